@@ -1,0 +1,1 @@
+"""Chairside tells program chairs which submissions need them, and why."""

@@ -1,0 +1,1 @@
+"""Triage, studies, charts and rendered reports."""

@@ -1,0 +1,48 @@
+"""The `chairside` command."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from ..core.errors import ChairsideError
+
+# Each command lives in the module of its name and is imported only when it runs, so that
+# `--help` is instant and the web process never loads torch. Its summary is therefore kept here.
+COMMANDS = {
+    "demo": "Write the reports of a simulated venue, with no network or account.",
+    "report": "Write the attention queue and a page for each submission.",
+}
+
+
+class BadInput(click.ClickException):
+    exit_code = 2
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        # The underscore lets a command be named after a keyword, as `import` is.
+        module_name = "import_" if cmd_name == "import" else cmd_name.replace("-", "_")
+        command: click.Command = import_module(f".{module_name}", __package__).command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except ChairsideError as error:
+            raise BadInput(str(error)) from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="chairside")
+def main() -> None:
+    """Chairside tells program chairs which submissions need them, and why."""

@@ -1,0 +1,1 @@
+"""Records, rating scales, the store, settings and the access rule."""

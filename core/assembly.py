@@ -1,0 +1,134 @@
+"""Turns flat records into a venue. The result doesn't depend on their order or on repeats."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from .config import VenueConfig
+from .records import (
+    UNDATED,
+    AnyRecord,
+    Comment,
+    Decision,
+    MetaReview,
+    Record,
+    Review,
+    Submission,
+    VenueFacts,
+    Withdrawal,
+)
+from .scales import Scale
+from .threads import History, weave
+from .venue import Dossier, Venue
+
+Kind = TypeVar("Kind", bound=Record)
+
+
+def assemble(
+    records: Iterable[AnyRecord], facts: VenueFacts, config: VenueConfig | None = None
+) -> Venue:
+    """Scales that `facts` lacks, and whether the rebuttal is open, are inferred from `records`."""
+    config = config or VenueConfig()
+    by_submission: dict[str, list[AnyRecord]] = defaultdict(list)
+    for record in records:
+        by_submission[record.submission_id].append(record)
+    reviews = [r for group in by_submission.values() for r in group if isinstance(r, Review)]
+    scale = facts.scale or Scale.infer(r.rating for r in reviews if r.rating is not None)
+    confidences = [review.confidence for review in reviews if review.confidence is not None]
+    dossiers = [
+        dossier
+        for group in by_submission.values()
+        if (dossier := _dossier(group, scale, facts, config))
+    ]
+    dossiers.sort(key=lambda dossier: (dossier.submission.number or 0, _natural(dossier.id)))
+    return Venue(
+        name=config.name or facts.name or "Venue",
+        scale=scale,
+        dossiers=tuple(dossiers),
+        confidence_scale=facts.confidence_scale
+        or (Scale.infer(confidences) if confidences else None),
+        rebuttal_open=_is_rebuttal_open(dossiers, reviews, config),
+        config=config,
+    )
+
+
+def _is_rebuttal_open(
+    dossiers: Sequence[Dossier], reviews: Sequence[Review], config: VenueConfig
+) -> bool:
+    if config.rebuttal != "auto":
+        return config.rebuttal == "open"
+    # Desk rejections come early, so only a reviewed submission's decision ends the rebuttal.
+    is_decided = any(dossier.accepted is not None and dossier.threads for dossier in dossiers)
+    return not is_decided and not any(review.before_rebuttal for review in reviews)
+
+
+def _dossier(
+    records: Sequence[AnyRecord], scale: Scale, facts: VenueFacts, config: VenueConfig
+) -> Dossier | None:
+    histories = _histories([record for record in records if isinstance(record, Review)])
+    submissions = _latest(records, Submission)
+    if not submissions and not histories:
+        return None
+    # Reviews can arrive before their submission, or be exported without it.
+    submission = submissions[0] if submissions else Submission(id=records[0].submission_id)
+    if submission.deleted:
+        return None
+    if withdrawals := _standing(records, Withdrawal):
+        submission = replace(submission, status=withdrawals[-1].status)
+    threads, general = weave(histories, _latest(records, Comment), config.rebuttal_start)
+    decisions = _standing(records, Decision)
+    return Dossier(
+        submission=submission,
+        scale=facts.track_scales.get(submission.track, scale),
+        threads=threads,
+        general_responses=general,
+        meta_reviews=tuple(_standing(records, MetaReview)),
+        decision=decisions[-1] if decisions else None,
+    )
+
+
+def _histories(reviews: Sequence[Review]) -> list[History]:
+    snapshots = _versions(review for review in reviews if review.before_rebuttal)
+    histories = [
+        History(versions, snapshots[review_id][-1] if review_id in snapshots else None)
+        for review_id, versions in _versions(r for r in reviews if not r.before_rebuttal).items()
+    ]
+    return sorted(histories, key=lambda h: (_natural(h.current.signature), _natural(h.current.id)))
+
+
+def _versions(records: Iterable[Kind]) -> dict[str, list[Kind]]:
+    """The distinct states of each id, oldest first."""
+    grouped: dict[str, list[Kind]] = defaultdict(list)
+    for record in records:
+        grouped[record.id].append(record)
+    return {key: _distinct(group) if len(group) > 1 else group for key, group in grouped.items()}
+
+
+def _distinct(versions: Sequence[Kind]) -> list[Kind]:
+    # Of equal states the one seen first stays. Equal times fall back on content, not on arrival.
+    by_sighting = sorted(versions, key=lambda v: (v.seen is None, v.seen or UNDATED), reverse=True)
+    states = {(v.at, repr(replace(v, seen=None))): v for v in by_sighting}
+    return [states[key] for key in sorted(states)]
+
+
+def _latest(records: Iterable[AnyRecord], kind: type[Kind]) -> list[Kind]:
+    """The current state of each id, dated by its first version where the source gives no date."""
+    groups = _versions(record for record in records if isinstance(record, kind)).values()
+    latest = [
+        replace(group[-1], created=group[0].at)
+        if group[-1].created is None and UNDATED < group[0].at < group[-1].at
+        else group[-1]
+        for group in groups
+    ]
+    return sorted(latest, key=lambda record: (record.at, record.id))
+
+
+def _standing(records: Iterable[AnyRecord], kind: type[Kind]) -> list[Kind]:
+    return [record for record in _latest(records, kind) if not record.deleted]
+
+
+def _natural(text: str) -> str:
+    """A sort key that puts "Reviewer 2" before "Reviewer 10"."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text)

@@ -1,0 +1,71 @@
+"""A venue's own choices, as given with `--config`. Everything has a default."""
+
+import tomllib
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
+
+from .errors import InputError
+
+DEFAULT_ACCEPT_RATE = 0.3
+
+
+class StrictModel(BaseModel):
+    """A misspelt key is an error, since ignoring it would ignore the chair."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class FormConfig(StrictModel):
+    """Overrides for a review form. Fields go by name, or by number ("Q10") in CMT."""
+
+    rating: str | None = None
+    rating_after: str | None = None
+    confidence: str | None = None
+    aspects: tuple[str, ...] | None = None
+    prose: tuple[str, ...] | None = None
+    confidential: tuple[str, ...] = ()
+    scale: tuple[float, ...] | None = None
+    higher_is_better: bool | None = None
+    words: dict[str, float] = {}
+    """The values of a scale that has only words."""
+
+
+class VenueConfig(StrictModel):
+    name: str | None = None
+    accept_rate: float = Field(default=DEFAULT_ACCEPT_RATE, gt=0, lt=1)
+    show_acceptance: bool = True
+    min_reviews: int | None = Field(default=None, ge=1)
+    """Fewer than this is "too few". By default 3, or the venue's usual number if that is less."""
+    rebuttal: Literal["auto", "open", "closed"] = "auto"
+    rebuttal_start: AwareDatetime | None = None
+    """Cuts every review's history here, and not at the first author response."""
+    form: FormConfig = FormConfig()
+    tracks: dict[str, FormConfig] = {}
+    decisions: dict[str, Literal["accept", "reject", "withdrawn", "undecided"]] = {}
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def read_toml(path: Path, model: type[Model]) -> Model:
+    try:
+        return model.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        raise InputError(path, error.strerror or "can't be read", "Check the path.") from error
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(path, f"not valid TOML: {error}", "Mend it and save as UTF-8.") from error
+    except ValidationError as error:
+        raise explain_invalid(path, error) from error
+
+
+def explain_invalid(source: str | Path, error: ValidationError) -> InputError:
+    first = error.errors()[0]
+    cause = "unknown setting" if first["type"] == "extra_forbidden" else first["msg"]
+    place = ".".join(map(str, first["loc"]))
+    return InputError(source, cause, "See docs/configuration.md for the settings.", place)
+
+
+def load_config(path: Path | None) -> VenueConfig:
+    return read_toml(path, VenueConfig) if path else VenueConfig()

@@ -1,0 +1,13 @@
+"""How long work tells its caller that it is moving, without knowing about terminals."""
+
+from collections.abc import Callable
+
+Advance = Callable[[int], None]
+"""Reports that so many more items are done."""
+
+Progress = Callable[[str, int | None], Advance]
+"""Starts a stage, given its description and its number of items (None if unknown)."""
+
+
+def silent(description: str, total: int | None) -> Advance:
+    return lambda done: None

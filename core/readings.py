@@ -1,0 +1,51 @@
+"""What the text model makes of reviews. Plain data, so that pages need no model to show it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from .arrays import Floats, Integers
+
+
+class Unreadable(StrEnum):
+    """Why a text's rating can't be trusted enough to flag."""
+
+    EMPTY = "empty"
+    TOO_SHORT = "too_short"
+    NOT_ENGLISH = "not_english"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class TextReading:
+    """Depends on the text and the model alone, so it is cached. Spans index the text as given."""
+
+    score: float
+    """How favourable the text is, on the scale common to all venues."""
+    vector: Floats
+    """The review's encoding, which the inter-review encoder reads."""
+    sentence_spans: Integers
+    """(sentences, 2): start and end."""
+    sentence_attention: Floats
+    sentence_push: Floats
+    """How far each sentence moves `score`. Positive is favourable."""
+    word_spans: Integers
+    """(words, 2): the most attended words, in the order of the text."""
+    unreadable: Unreadable | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TextRating:
+    """A reading on the venue's own scale."""
+
+    expected: float
+    low: float
+    high: float
+    """With `low`, an 80% interval for the rating that goes with such a text."""
+    mismatch: float | None
+    """From 0 to 1: how surprising the real rating is. None without one."""
+    flagged: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Acceptance:
+    from_text: float | None
+    from_text_and_scores: float | None

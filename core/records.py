@@ -1,0 +1,155 @@
+"""What every source becomes: flat, immutable records that know nothing of their platform.
+
+A record is one state of one thing. An edit is another record with the same id and a later `at`,
+so records can arrive twice or in any order. `threads.py` puts them together. Times are aware.
+"""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from enum import StrEnum
+
+from .errors import Problem
+from .scales import Scale
+
+# Sorts before every real time, and stands for a time that the source does not give.
+UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class Status(StrEnum):
+    ACTIVE = "active"
+    WITHDRAWN = "withdrawn"
+    DESK_REJECTED = "desk_rejected"
+
+
+class Role(StrEnum):
+    AUTHOR = "author"
+    REVIEWER = "reviewer"
+    CHAIR = "chair"
+    PUBLIC = "public"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Record:
+    id: str
+    at: datetime = UNDATED
+    """When this state began: the platform's edit time, or else the import's `--as-of`."""
+    seen: datetime | None = None
+    """The earliest time at which this state was observed, if it comes from a watched history."""
+    created: datetime | None = None
+    deleted: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Submission(Record):
+    title: str = ""
+    number: int | None = None
+    abstract: str = ""
+    track: str = ""
+    subject_areas: tuple[str, ...] = ()
+    status: Status = Status.ACTIVE
+    url: str = ""
+    # People are keyed pseudonyms, here and everywhere else.
+    authors: tuple[str, ...] = ()
+    area_chairs: tuple[str, ...] = ()
+    conflicts: tuple[str, ...] = ()
+
+    @property
+    def submission_id(self) -> str:
+        return self.id
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reply(Record):
+    """Anything posted under a submission."""
+
+    submission_id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    """The answer to one prose question of a form."""
+
+    name: str
+    text: str
+
+
+SECTION_BREAK = "\n\n"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Review(Reply):
+    signature: str = ""
+    """The anonymous name within this submission, such as "Reviewer k3Zp". Never a real name."""
+    reviewer_id: str | None = None
+    rating: float | None = None
+    confidence: float | None = None
+    aspects: dict[str, float] = field(default_factory=dict)
+    sections: tuple[Section, ...] = ()
+    """Prose that the authors may read. Option labels and confidential answers are never here."""
+    edited: datetime | None = None
+    """The last edit as the platform dates it. CMT's is too unreliable to serve as `at`."""
+    before_rebuttal: bool = False
+    """The source declares this to be the earlier state: a snapshot, or a `rating_before`."""
+
+    @property
+    def text(self) -> str:
+        return SECTION_BREAK.join(section.text for section in self.sections)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Comment(Reply):
+    role: Role
+    parent_id: str | None = None
+    """The review or comment that this answers. None for a comment on the submission itself."""
+    signature: str = ""
+    """For a reviewer, the same as on their review."""
+    title: str = ""
+    text: str = ""
+
+    @property
+    def posted(self) -> datetime:
+        return self.created or self.at
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MetaReview(Reply):
+    recommendation: str = ""
+    text: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Decision(Reply):
+    label: str
+    accepted: bool | None
+    """None for a label that settles nothing, such as "Revision"."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Withdrawal(Reply):
+    """A note that takes a submission out of review. Deleting it puts the submission back."""
+
+    status: Status = Status.WITHDRAWN
+
+
+AnyRecord = Submission | Review | Comment | MetaReview | Decision | Withdrawal
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class VenueFacts:
+    """What a source says about the venue as a whole. A missing scale is inferred later."""
+
+    name: str = ""
+    scale: Scale | None = None
+    track_scales: dict[str, Scale] = field(default_factory=dict)
+    confidence_scale: Scale | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Export:
+    """Everything read from a chair's files."""
+
+    facts: VenueFacts = field(default_factory=VenueFacts)
+    records: list[AnyRecord] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    """What the reader chose or assumed, in sentences for the chair."""
+    problems: list[Problem] = field(default_factory=list)

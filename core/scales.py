@@ -1,0 +1,109 @@
+"""Rating scales. Models work on the unit interval; chairs only ever see their own values."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+
+
+def _steps(low: float, high: float, step: float = 1) -> tuple[float, ...]:
+    return tuple(float(low + step * index) for index in range(round((high - low) / step) + 1))
+
+
+# A venue's ratings seldom reach both ends of these, so a part is enough to assume the whole.
+_COMMON = (
+    _steps(1, 5),
+    _steps(-2, 2),
+    _steps(1, 6),
+    _steps(-3, 3),
+    _steps(1, 5, 0.5),
+    _steps(1, 10),
+    _steps(0, 10),
+)
+# These have gaps, which a handful of ratings could show by chance.
+_GAPPED = ((1.0, 3.0, 6.0, 8.0), (1.0, 3.0, 5.0, 6.0, 8.0, 10.0), _steps(0, 10, 2))
+_RATINGS_TO_TRUST_GAPS = 12
+# These are parts of common scales, and are assumed only when many ratings use every value.
+_RARE = (_steps(1, 3), _steps(1, 4), _steps(1, 7), _steps(1, 8), _steps(0, 4), _steps(0, 5))
+_RATINGS_TO_TRUST_ENDS = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Scale:
+    values: tuple[float, ...]
+    """The ratings on offer, ascending."""
+    labels: tuple[str, ...] = ()
+    """One for each value (empty where unknown), or none at all."""
+    higher_is_better: bool = True
+    provisional: bool = False
+    """Inferred from the ratings given, not read from the form or set by a chair."""
+
+    def __post_init__(self) -> None:
+        if len(self.values) < 2 or any(a >= b for a, b in pairwise(self.values)):
+            raise ValueError("a scale needs two or more different values, in ascending order")
+        if self.labels and len(self.labels) != len(self.values):
+            raise ValueError("a scale needs one label for each value")
+
+    @classmethod
+    def infer(
+        cls,
+        ratings: Iterable[float],
+        labels: Mapping[float, str] | None = None,
+        higher_is_better: bool = True,
+    ) -> "Scale":
+        """The likeliest scale behind the ratings given so far."""
+        values = _likeliest_values([float(rating) for rating in ratings])
+        named = tuple(labels.get(value, "") for value in values) if labels else ()
+        return cls(values, named, higher_is_better, provisional=True)
+
+    @property
+    def low(self) -> float:
+        return self.values[0]
+
+    @property
+    def high(self) -> float:
+        return self.values[-1]
+
+    @property
+    def span(self) -> float:
+        return self.high - self.low
+
+    @property
+    def direction(self) -> int:
+        """Multiply a difference by this to make "more favourable" positive."""
+        return 1 if self.higher_is_better else -1
+
+    def to_unit(self, rating: float) -> float:
+        """0 for the worst rating and 1 for the best."""
+        share = (rating - self.low) / self.span
+        return share if self.higher_is_better else 1 - share
+
+    def from_unit(self, unit: float) -> float:
+        return self.low + self.span * (unit if self.higher_is_better else 1 - unit)
+
+    def nearest(self, rating: float) -> float:
+        return min(self.values, key=lambda value: abs(value - rating))
+
+    def label(self, rating: float) -> str:
+        return dict(zip(self.values, self.labels, strict=False)).get(rating, "")
+
+    def __str__(self) -> str:
+        step = self.values[1] - self.low
+        is_even = all(abs(b - a - step) < 1e-9 for a, b in pairwise(self.values))
+        if is_even or len(self.values) > 12:
+            text = f"{self.low:g} to {self.high:g}"
+            text += f" in steps of {step:g}" if is_even and step != 1 else ""
+        else:
+            text = ", ".join(f"{value:g}" for value in self.values)
+        return text if self.higher_is_better else f"{text} ({self.low:g} is best)"
+
+
+def _likeliest_values(ratings: list[float]) -> tuple[float, ...]:
+    used = set(ratings)
+    candidates = list(_COMMON)
+    if len(ratings) >= _RATINGS_TO_TRUST_GAPS:
+        candidates += _GAPPED
+    if len(ratings) >= _RATINGS_TO_TRUST_ENDS:
+        candidates += [values for values in _RARE if used == set(values)]
+    if fitting := [values for values in candidates if used <= set(values)]:
+        return min(fitting, key=len)
+    return tuple(sorted(used if len(used) > 1 else used | {0.0}))

@@ -1,0 +1,93 @@
+"""An installation's settings: `CHAIRSIDE_*` variables, then `chairside.toml` in the home folder."""
+
+import os
+import secrets
+import tempfile
+import tomllib
+from pathlib import Path
+from typing import Literal
+
+from platformdirs import user_data_path
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import (
+    BaseSettings,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    TomlConfigSettingsSource,
+)
+
+from .config import explain_invalid
+from .errors import InputError
+
+SETTINGS_FILE = "chairside.toml"
+
+Device = Literal["auto", "cpu", "cuda"]
+
+
+def _home() -> Path:
+    return Path(os.environ.get("CHAIRSIDE_HOME") or user_data_path("chairside")).expanduser()
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="CHAIRSIDE_", env_ignore_empty=True)
+
+    home: Path = Field(default_factory=_home)
+    database_url: str | None = None
+    secret_key: SecretStr | None = None
+    model: str = "fast"
+    device: Device = "auto"
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        from_file = TomlConfigSettingsSource(settings_cls, _home() / SETTINGS_FILE)
+        return init_settings, env_settings, from_file
+
+    def path(self, name: str) -> Path:
+        """A place under the home folder, which only its owner may enter."""
+        home = self.home.expanduser()
+        try:
+            home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            cure = "Set CHAIRSIDE_HOME to a folder that you can write to."
+            raise InputError(home, error.strerror or "can't be made", cure) from error
+        return home / name
+
+    def store_url(self) -> str:
+        return self.database_url or f"sqlite:///{self.path('chairside.db')}"
+
+    def key(self) -> bytes:
+        """The installation's secret. Unless it is set, it is made on first use and kept."""
+        if self.secret_key:
+            return self.secret_key.get_secret_value().encode()
+        path = self.path("secret.key")
+        if not path.exists():
+            _write_once(path, secrets.token_hex(32).encode())
+        return path.read_bytes().strip()
+
+
+def _write_once(path: Path, content: bytes) -> None:
+    # Linking is atomic and never overwrites, so processes that start together agree on one key.
+    with tempfile.NamedTemporaryFile(dir=path.parent) as draft:
+        draft.write(content)
+        draft.flush()
+        try:
+            os.link(draft.name, path)
+        except FileExistsError:
+            return
+
+
+def load_settings() -> Settings:
+    source = _home() / SETTINGS_FILE
+    try:
+        return Settings()
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(source, f"not valid TOML: {error}", "Mend the file.") from error
+    except ValidationError as error:
+        raise explain_invalid(f"CHAIRSIDE_* variables or {source}", error) from error

@@ -1,0 +1,1 @@
+"""Alembic migrations. Every released store must open through them."""

@@ -1,0 +1,128 @@
+"""A venue as the models and reports see it: submissions, each with its review threads."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+from .config import VenueConfig
+from .records import SECTION_BREAK, Comment, Decision, MetaReview, Review, Role, Status, Submission
+from .scales import Scale
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Thread:
+    """One review, with its past and everything said about it."""
+
+    review: Review
+    """The current state."""
+    earlier: Review | None = None
+    """The state before the rebuttal. None is unknown, not unchanged. It may lack the text."""
+    direct_responses: tuple[Comment, ...] = ()
+    general_responses: tuple[Comment, ...] = ()
+    """Both kinds stop at the reviewer's first follow-up, since later ones give the outcome away."""
+    discussion: tuple[Comment, ...] = ()
+    """The rest: the reviewer's own comments, later author replies and other people's remarks."""
+    edited_after_response: bool = False
+
+    @property
+    def id(self) -> str:
+        return self.review.id
+
+    @property
+    def responses(self) -> tuple[Comment, ...]:
+        return self.direct_responses + self.general_responses
+
+    @property
+    def response_text(self) -> str:
+        return SECTION_BREAK.join(response.text for response in self.responses)
+
+    @property
+    def follow_ups(self) -> tuple[Comment, ...]:
+        """What this reviewer wrote after the authors had responded."""
+        if not self.responses:
+            return ()
+        first_response = min(response.posted for response in self.responses)
+        return tuple(
+            comment
+            for comment in self.discussion
+            if is_by_reviewer_of(comment, self.review) and comment.posted >= first_response
+        )
+
+    @property
+    def rating_before(self) -> float | None:
+        return self.earlier.rating if self.earlier else None
+
+    @property
+    def change(self) -> float | None:
+        """The current rating less the earlier one, on the venue's scale. None is unknown."""
+        if self.rating_before is None or self.review.rating is None:
+            return None
+        return self.review.rating - self.rating_before
+
+    @property
+    def forecast_basis(self) -> Review | None:
+        """The only state that a forecast may read. None where every known state would peek."""
+        if self.rating_before is not None:
+            return self.earlier
+        if self.review.rating is None or self.edited_after_response:
+            return None
+        return self.review
+
+
+def is_by_reviewer_of(comment: Comment, review: Review) -> bool:
+    return comment.role is Role.REVIEWER and comment.signature == review.signature != ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Dossier:
+    """One submission with all that was posted under it."""
+
+    submission: Submission
+    scale: Scale
+    threads: tuple[Thread, ...] = ()
+    general_responses: tuple[Comment, ...] = ()
+    meta_reviews: tuple[MetaReview, ...] = ()
+    decision: Decision | None = None
+
+    @property
+    def id(self) -> str:
+        return self.submission.id
+
+    @property
+    def is_active(self) -> bool:
+        return self.submission.status is Status.ACTIVE
+
+    @property
+    def accepted(self) -> bool | None:
+        return self.decision.accepted if self.decision else None
+
+    @property
+    def ratings(self) -> list[float]:
+        return [t.review.rating for t in self.threads if t.review.rating is not None]
+
+    @property
+    def mean_rating(self) -> float | None:
+        return fmean(ratings) if (ratings := self.ratings) else None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Venue:
+    name: str
+    scale: Scale
+    """The main scale. A track with a form of its own has its scale on its dossiers."""
+    dossiers: tuple[Dossier, ...]
+    confidence_scale: Scale | None = None
+    rebuttal_open: bool = False
+    config: VenueConfig = VenueConfig()  # noqa: RUF009 (it is frozen)
+
+    def threads(self) -> Iterator[Thread]:
+        return (thread for dossier in self.dossiers for thread in dossier.threads)
+
+    def by_scale(self) -> list["Venue"]:
+        """One venue for each scale in use, largest first. Ratings compare only within one."""
+        groups: dict[Scale, list[Dossier]] = defaultdict(list)
+        for dossier in self.dossiers:
+            groups[dossier.scale].append(dossier)
+        parts = [replace(self, scale=key, dossiers=tuple(group)) for key, group in groups.items()]
+        return sorted(parts, key=lambda part: -len(part.dossiers))

@@ -1,0 +1,1 @@
+"""Text to numbers: HabNet, sentence scorers and the score-update model."""

@@ -1,0 +1,1 @@
+"""The outside world: conference systems, files, mail and the web."""

@@ -1,0 +1,1 @@
+"""The pipeline as plain functions, and thin Celery tasks over them."""
