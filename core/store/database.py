@@ -1,0 +1,118 @@
+"""Opens the store on SQLite or PostgreSQL, and brings its format up to date."""
+
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Self, TypeVar
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from sqlalchemy import Connection, Engine, Table, create_engine, event, func, make_url, select
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError, DatabaseError
+
+from ..errors import InputError
+
+_SECONDS_TO_WAIT_FOR_WRITER = 60
+_MIGRATION_LOCK = 0x43485253
+# Both databases cap the number of values in one statement.
+_BATCH_SIZE = 500
+
+Item = TypeVar("Item")
+
+
+class Store:
+    """Hands out transactions. The functions beside this module take one as their first argument."""
+
+    def __init__(self, url: str) -> None:
+        self.engine = _engine(url)
+        self._writer = self.engine.execution_options(writing=True)
+        where = self.engine.url.render_as_string(hide_password=True)
+        try:
+            self._migrate()
+        except CommandError as error:
+            cause = "this store was written by a newer Chairside"
+            raise InputError(where, cause, "Upgrade Chairside to open it.") from error
+        except (DatabaseError, sqlite3.DatabaseError) as error:
+            cause = f"the store can't be opened: {getattr(error, 'orig', error)}"
+            cure = "Check CHAIRSIDE_HOME and CHAIRSIDE_DATABASE_URL."
+            raise InputError(where, cause, cure) from error
+
+    def reading(self) -> AbstractContextManager[Connection]:
+        return self.engine.begin()
+
+    def writing(self) -> AbstractContextManager[Connection]:
+        """Commits on leaving, or rolls back on an error. SQLite has one writer: keep it short."""
+        return self._writer.begin()
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _migrate(self) -> None:
+        config = Config()
+        folder = str(Path(__file__).with_name("migrations"))
+        config.set_main_option("script_location", folder.replace("%", "%%"))
+        with self.writing() as connection:
+            if connection.dialect.name == "postgresql":
+                # Processes that start together would all try to create the tables.
+                connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+
+
+def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
+    """An INSERT that offers `on_conflict_do_nothing` and `on_conflict_do_update`."""
+    is_postgresql = connection.dialect.name == "postgresql"
+    return postgresql.insert(table) if is_postgresql else sqlite.insert(table)
+
+
+def batches(items: Sequence[Item], size: int = _BATCH_SIZE) -> Iterator[Sequence[Item]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def _engine(address: str) -> Engine:
+    cure = "Use sqlite:///PATH or postgresql://USER@HOST/NAME."
+    try:
+        url = make_url(address)
+    except (ArgumentError, ValueError) as error:
+        raise InputError("CHAIRSIDE_DATABASE_URL", "not a database URL", cure) from error
+    # `hide_parameters` keeps review text out of error messages, and so out of logs.
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        url = url.set(drivername="postgresql+psycopg")
+        return create_engine(url, pool_pre_ping=True, hide_parameters=True)
+    if url.get_backend_name() != "sqlite":
+        raise InputError("CHAIRSIDE_DATABASE_URL", "neither SQLite nor PostgreSQL", cure)
+    options = {"timeout": _SECONDS_TO_WAIT_FOR_WRITER, "isolation_level": None}
+    engine = create_engine(url, connect_args=options, hide_parameters=True)
+    event.listen(engine, "connect", _prepare_sqlite)
+    event.listen(engine, "begin", _begin_sqlite)
+    return engine
+
+
+def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    # Changing the journal mode ignores the busy timeout, so a race on a new file is retried here.
+    deadline = time.monotonic() + _SECONDS_TO_WAIT_FOR_WRITER
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.05)
+
+
+def _begin_sqlite(connection: Connection) -> None:
+    # A transaction that reads and then writes fails at once if another wrote in between.
+    # Taking the lock up front makes it wait instead.
+    is_writing = connection.get_execution_options().get("writing")
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if is_writing else "BEGIN")

@@ -1,0 +1,48 @@
+"""The stored venues, each with what its sources said and what its chair chose."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import Connection, select
+
+from ..assembly import assemble
+from ..codec import decode, encode
+from ..config import VenueConfig
+from ..errors import ChairsideError
+from ..records import VenueFacts
+from ..venue import Venue
+from .database import upsert
+from .records import load_records
+from .tables import venues
+
+
+def save_venue(
+    connection: Connection,
+    venue: str,
+    facts: VenueFacts | None = None,
+    config: VenueConfig | None = None,
+) -> None:
+    """Creates the venue if it is new. What is not given stays as it was."""
+    given = {name: encode(value) for name, value in (("facts", facts), ("config", config)) if value}
+    defaults = {"facts": encode(VenueFacts(name=venue)), "config": encode(VenueConfig())}
+    insert = upsert(connection, venues).values(venue=venue, **defaults | given)
+    if given:
+        connection.execute(insert.on_conflict_do_update(index_elements=["venue"], set_=given))
+    else:
+        connection.execute(insert.on_conflict_do_nothing())
+
+
+def venue_names(connection: Connection) -> list[str]:
+    return list(connection.scalars(select(venues.c.venue).order_by(venues.c.venue)))
+
+
+def load_setup(connection: Connection, venue: str) -> tuple[VenueFacts, VenueConfig]:
+    row = connection.execute(select(venues).where(venues.c.venue == venue)).one_or_none()
+    if row is None:
+        raise ChairsideError(f"There is no venue {venue!r}. `chairside status` lists the venues.")
+    return decode(VenueFacts, row.facts), decode(VenueConfig, row.config)
+
+
+def load_stored_venue(
+    connection: Connection, venue: str, submission_ids: Iterable[str] | None = None
+) -> Venue:
+    return assemble(load_records(connection, venue, submission_ids), *load_setup(connection, venue))

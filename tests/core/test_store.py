@@ -1,0 +1,170 @@
+import sqlite3
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from hypothesis import given
+from hypothesis import strategies as st
+from sqlalchemy import func, select
+from support.factories import TEN_POINTS, comment, day, decision, review, submission
+
+from chairside.core.config import VenueConfig
+from chairside.core.errors import ChairsideError, InputError
+from chairside.core.readings import TextReading
+from chairside.core.records import Review, VenueFacts
+from chairside.core.store import tables
+from chairside.core.store.cache import ReadingCache
+from chairside.core.store.database import Store
+from chairside.core.store.due import is_due, mark_reported
+from chairside.core.store.records import count_records, load_records, save_records
+from chairside.core.store.venues import load_setup, load_stored_venue, save_venue
+
+CYCLE = [
+    submission(),
+    review(1, 3),
+    review(1, 3, seen=day(2)),
+    review(1, 3, seen=day(9)),
+    review(1, 6, on=8, text="Robert'); DROP TABLE versions; -- \x00 ✓"),
+    review(2, 7, before_rebuttal=True),
+    review(2, 8, on=8),
+    comment("c1", "p1-1"),
+    decision(True),
+]
+
+
+@pytest.fixture
+def store(tmp_path):
+    with Store(f"sqlite:///{tmp_path}/store.db") as opened:
+        yield opened
+
+
+def save(store, records, venue="V"):
+    with store.writing() as connection:
+        save_venue(connection, venue)
+        return save_records(connection, venue, records)
+
+
+def stored(store, venue="V"):
+    with store.reading() as connection:
+        return load_stored_venue(connection, venue)
+
+
+def due(store):
+    with store.reading() as connection:
+        return list(connection.scalars(select(tables.submissions.c.submission_id).where(is_due)))
+
+
+def test_migrations_build_the_declared_tables(store):
+    with store.reading() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+
+
+def test_every_version_of_a_review_is_kept(store):
+    save(store, CYCLE)
+    first, second = stored(store).dossiers[0].threads
+    assert (first.rating_before, first.review) == (3, CYCLE[4])
+    assert first.earlier.seen == day(2)
+    assert (second.rating_before, second.review.rating) == (7, 8)
+
+
+@given(st.permutations(CYCLE + CYCLE[1:5]), st.integers(1, 13))
+def test_order_repeats_and_batching_change_nothing(shuffled, size):
+    with Store("sqlite://") as memory:
+        save(memory, CYCLE, "orderly")
+        for start in range(0, len(shuffled), size):
+            save(memory, shuffled[start : start + size], "shuffled")
+        assert stored(memory, "shuffled").dossiers == stored(memory, "orderly").dossiers
+
+
+def test_only_news_makes_a_submission_due(store):
+    assert save(store, CYCLE) == {"p1"}
+    with store.writing() as connection:
+        assert mark_reported(connection, "V", "p1", 1)
+    assert save(store, CYCLE) == set()
+    assert due(store) == []
+
+
+def test_a_change_during_the_work_stays_due(store):
+    save(store, [review(1, 3)])
+    save(store, [review(1, 4, on=2)])
+    with store.writing() as connection:
+        mark_reported(connection, "V", "p1", 1)
+    assert due(store) == ["p1"]
+
+
+def test_a_failed_transaction_leaves_neither_record_nor_mark(store):
+    with pytest.raises(RuntimeError), store.writing() as connection:
+        save_records(connection, "V", CYCLE)
+        raise RuntimeError
+    with store.reading() as connection:
+        assert list(load_records(connection, "V")) == []
+    assert due(store) == []
+
+
+def test_repeated_exports_share_one_content(store):
+    save(store, [replace(review(), at=day(number)) for number in range(1, 6)])
+    with store.reading() as connection:
+        assert connection.scalar(select(func.count()).select_from(tables.contents)) == 1
+        assert len(list(load_records(connection, "V"))) == 5
+
+
+def test_venues_are_apart_and_counts_follow_deletion(store):
+    save(store, CYCLE)
+    save(store, [review(1, 9), review(1, 9, on=3, deleted=True), review(1, paper="p2")], "W")
+    with store.reading() as connection:
+        assert [count_records(connection, Review, name) for name in ("V", "W", None)] == [2, 1, 3]
+        assert [record.id for record in load_records(connection, "W", ["p2"])] == ["p2-1"]
+
+
+def test_saving_a_venue_keeps_what_is_not_given(store):
+    with store.writing() as connection:
+        save_venue(connection, "V", config=VenueConfig(accept_rate=0.2))
+        save_venue(connection, "V", facts=VenueFacts(scale=TEN_POINTS))
+        facts, config = load_setup(connection, "V")
+        assert (facts.scale, config.accept_rate) == (TEN_POINTS, 0.2)
+        with pytest.raises(ChairsideError, match="no venue 'W'"):
+            load_setup(connection, "W")
+
+
+def test_only_new_text_or_a_new_model_is_read_again(store):
+    asked = []
+
+    def read(texts):
+        asked.append(list(texts))
+        spans, values = np.array([[0, 1]], np.int32), np.ones(1, np.float32)
+        return [
+            TextReading(
+                score=len(text),
+                vector=values,
+                sentence_spans=spans,
+                sentence_attention=values,
+                sentence_push=values,
+                word_spans=spans,
+            )
+            for text in texts
+        ]
+
+    cache = ReadingCache(store, "V")
+    cache.read(["a", "bb", "a"], TextReading, "v1", read)
+    again = cache.read(["ccc", "bb"], TextReading, "v1", read)
+    cache.read(["a"], TextReading, "v2", read)
+    assert asked == [["a", "bb"], ["ccc"], ["a"]]
+    assert [reading.score for reading in again] == [3, 2]
+    assert again[1].sentence_spans.tolist() == [[0, 1]]
+
+
+def test_a_store_from_a_newer_release_is_refused(store, tmp_path):
+    with sqlite3.connect(tmp_path / "store.db") as connection:
+        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(InputError, match="newer Chairside"):
+        Store(f"sqlite:///{tmp_path}/store.db")
+
+
+def test_a_file_that_is_no_database_is_left_alone(tmp_path):
+    path = tmp_path / "notes.txt"
+    path.write_text("precious " * 200)
+    with pytest.raises(InputError, match="can't be opened"):
+        Store(f"sqlite:///{path}")
+    assert path.read_text() == "precious " * 200

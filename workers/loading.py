@@ -1,0 +1,28 @@
+"""From a chair's files to a venue."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..core.assembly import assemble
+from ..core.config import VenueConfig
+from ..core.progress import Progress, silent
+from ..core.pseudonyms import Pseudonyms
+from ..core.records import Export
+from ..core.settings import load_settings
+from ..core.venue import Venue
+from ..plugin.inputs import read_inputs
+
+
+def load_venue(
+    paths: Sequence[Path],
+    before: Path | None = None,
+    config: VenueConfig | None = None,
+    progress: Progress = silent,
+) -> tuple[Venue, Export]:
+    """The venue, and the export with the reader's notices and problems."""
+    config = config or VenueConfig()
+    pseudonyms = Pseudonyms(load_settings().key())
+    export = read_inputs(
+        paths, before=before, config=config, pseudonyms=pseudonyms, progress=progress
+    )
+    return assemble(export.records, export.facts, config), export
