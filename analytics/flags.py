@@ -1,0 +1,238 @@
+"""The reasons for which a submission may need a chair: one small rule each."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from ..core.codec import digest
+from ..core.records import UNDATED
+from ..core.reports import Flag, Reason, Report
+from ..core.venue import Thread
+from .standards import Standards, spread, word_count
+from .wording import counted, listed, number, percent, reviewer_name
+
+# Distances from the acceptance line, as shares of the scale.
+_WITHIN_REACH = 0.1
+_SETTLED = 0.3
+_CLEAR_OF_THE_LINE = 0.05
+
+_LIKELY_ENOUGH_TO_CROSS = 0.25
+# Shares of the confidence scale: the lowest value, and 2 of 5.
+_NO_CONFIDENCE = 0.1
+_LOW_CONFIDENCE = 0.25
+
+Rule = Callable[[Report, Standards], Flag | None]
+
+
+def raise_flags(report: Report, standards: Standards) -> tuple[Flag, ...]:
+    """Weightiest first. A fault weighs less where the outcome is plain whatever comes of it."""
+    if not report.dossier.is_active:
+        return ()
+    stake = 1 - 0.5 * min(report.distance / _SETTLED, 1)
+    flags = [flag for rule in _ALWAYS_MATTER if (flag := rule(report, standards))]
+    flags += [
+        replace(flag, weight=round(flag.weight * stake, 3))
+        for rule in _MATTER_NEAR_THE_LINE
+        if (flag := rule(report, standards))
+    ]
+    return tuple(sorted(flags, key=lambda flag: -flag.weight))
+
+
+def _flag(
+    reason: Reason, weight: float, text: str, facts: object, threads: Sequence[Thread] = ()
+) -> Flag:
+    ids = tuple(thread.id for thread in threads)
+    evidence = digest(repr((facts, ids)))
+    return Flag(reason=reason, weight=weight, text=text, evidence=evidence, review_ids=ids)
+
+
+def _names(threads: Sequence[Thread], report: Report) -> str:
+    return listed(reviewer_name(thread, report.dossier) for thread in threads)
+
+
+def _is_borderline(report: Report) -> bool:
+    mean = report.dossier.mean_rating
+    return mean is not None and report.line is not None and report.line.is_borderline(mean)
+
+
+def _decision_at_odds(report: Report, standards: Standards) -> Flag | None:
+    dossier, line = report.dossier, standards.decided_line
+    mean = dossier.mean_rating
+    if dossier.accepted is None or mean is None or line is None:
+        return None
+    gap = abs(mean - line.mean) / dossier.scale.span
+    is_close = line.is_borderline(mean) or gap < _CLEAR_OF_THE_LINE
+    if is_close or line.is_reached_by(mean) == dossier.accepted:
+        return None
+    verdict, side = ("accepted", "short of") if dossier.accepted else ("not accepted", "past")
+    text = (
+        f"It was {verdict} with a mean rating of {number(mean)}, well {side} the "
+        f"{number(line.mean)} at which this venue's decisions turn."
+    )
+    facts = (dossier.accepted, sorted(dossier.ratings))
+    return _flag(Reason.DECISION_AT_ODDS, round(8 + 10 * gap, 3), text, facts)
+
+
+def _too_few_reviews(report: Report, standards: Standards) -> Flag | None:
+    count, wanted = len(report.dossier.threads), standards.min_reviews
+    if count >= wanted:
+        return None
+    text = f"It has {counted(count, 'review') if count else 'no reviews'}; {wanted} are expected."
+    if wanted == 1:
+        text = "It has no reviews."
+    # Once the decision is made, there is no missing review left to chase.
+    weight = 4 + 2 * (wanted - count) if report.dossier.accepted is None else 2
+    return _flag(Reason.TOO_FEW_REVIEWS, weight, text, count)
+
+
+def _mismatch(report: Report, standards: Standards) -> Flag | None:
+    threads, sentences = [], []
+    for thread in report.dossier.threads:
+        implied, rating = report.findings[thread.id].text_rating, thread.review.rating
+        if implied and implied.flagged and rating is not None:
+            threads.append(thread)
+            sentences.append(
+                f"{_names([thread], report)} gave {number(rating)}, but the text reads like "
+                f"{number(implied.expected, 1)}."
+            )
+    if not threads:
+        return None
+    facts = [(thread.review.rating, thread.review.text) for thread in threads]
+    return _flag(Reason.MISMATCH, 4 + len(threads), " ".join(sentences), facts, threads)
+
+
+def _disagreement(report: Report, standards: Standards) -> Flag | None:
+    # Rounding keeps a spread that equals the standard from passing it by a last bit.
+    if round(spread(report.dossier) - standards.far_apart, 9) <= 0:
+        return None
+    ratings = sorted(report.dossier.ratings)
+    text = f"The ratings run from {number(ratings[0])} to {number(ratings[-1])}."
+    return _flag(Reason.DISAGREEMENT, 4.5, text, ratings)
+
+
+def _borderline(report: Report, standards: Standards) -> Flag | None:
+    mean = report.dossier.mean_rating
+    if mean is None or not _is_borderline(report):
+        return None
+    text = f"Its mean rating of {number(mean)} is close to the acceptance line."
+    weight = 3 if report.dossier.accepted is None else 1.5
+    return _flag(Reason.BORDERLINE, weight, text, sorted(report.dossier.ratings))
+
+
+def _may_cross(report: Report, standards: Standards) -> Flag | None:
+    dossier, crossing = report.dossier, report.crossing
+    has_moved = any(thread.change for thread in dossier.threads)
+    is_over = dossier.accepted is not None or (has_moved and not report.rebuttal_open)
+    if crossing is None or is_over or crossing.probability < _LIKELY_ENOUGH_TO_CROSS:
+        return None
+    mean, line = dossier.mean_rating, report.line
+    if mean is None or line is None or line.is_reached_by(mean) == crossing.upward:
+        return None
+    text = (
+        f"The chance that the rebuttal {'lifts it over' if crossing.upward else 'drops it below'} "
+        f"the acceptance line is {percent(crossing.probability)}."
+    )
+    weight = round(2 + 3 * crossing.probability, 3)
+    return _flag(Reason.MAY_CROSS, weight, text, sorted(dossier.ratings))
+
+
+def _has_reacted(thread: Thread) -> bool:
+    if thread.follow_ups or thread.change:
+        return True
+    if thread.earlier and thread.earlier.sections:
+        return thread.earlier.text.split() != thread.review.text.split()
+    return thread.edited_after_response
+
+
+def _is_silent(thread: Thread, standards: Standards) -> bool:
+    """True only where the source would have shown a reaction."""
+    if not thread.responses or _has_reacted(thread):
+        return False
+    is_dated = thread.review.edited is not None and thread.responses[0].posted > UNDATED
+    return standards.has_discussion or is_dated or bool(thread.earlier and thread.earlier.sections)
+
+
+def _is_still_in_play(report: Report) -> bool:
+    """Most rebuttals get no answer. That matters where one could change the outcome."""
+    mean, line = report.dossier.mean_rating, report.line
+    if mean is None or line is None or report.dossier.accepted:
+        return False
+    is_just_short = not line.is_reached_by(mean) and report.distance <= _WITHIN_REACH
+    return is_just_short or line.is_borderline(mean)
+
+
+def _unanswered_rebuttal(report: Report, standards: Standards) -> Flag | None:
+    threads = report.dossier.threads
+    silent = [thread for thread in threads if _is_silent(thread, standards)]
+    if not silent or any(map(_has_reacted, threads)) or not _is_still_in_play(report):
+        return None
+    so_far = " so far" if report.rebuttal_open else ""
+    text = f"The authors responded, and no reviewer has replied or changed a review{so_far}."
+    return _flag(Reason.UNANSWERED_REBUTTAL, 2.5, text, None, silent)
+
+
+def _ignored_rebuttal(report: Report, standards: Standards) -> Flag | None:
+    line = report.line
+    if line is None or not _is_still_in_play(report):
+        return None
+    ignoring = [
+        thread
+        for thread in report.dossier.threads
+        if (coverage := report.findings[thread.id].coverage)
+        and coverage.thorough
+        and thread.review.rating is not None
+        and not line.is_reached_by(thread.review.rating)
+        and _is_silent(thread, standards)
+    ]
+    if not ignoring:
+        return None
+    text = f"A thorough response has drawn no reaction from {_names(ignoring, report)}."
+    return _flag(Reason.IGNORED_REBUTTAL, 2.5, text, None, ignoring)
+
+
+def _unexplained_change(report: Report, standards: Standards) -> Flag | None:
+    threads, sentences = [], []
+    for thread in report.dossier.threads:
+        before, after = thread.rating_before, thread.review.rating
+        if before is None or after is None or before == after or not thread.review.sections:
+            continue
+        if not report.findings[thread.id].change_is_explained:
+            threads.append(thread)
+            sentences.append(
+                f"{_names([thread], report)} went from {number(before)} to {number(after)}, "
+                "and no explanation was found."
+            )
+    if not threads:
+        return None
+    facts = [(thread.rating_before, thread.review.rating) for thread in threads]
+    return _flag(Reason.UNEXPLAINED_CHANGE, 2.5, " ".join(sentences), facts, threads)
+
+
+def _thin_review(report: Report, standards: Standards) -> Flag | None:
+    scale = standards.confidence_scale
+    limit = _LOW_CONFIDENCE if _is_borderline(report) else _NO_CONFIDENCE
+    threads, sentences = [], []
+    for thread in report.dossier.threads:
+        faults, confidence = [], thread.review.confidence
+        if (words := word_count(thread.review.text)) < standards.short_words:
+            faults.append(f"wrote only {counted(words, 'word')}" if words else "wrote no text")
+        if scale and confidence is not None and scale.to_unit(confidence) <= limit:
+            faults.append(f"has low confidence ({number(confidence)})")
+        if faults:
+            threads.append(thread)
+            sentences.append(f"{_names([thread], report)} {listed(faults)}.")
+    if not threads:
+        return None
+    return _flag(Reason.THIN_REVIEW, 1 + len(threads), " ".join(sentences), sentences, threads)
+
+
+_ALWAYS_MATTER: tuple[Rule, ...] = (_decision_at_odds, _too_few_reviews)
+_MATTER_NEAR_THE_LINE: tuple[Rule, ...] = (
+    _mismatch,
+    _disagreement,
+    _may_cross,
+    _borderline,
+    _unanswered_rebuttal,
+    _ignored_rebuttal,
+    _unexplained_change,
+    _thin_review,
+)

@@ -1,0 +1,73 @@
+"""The attention queue and the submission page."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from ..core.records import Comment
+from ..core.reports import QueueEntry, Report
+from ..core.venue import Thread
+from .highlights import marked_sections, strongest_sentences
+from .summary import shared_concerns, summarize
+from .templating import render
+from .triage import Tier, count_reasons, tier
+
+
+@dataclass(frozen=True, slots=True)
+class Links:
+    """Where things are, as seen from the page being rendered."""
+
+    assets: str
+    queue: str
+    submission: Callable[[str], str]
+
+
+def render_queue(
+    venue_name: str,
+    ranked: Sequence[QueueEntry],
+    links: Links,
+    *,
+    notes: Sequence[str] = (),
+    problems: Sequence[str] = (),
+    template: str = "queue.html",
+    **extra: object,
+) -> str:
+    """Every count on the page comes from `ranked`, so it shows nothing that was left out of it."""
+    tiers = [tier(entry) for entry in ranked]
+    return render(
+        template,
+        venue_name=venue_name,
+        rows=list(zip(ranked, tiers, strict=True)),
+        tier_counts=Counter(tiers),
+        Tier=Tier,
+        reasons=count_reasons(ranked),
+        tracks=sorted({entry.track for entry in ranked} - {""}),
+        review_count=sum(entry.reviews for entry in ranked),
+        has_acceptance=any(entry.p_accept is not None for entry in ranked),
+        has_crossing=any(e.p_cross is not None and e.accepted is None for e in ranked),
+        has_decisions=any(entry.decision for entry in ranked),
+        notes=notes,
+        problems=problems,
+        links=links,
+        **extra,
+    )
+
+
+def render_submission(
+    report: Report, links: Links, *, template: str = "submission.html", **extra: object
+) -> str:
+    return render(
+        template,
+        report=report,
+        summary=summarize(report),
+        shared_concerns=shared_concerns(report),
+        marked_sections=marked_sections,
+        strongest_sentences=strongest_sentences,
+        responses_by_id=_responses_by_id,
+        links=links,
+        **extra,
+    )
+
+
+def _responses_by_id(thread: Thread) -> dict[str, Comment]:
+    return {comment.id: comment for comment in thread.responses}

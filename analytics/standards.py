@@ -1,0 +1,71 @@
+"""What is ordinary at this venue, so that the queue flags only what stands out."""
+
+from dataclasses import dataclass
+from statistics import median, median_low
+
+import numpy as np
+
+from ..core.line import AcceptanceLine
+from ..core.scales import Scale
+from ..core.venue import Dossier, Venue
+
+_USUAL_REVIEWS = 3
+_SHORT_REVIEW_WORDS = 80
+# Shares of the scale. Far apart is the venue's widest tenth, kept within these bounds.
+_FAR_APART_BOUNDS = (0.4, 0.75)
+_DECISIONS_TO_DRAW_A_LINE = 10
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Standards:
+    line: AcceptanceLine | None
+    decided_line: AcceptanceLine | None
+    """Drawn at the share really accepted, once that is known. It judges decisions only."""
+    min_reviews: int
+    far_apart: float
+    """A spread of ratings, as a share of the scale, that is unusual once it is exceeded."""
+    short_words: int
+    confidence_scale: Scale | None
+    has_discussion: bool
+    """The source holds reviewers' comments, so a missing one means silence."""
+
+    @classmethod
+    def of(cls, venue: Venue) -> "Standards":
+        """For a venue with one scale."""
+        reviewed = [dossier for dossier in venue.dossiers if dossier.is_active and dossier.threads]
+        rated = [dossier for dossier in reviewed if dossier.ratings]
+        line = _line(rated, venue.scale, venue.config.accept_rate)
+        usual_reviews = median_low([len(d.threads) for d in reviewed] or [_USUAL_REVIEWS])
+        spreads = [spread(dossier) for dossier in rated if len(dossier.ratings) > 1]
+        lengths = [word_count(t.review.text) for d in reviewed for t in d.threads]
+        return cls(
+            line=line,
+            decided_line=_decided_line(rated, venue.scale) or line,
+            min_reviews=venue.config.min_reviews or min(_USUAL_REVIEWS, usual_reviews),
+            far_apart=float(np.clip(np.quantile(spreads or [0], 0.9), *_FAR_APART_BOUNDS)),
+            short_words=min(_SHORT_REVIEW_WORDS, int(median(lengths or [0]) / 2)),
+            confidence_scale=venue.confidence_scale,
+            has_discussion=any(thread.follow_ups for thread in venue.threads()),
+        )
+
+
+def spread(dossier: Dossier) -> float:
+    ratings = dossier.ratings
+    return (max(ratings) - min(ratings)) / dossier.scale.span if ratings else 0.0
+
+
+def word_count(text: str) -> int:
+    return len(text.split())
+
+
+def _line(rated: list[Dossier], scale: Scale, accept_rate: float) -> AcceptanceLine | None:
+    means = [mean for dossier in rated if (mean := dossier.mean_rating) is not None]
+    return AcceptanceLine.draw(means, scale, accept_rate)
+
+
+def _decided_line(rated: list[Dossier], scale: Scale) -> AcceptanceLine | None:
+    decided = [dossier for dossier in rated if dossier.accepted is not None]
+    accepted = sum(dossier.accepted is True for dossier in decided)
+    if len(decided) < max(_DECISIONS_TO_DRAW_A_LINE, len(rated) / 2) or not accepted:
+        return None
+    return _line(decided, scale, accepted / len(decided))

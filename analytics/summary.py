@@ -1,0 +1,104 @@
+"""A report in a few plain sentences."""
+
+from collections import defaultdict
+
+from ..core.rebuttals import Weakness
+from ..core.records import Status
+from ..core.reports import Report
+from ..core.venue import Thread
+from .wording import counted, listed, number, reviewer_name
+
+
+def summarize(report: Report) -> list[str]:
+    """Where the submission stands. Nothing here quotes a review."""
+    parts = (_status, _standing, _texts, _rebuttal, _concerns)
+    return [sentence for part in parts if (sentence := part(report))]
+
+
+def shared_concerns(report: Report) -> dict[Weakness, list[Thread]]:
+    """The kinds of weakness that two or more reviews raise, commonest first."""
+    raised: dict[Weakness, list[Thread]] = defaultdict(list)
+    for thread in report.dossier.threads:
+        critique = report.findings[thread.id].critique
+        for weakness in critique.weaknesses if critique else ():
+            raised[weakness].append(thread)
+    shared = [weakness for weakness in Weakness if len(raised[weakness]) > 1]
+    return {key: raised[key] for key in sorted(shared, key=lambda key: -len(raised[key]))}
+
+
+def _status(report: Report) -> str:
+    dossier = report.dossier
+    if dossier.submission.status is Status.WITHDRAWN:
+        return "This submission was withdrawn."
+    if dossier.submission.status is Status.DESK_REJECTED:
+        return "This submission was desk-rejected."
+    return f"The decision is “{dossier.decision.label}”." if dossier.decision else ""
+
+
+def _standing(report: Report) -> str:
+    dossier, line = report.dossier, report.line
+    mean = dossier.mean_rating
+    if not dossier.threads:
+        return "It has no reviews."
+    if mean is None:
+        return f"It has {counted(len(dossier.threads), 'review')}, and no rating."
+    ratings = listed(number(rating) for rating in sorted(dossier.ratings))
+    text = f"{counted(len(dossier.ratings), 'reviewer')} rated it {ratings}"
+    if len(dossier.ratings) > 1:
+        text += f", a mean of {number(mean)}"
+    if line is None:
+        return f"{text}."
+    side = "past" if line.is_reached_by(mean) else "short of"
+    if report.distance == 0:
+        side = "right on"
+    elif line.is_borderline(mean):
+        side = f"just {side}"
+    return f"{text}, which is {side} the acceptance line of {number(line.mean)}."
+
+
+def _texts(report: Report) -> str:
+    judged = [
+        findings.text_rating
+        for findings in report.findings.values()
+        if findings.reading and findings.reading.unreadable is None
+        if findings.text_rating and findings.text_rating.mismatch is not None
+    ]
+    if not judged:
+        return ""
+    if flagged := sum(text_rating.flagged for text_rating in judged):
+        verb = "reads" if flagged == 1 else "read"
+        return f"{counted(flagged, 'review')} {verb} differently from the rating given."
+    return "No rating stands out against its text."
+
+
+def _rebuttal(report: Report) -> str:
+    dossier = report.dossier
+    if not dossier.threads:
+        return ""
+    answered = sum(bool(thread.responses) for thread in dossier.threads)
+    if not answered:
+        text = "No author response was found" + (" yet" if report.rebuttal_open else "")
+    elif answered == len(dossier.threads):
+        text = "The authors responded"
+    else:
+        text = f"The authors responded to {answered} of {len(dossier.threads)} reviews"
+    moves = [
+        f"{reviewer_name(thread, dossier)} went from {number(before)} to {number(after)}"
+        for thread in dossier.threads
+        if (before := thread.rating_before) is not None
+        and (after := thread.review.rating) is not None
+        and after != before
+    ]
+    if moves:
+        return f"{text}; {listed(moves)}."
+    if all(thread.change == 0 for thread in dossier.threads):
+        return f"{text}, and no rating has changed."
+    return f"{text}."
+
+
+def _concerns(report: Report) -> str:
+    shared = shared_concerns(report)
+    if not shared:
+        return ""
+    kinds = listed("technical points" if key is Weakness.TECHNICAL else key for key in shared)
+    return f"Several reviewers seem to share concerns about {kinds}."

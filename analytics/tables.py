@@ -1,0 +1,122 @@
+"""Reports as rows, and rows as CSV that a spreadsheet won't run."""
+
+import csv
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from ..core.reports import QueueEntry, Report
+
+Row = dict[str, object]
+
+REVIEW_COLUMNS = (
+    "submission_id",
+    "review_id",
+    "rating",
+    "rating_before",
+    "has_response",
+    "text_rating",
+    "text_rating_low",
+    "text_rating_high",
+    "mismatch",
+    "flagged",
+    "p_increase",
+    "p_keep",
+    "p_decrease",
+    "forecast",
+    "confidence",
+    "unreadable",
+    "weaknesses",
+    "answered_share",
+)
+SUBMISSION_COLUMNS = (
+    "submission_id",
+    "title",
+    "reviews",
+    "mean_rating",
+    "p_accept_text",
+    "p_accept",
+    "accepted",
+    "priority",
+    "reasons",
+    "number",
+    "track",
+    "status",
+    "p_cross",
+)
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+# Some OpenReview ids start with a hyphen. They can't call anything, and scripts join on them.
+_HYPHENATED_ID = re.compile(r"-[A-Za-z0-9_-]{8,11}")
+_DIGITS = 8
+
+
+def review_rows(report: Report) -> Iterator[Row]:
+    for thread in report.dossier.threads:
+        found = report.findings[thread.id]
+        row: Row = dict.fromkeys(REVIEW_COLUMNS) | {
+            "submission_id": report.dossier.id,
+            "review_id": thread.id,
+            "rating": thread.review.rating,
+            "rating_before": thread.rating_before,
+            "has_response": int(bool(thread.responses)),
+            "flagged": 0,
+            "confidence": thread.review.confidence,
+        }
+        if implied := found.text_rating:
+            row["text_rating"] = implied.expected
+            row["text_rating_low"], row["text_rating_high"] = implied.low, implied.high
+            row["mismatch"], row["flagged"] = implied.mismatch, int(implied.flagged)
+        if forecast := found.forecast:
+            row["p_increase"], row["p_keep"] = forecast.p_increase, forecast.p_keep
+            row["p_decrease"], row["forecast"] = forecast.p_decrease, forecast.label.value
+        if found.reading and found.reading.unreadable:
+            row["unreadable"] = found.reading.unreadable.value
+        if found.critique:
+            row["weaknesses"] = ";".join(sorted(found.critique.weaknesses))
+        if found.coverage:
+            row["answered_share"] = found.coverage.answered_share
+        yield row
+
+
+def submission_rows(ranked: Sequence[QueueEntry]) -> Iterator[Row]:
+    for priority, entry in enumerate(ranked, start=1):
+        yield {
+            "submission_id": entry.submission_id,
+            "title": entry.title,
+            "reviews": entry.reviews,
+            "mean_rating": entry.mean_rating,
+            "p_accept_text": entry.p_accept_text,
+            "p_accept": entry.p_accept,
+            "accepted": None if entry.accepted is None else int(entry.accepted),
+            "priority": priority,
+            "reasons": ";".join(flag.reason for flag in entry.flags),
+            "number": entry.number,
+            "track": entry.track,
+            "status": entry.status.value,
+            "p_cross": entry.p_cross,
+        }
+
+
+def as_text(text: str) -> str:
+    """Puts an apostrophe before whatever a spreadsheet would take for a formula."""
+    return f"'{text}" if _FORMULA.match(text) and not _HYPHENATED_ID.fullmatch(text) else text
+
+
+def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+    """None and NaN become empty cells."""
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(as_text, columns))
+        writer.writerows([_cell(row[column]) for column in columns] for row in rows)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        return as_text(value)
+    if isinstance(value, float):
+        if math.isnan(value):
+            return None
+        return int(value) if value.is_integer() else round(value, _DIGITS)
+    return value

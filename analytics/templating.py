@@ -1,0 +1,36 @@
+"""The one Jinja environment. It escapes everything in HTML, and fails on an unknown name."""
+
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
+
+from . import wording
+
+TEMPLATES = Path(__file__).resolve().parents[1] / "templates"
+ASSETS = TEMPLATES / "assets"
+
+
+@cache
+def environment() -> Environment:
+    jinja = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        autoescape=select_autoescape(("html", "svg")),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    jinja.filters.update(
+        number=wording.number,
+        percent=wording.percent,
+        counted=wording.counted,
+        listed=wording.listed,
+        thousands="{:,}".format,
+        reviewer_name=wording.reviewer_name,
+    )
+    return jinja
+
+
+def render(template: str, **context: object) -> str:
+    return environment().get_template(template).render(context)

@@ -1,0 +1,49 @@
+"""Ranks the attention queue."""
+
+from collections import Counter
+from collections.abc import Iterable
+from enum import StrEnum
+
+from ..core.records import Status
+from ..core.reports import Flag, QueueEntry, Reason
+
+# One strong reason near the line, or several lesser ones, reach this.
+_LOOK_FIRST = 5.0
+
+
+class Tier(StrEnum):
+    FIRST = "Look first"
+    LATER = "Worth a look"
+    NONE = "Nothing stands out"
+
+
+def urgency(flags: Iterable[Flag]) -> float:
+    """Each further reason counts half as much, so many small ones don't bury a grave one."""
+    weights = sorted((flag.weight for flag in flags), reverse=True)
+    return round(sum(weight / 2**place for place, weight in enumerate(weights)), 3)
+
+
+def tier(entry: QueueEntry) -> Tier:
+    if not entry.flags:
+        return Tier.NONE
+    return Tier.FIRST if urgency(entry.flags) >= _LOOK_FIRST else Tier.LATER
+
+
+def rank(entries: Iterable[QueueEntry]) -> list[QueueEntry]:
+    """Most urgent first, then nearest to the line. An entry's priority is its place, from 1."""
+    return sorted(
+        entries,
+        key=lambda entry: (
+            entry.status is not Status.ACTIVE,
+            -urgency(entry.flags),
+            entry.distance,
+            entry.number or 0,
+            entry.submission_id,
+        ),
+    )
+
+
+def count_reasons(entries: Iterable[QueueEntry]) -> dict[Reason, int]:
+    """The reasons that occur, in their usual order."""
+    counts = Counter(flag.reason for entry in entries for flag in entry.flags)
+    return {reason: counts[reason] for reason in Reason if counts[reason]}

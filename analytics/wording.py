@@ -1,0 +1,32 @@
+"""Numbers and lists as a chair reads them."""
+
+from collections.abc import Iterable
+
+from ..core.venue import Dossier, Thread
+
+
+def number(value: float, digits: int = 2) -> str:
+    """Without trailing zeros: 6, 5.5, 5.67."""
+    return f"{round(value, digits) + 0.0:g}"
+
+
+def percent(probability: float) -> str:
+    """Never 0% or 100%, which no estimate here can promise."""
+    if probability < 0.01:
+        return "<1%"
+    return ">99%" if probability > 0.99 else f"{probability:.0%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Iterable[str]) -> str:
+    *rest, last = items
+    return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def reviewer_name(thread: Thread, dossier: Dossier) -> str:
+    if thread.review.signature:
+        return thread.review.signature
+    return f"Reviewer {[other.id for other in dossier.threads].index(thread.id) + 1}"

@@ -1,0 +1,135 @@
+"""All that Chairside has to say about one submission. Pages, notes and digests only format it."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from .line import AcceptanceLine
+from .readings import Acceptance, TextRating, TextReading
+from .rebuttals import Coverage, Critique, Crossing, Forecast
+from .records import Status
+from .venue import Dossier
+
+
+class Reason(StrEnum):
+    """Why a submission may need a chair. The values appear in `submissions.csv`."""
+
+    DECISION_AT_ODDS = "decision_at_odds"
+    TOO_FEW_REVIEWS = "too_few_reviews"
+    MISMATCH = "mismatch"
+    DISAGREEMENT = "disagreement"
+    MAY_CROSS = "may_cross"
+    BORDERLINE = "borderline"
+    UNUSUAL_PANEL = "unusual_panel"
+    UNANSWERED_REBUTTAL = "unanswered_rebuttal"
+    IGNORED_REBUTTAL = "ignored_rebuttal"
+    UNEXPLAINED_CHANGE = "unexplained_change"
+    THIN_REVIEW = "thin_review"
+
+    @property
+    def label(self) -> str:
+        return _LABELS[self]
+
+
+_LABELS = {
+    Reason.DECISION_AT_ODDS: "Decision at odds with reviews",
+    Reason.TOO_FEW_REVIEWS: "Too few reviews",
+    Reason.MISMATCH: "Rating at odds with text",
+    Reason.DISAGREEMENT: "Reviewers far apart",
+    Reason.MAY_CROSS: "May cross the line",
+    Reason.BORDERLINE: "Borderline",
+    Reason.UNUSUAL_PANEL: "Harsh or kind panel",
+    Reason.UNANSWERED_REBUTTAL: "Rebuttal unanswered",
+    Reason.IGNORED_REBUTTAL: "Thorough rebuttal ignored",
+    Reason.UNEXPLAINED_CHANGE: "Change unexplained",
+    Reason.THIN_REVIEW: "Short or unsure review",
+}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Flag:
+    """One reason, at most once for each submission."""
+
+    reason: Reason
+    weight: float
+    text: str
+    """Whole sentences. They never quote a review, so they may be mailed."""
+    evidence: str
+    """A digest of the facts behind the flag. It doesn't move when the venue's fit is renewed."""
+    review_ids: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Findings:
+    """What the models make of one review. Each part is None where its input is missing."""
+
+    reading: TextReading | None = None
+    text_rating: TextRating | None = None
+    critique: Critique | None = None
+    coverage: Coverage | None = None
+    forecast: Forecast | None = None
+    change_is_explained: bool = True
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class QueueEntry:
+    """A report cut down to one row, so that a whole venue's fit in memory."""
+
+    submission_id: str
+    number: int | None
+    title: str
+    track: str
+    status: Status
+    reviews: int
+    ratings: tuple[float, ...]
+    mean_rating: float | None
+    distance: float
+    """From the acceptance line, as a share of the scale. 1 where there is no rating."""
+    p_accept_text: float | None
+    p_accept: float | None
+    p_cross: float | None
+    decision: str
+    accepted: bool | None
+    flags: tuple[Flag, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Report:
+    venue_name: str
+    dossier: Dossier
+    findings: dict[str, Findings] = field(default_factory=dict)
+    """By review id, for every thread."""
+    line: AcceptanceLine | None = None
+    accept_rate: float
+    rebuttal_open: bool = False
+    acceptance: Acceptance | None = None
+    """None where the venue has switched it off."""
+    crossing: Crossing | None = None
+    flags: tuple[Flag, ...] = ()
+    """Weightiest first."""
+
+    @property
+    def distance(self) -> float:
+        mean = self.dossier.mean_rating
+        if mean is None or self.line is None:
+            return 1.0
+        return round(abs(mean - self.line.mean) / self.dossier.scale.span, 6)
+
+    def entry(self) -> QueueEntry:
+        dossier, submission = self.dossier, self.dossier.submission
+        return QueueEntry(
+            submission_id=submission.id,
+            number=submission.number,
+            title=submission.title,
+            track=submission.track,
+            status=submission.status,
+            reviews=len(dossier.threads),
+            ratings=tuple(dossier.ratings),
+            mean_rating=dossier.mean_rating,
+            distance=self.distance,
+            p_accept_text=self.acceptance.from_text if self.acceptance else None,
+            p_accept=self.acceptance.from_text_and_scores if self.acceptance else None,
+            p_cross=self.crossing.probability if self.crossing else None,
+            decision=dossier.decision.label if dossier.decision else "",
+            accepted=dossier.accepted,
+            flags=self.flags,
+        )

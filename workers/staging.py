@@ -1,0 +1,47 @@
+"""Writes results so that a failed run leaves the earlier ones as they were."""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..core.errors import InputError
+
+
+@contextmanager
+def staged_output(folder: Path, name: str) -> Iterator[Path]:
+    """Yields an empty folder, whose files move into `folder` once the block has succeeded.
+
+    What the last run of the same `name` wrote, and this one didn't, is removed. Nothing else in
+    `folder` is touched.
+    """
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        # Staging inside the target keeps each move on one file system, and so atomic.
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".unfinished-") as stage:
+            yield Path(stage)
+            _publish(Path(stage), folder, folder / f".chairside-{name}.json")
+    except OSError as error:
+        cause = f"the results can't be written: {error.strerror or error}"
+        cure = "Choose a folder that you can write to, with enough free space."
+        raise InputError(folder, cause, cure) from error
+
+
+def _publish(stage: Path, folder: Path, manifest: Path) -> None:
+    written = sorted(p.relative_to(stage).as_posix() for p in stage.rglob("*") if p.is_file())
+    for parent in {(folder / name).parent for name in written}:
+        parent.mkdir(parents=True, exist_ok=True)
+    for name in written:
+        (stage / name).replace(folder / name)
+    for name in _written_before(manifest).difference(written):
+        if (stale := folder / name).resolve().is_relative_to(folder.resolve()):
+            stale.unlink(missing_ok=True)
+    manifest.write_text(json.dumps(written), encoding="utf-8")
+
+
+def _written_before(manifest: Path) -> set[str]:
+    try:
+        return set(map(str, json.loads(manifest.read_bytes())))
+    except (OSError, ValueError, TypeError):
+        return set()
