@@ -1,0 +1,129 @@
+"""Which reviewers score above or below their colleagues, and which papers drew such a panel."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from math import hypot
+from statistics import fmean
+from typing import Literal
+
+import numpy as np
+
+from ..core.arrays import Floats, Integers
+from ..core.venue import Dossier, Venue
+from .mixed_model import fit_mixed_model
+
+_MIN_REVIEWERS = 5
+_MIN_SUBMISSIONS = 10
+# A panel leans when it is 90% sure to, and by enough of the scale's span to matter.
+_SURE = 1.2816
+_MATTERS = 0.02
+
+
+@dataclass(frozen=True, slots=True)
+class Leniency:
+    offset: float
+    """In points; positive is favourable, on a reversed scale too. Shrunk towards zero."""
+    error: float
+    reviews: int
+
+
+@dataclass(frozen=True, slots=True)
+class Panel:
+    leniency: float
+    """The mean offset of a submission's reviewers."""
+    error: float
+    calibrated_mean: float
+    """The mean rating that reviewers of average leniency would have given."""
+    lean: Literal["harsh", "kind"] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Variance:
+    value: float
+    error: float
+
+
+@dataclass(frozen=True, slots=True)
+class Calibration:
+    quality: Variance
+    leniency: Variance
+    noise: Variance
+    reviewers: dict[str, Leniency]
+    """By pseudonym."""
+
+    def panel(self, dossier: Dossier) -> Panel | None:
+        """None if none of its reviewers is known. One who joined since counts as average."""
+        people = [t.review.reviewer_id for t in dossier.threads if t.review.rating is not None]
+        if dossier.mean_rating is None or not any(person in self.reviewers for person in people):
+            return None
+        newcomer = Leniency(0.0, self.leniency.value**0.5, 0)
+        members = [self.reviewers.get(person or "", newcomer) for person in people]
+        leniency = fmean(member.offset for member in members)
+        error = hypot(*(member.error for member in members)) / len(members)
+        scale = dossier.scale
+        calibrated = min(
+            max(dossier.mean_rating - scale.direction * leniency, scale.low), scale.high
+        )
+        if abs(leniency) < max(_SURE * error, _MATTERS * scale.span):
+            return Panel(leniency, error, calibrated, None)
+        return Panel(leniency, error, calibrated, "kind" if leniency > 0 else "harsh")
+
+
+def calibrate(venue: Venue) -> Calibration | None:
+    """Fits the current ratings of a one-scale venue. None where leniency can't be told apart."""
+    rated = [
+        (d, t.review) for d in venue.dossiers for t in d.threads if t.review.rating is not None
+    ]
+    if not _is_linked([(dossier.id, review.reviewer_id) for dossier, review in rated]):
+        return None
+    papers = _numbered([dossier.id for dossier, _ in rated])
+    # A review without an identity is its own reviewer.
+    reviewers = _numbered([review.reviewer_id or row for row, (_, review) in enumerate(rated)])
+    ratings = np.array([review.rating for _, review in rated], dtype=float)
+    scores = _centred(venue.scale.direction * ratings, [dossier for dossier, _ in rated])
+    if np.allclose(scores, 0):
+        return None
+    fit = fit_mixed_model(scores, papers, reviewers)
+    loads = np.bincount(reviewers)
+    quality, leniency, noise = (
+        Variance(float(value), float(error))
+        for value, error in zip(fit.variances, fit.variance_errors, strict=True)
+    )
+    by_pseudonym = {
+        review.reviewer_id: Leniency(
+            round(float(fit.leniency[index]), 4),
+            round(float(fit.leniency_errors[index]), 4),
+            int(loads[index]),
+        )
+        for (_, review), index in zip(rated, reviewers, strict=True)
+        if review.reviewer_id
+    }
+    return Calibration(quality, leniency, noise, by_pseudonym)
+
+
+def _is_linked(assignments: Sequence[tuple[str, str | None]]) -> bool:
+    """Leniency shows only where people score several papers that others have scored too."""
+    panel_sizes = Counter(paper for paper, _ in assignments)
+    shared = {(paper, person) for paper, person in assignments if person and panel_sizes[paper] > 1}
+    loads = Counter(person for _, person in shared)
+    return (
+        len({paper for paper, _ in shared}) >= _MIN_SUBMISSIONS
+        and sum(load > 1 for load in loads.values()) >= _MIN_REVIEWERS
+    )
+
+
+def _numbered(keys: Sequence[Hashable]) -> Integers:
+    # By first appearance, since the order of pseudonyms differs between installations.
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+
+
+def _centred(scores: Floats, dossiers: Sequence[Dossier]) -> Floats:
+    """Less the mean of the track, so that a strong track doesn't make its reviewers look kind."""
+    track_of = {dossier.id: dossier.submission.track for dossier in dossiers}
+    sizes = Counter(track_of.values())
+    large = {track for track, size in sizes.items() if size >= _MIN_SUBMISSIONS}
+    groups = _numbered([t if (t := track_of[d.id]) in large else None for d in dossiers])
+    centred: Floats = scores - (np.bincount(groups, scores) / np.bincount(groups))[groups]
+    return centred
