@@ -1,0 +1,81 @@
+"""Finds a review's strengths, weaknesses and questions."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import expit
+
+from ...core.arrays import Floats
+from ...core.rebuttals import Critique, Point, PointKind, Weakness
+from ..sentences import split_sentences
+from .prose import Span
+from .scorers import Scorers
+
+_SHORTEST_POINT = 4
+# These were chosen on the dev split of the labelled review sentences.
+_NEIGHBOUR_WEIGHT = 0.3
+_CRITICAL = 0.42
+_PRAISING = 0.45
+_CLEAR_TYPE = 0.45
+# Most criticism touches the method or the experiments, so a narrower type wins a near tie.
+_TYPE_PREFERENCE = np.array([1.0, 1.3, 2.0, 1.9, 1.5, 1.0])
+_WEAKNESSES = tuple(Weakness)
+
+_QUESTION_MARK = re.compile(r"\?[\"'”’)\]*]{0,3}\Z")
+_REQUEST = re.compile(
+    r"\b(?:please|I wonder|I am curious|I['’]m curious|I(?: would|['’]d)? (?:also )?"
+    r"(?:suggest|encourage|urge|like to see)|would be (?:\w{1,12} )?"
+    r"(?:good|nice|great|better|helpful|useful|beneficial|interesting) (?:to|if)"
+    r"|authors (?:should|need to))\b",
+    re.IGNORECASE,
+)
+
+
+def read_reviews(texts: Sequence[str], scorers: Scorers) -> list[Critique]:
+    spans = [split_sentences(text) for text in texts]
+    sentences = [[text[a:b] for a, b in own] for text, own in zip(texts, spans, strict=True)]
+    logits = scorers.aspect_logits([sentence for own in sentences for sentence in own])
+    by_text = np.split(logits, np.cumsum([len(own) for own in spans]))
+    return [_critique(*parts) for parts in zip(spans, sentences, by_text, strict=False)]
+
+
+def classify(sentences: Sequence[str], logits: Floats) -> list[PointKind | None]:
+    """The kind of each sentence of one review, in order."""
+    # Criticism and praise come in runs, so a sentence's neighbours are evidence too.
+    padded = np.vstack([logits[:1, :2], logits[:, :2], logits[-1:, :2]])
+    around = (padded[:-2] + padded[2:]) / 2
+    chances = expit((logits[:, :2] + _NEIGHBOUR_WEIGHT * around) / (1 + _NEIGHBOUR_WEIGHT / 2))
+    return [_kind(s, *pair) for s, pair in zip(sentences, chances.tolist(), strict=True)]
+
+
+def weakness_types(logits: Floats) -> list[Weakness | None]:
+    """What each sentence would be criticising, where that is clear."""
+    chances = expit(logits[:, 2:])
+    best = (chances * _TYPE_PREFERENCE).argmax(axis=1)
+    is_clear = chances[np.arange(len(best)), best] >= _CLEAR_TYPE
+    return [_WEAKNESSES[i] if clear else None for i, clear in zip(best, is_clear, strict=True)]
+
+
+def _critique(spans: Sequence[Span], sentences: Sequence[str], logits: Floats) -> Critique:
+    found = zip(spans, classify(sentences, logits), weakness_types(logits), strict=True)
+    return Critique(
+        points=tuple(
+            Point(start, end, kind, weakness if kind is PointKind.WEAKNESS else None)
+            for (start, end), kind, weakness in found
+            if kind
+        )
+    )
+
+
+def _kind(sentence: str, critical: float, praising: float) -> PointKind | None:
+    is_fragment = len(sentence.split(maxsplit=_SHORTEST_POINT)) < _SHORTEST_POINT
+    if is_fragment or sentence.rstrip("*").endswith(":"):
+        return None
+    if _QUESTION_MARK.search(sentence[-4:]):
+        return PointKind.QUESTION
+    if critical >= max(_CRITICAL, praising):
+        return PointKind.WEAKNESS
+    if _REQUEST.search(sentence):
+        return PointKind.QUESTION
+    return PointKind.STRENGTH if praising >= _PRAISING else None

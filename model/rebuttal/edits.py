@@ -1,0 +1,61 @@
+"""What a reviewer added to a review after the rebuttal."""
+
+import re
+
+from ...core.records import SECTION_BREAK, Review
+from ...core.venue import Thread, is_by_reviewer_of
+from ..sentences import split_sentences
+from .prose import Span
+
+_FEWEST_WORDS = 4
+_DISCUSSION = r"(?:rebuttals?|responses?|reply|replies|feedback|discussions?|revisions?)"
+_UPDATE = re.compile(
+    r"^[\W_]{0,12}(?:edit|updated?|addendum)\b[^\n:]{0,30}(?::|[\W_]{0,12}$)"
+    rf"|\b(?:post|after)[\s-](?:the |reading |author(?:s|s'|'s)? ){{0,3}}{_DISCUSSION}\b"
+    rf"|\b(?:I have|I've|I|having) read [^.\n]{{0,40}}\b{_DISCUSSION}\b"
+    rf"|\bthank[^.\n]{{0,40}}\b(?:rebuttal|responses?|reply|clarifications?)\b"
+    r"|\b(?:raised|increased|lowered|decreased|changed|updated|raising|increasing|lowering)"
+    r" (?:my|the) (?:\w{1,12} )?(?:score|rating)\b(?! function)(?![^.\n]{0,40}\bif\b)",
+    re.IGNORECASE | re.MULTILINE,
+)
+# An update above this share of its section was put on top, and the review goes on below it.
+_TOP = 0.2
+
+
+def additions(thread: Thread) -> list[Span]:
+    """Stretches of the current text that are new. Without the earlier text, those that say so."""
+    text = thread.review.text
+    if thread.earlier and (earlier := thread.earlier.text):
+        if earlier == text:
+            return []
+        known = {_letters(earlier[start:end]) for start, end in split_sentences(earlier)}
+        return [(a, b) for a, b in split_sentences(text) if _letters(text[a:b]) not in known]
+    return _announced(thread.review) if thread.edited_after_response or thread.change else []
+
+
+def explains_change(thread: Thread) -> bool:
+    """Whether the reviewer wrote anything new. A review without text gets the benefit of doubt."""
+    own = [comment for comment in thread.discussion if is_by_reviewer_of(comment, thread.review)]
+    comments = thread.follow_ups if thread.responses else own
+    if comments or not (text := thread.review.text):
+        return True
+    return sum(len(text[start:end].split()) for start, end in additions(thread)) >= _FEWEST_WORDS
+
+
+def _letters(sentence: str) -> str:
+    return "".join(sentence.split()).lower()
+
+
+def _announced(review: Review) -> list[Span]:
+    spans = []
+    offset = 0
+    for section in review.sections:
+        text = section.text
+        if update := _UPDATE.search(text):
+            start = text.rfind("\n", 0, update.end()) + 1
+            is_on_top = start < _TOP * len(text)
+            paragraph_end = text.find("\n\n", update.end() + 2) if is_on_top else -1
+            end = len(text) if paragraph_end < 0 else paragraph_end
+            spans.append((offset + start, offset + end))
+        offset += len(text) + len(SECTION_BREAK)
+    return spans
