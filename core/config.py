@@ -1,8 +1,10 @@
 """A venue's own choices, as given with `--config`. Everything has a default."""
 
 import tomllib
+from datetime import time
 from pathlib import Path
 from typing import Literal, TypeVar
+from zoneinfo import ZoneInfo
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
 
@@ -32,6 +34,15 @@ class FormConfig(StrictModel):
     """The values of a scale that has only words."""
 
 
+class DigestConfig(StrictModel):
+    """When the service mails each chair what has changed."""
+
+    at: tuple[time, ...] = (time(8),)
+    """Times of day on the venue's clock. With none, no digests go out."""
+    time_zone: ZoneInfo = ZoneInfo("UTC")
+    channel: Literal["smtp", "openreview"] = "smtp"
+
+
 class VenueConfig(StrictModel):
     name: str | None = None
     accept_rate: float = Field(default=DEFAULT_ACCEPT_RATE, gt=0, lt=1)
@@ -41,6 +52,7 @@ class VenueConfig(StrictModel):
     rebuttal: Literal["auto", "open", "closed"] = "auto"
     rebuttal_start: AwareDatetime | None = None
     """Cuts every review's history here, and not at the first author response."""
+    digest: DigestConfig = DigestConfig()
     form: FormConfig = FormConfig()
     tracks: dict[str, FormConfig] = {}
     decisions: dict[str, Literal["accept", "reject", "withdrawn", "undecided"]] = {}

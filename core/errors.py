@@ -1,6 +1,7 @@
 """Errors that a chair can act on."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from os import PathLike
 
 
@@ -18,6 +19,14 @@ class InputError(ChairsideError):
     def __str__(self) -> str:
         where = f"{self.source}, {self.place}" if self.place else self.source
         return f"{where}: {self.cause.rstrip('.')}. {self.cure}"
+
+
+class TryLaterError(ChairsideError):
+    """An outside system asks for patience. This is no failure: the work is put off."""
+
+    def __init__(self, message: str, until: datetime) -> None:
+        super().__init__(message)
+        self.until = until
 
 
 @dataclass(frozen=True, slots=True)

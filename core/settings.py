@@ -37,6 +37,29 @@ class Settings(BaseSettings):
     model: str = "fast"
     device: Device = "auto"
 
+    # The service; docs/deployment.md describes each.
+    broker_url: SecretStr | None = None
+    public_url: str = Field(default="http://127.0.0.1:8000", pattern=r"^https?://[^/\s?#]+/?$")
+    webhook_secret: SecretStr | None = None
+    metrics_token: SecretStr | None = None
+    max_event_mb: float = Field(default=10, gt=0)
+    max_upload_mb: float = Field(default=200, gt=0)
+    lease_seconds: float = Field(default=20, ge=1)
+    poll_seconds: float = Field(default=60, ge=1)
+    refit_hours: float = Field(default=6, gt=0)
+    log_format: Literal["json", "text"] = "json"
+    openreview_url: str = "https://api2.openreview.net"
+    openreview_v1_url: str | None = None
+    openreview_username: str | None = None
+    openreview_password: SecretStr | None = None
+    openreview_totp_secret: SecretStr | None = None
+    smtp_host: str | None = None
+    smtp_port: int = Field(default=587, ge=1, le=65535)
+    smtp_security: Literal["starttls", "tls", "none"] = "starttls"
+    smtp_username: str | None = None
+    smtp_password: SecretStr | None = None
+    mail_from: str | None = None
+
     @classmethod
     def settings_customise_sources(
         cls,

@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from support import servers
+
+from chairside.core.store.database import Store
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -24,3 +27,36 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the real venues are not in ../shared/data")
     return folder
+
+
+def _running(server):
+    try:
+        with server:
+            yield server
+    except servers.NotInstalledError as missing:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(missing))
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    yield from _running(servers.PostgreSQL())
+
+
+@pytest.fixture
+def redis():
+    yield from _running(servers.Redis())
+
+
+@pytest.fixture
+def rabbitmq():
+    yield from _running(servers.RabbitMQ())
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def any_store(request, tmp_path):
+    """Runs a test once on each database."""
+    url = f"sqlite:///{tmp_path}/store.db"
+    if request.param == "postgresql":
+        url = request.getfixturevalue("postgresql").new_database()
+    with Store(url) as store:
+        yield store

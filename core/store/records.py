@@ -1,11 +1,11 @@
 """Every version of every record. Saving one twice, or out of order, changes nothing."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Executable, exists, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Executable, delete, exists, func, or_, select
 
 from ..codec import decode, digest, encode
 from ..records import (
@@ -19,7 +19,7 @@ from ..records import (
     Withdrawal,
 )
 from .database import batches, upsert
-from .due import mark_due
+from .jobs import JobKind, mark
 from .tables import contents, versions
 
 # These names are part of the stored format.
@@ -40,18 +40,103 @@ def save_records(connection: Connection, venue: str, records: Sequence[AnyRecord
     changed: set[str] = set()
     for batch in batches(records):
         changed |= _save_batch(connection, venue, batch)
-    mark_due(connection, venue, changed)
+    mark(connection, venue, JobKind.REPORT, changed)
     return changed
+
+
+def replace_records(
+    connection: Connection,
+    venue: str,
+    submission_ids: Collection[str],
+    records: Sequence[AnyRecord],
+    superseded: Collection[tuple[str, datetime]],
+) -> None:
+    """Saves records that were derived anew, and drops what was derived before and no longer holds.
+
+    `superseded` has the id and time of every version that this source may ever have given for
+    these submissions. Versions from other sources, such as an imported snapshot, stay.
+    """
+    query = select(versions).where(
+        versions.c.venue == venue,
+        versions.c.submission_id.in_(submission_ids),
+        versions.c.kind != _SNAPSHOT,
+    )
+    old = {(row.record_id, row.at, row.digest): row for row in connection.execute(query)}
+    new = {(record.id, record.at, digest(_content(record))): record for record in records}
+    stale = [key for key in old.keys() - new.keys() if key[:2] in superseded]
+    for key in stale:
+        row = old[key]._mapping
+        connection.execute(delete(versions).where(*(c == row[c] for c in versions.primary_key)))
+    in_use = {key[2] for key in (old.keys() - stale) | new.keys()}
+    if unused := {key[2] for key in stale} - in_use:
+        connection.execute(
+            delete(contents).filter_by(venue=venue).where(contents.c.digest.in_(unused))
+        )
+    news = [record for key, record in new.items() if key not in old or old[key].seen != record.seen]
+    changed = {old[key].submission_id for key in stale}
+    for batch in batches(news):
+        changed |= _save_batch(connection, venue, batch)
+    mark(connection, venue, JobKind.REPORT, changed)
 
 
 def load_records(
     connection: Connection, venue: str, submission_ids: Iterable[str] | None = None
 ) -> Iterator[AnyRecord]:
     """All versions, of the whole venue or of some submissions, in no particular order."""
+    return _load(connection, venue, submission_ids)
+
+
+def load_submissions(
+    connection: Connection, venue: str, submission_ids: Iterable[str] | None = None
+) -> dict[str, Submission]:
+    """Submissions as they stand. Access goes by these, since a report can lag behind a conflict."""
+    is_latest = (versions.c.kind == _NAMES[Submission]) & ~_is_superseded()
+    latest: dict[str, Submission] = {}
+    for record in _load(connection, venue, submission_ids, is_latest):
+        if isinstance(record, Submission):
+            rival = latest.get(record.id)
+            # Equal times fall back on content, as they do when a venue is assembled.
+            latest[record.id] = max(rival, record, key=repr) if rival else record
+    return {key: submission for key, submission in latest.items() if not submission.deleted}
+
+
+def stored_submission_ids(connection: Connection, venue: str) -> list[str]:
+    """Including those of which only replies have arrived so far."""
+    query = select(versions.c.submission_id).filter_by(venue=venue).distinct()
+    return list(connection.scalars(query))
+
+
+def count_records(connection: Connection, kind: type[AnyRecord], venue: str | None = None) -> int:
+    """How many of a kind stand now: not deleted, and each once however often it was edited."""
+    standing = select(versions.c.venue, versions.c.record_id).where(
+        versions.c.kind == _NAMES[kind], ~versions.c.deleted, ~_is_superseded()
+    )
+    if venue is not None:
+        standing = standing.where(versions.c.venue == venue)
+    count = select(func.count()).select_from(standing.distinct().subquery())
+    return connection.execute(count).scalar_one()
+
+
+def _is_superseded() -> ColumnElement[bool]:
+    later = versions.alias()
+    return exists().where(
+        later.c.venue == versions.c.venue,
+        later.c.kind == versions.c.kind,
+        later.c.record_id == versions.c.record_id,
+        later.c.at > versions.c.at,
+    )
+
+
+def _load(
+    connection: Connection,
+    venue: str,
+    submission_ids: Iterable[str] | None,
+    *conditions: ColumnElement[bool],
+) -> Iterator[AnyRecord]:
     query = (
         select(versions.c.kind, versions.c.at, versions.c.seen, contents.c.payload)
         .join(contents, (contents.c.venue == venue) & (contents.c.digest == versions.c.digest))
-        .where(versions.c.venue == venue)
+        .where(versions.c.venue == venue, *conditions)
     )
     if submission_ids is None:
         return _decoded(connection, [query])
@@ -59,22 +144,8 @@ def load_records(
     return _decoded(connection, [query.where(versions.c.submission_id.in_(ids)) for ids in chosen])
 
 
-def count_records(connection: Connection, kind: type[AnyRecord], venue: str | None = None) -> int:
-    """How many of a kind stand now: not deleted, and each once however often it was edited."""
-    later = versions.alias()
-    is_superseded = exists().where(
-        later.c.venue == versions.c.venue,
-        later.c.kind == versions.c.kind,
-        later.c.record_id == versions.c.record_id,
-        later.c.at > versions.c.at,
-    )
-    standing = select(versions.c.venue, versions.c.record_id).where(
-        versions.c.kind == _NAMES[kind], ~versions.c.deleted, ~is_superseded
-    )
-    if venue is not None:
-        standing = standing.where(versions.c.venue == venue)
-    count = select(func.count()).select_from(standing.distinct().subquery())
-    return connection.execute(count).scalar_one()
+def _content(record: AnyRecord) -> bytes:
+    return encode(replace(record, at=UNDATED, seen=None))
 
 
 def _decoded(connection: Connection, queries: Iterable[Executable]) -> Iterator[AnyRecord]:
@@ -89,7 +160,7 @@ def _save_batch(connection: Connection, venue: str, records: Sequence[AnyRecord]
     rows: dict[tuple[str, str, datetime, str], dict[str, Any]] = {}
     # Of repeats within the batch, the one seen first is written last, and so stays.
     for record in sorted(records, key=lambda r: (r.seen is None, r.seen or UNDATED), reverse=True):
-        payload = encode(replace(record, at=UNDATED, seen=None))
+        payload = _content(record)
         payloads[name := digest(payload)] = payload
         is_snapshot = isinstance(record, Review) and record.before_rebuttal
         kind = _SNAPSHOT if is_snapshot else _NAMES[type(record)]

@@ -9,6 +9,7 @@ from sqlalchemy import (
     DateTime,
     Dialect,
     Index,
+    Integer,
     LargeBinary,
     MetaData,
     Table,
@@ -63,17 +64,6 @@ versions = Table(
     Index("versions_by_submission", "venue", "submission_id"),
 )
 
-# A submission is due while `revision` is ahead of `reported_revision`. Counting, where a flag
-# would be cleared, keeps a change that arrives while a worker is writing the report.
-submissions = Table(
-    "submissions",
-    metadata,
-    Column("venue", Text, primary_key=True),
-    Column("submission_id", Text, primary_key=True),
-    Column("revision", BigInteger, nullable=False),
-    Column("reported_revision", BigInteger, nullable=False),
-)
-
 readings = Table(
     "readings",
     metadata,
@@ -81,4 +71,55 @@ readings = Table(
     Column("model", Text, primary_key=True),
     Column("digest", Text, primary_key=True),
     Column("payload", LargeBinary, nullable=False),
+)
+
+# Work that is still to do; `jobs.py` explains the life of a row.
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("venue", Text, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("subject", Text, primary_key=True),
+    Column("revision", BigInteger, nullable=False),
+    Column("in_background", Boolean, nullable=False),
+    Column("due_at", Moment),
+    Column("lease", Text),
+    Column("leased_until", Moment),
+    Column("attempts", Integer, nullable=False),
+    Column("error", Text),
+    Index("jobs_in_order", "kind", "in_background", "due_at"),
+    Index("jobs_by_lease", "lease"),
+)
+
+timers = Table(
+    "timers",
+    metadata,
+    Column("venue", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("next_at", Moment, nullable=False),
+)
+
+# Values that are only ever fetched by key, as JSON; see `shelves.py`.
+shelves = Table(
+    "shelves",
+    metadata,
+    Column("venue", Text, primary_key=True),
+    Column("shelf", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("payload", LargeBinary, nullable=False),
+)
+
+# OpenReview's notes and edits, without names or confidential answers. An edit can be partial and
+# arrive before what it changes, so records are derived from all the rows of a note together.
+note_events = Table(
+    "note_events",
+    metadata,
+    Column("venue", Text, primary_key=True),
+    Column("note_id", Text, primary_key=True),
+    Column("digest", Text, primary_key=True),
+    Column("forum", Text),
+    Column("number", BigInteger),
+    Column("seen", Moment, nullable=False),
+    Column("payload", LargeBinary, nullable=False),
+    Index("note_events_by_forum", "venue", "forum"),
 )

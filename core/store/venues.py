@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, delete, select
 
 from ..assembly import assemble
 from ..codec import decode, encode
@@ -12,7 +12,7 @@ from ..records import VenueFacts
 from ..venue import Venue
 from .database import upsert
 from .records import load_records
-from .tables import venues
+from .tables import metadata, venues
 
 
 def save_venue(
@@ -29,6 +29,11 @@ def save_venue(
         connection.execute(insert.on_conflict_do_update(index_elements=["venue"], set_=given))
     else:
         connection.execute(insert.on_conflict_do_nothing())
+
+
+def purge_venue(connection: Connection, venue: str) -> None:
+    for table in metadata.sorted_tables:
+        connection.execute(delete(table).filter_by(venue=venue))
 
 
 def venue_names(connection: Connection) -> list[str]:

@@ -1,5 +1,6 @@
 import sqlite3
 from dataclasses import replace
+from datetime import timedelta
 
 import numpy as np
 import pytest
@@ -14,12 +15,17 @@ from chairside.core.config import VenueConfig
 from chairside.core.errors import ChairsideError, InputError
 from chairside.core.readings import TextReading
 from chairside.core.records import Review, VenueFacts
-from chairside.core.store import tables
+from chairside.core.store import jobs, tables
 from chairside.core.store.cache import ReadingCache
 from chairside.core.store.database import Store
-from chairside.core.store.due import is_due, mark_reported
-from chairside.core.store.records import count_records, load_records, save_records
-from chairside.core.store.venues import load_setup, load_stored_venue, save_venue
+from chairside.core.store.records import (
+    count_records,
+    load_records,
+    load_submissions,
+    replace_records,
+    save_records,
+)
+from chairside.core.store.venues import load_setup, load_stored_venue, purge_venue, save_venue
 
 CYCLE = [
     submission(),
@@ -35,9 +41,8 @@ CYCLE = [
 
 
 @pytest.fixture
-def store(tmp_path):
-    with Store(f"sqlite:///{tmp_path}/store.db") as opened:
-        yield opened
+def store(any_store):
+    return any_store
 
 
 def save(store, records, venue="V"):
@@ -53,7 +58,17 @@ def stored(store, venue="V"):
 
 def due(store):
     with store.reading() as connection:
-        return list(connection.scalars(select(tables.submissions.c.submission_id).where(is_due)))
+        return list(connection.scalars(select(tables.jobs.c.subject)))
+
+
+def claim(store):
+    with store.writing() as connection:
+        return jobs.claim(connection, jobs.JobKind.REPORT, 10, timedelta(minutes=1))
+
+
+def finish(store, claimed):
+    with store.writing() as connection:
+        return jobs.finish(connection, claimed, claimed.subjects)
 
 
 def test_migrations_build_the_declared_tables(store):
@@ -80,17 +95,16 @@ def test_order_repeats_and_batching_change_nothing(shuffled, size):
 
 def test_only_news_makes_a_submission_due(store):
     assert save(store, CYCLE) == {"p1"}
-    with store.writing() as connection:
-        assert mark_reported(connection, "V", "p1", 1)
+    assert finish(store, claim(store)) == {"p1"}
     assert save(store, CYCLE) == set()
     assert due(store) == []
 
 
 def test_a_change_during_the_work_stays_due(store):
     save(store, [review(1, 3)])
+    claimed = claim(store)
     save(store, [review(1, 4, on=2)])
-    with store.writing() as connection:
-        mark_reported(connection, "V", "p1", 1)
+    finish(store, claimed)
     assert due(store) == ["p1"]
 
 
@@ -155,7 +169,8 @@ def test_only_new_text_or_a_new_model_is_read_again(store):
     assert again[1].sentence_spans.tolist() == [[0, 1]]
 
 
-def test_a_store_from_a_newer_release_is_refused(store, tmp_path):
+def test_a_store_from_a_newer_release_is_refused(tmp_path):
+    Store(f"sqlite:///{tmp_path}/store.db").close()
     with sqlite3.connect(tmp_path / "store.db") as connection:
         connection.execute("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(InputError, match="newer Chairside"):
@@ -168,3 +183,33 @@ def test_a_file_that_is_no_database_is_left_alone(tmp_path):
     with pytest.raises(InputError, match="can't be opened"):
         Store(f"sqlite:///{path}")
     assert path.read_text() == "precious " * 200
+
+
+def test_deriving_anew_drops_stale_versions_and_keeps_other_sources(store):
+    imported, wrong, right = review(1, 2), review(1, 4, on=3), review(1, 6, on=3)
+    save(store, [imported, wrong])
+    finish(store, claim(store))
+    with store.writing() as connection:
+        replace_records(connection, "V", ["p1"], [right], {("p1-1", day(3))})
+        assert sorted(record.rating for record in load_records(connection, "V")) == [2, 6]
+        assert connection.scalar(select(func.count()).select_from(tables.contents)) == 2
+    assert due(store) == ["p1"]
+
+
+def test_submissions_are_loaded_as_they_stand(store):
+    later = submission(at=day(2), conflicts=("ada",))
+    save(store, [later, submission(), submission("p2"), submission("p2", at=day(1), deleted=True)])
+    with store.reading() as connection:
+        assert load_submissions(connection, "V") == {"p1": later}
+
+
+def test_purging_a_venue_leaves_the_others(store):
+    save(store, CYCLE)
+    save(store, CYCLE, "W")
+    with store.writing() as connection:
+        purge_venue(connection, "V")
+        left = {
+            v for t in tables.metadata.sorted_tables for v in connection.scalars(select(t.c.venue))
+        }
+    assert left == {"W"}
+    assert len(stored(store, "W").dossiers) == 1

@@ -1,7 +1,7 @@
-"""Venues, versioned records, due marks and cached readings."""
+"""Venues, versioned records and cached readings."""
 
 from alembic import op
-from sqlalchemy import BigInteger, Boolean, Column, DateTime, LargeBinary, Text
+from sqlalchemy import Boolean, Column, DateTime, LargeBinary, Text
 
 revision = "0001"
 down_revision = None
@@ -31,12 +31,6 @@ def upgrade() -> None:
         Column("deleted", Boolean, nullable=False),
     )
     op.create_index("versions_by_submission", "versions", ["venue", "submission_id"])
-    op.create_table(
-        "submissions",
-        *_keys("venue", "submission_id"),
-        Column("revision", BigInteger, nullable=False),
-        Column("reported_revision", BigInteger, nullable=False),
-    )
     op.create_table(
         "readings",
         *_keys("venue", "model", "digest"),

@@ -1,0 +1,28 @@
+"""Things that may happen only so often, however many processes try."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection, delete, select
+
+from .database import upsert
+from .tables import timers
+
+
+def take_turn(connection: Connection, venue: str, name: str, next_at: datetime) -> bool:
+    """True for just one caller once the timer has run out, or if it was never set."""
+    insert = upsert(connection, timers).values(venue=venue, name=name, next_at=next_at)
+    statement = insert.on_conflict_do_update(
+        index_elements=list(timers.primary_key),
+        set_={"next_at": next_at},
+        where=timers.c.next_at <= datetime.now(UTC),
+    )
+    return connection.execute(statement.returning(timers.c.name)).first() is not None
+
+
+def set_timer(connection: Connection, venue: str, name: str, next_at: datetime) -> None:
+    connection.execute(delete(timers).filter_by(venue=venue, name=name))
+    take_turn(connection, venue, name, next_at)
+
+
+def next_turn(connection: Connection, venue: str, name: str) -> datetime | None:
+    return connection.scalar(select(timers.c.next_at).filter_by(venue=venue, name=name))

@@ -1,0 +1,1 @@
+"""Mail to chairs: digests and sign-in links. It never holds review text."""

@@ -1,0 +1,1 @@
+"""The web process: the signed receivers, and the pages behind sign-in."""

@@ -1,0 +1,1 @@
+"""The live service: the jobs that workers run, and the processes that run them."""
