@@ -135,6 +135,19 @@ def _may_cross(report: Report, standards: Standards) -> Flag | None:
     return _flag(Reason.MAY_CROSS, weight, text, sorted(dossier.ratings))
 
 
+def _unusual_panel(report: Report, standards: Standards) -> Flag | None:
+    panel, line, mean = report.panel, report.line, report.dossier.mean_rating
+    if panel is None or panel.lean is None or line is None or mean is None:
+        return None
+    if line.is_reached_by(panel.calibrated_mean) == line.is_reached_by(mean):
+        return None
+    text = (
+        f"Its reviewers tend to be {panel.lean}. From average ones its mean would be about "
+        f"{number(panel.calibrated_mean, 1)}, on the other side of the line."
+    )
+    return _flag(Reason.UNUSUAL_PANEL, 3, text, (panel.lean, sorted(report.dossier.ratings)))
+
+
 def _has_reacted(thread: Thread) -> bool:
     if thread.follow_ups or thread.change:
         return True
@@ -231,6 +244,7 @@ _MATTER_NEAR_THE_LINE: tuple[Rule, ...] = (
     _disagreement,
     _may_cross,
     _borderline,
+    _unusual_panel,
     _unanswered_rebuttal,
     _ignored_rebuttal,
     _unexplained_change,

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ..core.arrays import Integers
 from ..core.readings import TextReading
 from ..core.records import SECTION_BREAK, Review
 
@@ -14,6 +15,7 @@ _MARKED_EACH_WAY = 3
 _SHARE_OF_STRONGEST = 0.3
 _MOST_ATTENDED = 2
 
+Span = tuple[int, int]
 Mark = Literal["up", "down", "attended", ""]
 
 
@@ -28,14 +30,14 @@ class Stretch:
     pieces: list[Piece]
 
 
-def strongest_sentences(reading: TextReading, direction: int) -> list[tuple[int, int]]:
+def strongest_sentences(reading: TextReading, direction: int) -> list[Span]:
     """The spans that push hardest one way (1 is favourable), strongest first."""
     push = reading.sentence_push * direction
     if not len(push):
         return []
     floor = _SHARE_OF_STRONGEST * np.abs(push).max()
     chosen = [index for index in np.argsort(-push)[:_MARKED_EACH_WAY] if push[index] > floor]
-    return [(start, end) for start, end in reading.sentence_spans[chosen].tolist()]
+    return _spans(reading.sentence_spans[chosen])
 
 
 def marked_sections(review: Review, reading: TextReading | None) -> list[tuple[str, list[Stretch]]]:
@@ -43,7 +45,7 @@ def marked_sections(review: Review, reading: TextReading | None) -> list[tuple[s
     if reading is None or reading.unreadable:
         return [(part.name, [Stretch("", [Piece(part.text, False)])]) for part in review.sections]
     marks = _sentence_marks(reading)
-    words = reading.word_spans.tolist()
+    words = _spans(reading.word_spans)
     text, start, sections = review.text, 0, []
     for section in review.sections:
         end = start + len(section.text)
@@ -57,15 +59,19 @@ def marked_sections(review: Review, reading: TextReading | None) -> list[tuple[s
     return sections
 
 
-def _sentence_marks(reading: TextReading) -> dict[tuple[int, int], Mark]:
+def _spans(pairs: Integers) -> list[Span]:
+    return [(start, end) for start, end in pairs.tolist()]
+
+
+def _sentence_marks(reading: TextReading) -> dict[Span, Mark]:
     attended = reading.sentence_spans[np.argsort(-reading.sentence_attention)[:_MOST_ATTENDED]]
-    marks: dict[tuple[int, int], Mark] = dict.fromkeys(attended.tolist(), "attended")
+    marks: dict[Span, Mark] = dict.fromkeys(_spans(attended), "attended")
     marks.update(dict.fromkeys(strongest_sentences(reading, 1), "up"))
     marks.update(dict.fromkeys(strongest_sentences(reading, -1), "down"))
     return marks
 
 
-def _pieces(text: str, start: int, end: int, words: list[list[int]]) -> list[Piece]:
+def _pieces(text: str, start: int, end: int, words: list[Span]) -> list[Piece]:
     pieces = []
     for left, right in words:
         if start <= left and right <= end:

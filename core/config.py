@@ -79,5 +79,11 @@ def explain_invalid(source: str | Path, error: ValidationError) -> InputError:
     return InputError(source, cause, "See docs/configuration.md for the settings.", place)
 
 
-def load_config(path: Path | None) -> VenueConfig:
-    return read_toml(path, VenueConfig) if path else VenueConfig()
+def load_config(path: Path | None, accept_rate: float | None = None) -> VenueConfig:
+    """An `accept_rate` given here outranks the file's."""
+    config = read_toml(path, VenueConfig) if path else VenueConfig()
+    if accept_rate is None:
+        return config
+    if not 0 < accept_rate < 1:
+        raise InputError("accept rate", f"{accept_rate} is no share", "Give one such as 0.25.")
+    return config.model_copy(update={"accept_rate": accept_rate})

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Literal
 
 from .line import AcceptanceLine
 from .readings import Acceptance, TextRating, TextReading
@@ -70,6 +71,18 @@ class Findings:
     change_is_explained: bool = True
 
 
+@dataclass(frozen=True, slots=True)
+class Panel:
+    """How a submission's reviewers rate their other submissions, in points of the scale."""
+
+    leniency: float
+    """Their mean offset. Positive is favourable."""
+    error: float
+    calibrated_mean: float
+    """The mean rating that reviewers of average leniency would have given."""
+    lean: Literal["harsh", "kind"] | None
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class QueueEntry:
     """A report cut down to one row, so that a whole venue's fit in memory."""
@@ -104,6 +117,7 @@ class Report:
     acceptance: Acceptance | None = None
     """None where the venue has switched it off."""
     crossing: Crossing | None = None
+    panel: Panel | None = None
     flags: tuple[Flag, ...] = ()
     """Weightiest first."""
 

@@ -1,6 +1,6 @@
 """Model readings, keyed by the text's hash and the model's version: no text is read twice."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -20,18 +20,17 @@ class ReadingCache:
 
     def read(
         self,
-        texts: Sequence[str],
+        texts: Mapping[str, str],
         kind: type[Reading],
         model_version: str,
         compute: Callable[[Sequence[str]], Sequence[Reading]],
-    ) -> list[Reading]:
-        """A reading for each text. `compute` gets only those never read before, each once."""
+    ) -> dict[str, Reading]:
+        """A reading under each key. `compute` gets only texts never read before, each once."""
         model = f"{kind.__name__}/{model_version}"
-        digests = [digest(text) for text in texts]
-        found = {name: decode(kind, payload) for name, payload in self._fetch(model, digests)}
-        missing = {
-            name: text for name, text in zip(digests, texts, strict=True) if name not in found
-        }
+        digests = {key: digest(text) for key, text in texts.items()}
+        stored = self._fetch(model, list(digests.values()))
+        found = {name: decode(kind, payload) for name, payload in stored}
+        missing = {name: texts[key] for key, name in digests.items() if name not in found}
         if missing:
             computed = dict(zip(missing, compute(list(missing.values())), strict=True))
             rows = [
@@ -41,7 +40,7 @@ class ReadingCache:
             with self.store.writing() as connection:
                 connection.execute(upsert(connection, readings).on_conflict_do_nothing(), rows)
             found |= computed
-        return [found[name] for name in digests]
+        return {key: found[name] for key, name in digests.items()}
 
     def _fetch(self, model: str, digests: Sequence[str]) -> list[tuple[str, bytes]]:
         query = select(readings.c.digest, readings.c.payload).where(

@@ -161,12 +161,12 @@ def test_only_new_text_or_a_new_model_is_read_again(store):
         ]
 
     cache = ReadingCache(store, "V")
-    cache.read(["a", "bb", "a"], TextReading, "v1", read)
-    again = cache.read(["ccc", "bb"], TextReading, "v1", read)
-    cache.read(["a"], TextReading, "v2", read)
+    cache.read({"1": "a", "2": "bb", "3": "a"}, TextReading, "v1", read)
+    again = cache.read({"1": "ccc", "2": "bb"}, TextReading, "v1", read)
+    cache.read({"1": "a"}, TextReading, "v2", read)
     assert asked == [["a", "bb"], ["ccc"], ["a"]]
-    assert [reading.score for reading in again] == [3, 2]
-    assert again[1].sentence_spans.tolist() == [[0, 1]]
+    assert [reading.score for reading in again.values()] == [3, 2]
+    assert again["2"].sentence_spans.tolist() == [[0, 1]]
 
 
 def test_a_store_from_a_newer_release_is_refused(tmp_path):

@@ -1,0 +1,135 @@
+import pytest
+from support.factories import comment, decision, review, submission
+from support.reports import ordinary_papers, rated, report_on
+
+from chairside.analytics.summary import summarize
+from chairside.analytics.triage import Tier, count_reasons, rank, tier
+from chairside.core.readings import TextRating
+from chairside.core.rebuttals import Coverage, Crossing
+from chairside.core.records import Status
+from chairside.core.reports import Findings, Panel, Reason
+
+THOROUGH = Coverage(
+    concerns=(),
+    words=900,
+    similarity=None,
+    specificity=None,
+    politeness=None,
+    convincingness=None,
+    thorough=True,
+)
+
+
+def reasons(*records, **options):
+    return [flag.reason for flag in report_on(*records, **options).flags]
+
+
+def at_odds(expected):
+    implied = TextRating(expected=expected, low=6, high=8, mismatch=0.99, flagged=True)
+    return {"p1-1": Findings(text_rating=implied)}
+
+
+def test_a_plain_case_raises_nothing():
+    assert reasons(*rated(3, 3, 4), comment("a", "p1-1"), decision(False)) == []
+
+
+@pytest.mark.parametrize(
+    ("records", "expected"),
+    [
+        (rated(6, 6, 7), Reason.BORDERLINE),
+        (rated(1, 2, 8), Reason.DISAGREEMENT),
+        (rated(3, 3), Reason.TOO_FEW_REVIEWS),
+        ([submission()], Reason.TOO_FEW_REVIEWS),
+        ([*rated(3, 3), review(3, 3, text="Weak.")], Reason.THIN_REVIEW),
+        ([*rated(3, 3, confidence=5), review(3, 3, confidence=1)], Reason.THIN_REVIEW),
+        ([*rated(3, 3, 4), decision(True)], Reason.DECISION_AT_ODDS),
+        ([*rated(8, 8, 9), decision(False)], Reason.DECISION_AT_ODDS),
+    ],
+)
+def test_each_fault_raises_its_reason_alone(records, expected):
+    assert reasons(*records) == [expected]
+
+
+def test_two_reviews_are_enough_where_that_is_usual():
+    others = [review(n, 5, paper=f"o{paper}") for paper in range(9) for n in (1, 2)]
+    assert reasons(*rated(2, 2), among=others) == []
+    assert reasons(*rated(2, 2), among=others, config={"min_reviews": 3})
+
+
+def test_decisions_are_judged_by_the_share_really_accepted():
+    others = ordinary_papers()
+    generous = [decision(index >= 8, paper=f"other{index}") for index in range(40)]
+    assert reasons(*rated(5, 5, 5), decision(True), among=others + generous) == []
+
+
+def test_a_withdrawn_submission_needs_nobody():
+    assert reasons(submission(status=Status.WITHDRAWN), *rated(1, 9)) == []
+
+
+def test_a_mismatch_keeps_its_evidence_when_only_the_fit_moves():
+    def flag(rating, expected):
+        return report_on(*rated(rating, 3, 3), findings=at_odds(expected)).flags[0]
+
+    assert flag(3, 7.0).text == "Reviewer 1 gave 3, but the text reads like 7."
+    assert flag(3, 7.0).evidence == flag(3, 7.2).evidence != flag(2, 7.0).evidence
+
+
+def test_an_unanswered_rebuttal_counts_near_the_line_until_someone_reacts():
+    near = [*rated(5, 6, 6), comment("a", "p1-1")]
+    assert Reason.UNANSWERED_REBUTTAL in reasons(*near)
+    assert Reason.UNANSWERED_REBUTTAL not in reasons(*near, comment("b", "a", on=6, by=1))
+    assert Reason.UNANSWERED_REBUTTAL not in reasons(*near, review(2, 6, on=7, text="Read it."))
+
+
+def test_silence_is_not_claimed_where_the_source_cannot_show_a_reply():
+    assert Reason.UNANSWERED_REBUTTAL not in reasons(*rated(5, 6, 6, edited=None), comment("a"))
+
+
+def test_a_thorough_rebuttal_ignored_by_a_critic():
+    records = [*rated(4, 7, 7), comment("a"), comment("b", "a", on=6, by=2)]
+    findings = {f"p1-{number}": Findings(coverage=THOROUGH) for number in (1, 2, 3)}
+    flags = {flag.reason: flag for flag in report_on(*records, findings=findings).flags}
+    assert flags[Reason.IGNORED_REBUTTAL].review_ids == ("p1-1",)
+
+
+def test_a_change_without_a_word():
+    records = [*rated(4, 3, 3), review(1, 2, before_rebuttal=True)]
+    unexplained = {"p1-1": Findings(change_is_explained=False)}
+    assert reasons(*records, findings=unexplained) == [Reason.UNEXPLAINED_CHANGE]
+    assert reasons(*records) == []
+
+
+def test_a_likely_crossing_counts_only_before_the_decision():
+    crossing = Crossing(probability=0.4, upward=True, mean_before=5.67)
+    assert Reason.MAY_CROSS in reasons(*rated(5, 6, 6), crossing=crossing)
+    assert Reason.MAY_CROSS not in reasons(*rated(5, 6, 6), decision(False), crossing=crossing)
+
+
+def test_a_harsh_panel_counts_only_if_it_changes_the_side():
+    assert Reason.UNUSUAL_PANEL in reasons(*rated(5, 6, 6), panel=Panel(-1, 0.2, 6.7, "harsh"))
+    assert reasons(*rated(3, 3, 3), panel=Panel(-1, 0.2, 4, "harsh")) == []
+
+
+def test_the_queue_puts_grave_and_close_cases_first():
+    reports = [
+        report_on(*rated(3, 3, 4), decision(True)),
+        report_on(*rated(5, 7, 7), findings=at_odds(8)),
+        report_on(*rated(3, 3, 3), findings=at_odds(8)),
+        report_on(*rated(5, 5, 5)),
+        report_on(*rated(2, 2, 2)),
+        report_on(submission(status=Status.WITHDRAWN), *rated(6, 6, 7)),
+    ]
+    entries = [report.entry() for report in reports]
+    assert rank(reversed(entries)) == entries
+    assert [tier(entry) for entry in entries[1:4]] == [Tier.FIRST, Tier.LATER, Tier.NONE]
+    assert count_reasons(entries)[Reason.MISMATCH] == 2
+
+
+def test_the_summary_tells_the_story():
+    records = [*rated(6, 3, 3), review(1, 4, before_rebuttal=True), comment("a", "p1-1")]
+    assert summarize(report_on(*records, decision(False))) == [
+        "The decision is “Reject”.",
+        "3 reviewers rated it 3, 3 and 6, a mean of 4, which is short of the acceptance line "
+        "of 6.33.",
+        "The authors responded to 1 of 3 reviews; Reviewer 1 went from 4 to 6.",
+    ]

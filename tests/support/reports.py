@@ -1,0 +1,41 @@
+"""Reports with hand-set findings, for testing what comes after the models."""
+
+from dataclasses import replace
+
+from chairside.analytics.flags import raise_flags
+from chairside.analytics.standards import Standards
+from chairside.core.reports import Findings, Report
+from support.factories import decision, review, submission, venue
+
+
+def ordinary_papers(count=40, decided=False):
+    """Means from 3 to 7.67. The acceptance line is 6.33."""
+    records = []
+    for index in range(count):
+        paper, total = f"other{index}", 9 + index * 15 // count
+        records.append(submission(paper))
+        records += [review(n + 1, (total + n) // 3, paper=paper) for n in range(3)]
+        if decided:
+            records.append(decision(total >= 19, paper=paper))
+    return records
+
+
+def report_on(*records, findings=None, among=None, config=None, **fields):
+    """The flagged report of the submission "p1", in a venue of ordinary others."""
+    whole = venue(*records, *(ordinary_papers() if among is None else among), **config or {})
+    standards = Standards.of(whole)
+    dossier = next(dossier for dossier in whole.dossiers if dossier.id == "p1")
+    report = Report(
+        venue_name=whole.name,
+        dossier=dossier,
+        findings={thread.id: Findings() for thread in dossier.threads} | (findings or {}),
+        line=standards.line,
+        accept_rate=whole.config.accept_rate,
+        rebuttal_open=whole.rebuttal_open,
+        **fields,
+    )
+    return replace(report, flags=raise_flags(report, standards))
+
+
+def rated(*ratings, **fields):
+    return [review(number, rating, **fields) for number, rating in enumerate(ratings, start=1)]
