@@ -1,0 +1,1 @@
+"""A simulated venue, for the demo and the benchmarks."""
