@@ -1,0 +1,32 @@
+from pathlib import Path
+
+import click
+
+from ..workers.exports import write_reports
+from ..workers.loading import load_venue
+from ..workers.one_shot import assess_venue
+from ..workers.simulation.notes import write_simulated_venue
+from ..workers.staging import staged_output
+from . import options
+from .console import describe, progress_bars
+from .report import announce
+
+
+@click.command("demo")
+@click.option(
+    "--out", type=options.PATH, default="chairside-demo", show_default=True, metavar="DIR"
+)
+@click.option("--submissions", type=click.IntRange(min=1), default=200, show_default=True)
+@click.option("--seed", type=int, default=0, show_default=True)
+def command(out: Path, submissions: int, seed: int) -> None:
+    """Write the reports of a simulated venue, with no network or account.
+
+    The simulated export is kept in DIR/input, to try the other commands on.
+    """
+    with staged_output(out / "input", "demo") as stage:
+        notes, before = (path.name for path in write_simulated_venue(stage, submissions, seed))
+    with progress_bars() as progress:
+        venue, export = load_venue([out / "input" / notes], out / "input" / before, None, progress)
+        describe(export)
+        ranked = write_reports(venue, export, assess_venue(venue, None, progress), out)
+    announce(ranked, out)

@@ -1,0 +1,29 @@
+"""Arguments that several commands share."""
+
+from pathlib import Path
+
+import click
+
+# Whether a path exists is the readers' business, which can name the cure.
+PATH = click.Path(path_type=Path)
+
+inputs = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=PATH)
+out = click.option("--out", required=True, type=PATH, metavar="DIR", help="Folder for the results.")
+before = click.option(
+    "--before",
+    type=PATH,
+    metavar="FILE",
+    help="The state before the rebuttal: notes, a CMT snapshot, or a table of review_id, rating.",
+)
+config = click.option(
+    "--config", type=PATH, metavar="FILE", help="A TOML file with the venue's own choices."
+)
+model = click.option(
+    "--model", metavar="NAME|PATH", help="fast (the default), best, or a trained model's folder."
+)
+accept_rate = click.option(
+    "--accept-rate",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    metavar="R",
+    help="The share of reviewed submissions that you expect to accept; 0.3 by default.",
+)

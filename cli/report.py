@@ -1,0 +1,50 @@
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from ..analytics.triage import Tier, count_reasons, tier
+from ..analytics.wording import counted
+from ..core.config import load_config
+from ..core.reports import QueueEntry
+from ..workers.exports import write_reports
+from ..workers.loading import load_venue
+from ..workers.one_shot import assess_venue
+from . import options
+from .console import describe, progress_bars
+
+
+@click.command("report")
+@options.inputs
+@options.out
+@options.before
+@options.model
+@options.accept_rate
+@options.config
+def command(
+    inputs: tuple[Path, ...],
+    out: Path,
+    before: Path | None,
+    model: str | None,
+    accept_rate: float | None,
+    config: Path | None,
+) -> None:
+    """Write the attention queue and a page for each submission.
+
+    INPUT is a file or a folder: OpenReview notes, CMT exports, or a table with a row per review.
+    """
+    choices = load_config(config, accept_rate)
+    with progress_bars() as progress:
+        venue, export = load_venue(inputs, before, choices, progress)
+        describe(export)
+        ranked = write_reports(venue, export, assess_venue(venue, model, progress), out)
+    announce(ranked, out)
+
+
+def announce(ranked: Sequence[QueueEntry], out: Path) -> None:
+    reviews = counted(sum(entry.reviews for entry in ranked), "review")
+    urgent = sum(tier(entry) is Tier.FIRST for entry in ranked)
+    click.echo(f"{counted(len(ranked), 'submission')}, {reviews}. Look first at {urgent:,}.")
+    for reason, count in count_reasons(ranked).items():
+        click.echo(f"{count:>8,}  {reason.label}")
+    click.echo(f"Open {out / 'index.html'}")

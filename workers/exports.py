@@ -1,0 +1,66 @@
+"""Writes a venue's reports as a folder of pages and tables that works offline."""
+
+import re
+import shutil
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from ..analytics import tables
+from ..analytics.pages import Links, render_queue, render_submission
+from ..analytics.templating import ASSETS
+from ..analytics.triage import rank
+from ..core.codec import digest
+from ..core.records import Export
+from ..core.reports import QueueEntry, Report
+from ..core.venue import Venue
+from .staging import staged_output
+
+_UNSAFE = re.compile(r"[^A-Za-z0-9_-]+")
+_RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
+_LONGEST_NAME = 64
+
+
+def write_reports(
+    venue: Venue, export: Export, reports: Iterable[Report], folder: Path
+) -> list[QueueEntry]:
+    """Returns the ranked queue. Each report is dropped once its page is written."""
+    names = page_names([dossier.id for dossier in venue.dossiers])
+    from_page = Links("../assets", "../index.html", names.__getitem__)
+    from_queue = Links("assets", "index.html", lambda id: f"submissions/{names[id]}")
+    entries: list[QueueEntry] = []
+    reviews: list[tables.Row] = []
+    with staged_output(folder, "report") as stage:
+        (stage / "submissions").mkdir()
+        for report in reports:
+            page = stage / "submissions" / names[report.dossier.id]
+            page.write_text(render_submission(report, from_page), encoding="utf-8")
+            entries.append(report.entry())
+            reviews += tables.review_rows(report)
+        ranked = rank(entries)
+        problems = [str(problem) for problem in export.problems]
+        queue = render_queue(
+            venue.name, ranked, from_queue, notes=export.notices, problems=problems
+        )
+        (stage / "index.html").write_text(queue, encoding="utf-8")
+        tables.write_csv(stage / "reviews.csv", tables.REVIEW_COLUMNS, reviews)
+        submissions = tables.submission_rows(ranked)
+        tables.write_csv(stage / "submissions.csv", tables.SUBMISSION_COLUMNS, submissions)
+        (stage / "assets").mkdir()
+        for asset in ASSETS.iterdir():
+            shutil.copyfile(asset, stage / "assets" / asset.name)
+    return ranked
+
+
+def page_names(submission_ids: Sequence[str]) -> dict[str, str]:
+    """A file name for each id: the id itself if that is safe everywhere, else a digest of it."""
+    # Windows and macOS take "a1" and "A1" for one file.
+    spellings = Counter(submission_id.casefold() for submission_id in submission_ids)
+    names = {}
+    for submission_id in submission_ids:
+        stem = _UNSAFE.sub("_", submission_id)[:_LONGEST_NAME]
+        is_own = stem == submission_id != "" and spellings[submission_id.casefold()] == 1
+        if not is_own or _RESERVED_ON_WINDOWS.fullmatch(stem):
+            stem = f"{stem}~{digest(submission_id)[:12]}"
+        names[submission_id] = f"{stem}.html"
+    return names

@@ -1,0 +1,28 @@
+"""The models of one process. Each loads on first use, so scores alone never load torch."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ..core.settings import Device
+from ..model.rebuttal.model import RebuttalModel, load_rebuttal_model
+
+if TYPE_CHECKING:
+    from ..model.reader import ReviewReader
+
+
+@dataclass
+class Models:
+    name: str = "fast"
+    """`fast`, `best`, or a folder written by `chairside train`."""
+    device: Device = "auto"
+
+    @cached_property
+    def text(self) -> "ReviewReader":
+        from ..model.reader import load_reader
+
+        return load_reader(self.name, self.device)
+
+    @cached_property
+    def rebuttal(self) -> RebuttalModel:
+        return load_rebuttal_model(self.name)

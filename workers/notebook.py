@@ -1,0 +1,55 @@
+"""The Python API, which the root package exposes."""
+
+import warnings
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from ..analytics import tables
+from ..analytics.triage import rank
+from ..core.config import load_config
+from ..core.reports import Report
+from ..core.venue import Venue
+from .loading import load_venue
+from .one_shot import assess_venue
+
+File = str | PathLike[str]
+
+
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Predictions:
+    reviews: pd.DataFrame
+    """The columns of `reviews.csv`."""
+    submissions: pd.DataFrame
+    """The columns of `submissions.csv`, most urgent first."""
+    reports: dict[str, Report]
+    """Everything behind each submission's page, by submission id."""
+
+
+def load(
+    *inputs: File,
+    before: File | None = None,
+    config: File | None = None,
+    accept_rate: float | None = None,
+) -> Venue:
+    """Reads what `chairside report` reads. Warns of items that could not be read in full."""
+    choices = load_config(Path(config) if config else None, accept_rate)
+    paths = [Path(path) for path in inputs]
+    venue, export = load_venue(paths, Path(before) if before else None, choices)
+    for problem in export.problems:
+        warnings.warn(str(problem), stacklevel=2)
+    return venue
+
+
+def predict(venue: Venue, model: File | None = None) -> Predictions:
+    """`model` is "fast" (the default), "best", or a trained model's folder."""
+    reports = list(assess_venue(venue, str(model) if model else None))
+    reviews = [row for report in reports for row in tables.review_rows(report)]
+    submissions = tables.submission_rows(rank(report.entry() for report in reports))
+    return Predictions(
+        reviews=pd.DataFrame(reviews, columns=list(tables.REVIEW_COLUMNS)),
+        submissions=pd.DataFrame(submissions, columns=list(tables.SUBMISSION_COLUMNS)),
+        reports={report.dossier.id: report for report in reports},
+    )

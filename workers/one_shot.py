@@ -1,0 +1,29 @@
+"""The pipeline for a venue in memory, as `report`, `analyze` and notebooks run it."""
+
+from collections.abc import Iterator
+
+from ..core.progress import Progress, silent
+from ..core.reports import Report
+from ..core.settings import load_settings
+from ..core.store.cache import ReadingCache
+from ..core.store.database import Store
+from ..core.venue import Venue
+from .models import Models
+from .pipeline import assess, fit_baseline
+
+CACHE_FILE = "cache.db"
+
+
+def assess_venue(
+    venue: Venue, model: str | None = None, progress: Progress = silent
+) -> Iterator[Report]:
+    """Every report. Readings are cached apart from the lasting store, and hold no text."""
+    settings = load_settings()
+    models = Models(model or settings.model, settings.device)
+    with Store(f"sqlite:///{settings.path(CACHE_FILE)}") as store:
+        cache = ReadingCache(store, venue.name)
+        baseline = fit_baseline(venue, models, cache, progress)
+        advance = progress("Assessing submissions", len(venue.dossiers))
+        for report in assess(venue, baseline, models, cache):
+            yield report
+            advance(1)

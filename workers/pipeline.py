@@ -1,0 +1,175 @@
+"""From a venue to its reports. One-shot commands and Celery tasks both call these functions.
+
+`fit_baseline` looks at the whole venue. `assess` needs only that baseline and the submissions at
+hand, so one new review renews one report and shifts no other.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from ..analytics.calibration import Calibration, calibrate
+from ..analytics.flags import raise_flags
+from ..analytics.standards import Standards
+from ..core.progress import Progress, silent
+from ..core.readings import TextReading
+from ..core.rebuttals import Critique, ResponseReading
+from ..core.reports import Findings, Report
+from ..core.scales import Scale
+from ..core.store.cache import ReadingCache
+from ..core.store.database import batches
+from ..core.venue import Dossier, Thread, Venue
+from ..model.rebuttal.edits import explains_change
+from ..model.rebuttal.norms import Norms, fit_norms
+from ..model.venue_fit import VenueFit, fit_venue
+from .models import Models
+
+# Enough to fill the models' batches, and few enough that memory doesn't grow with the venue.
+_SUBMISSIONS_AT_ONCE = 250
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ScaleBaseline:
+    """For the tracks that share one rating scale."""
+
+    scale: Scale
+    tracks: frozenset[str]
+    fit: VenueFit
+    norms: Norms
+    standards: Standards
+    calibration: Calibration | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Baseline:
+    """All that a report takes from the rest of its venue. `core.codec` can store it."""
+
+    parts: tuple[ScaleBaseline, ...]
+    """Largest first."""
+    confidence_scale: Scale | None
+    rebuttal_open: bool
+
+    def part_for(self, dossier: Dossier) -> ScaleBaseline:
+        track = dossier.submission.track
+        return next((part for part in self.parts if track in part.tracks), self.parts[0])
+
+
+def fit_baseline(
+    venue: Venue, models: Models, cache: ReadingCache, progress: Progress = silent
+) -> Baseline:
+    advance = progress("Reading reviews", sum(len(d.threads) for d in venue.dossiers))
+    parts = []
+    for part in venue.by_scale() or [venue]:
+        current: dict[str, TextReading] = {}
+        earlier: dict[str, TextReading] = {}
+        paper_scores: dict[str, float] = {}
+        for dossiers in batches(part.dossiers, _SUBMISSIONS_AT_ONCE):
+            read = _read_reviews(dossiers, models, cache)
+            current |= read.current
+            earlier |= read.earlier
+            paper_scores |= read.paper_scores
+            advance(sum(len(dossier.threads) for dossier in dossiers))
+        parts.append(
+            ScaleBaseline(
+                scale=part.scale,
+                tracks=frozenset(dossier.submission.track for dossier in part.dossiers),
+                fit=fit_venue(part, current, paper_scores),
+                norms=fit_norms(part, earlier),
+                standards=Standards.of(part),
+                calibration=calibrate(part),
+            )
+        )
+    return Baseline(
+        parts=tuple(parts),
+        confidence_scale=venue.confidence_scale,
+        rebuttal_open=venue.rebuttal_open,
+    )
+
+
+def assess(
+    venue: Venue, baseline: Baseline, models: Models, cache: ReadingCache
+) -> Iterator[Report]:
+    """A report for each of `venue`'s dossiers, which may be any few of the baseline's venue."""
+    for part in baseline.parts:
+        # A few dossiers can't tell the scale or the phase of the cycle; the baseline can.
+        own = [replace(d, scale=part.scale) for d in venue.dossiers if baseline.part_for(d) is part]
+        for dossiers in batches(own, _SUBMISSIONS_AT_ONCE):
+            batch = replace(
+                venue,
+                dossiers=tuple(dossiers),
+                scale=part.scale,
+                confidence_scale=baseline.confidence_scale,
+                rebuttal_open=baseline.rebuttal_open,
+            )
+            yield from _assess_batch(batch, part, models, cache)
+
+
+@dataclass(frozen=True, slots=True)
+class _Readings:
+    """By review id or submission id. What has no text is left out."""
+
+    current: dict[str, TextReading]
+    earlier: dict[str, TextReading]
+    """Of the state that a forecast may read."""
+    paper_scores: dict[str, float]
+
+
+def _read_reviews(dossiers: Sequence[Dossier], models: Models, cache: ReadingCache) -> _Readings:
+    def read(texts: Mapping[str, str]) -> dict[str, TextReading]:
+        if not texts:
+            return {}
+        return cache.read(texts, TextReading, models.text.version, models.text.read)
+
+    threads = [thread for dossier in dossiers for thread in dossier.threads]
+    current = read(_review_texts(threads))
+    earlier = read({t.id: b.text for t in threads if (b := t.forecast_basis) and b.sections})
+    panels = {
+        dossier.id: panel
+        for dossier in dossiers
+        if (panel := [current[thread.id] for thread in dossier.threads if thread.id in current])
+    }
+    scores = models.text.paper_scores(list(panels.values())).tolist() if panels else []
+    return _Readings(current, earlier, dict(zip(panels, scores, strict=True)))
+
+
+def _review_texts(threads: Sequence[Thread]) -> dict[str, str]:
+    return {thread.id: thread.review.text for thread in threads if thread.review.sections}
+
+
+def _assess_batch(
+    venue: Venue, baseline: ScaleBaseline, models: Models, cache: ReadingCache
+) -> Iterator[Report]:
+    rebuttal, line, threads = models.rebuttal, baseline.standards.line, list(venue.threads())
+    read = _read_reviews(venue.dossiers, models, cache)
+    critiques = cache.read(
+        _review_texts(threads), Critique, rebuttal.version, rebuttal.read_reviews
+    )
+    comments = {comment.id: comment.text for thread in threads for comment in thread.responses}
+    responses = cache.read(comments, ResponseReading, rebuttal.version, rebuttal.read_responses)
+    coverage = rebuttal.cover(threads, critiques, responses)
+    forecasts = rebuttal.forecast(venue, baseline.norms, responses, read.earlier)
+
+    def findings(dossier: Dossier, thread: Thread) -> Findings:
+        reading = read.current.get(thread.id)
+        return Findings(
+            reading=reading,
+            text_rating=reading and baseline.fit.rate(dossier.id, reading, thread.review.rating),
+            critique=critiques.get(thread.id),
+            coverage=coverage.get(thread.id),
+            forecast=forecasts.get(thread.id),
+            change_is_explained=not thread.change or explains_change(thread),
+        )
+
+    for dossier in venue.dossiers:
+        acceptance = baseline.fit.acceptance(read.paper_scores.get(dossier.id), dossier.ratings)
+        report = Report(
+            venue_name=venue.name,
+            dossier=dossier,
+            findings={thread.id: findings(dossier, thread) for thread in dossier.threads},
+            line=line,
+            accept_rate=venue.config.accept_rate,
+            rebuttal_open=venue.rebuttal_open,
+            acceptance=acceptance if venue.config.show_acceptance else None,
+            crossing=line and rebuttal.crossing(dossier, forecasts, line),
+            panel=baseline.calibration and baseline.calibration.panel(dossier),
+        )
+        yield replace(report, flags=raise_flags(report, baseline.standards))
