@@ -1,0 +1,89 @@
+"""What the readers collect. Reviews wait as drafts, since a form is known only from all of them."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from ..core.config import FormConfig, VenueConfig
+from ..core.errors import Problem
+from ..core.pseudonyms import Pseudonyms
+from ..core.records import UNDATED, AnyRecord, Decision, Review, Submission
+from .forms.decisions import outcome_of
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """What a source knows of a form before any answer is read. Equal layouts are one form."""
+
+    name: str = ""
+    wordings: tuple[tuple[str, str], ...] = ()
+    """Each question's key and wording. A key that is not here is its own wording."""
+    defaults: tuple[tuple[str, str | tuple[str, ...]], ...] = ()
+    """Settings of `FormConfig` that hold unless the chair gives others."""
+    needs_rating: bool = False
+
+    def settings(self, given: FormConfig) -> FormConfig:
+        return FormConfig.model_validate(dict(self.defaults) | given.model_dump(exclude_unset=True))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Draft:
+    """A review whose answers are not yet understood."""
+
+    review: Review
+    answers: Mapping[str, str]
+    """By key, in the form's order, without blanks. An option with a value is "5: its label"."""
+    layout: Layout
+    source: str
+    place: str
+    choices: frozenset[str] = frozenset()
+    """The keys whose answers were picked from a list."""
+    hidden: frozenset[str] = frozenset()
+    """The keys whose answers the authors may not read."""
+
+
+@dataclass(frozen=True, slots=True)
+class EarlierRating:
+    review_id: str
+    answer: str
+    source: str
+    place: str
+
+
+@dataclass(kw_only=True)
+class Batch:
+    config: VenueConfig
+    pseudonyms: Pseudonyms
+    as_of: datetime | None = None
+    names: Counter[str] = field(default_factory=Counter)
+    """What the sources call the venue."""
+    records: list[AnyRecord] = field(default_factory=list)
+    drafts: list[Draft] = field(default_factory=list)
+    earlier_ratings: list[EarlierRating] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)
+    """How many things of each kind were passed over on purpose."""
+
+    @property
+    def at(self) -> datetime:
+        """The time of a state whose source gives none that can be trusted."""
+        return self.as_of or UNDATED
+
+    def add_submission(self, submission: Submission, status: str) -> None:
+        """Adds a submission from a spreadsheet, where one cell gives its decision or its fate."""
+        outcome = outcome_of(status, self.config.decisions)
+        self.records.append(replace(submission, status=outcome.status))
+        if status:
+            self.records.append(
+                Decision(
+                    id=f"{submission.id}-decision",
+                    submission_id=submission.id,
+                    at=self.at,
+                    label=status,
+                    accepted=outcome.accepted,
+                    # CMT's word for none. It takes back a decision from an earlier import.
+                    deleted=status.casefold() == "awaiting decision",
+                )
+            )

@@ -1,0 +1,1 @@
+"""Microsoft CMT, through its exports and its Chair Note import."""

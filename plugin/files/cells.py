@@ -1,0 +1,89 @@
+"""Numbers, ids, dates and blanks, however a person or a spreadsheet spelt them."""
+
+import re
+import unicodedata
+from datetime import UTC, datetime, timedelta
+
+from dateutil import parser
+
+_BLANKS = frozenset(
+    {"", "-", "--", "–", "—", "?", ".", "n/a", "n/a.", "n.a.", "#n/a", "na", "nan", "null", "none"}
+)
+_LONGEST_BLANK = 12
+NUMBER = r"[-+−–]?\d{1,9}(?:[.,]\d{1,20})?"
+_WHOLE_NUMBER = re.compile(r"(\d+)[.,]0+|(\d{1,3}(?:,\d{3})+)(?:\.0+)?")
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+_SERIAL_DATE = re.compile(r"[3-7]\d{4}(?:[.,]\d+)?")
+_CMT_DATE = "%m/%d/%Y %I:%M:%S %p %z"
+_DAY_OR_MONTH_FIRST = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2\d{2,4}\b")
+_YEARS = range(1990, 2200)
+
+
+def is_blank(cell: str) -> bool:
+    """Empty, or one of the usual ways to write "no answer"."""
+    text = cell.strip()
+    return len(text) <= _LONGEST_BLANK and text.casefold() in _BLANKS
+
+
+def plain_words(text: str) -> str:
+    """The same for "Paper ID", "paper_id", "PaperId" and "# Paper  ID"."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", text))
+    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
+
+
+def column_key(header: str) -> str:
+    """A header without its case, spacing and punctuation."""
+    return plain_words(header).replace(" ", "")
+
+
+def to_number(text: str) -> float:
+    """The value of a match of `NUMBER`. No scale reaches a thousand, so a comma is decimal."""
+    return float(text.replace(",", ".").replace("−", "-").replace("–", "-"))
+
+
+def read_id(cell: str) -> str:
+    """Undoes what a spreadsheet does to an id that looks like a number: 843.0, 1,843, '843."""
+    text = cell.strip()
+    if marked := re.fullmatch(r"'(\d+)|=\"(.*)\"", text):
+        return marked[1] or marked[2]
+    if whole := _WHOLE_NUMBER.fullmatch(text):
+        return whole[1] or whole[2].replace(",", "")
+    return text
+
+
+def puts_day_first(cell: str) -> bool | None:
+    """What a date such as 25/3/2030 proves about its column. None where it proves nothing."""
+    match = _DAY_OR_MONTH_FIRST.match(cell.strip())
+    if not match:
+        return None
+    if int(match[1]) > 12 or match[2] == ".":
+        return True
+    # CMT's own spelling, with AM or PM and an offset, always has the month first.
+    return False if int(match[3]) > 12 or re.search(r"[AP]M [-+]\d\d:\d\d$", cell) else None
+
+
+def read_time(cell: str, day_first: bool | None) -> datetime:
+    """Raises ValueError with the cause. A time without an offset is taken as UTC."""
+    text = " ".join(cell.split())
+    if _SERIAL_DATE.fullmatch(text):
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(to_number(text) * 86400))
+    numeric = _DAY_OR_MONTH_FIRST.match(text)
+    if numeric and day_first is None and int(numeric[1]) != int(numeric[3]):
+        raise ValueError("it could have the day or the month first")
+    try:
+        time = _parse_time(text, bool(numeric and day_first))
+        if time.year not in _YEARS:
+            raise ValueError(time.year)
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (ValueError, OverflowError) as error:
+        raise ValueError("it is not a date") from error
+
+
+def _parse_time(text: str, day_first: bool) -> datetime:
+    if not day_first:
+        try:
+            return datetime.strptime(text, _CMT_DATE)  # noqa: DTZ007 (the format has an offset)
+        except ValueError:
+            pass  # The general parser is ten times slower, so it comes second.
+    # Missing parts come from the default. Without one they would come from the clock.
+    return parser.parse(text, dayfirst=day_first, default=datetime.min)  # noqa: DTZ901

@@ -1,0 +1,119 @@
+"""The top-level items of a JSON or JSON Lines file, each with its place."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+import orjson
+
+from ...core.errors import InputError, Problem
+from . import limits
+from .sources import EXPORT_AGAIN, Source
+
+_SPACE = re.compile(r"[\s\ufeff\x1a]*")
+_MOST_BAD_LINES = 1000
+
+
+def json_items(source: Source, problems: list[Problem]) -> Iterator[tuple[str, Any]]:
+    """JSON Lines are streamed, and a broken line among good ones is only a problem."""
+    with source.open_text() as stream:
+        lines = ((n, line) for n, line in enumerate(stream, start=1) if not _SPACE.fullmatch(line))
+        opening = [pair for _, pair in zip(range(2), lines, strict=False)]
+        # A document spread over many lines has no whole object on either of its first two.
+        if (
+            len(opening) == 2
+            and any(_is_object(line) for _, line in opening)
+            and "{" in opening[0][1][:2]
+        ):
+            yield from _lines(source, chain(opening, lines), problems)
+            return
+    with source.open_text() as stream:
+        text = stream.read()
+    yield from _documents(source, text)
+
+
+def _is_object(line: str) -> bool:
+    try:
+        return isinstance(_parse(line), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _parse(text: str) -> Any:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        # Python's own dumps may hold NaN or half of a surrogate pair, which orjson refuses.
+        return json.loads(text.lstrip("\ufeff"), strict=False)
+
+
+def _lines(
+    source: Source, lines: Iterator[tuple[int, str]], problems: list[Problem]
+) -> Iterator[tuple[str, Any]]:
+    bad: list[int] = []
+    number = 0
+    for number, line in lines:
+        try:
+            item = _parse(line)
+        except RecursionError as error:
+            raise _too_deep(source, f"line {number}") from error
+        except ValueError:
+            bad.append(number)
+            if len(bad) > _MOST_BAD_LINES:
+                break
+        else:
+            yield from _checked(source, f"line {number}", item, len(line))
+    if bad and bad[-1] == number:
+        is_cut = len(bad) <= _MOST_BAD_LINES
+        cause = "the file is cut short" if is_cut else "too many lines are not valid JSON"
+        raise InputError(source.name, cause, EXPORT_AGAIN, f"line {number}")
+    problems += (
+        Problem(source.name, f"line {n}", "not valid JSON, so it was skipped") for n in bad
+    )
+
+
+def _documents(source: Source, text: str) -> Iterator[tuple[str, Any]]:
+    """One document, or several in a row as `jq` and `cat` leave them."""
+    decoder = json.JSONDecoder(strict=False)
+    position = count = 0
+    while (position := _skip_space(text, position)) < len(text):
+        try:
+            document, position = decoder.raw_decode(text, position)
+        except RecursionError as error:
+            raise _too_deep(source, "") from error
+        except json.JSONDecodeError as error:
+            is_cut = error.msg.startswith("Unterminated") or len(text[error.pos :].strip()) < 6
+            cause = "the file is cut short" if is_cut else f"not valid JSON: {error.msg.lower()}"
+            place = f"line {error.lineno}, column {error.colno}"
+            raise InputError(source.name, cause, EXPORT_AGAIN, place) from error
+        except ValueError as error:
+            raise InputError(source.name, "a number in it is too long", EXPORT_AGAIN) from error
+        if isinstance(document, dict) and "id" not in document:
+            document = document.get("notes", document)
+        for item in document if isinstance(document, list) else [document]:
+            count += 1
+            yield from _checked(source, f"note {count}", item, len(text))
+
+
+def _skip_space(text: str, position: int) -> int:
+    match = _SPACE.match(text, position)
+    return match.end() if match else position
+
+
+def _checked(source: Source, place: str, item: Any, most_text: int) -> Iterator[tuple[str, Any]]:
+    # Only an item cut from a long text can hold a long text, so short lines skip the walk.
+    level = [item] if most_text > limits.TEXT_CHARACTERS else []
+    while level:
+        if any(isinstance(value, str) and len(value) > limits.TEXT_CHARACTERS for value in level):
+            raise limits.too_long(source.name, place)
+        nested = (
+            v.values() if isinstance(v, dict) else v for v in level if isinstance(v, dict | list)
+        )
+        level = list(chain.from_iterable(nested))
+    yield place, item
+
+
+def _too_deep(source: Source, place: str) -> InputError:
+    return limits.too_large(source.name, "the nesting", "about 1,000 levels", place)

@@ -1,0 +1,159 @@
+"""The plain table with a row for each review, and the table of earlier ratings."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ...core.errors import InputError, Problem
+from ...core.records import Comment, Review, Role, Submission
+from ..batch import Batch, Draft, EarlierRating, Layout
+from .cells import column_key, is_blank, read_id
+from .tables import Line, Table
+
+_SUBMISSION = ("submissionid", "paperid")
+_TITLE = ("title", "papertitle")
+_REVIEWER = ("reviewerid", "revieweremail", "reviewer", "reviewername")
+_DECISION = ("decision", "status")
+_OWN_COLUMNS = frozenset(
+    {*_SUBMISSION, *_TITLE, *_REVIEWER, *_DECISION, "reviewid", "track", "ratingbefore", "response"}
+)
+
+
+def is_earlier_ratings(table: Table) -> bool:
+    return table.has("reviewid") and not table.has(*_SUBMISSION)
+
+
+def add_earlier_ratings(batch: Batch, table: Table) -> None:
+    if not table.has("rating", "ratingbefore"):
+        cure = "A table of earlier ratings has the columns review_id and rating."
+        raise InputError(table.source.name, "it has no rating column", cure, "the header")
+    table.refuse_doubles("reviewid", "rating", "ratingbefore")
+    column = "ratingbefore" if table.has("ratingbefore") else "rating"
+    found: dict[str, EarlierRating] = {}
+    for line in table.lines():
+        review_id, answer = read_id(line.get("reviewid")), line.get(column)
+        if not review_id:
+            batch.problems.append(Problem(table.source.name, line.place, "it has no review_id"))
+        elif answer:
+            rating = EarlierRating(review_id, answer, table.source.name, line.place)
+            first = found.setdefault(review_id, rating)
+            if first.answer != answer:
+                cause = f"this review has another rating at {first.place}"
+                raise InputError(table.source.name, cause, "Keep one row a review.", line.place)
+    batch.earlier_ratings += found.values()
+
+
+def has_reviews(table: Table) -> bool:
+    return table.has(*_SUBMISSION) and table.has("rating", "text", "reviewid", *_REVIEWER, "score")
+
+
+def add_plain_table(batch: Batch, table: Table, earlier: bool) -> None:
+    table.refuse_doubles(*_OWN_COLUMNS, "rating", "confidence", "text")
+    questions = {
+        name: index
+        for index, name in enumerate(table.header)
+        if name and column_key(name) not in _OWN_COLUMNS
+    }
+    layout = _layout(table, list(questions))
+    lines = _identified(batch, table)
+    papers: dict[str, list[Line]] = {}
+    for line, review_id in zip(lines, _review_ids(batch, table, lines), strict=True):
+        submission_id = read_id(line.get(*_SUBMISSION))
+        papers.setdefault(submission_id, []).append(line)
+        reviewer = read_id(line.get(*_REVIEWER))
+        review = Review(
+            id=review_id,
+            submission_id=submission_id,
+            at=batch.at,
+            seen=batch.as_of,
+            reviewer_id=batch.pseudonyms(reviewer) if reviewer else None,
+            before_rebuttal=earlier,
+        )
+        answers = {k: line.cells[i] for k, i in questions.items() if not is_blank(line.cells[i])}
+        source = table.source.name
+        batch.drafts.append(
+            Draft(review=review, answers=answers, layout=layout, source=source, place=line.place)
+        )
+        if not earlier:
+            _add_rebuttal(batch, review, line, source)
+    if not earlier:
+        for submission_id, own_lines in papers.items():
+            _add_submission(batch, table, submission_id, own_lines)
+
+
+def _layout(table: Table, questions: Sequence[str]) -> Layout:
+    """The documented columns need no detection. Any others get it."""
+    defaults: dict[str, str | tuple[str, ...]] = {
+        key: key for key in ("rating", "confidence") if table.has(key)
+    }
+    if table.has("text"):
+        defaults["prose"] = ("text",)
+    wordings = tuple((name, name) for name in questions)
+    return Layout(table.sheet, wordings, tuple(defaults.items()), needs_rating=True)
+
+
+def _identified(batch: Batch, table: Table) -> list[Line]:
+    lines = []
+    for line in table.lines():
+        if not line.get(*_SUBMISSION):
+            cause = "the row was skipped because it has no submission_id"
+        elif sum(map(bool, line.cells)) == 1 and " " in line.get(*_SUBMISSION):
+            cause = "the row was skipped because it is a remark, not a review"
+        else:
+            lines.append(line)
+            continue
+        batch.problems.append(Problem(table.source.name, line.place, cause))
+    return lines
+
+
+def _review_ids(batch: Batch, table: Table, lines: Sequence[Line]) -> list[str]:
+    """Ids that are unique in the venue, though a table may number its reviews paper by paper."""
+    pairs = [(read_id(line.get(*_SUBMISSION)), read_id(line.get("reviewid"))) for line in lines]
+    papers_by_id = Counter(review_id for _, review_id in set(pairs) if review_id)
+    is_by_paper = any(count > 1 for count in papers_by_id.values())
+    if is_by_paper:
+        batch.notices.append(
+            f"{table.source.name}: review ids recur between submissions, so each now starts with "
+            "its submission's id."
+        )
+    given = [f"{paper}-{own}" if own and is_by_paper else own for paper, own in pairs]
+    taken = set(given)
+    counts: Counter[str] = Counter()
+    for index, (paper, _) in enumerate(pairs):
+        while not given[index]:
+            counts[paper] += 1
+            if (made := f"{paper}-{counts[paper]}") not in taken:
+                given[index] = made
+    return given
+
+
+def _add_rebuttal(batch: Batch, review: Review, line: Line, source: str) -> None:
+    if answer := line.get("ratingbefore"):
+        batch.earlier_ratings.append(EarlierRating(review.id, answer, source, line.place))
+    if response := line.get("response"):
+        batch.records.append(
+            Comment(
+                id=f"{review.id}-response",
+                submission_id=review.submission_id,
+                at=batch.at,
+                role=Role.AUTHOR,
+                parent_id=review.id,
+                text=response,
+            )
+        )
+
+
+def _add_submission(batch: Batch, table: Table, submission_id: str, lines: Sequence[Line]) -> None:
+    def first(*keys: str) -> str:
+        return " ".join(next(filter(None, (line.get(*keys) for line in lines)), "").split())
+
+    submission = Submission(
+        id=submission_id, at=batch.at, title=first(*_TITLE), track=first("track")
+    )
+    label = first(*_DECISION)
+    for line in lines:
+        if column_key(line.get(*_DECISION)) not in ("", column_key(label)):
+            cause = "its decision differs from that in an earlier row, so none is used"
+            batch.problems.append(Problem(table.source.name, line.place, cause))
+            label = ""
+            break
+    batch.add_submission(submission, label)

@@ -1,0 +1,199 @@
+"""Finds the files behind a path, through folders, zip archives and gzip, and tells their format."""
+
+import gzip
+import io
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property, partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, cast
+
+from ...core.errors import InputError
+from . import limits
+from .text import decode, text_stream
+
+_HEAD_BYTES = 4096
+_CLUTTER = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
+EXPORT_AGAIN = "Download or export it again."
+
+
+class Format(Enum):
+    EMPTY = auto()
+    GZIP = auto()
+    ZIP = auto()
+    XLS = auto()
+    XLSX = auto()
+    PDF = auto()
+    XML = auto()
+    JSON = auto()
+    TEXT = auto()
+    OTHER = auto()
+
+
+_MAGIC = {
+    b"\x1f\x8b": Format.GZIP,
+    b"PK\x03\x04": Format.ZIP,
+    b"PK\x05\x06": Format.ZIP,
+    b"\xd0\xcf\x11\xe0": Format.XLS,
+    b"%PDF": Format.PDF,
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    """Its path for messages, which may lead through an archive."""
+    size: int
+    opener: Callable[[], IO[bytes]]
+    was_named: bool
+    """The chair gave this very file, and not a folder or an archive around it."""
+
+    @property
+    def path(self) -> PurePosixPath:
+        return PurePosixPath(self.name.replace("\\", "/"))
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        try:
+            with self.opener() as stream:
+                yield stream
+        except EOFError as error:
+            raise InputError(self.name, "the file is cut short", EXPORT_AGAIN) from error
+        except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error) as error:
+            raise InputError(self.name, "the file is damaged or cut short", EXPORT_AGAIN) from error
+        except OSError as error:
+            cause = error.strerror or "it can't be read"
+            raise InputError(self.name, cause, "Check the path and its permissions.") from error
+
+    @contextmanager
+    def open_text(self) -> Iterator[io.TextIOWrapper]:
+        with self.open() as stream:
+            yield text_stream(stream, self.head)
+
+    @cached_property
+    def head(self) -> bytes:
+        with self.open() as stream:
+            return stream.read(_HEAD_BYTES)
+
+    @cached_property
+    def format(self) -> Format:
+        """By content, since CMT's `.xls` is XML and chairs rename files."""
+        for magic, found in _MAGIC.items():
+            if self.head.startswith(magic):
+                return Format.XLSX if found is Format.ZIP and self._is_workbook() else found
+        text = decode(self.head).lstrip()
+        if not text and len(self.head) < _HEAD_BYTES:
+            return Format.EMPTY
+        if "\x00" in text:
+            return Format.OTHER
+        if text[:1] == "{" or (text[:1] == "[" and text[1:].lstrip()[:1] in '{["]'):
+            return Format.JSON
+        return Format.XML if text[:1] == "<" else Format.TEXT
+
+    def _is_workbook(self) -> bool:
+        with self.open() as stream, zipfile.ZipFile(stream) as archive:
+            check_archive(self, archive)
+            return "xl/workbook.xml" in archive.namelist()
+
+
+def find_sources(path: Path, stack: ExitStack) -> list[Source]:
+    """Archives stay open until `stack` closes. Nothing is unpacked to disk."""
+    if not path.exists():
+        raise InputError(path, "there is no such file or folder", "Check the path.")
+    if not path.is_dir():
+        return list(_unpack(_on_disk(path, was_named=True), stack, depth=0))
+    sources: list[Source] = []
+    for file in path.rglob("*"):
+        if file.is_file() and not _is_clutter(file.relative_to(path).parts):
+            sources += _unpack(_on_disk(file, was_named=False), stack, depth=0)
+        if len(sources) > limits.FILES:
+            raise limits.too_large(str(path), "the number of files", f"{limits.FILES:,}")
+    return sorted(sources, key=lambda source: source.name)
+
+
+def check_archive(source: Source, archive: zipfile.ZipFile) -> None:
+    """`zipfile` never reads past a member's declared size, so the declared sizes can be trusted."""
+    members = archive.infolist()
+    if len(members) > limits.FILES:
+        raise limits.too_large(source.name, "the number of files", f"{limits.FILES:,}")
+    limits.check_unpacked(source.name, sum(member.file_size for member in members), source.size)
+
+
+def _on_disk(path: Path, was_named: bool) -> Source:
+    if not path.is_file():
+        raise InputError(path, "it is not a regular file", "Save it as a file, and give that.")
+    size = path.stat().st_size
+    if size > limits.FILE_BYTES:
+        raise limits.too_large(str(path), "its size", f"{limits.FILE_BYTES // limits.MB:,} MB")
+    return Source(str(path), size, lambda: path.open("rb"), was_named)
+
+
+def _is_clutter(parts: tuple[str, ...]) -> bool:
+    return any(part.startswith(_CLUTTER) and part != ".." for part in parts)
+
+
+def _unpack(source: Source, stack: ExitStack, depth: int) -> Iterator[Source]:
+    # Authors' own archives in a CMT download are none of our business, and may hold anything.
+    if any(part.lower().startswith("supplementary") for part in source.path.parts[-2:-1]):
+        return
+    if source.format not in (Format.GZIP, Format.ZIP):
+        yield source
+        return
+    if depth >= limits.ARCHIVE_DEPTH:
+        raise limits.too_large(source.name, "the nesting of archives", str(limits.ARCHIVE_DEPTH))
+    if source.format is Format.GZIP:
+        inner = Source(source.name, source.size, partial(_gunzip, source), source.was_named)
+        yield from _unpack(inner, stack, depth + 1)
+        return
+    archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(source.opener())))
+    for member in sorted(archive.infolist(), key=lambda member: member.filename):
+        if not member.is_dir() and not _is_clutter(PurePosixPath(member.filename).parts):
+            name = f"{source.name}/{member.filename}"
+            opener = partial(_open_member, archive, member, name)
+            # A member's size is its packed one, so that nested archives can't multiply the ratio.
+            yield from _unpack(Source(name, member.compress_size, opener, False), stack, depth + 1)
+
+
+def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -> IO[bytes]:
+    try:
+        return archive.open(member)
+    except (RuntimeError, NotImplementedError) as error:
+        cause = "it has a password, or is packed in an unusual way"
+        raise InputError(name, cause, "Unpack the archive and give the folder.") from error
+
+
+def _gunzip(source: Source) -> IO[bytes]:
+    return cast(IO[bytes], io.BufferedReader(_Unpacking(source), limits.MB))
+
+
+class _Unpacking(io.RawIOBase):
+    """A gzip stream that stops at the limit, since gzip declares no size beforehand."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._packed = source.opener()
+        self._stream = gzip.GzipFile(fileobj=self._packed)
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        while whence == io.SEEK_END and self.read(limits.MB):
+            pass  # The way to the end has to pass the limit too.
+        return self._stream.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        count = self._stream.readinto1(buffer)
+        limits.check_unpacked(self._source.name, self._stream.tell(), self._source.size)
+        return count
+
+    def close(self) -> None:
+        self._packed.close()
+        super().close()

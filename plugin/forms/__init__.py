@@ -1,0 +1,1 @@
+"""Understands review forms, whichever platform they come from."""

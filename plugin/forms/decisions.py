@@ -1,0 +1,51 @@
+"""What a decision or a status means, whatever the venue calls it."""
+
+import re
+from collections.abc import Mapping
+from enum import Enum
+
+from ...core.records import Status
+from ..files.cells import column_key, plain_words
+
+
+class Outcome(Enum):
+    ACCEPT = "accept"
+    REJECT = "reject"
+    DESK_REJECT = "desk reject"
+    WITHDRAWN = "withdrawn"
+    UNDECIDED = "undecided"
+    UNKNOWN = "unknown"
+
+    @property
+    def accepted(self) -> bool | None:
+        return {"accept": True, "reject": False, "desk reject": False}.get(self.value)
+
+    @property
+    def status(self) -> Status:
+        statuses = {"withdrawn": Status.WITHDRAWN, "desk reject": Status.DESK_REJECTED}
+        return statuses.get(self.value, Status.ACTIVE)
+
+
+# The first that matches counts.
+_MEANINGS = (
+    (r"withdraw\w*|retracted", Outcome.WITHDRAWN),
+    (r"(?:desk|summary|summarily|administrative) ?reject\w*", Outcome.DESK_REJECT),
+    (r"accept\w* .*(?<!not )reject\w*|reject\w* .*(?<!not )accept\w*", Outcome.UNKNOWN),
+    (r"(?:likely|probable|tentative|maybe|leaning|borderline) (?:accept|reject)", Outcome.UNKNOWN),
+    (r"reject\w*|declined?|not (?:accepted|selected)|invited? to workshop", Outcome.REJECT),
+    (r"accept\w*|^(?:oral|poster|spotlight|talk|camera ready)", Outcome.ACCEPT),
+    (r"awaiting|pending|undecided|no decision|under review|tbd|revis\w*", Outcome.UNDECIDED),
+    (r"proceed to|(?:phase|round) \d", Outcome.UNDECIDED),
+    (r"^(?:1|1 0+|yes|y|true)$", Outcome.ACCEPT),
+    (r"^(?:0|0 0+|no|n|false)$", Outcome.REJECT),
+)
+
+
+def outcome_of(label: str, chairs_meanings: Mapping[str, str]) -> Outcome:
+    """`chairs_meanings` is the `[decisions]` table of the config file, and comes first."""
+    for name, meaning in chairs_meanings.items():
+        if column_key(name) == column_key(label):
+            return Outcome(meaning)
+    words = plain_words(label)
+    matches = (outcome for pattern, outcome in _MEANINGS if re.search(rf"\b(?:{pattern})\b", words))
+    return next(matches, Outcome.UNKNOWN)

@@ -1,0 +1,103 @@
+"""Tells the chair, in sentences, how the forms and decisions were understood."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from ...core.config import VenueConfig
+from ...core.records import AnyRecord, Decision
+from .decisions import Outcome, outcome_of
+from .detection import Detection
+from .form import Form, quote
+from .scale import direction
+
+_LABELS_SHOWN = 8
+
+
+def describe_form(form: Form, detection: Detection) -> str:
+    names = {question.key: str(question) for question in detection.questions}
+    roles = {
+        "Rating after the rebuttal (no answer counts as unchanged)": [form.rating_after],
+        "Confidence": [form.confidence],
+        "Aspect scores": form.aspects,
+        "Prose": form.prose,
+        "Confidential, never used": form.confidential,
+    }
+    used = {form.rating, *(key for keys in roles.values() for key in keys)}
+    roles["Not used"] = [key for key in names if key not in used]
+    lines = [_describe_rating(form, detection)]
+    lines += [
+        f"{role}: {', '.join(names[key] for key in keys if key)}."
+        for role, keys in roles.items()
+        if any(keys)
+    ]
+    if not form.prose:
+        lines.append("No prose was found, so the reviews' text can't be read.")
+    return "\n  ".join([*lines, *detection.doubts])
+
+
+def _describe_rating(form: Form, detection: Detection) -> str:
+    question = detection.find(form.rating)
+    if not question or not form.scale:
+        return f"it has no overall rating. If it does, set rating under [{detection.section}]."
+    text = f"the rating is {question}, on the scale {form.scale}"
+    if form.words:
+        ladder = sorted(form.words.items(), key=lambda item: item[1])
+        text += f" ({', '.join(f'{word} = {value:g}' for word, value in ladder)})"
+    text += "."
+    if form.scale.provisional:
+        text += " That scale is provisional: it is inferred from the ratings given."
+    labels = dict(zip(form.scale.values, form.scale.labels, strict=False))
+    if detection.config.higher_is_better is None and not direction(labels, question.wording):
+        text += " Higher is taken to be better."
+    return text
+
+
+def describe_unused_settings(detections: Sequence[Detection], config: VenueConfig) -> list[str]:
+    """A misspelt name must not pass unnoticed, least of all that of a confidential question."""
+    names = {
+        name
+        for form in (config.form, *config.tracks.values())
+        for name in (
+            form.rating_after,
+            form.confidence,
+            *(form.aspects or ()),
+            *(form.prose or ()),
+            *form.confidential,
+        )
+        if name and not any(detection.find(name) for detection in detections)
+    }
+    sections = {detection.section for detection in detections}
+    tracks = [name for name in config.tracks if f'tracks."{name}"' not in sections]
+    return [
+        *(
+            f'The config file names "{name}", but no form has that question.'
+            for name in sorted(names)
+        ),
+        *(f'The config file names the track "{name}", but no review is in it.' for name in tracks),
+    ]
+
+
+def decision_labels(records: Iterable[AnyRecord]) -> Counter[str]:
+    return Counter(r.label for r in records if isinstance(r, Decision) and not r.deleted)
+
+
+def describe_decisions(records: Iterable[AnyRecord], config: VenueConfig) -> list[str]:
+    meanings: dict[Outcome, list[str]] = defaultdict(list)
+    for label in sorted(decision_labels(records)):
+        meanings[outcome_of(label, config.decisions)].append(quote(label))
+    unknown = meanings.pop(Outcome.UNKNOWN, [])
+    notices = []
+    if meanings:
+        parts = (f"{_some(meanings[o])} as {o.value}" for o in Outcome if o in meanings)
+        notices.append(f"Decisions: read {'; '.join(parts)}.")
+    if unknown:
+        notices.append(
+            f"What is meant by the decision {_some(unknown)}? It counts as undecided until "
+            '[decisions] in the config file maps it to "accept", "reject" or "withdrawn".'
+        )
+    return notices
+
+
+def _some(labels: Sequence[str]) -> str:
+    more = f" and {len(labels) - _LABELS_SHOWN} more" if len(labels) > _LABELS_SHOWN else ""
+    return ", ".join(labels[:_LABELS_SHOWN]) + more

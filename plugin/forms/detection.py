@@ -1,0 +1,218 @@
+"""Finds the rating, confidence, aspects and prose of a form from its wording and its answers."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from ...core.config import FormConfig
+from ...core.errors import InputError
+from ...core.scales import Scale
+from ..files.cells import column_key
+from . import wording as words
+from .form import Form, quote, worth
+from .options import grade, short_label
+from .questions import Question, is_tick
+from .scale import are_alike, read_scale, word_values
+
+_INSPECT = "`chairside inspect INPUT --write-config FILE` writes a config file to start from."
+
+
+class Evidence(IntEnum):
+    """How strongly a question looks like the overall rating."""
+
+    NONE = 0
+    ONLY_A_NUMBER = 1
+    SCORE_IN_WORDING = 2
+    VERDICTS_WITHOUT_NUMBERS = 3
+    VERDICT_LABELS = 4
+    OVERALL_WITHOUT_NUMBERS = 5
+    OVERALL = 6
+
+
+@dataclass
+class Detection:
+    """Understands one form. `doubts` collects the choices that a chair should check."""
+
+    questions: Sequence[Question]
+    config: FormConfig
+    source: str
+    section: str = "form"
+    """The part of the config file that governs this form."""
+    doubts: list[str] = field(default_factory=list)
+
+    def form(self) -> Form:
+        rating, rating_after = self._ratings()
+        rated = [question for question in (rating, rating_after) if question]
+        confidence = self._confidence([q for q in self.questions if q not in rated])
+        rest = [q for q in self.questions if q not in rated and q is not confidence]
+        prose, aspects = self._named(self.config.prose), self._named(self.config.aspects)
+        # A chair who lists a question as prose overrules its wording, but not their own ban.
+        secret = [q for q in rest if q.is_confidential and q not in prose + aspects]
+        secret += [q for q in self._named(self.config.confidential) if q not in secret]
+        if self.config.prose is None:
+            prose = [q for q in rest if q.is_prose and q not in aspects]
+        if self.config.aspects is None:
+            aspects = [q for q in rest if _is_aspect(q) and q not in prose]
+        vocabulary = self._vocabulary(rated)
+        return Form(
+            titles={question.key: words.title(question.wording) for question in self.questions},
+            rating=rating.key if rating else None,
+            rating_after=rating_after.key if rating_after else None,
+            confidence=confidence.key if confidence else None,
+            aspects=tuple(q.key for q in aspects if q not in secret),
+            prose=tuple(q.key for q in prose if q not in secret),
+            confidential=tuple(q.key for q in secret),
+            words=vocabulary,
+            scale=read_scale(rated, vocabulary, self.config) if rated else None,
+            confidence_scale=_confidence_scale(confidence) if confidence else None,
+        )
+
+    def find(self, name: str | None) -> Question | None:
+        """The question that a config file means, by its key or by its wording."""
+        wanted = column_key(name or "")
+        for spelling in (lambda q: q.key, lambda q: q.wording, lambda q: words.headline(q.wording)):
+            for question in self.questions:
+                if wanted and column_key(spelling(question)) == wanted:
+                    return question
+        return None
+
+    def _named(self, names: Iterable[str] | None) -> list[Question]:
+        return [question for name in names or () if (question := self.find(name))]
+
+    def _ratings(self) -> tuple[Question | None, Question | None]:
+        first, final = self.find(self.config.rating), self.find(self.config.rating_after)
+        if self.config.rating == "":
+            return None, None
+        if self.config.rating and not first:
+            cure = f"The form has: {_listed(self.questions)}."
+            raise InputError(self.source, f'no question is called "{self.config.rating}"', cure)
+        others = [q for q in self.questions if q is not first and q is not final]
+        later = [q for q in others if _is_after_rebuttal(q)]
+        if first is None:
+            earlier = [q for q in others if q not in later]
+            if later and not any(_evidence(q) > Evidence.ONLY_A_NUMBER for q in earlier):
+                return self._likeliest(later, "rating"), None
+            first = self._likeliest(earlier, "rating")
+        if first and self.config.rating_after is None:
+            final = self._likeliest(later, "rating_after")
+            if final and not are_alike(first, final):
+                self.doubts.append(
+                    f"{final} is on another scale than {first}, so it is not used and changes are "
+                    f"unknown. To use it, set rating_after, and map it under [{self.section}.words]."
+                )
+                final = None
+        return first, final if final and final.answers else None
+
+    def _likeliest(self, questions: Sequence[Question], setting: str) -> Question | None:
+        best = max(map(_evidence, questions), default=Evidence.NONE)
+        if best is Evidence.NONE:
+            return None
+        chosen, *tied = (question for question in questions if _evidence(question) is best)
+        if tied:
+            role = "overall rating" if setting == "rating" else "rating after the rebuttal"
+            raise InputError(
+                self.source,
+                f"the {role} could be {_listed([chosen, *tied], ' or ')}",
+                f'Which is it? Put {setting} = "{chosen.key}", or the other, under '
+                f"[{self.section}] in a file for --config. {_INSPECT}",
+            )
+        rivals = [q for q in questions if Evidence.ONLY_A_NUMBER < _evidence(q) < best]
+        if rivals:
+            self.doubts.append(
+                f"{chosen} was preferred to {_listed(rivals)}. "
+                f"To change that, set {setting} under [{self.section}]."
+            )
+        elif best is Evidence.ONLY_A_NUMBER:
+            self.doubts.append(f"{chosen} is taken as the rating since no other score could be.")
+        return chosen
+
+    def _confidence(self, questions: Sequence[Question]) -> Question | None:
+        if self.config.confidence is not None:
+            return self.find(self.config.confidence)
+        graded = [q for q in questions if q.is_numeric or _is_graded(q)]
+        found = [q for q in graded if q.is_about(words.CONFIDENCE)]
+        found = found or [q for q in graded if q.is_about(words.EXPERTISE)]
+        found.sort(key=lambda question: (question.mentions(words.AFTER_REBUTTAL), question.key))
+        if len(found) > 1:
+            self.doubts.append(
+                f"{found[0]} was preferred to {_listed(found[1:])}. "
+                f"To change that, set confidence under [{self.section}]."
+            )
+        return found[0] if found else None
+
+    def _vocabulary(self, rated: Sequence[Question]) -> dict[str, float]:
+        """The values of the rating's words. Unknown words are asked about, unless they are rare."""
+        known = dict(self.config.words)
+        worded = [q for q in rated if not q.is_numeric and q.answers]
+        if not known:
+            known = {word: value for q in worded for word, value in word_values(q).items()}
+        for question in worded:
+            unknown = [answer for answer in question.answers if worth(answer, known) is None]
+            is_rare = 10 * sum(question.answers[a] for a in unknown) <= question.answers.total()
+            is_blurred = len({column_key(word) for word in known}) > len(set(known.values()))
+            if not is_rare or (is_blurred and not self.config.words):
+                options = ", ".join(sorted({quote(a) for a in unknown or question.answers})[:12])
+                raise InputError(
+                    self.source,
+                    f"the rating, {question}, has words whose order is not known: {options}",
+                    f"What is each worth? List them under [{self.section}.words] in a file for "
+                    f'--config, as in "Weak accept" = 4. {_INSPECT}',
+                )
+        return known
+
+
+def _evidence(question: Question) -> Evidence:
+    is_overall = question.is_about(words.OVERALL)
+    other_topics = (words.CONFIDENCE, words.EXPERTISE, words.HOUSEKEEPING, words.SENSITIVE)
+    if any(map(question.is_about, other_topics)) or all(map(is_tick, question.answers)):
+        return Evidence.NONE
+    if question.is_about(words.ASPECT) and not question.has_verdicts:
+        return Evidence.SCORE_IN_WORDING if is_overall and question.is_numeric else Evidence.NONE
+    if question.is_numeric:
+        if is_overall:
+            return Evidence.OVERALL
+        if question.has_verdicts or question.mentions(words.OVERALL):
+            return Evidence.VERDICT_LABELS
+        is_score = question.mentions(words.SCORE)
+        return Evidence.SCORE_IN_WORDING if is_score else Evidence.ONLY_A_NUMBER
+    if question.has_verdicts:
+        return Evidence.OVERALL_WITHOUT_NUMBERS if is_overall else Evidence.VERDICTS_WITHOUT_NUMBERS
+    is_short = all(len(short_label(answer).split()) <= 6 for answer in question.answers)
+    if is_overall and is_short and question.could_be_worded_scale and not question.is_prose:
+        return Evidence.VERDICTS_WITHOUT_NUMBERS
+    return Evidence.NONE
+
+
+def _is_after_rebuttal(question: Question) -> bool:
+    is_later = question.is_about(words.AFTER_REBUTTAL) or (
+        # "Overall score (after the rebuttal)", but not "Overall score. You can change it after..."
+        question.mentions(words.AFTER_REBUTTAL) and not question.mentions(words.MAY_CHANGE)
+    )
+    is_rating = _evidence(question) > Evidence.ONLY_A_NUMBER
+    return is_later and is_rating and not question.is_about(words.BEFORE_REBUTTAL)
+
+
+def _is_graded(question: Question) -> bool:
+    if not question.could_be_worded_scale or question.is_prose:
+        return False
+    return all(grade(answer) is not None for answer in question.answers)
+
+
+def _is_aspect(question: Question) -> bool:
+    if not question.is_numeric or question.is_about(words.HOUSEKEEPING):
+        return False
+    if question.is_about(words.CONFIDENCE) or question.is_about(words.EXPERTISE):
+        return False
+    is_labelled = any(option.label for option in question.options.values())
+    is_second_rating = _evidence(question) >= Evidence.VERDICT_LABELS
+    return not is_second_rating and (is_labelled or question.mentions(words.ASPECT))
+
+
+def _confidence_scale(question: Question) -> Scale:
+    if not question.is_numeric:
+        return Scale((1.0, 2.0, 3.0, 4.0, 5.0), provisional=True)
+    return read_scale([question], {}, FormConfig())
+
+
+def _listed(questions: Iterable[Question], separator: str = ", ") -> str:
+    return separator.join(map(str, questions))

@@ -1,0 +1,138 @@
+"""A review form once it is understood: which question is which, and how to read the answers."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from ...core.config import FormConfig, StrictModel
+from ...core.records import UNDATED, Review, Section, VenueFacts
+from ...core.scales import Scale
+from ..files.cells import plain_words
+from .options import grade, numbered, short_label
+from .questions import is_tick
+
+_LONGEST_QUOTE = 40
+
+
+class UnreadableRatingError(ValueError):
+    """Its text completes the sentence "the rating ..."."""
+
+
+class Form(StrictModel):
+    """Questions go by their keys. `model_dump(mode="json")` and `model_validate` round-trip."""
+
+    titles: dict[str, str] = {}
+    """Every question on the form, with a heading for it."""
+    rating: str | None = None
+    rating_after: str | None = None
+    confidence: str | None = None
+    aspects: tuple[str, ...] = ()
+    prose: tuple[str, ...] = ()
+    confidential: tuple[str, ...] = ()
+    words: dict[str, float] = {}
+    scale: Scale | None = None
+    confidence_scale: Scale | None = None
+
+    def read(
+        self, blank: Review, answers: Mapping[str, str], hidden: Collection[str] = ()
+    ) -> tuple[list[Review], str | None]:
+        """Fills in a review. Returns its states, and what was wrong with its rating if anything.
+
+        A form that asks for a second rating yields the earlier state as well.
+        """
+        shown = {key: answer for key, answer in answers.items() if key not in hidden}
+        review = replace(
+            blank,
+            confidence=_confidence(answers.get(self.confidence or "", "")),
+            aspects={
+                self.titles[key].lower(): option.value
+                for key in self.aspects
+                if (option := numbered(shown.get(key, "")))
+            },
+            sections=tuple(
+                Section(self.titles[key], answer)
+                for key, answer in shown.items()
+                if key in self.prose and not is_tick(answer)
+            ),
+        )
+        try:
+            return self._rated(review, answers), None
+        except UnreadableRatingError as error:
+            return [review], f"the rating {error}, so the review counts as unrated"
+
+    def _rated(self, review: Review, answers: Mapping[str, str]) -> list[Review]:
+        if self.rating is None:
+            return [review]
+        first, final = answers.get(self.rating), answers.get(self.rating_after or "")
+        if first is None and final is not None and not review.before_rebuttal:
+            return [replace(review, rating=self.value_of(final))]
+        rating = self.value_of(first)
+        if self.rating_after is None or review.before_rebuttal:
+            return [replace(review, rating=rating)]
+        # Reviewers who keep their rating leave the second question empty, or answer "N/A".
+        current = rating if final is None else self.value_of(final)
+        return [replace(review, rating=current), rating_only(review, rating)]
+
+    def value_of(self, answer: str | None) -> float:
+        if answer is None:
+            raise UnreadableRatingError("is missing")
+        value = worth(answer, self.words)
+        if value is None:
+            raise UnreadableRatingError(f"{quote(answer)} is neither a number nor a known word")
+        if self.scale and not self.scale.low <= value <= self.scale.high:
+            raise UnreadableRatingError(f"{value:g} is off the scale {self.scale}")
+        return value
+
+    def facts(self, name: str = "") -> VenueFacts:
+        return VenueFacts(name=name, scale=self.scale, confidence_scale=self.confidence_scale)
+
+    def as_config(self) -> FormConfig:
+        """The settings that would give this form without any detection."""
+        return FormConfig(
+            rating=self.rating or "",
+            rating_after=self.rating_after,
+            confidence=self.confidence or "",
+            aspects=self.aspects,
+            prose=self.prose,
+            confidential=self.confidential,
+            scale=self.scale.values if self.scale else None,
+            higher_is_better=self.scale.higher_is_better if self.scale else None,
+            words=self.words,
+        )
+
+
+def worth(answer: str, words: Mapping[str, float]) -> float | None:
+    """An answer's value. `words` come first, so that a chair can renumber any option."""
+    if words:
+        spellings = (plain_words(answer), plain_words(short_label(answer)))
+        for spelling in spellings:
+            for word, value in words.items():
+                if plain_words(word) == spelling:
+                    return value
+    return option.value if (option := numbered(answer)) else None
+
+
+def rating_only(review: Review, rating: float) -> Review:
+    """An earlier state of which only the rating is known. Later text must not stand in for it."""
+    return Review(
+        id=review.id,
+        submission_id=review.submission_id,
+        at=UNDATED if review.seen is None else review.seen,
+        created=review.created,
+        signature=review.signature,
+        reviewer_id=review.reviewer_id,
+        rating=rating,
+        before_rebuttal=True,
+    )
+
+
+def quote(answer: str) -> str:
+    """An answer for a message. One in the wrong column may be an address or a whole review."""
+    if "@" in answer or len(short_label(answer)) > _LONGEST_QUOTE:
+        return "(text not shown)"
+    return f'"{short_label(answer) if len(answer) > _LONGEST_QUOTE else answer}"'
+
+
+def _confidence(answer: str) -> float | None:
+    if not answer:
+        return None
+    return option.value if (option := numbered(answer)) else grade(answer)

@@ -1,0 +1,196 @@
+"""Turns drafts into reviews: sorts them by form, understands each form and reads the answers."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from ...core.config import FormConfig, VenueConfig
+from ...core.errors import InputError, Problem
+from ...core.records import Review, Submission, VenueFacts
+from ..batch import Batch, Draft, Layout
+from ..files.cells import column_key
+from .description import describe_form, describe_unused_settings
+from .detection import Detection
+from .form import Form, UnreadableRatingError, rating_only
+from .questions import Question
+from .scale import are_alike, read_scale
+
+
+@dataclass
+class Group:
+    """The reviews that were written on one form."""
+
+    name: str
+    drafts: list[Draft]
+    detection: Detection
+    form: Form
+
+    def rated_questions(self) -> list[Question]:
+        keys = (self.form.rating, self.form.rating_after)
+        return [question for key in keys if (question := self.detection.find(key))]
+
+
+def survey(drafts: Sequence[Draft]) -> list[Question]:
+    """The questions of the form that `drafts` share, with all their answers."""
+    wordings = dict(drafts[0].layout.wordings)
+    questions = {key: Question(key, wording) for key, wording in wordings.items()}
+    hidden: Counter[str] = Counter()
+    for draft in drafts:
+        for key, answer in draft.answers.items():
+            if key not in questions:
+                questions[key] = Question(key, key)
+            questions[key].answers[answer] += 1
+        for key in draft.choices & draft.answers.keys():
+            questions[key].is_choice = True
+        hidden.update(draft.hidden & draft.answers.keys())
+    for key, count in hidden.items():
+        questions[key].is_restricted = 2 * count > questions[key].answers.total()
+    return list(questions.values())
+
+
+def detections(batch: Batch) -> Iterable[tuple[str, list[Draft], Detection]]:
+    """Each form in the batch, largest first: its name, its drafts and a way to understand it."""
+    tracks = {r.id: r.track for r in batch.records if isinstance(r, Submission)}
+    configured = {column_key(name): name for name in batch.config.tracks}
+    keys = {name: column_key(name) for name in {*tracks.values(), ""}}
+    grouped: dict[tuple[Layout, str], list[Draft]] = defaultdict(list)
+    for draft in batch.drafts:
+        track = configured.get(keys[tracks.get(draft.review.submission_id, "")], "")
+        grouped[draft.layout, track].append(draft)
+    for (layout, track), drafts in sorted(
+        grouped.items(), key=lambda g: (-len(g[1]), g[0][0].name)
+    ):
+        track = track or configured.get(column_key(layout.name), "")
+        name = track or layout.name
+        section = f'tracks."{name}"' if track or (name and len(grouped) > 1) else "form"
+        config = layout.settings(form_config(batch.config, track))
+        yield name, drafts, Detection(survey(drafts), config, drafts[0].source, section)
+
+
+def form_config(config: VenueConfig, track: str) -> FormConfig:
+    """A track's own settings, over those for all tracks."""
+    own = config.tracks.get(track, FormConfig())
+    return config.form.model_copy(update=own.model_dump(exclude_unset=True))
+
+
+def read_reviews(batch: Batch) -> tuple[VenueFacts, list[Group]]:
+    """Adds the batch's reviews to its records, and says what was chosen."""
+    groups = [Group(name, drafts, how, how.form()) for name, drafts, how in detections(batch)]
+    _share_scales(groups)
+    forms: dict[str, tuple[Review, Form]] = {}
+    for group in groups:
+        for draft in group.drafts:
+            states, fault = group.form.read(draft.review, draft.answers, draft.hidden)
+            batch.records += states
+            if fault:
+                batch.problems.append(Problem(draft.source, draft.place, fault))
+            if not draft.review.before_rebuttal:
+                forms[draft.review.id] = states[0], group.form
+    _add_earlier_ratings(batch, forms)
+    _match_earlier_states(batch, forms.keys())
+    batch.notices += _descriptions(groups)
+    batch.notices += describe_unused_settings([g.detection for g in groups], batch.config)
+    return _facts(batch, groups), groups
+
+
+def _share_scales(groups: Sequence[Group]) -> None:
+    """Forms with the same rating question pool their answers, so small tracks get whole scales."""
+    pools: list[list[Group]] = []
+    for group in (group for group in groups if group.form.rating):
+        pool = next((pool for pool in pools if _rate_alike(pool[0], group)), None)
+        if pool is None:
+            pools.append([group])
+        else:
+            pool.append(group)
+    for pool in (pool for pool in pools if len(pool) > 1):
+        words = {word: value for group in pool for word, value in group.form.words.items()}
+        questions = [question for group in pool for question in group.rated_questions()]
+        scale = read_scale(questions, words, pool[0].detection.config)
+        for group in pool:
+            group.form = group.form.model_copy(update={"words": words, "scale": scale})
+
+
+def _rate_alike(first: Group, second: Group) -> bool:
+    ours, theirs = first.rated_questions()[0], second.rated_questions()[0]
+    configs = [group.detection.config for group in (first, second)]
+    settings = [(config.scale, config.higher_is_better, config.words) for config in configs]
+    if settings[0] != settings[1]:
+        return False
+    return column_key(ours.wording) == column_key(theirs.wording) and are_alike(ours, theirs)
+
+
+def _add_earlier_ratings(batch: Batch, reviews: Mapping[str, tuple[Review, Form]]) -> None:
+    for earlier in batch.earlier_ratings:
+        if earlier.review_id not in reviews:
+            batch.left_out["earlier states of reviews that are not in the input"] += 1
+            continue
+        review, form = reviews[earlier.review_id]
+        try:
+            rating = form.value_of(earlier.answer)
+        except UnreadableRatingError as error:
+            cause = f"the earlier rating {error}, so the change is unknown"
+            batch.problems.append(Problem(earlier.source, earlier.place, cause))
+        else:
+            batch.records.append(rating_only(review, rating))
+
+
+def _match_earlier_states(batch: Batch, review_ids: Iterable[str]) -> None:
+    """Keeps one kind of earlier state for each review, and none for reviews that are gone."""
+    current = set(review_ids)
+    snapshots = {draft.review.id: draft for draft in batch.drafts if draft.review.before_rebuttal}
+    offered = {rating.review_id: rating.source for rating in batch.earlier_ratings}
+    offered |= {key: draft.source for key, draft in snapshots.items()}
+    if offered and current.isdisjoint(offered):
+        raise InputError(
+            next(iter(offered.values())),
+            "none of its reviews is in the input",
+            "The earlier state must come from the same venue, and have the same review ids.",
+        )
+    if gone := len(snapshots.keys() - current):
+        batch.left_out["earlier states of reviews that are not in the input"] += gone
+    earlier: dict[str, Review] = {}
+    for record in batch.records:
+        if isinstance(record, Review) and record.before_rebuttal and record.id in current:
+            rival = earlier.setdefault(record.id, record)
+            if _fullness(record) >= _fullness(rival):
+                earlier[record.id] = record
+    kept = [r for r in batch.records if not (isinstance(r, Review) and r.before_rebuttal)]
+    batch.records = [*kept, *earlier.values()]
+
+
+def _fullness(review: Review) -> tuple[bool, bool, float]:
+    return review.rating is not None, bool(review.sections), review.at.timestamp()
+
+
+def _descriptions(groups: Sequence[Group]) -> list[str]:
+    names: dict[str, list[str]] = defaultdict(list)
+    for group in groups:
+        names[describe_form(group.form, group.detection)].append(group.name)
+    if len(names) == 1:
+        return [f"Review form: {text}" for text in names]
+    return [
+        f"Review form of {', '.join(filter(None, n)) or 'the rest'}: {t}" for t, n in names.items()
+    ]
+
+
+def _facts(batch: Batch, groups: Sequence[Group]) -> VenueFacts:
+    """The largest form sets the venue's scale. Each other scale needs a track to belong to."""
+    current = [g for g in groups if any(not draft.review.before_rebuttal for draft in g.drafts)]
+    scale = next((group.form.scale for group in current if group.form.scale), None)
+    apart = {
+        draft.review.submission_id: (group.name, group.form.scale)
+        for group in current
+        if group.form.scale and group.form.scale != scale
+        for draft in group.drafts
+    }
+    track_scales = {}
+    for index, record in enumerate(batch.records):
+        if isinstance(record, Submission) and record.id in apart:
+            track, track_scales[track] = apart[record.id]
+            batch.records[index] = replace(record, track=track)
+    return VenueFacts(
+        name=min(batch.names, key=lambda name: (-batch.names[name], name), default=""),
+        scale=scale,
+        track_scales=track_scales,
+        confidence_scale=next(filter(None, (g.form.confidence_scale for g in current)), None),
+    )

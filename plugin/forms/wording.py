@@ -1,0 +1,103 @@
+"""What a question's wording says about its purpose. Every pattern reads `plain_words`."""
+
+import re
+from functools import lru_cache
+
+from ..files.cells import plain_words
+
+_LONGEST_TITLE = 60
+_TAG = re.compile(r"\s*\[([^\]]+)\]")
+_SENTENCE_END = re.compile(r"(?<=[a-z\"')])[.?:](?:\s|$)|\s\(|\n")
+
+
+def _any(*patterns: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{'|'.join(patterns)})\b")
+
+
+_SCORE = "rating|score|recommendation|assessment|evaluation|grade|merit|opinion|verdict|decision"
+_STAGE = "final|preliminary|initial|updated|revised|(?:pre|post) ?rebuttal"
+_COMMITTEE = (
+    r"(?:(?:senior|area|program|programme|track|action|associate|handling) )*"
+    r"(?:chairs?|committee|editors?|organi[sz]ers|meta ?reviewers?|s?acs?|[st]?pcs?|aes?)"
+)
+
+OVERALL = _any(
+    rf"overall (?:paper |numerical )?(?:{_SCORE}|judge?ment)",
+    rf"^(?:(?:{_STAGE}|your|paper|review|reviewer|acceptance|total) )*"
+    rf"(?:{_SCORE}|overall)(?: (?:{_STAGE}|(?:before|after)(?: the)?(?: rebuttal)?))?$",
+    r"(?:rate|score|grade) (?:the|this) (?:paper|submission|manuscript|work)(?! s\b)",
+    rf"(?:{_STAGE}|your) (?:rating|score|recommendation|decision)",
+)
+SCORE = _any(_SCORE, "overall", "recommend", "accept(?:ed|ance)?")
+AFTER_REBUTTAL = _any(
+    "final|updated|revised|post ?(?:rebuttal|response|discussion|feedback)",
+    r"(?:after|following|in light of)(?: \w+){0,5} (?:rebuttal|responses?|feedback|discussion)",
+    "after$",
+)
+BEFORE_REBUTTAL = _any("preliminary|initial|original|pre ?rebuttal|before")
+MAY_CHANGE = _any("(?:can|may|will|able to|chance to) (?:\\w+ ){0,2}(?:chang|updat|revis|edit)\\w*")
+CONFIDENCE = _any("confidence|confident|how (?:sure|certain)")
+EXPERTISE = _any("expertise|familiarity|familiar|knowledgeable")
+ASPECT = _any(
+    "soundness|sound|correctness|technical|presentation|clarity|clear|writing|readability",
+    "contributions?|originality|novelty|significance|impact|relevance|excitement|substance",
+    "reproducibility|replicability|experiments?|experimental|empirical|quality|organi[sz]ation",
+    "datasets?|software|comparison|scholarship|related work|methodology|motivation",
+)
+CONFIDENTIAL = _any(
+    r"confidential(?:ly)?|private|internal (?:comments?|notes?|remarks?)",
+    rf"(?:comments?|notes?|remarks?|messages?|feedback) (?:only )?(?:to|for) (?:the )?{_COMMITTEE}",
+    rf"{_COMMITTEE} (?:eyes )?only|only (?:\w+ ){{0,3}}(?:to|for|by) (?:the )?{_COMMITTEE}",
+    rf"^(?:(?:to|for) (?:the )?{_COMMITTEE}|{_COMMITTEE} (?:comments?|notes?|remarks?))",
+    r"(?:not|never|won t) (?:be )?(?:\w+ )?(?:visible|shown|shared|seen|sent|released|disclosed)"
+    r" (?:to|with|by) (?:the )?authors?",
+    r"hidden from (?:the )?authors?|authors? (?:will not|won t|cannot|can t|do not) see",
+)
+NOT_CONFIDENTIAL = _any("(?:non|not) confidential")
+# Topics that are for chairs when a question is about them, though any question may mention them.
+SENSITIVE = _any(
+    "ethic(?:s|al)|anonymity|anonymi[sz]ed|anonymous|identity|identities|double blind",
+    "plagiarism|misconduct|conflicts? of interest|dual submission|knowledge of",
+    r"(?:know|guess) (?:who )?the authors?|(?:handled|reviewed) previously|previously reviewed",
+    r"(?:sub|secondary|external|co) ?reviewers?|e ?mail|affiliation|^(?:\w+ )?names?$|^reviewer$",
+)
+HOUSEKEEPING = _any(
+    "^(?:review |paper )?title$|^abstract$|^authors?$|^keywords$|^pdf$|^review assessment|^number",
+    r"acknowledge?(?:ment)?|code of conduct|certif(?:y|ication)|confirm(?:ation)?|agreement",
+    "experience assessment|first time|awards?|best paper|nominat(?:e|ion)|your (?:review )?stack",
+    "hours|time spent|llm usage|id$",
+)
+EXPLANATION = _any("justif(?:y|ication)|explain|explanation|reasons?|rationale|why")
+PROSE = _any(
+    "(?:meta ?)?review$|text|report|summary|summari[sz]e|strengths?|weakness(?:es)?|pros|cons",
+    "(?:strong|weak) points|comments?|remarks?|feedback|questions?|suggestions?|limitations?",
+    "describe|list|discuss|typos|requested changes|concerns|rebuttal|response|reply|message",
+    EXPLANATION.pattern,
+)
+CLOSED_QUESTION = _any("^(?:is|are|do|does|did|has|have|would|should|can|will)")
+
+
+@lru_cache(maxsize=1024)
+def headline(wording: str) -> str:
+    """The part that names a question: its [tag] or first sentence, without the small print."""
+    if tag := _TAG.match(wording):
+        return " ".join(tag[1].split())
+    text = re.sub(r"^\W*\d+[.)]\s+", "", wording.replace("_", " ").strip())
+    return " ".join(_SENTENCE_END.split(text, maxsplit=1)[0].split())
+
+
+def title(wording: str) -> str:
+    """A heading for the answers to a question."""
+    text = headline(wording)
+    if len(text) > _LONGEST_TITLE:
+        text = text[:_LONGEST_TITLE].rsplit(" ", 1)[0] + "…"
+    return text[:1].upper() + text[1:]
+
+
+@lru_cache(maxsize=1024)
+def is_confidential(wording: str) -> bool:
+    """Errs towards yes: a lost paragraph costs less than a leaked one."""
+    words = NOT_CONFIDENTIAL.sub("", plain_words(wording))
+    if SENSITIVE.search(plain_words(headline(wording))):
+        return True
+    return CONFIDENTIAL.search(words) is not None

@@ -1,0 +1,231 @@
+"""The records that one note stands for. Nothing here depends on any other note."""
+
+import re
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, TypedDict
+
+from ...core.records import (
+    SECTION_BREAK,
+    UNDATED,
+    Comment,
+    Decision,
+    MetaReview,
+    Review,
+    Role,
+    Status,
+    Submission,
+    Withdrawal,
+)
+from ..batch import Batch, Draft, Layout
+from ..forms import wording
+from ..forms.decisions import Outcome, outcome_of
+from ..forms.questions import Question
+from .notes_shape import Json, Kind, MalformedNoteError, Note, is_person, strings
+
+_FORUM_URL = "https://openreview.net/forum?id="
+_TRACK_FIELDS = ("track", "submission_track", "Submission_Track")
+_AREA_FIELDS = ("primary_area", "research_area", "subject_areas", "subject_area", "secondary_area")
+_MESSAGE_FIELDS = frozenset({"comment", "rebuttal", "question", "metareview", "review"})
+_RECOMMENDATION_FIELDS = (
+    "final_recommendation",
+    "recommendation",
+    "preliminary_recommendation",
+    "overall_assessment",
+)
+_STATUSES = {
+    Kind.WITHDRAWAL: Status.WITHDRAWN,
+    Kind.DESK_REJECTION: Status.DESK_REJECTED,
+    Kind.REVERSION: Status.ACTIVE,
+}
+# Until 2019 the paper's number came after the dash, and a meta-review could be the decision.
+_EARLY_META_REVIEW = re.compile(r"/-/Paper\d+/Meta_Review$")
+
+
+class _Common(TypedDict):
+    id: str
+    at: datetime
+    seen: datetime | None
+    created: datetime | None
+    deleted: bool
+
+
+def add_note(batch: Batch, note: Note, raw: Json, source: str, place: str) -> None:
+    """Adds the note's records to the batch, or for a review its draft."""
+    kind = note.kind
+    common = _Common(
+        id=note.id,
+        at=note.modified or batch.at,
+        seen=note.seen or batch.as_of,
+        created=note.created,
+        deleted=note.deleted,
+    )
+    if kind is Kind.SUBMISSION:
+        _add_submission(batch, note, raw, common)
+    elif kind is Kind.REVIEW:
+        batch.drafts.append(_draft(batch, note, common, source, place))
+    elif kind is Kind.META_REVIEW:
+        _add_meta_review(batch, note, common)
+    elif kind is Kind.DECISION:
+        _add_decision(batch, note, common)
+    elif kind in _STATUSES:
+        batch.records.append(Withdrawal(**common, submission_id=note.forum, status=_STATUSES[kind]))
+    elif kind in (Kind.COMMENT, Kind.REBUTTAL):
+        batch.records.append(_comment(batch, note, common))
+    elif kind is Kind.OTHER:
+        batch.left_out[f'notes of the kind "{note.name or "unnamed"}"'] += 1
+
+
+def _add_submission(batch: Batch, note: Note, raw: Json, common: _Common) -> None:
+    stage = note.text("venueid")
+    state = f"{note.name} {stage.rpartition('/')[2].replace('_', ' ').lower()}"
+    status = Status.ACTIVE
+    if "withdrawn" in state or "desk rejected" in state:
+        status = Status.WITHDRAWN if "withdrawn" in state else Status.DESK_REJECTED
+    batch.names[note.venue] += 1
+    batch.records.append(
+        Submission(
+            **common,
+            title=" ".join(note.text("title").split()),
+            number=note.number,
+            abstract=note.text("abstract"),
+            track=note.text(*_TRACK_FIELDS),
+            subject_areas=tuple(a for key in _AREA_FIELDS for a in strings(note.values.get(key))),
+            status=status,
+            url=_FORUM_URL + note.id if re.fullmatch(r"[\w-]+", note.id) else "",
+            authors=tuple(map(batch.pseudonyms, _author_ids(note, raw))),
+        )
+    )
+    is_rejected = stage.endswith(("/Rejected_Submission", "/Rejected"))
+    # API v1 gives rejected papers the venue's own id too.
+    if is_rejected or (stage == note.venue != "" and "invitations" in raw):
+        _add_implied_decision(batch, note, "Reject" if is_rejected else "Accept")
+
+
+def _author_ids(note: Note, raw: Json) -> list[str]:
+    """A blind submission of API v1 keeps its authors in the original."""
+    original: Any = raw
+    for key in ("details", "original", "content", "authorids"):
+        original = original.get(key) if isinstance(original, dict) else None
+    authors = note.values.get("authors")
+    profiles = [a for a in authors if isinstance(a, dict)] if isinstance(authors, list) else []
+    listed = strings(note.values.get("authorids")) + strings(original)
+    listed += strings([profile.get("username") for profile in profiles])
+    return list(dict.fromkeys(filter(is_person, listed)))
+
+
+def _add_implied_decision(batch: Batch, note: Note, label: str) -> None:
+    """It is undated, so that any decision note overrules it."""
+    batch.records.append(
+        Decision(
+            id=f"{note.id}-decision",
+            submission_id=note.forum,
+            at=UNDATED,
+            deleted=note.deleted,
+            label=label,
+            accepted=outcome_of(label, batch.config.decisions).accepted,
+        )
+    )
+
+
+def _draft(batch: Batch, note: Note, common: _Common, source: str, place: str) -> Draft:
+    is_usual = note.name in ("official review", "review", "")
+    return Draft(
+        review=Review(
+            **common,
+            submission_id=note.forum,
+            signature=_anonymous_name(batch, note),
+            reviewer_id=_reviewer_id(batch, note),
+            edited=note.modified,
+        ),
+        answers=note.answers(),
+        layout=Layout(note.venue if is_usual else note.name.capitalize()),
+        source=source,
+        place=place,
+        choices=frozenset(k for k, value in note.values.items() if isinstance(value, list | bool)),
+        hidden=note.hidden,
+    )
+
+
+def _reviewer_id(batch: Batch, note: Note) -> str | None:
+    if note.reviewer_id is None:
+        return batch.pseudonyms(note.signature) if note.is_signed_by_name else None
+    is_pseudonym = re.fullmatch("[0-9a-f]{20}", note.reviewer_id)
+    return note.reviewer_id if is_pseudonym else batch.pseudonyms(note.reviewer_id)
+
+
+def _anonymous_name(batch: Batch, note: Note) -> str:
+    if note.is_signed_by_name:
+        return signed_name(batch, note.forum, batch.pseudonyms(note.signature))
+    group = note.signature.rpartition("/")[2].replace("_", " ")
+    return re.sub(r"^AnonReviewer ?", "Reviewer ", group) if "/" in note.signature else ""
+
+
+def signed_name(batch: Batch, forum: str, pseudonym: str) -> str:
+    """A name for one who signed with their own. It differs by paper, as OpenReview's do."""
+    return f"Reviewer {batch.pseudonyms(f'{forum} {pseudonym}')[:6]}"
+
+
+def _comment(batch: Batch, note: Note, common: _Common) -> Comment:
+    role = note.role
+    comment = Comment(
+        **common,
+        submission_id=note.forum,
+        role=role,
+        parent_id=note.replyto if note.replyto != note.forum else None,
+        signature=_anonymous_name(batch, note)
+        if role is Role.REVIEWER or note.is_signed_by_name
+        else "",
+    )
+    # A rebuttal is hidden from the reviewers until its release, but is meant for them all along.
+    if note.kind is not Kind.REBUTTAL and note.is_for_chairs_alone:
+        batch.left_out["comments meant for chairs alone"] += 1
+        # As a deletion, it also takes back a version that had more readers.
+        return replace(comment, deleted=True)
+    text = _message(note)
+    if not text and note.kind is Kind.REBUTTAL and note.text("pdf"):
+        text = "(The response is a PDF file on OpenReview.)"
+    title = note.text("title")
+    return replace(comment, title=title, text=text, deleted=note.deleted or not (title or text))
+
+
+def _message(note: Note) -> str:
+    """The prose of a note that is no review."""
+    return SECTION_BREAK.join(
+        answer
+        for key, answer in note.answers().items()
+        if key not in note.hidden
+        and isinstance(note.values[key], str)
+        and (key in _MESSAGE_FIELDS or (key != "title" and _is_open_prose(key, answer)))
+    )
+
+
+def _is_open_prose(key: str, answer: str) -> bool:
+    question = Question(key, key)
+    question.answers[answer] = 1
+    return question.is_prose and not wording.is_confidential(key)
+
+
+def _add_meta_review(batch: Batch, note: Note, common: _Common) -> None:
+    recommendation = note.text(*_RECOMMENDATION_FIELDS)
+    batch.records.append(
+        MetaReview(
+            **common, submission_id=note.forum, recommendation=recommendation, text=_message(note)
+        )
+    )
+    if recommendation and _EARLY_META_REVIEW.search(note.invitation):
+        _add_implied_decision(batch, note, recommendation)
+
+
+def _add_decision(batch: Batch, note: Note, common: _Common) -> None:
+    others = (key for key in note.values if "decision" in key.lower())
+    label = note.text("decision", "recommendation", *others)
+    if not label and not note.deleted:
+        raise MalformedNoteError("it is a decision without a `decision` field")
+    outcome = outcome_of(label, batch.config.decisions)
+    batch.records.append(
+        Decision(**common, submission_id=note.forum, label=label, accepted=outcome.accepted)
+    )
+    if outcome in (Outcome.WITHDRAWN, Outcome.DESK_REJECT):
+        status = Withdrawal(**common, submission_id=note.forum, status=outcome.status)
+        batch.records.append(replace(status, id=f"{note.id}-status"))

@@ -1,0 +1,223 @@
+"""One shape for the notes of both API versions, and what kind of note each is."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from enum import Enum, auto
+from functools import lru_cache
+from typing import Any
+
+from ...core.records import UNDATED, Role
+from ..files.cells import is_blank, plain_words
+from ..files.text import clean
+from ..forms import wording
+
+Json = Mapping[str, Any]
+
+
+class Kind(Enum):
+    SUBMISSION = auto()
+    REVIEW = auto()
+    META_REVIEW = auto()
+    DECISION = auto()
+    WITHDRAWAL = auto()
+    DESK_REJECTION = auto()
+    REVERSION = auto()
+    REBUTTAL = auto()
+    COMMENT = auto()
+    OWN_REPORT = auto()
+    OTHER = auto()
+
+
+# Whole names only: "Rebuttal_Acknowledgement" is no rebuttal, and "Review_Rating" no review.
+_KINDS = (
+    (r"chair report", Kind.OWN_REPORT),
+    (r"(?:withdrawal|desk rejection) reversion", Kind.REVERSION),
+    (r"withdraw(?:al)?(?: submission)?", Kind.WITHDRAWAL),
+    (r"desk reject(?:ion)?(?: submission)?", Kind.DESK_REJECTION),
+    (r"(?:.* )?meta ?review", Kind.META_REVIEW),
+    (
+        r"(?:.* )?(?:ethics?|ethical|ai|llm|automated|checklist|author|self) (?:.* )?review",
+        Kind.OTHER,
+    ),
+    (r"public review", Kind.COMMENT),
+    (r"(?:.* )?review", Kind.REVIEW),
+    (r"(?!.*ethic)(?:.* )?decision|acceptance", Kind.DECISION),
+    (r"(?:authors? )?(?:rebuttal|response|feedback)", Kind.REBUTTAL),
+    (r"(?:.* )?(?:comment|question|remarks|reply|response|rebuttal|discussion)", Kind.COMMENT),
+    (r"rebuttal acknowledge?ment", Kind.COMMENT),
+)
+_NO_REVIEW = re.compile(r"recommendation|rating|revision|ethic|\b(?:ai|llm)\b")
+_CHAIRS = re.compile(r"chair|editor|senior|meta.?reviewer|^(?:pcs?|s?acs?|spcs?)(?:$|[_\d])", re.I)
+_PAPER_PREFIX = re.compile(r"^(?:paper|submission)\d+/", re.IGNORECASE)
+_PAPER_PATH = re.compile(r"/(?:paper|submission)\d+(?:/.*)?$", re.IGNORECASE)
+_LATEST_TIME = datetime(9000, 1, 1, tzinfo=UTC).timestamp() * 1000
+
+
+class MalformedNoteError(ValueError):
+    """Its text says what is wrong, and quotes nothing from the note."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Note:
+    id: str
+    forum: str
+    replyto: str | None
+    invitation: str
+    venue: str
+    signature: str
+    readers: tuple[str, ...]
+    number: int | None
+    created: datetime | None
+    modified: datetime | None
+    deleted: bool
+    seen: datetime | None
+    reviewer_id: str | None
+    """`chairside pull` adds these two: when a version was in force, and a pseudonym."""
+    values: dict[str, Any]
+    hidden: frozenset[str]
+    """The fields with readers of their own, among whom the authors are not."""
+
+    @classmethod
+    def parse(cls, raw: Json) -> "Note":
+        identifier, content = raw.get("id"), raw.get("content")
+        if not isinstance(identifier, str | int) or identifier == "":
+            raise MalformedNoteError("it has no id")
+        if not isinstance(content, Mapping) and not (content is None and raw.get("ddate")):
+            raise MalformedNoteError("it has no content")
+        invitation = next(iter(strings(raw.get("invitations") or raw.get("invitation"))), "")
+        replyto = clean(str(raw["replyto"])) if raw.get("replyto") else None
+        created = _time(raw.get("tcdate")) or _time(raw.get("cdate"))
+        modified = _time(raw.get("tmdate")) or _time(raw.get("mdate")) or created
+        deletion = _time(raw.get("ddate"))
+        values, hidden = _unwrap(content or {})
+        number = raw.get("number")
+        return cls(
+            id=clean(str(identifier)),
+            forum=clean(str(raw.get("forum") or replyto or identifier)),
+            replyto=replyto,
+            invitation=invitation,
+            venue=_PAPER_PATH.sub("", invitation.partition("/-/")[0]),
+            signature=next(iter(strings(raw.get("signatures"))), ""),
+            readers=strings(raw.get("readers")),
+            number=number if type(number) is int and 0 <= number < 2**31 else None,
+            created=created,
+            modified=max(filter(None, (modified, deletion)), default=None),
+            deleted=bool(raw.get("ddate")),
+            seen=_time(raw.get("seen")),
+            reviewer_id=as_text(raw.get("reviewer_id")) or None,
+            values=values,
+            hidden=hidden,
+        )
+
+    @property
+    def name(self) -> str:
+        """The invitation's own name in plain words, such as "official review"."""
+        return _name(self.invitation.rpartition("/-/")[2])
+
+    @property
+    def kind(self) -> Kind:
+        kind = _kind(self.name)
+        if self.id == self.forum and kind not in (Kind.OWN_REPORT, Kind.REVIEW):
+            return Kind.SUBMISSION
+        if self.id == self.forum and kind is Kind.REVIEW:
+            raise MalformedNoteError("it is a review without a forum")
+        if kind is Kind.REVIEW and self.role is Role.AUTHOR:
+            return Kind.COMMENT
+        return Kind.REVIEW if kind is Kind.OTHER and self._looks_like_review() else kind
+
+    def _looks_like_review(self) -> bool:
+        """For a venue whose name for reviews has no "review" in it."""
+        if self.role is not Role.REVIEWER or self.replyto not in (None, self.forum):
+            return False
+        is_rated = any(wording.OVERALL.search(plain_words(key)) for key in self.values)
+        return is_rated and not _NO_REVIEW.search(self.name)
+
+    @property
+    def is_signed_by_name(self) -> bool:
+        return is_person(self.signature)
+
+    @property
+    def role(self) -> Role:
+        group = self.signature.rpartition("/")[2]
+        if group.lower() == "authors" or (
+            self.is_signed_by_name and _kind(self.name) is Kind.REBUTTAL
+        ):
+            return Role.AUTHOR
+        if self.is_signed_by_name or "/" not in self.signature:
+            is_official = self.is_signed_by_name and not self.name.startswith("public")
+            return Role.REVIEWER if is_official else Role.PUBLIC
+        return Role.CHAIR if self._is_chair(self.signature) else Role.REVIEWER
+
+    @property
+    def is_for_chairs_alone(self) -> bool:
+        """Nobody may read it but chairs and whoever wrote it."""
+        others = [reader for reader in self.readers if reader != self.signature]
+        is_private = bool(self.readers) and all(map(self._is_chair, others))
+        return is_private or "confidential" in self.name
+
+    def _is_chair(self, group: str) -> bool:
+        return group == self.venue or _CHAIRS.search(group.rpartition("/")[2]) is not None
+
+    def text(self, *keys: str) -> str:
+        """The first of these fields that has an answer."""
+        return next(filter(None, (as_text(self.values.get(key)) for key in keys)), "")
+
+    def answers(self) -> dict[str, str]:
+        texts = ((key, as_text(value)) for key, value in self.values.items())
+        return {key: text for key, text in texts if not is_blank(text)}
+
+
+def is_person(identity: str) -> bool:
+    return identity.startswith("~") or "@" in identity
+
+
+def strings(value: object) -> tuple[str, ...]:
+    items = value if isinstance(value, list) else [value]
+    return tuple(clean(item) for item in items if isinstance(item, str) and item)
+
+
+def as_text(value: object) -> str:
+    if isinstance(value, list):
+        return "; ".join(as_text(item) for item in value if not isinstance(item, list))
+    return clean(str(value)) if isinstance(value, str | int | float) else ""
+
+
+def hides_from_authors(readers: object) -> bool:
+    groups = [group.rpartition("/")[2].lower() for group in strings(readers)]
+    return bool(groups) and "everyone" not in groups and "authors" not in groups
+
+
+def _unwrap(content: Json) -> tuple[dict[str, Any], frozenset[str]]:
+    """API v2 wraps each value with its readers, and leaves the value out where it is hidden."""
+    values, hidden = {}, set()
+    for raw_key, field in content.items():
+        key = clean(raw_key)
+        values[key] = field.get("value") if isinstance(field, dict) else field
+        if isinstance(field, dict) and "readers" in field and hides_from_authors(field["readers"]):
+            hidden.add(key)
+    return values, frozenset(hidden)
+
+
+@lru_cache(maxsize=256)
+def _plain_name(name: str) -> str:
+    return plain_words(name)
+
+
+def _name(tail: str) -> str:
+    return _plain_name(_PAPER_PREFIX.sub("", tail))
+
+
+@lru_cache(maxsize=256)
+def _kind(name: str) -> Kind:
+    return next((kind for pattern, kind in _KINDS if re.fullmatch(pattern, name)), Kind.OTHER)
+
+
+def _time(value: object) -> datetime | None:
+    """Epoch milliseconds, which a pass through pandas may have made a float or a string."""
+    if isinstance(value, str) and value.isascii() and value.isdigit() and len(value) < 16:
+        value = int(value)
+    if isinstance(value, int | float) and 0 < value < _LATEST_TIME:
+        return UNDATED + timedelta(milliseconds=value)
+    return None
