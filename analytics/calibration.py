@@ -5,11 +5,11 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from math import hypot
 from statistics import fmean
-from typing import Literal
 
 import numpy as np
 
 from ..core.arrays import Floats, Integers
+from ..core.reports import Panel
 from ..core.venue import Dossier, Venue
 from .mixed_model import fit_mixed_model
 
@@ -26,16 +26,6 @@ class Leniency:
     """In points; positive is favourable, on a reversed scale too. Shrunk towards zero."""
     error: float
     reviews: int
-
-
-@dataclass(frozen=True, slots=True)
-class Panel:
-    leniency: float
-    """The mean offset of a submission's reviewers."""
-    error: float
-    calibrated_mean: float
-    """The mean rating that reviewers of average leniency would have given."""
-    lean: Literal["harsh", "kind"] | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,17 +61,20 @@ class Calibration:
 
 
 def calibrate(venue: Venue) -> Calibration | None:
-    """Fits the current ratings of a one-scale venue. None where leniency can't be told apart."""
-    rated = [
-        (d, t.review) for d in venue.dossiers for t in d.threads if t.review.rating is not None
-    ]
-    if not _is_linked([(dossier.id, review.reviewer_id) for dossier, review in rated]):
+    """For a venue with one scale. None where leniency can't be told apart.
+
+    It is fitted to the earlier ratings where they are known. Later ones have converged, which hides
+    whose leniency it was, while the panel's mean keeps it.
+    """
+    rated = [(d, t) for d in venue.dossiers for t in d.threads if t.review.rating is not None]
+    dossiers, people = [d for d, _ in rated], [t.review.reviewer_id for _, t in rated]
+    if not _is_linked([(d.id, person) for d, person in zip(dossiers, people, strict=True)]):
         return None
-    papers = _numbered([dossier.id for dossier, _ in rated])
+    papers = _numbered([dossier.id for dossier in dossiers])
     # A review without an identity is its own reviewer.
-    reviewers = _numbered([review.reviewer_id or row for row, (_, review) in enumerate(rated)])
-    ratings = np.array([review.rating for _, review in rated], dtype=float)
-    scores = _centred(venue.scale.direction * ratings, [dossier for dossier, _ in rated])
+    reviewers = _numbered([person or row for row, person in enumerate(people)])
+    ratings = [t.review.rating if t.rating_before is None else t.rating_before for _, t in rated]
+    scores = _centred(venue.scale.direction * np.array(ratings, dtype=float), dossiers)
     if np.allclose(scores, 0):
         return None
     fit = fit_mixed_model(scores, papers, reviewers)
@@ -91,13 +84,13 @@ def calibrate(venue: Venue) -> Calibration | None:
         for value, error in zip(fit.variances, fit.variance_errors, strict=True)
     )
     by_pseudonym = {
-        review.reviewer_id: Leniency(
+        person: Leniency(
             round(float(fit.leniency[index]), 4),
             round(float(fit.leniency_errors[index]), 4),
             int(loads[index]),
         )
-        for (_, review), index in zip(rated, reviewers, strict=True)
-        if review.reviewer_id
+        for person, index in zip(people, reviewers, strict=True)
+        if person
     }
     return Calibration(quality, leniency, noise, by_pseudonym)
 

@@ -11,7 +11,12 @@ from ..core.errors import ChairsideError
 # `--help` is instant and the web process never loads torch. Its summary is therefore kept here.
 COMMANDS = {
     "demo": "Write the reports of a simulated venue, with no network or account.",
+    "inspect": "Show how an export is understood, and write a config file to edit.",
+    "import": "Load an export into the lasting store.",
     "report": "Write the attention queue and a page for each submission.",
+    "analyze": "Write the end-of-cycle analysis: rebuttal, conformity and agreement.",
+    "train": "Train models on your own past venues.",
+    "evaluate": "Measure models on past venues.",
 }
 
 

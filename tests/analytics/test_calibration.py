@@ -5,16 +5,17 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from pydantic import TypeAdapter
-from support.simulated_scores import TEN_POINTS, simulate, with_reviews
+from support.simulated_scores import TEN_POINTS, simulate, with_reviews, with_threads
 
 from chairside.analytics.calibration import Calibration, calibrate
 from chairside.core.scales import Scale
+from chairside.core.venue import Thread
 
 
 def test_it_agrees_with_statsmodels():
     venue = simulate(papers=60, panel=3, load=6, leniency=0.8).venue
     reviews = pd.DataFrame(
-        (t.review.submission_id, t.review.reviewer_id, t.review.rating) for t in venue.threads()
+        (t.review.submission_id, t.review.reviewer_id, t.rating_before) for t in venue.threads()
     ).set_axis(["paper", "person", "rating"], axis=1)
     parts = {"paper": "0 + C(paper)", "person": "0 + C(person)"}
     model = smf.mixedlm(
@@ -108,7 +109,8 @@ def test_there_is_no_calibration_without_links_between_papers(settings):
 
 
 def test_there_is_no_calibration_when_all_scores_are_equal():
-    assert calibrate(with_reviews(simulate().venue, lambda r: replace(r, rating=5.0))) is None
+    venue = with_threads(simulate().venue, lambda t: Thread(review=replace(t.review, rating=5.0)))
+    assert calibrate(venue) is None
 
 
 def test_it_survives_json():

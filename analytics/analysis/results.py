@@ -1,0 +1,125 @@
+"""What the studies find. Plain data, so that the web process can show it without pandas."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from .values import Cell
+
+
+class Lacking(Exception):
+    """A study can't run. The message tells the chair what it needs, and holds no figure."""
+
+
+@dataclass(frozen=True, slots=True)
+class Chart:
+    """How to draw a table. A chart has no data of its own, so it can't show more than the table."""
+
+    kind: Literal["dots", "curves", "bars", "grid"]
+    axis: str
+    columns: tuple[str, ...]
+    reference: float | None = None
+    """Where to draw the line of "no effect"."""
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    name: str
+    title: str
+    columns: list[str]
+    rows: list[list[Cell]]
+    """Each starts with its label."""
+    chart: Chart | None = None
+    note: str = ""
+    chart_only: bool = False
+    """The page shows the chart without the numbers, which are in the CSV file."""
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """The only part of an analysis that names submissions. Each row starts with one's id."""
+
+    name: str
+    title: str
+    columns: list[str]
+    rows: list[list[str | float | None]]
+    on_page: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Verdicts:
+    """The words for each outcome of the test in the study's figure `test`."""
+
+    test: str
+    above: str
+    below: str
+    unclear: str
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    topic: str
+    """Completes "Too few to tell ...", which is said when a figure in `text` has no value."""
+    text: str
+    """With the names of the study's figures as fields. It follows the verdict, if there is one."""
+    verdicts: Verdicts | None = None
+    headline: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Result:
+    sample: dict[str, Cell]
+    figures: dict[str, Cell]
+    findings: list[Finding]
+    tables: list[Table]
+    limits: str
+    """What the study can't show."""
+    at_acl: str = ""
+    """What Gao et al. found at ACL 2018."""
+    listings: list[Listing] = field(default_factory=list)
+    quotes: bool = False
+    """It holds words that authors or reviewers wrote."""
+
+    def cells(self) -> Iterator[Cell]:
+        yield from self.figures.values()
+        yield from (cell for table in self.tables for row in table.rows for cell in row)
+
+    def with_cells(self, change: Callable[[Cell], Cell]) -> "Result":
+        return replace(
+            self,
+            sample={name: change(cell) for name, cell in self.sample.items()},
+            figures={name: change(cell) for name, cell in self.figures.items()},
+            tables=[
+                replace(table, rows=[[change(cell) for cell in row] for row in table.rows])
+                for table in self.tables
+            ],
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Study:
+    key: str
+    title: str
+    result: Result | None = None
+    lacks: str = ""
+    """Why there is no result."""
+    scope: str = ""
+    """The part of the venue that it covers, if not all."""
+    suffix: str = ""
+    """Tells its keys and files from those of the same study of another scale."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Analysis:
+    venue: str
+    submissions: Cell
+    reviews: Cell
+    tests: int
+    """How many tests the p-values are corrected for."""
+    notes: list[str]
+    studies: list[Study]
+    audience: Literal["chairs", "conflicted", "public"] = "chairs"
+
+    @property
+    def is_rounded(self) -> bool:
+        return self.audience != "chairs"

@@ -1,0 +1,99 @@
+"""Cells and findings in words."""
+
+from dataclasses import dataclass
+from math import floor, log10
+from string import Formatter
+
+from .results import Analysis, Finding, Result, Study
+from .values import MIN_SUPPORT, Cell, Estimate, Withheld, as_estimate
+
+_MOST_DIGITS = 3
+# On fewer cases than this, finding no effect says more about the sample than about the effect.
+_ENOUGH_TO_DOUBT = 100
+# With fewer headlines than this there is room to open with every finding.
+_ENOUGH_HEADLINES = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    finding: Finding
+    text: str
+    is_answered: bool
+
+
+def opening(analysis: Analysis) -> list[tuple[Study, Statement]]:
+    """The findings that a report opens with."""
+    said = [
+        (study, statement)
+        for study in analysis.studies
+        if study.result
+        for statement in statements(study.result, analysis.is_rounded)
+    ]
+    headlines = [(study, statement) for study, statement in said if statement.finding.headline]
+    has_enough = sum(statement.is_answered for _, statement in headlines) >= _ENOUGH_HEADLINES
+    return headlines if has_enough else said
+
+
+def statements(result: Result, rounded: bool) -> list[Statement]:
+    """With `rounded`, counts are said to be approximate."""
+    return [_statement(finding, result.figures, rounded) for finding in result.findings]
+
+
+def _statement(finding: Finding, figures: dict[str, Cell], rounded: bool) -> Statement:
+    names = {name for _, name, _, _ in Formatter().parse(finding.text) if name}
+    too_few = f"Too few to tell {finding.topic}"
+    if any(figures[name] in (None, Withheld(is_count=False)) for name in names):
+        return Statement(finding, f"{too_few}.", is_answered=False)
+    text = finding.text.format(**{name: in_sentence(figures[name], rounded) for name in names})
+    verdicts = finding.verdicts
+    if verdicts is None or (test := as_estimate(figures[verdicts.test])) is None:
+        return Statement(finding, text, is_answered=True)
+    if test.is_clear:
+        verdict = verdicts.above if test.value > 0 else verdicts.below
+    elif test.support < _ENOUGH_TO_DOUBT:
+        return Statement(finding, f"{too_few}: {text}", is_answered=False)
+    else:
+        verdict = verdicts.unclear
+    return Statement(finding, f"{verdict}: {text}", is_answered=True)
+
+
+def in_sentence(cell: Cell, rounded: bool) -> str:
+    if cell == Withheld(is_count=True):
+        return f"fewer than {MIN_SUPPORT}"
+    value, interval = in_table(cell)
+    if isinstance(cell, int) and rounded:
+        return f"about {value}"
+    return f"{value} ({interval})" if interval else value
+
+
+def in_table(cell: Cell) -> tuple[str, str]:
+    """The value, and its interval if it has one."""
+    match cell:
+        case str():
+            return cell, ""
+        case int():
+            return f"{cell:,}", ""
+        case Withheld():
+            return (f"<{MIN_SUPPORT}" if cell.is_count else "withheld"), ""
+    estimate = as_estimate(cell)
+    if estimate is None:
+        return "too few", ""
+    value, *ends = _numerals(estimate)
+    return value, " to ".join(ends)
+
+
+def numeral(number: float, digits: int, percent: bool = False) -> str:
+    text = f"{round(number, digits) + 0.0:,.{digits}f}".replace("-", "−")
+    return f"{text}%" if percent else text
+
+
+def _numerals(estimate: Estimate) -> list[str]:
+    """With the digits that its uncertainty deserves, less any zeros that all of them end in."""
+    factor = 100 if estimate.percent else 1
+    numbers = [factor * n for n in (estimate.value, estimate.low, estimate.high) if n is not None]
+    reach = (numbers[2] - numbers[1]) / 6 if len(numbers) > 1 else abs(numbers[0]) / 10
+    most = 1 if estimate.percent else _MOST_DIGITS
+    deserved = min(max(-floor(log10(max(reach, 1e-9))), 0), most)
+    exact = (d for d in range(deserved) if all(abs(round(n, d) - n) < 1e-9 for n in numbers))
+    digits = next(exact, deserved)
+    return [numeral(number, digits, estimate.percent) for number in numbers]

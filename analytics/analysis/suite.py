@@ -1,0 +1,136 @@
+"""Runs the studies, and corrects their tests for how many there are."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from statsmodels.stats.multitest import multipletests
+
+from ...core.progress import Progress, silent
+from ...core.reports import Report
+from ...core.venue import Venue
+from ..studies import (
+    agreement,
+    biases,
+    changes,
+    conformity,
+    correlations,
+    criticism,
+    crossings,
+    decisions,
+    drivers,
+    influence,
+    leniency,
+    mismatch,
+    phrases,
+    pool,
+    responses,
+    timing,
+    tracks,
+)
+from .cycle import Cycle
+from .results import Analysis, Lacking, Result, Study
+from .texts import measure_texts
+from .values import Cell, Estimate
+
+
+@dataclass(frozen=True, slots=True)
+class _Plan:
+    key: str
+    title: str
+    run: Callable[[Cycle], Result]
+    per_scale: bool = False
+    """It compares ratings of different submissions, which holds only within one scale."""
+
+
+_PLANS = (
+    _Plan("score_changes", "Rises, falls and kept scores", changes.moves),
+    _Plan("conformity", "Movement towards the other reviewers", conformity.study),
+    _Plan("influence", "Did peers move them, or the rebuttal?", influence.study),
+    _Plan("crossings", "Crossing the acceptance line", crossings.study, True),
+    _Plan("biases", "Whom reviewers follow", biases.study),
+    _Plan("before_after", "Scores before and after", changes.matrix, True),
+    _Plan("other_changes", "Changes in aspect scores and confidence", changes.other_scores),
+    _Plan("drivers", "What goes with a change", drivers.study, True),
+    _Plan("responses", "Author responses by outcome", responses.study),
+    _Plan("response_phrases", "Phrases of successful responses", phrases.of_responses),
+    _Plan("agreement", "Agreement, and the luck of the draw", agreement.study, True),
+    _Plan("calibration", "Harsh and kind reviewers", leniency.study, True),
+    _Plan("decisions", "Decisions and scores", decisions.study, True),
+    _Plan("correlations", "Overall, aspect and confidence scores", correlations.study, True),
+    _Plan("tracks", "Differences by track", tracks.study, True),
+    _Plan("timing", "Early and late reviews", timing.study, True),
+    _Plan("criticism", "Strengths, weaknesses and questions", criticism.study),
+    _Plan("mismatch", "Ratings at odds with their text", mismatch.study, True),
+    _Plan("abstract_phrases", "Phrases of accepted abstracts", phrases.of_abstracts),
+    _Plan("pool", "The reviewer pool", pool.study),
+)
+
+
+def analyze(
+    venue: Venue,
+    reports: Iterable[Report] = (),
+    *,
+    pool: Sequence[Mapping[str, str]] = (),
+    progress: Progress = silent,
+) -> Analysis:
+    """Every study of `venue`. Without `reports`, those that need the text models say so."""
+    texts = measure_texts(reports)
+    parts = [Cycle(part, texts, pool) for part in venue.by_scale()]
+    whole = parts[0] if len(parts) == 1 else Cycle(venue, texts, pool)
+    advance = progress("Running the studies", len(_PLANS))
+    studies: list[Study] = []
+    for plan in _PLANS:
+        studies += _by_scale(plan, parts) if plan.per_scale and parts[1:] else [_run(plan, whole)]
+        advance(1)
+    corrected = _holm(studies)
+    return Analysis(
+        venue=venue.name,
+        submissions=len(venue.dossiers),
+        reviews=len(whole.reviews),
+        tests=len(corrected),
+        notes=list(_notes(whole.venue, len(parts))),
+        studies=[_with_tests(study, corrected) for study in studies],
+    )
+
+
+def _run(plan: _Plan, cycle: Cycle) -> Study:
+    try:
+        return Study(plan.key, plan.title, plan.run(cycle))
+    except Lacking as lack:
+        return Study(plan.key, plan.title, lacks=str(lack))
+
+
+def _by_scale(plan: _Plan, parts: list[Cycle]) -> Iterator[Study]:
+    for number, part in enumerate(parts, start=1):
+        suffix = f"_scale{number}" if number > 1 else ""
+        yield replace(_run(plan, part), suffix=suffix, scope=f"tracks rated {part.venue.scale}")
+
+
+def _holm(studies: list[Study]) -> dict[Cell, Cell]:
+    """Each test with its corrected p-value. One that is shown twice counts once."""
+    cells = (cell for study in studies if study.result for cell in study.result.cells())
+    tests = list(dict.fromkeys(c for c in cells if isinstance(c, Estimate) and c.p is not None))
+    if not tests:
+        return {}
+    corrected = multipletests([test.p for test in tests], method="holm")[1]
+    return {test: replace(test, p=float(p)) for test, p in zip(tests, corrected, strict=True)}
+
+
+def _with_tests(study: Study, corrected: dict[Cell, Cell]) -> Study:
+    if study.result is None:
+        return study
+    return replace(study, result=study.result.with_cells(lambda cell: corrected.get(cell, cell)))
+
+
+def _notes(venue: Venue, scales: int) -> Iterator[str]:
+    source = ", inferred from the ratings given" if venue.scale.provisional else ""
+    yield f"The rating scale is {venue.scale}{source}."
+    if not all(dossier.scale.higher_is_better for dossier in venue.dossiers):
+        yield "“Higher” and “raised” always mean more favourable, whichever way a scale runs."
+    if scales > 1:
+        yield (
+            "Some tracks have another scale. Studies that compare ratings are run for each scale; "
+            "the others stretch all ratings to the span of the main one."
+        )
+    if venue.rebuttal_open:
+        yield "The rebuttal seems to be still open, so scores may yet change."

@@ -1,0 +1,53 @@
+"""What the studies need of the text models' findings: a few numbers for each review."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from ...core.rebuttals import Critique, PointKind, Weakness
+from ...core.reports import Findings, Report
+from ..standards import word_count
+
+QUALITIES = ("similarity", "specificity", "politeness", "convincingness")
+_MEASURES = (
+    "text_rating",
+    "flagged",
+    *QUALITIES,
+    *PointKind,
+    *(f"{kind}_words" for kind in PointKind),
+    *(f"weak_{weakness}" for weakness in Weakness),
+)
+
+
+def measure_texts(reports: Iterable[Report]) -> pd.DataFrame:
+    """One row for each review. The reports are read once, and none is kept."""
+    rows = [
+        {"submission_id": report.dossier.id, "review_id": thread.id}
+        | _measures(report.findings[thread.id], thread.review.text)
+        for report in reports
+        for thread in report.dossier.threads
+    ]
+    types = {"submission_id": str, "review_id": str} | dict.fromkeys(map(str, _MEASURES), float)
+    return pd.DataFrame(rows, columns=list(types)).astype(types)
+
+
+def _measures(found: Findings, text: str) -> dict[str, object]:
+    row: dict[str, object] = {}
+    is_readable = found.reading is not None and found.reading.unreadable is None
+    if found.text_rating and is_readable:
+        row |= {"text_rating": found.text_rating.expected, "flagged": found.text_rating.flagged}
+    if found.critique and is_readable:
+        row |= _points(found.critique, text)
+    if found.coverage:
+        row |= {quality: getattr(found.coverage, quality) for quality in QUALITIES}
+    return row
+
+
+def _points(critique: Critique, text: str) -> dict[str, int]:
+    counts = {}
+    for kind in PointKind:
+        points = [point for point in critique.points if point.kind is kind]
+        counts[str(kind)] = len(points)
+        counts[f"{kind}_words"] = sum(word_count(text[p.start : p.end]) for p in points)
+    types = [point.weakness for point in critique.points]
+    return counts | {f"weak_{weakness}": types.count(weakness) for weakness in Weakness}

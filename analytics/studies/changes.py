@@ -1,0 +1,167 @@
+"""How many scores moved during the rebuttal, and where to (Gao et al., Table 3 and Fig. 3)."""
+
+import pandas as pd
+
+from ...core.rebuttals import Move
+from ..analysis.cycle import MOVES, Cycle, other_answers
+from ..analysis.estimation import count, mean, sample, share
+from ..analysis.results import Chart, Finding, Lacking, Result, Table
+from ..analysis.values import Cell
+
+_AT_ACL = {
+    Move.INCREASE: ("6.3%", "49.8%"),
+    Move.KEEP: ("87.3%", "22.8%"),
+    Move.DECREASE: ("6.4%", "7.2%"),
+}
+
+
+def moves(cycle: Cycle) -> Result:
+    reviews = cycle.compared()
+    accepted = {move: share(_papers_with(reviews, move), "accepted") for move in MOVES}
+    shares = {move: share(reviews.assign(hit=reviews["move"] == move), "hit") for move in MOVES}
+    counts = {move: count(reviews["move"] == move) for move in MOVES}
+    outcomes = Table(
+        "score_changes",
+        "What became of the scores",
+        ["Score", "Reviews", "Share", "Mean change", "Share at ACL 2018"],
+        [
+            [
+                label,
+                counts[move],
+                shares[move],
+                mean(reviews[reviews["move"] == move], "change"),
+                _AT_ACL[move][0],
+            ]
+            for move, label in MOVES.items()
+        ],
+        Chart("dots", "Share of reviews", ("Share",)),
+    )
+    acceptance = Table(
+        "acceptance_by_change",
+        "What became of the submissions",
+        ["Scores", "Submissions", "Accepted", "Accepted at ACL 2018"],
+        [
+            [label, len(_papers_with(reviews, move)), accepted[move], _AT_ACL[move][1]]
+            for move, label in zip(MOVES, ("Any raised", "All kept", "Any lowered"), strict=True)
+        ],
+        Chart("dots", "Share accepted", ("Accepted",)),
+        note="A submission with both a rise and a fall is in both rows.",
+    )
+    findings = [
+        Finding(
+            "how many scores changed",
+            "Of the scores, {increase} rose in the rebuttal, {decrease} fell and {keep} stayed.",
+            headline=True,
+        ),
+        Finding("how far scores moved", "The average score moved by {mean_change} points."),
+    ]
+    is_decided = reviews["accepted"].notna().any()
+    if is_decided:
+        text = (
+            "Of submissions with a raised score {accepted_after_rise} were accepted, "
+            "against {accepted_after_none} of those whose scores all stayed."
+        )
+        findings.append(Finding("whether a raised score went with acceptance", text))
+    return Result(
+        sample=sample(reviews),
+        figures={
+            **{str(move): number for move, number in counts.items()},
+            "unknown": len(cycle.reviews) - len(reviews),
+            "mean_change": mean(reviews, "change"),
+            "accepted_after_rise": accepted[Move.INCREASE],
+            "accepted_after_none": accepted[Move.KEEP],
+        },
+        findings=findings,
+        tables=[outcomes, acceptance] if is_decided else [outcomes],
+        limits="That a rise caused an acceptance: promising submissions are likelier to get both. "
+        "A review without an earlier score counts as unknown, not as kept.",
+    )
+
+
+def _papers_with(reviews: pd.DataFrame, move: Move) -> pd.DataFrame:
+    hits = (reviews["move"] == move).groupby(reviews["paper"])
+    chosen = hits.transform("all" if move is Move.KEEP else "any")
+    return reviews[chosen].drop_duplicates("paper")
+
+
+def matrix(cycle: Cycle) -> Result:
+    reviews = cycle.compared()
+    # Banded together, so that rows and columns are the same.
+    bands = cycle.bands(pd.concat([reviews["before"], reviews["score"]], keys=["from", "to"]))
+    counts = pd.crosstab(bands["from"], bands["to"], dropna=False)
+    labels = [str(label) for label in counts.columns]
+    steps = (bands["to"].cat.codes - bands["from"].cat.codes).abs()
+    movers = reviews.assign(one_step=steps <= 1)[reviews["change"] != 0]
+    rows: list[list[Cell]] = [[str(label), *map(int, row)] for label, row in counts.iterrows()]
+    return Result(
+        sample=sample(reviews),
+        figures={"one_step": share(movers, "one_step")},
+        findings=[
+            Finding(
+                "how large the changes were",
+                "Of the scores that changed, {one_step} went no further than the next step.",
+            )
+        ],
+        tables=[
+            Table(
+                "before_after",
+                "Reviews by their score before (rows) and after (columns)",
+                ["Before", *labels],
+                rows,
+                Chart("grid", "Score after the rebuttal", tuple(labels)),
+                chart_only=True,
+            )
+        ],
+        limits="A score that moved and came back.",
+        at_acl="Changes were mostly of one point, and mostly between the borderline scores.",
+    )
+
+
+def other_scores(cycle: Cycle) -> Result:
+    changes = _other_changes(cycle)
+    if changes.empty:
+        raise Lacking("It needs aspect or confidence scores from before the rebuttal.")
+    changes = changes.assign(changed=changes["shift"] != 0)
+    rows: list[list[Cell]] = [
+        [
+            str(name),
+            len(group),
+            count(group["shift"] > 0),
+            count(group["shift"] < 0),
+            share(group, "changed"),
+        ]
+        for name, group in changes.groupby("name", sort=False)
+    ]
+    reviews = changes.groupby(["paper", "row"])["changed"].any().reset_index()
+    return Result(
+        sample=sample(reviews),
+        figures={"changed": share(reviews, "changed")},
+        findings=[
+            Finding(
+                "how often other scores changed",
+                "Of the reviews, {changed} changed a score other than the overall one.",
+            )
+        ],
+        tables=[
+            Table(
+                "other_changes",
+                "Changes by question",
+                ["Question", "Reviews", "Up", "Down", "Changed"],
+                rows,
+                Chart("dots", "Share of reviews that changed it", ("Changed",)),
+            )
+        ],
+        limits="Whether reviewers changed their minds and didn't trouble to update these scores.",
+        at_acl="5% of reviews changed an aspect score, and 1% their confidence.",
+    )
+
+
+def _other_changes(cycle: Cycle) -> pd.DataFrame:
+    rows = []
+    threads = zip(cycle.reviews["paper"], cycle.venue.threads(), strict=True)
+    for row, (paper, thread) in enumerate(threads):
+        if thread.earlier is None:
+            continue
+        old, new = other_answers(thread.earlier), other_answers(thread.review)
+        rows += [(paper, row, name, new[name] - old[name]) for name in new if name in old]
+    return pd.DataFrame(rows, columns=["paper", "row", "name", "shift"])

@@ -1,0 +1,138 @@
+"""Whether scores move towards the other reviewers' more than chance would have them."""
+
+import numpy as np
+import pandas as pd
+
+from ..analysis.cycle import Cycle
+from ..analysis.estimation import count, jackknife, mean, sample, share, slope
+from ..analysis.results import Chart, Finding, Result, Table, Verdicts
+from ..analysis.values import Cell, Estimate
+
+# Shares of the scale's span.
+_SLIGHTLY, _CLEARLY = 0.05, 0.2
+_GAPS = ("Far lower", "Lower", "About level", "Higher", "Far higher")
+
+
+def peer_effect(reviews: pd.DataFrame) -> Estimate | None:
+    """The change for each point of the peers' earlier mean, among equal own earlier scores."""
+    return slope(reviews, "change", "peers", within=["level"])
+
+
+def study(cycle: Cycle) -> Result:
+    reviews = cycle.with_peers()
+    movers = _with_chances(reviews)[reviews["change"] != 0]
+    sided = movers[movers["gap"] != 0]
+    chances = movers[["by_chance_toward", "by_chance_away"]].sum()
+    shuffled = chances.iloc[0] / chances.sum() if len(sided) else None
+    spreads = _spreads(reviews)
+    return Result(
+        sample=sample(reviews),
+        figures={
+            "toward": count(movers["toward"]),
+            "away": count(movers["away"]),
+            "toward_share": share(sided, "toward"),
+            "toward_share_shuffled": None
+            if shuffled is None
+            else Estimate(float(shuffled), len(sided), percent=True),
+            "beyond_chance": _beyond_chance(movers),
+            "peer_effect": peer_effect(reviews),
+            "disagreement_drop": jackknife(
+                spreads, lambda sums: 1 - sums["score"] / sums["before"], percent=True
+            ),
+        },
+        findings=_FINDINGS,
+        tables=[
+            _by_gap(reviews, cycle.venue.scale.span),
+            Table(
+                "disagreement",
+                "Disagreement within a submission",
+                ["When", "Standard deviation of its scores"],
+                [
+                    ["Before the rebuttal", mean(spreads, "before")],
+                    ["After it", mean(spreads, "score")],
+                ],
+            ),
+        ],
+        limits="Why scores converge. Reviewers who each learn the paper's true worth from the "
+        "rebuttal would converge too, without ever reading each other.",
+        at_acl="The gap to the other reviewers' mean was by far the best predictor of a change.",
+    )
+
+
+_FINDINGS = [
+    Finding(
+        "whether reviewers' scores converged",
+        "among reviewers who began with the same score, each point more in their "
+        "co-reviewers' mean went with a change of {peer_effect} points.",
+        Verdicts(
+            "peer_effect",
+            above="Scores show convergence",
+            below="Scores moved apart",
+            unclear="There is no clear sign of convergence",
+        ),
+        headline=True,
+    ),
+    Finding(
+        "which way the changes went",
+        "Of the changes, {toward_share} went towards the co-reviewers' mean. With co-reviewers "
+        "shuffled among equal own scores, {toward_share_shuffled} would have.",
+        headline=True,
+    ),
+    Finding(
+        "how far that exceeds chance",
+        "The excess over chance is {beyond_chance} of the changes.",
+    ),
+    Finding(
+        "whether disagreement fell",
+        "The spread of scores within a submission shrank by {disagreement_drop}.",
+    ),
+]
+
+
+def _with_chances(reviews: pd.DataFrame) -> pd.DataFrame:
+    """Adds each change's direction, and its chances of each direction with shuffled peers.
+
+    Low scores can mostly only rise, and mostly have higher peers, so chance gives well over a half.
+    The chances are the exact average over all shuffles, so none needs to be drawn.
+    """
+    above = (reviews["gap"] > 0).groupby(reviews["level"]).transform("mean")
+    below = (reviews["gap"] < 0).groupby(reviews["level"]).transform("mean")
+    is_rise = reviews["change"] > 0
+    return reviews.assign(
+        toward=reviews["change"] * reviews["gap"] > 0,
+        away=reviews["change"] * reviews["gap"] < 0,
+        by_chance_toward=above.where(is_rise, below),
+        by_chance_away=below.where(is_rise, above),
+    )
+
+
+def _beyond_chance(movers: pd.DataFrame) -> Estimate | None:
+    def excess(sums: pd.DataFrame) -> "pd.Series[float]":
+        by_chance = sums["by_chance_toward"] / (sums["by_chance_toward"] + sums["by_chance_away"])
+        return sums["toward"] / (sums["toward"] + sums["away"]) - by_chance
+
+    terms = movers[["paper", "toward", "away", "by_chance_toward", "by_chance_away"]]
+    return jackknife(terms, excess, bounds=(-1, 1), percent=True)
+
+
+def _spreads(reviews: pd.DataFrame) -> pd.DataFrame:
+    return reviews.groupby("paper")[["before", "score"]].std().dropna().reset_index()
+
+
+def _by_gap(reviews: pd.DataFrame, span: float) -> Table:
+    near, far = round(_SLIGHTLY * span, 9), round(_CLEARLY * span, 9)
+    distance = (reviews["gap"].abs() > near).astype(int) + (reviews["gap"].abs() > far)
+    side = np.sign(reviews["gap"]) * distance
+    groups = {label: reviews[side == place] for place, label in enumerate(_GAPS, start=-2)}
+    rows: list[list[Cell]] = [
+        [label, len(group), share(group, "rose"), share(group, "fell")]
+        for label, group in groups.items()
+    ]
+    return Table(
+        "changes_by_gap",
+        "Who moved, by where their co-reviewers stood",
+        ["Co-reviewers' mean was", "Reviews", "Raised", "Lowered"],
+        rows,
+        Chart("curves", "Share of reviews", ("Raised", "Lowered")),
+        note=f"“About level” is within {near:.2g} points, and “far” is beyond {far:.2g}.",
+    )

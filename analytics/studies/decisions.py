@@ -1,0 +1,84 @@
+"""Decisions by mean score (Gao et al., Fig. 1), and those that depart from the scores."""
+
+import pandas as pd
+
+from ...core.line import AcceptanceLine
+from ..analysis.cycle import Cycle, ranges
+from ..analysis.estimation import count, share
+from ..analysis.results import Chart, Finding, Listing, Result, Table
+from ..analysis.values import Cell
+
+
+def study(cycle: Cycle) -> Result:
+    papers, scale = cycle.decided(), cycle.venue.scale
+    papers = papers.assign(rating=scale.direction * papers["score"])
+    line = cycle.standards.decided_line
+    if line:
+        papers = papers.assign(
+            follows=papers["rating"].map(line.is_reached_by) == (papers["accepted"] == 1),
+            is_borderline=papers["rating"].map(line.is_borderline),
+        )
+    else:
+        papers = papers.assign(follows=True, is_borderline=False)
+    departures = papers[~papers["follows"] & ~papers["is_borderline"]]
+    bands = ranges(papers["rating"], scale.low, scale.high, 18)
+    rows: list[list[Cell]] = [
+        [
+            str(label),
+            count(group["accepted"] == 1),
+            count(group["accepted"] == 0),
+            share(group, "accepted"),
+        ]
+        for label, group in papers.groupby(bands, observed=False)
+    ]
+    return Result(
+        sample={"submissions": len(papers)},
+        figures={
+            "accepted": share(papers, "accepted"),
+            "follow_scores": share(papers, "follows") if line else None,
+            "accepted_despite_scores": count(departures["accepted"] == 1),
+            "rejected_despite_scores": count(departures["accepted"] == 0),
+        },
+        findings=_FINDINGS,
+        tables=[
+            Table(
+                "decisions_by_score",
+                "Decisions by mean score",
+                ["Mean score", "Accepted", "Not accepted", "Share accepted"],
+                rows,
+                Chart("bars", "Submissions", ("Accepted", "Not accepted")),
+                note="Each range includes its lower end. For the departures, the line is drawn at "
+                "the share really accepted, and borderline is the nearest fifth of submissions.",
+            )
+        ],
+        listings=[_listing(cycle, departures, line)] if line else [],
+        limits="That a departure was a mistake. Chairs read the reviews, and scores are noisy.",
+        at_acl="24.6% were accepted, a few of them with low scores, while some with high scores "
+        "were rejected.",
+    )
+
+
+_FINDINGS = [
+    Finding(
+        "how closely decisions followed the scores",
+        "A line through the mean scores reproduces {follow_scores} of the decisions.",
+        headline=True,
+    ),
+    Finding("what share was accepted", "Of the reviewed submissions, {accepted} were accepted."),
+    Finding(
+        "how many decisions departed from the scores",
+        "Outside the borderline band, the chairs accepted {accepted_despite_scores} from below the "
+        "line and turned down {rejected_despite_scores} from above it.",
+    ),
+]
+
+
+def _listing(cycle: Cycle, departures: pd.DataFrame, line: AcceptanceLine) -> Listing:
+    furthest = departures.sort_values("rating", key=lambda r: -(r - line.mean).abs(), kind="stable")
+    dossiers = [cycle.venue.dossiers[paper] for paper in furthest["paper"]]
+    rows: list[list[str | float | None]] = [
+        [d.id, d.submission.title, d.decision.label if d.decision else None, d.mean_rating]
+        for d in dossiers
+    ]
+    columns = ["submission_id", "title", "decision", "mean_rating"]
+    return Listing("departures", "Decisions furthest from the scores", columns, rows)

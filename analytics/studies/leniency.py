@@ -1,0 +1,109 @@
+"""How much of a score is the paper, the reviewer and noise, and who drew an unusual panel."""
+
+import pandas as pd
+
+from ...core.reports import Panel
+from ...core.venue import Dossier
+from ..analysis.cycle import Cycle, ranges
+from ..analysis.estimation import sample
+from ..analysis.results import Chart, Finding, Lacking, Listing, Result, Table
+from ..analysis.values import Cell, Estimate, Z
+from ..calibration import Calibration, Variance, calibrate
+
+_PANEL_COLUMNS = ["submission_id", "title", "panel", "mean_rating", "calibrated_mean"]
+
+
+def study(cycle: Cycle) -> Result:
+    calibration = calibrate(cycle.venue)
+    if calibration is None:
+        raise Lacking("It needs reviewer identities, and reviewers with several submissions each.")
+    panels = [(d, panel) for d in cycle.venue.dossiers if (panel := calibration.panel(d))]
+    leans = [panel.lean for _, panel in panels]
+    support = min(len(calibration.reviewers), len(panels))
+    parts = {
+        "The submission": calibration.quality,
+        "The reviewer's leniency": calibration.leniency,
+        "Noise": calibration.noise,
+    }
+    deviations = {label: _deviation(part, support) for label, part in parts.items()}
+    quality, leniency, noise = deviations.values()
+    return Result(
+        sample=sample(cycle.reviews.dropna(subset="score"))
+        | {"reviewers": len(calibration.reviewers)},
+        figures={
+            "quality_sd": quality,
+            "leniency_sd": leniency,
+            "noise_sd": noise,
+            "harsh_panels": leans.count("harsh"),
+            "kind_panels": leans.count("kind"),
+        },
+        findings=[
+            Finding(
+                "how much reviewers differ in leniency",
+                "Reviewers differ in leniency by a standard deviation of {leniency_sd} points, "
+                "while submissions differ by {quality_sd}.",
+                headline=True,
+            ),
+            Finding(
+                "which submissions drew a harsh or a kind panel",
+                "Submissions that probably drew a harsh panel number {harsh_panels}, and those "
+                "with a kind one {kind_panels}.",
+            ),
+        ],
+        tables=[
+            Table(
+                "score_parts",
+                "What a score is made of",
+                ["Part", "Standard deviation"],
+                [[label, deviation] for label, deviation in deviations.items()],
+                Chart("dots", "Standard deviation in points", ("Standard deviation",)),
+            ),
+            _offsets(calibration, cycle.venue.scale.span),
+        ],
+        listings=[*_panel_listings(panels), _review_listing(cycle, calibration)],
+        limits="That a harsh reviewer is wrong. A few reviews say little about a person, so "
+        "offsets are shrunk towards zero; even so, weak papers make their reviewers look harsh.",
+    )
+
+
+def _deviation(part: Variance, support: int) -> Estimate:
+    low, high = max(part.value - Z * part.error, 0), part.value + Z * part.error
+    return Estimate(part.value**0.5, support, low**0.5, high**0.5)
+
+
+def _offsets(calibration: Calibration, span: float) -> Table:
+    offsets = pd.Series([leniency.offset for leniency in calibration.reviewers.values()])
+    counts = ranges(offsets, -span / 10, span / 10, 10).value_counts(sort=False)
+    rows: list[list[Cell]] = [[str(label), int(number)] for label, number in counts.items()]
+    return Table(
+        "leniency",
+        "Reviewers by their shrunken offset",
+        ["Offset in points", "Reviewers"],
+        rows,
+        Chart("bars", "Reviewers", ("Reviewers",)),
+        note="Positive is kind. The outer ranges include everything beyond them.",
+    )
+
+
+def _panel_listings(panels: list[tuple[Dossier, Panel]]) -> list[Listing]:
+    rows: list[list[str | float | None]] = [
+        [d.id, d.submission.title, panel.lean, d.mean_rating, panel.calibrated_mean]
+        for d, panel in sorted(panels, key=lambda pair: -abs(pair[1].leniency))
+    ]
+    leaning = [row for row in rows if row[2]]
+    return [
+        Listing("unusual_panels", "The harshest and kindest panels", _PANEL_COLUMNS, leaning),
+        Listing("calibrated_means", "All calibrated means", _PANEL_COLUMNS, rows, on_page=False),
+    ]
+
+
+def _review_listing(cycle: Cycle, calibration: Calibration) -> Listing:
+    """By review and not by pseudonym, which would tell a chair nothing."""
+    direction = cycle.venue.scale.direction
+    rows: list[list[str | float | None]] = [
+        [r.submission_id, r.id, r.rating, r.rating - direction * own.offset, own.offset, own.error]
+        for r in (thread.review for thread in cycle.venue.threads())
+        if r.rating is not None and (own := calibration.reviewers.get(r.reviewer_id or ""))
+    ]
+    columns = ["submission_id", "review_id", "rating", "calibrated_rating", "offset", "error"]
+    return Listing("calibrated_ratings", "All calibrated ratings", columns, rows, on_page=False)

@@ -1,0 +1,84 @@
+"""When reviews came in, against their scores and changes (Gao et al., Fig. 4)."""
+
+from ...core.rebuttals import Move
+from ..analysis.cycle import Cycle, ranges
+from ..analysis.estimation import mean, sample, share, slope
+from ..analysis.results import Chart, Finding, Lacking, Result, Table, Verdicts
+from ..analysis.values import Cell
+
+_DAY = 86_400
+# A few very early or emergency reviews would otherwise decide every slope.
+_EXTREMES = (0.02, 0.98)
+
+
+def study(cycle: Cycle) -> Result:
+    reviews = cycle.reviews.dropna(subset=["posted", "first"])
+    low, high = (reviews["posted"].quantile(end) for end in _EXTREMES)
+    if not high - low >= _DAY:
+        raise Lacking("It needs the times at which the reviews were first posted.")
+    days = (reviews["posted"].clip(low, high) - reviews["posted"].median()) / _DAY
+    reviews = reviews.assign(days=days, weeks=days / 7, hours=days * 24)
+    reviews = reviews.assign(rating=cycle.venue.scale.direction * reviews["first"])
+    rows: list[list[Cell]] = [
+        [str(label), len(group), mean(group, "rating"), share(group, "rose")]
+        for label, group in reviews.groupby(
+            ranges(days, days.min(), days.max(), 14), observed=False
+        )
+    ]
+    movers = reviews[reviews["move"].isin([Move.INCREASE, Move.DECREASE])]
+    return Result(
+        sample=sample(reviews),
+        figures={
+            "score_per_week": slope(reviews, "first", "weeks"),
+            "change_per_week": slope(reviews, "change", "weeks", within=["level"]),
+            "hours_raised_less_lowered": slope(movers, "hours", "rose"),
+        },
+        findings=_FINDINGS if reviews["change"].notna().any() else _FINDINGS[:1],
+        tables=[
+            Table(
+                "timing",
+                "Reviews by when they were posted",
+                ["Days after the median review", "Reviews", "Mean first score", "Later raised"],
+                rows,
+                Chart("bars", "Reviews", ("Reviews",)),
+                note="The outer ranges include everything beyond them.",
+            )
+        ],
+        limits="Whether haste changes a score, or easy verdicts are simply written first.",
+        at_acl="Early reviews scored slightly lower, and those later raised came about 20 hours "
+        "before those later lowered.",
+    )
+
+
+_FINDINGS = [
+    Finding(
+        "whether late reviews score differently",
+        "each week later goes with {score_per_week} points.",
+        Verdicts(
+            "score_per_week",
+            above="Later reviews score higher",
+            below="Later reviews score lower",
+            unclear="Early and late reviews show no clear difference in score",
+        ),
+    ),
+    Finding(
+        "whether late reviews change differently",
+        "from the same score, each week later goes with {change_per_week} points.",
+        Verdicts(
+            "change_per_week",
+            above="Later reviews gain more in the rebuttal",
+            below="Later reviews gain less in the rebuttal",
+            unclear="They show no clear difference in how they change",
+        ),
+    ),
+    Finding(
+        "whether raised reviews came earlier than lowered ones",
+        "the difference is {hours_raised_less_lowered} hours.",
+        Verdicts(
+            "hours_raised_less_lowered",
+            above="Reviews that were later raised came after those later lowered",
+            below="Reviews that were later raised came before those later lowered",
+            unclear="Reviews later raised and later lowered show no clear difference in time",
+        ),
+    ),
+]

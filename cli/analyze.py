@@ -1,0 +1,66 @@
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
+
+from ..analytics.analysis.sentences import opening
+from ..core.config import load_config
+from ..core.progress import Progress
+from ..core.reports import Report
+from ..core.venue import Venue
+from ..workers.analysis import write_analysis
+from ..workers.loading import load_venue
+from . import options
+from .console import describe, progress_bars
+
+
+@click.command("analyze")
+@options.inputs
+@options.out
+@options.before
+@click.option("--public", is_flag=True, help="No ids, titles or quotations, and no cell under 10.")
+@click.option(
+    "--reviewers",
+    type=options.PATH,
+    metavar="FILE",
+    help="A table with a row per reviewer, and any of: country, institution, seniority.",
+)
+@click.option("--no-models", is_flag=True, help="Skip the studies that need the text models.")
+@options.model
+@options.accept_rate
+@options.config
+def command(
+    inputs: tuple[Path, ...],
+    out: Path,
+    before: Path | None,
+    public: bool,
+    reviewers: Path | None,
+    no_models: bool,
+    model: str | None,
+    accept_rate: float | None,
+    config: Path | None,
+) -> None:
+    """Write the end-of-cycle analysis: what the rebuttal did, and how reviewers behaved.
+
+    INPUT is a file or a folder: OpenReview notes, CMT exports, or a table with a row per review.
+    """
+    choices = load_config(config, accept_rate)
+    with progress_bars() as progress:
+        venue, export = load_venue(inputs, before, choices, progress)
+        describe(export)
+        reports = () if no_models else _reports(venue, model, progress)
+        analysis = write_analysis(
+            venue, reports, out, public=public, reviewers=reviewers, progress=progress
+        )
+    for _, statement in opening(analysis):
+        click.echo(f"- {statement.text}")
+    click.echo(f"Open {out / 'analysis.html'}")
+
+
+def _reports(venue: Venue, model: str | None, progress: Progress) -> Iterable[Report]:
+    if not any(thread.review.sections or thread.responses for thread in venue.threads()):
+        return ()
+    # Only now, so that a table of scores doesn't wait for the models' libraries to load.
+    from ..workers.one_shot import assess_venue
+
+    return assess_venue(venue, model, progress)

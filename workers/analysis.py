@@ -1,0 +1,36 @@
+"""From a venue to its end-of-cycle analysis. `analyze`, `demo` and the service all come here."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..analytics.analysis.disclosure import for_public
+from ..analytics.analysis.files import write_files
+from ..analytics.analysis.results import Analysis
+from ..analytics.analysis.suite import analyze
+from ..analytics.studies.pool import TRAITS
+from ..core.progress import Progress, silent
+from ..core.reports import Report
+from ..core.venue import Venue
+from ..plugin.reviewer_pool import read_pool
+from .staging import staged_output
+
+__all__ = ["analyze", "write_analysis"]
+
+
+def write_analysis(
+    venue: Venue,
+    reports: Iterable[Report],
+    folder: Path,
+    *,
+    public: bool = False,
+    reviewers: Path | None = None,
+    progress: Progress = silent,
+) -> Analysis:
+    """Writes `analysis.html`, `analysis.json` and `tables/`, and returns what they show."""
+    pool = read_pool(reviewers, TRAITS) if reviewers else ()
+    with staged_output(folder, "analysis") as stage:
+        analysis = analyze(venue, reports, pool=pool, progress=progress)
+        if public:
+            analysis = for_public(analysis)
+        write_files(analysis, stage)
+    return analysis
