@@ -6,7 +6,15 @@ from pathlib import Path
 from typing import Literal, TypeVar
 from zoneinfo import ZoneInfo
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import (
+    AwareDatetime,
+    BaseModel,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    ValidationError,
+    field_validator,
+)
 
 from .errors import InputError
 
@@ -23,15 +31,23 @@ class FormConfig(StrictModel):
     """Overrides for a review form. Fields go by name, or by number ("Q10") in CMT."""
 
     rating: str | None = None
+    """None lets the reader find it, and "" says that the form has none. Likewise the next two."""
     rating_after: str | None = None
     confidence: str | None = None
     aspects: tuple[str, ...] | None = None
     prose: tuple[str, ...] | None = None
     confidential: tuple[str, ...] = ()
-    scale: tuple[float, ...] | None = None
+    scale: tuple[FiniteFloat, ...] | None = None
     higher_is_better: bool | None = None
-    words: dict[str, float] = {}
+    words: dict[str, FiniteFloat] = {}
     """The values of a scale that has only words."""
+
+    @field_validator("scale")
+    @classmethod
+    def _has_two_values(cls, scale: tuple[float, ...] | None) -> tuple[float, ...] | None:
+        if scale is not None and len(set(scale)) < 2:
+            raise ValueError("list every rating on offer, as in [1, 3, 6, 8]")
+        return scale
 
 
 class DigestConfig(StrictModel):
@@ -55,7 +71,7 @@ class VenueConfig(StrictModel):
     digest: DigestConfig = DigestConfig()
     form: FormConfig = FormConfig()
     tracks: dict[str, FormConfig] = {}
-    decisions: dict[str, Literal["accept", "reject", "withdrawn", "undecided"]] = {}
+    decisions: dict[str, Literal["accept", "reject", "desk reject", "withdrawn", "undecided"]] = {}
 
 
 Model = TypeVar("Model", bound=BaseModel)

@@ -142,6 +142,8 @@ class VenueFacts:
     scale: Scale | None = None
     track_scales: dict[str, Scale] = field(default_factory=dict)
     confidence_scale: Scale | None = None
+    takes_chair_notes: bool = False
+    """The source is CMT, which has no API, so results go back as a file to upload."""
 
 
 @dataclass(slots=True, kw_only=True)

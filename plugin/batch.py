@@ -19,9 +19,10 @@ class Layout:
     name: str = ""
     wordings: tuple[tuple[str, str], ...] = ()
     """Each question's key and wording. A key that is not here is its own wording."""
+    choices: frozenset[str] = frozenset()
+    """The keys of the questions whose answers are picked from a list."""
     defaults: tuple[tuple[str, str | tuple[str, ...]], ...] = ()
     """Settings of `FormConfig` that hold unless the chair gives others."""
-    needs_rating: bool = False
 
     def settings(self, given: FormConfig) -> FormConfig:
         return FormConfig.model_validate(dict(self.defaults) | given.model_dump(exclude_unset=True))
@@ -38,7 +39,7 @@ class Draft:
     source: str
     place: str
     choices: frozenset[str] = frozenset()
-    """The keys whose answers were picked from a list."""
+    """Like the layout's, where only the answers show it."""
     hidden: frozenset[str] = frozenset()
     """The keys whose answers the authors may not read."""
 
@@ -56,6 +57,7 @@ class Batch:
     config: VenueConfig
     pseudonyms: Pseudonyms
     as_of: datetime | None = None
+    takes_chair_notes: bool = False
     names: Counter[str] = field(default_factory=Counter)
     """What the sources call the venue."""
     records: list[AnyRecord] = field(default_factory=list)

@@ -1,31 +1,34 @@
 """Reads whatever a chair has exported: OpenReview notes, CMT files or a plain table."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 from ..core.config import VenueConfig
 from ..core.errors import InputError
-from ..core.progress import Progress, silent
+from ..core.progress import Advance, Progress, silent
 from ..core.pseudonyms import Pseudonyms
-from ..core.records import Export, Submission
-from .batch import Batch
+from ..core.records import Export
+from .batch import Batch, Draft
+from .cmt.exports import Exports
 from .files import plain
+from .files.cells import plain_words
 from .files.json_items import json_items
-from .files.sources import EXPORT_AGAIN, Format, Source, find_sources
-from .files.tables import read_tables
-from .forms.description import describe_decisions
+from .files.sources import EXPORT_AGAIN, Format, Source, counted, find_sources
+from .files.tables import Table, read_tables
+from .forms.description import describe_decisions, describe_direction
 from .forms.reviews import read_reviews
 from .openreview.notes import add_dump
 
 _EARLIER_NAME = re.compile(r"snapshot|\bbefore\b|\bpre ?rebuttal\b")
-_SHEETS = (Format.XML, Format.XLS, Format.XLSX, Format.TEXT)
+_SPREADSHEETS = (Format.XML, Format.XLS, Format.XLSX, Format.TEXT)
 _NAMES_SHOWN = 5
 _WHAT_IS_READ = (
     "Give OpenReview notes as JSON or JSON Lines, a CMT export, or a table with the columns "
-    "submission_id and rating. See docs/inputs.md."
+    "submission_id and rating."
 )
 
 
@@ -45,57 +48,162 @@ def read_inputs(
     """
     batch = Batch(config=config, pseudonyms=pseudonyms, as_of=as_of)
     collect(batch, paths, before, progress)
-    facts, _ = read_reviews(batch)
-    return finish(batch, facts)
+    return conclude(batch)
 
 
 def collect(
     batch: Batch, paths: Iterable[Path | str], before: Path | str | None, progress: Progress
 ) -> None:
-    """The first half of reading: everything but the understanding of forms."""
+    """The first half of reading, which fills the batch but needs no form to be understood."""
     given = [Path(path) for path in paths]
+    reader = _Reader(batch, progress("Reading the input", None))
     with ExitStack() as stack:
-        sources = [source for path in given for source in find_sources(path, stack)]
         declared = find_sources(Path(before), stack) if before else []
-        skipped = []
-        for source, earlier in _roles(batch, sources, declared):
-            if not _read(batch, source, earlier, progress):
-                if source.was_named:
-                    raise _unrecognised(source)
-                skipped.append(source)
-    where = ", ".join(map(str, given))
-    if not batch.drafts and not any(isinstance(record, Submission) for record in batch.records):
-        raise InputError(where, "no submissions or reviews were found", _WHAT_IS_READ)
+        found = {source.name: source for path in given for source in find_sources(path, stack)}
+        snapshots = [source for source in found.values() if _is_named_as_earlier(source)]
+        # A file given with --before may well lie in the input's folder too.
+        is_declared = {source.name for source in declared}.__contains__
+        for source in found.values():
+            if source not in snapshots and (source.was_named or not is_declared(source.name)):
+                reader.read(source, earlier=False)
+        has_reviews = bool(batch.drafts)
+        for source in snapshots:
+            if not has_reviews and (source.was_named or not is_declared(source.name)):
+                reader.read_snapshot(source, earlier=False)
+            elif not before:
+                reader.read_snapshot(source, earlier=True)
+            elif not is_declared(source.name):
+                reader.skipped.append(source)
+        reader.cmt.finish()
+        _require_content(batch, given)
+        if before:
+            reader.read_earlier(Path(before), declared)
+    batch.drafts = _without_repeats(batch)
+    batch.takes_chair_notes = reader.cmt.is_used
+    batch.notices += _describe_skipped(reader.skipped)
+    if not batch.names and given[0].is_dir():
+        batch.names[given[0].resolve().name] += 1
 
 
-def finish(batch, facts):
-    notices = batch.notices + describe_decisions(batch.records, batch.config)
+def conclude(batch: Batch) -> Export:
+    """The second half, which raises InputError where the chair must say what a question is."""
+    facts = replace(read_reviews(batch), takes_chair_notes=batch.takes_chair_notes)
+    notices = [
+        *batch.notices,
+        *describe_decisions(batch.records, batch.config),
+        *describe_direction(batch.records, facts),
+        *(f"Left out: {what} ({count:,})." for what, count in sorted(batch.left_out.items())),
+    ]
     return Export(facts=facts, records=batch.records, notices=notices, problems=batch.problems)
 
 
-def _roles(batch, sources, declared):
-    for source in sources:
-        yield source, False
-    for source in declared:
-        yield source, True
+class _Reader:
+    """Hands each file to the reader for its content."""
 
+    def __init__(self, batch: Batch, advance: Advance) -> None:
+        self.batch, self.advance = batch, advance
+        self.cmt = Exports(batch)
+        self.skipped: list[Source] = []
 
-def _read(batch: Batch, source: Source, earlier: bool, progress: Progress) -> bool:
-    if source.format is Format.JSON:
-        return add_dump(batch, json_items(source, batch.problems), source.name, earlier) > 0
-    found = False
-    for table in read_tables(source) if source.format in _SHEETS else ():
+    def read(self, source: Source, earlier: bool) -> bool:
+        if self._recognises(source, earlier):
+            return True
+        # An empty Reviews.xls in a folder is a failed download, not clutter.
+        is_export = source.path.suffix.lower() in (".xls", ".xlsx", ".json", ".jsonl", ".gz")
+        if source.format is Format.EMPTY and (source.was_named or is_export):
+            raise InputError(source.name, "the file is empty", EXPORT_AGAIN)
+        if source.was_named:
+            raise InputError(source.name, "its content is not recognised", _WHAT_IS_READ)
+        self.skipped.append(source)
+        return False
+
+    def read_snapshot(self, source: Source, earlier: bool) -> None:
+        if self.read(source, earlier):
+            state = "the state before the rebuttal, going by its name"
+            state = state if earlier else "the current state, since no other file has reviews"
+            self.batch.notices.append(f"{source.name} is read as {state}.")
+
+    def read_earlier(self, path: Path, sources: Sequence[Source]) -> None:
+        count = len(self.batch.drafts) + len(self.batch.earlier_ratings)
+        for source in [s for s in sources if _is_named_as_earlier(s)] or sources:
+            self.read(source, earlier=True)
+        if len(self.batch.drafts) + len(self.batch.earlier_ratings) == count:
+            cure = "Give notes, a CMT Reviews Snapshot, or a table with review_id and rating."
+            raise InputError(path, "it holds no earlier reviews", cure)
+
+    def _recognises(self, source: Source, earlier: bool) -> bool:
+        if source.format is Format.JSON:
+            known = len(self.batch.problems)
+            items = counted(json_items(source, self.batch.problems), self.advance)
+            if add_dump(self.batch, items, source.name, earlier):
+                return True
+            del self.batch.problems[known:]  # They were no bad notes, but no notes at all.
+        elif source.format is Format.PDF:
+            return not earlier and self.cmt.add_pdf(source)
+        elif source.format in _SPREADSHEETS:
+            tables = read_tables(source, self.advance)
+            return sum(self._add_table(table, earlier) for table in tables) > 0
+        return False
+
+    def _add_table(self, table: Table, earlier: bool) -> bool:
+        if self.cmt.add_table(table, earlier):
+            return True
         if plain.is_earlier_ratings(table):
-            plain.add_earlier_ratings(batch, table)
+            plain.add_earlier_ratings(self.batch, table)
         elif plain.has_reviews(table):
-            plain.add_plain_table(batch, table, earlier)
+            plain.add_plain_table(self.batch, table, earlier)
         else:
-            continue
-        found = True
-    return found
+            return False
+        return True
 
 
-def _unrecognised(source: Source) -> InputError:
-    if source.format is Format.EMPTY:
-        return InputError(source.name, "the file is empty", EXPORT_AGAIN)
-    return InputError(source.name, "its content is not recognised", _WHAT_IS_READ)
+def _is_named_as_earlier(source: Source) -> bool:
+    name = plain_words(source.path.name)
+    return source.format is not Format.PDF and _EARLIER_NAME.search(name) is not None
+
+
+def _require_content(batch: Batch, paths: Sequence[Path]) -> None:
+    if batch.drafts or batch.records:
+        return
+    where = ", ".join(map(str, paths))
+    if batch.earlier_ratings:
+        cure = "Add that column. If these are the ratings before the rebuttal, use --before."
+        raise InputError(where, "it has no submission_id column", cure, "the header")
+    cure = f"{_WHAT_IS_READ} If this is such an export, clear any filter and export again."
+    raise InputError(where, "no submissions or reviews were found", cure)
+
+
+def _without_repeats(batch: Batch) -> list[Draft]:
+    """Two different states of a review must have something that puts them in order."""
+    firsts: dict[tuple[str, bool, datetime], Draft] = {}
+    kept = []
+    for draft in batch.drafts:
+        review = draft.review
+        first = firsts.setdefault((review.id, review.before_rebuttal, review.at), draft)
+        is_dated = review.at != batch.at
+        if first is draft or (is_dated and first.source == draft.source):
+            kept.append(draft)
+        elif list(first.answers.values()) == list(draft.answers.values()):
+            batch.left_out["exact repeats of a review"] += 1
+        elif first.source == draft.source:
+            cause = f"review {review.id} is also at {first.place}, with other answers"
+            raise InputError(draft.source, cause, "Keep one row for each review.", draft.place)
+        else:
+            raise InputError(
+                draft.source,
+                f"review {review.id} is also in {first.source}, with other answers",
+                "Which file is the earlier one? Give it with --before, or put Snapshot in its "
+                "name. If it is just out of date, remove it.",
+                draft.place,
+            )
+    return kept
+
+
+def _describe_skipped(sources: Sequence[Source]) -> list[str]:
+    # The authors name their own files, sometimes after themselves.
+    names = [source.path.name for source in sources if source.format in _SPREADSHEETS]
+    names += (source.path.name for source in sources if source.format is Format.JSON)
+    shown = names[:_NAMES_SHOWN]
+    if rest := len(sources) - len(shown):
+        shown.append(f"{rest:,} other file{'s' if rest > 1 else ''}")
+    return [f"Not used: {', '.join(shown)}."] if shown else []

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import warnings
+from collections import deque
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
@@ -103,12 +104,19 @@ def _delimited_rows(source: Source) -> Iterator[tuple[str, int, list[str]]]:
     with source.open_text() as stream:
         lines = _Lines(source, stream)
         start = 1
+        widths: deque[int] = deque(maxlen=_SAMPLE_ROWS)
         try:
             for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True):
                 # The reader only asks for a line past the last when a quotation is still open.
                 if lines.is_exhausted:
                     cause = "a quotation mark is never closed, or the file is cut short"
                     raise InputError(source.name, cause, EXPORT_AGAIN, f"line {start}")
+                if not lines.last.endswith("\n") and len(cells) < min(widths, default=0):
+                    raise InputError(
+                        source.name, "the file is cut short", EXPORT_AGAIN, f"line {start}"
+                    )
+                if len(cells) > 1:
+                    widths.append(len(cells))
                 if not (declared and start == 1):
                     yield "", start, cells
                 start = lines.count + 1
@@ -121,7 +129,7 @@ class _Lines(Iterator[str]):
 
     def __init__(self, source: Source, stream: io.TextIOWrapper) -> None:
         self._source, self._stream = source, stream
-        self.count, self.is_exhausted = 0, False
+        self.count, self.last, self.is_exhausted = 0, "", False
 
     def __next__(self) -> str:
         line = self._stream.readline(limits.LINE_CHARACTERS + 1)
@@ -130,7 +138,7 @@ class _Lines(Iterator[str]):
         if not line:
             self.is_exhausted = True
             raise StopIteration
-        self.count += 1
+        self.count, self.last = self.count + 1, line
         return line
 
 

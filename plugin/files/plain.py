@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from ...core.errors import InputError, Problem
 from ...core.records import Comment, Review, Role, Submission
 from ..batch import Batch, Draft, EarlierRating, Layout
-from .cells import column_key, is_blank, read_id
+from ..forms import wording
+from .cells import column_key, is_blank, plain_words, read_id
 from .tables import Line, Table
 
 _SUBMISSION = ("submissionid", "paperid")
@@ -43,7 +44,12 @@ def add_earlier_ratings(batch: Batch, table: Table) -> None:
 
 
 def has_reviews(table: Table) -> bool:
-    return table.has(*_SUBMISSION) and table.has("rating", "text", "reviewid", *_REVIEWER, "score")
+    """Whether a table is meant as one of reviews, even if it lacks a column."""
+    if table.source.was_named:
+        return table.has(*_SUBMISSION)
+    # A folder may also hold a list of papers, CMT's grades of reviews, or Chairside's own results.
+    is_other = table.has("metarevieweremail", "textrating")
+    return table.has(*_SUBMISSION) and table.has("rating", "text") and not is_other
 
 
 def add_plain_table(batch: Batch, table: Table, earlier: bool) -> None:
@@ -54,6 +60,12 @@ def add_plain_table(batch: Batch, table: Table, earlier: bool) -> None:
         if name and column_key(name) not in _OWN_COLUMNS
     }
     layout = _layout(table, list(questions))
+    is_rated = any(wording.SCORE.search(plain_words(name)) for name in questions)
+    if not is_rated and all(
+        f.rating is None for f in (batch.config.form, *batch.config.tracks.values())
+    ):
+        cure = "Call the column of overall ratings `rating`, or name it under [form] in --config."
+        raise InputError(table.source.name, "it has no rating column", cure, "the header")
     lines = _identified(batch, table)
     papers: dict[str, list[Line]] = {}
     for line, review_id in zip(lines, _review_ids(batch, table, lines), strict=True):
@@ -88,7 +100,7 @@ def _layout(table: Table, questions: Sequence[str]) -> Layout:
     if table.has("text"):
         defaults["prose"] = ("text",)
     wordings = tuple((name, name) for name in questions)
-    return Layout(table.sheet, wordings, tuple(defaults.items()), needs_rating=True)
+    return Layout(table.sheet, wordings, defaults=tuple(defaults.items()))
 
 
 def _identified(batch: Batch, table: Table) -> list[Line]:

@@ -4,20 +4,26 @@ import gzip
 import io
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, cast
+from typing import IO, Any, TypeVar, cast
 
 from ...core.errors import InputError
+from ...core.progress import Advance
 from . import limits
 from .text import decode, text_stream
 
+Item = TypeVar("Item")
+
+_ITEMS_PER_TICK = 100
 _HEAD_BYTES = 4096
 _CLUTTER = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
+# A folder of Chairside's own results has such a file, and may lie inside the input's folder.
+_RESULTS_MARK = ".chairside-*.json"
 EXPORT_AGAIN = "Download or export it again."
 
 
@@ -107,12 +113,23 @@ def find_sources(path: Path, stack: ExitStack) -> list[Source]:
     if not path.is_dir():
         return list(_unpack(_on_disk(path, was_named=True), stack, depth=0))
     sources: list[Source] = []
+    results = {mark.parent for mark in path.rglob(_RESULTS_MARK)} - {path}
     for file in path.rglob("*"):
-        if file.is_file() and not _is_clutter(file.relative_to(path).parts):
+        is_input = results.isdisjoint(file.parents) and not _is_clutter(
+            file.relative_to(path).parts
+        )
+        if is_input and file.is_file():
             sources += _unpack(_on_disk(file, was_named=False), stack, depth=0)
         if len(sources) > limits.FILES:
             raise limits.too_large(str(path), "the number of files", f"{limits.FILES:,}")
     return sorted(sources, key=lambda source: source.name)
+
+
+def counted(items: Iterable[Item], advance: Advance) -> Iterator[Item]:
+    for count, item in enumerate(items, start=1):
+        if count % _ITEMS_PER_TICK == 0:
+            advance(_ITEMS_PER_TICK)
+        yield item
 
 
 def check_archive(source: Source, archive: zipfile.ZipFile) -> None:

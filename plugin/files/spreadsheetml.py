@@ -33,7 +33,7 @@ def spreadsheetml_rows(source: Source) -> Iterator[tuple[str, int, list[str]]]:
     parser.CharacterDataHandler = workbook.text
     with source.open_text() as stream:
         chunk = stream.read(_CHUNK).lstrip()
-        if "Workbook" not in chunk:
+        if not re.search(r"<(?:\w+:)?Workbook\b", chunk):
             return
         try:
             while chunk:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from itertools import groupby, islice
 
 from ...core.errors import InputError
+from ...core.progress import Advance
 from .cells import column_key, is_blank
 from .grids import Row, read_rows
-from .sources import Source
+from .sources import Source, counted
 
 _ID_COLUMNS = frozenset({"paperid", "submissionid", "reviewid"})
 _MOST_TITLE_ROWS = 30
@@ -65,9 +66,9 @@ class Table:
                 yield Line(cells, self.columns, place)
 
 
-def read_tables(source: Source) -> Iterator[Table]:
+def read_tables(source: Source, advance: Advance) -> Iterator[Table]:
     """The sheets that have a header with an id. Each must be read before the next is taken."""
-    for sheet, rows in groupby(read_rows(source), key=lambda row: row.sheet):
+    for sheet, rows in groupby(counted(read_rows(source), advance), key=lambda row: row.sheet):
         title = ""
         for row in islice(rows, _MOST_TITLE_ROWS):
             keys = [column_key(cell) for cell in row.cells if cell and len(cell) < 40]

@@ -2,15 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from statistics import fmean
 
 from ...core.config import VenueConfig
-from ...core.records import AnyRecord, Decision
+from ...core.records import AnyRecord, Decision, Review, VenueFacts
 from .decisions import Outcome, outcome_of
 from .detection import Detection
 from .form import Form, quote
 from .scale import direction
 
 _LABELS_SHOWN = 8
+_RATINGS_TO_CHECK_DIRECTION = 10
+_CLEAR_GAP = 0.1
 
 
 def describe_form(form: Form, detection: Detection) -> str:
@@ -101,3 +104,23 @@ def describe_decisions(records: Iterable[AnyRecord], config: VenueConfig) -> lis
 def _some(labels: Sequence[str]) -> str:
     more = f" and {len(labels) - _LABELS_SHOWN} more" if len(labels) > _LABELS_SHOWN else ""
     return ", ".join(labels[:_LABELS_SHOWN]) + more
+
+
+def describe_direction(records: Sequence[AnyRecord], facts: VenueFacts) -> list[str]:
+    """Warns of a scale that the decisions contradict. They never set it, since that would peek."""
+    if facts.scale is None or facts.track_scales:
+        return []
+    accepted = {r.submission_id: r.accepted for r in records if isinstance(r, Decision)}
+    ratings: dict[bool | None, list[float]] = defaultdict(list)
+    for record in records:
+        if isinstance(record, Review) and record.rating is not None:
+            ratings[accepted.get(record.submission_id)].append(facts.scale.to_unit(record.rating))
+    if min(len(ratings[True]), len(ratings[False])) < _RATINGS_TO_CHECK_DIRECTION:
+        return []
+    if fmean(ratings[True]) > fmean(ratings[False]) - _CLEAR_GAP:
+        return []
+    setting = f"higher_is_better = {str(not facts.scale.higher_is_better).lower()}"
+    return [
+        "Is the scale the other way round? Accepted submissions have worse ratings than rejected "
+        f"ones. If so, put {setting} under [form] in a file for --config."
+    ]

@@ -14,7 +14,7 @@ from .options import grade, short_label
 from .questions import Question, is_tick
 from .scale import are_alike, read_scale, word_values
 
-_INSPECT = "`chairside inspect INPUT --write-config FILE` writes a config file to start from."
+_INSPECT = "`chairside inspect INPUT` writes such a file to start from."
 
 
 class Evidence(IntEnum):
@@ -27,6 +27,11 @@ class Evidence(IntEnum):
     VERDICT_LABELS = 4
     OVERALL_WITHOUT_NUMBERS = 5
     OVERALL = 6
+
+
+class UnknownWordsError(InputError):
+    words: Sequence[str] = ()
+    """Every word that the rating uses, for the chair to give a value."""
 
 
 @dataclass
@@ -98,7 +103,7 @@ class Detection:
             if final and not are_alike(first, final):
                 self.doubts.append(
                     f"{final} is on another scale than {first}, so it is not used and changes are "
-                    f"unknown. To use it, set rating_after, and map it under [{self.section}.words]."
+                    f"unknown. To use it, set rating_after and map it in [{self.section}.words]."
                 )
                 final = None
         return first, final if final and final.answers else None
@@ -152,13 +157,21 @@ class Detection:
             is_blurred = len({column_key(word) for word in known}) > len(set(known.values()))
             if not is_rare or (is_blurred and not self.config.words):
                 options = ", ".join(sorted({quote(a) for a in unknown or question.answers})[:12])
-                raise InputError(
+                error = UnknownWordsError(
                     self.source,
                     f"the rating, {question}, has words whose order is not known: {options}",
                     f"What is each worth? List them under [{self.section}.words] in a file for "
                     f'--config, as in "Weak accept" = 4. {_INSPECT}',
                 )
+                error.words = sorted({short_label(a) for a in question.answers if "@" not in a})
+                raise error
         return known
+
+
+def likeliest_rating(questions: Sequence[Question]) -> Question | None:
+    """For a form whose rating is only shown, so that a doubt is not worth a question."""
+    rated = [question for question in questions if _evidence(question) > Evidence.ONLY_A_NUMBER]
+    return max(rated, key=lambda q: (_evidence(q), _is_after_rebuttal(q)), default=None)
 
 
 def _evidence(question: Question) -> Evidence:

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+from pydantic import Field
+
 from ...core.config import FormConfig, StrictModel
 from ...core.records import UNDATED, Review, Section, VenueFacts
 from ...core.scales import Scale
@@ -20,7 +22,7 @@ class UnreadableRatingError(ValueError):
 class Form(StrictModel):
     """Questions go by their keys. `model_dump(mode="json")` and `model_validate` round-trip."""
 
-    titles: dict[str, str] = {}
+    titles: dict[str, str] = Field(default_factory=dict)
     """Every question on the form, with a heading for it."""
     rating: str | None = None
     rating_after: str | None = None
@@ -28,7 +30,7 @@ class Form(StrictModel):
     aspects: tuple[str, ...] = ()
     prose: tuple[str, ...] = ()
     confidential: tuple[str, ...] = ()
-    words: dict[str, float] = {}
+    words: dict[str, float] = Field(default_factory=dict)
     scale: Scale | None = None
     confidence_scale: Scale | None = None
 

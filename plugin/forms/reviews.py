@@ -30,22 +30,29 @@ class Group:
         return [question for key in keys if (question := self.detection.find(key))]
 
 
-def survey(drafts: Sequence[Draft]) -> list[Question]:
-    """The questions of the form that `drafts` share, with all their answers."""
-    wordings = dict(drafts[0].layout.wordings)
-    questions = {key: Question(key, wording) for key, wording in wordings.items()}
-    hidden: Counter[str] = Counter()
-    for draft in drafts:
-        for key, answer in draft.answers.items():
+def survey(layout: Layout, sheets: Iterable[Mapping[str, str]]) -> list[Question]:
+    """The questions of a form, each with all the answers on the filled-in `sheets`."""
+    questions = {
+        key: Question(key, wording, is_choice=key in layout.choices)
+        for key, wording in layout.wordings
+    }
+    for answers in sheets:
+        for key, answer in answers.items():
             if key not in questions:
                 questions[key] = Question(key, key)
             questions[key].answers[answer] += 1
-        for key in draft.choices & draft.answers.keys():
-            questions[key].is_choice = True
-        hidden.update(draft.hidden & draft.answers.keys())
-    for key, count in hidden.items():
-        questions[key].is_restricted = 2 * count > questions[key].answers.total()
     return list(questions.values())
+
+
+def survey_drafts(drafts: Sequence[Draft]) -> list[Question]:
+    """The same for drafts with one layout, adding what each says of its own fields."""
+    questions = survey(drafts[0].layout, (draft.answers for draft in drafts))
+    choices = {key for draft in drafts for key in draft.choices}
+    hidden = Counter(key for draft in drafts for key in draft.hidden if key in draft.answers)
+    for question in questions:
+        question.is_choice |= question.key in choices
+        question.is_restricted = 2 * hidden[question.key] > question.answers.total()
+    return questions
 
 
 def detections(batch: Batch) -> Iterable[tuple[str, list[Draft], Detection]]:
@@ -64,7 +71,7 @@ def detections(batch: Batch) -> Iterable[tuple[str, list[Draft], Detection]]:
         name = track or layout.name
         section = f'tracks."{name}"' if track or (name and len(grouped) > 1) else "form"
         config = layout.settings(form_config(batch.config, track))
-        yield name, drafts, Detection(survey(drafts), config, drafts[0].source, section)
+        yield name, drafts, Detection(survey_drafts(drafts), config, drafts[0].source, section)
 
 
 def form_config(config: VenueConfig, track: str) -> FormConfig:
@@ -73,16 +80,21 @@ def form_config(config: VenueConfig, track: str) -> FormConfig:
     return config.form.model_copy(update=own.model_dump(exclude_unset=True))
 
 
-def read_reviews(batch: Batch) -> tuple[VenueFacts, list[Group]]:
-    """Adds the batch's reviews to its records, and says what was chosen."""
+def understand(batch: Batch) -> list[Group]:
     groups = [Group(name, drafts, how, how.form()) for name, drafts, how in detections(batch)]
     _share_scales(groups)
+    return groups
+
+
+def read_reviews(batch: Batch) -> VenueFacts:
+    """Adds the batch's reviews to its records, and says what was chosen."""
+    groups = understand(batch)
     forms: dict[str, tuple[Review, Form]] = {}
     for group in groups:
         for draft in group.drafts:
             states, fault = group.form.read(draft.review, draft.answers, draft.hidden)
             batch.records += states
-            if fault:
+            if fault and not draft.review.deleted:
                 batch.problems.append(Problem(draft.source, draft.place, fault))
             if not draft.review.before_rebuttal:
                 forms[draft.review.id] = states[0], group.form
@@ -90,7 +102,7 @@ def read_reviews(batch: Batch) -> tuple[VenueFacts, list[Group]]:
     _match_earlier_states(batch, forms.keys())
     batch.notices += _descriptions(groups)
     batch.notices += describe_unused_settings([g.detection for g in groups], batch.config)
-    return _facts(batch, groups), groups
+    return _facts(batch, groups)
 
 
 def _share_scales(groups: Sequence[Group]) -> None:

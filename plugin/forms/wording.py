@@ -62,14 +62,15 @@ SENSITIVE = _any(
     r"(?:sub|secondary|external|co) ?reviewers?|e ?mail|affiliation|^(?:\w+ )?names?$|^reviewer$",
 )
 HOUSEKEEPING = _any(
-    "^(?:review |paper )?title$|^abstract$|^authors?$|^keywords$|^pdf$|^review assessment|^number",
+    "(?:paper|submission) title$|^abstract$|^authors?$|^keywords$|^pdf$|^review assessment|^number",
     r"acknowledge?(?:ment)?|code of conduct|certif(?:y|ication)|confirm(?:ation)?|agreement",
     "experience assessment|first time|awards?|best paper|nominat(?:e|ion)|your (?:review )?stack",
     "hours|time spent|llm usage|id$",
 )
 EXPLANATION = _any("justif(?:y|ication)|explain|explanation|reasons?|rationale|why")
 PROSE = _any(
-    "(?:meta ?)?review$|text|report|summary|summari[sz]e|strengths?|weakness(?:es)?|pros|cons",
+    "^(?:review )?title$|(?:meta ?)?review$|text|report|summary|summari[sz]e",
+    "strengths?|weakness(?:es)?|pros|cons",
     "(?:strong|weak) points|comments?|remarks?|feedback|questions?|suggestions?|limitations?",
     "describe|list|discuss|typos|requested changes|concerns|rebuttal|response|reply|message",
     EXPLANATION.pattern,

@@ -15,7 +15,7 @@ from ..forms import wording
 from ..forms.detection import Detection
 from ..forms.form import Form
 from ..forms.questions import Question
-from ..forms.reviews import detections, survey
+from ..forms.reviews import detections, survey_drafts
 from .notes_records import add_note, signed_name
 from .notes_shape import Json, Kind, MalformedNoteError, Note, as_text, hides_from_authors
 
@@ -191,7 +191,7 @@ def _form_for(draft: Draft, known: Form | None, config: FormConfig) -> Form:
 
 
 def _detect(draft: Draft, config: FormConfig) -> Form:
-    form = Detection(survey([draft]), config, _LIVE).form()
+    form = Detection(survey_drafts([draft]), config, _LIVE).form()
     return form if config.scale else form.model_copy(update={"scale": None})
 
 

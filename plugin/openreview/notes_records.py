@@ -18,6 +18,7 @@ from ...core.records import (
     Withdrawal,
 )
 from ..batch import Batch, Draft, Layout
+from ..files.cells import plain_words
 from ..forms import wording
 from ..forms.decisions import Outcome, outcome_of
 from ..forms.questions import Question
@@ -38,6 +39,10 @@ _STATUSES = {
     Kind.DESK_REJECTION: Status.DESK_REJECTED,
     Kind.REVERSION: Status.ACTIVE,
 }
+_STOCK_TITLE = re.compile(
+    r"(?:(?:my|official|blind|paper|anon|reviewer|review|title|weak|strong|clear|borderline"
+    r"|accept|reject|\d) ?)*|(?:official )?review (?:of|for|by) (?:paper|submission|reviewer) ?\d.*"
+)
 # Until 2019 the paper's number came after the dash, and a meta-review could be the decision.
 _EARLY_META_REVIEW = re.compile(r"/-/Paper\d+/Meta_Review$")
 
@@ -138,13 +143,20 @@ def _draft(batch: Batch, note: Note, common: _Common, source: str, place: str) -
             reviewer_id=_reviewer_id(batch, note),
             edited=note.modified,
         ),
-        answers=note.answers(),
+        answers=_review_answers(note),
         layout=Layout(note.venue if is_usual else note.name.capitalize()),
         source=source,
         place=place,
         choices=frozenset(k for k, value in note.values.items() if isinstance(value, list | bool)),
         hidden=note.hidden,
     )
+
+
+def _review_answers(note: Note) -> dict[str, str]:
+    """A review's title leads its prose, unless it is a stock phrase or only repeats the rating."""
+    answers = note.answers()
+    title = answers.pop("title", "")
+    return answers if _STOCK_TITLE.fullmatch(plain_words(title)) else {"title": title, **answers}
 
 
 def _reviewer_id(batch: Batch, note: Note) -> str | None:

@@ -1,0 +1,65 @@
+from datetime import UTC, datetime
+from pathlib import Path
+
+import click
+
+from ..analytics.wording import counted
+from ..core.config import load_config
+from ..core.errors import InputError
+from ..core.pseudonyms import Pseudonyms
+from ..core.records import UNDATED
+from ..core.settings import load_settings
+from ..core.store.database import Store
+from ..workers.importing import import_inputs
+from . import options
+from .console import describe, progress_bars
+
+
+@click.command("import")
+@options.inputs
+@click.option("--venue", required=True, metavar="NAME", help="The venue to add to, or to create.")
+@click.option(
+    "--as-of",
+    metavar="TIME",
+    help="When the export was made, such as 2030-03-25T18:00+01:00. By default now.",
+)
+@options.before
+@options.config
+def command(
+    inputs: tuple[Path, ...],
+    venue: str,
+    as_of: str | None,
+    before: Path | None,
+    config: Path | None,
+) -> None:
+    """Load INPUT into the lasting store. Repeated exports build up each review's history."""
+    if not venue.strip():
+        raise InputError("--venue", "the name is empty", "Give one such as Conf2030.")
+    time = _read_time(as_of) if as_of is not None else None
+    choices = load_config(config) if config else None
+    settings = load_settings()
+    with Store(settings.store_url()) as store, progress_bars() as progress:
+        imported = import_inputs(
+            store,
+            venue,
+            inputs,
+            pseudonyms=Pseudonyms(settings.key()),
+            before=before,
+            config=choices,
+            as_of=time,
+            progress=progress,
+        )
+    describe(imported.export)
+    click.echo(f"{venue}: stored new versions for {counted(len(imported.changed), 'submission')}.")
+
+
+def _read_time(text: str) -> datetime:
+    cure = "Write it as 2030-03-25 or 2030-03-25T18:00+01:00. Without an offset it is UTC."
+    try:
+        time = datetime.fromisoformat(text.strip())
+        time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (ValueError, OverflowError) as error:
+        raise InputError("--as-of", f'"{text}" is not a time', cure) from error
+    if time <= UNDATED:
+        raise InputError("--as-of", f'"{text}" is too long ago', cure)
+    return time

@@ -1,0 +1,77 @@
+from pathlib import Path
+
+import click
+
+from ..analytics.wording import counted
+from ..core.assembly import assemble
+from ..core.config import load_config
+from ..core.errors import InputError
+from ..core.venue import Venue
+from ..plugin.inspection import inspect_inputs
+from . import options
+from .console import progress_bars
+
+DEFAULT_CONFIG = Path("venue.toml")
+
+
+@click.command("inspect")
+@options.inputs
+@options.before
+@options.config
+@click.option(
+    "--out",
+    type=options.PATH,
+    metavar="FILE",
+    help=f"Where to write the config file. By default {DEFAULT_CONFIG}, unless that exists.",
+)
+def command(
+    inputs: tuple[Path, ...], before: Path | None, config: Path | None, out: Path | None
+) -> None:
+    """Show how INPUT is understood, and write that down as a config file to edit."""
+    choices = load_config(config)
+    with progress_bars() as progress:
+        inspection = inspect_inputs(inputs, before, choices, progress)
+    export = inspection.outcome
+    if not isinstance(export, InputError):
+        click.echo(summarize(assemble(export.records, export.facts, choices)))
+        for notice in export.notices:
+            click.echo(notice)
+        if export.problems:
+            click.echo(f"Could not be read in full: {len(export.problems):,}")
+        for problem in export.problems:
+            click.echo(f"  {problem}")
+    _write_config(inspection.config_text, out)
+    if isinstance(export, InputError):
+        raise export
+
+
+def summarize(venue: Venue) -> str:
+    threads = list(venue.threads())
+    moves = [
+        thread.change * dossier.scale.direction
+        for dossier in venue.dossiers
+        for thread in dossier.threads
+        if thread.change is not None
+    ]
+    accepted = sum(dossier.accepted is True for dossier in venue.dossiers)
+    answered = sum(any(t.responses for t in dossier.threads) for dossier in venue.dossiers)
+    up, down = sum(move > 0 for move in moves), sum(move < 0 for move in moves)
+    return (
+        f"{counted(len(venue.dossiers), 'submission')}: {accepted:,} accepted, "
+        f"{answered:,} with a rebuttal.\n"
+        f"{counted(len(threads), 'review')}: {up:,} up, {down:,} down, "
+        f"{len(moves) - up - down:,} kept, {len(threads) - len(moves):,} with no earlier rating."
+    )
+
+
+def _write_config(text: str, out: Path | None) -> None:
+    path = out or DEFAULT_CONFIG
+    if out is None and path.exists():
+        click.echo(f"{path} exists and may hold your edits. To write a config file, give --out.")
+        return
+    try:
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        cause = error.strerror or "it can't be written"
+        raise InputError(path, cause, "Name another file with --out.") from error
+    click.echo(f"Wrote {path}. Edit it, and give it with --config.")

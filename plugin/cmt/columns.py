@@ -1,0 +1,149 @@
+"""Tells CMT's exports apart by their columns, and reads the columns that they share."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum, auto
+
+from ...core.errors import Problem
+from ..batch import Batch, Layout
+from ..files.cells import NUMBER, is_blank, plain_words, puts_day_first, read_id, read_time
+from ..files.tables import Line, Table
+from ..forms import wording
+from ..forms.options import LONGEST_OPTION, numbered
+
+REVIEWER_NAME, REVIEWER_EMAIL = "reviewername", "revieweremail"
+META_NAME, META_EMAIL = "metareviewername", "metarevieweremail"
+MESSAGE = ("message", "comment", "comments", "text", "post", "body", "content", "discussion")
+
+# The wording holds brackets and line breaks of its own, so only the two ends can be relied on.
+_QUESTION = re.compile(r"q[\s_]*(\d+)(?![^\W_])[\s_:.]*(.*)", re.IGNORECASE | re.DOTALL)
+_VALUE = re.compile(r"[\s_]*[-–][\s_]*value[\s_]*$", re.IGNORECASE)
+_UNNAMED_SHEET = re.compile(r"(?:sheet|tabelle|feuil|hoja|foglio|blad|planilha) ?\d*|reviews\w*")
+
+
+class Kind(Enum):
+    REVIEWS = auto()
+    PAPERS = auto()
+    META_REVIEWS = auto()
+    AUTHOR_FEEDBACK = auto()
+    DISCUSSION = auto()
+
+
+@dataclass
+class Column:
+    """Where one question's answers are. "Options with Value" has a second column for the number."""
+
+    wording: str
+    answer: int | None = None
+    value: int | None = None
+
+
+def kind_of(table: Table) -> Kind | None:
+    """None for a table that is not CMT's, and for exports of no use here, such as bids."""
+    name = plain_words(table.source.path.stem)
+    if not table.has("paperid") or re.search(r"\bnotes?\b|camera ready", name):
+        return None
+    questions = [plain_words(wording.headline(c.wording)) for c in question_columns(table).values()]
+    if questions and table.has(REVIEWER_NAME, REVIEWER_EMAIL, "reviewernumber"):
+        return Kind.REVIEWS
+    if not questions and table.has("rating", "reviewid"):
+        return None
+    if table.has("status", "abstract", "authoremails"):
+        return Kind.PAPERS
+    if questions and (table.has(META_NAME, META_EMAIL) or "meta" in name):
+        return Kind.META_REVIEWS
+    if any(map(wording.OVERALL.search, questions)):
+        return Kind.REVIEWS
+    is_posts = table.has("role", "date", "posted", "created", "topic", "subject") and not questions
+    if table.has(*MESSAGE) and (is_posts or re.search("discussion|comments", name)):
+        return Kind.DISCUSSION
+    if re.search("feedback|rebuttal|response", " ".join([name, *questions, *table.columns])):
+        return Kind.AUTHOR_FEEDBACK if questions or feedback_columns(table) else None
+    return None
+
+
+def rows(batch: Batch, table: Table) -> Iterator[tuple[str, Line]]:
+    """Each row with its Paper ID."""
+    for line in table.lines():
+        paper = read_id(line.get("paperid"))
+        if paper and " " not in paper:
+            yield paper, line
+        else:
+            cause = "the row was skipped because it has no Paper ID"
+            batch.problems.append(Problem(table.source.name, line.place, cause))
+
+
+def layout(track: str, questions: Mapping[str, Column]) -> Layout:
+    wordings = tuple((key, column.wording) for key, column in questions.items())
+    choices = frozenset(key for key, column in questions.items() if column.value is not None)
+    return Layout(track, wordings, choices)
+
+
+def question_columns(table: Table) -> dict[str, Column]:
+    columns: dict[str, Column] = {}
+    for index, header in enumerate(table.header):
+        if match := _QUESTION.fullmatch(header):
+            text = match[2][1:].removesuffix(")") if match[2].startswith("(") else match[2]
+            text, is_value = _VALUE.subn("", text)
+            column = columns.setdefault(f"Q{int(match[1])}", Column(" ".join(text.split())))
+            if is_value or column.answer is not None:
+                column.value = index
+            else:
+                column.answer = index
+    return columns
+
+
+def feedback_columns(table: Table) -> dict[str, Column]:
+    """No sample of this export is public, so a plainly named column will do as well."""
+    named = re.compile(r"(?:authors? )?(?:feedback|rebuttal|response)(?: text)?")
+    return question_columns(table) or {
+        header: Column(header, index)
+        for index, header in enumerate(table.header)
+        if named.fullmatch(plain_words(header))
+    }
+
+
+def read_answers(
+    line: Line, columns: Mapping[str, Column], known: dict[str, str]
+) -> dict[str, str]:
+    """`known` lets 80,000 reviews share one copy of each option's label."""
+    answers = {}
+    for key, column in columns.items():
+        answer, value = (_cell(line, index) for index in (column.answer, column.value))
+        if re.fullmatch(NUMBER, value):
+            inner = numbered(answer)
+            label = inner.label if inner else answer
+            answer = f"{value}: {label[: LONGEST_OPTION // 2]}" if label else value
+        if answer := answer or value:
+            answers[key] = known.setdefault(answer, answer) if value else answer
+    return answers
+
+
+def _cell(line: Line, index: int | None) -> str:
+    return "" if index is None or is_blank(line.cells[index]) else line.cells[index]
+
+
+def track_of(table: Table) -> str:
+    """CMT cuts a sheet's name to 31 characters, and writes the whole name above the header."""
+    is_unnamed = not table.sheet or _UNNAMED_SHEET.fullmatch(table.sheet.casefold())
+    is_cut = plain_words(table.title).startswith(plain_words(table.sheet)[:25])
+    return table.title if is_unnamed or is_cut else table.sheet
+
+
+def read_times(batch: Batch, table: Table, cells: Iterable[tuple[str, str]]) -> dict[str, datetime]:
+    """The time in each cell, given with its place. One file spells all its dates one way."""
+    places = {cell: place for place, cell in cells if cell}
+    proofs = {proof for cell in places if (proof := puts_day_first(cell)) is not None}
+    day_first = proofs.pop() if len(proofs) == 1 else None
+    times, faults = {}, []
+    for cell, place in places.items():
+        try:
+            times[cell] = read_time(cell, puts_day_first(cell) if proofs else day_first)
+        except ValueError as error:
+            faults.append(f"{place}: a date is not used because {error}")
+    if faults:
+        more = f" (and {len(faults) - 1:,} more)" if len(faults) > 1 else ""
+        batch.notices.append(f"{table.source.name}, {faults[0]}{more}. Write dates as 2030-03-25.")
+    return times

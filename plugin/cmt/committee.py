@@ -1,0 +1,125 @@
+"""What a paper's committee writes besides reviews: meta-reviews and discussion posts."""
+
+import html
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from hashlib import sha256
+
+from ...core.records import SECTION_BREAK, Comment, MetaReview, Role
+from ..batch import Batch
+from ..files.tables import Line, Table
+from ..forms.detection import likeliest_rating
+from ..forms.options import numbered, short_label
+from ..forms.reviews import survey
+from . import columns, people
+from .columns import META_EMAIL, META_NAME, REVIEWER_NAME
+from .people import Member
+
+_META_REVIEWER = "the meta-reviewer"
+
+
+class Committee:
+    """Holds the texts back until every export has told who sits on each paper's committee."""
+
+    def __init__(self, batch: Batch) -> None:
+        self.batch = batch
+        self._members: dict[str, list[Member]] = defaultdict(list)
+        self._meta_reviews: list[MetaReview] = []
+        self._posts: list[tuple[Comment, Member]] = []
+
+    def records(self) -> Iterator[MetaReview | Comment]:
+        yield from (replace(review, text=self._scrubbed(review)) for review in self._meta_reviews)
+        yield from (self._signed(post, poster) for post, poster in self._posts)
+
+    def join(self, paper: str, member: Member) -> None:
+        """A member with the public's role is only a name to remove."""
+        if member not in self._members[paper]:
+            self._members[paper].append(member)
+
+    def add_meta_reviews(self, table: Table) -> None:
+        questions = columns.question_columns(table)
+        rows = list(columns.rows(self.batch, table))
+        answers = [columns.read_answers(line, questions, {}) for _, line in rows]
+        asked = survey(columns.layout("", questions), answers)
+        rating = likeliest_rating(asked)
+        prose = [q.key for q in asked if q.is_prose and not q.is_confidential and q is not rating]
+        for (paper, line), given in zip(rows, answers, strict=True):
+            member = Member(Role.CHAIR, _META_REVIEWER, line.get(META_NAME), line.get(META_EMAIL))
+            self.join(paper, member)
+            writer = self.batch.pseudonyms(f"{paper} {member.address or member.name}")[:6]
+            verdict = given.get(rating.key, "") if rating else ""
+            option = numbered(verdict)
+            self._meta_reviews.append(
+                MetaReview(
+                    id=f"{paper}-meta-{writer}",
+                    submission_id=paper,
+                    at=self.batch.at,
+                    recommendation=short_label(option.label if option else verdict) or verdict,
+                    text=SECTION_BREAK.join(given[key] for key in prose if key in given),
+                )
+            )
+
+    def add_discussion(self, table: Table) -> None:
+        rows = [
+            (paper, line)
+            for paper, line in columns.rows(self.batch, table)
+            if line.get(*columns.MESSAGE)
+        ]
+        dates = [line.get("date", "posted", "postedon", "created", "time") for _, line in rows]
+        places = (line.place for _, line in rows)
+        times = columns.read_times(self.batch, table, zip(places, dates, strict=True))
+        for (paper, line), date in zip(rows, dates, strict=True):
+            poster, text = _poster(line), _without_markup(line.get(*columns.MESSAGE))
+            self.join(paper, replace(poster, role=Role.PUBLIC, alias="[name]"))
+            fingerprint = sha256(f"{times.get(date)} {text}".encode()).hexdigest()[:12]
+            post = Comment(
+                id=f"{paper}-post-{fingerprint}",
+                submission_id=paper,
+                at=times.get(date, self.batch.at),
+                created=times.get(date),
+                role=poster.role,
+                text=text,
+            )
+            self._posts.append((post, poster))
+
+    def _signed(self, post: Comment, poster: Member) -> Comment:
+        """The post with its writer's role and alias, and with nobody's name."""
+        known = [m for m in self._members[post.submission_id] if m.role is not Role.PUBLIC]
+        writer = next((m for m in known if m.is_called(poster.name, poster.address)), poster)
+        signature = writer.alias if writer.role is Role.REVIEWER else ""
+        text = self._scrubbed(post)
+        return replace(post, role=writer.role, signature=signature, text=text)
+
+    def _scrubbed(self, record: MetaReview | Comment) -> str:
+        members = self._members[record.submission_id]
+        known = [member for member in members if member.role is not Role.PUBLIC]
+        others = [m for m in members if not any(k.is_called(m.name, "") for k in known)]
+        return people.without_names(record.text, known + others)
+
+
+def _poster(line: Line) -> Member:
+    name = line.get(
+        "name", REVIEWER_NAME, "username", "postedby", "poster", "author", "user", "from"
+    )
+    name = name or f"{line.get('firstname')} {line.get('lastname')}".strip()
+    address = next(iter(people.addresses(" ".join(_address_cells(line)))), "")
+    title = line.get("role").casefold()
+    number = re.search(r"\d+", f"{line.get('reviewernumber')} {title}")
+    role = Role.REVIEWER
+    if "author" in title or re.search("meta|chair", title):
+        role = Role.AUTHOR if "author" in title else Role.CHAIR
+    return Member(role, f"Reviewer {number[0]}" if number else "", name, address)
+
+
+def _address_cells(line: Line) -> Iterator[str]:
+    return (line.get(key) for key in line.columns if key not in columns.MESSAGE)
+
+
+def _without_markup(text: str) -> str:
+    """CMT's discussion editor saves HTML."""
+    if not re.search(r"</(?:p|div|span|b|i|li|a|strong|em)>|<br ?/?>", text):
+        return text
+    broken = re.sub(r"</(?:p|div|li)>|<br ?/?>", "\n", text)
+    return html.unescape(re.sub(r"</?[a-zA-Z][^<>]*>", "", broken)).strip()

@@ -1,0 +1,127 @@
+"""What the readers make of an input, written down as a config file that a chair can edit."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import tomlkit
+from tomlkit.items import Table
+
+from ..core.config import FormConfig, VenueConfig
+from ..core.errors import InputError
+from ..core.progress import Progress, silent
+from ..core.pseudonyms import Pseudonyms
+from ..core.records import Export
+from .batch import Batch
+from .forms import wording
+from .forms.decisions import Outcome, outcome_of
+from .forms.description import decision_labels
+from .forms.detection import Detection, UnknownWordsError
+from .forms.form import Form
+from .forms.reviews import detections, understand
+from .inputs import collect, conclude
+
+
+@dataclass(frozen=True, slots=True)
+class Inspection:
+    config_text: str
+    outcome: Export | InputError
+    """The export, or the question that the chair has to answer in the config file first."""
+
+
+def inspect_inputs(
+    paths: Iterable[Path], before: Path | None, config: VenueConfig, progress: Progress = silent
+) -> Inspection:
+    # Nothing is kept, so the pseudonyms need no secret.
+    batch = Batch(config=config, pseudonyms=Pseudonyms(b""))
+    collect(batch, paths, before, progress)
+    try:
+        forms: list[tuple[str, Detection, Form | InputError]] = [
+            (group.name, group.detection, group.form) for group in understand(batch)
+        ]
+    except InputError as error:
+        forms = [(name, how, _attempt(how)) for name, _, how in detections(batch)]
+        return Inspection(_config_text(batch, forms), error)
+    return Inspection(_config_text(batch, forms), conclude(batch))
+
+
+def _attempt(detection: Detection) -> Form | InputError:
+    try:
+        return detection.form()
+    except InputError as error:
+        return error
+
+
+def _config_text(batch: Batch, forms: Sequence[tuple[str, Detection, Form | InputError]]) -> str:
+    document = tomlkit.document()
+    document.add(tomlkit.comment("What Chairside understood. Edit it, and give it with --config."))
+    kept = batch.config.model_dump(
+        mode="json", exclude_defaults=True, exclude={"form", "tracks", "decisions"}
+    )
+    document.update(kept)
+    sections = Counter(detection.section for _, detection, _ in forms)
+    tracks = tomlkit.table(is_super_table=True)
+    for name, detection, form in reversed(forms):
+        # Where two exports of one track number their questions differently, only wording holds.
+        table = _form_table(detection, form, by_wording=sections[detection.section] > 1)
+        if detection.section == "form":
+            document["form"] = table
+        else:
+            tracks[name] = table
+    if tracks:
+        document["tracks"] = tracks
+    if labels := decision_labels(batch.records):
+        document["decisions"] = _decisions_table(labels, batch.config)
+    return tomlkit.dumps(document)
+
+
+def _form_table(detection: Detection, form: Form | InputError, by_wording: bool) -> Table:
+    table = tomlkit.table()
+    for question in detection.questions:
+        kind = "numbers" if question.is_numeric else "prose" if question.is_prose else "other"
+        _remark(table, f"{question}: {question.answers.total():,} answers, {kind}")
+    if isinstance(form, InputError):
+        _remark(table, f"To be answered: {form.cause}.")
+        table.update(detection.config.model_dump(mode="json", exclude_defaults=True))
+        if isinstance(form, UnknownWordsError):
+            _remark(table, "Give each word its value, and remove the # before this line:")
+            words = ", ".join(f"{tomlkit.string(word).as_string()} = 0" for word in form.words)
+            _remark(table, f"words = {{ {words} }}")
+        elif "rating" not in table:
+            _remark(table, 'rating = "..."')
+        return table
+    settings = _reworded(form.as_config(), detection) if by_wording else form.as_config()
+    for key, value in settings.model_dump(mode="json", exclude_none=True).items():
+        if key == "scale":
+            value = [int(step) if step.is_integer() else step for step in value]
+        if key == "scale" and form.scale and form.scale.provisional:
+            _remark(table, f"scale = {value} # Inferred. Remove the first # to make it certain.")
+        elif value != {}:
+            table[key] = value
+    return table
+
+
+def _reworded(config: FormConfig, detection: Detection) -> FormConfig:
+    headlines = {q.key: wording.headline(q.wording) for q in detection.questions}
+    changes: dict[str, object] = {}
+    for key in ("rating", "rating_after", "confidence"):
+        changes[key] = headlines.get(getattr(config, key), getattr(config, key))
+    for key in ("aspects", "prose", "confidential"):
+        changes[key] = tuple(headlines[name] for name in getattr(config, key))
+    return config.model_copy(update=changes)
+
+
+def _decisions_table(labels: Counter[str], config: VenueConfig) -> Table:
+    table = tomlkit.table()
+    _remark(table, 'Each is "accept", "reject", "desk reject", "withdrawn" or "undecided".')
+    for label, count in sorted(labels.items()):
+        outcome = outcome_of(label, config.decisions)
+        is_known = outcome is not Outcome.UNKNOWN
+        table[label] = outcome.value if is_known else Outcome.UNDECIDED.value
+        table.item(label).comment(f"{count:,}" if is_known else f"{count:,}; not understood")
+    return table
+
+
+def _remark(table: Table, text: str) -> None:
+    table.add(tomlkit.comment(" ".join(text.split())))
