@@ -1,0 +1,161 @@
+"""`chairside evaluate`."""
+
+from collections.abc import Sequence
+from math import isnan
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import click
+import rich.table
+from pydantic_core import to_json
+from rich.console import Console
+
+from ..core.config import load_config
+from ..core.errors import InputError
+from ..core.settings import Device, load_settings
+from . import options, past_venues
+from .console import progress_bars
+
+if TYPE_CHECKING:
+    from ..model.evaluation.tables import Table
+    from ..model.metrics import Estimate
+    from ..model.reader import ReviewReader
+
+_UNWRAPPED = 200
+
+models = click.option(
+    "--model",
+    "models",
+    multiple=True,
+    default=["fast"],
+    metavar="NAME|PATH",
+    help="fast (the default), best, or a trained model's folder. Repeat it to compare.",
+)
+as_json = click.option(
+    "--json", "json_path", type=options.PATH, metavar="FILE", help="Also as JSON."
+)
+
+
+@click.group()
+def command() -> None:
+    """Measure models on past venues. Intervals are 95%, from drawing whole papers."""
+
+
+@command.command()
+@past_venues.venues
+@models
+@click.option("--split", type=click.Choice(["dev", "test"]), default="test", show_default=True)
+@click.option("--baselines", is_flag=True, help="Also train and measure the simple models.")
+@click.option("--insights", is_flag=True, help="Also the attended words, errors and faithfulness.")
+@click.option("--float32", is_flag=True, help="Run a transformer in full precision.")
+@as_json
+@past_venues.device
+@options.config
+def text(
+    paths: tuple[Path, ...],
+    models: tuple[str, ...],
+    split: Literal["dev", "test"],
+    baselines: bool,
+    insights: bool,
+    float32: bool,
+    json_path: Path | None,
+    device: Device | None,
+    config: Path | None,
+) -> None:
+    """Measure ratings and decisions as the HabNet paper does, pooling venues of one scale."""
+    from ..model.evaluation.benchmark import benchmark
+
+    readers = _load_readers(models, device, exact=float32)
+    with progress_bars() as progress:
+        venues = past_venues.load(paths, load_config(config), progress)
+        tables = list(
+            benchmark(
+                venues,
+                readers,
+                split,
+                with_baselines=baselines,
+                with_insights=insights,
+                progress=progress,
+            )
+        )
+    _show(tables, json_path)
+
+
+@command.command()
+@past_venues.venues
+@models
+@click.option(
+    "--split",
+    type=click.Choice(["dev", "test", "all"]),
+    default="test",
+    show_default=True,
+    help="Take all only for a venue that the model was not trained on.",
+)
+@click.option(
+    "--ridge-on",
+    multiple=True,
+    type=options.PATH,
+    metavar="VENUE",
+    help="Compare with a TF-IDF ridge trained on this venue. Repeat it for more.",
+)
+@options.accept_rate
+@as_json
+@past_venues.device
+@options.config
+def venue(
+    paths: tuple[Path, ...],
+    models: tuple[str, ...],
+    split: Literal["dev", "test", "all"],
+    ridge_on: tuple[Path, ...],
+    accept_rate: float | None,
+    json_path: Path | None,
+    device: Device | None,
+    config: Path | None,
+) -> None:
+    """Measure what reports would show: intervals, mismatches and acceptance probabilities."""
+    from ..model.evaluation.transfer import measure_venues
+
+    readers, choices = _load_readers(models, device), load_config(config)
+    if accept_rate:
+        choices = choices.model_copy(update={"accept_rate": accept_rate})
+    with progress_bars() as progress:
+        venues, others = (past_venues.load(given, choices, progress) for given in (paths, ridge_on))
+        tables = list(measure_venues(venues, readers, split, others, progress))
+    _show(tables, json_path)
+
+
+def _load_readers(
+    names: Sequence[str], device: Device | None, exact: bool = False
+) -> dict[str, "ReviewReader"]:
+    from ..model.reader import load_reader
+    from ..workers.training import workspace
+
+    on = device or load_settings().device
+    return {name: load_reader(name, on, exact=exact, vector_cache=workspace()) for name in names}
+
+
+def _show(tables: Sequence["Table"], json_path: Path | None) -> None:
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = _UNWRAPPED
+    for table in tables:
+        columns = list(dict.fromkeys(column for row in table.rows.values() for column in row))
+        grid = rich.table.Table("", *columns, box=rich.box.SIMPLE_HEAD)
+        for name, row in table.rows.items():
+            grid.add_row(name, *(_cell(row.get(column, "")) for column in columns))
+        console.print(table.title, style="bold")
+        console.print(grid)
+    if json_path:
+        try:
+            json_path.write_bytes(to_json(tables, indent=2, inf_nan_mode="null"))
+        except OSError as error:
+            cause = f"can't be written: {error.strerror}"
+            raise InputError(json_path, cause, "Choose a file in a folder that exists.") from error
+
+
+def _cell(value: "Estimate | int | str") -> str:
+    if isinstance(value, int | str):
+        return value if isinstance(value, str) else f"{value:,}"
+    if isnan(value.estimate):
+        return "undefined"
+    return f"{value.estimate:.3f} ({value.low:.3f}, {value.high:.3f})"

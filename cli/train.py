@@ -1,0 +1,74 @@
+"""`chairside train`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..core.config import load_config
+from ..core.settings import Device, load_settings
+from ..model.training.recipes import RECIPES
+from ..workers.staging import staged_output
+from . import options, past_venues
+from .console import console, progress_bars
+
+
+@click.group()
+def command() -> None:
+    """Train models on past venues."""
+
+
+@command.command()
+@past_venues.venues
+@options.out
+@click.option("--recipe", type=click.Choice(list(RECIPES)), default="fast", show_default=True)
+@click.option(
+    "--variant",
+    type=click.Choice(["full", "v1", "v2", "v3"]),
+    help="Leave out the inter-review (v1), sentence (v2) or intra-review (v3) encoder.",
+)
+@click.option(
+    "--vectors",
+    metavar="FILE|NAME|DIR",
+    help="Static word vectors: a GloVe-format file, or a transformer's input table.",
+)
+@click.option(
+    "--encoder",
+    metavar="NAME|DIR",
+    help="A transformer for contextual vectors: beside the static ones, or in plain instead.",
+)
+@click.option("--epochs", type=click.IntRange(1), help="The most; it stops early on the dev split.")
+@click.option(
+    "--papers-per-venue",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Train the networks on a sample, to save time.",
+)
+@click.option("--seed", type=click.IntRange(0, 2**32), help="0 by default.")
+@past_venues.device
+@options.config
+def text(
+    paths: tuple[Path, ...],
+    out: Path,
+    recipe: str,
+    device: Device | None,
+    config: Path | None,
+    **changes: Any,
+) -> None:
+    """Train a model that reads reviews, for use with --model DIR.
+
+    Each VENUE is a file or a folder with one venue's export. A split.csv in a folder assigns
+    submissions to train, dev and test; without one they are split 70/15/15. An interrupted
+    run goes on from its last epoch when you repeat the command.
+    """
+    from ..model.devices import choose_device
+    from ..model.training.fit import train_text_model
+    from ..workers.training import workspace
+
+    chosen = RECIPES[recipe].changed(**{k: v for k, v in changes.items() if v is not None})
+    on = choose_device(device or load_settings().device)
+    with staged_output(out, "text-model") as stage, progress_bars() as progress:
+        venues = past_venues.load(paths, load_config(config), progress)
+        model = train_text_model(venues, chosen, on, workspace(), progress)
+        model.save(stage)
+    console.print(f"Wrote {out}. Dev Spearman: {model.manifest.training['dev_spearman']:.3f}")

@@ -1,0 +1,63 @@
+"""Where and in what precision the networks run."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+import torch
+
+from ..core.errors import ChairsideError
+from ..core.settings import Device
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def choose_device(name: Device) -> torch.device:
+    if name == "cuda" and not torch.cuda.is_available():
+        raise ChairsideError("PyTorch finds no CUDA device. Set the device to auto or cpu.")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware computes in bfloat16. Where it is emulated, float32 is quicker."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def within_budget(sizes: Sequence[int], budget: int) -> Iterator[slice]:
+    """Consecutive runs whose sizes add up to `budget` at most. A larger item goes alone."""
+    start = total = 0
+    for index, size in enumerate(sizes):
+        if total + size > budget and index > start:
+            yield slice(start, index)
+            start, total = index, 0
+        total += size
+    if start < len(sizes):
+        yield slice(start, len(sizes))
+
+
+class Batcher:
+    """Works through items in batches, and halves its budget for good when a GPU runs out."""
+
+    def __init__(self, budget: int) -> None:
+        self.budget = budget
+
+    def map(
+        self, work: Callable[[Sequence[Item]], Result], items: Sequence[Item], sizes: Sequence[int]
+    ) -> Iterator[Result]:
+        """One result for each batch, in the order of the items."""
+        while items:
+            for run in within_budget(sizes, self.budget):
+                try:
+                    result = work(items[run])
+                except torch.OutOfMemoryError:
+                    break  # The batch's tensors live as long as the exception, so leave it first.
+                yield result
+            else:
+                return
+            if len(items[run]) == 1:
+                raise ChairsideError("The GPU has too little free memory. Set the device to cpu.")
+            torch.cuda.empty_cache()
+            self.budget = sum(sizes[run]) // 2
+            items, sizes = items[run.start :], sizes[run.start :]

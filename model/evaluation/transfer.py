@@ -1,0 +1,148 @@
+"""Measures what a chair gets: a model fitted to one venue from that venue's own reviews."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from ...core.progress import Progress, silent
+from ...core.readings import TextRating, TextReading
+from ...core.scales import Scale
+from ...core.venue import Thread, Venue
+from .. import metrics
+from ..corpus import PastVenue, Split, papers_of
+from ..reader import ReviewReader
+from ..venue_fit import VenueFit, fit_venue
+from .systems import TfidfRidge, read_all
+from .tables import Row, Table, by_paper
+
+_PLANTED_SHARE = 0.05
+_PLANTED_DISTANCE = 0.4
+
+
+@dataclass(frozen=True, slots=True)
+class _Rated:
+    paper: str
+    thread: Thread
+    rating: float
+    text: TextRating
+
+
+def measure_venues(
+    venues: Sequence[PastVenue],
+    readers: Mapping[str, ReviewReader],
+    split: Split | Literal["all"],
+    ridge_on: Sequence[PastVenue] = (),
+    progress: Progress = silent,
+) -> Iterator[Table]:
+    """Each venue is fitted from the reviews of `split` alone, as if they were all it had."""
+    ridge = None
+    if ridge_on:
+        progress("Training the TF-IDF ridge", None)
+        ridge = TfidfRidge(papers_of(ridge_on, "train"), papers_of(ridge_on, "dev"))
+    for past in venues:
+        for venue in past.part(split).by_scale():
+            rows: dict[str, Row] = defaultdict(dict)
+            for name, reader in readers.items():
+                for measure, value in _measure(venue, reader, ridge, progress).items():
+                    rows[measure][name] = value
+            part = "whole" if split == "all" else f"{split} split"
+            yield Table(f"{past.name}, {part}, scale {venue.scale}", dict(rows))
+
+
+def _measure(
+    venue: Venue, reader: ReviewReader, ridge: TfidfRidge | None, progress: Progress
+) -> Row:
+    threads = list(venue.threads())
+    read = read_all(reader, [thread.review.text for thread in threads], progress)
+    readings = {thread.id: reading for thread, reading in zip(threads, read, strict=True)}
+    panels = [[readings[thread.id] for thread in dossier.threads] for dossier in venue.dossiers]
+    ids = [dossier.id for dossier in venue.dossiers]
+    paper_scores = dict(zip(ids, reader.paper_scores(panels).tolist(), strict=True))
+    fit = fit_venue(venue, readings, paper_scores)
+    rated = _rate(venue, fit, readings)
+    if not rated:
+        return {"Reviews": 0}
+    progress("Measuring", None)
+    return (
+        _rating_row(rated, venue.scale, ridge)
+        | _planted_row(venue, readings)
+        | _acceptance_row(venue, fit, paper_scores)
+    )
+
+
+def _rate(venue: Venue, fit: VenueFit, readings: Mapping[str, TextReading]) -> list[_Rated]:
+    return [
+        _Rated(dossier.id, thread, rating, text)
+        for dossier in venue.dossiers
+        for thread in dossier.threads
+        if (rating := thread.review.rating) is not None
+        if (text := fit.rate(dossier.id, readings[thread.id], rating))
+    ]
+
+
+def _rating_row(rated: list[_Rated], scale: Scale, ridge: TfidfRidge | None) -> Row:
+    papers, truth = [r.paper for r in rated], [r.rating for r in rated]
+    expected = [r.text.expected for r in rated]
+    row: Row = {
+        "Reviews": len(rated),
+        "Spearman": by_paper(papers, metrics.spearman, truth, expected),
+    }
+    if ridge:
+        scores = np.multiply(ridge.scores([r.thread.review.text for r in rated]), scale.direction)
+        row["Spearman of TF-IDF ridge"] = by_paper(papers, metrics.spearman, truth, scores)
+    is_covered = [r.text.low <= r.rating <= r.text.high for r in rated]
+    return row | {
+        "MAE": by_paper(papers, metrics.mean_absolute_error, truth, expected),
+        "Within the 80% interval": by_paper(papers, np.mean, is_covered),
+        "Flagged": by_paper(papers, np.mean, [r.text.flagged for r in rated]),
+    }
+
+
+def _planted_row(venue: Venue, readings: Mapping[str, TextReading]) -> Row:
+    """Replaces some ratings with distant ones, fits again, and looks for them."""
+    random, scale = np.random.default_rng(0), venue.scale
+    planted: dict[str, Thread] = {}
+    for thread in venue.threads():
+        if (rating := thread.review.rating) is not None and random.random() < _PLANTED_SHARE:
+            far = [v for v in scale.values if abs(v - rating) >= _PLANTED_DISTANCE * scale.span]
+            review = replace(thread.review, rating=float(random.choice(far)))
+            planted[thread.id] = replace(thread, review=review)
+    dossiers = tuple(
+        replace(dossier, threads=tuple(planted.get(t.id, t) for t in dossier.threads))
+        for dossier in venue.dossiers
+    )
+    altered = replace(venue, dossiers=dossiers)
+    rated = _rate(altered, fit_venue(altered, readings, {}), readings)
+    found = [r for r in rated if r.thread.id in planted]
+    return {
+        "Planted ratings: AUC": by_paper(
+            [r.paper for r in rated],
+            metrics.auc,
+            [r.thread.id in planted for r in rated],
+            [r.text.mismatch or 0 for r in rated],
+        ),
+        "Planted ratings: flagged": by_paper(
+            [r.paper for r in found], np.mean, [r.text.flagged for r in found]
+        ),
+    }
+
+
+def _acceptance_row(venue: Venue, fit: VenueFit, paper_scores: Mapping[str, float]) -> Row:
+    decided = [
+        (dossier.accepted, acceptance.from_text, acceptance.from_text_and_scores)
+        for dossier in venue.dossiers
+        if dossier.accepted is not None
+        if (acceptance := fit.acceptance(paper_scores[dossier.id], dossier.ratings)).from_text
+        is not None
+    ]
+    if not decided:
+        return {}
+    truth, *columns = zip(*decided, strict=True)
+    return {
+        f"Acceptance from {source}: {name}": by_paper(range(len(truth)), metric, truth, column)
+        for source, column in zip(("text", "text and scores"), columns, strict=True)
+        for name, metric in (("AUC", metrics.auc), ("calibration error", metrics.calibration_error))
+    }

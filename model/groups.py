@@ -1,0 +1,76 @@
+"""Ragged batches without padding: rows of one matrix, taken in consecutive groups."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+
+class Groups:
+    """The words of each sentence, the sentences of each review, or the reviews of each paper."""
+
+    def __init__(self, lengths: Sequence[int] | Tensor, device: torch.device | None = None) -> None:
+        self.lengths = torch.as_tensor(lengths, dtype=torch.int64, device=device)
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    @cached_property
+    def bounds(self) -> Tensor:
+        """Group g is the rows from `bounds[g]` up to `bounds[g + 1]`."""
+        return functional.pad(self.lengths.cumsum(0), (1, 0))
+
+    @cached_property
+    def owners(self) -> Tensor:
+        """The group of each row."""
+        return torch.repeat_interleave(self.lengths)
+
+    @cached_property
+    def mask(self) -> Tensor:
+        """(groups, longest): true where `pad` puts a row."""
+        positions = torch.arange(int(self.lengths.max()), device=self.lengths.device)
+        return positions < self.lengths[:, None]
+
+    def pad(self, rows: Tensor) -> Tensor:
+        padded = rows.new_zeros(*self.mask.shape, rows.shape[-1])
+        padded[self.mask] = rows
+        return padded
+
+    def cut(self, longest: int) -> "Groups":
+        """The same rows, with longer groups split into pieces."""
+        if int(self.lengths.max()) <= longest:
+            return self
+        pieces = [
+            min(longest, length - start)
+            for length in self.lengths.tolist()
+            for start in range(0, length, longest)
+        ]
+        return Groups(pieces, self.lengths.device)
+
+    def sum(self, rows: Tensor) -> Tensor:
+        total: Tensor = _Sum.apply(rows, self)  # type: ignore[no-untyped-call]
+        return total
+
+    def mean(self, rows: Tensor) -> Tensor:
+        return self.sum(rows) / self.lengths[:, None]
+
+    def spread(self, values: Tensor) -> Tensor:
+        """Each group's value, once for each of its rows."""
+        return values.index_select(0, self.owners)
+
+
+class _Sum(torch.autograd.Function):
+    """A bag lookup is the quickest grouped sum in PyTorch, but its own gradient is slow."""
+
+    @staticmethod
+    def forward(ctx: Any, rows: Tensor, groups: Groups) -> Tensor:
+        ctx.groups = groups
+        each = torch.arange(len(rows), device=rows.device)
+        return functional.embedding_bag(each, rows, groups.bounds[:-1], mode="sum")
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return ctx.groups.spread(gradient), None

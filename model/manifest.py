@@ -1,0 +1,44 @@
+"""What a text model's folder says about its weights. Nothing is guessed from file names."""
+
+from typing import Any, Literal
+
+from ..core.config import StrictModel
+
+Variant = Literal["full", "v1", "v2", "v3"]
+"""The paper's ablations drop the inter-review (v1), sentence (v2) or intra-review (v3) encoder."""
+Loss = Literal["classes", "regression"]
+
+
+class Architecture(StrictModel):
+    inputs: int
+    """The size of the vocabulary, or the width of the encoder's sentence vectors."""
+    width: int
+    loss: Loss
+    variant: Variant = "full"
+    encoder: str | None = None
+    """The name or folder of the transformer that reads the sentences, if one does."""
+
+
+class Blend(StrictModel):
+    """A weighted sum, fitted on the dev split."""
+
+    weights: tuple[float, ...]
+    bias: float
+
+
+class Manifest(StrictModel):
+    format: Literal[1] = 1
+    networks: tuple[Architecture, ...]
+    ngrams: int
+    """How many n-grams the linear member knows. 0 if there is none."""
+    review_blend: Blend
+    """Of each network's score, then the n-grams' if there are any."""
+    paper_blend: Blend
+    """Of each network's decision, then the mean of the reviews' scores."""
+    training: dict[str, Any]
+    """The recipe, the data and the dev figures. For people; loading doesn't read it."""
+
+    @property
+    def encoder(self) -> str | None:
+        """The transformer that the model needs. Its networks never use two."""
+        return next((network.encoder for network in self.networks if network.encoder), None)

@@ -1,0 +1,86 @@
+"""From a text's score to a distribution over a venue's own ratings.
+
+Each rating is a band of a hidden, normally distributed opinion, and the score is correlated with
+that opinion. The bands follow from how often each rating is given, so gaps, halves and uneven
+use of a scale need no special case. Every part is shrunk towards what the scale alone suggests,
+which is all there is when a venue has three reviews.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import ndtr, ndtri, stdtr
+
+from ..core.arrays import Floats
+from ..core.scales import Scale
+
+# The prior: ratings on the unit interval, the models' scores, and how closely the two agree.
+_RATING_MEAN, _RATING_SPREAD = 0.5, 0.21
+_SCORE_SPREAD = 0.7
+_CORRELATION = 0.7
+_REVIEWS_OF_PRIOR = 10
+_REVIEWS_OF_PRIOR_CORRELATION = 30
+_HIGHEST_CORRELATION = 0.95
+# Student's t: some ratings are slips, and with few reviews the fit itself is in doubt.
+_FEWEST_DEGREES, _MOST_DEGREES = 5, 12
+_DOUBT_WITHOUT_REVIEWS = 0.5
+
+
+def worst_to_best(scale: Scale) -> NDArray[np.float64]:
+    return np.array(scale.values[:: scale.direction])
+
+
+def levels_of(ratings: ArrayLike, scale: Scale) -> NDArray[np.intp]:
+    """The place of each rating from the worst, which is 0. One off the scale takes the nearest."""
+    values = worst_to_best(scale) * scale.direction
+    return np.searchsorted((values[:-1] + values[1:]) / 2, np.multiply(ratings, scale.direction))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class RatingFit:
+    cuts: Floats
+    """Between neighbouring ratings, from the worst, in units of the residual."""
+    slope: float
+    degrees: float
+
+    def cumulative(self, score: float) -> NDArray[np.float64]:
+        """0, then the probability of each rating or a worse one."""
+        inner = stdtr(self.degrees, self.cuts - self.slope * score)
+        return np.concatenate([[0.0], inner, [1.0]])
+
+    def probabilities(self, score: float) -> NDArray[np.float64]:
+        return np.diff(self.cumulative(score))
+
+
+def fit_ratings(scores: Sequence[float], ratings: Sequence[float], scale: Scale) -> RatingFit:
+    order = np.lexsort((ratings, scores))  # So that not even rounding depends on the order.
+    x, levels = np.array(scores)[order], levels_of(ratings, scale)[order]
+    count = len(x)
+
+    shares = np.bincount(levels, minlength=len(scale.values)) + _REVIEWS_OF_PRIOR * _prior(scale)
+    shares /= shares.sum()
+    cuts = ndtri(np.cumsum(shares)[:-1])
+    mean = x.sum() / (count + _REVIEWS_OF_PRIOR)
+    squares = ((x - mean) ** 2).sum() + _REVIEWS_OF_PRIOR * _SCORE_SPREAD**2
+    spread = np.sqrt(squares / (count + _REVIEWS_OF_PRIOR))
+
+    # The mean opinion within each band. Regressing the score on it gives the correlation.
+    density = np.pad(np.exp(-(cuts**2) / 2) / np.sqrt(2 * np.pi), 1)
+    opinions = (-np.diff(density) / shares)[levels]
+    agreement = opinions @ (x - mean) / spread + _REVIEWS_OF_PRIOR_CORRELATION * _CORRELATION
+    correlation = agreement / (opinions @ opinions + _REVIEWS_OF_PRIOR_CORRELATION)
+    correlation = np.clip(correlation, 0, _HIGHEST_CORRELATION)
+
+    degrees = min(_FEWEST_DEGREES + count / _REVIEWS_OF_PRIOR, _MOST_DEGREES)
+    doubt = 1 + _DOUBT_WITHOUT_REVIEWS * _REVIEWS_OF_PRIOR / (count + _REVIEWS_OF_PRIOR)
+    residual = np.sqrt((1 - correlation**2) * (_MOST_DEGREES - 2) / _MOST_DEGREES * doubt)
+    slope = correlation / spread
+    return RatingFit((cuts + slope * mean) / residual, float(slope / residual), degrees)
+
+
+def _prior(scale: Scale) -> NDArray[np.float64]:
+    units = np.array([scale.to_unit(value) for value in worst_to_best(scale)])
+    below = ndtr(((units[:-1] + units[1:]) / 2 - _RATING_MEAN) / _RATING_SPREAD)
+    return np.diff(below, prepend=0, append=1)

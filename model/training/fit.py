@@ -1,0 +1,152 @@
+"""From past venues and a recipe to a text model."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from ...core.codec import digest
+from ...core.progress import Progress, silent
+from ..corpus import Paper, PastVenue, chance, check_enough, examples_of, papers_of
+from ..groups import Groups
+from ..habnet import ContextToSentences, HabNet, WordsToSentences, context_inputs, word_input
+from ..manifest import Architecture, Manifest
+from ..metrics import spearman
+from ..text_model import TextModel, blended
+from ..transformer import SentenceEncoder
+from ..vocabulary import Vocabulary
+from .embeddings import TunedEmbedding, pretrained_vectors
+from .linear import fit_ngrams, fit_paper_blend, fit_review_blend
+from .loop import Case, Predictions, Trainer, predict
+from .recipes import NetworkRecipe, Recipe
+
+_FEWEST_PAPERS_FOR_A_WORD = 4
+_DEV_PAPERS_PER_VENUE = 400
+_PAPERS_AT_ONCE = 100
+
+
+@dataclass(frozen=True, slots=True)
+class _Job:
+    train: Sequence[Paper]
+    dev: Sequence[Paper]
+    vocabulary: Vocabulary
+    device: torch.device
+    workspace: Path
+    progress: Progress
+
+
+def train_text_model(
+    venues: Sequence[PastVenue],
+    recipe: Recipe,
+    device: torch.device,
+    workspace: Path,
+    progress: Progress = silent,
+) -> TextModel:
+    """Reads no test split. Checkpoints in `workspace` let the same call go on where it stopped."""
+    progress("Splitting sentences", None)
+    train = papers_of(venues, "train")
+    dev = _sample(papers_of(venues, "dev"), _DEV_PAPERS_PER_VENUE)
+    check_enough(train, dev)
+    reviews = ([example.prose for example in paper.reviews] for paper in train)
+    vocabulary = Vocabulary.collect(reviews, _FEWEST_PAPERS_FOR_A_WORD)
+    job = _Job(train, dev, vocabulary, device, workspace, progress)
+    networks, predictions = zip(*(_train_network(job, r) for r in recipe.networks), strict=True)
+
+    scores = [prediction.scores for prediction in predictions]
+    ngrams = None
+    if recipe.ngrams:
+        progress("Fitting n-grams", None)
+        examples = examples_of(train)
+        ids = [vocabulary.encode(example.prose) for example in examples]
+        ngrams = fit_ngrams(ids, [example.target for example in examples])
+        scores.append(ngrams.scores([vocabulary.encode(e.prose) for e in examples_of(dev)]))
+
+    targets = [example.target for example in examples_of(dev)]
+    review_blend = fit_review_blend(scores, targets)
+    together = blended(review_blend, scores)
+    means = Groups([len(paper.reviews) for paper in dev]).mean(torch.from_numpy(together)[:, None])
+    columns = [*(prediction.odds for prediction in predictions), means[:, 0].numpy()]
+    manifest = Manifest(
+        networks=tuple(network.architecture for network in networks),
+        ngrams=len(ngrams.keys) if ngrams else 0,
+        review_blend=review_blend,
+        paper_blend=fit_paper_blend(columns, [paper.accepted for paper in dev]),
+        training={
+            "recipe": recipe.model_dump(),
+            "reviews": Counter(paper.venue for paper in train for _ in paper.reviews),
+            "dev_spearman_of_members": [round(spearman(targets, s), 4) for s in scores],
+            "dev_spearman": round(spearman(targets, together), 4),
+        },
+    )
+    return TextModel(manifest, vocabulary, networks, ngrams)
+
+
+def _sample(papers: Sequence[Paper], per_venue: int | None) -> list[Paper]:
+    by_venue = defaultdict(list)
+    for paper in sorted(papers, key=lambda paper: chance(f"sample {paper.id}")):
+        by_venue[paper.venue].append(paper)
+    return [paper for venue in sorted(by_venue) for paper in by_venue[venue][:per_venue]]
+
+
+def _train_network(job: _Job, recipe: NetworkRecipe) -> tuple[HabNet, Predictions]:
+    """The network, and what it predicts for the dev split."""
+    encoder = None
+    if recipe.encoder:
+        encoder = SentenceEncoder(recipe.encoder, job.device, cache=job.workspace)
+    train = _cases(job, _sample(job.train, recipe.papers_per_venue), encoder)
+    dev = _cases(job, job.dev, encoder)
+    architecture = Architecture(
+        inputs=encoder.width if encoder else len(job.vocabulary),
+        **recipe.model_dump(include={"width", "loss", "variant", "encoder"}),
+    )
+    pretrained = None if encoder else pretrained_vectors(recipe.vectors, job.vocabulary)
+    torch.manual_seed(recipe.seed)
+    network = HabNet(architecture, recipe.dropout)
+    first_level = network.sentences
+    if isinstance(first_level, ContextToSentences):
+        first_level.standardise(torch.cat([review.rows for case in dev for review in case.reviews]))
+    elif pretrained is not None:
+        first_level.embedding = TunedEmbedding(pretrained, recipe.width)
+
+    source = encoder.identity if encoder else digest(pretrained.numpy().tobytes())
+    name = digest(f"{recipe.model_dump_json()} {source} {_fingerprint([*job.train, *job.dev])}")
+    Trainer(network, recipe, job.device).run(train, dev, job.workspace / f"{name}.pt", job.progress)
+    if isinstance(first_level, WordsToSentences):
+        first_level.embedding = first_level.embedding.folded()
+    return network, predict(network, dev, job.device)
+
+
+def _cases(job: _Job, papers: Sequence[Paper], encoder: SentenceEncoder | None) -> list[Case]:
+    advance = job.progress("Encoding sentences" if encoder else "Looking words up", len(papers))
+    cases = []
+    for start in range(0, len(papers), _PAPERS_AT_ONCE):
+        chunk = papers[start : start + _PAPERS_AT_ONCE]
+        texts = [example.prose for example in examples_of(chunk)]
+        inputs = iter(
+            context_inputs(texts, encoder)
+            if encoder
+            else [word_input(prose, job.vocabulary) for prose in texts]
+        )
+        cases += [
+            Case(
+                reviews=[next(inputs) for _ in paper.reviews],
+                targets=[example.target for example in paper.reviews],
+                units=[paper.scale.to_unit(example.rating) for example in paper.reviews],
+                accepted=paper.accepted,
+            )
+            for paper in chunk
+        ]
+        advance(len(chunk))
+    return cases
+
+
+def _fingerprint(papers: Sequence[Paper]) -> str:
+    """Changes with the data, so that a checkpoint is never resumed on other data."""
+    state = hashlib.sha256()
+    for paper in papers:
+        reviews = [(e.prose.text, e.prose.spans, e.rating, e.target) for e in paper.reviews]
+        state.update(ascii((paper.id, paper.accepted, reviews)).encode())
+    return state.hexdigest()

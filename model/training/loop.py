@@ -1,0 +1,171 @@
+"""Trains one HabNet on both of its heads, with a checkpoint after every epoch."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from ...core.progress import Advance, Progress
+from ..devices import Batcher, has_bfloat16
+from ..groups import Groups
+from ..habnet import RATING_CLASSES, Batch, HabNet, ReviewInput
+from ..metrics import spearman
+from ..vocabulary import UNKNOWN
+from .recipes import NetworkRecipe
+
+_WARM_UP = 0.05
+_PATIENCE = 2
+_ROW_BUDGET = 32768
+_PREDICTION_BUDGET = 6144
+
+
+class Case(NamedTuple):
+    """One paper, ready for one network."""
+
+    reviews: Sequence[ReviewInput]
+    targets: Sequence[float]
+    units: Sequence[float]
+    accepted: bool | None
+
+    @property
+    def size(self) -> int:
+        return sum(len(review.rows) for review in self.reviews)
+
+
+@dataclass(frozen=True, slots=True)
+class Predictions:
+    scores: NDArray[np.float32]
+    """For each review."""
+    odds: NDArray[np.float32]
+    """For each paper."""
+
+
+@torch.no_grad()
+def predict(network: HabNet, cases: Sequence[Case], device: torch.device) -> Predictions:
+    def work(part: Sequence[Case]) -> tuple[Tensor, Tensor]:
+        batch = Batch.of([review for case in part for review in case.reviews], device)
+        vectors = network(batch).reviews.vectors
+        papers = Groups([len(case.reviews) for case in part], device)
+        return network.scores(vectors).cpu(), network.decide(vectors, papers).cpu()
+
+    network.eval()
+    results = Batcher(_PREDICTION_BUDGET).map(work, cases, [case.size for case in cases])
+    return Predictions(*(torch.cat(column).numpy() for column in zip(*results, strict=True)))
+
+
+class Trainer:
+    def __init__(self, network: HabNet, recipe: NetworkRecipe, device: torch.device) -> None:
+        self.network, self.recipe, self.device = network.to(device), recipe, device
+        self.optimizer = torch.optim.AdamW(
+            network.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
+        )
+        self.dev_history: list[float] = []
+        self._best: dict[str, Any] = {}
+        self._batcher = Batcher(_ROW_BUDGET)
+
+    def run(
+        self, train: Sequence[Case], dev: Sequence[Case], checkpoint: Path, progress: Progress
+    ) -> None:
+        """Goes on from `checkpoint`, and leaves the network at its best epoch on `dev`."""
+        if checkpoint.exists():
+            self._restore(checkpoint)
+        targets = [target for case in dev for target in case.targets]
+        while not self._is_finished():
+            epoch = len(self.dev_history)
+            stage = f"Epoch {epoch + 1} of {self.recipe.epochs}"
+            if epoch:
+                stage += f" (dev Spearman {self.dev_history[-1]:.3f})"
+            self._epoch(train, epoch, progress(stage, len(train)))
+            scores = predict(self.network, dev, self.device).scores
+            self.dev_history.append(float(np.nan_to_num(spearman(targets, scores))))
+            if self.dev_history[-1] == max(self.dev_history):
+                self._best = copy.deepcopy(self.network.state_dict())
+            self._save(checkpoint)
+        self.network.load_state_dict(self._best)
+        self.network.eval()
+
+    def _is_finished(self) -> bool:
+        epochs = len(self.dev_history)
+        since_best = epochs - 1 - int(np.argmax(self.dev_history)) if epochs else 0
+        return epochs >= self.recipe.epochs or since_best >= _PATIENCE
+
+    def _epoch(self, train: Sequence[Case], epoch: int, advance: Advance) -> None:
+        # Seeding each epoch afresh makes a resumed run equal to an unbroken one.
+        random = np.random.default_rng([self.recipe.seed, epoch])
+        torch.manual_seed(int(random.integers(2**32)))
+        self.network.train()
+        order = random.permutation(len(train))
+        for start in range(0, len(train), self.recipe.papers_per_step):
+            cases = [train[i] for i in order[start : start + self.recipe.papers_per_step]]
+            done = (epoch + (start + len(cases) / 2) / len(train)) / self.recipe.epochs
+            rate = self.recipe.learning_rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+            self.optimizer.param_groups[0]["lr"] = rate
+            self._step(cases)
+            advance(len(cases))
+
+    def _step(self, cases: Sequence[Case]) -> None:
+        def backward(part: Sequence[Case]) -> None:
+            # On a CPU these matrices are too small for bfloat16 to repay its conversions.
+            is_mixed = self.device.type == "cuda" and has_bfloat16(self.device)
+            with torch.autocast(self.device.type, torch.bfloat16, enabled=is_mixed):
+                loss = self._loss(part) * len(part) / len(cases)
+            torch.autograd.backward(loss)
+
+        budget = None
+        while budget != self._batcher.budget:  # Running out of memory leaves half a gradient.
+            budget = self._batcher.budget
+            self.optimizer.zero_grad()
+            list(self._batcher.map(backward, cases, [case.size for case in cases]))
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
+        self.optimizer.step()
+
+    def _loss(self, cases: Sequence[Case]) -> Tensor:
+        reviews = [self._thinned(review) for case in cases for review in case.reviews]
+        output = self.network(Batch.of(reviews, self.device))
+        if self.recipe.loss == "classes":
+            units = torch.tensor([unit for case in cases for unit in case.units])
+            classes = (units * (RATING_CLASSES - 1)).round().clamp(0, RATING_CLASSES - 1).long()
+            loss = functional.cross_entropy(output.ratings, classes.to(self.device))
+        else:
+            targets = torch.tensor([target for case in cases for target in case.targets])
+            loss = functional.mse_loss(output.ratings[:, 0], targets.to(self.device))
+        papers = Groups([len(case.reviews) for case in cases], self.device)
+        odds = self.network.decide(output.reviews.vectors, papers)
+        accepted = odds.new_tensor([bool(case.accepted) for case in cases])
+        is_decided = odds.new_tensor([case.accepted is not None for case in cases])
+        decision = functional.binary_cross_entropy_with_logits(odds, accepted, weight=is_decided)
+        return loss + self.recipe.decision_weight * decision
+
+    def _thinned(self, review: ReviewInput) -> ReviewInput:
+        """Without some sentences and words, so that no single one is relied on."""
+        draws = torch.rand(len(review.lengths))
+        kept = (draws >= self.recipe.sentence_dropout) | (draws == draws.max())
+        rows = review.rows[kept.repeat_interleave(review.lengths)]
+        if rows.is_floating_point():
+            rows = functional.dropout(rows.float(), self.recipe.word_dropout)
+        else:
+            rows = rows.masked_fill(torch.rand(len(rows)) < self.recipe.word_dropout, UNKNOWN)
+        return ReviewInput(rows, review.lengths[kept])
+
+    def _save(self, path: Path) -> None:
+        state = {"best": self._best, "dev_history": self.dev_history}
+        if not self._is_finished():
+            state |= {"last": self.network.state_dict(), "optimizer": self.optimizer.state_dict()}
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_suffix(".draft")
+        torch.save(state, draft)
+        draft.replace(path)
+
+    def _restore(self, path: Path) -> None:
+        state = torch.load(path, map_location=self.device, weights_only=True)
+        self._best, self.dev_history = state["best"], state["dev_history"]
+        if not self._is_finished():
+            self.network.load_state_dict(state["last"])
+            self.optimizer.load_state_dict(state["optimizer"])

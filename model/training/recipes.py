@@ -1,0 +1,53 @@
+"""What is trained, and how. Every setting here was chosen on dev splits."""
+
+from typing import Any
+
+from ...core.config import StrictModel
+from ..manifest import Loss, Variant
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+class NetworkRecipe(StrictModel):
+    loss: Loss = "regression"
+    variant: Variant = "full"
+    width: int = 48
+    vectors: str = MINILM
+    """Where static word vectors come from: a GloVe-format file, or a transformer's input table."""
+    encoder: str | None = None
+    """A transformer whose sentence vectors are read instead of words."""
+    seed: int = 0
+    epochs: int = 4
+    papers_per_venue: int | None = None
+    learning_rate: float = 2e-3
+    papers_per_step: int = 8
+    dropout: float = 0.2
+    word_dropout: float = 0.1
+    sentence_dropout: float = 0.15
+    decision_weight: float = 0.3
+    weight_decay: float = 0.05
+
+
+class Recipe(StrictModel):
+    networks: tuple[NetworkRecipe, ...]
+    ngrams: bool
+
+    def changed(self, encoder: str | None = None, **changes: Any) -> "Recipe":
+        """`changes` go to every network. An `encoder` joins an ensemble, or replaces the words."""
+        networks = self.networks
+        if encoder:
+            words = [network for network in networks if self.ngrams and not network.encoder]
+            context = _CONTEXT.model_copy(update={"encoder": encoder, "loss": networks[0].loss})
+            networks = (*words, context)
+        networks = tuple(network.model_copy(update=changes) for network in networks)
+        return Recipe(networks=networks, ngrams=self.ngrams)
+
+
+_WORDS = NetworkRecipe()
+_CONTEXT = NetworkRecipe(encoder=MINILM)
+
+RECIPES = {
+    "plain": Recipe(networks=(NetworkRecipe(loss="classes"),), ngrams=False),
+    "fast": Recipe(networks=(_WORDS,), ngrams=True),
+    "best": Recipe(networks=(_WORDS, _CONTEXT), ngrams=True),
+}

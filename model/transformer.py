@@ -1,0 +1,105 @@
+"""Sentence vectors from a frozen transformers encoder, given by its name or its folder."""
+
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..core.codec import digest
+from ..core.errors import ChairsideError, InputError
+from .devices import Batcher, has_bfloat16
+
+_MOST_TOKENS = 192
+# On a CPU, small batches stay in the cache and are the quickest.
+_TOKEN_BUDGET = {"cpu": 1024, "cuda": 65536}
+
+
+def load_pretrained(name: str, dtype: torch.dtype = torch.float32) -> tuple[Any, Any]:
+    """The tokenizer, and the lower half of the network. A name is downloaded once.
+
+    Upper layers keep a sentence's topic and lose its tone: the middle predicts ratings better.
+    """
+    try:
+        import transformers
+    except ImportError as error:
+        cure = "Install it with: pip install 'chairside[transformers]'"
+        raise ChairsideError(f"{name} needs the transformers library. {cure}") from error
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    transformers.logging.set_verbosity_error()  # It would list the layers that are left out.
+    try:
+        config = transformers.AutoConfig.from_pretrained(name)
+        config.num_hidden_layers = (config.num_hidden_layers + 1) // 2
+        network = transformers.AutoModel.from_pretrained(name, config=config, dtype=dtype)
+        return transformers.AutoTokenizer.from_pretrained(name), network.eval()
+    except (OSError, ValueError) as error:
+        cause = f"the encoder can't be loaded ({str(error).splitlines()[0]})"
+        cure = "Check its name or folder, and that Hugging Face can be reached the first time."
+        raise InputError(name, cause, cure) from error
+
+
+class SentenceEncoder:
+    """Runs in bfloat16 where the hardware has it, unless it is told to be `exact`.
+
+    Training and evaluation read the same sentences many times, and keep their vectors in a `cache`
+    folder under each sentence's hash.
+    """
+
+    def __init__(
+        self, name: str, device: torch.device, exact: bool = False, cache: Path | None = None
+    ) -> None:
+        dtype = torch.bfloat16 if has_bfloat16(device) and not exact else torch.float32
+        self._tokenizer, network = load_pretrained(name, dtype)
+        # A folder's name says nothing about the weights in it, so they identify the encoder.
+        # The pooler is unused, and random if the checkpoint has none.
+        used = [weights for part, weights in network.named_parameters() if "pooler" not in part]
+        sums = [f"{weights.double().sum().item():.6g}" for weights in used]
+        self.identity = digest(f"{dtype} {sums}")
+        self.width: int = network.config.hidden_size
+        self._network, self._device = network.to(device), device
+        self._most_tokens = min(_MOST_TOKENS, self._tokenizer.model_max_length)
+        self._batcher = Batcher(_TOKEN_BUDGET[device.type])
+        self._cache = cache / f"vectors-{self.identity}.db" if cache else None
+
+    def encode(self, sentences: Sequence[str]) -> Tensor:
+        """(sentences, width), in float16 on the CPU."""
+        distinct = sorted(set(sentences))
+        vectors = self._through(self._cache, distinct) if self._cache else self._encode(distinct)
+        data = bytearray().join(vectors[sentence] for sentence in sentences)
+        return torch.frombuffer(data, dtype=torch.float16).view(len(sentences), self.width)
+
+    def _through(self, path: Path, sentences: Sequence[str]) -> dict[str, bytes]:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with closing(sqlite3.connect(path, timeout=600)) as cache, cache:
+            cache.execute("CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, vector BLOB)")
+            query = "SELECT vector FROM vectors WHERE key = ?"
+            rows = ((s, cache.execute(query, (digest(s),)).fetchone()) for s in sentences)
+            known = {sentence: row[0] for sentence, row in rows if row}
+            new = self._encode([sentence for sentence in sentences if sentence not in known])
+            keyed = [(digest(sentence), vector) for sentence, vector in new.items()]
+            cache.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", keyed)
+        return known | new
+
+    def _encode(self, sentences: Sequence[str]) -> dict[str, bytes]:
+        if not sentences:
+            return {}
+        # The tokenizer refuses the half characters that JSON can carry.
+        whole = [sentence.encode(errors="replace").decode() for sentence in sentences]
+        ids = self._tokenizer(whole, truncation=True, max_length=self._most_tokens)["input_ids"]
+        # Sentences of like length share a batch, so next to nothing is spent on padding.
+        order = sorted(range(len(ids)), key=lambda index: -len(ids[index]))
+        ids = [ids[index] for index in order]
+        vectors = torch.cat(list(self._batcher.map(self._pooled, ids, list(map(len, ids)))))
+        return {sentences[i]: row.tobytes() for i, row in zip(order, vectors.numpy(), strict=True)}
+
+    @torch.no_grad()
+    def _pooled(self, ids: Sequence[list[int]]) -> Tensor:
+        longest, padding = len(ids[0]), [self._tokenizer.pad_token_id or 0]
+        tokens = torch.tensor([row + padding * (longest - len(row)) for row in ids])
+        mask = torch.arange(longest) < torch.tensor([len(row) for row in ids])[:, None]
+        tokens, mask = tokens.to(self._device), mask.to(self._device)
+        states: Tensor = self._network(tokens, attention_mask=mask).last_hidden_state.float()
+        return ((states * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)).half().cpu()
