@@ -1,6 +1,7 @@
 """Reports as rows, and rows as CSV that a spreadsheet won't run."""
 
 import csv
+import io
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -105,11 +106,16 @@ def as_text(text: str) -> str:
 
 
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+    path.write_text(as_csv(columns, rows), encoding="utf-8", newline="")
+
+
+def as_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
     """None and NaN become empty cells."""
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(map(as_text, columns))
-        writer.writerows([_cell(row[column]) for column in columns] for row in rows)
+    text = io.StringIO(newline="")
+    writer = csv.writer(text)
+    writer.writerow(map(as_text, columns))
+    writer.writerows([_cell(row[column]) for column in columns] for row in rows)
+    return text.getvalue()
 
 
 def _cell(value: object) -> object:

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from ..workers.analysis import write_analysis
 from ..workers.exports import write_reports
 from ..workers.loading import load_venue
 from ..workers.one_shot import assess_venue
@@ -28,5 +29,8 @@ def command(out: Path, submissions: int, seed: int) -> None:
     with progress_bars() as progress:
         venue, export = load_venue([out / "input" / notes], out / "input" / before, None, progress)
         describe(export)
-        ranked = write_reports(venue, export, assess_venue(venue, None, progress), out)
+        reports = list(assess_venue(venue, None, progress))
+        ranked = write_reports(venue, export, reports, out)
+        write_analysis(venue, reports, out, progress=progress)
     announce(ranked, out)
+    click.echo(f"The end-of-cycle analysis is in {out / 'analysis.html'}")

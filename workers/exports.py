@@ -14,6 +14,7 @@ from ..core.codec import digest
 from ..core.records import Export
 from ..core.reports import QueueEntry, Report
 from ..core.venue import Venue
+from ..plugin.cmt.results import write_results
 from .staging import staged_output
 
 _UNSAFE = re.compile(r"[^A-Za-z0-9_-]+")
@@ -46,6 +47,8 @@ def write_reports(
         tables.write_csv(stage / "reviews.csv", tables.REVIEW_COLUMNS, reviews)
         submissions = tables.submission_rows(ranked)
         tables.write_csv(stage / "submissions.csv", tables.SUBMISSION_COLUMNS, submissions)
+        if export.facts.takes_chair_notes:
+            write_results(stage, ranked)
         (stage / "assets").mkdir()
         for asset in ASSETS.iterdir():
             shutil.copyfile(asset, stage / "assets" / asset.name)

@@ -103,6 +103,11 @@ def assess(
             yield from _assess_batch(batch, part, models, cache)
 
 
+def read_ahead(venue: Venue, models: Models, cache: ReadingCache) -> None:
+    """Only fills the cache, so that several workers can share the reading before a first fit."""
+    _read_reviews(venue.dossiers, models, cache)
+
+
 @dataclass(frozen=True, slots=True)
 class _Readings:
     """By review id or submission id. What has no text is left out."""
