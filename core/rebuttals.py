@@ -89,7 +89,7 @@ class Coverage:
     convincingness: float | None
     """Means over the authors' own sentences, from 0 to 1. None without any."""
     thorough: bool
-    """A long, direct response in which most concerns found an answer."""
+    """A long response in which most concerns found an answer."""
 
     @property
     def answered_share(self) -> float | None:

@@ -14,10 +14,10 @@ from ...core.rebuttals import Passage
 from .exchange import Exchange, Mask, Rebuttal
 
 # Every pair of sentences is compared, so the rest of a huge text is left out.
-REVIEW_LIMIT = 500
-_RESPONSE_LIMIT = 2500
+REVIEW_LIMIT = 400
+_RESPONSE_LIMIT = 1500
 # Chosen on DISAPERE's train and dev splits.
-ANSWERED = -0.005
+ANSWERED = -0.02
 _RIVALRY = 0.5
 _ORDER = 0.08
 _SHOWN = 3
@@ -61,10 +61,8 @@ def align(exchange: Exchange) -> Alignment | None:
     is_own = rebuttal.is_own[:_RESPONSE_LIMIT]
     if not size or not is_own.any():
         return None
-    terms = exchange.terms
-    if size + len(is_own) < terms.shape[0]:
-        terms = terms[np.r_[:size, total : total + len(is_own)]]
-    cosines = _cosines((terms @ terms.T).toarray())
+    vectors = _term_vectors(exchange, np.append(np.arange(size), total + np.arange(len(is_own))))
+    cosines = _cosines(vectors @ vectors.T)
     pairs = cosines[size:, :size]
 
     blocks = np.flatnonzero(_opens_block(rebuttal, is_own))
@@ -88,6 +86,19 @@ def align(exchange: Exchange) -> Alignment | None:
     strengths[~np.logical_or.reduceat(is_own, blocks)] = -1
     strengths[views[-1] == 0] = -1
     return Alignment(rebuttal, np.append(blocks, len(is_own)), strengths, pairs)
+
+
+def _term_vectors(exchange: Exchange, sentences: Integers) -> Floats:
+    """Dense, over just the terms in use, which at this size is far quicker than sparse."""
+    row_of = np.full(len(exchange.lengths), -1)
+    row_of[sentences] = np.arange(len(sentences))
+    rows = np.repeat(row_of, exchange.lengths)
+    is_used = rows >= 0
+    terms, columns = np.unique(exchange.terms[is_used], return_inverse=True)
+    vectors = np.zeros((len(sentences), len(terms)), np.float32)
+    cells = rows[is_used] * len(terms) + columns
+    np.add.at(vectors.reshape(-1), cells, exchange.rarities[is_used])
+    return vectors
 
 
 def _cosines(products: Floats) -> Floats:

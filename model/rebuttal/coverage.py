@@ -53,7 +53,8 @@ def _coverage(
     rebuttal = exchange.rebuttal
     own = rebuttal.scores[rebuttal.is_own]
     specificity, politeness, convincingness = own.mean(axis=0).tolist() if len(own) else [None] * 3
-    direct_words = sum(responses[comment.id].words for comment in thread.direct_responses)
+    # Beside a direct response, the general one is mostly about other reviews.
+    addressed = sum(responses[c.id].words for c in thread.direct_responses or thread.responses)
     return Coverage(
         concerns=concerns,
         words=rebuttal.words,
@@ -61,7 +62,7 @@ def _coverage(
         specificity=specificity,
         politeness=politeness,
         convincingness=convincingness,
-        thorough=min(direct_words, rebuttal.words) >= _THOROUGH_WORDS
+        thorough=min(addressed, rebuttal.words) >= _THOROUGH_WORDS
         and len(concerns) >= _THOROUGH_CONCERNS
         and sum(bool(concern.answers) for concern in concerns) >= _THOROUGH_SHARE * len(concerns),
     )

@@ -6,7 +6,6 @@ from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from ...core.arrays import Floats, Integers
 from ...core.rebuttals import ResponseReading
@@ -64,8 +63,11 @@ class Exchange:
     rebuttal: Rebuttal
     """Sentences copied from the review no longer count as the authors' own."""
     similarity: float | None
-    terms: sparse.csr_array
-    """Word stems weighted by rarity: a row for each review sentence, then for the rebuttal's."""
+    terms: Integers
+    """The hashed stem of every word: the review's, and then the rebuttal's."""
+    rarities: Floats
+    lengths: Integers
+    """How many of those words each sentence has."""
 
 
 def compare(pairs: Sequence[tuple[str, Rebuttal]], lexicon: Lexicon) -> Iterator[Exchange]:
@@ -81,20 +83,19 @@ def _compare_batch(pairs: Sequence[tuple[str, Rebuttal]], lexicon: Lexicon) -> I
     words = Words.of(sentences)
     rows = lexicon.rows(words)
     stems = np.array([crc32(word.lower()[:_STEM]) for word in words.distinct], np.uint64)[words.ids]
-    columns = (stems % _TERMS).astype(np.int32)
-    terms = words.matrix(columns, _TERMS, lexicon.rarity[rows][words.ids])
+    terms, rarities = (stems % _TERMS).astype(np.int16), lexicon.rarity[rows][words.ids]
     meanings = words.total(lexicon.vectors[rows] * lexicon.rarity[rows, None])
     triples = (np.roll(stems, 2) * _MIXER + np.roll(stems, 1)) * _MIXER + stems
 
-    first = 0
+    first, lengths = 0, words.lengths
     for (review, rebuttal), own in zip(pairs, spans, strict=True):
         middle = first + len(own)
         last = middle + len(rebuttal.places)
         copied = _copied(triples, words.bounds[first], words.bounds[middle : last + 1])
         copied &= rebuttal.is_own
         is_own = rebuttal.is_own & ~copied
-        lengths = np.diff(words.bounds[middle : last + 1])
-        own_words = max(rebuttal.words - int(lengths[copied].sum()), 0)
+        own_words = max(rebuttal.words - int(lengths[middle:last][copied].sum()), 0)
+        own_part = slice(words.bounds[first], words.bounds[last])
         yield Exchange(
             review=review,
             review_spans=own,
@@ -102,7 +103,9 @@ def _compare_batch(pairs: Sequence[tuple[str, Rebuttal]], lexicon: Lexicon) -> I
                 rebuttal.comments, rebuttal.places, is_own, rebuttal.scores, own_words
             ),
             similarity=_cosine(meanings[first:middle], meanings[middle:last][is_own]),
-            terms=terms[first:last],
+            terms=terms[own_part],
+            rarities=rarities[own_part],
+            lengths=lengths[first:last],
         )
         first = last
 

@@ -56,7 +56,7 @@ def fit_lexicon(sentences: Sequence[str]) -> Lexicon:
     row_of[common] = np.arange(size)
     rows = row_of[words.ids]
 
-    holders = (words.matrix(rows, size + 1) > 0).sum(axis=0)
+    holders = (words.counts(rows, size + 1) > 0).sum(axis=0)
     holders[size] = holders[:size].min()
     information = _mutual_information(rows, words.sentence_of_word, size)
     basis, strengths, _ = randomized_svd(information, min(_WIDTH, size), n_iter=3, random_state=0)

@@ -51,17 +51,16 @@ class Words:
     def sentence_of_word(self) -> Integers:
         return np.repeat(np.arange(len(self.bounds) - 1), self.lengths)
 
-    def matrix(
-        self, columns: Integers, width: int, values: Floats | None = None
-    ) -> sparse.csr_array:
-        """A row for each sentence. Each of its words adds 1, or its value, to one column."""
-        values = np.ones(len(columns), np.float32) if values is None else values
-        shape = (len(self.bounds) - 1, width)
-        return sparse.csr_array((values, columns, self.bounds), shape=shape, copy=True)
+    def counts(self, columns: Integers, width: int) -> sparse.csr_array:
+        """A row for each sentence, in which each of its words adds 1 to its column."""
+        ones = np.ones(len(columns), np.float32)
+        return sparse.csr_array(
+            (ones, columns, self.bounds), (len(self.bounds) - 1, width), copy=True
+        )
 
     def total(self, per_distinct: Floats) -> Floats:
         """Sums a row for each distinct word over each sentence."""
-        totals: Floats = self.matrix(self.ids, len(self.distinct)) @ per_distinct
+        totals: Floats = self.counts(self.ids, len(self.distinct)) @ per_distinct
         return totals
 
 

@@ -1,0 +1,154 @@
+"""Measures coverage on DISAPERE, whose annotators linked response sentences to review sentences."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from ...core.rebuttals import PointKind
+from ...core.records import Comment, Role
+from ..evaluation.tables import Row, Table
+from ..metrics import auc
+from .alignment import ANSWERED, align
+from .coverage import sentence_at
+from .critique import read_reviews
+from .exchange import Exchange, Rebuttal, compare
+from .prose import Span
+from .scorers import Scorers
+
+Sentences = Sequence[Mapping[str, Any]]
+Guess = tuple[float, int | None]
+"""How strongly a concern seems answered, and by which of the labelled response sentences."""
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledPair:
+    review: str
+    review_spans: list[Span]
+    response: str
+    response_spans: list[Span]
+    answers: dict[int, set[int]]
+    """The response sentences for each request or criticism. Repeating it is not an answer."""
+    is_test: bool
+
+    @classmethod
+    def parse(cls, item: Mapping[str, Any]) -> "LabelledPair":
+        review, response = item["review_sentences"], item["rebuttal_sentences"]
+        answers: dict[int, set[int]] = {
+            index: set()
+            for index, sentence in enumerate(review)
+            if sentence["polarity"] == "pol_negative" or sentence["review_action"] == "arg_request"
+        }
+        for index, sentence in enumerate(response):
+            kind, targets = sentence["alignment"]
+            if (
+                kind == "context_sentences"
+                and sentence["rebuttal_action"] != "rebuttal_structuring"
+            ):
+                for target in answers.keys() & set(targets):
+                    answers[target].add(index)
+        return cls(*_joined(review), *_joined(response), answers, item["split"] == "test")
+
+
+def evaluate_alignment(pairs: Sequence[LabelledPair], scorers: Scorers) -> Table:
+    """On the test split. Each baseline calls as many unanswered as we do on the other splits."""
+    exchanges = list(_exchanges(pairs, scorers))
+    tfidf = TfidfVectorizer(sublinear_tf=True).fit(
+        sentence for pair in pairs for side in _sentences(pair) for sentence in side
+    )
+    both = list(zip(pairs, exchanges, strict=True))
+    methods = {
+        "Chairside": [guess for pair, exchange in both for guess in _ours(pair, exchange)],
+        "TF-IDF": [guess for pair in pairs for guess in _closest(pair, tfidf, None)],
+        "TF-IDF without quotations": [g for pair, e in both for g in _closest(pair, tfidf, e)],
+    }
+    truths = [answers for pair in pairs for answers in pair.answers.values()]
+    is_test = np.array([pair.is_test for pair in pairs for _ in pair.answers])
+    share = (np.array([guess[0] for guess in methods["Chairside"]])[~is_test] <= ANSWERED).mean()
+    answered = np.array([bool(truth) for truth in truths])[is_test]
+    rows: dict[str, Row] = {}
+    for name, guesses in methods.items():
+        strengths = np.array([strength for strength, _ in guesses])
+        threshold = ANSWERED if name == "Chairside" else np.quantile(strengths[~is_test], share)
+        shown = strengths[is_test] > threshold
+        right = np.array([g[1] in truth for g, truth in zip(guesses, truths, strict=True)])[is_test]
+        rows[name] = {
+            "concerns": len(answered),
+            "truly unanswered": 1 - answered.mean(),
+            "best sentence right": right[answered].mean(),
+            "shown answers right": right[shown].mean(),
+            "answered AUC": auc(answered, strengths[is_test]),
+            "unanswered precision": 1 - answered[~shown].mean(),
+            "unanswered recall": 1 - shown[~answered].mean(),
+        }
+    return Table("Coverage on DISAPERE's test split", rows)
+
+
+def evaluate_concerns(pairs: Sequence[LabelledPair], scorers: Scorers) -> Table:
+    """How well the criticisms and requests of the test split are found in the first place."""
+    tested = [pair for pair in pairs if pair.is_test]
+    found = right = 0
+    for pair, critique in zip(
+        tested, read_reviews([p.review for p in tested], scorers), strict=True
+    ):
+        points = [point for point in critique.points if point.kind is not PointKind.STRENGTH]
+        sentences = {sentence_at(pair.review_spans, point.start, point.end) for point in points}
+        found += len(sentences)
+        right += len(sentences & pair.answers.keys())
+    total = sum(len(pair.answers) for pair in tested)
+    row: Row = {
+        "concerns": total,
+        "precision": right / max(found, 1),
+        "recall": right / max(total, 1),
+    }
+    return Table("Concerns on DISAPERE's test split", {"criticism or request": row})
+
+
+def _joined(sentences: Sentences) -> tuple[str, list[Span]]:
+    text, spans = "", []
+    for sentence in sentences:
+        spans.append((len(text), len(text) + len(sentence["text"])))
+        text += sentence["text"] + (sentence["suffix"] or " ")
+    return text, spans
+
+
+def _sentences(pair: LabelledPair) -> tuple[list[str], list[str]]:
+    return (
+        [pair.review[start:end] for start, end in pair.review_spans],
+        [pair.response[start:end] for start, end in pair.response_spans],
+    )
+
+
+def _exchanges(pairs: Sequence[LabelledPair], scorers: Scorers) -> Iterator[Exchange]:
+    readings = scorers.read_responses([pair.response for pair in pairs])
+    sides = []
+    for pair, reading in zip(pairs, readings, strict=True):
+        comment = Comment(id="", submission_id="", role=Role.AUTHOR, text=pair.response)
+        sides.append((pair.review, Rebuttal.of([comment], {comment.id: reading})))
+    return compare(sides, scorers.lexicon)
+
+
+def _ours(pair: LabelledPair, exchange: Exchange) -> Iterator[Guess]:
+    alignment = align(exchange)
+    for concern in pair.answers:
+        sentence = sentence_at(exchange.review_spans, *pair.review_spans[concern])
+        match = alignment.match(sentence) if alignment and sentence is not None else None
+        if match and match.passages:
+            first = match.passages[0]
+            yield match.strength, sentence_at(pair.response_spans, first.start, first.end)
+        else:
+            yield -1, None
+
+
+def _closest(
+    pair: LabelledPair, tfidf: TfidfVectorizer, exchange: Exchange | None
+) -> Iterator[Guess]:
+    review, response = (tfidf.transform(side) for side in _sentences(pair))
+    cosines = (review @ response.T).toarray()
+    if exchange:
+        places = exchange.rebuttal.places[exchange.rebuttal.is_own].tolist()
+        own = {sentence_at(pair.response_spans, start, end) for _, start, end in places}
+        cosines *= [index in own for index in range(len(pair.response_spans))]
+    return ((cosines[concern].max(), cosines[concern].argmax()) for concern in pair.answers)

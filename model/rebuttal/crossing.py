@@ -1,0 +1,90 @@
+"""The chance that reviewers' moves carry a submission's mean across the acceptance line.
+
+One rebuttal persuades several reviewers or none, so their moves share one normal factor (a
+Gaussian copula). Given the factor they are independent, and their sum is a convolution.
+"""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from statistics import fmean
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from ...core.arrays import Floats
+from ...core.line import AcceptanceLine
+from ...core.rebuttals import Crossing, Forecast
+from ...core.scales import Scale
+from ...core.venue import Dossier
+from .cases import DECREASE, INCREASE
+from .forecaster import Forecaster
+
+_FACTORS, _WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
+FACTOR_WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
+_FINEST_GRID = 200
+
+
+def given_factor(probabilities: Floats, correlation: float) -> Floats:
+    """(factors, reviews, moves). Averaged by `FACTOR_WEIGHTS`, these are `probabilities` again."""
+    shift = np.sqrt(correlation) * _FACTORS[:, None]
+    rest = np.sqrt(1 - correlation)
+    up = ndtr((ndtri(probabilities[:, INCREASE]) + shift) / rest)
+    down = ndtr((ndtri(probabilities[:, DECREASE]) - shift) / rest)
+    return np.stack([up, np.maximum(1 - up - down, 0), down], axis=-1)
+
+
+def step_chances(distances: Floats, decay: float) -> Floats:
+    """Where a move ends. `distances` are to the values on its side, as shares of the scale."""
+    weights = np.exp(-distances / decay)
+    chances: Floats = weights / (weights.sum() or 1)
+    return chances
+
+
+def crossing(
+    dossier: Dossier, forecasts: Mapping[str, Forecast], line: AcceptanceLine, model: Forecaster
+) -> Crossing | None:
+    ratings, chances = [], []
+    for thread in dossier.threads:
+        basis, forecast = thread.forecast_basis, forecasts.get(thread.id)
+        if basis and basis.rating is not None and forecast:
+            ratings.append(basis.rating)
+            chances.append((forecast.p_increase, forecast.p_keep, forecast.p_decrease))
+        elif thread.review.rating is not None:
+            return None
+    if not ratings:
+        return None
+    scale, mean = dossier.scale, fmean(ratings)
+    moves = np.stack([_moves(scale, rating, model.step_decay) for rating in ratings])
+    each = np.einsum("frm,rmg->frg", given_factor(np.array(chances), model.correlation), moves)
+    grid = _grid(scale)
+    size = 2 * grid * len(ratings) + 1
+    totals = FACTOR_WEIGHTS @ np.fft.irfft(np.fft.rfft(each, size).prod(axis=1), size)
+    gains = (np.arange(size) - size // 2) / grid / len(ratings) * scale.span
+    ends_over = np.array(
+        [line.is_reached_by(end) for end in (mean + gains * scale.direction).tolist()]
+    )
+    upward = not line.is_reached_by(mean)
+    probability = min(max(round(float(totals[ends_over == upward].sum()), 9), 0.0), 1.0)
+    return Crossing(probability=probability, upward=upward, mean_before=mean)
+
+
+@lru_cache(maxsize=16)
+def _grid(scale: Scale) -> int:
+    """The fewest equal steps across the scale that meet all its values, so that ties are exact."""
+    units = np.array([scale.to_unit(value) for value in scale.values])
+    exact = (n for n in range(1, _FINEST_GRID) if np.allclose(units * n, np.round(units * n)))
+    return next(exact, _FINEST_GRID)
+
+
+@lru_cache(maxsize=256)
+def _moves(scale: Scale, rating: float, decay: float) -> Floats:
+    """(moves, 2 * grid + 1): the chance of each gain, from minus to plus the whole scale."""
+    grid = _grid(scale)
+    gains = np.array([scale.to_unit(value) for value in scale.values]) - scale.to_unit(rating)
+    table = np.zeros((3, 2 * grid + 1))
+    for row, reachable in zip(
+        table, (gains[gains > 0], np.zeros(1), gains[gains < 0]), strict=True
+    ):
+        cells = np.clip(np.round(reachable * grid).astype(int) + grid, 0, 2 * grid)
+        np.add.at(row, cells, step_chances(np.abs(reachable), decay))
+    return table

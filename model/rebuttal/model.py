@@ -1,0 +1,141 @@
+"""The rebuttal model, and its folder: JSON, a word list and safetensors. It needs no torch."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+
+from ...core.codec import digest
+from ...core.errors import InputError
+from ...core.line import AcceptanceLine
+from ...core.rebuttals import Coverage, Critique, Crossing, Forecast, ResponseReading
+from ...core.venue import Dossier, Thread, Venue
+from .cases import DECREASE, MOVES, Readings, gather_cases
+from .coverage import cover
+from .critique import read_reviews
+from .crossing import crossing
+from .exchange import Responses
+from .features import STAGES, Stage, make_design
+from .forecaster import Forecaster, chances_from
+from .lexicon import Lexicon
+from .norms import Norms
+from .reasons import explain
+from .scorers import Scorers
+
+_FOLDER = "rebuttal"
+_SHIPPED = Path(__file__).parents[1] / "weights"
+_FILES = "forecaster.json", "vocabulary.txt", "scorers.safetensors"
+# Raise this when a change to the code changes what is read, so that cached readings lapse.
+_REVISION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class RebuttalModel:
+    scorers: Scorers
+    forecaster: Forecaster
+
+    @cached_property
+    def version(self) -> str:
+        return f"{digest(b''.join(self._encode()))[:16]}.{_REVISION}"
+
+    def read_reviews(self, texts: Sequence[str]) -> list[Critique]:
+        return read_reviews(texts, self.scorers)
+
+    def read_responses(self, texts: Sequence[str]) -> list[ResponseReading]:
+        """Each text is one comment."""
+        return self.scorers.read_responses(texts)
+
+    def cover(
+        self, threads: Iterable[Thread], critiques: Mapping[str, Critique], responses: Responses
+    ) -> dict[str, Coverage]:
+        """By review id, for the threads with a response. `critiques` are of the current texts."""
+        return cover(threads, critiques, responses, self.scorers.lexicon)
+
+    def forecast(
+        self, venue: Venue, norms: Norms, responses: Responses, readings: Readings
+    ) -> dict[str, Forecast]:
+        """By review id, for the threads with a basis. `venue` may hold any few of its dossiers."""
+        cases = gather_cases(venue, responses, readings, self.scorers.lexicon)
+        design = make_design(cases, norms, venue.rebuttal_open)
+        pushes = self.forecaster.contributions(design)
+        chances = chances_from(pushes.sum(axis=1), design.possible)
+        labels = self.forecaster.labels(chances)
+        forecasts = {}
+        for row, case in enumerate(cases):
+            stage, (up, keep, down) = STAGES[design.stages[row]], chances[row].tolist()
+            side, change = (1, "a fall") if labels[row] == DECREASE or down > up else (0, "a rise")
+            forecasts[case.review_id] = Forecast(
+                p_increase=up,
+                p_keep=keep,
+                p_decrease=down,
+                label=MOVES[labels[row]],
+                reasons=explain(
+                    case,
+                    stage,
+                    design.features[row],
+                    pushes[row, :-1, side],
+                    self.forecaster.moments,
+                    change,
+                ),
+                awaiting_response=stage is Stage.AWAITING,
+            )
+        return forecasts
+
+    def crossing(
+        self, dossier: Dossier, forecasts: Mapping[str, Forecast], line: AcceptanceLine
+    ) -> Crossing | None:
+        """None unless every rated review has a forecast."""
+        return crossing(dossier, forecasts, line, self.forecaster)
+
+    def save(self, folder: Path) -> None:
+        (folder / _FOLDER).mkdir(exist_ok=True)
+        for name, content in zip(_FILES, self._encode(), strict=True):
+            (folder / _FOLDER / name).write_bytes(content)
+
+    def _encode(self) -> tuple[bytes, bytes, bytes]:
+        lexicon = self.scorers.lexicon
+        arrays = {
+            "rarity": lexicon.rarity,
+            "codes": lexicon.codes,
+            "qualities": self.scorers.qualities.astype(np.float16),
+            "aspects": self.scorers.aspects.astype(np.float16),
+        }
+        return (
+            self.forecaster.model_dump_json(indent=1).encode() + b"\n",
+            "\n".join(lexicon.vocabulary).encode(),
+            save({name: np.ascontiguousarray(array) for name, array in arrays.items()}),
+        )
+
+
+def load_rebuttal_model(name_or_path: str | Path = "fast") -> RebuttalModel:
+    """All shipped text models share one rebuttal model, and so does a folder without its own."""
+    own = Path(name_or_path).expanduser() / _FOLDER
+    folder = own if own.is_dir() else _SHIPPED / _FOLDER
+    cure = "Write it again with `chairside train rebuttal`."
+    try:
+        return _decode(*((folder / name).read_bytes() for name in _FILES))
+    except OSError as error:
+        raise InputError(
+            error.filename or folder, error.strerror or "can't be read", cure
+        ) from error
+    except (ValueError, KeyError, SafetensorError) as error:
+        cause = "the rebuttal model is damaged, or was written by another version"
+        raise InputError(folder, cause, cure) from error
+
+
+def _decode(forecaster: bytes, vocabulary: bytes, weights: bytes) -> RebuttalModel:
+    arrays = load(weights)
+    # Bytes split at line ends alone, where a string would split at other characters too.
+    words = [word.decode() for word in vocabulary.splitlines()]
+    if len(words) + 1 != len(arrays["codes"]):
+        raise ValueError("the vocabulary belongs to other weights")
+    scorers = Scorers(
+        Lexicon(words, arrays["rarity"], arrays["codes"]),
+        arrays["qualities"].astype(np.float32),
+        arrays["aspects"].astype(np.float32),
+    )
+    return RebuttalModel(scorers, Forecaster.model_validate_json(forecaster))

@@ -1,0 +1,79 @@
+"""Puts the main reasons for a forecast into words."""
+
+from collections.abc import Mapping
+from statistics import fmean
+
+import numpy as np
+
+from ...core.arrays import Floats
+from .cases import Case
+from .features import GROUPS, NAMES, Stage
+from .forecaster import Moments
+
+_MOST = 3
+# In log odds: less than this changes a chance by under a fifth of itself.
+_NOTICEABLE = 0.18
+_FEW_ABOVE = 0.15
+_MEMBERS = np.array([[name in names for name in NAMES] for names in GROUPS.values()], float)
+
+# A sentence for each group, and its words for a first feature that is below and above the usual.
+_CONTRASTS = {
+    "text": ("The review's text is {} than its rating", "harsher", "kinder"),
+    "peer_text": ("The other reviews' texts are {} than their ratings", "harsher", "kinder"),
+    "offer": ("The review {} of changing the score", "does not speak", "speaks"),
+    "review_length": ("The review is {} than is usual here", "shorter", "longer"),
+    "review_time": ("The review came in {} than most", "earlier", "later"),
+    "confidence": ("The reviewer is {} confident than most", "less", "more"),
+    "peer_confidence": ("The other reviewers are {} confident than most", "less", "more"),
+    "revisions": ("The response says {} about changes already made", "little", "much"),
+    "quoted_offer": ("The response quotes {} to change the score", "no offer", "an offer"),
+    "response_time": ("The response came {} than most", "earlier", "later"),
+    "similarity": ("The response's words are {} the review's", "far from", "close to"),
+}
+
+
+def explain(
+    case: Case, stage: Stage, features: Floats, pushes: Floats, moments: Moments, change: str
+) -> tuple[str, ...]:
+    """`pushes` is what each feature adds to the log odds of `change`, such as "a rise"."""
+    named = dict(zip(NAMES, features.tolist(), strict=True))
+    by_group = zip(GROUPS, (_MEMBERS @ pushes).tolist(), strict=True)
+    strongest = sorted(by_group, key=lambda pair: -abs(pair[1]))[:_MOST]
+    reasons = [
+        f"{_fact(group, case, named, moments)}, which makes {change} "
+        f"{'more' if push > 0 else 'less'} likely."
+        for group, push in strongest
+        if abs(push) >= _NOTICEABLE
+    ]
+    if stage is Stage.UNANSWERED:
+        reasons.insert(0, "The authors did not respond, and then almost nobody moves.")
+    if not named["share_above"]:
+        reasons.insert(0, "The rating is already the best on the scale.")
+    return tuple(reasons[:_MOST]) or ("Nothing sets this review apart from most.",)
+
+
+def _fact(group: str, case: Case, named: Mapping[str, float], moments: Moments) -> str:
+    match group:
+        case "ratings":
+            return _ratings(case, named["share_above"])
+        case "length" if named["only_general"]:
+            return "The authors wrote only to all reviewers at once"
+        case "length":
+            words = case.response.words if case.response else 0
+            size = "shorter" if named["length"] < 0 else "longer"
+            return f"The response, at {words:,} words, is {size} than is usual here"
+        case "style":
+            return "The response's tone and detail differ from most"
+    sentence, below, above = _CONTRASTS[group]
+    first = GROUPS[group][0]
+    return sentence.format(above if named[first] > moments.get(first, (0, 1))[0] else below)
+
+
+def _ratings(case: Case, share_above: float) -> str:
+    own = f"This reviewer gave {case.own.rating:g}"
+    if 0 < share_above < _FEW_ABOVE:
+        own += " (few ratings here are better)"
+    if not case.peers:
+        return own
+    others = "the others averaged" if len(case.peers) > 1 else "the other"
+    return f"{own} and {others} {round(fmean(peer.rating for peer in case.peers), 1):g}"

@@ -1,0 +1,79 @@
+"""Measures the rebuttal model, as tables."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+
+from ..core.progress import Progress, silent
+from ..model.corpus import PastVenue
+from ..model.evaluation.tables import Table
+from ..model.rebuttal import scorer_evaluation
+from ..model.rebuttal.alignment_evaluation import evaluate_alignment, evaluate_concerns
+from ..model.rebuttal.exchange import Rebuttal, compare
+from ..model.rebuttal.forecast_evaluation import evaluate_forecaster
+from ..model.rebuttal.model import RebuttalModel
+from ..model.rebuttal.protocol_evaluation import run_protocol
+from ..model.rebuttal.scorers import QUALITIES
+from .models import Models
+from .rebuttal_labels import read_disapere, read_labels
+from .rebuttal_training import gather_examples, read_earlier_texts, read_responses, train_forecaster
+
+
+def measure_scorers(
+    labels: Path, venues: Sequence[PastVenue], model: RebuttalModel, progress: Progress = silent
+) -> Iterator[Table]:
+    tables, scorers = read_labels(labels, scorer_evaluation.TEST_COLUMNS, "test"), model.scorers
+    yield scorer_evaluation.evaluate_scorers(tables, scorers)
+    yield scorer_evaluation.evaluate_critique(tables, scorers)
+    yield scorer_evaluation.evaluate_rudeness(tables, scorers)
+    if pairs := read_disapere(labels):
+        yield evaluate_concerns(pairs, scorers)
+        yield evaluate_alignment(pairs, scorers)
+    for past in venues:
+        yield from _extremes(past, model, progress)
+
+
+def measure_forecaster(
+    past: PastVenue, others: Sequence[PastVenue], models: Models, progress: Progress = silent
+) -> Iterator[Table]:
+    """With `others`, a forecaster trained on them alone takes the place of the model's own."""
+    past = replace(past, venue=past.venue.by_scale()[0]) if past.venue.dossiers else past
+    examples = gather_examples(
+        past, models.rebuttal, read_earlier_texts(past, models, progress), progress
+    )
+    if others:
+        start, name = train_forecaster(others, models, True, progress), "trained on the others"
+    else:
+        start, name = models.rebuttal.forecaster, "the model as it is"
+    progress("Cross-validating", None)
+    return evaluate_forecaster(past, examples, start, name)
+
+
+def measure_protocol(
+    past: PastVenue,
+    model: RebuttalModel,
+    classifier: str,
+    repeats: int,
+    progress: Progress = silent,
+) -> Iterator[Table]:
+    return run_protocol(gather_examples(past, model, {}, progress), classifier, repeats, progress)
+
+
+def _extremes(past: PastVenue, model: RebuttalModel, progress: Progress) -> Iterator[Table]:
+    responses = read_responses(past.venue, model, progress)
+    pairs = [
+        (thread.review.text, Rebuttal.of(thread.direct_responses or thread.responses, responses))
+        for thread in past.venue.threads()
+        if thread.responses
+    ]
+    sentences: list[str] = []
+    scores: list[list[float]] = []
+    for rebuttal in (exchange.rebuttal for exchange in compare(pairs, model.scorers.lexicon)):
+        sentences += compress(rebuttal.sentences(), rebuttal.is_own)
+        scores += rebuttal.scores[rebuttal.is_own].tolist()
+    for quality, column in zip(QUALITIES, np.reshape(scores, (-1, len(QUALITIES))).T, strict=True):
+        rows = scorer_evaluation.extreme_sentences(sentences, column)
+        yield Table(f"{past.name}: the top and bottom sentences in {quality}", rows)
