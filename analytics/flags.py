@@ -69,7 +69,7 @@ def _decision_at_odds(report: Report, standards: Standards) -> Flag | None:
         f"{number(line.mean)} at which this venue's decisions turn."
     )
     facts = (dossier.accepted, sorted(dossier.ratings))
-    return _flag(Reason.DECISION_AT_ODDS, round(8 + 10 * gap, 3), text, facts)
+    return _flag(Reason.DECISION_AT_ODDS, round(3 + 20 * gap, 3), text, facts)
 
 
 def _too_few_reviews(report: Report, standards: Standards) -> Flag | None:
@@ -94,10 +94,13 @@ def _mismatch(report: Report, standards: Standards) -> Flag | None:
                 f"{_names([thread], report)} gave {number(rating)}, but the text reads like "
                 f"{number(implied.expected, 1)}."
             )
+            if thread.change:
+                sentences.append("The rating has changed, and the text may be older than that.")
     if not threads:
         return None
     facts = [(thread.review.rating, thread.review.text) for thread in threads]
-    return _flag(Reason.MISMATCH, 4 + len(threads), " ".join(sentences), facts, threads)
+    weight = 3 + sum(1 if thread.change else 2.5 for thread in threads)
+    return _flag(Reason.MISMATCH, weight, " ".join(sentences), facts, threads)
 
 
 def _disagreement(report: Report, standards: Standards) -> Flag | None:

@@ -6,13 +6,28 @@ from ..core.rebuttals import Weakness
 from ..core.records import Status
 from ..core.reports import Report
 from ..core.venue import Thread
-from .wording import counted, listed, number, reviewer_name
+from .wording import counted, listed, number, opening_count, reviewer_name
 
 
 def summarize(report: Report) -> list[str]:
     """Where the submission stands. Nothing here quotes a review."""
     parts = (_status, _standing, _texts, _rebuttal, _concerns)
     return [sentence for part in parts if (sentence := part(report))]
+
+
+def describe_line(report: Report) -> str:
+    """The same for all reports on one scale. Empty where there are no ratings yet."""
+    line = report.line
+    if line is None:
+        return ""
+    band = number(line.borderline_low)
+    if line.borderline_high != line.borderline_low:
+        band += f" to {number(line.borderline_high)}"
+    return (
+        f"The acceptance line is {number(line.mean)}: the mean rating that the top "
+        f"{number(100 * report.accept_rate, 1)}% of reviewed submissions reach. "
+        f"Borderline is a mean of {band}."
+    )
 
 
 def shared_concerns(report: Report) -> dict[Weakness, list[Thread]]:
@@ -43,7 +58,7 @@ def _standing(report: Report) -> str:
     if mean is None:
         return f"It has {counted(len(dossier.threads), 'review')}, and no rating."
     ratings = listed(number(rating) for rating in sorted(dossier.ratings))
-    text = f"{counted(len(dossier.ratings), 'reviewer')} rated it {ratings}"
+    text = f"{opening_count(len(dossier.ratings), 'reviewer')} rated it {ratings}"
     if len(dossier.ratings) > 1:
         text += f", a mean of {number(mean)}"
     if line is None:
@@ -67,7 +82,7 @@ def _texts(report: Report) -> str:
         return ""
     if flagged := sum(text_rating.flagged for text_rating in judged):
         verb = "reads" if flagged == 1 else "read"
-        return f"{counted(flagged, 'review')} {verb} differently from the rating given."
+        return f"{opening_count(flagged, 'review')} {verb} differently from the rating given."
     return "No rating stands out against its text."
 
 

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 from ..core.venue import Dossier, Thread
 
+_NUMERALS = ("One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
+
 
 def number(value: float, digits: int = 2) -> str:
     """Without trailing zeros: 6, 5.5, 5.67."""
@@ -19,6 +21,13 @@ def percent(probability: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def opening_count(count: int, noun: str) -> str:
+    """For the start of a sentence, where a digit would run into the figure before it."""
+    if not 0 < count <= len(_NUMERALS):
+        return counted(count, noun)
+    return counted(count, noun).replace(str(count), _NUMERALS[count - 1], 1)
 
 
 def listed(items: Iterable[str]) -> str:

@@ -8,11 +8,13 @@ from pathlib import Path
 
 from ..analytics import tables
 from ..analytics.pages import Links, render_queue, render_submission
+from ..analytics.summary import describe_line
 from ..analytics.templating import ASSETS
 from ..analytics.triage import rank
 from ..core.codec import digest
 from ..core.records import Export
 from ..core.reports import QueueEntry, Report
+from ..core.scales import Scale
 from ..core.venue import Venue
 from ..plugin.cmt.results import write_results
 from .staging import staged_output
@@ -31,18 +33,19 @@ def write_reports(
     from_queue = Links("assets", "index.html", lambda id: f"submissions/{names[id]}")
     entries: list[QueueEntry] = []
     reviews: list[tables.Row] = []
+    lines: dict[Scale, str] = {}
     with staged_output(folder, "report") as stage:
         (stage / "submissions").mkdir()
         for report in reports:
             page = stage / "submissions" / names[report.dossier.id]
             page.write_text(render_submission(report, from_page), encoding="utf-8")
+            lines[report.dossier.scale] = describe_line(report)
             entries.append(report.entry())
             reviews += tables.review_rows(report)
         ranked = rank(entries)
+        notes = [*filter(None, lines.values()), *export.notices]
         problems = [str(problem) for problem in export.problems]
-        queue = render_queue(
-            venue.name, ranked, from_queue, notes=export.notices, problems=problems
-        )
+        queue = render_queue(venue.name, ranked, from_queue, notes=notes, problems=problems)
         (stage / "index.html").write_text(queue, encoding="utf-8")
         tables.write_csv(stage / "reviews.csv", tables.REVIEW_COLUMNS, reviews)
         submissions = tables.submission_rows(ranked)

@@ -129,7 +129,7 @@ def test_the_summary_tells_the_story():
     records = [*rated(6, 3, 3), review(1, 4, before_rebuttal=True), comment("a", "p1-1")]
     assert summarize(report_on(*records, decision(False))) == [
         "The decision is “Reject”.",
-        "3 reviewers rated it 3, 3 and 6, a mean of 4, which is short of the acceptance line "
+        "Three reviewers rated it 3, 3 and 6, a mean of 4, which is short of the acceptance line "
         "of 6.33.",
         "The authors responded to 1 of 3 reviews; Reviewer 1 went from 4 to 6.",
     ]

@@ -1,0 +1,97 @@
+"""The static pages, as a chair uses them in Chromium."""
+
+import csv
+
+import pytest
+from click.testing import CliRunner
+from support.browser import chromium
+from support.factories import PLAIN_TEXT
+
+from chairside.cli.main import main
+
+SCRIPT = "</template></script><img src=x onerror=\"document.title='run'\">"
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pages")
+    with (folder / "reviews.csv").open("w", newline="", encoding="utf-8") as file:
+        table = csv.writer(file)
+        table.writerow(["submission_id", "title", "track", "rating", "text", "response"])
+        for paper in range(130):
+            for rating in (3 + paper % 5, 3 + paper % 4, 4 + paper % 3):
+                track = "Theory" if paper % 2 else "Systems"
+                table.writerow([paper, f"Étude {paper}", track, rating, PLAIN_TEXT, ""])
+        table.writerow(["../evil", f"={SCRIPT}", SCRIPT, 5, f"{PLAIN_TEXT} {SCRIPT}", SCRIPT])
+    arguments = ["report", str(folder / "reviews.csv"), "--out", str(folder / "out")]
+    result = CliRunner().invoke(main, arguments, env={"CHAIRSIDE_HOME": str(folder / "home")})
+    assert result.exit_code == 0, result.output
+    return folder / "out"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as opened:
+        yield opened
+
+
+@pytest.fixture
+def page(browser, site):
+    context = browser.new_context(offline=True)
+    page = context.new_page()
+    faults = []
+    page.on("pageerror", faults.append)
+    page.on("requestfailed", faults.append)
+    page.goto((site / "index.html").as_uri())
+    yield page
+    context.close()
+    assert faults == []
+
+
+def titles(page):
+    return page.locator("#queue tbody a").all_inner_texts()
+
+
+def test_the_queue_pages_searches_and_filters(page):
+    assert len(titles(page)) == 100
+    page.click("#more")
+    assert len(titles(page)) == 131
+    page.fill("[name=search]", "etude 12")
+    page.select_option("[name=track]", "Theory")
+    assert set(titles(page)) == {f"Étude {number}" for number in (121, 123, 125, 127, 129)}
+    page.fill("[name=search]", "no such thing")
+    assert page.inner_text("#shown") == "No submission matches."
+
+
+def test_a_reason_shows_as_many_rows_as_it_counts(page):
+    chip = page.locator(".chips label", has_text="Borderline")
+    chip.click()
+    assert len(titles(page)) == int(chip.locator("b").inner_text()) > 0
+
+
+def test_the_queue_sorts_both_ways(page):
+    for is_descending in (False, True):
+        page.get_by_role("button", name="Mean rating").click()
+        means = list(map(float, page.locator("[data-label=Mean] b").all_inner_texts()))
+        assert means == sorted(means, reverse=is_descending)
+        assert means[0] != means[-1]
+
+
+def test_script_stays_text_and_a_formula_too(page, site):
+    page.fill("[name=search]", "evil")
+    assert titles(page) == [f"={SCRIPT}"]
+    page.click("#queue tbody a")
+    assert page.url.startswith((site / "submissions").as_uri())
+    assert page.inner_text("h1") == f"={SCRIPT}"
+    assert page.text_content(".review").count(SCRIPT) >= 2
+    assert page.locator("img").count() == 0
+    with (site / "submissions.csv").open(encoding="utf-8") as file:
+        assert f"'={SCRIPT}" in [row["title"] for row in csv.DictReader(file)]
+
+
+def test_both_pages_fit_a_phone(page):
+    page.set_viewport_size({"width": 360, "height": 740})
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.click("#queue tbody a")
+    page.wait_for_selector(".review")
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
