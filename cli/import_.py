@@ -10,7 +10,7 @@ from ..core.pseudonyms import Pseudonyms
 from ..core.records import UNDATED
 from ..core.settings import load_settings
 from ..core.store.database import Store
-from ..workers.importing import import_inputs
+from ..plugin.importing import import_inputs
 from . import options
 from .console import describe, progress_bars
 

@@ -1,7 +1,6 @@
 """What the readers collect. Reviews wait as drafts, since a form is known only from all of them."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -33,7 +32,7 @@ class Draft:
     """A review whose answers are not yet understood."""
 
     review: Review
-    answers: Mapping[str, str]
+    answers: dict[str, str]
     """By key, in the form's order, without blanks. An option with a value is "5: its label"."""
     layout: Layout
     source: str

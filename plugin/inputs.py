@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import datetime
+from itertools import filterfalse
 from pathlib import Path
 
 from ..core.config import VenueConfig
 from ..core.errors import InputError
 from ..core.progress import Advance, Progress, silent
 from ..core.pseudonyms import Pseudonyms
-from ..core.records import Export
+from ..core.records import Export, Submission
 from .batch import Batch, Draft
 from .cmt.exports import Exports
 from .files import plain
@@ -21,7 +22,7 @@ from .files.sources import EXPORT_AGAIN, Format, Source, counted, find_sources
 from .files.tables import Table, read_tables
 from .forms.description import describe_decisions, describe_direction
 from .forms.reviews import read_reviews
-from .openreview.notes import add_dump
+from .openreview.notes_dump import Dumps
 
 _EARLIER_NAME = re.compile(r"snapshot|\bbefore\b|\bpre ?rebuttal\b")
 _SPREADSHEETS = (Format.XML, Format.XLS, Format.XLSX, Format.TEXT)
@@ -60,24 +61,15 @@ def collect(
     with ExitStack() as stack:
         declared = find_sources(Path(before), stack) if before else []
         found = {source.name: source for path in given for source in find_sources(path, stack)}
-        snapshots = [source for source in found.values() if _is_named_as_earlier(source)]
         # A file given with --before may well lie in the input's folder too.
-        is_declared = {source.name for source in declared}.__contains__
-        for source in found.values():
-            if source not in snapshots and (source.was_named or not is_declared(source.name)):
-                reader.read(source, earlier=False)
-        has_reviews = bool(batch.drafts)
-        for source in snapshots:
-            if not has_reviews and (source.was_named or not is_declared(source.name)):
-                reader.read_snapshot(source, earlier=False)
-            elif not before:
-                reader.read_snapshot(source, earlier=True)
-            elif not is_declared(source.name):
-                reader.skipped.append(source)
-        reader.cmt.finish()
-        _require_content(batch, given)
+        taken = {source.name for source in declared}
+        sources = [s for s in found.values() if s.was_named or s.name not in taken]
+        reader.read_current(sources, has_earlier=bool(before))
         if before:
             reader.read_earlier(Path(before), declared)
+    reader.cmt.finish()
+    reader.dumps.finish()
+    _require_content(batch, given)
     batch.drafts = _without_repeats(batch)
     batch.takes_chair_notes = reader.cmt.is_used
     batch.notices += _describe_skipped(reader.skipped)
@@ -102,7 +94,7 @@ class _Reader:
 
     def __init__(self, batch: Batch, advance: Advance) -> None:
         self.batch, self.advance = batch, advance
-        self.cmt = Exports(batch)
+        self.cmt, self.dumps = Exports(batch), Dumps(batch)
         self.skipped: list[Source] = []
 
     def read(self, source: Source, earlier: bool) -> bool:
@@ -117,11 +109,17 @@ class _Reader:
         self.skipped.append(source)
         return False
 
-    def read_snapshot(self, source: Source, earlier: bool) -> None:
-        if self.read(source, earlier):
-            state = "the state before the rebuttal, going by its name"
-            state = state if earlier else "the current state, since no other file has reviews"
-            self.batch.notices.append(f"{source.name} is read as {state}.")
+    def read_current(self, sources: Sequence[Source], has_earlier: bool) -> None:
+        for source in filterfalse(_is_named_as_earlier, sources):
+            self.read(source, earlier=False)
+        earlier = bool(self.batch.drafts)
+        for source in filter(_is_named_as_earlier, sources):
+            if earlier and has_earlier:
+                self.skipped.append(source)
+            elif self.read(source, earlier):
+                state = "the state before the rebuttal, going by its name"
+                state = state if earlier else "the current state, since no other file has reviews"
+                self.batch.notices.append(f"{source.name} is read as {state}.")
 
     def read_earlier(self, path: Path, sources: Sequence[Source]) -> None:
         count = len(self.batch.drafts) + len(self.batch.earlier_ratings)
@@ -133,14 +131,11 @@ class _Reader:
 
     def _recognises(self, source: Source, earlier: bool) -> bool:
         if source.format is Format.JSON:
-            known = len(self.batch.problems)
             items = counted(json_items(source, self.batch.problems), self.advance)
-            if add_dump(self.batch, items, source.name, earlier):
-                return True
-            del self.batch.problems[known:]  # They were no bad notes, but no notes at all.
-        elif source.format is Format.PDF:
+            return self.dumps.add(items, source.name, earlier)
+        if source.format is Format.PDF:
             return not earlier and self.cmt.add_pdf(source)
-        elif source.format in _SPREADSHEETS:
+        if source.format in _SPREADSHEETS:
             tables = read_tables(source, self.advance)
             return sum(self._add_table(table, earlier) for table in tables) > 0
         return False
@@ -163,7 +158,10 @@ def _is_named_as_earlier(source: Source) -> bool:
 
 
 def _require_content(batch: Batch, paths: Sequence[Path]) -> None:
-    if batch.drafts or batch.records:
+    if any(not draft.review.before_rebuttal for draft in batch.drafts):
+        return
+    # An import may add rebuttals or decisions to what is stored, but nothing else can use them.
+    if any(batch.as_of or isinstance(record, Submission) for record in batch.records):
         return
     where = ", ".join(map(str, paths))
     if batch.earlier_ratings:

@@ -93,6 +93,8 @@ def _form_table(detection: Detection, form: Form | InputError, by_wording: bool)
         return table
     settings = _reworded(form.as_config(), detection) if by_wording else form.as_config()
     for key, value in settings.model_dump(mode="json", exclude_none=True).items():
+        if key == "scale" and form.words and not detection.config.scale:
+            continue  # The words make the scale, and would be at odds with it once edited.
         if key == "scale":
             value = [int(step) if step.is_integer() else step for step in value]
         if key == "scale" and form.scale and form.scale.provisional:

@@ -1,14 +1,20 @@
 """Tells CMT's exports apart by their columns, and reads the columns that they share."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
 
-from ...core.errors import Problem
+from ...core.records import Submission
 from ..batch import Batch, Layout
-from ..files.cells import NUMBER, is_blank, plain_words, puts_day_first, read_id, read_time
+from ..files.cells import (
+    is_blank,
+    plain_words,
+    puts_day_first,
+    read_number,
+    read_time,
+)
 from ..files.tables import Line, Table
 from ..forms import wording
 from ..forms.options import LONGEST_OPTION, numbered
@@ -18,8 +24,8 @@ META_NAME, META_EMAIL = "metareviewername", "metarevieweremail"
 MESSAGE = ("message", "comment", "comments", "text", "post", "body", "content", "discussion")
 
 # The wording holds brackets and line breaks of its own, so only the two ends can be relied on.
-_QUESTION = re.compile(r"q[\s_]*(\d+)(?![^\W_])[\s_:.]*(.*)", re.IGNORECASE | re.DOTALL)
-_VALUE = re.compile(r"[\s_]*[-–][\s_]*value[\s_]*$", re.IGNORECASE)
+_QUESTION = re.compile(r"q[ _]?(\d{1,4})(?![^\W_])[ _:.]*(.*)", re.IGNORECASE)
+_VALUE = re.compile(r"[-–][ _]?value[ _]?$", re.IGNORECASE)
 _UNNAMED_SHEET = re.compile(r"(?:sheet|tabelle|feuil|hoja|foglio|blad|planilha) ?\d*|reviews\w*")
 
 
@@ -64,15 +70,14 @@ def kind_of(table: Table) -> Kind | None:
     return None
 
 
-def rows(batch: Batch, table: Table) -> Iterator[tuple[str, Line]]:
-    """Each row with its Paper ID."""
-    for line in table.lines():
-        paper = read_id(line.get("paperid"))
-        if paper and " " not in paper:
-            yield paper, line
-        else:
-            cause = "the row was skipped because it has no Paper ID"
-            batch.problems.append(Problem(table.source.name, line.place, cause))
+def submission(paper: str, line: Line, track: str) -> Submission:
+    """Undated, so that a mention in a Reviews export never replaces the Papers export's record."""
+    return Submission(
+        id=paper,
+        number=int(paper) if paper.isdecimal() and len(paper) < 10 else None,
+        title=" ".join(line.get("papertitle", "title").split()),
+        track=line.get("trackname", "track") or track,
+    )
 
 
 def layout(track: str, questions: Mapping[str, Column]) -> Layout:
@@ -84,10 +89,10 @@ def layout(track: str, questions: Mapping[str, Column]) -> Layout:
 def question_columns(table: Table) -> dict[str, Column]:
     columns: dict[str, Column] = {}
     for index, header in enumerate(table.header):
-        if match := _QUESTION.fullmatch(header):
+        if match := _QUESTION.fullmatch(" ".join(header.split())):
             text = match[2][1:].removesuffix(")") if match[2].startswith("(") else match[2]
             text, is_value = _VALUE.subn("", text)
-            column = columns.setdefault(f"Q{int(match[1])}", Column(" ".join(text.split())))
+            column = columns.setdefault(f"Q{int(match[1])}", Column(text.strip()))
             if is_value or column.answer is not None:
                 column.value = index
             else:
@@ -112,7 +117,8 @@ def read_answers(
     answers = {}
     for key, column in columns.items():
         answer, value = (_cell(line, index) for index in (column.answer, column.value))
-        if re.fullmatch(NUMBER, value):
+        if (number := read_number(value)) is not None:
+            value = f"{number:g}"
             inner = numbered(answer)
             label = inner.label if inner else answer
             answer = f"{value}: {label[: LONGEST_OPTION // 2]}" if label else value

@@ -8,7 +8,7 @@ from dataclasses import replace
 from hashlib import sha256
 
 from ...core.records import SECTION_BREAK, Comment, MetaReview, Role
-from ..batch import Batch
+from ..batch import Batch, Draft
 from ..files.tables import Line, Table
 from ..forms.detection import likeliest_rating
 from ..forms.options import numbered, short_label
@@ -33,6 +33,11 @@ class Committee:
         yield from (replace(review, text=self._scrubbed(review)) for review in self._meta_reviews)
         yield from (self._signed(post, poster) for post, poster in self._posts)
 
+    def remove_names(self, draft: Draft) -> None:
+        members = self._members[draft.review.submission_id]
+        for key in draft.answers.keys() - draft.layout.choices:
+            draft.answers[key] = people.without_full_names(draft.answers[key], members)
+
     def join(self, paper: str, member: Member) -> None:
         """A member with the public's role is only a name to remove."""
         if member not in self._members[paper]:
@@ -40,7 +45,7 @@ class Committee:
 
     def add_meta_reviews(self, table: Table) -> None:
         questions = columns.question_columns(table)
-        rows = list(columns.rows(self.batch, table))
+        rows = list(table.lines(("paperid",), self.batch.problems))
         answers = [columns.read_answers(line, questions, {}) for _, line in rows]
         asked = survey(columns.layout("", questions), answers)
         rating = likeliest_rating(asked)
@@ -64,7 +69,7 @@ class Committee:
     def add_discussion(self, table: Table) -> None:
         rows = [
             (paper, line)
-            for paper, line in columns.rows(self.batch, table)
+            for paper, line in table.lines(("paperid",), self.batch.problems)
             if line.get(*columns.MESSAGE)
         ]
         dates = [line.get("date", "posted", "postedon", "created", "time") for _, line in rows]

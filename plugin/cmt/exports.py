@@ -1,21 +1,21 @@
 """Reads CMT's exports. They refer to each other, so some records wait until all are read."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
 from ...core.errors import InputError, Problem
-from ...core.records import SECTION_BREAK, UNDATED, Comment, Review, Role, Submission
+from ...core.records import SECTION_BREAK, Comment, Role, Submission
 from ..batch import Batch, Draft
-from ..files.cells import read_id
 from ..files.sources import Source
-from ..files.tables import Line, Table
+from ..files.tables import Table
 from ..forms import wording
 from ..forms.questions import is_tick
 from . import columns, feedback, people
-from .columns import REVIEWER_EMAIL, REVIEWER_NAME, Kind
+from .columns import Kind
 from .committee import Committee
 from .people import Member
+from .reviews import read_reviews
 
 
 class Exports:
@@ -24,6 +24,7 @@ class Exports:
     def __init__(self, batch: Batch) -> None:
         self.batch = batch
         self.is_used = False
+        self._drafts: list[Draft] = []
         self._mentioned: dict[str, Submission] = {}
         self._statuses: dict[str, tuple[str, str]] = {}
         self._committee = Committee(batch)
@@ -53,12 +54,14 @@ class Exports:
         try:
             self._feedback[paper].append(feedback.pdf_text(source))
         except ValueError as error:
-            self.batch.problems.append(
-                Problem(source.name, f"paper {paper}", f"the rebuttal {error}")
-            )
+            # The authors chose the file's name, and may have put their own in it.
+            folder = str(source.path.parent)
+            self.batch.problems.append(Problem(folder, f"paper {paper}", f"the rebuttal {error}"))
         return True
 
     def finish(self) -> None:
+        for draft in self._drafts:
+            self._committee.remove_names(draft)
         records = self.batch.records
         records += (s for paper, s in self._mentioned.items() if paper not in self._statuses)
         for paper, texts in self._feedback.items():
@@ -66,63 +69,17 @@ class Exports:
         records += self._committee.records()
 
     def _add_reviews(self, table: Table, earlier: bool) -> None:
-        batch, track = self.batch, columns.track_of(table)
-        questions = columns.question_columns(table)
-        layout = columns.layout(track, questions)
-        labels: dict[str, str] = {}
-        counts: Counter[str] = Counter()
-        drafts, dates = [], []
-        for paper, line in columns.rows(self.batch, table):
-            counts[paper] += 1
-            review, member = self._reviewer(paper, line, counts[paper])
-            answers = columns.read_answers(line, questions, labels)
-            drafts.append(
-                Draft(
-                    review=replace(review, before_rebuttal=earlier),
-                    answers={k: people.without_signature(a, member) for k, a in answers.items()},
-                    layout=layout,
-                    source=table.source.name,
-                    place=line.place,
-                )
-            )
-            dates.append((line.get("created"), line.get("lastmodified")))
-            self._committee.join(paper, member)
-            if not earlier and paper not in self._mentioned:
-                # Undated, so that it never replaces the fuller record from a Papers export.
-                self._mentioned[paper] = _submission(paper, line, track)
-        cells = ((d.place, cell) for d, pair in zip(drafts, dates, strict=True) for cell in pair)
-        times = columns.read_times(batch, table, cells)
-        for draft, (created, edited) in zip(drafts, dates, strict=True):
-            review = replace(draft.review, created=times.get(created), edited=times.get(edited))
-            batch.drafts.append(replace(draft, review=review))
-        if not table.has("reviewernumber"):
-            batch.notices.append(
-                f"{table.source.name} has no Reviewer Number, so a rebuttal's parts for "
-                '"Reviewer 2" may not reach the right review.'
-            )
-
-    def _reviewer(self, paper: str, line: Line, position: int) -> tuple[Review, Member]:
-        name, address = line.get(REVIEWER_NAME), line.get(REVIEWER_EMAIL)
-        pseudonym = self.batch.pseudonyms(address or name) if address or name else None
-        number = read_id(line.get("reviewernumber")).removeprefix("#")
-        if not number.isdecimal():
-            # A position would shift between exports, and pair one reviewer's states with another's.
-            number = (
-                self.batch.pseudonyms(f"{paper} {pseudonym}")[:6] if pseudonym else f"{position}"
-            )
-        review = Review(
-            id=f"{paper}-{number}",
-            submission_id=paper,
-            at=self.batch.at,
-            seen=self.batch.as_of,
-            signature=f"Reviewer {number}",
-            reviewer_id=pseudonym,
-        )
-        return review, Member(Role.REVIEWER, review.signature, name, address)
+        drafts, submissions = read_reviews(self.batch, table, self._committee)
+        if earlier:
+            drafts = [replace(d, review=replace(d.review, before_rebuttal=True)) for d in drafts]
+        else:
+            self._mentioned |= {submission.id: submission for submission in submissions}
+        self._drafts += drafts
+        self.batch.drafts += drafts
 
     def _add_papers(self, table: Table) -> None:
         table.refuse_doubles("paperid", "status")
-        for paper, line in columns.rows(self.batch, table):
+        for paper, line in table.lines(("paperid",), self.batch.problems):
             status = line.get("status")
             first, source = self._statuses.setdefault(paper, (status, table.source.name))
             if first != status:
@@ -133,7 +90,7 @@ class Exports:
             authors = f"{line.get('authoremails')};{line.get('primarycontactauthoremail')}"
             areas = f"{line.get('primarysubjectarea')};{line.get('secondarysubjectareas')}"
             submission = replace(
-                _submission(paper, line, columns.track_of(table)),
+                columns.submission(paper, line, columns.track_of(table)),
                 at=self.batch.at,
                 abstract=line.get("abstract"),
                 subject_areas=tuple(filter(None, map(str.strip, areas.split(";")))),
@@ -155,7 +112,7 @@ class Exports:
         ]
         if secret:
             self.batch.notices.append(f"Author feedback: {', '.join(secret)} is for chairs alone.")
-        for paper, line in columns.rows(self.batch, table):
+        for paper, line in table.lines(("paperid",), self.batch.problems):
             for key, answer in columns.read_answers(line, questions, {}).items():
                 if key in secret or questions[key].value is not None or is_tick(answer):
                     continue
@@ -177,13 +134,3 @@ class Exports:
                 parent_id=None if number is None else f"{paper}-{number}",
                 text=SECTION_BREAK.join(pieces),
             )
-
-
-def _submission(paper: str, line: Line, track: str) -> Submission:
-    return Submission(
-        id=paper,
-        at=UNDATED,
-        number=int(paper) if paper.isdecimal() and len(paper) < 10 else None,
-        title=" ".join(line.get("papertitle", "title").split()),
-        track=line.get("trackname", "track") or track,
-    )

@@ -7,7 +7,6 @@ from ...core.records import Role
 
 _ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})*\.[a-zA-Z]{2,}")
 _NOT_NAMES = frozenset({"reviewer", "meta", "chair", "area", "senior", "the", "prof", "van", "von"})
-_SHORTEST_FULL_NAME = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,17 +37,25 @@ def addresses(cell: str) -> list[str]:
     return _ADDRESS.findall(cell.replace("*", " "))
 
 
-def without_signature(text: str, member: Member) -> str:
-    """For a review, where a part of a name is more likely a citation than the writer."""
-    for known in (member.address, member.name):
-        if len(known) >= _SHORTEST_FULL_NAME and known in text and not known.isalpha():
-            text = text.replace(known, member.alias)
+def without_full_names(text: str, members: list[Member]) -> str:
+    """For a review, where a name may be a citation: an alias would tell who a reviewer is."""
+    for member in members:
+        if member.address:
+            text = text.replace(member.address, "[address]")
+        if " " in member.name and member.name in text and not _is_placeholder(member.name):
+            text = re.sub(rf"(?<!\w){re.escape(member.name)}(?!\w)", "[name]", text)
     return text
+
+
+def _is_placeholder(name: str) -> bool:
+    """Such as "Reviewer 2", from a chair who made the export anonymous."""
+    return all(part in _NOT_NAMES or part.isdigit() for part in _parts(name))
 
 
 def without_names(text: str, members: list[Member]) -> str:
     """For a discussion, where people greet each other by any part of their names."""
     text = _ADDRESS.sub("[address]", text)
+    members = [member for member in members if not _is_placeholder(member.name)]
     aliases: dict[str, str] = {}
     for member in members:
         parts = _parts(member.name)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 from dateutil import parser
 
@@ -11,7 +12,12 @@ _BLANKS = frozenset(
 )
 _LONGEST_BLANK = 12
 NUMBER = r"[-+−–]?\d{1,9}(?:[.,]\d{1,20})?"
-_WHOLE_NUMBER = re.compile(r"(\d+)[.,]0+|(\d{1,3}(?:,\d{3})+)(?:\.0+)?")
+_UNSIGNED = r"\d{1,15}(?:[.,]\d{1,20})?"
+_FORMATTED_NUMBER = re.compile(
+    rf"(?P<plain>[-+−–]?(?:{_UNSIGNED}|\.\d{{1,20}})(?:[eE][-+]?\d\d?)?)"
+    rf"|\((?P<a>{_UNSIGNED})\)|(?P<b>{_UNSIGNED})-"
+)
+_WHOLE_NUMBER = re.compile(r"(\d+)(?:\.0+|,00?)?|(\d{1,3}(?:,\d{3})+)(?:\.0+)?")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _SERIAL_DATE = re.compile(r"[3-7]\d{4}(?:[.,]\d+)?")
 _CMT_DATE = "%m/%d/%Y %I:%M:%S %p %z"
@@ -25,6 +31,7 @@ def is_blank(cell: str) -> bool:
     return len(text) <= _LONGEST_BLANK and text.casefold() in _BLANKS
 
 
+@lru_cache(maxsize=4096)
 def plain_words(text: str) -> str:
     """The same for "Paper ID", "paper_id", "PaperId" and "# Paper  ID"."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", text))
@@ -41,14 +48,24 @@ def to_number(text: str) -> float:
     return float(text.replace(",", ".").replace("−", "-").replace("–", "-"))
 
 
+def read_number(cell: str) -> float | None:
+    """A cell that holds just a number, in any of a spreadsheet's formats: 2,5, 2.5E+00, (2), 2-."""
+    text = cell if cell.isascii() else unicodedata.normalize("NFKC", cell)
+    match = _FORMATTED_NUMBER.fullmatch(text.strip().removeprefix("'"))
+    if not match:
+        return None
+    return to_number(match["plain"]) if match["plain"] else -to_number(match["a"] or match["b"])
+
+
 def read_id(cell: str) -> str:
     """Undoes what a spreadsheet does to an id that looks like a number: 843.0, 1,843, '843."""
     text = cell.strip()
     if marked := re.fullmatch(r"'(\d+)|=\"(.*)\"", text):
         return marked[1] or marked[2]
-    if whole := _WHOLE_NUMBER.fullmatch(text):
+    if whole := _WHOLE_NUMBER.fullmatch(unicodedata.normalize("NFKC", text)):
         return whole[1] or whole[2].replace(",", "")
-    return text
+    number = read_number(text) if re.fullmatch(r"\d[.,]\d+[eE]\+\d+", text) else None
+    return str(round(number)) if number is not None and number < 1e6 else text
 
 
 def puts_day_first(cell: str) -> bool | None:

@@ -66,8 +66,7 @@ def _unreadable_workbook(source: Source) -> InputError:
 def _xls_rows(source: Source) -> Iterator[tuple[str, int, list[str]]]:
     import xlrd
 
-    with source.open() as stream:
-        content = stream.read()
+    content = source.read()
     try:
         book = xlrd.open_workbook(file_contents=content, logfile=io.StringIO(), ragged_rows=True)
     except Exception as error:  # A damaged file raises whatever the parser happens to trip on.
@@ -81,9 +80,8 @@ def _xls_rows(source: Source) -> Iterator[tuple[str, int, list[str]]]:
 def _xlsx_rows(source: Source) -> Iterator[tuple[str, int, list[str]]]:
     import openpyxl
 
-    with source.open() as stream:
-        # A workbook is a zip, whose reader seeks; that is slow inside another archive.
-        content = io.BytesIO(stream.read())
+    # A workbook is a zip, whose reader seeks; that is slow inside another archive.
+    content = io.BytesIO(source.read())
     try:
         with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(content, read_only=True, data_only=True)

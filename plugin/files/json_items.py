@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import orjson
@@ -11,27 +11,29 @@ import orjson
 from ...core.errors import InputError, Problem
 from . import limits
 from .sources import EXPORT_AGAIN, Source
+from .text import decode
 
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")
+_LAST_TOKEN = re.compile(r"[\w\\.+-]{0,20}\s*")
 _MOST_BAD_LINES = 1000
 
 
 def json_items(source: Source, problems: list[Problem]) -> Iterator[tuple[str, Any]]:
     """JSON Lines are streamed, and a broken line among good ones is only a problem."""
     with source.open_text() as stream:
-        lines = ((n, line) for n, line in enumerate(stream, start=1) if not _SPACE.fullmatch(line))
-        opening = [pair for _, pair in zip(range(2), lines, strict=False)]
-        # A document spread over many lines has no whole object on either of its first two.
-        if (
-            len(opening) == 2
-            and any(_is_object(line) for _, line in opening)
-            and "{" in opening[0][1][:2]
-        ):
+        lines = ((n, line.strip()) for n, line in enumerate(stream, start=1) if not line.isspace())
+        opening = list(islice(lines, 2))
+        if len(opening) == 2 and _are_json_lines(opening[0][1], opening[1][1]):
             yield from _lines(source, chain(opening, lines), problems)
             return
-    with source.open_text() as stream:
-        text = stream.read()
-    yield from _documents(source, text)
+    opening.clear()  # Its one line may be the whole document.
+    yield from _documents(source, decode(source.read()))
+
+
+def _are_json_lines(first: str, second: str) -> bool:
+    if first.startswith("[") or first.endswith(("{", "[", ":", ",")):
+        return False
+    return _is_object(second) or _is_object(first)
 
 
 def _is_object(line: str) -> bool:
@@ -53,22 +55,20 @@ def _lines(
     source: Source, lines: Iterator[tuple[int, str]], problems: list[Problem]
 ) -> Iterator[tuple[str, Any]]:
     bad: list[int] = []
-    number = 0
     for number, line in lines:
         try:
-            item = _parse(line)
+            item = _parse(line.removesuffix(","))
         except RecursionError as error:
             raise _too_deep(source, f"line {number}") from error
         except ValueError:
             bad.append(number)
             if len(bad) > _MOST_BAD_LINES:
-                break
+                cause = "too many lines are not valid JSON"
+                raise InputError(source.name, cause, EXPORT_AGAIN, f"line {bad[0]}") from None
         else:
             yield from _checked(source, f"line {number}", item, len(line))
-    if bad and bad[-1] == number:
-        is_cut = len(bad) <= _MOST_BAD_LINES
-        cause = "the file is cut short" if is_cut else "too many lines are not valid JSON"
-        raise InputError(source.name, cause, EXPORT_AGAIN, f"line {number}")
+    if bad[-1:] == [number] and line.startswith("{"):
+        raise InputError(source.name, "the file is cut short", EXPORT_AGAIN, f"line {number}")
     problems += (
         Problem(source.name, f"line {n}", "not valid JSON, so it was skipped") for n in bad
     )
@@ -84,7 +84,7 @@ def _documents(source: Source, text: str) -> Iterator[tuple[str, Any]]:
         except RecursionError as error:
             raise _too_deep(source, "") from error
         except json.JSONDecodeError as error:
-            is_cut = error.msg.startswith("Unterminated") or len(text[error.pos :].strip()) < 6
+            is_cut = error.msg.startswith("Unterminated") or _LAST_TOKEN.fullmatch(text, error.pos)
             cause = "the file is cut short" if is_cut else f"not valid JSON: {error.msg.lower()}"
             place = f"line {error.lineno}, column {error.colno}"
             raise InputError(source.name, cause, EXPORT_AGAIN, place) from error

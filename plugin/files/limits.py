@@ -4,10 +4,13 @@ from ...core.errors import InputError
 
 MB = 1024 * 1024
 
-FILE_BYTES = 4096 * MB
-UNPACKED_BYTES = 8192 * MB
+FILE_BYTES = 16_384 * MB
+"""Only a download of PDFs comes near it."""
+IN_MEMORY_BYTES = 4096 * MB
+"""For what can't be streamed: one JSON document, or a binary workbook."""
+UNPACKED_BYTES = 32_768 * MB
 """For all of an archive's members together, or for one compressed file."""
-PACKING_RATIO = 200
+PACKING_RATIO = 500
 """Reviews pack about 5 to 1 and spreadsheet markup 30 to 1. A bomb packs 1,000 to 1."""
 PACKING_RATIO_FROM = 64 * MB
 FILES = 250_000

@@ -30,11 +30,8 @@ def add_earlier_ratings(batch: Batch, table: Table) -> None:
     table.refuse_doubles("reviewid", "rating", "ratingbefore")
     column = "ratingbefore" if table.has("ratingbefore") else "rating"
     found: dict[str, EarlierRating] = {}
-    for line in table.lines():
-        review_id, answer = read_id(line.get("reviewid")), line.get(column)
-        if not review_id:
-            batch.problems.append(Problem(table.source.name, line.place, "it has no review_id"))
-        elif answer:
+    for review_id, line in table.lines(("reviewid",), batch.problems):
+        if answer := line.get(column):
             rating = EarlierRating(review_id, answer, table.source.name, line.place)
             first = found.setdefault(review_id, rating)
             if first.answer != answer:
@@ -60,16 +57,10 @@ def add_plain_table(batch: Batch, table: Table, earlier: bool) -> None:
         if name and column_key(name) not in _OWN_COLUMNS
     }
     layout = _layout(table, list(questions))
-    is_rated = any(wording.SCORE.search(plain_words(name)) for name in questions)
-    if not is_rated and all(
-        f.rating is None for f in (batch.config.form, *batch.config.tracks.values())
-    ):
-        cure = "Call the column of overall ratings `rating`, or name it under [form] in --config."
-        raise InputError(table.source.name, "it has no rating column", cure, "the header")
-    lines = _identified(batch, table)
+    _require_columns(batch, table, earlier)
+    rows = list(table.lines(_SUBMISSION, batch.problems))
     papers: dict[str, list[Line]] = {}
-    for line, review_id in zip(lines, _review_ids(batch, table, lines), strict=True):
-        submission_id = read_id(line.get(*_SUBMISSION))
+    for (submission_id, line), review_id in zip(rows, _review_ids(batch, table, rows), strict=True):
         papers.setdefault(submission_id, []).append(line)
         reviewer = read_id(line.get(*_REVIEWER))
         review = Review(
@@ -92,6 +83,18 @@ def add_plain_table(batch: Batch, table: Table, earlier: bool) -> None:
             _add_submission(batch, table, submission_id, own_lines)
 
 
+def _require_columns(batch: Batch, table: Table, earlier: bool) -> None:
+    names = (name for name in table.header if column_key(name) not in _OWN_COLUMNS)
+    is_rated = any(wording.SCORE.search(plain_words(name)) for name in names)
+    forms = (batch.config.form, *batch.config.tracks.values())
+    if not is_rated and all(form.rating is None for form in forms):
+        cure = "Call the column of overall ratings `rating`, or name it under [form] in --config."
+        raise InputError(table.source.name, "it has no rating column", cure, "the header")
+    if earlier and not table.has("reviewid"):
+        cure = "Add it, since nothing else tells which review an earlier rating belongs to."
+        raise InputError(table.source.name, "it has no review_id column", cure, "the header")
+
+
 def _layout(table: Table, questions: Sequence[str]) -> Layout:
     """The documented columns need no detection. Any others get it."""
     defaults: dict[str, str | tuple[str, ...]] = {
@@ -103,23 +106,9 @@ def _layout(table: Table, questions: Sequence[str]) -> Layout:
     return Layout(table.sheet, wordings, defaults=tuple(defaults.items()))
 
 
-def _identified(batch: Batch, table: Table) -> list[Line]:
-    lines = []
-    for line in table.lines():
-        if not line.get(*_SUBMISSION):
-            cause = "the row was skipped because it has no submission_id"
-        elif sum(map(bool, line.cells)) == 1 and " " in line.get(*_SUBMISSION):
-            cause = "the row was skipped because it is a remark, not a review"
-        else:
-            lines.append(line)
-            continue
-        batch.problems.append(Problem(table.source.name, line.place, cause))
-    return lines
-
-
-def _review_ids(batch: Batch, table: Table, lines: Sequence[Line]) -> list[str]:
+def _review_ids(batch: Batch, table: Table, rows: Sequence[tuple[str, Line]]) -> list[str]:
     """Ids that are unique in the venue, though a table may number its reviews paper by paper."""
-    pairs = [(read_id(line.get(*_SUBMISSION)), read_id(line.get("reviewid"))) for line in lines]
+    pairs = [(paper, read_id(line.get("reviewid"))) for paper, line in rows]
     papers_by_id = Counter(review_id for _, review_id in set(pairs) if review_id)
     is_by_paper = any(count > 1 for count in papers_by_id.values())
     if is_by_paper:

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -20,10 +21,15 @@ from .text import decode, text_stream
 Item = TypeVar("Item")
 
 _ITEMS_PER_TICK = 100
-_HEAD_BYTES = 4096
+_HEAD_BYTES = 1024
+_STRAY_NULS = 2
 _CLUTTER = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
 # A folder of Chairside's own results has such a file, and may lie inside the input's folder.
 _RESULTS_MARK = ".chairside-*.json"
+# What authors uploaded to CMT may hold anything, and is none of Chairside's business.
+_AUTHORS_FILE = re.compile(
+    r"(?:^|/)\d+/(?:submission|supplementary[ \w]*|camera ?ready|copyright)/[^/]*$", re.IGNORECASE
+)
 EXPORT_AGAIN = "Download or export it again."
 
 
@@ -80,6 +86,14 @@ class Source:
         with self.open() as stream:
             yield text_stream(stream, self.head)
 
+    def read(self) -> bytes:
+        content = io.BytesIO()
+        with self.open() as stream:
+            while max(self.size, content.tell()) <= limits.IN_MEMORY_BYTES:
+                if not content.write(stream.read(limits.MB)):
+                    return content.getvalue()
+        raise limits.too_large(self.name, "its size", f"{limits.IN_MEMORY_BYTES // limits.MB:,} MB")
+
     @cached_property
     def head(self) -> bytes:
         with self.open() as stream:
@@ -90,20 +104,24 @@ class Source:
         """By content, since CMT's `.xls` is XML and chairs rename files."""
         for magic, found in _MAGIC.items():
             if self.head.startswith(magic):
-                return Format.XLSX if found is Format.ZIP and self._is_workbook() else found
+                return self._zip_format() if found is Format.ZIP else found
         text = decode(self.head).lstrip()
         if not text and len(self.head) < _HEAD_BYTES:
             return Format.EMPTY
-        if "\x00" in text:
+        if text.count("\x00") > _STRAY_NULS:
             return Format.OTHER
         if text[:1] == "{" or (text[:1] == "[" and text[1:].lstrip()[:1] in '{["]'):
             return Format.JSON
         return Format.XML if text[:1] == "<" else Format.TEXT
 
-    def _is_workbook(self) -> bool:
+    def _zip_format(self) -> Format:
         with self.open() as stream, zipfile.ZipFile(stream) as archive:
-            check_archive(self, archive)
-            return "xl/workbook.xml" in archive.namelist()
+            _check_archive(self, archive)
+            names = archive.namelist()
+        if "xl/workbook.xml" in names:
+            return Format.XLSX
+        is_document = "[Content_Types].xml" in names or "mimetype" in names
+        return Format.OTHER if is_document else Format.ZIP
 
 
 def find_sources(path: Path, stack: ExitStack) -> list[Source]:
@@ -132,7 +150,7 @@ def counted(items: Iterable[Item], advance: Advance) -> Iterator[Item]:
         yield item
 
 
-def check_archive(source: Source, archive: zipfile.ZipFile) -> None:
+def _check_archive(source: Source, archive: zipfile.ZipFile) -> None:
     """`zipfile` never reads past a member's declared size, so the declared sizes can be trusted."""
     members = archive.infolist()
     if len(members) > limits.FILES:
@@ -154,8 +172,7 @@ def _is_clutter(parts: tuple[str, ...]) -> bool:
 
 
 def _unpack(source: Source, stack: ExitStack, depth: int) -> Iterator[Source]:
-    # Authors' own archives in a CMT download are none of our business, and may hold anything.
-    if any(part.lower().startswith("supplementary") for part in source.path.parts[-2:-1]):
+    if not source.was_named and _AUTHORS_FILE.search(str(source.path)):
         return
     if source.format not in (Format.GZIP, Format.ZIP):
         yield source
@@ -164,6 +181,7 @@ def _unpack(source: Source, stack: ExitStack, depth: int) -> Iterator[Source]:
         raise limits.too_large(source.name, "the nesting of archives", str(limits.ARCHIVE_DEPTH))
     if source.format is Format.GZIP:
         inner = Source(source.name, source.size, partial(_gunzip, source), source.was_named)
+        _refuse_bomb(inner)
         yield from _unpack(inner, stack, depth + 1)
         return
     archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(source.opener())))
@@ -183,6 +201,13 @@ def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -
         raise InputError(name, cause, "Unpack the archive and give the folder.") from error
 
 
+def _refuse_bomb(source: Source) -> None:
+    """Unpacks a little ahead, since parsing up to the limit would take far longer."""
+    with source.open() as stream:
+        for _ in range(limits.PACKING_RATIO_FROM // limits.MB + 1):
+            stream.read(limits.MB)
+
+
 def _gunzip(source: Source) -> IO[bytes]:
     return cast(IO[bytes], io.BufferedReader(_Unpacking(source), limits.MB))
 
@@ -191,7 +216,7 @@ class _Unpacking(io.RawIOBase):
     """A gzip stream that stops at the limit, since gzip declares no size beforehand."""
 
     def __init__(self, source: Source) -> None:
-        self._source = source
+        self._name = source.name
         self._packed = source.opener()
         self._stream = gzip.GzipFile(fileobj=self._packed)
 
@@ -208,7 +233,7 @@ class _Unpacking(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         count = self._stream.readinto1(buffer)
-        limits.check_unpacked(self._source.name, self._stream.tell(), self._source.size)
+        limits.check_unpacked(self._name, self._stream.tell(), self._packed.tell())
         return count
 
     def close(self) -> None:

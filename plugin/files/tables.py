@@ -1,17 +1,22 @@
 """Finds the header of each sheet, and gives its rows by column name."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, islice
 
-from ...core.errors import InputError
+from ...core.errors import InputError, Problem
 from ...core.progress import Advance
-from .cells import column_key, is_blank
+from .cells import column_key, is_blank, read_id
 from .grids import Row, read_rows
 from .sources import Source, counted
 
 _ID_COLUMNS = frozenset({"paperid", "submissionid", "reviewid"})
 _MOST_TITLE_ROWS = 30
+_ID = re.compile(r"[\w.-]+")
+# Rules and fences, or nothing at all where a row has cells only beside the table.
+_MARKUP = re.compile(r"[-=`_ ]*")
+_TOTAL = re.compile(r"(?:grand |sub)?(?:totals?|sum|average|mean|median|count):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +38,7 @@ class Table:
     source: Source
     sheet: str
     title: str
-    """The first cell above the header, where CMT writes the track's full name."""
+    """A lone cell above the header, where CMT writes the track's full name."""
     header: list[str]
     rows: Iterator[Row]
     columns: dict[str, int] = field(init=False)
@@ -52,18 +57,34 @@ class Table:
                 cause = f'two columns are called "{self.header[self.columns[key]]}"'
                 raise InputError(self.source.name, cause, "Rename or remove one.", "the header")
 
-    def lines(self) -> Iterator[Line]:
-        width = len(self.header)
-        for row in self.rows:
-            place = f'sheet "{row.sheet}", row {row.number}' if row.sheet else f"line {row.number}"
-            if not row.sheet and any(row.cells[width:]):
-                cause = f"it has {len(row.cells)} cells, but the header has {width}"
-                cure = "Put quotation marks around any cell that holds the separator."
-                raise InputError(self.source.name, cause, cure, place)
-            cells = row.cells[:width] + [""] * (width - len(row.cells))
+    def lines(self, keys: Sequence[str], problems: list[Problem]) -> Iterator[tuple[str, Line]]:
+        """Each row with its id, from the first of `keys`. Other rows go to `problems`."""
+        for line in map(self._line, self.rows):
+            filled = [cell for cell in line.cells if cell]
+            identifier = read_id(line.get(*keys))
             # Files that were pasted together repeat their header.
-            if cells != self.header:
-                yield Line(cells, self.columns, place)
+            if line.cells == self.header or _MARKUP.fullmatch("".join(filled)[:20]):
+                continue
+            if _TOTAL.fullmatch(identifier or filled[0]):
+                cause = "it holds totals"
+            elif len(filled) == 1 and not _ID.fullmatch(identifier):
+                cause = "it is a remark"
+            elif not identifier:
+                name = next(self.header[self.columns[key]] for key in keys if key in self.columns)
+                cause = f"it has no {name}"
+            else:
+                yield identifier, line
+                continue
+            problems.append(Problem(self.source.name, line.place, f"skipped because {cause}"))
+
+    def _line(self, row: Row) -> Line:
+        width = len(self.header)
+        place = f'sheet "{row.sheet}", row {row.number}' if row.sheet else f"line {row.number}"
+        if not row.sheet and any(row.cells[width:]):
+            cause = f"it has {len(row.cells)} cells, but the header has {width}"
+            cure = "Put quotation marks around any cell that holds the separator."
+            raise InputError(self.source.name, cause, cure, place)
+        return Line(row.cells[:width] + [""] * (width - len(row.cells)), self.columns, place)
 
 
 def read_tables(source: Source, advance: Advance) -> Iterator[Table]:
@@ -71,8 +92,10 @@ def read_tables(source: Source, advance: Advance) -> Iterator[Table]:
     for sheet, rows in groupby(counted(read_rows(source), advance), key=lambda row: row.sheet):
         title = ""
         for row in islice(rows, _MOST_TITLE_ROWS):
-            keys = [column_key(cell) for cell in row.cells if cell and len(cell) < 40]
+            keys = [column_key(cell) for cell in row.cells if 0 < len(cell) < 40]
             if _ID_COLUMNS.intersection(keys) and sum(map(bool, row.cells)) > 1:
                 yield Table(source, sheet, title, row.cells, rows)
                 break
-            title = title or next(filter(None, row.cells))
+            filled = [cell for cell in row.cells if cell]
+            if len(filled) == 1 and filled[0][0].isalnum():
+                title = title or filled[0]

@@ -39,9 +39,8 @@ def _encoding(head: bytes) -> tuple[str, str]:
     return "utf-8", _AS_WINDOWS
 
 
-def decode(head: bytes) -> str:
-    """The start of a file as text."""
-    return head.decode(*_encoding(head))
+def decode(content: bytes) -> str:
+    return content.decode(*_encoding(content))
 
 
 def text_stream(stream: IO[bytes], head: bytes) -> io.TextIOWrapper:
@@ -50,7 +49,7 @@ def text_stream(stream: IO[bytes], head: bytes) -> io.TextIOWrapper:
 
 
 def clean(text: str) -> str:
-    """Without outer space and control characters, and with plain line feeds."""
+    """Without outer space and control characters, and with plain spaces and line feeds."""
     if not text.replace("\n", "").isprintable():
-        text = _UNSTORABLE.sub("", _LINE_BREAK.sub("\n", text))
+        text = _UNSTORABLE.sub("", _LINE_BREAK.sub("\n", text)).replace("\xa0", " ")
     return text.strip()

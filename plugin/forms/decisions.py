@@ -26,6 +26,7 @@ class Outcome(Enum):
         return statuses.get(self.value, Status.ACTIVE)
 
 
+_LONGEST_LABEL = 200
 # The first that matches counts.
 _MEANINGS = (
     (r"withdraw\w*|retracted", Outcome.WITHDRAWN),
@@ -46,6 +47,6 @@ def outcome_of(label: str, chairs_meanings: Mapping[str, str]) -> Outcome:
     for name, meaning in chairs_meanings.items():
         if column_key(name) == column_key(label):
             return Outcome(meaning)
-    words = plain_words(label)
+    words = plain_words(label[:_LONGEST_LABEL])
     matches = (outcome for pattern, outcome in _MEANINGS if re.search(rf"\b(?:{pattern})\b", words))
     return next(matches, Outcome.UNKNOWN)

@@ -1,7 +1,8 @@
 """Finds the rating, confidence, aspects and prose of a form from its wording and its answers."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 from ...core.config import FormConfig
@@ -36,16 +37,23 @@ class UnknownWordsError(InputError):
 
 @dataclass
 class Detection:
-    """Understands one form. `doubts` collects the choices that a chair should check."""
+    """Understands one form.
+
+    `form` leaves the rating questions in `rated`, and what a chair should check in `doubts`.
+    """
 
     questions: Sequence[Question]
     config: FormConfig
     source: str
     section: str = "form"
     """The part of the config file that governs this form."""
+    earlier_ratings: Counter[str] = field(default_factory=Counter)
+    """Answers to the rating from outside the form. They too show what its scale is."""
+    rated: list[Question] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
 
     def form(self) -> Form:
+        self.doubts = []
         rating, rating_after = self._ratings()
         rated = [question for question in (rating, rating_after) if question]
         confidence = self._confidence([q for q in self.questions if q not in rated])
@@ -58,6 +66,9 @@ class Detection:
             prose = [q for q in rest if q.is_prose and q not in aspects]
         if self.config.aspects is None:
             aspects = [q for q in rest if _is_aspect(q) and q not in prose]
+        if rating:
+            rated[0] = replace(rating, answers=rating.answers + self.earlier_ratings)
+        self.rated = rated
         vocabulary = self._vocabulary(rated)
         return Form(
             titles={question.key: words.title(question.wording) for question in self.questions},

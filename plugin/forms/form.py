@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from datetime import datetime
 
 from pydantic import Field
 
 from ...core.config import FormConfig, StrictModel
-from ...core.records import UNDATED, Review, Section, VenueFacts
+from ...core.records import Review, Section, VenueFacts
 from ...core.scales import Scale
 from ..files.cells import plain_words
 from .options import grade, numbered, short_label
@@ -72,7 +73,7 @@ class Form(StrictModel):
             return [replace(review, rating=rating)]
         # Reviewers who keep their rating leave the second question empty, or answer "N/A".
         current = rating if final is None else self.value_of(final)
-        return [replace(review, rating=current), rating_only(review, rating)]
+        return [replace(review, rating=current), rating_only(review, rating, review.at)]
 
     def value_of(self, answer: str | None) -> float:
         if answer is None:
@@ -113,12 +114,12 @@ def worth(answer: str, words: Mapping[str, float]) -> float | None:
     return option.value if (option := numbered(answer)) else None
 
 
-def rating_only(review: Review, rating: float) -> Review:
+def rating_only(review: Review, rating: float, at: datetime) -> Review:
     """An earlier state of which only the rating is known. Later text must not stand in for it."""
     return Review(
         id=review.id,
         submission_id=review.submission_id,
-        at=UNDATED if review.seen is None else review.seen,
+        at=at,
         created=review.created,
         signature=review.signature,
         reviewer_id=review.reviewer_id,

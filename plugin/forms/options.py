@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..files.cells import NUMBER, plain_words, to_number
+from ..files.cells import NUMBER, plain_words, read_number, to_number
 
 LONGEST_OPTION = 700
 
@@ -74,6 +74,9 @@ def numbered(answer: str) -> Option | None:
 
 @lru_cache(maxsize=1024)
 def _numbered(answer: str) -> Option | None:
+    if (value := read_number(answer)) is not None:
+        # A person means "(4)" as 4 and "4-" as a weak 4, but a spreadsheet means -4 by both.
+        return None if answer.endswith((")", "-")) else Option(value, "")
     match = _NUMBER_FIRST.fullmatch(answer) or _NUMBER_LAST.fullmatch(answer)
     if not match:
         return None

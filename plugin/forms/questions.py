@@ -21,7 +21,7 @@ def is_tick(answer: str) -> bool:
     return len(answer) <= _LONGEST_TICK and plain_words(answer) in _TICKS
 
 
-@dataclass
+@dataclass(eq=False)
 class Question:
     """Fill in `answers` before asking anything else, since the conclusions are cached."""
 

@@ -25,10 +25,6 @@ class Group:
     detection: Detection
     form: Form
 
-    def rated_questions(self) -> list[Question]:
-        keys = (self.form.rating, self.form.rating_after)
-        return [question for key in keys if (question := self.detection.find(key))]
-
 
 def survey(layout: Layout, sheets: Iterable[Mapping[str, str]]) -> list[Question]:
     """The questions of a form, each with all the answers on the filled-in `sheets`."""
@@ -60,6 +56,7 @@ def detections(batch: Batch) -> Iterable[tuple[str, list[Draft], Detection]]:
     tracks = {r.id: r.track for r in batch.records if isinstance(r, Submission)}
     configured = {column_key(name): name for name in batch.config.tracks}
     keys = {name: column_key(name) for name in {*tracks.values(), ""}}
+    earlier = {rating.review_id: rating.answer for rating in batch.earlier_ratings}
     grouped: dict[tuple[Layout, str], list[Draft]] = defaultdict(list)
     for draft in batch.drafts:
         track = configured.get(keys[tracks.get(draft.review.submission_id, "")], "")
@@ -71,7 +68,9 @@ def detections(batch: Batch) -> Iterable[tuple[str, list[Draft], Detection]]:
         name = track or layout.name
         section = f'tracks."{name}"' if track or (name and len(grouped) > 1) else "form"
         config = layout.settings(form_config(batch.config, track))
-        yield name, drafts, Detection(survey_drafts(drafts), config, drafts[0].source, section)
+        answers = Counter(earlier[d.review.id] for d in drafts if d.review.id in earlier)
+        source = drafts[0].source
+        yield name, drafts, Detection(survey_drafts(drafts), config, source, section, answers)
 
 
 def form_config(config: VenueConfig, track: str) -> FormConfig:
@@ -116,14 +115,14 @@ def _share_scales(groups: Sequence[Group]) -> None:
             pool.append(group)
     for pool in (pool for pool in pools if len(pool) > 1):
         words = {word: value for group in pool for word, value in group.form.words.items()}
-        questions = [question for group in pool for question in group.rated_questions()]
+        questions = [question for group in pool for question in group.detection.rated]
         scale = read_scale(questions, words, pool[0].detection.config)
         for group in pool:
             group.form = group.form.model_copy(update={"words": words, "scale": scale})
 
 
 def _rate_alike(first: Group, second: Group) -> bool:
-    ours, theirs = first.rated_questions()[0], second.rated_questions()[0]
+    ours, theirs = first.detection.rated[0], second.detection.rated[0]
     configs = [group.detection.config for group in (first, second)]
     settings = [(config.scale, config.higher_is_better, config.words) for config in configs]
     if settings[0] != settings[1]:
@@ -143,7 +142,7 @@ def _add_earlier_ratings(batch: Batch, reviews: Mapping[str, tuple[Review, Form]
             cause = f"the earlier rating {error}, so the change is unknown"
             batch.problems.append(Problem(earlier.source, earlier.place, cause))
         else:
-            batch.records.append(rating_only(review, rating))
+            batch.records.append(rating_only(review, rating, batch.at))
 
 
 def _match_earlier_states(batch: Batch, review_ids: Iterable[str]) -> None:
@@ -171,7 +170,8 @@ def _match_earlier_states(batch: Batch, review_ids: Iterable[str]) -> None:
 
 
 def _fullness(review: Review) -> tuple[bool, bool, float]:
-    return review.rating is not None, bool(review.sections), review.at.timestamp()
+    has_text = bool(review.sections)
+    return review.rating is not None, has_text, review.at.timestamp() if has_text else 0
 
 
 def _descriptions(groups: Sequence[Group]) -> list[str]:

@@ -54,6 +54,11 @@ CONFIDENTIAL = _any(
     r"hidden from (?:the )?authors?|authors? (?:will not|won t|cannot|can t|do not) see",
 )
 NOT_CONFIDENTIAL = _any("(?:non|not) confidential")
+# Small print that sends confidential remarks somewhere else.
+_ELSEWHERE = _any(
+    "(?:do not|don t|never) (?:put|include|write|enter|add) (?:any )?(?:confidential|comments)",
+    "(?:next|following|separate|other|last|previous) (?:question|box|field|section)|instead",
+)
 # Topics that are for chairs when a question is about them, though any question may mention them.
 SENSITIVE = _any(
     "ethic(?:s|al)|anonymity|anonymi[sz]ed|anonymous|identity|identities|double blind",
@@ -92,13 +97,14 @@ def title(wording: str) -> str:
     text = headline(wording)
     if len(text) > _LONGEST_TITLE:
         text = text[:_LONGEST_TITLE].rsplit(" ", 1)[0] + "…"
-    return text[:1].upper() + text[1:]
+    return text.capitalize() if text.isupper() else text[:1].upper() + text[1:]
 
 
 @lru_cache(maxsize=1024)
 def is_confidential(wording: str) -> bool:
     """Errs towards yes: a lost paragraph costs less than a leaked one."""
-    words = NOT_CONFIDENTIAL.sub("", plain_words(wording))
     if SENSITIVE.search(plain_words(headline(wording))):
         return True
-    return CONFIDENTIAL.search(words) is not None
+    first, *rest = map(plain_words, re.split(r"(?<=[.?!])\s|\n", wording))
+    sentences = [first, *(sentence for sentence in rest if not _ELSEWHERE.search(sentence))]
+    return any(CONFIDENTIAL.search(NOT_CONFIDENTIAL.sub("", each)) for each in sentences)

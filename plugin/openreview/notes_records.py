@@ -3,8 +3,9 @@
 import re
 from dataclasses import replace
 from datetime import datetime
-from typing import Any, TypedDict
+from typing import TypedDict
 
+from ...core.errors import Problem
 from ...core.records import (
     SECTION_BREAK,
     UNDATED,
@@ -22,7 +23,7 @@ from ..files.cells import plain_words
 from ..forms import wording
 from ..forms.decisions import Outcome, outcome_of
 from ..forms.questions import Question
-from .notes_shape import Json, Kind, MalformedNoteError, Note, is_person, strings
+from .notes_shape import Json, Kind, MalformedNoteError, Note, dig, is_person, strings
 
 _FORUM_URL = "https://openreview.net/forum?id="
 _TRACK_FIELDS = ("track", "submission_track", "Submission_Track")
@@ -55,8 +56,23 @@ class _Common(TypedDict):
     deleted: bool
 
 
-def add_note(batch: Batch, note: Note, raw: Json, source: str, place: str) -> None:
-    """Adds the note's records to the batch, or for a review its draft."""
+def add_note(batch: Batch, raw: object, source: str, place: str) -> bool:
+    """Adds the note's records to the batch, or a draft or a problem. Says whether it was a note."""
+    try:
+        if not isinstance(raw, dict):
+            raise MalformedNoteError("it is not a JSON object")
+        note = Note.parse(raw)
+        if not note.invitation and "forum" not in raw and note.replyto is None:
+            raise MalformedNoteError("it has neither an invitation nor a forum")
+        place = f"{place} (id {note.id[:40]})"
+        _add(batch, note, raw, source, place)
+    except MalformedNoteError as error:
+        batch.problems.append(Problem(source, place, f"the note was skipped because {error}"))
+        return False
+    return True
+
+
+def _add(batch: Batch, note: Note, raw: Json, source: str, place: str) -> None:
     kind = note.kind
     common = _Common(
         id=note.id,
@@ -109,9 +125,7 @@ def _add_submission(batch: Batch, note: Note, raw: Json, common: _Common) -> Non
 
 def _author_ids(note: Note, raw: Json) -> list[str]:
     """A blind submission of API v1 keeps its authors in the original."""
-    original: Any = raw
-    for key in ("details", "original", "content", "authorids"):
-        original = original.get(key) if isinstance(original, dict) else None
+    original = dig(raw, "details", "original", "content", "authorids")
     authors = note.values.get("authors")
     profiles = [a for a in authors if isinstance(a, dict)] if isinstance(authors, list) else []
     listed = strings(note.values.get("authorids")) + strings(original)
@@ -170,7 +184,7 @@ def _anonymous_name(batch: Batch, note: Note) -> str:
     if note.is_signed_by_name:
         return signed_name(batch, note.forum, batch.pseudonyms(note.signature))
     group = note.signature.rpartition("/")[2].replace("_", " ")
-    return re.sub(r"^AnonReviewer ?", "Reviewer ", group) if "/" in note.signature else ""
+    return "" if note.role is Role.PUBLIC else re.sub(r"^AnonReviewer ?", "Reviewer ", group)
 
 
 def signed_name(batch: Batch, forum: str, pseudonym: str) -> str:
@@ -180,14 +194,13 @@ def signed_name(batch: Batch, forum: str, pseudonym: str) -> str:
 
 def _comment(batch: Batch, note: Note, common: _Common) -> Comment:
     role = note.role
+    is_named = role is Role.REVIEWER or note.is_signed_by_name
     comment = Comment(
         **common,
         submission_id=note.forum,
         role=role,
         parent_id=note.replyto if note.replyto != note.forum else None,
-        signature=_anonymous_name(batch, note)
-        if role is Role.REVIEWER or note.is_signed_by_name
-        else "",
+        signature=_anonymous_name(batch, note) if is_named else "",
     )
     # A rebuttal is hidden from the reviewers until its release, but is meant for them all along.
     if note.kind is not Kind.REBUTTAL and note.is_for_chairs_alone:

@@ -1,7 +1,7 @@
 """One shape for the notes of both API versions, and what kind of note each is."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import Enum, auto
@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from ...core.records import UNDATED, Role
-from ..files.cells import is_blank, plain_words
+from ..files.cells import is_blank, plain_words, read_id, read_number
 from ..files.text import clean
 from ..forms import wording
 
@@ -92,7 +92,7 @@ class Note:
         modified = _time(raw.get("tmdate")) or _time(raw.get("mdate")) or created
         deletion = _time(raw.get("ddate"))
         values, hidden = _unwrap(content or {})
-        number = raw.get("number")
+        number = read_id(as_text(raw.get("number")))
         return cls(
             id=clean(str(identifier)),
             forum=clean(str(raw.get("forum") or replyto or identifier)),
@@ -101,7 +101,7 @@ class Note:
             venue=_PAPER_PATH.sub("", invitation.partition("/-/")[0]),
             signature=next(iter(strings(raw.get("signatures"))), ""),
             readers=strings(raw.get("readers")),
-            number=number if type(number) is int and 0 <= number < 2**31 else None,
+            number=int(number) if number.isdecimal() and len(number) < 10 else None,
             created=created,
             modified=max(filter(None, (modified, deletion)), default=None),
             deleted=bool(raw.get("ddate")),
@@ -114,7 +114,7 @@ class Note:
     @property
     def name(self) -> str:
         """The invitation's own name in plain words, such as "official review"."""
-        return _name(self.invitation.rpartition("/-/")[2])
+        return plain_words(_PAPER_PREFIX.sub("", self.invitation.rpartition("/-/")[2]))
 
     @property
     def kind(self) -> Kind:
@@ -145,7 +145,7 @@ class Note:
             self.is_signed_by_name and _kind(self.name) is Kind.REBUTTAL
         ):
             return Role.AUTHOR
-        if self.is_signed_by_name or "/" not in self.signature:
+        if self.is_signed_by_name or group.lower() in ("", "(anonymous)", "(guest)"):
             is_official = self.is_signed_by_name and not self.name.startswith("public")
             return Role.REVIEWER if is_official else Role.PUBLIC
         return Role.CHAIR if self._is_chair(self.signature) else Role.REVIEWER
@@ -167,6 +167,28 @@ class Note:
     def answers(self) -> dict[str, str]:
         texts = ((key, as_text(value)) for key, value in self.values.items())
         return {key: text for key, text in texts if not is_blank(text)}
+
+
+def flatten(item: Any) -> Iterator[Any]:
+    """The notes in an item: itself, a list, `{"notes": [...]}`, and any replies in `details`."""
+    pending = [item]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, list):
+            pending += reversed(item)
+        elif isinstance(item, dict) and "id" not in item and isinstance(item.get("notes"), list):
+            pending.append(item["notes"])
+        else:
+            yield item
+            replies = dig(item, "details", "replies") or dig(item, "details", "directReplies")
+            if isinstance(replies, list):
+                pending.append(replies)
+
+
+def dig(item: Any, *keys: str) -> Any:
+    for key in keys:
+        item = item.get(key) if isinstance(item, dict) else None
+    return item
 
 
 def is_person(identity: str) -> bool:
@@ -201,23 +223,14 @@ def _unwrap(content: Json) -> tuple[dict[str, Any], frozenset[str]]:
 
 
 @lru_cache(maxsize=256)
-def _plain_name(name: str) -> str:
-    return plain_words(name)
-
-
-def _name(tail: str) -> str:
-    return _plain_name(_PAPER_PREFIX.sub("", tail))
-
-
-@lru_cache(maxsize=256)
 def _kind(name: str) -> Kind:
     return next((kind for pattern, kind in _KINDS if re.fullmatch(pattern, name)), Kind.OTHER)
 
 
 def _time(value: object) -> datetime | None:
-    """Epoch milliseconds, which a pass through pandas may have made a float or a string."""
-    if isinstance(value, str) and value.isascii() and value.isdigit() and len(value) < 16:
-        value = int(value)
-    if isinstance(value, int | float) and 0 < value < _LATEST_TIME:
-        return UNDATED + timedelta(milliseconds=value)
-    return None
+    """Epoch milliseconds, which a pass through a script may have made seconds or a string."""
+    if isinstance(value, str):
+        value = read_number(value)
+    if not isinstance(value, int | float) or not 0 < value < _LATEST_TIME:
+        return None
+    return UNDATED + timedelta(milliseconds=value * 1000 if 1e9 <= value < 1e10 else value)

@@ -1,0 +1,100 @@
+"""Loads a chair's files into the lasting store, where repeated exports build up a history."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from ..core.config import VenueConfig
+from ..core.progress import Progress, silent
+from ..core.pseudonyms import Pseudonyms
+from ..core.records import UNDATED, AnyRecord, Export, Review, VenueFacts
+from ..core.scales import Scale
+from ..core.store.database import Store
+from ..core.store.jobs import JobKind, mark
+from ..core.store.records import load_records, save_records, stored_submission_ids
+from ..core.store.venues import load_setup, save_venue, venue_names
+from .inputs import read_inputs
+
+
+@dataclass(frozen=True, slots=True)
+class Imported:
+    export: Export
+    changed: set[str]
+    """The submissions that gained a record or a version."""
+
+
+def import_inputs(
+    store: Store,
+    venue: str,
+    paths: Sequence[Path],
+    *,
+    pseudonyms: Pseudonyms,
+    before: Path | None = None,
+    config: VenueConfig | None = None,
+    as_of: datetime | None = None,
+    progress: Progress = silent,
+) -> Imported:
+    """Stores all or nothing. Without `config` the venue keeps its own, and `as_of` is now."""
+    with store.reading() as connection:
+        is_known = venue in venue_names(connection)
+        stored = load_setup(connection, venue) if is_known else (VenueFacts(), VenueConfig())
+    old_facts, config = stored[0], config or stored[1]
+    time = as_of or datetime.now(UTC)
+    export = read_inputs(
+        paths, before=before, config=config, pseudonyms=pseudonyms, as_of=time, progress=progress
+    )
+    facts = _merged(old_facts, export.facts, name=old_facts.name or venue)
+    records = export.records
+    progress("Storing", None)
+    if as_of is None:
+        with store.reading() as connection:
+            records = _news(records, load_records(connection, venue), time)
+    with store.writing() as connection:
+        save_venue(connection, venue, facts, config)
+        changed = save_records(connection, venue, records)
+        if (facts, config) != stored:
+            mark(connection, venue, JobKind.REPORT, stored_submission_ids(connection, venue))
+    return Imported(export, changed)
+
+
+def _news(
+    records: Sequence[AnyRecord], stored: Iterable[AnyRecord], now: datetime
+) -> list[AnyRecord]:
+    """Leaves out what only the clock would make new, so that importing twice changes nothing."""
+    latest: dict[tuple[type, str, bool], AnyRecord] = {}
+    for record in stored:
+        if record.at >= latest.get(_key(record), record).at:
+            latest[_key(record)] = record
+    return [
+        record
+        for record in records
+        if record.at != now or _state(record) != _state(latest.get(_key(record)))
+    ]
+
+
+def _key(record: AnyRecord) -> tuple[type, str, bool]:
+    return type(record), record.id, isinstance(record, Review) and record.before_rebuttal
+
+
+def _state(record: AnyRecord | None) -> AnyRecord | None:
+    return record and replace(record, at=UNDATED, seen=None)
+
+
+def _merged(old: VenueFacts, new: VenueFacts, name: str) -> VenueFacts:
+    """A partial export, such as the Papers file or one track, must not undo what is known."""
+    return VenueFacts(
+        name=name,
+        scale=_fuller(old.scale, new.scale),
+        track_scales=old.track_scales | new.track_scales,
+        confidence_scale=_fuller(old.confidence_scale, new.confidence_scale),
+        takes_chair_notes=old.takes_chair_notes or new.takes_chair_notes,
+    )
+
+
+def _fuller(old: Scale | None, new: Scale | None) -> Scale | None:
+    if old is None or new is None:
+        return new or old
+    is_within = old.low <= new.low and new.high <= old.high and old.direction == new.direction
+    is_narrower = is_within and (new.span < old.span or not old.provisional)
+    return old if new.provisional and is_narrower else new

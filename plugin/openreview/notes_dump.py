@@ -1,0 +1,66 @@
+"""Files of notes, where a few things can be seen that no single note shows."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from ...core.records import AnyRecord, Comment, Role, Submission
+from ..batch import Batch
+from .notes_records import add_note, signed_name
+from .notes_shape import flatten
+
+
+class Dumps:
+    """Give it each file's items, and then call `finish`."""
+
+    def __init__(self, batch: Batch) -> None:
+        self.batch = batch
+        self._originals: set[str] = set()
+
+    def add(self, items: Iterable[tuple[str, Any]], source: str, earlier: bool) -> bool:
+        """Whether any item, each given with its place, held a note."""
+        batch = self.batch
+        own = Batch(config=batch.config, pseudonyms=batch.pseudonyms, as_of=batch.as_of)
+        has_notes = False
+        for place, item in items:
+            for raw in flatten(item):
+                if add_note(own, raw, source, place):
+                    has_notes = True
+                    if isinstance(raw.get("original"), str) and raw["original"] != raw["id"]:
+                        self._originals.add(raw["original"])
+        if has_notes:
+            self._keep(own, earlier)
+        return has_notes
+
+    def _keep(self, own: Batch, earlier: bool) -> None:
+        """Of an earlier state, only the reviews count."""
+        self.batch.problems += own.problems
+        if earlier:
+            self.batch.drafts += (
+                replace(draft, review=replace(draft.review, before_rebuttal=True))
+                for draft in own.drafts
+                if not draft.review.deleted
+            )
+        else:
+            self.batch.drafts += own.drafts
+            self.batch.records += own.records
+            self.batch.names += own.names
+            self.batch.left_out += own.left_out
+
+    def finish(self) -> None:
+        records = self.batch.records
+        authors = {r.id: r.authors for r in records if isinstance(r, Submission)}
+        # API v1 keeps a blind submission's original as a second note, which must not count twice.
+        self.batch.records = [
+            self._with_role(record, authors.get(record.submission_id, ()))
+            for record in records
+            if record.submission_id not in self._originals
+        ]
+
+    def _with_role(self, record: AnyRecord, authors: Iterable[str]) -> AnyRecord:
+        """That a comment signed with a name is an author's shows only on the submission."""
+        if isinstance(record, Comment) and record.signature:
+            names = (signed_name(self.batch, record.submission_id, author) for author in authors)
+            if record.signature in names:
+                return replace(record, role=Role.AUTHOR, signature="")
+        return record
