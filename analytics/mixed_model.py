@@ -64,7 +64,8 @@ def _newton_step(variances: Floats, gradient: Floats, information: Floats, floor
     step = np.zeros_like(variances)
     step[free] = np.linalg.lstsq(information[np.ix_(free, free)], gradient[free])[0]
     lowest = np.maximum(variances / _MAX_FACTOR, floor)
-    return np.clip(variances + step, lowest, variances * _MAX_FACTOR)
+    updated: Floats = np.clip(variances + step, lowest, variances * _MAX_FACTOR)
+    return updated
 
 
 def _probes(size: int) -> Floats:

@@ -52,8 +52,9 @@ def command(
         analysis = write_analysis(
             venue, reports, out, public=public, reviewers=reviewers, progress=progress
         )
-    for _, statement in opening(analysis):
-        click.echo(f"- {statement.text}")
+    first = opening(analysis)
+    for text in filter(None, [*(text for _, text in first.answers), first.too_few]):
+        click.echo(f"- {text}")
     click.echo(f"Open {out / 'analysis.html'}")
 
 

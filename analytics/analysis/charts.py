@@ -85,6 +85,8 @@ def _dots(plot: _Plot) -> float:
         canvas.line([(axis(reference), top), (axis(reference), bottom)], SOFT, "3 3")
     for row, lines in enumerate(labels):
         middle = top + pitch * (row + 0.5)
+        if row and count > 1:
+            canvas.line([(axis.start, top + pitch * row), (axis.end, top + pitch * row)], RULE)
         canvas.block(room + 6, middle - LINE_HEIGHT * (len(lines) - 1) / 2, lines, "end")
         for index, (points, look) in enumerate(zip(plot.series.values(), LOOKS, strict=False)):
             if point := points[row]:
@@ -105,7 +107,7 @@ def _upright_frame(plot: _Plot, axis: Axis) -> tuple[list[float], float, float]:
         canvas.text(_PLOT_LEFT - 6, axis(value), text, "end", SOFT)
     slot = (WIDTH - _PLOT_LEFT) / len(plot.labels)
     places = [_PLOT_LEFT + slot * (row + 0.5) for row in range(len(plot.labels))]
-    labels = [wrapped(label, slot, 3) for label in plot.labels]
+    labels = [wrapped(label, slot * 0.8, 3) for label in plot.labels]
     for x, lines in zip(places, labels, strict=True):
         canvas.block(x, _PLOT_BOTTOM + 12, lines)
     foot = _PLOT_BOTTOM + 18 + LINE_HEIGHT * max(map(len, labels))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from math import nan
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,11 @@ from ...core.rebuttals import Move
 from ...core.records import UNDATED, Review
 from ...core.venue import Dossier, Thread, Venue
 from ..standards import Standards, word_count
+from ..wording import number
 from .results import Lacking
+
+Bands: TypeAlias = "pd.Series[Any]"
+"""Ordered categories, each named by its label."""
 
 MOVES = {Move.INCREASE: "Raised", Move.KEEP: "Kept", Move.DECREASE: "Lowered"}
 NO_TEXTS = "It needs the reviews' text, as read by the text models."
@@ -130,13 +135,13 @@ class Cycle:
             raise Lacking("It needs the decisions.")
         return known
 
-    def bands(self, scores: "pd.Series[float]") -> "pd.Series[str]":
+    def bands(self, scores: "pd.Series[float]") -> Bands:
         """Scores as the scale's own values, or as ranges of a fine scale. Worst first."""
         scale = self.venue.scale
         ratings = scale.direction * scores
         values = np.unique([*scale.values, *ratings.dropna().round(9)])
         if len(values) <= _MAX_BANDS:
-            labels = [f"{value + 0.0:g}" for value in values]
+            labels = [label(value, 9) for value in values]
             edges = np.array([-np.inf, *(values[1:] + values[:-1]) / 2, np.inf])
             banded = pd.cut(ratings, edges.tolist(), labels=labels)
         else:
@@ -170,15 +175,20 @@ def other_answers(review: Review) -> dict[str, float]:
     return answers if review.confidence is None else answers | {"Confidence": review.confidence}
 
 
-def ranges(values: "pd.Series[float]", low: float, high: float, most: int) -> "pd.Series[str]":
+def ranges(values: "pd.Series[float]", low: float, high: float, most: int) -> Bands:
     """At most about `most` round ranges, each with its lower end. Outliers join the outer ones."""
     span = max(high - low, 1e-6)
     unit = 10 ** np.floor(np.log10(span / most))
     step = next(unit * size for size in (1, 2, 5, 10) if span / (unit * size) <= most)
     first = np.floor(low / step + 1e-9)
     ends = np.round(step * np.arange(first, max(np.ceil(high / step - 1e-9), first + 1) + 1), 9)
-    labels = [f"{a + 0.0:g} to {b + 0.0:g}" for a, b in pairwise(ends)]
+    labels = [f"{label(a, 9)} to {label(b, 9)}" for a, b in pairwise(ends)]
     return pd.cut(values.round(9), [-np.inf, *ends[1:-1], np.inf], labels=labels, right=False)
+
+
+def label(value: float, digits: int = 2) -> str:
+    """With a true minus sign, which no spreadsheet takes for the start of a formula."""
+    return number(value, digits).replace("-", "−")
 
 
 def _times(factor: float, value: float | None) -> float:

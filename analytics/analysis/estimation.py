@@ -5,7 +5,7 @@ tell".
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 
 import numpy as np
@@ -57,7 +57,13 @@ def share(frame: pd.DataFrame, column: str) -> Share | None:
 
 def mean(frame: pd.DataFrame, column: str) -> Estimate | None:
     terms = frame[["paper"]].assign(total=frame[column], n=1)
-    return jackknife(terms, lambda sums: sums["total"] / sums["n"])
+    found = jackknife(terms, lambda sums: sums["total"] / sums["n"])
+    return resting_on(found, unusual(frame[column].dropna()))
+
+
+def resting_on(estimate: Estimate | None, cases: int) -> Estimate | None:
+    """Notes that a count of `cases` shows through the estimate, to keep a small one private."""
+    return estimate and replace(estimate, support=min(estimate.support, cases))
 
 
 def correlation(frame: pd.DataFrame, first: str, second: str) -> Estimate | None:

@@ -19,9 +19,11 @@ def write_files(analysis: Analysis, folder: Path) -> None:
     (folder / "analysis.json").write_text(as_json(analysis), encoding="utf-8")
     (folder / "tables").mkdir(exist_ok=True)
     for study in analysis.studies:
-        for table in (*study.result.tables, *study.result.listings) if study.result else ():
-            columns, rows = _flat(table)
-            write_csv(folder / "tables" / f"{table.name}{study.suffix}.csv", columns, rows)
+        if study.result is None:
+            continue
+        tables: list[Table | Listing] = [*study.result.tables, *study.result.listings]
+        for table in tables:
+            write_csv(folder / "tables" / f"{table.name}{study.suffix}.csv", *_flat(table))
 
 
 def as_json(analysis: Analysis) -> str:
@@ -32,7 +34,6 @@ def as_json(analysis: Analysis) -> str:
         "audience": analysis.audience,
         "submissions": _plain(analysis.submissions),
         "reviews": _plain(analysis.reviews),
-        "tests": analysis.tests,
         "notes": analysis.notes,
         **_contract(analysis),
         "studies": {study.key + study.suffix: _study(study, rounded) for study in analysis.studies},

@@ -32,7 +32,7 @@ def render_page(
     return render(
         template,
         analysis=analysis,
-        headlines=opening(analysis),
+        opening=opening(analysis),
         sections=sections,
         lacking=lacking,
         links=links,

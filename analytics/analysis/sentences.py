@@ -21,17 +21,29 @@ class Statement:
     is_answered: bool
 
 
-def opening(analysis: Analysis) -> list[tuple[Study, Statement]]:
-    """The findings that a report opens with."""
-    said = [
-        (study, statement)
-        for study in analysis.studies
-        if study.result
-        for statement in statements(study.result, analysis.is_rounded)
-    ]
-    headlines = [(study, statement) for study, statement in said if statement.finding.headline]
-    has_enough = sum(statement.is_answered for _, statement in headlines) >= _ENOUGH_HEADLINES
-    return headlines if has_enough else said
+@dataclass(frozen=True, slots=True)
+class Opening:
+    """What a report says first."""
+
+    answers: list[tuple[Study, str]]
+    open_topics: list[str]
+
+    @property
+    def too_few(self) -> str:
+        return f"Too few to tell {'; '.join(self.open_topics)}." if self.open_topics else ""
+
+
+def opening(analysis: Analysis) -> Opening:
+    said = [(s, statements(s.result, analysis.is_rounded)) for s in analysis.studies if s.result]
+    headlines = [(s, [each for each in group if each.finding.headline]) for s, group in said]
+    if sum(each.is_answered for _, group in headlines for each in group) >= _ENOUGH_HEADLINES:
+        said = headlines
+    answers = [(s, " ".join(each.text for each in group if each.is_answered)) for s, group in said]
+    topics = [each.finding.topic for _, group in said for each in group if not each.is_answered]
+    return Opening(
+        [(s, f"In {s.scope}: {text}" if s.scope else text) for s, text in answers if text],
+        list(dict.fromkeys(topics)),
+    )
 
 
 def statements(result: Result, rounded: bool) -> list[Statement]:
@@ -79,7 +91,7 @@ def in_table(cell: Cell) -> tuple[str, str]:
     if estimate is None:
         return "too few", ""
     value, *ends = _numerals(estimate)
-    return value, " to ".join(ends)
+    return value, " to ".join(ends) if len(set(ends)) > 1 else ""
 
 
 def numeral(number: float, digits: int, percent: bool = False) -> str:

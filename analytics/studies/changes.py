@@ -29,7 +29,7 @@ def moves(cycle: Cycle) -> Result:
                 label,
                 counts[move],
                 shares[move],
-                mean(reviews[reviews["move"] == move], "change"),
+                "" if move is Move.KEEP else mean(reviews[reviews["move"] == move], "change"),
                 _AT_ACL[move][0],
             ]
             for move, label in MOVES.items()
@@ -87,10 +87,11 @@ def _papers_with(reviews: pd.DataFrame, move: Move) -> pd.DataFrame:
 def matrix(cycle: Cycle) -> Result:
     reviews = cycle.compared()
     # Banded together, so that rows and columns are the same.
-    bands = cycle.bands(pd.concat([reviews["before"], reviews["score"]], keys=["from", "to"]))
-    counts = pd.crosstab(bands["from"], bands["to"], dropna=False)
+    bands = cycle.bands(pd.concat([reviews["before"], reviews["score"]]))
+    old, new = bands.iloc[: len(reviews)], bands.iloc[len(reviews) :]
+    counts = pd.crosstab(old, new, dropna=False)
     labels = [str(label) for label in counts.columns]
-    steps = (bands["to"].cat.codes - bands["from"].cat.codes).abs()
+    steps = (new.cat.codes - old.cat.codes).abs()
     movers = reviews.assign(one_step=steps <= 1)[reviews["change"] != 0]
     rows: list[list[Cell]] = [[str(label), *map(int, row)] for label, row in counts.iterrows()]
     return Result(

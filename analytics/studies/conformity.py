@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..analysis.cycle import Cycle
-from ..analysis.estimation import count, jackknife, mean, sample, share, slope
+from ..analysis.estimation import count, jackknife, mean, resting_on, sample, share, slope
 from ..analysis.results import Chart, Finding, Result, Table, Verdicts
 from ..analysis.values import Cell, Estimate
 
@@ -25,6 +25,7 @@ def study(cycle: Cycle) -> Result:
     chances = movers[["by_chance_toward", "by_chance_away"]].sum()
     shuffled = chances.iloc[0] / chances.sum() if len(sided) else None
     spreads = _spreads(reviews)
+    drop = jackknife(spreads, lambda sums: 1 - sums["score"] / sums["before"], percent=True)
     return Result(
         sample=sample(reviews),
         figures={
@@ -36,9 +37,7 @@ def study(cycle: Cycle) -> Result:
             else Estimate(float(shuffled), len(sided), percent=True),
             "beyond_chance": _beyond_chance(movers),
             "peer_effect": peer_effect(reviews),
-            "disagreement_drop": jackknife(
-                spreads, lambda sums: 1 - sums["score"] / sums["before"], percent=True
-            ),
+            "disagreement_drop": resting_on(drop, len(movers)),
         },
         findings=_FINDINGS,
         tables=[
@@ -53,8 +52,8 @@ def study(cycle: Cycle) -> Result:
                 ],
             ),
         ],
-        limits="Why scores converge. Reviewers who each learn the paper's true worth from the "
-        "rebuttal would converge too, without ever reading each other.",
+        limits="Why scores converge, or that anyone was wrong to move. Reviewers who each learn "
+        "the paper's true worth from the rebuttal would converge too, without reading each other.",
         at_acl="The gap to the other reviewers' mean was by far the best predictor of a change.",
     )
 
@@ -62,8 +61,8 @@ def study(cycle: Cycle) -> Result:
 _FINDINGS = [
     Finding(
         "whether reviewers' scores converged",
-        "among reviewers who began with the same score, each point more in their "
-        "co-reviewers' mean went with a change of {peer_effect} points.",
+        "among reviewers who began with the same score, those whose co-reviewers averaged a "
+        "point more ended {peer_effect} points higher.",
         Verdicts(
             "peer_effect",
             above="Scores show convergence",
@@ -74,13 +73,14 @@ _FINDINGS = [
     ),
     Finding(
         "which way the changes went",
-        "Of the changes, {toward_share} went towards the co-reviewers' mean. With co-reviewers "
-        "shuffled among equal own scores, {toward_share_shuffled} would have.",
+        "Of the changes, {toward_share} went towards the co-reviewers' mean, where chance alone "
+        "would give {toward_share_shuffled}.",
         headline=True,
     ),
     Finding(
         "how far that exceeds chance",
-        "The excess over chance is {beyond_chance} of the changes.",
+        "Chance here means co-reviewers shuffled among equal own scores, and the excess over it is "
+        "{beyond_chance} of the changes.",
     ),
     Finding(
         "whether disagreement fell",
@@ -112,7 +112,8 @@ def _beyond_chance(movers: pd.DataFrame) -> Estimate | None:
         return sums["toward"] / (sums["toward"] + sums["away"]) - by_chance
 
     terms = movers[["paper", "toward", "away", "by_chance_toward", "by_chance_away"]]
-    return jackknife(terms, excess, bounds=(-1, 1), percent=True)
+    found = jackknife(terms, excess, bounds=(-1, 1), percent=True)
+    return resting_on(found, min(count(movers["toward"]), count(movers["away"])))
 
 
 def _spreads(reviews: pd.DataFrame) -> pd.DataFrame:

@@ -37,7 +37,7 @@ def study(cycle: Cycle) -> Result:
     if len(others) > 1:
         rows: list[list[Cell]] = [[a, *(found[a, b] for b in names)] for a in names]
         chart = Chart("grid", "Pearson's correlation", tuple(names))
-        columns = ["Score", *names]
+        columns = ["Correlation of", *names]
         tables.append(
             Table("correlations", "All correlations", columns, rows, chart, chart_only=True)
         )
@@ -53,5 +53,6 @@ def study(cycle: Cycle) -> Result:
         ],
         tables=tables,
         limits="What drives the overall score: reviewers may fill in the others to match it.",
-        at_acl="Soundness and substance went most closely with the overall score.",
+        at_acl="Soundness and substance went most closely with the overall score, and then "
+        "originality and meaningful comparison.",
     )

@@ -1,13 +1,12 @@
 """What reviews are made of, and what they criticise (Gao et al., Tables 2 and 4)."""
 
-from dataclasses import replace
 from math import inf
 
 import pandas as pd
 
 from ...core.rebuttals import PointKind, Weakness
 from ..analysis.cycle import NO_TEXTS, Cycle
-from ..analysis.estimation import jackknife, mean, sample, share
+from ..analysis.estimation import jackknife, mean, resting_on, sample, share
 from ..analysis.results import Chart, Finding, Lacking, Result, Table
 from ..analysis.values import Cell, Estimate
 
@@ -91,4 +90,4 @@ def _ratio(reviews: pd.DataFrame, part: str, whole: str, percent: bool = False) 
         percent=percent,
     )
     cases = int(terms.loc[terms["part"] > 0, "paper"].nunique())
-    return ratio and replace(ratio, support=cases)
+    return resting_on(ratio, cases)

@@ -44,6 +44,7 @@ def study(cycle: Cycle) -> Result:
     return Result(
         sample={"submissions": len(papers)},
         figures={
+            "submissions": len(papers),
             "up": count(papers["up"]),
             "down": count(papers["down"]),
             "crossed": share(papers, "crossed"),
@@ -53,17 +54,17 @@ def study(cycle: Cycle) -> Result:
         findings=[
             Finding(
                 "how many submissions crossed the acceptance line",
-                "Of the submissions, {up} crossed the acceptance line upwards during the rebuttal "
-                "and {down} downwards.",
+                "Of {submissions} submissions, {up} crossed the acceptance line upwards during the "
+                "rebuttal and {down} downwards.",
                 headline=True,
             ),
-            Finding("what share crossed", "That is {crossed} of the submissions."),
             Finding(
                 f"how many would have crossed without {cause}",
                 f"Without {cause}, an estimated {{up_without_peers}} would have gone up and "
                 "{down_without_peers} down.",
                 headline=True,
             ),
+            Finding("what share crossed", "The share that really crossed is {crossed}."),
         ],
         tables=[
             Table(

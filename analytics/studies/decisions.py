@@ -1,12 +1,16 @@
 """Decisions by mean score (Gao et al., Fig. 1), and those that depart from the scores."""
 
+import numpy as np
 import pandas as pd
 
 from ...core.line import AcceptanceLine
-from ..analysis.cycle import Cycle, ranges
+from ...core.scales import Scale
+from ..analysis.cycle import Cycle, label
 from ..analysis.estimation import count, share
 from ..analysis.results import Chart, Finding, Listing, Result, Table
 from ..analysis.values import Cell
+
+_MOST_BARS = 18
 
 
 def study(cycle: Cycle) -> Result:
@@ -21,15 +25,16 @@ def study(cycle: Cycle) -> Result:
     else:
         papers = papers.assign(follows=True, is_borderline=False)
     departures = papers[~papers["follows"] & ~papers["is_borderline"]]
-    bands = ranges(papers["rating"], scale.low, scale.high, 18)
+    steps, width = _steps(papers, scale)
+    groups = {step * width: papers[steps == step] for step in range(steps.min(), steps.max() + 1)}
     rows: list[list[Cell]] = [
         [
-            str(label),
+            label(mean),
             count(group["accepted"] == 1),
             count(group["accepted"] == 0),
             share(group, "accepted"),
         ]
-        for label, group in papers.groupby(bands, observed=False)
+        for mean, group in groups.items()
     ]
     return Result(
         sample={"submissions": len(papers)},
@@ -47,8 +52,8 @@ def study(cycle: Cycle) -> Result:
                 ["Mean score", "Accepted", "Not accepted", "Share accepted"],
                 rows,
                 Chart("bars", "Submissions", ("Accepted", "Not accepted")),
-                note="Each range includes its lower end. For the departures, the line is drawn at "
-                "the share really accepted, and borderline is the nearest fifth of submissions.",
+                note="Means are rounded, and the outer ones include everything beyond them. The "
+                "line is drawn at the share really accepted, and borderline is the nearest fifth.",
             )
         ],
         listings=[_listing(cycle, departures, line)] if line else [],
@@ -71,6 +76,14 @@ _FINDINGS = [
         "line and turned down {rejected_despite_scores} from above it.",
     ),
 ]
+
+
+def _steps(papers: pd.DataFrame, scale: Scale) -> tuple["pd.Series[int]", float]:
+    """Means as multiples of a step that they can take. Thirds in bins of a half would zigzag."""
+    ratings = papers["rating"].clip(*papers["rating"].quantile([0.01, 0.99], "nearest"))
+    finest = float(np.diff(scale.values).min() / papers["reviews"].mode().iloc[0])
+    width = finest * max(np.ceil((ratings.max() - ratings.min()) / finest / _MOST_BARS), 1)
+    return ((ratings / width + 0.5).round(9) // 1).astype(int), float(width)
 
 
 def _listing(cycle: Cycle, departures: pd.DataFrame, line: AcceptanceLine) -> Listing:

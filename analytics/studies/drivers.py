@@ -133,7 +133,7 @@ def _table(
     return Table(
         f"drivers_{key}",
         f"Weights among {key} submissions",
-        ["Feature", "For a rise", "For a fall", "At ACL 2018"],
+        ["Feature", "For a rise", "For a fall", "ACL 2018 (rise, fall)"],
         [[_LABELS[f], rises.get(f), falls.get(f), _AT_ACL[key].get(f, "")] for f in features],
         Chart("dots", "Log-odds for each standard deviation", ("For a rise", "For a fall"), 0),
     )

@@ -40,14 +40,14 @@ def study(cycle: Cycle) -> Result:
         findings=[
             Finding(
                 "how much reviewers differ in leniency",
-                "Reviewers differ in leniency by a standard deviation of {leniency_sd} points, "
-                "while submissions differ by {quality_sd}.",
+                "Reviewers' leniency has a standard deviation of {leniency_sd} points, against "
+                "{quality_sd} for the submissions' quality.",
                 headline=True,
             ),
             Finding(
                 "which submissions drew a harsh or a kind panel",
-                "Submissions that probably drew a harsh panel number {harsh_panels}, and those "
-                "with a kind one {kind_panels}.",
+                "Of the submissions, {harsh_panels} probably drew a harsh panel and {kind_panels} "
+                "a kind one.",
             ),
         ],
         tables=[
@@ -82,6 +82,7 @@ def _offsets(calibration: Calibration, span: float) -> Table:
         rows,
         Chart("bars", "Reviewers", ("Reviewers",)),
         note="Positive is kind. The outer ranges include everything beyond them.",
+        chart_only=True,
     )
 
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ..analysis.cycle import NO_TEXTS, Cycle
+from ..analysis.cycle import NO_TEXTS, Bands, Cycle
 from ..analysis.estimation import correlation, mean, sample, share, slope
 from ..analysis.results import Chart, Finding, Lacking, Result, Table, Verdicts
 from ..analysis.values import Cell
@@ -59,7 +59,7 @@ _FINDINGS = [
 ]
 
 
-def _table(reviews: pd.DataFrame, by: str, groups: "pd.Series[str] | pd.Series[float]") -> Table:
+def _table(reviews: pd.DataFrame, by: str, groups: Bands) -> Table:
     rows: list[list[Cell]] = [
         [
             f"{label:g}" if isinstance(label, float) else str(label),

@@ -25,7 +25,7 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 # A word, or a mark that no phrase runs across.
 _TOKEN = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*|[.!?:;|$\\\n]")
 _STOPS = ".!?:;|$\\\n"
-_RATIO = "Times as common"
+_SCORE = "Log-likelihood ratio"
 
 
 def of_responses(cycle: Cycle) -> Result:
@@ -73,8 +73,8 @@ def _compare(
 ) -> Result:
     has_enough = min(map(len, groups)) >= MIN_SUPPORT
     for_first, for_second = _ranked(*groups) if has_enough else ([], [])
-    columns = ["Phrase", "Submissions here", "In the other group", "Log-likelihood ratio", _RATIO]
-    chart = Chart("dots", "Times as common as in the other group", (_RATIO,), reference=1)
+    columns = ["Phrase", "Submissions here", "In the other group", _SCORE, "Times as common"]
+    chart = Chart("dots", _SCORE, (_SCORE,))
     return Result(
         sample={f"submissions with {n}": len(g) for n, g in zip(names, groups, strict=True)},
         figures={
@@ -98,7 +98,8 @@ def _compare(
             Table(f"{key}_phrases_other", f"Typical of {names[1]}", columns, for_second),
         ],
         limits="That using a phrase would help. These are the most extreme of thousands, so their "
-        "ratios are overstated. DIGIT stands for any number.",
+        "ratios are overstated. "
+        "“Times as common” allows for length, and DIGIT stands for any number.",
         at_acl=at_acl,
         quotes=True,
     )

@@ -79,7 +79,7 @@ _FINDINGS = [
     ),
     Finding(
         "whether longer responses did better",
-        "twice the length goes with a difference of {per_doubling} of scores raised.",
+        "doubling the length goes with {per_doubling} added to the share of scores raised.",
         Verdicts(
             "per_doubling",
             above="Longer responses did better",
@@ -112,5 +112,6 @@ def _distribution(reviews: pd.DataFrame, quality: str) -> Table:
         [quality.capitalize(), *MOVES.values()],
         rows,
         Chart("curves", "Share of responses", tuple(MOVES.values())),
+        note="The outer ranges include everything beyond them.",
         chart_only=True,
     )

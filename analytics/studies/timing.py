@@ -13,7 +13,7 @@ _EXTREMES = (0.02, 0.98)
 
 def study(cycle: Cycle) -> Result:
     reviews = cycle.reviews.dropna(subset=["posted", "first"])
-    low, high = (reviews["posted"].quantile(end) for end in _EXTREMES)
+    low, high = (float(reviews["posted"].quantile(end)) for end in _EXTREMES)
     if not high - low >= _DAY:
         raise Lacking("It needs the times at which the reviews were first posted.")
     days = (reviews["posted"].clip(low, high) - reviews["posted"].median()) / _DAY
@@ -68,7 +68,7 @@ _FINDINGS = [
             "change_per_week",
             above="Later reviews gain more in the rebuttal",
             below="Later reviews gain less in the rebuttal",
-            unclear="They show no clear difference in how they change",
+            unclear="Timing makes no clear difference to the change",
         ),
     ),
     Finding(

@@ -26,6 +26,8 @@ class World:
     """These three are variances."""
     influence: float = 0.0
     """The share of the gap to the peers' mean that the average reviewer closes."""
+    reluctance: float = 0.0
+    """The share of a downward pull that reviewers resist."""
     learning: float = 0.0
     """The share of the gap to the paper's true quality that the rebuttal closes."""
     drift: float = 0.1
@@ -139,7 +141,8 @@ def _pull(world, before, confidence):
     of_peers = np.where(is_peer, confidence[:, None, :], 0)
     surest = of_peers == of_peers.max(axis=2, keepdims=True)
     tilt = (gaps * surest).sum(axis=2) / surest.sum(axis=2) - gaps.sum(axis=2) / peers
-    return (weights * gaps).sum(axis=2) / peers + world.deference * tilt
+    pull = (weights * gaps).sum(axis=2) / peers + world.deference * tilt
+    return np.where(pull < 0, (1 - world.reluctance) * pull, pull)
 
 
 def _on_scale(scores, scale):

@@ -1,0 +1,203 @@
+"""The whole analysis, on ordinary venues and on odd ones."""
+
+import json
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import factories
+from support.simulated_scores import TEN_POINTS, simulate, with_reviews, with_threads
+from support.simulated_texts import reports_of, with_texts
+from support.validity import cycle_of
+
+from chairside.analytics.analysis.disclosure import for_public
+from chairside.analytics.analysis.files import as_json
+from chairside.analytics.analysis.page import render_page
+from chairside.analytics.analysis.results import Analysis
+from chairside.analytics.analysis.suite import analyze
+from chairside.analytics.studies import timing
+from chairside.core.codec import decode, encode
+from chairside.core.scales import Scale
+from chairside.core.venue import Thread
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+REVERSED = Scale(TEN_POINTS.values, higher_is_better=False)
+WORLD = {"papers": 300, "influence": 0.25, "leniency": 0.9, "tracks": 2}
+
+
+def document(venue, reports=(), **options):
+    return json.loads(as_json(analyze(venue, reports, **options)))
+
+
+def findings(found, study):
+    return " ".join(found["studies"][study]["findings"])
+
+
+@pytest.fixture(scope="module")
+def venue():
+    return with_texts(simulate(**WORLD).venue, winning_words="as in table 3")
+
+
+@pytest.fixture(scope="module")
+def analysis(venue):
+    pool = [{"country": "Peru"}] * 12 + [{"country": " peru"}, {"country": "Fiji"}, {"country": ""}]
+    return analyze(venue, reports_of(venue), pool=pool)
+
+
+@pytest.fixture(scope="module")
+def found(analysis):
+    return json.loads(as_json(analysis))
+
+
+def test_every_study_has_its_parts(analysis):
+    for study in analysis.studies:
+        result = study.result
+        assert result.sample and result.findings and result.limits, study.key
+        assert any(table.chart for table in result.tables), study.key
+
+
+def test_the_contracts_keys(found, venue):
+    changes = [thread.change for thread in venue.threads()]
+    assert found["score_changes"] == {
+        "increase": sum(change > 0 for change in changes),
+        "decrease": sum(change < 0 for change in changes),
+        "keep": changes.count(0),
+        "unknown": 0,
+    }
+    toward, away, shuffled, plain, caused = found["conformity"].values()
+    keys = ["toward", "away", "toward_share_shuffled", "peer_effect", "causal_effect"]
+    assert list(found["conformity"]) == keys
+    assert 0.5 < shuffled < toward / (toward + away)
+    assert list(plain) == list(caused) == ["estimate", "low", "high"]
+
+
+def test_the_text_studies_find_what_the_reports_hold(found):
+    figures = found["studies"]["criticism"]["figures"]
+    numbers = [figures[kind]["estimate"] for kind in ("strength", "weakness", "question")]
+    assert numbers == pytest.approx([2, 3, 1], abs=0.1)
+    assert figures["commonest"] == "evaluation"
+    assert found["studies"]["mismatch"]["figures"]["flagged"]["estimate"] == pytest.approx(
+        0.05, 0.3
+    )
+    assert "Some phrases mark" in findings(found, "response_phrases")
+    assert "co-reviewers' mean" in found["studies"]["drivers"]["figures"]["strongest_all"]
+
+
+def test_the_pool_joins_spellings_and_counts_blanks(found):
+    rows = found["studies"]["pool"]["tables"]["pool_country"]
+    counts = [(row["Country"], row["Reviewers"]) for row in rows]
+    assert counts == [("Peru", 13), ("Fiji", 1), ("Not given", 1)]
+
+
+def test_p_values_are_corrected_for_the_whole_report(venue, found):
+    alone = timing.study(cycle_of(venue)).figures["score_per_week"].p
+    assert found["studies"]["timing"]["figures"]["score_per_week"]["p_corrected"] > alone
+
+
+def test_it_survives_storage(analysis):
+    assert decode(Analysis, encode(analysis)) == analysis
+
+
+def test_it_speaks_of_peer_influence_only_with_the_instrument(analysis):
+    assert "There is peer influence" in render_page(analysis)
+    page = render_page(analyze(simulate(identities=False, **WORLD).venue))
+    assert "Scores show convergence" in page
+    assert "peer influence" not in page.lower()
+
+
+def test_the_installations_key_changes_nothing():
+    venue = simulate(**WORLD).venue
+    renamed = with_reviews(venue, lambda r: replace(r, reviewer_id=r.reviewer_id[::-1]))
+    assert analyze(renamed) == analyze(venue)
+
+
+def test_a_reversed_scale_gives_the_same_findings():
+    upright, flipped = (document(simulate(scale=s, **WORLD).venue) for s in (TEN_POINTS, REVERSED))
+    for key, study in upright["studies"].items():
+        for name, figure in study.get("figures", {}).items():
+            assert flipped["studies"][key]["figures"][name] == pytest.approx(figure, abs=1e-4)
+    matrix = flipped["studies"]["before_after"]["tables"]["before_after"]
+    assert [row["Before"] for row in matrix] == [str(rating) for rating in range(10, 0, -1)]
+
+
+def test_tracks_with_their_own_scales_are_compared_apart_and_counted_together():
+    main = simulate(**WORLD).venue
+    other = simulate(1, papers=100, influence=0.25, scale=Scale((1.0, 2.0, 3.0, 4.0, 5.0))).venue
+    renamed = (replace(d, submission=replace(d.submission, id=f"x{d.id}")) for d in other.dossiers)
+
+    found = document(replace(main, dossiers=(*main.dossiers, *renamed)))
+
+    assert sum(found["score_changes"].values()) == 1600
+    assert found["conformity"]["peer_effect"]["estimate"] == pytest.approx(0.25, abs=0.05)
+    assert found["studies"]["agreement"]["sample"]["submissions"] == 300
+    assert found["studies"]["agreement_scale2"]["scope"] == "tracks rated 1 to 5"
+
+
+def test_scores_alone_run_what_they_can_and_say_what_the_rest_need():
+    venue = simulate(papers=60, identities=False).venue
+    venue = with_threads(venue, lambda t: Thread(review=t.review))
+    venue = replace(venue, dossiers=tuple(replace(d, decision=None) for d in venue.dossiers))
+
+    found = document(venue)
+
+    assert found["score_changes"] == {"increase": 0, "decrease": 0, "keep": 0, "unknown": 240}
+    assert list(found["conformity"].values()) == [0, 0, None, None, None]
+    assert "--before" in found["studies"]["conformity"]["lacks"]
+    assert "decisions" in found["studies"]["decisions"]["lacks"]
+    assert "Krippendorff" in findings(found, "agreement")
+
+
+def test_a_handful_of_changes_is_too_few_to_tell():
+    venue = with_threads(
+        simulate(papers=200, influence=0.3).venue,
+        lambda t: t if t.id.startswith("paper7-") else replace(t, review=t.earlier),
+    )
+    found = document(venue)
+    assert found["conformity"]["peer_effect"] is None
+    assert findings(found, "conformity").startswith("Too few to tell whether")
+
+
+def test_no_effect_in_a_small_venue_is_too_few_to_tell_and_in_a_large_one_a_finding():
+    small, large = (findings(document(simulate(papers=n).venue), "conformity") for n in (40, 400))
+    assert small.startswith("Too few to tell")
+    assert large.startswith("There is no clear sign of convergence")
+
+
+def test_a_decision_far_from_the_scores_is_listed():
+    venue = simulate().venue
+    worst = min(venue.dossiers, key=lambda dossier: dossier.mean_rating)
+    lucky = replace(worst, decision=replace(worst.decision, accepted=True))
+    venue = replace(venue, dossiers=tuple(lucky if d is worst else d for d in venue.dossiers))
+    result = next(study.result for study in analyze(venue).studies if study.key == "decisions")
+    assert result.listings[0].rows[0][0] == worst.id
+
+
+ratings = st.sampled_from([None, 1, 3, 3, 8])
+panels = st.lists(st.tuples(ratings, ratings, st.sampled_from([None, "a", "b", "c"])), max_size=3)
+
+
+@settings(max_examples=15)
+@given(
+    papers=st.lists(st.tuples(panels, st.sampled_from([None, True, False])), max_size=4),
+    copies=st.sampled_from([1, 12]),
+    scale=st.sampled_from([TEN_POINTS, REVERSED, Scale((1.0, 3.0))]),
+)
+def test_degenerate_venues_give_strict_json_and_a_page(papers, copies, scale):
+    records = []
+    for index, (panel, accepted) in enumerate(papers * copies):
+        paper = f"p{index}"
+        records += [factories.submission(paper), factories.decision(accepted, paper)]
+        for number, (before, after, person) in enumerate(panel):
+            fields = {"reviewer_id": person, "confidence": 3.0, "created": factories.day(number)}
+            records.append(factories.review(number, after, paper, **fields))
+            records.append(factories.review(number, before, paper, before_rebuttal=True))
+    venue = with_texts(factories.venue(*records, scale=scale))
+
+    analysis = analyze(venue, reports_of(venue))
+
+    assert sum(json.loads(as_json(analysis))["score_changes"].values()) == analysis.reviews
+    for version in (analysis, for_public(analysis)):
+        assert decode(Analysis, encode(version)) == version
+        assert "nan" not in render_page(version).replace("unanimity", "").lower()

@@ -1,0 +1,102 @@
+import csv
+import json
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+from support.simulated_scores import simulate
+
+from chairside.cli.main import main
+
+
+@pytest.fixture
+def table(tmp_path):
+    path = tmp_path / "scores.csv"
+    with path.open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["submission_id", "reviewer_id", "rating", "rating_before"])
+        writer.writerows(
+            [t.review.submission_id, t.review.reviewer_id, t.review.rating, t.rating_before]
+            for t in simulate(papers=300, influence=0.25, leniency=0.9).venue.threads()
+        )
+    return path
+
+
+def analyze(*arguments):
+    return CliRunner().invoke(main, ["analyze", *map(str, arguments)])
+
+
+def read(folder):
+    return json.loads((folder / "analysis.json").read_text())
+
+
+def test_a_table_of_scores_gives_the_causal_effect_without_torch(table, tmp_path):
+    script = (
+        "import sys; from chairside.cli.main import main; "
+        "main(sys.argv[1:], standalone_mode=False); assert 'torch' not in sys.modules"
+    )
+    command = [sys.executable, "-c", script, "analyze", table, "--out", tmp_path / "out"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+
+    effect = read(tmp_path / "out")["conformity"]["causal_effect"]
+    assert effect["low"] < 0.25 < effect["high"]
+    assert "There is peer influence" in done.stdout
+
+
+def test_showing_an_analysis_needs_no_statistics_library():
+    script = (
+        "import sys; from chairside.analytics.analysis import disclosure, files; "
+        "assert not {'pandas', 'statsmodels', 'torch'} & set(sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_public_run_leaves_nothing_of_an_earlier_confidential_one(table, tmp_path):
+    out = tmp_path / "out"
+    analyze(table, "--out", out)
+    assert (out / "tables" / "calibrated_means.csv").exists()
+
+    assert analyze(table, "--out", out, "--public").exit_code == 0
+
+    assert not any(b"paper1" in path.read_bytes() for path in out.rglob("*.*"))
+
+
+def test_the_reviewer_pool_is_read_without_its_names(table, tmp_path):
+    pool = tmp_path / "pool.csv"
+    pool.write_text("Reviewers\nName;Gender;Organization\n" + "Ada;f;Example Lab\n" * 12 + "Bo;m\n")
+
+    analyze(table, "--out", tmp_path / "out", "--reviewers", pool)
+
+    study = read(tmp_path / "out")["studies"]["pool"]
+    assert study["sample"] == {"reviewers": 13}
+    assert list(study["tables"]) == ["pool_institution"]
+    assert study["figures"]["institution"] == "Example Lab"
+
+
+@pytest.mark.parametrize("content", [None, "", "name,gender\nAda,f\n", "country\n", "[{}]"])
+def test_a_bad_pool_is_named_with_its_cure_and_nothing_is_written(table, tmp_path, content):
+    pool = tmp_path / "pool.csv"
+    if content is not None:
+        pool.write_text(content)
+    result = analyze(table, "--out", tmp_path / "out", "--reviewers", pool)
+    assert result.exit_code == 2
+    assert "pool.csv" in result.output
+    assert not (tmp_path / "out").exists()
+
+
+def test_iclr_2018_gives_its_known_figures(shared_data, tmp_path):
+    folder = shared_data / "venues" / "iclr2018"
+    notes, before = folder / "notes.jsonl.gz", folder / "before.csv"
+
+    analyze(notes, "--before", before, "--out", tmp_path, "--no-models")
+
+    found = read(tmp_path)
+    assert found["score_changes"] == {"increase": 284, "decrease": 43, "keep": 2234, "unknown": 187}
+    toward, away, _, peer_effect, causal_effect = found["conformity"].values()
+    assert (toward, away, round(peer_effect["estimate"], 3), causal_effect) == (
+        241,
+        56,
+        0.103,
+        None,
+    )

@@ -1,0 +1,72 @@
+"""Repeated simulations that check the studies' promises. The tests run few, the benchmark many."""
+
+from collections import defaultdict
+
+from chairside.analytics.analysis.cycle import Cycle
+from chairside.analytics.analysis.texts import measure_texts
+from chairside.analytics.analysis.values import Estimate
+from chairside.analytics.studies import (
+    biases,
+    conformity,
+    drivers,
+    influence,
+    mismatch,
+    phrases,
+    responses,
+    timing,
+    tracks,
+)
+
+from .simulated_scores import simulate
+from .simulated_texts import reports_of, with_texts
+
+_TESTING_STUDIES = {
+    "conformity and biases": biases.study,
+    "drivers": drivers.study,
+    "influence": influence.study,
+    "mismatch": mismatch.study,
+    "phrases of abstracts": phrases.of_abstracts,
+    "phrases of responses": phrases.of_responses,
+    "responses": responses.study,
+    "timing": timing.study,
+    "tracks": tracks.study,
+}
+
+
+def cycle_of(venue, reports=()):
+    return Cycle(venue, measure_texts(reports))
+
+
+def effects(runs, **world):
+    """The plain and the instrumented estimate of each run."""
+    for seed in range(runs):
+        cycle = cycle_of(simulate(seed, **world).venue)
+        yield conformity.peer_effect(cycle.with_peers()), influence.causal_effect(cycle)[0]
+
+
+def null_p_values(runs, **world):
+    """By study and test, the uncorrected p-values of venues in which no effect is planted."""
+    found = defaultdict(list)
+    for seed in range(runs):
+        venue = with_texts(simulate(seed, tracks=4, **world).venue, seed)
+        cycle = cycle_of(venue, reports_of(venue, seed))
+        for study, run in _TESTING_STUDIES.items():
+            for name, test in _tests(run(cycle)):
+                found[study, name].append(test.p)
+    return found
+
+
+def _tests(result):
+    in_tables = {
+        cell: f"{table.name}: {row[0] if 'phrases' not in table.name else 'leader'}, {column}"
+        for table in result.tables
+        for row in table.rows
+        for column, cell in zip(table.columns, row, strict=True)
+    }
+    names = {cell: name for name, cell in result.figures.items()} | in_tables
+    # The own score does matter in any venue, as nobody rises from the top of the scale.
+    return [
+        (name, cell)
+        for cell, name in names.items()
+        if isinstance(cell, Estimate) and cell.p is not None and "Own score, For" not in name
+    ]
