@@ -1,27 +1,19 @@
 """`chairside evaluate`."""
 
 from collections.abc import Sequence
-from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import click
-import rich.table
-from pydantic_core import to_json
-from rich.console import Console
 
 from ..core.config import load_config
-from ..core.errors import InputError
 from ..core.settings import Device, load_settings
-from . import options, past_venues
+from . import options, past_venues, rebuttal_models
 from .console import progress_bars
 
 if TYPE_CHECKING:
-    from ..model.evaluation.tables import Table
-    from ..model.metrics import Estimate
     from ..model.reader import ReviewReader
 
-_UNWRAPPED = 200
 
 models = click.option(
     "--model",
@@ -31,14 +23,15 @@ models = click.option(
     metavar="NAME|PATH",
     help="fast (the default), best, or a trained model's folder. Repeat it to compare.",
 )
-as_json = click.option(
-    "--json", "json_path", type=options.PATH, metavar="FILE", help="Also as JSON."
-)
 
 
 @click.group()
 def command() -> None:
     """Measure models on past venues. Intervals are 95%, from drawing whole papers."""
+
+
+for subcommand in rebuttal_models.EVALUATE:
+    command.add_command(subcommand)
 
 
 @command.command()
@@ -48,7 +41,7 @@ def command() -> None:
 @click.option("--baselines", is_flag=True, help="Also train and measure the simple models.")
 @click.option("--insights", is_flag=True, help="Also the attended words, errors and faithfulness.")
 @click.option("--float32", is_flag=True, help="Run a transformer in full precision.")
-@as_json
+@past_venues.as_json
 @past_venues.device
 @options.config
 def text(
@@ -78,7 +71,7 @@ def text(
                 progress=progress,
             )
         )
-    _show(tables, json_path)
+    past_venues.show(tables, json_path)
 
 
 @command.command()
@@ -99,7 +92,7 @@ def text(
     help="Compare with a TF-IDF ridge trained on this venue. Repeat it for more.",
 )
 @options.accept_rate
-@as_json
+@past_venues.as_json
 @past_venues.device
 @options.config
 def venue(
@@ -121,7 +114,7 @@ def venue(
     with progress_bars() as progress:
         venues, others = (past_venues.load(given, choices, progress) for given in (paths, ridge_on))
         tables = list(measure_venues(venues, readers, split, others, progress))
-    _show(tables, json_path)
+    past_venues.show(tables, json_path)
 
 
 def _load_readers(
@@ -132,30 +125,3 @@ def _load_readers(
 
     on = device or load_settings().device
     return {name: load_reader(name, on, exact=exact, vector_cache=workspace()) for name in names}
-
-
-def _show(tables: Sequence["Table"], json_path: Path | None) -> None:
-    console = Console(markup=False, highlight=False, emoji=False)
-    if not console.is_terminal:
-        console.width = _UNWRAPPED
-    for table in tables:
-        columns = list(dict.fromkeys(column for row in table.rows.values() for column in row))
-        grid = rich.table.Table("", *columns, box=rich.box.SIMPLE_HEAD)
-        for name, row in table.rows.items():
-            grid.add_row(name, *(_cell(row.get(column, "")) for column in columns))
-        console.print(table.title, style="bold")
-        console.print(grid)
-    if json_path:
-        try:
-            json_path.write_bytes(to_json(tables, indent=2, inf_nan_mode="null"))
-        except OSError as error:
-            cause = f"can't be written: {error.strerror}"
-            raise InputError(json_path, cause, "Choose a file in a folder that exists.") from error
-
-
-def _cell(value: "Estimate | int | str") -> str:
-    if isinstance(value, int | str):
-        return value if isinstance(value, str) else f"{value:,}"
-    if isnan(value.estimate):
-        return "undefined"
-    return f"{value.estimate:.3f} ({value.low:.3f}, {value.high:.3f})"

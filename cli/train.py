@@ -9,13 +9,17 @@ from ..core.config import load_config
 from ..core.settings import Device, load_settings
 from ..model.training.recipes import RECIPES
 from ..workers.staging import staged_output
-from . import options, past_venues
+from . import options, past_venues, rebuttal_models
 from .console import console, progress_bars
 
 
 @click.group()
 def command() -> None:
     """Train models on past venues."""
+
+
+for subcommand in rebuttal_models.TRAIN:
+    command.add_command(subcommand)
 
 
 @command.command()

@@ -6,11 +6,13 @@ criticism. So blocks are matched to the review's paragraphs, and not only senten
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from ...core.arrays import Floats, Integers
 from ...core.rebuttals import Passage
+from .cues import is_filler
 from .exchange import Exchange, Mask, Rebuttal
 
 # Every pair of sentences is compared, so the rest of a huge text is left out.
@@ -20,7 +22,8 @@ _RESPONSE_LIMIT = 1500
 ANSWERED = -0.02
 _RIVALRY = 0.5
 _ORDER = 0.08
-_SHOWN = 3
+_UNRELATED = 0.06
+_SHOWN = 2
 
 _NEW_ITEM = re.compile(
     r"[*(\[]{0,3}(?:\d{1,2}[.):\]]|[-*•+]\s|Re\b|Regarding|About|Concerning|On )"
@@ -31,27 +34,33 @@ _NEW_ITEM = re.compile(
 class Match:
     strength: float
     """Above `ANSWERED`, the sentence seems to have been answered."""
+    closest: Passage
     passages: tuple[Passage, ...]
-    """The closest first."""
+    """The closest with a neighbour, in the order of the text."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Alignment:
     rebuttal: Rebuttal
-    block_bounds: Integers
+    candidates: list[list[int]]
+    """For each block, its sentences that can serve as an answer."""
     strengths: Floats
     """(blocks, review sentences)"""
     cosines: Floats
     """(response sentences, review sentences)"""
 
-    def match(self, sentence: int) -> Match:
+    def match(self, sentence: int) -> Match | None:
         block = int(self.strengths[:, sentence].argmax())
-        start, end = self.block_bounds[block : block + 2].tolist()
-        own = [row for row in range(start, end) if self.rebuttal.is_own[row]]
-        closest = sorted(own, key=lambda row: -self.cosines[row, sentence])[:_SHOWN]
-        places = (self.rebuttal.places[row].tolist() for row in closest)
-        passages = tuple(Passage(self.rebuttal.comments[i].id, a, b) for i, a, b in places)
-        return Match(float(self.strengths[block, sentence]), passages)
+        strength, rows = float(self.strengths[block, sentence]), self.candidates[block]
+        if strength == -np.inf:
+            return None
+        best = int(self.cosines[rows, sentence].argmax())
+        shown = rows[: best + _SHOWN][-_SHOWN:]
+        return Match(strength, self._passage(rows[best]), tuple(map(self._passage, shown)))
+
+    def _passage(self, row: int) -> Passage:
+        index, start, end = self.rebuttal.places[row].tolist()
+        return Passage(self.rebuttal.comments[index].id, start, end)
 
 
 def align(exchange: Exchange) -> Alignment | None:
@@ -63,29 +72,37 @@ def align(exchange: Exchange) -> Alignment | None:
         return None
     vectors = _term_vectors(exchange, np.append(np.arange(size), total + np.arange(len(is_own))))
     cosines = _cosines(vectors @ vectors.T)
-    pairs = cosines[size:, :size]
-
     blocks = np.flatnonzero(_opens_block(rebuttal, is_own))
-    opens_paragraph = _opens_paragraph(exchange, size)
+    strengths = _strengths(cosines, _opens_paragraph(exchange, size), blocks)
+    sentences = rebuttal.sentences()
+    candidates = [
+        [row for row in range(start, end) if is_own[row] and not is_filler(sentences[row])]
+        for start, end in pairwise([*blocks.tolist(), len(is_own)])
+    ]
+    strengths[[not rows for rows in candidates]] = -np.inf
+    return Alignment(rebuttal, candidates, strengths, cosines[size:, :size])
+
+
+def _strengths(cosines: Floats, opens_paragraph: list[bool], blocks: Integers) -> Floats:
+    """`cosines` is over the review's sentences and then the response's, where `blocks` begin."""
+    size = len(opens_paragraph)
     paragraphs, paragraph_of = np.flatnonzero(opens_paragraph), np.cumsum(opens_paragraph) - 1
     groups = np.append(paragraphs, size + blocks)
     by_group = np.add.reduceat(cosines, groups)
     group_products = np.add.reduceat(by_group, groups, axis=1)
-    block_lengths = np.sqrt(np.maximum(group_products.diagonal()[len(paragraphs) :, None], 1e-9))
-    best_pair = np.maximum.reduceat(pairs, blocks)
-    views = (
-        by_group[len(paragraphs) :, :size] / block_lengths,
-        _cosines(group_products)[len(paragraphs) :, paragraph_of],
-        best_pair,
-        np.maximum.reduceat(best_pair, paragraphs, axis=1)[:, paragraph_of],
-    )
-    strengths = np.mean(views, axis=0)
+    of_blocks = slice(len(paragraphs), None)
+
+    block_sentence = by_group[of_blocks, :size] / _lengths(group_products)[of_blocks, None]
+    block_paragraph = _cosines(group_products)[of_blocks, paragraph_of]
+    best_pair = np.maximum.reduceat(cosines[size:, :size], blocks)
+    best_in_paragraph = np.maximum.reduceat(best_pair, paragraphs, axis=1)[:, paragraph_of]
+    strengths: Floats = (block_sentence + block_paragraph + best_pair + best_in_paragraph) / 4
+    is_unrelated = strengths < _UNRELATED
     # A block that fits another sentence far better is about that one, and authors keep the order.
     strengths -= _RIVALRY * strengths.max(axis=1, keepdims=True)
     strengths -= _ORDER * np.abs(_shares(len(blocks))[:, None] - _shares(size))
-    strengths[~np.logical_or.reduceat(is_own, blocks)] = -1
-    strengths[views[-1] == 0] = -1
-    return Alignment(rebuttal, np.append(blocks, len(is_own)), strengths, pairs)
+    strengths[is_unrelated] = -np.inf
+    return strengths
 
 
 def _term_vectors(exchange: Exchange, sentences: Integers) -> Floats:
@@ -101,8 +118,13 @@ def _term_vectors(exchange: Exchange, sentences: Integers) -> Floats:
     return vectors
 
 
+def _lengths(products: Floats) -> Floats:
+    lengths: Floats = np.sqrt(np.maximum(products.diagonal(), 1e-9))
+    return lengths
+
+
 def _cosines(products: Floats) -> Floats:
-    lengths = np.sqrt(np.maximum(products.diagonal(), 1e-9))
+    lengths = _lengths(products)
     cosines: Floats = products / lengths / lengths[:, None]
     return cosines
 

@@ -135,8 +135,8 @@ def _ours(pair: LabelledPair, exchange: Exchange) -> Iterator[Guess]:
     for concern in pair.answers:
         sentence = sentence_at(exchange.review_spans, *pair.review_spans[concern])
         match = alignment.match(sentence) if alignment and sentence is not None else None
-        if match and match.passages:
-            first = match.passages[0]
+        if match:
+            first = match.closest
             yield match.strength, sentence_at(pair.response_spans, first.start, first.end)
         else:
             yield -1, None

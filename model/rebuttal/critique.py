@@ -17,7 +17,8 @@ _SHORTEST_POINT = 4
 _NEIGHBOUR_WEIGHT = 0.3
 _CRITICAL = 0.42
 _PRAISING = 0.45
-_CLEAR_TYPE = 0.45
+# "Technical" fits nearly any criticism, so it is named only when beyond doubt.
+_CLEAR_TYPE = np.array([0.45, 0.45, 0.45, 0.45, 0.45, 0.75])
 # Most criticism touches the method or the experiments, so a narrower type wins a near tie.
 _TYPE_PREFERENCE = np.array([1.0, 1.3, 2.0, 1.9, 1.5, 1.0])
 _WEAKNESSES = tuple(Weakness)
@@ -53,7 +54,7 @@ def weakness_types(logits: Floats) -> list[Weakness | None]:
     """What each sentence would be criticising, where that is clear."""
     chances = expit(logits[:, 2:])
     best = (chances * _TYPE_PREFERENCE).argmax(axis=1)
-    is_clear = chances[np.arange(len(best)), best] >= _CLEAR_TYPE
+    is_clear = chances[np.arange(len(best)), best] >= _CLEAR_TYPE[best]
     return [_WEAKNESSES[i] if clear else None for i, clear in zip(best, is_clear, strict=True)]
 
 

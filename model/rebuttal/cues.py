@@ -1,4 +1,4 @@
-"""Phrases that bear on a forecast. Each function takes text in lower case."""
+"""Telling phrases. A whole review or response is passed in lower case."""
 
 import re
 
@@ -13,6 +13,18 @@ _THANKS_FOR_MOVING = re.compile(
     r"(?:raising|raised|increasing|increased|updating|updated) (?:the|your|our) "
     r"(?:\w{1,12} )?(?:score|rating)"
 )
+_COURTESY = re.compile(
+    r"thank|appreciat|sorry|apologi|we hope|let us know|feel free|(?:good|great) (?:point|question)"
+    r"|arxiv|proceedings"
+)
+_LONGEST_FILLER = 130
+
+
+def is_filler(sentence: str) -> bool:
+    """A courtesy or a line of references, which answers nothing."""
+    if len(sentence) > _LONGEST_FILLER or not _COURTESY.search(lowered := sentence.lower()):
+        return False
+    return not count_revisions(lowered) and "we will" not in lowered
 
 
 def count_revisions(response: str) -> int:

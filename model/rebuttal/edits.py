@@ -18,6 +18,9 @@ _UPDATE = re.compile(
     r" (?:my|the) (?:\w{1,12} )?(?:score|rating)\b(?! function)(?![^.\n]{0,40}\bif\b)",
     re.IGNORECASE | re.MULTILINE,
 )
+_HINT = re.compile(
+    r"rebuttal|\bmy (?:\w{1,12} )?(?:score|rating)|author.{0,3} (?:respon|repl)", re.I
+)
 # An update above this share of its section was put on top, and the review goes on below it.
 _TOP = 0.2
 
@@ -38,6 +41,9 @@ def explains_change(thread: Thread) -> bool:
     own = [comment for comment in thread.discussion if is_by_reviewer_of(comment, thread.review)]
     comments = thread.follow_ups if thread.responses else own
     if comments or not (text := thread.review.text):
+        return True
+    # Without the earlier text, a chair is better served by a missed flag than by a false one.
+    if not (thread.earlier and thread.earlier.text) and _HINT.search(text):
         return True
     return sum(len(text[start:end].split()) for start, end in additions(thread)) >= _FEWEST_WORDS
 

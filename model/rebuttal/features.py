@@ -30,11 +30,11 @@ STAGES = tuple(Stage)
 REVIEW_FEATURES = {
     "ratings": (
         "rating",
-        "share_above",
-        "few_above",
+        "log_share_above",
+        "from_borderline",
         "peer_gap",
         "all_peers_higher",
-        "any_peer_higher",
+        "share_of_peers_higher",
         "any_peer_lower",
     ),
     "text": ("text_surplus",),
@@ -46,7 +46,7 @@ REVIEW_FEATURES = {
     "peer_confidence": ("peer_confidence",),
 }
 RESPONSE_FEATURES = {
-    "length": ("length", "direct_length", "length_squared", "length_by_rating", "only_general"),
+    "length": ("length", "direct_length", "length_by_rating", "only_general"),
     "revisions": ("revisions", "new_results"),
     "quoted_offer": ("quotes_an_offer",),
     "response_time": ("response_lateness", "last_minute"),
@@ -59,6 +59,8 @@ RESPONSE_COLUMNS = np.isin(NAMES, [name for names in RESPONSE_FEATURES.values() 
 
 # Rises grow rarer only once fewer than this share of ratings are higher.
 _CROWDED_ABOVE = 0.25
+# About where the acceptance line lies, in standard deviations of single ratings.
+_BORDERLINE = 0.5
 _LAST_MINUTE = 0.75
 _LIMIT = 3.0
 
@@ -114,13 +116,16 @@ def _place(scale: Scale, shares: tuple[float, ...], rating: float) -> tuple[floa
 
 def _of_ratings(case: Case, standing: Standing) -> dict[str, float]:
     own, above = _place(case.scale, standing.shares, case.own.rating)
-    named = {"rating": own, "share_above": above}
-    named["few_above"] = log(min(above + 0.005, _CROWDED_ABOVE))
-    if case.peers:
-        peers = [_place(case.scale, standing.shares, peer.rating)[0] for peer in case.peers]
+    peers = [_place(case.scale, standing.shares, peer.rating)[0] for peer in case.peers]
+    named = {
+        "rating": own,
+        "log_share_above": log(min(above + 0.005, _CROWDED_ABOVE)),
+        "from_borderline": abs(fmean([own, *peers]) - _BORDERLINE),
+    }
+    if peers:
         named["peer_gap"] = fmean(peers) - own
         named["all_peers_higher"] = min(peers) > own
-        named["any_peer_higher"] = max(peers) > own
+        named["share_of_peers_higher"] = fmean(peer > own for peer in peers)
         named["any_peer_lower"] = min(peers) < own
     return named
 
@@ -157,7 +162,6 @@ def _of_response(
     return {
         "length": _length(response.words, standing.response_words),
         "direct_length": direct,
-        "length_squared": direct**2,
         "length_by_rating": direct * rating,
         "only_general": direct_words is None,
         "revisions": min(log1p(response.revisions * per_typical), _LIMIT + 1),

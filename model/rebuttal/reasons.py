@@ -1,6 +1,7 @@
 """Puts the main reasons for a forecast into words."""
 
 from collections.abc import Mapping
+from math import exp
 from statistics import fmean
 
 import numpy as np
@@ -10,11 +11,13 @@ from .cases import Case
 from .features import GROUPS, NAMES, Stage
 from .forecaster import Moments
 
-_MOST = 3
+_MOST = 2
 # In log odds: less than this changes a chance by under a fifth of itself.
 _NOTICEABLE = 0.18
 _FEW_ABOVE = 0.15
-_MEMBERS = np.array([[name in names for name in NAMES] for names in GROUPS.values()], float)
+# The three scorers' joint push has no reading that a chair could check, so it goes unnamed.
+_NAMED = {group: names for group, names in GROUPS.items() if group != "style"}
+_MEMBERS = np.array([[name in names for name in NAMES] for names in _NAMED.values()], float)
 
 # A sentence for each group, and its words for a first feature that is below and above the usual.
 _CONTRASTS = {
@@ -37,7 +40,7 @@ def explain(
 ) -> tuple[str, ...]:
     """`pushes` is what each feature adds to the log odds of `change`, such as "a rise"."""
     named = dict(zip(NAMES, features.tolist(), strict=True))
-    by_group = zip(GROUPS, (_MEMBERS @ pushes).tolist(), strict=True)
+    by_group = zip(_NAMED, (_MEMBERS @ pushes).tolist(), strict=True)
     strongest = sorted(by_group, key=lambda pair: -abs(pair[1]))[:_MOST]
     reasons = [
         f"{_fact(group, case, named, moments)}, which makes {change} "
@@ -47,7 +50,7 @@ def explain(
     ]
     if stage is Stage.UNANSWERED:
         reasons.insert(0, "The authors did not respond, and then almost nobody moves.")
-    if not named["share_above"]:
+    if case.scale.to_unit(case.own.rating) >= 1:
         reasons.insert(0, "The rating is already the best on the scale.")
     return tuple(reasons[:_MOST]) or ("Nothing sets this review apart from most.",)
 
@@ -55,15 +58,13 @@ def explain(
 def _fact(group: str, case: Case, named: Mapping[str, float], moments: Moments) -> str:
     match group:
         case "ratings":
-            return _ratings(case, named["share_above"])
+            return _ratings(case, exp(named["log_share_above"]))
         case "length" if named["only_general"]:
             return "The authors wrote only to all reviewers at once"
         case "length":
             words = case.response.words if case.response else 0
             size = "shorter" if named["length"] < 0 else "longer"
             return f"The response, at {words:,} words, is {size} than is usual here"
-        case "style":
-            return "The response's tone and detail differ from most"
     sentence, below, above = _CONTRASTS[group]
     first = GROUPS[group][0]
     return sentence.format(above if named[first] > moments.get(first, (0, 1))[0] else below)
@@ -71,7 +72,7 @@ def _fact(group: str, case: Case, named: Mapping[str, float], moments: Moments) 
 
 def _ratings(case: Case, share_above: float) -> str:
     own = f"This reviewer gave {case.own.rating:g}"
-    if 0 < share_above < _FEW_ABOVE:
+    if share_above < _FEW_ABOVE and case.scale.to_unit(case.own.rating) < 1:
         own += " (few ratings here are better)"
     if not case.peers:
         return own

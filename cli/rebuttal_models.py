@@ -1,0 +1,172 @@
+"""The subcommands of `train` and `evaluate` that concern the rebuttal model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ..core.config import load_config
+from ..core.settings import load_settings
+from ..workers.staging import staged_output
+from . import options, past_venues
+from .console import console, progress_bars
+
+if TYPE_CHECKING:
+    from ..model.corpus import PastVenue
+    from ..workers.models import Models
+
+_CLASSIFIERS = ("logistic", "forest", "tree", "svm", "gaussian-process")
+_OUTPUT = "rebuttal-model"
+
+_venue = click.argument("path", metavar="VENUE", type=options.PATH)
+_labels = click.option(
+    "--labels", required=True, type=options.PATH, metavar="DIR", help="The labelled sentences."
+)
+
+
+def _models(name: str | None) -> "Models":
+    from ..workers.models import Models
+
+    settings = load_settings()
+    return Models(name or settings.model, settings.device)
+
+
+def _warn_of_known_outcomes(models: "Models", venues: Sequence["PastVenue"]) -> None:
+    from ..workers.rebuttal_training import has_learnt_outcomes
+
+    for past in venues:
+        if has_learnt_outcomes(models, past):
+            console.print(
+                f"The text model {models.name} was trained on {past.name}, so its text ratings "
+                "are left out there. To include them, give --model one trained without it.",
+                style="yellow",
+            )
+
+
+@click.command("rebuttal")
+@past_venues.venues
+@options.out
+@options.model
+@click.option("--from-scratch", is_flag=True, help="Don't start from the model's own forecaster.")
+@options.config
+def train_rebuttal(
+    paths: tuple[Path, ...], out: Path, model: str | None, from_scratch: bool, config: Path | None
+) -> None:
+    """Refit the score forecaster on your own past rebuttals, for use with --model DIR.
+
+    Each VENUE is a folder with an export and a file named "before", or a table with a column
+    rating_before. A little history moves the forecaster a little, and much history a lot.
+    """
+    from ..workers.rebuttal_training import train_forecaster
+
+    models = _models(model)
+    with staged_output(out, _OUTPUT) as stage, progress_bars() as progress:
+        venues = past_venues.load(paths, load_config(config), progress)
+        _warn_of_known_outcomes(models, venues)
+        forecaster = train_forecaster(venues, models, from_scratch, progress)
+        replace(models.rebuttal, forecaster=forecaster).save(stage)
+    console.print(f"Wrote {out}, from {sum(forecaster.training['reviews'].values()):,} reviews.")
+
+
+@click.command("scorers")
+@past_venues.venues
+@_labels
+@options.out
+@options.model
+@options.config
+def train_scorers(
+    paths: tuple[Path, ...], labels: Path, out: Path, model: str | None, config: Path | None
+) -> None:
+    """Train the sentence scorers and the weakness types, with word vectors from each VENUE."""
+    from ..workers import rebuttal_training
+
+    with staged_output(out, _OUTPUT) as stage, progress_bars() as progress:
+        venues = past_venues.load(paths, load_config(config), progress)
+        rebuttal_training.train_scorers(venues, labels, _models(model), progress).save(stage)
+    console.print(f"Wrote {out}. Its forecaster reads these scores: run `train rebuttal` next.")
+
+
+@click.command("rebuttal")
+@_venue
+@click.option(
+    "--train-on",
+    multiple=True,
+    type=options.PATH,
+    metavar="VENUE",
+    help="Measure a forecaster trained on this venue alone. Repeat it for more.",
+)
+@options.model
+@past_venues.as_json
+@options.config
+def evaluate_rebuttal(
+    path: Path,
+    train_on: tuple[Path, ...],
+    model: str | None,
+    json_path: Path | None,
+    config: Path | None,
+) -> None:
+    """Measure the score forecaster: as it is, refitted in 10 folds, and against Gao et al."""
+    from ..workers.rebuttal_evaluation import measure_forecaster
+
+    models = _models(model)
+    with progress_bars() as progress:
+        past, *others = past_venues.load([path, *train_on], load_config(config), progress)
+        _warn_of_known_outcomes(models, [past, *others])
+        tables = list(measure_forecaster(past, others, models, progress))
+    past_venues.show(tables, json_path)
+
+
+@click.command("protocol")
+@_venue
+@click.option(
+    "--classifier", type=click.Choice(_CLASSIFIERS), default="logistic", show_default=True
+)
+@click.option("--repeats", type=click.IntRange(1), default=10, show_default=True)
+@options.model
+@past_venues.as_json
+@options.config
+def evaluate_protocol(
+    path: Path,
+    classifier: str,
+    repeats: int,
+    model: str | None,
+    json_path: Path | None,
+    config: Path | None,
+) -> None:
+    """Repeat the score-update experiment of Gao et al., and print their tables."""
+    from ..workers.rebuttal_evaluation import measure_protocol
+
+    with progress_bars() as progress:
+        (past,) = past_venues.load([path], load_config(config), progress)
+        tables = list(
+            measure_protocol(past, _models(model).rebuttal, classifier, repeats, progress)
+        )
+    past_venues.show(tables, json_path)
+
+
+@click.command("scorers")
+@click.argument("paths", metavar="[VENUE]...", nargs=-1, type=options.PATH)
+@_labels
+@options.model
+@past_venues.as_json
+@options.config
+def evaluate_scorers(
+    paths: tuple[Path, ...],
+    labels: Path,
+    model: str | None,
+    json_path: Path | None,
+    config: Path | None,
+) -> None:
+    """Measure the sentence models and coverage, and list each VENUE's extreme sentences."""
+    from ..workers.rebuttal_evaluation import measure_scorers
+
+    with progress_bars() as progress:
+        venues = past_venues.load(paths, load_config(config), progress)
+        tables = list(measure_scorers(labels, venues, _models(model).rebuttal, progress))
+    past_venues.show(tables, json_path)
+
+
+TRAIN = (train_rebuttal, train_scorers)
+EVALUATE = (evaluate_rebuttal, evaluate_protocol, evaluate_scorers)
