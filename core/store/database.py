@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -47,6 +47,13 @@ class Store:
     def writing(self) -> AbstractContextManager[Connection]:
         """Commits on leaving, or rolls back on an error. SQLite has one writer: keep it short."""
         return self._writer.begin()
+
+    def compact(self) -> None:
+        """Wipes deleted rows from SQLite's files. PostgreSQL reuses their space by itself."""
+        if self.engine.dialect.name == "sqlite":
+            with closing(self.engine.raw_connection()) as connection:
+                connection.cursor().execute("VACUUM")
+                connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self.engine.dispose()

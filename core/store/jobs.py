@@ -145,18 +145,23 @@ def renew(connection: Connection, claimed: Claim, duration: timedelta) -> None:
     connection.execute(statement.values(leased_until=datetime.now(UTC) + duration))
 
 
+def held(connection: Connection, claimed: Claim) -> list[str]:
+    """The subjects that are neither finished nor lost to another worker."""
+    return list(connection.scalars(select(jobs.c.subject).filter_by(lease=claimed.lease)))
+
+
 def finish(connection: Connection, claimed: Claim, subjects: Sequence[str]) -> set[str]:
     """Returns those that the worker still held. It may store results for these alone."""
     if not subjects:
         return set()
     _for_each(connection, claimed, update(jobs).values(attempts=0, error=None), subjects)
     still_held = (jobs.c.lease == claimed.lease) & jobs.c.subject.in_(subjects)
-    held = set(connection.scalars(select(jobs.c.subject).where(still_held)))
-    if held:
+    ours = set(connection.scalars(select(jobs.c.subject).where(still_held)))
+    if ours:
         done = delete(jobs).where(jobs.c.revision == bindparam("claimed_revision"))
-        _for_each(connection, claimed, done, held)
+        _for_each(connection, claimed, done, ours)
         connection.execute(update(jobs).where(still_held).values(lease=None, leased_until=None))
-    return held
+    return ours
 
 
 def fail(connection: Connection, claimed: Claim, reason: str) -> None:
@@ -237,11 +242,11 @@ def _for_each(
     connection: Connection, claimed: Claim, statement: Update | Delete, subjects: Iterable[str]
 ) -> None:
     """Runs the statement on the jobs that are still held, in the order that `mark` takes."""
-    held = statement.filter_by(venue=claimed.venue, kind=claimed.kind).where(
+    one = statement.filter_by(venue=claimed.venue, kind=claimed.kind).where(
         jobs.c.lease == claimed.lease, jobs.c.subject == bindparam("claimed_subject")
     )
     rows: list[dict[str, Any]] = [
         {"claimed_subject": subject, "claimed_revision": claimed.revisions[subject]}
         for subject in sorted(subjects)
     ]
-    connection.execute(held, rows)
+    connection.execute(one, rows)

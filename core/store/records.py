@@ -1,6 +1,6 @@
 """Every version of every record. Saving one twice, or out of order, changes nothing."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -47,23 +47,18 @@ def save_records(connection: Connection, venue: str, records: Sequence[AnyRecord
 def replace_records(
     connection: Connection,
     venue: str,
-    submission_ids: Collection[str],
     records: Sequence[AnyRecord],
-    superseded: Collection[tuple[str, datetime]],
+    superseded: Mapping[str, Collection[datetime]],
 ) -> None:
     """Saves records that were derived anew, and drops what was derived before and no longer holds.
 
-    `superseded` has the id and time of every version that this source may ever have given for
-    these submissions. Versions from other sources, such as an imported snapshot, stay.
+    `superseded` has, for each submission, every time at which this source may have put a version.
+    Versions from other sources, such as an imported snapshot, stay.
     """
-    query = select(versions).where(
-        versions.c.venue == venue,
-        versions.c.submission_id.in_(submission_ids),
-        versions.c.kind != _SNAPSHOT,
-    )
+    query = select(versions).filter_by(venue=venue).where(versions.c.submission_id.in_(superseded))
     old = {(row.record_id, row.at, row.digest): row for row in connection.execute(query)}
     new = {(record.id, record.at, digest(_content(record))): record for record in records}
-    stale = [key for key in old.keys() - new.keys() if key[:2] in superseded]
+    stale = [key for key in old.keys() - new.keys() if key[1] in superseded[old[key].submission_id]]
     for key in stale:
         row = old[key]._mapping
         connection.execute(delete(versions).where(*(c == row[c] for c in versions.primary_key)))
@@ -115,6 +110,32 @@ def count_records(connection: Connection, kind: type[AnyRecord], venue: str | No
         standing = standing.where(versions.c.venue == venue)
     count = select(func.count()).select_from(standing.distinct().subquery())
     return connection.execute(count).scalar_one()
+
+
+def count_submissions(connection: Connection, venue: str) -> int:
+    """Those that stand, and those that are so far known only from a review."""
+    own = versions.alias()
+    has_arrived = exists().where(
+        own.c.venue == venue,
+        own.c.kind == _NAMES[Submission],
+        own.c.record_id == versions.c.submission_id,
+    )
+    awaited = select(func.count(versions.c.submission_id.distinct())).where(
+        versions.c.venue == venue, versions.c.kind == _NAMES[Review], ~has_arrived
+    )
+    return count_records(connection, Submission, venue) + connection.execute(awaited).scalar_one()
+
+
+def count_ever_stored(connection: Connection, venue: str) -> dict[str, int]:
+    """By kind, for the kinds that a venue's fit depends on. Far cheaper than `count_records`."""
+    kinds = (_NAMES[Submission], _NAMES[Review], _NAMES[Decision], _SNAPSHOT)
+    query = select(versions.c.kind, func.count(versions.c.record_id.distinct()))
+    query = query.where(versions.c.venue == venue, versions.c.kind.in_(kinds))
+    return dict.fromkeys(kinds, 0) | dict(connection.execute(query.group_by(versions.c.kind)).all())
+
+
+def count_versions(connection: Connection, venue: str) -> int:
+    return connection.execute(select(func.count()).where(versions.c.venue == venue)).scalar_one()
 
 
 def _is_superseded() -> ColumnElement[bool]:

@@ -19,10 +19,11 @@ def take_turn(connection: Connection, venue: str, name: str, next_at: datetime) 
     return connection.execute(statement.returning(timers.c.name)).first() is not None
 
 
-def set_timer(connection: Connection, venue: str, name: str, next_at: datetime) -> None:
+def clear_timer(connection: Connection, venue: str, name: str) -> None:
     connection.execute(delete(timers).filter_by(venue=venue, name=name))
-    take_turn(connection, venue, name, next_at)
 
 
 def next_turn(connection: Connection, venue: str, name: str) -> datetime | None:
-    return connection.scalar(select(timers.c.next_at).filter_by(venue=venue, name=name))
+    query = select(timers.c.next_at).filter_by(venue=venue, name=name)
+    next_at: datetime | None = connection.scalar(query)
+    return next_at

@@ -47,6 +47,12 @@ def load_setup(connection: Connection, venue: str) -> tuple[VenueFacts, VenueCon
     return decode(VenueFacts, row.facts), decode(VenueConfig, row.config)
 
 
+def stored_config(connection: Connection, venue: str) -> VenueConfig:
+    """The defaults, for a venue that is not stored yet."""
+    payload = connection.scalar(select(venues.c.config).filter_by(venue=venue))
+    return decode(VenueConfig, payload) if payload else VenueConfig()
+
+
 def load_stored_venue(
     connection: Connection, venue: str, submission_ids: Iterable[str] | None = None
 ) -> Venue:

@@ -111,5 +111,6 @@ def test_a_timer_gives_each_turn_to_one_caller(run):
     with ThreadPoolExecutor(4) as pool:
         turns = pool.map(lambda _: run(timers.take_turn, "V", "poll", soon), range(8))
     assert sum(turns) == 1
-    run(timers.set_timer, "V", "poll", soon - 2 * MINUTE)
+    run(timers.clear_timer, "V", "poll")
+    assert run(timers.take_turn, "V", "poll", soon - 2 * MINUTE)
     assert run(timers.take_turn, "V", "poll", soon)

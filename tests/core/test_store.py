@@ -190,7 +190,7 @@ def test_deriving_anew_drops_stale_versions_and_keeps_other_sources(store):
     save(store, [imported, wrong])
     finish(store, claim(store))
     with store.writing() as connection:
-        replace_records(connection, "V", ["p1"], [right], {("p1-1", day(3))})
+        replace_records(connection, "V", [right], {"p1": {day(3)}})
         assert sorted(record.rating for record in load_records(connection, "V")) == [2, 6]
         assert connection.scalar(select(func.count()).select_from(tables.contents)) == 2
     assert due(store) == ["p1"]

@@ -1,0 +1,217 @@
+"""openreview-py, made fit for a worker: time-outs, no sleeping, and one token for all processes."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Any, Self, TypeVar
+
+import pyotp
+import requests
+from openreview import MfaRequiredException, OpenReviewException
+from openreview.api import Invitation, OpenReviewClient
+from requests.adapters import HTTPAdapter
+
+from ...core.codec import digest
+from ...core.errors import ChairsideError, TryLaterError
+from ...core.settings import Settings
+from ...core.store.database import Store
+from ...core.store.shelves import INSTALLATION, Shelf
+from .names import VenueNames
+from .notes_shape import Json
+
+Result = TypeVar("Result")
+
+PAGE_SIZE = 1000
+TIMEOUT_SECONDS = (10, 120)
+"""To connect, and between two parts of an answer."""
+_TOKEN_LIFE = timedelta(hours=1)
+_TOKEN_MARGIN = timedelta(minutes=5)
+_USUAL_WAIT = timedelta(minutes=1)
+_LONGEST_WAIT = timedelta(hours=2)
+# An expired token is sometimes named as such, and sometimes treated as a guest's request.
+_SIGNED_OUT = {"TokenExpiredError", "ChallengeRequiredError"}
+
+# Logins are limited to a few a minute, so the threads of a worker must not all try at once.
+_logging_in = threading.Lock()
+
+
+class OpenReviewError(ChairsideError):
+    def __init__(self, message: str, status: int | None = None, name: str = "") -> None:
+        super().__init__(message)
+        self.status, self.name = status, name
+
+
+@dataclass(frozen=True, slots=True)
+class _Token:
+    value: str = field(repr=False)
+    expires: datetime
+
+
+_TOKENS = Shelf("openreview_token", _Token)
+
+
+def has_account(settings: Settings) -> bool:
+    return bool(settings.openreview_username and settings.openreview_password)
+
+
+class Client:
+    """Raises `TryLaterError` at a rate limit, and `OpenReviewError` for any other fault."""
+
+    def __init__(self, settings: Settings, store: Store) -> None:
+        if not has_account(settings):
+            raise ChairsideError(
+                "There is no OpenReview account. "
+                "Set CHAIRSIDE_OPENREVIEW_USERNAME and CHAIRSIDE_OPENREVIEW_PASSWORD."
+            )
+        self._settings, self._store = settings, store
+        self._url = settings.openreview_url.rstrip("/")
+        self._account = digest(f"{self._url} {settings.openreview_username}")
+        self._token: _Token | None = None
+        try:
+            # Without some token it would log in by itself if $OPENREVIEW_USERNAME is set.
+            self._api = OpenReviewClient(baseurl=self._url, token="none")
+        except OpenReviewException as error:
+            raise ChairsideError(f"CHAIRSIDE_OPENREVIEW_URL: {error}") from error
+        # Its own adapters wait for ever, sleep out rate limits, and repeat a POST after a 5xx.
+        for prefix in list(self._api.session.adapters):
+            self._api.session.mount(prefix, _ImpatientAdapter())
+        self._api.session.hooks["response"].append(_raise_for_status)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._api.session.close()
+
+    def call(self, request: Callable[[OpenReviewClient], Result]) -> Result:
+        """Runs a method of openreview-py, logging in first, and again if the token is refused."""
+        with self._network_faults():
+            self._authorise(refused=None)
+            try:
+                return request(self._api)
+            except OpenReviewError as error:
+                if error.status != 401 and error.name not in _SIGNED_OUT:
+                    raise
+            self._authorise(refused=self._token)
+            return request(self._api)
+
+    def check_password(self) -> None:
+        """Logs in, even though a shared token may still be good."""
+        with self._network_faults():
+            self._token = self._log_in()
+
+    def get(self, path: str, query: Mapping[str, object], *, v1: bool = False) -> Json:
+        """Raw JSON, since the library's classes drop fields and its methods lack filters."""
+        # The two APIs share their tokens.
+        v1_url = self._settings.openreview_v1_url or self._url.replace("//api2.", "//api.")
+        url = (v1_url.rstrip("/") if v1 else self._url) + path
+        params = {name: "true" if value is True else value for name, value in query.items()}
+        answer: Json = self.call(
+            lambda api: api.session.get(url, params=params, headers=api.headers).json()
+        )
+        return answer
+
+    def find(self, collection: str, id: str) -> Json | None:
+        """One of the "groups" or "invitations", or None if it is absent or hidden."""
+        try:
+            return next(iter(self.get(f"/{collection}", {"id": id})[collection]), None)
+        except OpenReviewError as error:
+            if error.status == 404:
+                return None
+            raise
+
+    def pages(
+        self, query: Mapping[str, object], after: str | None, size: int, *, v1: bool = False
+    ) -> Iterator[list[Json]]:
+        """Notes in the order of their ids, so that the last id of a page resumes the walk."""
+        while True:
+            paging = {"sort": "id", "limit": size, "after": after}
+            if not (notes := self.get("/notes", {**query, **paging}, v1=v1)["notes"]):
+                return
+            yield notes
+            after = notes[-1]["id"]
+
+    def read_names(self, venue: str) -> VenueNames | None:
+        """None for a venue on API v1, which keeps no settings in its group."""
+        if (group := self.find("groups", venue)) is None:
+            cure = "Check the id, and that the account is one of its program chairs."
+            raise OpenReviewError(f"OpenReview shows no venue {venue!r}. {cure}")
+        return VenueNames.of(group) if group.get("domain") else None
+
+    def edit_invitation(self, names: VenueNames, change: Invitation) -> None:
+        only = {"readers": [names.id], "writers": [names.id], "signatures": [names.id]}
+        self.call(
+            lambda api: api.post_invitation_edit(names.meta_invitation, invitation=change, **only)
+        )
+
+    @contextmanager
+    def _network_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except requests.RequestException as error:
+            cause = f"OpenReview at {self._url} gave no usable answer ({type(error).__name__})."
+            raise OpenReviewError(f"{cause} Check the network and the address.") from error
+
+    def _authorise(self, refused: _Token | None) -> None:
+        def is_good(token: _Token | None) -> bool:
+            return token is not None and token != refused and token.expires > datetime.now(UTC)
+
+        if not is_good(self._token):
+            with _logging_in:
+                with self._store.reading() as connection:
+                    shared = _TOKENS.get(connection, INSTALLATION, self._account)
+                self._token = shared if is_good(shared) else self._log_in()
+        assert self._token
+        self._api.headers["Authorization"] = f"Bearer {self._token.value}"
+
+    def _log_in(self) -> _Token:
+        password, totp = self._settings.openreview_password, self._settings.openreview_totp_secret
+        self._api.headers.pop("Authorization", None)
+        try:
+            self._api.login_user(
+                self._settings.openreview_username,
+                password and password.get_secret_value(),
+                expiresIn=int(_TOKEN_LIFE.total_seconds()),
+                mfa_code_provider=totp and (lambda _: pyotp.TOTP(totp.get_secret_value()).now()),
+            )
+        except (MfaRequiredException, OpenReviewException):
+            cure = "Give it an authenticator app, and set CHAIRSIDE_OPENREVIEW_TOTP_SECRET."
+            raise OpenReviewError(f"The OpenReview account needs a second factor. {cure}") from None
+        token = _Token(self._api.token, datetime.now(UTC) + _TOKEN_LIFE - _TOKEN_MARGIN)
+        with self._store.writing() as connection:
+            _TOKENS.put(connection, INSTALLATION, token, self._account)
+        return token
+
+
+class _ImpatientAdapter(HTTPAdapter):
+    def send(
+        self, request: requests.PreparedRequest, *args: Any, **options: Any
+    ) -> requests.Response:
+        options["timeout"] = TIMEOUT_SECONDS
+        return super().send(request, *args, **options)
+
+
+def _raise_for_status(response: requests.Response, **_options: object) -> None:
+    if response.ok:
+        return
+    body: Json = {}
+    with suppress(ValueError, TypeError):
+        body = dict(response.json())
+    if response.status_code == 429:
+        until = _end_of_limit(response, body)
+        raise TryLaterError(f"OpenReview's rate limit lasts until {until:%H:%M:%S} UTC.", until)
+    route = f"{response.request.method} {response.request.path_url.partition('?')[0]}"
+    name, message = str(body.get("name", "")), str(body.get("message", response.reason))
+    summary = f"OpenReview answered {route} with {response.status_code}: {message[:200]}"
+    raise OpenReviewError(summary, response.status_code, name)
+
+
+def _end_of_limit(response: requests.Response, body: Json) -> datetime:
+    now, wait = datetime.now(UTC), _USUAL_WAIT
+    with suppress(KeyError, TypeError, ValueError):
+        wait = datetime.fromisoformat(body["details"]["resetTime"]) - now
+    with suppress(KeyError, ValueError, OverflowError):
+        wait = timedelta(seconds=float(response.headers["Retry-After"]))
+    return now + min(max(wait, timedelta(seconds=1)), _LONGEST_WAIT)

@@ -1,0 +1,133 @@
+"""Keeps one note for the program chairs in each submission's forum."""
+
+from dataclasses import dataclass
+
+from openreview.api import Invitation, Note
+
+from ...core.store.shelves import Shelf
+from .client import Client, OpenReviewError
+from .names import VenueNames
+from .notes_shape import Json
+
+_TITLE = "Chairside report"
+_MAX_LENGTH = 200_000
+
+
+@dataclass(frozen=True, slots=True)
+class Posting:
+    """A chair has turned posting on for the venue."""
+
+
+@dataclass(frozen=True, slots=True)
+class Posted:
+    note_id: str
+    gist: str
+
+
+POSTING = Shelf("posting", Posting)
+POSTED = Shelf("posted", Posted)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ForumNote:
+    forum: str
+    markdown: str
+    nonreaders: tuple[str, ...]
+    gist: str
+    """A digest of what matters in the note. While it holds, the posted one is left alone."""
+
+
+def create_report_invitation(client: Client, names: VenueNames) -> None:
+    """The readers are constants here, so that no note can be posted with wider ones."""
+    chairs = [names.program_chairs]
+    submission = {"param": {"withInvitation": names.submission_invitation}}
+    text = {"type": "string", "maxLength": _MAX_LENGTH, "markdown": True, "input": "textarea"}
+    note = {
+        "id": {"param": {"withInvitation": names.report_invitation, "optional": True}},
+        "forum": submission,
+        "replyto": submission,
+        "ddate": {"param": {"range": [0, 9_999_999_999_999], "optional": True, "deletable": True}},
+        "signatures": ["${3/signatures}"],
+        "readers": chairs,
+        "nonreaders": {"param": {"regex": ".*"}},
+        "writers": [names.id],
+        "content": {
+            "title": {"order": 1, "value": {"param": {"type": "string", "maxLength": 250}}},
+            "report": {"order": 2, "value": {"param": text}},
+        },
+    }
+    # An edit holds the whole text too, and has readers of its own.
+    edit = {
+        "signatures": chairs,
+        "readers": chairs,
+        "nonreaders": ["${2/note/nonreaders}"],
+        "writers": [names.id],
+        "note": note,
+    }
+    venue = [names.id]
+    invitation = Invitation(
+        id=names.report_invitation,
+        signatures=venue,
+        readers=venue,
+        writers=venue,
+        invitees=venue,
+        edit=edit,
+    )
+    client.edit_invitation(names, invitation)
+
+
+def program_chairs(client: Client, names: VenueNames) -> list[str]:
+    """Everyone who could read a note, by profile id or address."""
+    if (group := client.find("groups", names.program_chairs)) is None:
+        raise OpenReviewError(f"The account can't see the group {names.program_chairs}.")
+    return list(group.get("members", []))
+
+
+def publish(client: Client, names: VenueNames, note: ForumNote, note_id: str | None) -> str:
+    """Updates the note in place, or creates it. Returns its id.
+
+    OpenReview has no idempotency key, and may store a note whose answer never arrives. So
+    whenever the id is unknown, the forum is searched first.
+    """
+    if note_id is not None:
+        try:
+            return _post(client, names, note, note_id)
+        except OpenReviewError as error:
+            if error.status != 404:
+                raise
+    query = {"forum": note.forum, "invitation": names.report_invitation, "domain": names.id}
+    found = sorted(client.get("/notes", query)["notes"], key=lambda n: (n["tcdate"], n["id"]))
+    for extra in found[1:]:
+        _post(client, names, note, extra["id"], deleted_at=extra["tmdate"])
+    if found and _is_current(found[0], note):
+        return str(found[0]["id"])
+    return _post(client, names, note, found[0]["id"] if found else None)
+
+
+def _content(note: ForumNote) -> Json:
+    return {"title": {"value": _TITLE}, "report": {"value": note.markdown[:_MAX_LENGTH]}}
+
+
+def _is_current(existing: Json, note: ForumNote) -> bool:
+    is_shielded = set(existing.get("nonreaders") or ()) == set(note.nonreaders)
+    return is_shielded and existing["content"] == _content(note)
+
+
+def _post(
+    client: Client,
+    names: VenueNames,
+    note: ForumNote,
+    note_id: str | None,
+    deleted_at: int | None = None,
+) -> str:
+    change = Note(
+        id=note_id,
+        forum=note.forum,
+        replyto=note.forum,
+        nonreaders=list(note.nonreaders),
+        content=_content(note),
+        ddate=deleted_at,
+    )
+    signatures = [names.program_chairs]
+    edit = client.call(lambda api: api.post_note_edit(names.report_invitation, signatures, change))
+    return str(edit["note"]["id"])

@@ -1,0 +1,112 @@
+"""Rebuilds the states of a note from its events. The order of their arrival makes no difference."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from ...core.records import UNDATED
+from .events import Event
+from .scrubbing import DELETE
+
+# These never change, so whichever event knows one of them speaks for all states.
+_IDENTITY = (
+    "id",
+    "forum",
+    "replyto",
+    "number",
+    "invitations",
+    "invitation",
+    "signatures",
+    "tcdate",
+)
+# A note and the edit that made it are stamped one after the other.
+_CREATION_MILLISECONDS = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    event: Event
+    received: datetime
+
+    @property
+    def at(self) -> int:
+        return self.event.at or round(self.received.timestamp() * 1000)
+
+    @property
+    def time(self) -> datetime:
+        return UNDATED + timedelta(milliseconds=self.at)
+
+    @property
+    def seen(self) -> datetime:
+        """An edit is part of a kept history, which is as good as having watched it happen."""
+        return self.time if self.event.is_edit else self.received
+
+
+@dataclass(slots=True)
+class State:
+    note: dict[str, Any]
+    seen: datetime
+
+
+def states_of(sightings: Iterable[Sighting]) -> list[State]:
+    """Whole notes, oldest first. Edits whose note has not arrived yet give none."""
+    ordered = sorted(sightings, key=_order)
+    if (identity := _identity(ordered)) is None:
+        return []
+    states: list[State] = []
+    note: dict[str, Any] | None = None
+    for sighting in ordered:
+        event = sighting.event
+        if not event.is_edit or event.replaces or (note is None and _creates(sighting, identity)):
+            note = _merged({}, event.note)
+        elif note is not None:
+            note = _merged(note, event.note)
+        else:
+            continue
+        if states and _substance(states[-1].note) == _substance(note):
+            # Releasing reviews edits only their readers, which must not pass for a second thought.
+            states[-1].seen = min(states[-1].seen, sighting.seen)
+            if states[-1].seen <= sighting.time:
+                continue
+        states.append(State(note | identity | {"tmdate": sighting.at}, sighting.seen))
+    return states
+
+
+def _order(sighting: Sighting) -> tuple[int, bool, str]:
+    # A whole note sums up the edit of the same moment. Further ties fall back on content.
+    return sighting.at, not sighting.event.is_edit, json.dumps(sighting.event.note)
+
+
+def _identity(ordered: list[Sighting]) -> dict[str, Any] | None:
+    sources = [s for s in reversed(ordered) if not s.event.is_edit]
+    sources += [s for s in ordered if s.event.may_create]
+    if not sources:
+        return None
+    first = sources[0]
+    created = {"tcdate": first.at} if first.event.is_edit else {}
+    return created | {key: first.event.note[key] for key in _IDENTITY if key in first.event.note}
+
+
+def _creates(sighting: Sighting, identity: dict[str, Any]) -> bool:
+    """A later edit may be partial, so it can't stand in for the ones before it."""
+    created = identity.get("tcdate", sighting.at)
+    return sighting.event.may_create and sighting.at - created <= _CREATION_MILLISECONDS
+
+
+def _merged(base: dict[str, Any], change: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in change.items():
+        if value == DELETE:
+            merged.pop(key, None)
+        elif isinstance(value, dict):
+            merged[key] = _merged(merged.get(key) or {}, value)
+        else:
+            merged[key] = value
+    return merged
+
+
+def _substance(note: dict[str, Any]) -> tuple[object, ...]:
+    values = {key: field["value"] for key, field in note["content"].items() if "value" in field}
+    return bool(note.get("ddate")), values

@@ -1,0 +1,159 @@
+"""The stored events of a venue, and the threads and records that follow from them."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from ...core.codec import digest
+from ...core.config import VenueConfig
+from ...core.pseudonyms import Pseudonyms
+from ...core.records import UNDATED, AnyRecord, Export, Review, Submission
+from ...core.store.database import batches, upsert
+from ...core.store.jobs import JobKind, mark
+from ...core.store.tables import note_events
+from ...core.store.venues import stored_config
+from ..forms.form import Form
+from .events import Event
+from .history import Sighting, State, states_of
+from .notes import read_notes
+from .people import CONFLICTS, PANELS, Conflicts, Panel
+from .scrubbing import Scrubber, Unmasking
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Forum:
+    """All that is known of one submission's thread."""
+
+    id: str
+    histories: list[list[State]]
+    times: set[datetime]
+    """Every time that a record of these events can bear, or could before more of them arrived."""
+    panel: Panel
+    conflicts: Conflicts
+
+    @property
+    def submission(self) -> dict[str, Any]:
+        """The submission's own note as it stands. Empty if only replies have arrived."""
+        latest = (states[-1].note for states in self.histories)
+        return next((note for note in latest if note["id"] == self.id), {})
+
+    def notes(self, states: list[State]) -> list[State]:
+        """One history, with what the submission and its groups tell about the signer."""
+        signature = next(iter(states[-1].note.get("signatures", [])), "")
+        authors = self.submission.get("content", {}).get("authorids", {}).get("value", [])
+        known: dict[str, object] = {}
+        if signature in authors:
+            known["signatures"] = [f"{self.id}/Authors"]
+        elif reviewer := self.panel.reviewers.get(signature.rpartition("/")[2]):
+            known["reviewer_id"] = reviewer
+        return [State(state.note | known, state.seen) for state in states]
+
+
+def scrubber_for(connection: Connection, venue: str, pseudonyms: Pseudonyms) -> Scrubber:
+    return Scrubber.of(pseudonyms, stored_config(connection, venue))
+
+
+def save_events(connection: Connection, venue: str, events: Iterable[Event]) -> None:
+    """Stores those that are new, and marks their threads to be read again."""
+    now = datetime.now(UTC)
+    rows = {}
+    for event in events:
+        payload = json.dumps(asdict(event), separators=(",", ":")).encode()
+        rows[event.note_id, digest(payload)] = {
+            "venue": venue,
+            "note_id": event.note_id,
+            "digest": digest(payload),
+            "forum": event.forum,
+            "number": event.note["number"] if event.forum == event.note_id else None,
+            "seen": now,
+            "payload": payload,
+        }
+    if rows:
+        insert = upsert(connection, note_events).on_conflict_do_nothing()
+        statement = insert.returning(note_events.c.forum, note_events.c.note_id)
+        new = connection.execute(statement, [rows[key] for key in sorted(rows)])
+        # A partial edit doesn't name its forum. The worker looks it up with `forums_of`.
+        mark(connection, venue, JobKind.READ, [forum or note_id for forum, note_id in new])
+
+
+def forums_of(connection: Connection, venue: str, note_ids: Collection[str]) -> set[str]:
+    return _forums(connection, venue, note_events.c.note_id.in_(note_ids))
+
+
+def forums_numbered(connection: Connection, venue: str, numbers: Iterable[str]) -> set[str]:
+    chosen = (note_events.c.number.in_(batch) for batch in batches(list(map(int, numbers))))
+    return {forum for condition in chosen for forum in _forums(connection, venue, condition)}
+
+
+def all_forums(connection: Connection, venue: str) -> set[str]:
+    return _forums(connection, venue)
+
+
+def load_forums(connection: Connection, venue: str, ids: Sequence[str]) -> list[Forum]:
+    """Those of the forums for which any event is stored."""
+    members = select(note_events.c.note_id).filter_by(venue=venue)
+    members = members.where(note_events.c.forum.in_(ids)).correlate(None)
+    query = select(note_events).filter_by(venue=venue).where(note_events.c.note_id.in_(members))
+    by_note: dict[str, list[Sighting]] = defaultdict(list)
+    homes: dict[str, set[str]] = defaultdict(set)
+    for row in connection.execute(query):
+        by_note[row.note_id].append(Sighting(Event(**json.loads(row.payload)), row.seen))
+        homes[row.forum].add(row.note_id)
+    conflicts = CONFLICTS.some(connection, venue, ids)
+    forums = []
+    for forum in filter(homes.__contains__, ids):
+        notes = [by_note[note_id] for note_id in sorted(homes[forum])]
+        histories = [s for s in map(states_of, notes) if s and s[-1].note["forum"] == forum]
+        forums.append(
+            Forum(
+                id=forum,
+                histories=histories,
+                times={UNDATED, *(sighting.time for sightings in notes for sighting in sightings)},
+                panel=Panel(),
+                conflicts=conflicts.get(forum, Conflicts(())),
+            )
+        )
+    numbers = [str(forum.submission.get("number")) for forum in forums]
+    panels = PANELS.some(connection, venue, numbers)
+    return [replace(f, panel=panels.get(n, f.panel)) for f, n in zip(forums, numbers, strict=True)]
+
+
+def read_forum(forum: Forum, config: VenueConfig, form: Form | None, key: bytes) -> Export:
+    """The records of every state. Problems are those of the current states."""
+    export, pseudonyms = Export(), Unmasking(key)
+    for history in forum.histories:
+        for state in (states := forum.notes(history)):
+            read = read_notes(
+                [state.note], config=config, pseudonyms=pseudonyms, form=form, seen=state.seen
+            )
+            for record in read.records:
+                if record.at != UNDATED and not (
+                    isinstance(record, Review) and record.before_rebuttal
+                ):
+                    export.records.append(_with_people(record, forum))
+                elif state is states[-1]:
+                    # What a note merely implies has no time by which later states could outrank it.
+                    export.records.append(replace(record, at=UNDATED, seen=None))
+        export.problems += (replace(p, place=f"note {state.note['id']}") for p in read.problems)
+    return export
+
+
+def _with_people(record: AnyRecord, forum: Forum) -> AnyRecord:
+    if not isinstance(record, Submission):
+        return record
+    return replace(
+        record,
+        authors=tuple(dict.fromkeys((*record.authors, *forum.panel.authors))),
+        area_chairs=forum.panel.area_chairs,
+        conflicts=forum.conflicts.people,
+    )
+
+
+def _forums(connection: Connection, venue: str, *conditions: Any) -> set[str]:
+    query = select(note_events.c.forum).filter_by(venue=venue).distinct()
+    return set(connection.scalars(query.where(note_events.c.forum.is_not(None), *conditions)))

@@ -1,0 +1,77 @@
+"""What a venue calls its roles and stages. Venues rename all of them, so none is assumed."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ...core.store.shelves import Shelf
+
+REPORT_NAME = "Chair_Report"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class VenueNames:
+    id: str
+    title: str
+    meta_invitation: str
+    program_chairs: str
+    submission_invitation: str
+    submission: str
+    authors: str
+    reviewer_prefix: str
+    chair_roles: tuple[str, ...]
+    conflict_invitations: tuple[str, ...]
+    reviews: tuple[str, ...]
+    other_replies: tuple[str, ...]
+    rating_field: str | None
+
+    @classmethod
+    def of(cls, group: dict[str, Any]) -> "VenueNames":
+        """From the venue's group. Its content can hold API keys, so only these names are kept."""
+        venue, content = group["id"], group.get("content") or {}
+
+        def setting(name: str, default: Any = None) -> Any:
+            return (content.get(name) or {}).get("value") or default
+
+        reviewers = setting("reviewers_name", "Reviewers")
+        area_chairs = setting("area_chairs_name", "Area_Chairs")
+        seniors = setting("senior_area_chairs_name", "Senior_Area_Chairs")
+        program_chairs = setting("program_chairs_id", f"{venue}/Program_Chairs")
+        submission = setting("submission_name", "Submission")
+        return cls(
+            id=venue,
+            title=setting("subtitle", venue),
+            meta_invitation=setting("meta_invitation_id", f"{venue}/-/Edit"),
+            program_chairs=program_chairs,
+            submission_invitation=setting("submission_id", f"{venue}/-/{submission}"),
+            submission=submission,
+            authors=setting("authors_name", "Authors"),
+            reviewer_prefix=setting("reviewers_anon_name", reviewers.removesuffix("s") + "_"),
+            chair_roles=(area_chairs, seniors),
+            conflict_invitations=(
+                setting("area_chairs_conflict_id", f"{venue}/{area_chairs}/-/Conflict"),
+                setting("senior_area_chairs_conflict_id", f"{venue}/{seniors}/-/Conflict"),
+                f"{program_chairs}/-/Conflict",
+            ),
+            reviews=tuple(setting("review_names", [setting("review_name", "Official_Review")])),
+            other_replies=(
+                setting("rebuttal_name", "Rebuttal"),
+                "Official_Comment",
+                setting("meta_review_name", "Meta_Review"),
+                setting("decision_name", "Decision"),
+            ),
+            rating_field=rating if isinstance(rating := setting("review_rating"), str) else None,
+        )
+
+    @property
+    def report_invitation(self) -> str:
+        return self.invitation(REPORT_NAME)
+
+    def invitation(self, name: str) -> str:
+        return f"{self.id}/-/{name}"
+
+    def authors_of(self, number: int) -> str:
+        return f"{self.id}/{self.submission}{number}/{self.authors}"
+
+
+CONNECTED = Shelf("openreview_names", VenueNames)
+"""A venue is connected, and so polled, for as long as it has an entry here."""

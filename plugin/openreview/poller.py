@@ -1,0 +1,195 @@
+"""Follows a venue: a full sync at first and now and then, and its feed of edits in between.
+
+Each page is stored together with the place reached, so a rate limit or a crash costs one request.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import structlog
+from sqlalchemy import Connection
+
+from ...core.config import VenueConfig
+from ...core.errors import ChairsideError
+from ...core.pseudonyms import Pseudonyms
+from ...core.store.database import Store, batches
+from ...core.store.jobs import JobKind, mark
+from ...core.store.shelves import Shelf
+from ..forms.form import Form
+from . import ledger
+from .client import PAGE_SIZE, Client
+from .events import Event, to_event, with_replies
+from .forum import POSTED
+from .names import CONNECTED, VenueNames
+from .notes import read_invitation
+from .notes_shape import Json, MalformedNoteError
+from .people import CONFLICTS, PANELS, read_conflicts, read_panels
+from .scrubbing import Scrubber
+
+_RESYNC_EVERY = timedelta(hours=12)
+_PEOPLE_EVERY = timedelta(minutes=15)
+# Answers may come from a cache, so an edit can show up after later ones have.
+_OVERLAP_MILLISECONDS = 10 * 60 * 1000
+_THREADS_A_PAGE = 250
+_FIRST_FEED_PAGE = 100
+# SQLite has one writer, and the receiver must not wait long for its turn.
+_EVENTS_A_TRANSACTION = 100
+
+log = structlog.get_logger(__name__)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Position:
+    """The default is a venue that has never been read."""
+
+    people_at: datetime | None = None
+    synced_at: datetime | None = None
+    polled_at: datetime | None = None
+    watermark: int = 0
+    """Every edit up to this time is stored."""
+    note_cursor: str | None = None
+    edit_cursor: str | None = None
+    """Where an unfinished walk goes on."""
+    newest_edit: int = 0
+    """Becomes the watermark once the walk through the feed is finished."""
+
+
+@dataclass(frozen=True, slots=True)
+class ReviewFields:
+    """The content of the venue's review invitation."""
+
+    fields: Json
+
+
+POSITION = Shelf("openreview_position", Position)
+_REVIEW_FIELDS = Shelf("openreview_fields", ReviewFields)
+
+
+def venue_form(connection: Connection, venue: str, config: VenueConfig) -> Form | None:
+    """None until a poll has found one. Raises InputError if the chair has to name the rating."""
+    if (stored := _REVIEW_FIELDS.get(connection, venue)) is None:
+        return None
+    names = CONNECTED.get(connection, venue)
+    if names and config.form.rating is None and names.rating_field in stored.fields:
+        form = config.form.model_copy(update={"rating": names.rating_field})
+        config = config.model_copy(update={"form": form})
+    return read_invitation({"id": venue, "edit": {"note": {"content": stored.fields}}}, config)
+
+
+class Poller:
+    def __init__(self, client: Client, store: Store, names: VenueNames, pseudonyms: Pseudonyms):
+        self._client, self._store, self._pseudonyms = client, store, pseudonyms
+        self._names, self._venue = names, names.id
+        with store.reading() as connection:
+            self._position = POSITION.get(connection, self._venue) or Position()
+
+    def poll(self) -> Iterator[int]:
+        """Yields the size of each page once it is stored. The caller may stop at any of them."""
+        # People come first, so that no submission is ever shown before its conflicts are known.
+        if _is_older(self._position.people_at, _PEOPLE_EVERY):
+            self._read_form()
+            self._read_people()
+        if _is_older(self._position.synced_at, _RESYNC_EVERY):
+            yield from self._read_notes()
+        yield from self._read_feed()
+
+    def _read_form(self) -> None:
+        """Stages are set up one by one during the cycle, and each adds names and fields."""
+        self._names = self._client.read_names(self._venue) or self._names
+        invitation = self._client.find(
+            "invitations", self._names.invitation(self._names.reviews[0])
+        )
+        edit = (invitation or {}).get("edit", {})
+        fields = edit.get("invitation", {}).get("edit", edit).get("note", {}).get("content")
+        with self._store.writing() as connection:
+            self._check_connected(connection)
+            CONNECTED.put(connection, self._venue, self._names)
+            stored = {"": ReviewFields(fields)} if fields else {}
+            if stored and _REVIEW_FIELDS.replace_all(connection, self._venue, stored):
+                forums = ledger.all_forums(connection, self._venue)
+                mark(connection, self._venue, JobKind.READ, forums, in_background=True)
+
+    def _read_people(self) -> None:
+        panels = read_panels(self._client, self._names, self._pseudonyms)
+        conflicts = read_conflicts(self._client, self._names, self._pseudonyms)
+        with self._store.writing() as connection:
+            self._check_connected(connection)
+            numbers = PANELS.replace_all(connection, self._venue, panels)
+            forums = CONFLICTS.replace_all(connection, self._venue, conflicts)
+            forums |= ledger.forums_numbered(connection, self._venue, numbers)
+            mark(connection, self._venue, JobKind.READ, forums)
+        self._save([], people_at=datetime.now(UTC))
+
+    def _read_notes(self) -> Iterator[int]:
+        query = {"invitation": self._names.submission_invitation, "domain": self._venue}
+        query |= {"details": "replies", "trash": "true"}
+        for page in self._client.pages(query, self._position.note_cursor, _THREADS_A_PAGE):
+            notes = [note for thread in page for note in with_replies(thread)]
+            self._save(notes, note_cursor=page[-1]["id"])
+            yield len(notes)
+        self._save([], note_cursor=None, synced_at=datetime.now(UTC))
+
+    def _read_feed(self) -> Iterator[int]:
+        """Newest first, back to the watermark. The first walk so recovers every earlier score."""
+        query = {"domain": self._venue, "trash": True, "sort": "tmdate:desc"}
+        while True:
+            position = self._position
+            size = PAGE_SIZE if position.edit_cursor else _FIRST_FEED_PAGE
+            paging = {"limit": size, "after": position.edit_cursor}
+            page = self._client.get("/notes/edits", query | paging)["edits"]
+            edits = [e for e in page if e["tmdate"] > position.watermark - _OVERLAP_MILLISECONDS]
+            newest = max(position.newest_edit, 0, *(edit["tmdate"] for edit in edits))
+            self._find_doubled_reports(e for e in edits if e["tmdate"] > position.watermark)
+            if len(edits) < size:
+                done = {"watermark": newest, "polled_at": datetime.now(UTC)}
+                self._save(edits, edit_cursor=None, newest_edit=newest, **done)
+                yield len(edits)
+                return
+            self._save(edits, edit_cursor=edits[-1]["id"], newest_edit=newest)
+            yield len(edits)
+
+    def _find_doubled_reports(self, edits: Iterable[Json]) -> None:
+        """A post that timed out can land after its successor. Posting anew removes the extra."""
+        notes = [e["note"] for e in edits if e.get("invitation") == self._names.report_invitation]
+        if standing := [note for note in notes if "forum" in note and not note.get("ddate")]:
+            with self._store.writing() as connection:
+                posted = POSTED.some(connection, self._venue, {note["forum"] for note in standing})
+                doubled = {
+                    note["forum"]
+                    for note in standing
+                    if note["forum"] in posted and posted[note["forum"]].note_id != note["id"]
+                }
+                POSTED.remove(connection, self._venue, doubled)
+                mark(connection, self._venue, JobKind.POST, doubled)
+
+    def _save(self, items: list[Json], **progress: Any) -> None:
+        with self._store.reading() as connection:
+            scrubber = ledger.scrubber_for(connection, self._venue, self._pseudonyms)
+        for batch in batches(list(usable_events(items, scrubber)), _EVENTS_A_TRANSACTION):
+            with self._store.writing() as connection:
+                self._check_connected(connection)
+                ledger.save_events(connection, self._venue, batch)
+        self._position = replace(self._position, **progress)
+        with self._store.writing() as connection:
+            self._check_connected(connection)
+            POSITION.put(connection, self._venue, self._position)
+
+    def _check_connected(self, connection: Connection) -> None:
+        if CONNECTED.get(connection, self._venue) is None:
+            raise ChairsideError(f"{self._venue} was disconnected while it was being read.")
+
+
+def usable_events(items: Iterable[Json], scrubber: Scrubber) -> Iterator[Event]:
+    """One odd note must not stop a venue from being read, so it is only logged."""
+    for item in items:
+        try:
+            if event := to_event(item, scrubber):
+                yield event
+        except MalformedNoteError as error:
+            log.warning("note skipped", id=item.get("id"), reason=str(error))
+
+
+def _is_older(moment: datetime | None, age: timedelta) -> bool:
+    return moment is None or datetime.now(UTC) - moment > age

@@ -1,0 +1,109 @@
+"""Writes a venue to a file that `report` and `analyze` read: one note on each line."""
+
+import json
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TypeVar
+
+from ...core.config import VenueConfig
+from ...core.errors import ChairsideError, TryLaterError
+from ...core.progress import Advance, Progress
+from ...core.pseudonyms import Pseudonyms
+from ...core.store.database import Store, batches
+from ...core.store.venues import save_venue
+from . import ledger
+from .client import Client
+from .events import with_replies
+from .names import CONNECTED, VenueNames
+from .notes_shape import Json
+from .poller import Poller, usable_events
+from .scrubbing import Scrubber
+
+Result = TypeVar("Result")
+
+# A double-blind venue's forums hang from the blind copies. Withdrawing moves a note elsewhere.
+_V1_SUBMISSIONS = ("Blind_Submission", "Submission", "submission")
+_V1_REMOVED = ("Withdrawn_Submission", "Desk_Rejected_Submission")
+_V1_THREADS_A_PAGE = 250
+
+
+class Pull:
+    """Unlike a worker it has nothing else to do, so it waits out rate limits."""
+
+    def __init__(
+        self, client: Client, pseudonyms: Pseudonyms, config: VenueConfig, progress: Progress
+    ) -> None:
+        self._client, self._pseudonyms, self._config = client, pseudonyms, config
+        self._progress = progress
+
+    def write(self, venue: str, path: Path) -> int:
+        """Returns the number of lines."""
+        names = self._patiently(lambda: self._client.read_names(venue))
+        notes = self._read_v2(names, path.parent) if names else self._read_v1(venue)
+        count = 0
+        with path.open("w", encoding="utf-8") as file:
+            for note in notes:
+                file.write(json.dumps(note) + "\n")
+                count += 1
+        if not count:
+            cure = "Check that the account is one of its program chairs."
+            raise ChairsideError(f"OpenReview shows no submissions in {venue}. {cure}")
+        return count
+
+    def _read_v2(self, names: VenueNames, scratch: Path) -> Iterator[Json]:
+        """Every state of every note, by way of the service's own poller and a passing store."""
+        with (
+            tempfile.TemporaryDirectory(dir=scratch) as folder,
+            Store(f"sqlite:///{folder}/pull.db") as store,
+        ):
+            with store.writing() as connection:
+                save_venue(connection, names.id, config=self._config)
+                CONNECTED.put(connection, names.id, names)
+            advance = self._progress("Fetching notes and edits", None)
+            self._patiently(lambda: self._poll(store, names, advance))
+            with store.reading() as connection:
+                for ids in batches(sorted(ledger.all_forums(connection, names.id)), 100):
+                    for forum in ledger.load_forums(connection, names.id, ids):
+                        for state in (
+                            s for history in forum.histories for s in forum.notes(history)
+                        ):
+                            yield state.note | {"seen": round(state.seen.timestamp() * 1000)}
+
+    def _poll(self, store: Store, names: VenueNames, advance: Advance) -> None:
+        for count in Poller(self._client, store, names, self._pseudonyms).poll():
+            advance(count)
+
+    def _read_v1(self, venue: str) -> Iterator[Json]:
+        """Current states only: API v1 has no feed of edits."""
+        advance = self._progress("Fetching notes from API v1", None)
+        scrubber = Scrubber.of(self._pseudonyms, self._config)
+        is_found = False
+        for name in (*_V1_SUBMISSIONS, *_V1_REMOVED):
+            if is_found and name in _V1_SUBMISSIONS:
+                continue
+            for note in self._v1_notes(f"{venue}/-/{name}"):
+                is_found = True
+                advance(1)
+                yield from (event.note for event in usable_events([note], scrubber))
+
+    def _v1_notes(self, invitation: str) -> Iterator[Json]:
+        query = {"invitation": invitation, "details": "replies,original"}
+        after = None
+
+        def next_page() -> list[Json]:
+            return next(self._client.pages(query, after, _V1_THREADS_A_PAGE, v1=True), [])
+
+        while page := self._patiently(next_page):
+            yield from (note for thread in page for note in with_replies(thread))
+            after = page[-1]["id"]
+
+    def _patiently(self, step: Callable[[], Result]) -> Result:
+        while True:
+            try:
+                return step()
+            except TryLaterError as limit:
+                self._progress(f"{limit} Waiting", None)
+                time.sleep(max((limit.until - datetime.now(UTC)).total_seconds(), 0))

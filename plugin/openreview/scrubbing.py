@@ -1,0 +1,107 @@
+"""Takes names, addresses and confidential answers out of a note, before any of it is stored."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ...core.config import FormConfig, VenueConfig
+from ...core.pseudonyms import Pseudonyms
+from .notes import is_confidential
+from .notes_shape import Json, is_person, strings
+
+# Still a profile id in shape, so that the note reader treats it as a person.
+_MASK = "~#"
+_PLAIN_KEYS = ("id", "forum", "replyto", "number", "original", "invitation")
+_TIME_KEYS = ("tcdate", "cdate", "tmdate", "mdate", "ddate")
+_GROUP_KEYS = ("invitations", "signatures", "readers")
+_SUBMISSION_FIELD = re.compile(r"^(?:title|abstract|venueid)$|track$|areas?$", re.IGNORECASE)
+_NAMING_FIELD = re.compile(r"^(?:authors|paperhash|_.*)$")
+
+DELETE = {"delete": True}
+"""How an edit removes a field, or a part of one."""
+
+
+class Unmasking(Pseudonyms):
+    """For reading scrubbed notes, in which people are pseudonyms already."""
+
+    def __call__(self, identity: str) -> str:
+        if identity.startswith(_MASK):
+            return identity.removeprefix(_MASK)
+        return super().__call__(identity)
+
+
+@dataclass(frozen=True, slots=True)
+class Scrubber:
+    """Leaves a note in the shape of API v2's content, whichever API it came from."""
+
+    pseudonyms: Pseudonyms
+    form: FormConfig
+
+    @classmethod
+    def of(cls, pseudonyms: Pseudonyms, config: VenueConfig) -> "Scrubber":
+        # A note doesn't tell its track, so what is confidential in one is dropped from all.
+        forms = (config.form, *config.tracks.values())
+        banned = tuple(name for form in forms for name in form.confidential)
+        return cls(pseudonyms, config.form.model_copy(update={"confidential": banned}))
+
+    def envelope(self, note: Json) -> dict[str, Any]:
+        """Everything that is kept of a note, except for its content."""
+        kept = {key: note[key] for key in _PLAIN_KEYS if isinstance(note.get(key), str | int)}
+        kept |= {key: note[key] for key in _TIME_KEYS if isinstance(note.get(key), int | float)}
+        kept |= {key: self._groups(note[key]) for key in _GROUP_KEYS if key in note}
+        if isinstance(reviewer := note.get("reviewer_id"), str):
+            kept["reviewer_id"] = self.pseudonyms(reviewer)
+        return kept
+
+    def content(self, note: Json, is_submission: bool) -> dict[str, Json]:
+        fields = {
+            key: field if isinstance(field, dict) else {"value": field}
+            for key, field in (note.get("content") or {}).items()
+        }
+        if is_submission:
+            kept = {
+                key: self._field(f) for key, f in fields.items() if _SUBMISSION_FIELD.search(key)
+            }
+        else:
+            # A deletion, since an edit may make confidential what an earlier one left open.
+            kept = {
+                key: DELETE if is_confidential(key, field, self.form) else self._field(field)
+                for key, field in fields.items()
+                if not _NAMING_FIELD.match(key)
+            }
+        if authors := _authors(note, fields):
+            kept["authorids"] = {"value": self._groups(authors)}
+        return kept
+
+    def _field(self, field: Json) -> Json:
+        if field == DELETE:
+            return DELETE
+        kept: dict[str, Any] = {}
+        if (readers := field.get("readers")) is not None:
+            kept["readers"] = DELETE if readers == DELETE else self._groups(readers)
+        if "value" in field:
+            kept["value"] = field["value"] if _is_answer(field["value"]) else DELETE
+        return kept
+
+    def _groups(self, groups: object) -> list[str]:
+        return [_MASK + self.pseudonyms(id) if is_person(id) else id for id in strings(groups)]
+
+
+def _is_answer(value: object) -> bool:
+    """False for nested data, and for a field that holds just profile ids or addresses."""
+    items = value if isinstance(value, list) else [value]
+    names = (item for item in items if isinstance(item, str) and " " not in item.strip())
+    return all(isinstance(item, str | int | float) for item in items) and not any(
+        map(is_person, names)
+    )
+
+
+def _authors(note: Json, fields: Mapping[str, Json]) -> list[str]:
+    original: Any = note
+    for key in ("details", "original", "content", "authorids"):
+        original = original.get(key) if isinstance(original, dict) else None
+    listed = fields.get("authors", {}).get("value")
+    profiles = [one for one in listed if isinstance(one, dict)] if isinstance(listed, list) else []
+    found = strings(fields.get("authorids", {}).get("value")) + strings(original)
+    return [id for id in (*found, *strings([p.get("username") for p in profiles])) if is_person(id)]
