@@ -17,6 +17,21 @@ COMMANDS = {
     "analyze": "Write the end-of-cycle analysis: rebuttal, conformity and agreement.",
     "train": "Train models on your own past venues.",
     "evaluate": "Measure models on past venues.",
+    "pull": "Fetch a venue from OpenReview into a file for report and analyze.",
+    "serve": "Run the live service: web, workers and scheduler.",
+    "venue": "Connect a venue to the service, and set its choices, roster and secret.",
+    "hook": "Have OpenReview tell the service of each change at once.",
+    "posting": "Preview, start or stop the reports in OpenReview's forums.",
+    "digest": "Preview or send the chairs' digests.",
+    "link": "Print a sign-in link for a chair.",
+    "upload": "Send CMT exports to a service on another machine.",
+    "status": "Show what the service holds, has still to do, and has set aside.",
+    "retry": "Run the jobs that failed again.",
+    "doctor": "Check the database, broker, models, mail and OpenReview account.",
+    "purge": "Delete all that the store holds about a venue.",
+    "web": "Run only the service's web process.",
+    "worker": "Run only a worker.",
+    "scheduler": "Run only the scheduler.",
 }
 
 

@@ -27,3 +27,6 @@ accept_rate = click.option(
     metavar="R",
     help="The share of reviewed submissions that you expect to accept; 0.3 by default.",
 )
+venue = click.argument("venue", metavar="VENUE")
+host = click.option("--host", default="127.0.0.1", show_default=True, help="Where to listen.")
+port = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)

@@ -1,0 +1,42 @@
+import click
+
+from ..analytics.wording import counted
+from ..core.access import chair_id
+from ..core.errors import ChairsideError
+from ..core.store.jobs import JobKind, mark
+from ..plugin.desk import ROSTER, Desk
+from ..plugin.mail.digest import build_digest
+from . import options
+from .installation import installation
+
+
+@click.group("digest")
+def command() -> None:
+    """Each chair's mail on what has changed since their last one."""
+
+
+@command.command()
+@options.venue
+@click.argument("address")
+@click.option("--html", is_flag=True, help="Print the HTML version.")
+def preview(venue: str, address: str, html: bool) -> None:
+    """Print the digest that the chair with this ADDRESS would get now. Nothing is sent."""
+    with installation(venue) as context, context.store.reading() as connection:
+        if (chair := ROSTER.get(connection, venue, chair_id(address))) is None:
+            raise ChairsideError(f"{address} is not on the roster of {venue}.")
+        digest = build_digest(connection, Desk(venue, chair, context.pseudonyms))
+    if digest is None:
+        click.echo("There is no news, so nothing would be sent.")
+        return
+    mail = digest.as_mail(context.addresses)
+    click.echo(mail.html if html else f"Subject: {mail.subject}\n\n{mail.text}")
+
+
+@command.command()
+@options.venue
+def send(venue: str) -> None:
+    """Have the service send the digests now, ahead of the schedule."""
+    with installation(venue) as context, context.store.writing() as connection:
+        chairs = ROSTER.all(connection, venue)
+        mark(connection, venue, JobKind.DIGEST, chairs)
+    click.echo(f"Of {counted(len(chairs), 'chair')}, those with news will get a digest.")

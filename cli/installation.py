@@ -1,0 +1,20 @@
+"""How the service's commands get at the installation."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ..core.settings import load_settings
+from ..core.store.database import Store
+from ..core.store.venues import load_setup
+from ..workers.service.context import Context
+
+
+@contextmanager
+def installation(venue: str | None = None) -> Iterator[Context]:
+    """A venue that is given has to exist, so that a misspelt one doesn't pass for an empty one."""
+    settings = load_settings()
+    with Store(settings.store_url()) as store:
+        if venue is not None:
+            with store.reading() as connection:
+                load_setup(connection, venue)
+        yield Context(settings, store)

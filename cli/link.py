@@ -1,0 +1,28 @@
+from datetime import timedelta
+
+import click
+
+from ..core.access import chair_id
+from ..core.errors import ChairsideError
+from ..plugin.desk import venues_of
+from .console import console
+from .installation import installation
+
+
+@click.command("link")
+@click.argument("address")
+@click.option(
+    "--hours",
+    type=click.FloatRange(0, 24 * 14, min_open=True),
+    default=24,
+    show_default=True,
+    help="How long it may lie unused.",
+)
+def command(address: str, hours: float) -> None:
+    """Print a link that signs in the chair with this ADDRESS, once."""
+    with installation() as context, context.store.reading() as connection:
+        if not venues_of(connection, chair_id(address)):
+            raise ChairsideError(f"{address} is on no roster. See `chairside venue roster`.")
+        click.echo(context.addresses.sign_in(chair_id(address), timedelta(hours=hours)))
+    if "public_url" not in context.settings.model_fields_set:
+        console.print("If the service has another address or port, set CHAIRSIDE_PUBLIC_URL.")

@@ -1,0 +1,31 @@
+from pathlib import Path
+
+import click
+
+from ..analytics.wording import counted
+from ..core.errors import ChairsideError
+from ..core.settings import load_settings
+from ..plugin.uploading import upload_exports
+from . import options
+from .console import console
+
+
+@click.command("upload")
+@click.argument("url")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=options.PATH)
+@click.option("--venue", required=True, metavar="NAME", help="The venue to add to.")
+@click.option("--as-of", metavar="TIME", help="When the export was made. By default now.")
+@options.before
+def command(
+    url: str, files: tuple[Path, ...], venue: str, as_of: str | None, before: Path | None
+) -> None:
+    """Send exports to the service at URL. CHAIRSIDE_WEBHOOK_SECRET holds the venue's secret."""
+    if (secret := load_settings().webhook_secret) is None:
+        raise ChairsideError(
+            "Set CHAIRSIDE_WEBHOOK_SECRET to what `chairside venue secret` prints."
+        )
+    fields = {"venue": venue, "as_of": as_of or ""}
+    changed, notices = upload_exports(url, secret.get_secret_value(), fields, files, before)
+    for notice in notices:
+        console.print(notice)
+    click.echo(f"{venue}: stored new versions for {counted(changed, 'submission')}.")

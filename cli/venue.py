@@ -1,0 +1,105 @@
+from pathlib import Path
+
+import click
+
+from ..analytics.wording import counted
+from ..core.config import load_config
+from ..core.errors import InputError
+from ..core.store.jobs import JobKind, mark
+from ..plugin.roster import read_roster
+from ..plugin.signatures import venue_secret
+from ..workers.service import setup
+from . import options
+from .console import console
+from .installation import installation
+
+_file = click.argument("file", type=options.PATH)
+
+
+@click.group("venue")
+def command() -> None:
+    """Set a venue up for the live service."""
+
+
+@command.command()
+@options.venue
+@options.config
+def connect(venue: str, config: Path | None) -> None:
+    """Follow an OpenReview venue, such as Conf.org/2030/Conference. This only reads."""
+    choices = load_config(config) if config else None
+    with installation() as context, context.openreview() as client:
+        names = setup.read_live_names(client, venue)
+        with context.store.writing() as connection:
+            if choices:
+                setup.configure(connection, names.id, choices)
+            setup.connect(connection, names)
+    click.echo(f"{names.title} is connected. The service reads it next; see `chairside status`.")
+
+
+@command.command()
+@options.venue
+def disconnect(venue: str) -> None:
+    """Stop polling and posting. What is stored stays."""
+    with installation(venue) as context, context.store.writing() as connection:
+        setup.disconnect(connection, venue)
+    click.echo(f"{venue} is disconnected.")
+
+
+@command.command()
+@options.venue
+@_file
+def configure(venue: str, file: Path) -> None:
+    """Give a venue the choices in a TOML file. It is created if it is new."""
+    if not venue.strip():
+        raise InputError("VENUE", "the name is empty", "Give one such as Conf2030.")
+    config = load_config(file)
+    with installation() as context, context.store.writing() as connection:
+        setup.configure(connection, venue, config)
+    click.echo(f"{venue} now has the choices in {file}.")
+
+
+@command.command()
+@options.venue
+@_file
+def roster(venue: str, file: Path) -> None:
+    """Replace the venue's chairs with those in a CSV file.
+
+    Its columns are email and role, and optionally name, aliases, submissions and conflicts.
+    """
+    chairs = read_roster(file)
+    with installation(venue) as context, context.store.writing() as connection:
+        unknown = setup.set_roster(connection, venue, chairs)
+    click.echo(f"{venue} has {counted(len(chairs), 'chair')}.")
+    if unknown:
+        console.print(f"No such submission is stored yet: {', '.join(unknown)}.", style="yellow")
+
+
+@command.command()
+@options.venue
+@click.option("--renew", is_flag=True, help="Make a new one. The old one stops working.")
+def secret(venue: str, renew: bool) -> None:
+    """Print the secret that signs events and uploads for this venue alone."""
+    with installation(venue) as context, context.store.writing() as connection:
+        value = venue_secret(connection, venue, context.settings.key(), renew)
+    click.echo(value)
+
+
+@command.command()
+@options.venue
+def refit(venue: str) -> None:
+    """Renew the fit to the venue's scale now, and with it every report."""
+    _ask_for(venue, JobKind.FIT)
+    click.echo(f"The service will fit {venue} anew.")
+
+
+@command.command()
+@options.venue
+def analyze(venue: str) -> None:
+    """Have the service make the end-of-cycle analysis now."""
+    _ask_for(venue, JobKind.ANALYZE)
+    click.echo(f"The service will analyse {venue}. Program chairs find it under Analysis.")
+
+
+def _ask_for(venue: str, kind: JobKind) -> None:
+    with installation(venue) as context, context.store.writing() as connection:
+        mark(connection, venue, kind)

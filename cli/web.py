@@ -1,0 +1,23 @@
+import socket
+
+import click
+
+from ..core.logs import start_logging
+from ..core.settings import load_settings
+from ..plugin.web.listening import listen
+from ..plugin.web.server import run_web
+from ..workers.service.supervisor import end_with_supervisor
+from . import options
+
+
+@click.command("web")
+@options.host
+@options.port
+@click.option("--fd", type=int, help="Use this open socket, and not --host and --port.")
+def command(host: str, port: int, fd: int | None) -> None:
+    """Run the receivers and the pages. Any number of these can share a database."""
+    end_with_supervisor()
+    settings = load_settings()
+    start_logging(settings, "web")
+    with listen(host, port) if fd is None else socket.socket(fileno=fd) as listener:
+        run_web(settings, listener)

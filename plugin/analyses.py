@@ -1,0 +1,33 @@
+"""A venue's latest end-of-cycle analysis, which workers store and the web process shows."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from ..analytics.analysis.disclosure import for_reader
+from ..analytics.analysis.results import Analysis
+from ..core.store.shelves import Shelf
+from .desk import Desk
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Coverage:
+    """What an analysis was made from."""
+
+    at: datetime
+    submission_ids: tuple[str, ...]
+    decisions: int
+
+
+ANALYSIS = Shelf("analysis", Analysis)
+ANALYSED = Shelf("analysed", Coverage)
+
+
+def analysis_for(connection: Connection, desk: Desk) -> tuple[Analysis, datetime] | None:
+    """The analysis as this chair may see it, and when it was made."""
+    coverage, analysis = ANALYSED.get(connection, desk.venue), ANALYSIS.get(connection, desk.venue)
+    if not desk.viewer.is_program_chair or coverage is None or analysis is None:
+        return None
+    hidden = set(coverage.submission_ids) - desk.visible(connection)
+    return for_reader(analysis, hidden), coverage.at

@@ -1,0 +1,105 @@
+"""The way to the workers. Tasks go by name, so that sending one imports none of their code."""
+
+import json
+import threading
+import time
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import structlog
+from celery import Celery, signals
+from kombu.transport import filesystem
+
+from .. import celery_config
+from ..core.settings import Settings
+from ..core.store.jobs import JobKind
+
+_POLL_SECONDS = 0.1
+_SECONDS_BETWEEN_WAKINGS = 0.25
+
+log = structlog.get_logger(__name__)
+
+
+class _AtomicChannel(filesystem.Channel):
+    """kombu's own lets a consumer take a message file that is still being written."""
+
+    supports_fanout = False
+
+    def _put(self, queue: str, message: object, **_options: object) -> None:
+        draft = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}")
+        draft.write_text(json.dumps(message))
+        draft.rename(f"{draft}.{queue}.msg")
+
+
+class EmbeddedTransport(filesystem.Transport):
+    Channel = _AtomicChannel
+
+
+def create_celery(settings: Settings) -> Any:
+    app = Celery("chairside", set_as_current=False)
+    app.config_from_object(celery_config)
+    # With anything connected to this signal, Celery leaves the process's logging as it is.
+    signals.setup_logging.connect(_keep_logging)
+    if settings.broker_url:
+        app.conf.broker_url = settings.broker_url.get_secret_value()
+        app.conf.broker_transport_options = {"socket_connect_timeout": 3}
+        return app
+    (folder := settings.path("broker")).mkdir(exist_ok=True)
+    app.conf.broker_url = "filesystem://"
+    app.conf.broker_transport = f"{__name__}:{EmbeddedTransport.__name__}"
+    app.conf.broker_transport_options = {
+        "data_folder_in": str(folder),
+        "data_folder_out": str(folder),
+        "control_folder": str(folder),
+        "polling_interval": _POLL_SECONDS,
+    }
+    # Under a limit, a transport that polls stalls for two seconds whenever it is reached.
+    app.conf.worker_prefetch_multiplier = 0
+    return app
+
+
+def _keep_logging(**_details: object) -> None:
+    return
+
+
+def task_name(kind: JobKind) -> str:
+    return f"chairside.{kind}"
+
+
+def wake(app: Any, kinds: Iterable[JobKind]) -> None:
+    """A failure is only logged: the jobs are in the store, where the next sweep finds them."""
+    try:
+        for kind in kinds:
+            app.send_task(task_name(kind))
+    except Exception as error:
+        log.warning("broker unreachable", error=type(error).__name__)
+
+
+class Waker:
+    """Wakes workers from a thread of its own, so that no request waits for the broker."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._app = create_celery(settings)
+        self._lock = threading.Lock()
+        self._wanted: set[JobKind] = set()
+        self._is_sending = False
+
+    def __call__(self, kind: JobKind) -> None:
+        with self._lock:
+            self._wanted.add(kind)
+            if not self._is_sending:
+                self._is_sending = True
+                threading.Thread(target=self._send, daemon=True).start()
+
+    def _send(self) -> None:
+        while True:
+            with self._lock:
+                kinds, self._wanted = self._wanted, set()
+                self._is_sending = bool(kinds)
+            if not kinds:
+                return
+            wake(self._app, kinds)
+            # A burst of events then costs a few messages, and reaches the worker as a batch.
+            time.sleep(_SECONDS_BETWEEN_WAKINGS)

@@ -1,0 +1,72 @@
+"""The service's addresses, for use outside a request: in mail, forum notes and commands."""
+
+import secrets
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from urllib.parse import urlencode, urlsplit
+
+from itsdangerous import BadData, URLSafeSerializer
+
+from ..core.codec import digest
+from ..core.settings import Settings
+
+MAILED_LINK_LIFE = timedelta(minutes=30)
+
+
+@dataclass(frozen=True, slots=True)
+class SignIn:
+    chair_id: str
+    nonce: str
+    expires: datetime
+
+
+def venue_slug(venue: str) -> str:
+    """A venue's id has slashes, which would make paths ambiguous."""
+    return digest(venue)[:12]
+
+
+class Addresses:
+    def __init__(self, settings: Settings) -> None:
+        self.base = settings.public_url.rstrip("/")
+        self._sign_in = URLSafeSerializer(settings.key(), salt="sign-in")
+        self._opt_out = URLSafeSerializer(settings.key(), salt="opt-out")
+
+    @property
+    def is_local(self) -> bool:
+        return urlsplit(self.base).hostname in ("127.0.0.1", "localhost", "::1")
+
+    @property
+    def webhook(self) -> str:
+        return f"{self.base}/webhooks/openreview"
+
+    def queue(self, venue: str) -> str:
+        return f"{self.base}/venues/{venue_slug(venue)}/"
+
+    def submission(self, venue: str, submission_id: str) -> str:
+        return f"{self.queue(venue)}submission?{urlencode({'id': submission_id})}"
+
+    def sign_in(self, chair_id: str, life: timedelta) -> str:
+        expires = int((datetime.now(UTC) + life).timestamp())
+        return (
+            f"{self.base}/sign-in/{self._sign_in.dumps([chair_id, secrets.token_hex(8), expires])}"
+        )
+
+    def read_sign_in(self, token: str) -> SignIn | None:
+        """None if the token is forged or has expired."""
+        try:
+            chair_id, nonce, seconds = self._sign_in.loads(token)
+        except BadData:
+            return None
+        expires = datetime.fromtimestamp(seconds, UTC)
+        return SignIn(chair_id, nonce, expires) if expires > datetime.now(UTC) else None
+
+    def opt_out(self, venue: str, chair_id: str) -> str:
+        return f"{self.base}/opt-out/{self._opt_out.dumps([venue, chair_id])}"
+
+    def read_opt_out(self, token: str) -> tuple[str, str] | None:
+        """The venue and the chair's id."""
+        try:
+            venue, chair_id = self._opt_out.loads(token)
+        except BadData:
+            return None
+        return venue, chair_id

@@ -1,0 +1,175 @@
+"""A chair's digest: what has changed among their submissions since their last one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import Connection
+
+from ...analytics.templating import render
+from ...analytics.triage import Tier, tier
+from ...analytics.wording import counted, number
+from ...core import codec
+from ...core.config import DigestConfig
+from ...core.records import Status
+from ...core.reports import Flag, QueueEntry
+from ...core.store.shelves import Shelf
+from .. import markdown
+from ..desk import Desk, venue_title
+from ..links import Addresses
+from .smtp import Mail
+
+TIMER = "digest"
+_MOST_LISTED = 25
+_STATUS_NEWS = {
+    Status.ACTIVE: "Back in review.",
+    Status.WITHDRAWN: "Withdrawn.",
+    Status.DESK_REJECTED: "Desk-rejected.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """The part of a queue entry whose change is news."""
+
+    ratings: tuple[float, ...] = ()
+    reviews: int = 0
+    decision: str = ""
+    status: Status = Status.ACTIVE
+    flags: dict[str, str] = field(default_factory=dict)
+    """Each reason with its evidence."""
+
+    @classmethod
+    def of(cls, entry: QueueEntry) -> "Standing":
+        flags = {flag.reason.value: flag.evidence for flag in entry.flags}
+        return cls(entry.ratings, entry.reviews, entry.decision, entry.status, flags)
+
+
+@dataclass(frozen=True, slots=True)
+class Told:
+    """How things stood in a chair's last digest. It is stored only once that has been sent."""
+
+    standings: dict[str, Standing] = field(default_factory=dict)
+    digests: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class OptOut:
+    """The chair wants no digests from this venue. It outlives a new roster."""
+
+
+TOLD = Shelf("told", Told)
+OPT_OUTS = Shelf("opt_out", OptOut)
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    entry: QueueEntry
+    changes: list[str]
+    flags: list[Flag]
+    """Those that are new, or whose evidence is."""
+
+    @property
+    def name(self) -> str:
+        label = self.entry.submission_id if self.entry.number is None else f"#{self.entry.number}"
+        return f"{label} {self.entry.title}".strip()
+
+    @property
+    def is_urgent(self) -> bool:
+        return tier(self.entry) is Tier.FIRST
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Digest:
+    venue: str
+    title: str
+    chair_id: str
+    items: list[Item]
+    """Most urgent first, and never empty."""
+    told: Told
+
+    @property
+    def listed(self) -> list[Item]:
+        return self.items[:_MOST_LISTED]
+
+    @property
+    def unlisted(self) -> int:
+        return len(self.items) - len(self.listed)
+
+    @property
+    def headline(self) -> str:
+        urgent = sum(item.is_urgent for item in self.items)
+        news = f"news on {counted(len(self.items), 'submission')}"
+        return f"{news}, {urgent:,} to look at first" if urgent else news
+
+    @property
+    def subject(self) -> str:
+        return " ".join(f"{self.title}: {self.headline}".split())
+
+    @property
+    def lead(self) -> str:
+        since = "Since your last digest" if self.told.digests > 1 else "Your first digest"
+        return f"{since}: {self.headline}."
+
+    def as_mail(self, addresses: Addresses) -> Mail:
+        opt_out = addresses.opt_out(self.venue, self.chair_id)
+        return Mail(
+            id=codec.digest(opt_out.encode() + codec.encode(self.told)),
+            subject=self.subject,
+            text=self._render("txt", addresses, lambda text: " ".join(text.split())),
+            html=self._render("html", addresses),
+            opt_out=opt_out,
+        )
+
+    def as_markdown(self, addresses: Addresses) -> str:
+        return self._render("txt", addresses, markdown.escape)
+
+    def _render(self, suffix: str, addresses: Addresses, text: Callable[[str], str] = str) -> str:
+        opt_out = addresses.opt_out(self.venue, self.chair_id)
+        template = f"mail/digest.{suffix}"
+        return render(template, digest=self, addresses=addresses, opt_out=opt_out, text=text)
+
+
+def build_digest(connection: Connection, desk: Desk) -> Digest | None:
+    """None if there is nothing to tell."""
+    told = TOLD.get(connection, desk.venue, desk.chair.id) or Told()
+    queue = desk.queue(connection)
+    items = (_item(entry, told.standings.get(entry.submission_id, Standing())) for entry in queue)
+    if not (news := [item for item in items if item.changes or item.flags]):
+        return None
+    return Digest(
+        venue=desk.venue,
+        title=venue_title(connection, desk.venue),
+        chair_id=desk.chair.id,
+        items=news,
+        told=Told({entry.submission_id: Standing.of(entry) for entry in queue}, told.digests + 1),
+    )
+
+
+def next_digest_time(config: DigestConfig, after: datetime) -> datetime | None:
+    today = after.astimezone(config.time_zone).date()
+    moments = (
+        datetime.combine(today + timedelta(days=days), at, config.time_zone).astimezone(UTC)
+        for days in (0, 1, 2)
+        for at in config.at
+    )
+    return min((moment for moment in moments if moment > after), default=None)
+
+
+def _item(entry: QueueEntry, before: Standing) -> Item:
+    changes = []
+    if entry.reviews > before.reviews:
+        changes.append(f"{counted(entry.reviews - before.reviews, 'new review')}.")
+    if entry.ratings != before.ratings:
+        earlier = f" (were {_ratings(before.ratings)})" if before.ratings else ""
+        changes.append(f"Ratings: {_ratings(entry.ratings)}{earlier}.")
+    if entry.decision != before.decision:
+        changes.append(f"Decision: {entry.decision or 'taken back'}.")
+    if entry.status != before.status:
+        changes.append(_STATUS_NEWS[entry.status])
+    flags = [flag for flag in entry.flags if before.flags.get(flag.reason) != flag.evidence]
+    return Item(entry, changes, flags)
+
+
+def _ratings(ratings: tuple[float, ...]) -> str:
+    return ", ".join(map(number, ratings)) or "none"

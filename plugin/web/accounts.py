@@ -1,0 +1,97 @@
+"""Signing in by link, signing out, and the opt-out that a digest links to."""
+
+from datetime import UTC, datetime, timedelta
+
+from flask import Blueprint, abort, redirect, request, session, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import Connection
+
+from ...core.access import Chair, chair_id
+from ...core.store.jobs import JobKind, mark
+from ...core.store.shelves import INSTALLATION
+from ...core.store.timers import take_turn
+from ..desk import ROSTER, Desk, venue_title, venues_of
+from ..links import venue_slug
+from ..mail.digest import OPT_OUTS, OptOut
+from ..mail.smtp import has_smtp
+from .site import plain_page, site
+
+routes = Blueprint("accounts", __name__)
+
+_BETWEEN_MAILS = timedelta(minutes=1)
+
+
+def chaired_venues(connection: Connection) -> dict[str, Chair]:
+    """The roster is read on every request, so taking a chair off it ends their access at once."""
+    venues = venues_of(connection, session["chair"]) if "chair" in session else {}
+    if not venues:
+        session.pop("chair", None)
+        if request.method == "GET":
+            session["wanted"] = request.full_path.removesuffix("?")
+        abort(redirect(url_for("accounts.sign_in")))
+    return venues
+
+
+def open_desk(connection: Connection, slug: str) -> Desk:
+    """Another's venue gets the same answer as one that doesn't exist."""
+    venues = chaired_venues(connection)
+    venue = next((venue for venue in venues if venue_slug(venue) == slug), None) or abort(404)
+    return Desk(venue, venues[venue], site().pseudonyms)
+
+
+@routes.route("/sign-in", methods=["GET", "POST"])
+def sign_in() -> ResponseReturnValue:
+    can_mail = has_smtp(site().settings)
+    if request.method != "POST" or not can_mail:
+        return plain_page("sign_in.html", can_mail=can_mail, notice="")
+    id = chair_id(request.form.get("email", ""))
+    with site().store.writing() as connection:
+        venue = next(iter(venues_of(connection, id)), None)
+        if venue and take_turn(
+            connection, venue, f"sign-in {id}", datetime.now(UTC) + _BETWEEN_MAILS
+        ):
+            mark(connection, venue, JobKind.SIGN_IN, [id])
+    site().wake(JobKind.SIGN_IN)
+    # The answer is the same for any address, so that it doesn't tell who is a chair.
+    message = "If that address is on a venue's roster, a link is on its way to it."
+    return plain_page("message.html", heading="Check your mail", message=message)
+
+
+@routes.route("/sign-in/<token>", methods=["GET", "POST"])
+def follow_link(token: str) -> ResponseReturnValue:
+    """Mail scanners open every link, so only the button on the page uses it up."""
+    link = site().addresses.read_sign_in(token)
+    if link and request.method != "POST":
+        return plain_page("confirm.html", heading="Sign in to Chairside", button="Sign in")
+    if link:
+        with site().store.writing() as connection:
+            venues = venues_of(connection, link.chair_id)
+            if venues and take_turn(connection, INSTALLATION, f"link {link.nonce}", link.expires):
+                wanted = session.get("wanted", url_for("pages.home"))
+                session.clear()
+                session.permanent = True
+                session["chair"] = link.chair_id
+                return redirect(wanted, 303)
+    notice = "That link has expired, or has been used."
+    return plain_page("sign_in.html", can_mail=has_smtp(site().settings), notice=notice), 401
+
+
+@routes.post("/sign-out")
+def sign_out() -> ResponseReturnValue:
+    session.clear()
+    return redirect(url_for("accounts.sign_in"), 303)
+
+
+@routes.route("/opt-out/<token>", methods=["GET", "POST"])
+def opt_out(token: str) -> ResponseReturnValue:
+    venue, id = site().addresses.read_opt_out(token) or abort(404)
+    with site().store.writing() as connection:
+        if ROSTER.get(connection, venue, id) is None:
+            abort(404)
+        title = venue_title(connection, venue)
+        if request.method != "POST":
+            heading = f"Stop the digests of {title}?"
+            return plain_page("confirm.html", heading=heading, button="Stop the digests")
+        OPT_OUTS.put(connection, venue, OptOut(), id)
+    message = f"You will get no more digests of {title}. Sign in to turn them on again."
+    return plain_page("message.html", heading="Digests stopped", message=message)

@@ -1,0 +1,53 @@
+"""The end-of-cycle analysis, for program chairs."""
+
+from flask import Blueprint, Response, abort, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import Connection
+
+from ...analytics.analysis.disclosure import for_public
+from ...analytics.analysis.files import write_files
+from ...analytics.analysis.page import render_page
+from ...core.store.jobs import JobKind, is_pending, mark
+from ..analyses import analysis_for
+from ..desk import Desk
+from .accounts import open_desk
+from .site import links, page_context, plain_page, site, zipped
+
+routes = Blueprint("analysis", __name__, url_prefix="/venues/<slug>")
+
+
+@routes.get("/analysis")
+def show(slug: str) -> str:
+    with site().store.reading() as connection:
+        desk = _program_chairs_desk(connection, slug)
+        found = analysis_for(connection, desk)
+        is_coming = is_pending(connection, desk.venue, JobKind.ANALYZE)
+    if found is None:
+        return plain_page("no_analysis.html", slug=slug, is_coming=is_coming)
+    analysis, made = found
+    extra = {"slug": slug, "made": made, "is_coming": is_coming, **page_context()}
+    return render_page(analysis, links(desk.venue), template="web/analysis.html", **extra)
+
+
+@routes.post("/analysis")
+def renew(slug: str) -> ResponseReturnValue:
+    with site().store.writing() as connection:
+        mark(connection, _program_chairs_desk(connection, slug).venue, JobKind.ANALYZE)
+    site().wake(JobKind.ANALYZE)
+    return redirect(url_for("analysis.show", slug=slug), 303)
+
+
+@routes.get("/analysis.zip")
+def download(slug: str) -> Response:
+    with site().store.reading() as connection:
+        analysis, _ = analysis_for(connection, _program_chairs_desk(connection, slug)) or abort(404)
+    if "public" in request.args:
+        return zipped(
+            "public-analysis.zip", lambda folder: write_files(for_public(analysis), folder)
+        )
+    return zipped("analysis.zip", lambda folder: write_files(analysis, folder))
+
+
+def _program_chairs_desk(connection: Connection, slug: str) -> Desk:
+    desk = open_desk(connection, slug)
+    return desk if desk.viewer.is_program_chair else abort(404)

@@ -1,0 +1,95 @@
+"""Puts the Flask application together."""
+
+import time
+from collections.abc import Callable
+from datetime import timedelta
+
+import structlog
+from flask import Flask, Response, g, jsonify, request
+from flask.typing import ResponseReturnValue
+from flask_wtf.csrf import CSRFError, CSRFProtect
+from werkzeug.exceptions import HTTPException, InternalServerError
+
+from ...analytics.templating import ASSETS
+from ...core.pseudonyms import Pseudonyms
+from ...core.settings import Settings
+from ...core.store.database import Store
+from ...core.store.jobs import JobKind
+from ..links import Addresses
+from ..signatures import Verifier
+from . import accounts, analysis, monitoring, pages, receivers
+from .site import ASSETS_PATH, Site, plain_page
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; "
+    "img-src 'self' data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+_EXPLANATIONS = {
+    404: "There is no such page, or it is not yours to see.",
+    500: "Something went wrong. The service's log has the details.",
+}
+_LARGEST_FORM = 64 * 1024
+
+log = structlog.get_logger(__name__)
+
+
+def create_app(settings: Settings, store: Store, wake: Callable[[JobKind], None]) -> Flask:
+    app = Flask(__name__, static_folder=ASSETS, static_url_path=ASSETS_PATH)
+    app.config.update(
+        SECRET_KEY=settings.key(),
+        SESSION_COOKIE_NAME="chairside",
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_COOKIE_SECURE=settings.public_url.startswith("https:"),
+        PERMANENT_SESSION_LIFETIME=timedelta(hours=24),
+        MAX_CONTENT_LENGTH=_LARGEST_FORM,
+        WTF_CSRF_TIME_LIMIT=None,
+    )
+    app.extensions["chairside"] = Site(
+        settings=settings,
+        store=store,
+        wake=wake,
+        pseudonyms=Pseudonyms(settings.key()),
+        addresses=Addresses(settings),
+        verifier=Verifier(settings, store),
+    )
+    app.before_request(_start_clock)
+    csrf = CSRFProtect(app)
+    # These carry a signature of their own, and no session is read.
+    csrf.exempt(receivers.routes)
+    csrf.exempt(accounts.opt_out)
+    for module in (accounts, analysis, monitoring, pages, receivers):
+        app.register_blueprint(module.routes)
+    app.after_request(_finish)
+    app.register_error_handler(Exception, _explain)
+    return app
+
+
+def _start_clock() -> None:
+    g.started = time.perf_counter()
+
+
+def _finish(response: Response) -> Response:
+    response.headers.update(_HEADERS)
+    if request.endpoint != "static":
+        response.headers["Cache-Control"] = "no-store"
+    # The route's name and not the path, which can hold a sign-in token.
+    route, seconds = request.endpoint or "unknown", time.perf_counter() - g.started
+    monitoring.REQUESTS.labels(route, response.status_code).observe(seconds)
+    if response.status_code >= 400:
+        log.info("request refused", route=route, status=response.status_code)
+    return response
+
+
+def _explain(error: Exception) -> ResponseReturnValue:
+    if not isinstance(error, HTTPException):
+        log.error("request failed", route=request.endpoint, exc_info=True)
+        error = InternalServerError()
+    status = error.code or 500
+    message = _EXPLANATIONS.get(status, error.description)
+    if isinstance(error, CSRFError):
+        message = "The form has expired. Go back, reload the page and try again."
+    if request.path.startswith(("/webhooks/", "/healthz", "/metrics")):
+        return jsonify(error=message), status
+    return plain_page("message.html", heading=error.name, message=message), status

@@ -1,0 +1,131 @@
+"""The attention queue and the submission pages, each as one chair may see it."""
+
+import io
+import tempfile
+from pathlib import Path
+
+from flask import Blueprint, Response, abort, redirect, request, send_file, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import Connection
+
+from ...analytics import tables
+from ...analytics.pages import render_queue, render_submission
+from ...core.reports import Report
+from ...core.store.timers import next_turn
+from ...core.store.venues import load_setup, stored_config
+from ..cmt.results import write_results
+from ..desk import Desk, venue_title
+from ..links import venue_slug
+from ..mail.digest import OPT_OUTS, TIMER, OptOut, build_digest
+from .accounts import chaired_venues, open_desk
+from .site import links, page_context, plain_page, site, zipped
+
+routes = Blueprint("pages", __name__)
+
+
+@routes.get("/")
+def home() -> ResponseReturnValue:
+    with site().store.reading() as connection:
+        titles = {venue_slug(v): venue_title(connection, v) for v in chaired_venues(connection)}
+    if len(titles) == 1:
+        return redirect(url_for("pages.queue", slug=next(iter(titles))))
+    return plain_page("venues.html", titles=titles)
+
+
+@routes.get("/venues/<slug>/")
+def queue(slug: str) -> str:
+    with site().store.reading() as connection:
+        desk = open_desk(connection, slug)
+        title, ranked = venue_title(connection, desk.venue), desk.queue(connection)
+        facts, config = load_setup(connection, desk.venue)
+        has_other_venues = len(chaired_venues(connection)) > 1
+    notes = [
+        "You see only the submissions that are yours to see. The counts and ranks are of those.",
+        f"The acceptance line is the mean rating that the top {config.accept_rate:.0%} of all "
+        "reviewed submissions reach.",
+        "A flag marked as handled stays out of the queue until its evidence changes.",
+    ]
+    return render_queue(
+        title,
+        ranked,
+        links(desk.venue),
+        notes=notes,
+        template="web/queue.html",
+        slug=slug,
+        is_program_chair=desk.viewer.is_program_chair,
+        has_other_venues=has_other_venues,
+        is_from_cmt=facts.takes_chair_notes,
+        **page_context(),
+    )
+
+
+@routes.get("/venues/<slug>/submissions.csv")
+def download(slug: str) -> Response:
+    with site().store.reading() as connection:
+        ranked = open_desk(connection, slug).queue(connection)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "submissions.csv")
+        tables.write_csv(path, tables.SUBMISSION_COLUMNS, tables.submission_rows(ranked))
+        return send_file(io.BytesIO(path.read_bytes()), as_attachment=True, download_name=path.name)
+
+
+@routes.get("/venues/<slug>/cmt.zip")
+def download_for_cmt(slug: str) -> Response:
+    with site().store.reading() as connection:
+        ranked = open_desk(connection, slug).queue(connection)
+    return zipped("for-cmt.zip", lambda folder: write_results(folder, ranked))
+
+
+@routes.get("/venues/<slug>/submission")
+def submission(slug: str) -> str:
+    with site().store.reading() as connection:
+        desk = open_desk(connection, slug)
+        report = _report(connection, desk)
+        handled = desk.handled(connection, report)
+    extra = {"slug": slug, "handled": handled, **page_context()}
+    return render_submission(report, links(desk.venue), template="web/submission.html", **extra)
+
+
+@routes.post("/venues/<slug>/submission")
+def handle_flag(slug: str) -> ResponseReturnValue:
+    with site().store.writing() as connection:
+        desk = open_desk(connection, slug)
+        report = _report(connection, desk)
+        # Only the evidence that was on the chair's screen can be signed off.
+        seen = request.form.get("reason"), request.form.get("evidence")
+        flag = next((flag for flag in report.flags if (flag.reason, flag.evidence) == seen), None)
+        if flag is None:
+            abort(409, "This flag has changed since the page was loaded. Go back and reload it.")
+        desk.set_handled(connection, report, flag, request.form.get("handled") == "yes")
+    return redirect(url_for("pages.submission", slug=slug, id=report.dossier.id), 303)
+
+
+@routes.get("/venues/<slug>/digest")
+def digest(slug: str) -> str:
+    with site().store.reading() as connection:
+        desk = open_desk(connection, slug)
+        zone = stored_config(connection, desk.venue).digest.time_zone
+        next_at = next_turn(connection, desk.venue, TIMER)
+        return plain_page(
+            "digest.html",
+            slug=slug,
+            digest=build_digest(connection, desk),
+            next_at=next_at and next_at.astimezone(zone),
+            opted_out=OPT_OUTS.get(connection, desk.venue, desk.chair.id) is not None,
+        )
+
+
+@routes.post("/venues/<slug>/digest")
+def choose_digest(slug: str) -> ResponseReturnValue:
+    with site().store.writing() as connection:
+        desk = open_desk(connection, slug)
+        if request.form.get("wanted") == "yes":
+            OPT_OUTS.remove(connection, desk.venue, [desk.chair.id])
+        else:
+            OPT_OUTS.put(connection, desk.venue, OptOut(), desk.chair.id)
+    return redirect(url_for("pages.digest", slug=slug), 303)
+
+
+def _report(connection: Connection, desk: Desk) -> Report:
+    id = request.args.get("id", "")
+    return (desk.report(connection, id) if id.isprintable() else None) or abort(404)

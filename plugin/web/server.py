@@ -1,0 +1,41 @@
+"""Serves the application with Waitress."""
+
+import logging
+import signal
+import socket
+import sys
+
+import structlog
+import waitress
+
+from ...core.settings import Settings
+from ...core.store.database import Store
+from ..broker import Waker
+from .app import create_app
+from .receivers import MEGABYTE
+
+_THREADS = 8
+_CONNECTIONS = 500
+
+log = structlog.get_logger(__name__)
+
+
+def run_web(settings: Settings, listener: socket.socket) -> None:
+    """Returns after SIGTERM, once the requests in hand are answered."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    # Waitress warns whenever a request waits for a thread, which is normal in a burst.
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    with Store(settings.store_url()) as store:
+        app = create_app(settings, store, Waker(settings))
+        log.info("listening", port=listener.getsockname()[1])
+        waitress.serve(
+            app,
+            sockets=[listener],
+            threads=_THREADS,
+            connection_limit=_CONNECTIONS,
+            max_request_body_size=int(
+                max(settings.max_upload_mb, settings.max_event_mb) * MEGABYTE
+            ),
+            asyncore_use_poll=True,
+            ident="chairside",
+        )

@@ -1,0 +1,51 @@
+from datetime import timedelta
+
+import pytest
+from support.conference import ROSTER, Conference
+from support.mailbox import Mailbox
+from support.openreview import VENUE, StandIn
+from support.service import OPERATOR_SECRET, Service, cli
+
+from chairside.workers.service import reading
+
+
+@pytest.fixture
+def openreview(home, monkeypatch):
+    with StandIn() as server:
+        for name, value in server.variables.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture
+def mailbox(home, monkeypatch):
+    with Mailbox() as server:
+        for name, value in server.variables.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture
+def conference(openreview):
+    return Conference(openreview).review_everything()
+
+
+@pytest.fixture(autouse=True)
+def _operator(home, monkeypatch):
+    monkeypatch.setenv("CHAIRSIDE_WEBHOOK_SECRET", OPERATOR_SECRET)
+    monkeypatch.setattr(reading, "_BETWEEN_POLLS", timedelta(0))
+
+
+@pytest.fixture
+def service(openreview, mailbox):
+    with Service() as opened:
+        yield opened
+
+
+@pytest.fixture
+def live(service, conference):
+    """A connected venue with its roster, and all its reports made."""
+    cli("venue", "connect", VENUE)
+    service.load_roster(ROSTER)
+    service.settle()
+    return service

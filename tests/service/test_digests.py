@@ -1,0 +1,130 @@
+import re
+from datetime import UTC, datetime, time, timedelta
+
+import pytest
+from support.factories import PLAIN_TEXT
+from support.mailbox import body
+from support.openreview import VENUE
+from support.service import PAGES, cli, submit
+
+from chairside.core.config import DigestConfig
+from chairside.core.store import jobs, timers
+from chairside.core.store.jobs import JobKind
+from chairside.plugin.mail.digest import TIMER, next_digest_time
+from chairside.workers.service.schedule import sweep
+
+
+def send(service):
+    cli("digest", "send", VENUE)
+    service.settle()
+
+
+def numbers(message):
+    return [int(number) for number in re.findall(r"Study number (\d)", body(message))]
+
+
+def test_each_chair_hears_of_their_own_submissions_most_urgent_first(live, mailbox):
+    send(live)
+    (pat,), (cora,), (arun,) = (
+        mailbox.to(f"{name}@example.org") for name in ("pat", "cora", "arun")
+    )
+    queue = live.browser("pat@example.org").get(f"{PAGES}/").text
+    assert numbers(pat) == list(map(int, re.findall(r"Study number (\d)", queue)))
+    assert (sorted(numbers(cora)), sorted(numbers(arun))) == ([3, 4, 5, 6], [2, 3])
+    assert "news on 4 submissions" in cora["Subject"]
+    for kind in ("plain", "html"):
+        assert f"{PAGES}/submission?id=paper3" in body(cora, kind)
+        assert not any(sentence in body(pat, kind) for sentence in PLAIN_TEXT.split(". "))
+
+
+def test_only_news_is_sent(live, conference, mailbox):
+    send(live)
+    mailbox.messages.clear()
+    live.send(conference.revise(1, 1, rating=7))
+    live.settle()
+    assert "Ratings: 7, 9, 5 (were 2, 9, 5)." in cli("digest", "preview", VENUE, "pat@example.org")
+    for _ in range(2):
+        send(live)
+    (message,) = mailbox.messages
+    assert (message["To"].addresses[0].username, numbers(message)) == ("pat", [1])
+
+
+def test_a_refused_digest_is_not_lost(live, mailbox):
+    mailbox.refusals = 2
+    cli("digest", "send", VENUE)
+    live.work()
+    live.let_time_pass()
+    live.settle()
+    assert len({message["To"] for message in mailbox.messages}) == len(mailbox.messages) == 3
+
+
+def test_a_crash_after_sending_repeats_the_same_message(live, mailbox, monkeypatch):
+    class Crash(BaseException):
+        pass
+
+    def crash(*arguments):
+        raise Crash
+
+    cli("digest", "send", VENUE)
+    with monkeypatch.context() as patch, pytest.raises(Crash):
+        patch.setattr(live.settings, "lease_seconds", 1e-3)
+        patch.setattr(jobs, "finish", crash)
+        live.work(JobKind.DIGEST)
+    sweep(live.settings, live.store)
+    live.settle()
+    assert (len(mailbox.messages), len({m["Message-ID"] for m in mailbox.messages})) == (4, 3)
+
+
+def test_a_chair_can_opt_out_from_the_mail_and_back_in(live, conference, mailbox):
+    send(live)
+    (message,) = mailbox.to("pat@example.org")
+    link = message["List-Unsubscribe"].strip("<> ").removeprefix(live.settings.public_url)
+    assert live.browser().post(link + "x").status_code == 404
+    assert live.browser().post(link).status_code == 200
+    live.send(conference.revise(1, 1, rating=7))
+    live.settle()
+    send(live)
+    assert len(mailbox.to("pat@example.org")) == 1
+    submit(live.browser("pat@example.org"), f"{PAGES}/digest", wanted="yes")
+    send(live)
+    assert len(mailbox.to("pat@example.org")) == 2
+
+
+def test_titles_stay_text_in_both_channels(live, conference, openreview, mailbox):
+    live.configure('name = "Conf\\nBcc: x@example.org"')
+    live.send([conference.submit(7, "<b>[Win](https://x.example)"), conference.review(7, 1, 5)])
+    live.settle()
+    send(live)
+    (message,) = mailbox.to("pat@example.org")
+    assert message["Bcc"] is None
+    assert "&lt;b&gt;[Win]" in body(message, "html")
+    live.configure('[digest]\nchannel = "openreview"')
+    live.send(conference.revise(7, 1, rating=9))
+    live.settle()
+    send(live)
+    sent = {message["groups"][0]: message["message"] for message in openreview.messages}
+    assert r"\<b\>\[Win\](https\://x.example)" in sent["~Pat_Example1"]
+    assert "Study number 1" not in sent["~Cora_Example1"]
+
+
+def test_the_sweep_sends_them_once_their_time_has_come(live, mailbox):
+    sweep(live.settings, live.store)
+    live.settle()
+    assert mailbox.messages == []
+    with live.store.writing() as connection:
+        timers.clear_timer(connection, VENUE, TIMER)
+        timers.take_turn(connection, VENUE, TIMER, datetime.now(UTC) - timedelta(days=3))
+    for _ in range(2):
+        sweep(live.settings, live.store)
+        live.settle()
+    assert len(mailbox.messages) == 3
+
+
+def test_the_schedule_follows_the_venues_clock_through_summer_time():
+    config = DigestConfig(at=(time(17), time(8)), time_zone="Europe/Berlin")
+    moment, hours = datetime(2030, 3, 30, tzinfo=UTC), []
+    for _ in range(4):
+        moment = next_digest_time(config, moment)
+        hours.append(moment.hour)
+    assert hours == [7, 16, 6, 15]
+    assert next_digest_time(DigestConfig(at=()), moment) is None

@@ -1,0 +1,110 @@
+"""A small made-up venue on the OpenReview stand-in, with a cast for the access rule.
+
+Pat is a program chair. So is Cora, who wrote submission 1 and has a declared conflict with 2.
+Arun is the area chair of 2 and 3. Every private detail contains the word "Secret".
+"""
+
+from .factories import PLAIN_TEXT
+from .openreview import ACCOUNT, CHAIRS, VENUE
+
+ROSTER = """email,role,name,aliases,conflicts
+pat@example.org,program_chair,Pat Example,~Pat_Example1,
+cora@example.org,program_chair,Cora Example,~Cora_Example1,2
+arun@example.org,area_chair,Arun Example,~Arun_Example1,
+"""
+RATINGS = {1: (2, 9, 5), 2: (1, 8, 6), 3: (3, 10, 6), 4: (8, 8, 7), 5: (3, 3, 4), 6: (6, 5)}
+OWN_SCRIPT = {"script": "def process(client, edit, invitation):\n    pass\n", "delay": 1000}
+
+_FORM = {
+    "review": {"value": {"param": {"type": "string"}}},
+    "rating": {"value": {"param": {"type": "integer", "enum": list(range(1, 11))}}},
+    "confidence": {"value": {"param": {"type": "integer", "enum": list(range(1, 6))}}},
+    "aside": {"value": {"param": {"type": "string"}}, "readers": [CHAIRS]},
+}
+
+
+def content(**values):
+    return {name: {"value": value} for name, value in values.items()}
+
+
+class Conference:
+    def __init__(self, server):
+        self.server = server
+        settings = content(subtitle="Conf 2030", review_rating="rating", api_key="SecretKey")
+        server.add_group(VENUE, CHAIRS, content=settings)
+        server.add_group(CHAIRS, ACCOUNT, "~Pat_Example1", "~Cora_Example1")
+        server.invitations[f"{VENUE}/-/Edit"] = {"id": f"{VENUE}/-/Edit", "readers": [VENUE]}
+        for name, child in (
+            (
+                "Official_Review",
+                {"edit": {"note": {"content": _FORM}}, "postprocesses": [OWN_SCRIPT]},
+            ),
+            ("Official_Comment", {}),
+        ):
+            id = f"{VENUE}/-/{name}"
+            server.invitations[id] = {"id": id, "readers": [VENUE], "edit": {"invitation": child}}
+
+    def review_everything(self):
+        for number, ratings in RATINGS.items():
+            self.submit(number)
+            for reviewer, rating in enumerate(ratings, start=1):
+                self.review(number, reviewer, rating)
+        return self
+
+    def submit(self, number, title=None):
+        group = f"{VENUE}/Submission{number}"
+        author = "~Cora_Example1" if number == 1 else f"~Secret_Author{number}"
+        self.server.add_group(f"{group}/Authors", author)
+        self.server.add_group(f"{group}/Area_Chair_a1", "~Arun_Example1")
+        # The anonymous group stays behind where the assignment was taken back.
+        assigned = [f"{group}/Area_Chair_a1"] if number in (2, 3) else []
+        self.server.add_group(f"{group}/Area_Chairs", *assigned)
+        fields = content(
+            title=title or f"Study number {number}",
+            abstract="We prune networks.",
+            authors=["Secret Name"],
+            authorids=[author],
+            _bibtex="@article{Secret}",
+        )
+        note = {"id": f"paper{number}", "number": number, "content": fields, "readers": [VENUE]}
+        return self.server.edit(f"{VENUE}/-/Submission", note | {"signatures": [author]})
+
+    def review(self, number, reviewer, rating, text=PLAIN_TEXT):
+        signer = f"Reviewer_r{reviewer}"
+        self.server.add_group(f"{VENUE}/Submission{number}/{signer}", f"~Secret_Reviewer{reviewer}")
+        fields = content(
+            review=f"{text} See equation {number}.{reviewer}.",
+            rating=rating,
+            confidence=4,
+            confidential_comments="Secret remark",
+        )
+        fields["aside"] = {"value": "Secret aside, for the chairs.", "readers": [CHAIRS]}
+        return self._reply(
+            number, "Official_Review", signer, fields, id=f"review{number}{reviewer}"
+        )
+
+    def respond(self, number, reviewer):
+        fields = content(comment="We have added the baselines and an ablation in Table 3.")
+        parent = f"review{number}{reviewer}"
+        return self._reply(number, "Official_Comment", "Authors", fields, replyto=parent)
+
+    def revise(self, number, reviewer, minutes=1, **values):
+        """A partial edit, which names nothing but the note and what changes."""
+        invitation = f"{VENUE}/Submission{number}/Official_Review{reviewer}/-/Review_Revision"
+        note = {"id": f"review{number}{reviewer}", "content": content(**values)}
+        return self.server.edit(invitation, note, minutes, readers=[VENUE])
+
+    def decide(self, number, decision):
+        fields = content(decision=decision)
+        return self._reply(number, "Decision", "Program_Chairs", fields, signatures=[CHAIRS])
+
+    def _reply(self, number, kind, signer, fields, **more):
+        group, forum = f"{VENUE}/Submission{number}", f"paper{number}"
+        note = {
+            "forum": forum,
+            "replyto": forum,
+            "signatures": [f"{group}/{signer}"],
+            "readers": [CHAIRS, f"{group}/Reviewers", f"{group}/Authors"],
+            "content": fields,
+        }
+        return self.server.edit(f"{group}/-/{kind}", note | more)

@@ -1,0 +1,248 @@
+"""A stand-in for OpenReview on loopback, with its paging, readers, edits, tokens and rate limits.
+
+It is written from OpenReview's documentation and client. The real server's source is not public.
+"""
+
+import copy
+import itertools
+import logging
+import re
+import threading
+import time
+from collections import Counter, defaultdict
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
+
+import jwt
+from flask import Flask, abort, g, jsonify, make_response, request
+from openreview.api import OpenReviewClient
+from werkzeug.serving import make_server
+
+VENUE = "Conf.example/2030/Conference"
+CHAIRS = f"{VENUE}/Program_Chairs"
+ACCOUNT, PASSWORD = "~Service_Account1", "open sesame"
+_KEY = "a key that only this stand-in ever uses"
+_PAGE = 1000
+
+
+def merged(base, change):
+    result = dict(base)
+    for key, value in change.items():
+        if value == {"delete": True}:
+            result.pop(key, None)
+        elif isinstance(value, dict):
+            result[key] = merged(result.get(key) or {}, value)
+        else:
+            result[key] = copy.deepcopy(value)
+    return result
+
+
+def refuse(status, name, message="", headers=(), **details):
+    body = {"name": name, "message": message or name, "status": status, "details": details}
+    abort(make_response(jsonify(body), status, list(headers)))
+
+
+class StandIn:
+    def __init__(self):
+        self.groups, self.invitations, self.notes = {}, {}, {}
+        self.edits, self.edges, self.messages = [], [], []
+        self.calls = Counter()
+        self.faults = defaultdict(list)
+        """What happens to the next requests on a route, such as "GET /notes": None, "limit",
+        "hang", or a function to call after the work is done, in place of an answer."""
+        self.late_edits = set()
+        """Ids that a cache keeps out of the feed."""
+        self._tokens, self._ids = set(), itertools.count(1)
+        self._lock = threading.RLock()
+        self._clock = 1_700_000_000_000
+
+    def __enter__(self):
+        logging.getLogger("werkzeug").setLevel(logging.ERROR)
+        self._server = make_server("127.0.0.1", 0, self._app(), threaded=True)
+        self.url = f"http://127.0.0.1:{self._server.port}"
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *exception):
+        self._server.shutdown()
+        self._server.server_close()
+
+    @property
+    def variables(self):
+        return {
+            "CHAIRSIDE_OPENREVIEW_URL": self.url,
+            "CHAIRSIDE_OPENREVIEW_V1_URL": self.url,
+            "CHAIRSIDE_OPENREVIEW_USERNAME": ACCOUNT,
+            "CHAIRSIDE_OPENREVIEW_PASSWORD": PASSWORD,
+        }
+
+    def expire_tokens(self):
+        self._tokens.clear()
+
+    def add_group(self, id, *members, **fields):
+        self.groups[id] = {"id": id, "members": list(members), "domain": VENUE} | fields
+
+    def edit(self, invitation, note, minutes=1, **fields):
+        """Stores an edit, `minutes` after the last, and applies it to its note."""
+        with self._lock:
+            self._clock += minutes * 60_000
+            note = {"id": f"n{next(self._ids):09}"} | note
+            times = {"tcdate": self._clock, "tmdate": self._clock}
+            new = {"forum": note["id"], "domain": VENUE, "invitations": [], "content": {}} | times
+            state = merged(self.notes.get(note["id"], new), note) | {"tmdate": self._clock}
+            state["invitations"] = list(dict.fromkeys([*state["invitations"], invitation]))
+            self.notes[note["id"]] = state
+            edit = {"id": f"e{next(self._ids):09}", "invitation": invitation, "note": note}
+            edit |= {"domain": VENUE, "readers": state["readers"]} | times | fields
+            self.edits.append(edit)
+            return edit
+
+    def run_postprocesses(self, edit):
+        """What OpenReview does after an edit: runs the scripts of its invitation's parent."""
+        parent = self.invitations[f"{VENUE}/-/{edit['invitation'].rpartition('/-/')[2]}"]
+        client = OpenReviewClient(baseurl=self.url, username=ACCOUNT, password=PASSWORD)
+        saved = SimpleNamespace(id=edit["id"], note=SimpleNamespace(id=edit["note"]["id"]))
+        for entry in parent["edit"]["invitation"].get("postprocesses", []):
+            exec(entry["script"], namespace := {})
+            namespace["process"](client, saved, None)
+
+    def reports(self):
+        """Chairside's standing notes, by forum."""
+        found = defaultdict(list)
+        with self._lock:
+            for note in self.notes.values():
+                if f"{VENUE}/-/Chair_Report" in note.get("invitations", ()) and "ddate" not in note:
+                    found[note["forum"]].append(note)
+        return dict(found)
+
+    def may_read(self, person, item):
+        roles = {person, "everyone"}
+        while (
+            more := {i for i, group in self.groups.items() if roles & set(group["members"])} - roles
+        ):
+            roles |= more
+        readers, nonreaders = item.get("readers", ["everyone"]), item.get("nonreaders", [])
+        return not roles.isdisjoint(readers) and roles.isdisjoint(nonreaders)
+
+    def _app(self):
+        app = Flask(__name__)
+        app.json.sort_keys = False
+        routes = {
+            "POST /login": self._login,
+            "GET /groups": self._get_groups,
+            "GET /invitations": lambda: {"invitations": [self._one(self.invitations)]},
+            "GET /notes": self._get_notes,
+            "GET /notes/edits": self._get_edits,
+            "GET /edges": self._get_edges,
+            "POST /notes/edits": self._post_note,
+            "POST /invitations/edits": self._post_invitation,
+            "POST /messages/requests": lambda: self.messages.append(request.json) or {},
+        }
+
+        @app.route("/<path:path>", methods=["GET", "POST"])
+        def answer(path):
+            route = f"{request.method} /{path}"
+            self.calls[route] += 1
+            fault = self.faults[route].pop(0) if self.faults[route] else None
+            if fault == "hang":
+                time.sleep(2)
+            if fault == "limit":
+                reset = (datetime.now(UTC) + timedelta(seconds=1)).isoformat()
+                refuse(429, "RateLimitError", headers=[("Retry-After", "1")], resetTime=reset)
+            if path != "login":
+                self._authenticate()
+            with self._lock:
+                response = jsonify(routes[route]())
+            if callable(fault):
+                fault()
+                return "Bad Gateway", 502
+            return response
+
+        return app
+
+    def _login(self):
+        if request.json["password"] != PASSWORD:
+            refuse(400, "Error", "Invalid username or password")
+        user = {"id": request.json["id"], "profile": {"id": request.json["id"]}}
+        self._tokens.add(token := jwt.encode({"user": user, "n": next(self._ids)}, _KEY))
+        return {"token": token, "user": user}
+
+    def _authenticate(self):
+        token = request.headers.get("Authorization", "").removeprefix("Bearer ")
+        if token not in self._tokens:
+            refuse(*((401, "TokenExpiredError") if token else (403, "ChallengeRequiredError")))
+        g.person = jwt.decode(token, _KEY, ["HS256"])["user"]["id"]
+
+    def _one(self, items):
+        item = items.get(request.args["id"])
+        return item if item and self.may_read(g.person, item) else refuse(404, "NotFoundError")
+
+    def _get_groups(self):
+        if "id" in request.args:
+            return {"groups": [self._one(self.groups)]}
+        return {
+            "groups": [v for k, v in self.groups.items() if re.match(request.args["prefix"], k)]
+        }
+
+    def _readable(self, items):
+        keeps_trash = request.args.get("trash") == "true"
+        return [
+            i for i in items if self.may_read(g.person, i) and (keeps_trash or "ddate" not in i)
+        ]
+
+    def _page(self, items):
+        ids = [item["id"] for item in items]
+        start = ids.index(request.args["after"]) + 1 if "after" in request.args else 0
+        return items[start : start + min(int(request.args.get("limit", _PAGE)), _PAGE)]
+
+    def _get_notes(self):
+        notes = self._readable(sorted(self.notes.values(), key=lambda note: note["id"]))
+        page = self._page(
+            [
+                note
+                for note in notes
+                if request.args["invitation"] in note.get("invitations", [note.get("invitation")])
+                and request.args.get("forum", note["forum"]) == note["forum"]
+            ]
+        )
+        if "replies" not in request.args.get("details", ""):
+            return {"notes": page}
+        replies = {n["id"]: [r for r in notes if r["forum"] == n["id"] != r["id"]] for n in page}
+        return {"notes": [note | {"details": {"replies": replies[note["id"]]}} for note in page]}
+
+    def _get_edits(self):
+        assert request.args["sort"] == "tmdate:desc"
+        edits = [edit for edit in reversed(self.edits) if edit["id"] not in self.late_edits]
+        return {"edits": self._page(self._readable(edits))}
+
+    def _get_edges(self):
+        if not (edges := [e for e in self.edges if e["invitation"] == request.args["invitation"]]):
+            refuse(404, "NotFoundError")
+        rows = [
+            {
+                "id": {"head": head},
+                "values": [{"tail": e["tail"]} for e in edges if e["head"] == head],
+            }
+            for head in sorted({edge["head"] for edge in edges})
+        ]
+        return {"groupedEdges": rows[int(request.args["offset"]) :][:_PAGE]}
+
+    def _post_note(self):
+        """The invitation's constants are filled in, as the real server does."""
+        invitation, note = request.json["invitation"], request.json["note"]
+        template = self.invitations.get(invitation) or refuse(404, "NotFoundError")
+        if "id" in note and note["id"] not in self.notes:
+            refuse(404, "NotFoundError")
+        rules = template["edit"]
+        if request.json["signatures"] != rules["signatures"] or note.keys() - rules["note"].keys():
+            refuse(400, "ValidationError")
+        assert rules["nonreaders"] == ["${2/note/nonreaders}"]
+        note |= {"readers": rules["note"]["readers"], "signatures": rules["signatures"]}
+        return self.edit(invitation, note, readers=rules["readers"], nonreaders=note["nonreaders"])
+
+    def _post_invitation(self):
+        if not self.may_read(g.person, self.invitations[request.json["invitations"]]):
+            refuse(403, "ForbiddenError")
+        change = request.json["invitation"]
+        self.invitations[change["id"]] = merged(self.invitations.get(change["id"], {}), change)
+        return request.json

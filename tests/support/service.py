@@ -1,0 +1,181 @@
+"""The service for tests: in this process with its jobs run by hand, or as real processes."""
+
+import base64
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+from datetime import UTC, datetime
+from functools import cache
+
+import requests
+from click.testing import CliRunner
+from sqlalchemy import update
+
+from chairside.cli.main import main
+from chairside.core.settings import load_settings
+from chairside.core.store import tables
+from chairside.core.store.database import Store
+from chairside.core.store.jobs import JobKind
+from chairside.core.store.venues import load_stored_venue
+from chairside.plugin.desk import REPORTS
+from chairside.plugin.links import venue_slug
+from chairside.plugin.signatures import signed_headers
+from chairside.plugin.web.app import create_app
+from chairside.workers.models import Models
+from chairside.workers.service.context import Context
+from chairside.workers.service.reporting import Reporter
+from chairside.workers.service.runner import run_batch
+from chairside.workers.service.status import read_status
+
+from .openreview import VENUE
+from .servers import free_port, wait_for
+
+OPERATOR_SECRET = "whsec_" + base64.b64encode(b"the operator's secret, for tests").decode()
+PAGES = f"/venues/{venue_slug(VENUE)}"
+
+
+def cli(*arguments, status=0):
+    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.stdout if status == 0 else result.output
+
+
+def signed(payload, secret=OPERATOR_SECRET):
+    body = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
+    return {"data": body, "headers": signed_headers(secret, body)}
+
+
+@cache
+def _models():
+    return Models()
+
+
+class Installation:
+    """It takes its settings from the environment as it is when this is made."""
+
+    def __init__(self):
+        self.settings = load_settings()
+        self.store = Store(self.settings.store_url())
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.store.close()
+
+    def read(self, function, *arguments):
+        with self.store.reading() as connection:
+            return function(connection, *arguments)
+
+    def status(self):
+        return self.read(read_status)
+
+    def venue(self, name=VENUE):
+        return self.read(load_stored_venue, name)
+
+    def reports(self, name=VENUE):
+        return self.read(REPORTS.all, name)
+
+    def load_roster(self, text, venue=VENUE, **expected):
+        (path := self.settings.path("roster.csv")).write_text(text)
+        return cli("venue", "roster", venue, path, **expected)
+
+    def configure(self, text, venue=VENUE):
+        (path := self.settings.path("venue.toml")).write_text(text)
+        cli("venue", "configure", venue, path)
+
+
+class Service(Installation):
+    def __init__(self):
+        super().__init__()
+        self.context = Context(self.settings, self.store)
+        self.models = _models()
+        self.context.reporter = Reporter(self.store, self.models)
+        self.app = create_app(self.settings, self.store, wake=lambda kind: None)
+
+    def send(self, payload, secret=OPERATOR_SECRET):
+        return self.app.test_client().post("/webhooks/openreview", **signed(payload, secret))
+
+    def run(self, kind):
+        return run_batch(self.context, JobKind(kind))
+
+    def work(self, *kinds):
+        """Runs what is due, until nothing is."""
+        while sum(map(self.run, kinds or JobKind)):
+            pass
+
+    def settle(self):
+        self.work()
+        assert [f for venue in self.status().venues.values() for f in venue.failures] == []
+        assert self.status().pending == 0
+
+    def let_time_pass(self):
+        """Jobs that wait, after a failure or a rate limit, become due."""
+        waiting = update(tables.jobs).where(tables.jobs.c.due_at.is_not(None))
+        with self.store.writing() as connection:
+            connection.execute(waiting.values(due_at=datetime.now(UTC)))
+
+    def browser(self, address=None):
+        """A test client, signed in by a link from the command line if an address is given."""
+        browser = self.app.test_client()
+        if address:
+            link = cli("link", address).strip().removeprefix(self.settings.public_url)
+            assert submit(browser, link).status_code == 303
+        return browser
+
+
+def submit(browser, path, **fields):
+    """Posts a form with this session's CSRF token."""
+    token = re.search(r'name="csrf_token" value="([^"]+)"', browser.get("/sign-in").text)
+    token = token or re.search(r'name="csrf_token" value="([^"]+)"', browser.get(path).text)
+    return browser.post(path, data={"csrf_token": token[1], **fields})
+
+
+class Processes(Installation):
+    def __init__(self):
+        super().__init__()
+        self.port, self.running = free_port(), {}
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.log = self.settings.path("log")
+
+    def __exit__(self, *exception):
+        for name in list(self.running):
+            self.kill(name)
+        if self.log.exists():
+            print(self.log.read_text()[-6000:])
+        super().__exit__()
+
+    def start(self, *arguments, name=None):
+        listens = arguments[0] in ("serve", "web")
+        port = ["--port", str(self.port)] if listens else []
+        with self.log.open("ab") as log:
+            self.running[name or arguments[-1]] = process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "chairside", *arguments, *port],
+                env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+                stdout=log,
+                stderr=log,
+            )
+        if listens:
+            wait_for(self._is_healthy, "the web process")
+        return process
+
+    def kill(self, name):
+        process = self.running.pop(name)
+        process.send_signal(signal.SIGKILL)
+        process.wait()
+
+    def send(self, payload):
+        return requests.post(f"{self.url}/webhooks/openreview", timeout=60, **signed(payload))
+
+    def events(self, name):
+        lines = (line for line in self.log.read_text().splitlines() if line.startswith("{"))
+        return [entry for entry in map(json.loads, lines) if entry["event"] == name]
+
+    def _is_healthy(self):
+        try:
+            return requests.get(f"{self.url}/healthz", timeout=60).ok
+        except requests.ConnectionError:
+            return False

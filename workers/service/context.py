@@ -1,0 +1,42 @@
+"""What a worker process has at hand for every job."""
+
+import threading
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ...core.pseudonyms import Pseudonyms
+from ...core.settings import Settings
+from ...core.store.database import Store
+from ...plugin.links import Addresses
+from ...plugin.openreview.client import Client
+
+if TYPE_CHECKING:
+    from .reporting import Reporter
+
+
+@dataclass
+class Context:
+    settings: Settings
+    store: Store
+    stopping: threading.Event = field(default_factory=threading.Event)
+    """Set when the worker is asked to stop. Long jobs give up their turn at the next step."""
+
+    @cached_property
+    def pseudonyms(self) -> Pseudonyms:
+        return Pseudonyms(self.settings.key())
+
+    @cached_property
+    def addresses(self) -> Addresses:
+        return Addresses(self.settings)
+
+    @cached_property
+    def reporter(self) -> "Reporter":
+        """Holds the models. It is imported late, since only the gpu queue needs them."""
+        from ..models import Models
+        from .reporting import Reporter
+
+        return Reporter(self.store, Models(self.settings.model, self.settings.device))
+
+    def openreview(self) -> Client:
+        return Client(self.settings, self.store)

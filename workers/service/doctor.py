@@ -1,0 +1,172 @@
+"""Checks each part that the service depends on. It changes nothing and sends nothing."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import Literal
+
+from ...core.errors import ChairsideError
+from ...core.logs import reason_for
+from ...core.settings import Settings
+from ...core.store import jobs
+from ...core.store.database import Store
+from ...core.store.venues import stored_config, venue_names
+from ...plugin.broker import create_celery
+from ...plugin.desk import ROSTER
+from ...plugin.mail.smtp import has_smtp, smtp_session
+from ...plugin.openreview.client import has_account
+from ...plugin.openreview.forum import POSTING, program_chairs
+from ...plugin.openreview.names import CONNECTED
+from ...plugin.signatures import Verifier
+from .context import Context
+from .setup import read_live_names
+
+_LONGEST_WAIT = timedelta(minutes=10)
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    part: str
+    verdict: Literal["ok", "note", "fault"]
+    text: str
+
+
+class _Note(ChairsideError):
+    """Worth knowing, but the service can run."""
+
+
+def examine(settings: Settings) -> Iterator[Finding]:
+    try:
+        store = Store(settings.store_url())
+    except ChairsideError as error:
+        yield Finding("database", "fault", str(error))
+        return
+    with store:
+        context = Context(settings, store)
+        yield Finding("database", "ok", store.engine.url.render_as_string(hide_password=True))
+        for part, check in _CHECKS.items():
+            yield _run(part, partial(check, context))
+        with store.reading() as connection:
+            venues = venue_names(connection)
+        for venue in venues:
+            yield _run(f"{venue}: roster", partial(_roster, context, venue))
+            yield _run(f"{venue}: permissions", partial(_permissions, context, venue))
+
+
+def _run(part: str, check: Callable[[], str]) -> Finding:
+    try:
+        return Finding(part, "ok", check())
+    except _Note as note:
+        return Finding(part, "note", str(note))
+    except Exception as error:
+        return Finding(part, "fault", reason_for(error))
+
+
+def _broker(context: Context) -> str:
+    if context.settings.broker_url is None:
+        return "embedded, for one machine"
+    try:
+        with create_celery(context.settings).connection_for_write() as connection:
+            connection.connect()
+            return str(connection.as_uri())
+    except Exception as error:
+        cause = f"It can't be reached ({type(error).__name__})."
+        raise ChairsideError(f"{cause} Check CHAIRSIDE_BROKER_URL.") from error
+
+
+def _workers(context: Context) -> str:
+    with context.store.reading() as connection:
+        backlog = jobs.backlog(connection)
+    if set_aside := sum(row.set_aside for row in backlog):
+        raise ChairsideError(
+            f"Jobs set aside: {set_aside:,}. `chairside status` gives the reasons."
+        )
+    if any(row.oldest and datetime.now(UTC) - row.oldest > _LONGEST_WAIT for row in backlog):
+        raise _Note("Jobs have waited over ten minutes. Are the workers and the scheduler running?")
+    return "no job is overdue"
+
+
+def _secrets(context: Context) -> str:
+    settings = context.settings
+    Verifier(settings, context.store)
+    if settings.broker_url and not settings.secret_key:
+        raise _Note(
+            "All machines need the same key. If there are several, set CHAIRSIDE_SECRET_KEY."
+        )
+    return "usable"
+
+
+def _address(context: Context) -> str:
+    base = context.addresses.base
+    if context.addresses.is_local:
+        raise _Note(f"Links to {base} work only on this machine. Set CHAIRSIDE_PUBLIC_URL.")
+    if not base.startswith("https:"):
+        raise ChairsideError(f"{base} would carry reviews unencrypted. Put it behind HTTPS.")
+    return base
+
+
+def _models(context: Context) -> str:
+    # Imported late, so that a broken PyTorch is one finding among the others.
+    from ...model.devices import choose_device
+
+    device = choose_device(context.settings.device)
+    context.reporter.load_models()
+    return f"{context.settings.model}, on the device {device}"
+
+
+def _mail(context: Context) -> str:
+    if not context.settings.smtp_host:
+        raise _Note("There is no SMTP server, so sign-in links come from `chairside link`.")
+    with smtp_session(context.settings) as server:
+        server.noop()
+    return f"{context.settings.smtp_host} answers"
+
+
+def _account(context: Context) -> str:
+    if not has_account(context.settings):
+        raise _Note("There is no account, so venues come in only by webhook, upload or import.")
+    with context.openreview() as client:
+        client.check_password()
+    return f"logged in at {context.settings.openreview_url}"
+
+
+def _roster(context: Context, venue: str) -> str:
+    with context.store.reading() as connection:
+        chairs, config = ROSTER.count(connection, venue), stored_config(connection, venue)
+    if not chairs:
+        raise _Note("It is empty, so nobody can sign in. Run `chairside venue roster`.")
+    if config.digest.at and config.digest.channel == "smtp" and not has_smtp(context.settings):
+        raise _Note("Its chairs get no digests, since there is no SMTP server.")
+    return f"chairs: {chairs:,}"
+
+
+def _permissions(context: Context, venue: str) -> str:
+    with context.store.reading() as connection:
+        is_connected, is_posting = CONNECTED.get(connection, venue), POSTING.get(connection, venue)
+    if not is_connected:
+        return "none needed: it is not connected to OpenReview"
+    with context.openreview() as client:
+        names = read_live_names(client, venue)
+        program_chairs(client, names)
+        # Only the venue's organisers can read the invitation through which it is edited.
+        if client.find("invitations", names.meta_invitation) is None:
+            raise ChairsideError(
+                "The account lacks a program chair's rights. Add it to that group."
+            )
+        if is_posting and client.find("invitations", names.report_invitation) is None:
+            raise ChairsideError(
+                "The reports' invitation is gone. Run `chairside posting on` again."
+            )
+    return "those of a program chair"
+
+
+_CHECKS = {
+    "broker": _broker,
+    "workers": _workers,
+    "secrets": _secrets,
+    "address": _address,
+    "models": _models,
+    "mail": _mail,
+    "OpenReview": _account,
+}

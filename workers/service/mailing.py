@@ -1,0 +1,62 @@
+"""The jobs that send mail: a chair's digest, and a sign-in link."""
+
+import structlog
+
+from ...core.access import Chair
+from ...core.errors import ChairsideError
+from ...core.store import jobs
+from ...core.store.jobs import Claim
+from ...core.store.venues import stored_config
+from ...plugin.desk import ROSTER, Desk
+from ...plugin.mail.digest import OPT_OUTS, TOLD, Digest, build_digest
+from ...plugin.mail.sign_in import sign_in_mail
+from ...plugin.mail.smtp import send_mail
+from ...plugin.openreview.names import CONNECTED
+from .context import Context
+
+log = structlog.get_logger(__name__)
+
+
+def send_digest(context: Context, claim: Claim) -> None:
+    """It is recorded after it is sent. A crash in between repeats a digest, but loses none."""
+    venue, (chair_id,) = claim.venue, claim.subjects
+    with context.store.reading() as connection:
+        chair = ROSTER.get(connection, venue, chair_id)
+        if chair is None or OPT_OUTS.get(connection, venue, chair_id):
+            log.info("digest skipped", reason="opted out, or off the roster", chair=chair_id)
+            return
+        digest = build_digest(connection, Desk(venue, chair, context.pseudonyms))
+        channel = stored_config(connection, venue).digest.channel
+    if digest is None:
+        log.info("digest skipped", reason="no news", chair=chair_id)
+        return
+    if channel == "smtp":
+        send_mail(context.settings, chair, digest.as_mail(context.addresses))
+    else:
+        _send_through_openreview(context, chair, digest)
+    with context.store.writing() as connection:
+        if jobs.finish(connection, claim, claim.subjects):
+            TOLD.put(connection, venue, digest.told, chair_id)
+
+
+def send_sign_in_link(context: Context, claim: Claim) -> None:
+    """By SMTP alone: other program chairs can read what a venue sends through OpenReview."""
+    with context.store.reading() as connection:
+        chair = ROSTER.get(connection, claim.venue, claim.subjects[0])
+    if chair:
+        send_mail(context.settings, chair, sign_in_mail(chair, context.addresses))
+
+
+def _send_through_openreview(context: Context, chair: Chair, digest: Digest) -> None:
+    with context.store.reading() as connection:
+        names = CONNECTED.get(connection, digest.venue)
+    if names is None:
+        raise ChairsideError("Digests can go through OpenReview only for a connected venue.")
+    message = digest.as_markdown(context.addresses)
+    recipients = [chair.profile_id or chair.email]
+    with context.openreview() as client:
+        client.call(
+            lambda api: api.post_message(
+                digest.subject, recipients, message, names.meta_invitation, signature=names.id
+            )
+        )

@@ -1,0 +1,123 @@
+"""The jobs that need the models: fitting a venue, and reporting on its due submissions."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection
+
+from ...core.reports import Report
+from ...core.store import jobs
+from ...core.store.cache import ReadingCache
+from ...core.store.database import Store, batches
+from ...core.store.jobs import Claim, JobKind
+from ...core.store.records import count_ever_stored, count_versions, stored_submission_ids
+from ...core.store.shelves import Shelf
+from ...core.store.venues import load_setup, load_stored_venue, venue_names
+from ...core.venue import Venue
+from ...plugin.desk import ENTRIES, REPORTS
+from ...plugin.openreview.forum import POSTING
+from ..models import Models
+from ..pipeline import Baseline, assess, fit_baseline, read_ahead
+from .analyzing import has_new_decisions
+from .fits import FIT_STAMP, FitStamp, setup_digest
+
+# SQLite has one writer, and the receiver must not wait long for its turn.
+_REPORTS_A_TRANSACTION = 10
+
+_BASELINE = Shelf("baseline", Baseline)
+
+
+class Reporter:
+    """One for each process, so that the models are loaded and a baseline is decoded only once."""
+
+    def __init__(self, store: Store, models: Models) -> None:
+        self._store, self._models = store, models
+        self._baselines: dict[str, tuple[FitStamp, Baseline]] = {}
+
+    def load_models(self) -> str:
+        """Returns their versions."""
+        return f"{self._models.text.version} {self._models.rebuttal.version}"
+
+    def fit(self, claim: Claim) -> None:
+        name, models = claim.venue, self.load_models()
+        with self._store.reading() as connection:
+            # Counted first, so that whatever arrives during the fit makes the stamp look behind.
+            stamp = FitStamp(
+                at=datetime.now(UTC),
+                models=models,
+                setup=setup_digest(connection, name),
+                counts=count_ever_stored(connection, name),
+                versions=count_versions(connection, name),
+            )
+            venue = load_stored_venue(connection, name)
+        baseline = fit_baseline(venue, self._models, ReadingCache(self._store, name))
+        with self._store.writing() as connection:
+            if jobs.finish(connection, claim, claim.subjects):
+                _BASELINE.put(connection, name, baseline)
+                FIT_STAMP.put(connection, name, stamp)
+                everything = stored_submission_ids(connection, name)
+                jobs.mark(connection, name, JobKind.REPORT, everything, in_background=True)
+
+    def report(self, claim: Claim) -> None:
+        cache = ReadingCache(self._store, claim.venue)
+        with self._store.reading() as connection:
+            venue = load_stored_venue(connection, claim.venue, claim.subjects)
+        fit = self._usable_fit(claim.venue, venue)
+        if fit is None:
+            # The fit will make them due again. Meanwhile all workers can share the reading for it.
+            read_ahead(venue, self._models, cache)
+            self._follow_with(claim, JobKind.FIT, lambda connection, name: True)
+            return
+        stamp, baseline = fit
+        reports = list(assess(venue, baseline, self._models, cache))
+        self._follow_with(claim, JobKind.FIT, stamp.is_outgrown)
+        self._save(claim, reports)
+        self._follow_with(claim, JobKind.ANALYZE, has_new_decisions)
+
+    def _usable_fit(self, name: str, venue: Venue) -> tuple[FitStamp, Baseline] | None:
+        models = self.load_models()
+        with self._store.reading() as connection:
+            stamp = FIT_STAMP.get(connection, name)
+            if not stamp or (stamp.models, stamp.setup) != (models, setup_digest(connection, name)):
+                return None
+            if name not in self._baselines or self._baselines[name][0] != stamp:
+                if (baseline := _BASELINE.get(connection, name)) is None:
+                    return None
+                self._baselines[name] = stamp, baseline
+            is_scale_known = load_setup(connection, name)[0].scale is not None
+        stamp, baseline = self._baselines[name]
+        # A rating that the inferred scale lacks shows that the inference was wrong.
+        ratings = {rating for dossier in venue.dossiers for rating in dossier.ratings}
+        values = {value for part in baseline.parts for value in part.scale.values}
+        return (stamp, baseline) if is_scale_known or ratings <= values else None
+
+    def _save(self, claim: Claim, reports: list[Report]) -> None:
+        by_id = {report.dossier.id: report for report in reports}
+        for ids in batches(sorted(claim.subjects), _REPORTS_A_TRANSACTION):
+            with self._store.writing() as connection:
+                held = jobs.finish(connection, claim, ids)
+                made = {id: by_id[id] for id in held & by_id.keys()}
+                REPORTS.put_many(connection, claim.venue, made)
+                ENTRIES.put_many(connection, claim.venue, {id: r.entry() for id, r in made.items()})
+                REPORTS.remove(connection, claim.venue, held - made.keys())
+                ENTRIES.remove(connection, claim.venue, held - made.keys())
+                if POSTING.get(connection, claim.venue):
+                    jobs.mark(connection, claim.venue, JobKind.POST, made)
+
+    def _follow_with(
+        self, claim: Claim, kind: JobKind, is_needed: Callable[[Connection, str], bool]
+    ) -> None:
+        """Venue-wide work waits for the end of a burst, or it would be done again and again."""
+        name = claim.venue
+        with self._store.reading() as connection:
+            is_busy = jobs.is_due(connection, JobKind.REPORT, name)
+            if (
+                is_busy
+                or jobs.is_pending(connection, name, kind)
+                or not is_needed(connection, name)
+            ):
+                return
+        with self._store.writing() as connection:
+            # The venue may have been purged in the meantime.
+            if name in venue_names(connection):
+                jobs.mark(connection, name, kind)

@@ -1,0 +1,88 @@
+"""What a chair sets up for a venue. Each change marks the jobs that it makes necessary."""
+
+from collections.abc import Iterable, Sequence
+
+from sqlalchemy import Connection
+
+from ...core.access import Chair
+from ...core.config import VenueConfig
+from ...core.errors import ChairsideError
+from ...core.store.jobs import JobKind, mark
+from ...core.store.records import load_submissions, stored_submission_ids
+from ...core.store.timers import clear_timer
+from ...core.store.venues import load_setup, save_venue
+from ...plugin.desk import ROSTER
+from ...plugin.mail import digest
+from ...plugin.openreview import ledger
+from ...plugin.openreview.client import Client
+from ...plugin.openreview.forum import POSTING, Posting
+from ...plugin.openreview.names import CONNECTED, VenueNames
+from ...plugin.openreview.poller import POSITION
+from .fits import setup_digest
+
+
+def read_live_names(client: Client, venue: str) -> VenueNames:
+    if (names := client.read_names(venue)) is None:
+        cure = "Use `chairside pull`, and then `chairside report` or `chairside import`."
+        raise ChairsideError(
+            f"{venue} is on OpenReview's API v1, which has no feed of edits. {cure}"
+        )
+    return names
+
+
+def connect(connection: Connection, names: VenueNames) -> None:
+    """Connecting again starts another full sync."""
+    _require_profile_ids(ROSTER.all(connection, names.id).values())
+    save_venue(connection, names.id)
+    CONNECTED.put(connection, names.id, names)
+    POSITION.remove(connection, names.id)
+    mark(connection, names.id, JobKind.POLL)
+
+
+def disconnect(connection: Connection, venue: str) -> None:
+    CONNECTED.remove(connection, venue)
+    POSTING.remove(connection, venue)
+
+
+def connected_names(connection: Connection, venue: str) -> VenueNames:
+    if (names := CONNECTED.get(connection, venue)) is None:
+        raise ChairsideError(f"{venue} is not connected. Run `chairside venue connect` first.")
+    return names
+
+
+def configure(connection: Connection, venue: str, config: VenueConfig) -> None:
+    """Creates the venue if it is new, so that its choices hold from its first event."""
+    save_venue(connection, venue)
+    before = setup_digest(connection, venue)
+    save_venue(connection, venue, config=config)
+    clear_timer(connection, venue, digest.TIMER)
+    if setup_digest(connection, venue) != before:
+        mark(connection, venue, JobKind.READ, ledger.all_forums(connection, venue))
+        mark(connection, venue, JobKind.REPORT, stored_submission_ids(connection, venue))
+
+
+def set_roster(connection: Connection, venue: str, chairs: Sequence[Chair]) -> list[str]:
+    """Returns the submissions that the roster names and the venue doesn't have, or not yet."""
+    load_setup(connection, venue)
+    if CONNECTED.get(connection, venue) or ledger.all_forums(connection, venue):
+        _require_profile_ids(chairs)
+    ROSTER.replace_all(connection, venue, {chair.id: chair for chair in chairs})
+    submissions = load_submissions(connection, venue)
+    if POSTING.get(connection, venue):
+        mark(connection, venue, JobKind.POST, submissions)
+    known = submissions.keys() | {str(submission.number) for submission in submissions.values()}
+    return sorted({name for c in chairs for name in (*c.submissions, *c.conflicts)} - known)
+
+
+def start_posting(connection: Connection, venue: str) -> None:
+    POSTING.put(connection, venue, Posting())
+    submissions = stored_submission_ids(connection, venue)
+    mark(connection, venue, JobKind.POST, submissions, in_background=True)
+
+
+def _require_profile_ids(chairs: Iterable[Chair]) -> None:
+    if missing := sorted(chair.email for chair in chairs if chair.profile_id is None):
+        raise ChairsideError(
+            f"The roster gives no OpenReview profile id for {', '.join(missing[:5])}, who could "
+            "therefore see their own submissions. Add it in the column `aliases`."
+        )

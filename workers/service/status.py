@@ -1,0 +1,84 @@
+"""What the service holds, and what it has still to do."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from ...core.records import Review
+from ...core.store import jobs
+from ...core.store.records import count_records, count_submissions
+from ...core.store.venues import venue_names
+from ...plugin.desk import ENTRIES, ROSTER
+from ...plugin.openreview.forum import POSTED, POSTING
+from ...plugin.openreview.names import CONNECTED
+from ...plugin.openreview.poller import POSITION
+from .fits import FIT_STAMP
+from .reading import UNREAD
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Counts:
+    submissions: int
+    reviews: int
+    pending: int
+    """Jobs that are waiting or running."""
+    reports: int
+    set_aside: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class VenueStatus(Counts):
+    pending_by_kind: dict[str, int]
+    chairs: int
+    connected: bool
+    polled_at: datetime | None
+    fitted_at: datetime | None
+    posting: bool
+    posted: int
+    failures: list[jobs.Failure]
+    problems: list[str]
+    """Notes that could not be read in full."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Status(Counts):
+    """The counts are sums over the venues."""
+
+    venues: dict[str, VenueStatus]
+
+
+def read_status(connection: Connection, venue: str | None = None) -> Status:
+    names = [venue] if venue else venue_names(connection)
+    venues = {name: _venue_status(connection, name) for name in names}
+    return Status(
+        submissions=sum(one.submissions for one in venues.values()),
+        reviews=sum(one.reviews for one in venues.values()),
+        pending=sum(one.pending for one in venues.values()),
+        reports=sum(one.reports for one in venues.values()),
+        set_aside=sum(one.set_aside for one in venues.values()),
+        venues=venues,
+    )
+
+
+def _venue_status(connection: Connection, venue: str) -> VenueStatus:
+    # Read first, so that when nothing is pending the counts are those of the finished work.
+    backlog = jobs.backlog(connection, venue)
+    position, stamp = POSITION.get(connection, venue), FIT_STAMP.get(connection, venue)
+    unread = UNREAD.all(connection, venue)
+    return VenueStatus(
+        submissions=count_submissions(connection, venue),
+        reviews=count_records(connection, Review, venue),
+        pending=sum(row.pending for row in backlog),
+        reports=ENTRIES.count(connection, venue),
+        set_aside=sum(row.set_aside for row in backlog),
+        pending_by_kind={row.kind.value: row.pending for row in backlog if row.pending},
+        chairs=ROSTER.count(connection, venue),
+        connected=CONNECTED.get(connection, venue) is not None,
+        polled_at=position.polled_at if position else None,
+        fitted_at=stamp.at if stamp else None,
+        posting=POSTING.get(connection, venue) is not None,
+        posted=POSTED.count(connection, venue),
+        failures=jobs.failures(connection, venue),
+        problems=[problem for id in sorted(unread) for problem in unread[id].problems],
+    )

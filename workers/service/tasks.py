@@ -1,0 +1,66 @@
+"""The Celery tasks: one for each kind of job, and the sweep. All they do is in plain functions."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import structlog
+from celery import signals
+
+from ...celery_config import GPU_QUEUE
+from ...core.settings import Settings
+from ...core.store.database import Store
+from ...core.store.jobs import JobKind
+from ...plugin.broker import create_celery, task_name, wake
+from .context import Context
+from .runner import run_batch
+from .schedule import due_kinds, sweep
+
+# After this long a task gives the other kinds of job their turn, and asks for another.
+_TURN_SECONDS = 2
+_THREADS = 4
+
+log = structlog.get_logger(__name__)
+
+
+def run_worker(settings: Settings, queues: Sequence[str]) -> None:
+    with Store(settings.store_url()) as store:
+        context = Context(settings, store)
+        app = create_celery(settings)
+        _add_tasks(app, context)
+        signals.worker_shutting_down.connect(lambda **_: context.stopping.set(), weak=False)
+        # CUDA doesn't survive a fork, so models run in the main process, one batch at a time.
+        # The other jobs mostly wait for the network, which suits threads.
+        has_models = GPU_QUEUE in queues
+        if has_models:
+            log.info("models loaded", versions=context.reporter.load_models())
+        log.info("working", queues=list(queues))
+        app.Worker(
+            queues=list(queues),
+            pool="solo" if has_models else "threads",
+            concurrency=1 if has_models else _THREADS,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+            quiet=True,
+        ).start()
+
+
+def _add_tasks(app: Any, context: Context) -> None:
+    def work_on(kind: JobKind) -> None:
+        started = time.monotonic()
+        while not context.stopping.is_set() and run_batch(context, kind):
+            wake(app, due_kinds(context.store))
+            if time.monotonic() - started > _TURN_SECONDS:
+                return
+
+    def add_task(kind: JobKind) -> None:
+        app.task(name=task_name(kind), shared=False)(lambda: work_on(kind))
+
+    for kind in JobKind:
+        add_task(kind)
+
+    @app.task(name="chairside.sweep", shared=False)  # type: ignore[untyped-decorator]
+    def sweep_and_wake() -> None:
+        sweep(context.settings, context.store)
+        wake(app, due_kinds(context.store))
