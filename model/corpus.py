@@ -89,7 +89,7 @@ def check_enough(train: Sequence[Paper], dev: Sequence[Paper]) -> None:
 
 def _norms(dossiers: Iterable[Dossier]) -> dict[tuple[float, ...], tuple[float, float]]:
     """The mean and spread of each scale. A four-point scale is used far more widely than 1-10."""
-    units = defaultdict(list)
+    units: dict[tuple[float, ...], list[float]] = defaultdict(list)
     for dossier in dossiers:
         units[dossier.scale.values] += map(dossier.scale.to_unit, dossier.ratings)
     return {

@@ -22,7 +22,7 @@ def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware computes in bfloat16. Where it is emulated, float32 is quicker."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+    return bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def within_budget(sizes: Sequence[int], budget: int) -> Iterator[slice]:

@@ -67,7 +67,7 @@ class WordsToSentences(nn.Module):
         self.width = self.encoder.width
 
     def forward(self, ids: Tensor, sentences: Groups) -> Encoding:
-        distinct, index = ids.unique(return_inverse=True)
+        distinct, index = torch.unique(ids, return_inverse=True)
         encoding: Encoding = self.encoder(self.embedding(distinct), sentences, index)
         return encoding
 

@@ -4,7 +4,7 @@ This is the oracle for the tuned form's values and gradients. `attend` also serv
 Shapes: x, h, r are (groups, length, width), and a mask is (groups, length).
 """
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 import torch
 from torch import Tensor
@@ -14,6 +14,7 @@ from .kernels import SCORE_BOUND
 
 if TYPE_CHECKING:
     from .attention import DirectionalAttention, Encoder, Source2Token
+    from .habnet import Batch, HabNet
 
 
 def attend(h: Tensor, key: Tensor, query: Tensor, mask: Tensor, looks_back: bool) -> Tensor:
@@ -41,3 +42,11 @@ def source2token(layer: "Source2Token", x: Tensor, mask: Tensor) -> Tensor:
 def encode(encoder: "Encoder", x: Tensor, mask: Tensor) -> Tensor:
     both = [directional(encoder.backwards, x, mask), directional(encoder.forwards, x, mask)]
     return source2token(encoder.pool, torch.cat(both, dim=-1), mask)
+
+
+def encode_reviews(network: "HabNet", batch: "Batch") -> Tensor:
+    """The two lower levels of a full network over static vectors."""
+    level: Any = network.sentences
+    words = batch.sentences.pad(level.embedding(batch.rows))
+    sentences = batch.reviews.pad(encode(level.encoder, words, batch.sentences.mask))
+    return encode(cast("Encoder", network.reviews), sentences, batch.reviews.mask)

@@ -7,7 +7,7 @@ which is all there is when a venue has three reviews.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -26,6 +26,8 @@ _HIGHEST_CORRELATION = 0.95
 # Student's t: some ratings are slips, and with few reviews the fit itself is in doubt.
 _FEWEST_DEGREES, _MOST_DEGREES = 5, 12
 _DOUBT_WITHOUT_REVIEWS = 0.5
+_COVERAGE = 0.8
+_REVIEWS_OF_PRIOR_COVERAGE = 100
 
 
 def worst_to_best(scale: Scale) -> NDArray[np.float64]:
@@ -44,6 +46,8 @@ class RatingFit:
     """Between neighbouring ratings, from the worst, in units of the residual."""
     slope: float
     degrees: float
+    usual_mismatch: float = _COVERAGE
+    """What 80% of ratings stay within. It is below 0.8 on a coarse scale."""
 
     def cumulative(self, score: float) -> NDArray[np.float64]:
         """0, then the probability of each rating or a worse one."""
@@ -52,6 +56,26 @@ class RatingFit:
 
     def probabilities(self, score: float) -> NDArray[np.float64]:
         return np.diff(self.cumulative(score))
+
+    def mismatches(self, scores: ArrayLike, levels: ArrayLike) -> NDArray[np.float64]:
+        """One less the two-sided tail probability of each rating.
+
+        A tail counts half of the rating's own probability. Counting all of it would leave no
+        rating of a four-point scale surprising.
+        """
+        edges = np.concatenate([[-np.inf], self.cuts, [np.inf]])
+        centres = np.multiply(self.slope, scores)
+        below = stdtr(self.degrees, np.take(edges, levels) - centres)
+        up_to = stdtr(self.degrees, np.take(edges[1:], levels) - centres)
+        return np.asarray(np.abs(below + up_to - 1))
+
+    def estimate(self, score: float, scale: Scale) -> tuple[float, float, float]:
+        """The expected rating, and the lowest and highest whose mismatch would be usual."""
+        cumulative, values = self.cumulative(score), worst_to_best(scale)
+        expected = min(max(float(np.diff(cumulative) @ values), scale.low), scale.high)
+        signed_mismatches = cumulative[:-1] + cumulative[1:] - 1
+        ends = np.interp([-self.usual_mismatch, self.usual_mismatch], signed_mismatches, values)
+        return expected, min(*ends.tolist(), expected), max(*ends.tolist(), expected)
 
 
 def fit_ratings(scores: Sequence[float], ratings: Sequence[float], scale: Scale) -> RatingFit:
@@ -77,10 +101,15 @@ def fit_ratings(scores: Sequence[float], ratings: Sequence[float], scale: Scale)
     doubt = 1 + _DOUBT_WITHOUT_REVIEWS * _REVIEWS_OF_PRIOR / (count + _REVIEWS_OF_PRIOR)
     residual = np.sqrt((1 - correlation**2) * (_MOST_DEGREES - 2) / _MOST_DEGREES * doubt)
     slope = correlation / spread
-    return RatingFit((cuts + slope * mean) / residual, float(slope / residual), degrees)
+    fit = RatingFit((cuts + slope * mean) / residual, float(slope / residual), degrees)
+    if not count:
+        return fit
+    seen = float(np.quantile(fit.mismatches(x, levels), _COVERAGE))
+    trust = count / (count + _REVIEWS_OF_PRIOR_COVERAGE)
+    return replace(fit, usual_mismatch=trust * seen + (1 - trust) * _COVERAGE)
 
 
 def _prior(scale: Scale) -> NDArray[np.float64]:
     units = np.array([scale.to_unit(value) for value in worst_to_best(scale)])
     below = ndtr(((units[:-1] + units[1:]) / 2 - _RATING_MEAN) / _RATING_SPREAD)
-    return np.diff(below, prepend=0, append=1)
+    return np.diff(np.concatenate([[0.0], below, [1.0]]))

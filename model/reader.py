@@ -139,7 +139,7 @@ class ReviewReader:
     def _decide(self, panels: Sequence[Sequence[TextReading]]) -> NDArray[np.float64]:
         papers = Groups([len(panel) for panel in panels], self._device)
         vectors = np.stack([reading.vector for panel in panels for reading in panel])
-        parts = torch.from_numpy(vectors).to(self._device).float().split(self._widths, dim=1)
+        parts = torch.split(torch.from_numpy(vectors).to(self._device).float(), self._widths, 1)
         odds = [
             network.decide(part, papers).cpu().numpy()
             for network, part in zip(self.model.networks, parts, strict=True)

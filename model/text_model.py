@@ -44,18 +44,15 @@ class TextModel:
 
 
 def blended(blend: Blend, columns: Sequence[ArrayLike]) -> NDArray[np.float64]:
-    return np.array(blend.weights) @ np.array(columns, dtype=np.float64) + blend.bias
+    return np.asarray(np.dot(blend.weights, np.array(columns, dtype=np.float64)) + blend.bias)
 
 
 def load_text_model(name_or_path: str | Path) -> tuple[TextModel, str]:
     """The model, and a digest of its files."""
-    is_shipped = name_or_path in SHIPPED
-    folder = (
-        Path(__file__).with_name("weights") / name_or_path if is_shipped else Path(name_or_path)
-    )
+    folder = _folder(name_or_path)
     cure = f"Use {', '.join(SHIPPED)}, or a folder that `chairside train text` wrote."
     try:
-        files = [(folder.expanduser() / name).read_bytes() for name in FILES]
+        files = [(folder / name).read_bytes() for name in FILES]
         model = _decode(*files)
     except OSError as error:
         cause = f"not a text model: {Path(error.filename or '').name} can't be read"
@@ -64,6 +61,16 @@ def load_text_model(name_or_path: str | Path) -> tuple[TextModel, str]:
         cause = "the text model is damaged, or was written by another version"
         raise InputError(name_or_path, cause, cure) from error
     return model, hashlib.sha256(b"".join(files)).hexdigest()[:16]
+
+
+def _folder(name_or_path: str | Path) -> Path:
+    shipped = Path(__file__).with_name("weights")
+    if name_or_path in SHIPPED:
+        return shipped / name_or_path
+    folder = Path(name_or_path).expanduser()
+    # A chair may have refitted the forecaster alone.
+    has_text_model = any((folder / name).exists() for name in FILES)
+    return shipped / "fast" if (folder / "rebuttal").is_dir() and not has_text_model else folder
 
 
 def _decode(manifest_json: bytes, words: bytes, weights: bytes) -> TextModel:

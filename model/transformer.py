@@ -28,8 +28,9 @@ def load_pretrained(name: str, dtype: torch.dtype = torch.float32) -> tuple[Any,
     except ImportError as error:
         cure = "Install it with: pip install 'chairside[transformers]'"
         raise ChairsideError(f"{name} needs the transformers library. {cure}") from error
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-    transformers.logging.set_verbosity_error()  # It would list the layers that are left out.
+    logging: Any = transformers.logging
+    logging.disable_progress_bar()
+    logging.set_verbosity_error()  # It would list the layers that are left out.
     try:
         config = transformers.AutoConfig.from_pretrained(name)
         config.num_hidden_layers = (config.num_hidden_layers + 1) // 2

@@ -17,18 +17,19 @@ from ..core.readings import Acceptance, TextRating, TextReading, Unreadable
 from ..core.scales import Scale
 from ..core.venue import Venue
 from .acceptance_fit import Standing, intercept_for
-from .rating_fit import RatingFit, fit_ratings, levels_of, worst_to_best
+from .rating_fit import RatingFit, fit_ratings, levels_of
 
-FLAG_LEVEL = 0.03
-"""A rating is flagged if one so far out is this unlikely, so about this share of them is."""
+FLAG_LEVEL = 0.04
+"""A rating is flagged if one so far out is this unlikely, so at most about this share is."""
 _SMALLEST_FLAGGED_GAP = 0.15
 _FOLDS = 10
-_INTERVAL = (0.1, 0.9)
 
-# Log-odds of acceptance for each standard deviation, fitted on the dev split of ICLR 2017-19.
+# Log-odds of acceptance for each standard deviation. Logistic fits to the dev split of ICLR 2017-19
+# give 1.95 for text and 4.3 with scores, rounded down here for the sake of other venues. Beside
+# scores, text adds nothing measurable, and has just enough weight to order equal means.
 _TEXT_ALONE = 1.9
-_SCORES, _TEXT_BESIDE_SCORES = 3.4, 0.5
-_USUAL_PAPER_SCORES = Standing(mean=-0.6, spread=1.8)
+_SCORES, _TEXT_BESIDE_SCORES = 3.7, 0.3
+_USUAL_PAPER_SCORES = Standing(mean=-0.9, spread=1.9)
 _USUAL_MEAN_RATINGS = Standing(mean=0.5, spread=0.16)
 
 
@@ -50,20 +51,14 @@ class VenueFit:
         """None for a text that the model can make nothing of. A short one is never flagged."""
         if reading.unreadable in (Unreadable.EMPTY, Unreadable.NOT_ENGLISH):
             return None
-        cumulative = self.folds[_fold(submission_id)].cumulative(reading.score)
-        values = worst_to_best(self.scale)
-        expected = float(np.clip(np.diff(cumulative) @ values, self.scale.low, self.scale.high))
-        # Counting half of a rating's own probability keeps a coarse scale's tails true to size.
-        places = (cumulative[:-1] + cumulative[1:]) / 2
-        ends = (*np.interp(_INTERVAL, places, values).tolist(), expected)
+        fit = self.folds[_fold(submission_id)]
+        expected, low, high = fit.estimate(reading.score, self.scale)
         mismatch, flagged = None, False
         if rating is not None:
-            mismatch = float(abs(2 * places[levels_of(rating, self.scale)] - 1))
+            mismatch = float(fit.mismatches(reading.score, levels_of(rating, self.scale)))
             is_far = abs(rating - expected) >= _SMALLEST_FLAGGED_GAP * self.scale.span
             flagged = mismatch >= 1 - FLAG_LEVEL and is_far and reading.unreadable is None
-        return TextRating(
-            expected=expected, low=min(ends), high=max(ends), mismatch=mismatch, flagged=flagged
-        )
+        return TextRating(expected=expected, low=low, high=high, mismatch=mismatch, flagged=flagged)
 
     def acceptance(self, paper_score: float | None, ratings: Sequence[float]) -> Acceptance:
         """`paper_score` is None or NaN for a submission without a readable review."""

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from ..metrics import Estimate, bootstrap
 
-Row = dict[str, Estimate | int | str]
+Cell = Estimate | float | int | str
+Row = dict[str, Cell]
 
 
 @dataclass(frozen=True, slots=True)

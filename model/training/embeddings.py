@@ -74,4 +74,4 @@ class TunedEmbedding(nn.Module):
     @torch.no_grad()
     def folded(self) -> nn.Embedding:
         table = self(torch.arange(len(self.pretrained), device=self.pretrained.device))
-        return nn.Embedding(*table.shape, _weight=table)
+        return nn.Embedding(len(table), table.shape[1], _weight=table)

@@ -2,9 +2,11 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import linear_regression
+from typing import cast
 
 import torch
 
@@ -12,7 +14,7 @@ from ...core.codec import digest
 from ...core.progress import Progress, silent
 from ..corpus import Paper, PastVenue, chance, check_enough, examples_of, papers_of
 from ..groups import Groups
-from ..habnet import ContextToSentences, HabNet, WordsToSentences, context_inputs, word_input
+from ..habnet import ContextToSentences, HabNet, context_inputs, word_input
 from ..manifest import Architecture, Manifest
 from ..metrics import spearman
 from ..text_model import TextModel, blended
@@ -33,6 +35,7 @@ class _Job:
     train: Sequence[Paper]
     dev: Sequence[Paper]
     vocabulary: Vocabulary
+    to_unit: Callable[[float], float]
     device: torch.device
     workspace: Path
     progress: Progress
@@ -52,7 +55,7 @@ def train_text_model(
     check_enough(train, dev)
     reviews = ([example.prose for example in paper.reviews] for paper in train)
     vocabulary = Vocabulary.collect(reviews, _FEWEST_PAPERS_FOR_A_WORD)
-    job = _Job(train, dev, vocabulary, device, workspace, progress)
+    job = _Job(train, dev, vocabulary, _finest_scale(train), device, workspace, progress)
     networks, predictions = zip(*(_train_network(job, r) for r in recipe.networks), strict=True)
 
     scores = [prediction.scores for prediction in predictions]
@@ -84,6 +87,18 @@ def train_text_model(
     return TextModel(manifest, vocabulary, networks, ngrams)
 
 
+def _finest_scale(papers: Sequence[Paper]) -> Callable[[float], float]:
+    """From a target to its place on the scale with the most ratings in use, from 0 to 1."""
+    by_scale = defaultdict(set)
+    for paper in papers:
+        places = {(e.target, paper.scale.to_unit(e.rating)) for e in paper.reviews}
+        by_scale[paper.scale.values].update(places)
+    slope, intercept = linear_regression(
+        *zip(*sorted(max(by_scale.values(), key=len)), strict=True)
+    )
+    return lambda target: intercept + slope * target
+
+
 def _sample(papers: Sequence[Paper], per_venue: int | None) -> list[Paper]:
     by_venue = defaultdict(list)
     for paper in sorted(papers, key=lambda paper: chance(f"sample {paper.id}")):
@@ -93,34 +108,36 @@ def _sample(papers: Sequence[Paper], per_venue: int | None) -> list[Paper]:
 
 def _train_network(job: _Job, recipe: NetworkRecipe) -> tuple[HabNet, Predictions]:
     """The network, and what it predicts for the dev split."""
-    encoder = None
+    papers = _sample(job.train, recipe.papers_per_venue)
     if recipe.encoder:
         encoder = SentenceEncoder(recipe.encoder, job.device, cache=job.workspace)
-    train = _cases(job, _sample(job.train, recipe.papers_per_venue), encoder)
-    dev = _cases(job, job.dev, encoder)
-    architecture = Architecture(
-        inputs=encoder.width if encoder else len(job.vocabulary),
-        **recipe.model_dump(include={"width", "loss", "variant", "encoder"}),
-    )
-    pretrained = None if encoder else pretrained_vectors(recipe.vectors, job.vocabulary)
-    torch.manual_seed(recipe.seed)
-    network = HabNet(architecture, recipe.dropout)
-    first_level = network.sentences
-    if isinstance(first_level, ContextToSentences):
-        first_level.standardise(torch.cat([review.rows for case in dev for review in case.reviews]))
-    elif pretrained is not None:
-        first_level.embedding = TunedEmbedding(pretrained, recipe.width)
-
-    source = encoder.identity if encoder else digest(pretrained.numpy().tobytes())
-    name = digest(f"{recipe.model_dump_json()} {source} {_fingerprint([*job.train, *job.dev])}")
-    Trainer(network, recipe, job.device).run(train, dev, job.workspace / f"{name}.pt", job.progress)
-    if isinstance(first_level, WordsToSentences):
-        first_level.embedding = first_level.embedding.folded()
+        train, dev = _cases(job, papers, encoder), _cases(job, job.dev, encoder)
+        network = _untrained(recipe, encoder.width)
+        vectors = torch.cat([review.rows for case in dev for review in case.reviews])
+        cast(ContextToSentences, network.sentences).standardise(vectors)
+        checkpoint = _checkpoint(job, recipe, encoder.identity)
+        Trainer(network, recipe, job.device).run(train, dev, checkpoint, job.progress)
+    else:
+        pretrained = pretrained_vectors(recipe.vectors, job.vocabulary)
+        train, dev = _cases(job, papers), _cases(job, job.dev)
+        network = _untrained(recipe, len(job.vocabulary))
+        network.sentences.embedding = embedding = TunedEmbedding(pretrained, recipe.width)
+        checkpoint = _checkpoint(job, recipe, digest(pretrained.numpy().tobytes()))
+        Trainer(network, recipe, job.device).run(train, dev, checkpoint, job.progress)
+        network.sentences.embedding = embedding.folded()
     return network, predict(network, dev, job.device)
 
 
-def _cases(job: _Job, papers: Sequence[Paper], encoder: SentenceEncoder | None) -> list[Case]:
-    advance = job.progress("Encoding sentences" if encoder else "Looking words up", len(papers))
+def _untrained(recipe: NetworkRecipe, inputs: int) -> HabNet:
+    torch.manual_seed(recipe.seed)
+    shape = recipe.model_dump(include={"width", "loss", "variant", "encoder"})
+    return HabNet(Architecture(inputs=inputs, **shape), recipe.dropout)
+
+
+def _cases(
+    job: _Job, papers: Sequence[Paper], encoder: SentenceEncoder | None = None
+) -> list[Case]:
+    advance = job.progress("Encoding sentences" if encoder else "Looking up words", len(papers))
     cases = []
     for start in range(0, len(papers), _PAPERS_AT_ONCE):
         chunk = papers[start : start + _PAPERS_AT_ONCE]
@@ -134,7 +151,7 @@ def _cases(job: _Job, papers: Sequence[Paper], encoder: SentenceEncoder | None) 
             Case(
                 reviews=[next(inputs) for _ in paper.reviews],
                 targets=[example.target for example in paper.reviews],
-                units=[paper.scale.to_unit(example.rating) for example in paper.reviews],
+                units=[job.to_unit(example.target) for example in paper.reviews],
                 accepted=paper.accepted,
             )
             for paper in chunk
@@ -143,10 +160,10 @@ def _cases(job: _Job, papers: Sequence[Paper], encoder: SentenceEncoder | None) 
     return cases
 
 
-def _fingerprint(papers: Sequence[Paper]) -> str:
-    """Changes with the data, so that a checkpoint is never resumed on other data."""
-    state = hashlib.sha256()
-    for paper in papers:
+def _checkpoint(job: _Job, recipe: NetworkRecipe, vectors: str) -> Path:
+    """Named after all that the network depends on, so it is never resumed on other data."""
+    state = hashlib.sha256(f"{recipe.model_dump_json()} {vectors}".encode())
+    for paper in (*job.train, *job.dev):
         reviews = [(e.prose.text, e.prose.spans, e.rating, e.target) for e in paper.reviews]
         state.update(ascii((paper.id, paper.accepted, reviews)).encode())
-    return state.hexdigest()
+    return job.workspace / f"{state.hexdigest()[:32]}.pt"

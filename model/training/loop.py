@@ -32,6 +32,7 @@ class Case(NamedTuple):
     reviews: Sequence[ReviewInput]
     targets: Sequence[float]
     units: Sequence[float]
+    """The targets from 0 to 1, as the finest scale in training has them."""
     accepted: bool | None
 
     @property
@@ -131,7 +132,9 @@ class Trainer:
         output = self.network(Batch.of(reviews, self.device))
         if self.recipe.loss == "classes":
             units = torch.tensor([unit for case in cases for unit in case.units])
-            classes = (units * (RATING_CLASSES - 1)).round().clamp(0, RATING_CLASSES - 1).long()
+            # A rating that falls between two classes is shared between them.
+            places = units.clamp(0, 1)[:, None] * (RATING_CLASSES - 1)
+            classes = (1 - (places - torch.arange(RATING_CLASSES)).abs()).clamp(min=0)
             loss = functional.cross_entropy(output.ratings, classes.to(self.device))
         else:
             targets = torch.tensor([target for case in cases for target in case.targets])

@@ -9,7 +9,7 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 class NetworkRecipe(StrictModel):
-    loss: Loss = "regression"
+    loss: Loss = "classes"
     variant: Variant = "full"
     width: int = 48
     vectors: str = MINILM
@@ -17,9 +17,9 @@ class NetworkRecipe(StrictModel):
     encoder: str | None = None
     """A transformer whose sentence vectors are read instead of words."""
     seed: int = 0
-    epochs: int = 4
+    epochs: int = 3
     papers_per_venue: int | None = None
-    learning_rate: float = 2e-3
+    learning_rate: float = 5e-3
     papers_per_step: int = 8
     dropout: float = 0.2
     word_dropout: float = 0.1
@@ -37,17 +37,17 @@ class Recipe(StrictModel):
         networks = self.networks
         if encoder:
             words = [network for network in networks if self.ngrams and not network.encoder]
-            context = _CONTEXT.model_copy(update={"encoder": encoder, "loss": networks[0].loss})
+            context = _CONTEXT.model_copy(update={"encoder": encoder})
             networks = (*words, context)
         networks = tuple(network.model_copy(update=changes) for network in networks)
         return Recipe(networks=networks, ngrams=self.ngrams)
 
 
 _WORDS = NetworkRecipe()
-_CONTEXT = NetworkRecipe(encoder=MINILM)
+_CONTEXT = NetworkRecipe(encoder=MINILM, epochs=4, learning_rate=2e-3)
 
 RECIPES = {
-    "plain": Recipe(networks=(NetworkRecipe(loss="classes"),), ngrams=False),
+    "plain": Recipe(networks=(_WORDS,), ngrams=False),
     "fast": Recipe(networks=(_WORDS,), ngrams=True),
     "best": Recipe(networks=(_WORDS, _CONTEXT), ngrams=True),
 }

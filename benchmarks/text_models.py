@@ -1,0 +1,136 @@
+"""Reviews a second of the text models and their rivals, side by side on the same reviews.
+
+    python benchmarks/text_models.py ../shared/data/venues/iclr2020
+
+Needs `pip install sentence-transformers`, and downloads MiniLM once.
+"""
+
+import random
+import time
+import tracemalloc
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import click
+import torch
+from sentence_transformers import SentenceTransformer
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import Ridge
+
+from chairside.model import plain
+from chairside.model.devices import within_budget
+from chairside.model.habnet import Batch, HabNet, ReviewInput, word_input
+from chairside.model.prose import Prose
+from chairside.model.reader import ReviewReader, load_reader
+from chairside.model.sentences import split_sentences
+from chairside.model.training.recipes import MINILM
+from chairside.workers.loading import load_venue
+
+CPU = torch.device("cpu")
+# Each form gets the batches that suit it: the plain one is quickest a review at a time.
+TUNED_BUDGET, PLAIN_BUDGET = 6144, 1
+REPEATS = 3
+
+
+def seconds(work: Callable[[], object]) -> float:
+    """The best of a few runs, which leaves out compiling and other first-call costs."""
+    times = []
+    for _ in range(REPEATS):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def batches(inputs: Sequence[ReviewInput], budget: int) -> list[Batch]:
+    sizes = [len(review.rows) for review in inputs]
+    return [Batch.of(inputs[run], CPU) for run in within_budget(sizes, budget)]
+
+
+@torch.inference_mode()
+def compare_forms(network: HabNet, inputs: Sequence[ReviewInput]) -> None:
+    tuned_batches, plain_batches = batches(inputs, TUNED_BUDGET), batches(inputs, PLAIN_BUDGET)
+
+    def tuned() -> torch.Tensor:
+        return torch.cat([network(batch).reviews.vectors for batch in tuned_batches])
+
+    def padded() -> torch.Tensor:
+        return torch.cat([plain.encode_reviews(network, batch) for batch in plain_batches])
+
+    tuned_rate, plain_rate = len(inputs) / seconds(tuned), len(inputs) / seconds(padded)
+    gap = (tuned() - padded()).abs().max()
+    show("HabNet, plain padded form", plain_rate)
+    show("HabNet, tuned", tuned_rate, f"{tuned_rate / plain_rate:.1f}x plain, within {gap:.0e}")
+
+
+def compare_readers(fast: ReviewReader, texts: Sequence[str], ratings: Sequence[float]) -> None:
+    tfidf = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
+    ridge = Ridge().fit(tfidf.fit_transform(texts), ratings)
+    show("TF-IDF ridge", len(texts) / seconds(lambda: ridge.predict(tfidf.transform(texts))))
+
+    # MiniLM cuts its input at 256 tokens, so it reads a whole review only sentence by sentence.
+    few = texts[: max(len(texts) // 10, 1)]
+    sentences = [text[start:end] for text in few for start, end in split_sentences(text)]
+    minilm = SentenceTransformer(MINILM, device="cpu")
+    rival = len(few) / seconds(lambda: minilm.encode(sentences))
+    show("sentence-transformers, MiniLM", rival)
+
+    for name, reader, part in (
+        ("fast", fast, texts),
+        ("best", load_reader("best", "cpu"), few),
+        ("best, in float32", load_reader("best", "cpu", exact=True), few),
+    ):
+        rate = len(part) / seconds(lambda reader=reader, part=part: reader.read(part))
+        show(f"{name}, text to highlights", rate, f"{rate / rival:.1f}x MiniLM")
+
+
+def show_growth(fast: ReviewReader, texts: Sequence[str]) -> None:
+    prose = " ".join(texts).split(" ")
+    letters = [word for word in prose if word.isalpha()]
+    for name, words, sizes in (
+        ("review", prose, (10_000, 100_000)),
+        ("sentence", letters, (1_000, 10_000)),
+    ):
+        for size in sizes:
+            text = " ".join((words * (size // len(words) + 1))[:size])
+            elapsed = seconds(lambda text=text: fast.read([text]))
+            memory = allocated_megabytes(lambda text=text: fast.read([text]))
+            print(f"One {name} of {size:>7,} words: {elapsed:6.3f} s, {memory:5.0f} MB allocated")
+
+
+def allocated_megabytes(work: Callable[[], object]) -> float:
+    """All that PyTorch allocates, and the peak of Python and NumPy: more than is ever held."""
+    tracemalloc.start()
+    with torch.profiler.profile(profile_memory=True) as profile:
+        work()
+        _, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+    return (peak + sum(max(event.self_cpu_memory_usage, 0) for event in profile.events())) / 1e6
+
+
+def show(name: str, rate: float, remark: str = "") -> None:
+    print(f"{name:<40}{rate:8.1f} reviews/s  {remark}", flush=True)
+
+
+@click.command(help=__doc__)
+@click.argument("venue", type=click.Path(exists=True, path_type=Path))
+@click.option("--reviews", default=600, show_default=True, help="Transformers read a tenth.")
+def main(venue: Path, reviews: int) -> None:
+    rated = [t.review for t in load_venue([venue])[0].threads() if t.review.rating is not None]
+    rated = [review for review in rated if Prose.parse(review.text).spans]
+    sample = random.Random(0).sample(rated, min(reviews, len(rated)))
+    texts = [review.text for review in sample]
+    words = sum(len(text.split()) for text in texts) / len(texts)
+    print(
+        f"{len(texts)} reviews of {words:.0f} words on average, {torch.get_num_threads()} threads"
+    )
+
+    fast = load_reader("fast", "cpu")
+    inputs = [word_input(Prose.parse(text), fast.model.vocabulary) for text in texts]
+    compare_forms(fast.model.networks[0], inputs)
+    compare_readers(fast, texts, [review.rating for review in sample])
+    show_growth(fast, texts)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,38 @@
+import pytest
+import torch
+
+from chairside.core.errors import ChairsideError
+from chairside.model.devices import Batcher, choose_device, within_budget
+
+
+def test_batches_keep_to_the_budget_and_a_large_item_goes_alone():
+    sizes = [2, 3, 9, 1, 1]
+    assert [sizes[run] for run in within_budget(sizes, 5)] == [[2, 3], [9], [1, 1]]
+
+
+def with_room_for(limit):
+    def work(items):
+        if sum(items) > limit:
+            raise torch.OutOfMemoryError
+        return list(items)
+
+    return work
+
+
+def test_running_out_of_memory_halves_the_batch_and_loses_nothing():
+    items, batcher = [1, 1, 6, 2, 2, 2, 2], Batcher(7)
+    batches = list(batcher.map(with_room_for(6), [1, 6, *items], [1, 6, *items]))
+    assert [item for batch in batches for item in batch] == [1, 6, *items]
+    assert batcher.budget == 3
+
+
+def test_one_item_that_never_fits_is_an_error():
+    with pytest.raises(ChairsideError, match="Set the device to cpu"):
+        list(Batcher(8).map(with_room_for(3), [1, 5], [1, 5]))
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without CUDA")
+def test_without_cuda():
+    assert choose_device("auto").type == "cpu"
+    with pytest.raises(ChairsideError, match="no CUDA"):
+        choose_device("cuda")

@@ -1,0 +1,63 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.factories import PLAIN_TEXT
+
+from chairside.core.readings import Unreadable
+from chairside.model.prose import LONGEST_SENTENCE, Prose
+
+GERMAN = (
+    "Die Arbeit schlägt ein neues Verfahren vor, aber die Experimente sind nicht überzeugend und "
+    "ein Vergleich mit aktuellen Methoden fehlt. Ich empfehle daher die Ablehnung des Beitrags."
+)
+SPANISH = (
+    "El artículo propone un método nuevo, pero los experimentos no son convincentes y no hay una "
+    "comparación con trabajos recientes. No recomiendo su aceptación en esta conferencia."
+)
+TERSE = (
+    "Pros: novel idea, strong results, clear writing.\nCons: missing baselines, small datasets, "
+    "no ablation, unclear notation, weak theory.\nOverall good paper, accept."
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        (PLAIN_TEXT, None),
+        (TERSE, None),
+        (PLAIN_TEXT + " Why is α = β in Müller's proof?", None),
+        ("", Unreadable.EMPTY),
+        (" --- \n", Unreadable.EMPTY),
+        ("Nice work, accept.", Unreadable.TOO_SHORT),
+        (GERMAN, Unreadable.NOT_ENGLISH),
+        (SPANISH, Unreadable.NOT_ENGLISH),
+        ("本文提出了一种新的 attention 方法，但是实验不够充分。", Unreadable.NOT_ENGLISH),
+        ("Метод новый, но эксперименты неубедительны.", Unreadable.NOT_ENGLISH),
+    ],
+)
+def test_says_why_a_text_is_unreadable(text, reason):
+    assert Prose.parse(text).unreadable() is reason
+
+
+def test_a_score_in_the_prose_is_hidden():
+    low, high = (Prose.parse(f"I raise my score to {n}/10.") for n in ("3", "8.5"))
+    assert low.words == high.words
+    assert low.sentences() == high.sentences()
+
+
+@pytest.mark.parametrize("line", ["Rating: 8: accept, good paper", "**Overall score:** 3 (reject)"])
+def test_a_pasted_rating_is_left_out(line):
+    assert Prose.parse(f"{PLAIN_TEXT}\n{line}").words == Prose.parse(PLAIN_TEXT).words
+
+
+def test_an_endless_sentence_is_read_whole_in_pieces():
+    prose = Prose.parse("very " * 1000 + "good")
+    assert max(map(len, prose.words)) == LONGEST_SENTENCE
+    assert sum(map(len, prose.words)) == 1001
+
+
+@given(st.text() | st.text(alphabet="İa's’1.² \n-", min_size=100))
+def test_each_word_has_its_span(text):
+    prose = Prose.parse(text)
+    for index, words in enumerate(prose.words):
+        assert 0 < len(words) == len(prose.word_spans(index)) <= LONGEST_SENTENCE

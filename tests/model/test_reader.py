@@ -1,0 +1,89 @@
+import shutil
+from importlib.resources import files
+
+import numpy as np
+import pytest
+from support.factories import PLAIN_TEXT
+
+from chairside.core.codec import decode, encode
+from chairside.core.errors import InputError
+from chairside.core.readings import TextReading, Unreadable
+from chairside.model.reader import load_reader
+from chairside.model.text_model import load_text_model
+
+PRAISE = (
+    "This is an excellent, well written paper with convincing results, and I recommend acceptance."
+)
+BLAME = "The work lacks novelty and is poorly written, so I recommend rejection."
+KIND, HARSH = f"{PLAIN_TEXT} {PRAISE}", f"{PLAIN_TEXT} {BLAME}"
+
+
+@pytest.fixture(scope="module")
+def reader():
+    return load_reader("fast", "cpu")
+
+
+def test_the_verdict_moves_the_score_and_is_highlighted(reader):
+    kind, plain, harsh = reader.read([KIND, PLAIN_TEXT, HARSH])
+    assert kind.score > plain.score > harsh.score
+    assert KIND[slice(*kind.sentence_spans[kind.sentence_push.argmax()])] == PRAISE
+    assert HARSH[slice(*harsh.sentence_spans[harsh.sentence_push.argmin()])] == BLAME
+    assert kind.sentence_attention.sum() == pytest.approx(1, abs=1e-4)
+    words = [KIND[start:end] for start, end in kind.word_spans]
+    assert words
+    assert all(word.isalpha() for word in words)
+
+
+def test_a_huge_review_is_read_to_its_end(reader):
+    body = " ".join([PLAIN_TEXT] * 130)
+    kind, harsh = reader.read([f"{body} {PRAISE}", f"{body} {BLAME}"])
+    assert kind.score > harsh.score
+    assert kind.sentence_spans[-1, 1] == len(body) + 1 + len(PRAISE)
+
+
+def test_order_changes_nothing_and_company_next_to_nothing(reader):
+    texts = [KIND, "", PLAIN_TEXT, HARSH, KIND]
+    forwards, backwards = reader.read(texts), reader.read(texts[::-1])[::-1]
+    assert list(map(encode, forwards)) == list(map(encode, backwards))
+    assert reader.read([HARSH])[0].score == pytest.approx(forwards[3].score, abs=1e-5)
+
+
+def test_paper_scores_ignore_order_and_unreadable_reviews(reader):
+    kind, plain, harsh, empty = reader.read([KIND, PLAIN_TEXT, HARSH, ""])
+    panels = [[kind, plain, harsh], [harsh, empty, kind, plain], [kind] * 3, [harsh], [empty], []]
+    scores = reader.paper_scores(panels)
+    assert scores[0] == pytest.approx(scores[1], abs=1e-5)
+    assert scores[2] > scores[0] > scores[3]
+    assert np.isnan(scores[4:]).all()
+    np.testing.assert_array_equal(reader.paper_scores(panels[::-1])[::-1][2:], scores[2:])
+
+
+@pytest.mark.parametrize("text", ["", "?!", "x", "\x00", "half \ud83d", "9" * 5000, "好" * 500])
+def test_odd_texts_are_marked_and_finite(reader, text):
+    (reading,) = reader.read([text])
+    assert isinstance(reading.unreadable, Unreadable)
+    assert np.isfinite([reading.score, *reading.sentence_push, *reading.vector]).all()
+    assert decode(TextReading, encode(reading)).score == reading.score
+
+
+def test_best_is_shipped_whole():
+    model, _ = load_text_model("best")
+    assert model.manifest.encoder == "sentence-transformers/all-MiniLM-L6-v2"
+
+
+def test_a_folder_with_only_a_forecaster_reads_with_fast(reader, tmp_path):
+    (tmp_path / "rebuttal").mkdir()
+    assert load_reader(tmp_path).version == reader.version
+
+
+def test_a_missing_model_names_the_cure(tmp_path):
+    with pytest.raises(InputError, match="Use fast, best, or a folder"):
+        load_reader(tmp_path / "typo")
+
+
+@pytest.mark.parametrize("name", ["text.json", "vocabulary.txt", "text.safetensors"])
+def test_a_damaged_model_is_refused(tmp_path, name):
+    shutil.copytree(files("chairside.model") / "weights" / "fast", tmp_path, dirs_exist_ok=True)
+    (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:200])
+    with pytest.raises(InputError, match="damaged"):
+        load_reader(tmp_path)
