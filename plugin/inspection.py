@@ -120,8 +120,8 @@ def _decisions_table(labels: Counter[str], config: VenueConfig) -> Table:
     for label, count in sorted(labels.items()):
         outcome = outcome_of(label, config.decisions)
         is_known = outcome is not Outcome.UNKNOWN
-        table[label] = outcome.value if is_known else Outcome.UNDECIDED.value
-        table.item(label).comment(f"{count:,}" if is_known else f"{count:,}; not understood")
+        meaning = tomlkit.string(outcome.value if is_known else Outcome.UNDECIDED.value)
+        table[label] = meaning.comment(f"{count:,}" if is_known else f"{count:,}; not understood")
     return table
 
 

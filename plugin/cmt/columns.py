@@ -113,7 +113,7 @@ def feedback_columns(table: Table) -> dict[str, Column]:
 def read_answers(
     line: Line, columns: Mapping[str, Column], known: dict[str, str]
 ) -> dict[str, str]:
-    """`known` lets 80,000 reviews share one copy of each option's label."""
+    """`known` keeps one copy of each option's label, and of text that a snapshot repeats."""
     answers = {}
     for key, column in columns.items():
         answer, value = (_cell(line, index) for index in (column.answer, column.value))
@@ -123,7 +123,7 @@ def read_answers(
             label = inner.label if inner else answer
             answer = f"{value}: {label[: LONGEST_OPTION // 2]}" if label else value
         if answer := answer or value:
-            answers[key] = known.setdefault(answer, answer) if value else answer
+            answers[key] = known.setdefault(answer, answer)
     return answers
 
 

@@ -24,6 +24,7 @@ class Exports:
     def __init__(self, batch: Batch) -> None:
         self.batch = batch
         self.is_used = False
+        self._texts: dict[str, str] = {}
         self._drafts: list[Draft] = []
         self._mentioned: dict[str, Submission] = {}
         self._statuses: dict[str, tuple[str, str]] = {}
@@ -69,7 +70,7 @@ class Exports:
         records += self._committee.records()
 
     def _add_reviews(self, table: Table, earlier: bool) -> None:
-        drafts, submissions = read_reviews(self.batch, table, self._committee)
+        drafts, submissions = read_reviews(self.batch, table, self._committee, self._texts)
         if earlier:
             drafts = [replace(d, review=replace(d.review, before_rebuttal=True)) for d in drafts]
         else:

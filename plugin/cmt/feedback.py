@@ -56,7 +56,7 @@ def split_by_reviewer(text: str) -> dict[int | None, str]:
     parts: dict[int | None, list[str]] = defaultdict(list)
     for heading, end in zip(headings, ends, strict=True):
         if re.search(r"\w", text[heading.end : end]):
-            for reviewer in sorted(heading.reviewers) or [None]:
+            for reviewer in heading.reviewers or (None,):
                 parts[reviewer].append(text[heading.start : end].strip())
     return {reviewer: SECTION_BREAK.join(pieces) for reviewer, pieces in parts.items()}
 

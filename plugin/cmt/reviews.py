@@ -13,12 +13,11 @@ from .people import Member
 
 
 def read_reviews(
-    batch: Batch, table: Table, committee: Committee
+    batch: Batch, table: Table, committee: Committee, texts: dict[str, str]
 ) -> tuple[list[Draft], list[Submission]]:
     """The reviews, and the little that they tell of their submissions."""
     track, questions = columns.track_of(table), columns.question_columns(table)
     layout = columns.layout(track, questions)
-    labels: dict[str, str] = {}
     counts: Counter[str] = Counter()
     drafts, dates, submissions = [], [], []
     for paper, line in table.lines(("paperid",), batch.problems):
@@ -27,7 +26,7 @@ def read_reviews(
             submissions.append(columns.submission(paper, line, track))
         review, member = _review(batch, paper, line, counts[paper])
         committee.join(paper, member)
-        answers = columns.read_answers(line, questions, labels)
+        answers = columns.read_answers(line, questions, texts)
         source = table.source.name
         drafts.append(
             Draft(review=review, answers=answers, layout=layout, source=source, place=line.place)

@@ -148,7 +148,8 @@ class Detection:
         graded = [q for q in questions if q.is_numeric or _is_graded(q)]
         found = [q for q in graded if q.is_about(words.CONFIDENCE)]
         found = found or [q for q in graded if q.is_about(words.EXPERTISE)]
-        found.sort(key=lambda question: (question.mentions(words.AFTER_REBUTTAL), question.key))
+        found.sort(key=lambda question: (len(question.wording), question.key))
+        found.sort(key=lambda q: q.is_about(words.ASPECT) or q.is_about(words.AFTER_REBUTTAL))
         if len(found) > 1:
             self.doubts.append(
                 f"{found[0]} was preferred to {_listed(found[1:])}. "
@@ -193,9 +194,10 @@ def _evidence(question: Question) -> Evidence:
     if question.is_about(words.ASPECT) and not question.has_verdicts:
         return Evidence.SCORE_IN_WORDING if is_overall and question.is_numeric else Evidence.NONE
     if question.is_numeric:
-        if is_overall:
+        is_vague = question.is_about(words.VAGUE)
+        if is_overall and not is_vague:
             return Evidence.OVERALL
-        if question.has_verdicts or question.mentions(words.OVERALL):
+        if question.has_verdicts or (question.mentions(words.OVERALL) and not is_vague):
             return Evidence.VERDICT_LABELS
         is_score = question.mentions(words.SCORE)
         return Evidence.SCORE_IN_WORDING if is_score else Evidence.ONLY_A_NUMBER

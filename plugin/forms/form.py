@@ -1,5 +1,6 @@
 """A review form once it is understood: which question is which, and how to read the answers."""
 
+import sys
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from datetime import datetime
@@ -47,7 +48,7 @@ class Form(StrictModel):
             blank,
             confidence=_confidence(answers.get(self.confidence or "", "")),
             aspects={
-                self.titles[key].lower(): option.value
+                sys.intern(self.titles[key].lower()): option.value
                 for key in self.aspects
                 if (option := numbered(shown.get(key, "")))
             },

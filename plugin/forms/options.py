@@ -56,9 +56,9 @@ _VERDICTS = _ladder(
 _GRADES = _ladder(
     ("very (?:poor|low|weak|bad)|not (?:at all )?(?:confident|familiar)|educated guess", 1),
     ("very good|very confident|very high|excellent|outstanding|expert|absolutely certain", 5),
-    ("poor|low|weak|bad|below average", 2),
-    ("fair|medium|moderate|average|satisfactory|(?:somewhat|fairly) confident", 3),
-    ("good|high|strong|confident", 4),
+    ("poor|low|weak|bad|below average|bottom", 2),
+    ("fair|aware|medium|moderate|average|satisfactory|(?:somewhat|fairly) confident", 3),
+    ("good|high|strong|top|confident|knowledgeable", 4),
 )
 
 

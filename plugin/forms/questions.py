@@ -21,6 +21,10 @@ def is_tick(answer: str) -> bool:
     return len(answer) <= _LONGEST_TICK and plain_words(answer) in _TICKS
 
 
+def _is_bare_verdict(answer: str) -> bool:
+    return len(answer) <= _LONGEST_TICK and verdict(answer) is not None
+
+
 @dataclass(eq=False)
 class Question:
     """Fill in `answers` before asking anything else, since the conclusions are cached."""
@@ -109,9 +113,11 @@ class Question:
         has_sentences = any(answer.count(" ") >= 4 for answer in self.answers)
         return count >= _ANSWERS_TO_TRUST_VARIETY and is_varied and has_sentences
 
-    @property
+    @cached_property
     def _asks_for_prose(self) -> bool:
         if self.is_choice or self.is_about(words.CLOSED_QUESTION):
+            return False
+        if self.answers and all(map(_is_bare_verdict, self.answers)):
             return False
         if self.is_about(words.OVERALL) or self.is_about(words.CONFIDENCE):
             return self.is_about(words.EXPLANATION)

@@ -6,8 +6,16 @@ from functools import lru_cache
 from ..files.cells import plain_words
 
 _LONGEST_TITLE = 60
-_TAG = re.compile(r"\s*\[([^\]]+)\]")
-_SENTENCE_END = re.compile(r"(?<=[a-z\"')])[.?:](?:\s|$)|\s\(|\n")
+_LONGEST_WORDING = 2000
+_TAG = re.compile(r"[\[{(]([^\]})]+)[\]})]")
+# These say when or whether to answer, so the question's name is in what follows them.
+_PREFIX = re.compile(
+    r"\W*(\d+[.)]|optional|required|mandatory|confidential|(?:pre|post)\W?rebuttal)"
+    r"[\]}):. ]+(?=\w)",
+    re.IGNORECASE,
+)
+_ASIDE = re.compile(r" \([^()]*\)")
+_SENTENCE_END = re.compile(r"(?<=[a-zA-Z\"')])[.?:;](?: |$)| \(")
 
 
 def _any(*patterns: str) -> re.Pattern[str]:
@@ -22,12 +30,14 @@ _COMMITTEE = (
 )
 
 OVERALL = _any(
-    rf"overall (?:paper |numerical )?(?:{_SCORE}|judge?ment)",
+    rf"overall (?:paper |numerical )?(?:{_SCORE}|judge?ment|impression|quality)",
     rf"^(?:(?:{_STAGE}|your|paper|review|reviewer|acceptance|total) )*"
     rf"(?:{_SCORE}|overall)(?: (?:{_STAGE}|(?:before|after)(?: the)?(?: rebuttal)?))?$",
     r"(?:rate|score|grade) (?:the|this) (?:paper|submission|manuscript|work)(?! s\b)",
     rf"(?:{_STAGE}|your) (?:rating|score|recommendation|decision)",
 )
+# Alone, these are as likely to be about the paper's experiments, or to ask for prose.
+VAGUE = _any("^(?:evaluation|assessment|merit|opinion)$")
 SCORE = _any(_SCORE, "overall", "recommend", "accept(?:ed|ance)?")
 AFTER_REBUTTAL = _any(
     "final|updated|revised|post ?(?:rebuttal|response|discussion|feedback)",
@@ -41,7 +51,8 @@ EXPERTISE = _any("expertise|familiarity|familiar|knowledgeable")
 ASPECT = _any(
     "soundness|sound|correctness|technical|presentation|clarity|clear|writing|readability",
     "contributions?|originality|novelty|significance|impact|relevance|excitement|substance",
-    "reproducibility|replicability|experiments?|experimental|empirical|quality|organi[sz]ation",
+    "reproducibility|reproduced?|replicability|experiments?|experimental|empirical|quality",
+    "organi[sz]ation|resources",
     "datasets?|software|comparison|scholarship|related work|methodology|motivation",
 )
 CONFIDENTIAL = _any(
@@ -54,6 +65,9 @@ CONFIDENTIAL = _any(
     r"hidden from (?:the )?authors?|authors? (?:will not|won t|cannot|can t|do not) see",
 )
 NOT_CONFIDENTIAL = _any("(?:non|not) confidential")
+_TO_COMMITTEE = _any(
+    f"(?:to|for|tell|inform) (?:the )?{_COMMITTEE}|{_COMMITTEE} (?:should|need|ought)|eyes only"
+)
 # Small print that sends confidential remarks somewhere else.
 _ELSEWHERE = _any(
     "(?:do not|don t|never) (?:put|include|write|enter|add) (?:any )?(?:confidential|comments)",
@@ -63,7 +77,8 @@ _ELSEWHERE = _any(
 SENSITIVE = _any(
     "ethic(?:s|al)|anonymity|anonymi[sz]ed|anonymous|identity|identities|double blind",
     "plagiarism|misconduct|conflicts? of interest|dual submission|knowledge of",
-    r"(?:know|guess) (?:who )?the authors?|(?:handled|reviewed) previously|previously reviewed",
+    r"(?:know|guess|recogni[sz]ed?) (?:who |any of )?the authors?",
+    "(?:handled|reviewed) previously|previously reviewed",
     r"(?:sub|secondary|external|co) ?reviewers?|e ?mail|affiliation|^(?:\w+ )?names?$|^reviewer$",
 )
 HOUSEKEEPING = _any(
@@ -76,7 +91,8 @@ EXPLANATION = _any("justif(?:y|ication)|explain|explanation|reasons?|rationale|w
 PROSE = _any(
     "^(?:review )?title$|(?:meta ?)?review$|text|report|summary|summari[sz]e",
     "strengths?|weakness(?:es)?|pros|cons",
-    "(?:strong|weak) points|comments?|remarks?|feedback|questions?|suggestions?|limitations?",
+    "detailed|(?:strong|weak) points|comments?|remarks?|feedback|questions?|suggestions?",
+    "limitations?",
     "describe|list|discuss|typos|requested changes|concerns|rebuttal|response|reply|message",
     EXPLANATION.pattern,
 )
@@ -86,10 +102,13 @@ CLOSED_QUESTION = _any("^(?:is|are|do|does|did|has|have|would|should|can|will)")
 @lru_cache(maxsize=1024)
 def headline(wording: str) -> str:
     """The part that names a question: its [tag] or first sentence, without the small print."""
-    if tag := _TAG.match(wording):
-        return " ".join(tag[1].split())
-    text = re.sub(r"^\W*\d+[.)]\s+", "", wording.replace("_", " ").strip())
-    return " ".join(_SENTENCE_END.split(text, maxsplit=1)[0].split())
+    text, stage = " ".join(wording.replace("_", " ").split())[:_LONGEST_WORDING], ""
+    if prefix := _PREFIX.match(text):
+        text = text[prefix.end() :]
+        stage = f"{prefix[1]} " if prefix[1].lower().endswith(("rebuttal", "confidential")) else ""
+    if tag := _TAG.match(text):
+        return stage + tag[1].strip()
+    return stage + _SENTENCE_END.split(_ASIDE.sub("", text), maxsplit=1)[0]
 
 
 def title(wording: str) -> str:
@@ -103,7 +122,8 @@ def title(wording: str) -> str:
 @lru_cache(maxsize=1024)
 def is_confidential(wording: str) -> bool:
     """Errs towards yes: a lost paragraph costs less than a leaked one."""
-    if SENSITIVE.search(plain_words(headline(wording))):
+    name = plain_words(headline(wording))
+    if SENSITIVE.search(name) or (_TO_COMMITTEE.search(name) and "author" not in name):
         return True
     first, *rest = map(plain_words, re.split(r"(?<=[.?!])\s|\n", wording))
     sentences = [first, *(sentence for sentence in rest if not _ELSEWHERE.search(sentence))]

@@ -119,7 +119,8 @@ def _question(key: str, spec: Json) -> Question:
     param = dig(spec, "value", "param")
     param = param if isinstance(param, dict) else spec
     lists = ("enum", "items", "value-dropdown", "value-radio", "values-checkbox", "values-dropdown")
-    options = next((param[name] for name in lists if isinstance(param.get(name), list)), [])
+    offered = (param.get(name) for name in lists)
+    options: list[object] = next((each for each in offered if isinstance(each, list)), [])
     ends = param.get("range") or [param.get("minimum"), param.get("maximum")]
     if not options and isinstance(ends, list) and [type(end) for end in ends] == [int, int]:
         options = list(range(ends[0], min(ends[1], ends[0] + 100) + 1))

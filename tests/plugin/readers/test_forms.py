@@ -138,6 +138,26 @@ def test_unknown_fields_are_told_apart_by_their_answers(tmp_path):
     assert "Not used: lecture." in export.notices[0]
 
 
+def test_a_cmt_form_with_tags_and_look_alikes(tmp_path):
+    form = {
+        "{Novelty} How novel is it?#": ["Fair: some new ideas", 2],
+        "{Evaluation} Are the claims supported?#": ["Good", 3],
+        "Three (or more) weak points. Be precise.": ["It is slow."],
+        "How confident are you that it could be reproduced?#": ["Somewhat", 2],
+        "(OVERALL EVALUATION) Weigh the reasons to accept and to reject.#": ["Weak Accept", 4],
+        "What is the ranking of this paper in your review stack?": [1],
+        "Reviewer confidence": ["Very confident (4)"],
+        "Justification of the overall evaluation": ["1 good idea is too few."],
+        "[Post rebuttal] After reading the rebuttal, state your final opinion.": ["Reject"],
+    }
+    venue, export = cmt(tmp_path, form, [cell for cells in form.values() for cell in cells])
+    review = next(venue.threads()).review
+    assert (review.rating, review.confidence) == (4, 4)
+    assert review.aspects == {"novelty": 2, "evaluation": 3}
+    assert review.text == "It is fine.\n\nIt is slow.\n\n1 good idea is too few."
+    assert "is on another scale" in export.notices[0]
+
+
 def test_two_candidates_get_a_question_and_the_config_answers_it(tmp_path):
     fields = {"rating": TEN, "overall_score": FIVE}
     with pytest.raises(InputError, match=r"could be rating or overall_score\. Which is it\?"):
@@ -281,6 +301,8 @@ def test_numbers_in_options(answer, value):
         ("Does the paper raise ethical issues? Explain.", True),
         ("Do you know who the authors are?", True),
         ("Name of the sub-reviewer", True),
+        ("Is there anything that the chairs should know?", True),
+        ("Optional: confidential remarks", True),
         ("Comments to the authors", False),
         ("[Weaknesses] Consider soundness, clarity and ethical aspects.", False),
         ("Detailed comments (visible to authors). Do not put confidential remarks here.", False),
