@@ -11,7 +11,7 @@ from .exchange import Exchange, Rebuttal, Responses, compare
 from .lexicon import Lexicon
 from .prose import Span
 
-_THOROUGH_WORDS = 400
+_THOROUGH_WORDS = 600
 _THOROUGH_CONCERNS = 3
 _THOROUGH_SHARE = 0.8
 

@@ -22,6 +22,8 @@ from .forecaster import Forecaster
 _FACTORS, _WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
 FACTOR_WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
 _FINEST_GRID = 200
+# The work grows with the square of the panel. A larger one is a mistake in the input.
+_LARGEST_PANEL = 30
 
 
 def given_factor(probabilities: Floats, correlation: float) -> Floats:
@@ -51,7 +53,7 @@ def crossing(
             chances.append((forecast.p_increase, forecast.p_keep, forecast.p_decrease))
         elif thread.review.rating is not None:
             return None
-    if not ratings:
+    if not 0 < len(ratings) <= _LARGEST_PANEL:
         return None
     scale, mean = dossier.scale, fmean(ratings)
     moves = np.stack([_moves(scale, rating, model.step_decay) for rating in ratings])

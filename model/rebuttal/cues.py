@@ -15,13 +15,12 @@ _THANKS_FOR_MOVING = re.compile(
 )
 _COURTESY = re.compile(
     r"thank|appreciat|sorry|apologi|we hope|let us know|feel free|(?:good|great) (?:point|question)"
-    r"|arxiv|proceedings"
 )
 _LONGEST_FILLER = 130
 
 
 def is_filler(sentence: str) -> bool:
-    """A courtesy or a line of references, which answers nothing."""
+    """A mere courtesy, which answers nothing."""
     if len(sentence) > _LONGEST_FILLER or not _COURTESY.search(lowered := sentence.lower()):
         return False
     return not count_revisions(lowered) and "we will" not in lowered

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
-from math import log, log1p, nan
+from math import log, log1p, nan, sqrt
 from statistics import fmean
 
 import numpy as np
@@ -108,8 +108,8 @@ def make_design(cases: Sequence[Case], norms: Norms, rebuttal_open: bool) -> Des
 def _place(scale: Scale, shares: tuple[float, ...], rating: float) -> tuple[float, float]:
     """A rating in standard deviations from the venue's mean, and the share of higher ones."""
     values, unit = unit_values(scale), scale.to_unit(rating)
-    mean = values @ shares
-    spread = np.sqrt((values - mean) ** 2 @ shares)
+    mean = float(values @ shares)
+    spread = sqrt(float((values - mean) ** 2 @ shares))
     step = int(nearest_steps(np.array(unit), values))
     return _limited((unit - mean) / spread), sum(shares[step + 1 :])
 

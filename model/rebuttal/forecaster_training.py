@@ -172,7 +172,7 @@ def _fit_thresholds(
 
 
 def _fit_step_decay(examples: Examples) -> float:
-    changed = np.flatnonzero(examples.gains)
+    changed = np.flatnonzero(examples.gains).tolist()
     steps = Counter(
         (examples.cases[i].scale, examples.cases[i].own.rating, examples.gains[i]) for i in changed
     )

@@ -77,7 +77,8 @@ def fit_norms(venue: Venue, readings: Readings) -> Norms:
             responds_to_all=direct < _FEW_DIRECT * len(answers),
         )
 
-    return Norms(earlier=standing(known), general=standing(threads))
+    # In a live venue, what is current now becomes the earlier state once the authors respond.
+    return Norms(earlier=standing(known or threads), general=standing(threads))
 
 
 def unit_values(scale: Scale) -> Floats:

@@ -1,4 +1,4 @@
-"""Tells the authors' own prose from the quotations, headings, tables and formulas around it."""
+"""Tells the authors' own prose from the quotations, tables, formulas and references around it."""
 
 import re
 from bisect import bisect_right
@@ -12,6 +12,7 @@ _SHORTEST_SENTENCE = 3
 _PROSE_SHARE = 0.6
 # No pattern can match beyond its line or the next delimiter, which keeps the time linear.
 _DISPLAY = re.compile(r"```[^`]*```|\$\$[^$]*\$\$")
+_REFERENCE = re.compile(r"(?m)^\[\w{0,3}\d\]:? (?=[A-Z\"“].{0,300}\b(?:19|20)\d\d\b).{0,400}$")
 _INLINE_FORMULA = re.compile(r"\$[^$]*\$|https?://\S+|\\[a-zA-Z]+")
 _TABLE_ROW = re.compile(r"^ {0,8}\||\s\|\s[^|]{0,60}\s\|\s|\s&\s[^&]{0,60}\s&\s")
 _LEAD = r"[\s>*_#=\[(-]{0,12}(?:\d{1,2}[.)]\s{0,2}[*_]{0,3})?"
@@ -30,7 +31,8 @@ _NOT_LETTERS = bytes(byte for byte in range(128) if not chr(byte).isalpha() and 
 def split_response(text: str) -> tuple[list[Span], list[Span]]:
     """The authors' sentences, and those that are marked as a quotation or a heading."""
     # Blanks of the same length keep every offset.
-    text = _DISPLAY.sub(lambda match: "\n" * len(match[0]), text)
+    for pattern in (_DISPLAY, _REFERENCE):
+        text = pattern.sub(lambda match: "\n" * len(match[0]), text)
     lines = text.split("\n")
     starts = [0, *(match.end() for match in re.finditer("\n", text))]
     # Some authors mark their answers, and not the review, with ">".

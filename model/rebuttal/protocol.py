@@ -102,7 +102,7 @@ class PaperMethod:
         standard = np.nan_to_num((features - centre) / spread)
         selected = select_features(standard, moves)
         rows = down_sample(moves, random)
-        classifier = CLASSIFIERS[kind]().fit(standard[np.ix_(rows, selected)], moves[rows])
+        classifier = CLASSIFIERS[kind]().fit(standard[rows][:, selected], moves[rows])
         return cls(centre, spread, selected, classifier)
 
     def predict(self, features: Floats) -> Integers:

@@ -106,8 +106,10 @@ def _weights(results: _Results) -> dict[str, Row]:
     folds = len(results.confusions[_ALL])
     means = {name: np.mean(w, axis=0) for name, w in results.weights.items() if len(w) >= folds / 2}
     return {
-        name: {label: float(means[name][move]) for label, move in _CLASSES.items()}
-        | {"share of folds": len(results.weights[name]) / folds}
+        name: {
+            **{label: float(means[name][move]) for label, move in _CLASSES.items()},
+            "share of folds": len(results.weights[name]) / folds,
+        }
         for name in sorted(means, key=lambda name: -np.abs(means[name]).max())
     }
 

@@ -11,6 +11,7 @@ from ...core.rebuttals import PointKind, Weakness
 from ..evaluation.tables import Row, Table
 from ..metrics import spearman
 from .critique import classify, weakness_types
+from .exchange import Mask
 from .scorer_training import TRAINING_COLUMNS, Labels, has_tag, weakness_labels
 from .scorers import QUALITIES, Scorers
 
@@ -52,7 +53,7 @@ def evaluate_critique(labels: Labels, scorers: Scorers) -> Table:
     sentences, tags = table["text"].tolist(), table["tags"]
     logits = scorers.aspect_logits(sentences)
     kinds = classify(sentences, logits)
-    is_critical = has_tag(tags, "-NEG") > 0
+    is_critical = has_tag(tags, "-NEG")
     # A question is shown as a concern, whatever its tone.
     is_statement = np.array([kind is not PointKind.QUESTION for kind in kinds])
     rows = {
@@ -107,9 +108,9 @@ def _lengths(texts: Sequence[str]) -> Floats:
     return np.array([(len(text.split()), len(text)) for text in texts], float).reshape(-1, 2)
 
 
-def _retrieval(truth: Floats, found: Floats) -> Row:
+def _retrieval(truth: Mask, found: Mask) -> Row:
     precision, recall, _, _ = precision_recall_fscore_support(
-        truth > 0, found, average="binary", zero_division=0
+        truth, found, average="binary", zero_division=0
     )
     return {
         "named": int(found.sum()),

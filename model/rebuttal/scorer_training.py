@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from ...core.arrays import Floats
 from ...core.rebuttals import Weakness
 from .encoding import encode
+from .exchange import Mask
 from .lexicon import Lexicon, fit_lexicon
 from .scorers import Scorers
 
@@ -42,12 +43,12 @@ _ASPECT_C = 2.0
 _UNCRITICAL_WEIGHT = 0.4
 
 
-def has_tag(tags: "pd.Series[str]", pattern: str) -> Floats:
-    return tags.str.contains(pattern).to_numpy(float)
+def has_tag(tags: "pd.Series[str]", pattern: str) -> Mask:
+    return tags.str.contains(pattern).to_numpy()
 
 
-def weakness_labels(tags: "pd.Series[str]") -> Floats:
-    """(sentences, types): 1 where the sentence criticises that."""
+def weakness_labels(tags: "pd.Series[str]") -> Mask:
+    """(sentences, types): whether the sentence criticises that."""
     return np.column_stack([has_tag(tags, f"(?:{_TAGS[kind]})-NEG") for kind in Weakness])
 
 
@@ -109,7 +110,7 @@ def _fit_aspects(table: pd.DataFrame, lexicon: Lexicon) -> list[Floats]:
     design, tags = _design(table["text"], lexicon), table["tags"]
     critical = has_tag(tags, "-NEG")
 
-    def fit(targets: Floats, weights: Floats | None = None) -> Floats:
+    def fit(targets: Mask, weights: Floats | None = None) -> Floats:
         model = LogisticRegression(C=_ASPECT_C, solver="newton-cg").fit(design, targets, weights)
         return np.append(model.coef_, model.intercept_)
 

@@ -61,9 +61,9 @@ def test_thorough_takes_both_length_and_coverage():
         text = "\n\n".join(f"> {concern}\n\n" + f"{ON_RATE} " * repeats for concern in concerns)
         return cover(make.review(text=REVIEW), make.comment("a", "p1-1", text=text))[1].thorough
 
-    assert is_thorough([BASELINES, RATE, PROOF], 25)
+    assert is_thorough([BASELINES, RATE, PROOF], 30)
     assert not is_thorough([BASELINES, RATE, PROOF], 1)
-    assert not is_thorough([RATE], 75)
+    assert not is_thorough([RATE], 90)
 
 
 @pytest.mark.parametrize("earlier_text", [REVIEW, ""])

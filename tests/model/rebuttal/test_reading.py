@@ -42,10 +42,11 @@ def test_a_marked_quotation_is_not_the_authors_own(quotation):
         "$$\nthe loss is the sum of both terms\n$$",
         "```\nfor each batch in the loader\n```",
         "f(x) = \\sum_i w_i x_i + b_0 / (1 - 2)",
+        "[1] A. Author. A study of pruning in deep networks. In Some Workshop, 2019.",
         "ResNet  91.2  88.0  79.5  71.3",
     ],
 )
-def test_tables_formulas_and_code_are_not_scored(block):
+def test_tables_formulas_code_and_references_are_not_scored(block):
     assert parts(f"{OWN}\n{block}\n{OWN}") == [[OWN, OWN], []]
 
 

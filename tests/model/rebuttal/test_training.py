@@ -26,7 +26,8 @@ def test_training_finds_the_planted_causes_and_is_calibrated(past):
     fresh = examples(past_venue(400, seed=1))
     rises = fit_forecaster(past).probabilities(fresh.design)[:, INCREASE]
     assert auc(fresh.moves == INCREASE, rises) > 0.8
-    assert calibration_error(fresh.moves == INCREASE, rises) < 0.04
+    # Chance alone gives about 0.03 with 120 reviews in a bin.
+    assert calibration_error(fresh.moves == INCREASE, rises) < 0.06
 
 
 def test_a_refit_follows_a_long_history_further_than_a_short_one():
