@@ -23,7 +23,7 @@ from .console import describe, progress_bars
     "--reviewers",
     type=options.PATH,
     metavar="FILE",
-    help="A table with a row per reviewer, and any of: country, institution, seniority.",
+    help="A CSV file with a row per reviewer, and any of: country, institution, seniority.",
 )
 @click.option("--no-models", is_flag=True, help="Skip the studies that need the text models.")
 @options.model

@@ -41,6 +41,8 @@ class _Plot:
         }
         self.series = {name: points for name, points in series.items() if any(points)}
         self.points = [point for points in self.series.values() for point in points if point]
+        # Of several series one may be left, and it still needs its name.
+        self.legend = list(self.series) if len(chart.columns) > 1 else []
         self.canvas = Canvas(f"{table.title}: {chart.axis}")
 
     def axis(self, start: float, end: float, values: list[float] | None = None) -> Axis:
@@ -75,7 +77,7 @@ def _dots(plot: _Plot) -> float:
     canvas, room, count = plot.canvas, plot.label_room(), len(plot.series)
     labels = [wrapped(label, room) for label in plot.labels]
     pitch = max(12 + 11 * count, 4 + LINE_HEIGHT * max(map(len, labels)))
-    top = 26 if count > 1 else 4
+    top = 26 if plot.legend else 4
     bottom = top + pitch * len(labels)
     axis = plot.axis(room + 20, WIDTH - 20)
     for value, text in axis.ticks:
@@ -93,7 +95,7 @@ def _dots(plot: _Plot) -> float:
                 y = middle + 11 * (index - (count - 1) / 2)
                 canvas.line([(axis(end), y) for end in _ends(point)], look.colour)
                 canvas.marker(axis(point.value), y, look)
-    canvas.legend(list(plot.series))
+    canvas.legend(plot.legend)
     canvas.text((axis.start + axis.end) / 2, bottom + 28, plot.chart.axis, fill=SOFT)
     return bottom + 38
 
@@ -130,7 +132,7 @@ def _curves(plot: _Plot) -> float:
             for x, point in known:
                 canvas.line([(x, axis(end)) for end in _ends(point)], look.colour)
                 canvas.marker(x, axis(point.value), look)
-    canvas.legend(list(plot.series))
+    canvas.legend(plot.legend)
     return height
 
 
@@ -147,7 +149,7 @@ def _bars(plot: _Plot) -> float:
                 top = axis(base + size)
                 plot.canvas.bar(x - width / 2, top, width, axis(base) - top, look)
             base += size
-    plot.canvas.legend(list(plot.series), as_bars=True)
+    plot.canvas.legend(plot.legend, as_bars=True)
     return height
 
 

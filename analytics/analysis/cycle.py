@@ -80,6 +80,7 @@ class Cycle:
         change = (frame["score"] - frame["before"]).round(9)
         peers = (earlier.transform("sum") - frame["before"]) / others
         return frame.assign(
+            person=_people(frame["reviewer"]),
             change=change,
             move=np.sign(change).map({1: Move.INCREASE, 0: Move.KEEP, -1: Move.DECREASE}),
             rose=(change > 0).astype(float).where(change.notna()),
@@ -109,7 +110,7 @@ class Cycle:
     @cached_property
     def pairs(self) -> pd.DataFrame:
         """Each review with an earlier score beside each such peer. `row` indexes `reviews`."""
-        columns = ["paper", "reviewer", "before", "confidence", "confidence_before"]
+        columns = ["paper", "person", "before", "confidence", "confidence_before"]
         known = self.reviews.dropna(subset="before")[columns].reset_index(names="row")
         pairs = known.merge(known, on="paper", suffixes=("", "_peer"))
         pairs = pairs[pairs["row"] != pairs["row_peer"]]
@@ -193,6 +194,12 @@ def label(value: float, digits: int = 2) -> str:
 
 def _times(factor: float, value: float | None) -> float:
     return nan if value is None else factor * value
+
+
+def _people(reviewers: "pd.Series[str]") -> "pd.Series[int]":
+    """Numbered by first appearance. A review without an identity is a person of its own."""
+    known = pd.Series(pd.factorize(reviewers)[0], index=reviewers.index)
+    return known.where(known >= 0, -1 - reviewers.index.to_series())
 
 
 def _levels(scores: "pd.Series[float]") -> "pd.Series[float]":

@@ -54,8 +54,12 @@ def _without(listing: Listing, hidden: frozenset[str]) -> Listing:
 
 
 def _without_empty_rows(table: Table) -> Table:
-    # A label alone would tell that someone is from that country, or gave that score.
-    return replace(table, rows=[row for row in table.rows if any(map(as_estimate, row))])
+    """A label alone would tell that someone is from that country, or gave that extreme score."""
+    filled = [place for place, row in enumerate(table.rows) if any(map(as_estimate, row))]
+    if filled and table.chart and table.chart.kind != "dots":
+        # These rows are the steps of an axis, which must not close up around a gap.
+        return replace(table, rows=table.rows[filled[0] : filled[-1] + 1])
+    return replace(table, rows=[table.rows[place] for place in filled])
 
 
 def _safe_cell(cell: Cell) -> Cell:
@@ -75,12 +79,15 @@ def _tens(count: int) -> int:
     return (count + 5) // 10 * 10
 
 
-def _safe_share(share: Share) -> Share | Withheld:
+def _safe_share(share: Share) -> Estimate | Withheld:
     misses = share.total - share.hits
     if min(share.hits, misses) < MIN_SUPPORT:
         return Withheld(is_count=False)
     hits = _tens(share.hits)
-    return Share(hits, hits + _tens(misses), round(share.design_effect, 1))
+    total, inflation = hits + _tens(misses), round(share.design_effect, 1)
+    # The interval also allows for the rounding, which moves a small count by up to a third.
+    low, high = (Share(hits + slack, total, inflation).estimate() for slack in (-5, 5))
+    return Estimate(hits / total, min(hits, total - hits), low.low, high.high, percent=True)
 
 
 def _coarse(estimate: Estimate) -> Estimate:

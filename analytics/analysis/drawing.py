@@ -97,9 +97,9 @@ class Canvas:
         self.add("rect", x=x, y=y, width=width, height=height, fill=look.fill, stroke=look.colour)
 
     def legend(self, names: Sequence[str], as_bars: bool = False) -> None:
-        """At the top right, if there is more than one series."""
+        """At the top right."""
         x = WIDTH - sum(30 + CHARACTER_WIDTH * len(name) for name in names)
-        for name, look in zip(names if len(names) > 1 else (), LOOKS, strict=False):
+        for name, look in zip(names, LOOKS, strict=False):
             if as_bars:
                 self.bar(x + 5, 5, 10, 10, look)
             else:

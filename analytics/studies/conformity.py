@@ -6,10 +6,11 @@ import pandas as pd
 from ..analysis.cycle import Cycle
 from ..analysis.estimation import count, jackknife, mean, resting_on, sample, share, slope
 from ..analysis.results import Chart, Finding, Result, Table, Verdicts
-from ..analysis.values import Cell, Estimate
+from ..analysis.values import MIN_SUPPORT, Cell, Estimate
 
 # Shares of the scale's span.
 _SLIGHTLY, _CLEARLY = 0.05, 0.2
+_BY_CHANCE = "Raised, with co-reviewers shuffled"
 _GAPS = ("Far lower", "Lower", "About level", "Higher", "Far higher")
 
 
@@ -123,17 +124,25 @@ def _spreads(reviews: pd.DataFrame) -> pd.DataFrame:
 def _by_gap(reviews: pd.DataFrame, span: float) -> Table:
     near, far = round(_SLIGHTLY * span, 9), round(_CLEARLY * span, 9)
     distance = (reviews["gap"].abs() > near).astype(int) + (reviews["gap"].abs() > far)
+    reviews = reviews.assign(by_chance=reviews.groupby("level")["rose"].transform("mean"))
     side = np.sign(reviews["gap"]) * distance
     groups = {label: reviews[side == place] for place, label in enumerate(_GAPS, start=-2)}
     rows: list[list[Cell]] = [
-        [label, len(group), share(group, "rose"), share(group, "fell")]
+        [label, len(group), share(group, "rose"), share(group, "fell"), _rises_by_chance(group)]
         for label, group in groups.items()
     ]
     return Table(
         "changes_by_gap",
         "Who moved, by where their co-reviewers stood",
-        ["Co-reviewers' mean was", "Reviews", "Raised", "Lowered"],
+        ["Co-reviewers' mean, beside one's own score", "Reviews", "Raised", "Lowered", _BY_CHANCE],
         rows,
-        Chart("curves", "Share of reviews", ("Raised", "Lowered")),
-        note=f"“About level” is within {near:.2g} points, and “far” is beyond {far:.2g}.",
+        Chart("curves", "Share of reviews", ("Raised", "Lowered", _BY_CHANCE)),
+        note=f"“About level” is within {near:.2g} points, and “far” is beyond {far:.2g}. The "
+        "shuffled figures are what the reviewers' own scores alone would give.",
     )
+
+
+def _rises_by_chance(group: pd.DataFrame) -> Estimate | None:
+    if group["paper"].nunique() < MIN_SUPPORT:
+        return None
+    return Estimate(float(group["by_chance"].mean()), count(group["rose"] == 1), percent=True)

@@ -60,9 +60,12 @@ def study(cycle: Cycle) -> Result:
             ),
             Finding(
                 f"how many would have crossed without {cause}",
-                f"Without {cause}, an estimated {{up_without_peers}} would have gone up and "
-                "{down_without_peers} down.",
+                f"Without {cause}, an estimated {{up_without_peers}} would have gone up.",
                 headline=True,
+            ),
+            Finding(
+                f"how many would have gone down without {cause}",
+                f"Without {cause}, {{down_without_peers}} would have gone down.",
             ),
             Finding("what share crossed", "The share that really crossed is {crossed}."),
         ],

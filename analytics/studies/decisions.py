@@ -7,7 +7,7 @@ from ...core.line import AcceptanceLine
 from ...core.scales import Scale
 from ..analysis.cycle import Cycle, label
 from ..analysis.estimation import count, share
-from ..analysis.results import Chart, Finding, Listing, Result, Table
+from ..analysis.results import Chart, Finding, Lacking, Listing, Result, Table
 from ..analysis.values import Cell
 
 _MOST_BARS = 18
@@ -17,14 +17,11 @@ def study(cycle: Cycle) -> Result:
     papers, scale = cycle.decided(), cycle.venue.scale
     papers = papers.assign(rating=scale.direction * papers["score"])
     line = cycle.standards.decided_line
-    if line:
-        papers = papers.assign(
-            follows=papers["rating"].map(line.is_reached_by) == (papers["accepted"] == 1),
-            is_borderline=papers["rating"].map(line.is_borderline),
-        )
-    else:
-        papers = papers.assign(follows=True, is_borderline=False)
-    departures = papers[~papers["follows"] & ~papers["is_borderline"]]
+    if line is None:
+        raise Lacking("It needs decisions on submissions that weren't withdrawn.")
+    is_above = papers["rating"].map(line.is_reached_by)
+    papers = papers.assign(follows=is_above == (papers["accepted"] == 1))
+    departures = papers[~papers["follows"] & ~papers["rating"].map(line.is_borderline)]
     steps, width = _steps(papers, scale)
     groups = {step * width: papers[steps == step] for step in range(steps.min(), steps.max() + 1)}
     rows: list[list[Cell]] = [
@@ -40,7 +37,7 @@ def study(cycle: Cycle) -> Result:
         sample={"submissions": len(papers)},
         figures={
             "accepted": share(papers, "accepted"),
-            "follow_scores": share(papers, "follows") if line else None,
+            "follow_scores": share(papers, "follows"),
             "accepted_despite_scores": count(departures["accepted"] == 1),
             "rejected_despite_scores": count(departures["accepted"] == 0),
         },
@@ -52,11 +49,11 @@ def study(cycle: Cycle) -> Result:
                 ["Mean score", "Accepted", "Not accepted", "Share accepted"],
                 rows,
                 Chart("bars", "Submissions", ("Accepted", "Not accepted")),
-                note="Means are rounded, and the outer ones include everything beyond them. The "
-                "line is drawn at the share really accepted, and borderline is the nearest fifth.",
+                note="Means are rounded, and the outer ones include everything beyond them. Once "
+                "most decisions are in, the line is drawn at the share really accepted.",
             )
         ],
-        listings=[_listing(cycle, departures, line)] if line else [],
+        listings=[_listing(cycle, departures, line)],
         limits="That a departure was a mistake. Chairs read the reviews, and scores are noisy.",
         at_acl="24.6% were accepted, a few of them with low scores, while some with high scores "
         "were rejected.",

@@ -20,7 +20,7 @@ STRONG_F = 16.4
 def causal_effect(cycle: Cycle) -> tuple[Estimate | None, Coefficient | None]:
     """The effect, which is None if the instrument is weak, and the first stage."""
     reviews = cycle.with_peers()
-    reviews = reviews.assign(instrument=_peers_leniency(cycle), person=_people(reviews))
+    reviews = reviews.assign(instrument=_peers_leniency(cycle))
 
     def stage(outcome: str, predictor: str, instrument: str | None = None) -> Coefficient | None:
         return regress(
@@ -33,7 +33,7 @@ def causal_effect(cycle: Cycle) -> tuple[Estimate | None, Coefficient | None]:
         )
 
     first = stage("peers", "instrument")
-    if first is None or first.value <= 0 or _strength(first) < STRONG_F:
+    if first is None or not _is_strong(first):
         return None, first
     second = stage("change", "peers", "instrument")
     return second.estimate(tested=True) if second else None, first
@@ -58,7 +58,6 @@ def study(cycle: Cycle) -> Result:
         ],
         Chart("dots", "Points of change", ("Points",), reference=0),
     )
-    is_strong = first.value > 0 and _strength(first) >= STRONG_F
     return Result(
         sample=sample(reviews),
         figures={
@@ -66,7 +65,7 @@ def study(cycle: Cycle) -> Result:
             "first_stage": first_stage,
             "first_stage_f": Estimate(_strength(first), first.support),
         },
-        findings=[_ANSWER if effect else _NO_ANSWER, _STRONG if is_strong else _WEAK],
+        findings=[_ANSWER if effect else _NO_ANSWER, _STRONG if _is_strong(first) else _WEAK],
         tables=[table],
         limits="That a reviewer was wrong to move: one who sensibly takes colleagues' scores as "
         "evidence gives the same estimate. It also assumes that, within a track, lenient "
@@ -101,10 +100,8 @@ def _strength(first: Coefficient) -> float:
     return (first.value / first.error) ** 2
 
 
-def _people(reviews: pd.DataFrame) -> "pd.Series[int]":
-    """Numbered by first appearance. A review without an identity is a person of its own."""
-    known = pd.Series(pd.factorize(reviews["reviewer"])[0], index=reviews.index)
-    return known.where(known >= 0, -1 - reviews.index.to_series())
+def _is_strong(first: Coefficient) -> bool:
+    return first.value > 0 and _strength(first) >= STRONG_F
 
 
 def _peers_leniency(cycle: Cycle) -> "pd.Series[float]":
@@ -113,13 +110,10 @@ def _peers_leniency(cycle: Cycle) -> "pd.Series[float]":
     Every paper that the two reviewers share is left out, not just this one. Otherwise a harsh
     reviewer would make their regular colleagues look lenient.
     """
-    people, pairs = _people(cycle.reviews), cycle.pairs
     lead = -cycle.reviews["gap"]
-    overall = lead.groupby(people).agg(["sum", "count"])
-    pairs = pairs.assign(
-        person=pairs["row"].map(people),
-        peer=pairs["row_peer"].map(people),
-        lead=pairs["row_peer"].map(lead),
+    overall = lead.groupby(cycle.reviews["person"]).agg(["sum", "count"])
+    pairs = cycle.pairs.assign(
+        peer=cycle.pairs["person_peer"], lead=cycle.pairs["row_peer"].map(lead)
     )
     # Someone with two reviews of one paper must not count its peers twice.
     shared = pairs.drop_duplicates(["person", "row_peer"]).groupby(["person", "peer"])["lead"]

@@ -98,8 +98,7 @@ def _compare(
             Table(f"{key}_phrases_other", f"Typical of {names[1]}", columns, for_second),
         ],
         limits="That using a phrase would help. These are the most extreme of thousands, so their "
-        "ratios are overstated. "
-        "“Times as common” allows for length, and DIGIT stands for any number.",
+        "ratios are overstated. “Times as common” allows for length, and DIGIT is any number.",
         at_acl=at_acl,
         quotes=True,
     )

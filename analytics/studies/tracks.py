@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ..analysis.cycle import Cycle
-from ..analysis.estimation import sample, share, slope
+from ..analysis.estimation import regress, resting_on, sample, share
 from ..analysis.results import Chart, Finding, Lacking, Result, Table, Verdicts
 from ..analysis.values import MIN_SUPPORT, Cell, Estimate
 
@@ -21,7 +21,7 @@ def study(cycle: Cycle) -> Result:
     rows: list[list[Cell]] = []
     for name in map(str, papers["group"].value_counts().index):
         inside = papers["group"] == name
-        leads[name] = slope(papers.assign(inside=inside * 1.0), "score", "inside")
+        leads[name] = _lead(reviews, name)
         raised = share(reviews[reviews["group"] == name], "rose")
         rows.append(
             [name, int(inside.sum()), leads[name], share(papers[inside], "accepted"), raised]
@@ -55,6 +55,16 @@ def study(cycle: Cycle) -> Result:
         ],
         limits="Whether a track has better submissions or kinder reviewers.",
     )
+
+
+def _lead(reviews: pd.DataFrame, name: str) -> Estimate | None:
+    """Clustered by reviewer too, as a few lenient ones can lift a whole track."""
+    inside = reviews["group"] == name
+    cases = min(reviews.loc[side, "paper"].nunique() for side in (inside, ~inside))
+    found = regress(reviews.assign(inside=inside * 1.0), "score", "inside", second_cluster="person")
+    if found is None or cases < MIN_SUPPORT:
+        return None
+    return resting_on(found.estimate(tested=True), cases)
 
 
 def _groups(cycle: Cycle) -> "pd.Series[str]":

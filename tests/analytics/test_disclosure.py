@@ -41,10 +41,19 @@ def test_no_public_number_rests_on_fewer_than_ten(analysis):
     cells = [cell for result in results for cell in (*result.cells(), *result.sample.values())]
     counts = [cell for cell in cells if isinstance(cell, int)]
     counts += [cell.support for cell in cells if isinstance(cell, Estimate)]
-    shares = [cell for cell in cells if isinstance(cell, Share)]
-    counts += [part for share in shares for part in (share.hits, share.total - share.hits)]
+    assert not any(isinstance(cell, Share) for cell in cells)
     assert len(counts) > 300
     assert all(count >= 10 and count % 10 == 0 for count in counts)
+
+
+def test_a_public_shares_interval_holds_the_exact_share(analysis):
+    exact, public = (each.studies[0].result for each in (analysis, for_public(analysis)))
+    pairs = zip(exact.cells(), public.cells(), strict=True)
+    shares = [
+        (a.estimate(), b) for a, b in pairs if isinstance(a, Share) and isinstance(b, Estimate)
+    ]
+    assert len(shares) > 3
+    assert all(rounded.low < true.value < rounded.high for true, rounded in shares)
 
 
 def with_falls(number):

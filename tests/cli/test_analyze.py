@@ -64,7 +64,7 @@ def test_a_public_run_leaves_nothing_of_an_earlier_confidential_one(table, tmp_p
 
 def test_the_reviewer_pool_is_read_without_its_names(table, tmp_path):
     pool = tmp_path / "pool.csv"
-    pool.write_text("Reviewers\nName;Gender;Organization\n" + "Ada;f;Example Lab\n" * 12 + "Bo;m\n")
+    pool.write_text("Name;Gender;Organization\n" + "Ada;f;Example Lab\n" * 12 + "Bo;m\n")
 
     analyze(table, "--out", tmp_path / "out", "--reviewers", pool)
 
@@ -74,7 +74,9 @@ def test_the_reviewer_pool_is_read_without_its_names(table, tmp_path):
     assert study["figures"]["institution"] == "Example Lab"
 
 
-@pytest.mark.parametrize("content", [None, "", "name,gender\nAda,f\n", "country\n", "[{}]"])
+@pytest.mark.parametrize(
+    "content", [None, "", "name,gender\nAda,f\n", "country\n", 'country\n"Peru', "[{}]"]
+)
 def test_a_bad_pool_is_named_with_its_cure_and_nothing_is_written(table, tmp_path, content):
     pool = tmp_path / "pool.csv"
     if content is not None:
