@@ -137,7 +137,11 @@ class _Reader:
             return not earlier and self.cmt.add_pdf(source)
         if source.format in _SPREADSHEETS:
             tables = read_tables(source, self.advance)
-            return sum(self._add_table(table, earlier) for table in tables) > 0
+            is_used = {table.sheet: self._add_table(table, earlier) for table in tables}
+            unused = [f'"{sheet}"' for sheet, used in is_used.items() if not used]
+            if 0 < len(unused) < len(is_used):
+                self.batch.notices.append(f"Not used: {', '.join(unused)} in {source.name}.")
+            return len(unused) < len(is_used)
         return False
 
     def _add_table(self, table: Table, earlier: bool) -> bool:

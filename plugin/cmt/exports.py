@@ -65,6 +65,12 @@ class Exports:
             self._committee.remove_names(draft)
         records = self.batch.records
         records += (s for paper, s in self._mentioned.items() if paper not in self._statuses)
+        known = self._mentioned.keys() | self._statuses.keys()
+        if known and (strays := self._feedback.keys() - known):
+            self.batch.notices.append(
+                f"Rebuttals for papers that are not in the input: {len(strays):,}, "
+                f"such as paper {min(strays)}."
+            )
         for paper, texts in self._feedback.items():
             records += self._responses(paper, texts)
         records += self._committee.records()

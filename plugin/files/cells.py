@@ -11,6 +11,8 @@ _BLANKS = frozenset(
     {"", "-", "--", "–", "—", "?", ".", "n/a", "n/a.", "n.a.", "#n/a", "na", "nan", "null", "none"}
 )
 _LONGEST_BLANK = 12
+_ID_COLUMNS = frozenset({"paperid", "submissionid", "reviewid"})
+_LONGEST_ID_HEADER = 40
 NUMBER = r"[-+−–]?\d{1,9}(?:[.,]\d{1,20})?"
 _UNSIGNED = r"\d{1,15}(?:[.,]\d{1,20})?"
 _FORMATTED_NUMBER = re.compile(
@@ -41,6 +43,12 @@ def plain_words(text: str) -> str:
 def column_key(header: str) -> str:
     """A header without its case, spacing and punctuation."""
     return plain_words(header).replace(" ", "")
+
+
+def is_header(cells: list[str]) -> bool:
+    """Every table that Chairside reads has a column of ids, and at least one other."""
+    keys = (column_key(cell) for cell in cells if len(cell) < _LONGEST_ID_HEADER)
+    return not _ID_COLUMNS.isdisjoint(keys) and sum(map(bool, cells)) > 1
 
 
 def to_number(text: str) -> float:

@@ -1,25 +1,19 @@
 """Rows of text from any spreadsheet: SpreadsheetML, binary xls, xlsx, CSV and its relatives."""
 
-import csv
 import io
 import re
 import warnings
-from collections import deque
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import islice
 from typing import NamedTuple
 
 from ...core.errors import InputError
 from . import limits
-from .sources import EXPORT_AGAIN, Format, Source
+from .delimited import delimited_rows
+from .sources import Format, Source
 from .spreadsheetml import spreadsheetml_rows
 from .text import clean
 
-_DELIMITERS = ",;\t|"
-_SAMPLE_CHARACTERS = 200_000
-_SAMPLE_ROWS = 30
-_ID_HEADER = re.compile(r"\W*(?:paper|submission|review)[\W_]*id\W?\s*", re.IGNORECASE)
 _EXCEL_ESCAPE = re.compile(r"_x(00[01][0-9A-F])_")
 
 
@@ -36,7 +30,7 @@ def read_rows(source: Source) -> Iterator[Row]:
         Format.XML: spreadsheetml_rows,
         Format.XLS: _xls_rows,
         Format.XLSX: _xlsx_rows,
-        Format.TEXT: _delimited_rows,
+        Format.TEXT: delimited_rows,
     }
     for sheet, number, raw in readers[source.format](source):
         if max(map(len, raw), default=0) > limits.TEXT_CHARACTERS:
@@ -91,59 +85,3 @@ def _xlsx_rows(source: Source) -> Iterator[tuple[str, int, list[str]]]:
                 yield sheet.title, number, [_as_text(value) for value in values]
     except Exception as error:  # As above.
         raise _unreadable_workbook(source) from error
-
-
-def _delimited_rows(source: Source) -> Iterator[tuple[str, int, list[str]]]:
-    csv.field_size_limit(max(csv.field_size_limit(), limits.TEXT_CHARACTERS + 1))
-    with source.open_text() as stream:
-        sample = stream.read(_SAMPLE_CHARACTERS)
-    declared = re.match(r'"?sep=(.)"?\n', sample)
-    delimiter = declared[1] if declared else max(_DELIMITERS, key=lambda d: _fit(sample, d))
-    with source.open_text() as stream:
-        lines = _Lines(source, stream)
-        start = 1
-        widths: deque[int] = deque(maxlen=_SAMPLE_ROWS)
-        try:
-            for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True):
-                # The reader only asks for a line past the last when a quotation is still open.
-                if lines.is_exhausted:
-                    cause = "a quotation mark is never closed, or the file is cut short"
-                    raise InputError(source.name, cause, EXPORT_AGAIN, f"line {start}")
-                if not lines.last.endswith("\n") and len(cells) < min(widths, default=0):
-                    raise InputError(
-                        source.name, "the file is cut short", EXPORT_AGAIN, f"line {start}"
-                    )
-                if len(cells) > 1:
-                    widths.append(len(cells))
-                if not (declared and start == 1):
-                    yield "", start, cells
-                start = lines.count + 1
-        except csv.Error as error:
-            raise limits.too_long(source.name, f"line {start}") from error
-
-
-class _Lines(Iterator[str]):
-    """Counts the lines that the CSV reader takes, and refuses endless ones."""
-
-    def __init__(self, source: Source, stream: io.TextIOWrapper) -> None:
-        self._source, self._stream = source, stream
-        self.count, self.last, self.is_exhausted = 0, "", False
-
-    def __next__(self) -> str:
-        line = self._stream.readline(limits.LINE_CHARACTERS + 1)
-        if len(line) > limits.LINE_CHARACTERS:
-            raise limits.too_long(self._source.name, f"line {self.count + 1}")
-        if not line:
-            self.is_exhausted = True
-            raise StopIteration
-        self.count, self.last = self.count + 1, line
-        return line
-
-
-def _fit(sample: str, delimiter: str) -> tuple[int, int]:
-    """How well a delimiter fits: it must reveal a known header, or else give rows of one width."""
-    reader = csv.reader(io.StringIO(sample), delimiter=delimiter, skipinitialspace=True)
-    rows = list(islice(reader, _SAMPLE_ROWS))
-    widths = [len(row) for row in rows if len(row) > 1]
-    names = max((sum(bool(_ID_HEADER.fullmatch(c)) for c in row) for row in rows), default=0)
-    return min(names, 1), max(map(widths.count, widths), default=0)

@@ -68,7 +68,8 @@ def _lines(
         else:
             yield from _checked(source, f"line {number}", item, len(line))
     if bad[-1:] == [number] and line.startswith("{"):
-        raise InputError(source.name, "the file is cut short", EXPORT_AGAIN, f"line {number}")
+        cause = "the file is cut short, or its last line is not valid JSON"
+        raise InputError(source.name, cause, EXPORT_AGAIN, f"line {number}")
     problems += (
         Problem(source.name, f"line {n}", "not valid JSON, so it was skipped") for n in bad
     )

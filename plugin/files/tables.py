@@ -7,11 +7,10 @@ from itertools import groupby, islice
 
 from ...core.errors import InputError, Problem
 from ...core.progress import Advance
-from .cells import column_key, is_blank, read_id
+from .cells import column_key, is_blank, is_header, read_id
 from .grids import Row, read_rows
 from .sources import Source, counted
 
-_ID_COLUMNS = frozenset({"paperid", "submissionid", "reviewid"})
 _MOST_TITLE_ROWS = 30
 _ID = re.compile(r"[\w.-]+")
 # Rules and fences, or nothing at all where a row has cells only beside the table.
@@ -88,14 +87,17 @@ class Table:
 
 
 def read_tables(source: Source, advance: Advance) -> Iterator[Table]:
-    """The sheets that have a header with an id. Each must be read before the next is taken."""
+    """Each sheet, whose header is empty if none is found. Read one before taking the next."""
     for sheet, rows in groupby(counted(read_rows(source), advance), key=lambda row: row.sheet):
-        title = ""
-        for row in islice(rows, _MOST_TITLE_ROWS):
-            keys = [column_key(cell) for cell in row.cells if 0 < len(cell) < 40]
-            if _ID_COLUMNS.intersection(keys) and sum(map(bool, row.cells)) > 1:
-                yield Table(source, sheet, title, row.cells, rows)
-                break
-            filled = [cell for cell in row.cells if cell]
-            if len(filled) == 1 and filled[0][0].isalnum():
-                title = title or filled[0]
+        yield _table(source, sheet, rows)
+
+
+def _table(source: Source, sheet: str, rows: Iterator[Row]) -> Table:
+    title = ""
+    for row in islice(rows, _MOST_TITLE_ROWS):
+        if is_header(row.cells):
+            return Table(source, sheet, title, row.cells, rows)
+        first, *others = filter(None, row.cells)
+        if not title and not others and first[0].isalnum() and not first.startswith("sep="):
+            title = first
+    return Table(source, sheet, title, [], rows)

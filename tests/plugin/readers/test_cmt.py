@@ -129,10 +129,11 @@ def test_a_zip_with_clutter_gives_the_same_venue(tmp_path, folder):
     expected = read(folder)[0].dossiers
     (folder / "~$Reviews.xls").write_bytes(b"lock")
     (folder / "notes.docx").write_bytes(bytes(9))
+    (folder / "README").write_text('Mind, this\n"quotation is never closed')
     write_cmt(folder / "Bids.xls", [["Paper ID", "Reviewer Email", "Bid"], [1, "a@x.org", "Eager"]])
     venue, export = read(shutil.make_archive(tmp_path / "all", "zip", folder))
     assert venue.dossiers == expected
-    assert "Not used: Bids.xls, 1 other file." in export.notices
+    assert "Not used: Bids.xls, README, 1 other file." in export.notices
 
 
 def test_two_review_files_get_a_question(tmp_path):
@@ -153,7 +154,8 @@ def test_each_track_has_its_own_form(tmp_path):
     industry = cmt_reviews(["Rating (1-10)", "Strengths"], *[[9, "Useful."]] * 4)
     small = reviews(2, 2, 2, 2, 2, 2, 2)
     sheets = {"Main": reviews(1, 4, 5), long_name: industry[::4], "Small": small[::7]}
-    path = write_cmt(tmp_path / "Reviews.xls", sheets)
+    path = write_cmt(tmp_path / "Reviews.xls", sheets | {"Pivot": [["Sum", 3]]})
+    assert read(path)[1].notices[0].startswith('Not used: "Pivot" in')
     main, other, third = read(path)[0].dossiers
     assert (other.submission.track, other.threads[0].review.text) == (long_name, "Useful.")
     assert (str(main.scale), str(other.scale), third.scale) == ("1 to 5", "1 to 10", main.scale)

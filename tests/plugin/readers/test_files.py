@@ -98,7 +98,7 @@ def test_decisions_that_contradict_the_scale_raise_a_doubt(tmp_path):
     delimiter=st.sampled_from(",;\t|"),
     ending=st.sampled_from(["\n", "\r\n"]),
     spelling=st.sampled_from([str, str.upper, lambda name: f" {name.replace('_', ' ').title()} "]),
-    above=st.sampled_from([[], [["Reviews, as of Monday"], []]]),
+    above=st.sampled_from([[], [["Reviews, as of Monday"], []], [["sep=;"]]]),
     blank=st.sampled_from(["", "N/A", "-"]),
     as_floats=st.booleans(),
 )
@@ -183,6 +183,8 @@ REFUSED = {
     "damaged or cut short": zipped(a=XML)[:-30],
     "workbook is damaged": b"\xd0\xcf\x11\xe0" + bytes(600),
     "line 2: a quotation mark is never closed": b'submission_id,rating,text\n1,5,"Good\n2,4,Bad\n',
+    "line 2: a quotation": b'submission_id,rating,text\n1,5,"Good\n2,4,"Bad"\n',
+    "input, line 2: a quot": b'submission_id,rating,text\n1,5,"Good',
     "line 3: the file is cut": b"submission_id,rating,text\n1,5,Good\n2,4",
     "line 2: it has 3 cells, but the header has 2": b"submission_id,rating\n1,3,5\n",
     "no rating column": b"submission_id,text\n1,Good\n",

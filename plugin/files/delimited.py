@@ -1,0 +1,75 @@
+"""CSV and its relatives, with whichever delimiter the header shows."""
+
+import csv
+import io
+import re
+from collections import deque
+from collections.abc import Iterator
+from itertools import islice
+
+from ...core.errors import InputError
+from . import limits
+from .cells import is_header
+from .sources import EXPORT_AGAIN, Source
+
+_DELIMITERS = ",;\t|"
+_SAMPLE_CHARACTERS = 200_000
+_SAMPLE_ROWS = 100
+
+
+def delimited_rows(source: Source) -> Iterator[tuple[str, int, list[str]]]:
+    """Each row with its first line's number, under a sheet without a name."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.TEXT_CHARACTERS + 1))
+    with source.open_text() as stream:
+        delimiter = _find_delimiter(stream.read(_SAMPLE_CHARACTERS))
+    if delimiter is None:
+        return
+    number, taken = 1, list[str]()
+    widths: deque[int] = deque(maxlen=_SAMPLE_ROWS)
+    try:
+        for cells in csv.reader(_lines(source, taken), delimiter=delimiter, skipinitialspace=True):
+            if len(taken) > 1 and not _is_well_quoted(taken, delimiter):
+                cause = "a quotation mark is never closed, or the file is cut short"
+                cure = "Write a quotation mark inside a cell twice, or export the file again."
+                raise InputError(source.name, cause, cure, f"line {number}")
+            if not taken[-1].endswith("\n") and len(cells) < min(widths, default=0):
+                cause = "the file is cut short"
+                raise InputError(source.name, cause, EXPORT_AGAIN, f"line {number}")
+            if len(cells) > 1:
+                widths.append(len(cells))
+            yield "", number, cells
+            number += len(taken)
+            taken.clear()
+    except csv.Error as error:
+        raise limits.too_long(source.name, f"line {number}") from error
+
+
+def _lines(source: Source, taken: list[str]) -> Iterator[str]:
+    """Notes each line in `taken`. An empty one at the end shows up any quotation left open."""
+    with source.open_text() as stream:
+        while line := stream.readline(limits.LINE_CHARACTERS + 1):
+            if len(line) > limits.LINE_CHARACTERS:
+                raise csv.Error("the line is too long")
+            taken.append(line)
+            yield line
+    taken.append("")
+
+
+def _is_well_quoted(lines: list[str], delimiter: str) -> bool:
+    """Within one line a stray mark does no harm. Across lines it swallows other rows."""
+    unpadded = (re.sub(rf'" +(?={re.escape(delimiter)}|$)', '"', line) for line in lines)
+    try:
+        next(csv.reader(unpadded, delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return False
+    return True
+
+
+def _find_delimiter(sample: str) -> str | None:
+    """The one that reveals the widest header. Without a header, the text is no table of ours."""
+    widths = {}
+    for delimiter in _DELIMITERS:
+        reader = csv.reader(io.StringIO(sample), delimiter=delimiter, skipinitialspace=True)
+        if header := next(filter(is_header, islice(reader, _SAMPLE_ROWS)), None):
+            widths[delimiter] = len(header)
+    return max(widths, key=widths.__getitem__, default=None)
