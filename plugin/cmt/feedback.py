@@ -54,10 +54,14 @@ def split_by_reviewer(text: str) -> dict[int | None, str]:
     headings = [Heading(0, 0, frozenset()), *_headings(text)]
     ends = [heading.start for heading in headings[1:]] + [len(text)]
     parts: dict[int | None, list[str]] = defaultdict(list)
+    # Headings with nothing between them share the text that follows.
+    addressed: set[int] = set()
     for heading, end in zip(headings, ends, strict=True):
+        addressed |= heading.reviewers
         if re.search(r"\w", text[heading.end : end]):
-            for reviewer in heading.reviewers or (None,):
+            for reviewer in sorted(addressed) if heading.reviewers else (None,):
                 parts[reviewer].append(text[heading.start : end].strip())
+            addressed.clear()
     return {reviewer: SECTION_BREAK.join(pieces) for reviewer, pieces in parts.items()}
 
 

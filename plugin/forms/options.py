@@ -56,6 +56,11 @@ _VERDICTS = _ladder(
 _GRADES = _ladder(
     ("very (?:poor|low|weak|bad)|not (?:at all )?(?:confident|familiar)|educated guess", 1),
     ("very good|very confident|very high|excellent|outstanding|expert|absolutely certain", 5),
+    # A question about experience, as at ICLR 2020, stands in for confidence.
+    ("do not know much", 2),
+    ("read many papers", 3),
+    ("published one or two", 4),
+    ("published in this field", 5),
     ("poor|low|weak|bad|below average|bottom", 2),
     ("fair|aware|medium|moderate|average|satisfactory|(?:somewhat|fairly) confident", 3),
     ("good|high|strong|top|confident|knowledgeable", 4),

@@ -47,7 +47,7 @@ AFTER_REBUTTAL = _any(
 BEFORE_REBUTTAL = _any("preliminary|initial|original|pre ?rebuttal|before")
 MAY_CHANGE = _any("(?:can|may|will|able to|chance to) (?:\\w+ ){0,2}(?:chang|updat|revis|edit)\\w*")
 CONFIDENCE = _any("confidence|confident|how (?:sure|certain)")
-EXPERTISE = _any("expertise|familiarity|familiar|knowledgeable")
+EXPERTISE = _any("expertise|experience assessment|familiarity|familiar|knowledgeable")
 ASPECT = _any(
     "soundness|sound|correctness|technical|presentation|clarity|clear|writing|readability",
     "contributions?|originality|novelty|significance|impact|relevance|excitement|substance",

@@ -221,6 +221,7 @@ def test_shared_parts_and_the_return_to_all():
     parts = split_by_reviewer("R1, R3: Both.\nTo all reviewers: All.\nReviewers 2 and 3: Others.")
     assert parts[None] == "To all reviewers: All."
     assert parts[3] == "R1, R3: Both.\n\nReviewers 2 and 3: Others."
+    assert list(split_by_reviewer("Reviewer 1:\nReviewer 2:\nYou are both right.")) == [1, 2]
 
 
 @given(st.lists(st.sampled_from(["R1:", "Reviewer #2", "General:", "To all:", "", "text"])))

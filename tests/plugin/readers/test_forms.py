@@ -23,7 +23,10 @@ OPENREVIEW_FORMS = {
         {},
         {
             "rating": ["1: Reject", "3: Weak Reject", "6: Weak Accept", "8: Accept"],
-            "experience_assessment": ["I have read many papers in this area.", "I know little."],
+            "experience_assessment": [
+                "I have read many papers in this area.",
+                "I do not know much.",
+            ],
             "review_assessment:_thoroughness_in_paper_reading": ["I read it twice.", "N/A"],
         },
     ),
@@ -113,7 +116,8 @@ def test_an_openreview_form_is_understood_from_one_review_or_many(tmp_path, name
     assert [section.name for section in review.sections] == list(map(wording.title, prose))
     assert list(review.aspects) == list(aspects)
     assert review.rating == float(scale[0])
-    assert (review.confidence is not None) == ("confidence" in others)
+    has_confidence = "confidence" in others or "experience_assessment" in others
+    assert (review.confidence is not None) == has_confidence
     assert export.problems == []
     assert count == 1 or str(venue.scale) == scale
 
