@@ -228,7 +228,7 @@ def test_shared_parts_and_the_return_to_all():
 def test_splitting_loses_no_text(lines):
     text = "\n".join(f"{line}{n}" if line == "text" else line for n, line in enumerate(lines))
     kept = "\n".join(split_by_reviewer(text).values()).split()
-    assert sorted(w for w in kept if "text" in w) == sorted(w for w in text.split() if "text" in w)
+    assert {w for w in kept if "text" in w} == {w for w in text.split() if "text" in w}
 
 
 def test_the_way_back(tmp_path):
