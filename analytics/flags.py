@@ -13,7 +13,6 @@ from .wording import counted, listed, number, percent, reviewer_name
 # Distances from the acceptance line, as shares of the scale.
 _WITHIN_REACH = 0.1
 _SETTLED = 0.3
-_CLEAR_OF_THE_LINE = 0.05
 
 _LIKELY_ENOUGH_TO_CROSS = 0.25
 # Shares of the confidence scale: the lowest value, and 2 of 5.
@@ -57,12 +56,9 @@ def _is_borderline(report: Report) -> bool:
 def _decision_at_odds(report: Report, standards: Standards) -> Flag | None:
     dossier, line = report.dossier, standards.decided_line
     mean = dossier.mean_rating
-    if dossier.accepted is None or mean is None or line is None:
+    if mean is None or line is None or not standards.is_at_odds(dossier):
         return None
     gap = abs(mean - line.mean) / dossier.scale.span
-    is_close = line.is_borderline(mean) or gap < _CLEAR_OF_THE_LINE
-    if is_close or line.is_reached_by(mean) == dossier.accepted:
-        return None
     verdict, side = ("accepted", "short of") if dossier.accepted else ("not accepted", "past")
     text = (
         f"It was {verdict} with a mean rating of {number(mean)}, well {side} the "

@@ -13,6 +13,7 @@ _USUAL_REVIEWS = 3
 _SHORT_REVIEW_WORDS = 80
 # Shares of the scale. Far apart is the venue's widest tenth, kept within these bounds.
 _FAR_APART_BOUNDS = (0.4, 0.75)
+_CLEAR_OF_THE_LINE = 0.05
 _DECISIONS_TO_DRAW_A_LINE = 10
 
 
@@ -47,6 +48,14 @@ class Standards:
             confidence_scale=venue.confidence_scale,
             has_discussion=any(thread.follow_ups for thread in venue.threads()),
         )
+
+    def is_at_odds(self, dossier: Dossier) -> bool:
+        """The decision went one way, and the ratings clearly the other."""
+        mean, line = dossier.mean_rating, self.decided_line
+        if dossier.accepted is None or mean is None or line is None or line.is_borderline(mean):
+            return False
+        is_clear = abs(mean - line.mean) >= _CLEAR_OF_THE_LINE * dossier.scale.span
+        return is_clear and line.is_reached_by(mean) != dossier.accepted
 
 
 def spread(dossier: Dossier) -> float:

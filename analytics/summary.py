@@ -112,8 +112,6 @@ def _rebuttal(report: Report) -> str:
 
 
 def _concerns(report: Report) -> str:
-    shared = shared_concerns(report)
-    if not shared:
-        return ""
-    kinds = listed("technical points" if key is Weakness.TECHNICAL else key for key in shared)
-    return f"Several reviewers seem to share concerns about {kinds}."
+    # Most reviews make some technical point, so sharing that is no news.
+    kinds = [kind for kind in shared_concerns(report) if kind is not Weakness.TECHNICAL]
+    return f"Several reviewers seem to share concerns about {listed(kinds)}." if kinds else ""

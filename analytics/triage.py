@@ -8,7 +8,7 @@ from ..core.records import Status
 from ..core.reports import Flag, QueueEntry, Reason
 
 # One strong reason near the line, or several lesser ones, reach this.
-_LOOK_FIRST = 5.0
+_LOOK_FIRST = 4.5
 
 
 class Tier(StrEnum):

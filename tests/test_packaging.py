@@ -21,7 +21,7 @@ def test_setup_lists_every_package():
 
 def test_shipped_weights_are_small_and_hold_no_pickle():
     files = [path for path in (ROOT / "model" / "weights").rglob("*") if path.is_file()]
-    assert {path.suffix for path in files} == {".json", ".safetensors"}
+    assert {path.suffix for path in files} == {".json", ".safetensors", ".txt"}
     assert sum(path.stat().st_size for path in files) < 30_000_000
 
 
