@@ -49,7 +49,7 @@ def explain(
         if abs(push) >= _NOTICEABLE
     ]
     if stage is Stage.UNANSWERED:
-        reasons.insert(0, "The authors did not respond, and then almost nobody moves.")
+        reasons.insert(0, "The authors did not respond, and then few reviewers move.")
     if case.scale.to_unit(case.own.rating) >= 1:
         reasons.insert(0, "The rating is already the best on the scale.")
     return tuple(reasons[:_MOST]) or ("Nothing sets this review apart from most.",)
