@@ -6,6 +6,7 @@ conjugate gradients. The variances are maximum-likelihood estimates, found by Ne
 """
 
 from dataclasses import dataclass
+from math import sqrt
 
 import numpy as np
 from scipy import sparse
@@ -73,7 +74,7 @@ def _probes(size: int) -> Floats:
     if size <= _EXACT_UP_TO:
         return np.eye(size)
     signs: Floats = np.random.default_rng(0).choice([-1.0, 1.0], (size, _PROBES))
-    return signs / _PROBES**0.5
+    return signs / sqrt(_PROBES)
 
 
 class _System:

@@ -154,7 +154,8 @@ def regress(
     variance = _variance(y - value * (x - fitted), fitted, groups) * (len(frame) - 1) / freedom
     if variance < _NOTHING**2:
         return None
-    return Coefficient(value, variance**0.5, _effective_clusters(fitted, groups[0]), support)
+    cluster_freedom = min(_effective_clusters(fitted, group) for group in groups)
+    return Coefficient(value, variance**0.5, cluster_freedom, support)
 
 
 def unusual(values: "pd.Series[float]") -> int:
@@ -189,7 +190,7 @@ def _variance(outcome: Floats, predictor: Floats, groups: Sequence[np.ndarray]) 
     return max(float(np.squeeze(variance)) for variance in (fit.cov_params(), *clustered))
 
 
-def _effective_clusters(predictor: Floats, papers: np.ndarray) -> float:
-    """Satterthwaite's degrees of freedom: few, if a few papers carry most of the comparison."""
-    weights = np.bincount(papers, predictor**2)
+def _effective_clusters(predictor: Floats, clusters: np.ndarray) -> float:
+    """Satterthwaite's degrees of freedom: few, if a few clusters carry most of the comparison."""
+    weights = np.bincount(clusters, predictor**2)
     return max(float(weights.sum() ** 2 / (weights**2).sum()) - 1, 1.0)

@@ -12,6 +12,7 @@ _MOST_DIGITS = 3
 _ENOUGH_TO_DOUBT = 100
 # With fewer headlines than this there is room to open with every finding.
 _ENOUGH_HEADLINES = 5
+_MOST_OPEN_TOPICS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +31,10 @@ class Opening:
 
     @property
     def too_few(self) -> str:
-        return f"Too few to tell {'; '.join(self.open_topics)}." if self.open_topics else ""
+        topics = self.open_topics[:_MOST_OPEN_TOPICS]
+        if len(topics) < len(self.open_topics):
+            topics.append("and more, as each study says")
+        return f"Too few to tell {'; '.join(topics)}." if topics else ""
 
 
 def opening(analysis: Analysis) -> Opening:

@@ -21,7 +21,8 @@ def study(cycle: Cycle) -> Result:
         raise Lacking("It needs decisions on submissions that weren't withdrawn.")
     is_above = papers["rating"].map(line.is_reached_by)
     papers = papers.assign(follows=is_above == (papers["accepted"] == 1))
-    departures = papers[~papers["follows"] & ~papers["rating"].map(line.is_borderline)]
+    dossiers = cycle.venue.dossiers
+    departures = papers[[cycle.standards.is_at_odds(dossiers[paper]) for paper in papers["paper"]]]
     steps, width = _steps(papers, scale)
     groups = {step * width: papers[steps == step] for step in range(steps.min(), steps.max() + 1)}
     rows: list[list[Cell]] = [
@@ -69,8 +70,8 @@ _FINDINGS = [
     Finding("what share was accepted", "Of the reviewed submissions, {accepted} were accepted."),
     Finding(
         "how many decisions departed from the scores",
-        "Outside the borderline band, the chairs accepted {accepted_despite_scores} from below the "
-        "line and turned down {rejected_despite_scores} from above it.",
+        "The chairs accepted {accepted_despite_scores} from well below the line and turned down "
+        "{rejected_despite_scores} from well above it.",
     ),
 ]
 

@@ -18,7 +18,8 @@ from ..analysis.cycle import NO_RESPONSES, Cycle
 from ..analysis.results import Chart, Finding, Lacking, Result, Table, Verdicts
 from ..analysis.values import MIN_SUPPORT, Cell, Estimate, Z
 
-_MIN_SUBMISSIONS = 7
+# In a large venue, phrases that are rarer than this fill the list by chance.
+_MIN_SUBMISSIONS, _MIN_SHARE = 7, 0.01
 _SHOWN = 10
 _WORD_BITS = 21
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
@@ -111,7 +112,8 @@ def _ranked(first: Sequence[str], second: Sequence[str]) -> tuple[list[list[Cell
         np.concatenate([_trigrams(text, numbers) for text in group]) for group in (first, second)
     ]
     codes, totals = np.unique(np.concatenate(uses), return_counts=True)
-    codes, totals = codes[totals >= _MIN_SUBMISSIONS], totals[totals >= _MIN_SUBMISSIONS]
+    is_common = totals >= max(_MIN_SUBMISSIONS, _MIN_SHARE * (len(first) + len(second)))
+    codes, totals = codes[is_common], totals[is_common]
     if not len(codes) or not all(map(len, uses)):
         return [], []
     ordered = np.sort(uses[0])
