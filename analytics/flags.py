@@ -228,7 +228,8 @@ def _thin_review(report: Report, standards: Standards) -> Flag | None:
         if (words := word_count(thread.review.text)) < standards.short_words:
             faults.append(f"wrote only {counted(words, 'word')}" if words else "wrote no text")
         if scale and confidence is not None and scale.to_unit(confidence) <= limit:
-            faults.append(f"has low confidence ({number(confidence)})")
+            value = "" if thread.review.confidence_words else f" ({number(confidence)})"
+            faults.append(f"has low confidence{value}")
         if faults:
             threads.append(thread)
             sentences.append(f"{_names([thread], report)} {listed(faults)}.")

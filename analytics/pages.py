@@ -8,7 +8,7 @@ from ..core.records import Comment
 from ..core.reports import QueueEntry, Report
 from ..core.venue import Thread
 from .highlights import marked_sections, strongest_sentences
-from .summary import describe_line, shared_concerns, summarize
+from .summary import describe_line, describe_scale, shared_concerns, summarize
 from .templating import render
 from .triage import Tier, count_reasons, tier
 
@@ -60,6 +60,7 @@ def render_submission(
         template,
         report=report,
         summary=summarize(report),
+        scale_description=describe_scale(report),
         line_description=describe_line(report),
         shared_concerns=shared_concerns(report),
         marked_sections=marked_sections,

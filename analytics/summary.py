@@ -30,6 +30,20 @@ def describe_line(report: Report) -> str:
     )
 
 
+def describe_scale(report: Report) -> str:
+    scale = report.dossier.scale
+    if report.line is None and not report.dossier.ratings:
+        return f"No review has a rating, so the texts are placed on a scale of {scale}."
+    if scale.worded:
+        pairs = zip(scale.labels, scale.values, strict=False)
+        worths = [f"“{label}” as {number(value)}" for label, value in pairs if label]
+        text = f"The ratings are words, which count here as numbers: {', '.join(worths)}."
+    else:
+        text = f"The scale is {scale}."
+        text += " It is provisional: inferred from the ratings." if scale.provisional else ""
+    return text if scale.higher_is_better else f"{text} A rise is a move towards the best rating."
+
+
 def shared_concerns(report: Report) -> dict[Weakness, list[Thread]]:
     """The kinds of weakness that two or more reviews raise, commonest first."""
     raised: dict[Weakness, list[Thread]] = defaultdict(list)

@@ -63,7 +63,7 @@ def review_rows(report: Report) -> Iterator[Row]:
             "rating_before": thread.rating_before,
             "has_response": int(bool(thread.responses)),
             "flagged": 0,
-            "confidence": thread.review.confidence,
+            "confidence": thread.review.confidence_words or thread.review.confidence,
         }
         if implied := found.text_rating:
             row["text_rating"] = implied.expected

@@ -9,10 +9,10 @@ from ..core.errors import InputError
 from ..core.pseudonyms import Pseudonyms
 from ..core.records import UNDATED
 from ..core.settings import load_settings
-from ..core.store.database import Store
+from ..core.store.opening import open_store
 from ..plugin.importing import import_inputs
 from . import options
-from .console import describe, progress_bars
+from .console import console, describe, progress_bars
 
 
 @click.command("import")
@@ -33,12 +33,12 @@ def command(
     config: Path | None,
 ) -> None:
     """Load INPUT into the lasting store. Repeated exports build up each review's history."""
-    if not venue.strip():
-        raise InputError("--venue", "the name is empty", "Give one such as Conf2030.")
+    if not venue.strip() or not venue.isprintable():
+        raise InputError("--venue", "the name is blank or no text", "Give one such as Conf2030.")
     time = _read_time(as_of) if as_of is not None else None
     choices = load_config(config) if config else None
     settings = load_settings()
-    with Store(settings.store_url()) as store, progress_bars() as progress:
+    with open_store(settings) as store, progress_bars() as progress:
         imported = import_inputs(
             store,
             venue,
@@ -50,6 +50,8 @@ def command(
             progress=progress,
         )
     describe(imported.export)
+    if time and time > datetime.now(UTC):
+        console.print("--as-of lies in the future, so this export outranks any made before then.")
     click.echo(f"{venue}: stored new versions for {counted(len(imported.changed), 'submission')}.")
 
 

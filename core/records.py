@@ -83,6 +83,8 @@ class Review(Reply):
     reviewer_id: str | None = None
     rating: float | None = None
     confidence: float | None = None
+    confidence_words: str = ""
+    """An answer that had no number. Chairs see this, since `confidence` is then only our rank."""
     aspects: dict[str, float] = field(default_factory=dict)
     sections: tuple[Section, ...] = ()
     """Prose that the authors may read. Option labels and confidential answers are never here."""

@@ -1,6 +1,6 @@
 """Rating scales. Models work on the unit interval; chairs only ever see their own values."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -18,13 +18,18 @@ _COMMON = (
     _steps(1, 5, 0.5),
     _steps(1, 10),
     _steps(0, 10),
+    _steps(1, 10, 0.5),
+    _steps(0, 10, 0.5),
 )
 # These have gaps, which a handful of ratings could show by chance.
 _GAPPED = ((1.0, 3.0, 6.0, 8.0), (1.0, 3.0, 5.0, 6.0, 8.0, 10.0), _steps(0, 10, 2))
 _RATINGS_TO_TRUST_GAPS = 12
+_VALUES_TO_TRUST_GAPS = 3
 # These are parts of common scales, and are assumed only when many ratings use every value.
-_RARE = (_steps(1, 3), _steps(1, 4), _steps(1, 7), _steps(1, 8), _steps(0, 4), _steps(0, 5))
+_RARE = (_steps(0, 1), _steps(0, 2), _steps(1, 3), _steps(1, 4), _steps(1, 7), _steps(1, 8))
 _RATINGS_TO_TRUST_ENDS = 50
+# Likewise, but few ratings will do: those from 0 to 10 don't all keep to the worse half.
+_SHORT_FROM_ZERO = (_steps(0, 3), _steps(0, 4), _steps(0, 5))
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +41,8 @@ class Scale:
     higher_is_better: bool = True
     provisional: bool = False
     """Inferred from the ratings given, not read from the form or set by a chair."""
+    worded: bool = False
+    """Reviewers chose among the labels. The values are ours, and mean nothing without them."""
 
     def __post_init__(self) -> None:
         if len(self.values) < 2 or any(a >= b for a, b in pairwise(self.values)):
@@ -44,16 +51,9 @@ class Scale:
             raise ValueError("a scale needs one label for each value")
 
     @classmethod
-    def infer(
-        cls,
-        ratings: Iterable[float],
-        labels: Mapping[float, str] | None = None,
-        higher_is_better: bool = True,
-    ) -> "Scale":
+    def infer(cls, ratings: Iterable[float]) -> "Scale":
         """The likeliest scale behind the ratings given so far."""
-        values = _likeliest_values([float(rating) for rating in ratings])
-        named = tuple(labels.get(value, "") for value in values) if labels else ()
-        return cls(values, named, higher_is_better, provisional=True)
+        return cls(_likeliest_values([float(rating) for rating in ratings]), provisional=True)
 
     @property
     def low(self) -> float:
@@ -80,9 +80,6 @@ class Scale:
     def from_unit(self, unit: float) -> float:
         return self.low + self.span * (unit if self.higher_is_better else 1 - unit)
 
-    def nearest(self, rating: float) -> float:
-        return min(self.values, key=lambda value: abs(value - rating))
-
     def label(self, rating: float) -> str:
         return dict(zip(self.values, self.labels, strict=False)).get(rating, "")
 
@@ -99,8 +96,8 @@ class Scale:
 
 def _likeliest_values(ratings: list[float]) -> tuple[float, ...]:
     used = set(ratings)
-    candidates = list(_COMMON)
-    if len(ratings) >= _RATINGS_TO_TRUST_GAPS:
+    candidates = [*_COMMON, *(values for values in _SHORT_FROM_ZERO if used == set(values))]
+    if len(ratings) >= _RATINGS_TO_TRUST_GAPS and len(used) >= _VALUES_TO_TRUST_GAPS:
         candidates += _GAPPED
     if len(ratings) >= _RATINGS_TO_TRUST_ENDS:
         candidates += [values for values in _RARE if used == set(values)]

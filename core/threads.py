@@ -107,7 +107,10 @@ def _names(text: str, signature: str) -> bool:
 
 def _follows(comment: Comment, review: Review) -> bool:
     """False for answers to questions that were asked before the review existed."""
-    return review.created is None or comment.posted == UNDATED or comment.posted >= review.created
+    # An import's time that precedes the review's own date shows that the two can't be compared.
+    if review.created is None or UNDATED < review.at < review.created:
+        return True
+    return comment.posted == UNDATED or comment.posted >= review.created
 
 
 def _thread(

@@ -20,6 +20,7 @@ from .files.cells import plain_words
 from .files.json_items import json_items
 from .files.sources import EXPORT_AGAIN, Format, Source, counted, find_sources
 from .files.tables import Table, read_tables
+from .files.text import clean
 from .forms.description import describe_decisions, describe_direction
 from .forms.reviews import read_reviews
 from .openreview.notes_dump import Dumps
@@ -57,6 +58,8 @@ def collect(
 ) -> None:
     """The first half of reading, which fills the batch but needs no form to be understood."""
     given = [Path(path) for path in paths]
+    if not given:
+        raise InputError("the input", "none was given", _WHAT_IS_READ)
     reader = _Reader(batch, progress("Reading the input", None))
     with ExitStack() as stack:
         declared = find_sources(Path(before), stack) if before else []
@@ -74,7 +77,7 @@ def collect(
     batch.takes_chair_notes = reader.cmt.is_used
     batch.notices += _describe_skipped(reader.skipped)
     if not batch.names and given[0].is_dir():
-        batch.names[given[0].resolve().name] += 1
+        batch.names[clean(given[0].resolve().name)] += 1
 
 
 def conclude(batch: Batch) -> Export:
@@ -147,7 +150,7 @@ class _Reader:
     def _add_table(self, table: Table, earlier: bool) -> bool:
         if self.cmt.add_table(table, earlier):
             return True
-        if plain.is_earlier_ratings(table):
+        if plain.is_earlier_ratings(table, earlier):
             plain.add_earlier_ratings(self.batch, table)
         elif plain.has_reviews(table):
             plain.add_plain_table(self.batch, table, earlier)

@@ -39,11 +39,14 @@ def addresses(cell: str) -> list[str]:
 
 def without_full_names(text: str, members: list[Member]) -> str:
     """For a review, where a name may be a citation: an alias would tell who a reviewer is."""
+    lowered = text.lower()
     for member in members:
-        if member.address:
-            text = text.replace(member.address, "[address]")
-        if " " in member.name and member.name in text and not _is_placeholder(member.name):
-            text = re.sub(rf"(?<!\w){re.escape(member.name)}(?!\w)", "[name]", text)
+        if member.address and member.address.lower() in lowered:
+            text = re.sub(re.escape(member.address), "[address]", text, flags=re.IGNORECASE)
+        name = member.name
+        if " " in name and name.lower() in lowered and not _is_placeholder(name):
+            # Only with a capital, since a name such as Long Run may be plain words too.
+            text = re.sub(rf"(?<!\w)(?=[^a-z])(?i:{re.escape(name)})(?!\w)", "[name]", text)
     return text
 
 

@@ -19,18 +19,26 @@ _OWN_COLUMNS = frozenset(
 )
 
 
-def is_earlier_ratings(table: Table) -> bool:
-    return table.has("reviewid") and not table.has(*_SUBMISSION)
+def is_earlier_ratings(table: Table, earlier: bool) -> bool:
+    """False for a whole earlier export, whose text and confidence are of use too."""
+    if not table.has(*_SUBMISSION):
+        return table.has("reviewid")
+    is_bare = table.columns.keys() - _OWN_COLUMNS - {""} == {"rating"}
+    return earlier and table.has("reviewid") and (is_bare or table.has("ratingbefore"))
 
 
 def add_earlier_ratings(batch: Batch, table: Table) -> None:
+    """Call it after the current reviews are read, whose ids may start with their submission's."""
     if not table.has("rating", "ratingbefore"):
         cure = "A table of earlier ratings has the columns review_id and rating."
         raise InputError(table.source.name, "it has no rating column", cure, "the header")
     table.refuse_doubles("reviewid", "rating", "ratingbefore")
     column = "ratingbefore" if table.has("ratingbefore") else "rating"
+    known = {draft.review.id for draft in batch.drafts}
     found: dict[str, EarlierRating] = {}
-    for review_id, line in table.lines(("reviewid",), batch.problems):
+    for own_id, line in table.lines(("reviewid",), batch.problems):
+        long_id = f"{read_id(line.get(*_SUBMISSION))}-{own_id}"
+        review_id = long_id if long_id in known and own_id not in known else own_id
         if answer := line.get(column):
             rating = EarlierRating(review_id, answer, table.source.name, line.place)
             first = found.setdefault(review_id, rating)

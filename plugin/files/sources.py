@@ -16,7 +16,7 @@ from typing import IO, Any, TypeVar, cast
 from ...core.errors import InputError
 from ...core.progress import Advance
 from . import limits
-from .text import decode, text_stream
+from .text import clean, decode, text_stream
 
 Item = TypeVar("Item")
 
@@ -164,7 +164,8 @@ def _on_disk(path: Path, was_named: bool) -> Source:
     size = path.stat().st_size
     if size > limits.FILE_BYTES:
         raise limits.too_large(str(path), "its size", f"{limits.FILE_BYTES // limits.MB:,} MB")
-    return Source(str(path), size, lambda: path.open("rb"), was_named)
+    # Bytes in a name that are not UTF-8 could not be written to a page.
+    return Source(clean(str(path)), size, lambda: path.open("rb"), was_named)
 
 
 def _is_clutter(parts: tuple[str, ...]) -> bool:

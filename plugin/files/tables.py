@@ -66,7 +66,7 @@ class Table:
                 continue
             if _TOTAL.fullmatch(identifier or filled[0]):
                 cause = "it holds totals"
-            elif len(filled) == 1 and not _ID.fullmatch(identifier):
+            elif len(filled) == 1 and not _ID.fullmatch(identifier or filled[0]):
                 cause = "it is a remark"
             elif not identifier:
                 name = next(self.header[self.columns[key]] for key in keys if key in self.columns)

@@ -44,9 +44,11 @@ class Form(StrictModel):
         A form that asks for a second rating yields the earlier state as well.
         """
         shown = {key: answer for key, answer in answers.items() if key not in hidden}
+        confidence, confidence_words = _confidence(answers.get(self.confidence or "", ""))
         review = replace(
             blank,
-            confidence=_confidence(answers.get(self.confidence or "", "")),
+            confidence=confidence,
+            confidence_words=confidence_words,
             aspects={
                 sys.intern(self.titles[key].lower()): option.value
                 for key in self.aspects
@@ -136,7 +138,9 @@ def quote(answer: str) -> str:
     return f'"{short_label(answer) if len(answer) > _LONGEST_QUOTE else answer}"'
 
 
-def _confidence(answer: str) -> float | None:
-    if not answer:
-        return None
-    return option.value if (option := numbered(answer)) else grade(answer)
+def _confidence(answer: str) -> tuple[float | None, str]:
+    """Its value, and its words where it has no number of its own."""
+    if option := numbered(answer):
+        return option.value, ""
+    rank = grade(answer) if answer else None
+    return rank, "" if rank is None else sys.intern(short_label(answer))

@@ -3,17 +3,23 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from ...core.config import FormConfig, VenueConfig
 from ...core.errors import InputError, Problem
 from ...core.records import Review, Submission, VenueFacts
+from ...core.scales import Scale
 from ..batch import Batch, Draft, Layout
 from ..files.cells import column_key
 from .description import describe_form, describe_unused_settings
 from .detection import Detection
-from .form import Form, UnreadableRatingError, rating_only
+from .form import Form, UnreadableRatingError, rating_only, worth
 from .questions import Question
 from .scale import are_alike, read_scale
+
+# Chance seldom keeps so many within a range that such a share of all other ratings exceeds.
+_RATINGS_TO_PART, _SUBMISSIONS_TO_PART = 20, 10
+_SHARE_BEYOND_A_TRACK = 0.2
 
 
 @dataclass
@@ -51,10 +57,15 @@ def survey_drafts(drafts: Sequence[Draft]) -> list[Question]:
     return questions
 
 
-def detections(batch: Batch) -> Iterable[tuple[str, list[Draft], Detection]]:
-    """Each form in the batch, largest first: its name, its drafts and a way to understand it."""
-    tracks = {r.id: r.track for r in batch.records if isinstance(r, Submission)}
-    configured = {column_key(name): name for name in batch.config.tracks}
+def detections(
+    batch: Batch, apart: Iterable[str] = ()
+) -> Iterable[tuple[str, list[Draft], Detection]]:
+    """Each form in the batch, largest first: its name, its drafts and a way to understand it.
+
+    The tracks in `apart` get a form of their own, as do those in the config file.
+    """
+    tracks = _tracks(batch)
+    configured = {column_key(name): name for name in (*apart, *batch.config.tracks)}
     keys = {name: column_key(name) for name in {*tracks.values(), ""}}
     earlier = {rating.review_id: rating.answer for rating in batch.earlier_ratings}
     grouped: dict[tuple[Layout, str], list[Draft]] = defaultdict(list)
@@ -80,7 +91,9 @@ def form_config(config: VenueConfig, track: str) -> FormConfig:
 
 
 def understand(batch: Batch) -> list[Group]:
-    groups = [Group(name, drafts, how, how.form()) for name, drafts, how in detections(batch)]
+    groups, tracks = _groups(batch), _tracks(batch)
+    if apart := [name for group in groups for name in _tracks_on_other_scales(group, tracks)]:
+        groups = _groups(batch, apart)
     _share_scales(groups)
     return groups
 
@@ -102,6 +115,41 @@ def read_reviews(batch: Batch) -> VenueFacts:
     batch.notices += _descriptions(groups)
     batch.notices += describe_unused_settings([g.detection for g in groups], batch.config)
     return _facts(batch, groups)
+
+
+def _groups(batch: Batch, apart: Iterable[str] = ()) -> list[Group]:
+    return [Group(name, drafts, how, how.form()) for name, drafts, how in detections(batch, apart)]
+
+
+def _tracks(batch: Batch) -> dict[str, str]:
+    return {r.id: r.track for r in batch.records if isinstance(r, Submission)}
+
+
+def _tracks_on_other_scales(group: Group, tracks: Mapping[str, str]) -> list[str]:
+    """A table may hold a track rated 1 to 5 beside one rated 1 to 10. Only the ratings tell."""
+    form = group.form
+    if not form.rating or not form.scale or not form.scale.provisional or form.scale.worded:
+        return []
+    ratings: dict[str, list[float]] = defaultdict(list)
+    papers: dict[str, set[str]] = defaultdict(set)
+    for draft in group.drafts:
+        track = tracks.get(draft.review.submission_id, "")
+        if (rating := worth(draft.answers.get(form.rating, ""), form.words)) is not None:
+            ratings[track].append(rating)
+            papers[track].add(draft.review.submission_id)
+    counts = Counter(chain.from_iterable(ratings.values()))
+
+    def is_apart(own: list[float]) -> bool:
+        scale = Scale.infer(own)
+        beyond = sum(n for rating, n in counts.items() if not scale.low <= rating <= scale.high)
+        return beyond > _SHARE_BEYOND_A_TRACK * (counts.total() - len(own))
+
+    return [
+        track
+        for track, own in ratings.items()
+        if track and len(own) >= _RATINGS_TO_PART and len(papers[track]) >= _SUBMISSIONS_TO_PART
+        if is_apart(own)
+    ]
 
 
 def _share_scales(groups: Sequence[Group]) -> None:
@@ -195,6 +243,16 @@ def _facts(batch: Batch, groups: Sequence[Group]) -> VenueFacts:
         if group.form.scale and group.form.scale != scale
         for draft in group.drafts
     }
+    if mixed := apart.keys() & {
+        draft.review.submission_id
+        for group in current
+        if group.form.scale and group.form.scale == scale
+        for draft in group.drafts
+    }:
+        batch.notices.append(
+            f"Submissions with ratings on two scales, whose means mislead: {len(mixed):,}, such as "
+            f'{min(mixed)}. Give one form rating = "" or its true scale, under [tracks].'
+        )
     track_scales = {}
     for index, record in enumerate(batch.records):
         if isinstance(record, Submission) and record.id in apart:

@@ -22,6 +22,7 @@ _LOWER_IS_BETTER = re.compile(
 )
 _RATINGS_TO_SPOT_TYPOS = 20
 _TYPO_SHARE = 0.05
+_USUAL_TOP = 10
 
 
 def word_values(question: Question) -> dict[str, float]:
@@ -61,7 +62,12 @@ def read_scale(
     if higher_is_better is None:
         higher_is_better = direction(labels, wording) >= 0
     named = tuple(labels.get(value, "") for value in scale.values)
-    return replace(scale, labels=named if any(named) else (), higher_is_better=higher_is_better)
+    return replace(
+        scale,
+        labels=named if any(named) else (),
+        higher_is_better=higher_is_better,
+        worded=bool(words) and not questions[0].is_numeric,
+    )
 
 
 def direction(labels: Mapping[float, str], wording: str) -> int:
@@ -125,10 +131,12 @@ def _worded_scale(words: Mapping[str, float], is_given: bool) -> Scale:
 def _without_typos(ratings: list[float]) -> list[float]:
     """A stray 66 or 99 among sorted ratings from 1 to 10 must not stretch the scale."""
     if len(ratings) < _RATINGS_TO_SPOT_TYPOS:
-        return ratings
+        # So few show no spread, but those on a scale up to 100 would not nearly all be under 11.
+        is_usual = 3 * sum(abs(rating) <= _USUAL_TOP for rating in ratings) >= 2 * len(ratings)
+        return [rating for rating in ratings if not is_usual or abs(rating) <= 2 * _USUAL_TOP]
     margin = int(_TYPO_SHARE * len(ratings))
     low, high = ratings[margin], ratings[-margin - 1]
-    reach = max(2 * (high - low), 10)
+    reach = max(2 * (high - low), _USUAL_TOP)
     return [rating for rating in ratings if low - reach <= rating <= high + reach]
 
 

@@ -25,9 +25,11 @@ def _any(*patterns: str) -> re.Pattern[str]:
 _SCORE = "rating|score|recommendation|assessment|evaluation|grade|merit|opinion|verdict|decision"
 _STAGE = "final|preliminary|initial|updated|revised|(?:pre|post) ?rebuttal"
 _COMMITTEE = (
-    r"(?:(?:senior|area|program|programme|track|action|associate|handling) )*"
+    r"(?:(?:senior|area|program|programme|technical|general|conference|workshop|track|action"
+    r"|associate|handling|(?:other )?reviewers and(?: the)?) )*"
     r"(?:chairs?|committee|editors?|organi[sz]ers|meta ?reviewers?|s?acs?|[st]?pcs?|aes?)"
 )
+_SHOWN = "visible|available|shown|shared|seen|sent|forwarded|passed on|released|disclosed"
 
 OVERALL = _any(
     rf"overall (?:paper |numerical )?(?:{_SCORE}|judge?ment|impression|quality)",
@@ -46,7 +48,7 @@ AFTER_REBUTTAL = _any(
 )
 BEFORE_REBUTTAL = _any("preliminary|initial|original|pre ?rebuttal|before")
 MAY_CHANGE = _any("(?:can|may|will|able to|chance to) (?:\\w+ ){0,2}(?:chang|updat|revis|edit)\\w*")
-CONFIDENCE = _any("confidence|confident|how (?:sure|certain)")
+CONFIDENCE = _any("confidence|confident|certainty|how (?:sure|certain)")
 EXPERTISE = _any("expertise|experience assessment|familiarity|familiar|knowledgeable")
 ASPECT = _any(
     "soundness|sound|correctness|technical|presentation|clarity|clear|writing|readability",
@@ -56,13 +58,18 @@ ASPECT = _any(
     "datasets?|software|comparison|scholarship|related work|methodology|motivation",
 )
 CONFIDENTIAL = _any(
-    r"confidential(?:ly)?|private|internal (?:comments?|notes?|remarks?)",
+    r"confidential(?:ly)?|(?<!differentially )private(?! data)|off the record",
+    r"(?:internal|hidden|secret) (?:comments?|notes?|remarks?|use)|^(?:internal|hidden|secret)$",
     rf"(?:comments?|notes?|remarks?|messages?|feedback) (?:only )?(?:to|for) (?:the )?{_COMMITTEE}",
     rf"{_COMMITTEE} (?:eyes )?only|only (?:\w+ ){{0,3}}(?:to|for|by) (?:the )?{_COMMITTEE}",
-    rf"^(?:(?:to|for) (?:the )?{_COMMITTEE}|{_COMMITTEE} (?:comments?|notes?|remarks?))",
-    r"(?:not|never|won t) (?:be )?(?:\w+ )?(?:visible|shown|shared|seen|sent|released|disclosed)"
-    r" (?:to|with|by) (?:the )?authors?",
-    r"hidden from (?:the )?authors?|authors? (?:will not|won t|cannot|can t|do not) see",
+    rf"^(?:(?:to|for) (?:the )?{_COMMITTEE}|{_COMMITTEE} (?:comments?|notes?|remarks?|feedback))",
+    rf"only (?:the )?{_COMMITTEE} (?:\w+ ){{0,4}}(?:see|read)",
+    rf"^(?!.*author).*\b(?:{_SHOWN}) (?:to|with|by) (?:the )?{_COMMITTEE}",
+    rf"(?:not|never|won t) (?:be )?(?:\w+ )?(?:{_SHOWN}) (?:to|with|by) (?:the )?authors?",
+    r"(?:(?:hidden|kept|withheld) from|invisible to|not (?:meant |intended )?for)"
+    r" (?:the )?authors?",
+    r"authors? (?:will not|will never|won t|cannot|can t|do not|don t)"
+    r" (?:be able to )?(?:see|have access)",
 )
 NOT_CONFIDENTIAL = _any("(?:non|not) confidential")
 _TO_COMMITTEE = _any(
@@ -89,7 +96,7 @@ HOUSEKEEPING = _any(
 )
 EXPLANATION = _any("justif(?:y|ication)|explain|explanation|reasons?|rationale|why")
 PROSE = _any(
-    "^(?:review )?title$|(?:meta ?)?review$|text|report|summary|summari[sz]e",
+    "^(?:(?:review )?title|body|content)$|(?:meta ?)?review$|text|report|summary|summari[sz]e",
     "strengths?|weakness(?:es)?|pros|cons",
     "detailed|(?:strong|weak) points|comments?|remarks?|feedback|questions?|suggestions?",
     "limitations?",

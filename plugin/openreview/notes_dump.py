@@ -18,19 +18,20 @@ class Dumps:
         self._originals: set[str] = set()
 
     def add(self, items: Iterable[tuple[str, Any]], source: str, earlier: bool) -> bool:
-        """Whether any item, each given with its place, held a note."""
+        """Whether any item, each given with its place, held a note, or there were none at all."""
         batch = self.batch
         own = Batch(config=batch.config, pseudonyms=batch.pseudonyms, as_of=batch.as_of)
-        has_notes = False
+        has_notes, is_empty = False, True
         for place, item in items:
             for raw in flatten(item):
+                is_empty = False
                 if add_note(own, raw, source, place):
                     has_notes = True
                     if isinstance(raw.get("original"), str) and raw["original"] != raw["id"]:
                         self._originals.add(raw["original"])
         if has_notes:
             self._keep(own, earlier)
-        return has_notes
+        return has_notes or is_empty
 
     def _keep(self, own: Batch, earlier: bool) -> None:
         """Of an earlier state, only the reviews count."""

@@ -210,7 +210,7 @@ def _comment(batch: Batch, note: Note, common: _Common) -> Comment:
     text = _message(note)
     if not text and note.kind is Kind.REBUTTAL and note.text("pdf"):
         text = "(The response is a PDF file on OpenReview.)"
-    title = note.text("title")
+    title = "" if "title" in note.hidden else note.text("title")
     return replace(comment, title=title, text=text, deleted=note.deleted or not (title or text))
 
 

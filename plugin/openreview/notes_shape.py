@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from ...core.records import UNDATED, Role
-from ..files.cells import is_blank, plain_words, read_id, read_number
+from ..files.cells import is_blank, plain_words, read_id, read_number, read_time
 from ..files.text import clean
 from ..forms import wording
 
@@ -36,7 +36,7 @@ _KINDS = (
     (r"(?:withdrawal|desk rejection) reversion", Kind.REVERSION),
     (r"withdraw(?:al)?(?: submission)?", Kind.WITHDRAWAL),
     (r"desk reject(?:ion)?(?: submission)?", Kind.DESK_REJECTION),
-    (r"(?:.* )?meta ?review", Kind.META_REVIEW),
+    (r"(?!.*ethic)(?:.* )?meta ?review", Kind.META_REVIEW),
     (
         r"(?:.* )?(?:ethics?|ethical|ai|llm|automated|checklist|author|self) (?:.* )?review",
         Kind.OTHER,
@@ -49,6 +49,7 @@ _KINDS = (
     (r"rebuttal acknowledge?ment", Kind.COMMENT),
 )
 _NO_REVIEW = re.compile(r"recommendation|rating|revision|ethic|\b(?:ai|llm)\b")
+_RATING_FIELD = re.compile(rf"{wording.OVERALL.pattern}|\b(?:rating|score)\b")
 _CHAIRS = re.compile(r"chair|editor|senior|meta.?reviewer|^(?:pcs?|s?acs?|spcs?)(?:$|[_\d])", re.I)
 _PAPER_PREFIX = re.compile(r"^(?:paper|submission)\d+/", re.IGNORECASE)
 _PAPER_PATH = re.compile(r"/(?:paper|submission)\d+(?:/.*)?$", re.IGNORECASE)
@@ -82,7 +83,7 @@ class Note:
     @classmethod
     def parse(cls, raw: Json) -> "Note":
         identifier, content = raw.get("id"), raw.get("content")
-        if not isinstance(identifier, str | int) or identifier == "":
+        if not isinstance(identifier, str | int) or not as_text(identifier):
             raise MalformedNoteError("it has no id")
         if not isinstance(content, Mapping) and not (content is None and raw.get("ddate")):
             raise MalformedNoteError("it has no content")
@@ -128,10 +129,11 @@ class Note:
         return Kind.REVIEW if kind is Kind.OTHER and self._looks_like_review() else kind
 
     def _looks_like_review(self) -> bool:
-        """For a venue whose name for reviews has no "review" in it."""
-        if self.role is not Role.REVIEWER or self.replyto not in (None, self.forum):
+        """For a venue whose name for reviews has no "review" in it, or a dump without names."""
+        is_by_reviewer = self.role is Role.REVIEWER or not self.signature
+        if not is_by_reviewer or self.replyto not in (None, self.forum):
             return False
-        is_rated = any(wording.OVERALL.search(plain_words(key)) for key in self.values)
+        is_rated = any(_RATING_FIELD.search(plain_words(key)) for key in self.values)
         return is_rated and not _NO_REVIEW.search(self.name)
 
     @property
@@ -141,9 +143,8 @@ class Note:
     @property
     def role(self) -> Role:
         group = self.signature.rpartition("/")[2]
-        if group.lower() == "authors" or (
-            self.is_signed_by_name and _kind(self.name) is Kind.REBUTTAL
-        ):
+        has_no_group = self.is_signed_by_name or not group
+        if group.lower() == "authors" or (has_no_group and _kind(self.name) is Kind.REBUTTAL):
             return Role.AUTHOR
         if self.is_signed_by_name or group.lower() in ("", "(anonymous)", "(guest)"):
             is_official = self.is_signed_by_name and not self.name.startswith("public")
@@ -155,7 +156,7 @@ class Note:
         """Nobody may read it but chairs and whoever wrote it."""
         others = [reader for reader in self.readers if reader != self.signature]
         is_private = bool(self.readers) and all(map(self._is_chair, others))
-        return is_private or "confidential" in self.name
+        return is_private or "confidential" in self.name or "ethic" in self.name
 
     def _is_chair(self, group: str) -> bool:
         return group == self.venue or _CHAIRS.search(group.rpartition("/")[2]) is not None
@@ -228,9 +229,12 @@ def _kind(name: str) -> Kind:
 
 
 def _time(value: object) -> datetime | None:
-    """Epoch milliseconds, which a pass through a script may have made seconds or a string."""
+    """Epoch milliseconds, which a pass through a script may have made seconds or a date."""
     if isinstance(value, str):
-        value = read_number(value)
+        try:
+            return read_time(value, day_first=None) if "-" in value else _time(read_number(value))
+        except ValueError:
+            return None
     if not isinstance(value, int | float) or not 0 < value < _LATEST_TIME:
         return None
     return UNDATED + timedelta(milliseconds=value * 1000 if 1e9 <= value < 1e10 else value)

@@ -92,3 +92,15 @@ def test_a_failed_import_stores_nothing():
     assert "cut short" in run("import", "cmt", "--venue", "Conf", status=2)
     assert "not a time" in run("import", "cmt", "--venue", "Conf", "--as-of", "1/2/30", status=2)
     assert versions() == before
+
+
+def test_a_time_before_the_reviews_own_dates_loses_no_rebuttal():
+    write_cmt(export("cmt", 4) / "AuthorFeedback.xls", FEEDBACK)
+    run("import", "cmt", "--venue", "Conf", "--as-of", "2020-01-01")
+    assert threads(stored())["1-1"].responses
+
+
+def test_a_time_in_the_future_gets_a_warning():
+    assert "in the future" in run(
+        "import", export("cmt", 4), "--venue", "C", "--as-of", "2999-01-01"
+    )

@@ -241,3 +241,9 @@ def test_the_way_back(tmp_path):
     sheet = openpyxl.load_workbook(tmp_path / results.QUEUE)["Queue"]
     assert (sheet["C2"].value, sheet["C2"].data_type) == (title[:-1], "s")
     assert sheet["H2"].value == "1, 6, 10"
+
+
+def test_a_signed_review_loses_its_signature_in_any_letter_case(tmp_path):
+    rows = cmt_reviews(QUESTIONS, ["Fine. ANN LEE, Person1@Example.org", "Accept", 5, ""])
+    venue, _ = read(write_cmt(tmp_path / "Reviews.xls", rows))
+    assert threads(venue)["1-1"].review.text == "Fine. [name], [address]"

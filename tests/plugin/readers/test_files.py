@@ -236,3 +236,49 @@ def test_limits(tmp_path, monkeypatch, limit, content, message):
     (tmp_path / "input").write_bytes(content)
     with pytest.raises(InputError, match=message):
         read(tmp_path / "input")
+
+
+@pytest.mark.parametrize(
+    ("values", "papers", "scale"),
+    [
+        (range(1, 6), 10, "1 to 5"),
+        (range(-3, 4), 10, "-3 to 3"),
+        (range(2, 9), 10, "1 to 10"),
+        (range(1, 6), 3, "1 to 10"),
+    ],
+)
+def test_a_track_on_another_scale_is_told_by_its_ratings(tmp_path, values, papers, scale):
+    rows = [["submission_id", "track", "rating"]]
+    rows += [[f"m{n // 3}", "Main", n % 10 + 1] for n in range(90)]
+    rows += [[f"s{n // 3}", "Short", values[n % len(values)]] for n in range(3 * papers)]
+    venue, _ = read(write_table(tmp_path / "reviews.csv", rows))
+    scales = {(dossier.submission.track, str(dossier.scale)) for dossier in venue.dossiers}
+    assert scales == {("Main", "1 to 10"), ("Short", scale)}
+
+
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        [["submission_id", "review_id", "rating"], [7, 1, 2]],
+        [["submission_id", "review_id", "rating_before"], [7, 1, 2]],
+        [["submission_id", "review_id", "rating", "rating_before"], [7, "7-1", 5, 2]],
+    ],
+)
+def test_earlier_ratings_beside_their_submission_ids(tmp_path, earlier):
+    rows = [["submission_id", "review_id", "rating"], [7, 1, 5], [8, 1, 4]]
+    before = write_table(tmp_path / "first.csv", earlier)
+    venue, _ = read(write_table(tmp_path / "reviews.csv", rows), before=before)
+    assert [thread.rating_before for thread in venue.threads()] == [2, None]
+
+
+def test_a_row_under_a_merged_id_is_reported_as_lacking_one(tmp_path):
+    rows = [["submission_id", "rating"], [1, 3], ["", 4]]
+    _, export = read(write_table(tmp_path / "reviews.csv", rows))
+    assert [problem.cause for problem in export.problems] == [
+        "skipped because it has no submission_id"
+    ]
+
+
+def test_a_file_name_that_is_not_utf8_can_be_shown(tmp_path):
+    path = write_table(tmp_path / "gr\udcfcn.csv", [["submission_id", "rating"], [1, ""]])
+    assert b"grn.csv" in str(read(path)[1].problems[0]).encode()

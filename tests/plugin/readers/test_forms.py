@@ -307,6 +307,20 @@ def test_numbers_in_options(answer, value):
         ("Name of the sub-reviewer", True),
         ("Is there anything that the chairs should know?", True),
         ("Optional: confidential remarks", True),
+        ("Comments to the Technical Program Committee", True),
+        ("Comments to the General Chairs", True),
+        ("Comments to other reviewers and ACs", True),
+        ("Anything else? Only chairs will see this.", True),
+        ("Comments. Visible to: Chairs, Meta-Reviewers", True),
+        ("Comments (not for authors)", True),
+        ("Your comments will not be forwarded to the authors.", True),
+        ("Further remarks (authors will NOT be able to see these)", True),
+        ("Comments (withheld from authors)", True),
+        ("hidden_comments", True),
+        ("Comments (visible to meta-reviewers and authors)", False),
+        ("Limitations that are not discussed by the authors", False),
+        ("Comments on hidden assumptions", False),
+        ("Does the method protect private data? Please explain.", False),
         ("Comments to the authors", False),
         ("[Weaknesses] Consider soundness, clarity and ethical aspects.", False),
         ("Detailed comments (visible to authors). Do not put confidential remarks here.", False),
@@ -333,7 +347,34 @@ def test_confidential_wording(question, is_confidential):
         ("Revision", Outcome.UNDECIDED),
         ("Reject as long, accept as short", Outcome.UNKNOWN),
         ("Shepherd", Outcome.UNKNOWN),
+        ("Do not accept", Outcome.REJECT),
+        ("Non-accepted", Outcome.REJECT),
+        ("Not rejected", Outcome.UNKNOWN),
+        ("Pending acceptance", Outcome.UNKNOWN),
     ],
 )
 def test_decisions(label, outcome):
     assert outcome_of(label, {}) is outcome
+
+
+def test_a_stray_rating_among_few_is_reported_too(tmp_path):
+    venue, export = openreview(tmp_path, {"rating": [3, 5, 8, 66]}, count=4)
+    assert (ratings(venue), str(venue.scale)) == ([3, 5, 8, None], "1 to 10")
+    assert "66 is off the scale" in export.problems[0].cause
+
+
+def test_a_confidence_keeps_its_words_only_where_it_has_no_number(tmp_path):
+    for answer, words in (("High", "High"), ("4: High", "")):
+        venue, _ = openreview(tmp_path, {"rating": TEN, "confidence": [answer]}, count=1)
+        review = next(venue.threads()).review
+        assert (review.confidence, review.confidence_words) == (4, words)
+
+
+def test_ratings_on_two_scales_for_one_submission_are_named(tmp_path):
+    notes = [
+        note(f"{kind}{n}", kind, {field: values[n % len(values)]}, paper=n + 1)
+        for kind, field, values in (("Review", "rating", TEN), ("Second_Review", "score", FIVE))
+        for n in range(10)
+    ]
+    _, export = read(write_notes(tmp_path / "notes.jsonl", notes))
+    assert any("on two scales, whose means mislead: 10" in notice for notice in export.notices)

@@ -273,3 +273,44 @@ def test_no_value_in_any_field_stops_the_reading(original, value):
     ]
     for each in damaged:
         assert "r9" in {record.id for record in live([each, review_note("r9")]).records}
+
+
+@pytest.mark.parametrize("invitation", [None, "Conf/Paper1/-/Referee_Report"])
+def test_notes_written_by_hand_need_no_signatures(tmp_path, invitation):
+    review = {"id": "r", "invitation": invitation, "content": {"paper_score": 6, "body": "Fine."}}
+    rebuttal = {"id": "c", "invitation": "Conf/-/Rebuttal", "content": {"rebuttal": "Fixed."}}
+    notes = [review | {"forum": "p"}, rebuttal | {"forum": "p", "replyto": "r"}]
+    thread = threads(read(write_notes(tmp_path / "notes.jsonl", notes))[0])["r"]
+    assert (thread.review.rating, thread.review.text, thread.response_text) == (
+        6,
+        "Fine.",
+        "Fixed.",
+    )
+
+
+def test_a_hidden_title_and_the_ethics_committee_reach_no_record(tmp_path):
+    title = {"value": "Secret", "readers": CHAIRS}
+    notes = [
+        review_note(),
+        note("c", "Official_Comment", {"title": title, "comment": "Thanks."}),
+        note("e", "Ethics_Meta_Review", {"metareview": "Secret"}, by="Ethics_Chairs"),
+        note("f", "Ethics_Comment", {"comment": "Secret"}),
+    ]
+    records = repr(read(write_notes(tmp_path / "notes.jsonl", notes))[1].records)
+    assert "Thanks." in records
+    assert "Secret" not in records
+
+
+def test_dates_in_place_of_milliseconds_still_show_a_later_edit(tmp_path):
+    notes = [
+        review_note(tcdate="2030-01-02T10:00:00Z", tmdate="2030-01-20 10:00:00"),
+        note("c", "Rebuttal", {"rebuttal": "Fixed."}, by="Authors", replyto="r1", on=5),
+    ]
+    assert (
+        threads(read(write_notes(tmp_path / "notes.jsonl", notes))[0])["r1"].forecast_basis is None
+    )
+
+
+def test_an_empty_answer_of_the_api_is_named_as_such(tmp_path):
+    with pytest.raises(InputError, match="no submissions or reviews were found"):
+        read(write_notes(tmp_path / "notes.json", [{"notes": []}]))
