@@ -6,6 +6,7 @@ data, results are not kept, and losing one or getting one twice does no harm.
 
 DEFAULT_QUEUE = "default"
 GPU_QUEUE = "gpu"
+SWEEP_TASK = "chairside.sweep"
 
 task_default_queue = DEFAULT_QUEUE
 task_routes = {
@@ -17,8 +18,9 @@ accept_content = ["json"]
 task_ignore_result = True
 task_acks_late = True
 task_reject_on_worker_lost = True
-# The next sweep sends the message again, so the sender has no reason to wait for a dead broker.
-task_publish_retry = False
+# One retry replaces a connection that died with its broker. More would only hold up the sender,
+# since the next sweep sends the message again.
+task_publish_retry_policy = {"max_retries": 1, "interval_start": 0}
 
 broker_connection_retry_on_startup = True
 broker_connection_max_retries = None
@@ -30,4 +32,4 @@ worker_cancel_long_running_tasks_on_connection_loss = False
 worker_enable_remote_control = False
 
 beat_scheduler = "celery.beat:Scheduler"
-beat_schedule = {"sweep": {"task": "chairside.sweep", "schedule": 2.0, "options": {"expires": 30}}}
+beat_schedule = {"sweep": {"task": SWEEP_TASK, "schedule": 2.0, "options": {"expires": 30}}}

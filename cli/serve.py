@@ -2,7 +2,7 @@ import click
 
 from ..core.logs import start_logging
 from ..core.settings import load_settings
-from ..core.store.database import Store
+from ..core.store.opening import open_store
 from ..plugin.signatures import Verifier
 from ..plugin.web.listening import listen
 from ..workers.service.supervisor import supervise
@@ -16,7 +16,7 @@ def command(host: str, port: int) -> None:
     """Run the web process, a worker for each queue and the scheduler, until stopped."""
     settings = load_settings()
     # A bad setting should end the command here, and not have its children fail over and over.
-    with Store(settings.store_url()) as store:
+    with open_store(settings) as store:
         Verifier(settings, store)
     has_address = "public_url" in settings.model_fields_set
     address = settings.public_url if has_address else f"http://127.0.0.1:{port}"

@@ -2,26 +2,38 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self, TypeVar, cast
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import Connection, Engine, Table, create_engine, event, func, make_url, select
+from sqlalchemy import (
+    Connection,
+    Engine,
+    Executable,
+    Table,
+    create_engine,
+    event,
+    func,
+    make_url,
+    select,
+)
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, DatabaseError
+from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
 
 from ..errors import InputError
 
 _SECONDS_TO_WAIT_FOR_WRITER = 60
+_SECONDS_BETWEEN_TRIES = 0.001
 _MIGRATION_LOCK = 0x43485253
 # Both databases cap the number of values in one statement.
 _BATCH_SIZE = 500
 
 Item = TypeVar("Item")
+Upsert = postgresql.Insert | sqlite.Insert
 
 
 class Store:
@@ -76,10 +88,21 @@ class Store:
             command.upgrade(config, "head")
 
 
-def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
+def upsert(connection: Connection, table: Table) -> Upsert:
     """An INSERT that offers `on_conflict_do_nothing` and `on_conflict_do_update`."""
     is_postgresql = connection.dialect.name == "postgresql"
     return postgresql.insert(table) if is_postgresql else sqlite.insert(table)
+
+
+def reusable_upsert(
+    table: Table, complete: Callable[[Upsert], Executable]
+) -> Callable[[Connection], Executable]:
+    """For a hot path, where building a statement takes longer than running it."""
+    built = {
+        "postgresql": complete(postgresql.insert(table)),
+        "sqlite": complete(sqlite.insert(table)),
+    }
+    return lambda connection: built[connection.dialect.name]
 
 
 def batches(items: Sequence[Item], size: int = _BATCH_SIZE) -> Iterator[Sequence[Item]]:
@@ -106,20 +129,33 @@ def _engine(address: str) -> Engine:
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    # Changing the journal mode ignores the busy timeout, so a race on a new file is retried here.
-    deadline = time.monotonic() + _SECONDS_TO_WAIT_FOR_WRITER
-    while True:
-        try:
-            connection.execute("PRAGMA journal_mode = WAL")
-            return
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            time.sleep(0.05)
+    # Changing the journal mode ignores the busy timeout, so a race on a new file needs retries.
+    _run_when_free(connection, "PRAGMA journal_mode = WAL")
 
 
 def _begin_sqlite(connection: Connection) -> None:
+    raw = cast(sqlite3.Connection, connection.connection.driver_connection)
+    if not connection.get_execution_options().get("writing"):
+        raw.execute("BEGIN")
+        return
     # A transaction that reads and then writes fails at once if another wrote in between.
     # Taking the lock up front makes it wait instead.
-    is_writing = connection.get_execution_options().get("writing")
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if is_writing else "BEGIN")
+    _run_when_free(raw, "BEGIN IMMEDIATE")
+
+
+def _run_when_free(connection: sqlite3.Connection, statement: str) -> None:
+    """SQLite's own waiting backs off to a tenth of a second, and so misses a busy writer's gaps."""
+    deadline = time.monotonic() + _SECONDS_TO_WAIT_FOR_WRITER
+    connection.execute("PRAGMA busy_timeout = 0")
+    try:
+        while True:
+            try:
+                connection.execute(statement)
+                return
+            except sqlite3.OperationalError as error:
+                is_busy = error.sqlite_errorname.startswith("SQLITE_BUSY")
+                if not is_busy or time.monotonic() > deadline:
+                    raise OperationalError(statement, None, error) from error
+                time.sleep(_SECONDS_BETWEEN_TRIES)
+    finally:
+        connection.execute(f"PRAGMA busy_timeout = {1000 * _SECONDS_TO_WAIT_FOR_WRITER}")

@@ -16,6 +16,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Delete,
+    Executable,
     Update,
     bindparam,
     case,
@@ -26,7 +27,7 @@ from sqlalchemy import (
     update,
 )
 
-from .database import upsert
+from .database import Upsert, reusable_upsert
 from .tables import jobs
 
 _RETRY_SECONDS = (1, 5, 30, 300)
@@ -84,6 +85,18 @@ class Failure:
     reason: str
 
 
+def _mark_again(insert: Upsert) -> Executable:
+    again = {
+        "revision": jobs.c.revision + 1,
+        "due_at": func.coalesce(jobs.c.due_at, insert.excluded.due_at),
+        "in_background": jobs.c.in_background & insert.excluded.in_background,
+    }
+    return insert.on_conflict_do_update(index_elements=list(jobs.primary_key), set_=again)
+
+
+_MARK = reusable_upsert(jobs, _mark_again)
+
+
 def mark(
     connection: Connection,
     venue: str,
@@ -97,14 +110,7 @@ def mark(
     common |= {"due_at": datetime.now(UTC), "in_background": in_background}
     # Rows go in key order, so that two writers can't each hold a row that the other needs.
     if rows := [common | {"subject": subject} for subject in sorted(set(subjects))]:
-        insert = upsert(connection, jobs)
-        again = {
-            "revision": jobs.c.revision + 1,
-            "due_at": func.coalesce(jobs.c.due_at, insert.excluded.due_at),
-            "in_background": jobs.c.in_background & insert.excluded.in_background,
-        }
-        statement = insert.on_conflict_do_update(index_elements=list(jobs.primary_key), set_=again)
-        connection.execute(statement, rows)
+        connection.execute(_MARK(connection), rows)
 
 
 def is_due(connection: Connection, kind: JobKind, venue: str | None = None) -> bool:

@@ -7,13 +7,20 @@ from typing import Generic, TypeVar
 from sqlalchemy import ColumnElement, Connection, delete, func, select
 
 from ..codec import decode, encode
-from .database import batches, upsert
+from .database import batches, reusable_upsert
 from .tables import shelves
 
 Value = TypeVar("Value")
 
 INSTALLATION = ""
 """Stands for the venue where a value belongs to none."""
+
+_PUT = reusable_upsert(
+    shelves,
+    lambda insert: insert.on_conflict_do_update(
+        index_elements=list(shelves.primary_key), set_={"payload": insert.excluded.payload}
+    ),
+)
 
 
 @dataclass(frozen=True)
@@ -51,16 +58,15 @@ class Shelf(Generic[Value]):
         self.put_many(connection, venue, {key: value})
 
     def put_many(self, connection: Connection, venue: str, values: Mapping[str, Value]) -> None:
-        rows = [
-            {"venue": venue, "shelf": self.name, "key": key, "payload": encode(values[key])}
-            for key in sorted(values)
-        ]
-        if rows:
-            insert = upsert(connection, shelves)
-            statement = insert.on_conflict_do_update(
-                index_elements=list(shelves.primary_key), set_={"payload": insert.excluded.payload}
-            )
-            connection.execute(statement, rows)
+        self.put_encoded(connection, venue, {key: encode(value) for key, value in values.items()})
+
+    def put_encoded(
+        self, connection: Connection, venue: str, payloads: Mapping[str, bytes]
+    ) -> None:
+        """For large values, which are better encoded before the transaction begins."""
+        common = {"venue": venue, "shelf": self.name}
+        if rows := [common | {"key": key, "payload": payloads[key]} for key in sorted(payloads)]:
+            connection.execute(_PUT(connection), rows)
 
     def remove(self, connection: Connection, venue: str, keys: Iterable[str] = ("",)) -> None:
         for batch in batches(sorted(keys)):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, bindparam, delete, select
 
 from ..assembly import assemble
 from ..codec import decode, encode
@@ -13,6 +13,8 @@ from ..venue import Venue
 from .database import upsert
 from .records import load_records
 from .tables import metadata, venues
+
+_CONFIG = select(venues.c.config).filter_by(venue=bindparam("venue"))
 
 
 def save_venue(
@@ -47,9 +49,13 @@ def load_setup(connection: Connection, venue: str) -> tuple[VenueFacts, VenueCon
     return decode(VenueFacts, row.facts), decode(VenueConfig, row.config)
 
 
+def is_stored(connection: Connection, venue: str) -> bool:
+    return connection.scalar(_CONFIG, {"venue": venue}) is not None
+
+
 def stored_config(connection: Connection, venue: str) -> VenueConfig:
     """The defaults, for a venue that is not stored yet."""
-    payload = connection.scalar(select(venues.c.config).filter_by(venue=venue))
+    payload = connection.scalar(_CONFIG, {"venue": venue})
     return decode(VenueConfig, payload) if payload else VenueConfig()
 
 

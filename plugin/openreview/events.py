@@ -13,12 +13,13 @@ from .scrubbing import DELETE, Scrubber
 _CONTAINERS = ("notes", "edits", "edit", "data")
 _ID_KEYS = ("id", "ids", "note_id", "note_ids", "forum", "forums", "edit_id")
 _LONGEST_ID = 200
+_DEEPEST = 10
 _REVISING = re.compile(r"revision|edit|release|update|final")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Event:
-    """A whole note, or an edit, which holds only what it changes."""
+    """A whole note, or an edit, which holds only what it changes. It is stored as it is here."""
 
     note: dict[str, Any]
     at: int | None
@@ -74,17 +75,19 @@ def to_event(item: Json, scrubber: Scrubber) -> Event | None:
     return _from_edit(item, scrubber) if _is_edit(item) else _from_note(item, scrubber)
 
 
-def _unpacked(body: object, venue: str | None) -> Iterator[tuple[Json, str | None]]:
+def _unpacked(body: object, venue: str | None, depth: int = 0) -> Iterator[tuple[Json, str | None]]:
+    if depth > _DEEPEST:
+        raise MalformedNoteError("it is nested too deeply")
     if isinstance(body, list):
         for item in body:
-            yield from _unpacked({"id": item} if isinstance(item, str) else item, venue)
+            yield from _unpacked({"id": item} if isinstance(item, str) else item, venue, depth + 1)
         return
     if not isinstance(body, dict):
         raise MalformedNoteError("it is not a JSON object")
     venue = _venue_of(body) or venue
     inner = [body[key] for key in (*_CONTAINERS, "note") if key in body]
     if inner and not _is_edit(body) and "content" not in body:
-        yield from _unpacked(inner, venue)
+        yield from _unpacked(inner, venue, depth + 1)
     else:
         yield from ((note, venue) for note in with_replies(body))
 

@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -11,18 +11,23 @@ from sqlalchemy import Connection, select
 
 from ...core.codec import digest
 from ...core.config import VenueConfig
-from ...core.pseudonyms import Pseudonyms
 from ...core.records import UNDATED, AnyRecord, Export, Review, Submission
-from ...core.store.database import batches, upsert
+from ...core.store.database import batches, reusable_upsert
 from ...core.store.jobs import JobKind, mark
 from ...core.store.tables import note_events
-from ...core.store.venues import stored_config
 from ..forms.form import Form
 from .events import Event
 from .history import Sighting, State, states_of
 from .notes import read_notes
 from .people import CONFLICTS, PANELS, Conflicts, Panel
-from .scrubbing import Scrubber, Unmasking
+from .scrubbing import Unmasking
+
+_SAVE = reusable_upsert(
+    note_events,
+    lambda insert: insert.on_conflict_do_nothing().returning(
+        note_events.c.forum, note_events.c.note_id
+    ),
+)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -54,16 +59,12 @@ class Forum:
         return [State(state.note | known, state.seen) for state in states]
 
 
-def scrubber_for(connection: Connection, venue: str, pseudonyms: Pseudonyms) -> Scrubber:
-    return Scrubber.of(pseudonyms, stored_config(connection, venue))
-
-
 def save_events(connection: Connection, venue: str, events: Iterable[Event]) -> None:
     """Stores those that are new, and marks their threads to be read again."""
     now = datetime.now(UTC)
     rows = {}
     for event in events:
-        payload = json.dumps(asdict(event), separators=(",", ":")).encode()
+        payload = json.dumps(vars(event), separators=(",", ":")).encode()
         rows[event.note_id, digest(payload)] = {
             "venue": venue,
             "note_id": event.note_id,
@@ -74,9 +75,7 @@ def save_events(connection: Connection, venue: str, events: Iterable[Event]) -> 
             "payload": payload,
         }
     if rows:
-        insert = upsert(connection, note_events).on_conflict_do_nothing()
-        statement = insert.returning(note_events.c.forum, note_events.c.note_id)
-        new = connection.execute(statement, [rows[key] for key in sorted(rows)])
+        new = connection.execute(_SAVE(connection), [rows[key] for key in sorted(rows)])
         # A partial edit doesn't name its forum. The worker looks it up with `forums_of`.
         mark(connection, venue, JobKind.READ, [forum or note_id for forum, note_id in new])
 

@@ -17,6 +17,7 @@ from ...core.pseudonyms import Pseudonyms
 from ...core.store.database import Store, batches
 from ...core.store.jobs import JobKind, mark
 from ...core.store.shelves import Shelf
+from ...core.store.venues import stored_config
 from ..forms.form import Form
 from . import ledger
 from .client import PAGE_SIZE, Client
@@ -166,7 +167,7 @@ class Poller:
 
     def _save(self, items: list[Json], **progress: Any) -> None:
         with self._store.reading() as connection:
-            scrubber = ledger.scrubber_for(connection, self._venue, self._pseudonyms)
+            scrubber = Scrubber.of(self._pseudonyms, stored_config(connection, self._venue))
         for batch in batches(list(usable_events(items, scrubber)), _EVENTS_A_TRANSACTION):
             with self._store.writing() as connection:
                 self._check_connected(connection)

@@ -18,6 +18,7 @@ from ...core.store.jobs import JobKind
 from ..links import Addresses
 from ..signatures import Verifier
 from . import accounts, analysis, monitoring, pages, receivers
+from .inbox import Inbox
 from .site import ASSETS_PATH, Site, plain_page
 
 _HEADERS = {
@@ -46,13 +47,15 @@ def create_app(settings: Settings, store: Store, wake: Callable[[JobKind], None]
         MAX_CONTENT_LENGTH=_LARGEST_FORM,
         WTF_CSRF_TIME_LIMIT=None,
     )
+    pseudonyms = Pseudonyms(settings.key())
     app.extensions["chairside"] = Site(
         settings=settings,
         store=store,
         wake=wake,
-        pseudonyms=Pseudonyms(settings.key()),
+        pseudonyms=pseudonyms,
         addresses=Addresses(settings),
         verifier=Verifier(settings, store),
+        inbox=Inbox(store, pseudonyms),
     )
     app.before_request(_start_clock)
     csrf = CSRFProtect(app)

@@ -12,12 +12,9 @@ from werkzeug.datastructures import FileStorage
 from werkzeug.utils import secure_filename
 
 from ...core.errors import ChairsideError
-from ...core.store.jobs import JobKind, mark
-from ...core.store.venues import save_venue, venue_names
+from ...core.store.jobs import JobKind
 from ..importing import import_inputs
-from ..openreview import ledger
-from ..openreview.events import Delivery, sort_delivery, to_event
-from ..openreview.names import CONNECTED
+from ..openreview.events import sort_delivery
 from ..openreview.notes_shape import MalformedNoteError
 from ..signatures import Sender
 from .site import site
@@ -31,15 +28,22 @@ MEGABYTE = 2**20
 def openreview() -> ResponseReturnValue:
     body, sender = _signed_body(site().settings.max_event_mb)
     try:
-        delivery = sort_delivery(json.loads(body))
-        for venue in filter(None, (*delivery.items, *delivery.hinted)):
-            _check_venue(sender, venue)
-        stored = _store(delivery, sender)
-    except MalformedNoteError as error:
-        abort(400, f"Nothing was stored. One item is malformed: {error}.")
+        payload = json.loads(body)
     except (ValueError, RecursionError):
         abort(400, "The body is not valid JSON.")
-    return jsonify(stored=stored), 202
+    try:
+        delivery = sort_delivery(payload)
+        for venue in filter(None, (*delivery.items, *delivery.hinted)):
+            _check_venue(sender, venue)
+        parcel = site().inbox.prepare(delivery, sender.venue)
+    except MalformedNoteError as error:
+        abort(400, f"Nothing was stored. One item is malformed: {error}.")
+    site().inbox.save(parcel)
+    if parcel.events:
+        site().wake(JobKind.READ)
+    if parcel.to_poll:
+        site().wake(JobKind.POLL)
+    return jsonify(stored=sum(map(len, parcel.events.values()))), 202
 
 
 @routes.post("/cmt")
@@ -54,9 +58,8 @@ def cmt() -> ResponseReturnValue:
     # The files hold names and confidential answers, so they last only while they are being read.
     with tempfile.TemporaryDirectory(dir=site().settings.path("")) as folder:
         paths = [_unpack(file, Path(folder)) for file in request.files.getlist("file")]
-        before = (
-            _unpack(request.files["before"], Path(folder)) if "before" in request.files else None
-        )
+        earlier = request.files.get("before")
+        before = None if earlier is None else _unpack(earlier, Path(folder))
         try:
             imported = import_inputs(
                 site().store, venue, paths, pseudonyms=site().pseudonyms, before=before, as_of=as_of
@@ -72,7 +75,7 @@ def cmt() -> ResponseReturnValue:
 def _signed_body(megabytes: float) -> tuple[bytes, Sender]:
     request.max_content_length = int(megabytes * MEGABYTE)
     body = request.get_data()
-    if (sender := site().verifier.sender(body, dict(request.headers))) is None:
+    if (sender := site().verifier.sender(body, dict(request.headers.items()))) is None:
         abort(401, "The signature is missing, wrong, or more than five minutes old.")
     return body, sender
 
@@ -80,35 +83,6 @@ def _signed_body(megabytes: float) -> tuple[bytes, Sender]:
 def _check_venue(sender: Sender, venue: str) -> None:
     if not sender.may_write(venue):
         abort(401, "The signature is not good for that venue.")
-
-
-def _store(delivery: Delivery, sender: Sender) -> int:
-    """All of the delivery or none of it. Returns how many notes and edits were of use."""
-    events = []
-    with site().store.reading() as connection:
-        for named, items in delivery.items.items():
-            if (venue := named or sender.venue) is None:
-                raise MalformedNoteError(
-                    "it has neither a domain nor an invitation to tell its venue"
-                )
-            scrubber = ledger.scrubber_for(connection, venue, site().pseudonyms)
-            events.append((venue, [event for i in items if (event := to_event(i, scrubber))]))
-        # One poll answers any number of hints. A venue that is not connected has nowhere to fetch.
-        hinted = {named or sender.venue for named in delivery.hinted}
-        if None in hinted:
-            hinted = set(venue_names(connection))
-        polled = CONNECTED.by_venue(connection, filter(None, hinted)) if hinted else {}
-    with site().store.writing() as connection:
-        for venue, useful in events:
-            save_venue(connection, venue)
-            ledger.save_events(connection, venue, useful)
-        for venue in polled:
-            mark(connection, venue, JobKind.POLL)
-    if events:
-        site().wake(JobKind.READ)
-    if polled:
-        site().wake(JobKind.POLL)
-    return sum(len(useful) for _, useful in events)
 
 
 def _as_of() -> datetime | None:

@@ -1,5 +1,6 @@
 """Serves the application with Waitress."""
 
+import gc
 import logging
 import signal
 import socket
@@ -9,7 +10,7 @@ import structlog
 import waitress
 
 from ...core.settings import Settings
-from ...core.store.database import Store
+from ...core.store.opening import open_store
 from ..broker import Waker
 from .app import create_app
 from .receivers import MEGABYTE
@@ -25,8 +26,10 @@ def run_web(settings: Settings, listener: socket.socket) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     # Waitress warns whenever a request waits for a thread, which is normal in a burst.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    with Store(settings.store_url()) as store:
+    with open_store(settings) as store:
         app = create_app(settings, store, Waker(settings))
+        # What exists now lives for good, and walking it would stall requests at each collection.
+        gc.freeze()
         log.info("listening", port=listener.getsockname()[1])
         waitress.serve(
             app,

@@ -19,6 +19,7 @@ from ...core.store.database import Store
 from ...core.store.jobs import JobKind
 from ..links import Addresses, venue_slug
 from ..signatures import Verifier
+from .inbox import Inbox
 
 ASSETS_PATH = "/assets"
 
@@ -31,6 +32,7 @@ class Site:
     pseudonyms: Pseudonyms
     addresses: Addresses
     verifier: Verifier
+    inbox: Inbox
 
 
 def site() -> Site:

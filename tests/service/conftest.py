@@ -1,10 +1,13 @@
+import threading
 from datetime import timedelta
 
 import pytest
+import structlog
 from support.conference import ROSTER, Conference
 from support.mailbox import Mailbox
 from support.openreview import VENUE, StandIn
 from support.service import OPERATOR_SECRET, Service, cli
+from werkzeug.serving import make_server
 
 from chairside.workers.service import reading
 
@@ -36,10 +39,25 @@ def _operator(home, monkeypatch):
     monkeypatch.setattr(reading, "_BETWEEN_POLLS", timedelta(0))
 
 
+@pytest.fixture(autouse=True)
+def _plain_logs():
+    structlog.reset_defaults()
+    structlog.configure([structlog.processors.format_exc_info, structlog.processors.JSONRenderer()])
+
+
 @pytest.fixture
 def service(openreview, mailbox):
     with Service() as opened:
         yield opened
+
+
+@pytest.fixture
+def url(service):
+    server = make_server("127.0.0.1", 0, service.app, threaded=True)
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    yield f"http://127.0.0.1:{server.port}"
+    server.shutdown()
+    server.server_close()
 
 
 @pytest.fixture

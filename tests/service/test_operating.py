@@ -1,13 +1,10 @@
 import io
 import json
-import threading
 import zipfile
 
-import pytest
 import structlog
 from support.openreview import ACCOUNT, CHAIRS, VENUE
 from support.service import cli
-from werkzeug.serving import make_server
 
 from chairside.core.logs import start_logging
 from chairside.plugin.links import venue_slug
@@ -16,15 +13,6 @@ from chairside.workers.service import reporting
 HEADER = (
     "Paper ID\tPaper Title\tReviewer Name\tReviewer Email\tReviewer Number\tQ1 (Overall rating)\n"
 )
-
-
-@pytest.fixture
-def url(service):
-    server = make_server("127.0.0.1", 0, service.app)
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    yield f"http://127.0.0.1:{server.port}"
-    server.shutdown()
-    server.server_close()
 
 
 def export(path, *ratings):
@@ -95,7 +83,6 @@ def test_logs_are_json_and_quote_no_exception(service, capsys, monkeypatch):
         raise ValueError("Secret words from a review")
     except ValueError:
         structlog.get_logger("chairside").error("it broke", exc_info=True)
-    structlog.reset_defaults()
     line = capsys.readouterr().err
     assert json.loads(line)["error"].startswith("ValueError in")
     assert "Secret" not in line
@@ -117,3 +104,8 @@ def test_the_doctor_names_each_fault(live, openreview, redis, monkeypatch):
     monkeypatch.setenv("CHAIRSIDE_WEBHOOK_SECRET", "whsec_")
     faults = [line for line in cli("doctor", status=1).splitlines() if line.startswith("fault")]
     assert [line.split()[1] for line in faults] == ["broker:", "secrets:", "mail:", f"{VENUE}:"]
+
+
+def test_a_store_is_refused_under_another_secret_key(live, monkeypatch):
+    monkeypatch.setenv("CHAIRSIDE_SECRET_KEY", "another")
+    assert "written with another key" in cli("link", "pat@example.org", status=2)

@@ -1,5 +1,6 @@
 import json
 import random
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -10,6 +11,7 @@ from support.openreview import CHAIRS, VENUE
 from support.service import OPERATOR_SECRET, Service, cli, signed
 
 from chairside.core.store.jobs import JobKind
+from chairside.plugin.web import inbox
 
 V1_SUBMISSION = {
     "id": "blind1",
@@ -120,6 +122,20 @@ def test_a_field_that_the_chair_bans_is_never_stored(service, home):
     service.configure('[form]\nconfidential = ["gossip"]', "Old.example/2020/Conference")
     service.send(V1_REVIEW | {"content": V1_REVIEW["content"] | {"gossip": "Secret " * 40}})
     assert b"secret" not in stored_bytes(home)
+
+
+def test_deliveries_that_share_a_commit_share_its_fate(service, monkeypatch):
+    def send_all():
+        reviews = [V1_REVIEW | {"id": f"r{number}"} for number in range(24)]
+        with ThreadPoolExecutor(8) as pool:
+            return {response.status_code for response in pool.map(service.send, reviews)}
+
+    with monkeypatch.context() as patch:
+        patch.setattr(inbox, "save_events", lambda *arguments: 1 / 0)
+        assert (send_all(), service.status().venues) == ({500}, {})
+    assert send_all() == {202}
+    service.work(JobKind.READ)
+    assert service.status().reviews == 24
 
 
 def test_a_signature_must_be_right_and_fresh(service):

@@ -11,7 +11,6 @@ import pytest
 import requests
 from support.conference import ROSTER, Conference
 from support.openreview import VENUE
-from support.servers import wait_for
 from support.service import Processes, Service, cli
 
 from chairside.analytics.tables import review_rows
@@ -68,17 +67,14 @@ def disorderly(events):
 
 def start_posting(openreview):
     Conference(openreview)
+    # The simulated venue has a form of its own.
+    del openreview.invitations[f"{VENUE}/-/Official_Review"]
     cli("venue", "connect", VENUE)
     cli("posting", "on", VENUE)
 
 
 def assert_one_note_each(openreview):
     assert [len(notes) for notes in openreview.reports().values()] == [1] * SUBMISSIONS
-
-
-def settle(processes):
-    wait_for(lambda: processes.status().pending == 0, "the jobs to be done", pause=0.3)
-    assert processes.status().set_aside == 0
 
 
 def test_events_repeated_and_shuffled(events, orderly, service, openreview):
@@ -138,16 +134,18 @@ def test_killing_the_web_process_a_worker_and_the_broker(
         for event in events[::2]:
             assert processes.send(event).status_code == 202
         processes.kill("web")
-        wait_for(lambda: "default" not in processes.running, "the first notes to be posted")
+        processes.wait_for(
+            lambda: "default" not in processes.running, "the first notes to be posted"
+        )
         processes.start("worker", "--queue", "default")
         processes.start("web")
         broker.kill()
         for event in events[1::2]:
             assert processes.send(event).status_code == 202
         broker.start()
-        settle(processes)
+        processes.settle()
         cli("venue", "refit", VENUE)
-        settle(processes)
+        processes.settle()
         assert_same(processes, orderly)
     assert_one_note_each(openreview)
 
@@ -166,15 +164,15 @@ def test_serve_needs_no_other_server_and_outlives_its_children(events, orderly):
         serve = processes.start("serve")
         for event in disorderly(events):
             assert processes.send(event).status_code == 202
-        wait_for(lambda: processes.events("models loaded"), "the models")
+        processes.wait_for(lambda: processes.events("models loaded"), "the models")
         for pid, command in children(processes).items():
             if "gpu" in command or "web" in command:
                 os.kill(pid, signal.SIGKILL)
         # Far over the limit, and still answered and not cut off.
         assert processes.send(b" " * (30 * 2**20)).status_code == 413
-        settle(processes)
+        processes.settle()
         cli("venue", "refit", VENUE)
-        settle(processes)
+        processes.settle()
         assert_same(processes, orderly)
         assert "Choose another --port" in cli("serve", "--port", processes.port, status=2)
         serve.terminate()
@@ -194,14 +192,18 @@ def test_the_hook_calls_the_receiver_and_a_killed_serve_leaves_nothing(
         processes.load_roster(ROSTER)
         cli("hook", "install", VENUE)
         processes.start("serve")
-        wait_for(lambda: processes.status().reports == 6, "the first sync", pause=0.3)
-        settle(processes)
+        processes.wait_for(lambda: processes.status().reports == 6, "the first sync", pause=0.3)
+        processes.settle()
         openreview.run_postprocesses(conference.review(6, 3, 9))
-        wait_for(lambda: processes.reports()["paper6"].dossier.ratings == [6, 5, 9], "the review")
+        processes.wait_for(
+            lambda: processes.reports()["paper6"].dossier.ratings == [6, 5, 9], "the review"
+        )
         cli("digest", "send", VENUE)
-        wait_for(lambda: len(mailbox.messages) == 3, "the digests")
+        processes.wait_for(lambda: len(mailbox.messages) == 3, "the digests")
         processes.kill("serve")
-        wait_for(lambda: not any(map(is_running, children(processes))), "the children to end")
+        processes.wait_for(
+            lambda: not any(map(is_running, children(processes))), "the children to end"
+        )
         with pytest.raises(requests.ConnectionError):
             processes.send({"id": "any"})
         assert "Secret" not in processes.log.read_text()

@@ -8,6 +8,7 @@ import zipfile
 from datetime import timedelta
 
 import pytest
+from support.browser import chromium
 from support.conference import ROSTER
 from support.mailbox import body
 from support.openreview import VENUE
@@ -187,6 +188,29 @@ def test_a_link_expires_and_the_roster_has_the_last_word(live):
     live.load_roster(ROSTER.rpartition("arun@")[0])
     assert arun.get(f"{PAGES}/").status_code == 302
     assert "on no roster" in cli("link", "arun@example.org", status=2)
+
+
+def test_a_chairs_visit_in_a_browser_breaks_no_rule_of_the_policy(analysed, url):
+    with chromium() as browser:
+        page, complaints = browser.new_page(), []
+        page.set_default_timeout(120_000)
+        page.on("console", lambda message: complaints.append(message.text))
+        page.on("pageerror", complaints.append)
+        page.goto(cli("link", "pat@example.org").strip().replace(analysed.settings.public_url, url))
+        page.get_by_role("button", name="Sign in").click()
+        page.get_by_role("searchbox").fill("number 3")
+        page.get_by_text("Showing 1 of 1").wait_for()
+        page.get_by_role("link", name="Study number 3").click()
+        page.get_by_role("button", name="Mark as handled").first.click()
+        page.get_by_text("Handled by Pat Example").wait_for()
+        for link, heading in (("Digest", "Your digest"), ("Analysis", "Conf 2030")):
+            page.get_by_role("link", name="Attention queue").click()
+            page.get_by_role("link", name=link, exact=True).click()
+            page.wait_for_url(f"**/{link.lower()}")
+            assert page.locator("h1").inner_text() == heading
+        page.get_by_role("button", name="Sign out").click()
+        page.get_by_label("Your address").wait_for()
+    assert complaints == []
 
 
 def test_metrics_need_their_token(live, conference, monkeypatch):

@@ -18,7 +18,7 @@ from chairside.cli.main import main
 from chairside.core.settings import load_settings
 from chairside.core.store import tables
 from chairside.core.store.database import Store
-from chairside.core.store.jobs import JobKind
+from chairside.core.store.jobs import JobKind, backlog
 from chairside.core.store.venues import load_stored_venue
 from chairside.plugin.desk import REPORTS
 from chairside.plugin.links import venue_slug
@@ -144,7 +144,7 @@ class Processes(Installation):
     def __exit__(self, *exception):
         for name in list(self.running):
             self.kill(name)
-        if self.log.exists():
+        if exception[0] and self.log.exists():
             print(self.log.read_text()[-6000:])
         super().__exit__()
 
@@ -159,8 +159,19 @@ class Processes(Installation):
                 stderr=log,
             )
         if listens:
-            wait_for(self._is_healthy, "the web process")
+            self.wait_for(self._is_healthy, "the web process")
         return process
+
+    def wait_for(self, condition, what, pause=0.2):
+        def checked():
+            assert all(process.poll() is None for process in list(self.running.values()))
+            return condition()
+
+        return wait_for(checked, what, pause=pause)
+
+    def settle(self):
+        self.wait_for(lambda: not any(job.pending for job in self.read(backlog)), "the jobs")
+        assert self.status().set_aside == 0
 
     def kill(self, name):
         process = self.running.pop(name)

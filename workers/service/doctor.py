@@ -1,6 +1,7 @@
 """Checks each part that the service depends on. It changes nothing and sends nothing."""
 
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -10,7 +11,7 @@ from ...core.errors import ChairsideError
 from ...core.logs import reason_for
 from ...core.settings import Settings
 from ...core.store import jobs
-from ...core.store.database import Store
+from ...core.store.opening import open_store
 from ...core.store.venues import stored_config, venue_names
 from ...plugin.broker import create_celery
 from ...plugin.desk import ROSTER
@@ -37,12 +38,12 @@ class _Note(ChairsideError):
 
 
 def examine(settings: Settings) -> Iterator[Finding]:
-    try:
-        store = Store(settings.store_url())
-    except ChairsideError as error:
-        yield Finding("database", "fault", str(error))
-        return
-    with store:
+    with ExitStack() as stack:
+        try:
+            store = stack.enter_context(open_store(settings))
+        except ChairsideError as error:
+            yield Finding("database", "fault", str(error))
+            return
         context = Context(settings, store)
         yield Finding("database", "ok", store.engine.url.render_as_string(hide_password=True))
         for part, check in _CHECKS.items():
@@ -88,12 +89,7 @@ def _workers(context: Context) -> str:
 
 
 def _secrets(context: Context) -> str:
-    settings = context.settings
-    Verifier(settings, context.store)
-    if settings.broker_url and not settings.secret_key:
-        raise _Note(
-            "All machines need the same key. If there are several, set CHAIRSIDE_SECRET_KEY."
-        )
+    Verifier(context.settings, context.store)
     return "usable"
 
 

@@ -70,9 +70,15 @@ def notes_to_post(
 def _readers(
     members: Iterable[str], roster: Iterable[Chair], pseudonyms: Pseudonyms
 ) -> list[tuple[Chair, Viewer]]:
-    """Those on the roster too, whom OpenReview may know under another of their names."""
+    """The roster adds conflicts, and ties together the names under which one person goes."""
     chairs = [Chair(email=member, role=ChairRole.PROGRAM_CHAIR) for member in members]
-    return [(chair, Viewer.of(chair, pseudonyms)) for chair in (*chairs, *roster)]
+    names = {chair.email.casefold() for chair in chairs}
+    chairs += (
+        chair
+        for chair in roster
+        if chair.role is ChairRole.PROGRAM_CHAIR or names & set(map(str.casefold, chair.identities))
+    )
+    return [(chair, Viewer.of(chair, pseudonyms)) for chair in chairs]
 
 
 def _note(

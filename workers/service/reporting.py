@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
+from ...core.codec import encode
 from ...core.reports import Report
 from ...core.store import jobs
 from ...core.store.cache import ReadingCache
@@ -12,7 +13,7 @@ from ...core.store.database import Store, batches
 from ...core.store.jobs import Claim, JobKind
 from ...core.store.records import count_ever_stored, count_versions, stored_submission_ids
 from ...core.store.shelves import Shelf
-from ...core.store.venues import load_setup, load_stored_venue, venue_names
+from ...core.store.venues import is_stored, load_setup, load_stored_venue
 from ...core.venue import Venue
 from ...plugin.desk import ENTRIES, REPORTS
 from ...plugin.openreview.forum import POSTING
@@ -94,13 +95,14 @@ class Reporter:
     def _save(self, claim: Claim, reports: list[Report]) -> None:
         by_id = {report.dossier.id: report for report in reports}
         for ids in batches(sorted(claim.subjects), _REPORTS_A_TRANSACTION):
+            encoded = {id: encode(by_id[id]) for id in ids if id in by_id}
             with self._store.writing() as connection:
                 held = jobs.finish(connection, claim, ids)
-                made = {id: by_id[id] for id in held & by_id.keys()}
-                REPORTS.put_many(connection, claim.venue, made)
-                ENTRIES.put_many(connection, claim.venue, {id: r.entry() for id, r in made.items()})
-                REPORTS.remove(connection, claim.venue, held - made.keys())
-                ENTRIES.remove(connection, claim.venue, held - made.keys())
+                made = held & encoded.keys()
+                REPORTS.put_encoded(connection, claim.venue, {id: encoded[id] for id in made})
+                ENTRIES.put_many(connection, claim.venue, {id: by_id[id].entry() for id in made})
+                REPORTS.remove(connection, claim.venue, held - made)
+                ENTRIES.remove(connection, claim.venue, held - made)
                 if POSTING.get(connection, claim.venue):
                     jobs.mark(connection, claim.venue, JobKind.POST, made)
 
@@ -110,14 +112,12 @@ class Reporter:
         """Venue-wide work waits for the end of a burst, or it would be done again and again."""
         name = claim.venue
         with self._store.reading() as connection:
-            is_busy = jobs.is_due(connection, JobKind.REPORT, name)
-            if (
-                is_busy
-                or jobs.is_pending(connection, name, kind)
-                or not is_needed(connection, name)
-            ):
+            # A fit ends by making every submission due, so its need is then judged afresh.
+            is_fitting = jobs.is_pending(connection, name, JobKind.FIT)
+            is_busy = is_fitting or jobs.is_due(connection, JobKind.REPORT, name)
+            if is_busy or not is_needed(connection, name):
                 return
         with self._store.writing() as connection:
             # The venue may have been purged in the meantime.
-            if name in venue_names(connection):
+            if is_stored(connection, name):
                 jobs.mark(connection, name, kind)

@@ -7,10 +7,10 @@ from typing import Any
 import structlog
 from celery import signals
 
-from ...celery_config import GPU_QUEUE
+from ...celery_config import GPU_QUEUE, SWEEP_TASK
 from ...core.settings import Settings
-from ...core.store.database import Store
 from ...core.store.jobs import JobKind
+from ...core.store.opening import open_store
 from ...plugin.broker import create_celery, task_name, wake
 from .context import Context
 from .runner import run_batch
@@ -24,10 +24,12 @@ log = structlog.get_logger(__name__)
 
 
 def run_worker(settings: Settings, queues: Sequence[str]) -> None:
-    with Store(settings.store_url()) as store:
+    with open_store(settings) as store:
         context = Context(settings, store)
         app = create_celery(settings)
-        _add_tasks(app, context)
+        _add_sweep_task(app, context)
+        for kind in JobKind:
+            _add_job_task(app, context, kind)
         signals.worker_shutting_down.connect(lambda **_: context.stopping.set(), weak=False)
         # CUDA doesn't survive a fork, so models run in the main process, one batch at a time.
         # The other jobs mostly wait for the network, which suits threads.
@@ -46,21 +48,20 @@ def run_worker(settings: Settings, queues: Sequence[str]) -> None:
         ).start()
 
 
-def _add_tasks(app: Any, context: Context) -> None:
-    def work_on(kind: JobKind) -> None:
+def _add_job_task(app: Any, context: Context, kind: JobKind) -> None:
+    def work() -> None:
         started = time.monotonic()
         while not context.stopping.is_set() and run_batch(context, kind):
             wake(app, due_kinds(context.store))
             if time.monotonic() - started > _TURN_SECONDS:
                 return
 
-    def add_task(kind: JobKind) -> None:
-        app.task(name=task_name(kind), shared=False)(lambda: work_on(kind))
+    app.task(work, name=task_name(kind), shared=False)
 
-    for kind in JobKind:
-        add_task(kind)
 
-    @app.task(name="chairside.sweep", shared=False)  # type: ignore[untyped-decorator]
+def _add_sweep_task(app: Any, context: Context) -> None:
     def sweep_and_wake() -> None:
         sweep(context.settings, context.store)
         wake(app, due_kinds(context.store))
+
+    app.task(sweep_and_wake, name=SWEEP_TASK, shared=False)

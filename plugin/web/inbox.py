@@ -1,0 +1,85 @@
+"""Stores the webhook's deliveries. Those that arrive together share one commit."""
+
+import threading
+import time
+from collections import defaultdict
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from ...core.pseudonyms import Pseudonyms
+from ...core.store.database import Store
+from ...core.store.jobs import JobKind, mark
+from ...core.store.venues import is_stored, save_venue, stored_config, venue_names
+from ..openreview.events import Delivery, Event, to_event
+from ..openreview.ledger import save_events
+from ..openreview.names import CONNECTED
+from ..openreview.notes_shape import MalformedNoteError
+from ..openreview.scrubbing import Scrubber
+
+
+@dataclass(slots=True)
+class Parcel:
+    """A delivery that has been checked and scrubbed."""
+
+    events: dict[str, list[Event]] = field(default_factory=lambda: defaultdict(list))
+    to_poll: set[str] = field(default_factory=set)
+
+    def add(self, other: "Parcel") -> None:
+        for venue, events in other.events.items():
+            self.events[venue] += events
+        self.to_poll |= other.to_poll
+
+
+class Inbox:
+    def __init__(self, store: Store, pseudonyms: Pseudonyms) -> None:
+        self._store, self._pseudonyms = store, pseudonyms
+        self._joining, self._writing = threading.Lock(), threading.Lock()
+        self._next: tuple[Parcel, Future[None]] | None = None
+        self._scrubber = lru_cache(maxsize=64)(self._load_scrubber)
+
+    def prepare(self, delivery: Delivery, senders_venue: str | None) -> Parcel:
+        """Raises MalformedNoteError, in which case none of the delivery is to be stored."""
+        parcel = Parcel()
+        for named, items in delivery.items.items():
+            if (venue := named or senders_venue) is None:
+                raise MalformedNoteError("no domain or invitation tells its venue")
+            scrubber = self._scrubber(venue, int(time.monotonic()))
+            parcel.events[venue] += filter(None, (to_event(item, scrubber) for item in items))
+        # One poll answers any number of hints. Without a connection there is nothing to ask.
+        for named in delivery.hinted:
+            with self._store.reading() as connection:
+                venues = [one] if (one := named or senders_venue) else venue_names(connection)
+                parcel.to_poll |= CONNECTED.by_venue(connection, venues).keys()
+        return parcel
+
+    def save(self, parcel: Parcel) -> None:
+        """Returns once it is committed. While one commit runs, the next gathers its parcels."""
+        with self._joining:
+            is_first = self._next is None
+            shared, committed = self._next = self._next or (Parcel(), Future())
+            shared.add(parcel)
+        if is_first:
+            with self._writing:
+                with self._joining:
+                    self._next = None
+                try:
+                    self._write(shared)
+                    committed.set_result(None)
+                except Exception as error:
+                    committed.set_exception(error)
+        committed.result()
+
+    def _load_scrubber(self, venue: str, _second: int) -> Scrubber:
+        """The second is part of the cache's key, so a venue's choices are read once in each."""
+        with self._store.reading() as connection:
+            return Scrubber.of(self._pseudonyms, stored_config(connection, venue))
+
+    def _write(self, parcel: Parcel) -> None:
+        with self._store.writing() as connection:
+            for venue in sorted(parcel.events):
+                if not is_stored(connection, venue):
+                    save_venue(connection, venue)
+                save_events(connection, venue, parcel.events[venue])
+            for venue in sorted(parcel.to_poll):
+                mark(connection, venue, JobKind.POLL)
