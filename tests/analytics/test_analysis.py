@@ -201,3 +201,15 @@ def test_degenerate_venues_give_strict_json_and_a_page(papers, copies, scale):
     for version in (analysis, for_public(analysis)):
         assert decode(Analysis, encode(version)) == version
         assert "nan" not in render_page(version).replace("unanimity", "").lower()
+
+
+def test_changes_in_other_scores_are_counted_where_both_states_have_them():
+    def surer(thread):
+        step = thread.id.endswith("-0")
+        earlier = replace(thread.earlier, confidence=thread.review.confidence - step, aspects={})
+        return replace(thread, earlier=earlier)
+
+    found = document(with_threads(simulate(papers=40).venue, surer))
+
+    (row,) = found["studies"]["other_changes"]["tables"]["other_changes"]
+    assert (row["Question"], row["Up"], row["Down"], row["Changed"]) == ("Confidence", 40, 0, 0.25)
