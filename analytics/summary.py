@@ -24,13 +24,15 @@ def describe_line(report: Report) -> str:
     if line.borderline_high != line.borderline_low:
         band += f" to {number(line.borderline_high)}"
     return (
-        f"The acceptance line is {number(line.mean)}: the mean rating that the top "
+        f"The acceptance line is {number(line.mean)} on the scale {report.dossier.scale}: "
+        "the mean rating that the top "
         f"{number(100 * report.accept_rate, 1)}% of reviewed submissions reach. "
         f"Borderline is a mean of {band}."
     )
 
 
 def describe_scale(report: Report) -> str:
+    """What a chair must know of the scale besides its values. Often nothing."""
     scale = report.dossier.scale
     if report.line is None and not report.dossier.ratings:
         return f"No review has a rating, so the texts are placed on a scale of {scale}."
@@ -39,8 +41,7 @@ def describe_scale(report: Report) -> str:
         worths = [f"“{label}” as {number(value)}" for label, value in pairs if label]
         text = f"The ratings are words, which count here as numbers: {', '.join(worths)}."
     else:
-        text = f"The scale is {scale}."
-        text += " It is provisional: inferred from the ratings." if scale.provisional else ""
+        text = "The scale is provisional: inferred from the ratings." if scale.provisional else ""
     return text if scale.higher_is_better else f"{text} A rise is a move towards the best rating."
 
 

@@ -29,7 +29,11 @@ def test_the_numbers_of_a_scale_in_words_are_explained():
 def test_a_venue_without_ratings_is_not_said_to_have_a_scale():
     text = page(report_on(*rated(None), among=[]))
     assert "No review has a rating" in text
-    assert "The scale is" not in text
+    assert "on the scale" not in text
+
+
+def test_the_line_names_its_scale_since_each_track_may_have_its_own():
+    assert "is 6.33 on the scale 1 to 10" in page(report_on(*rated(6)))
 
 
 def test_a_better_rating_on_a_reversed_scale_has_not_risen():
