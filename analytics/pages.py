@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ..core.records import Comment
+from ..core.records import Comment, Status
 from ..core.reports import QueueEntry, Report
 from ..core.venue import Thread
 from .highlights import marked_sections, strongest_sentences
@@ -44,7 +44,7 @@ def render_queue(
         tracks=sorted({entry.track for entry in ranked} - {""}),
         review_count=sum(entry.reviews for entry in ranked),
         has_acceptance=any(entry.p_accept is not None for entry in ranked),
-        has_crossing=any(e.p_cross is not None and e.accepted is None for e in ranked),
+        has_crossing=any(entry.p_cross is not None for entry in ranked if _is_undecided(entry)),
         has_decisions=any(entry.decision for entry in ranked),
         notes=notes,
         problems=problems,
@@ -69,6 +69,10 @@ def render_submission(
         links=links,
         **extra,
     )
+
+
+def _is_undecided(entry: QueueEntry) -> bool:
+    return entry.accepted is None and entry.status is Status.ACTIVE
 
 
 def _responses_by_id(thread: Thread) -> dict[str, Comment]:

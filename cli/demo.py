@@ -1,7 +1,9 @@
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
+from ..core.venue import Venue
 from ..workers.analysis import write_analysis
 from ..workers.exports import write_reports
 from ..workers.loading import load_venue
@@ -29,8 +31,14 @@ def command(out: Path, submissions: int, seed: int) -> None:
     with progress_bars() as progress:
         venue, export = load_venue([out / "input" / notes], out / "input" / before, None, progress)
         describe(export)
-        reports = list(assess_venue(venue, None, progress))
+        reports = list(assess_venue(_without_forum_links(venue), None, progress))
         ranked = write_reports(venue, export, reports, out)
         write_analysis(venue, reports, out, progress=progress)
     announce(ranked, out)
     click.echo(f"The end-of-cycle analysis is in {out / 'analysis.html'}")
+
+
+def _without_forum_links(venue: Venue) -> Venue:
+    """The simulated forums don't exist on OpenReview."""
+    dossiers = (replace(d, submission=replace(d.submission, url="")) for d in venue.dossiers)
+    return replace(venue, dossiers=tuple(dossiers))

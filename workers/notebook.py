@@ -1,6 +1,7 @@
 """The Python API, which the root package exposes."""
 
 import warnings
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -49,7 +50,13 @@ def predict(venue: Venue, model: File | None = None) -> Predictions:
     reviews = [row for report in reports for row in tables.review_rows(report)]
     submissions = tables.submission_rows(rank(report.entry() for report in reports))
     return Predictions(
-        reviews=pd.DataFrame(reviews, columns=list(tables.REVIEW_COLUMNS)),
-        submissions=pd.DataFrame(submissions, columns=list(tables.SUBMISSION_COLUMNS)),
+        reviews=_frame(reviews, tables.REVIEW_COLUMNS),
+        submissions=_frame(submissions, tables.SUBMISSION_COLUMNS),
         reports={report.dossier.id: report for report in reports},
     )
+
+
+def _frame(rows: Iterable[tables.Row], columns: Sequence[str]) -> pd.DataFrame:
+    frame = pd.DataFrame(rows, columns=list(columns))
+    # A column of nothing but None would hold objects, on which arithmetic fails.
+    return frame.astype({name: float for name in columns if frame[name].isna().all()})

@@ -143,7 +143,8 @@ def _review_texts(threads: Sequence[Thread]) -> dict[str, str]:
 def _assess_batch(
     venue: Venue, baseline: ScaleBaseline, models: Models, cache: ReadingCache
 ) -> Iterator[Report]:
-    rebuttal, line, threads = models.rebuttal, baseline.standards.line, list(venue.threads())
+    rebuttal, fit, line = models.rebuttal, baseline.fit, baseline.standards.line
+    threads = list(venue.threads())
     read = _read_reviews(venue.dossiers, models, cache)
     critiques = cache.read(
         _review_texts(threads), Critique, rebuttal.version, rebuttal.read_reviews
@@ -157,7 +158,7 @@ def _assess_batch(
         reading = read.current.get(thread.id)
         return Findings(
             reading=reading,
-            text_rating=reading and baseline.fit.rate(dossier.id, reading, thread.review.rating),
+            text_rating=fit.rate(dossier.id, reading, thread.review.rating) if reading else None,
             critique=critiques.get(thread.id),
             coverage=coverage.get(thread.id),
             forecast=forecasts.get(thread.id),
@@ -165,7 +166,7 @@ def _assess_batch(
         )
 
     for dossier in venue.dossiers:
-        acceptance = baseline.fit.acceptance(read.paper_scores.get(dossier.id), dossier.ratings)
+        acceptance = fit.acceptance(read.paper_scores.get(dossier.id), dossier.ratings)
         report = Report(
             venue_name=venue.name,
             dossier=dossier,
@@ -174,7 +175,7 @@ def _assess_batch(
             accept_rate=venue.config.accept_rate,
             rebuttal_open=venue.rebuttal_open,
             acceptance=acceptance if venue.config.show_acceptance else None,
-            crossing=line and rebuttal.crossing(dossier, forecasts, line),
-            panel=baseline.calibration and baseline.calibration.panel(dossier),
+            crossing=rebuttal.crossing(dossier, forecasts, line) if line else None,
+            panel=baseline.calibration.panel(dossier) if baseline.calibration else None,
         )
         yield replace(report, flags=raise_flags(report, baseline.standards))

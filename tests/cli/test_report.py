@@ -107,6 +107,9 @@ def test_a_table_of_scores_alone_is_enough(tmp_path):
         ("8", ""),
         ("6", ""),
     ]
+    assert (
+        chairside.predict(chairside.load(tmp_path / "scores.csv")).reviews.mismatch.dtype == float
+    )
 
 
 @pytest.mark.parametrize("content", [None, "", '{"id": "a", "forum"', "Dear chair,\nhello."])
