@@ -30,7 +30,7 @@ _FOLDER = "rebuttal"
 _SHIPPED = Path(__file__).parents[1] / "weights"
 _FILES = "forecaster.json", "vocabulary.txt", "scorers.safetensors"
 # Raise this when a change to the code changes what is read, so that cached readings lapse.
-_REVISION = 1
+_REVISION = 2
 
 
 @dataclass(frozen=True, eq=False)

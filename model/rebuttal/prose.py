@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from itertools import compress
 
 from ..sentences import split_sentences
 
@@ -10,6 +11,7 @@ Span = tuple[int, int]
 _LABEL_LENGTH = 40
 _SHORTEST_SENTENCE = 3
 _PROSE_SHARE = 0.6
+_ALL_QUOTED = 0.9
 # No pattern can match beyond its line or the next delimiter, which keeps the time linear.
 _DISPLAY = re.compile(r"```[^`]*```|\$\$[^$]*\$\$")
 _REFERENCE = re.compile(r"(?m)^\[\w{0,3}\d\]:? (?=[A-Z\"“].{0,300}\b(?:19|20)\d\d\b).{0,400}$")
@@ -35,9 +37,10 @@ def split_response(text: str) -> tuple[list[Span], list[Span]]:
         text = pattern.sub(lambda match: "\n" * len(match[0]), text)
     lines = text.split("\n")
     starts = [0, *(match.end() for match in re.finditer("\n", text))]
-    # Some authors mark their answers, and not the review, with ">".
-    is_all_quoted = all(line.lstrip().startswith(">") for line in lines if line.strip())
-    quoted = [not is_all_quoted and _is_quoted(line) for line in lines]
+    quoted = [_is_quoted(line) for line in lines]
+    # Some authors put their answers behind the marks too, and then the marks tell nothing.
+    if sum(map(len, compress(lines, quoted))) > _ALL_QUOTED * sum(map(len, lines)):
+        quoted = [False] * len(lines)
     own: list[Span] = []
     quotations: list[Span] = []
     answered_line = -1

@@ -51,7 +51,13 @@ def test_tables_formulas_code_and_references_are_not_scored(block):
 
 
 def test_an_answer_on_the_line_of_its_question_is_the_authors_own():
-    assert parts(f"Q1: Is it stable? A1: {OWN}") == [[f"A1: {OWN}"], ["Q1: Is it stable?"]]
+    own, quoted = parts(f"{OWN}\nQ1: Is it stable? A1: {OWN}")
+    assert (own, quoted) == ([OWN, f"A1: {OWN}"], ["Q1: Is it stable?"])
+
+
+@pytest.mark.parametrize("mark", [">", "Q1:"])
+def test_a_response_is_never_all_quotation(mark):
+    assert parts(f"{mark} {OWN}") == [[f"{mark} {OWN}"], []]
 
 
 @pytest.mark.parametrize(
