@@ -25,6 +25,12 @@ def has_bfloat16(device: torch.device) -> bool:
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 
+def quickest_dtype(device: torch.device) -> torch.dtype:
+    if has_bfloat16(device):
+        return torch.bfloat16
+    return torch.float16 if device.type == "cuda" else torch.float32
+
+
 def within_budget(sizes: Sequence[int], budget: int) -> Iterator[slice]:
     """Consecutive runs whose sizes add up to `budget` at most. A larger item goes alone."""
     start = total = 0

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ..core.codec import digest
 from ..core.errors import ChairsideError, InputError
-from .devices import Batcher, has_bfloat16
+from .devices import Batcher, quickest_dtype
 
 _MOST_TOKENS = 192
 # On a CPU, small batches stay in the cache and are the quickest.
@@ -43,7 +43,7 @@ def load_pretrained(name: str, dtype: torch.dtype = torch.float32) -> tuple[Any,
 
 
 class SentenceEncoder:
-    """Runs in bfloat16 where the hardware has it, unless it is told to be `exact`.
+    """Runs in 16 bits where the hardware is quicker so, unless it is told to be `exact`.
 
     Training and evaluation read the same sentences many times, and keep their vectors in a `cache`
     folder under each sentence's hash.
@@ -52,7 +52,7 @@ class SentenceEncoder:
     def __init__(
         self, name: str, device: torch.device, exact: bool = False, cache: Path | None = None
     ) -> None:
-        dtype = torch.bfloat16 if has_bfloat16(device) and not exact else torch.float32
+        dtype = torch.float32 if exact else quickest_dtype(device)
         self._tokenizer, network = load_pretrained(name, dtype)
         # A folder's name says nothing about the weights in it, so they identify the encoder.
         # The pooler is unused, and random if the checkpoint has none.

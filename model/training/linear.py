@@ -11,17 +11,20 @@ from ..manifest import Blend
 from ..ngrams import Ids, NGrams, ngram_keys
 
 _FEWEST_REVIEWS = 4
+_MOST_NGRAMS = 300_000
 _SHRINKAGE, _LEAST_IMPORTANCE = 10, 0.05
 _RIDGE_PENALTY = 2.5
+# With fewer decisions than this, the odds follow the reviews' mean score as they do at ICLR.
+_FEWEST_OF_EACH_DECISION = 10
+_USUAL_SLOPE, _USUAL_ODDS = 3, -0.9
 
 
 def fit_ngrams(reviews: Sequence[Ids], targets: Sequence[float]) -> NGrams:
     counted = [np.unique(ngram_keys(ids), return_counts=True) for ids in reviews]
     keys, frequencies = np.unique(np.concatenate([k for k, _ in counted]), return_counts=True)
-    keys, frequencies = (
-        keys[frequencies >= _FEWEST_REVIEWS],
-        frequencies[frequencies >= _FEWEST_REVIEWS],
-    )
+    commonest = np.sort(np.argsort(-frequencies, kind="stable")[:_MOST_NGRAMS])
+    kept = commonest[frequencies[commonest] >= _FEWEST_REVIEWS]
+    keys, frequencies = keys[kept], frequencies[kept]
     ones = np.ones(len(keys), dtype=np.float32)
     present = _matrix(NGrams(keys, ones, ones), counted) > 0
     # In place of IDF: how far the ratings that go with an n-gram lean, shrunk if it is rare.
@@ -52,7 +55,7 @@ def fit_paper_blend(columns: Sequence[ArrayLike], accepted: Sequence[bool | None
     """The last column is the mean score of the paper's reviews."""
     decided = [index for index, outcome in enumerate(accepted) if outcome is not None]
     outcomes = [accepted[index] for index in decided]
-    if min(outcomes.count(True), outcomes.count(False)) < 10:
-        return Blend(weights=(0,) * (len(columns) - 1) + (3,), bias=-0.6)
+    if min(outcomes.count(True), outcomes.count(False)) < _FEWEST_OF_EACH_DECISION:
+        return Blend(weights=(0,) * (len(columns) - 1) + (_USUAL_SLOPE,), bias=_USUAL_ODDS)
     fit = LogisticRegression().fit(np.column_stack(columns)[decided], outcomes)
     return Blend(weights=tuple(fit.coef_[0]), bias=fit.intercept_[0])

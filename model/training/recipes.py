@@ -1,4 +1,4 @@
-"""What is trained, and how. Every setting here was chosen on dev splits."""
+"""What is trained, and how. Settings were compared on dev splits only."""
 
 from typing import Any
 
@@ -44,7 +44,10 @@ class Recipe(StrictModel):
 
 
 _WORDS = NetworkRecipe()
-_CONTEXT = NetworkRecipe(encoder=MINILM, epochs=4, learning_rate=2e-3)
+# Encoding takes most of the time, so this network learns from a sample of a large venue.
+_CONTEXT = NetworkRecipe(
+    encoder=MINILM, loss="regression", epochs=4, learning_rate=2e-3, papers_per_venue=1500
+)
 
 RECIPES = {
     "plain": Recipe(networks=(_WORDS,), ngrams=False),
