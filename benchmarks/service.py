@@ -133,7 +133,7 @@ def send_steadily(port, events, rate):
 
 
 @main.command()
-@click.option("--submissions", type=click.IntRange(50), default=1000, show_default=True)
+@click.option("--submissions", type=click.IntRange(50), default=1500, show_default=True)
 def workers(submissions):
     """One single-thread worker against two, on PostgreSQL and Redis, with no text read before."""
     notes = [note for note in simulated_notes(submissions) if "decision" not in note["content"]]

@@ -27,7 +27,8 @@ class _AtomicChannel(filesystem.Channel):
 
     supports_fanout = False
 
-    def _put(self, queue: str, message: object, **_options: object) -> None:
+    # kombu's own classes disagree on this signature.
+    def _put(self, queue: str, message: object, **_: object) -> None:  # type: ignore[override]
         draft = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}")
         draft.write_text(json.dumps(message))
         draft.rename(f"{draft}.{queue}.msg")

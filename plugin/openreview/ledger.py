@@ -131,9 +131,8 @@ def read_forum(forum: Forum, config: VenueConfig, form: Form | None, key: bytes)
                 [state.note], config=config, pseudonyms=pseudonyms, form=form, seen=state.seen
             )
             for record in read.records:
-                if record.at != UNDATED and not (
-                    isinstance(record, Review) and record.before_rebuttal
-                ):
+                is_snapshot = isinstance(record, Review) and record.before_rebuttal
+                if record.at != UNDATED and not is_snapshot:
                     export.records.append(_with_people(record, forum))
                 elif state is states[-1]:
                     # What a note merely implies has no time by which later states could outrank it.

@@ -1,5 +1,6 @@
 """What a venue calls its roles and stages. Venues rename all of them, so none is assumed."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,7 +26,7 @@ class VenueNames:
     rating_field: str | None
 
     @classmethod
-    def of(cls, group: dict[str, Any]) -> "VenueNames":
+    def of(cls, group: Mapping[str, Any]) -> "VenueNames":
         """From the venue's group. Its content can hold API keys, so only these names are kept."""
         venue, content = group["id"], group.get("content") or {}
 

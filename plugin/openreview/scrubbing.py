@@ -17,6 +17,7 @@ _TIME_KEYS = ("tcdate", "cdate", "tmdate", "mdate", "ddate")
 _GROUP_KEYS = ("invitations", "signatures", "readers")
 _SUBMISSION_FIELD = re.compile(r"^(?:title|abstract|venueid)$|track$|areas?$", re.IGNORECASE)
 _NAMING_FIELD = re.compile(r"^(?:authors|paperhash|_.*)$")
+_IDENTITY = re.compile(r"~\S+\d|[^\s@]+@[^\s@]+\.[a-zA-Z]+")
 
 DELETE = {"delete": True}
 """How an edit removes a field, or a part of one."""
@@ -91,10 +92,8 @@ class Scrubber:
 def _is_answer(value: object) -> bool:
     """False for nested data, and for a field that holds just profile ids or addresses."""
     items = value if isinstance(value, list) else [value]
-    names = (item for item in items if isinstance(item, str) and " " not in item.strip())
-    return all(isinstance(item, str | int | float) for item in items) and not any(
-        map(is_person, names)
-    )
+    is_plain = all(isinstance(item, str | int | float) for item in items)
+    return is_plain and not any(_IDENTITY.fullmatch(str(item).strip()) for item in items)
 
 
 def _authors(note: Json, fields: Mapping[str, Json]) -> list[str]:

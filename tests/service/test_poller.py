@@ -130,6 +130,29 @@ def test_connecting_names_the_cure(service, conference, openreview, monkeypatch)
     assert "Invalid username or password" in cli("venue", "connect", VENUE, status=2)
 
 
+def test_an_account_may_have_a_second_factor(service, conference, openreview, monkeypatch):
+    openreview.totp_secret = "A" * 32
+    assert "CHAIRSIDE_OPENREVIEW_TOTP_SECRET" in cli("venue", "connect", VENUE, status=2)
+    monkeypatch.setenv("CHAIRSIDE_OPENREVIEW_TOTP_SECRET", openreview.totp_secret)
+    assert "is connected" in cli("venue", "connect", VENUE)
+
+
+def test_a_form_without_listed_ratings_leaves_the_scale_to_be_inferred(
+    service, conference, openreview
+):
+    fields = {"review": {}, "rating": {"value": {"param": {"type": "integer"}}}}
+    child = openreview.invitations[f"{VENUE}/-/Official_Review"]["edit"]["invitation"]
+    child["edit"] = {"note": {"content": fields}}
+    cli("venue", "connect", VENUE)
+    service.settle()
+    dossier = service.reports()["paper3"].dossier
+    assert (dossier.ratings, dossier.scale.high, dossier.scale.provisional) == (
+        [3, 10, 6],
+        10,
+        True,
+    )
+
+
 def test_the_hook_comes_and_goes_beside_the_venues_own_scripts(live, openreview):
     def child(name):
         return openreview.invitations[f"{VENUE}/-/{name}"]["edit"]["invitation"]

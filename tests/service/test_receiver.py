@@ -19,7 +19,7 @@ V1_SUBMISSION = {
     "number": 7,
     "invitation": "Old.example/2020/Conference/-/Blind_Submission",
     "tcdate": 1_570_000_000_000,
-    "content": {"title": "An older paper", "authorids": ["secret@example.org"]},
+    "content": {"title": "Pass@k", "authorids": ["secret@example.org"]},
 }
 V1_REVIEW = {
     "id": "old-review",
@@ -43,7 +43,7 @@ def test_an_unknown_venue_gets_its_reports_without_any_account():
         assert json.loads(cli("status", "--json"))["pending"] > 0
         service.settle()
         (report,) = service.reports("Old.example/2020/Conference").values()
-    assert (report.dossier.submission.title, report.dossier.ratings) == ("An older paper", [6])
+    assert (report.dossier.submission.title, report.dossier.ratings) == ("Pass@k", [6])
     assert report.findings["old-review"].text_rating is not None
     status = json.loads(cli("status", "--json"))
     assert (status["submissions"], status["reviews"], status["pending"]) == (1, 1, 0)

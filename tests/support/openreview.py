@@ -14,6 +14,7 @@ from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import jwt
+import pyotp
 from flask import Flask, abort, g, jsonify, make_response, request
 from openreview.api import OpenReviewClient
 from werkzeug.serving import make_server
@@ -52,6 +53,7 @@ class StandIn:
         "hang", or a function to call after the work is done, in place of an answer."""
         self.late_edits = set()
         """Ids that a cache keeps out of the feed."""
+        self.totp_secret = None
         self._tokens, self._ids = set(), itertools.count(1)
         self._lock = threading.RLock()
         self._clock = 1_700_000_000_000
@@ -129,6 +131,7 @@ class StandIn:
         app.json.sort_keys = False
         routes = {
             "POST /login": self._login,
+            "POST /mfa/verify": self._verify_code,
             "GET /groups": self._get_groups,
             "GET /invitations": lambda: {"invitations": [self._one(self.invitations)]},
             "GET /notes": self._get_notes,
@@ -149,7 +152,7 @@ class StandIn:
             if fault == "limit":
                 reset = (datetime.now(UTC) + timedelta(seconds=1)).isoformat()
                 refuse(429, "RateLimitError", headers=[("Retry-After", "1")], resetTime=reset)
-            if path != "login":
+            if path not in ("login", "mfa/verify"):
                 self._authenticate()
             with self._lock:
                 response = jsonify(routes[route]())
@@ -163,7 +166,16 @@ class StandIn:
     def _login(self):
         if request.json["password"] != PASSWORD:
             refuse(400, "Error", "Invalid username or password")
-        user = {"id": request.json["id"], "profile": {"id": request.json["id"]}}
+        if self.totp_secret:
+            return {"mfaPending": True, "mfaPendingToken": "pending", "mfaMethods": ["totp"]}
+        return self._issue_token()
+
+    def _verify_code(self):
+        is_right = pyotp.TOTP(self.totp_secret).verify(request.json["code"], valid_window=2)
+        return self._issue_token() if is_right else refuse(400, "Error", "Invalid code")
+
+    def _issue_token(self):
+        user = {"id": ACCOUNT, "profile": {"id": ACCOUNT}}
         self._tokens.add(token := jwt.encode({"user": user, "n": next(self._ids)}, _KEY))
         return {"token": token, "user": user}
 

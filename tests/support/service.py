@@ -170,7 +170,7 @@ class Processes(Installation):
         return wait_for(checked, what, pause=pause)
 
     def settle(self):
-        self.wait_for(lambda: not any(job.pending for job in self.read(backlog)), "the jobs")
+        self.wait_for(lambda: not any(job.pending for job in self.read(backlog)), "the jobs", 0.1)
         assert self.status().set_aside == 0
 
     def kill(self, name):

@@ -43,10 +43,9 @@ def poll(context: Context, claim: Claim) -> None:
         position = POSITION.get(connection, claim.venue)
     if names is None:
         return
-    if position and position.polled_at and position.polled_at + _BETWEEN_POLLS > datetime.now(UTC):
-        raise TryLaterError(
-            "The last poll has only just finished.", position.polled_at + _BETWEEN_POLLS
-        )
+    last = position.polled_at if position else None
+    if last and last + _BETWEEN_POLLS > datetime.now(UTC):
+        raise TryLaterError("The last poll has only just finished.", last + _BETWEEN_POLLS)
     with context.openreview() as client:
         for _ in Poller(client, context.store, names, context.pseudonyms).poll():
             if context.stopping.is_set():
@@ -73,9 +72,8 @@ def read_events(context: Context, claim: Claim) -> None:
         with store.writing() as connection:
             held = jobs.finish(connection, claim, list(exports))
             records = [record for id in held for record in exports[id].records]
-            replace_records(
-                connection, venue, records, {f.id: f.times for f in batch if f.id in held}
-            )
+            times = {forum.id: forum.times for forum in batch if forum.id in held}
+            replace_records(connection, venue, records, times)
             unread = {id: Unread(tuple(map(str, p))) for id in held if (p := exports[id].problems)}
             UNREAD.remove(connection, venue, held)
             UNREAD.put_many(connection, venue, unread)
@@ -85,12 +83,11 @@ def _facts(
     connection: Connection, venue: str, facts: VenueFacts, config: VenueConfig, form: Form | None
 ) -> VenueFacts:
     """Without a form or a chair's word, the scale is inferred whenever the venue is fitted."""
-    names = CONNECTED.get(connection, venue)
-    if form:
-        return form.facts(names.title if names else facts.name)
-    if values := config.form.scale:
+    if names := CONNECTED.get(connection, venue):
+        facts = replace(facts, name=names.title)
+    if form and form.scale and not form.scale.provisional:
+        return form.facts(facts.name)
+    if values := tuple(sorted(set(config.form.scale or ()))):
         is_ascending = config.form.higher_is_better is not False
-        return replace(
-            facts, scale=Scale(tuple(sorted(set(values))), higher_is_better=is_ascending)
-        )
+        return replace(facts, scale=Scale(values, higher_is_better=is_ascending))
     return facts

@@ -35,13 +35,13 @@ class _Child:
 
     def _start(self) -> None:
         # Nothing is ever written to its input, which ends when this process does, by any means.
-        # In a session of its own, it hears of Ctrl-C just once: from here.
+        # In a process group of its own, it hears of Ctrl-C just once: from here.
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "chairside", *self._arguments],
             stdin=subprocess.PIPE,
             env={**os.environ, **self._variables, _SUPERVISED: "1"},
             pass_fds=() if self._socket_fd is None else (self._socket_fd,),
-            start_new_session=True,
+            process_group=0,
         )
         self._started, self._ended = time.monotonic(), 0.0
         if self._socket_fd is None:
