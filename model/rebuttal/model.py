@@ -12,7 +12,7 @@ from safetensors.numpy import load, save
 from ...core.codec import digest
 from ...core.errors import InputError
 from ...core.line import AcceptanceLine
-from ...core.rebuttals import Coverage, Critique, Crossing, Forecast, ResponseReading
+from ...core.rebuttals import Coverage, Critique, Crossing, Forecast, Move, ResponseReading
 from ...core.venue import Dossier, Thread, Venue
 from .cases import DECREASE, MOVES, Readings, gather_cases
 from .coverage import cover
@@ -67,7 +67,8 @@ class RebuttalModel:
         forecasts = {}
         for row, case in enumerate(cases):
             stage, (up, keep, down) = STAGES[design.stages[row]], chances[row].tolist()
-            side, change = (1, "a fall") if labels[row] == DECREASE or down > up else (0, "a rise")
+            is_falling = labels[row] == DECREASE or down > up
+            side, change = (1, Move.DECREASE) if is_falling else (0, Move.INCREASE)
             forecasts[case.review_id] = Forecast(
                 p_increase=up,
                 p_keep=keep,

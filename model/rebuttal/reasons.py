@@ -7,6 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from ...core.arrays import Floats
+from ...core.rebuttals import Move
 from .cases import Case
 from .features import GROUPS, NAMES, Stage
 from .forecaster import Moments
@@ -24,7 +25,7 @@ _CONTRASTS = {
     "text": ("The review's text is {} than its rating", "harsher", "kinder"),
     "peer_text": ("The other reviews' texts are {} than their ratings", "harsher", "kinder"),
     "offer": ("The review {} of changing the score", "does not speak", "speaks"),
-    "review_length": ("The review is {} than is usual here", "shorter", "longer"),
+    "review_length": ("The review is {} than usual", "shorter", "longer"),
     "review_time": ("The review came in {} than most", "earlier", "later"),
     "confidence": ("The reviewer is {} confident than most", "less", "more"),
     "peer_confidence": ("The other reviewers are {} confident than most", "less", "more"),
@@ -36,23 +37,31 @@ _CONTRASTS = {
 
 
 def explain(
-    case: Case, stage: Stage, features: Floats, pushes: Floats, moments: Moments, change: str
+    case: Case, stage: Stage, features: Floats, pushes: Floats, moments: Moments, change: Move
 ) -> tuple[str, ...]:
-    """`pushes` is what each feature adds to the log odds of `change`, such as "a rise"."""
+    """`pushes` is what each feature adds to the log odds of `change`."""
     named = dict(zip(NAMES, features.tolist(), strict=True))
-    by_group = zip(_NAMED, (_MEMBERS @ pushes).tolist(), strict=True)
-    strongest = sorted(by_group, key=lambda pair: -abs(pair[1]))[:_MOST]
+    by_group = dict(zip(_NAMED, (_MEMBERS @ pushes).tolist(), strict=True))
+    noun, direction = ("a rise", 1) if change is Move.INCREASE else ("a fall", -1)
+    if not _ratings_show(named, by_group["ratings"] * direction):
+        del by_group["ratings"]
     reasons = [
-        f"{_fact(group, case, named, moments)}, which makes {change} "
+        f"{_fact(group, case, named, moments)}, which makes {noun} "
         f"{'more' if push > 0 else 'less'} likely."
-        for group, push in strongest
+        for group, push in sorted(by_group.items(), key=lambda pair: -abs(pair[1]))[:_MOST]
         if abs(push) >= _NOTICEABLE
     ]
     if stage is Stage.UNANSWERED:
         reasons.insert(0, "The authors did not respond, and then few reviewers move.")
     if case.scale.to_unit(case.own.rating) >= 1:
         reasons.insert(0, "The rating is already the best on the scale.")
-    return tuple(reasons[:_MOST]) or ("Nothing sets this review apart from most.",)
+    return tuple(reasons[:_MOST]) or ("No single reason stands out.",)
+
+
+def _ratings_show(named: Mapping[str, float], upward_push: float) -> bool:
+    """Whether a reader would draw the same lesson. The model also weighs subtler things."""
+    is_high = exp(named["log_share_above"]) < _FEW_ABOVE
+    return named["peer_gap"] * upward_push > 0 or (is_high and upward_push < 0)
 
 
 def _fact(group: str, case: Case, named: Mapping[str, float], moments: Moments) -> str:
@@ -64,7 +73,7 @@ def _fact(group: str, case: Case, named: Mapping[str, float], moments: Moments) 
         case "length":
             words = case.response.words if case.response else 0
             size = "shorter" if named["length"] < 0 else "longer"
-            return f"The response, at {words:,} words, is {size} than is usual here"
+            return f"The response, at {words:,} words, is {size} than usual"
     sentence, below, above = _CONTRASTS[group]
     first = GROUPS[group][0]
     return sentence.format(above if named[first] > moments.get(first, (0, 1))[0] else below)

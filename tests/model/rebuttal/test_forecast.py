@@ -73,6 +73,13 @@ def test_reviewers_are_expected_to_follow_their_peers():
     )
 
 
+@pytest.mark.parametrize(("own", "peer"), list(product((2, 4, 6), (1, 3, 5, 7))))
+def test_a_reason_never_has_peers_push_the_wrong_way(own, peer):
+    wrong = ("a rise less", "a fall more") if peer > own else ("a rise more", "a fall less")
+    for reason in first(*panel(own, peer, peer, text=""), answer()).reasons:
+        assert "averaged" not in reason or not any(words in reason for words in wrong)
+
+
 def test_no_response_yet_is_not_no_response():
     given_records = [*panel(5, 5, 6, text=""), answer(parent="p1-2")]
     waiting, over = (first(*given_records, rebuttal=phase) for phase in ("open", "closed"))
