@@ -48,7 +48,7 @@ def create_celery(settings: Settings) -> Any:
         app.conf.broker_transport_options = {"socket_connect_timeout": 3}
         return app
     (folder := settings.path("broker")).mkdir(exist_ok=True)
-    app.conf.broker_url = "filesystem://"
+    app.conf.broker_url = "filesystem://localhost"
     app.conf.broker_transport = f"{__name__}:{EmbeddedTransport.__name__}"
     app.conf.broker_transport_options = {
         "data_folder_in": str(folder),

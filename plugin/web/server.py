@@ -15,7 +15,7 @@ from ..broker import Waker
 from .app import create_app
 from .receivers import MEGABYTE
 
-_THREADS = 8
+_THREADS = 16
 _CONNECTIONS = 500
 
 log = structlog.get_logger(__name__)

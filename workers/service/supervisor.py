@@ -15,7 +15,7 @@ import structlog
 from ...celery_config import DEFAULT_QUEUE, GPU_QUEUE
 
 _SUPERVISED = "CHAIRSIDE_SUPERVISED"
-_SECONDS_TO_STOP = 8
+_SECONDS_TO_STOP = 6
 _LONGEST_RESTART_SECONDS = 60
 # Workers yield to the receiver, which senders are waiting for.
 _WORKER_NICENESS = 5
@@ -91,6 +91,7 @@ def _stop(processes: Sequence[subprocess.Popen[bytes]]) -> None:
             process.wait(max(deadline - time.monotonic(), 0))
         except subprocess.TimeoutExpired:
             # Its job stays in the store, and is done again after the next start.
+            log.warning("killed, as it was slow to stop", pid=process.pid)
             process.kill()
             process.wait()
     log.info("stopped")

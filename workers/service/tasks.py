@@ -1,5 +1,6 @@
 """The Celery tasks: one for each kind of job, and the sweep. All they do is in plain functions."""
 
+import gc
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -36,6 +37,8 @@ def run_worker(settings: Settings, queues: Sequence[str]) -> None:
         has_models = GPU_QUEUE in queues
         if has_models:
             log.info("models loaded", versions=context.reporter.load_models())
+        # The libraries and models live for good; collections, and the one at exit, can skip them.
+        gc.freeze()
         log.info("working", queues=list(queues))
         app.Worker(
             queues=list(queues),
