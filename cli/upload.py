@@ -12,7 +12,7 @@ from .console import console
 
 @click.command("upload")
 @click.argument("url")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=options.PATH)
+@click.argument("files", metavar="INPUT...", nargs=-1, required=True, type=options.PATH)
 @click.option("--venue", required=True, metavar="NAME", help="The venue to add to.")
 @click.option("--as-of", metavar="TIME", help="When the export was made. By default now.")
 @options.before

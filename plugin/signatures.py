@@ -4,6 +4,7 @@ import base64
 import hmac
 import secrets
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -48,7 +49,7 @@ def signed_headers(secret: str, body: bytes) -> dict[str, str]:
     return {
         "webhook-id": message_id,
         "webhook-timestamp": str(int(now.timestamp())),
-        "webhook-signature": _webhook(secret).sign(message_id, now, body),
+        "webhook-signature": _signers(secret)[0].sign(message_id, now, body),
     }
 
 
@@ -56,11 +57,11 @@ class Verifier:
     def __init__(self, settings: Settings, store: Store) -> None:
         self._store, self._key = store, settings.key()
         secret = settings.webhook_secret
-        self._operator = _webhook(secret.get_secret_value()) if secret else None
+        self._operator = _signers(secret.get_secret_value()) if secret else []
 
     def sender(self, body: bytes, headers: Mapping[str, str]) -> Sender | None:
         """None if the signature is missing, wrong, or more than five minutes old."""
-        if self._operator and _is_signed(self._operator, body, headers):
+        if any(_is_signed(signer, body, headers) for signer in self._operator):
             return Sender(None)
         with self._store.reading() as connection:
             salts = _SALTS.by_venue(connection, venue_names(connection))
@@ -75,12 +76,17 @@ def _secret(salt: _Salt, key: bytes) -> str:
     return f"whsec_{base64.b64encode(secret).decode()}"
 
 
-def _webhook(secret: str) -> Webhook:
-    try:
-        return Webhook(secret)
-    except (ValueError, EmptyWebhookSecretError) as error:
+def _signers(secret: str) -> list[Webhook]:
+    """Without the prefix, senders differ on whether a secret is base64 or the key itself."""
+    signers = []
+    with suppress(ValueError, EmptyWebhookSecretError):
+        signers.append(Webhook(secret))
+    if secret and not secret.startswith("whsec_"):
+        signers.append(Webhook(secret.encode()))
+    if not signers:
         cure = 'Make one with: echo "whsec_$(openssl rand -base64 32)"'
-        raise InputError("CHAIRSIDE_WEBHOOK_SECRET", "not a base64 secret", cure) from error
+        raise InputError("CHAIRSIDE_WEBHOOK_SECRET", "no base64 follows whsec_", cure)
+    return signers
 
 
 def _is_signed(signer: Webhook, body: bytes, headers: Mapping[str, str]) -> bool:

@@ -1,5 +1,7 @@
 """The sender's side of the signed upload route."""
 
+import io
+import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -17,7 +19,7 @@ def upload_exports(
 ) -> tuple[int, list[str]]:
     """Returns how many submissions changed, and what the service says of the files."""
     named = [("file", path) for path in files] + ([("before", before)] if before else [])
-    parts = [(role, (path.name, _read(path))) for role, path in named]
+    parts = [(role, _part(path)) for role, path in named]
     body, content_type = encode_multipart_formdata([*fields.items(), *parts])
     try:
         response = requests.post(
@@ -40,9 +42,14 @@ def upload_exports(
     return answer["changed"], answer["notices"]
 
 
-def _read(path: Path) -> bytes:
+def _part(path: Path) -> tuple[str, bytes]:
+    """A folder goes as a zip, since the paths within it can say whose rebuttal a file is."""
     try:
-        return path.read_bytes()
+        if not path.is_dir():
+            return path.name, path.read_bytes()
+        with zipfile.ZipFile(archive := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as packed:
+            for file in sorted(filter(Path.is_file, path.rglob("*"))):
+                packed.writestr(file.relative_to(path).as_posix(), file.read_bytes())
+        return f"{path.resolve().name}.zip", archive.getvalue()
     except OSError as error:
-        cause = error.strerror or "can't be read"
-        raise InputError(path, cause, "Name each file, or a zip of them.") from error
+        raise InputError(path, error.strerror or "can't be read", "Check the path.") from error

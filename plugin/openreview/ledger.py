@@ -11,7 +11,8 @@ from sqlalchemy import Connection, select
 
 from ...core.codec import digest
 from ...core.config import VenueConfig
-from ...core.records import UNDATED, AnyRecord, Export, Review, Submission
+from ...core.pseudonyms import Pseudonyms, masked
+from ...core.records import UNDATED, Export, Review
 from ...core.store.database import batches, reusable_upsert
 from ...core.store.jobs import JobKind, mark
 from ...core.store.tables import note_events
@@ -20,7 +21,6 @@ from .events import Event
 from .history import Sighting, State, states_of
 from .notes import read_notes
 from .people import CONFLICTS, PANELS, Conflicts, Panel
-from .scrubbing import Unmasking
 
 _SAVE = reusable_upsert(
     note_events,
@@ -48,7 +48,9 @@ class Forum:
         return next((note for note in latest if note["id"] == self.id), {})
 
     def notes(self, states: list[State]) -> list[State]:
-        """One history, with what the submission and its groups tell about the signer."""
+        """One history, with what the submission and its groups tell about the people in it."""
+        if states[-1].note["id"] == self.id:
+            return [State(self._with_people(state.note), state.seen) for state in states]
         signature = next(iter(states[-1].note.get("signatures", [])), "")
         authors = self.submission.get("content", {}).get("authorids", {}).get("value", [])
         known: dict[str, object] = {}
@@ -57,6 +59,15 @@ class Forum:
         elif reviewer := self.panel.reviewers.get(signature.rpartition("/")[2]):
             known["reviewer_id"] = reviewer
         return [State(state.note | known, state.seen) for state in states]
+
+    def _with_people(self, submission: dict[str, Any]) -> dict[str, Any]:
+        content = submission["content"]
+        authors = [*content.get("authorids", {}).get("value", []), *map(masked, self.panel.authors)]
+        return submission | {
+            "content": content | {"authorids": {"value": authors}},
+            "area_chairs": list(map(masked, self.panel.area_chairs)),
+            "conflicts": list(map(masked, self.conflicts.people)),
+        }
 
 
 def save_events(connection: Connection, venue: str, events: Iterable[Event]) -> None:
@@ -122,9 +133,11 @@ def load_forums(connection: Connection, venue: str, ids: Sequence[str]) -> list[
     return [replace(f, panel=panels.get(n, f.panel)) for f, n in zip(forums, numbers, strict=True)]
 
 
-def read_forum(forum: Forum, config: VenueConfig, form: Form | None, key: bytes) -> Export:
+def read_forum(
+    forum: Forum, config: VenueConfig, form: Form | None, pseudonyms: Pseudonyms
+) -> Export:
     """The records of every state. Problems are those of the current states."""
-    export, pseudonyms = Export(), Unmasking(key)
+    export = Export()
     for history in forum.histories:
         for state in (states := forum.notes(history)):
             read = read_notes(
@@ -133,23 +146,12 @@ def read_forum(forum: Forum, config: VenueConfig, form: Form | None, key: bytes)
             for record in read.records:
                 is_snapshot = isinstance(record, Review) and record.before_rebuttal
                 if record.at != UNDATED and not is_snapshot:
-                    export.records.append(_with_people(record, forum))
+                    export.records.append(record)
                 elif state is states[-1]:
                     # What a note merely implies has no time by which later states could outrank it.
                     export.records.append(replace(record, at=UNDATED, seen=None))
         export.problems += (replace(p, place=f"note {state.note['id']}") for p in read.problems)
     return export
-
-
-def _with_people(record: AnyRecord, forum: Forum) -> AnyRecord:
-    if not isinstance(record, Submission):
-        return record
-    return replace(
-        record,
-        authors=tuple(dict.fromkeys((*record.authors, *forum.panel.authors))),
-        area_chairs=forum.panel.area_chairs,
-        conflicts=forum.conflicts.people,
-    )
 
 
 def _forums(connection: Connection, venue: str, *conditions: Any) -> set[str]:

@@ -115,6 +115,9 @@ def _add_submission(batch: Batch, note: Note, raw: Json, common: _Common) -> Non
             status=status,
             url=_FORUM_URL + note.id if re.fullmatch(r"[\w-]+", note.id) else "",
             authors=tuple(map(batch.pseudonyms, _author_ids(note, raw))),
+            # OpenReview keeps these in groups and edges. `pull` and the poller add them here.
+            area_chairs=tuple(map(batch.pseudonyms, strings(raw.get("area_chairs")))),
+            conflicts=tuple(map(batch.pseudonyms, strings(raw.get("conflicts")))),
         )
     )
     is_rejected = stage.endswith(("/Rejected_Submission", "/Rejected"))

@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...core.config import FormConfig, VenueConfig
-from ...core.pseudonyms import Pseudonyms
+from ...core.pseudonyms import Pseudonyms, masked
 from .notes import is_confidential
 from .notes_shape import Json, is_person, strings
 
-# Still a profile id in shape, so that the note reader treats it as a person.
-_MASK = "~#"
 _PLAIN_KEYS = ("id", "forum", "replyto", "number", "original", "invitation")
 _TIME_KEYS = ("tcdate", "cdate", "tmdate", "mdate", "ddate")
 _GROUP_KEYS = ("invitations", "signatures", "readers")
@@ -21,15 +19,6 @@ _IDENTITY = re.compile(r"~\S+\d|[^\s@]+@[^\s@]+\.[a-zA-Z]+")
 
 DELETE = {"delete": True}
 """How an edit removes a field, or a part of one."""
-
-
-class Unmasking(Pseudonyms):
-    """For reading scrubbed notes, in which people are pseudonyms already."""
-
-    def __call__(self, identity: str) -> str:
-        if identity.startswith(_MASK):
-            return identity.removeprefix(_MASK)
-        return super().__call__(identity)
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +75,7 @@ class Scrubber:
         return kept
 
     def _groups(self, groups: object) -> list[str]:
-        return [_MASK + self.pseudonyms(id) if is_person(id) else id for id in strings(groups)]
+        return [masked(self.pseudonyms(id)) if is_person(id) else id for id in strings(groups)]
 
 
 def _is_answer(value: object) -> bool:

@@ -25,7 +25,9 @@ def export(path, *ratings):
 
 def test_cmt_exports_are_uploaded_and_the_way_back_is_offered(service, url, tmp_path, home):
     now, before = export(tmp_path / "Reviews.txt", 5, 2), export(tmp_path / "Earlier.txt", 3, 2)
-    upload = ("upload", url, now, "--venue", "Cmt2030", "--before", before)
+    (folder := tmp_path / "exports").mkdir()
+    now.rename(folder / now.name)
+    upload = ("upload", url, folder, "--venue", "Cmt2030", "--before", before)
     assert "for 1 submission" in cli(*upload)
     assert "for 0 submissions" in cli(*upload)
     service.settle()

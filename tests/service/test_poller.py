@@ -7,6 +7,7 @@ from support.service import Service, cli
 
 from chairside.core.store.jobs import JobKind
 from chairside.core.store.timers import clear_timer
+from chairside.plugin import desk
 from chairside.plugin.openreview import client, poller
 from chairside.workers.loading import load_venue
 from chairside.workers.service.schedule import sweep
@@ -179,6 +180,23 @@ def test_a_pull_waits_out_limits_and_keeps_earlier_scores(conference, openreview
     assert (len(venue.dossiers), export.problems) == (6, [])
     assert [thread.change for thread in venue.dossiers[0].threads] == [4, 0, 0]
     assert len({thread.review.reviewer_id for thread in venue.threads()} - {None}) == 3
+
+
+def test_a_pulled_file_keeps_the_access_rule_when_imported(
+    service, conference, openreview, tmp_path
+):
+    edge = {"invitation": f"{VENUE}/Area_Chairs/-/Conflict", "head": "paper3"}
+    openreview.edges.append(edge | {"tail": "~Arun_Example1"})
+    cli("pull", VENUE, "--out", tmp_path / "pulled")
+    cli("import", tmp_path / "pulled", "--venue", VENUE)
+    assert "no OpenReview profile" in service.load_roster(
+        "email,role\na@example.org,pc\n", status=2
+    )
+    service.load_roster(ROSTER)
+    chairs = service.read(desk.ROSTER.all, VENUE).values()
+    desks = {chair.name: desk.Desk(VENUE, chair, service.context.pseudonyms) for chair in chairs}
+    assert service.read(desks["Cora Example"].visible) == {"paper3", "paper4", "paper5", "paper6"}
+    assert service.read(desks["Arun Example"].visible) == {"paper2"}
 
 
 def test_a_pull_reads_api_v1(openreview, tmp_path):

@@ -1,3 +1,4 @@
+import base64
 import json
 import random
 from concurrent.futures import ThreadPoolExecutor
@@ -150,6 +151,14 @@ def test_a_signature_must_be_right_and_fresh(service):
     for headers in ({}, stale, garbled, signed(V1_SUBMISSION)["headers"]):
         assert post("/webhooks/openreview", data=body, headers=headers).status_code == 401
     assert service.status().venues == {}
+
+
+@pytest.mark.parametrize("secret", ["a-plain-secret", "a1b2c3d4e5f6a"])
+def test_a_secret_without_the_prefix_may_be_the_key_itself(monkeypatch, secret):
+    monkeypatch.setenv("CHAIRSIDE_WEBHOOK_SECRET", secret)
+    as_key = "whsec_" + base64.b64encode(secret.encode()).decode()
+    with Service() as service:
+        assert [service.send(V1_REVIEW, s).status_code for s in (as_key, secret)] == [202, 202]
 
 
 def test_a_venues_secret_is_good_for_it_alone(service, conference, openreview):

@@ -68,7 +68,7 @@ def read_events(context: Context, claim: Claim) -> None:
                 jobs.mark(connection, venue, JobKind.READ, homes)
                 save_venue(connection, venue, known)
     for batch in batches(forums, _FORUMS_A_TRANSACTION):
-        exports = {f.id: ledger.read_forum(f, config, form, context.pseudonyms.key) for f in batch}
+        exports = {f.id: ledger.read_forum(f, config, form, context.pseudonyms) for f in batch}
         with store.writing() as connection:
             held = jobs.finish(connection, claim, list(exports))
             records = [record for id in held for record in exports[id].records]

@@ -64,10 +64,11 @@ def configure(connection: Connection, venue: str, config: VenueConfig) -> None:
 def set_roster(connection: Connection, venue: str, chairs: Sequence[Chair]) -> list[str]:
     """Returns the submissions that the roster names and the venue doesn't have, or not yet."""
     load_setup(connection, venue)
-    if CONNECTED.get(connection, venue) or ledger.all_forums(connection, venue):
+    submissions = load_submissions(connection, venue)
+    # Only OpenReview's submissions have an address, whether they were pushed, polled or imported.
+    if CONNECTED.get(connection, venue) or any(one.url for one in submissions.values()):
         _require_profile_ids(chairs)
     ROSTER.replace_all(connection, venue, {chair.id: chair for chair in chairs})
-    submissions = load_submissions(connection, venue)
     if POSTING.get(connection, venue):
         mark(connection, venue, JobKind.POST, submissions)
     known = submissions.keys() | {str(submission.number) for submission in submissions.values()}
