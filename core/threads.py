@@ -38,7 +38,7 @@ class History:
             return None
         last = standing[-1]
         was_watched = last.seen is not None and last.seen < cutoff
-        return last if was_watched or last is not self.current else None
+        return last if was_watched or len(self.versions) > 1 else None
 
 
 def weave(

@@ -93,6 +93,11 @@ def test_a_watched_review_that_never_changed_is_known_to_be_kept():
     assert thread.change == 0
 
 
+def test_a_history_that_ends_before_the_response_is_known_to_be_kept():
+    (thread,) = threads(review(1, 4), review(1, 5, on=2), comment("a", "p1-1"))
+    assert (thread.rating_before, thread.change) == (5, 0)
+
+
 def test_deleted_notes_vanish_and_can_be_restored():
     gone = [review(1), review(1, on=2, deleted=True)]
     assert threads(*gone) == ()
