@@ -44,7 +44,8 @@ def command(
 def announce(ranked: Sequence[QueueEntry], out: Path) -> None:
     reviews = counted(sum(entry.reviews for entry in ranked), "review")
     urgent = sum(tier(entry) is Tier.FIRST for entry in ranked)
-    click.echo(f"{counted(len(ranked), 'submission')}, {reviews}. Look first at {urgent:,}.")
+    advice = f"Look first at {urgent:,}." if urgent else "None is urgent."
+    click.echo(f"{counted(len(ranked), 'submission')}, {reviews}. {advice}")
     for reason, count in count_reasons(ranked).items():
         click.echo(f"{count:>8,}  {reason.label}")
     click.echo(f"Open {out / 'index.html'}")
