@@ -39,7 +39,7 @@ def main(folders, chart):
         cycle = Cycle(venue, measure_texts(()))
         result = conformity.study(cycle)
         figures = changes.moves(cycle).figures | result.figures
-        cells = (in_sentence(figures[name], rounded=False) for name in COLUMNS)
+        cells = (in_sentence(figures[name]) for name in COLUMNS)
         print(f"| {folder.name} | {' | '.join(cells)} |")
     if chart:
         chart.write_text(standalone(draw(result.tables[0])), encoding="utf-8")

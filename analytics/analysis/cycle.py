@@ -16,6 +16,7 @@ import pandas as pd
 
 from ...core.rebuttals import Move
 from ...core.records import UNDATED, Review
+from ...core.scales import Scale
 from ...core.venue import Dossier, Thread, Venue
 from ..standards import Standards, word_count
 from ..wording import number
@@ -45,6 +46,7 @@ _REVIEW_TYPES = {
     "score": float,
     "before": float,
     "confidence": float,
+    "confidence_words": str,
     "confidence_before": float,
     "posted": float,
     "response_words": float,
@@ -142,7 +144,7 @@ class Cycle:
         ratings = scale.direction * scores
         values = np.unique([*scale.values, *ratings.dropna().round(9)])
         if len(values) <= _MAX_BANDS:
-            labels = [label(value, 9) for value in values]
+            labels = [rating_label(value, scale) for value in values]
             edges = np.array([-np.inf, *(values[1:] + values[:-1]) / 2, np.inf])
             banded = pd.cut(ratings, edges.tolist(), labels=labels)
         else:
@@ -163,6 +165,7 @@ class Cycle:
             _times(stretch, review.rating),
             _times(stretch, thread.rating_before),
             _times(surer, review.confidence),
+            review.confidence_words,
             _times(surer, thread.earlier.confidence if thread.earlier else None),
             review.created.timestamp() if review.created and review.created > UNDATED else nan,
             sum(word_count(response.text) for response in thread.responses),
@@ -190,6 +193,12 @@ def ranges(values: "pd.Series[float]", low: float, high: float, most: int) -> Ba
 def label(value: float, digits: int = 2) -> str:
     """With a true minus sign, which no spreadsheet takes for the start of a formula."""
     return number(value, digits).replace("-", "−")
+
+
+def rating_label(rating: float, scale: Scale) -> str:
+    """A worded scale's numbers are ours. They follow the words, since means are given in them."""
+    words = scale.label(rating) if scale.worded else ""
+    return f"{words} ({label(rating, 9)})" if words else label(rating, 9)
 
 
 def _times(factor: float, value: float | None) -> float:

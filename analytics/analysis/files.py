@@ -8,7 +8,7 @@ from ..tables import write_csv
 from .page import render_page
 from .results import Analysis, Listing, Study, Table
 from .sentences import statements
-from .values import Cell, as_estimate
+from .values import Cell, Rounded, as_estimate
 
 _DIGITS = 6
 
@@ -28,7 +28,6 @@ def write_files(analysis: Analysis, folder: Path) -> None:
 
 def as_json(analysis: Analysis) -> str:
     """Strict JSON. What can't be estimated, or is withheld, is null."""
-    rounded = analysis.is_rounded
     document = {
         "venue": analysis.venue,
         "audience": analysis.audience,
@@ -36,7 +35,7 @@ def as_json(analysis: Analysis) -> str:
         "reviews": _plain(analysis.reviews),
         "notes": analysis.notes,
         **_contract(analysis),
-        "studies": {study.key + study.suffix: _study(study, rounded) for study in analysis.studies},
+        "studies": {study.key + study.suffix: _study(study) for study in analysis.studies},
     }
     return json.dumps(document, indent=1, allow_nan=False) + "\n"
 
@@ -61,13 +60,13 @@ def _contract(analysis: Analysis) -> dict[str, object]:
     }
 
 
-def _study(study: Study, rounded: bool) -> dict[str, object]:
+def _study(study: Study) -> dict[str, object]:
     heading = {"title": study.title, "scope": study.scope or None, "lacks": study.lacks or None}
     if (result := study.result) is None:
         return dict(heading)
     return heading | {
         "sample": {name: _plain(cell) for name, cell in result.sample.items()},
-        "findings": [statement.text for statement in statements(result, rounded)],
+        "findings": [statement.text for statement in statements(result)],
         "figures": {name: _plain(cell) for name, cell in result.figures.items()},
         "tables": {table.name: _flat(table)[1] for table in result.tables},
         "limits": result.limits,
@@ -88,6 +87,8 @@ def _effect(cell: Cell) -> dict[str, float | None] | None:
 def _plain(cell: Cell) -> object:
     if isinstance(cell, int | str):
         return cell
+    if isinstance(cell, Rounded):
+        return cell.about
     estimate, effect = as_estimate(cell), _effect(cell)
     if estimate and effect and estimate.p is not None:
         return effect | {"p_corrected": float(f"{estimate.p:.3g}")}

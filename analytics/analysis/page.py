@@ -23,8 +23,7 @@ def render_page(
     analysis: Analysis, links: Links | None = None, template: str = "analysis.html", **extra: object
 ) -> str:
     """With `links` the page links its styles, as a strict policy demands, or else holds them."""
-    rounded = analysis.is_rounded
-    sections = [_section(s, s.result, rounded) for s in analysis.studies if s.result]
+    sections = [_section(s, s.result) for s in analysis.studies if s.result]
     lacking: dict[str, list[Study]] = {}
     for study in analysis.studies:
         if study.result is None:
@@ -38,15 +37,15 @@ def render_page(
         links=links,
         draw=draw,
         in_table=in_table,
-        in_sentence=lambda cell: in_sentence(cell, rounded),
+        in_sentence=in_sentence,
         is_clear=_is_clear,
         **extra,
     )
 
 
-def _section(study: Study, result: Result, rounded: bool) -> _Section:
+def _section(study: Study, result: Result) -> _Section:
     tables = [t for t in result.tables if any(as_estimate(cell) for row in t.rows for cell in row)]
-    return _Section(study, result, statements(result, rounded), list(map(_trimmed, tables)))
+    return _Section(study, result, statements(result), list(map(_trimmed, tables)))
 
 
 def _trimmed(table: Table) -> tuple[Table, list[str]]:

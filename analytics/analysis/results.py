@@ -119,7 +119,3 @@ class Analysis:
     notes: list[str]
     studies: list[Study]
     audience: Literal["chairs", "conflicted", "public"] = "chairs"
-
-    @property
-    def is_rounded(self) -> bool:
-        return self.audience != "chairs"

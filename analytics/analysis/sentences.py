@@ -5,7 +5,7 @@ from math import floor, log10
 from string import Formatter
 
 from .results import Analysis, Finding, Result, Study
-from .values import MIN_SUPPORT, Cell, Estimate, Withheld, as_estimate
+from .values import MIN_SUPPORT, Cell, Estimate, Rounded, Withheld, as_estimate
 
 _MOST_DIGITS = 3
 # On fewer cases than this, finding no effect says more about the sample than about the effect.
@@ -38,7 +38,7 @@ class Opening:
 
 
 def opening(analysis: Analysis) -> Opening:
-    said = [(s, statements(s.result, analysis.is_rounded)) for s in analysis.studies if s.result]
+    said = [(s, statements(s.result)) for s in analysis.studies if s.result]
     headlines = [(s, [each for each in group if each.finding.headline]) for s, group in said]
     if sum(each.is_answered for _, group in headlines for each in group) >= _ENOUGH_HEADLINES:
         said = headlines
@@ -50,17 +50,16 @@ def opening(analysis: Analysis) -> Opening:
     )
 
 
-def statements(result: Result, rounded: bool) -> list[Statement]:
-    """With `rounded`, counts are said to be approximate."""
-    return [_statement(finding, result.figures, rounded) for finding in result.findings]
+def statements(result: Result) -> list[Statement]:
+    return [_statement(finding, result.figures) for finding in result.findings]
 
 
-def _statement(finding: Finding, figures: dict[str, Cell], rounded: bool) -> Statement:
+def _statement(finding: Finding, figures: dict[str, Cell]) -> Statement:
     names = {name for _, name, _, _ in Formatter().parse(finding.text) if name}
     too_few = f"Too few to tell {finding.topic}"
     if any(figures[name] in (None, Withheld(is_count=False)) for name in names):
         return Statement(finding, f"{too_few}.", is_answered=False)
-    text = finding.text.format(**{name: in_sentence(figures[name], rounded) for name in names})
+    text = finding.text.format(**{name: in_sentence(figures[name]) for name in names})
     verdicts = finding.verdicts
     if verdicts is None or (test := as_estimate(figures[verdicts.test])) is None:
         return Statement(finding, text, is_answered=True)
@@ -73,11 +72,11 @@ def _statement(finding: Finding, figures: dict[str, Cell], rounded: bool) -> Sta
     return Statement(finding, f"{verdict}: {text}", is_answered=True)
 
 
-def in_sentence(cell: Cell, rounded: bool) -> str:
+def in_sentence(cell: Cell) -> str:
     if cell == Withheld(is_count=True):
         return f"fewer than {MIN_SUPPORT}"
     value, interval = in_table(cell)
-    if isinstance(cell, int) and rounded:
+    if isinstance(cell, Rounded):
         return f"about {value}"
     return f"{value} ({interval})" if interval else value
 
@@ -87,8 +86,8 @@ def in_table(cell: Cell) -> tuple[str, str]:
     match cell:
         case str():
             return cell, ""
-        case int():
-            return f"{cell:,}", ""
+        case int(count) | Rounded(count):
+            return f"{count:,}", ""
         case Withheld():
             return (f"<{MIN_SUPPORT}" if cell.is_count else "withheld"), ""
     estimate = as_estimate(cell)

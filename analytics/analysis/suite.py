@@ -27,7 +27,7 @@ from ..studies import (
     timing,
     tracks,
 )
-from .cycle import Cycle
+from .cycle import Cycle, rating_label
 from .results import Analysis, Lacking, Result, Study
 from .texts import measure_texts
 from .values import Cell, Estimate
@@ -124,9 +124,16 @@ def _with_tests(study: Study, corrected: dict[Cell, Cell]) -> Study:
 
 def _notes(venue: Venue, scales: int) -> Iterator[str]:
     source = ", inferred from the ratings given" if venue.scale.provisional else ""
-    yield f"The rating scale is {venue.scale}{source}."
+    if venue.scale.worded:
+        words = ", ".join(rating_label(value, venue.scale) for value in venue.scale.values)
+        yield f"Ratings were given in words, and count as these points: {words}."
+    else:
+        yield f"The rating scale is {venue.scale}{source}."
     if not all(dossier.scale.higher_is_better for dossier in venue.dossiers):
-        yield "“Higher” and “raised” always mean more favourable, whichever way a scale runs."
+        yield (
+            "Of a rating, “higher” and “raised” always mean more favourable, whichever way its "
+            "scale runs. Aspect scores are taken as they were given."
+        )
     if scales > 1:
         yield (
             "Some tracks have another scale. Studies that compare ratings are run for each scale; "

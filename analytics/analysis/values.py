@@ -49,13 +49,20 @@ class Share:
 
 
 @dataclass(frozen=True, slots=True)
+class Rounded:
+    """Stands for a count that would give a withheld one away."""
+
+    about: int
+
+
+@dataclass(frozen=True, slots=True)
 class Withheld:
     """Stands for a number that would describe too few people or submissions."""
 
     is_count: bool
 
 
-Cell = int | Estimate | Share | Withheld | str | None
+Cell = int | Estimate | Share | Rounded | Withheld | str | None
 
 
 def as_estimate(cell: Cell) -> Estimate | None:
@@ -63,8 +70,8 @@ def as_estimate(cell: Cell) -> Estimate | None:
     match cell:
         case Share():
             return cell.estimate()
-        case int():
-            return Estimate(cell, cell)
+        case int(count) | Rounded(count):
+            return Estimate(count, count)
         case Estimate():
             return cell
     return None

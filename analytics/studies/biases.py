@@ -40,8 +40,9 @@ def study(cycle: Cycle) -> Result:
         figures=dict(figures),
         findings=[_CONFIDENT if has_confidence else _NO_CONFIDENCE, _IGNORING, _REPELLED],
         tables=[table],
-        limits="Motives: confident reviewers may simply be right more often. Where only the final "
-        "confidence is known, it stands in for the earlier one.",
+        limits="Causes: a pull may be what all learnt from the rebuttal, and confident reviewers "
+        "may simply be right more often. Where only the final confidence is known, it stands in "
+        "for the earlier one.",
     )
 
 

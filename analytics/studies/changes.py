@@ -1,7 +1,9 @@
 """How many scores moved during the rebuttal, and where to (Gao et al., Table 3 and Fig. 3)."""
 
+import numpy as np
 import pandas as pd
 
+from ...core.arrays import Integers
 from ...core.rebuttals import Move
 from ..analysis.cycle import MOVES, Cycle, other_answers
 from ..analysis.estimation import count, mean, sample, share
@@ -17,7 +19,8 @@ _AT_ACL = {
 
 def moves(cycle: Cycle) -> Result:
     reviews = cycle.compared()
-    accepted = {move: share(_papers_with(reviews, move), "accepted") for move in MOVES}
+    papers = {move: _papers_with(cycle, move) for move in MOVES}
+    accepted = {move: share(papers[move], "accepted") for move in MOVES}
     shares = {move: share(reviews.assign(hit=reviews["move"] == move), "hit") for move in MOVES}
     counts = {move: count(reviews["move"] == move) for move in MOVES}
     outcomes = Table(
@@ -41,11 +44,12 @@ def moves(cycle: Cycle) -> Result:
         "What became of the submissions",
         ["Scores", "Submissions", "Accepted", "Accepted at ACL 2018"],
         [
-            [label, len(_papers_with(reviews, move)), accepted[move], _AT_ACL[move][1]]
+            [label, len(papers[move]), accepted[move], _AT_ACL[move][1]]
             for move, label in zip(MOVES, ("Any raised", "All kept", "Any lowered"), strict=True)
         ],
         Chart("dots", "Share accepted", ("Accepted",)),
-        note="A submission with both a rise and a fall is in both rows.",
+        note="A submission with both a rise and a fall is in both rows. “All kept” needs "
+        "all its earlier scores to be known.",
     )
     findings = [
         Finding(
@@ -53,8 +57,13 @@ def moves(cycle: Cycle) -> Result:
             "Of the scores, {increase} rose in the rebuttal, {decrease} fell and {keep} stayed.",
             headline=True,
         ),
-        Finding("how far scores moved", "The average score moved by {mean_change} points."),
+        Finding(
+            "how far scores moved", "On balance the mean score changed by {mean_change} points."
+        ),
     ]
+    if unknown := len(cycle.reviews) - len(reviews):
+        text = "For {unknown} more the change is unknown."
+        findings.insert(1, Finding("how many changes are unknown", text, headline=True))
     is_decided = reviews["accepted"].notna().any()
     if is_decided:
         text = (
@@ -66,7 +75,7 @@ def moves(cycle: Cycle) -> Result:
         sample=sample(reviews),
         figures={
             **{str(move): number for move, number in counts.items()},
-            "unknown": len(cycle.reviews) - len(reviews),
+            "unknown": unknown,
             "mean_change": mean(reviews, "change"),
             "accepted_after_rise": accepted[Move.INCREASE],
             "accepted_after_none": accepted[Move.KEEP],
@@ -78,7 +87,9 @@ def moves(cycle: Cycle) -> Result:
     )
 
 
-def _papers_with(reviews: pd.DataFrame, move: Move) -> pd.DataFrame:
+def _papers_with(cycle: Cycle, move: Move) -> pd.DataFrame:
+    """A score whose change is unknown keeps its submission out of "all kept"."""
+    reviews = cycle.reviews.dropna(subset="score")
     hits = (reviews["move"] == move).groupby(reviews["paper"])
     chosen = hits.transform("all" if move is Move.KEEP else "any")
     return reviews[chosen].drop_duplicates("paper")
@@ -91,7 +102,8 @@ def matrix(cycle: Cycle) -> Result:
     old, new = bands.iloc[: len(reviews)], bands.iloc[len(reviews) :]
     counts = pd.crosstab(old, new, dropna=False)
     labels = [str(label) for label in counts.columns]
-    steps = (new.cat.codes - old.cat.codes).abs()
+    # Steps of the scale itself, since one band of a fine scale spans many.
+    steps = abs(_places(cycle, reviews["score"]) - _places(cycle, reviews["before"]))
     movers = reviews.assign(one_step=steps <= 1)[reviews["change"] != 0]
     rows: list[list[Cell]] = [[str(label), *map(int, row)] for label, row in counts.iterrows()]
     return Result(
@@ -116,6 +128,11 @@ def matrix(cycle: Cycle) -> Result:
         limits="A score that moved and came back.",
         at_acl="Changes were mostly of one point, and mostly between the borderline scores.",
     )
+
+
+def _places(cycle: Cycle, scores: "pd.Series[float]") -> Integers:
+    scale = cycle.venue.scale
+    return np.searchsorted(scale.values, scale.direction * scores - 1e-9)
 
 
 def other_scores(cycle: Cycle) -> Result:

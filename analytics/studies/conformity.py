@@ -74,14 +74,14 @@ _FINDINGS = [
     ),
     Finding(
         "which way the changes went",
-        "Of the changes, {toward_share} went towards the co-reviewers' mean, where chance alone "
-        "would give {toward_share_shuffled}.",
+        "Of the changes by reviewers who differed from their co-reviewers' mean, {toward_share} "
+        "went towards it, where chance alone would give {toward_share_shuffled}.",
         headline=True,
     ),
     Finding(
         "how far that exceeds chance",
         "Chance here means co-reviewers shuffled among equal own scores, and the excess over it is "
-        "{beyond_chance} of the changes.",
+        "{beyond_chance} of those changes.",
     ),
     Finding(
         "whether disagreement fell",

@@ -1,13 +1,17 @@
 """Where ratings are at odds with their own text, by score and by confidence."""
 
+from typing import Literal
+
 import pandas as pd
 
-from ..analysis.cycle import NO_TEXTS, Bands, Cycle
+from ..analysis.cycle import NO_TEXTS, Bands, Cycle, label, ranges
 from ..analysis.estimation import correlation, mean, sample, share, slope
 from ..analysis.results import Chart, Finding, Lacking, Result, Table, Verdicts
 from ..analysis.values import Cell
 
 _DISTANCE = "Mean distance from the text's rating"
+_MOST_LEVELS = 11
+_Kind = Literal["curves", "dots"]
 
 
 def study(cycle: Cycle) -> Result:
@@ -20,11 +24,12 @@ def study(cycle: Cycle) -> Result:
         distance=(reviews["score"] - implied).abs(),
         band=cycle.bands(reviews["score"]),
     )
-    findings, tables = _FINDINGS[:1], [_table(reviews, "score", reviews["band"])]
+    findings, tables = _FINDINGS[:1], [_table(reviews, "score", reviews["band"], "curves")]
     if reviews["confidence"].nunique() > 1:
-        surer = cycle.venue.confidence_scale.direction if cycle.venue.confidence_scale else 1
         findings = _FINDINGS
-        tables.append(_table(reviews, "confidence", (surer * reviews["confidence"]).round()))
+        # Dots have room for sentences, and a public version drops their rare rows with the label.
+        kind: _Kind = "dots" if (reviews["confidence_words"] != "").any() else "curves"
+        tables.append(_table(reviews, "confidence", _confidence_bands(cycle, reviews), kind))
     return Result(
         sample=sample(reviews),
         figures={
@@ -59,20 +64,28 @@ _FINDINGS = [
 ]
 
 
-def _table(reviews: pd.DataFrame, by: str, groups: Bands) -> Table:
+def _confidence_bands(cycle: Cycle, reviews: pd.DataFrame) -> Bands:
+    """As the reviewers gave it: in words, as numbers, or in ranges of a fine scale."""
+    surer = cycle.venue.confidence_scale.direction if cycle.venue.confidence_scale else 1
+    given = surer * reviews["confidence"]
+    if given.nunique() > _MOST_LEVELS:
+        return ranges(given, given.min(), given.max(), _MOST_LEVELS)
+    names = {
+        level: str(words.mode().iloc[0]) or label(float(level))
+        for level, words in reviews["confidence_words"].groupby(given)
+    }
+    return given.map(names).astype(pd.CategoricalDtype(list(dict.fromkeys(names.values())), True))
+
+
+def _table(reviews: pd.DataFrame, by: str, groups: Bands, kind: _Kind) -> Table:
     rows: list[list[Cell]] = [
-        [
-            f"{label:g}" if isinstance(label, float) else str(label),
-            len(group),
-            mean(group, "distance"),
-            share(group, "flagged"),
-        ]
-        for label, group in reviews.groupby(groups, observed=True)
+        [str(band), len(group), mean(group, "distance"), share(group, "flagged")]
+        for band, group in reviews.groupby(groups, observed=True)
     ]
     return Table(
         f"mismatch_by_{by}",
         f"Mismatch by {by}",
         [by.capitalize(), "Reviews", _DISTANCE, "Flagged"],
         rows,
-        Chart("curves", "Points from the text's rating", (_DISTANCE,)),
+        Chart(kind, "Points from the text's rating", (_DISTANCE,)),
     )

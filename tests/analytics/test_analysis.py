@@ -213,3 +213,50 @@ def test_changes_in_other_scores_are_counted_where_both_states_have_them():
 
     (row,) = found["studies"]["other_changes"]["tables"]["other_changes"]
     assert (row["Question"], row["Up"], row["Down"], row["Changed"]) == ("Confidence", 40, 0, 0.25)
+
+
+def test_an_unknown_change_keeps_a_submission_out_of_all_kept():
+    def kept(thread):
+        is_unknown = thread.id in {f"paper{paper}-0" for paper in range(15)}
+        return replace(thread, earlier=None if is_unknown else thread.review)
+
+    found = document(with_threads(simulate(papers=40).venue, kept))
+
+    rows = found["studies"]["score_changes"]["tables"]["acceptance_by_change"]
+    assert [row["Submissions"] for row in rows] == [0, 25, 0]
+    assert "For 15 more the change is unknown." in findings(found, "score_changes")
+
+
+@pytest.mark.parametrize("higher_is_better", [True, False])
+def test_a_step_is_one_of_the_scale_and_not_of_the_charts_bands(higher_is_better):
+    def moved(thread):
+        earlier = replace(thread.earlier, rating=50.0)
+        later = replace(thread.review, rating=51.0 if thread.id.endswith("-0") else 54.0)
+        return Thread(review=later, earlier=earlier)
+
+    percent = Scale(tuple(map(float, range(101))), higher_is_better=higher_is_better)
+    found = document(with_threads(simulate(papers=20, scale=percent).venue, moved))
+
+    assert found["studies"]["before_after"]["figures"]["one_step"]["estimate"] == 0.25
+
+
+def confidence_rows(edit):
+    venue = with_texts(with_reviews(simulate(papers=40).venue, edit))
+    tables = document(venue, reports_of(venue))["studies"]["mismatch"]["tables"]
+    return [row["Confidence"] for row in tables["mismatch_by_confidence"]]
+
+
+def test_confidence_is_shown_as_the_reviewers_gave_it():
+    words = ["None", "Low", "Medium", "High", "Expert"]
+    worded = confidence_rows(lambda r: replace(r, confidence_words=words[int(r.confidence) - 1]))
+    halves = confidence_rows(lambda r: replace(r, confidence=r.confidence / 2))
+    assert worded == words
+    assert halves == ["0.5", "1", "1.5", "2", "2.5"]
+
+
+def test_a_worded_rating_scale_is_shown_in_its_words():
+    scale = Scale((1.0, 2.0, 3.0), ("Reject", "Unsure", "Accept"), worded=True)
+    found = document(simulate(papers=20, scale=scale).venue)
+    matrix = found["studies"]["before_after"]["tables"]["before_after"]
+    assert [row["Before"] for row in matrix] == ["Reject (1)", "Unsure (2)", "Accept (3)"]
+    assert "Reject (1), Unsure (2), Accept (3)" in found["notes"][0]

@@ -10,7 +10,7 @@ from chairside.analytics.analysis.files import write_files
 from chairside.analytics.analysis.page import render_page
 from chairside.analytics.analysis.sentences import in_sentence
 from chairside.analytics.analysis.suite import analyze
-from chairside.analytics.analysis.values import Estimate, Share, Withheld
+from chairside.analytics.analysis.values import Estimate, Rounded, Share, Withheld
 from chairside.analytics.pages import Links
 
 HOSTILE = '=1+1</svg><img src=x onerror="document.title=1">{up}'
@@ -73,8 +73,9 @@ def test_every_table_is_a_csv_file_without_formulas(analysis, tmp_path):
         (Estimate(0.16, 99, 0.15, 0.18), "0.16 (0.15 to 0.18)"),
         (Estimate(-0.001, 99, -1.2, 1.21), "0.0 (−1.2 to 1.2)"),
         (Share(7, 40), "18% (9% to 32%)"),
+        (Rounded(1230), "about 1,230"),
         (Withheld(is_count=True), "fewer than 10"),
     ],
 )
 def test_numbers_have_the_digits_that_they_deserve(cell, words):
-    assert in_sentence(cell, rounded=False) == words
+    assert in_sentence(cell) == words

@@ -10,7 +10,7 @@ from chairside.analytics.analysis.disclosure import for_public, for_reader
 from chairside.analytics.analysis.files import as_json, write_files
 from chairside.analytics.analysis.page import render_page
 from chairside.analytics.analysis.suite import analyze
-from chairside.analytics.analysis.values import Estimate, Share
+from chairside.analytics.analysis.values import Estimate, Rounded, Share
 
 POOL = [{"institution": "Large University"}] * 23 + [{"institution": "Lone Institute"}] * 2
 
@@ -39,11 +39,15 @@ def test_the_public_files_lack_what_the_chairs_files_have(analysis, tmp_path_fac
 def test_no_public_number_rests_on_fewer_than_ten(analysis):
     results = [study.result for study in for_public(analysis).studies if study.result]
     cells = [cell for result in results for cell in (*result.cells(), *result.sample.values())]
-    counts = [cell for cell in cells if isinstance(cell, int)]
+    counts = [cell.about for cell in cells if isinstance(cell, Rounded)]
     counts += [cell.support for cell in cells if isinstance(cell, Estimate)]
     assert not any(isinstance(cell, Share) for cell in cells)
     assert len(counts) > 300
-    assert all(count >= 10 and count % 10 == 0 for count in counts)
+    assert min(counts) >= 10
+    assert all(cell.about % 10 == 0 for cell in cells if isinstance(cell, Rounded))
+    # All but the 0 of unknown changes, which describes nobody.
+    assert sorted(cell for cell in cells if isinstance(cell, int) and cell < 10) == [0]
+    assert sum(isinstance(cell, int) for cell in cells) == 9
 
 
 def test_a_public_shares_interval_holds_the_exact_share(analysis):
@@ -56,20 +60,64 @@ def test_a_public_shares_interval_holds_the_exact_share(analysis):
     assert all(rounded.low < true.value < rounded.high for true, rounded in shares)
 
 
-def with_falls(number):
-    """60 rises, `number` falls, and the rest of 400 scores kept."""
-    venue = simulate(papers=100).venue
-    moves = iter([1] * 60 + [-1] * number + [0] * (340 - number))
+def with_moves(rises, falls, unknown=0):
+    """The rest of 400 scores are kept."""
+    moves = iter([1] * rises + [-1] * falls + [None] * unknown + [0] * 400)
 
     def moved(thread):
-        earlier = replace(thread.earlier, rating=thread.review.rating - next(moves))
-        return replace(thread, earlier=earlier)
+        if (move := next(moves)) is None:
+            return replace(thread, earlier=None)
+        return replace(thread, earlier=replace(thread.earlier, rating=thread.review.rating - move))
 
-    return json.loads(as_json(for_public(analyze(with_threads(venue, moved)))))
+    return analyze(with_threads(simulate(papers=100).venue, moved))
+
+
+def published(analysis):
+    return json.loads(as_json(for_public(analysis)))
+
+
+@pytest.mark.parametrize("unknown", [0, 11])
+def test_large_headline_counts_stay_exact(unknown):
+    view = published(with_moves(63, 14, unknown))
+    assert list(view["score_changes"].values()) == [63, 14, 323 - unknown, unknown]
+    study = view["studies"]["score_changes"]
+    assert study["findings"][0].startswith("Of the scores, 63 rose")
+    raised = study["tables"]["score_changes"][0]
+    assert raised["Reviews"] == 63
+    assert raised["Share"] == pytest.approx(63 / (400 - unknown), abs=1e-6)
+    assert "about" in view["studies"]["crossings"]["findings"][0]
+
+
+@pytest.mark.parametrize(("falls", "unknown"), [(14, 3), (4, 0), (0, 0)])
+def test_one_small_count_rounds_all_the_headline_counts(falls, unknown):
+    view = published(with_moves(63, falls, unknown))
+    assert view["score_changes"]["increase"] == 60
+    assert view["score_changes"]["unknown"] is None
+    assert view["studies"]["score_changes"]["findings"][0].startswith("Of the scores, about 60")
+
+
+def test_sides_stay_exact_only_if_the_level_movers_are_not_few():
+    outcomes = set()
+    for rises in (43, 203):
+        analysis = with_moves(rises, 14)
+        exact, public = json.loads(as_json(analysis)), published(analysis)
+        sides = [
+            [each["conformity"][key] for key in ("toward", "away")] for each in (exact, public)
+        ]
+        is_few = 0 < rises + 14 - sum(sides[0]) < 10
+        assert sides[1] == [(n + 5) // 10 * 10 if is_few else n for n in sides[0]]
+        outcomes.add(is_few)
+    assert outcomes == {True, False}
+
+
+def test_a_conflicted_chair_gets_no_exact_count_even_from_the_public_version():
+    version = for_reader(with_moves(63, 14), {"paper1"})
+    for view in (json.loads(as_json(version)), published(version)):
+        assert list(view["score_changes"].values()) == [60, 10, 320, None]
 
 
 def test_a_withheld_count_does_not_come_back_by_subtraction():
-    views = [with_falls(number) for number in (1, 4)]
+    views = [published(with_moves(60, number)) for number in (1, 4)]
     tables = [view["studies"]["score_changes"]["tables"]["score_changes"] for view in views]
     one, four = ([(r["Reviews"], r["Share"], r["Mean change"]) for r in rows] for rows in tables)
     assert one == four
