@@ -72,6 +72,10 @@ def with_replies(note: Json) -> Iterator[Json]:
 
 def to_event(item: Json, scrubber: Scrubber) -> Event | None:
     """None for what no report needs, such as Chairside's own notes or an ethics review."""
+    if item.get("ddate") and item.keys().isdisjoint(("content", "note")):
+        # A bare deletion doesn't tell what kind of note it is, so it is laid over that note.
+        deletion = {key: item.get(key) for key in ("id", "ddate")}
+        item = {"note": deletion, "tmdate": item.get("tmdate") or item["ddate"]}
     return _from_edit(item, scrubber) if _is_edit(item) else _from_note(item, scrubber)
 
 

@@ -2,17 +2,19 @@ import base64
 import json
 import random
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from standardwebhooks import Webhook
-from support.conference import content
+from support.conference import Conference, content
 from support.factories import PLAIN_TEXT
 from support.openreview import CHAIRS, VENUE
 from support.service import OPERATOR_SECRET, Service, cli, signed
 
 from chairside.core.store.jobs import JobKind
 from chairside.plugin.web import inbox
+from chairside.workers.service.runner import HANDLERS
 
 V1_SUBMISSION = {
     "id": "blind1",
@@ -92,6 +94,32 @@ def test_a_deleted_review_goes_and_can_come_back(service, conference, openreview
         return service.status().reviews
 
     assert (reviews_after(1_700_000_000_000), reviews_after({"delete": True})) == (16, 17)
+
+
+def test_an_id_and_a_date_are_enough_to_delete_a_review(service, conference, openreview):
+    deletion = {"domain": VENUE, "id": "review11", "replyto": "paper1", "ddate": 1_800_000_000_000}
+    service.send(deletion)
+    service.send({"notes": list(openreview.notes.values())})
+    service.work(JobKind.READ)
+    assert service.status().reviews == 16
+
+
+def test_a_rating_beyond_the_inferred_scale_is_reported_amid_other_news(
+    service, openreview, monkeypatch
+):
+    conference = Conference(openreview)
+    for number in range(1, 9):
+        conference.submit(number)
+        conference.review(number, 1, number % 5 + 1)
+    service.send(openreview.edits)
+    service.settle()
+    monkeypatch.setitem(HANDLERS, JobKind.REPORT, replace(HANDLERS[JobKind.REPORT], batch_size=1))
+    for number, rating in ((1, 9), (2, 4)):
+        service.send(conference.revise(number, 1, rating=rating))
+        service.work(JobKind.READ)
+    service.work(JobKind.REPORT)
+    service.settle()
+    assert service.reports()["paper1"].dossier.ratings == [9]
 
 
 def test_a_replacing_edit_discards_what_came_before(service, conference, openreview):

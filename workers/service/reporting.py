@@ -63,19 +63,23 @@ class Reporter:
         cache = ReadingCache(self._store, claim.venue)
         with self._store.reading() as connection:
             venue = load_stored_venue(connection, claim.venue, claim.subjects)
-        fit = self._usable_fit(claim.venue, venue)
+        fit = self._usable_fit(claim.venue)
         if fit is None:
             # The fit will make them due again. Meanwhile all workers can share the reading for it.
             read_ahead(venue, self._models, cache)
             self._follow_with(claim, JobKind.FIT, lambda connection, name: True)
             return
         stamp, baseline = fit
+        if self._is_off_scale(claim.venue, venue, baseline):
+            # This can't wait for the end of a burst, whose later batches would see no need.
+            self._mark(claim.venue, JobKind.FIT)
+            return
         reports = list(assess(venue, baseline, self._models, cache))
         self._follow_with(claim, JobKind.FIT, stamp.is_outgrown)
         self._save(claim, reports)
         self._follow_with(claim, JobKind.ANALYZE, has_new_decisions)
 
-    def _usable_fit(self, name: str, venue: Venue) -> tuple[FitStamp, Baseline] | None:
+    def _usable_fit(self, name: str) -> tuple[FitStamp, Baseline] | None:
         models = self.load_models()
         with self._store.reading() as connection:
             stamp = FIT_STAMP.get(connection, name)
@@ -85,12 +89,15 @@ class Reporter:
                 if (baseline := _BASELINE.get(connection, name)) is None:
                     return None
                 self._baselines[name] = stamp, baseline
-            is_scale_known = load_setup(connection, name)[0].scale is not None
-        stamp, baseline = self._baselines[name]
-        # A rating that the inferred scale lacks shows that the inference was wrong.
+        return self._baselines[name]
+
+    def _is_off_scale(self, name: str, venue: Venue, baseline: Baseline) -> bool:
+        """A rating that the inferred scale lacks shows that the inference was wrong."""
+        with self._store.reading() as connection:
+            is_inferred = load_setup(connection, name)[0].scale is None
         ratings = {rating for dossier in venue.dossiers for rating in dossier.ratings}
         values = {value for part in baseline.parts for value in part.scale.values}
-        return (stamp, baseline) if is_scale_known or ratings <= values else None
+        return is_inferred and not ratings <= values
 
     def _save(self, claim: Claim, reports: list[Report]) -> None:
         by_id = {report.dossier.id: report for report in reports}
@@ -117,6 +124,9 @@ class Reporter:
             is_busy = is_fitting or jobs.is_due(connection, JobKind.REPORT, name)
             if is_busy or not is_needed(connection, name):
                 return
+        self._mark(name, kind)
+
+    def _mark(self, name: str, kind: JobKind) -> None:
         with self._store.writing() as connection:
             # The venue may have been purged in the meantime.
             if is_stored(connection, name):
