@@ -14,10 +14,12 @@ FEWEST_WORDS = 20
 
 _WORD = re.compile(r"[^\W\d_]{1,40}(?:['’][a-z]{1,2}\b)?|\d+(?:\.\d+)?|[.,;:!?+-]")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
-# A rating pasted from the form, such as "Overall score: 6 (weak accept)".
+# A rating pasted from the form, such as "Overall score: 6 (weak accept)", and the rest of its line.
+# On the line below its label a number must not look like the start of a list.
 _PASTED_SCORE = re.compile(
-    r"\W{0,6}(?:(?:my|overall|final|updated|initial) ){0,2}(?:rating|score|recommendation)"
-    r"[*_ ]{0,4}[:=][*_ ]{0,4}[+-]?\d.{0,100}\Z",
+    r"\W{0,6}(?:(?:my|overall|final|updated|initial) ){0,2}"
+    r"(?:rating|score|recommendation|(?<=overall )(?:evaluation|merit))(?: ?\([^()]{1,20}\))?"
+    r"[*_ ]{0,4}[:=](?:[*_ ]{0,4}[+-]?\d|[*_\s]{1,8}[+-]?\d{1,3}(?![\d.)])).{0,100}",
     re.IGNORECASE,
 )
 # Common in any English prose, and words in few other languages.
@@ -39,8 +41,11 @@ class Prose:
     @classmethod
     def parse(cls, text: str) -> "Prose":
         spans, words = [], []
+        pasted_until = 0
         for span in split_sentences(text):
-            if _PASTED_SCORE.match(text, *span):
+            if pasted := _PASTED_SCORE.match(text, span[0]):
+                pasted_until = pasted.end()
+            if span[1] <= pasted_until:
                 continue
             found = _words(text, span)
             if len(found) > LONGEST_SENTENCE:

@@ -57,7 +57,7 @@ class RatingFit:
     def probabilities(self, score: float) -> NDArray[np.float64]:
         return np.diff(self.cumulative(score))
 
-    def mismatches(self, scores: ArrayLike, levels: ArrayLike) -> NDArray[np.float64]:
+    def mismatches(self, scores: ArrayLike, levels: NDArray[np.intp]) -> NDArray[np.float64]:
         """One less the two-sided tail probability of each rating.
 
         A tail counts half of the rating's own probability. Counting all of it would leave no
@@ -65,8 +65,8 @@ class RatingFit:
         """
         edges = np.concatenate([[-np.inf], self.cuts, [np.inf]])
         centres = np.multiply(self.slope, scores)
-        below = stdtr(self.degrees, np.take(edges, levels) - centres)
-        up_to = stdtr(self.degrees, np.take(edges[1:], levels) - centres)
+        below = stdtr(self.degrees, edges[levels] - centres)
+        up_to = stdtr(self.degrees, edges[levels + 1] - centres)
         return np.asarray(np.abs(below + up_to - 1))
 
     def estimate(self, score: float, scale: Scale) -> tuple[float, float, float]:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from ..core.codec import digest
-from ..core.errors import ChairsideError, InputError
+from ..core.errors import InputError
 from .devices import Batcher, quickest_dtype
 
 _MOST_TOKENS = 192
@@ -23,11 +23,8 @@ def load_pretrained(name: str, dtype: torch.dtype = torch.float32) -> tuple[Any,
 
     Upper layers keep a sentence's topic and lose its tone: the middle predicts ratings better.
     """
-    try:
-        import transformers
-    except ImportError as error:
-        cure = "Install it with: pip install 'chairside[transformers]'"
-        raise ChairsideError(f"{name} needs the transformers library. {cure}") from error
+    import transformers  # It takes seconds, and `fast` never needs it.
+
     logging: Any = transformers.logging
     logging.disable_progress_bar()
     logging.set_verbosity_error()  # It would list the layers that are left out.

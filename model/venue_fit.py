@@ -1,7 +1,7 @@
 """Puts the models' scores on a venue's own scale, and says which ratings are at odds with them.
 
 No decision is read. Submissions fall into folds by their ids, and each is rated by a fit to the
-other folds, so neither a review's own rating nor its co-reviewers' has any effect on it.
+other folds, so, given the scale, neither its own rating nor its co-reviewers' affects a review.
 """
 
 import hashlib

@@ -93,9 +93,9 @@ def _finest_scale(papers: Sequence[Paper]) -> Callable[[float], float]:
     for paper in papers:
         places = {(e.target, paper.scale.to_unit(e.rating)) for e in paper.reviews}
         by_scale[paper.scale.values].update(places)
-    slope, intercept = linear_regression(
-        *zip(*sorted(max(by_scale.values(), key=len)), strict=True)
-    )
+    finest = max(by_scale.values(), key=len)
+    targets, units = zip(*sorted(finest), strict=True)
+    slope, intercept = linear_regression(targets, units)
     return lambda target: intercept + slope * target
 
 

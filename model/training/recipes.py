@@ -46,7 +46,7 @@ class Recipe(StrictModel):
 _WORDS = NetworkRecipe()
 # Encoding takes most of the time, so this network learns from a sample of a large venue.
 _CONTEXT = NetworkRecipe(
-    encoder=MINILM, loss="regression", epochs=4, learning_rate=2e-3, papers_per_venue=1500
+    encoder=MINILM, loss="regression", epochs=4, learning_rate=2e-3, papers_per_venue=1000
 )
 
 RECIPES = {

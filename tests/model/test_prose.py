@@ -45,9 +45,24 @@ def test_a_score_in_the_prose_is_hidden():
     assert low.sentences() == high.sentences()
 
 
-@pytest.mark.parametrize("line", ["Rating: 8: accept, good paper", "**Overall score:** 3 (reject)"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Rating: 8: accept, good paper",
+        "**Overall score:** 3 (reject)",
+        "Rating:\n8: Top 50% of accepted papers, clear accept",
+        "Rating: 8. Strong accept.",
+        "Overall evaluation: 2 (accept)",
+        "Overall rating (1-10): 3 reject",
+    ],
+)
 def test_a_pasted_rating_is_left_out(line):
     assert Prose.parse(f"{PLAIN_TEXT}\n{line}").words == Prose.parse(PLAIN_TEXT).words
+
+
+@pytest.mark.parametrize("text", ["Recommendation:\n1. Add baselines.", "Evaluation: 2 baselines."])
+def test_advice_is_not_taken_for_a_pasted_rating(text):
+    assert "baselines" in Prose.parse(text).words[-1]
 
 
 def test_an_endless_sentence_is_read_whole_in_pieces():
