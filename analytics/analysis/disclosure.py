@@ -47,6 +47,9 @@ def _blurred(analysis: Analysis, hidden: frozenset[str] | None) -> Analysis:
 
 
 def _with_exact_headlines(public: Analysis, exact: Analysis) -> Analysis:
+    # With so few submissions, even a large count of reviews tells of each of them.
+    if isinstance(public.submissions, Withheld):
+        return public
     results = {study.key: study.result for study in exact.studies if study.result}
     changes, conformity = results.get("score_changes"), results.get("conformity")
     if changes and not _are_large(changes, _MOVES, out_of=exact.reviews):

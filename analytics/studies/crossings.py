@@ -54,7 +54,7 @@ def study(cycle: Cycle) -> Result:
         findings=[
             Finding(
                 "how many submissions crossed the acceptance line",
-                "Of {submissions} submissions, {up} crossed the acceptance line upwards during the "
+                "Of the submissions, {up} crossed the acceptance line upwards during the "
                 "rebuttal and {down} downwards.",
                 headline=True,
             ),

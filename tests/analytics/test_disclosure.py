@@ -85,7 +85,7 @@ def test_large_headline_counts_stay_exact(unknown):
     raised = study["tables"]["score_changes"][0]
     assert raised["Reviews"] == 63
     assert raised["Share"] == pytest.approx(63 / (400 - unknown), abs=1e-6)
-    assert "about" in view["studies"]["crossings"]["findings"][0]
+    assert study["sample"]["reviews"] == round(400 - unknown, -1)
 
 
 @pytest.mark.parametrize(("falls", "unknown"), [(14, 3), (4, 0), (0, 0)])
@@ -94,6 +94,11 @@ def test_one_small_count_rounds_all_the_headline_counts(falls, unknown):
     assert view["score_changes"]["increase"] == 60
     assert view["score_changes"]["unknown"] is None
     assert view["studies"]["score_changes"]["findings"][0].startswith("Of the scores, about 60")
+
+
+def test_a_venue_of_a_few_submissions_has_no_exact_count():
+    venue = with_threads(simulate(papers=6).venue, lambda thread: replace(thread, earlier=None))
+    assert published(analyze(venue))["reviews"] == 20
 
 
 def test_sides_stay_exact_only_if_the_level_movers_are_not_few():
