@@ -1,0 +1,48 @@
+"""How quick the attention queue is in Chromium with 20,000 rows.
+
+PYTHONPATH=tests python benchmarks/queue_page.py
+"""
+
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from support.browser import chromium
+
+from chairside.analytics.pages import Links, render_queue
+from chairside.analytics.templating import ASSETS
+from chairside.analytics.triage import rank
+from chairside.workers.loading import load_venue
+from chairside.workers.one_shot import assess_venue
+from chairside.workers.simulation.notes import write_simulated_venue
+
+ROWS, DISTINCT = 20_000, 200
+
+
+def write_queue(folder: Path) -> Path:
+    notes, before = write_simulated_venue(folder, DISTINCT)
+    entries = [report.entry() for report in assess_venue(load_venue([notes], before)[0])]
+    rows = [replace(entries[n % DISTINCT], submission_id=f"s{n}", number=n) for n in range(ROWS)]
+    path = folder / "index.html"
+    path.write_text(render_queue("Simulated", rank(rows), Links(ASSETS.as_uri(), "", str)), "utf-8")
+    return path
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder, chromium() as browser:
+        path, page = write_queue(Path(folder)), browser.new_page()
+        actions = {
+            "Open": lambda: page.goto(path.as_uri()),
+            "Sort": lambda: page.click("th:has-text('Mean rating') button"),
+            "Filter": lambda: page.click(".chips label:has-text('Borderline')"),
+            "Search": lambda: page.fill("[name=search]", "diffusion"),
+        }
+        for name, action in actions.items():
+            start = time.perf_counter()
+            action()
+            print(f"{name}: {time.perf_counter() - start:.2f} s")
+
+
+if __name__ == "__main__":
+    main()
