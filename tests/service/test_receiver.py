@@ -12,6 +12,7 @@ from support.factories import PLAIN_TEXT
 from support.openreview import CHAIRS, VENUE
 from support.service import OPERATOR_SECRET, Service, cli, signed
 
+from chairside.core.scales import Scale
 from chairside.core.store.jobs import JobKind
 from chairside.plugin.web import inbox
 from chairside.workers.service.runner import HANDLERS
@@ -120,6 +121,27 @@ def test_a_rating_beyond_the_inferred_scale_is_reported_amid_other_news(
     service.work(JobKind.REPORT)
     service.settle()
     assert service.reports()["paper1"].dossier.ratings == [9]
+
+
+@pytest.mark.parametrize(
+    ("choices", "rating", "scale"),
+    [
+        ("scale = [1, 2, 3]", 2, Scale((1, 2, 3))),
+        (
+            "scale = [1, 2, 3]\nhigher_is_better = false",
+            2,
+            Scale((1, 2, 3), higher_is_better=False),
+        ),
+        ("words = { Meh = 1, Fan = 2 }", "Fan", Scale((1, 2), labels=("Meh", "Fan"), worded=True)),
+    ],
+)
+def test_without_a_form_the_chairs_choices_give_the_scale(service, choices, rating, scale):
+    venue = "Old.example/2020/Conference"
+    service.configure(f"[form]\n{choices}", venue)
+    service.send(V1_REVIEW | {"content": {"review": PLAIN_TEXT, "rating": rating}})
+    service.settle()
+    (report,) = service.reports(venue).values()
+    assert (report.dossier.scale, report.dossier.ratings) == (scale, [2])
 
 
 def test_a_replacing_edit_discards_what_came_before(service, conference, openreview):

@@ -1,5 +1,6 @@
 """The jobs that bring a venue in: polling OpenReview, and turning its events into records."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
@@ -8,7 +9,6 @@ from sqlalchemy import Connection
 from ...core.config import VenueConfig
 from ...core.errors import TryLaterError
 from ...core.records import VenueFacts
-from ...core.scales import Scale
 from ...core.store import jobs
 from ...core.store.database import batches
 from ...core.store.jobs import Claim, JobKind
@@ -16,6 +16,8 @@ from ...core.store.records import replace_records
 from ...core.store.shelves import Shelf
 from ...core.store.venues import load_setup, save_venue
 from ...plugin.forms.form import Form
+from ...plugin.forms.questions import Question
+from ...plugin.forms.scale import read_scale
 from ...plugin.openreview import ledger
 from ...plugin.openreview.names import CONNECTED
 from ...plugin.openreview.poller import POSITION, Poller, venue_form
@@ -87,7 +89,7 @@ def _facts(
         facts = replace(facts, name=names.title)
     if form and form.scale and not form.scale.provisional:
         return form.facts(facts.name)
-    if values := tuple(sorted(set(config.form.scale or ()))):
-        is_ascending = config.form.higher_is_better is not False
-        return replace(facts, scale=Scale(values, higher_is_better=is_ascending))
+    if config.form.scale or config.form.words:
+        rating = Question("rating", "rating", Counter(list(config.form.words)))
+        return replace(facts, scale=read_scale([rating], config.form.words, config.form))
     return facts
