@@ -2,7 +2,8 @@
 
     python benchmarks/text_models.py ../shared/data/venues/iclr2020
 
-Needs `pip install sentence-transformers`, and downloads MiniLM once.
+Needs `pip install sentence-transformers`, and downloads MiniLM once. That runs all six layers of
+MiniLM in float32; `best` runs the lower three, in bfloat16 where the processor has it.
 """
 
 import random
@@ -13,6 +14,7 @@ from pathlib import Path
 
 import click
 import torch
+import transformers
 from sentence_transformers import SentenceTransformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
@@ -29,11 +31,11 @@ from chairside.workers.loading import load_venue
 CPU = torch.device("cpu")
 # Each form gets the batches that suit it: the plain one is quickest a review at a time.
 TUNED_BUDGET, PLAIN_BUDGET = 6144, 1
-REPEATS = 3
+REPEATS = 2
 
 
 def seconds(work: Callable[[], object]) -> float:
-    """The best of a few runs, which leaves out compiling and other first-call costs."""
+    """The better of two runs, which leaves out compiling and other first-call costs."""
     times = []
     for _ in range(REPEATS):
         start = time.perf_counter()
@@ -78,7 +80,7 @@ def compare_readers(fast: ReviewReader, texts: Sequence[str], ratings: Sequence[
     for name, reader, part in (
         ("fast", fast, texts),
         ("best", load_reader("best", "cpu"), few),
-        ("best, in float32", load_reader("best", "cpu", exact=True), few),
+        ("best in float32", load_reader("best", "cpu", exact=True), few),
     ):
         rate = len(part) / seconds(lambda reader=reader, part=part: reader.read(part))
         show(f"{name}, text to highlights", rate, f"{rate / rival:.1f}x MiniLM")
@@ -114,8 +116,9 @@ def show(name: str, rate: float, remark: str = "") -> None:
 
 @click.command(help=__doc__)
 @click.argument("venue", type=click.Path(exists=True, path_type=Path))
-@click.option("--reviews", default=600, show_default=True, help="Transformers read a tenth.")
+@click.option("--reviews", default=400, show_default=True, help="Transformers read a tenth.")
 def main(venue: Path, reviews: int) -> None:
+    transformers.logging.disable_progress_bar()
     rated = [t.review for t in load_venue([venue])[0].threads() if t.review.rating is not None]
     rated = [review for review in rated if Prose.parse(review.text).spans]
     sample = random.Random(0).sample(rated, min(reviews, len(rated)))

@@ -13,10 +13,6 @@ from torch.nn.functional import elu
 from . import kernels, plain
 from .groups import Groups
 
-# A longer group attends within windows of this size and is pooled whole, so time stays linear.
-WINDOW = 128
-_LARGEST_EXPONENT = 50
-
 
 class Encoding(NamedTuple):
     vectors: Tensor
@@ -50,7 +46,7 @@ class DirectionalAttention(nn.Module):
 
 
 class Source2Token(nn.Module):
-    """The paper's Eq. 1: a softmax over a group's rows, for each feature."""
+    """The paper's Eq. 1, with bounded scores: a softmax over a group's rows, for each feature."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -59,8 +55,7 @@ class Source2Token(nn.Module):
 
     def forward(self, x: Tensor, groups: Groups) -> Encoding:
         exponent = self.score(elu(self.hidden(x))).float() / math.log(2)
-        # Trained scores stay far inside this bound, which spares the pass for the maximum.
-        odds = exponent.clamp(-_LARGEST_EXPONENT, _LARGEST_EXPONENT).exp2()
+        odds = exponent.clamp(-plain.POOLING_BITS, plain.POOLING_BITS).exp2()
         weights = odds * groups.spread(groups.sum(odds).reciprocal())
         return Encoding(groups.sum(weights * x), x, weights)
 
@@ -77,7 +72,7 @@ class Encoder(nn.Module):
 
     def forward(self, x: Tensor, groups: Groups, index: Tensor | None = None) -> Encoding:
         """With an `index` the rows are `x[index]`, and each distinct row is projected once."""
-        windows = groups.cut(WINDOW)
+        windows = groups.cut(plain.WINDOW)
         both = [self.backwards(x, windows, index), self.forwards(x, windows, index)]
         encoding: Encoding = self.pool(torch.cat(both, dim=-1), groups)
         return encoding

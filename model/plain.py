@@ -4,6 +4,7 @@ This is the oracle for the tuned form's values and gradients. `attend` also serv
 Shapes: x, h, r are (groups, length, width), and a mask is (groups, length).
 """
 
+import math
 from typing import TYPE_CHECKING, Any, cast
 
 import torch
@@ -16,12 +17,19 @@ if TYPE_CHECKING:
     from .attention import DirectionalAttention, Encoder, Source2Token
     from .habnet import Batch, HabNet
 
+# A longer group attends within windows of this size and is pooled whole, so time stays linear.
+WINDOW = 128
+# Unlike the paper's, pooling scores are cut off at odds of 2**50, which spares the softmax its pass
+# for the maximum. Training does reach the bound, so weights hold only together with it.
+POOLING_BITS = 50
+
 
 def attend(h: Tensor, key: Tensor, query: Tensor, mask: Tensor, looks_back: bool) -> Tensor:
     """r_i = sum_j softmax_j(s_ij) h_j over j < i, or else j > i. 0 where there is no such j."""
     i = torch.arange(h.shape[1], device=h.device)[:, None]
     j = i.T
-    allowed = ((j < i if looks_back else j > i) & mask[:, None, :])[..., None]
+    in_reach = (j < i if looks_back else j > i) & (i // WINDOW == j // WINDOW)
+    allowed = (in_reach & mask[:, None, :])[..., None]
     s = SCORE_BOUND * torch.tanh((key[:, None, :] + query[:, :, None]) / SCORE_BOUND)
     weights = s.masked_fill(~allowed, torch.finfo(s.dtype).min).softmax(dim=2) * allowed
     return (weights * h[:, None, :]).sum(dim=2)
@@ -35,7 +43,8 @@ def directional(layer: "DirectionalAttention", x: Tensor, mask: Tensor) -> Tenso
 
 
 def source2token(layer: "Source2Token", x: Tensor, mask: Tensor) -> Tensor:
-    f: Tensor = layer.score(elu(layer.hidden(x)))
+    bound = POOLING_BITS * math.log(2)
+    f: Tensor = layer.score(elu(layer.hidden(x))).clamp(-bound, bound)
     return (f.masked_fill(~mask[..., None], -torch.inf).softmax(dim=1) * x).sum(dim=1)
 
 

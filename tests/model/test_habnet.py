@@ -4,10 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chairside.model import kernels, plain
-from chairside.model.attention import WINDOW, Encoder
+from chairside.model.attention import Encoder
 from chairside.model.groups import Groups
 from chairside.model.habnet import Batch, HabNet, ReviewInput
 from chairside.model.manifest import Architecture
+from chairside.model.plain import WINDOW
 
 CPU = torch.device("cpu")
 LENGTHS = st.lists(st.integers(1, 12), min_size=1, max_size=5)
@@ -77,6 +78,8 @@ def test_a_long_group_attends_in_windows_and_is_pooled_whole():
     pieces = encoder(rows, Groups([WINDOW, WINDOW, 5]))
     torch.testing.assert_close(whole.states, pieces.states)
     torch.testing.assert_close(whole.weights.sum(dim=0), torch.ones(8))
+    everywhere = torch.ones(1, len(rows), dtype=torch.bool)
+    torch.testing.assert_close(whole.vectors, plain.encode(encoder, rows[None], everywhere))
 
 
 @pytest.mark.parametrize(("variant", "level"), [("v1", 2), ("v2", 0), ("v3", 1)])

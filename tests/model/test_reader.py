@@ -3,11 +3,15 @@ from importlib.resources import files
 
 import numpy as np
 import pytest
+import torch
 from support.factories import PLAIN_TEXT
 
 from chairside.core.codec import decode, encode
 from chairside.core.errors import InputError
 from chairside.core.readings import TextReading, Unreadable
+from chairside.model import plain
+from chairside.model.habnet import Batch, word_input
+from chairside.model.prose import Prose
 from chairside.model.reader import load_reader
 from chairside.model.text_model import load_text_model
 
@@ -24,8 +28,8 @@ def reader():
 
 
 def test_the_verdict_moves_the_score_and_is_highlighted(reader):
-    kind, plain, harsh = reader.read([KIND, PLAIN_TEXT, HARSH])
-    assert kind.score > plain.score > harsh.score
+    kind, neutral, harsh = reader.read([KIND, PLAIN_TEXT, HARSH])
+    assert kind.score > neutral.score > harsh.score
     assert KIND[slice(*kind.sentence_spans[kind.sentence_push.argmax()])] == PRAISE
     assert HARSH[slice(*harsh.sentence_spans[harsh.sentence_push.argmin()])] == BLAME
     assert kind.sentence_attention.sum() == pytest.approx(1, abs=1e-4)
@@ -49,8 +53,15 @@ def test_order_changes_nothing_and_company_next_to_nothing(reader):
 
 
 def test_paper_scores_ignore_order_and_unreadable_reviews(reader):
-    kind, plain, harsh, empty = reader.read([KIND, PLAIN_TEXT, HARSH, ""])
-    panels = [[kind, plain, harsh], [harsh, empty, kind, plain], [kind] * 3, [harsh], [empty], []]
+    kind, neutral, harsh, empty = reader.read([KIND, PLAIN_TEXT, HARSH, ""])
+    panels = [
+        [kind, neutral, harsh],
+        [harsh, empty, kind, neutral],
+        [kind] * 3,
+        [harsh],
+        [empty],
+        [],
+    ]
     scores = reader.paper_scores(panels)
     assert scores[0] == pytest.approx(scores[1], abs=1e-5)
     assert scores[2] > scores[0] > scores[3]
@@ -64,6 +75,15 @@ def test_odd_texts_are_marked_and_finite(reader, text):
     assert isinstance(reading.unreadable, Unreadable)
     assert np.isfinite([reading.score, *reading.sentence_push, *reading.vector]).all()
     assert decode(TextReading, encode(reading)).score == reading.score
+
+
+@torch.no_grad()
+def test_the_shipped_weights_give_the_same_scores_in_the_plain_form(reader):
+    (network,), vocabulary = reader.model.networks, reader.model.vocabulary
+    inputs = [word_input(Prose.parse(text), vocabulary) for text in (KIND, HARSH)]
+    batch = Batch.of(inputs, torch.device("cpu"))
+    tuned, oracle = network(batch).reviews.vectors, plain.encode_reviews(network, batch)
+    torch.testing.assert_close(tuned, oracle, atol=1e-4, rtol=0)
 
 
 def test_best_is_shipped_whole():
