@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Executable, delete, exists, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Executable, delete, func, or_, select
 
 from ..codec import decode, digest, encode
 from ..records import (
@@ -85,7 +85,7 @@ def load_submissions(
     connection: Connection, venue: str, submission_ids: Iterable[str] | None = None
 ) -> dict[str, Submission]:
     """Submissions as they stand. Access goes by these, since a report can lag behind a conflict."""
-    is_latest = (versions.c.kind == _NAMES[Submission]) & ~_is_superseded()
+    is_latest = (versions.c.kind == _NAMES[Submission]) & _is_latest()
     latest: dict[str, Submission] = {}
     for record in _load(connection, venue, submission_ids, is_latest):
         if isinstance(record, Submission):
@@ -104,7 +104,7 @@ def stored_submission_ids(connection: Connection, venue: str) -> list[str]:
 def count_records(connection: Connection, kind: type[AnyRecord], venue: str | None = None) -> int:
     """How many of a kind stand now: not deleted, and each once however often it was edited."""
     standing = select(versions.c.venue, versions.c.record_id).where(
-        versions.c.kind == _NAMES[kind], ~versions.c.deleted, ~_is_superseded()
+        versions.c.kind == _NAMES[kind], ~versions.c.deleted, _is_latest()
     )
     if venue is not None:
         standing = standing.where(versions.c.venue == venue)
@@ -114,16 +114,10 @@ def count_records(connection: Connection, kind: type[AnyRecord], venue: str | No
 
 def count_submissions(connection: Connection, venue: str) -> int:
     """Those that stand, and those that are so far known only from a review."""
-    own = versions.alias()
-    has_arrived = exists().where(
-        own.c.venue == venue,
-        own.c.kind == _NAMES[Submission],
-        own.c.record_id == versions.c.submission_id,
-    )
-    awaited = select(func.count(versions.c.submission_id.distinct())).where(
-        versions.c.venue == venue, versions.c.kind == _NAMES[Review], ~has_arrived
-    )
-    return count_records(connection, Submission, venue) + connection.execute(awaited).scalar_one()
+    ids = select(versions.c.submission_id).filter_by(venue=venue)
+    awaited = ids.filter_by(kind=_NAMES[Review]).except_(ids.filter_by(kind=_NAMES[Submission]))
+    count = select(func.count()).select_from(awaited.subquery())
+    return count_records(connection, Submission, venue) + connection.execute(count).scalar_one()
 
 
 def count_ever_stored(connection: Connection, venue: str) -> dict[str, int]:
@@ -138,14 +132,15 @@ def count_versions(connection: Connection, venue: str) -> int:
     return connection.execute(select(func.count()).where(versions.c.venue == venue)).scalar_one()
 
 
-def _is_superseded() -> ColumnElement[bool]:
-    later = versions.alias()
-    return exists().where(
-        later.c.venue == versions.c.venue,
-        later.c.kind == versions.c.kind,
-        later.c.record_id == versions.c.record_id,
-        later.c.at > versions.c.at,
+def _is_latest() -> ColumnElement[bool]:
+    # Not NOT EXISTS, which PostgreSQL plans in quadratic time until it has analysed a new venue.
+    own = versions.alias()
+    latest = select(func.max(own.c.at)).where(
+        own.c.venue == versions.c.venue,
+        own.c.kind == versions.c.kind,
+        own.c.record_id == versions.c.record_id,
     )
+    return versions.c.at == latest.scalar_subquery()
 
 
 def _load(
