@@ -14,6 +14,8 @@ _MARKED_EACH_WAY = 3
 # A sentence is marked only if it pushes at least this share of the strongest push.
 _SHARE_OF_STRONGEST = 0.3
 _MOST_ATTENDED = 2
+# Times the mean attention. Where attention is level, its top is an accident.
+_PEAK = 1.25
 
 Span = tuple[int, int]
 Mark = Literal["up", "down", "attended", ""]
@@ -64,7 +66,11 @@ def _spans(pairs: Integers) -> list[Span]:
 
 
 def _sentence_marks(reading: TextReading) -> dict[Span, Mark]:
-    attended = reading.sentence_spans[np.argsort(-reading.sentence_attention)[:_MOST_ATTENDED]]
+    attention = reading.sentence_attention
+    top = np.argsort(-attention)[:_MOST_ATTENDED]
+    attended = reading.sentence_spans[
+        top[attention[top] * len(attention) > _PEAK * attention.sum()]
+    ]
     marks: dict[Span, Mark] = dict.fromkeys(_spans(attended), "attended")
     marks.update(dict.fromkeys(strongest_sentences(reading, 1), "up"))
     marks.update(dict.fromkeys(strongest_sentences(reading, -1), "down"))

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 from support.factories import review
 
@@ -23,3 +25,7 @@ def test_marks_follow_the_push_and_no_text_is_lost():
     stretches = marked["good"] + marked["bad"]
     assert [stretch.mark for stretch in stretches] == ["up", "", "attended", "down"]
     assert [p.text for s in stretches for p in s.pieces if p.is_key_word] == ["fine", "Weak"]
+
+    level = replace(reading, sentence_attention=np.array([0.33, 0.34, 0.33]))
+    (_, good), _ = marked_sections(review(sections=sections), level)
+    assert [stretch.mark for stretch in good] == ["up", ""]
