@@ -27,6 +27,7 @@ REVIEW_COLUMNS = (
     "p_decrease",
     "forecast",
     "confidence",
+    "confidence_words",
     "unreadable",
     "weaknesses",
     "answered_share",
@@ -63,7 +64,8 @@ def review_rows(report: Report) -> Iterator[Row]:
             "rating_before": thread.rating_before,
             "has_response": int(bool(thread.responses)),
             "flagged": 0,
-            "confidence": thread.review.confidence_words or thread.review.confidence,
+            "confidence": thread.review.confidence,
+            "confidence_words": thread.review.confidence_words or None,
         }
         if implied := found.text_rating:
             row["text_rating"] = implied.expected

@@ -1,8 +1,10 @@
 import csv
 
 import pytest
+from support.factories import review, submission
+from support.reports import report_on
 
-from chairside.analytics.tables import as_text, write_csv
+from chairside.analytics.tables import as_text, review_rows, write_csv
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "\r1", "  =cmd|x"])
@@ -20,3 +22,12 @@ def test_numbers_stay_numbers_and_unknowns_are_empty(tmp_path):
     write_csv(tmp_path / "t.csv", list(row), [row])
     with (tmp_path / "t.csv").open(newline="") as file:
         assert list(csv.reader(file))[1] == ["-3", "", "", "0.25", 'x,"y"\nz']
+
+
+def test_confidence_is_a_number_and_its_words_have_their_own_column():
+    in_words = review(1, confidence=2, confidence_words="I have read many papers")
+    rows = review_rows(report_on(submission(), in_words, review(2, confidence=4)))
+    assert [(row["confidence"], row["confidence_words"]) for row in rows] == [
+        (2, "I have read many papers"),
+        (4, None),
+    ]
