@@ -3,7 +3,6 @@
 Both come from DiSAN (Shen et al., 2018). Inputs are unpadded: (rows, width), with their `Groups`.
 """
 
-import math
 from typing import NamedTuple
 
 import torch
@@ -46,7 +45,7 @@ class DirectionalAttention(nn.Module):
 
 
 class Source2Token(nn.Module):
-    """The paper's Eq. 1, with bounded scores: a softmax over a group's rows, for each feature."""
+    """The paper's Eq. 1: a softmax over a group's rows, for each feature."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -54,9 +53,7 @@ class Source2Token(nn.Module):
         self.score = nn.Linear(width, width, bias=False)  # A softmax would cancel a bias.
 
     def forward(self, x: Tensor, groups: Groups) -> Encoding:
-        exponent = self.score(elu(self.hidden(x))).float() / math.log(2)
-        odds = exponent.clamp(-plain.POOLING_BITS, plain.POOLING_BITS).exp2()
-        weights = odds * groups.spread(groups.sum(odds).reciprocal())
+        weights = groups.softmax(self.score(elu(self.hidden(x))).float())
         return Encoding(groups.sum(weights * x), x, weights)
 
 

@@ -1,5 +1,6 @@
 """Ragged batches without padding: rows of one matrix, taken in consecutive groups."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -7,6 +8,9 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn import functional
+
+# Lower odds count for nothing beside 1, and would become subnormal numbers, which are slow.
+_LOWEST_EXPONENT = -60
 
 
 class Groups:
@@ -57,19 +61,31 @@ class Groups:
     def mean(self, rows: Tensor) -> Tensor:
         return self.sum(rows) / self.lengths[:, None]
 
+    def softmax(self, scores: Tensor) -> Tensor:
+        """Over each group's rows, for each column."""
+        peaks = _reduce(scores.detach(), self, "max")
+        exponents = (scores - self.spread(peaks)) / math.log(2)
+        odds = exponents.clamp(min=_LOWEST_EXPONENT).exp2()
+        return odds * self.spread(self.sum(odds).reciprocal())
+
     def spread(self, values: Tensor) -> Tensor:
         """Each group's value, once for each of its rows."""
         return values.index_select(0, self.owners)
 
 
+def _reduce(rows: Tensor, groups: Groups, mode: str) -> Tensor:
+    """A bag lookup is the quickest way in PyTorch to reduce groups of rows."""
+    each = torch.arange(len(rows), device=rows.device)
+    return functional.embedding_bag(each, rows, groups.bounds[:-1], mode=mode)
+
+
 class _Sum(torch.autograd.Function):
-    """A bag lookup is the quickest grouped sum in PyTorch, but its own gradient is slow."""
+    """The bag lookup's own gradient is slow."""
 
     @staticmethod
     def forward(ctx: Any, rows: Tensor, groups: Groups) -> Tensor:
         ctx.groups = groups
-        each = torch.arange(len(rows), device=rows.device)
-        return functional.embedding_bag(each, rows, groups.bounds[:-1], mode="sum")
+        return _reduce(rows, groups, "sum")
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:

@@ -4,7 +4,6 @@ This is the oracle for the tuned form's values and gradients. `attend` also serv
 Shapes: x, h, r are (groups, length, width), and a mask is (groups, length).
 """
 
-import math
 from typing import TYPE_CHECKING, Any, cast
 
 import torch
@@ -19,9 +18,6 @@ if TYPE_CHECKING:
 
 # A longer group attends within windows of this size and is pooled whole, so time stays linear.
 WINDOW = 128
-# Unlike the paper's, pooling scores are cut off at odds of 2**50, which spares the softmax its pass
-# for the maximum. Training does reach the bound, so weights hold only together with it.
-POOLING_BITS = 50
 
 
 def attend(h: Tensor, key: Tensor, query: Tensor, mask: Tensor, looks_back: bool) -> Tensor:
@@ -43,8 +39,7 @@ def directional(layer: "DirectionalAttention", x: Tensor, mask: Tensor) -> Tenso
 
 
 def source2token(layer: "Source2Token", x: Tensor, mask: Tensor) -> Tensor:
-    bound = POOLING_BITS * math.log(2)
-    f: Tensor = layer.score(elu(layer.hidden(x))).clamp(-bound, bound)
+    f: Tensor = layer.score(elu(layer.hidden(x)))
     return (f.masked_fill(~mask[..., None], -torch.inf).softmax(dim=1) * x).sum(dim=1)
 
 

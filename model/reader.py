@@ -21,7 +21,7 @@ from .text_model import TextModel, blended, load_text_model
 from .transformer import SentenceEncoder
 
 # Part of a reader's version: raise it when the same weights come to give other readings.
-_REVISION = 2
+_REVISION = 3
 _CHARACTERS_AT_ONCE = 1_000_000
 _ROW_BUDGET = {"cpu": 6144, "cuda": 32768}
 _PAPERS_AT_ONCE = 256

@@ -19,7 +19,8 @@ class NetworkRecipe(StrictModel):
     seed: int = 0
     epochs: int = 3
     papers_per_venue: int | None = None
-    learning_rate: float = 5e-3
+    learning_rate: float = 2e-3
+    """At 5e-3 a small corpus trains as well, but one of 30,000 reviews diverges."""
     papers_per_step: int = 8
     dropout: float = 0.2
     word_dropout: float = 0.1
@@ -44,10 +45,7 @@ class Recipe(StrictModel):
 
 
 _WORDS = NetworkRecipe()
-# Encoding takes most of the time, so this network learns from a sample of a large venue.
-_CONTEXT = NetworkRecipe(
-    encoder=MINILM, loss="regression", epochs=4, learning_rate=2e-3, papers_per_venue=1000
-)
+_CONTEXT = NetworkRecipe(encoder=MINILM, loss="regression", epochs=4)
 
 RECIPES = {
     "plain": Recipe(networks=(_WORDS,), ngrams=False),

@@ -63,6 +63,14 @@ def test_the_kernel_stays_finite_on_huge_scores():
     assert kernels.attend(torch.ones(3, 1), huge, -huge, Groups([3]).bounds, True).isfinite().all()
 
 
+@given(LENGTHS, st.sampled_from([0, -300, 300]), st.sampled_from([1, 100]))
+def test_pooling_is_a_softmax_however_large_its_scores(lengths, offset, spread):
+    torch.manual_seed(0)
+    scores = (offset + spread * torch.randn(sum(lengths), 4)).requires_grad_()
+    oracle = torch.cat([group.softmax(dim=0) for group in scores.split(lengths)])
+    assert_same_values_and_gradients(Groups(lengths).softmax(scores), oracle, [scores])
+
+
 @given(st.lists(LENGTHS, min_size=1, max_size=3))
 def test_the_tuned_network_equals_the_padded_one(reviews):
     net, inputs = network(), batch(*reviews)
