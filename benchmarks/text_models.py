@@ -30,12 +30,12 @@ from chairside.workers.loading import load_venue
 
 CPU = torch.device("cpu")
 # Each form gets the batches that suit it: the plain one is quickest a review at a time.
-TUNED_BUDGET, PLAIN_BUDGET = 6144, 1
-REPEATS = 2
+TUNED_BUDGET, PLAIN_BUDGET = 4096, 1
+REPEATS = 3
 
 
 def seconds(work: Callable[[], object]) -> float:
-    """The better of two runs, which leaves out compiling and other first-call costs."""
+    """The best of three runs, which leaves out compiling and other first-call costs."""
     times = []
     for _ in range(REPEATS):
         start = time.perf_counter()

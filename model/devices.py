@@ -1,6 +1,7 @@
 """Where and in what precision the networks run."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import torch
@@ -67,3 +68,25 @@ class Batcher:
             torch.cuda.empty_cache()
             self.budget = sum(sizes[run]) // 2
             items, sizes = items[run.start :], sizes[run.start :]
+
+
+class _AcrossCores(Batcher):
+    """Gives each core a batch of its own, since the matrices are too small to share."""
+
+    def map(
+        self, work: Callable[[Sequence[Item]], Result], items: Sequence[Item], sizes: Sequence[int]
+    ) -> Iterator[Result]:
+        batches = [items[run] for run in within_budget(sizes, self.budget)]
+        cores = torch.get_num_threads()
+        if min(cores, len(batches)) <= 1:
+            return map(work, batches)
+        try:
+            with ThreadPoolExecutor(cores, initializer=lambda: torch.set_num_threads(1)) as pool:
+                return pool.map(work, batches)
+        finally:
+            torch.set_num_threads(cores)  # The last call also holds for threads yet to start.
+
+
+def inference_batcher(device: torch.device, budget: int) -> Batcher:
+    """For work that changes no shared state, and so can run on several threads."""
+    return _AcrossCores(budget) if device.type == "cpu" else Batcher(budget)

@@ -64,8 +64,8 @@ class Groups:
     def softmax(self, scores: Tensor) -> Tensor:
         """Over each group's rows, for each column."""
         peaks = _reduce(scores.detach(), self, "max")
-        exponents = (scores - self.spread(peaks)) / math.log(2)
-        odds = exponents.clamp(min=_LOWEST_EXPONENT).exp2()
+        exponents = (scores - self.spread(peaks)).mul_(1 / math.log(2))
+        odds = exponents.clamp_(min=_LOWEST_EXPONENT).exp2_()
         return odds * self.spread(self.sum(odds).reciprocal())
 
     def spread(self, values: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from ..core.readings import TextReading, Unreadable
 from ..core.settings import Device
-from .devices import Batcher, choose_device, within_budget
+from .devices import choose_device, inference_batcher, within_budget
 from .groups import Groups
 from .habnet import Batch, HabNet, ReviewInput, context_inputs, word_input
 from .highlights import sentence_pushes, top_words
@@ -23,7 +23,7 @@ from .transformer import SentenceEncoder
 # Part of a reader's version: raise it when the same weights come to give other readings.
 _REVISION = 3
 _CHARACTERS_AT_ONCE = 1_000_000
-_ROW_BUDGET = {"cpu": 6144, "cuda": 32768}
+_ROW_BUDGET = {"cpu": 4096, "cuda": 32768}
 _PAPERS_AT_ONCE = 256
 
 
@@ -44,7 +44,7 @@ class ReviewReader:
     ) -> None:
         self.model, self.version = model, version
         self._device, self._encoder = device, encoder
-        self._batcher = Batcher(_ROW_BUDGET[device.type])
+        self._batcher = inference_batcher(device, _ROW_BUDGET[device.type])
         self._widths = [network.reviews.width for network in model.networks]
         for network in model.networks:
             network.to(device)

@@ -6,7 +6,8 @@ only wrapped. No pattern here looks further than a few characters, which keeps t
 
 import re
 
-_BOUNDARY = re.compile(r"""[.!?]["'”’)\]*]{0,3}(?=\s)|[。！？\n]""")
+# A pattern that begins with one set of characters is searched for several times quicker.
+_BOUNDARY = re.compile(r"""[.!?。！？\n](?:(?<![.!?])|["'”’)\]*]{0,3}(?=\s))""")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:e\.?g|i\.?e|al|cf|vs|viz|resp|approx|w\.?r\.?t|i\.i\.d|s\.t|a\.k\.a|incl|esp"
     r"|figs?|eqn?s?|secs?|sect|tab|thm|lem|prop|def|alg|algo|app|refs?|pp?|pg|vol|proc|dr|prof)"

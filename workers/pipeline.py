@@ -7,6 +7,8 @@ hand, so one new review renews one report and shifts no other.
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from threadpoolctl import threadpool_limits
+
 from ..analytics.calibration import Calibration, calibrate
 from ..analytics.flags import raise_flags
 from ..analytics.standards import Standards
@@ -146,13 +148,14 @@ def _assess_batch(
     rebuttal, fit, line = models.rebuttal, baseline.fit, baseline.standards.line
     threads = list(venue.threads())
     read = _read_reviews(venue.dossiers, models, cache)
-    critiques = cache.read(
-        _review_texts(threads), Critique, rebuttal.version, rebuttal.read_reviews
-    )
+    reviews = _review_texts(threads)
     comments = {comment.id: comment.text for thread in threads for comment in thread.responses}
-    responses = cache.read(comments, ResponseReading, rebuttal.version, rebuttal.read_responses)
-    coverage = rebuttal.cover(threads, critiques, responses)
-    forecasts = rebuttal.forecast(venue, baseline.norms, responses, read.earlier)
+    # On matrices as small as these, more threads only wait for each other.
+    with threadpool_limits(1, "blas"):
+        critiques = cache.read(reviews, Critique, rebuttal.version, rebuttal.read_reviews)
+        responses = cache.read(comments, ResponseReading, rebuttal.version, rebuttal.read_responses)
+        coverage = rebuttal.cover(threads, critiques, responses)
+        forecasts = rebuttal.forecast(venue, baseline.norms, responses, read.earlier)
 
     def findings(dossier: Dossier, thread: Thread) -> Findings:
         reading = read.current.get(thread.id)

@@ -1,8 +1,10 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 import torch
 
 from chairside.core.errors import ChairsideError
-from chairside.model.devices import Batcher, choose_device, within_budget
+from chairside.model.devices import Batcher, choose_device, inference_batcher, within_budget
 
 
 def test_batches_keep_to_the_budget_and_a_large_item_goes_alone():
@@ -29,6 +31,16 @@ def test_running_out_of_memory_halves_the_batch_and_loses_nothing():
 def test_one_item_that_never_fits_is_an_error():
     with pytest.raises(ChairsideError, match="Set the device to cpu"):
         list(Batcher(8).map(with_room_for(3), [1, 5], [1, 5]))
+
+
+def test_batches_across_cores_keep_their_order_and_leave_the_thread_count_alone():
+    items, threads = list(range(40)), torch.get_num_threads()
+    batcher = inference_batcher(torch.device("cpu"), 3)
+    batches = list(batcher.map(lambda part: (part, torch.get_num_threads()), items, [1] * 40))
+    assert [item for part, _ in batches for item in part] == items
+    assert {used for _, used in batches} == {1}
+    with ThreadPoolExecutor() as later:
+        assert torch.get_num_threads() == later.submit(torch.get_num_threads).result() == threads
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without CUDA")
