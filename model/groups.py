@@ -62,7 +62,7 @@ class Groups:
         return self.sum(rows) / self.lengths[:, None]
 
     def softmax(self, scores: Tensor) -> Tensor:
-        """Over each group's rows, for each column."""
+        """Over each group's rows, for each column. Base 2 is quicker than `exp` on some CPUs."""
         peaks = _reduce(scores.detach(), self, "max")
         exponents = (scores - self.spread(peaks)).mul_(1 / math.log(2))
         odds = exponents.clamp_(min=_LOWEST_EXPONENT).exp2_()

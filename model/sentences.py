@@ -6,7 +6,7 @@ only wrapped. No pattern here looks further than a few characters, which keeps t
 
 import re
 
-# A pattern that begins with one set of characters is searched for several times quicker.
+# A pattern that begins with one set of characters is found about twice as quickly.
 _BOUNDARY = re.compile(r"""[.!?。！？\n](?:(?<![.!?])|["'”’)\]*]{0,3}(?=\s))""")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:e\.?g|i\.?e|al|cf|vs|viz|resp|approx|w\.?r\.?t|i\.i\.d|s\.t|a\.k\.a|incl|esp"

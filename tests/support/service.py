@@ -128,7 +128,7 @@ class Service(Installation):
 
 
 def submit(browser, path, **fields):
-    """Posts a form with this session's CSRF token."""
+    """Posts a form with the browser's CSRF token."""
     token = re.search(r'name="csrf_token" value="([^"]+)"', browser.get("/sign-in").text)
     token = token or re.search(r'name="csrf_token" value="([^"]+)"', browser.get(path).text)
     return browser.post(path, data={"csrf_token": token[1], **fields})
