@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 from support import servers
+from support.mailbox import Mailbox
 
 from chairside.core.store.database import Store
 
@@ -50,6 +51,14 @@ def redis():
 @pytest.fixture
 def rabbitmq():
     yield from _running(servers.RabbitMQ())
+
+
+@pytest.fixture
+def mailbox(home, monkeypatch):
+    with Mailbox() as server:
+        for name, value in server.variables.items():
+            monkeypatch.setenv(name, value)
+        yield server
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

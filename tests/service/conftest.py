@@ -4,7 +4,6 @@ from datetime import timedelta
 import pytest
 import structlog
 from support.conference import ROSTER, Conference
-from support.mailbox import Mailbox
 from support.openreview import VENUE, StandIn
 from support.service import OPERATOR_SECRET, Service, cli
 from werkzeug.serving import make_server
@@ -15,14 +14,6 @@ from chairside.workers.service import reading
 @pytest.fixture
 def openreview(home, monkeypatch):
     with StandIn() as server:
-        for name, value in server.variables.items():
-            monkeypatch.setenv(name, value)
-        yield server
-
-
-@pytest.fixture
-def mailbox(home, monkeypatch):
-    with Mailbox() as server:
         for name, value in server.variables.items():
             monkeypatch.setenv(name, value)
         yield server

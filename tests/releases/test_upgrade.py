@@ -1,0 +1,101 @@
+"""What users stored with an earlier release opens, whole, with this one."""
+
+import gzip
+import json
+from pathlib import Path
+
+import pandas as pd
+import psycopg
+import pytest
+from releases.freeze import CMT_VENUE, KEY
+from support.openreview import VENUE
+from support.service import PAGES, Service, cli
+
+from chairside.core.codec import digest
+from chairside.core.config import load_config
+from chairside.core.store.venues import stored_config
+from chairside.plugin.links import venue_slug
+
+V1 = Path(__file__).with_name("v1")
+EXPECTED = json.loads((V1 / "expected.json").read_text())
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, home, monkeypatch):
+    """Puts the frozen store in place, and returns what it is known to hold."""
+    monkeypatch.setenv("CHAIRSIDE_SECRET_KEY", KEY)
+    if request.param == "sqlite":
+        (home / "chairside.db").write_bytes(gzip.decompress((V1 / "sqlite.db.gz").read_bytes()))
+    else:
+        url = request.getfixturevalue("postgresql").new_database()
+        with psycopg.connect(url) as connection:
+            connection.execute(gzip.decompress((V1 / "postgresql.sql.gz").read_bytes()))
+        monkeypatch.setenv("CHAIRSIDE_DATABASE_URL", url)
+    return EXPECTED[request.param]
+
+
+@pytest.fixture
+def upgraded(database, mailbox):
+    with Service() as service:
+        yield service
+
+
+def catch_up(service):
+    service.work("read", "fit", "report")
+    service.let_time_pass()
+    service.work("analyze")
+
+
+def ratings(service):
+    threads = (thread for venue in (VENUE, CMT_VENUE) for thread in service.venue(venue).threads())
+    return {thread.id: [thread.rating_before, thread.review.rating] for thread in threads}
+
+
+def assert_pages_answer(service, handled):
+    pat = service.browser("pat@example.org")
+    for pages, id in ((PAGES, "paper1"), (f"/venues/{venue_slug(CMT_VENUE)}", "2")):
+        for route in ("", f"submission?id={id}", "submissions.csv", "digest", "analysis.zip"):
+            assert pat.get(f"{pages}/{route}").status_code == 200, route
+        assert "Download the public version" in pat.get(f"{pages}/analysis").text
+    pages = [pat.get(f"{PAGES}/submission?id={id}").text for id in dict(handled)]
+    assert "".join(pages).count("Handled by Pat Example") == len(handled)
+
+
+def test_all_that_was_stored_is_there(upgraded, database):
+    assert ratings(upgraded) == database["ratings"]
+    assert upgraded.read(stored_config, VENUE) == load_config(V1 / "venue.toml")
+    assert digest(cli("venue", "secret", VENUE)) == database["digest_of_secret"]
+    status = upgraded.status().venues[VENUE]
+    assert (status.chairs, status.connected, status.posting, status.posted) == (4, True, True, 6)
+    assert status.pending_by_kind.keys() >= {"read", "digest"}
+    assert (
+        "You have turned it off" in upgraded.browser("arun@example.org").get(f"{PAGES}/digest").text
+    )
+
+
+def test_pages_answer_before_and_after_the_workers_catch_up(upgraded, database):
+    assert_pages_answer(upgraded, database["handled"])
+    catch_up(upgraded)
+    assert_pages_answer(upgraded, database["handled"])
+
+
+def test_pending_jobs_are_done_and_a_digest_tells_only_the_news(upgraded, mailbox):
+    catch_up(upgraded)
+    upgraded.work("digest")
+    assert upgraded.reports()["paper5"].dossier.ratings == [7, 3, 4]
+    assert mailbox.to("arun@example.org") == []
+    (mail,) = mailbox.to("pat@example.org")
+    text = mail.get_body(("plain",)).get_content()
+    assert "Ratings: 7, 3, 4 (were 3, 3, 4)" in text
+    assert "new review" not in text
+
+
+def test_the_roster_file_still_loads(upgraded):
+    assert "has 4 chairs" in cli("venue", "roster", VENUE, V1 / "roster.csv")
+
+
+def test_a_trained_model_gives_the_same_figures(tmp_path):
+    cli("report", V1 / "reviews.csv", "--model", V1 / "model", "--out", tmp_path)
+    table = pd.read_csv(tmp_path / "reviews.csv")
+    for column, values in EXPECTED["model"].items():
+        assert table[column].tolist() == pytest.approx(values, abs=0.01)
