@@ -19,6 +19,8 @@ MARKUP_DEPTH = 100
 TEXT_CHARACTERS = 2_000_000
 """In one cell or field. OpenReview's longest usual field has 200,000."""
 LINE_CHARACTERS = 10 * TEXT_CHARACTERS
+ID_CHARACTERS = 200
+"""For an id or a venue's name. Several make up one key, and PostgreSQL caps a key's size."""
 COLUMNS = 16_384
 PDF_BYTES = 100 * MB
 PDF_PAGES = 50
