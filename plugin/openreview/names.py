@@ -64,6 +64,10 @@ class VenueNames:
         )
 
     @property
+    def senior_area_chairs(self) -> str:
+        return self.chair_roles[-1]
+
+    @property
     def report_invitation(self) -> str:
         return self.invitation(REPORT_NAME)
 

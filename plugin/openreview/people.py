@@ -15,6 +15,8 @@ from .names import VenueNames
 class Panel:
     authors: tuple[str, ...] = ()
     area_chairs: tuple[str, ...] = ()
+    """Senior ones included."""
+    senior_area_chairs: tuple[str, ...] = ()
     reviewers: dict[str, str] = field(default_factory=dict)
     """By the last part of the anonymous signature, such as "Reviewer_k3Zp"."""
 
@@ -52,6 +54,7 @@ def _panel(groups: Mapping[str, list[str]], names: VenueNames, pseudonyms: Pseud
     return Panel(
         authors=tuple(sorted(people(names.authors))),
         area_chairs=tuple(sorted({chair for role in names.chair_roles for chair in people(role)})),
+        senior_area_chairs=tuple(sorted(people(names.senior_area_chairs))),
         reviewers={
             name: pseudonyms(members[0])
             for name, members in groups.items()
