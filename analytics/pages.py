@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ..core.records import Comment, Status
 from ..core.reports import QueueEntry, Report
 from ..core.venue import Thread
+from ..model.excerpts import are_read_whole, first_part
 from .highlights import marked_sections, strongest_sentences
 from .summary import describe_line, describe_scale, shared_concerns, summarize
 from .templating import render
@@ -65,6 +66,8 @@ def render_submission(
         shared_concerns=shared_concerns(report),
         marked_sections=marked_sections,
         strongest_sentences=strongest_sentences,
+        first_part=first_part,
+        are_read_whole=are_read_whole,
         responses_by_id=_responses_by_id,
         links=links,
         **extra,

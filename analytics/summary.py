@@ -11,7 +11,7 @@ from .wording import counted, listed, number, opening_count, reviewer_name
 
 def summarize(report: Report) -> list[str]:
     """Where the submission stands. Nothing here quotes a review."""
-    parts = (_status, _standing, _texts, _rebuttal, _concerns)
+    parts = (_status, _left_out, _standing, _texts, _rebuttal, _concerns)
     return [sentence for part in parts if (sentence := part(report))]
 
 
@@ -63,6 +63,13 @@ def _status(report: Report) -> str:
     if dossier.submission.status is Status.DESK_REJECTED:
         return "This submission was desk-rejected."
     return f"The decision is “{dossier.decision.label}”." if dossier.decision else ""
+
+
+def _left_out(report: Report) -> str:
+    kept, left_out = len(report.dossier.threads), report.dossier.reviews_left_out
+    if not left_out:
+        return ""
+    return f"It has {kept + left_out:,} reviews, of which only the earliest {kept} are used."
 
 
 def _standing(report: Report) -> str:

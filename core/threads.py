@@ -3,14 +3,16 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
+from . import bounds
 from .records import UNDATED, Comment, Review, Role
 from .venue import Thread, is_by_reviewer_of
 
 # A greeting such as "Dear Reviewer k3Zp" stands within this many characters of the start.
 _GREETING_LENGTH = 80
+_TITLE_LENGTH = 500
 _REVIEWER_PREFIX = r"(?:anon[\s_]*)?(?:reviewer|review|rev|r)[\s_#.]*"
 
 
@@ -41,22 +43,37 @@ class History:
         return last if was_watched or len(self.versions) > 1 else None
 
 
+@dataclass(frozen=True, slots=True)
+class _Ancestry:
+    """What matters of a comment, its parent and so on, as far as the parents are known comments."""
+
+    top: Comment
+    is_authors_only: bool
+    nearest_review: str | None
+    """The review whose writer is the nearest reviewer to have taken part."""
+
+
 def weave(
     histories: Sequence[History],
     comments: Sequence[Comment],
     rebuttal_start: datetime | None = None,
 ) -> tuple[tuple[Thread, ...], tuple[Comment, ...]]:
     """One submission's threads, and its responses to all reviewers at once."""
+    standing = sum(not history.current.deleted for history in histories)
+    review_ids = {history.current.id for history in histories}
+    histories = _earliest(histories)
     reviews = {history.current.id: history.current for history in histories}
-    by_id = {comment.id: comment for comment in comments}
+    ancestries = _ancestries(comments, reviews)
     under: dict[str, list[Comment]] = defaultdict(list)
     general: list[Comment] = []
     shown = sorted((c for c in comments if not c.deleted), key=lambda c: (c.posted, c.id))
     for comment in shown:
-        ancestry = _ancestry(comment, by_id)
+        ancestry = ancestries[comment.id]
+        if ancestry.top.parent_id in review_ids and ancestry.top.parent_id not in reviews:
+            continue  # It goes with its review, or it would pass for a response to all.
         if review_id := _review_answered(ancestry, reviews):
             under[review_id].append(comment)
-        elif all(link.role is Role.AUTHOR for link in ancestry):
+        elif ancestry.is_authors_only:
             general.append(comment)
     general = [c for c in general if any(_follows(c, review) for review in reviews.values())]
     authors_posts = [c for group in under.values() for c in group if c.role is Role.AUTHOR]
@@ -65,29 +82,56 @@ def weave(
         for history in histories
         if not history.current.deleted
     )
+    if left_out := standing - len(threads):
+        threads = tuple(replace(thread, peers_left_out=left_out) for thread in threads)
     return threads, tuple(general)
 
 
-def _ancestry(comment: Comment, by_id: Mapping[str, Comment]) -> list[Comment]:
-    """The comment, its parent and so on, as far as the parents are known comments."""
-    chain = {comment.id: comment}
-    while (parent := by_id.get(comment.parent_id or "")) and parent.id not in chain:
-        chain[parent.id] = comment = parent
-    return list(chain.values())
+def _earliest(histories: Sequence[History]) -> list[History]:
+    """Those within the limit, in the given order. A later flood can't push out the real reviews."""
+
+    def precedence(history: History) -> tuple[bool, datetime]:
+        return history.current.deleted, history.current.created or history.versions[0].at
+
+    earliest = sorted(histories, key=precedence)[: bounds.REVIEWS_OF_A_SUBMISSION]
+    kept = {history.current.id for history in earliest}
+    return [history for history in histories if history.current.id in kept]
 
 
-def _review_answered(ancestry: Sequence[Comment], reviews: Mapping[str, Review]) -> str | None:
-    top = ancestry[-1]
+def _ancestries(comments: Sequence[Comment], reviews: Mapping[str, Review]) -> dict[str, _Ancestry]:
+    """By comment id. Each is made from its parent's, so a deep chain is walked only once."""
+    by_id = {comment.id: comment for comment in comments}
+    known: dict[str, _Ancestry] = {}
+    for comment in comments:
+        chain: dict[str, Comment] = {}
+        link: Comment | None = comment
+        while link and link.id not in known and link.id not in chain:
+            chain[link.id] = link
+            link = by_id.get(link.parent_id or "")
+        above = known.get(link.id) if link else None
+        for link in reversed(chain.values()):
+            above = above or _Ancestry(link, is_authors_only=True, nearest_review=None)
+            own = (
+                r.id for r in reviews.values() if is_by_reviewer_of(link, r) and _follows(link, r)
+            )
+            known[link.id] = above = _Ancestry(
+                above.top,
+                is_authors_only=above.is_authors_only and link.role is Role.AUTHOR,
+                nearest_review=next(own, above.nearest_review),
+            )
+    return known
+
+
+def _review_answered(ancestry: _Ancestry, reviews: Mapping[str, Review]) -> str | None:
+    top = ancestry.top
     if top.parent_id in reviews:
         return top.parent_id
     # Without a review above it, a comment belongs to the nearest reviewer who took part.
-    for link in ancestry:
-        for review in reviews.values():
-            if is_by_reviewer_of(link, review) and _follows(link, review):
-                return review.id
-    if all(link.role is Role.AUTHOR for link in ancestry):
+    if ancestry.nearest_review is not None:
+        return ancestry.nearest_review
+    if ancestry.is_authors_only:
         # A general response often opens by naming one reviewer; only its title is telling.
-        heading = top.title
+        heading = top.title[:_TITLE_LENGTH]
         if top.parent_id is not None:
             heading += "\n" + top.text[:_GREETING_LENGTH]
         named = [review.id for review in reviews.values() if _names(heading, review.signature)]

@@ -24,6 +24,8 @@ class Thread:
     discussion: tuple[Comment, ...] = ()
     """The rest: the reviewer's own comments, later author replies and other people's remarks."""
     edited_after_response: bool = False
+    peers_left_out: int = 0
+    """How many reviews of the same submission are past `bounds.REVIEWS_OF_A_SUBMISSION`."""
 
     @property
     def id(self) -> str:
@@ -96,6 +98,10 @@ class Dossier:
     @property
     def accepted(self) -> bool | None:
         return self.decision.accepted if self.decision else None
+
+    @property
+    def reviews_left_out(self) -> int:
+        return self.threads[0].peers_left_out if self.threads else 0
 
     @property
     def ratings(self) -> list[float]:

@@ -12,6 +12,7 @@ from ..core.errors import ChairsideError
 from ..core.readings import Unreadable
 from ..core.scales import Scale
 from ..core.venue import Dossier, Venue
+from .excerpts import first_part
 from .prose import Prose
 
 Split = Literal["train", "dev", "test"]
@@ -103,7 +104,7 @@ def _examples(
     dossier: Dossier, norms: Mapping[tuple[float, ...], tuple[float, float]]
 ) -> tuple[Example, ...]:
     mean, spread = norms.get(dossier.scale.values, (0.5, 0.2))
-    rated = [(Prose.parse(t.review.text), t.review.rating) for t in dossier.threads]
+    rated = [(Prose.parse(first_part(t.review.text)), t.review.rating) for t in dossier.threads]
     return tuple(
         Example(prose, rating, (dossier.scale.to_unit(rating) - mean) / spread)
         for prose, rating in rated

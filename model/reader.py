@@ -13,6 +13,7 @@ from torch import Tensor
 from ..core.readings import TextReading, Unreadable
 from ..core.settings import Device
 from .devices import choose_device, inference_batcher, within_budget
+from .excerpts import first_part
 from .groups import Groups
 from .habnet import Batch, HabNet, ReviewInput, context_inputs, word_input
 from .highlights import sentence_pushes, top_words
@@ -50,6 +51,7 @@ class ReviewReader:
             network.to(device)
 
     def read(self, texts: Sequence[str]) -> list[TextReading]:
+        texts = list(map(first_part, texts))
         # Batches change the last bits of a result, so they must not follow the caller's order.
         distinct = sorted(set(texts))
         readings: dict[str, TextReading] = {}

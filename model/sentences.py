@@ -8,6 +8,7 @@ import re
 
 # A pattern that begins with one set of characters is found about twice as quickly.
 _BOUNDARY = re.compile(r"""[.!?。！？\n](?:(?<![.!?])|["'”’)\]*]{0,3}(?=\s))""")
+_BOUNDARY_MARKS = ".!?。！？\n"
 _ABBREVIATION = re.compile(
     r"(?:\b(?:e\.?g|i\.?e|al|cf|vs|viz|resp|approx|w\.?r\.?t|i\.i\.d|s\.t|a\.k\.a|incl|esp"
     r"|figs?|eqn?s?|secs?|sect|tab|thm|lem|prop|def|alg|algo|app|refs?|pp?|pg|vol|proc|dr|prof)"
@@ -33,6 +34,11 @@ def split_sentences(text: str) -> list[tuple[int, int]]:
             start = boundary.end()
     spans.append(_trimmed(text, start, len(text)))
     return [span for span in spans if _LETTER_OR_DIGIT.search(text, *span)]
+
+
+def most_sentences(text: str) -> int:
+    """An upper bound on their number, which is far quicker to find than the sentences."""
+    return 1 + sum(map(text.count, _BOUNDARY_MARKS))
 
 
 def _ends_sentence(text: str, start: int, mark: int) -> bool:

@@ -16,9 +16,9 @@ from ..core.errors import InputError
 from .habnet import HabNet
 from .manifest import Blend, Manifest
 from .ngrams import NGrams
+from .shipped import SHIPPED, SHIPPED_WEIGHTS
 from .vocabulary import Vocabulary
 
-SHIPPED = ("fast", "best")
 FILES = MANIFEST, VOCABULARY, WEIGHTS = "text.json", "vocabulary.txt", "text.safetensors"
 
 
@@ -64,13 +64,13 @@ def load_text_model(name_or_path: str | Path) -> tuple[TextModel, str]:
 
 
 def _folder(name_or_path: str | Path) -> Path:
-    shipped = Path(__file__).with_name("weights")
     if name_or_path in SHIPPED:
-        return shipped / name_or_path
+        return SHIPPED_WEIGHTS / name_or_path
     folder = Path(name_or_path).expanduser()
     # A chair may have refitted the forecaster alone.
     has_text_model = any((folder / name).exists() for name in FILES)
-    return shipped / "fast" if (folder / "rebuttal").is_dir() and not has_text_model else folder
+    is_rebuttal_only = (folder / "rebuttal").is_dir() and not has_text_model
+    return SHIPPED_WEIGHTS / "fast" if is_rebuttal_only else folder
 
 
 def _decode(manifest_json: bytes, words: bytes, weights: bytes) -> TextModel:

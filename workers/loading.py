@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..core.assembly import assemble
+from ..core.bounds import REVIEWS_OF_A_SUBMISSION
 from ..core.config import VenueConfig
+from ..core.errors import Problem
 from ..core.progress import Progress, silent
 from ..core.pseudonyms import Pseudonyms
 from ..core.records import Export
@@ -25,4 +27,11 @@ def load_venue(
     export = read_inputs(
         paths, before=before, config=config, pseudonyms=pseudonyms, progress=progress
     )
-    return assemble(export.records, export.facts, config), export
+    venue = assemble(export.records, export.facts, config)
+    cause = f"it is past the limit of {REVIEWS_OF_A_SUBMISSION} reviews, so later ones are left out"
+    export.problems += (
+        Problem(venue.name, f"submission {dossier.id}", f"{cause} ({dossier.reviews_left_out:,})")
+        for dossier in venue.dossiers
+        if dossier.reviews_left_out
+    )
+    return venue, export

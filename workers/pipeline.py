@@ -20,6 +20,7 @@ from ..core.scales import Scale
 from ..core.store.cache import ReadingCache
 from ..core.store.database import batches
 from ..core.venue import Dossier, Thread, Venue
+from ..model.excerpts import as_read
 from ..model.rebuttal.edits import explains_change
 from ..model.rebuttal.norms import Norms, fit_norms
 from ..model.venue_fit import VenueFit, fit_venue
@@ -61,10 +62,11 @@ def fit_baseline(
     advance = progress("Reading reviews", sum(len(d.threads) for d in venue.dossiers))
     parts = []
     for part in venue.by_scale() or [venue]:
+        excerpts = as_read(part)
         current: dict[str, TextReading] = {}
         earlier: dict[str, TextReading] = {}
         paper_scores: dict[str, float] = {}
-        for dossiers in batches(part.dossiers, _SUBMISSIONS_AT_ONCE):
+        for dossiers in batches(excerpts.dossiers, _SUBMISSIONS_AT_ONCE):
             read = _read_reviews(dossiers, models, cache)
             current |= read.current
             earlier |= read.earlier
@@ -75,7 +77,7 @@ def fit_baseline(
                 scale=part.scale,
                 tracks=frozenset(dossier.submission.track for dossier in part.dossiers),
                 fit=fit_venue(part, current, paper_scores),
-                norms=fit_norms(part, earlier),
+                norms=fit_norms(excerpts, earlier),
                 standards=Standards.of(part),
                 calibration=calibrate(part),
             )
@@ -107,7 +109,7 @@ def assess(
 
 def read_ahead(venue: Venue, models: Models, cache: ReadingCache) -> None:
     """Only fills the cache, so that several workers can share the reading before a first fit."""
-    _read_reviews(venue.dossiers, models, cache)
+    _read_reviews(as_read(venue).dossiers, models, cache)
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,8 +148,9 @@ def _assess_batch(
     venue: Venue, baseline: ScaleBaseline, models: Models, cache: ReadingCache
 ) -> Iterator[Report]:
     rebuttal, fit, line = models.rebuttal, baseline.fit, baseline.standards.line
-    threads = list(venue.threads())
-    read = _read_reviews(venue.dossiers, models, cache)
+    excerpts = as_read(venue)
+    threads = list(excerpts.threads())
+    read = _read_reviews(excerpts.dossiers, models, cache)
     reviews = _review_texts(threads)
     comments = {comment.id: comment.text for thread in threads for comment in thread.responses}
     # On matrices as small as these, more threads only wait for each other.
@@ -155,7 +158,7 @@ def _assess_batch(
         critiques = cache.read(reviews, Critique, rebuttal.version, rebuttal.read_reviews)
         responses = cache.read(comments, ResponseReading, rebuttal.version, rebuttal.read_responses)
         coverage = rebuttal.cover(threads, critiques, responses)
-        forecasts = rebuttal.forecast(venue, baseline.norms, responses, read.earlier)
+        forecasts = rebuttal.forecast(excerpts, baseline.norms, responses, read.earlier)
 
     def findings(dossier: Dossier, thread: Thread) -> Findings:
         reading = read.current.get(thread.id)

@@ -11,6 +11,7 @@ from ..core.progress import Progress, silent
 from ..core.records import Export
 from ..core.settings import load_settings
 from ..model.corpus import PastVenue, Split
+from ..model.excerpts import as_read
 from .loading import load_venue
 
 SPLIT_FILE = "split.csv"
@@ -31,7 +32,7 @@ def load_past_venues(
         is_taken = any(past.name == path.name for past, _ in loaded)
         name = f"{path.name} ({len(loaded) + 1})" if is_taken else path.name
         splits = _read_splits(path / SPLIT_FILE) if (path / SPLIT_FILE).is_file() else {}
-        loaded.append((PastVenue(name, venue, splits), export))
+        loaded.append((PastVenue(name, as_read(venue), splits), export))
     return loaded
 
 

@@ -14,6 +14,7 @@ from scipy import special, stats
 
 from ...core.arrays import Floats, Integers
 from ...core.venue import Dossier
+from ...model.excerpts import first_part, first_responses
 from ..analysis.cycle import NO_RESPONSES, Cycle
 from ..analysis.results import Chart, Finding, Lacking, Result, Table, Verdicts
 from ..analysis.values import MIN_SUPPORT, Cell, Estimate, Z
@@ -46,7 +47,7 @@ def _one_response_each_way(dossier: Dossier) -> dict[bool, str]:
     """By whether the score rose. A response to all reviewers succeeded if it raised any."""
     texts: dict[bool, str] = {}
     for thread in dossier.threads:
-        responses = thread.direct_responses or thread.general_responses
+        responses = first_responses(thread.direct_responses or thread.general_responses)
         if thread.change is not None and responses:
             rose = thread.change * dossier.scale.direction > 0
             texts.setdefault(rose, "\n".join(response.text for response in responses))
@@ -59,7 +60,7 @@ def of_abstracts(cycle: Cycle) -> Result:
     cycle.decided()
     described = [dossier for dossier in cycle.venue.dossiers if dossier.submission.abstract]
     accepted, rejected = (
-        [dossier.submission.abstract for dossier in described if dossier.accepted is outcome]
+        [first_part(d.submission.abstract) for d in described if d.accepted is outcome]
         for outcome in (True, False)
     )
     if not accepted and not rejected:

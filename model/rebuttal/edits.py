@@ -4,6 +4,7 @@ import re
 
 from ...core.records import SECTION_BREAK, Review
 from ...core.venue import Thread, is_by_reviewer_of
+from ..excerpts import is_read_whole
 from ..sentences import split_sentences
 from .prose import Span
 
@@ -37,10 +38,12 @@ def additions(thread: Thread) -> list[Span]:
 
 
 def explains_change(thread: Thread) -> bool:
-    """Whether the reviewer wrote anything new. A review without text gets the benefit of doubt."""
+    """Whether the reviewer wrote anything new. Without all the text, they are taken to have."""
     own = [comment for comment in thread.discussion if is_by_reviewer_of(comment, thread.review)]
     comments = thread.follow_ups if thread.responses else own
     if comments or not (text := thread.review.text):
+        return True
+    if not is_read_whole(text) or (thread.earlier and not is_read_whole(thread.earlier.text)):
         return True
     # Without the earlier text, a chair is better served by a missed flag than by a false one.
     if not (thread.earlier and thread.earlier.text) and _HINT.search(text):

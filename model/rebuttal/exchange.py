@@ -20,6 +20,7 @@ Responses = Mapping[str, ResponseReading]
 """By comment id."""
 
 _BATCH = 500
+_SENTENCES_AT_ONCE = 100_000
 _TERMS = 2**14
 _STEM = 6
 _QUOTED_SHARE = 0.6
@@ -71,8 +72,12 @@ class Exchange:
 
 
 def compare(pairs: Sequence[tuple[str, Rebuttal]], lexicon: Lexicon) -> Iterator[Exchange]:
-    for start in range(0, len(pairs), _BATCH):
-        yield from _compare_batch(pairs[start : start + _BATCH], lexicon)
+    start = sentences = 0
+    for end, (_, rebuttal) in enumerate(pairs, start=1):
+        sentences += len(rebuttal.places)
+        if end - start == _BATCH or sentences >= _SENTENCES_AT_ONCE or end == len(pairs):
+            yield from _compare_batch(pairs[start:end], lexicon)
+            start, sentences = end, 0
 
 
 def _compare_batch(pairs: Sequence[tuple[str, Rebuttal]], lexicon: Lexicon) -> Iterator[Exchange]:

@@ -14,6 +14,8 @@ from ...core.errors import InputError
 from ...core.line import AcceptanceLine
 from ...core.rebuttals import Coverage, Critique, Crossing, Forecast, Move, ResponseReading
 from ...core.venue import Dossier, Thread, Venue
+from ..excerpts import first_part
+from ..shipped import SHIPPED, SHIPPED_WEIGHTS
 from .cases import DECREASE, MOVES, Readings, gather_cases
 from .coverage import cover
 from .critique import read_reviews
@@ -27,7 +29,6 @@ from .reasons import explain
 from .scorers import Scorers
 
 _FOLDER = "rebuttal"
-_SHIPPED = Path(__file__).parents[1] / "weights"
 _FILES = "forecaster.json", "vocabulary.txt", "scorers.safetensors"
 # Raise this when a change to the code changes what is read, so that cached readings lapse.
 _REVISION = 2
@@ -43,11 +44,11 @@ class RebuttalModel:
         return f"{digest(b''.join(self._encode()))[:16]}.{_REVISION}"
 
     def read_reviews(self, texts: Sequence[str]) -> list[Critique]:
-        return read_reviews(texts, self.scorers)
+        return read_reviews(list(map(first_part, texts)), self.scorers)
 
     def read_responses(self, texts: Sequence[str]) -> list[ResponseReading]:
         """Each text is one comment."""
-        return self.scorers.read_responses(texts)
+        return self.scorers.read_responses(list(map(first_part, texts)))
 
     def cover(
         self, threads: Iterable[Thread], critiques: Mapping[str, Critique], responses: Responses
@@ -115,7 +116,7 @@ class RebuttalModel:
 def load_rebuttal_model(name_or_path: str | Path = "fast") -> RebuttalModel:
     """All shipped text models share one rebuttal model, and so does a folder without its own."""
     own = Path(name_or_path).expanduser() / _FOLDER
-    folder = own if own.is_dir() else _SHIPPED / _FOLDER
+    folder = own if name_or_path not in SHIPPED and own.is_dir() else SHIPPED_WEIGHTS / _FOLDER
     cure = "Write it again with `chairside train rebuttal`."
     try:
         return _decode(*((folder / name).read_bytes() for name in _FILES))

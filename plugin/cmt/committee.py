@@ -25,7 +25,8 @@ class Committee:
 
     def __init__(self, batch: Batch) -> None:
         self.batch = batch
-        self._members: dict[str, list[Member]] = defaultdict(list)
+        # The inner dictionaries are sets that keep their order.
+        self._members: dict[str, dict[Member, None]] = defaultdict(dict)
         self._meta_reviews: list[MetaReview] = []
         self._posts: list[tuple[Comment, Member]] = []
 
@@ -34,14 +35,13 @@ class Committee:
         yield from (self._signed(post, poster) for post, poster in self._posts)
 
     def remove_names(self, draft: Draft) -> None:
-        members = self._members[draft.review.submission_id]
+        members = list(self._members[draft.review.submission_id])
         for key in draft.answers.keys() - draft.layout.choices:
             draft.answers[key] = people.without_full_names(draft.answers[key], members)
 
     def join(self, paper: str, member: Member) -> None:
         """A member with the public's role is only a name to remove."""
-        if member not in self._members[paper]:
-            self._members[paper].append(member)
+        self._members[paper][member] = None
 
     def add_meta_reviews(self, table: Table) -> None:
         questions = columns.question_columns(table)
@@ -100,7 +100,8 @@ class Committee:
     def _scrubbed(self, record: MetaReview | Comment) -> str:
         members = self._members[record.submission_id]
         known = [member for member in members if member.role is not Role.PUBLIC]
-        others = [m for m in members if not any(k.is_called(m.name, "") for k in known)]
+        names = {member.name_in_any_order for member in known}
+        others = [m for m in members if not m.name or m.name_in_any_order not in names]
         return people.without_names(record.text, known + others)
 
 

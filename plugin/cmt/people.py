@@ -19,10 +19,14 @@ class Member:
     name: str = field(default="", repr=False)
     address: str = field(default="", repr=False)
 
+    @property
+    def name_in_any_order(self) -> tuple[str, ...]:
+        return tuple(sorted(_parts(self.name)))
+
     def is_called(self, name: str, address: str) -> bool:
         if address and self.address:
             return address.casefold() == self.address.casefold()
-        return bool(name) and sorted(_parts(name)) == sorted(_parts(self.name))
+        return bool(name) and tuple(sorted(_parts(name))) == self.name_in_any_order
 
 
 def entries(cell: str) -> list[str]:

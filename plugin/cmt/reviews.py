@@ -3,6 +3,8 @@
 from collections import Counter
 from dataclasses import replace
 
+from ...core.bounds import REVIEWS_OF_A_SUBMISSION
+from ...core.errors import Problem
 from ...core.records import Review, Role, Submission
 from ..batch import Batch, Draft
 from ..files.cells import read_id
@@ -26,6 +28,13 @@ def read_reviews(
             submissions.append(columns.submission(paper, line, track))
         review, member = _review(batch, paper, line, counts[paper])
         committee.join(paper, member)
+        # Each review is searched for each member's name, so the limit has to hold here already.
+        if counts[paper] > REVIEWS_OF_A_SUBMISSION:
+            cause = (
+                f"skipped because its paper is past the limit of {REVIEWS_OF_A_SUBMISSION} reviews"
+            )
+            batch.problems.append(Problem(table.source.name, line.place, cause))
+            continue
         answers = columns.read_answers(line, questions, texts)
         source = table.source.name
         drafts.append(
