@@ -10,6 +10,7 @@ from ..core.pseudonyms import Pseudonyms
 from ..core.records import UNDATED
 from ..core.settings import load_settings
 from ..core.store.opening import open_store
+from ..plugin.files.limits import check_venue_name
 from ..plugin.importing import import_inputs
 from . import options
 from .console import console, describe, progress_bars
@@ -33,8 +34,7 @@ def command(
     config: Path | None,
 ) -> None:
     """Load INPUT into the lasting store. Repeated exports build up each review's history."""
-    if not venue.strip() or not venue.isprintable():
-        raise InputError("--venue", "the name is blank or no text", "Give one such as Conf2030.")
+    check_venue_name("--venue", venue)
     time = _read_time(as_of) if as_of is not None else None
     choices = load_config(config) if config else None
     settings = load_settings()

@@ -4,8 +4,8 @@ import click
 
 from ..analytics.wording import counted
 from ..core.config import load_config
-from ..core.errors import InputError
 from ..core.store.jobs import JobKind, mark
+from ..plugin.files.limits import check_venue_name
 from ..plugin.roster import read_roster
 from ..plugin.signatures import venue_secret
 from ..workers.service import setup
@@ -50,8 +50,7 @@ def disconnect(venue: str) -> None:
 @_file
 def configure(venue: str, file: Path) -> None:
     """Give a venue the choices in a TOML file. It is created if it is new."""
-    if not venue.strip():
-        raise InputError("VENUE", "the name is empty", "Give one such as Conf2030.")
+    check_venue_name("VENUE", venue)
     config = load_config(file)
     with installation() as context, context.store.writing() as connection:
         setup.configure(connection, venue, config)

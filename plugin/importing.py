@@ -14,6 +14,7 @@ from ..core.store.database import Store
 from ..core.store.jobs import JobKind, mark
 from ..core.store.records import load_records, save_records, stored_submission_ids
 from ..core.store.venues import load_setup, save_venue, venue_names
+from .files.limits import check_venue_name
 from .inputs import read_inputs
 
 
@@ -36,6 +37,7 @@ def import_inputs(
     progress: Progress = silent,
 ) -> Imported:
     """Stores all or nothing. Without `config` the venue keeps its own, and `as_of` is now."""
+    check_venue_name("the venue", venue)
     with store.reading() as connection:
         is_known = venue in venue_names(connection)
         stored = load_setup(connection, venue) if is_known else (VenueFacts(), VenueConfig())

@@ -174,6 +174,9 @@ def _require_content(batch: Batch, paths: Sequence[Path]) -> None:
     if batch.earlier_ratings:
         cure = "Add that column. If these are the ratings before the rebuttal, use --before."
         raise InputError(where, "it has no submission_id column", cure, "the header")
+    if batch.problems:
+        cause = f"nothing could be read. The first problem is at {batch.problems[0]}"
+        raise InputError(where, f"no submissions or reviews were found, as {cause}", _WHAT_IS_READ)
     cure = f"{_WHAT_IS_READ} If this is such an export, clear any filter and export again."
     raise InputError(where, "no submissions or reviews were found", cure)
 

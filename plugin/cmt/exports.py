@@ -7,6 +7,7 @@ from dataclasses import replace
 from ...core.errors import InputError, Problem
 from ...core.records import SECTION_BREAK, Comment, Role, Submission
 from ..batch import Batch, Draft
+from ..files import limits
 from ..files.sources import Source
 from ..files.tables import Table
 from ..forms import wording
@@ -50,7 +51,7 @@ class Exports:
     def add_pdf(self, source: Source) -> bool:
         """Whether the PDF is a rebuttal."""
         paper = feedback.rebuttal_paper(source)
-        if paper is None:
+        if paper is None or len(paper) > limits.ID_CHARACTERS:
             return False
         try:
             self._feedback[paper].append(feedback.pdf_text(source))

@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
-from typing import Any
+from typing import IO, Any
 
 import orjson
 
@@ -21,13 +22,47 @@ _MOST_BAD_LINES = 1000
 def json_items(source: Source, problems: list[Problem]) -> Iterator[tuple[str, Any]]:
     """JSON Lines are streamed, and a broken line among good ones is only a problem."""
     with source.open_text() as stream:
-        lines = ((n, line.strip()) for n, line in enumerate(stream, start=1) if not line.isspace())
-        opening = list(islice(lines, 2))
+        lines = _numbered_lines(source, stream)
+        try:
+            opening = list(islice(lines, 2))
+        except _LongLineError:
+            opening = []  # A whole document may be on one line.
         if len(opening) == 2 and _are_json_lines(opening[0][1], opening[1][1]):
             yield from _lines(source, chain(opening, lines), problems)
             return
-    opening.clear()  # Its one line may be the whole document.
-    yield from _documents(source, decode(source.read()))
+    opening.clear()
+    source.check_fits_in_memory()
+    _refuse_endless_value(source)
+    yield from _documents(source, decode(source.read()), problems)
+
+
+class _LongLineError(InputError):
+    def __init__(self, source: Source, number: int) -> None:
+        cause = f"the line is past the limit of {limits.LINE_CHARACTERS:,} characters"
+        super().__init__(
+            source.name, cause, "Remove it, or put one note on a line.", f"line {number}"
+        )
+
+
+def _numbered_lines(source: Source, stream: IO[str]) -> Iterator[tuple[int, str]]:
+    read_line = partial(stream.readline, limits.LINE_CHARACTERS + 1)
+    for number, line in enumerate(iter(read_line, ""), start=1):
+        if len(line) > limits.LINE_CHARACTERS:
+            raise _LongLineError(source, number)
+        if not line.isspace():
+            yield number, line.strip()
+
+
+def _refuse_endless_value(source: Source) -> None:
+    """Notes are full of quotation marks, so a long stretch without one needs no parsing."""
+    stretch = 0
+    with source.open() as stream:
+        while chunk := stream.read(limits.MB):
+            stretch = 0 if b'"' in chunk else stretch + len(chunk)
+            if stretch > limits.LINE_CHARACTERS:
+                raise limits.too_large(
+                    source.name, "one value", f"{limits.LINE_CHARACTERS:,} bytes"
+                )
 
 
 def _are_json_lines(first: str, second: str) -> bool:
@@ -66,7 +101,7 @@ def _lines(
                 cause = "too many lines are not valid JSON"
                 raise InputError(source.name, cause, EXPORT_AGAIN, f"line {bad[0]}") from None
         else:
-            yield from _checked(source, f"line {number}", item, len(line))
+            yield _shortened(source, f"line {number}", item, len(line), problems)
     if bad[-1:] == [number] and line.startswith("{"):
         cause = "the file is cut short, or its last line is not valid JSON"
         raise InputError(source.name, cause, EXPORT_AGAIN, f"line {number}")
@@ -75,7 +110,7 @@ def _lines(
     )
 
 
-def _documents(source: Source, text: str) -> Iterator[tuple[str, Any]]:
+def _documents(source: Source, text: str, problems: list[Problem]) -> Iterator[tuple[str, Any]]:
     """One document, or several in a row as `jq` and `cat` leave them."""
     decoder = json.JSONDecoder(strict=False)
     position = count = 0
@@ -95,7 +130,7 @@ def _documents(source: Source, text: str) -> Iterator[tuple[str, Any]]:
             document = document.get("notes", document)
         for item in document if isinstance(document, list) else [document]:
             count += 1
-            yield from _checked(source, f"note {count}", item, len(text))
+            yield _shortened(source, f"note {count}", item, len(text), problems)
 
 
 def _skip_space(text: str, position: int) -> int:
@@ -103,17 +138,23 @@ def _skip_space(text: str, position: int) -> int:
     return match.end() if match else position
 
 
-def _checked(source: Source, place: str, item: Any, most_text: int) -> Iterator[tuple[str, Any]]:
+def _shortened(
+    source: Source, place: str, item: Any, most_text: int, problems: list[Problem]
+) -> tuple[str, Any]:
+    """Cuts over-long texts. Skipping their note would lose a rating, or who wrote a submission."""
+    longest = limits.TEXT_CHARACTERS
     # Only an item cut from a long text can hold a long text, so short lines skip the walk.
-    level = [item] if most_text > limits.TEXT_CHARACTERS else []
-    while level:
-        if any(isinstance(value, str) and len(value) > limits.TEXT_CHARACTERS for value in level):
-            raise limits.too_long(source.name, place)
-        nested = (
-            v.values() if isinstance(v, dict) else v for v in level if isinstance(v, dict | list)
-        )
-        level = list(chain.from_iterable(nested))
-    yield place, item
+    pending = [item] if most_text > longest and isinstance(item, dict | list) else []
+    while pending:
+        holder = pending.pop()
+        for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
+            if isinstance(value, dict | list):
+                pending.append(value)
+            elif isinstance(value, str) and len(value) > longest:
+                holder[key] = value[:longest]
+                cause = f"a text is past the limit of {longest:,} characters, so its end is dropped"
+                problems.append(Problem(source.name, place, cause))
+    return place, item
 
 
 def _too_deep(source: Source, place: str) -> InputError:

@@ -4,11 +4,11 @@ from ...core.errors import InputError
 
 MB = 1024 * 1024
 
-FILE_BYTES = 16_384 * MB
-"""Only a download of PDFs comes near it."""
-IN_MEMORY_BYTES = 4096 * MB
-"""For what can't be streamed: one JSON document, or a binary workbook."""
-UNPACKED_BYTES = 32_768 * MB
+FILE_BYTES = 4096 * MB
+"""Streamed or not, the text in a file ends up in memory."""
+IN_MEMORY_BYTES = 1536 * MB
+"""For one JSON document or a binary workbook, which take several times their size to parse."""
+UNPACKED_BYTES = FILE_BYTES
 """For all of an archive's members together, or for one compressed file."""
 PACKING_RATIO = 500
 """Reviews pack about 5 to 1 and spreadsheet markup 30 to 1. A bomb packs 1,000 to 1."""
@@ -36,6 +36,19 @@ def check_unpacked(source: str, unpacked: int, packed: int) -> None:
         raise too_large(source, "its unpacked size", f"{UNPACKED_BYTES // MB:,} MB")
     if unpacked > max(PACKING_RATIO_FROM, PACKING_RATIO * packed):
         raise too_large(source, "its unpacked size", f"{PACKING_RATIO} times its packed size")
+
+
+def check_in_memory(source: str, size: int) -> None:
+    if size > IN_MEMORY_BYTES:
+        raise too_large(source, "its size", f"{IN_MEMORY_BYTES // MB:,} MB")
+
+
+def check_venue_name(source: str, name: str) -> None:
+    cure = "Give one such as Conf2030."
+    if not name.strip() or not name.isprintable():
+        raise InputError(source, "the name is blank or no text", cure)
+    if len(name) > ID_CHARACTERS:
+        raise InputError(source, f"the name is past the limit of {ID_CHARACTERS} characters", cure)
 
 
 def too_long(source: str, place: str) -> InputError:

@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
@@ -63,6 +63,8 @@ class Source:
     opener: Callable[[], IO[bytes]]
     was_named: bool
     """The chair gave this very file, and not a folder or an archive around it."""
+    unpacked_size: int = 0
+    """Where it is packed, in which case `size` is the packed size."""
 
     @property
     def path(self) -> PurePosixPath:
@@ -86,13 +88,13 @@ class Source:
         with self.open() as stream:
             yield text_stream(stream, self.head)
 
+    def check_fits_in_memory(self) -> None:
+        limits.check_in_memory(self.name, self.unpacked_size or self.size)
+
     def read(self) -> bytes:
-        content = io.BytesIO()
+        self.check_fits_in_memory()
         with self.open() as stream:
-            while max(self.size, content.tell()) <= limits.IN_MEMORY_BYTES:
-                if not content.write(stream.read(limits.MB)):
-                    return content.getvalue()
-        raise limits.too_large(self.name, "its size", f"{limits.IN_MEMORY_BYTES // limits.MB:,} MB")
+            return stream.read()
 
     @cached_property
     def head(self) -> bytes:
@@ -182,8 +184,7 @@ def _unpack(source: Source, stack: ExitStack, depth: int) -> Iterator[Source]:
         raise limits.too_large(source.name, "the nesting of archives", str(limits.ARCHIVE_DEPTH))
     if source.format is Format.GZIP:
         inner = Source(source.name, source.size, partial(_gunzip, source), source.was_named)
-        _refuse_bomb(inner)
-        yield from _unpack(inner, stack, depth + 1)
+        yield from _unpack(replace(inner, unpacked_size=_measure(inner)), stack, depth + 1)
         return
     archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(source.opener())))
     for member in sorted(archive.infolist(), key=lambda member: member.filename):
@@ -191,7 +192,8 @@ def _unpack(source: Source, stack: ExitStack, depth: int) -> Iterator[Source]:
             name = f"{source.name}/{member.filename}"
             opener = partial(_open_member, archive, member, name)
             # A member's size is its packed one, so that nested archives can't multiply the ratio.
-            yield from _unpack(Source(name, member.compress_size, opener, False), stack, depth + 1)
+            inner = Source(name, member.compress_size, opener, False, member.file_size)
+            yield from _unpack(inner, stack, depth + 1)
 
 
 def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -> IO[bytes]:
@@ -202,11 +204,10 @@ def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -
         raise InputError(name, cause, "Unpack the archive and give the folder.") from error
 
 
-def _refuse_bomb(source: Source) -> None:
-    """Unpacks a little ahead, since parsing up to the limit would take far longer."""
+def _measure(source: Source) -> int:
+    """Unpacks it once and keeps nothing, since parsing up to a limit would take far longer."""
     with source.open() as stream:
-        for _ in range(limits.PACKING_RATIO_FROM // limits.MB + 1):
-            stream.read(limits.MB)
+        return sum(map(len, iter(partial(stream.read, limits.MB), b"")))
 
 
 def _gunzip(source: Source) -> IO[bytes]:

@@ -7,11 +7,14 @@ from itertools import groupby, islice
 
 from ...core.errors import InputError, Problem
 from ...core.progress import Advance
+from . import limits
 from .cells import column_key, is_blank, is_header, read_id
 from .grids import Row, read_rows
 from .sources import Source, counted
 
 _MOST_TITLE_ROWS = 30
+# These become part of a record's id, beside the row's own id.
+_OTHER_IDS = ("reviewid", "reviewernumber")
 _ID = re.compile(r"[\w.-]+")
 # Rules and fences, or nothing at all where a row has cells only beside the table.
 _MARKUP = re.compile(r"[-=`_ ]*")
@@ -71,6 +74,8 @@ class Table:
             elif not identifier:
                 name = next(self.header[self.columns[key]] for key in keys if key in self.columns)
                 cause = f"it has no {name}"
+            elif max(map(len, (identifier, *map(line.get, _OTHER_IDS)))) > limits.ID_CHARACTERS:
+                cause = f"an id is past the limit of {limits.ID_CHARACTERS} characters"
             else:
                 yield identifier, line
                 continue

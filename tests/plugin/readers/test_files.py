@@ -3,7 +3,9 @@
 import gzip
 import io
 import json
+import tracemalloc
 import zipfile
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 import pytest
@@ -40,6 +42,18 @@ def zipped(**members):
         for name, member in members.items():
             archive.writestr(zipfile.ZipInfo(name), member, zipfile.ZIP_DEFLATED)
     return content.getvalue()
+
+
+@contextmanager
+def peak_memory():
+    """Yields a function that gives the most bytes held within the block, once it has ended."""
+    peaks = []
+    tracemalloc.start()
+    try:
+        yield peaks.pop
+    finally:
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
 
 
 @pytest.fixture(scope="module")
@@ -225,17 +239,45 @@ LONG = b"word " * 2000
         ("UNPACKED_BYTES", gzip.compress(NOTES * 9), "unpacked size"),
         ("UNPACKED_BYTES", zipped(a=XML, b=XML), "unpacked size"),
         ("PACKING_RATIO_FROM", gzip.compress(b"\n" * 2_000_000), "times its packed size"),
-        ("TEXT_CHARACTERS", NOTES.replace(b"sound", LONG), "line 1: a text is past"),
+        ("IN_MEMORY_BYTES", gzip.compress(b'["' + LONG + b'"]'), "its size"),
+        ("IN_MEMORY_BYTES", zipped(a=b'["' + LONG + b'"]'), "its size"),
+        ("LINE_CHARACTERS", NOTES + LONG, "line 4: the line is past"),
         ("TEXT_CHARACTERS", XML.replace(b"Fine", LONG), "row 4: a text is past"),
         ("TEXT_CHARACTERS", b"submission_id,rating,text\n1,2," + LONG, "2: a text is past"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_limits(tmp_path, monkeypatch, limit, content, message):
     monkeypatch.setattr(limits, limit, 3000)
     (tmp_path / "input").write_bytes(content)
     with pytest.raises(InputError, match=message):
         read(tmp_path / "input")
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("limit", ["IN_MEMORY_BYTES", "LINE_CHARACTERS"])
+def test_an_endless_line_is_refused_without_being_held(tmp_path, monkeypatch, pack, limit):
+    monkeypatch.setattr(limits, "LINE_CHARACTERS", 3000)
+    monkeypatch.setattr(limits, limit, 3000)
+    (tmp_path / "input").write_bytes(pack(b'{"id": "' + b"a" * 40 * limits.MB))
+    with peak_memory() as peak, pytest.raises(InputError, match="is past the limit"):
+        read(tmp_path / "input")
+    assert peak() < 10 * limits.MB
+
+
+def test_a_document_may_be_on_one_line_of_any_length(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "LINE_CHARACTERS", 3000)
+    (tmp_path / "input").write_text(json.dumps([review_note(f"r{n}") for n in range(30)]))
+    assert len(threads(read(tmp_path / "input")[0])) == 30
+
+
+def test_an_overlong_field_costs_only_its_own_end(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "TEXT_CHARACTERS", 3000)
+    (tmp_path / "input").write_bytes(NOTES.replace(b"sound", LONG, 1))
+    venue, export = read(tmp_path / "input")
+    assert [thread.review.rating for thread in venue.threads()] == [6, 6, 6]
+    assert 2990 < len(threads(venue)["r0"].review.text) <= 3000
+    assert [problem.place for problem in export.problems] == ["line 1"]
 
 
 @pytest.mark.parametrize(
