@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from ..core.errors import ChairsideError
+from ..core.faults import describe_fault
 
 # Each command lives in the module of its name and is imported only when it runs, so that
 # `--help` is instant and the web process never loads torch. Its summary is therefore kept here.
@@ -60,6 +61,10 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except ChairsideError as error:
             raise BadInput(str(error)) from error
+        except Exception as error:
+            if (message := describe_fault(error)) is None:
+                raise
+            raise BadInput(message) from error
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from ..core.progress import Progress, silent
 from ..core.reports import Report
 from ..core.settings import load_settings
-from ..core.store.cache import ReadingCache
-from ..core.store.database import Store
+from ..core.store.cache import CacheFile
 from ..core.venue import Venue
 from .models import Models
 from .pipeline import assess, fit_baseline
@@ -20,8 +19,7 @@ def assess_venue(
     """Every report. Readings are cached apart from the lasting store, and hold no text."""
     settings = load_settings()
     models = Models(model or settings.model, settings.device)
-    with Store(f"sqlite:///{settings.path(CACHE_FILE)}") as store:
-        cache = ReadingCache(store, venue.name)
+    with CacheFile(settings.path(CACHE_FILE), venue.name) as cache:
         baseline = fit_baseline(venue, models, cache, progress)
         advance = progress("Assessing submissions", len(venue.dossiers))
         for report in assess(venue, baseline, models, cache):

@@ -1,12 +1,12 @@
 """Writes results so that a failed run leaves the earlier ones as they were."""
 
 import json
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from ..core.errors import InputError
+from ..core.scratch import scratch_folder
 
 
 @contextmanager
@@ -19,9 +19,9 @@ def staged_output(folder: Path, name: str) -> Iterator[Path]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         # Staging inside the target keeps each move on one file system, and so atomic.
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".unfinished-") as stage:
-            yield Path(stage)
-            _publish(Path(stage), folder, folder / f".chairside-{name}.json")
+        with scratch_folder(folder) as stage:
+            yield stage
+            _publish(stage, folder, folder / f".chairside-{name}.json")
     except OSError as error:
         cause = f"the results can't be written: {error.strerror or error}"
         cure = "Choose a folder that you can write to, with enough free space."
@@ -30,6 +30,8 @@ def staged_output(folder: Path, name: str) -> Iterator[Path]:
 
 def _publish(stage: Path, folder: Path, manifest: Path) -> None:
     written = sorted(p.relative_to(stage).as_posix() for p in stage.rglob("*") if p.is_file())
+    # Whatever needs space is written before the first result is replaced.
+    (stage / manifest.name).write_text(json.dumps(written), encoding="utf-8")
     for parent in {(folder / name).parent for name in written}:
         parent.mkdir(parents=True, exist_ok=True)
     for name in written:
@@ -37,7 +39,7 @@ def _publish(stage: Path, folder: Path, manifest: Path) -> None:
     for name in _written_before(manifest).difference(written):
         if (stale := folder / name).resolve().is_relative_to(folder.resolve()):
             stale.unlink(missing_ok=True)
-    manifest.write_text(json.dumps(written), encoding="utf-8")
+    (stage / manifest.name).replace(manifest)
 
 
 def _written_before(manifest: Path) -> set[str]:

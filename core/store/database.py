@@ -1,14 +1,18 @@
 """Opens the store on SQLite or PostgreSQL, and brings its format up to date."""
 
+import logging
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
+from functools import partial
 from pathlib import Path
 from typing import Self, TypeVar, cast
 
 from alembic import command
 from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from sqlalchemy import (
     Connection,
@@ -25,8 +29,12 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
 
 from ..errors import InputError
+from ..faults import fault_behind, note_place
+
+_log = logging.getLogger(__name__)
 
 _SECONDS_TO_WAIT_FOR_WRITER = 60
+_SECONDS_TO_WAIT_SILENTLY = 1
 _SECONDS_BETWEEN_TRIES = 0.001
 _MIGRATION_LOCK = 0x43485253
 # Both databases cap the number of values in one statement.
@@ -43,14 +51,21 @@ class Store:
         self.engine = _engine(url)
         self._writer = self.engine.execution_options(writing=True)
         where = self.engine.url.render_as_string(hide_password=True)
+        event.listen(
+            self.engine, "handle_error", lambda failed: note_place(failed.original_exception, where)
+        )
         try:
             self._migrate()
         except CommandError as error:
+            self.close()
             cause = "this store was written by a newer Chairside"
             raise InputError(where, cause, "Upgrade Chairside to open it.") from error
         except (DatabaseError, sqlite3.DatabaseError) as error:
+            self.close()
             cause = f"the store can't be opened: {getattr(error, 'orig', error)}"
             cure = "Check CHAIRSIDE_HOME and CHAIRSIDE_DATABASE_URL."
+            if fault := fault_behind(error):
+                cause, cure = f"the store can't be opened: {fault.cause}", fault.cure
             raise InputError(where, cause, cure) from error
 
     def reading(self) -> AbstractContextManager[Connection]:
@@ -80,6 +95,11 @@ class Store:
         config = Config()
         folder = str(Path(__file__).with_name("migrations"))
         config.set_main_option("script_location", folder.replace("%", "%%"))
+        # Looking first spares a command that only reads from waiting for the write lock.
+        with self.reading() as connection:
+            revision = MigrationContext.configure(connection).get_current_heads()
+        if revision == (ScriptDirectory.from_config(config).get_current_head(),):
+            return
         with self.writing() as connection:
             if connection.dialect.name == "postgresql":
                 # Processes that start together would all try to create the tables.
@@ -123,29 +143,29 @@ def _engine(address: str) -> Engine:
         raise InputError("CHAIRSIDE_DATABASE_URL", "neither SQLite nor PostgreSQL", cure)
     options = {"timeout": _SECONDS_TO_WAIT_FOR_WRITER, "isolation_level": None}
     engine = create_engine(url, connect_args=options, hide_parameters=True)
-    event.listen(engine, "connect", _prepare_sqlite)
-    event.listen(engine, "begin", _begin_sqlite)
+    event.listen(engine, "connect", partial(_prepare_sqlite, str(url.database)))
+    event.listen(engine, "begin", partial(_begin_sqlite, str(url.database)))
     return engine
 
 
-def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+def _prepare_sqlite(file: str, connection: sqlite3.Connection, _record: object) -> None:
     # Changing the journal mode ignores the busy timeout, so a race on a new file needs retries.
-    _run_when_free(connection, "PRAGMA journal_mode = WAL")
+    _run_when_free(connection, "PRAGMA journal_mode = WAL", file)
 
 
-def _begin_sqlite(connection: Connection) -> None:
+def _begin_sqlite(file: str, connection: Connection) -> None:
     raw = cast(sqlite3.Connection, connection.connection.driver_connection)
     if not connection.get_execution_options().get("writing"):
         raw.execute("BEGIN")
         return
     # A transaction that reads and then writes fails at once if another wrote in between.
     # Taking the lock up front makes it wait instead.
-    _run_when_free(raw, "BEGIN IMMEDIATE")
+    _run_when_free(raw, "BEGIN IMMEDIATE", file)
 
 
-def _run_when_free(connection: sqlite3.Connection, statement: str) -> None:
+def _run_when_free(connection: sqlite3.Connection, statement: str, file: str) -> None:
     """SQLite's own waiting backs off to a tenth of a second, and so misses a busy writer's gaps."""
-    deadline = time.monotonic() + _SECONDS_TO_WAIT_FOR_WRITER
+    start, is_announced = time.monotonic(), False
     connection.execute("PRAGMA busy_timeout = 0")
     try:
         while True:
@@ -154,8 +174,14 @@ def _run_when_free(connection: sqlite3.Connection, statement: str) -> None:
                 return
             except sqlite3.OperationalError as error:
                 is_busy = error.sqlite_errorname.startswith("SQLITE_BUSY")
-                if not is_busy or time.monotonic() > deadline:
+                waited = time.monotonic() - start
+                if not is_busy or waited > _SECONDS_TO_WAIT_FOR_WRITER:
+                    note_place(error, file)
                     raise OperationalError(statement, None, error) from error
+                if waited > _SECONDS_TO_WAIT_SILENTLY and not is_announced:
+                    message = "%s is locked by another process. Waiting for up to %s seconds."
+                    _log.warning(message, file, _SECONDS_TO_WAIT_FOR_WRITER)
+                    is_announced = True
                 time.sleep(_SECONDS_BETWEEN_TRIES)
     finally:
         connection.execute(f"PRAGMA busy_timeout = {1000 * _SECONDS_TO_WAIT_FOR_WRITER}")

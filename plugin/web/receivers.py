@@ -8,12 +8,15 @@ from pathlib import Path
 
 from flask import Blueprint, abort, jsonify, request
 from flask.typing import ResponseReturnValue
+from sqlalchemy.exc import DatabaseError
 from werkzeug.datastructures import FileStorage
 from werkzeug.utils import secure_filename
 
 from ...core.errors import ChairsideError
+from ...core.faults import fault_behind
+from ...core.scratch import scratch_folder
 from ...core.store.jobs import JobKind
-from ..importing import import_inputs
+from ..importing import Imported, import_inputs
 from ..openreview.events import sort_delivery
 from ..openreview.notes_shape import MalformedNoteError
 from ..signatures import Sender
@@ -54,22 +57,32 @@ def cmt() -> ResponseReturnValue:
     if not venue or not venue.isprintable() or not request.files.getlist("file"):
         abort(400, "Send a multipart form with a venue and one or more files, each named file.")
     _check_venue(sender, venue)
-    as_of = _as_of()
+    try:
+        imported, folder = _import_upload(venue, _as_of())
+    except (OSError, DatabaseError) as error:
+        if (fault := fault_behind(error)) is None:
+            raise
+        abort(503, f"Nothing was stored: {fault.cause}. {fault.cure}")
+    export = imported.export
+    site().wake(JobKind.REPORT)
+    notices = [_without_folders(line, folder) for line in (*export.notices, *export.problems)]
+    return jsonify(changed=len(imported.changed), notices=notices), 202
+
+
+def _import_upload(venue: str, as_of: datetime | None) -> tuple[Imported, Path]:
+    """Also returns the folder in which the files lay, whose name is in the notices."""
     # The files hold names and confidential answers, so they last only while they are being read.
-    with tempfile.TemporaryDirectory(dir=site().settings.path("")) as folder:
-        paths = [_unpack(file, Path(folder)) for file in request.files.getlist("file")]
+    with scratch_folder(site().settings.path("")) as folder:
+        paths = [_unpack(file, folder) for file in request.files.getlist("file")]
         earlier = request.files.get("before")
-        before = None if earlier is None else _unpack(earlier, Path(folder))
+        before = None if earlier is None else _unpack(earlier, folder)
         try:
             imported = import_inputs(
                 site().store, venue, paths, pseudonyms=site().pseudonyms, before=before, as_of=as_of
             )
         except ChairsideError as error:
             abort(400, _without_folders(error, folder))
-    export = imported.export
-    site().wake(JobKind.REPORT)
-    notices = [_without_folders(line, folder) for line in (*export.notices, *export.problems)]
-    return jsonify(changed=len(imported.changed), notices=notices), 202
+    return imported, folder
 
 
 def _signed_body(megabytes: float) -> tuple[bytes, Sender]:
@@ -105,5 +118,5 @@ def _unpack(file: FileStorage, folder: Path) -> Path:
     return path
 
 
-def _without_folders(message: object, folder: str) -> str:
-    return re.sub(rf"{re.escape(folder)}/\w+/", "", str(message))
+def _without_folders(message: object, folder: Path) -> str:
+    return re.sub(rf"{re.escape(str(folder))}/\w+/", "", str(message))
