@@ -6,7 +6,7 @@ Each is well above the most in ten real venues, which `docs/inputs.md` gives bes
 REVIEWS_OF_A_SUBMISSION = 100
 """Each review is set beside each peer and each comment, so the work grows with their product."""
 
-CHARACTERS_OF_A_TEXT = 50_000
+CHARACTERS_OF_A_TEXT = 100_000
 SENTENCES_OF_A_TEXT = 1_000
 """Each sentence has a fixed cost in every model, and one letter on a line makes a sentence."""
 

@@ -56,21 +56,21 @@ def test_an_ordinary_page_has_no_such_warning(readings):
 
 
 def test_a_cached_reading_of_a_whole_long_text_is_not_used(readings):
-    text, reader = PLAIN_TEXT * 200, models().text
+    text, reader = PLAIN_TEXT * 300, models().text
     readings.read({"old": text}, TextReading, reader.version, lambda texts: reader.read([""]))
     report, _ = report_and_page(readings, review(text=text))
     assert report.findings["p1-1"].reading.unreadable is None
 
 
 def test_an_explanation_may_lie_in_the_part_that_is_not_read(readings):
-    text = PLAIN_TEXT * 200
+    text = PLAIN_TEXT * 300
     records = review(1, 3, text=text, before_rebuttal=True), review(1, 6, text=f"{text} Good.")
     assert report_and_page(readings, *records)[0].findings["p1-1"].change_is_explained
 
 
 @pytest.mark.parametrize(
     ("count", "text", "read"),
-    [(3000, "We did so.", 100), (9, "a" * 30_000, 3)],
+    [(3000, "We did so.", 100), (9, "a" * 60_000, 3)],
     ids=["many", "long"],
 )
 def test_only_the_first_of_too_many_responses_are_read(readings, count, text, read):
@@ -80,7 +80,7 @@ def test_only_the_first_of_too_many_responses_are_read(readings, count, text, re
     assert LONG_RESPONSE in report_and_page(readings, *records)[1]
 
 
-@given(st.lists(st.integers(0, 30_000), min_size=1, max_size=5))
+@given(st.lists(st.integers(0, 60_000), min_size=1, max_size=5))
 def test_an_excerpt_of_sections_is_the_start_of_their_text(lengths):
     whole = review(sections=tuple(Section("part", "a" * length) for length in lengths))
     [thread] = as_read(venue(whole)).threads()
