@@ -16,6 +16,7 @@ from chairside.core.records import Section
 from chairside.core.store.cache import ReadingCache
 from chairside.core.store.database import Store
 from chairside.model.excerpts import as_read, first_part
+from chairside.model.prose import LONGEST_SENTENCE
 from chairside.model.sentences import most_sentences, split_sentences
 from chairside.workers.models import Models
 from chairside.workers.pipeline import assess, fit_baseline
@@ -43,7 +44,9 @@ def test_only_the_first_part_of_a_huge_text_is_read(readings, unit):
     records = review(text=text), comment("c", "p1-1", text=text)
     report, page = report_and_page(readings, *records)
     spans = report.findings["p1-1"].reading.sentence_spans
-    assert 0 < len(spans) <= bounds.SENTENCES_OF_A_TEXT
+    # A long sentence is read in pieces, each of which has a span.
+    pieces = bounds.CHARACTERS_OF_A_TEXT // LONGEST_SENTENCE
+    assert 0 < len(spans) <= bounds.SENTENCES_OF_A_TEXT + pieces
     assert spans.max() <= bounds.CHARACTERS_OF_A_TEXT
     assert report.findings["p1-1"].coverage.words <= bounds.CHARACTERS_OF_A_TEXT
     assert LONG_REVIEW in page and LONG_RESPONSE in page
