@@ -5,10 +5,10 @@ import secrets
 import tempfile
 import tomllib
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from platformdirs import user_data_path
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import (
     BaseSettings,
     PydanticBaseSettingsSource,
@@ -20,6 +20,7 @@ from .config import explain_invalid
 from .errors import InputError
 
 SETTINGS_FILE = "chairside.toml"
+_IMPLICIT_TLS_PORT = 465
 
 Device = Literal["auto", "cpu", "cuda"]
 
@@ -59,6 +60,12 @@ class Settings(BaseSettings):
     smtp_username: str | None = None
     smtp_password: SecretStr | None = None
     mail_from: str | None = None
+
+    @model_validator(mode="after")
+    def _choose_smtp_port(self) -> Self:
+        if self.smtp_security == "tls" and "smtp_port" not in self.model_fields_set:
+            self.smtp_port = _IMPLICIT_TLS_PORT
+        return self
 
     @classmethod
     def settings_customise_sources(

@@ -2,18 +2,23 @@
 
 import smtplib
 import ssl
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from email.headerregistry import Address
+from email import policy
+from email.header import Header
 from email.message import EmailMessage
-from email.utils import formatdate, parseaddr
+from email.utils import formataddr, formatdate, parseaddr
 
 from ...core.access import Chair
 from ...core.errors import ChairsideError
 from ...core.settings import Settings
 
 _TIMEOUT_SECONDS = 30
+_GO_ON, _LOGGED_IN = 334, 235
+# Refolding a header would decode the encoded words in it, and break up a long link.
+_POLICY = policy.SMTP.clone(refold_source="none")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,7 +37,8 @@ def has_smtp(settings: Settings) -> bool:
 
 def send_mail(settings: Settings, chair: Chair, mail: Mail) -> None:
     with smtp_session(settings) as server:
-        server.send_message(_message(settings, chair, mail))
+        sender = parseaddr(settings.mail_from or "")[1]
+        server.send_message(_message(settings, chair, mail), sender, [chair.email])
 
 
 @contextmanager
@@ -50,7 +56,7 @@ def smtp_session(settings: Settings) -> Iterator[smtplib.SMTP]:
         if settings.smtp_security == "starttls":
             server.starttls(context=tls)
         if settings.smtp_username and settings.smtp_password:
-            server.login(settings.smtp_username, settings.smtp_password.get_secret_value())
+            _log_in(server, settings.smtp_username, settings.smtp_password.get_secret_value())
         yield server
     except OSError as error:
         # The server's own words are left out, since they often repeat the address.
@@ -67,20 +73,65 @@ def smtp_session(settings: Settings) -> Iterator[smtplib.SMTP]:
             server.close()
 
 
+def _log_in(server: smtplib.SMTP, username: str, password: str) -> None:
+    if (username + password).isascii():
+        server.login(username, password)
+        return
+    # smtplib can send only ASCII, although servers take UTF-8 (RFC 4616).
+    server.ehlo_or_helo_if_needed()
+    if "PLAIN" in server.esmtp_features.get("auth", "").upper().split():
+        mechanism, answers = "PLAIN", [f"\0{username}\0{password}"]
+    else:
+        mechanism, answers = "LOGIN", [username, password]
+    code, reply = server.docmd("AUTH", mechanism)
+    while code == _GO_ON and answers:
+        answer = answers.pop(0).encode(errors="surrogateescape")
+        code, reply = server.docmd(b64encode(answer).decode())
+    if code != _LOGGED_IN:
+        raise smtplib.SMTPAuthenticationError(code, reply)
+
+
 def _message(settings: Settings, chair: Chair, mail: Mail) -> EmailMessage:
-    message = EmailMessage()
-    domain = parseaddr(settings.mail_from or "")[1].rpartition("@")[2]
-    message["From"] = settings.mail_from
-    message["To"] = Address(chair.name, *chair.email.rsplit("@", 1))
-    message["Subject"] = mail.subject
-    message["Date"] = formatdate(usegmt=True)
-    message["Message-ID"] = f"<{mail.id}@{domain}>"
-    message["Auto-Submitted"] = "auto-generated"
+    name, sender = parseaddr(settings.mail_from or "")
+    headers = {
+        "From": _mailbox(name, sender),
+        "To": _mailbox(chair.name, chair.email),
+        "Subject": _header_text(mail.subject).encode(),
+        "Date": formatdate(usegmt=True),
+        "Message-ID": f"<{mail.id}@{sender.rpartition('@')[2]}>",
+        "Auto-Submitted": "auto-generated",
+    }
+    if mail.opt_out:
+        headers["List-Unsubscribe"] = f"<{mail.opt_out}>"
+        # RFC 8058 allows stopping mail by one click only over HTTPS.
+        if mail.opt_out.startswith("https:"):
+            headers["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"
+    message = EmailMessage(_POLICY)
+    for header, value in headers.items():
+        # Assigning would decode what looks like an encoded word, and that can hold a line break.
+        message.set_raw(header, value)
     message.set_content(mail.text, cte="quoted-printable")
     message.add_alternative(mail.html, subtype="html", cte="quoted-printable")
-    if mail.opt_out:
-        # Folding would turn the long link into encoded words, which mail programs don't follow.
-        message.policy = message.policy.clone(max_line_length=998)
-        message["List-Unsubscribe"] = f"<{mail.opt_out}>"
-        message["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"
     return message
+
+
+def _mailbox(name: str, address: str) -> str:
+    if not address.isprintable():
+        raise ChairsideError("A mail address holds a control character. Check the roster.")
+    if _is_plain(name) and address.isascii():
+        return formataddr((name, address))
+    return f"{Header(_one_line(name), 'utf-8').encode()} <{address}>"
+
+
+def _header_text(text: str) -> Header:
+    line = _one_line(text)
+    return Header(line, "us-ascii" if _is_plain(line) else "utf-8", header_name="Subject")
+
+
+def _is_plain(text: str) -> bool:
+    """Whether a mail program shows it as it stands. Other text is encoded as a whole."""
+    return text.isascii() and text.isprintable() and "=?" not in text
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
