@@ -36,6 +36,12 @@ services:
   models:
     <<: *chairside
     command: worker --queue gpu
+    # As it stands, this runs on the CPU. For a GPU, install the NVIDIA Container Toolkit and
+    # uncomment these lines. For each further GPU, copy the service and change its device id.
+    # deploy:
+    #   resources:
+    #     reservations:
+    #       devices: [{driver: nvidia, device_ids: ["0"], capabilities: [gpu]}]
   scheduler:
     <<: *chairside
     command: scheduler

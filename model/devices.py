@@ -1,5 +1,6 @@
 """Where and in what precision the networks run."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -19,11 +20,19 @@ def choose_device(name: Device) -> torch.device:
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 
+def describe_device(device: torch.device) -> str:
+    """Every process calls its first visible GPU number 0, so the index alone would not tell."""
+    if device.type != "cuda":
+        return device.type
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES", "unset")
+    return f"{device} ({torch.cuda.get_device_name(device)}; CUDA_VISIBLE_DEVICES is {visible})"
+
+
 def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware computes in bfloat16. Where it is emulated, float32 is quicker."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return bool(torch.cpu._is_avx512_bf16_supported())
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def quickest_dtype(device: torch.device) -> torch.dtype:

@@ -4,7 +4,13 @@ import pytest
 import torch
 
 from chairside.core.errors import ChairsideError
-from chairside.model.devices import Batcher, choose_device, inference_batcher, within_budget
+from chairside.model.devices import (
+    Batcher,
+    choose_device,
+    describe_device,
+    inference_batcher,
+    within_budget,
+)
 
 
 def test_batches_keep_to_the_budget_and_a_large_item_goes_alone():
@@ -41,6 +47,13 @@ def test_batches_across_cores_keep_their_order_and_leave_the_thread_count_alone(
     assert {used for _, used in batches} == {1}
     with ThreadPoolExecutor() as later:
         assert torch.get_num_threads() == later.submit(torch.get_num_threads).result() == threads
+
+
+def test_a_gpu_is_named_with_the_variable_that_chose_it(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda device: "Some GPU")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "1")
+    assert describe_device(torch.device("cuda")) == "cuda (Some GPU; CUDA_VISIBLE_DEVICES is 1)"
+    assert describe_device(torch.device("cpu")) == "cpu"
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without CUDA")

@@ -36,7 +36,7 @@ def run_worker(settings: Settings, queues: Sequence[str]) -> None:
         # The other jobs mostly wait for the network, which suits threads.
         has_models = GPU_QUEUE in queues
         if has_models:
-            log.info("models loaded", versions=context.reporter.load_models())
+            _load_models(context)
         # The libraries and models live for good; collections, and the one at exit, can skip them.
         gc.freeze()
         log.info("working", queues=list(queues))
@@ -49,6 +49,14 @@ def run_worker(settings: Settings, queues: Sequence[str]) -> None:
             without_heartbeat=True,
             quiet=True,
         ).start()
+
+
+def _load_models(context: Context) -> None:
+    # Imported late, since the workers of the other queue have no use for PyTorch.
+    from ...model.devices import choose_device, describe_device
+
+    device = describe_device(choose_device(context.settings.device))
+    log.info("models loaded", versions=context.reporter.load_models(), device=device)
 
 
 def _add_job_task(app: Any, context: Context, kind: JobKind) -> None:
