@@ -20,11 +20,13 @@ def command(venue: str | None, as_json: bool) -> None:
         status = read_status(connection, venue)
     if as_json:
         click.echo(encode(status).decode())
-    elif not status.venues:
+        return
+    for pause in status.pauses:
+        click.echo(str(pause))
+    if not status.venues:
         click.echo("There are no venues yet. See `chairside venue connect` and `chairside import`.")
-    else:
-        for name, one in status.venues.items():
-            click.echo("\n  ".join([name, *_lines(one)]))
+    for name, one in status.venues.items():
+        click.echo("\n  ".join([name, *_lines(one)]))
 
 
 def _lines(venue: VenueStatus) -> Iterator[str]:
@@ -41,6 +43,9 @@ def _lines(venue: VenueStatus) -> Iterator[str]:
         polled = f"{venue.polled_at:%Y-%m-%d %H:%M:%S} UTC" if venue.polled_at else "not yet"
         posting = "on" if venue.posting else "off"
         yield f"Polled: {polled}. Posting is {posting}; {counted(venue.posted, 'note')} posted."
+    if venue.unconfirmed:
+        papers = counted(len(venue.unconfirmed), "submission")
+        yield f"Kept: authors or conflicts of {papers}, which OpenReview no longer shows."
     yield from _some(list(map(_failure, venue.failures)))
     if venue.set_aside:
         yield f"Set aside: {counted(venue.set_aside, 'job')}. Once mended: `chairside retry`."

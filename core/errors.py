@@ -29,6 +29,10 @@ class TryLaterError(ChairsideError):
         self.until = until
 
 
+class LockoutError(TryLaterError):
+    """An outside system refuses requests for now, which an operator should hear of."""
+
+
 @dataclass(frozen=True, slots=True)
 class Problem:
     """One item that could not be read whole. It is reported and counted, and the run goes on."""

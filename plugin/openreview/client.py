@@ -1,6 +1,7 @@
-"""openreview-py, made fit for a worker: time-outs, no sleeping, and one token for all processes."""
+"""openreview-py, made fit for a worker: time-outs, pacing, and one token for all processes."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from typing import Any, Self, TypeVar
 
 import pyotp
 import requests
-from openreview import MfaRequiredException, OpenReviewException
+from openreview import OpenReviewException
 from openreview.api import Invitation, OpenReviewClient
 from requests.adapters import HTTPAdapter
 
@@ -20,6 +21,7 @@ from ...core.store.database import Store
 from ...core.store.shelves import INSTALLATION, Shelf
 from .names import VenueNames
 from .notes_shape import Json
+from .pacing import Pacer, route_of
 
 Result = TypeVar("Result")
 
@@ -28,8 +30,6 @@ TIMEOUT_SECONDS = (10, 120)
 """To connect, and between two parts of an answer."""
 _TOKEN_LIFE = timedelta(hours=1)
 _TOKEN_MARGIN = timedelta(minutes=5)
-_USUAL_WAIT = timedelta(minutes=1)
-_LONGEST_WAIT = timedelta(hours=2)
 # An expired token is sometimes named as such, and sometimes treated as a guest's request.
 _SIGNED_OUT = {"TokenExpiredError", "ChallengeRequiredError"}
 
@@ -69,6 +69,7 @@ class Client:
         self._url = settings.openreview_url.rstrip("/")
         self._account = digest(f"{self._url} {settings.openreview_username}")
         self._token: _Token | None = None
+        self._announce_wait: Callable[[TryLaterError], object] | None = None
         try:
             # Without some token it would log in by itself if $OPENREVIEW_USERNAME is set.
             self._api = OpenReviewClient(baseurl=self._url, token="none")
@@ -76,7 +77,7 @@ class Client:
             raise ChairsideError(f"CHAIRSIDE_OPENREVIEW_URL: {error}") from error
         # Its own adapters wait for ever, sleep out rate limits, and repeat a POST after a 5xx.
         for prefix in list(self._api.session.adapters):
-            self._api.session.mount(prefix, _ImpatientAdapter())
+            self._api.session.mount(prefix, _PacedAdapter(Pacer(store, self._account)))
         self._api.session.hooks["response"].append(_raise_for_status)
 
     def __enter__(self) -> Self:
@@ -85,17 +86,20 @@ class Client:
     def __exit__(self, *exception: object) -> None:
         self._api.session.close()
 
+    def wait_out_limits(self, announce: Callable[[TryLaterError], object]) -> None:
+        """For a command, which unlike a worker has nothing else to do in the meantime."""
+        self._announce_wait = announce
+
     def call(self, request: Callable[[OpenReviewClient], Result]) -> Result:
         """Runs a method of openreview-py, logging in first, and again if the token is refused."""
-        with self._network_faults():
-            self._authorise(refused=None)
+        while True:
             try:
-                return request(self._api)
-            except OpenReviewError as error:
-                if error.status != 401 and error.name not in _SIGNED_OUT:
+                return self._call_with_token(request)
+            except TryLaterError as limit:
+                if self._announce_wait is None:
                     raise
-            self._authorise(refused=self._token)
-            return request(self._api)
+                self._announce_wait(limit)
+                time.sleep(max((limit.until - datetime.now(UTC)).total_seconds(), 0))
 
     def check_password(self) -> None:
         """Logs in, even though a shared token may still be good."""
@@ -118,20 +122,26 @@ class Client:
         try:
             return next(iter(self.get(f"/{collection}", {"id": id})[collection]), None)
         except OpenReviewError as error:
-            if error.status == 404:
+            if error.status in (403, 404) and error.name not in _SIGNED_OUT:
                 return None
             raise
 
     def pages(
-        self, query: Mapping[str, object], after: str | None, size: int, *, v1: bool = False
+        self,
+        query: Mapping[str, object],
+        after: str | None,
+        size: int,
+        *,
+        v1: bool = False,
+        collection: str = "notes",
     ) -> Iterator[list[Json]]:
-        """Notes in the order of their ids, so that the last id of a page resumes the walk."""
+        """Items in the order of their ids, so that the last id of a page resumes the walk."""
         while True:
             paging = {"sort": "id", "limit": size, "after": after}
-            if not (notes := self.get("/notes", {**query, **paging}, v1=v1)["notes"]):
+            if not (items := self.get(f"/{collection}", {**query, **paging}, v1=v1)[collection]):
                 return
-            yield notes
-            after = notes[-1]["id"]
+            yield items
+            after = items[-1]["id"]
 
     def read_names(self, venue: str) -> VenueNames | None:
         """None for a venue on API v1, which keeps no settings in its group."""
@@ -140,11 +150,28 @@ class Client:
             raise OpenReviewError(f"OpenReview shows no venue {venue!r}. {cure}")
         return VenueNames.of(group) if group.get("domain") else None
 
+    def require_chair_rights(self, names: VenueNames) -> None:
+        # Only the venue's organisers can read the invitation through which it is edited.
+        if self.find("invitations", names.meta_invitation) is None:
+            cure = f"Add it to the group {names.program_chairs}."
+            raise OpenReviewError(f"The account lacks a program chair's rights. {cure}")
+
     def edit_invitation(self, names: VenueNames, change: Invitation) -> None:
         only = {"readers": [names.id], "writers": [names.id], "signatures": [names.id]}
         self.call(
             lambda api: api.post_invitation_edit(names.meta_invitation, invitation=change, **only)
         )
+
+    def _call_with_token(self, request: Callable[[OpenReviewClient], Result]) -> Result:
+        with self._network_faults():
+            self._authorise(refused=None)
+            try:
+                return request(self._api)
+            except OpenReviewError as error:
+                if error.status != 401 and error.name not in _SIGNED_OUT:
+                    raise
+            self._authorise(refused=self._token)
+            return request(self._api)
 
     @contextmanager
     def _network_faults(self) -> Iterator[None]:
@@ -167,30 +194,64 @@ class Client:
         self._api.headers["Authorization"] = f"Bearer {self._token.value}"
 
     def _log_in(self) -> _Token:
-        password, totp = self._settings.openreview_password, self._settings.openreview_totp_secret
-        self._api.headers.pop("Authorization", None)
-        try:
-            self._api.login_user(
-                self._settings.openreview_username,
-                password and password.get_secret_value(),
-                expiresIn=int(_TOKEN_LIFE.total_seconds()),
-                mfa_code_provider=totp and (lambda _: pyotp.TOTP(totp.get_secret_value()).now()),
+        """Not by the library, which at a terminal asks for a second factor that no worker has."""
+        password = self._settings.openreview_password
+        answer = self._post_as_guest(
+            "/login",
+            id=self._settings.openreview_username,
+            password=password and password.get_secret_value(),
+            expiresIn=int(_TOKEN_LIFE.total_seconds()),
+        )
+        if answer.get("mfaPending"):
+            code, pending = self._second_factor(answer["mfaMethods"]), answer["mfaPendingToken"]
+            answer = self._post_as_guest(
+                "/mfa/verify", mfaPendingToken=pending, method="totp", code=code
             )
-        except (MfaRequiredException, OpenReviewException):
-            cure = "Give it an authenticator app, and set CHAIRSIDE_OPENREVIEW_TOTP_SECRET."
-            raise OpenReviewError(f"The OpenReview account needs a second factor. {cure}") from None
-        token = _Token(self._api.token, datetime.now(UTC) + _TOKEN_LIFE - _TOKEN_MARGIN)
+        token = _Token(answer["token"], datetime.now(UTC) + _TOKEN_LIFE - _TOKEN_MARGIN)
         with self._store.writing() as connection:
             _TOKENS.put(connection, INSTALLATION, token, self._account)
         return token
 
+    def _second_factor(self, methods: list[str]) -> str:
+        variable, secret = "CHAIRSIDE_OPENREVIEW_TOTP_SECRET", self._settings.openreview_totp_secret
+        if "totp" not in methods:
+            raise OpenReviewError(
+                "The OpenReview account needs a second factor by mail or passkey, which a service "
+                f"can't give. Add an authenticator app to the account, and set {variable}."
+            )
+        if secret is None:
+            cure = f"Set {variable} to the key of its authenticator app."
+            raise OpenReviewError(f"The OpenReview account needs a second factor. {cure}")
+        try:
+            return pyotp.TOTP(secret.get_secret_value().replace(" ", "")).now()
+        except ValueError:
+            raise OpenReviewError(f"{variable} is not an authenticator app's key.") from None
 
-class _ImpatientAdapter(HTTPAdapter):
+    def _post_as_guest(self, path: str, **body: object) -> Json:
+        self._api.headers.pop("Authorization", None)
+        try:
+            response = self._api.session.post(
+                self._url + path, json=body, headers=self._api.headers
+            )
+        except OpenReviewError as error:
+            # Without its status, a refused login can't pass for an item that is absent or hidden.
+            raise OpenReviewError(str(error)) from error
+        return dict(response.json())
+
+
+class _PacedAdapter(HTTPAdapter):
+    def __init__(self, pacer: Pacer) -> None:
+        super().__init__()
+        self._pacer = pacer
+
     def send(
         self, request: requests.PreparedRequest, *args: Any, **options: Any
     ) -> requests.Response:
+        self._pacer.wait_for_turn(request)
         options["timeout"] = TIMEOUT_SECONDS
-        return super().send(request, *args, **options)
+        response = super().send(request, *args, **options)
+        self._pacer.heed(response)
+        return response
 
 
 def _raise_for_status(response: requests.Response, **_options: object) -> None:
@@ -199,19 +260,7 @@ def _raise_for_status(response: requests.Response, **_options: object) -> None:
     body: Json = {}
     with suppress(ValueError, TypeError):
         body = dict(response.json())
-    if response.status_code == 429:
-        until = _end_of_limit(response, body)
-        raise TryLaterError(f"OpenReview's rate limit lasts until {until:%H:%M:%S} UTC.", until)
-    route = f"{response.request.method} {response.request.path_url.partition('?')[0]}"
+    route = route_of(response.request)
     name, message = str(body.get("name", "")), str(body.get("message", response.reason))
     summary = f"OpenReview answered {route} with {response.status_code}: {message[:200]}"
     raise OpenReviewError(summary, response.status_code, name)
-
-
-def _end_of_limit(response: requests.Response, body: Json) -> datetime:
-    now, wait = datetime.now(UTC), _USUAL_WAIT
-    with suppress(KeyError, TypeError, ValueError):
-        wait = datetime.fromisoformat(body["details"]["resetTime"]) - now
-    with suppress(KeyError, ValueError, OverflowError):
-        wait = timedelta(seconds=float(response.headers["Retry-After"]))
-    return now + min(max(wait, timedelta(seconds=1)), _LONGEST_WAIT)

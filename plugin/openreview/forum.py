@@ -79,7 +79,8 @@ def create_report_invitation(client: Client, names: VenueNames) -> None:
 def program_chairs(client: Client, names: VenueNames) -> list[str]:
     """Everyone who could read a note, by profile id or address."""
     if (group := client.find("groups", names.program_chairs)) is None:
-        raise OpenReviewError(f"The account can't see the group {names.program_chairs}.")
+        cure = "Have a program chair add it to that group."
+        raise OpenReviewError(f"The account can't see the group {names.program_chairs}. {cure}")
     return list(group.get("members", []))
 
 

@@ -1,10 +1,14 @@
 """Installs the script by which OpenReview tells the receiver that something has changed."""
 
+from collections.abc import Callable, Sequence
+
 from openreview.api import Invitation
 
+from ...core.errors import ChairsideError
 from .client import Client
 from .names import VenueNames
 from .notes_shape import Json
+from .rebuild import Loss, find_losses
 
 _MARKER = "# Installed by Chairside."
 _SECRET_FIELD = "chairside_webhook_secret"
@@ -34,33 +38,68 @@ def process(client, edit, invitation):
 """
 
 
-def install_hook(client: Client, names: VenueNames, url: str, secret: str) -> list[str]:
+class LossError(ChairsideError):
+    """Saving the stages would undo what was set for single papers."""
+
+    def __init__(self, losses: Sequence[Loss]) -> None:
+        lines = (
+            "Nothing was changed, since OpenReview would undo these settings of single papers:",
+            *(f"  {loss}" for loss in losses),
+            "Polling works without the hook. To go on and lose them, add --discard-paper-settings.",
+        )
+        super().__init__("\n".join(lines))
+        self.losses = losses
+
+
+OnLosses = Callable[[Sequence[Loss]], None]
+"""Called before anything is saved, if something would be lost. By returning, it consents."""
+
+
+def refuse_losses(losses: Sequence[Loss]) -> None:
+    raise LossError(losses)
+
+
+def install_hook(
+    client: Client, names: VenueNames, url: str, secret: str, on_losses: OnLosses = refuse_losses
+) -> list[str]:
     """Returns the invitations that have it now. A stage that is not set up yet has none."""
-    parents = _parents(client, names)
+    parents, field = _parents(client, names), {"value": secret, "readers": [names.id]}
+    wanted = {}
     for parent in parents:
         script = _SCRIPT.format(
             marker=_MARKER, parent=parent["id"], field=_SECRET_FIELD, venue=names.id, url=url
         )
-        scripts = [entry for entry in _scripts(parent) if not _is_ours(entry)]
-        scripts.append({"script": script})
-        field = {"value": secret, "readers": [names.id]}
-        # Saving rewrites the invitation of every submission, so it is done only when needed.
-        if scripts != _scripts(parent) or (parent.get("content") or {}).get(_SECRET_FIELD) != field:
-            _save(client, names, parent["id"], scripts, field)
-    return [parent["id"] for parent in parents]
+        wanted[parent["id"]] = [*_other_scripts(parent), {"script": script}]
+    outdated = [
+        parent
+        for parent in parents
+        if _scripts(parent) != wanted[parent["id"]]
+        or (parent.get("content") or {}).get(_SECRET_FIELD) != field
+    ]
+    if losses := find_losses(client, names, outdated, is_ignored=_is_ours):
+        on_losses(losses)
+    for parent in outdated:
+        _save(client, names, parent["id"], wanted[parent["id"]], field)
+    return list(wanted)
 
 
-def remove_hook(client: Client, names: VenueNames) -> list[str]:
+def remove_hook(
+    client: Client, names: VenueNames, on_losses: OnLosses = refuse_losses
+) -> list[str]:
     """Returns the invitations that had it."""
     hooked = [parent for parent in _parents(client, names) if any(map(_is_ours, _scripts(parent)))]
+    if losses := find_losses(client, names, hooked, is_ignored=_is_ours):
+        on_losses(losses)
     for parent in hooked:
-        others = [entry for entry in _scripts(parent) if not _is_ours(entry)]
-        _save(client, names, parent["id"], others or {"delete": True}, {"delete": True})
+        scripts = _other_scripts(parent) or {"delete": True}
+        _save(client, names, parent["id"], scripts, {"delete": True})
     return [parent["id"] for parent in hooked]
 
 
 def _parents(client: Client, names: VenueNames) -> list[Json]:
     """The invitations from which OpenReview builds each submission's own."""
+    # To any other account the stages are hidden, and so would seem not to be set up.
+    client.require_chair_rights(names)
     ids = map(names.invitation, (*names.reviews, *names.other_replies))
     found = (client.find("invitations", id) for id in ids)
     return [parent for parent in found if parent and "invitation" in parent.get("edit", {})]
@@ -68,6 +107,10 @@ def _parents(client: Client, names: VenueNames) -> list[Json]:
 
 def _scripts(parent: Json) -> list[Json]:
     return list(parent["edit"]["invitation"].get("postprocesses") or [])
+
+
+def _other_scripts(parent: Json) -> list[Json]:
+    return [entry for entry in _scripts(parent) if not _is_ours(entry)]
 
 
 def _is_ours(entry: Json) -> bool:

@@ -20,6 +20,7 @@ class VenueNames:
     authors: str
     reviewer_prefix: str
     chair_roles: tuple[str, ...]
+    """The groups of a paper that hold its chairs. The senior area chairs' comes last."""
     conflict_invitations: tuple[str, ...]
     reviews: tuple[str, ...]
     other_replies: tuple[str, ...]
@@ -38,6 +39,14 @@ class VenueNames:
         seniors = setting("senior_area_chairs_name", "Senior_Area_Chairs")
         program_chairs = setting("program_chairs_id", f"{venue}/Program_Chairs")
         submission = setting("submission_name", "Submission")
+        other_paper_roles = setting("submission_area_chair_roles", [])
+        roles = [*setting("area_chair_roles", []), *setting("senior_area_chair_roles", [])]
+        conflicts = [
+            setting("area_chairs_conflict_id", f"{venue}/{area_chairs}/-/Conflict"),
+            setting("senior_area_chairs_conflict_id", f"{venue}/{seniors}/-/Conflict"),
+            *(f"{venue}/{role}/-/Conflict" for role in roles),
+            f"{program_chairs}/-/Conflict",
+        ]
         return cls(
             id=venue,
             title=setting("subtitle", venue),
@@ -47,12 +56,8 @@ class VenueNames:
             submission=submission,
             authors=setting("authors_name", "Authors"),
             reviewer_prefix=setting("reviewers_anon_name", reviewers.removesuffix("s") + "_"),
-            chair_roles=(area_chairs, seniors),
-            conflict_invitations=(
-                setting("area_chairs_conflict_id", f"{venue}/{area_chairs}/-/Conflict"),
-                setting("senior_area_chairs_conflict_id", f"{venue}/{seniors}/-/Conflict"),
-                f"{program_chairs}/-/Conflict",
-            ),
+            chair_roles=(*dict.fromkeys([area_chairs, *other_paper_roles]), seniors),
+            conflict_invitations=tuple(dict.fromkeys(conflicts)),
             reviews=tuple(setting("review_names", [setting("review_name", "Official_Review")])),
             other_replies=(
                 setting("rebuttal_name", "Rebuttal"),

@@ -3,11 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 
 from ...core.pseudonyms import Pseudonyms
 from ...core.store.shelves import Shelf
-from .client import PAGE_SIZE, Client, OpenReviewError
+from .client import Client
+from .conflicts import CONFLICTS as CONFLICTS
+from .conflicts import Conflicts as Conflicts
+from .conflicts import ConflictWalk, renew_conflicts, walk_conflicts
 from .names import VenueNames
 
 
@@ -19,17 +23,12 @@ class Panel:
     senior_area_chairs: tuple[str, ...] = ()
     reviewers: dict[str, str] = field(default_factory=dict)
     """By the last part of the anonymous signature, such as "Reviewer_k3Zp"."""
-
-
-@dataclass(frozen=True, slots=True)
-class Conflicts:
-    people: tuple[str, ...]
+    shows_chairs: bool = False
+    """The account can read a group of its chairs, which OpenReview hides from its authors."""
 
 
 PANELS = Shelf("panel", Panel)
 """By submission number, which is all that OpenReview's groups know."""
-CONFLICTS = Shelf("conflicts", Conflicts)
-"""By forum id."""
 
 
 def read_panels(client: Client, names: VenueNames, pseudonyms: Pseudonyms) -> dict[str, Panel]:
@@ -39,54 +38,69 @@ def read_panels(client: Client, names: VenueNames, pseudonyms: Pseudonyms) -> di
     by_number: dict[str, dict[str, list[str]]] = defaultdict(dict)
     for group in client.get("/groups", query)["groups"]:
         if match := pattern.fullmatch(group["id"]):
-            by_number[match[1]][match[2]] = group.get("members") or []
-    return {number: _panel(groups, names, pseudonyms) for number, groups in by_number.items()}
+            by_number[match[1]][group["id"]] = group.get("members") or []
+    return {
+        number: _panel(f"{prefix}{number}/", groups, names, pseudonyms)
+        for number, groups in by_number.items()
+    }
 
 
-def _panel(groups: Mapping[str, list[str]], names: VenueNames, pseudonyms: Pseudonyms) -> Panel:
-    def people(role: str) -> set[str]:
-        # A member is a person, or an anonymous group. Such a group outlives its assignment, so
-        # only those that the role still lists count.
-        members = groups.get(role, [])
-        resolved = (groups.get(member.rpartition("/")[2], [member]) for member in members)
-        return {pseudonyms(person) for persons in resolved for person in persons}
+def renew_panels(
+    stored: Mapping[str, Panel], shown: Mapping[str, Panel]
+) -> tuple[dict[str, Panel], set[str]]:
+    """The panels after a reading, and the numbers of the papers whose authors it did not show.
 
-    return Panel(
-        authors=tuple(sorted(people(names.authors))),
-        area_chairs=tuple(sorted({chair for role in names.chair_roles for chair in people(role)})),
-        senior_area_chairs=tuple(sorted(people(names.senior_area_chairs))),
-        reviewers={
-            name: pseudonyms(members[0])
-            for name, members in groups.items()
-            if name.startswith(names.reviewer_prefix) and members
-        },
-    )
+    OpenReview leaves hidden groups out of its answer, and silence must never widen access. So
+    authors are kept, while chairs whom nothing confirms lose the paper.
+    """
+    renewed, unconfirmed = dict(shown), set()
+    for number, old in stored.items():
+        new = shown.get(number, Panel())
+        if old.authors and not new.authors:
+            unconfirmed.add(number)
+        authors, reviewers = new.authors or old.authors, old.reviewers | new.reviewers
+        renewed[number] = replace(new, authors=authors, reviewers=reviewers)
+    return renewed, unconfirmed
 
 
 def read_conflicts(
     client: Client, names: VenueNames, pseudonyms: Pseudonyms
 ) -> dict[str, Conflicts]:
-    found: dict[str, set[str]] = defaultdict(set)
-    for invitation in names.conflict_invitations:
-        for forum, people in _edges(client, names, invitation).items():
-            found[forum].update(map(pseudonyms, people))
-    return {forum: Conflicts(tuple(sorted(people))) for forum, people in found.items()}
+    """All at once. The poller uses `walk_conflicts`, which can be resumed."""
+    start = ConflictWalk(started=datetime.now(UTC))
+    *_, finished = walk_conflicts(client, names, pseudonyms, start)
+    return renew_conflicts({}, finished, in_full_view=())[0]
 
 
-def _edges(client: Client, names: VenueNames, invitation: str) -> dict[str, list[str]]:
-    query = {"invitation": invitation, "domain": names.id, "groupBy": "head", "select": "tail"}
-    found: dict[str, list[str]] = {}
-    while True:
-        try:
-            paging = {"limit": PAGE_SIZE, "offset": len(found)}
-            page = client.get("/edges", query | paging)["groupedEdges"]
-        except OpenReviewError as error:
-            # Many venues compute no conflicts for a role.
-            if error.status == 404:
-                return found
-            raise
-        heads = {row["id"]["head"]: [edge["tail"] for edge in row["values"]] for row in page}
-        is_last = len(page) < PAGE_SIZE or heads.keys() <= found.keys()
-        found |= heads
-        if is_last:
-            return found
+def _panel(
+    paper: str, groups: Mapping[str, list[str]], names: VenueNames, pseudonyms: Pseudonyms
+) -> Panel:
+    def people(*roles: str) -> tuple[str, ...]:
+        found = {person for role in roles for person in _people_in(paper + role, groups)}
+        return tuple(sorted(set(map(pseudonyms, found))))
+
+    return Panel(
+        authors=people(names.authors),
+        area_chairs=people(*names.chair_roles),
+        senior_area_chairs=people(names.senior_area_chairs),
+        reviewers={
+            id.removeprefix(paper): pseudonyms(members[0])
+            for id, members in groups.items()
+            if id.startswith(paper + names.reviewer_prefix) and members
+        },
+        shows_chairs=any(paper + role in groups for role in names.chair_roles),
+    )
+
+
+def _people_in(group: str, groups: Mapping[str, list[str]]) -> set[str]:
+    """A member is a person or another group, such as an anonymous one or the secondary chairs'.
+
+    An anonymous group outlives its assignment, so only those that are still listed count.
+    """
+    reached: set[str] = set()
+    waiting = list(groups.get(group, ()))
+    while waiting:
+        if (member := waiting.pop()) not in reached:
+            reached.add(member)
+            waiting += groups.get(member, ())
+    return reached - groups.keys()

@@ -20,17 +20,20 @@ from ...core.store.shelves import Shelf
 from ...core.store.venues import stored_config
 from ..forms.form import Form
 from . import ledger
-from .client import PAGE_SIZE, Client
+from .client import PAGE_SIZE, Client, OpenReviewError
+from .conflicts import CONFLICTS, ConflictWalk, renew_conflicts, walk_conflicts
 from .events import Event, to_event, with_replies
 from .forum import POSTED
 from .names import CONNECTED, VenueNames
 from .notes import read_invitation
 from .notes_shape import Json, MalformedNoteError
-from .people import CONFLICTS, PANELS, read_conflicts, read_panels
+from .people import PANELS, Panel, read_panels, renew_panels
 from .scrubbing import Scrubber
 
 _RESYNC_EVERY = timedelta(hours=12)
 _PEOPLE_EVERY = timedelta(minutes=15)
+# Long enough to outlast a few lockouts. What was read before that is too old to build on.
+_RESUME_PEOPLE_WITHIN = timedelta(hours=6)
 # Answers may come from a cache, so an edit can show up after later ones have.
 _OVERLAP_MILLISECONDS = 10 * 60 * 1000
 _THREADS_A_PAGE = 250
@@ -55,6 +58,10 @@ class Position:
     """Where an unfinished walk goes on."""
     newest_edit: int = 0
     """Becomes the watermark once the walk through the feed is finished."""
+    conflict_walk: ConflictWalk | None = None
+    """Where an interrupted reading of the people goes on."""
+    unconfirmed: tuple[str, ...] = ()
+    """The forums with authors or conflicts that are kept, but that OpenReview no longer shows."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +97,6 @@ class Poller:
         """Yields the size of each page once it is stored. The caller may stop at any of them."""
         # People come first, so that no submission is ever shown before its conflicts are known.
         if _is_older(self._position.people_at, _PEOPLE_EVERY):
-            self._read_form()
             self._read_people()
         if _is_older(self._position.synced_at, _RESYNC_EVERY):
             yield from self._read_notes()
@@ -113,15 +119,46 @@ class Poller:
                 mark(connection, self._venue, JobKind.READ, forums, in_background=True)
 
     def _read_people(self) -> None:
-        panels = read_panels(self._client, self._names, self._pseudonyms)
-        conflicts = read_conflicts(self._client, self._names, self._pseudonyms)
+        walk = self._position.conflict_walk
+        if walk is None or _is_older(walk.started, _RESUME_PEOPLE_WITHIN):
+            self._read_form()
+            walk = ConflictWalk(started=datetime.now(UTC))
+        try:
+            for reached in walk_conflicts(self._client, self._names, self._pseudonyms, walk):
+                walk = reached
+            # The groups are one request. They come last, so that no pause makes them stale.
+            panels = read_panels(self._client, self._names, self._pseudonyms)
+        except ChairsideError as error:
+            # An account without the rights may have been shown too little before it was refused.
+            is_refused = isinstance(error, OpenReviewError) and error.status == 403
+            self._save([], conflict_walk=None if is_refused else walk.interrupted())
+            raise
         with self._store.writing() as connection:
             self._check_connected(connection)
-            numbers = PANELS.replace_all(connection, self._venue, panels)
-            forums = CONFLICTS.replace_all(connection, self._venue, conflicts)
-            forums |= ledger.forums_numbered(connection, self._venue, numbers)
-            mark(connection, self._venue, JobKind.READ, forums)
-        self._save([], people_at=datetime.now(UTC))
+            kept = self._store_people(connection, panels, walk)
+        if kept:
+            log.warning("authors or conflicts no longer shown, and kept", submissions=len(kept))
+        self._save([], people_at=datetime.now(UTC), conflict_walk=None, unconfirmed=kept)
+
+    def _store_people(
+        self, connection: Connection, shown: dict[str, Panel], walk: ConflictWalk
+    ) -> tuple[str, ...]:
+        """Returns the forums with authors or conflicts that this reading did not confirm."""
+        venue = self._venue
+        panels, without_authors = renew_panels(PANELS.all(connection, venue), shown)
+        in_view = [number for number, panel in shown.items() if panel.shows_chairs]
+        conflicts, unconfirmed = renew_conflicts(
+            CONFLICTS.all(connection, venue),
+            walk,
+            ledger.forums_numbered(connection, venue, in_view),
+        )
+        numbers = PANELS.replace_all(connection, venue, panels)
+        forums = CONFLICTS.replace_all(connection, venue, conflicts)
+        forums |= ledger.forums_numbered(connection, venue, numbers)
+        mark(connection, venue, JobKind.READ, forums)
+        return tuple(
+            sorted(unconfirmed | ledger.forums_numbered(connection, venue, without_authors))
+        )
 
     def _read_notes(self) -> Iterator[int]:
         query = {"invitation": self._names.submission_invitation, "domain": self._venue}

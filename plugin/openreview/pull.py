@@ -2,15 +2,12 @@
 
 import json
 import tempfile
-import time
-from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
 
 from ...core.config import VenueConfig
-from ...core.errors import ChairsideError, TryLaterError
-from ...core.progress import Advance, Progress
+from ...core.errors import ChairsideError
+from ...core.progress import Progress
 from ...core.pseudonyms import Pseudonyms
 from ...core.store.database import Store, batches
 from ...core.store.venues import save_venue
@@ -21,8 +18,6 @@ from .names import CONNECTED, VenueNames
 from .notes_shape import Json
 from .poller import Poller, usable_events
 from .scrubbing import Scrubber
-
-Result = TypeVar("Result")
 
 # A double-blind venue's forums hang from the blind copies. Withdrawing moves a note elsewhere.
 _V1_SUBMISSIONS = ("Blind_Submission", "Submission", "submission")
@@ -38,10 +33,11 @@ class Pull:
     ) -> None:
         self._client, self._pseudonyms, self._config = client, pseudonyms, config
         self._progress = progress
+        client.wait_out_limits(lambda limit: progress(f"{limit} Waiting", None))
 
     def write(self, venue: str, path: Path) -> int:
         """Returns the number of lines."""
-        names = self._patiently(lambda: self._client.read_names(venue))
+        names = self._client.read_names(venue)
         notes = self._read_v2(names, path.parent) if names else self._read_v1(venue)
         count = 0
         with path.open("w", encoding="utf-8") as file:
@@ -63,7 +59,8 @@ class Pull:
                 save_venue(connection, names.id, config=self._config)
                 CONNECTED.put(connection, names.id, names)
             advance = self._progress("Fetching notes and edits", None)
-            self._patiently(lambda: self._poll(store, names, advance))
+            for count in Poller(self._client, store, names, self._pseudonyms).poll():
+                advance(count)
             with store.reading() as connection:
                 for ids in batches(sorted(ledger.all_forums(connection, names.id)), 100):
                     for forum in ledger.load_forums(connection, names.id, ids):
@@ -71,10 +68,6 @@ class Pull:
                             s for history in forum.histories for s in forum.notes(history)
                         ):
                             yield state.note | {"seen": round(state.seen.timestamp() * 1000)}
-
-    def _poll(self, store: Store, names: VenueNames, advance: Advance) -> None:
-        for count in Poller(self._client, store, names, self._pseudonyms).poll():
-            advance(count)
 
     def _read_v1(self, venue: str) -> Iterator[Json]:
         """Current states only: API v1 has no feed of edits."""
@@ -91,19 +84,5 @@ class Pull:
 
     def _v1_notes(self, invitation: str) -> Iterator[Json]:
         query = {"invitation": invitation, "details": "replies,original"}
-        after = None
-
-        def next_page() -> list[Json]:
-            return next(self._client.pages(query, after, _V1_THREADS_A_PAGE, v1=True), [])
-
-        while page := self._patiently(next_page):
+        for page in self._client.pages(query, None, _V1_THREADS_A_PAGE, v1=True):
             yield from (note for thread in page for note in with_replies(thread))
-            after = page[-1]["id"]
-
-    def _patiently(self, step: Callable[[], Result]) -> Result:
-        while True:
-            try:
-                return step()
-            except TryLaterError as limit:
-                self._progress(f"{limit} Waiting", None)
-                time.sleep(max((limit.until - datetime.now(UTC)).total_seconds(), 0))

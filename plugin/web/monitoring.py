@@ -14,6 +14,7 @@ from sqlalchemy.exc import DBAPIError
 from ...core.store.jobs import JobKind, backlog
 from ...core.store.venues import venue_names
 from ..desk import ENTRIES
+from ..openreview.pacing import lockout_end
 from ..openreview.poller import POSITION
 from .site import site
 
@@ -78,3 +79,8 @@ class _StoreMetrics(Collector):
             if (position := POSITION.get(self._connection, venue)) and position.polled_at:
                 polled.add_metric((venue,), position.polled_at.timestamp())
         yield from (pending, set_aside, wait, reports, polled)
+        yield GaugeMetricFamily(
+            "chairside_lockout_seconds",
+            "How much longer OpenReview's rate limit locks the account out.",
+            value=((lockout_end(self._connection) or now) - now).total_seconds(),
+        )

@@ -106,6 +106,7 @@ def test_the_doctor_names_each_fault(live, openreview, redis, monkeypatch):
     monkeypatch.setenv("CHAIRSIDE_WEBHOOK_SECRET", "whsec_")
     faults = [line for line in cli("doctor", status=1).splitlines() if line.startswith("fault")]
     assert [line.split()[1] for line in faults] == ["broker:", "secrets:", "mail:", f"{VENUE}:"]
+    assert faults[-1].endswith("Have a program chair add it to that group.")
 
 
 def test_a_store_is_refused_under_another_secret_key(live, monkeypatch):

@@ -134,8 +134,22 @@ def test_connecting_names_the_cure(service, conference, openreview, monkeypatch)
 def test_an_account_may_have_a_second_factor(service, conference, openreview, monkeypatch):
     openreview.totp_secret = "A" * 32
     assert "CHAIRSIDE_OPENREVIEW_TOTP_SECRET" in cli("venue", "connect", VENUE, status=2)
+    monkeypatch.setenv("CHAIRSIDE_OPENREVIEW_TOTP_SECRET", "123 018")
+    assert "not an authenticator app's key" in cli("venue", "connect", VENUE, status=2)
     monkeypatch.setenv("CHAIRSIDE_OPENREVIEW_TOTP_SECRET", openreview.totp_secret)
     assert "is connected" in cli("venue", "connect", VENUE)
+
+
+@pytest.mark.parametrize("factor", ["emailOtp", "passkey"])
+def test_another_second_factor_is_a_fault_even_at_a_terminal(
+    service, openreview, factor, monkeypatch
+):
+    monkeypatch.setattr("openreview.mfa._is_interactive", lambda: True)
+    monkeypatch.setattr("openreview.mfa._default_mfa_method_chooser", pytest.fail)
+    openreview.second_factors = [factor]
+    report = cli("doctor", status=1)
+    assert "fault  OpenReview: The OpenReview account needs a second factor by mail" in report
+    assert openreview.calls == {"POST /login": 1}
 
 
 def test_a_form_without_listed_ratings_leaves_the_scale_to_be_inferred(

@@ -5,7 +5,8 @@ Arun is the area chair of 2 and 3. Every private detail contains the word "Secre
 """
 
 from .factories import PLAIN_TEXT
-from .openreview import ACCOUNT, CHAIRS, VENUE
+from .openreview import ACCOUNT, CHAIRS, VENUE, merged
+from .stages import rebuild
 
 ROSTER = """email,role,name,aliases,conflicts
 pat@example.org,program_chair,Pat Example,~Pat_Example1,
@@ -13,6 +14,7 @@ cora@example.org,program_chair,Cora Example,~Cora_Example1,2
 arun@example.org,area_chair,Arun Example,~Arun_Example1,
 """
 RATINGS = {1: (2, 9, 5), 2: (1, 8, 6), 3: (3, 10, 6), 4: (8, 8, 7), 5: (3, 3, 4), 6: (6, 5)}
+DUE = 4_102_444_800_000
 OWN_SCRIPT = {"script": "def process(client, edit, invitation):\n    pass\n", "delay": 1000}
 
 _FORM = {
@@ -32,7 +34,7 @@ class Conference:
         self.server = server
         settings = content(subtitle="Conf 2030", review_rating="rating", api_key="SecretKey")
         server.add_group(VENUE, CHAIRS, content=settings)
-        server.add_group(CHAIRS, ACCOUNT, "~Pat_Example1", "~Cora_Example1")
+        server.add_group(CHAIRS, ACCOUNT, "~Pat_Example1", "~Cora_Example1", readers=[VENUE])
         server.invitations[f"{VENUE}/-/Edit"] = {"id": f"{VENUE}/-/Edit", "readers": [VENUE]}
         for name, child in (
             (
@@ -50,6 +52,48 @@ class Conference:
             for reviewer, rating in enumerate(ratings, start=1):
                 self.review(number, reviewer, rating)
         return self
+
+    def open_stages(self):
+        """Gives every paper its own invitations, which saving their stage then rebuilds."""
+        self.server.groups[VENUE]["content"] |= content(
+            submission_name="Submission",
+            submission_venue_id=f"{VENUE}/Submission",
+            rejected_venue_id=f"{VENUE}/Rejected_Submission",
+            meta_invitation_id=f"{VENUE}/-/Edit",
+        )
+        for note in self.server.notes.values():
+            if note["id"] == note["forum"]:
+                note["content"] = content(venueid=f"{VENUE}/Submission") | note["content"]
+            elif note["id"].startswith("review"):
+                note["number"] = int(note["id"][-1])
+        paper = VENUE + "/Submission${2/content/noteNumber/value}"
+        readers = [CHAIRS, f"{paper}/Reviewers", f"{paper}/Authors"]
+        self._open_stage("Official_Review", paper, readers)
+        self._open_stage("Official_Comment", paper, {"param": {"enum": readers}})
+        review = paper + "/Official_Review${2/content/replyNumber/value}"
+        self._open_stage("Rebuttal", review, readers, reply_to="Official_Review")
+
+    def _open_stage(self, name, prefix, readers, **source):
+        id = f"{VENUE}/-/{name}"
+        child = {
+            "id": f"{prefix}/-/{name}",
+            "invitees": [VENUE, VENUE + "/Submission${3/content/noteNumber/value}/Reviewers"],
+            "description": {"param": {"const": {"delete": True}}},
+            "cdate": 1,
+            "duedate": DUE,
+            "edit": {"note": {"readers": readers, "writers": [VENUE, "${3/signatures}"]}},
+        }
+        values = {"noteId": {}, "noteNumber": {}, "replyto": {}, "replyNumber": {}}
+        stage = {
+            "id": id,
+            "domain": VENUE,
+            "readers": [VENUE],
+            "dateprocesses": [{"dates": ["#{4/mdate} + 5000"]}],
+            "content": content(source={"venueid": [f"{VENUE}/Submission"]} | source),
+            "edit": {"content": values, "replacement": True, "invitation": child},
+        }
+        self.server.invitations[id] = merged(self.server.invitations.get(id, {}), stage)
+        rebuild(self.server, id)
 
     def submit(self, number, title=None):
         group = f"{VENUE}/Submission{number}"

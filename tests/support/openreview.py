@@ -19,11 +19,14 @@ from flask import Flask, abort, g, jsonify, make_response, request
 from openreview.api import OpenReviewClient
 from werkzeug.serving import make_server
 
+from .stages import rebuild
+
 VENUE = "Conf.example/2030/Conference"
 CHAIRS = f"{VENUE}/Program_Chairs"
 ACCOUNT, PASSWORD = "~Service_Account1", "open sesame"
 _KEY = "a key that only this stand-in ever uses"
 _PAGE = 1000
+_HOUR = 3600
 
 
 def merged(base, change):
@@ -43,17 +46,26 @@ def refuse(status, name, message="", headers=(), **details):
     abort(make_response(jsonify(body), status, list(headers)))
 
 
+def lockout(seconds):
+    """A fault that refuses a request as over the rate limit."""
+    return timedelta(seconds=seconds)
+
+
 class StandIn:
     def __init__(self):
         self.groups, self.invitations, self.notes = {}, {}, {}
         self.edits, self.edges, self.messages = [], [], []
         self.calls = Counter()
         self.faults = defaultdict(list)
-        """What happens to the next requests on a route, such as "GET /notes": None, "limit",
-        "hang", or a function to call after the work is done, in place of an answer."""
+        """What happens to the next requests on a route, such as "GET /notes": None, "limit", a
+        `lockout`, "hang", or a function to call after the work is done, in place of an answer."""
+        self.limits = {}
+        """The requests that a route allows in an hour, counted by `calls`."""
         self.late_edits = set()
         """Ids that a cache keeps out of the feed."""
         self.totp_secret = None
+        self.second_factors = []
+        """Those besides an authenticator app: "emailOtp" and "passkey"."""
         self._tokens, self._ids = set(), itertools.count(1)
         self._lock = threading.RLock()
         self._clock = 1_700_000_000_000
@@ -108,6 +120,17 @@ class StandIn:
             exec(entry["script"], namespace := {})
             namespace["process"](client, saved, None)
 
+    def children(self, parent, expired=False, trash=False):
+        """The invitations that a stage has made for single papers."""
+        now = time.time() * 1000
+        return [
+            child
+            for _, child in sorted(self.invitations.items())
+            if parent in child.get("invitations", ())
+            and (expired or child.get("expdate", now) >= now)
+            and (trash or "ddate" not in child)
+        ]
+
     def reports(self):
         """Chairside's standing notes, by forum."""
         found = defaultdict(list)
@@ -118,6 +141,8 @@ class StandIn:
         return dict(found)
 
     def may_read(self, person, item):
+        if "readers" not in item and "nonreaders" not in item:
+            return True
         roles = {person, "everyone"}
         while (
             more := {i for i, group in self.groups.items() if roles & set(group["members"])} - roles
@@ -133,7 +158,7 @@ class StandIn:
             "POST /login": self._login,
             "POST /mfa/verify": self._verify_code,
             "GET /groups": self._get_groups,
-            "GET /invitations": lambda: {"invitations": [self._one(self.invitations)]},
+            "GET /invitations": self._get_invitations,
             "GET /notes": self._get_notes,
             "GET /notes/edits": self._get_edits,
             "GET /edges": self._get_edges,
@@ -149,25 +174,46 @@ class StandIn:
             fault = self.faults[route].pop(0) if self.faults[route] else None
             if fault == "hang":
                 time.sleep(2)
-            if fault == "limit":
-                reset = (datetime.now(UTC) + timedelta(seconds=1)).isoformat()
-                refuse(429, "RateLimitError", headers=[("Retry-After", "1")], resetTime=reset)
+            self._apply_rate_limit(route, lockout(1) if fault == "limit" else fault)
             if path not in ("login", "mfa/verify"):
                 self._authenticate()
             with self._lock:
                 response = jsonify(routes[route]())
+            if route == "POST /invitations/edits":
+                self._run_date_process(request.json["invitation"]["id"])
             if callable(fault):
                 fault()
                 return "Bad Gateway", 502
             return response
 
+        @app.after_request
+        def tell_what_is_left(response):
+            route = f"{request.method} {request.path}"
+            if limit := self.limits.get(route):
+                response.headers["X-RateLimit-Limit"] = limit
+                response.headers["X-RateLimit-Remaining"] = max(limit - self.calls[route], 0)
+                response.headers["X-RateLimit-Reset"] = int(time.time()) + _HOUR
+            return response
+
         return app
+
+    def _apply_rate_limit(self, route, fault):
+        if route in self.limits and self.calls[route] > self.limits[route]:
+            fault = lockout(_HOUR)
+        if isinstance(fault, timedelta):
+            headers = [("Retry-After", str(fault.seconds))]
+            reset = (datetime.now(UTC) + fault).isoformat()
+            refuse(429, "RateLimitError", headers=headers, resetTime=reset)
+
+    def _run_date_process(self, id):
+        if "dateprocesses" in self.invitations[id]:
+            rebuild(self, id)
 
     def _login(self):
         if request.json["password"] != PASSWORD:
             refuse(400, "Error", "Invalid username or password")
-        if self.totp_secret:
-            return {"mfaPending": True, "mfaPendingToken": "pending", "mfaMethods": ["totp"]}
+        if methods := self.second_factors + (["totp"] if self.totp_secret else []):
+            return {"mfaPending": True, "mfaPendingToken": "pending", "mfaMethods": methods}
         return self._issue_token()
 
     def _verify_code(self):
@@ -186,15 +232,24 @@ class StandIn:
         g.person = jwt.decode(token, _KEY, ["HS256"])["user"]["id"]
 
     def _one(self, items):
-        item = items.get(request.args["id"])
-        return item if item and self.may_read(g.person, item) else refuse(404, "NotFoundError")
+        return self._unless_hidden(items.get(request.args["id"]) or refuse(404, "NotFoundError"))
+
+    def _unless_hidden(self, item):
+        if not self.may_read(g.person, item):
+            refuse(403, "ForbiddenError", f"{g.person} is not reader of {item['id']}")
+        return item
 
     def _get_groups(self):
         if "id" in request.args:
             return {"groups": [self._one(self.groups)]}
-        return {
-            "groups": [v for k, v in self.groups.items() if re.match(request.args["prefix"], k)]
-        }
+        matching = [v for k, v in self.groups.items() if re.match(request.args["prefix"], k)]
+        return {"groups": self._readable(matching)}
+
+    def _get_invitations(self):
+        if "id" in request.args:
+            return {"invitations": [self._one(self.invitations)]}
+        wanted = {name: request.args.get(name) == "true" for name in ("expired", "trash")}
+        return {"invitations": self._page(self.children(request.args["invitation"], **wanted))}
 
     def _readable(self, items):
         keeps_trash = request.args.get("trash") == "true"
@@ -228,8 +283,10 @@ class StandIn:
         return {"edits": self._page(self._readable(edits))}
 
     def _get_edges(self):
+        self._unless_hidden(self.invitations.get(request.args["invitation"], {}))
         if not (edges := [e for e in self.edges if e["invitation"] == request.args["invitation"]]):
             refuse(404, "NotFoundError")
+        edges = self._readable(edges)
         rows = [
             {
                 "id": {"head": head},
@@ -237,7 +294,7 @@ class StandIn:
             }
             for head in sorted({edge["head"] for edge in edges})
         ]
-        return {"groupedEdges": rows[int(request.args["offset"]) :][:_PAGE]}
+        return {"groupedEdges": rows[int(request.args["offset"]) :][: int(request.args["limit"])]}
 
     def _post_note(self):
         """The invitation's constants are filled in, as the real server does."""

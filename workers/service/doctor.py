@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Literal
 
-from ...core.errors import ChairsideError
+from ...core.errors import ChairsideError, TryLaterError
 from ...core.logs import reason_for
 from ...core.settings import Settings
 from ...core.store import jobs
@@ -19,6 +19,7 @@ from ...plugin.mail.smtp import has_smtp, smtp_session
 from ...plugin.openreview.client import has_account
 from ...plugin.openreview.forum import POSTING, program_chairs
 from ...plugin.openreview.names import CONNECTED
+from ...plugin.openreview.pacing import current_pauses
 from ...plugin.signatures import Verifier
 from .context import Context
 from .setup import read_live_names
@@ -60,6 +61,8 @@ def _run(part: str, check: Callable[[], str]) -> Finding:
         return Finding(part, "ok", check())
     except _Note as note:
         return Finding(part, "note", str(note))
+    except TryLaterError as limit:
+        return Finding(part, "note", f"Not checked. {limit}")
     except Exception as error:
         return Finding(part, "fault", reason_for(error))
 
@@ -104,11 +107,11 @@ def _address(context: Context) -> str:
 
 def _models(context: Context) -> str:
     # Imported late, so that a broken PyTorch is one finding among the others.
-    from ...model.devices import choose_device
+    from ...model.devices import choose_device, describe_device
 
     device = choose_device(context.settings.device)
     context.reporter.load_models()
-    return f"{context.settings.model}, on the device {device}"
+    return f"{context.settings.model}, on the device {describe_device(device)}"
 
 
 def _mail(context: Context) -> str:
@@ -125,6 +128,18 @@ def _account(context: Context) -> str:
     with context.openreview() as client:
         client.check_password()
     return f"logged in at {context.settings.openreview_url}"
+
+
+def _rate_limits(context: Context) -> str:
+    with context.store.reading() as connection:
+        pauses = current_pauses(connection)
+    text = " ".join(map(str, pauses))
+    if any(pause.is_lockout for pause in pauses):
+        cure = "Work resumes then. If someone else uses the account, give Chairside its own."
+        raise ChairsideError(f"{text} {cure}")
+    if pauses:
+        raise _Note(text)
+    return "none is in force"
 
 
 def _roster(context: Context, venue: str) -> str:
@@ -145,11 +160,7 @@ def _permissions(context: Context, venue: str) -> str:
     with context.openreview() as client:
         names = read_live_names(client, venue)
         program_chairs(client, names)
-        # Only the venue's organisers can read the invitation through which it is edited.
-        if client.find("invitations", names.meta_invitation) is None:
-            raise ChairsideError(
-                "The account lacks a program chair's rights. Add it to that group."
-            )
+        client.require_chair_rights(names)
         if is_posting and client.find("invitations", names.report_invitation) is None:
             raise ChairsideError(
                 "The reports' invitation is gone. Run `chairside posting on` again."
@@ -165,4 +176,5 @@ _CHECKS = {
     "models": _models,
     "mail": _mail,
     "OpenReview": _account,
+    "rate limits": _rate_limits,
 }

@@ -10,7 +10,7 @@ from datetime import timedelta
 import structlog
 from sqlalchemy.exc import DBAPIError
 
-from ...core.errors import TryLaterError
+from ...core.errors import LockoutError, TryLaterError
 from ...core.logs import reason_for
 from ...core.store import jobs
 from ...core.store.jobs import Claim, JobKind
@@ -53,7 +53,10 @@ def run_batch(context: Context, kind: JobKind) -> bool:
             with _kept_alive(context, claim, lease):
                 handler.run(context, claim)
         except TryLaterError as pause:
-            log.info("job put off", until=pause.until.isoformat(), reason=str(pause))
+            if isinstance(pause, LockoutError):
+                log.warning("locked out", until=pause.until.isoformat(), reason=str(pause))
+            else:
+                log.info("job put off", until=pause.until.isoformat(), reason=str(pause))
             with store.writing() as connection:
                 jobs.postpone(connection, claim, pause.until)
         except Exception as error:

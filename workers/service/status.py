@@ -12,6 +12,7 @@ from ...core.store.venues import venue_names
 from ...plugin.desk import ENTRIES, ROSTER
 from ...plugin.openreview.forum import POSTED, POSTING
 from ...plugin.openreview.names import CONNECTED
+from ...plugin.openreview.pacing import Pause, current_pauses, lockout_end
 from ...plugin.openreview.poller import POSITION
 from .fits import FIT_STAMP
 from .reading import UNREAD
@@ -39,6 +40,8 @@ class VenueStatus(Counts):
     failures: list[jobs.Failure]
     problems: list[str]
     """Notes that could not be read in full."""
+    unconfirmed: tuple[str, ...] = ()
+    """Submissions with authors or conflicts that are kept, but that OpenReview no longer shows."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -46,6 +49,9 @@ class Status(Counts):
     """The counts are sums over the venues."""
 
     venues: dict[str, VenueStatus]
+    locked_out_until: datetime | None = None
+    pauses: tuple[Pause, ...] = ()
+    """Rate limits hold for the installation's account, and so for all its venues."""
 
 
 def read_status(connection: Connection, venue: str | None = None) -> Status:
@@ -58,6 +64,8 @@ def read_status(connection: Connection, venue: str | None = None) -> Status:
         reports=sum(one.reports for one in venues.values()),
         set_aside=sum(one.set_aside for one in venues.values()),
         venues=venues,
+        locked_out_until=lockout_end(connection),
+        pauses=tuple(current_pauses(connection)),
     )
 
 
@@ -81,4 +89,5 @@ def _venue_status(connection: Connection, venue: str) -> VenueStatus:
         posted=POSTED.count(connection, venue),
         failures=jobs.failures(connection, venue),
         problems=[problem for id in sorted(unread) for problem in unread[id].problems],
+        unconfirmed=position.unconfirmed if position else (),
     )
