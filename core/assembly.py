@@ -10,6 +10,7 @@ from .config import VenueConfig
 from .records import (
     UNDATED,
     AnyRecord,
+    Audience,
     Comment,
     Decision,
     MetaReview,
@@ -20,6 +21,8 @@ from .records import (
     Withdrawal,
 )
 from .scales import Scale
+from .slips import infer_despite_slips
+from .submissions import as_it_stands
 from .threads import History, weave
 from .venue import Dossier, Venue
 
@@ -35,7 +38,7 @@ def assemble(
     for record in records:
         by_submission[record.submission_id].append(record)
     reviews = [r for group in by_submission.values() for r in group if isinstance(r, Review)]
-    scale = facts.scale or Scale.infer(r.rating for r in reviews if r.rating is not None)
+    scale = facts.scale or infer_despite_slips(r.rating for r in reviews if r.rating is not None)
     confidences = [review.confidence for review in reviews if review.confidence is not None]
     dossiers = [
         dossier
@@ -48,7 +51,7 @@ def assemble(
         scale=scale,
         dossiers=tuple(dossiers),
         confidence_scale=facts.confidence_scale
-        or (Scale.infer(confidences) if confidences else None),
+        or (infer_despite_slips(confidences) if confidences else None),
         rebuttal_open=_is_rebuttal_open(dossiers, reviews, config),
         config=config,
     )
@@ -60,19 +63,24 @@ def _is_rebuttal_open(
     if config.rebuttal != "auto":
         return config.rebuttal == "open"
     # Desk rejections come early, so only a reviewed submission's decision ends the rebuttal.
-    is_decided = any(dossier.accepted is not None and dossier.threads for dossier in dossiers)
+    # One that is not released yet must not change what area chairs see of other submissions.
+    decisions = (
+        d.decision for d in dossiers if d.decision and d.accepted is not None and d.threads
+    )
+    is_decided = any(decision.audience is Audience.AREA_CHAIRS for decision in decisions)
     return not is_decided and not any(review.before_rebuttal for review in reviews)
 
 
 def _dossier(
     records: Sequence[AnyRecord], scale: Scale, facts: VenueFacts, config: VenueConfig
 ) -> Dossier | None:
-    histories = _histories([record for record in records if isinstance(record, Review)])
-    submissions = _latest(records, Submission)
-    if not submissions and not histories:
-        return None
+    states = [record for record in records if isinstance(record, Submission)]
     # Reviews can arrive before their submission, or be exported without it.
-    submission = submissions[0] if submissions else Submission(id=records[0].submission_id)
+    submission = as_it_stands(states or [Submission(id=records[0].submission_id)])
+    scale = facts.track_scales.get(submission.track, scale)
+    histories = _histories([_on_scale(r, scale) for r in records if isinstance(r, Review)])
+    if not states and not histories:
+        return None
     if submission.deleted:
         return None
     if withdrawals := _standing(records, Withdrawal):
@@ -81,12 +89,19 @@ def _dossier(
     decisions = _standing(records, Decision)
     return Dossier(
         submission=submission,
-        scale=facts.track_scales.get(submission.track, scale),
+        scale=scale,
         threads=threads,
         general_responses=general,
         meta_reviews=tuple(_standing(records, MetaReview)),
         decision=decisions[-1] if decisions else None,
     )
+
+
+def _on_scale(review: Review, scale: Scale) -> Review:
+    """A live review is read before the scale is known, so its rating is checked here."""
+    if review.rating is None or scale.low <= review.rating <= scale.high:
+        return review
+    return replace(review, rating=None, rating_set_aside=review.rating)
 
 
 def _histories(reviews: Sequence[Review]) -> list[History]:

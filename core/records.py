@@ -7,6 +7,7 @@ so records can arrive twice or in any order. `threads.py` puts them together. Ti
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
+from typing import Literal
 
 from .errors import Problem
 from .scales import Scale
@@ -26,6 +27,22 @@ class Role(StrEnum):
     REVIEWER = "reviewer"
     CHAIR = "chair"
     PUBLIC = "public"
+
+
+class Audience(StrEnum):
+    """The chairs whom the platform lets read something. Each includes those listed before it."""
+
+    PROGRAM_CHAIRS = "program_chairs"
+    SENIOR_AREA_CHAIRS = "senior_area_chairs"
+    AREA_CHAIRS = "area_chairs"
+
+    def includes(self, other: "Audience") -> bool:
+        order = list(Audience)
+        return order.index(other) <= order.index(self)
+
+
+Topic = Literal["authors", "area_chairs", "senior_area_chairs", "conflicts", "status"]
+"""What a source may be silent about. Each is a field of `Submission`."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -51,7 +68,11 @@ class Submission(Record):
     # People are keyed pseudonyms, here and everywhere else.
     authors: tuple[str, ...] = ()
     area_chairs: tuple[str, ...] = ()
+    """Senior ones too."""
+    senior_area_chairs: tuple[str, ...] = ()
     conflicts: tuple[str, ...] = ()
+    silent_on: tuple[Topic, ...] = ()
+    """What the source leaves out, wholly or in part. What earlier states said of it still holds."""
 
     @property
     def submission_id(self) -> str:
@@ -63,6 +84,7 @@ class Reply(Record):
     """Anything posted under a submission."""
 
     submission_id: str
+    audience: Audience = Audience.AREA_CHAIRS
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +104,8 @@ class Review(Reply):
     """The anonymous name within this submission, such as "Reviewer k3Zp". Never a real name."""
     reviewer_id: str | None = None
     rating: float | None = None
+    rating_set_aside: float | None = None
+    """A rating that is off the scale, such as a mistyped 77. `rating` is then None."""
     confidence: float | None = None
     confidence_words: str = ""
     """An answer that had no number. Chairs see this, since `confidence` is then only our rank."""

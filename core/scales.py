@@ -56,6 +56,10 @@ class Scale:
         return cls(_likeliest_values([float(rating) for rating in ratings]), provisional=True)
 
     @property
+    def is_common(self) -> bool:
+        return self.values in (*_COMMON, *_GAPPED, *_RARE, *_SHORT_FROM_ZERO)
+
+    @property
     def low(self) -> float:
         return self.values[0]
 

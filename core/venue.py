@@ -6,7 +6,17 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from .config import VenueConfig
-from .records import SECTION_BREAK, Comment, Decision, MetaReview, Review, Role, Status, Submission
+from .records import (
+    SECTION_BREAK,
+    Audience,
+    Comment,
+    Decision,
+    MetaReview,
+    Review,
+    Role,
+    Status,
+    Submission,
+)
 from .scales import Scale
 
 
@@ -124,6 +134,11 @@ class Venue:
 
     def threads(self) -> Iterator[Thread]:
         return (thread for dossier in self.dossiers for thread in dossier.threads)
+
+    def is_rebuttal_open_for(self, dossier: Dossier) -> bool:
+        """A decision that is not released yet ends the rebuttal of its own submission alone."""
+        decision = dossier.decision if dossier.accepted is not None else None
+        return self.rebuttal_open and (not decision or decision.audience is Audience.AREA_CHAIRS)
 
     def by_scale(self) -> list["Venue"]:
         """One venue for each scale in use, largest first. Ratings compare only within one."""

@@ -22,6 +22,8 @@ class Layout:
     """The keys of the questions whose answers are picked from a list."""
     defaults: tuple[tuple[str, str | tuple[str, ...]], ...] = ()
     """Settings of `FormConfig` that hold unless the chair gives others."""
+    is_main: bool = True
+    """False for a further review stage, such as one for position papers."""
 
     def settings(self, given: FormConfig) -> FormConfig:
         return FormConfig.model_validate(dict(self.defaults) | given.model_dump(exclude_unset=True))
@@ -75,8 +77,10 @@ class Batch:
     def add_submission(self, submission: Submission, status: str) -> None:
         """Adds a submission from a spreadsheet, where one cell gives its decision or its fate."""
         outcome = outcome_of(status, self.config.decisions)
-        self.records.append(replace(submission, status=outcome.status))
-        if status:
+        if not status:
+            self.records.append(replace(submission, silent_on=(*submission.silent_on, "status")))
+        else:
+            self.records.append(replace(submission, status=outcome.status))
             self.records.append(
                 Decision(
                     id=f"{submission.id}-decision",

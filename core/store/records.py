@@ -1,5 +1,6 @@
 """Every version of every record. Saving one twice, or out of order, changes nothing."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -18,6 +19,7 @@ from ..records import (
     Submission,
     Withdrawal,
 )
+from ..submissions import as_it_stands
 from .database import batches, upsert
 from .jobs import JobKind, mark
 from .tables import contents, versions
@@ -85,14 +87,14 @@ def load_submissions(
     connection: Connection, venue: str, submission_ids: Iterable[str] | None = None
 ) -> dict[str, Submission]:
     """Submissions as they stand. Access goes by these, since a report can lag behind a conflict."""
-    is_latest = (versions.c.kind == _NAMES[Submission]) & _is_latest()
-    latest: dict[str, Submission] = {}
-    for record in _load(connection, venue, submission_ids, is_latest):
+    # Daily exports repeat a submission, and only the last of its equal states is needed.
+    is_submission = (versions.c.kind == _NAMES[Submission]) & _is_latest("digest")
+    states: dict[str, list[Submission]] = defaultdict(list)
+    for record in _load(connection, venue, submission_ids, is_submission):
         if isinstance(record, Submission):
-            rival = latest.get(record.id)
-            # Equal times fall back on content, as they do when a venue is assembled.
-            latest[record.id] = max(rival, record, key=repr) if rival else record
-    return {key: submission for key, submission in latest.items() if not submission.deleted}
+            states[record.id].append(record)
+    standing = map(as_it_stands, states.values())
+    return {submission.id: submission for submission in standing if not submission.deleted}
 
 
 def stored_submission_ids(connection: Connection, venue: str) -> list[str]:
@@ -132,14 +134,12 @@ def count_versions(connection: Connection, venue: str) -> int:
     return connection.execute(select(func.count()).where(versions.c.venue == venue)).scalar_one()
 
 
-def _is_latest() -> ColumnElement[bool]:
+def _is_latest(*alike: str) -> ColumnElement[bool]:
+    """Among the versions of its record, or among those that share the columns `alike` too."""
     # Not NOT EXISTS, which PostgreSQL plans in quadratic time until it has analysed a new venue.
     own = versions.alias()
-    latest = select(func.max(own.c.at)).where(
-        own.c.venue == versions.c.venue,
-        own.c.kind == versions.c.kind,
-        own.c.record_id == versions.c.record_id,
-    )
+    same = (own.c[name] == versions.c[name] for name in ("venue", "kind", "record_id", *alike))
+    latest = select(func.max(own.c.at)).where(*same)
     return versions.c.at == latest.scalar_subquery()
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...core.errors import InputError, Problem
-from ...core.records import SECTION_BREAK, Comment, Role, Submission
+from ...core.records import SECTION_BREAK, Comment, Role, Submission, Topic
 from ..batch import Batch, Draft
 from ..files import limits
 from ..files.sources import Source
-from ..files.tables import Table
+from ..files.tables import Line, Table
 from ..forms import wording
 from ..forms.questions import is_tick
 from . import columns, feedback, people
@@ -94,7 +94,7 @@ class Exports:
                 cause = f"paper {paper} has another status in {source}"
                 cure = "Which is current? Give only that export."
                 raise InputError(table.source.name, cause, cure, line.place)
-            chairs = f"{line.get('metarevieweremails')};{line.get('seniormetarevieweremails')}"
+            seniors = line.get("seniormetarevieweremails")
             authors = f"{line.get('authoremails')};{line.get('primarycontactauthoremail')}"
             areas = f"{line.get('primarysubjectarea')};{line.get('secondarysubjectareas')}"
             submission = replace(
@@ -103,7 +103,9 @@ class Exports:
                 abstract=line.get("abstract"),
                 subject_areas=tuple(filter(None, map(str.strip, areas.split(";")))),
                 authors=self._pseudonyms(authors),
-                area_chairs=self._pseudonyms(chairs),
+                area_chairs=self._pseudonyms(f"{line.get('metarevieweremails')};{seniors}"),
+                senior_area_chairs=self._pseudonyms(seniors),
+                silent_on=_silences(line),
             )
             self.batch.add_submission(submission, status)
             for column in ("reviewers", "metareviewers", "seniormetareviewers"):
@@ -142,3 +144,14 @@ class Exports:
                 parent_id=None if number is None else f"{paper}-{number}",
                 text=SECTION_BREAK.join(pieces),
             )
+
+
+def _silences(line: Line) -> tuple[Topic, ...]:
+    """A chair can hide columns before exporting. An empty cell of chairs says there are none."""
+    is_stated: dict[Topic, bool] = {
+        "authors": bool(line.get("authoremails")),
+        "area_chairs": "metarevieweremails" in line.columns,
+        "senior_area_chairs": "seniormetarevieweremails" in line.columns,
+        "conflicts": False,
+    }
+    return tuple(topic for topic, stated in is_stated.items() if not stated)

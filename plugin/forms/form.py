@@ -20,6 +20,10 @@ _LONGEST_QUOTE = 40
 class UnreadableRatingError(ValueError):
     """Its text completes the sentence "the rating ..."."""
 
+    def __init__(self, cause: str, off_scale: float | None = None) -> None:
+        super().__init__(cause)
+        self.off_scale = off_scale
+
 
 class Form(StrictModel):
     """Questions go by their keys. `model_dump(mode="json")` and `model_validate` round-trip."""
@@ -63,6 +67,7 @@ class Form(StrictModel):
         try:
             return self._rated(review, answers), None
         except UnreadableRatingError as error:
+            review = replace(review, rating_set_aside=error.off_scale)
             return [review], f"the rating {error}, so the review counts as unrated"
 
     def _rated(self, review: Review, answers: Mapping[str, str]) -> list[Review]:
@@ -85,7 +90,7 @@ class Form(StrictModel):
         if value is None:
             raise UnreadableRatingError(f"{quote(answer)} is neither a number nor a known word")
         if self.scale and not self.scale.low <= value <= self.scale.high:
-            raise UnreadableRatingError(f"{value:g} is off the scale {self.scale}")
+            raise UnreadableRatingError(f"{value:g} is off the scale {self.scale}", value)
         return value
 
     def facts(self, name: str = "") -> VenueFacts:

@@ -8,6 +8,7 @@ from itertools import combinations
 
 from ...core.config import FormConfig
 from ...core.scales import Scale
+from ...core.slips import infer_despite_slips, without_typos
 from ..files.cells import NUMBER, plain_words, to_number
 from .form import worth
 from .options import grade, numbered, short_label, verdict
@@ -20,9 +21,7 @@ _WORST = re.compile(r"worst|lowest|weakest")
 _LOWER_IS_BETTER = re.compile(
     r"\b(?:low|small)(?:er|est)? (?:\w+ )?(?:is|are) (?:the )?be(?:tt|st)"
 )
-_RATINGS_TO_SPOT_TYPOS = 20
-_TYPO_SHARE = 0.05
-_USUAL_TOP = 10
+_PLENTY_OF_RATINGS = 20
 
 
 def word_values(question: Question) -> dict[str, float]:
@@ -40,7 +39,7 @@ def read_scale(
 ) -> Scale:
     """The one scale that `questions` share."""
     counts: Counter[float] = Counter()
-    labels: dict[float, str] = {}
+    labels = {value: word for word, value in config.words.items()}
     for question in questions:
         for answer, count in sorted(question.answers.items(), key=lambda item: item[::-1]):
             if (value := worth(answer, words)) is not None:
@@ -56,8 +55,8 @@ def read_scale(
     elif words and not questions[0].is_numeric:
         scale = _worded_scale(words, is_given=bool(config.words))
     else:
-        ratings = _without_typos(sorted(counts.elements()))
-        scale = _stated_range(wording, ratings) or Scale.infer(ratings)
+        ratings = without_typos(counts.elements())
+        scale = _stated_range(wording, ratings) or infer_despite_slips(ratings)
     higher_is_better = config.higher_is_better
     if higher_is_better is None:
         higher_is_better = direction(labels, wording) >= 0
@@ -118,7 +117,7 @@ def are_alike(first: Question, second: Question) -> bool:
 
 
 def _is_plenty(question: Question) -> bool:
-    return question.lists_all_options or question.answers.total() >= _RATINGS_TO_SPOT_TYPOS
+    return question.lists_all_options or question.answers.total() >= _PLENTY_OF_RATINGS
 
 
 def _worded_scale(words: Mapping[str, float], is_given: bool) -> Scale:
@@ -126,18 +125,6 @@ def _worded_scale(words: Mapping[str, float], is_given: bool) -> Scale:
     if len(values) == 1:
         values |= {-min(values), 1.0}
     return Scale(tuple(sorted(values)), provisional=not is_given)
-
-
-def _without_typos(ratings: list[float]) -> list[float]:
-    """A stray 66 or 99 among sorted ratings from 1 to 10 must not stretch the scale."""
-    if len(ratings) < _RATINGS_TO_SPOT_TYPOS:
-        # So few show no spread, but those on a scale up to 100 would not nearly all be under 11.
-        is_usual = 3 * sum(abs(rating) <= _USUAL_TOP for rating in ratings) >= 2 * len(ratings)
-        return [rating for rating in ratings if not is_usual or abs(rating) <= 2 * _USUAL_TOP]
-    margin = int(_TYPO_SHARE * len(ratings))
-    low, high = ratings[margin], ratings[-margin - 1]
-    reach = max(2 * (high - low), _USUAL_TOP)
-    return [rating for rating in ratings if low - reach <= rating <= high + reach]
 
 
 def _stated_range(wording: str, ratings: list[float]) -> Scale | None:

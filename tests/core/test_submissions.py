@@ -1,0 +1,35 @@
+from support.factories import day, submission
+
+from chairside.core.records import Status
+from chairside.core.submissions import as_it_stands
+
+FIRST = submission(number=7, authors=("ada", "bo"), area_chairs=("cy",), conflicts=("di",))
+
+
+def people(*states):
+    standing = as_it_stands(states)
+    return standing.authors, standing.area_chairs, standing.conflicts
+
+
+def test_a_state_that_names_nobody_removes_nobody():
+    bare = submission(at=day(1), title="")
+    assert people(bare, FIRST) == people(FIRST)
+    assert (as_it_stands([FIRST, bare]).number, as_it_stands([FIRST, bare]).title) == (
+        7,
+        "Paper p1",
+    )
+
+
+def test_what_a_state_lists_in_full_replaces_what_was_known():
+    later = submission(at=day(1), authors=("ada",), silent_on=("conflicts",))
+    assert people(FIRST, later) == (("ada",), (), ("di",))
+
+
+def test_a_part_of_the_authors_only_adds():
+    later = submission(at=day(1), authors=("eve",), area_chairs=("cy",), silent_on=("authors",))
+    assert people(FIRST, later)[0] == ("ada", "bo", "eve")
+
+
+def test_silence_does_not_undo_a_withdrawal():
+    states = [submission(status=Status.WITHDRAWN), submission(at=day(1), silent_on=("status",))]
+    assert as_it_stands(states).status is Status.WITHDRAWN
