@@ -6,7 +6,6 @@ from ..analytics.wording import counted
 from ..core.config import load_config
 from ..core.store.jobs import JobKind, mark
 from ..plugin.files.limits import check_venue_name
-from ..plugin.roster import read_roster
 from ..plugin.signatures import venue_secret
 from ..workers.service import setup
 from . import options
@@ -65,8 +64,8 @@ def roster(venue: str, file: Path) -> None:
 
     Its columns are email and role, and optionally name, aliases, submissions and conflicts.
     """
-    chairs = read_roster(file)
     with installation(venue) as context, context.store.writing() as connection:
+        chairs = setup.read_new_roster(connection, venue, file)
         unknown = setup.set_roster(connection, venue, chairs)
     click.echo(f"{venue} has {counted(len(chairs), 'chair')}.")
     if unknown:

@@ -1,12 +1,13 @@
 """The one access rule. Pages, exports, digests and forum notes all go through it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 from .codec import digest
 from .pseudonyms import Pseudonyms
-from .records import Submission
+from .records import AnyRecord, Audience, Reply, Submission
+from .submission_names import meanings_of, names_of
 
 
 class ChairRole(StrEnum):
@@ -59,8 +60,8 @@ class Viewer:
         return cls(
             role=chair.role,
             pseudonyms=frozenset(map(pseudonyms, chair.identities)),
-            submissions=frozenset(chair.submissions),
-            conflicts=frozenset(chair.conflicts),
+            submissions=_meanings(chair.submissions),
+            conflicts=_meanings(chair.conflicts),
         )
 
     @property
@@ -71,7 +72,7 @@ class Viewer:
         return not (
             self.pseudonyms.isdisjoint(submission.authors)
             and self.pseudonyms.isdisjoint(submission.conflicts)
-            and self.conflicts.isdisjoint(_names(submission))
+            and self.conflicts.isdisjoint(names_of(submission))
         )
 
     def may_see(self, submission: Submission) -> bool:
@@ -79,15 +80,30 @@ class Viewer:
         return not self.has_conflict(submission) and (
             self.is_program_chair
             or not self.pseudonyms.isdisjoint(submission.area_chairs)
-            or not self.submissions.isdisjoint(_names(submission))
+            or not self.pseudonyms.isdisjoint(submission.senior_area_chairs)
+            or not self.submissions.isdisjoint(names_of(submission))
         )
 
     def visible(self, submissions: Iterable[Submission]) -> set[str]:
         """The ids that this chair may see. Filter first; count, rank and summarise afterwards."""
         return {submission.id for submission in submissions if self.may_see(submission)}
 
+    def audience_for(self, submission: Submission) -> Audience:
+        """Which of a visible submission's notes this chair may read."""
+        if self.is_program_chair:
+            return Audience.PROGRAM_CHAIRS
+        is_senior = not self.pseudonyms.isdisjoint(submission.senior_area_chairs)
+        return Audience.SENIOR_AREA_CHAIRS if is_senior else Audience.AREA_CHAIRS
 
-def _names(submission: Submission) -> tuple[str, ...]:
-    return (
-        (submission.id,) if submission.number is None else (submission.id, str(submission.number))
-    )
+
+def readable_by(audience: Audience, records: Sequence[AnyRecord]) -> list[AnyRecord]:
+    """Without any state of a note that the platform now hides from these chairs."""
+    replies = [record for record in records if isinstance(record, Reply)]
+    # Of two states of one moment, the one with fewer readers is taken as the later.
+    replies.sort(key=lambda reply: (reply.at, not reply.audience.includes(audience)))
+    is_open = {(type(reply), reply.id): reply.audience.includes(audience) for reply in replies}
+    return [record for record in records if is_open.get((type(record), record.id), True)]
+
+
+def _meanings(entries: Iterable[str]) -> frozenset[str]:
+    return frozenset(meaning for entry in entries for meaning in meanings_of(entry))

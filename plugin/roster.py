@@ -3,10 +3,13 @@
 import csv
 import io
 import re
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from ..core.access import Chair, ChairRole
 from ..core.errors import InputError
+from .roster_lists import UnclearEntryError, read_submission_list
 
 _REQUIRED = ("email", "role")
 _COLUMNS = (*_REQUIRED, "name", "aliases", "submissions", "conflicts")
@@ -21,8 +24,15 @@ _ROLES = {
 _ADDRESS = re.compile(r"[A-Za-z0-9.!#$%&'*+/=?^_`{|}~-]+@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*")
 
 
-def read_roster(path: Path) -> list[Chair]:
-    """All of it or nothing: a line that was skipped could be a conflict that is ignored."""
+def read_roster(
+    path: Path, known: Collection[str] | None = None, earlier: Mapping[str, Chair] | None = None
+) -> list[Chair]:
+    """All of it or nothing: a line that was skipped could be a conflict that is ignored.
+
+    `known` are the names of the venue's submissions, against which the lists are checked. `earlier`
+    is the roster that this one replaces. Its conflicts and aliases stay unless the file has a
+    column for them.
+    """
     text = _read_text(path)
     delimiter = max(",;\t", key=text.partition("\n")[0].count)
     rows = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True)
@@ -32,13 +42,19 @@ def read_roster(path: Path) -> list[Chair]:
         for cells in rows:
             if any(cell.strip() for cell in cells):
                 place = f"line {rows.line_num}"
-                chair = _chair(path, place, header, cells)
+                chair = _chair(path, place, header, cells, known)
+                if before := (earlier or {}).get(chair.id):
+                    silent = {"aliases", "conflicts"}.difference(header)
+                    chair = replace(chair, **{name: getattr(before, name) for name in silent})
                 if chairs.setdefault(chair.id, chair) is not chair:
                     cause = f"{chair.email} is listed twice"
                     raise InputError(path, cause, "Keep one line for each chair.", place)
     except csv.Error as error:
         place = f"line {rows.line_num}"
         raise InputError(path, f"not valid CSV: {error}", "Check the quotes.", place) from error
+    if not chairs:
+        cure = "Give a line for each chair under the header. The stored roster is unchanged."
+        raise InputError(path, "it lists no chair", cure)
     return list(chairs.values())
 
 
@@ -63,7 +79,9 @@ def _header(path: Path, cells: list[str]) -> list[str]:
     return header
 
 
-def _chair(path: Path, place: str, header: list[str], cells: list[str]) -> Chair:
+def _chair(
+    path: Path, place: str, header: list[str], cells: list[str], known: Collection[str] | None
+) -> Chair:
     if any(cell.strip() for cell in cells[len(header) :]):
         cure = "Separate the items of a list with spaces."
         raise InputError(path, "more cells than columns", cure, place)
@@ -79,19 +97,20 @@ def _chair(path: Path, place: str, header: list[str], cells: list[str]) -> Chair
         if not alias.startswith("~") and not _ADDRESS.fullmatch(alias):
             cure = "An alias is an address, or a profile id such as ~Ada_Example1."
             raise InputError(path, f"unknown kind of alias {alias!r}", cure, place)
+    try:
+        submissions = read_submission_list(row["submissions"], known, is_conflicts=False)
+        conflicts = read_submission_list(row["conflicts"], known, is_conflicts=True)
+    except UnclearEntryError as error:
+        cure = "Write numbers, ranges or ids with spaces between them, as in: 5 8-9 1407."
+        raise InputError(path, str(error), cure, place) from error
     return Chair(
         email=row["email"],
         role=role,
         name=" ".join(row["name"].split()),
         aliases=aliases,
-        submissions=_submissions(row["submissions"]),
-        conflicts=_submissions(row["conflicts"]),
+        submissions=submissions,
+        conflicts=conflicts,
     )
-
-
-def _submissions(cell: str) -> tuple[str, ...]:
-    # People write "#12" for 12, and spreadsheets "12.0".
-    return tuple(re.sub(r"^#?(\d+)(\.0)?$", r"\1", item) for item in _items(cell))
 
 
 def _items(cell: str) -> tuple[str, ...]:

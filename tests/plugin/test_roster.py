@@ -1,16 +1,19 @@
 import pytest
+from support.factories import submission
 
-from chairside.core.access import Chair, ChairRole
+from chairside.core.access import Chair, ChairRole, Viewer
 from chairside.core.errors import InputError
+from chairside.core.pseudonyms import Pseudonyms
+from chairside.core.submission_names import names_of
 from chairside.plugin.roster import read_roster
 
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text):
+    def read(text, *context):
         path = tmp_path / "roster.csv"
         path.write_text(text, encoding="utf-8-sig")
-        return read_roster(path)
+        return read_roster(path, *context)
 
     return read
 
@@ -31,6 +34,7 @@ def test_a_spreadsheets_habits_are_understood(read):
     ("text", "message"),
     [
         ("", "line 1: no column 'email'"),
+        ("email,role\n,\n", "it lists no chair"),
         ("email,role,conflict\n", "line 1: unknown or repeated column 'conflict'"),
         ("email,role\nada@example.org,author\n", "line 2: unknown role"),
         ('email,role\n"a@example.org\nBcc: b@example.org",pc\n', "is not an address"),
@@ -46,3 +50,51 @@ def test_a_spreadsheets_habits_are_understood(read):
 def test_anything_doubtful_is_refused(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+PAPERS = [submission(f"Forum{number:05}", number=number) for number in (1, 5, 6, 8, 9, 407, 1407)]
+KNOWN = {name for paper in PAPERS for name in names_of(paper)}
+
+
+def with_conflicts(cell):
+    return f'email,role,conflicts\nada@example.org,pc,"{cell}"\n'
+
+
+@pytest.mark.parametrize("known", [KNOWN, set()], ids=["stored", "still to come"])
+@pytest.mark.parametrize(
+    ("cell", "hidden"),
+    [
+        ("05", {5}),
+        ("8-9", {8, 9}),
+        ("5 to 8", {5, 6, 8}),
+        ("#8 – #9", {8, 9}),
+        ("Submission6", {6}),
+        ("paper 6 and Paper 9", {6, 9}),
+        ("Conf.org/2030/Submission6", {6}),
+        ("1, 407", {1, 407}),
+        ("5,6;8.0", {5, 6, 8}),
+        ("forum00005", {5}),
+        ("https://openreview.net/forum?id=Forum00009&noteId=x", {9}),
+        ("none", set()),
+    ],
+)
+def test_a_conflict_holds_however_it_is_typed(read, cell, hidden, known):
+    (chair,) = read(with_conflicts(cell), known)
+    viewer = Viewer.of(chair, Pseudonyms(b"key"))
+    assert {paper.number for paper in PAPERS if not viewer.may_see(paper)} == hidden
+
+
+@pytest.mark.parametrize("cell", ["1,407", "9-8", "8-Sep", "08-Sep-30", "8/9", "5?", "see my mail"])
+def test_a_conflict_that_is_not_understood_is_refused(read, cell):
+    with pytest.raises(InputError, match="line 2: '"):
+        read(with_conflicts(cell), KNOWN)
+
+
+def test_before_the_submissions_are_known_every_reading_of_a_conflict_holds(read):
+    assert read(with_conflicts("1,407"), set())[0].conflicts == ("1407", "1", "407")
+
+
+def test_a_roster_that_is_silent_on_conflicts_removes_none(read):
+    earlier = {chair.id: chair for chair in read(with_conflicts("5"))}
+    assert read("email,role\nada@example.org,ac\n", KNOWN, earlier)[0].conflicts == ("5",)
+    assert read(with_conflicts(""), KNOWN, earlier)[0].conflicts == ()

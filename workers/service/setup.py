@@ -1,16 +1,19 @@
 """What a chair sets up for a venue. Each change marks the jobs that it makes necessary."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from sqlalchemy import Connection
 
 from ...core.access import Chair
 from ...core.config import VenueConfig
 from ...core.errors import ChairsideError
+from ...core.records import Submission
 from ...core.store.jobs import JobKind, mark
 from ...core.store.records import load_submissions, stored_submission_ids
 from ...core.store.timers import clear_timer
 from ...core.store.venues import load_setup, save_venue
+from ...core.submission_names import meanings_of, names_of
 from ...plugin.desk import ROSTER
 from ...plugin.mail import digest
 from ...plugin.openreview import ledger
@@ -18,6 +21,7 @@ from ...plugin.openreview.client import Client
 from ...plugin.openreview.forum import POSTING, Posting
 from ...plugin.openreview.names import CONNECTED, VenueNames
 from ...plugin.openreview.poller import POSITION
+from ...plugin.roster import read_roster
 from .fits import setup_digest
 
 
@@ -57,7 +61,9 @@ def configure(connection: Connection, venue: str, config: VenueConfig) -> None:
     save_venue(connection, venue, config=config)
     clear_timer(connection, venue, digest.TIMER)
     if setup_digest(connection, venue) != before:
-        mark(connection, venue, JobKind.READ, ledger.all_forums(connection, venue))
+        if forums := ledger.all_forums(connection, venue):
+            mark(connection, venue, JobKind.READ, forums)
+            mark(connection, venue, JobKind.SURVEY)
         mark(connection, venue, JobKind.REPORT, stored_submission_ids(connection, venue))
 
 
@@ -71,8 +77,19 @@ def set_roster(connection: Connection, venue: str, chairs: Sequence[Chair]) -> l
     ROSTER.replace_all(connection, venue, {chair.id: chair for chair in chairs})
     if POSTING.get(connection, venue):
         mark(connection, venue, JobKind.POST, submissions)
-    known = submissions.keys() | {str(submission.number) for submission in submissions.values()}
-    return sorted({name for c in chairs for name in (*c.submissions, *c.conflicts)} - known)
+    known = _names(submissions.values())
+    entries = {entry for chair in chairs for entry in (*chair.submissions, *chair.conflicts)}
+    return sorted(entry for entry in entries if known.isdisjoint(meanings_of(entry)))
+
+
+def read_new_roster(connection: Connection, venue: str, path: Path) -> list[Chair]:
+    """The file's chairs, checked against the venue's submissions and its present roster."""
+    known = _names(load_submissions(connection, venue).values())
+    return read_roster(path, known, ROSTER.all(connection, venue))
+
+
+def _names(submissions: Iterable[Submission]) -> set[str]:
+    return {name for submission in submissions for name in names_of(submission)}
 
 
 def start_posting(connection: Connection, venue: str) -> None:
