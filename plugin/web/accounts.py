@@ -14,6 +14,7 @@ from ..desk import ROSTER, Desk, venue_title, venues_of
 from ..links import venue_slug
 from ..mail.digest import OPT_OUTS, OptOut
 from ..mail.smtp import has_smtp
+from .sessions import begin_session, end_session, signed_in_chair
 from .site import plain_page, site
 
 routes = Blueprint("accounts", __name__)
@@ -23,7 +24,8 @@ _BETWEEN_MAILS = timedelta(minutes=1)
 
 def chaired_venues(connection: Connection) -> dict[str, Chair]:
     """The roster is read on every request, so taking a chair off it ends their access at once."""
-    venues = venues_of(connection, session["chair"]) if "chair" in session else {}
+    chair = signed_in_chair(connection)
+    venues = venues_of(connection, chair) if chair else {}
     if not venues:
         session.pop("chair", None)
         if request.method == "GET":
@@ -68,9 +70,7 @@ def follow_link(token: str) -> ResponseReturnValue:
             venues = venues_of(connection, link.chair_id)
             if venues and take_turn(connection, INSTALLATION, f"link {link.nonce}", link.expires):
                 wanted = session.get("wanted", url_for("pages.home"))
-                session.clear()
-                session.permanent = True
-                session["chair"] = link.chair_id
+                begin_session(connection, link.chair_id)
                 return redirect(wanted, 303)
     notice = "That link has expired, or has been used."
     return plain_page("sign_in.html", can_mail=has_smtp(site().settings), notice=notice), 401
@@ -78,7 +78,8 @@ def follow_link(token: str) -> ResponseReturnValue:
 
 @routes.post("/sign-out")
 def sign_out() -> ResponseReturnValue:
-    session.clear()
+    with site().store.writing() as connection:
+        end_session(connection)
     return redirect(url_for("accounts.sign_in"), 303)
 
 

@@ -2,15 +2,15 @@
 
 import time
 from collections.abc import Callable
-from datetime import timedelta
 
 import structlog
 from flask import Flask, Response, g, jsonify, request
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError, CSRFProtect
-from werkzeug.exceptions import HTTPException, InternalServerError
+from werkzeug.exceptions import HTTPException, InternalServerError, ServiceUnavailable
 
 from ...analytics.templating import ASSETS
+from ...core.faults import fault_behind
 from ...core.pseudonyms import Pseudonyms
 from ...core.settings import Settings
 from ...core.store.database import Store
@@ -19,6 +19,7 @@ from ..links import Addresses
 from ..signatures import Verifier
 from . import accounts, analysis, monitoring, pages, receivers
 from .inbox import Inbox
+from .sessions import IDLE_LIFE
 from .site import ASSETS_PATH, Site, plain_page
 
 _HEADERS = {
@@ -43,7 +44,7 @@ def create_app(settings: Settings, store: Store, wake: Callable[[JobKind], None]
         SESSION_COOKIE_NAME="chairside",
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_COOKIE_SECURE=settings.public_url.startswith("https:"),
-        PERMANENT_SESSION_LIFETIME=timedelta(hours=24),
+        PERMANENT_SESSION_LIFETIME=IDLE_LIFE,
         MAX_CONTENT_LENGTH=_LARGEST_FORM,
         WTF_CSRF_TIME_LIMIT=None,
     )
@@ -88,7 +89,11 @@ def _finish(response: Response) -> Response:
 def _explain(error: Exception) -> ResponseReturnValue:
     if not isinstance(error, HTTPException):
         log.error("request failed", route=request.endpoint, exc_info=True)
-        error = InternalServerError()
+        fault = fault_behind(error)
+        unavailable = fault and ServiceUnavailable(
+            f"Nothing was stored: {fault.cause}. {fault.cure}"
+        )
+        error = unavailable or InternalServerError()
     status = error.code or 500
     message = _EXPLANATIONS.get(status, error.description)
     if isinstance(error, CSRFError):
