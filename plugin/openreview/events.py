@@ -1,20 +1,22 @@
 """Notes and edits as they arrive, pushed or polled: checked, scrubbed and ready to store."""
 
-import re
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...core.records import Role
+from ..files import limits
 from ..files.cells import plain_words
 from ..forms import wording
-from .notes_shape import Json, Kind, MalformedNoteError, Note
+from .note_kinds import REVISING, SIDE_STAGE, Kind, kind_by_name
+from .notes_shape import Json, MalformedNoteError, Note, as_text
 from .scrubbing import DELETE, Scrubber
 
 _CONTAINERS = ("notes", "edits", "edit", "data")
 _ID_KEYS = ("id", "ids", "note_id", "note_ids", "forum", "forums", "edit_id")
-_LONGEST_ID = 200
 _DEEPEST = 10
-_REVISING = re.compile(r"revision|edit|release|update|final")
+_UNKNOWN_FORUM = "unknown"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +30,16 @@ class Event:
     may_create: bool = False
     """An edit that would make a whole note if nothing came before it."""
     replaces: bool = False
+    altered_at: int | None = None
+    """When the edit itself was last changed, if ever. Its latest form is the one that counts."""
+    is_undone: bool = False
+    """The edit has been deleted."""
+
+    def encode(self) -> bytes:
+        """Rare fields are left out, so that an event stored without them keeps its digest."""
+        rare = ("altered_at", "is_undone")
+        fields = {name: value for name, value in vars(self).items() if value or name not in rare}
+        return json.dumps(fields, separators=(",", ":")).encode()
 
     @property
     def note_id(self) -> str:
@@ -114,15 +126,29 @@ def _venue_of(item: Json) -> str | None:
 
 def _identifier(value: object, role: str) -> str:
     text = str(value) if isinstance(value, str | int) else ""
-    if not 0 < len(text) <= _LONGEST_ID or not text.isprintable() or text != text.strip():
+    if not 0 < len(text) <= limits.ID_CHARACTERS or not text.isprintable() or text != text.strip():
         raise MalformedNoteError(f"its {role} is missing, or is not a short line of text")
     return text
+
+
+def _check_limits(note: Json) -> None:
+    """Those of files, since the same models and the same store come after."""
+    for key in ("replyto", "reviewer_id"):
+        if note.get(key):
+            _identifier(note[key], key)
+    content = note.get("content")
+    for answer in content.values() if isinstance(content, dict) else ():
+        value = answer.get("value") if isinstance(answer, dict) else answer
+        if len(as_text(value)) > limits.TEXT_CHARACTERS:
+            limit = f"{limits.TEXT_CHARACTERS:,} characters"
+            raise MalformedNoteError(f"a text in it is past the limit of {limit}")
 
 
 def _from_note(raw: Json, scrubber: Scrubber) -> Event | None:
     note = Note.parse(raw)
     if note.kind in (Kind.OWN_REPORT, Kind.OTHER):
         return None
+    _check_limits(raw)
     kept = scrubber.envelope(raw) | {
         "id": _identifier(raw["id"], "id"),
         "forum": _identifier(note.forum, "forum"),
@@ -135,51 +161,83 @@ def _from_note(raw: Json, scrubber: Scrubber) -> Event | None:
 def _from_edit(edit: Json, scrubber: Scrubber) -> Event | None:
     raw = edit["note"]
     note_id = _identifier(raw.get("id"), "note's id")
-    # An edit names only the invitation that it was made with. This is the note as if it were new.
-    as_new: dict[str, Any] = {
-        key: edit[key] for key in ("invitation", "signatures", "readers") if key in edit
-    } | {
-        **raw,
-        "forum": raw.get("forum") or raw.get("replyto") or "unknown",
-        "tmdate": next(
-            filter(None, map(edit.get, ("tcdate", "tmdate", "cdate"))), raw.get("tmdate")
-        ),
-        "content": {} if raw.get("content") is None else raw["content"],
-        "ddate": None,
-    }
-    note = Note.parse(as_new)
-    forum = raw.get("forum") or raw.get("replyto")
-    if not forum and note.kind is Kind.OTHER and note.name.endswith("submission"):
-        forum = note_id
-        note = Note.parse(as_new | {"forum": forum})
-    # A deleted edit no longer counts towards its note; the next snapshot shows the result.
-    if edit.get("ddate") or not _is_wanted(note):
+    note = _as_if_new(edit, note_id)
+    at = _milliseconds(note)
+    altered_at = edit.get("tmdate") or edit.get("ddate")
+    if not isinstance(altered_at, int) or at is None or altered_at <= at:
+        altered_at = None
+    if not _is_wanted(note):
         return None
+    if edit.get("ddate"):
+        undone = {"id": note_id, "forum": None, "number": None, "content": {}}
+        return Event(note=undone, at=at, is_edit=True, altered_at=altered_at, is_undone=True)
+    _check_limits(raw)
+    forum = note.forum if note.forum != _UNKNOWN_FORUM else None
+    # An edit that may not change a reply's prose can still change a submission, or who reads it.
+    has_prose = note.kind is not Kind.OTHER or _revises_a_reply(note)
     kept = scrubber.envelope(raw) | {
         "id": note_id,
         "forum": _identifier(forum, "forum") if forum else None,
         "number": note.number,
-        "content": _content(raw, note, scrubber),
+        "content": _content(raw, note, scrubber) if has_prose else scrubber.content(raw, True),
     }
     if "ddate" in raw and "ddate" not in kept:
         kept["ddate"] = DELETE
-    may_create = bool(forum and note.values) and note.kind is not Kind.OTHER
-    if may_create:
+    is_new_kind = note.kind is not Kind.OTHER and not REVISING.search(note.name)
+    if may_create := bool(forum and note.values and is_new_kind):
         origin = {"invitations": [note.invitation], "signatures": [note.signature]}
+        origin |= {"readers": list(note.readers)} if note.readers else {}
         kept = scrubber.envelope(origin) | kept
-    replaces = edit.get("replacement") is True
     return Event(
-        note=kept, at=_milliseconds(note), is_edit=True, may_create=may_create, replaces=replaces
+        note=kept,
+        at=at,
+        is_edit=True,
+        may_create=may_create,
+        replaces=edit.get("replacement") is True,
+        altered_at=altered_at,
     )
 
 
+def _as_if_new(edit: Json, note_id: str) -> Note:
+    """An edit names only the invitation that it was made with, and perhaps no forum."""
+    raw = edit["note"]
+    times = map(edit.get, ("tcdate", "tmdate", "cdate"))
+    whole = {key: edit[key] for key in ("invitation", "signatures", "readers") if key in edit} | {
+        **raw,
+        "forum": raw.get("forum") or raw.get("replyto") or _UNKNOWN_FORUM,
+        "tmdate": next(filter(None, times), raw.get("tmdate")),
+        "content": {} if raw.get("content") is None else raw["content"],
+        "ddate": None,
+    }
+    note = Note.parse(whole)
+    is_submission = note.name.endswith("submission") and kind_by_name(note.name) is Kind.OTHER
+    if note.forum == _UNKNOWN_FORUM and is_submission:
+        return Note.parse(whole | {"forum": note_id})
+    return note
+
+
 def _is_wanted(edited: Note) -> bool:
-    """An edit under an unknown invitation either revises a known note, or makes an unknown one."""
+    """An edit of an unknown kind either changes a known note, or makes one that is of no use."""
     if edited.kind is not Kind.OTHER:
         return edited.kind is not Kind.OWN_REPORT
+    if _revises_a_reply(edited):
+        return True
+    is_answer = edited.replyto is not None or edited.forum == edited.id
+    return not is_answer and "recruitment" not in edited.name
+
+
+def _revises_a_reply(edited: Note) -> bool:
+    """Going by its invitation. A report on a review has a `rating` too, so fields prove little."""
+    if edited.id == edited.forum or SIDE_STAGE.search(edited.name):
+        return False
+    if wording.is_confidential(edited.name):
+        return False
     has_rating = any(wording.OVERALL.search(plain_words(key)) for key in edited.values)
-    is_revision = edited.replyto is None or has_rating or _REVISING.search(edited.name) is not None
-    return is_revision and not wording.is_confidential(edited.name)
+    is_own_rating = has_rating and edited.role is Role.REVIEWER
+    is_under_a_note = edited.replyto not in (None, edited.forum)
+    if is_under_a_note and edited.role is Role.CHAIR and has_rating:
+        return False
+    return bool(REVISING.search(edited.name)) or (is_own_rating and not is_under_a_note)
 
 
 def _content(raw: Json, note: Note, scrubber: Scrubber) -> dict[str, Json]:

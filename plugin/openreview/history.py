@@ -8,7 +8,7 @@ from typing import Any
 
 from ...core.records import UNDATED
 from .events import Event
-from .scrubbing import DELETE
+from .scrubbing import DELETE, PEOPLE_KEYS
 
 # These never change, so whichever event knows one of them speaks for all states.
 _IDENTITY = (
@@ -21,6 +21,8 @@ _IDENTITY = (
     "signatures",
     "tcdate",
 )
+# Who may read a note now holds for its past too.
+_READERS = ("readers", "nonreaders")
 # A note and the edit that made it are stamped one after the other.
 _CREATION_MILLISECONDS = 10_000
 
@@ -52,11 +54,13 @@ class State:
 
 def states_of(sightings: Iterable[Sighting]) -> list[State]:
     """Whole notes, oldest first. Edits whose note has not arrived yet give none."""
-    ordered = sorted(sightings, key=_order)
+    ordered = _standing(sorted(sightings, key=_order))
     if (identity := _identity(ordered)) is None:
         return []
     states: list[State] = []
     note: dict[str, Any] | None = None
+    readers: dict[str, Any] = {}
+    authors: dict[str, Any] = {}
     for sighting in ordered:
         event = sighting.event
         if not event.is_edit or event.replaces or (note is None and _creates(sighting, identity)):
@@ -65,13 +69,46 @@ def states_of(sightings: Iterable[Sighting]) -> list[State]:
             note = _merged(note, event.note)
         else:
             continue
+        # A note that is sent again without its readers or its authors still has them.
+        if "readers" in note:
+            readers = {key: note.get(key, []) for key in _READERS}
+        if "value" in note["content"].get("authorids", {}):
+            authors = {"authorids": note["content"]["authorids"]}
+        note["content"] = note["content"] | authors
         if states and _substance(states[-1].note) == _substance(note):
             # Releasing reviews edits only their readers, which must not pass for a second thought.
             states[-1].seen = min(states[-1].seen, sighting.seen)
             if states[-1].seen <= sighting.time:
                 continue
         states.append(State(note | identity | {"tmdate": sighting.at}, sighting.seen))
-    return states
+    return [State(state.note | readers, state.seen) for state in states]
+
+
+def _standing(ordered: list[Sighting]) -> list[Sighting]:
+    """Without the edits that were altered or deleted later, and the whole notes that held them."""
+    edits = [sighting for sighting in ordered if sighting.event.is_edit]
+    last_forms = {
+        s.at: s for s in sorted(edits, key=_alteration) if s.event.is_undone or s.event.altered_at
+    }
+    if not last_forms:
+        return ordered
+
+    def stands(sighting: Sighting) -> bool:
+        event = sighting.event
+        if event.is_edit:
+            last = last_forms.get(sighting.at, sighting)
+            return _alteration(sighting) == _alteration(last) and not event.is_undone
+        undone = (s for s in last_forms.values() if s.event.is_undone)
+        is_outdated = any(s.at <= sighting.at < (s.event.altered_at or 0) for s in undone)
+        # The first whole note is kept all the same, since nothing else may tell what the note is.
+        return not is_outdated or sighting is first
+
+    first = next((s for s in ordered if s.event.may_create or not s.event.is_edit), None)
+    return list(filter(stands, ordered))
+
+
+def _alteration(sighting: Sighting) -> tuple[int, bool]:
+    return sighting.event.altered_at or 0, sighting.event.is_undone
 
 
 def _order(sighting: Sighting) -> tuple[int, bool, str]:
@@ -86,7 +123,10 @@ def _identity(ordered: list[Sighting]) -> dict[str, Any] | None:
         return None
     first = sources[0]
     created = {"tcdate": first.at} if first.event.is_edit else {}
-    return created | {key: first.event.note[key] for key in _IDENTITY if key in first.event.note}
+    # A note that is sent again may leave out its number, by which rosters name their conflicts.
+    number = next(filter(None, (source.event.note.get("number") for source in sources)), None)
+    known = {key: first.event.note[key] for key in _IDENTITY if key in first.event.note}
+    return created | known | {"number": known.get("number") or number}
 
 
 def _creates(sighting: Sighting, identity: dict[str, Any]) -> bool:
@@ -109,4 +149,5 @@ def _merged(base: dict[str, Any], change: dict[str, Any]) -> dict[str, Any]:
 
 def _substance(note: dict[str, Any]) -> tuple[object, ...]:
     values = {key: field["value"] for key, field in note["content"].items() if "value" in field}
-    return bool(note.get("ddate")), values
+    people = [note.get(key) for key in PEOPLE_KEYS]
+    return bool(note.get("ddate")), values, people

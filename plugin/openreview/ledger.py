@@ -2,12 +2,13 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, delete, func, select
 
 from ...core.codec import digest
 from ...core.config import VenueConfig
@@ -19,7 +20,9 @@ from ...core.store.tables import note_events
 from ..forms.form import Form
 from .events import Event
 from .history import Sighting, State, states_of
+from .note_kinds import Kind
 from .notes import read_notes
+from .notes_shape import MalformedNoteError, Note
 from .people import CONFLICTS, PANELS, Conflicts, Panel
 
 _SAVE = reusable_upsert(
@@ -30,7 +33,7 @@ _SAVE = reusable_upsert(
 )
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Forum:
     """All that is known of one submission's thread."""
 
@@ -40,8 +43,12 @@ class Forum:
     """Every time that a record of these events can bear, or could before more of them arrived."""
     panel: Panel
     conflicts: Conflicts
+    has_groups: bool = False
+    """The venue's groups were read, so a panel without area chairs means that there are none."""
+    unwanted: tuple[str, ...] = ()
+    """Notes that turned out to be of no use, or for chairs alone. They have no history here."""
 
-    @property
+    @cached_property
     def submission(self) -> dict[str, Any]:
         """The submission's own note as it stands. Empty if only replies have arrived."""
         latest = (states[-1].note for states in self.histories)
@@ -63,11 +70,14 @@ class Forum:
     def _with_people(self, submission: dict[str, Any]) -> dict[str, Any]:
         content = submission["content"]
         authors = [*content.get("authorids", {}).get("value", []), *map(masked, self.panel.authors)]
-        return submission | {
-            "content": content | {"authorids": {"value": authors}},
-            "area_chairs": list(map(masked, self.panel.area_chairs)),
-            "conflicts": list(map(masked, self.conflicts.people)),
-        }
+        known: dict[str, object] = {"content": content | {"authorids": {"value": authors}}}
+        if self.has_groups:
+            known["area_chairs"] = list(map(masked, self.panel.area_chairs))
+            known["senior_area_chairs"] = list(map(masked, self.panel.senior_area_chairs))
+        if self.has_groups or self.conflicts.people:
+            polled = map(masked, self.conflicts.people)
+            known["conflicts"] = [*submission.get("conflicts", ()), *polled]
+        return submission | known
 
 
 def save_events(connection: Connection, venue: str, events: Iterable[Event]) -> None:
@@ -75,7 +85,7 @@ def save_events(connection: Connection, venue: str, events: Iterable[Event]) -> 
     now = datetime.now(UTC)
     rows = {}
     for event in events:
-        payload = json.dumps(vars(event), separators=(",", ":")).encode()
+        payload = event.encode()
         rows[event.note_id, digest(payload)] = {
             "venue": venue,
             "note_id": event.note_id,
@@ -119,10 +129,12 @@ def load_forums(connection: Connection, venue: str, ids: Sequence[str]) -> list[
     for forum in filter(homes.__contains__, ids):
         notes = [by_note[note_id] for note_id in sorted(homes[forum])]
         histories = [s for s in map(states_of, notes) if s and s[-1].note["forum"] == forum]
+        unwanted = {states[-1].note["id"] for states in histories if _is_unwanted(states[-1])}
         forums.append(
             Forum(
                 id=forum,
-                histories=histories,
+                histories=[states for states in histories if states[-1].note["id"] not in unwanted],
+                unwanted=tuple(sorted(unwanted)),
                 times={UNDATED, *(sighting.time for sightings in notes for sighting in sightings)},
                 panel=Panel(),
                 conflicts=conflicts.get(forum, Conflicts(())),
@@ -130,18 +142,39 @@ def load_forums(connection: Connection, venue: str, ids: Sequence[str]) -> list[
         )
     numbers = [str(forum.submission.get("number")) for forum in forums]
     panels = PANELS.some(connection, venue, numbers)
-    return [replace(f, panel=panels.get(n, f.panel)) for f, n in zip(forums, numbers, strict=True)]
+    return [
+        replace(forum, panel=panels[number], has_groups=True) if number in panels else forum
+        for forum, number in zip(forums, numbers, strict=True)
+    ]
+
+
+def forget_notes(connection: Connection, venue: str, note_ids: Sequence[str]) -> None:
+    for batch in batches(note_ids):
+        events = delete(note_events).filter_by(venue=venue)
+        connection.execute(events.where(note_events.c.note_id.in_(batch)))
+
+
+def count_events(connection: Connection, venue: str) -> int:
+    return connection.execute(select(func.count()).where(note_events.c.venue == venue)).scalar_one()
 
 
 def read_forum(
-    forum: Forum, config: VenueConfig, form: Form | None, pseudonyms: Pseudonyms
+    forum: Forum,
+    config: VenueConfig,
+    form: Form | None,
+    pseudonyms: Pseudonyms,
+    forms: Mapping[str, Form] | None = None,
 ) -> Export:
-    """The records of every state. Problems are those of the current states."""
+    """The records of every state. Problems are those of the current states.
+
+    `forms` has a form for some reviews, by their ids. The others are read with `form`.
+    """
     export = Export()
     for history in forum.histories:
+        own_form = (forms or {}).get(history[-1].note["id"], form)
         for state in (states := forum.notes(history)):
             read = read_notes(
-                [state.note], config=config, pseudonyms=pseudonyms, form=form, seen=state.seen
+                [state.note], config=config, pseudonyms=pseudonyms, form=own_form, seen=state.seen
             )
             for record in read.records:
                 is_snapshot = isinstance(record, Review) and record.before_rebuttal
@@ -152,6 +185,14 @@ def read_forum(
                     export.records.append(replace(record, at=UNDATED, seen=None))
         export.problems += (replace(p, place=f"note {state.note['id']}") for p in read.problems)
     return export
+
+
+def _is_unwanted(state: State) -> bool:
+    """An earlier release may have stored it, or its first edit may not have shown what it is."""
+    try:
+        return Note.parse(state.note).kind is Kind.OTHER
+    except MalformedNoteError:
+        return False
 
 
 def _forums(connection: Connection, venue: str, *conditions: Any) -> set[str]:

@@ -1,14 +1,17 @@
 """The records that one note stands for. Nothing here depends on any other note."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 from typing import TypedDict
 
 from ...core.errors import Problem
+from ...core.pseudonyms import Pseudonyms
 from ...core.records import (
     SECTION_BREAK,
     UNDATED,
+    Audience,
     Comment,
     Decision,
     MetaReview,
@@ -16,6 +19,7 @@ from ...core.records import (
     Role,
     Status,
     Submission,
+    Topic,
     Withdrawal,
 )
 from ..batch import Batch, Draft, Layout
@@ -23,7 +27,9 @@ from ..files.cells import plain_words
 from ..forms import wording
 from ..forms.decisions import Outcome, outcome_of
 from ..forms.questions import Question
-from .notes_shape import Json, Kind, MalformedNoteError, Note, dig, is_person, strings
+from .note_groups import is_person
+from .note_kinds import USUAL_REVIEWS, Kind
+from .notes_shape import Json, MalformedNoteError, Note, dig, strings
 
 _FORUM_URL = "https://openreview.net/forum?id="
 _TRACK_FIELDS = ("track", "submission_track", "Submission_Track")
@@ -56,6 +62,11 @@ class _Common(TypedDict):
     deleted: bool
 
 
+class _OfReply(_Common):
+    submission_id: str
+    audience: Audience
+
+
 def add_note(batch: Batch, raw: object, source: str, place: str) -> bool:
     """Adds the note's records to the batch, or a draft or a problem. Says whether it was a note."""
     try:
@@ -81,18 +92,19 @@ def _add(batch: Batch, note: Note, raw: Json, source: str, place: str) -> None:
         created=note.created,
         deleted=note.deleted,
     )
+    reply = _OfReply(**common, submission_id=note.forum, audience=note.audience)
     if kind is Kind.SUBMISSION:
         _add_submission(batch, note, raw, common)
     elif kind is Kind.REVIEW:
-        batch.drafts.append(_draft(batch, note, common, source, place))
+        batch.drafts.append(_draft(batch, note, reply, source, place))
     elif kind is Kind.META_REVIEW:
-        _add_meta_review(batch, note, common)
+        _add_meta_review(batch, note, reply)
     elif kind is Kind.DECISION:
-        _add_decision(batch, note, common)
+        _add_decision(batch, note, reply)
     elif kind in _STATUSES:
-        batch.records.append(Withdrawal(**common, submission_id=note.forum, status=_STATUSES[kind]))
+        batch.records.append(Withdrawal(**reply, status=_STATUSES[kind]))
     elif kind in (Kind.COMMENT, Kind.REBUTTAL):
-        batch.records.append(_comment(batch, note, common))
+        batch.records.append(_comment(batch, note, reply))
     elif kind is Kind.OTHER:
         batch.left_out[f'notes of the kind "{note.name or "unnamed"}"'] += 1
 
@@ -104,6 +116,17 @@ def _add_submission(batch: Batch, note: Note, raw: Json, common: _Common) -> Non
     if "withdrawn" in state or "desk rejected" in state:
         status = Status.WITHDRAWN if "withdrawn" in state else Status.DESK_REJECTED
     batch.names[note.venue] += 1
+    authors, shut_out = _author_ids(note, raw), filter(is_person, note.nonreaders)
+    is_stated: dict[Topic, bool] = {
+        "authors": bool(authors),
+        "area_chairs": "area_chairs" in raw,
+        "senior_area_chairs": "area_chairs" in raw,
+        "conflicts": "conflicts" in raw,
+    }
+
+    def pseudonyms(people: Iterable[str]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(map(batch.pseudonyms, people)))
+
     batch.records.append(
         Submission(
             **common,
@@ -114,16 +137,19 @@ def _add_submission(batch: Batch, note: Note, raw: Json, common: _Common) -> Non
             subject_areas=tuple(a for key in _AREA_FIELDS for a in strings(note.values.get(key))),
             status=status,
             url=_FORUM_URL + note.id if re.fullmatch(r"[\w-]+", note.id) else "",
-            authors=tuple(map(batch.pseudonyms, _author_ids(note, raw))),
+            authors=pseudonyms(authors),
             # OpenReview keeps these in groups and edges. `pull` and the poller add them here.
-            area_chairs=tuple(map(batch.pseudonyms, strings(raw.get("area_chairs")))),
-            conflicts=tuple(map(batch.pseudonyms, strings(raw.get("conflicts")))),
+            area_chairs=pseudonyms(strings(raw.get("area_chairs"))),
+            senior_area_chairs=pseudonyms(strings(raw.get("senior_area_chairs"))),
+            conflicts=pseudonyms([*strings(raw.get("conflicts")), *shut_out]),
+            silent_on=tuple(topic for topic, stated in is_stated.items() if not stated),
         )
     )
     is_rejected = stage.endswith(("/Rejected_Submission", "/Rejected"))
     # API v1 gives rejected papers the venue's own id too.
     if is_rejected or (stage == note.venue != "" and "invitations" in raw):
-        _add_implied_decision(batch, note, "Reject" if is_rejected else "Accept")
+        label = "Reject" if is_rejected else "Accept"
+        _add_implied_decision(batch, note, label, Audience.AREA_CHAIRS)
 
 
 def _author_ids(note: Note, raw: Json) -> list[str]:
@@ -136,7 +162,7 @@ def _author_ids(note: Note, raw: Json) -> list[str]:
     return list(dict.fromkeys(filter(is_person, listed)))
 
 
-def _add_implied_decision(batch: Batch, note: Note, label: str) -> None:
+def _add_implied_decision(batch: Batch, note: Note, label: str, audience: Audience) -> None:
     """It is undated, so that any decision note overrules it."""
     batch.records.append(
         Decision(
@@ -144,29 +170,34 @@ def _add_implied_decision(batch: Batch, note: Note, label: str) -> None:
             submission_id=note.forum,
             at=UNDATED,
             deleted=note.deleted,
+            audience=audience,
             label=label,
             accepted=outcome_of(label, batch.config.decisions).accepted,
         )
     )
 
 
-def _draft(batch: Batch, note: Note, common: _Common, source: str, place: str) -> Draft:
-    is_usual = note.name in ("official review", "review", "")
+def _draft(batch: Batch, note: Note, reply: _OfReply, source: str, place: str) -> Draft:
     return Draft(
         review=Review(
-            **common,
-            submission_id=note.forum,
+            **reply,
             signature=_anonymous_name(batch, note),
             reviewer_id=_reviewer_id(batch, note),
             edited=note.modified,
         ),
         answers=_review_answers(note),
-        layout=Layout(note.venue if is_usual else note.name.capitalize()),
+        layout=_layout(note),
         source=source,
         place=place,
         choices=frozenset(k for k, value in note.values.items() if isinstance(value, list | bool)),
         hidden=note.hidden,
     )
+
+
+def _layout(review: Note) -> Layout:
+    """Each review stage has a form of its own."""
+    is_main = review.name in USUAL_REVIEWS
+    return Layout(review.venue if is_main else review.name.capitalize(), is_main=is_main)
 
 
 def _review_answers(note: Note) -> dict[str, str]:
@@ -179,8 +210,12 @@ def _review_answers(note: Note) -> dict[str, str]:
 def _reviewer_id(batch: Batch, note: Note) -> str | None:
     if note.reviewer_id is None:
         return batch.pseudonyms(note.signature) if note.is_signed_by_name else None
-    is_pseudonym = re.fullmatch("[0-9a-f]{20}", note.reviewer_id)
-    return note.reviewer_id if is_pseudonym else batch.pseudonyms(note.reviewer_id)
+    return reviewer_pseudonym(note.reviewer_id, batch.pseudonyms)
+
+
+def reviewer_pseudonym(reviewer_id: str, pseudonyms: Pseudonyms) -> str:
+    """In a pulled or stored note it is a pseudonym already."""
+    return reviewer_id if re.fullmatch("[0-9a-f]{20}", reviewer_id) else pseudonyms(reviewer_id)
 
 
 def _anonymous_name(batch: Batch, note: Note) -> str:
@@ -195,12 +230,11 @@ def signed_name(batch: Batch, forum: str, pseudonym: str) -> str:
     return f"Reviewer {batch.pseudonyms(f'{forum} {pseudonym}')[:6]}"
 
 
-def _comment(batch: Batch, note: Note, common: _Common) -> Comment:
+def _comment(batch: Batch, note: Note, reply: _OfReply) -> Comment:
     role = note.role
     is_named = role is Role.REVIEWER or note.is_signed_by_name
     comment = Comment(
-        **common,
-        submission_id=note.forum,
+        **reply,
         role=role,
         parent_id=note.replyto if note.replyto != note.forum else None,
         signature=_anonymous_name(batch, note) if is_named else "",
@@ -234,26 +268,20 @@ def _is_open_prose(key: str, answer: str) -> bool:
     return question.is_prose and not wording.is_confidential(key)
 
 
-def _add_meta_review(batch: Batch, note: Note, common: _Common) -> None:
+def _add_meta_review(batch: Batch, note: Note, reply: _OfReply) -> None:
     recommendation = note.text(*_RECOMMENDATION_FIELDS)
-    batch.records.append(
-        MetaReview(
-            **common, submission_id=note.forum, recommendation=recommendation, text=_message(note)
-        )
-    )
+    batch.records.append(MetaReview(**reply, recommendation=recommendation, text=_message(note)))
     if recommendation and _EARLY_META_REVIEW.search(note.invitation):
-        _add_implied_decision(batch, note, recommendation)
+        _add_implied_decision(batch, note, recommendation, note.audience)
 
 
-def _add_decision(batch: Batch, note: Note, common: _Common) -> None:
+def _add_decision(batch: Batch, note: Note, reply: _OfReply) -> None:
     others = (key for key in note.values if "decision" in key.lower())
     label = note.text("decision", "recommendation", *others)
     if not label and not note.deleted:
         raise MalformedNoteError("it is a decision without a `decision` field")
     outcome = outcome_of(label, batch.config.decisions)
-    batch.records.append(
-        Decision(**common, submission_id=note.forum, label=label, accepted=outcome.accepted)
-    )
+    batch.records.append(Decision(**reply, label=label, accepted=outcome.accepted))
     if outcome in (Outcome.WITHDRAWN, Outcome.DESK_REJECT):
-        status = Withdrawal(**common, submission_id=note.forum, status=outcome.status)
+        status = Withdrawal(**reply, status=outcome.status)
         batch.records.append(replace(status, id=f"{note.id}-status"))

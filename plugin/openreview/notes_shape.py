@@ -1,58 +1,27 @@
-"""One shape for the notes of both API versions, and what kind of note each is."""
+"""One shape for the notes of both API versions. A note's place and readers tell its kind."""
 
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from enum import Enum, auto
-from functools import lru_cache
 from typing import Any
 
-from ...core.records import UNDATED, Role
+from ...core.records import UNDATED, Audience, Role
+from ..files import limits
 from ..files.cells import is_blank, plain_words, read_id, read_number, read_time
 from ..files.text import clean
 from ..forms import wording
+from .note_groups import audience_of, is_chair, is_person, is_role, own_name
+from .note_kinds import NO_REVIEW, NO_SUBMISSION, SIDE_STAGE, USUAL_REVIEWS, Kind, kind_by_name
 
 Json = Mapping[str, Any]
 
 
-class Kind(Enum):
-    SUBMISSION = auto()
-    REVIEW = auto()
-    META_REVIEW = auto()
-    DECISION = auto()
-    WITHDRAWAL = auto()
-    DESK_REJECTION = auto()
-    REVERSION = auto()
-    REBUTTAL = auto()
-    COMMENT = auto()
-    OWN_REPORT = auto()
-    OTHER = auto()
-
-
-# Whole names only: "Rebuttal_Acknowledgement" is no rebuttal, and "Review_Rating" no review.
-_KINDS = (
-    (r"chair report", Kind.OWN_REPORT),
-    (r"(?:withdrawal|desk rejection) reversion", Kind.REVERSION),
-    (r"withdraw(?:al)?(?: submission)?", Kind.WITHDRAWAL),
-    (r"desk reject(?:ion)?(?: submission)?", Kind.DESK_REJECTION),
-    (r"(?!.*ethic)(?:.* )?meta ?review", Kind.META_REVIEW),
-    (
-        r"(?:.* )?(?:ethics?|ethical|ai|llm|automated|checklist|author|self) (?:.* )?review",
-        Kind.OTHER,
-    ),
-    (r"public review", Kind.COMMENT),
-    (r"(?:.* )?review", Kind.REVIEW),
-    (r"(?!.*ethic)(?:.* )?decision|acceptance", Kind.DECISION),
-    (r"(?:authors? )?(?:rebuttal|response|feedback)", Kind.REBUTTAL),
-    (r"(?:.* )?(?:comment|question|remarks|reply|response|rebuttal|discussion)", Kind.COMMENT),
-    (r"rebuttal acknowledge?ment", Kind.COMMENT),
-)
-_NO_REVIEW = re.compile(r"recommendation|rating|revision|ethic|\b(?:ai|llm)\b")
 _RATING_FIELD = re.compile(rf"{wording.OVERALL.pattern}|\b(?:rating|score)\b")
-_CHAIRS = re.compile(r"chair|editor|senior|meta.?reviewer|^(?:pcs?|s?acs?|spcs?)(?:$|[_\d])", re.I)
 _PAPER_PREFIX = re.compile(r"^(?:paper|submission)\d+/", re.IGNORECASE)
 _PAPER_PATH = re.compile(r"/(?:paper|submission)\d+(?:/.*)?$", re.IGNORECASE)
+# A stage that answers one note, such as a report on a review, is nested under that note.
+_UNDER_A_NOTE = re.compile(r"/(?:paper|submission)\d+/[^/]+/-/", re.IGNORECASE)
 _LATEST_TIME = datetime(9000, 1, 1, tzinfo=UTC).timestamp() * 1000
 
 
@@ -69,6 +38,7 @@ class Note:
     venue: str
     signature: str
     readers: tuple[str, ...]
+    nonreaders: tuple[str, ...] = ()
     number: int | None
     created: datetime | None
     modified: datetime | None
@@ -94,14 +64,18 @@ class Note:
         deletion = _time(raw.get("ddate"))
         values, hidden = _unwrap(content or {})
         number = read_id(as_text(raw.get("number")))
+        id, forum = clean(str(identifier)), clean(str(raw.get("forum") or replyto or identifier))
+        if max(len(id), len(forum)) > limits.ID_CHARACTERS:
+            raise MalformedNoteError(f"an id in it is over {limits.ID_CHARACTERS} characters long")
         return cls(
-            id=clean(str(identifier)),
-            forum=clean(str(raw.get("forum") or replyto or identifier)),
+            id=id,
+            forum=forum,
             replyto=replyto,
             invitation=invitation,
             venue=_PAPER_PATH.sub("", invitation.partition("/-/")[0]),
             signature=next(iter(strings(raw.get("signatures"))), ""),
             readers=strings(raw.get("readers")),
+            nonreaders=strings(raw.get("nonreaders")),
             number=int(number) if number.isdecimal() and len(number) < 10 else None,
             created=created,
             modified=max(filter(None, (modified, deletion)), default=None),
@@ -119,22 +93,48 @@ class Note:
 
     @property
     def kind(self) -> Kind:
-        kind = _kind(self.name)
-        if self.id == self.forum and kind not in (Kind.OWN_REPORT, Kind.REVIEW):
-            return Kind.SUBMISSION
-        if self.id == self.forum and kind is Kind.REVIEW:
-            raise MalformedNoteError("it is a review without a forum")
-        if kind is Kind.REVIEW and self.role is Role.AUTHOR:
+        named = kind_by_name(self.name)
+        if named is Kind.OWN_REPORT:
+            return named
+        if self.id == self.forum:
+            if named is Kind.REVIEW:
+                raise MalformedNoteError("it is a review without a forum")
+            return Kind.SUBMISSION if self._is_submission() else Kind.OTHER
+        if named is Kind.REVIEW and self.role is Role.AUTHOR and not self.is_for_chairs_alone:
             return Kind.COMMENT
-        return Kind.REVIEW if kind is Kind.OTHER and self._looks_like_review() else kind
+        if named is Kind.REVIEW and self.name in USUAL_REVIEWS and self.role is not Role.AUTHOR:
+            return Kind.REVIEW
+        if named is Kind.REVIEW or (named is Kind.OTHER and self._has_rating_of_paper()):
+            return Kind.REVIEW if self._stands_where_reviews_do() else Kind.OTHER
+        return Kind.OTHER if named is Kind.COMMENT and self._is_by_machine() else named
 
-    def _looks_like_review(self) -> bool:
-        """For a venue whose name for reviews has no "review" in it, or a dump without names."""
-        is_by_reviewer = self.role is Role.REVIEWER or not self.signature
-        if not is_by_reviewer or self.replyto not in (None, self.forum):
+    def _is_submission(self) -> bool:
+        """Answers to a recruitment, and the head notes of registrations, have no forum either."""
+        if is_role(self.invitation.partition("/-/")[0]):
             return False
+        is_paper = "submission" in self.name or "abstract" in self.values
+        return is_paper or not NO_SUBMISSION.search(self.name)
+
+    def _has_rating_of_paper(self) -> bool:
+        """For a venue whose name for reviews has no "review" in it, or a dump without names."""
         is_rated = any(_RATING_FIELD.search(plain_words(key)) for key in self.values)
-        return is_rated and not _NO_REVIEW.search(self.name)
+        is_by_reviewer = self.role is Role.REVIEWER or not self.signature
+        is_other_stage = NO_REVIEW.search(self.name) or SIDE_STAGE.search(self.name)
+        return is_rated and is_by_reviewer and not is_other_stage
+
+    def _stands_where_reviews_do(self) -> bool:
+        """It answers the submission itself, and is neither by a chair nor for their eyes alone."""
+        if self.replyto not in (None, self.forum) or _UNDER_A_NOTE.search(self.invitation):
+            return False
+        is_for_panel = self.audience is Audience.AREA_CHAIRS or self.signature in self.readers
+        return self.role not in (Role.CHAIR, Role.AUTHOR) and is_for_panel
+
+    def _is_by_machine(self) -> bool:
+        return own_name(self.signature).lower().startswith("automated")
+
+    @property
+    def audience(self) -> Audience:
+        return audience_of(self.readers, self.nonreaders)
 
     @property
     def is_signed_by_name(self) -> bool:
@@ -142,24 +142,23 @@ class Note:
 
     @property
     def role(self) -> Role:
-        group = self.signature.rpartition("/")[2]
+        group = own_name(self.signature)
         has_no_group = self.is_signed_by_name or not group
-        if group.lower() == "authors" or (has_no_group and _kind(self.name) is Kind.REBUTTAL):
+        if group.lower() == "authors" or (
+            has_no_group and kind_by_name(self.name) is Kind.REBUTTAL
+        ):
             return Role.AUTHOR
         if self.is_signed_by_name or group.lower() in ("", "(anonymous)", "(guest)"):
             is_official = self.is_signed_by_name and not self.name.startswith("public")
             return Role.REVIEWER if is_official else Role.PUBLIC
-        return Role.CHAIR if self._is_chair(self.signature) else Role.REVIEWER
+        return Role.CHAIR if is_chair(self.signature, self.venue) else Role.REVIEWER
 
     @property
     def is_for_chairs_alone(self) -> bool:
         """Nobody may read it but chairs and whoever wrote it."""
         others = [reader for reader in self.readers if reader != self.signature]
-        is_private = bool(self.readers) and all(map(self._is_chair, others))
+        is_private = bool(self.readers) and all(is_chair(one, self.venue) for one in others)
         return is_private or "confidential" in self.name or "ethic" in self.name
-
-    def _is_chair(self, group: str) -> bool:
-        return group == self.venue or _CHAIRS.search(group.rpartition("/")[2]) is not None
 
     def text(self, *keys: str) -> str:
         """The first of these fields that has an answer."""
@@ -192,10 +191,6 @@ def dig(item: Any, *keys: str) -> Any:
     return item
 
 
-def is_person(identity: str) -> bool:
-    return identity.startswith("~") or "@" in identity
-
-
 def strings(value: object) -> tuple[str, ...]:
     items = value if isinstance(value, list) else [value]
     return tuple(clean(item) for item in items if isinstance(item, str) and item)
@@ -208,7 +203,7 @@ def as_text(value: object) -> str:
 
 
 def hides_from_authors(readers: object) -> bool:
-    groups = [group.rpartition("/")[2].lower() for group in strings(readers)]
+    groups = [own_name(group).lower() for group in strings(readers)]
     return bool(groups) and "everyone" not in groups and "authors" not in groups
 
 
@@ -221,11 +216,6 @@ def _unwrap(content: Json) -> tuple[dict[str, Any], frozenset[str]]:
         if isinstance(field, dict) and "readers" in field and hides_from_authors(field["readers"]):
             hidden.add(key)
     return values, frozenset(hidden)
-
-
-@lru_cache(maxsize=256)
-def _kind(name: str) -> Kind:
-    return next((kind for pattern, kind in _KINDS if re.fullmatch(pattern, name)), Kind.OTHER)
 
 
 def _time(value: object) -> datetime | None:

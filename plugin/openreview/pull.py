@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -64,10 +65,7 @@ class Pull:
             with store.reading() as connection:
                 for ids in batches(sorted(ledger.all_forums(connection, names.id)), 100):
                     for forum in ledger.load_forums(connection, names.id, ids):
-                        for state in (
-                            s for history in forum.histories for s in forum.notes(history)
-                        ):
-                            yield state.note | {"seen": round(state.seen.timestamp() * 1000)}
+                        yield from _states(forum)
 
     def _read_v1(self, venue: str) -> Iterator[Json]:
         """Current states only: API v1 has no feed of edits."""
@@ -86,3 +84,13 @@ class Pull:
         query = {"invitation": invitation, "details": "replies,original"}
         for page in self._client.pages(query, None, _V1_THREADS_A_PAGE, v1=True):
             yield from (note for thread in page for note in with_replies(thread))
+
+
+def _states(forum: ledger.Forum) -> Iterator[Json]:
+    for history in forum.histories:
+        for state in (states := forum.notes(history)):
+            note = state.note | {"seen": round(state.seen.timestamp() * 1000)}
+            if state is states[-1] and note["id"] == forum.id:
+                # Its people are as of now, and so must outrank those in an earlier pull.
+                note["tmdate"] = max(note["tmdate"], round(time.time() * 1000))
+            yield note

@@ -7,12 +7,15 @@ from typing import Any
 
 from ...core.config import FormConfig, VenueConfig
 from ...core.pseudonyms import Pseudonyms, masked
+from .note_groups import is_person
 from .notes import is_confidential
-from .notes_shape import Json, is_person, strings
+from .notes_records import reviewer_pseudonym
+from .notes_shape import Json, strings
 
 _PLAIN_KEYS = ("id", "forum", "replyto", "number", "original", "invitation")
 _TIME_KEYS = ("tcdate", "cdate", "tmdate", "mdate", "ddate")
-_GROUP_KEYS = ("invitations", "signatures", "readers")
+_GROUP_KEYS = ("invitations", "signatures", "readers", "nonreaders")
+PEOPLE_KEYS = ("area_chairs", "senior_area_chairs", "conflicts")
 _SUBMISSION_FIELD = re.compile(r"^(?:title|abstract|venueid)$|track$|areas?$", re.IGNORECASE)
 _NAMING_FIELD = re.compile(r"^(?:authors|paperhash|_.*)$")
 _IDENTITY = re.compile(r"~\S+\d|[^\s@]+@[^\s@]+\.[a-zA-Z]+")
@@ -40,8 +43,10 @@ class Scrubber:
         kept = {key: note[key] for key in _PLAIN_KEYS if isinstance(note.get(key), str | int)}
         kept |= {key: note[key] for key in _TIME_KEYS if isinstance(note.get(key), int | float)}
         kept |= {key: self._groups(note[key]) for key in _GROUP_KEYS if key in note}
+        for key in filter(note.__contains__, PEOPLE_KEYS):
+            kept[key] = [masked(self.pseudonyms(person)) for person in strings(note[key])]
         if isinstance(reviewer := note.get("reviewer_id"), str):
-            kept["reviewer_id"] = self.pseudonyms(reviewer)
+            kept["reviewer_id"] = reviewer_pseudonym(reviewer, self.pseudonyms)
         return kept
 
     def content(self, note: Json, is_submission: bool) -> dict[str, Json]:

@@ -8,12 +8,10 @@ from pathlib import Path
 
 from flask import Blueprint, abort, jsonify, request
 from flask.typing import ResponseReturnValue
-from sqlalchemy.exc import DatabaseError
 from werkzeug.datastructures import FileStorage
 from werkzeug.utils import secure_filename
 
 from ...core.errors import ChairsideError
-from ...core.faults import fault_behind
 from ...core.scratch import scratch_folder
 from ...core.store.jobs import JobKind
 from ..importing import Imported, import_inputs
@@ -57,12 +55,7 @@ def cmt() -> ResponseReturnValue:
     if not venue or not venue.isprintable() or not request.files.getlist("file"):
         abort(400, "Send a multipart form with a venue and one or more files, each named file.")
     _check_venue(sender, venue)
-    try:
-        imported, folder = _import_upload(venue, _as_of())
-    except (OSError, DatabaseError) as error:
-        if (fault := fault_behind(error)) is None:
-            raise
-        abort(503, f"Nothing was stored: {fault.cause}. {fault.cure}")
+    imported, folder = _import_upload(venue, _as_of())
     export = imported.export
     site().wake(JobKind.REPORT)
     notices = [_without_folders(line, folder) for line in (*export.notices, *export.problems)]

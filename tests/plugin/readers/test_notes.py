@@ -314,3 +314,58 @@ def test_dates_in_place_of_milliseconds_still_show_a_later_edit(tmp_path):
 def test_an_empty_answer_of_the_api_is_named_as_such(tmp_path):
     with pytest.raises(InputError, match="no submissions or reviews were found"):
         read(write_notes(tmp_path / "notes.json", [{"notes": []}]))
+
+
+@pytest.mark.parametrize(
+    ("kind", "place"),
+    [
+        ("Flag_Insufficient_Review", {"by": "Area_Chair_a1", "replyto": "r1"}),
+        ("Review_Issue_Report", {"by": "~Ada_Example1"}),
+        ("Review_Issue_Report", {"signatures": []}),
+        ("Second_Look_At_Review", {"by": "Area_Chair_a1"}),
+        ("Peer_Review", {"by": "Reviewer_Xy12", "replyto": "r1"}),
+        ("Official_Review1/-/Colleague_Review", {"by": "Reviewer_Xy12"}),
+        ("Closed_Review", {"readers": CHAIRS[:1]}),
+        ("LLM_PDF_Response", {"by": "Automated_Administrator"}),
+    ],
+)
+def test_a_note_about_a_review_is_no_review(kind, place):
+    given = note("n", kind, {"rating": 1, "comment": "Secret " * 30}, **place)
+    if "/-/" in kind:
+        given["invitations"] = [f"{VENUE}/Submission1/{kind}"]
+    assert live([given]).records == []
+
+
+@pytest.mark.parametrize("stage", ["Reviewers/-/Recruitment", "Authors/-/Survey", "-/Consent_Form"])
+def test_a_root_note_of_another_stage_is_no_submission(tmp_path, stage):
+    other = paper_note(2) | {"invitations": [f"{VENUE}/{stage}"]}
+    assert dossier_of(tmp_path, paper_note(), other).id == "paper1"
+
+
+def test_a_chat_is_discussion_and_a_file_is_a_response(tmp_path):
+    response = note("f", "Rebuttal_PDF", {"pdf": "/pdf/a.pdf"}, by="Authors", on=4)
+    chat = note("c", "Chat", {"message": "I am convinced."}, on=5)
+    (thread,) = dossier_of(tmp_path, paper_note(), review_note(), response, chat).threads
+    assert "PDF file" in thread.response_text
+    assert [comment.text for comment in thread.follow_ups] == ["I am convinced."]
+
+
+@pytest.mark.parametrize(
+    ("readers", "audience"),
+    [
+        ("", "area_chairs"),
+        ("everyone", "area_chairs"),
+        ("V/Program_Chairs P/Senior_Area_Chairs P/Area_Chairs", "area_chairs"),
+        ("V/Editors_In_Chief P/Action_Editors", "area_chairs"),
+        ("V/Program_Chairs P/Senior_Program_Committee", "area_chairs"),
+        ("V/Program_Chairs P/Reviewers/Submitted", "area_chairs"),
+        ("V/Program_Chairs P/Senior_Area_Chairs", "senior_area_chairs"),
+        ("V/Program_Chairs", "program_chairs"),
+        ("V P/Authors V/Publication_Chairs", "program_chairs"),
+        ("V/Organizers P/Reviewer_k3Zp ~Ada_Example1", "program_chairs"),
+    ],
+)
+def test_readers_tell_which_chairs_may_see_a_note(readers, audience):
+    groups = readers.replace("P/", "V/Submission1/").replace("V", VENUE).split()
+    (decision,) = live([THREAD[-1] | {"readers": groups}]).records
+    assert decision.audience == audience

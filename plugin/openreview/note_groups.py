@@ -1,0 +1,53 @@
+"""What OpenReview's groups stand for, as a note's signers and readers. Venues rename them all."""
+
+import re
+from collections.abc import Sequence
+
+from ...core.records import Audience
+
+_CHAIRS = re.compile(r"chair|editor|senior|meta.?reviewer|^(?:pcs?|s?acs?|spcs?)(?:$|[_\d])", re.I)
+_ROLE = re.compile(r"(?:reviewers|chairs|editors|committee|authors|members)$", re.IGNORECASE)
+_SENIORS = re.compile(r"senior.?(?:area|action|meta)|^sacs?$", re.IGNORECASE)
+_NOT_ON_THE_PANEL = re.compile(
+    r"authors|ethic|publication|program.?chair|in.?chief|^pcs$", re.IGNORECASE
+)
+_ONE_MEMBER = re.compile(r"(?:reviewer|chair|editor|committee|member)(?:_\w{1,4}|\d+)$", re.I)
+_OF_ONE_PAPER = re.compile(r"/[A-Za-z_]+\d+/[^/]+(?:/Submitted)?$")
+
+
+def own_name(group: str) -> str:
+    return group.rpartition("/")[2]
+
+
+def is_person(identity: str) -> bool:
+    return identity.startswith("~") or "@" in identity
+
+
+def is_chair(group: str, venue: str) -> bool:
+    return group == venue or _CHAIRS.search(own_name(group)) is not None
+
+
+def is_role(group: str) -> bool:
+    """Such as all of a venue's reviewers, as against the venue itself."""
+    return "/" in group and _ROLE.search(own_name(group)) is not None
+
+
+def audience_of(readers: Sequence[str], nonreaders: Sequence[str]) -> Audience:
+    """Without any readers, the source says nothing, and so hides nothing."""
+    is_barred = any(_is_panel(group) and _CHAIRS.search(own_name(group)) for group in nonreaders)
+    if not is_barred and (not readers or any(map(_is_panel, readers))):
+        return Audience.AREA_CHAIRS
+    if any(_SENIORS.search(own_name(group)) for group in set(readers) - set(nonreaders)):
+        return Audience.SENIOR_AREA_CHAIRS
+    return Audience.PROGRAM_CHAIRS
+
+
+def _is_panel(group: str) -> bool:
+    """Area chairs or wider. What all of a paper's reviewers may read, its area chair may too."""
+    name = own_name(group)
+    if group in ("everyone", "~"):
+        return True
+    others = (_SENIORS, _NOT_ON_THE_PANEL, _ONE_MEMBER)
+    if is_person(group) or any(pattern.search(name) for pattern in others):
+        return False
+    return bool(_OF_ONE_PAPER.search(group) or _ROLE.search(name))

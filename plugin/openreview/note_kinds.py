@@ -1,0 +1,53 @@
+"""What an invitation's name says about its notes. Every pattern reads `plain_words`."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+
+
+class Kind(Enum):
+    SUBMISSION = auto()
+    REVIEW = auto()
+    META_REVIEW = auto()
+    DECISION = auto()
+    WITHDRAWAL = auto()
+    DESK_REJECTION = auto()
+    REVERSION = auto()
+    REBUTTAL = auto()
+    COMMENT = auto()
+    OWN_REPORT = auto()
+    OTHER = auto()
+
+
+USUAL_REVIEWS = ("official review", "review", "")
+# These stages judge a review or a person, or are written by a machine, whatever their last word.
+SIDE_STAGE = re.compile(
+    r"\b(?:flag(?:ged)?|issues?|complaints?|insufficient|irresponsible|checklist|recruitment"
+    r"|review (?:quality|rating|approval|report)|(?:reviewer|ac|chair) (?:rating|report)"
+    r"|declaration|notification|nomination|agreement|confirmation|ai|llm|automated)\b"
+)
+REVISING = re.compile(r"\b(?:revision|edit|release|update|final|post (?:rebuttal|discussion))\b")
+NO_REVIEW = re.compile(r"recommendation|rating|revision|ethic")
+NO_SUBMISSION = re.compile(r"\b(?:recruit\w*|registration|survey|consent|form$)")
+
+# Whole names only: "Rebuttal_Acknowledgement" is no rebuttal, and "Review_Rating" no review.
+_KINDS = (
+    (r"chair report", Kind.OWN_REPORT),
+    (r"(?:withdrawal|desk rejection) reversion", Kind.REVERSION),
+    (r"withdraw(?:al)?(?: submission)?", Kind.WITHDRAWAL),
+    (r"desk reject(?:ion)?(?: submission)?", Kind.DESK_REJECTION),
+    (rf".*{SIDE_STAGE.pattern}.*", Kind.OTHER),
+    (r"(?!.*ethic)(?:.* )?meta ?review", Kind.META_REVIEW),
+    (r"(?:.* )?(?:ethics?|ethical|author|self|under) (?:.* )?review", Kind.OTHER),
+    (r"public review", Kind.COMMENT),
+    (r"(?:.* )?review", Kind.REVIEW),
+    (r"(?!.*ethic)(?:.* )?decision|acceptance", Kind.DECISION),
+    (r"(?:authors? )?(?:rebuttal|response|feedback)(?: pdf| file)?", Kind.REBUTTAL),
+    (r"(?:.* )?(?:comment|question|remarks|reply|response|rebuttal|discussion|chat)", Kind.COMMENT),
+    (r"rebuttal acknowledge?ment", Kind.COMMENT),
+)
+
+
+@lru_cache(maxsize=256)
+def kind_by_name(name: str) -> Kind:
+    return next((kind for pattern, kind in _KINDS if re.fullmatch(pattern, name)), Kind.OTHER)
