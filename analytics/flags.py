@@ -80,6 +80,23 @@ def _too_few_reviews(report: Report, standards: Standards) -> Flag | None:
     return _flag(Reason.TOO_FEW_REVIEWS, weight, text, count)
 
 
+def _rating_off_scale(report: Report, standards: Standards) -> Flag | None:
+    slips = [
+        (thread, rating)
+        for thread in report.dossier.threads
+        if (rating := thread.review.rating_set_aside) is not None
+    ]
+    if not slips:
+        return None
+    text = " ".join(
+        f"{_names([thread], report)} gave {number(rating)}, which is off the scale "
+        f"{report.dossier.scale} and is not counted."
+        for thread, rating in slips
+    )
+    threads, ratings = zip(*slips, strict=True)
+    return _flag(Reason.RATING_OFF_SCALE, 5, text, ratings, threads)
+
+
 def _mismatch(report: Report, standards: Standards) -> Flag | None:
     threads, sentences = [], []
     for thread in report.dossier.threads:
@@ -238,7 +255,7 @@ def _thin_review(report: Report, standards: Standards) -> Flag | None:
     return _flag(Reason.THIN_REVIEW, 1 + len(threads), " ".join(sentences), sentences, threads)
 
 
-_ALWAYS_MATTER: tuple[Rule, ...] = (_decision_at_odds, _too_few_reviews)
+_ALWAYS_MATTER: tuple[Rule, ...] = (_decision_at_odds, _too_few_reviews, _rating_off_scale)
 _MATTER_NEAR_THE_LINE: tuple[Rule, ...] = (
     _mismatch,
     _disagreement,

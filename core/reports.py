@@ -16,6 +16,7 @@ class Reason(StrEnum):
 
     DECISION_AT_ODDS = "decision_at_odds"
     TOO_FEW_REVIEWS = "too_few_reviews"
+    RATING_OFF_SCALE = "rating_off_scale"
     MISMATCH = "mismatch"
     DISAGREEMENT = "disagreement"
     MAY_CROSS = "may_cross"
@@ -34,6 +35,7 @@ class Reason(StrEnum):
 _LABELS = {
     Reason.DECISION_AT_ODDS: "Decision at odds with reviews",
     Reason.TOO_FEW_REVIEWS: "Too few reviews",
+    Reason.RATING_OFF_SCALE: "Rating off the scale",
     Reason.MISMATCH: "Rating at odds with text",
     Reason.DISAGREEMENT: "Reviewers far apart",
     Reason.MAY_CROSS: "May cross the line",

@@ -46,7 +46,7 @@ def import_inputs(
     export = read_inputs(
         paths, before=before, config=config, pseudonyms=pseudonyms, as_of=time, progress=progress
     )
-    facts = _merged(old_facts, export.facts, name=old_facts.name or venue)
+    facts = merge_facts(old_facts, export.facts, name=old_facts.name or venue)
     records = export.records
     progress("Storing", None)
     if as_of is None:
@@ -83,7 +83,7 @@ def _state(record: AnyRecord | None) -> AnyRecord | None:
     return record and replace(record, at=UNDATED, seen=None)
 
 
-def _merged(old: VenueFacts, new: VenueFacts, name: str) -> VenueFacts:
+def merge_facts(old: VenueFacts, new: VenueFacts, name: str) -> VenueFacts:
     """A partial export, such as the Papers file or one track, must not undo what is known."""
     return VenueFacts(
         name=name,
@@ -99,4 +99,6 @@ def _fuller(old: Scale | None, new: Scale | None) -> Scale | None:
         return new or old
     is_within = old.low <= new.low and new.high <= old.high and old.direction == new.direction
     is_narrower = is_within and (new.span < old.span or not old.provisional)
-    return old if new.provisional and is_narrower else new
+    # An export of a few reviews can't tell that its 77 is a slip, but the venue's scale can.
+    is_slip = old.is_common and not new.is_common and len(new.values) < len(old.values)
+    return old if new.provisional and (is_narrower or is_slip) else new

@@ -151,6 +151,8 @@ def _engine(address: str) -> Engine:
 def _prepare_sqlite(file: str, connection: sqlite3.Connection, _record: object) -> None:
     # Changing the journal mode ignores the busy timeout, so a race on a new file needs retries.
     _run_when_free(connection, "PRAGMA journal_mode = WAL", file)
+    # Confidential text that is deleted must not linger in the file's free pages.
+    connection.execute("PRAGMA secure_delete = ON")
 
 
 def _begin_sqlite(file: str, connection: Connection) -> None:

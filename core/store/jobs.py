@@ -43,6 +43,7 @@ class JobKind(StrEnum):
 
     POLL = "poll"
     READ = "read"
+    SURVEY = "survey"
     FIT = "fit"
     REPORT = "report"
     POST = "post"

@@ -1,12 +1,15 @@
 """Typed values that are only ever fetched by key: reports, rosters, cursors and the like."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, delete, func, select
+from pydantic import ValidationError
+from sqlalchemy import ColumnElement, Connection, Row, delete, func, select
 
 from ..codec import decode, encode
+from ..revision import code_revision
 from .database import batches, reusable_upsert
 from .tables import shelves
 
@@ -18,7 +21,8 @@ INSTALLATION = ""
 _PUT = reusable_upsert(
     shelves,
     lambda insert: insert.on_conflict_do_update(
-        index_elements=list(shelves.primary_key), set_={"payload": insert.excluded.payload}
+        index_elements=list(shelves.primary_key),
+        set_={"payload": insert.excluded.payload, "revision": insert.excluded.revision},
     ),
 )
 
@@ -49,7 +53,7 @@ class Shelf(Generic[Value]):
         """The value under one key, for each of the venues that has one."""
         query = select(shelves.c.venue, shelves.c.payload).filter_by(shelf=self.name, key=key)
         rows = connection.execute(query.where(shelves.c.venue.in_(list(venues))))
-        return {venue: decode(self.kind, payload) for venue, payload in sorted(rows)}
+        return self._decoded(sorted(rows))
 
     def count(self, connection: Connection, venue: str) -> int:
         return connection.execute(select(func.count()).where(self._of(venue))).scalar_one()
@@ -64,7 +68,7 @@ class Shelf(Generic[Value]):
         self, connection: Connection, venue: str, payloads: Mapping[str, bytes]
     ) -> None:
         """For large values, which are better encoded before the transaction begins."""
-        common = {"venue": venue, "shelf": self.name}
+        common = {"venue": venue, "shelf": self.name, "revision": self._revision()}
         if rows := [common | {"key": key, "payload": payloads[key]} for key in sorted(payloads)]:
             connection.execute(_PUT(connection), rows)
 
@@ -87,4 +91,43 @@ class Shelf(Generic[Value]):
 
     def _load(self, connection: Connection, condition: ColumnElement[bool]) -> dict[str, Value]:
         rows = connection.execute(select(shelves.c.key, shelves.c.payload).where(condition))
+        return self._decoded(rows)
+
+    def _decoded(self, rows: Iterable[Row[Any]]) -> dict[str, Value]:
         return {key: decode(self.kind, payload) for key, payload in rows}
+
+    def _revision(self) -> str | None:
+        return None
+
+
+class DerivedShelf(Shelf[Value]):
+    """For what workers can make again, such as reports. It outlives the code that made it.
+
+    After an upgrade a value is still handed out if it decodes, and counts as absent if not.
+    """
+
+    def keys(self, connection: Connection, venue: str) -> set[str]:
+        """Those that have a value, whether or not it decodes."""
+        return set(connection.scalars(select(shelves.c.key).where(self._of(venue))))
+
+    def is_current(self, connection: Connection, venue: str, key: str = "") -> bool:
+        query = select(shelves.c.revision).where(self._of(venue), shelves.c.key == key)
+        return bool(connection.scalar(query) == code_revision())
+
+    def _decoded(self, rows: Iterable[Row[Any]]) -> dict[str, Value]:
+        values = {}
+        for key, payload in rows:
+            with suppress(ValidationError):
+                values[key] = decode(self.kind, payload)
+        return values
+
+    def _revision(self) -> str:
+        return code_revision()
+
+
+def has_outdated_values(connection: Connection, venue: str) -> bool:
+    """Whether any of the venue's derived values was made by other code than this."""
+    query = (
+        select(shelves.c.key).filter_by(venue=venue).where(shelves.c.revision != code_revision())
+    )
+    return connection.execute(query.limit(1)).first() is not None

@@ -107,6 +107,8 @@ shelves = Table(
     Column("shelf", Text, primary_key=True),
     Column("key", Text, primary_key=True),
     Column("payload", LargeBinary, nullable=False),
+    # That of the code which derived the value. It is empty for what a person or a source gave.
+    Column("revision", Text),
 )
 
 # OpenReview's notes and edits, without names or confidential answers. An edit can be partial and

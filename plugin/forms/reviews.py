@@ -114,7 +114,7 @@ def read_reviews(batch: Batch) -> VenueFacts:
     _match_earlier_states(batch, forms.keys())
     batch.notices += _descriptions(groups)
     batch.notices += describe_unused_settings([g.detection for g in groups], batch.config)
-    return _facts(batch, groups)
+    return venue_facts(batch, groups)
 
 
 def _groups(batch: Batch, apart: Iterable[str] = ()) -> list[Group]:
@@ -233,7 +233,7 @@ def _descriptions(groups: Sequence[Group]) -> list[str]:
     ]
 
 
-def _facts(batch: Batch, groups: Sequence[Group]) -> VenueFacts:
+def venue_facts(batch: Batch, groups: Sequence[Group]) -> VenueFacts:
     """The largest form sets the venue's scale. Each other scale needs a track to belong to."""
     current = [g for g in groups if any(not draft.review.before_rebuttal for draft in g.drafts)]
     scale = next((group.form.scale for group in current if group.form.scale), None)

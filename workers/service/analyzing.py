@@ -38,7 +38,7 @@ def analyze_venue(context: Context, claim: Claim) -> None:
 
     name, now = claim.venue, datetime.now(UTC)
     with context.store.reading() as connection:
-        earlier_steps = (JobKind.READ, JobKind.FIT, JobKind.REPORT)
+        earlier_steps = (JobKind.READ, JobKind.SURVEY, JobKind.FIT, JobKind.REPORT)
         if any(row.pending and row.kind in earlier_steps for row in jobs.backlog(connection, name)):
             raise TryLaterError("Reports are still being made.", now + _WAIT_FOR_REPORTS)
         decisions = _decisions(connection, name)

@@ -1,8 +1,10 @@
 """The jobs that bring a venue in: polling OpenReview, and turning its events into records."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 
 from sqlalchemy import Connection
 
@@ -11,16 +13,19 @@ from ...core.errors import TryLaterError
 from ...core.records import VenueFacts
 from ...core.store import jobs
 from ...core.store.database import batches
-from ...core.store.jobs import Claim, JobKind
-from ...core.store.records import replace_records
+from ...core.store.jobs import WHOLE_VENUE, Claim, JobKind
+from ...core.store.records import replace_records, stored_submission_ids
 from ...core.store.shelves import Shelf
 from ...core.store.venues import load_setup, save_venue
 from ...plugin.forms.form import Form
 from ...plugin.forms.questions import Question
 from ...plugin.forms.scale import read_scale
+from ...plugin.importing import merge_facts
 from ...plugin.openreview import ledger
+from ...plugin.openreview.ledger import Forum
 from ...plugin.openreview.names import CONNECTED
 from ...plugin.openreview.poller import POSITION, Poller, venue_form
+from ...plugin.openreview.survey import SURVEY, LiveReader, Survey, take_survey
 from .context import Context
 
 # However many hints arrive, polls stay this far apart, and so within the rate limit.
@@ -58,38 +63,100 @@ def read_events(context: Context, claim: Claim) -> None:
     venue, store = claim.venue, context.store
     with store.reading() as connection:
         facts, config = load_setup(connection, venue)
+        survey = SURVEY.get(connection, venue) or Survey()
         form = venue_form(connection, venue, config)
         forums = ledger.load_forums(connection, venue, claim.subjects)
         # The other subjects are the notes of partial edits, which name no forum.
         strays = set(claim.subjects) - {forum.id for forum in forums}
         homes = ledger.forums_of(connection, venue, strays) if strays else set()
         known = _facts(connection, venue, facts, config, form)
-    if homes or known != facts:
+        # A declared form says all that a survey could about the reviews written on it.
+        is_declared = form and form.scale and not form.scale.provisional
+        needs_survey = not is_declared and survey.is_outgrown(
+            ledger.count_events(connection, venue)
+        )
+    if homes or known != facts or needs_survey:
         with store.writing() as connection:
             if jobs.held(connection, claim):
                 jobs.mark(connection, venue, JobKind.READ, homes)
-                save_venue(connection, venue, known)
+                jobs.mark(connection, venue, JobKind.SURVEY, WHOLE_VENUE if needs_survey else ())
+                if known != facts:
+                    save_venue(connection, venue, known)
+    reader = LiveReader(config, context.pseudonyms, survey, form)
     for batch in batches(forums, _FORUMS_A_TRANSACTION):
-        exports = {f.id: ledger.read_forum(f, config, form, context.pseudonyms) for f in batch}
-        with store.writing() as connection:
-            held = jobs.finish(connection, claim, list(exports))
-            records = [record for id in held for record in exports[id].records]
-            times = {forum.id: forum.times for forum in batch if forum.id in held}
-            replace_records(connection, venue, records, times)
-            unread = {id: Unread(tuple(map(str, p))) for id in held if (p := exports[id].problems)}
-            UNREAD.remove(connection, venue, held)
-            UNREAD.put_many(connection, venue, unread)
+        _read_batch(context, claim, reader, batch)
+
+
+def _read_batch(
+    context: Context, claim: Claim, reader: LiveReader, forums: Sequence[Forum]
+) -> None:
+    venue = claim.venue
+    results = {forum.id: reader.read(forum) for forum in forums}
+    with context.store.writing() as connection:
+        held = jobs.finish(connection, claim, list(results))
+        exports = {id: results[id][0] for id in held}
+        records = [record for export in exports.values() for record in export.records]
+        ours = [forum for forum in forums if forum.id in held]
+        replace_records(connection, venue, records, {forum.id: forum.times for forum in ours})
+        ledger.forget_notes(connection, venue, [id for forum in ours for id in forum.unwanted])
+        unread = {
+            id: Unread(tuple(map(str, e.problems))) for id, e in exports.items() if e.problems
+        }
+        UNREAD.remove(connection, venue, held)
+        UNREAD.put_many(connection, venue, unread)
+        if any(results[id][1] for id in held):
+            jobs.mark(connection, venue, JobKind.SURVEY)
+        # A survey that finished meanwhile may not have known of these forums, and so marked none.
+        if not (SURVEY.get(connection, venue) or Survey()).reads_like(reader.survey):
+            jobs.mark(connection, venue, JobKind.READ, held)
+
+
+def survey_forms(context: Context, claim: Claim) -> None:
+    venue, store = claim.venue, context.store
+    with store.reading() as connection:
+        config, events = load_setup(connection, venue)[1], ledger.count_events(connection, venue)
+        ids = sorted(ledger.all_forums(connection, venue))
+        pages = (ledger.load_forums(connection, venue, page) for page in batches(ids))
+        earlier = SURVEY.get(connection, venue) or Survey()
+        survey = take_survey(
+            chain.from_iterable(pages), config, context.pseudonyms, events, earlier
+        )
+    with store.writing() as connection:
+        if not jobs.finish(connection, claim, claim.subjects):
+            return
+        SURVEY.put(connection, venue, survey)
+        facts, config = load_setup(connection, venue)
+        known = _with_survey(facts, earlier.facts, survey.facts)
+        known = _facts(connection, venue, known, config, venue_form(connection, venue, config))
+        if known != facts:
+            save_venue(connection, venue, known)
+            jobs.mark(connection, venue, JobKind.REPORT, stored_submission_ids(connection, venue))
+        if not survey.reads_like(earlier):
+            jobs.mark(connection, venue, JobKind.READ, ledger.all_forums(connection, venue))
+
+
+def _with_survey(facts: VenueFacts, earlier: VenueFacts, new: VenueFacts) -> VenueFacts:
+    """The new survey replaces what the earlier one found, and adds to what an import told."""
+    imported = replace(
+        facts,
+        scale=None if facts.scale == earlier.scale else facts.scale,
+        track_scales={k: v for k, v in facts.track_scales.items() if k not in earlier.track_scales},
+        confidence_scale=(
+            None if facts.confidence_scale == earlier.confidence_scale else facts.confidence_scale
+        ),
+    )
+    return merge_facts(imported, new, facts.name)
 
 
 def _facts(
     connection: Connection, venue: str, facts: VenueFacts, config: VenueConfig, form: Form | None
 ) -> VenueFacts:
-    """Without a form or a chair's word, the scale is inferred whenever the venue is fitted."""
+    """A declared form, or else a chair's word, outranks what the reviews suggest."""
     if names := CONNECTED.get(connection, venue):
         facts = replace(facts, name=names.title)
     if form and form.scale and not form.scale.provisional:
-        return form.facts(facts.name)
-    if config.form.scale or config.form.words:
+        return replace(facts, scale=form.scale, confidence_scale=form.confidence_scale)
+    if facts.scale is None and (config.form.scale or config.form.words):
         rating = Question("rating", "rating", Counter(list(config.form.words)))
         return replace(facts, scale=read_scale([rating], config.form.words, config.form))
     return facts

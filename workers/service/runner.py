@@ -30,6 +30,7 @@ class Handler:
 HANDLERS = {
     JobKind.POLL: Handler(reading.poll),
     JobKind.READ: Handler(reading.read_events, batch_size=100),
+    JobKind.SURVEY: Handler(reading.survey_forms),
     JobKind.FIT: Handler(lambda context, claim: context.reporter.fit(claim)),
     JobKind.REPORT: Handler(lambda context, claim: context.reporter.report(claim), batch_size=50),
     JobKind.POST: Handler(posting.post_notes, batch_size=20),
