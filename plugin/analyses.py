@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from ..analytics.analysis.disclosure import for_reader
 from ..analytics.analysis.results import Analysis
-from ..core.store.shelves import Shelf
+from ..core.store.shelves import DerivedShelf
 from .desk import Desk
 
 
@@ -20,8 +20,8 @@ class Coverage:
     decisions: int
 
 
-ANALYSIS = Shelf("analysis", Analysis)
-ANALYSED = Shelf("analysed", Coverage)
+ANALYSIS = DerivedShelf("analysis", Analysis)
+ANALYSED = DerivedShelf("analysed", Coverage)
 
 
 def analysis_for(connection: Connection, desk: Desk) -> tuple[Analysis, datetime] | None:

@@ -8,10 +8,14 @@ from sqlalchemy import Connection
 from ..analytics.triage import rank
 from ..core.access import Chair, Viewer
 from ..core.pseudonyms import Pseudonyms
+from ..core.records import Audience
 from ..core.reports import Flag, QueueEntry, Report
 from ..core.store.records import load_submissions
 from ..core.store.shelves import Shelf
 from ..core.store.venues import load_setup, venue_names
+from .stored_reports import ENTRIES as ENTRIES
+from .stored_reports import REPORTS as REPORTS
+from .stored_reports import entries_for, reports_for
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,8 +29,6 @@ class Handled:
 
 ROSTER = Shelf("chair", Chair)
 """By the chair's id."""
-REPORTS = Shelf("report", Report)
-ENTRIES = Shelf("entry", QueueEntry)
 _HANDLED = Shelf("handled", Handled)
 
 
@@ -47,25 +49,31 @@ class Desk:
         self.viewer = Viewer.of(chair, pseudonyms)
 
     def visible(self, connection: Connection) -> set[str]:
-        return self.viewer.visible(load_submissions(connection, self.venue).values())
+        return set(self._audiences(connection))
 
     def queue(self, connection: Connection) -> list[QueueEntry]:
         """Most urgent first, without the flags that were handled."""
-        entries = ENTRIES.some(connection, self.venue, self.visible(connection))
+        return self.queue_and_awaited(connection)[0]
+
+    def queue_and_awaited(self, connection: Connection) -> tuple[list[QueueEntry], set[str]]:
+        """The queue, and the ids of this chair's submissions whose report is still to come."""
+        audiences = self._audiences(connection)
+        entries = entries_for(connection, self.venue, audiences)
         handled = _HANDLED.all(connection, self.venue)
 
         def open_only(entry: QueueEntry) -> QueueEntry:
             flags = tuple(f for f in entry.flags if not _mark_on(f, entry.submission_id, handled))
             return entry if len(flags) == len(entry.flags) else replace(entry, flags=flags)
 
-        return rank(map(open_only, entries.values()))
+        return rank(map(open_only, entries.values())), audiences.keys() - entries.keys()
 
     def report(self, connection: Connection, submission_id: str) -> Report | None:
         """None alike for a submission that doesn't exist and one that this chair may not see."""
-        submissions = load_submissions(connection, self.venue, [submission_id])
-        if not self.viewer.visible(submissions.values()):
-            return None
-        return REPORTS.get(connection, self.venue, submission_id)
+        audiences = self._audiences(connection, [submission_id])
+        return reports_for(connection, self.venue, audiences).get(submission_id)
+
+    def may_see(self, connection: Connection, submission_id: str) -> bool:
+        return bool(self._audiences(connection, [submission_id]))
 
     def handled(self, connection: Connection, report: Report) -> dict[Flag, Handled]:
         id = report.dossier.id
@@ -81,6 +89,13 @@ class Desk:
             _HANDLED.put(connection, self.venue, mark, key)
         else:
             _HANDLED.remove(connection, self.venue, [key])
+
+    def _audiences(
+        self, connection: Connection, ids: list[str] | None = None
+    ) -> dict[str, Audience]:
+        submissions = load_submissions(connection, self.venue, ids).values()
+        viewer = self.viewer
+        return {one.id: viewer.audience_for(one) for one in submissions if viewer.may_see(one)}
 
 
 def _key(submission_id: str, flag: Flag) -> str:

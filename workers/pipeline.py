@@ -14,7 +14,7 @@ from ..analytics.flags import raise_flags
 from ..analytics.standards import Standards
 from ..core.progress import Progress, silent
 from ..core.readings import TextReading
-from ..core.rebuttals import Critique, ResponseReading
+from ..core.rebuttals import Critique, Forecast, ResponseReading
 from ..core.reports import Findings, Report
 from ..core.scales import Scale
 from ..core.store.cache import ReadingCache
@@ -144,6 +144,12 @@ def _review_texts(threads: Sequence[Thread]) -> dict[str, str]:
     return {thread.id: thread.review.text for thread in threads if thread.review.sections}
 
 
+def _by_phase(venue: Venue) -> Iterator[Venue]:
+    for is_open in (True, False):
+        if dossiers := [d for d in venue.dossiers if venue.is_rebuttal_open_for(d) is is_open]:
+            yield replace(venue, dossiers=tuple(dossiers), rebuttal_open=is_open)
+
+
 def _assess_batch(
     venue: Venue, baseline: ScaleBaseline, models: Models, cache: ReadingCache
 ) -> Iterator[Report]:
@@ -158,7 +164,9 @@ def _assess_batch(
         critiques = cache.read(reviews, Critique, rebuttal.version, rebuttal.read_reviews)
         responses = cache.read(comments, ResponseReading, rebuttal.version, rebuttal.read_responses)
         coverage = rebuttal.cover(threads, critiques, responses)
-        forecasts = rebuttal.forecast(excerpts, baseline.norms, responses, read.earlier)
+        forecasts: dict[str, Forecast] = {}
+        for phase in _by_phase(excerpts):
+            forecasts |= rebuttal.forecast(phase, baseline.norms, responses, read.earlier)
 
     def findings(dossier: Dossier, thread: Thread) -> Findings:
         reading = read.current.get(thread.id)
@@ -179,7 +187,7 @@ def _assess_batch(
             findings={thread.id: findings(dossier, thread) for thread in dossier.threads},
             line=line,
             accept_rate=venue.config.accept_rate,
-            rebuttal_open=venue.rebuttal_open,
+            rebuttal_open=venue.is_rebuttal_open_for(dossier),
             acceptance=acceptance if venue.config.show_acceptance else None,
             crossing=rebuttal.crossing(dossier, forecasts, line) if line else None,
             panel=baseline.calibration.panel(dossier) if baseline.calibration else None,

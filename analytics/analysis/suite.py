@@ -139,5 +139,5 @@ def _notes(venue: Venue, scales: int) -> Iterator[str]:
             "Some tracks have another scale. Studies that compare ratings are run for each scale; "
             "the others stretch all ratings to the span of the main one."
         )
-    if venue.rebuttal_open:
+    if all(map(venue.is_rebuttal_open_for, venue.dossiers)) and venue.rebuttal_open:
         yield "The rebuttal seems to be still open, so scores may yet change."

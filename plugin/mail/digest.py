@@ -133,16 +133,19 @@ class Digest:
 def build_digest(connection: Connection, desk: Desk) -> Digest | None:
     """None if there is nothing to tell."""
     told = TOLD.get(connection, desk.venue, desk.chair.id) or Told()
-    queue = desk.queue(connection)
+    queue, awaited = desk.queue_and_awaited(connection)
     items = (_item(entry, told.standings.get(entry.submission_id, Standing())) for entry in queue)
     if not (news := [item for item in items if item.changes or item.flags]):
         return None
+    # What was told of a report that is being made anew must not be told again as news.
+    standings = {id: told.standings[id] for id in sorted(awaited & told.standings.keys())}
+    standings |= {entry.submission_id: Standing.of(entry) for entry in queue}
     return Digest(
         venue=desk.venue,
         title=venue_title(connection, desk.venue),
         chair_id=desk.chair.id,
         items=news,
-        told=Told({entry.submission_id: Standing.of(entry) for entry in queue}, told.digests + 1),
+        told=Told(standings, told.digests + 1),
     )
 
 

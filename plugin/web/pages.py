@@ -10,7 +10,6 @@ from sqlalchemy import Connection
 
 from ...analytics import tables
 from ...analytics.pages import render_queue, render_submission
-from ...core.reports import Report
 from ...core.store.timers import next_turn
 from ...core.store.venues import load_setup, stored_config
 from ..cmt.results import write_results
@@ -21,6 +20,8 @@ from .accounts import chaired_venues, open_desk
 from .site import links, page_context, plain_page, site, zipped
 
 routes = Blueprint("pages", __name__)
+
+_CHANGED = "This flag has changed since the page was loaded. Go back and reload it."
 
 
 @routes.get("/")
@@ -36,7 +37,8 @@ def home() -> ResponseReturnValue:
 def queue(slug: str) -> str:
     with site().store.reading() as connection:
         desk = open_desk(connection, slug)
-        title, ranked = venue_title(connection, desk.venue), desk.queue(connection)
+        title = venue_title(connection, desk.venue)
+        ranked, awaited = desk.queue_and_awaited(connection)
         facts, config = load_setup(connection, desk.venue)
         has_other_venues = len(chaired_venues(connection)) > 1
     notes = [
@@ -52,6 +54,7 @@ def queue(slug: str) -> str:
         notes=notes,
         template="web/queue.html",
         slug=slug,
+        awaited=len(awaited),
         is_program_chair=desk.viewer.is_program_chair,
         has_other_venues=has_other_venues,
         is_from_cmt=facts.takes_chair_notes,
@@ -80,7 +83,10 @@ def download_for_cmt(slug: str) -> Response:
 def submission(slug: str) -> str:
     with site().store.reading() as connection:
         desk = open_desk(connection, slug)
-        report = _report(connection, desk)
+        id = _submission_id(connection, desk)
+        if (report := desk.report(connection, id)) is None:
+            message = "This submission's report is being made. Reload the page in a minute."
+            return plain_page("message.html", heading="Not ready yet", message=message)
         handled = desk.handled(connection, report)
     extra = {"slug": slug, "handled": handled, **page_context()}
     return render_submission(report, links(desk.venue), template="web/submission.html", **extra)
@@ -90,12 +96,12 @@ def submission(slug: str) -> str:
 def handle_flag(slug: str) -> ResponseReturnValue:
     with site().store.writing() as connection:
         desk = open_desk(connection, slug)
-        report = _report(connection, desk)
+        report = desk.report(connection, _submission_id(connection, desk)) or abort(409, _CHANGED)
         # Only the evidence that was on the chair's screen can be signed off.
         seen = request.form.get("reason"), request.form.get("evidence")
         flag = next((flag for flag in report.flags if (flag.reason, flag.evidence) == seen), None)
         if flag is None:
-            abort(409, "This flag has changed since the page was loaded. Go back and reload it.")
+            abort(409, _CHANGED)
         desk.set_handled(connection, report, flag, request.form.get("handled") == "yes")
     return redirect(url_for("pages.submission", slug=slug, id=report.dossier.id), 303)
 
@@ -126,6 +132,6 @@ def choose_digest(slug: str) -> ResponseReturnValue:
     return redirect(url_for("pages.digest", slug=slug), 303)
 
 
-def _report(connection: Connection, desk: Desk) -> Report:
+def _submission_id(connection: Connection, desk: Desk) -> str:
     id = request.args.get("id", "")
-    return (desk.report(connection, id) if id.isprintable() else None) or abort(404)
+    return id if id.isprintable() and desk.may_see(connection, id) else abort(404)

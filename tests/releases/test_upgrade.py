@@ -8,13 +8,17 @@ import pandas as pd
 import psycopg
 import pytest
 from releases.freeze import CMT_VENUE, KEY
+from sqlalchemy import select, update
 from support.openreview import VENUE
 from support.service import PAGES, Service, cli
 
 from chairside.core.codec import digest
 from chairside.core.config import load_config
+from chairside.core.store import tables
+from chairside.core.store.shelves import has_outdated_values
 from chairside.core.store.venues import stored_config
 from chairside.plugin.links import venue_slug
+from chairside.workers.service.schedule import sweep
 
 V1 = Path(__file__).with_name("v1")
 EXPECTED = json.loads((V1 / "expected.json").read_text())
@@ -41,7 +45,8 @@ def upgraded(database, mailbox):
 
 
 def catch_up(service):
-    service.work("read", "fit", "report")
+    sweep(service.settings, service.store)
+    service.work("read", "survey", "fit", "report")
     service.let_time_pass()
     service.work("analyze")
 
@@ -88,6 +93,52 @@ def test_pending_jobs_are_done_and_a_digest_tells_only_the_news(upgraded, mailbo
     text = mail.get_body(("plain",)).get_content()
     assert "Ratings: 7, 3, 4 (were 3, 3, 4)" in text
     assert "new review" not in text
+
+
+def test_all_that_was_derived_is_renewed_once(upgraded):
+    assert upgraded.read(has_outdated_values, VENUE)
+    catch_up(upgraded)
+    assert not any(upgraded.read(has_outdated_values, venue) for venue in (VENUE, CMT_VENUE))
+    sweep(upgraded.settings, upgraded.store)
+    assert not upgraded.run("read") and not upgraded.run("report")
+
+
+def test_pages_answer_even_if_nothing_derived_decodes(upgraded, database):
+    derived = update(tables.shelves).where(tables.shelves.c.revision.is_not(None))
+    with upgraded.store.writing() as connection:
+        connection.execute(derived.values(payload=b'{"fields": "of another shape"}'))
+    pat = upgraded.browser("pat@example.org")
+    assert "8 reports are still being made" in pat.get(f"{PAGES}/").text
+    assert "Not ready yet" in pat.get(f"{PAGES}/submission?id=paper1").text
+    assert {pat.get(f"{PAGES}/{route}").status_code for route in ("digest", "analysis")} == {200}
+    catch_up(upgraded)
+    assert_pages_answer(upgraded, database["handled"])
+
+
+def test_what_was_stored_by_mistake_is_cleared(upgraded, home):
+    def events():
+        with upgraded.store.reading() as connection:
+            return b"".join(connection.scalars(select(tables.note_events.c.payload)))
+
+    assert b"Secret report" not in events()
+    catch_up(upgraded)
+    assert b"Secret" not in events()
+    assert "recruit1" not in upgraded.reports()
+    assert len(upgraded.reports()["paper3"].dossier.threads) == 3
+    upgraded.store.close()
+    assert not any(b"Secret" in path.read_bytes() for path in home.glob("chairside.db*"))
+
+
+def test_the_access_rule_holds_from_the_first_request(upgraded):
+    arun, cora = (upgraded.browser(f"{name}@example.org") for name in ("arun", "cora"))
+    cmt = f"/venues/{venue_slug(CMT_VENUE)}/submission?id="
+    for _ in ("before", "after"):
+        for route in ("", "submission?id=paper3", "submissions.csv", "digest"):
+            assert "Accept (Oral)" not in arun.get(f"{PAGES}/{route}").text
+        assert cora.get(f"{PAGES}/submission?id=paper5").status_code == 404
+        assert (cora.get(f"{cmt}1").status_code, arun.get(f"{cmt}2").status_code) == (404, 200)
+        catch_up(upgraded)
+    assert "Accept (Oral)" in upgraded.browser("pat@example.org").get(f"{PAGES}/").text
 
 
 def test_the_roster_file_still_loads(upgraded):

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from ...core.codec import digest, encode
 from ...core.config import DigestConfig
 from ...core.store.records import count_ever_stored, count_versions
-from ...core.store.shelves import Shelf
+from ...core.store.shelves import DerivedShelf
 from ...core.store.venues import load_setup
 
 _GROWTH = 1.25
@@ -33,7 +33,7 @@ class FitStamp:
         return self.versions != count_versions(connection, venue)
 
 
-FIT_STAMP = Shelf("fit_stamp", FitStamp)
+FIT_STAMP = DerivedShelf("fit_stamp", FitStamp)
 
 
 def setup_digest(connection: Connection, venue: str) -> str:

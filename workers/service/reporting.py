@@ -1,31 +1,41 @@
 """The jobs that need the models: fitting a venue, and reporting on its due submissions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
-from ...core.codec import encode
+from ...core.access import readable_by
+from ...core.assembly import assemble
+from ...core.config import VenueConfig
+from ...core.records import AnyRecord, Audience, VenueFacts
 from ...core.reports import Report
 from ...core.store import jobs
 from ...core.store.cache import ReadingCache
 from ...core.store.database import Store, batches
 from ...core.store.jobs import Claim, JobKind
-from ...core.store.records import count_ever_stored, count_versions, stored_submission_ids
-from ...core.store.shelves import Shelf
+from ...core.store.records import (
+    count_ever_stored,
+    count_versions,
+    load_records,
+    stored_submission_ids,
+)
+from ...core.store.shelves import DerivedShelf
 from ...core.store.venues import is_stored, load_setup, load_stored_venue
 from ...core.venue import Venue
-from ...plugin.desk import ENTRIES, REPORTS
 from ...plugin.openreview.forum import POSTING
+from ...plugin.stored_reports import ENTRIES, EncodedReports
 from ..models import Models
 from ..pipeline import Baseline, assess, fit_baseline, read_ahead
 from .analyzing import has_new_decisions
 from .fits import FIT_STAMP, FitStamp, setup_digest
+from .reading import UNREAD, Unread
 
 # SQLite has one writer, and the receiver must not wait long for its turn.
 _REPORTS_A_TRANSACTION = 10
 
-_BASELINE = Shelf("baseline", Baseline)
+_BASELINE = DerivedShelf("baseline", Baseline)
 
 
 class Reporter:
@@ -56,25 +66,39 @@ class Reporter:
             if jobs.finish(connection, claim, claim.subjects):
                 _BASELINE.put(connection, name, baseline)
                 FIT_STAMP.put(connection, name, stamp)
-                everything = stored_submission_ids(connection, name)
+                # A report whose submission has gone meanwhile is removed by its job.
+                everything = {
+                    *stored_submission_ids(connection, name),
+                    *ENTRIES.keys(connection, name),
+                }
                 jobs.mark(connection, name, JobKind.REPORT, everything, in_background=True)
 
     def report(self, claim: Claim) -> None:
         cache = ReadingCache(self._store, claim.venue)
         with self._store.reading() as connection:
-            venue = load_stored_venue(connection, claim.venue, claim.subjects)
+            records = list(load_records(connection, claim.venue, claim.subjects))
+            facts, config = load_setup(connection, claim.venue)
         fit = self._usable_fit(claim.venue)
         if fit is None:
             # The fit will make them due again. Meanwhile all workers can share the reading for it.
-            read_ahead(venue, self._models, cache)
+            read_ahead(assemble(records, facts, config), self._models, cache)
             self._follow_with(claim, JobKind.FIT, lambda connection, name: True)
             return
         stamp, baseline = fit
-        if self._is_off_scale(claim.venue, venue, baseline):
+        views = _views(
+            records, replace(facts, scale=facts.scale or baseline.parts[0].scale), config
+        )
+        whole = views[Audience.PROGRAM_CHAIRS]
+        if facts.scale is None and self._doubts_scale(claim.venue, whole, stamp):
             # This can't wait for the end of a burst, whose later batches would see no need.
             self._mark(claim.venue, JobKind.FIT)
             return
-        reports = list(assess(venue, baseline, self._models, cache))
+        reports: dict[Audience, dict[str, Report]] = {}
+        for audience, venue in views.items():
+            # What is hidden from area chairs is often hidden from the senior ones too.
+            alike = next((reports[other] for other in reports if views[other] == venue), None)
+            made = assess(venue, baseline, self._models, cache)
+            reports[audience] = alike or {report.dossier.id: report for report in made}
         self._follow_with(claim, JobKind.FIT, stamp.is_outgrown)
         self._save(claim, reports)
         self._follow_with(claim, JobKind.ANALYZE, has_new_decisions)
@@ -85,31 +109,31 @@ class Reporter:
             stamp = FIT_STAMP.get(connection, name)
             if not stamp or (stamp.models, stamp.setup) != (models, setup_digest(connection, name)):
                 return None
+            if not _BASELINE.is_current(connection, name):
+                return None
             if name not in self._baselines or self._baselines[name][0] != stamp:
                 if (baseline := _BASELINE.get(connection, name)) is None:
                     return None
                 self._baselines[name] = stamp, baseline
         return self._baselines[name]
 
-    def _is_off_scale(self, name: str, venue: Venue, baseline: Baseline) -> bool:
-        """A rating that the inferred scale lacks shows that the inference was wrong."""
+    def _doubts_scale(self, name: str, venue: Venue, stamp: FitStamp) -> bool:
+        """A rating that the inferred scale lacks may show that the inference was wrong."""
+        reviews = (thread.review for thread in venue.threads())
+        ratings = {rating for one in reviews for rating in (one.rating, one.rating_set_aside)}
+        if ratings <= {None, *venue.scale.values}:
+            return False
         with self._store.reading() as connection:
-            is_inferred = load_setup(connection, name)[0].scale is None
-        ratings = {rating for dossier in venue.dossiers for rating in dossier.ratings}
-        values = {value for part in baseline.parts for value in part.scale.values}
-        return is_inferred and not ratings <= values
+            return stamp.is_behind(connection, name)
 
-    def _save(self, claim: Claim, reports: list[Report]) -> None:
-        by_id = {report.dossier.id: report for report in reports}
+    def _save(self, claim: Claim, reports: dict[Audience, dict[str, Report]]) -> None:
+        whole = reports[Audience.PROGRAM_CHAIRS]
         for ids in batches(sorted(claim.subjects), _REPORTS_A_TRANSACTION):
-            encoded = {id: encode(by_id[id]) for id in ids if id in by_id}
+            encoded = EncodedReports(reports, ids)
             with self._store.writing() as connection:
                 held = jobs.finish(connection, claim, ids)
-                made = held & encoded.keys()
-                REPORTS.put_encoded(connection, claim.venue, {id: encoded[id] for id in made})
-                ENTRIES.put_many(connection, claim.venue, {id: by_id[id].entry() for id in made})
-                REPORTS.remove(connection, claim.venue, held - made)
-                ENTRIES.remove(connection, claim.venue, held - made)
+                made = encoded.replace(connection, claim.venue, held)
+                _note_ratings_set_aside(connection, claim.venue, held, [whole[id] for id in made])
                 if POSTING.get(connection, claim.venue):
                     jobs.mark(connection, claim.venue, JobKind.POST, made)
 
@@ -131,3 +155,37 @@ class Reporter:
             # The venue may have been purged in the meantime.
             if is_stored(connection, name):
                 jobs.mark(connection, name, kind)
+
+
+def _views(
+    records: Sequence[AnyRecord], facts: VenueFacts, config: VenueConfig
+) -> dict[Audience, Venue]:
+    """The submissions as program chairs see them, and those of which other chairs see less."""
+    whole = assemble(records, facts, config)
+    views, dossiers = {Audience.PROGRAM_CHAIRS: whole}, {d.id: d for d in whole.dossiers}
+    for audience in (Audience.SENIOR_AREA_CHAIRS, Audience.AREA_CHAIRS):
+        if len(readable := readable_by(audience, records)) < len(records):
+            venue = assemble(readable, facts, config)
+            lesser = (dossier for dossier in venue.dossiers if dossier != dossiers.get(dossier.id))
+            views[audience] = replace(venue, dossiers=tuple(lesser))
+    return views
+
+
+def _note_ratings_set_aside(
+    connection: Connection, venue: str, ids: set[str], reports: Sequence[Report]
+) -> None:
+    """For `chairside status`, beside what else could not be read."""
+    problems = {
+        report.dossier.id: tuple(
+            f"note {thread.id}: the rating {rating:g} is off the scale {report.dossier.scale}, "
+            "so the review counts as unrated"
+            for thread in report.dossier.threads
+            if (rating := thread.review.rating_set_aside) is not None
+        )
+        for report in reports
+    }
+    # Where the form declares the scale, reading the note has already named them.
+    named = UNREAD.some(connection, venue, problems)
+    UNREAD.remove(connection, venue, (f"{id} ratings" for id in ids))
+    news = {f"{id} ratings": Unread(own) for id, own in problems.items() if own and id not in named}
+    UNREAD.put_many(connection, venue, news)

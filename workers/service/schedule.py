@@ -1,5 +1,6 @@
 """The sweep: marks the jobs whose time has come, and frees those of dead workers."""
 
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
@@ -8,12 +9,24 @@ from ...core.settings import Settings
 from ...core.store import jobs, timers
 from ...core.store.database import Store
 from ...core.store.jobs import JobKind
+from ...core.store.records import stored_submission_ids
+from ...core.store.shelves import DerivedShelf, has_outdated_values
 from ...core.store.venues import stored_config, venue_names
+from ...plugin.analyses import ANALYSED
 from ...plugin.desk import ROSTER
 from ...plugin.mail import digest
 from ...plugin.mail.smtp import has_smtp
+from ...plugin.openreview import ledger
 from ...plugin.openreview.names import CONNECTED
 from .fits import FIT_STAMP
+
+
+@dataclass(frozen=True, slots=True)
+class _Renewed:
+    """Its revision is that of the code which last looked for outdated values in a venue."""
+
+
+_RENEWED = DerivedShelf("renewed", _Renewed)
 
 
 def sweep(settings: Settings, store: Store) -> None:
@@ -23,6 +36,7 @@ def sweep(settings: Settings, store: Store) -> None:
         venues = venue_names(connection)
     for venue in venues:
         with store.writing() as connection:
+            _plan_renewal(connection, venue)
             _plan_poll(connection, venue, settings)
             _plan_fit(connection, venue, settings)
             _plan_digests(connection, venue, settings)
@@ -31,6 +45,23 @@ def sweep(settings: Settings, store: Store) -> None:
 def due_kinds(store: Store) -> list[JobKind]:
     with store.reading() as connection:
         return [kind for kind in JobKind if jobs.is_due(connection, kind)]
+
+
+def _plan_renewal(connection: Connection, venue: str) -> None:
+    """After an upgrade, all that was derived is made anew. Until then pages show the old."""
+    if _RENEWED.is_current(connection, venue):
+        return
+    is_outdated = has_outdated_values(connection, venue)
+    _RENEWED.put(connection, venue, _Renewed())
+    if not is_outdated:
+        return
+    if forums := ledger.all_forums(connection, venue):
+        jobs.mark(connection, venue, JobKind.SURVEY)
+        jobs.mark(connection, venue, JobKind.READ, forums, in_background=True)
+    submissions = stored_submission_ids(connection, venue)
+    jobs.mark(connection, venue, JobKind.REPORT, submissions, in_background=True)
+    if ANALYSED.count(connection, venue):
+        jobs.mark(connection, venue, JobKind.ANALYZE)
 
 
 def _plan_poll(connection: Connection, venue: str, settings: Settings) -> None:
