@@ -1,1 +1,1 @@
-"""Triage, studies, charts and rendered reports."""
+"""What the reports and the analysis say, and how it is shown."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
-from . import wording
+from . import phrasing
 
 TEMPLATES = Path(__file__).resolve().parents[1] / "templates"
 ASSETS = TEMPLATES / "assets"
@@ -22,12 +22,12 @@ def environment() -> Environment:
         auto_reload=False,
     )
     jinja.filters.update(
-        number=wording.number,
-        percent=wording.percent,
-        counted=wording.counted,
-        listed=wording.listed,
+        number=phrasing.number,
+        percent=phrasing.percent,
+        counted=phrasing.counted,
+        listed=phrasing.listed,
         thousands="{:,}".format,
-        reviewer_name=wording.reviewer_name,
+        reviewer_name=phrasing.reviewer_name,
     )
     return jinja
 

@@ -11,8 +11,8 @@ from scipy import stats
 from support.simulated_scores import simulate
 from support.validity import cycle_of, effects, null_p_values
 
-from chairside.analytics.analysis.values import LEVEL
 from chairside.analytics.studies import crossings as crossing_study
+from chairside.analytics.studies.common.values import LEVEL
 
 WORLDS = {
     "learning alone": {"learning": 0.25},

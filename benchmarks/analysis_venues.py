@@ -11,11 +11,11 @@ from xml.etree import ElementTree
 import click
 
 from chairside.analytics.analysis.charts import draw
-from chairside.analytics.analysis.cycle import Cycle
-from chairside.analytics.analysis.sentences import in_sentence
-from chairside.analytics.analysis.texts import measure_texts
+from chairside.analytics.analysis.statements import in_sentence
 from chairside.analytics.studies import changes, conformity
-from chairside.workers.loading import load_venue
+from chairside.analytics.studies.common.frames import Cycle
+from chairside.analytics.studies.common.text_findings import measure_texts
+from chairside.workers.batch.loading import load_venue
 
 COLUMNS = {
     "increase": "Up",

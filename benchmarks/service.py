@@ -25,13 +25,13 @@ from support.servers import PostgreSQL, Redis
 from support.service import OPERATOR_SECRET, Processes, Service, signed
 
 from chairside.core.records import Review, Submission
-from chairside.core.store import tables
+from chairside.core.store import schema
 from chairside.core.store.database import batches
 from chairside.core.store.jobs import JobKind, backlog, mark
 from chairside.core.store.records import load_records, save_records, stored_submission_ids
 from chairside.plugin.broker import create_celery, wake
-from chairside.plugin.desk import ENTRIES
-from chairside.workers.simulation.notes import VENUE, write_simulated_venue
+from chairside.plugin.chairs.stored_reports import ENTRIES
+from chairside.workers.simulation.forums import VENUE, write_simulated_venue
 
 SENDERS = 32
 
@@ -155,7 +155,7 @@ def workers(submissions):
 
 def report_afresh(processes):
     with processes.store.writing() as connection:
-        connection.execute(delete(tables.readings))
+        connection.execute(delete(schema.readings))
         mark(connection, VENUE, JobKind.REPORT, stored_submission_ids(connection, VENUE))
     started = time.perf_counter()
     wake(create_celery(processes.settings), [JobKind.REPORT] * 2)
@@ -207,12 +207,12 @@ def fill_with_copies(service, copies):
         mark(connection, VENUE, JobKind.FIT)
     service.work(JobKind.FIT)
     with service.store.writing() as connection:
-        connection.execute(delete(tables.jobs))
+        connection.execute(delete(schema.jobs))
 
 
 def count_readings(connection):
     """The cache gains one for each text that a model reads."""
-    rows = connection.execute(select(tables.readings.c.model, func.count()).group_by("model"))
+    rows = connection.execute(select(schema.readings.c.model, func.count()).group_by("model"))
     return Counter({model.partition("/")[0]: count for model, count in rows})
 
 

@@ -19,14 +19,14 @@ from sentence_transformers import SentenceTransformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 
-from chairside.model import plain
 from chairside.model.devices import within_budget
-from chairside.model.habnet import Batch, HabNet, ReviewInput, word_input
-from chairside.model.prose import Prose
-from chairside.model.reader import ReviewReader, load_reader
-from chairside.model.sentences import split_sentences
-from chairside.model.training.recipes import MINILM
-from chairside.workers.loading import load_venue
+from chairside.model.text.network import oracle
+from chairside.model.text.network.habnet import Batch, HabNet, ReviewInput, word_input
+from chairside.model.text.prose import Prose
+from chairside.model.text.reader import ReviewReader, load_reader
+from chairside.model.text.sentences import split_sentences
+from chairside.model.training.text.recipes import MINILM
+from chairside.workers.batch.loading import load_venue
 
 CPU = torch.device("cpu")
 # Each form gets the batches that suit it: the plain one is quickest a review at a time.
@@ -57,7 +57,7 @@ def compare_forms(network: HabNet, inputs: Sequence[ReviewInput]) -> None:
         return torch.cat([network(batch).reviews.vectors for batch in tuned_batches])
 
     def padded() -> torch.Tensor:
-        return torch.cat([plain.encode_reviews(network, batch) for batch in plain_batches])
+        return torch.cat([oracle.encode_reviews(network, batch) for batch in plain_batches])
 
     tuned_rate, plain_rate = len(inputs) / seconds(tuned), len(inputs) / seconds(padded)
     gap = (tuned() - padded()).abs().max()

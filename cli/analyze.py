@@ -3,13 +3,13 @@ from pathlib import Path
 
 import click
 
-from ..analytics.analysis.sentences import opening
+from ..analytics.analysis.statements import opening
 from ..core.config import load_config
 from ..core.progress import Progress
 from ..core.reports import Report
 from ..core.venue import Venue
-from ..workers.analysis import write_analysis
-from ..workers.loading import load_venue
+from ..workers.batch.analysis_folder import write_analysis
+from ..workers.batch.loading import load_venue
 from . import options
 from .console import describe, progress_bars
 
@@ -62,6 +62,6 @@ def _reports(venue: Venue, model: str | None, progress: Progress) -> Iterable[Re
     if not any(thread.review.sections or thread.responses for thread in venue.threads()):
         return ()
     # Only now, so that a table of scores doesn't wait for the models' libraries to load.
-    from ..workers.one_shot import assess_venue
+    from ..workers.batch.one_shot import assess_venue
 
     return assess_venue(venue, model, progress)

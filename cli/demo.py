@@ -4,12 +4,12 @@ from pathlib import Path
 import click
 
 from ..core.venue import Venue
-from ..workers.analysis import write_analysis
-from ..workers.exports import write_reports
-from ..workers.loading import load_venue
-from ..workers.one_shot import assess_venue
-from ..workers.simulation.notes import write_simulated_venue
-from ..workers.staging import staged_output
+from ..workers.batch.analysis_folder import write_analysis
+from ..workers.batch.loading import load_venue
+from ..workers.batch.one_shot import assess_venue
+from ..workers.batch.report_folder import write_reports
+from ..workers.batch.staging import staged_output
+from ..workers.simulation.forums import write_simulated_venue
 from . import options
 from .console import describe, progress_bars
 from .report import announce

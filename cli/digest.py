@@ -1,10 +1,10 @@
 import click
 
-from ..analytics.wording import counted
+from ..analytics.phrasing import counted
 from ..core.access import chair_id
 from ..core.errors import ChairsideError
 from ..core.store.jobs import JobKind, mark
-from ..plugin.desk import ROSTER, Desk
+from ..plugin.chairs.desk import ROSTER, Desk
 from ..plugin.mail.digest import build_digest
 from . import options
 from .installation import installation

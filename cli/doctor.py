@@ -3,7 +3,7 @@ import sys
 import click
 
 from ..core.settings import load_settings
-from ..workers.service.doctor import examine
+from ..workers.admin.doctor import examine
 
 _COLOURS = {"ok": "green", "note": "yellow", "fault": "red"}
 

@@ -12,7 +12,7 @@ from . import options, past_venues, rebuttal_models
 from .console import progress_bars
 
 if TYPE_CHECKING:
-    from ..model.reader import ReviewReader
+    from ..model.text.reader import ReviewReader
 
 
 models = click.option(
@@ -56,7 +56,7 @@ def text(
     config: Path | None,
 ) -> None:
     """Measure ratings and decisions as the HabNet paper does, pooling venues of one scale."""
-    from ..model.evaluation.benchmark import benchmark
+    from ..model.evaluation.text.benchmark import benchmark
 
     readers = _load_readers(models, device, exact=float32)
     with progress_bars() as progress:
@@ -106,7 +106,7 @@ def venue(
     config: Path | None,
 ) -> None:
     """Measure what reports would show: intervals, mismatches and acceptance probabilities."""
-    from ..model.evaluation.transfer import measure_venues
+    from ..model.evaluation.text.transfer import measure_venues
 
     readers, choices = _load_readers(models, device), load_config(config)
     if accept_rate:
@@ -120,8 +120,8 @@ def venue(
 def _load_readers(
     names: Sequence[str], device: Device | None, exact: bool = False
 ) -> dict[str, "ReviewReader"]:
-    from ..model.reader import load_reader
-    from ..workers.training import workspace
+    from ..model.text.reader import load_reader
+    from ..workers.batch.past_venues import workspace
 
     on = device or load_settings().device
     return {name: load_reader(name, on, exact=exact, vector_cache=workspace()) for name in names}

@@ -5,8 +5,8 @@ import click
 from ..core.errors import TryLaterError
 from ..plugin.openreview.hook import install_hook, refuse_losses, remove_hook
 from ..plugin.openreview.rebuild import Loss
-from ..plugin.signatures import venue_secret
-from ..workers.service.setup import read_live_names
+from ..plugin.webhooks.signatures import venue_secret
+from ..workers.admin.setup import read_live_names
 from . import options
 from .console import console
 from .installation import installation

@@ -3,15 +3,15 @@ from pathlib import Path
 
 import click
 
-from ..analytics.wording import counted
+from ..analytics.phrasing import counted
 from ..core.config import load_config
 from ..core.errors import InputError
 from ..core.pseudonyms import Pseudonyms
 from ..core.records import UNDATED
 from ..core.settings import load_settings
 from ..core.store.opening import open_store
-from ..plugin.files.limits import check_venue_name
-from ..plugin.importing import import_inputs
+from ..plugin.inputs.files.limits import check_venue_name
+from ..plugin.intake.importing import import_inputs
 from . import options
 from .console import console, describe, progress_bars
 

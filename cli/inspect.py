@@ -2,12 +2,12 @@ from pathlib import Path
 
 import click
 
-from ..analytics.wording import counted
+from ..analytics.phrasing import counted
 from ..core.assembly import assemble
 from ..core.config import load_config
 from ..core.errors import InputError
 from ..core.venue import Venue
-from ..plugin.inspection import inspect_inputs
+from ..plugin.intake.inspection import inspect_inputs
 from . import options
 from .console import progress_bars
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from ..core.settings import load_settings
 from ..core.store.opening import open_store
 from ..core.store.venues import load_setup
-from ..workers.service.context import Context
+from ..workers.jobs.context import Context
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import click
 
 from ..core.access import chair_id
 from ..core.errors import ChairsideError
-from ..plugin.desk import venues_of
+from ..plugin.chairs.desk import venues_of
 from .console import console
 from .installation import installation
 

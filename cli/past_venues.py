@@ -17,8 +17,8 @@ from . import options
 from .console import console, describe
 
 if TYPE_CHECKING:
-    from ..model.corpus import PastVenue
-    from ..model.evaluation.tables import Cell, Table
+    from ..model.evaluation.figures import Cell, Table
+    from ..model.training.corpus import PastVenue
 
 _UNWRAPPED = 200
 
@@ -32,7 +32,7 @@ as_json = click.option(
 
 
 def load(paths: Sequence[Path], config: VenueConfig, progress: Progress) -> list["PastVenue"]:
-    from ..workers.training import load_past_venues
+    from ..workers.batch.past_venues import load_past_venues
 
     loaded = load_past_venues(paths, config, progress)
     for past, export in loaded:

@@ -1,11 +1,11 @@
 import click
 
-from ..analytics.wording import counted
+from ..analytics.phrasing import counted
 from ..core.store.database import batches
 from ..core.store.records import stored_submission_ids
 from ..plugin.openreview.forum import POSTING, create_report_invitation, program_chairs
-from ..workers.service import setup
-from ..workers.service.posting import notes_to_post
+from ..workers.admin import setup
+from ..workers.jobs.posting import notes_to_post
 from . import options
 from .installation import installation
 

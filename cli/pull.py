@@ -2,10 +2,10 @@ from pathlib import Path
 
 import click
 
-from ..analytics.wording import counted
+from ..analytics.phrasing import counted
 from ..core.config import load_config
 from ..plugin.openreview.pull import Pull
-from ..workers.staging import staged_output
+from ..workers.batch.staging import staged_output
 from . import options
 from .console import progress_bars
 from .installation import installation

@@ -9,13 +9,13 @@ import click
 
 from ..core.config import load_config
 from ..core.settings import load_settings
-from ..workers.staging import staged_output
+from ..workers.batch.staging import staged_output
 from . import options, past_venues
 from .console import console, progress_bars
 
 if TYPE_CHECKING:
-    from ..model.corpus import PastVenue
-    from ..workers.models import Models
+    from ..model.models import Models
+    from ..model.training.corpus import PastVenue
 
 _CLASSIFIERS = ("logistic", "forest", "tree", "svm", "gaussian-process")
 _OUTPUT = "rebuttal-model"
@@ -27,14 +27,14 @@ _labels = click.option(
 
 
 def _models(name: str | None) -> "Models":
-    from ..workers.models import Models
+    from ..model.models import Models
 
     settings = load_settings()
     return Models(name or settings.model, settings.device)
 
 
 def _warn_of_known_outcomes(models: "Models", venues: Sequence["PastVenue"]) -> None:
-    from ..workers.rebuttal_training import has_learnt_outcomes
+    from ..model.training.rebuttal.train import has_learnt_outcomes
 
     for past in venues:
         if has_learnt_outcomes(models, past):
@@ -59,7 +59,7 @@ def train_rebuttal(
     Each VENUE is a folder with an export and a file named "before", or a table with a column
     rating_before. A little history moves the forecaster a little, and much history a lot.
     """
-    from ..workers.rebuttal_training import train_forecaster
+    from ..model.training.rebuttal.train import train_forecaster
 
     models = _models(model)
     with staged_output(out, _OUTPUT) as stage, progress_bars() as progress:
@@ -80,11 +80,11 @@ def train_scorers(
     paths: tuple[Path, ...], labels: Path, out: Path, model: str | None, config: Path | None
 ) -> None:
     """Train the sentence scorers and the weakness types, with word vectors from each VENUE."""
-    from ..workers import rebuttal_training
+    from ..model.training.rebuttal import train
 
     with staged_output(out, _OUTPUT) as stage, progress_bars() as progress:
         venues = past_venues.load(paths, load_config(config), progress)
-        rebuttal_training.train_scorers(venues, labels, _models(model), progress).save(stage)
+        train.train_scorers(venues, labels, _models(model), progress).save(stage)
     console.print(f"Wrote {out}. Its forecaster reads these scores: run `train rebuttal` next.")
 
 
@@ -108,7 +108,7 @@ def evaluate_rebuttal(
     config: Path | None,
 ) -> None:
     """Measure the score forecaster: as it is, refitted in 10 folds, and against Gao et al."""
-    from ..workers.rebuttal_evaluation import measure_forecaster
+    from ..model.evaluation.rebuttal.measure import measure_forecaster
 
     models = _models(model)
     with progress_bars() as progress:
@@ -136,7 +136,7 @@ def evaluate_protocol(
     config: Path | None,
 ) -> None:
     """Repeat the score-update experiment of Gao et al., and print their tables."""
-    from ..workers.rebuttal_evaluation import measure_protocol
+    from ..model.evaluation.rebuttal.measure import measure_protocol
 
     with progress_bars() as progress:
         (past,) = past_venues.load([path], load_config(config), progress)
@@ -160,7 +160,7 @@ def evaluate_scorers(
     config: Path | None,
 ) -> None:
     """Measure the sentence models and coverage, and list each VENUE's extreme sentences."""
-    from ..workers.rebuttal_evaluation import measure_scorers
+    from ..model.evaluation.rebuttal.measure import measure_scorers
 
     with progress_bars() as progress:
         venues = past_venues.load(paths, load_config(config), progress)

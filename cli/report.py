@@ -3,13 +3,13 @@ from pathlib import Path
 
 import click
 
-from ..analytics.triage import Tier, count_reasons, tier
-from ..analytics.wording import counted
+from ..analytics.phrasing import counted
+from ..analytics.triage.ranking import Tier, count_reasons, tier
 from ..core.config import load_config
 from ..core.reports import QueueEntry
-from ..workers.exports import write_reports
-from ..workers.loading import load_venue
-from ..workers.one_shot import assess_venue
+from ..workers.batch.loading import load_venue
+from ..workers.batch.one_shot import assess_venue
+from ..workers.batch.report_folder import write_reports
 from . import options
 from .console import describe, progress_bars
 

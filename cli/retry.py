@@ -1,6 +1,6 @@
 import click
 
-from ..analytics.wording import counted
+from ..analytics.phrasing import counted
 from ..core.store import jobs
 from .installation import installation
 

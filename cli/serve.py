@@ -3,9 +3,9 @@ import click
 from ..core.logs import start_logging
 from ..core.settings import load_settings
 from ..core.store.opening import open_store
-from ..plugin.signatures import Verifier
 from ..plugin.web.listening import listen
-from ..workers.service.supervisor import supervise
+from ..plugin.webhooks.signatures import Verifier
+from ..workers.admin.supervisor import supervise
 from . import options
 
 

@@ -2,10 +2,10 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from ..analytics.wording import counted
+from ..analytics.phrasing import counted
 from ..core.codec import encode
 from ..core.store.jobs import Failure
-from ..workers.service.status import VenueStatus, read_status
+from ..workers.admin.status import VenueStatus, read_status
 from .installation import installation
 
 _LINES_SHOWN = 10

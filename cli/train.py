@@ -7,8 +7,8 @@ import click
 
 from ..core.config import load_config
 from ..core.settings import Device, load_settings
-from ..model.training.recipes import RECIPES
-from ..workers.staging import staged_output
+from ..model.training.text.recipes import RECIPES
+from ..workers.batch.staging import staged_output
 from . import options, past_venues, rebuttal_models
 from .console import console, progress_bars
 
@@ -66,8 +66,8 @@ def text(
     run goes on from its last epoch when you repeat the command.
     """
     from ..model.devices import choose_device
-    from ..model.training.fit import train_text_model
-    from ..workers.training import workspace
+    from ..model.training.text.train import train_text_model
+    from ..workers.batch.past_venues import workspace
 
     chosen = RECIPES[recipe].changed(**{k: v for k, v in changes.items() if v is not None})
     on = choose_device(device or load_settings().device)

@@ -2,10 +2,10 @@ from pathlib import Path
 
 import click
 
-from ..analytics.wording import counted
+from ..analytics.phrasing import counted
 from ..core.errors import ChairsideError
 from ..core.settings import load_settings
-from ..plugin.uploading import upload_exports
+from ..plugin.webhooks.uploading import upload_exports
 from . import options
 from .console import console
 

@@ -2,12 +2,12 @@ from pathlib import Path
 
 import click
 
-from ..analytics.wording import counted
+from ..analytics.phrasing import counted
 from ..core.config import load_config
 from ..core.store.jobs import JobKind, mark
-from ..plugin.files.limits import check_venue_name
-from ..plugin.signatures import venue_secret
-from ..workers.service import setup
+from ..plugin.inputs.files.limits import check_venue_name
+from ..plugin.webhooks.signatures import venue_secret
+from ..workers.admin import setup
 from . import options
 from .console import console
 from .installation import installation

@@ -6,7 +6,7 @@ from ..core.logs import start_logging
 from ..core.settings import load_settings
 from ..plugin.web.listening import listen
 from ..plugin.web.server import run_web
-from ..workers.service.supervisor import end_with_supervisor
+from ..workers.admin.supervisor import end_with_supervisor
 from . import options
 
 

@@ -101,7 +101,9 @@ def readable_by(audience: Audience, records: Sequence[AnyRecord]) -> list[AnyRec
     replies = [record for record in records if isinstance(record, Reply)]
     # Of two states of one moment, the one with fewer readers is taken as the later.
     replies.sort(key=lambda reply: (reply.at, not reply.audience.includes(audience)))
-    is_open = {(type(reply), reply.id): reply.audience.includes(audience) for reply in replies}
+    is_open: dict[tuple[type, str], bool] = {
+        (type(reply), reply.id): reply.audience.includes(audience) for reply in replies
+    }
     return [record for record in records if is_open.get((type(record), record.id), True)]
 
 

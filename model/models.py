@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..core.settings import Device
-from ..model.rebuttal.model import RebuttalModel, load_rebuttal_model
+from .rebuttal.rebuttal_model import RebuttalModel, load_rebuttal_model
 
 if TYPE_CHECKING:
-    from ..model.reader import ReviewReader
+    from .text.reader import ReviewReader
 
 
 @dataclass
@@ -19,7 +19,7 @@ class Models:
 
     @cached_property
     def text(self) -> "ReviewReader":
-        from ..model.reader import load_reader
+        from .text.reader import load_reader
 
         return load_reader(self.name, self.device)
 

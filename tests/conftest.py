@@ -8,6 +8,8 @@ from support.mailbox import Mailbox
 
 from chairside.core.store.database import Store
 
+pytest_plugins = ["support.service_fixtures"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

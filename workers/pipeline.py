@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 
 from threadpoolctl import threadpool_limits
 
-from ..analytics.calibration import Calibration, calibrate
-from ..analytics.flags import raise_flags
-from ..analytics.standards import Standards
+from ..analytics.triage.calibration import Calibration, calibrate
+from ..analytics.triage.flags import raise_flags
+from ..analytics.triage.standards import Standards
 from ..core.progress import Progress, silent
 from ..core.readings import TextReading
 from ..core.rebuttals import Critique, Forecast, ResponseReading
@@ -20,11 +20,11 @@ from ..core.scales import Scale
 from ..core.store.cache import ReadingCache
 from ..core.store.database import batches
 from ..core.venue import Dossier, Thread, Venue
-from ..model.excerpts import as_read
-from ..model.rebuttal.edits import explains_change
-from ..model.rebuttal.norms import Norms, fit_norms
-from ..model.venue_fit import VenueFit, fit_venue
-from .models import Models
+from ..model.models import Models
+from ..model.rebuttal.answers.edits import explains_change
+from ..model.rebuttal.forecast.norms import Norms, fit_norms
+from ..model.text.excerpts import as_read
+from ..model.venue_fit.fit import VenueFit, fit_venue
 
 # Enough to fill the models' batches, and few enough that memory doesn't grow with the venue.
 _SUBMISSIONS_AT_ONCE = 250

@@ -1,1 +1,1 @@
-"""The end-of-cycle analysis: its data, its statistics, and how it is shown and published."""
+"""The document that holds the studies: running them, charts, and safe versions."""

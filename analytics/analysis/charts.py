@@ -4,20 +4,10 @@ from itertools import groupby
 
 from markupsafe import Markup
 
-from .drawing import (
-    CHARACTER_WIDTH,
-    LINE_HEIGHT,
-    LOOKS,
-    RULE,
-    SOFT,
-    WIDTH,
-    Axis,
-    Canvas,
-    wrapped,
-)
-from .results import Chart, Table
-from .sentences import in_table, numeral
-from .values import Estimate, as_estimate
+from ..studies.common.results import Chart, Table
+from ..studies.common.values import Estimate, as_estimate
+from .drawing import CHARACTER_WIDTH, LINE_HEIGHT, LOOKS, RULE, SOFT, WIDTH, Axis, Canvas, wrapped
+from .statements import in_table, numeral
 
 _PLOT_TOP, _PLOT_BOTTOM, _PLOT_LEFT = 32, 200, 52
 _WIDEST_LABEL = 250

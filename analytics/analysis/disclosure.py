@@ -12,8 +12,16 @@ from dataclasses import replace
 from math import ceil, floor, log10
 from typing import assert_never
 
-from .results import Analysis, Listing, Result, Study, Table
-from .values import MIN_SUPPORT, Cell, Estimate, Rounded, Share, Withheld, as_estimate
+from ..studies.common.results import Analysis, Listing, Result, Study, Table
+from ..studies.common.values import (
+    MIN_SUPPORT,
+    Cell,
+    Estimate,
+    Rounded,
+    Share,
+    Withheld,
+    as_estimate,
+)
 
 _QUOTES = "It quotes what authors wrote, so it is left out of this version."
 _MOVES = ("increase", "decrease", "keep")

@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from markupsafe import Markup
 
-from .sentences import numeral
+from .statements import numeral
 
 WIDTH = 640
 CHARACTER_WIDTH = 6.3

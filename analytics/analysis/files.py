@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..tables import write_csv
+from ..reports.spreadsheets import write_csv
+from ..studies.common.results import Analysis, Listing, Study, Table
+from ..studies.common.values import Cell, Rounded, as_estimate
 from .page import render_page
-from .results import Analysis, Listing, Study, Table
-from .sentences import statements
-from .values import Cell, Rounded, as_estimate
+from .statements import statements
 
 _DIGITS = 6
 

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from ..pages import Links
+from ..reports.pages import Links
+from ..studies.common.results import Analysis, Result, Study, Table
+from ..studies.common.values import Cell, Estimate, as_estimate
 from ..templating import render
 from .charts import draw
-from .results import Analysis, Result, Study, Table
-from .sentences import Statement, in_sentence, in_table, opening, statements
-from .values import Cell, Estimate, as_estimate
+from .statements import Statement, in_sentence, in_table, opening, statements
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from math import floor, log10
 from string import Formatter
 
-from .results import Analysis, Finding, Result, Study
-from .values import MIN_SUPPORT, Cell, Estimate, Rounded, Withheld, as_estimate
+from ..studies.common.results import Analysis, Finding, Result, Study
+from ..studies.common.values import MIN_SUPPORT, Cell, Estimate, Rounded, Withheld, as_estimate
 
 _MOST_DIGITS = 3
 # On fewer cases than this, finding no effect says more about the sample than about the effect.

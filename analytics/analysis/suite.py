@@ -27,10 +27,10 @@ from ..studies import (
     timing,
     tracks,
 )
-from .cycle import Cycle, rating_label
-from .results import Analysis, Lacking, Result, Study
-from .texts import measure_texts
-from .values import Cell, Estimate
+from ..studies.common.frames import Cycle, rating_label
+from ..studies.common.results import Analysis, Lacking, Result, Study
+from ..studies.common.text_findings import measure_texts
+from ..studies.common.values import Cell, Estimate
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ..core.arrays import Integers
-from ..core.readings import TextReading
-from ..core.records import SECTION_BREAK, Review
+from ...core.arrays import Integers
+from ...core.readings import TextReading
+from ...core.records import SECTION_BREAK, Review
 
 _MARKED_EACH_WAY = 3
 # A sentence is marked only if it pushes at least this share of the strongest push.

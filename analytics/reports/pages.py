@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ..core.records import Comment, Status
-from ..core.reports import QueueEntry, Report
-from ..core.venue import Thread
-from ..model.excerpts import are_read_whole, first_part
+from ...core.records import Comment, Status
+from ...core.reports import QueueEntry, Report
+from ...core.venue import Thread
+from ...model.text.excerpts import are_read_whole, first_part
+from ..templating import render
+from ..triage.ranking import Tier, count_reasons, tier
 from .highlights import marked_sections, strongest_sentences
 from .summary import describe_line, describe_scale, shared_concerns, summarize
-from .templating import render
-from .triage import Tier, count_reasons, tier
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from ..core.reports import QueueEntry, Report
+from ...core.reports import QueueEntry, Report
 
 Row = dict[str, object]
 

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 
-from ..core.rebuttals import Weakness
-from ..core.records import Status
-from ..core.reports import Report
-from ..core.venue import Thread
-from .wording import counted, listed, number, opening_count, reviewer_name
+from ...core.rebuttals import Weakness
+from ...core.records import Status
+from ...core.reports import Report
+from ...core.venue import Thread
+from ..phrasing import counted, listed, number, opening_count, reviewer_name
 
 
 def summarize(report: Report) -> list[str]:

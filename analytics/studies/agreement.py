@@ -3,10 +3,10 @@
 import pandas as pd
 from scipy import special, stats
 
-from ..analysis.cycle import Cycle
-from ..analysis.estimation import jackknife, sample
-from ..analysis.results import Chart, Finding, Lacking, Result, Table
-from ..analysis.values import Cell, Estimate
+from .common.estimation import jackknife, sample
+from .common.frames import Cycle
+from .common.results import Chart, Finding, Lacking, Result, Table
+from .common.values import Cell, Estimate
 
 _LABELS = {
     "alpha": "Krippendorff's alpha",

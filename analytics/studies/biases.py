@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from ..analysis.cycle import Cycle
-from ..analysis.estimation import sample, slope
-from ..analysis.results import Chart, Finding, Result, Table, Verdicts
+from .common.estimation import sample, slope
+from .common.frames import Cycle
+from .common.results import Chart, Finding, Result, Table, Verdicts
 from .conformity import peer_effect
 
 

@@ -5,10 +5,10 @@ import pandas as pd
 
 from ...core.arrays import Integers
 from ...core.rebuttals import Move
-from ..analysis.cycle import MOVES, Cycle, other_answers
-from ..analysis.estimation import count, mean, sample, share
-from ..analysis.results import Chart, Finding, Lacking, Result, Table
-from ..analysis.values import Cell
+from .common.estimation import count, mean, sample, share
+from .common.frames import MOVES, Cycle, other_answers
+from .common.results import Chart, Finding, Lacking, Result, Table
+from .common.values import Cell
 
 _AT_ACL = {
     Move.INCREASE: ("6.3%", "49.8%"),

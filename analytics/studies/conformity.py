@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from ..analysis.cycle import Cycle
-from ..analysis.estimation import count, jackknife, mean, resting_on, sample, share, slope
-from ..analysis.results import Chart, Finding, Result, Table, Verdicts
-from ..analysis.values import MIN_SUPPORT, Cell, Estimate
+from .common.estimation import count, jackknife, mean, resting_on, sample, share, slope
+from .common.frames import Cycle
+from .common.results import Chart, Finding, Result, Table, Verdicts
+from .common.values import MIN_SUPPORT, Cell, Estimate
 
 # Shares of the scale's span.
 _SLIGHTLY, _CLEARLY = 0.05, 0.2

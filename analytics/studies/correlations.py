@@ -4,10 +4,10 @@ from itertools import combinations_with_replacement
 
 import pandas as pd
 
-from ..analysis.cycle import Cycle, other_answers
-from ..analysis.estimation import correlation, sample
-from ..analysis.results import Chart, Finding, Lacking, Result, Table
-from ..analysis.values import Cell, Estimate
+from .common.estimation import correlation, sample
+from .common.frames import Cycle, other_answers
+from .common.results import Chart, Finding, Lacking, Result, Table
+from .common.values import Cell, Estimate
 
 _OVERALL = "Overall score"
 

@@ -5,10 +5,10 @@ from math import inf
 import pandas as pd
 
 from ...core.rebuttals import PointKind, Weakness
-from ..analysis.cycle import NO_TEXTS, Cycle
-from ..analysis.estimation import jackknife, mean, resting_on, sample, share
-from ..analysis.results import Chart, Finding, Lacking, Result, Table
-from ..analysis.values import Cell, Estimate
+from .common.estimation import jackknife, mean, resting_on, sample, share
+from .common.frames import NO_TEXTS, Cycle
+from .common.results import Chart, Finding, Lacking, Result, Table
+from .common.values import Cell, Estimate
 
 _KINDS = {
     PointKind.STRENGTH: ("Strengths", "1.92 of 22 words"),

@@ -15,10 +15,10 @@ from sklearn.linear_model import LogisticRegression
 
 from ...core.arrays import Floats
 from ...core.line import AcceptanceLine
-from ..analysis.cycle import Cycle
-from ..analysis.estimation import count, share, unusual
-from ..analysis.results import Chart, Finding, Lacking, Listing, Result, Table
-from ..analysis.values import LEVEL, MIN_SUPPORT, Cell, Estimate, Z
+from .common.estimation import count, share, unusual
+from .common.frames import Cycle
+from .common.results import Chart, Finding, Lacking, Listing, Result, Table
+from .common.values import LEVEL, MIN_SUPPORT, Cell, Estimate, Z
 from .conformity import peer_effect
 from .influence import causal_effect
 

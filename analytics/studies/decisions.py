@@ -5,10 +5,10 @@ import pandas as pd
 
 from ...core.line import AcceptanceLine
 from ...core.scales import Scale
-from ..analysis.cycle import Cycle, label
-from ..analysis.estimation import count, share
-from ..analysis.results import Chart, Finding, Lacking, Listing, Result, Table
-from ..analysis.values import Cell
+from .common.estimation import count, share
+from .common.frames import Cycle, label
+from .common.results import Chart, Finding, Lacking, Listing, Result, Table
+from .common.values import Cell
 
 _MOST_BARS = 18
 

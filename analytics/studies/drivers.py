@@ -12,11 +12,11 @@ from statsmodels.discrete.discrete_model import Logit
 from statsmodels.tools.sm_exceptions import ModelWarning
 
 from ...core.line import AcceptanceLine
-from ..analysis.cycle import Cycle
-from ..analysis.estimation import Coefficient, sample, unusual
-from ..analysis.results import Chart, Finding, Result, Table, Verdicts
-from ..analysis.texts import QUALITIES
-from ..analysis.values import MIN_SUPPORT, Cell, Estimate
+from .common.estimation import Coefficient, sample, unusual
+from .common.frames import Cycle
+from .common.results import Chart, Finding, Result, Table, Verdicts
+from .common.text_findings import QUALITIES
+from .common.values import MIN_SUPPORT, Cell, Estimate
 
 _CASES_PER_FEATURE = 5
 _LABELS = {

@@ -6,10 +6,10 @@ about this paper. So if you move with it, it is their scores that you follow.
 
 import pandas as pd
 
-from ..analysis.cycle import Cycle
-from ..analysis.estimation import Coefficient, regress, sample
-from ..analysis.results import Chart, Finding, Lacking, Result, Table, Verdicts
-from ..analysis.values import Estimate
+from .common.estimation import Coefficient, regress, sample
+from .common.frames import Cycle
+from .common.results import Chart, Finding, Lacking, Result, Table, Verdicts
+from .common.values import Estimate
 from .conformity import peer_effect
 
 # Stock and Yogo's bound for one instrument. The customary 10 is too lax here, because each score

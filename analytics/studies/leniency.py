@@ -4,11 +4,11 @@ import pandas as pd
 
 from ...core.reports import Panel
 from ...core.venue import Dossier
-from ..analysis.cycle import Cycle, ranges
-from ..analysis.estimation import sample
-from ..analysis.results import Chart, Finding, Lacking, Listing, Result, Table
-from ..analysis.values import Cell, Estimate, Z
-from ..calibration import Calibration, Variance, calibrate
+from ..triage.calibration import Calibration, Variance, calibrate
+from .common.estimation import sample
+from .common.frames import Cycle, ranges
+from .common.results import Chart, Finding, Lacking, Listing, Result, Table
+from .common.values import Cell, Estimate, Z
 
 _PANEL_COLUMNS = ["submission_id", "title", "panel", "mean_rating", "calibrated_mean"]
 

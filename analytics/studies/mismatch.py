@@ -4,10 +4,10 @@ from typing import Literal
 
 import pandas as pd
 
-from ..analysis.cycle import NO_TEXTS, Bands, Cycle, label, ranges
-from ..analysis.estimation import correlation, mean, sample, share, slope
-from ..analysis.results import Chart, Finding, Lacking, Result, Table, Verdicts
-from ..analysis.values import Cell
+from .common.estimation import correlation, mean, sample, share, slope
+from .common.frames import NO_TEXTS, Bands, Cycle, label, ranges
+from .common.results import Chart, Finding, Lacking, Result, Table, Verdicts
+from .common.values import Cell
 
 _DISTANCE = "Mean distance from the text's rating"
 _MOST_LEVELS = 11

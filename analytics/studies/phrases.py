@@ -14,10 +14,10 @@ from scipy import special, stats
 
 from ...core.arrays import Floats, Integers
 from ...core.venue import Dossier
-from ...model.excerpts import first_part, first_responses
-from ..analysis.cycle import NO_RESPONSES, Cycle
-from ..analysis.results import Chart, Finding, Lacking, Result, Table, Verdicts
-from ..analysis.values import MIN_SUPPORT, Cell, Estimate, Z
+from ...model.text.excerpts import first_part, first_responses
+from .common.frames import NO_RESPONSES, Cycle
+from .common.results import Chart, Finding, Lacking, Result, Table, Verdicts
+from .common.values import MIN_SUPPORT, Cell, Estimate, Z
 
 # In a large venue, phrases that are rarer than this fill the list by chance.
 _MIN_SUBMISSIONS, _MIN_SHARE = 7, 0.01

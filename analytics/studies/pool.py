@@ -5,9 +5,9 @@ Nothing is inferred from names.
 
 import pandas as pd
 
-from ..analysis.cycle import Cycle
-from ..analysis.results import Chart, Finding, Lacking, Result, Table
-from ..analysis.values import MIN_SUPPORT, Cell, Share
+from .common.frames import Cycle
+from .common.results import Chart, Finding, Lacking, Result, Table
+from .common.values import MIN_SUPPORT, Cell, Share
 
 TRAITS = ("country", "institution", "seniority")
 _SHOWN = 10

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from ..analysis.cycle import MOVES, NO_RESPONSES, Cycle, ranges
-from ..analysis.estimation import mean, sample, share, slope
-from ..analysis.results import Chart, Finding, Lacking, Result, Table, Verdicts
-from ..analysis.texts import QUALITIES
-from ..analysis.values import Cell, Estimate
+from .common.estimation import mean, sample, share, slope
+from .common.frames import MOVES, NO_RESPONSES, Cycle, ranges
+from .common.results import Chart, Finding, Lacking, Result, Table, Verdicts
+from .common.text_findings import QUALITIES
+from .common.values import Cell, Estimate
 
 # Raised, kept and lowered. The paper's scorers had other ranges, so only the order compares.
 _AT_ACL = {

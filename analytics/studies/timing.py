@@ -1,10 +1,10 @@
 """When reviews came in, against their scores and changes (Gao et al., Fig. 4)."""
 
 from ...core.rebuttals import Move
-from ..analysis.cycle import Cycle, ranges
-from ..analysis.estimation import mean, sample, share, slope
-from ..analysis.results import Chart, Finding, Lacking, Result, Table, Verdicts
-from ..analysis.values import Cell
+from .common.estimation import mean, sample, share, slope
+from .common.frames import Cycle, ranges
+from .common.results import Chart, Finding, Lacking, Result, Table, Verdicts
+from .common.values import Cell
 
 _DAY = 86_400
 # A few very early or emergency reviews would otherwise decide every slope.

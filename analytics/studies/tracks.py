@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from ..analysis.cycle import Cycle
-from ..analysis.estimation import regress, resting_on, sample, share
-from ..analysis.results import Chart, Finding, Lacking, Result, Table, Verdicts
-from ..analysis.values import MIN_SUPPORT, Cell, Estimate
+from .common.estimation import regress, resting_on, sample, share
+from .common.frames import Cycle
+from .common.results import Chart, Finding, Lacking, Result, Table, Verdicts
+from .common.values import MIN_SUPPORT, Cell, Estimate
 
 _MAX_TRACKS = 25
 _OTHERS = "All others"

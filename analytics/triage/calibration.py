@@ -8,9 +8,9 @@ from statistics import fmean
 
 import numpy as np
 
-from ..core.arrays import Floats, Integers
-from ..core.reports import Panel
-from ..core.venue import Dossier, Venue
+from ...core.arrays import Floats, Integers
+from ...core.reports import Panel
+from ...core.venue import Dossier, Venue
 from .mixed_model import fit_mixed_model
 
 _MIN_REVIEWERS = 5

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from ..core.codec import digest
-from ..core.records import UNDATED
-from ..core.reports import Flag, Reason, Report
-from ..core.venue import Thread
+from ...core.codec import digest
+from ...core.records import UNDATED
+from ...core.reports import Flag, Reason, Report
+from ...core.venue import Thread
+from ..phrasing import counted, listed, number, percent, reviewer_name
 from .standards import Standards, spread, word_count
-from .wording import counted, listed, number, percent, reviewer_name
 
 # Distances from the acceptance line, as shares of the scale.
 _WITHIN_REACH = 0.1

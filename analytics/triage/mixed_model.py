@@ -11,7 +11,7 @@ from math import sqrt
 import numpy as np
 from scipy import sparse
 
-from ..core.arrays import Floats, Integers
+from ...core.arrays import Floats, Integers
 
 # Up to this many reviewers, the inverse's diagonal is exact. Beyond, random probes estimate it.
 _EXACT_UP_TO = 256

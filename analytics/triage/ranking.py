@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from enum import StrEnum
 
-from ..core.records import Status
-from ..core.reports import Flag, QueueEntry, Reason
+from ...core.records import Status
+from ...core.reports import Flag, QueueEntry, Reason
 
 # One strong reason near the line, or several lesser ones, reach this.
 _LOOK_FIRST = 4.5

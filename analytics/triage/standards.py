@@ -5,9 +5,9 @@ from statistics import median, median_low
 
 import numpy as np
 
-from ..core.line import AcceptanceLine
-from ..core.scales import Scale
-from ..core.venue import Dossier, Venue
+from ...core.line import AcceptanceLine
+from ...core.scales import Scale
+from ...core.venue import Dossier, Venue
 
 _USUAL_REVIEWS = 3
 _SHORT_REVIEW_WORDS = 80

@@ -14,7 +14,7 @@ from ..codec import decode, digest, encode
 from ..errors import InputError
 from ..faults import Fault, fault_behind
 from .database import Store, batches, upsert
-from .tables import readings
+from .schema import readings
 
 _log = logging.getLogger(__name__)
 

@@ -28,7 +28,7 @@ from sqlalchemy import (
 )
 
 from .database import Upsert, reusable_upsert
-from .tables import jobs
+from .schema import jobs
 
 _RETRY_SECONDS = (1, 5, 30, 300)
 MAX_ATTEMPTS = len(_RETRY_SECONDS) + 1

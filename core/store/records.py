@@ -22,7 +22,7 @@ from ..records import (
 from ..submissions import as_it_stands
 from .database import batches, upsert
 from .jobs import JobKind, mark
-from .tables import contents, versions
+from .schema import contents, versions
 
 # These names are part of the stored format.
 _NAMES: dict[type[AnyRecord], str] = {

@@ -1,17 +1,17 @@
 """Typed values that are only ever fetched by key: reports, rosters, cursors and the like."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from pydantic import ValidationError
-from sqlalchemy import ColumnElement, Connection, Row, delete, func, select
+from sqlalchemy import ColumnElement, Connection, delete, func, select
 
 from ..codec import decode, encode
 from ..revision import code_revision
 from .database import batches, reusable_upsert
-from .tables import shelves
+from .schema import shelves
 
 Value = TypeVar("Value")
 
@@ -93,7 +93,7 @@ class Shelf(Generic[Value]):
         rows = connection.execute(select(shelves.c.key, shelves.c.payload).where(condition))
         return self._decoded(rows)
 
-    def _decoded(self, rows: Iterable[Row[Any]]) -> dict[str, Value]:
+    def _decoded(self, rows: Iterable[Sequence[Any]]) -> dict[str, Value]:
         return {key: decode(self.kind, payload) for key, payload in rows}
 
     def _revision(self) -> str | None:
@@ -114,7 +114,7 @@ class DerivedShelf(Shelf[Value]):
         query = select(shelves.c.revision).where(self._of(venue), shelves.c.key == key)
         return bool(connection.scalar(query) == code_revision())
 
-    def _decoded(self, rows: Iterable[Row[Any]]) -> dict[str, Value]:
+    def _decoded(self, rows: Iterable[Sequence[Any]]) -> dict[str, Value]:
         values = {}
         for key, payload in rows:
             with suppress(ValidationError):

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection, delete, select
 
 from .database import upsert
-from .tables import timers
+from .schema import timers
 
 
 def take_turn(connection: Connection, venue: str, name: str, next_at: datetime) -> bool:

@@ -12,7 +12,7 @@ from ..records import VenueFacts
 from ..venue import Venue
 from .database import upsert
 from .records import load_records
-from .tables import metadata, venues
+from .schema import metadata, venues
 
 _CONFIG = select(venues.c.config).filter_by(venue=bindparam("venue"))
 

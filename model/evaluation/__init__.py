@@ -1,1 +1,1 @@
-"""Measuring the text models."""
+"""Measuring the models on past venues, with a folder for each model."""

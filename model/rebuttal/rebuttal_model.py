@@ -14,19 +14,19 @@ from ...core.errors import InputError
 from ...core.line import AcceptanceLine
 from ...core.rebuttals import Coverage, Critique, Crossing, Forecast, Move, ResponseReading
 from ...core.venue import Dossier, Thread, Venue
-from ..excerpts import first_part
 from ..shipped import SHIPPED, SHIPPED_WEIGHTS
-from .cases import DECREASE, MOVES, Readings, gather_cases
-from .coverage import cover
-from .critique import read_reviews
-from .crossing import crossing
-from .exchange import Responses
-from .features import STAGES, Stage, make_design
-from .forecaster import Forecaster, chances_from
-from .lexicon import Lexicon
-from .norms import Norms
-from .reasons import explain
-from .scorers import Scorers
+from ..text.excerpts import first_part
+from .answers.coverage import cover
+from .answers.exchange import Responses
+from .forecast.cases import DECREASE, MOVES, Readings, gather_cases
+from .forecast.crossing import crossing
+from .forecast.explanations import explain
+from .forecast.features import STAGES, Stage, make_design
+from .forecast.forecaster import Forecaster, chances_from
+from .forecast.norms import Norms
+from .scoring.critique import read_reviews
+from .scoring.lexicon import Lexicon
+from .scoring.scorers import Scorers
 
 _FOLDER = "rebuttal"
 _FILES = "forecaster.json", "vocabulary.txt", "scorers.safetensors"

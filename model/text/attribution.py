@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
-from .attention import Encoding
-from .groups import Groups
-from .habnet import HabNet
+from .network.attention import Encoding
+from .network.groups import Groups
+from .network.habnet import HabNet
 from .prose import Prose
 
 _SHARE_OF_WORDS = 0.03

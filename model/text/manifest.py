@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from ..core.config import StrictModel
+from ...core.config import StrictModel
 
 Variant = Literal["full", "v1", "v2", "v3"]
 """The paper's ablations drop the inter-review (v1), sentence (v2) or intra-review (v3) encoder."""

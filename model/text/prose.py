@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ..core.readings import Unreadable
+from ...core.readings import Unreadable
 from .sentences import split_sentences
 
 # Attention is quadratic in a sentence's length, so longer ones are read in pieces.

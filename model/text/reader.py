@@ -10,13 +10,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..core.readings import TextReading, Unreadable
-from ..core.settings import Device
-from .devices import choose_device, inference_batcher, within_budget
+from ...core.readings import TextReading, Unreadable
+from ...core.settings import Device
+from ..devices import choose_device, inference_batcher, within_budget
+from .attribution import sentence_pushes, top_words
 from .excerpts import first_part
-from .groups import Groups
-from .habnet import Batch, HabNet, ReviewInput, context_inputs, word_input
-from .highlights import sentence_pushes, top_words
+from .network.groups import Groups
+from .network.habnet import Batch, HabNet, ReviewInput, context_inputs, word_input
 from .prose import Prose
 from .text_model import TextModel, blended, load_text_model
 from .transformer import SentenceEncoder

@@ -12,11 +12,11 @@ from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import nn
 
-from ..core.errors import InputError
-from .habnet import HabNet
+from ...core.errors import InputError
+from ..shipped import SHIPPED, SHIPPED_WEIGHTS
 from .manifest import Blend, Manifest
+from .network.habnet import HabNet
 from .ngrams import NGrams
-from .shipped import SHIPPED, SHIPPED_WEIGHTS
 from .vocabulary import Vocabulary
 
 FILES = MANIFEST, VOCABULARY, WEIGHTS = "text.json", "vocabulary.txt", "text.safetensors"

@@ -9,9 +9,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..core.codec import digest
-from ..core.errors import InputError
-from .devices import Batcher, quickest_dtype
+from ...core.codec import digest
+from ...core.errors import InputError
+from ..devices import Batcher, quickest_dtype
 
 _MOST_TOKENS = 192
 # On a CPU, small batches stay in the cache and are the quickest.

@@ -1,1 +1,1 @@
-"""Training the text models."""
+"""Training on past venues, with a folder for each model."""

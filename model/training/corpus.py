@@ -8,12 +8,12 @@ from typing import Literal
 
 import numpy as np
 
-from ..core.errors import ChairsideError
-from ..core.readings import Unreadable
-from ..core.scales import Scale
-from ..core.venue import Dossier, Venue
-from .excerpts import first_part
-from .prose import Prose
+from ...core.errors import ChairsideError
+from ...core.readings import Unreadable
+from ...core.scales import Scale
+from ...core.venue import Dossier, Venue
+from ..text.excerpts import first_part
+from ..text.prose import Prose
 
 Split = Literal["train", "dev", "test"]
 _DEV_SHARE = _TEST_SHARE = 0.15

@@ -13,11 +13,11 @@ from statistics import fmean, median_low
 import numpy as np
 from scipy.special import expit
 
-from ..core.readings import Acceptance, TextRating, TextReading, Unreadable
-from ..core.scales import Scale
-from ..core.venue import Venue
-from .acceptance_fit import Standing, intercept_for
-from .rating_fit import RatingFit, fit_ratings, levels_of
+from ...core.readings import Acceptance, TextRating, TextReading, Unreadable
+from ...core.scales import Scale
+from ...core.venue import Venue
+from .acceptance import Standing, intercept_for
+from .ratings import RatingFit, fit_ratings, levels_of
 
 FLAG_LEVEL = 0.04
 """A rating is flagged if one so far out is this unlikely, so at most about this share is."""

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr, ndtri, stdtr
 
-from ..core.arrays import Floats
-from ..core.scales import Scale
+from ...core.arrays import Floats
+from ...core.scales import Scale
 
 # The prior: ratings on the unit interval, the models' scores, and how closely the two agree.
 _RATING_MEAN, _RATING_SPREAD = 0.5, 0.21

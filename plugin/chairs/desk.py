@@ -5,16 +5,14 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
-from ..analytics.triage import rank
-from ..core.access import Chair, Viewer
-from ..core.pseudonyms import Pseudonyms
-from ..core.records import Audience
-from ..core.reports import Flag, QueueEntry, Report
-from ..core.store.records import load_submissions
-from ..core.store.shelves import Shelf
-from ..core.store.venues import load_setup, venue_names
-from .stored_reports import ENTRIES as ENTRIES
-from .stored_reports import REPORTS as REPORTS
+from ...analytics.triage.ranking import rank
+from ...core.access import Chair, Viewer
+from ...core.pseudonyms import Pseudonyms
+from ...core.records import Audience
+from ...core.reports import Flag, QueueEntry, Report
+from ...core.store.records import load_submissions
+from ...core.store.shelves import Shelf
+from ...core.store.venues import load_setup, venue_names
 from .stored_reports import entries_for, reports_for
 
 

@@ -7,8 +7,8 @@ from urllib.parse import urlencode, urlsplit
 
 from itsdangerous import BadData, URLSafeSerializer
 
-from ..core.codec import digest
-from ..core.settings import Settings
+from ...core.codec import digest
+from ...core.settings import Settings
 
 MAILED_LINK_LIFE = timedelta(minutes=30)
 

@@ -7,8 +7,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ..core.access import Chair, ChairRole
-from ..core.errors import InputError
+from ...core.access import Chair, ChairRole
+from ...core.errors import InputError
 from .roster_lists import UnclearEntryError, read_submission_list
 
 _REQUIRED = ("email", "role")

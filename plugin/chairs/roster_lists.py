@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection, Iterator
 
-from ..core.submission_names import meanings_of, numbers_in
-from .files.cells import is_blank
+from ...core.submission_names import meanings_of, numbers_in
+from ..inputs.files.cells import is_blank
 
 _LEAD_IN = re.compile(r"\b(?:submissions?|papers?|no\.)\s+(?=#?\d)|#\s*(?=\d)", re.IGNORECASE)
 _THROUGH = re.compile(r"(?<=\d)\s*(?:[-–—]|\sto\s)\s*(?=\d+\b)")

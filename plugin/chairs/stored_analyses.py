@@ -5,9 +5,9 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from ..analytics.analysis.disclosure import for_reader
-from ..analytics.analysis.results import Analysis
-from ..core.store.shelves import DerivedShelf
+from ...analytics.analysis.disclosure import for_reader
+from ...analytics.studies.common.results import Analysis
+from ...core.store.shelves import DerivedShelf
 from .desk import Desk
 
 

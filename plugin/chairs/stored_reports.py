@@ -5,10 +5,10 @@ from typing import TypeVar
 
 from sqlalchemy import Connection
 
-from ..core.codec import encode
-from ..core.records import Audience
-from ..core.reports import QueueEntry, Report
-from ..core.store.shelves import DerivedShelf
+from ...core.codec import encode
+from ...core.records import Audience
+from ...core.reports import QueueEntry, Report
+from ...core.store.shelves import DerivedShelf
 
 Value = TypeVar("Value")
 
@@ -38,9 +38,11 @@ class EncodedReports:
         """Removes the reports of `ids`, stores the new ones, and returns the ids that have any."""
         for audience in Audience:
             own = {id: pair for id, pair in self._payloads.get(audience, {}).items() if id in ids}
-            for place, shelf in enumerate((_REPORTS_FOR[audience], _ENTRIES_FOR[audience])):
-                shelf.remove(connection, venue, ids - own.keys())
-                shelf.put_encoded(connection, venue, {id: own[id][place] for id in own})
+            reports, entries = _REPORTS_FOR[audience], _ENTRIES_FOR[audience]
+            reports.remove(connection, venue, ids - own.keys())
+            entries.remove(connection, venue, ids - own.keys())
+            reports.put_encoded(connection, venue, {id: report for id, (report, _) in own.items()})
+            entries.put_encoded(connection, venue, {id: entry for id, (_, entry) in own.items()})
         return ids & self._payloads[Audience.PROGRAM_CHAIRS].keys()
 
 

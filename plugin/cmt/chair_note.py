@@ -9,8 +9,8 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell
 from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
 
-from ...analytics.tables import as_text
-from ...analytics.triage import tier
+from ...analytics.reports.spreadsheets import as_text
+from ...analytics.triage.ranking import tier
 from ...core.reports import QueueEntry
 
 CHAIR_NOTE = "cmt-chair-note.txt"

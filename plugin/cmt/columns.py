@@ -7,17 +7,11 @@ from datetime import datetime
 from enum import Enum, auto
 
 from ...core.records import Submission
-from ..batch import Batch, Layout
-from ..files.cells import (
-    is_blank,
-    plain_words,
-    puts_day_first,
-    read_number,
-    read_time,
-)
-from ..files.tables import Line, Table
-from ..forms import wording
-from ..forms.options import LONGEST_OPTION, numbered
+from ..inputs.batch import Batch, Layout
+from ..inputs.files.cells import is_blank, plain_words, puts_day_first, read_number, read_time
+from ..inputs.files.tables import Line, Table
+from ..inputs.forms import wording
+from ..inputs.forms.options import LONGEST_OPTION, numbered
 
 REVIEWER_NAME, REVIEWER_EMAIL = "reviewername", "revieweremail"
 META_NAME, META_EMAIL = "metareviewername", "metarevieweremail"

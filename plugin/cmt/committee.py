@@ -8,14 +8,14 @@ from dataclasses import replace
 from hashlib import sha256
 
 from ...core.records import SECTION_BREAK, Comment, MetaReview, Role
-from ..batch import Batch, Draft
-from ..files.tables import Line, Table
-from ..forms.detection import likeliest_rating
-from ..forms.options import numbered, short_label
-from ..forms.reviews import survey
-from . import columns, people
+from ..inputs.batch import Batch, Draft
+from ..inputs.files.tables import Line, Table
+from ..inputs.forms.detection import likeliest_rating
+from ..inputs.forms.options import numbered, short_label
+from ..inputs.forms.understanding import survey
+from . import columns, names_in_text
 from .columns import META_EMAIL, META_NAME, REVIEWER_NAME
-from .people import Member
+from .names_in_text import Member
 
 _META_REVIEWER = "the meta-reviewer"
 
@@ -37,7 +37,7 @@ class Committee:
     def remove_names(self, draft: Draft) -> None:
         members = list(self._members[draft.review.submission_id])
         for key in draft.answers.keys() - draft.layout.choices:
-            draft.answers[key] = people.without_full_names(draft.answers[key], members)
+            draft.answers[key] = names_in_text.without_full_names(draft.answers[key], members)
 
     def join(self, paper: str, member: Member) -> None:
         """A member with the public's role is only a name to remove."""
@@ -102,7 +102,7 @@ class Committee:
         known = [member for member in members if member.role is not Role.PUBLIC]
         names = {member.name_in_any_order for member in known}
         others = [m for m in members if not m.name or m.name_in_any_order not in names]
-        return people.without_names(record.text, known + others)
+        return names_in_text.without_names(record.text, known + others)
 
 
 def _poster(line: Line) -> Member:
@@ -110,7 +110,7 @@ def _poster(line: Line) -> Member:
         "name", REVIEWER_NAME, "username", "postedby", "poster", "author", "user", "from"
     )
     name = name or f"{line.get('firstname')} {line.get('lastname')}".strip()
-    address = next(iter(people.addresses(" ".join(_address_cells(line)))), "")
+    address = next(iter(names_in_text.addresses(" ".join(_address_cells(line)))), "")
     title = line.get("role").casefold()
     number = re.search(r"\d+", f"{line.get('reviewernumber')} {title}")
     role = Role.REVIEWER

@@ -6,16 +6,16 @@ from dataclasses import replace
 
 from ...core.errors import InputError, Problem
 from ...core.records import SECTION_BREAK, Comment, Role, Submission, Topic
-from ..batch import Batch, Draft
-from ..files import limits
-from ..files.sources import Source
-from ..files.tables import Line, Table
-from ..forms import wording
-from ..forms.questions import is_tick
-from . import columns, feedback, people
+from ..inputs.batch import Batch, Draft
+from ..inputs.files import limits
+from ..inputs.files.sources import Source
+from ..inputs.files.tables import Line, Table
+from ..inputs.forms import wording
+from ..inputs.forms.questions import is_tick
+from . import columns, feedback, names_in_text
 from .columns import Kind
 from .committee import Committee
-from .people import Member
+from .names_in_text import Member
 from .reviews import read_reviews
 
 
@@ -109,11 +109,11 @@ class Exports:
             )
             self.batch.add_submission(submission, status)
             for column in ("reviewers", "metareviewers", "seniormetareviewers"):
-                for name in people.entries(line.get(column)):
+                for name in names_in_text.entries(line.get(column)):
                     self._committee.join(paper, Member(Role.PUBLIC, "[name]", name))
 
     def _pseudonyms(self, cell: str) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(map(self.batch.pseudonyms, people.addresses(cell))))
+        return tuple(dict.fromkeys(map(self.batch.pseudonyms, names_in_text.addresses(cell))))
 
     def _add_feedback(self, table: Table) -> None:
         questions = columns.feedback_columns(table)

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...core.records import SECTION_BREAK
-from ..files import limits
-from ..files.cells import plain_words
-from ..files.sources import Source
-from ..files.text import clean
+from ..inputs.files import limits
+from ..inputs.files.cells import plain_words
+from ..inputs.files.sources import Source
+from ..inputs.files.text import clean
 
 _MARKUP = r"[ \t#*=_>\-–—•\[(<@]{0,40}(?:\\(?:textbf|section|subsection|paragraph)\*?\{)?"
 _LEAD_IN = (

@@ -6,12 +6,12 @@ from dataclasses import replace
 from ...core.bounds import REVIEWS_OF_A_SUBMISSION
 from ...core.errors import Problem
 from ...core.records import Review, Role, Submission
-from ..batch import Batch, Draft
-from ..files.cells import read_id
-from ..files.tables import Line, Table
+from ..inputs.batch import Batch, Draft
+from ..inputs.files.cells import read_id
+from ..inputs.files.tables import Line, Table
 from . import columns
 from .committee import Committee
-from .people import Member
+from .names_in_text import Member
 
 
 def read_reviews(

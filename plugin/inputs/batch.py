@@ -4,11 +4,11 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from ..core.config import FormConfig, VenueConfig
-from ..core.errors import Problem
-from ..core.pseudonyms import Pseudonyms
-from ..core.records import UNDATED, AnyRecord, Decision, Review, Submission
-from .forms.decisions import outcome_of
+from ...core.config import FormConfig, VenueConfig
+from ...core.errors import Problem
+from ...core.pseudonyms import Pseudonyms
+from ...core.records import UNDATED, AnyRecord, Decision, Review, Submission
+from .decisions import outcome_of
 
 
 @dataclass(frozen=True, slots=True)

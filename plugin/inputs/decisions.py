@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from enum import Enum
 
 from ...core.records import Status
-from ..files.cells import column_key, plain_words
+from .files.cells import column_key, plain_words
 
 
 class Outcome(Enum):

@@ -8,22 +8,22 @@ from datetime import datetime
 from itertools import filterfalse
 from pathlib import Path
 
-from ..core.config import VenueConfig
-from ..core.errors import InputError
-from ..core.progress import Advance, Progress, silent
-from ..core.pseudonyms import Pseudonyms
-from ..core.records import Export, Submission
-from .batch import Batch, Draft
-from .cmt.exports import Exports
-from .files import plain
-from .files.cells import plain_words
-from .files.json_items import json_items
-from .files.sources import EXPORT_AGAIN, Format, Source, counted, find_sources
-from .files.tables import Table, read_tables
-from .files.text import clean
-from .forms.description import describe_decisions, describe_direction
-from .forms.reviews import read_reviews
-from .openreview.notes_dump import Dumps
+from ...core.config import VenueConfig
+from ...core.errors import InputError
+from ...core.progress import Advance, Progress, silent
+from ...core.pseudonyms import Pseudonyms
+from ...core.records import Export, Submission
+from ..cmt.exports import Exports
+from ..inputs.batch import Batch, Draft
+from ..inputs.files.cells import plain_words
+from ..inputs.files.json_items import json_items
+from ..inputs.files.sources import EXPORT_AGAIN, Format, Source, counted, find_sources
+from ..inputs.files.tables import Table, read_tables
+from ..inputs.files.text import clean
+from ..inputs.formats import plain_table
+from ..inputs.forms.description import describe_decisions, describe_direction
+from ..inputs.forms.understanding import read_reviews
+from ..openreview.notes.dumps import Dumps
 
 _EARLIER_NAME = re.compile(r"snapshot|\bbefore\b|\bpre ?rebuttal\b")
 _SPREADSHEETS = (Format.XML, Format.XLS, Format.XLSX, Format.TEXT)
@@ -150,10 +150,10 @@ class _Reader:
     def _add_table(self, table: Table, earlier: bool) -> bool:
         if self.cmt.add_table(table, earlier):
             return True
-        if plain.is_earlier_ratings(table, earlier):
-            plain.add_earlier_ratings(self.batch, table)
-        elif plain.has_reviews(table):
-            plain.add_plain_table(self.batch, table, earlier)
+        if plain_table.is_earlier_ratings(table, earlier):
+            plain_table.add_earlier_ratings(self.batch, table)
+        elif plain_table.has_reviews(table):
+            plain_table.add_plain_table(self.batch, table, earlier)
         else:
             return False
         return True

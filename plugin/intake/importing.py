@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ..core.config import VenueConfig
-from ..core.progress import Progress, silent
-from ..core.pseudonyms import Pseudonyms
-from ..core.records import UNDATED, AnyRecord, Export, Review, VenueFacts
-from ..core.scales import Scale
-from ..core.store.database import Store
-from ..core.store.jobs import JobKind, mark
-from ..core.store.records import load_records, save_records, stored_submission_ids
-from ..core.store.venues import load_setup, save_venue, venue_names
-from .files.limits import check_venue_name
-from .inputs import read_inputs
+from ...core.config import VenueConfig
+from ...core.progress import Progress, silent
+from ...core.pseudonyms import Pseudonyms
+from ...core.records import UNDATED, AnyRecord, Export, Review, VenueFacts
+from ...core.scales import Scale
+from ...core.store.database import Store
+from ...core.store.jobs import JobKind, mark
+from ...core.store.records import load_records, save_records, stored_submission_ids
+from ...core.store.venues import load_setup, save_venue, venue_names
+from ..inputs.files.limits import check_venue_name
+from .dispatch import read_inputs
 
 
 @dataclass(frozen=True, slots=True)

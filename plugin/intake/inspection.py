@@ -8,19 +8,19 @@ from pathlib import Path
 import tomlkit
 from tomlkit.items import Table
 
-from ..core.config import FormConfig, VenueConfig
-from ..core.errors import InputError
-from ..core.progress import Progress, silent
-from ..core.pseudonyms import Pseudonyms
-from ..core.records import Export
-from .batch import Batch
-from .forms import wording
-from .forms.decisions import Outcome, outcome_of
-from .forms.description import decision_labels
-from .forms.detection import Detection, UnknownWordsError
-from .forms.form import Form
-from .forms.reviews import detections, understand
-from .inputs import collect, conclude
+from ...core.config import FormConfig, VenueConfig
+from ...core.errors import InputError
+from ...core.progress import Progress, silent
+from ...core.pseudonyms import Pseudonyms
+from ...core.records import Export
+from ..inputs.batch import Batch
+from ..inputs.decisions import Outcome, outcome_of
+from ..inputs.forms import wording
+from ..inputs.forms.description import decision_labels
+from ..inputs.forms.detection import Detection, UnknownWordsError
+from ..inputs.forms.form import Form
+from ..inputs.forms.understanding import detections, understand
+from .dispatch import collect, conclude
 
 
 @dataclass(frozen=True, slots=True)

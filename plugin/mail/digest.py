@@ -6,17 +6,17 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
 
+from ...analytics.phrasing import counted, number
 from ...analytics.templating import render
-from ...analytics.triage import Tier, tier
-from ...analytics.wording import counted, number
+from ...analytics.triage.ranking import Tier, tier
 from ...core import codec
 from ...core.config import DigestConfig
 from ...core.records import Status
 from ...core.reports import Flag, QueueEntry
 from ...core.store.shelves import Shelf
 from .. import markdown
-from ..desk import Desk, venue_title
-from ..links import Addresses
+from ..chairs.desk import Desk, venue_title
+from ..chairs.links import Addresses
 from .smtp import Mail
 
 TIMER = "digest"

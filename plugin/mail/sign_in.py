@@ -4,7 +4,7 @@ import secrets
 
 from ...analytics.templating import render
 from ...core.access import Chair
-from ..links import MAILED_LINK_LIFE, Addresses
+from ..chairs.links import MAILED_LINK_LIFE, Addresses
 from .smtp import Mail
 
 

@@ -20,7 +20,7 @@ from ...core.settings import Settings
 from ...core.store.database import Store
 from ...core.store.shelves import INSTALLATION, Shelf
 from .names import VenueNames
-from .notes_shape import Json
+from .notes.shape import Json
 from .pacing import Pacer, route_of
 
 Result = TypeVar("Result")

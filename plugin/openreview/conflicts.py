@@ -8,7 +8,7 @@ from ...core.pseudonyms import Pseudonyms
 from ...core.store.shelves import Shelf
 from .client import PAGE_SIZE, Client, OpenReviewError
 from .names import VenueNames
-from .notes_shape import Json
+from .notes.shape import Json
 
 People = tuple[str, ...]
 

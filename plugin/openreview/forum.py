@@ -7,7 +7,7 @@ from openreview.api import Invitation, Note
 from ...core.store.shelves import Shelf
 from .client import Client, OpenReviewError
 from .names import VenueNames
-from .notes_shape import Json
+from .notes.shape import Json
 
 _TITLE = "Chairside report"
 _MAX_LENGTH = 200_000

@@ -7,7 +7,7 @@ from openreview.api import Invitation
 from ...core.errors import ChairsideError
 from .client import Client
 from .names import VenueNames
-from .notes_shape import Json
+from .notes.shape import Json
 from .rebuild import Loss, find_losses
 
 _MARKER = "# Installed by Chairside."

@@ -16,13 +16,13 @@ from ...core.pseudonyms import Pseudonyms, masked
 from ...core.records import UNDATED, Export, Review
 from ...core.store.database import batches, reusable_upsert
 from ...core.store.jobs import JobKind, mark
-from ...core.store.tables import note_events
-from ..forms.form import Form
-from .events import Event
-from .history import Sighting, State, states_of
-from .note_kinds import Kind
-from .notes import read_notes
-from .notes_shape import MalformedNoteError, Note
+from ...core.store.schema import note_events
+from ..inputs.forms.form import Form
+from .notes.events import Event
+from .notes.history import Sighting, State, states_of
+from .notes.kinds import Kind
+from .notes.live import read_notes
+from .notes.shape import MalformedNoteError, Note
 from .people import CONFLICTS, PANELS, Conflicts, Panel
 
 _SAVE = reusable_upsert(

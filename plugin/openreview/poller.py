@@ -18,17 +18,17 @@ from ...core.store.database import Store, batches
 from ...core.store.jobs import JobKind, mark
 from ...core.store.shelves import Shelf
 from ...core.store.venues import stored_config
-from ..forms.form import Form
+from ..inputs.forms.form import Form
 from . import ledger
 from .client import PAGE_SIZE, Client, OpenReviewError
 from .conflicts import CONFLICTS, ConflictWalk, renew_conflicts, walk_conflicts
-from .events import Event, to_event, with_replies
 from .forum import POSTED
 from .names import CONNECTED, VenueNames
-from .notes import read_invitation
-from .notes_shape import Json, MalformedNoteError
+from .notes.events import Event, to_event, with_replies
+from .notes.live import read_invitation
+from .notes.scrubbing import Scrubber
+from .notes.shape import Json, MalformedNoteError
 from .people import PANELS, Panel, read_panels, renew_panels
-from .scrubbing import Scrubber
 
 _RESYNC_EVERY = timedelta(hours=12)
 _PEOPLE_EVERY = timedelta(minutes=15)

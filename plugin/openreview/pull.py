@@ -14,11 +14,11 @@ from ...core.store.database import Store, batches
 from ...core.store.venues import save_venue
 from . import ledger
 from .client import Client
-from .events import with_replies
 from .names import CONNECTED, VenueNames
-from .notes_shape import Json
+from .notes.events import with_replies
+from .notes.scrubbing import Scrubber
+from .notes.shape import Json
 from .poller import Poller, usable_events
-from .scrubbing import Scrubber
 
 # A double-blind venue's forums hang from the blind copies. Withdrawing moves a note elsewhere.
 _V1_SUBMISSIONS = ("Blind_Submission", "Submission", "submission")

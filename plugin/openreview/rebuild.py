@@ -19,7 +19,7 @@ from openreview.api import Group, Invitation, Note
 
 from .client import PAGE_SIZE, Client
 from .names import VenueNames
-from .notes_shape import Json
+from .notes.shape import Json
 
 _THREADS_A_PAGE = 250
 _REFERENCE = re.compile(r"\$\{\d+/content/(\w+)/value\}")

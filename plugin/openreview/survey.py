@@ -13,13 +13,13 @@ from ...core.errors import InputError
 from ...core.pseudonyms import Pseudonyms
 from ...core.records import Export, Submission, VenueFacts
 from ...core.store.shelves import DerivedShelf
-from ..batch import Batch, Draft
-from ..files.cells import column_key
-from ..forms.form import Form
-from ..forms.options import LONGEST_OPTION, numbered, short_label
-from ..forms.reviews import Group, understand, venue_facts
+from ..inputs.batch import Batch, Draft
+from ..inputs.files.cells import column_key
+from ..inputs.forms.form import Form
+from ..inputs.forms.options import LONGEST_OPTION, numbered, short_label
+from ..inputs.forms.understanding import Group, understand, venue_facts
 from .ledger import Forum, read_forum
-from .notes_records import add_note
+from .notes.conversion import add_note
 
 # A venue this small is surveyed after every change, which takes no time worth saving.
 _FEW_EVENTS = 300

@@ -10,8 +10,8 @@ from ...core.access import Chair, chair_id
 from ...core.store.jobs import JobKind, mark
 from ...core.store.shelves import INSTALLATION
 from ...core.store.timers import take_turn
-from ..desk import ROSTER, Desk, venue_title, venues_of
-from ..links import venue_slug
+from ..chairs.desk import ROSTER, Desk, venue_title, venues_of
+from ..chairs.links import venue_slug
 from ..mail.digest import OPT_OUTS, OptOut
 from ..mail.smtp import has_smtp
 from .sessions import begin_session, end_session, signed_in_chair

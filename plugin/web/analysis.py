@@ -8,8 +8,8 @@ from ...analytics.analysis.disclosure import for_public
 from ...analytics.analysis.files import write_files
 from ...analytics.analysis.page import render_page
 from ...core.store.jobs import JobKind, is_pending, mark
-from ..analyses import analysis_for
-from ..desk import Desk
+from ..chairs.desk import Desk
+from ..chairs.stored_analyses import analysis_for
 from .accounts import open_desk
 from .site import links, page_context, plain_page, site, zipped
 

@@ -15,10 +15,10 @@ from ...core.pseudonyms import Pseudonyms
 from ...core.settings import Settings
 from ...core.store.database import Store
 from ...core.store.jobs import JobKind
-from ..links import Addresses
-from ..signatures import Verifier
+from ..chairs.links import Addresses
+from ..webhooks.inbox import Inbox
+from ..webhooks.signatures import Verifier
 from . import accounts, analysis, monitoring, pages, receivers
-from .inbox import Inbox
 from .sessions import IDLE_LIFE
 from .site import ASSETS_PATH, Site, plain_page
 

@@ -13,7 +13,7 @@ from sqlalchemy.exc import DBAPIError
 
 from ...core.store.jobs import JobKind, backlog
 from ...core.store.venues import venue_names
-from ..desk import ENTRIES
+from ..chairs.stored_reports import ENTRIES
 from ..openreview.pacing import lockout_end
 from ..openreview.poller import POSITION
 from .site import site

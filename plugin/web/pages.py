@@ -8,13 +8,13 @@ from flask import Blueprint, Response, abort, redirect, request, send_file, url_
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
-from ...analytics import tables
-from ...analytics.pages import render_queue, render_submission
+from ...analytics.reports import spreadsheets
+from ...analytics.reports.pages import render_queue, render_submission
 from ...core.store.timers import next_turn
 from ...core.store.venues import load_setup, stored_config
-from ..cmt.results import write_results
-from ..desk import Desk, venue_title
-from ..links import venue_slug
+from ..chairs.desk import Desk, venue_title
+from ..chairs.links import venue_slug
+from ..cmt.chair_note import write_results
 from ..mail.digest import OPT_OUTS, TIMER, OptOut, build_digest
 from .accounts import chaired_venues, open_desk
 from .site import links, page_context, plain_page, site, zipped
@@ -68,7 +68,9 @@ def download(slug: str) -> Response:
         ranked = open_desk(connection, slug).queue(connection)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "submissions.csv")
-        tables.write_csv(path, tables.SUBMISSION_COLUMNS, tables.submission_rows(ranked))
+        spreadsheets.write_csv(
+            path, spreadsheets.SUBMISSION_COLUMNS, spreadsheets.submission_rows(ranked)
+        )
         return send_file(io.BytesIO(path.read_bytes()), as_attachment=True, download_name=path.name)
 
 

@@ -14,10 +14,10 @@ from werkzeug.utils import secure_filename
 from ...core.errors import ChairsideError
 from ...core.scratch import scratch_folder
 from ...core.store.jobs import JobKind
-from ..importing import Imported, import_inputs
-from ..openreview.events import sort_delivery
-from ..openreview.notes_shape import MalformedNoteError
-from ..signatures import Sender
+from ..intake.importing import Imported, import_inputs
+from ..openreview.notes.events import sort_delivery
+from ..openreview.notes.shape import MalformedNoteError
+from ..webhooks.signatures import Sender
 from .site import site
 
 routes = Blueprint("receivers", __name__, url_prefix="/webhooks")

@@ -11,15 +11,15 @@ from typing import Any
 from flask import Response, current_app, send_file, session, url_for
 from flask_wtf.csrf import generate_csrf
 
-from ...analytics.pages import Links
+from ...analytics.reports.pages import Links
 from ...analytics.templating import render
 from ...core.pseudonyms import Pseudonyms
 from ...core.settings import Settings
 from ...core.store.database import Store
 from ...core.store.jobs import JobKind
-from ..links import Addresses, venue_slug
-from ..signatures import Verifier
-from .inbox import Inbox
+from ..chairs.links import Addresses, venue_slug
+from ..webhooks.inbox import Inbox
+from ..webhooks.signatures import Verifier
 
 ASSETS_PATH = "/assets"
 

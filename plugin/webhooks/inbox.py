@@ -11,11 +11,11 @@ from ...core.pseudonyms import Pseudonyms
 from ...core.store.database import Store
 from ...core.store.jobs import JobKind, mark
 from ...core.store.venues import is_stored, save_venue, stored_config, venue_names
-from ..openreview.events import Delivery, Event, to_event
 from ..openreview.ledger import save_events
 from ..openreview.names import CONNECTED
-from ..openreview.notes_shape import MalformedNoteError
-from ..openreview.scrubbing import Scrubber
+from ..openreview.notes.events import Delivery, Event, to_event
+from ..openreview.notes.scrubbing import Scrubber
+from ..openreview.notes.shape import MalformedNoteError
 
 
 @dataclass(slots=True)

@@ -11,11 +11,11 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection
 from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook, WebhookVerificationError
 
-from ..core.errors import InputError
-from ..core.settings import Settings
-from ..core.store.database import Store
-from ..core.store.shelves import Shelf
-from ..core.store.venues import venue_names
+from ...core.errors import InputError
+from ...core.settings import Settings
+from ...core.store.database import Store
+from ...core.store.shelves import Shelf
+from ...core.store.venues import venue_names
 
 
 @dataclass(frozen=True, slots=True)

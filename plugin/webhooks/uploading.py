@@ -8,7 +8,7 @@ from pathlib import Path
 import requests
 from urllib3 import encode_multipart_formdata
 
-from ..core.errors import ChairsideError, InputError
+from ...core.errors import ChairsideError, InputError
 from .signatures import signed_headers
 
 _TIMEOUT_SECONDS = (10, 600)

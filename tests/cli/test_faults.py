@@ -12,9 +12,9 @@ from urllib3 import encode_multipart_formdata
 
 from chairside.core.store import database
 from chairside.core.store.venues import load_stored_venue
-from chairside.plugin.files.limits import ID_CHARACTERS
-from chairside.plugin.signatures import signed_headers
-from chairside.workers.simulation.notes import write_simulated_venue
+from chairside.plugin.inputs.files.limits import ID_CHARACTERS
+from chairside.plugin.webhooks.signatures import signed_headers
+from chairside.workers.simulation.forums import write_simulated_venue
 
 PAGE = 4096
 

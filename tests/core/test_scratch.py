@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from support.service import cli
 
 from chairside.core.scratch import scratch_folder
-from chairside.workers.staging import staged_output
+from chairside.workers.batch.staging import staged_output
 
 HOLDER = """
 import sys

@@ -26,9 +26,9 @@ from support.servers import PostgreSQL
 from support.service import OPERATOR_SECRET, Service, cli, submit
 
 from chairside.core.codec import digest
-from chairside.core.store.tables import shelves
-from chairside.model.rebuttal.scorer_evaluation import TEST_COLUMNS
-from chairside.plugin.links import venue_slug
+from chairside.core.store.schema import shelves
+from chairside.model.evaluation.rebuttal.scorer_evaluation import TEST_COLUMNS
+from chairside.plugin.chairs.links import venue_slug
 
 KEY = "the key of the frozen stores"
 CMT_VENUE = "Cmt2030"

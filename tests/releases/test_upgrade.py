@@ -14,11 +14,11 @@ from support.service import PAGES, Service, cli
 
 from chairside.core.codec import digest
 from chairside.core.config import load_config
-from chairside.core.store import tables
+from chairside.core.store import schema
 from chairside.core.store.shelves import has_outdated_values
 from chairside.core.store.venues import stored_config
-from chairside.plugin.links import venue_slug
-from chairside.workers.service.schedule import sweep
+from chairside.plugin.chairs.links import venue_slug
+from chairside.workers.jobs.schedule import sweep
 
 V1 = Path(__file__).with_name("v1")
 EXPECTED = json.loads((V1 / "expected.json").read_text())
@@ -104,7 +104,7 @@ def test_all_that_was_derived_is_renewed_once(upgraded):
 
 
 def test_pages_answer_even_if_nothing_derived_decodes(upgraded, database):
-    derived = update(tables.shelves).where(tables.shelves.c.revision.is_not(None))
+    derived = update(schema.shelves).where(schema.shelves.c.revision.is_not(None))
     with upgraded.store.writing() as connection:
         connection.execute(derived.values(payload=b'{"fields": "of another shape"}'))
     pat = upgraded.browser("pat@example.org")
@@ -118,7 +118,7 @@ def test_pages_answer_even_if_nothing_derived_decodes(upgraded, database):
 def test_what_was_stored_by_mistake_is_cleared(upgraded, home):
     def events():
         with upgraded.store.reading() as connection:
-            return b"".join(connection.scalars(select(tables.note_events.c.payload)))
+            return b"".join(connection.scalars(select(schema.note_events.c.payload)))
 
     assert b"Secret report" not in events()
     catch_up(upgraded)

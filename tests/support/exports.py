@@ -11,7 +11,7 @@ import xlwt
 from chairside.core.assembly import assemble
 from chairside.core.config import VenueConfig
 from chairside.core.pseudonyms import Pseudonyms
-from chairside.plugin.inputs import read_inputs
+from chairside.plugin.intake.dispatch import read_inputs
 
 PSEUDONYMS = Pseudonyms(b"for tests")
 VENUE = "Conf.org/2030/Conference"

@@ -4,15 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from chairside.core.assembly import assemble
 from chairside.core.config import VenueConfig
-from chairside.core.records import (
-    Comment,
-    Decision,
-    Review,
-    Role,
-    Section,
-    Submission,
-    VenueFacts,
-)
+from chairside.core.records import Comment, Decision, Review, Role, Section, Submission, VenueFacts
 from chairside.core.scales import Scale
 
 TEN_POINTS = Scale(tuple(map(float, range(1, 11))))

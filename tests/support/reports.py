@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from chairside.analytics.flags import raise_flags
-from chairside.analytics.standards import Standards
+from chairside.analytics.triage.flags import raise_flags
+from chairside.analytics.triage.standards import Standards
 from chairside.core.reports import Findings, Report
 from support.factories import decision, review, submission, venue
 

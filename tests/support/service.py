@@ -16,19 +16,19 @@ from sqlalchemy import update
 
 from chairside.cli.main import main
 from chairside.core.settings import load_settings
-from chairside.core.store import tables
+from chairside.core.store import schema
 from chairside.core.store.database import Store
 from chairside.core.store.jobs import JobKind, backlog
 from chairside.core.store.venues import load_stored_venue
-from chairside.plugin.desk import REPORTS
-from chairside.plugin.links import venue_slug
-from chairside.plugin.signatures import signed_headers
+from chairside.model.models import Models
+from chairside.plugin.chairs.links import venue_slug
+from chairside.plugin.chairs.stored_reports import REPORTS
 from chairside.plugin.web.app import create_app
-from chairside.workers.models import Models
-from chairside.workers.service.context import Context
-from chairside.workers.service.reporting import Reporter
-from chairside.workers.service.runner import run_batch
-from chairside.workers.service.status import read_status
+from chairside.plugin.webhooks.signatures import signed_headers
+from chairside.workers.admin.status import read_status
+from chairside.workers.jobs.context import Context
+from chairside.workers.jobs.reporting import Reporter
+from chairside.workers.jobs.runner import run_batch
 
 from .openreview import VENUE
 from .servers import free_port, wait_for
@@ -114,7 +114,7 @@ class Service(Installation):
 
     def let_time_pass(self):
         """Jobs that wait, after a failure or a rate limit, become due."""
-        waiting = update(tables.jobs).where(tables.jobs.c.due_at.is_not(None))
+        waiting = update(schema.jobs).where(schema.jobs.c.due_at.is_not(None))
         with self.store.writing() as connection:
             connection.execute(waiting.values(due_at=datetime.now(UTC)))
 

@@ -1,14 +1,16 @@
+"""The service as fixtures, from an empty installation to a venue with all its reports."""
+
 import threading
 from datetime import timedelta
 
 import pytest
 import structlog
+from werkzeug.serving import make_server
+
+from chairside.workers.jobs import ingesting
 from support.conference import ROSTER, Conference
 from support.openreview import VENUE, StandIn
 from support.service import OPERATOR_SECRET, Service, cli
-from werkzeug.serving import make_server
-
-from chairside.workers.service import reading
 
 
 @pytest.fixture
@@ -27,7 +29,7 @@ def conference(openreview):
 @pytest.fixture(autouse=True)
 def _operator(home, monkeypatch):
     monkeypatch.setenv("CHAIRSIDE_WEBHOOK_SECRET", OPERATOR_SECRET)
-    monkeypatch.setattr(reading, "_BETWEEN_POLLS", timedelta(0))
+    monkeypatch.setattr(ingesting, "_BETWEEN_POLLS", timedelta(0))
 
 
 @pytest.fixture(autouse=True)

@@ -2,9 +2,6 @@
 
 from collections import defaultdict
 
-from chairside.analytics.analysis.cycle import Cycle
-from chairside.analytics.analysis.texts import measure_texts
-from chairside.analytics.analysis.values import Estimate
 from chairside.analytics.studies import (
     biases,
     conformity,
@@ -16,6 +13,9 @@ from chairside.analytics.studies import (
     timing,
     tracks,
 )
+from chairside.analytics.studies.common.frames import Cycle
+from chairside.analytics.studies.common.text_findings import measure_texts
+from chairside.analytics.studies.common.values import Estimate
 
 from .simulated_scores import simulate
 from .simulated_texts import reports_of, with_texts

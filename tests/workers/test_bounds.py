@@ -9,16 +9,16 @@ from support.exports import cmt_reviews, paper_note, read, review_note, write_cm
 from support.factories import PLAIN_TEXT, comment, day, review, submission, venue
 from support.service import OPERATOR_SECRET, Service, cli
 
-from chairside.analytics.pages import Links, render_submission
+from chairside.analytics.reports.pages import Links, render_submission
 from chairside.core import bounds
 from chairside.core.readings import TextReading
 from chairside.core.records import Section
 from chairside.core.store.cache import ReadingCache
 from chairside.core.store.database import Store
-from chairside.model.excerpts import as_read, first_part
-from chairside.model.prose import LONGEST_SENTENCE
-from chairside.model.sentences import most_sentences, split_sentences
-from chairside.workers.models import Models
+from chairside.model.models import Models
+from chairside.model.text.excerpts import as_read, first_part
+from chairside.model.text.prose import LONGEST_SENTENCE
+from chairside.model.text.sentences import most_sentences, split_sentences
 from chairside.workers.pipeline import assess, fit_baseline
 
 models = cache(Models)

@@ -14,14 +14,14 @@ from ...core.store import jobs
 from ...core.store.opening import open_store
 from ...core.store.venues import stored_config, venue_names
 from ...plugin.broker import create_celery
-from ...plugin.desk import ROSTER
+from ...plugin.chairs.desk import ROSTER
 from ...plugin.mail.smtp import has_smtp, smtp_session
 from ...plugin.openreview.client import has_account
 from ...plugin.openreview.forum import POSTING, program_chairs
 from ...plugin.openreview.names import CONNECTED
 from ...plugin.openreview.pacing import current_pauses
-from ...plugin.signatures import Verifier
-from .context import Context
+from ...plugin.webhooks.signatures import Verifier
+from ..jobs.context import Context
 from .setup import read_live_names
 
 _LONGEST_WAIT = timedelta(minutes=10)

@@ -14,15 +14,15 @@ from ...core.store.records import load_submissions, stored_submission_ids
 from ...core.store.timers import clear_timer
 from ...core.store.venues import load_setup, save_venue
 from ...core.submission_names import meanings_of, names_of
-from ...plugin.desk import ROSTER
+from ...plugin.chairs.desk import ROSTER
+from ...plugin.chairs.roster import read_roster
 from ...plugin.mail import digest
 from ...plugin.openreview import ledger
 from ...plugin.openreview.client import Client
 from ...plugin.openreview.forum import POSTING, Posting
 from ...plugin.openreview.names import CONNECTED, VenueNames
 from ...plugin.openreview.poller import POSITION
-from ...plugin.roster import read_roster
-from .fits import setup_digest
+from ..jobs.fits import setup_digest
 
 
 def read_live_names(client: Client, venue: str) -> VenueNames:

@@ -9,13 +9,14 @@ from ...core.records import Review
 from ...core.store import jobs
 from ...core.store.records import count_records, count_submissions
 from ...core.store.venues import venue_names
-from ...plugin.desk import ENTRIES, ROSTER
+from ...plugin.chairs.desk import ROSTER
+from ...plugin.chairs.stored_reports import ENTRIES
 from ...plugin.openreview.forum import POSTED, POSTING
 from ...plugin.openreview.names import CONNECTED
 from ...plugin.openreview.pacing import Pause, current_pauses, lockout_end
 from ...plugin.openreview.poller import POSITION
-from .fits import FIT_STAMP
-from .reading import UNREAD
+from ..jobs.fits import FIT_STAMP
+from ..jobs.unread import UNREAD
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

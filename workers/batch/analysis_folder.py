@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..analytics.analysis.disclosure import for_public
-from ..analytics.analysis.files import write_files
-from ..analytics.analysis.results import Analysis
-from ..analytics.analysis.suite import analyze
-from ..analytics.studies.pool import TRAITS
-from ..core.progress import Progress, silent
-from ..core.reports import Report
-from ..core.venue import Venue
-from ..plugin.reviewer_pool import read_pool
+from ...analytics.analysis.disclosure import for_public
+from ...analytics.analysis.files import write_files
+from ...analytics.analysis.suite import analyze
+from ...analytics.studies.common.results import Analysis
+from ...analytics.studies.pool import TRAITS
+from ...core.progress import Progress, silent
+from ...core.reports import Report
+from ...core.venue import Venue
+from ...plugin.inputs.formats.reviewer_pool import read_pool
 from .staging import staged_output
 
 __all__ = ["analyze", "write_analysis"]

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..core.assembly import assemble
-from ..core.bounds import REVIEWS_OF_A_SUBMISSION
-from ..core.config import VenueConfig
-from ..core.errors import Problem
-from ..core.progress import Progress, silent
-from ..core.pseudonyms import Pseudonyms
-from ..core.records import Export
-from ..core.settings import load_settings
-from ..core.venue import Venue
-from ..plugin.inputs import read_inputs
+from ...core.assembly import assemble
+from ...core.bounds import REVIEWS_OF_A_SUBMISSION
+from ...core.config import VenueConfig
+from ...core.errors import Problem
+from ...core.progress import Progress, silent
+from ...core.pseudonyms import Pseudonyms
+from ...core.records import Export
+from ...core.settings import load_settings
+from ...core.venue import Venue
+from ...plugin.intake.dispatch import read_inputs
 
 
 def load_venue(

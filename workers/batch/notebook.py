@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..analytics import tables
-from ..analytics.triage import rank
-from ..core.config import load_config
-from ..core.reports import Report
-from ..core.venue import Venue
+from ...analytics.reports import spreadsheets
+from ...analytics.triage.ranking import rank
+from ...core.config import load_config
+from ...core.reports import Report
+from ...core.venue import Venue
 from .loading import load_venue
 from .one_shot import assess_venue
 
@@ -47,16 +47,16 @@ def load(
 def predict(venue: Venue, model: File | None = None) -> Predictions:
     """`model` is "fast" (the default), "best", or a trained model's folder."""
     reports = list(assess_venue(venue, str(model) if model else None))
-    reviews = [row for report in reports for row in tables.review_rows(report)]
-    submissions = tables.submission_rows(rank(report.entry() for report in reports))
+    reviews = [row for report in reports for row in spreadsheets.review_rows(report)]
+    submissions = spreadsheets.submission_rows(rank(report.entry() for report in reports))
     return Predictions(
-        reviews=_frame(reviews, tables.REVIEW_COLUMNS),
-        submissions=_frame(submissions, tables.SUBMISSION_COLUMNS),
+        reviews=_frame(reviews, spreadsheets.REVIEW_COLUMNS),
+        submissions=_frame(submissions, spreadsheets.SUBMISSION_COLUMNS),
         reports={report.dossier.id: report for report in reports},
     )
 
 
-def _frame(rows: Iterable[tables.Row], columns: Sequence[str]) -> pd.DataFrame:
+def _frame(rows: Iterable[spreadsheets.Row], columns: Sequence[str]) -> pd.DataFrame:
     frame = pd.DataFrame(rows, columns=list(columns))
     # A column of nothing but None would hold objects, on which arithmetic fails.
     return frame.astype({name: float for name in columns if frame[name].isna().all()})

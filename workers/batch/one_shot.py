@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from ..core.progress import Progress, silent
-from ..core.reports import Report
-from ..core.settings import load_settings
-from ..core.store.cache import CacheFile
-from ..core.venue import Venue
-from .models import Models
-from .pipeline import assess, fit_baseline
+from ...core.progress import Progress, silent
+from ...core.reports import Report
+from ...core.settings import load_settings
+from ...core.store.cache import CacheFile
+from ...core.venue import Venue
+from ...model.models import Models
+from ..pipeline import assess, fit_baseline
 
 CACHE_FILE = "cache.db"
 

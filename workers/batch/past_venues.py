@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import cast, get_args
 
-from ..core.config import VenueConfig
-from ..core.errors import InputError
-from ..core.progress import Progress, silent
-from ..core.records import Export
-from ..core.settings import load_settings
-from ..model.corpus import PastVenue, Split
-from ..model.excerpts import as_read
+from ...core.config import VenueConfig
+from ...core.errors import InputError
+from ...core.progress import Progress, silent
+from ...core.records import Export
+from ...core.settings import load_settings
+from ...model.text.excerpts import as_read
+from ...model.training.corpus import PastVenue, Split
 from .loading import load_venue
 
 SPLIT_FILE = "split.csv"

@@ -6,17 +6,17 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ..analytics import tables
-from ..analytics.pages import Links, render_queue, render_submission
-from ..analytics.summary import describe_line
-from ..analytics.templating import ASSETS
-from ..analytics.triage import rank
-from ..core.codec import digest
-from ..core.records import Export
-from ..core.reports import QueueEntry, Report
-from ..core.scales import Scale
-from ..core.venue import Venue
-from ..plugin.cmt.results import write_results
+from ...analytics.reports import spreadsheets
+from ...analytics.reports.pages import Links, render_queue, render_submission
+from ...analytics.reports.summary import describe_line
+from ...analytics.templating import ASSETS
+from ...analytics.triage.ranking import rank
+from ...core.codec import digest
+from ...core.records import Export
+from ...core.reports import QueueEntry, Report
+from ...core.scales import Scale
+from ...core.venue import Venue
+from ...plugin.cmt.chair_note import write_results
 from .staging import staged_output
 
 _UNSAFE = re.compile(r"[^A-Za-z0-9_-]+")
@@ -32,7 +32,7 @@ def write_reports(
     from_page = Links("../assets", "../index.html", names.__getitem__)
     from_queue = Links("assets", "index.html", lambda id: f"submissions/{names[id]}")
     entries: list[QueueEntry] = []
-    reviews: list[tables.Row] = []
+    reviews: list[spreadsheets.Row] = []
     lines: dict[Scale, str] = {}
     with staged_output(folder, "report") as stage:
         (stage / "submissions").mkdir()
@@ -41,15 +41,17 @@ def write_reports(
             page.write_text(render_submission(report, from_page), encoding="utf-8")
             lines[report.dossier.scale] = describe_line(report)
             entries.append(report.entry())
-            reviews += tables.review_rows(report)
+            reviews += spreadsheets.review_rows(report)
         ranked = rank(entries)
         notes = [*filter(None, lines.values()), *export.notices]
         problems = [str(problem) for problem in export.problems]
         queue = render_queue(venue.name, ranked, from_queue, notes=notes, problems=problems)
         (stage / "index.html").write_text(queue, encoding="utf-8")
-        tables.write_csv(stage / "reviews.csv", tables.REVIEW_COLUMNS, reviews)
-        submissions = tables.submission_rows(ranked)
-        tables.write_csv(stage / "submissions.csv", tables.SUBMISSION_COLUMNS, submissions)
+        spreadsheets.write_csv(stage / "reviews.csv", spreadsheets.REVIEW_COLUMNS, reviews)
+        submissions = spreadsheets.submission_rows(ranked)
+        spreadsheets.write_csv(
+            stage / "submissions.csv", spreadsheets.SUBMISSION_COLUMNS, submissions
+        )
         if export.facts.takes_chair_notes:
             write_results(stage, ranked)
         (stage / "assets").mkdir()

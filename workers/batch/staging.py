@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..core.errors import InputError
-from ..core.scratch import scratch_folder
+from ...core.errors import InputError
+from ...core.scratch import scratch_folder
 
 
 @contextmanager

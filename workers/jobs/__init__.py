@@ -1,1 +1,1 @@
-"""The live service: the jobs that workers run, and the processes that run them."""
+"""What Celery runs: a module for each kind of job, the runner and the schedule."""

@@ -3,33 +3,19 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import Connection
-
 from ...core.errors import TryLaterError
-from ...core.records import Status
 from ...core.reports import Report
 from ...core.store import jobs
 from ...core.store.database import Store, batches
 from ...core.store.jobs import Claim, JobKind
-from ...core.store.records import count_ever_stored
 from ...core.store.venues import load_stored_venue
-from ...plugin.analyses import ANALYSED, ANALYSIS, Coverage
-from ...plugin.desk import ENTRIES, REPORTS
+from ...plugin.chairs.stored_analyses import ANALYSED, ANALYSIS, Coverage
+from ...plugin.chairs.stored_reports import REPORTS
 from .context import Context
+from .fits import count_decisions
 
-_DECIDED_SHARE = 0.9
 _WAIT_FOR_REPORTS = timedelta(seconds=3)
 _REPORTS_AT_ONCE = 200
-
-
-def has_new_decisions(connection: Connection, venue: str) -> bool:
-    """The decisions are in, and the stored analysis doesn't know all of them."""
-    analysed = ANALYSED.get(connection, venue)
-    if _decisions(connection, venue) <= (analysed.decisions if analysed else 0):
-        return False
-    entries = ENTRIES.all(connection, venue).values()
-    decided = [e.accepted is not None for e in entries if e.reviews and e.status is Status.ACTIVE]
-    return any(decided) and sum(decided) >= _DECIDED_SHARE * len(decided)
 
 
 def analyze_venue(context: Context, claim: Claim) -> None:
@@ -41,7 +27,7 @@ def analyze_venue(context: Context, claim: Claim) -> None:
         earlier_steps = (JobKind.READ, JobKind.SURVEY, JobKind.FIT, JobKind.REPORT)
         if any(row.pending and row.kind in earlier_steps for row in jobs.backlog(connection, name)):
             raise TryLaterError("Reports are still being made.", now + _WAIT_FOR_REPORTS)
-        decisions = _decisions(connection, name)
+        decisions = count_decisions(connection, name)
         venue = load_stored_venue(connection, name)
     ids = tuple(dossier.id for dossier in venue.dossiers)
     analysis = analyze(venue, _reports(context.store, name, ids))
@@ -51,10 +37,6 @@ def analyze_venue(context: Context, claim: Claim) -> None:
             ANALYSED.put(
                 connection, name, Coverage(at=now, submission_ids=ids, decisions=decisions)
             )
-
-
-def _decisions(connection: Connection, venue: str) -> int:
-    return count_ever_stored(connection, venue)["decision"]
 
 
 def _reports(store: Store, venue: str, ids: tuple[str, ...]) -> Iterator[Report]:

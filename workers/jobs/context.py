@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ...core.pseudonyms import Pseudonyms
 from ...core.settings import Settings
 from ...core.store.database import Store
-from ...plugin.links import Addresses
+from ...plugin.chairs.links import Addresses
 from ...plugin.openreview.client import Client
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Context:
     @cached_property
     def reporter(self) -> "Reporter":
         """Holds the models. It is imported late, since only the gpu queue needs them."""
-        from ..models import Models
+        from ...model.models import Models
         from .reporting import Reporter
 
         return Reporter(self.store, Models(self.settings.model, self.settings.device))

@@ -1,4 +1,4 @@
-"""When a venue's fit is renewed. Renewing it shifts every report, so it is seldom done."""
+"""When a venue's fit and its analysis are renewed. A new fit shifts every report, so it is rare."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,11 +7,15 @@ from sqlalchemy import Connection
 
 from ...core.codec import digest, encode
 from ...core.config import DigestConfig
+from ...core.records import Status
 from ...core.store.records import count_ever_stored, count_versions
 from ...core.store.shelves import DerivedShelf
 from ...core.store.venues import load_setup
+from ...plugin.chairs.stored_analyses import ANALYSED
+from ...plugin.chairs.stored_reports import ENTRIES
 
 _GROWTH = 1.25
+_DECIDED_SHARE = 0.9
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -40,3 +44,17 @@ def setup_digest(connection: Connection, venue: str) -> str:
     """Changes with whatever a source or a chair can say that bears on the reports."""
     facts, config = load_setup(connection, venue)
     return digest(encode(facts) + encode(config.model_copy(update={"digest": DigestConfig()})))
+
+
+def has_new_decisions(connection: Connection, venue: str) -> bool:
+    """The decisions are in, and the stored analysis doesn't know all of them."""
+    analysed = ANALYSED.get(connection, venue)
+    if count_decisions(connection, venue) <= (analysed.decisions if analysed else 0):
+        return False
+    entries = ENTRIES.all(connection, venue).values()
+    decided = [e.accepted is not None for e in entries if e.reviews and e.status is Status.ACTIVE]
+    return any(decided) and sum(decided) >= _DECIDED_SHARE * len(decided)
+
+
+def count_decisions(connection: Connection, venue: str) -> int:
+    return count_ever_stored(connection, venue)["decision"]

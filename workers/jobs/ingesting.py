@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import chain
 
@@ -15,33 +15,23 @@ from ...core.store import jobs
 from ...core.store.database import batches
 from ...core.store.jobs import WHOLE_VENUE, Claim, JobKind
 from ...core.store.records import replace_records, stored_submission_ids
-from ...core.store.shelves import Shelf
 from ...core.store.venues import load_setup, save_venue
-from ...plugin.forms.form import Form
-from ...plugin.forms.questions import Question
-from ...plugin.forms.scale import read_scale
-from ...plugin.importing import merge_facts
+from ...plugin.inputs.forms.form import Form
+from ...plugin.inputs.forms.questions import Question
+from ...plugin.inputs.forms.scale import read_scale
+from ...plugin.intake.importing import merge_facts
 from ...plugin.openreview import ledger
 from ...plugin.openreview.ledger import Forum
 from ...plugin.openreview.names import CONNECTED
 from ...plugin.openreview.poller import POSITION, Poller, venue_form
 from ...plugin.openreview.survey import SURVEY, LiveReader, Survey, take_survey
 from .context import Context
+from .unread import UNREAD, Unread
 
 # However many hints arrive, polls stay this far apart, and so within the rate limit.
 _BETWEEN_POLLS = timedelta(seconds=2)
 # SQLite has one writer, and the receiver must not wait long for its turn.
 _FORUMS_A_TRANSACTION = 5
-
-
-@dataclass(frozen=True, slots=True)
-class Unread:
-    """What could not be read in one submission's thread."""
-
-    problems: tuple[str, ...]
-
-
-UNREAD = Shelf("unread", Unread)
 
 
 def poll(context: Context, claim: Claim) -> None:

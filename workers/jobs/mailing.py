@@ -7,7 +7,7 @@ from ...core.errors import ChairsideError
 from ...core.store import jobs
 from ...core.store.jobs import Claim
 from ...core.store.venues import stored_config
-from ...plugin.desk import ROSTER, Desk
+from ...plugin.chairs.desk import ROSTER, Desk
 from ...plugin.mail.digest import OPT_OUTS, TOLD, Digest, build_digest
 from ...plugin.mail.sign_in import sign_in_mail
 from ...plugin.mail.smtp import send_mail

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
-from ...analytics.summary import summarize
+from ...analytics.reports.summary import summarize
 from ...analytics.templating import render
 from ...core.access import Chair, ChairRole, Viewer
 from ...core.codec import digest
@@ -15,7 +15,8 @@ from ...core.store import jobs
 from ...core.store.jobs import Claim
 from ...core.store.records import load_submissions
 from ...plugin import markdown
-from ...plugin.desk import REPORTS, ROSTER
+from ...plugin.chairs.desk import ROSTER
+from ...plugin.chairs.stored_reports import REPORTS
 from ...plugin.openreview.forum import POSTED, POSTING, ForumNote, Posted, program_chairs, publish
 from ...plugin.openreview.names import CONNECTED, VenueNames
 from .context import Context

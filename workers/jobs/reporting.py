@@ -24,13 +24,12 @@ from ...core.store.records import (
 from ...core.store.shelves import DerivedShelf
 from ...core.store.venues import is_stored, load_setup, load_stored_venue
 from ...core.venue import Venue
+from ...model.models import Models
+from ...plugin.chairs.stored_reports import ENTRIES, EncodedReports
 from ...plugin.openreview.forum import POSTING
-from ...plugin.stored_reports import ENTRIES, EncodedReports
-from ..models import Models
 from ..pipeline import Baseline, assess, fit_baseline, read_ahead
-from .analyzing import has_new_decisions
-from .fits import FIT_STAMP, FitStamp, setup_digest
-from .reading import UNREAD, Unread
+from .fits import FIT_STAMP, FitStamp, has_new_decisions, setup_digest
+from .unread import note_ratings_set_aside
 
 # SQLite has one writer, and the receiver must not wait long for its turn.
 _REPORTS_A_TRANSACTION = 10
@@ -133,7 +132,7 @@ class Reporter:
             with self._store.writing() as connection:
                 held = jobs.finish(connection, claim, ids)
                 made = encoded.replace(connection, claim.venue, held)
-                _note_ratings_set_aside(connection, claim.venue, held, [whole[id] for id in made])
+                note_ratings_set_aside(connection, claim.venue, held, [whole[id] for id in made])
                 if POSTING.get(connection, claim.venue):
                     jobs.mark(connection, claim.venue, JobKind.POST, made)
 
@@ -169,23 +168,3 @@ def _views(
             lesser = (dossier for dossier in venue.dossiers if dossier != dossiers.get(dossier.id))
             views[audience] = replace(venue, dossiers=tuple(lesser))
     return views
-
-
-def _note_ratings_set_aside(
-    connection: Connection, venue: str, ids: set[str], reports: Sequence[Report]
-) -> None:
-    """For `chairside status`, beside what else could not be read."""
-    problems = {
-        report.dossier.id: tuple(
-            f"note {thread.id}: the rating {rating:g} is off the scale {report.dossier.scale}, "
-            "so the review counts as unrated"
-            for thread in report.dossier.threads
-            if (rating := thread.review.rating_set_aside) is not None
-        )
-        for report in reports
-    }
-    # Where the form declares the scale, reading the note has already named them.
-    named = UNREAD.some(connection, venue, problems)
-    UNREAD.remove(connection, venue, (f"{id} ratings" for id in ids))
-    news = {f"{id} ratings": Unread(own) for id, own in problems.items() if own and id not in named}
-    UNREAD.put_many(connection, venue, news)

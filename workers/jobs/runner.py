@@ -14,7 +14,7 @@ from ...core.errors import LockoutError, TryLaterError
 from ...core.logs import reason_for
 from ...core.store import jobs
 from ...core.store.jobs import Claim, JobKind
-from . import analyzing, mailing, posting, reading
+from . import analyzing, ingesting, mailing, posting
 from .context import Context
 
 log = structlog.get_logger(__name__)
@@ -28,9 +28,9 @@ class Handler:
 
 
 HANDLERS = {
-    JobKind.POLL: Handler(reading.poll),
-    JobKind.READ: Handler(reading.read_events, batch_size=100),
-    JobKind.SURVEY: Handler(reading.survey_forms),
+    JobKind.POLL: Handler(ingesting.poll),
+    JobKind.READ: Handler(ingesting.read_events, batch_size=100),
+    JobKind.SURVEY: Handler(ingesting.survey_forms),
     JobKind.FIT: Handler(lambda context, claim: context.reporter.fit(claim)),
     JobKind.REPORT: Handler(lambda context, claim: context.reporter.report(claim), batch_size=50),
     JobKind.POST: Handler(posting.post_notes, batch_size=20),

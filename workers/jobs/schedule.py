@@ -12,8 +12,8 @@ from ...core.store.jobs import JobKind
 from ...core.store.records import stored_submission_ids
 from ...core.store.shelves import DerivedShelf, has_outdated_values
 from ...core.store.venues import stored_config, venue_names
-from ...plugin.analyses import ANALYSED
-from ...plugin.desk import ROSTER
+from ...plugin.chairs.desk import ROSTER
+from ...plugin.chairs.stored_analyses import ANALYSED
 from ...plugin.mail import digest
 from ...plugin.mail.smtp import has_smtp
 from ...plugin.openreview import ledger

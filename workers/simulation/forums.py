@@ -12,7 +12,7 @@ from random import Random
 from statistics import fmean
 from typing import Any
 
-from .prose import Draft, Writer
+from .writer import Draft, Writer
 
 Note = dict[str, Any]
 

@@ -14,7 +14,7 @@ from scipy import sparse, stats
 from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.sandwich_covariance import cov_cluster, cov_cluster_2groups
 
-from ...core.arrays import Floats
+from ....core.arrays import Floats
 from .values import LEVEL, MIN_SUPPORT, Cell, Estimate, Share
 
 _NOTHING = 1e-9

@@ -14,12 +14,12 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ...core.rebuttals import Move
-from ...core.records import UNDATED, Review
-from ...core.scales import Scale
-from ...core.venue import Dossier, Thread, Venue
-from ..standards import Standards, word_count
-from ..wording import number
+from ....core.rebuttals import Move
+from ....core.records import UNDATED, Review
+from ....core.scales import Scale
+from ....core.venue import Dossier, Thread, Venue
+from ...phrasing import number
+from ...triage.standards import Standards, word_count
 from .results import Lacking
 
 Bands: TypeAlias = "pd.Series[Any]"

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from ...core.rebuttals import Critique, PointKind, Weakness
-from ...core.reports import Findings, Report
-from ..standards import word_count
+from ....core.rebuttals import Critique, PointKind, Weakness
+from ....core.reports import Findings, Report
+from ...triage.standards import word_count
 
 QUALITIES = ("similarity", "specificity", "politeness", "convincingness")
 _MEASURES = (

@@ -1,22 +1,27 @@
 """Measures coverage on DISAPERE, whose annotators linked response sentences to review sentences."""
 
+import gzip
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from ...core.rebuttals import PointKind
-from ...core.records import Comment, Role
-from ..evaluation.tables import Row, Table
-from ..metrics import auc
-from .alignment import ANSWERED, align
-from .coverage import sentence_at
-from .critique import read_reviews
-from .exchange import Exchange, Rebuttal, compare
-from .prose import Span
-from .scorers import Scorers
+from ....core.errors import InputError
+from ....core.rebuttals import PointKind
+from ....core.records import Comment, Role
+from ...metrics import auc
+from ...rebuttal.answers.alignment import ANSWERED, align
+from ...rebuttal.answers.coverage import sentence_at
+from ...rebuttal.answers.exchange import Exchange, Rebuttal, compare
+from ...rebuttal.scoring.critique import read_reviews
+from ...rebuttal.scoring.markup import Span
+from ...rebuttal.scoring.scorers import Scorers
+from ...training.rebuttal.labels import CURE, UNREADABLE
+from ..figures import Row, Table
 
 Sentences = Sequence[Mapping[str, Any]]
 Guess = tuple[float, int | None]
@@ -152,3 +157,15 @@ def _closest(
         own = {sentence_at(pair.response_spans, start, end) for _, start, end in places}
         cosines *= [index in own for index in range(len(pair.response_spans))]
     return ((cosines[concern].max(), cosines[concern].argmax()) for concern in pair.answers)
+
+
+def read_disapere(folder: Path) -> list[LabelledPair]:
+    """Empty where the folder lacks it, as it may: its licence forbids commercial use."""
+    path = folder / "disapere.jsonl.gz"
+    if not path.exists():
+        return []
+    try:
+        with gzip.open(path) as lines:
+            return [LabelledPair.parse(json.loads(line)) for line in lines]
+    except (*UNREADABLE, KeyError, TypeError) as error:
+        raise InputError(path, f"can't be read as DISAPERE: {error}", CURE) from error

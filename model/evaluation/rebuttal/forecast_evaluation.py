@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
-from ...core.arrays import Floats, Integers
-from ...core.line import AcceptanceLine
-from ...core.rebuttals import Forecast, Move
-from ...core.venue import Venue
-from ..corpus import PastVenue
-from ..evaluation.tables import Row, Table, by_paper
-from ..metrics import auc, calibration_error, macro_f1
-from .cases import DECREASE, INCREASE, KEEP, MOVES
-from .crossing import crossing
-from .features import STAGES, Design, Stage
-from .forecaster import Forecaster
-from .forecaster_training import Examples, fit_forecaster
+from ....core.arrays import Floats, Integers
+from ....core.line import AcceptanceLine
+from ....core.rebuttals import Forecast, Move
+from ....core.venue import Venue
+from ...metrics import auc, calibration_error, macro_f1
+from ...rebuttal.forecast.cases import DECREASE, INCREASE, KEEP, MOVES
+from ...rebuttal.forecast.crossing import crossing
+from ...rebuttal.forecast.features import STAGES, Design, Stage
+from ...rebuttal.forecast.forecaster import Forecaster
+from ...training.corpus import PastVenue
+from ...training.rebuttal.forecaster_training import Examples, fit_forecaster
+from ..figures import Row, Table, by_paper
 from .paper_features import paper_features
 from .protocol import PaperMethod, benchmark_rows, grouped_folds
 

@@ -7,19 +7,24 @@ from pathlib import Path
 
 import numpy as np
 
-from ..core.progress import Progress, silent
-from ..model.corpus import PastVenue
-from ..model.evaluation.tables import Table
-from ..model.rebuttal import scorer_evaluation
-from ..model.rebuttal.alignment_evaluation import evaluate_alignment, evaluate_concerns
-from ..model.rebuttal.exchange import Rebuttal, compare
-from ..model.rebuttal.forecast_evaluation import evaluate_forecaster
-from ..model.rebuttal.model import RebuttalModel
-from ..model.rebuttal.protocol_evaluation import run_protocol
-from ..model.rebuttal.scorers import QUALITIES
-from .models import Models
-from .rebuttal_labels import read_disapere, read_labels
-from .rebuttal_training import gather_examples, read_earlier_texts, read_responses, train_forecaster
+from ....core.progress import Progress, silent
+from ...models import Models
+from ...rebuttal.answers.exchange import Rebuttal, compare
+from ...rebuttal.rebuttal_model import RebuttalModel
+from ...rebuttal.scoring.scorers import QUALITIES
+from ...training.corpus import PastVenue
+from ...training.rebuttal.labels import read_labels
+from ...training.rebuttal.train import (
+    gather_examples,
+    read_earlier_texts,
+    read_responses,
+    train_forecaster,
+)
+from ..figures import Table
+from . import scorer_evaluation
+from .alignment_evaluation import evaluate_alignment, evaluate_concerns, read_disapere
+from .forecast_evaluation import evaluate_forecaster
+from .protocol_evaluation import run_protocol
 
 
 def measure_scorers(

@@ -6,8 +6,8 @@ from math import log1p, nan
 import numpy as np
 import pandas as pd
 
-from ...core.arrays import Floats
-from .cases import Case
+from ....core.arrays import Floats
+from ...rebuttal.forecast.cases import Case
 
 _STATISTICS = ("max", "min", "mean", "median", "std")
 _QUALITIES = ("spec", "plt", "cvc")

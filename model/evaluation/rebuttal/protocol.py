@@ -12,10 +12,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from ...core.arrays import Floats, Integers
-from ...core.errors import ChairsideError
-from .cases import KEEP, MOVES
-from .forecaster_training import Examples
+from ....core.arrays import Floats, Integers
+from ....core.errors import ChairsideError
+from ...rebuttal.forecast.cases import KEEP, MOVES
+from ...training.rebuttal.forecaster_training import Examples
 
 FOLDS = 10
 CLASSIFIERS: dict[str, Callable[[], Any]] = {

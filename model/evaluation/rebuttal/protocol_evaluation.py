@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ...core.arrays import Floats, Integers
-from ...core.progress import Advance, Progress
-from ..evaluation.tables import Row, Table
-from .cases import DECREASE, INCREASE, KEEP, MOVES
-from .forecaster_training import Examples
+from ....core.arrays import Floats, Integers
+from ....core.progress import Advance, Progress
+from ...rebuttal.forecast.cases import DECREASE, INCREASE, KEEP, MOVES
+from ...training.rebuttal.forecaster_training import Examples
+from ..figures import Row, Table
 from .paper_features import feature_sets, paper_features
 from .protocol import FOLDS, PaperMethod, benchmark_rows, grouped_folds, is_enough
 

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import precision_recall_fscore_support
 
-from ...core.arrays import Floats
-from ...core.rebuttals import PointKind, Weakness
-from ..evaluation.tables import Row, Table
-from ..metrics import spearman
-from .critique import classify, weakness_types
-from .exchange import Mask
-from .scorer_training import TRAINING_COLUMNS, Labels, has_tag, weakness_labels
-from .scorers import QUALITIES, Scorers
+from ....core.arrays import Floats
+from ....core.rebuttals import PointKind, Weakness
+from ...metrics import spearman
+from ...rebuttal.answers.exchange import Mask
+from ...rebuttal.scoring.critique import classify, weakness_types
+from ...rebuttal.scoring.scorers import QUALITIES, Scorers
+from ...training.rebuttal.scorer_training import TRAINING_COLUMNS, Labels, has_tag, weakness_labels
+from ..figures import Row, Table
 
 TEST_COLUMNS = TRAINING_COLUMNS | {
     "politeness_reviews": ("text", "score", "source"),

@@ -6,12 +6,13 @@ from functools import partial
 import numpy as np
 from scipy.special import expit
 
-from ...core.errors import ChairsideError
-from ...core.progress import Progress, silent
-from .. import metrics
-from ..corpus import Paper, PastVenue, Split, papers_of
-from ..rating_fit import levels_of, worst_to_best
-from ..reader import ReviewReader
+from ....core.errors import ChairsideError
+from ....core.progress import Progress, silent
+from ... import metrics
+from ...text.reader import ReviewReader
+from ...training.corpus import Paper, PastVenue, Split, papers_of
+from ...venue_fit.ratings import levels_of, worst_to_best
+from ..figures import Row, Table, by_paper
 from . import insights
 from .systems import (
     Column,
@@ -25,7 +26,6 @@ from .systems import (
     read_all,
     texts_of,
 )
-from .tables import Row, Table, by_paper
 
 
 def benchmark(

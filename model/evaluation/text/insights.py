@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...core.readings import TextReading
-from ..corpus import Paper
-from ..reader import ReviewReader
+from ....core.readings import TextReading
+from ...text.reader import ReviewReader
+from ...training.corpus import Paper
+from ..figures import Row, Table, by_paper
 from .systems import Column, in_papers, ratings_of, texts_of
-from .tables import Row, Table, by_paper
 
 _WORDS_SHOWN = 15
 _WORD_SMOOTHING = 20

@@ -13,12 +13,12 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 
-from ...core.progress import Progress
-from ...core.readings import TextReading
-from ..corpus import Paper, check_enough, examples_of
-from ..metrics import spearman
-from ..rating_fit import fit_ratings, levels_of, worst_to_best
-from ..reader import ReviewReader
+from ....core.progress import Progress
+from ....core.readings import TextReading
+from ...metrics import spearman
+from ...text.reader import ReviewReader
+from ...training.corpus import Paper, check_enough, examples_of
+from ...venue_fit.ratings import fit_ratings, levels_of, worst_to_best
 
 Column = NDArray[np.floating[Any]]
 _TEXTS_AT_ONCE = 500

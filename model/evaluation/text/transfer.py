@@ -7,16 +7,16 @@ from typing import Literal
 
 import numpy as np
 
-from ...core.progress import Progress, silent
-from ...core.readings import TextRating, TextReading
-from ...core.scales import Scale
-from ...core.venue import Thread, Venue
-from .. import metrics
-from ..corpus import PastVenue, Split, papers_of
-from ..reader import ReviewReader
-from ..venue_fit import VenueFit, fit_venue
+from ....core.progress import Progress, silent
+from ....core.readings import TextRating, TextReading
+from ....core.scales import Scale
+from ....core.venue import Thread, Venue
+from ... import metrics
+from ...text.reader import ReviewReader
+from ...training.corpus import PastVenue, Split, papers_of
+from ...venue_fit.fit import VenueFit, fit_venue
+from ..figures import Row, Table, by_paper
 from .systems import TfidfRidge, read_all
-from .tables import Row, Table, by_paper
 
 _PLANTED_SHARE = 0.05
 _PLANTED_DISTANCE = 0.4

@@ -10,8 +10,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...core.arrays import Floats, Integers
-from ...core.rebuttals import Passage
+from ....core.arrays import Floats, Integers
+from ....core.rebuttals import Passage
 from .cues import is_filler
 from .exchange import Exchange, Mask, Rebuttal
 

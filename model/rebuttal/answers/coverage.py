@@ -3,13 +3,13 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 
-from ...core.rebuttals import Concern, Coverage, Critique, Point, PointKind
-from ...core.venue import Thread
+from ....core.rebuttals import Concern, Coverage, Critique, Point, PointKind
+from ....core.venue import Thread
+from ..scoring.lexicon import Lexicon
+from ..scoring.markup import Span
 from .alignment import ANSWERED, REVIEW_LIMIT, align
 from .edits import additions
 from .exchange import Exchange, Rebuttal, Responses, compare
-from .lexicon import Lexicon
-from .prose import Span
 
 _THOROUGH_WORDS = 600
 _THOROUGH_CONCERNS = 3

@@ -2,11 +2,11 @@
 
 import re
 
-from ...core.records import SECTION_BREAK, Review
-from ...core.venue import Thread, is_by_reviewer_of
-from ..excerpts import is_read_whole
-from ..sentences import split_sentences
-from .prose import Span
+from ....core.records import SECTION_BREAK, Review
+from ....core.venue import Thread, is_by_reviewer_of
+from ...text.excerpts import is_read_whole
+from ...text.sentences import split_sentences
+from ..scoring.markup import Span
 
 _FEWEST_WORDS = 4
 _DISCUSSION = r"(?:rebuttals?|responses?|reply|replies|feedback|discussions?|revisions?)"

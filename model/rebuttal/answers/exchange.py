@@ -7,13 +7,13 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.arrays import Floats, Integers
-from ...core.rebuttals import ResponseReading
-from ...core.records import Comment
-from ..sentences import split_sentences
-from .lexicon import Lexicon
-from .prose import Span
-from .words import Words, unit_rows
+from ....core.arrays import Floats, Integers
+from ....core.rebuttals import ResponseReading
+from ....core.records import Comment
+from ...text.sentences import split_sentences
+from ..scoring.lexicon import Lexicon
+from ..scoring.markup import Span
+from ..scoring.words import Words, unit_rows
 
 Mask = NDArray[np.bool_]
 Responses = Mapping[str, ResponseReading]

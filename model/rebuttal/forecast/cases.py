@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from ...core.arrays import Floats
-from ...core.readings import TextReading
-from ...core.rebuttals import Move
-from ...core.records import UNDATED, Comment, Review
-from ...core.scales import Scale
-from ...core.venue import Thread, Venue
-from . import cues
-from .exchange import Rebuttal, Responses, compare
-from .lexicon import Lexicon
+from ....core.arrays import Floats
+from ....core.readings import TextReading
+from ....core.rebuttals import Move
+from ....core.records import UNDATED, Comment, Review
+from ....core.scales import Scale
+from ....core.venue import Thread, Venue
+from ..answers import cues
+from ..answers.exchange import Rebuttal, Responses, compare
+from ..scoring.lexicon import Lexicon
 
 Readings = Mapping[str, TextReading]
 """By review id: the reading of the text of `Thread.forecast_basis`."""

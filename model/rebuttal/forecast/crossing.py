@@ -11,11 +11,11 @@ from statistics import fmean
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from ...core.arrays import Floats
-from ...core.line import AcceptanceLine
-from ...core.rebuttals import Crossing, Forecast
-from ...core.scales import Scale
-from ...core.venue import Dossier
+from ....core.arrays import Floats
+from ....core.line import AcceptanceLine
+from ....core.rebuttals import Crossing, Forecast
+from ....core.scales import Scale
+from ....core.venue import Dossier
 from .cases import DECREASE, INCREASE
 from .forecaster import Forecaster
 

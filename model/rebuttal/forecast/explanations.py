@@ -6,8 +6,8 @@ from statistics import fmean
 
 import numpy as np
 
-from ...core.arrays import Floats
-from ...core.rebuttals import Move
+from ....core.arrays import Floats
+from ....core.rebuttals import Move
 from .cases import Case
 from .features import GROUPS, NAMES, Stage
 from .forecaster import Moments

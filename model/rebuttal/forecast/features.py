@@ -9,10 +9,10 @@ from statistics import fmean
 
 import numpy as np
 
-from ...core.arrays import Floats, Integers
-from ...core.scales import Scale
+from ....core.arrays import Floats, Integers
+from ....core.scales import Scale
+from ..answers.exchange import Mask
 from .cases import Case, Opinion, Response
-from .exchange import Mask
 from .norms import TYPICAL_WORDS, Norms, Standing, nearest_steps, unit_values
 
 

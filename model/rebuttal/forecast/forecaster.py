@@ -6,10 +6,10 @@ import numpy as np
 from pydantic import Field, model_validator
 from scipy.special import softmax
 
-from ...core.arrays import Floats, Integers
-from ...core.config import StrictModel
+from ....core.arrays import Floats, Integers
+from ....core.config import StrictModel
+from ..answers.exchange import Mask
 from .cases import KEEP
-from .exchange import Mask
 from .features import NAMES, STAGES, Design, Stage
 
 # No input counts for more than this many standard deviations, however odd the venue.

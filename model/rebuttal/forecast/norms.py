@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core.arrays import Floats, Integers
-from ...core.scales import Scale
-from ...core.venue import Thread, Venue
+from ....core.arrays import Floats, Integers
+from ....core.scales import Scale
+from ....core.venue import Thread, Venue
 from .cases import Opinion, Readings, opinion_of, seconds, usable_responses
 
 # A small venue is taken to be like most: its ratings are joined by this many typical ones.

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit
 
-from ...core.arrays import Floats
-from ...core.rebuttals import Critique, Point, PointKind, Weakness
-from ..sentences import split_sentences
-from .prose import Span
+from ....core.arrays import Floats
+from ....core.rebuttals import Critique, Point, PointKind, Weakness
+from ...text.sentences import split_sentences
+from .markup import Span
 from .scorers import Scorers
 
 _SHORTEST_POINT = 4

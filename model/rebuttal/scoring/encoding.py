@@ -7,7 +7,7 @@ from zlib import crc32
 import numpy as np
 from scipy import sparse
 
-from ...core.arrays import Floats
+from ....core.arrays import Floats
 from .lexicon import Lexicon
 from .words import Words, unit_rows
 

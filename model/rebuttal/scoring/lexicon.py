@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from ...core.arrays import Floats, Integers
+from ....core.arrays import Floats, Integers
 from .words import Words, unit_rows
 
 _VOCABULARY = 20_000

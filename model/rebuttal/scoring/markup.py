@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from itertools import compress
 
-from ..sentences import split_sentences
+from ...text.sentences import split_sentences
 
 Span = tuple[int, int]
 

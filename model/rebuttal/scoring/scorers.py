@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from ...core.arrays import Floats
-from ...core.rebuttals import ResponseReading
+from ....core.arrays import Floats
+from ....core.rebuttals import ResponseReading
 from .encoding import encode
 from .lexicon import Lexicon
-from .prose import split_response
+from .markup import split_response
 
 QUALITIES = ("specificity", "politeness", "convincingness")
 

@@ -8,7 +8,7 @@ from itertools import count
 import numpy as np
 from scipy import sparse
 
-from ...core.arrays import Floats, Integers
+from ....core.arrays import Floats, Integers
 
 _END = b"\x00"
 # Marks that say something of tone or detail count as words. Others only separate words.

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import elu
 
-from . import kernels, plain
+from . import equations, kernels
 from .groups import Groups
 
 
@@ -40,7 +40,7 @@ class DirectionalAttention(nn.Module):
             r = kernels.attend(h, key, query, groups.bounds, self.looks_back)
         else:
             padded = groups.pad(h), groups.pad(key), groups.pad(query)
-            r = plain.attend(*padded, groups.mask, self.looks_back)[groups.mask]
+            r = equations.attend(*padded, groups.mask, self.looks_back)[groups.mask]
         return torch.lerp(r, h, torch.sigmoid(gate + self.gate_context(r)))
 
 
@@ -69,7 +69,7 @@ class Encoder(nn.Module):
 
     def forward(self, x: Tensor, groups: Groups, index: Tensor | None = None) -> Encoding:
         """With an `index` the rows are `x[index]`, and each distinct row is projected once."""
-        windows = groups.cut(plain.WINDOW)
+        windows = groups.cut(equations.WINDOW)
         both = [self.backwards(x, windows, index), self.forwards(x, windows, index)]
         encoding: Encoding = self.pool(torch.cat(both, dim=-1), groups)
         return encoding

@@ -8,12 +8,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
+from ..manifest import Architecture
+from ..prose import Prose
+from ..transformer import SentenceEncoder
+from ..vocabulary import Vocabulary
 from .attention import Average, Encoder, Encoding
 from .groups import Groups
-from .manifest import Architecture
-from .prose import Prose
-from .transformer import SentenceEncoder
-from .vocabulary import Vocabulary
 
 RATING_CLASSES = 10
 

@@ -1,4 +1,4 @@
-"""Directional attention on the CPU, fused by Numba. `plain.py` has the same as equations.
+"""Directional attention on the CPU, fused by Numba. `equations.py` has the same as equations.
 
 The plain form builds a length x length x width tensor, half of it masked. Here nothing larger
 than the input is stored, and only real pairs are visited:
@@ -144,6 +144,6 @@ class _Attend(torch.autograd.Function):
 
 
 def attend(h: Tensor, key: Tensor, query: Tensor, bounds: Tensor, looks_back: bool) -> Tensor:
-    """`plain.attend` for float32 rows (rows, width), grouped by `bounds`."""
+    """`equations.attend` for float32 rows (rows, width), grouped by `bounds`."""
     r: Tensor = _Attend.apply(h, key, query, bounds, looks_back)  # type: ignore[no-untyped-call]
     return r

@@ -8,15 +8,29 @@ from itertools import product
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 
-from ...core.arrays import Floats, Integers
-from ...core.venue import Venue
-from .cases import KEEP, MOVES, Case, Readings, gather_cases
-from .crossing import FACTOR_WEIGHTS, given_factor, step_chances
-from .exchange import Mask, Responses
-from .features import NAMES, RESPONSE_COLUMNS, STAGES, Design, Stage, make_design
-from .forecaster import Forecaster, Head, Moments, chances_from, labels_from, standardise
-from .lexicon import Lexicon
-from .norms import fit_norms, unit_values
+from ....core.arrays import Floats, Integers
+from ....core.venue import Venue
+from ...rebuttal.answers.exchange import Mask, Responses
+from ...rebuttal.forecast.cases import KEEP, MOVES, Case, Readings, gather_cases
+from ...rebuttal.forecast.crossing import FACTOR_WEIGHTS, given_factor, step_chances
+from ...rebuttal.forecast.features import (
+    NAMES,
+    RESPONSE_COLUMNS,
+    STAGES,
+    Design,
+    Stage,
+    make_design,
+)
+from ...rebuttal.forecast.forecaster import (
+    Forecaster,
+    Head,
+    Moments,
+    chances_from,
+    labels_from,
+    standardise,
+)
+from ...rebuttal.forecast.norms import fit_norms, unit_values
+from ...rebuttal.scoring.lexicon import Lexicon
 
 # Precisions of normal priors on the weights, which centre on zero or on an earlier fit.
 _PENALTY = 30.0

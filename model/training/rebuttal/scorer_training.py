@@ -7,12 +7,12 @@ import pandas as pd
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from ...core.arrays import Floats
-from ...core.rebuttals import Weakness
-from .encoding import encode
-from .exchange import Mask
-from .lexicon import Lexicon, fit_lexicon
-from .scorers import Scorers
+from ....core.arrays import Floats
+from ....core.rebuttals import Weakness
+from ...rebuttal.answers.exchange import Mask
+from ...rebuttal.scoring.encoding import encode
+from ...rebuttal.scoring.lexicon import Lexicon, fit_lexicon
+from ...rebuttal.scoring.scorers import Scorers
 
 Labels = Mapping[str, pd.DataFrame]
 """Tables by the names below, cut to one split."""

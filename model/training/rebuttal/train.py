@@ -6,21 +6,21 @@ from pathlib import Path
 
 import numpy as np
 
-from ..core.errors import ChairsideError
-from ..core.progress import Progress, silent
-from ..core.readings import TextReading
-from ..core.rebuttals import ResponseReading
-from ..core.store.database import batches
-from ..core.venue import Venue
-from ..model.corpus import PastVenue, chance
-from ..model.rebuttal.cases import Readings
-from ..model.rebuttal.forecaster import Forecaster
-from ..model.rebuttal.forecaster_training import ENOUGH_CHANGES, Examples, fit_forecaster
-from ..model.rebuttal.model import RebuttalModel
-from ..model.rebuttal.scorer_training import TRAINING_COLUMNS, fit_scorers
-from ..model.sentences import split_sentences
-from .models import Models
-from .rebuttal_labels import read_labels
+from ....core.errors import ChairsideError
+from ....core.progress import Progress, silent
+from ....core.readings import TextReading
+from ....core.rebuttals import ResponseReading
+from ....core.store.database import batches
+from ....core.venue import Venue
+from ...models import Models
+from ...rebuttal.forecast.cases import Readings
+from ...rebuttal.forecast.forecaster import Forecaster
+from ...rebuttal.rebuttal_model import RebuttalModel
+from ...text.sentences import split_sentences
+from ..corpus import PastVenue, chance
+from .forecaster_training import ENOUGH_CHANGES, Examples, fit_forecaster
+from .labels import read_labels
+from .scorer_training import TRAINING_COLUMNS, fit_scorers
 
 _TEXTS_AT_ONCE = 1000
 # More than these barely improves the word vectors.

@@ -5,9 +5,9 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from ...core.errors import InputError
-from ..transformer import load_pretrained
-from ..vocabulary import Vocabulary
+from ....core.errors import InputError
+from ...text.transformer import load_pretrained
+from ...text.vocabulary import Vocabulary
 
 _GLOVE_CURE = "Give a text file with a word and its numbers on each line, as GloVe has them."
 

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 
-from ..manifest import Blend
-from ..ngrams import Ids, NGrams, ngram_keys
+from ...text.manifest import Blend
+from ...text.ngrams import Ids, NGrams, ngram_keys
 
 _FEWEST_REVIEWS = 4
 _MOST_NGRAMS = 300_000

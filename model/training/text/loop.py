@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from ...core.progress import Advance, Progress
-from ..devices import Batcher, has_bfloat16
-from ..groups import Groups
-from ..habnet import RATING_CLASSES, Batch, HabNet, ReviewInput
-from ..metrics import spearman
-from ..vocabulary import UNKNOWN
+from ....core.progress import Advance, Progress
+from ...devices import Batcher, has_bfloat16
+from ...metrics import spearman
+from ...text.network.groups import Groups
+from ...text.network.habnet import RATING_CLASSES, Batch, HabNet, ReviewInput
+from ...text.vocabulary import UNKNOWN
 from .recipes import NetworkRecipe
 
 _WARM_UP = 0.05

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ...core.config import StrictModel
-from ..manifest import Loss, Variant
+from ....core.config import StrictModel
+from ...text.manifest import Loss, Variant
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 

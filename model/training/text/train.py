@@ -10,16 +10,16 @@ from typing import cast
 
 import torch
 
-from ...core.codec import digest
-from ...core.progress import Progress, silent
+from ....core.codec import digest
+from ....core.progress import Progress, silent
+from ...metrics import spearman
+from ...text.manifest import Architecture, Manifest
+from ...text.network.groups import Groups
+from ...text.network.habnet import ContextToSentences, HabNet, context_inputs, word_input
+from ...text.text_model import TextModel, blended
+from ...text.transformer import SentenceEncoder
+from ...text.vocabulary import Vocabulary
 from ..corpus import Paper, PastVenue, chance, check_enough, examples_of, papers_of
-from ..groups import Groups
-from ..habnet import ContextToSentences, HabNet, context_inputs, word_input
-from ..manifest import Architecture, Manifest
-from ..metrics import spearman
-from ..text_model import TextModel, blended
-from ..transformer import SentenceEncoder
-from ..vocabulary import Vocabulary
 from .embeddings import TunedEmbedding, pretrained_vectors
 from .linear import fit_ngrams, fit_paper_blend, fit_review_blend
 from .loop import Case, Predictions, Trainer, predict

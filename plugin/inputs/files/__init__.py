@@ -1,1 +1,1 @@
-"""Files as chairs save them: archives, encodings, spreadsheets and plain tables."""
+"""Files as chairs save them: archives, encodings, JSON and spreadsheets."""

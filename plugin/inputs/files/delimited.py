@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 
-from ...core.errors import InputError
+from ....core.errors import InputError
 from . import limits
 from .cells import is_header
 from .sources import EXPORT_AGAIN, Source

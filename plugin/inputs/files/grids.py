@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from ...core.errors import InputError
+from ....core.errors import InputError
 from . import limits
 from .delimited import delimited_rows
 from .sources import Format, Source

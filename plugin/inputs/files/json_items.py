@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import orjson
 
-from ...core.errors import InputError, Problem
+from ....core.errors import InputError, Problem
 from . import limits
 from .sources import EXPORT_AGAIN, Source
 from .text import decode

@@ -1,6 +1,6 @@
 """How much the readers take. A venue of 30,000 papers brings about 1 GB, and 500,000 notes."""
 
-from ...core.errors import InputError
+from ....core.errors import InputError
 
 MB = 1024 * 1024
 

@@ -13,8 +13,8 @@ from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, TypeVar, cast
 
-from ...core.errors import InputError
-from ...core.progress import Advance
+from ....core.errors import InputError
+from ....core.progress import Advance
 from . import limits
 from .text import clean, decode, text_stream
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from xml.parsers import expat
 
-from ...core.errors import InputError
+from ....core.errors import InputError
 from . import limits
 from .sources import EXPORT_AGAIN, Source
 

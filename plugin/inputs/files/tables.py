@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, islice
 
-from ...core.errors import InputError, Problem
-from ...core.progress import Advance
+from ....core.errors import InputError, Problem
+from ....core.progress import Advance
 from . import limits
 from .cells import column_key, is_blank, is_header, read_id
 from .grids import Row, read_rows

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ...core.errors import InputError, Problem
-from ...core.records import Comment, Review, Role, Submission
+from ....core.errors import InputError, Problem
+from ....core.records import Comment, Review, Role, Submission
 from ..batch import Batch, Draft, EarlierRating, Layout
+from ..files.cells import column_key, is_blank, plain_words, read_id
+from ..files.tables import Line, Table
 from ..forms import wording
-from .cells import column_key, is_blank, plain_words, read_id
-from .tables import Line, Table
 
 _SUBMISSION = ("submissionid", "paperid")
 _TITLE = ("title", "papertitle")

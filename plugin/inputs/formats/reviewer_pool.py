@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from ..core.errors import InputError
-from .files.cells import column_key
-from .files.sources import Format, find_sources
+from ....core.errors import InputError
+from ..files.cells import column_key
+from ..files.sources import Format, find_sources
 
 _OTHER_NAMES = {
     "countryregion": "country",

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
-from ...core.config import VenueConfig
-from ...core.records import AnyRecord, Decision, Review, VenueFacts
-from .decisions import Outcome, outcome_of
+from ....core.config import VenueConfig
+from ....core.records import AnyRecord, Decision, Review, VenueFacts
+from ..decisions import Outcome, outcome_of
 from .detection import Detection
 from .form import Form, quote
 from .scale import direction

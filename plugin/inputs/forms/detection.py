@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
-from ...core.config import FormConfig
-from ...core.errors import InputError
-from ...core.scales import Scale
+from ....core.config import FormConfig
+from ....core.errors import InputError
+from ....core.scales import Scale
 from ..files.cells import column_key
 from . import wording as words
 from .form import Form, quote, worth

@@ -7,9 +7,9 @@ from datetime import datetime
 
 from pydantic import Field
 
-from ...core.config import FormConfig, StrictModel
-from ...core.records import Review, Section, VenueFacts
-from ...core.scales import Scale
+from ....core.config import FormConfig, StrictModel
+from ....core.records import Review, Section, VenueFacts
+from ....core.scales import Scale
 from ..files.cells import plain_words
 from .options import grade, numbered, short_label
 from .questions import is_tick

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from ...core.config import FormConfig
-from ...core.scales import Scale
-from ...core.slips import infer_despite_slips, without_typos
+from ....core.config import FormConfig
+from ....core.scales import Scale
+from ....core.slips import infer_despite_slips, without_typos
 from ..files.cells import NUMBER, plain_words, to_number
 from .form import worth
 from .options import grade, numbered, short_label, verdict

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from ...core.config import FormConfig, VenueConfig
-from ...core.errors import InputError, Problem
-from ...core.records import Review, Submission, VenueFacts
-from ...core.scales import Scale
+from ....core.config import FormConfig, VenueConfig
+from ....core.errors import InputError, Problem
+from ....core.records import Review, Submission, VenueFacts
+from ....core.scales import Scale
 from ..batch import Batch, Draft, Layout
 from ..files.cells import column_key
 from .description import describe_form, describe_unused_settings

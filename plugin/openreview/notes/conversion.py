@@ -6,9 +6,9 @@ from dataclasses import replace
 from datetime import datetime
 from typing import TypedDict
 
-from ...core.errors import Problem
-from ...core.pseudonyms import Pseudonyms
-from ...core.records import (
+from ....core.errors import Problem
+from ....core.pseudonyms import Pseudonyms
+from ....core.records import (
     SECTION_BREAK,
     UNDATED,
     Audience,
@@ -22,14 +22,14 @@ from ...core.records import (
     Topic,
     Withdrawal,
 )
-from ..batch import Batch, Draft, Layout
-from ..files.cells import plain_words
-from ..forms import wording
-from ..forms.decisions import Outcome, outcome_of
-from ..forms.questions import Question
-from .note_groups import is_person
-from .note_kinds import USUAL_REVIEWS, Kind
-from .notes_shape import Json, MalformedNoteError, Note, dig, strings
+from ...inputs.batch import Batch, Draft, Layout
+from ...inputs.decisions import Outcome, outcome_of
+from ...inputs.files.cells import plain_words
+from ...inputs.forms import wording
+from ...inputs.forms.questions import Question
+from .kinds import USUAL_REVIEWS, Kind
+from .roles import is_person
+from .shape import Json, MalformedNoteError, Note, dig, strings
 
 _FORUM_URL = "https://openreview.net/forum?id="
 _TRACK_FIELDS = ("track", "submission_track", "Submission_Track")

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from ...core.records import AnyRecord, Comment, Role, Submission
-from ..batch import Batch
-from .notes_records import add_note, signed_name
-from .notes_shape import flatten
+from ....core.records import AnyRecord, Comment, Role, Submission
+from ...inputs.batch import Batch
+from .conversion import add_note, signed_name
+from .shape import flatten
 
 
 class Dumps:

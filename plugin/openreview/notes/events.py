@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...core.records import Role
-from ..files import limits
-from ..files.cells import plain_words
-from ..forms import wording
-from .note_kinds import REVISING, SIDE_STAGE, Kind, kind_by_name
-from .notes_shape import Json, MalformedNoteError, Note, as_text
+from ....core.records import Role
+from ...inputs.files import limits
+from ...inputs.files.cells import plain_words
+from ...inputs.forms import wording
+from .kinds import REVISING, SIDE_STAGE, Kind, kind_by_name
 from .scrubbing import DELETE, Scrubber
+from .shape import Json, MalformedNoteError, Note, as_text
 
 _CONTAINERS = ("notes", "edits", "edit", "data")
 _ID_KEYS = ("id", "ids", "note_id", "note_ids", "forum", "forums", "edit_id")
@@ -169,7 +169,7 @@ def _from_edit(edit: Json, scrubber: Scrubber) -> Event | None:
     if not _is_wanted(note):
         return None
     if edit.get("ddate"):
-        undone = {"id": note_id, "forum": None, "number": None, "content": {}}
+        undone: dict[str, Any] = {"id": note_id, "forum": None, "number": None, "content": {}}
         return Event(note=undone, at=at, is_edit=True, altered_at=altered_at, is_undone=True)
     _check_limits(raw)
     forum = note.forum if note.forum != _UNKNOWN_FORUM else None
@@ -202,7 +202,9 @@ def _as_if_new(edit: Json, note_id: str) -> Note:
     """An edit names only the invitation that it was made with, and perhaps no forum."""
     raw = edit["note"]
     times = map(edit.get, ("tcdate", "tmdate", "cdate"))
-    whole = {key: edit[key] for key in ("invitation", "signatures", "readers") if key in edit} | {
+    whole: dict[str, Any] = {
+        key: edit[key] for key in ("invitation", "signatures", "readers") if key in edit
+    } | {
         **raw,
         "forum": raw.get("forum") or raw.get("replyto") or _UNKNOWN_FORUM,
         "tmdate": next(filter(None, times), raw.get("tmdate")),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from ...core.records import UNDATED
+from ....core.records import UNDATED
 from .events import Event
 from .scrubbing import DELETE, PEOPLE_KEYS
 

@@ -5,24 +5,18 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 
-from ...core.config import FormConfig, VenueConfig
-from ...core.errors import InputError, Problem
-from ...core.pseudonyms import Pseudonyms
-from ...core.records import Export
-from ..batch import Batch, Draft, Layout
-from ..forms import wording
-from ..forms.detection import Detection
-from ..forms.form import Form
-from ..forms.questions import Question
-from ..forms.reviews import survey_drafts
-from .notes_records import add_note
-from .notes_shape import (
-    Json,
-    as_text,
-    dig,
-    flatten,
-    hides_from_authors,
-)
+from ....core.config import FormConfig, VenueConfig
+from ....core.errors import InputError, Problem
+from ....core.pseudonyms import Pseudonyms
+from ....core.records import Export
+from ...inputs.batch import Batch, Draft, Layout
+from ...inputs.forms import wording
+from ...inputs.forms.detection import Detection
+from ...inputs.forms.form import Form
+from ...inputs.forms.questions import Question
+from ...inputs.forms.understanding import survey_drafts
+from .conversion import add_note
+from .shape import Json, as_text, dig, flatten, hides_from_authors
 
 _LIVE = "OpenReview"
 

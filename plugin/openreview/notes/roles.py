@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ...core.records import Audience
+from ....core.records import Audience
 
 _CHAIRS = re.compile(r"chair|editor|senior|meta.?reviewer|^(?:pcs?|s?acs?|spcs?)(?:$|[_\d])", re.I)
 _ROLE = re.compile(r"(?:reviewers|chairs|editors|committee|authors|members)$", re.IGNORECASE)

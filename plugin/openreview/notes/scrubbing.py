@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ...core.config import FormConfig, VenueConfig
-from ...core.pseudonyms import Pseudonyms, masked
-from .note_groups import is_person
-from .notes import is_confidential
-from .notes_records import reviewer_pseudonym
-from .notes_shape import Json, strings
+from ....core.config import FormConfig, VenueConfig
+from ....core.pseudonyms import Pseudonyms, masked
+from .conversion import reviewer_pseudonym
+from .live import is_confidential
+from .roles import is_person
+from .shape import Json, strings
 
 _PLAIN_KEYS = ("id", "forum", "replyto", "number", "original", "invitation")
 _TIME_KEYS = ("tcdate", "cdate", "tmdate", "mdate", "ddate")

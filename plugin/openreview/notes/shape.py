@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from ...core.records import UNDATED, Audience, Role
-from ..files import limits
-from ..files.cells import is_blank, plain_words, read_id, read_number, read_time
-from ..files.text import clean
-from ..forms import wording
-from .note_groups import audience_of, is_chair, is_person, is_role, own_name
-from .note_kinds import NO_REVIEW, NO_SUBMISSION, SIDE_STAGE, USUAL_REVIEWS, Kind, kind_by_name
+from ....core.records import UNDATED, Audience, Role
+from ...inputs.files import limits
+from ...inputs.files.cells import is_blank, plain_words, read_id, read_number, read_time
+from ...inputs.files.text import clean
+from ...inputs.forms import wording
+from .kinds import NO_REVIEW, NO_SUBMISSION, SIDE_STAGE, USUAL_REVIEWS, Kind, kind_by_name
+from .roles import audience_of, is_chair, is_person, is_role, own_name
 
 Json = Mapping[str, Any]
 

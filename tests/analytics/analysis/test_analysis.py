@@ -14,9 +14,9 @@ from support.validity import cycle_of
 from chairside.analytics.analysis.disclosure import for_public
 from chairside.analytics.analysis.files import as_json
 from chairside.analytics.analysis.page import render_page
-from chairside.analytics.analysis.results import Analysis
 from chairside.analytics.analysis.suite import analyze
 from chairside.analytics.studies import timing
+from chairside.analytics.studies.common.results import Analysis
 from chairside.core.codec import decode, encode
 from chairside.core.scales import Scale
 from chairside.core.venue import Thread

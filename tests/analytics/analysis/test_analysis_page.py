@@ -8,10 +8,10 @@ from support.simulated_texts import reports_of, with_texts
 
 from chairside.analytics.analysis.files import write_files
 from chairside.analytics.analysis.page import render_page
-from chairside.analytics.analysis.sentences import in_sentence
+from chairside.analytics.analysis.statements import in_sentence
 from chairside.analytics.analysis.suite import analyze
-from chairside.analytics.analysis.values import Estimate, Rounded, Share, Withheld
-from chairside.analytics.pages import Links
+from chairside.analytics.reports.pages import Links
+from chairside.analytics.studies.common.values import Estimate, Rounded, Share, Withheld
 
 HOSTILE = '=1+1</svg><img src=x onerror="document.title=1">{up}'
 

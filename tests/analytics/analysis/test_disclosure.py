@@ -10,7 +10,7 @@ from chairside.analytics.analysis.disclosure import for_public, for_reader
 from chairside.analytics.analysis.files import as_json, write_files
 from chairside.analytics.analysis.page import render_page
 from chairside.analytics.analysis.suite import analyze
-from chairside.analytics.analysis.values import Estimate, Rounded, Share
+from chairside.analytics.studies.common.values import Estimate, Rounded, Share
 
 POOL = [{"institution": "Large University"}] * 23 + [{"institution": "Lone Institute"}] * 2
 

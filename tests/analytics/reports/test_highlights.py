@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 from support.factories import review
 
-from chairside.analytics.highlights import marked_sections
+from chairside.analytics.reports.highlights import marked_sections
 from chairside.core.readings import TextReading
 from chairside.core.records import Section
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from support.reports import rated, report_on
 
-from chairside.analytics.pages import Links, render_submission
-from chairside.analytics.tables import review_rows
+from chairside.analytics.reports.pages import Links, render_submission
+from chairside.analytics.reports.spreadsheets import review_rows
 from chairside.core.scales import Scale
 
 

@@ -4,7 +4,7 @@ import pytest
 from support.factories import review, submission
 from support.reports import report_on
 
-from chairside.analytics.tables import as_text, review_rows, write_csv
+from chairside.analytics.reports.spreadsheets import as_text, review_rows, write_csv
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "\r1", "  =cmd|x"])

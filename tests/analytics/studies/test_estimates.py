@@ -18,9 +18,9 @@ from support.simulated_scores import simulate, with_reviews, with_threads
 from support.simulated_texts import with_texts
 from support.validity import cycle_of, effects, null_p_values
 
-from chairside.analytics.analysis.estimation import correlation, share, slope
-from chairside.analytics.analysis.values import LEVEL, Share
 from chairside.analytics.studies import agreement, biases, conformity, crossings, influence, phrases
+from chairside.analytics.studies.common.estimation import correlation, share, slope
+from chairside.analytics.studies.common.values import LEVEL, Share
 
 
 def plain_frame(venue):

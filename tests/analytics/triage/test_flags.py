@@ -2,8 +2,8 @@ import pytest
 from support.factories import comment, decision, review, submission
 from support.reports import ordinary_papers, rated, report_on
 
-from chairside.analytics.summary import summarize
-from chairside.analytics.triage import Tier, count_reasons, rank, tier
+from chairside.analytics.reports.summary import summarize
+from chairside.analytics.triage.ranking import Tier, count_reasons, rank, tier
 from chairside.core.readings import TextRating
 from chairside.core.rebuttals import Coverage, Crossing
 from chairside.core.records import Status

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import update
 
-from chairside.core.store import jobs, tables, timers
+from chairside.core.store import jobs, schema, timers
 from chairside.core.store.jobs import JobKind
 
 MINUTE = timedelta(minutes=1)
@@ -24,7 +24,7 @@ def claim(run, limit=10, duration=MINUTE):
 
 
 def let_time_pass(connection):
-    waiting = update(tables.jobs).where(tables.jobs.c.due_at.is_not(None))
+    waiting = update(schema.jobs).where(schema.jobs.c.due_at.is_not(None))
     connection.execute(waiting.values(due_at=datetime.now(UTC)))
 
 

@@ -15,7 +15,7 @@ from chairside.core.config import VenueConfig
 from chairside.core.errors import ChairsideError, InputError
 from chairside.core.readings import TextReading
 from chairside.core.records import Review, VenueFacts
-from chairside.core.store import jobs, tables
+from chairside.core.store import jobs, schema
 from chairside.core.store.cache import ReadingCache
 from chairside.core.store.database import Store
 from chairside.core.store.records import (
@@ -58,7 +58,7 @@ def stored(store, venue="V"):
 
 def due(store):
     with store.reading() as connection:
-        return list(connection.scalars(select(tables.jobs.c.subject)))
+        return list(connection.scalars(select(schema.jobs.c.subject)))
 
 
 def claim(store):
@@ -73,7 +73,7 @@ def finish(store, claimed):
 
 def test_migrations_build_the_declared_tables(store):
     with store.reading() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
 
 
 def test_every_version_of_a_review_is_kept(store):
@@ -120,7 +120,7 @@ def test_a_failed_transaction_leaves_neither_record_nor_mark(store):
 def test_repeated_exports_share_one_content(store):
     save(store, [replace(review(), at=day(number)) for number in range(1, 6)])
     with store.reading() as connection:
-        assert connection.scalar(select(func.count()).select_from(tables.contents)) == 1
+        assert connection.scalar(select(func.count()).select_from(schema.contents)) == 1
         assert len(list(load_records(connection, "V"))) == 5
 
 
@@ -192,7 +192,7 @@ def test_deriving_anew_drops_stale_versions_and_keeps_other_sources(store):
     with store.writing() as connection:
         replace_records(connection, "V", [right], {"p1": {day(3)}})
         assert sorted(record.rating for record in load_records(connection, "V")) == [2, 6]
-        assert connection.scalar(select(func.count()).select_from(tables.contents)) == 2
+        assert connection.scalar(select(func.count()).select_from(schema.contents)) == 2
     assert due(store) == ["p1"]
 
 
@@ -209,7 +209,7 @@ def test_purging_a_venue_leaves_the_others(store):
     with store.writing() as connection:
         purge_venue(connection, "V")
         left = {
-            v for t in tables.metadata.sorted_tables for v in connection.scalars(select(t.c.venue))
+            v for t in schema.metadata.sorted_tables for v in connection.scalars(select(t.c.venue))
         }
     assert left == {"W"}
     assert len(stored(store, "W").dossiers) == 1

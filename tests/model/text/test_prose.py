@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from support.factories import PLAIN_TEXT
 
 from chairside.core.readings import Unreadable
-from chairside.model.prose import LONGEST_SENTENCE, Prose
+from chairside.model.text.prose import LONGEST_SENTENCE, Prose
 
 GERMAN = (
     "Die Arbeit schlägt ein neues Verfahren vor, aber die Experimente sind nicht überzeugend und "

@@ -9,11 +9,11 @@ from support.factories import PLAIN_TEXT
 from chairside.core.codec import decode, encode
 from chairside.core.errors import InputError
 from chairside.core.readings import TextReading, Unreadable
-from chairside.model import plain
-from chairside.model.habnet import Batch, word_input
-from chairside.model.prose import Prose
-from chairside.model.reader import load_reader
-from chairside.model.text_model import load_text_model
+from chairside.model.text.network import oracle
+from chairside.model.text.network.habnet import Batch, word_input
+from chairside.model.text.prose import Prose
+from chairside.model.text.reader import load_reader
+from chairside.model.text.text_model import load_text_model
 
 PRAISE = (
     "This is an excellent, well written paper with convincing results, and I recommend acceptance."
@@ -82,8 +82,8 @@ def test_the_shipped_weights_give_the_same_scores_in_the_plain_form(reader):
     (network,), vocabulary = reader.model.networks, reader.model.vocabulary
     inputs = [word_input(Prose.parse(text), vocabulary) for text in (KIND, HARSH)]
     batch = Batch.of(inputs, torch.device("cpu"))
-    tuned, oracle = network(batch).reviews.vectors, plain.encode_reviews(network, batch)
-    torch.testing.assert_close(tuned, oracle, atol=1e-4, rtol=0)
+    tuned, expected = network(batch).reviews.vectors, oracle.encode_reviews(network, batch)
+    torch.testing.assert_close(tuned, expected, atol=1e-4, rtol=0)
 
 
 def test_best_is_shipped_whole():

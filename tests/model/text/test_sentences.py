@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chairside.model.sentences import split_sentences
+from chairside.model.text.sentences import split_sentences
 
 
 def sentences(text):

@@ -8,13 +8,13 @@ from support import factories as make
 from support.rebuttals import examples, history, past_venue, records, shipped
 
 from chairside.core.errors import InputError
+from chairside.model.evaluation.rebuttal import protocol
+from chairside.model.evaluation.rebuttal.paper_features import feature_sets, paper_features
+from chairside.model.evaluation.rebuttal.protocol_evaluation import corrected_t_test
 from chairside.model.metrics import auc, calibration_error
-from chairside.model.rebuttal import protocol
-from chairside.model.rebuttal.cases import INCREASE, KEEP
-from chairside.model.rebuttal.forecaster_training import fit_forecaster
-from chairside.model.rebuttal.model import load_rebuttal_model
-from chairside.model.rebuttal.paper_features import feature_sets, paper_features
-from chairside.model.rebuttal.protocol_evaluation import corrected_t_test
+from chairside.model.rebuttal.forecast.cases import INCREASE, KEEP
+from chairside.model.rebuttal.rebuttal_model import load_rebuttal_model
+from chairside.model.training.rebuttal.forecaster_training import fit_forecaster
 
 
 @pytest.fixture(scope="module")

@@ -9,11 +9,11 @@ from support.text_models import review_text, write_encoder, write_glove, write_p
 from chairside.cli.main import main
 from chairside.core.config import VenueConfig
 from chairside.core.errors import InputError
-from chairside.model.reader import load_reader
-from chairside.model.training.fit import train_text_model
-from chairside.model.training.recipes import RECIPES
-from chairside.model.transformer import SentenceEncoder
-from chairside.workers.training import load_past_venues
+from chairside.model.text.reader import load_reader
+from chairside.model.text.transformer import SentenceEncoder
+from chairside.model.training.text.recipes import RECIPES
+from chairside.model.training.text.train import train_text_model
+from chairside.workers.batch.past_venues import load_past_venues
 
 CPU = torch.device("cpu")
 

@@ -12,8 +12,8 @@ from chairside.core.codec import decode, encode
 from chairside.core.readings import Acceptance, TextReading, Unreadable
 from chairside.core.scales import Scale
 from chairside.model.metrics import spearman
-from chairside.model.rating_fit import levels_of, worst_to_best
-from chairside.model.venue_fit import FLAG_LEVEL, VenueFit, fit_venue
+from chairside.model.venue_fit.fit import FLAG_LEVEL, VenueFit, fit_venue
+from chairside.model.venue_fit.ratings import levels_of, worst_to_best
 
 SCALES = {
     "ten": make.TEN_POINTS,

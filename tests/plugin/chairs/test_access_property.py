@@ -18,7 +18,7 @@ from support.factories import PLAIN_TEXT
 from support.openreview import CHAIRS, VENUE, StandIn
 from support.service import PAGES, Service, cli
 
-from chairside.workers.service.fits import FitStamp
+from chairside.workers.jobs.fits import FitStamp
 
 NUMBERS = range(1, 9)
 PEOPLE = ("pat", "cora", "arun", "bea")

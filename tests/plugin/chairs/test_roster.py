@@ -5,7 +5,7 @@ from chairside.core.access import Chair, ChairRole, Viewer
 from chairside.core.errors import InputError
 from chairside.core.pseudonyms import Pseudonyms
 from chairside.core.submission_names import names_of
-from chairside.plugin.roster import read_roster
+from chairside.plugin.chairs.roster import read_roster
 
 
 @pytest.fixture

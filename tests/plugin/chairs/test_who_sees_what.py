@@ -7,9 +7,9 @@ from support.openreview import CHAIRS, VENUE
 from support.service import PAGES, cli, submit
 
 from chairside.core.access import chair_id
-from chairside.plugin.desk import ROSTER as STORED_ROSTER
-from chairside.plugin.desk import Desk
-from chairside.workers.service.fits import FitStamp
+from chairside.plugin.chairs.desk import ROSTER as STORED_ROSTER
+from chairside.plugin.chairs.desk import Desk
+from chairside.workers.jobs.fits import FitStamp
 
 ROUTES = ("", "submission?id=paper2", "submission?id=paper3", "submissions.csv", "digest")
 PAPER = f"{VENUE}/Submission3"

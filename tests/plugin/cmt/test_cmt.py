@@ -8,10 +8,10 @@ from support.exports import PSEUDONYMS, cmt_reviews, pdf, read, threads, write_c
 from support.factories import submission
 from support.reports import rated, report_on
 
-from chairside.analytics.triage import rank
+from chairside.analytics.triage.ranking import rank
 from chairside.core.errors import InputError
 from chairside.core.records import Role, Status
-from chairside.plugin.cmt import results
+from chairside.plugin.cmt import chair_note
 from chairside.plugin.cmt.feedback import split_by_reviewer
 
 QUESTIONS = ["[Comments] Describe (briefly).\n", "Overall score\n#", "Confidential comments"]
@@ -234,11 +234,11 @@ def test_splitting_loses_no_text(lines):
 def test_the_way_back(tmp_path):
     title = '=HYPERLINK("http://example.org")\x07'
     split = report_on(submission(title=title, number=1), *rated(1, 6, 10)).entry()
-    results.write_results(tmp_path, rank([split]))
-    header, line, _ = (tmp_path / results.CHAIR_NOTE).read_bytes().split(b"\r\n")
+    chair_note.write_results(tmp_path, rank([split]))
+    header, line, _ = (tmp_path / chair_note.CHAIR_NOTE).read_bytes().split(b"\r\n")
     assert header == b"# Paper ID\tNote"
     assert line.startswith(b"p1\t") and line.endswith(b": Reviewers far apart")
-    sheet = openpyxl.load_workbook(tmp_path / results.QUEUE)["Queue"]
+    sheet = openpyxl.load_workbook(tmp_path / chair_note.QUEUE)["Queue"]
     assert (sheet["C2"].value, sheet["C2"].data_type) == (title[:-1], "s")
     assert sheet["H2"].value == "1, 6, 10"
 

@@ -23,7 +23,7 @@ from support.exports import (
 )
 
 from chairside.core.errors import InputError
-from chairside.plugin.files import limits
+from chairside.plugin.inputs.files import limits
 
 HEADER = ["submission_id", "review_id", "rating_before", "rating", "text", "response", "decision"]
 ROWS = [

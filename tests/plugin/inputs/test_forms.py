@@ -4,9 +4,9 @@ import pytest
 from support.exports import cmt_reviews, note, read, write_cmt, write_notes
 
 from chairside.core.errors import InputError
-from chairside.plugin.forms import wording
-from chairside.plugin.forms.decisions import Outcome, outcome_of
-from chairside.plugin.forms.options import numbered
+from chairside.plugin.inputs.decisions import Outcome, outcome_of
+from chairside.plugin.inputs.forms import wording
+from chairside.plugin.inputs.forms.options import numbered
 
 PROSE = [f"1. Point {n} needs a proof.\n2. The baselines are weak." for n in range(60)]
 TEN = list(range(1, 11))

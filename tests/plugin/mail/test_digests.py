@@ -11,7 +11,7 @@ from chairside.core.config import DigestConfig
 from chairside.core.store import jobs, timers
 from chairside.core.store.jobs import JobKind
 from chairside.plugin.mail.digest import TIMER, next_digest_time
-from chairside.workers.service.schedule import sweep
+from chairside.workers.jobs.schedule import sweep
 
 
 def send(service):

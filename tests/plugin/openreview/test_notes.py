@@ -22,8 +22,12 @@ from support.exports import (
 from chairside.core.config import FormConfig, VenueConfig
 from chairside.core.errors import InputError
 from chairside.core.records import Review, Status
-from chairside.plugin.forms.form import Form
-from chairside.plugin.openreview import notes
+from chairside.plugin.inputs.forms.form import Form
+from chairside.plugin.openreview.notes.live import is_confidential as is_secret
+from chairside.plugin.openreview.notes.live import (
+    read_invitation,
+    read_notes,
+)
 
 CHAIRS = [f"{VENUE}/Program_Chairs", f"{VENUE}/Submission1/Area_Chairs"]
 AUTHORS = f"{VENUE}/Submission1/Authors"
@@ -63,7 +67,7 @@ def dossier_of(tmp_path, *given):
 
 
 def live(given, **options):
-    return notes.read_notes(given, config=VenueConfig(), pseudonyms=PSEUDONYMS, **options)
+    return read_notes(given, config=VenueConfig(), pseudonyms=PSEUDONYMS, **options)
 
 
 def test_a_thread(tmp_path):
@@ -234,7 +238,7 @@ def test_the_form_of_an_invitation_outlives_storage_and_a_revision_stage():
         "aside": {"value": {"param": {"type": "string"}}, "readers": CHAIRS},
     }
     invitation = {"edit": {"invitation": {"edit": {"note": {"content": content}}}}}
-    form = notes.read_invitation(invitation, VenueConfig())
+    form = read_invitation(invitation, VenueConfig())
     form = Form.model_validate_json(form.model_dump_json())
     assert (form.scale.values, form.scale.higher_is_better) == ((1, 4), False)
     answers = {"assessment": 4, "avis": "Bien.", "aside": "Hm.", "final_rating": 1}
@@ -253,9 +257,7 @@ def test_the_form_of_an_invitation_outlives_storage_and_a_revision_stage():
     ],
 )
 def test_fields_that_need_not_be_stored(name, field, is_confidential):
-    assert (
-        notes.is_confidential(name, field, FormConfig(confidential=("aside",))) == is_confidential
-    )
+    assert is_secret(name, field, FormConfig(confidential=("aside",))) == is_confidential
 
 
 JSON = st.recursive(

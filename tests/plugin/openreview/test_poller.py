@@ -7,10 +7,10 @@ from support.service import Service, cli
 
 from chairside.core.store.jobs import JobKind
 from chairside.core.store.timers import clear_timer
-from chairside.plugin import desk
+from chairside.plugin.chairs import desk
 from chairside.plugin.openreview import client, poller
-from chairside.workers.loading import load_venue
-from chairside.workers.service.schedule import sweep
+from chairside.workers.batch.loading import load_venue
+from chairside.workers.jobs.schedule import sweep
 
 
 @pytest.fixture

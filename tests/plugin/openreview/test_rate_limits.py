@@ -11,7 +11,7 @@ from support.service import Service, cli
 from chairside.core.errors import LockoutError, TryLaterError
 from chairside.core.store.jobs import JobKind
 from chairside.plugin.openreview.pacing import Pacer, current_pauses
-from chairside.workers.service import reading
+from chairside.workers.jobs import ingesting
 
 
 def poll(service):
@@ -64,7 +64,7 @@ def test_a_lockout_shows_everywhere_and_is_not_knocked_on(live, openreview):
 
 
 def test_the_pause_between_two_polls_is_no_lockout(live, monkeypatch):
-    monkeypatch.setattr(reading, "_BETWEEN_POLLS", timedelta(hours=1))
+    monkeypatch.setattr(ingesting, "_BETWEEN_POLLS", timedelta(hours=1))
     assert poll(live) == []
     status = live.status()
     assert (status.pending, status.pauses, status.locked_out_until) == (1, (), None)

@@ -14,8 +14,8 @@ from support.service import OPERATOR_SECRET, Service, cli, signed
 
 from chairside.core.scales import Scale
 from chairside.core.store.jobs import JobKind
-from chairside.plugin.web import inbox
-from chairside.workers.service.runner import HANDLERS
+from chairside.plugin.webhooks import inbox
+from chairside.workers.jobs.runner import HANDLERS
 
 V1_SUBMISSION = {
     "id": "blind1",

@@ -7,8 +7,8 @@ from support.openreview import ACCOUNT, CHAIRS, VENUE
 from support.service import cli
 
 from chairside.core.logs import start_logging
-from chairside.plugin.links import venue_slug
-from chairside.workers.service import reporting
+from chairside.plugin.chairs.links import venue_slug
+from chairside.workers.jobs import reporting
 
 HEADER = (
     "Paper ID\tPaper Title\tReviewer Name\tReviewer Email\tReviewer Number\tQ1 (Overall rating)\n"

@@ -1,8 +1,8 @@
 import pytest
 
 from chairside.core.errors import InputError
-from chairside.workers.exports import page_names
-from chairside.workers.staging import staged_output
+from chairside.workers.batch.report_folder import page_names
+from chairside.workers.batch.staging import staged_output
 
 
 def publish(folder, files, name="report"):

@@ -11,8 +11,8 @@ from support.openreview import VENUE
 from support.service import PAGES, cli
 
 import chairside
-from chairside.analytics.tables import review_rows
-from chairside.plugin.files import limits
+from chairside.analytics.reports.spreadsheets import review_rows
+from chairside.plugin.inputs.files import limits
 
 
 @pytest.fixture

@@ -13,9 +13,9 @@ from support.conference import ROSTER, Conference
 from support.openreview import VENUE
 from support.service import Processes, Service, cli
 
-from chairside.analytics.tables import review_rows
+from chairside.analytics.reports.spreadsheets import review_rows
 from chairside.core.store.jobs import JobKind
-from chairside.workers.simulation import notes as simulation
+from chairside.workers.simulation import forums as simulation
 
 SUBMISSIONS = 12
 

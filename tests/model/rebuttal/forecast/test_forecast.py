@@ -15,8 +15,8 @@ from chairside.core.line import AcceptanceLine
 from chairside.core.rebuttals import Forecast, Move
 from chairside.core.records import Review, Section
 from chairside.core.scales import Scale
-from chairside.model.rebuttal.crossing import crossing
-from chairside.model.rebuttal.norms import Norms, fit_norms
+from chairside.model.rebuttal.forecast.crossing import crossing
+from chairside.model.rebuttal.forecast.norms import Norms, fit_norms
 
 GAPPED = Scale((1.0, 3.0, 5.0, 6.0, 8.0, 10.0))
 SCALES = [

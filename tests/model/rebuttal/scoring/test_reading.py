@@ -6,10 +6,10 @@ from support.rebuttals import shipped
 
 from chairside.core.codec import decode, encode
 from chairside.core.rebuttals import Critique, PointKind, ResponseReading, Weakness
-from chairside.model.rebuttal.lexicon import fit_lexicon
-from chairside.model.rebuttal.prose import split_response
-from chairside.model.rebuttal.scorers import QUALITIES
-from chairside.model.rebuttal.words import Words
+from chairside.model.rebuttal.scoring.lexicon import fit_lexicon
+from chairside.model.rebuttal.scoring.markup import split_response
+from chairside.model.rebuttal.scoring.scorers import QUALITIES
+from chairside.model.rebuttal.scoring.words import Words
 
 OWN = "We ran the experiment again with five seeds."
 

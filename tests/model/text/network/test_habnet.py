@@ -3,23 +3,23 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chairside.model import kernels, plain
-from chairside.model.attention import Encoder
-from chairside.model.groups import Groups
-from chairside.model.habnet import Batch, HabNet, ReviewInput
-from chairside.model.manifest import Architecture
-from chairside.model.plain import WINDOW
+from chairside.model.text.manifest import Architecture
+from chairside.model.text.network import equations, kernels, oracle
+from chairside.model.text.network.attention import Encoder
+from chairside.model.text.network.equations import WINDOW
+from chairside.model.text.network.groups import Groups
+from chairside.model.text.network.habnet import Batch, HabNet, ReviewInput
 
 CPU = torch.device("cpu")
 LENGTHS = st.lists(st.integers(1, 12), min_size=1, max_size=5)
 
 
-def assert_same_values_and_gradients(tuned, oracle, leaves):
-    torch.testing.assert_close(tuned, oracle, atol=2e-5, rtol=1e-4)
-    direction = torch.randn_like(oracle)
+def assert_same_values_and_gradients(tuned, expected, leaves):
+    torch.testing.assert_close(tuned, expected, atol=2e-5, rtol=1e-4)
+    direction = torch.randn_like(expected)
     for ours, theirs in zip(
         torch.autograd.grad(tuned, leaves, direction),
-        torch.autograd.grad(oracle, leaves, direction),
+        torch.autograd.grad(expected, leaves, direction),
         strict=True,
     ):
         torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=1e-3)
@@ -40,10 +40,10 @@ def test_the_oracle_matches_a_worked_example():
     key = torch.tensor([[[0.0], [1e6], [0.0]]])  # Scores of 0 and, at the bound, 5.
     arguments = h, key, torch.zeros_like(h), torch.ones(1, 3, dtype=torch.bool)
     e5 = torch.e**5
-    assert plain.attend(*arguments, True).flatten() == pytest.approx(
+    assert equations.attend(*arguments, True).flatten() == pytest.approx(
         [0, 1, (1 + 3 * e5) / (1 + e5)]
     )
-    assert plain.attend(*arguments, False).flatten() == pytest.approx(
+    assert equations.attend(*arguments, False).flatten() == pytest.approx(
         [(3 * e5 + 7) / (1 + e5), 7, 0]
     )
 
@@ -53,9 +53,9 @@ def test_the_kernel_equals_the_equations(lengths, width, looks_back, spread):
     torch.manual_seed(0)
     groups = Groups(lengths)
     leaves = [(s * torch.randn(sum(lengths), width)).requires_grad_() for s in (1, spread, spread)]
-    oracle = plain.attend(*map(groups.pad, leaves), groups.mask, looks_back)[groups.mask]
+    expected = equations.attend(*map(groups.pad, leaves), groups.mask, looks_back)[groups.mask]
     tuned = kernels.attend(*leaves, groups.bounds, looks_back)
-    assert_same_values_and_gradients(tuned, oracle, leaves)
+    assert_same_values_and_gradients(tuned, expected, leaves)
 
 
 def test_the_kernel_stays_finite_on_huge_scores():
@@ -67,16 +67,16 @@ def test_the_kernel_stays_finite_on_huge_scores():
 def test_pooling_is_a_softmax_however_large_its_scores(lengths, offset, spread):
     torch.manual_seed(0)
     scores = (offset + spread * torch.randn(sum(lengths), 4)).requires_grad_()
-    oracle = torch.cat([group.softmax(dim=0) for group in scores.split(lengths)])
-    assert_same_values_and_gradients(Groups(lengths).softmax(scores), oracle, [scores])
+    expected = torch.cat([group.softmax(dim=0) for group in scores.split(lengths)])
+    assert_same_values_and_gradients(Groups(lengths).softmax(scores), expected, [scores])
 
 
 @given(st.lists(LENGTHS, min_size=1, max_size=3))
 def test_the_tuned_network_equals_the_padded_one(reviews):
     net, inputs = network(), batch(*reviews)
     leaves = [*net.sentences.parameters(), *net.reviews.parameters()]
-    tuned, oracle = net(inputs).reviews.vectors, plain.encode_reviews(net, inputs)
-    assert_same_values_and_gradients(tuned, oracle, leaves)
+    tuned, expected = net(inputs).reviews.vectors, oracle.encode_reviews(net, inputs)
+    assert_same_values_and_gradients(tuned, expected, leaves)
 
 
 def test_a_long_group_attends_in_windows_and_is_pooled_whole():
@@ -87,7 +87,7 @@ def test_a_long_group_attends_in_windows_and_is_pooled_whole():
     torch.testing.assert_close(whole.states, pieces.states)
     torch.testing.assert_close(whole.weights.sum(dim=0), torch.ones(8))
     everywhere = torch.ones(1, len(rows), dtype=torch.bool)
-    torch.testing.assert_close(whole.vectors, plain.encode(encoder, rows[None], everywhere))
+    torch.testing.assert_close(whole.vectors, oracle.encode(encoder, rows[None], everywhere))
 
 
 @pytest.mark.parametrize(("variant", "level"), [("v1", 2), ("v2", 0), ("v3", 1)])

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from ..core import bounds
-from ..core.records import SECTION_BREAK, Comment, Review
-from ..core.venue import Thread, Venue
+from ...core import bounds
+from ...core.records import SECTION_BREAK, Comment, Review
+from ...core.venue import Thread, Venue
 from .sentences import most_sentences, split_sentences
 
 

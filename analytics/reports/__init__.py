@@ -1,0 +1,1 @@
+"""A report as chairs get it: summary, pages and spreadsheets."""

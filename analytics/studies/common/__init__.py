@@ -1,0 +1,1 @@
+"""What all studies share: their input, their statistics and their results."""

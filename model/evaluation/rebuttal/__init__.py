@@ -1,0 +1,1 @@
+"""Measures the scorers, coverage and the forecast, beside Gao et al."""

@@ -1,0 +1,1 @@
+"""Measures a text model as the HabNet paper does, and as a chair meets it."""

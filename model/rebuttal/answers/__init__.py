@@ -1,0 +1,1 @@
+"""Sets criticisms beside their answers, and finds what a reviewer added."""

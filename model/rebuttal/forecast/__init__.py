@@ -1,0 +1,1 @@
+"""Which reviewers will move after the rebuttal, and what that could change."""

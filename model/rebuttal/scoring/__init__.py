@@ -1,0 +1,1 @@
+"""Models of one sentence: what a review criticises, how a response reads."""

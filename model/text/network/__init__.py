@@ -1,0 +1,1 @@
+"""HabNet itself: its layers, the fused kernels and their plain equations."""

@@ -1,0 +1,1 @@
+"""Trains the sentence scorers and the forecaster."""

@@ -1,0 +1,1 @@
+"""Trains a text model from a recipe."""

@@ -1,0 +1,1 @@
+"""Puts the text model's scores on one venue's own scale and acceptance rate."""

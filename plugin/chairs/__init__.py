@@ -1,0 +1,1 @@
+"""The chairs: their roster, the links that they get, and what each may read."""

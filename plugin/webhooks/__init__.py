@@ -1,0 +1,1 @@
+"""Signed deliveries: signing, sending and storing them. `web` has their routes."""

@@ -1,0 +1,1 @@
+"""What an operator runs: set-up, status, doctor and the supervisor."""
