@@ -10,12 +10,15 @@ from .config import VenueConfig
 from .records import (
     UNDATED,
     AnyRecord,
+    Assignment,
     Audience,
     Comment,
+    Complaint,
     Decision,
     MetaReview,
     Record,
     Review,
+    Signal,
     Submission,
     VenueFacts,
     Withdrawal,
@@ -94,6 +97,9 @@ def _dossier(
         general_responses=general,
         meta_reviews=tuple(_standing(records, MetaReview)),
         decision=decisions[-1] if decisions else None,
+        assignments=tuple(_standing(records, Assignment)),
+        complaints=tuple(_standing(records, Complaint)),
+        signals=tuple(_standing(records, Signal)),
     )
 
 

@@ -65,6 +65,8 @@ class Submission(Record):
     subject_areas: tuple[str, ...] = ()
     status: Status = Status.ACTIVE
     url: str = ""
+    ethics_flag: bool = False
+    """The platform has flagged it for an ethics review."""
     # People are keyed pseudonyms, here and everywhere else.
     authors: tuple[str, ...] = ()
     area_chairs: tuple[str, ...] = ()
@@ -112,6 +114,10 @@ class Review(Reply):
     aspects: dict[str, float] = field(default_factory=dict)
     sections: tuple[Section, ...] = ()
     """Prose that the authors may read. Option labels and confidential answers are never here."""
+    last_word: str = ""
+    """What the form asks for after the rebuttal, such as a final justification. Not in `text`."""
+    ethics: tuple[str, ...] = ()
+    """The options ticked under the form's ethics question, unless they say that all is well."""
     edited: datetime | None = None
     """The last edit as the platform dates it. CMT's is too unreliable to serve as `at`."""
     before_rebuttal: bool = False
@@ -157,7 +163,44 @@ class Withdrawal(Reply):
     status: Status = Status.WITHDRAWN
 
 
-AnyRecord = Submission | Review | Comment | MetaReview | Decision | Withdrawal
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Assignment(Reply):
+    """A reviewer who is asked to review a submission. Area chairs are listed on the submission."""
+
+    reviewer_id: str
+    due: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Complaint(Reply):
+    """That the authors or a chair have reported a review. Their prose is never kept."""
+
+    review_id: str
+    role: Role
+    codes: tuple[str, ...] = ()
+    """The names of the boxes that were ticked."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Signal(Reply):
+    """What an outside tool says of a review. It is shown as given, and no model reads it."""
+
+    review_id: str
+    name: str
+    value: str
+
+
+AnyRecord = (
+    Submission
+    | Review
+    | Comment
+    | MetaReview
+    | Decision
+    | Withdrawal
+    | Assignment
+    | Complaint
+    | Signal
+)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

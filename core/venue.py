@@ -8,12 +8,15 @@ from statistics import fmean
 from .config import VenueConfig
 from .records import (
     SECTION_BREAK,
+    Assignment,
     Audience,
     Comment,
+    Complaint,
     Decision,
     MetaReview,
     Review,
     Role,
+    Signal,
     Status,
     Submission,
 )
@@ -96,6 +99,10 @@ class Dossier:
     general_responses: tuple[Comment, ...] = ()
     meta_reviews: tuple[MetaReview, ...] = ()
     decision: Decision | None = None
+    assignments: tuple[Assignment, ...] = ()
+    """Empty where the source doesn't tell who was asked to review."""
+    complaints: tuple[Complaint, ...] = ()
+    signals: tuple[Signal, ...] = ()
 
     @property
     def id(self) -> str:

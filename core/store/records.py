@@ -12,10 +12,13 @@ from ..codec import decode, digest, encode
 from ..records import (
     UNDATED,
     AnyRecord,
+    Assignment,
     Comment,
+    Complaint,
     Decision,
     MetaReview,
     Review,
+    Signal,
     Submission,
     Withdrawal,
 )
@@ -32,6 +35,9 @@ _NAMES: dict[type[AnyRecord], str] = {
     MetaReview: "meta_review",
     Decision: "decision",
     Withdrawal: "withdrawal",
+    Assignment: "assignment",
+    Complaint: "complaint",
+    Signal: "signal",
 }
 _SNAPSHOT = "review_before_rebuttal"
 _KINDS = {name: kind for kind, name in _NAMES.items()} | {_SNAPSHOT: Review}
