@@ -112,6 +112,8 @@ class Review(Reply):
     confidence_words: str = ""
     """An answer that had no number. Chairs see this, since `confidence` is then only our rank."""
     aspects: dict[str, float] = field(default_factory=dict)
+    aspect_words: dict[str, str] = field(default_factory=dict)
+    """Likewise for aspects. One whose words have no known order is missing from `aspects`."""
     sections: tuple[Section, ...] = ()
     """Prose that the authors may read. Option labels and confidential answers are never here."""
     last_word: str = ""

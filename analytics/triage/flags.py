@@ -165,7 +165,7 @@ def _unusual_panel(report: Report, standards: Standards) -> Flag | None:
 
 
 def _has_reacted(thread: Thread) -> bool:
-    if thread.follow_ups or thread.change:
+    if thread.follow_ups or thread.change or thread.review.last_word:
         return True
     if thread.earlier and thread.earlier.sections:
         return thread.earlier.text.split() != thread.review.text.split()

@@ -41,7 +41,7 @@ def explains_change(thread: Thread) -> bool:
     """Whether the reviewer wrote anything new. Without all the text, they are taken to have."""
     own = [comment for comment in thread.discussion if is_by_reviewer_of(comment, thread.review)]
     comments = thread.follow_ups if thread.responses else own
-    if comments or not (text := thread.review.text):
+    if comments or thread.review.last_word or not (text := thread.review.text):
         return True
     if not is_read_whole(text) or (thread.earlier and not is_read_whole(thread.earlier.text)):
         return True
