@@ -1,25 +1,27 @@
-"""Reads a roster file: a CSV table of a venue's chairs."""
+"""Reads a roster file: a table of a venue's chairs."""
 
-import csv
-import io
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from ...core.access import Chair, ChairRole
 from ...core.errors import InputError
+from ..inputs.files.cells import column_key, is_blank
+from ..inputs.files.grids import Row
+from ..inputs.files.tables import Table, tables_at
 from .roster_lists import UnclearEntryError, read_submission_list
 
 _REQUIRED = ("email", "role")
 _COLUMNS = (*_REQUIRED, "name", "aliases", "submissions", "conflicts")
+_HEADER_CURE = f"The header names the columns, once each, out of: {', '.join(_COLUMNS)}."
 _ROLES = {
-    "program_chair": ChairRole.PROGRAM_CHAIR,
+    "programchair": ChairRole.PROGRAM_CHAIR,
     "pc": ChairRole.PROGRAM_CHAIR,
-    "area_chair": ChairRole.AREA_CHAIR,
+    "areachair": ChairRole.AREA_CHAIR,
     "ac": ChairRole.AREA_CHAIR,
-    "senior_area_chair": ChairRole.AREA_CHAIR,
-    "meta_reviewer": ChairRole.AREA_CHAIR,
+    "seniorareachair": ChairRole.AREA_CHAIR,
+    "metareviewer": ChairRole.AREA_CHAIR,
 }
 _ADDRESS = re.compile(r"[A-Za-z0-9.!#$%&'*+/=?^_`{|}~-]+@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*")
 
@@ -33,63 +35,59 @@ def read_roster(
     is the roster that this one replaces. Its conflicts and aliases stay unless the file has a
     column for them.
     """
-    text = _read_text(path)
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    rows = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True)
     chairs: dict[str, Chair] = {}
-    try:
-        header = _header(path, next(rows, []))
-        for cells in rows:
-            if any(cell.strip() for cell in cells):
-                place = f"line {rows.line_num}"
-                chair = _chair(path, place, header, cells, known)
-                if before := (earlier or {}).get(chair.id):
-                    silent = {"aliases", "conflicts"}.difference(header)
-                    chair = replace(chair, **{name: getattr(before, name) for name in silent})
-                if chairs.setdefault(chair.id, chair) is not chair:
-                    cause = f"{chair.email} is listed twice"
-                    raise InputError(path, cause, "Keep one line for each chair.", place)
-    except csv.Error as error:
-        place = f"line {rows.line_num}"
-        raise InputError(path, f"not valid CSV: {error}", "Check the quotes.", place) from error
+    for table in tables_at(path, _REQUIRED, _HEADER_CURE):
+        _check_header(path, table)
+        for place, row in _rows(path, table):
+            chair = _chair(path, place, row, known)
+            if before := (earlier or {}).get(chair.id):
+                silent = {"aliases", "conflicts"}.difference(table.columns)
+                chair = replace(chair, **{name: getattr(before, name) for name in silent})
+            if chairs.setdefault(chair.id, chair) is not chair:
+                cause = f"{chair.email} is listed twice"
+                raise InputError(path, cause, "Keep one line for each chair.", place)
     if not chairs:
         cure = "Give a line for each chair under the header. The stored roster is unchanged."
         raise InputError(path, "it lists no chair", cure)
     return list(chairs.values())
 
 
-def _read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(path, error.strerror or "can't be read", "Check the path.") from error
-    except UnicodeDecodeError as error:
-        raise InputError(path, "not UTF-8 text", "Save it as CSV in UTF-8.") from error
+def _check_header(path: Path, table: Table) -> None:
+    keys = [column_key(name) for name in table.header]
+    for name, key in zip(table.header, keys, strict=True):
+        if name and (key not in _COLUMNS or keys.count(key) > 1):
+            cause = f"unknown or repeated column {name!r}"
+            raise InputError(path, cause, _HEADER_CURE, table.header_place)
+    for key in _REQUIRED:
+        if not table.has(key):
+            raise InputError(path, f"no column {key!r}", _HEADER_CURE, table.header_place)
+    # Sorting a sheet can carry its header down among the chairs.
+    if stray := next(filter(_lists_a_chair, table.above), None):
+        cure = "Move the header above all chairs."
+        raise InputError(path, "a chair is listed above the header", cure, stray.place)
 
 
-def _header(path: Path, cells: list[str]) -> list[str]:
-    header = [_plain(cell) for cell in cells]
-    cure = f"The first line names the columns, once each, out of: {', '.join(_COLUMNS)}."
-    for name in header:
-        if name not in _COLUMNS or header.count(name) > 1:
-            raise InputError(path, f"unknown or repeated column {name!r}", cure, "line 1")
-    for name in _REQUIRED:
-        if name not in header:
-            raise InputError(path, f"no column {name!r}", cure, "line 1")
-    return header
+def _lists_a_chair(row: Row) -> bool:
+    has_role = any(column_key(cell) in _ROLES for cell in row.cells)
+    return has_role and any("@" in cell for cell in row.cells)
 
 
-def _chair(
-    path: Path, place: str, header: list[str], cells: list[str], known: Collection[str] | None
-) -> Chair:
-    if any(cell.strip() for cell in cells[len(header) :]):
-        cure = "Separate the items of a list with spaces."
-        raise InputError(path, "more cells than columns", cure, place)
-    row = dict.fromkeys(_COLUMNS, "") | dict(zip(header, map(str.strip, cells), strict=False))
+def _rows(path: Path, table: Table) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each row's place, and its cells by column."""
+    keys = {index: key for key, index in table.columns.items() if key}
+    for row in table.body():
+        filled = {index: cell for index, cell in enumerate(row.cells) if cell}
+        if filled.keys() - keys.keys():
+            cure = "Name every column in the header, and separate the items of a list with spaces."
+            raise InputError(path, "more cells than columns", cure, row.place)
+        yield row.place, dict.fromkeys(_COLUMNS, "") | {keys[i]: filled[i] for i in filled}
+
+
+def _chair(path: Path, place: str, row: dict[str, str], known: Collection[str] | None) -> Chair:
     if not _ADDRESS.fullmatch(row["email"]):
         cure = "Give one plain address, such as ada@example.org."
         raise InputError(path, f"{row['email']!r} is not an address", cure, place)
-    if (role := _ROLES.get(_plain(row["role"]))) is None:
+    if (role := _ROLES.get(column_key(row["role"]))) is None:
         cure = "Use program_chair or area_chair."
         raise InputError(path, f"unknown role {row['role']!r}", cure, place)
     aliases = _items(row["aliases"])
@@ -114,8 +112,4 @@ def _chair(
 
 
 def _items(cell: str) -> tuple[str, ...]:
-    return tuple(re.findall(r"[^\s,;]+", cell))
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\s-]+", "_", name.strip().lower())
+    return () if is_blank(cell) else tuple(re.findall(r"[^\s,;]+", cell))

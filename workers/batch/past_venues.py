@@ -1,6 +1,5 @@
 """Past venues from disk, for training and measuring the models."""
 
-import csv
 from collections.abc import Sequence
 from pathlib import Path
 from typing import cast, get_args
@@ -12,6 +11,8 @@ from ...core.records import Export
 from ...core.settings import load_settings
 from ...model.text.excerpts import as_read
 from ...model.training.corpus import PastVenue, Split
+from ...plugin.inputs.files.cells import read_id
+from ...plugin.inputs.files.tables import tables_at
 from .loading import load_venue
 
 SPLIT_FILE = "split.csv"
@@ -39,9 +40,11 @@ def load_past_venues(
 def _read_splits(path: Path) -> dict[str, Split]:
     cure = "Give the columns submission_id and split, whose values are train, dev or test."
     splits = {}
-    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        for line, row in enumerate(csv.DictReader(file), 2):
-            if not row.get("submission_id") or row.get("split") not in get_args(Split):
-                raise InputError(path, "no submission with its split", cure, f"line {line}")
-            splits[row["submission_id"]] = cast(Split, row["split"])
+    for table in tables_at(path, {"submissionid", "paperid"}, cure):
+        for line in table.all_lines():
+            submission_id = read_id(line.get("submissionid", "paperid"))
+            split = line.get("split").casefold()
+            if not submission_id or split not in get_args(Split):
+                raise InputError(path, "no submission with its split", cure, line.place)
+            splits[submission_id] = cast(Split, split)
     return splits

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
@@ -11,8 +12,8 @@ _BLANKS = frozenset(
     {"", "-", "--", "–", "—", "?", ".", "n/a", "n/a.", "n.a.", "#n/a", "na", "nan", "null", "none"}
 )
 _LONGEST_BLANK = 12
-_ID_COLUMNS = frozenset({"paperid", "submissionid", "reviewid"})
-_LONGEST_ID_HEADER = 40
+ID_COLUMNS = frozenset({"paperid", "submissionid", "reviewid"})
+_LONGEST_MARK = 40
 NUMBER = r"[-+−–]?\d{1,9}(?:[.,]\d{1,20})?"
 _UNSIGNED = r"\d{1,15}(?:[.,]\d{1,20})?"
 _FORMATTED_NUMBER = re.compile(
@@ -45,10 +46,10 @@ def column_key(header: str) -> str:
     return plain_words(header).replace(" ", "")
 
 
-def is_header(cells: list[str]) -> bool:
-    """Every table that Chairside reads has a column of ids, and at least one other."""
-    keys = (column_key(cell) for cell in cells if len(cell) < _LONGEST_ID_HEADER)
-    return not _ID_COLUMNS.isdisjoint(keys) and sum(map(bool, cells)) > 1
+def is_header(cells: list[str], marks: Collection[str] = ID_COLUMNS, narrowest: int = 2) -> bool:
+    """Whether a row names at least `narrowest` columns, one of which has its key in `marks`."""
+    keys = (column_key(cell) for cell in cells if len(cell) < _LONGEST_MARK)
+    return any(key in marks for key in keys) and sum(map(bool, cells)) >= narrowest
 
 
 def to_number(text: str) -> float:

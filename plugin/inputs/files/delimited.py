@@ -1,29 +1,32 @@
-"""CSV and its relatives, with whichever delimiter the header shows."""
+"""CSV and its relatives, with any of the usual delimiters."""
 
 import csv
-import io
 import re
 from collections import deque
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Collection, Iterator
+
+import clevercsv
 
 from ....core.errors import InputError
 from . import limits
-from .cells import is_header
+from .cells import ID_COLUMNS, is_header
 from .sources import EXPORT_AGAIN, Source
 
 _DELIMITERS = ",;\t|"
-_SAMPLE_CHARACTERS = 200_000
+_ANY_DELIMITER = re.compile(f"[{_DELIMITERS}]")
+_BRACKETED = re.compile(r"\([^()]*\)")
+_OPENING_CHARACTERS = 200_000
+_SAMPLE_CHARACTERS = 80
 _SAMPLE_ROWS = 100
 
 
-def delimited_rows(source: Source) -> Iterator[tuple[str, int, list[str]]]:
+def delimited_rows(
+    source: Source, marks: Collection[str] = ID_COLUMNS
+) -> Iterator[tuple[str, int, list[str]]]:
     """Each row with its first line's number, under a sheet without a name."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.TEXT_CHARACTERS + 1))
     with source.open_text() as stream:
-        delimiter = _find_delimiter(stream.read(_SAMPLE_CHARACTERS))
-    if delimiter is None:
-        return
+        delimiter = _delimiter(_sample(stream.read(_OPENING_CHARACTERS), marks))
     number, taken = 1, list[str]()
     widths: deque[int] = deque(maxlen=_SAMPLE_ROWS)
     try:
@@ -65,11 +68,16 @@ def _is_well_quoted(lines: list[str], delimiter: str) -> bool:
     return True
 
 
-def _find_delimiter(sample: str) -> str | None:
-    """The one that reveals the widest header. Without a header, the text is no table of ours."""
-    widths = {}
-    for delimiter in _DELIMITERS:
-        reader = csv.reader(io.StringIO(sample), delimiter=delimiter, skipinitialspace=True)
-        if header := next(filter(is_header, islice(reader, _SAMPLE_ROWS)), None):
-            widths[delimiter] = len(header)
-    return max(widths, key=widths.__getitem__, default=None)
+def _sample(opening: str, marks: Collection[str]) -> str:
+    """The start of the header, or else of the file. Prose would mislead by its commas."""
+    lines = opening.strip().split("\n")[:_SAMPLE_ROWS]
+    header = next(
+        (line for line in lines if is_header(_ANY_DELIMITER.split(line), marks)), lines[0]
+    )
+    return _BRACKETED.sub("", header)[:_SAMPLE_CHARACTERS]
+
+
+def _delimiter(sample: str) -> str:
+    """A table of one column has none, and then any will do."""
+    dialect = clevercsv.Detector().detect(sample, delimiters=list(_DELIMITERS))
+    return (dialect and dialect.delimiter) or ","

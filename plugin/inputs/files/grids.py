@@ -3,12 +3,14 @@
 import io
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
 from ....core.errors import InputError
 from . import limits
+from .cells import ID_COLUMNS
 from .delimited import delimited_rows
 from .sources import Format, Source
 from .spreadsheetml import spreadsheetml_rows
@@ -23,15 +25,24 @@ class Row(NamedTuple):
     """As the chair's program shows it: a spreadsheet's row, or a text file's line."""
     cells: list[str]
 
+    @property
+    def place(self) -> str:
+        return f'sheet "{self.sheet}", row {self.number}' if self.sheet else f"line {self.number}"
 
-def read_rows(source: Source) -> Iterator[Row]:
-    """The rows that hold anything, sheet after sheet."""
-    readers = {
+
+def read_rows(source: Source, marks: Collection[str] = ID_COLUMNS) -> Iterator[Row]:
+    """The rows that hold anything, sheet after sheet, whether or not there is a header.
+
+    Where a text file has one with any of `marks`, its delimiter is taken from there.
+    """
+    readers: dict[Format, Callable[[Source], Iterator[tuple[str, int, list[str]]]]] = {
         Format.XML: spreadsheetml_rows,
         Format.XLS: _xls_rows,
         Format.XLSX: _xlsx_rows,
-        Format.TEXT: delimited_rows,
+        Format.TEXT: partial(delimited_rows, marks=marks),
     }
+    if source.format not in readers:
+        return
     for sheet, number, raw in readers[source.format](source):
         if max(map(len, raw), default=0) > limits.TEXT_CHARACTERS:
             raise limits.too_long(source.name, f"row {number}")

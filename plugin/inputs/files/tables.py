@@ -1,22 +1,29 @@
-"""Finds the header of each sheet, and gives its rows by column name."""
+"""The one reader of every table that a user brings. It gives a sheet's rows by column name.
+
+`tables_at` takes a path, and `read_tables` a file that is found already. Both know the header by
+its `marks`: the keys of some columns, as `column_key` gives them, of which it has at least one.
+For a file without a header, `grids.read_rows` gives the bare rows.
+"""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import groupby, islice
+from pathlib import Path
 
 from ....core.errors import InputError, Problem
 from ....core.progress import Advance
 from . import limits
-from .cells import column_key, is_blank, is_header, read_id
+from .cells import ID_COLUMNS, column_key, is_blank, is_header, read_id
 from .grids import Row, read_rows
-from .sources import Source, counted
+from .sources import Format, Source, counted, find_sources
 
 _MOST_TITLE_ROWS = 30
 # These become part of a record's id, beside the row's own id.
 _OTHER_IDS = ("reviewid", "reviewernumber")
 _ID = re.compile(r"[\w.-]+")
-# Rules and fences, or nothing at all where a row has cells only beside the table.
+# Rules and fences.
 _MARKUP = re.compile(r"[-=`_ ]*")
 _TOTAL = re.compile(r"(?:grand |sub)?(?:totals?|sum|average|mean|median|count):?", re.IGNORECASE)
 
@@ -43,6 +50,9 @@ class Table:
     """A lone cell above the header, where CMT writes the track's full name."""
     header: list[str]
     rows: Iterator[Row]
+    header_place: str = ""
+    above: Sequence[Row] = ()
+    """The rows that were passed over in search of the header."""
     columns: dict[str, int] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -59,14 +69,21 @@ class Table:
                 cause = f'two columns are called "{self.header[self.columns[key]]}"'
                 raise InputError(self.source.name, cause, "Rename or remove one.", "the header")
 
+    def body(self) -> Iterator[Row]:
+        """The rows under the header, less rules and repeats of the header."""
+        for row in self.rows:
+            if row.cells != self.header and not _MARKUP.fullmatch("".join(row.cells)[:20]):
+                yield row
+
+    def all_lines(self) -> Iterator[Line]:
+        """Each row by column name, for a table whose rows need no id."""
+        return (line for line in map(self._line, self.body()) if any(line.cells))
+
     def lines(self, keys: Sequence[str], problems: list[Problem]) -> Iterator[tuple[str, Line]]:
         """Each row with its id, from the first of `keys`. Other rows go to `problems`."""
-        for line in map(self._line, self.rows):
+        for line in self.all_lines():
             filled = [cell for cell in line.cells if cell]
             identifier = read_id(line.get(*keys))
-            # Files that were pasted together repeat their header.
-            if line.cells == self.header or _MARKUP.fullmatch("".join(filled)[:20]):
-                continue
             if _TOTAL.fullmatch(identifier or filled[0]):
                 cause = "it holds totals"
             elif len(filled) == 1 and not _ID.fullmatch(identifier or filled[0]):
@@ -83,26 +100,60 @@ class Table:
 
     def _line(self, row: Row) -> Line:
         width = len(self.header)
-        place = f'sheet "{row.sheet}", row {row.number}' if row.sheet else f"line {row.number}"
         if not row.sheet and any(row.cells[width:]):
             cause = f"it has {len(row.cells)} cells, but the header has {width}"
             cure = "Put quotation marks around any cell that holds the separator."
-            raise InputError(self.source.name, cause, cure, place)
-        return Line(row.cells[:width] + [""] * (width - len(row.cells)), self.columns, place)
+            raise InputError(self.source.name, cause, cure, row.place)
+        return Line(row.cells[:width] + [""] * (width - len(row.cells)), self.columns, row.place)
 
 
-def read_tables(source: Source, advance: Advance) -> Iterator[Table]:
+def tables_at(path: Path, marks: Collection[str], cure: str) -> Iterator[Table]:
+    """Each sheet of one file that has a header. Read one before taking the next.
+
+    Raises InputError, with `cure`, where there is none.
+    """
+    is_found = False
+    with ExitStack() as stack:
+        sources = find_sources(path, stack)
+        if len(sources) != 1:
+            raise InputError(path, f"it holds {len(sources):,} files, not one table", cure)
+        for table in _sheets(sources[0], read_rows(sources[0], marks), marks, narrowest=1):
+            if table.header:
+                is_found = True
+                yield table
+    if not is_found:
+        raise InputError(path, "it has no header with a known column", cure)
+
+
+def read_tables(
+    source: Source, advance: Advance, marks: Collection[str] = ID_COLUMNS
+) -> Iterator[Table]:
     """Each sheet, whose header is empty if none is found. Read one before taking the next."""
-    for sheet, rows in groupby(counted(read_rows(source), advance), key=lambda row: row.sheet):
-        yield _table(source, sheet, rows)
+    try:
+        yield from _sheets(source, counted(read_rows(source, marks), advance), marks, narrowest=2)
+    except InputError:
+        # Text that breaks the rules of CSV before any header is no table, but a README or the like.
+        if source.format is not Format.TEXT:
+            raise
 
 
-def _table(source: Source, sheet: str, rows: Iterator[Row]) -> Table:
-    title = ""
-    for row in islice(rows, _MOST_TITLE_ROWS):
-        if is_header(row.cells):
-            return Table(source, sheet, title, row.cells, rows)
+def _sheets(
+    source: Source, rows: Iterator[Row], marks: Collection[str], narrowest: int
+) -> Iterator[Table]:
+    for sheet, own_rows in groupby(rows, key=lambda row: row.sheet):
+        above: list[Row] = []
+        header, place = [], ""
+        for row in islice(own_rows, _MOST_TITLE_ROWS):
+            if is_header(row.cells, marks, narrowest):
+                header, place = row.cells, row.place
+                break
+            above.append(row)
+        yield Table(source, sheet, _title(above), header, own_rows, place, above)
+
+
+def _title(rows: Sequence[Row]) -> str:
+    for row in rows:
         first, *others = filter(None, row.cells)
-        if not title and not others and first[0].isalnum() and not first.startswith("sep="):
-            title = first
-    return Table(source, sheet, title, [], rows)
+        if not others and first[0].isalnum() and not first.startswith("sep="):
+            return first
+    return ""

@@ -33,7 +33,11 @@ def test_a_spreadsheets_habits_are_understood(read):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "line 1: no column 'email'"),
+        ("", "no header with a known column"),
+        ("Chairs\n\nemail,name\n", "line 3: no column 'role'"),
+        ("a@example.org,pc\nemail,role\nb@example.org,pc\n", "line 1: a chair is listed above"),
+        ("email,role,\na@example.org,pc,7\n", "line 2: more cells than columns"),
+        ("email,role\na@example.org,pc\nAsk Bo about 7\n", "line 3: 'Ask Bo about 7' is not an"),
         ("email,role\n,\n", "it lists no chair"),
         ("email,role,conflict\n", "line 1: unknown or repeated column 'conflict'"),
         ("email,role\nada@example.org,author\n", "line 2: unknown role"),
@@ -44,7 +48,7 @@ def test_a_spreadsheets_habits_are_understood(read):
         ),
         ("email,role,conflicts\na@example.org,pc,1,2\n", "line 2: more cells than columns"),
         ("email,role,aliases\na@example.org,pc,Ada_Example1\n", "unknown kind of alias"),
-        ('email,role\n"a@example.org,pc\n', "not valid CSV"),
+        ('email,role\n"a@example.org,pc\n', "line 2: a quotation mark is never closed"),
     ],
 )
 def test_anything_doubtful_is_refused(read, text, message):
