@@ -8,14 +8,15 @@ from dataclasses import replace
 from hashlib import sha256
 
 from ...core.records import SECTION_BREAK, Comment, MetaReview, Role
+from ..inputs import names_in_text
 from ..inputs.batch import Batch, Draft
 from ..inputs.files.tables import Line, Table
 from ..inputs.forms.detection import likeliest_rating
 from ..inputs.forms.options import numbered, short_label
 from ..inputs.forms.understanding import survey
-from . import columns, names_in_text
+from ..inputs.names_in_text import Member
+from . import columns
 from .columns import META_EMAIL, META_NAME, REVIEWER_NAME
-from .names_in_text import Member
 
 _META_REVIEWER = "the meta-reviewer"
 

@@ -6,16 +6,17 @@ from dataclasses import replace
 
 from ...core.errors import InputError, Problem
 from ...core.records import SECTION_BREAK, Comment, Role, Submission, Topic
+from ..inputs import names_in_text
 from ..inputs.batch import Batch, Draft
 from ..inputs.files import limits
 from ..inputs.files.sources import Source
 from ..inputs.files.tables import Line, Table
 from ..inputs.forms import wording
 from ..inputs.forms.questions import is_tick
-from . import columns, feedback, names_in_text
+from ..inputs.names_in_text import Member
+from . import columns, feedback
 from .columns import Kind
 from .committee import Committee
-from .names_in_text import Member
 from .reviews import read_reviews
 
 

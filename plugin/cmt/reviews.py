@@ -9,9 +9,9 @@ from ...core.records import Review, Role, Submission
 from ..inputs.batch import Batch, Draft
 from ..inputs.files.cells import read_id
 from ..inputs.files.tables import Line, Table
+from ..inputs.names_in_text import Member
 from . import columns
 from .committee import Committee
-from .names_in_text import Member
 
 
 def read_reviews(
