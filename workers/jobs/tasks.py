@@ -40,6 +40,10 @@ def run_worker(settings: Settings, queues: Sequence[str]) -> None:
         # The libraries and models live for good; collections, and the one at exit, can skip them.
         gc.freeze()
         log.info("working", queues=list(queues))
+        if not has_models:
+            # A message that can't be acknowledged during an outage counts against the limit for
+            # good. Once enough do, the worker stops listening, and never learns of the outage.
+            app.conf.worker_prefetch_multiplier = 0
         app.Worker(
             queues=list(queues),
             pool="solo" if has_models else "threads",
