@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.stats import rankdata
 
+from ..core.arrays import Floats
+
 _RESAMPLES = 500
 
 
@@ -24,21 +26,30 @@ def accuracy(truth: ArrayLike, predicted: ArrayLike) -> float:
     return float(np.mean(np.asarray(truth) == np.asarray(predicted)))
 
 
+def confusion_table(
+    truth: NDArray[np.int64], predicted: NDArray[np.int64], size: int, weights: Floats | None = None
+) -> NDArray[Any]:
+    """Rows are true classes and columns predicted ones, both numbered from 0 to `size` - 1."""
+    return np.bincount(truth * size + predicted, weights, size * size).reshape(size, size)
+
+
 def _confusion(truth: ArrayLike, predicted: ArrayLike) -> NDArray[np.int64]:
-    """Rows are true classes and columns predicted ones, over the classes in either."""
+    """Over the classes that occur in either."""
     classes, codes = np.unique(np.concatenate([truth, predicted]), return_inverse=True)
     rows, columns = np.split(codes, 2)
-    size = len(classes)
-    return np.bincount(rows * size + columns, minlength=size * size).reshape(size, size)
+    return confusion_table(rows, columns, len(classes))
 
 
-def _f1_by_class(confusion: NDArray[np.int64]) -> NDArray[np.floating[Any]]:
-    f1: NDArray[np.floating[Any]] = 2 * confusion.diagonal() / (confusion + confusion.T).sum(axis=0)
+def f1_by_class(confusions: NDArray[Any]) -> Floats:
+    """Of one confusion table, or of each in a stack. A class that never occurs has 0."""
+    right = confusions.diagonal(axis1=-2, axis2=-1)
+    named_and_true = confusions.sum(axis=-2) + confusions.sum(axis=-1)
+    f1: Floats = 2 * right / np.where(named_and_true > 0, named_and_true, 1)
     return f1
 
 
 def macro_f1(truth: ArrayLike, predicted: ArrayLike) -> float:
-    return float(_f1_by_class(_confusion(truth, predicted)).mean())
+    return float(f1_by_class(_confusion(truth, predicted)).mean())
 
 
 def micro_f1(truth: ArrayLike, predicted: ArrayLike) -> float:
@@ -48,7 +59,7 @@ def micro_f1(truth: ArrayLike, predicted: ArrayLike) -> float:
 
 def weighted_f1(truth: ArrayLike, predicted: ArrayLike) -> float:
     confusion = _confusion(truth, predicted)
-    return float(np.average(_f1_by_class(confusion), weights=confusion.sum(axis=1)))
+    return float(np.average(f1_by_class(confusion), weights=confusion.sum(axis=1)))
 
 
 def mean_absolute_error(truth: ArrayLike, predicted: ArrayLike) -> float:

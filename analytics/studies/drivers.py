@@ -4,12 +4,11 @@ The paper's multinomial model is fitted as two logistic ones, each against the k
 rises can be studied where falls are too few.
 """
 
-import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from statsmodels.discrete.discrete_model import Logit
-from statsmodels.tools.sm_exceptions import ModelWarning
 
 from ...core.line import AcceptanceLine
 from .common.estimation import Coefficient, sample, unusual
@@ -108,23 +107,37 @@ def _weights(reviews: pd.DataFrame, outcome: str, features: list[str]) -> dict[s
     design = design.dropna(axis="columns").assign(intercept=1.0)
     if np.linalg.matrix_rank(design) < design.shape[1]:
         return {}
-    model = Logit(reviews[outcome], design)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("error", ModelWarning)
-            warnings.simplefilter("error", RuntimeWarning)
-            plain = model.fit(disp=False)
-            groups = {"groups": pd.factorize(reviews["paper"])[0]}
-            fit = model.fit(plain.params, disp=False, cov_type="cluster", cov_kwds=groups)
-    except (ModelWarning, RuntimeWarning, np.linalg.LinAlgError):
+    fit = _fit_logit(reviews[outcome], design, reviews["paper"])
+    if fit is None:
         return {}
-    errors = np.maximum(fit.bse, plain.bse)
+    weights, errors = fit
     return {
-        name: Coefficient(float(weight), float(errors[name]), cases - 1, cases).estimate(
+        name: Coefficient(float(weights[name]), float(errors[name]), cases - 1, cases).estimate(
             tested=True
         )
-        for name, weight in fit.params.drop("intercept").items()
+        for name in design.columns.drop("intercept")
     }
+
+
+def _fit_logit(
+    outcomes: "pd.Series[float]", design: pd.DataFrame, papers: "pd.Series[int]"
+) -> tuple["pd.Series[float]", "pd.Series[float]"] | None:
+    """The weights and their errors, or None where the features separate the outcomes."""
+    # The result is checked below, so the fit need not warn. Its own callback does nothing else.
+    fit = partial(
+        Logit(outcomes, design).fit, disp=False, warn_convergence=False, callback=lambda _: None
+    )
+    groups = {"groups": pd.factorize(papers)[0]}
+    try:
+        with np.errstate(all="ignore"):
+            plain = fit()
+            if not plain.mle_retvals["converged"] or np.allclose(plain.predict(), outcomes):
+                return None
+            clustered = fit(plain.params, cov_type="cluster", cov_kwds=groups)
+            errors = np.maximum(clustered.bse, plain.bse)
+    except np.linalg.LinAlgError:
+        return None
+    return (clustered.params, errors) if np.isfinite(errors).all() else None
 
 
 def _table(

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+import email_validator
+
 from ...core.access import Chair, ChairRole
 from ...core.errors import InputError
 from ..inputs.files.cells import column_key, is_blank
@@ -23,7 +25,9 @@ _ROLES = {
     "seniorareachair": ChairRole.AREA_CHAIR,
     "metareviewer": ChairRole.AREA_CHAIR,
 }
-_ADDRESS = re.compile(r"[A-Za-z0-9.!#$%&'*+/=?^_`{|}~-]+@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*")
+
+# A trial run or an institute's own mail server may well use a domain such as localhost or .local.
+email_validator.SPECIAL_USE_DOMAIN_NAMES.clear()
 
 
 def read_roster(
@@ -84,7 +88,7 @@ def _rows(path: Path, table: Table) -> Iterator[tuple[str, dict[str, str]]]:
 
 
 def _chair(path: Path, place: str, row: dict[str, str], known: Collection[str] | None) -> Chair:
-    if not _ADDRESS.fullmatch(row["email"]):
+    if not (email := _address(row["email"])):
         cure = "Give one plain address, such as ada@example.org."
         raise InputError(path, f"{row['email']!r} is not an address", cure, place)
     if (role := _ROLES.get(column_key(row["role"]))) is None:
@@ -92,7 +96,7 @@ def _chair(path: Path, place: str, row: dict[str, str], known: Collection[str] |
         raise InputError(path, f"unknown role {row['role']!r}", cure, place)
     aliases = _items(row["aliases"])
     for alias in aliases:
-        if not alias.startswith("~") and not _ADDRESS.fullmatch(alias):
+        if not alias.startswith("~") and not _address(alias):
             cure = "An alias is an address, or a profile id such as ~Ada_Example1."
             raise InputError(path, f"unknown kind of alias {alias!r}", cure, place)
     try:
@@ -102,13 +106,22 @@ def _chair(path: Path, place: str, row: dict[str, str], known: Collection[str] |
         cure = "Write numbers, ranges or ids with spaces between them, as in: 5 8-9 1407."
         raise InputError(path, str(error), cure, place) from error
     return Chair(
-        email=row["email"],
+        email=email,
         role=role,
         name=" ".join(row["name"].split()),
         aliases=aliases,
         submissions=submissions,
         conflicts=conflicts,
     )
+
+
+def _address(text: str) -> str | None:
+    try:
+        return email_validator.validate_email(
+            text, allow_smtputf8=False, check_deliverability=False, globally_deliverable=False
+        ).ascii_email
+    except email_validator.EmailNotValidError:
+        return None
 
 
 def _items(cell: str) -> tuple[str, ...]:

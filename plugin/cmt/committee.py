@@ -1,11 +1,12 @@
 """What a paper's committee writes besides reviews: meta-reviews and discussion posts."""
 
-import html
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from hashlib import sha256
+
+from bs4 import BeautifulSoup
 
 from ...core.records import SECTION_BREAK, Comment, MetaReview, Role
 from ..inputs import names_in_text
@@ -125,8 +126,8 @@ def _address_cells(line: Line) -> Iterator[str]:
 
 
 def _without_markup(text: str) -> str:
-    """CMT's discussion editor saves HTML."""
+    """CMT's discussion editor saves HTML. A post in plain text stays as it is, with any "a<b"."""
     if not re.search(r"</(?:p|div|span|b|i|li|a|strong|em)>|<br ?/?>", text):
         return text
-    broken = re.sub(r"</(?:p|div|li)>|<br ?/?>", "\n", text)
-    return html.unescape(re.sub(r"</?[a-zA-Z][^<>]*>", "", broken)).strip()
+    broken = re.sub(r"</(?:p|div|li)>|<br ?/?>", r"\n\g<0>", text)
+    return BeautifulSoup(broken, "html.parser").get_text().strip()

@@ -8,7 +8,7 @@ import pytest
 NAMES = Path(__file__).with_name("v1") / "names.txt"
 RELEASED = [line.split() for line in NAMES.read_text().splitlines()]
 # Libraries have taken over from these helpers.
-REPLACED = set()
+REPLACED = {"chairside.plugin.files.text.text_stream"}
 
 
 def test_every_released_module_offers_its_names():

@@ -10,6 +10,7 @@ from scipy import stats
 
 from ....core.arrays import Floats, Integers
 from ....core.progress import Advance, Progress
+from ...metrics import confusion_table, f1_by_class
 from ...rebuttal.forecast.cases import DECREASE, INCREASE, KEEP, MOVES
 from ...training.rebuttal.forecaster_training import Examples
 from ..figures import Row, Table
@@ -35,7 +36,7 @@ class _Results:
         return _scores(np.reshape(self.confusions[name], (-1, FOLDS, 3, 3)).sum(axis=1))
 
     def by_fold(self, name: str) -> Floats:
-        macro_f1: Floats = _scores(np.array(self.confusions[name]))[2].mean(axis=1)
+        macro_f1: Floats = f1_by_class(np.array(self.confusions[name])).mean(axis=1)
         return macro_f1
 
 
@@ -86,8 +87,7 @@ def _cross_validate(
             guesses[_MAJORITY] = np.full(len(test), np.bincount(moves[train]).argmax())
             guesses[_RANDOM] = random.integers(len(MOVES), size=len(test))
             for name, guess in guesses.items():
-                cells = np.bincount(moves[test] * len(MOVES) + guess, minlength=len(MOVES) ** 2)
-                results.confusions[name].append(cells.reshape(len(MOVES), -1))
+                results.confusions[name].append(confusion_table(moves[test], guess, len(MOVES)))
             for column, weights in methods[_ALL].weights().items():
                 results.weights[sets[_ALL][column]].append(weights)
             advance(1)
@@ -98,7 +98,7 @@ def _scores(confusions: Integers) -> tuple[Floats, Floats, Floats]:
     """Precision, recall and F1 of each class, for a stack of tables with the truth in rows."""
     right = confusions.diagonal(axis1=1, axis2=2)
     named, true = confusions.sum(axis=1), confusions.sum(axis=2)
-    return right / named.clip(1), right / true.clip(1), 2 * right / (named + true).clip(1)
+    return right / named.clip(1), right / true.clip(1), f1_by_class(confusions)
 
 
 def _weights(results: _Results) -> dict[str, Row]:

@@ -10,6 +10,7 @@ from scipy.optimize import minimize, minimize_scalar
 
 from ....core.arrays import Floats, Integers
 from ....core.venue import Venue
+from ...metrics import confusion_table, f1_by_class
 from ...rebuttal.answers.exchange import Mask, Responses
 from ...rebuttal.forecast.cases import KEEP, MOVES, Case, Readings, gather_cases
 from ...rebuttal.forecast.crossing import FACTOR_WEIGHTS, given_factor, step_chances
@@ -171,17 +172,16 @@ def _fit_thresholds(
     """Those with the best macro-F1, found for one change at a time."""
     moves, weights = examples.moves, examples.weights
 
-    def macro_f1(thresholds: tuple[float, float]) -> float:
-        cells = moves * len(MOVES) + labels_from(chances, thresholds)
-        table = np.bincount(cells, weights, len(MOVES) ** 2).reshape(len(MOVES), -1)
-        return float(np.mean(2 * table.diagonal() / np.maximum(table.sum(0) + table.sum(1), 1)))
+    def merit(thresholds: tuple[float, float]) -> float:
+        table = confusion_table(moves, labels_from(chances, thresholds), len(MOVES), weights)
+        return float(f1_by_class(table).mean())
 
     rise, fall = earlier or (0.5, 0.5)
     rises, _, falls = np.bincount(moves, minlength=len(MOVES))
     if not earlier or rises >= ENOUGH_CHANGES:
-        rise, fall = max(product(_RISE_THRESHOLDS.tolist(), [fall]), key=macro_f1)
+        rise, fall = max(product(_RISE_THRESHOLDS.tolist(), [fall]), key=merit)
     if not earlier or falls >= ENOUGH_CHANGES:
-        rise, fall = max(product([rise], _FALL_THRESHOLDS.tolist()), key=macro_f1)
+        rise, fall = max(product([rise], _FALL_THRESHOLDS.tolist()), key=merit)
     return round(rise, 3), round(fall, 3)
 
 

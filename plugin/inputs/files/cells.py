@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Collection
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import lru_cache
 
 from dateutil import parser
+from xlrd import xldate_as_tuple
 
 _BLANKS = frozenset(
     {"", "-", "--", "–", "—", "?", ".", "n/a", "n/a.", "n.a.", "#n/a", "na", "nan", "null", "none"}
@@ -21,7 +22,6 @@ _FORMATTED_NUMBER = re.compile(
     rf"|\((?P<a>{_UNSIGNED})\)|(?P<b>{_UNSIGNED})-"
 )
 _WHOLE_NUMBER = re.compile(r"(\d+)(?:\.0+|,00?)?|(\d{1,3}(?:,\d{3})+)(?:\.0+)?")
-_SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _SERIAL_DATE = re.compile(r"[3-7]\d{4}(?:[.,]\d+)?")
 _CMT_DATE = "%m/%d/%Y %I:%M:%S %p %z"
 _DAY_OR_MONTH_FIRST = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2\d{2,4}\b")
@@ -92,7 +92,7 @@ def read_time(cell: str, day_first: bool | None) -> datetime:
     """Raises ValueError with the cause. A time without an offset is taken as UTC."""
     text = " ".join(cell.split())
     if _SERIAL_DATE.fullmatch(text):
-        return _SPREADSHEET_EPOCH + timedelta(seconds=round(to_number(text) * 86400))
+        return datetime(*xldate_as_tuple(to_number(text), datemode=0), tzinfo=UTC)
     numeric = _DAY_OR_MONTH_FIRST.match(text)
     if numeric and day_first is None and int(numeric[1]) != int(numeric[3]):
         raise ValueError("it could have the day or the month first")

@@ -8,6 +8,8 @@ from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
+import xlrd
+
 from ....core.errors import InputError
 from . import limits
 from .cells import ID_COLUMNS
@@ -15,6 +17,10 @@ from .delimited import delimited_rows
 from .sources import Format, Source
 from .spreadsheetml import spreadsheetml_rows
 from .text import clean
+
+# openpyxl warns of styles and extensions that it drops, and only the cells matter here. The filter
+# is set once, since changing it around each call is not safe while other threads run.
+warnings.filterwarnings("ignore", category=UserWarning, module=r"openpyxl\.")
 
 _EXCEL_ESCAPE = re.compile(r"_x(00[01][0-9A-F])_")
 
@@ -69,8 +75,6 @@ def _unreadable_workbook(source: Source) -> InputError:
 
 
 def _xls_rows(source: Source) -> Iterator[tuple[str, int, list[str]]]:
-    import xlrd
-
     content = source.read()
     try:
         book = xlrd.open_workbook(file_contents=content, logfile=io.StringIO(), ragged_rows=True)
@@ -88,8 +92,7 @@ def _xlsx_rows(source: Source) -> Iterator[tuple[str, int, list[str]]]:
     # A workbook is a zip, whose reader seeks; that is slow inside another archive.
     content = io.BytesIO(source.read())
     try:
-        with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(content, read_only=True, data_only=True)
+        book = openpyxl.load_workbook(content, read_only=True, data_only=True)
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # Some programs declare a wrong size.
             for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):

@@ -16,7 +16,7 @@ from typing import IO, Any, TypeVar, cast
 from ....core.errors import InputError
 from ....core.progress import Advance
 from . import limits
-from .text import clean, decode, text_stream
+from .text import clean, decode, encoding_of
 
 Item = TypeVar("Item")
 
@@ -85,8 +85,9 @@ class Source:
 
     @contextmanager
     def open_text(self) -> Iterator[io.TextIOWrapper]:
+        """With every kind of line ending as a line feed."""
         with self.open() as stream:
-            yield text_stream(stream, self.head)
+            yield io.TextIOWrapper(stream, self.encoding, errors="replace")
 
     def check_fits_in_memory(self) -> None:
         limits.check_in_memory(self.name, self.unpacked_size or self.size)
@@ -100,6 +101,11 @@ class Source:
     def head(self) -> bytes:
         with self.open() as stream:
             return stream.read(_HEAD_BYTES)
+
+    @cached_property
+    def encoding(self) -> str:
+        with self.open() as stream:
+            return encoding_of(stream)
 
     @cached_property
     def format(self) -> Format:

@@ -1,51 +1,46 @@
 """Bytes to text, in the encodings that Windows and spreadsheets write."""
 
-import codecs
 import io
 import re
 from typing import IO
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+import chardet
+
+# Among more candidates, such as Windows-1250, a lone accent in English text is often misread.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"),
 )
-_AS_WINDOWS = "chairside-windows-1252"
+_BLOCK_BYTES = 1 << 18
 # Databases, XML and UTF-8 each refuse some of these.
 _UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufeff\ufffe\uffff]")
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c]")
 
 
-def _as_windows(error: UnicodeError) -> tuple[str, int]:
-    """Bytes that are not UTF-8 are Windows-1252. Deciding byte by byte needs no second pass."""
-    if not isinstance(error, UnicodeDecodeError):
-        raise error
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+def encoding_of(stream: IO[bytes]) -> str:
+    """Reads only as far as the first text that is not plain ASCII."""
+    sample = _sample(stream)
+    found = chardet.detect(
+        sample, max_bytes=2 * _BLOCK_BYTES, include_encodings=_ENCODINGS, prefer_superset=True
+    )
+    return found["encoding"] or "utf-8"  # What is not text at all has no encoding.
 
 
-codecs.register_error(_AS_WINDOWS, _as_windows)
+def _sample(stream: IO[bytes]) -> bytes:
+    """Plain ASCII says nothing of the encoding, and a file may start with megabytes of it."""
+    while block := stream.read(_BLOCK_BYTES) + stream.readline(_BLOCK_BYTES):
+        if not _is_plain(block):
+            first, *others = block.splitlines(keepends=True)
+            return first + b"".join(line for line in others if not _is_plain(line))
+    return b""
 
 
-def _encoding(head: bytes) -> tuple[str, str]:
-    for bom, name in _BOMS:
-        if head.startswith(bom):
-            return name, _AS_WINDOWS if name == "utf-8-sig" else "replace"
-    # Without a mark, UTF-16 shows in the zero half of each ASCII character.
-    even, odd = head[0:200:2].count(0), head[1:200:2].count(0)
-    if max(even, odd) > len(head[:200]) // 4 > min(even, odd):
-        return "utf-16-le" if odd > even else "utf-16-be", "replace"
-    return "utf-8", _AS_WINDOWS
+def _is_plain(content: bytes) -> bool:
+    return content.isascii() and b"\x00" not in content
 
 
 def decode(content: bytes) -> str:
-    return content.decode(*_encoding(content))
-
-
-def text_stream(stream: IO[bytes], head: bytes) -> io.TextIOWrapper:
-    """A whole file as text, with every kind of line ending as a line feed."""
-    return io.TextIOWrapper(stream, *_encoding(head))
+    return content.decode(encoding_of(io.BytesIO(content)), "replace")
 
 
 def clean(text: str) -> str:
