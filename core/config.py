@@ -79,7 +79,9 @@ Model = TypeVar("Model", bound=BaseModel)
 
 def read_toml(path: Path, model: type[Model]) -> Model:
     try:
-        return model.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        # Settings that were copied from a web page bring no-break spaces, which TOML refuses.
+        text = path.read_text(encoding="utf-8-sig").replace("\xa0", " ")
+        return model.model_validate(tomllib.loads(text))
     except OSError as error:
         raise InputError(path, error.strerror or "can't be read", "Check the path.") from error
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:

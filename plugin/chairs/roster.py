@@ -16,9 +16,15 @@ from .roster_lists import UnclearEntryError, read_submission_list
 
 _REQUIRED = ("email", "role")
 _COLUMNS = (*_REQUIRED, "name", "aliases", "submissions", "conflicts")
+# Any other column is refused, since it could hold conflicts under a name that we don't know.
+_IGNORED = (
+    *("affiliation", "institution", "organisation", "organization", "country"),
+    *("comment", "comments", "note", "notes", "remark", "remarks"),
+)
 _HEADER_CURE = f"The header names the columns, once each, out of: {', '.join(_COLUMNS)}."
 _ROLES = {
     "programchair": ChairRole.PROGRAM_CHAIR,
+    "programmechair": ChairRole.PROGRAM_CHAIR,
     "pc": ChairRole.PROGRAM_CHAIR,
     "areachair": ChairRole.AREA_CHAIR,
     "ac": ChairRole.AREA_CHAIR,
@@ -59,7 +65,7 @@ def read_roster(
 def _check_header(path: Path, table: Table) -> None:
     keys = [column_key(name) for name in table.header]
     for name, key in zip(table.header, keys, strict=True):
-        if name and (key not in _COLUMNS or keys.count(key) > 1):
+        if name and key not in _IGNORED and (key not in _COLUMNS or keys.count(key) > 1):
             cause = f"unknown or repeated column {name!r}"
             raise InputError(path, cause, _HEADER_CURE, table.header_place)
     for key in _REQUIRED:
@@ -78,7 +84,7 @@ def _lists_a_chair(row: Row) -> bool:
 
 def _rows(path: Path, table: Table) -> Iterator[tuple[str, dict[str, str]]]:
     """Each row's place, and its cells by column."""
-    keys = {index: key for key, index in table.columns.items() if key}
+    keys = {index: column_key(name) for index, name in enumerate(table.header) if name}
     for row in table.body():
         filled = {index: cell for index, cell in enumerate(row.cells) if cell}
         if filled.keys() - keys.keys():

@@ -45,3 +45,8 @@ def test_a_bad_config_names_the_place(tmp_path, content, message):
 def test_the_flag_outranks_the_config_file(tmp_path):
     (tmp_path / "venue.toml").write_text("accept_rate = 0.2")
     assert load_config(tmp_path / "venue.toml", 0.4).accept_rate == 0.4
+
+
+def test_settings_copied_from_a_web_page(tmp_path):
+    (tmp_path / "venue.toml").write_text('form.rating\xa0=\xa0"Overall\xa0score"', encoding="utf-8")
+    assert load_config(tmp_path / "venue.toml").form.rating == "Overall score"

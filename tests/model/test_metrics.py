@@ -27,6 +27,13 @@ def test_worked_example(metric, expected):
     assert metric(TRUTH, PREDICTED) == pytest.approx(expected)
 
 
+def test_f1_of_weighted_tables_in_a_stack_with_a_class_that_never_occurs():
+    truth, predicted, weights = np.array([0, 0, 1]), np.array([0, 1, 1]), np.array([0.1, 0.2, 0.1])
+    tables = [metrics.confusion_table(truth, predicted, 3, each) for each in (None, weights)]
+    expected = np.array([[2 / 3, 2 / 3, 0], [1 / 2, 1 / 2, 0]])
+    assert metrics.f1_by_class(np.array(tables)) == pytest.approx(expected)
+
+
 def test_calibration_error_of_a_worked_example():
     # The lower bin predicts 0.2 for a share of 0.5, and the upper 0.8 for 1.
     error = metrics.calibration_error([1, 0, 1, 1], [0.9, 0.1, 0.3, 0.7], bins=2)

@@ -73,7 +73,7 @@ def read_id(cell: str) -> str:
         return marked[1] or marked[2]
     if whole := _WHOLE_NUMBER.fullmatch(unicodedata.normalize("NFKC", text)):
         return whole[1] or whole[2].replace(",", "")
-    number = read_number(text) if re.fullmatch(r"\d[.,]\d+[eE]\+\d+", text) else None
+    number = read_number(text) if re.fullmatch(r"\d(?:[.,]\d+)?[eE]\+\d+", text) else None
     return str(round(number)) if number is not None and number < 1e6 else text
 
 

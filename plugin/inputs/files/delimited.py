@@ -14,7 +14,8 @@ from .sources import EXPORT_AGAIN, Source
 
 _DELIMITERS = ",;\t|"
 _ANY_DELIMITER = re.compile(f"[{_DELIMITERS}]")
-_BRACKETED = re.compile(r"\([^()]*\)")
+# A column's name may be a question, with brackets, commas and apostrophes of its own.
+_WORDING = re.compile(r"\([^()]*\)|, |['\\]")
 _OPENING_CHARACTERS = 200_000
 _SAMPLE_CHARACTERS = 80
 _SAMPLE_ROWS = 100
@@ -74,10 +75,10 @@ def _sample(opening: str, marks: Collection[str]) -> str:
     header = next(
         (line for line in lines if is_header(_ANY_DELIMITER.split(line), marks)), lines[0]
     )
-    return _BRACKETED.sub("", header)[:_SAMPLE_CHARACTERS]
+    return _WORDING.sub("", header)[:_SAMPLE_CHARACTERS]
 
 
 def _delimiter(sample: str) -> str:
-    """A table of one column has none, and then any will do."""
+    """Commas, where the sample shows none: it has one column, or a space after each comma."""
     dialect = clevercsv.Detector().detect(sample, delimiters=list(_DELIMITERS))
     return (dialect and dialect.delimiter) or ","

@@ -53,7 +53,8 @@ def read_rows(source: Source, marks: Collection[str] = ID_COLUMNS) -> Iterator[R
         if max(map(len, raw), default=0) > limits.TEXT_CHARACTERS:
             raise limits.too_long(source.name, f"row {number}")
         if len(raw) > limits.COLUMNS:
-            raise limits.too_large(source.name, "the number of columns", f"{limits.COLUMNS:,}")
+            limit = f"{limits.COLUMNS:,}"
+            raise limits.too_large(source.name, "the number of columns", limit, f"row {number}")
         cells = [clean(cell) for cell in raw]
         if any(cells):
             yield Row(sheet, number, cells)

@@ -129,11 +129,15 @@ def read_tables(
     source: Source, advance: Advance, marks: Collection[str] = ID_COLUMNS
 ) -> Iterator[Table]:
     """Each sheet, whose header is empty if none is found. Read one before taking the next."""
+    tables = _sheets(source, counted(read_rows(source, marks), advance), marks, narrowest=2)
+    if source.format is not Format.TEXT:
+        yield from tables
+        return
     try:
-        yield from _sheets(source, counted(read_rows(source, marks), advance), marks, narrowest=2)
-    except InputError:
-        # Text that breaks the rules of CSV before any header is no table, but a README or the like.
-        if source.format is not Format.TEXT:
+        yield from islice(tables, 1)
+    except InputError as error:
+        # A bad line before any header means that the text is no table, but a README or the like.
+        if not error.place:
             raise
 
 

@@ -40,6 +40,7 @@ def test_a_spreadsheets_habits_are_understood(read):
         ("email,role\na@example.org,pc\nAsk Bo about 7\n", "line 3: 'Ask Bo about 7' is not an"),
         ("email,role\n,\n", "it lists no chair"),
         ("email,role,conflict\n", "line 1: unknown or repeated column 'conflict'"),
+        ("email,role\nada@example..org,pc\n", "is not an address"),
         ("email,role\nada@example.org,author\n", "line 2: unknown role"),
         ('email,role\n"a@example.org\nBcc: b@example.org",pc\n', "is not an address"),
         (
@@ -54,6 +55,16 @@ def test_a_spreadsheets_habits_are_understood(read):
 def test_anything_doubtful_is_refused(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize("address", ["ada@localhost", "Ada.O'Neil+pc@lab.local", "a@conf.test"])
+def test_an_address_need_not_be_public(read, address):
+    assert read(f"email,role\n{address},pc\n")[0].email == address
+
+
+def test_a_chairs_own_columns_are_ignored(read):
+    (chair,) = read("Notes,E-mail,Role,Affiliation,Notes\nAway,a@example.org,AC,Lab,Back\n")
+    assert chair == Chair(email="a@example.org", role=ChairRole.AREA_CHAIR)
 
 
 PAPERS = [submission(f"Forum{number:05}", number=number) for number in (1, 5, 6, 8, 9, 407, 1407)]
