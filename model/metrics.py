@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.stats import rankdata
 
-from ..core.arrays import Floats
+from ..core.arrays import Floats, Integers
 
 _RESAMPLES = 500
 
@@ -27,7 +27,7 @@ def accuracy(truth: ArrayLike, predicted: ArrayLike) -> float:
 
 
 def confusion_table(
-    truth: NDArray[np.int64], predicted: NDArray[np.int64], size: int, weights: Floats | None = None
+    truth: Integers, predicted: Integers, size: int, weights: Floats | None = None
 ) -> NDArray[Any]:
     """Rows are true classes and columns predicted ones, both numbered from 0 to `size` - 1."""
     return np.bincount(truth * size + predicted, weights, size * size).reshape(size, size)

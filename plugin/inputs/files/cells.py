@@ -92,7 +92,8 @@ def read_time(cell: str, day_first: bool | None) -> datetime:
     """Raises ValueError with the cause. A time without an offset is taken as UTC."""
     text = " ".join(cell.split())
     if _SERIAL_DATE.fullmatch(text):
-        return datetime(*xldate_as_tuple(to_number(text), datemode=0), tzinfo=UTC)
+        year, month, day, hour, minute, second = xldate_as_tuple(to_number(text), datemode=0)
+        return datetime(year, month, day, hour, minute, second, tzinfo=UTC)
     numeric = _DAY_OR_MONTH_FIRST.match(text)
     if numeric and day_first is None and int(numeric[1]) != int(numeric[3]):
         raise ValueError("it could have the day or the month first")
