@@ -226,3 +226,5 @@ class Export:
     notices: list[str] = field(default_factory=list)
     """What the reader chose or assumed, in sentences for the chair."""
     problems: list[Problem] = field(default_factory=list)
+    splits: dict[str, str] = field(default_factory=dict)
+    """Where the files are a research corpus: train, dev or test, by submission id."""

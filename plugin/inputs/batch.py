@@ -5,10 +5,14 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from ...core.config import FormConfig, VenueConfig
-from ...core.errors import Problem
+from ...core.errors import InputError, Problem
 from ...core.pseudonyms import Pseudonyms
 from ...core.records import UNDATED, AnyRecord, Decision, Review, Submission
 from .decisions import outcome_of
+
+NO_DECISION = "No decision"
+# The platforms' words for none. They take back a decision from an earlier import.
+_NOT_DECIDED = ("awaiting decision", NO_DECISION.casefold())
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,13 +24,16 @@ class Layout:
     """Each question's key and wording. A key that is not here is its own wording."""
     choices: frozenset[str] = frozenset()
     """The keys of the questions whose answers are picked from a list."""
-    defaults: tuple[tuple[str, str | tuple[str, ...]], ...] = ()
+    defaults: tuple[tuple[str, str | tuple[str, ...] | tuple[float, ...]], ...] = ()
     """Settings of `FormConfig` that hold unless the chair gives others."""
     is_main: bool = True
     """False for a further review stage, such as one for position papers."""
+    words: tuple[tuple[str, float], ...] = ()
+    """Like the defaults: the value of each rating, where the source has letters for them."""
 
     def settings(self, given: FormConfig) -> FormConfig:
-        return FormConfig.model_validate(dict(self.defaults) | given.model_dump(exclude_unset=True))
+        defaults = {"words": dict(self.words), **dict(self.defaults)}
+        return FormConfig.model_validate(defaults | given.model_dump(exclude_unset=True))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -68,6 +75,14 @@ class Batch:
     problems: list[Problem] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)
     """How many things of each kind were passed over on purpose."""
+    unusable: list[InputError] = field(default_factory=list)
+    """Files that are recognised but have no reviews to give. Without any others, that is fatal."""
+    splits: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def is_import(self) -> bool:
+        """The records will join stored ones, which may have what these lack."""
+        return self.as_of is not None
 
     @property
     def at(self) -> datetime:
@@ -88,7 +103,6 @@ class Batch:
                     at=self.at,
                     label=status,
                     accepted=outcome.accepted,
-                    # CMT's word for none. It takes back a decision from an earlier import.
-                    deleted=status.casefold() == "awaiting decision",
+                    deleted=status.casefold() in _NOT_DECIDED,
                 )
             )

@@ -32,7 +32,10 @@ _MEANINGS = (
     (r"withdraw\w*|retracted", Outcome.WITHDRAWN),
     (r"(?:desk|summary|summarily|administrative) ?reject\w*", Outcome.DESK_REJECT),
     (r"accept\w* .*(?<!not )reject\w*|reject\w* .*(?<!not )accept\w*", Outcome.UNKNOWN),
-    (r"(?:likely|probable|tentative|maybe|leaning|borderline) (?:accept|reject)", Outcome.UNKNOWN),
+    (
+        r"(?:likely|probabl[ey]|tentative|maybe|leaning|borderline) (?:accept|reject)",
+        Outcome.UNKNOWN,
+    ),
     (r"not rejected|(?:pending|awaiting) accept\w*|acceptance pending", Outcome.UNKNOWN),
     (r"(?:not|non|no|don t|cannot|can t) (?:be )?(?:accept\w*|selected)", Outcome.REJECT),
     (r"reject\w*|declined?|invited? to workshop", Outcome.REJECT),
@@ -49,6 +52,8 @@ def outcome_of(label: str, chairs_meanings: Mapping[str, str]) -> Outcome:
     for name, meaning in chairs_meanings.items():
         if column_key(name) == column_key(label):
             return Outcome(meaning)
+    if label.endswith("?"):
+        return Outcome.UNKNOWN  # EasyChair's "accept?" is a leaning, not a decision.
     words = plain_words(label[:_LONGEST_LABEL])
     matches = (outcome for pattern, outcome in _MEANINGS if re.search(rf"\b(?:{pattern})\b", words))
     return next(matches, Outcome.UNKNOWN)

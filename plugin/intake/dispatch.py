@@ -1,37 +1,32 @@
-"""Reads whatever a chair has exported: OpenReview notes, CMT files or a plain table."""
+"""Reads whatever a chair has exported, by offering each file to the readers in the registry."""
 
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import datetime
-from itertools import filterfalse
+from itertools import chain, filterfalse, islice
 from pathlib import Path
 
 from ...core.config import VenueConfig
 from ...core.errors import InputError
 from ...core.progress import Advance, Progress, silent
 from ...core.pseudonyms import Pseudonyms
-from ...core.records import Export, Submission
-from ..cmt.exports import Exports
+from ...core.records import Export
 from ..inputs.batch import Batch, Draft
-from ..inputs.files.cells import plain_words
+from ..inputs.files.cells import ID_COLUMNS, plain_words
 from ..inputs.files.json_items import json_items
 from ..inputs.files.sources import EXPORT_AGAIN, Format, Source, counted, find_sources
 from ..inputs.files.tables import Table, read_tables
 from ..inputs.files.text import clean
-from ..inputs.formats import plain_table
 from ..inputs.forms.description import describe_decisions, describe_direction
 from ..inputs.forms.understanding import read_reviews
-from ..openreview.notes.dumps import Dumps
+from . import omissions
+from .registry import READERS, WHAT_IS_READ
 
 _EARLIER_NAME = re.compile(r"snapshot|\bbefore\b|\bpre ?rebuttal\b")
 _SPREADSHEETS = (Format.XML, Format.XLS, Format.XLSX, Format.TEXT)
-_NAMES_SHOWN = 5
-_WHAT_IS_READ = (
-    "Give OpenReview notes as JSON or JSON Lines, a CMT export, or a table with the columns "
-    "submission_id and rating."
-)
+_MARKS = ID_COLUMNS.union(*(reader.marks for reader in READERS))
 
 
 def read_inputs(
@@ -59,23 +54,21 @@ def collect(
     """The first half of reading, which fills the batch but needs no form to be understood."""
     given = [Path(path) for path in paths]
     if not given:
-        raise InputError("the input", "none was given", _WHAT_IS_READ)
-    reader = _Reader(batch, progress("Reading the input", None))
+        raise InputError("the input", "none was given", WHAT_IS_READ)
+    dispatcher = _Dispatcher(batch, progress("Reading the input", None))
     with ExitStack() as stack:
         declared = find_sources(Path(before), stack) if before else []
         found = {source.name: source for path in given for source in find_sources(path, stack)}
         # A file given with --before may well lie in the input's folder too.
         taken = {source.name for source in declared}
         sources = [s for s in found.values() if s.was_named or s.name not in taken]
-        reader.read_current(sources, has_earlier=bool(before))
+        dispatcher.read_current(sources, has_earlier=bool(before))
         if before:
-            reader.read_earlier(Path(before), declared)
-    reader.cmt.finish()
-    reader.dumps.finish()
-    _require_content(batch, given)
+            dispatcher.read_earlier(Path(before), declared)
+    for reader in dispatcher.readers:
+        reader.finish()
+    omissions.account_for(batch, given, dispatcher.skipped)
     batch.drafts = _without_repeats(batch)
-    batch.takes_chair_notes = reader.cmt.is_used
-    batch.notices += _describe_skipped(reader.skipped)
     if not batch.names and given[0].is_dir():
         batch.names[clean(given[0].resolve().name)] += 1
 
@@ -89,15 +82,21 @@ def conclude(batch: Batch) -> Export:
         *describe_direction(batch.records, facts),
         *(f"Left out: {what} ({count:,})." for what, count in sorted(batch.left_out.items())),
     ]
-    return Export(facts=facts, records=batch.records, notices=notices, problems=batch.problems)
+    return Export(
+        facts=facts,
+        records=batch.records,
+        notices=notices,
+        problems=batch.problems,
+        splits=batch.splits,
+    )
 
 
-class _Reader:
+class _Dispatcher:
     """Hands each file to the reader for its content."""
 
     def __init__(self, batch: Batch, advance: Advance) -> None:
         self.batch, self.advance = batch, advance
-        self.cmt, self.dumps = Exports(batch), Dumps(batch)
+        self.readers = [reader(batch) for reader in READERS]
         self.skipped: list[Source] = []
 
     def read(self, source: Source, earlier: bool) -> bool:
@@ -108,13 +107,14 @@ class _Reader:
         if source.format is Format.EMPTY and (source.was_named or is_export):
             raise InputError(source.name, "the file is empty", EXPORT_AGAIN)
         if source.was_named:
-            raise InputError(source.name, "its content is not recognised", _WHAT_IS_READ)
+            raise omissions.unrecognised(source)
         self.skipped.append(source)
         return False
 
     def read_current(self, sources: Sequence[Source], has_earlier: bool) -> None:
         for source in filterfalse(_is_named_as_earlier, sources):
             self.read(source, earlier=False)
+        self._flush()
         earlier = bool(self.batch.drafts)
         for source in filter(_is_named_as_earlier, sources):
             if earlier and has_earlier:
@@ -123,62 +123,53 @@ class _Reader:
                 state = "the state before the rebuttal, going by its name"
                 state = state if earlier else "the current state, since no other file has reviews"
                 self.batch.notices.append(f"{source.name} is read as {state}.")
+        self._flush()
 
     def read_earlier(self, path: Path, sources: Sequence[Source]) -> None:
         count = len(self.batch.drafts) + len(self.batch.earlier_ratings)
         for source in [s for s in sources if _is_named_as_earlier(s)] or sources:
             self.read(source, earlier=True)
+        self._flush()
         if len(self.batch.drafts) + len(self.batch.earlier_ratings) == count:
-            cure = "Give notes, a CMT Reviews Snapshot, or a table with review_id and rating."
+            cure = "Give an earlier export of the reviews, or a table with review_id and rating."
             raise InputError(path, "it holds no earlier reviews", cure)
+
+    def _flush(self) -> None:
+        for reader in self.readers:
+            reader.flush()
 
     def _recognises(self, source: Source, earlier: bool) -> bool:
         if source.format is Format.JSON:
-            items = counted(json_items(source, self.batch.problems), self.advance)
-            return self.dumps.add(items, source.name, earlier)
-        if source.format is Format.PDF:
-            return not earlier and self.cmt.add_pdf(source)
-        if source.format in _SPREADSHEETS:
-            tables = read_tables(source, self.advance)
+            return self._add_json(source, earlier)
+        if source.format in _SPREADSHEETS and self._add_sheets(source, earlier):
+            return True
+        return any(reader.add_document(source, earlier) for reader in self.readers)
+
+    def _add_json(self, source: Source, earlier: bool) -> bool:
+        rest = counted(json_items(source, self.batch.problems), self.advance)
+        opening = list(islice(rest, 1))
+        first, items = opening[0][1] if opening else None, chain(opening, rest)
+        return any(reader.add_json(first, items, source, earlier) for reader in self.readers)
+
+    def _add_sheets(self, source: Source, earlier: bool) -> bool:
+        # Marks such as "paper" may stand in a title row too, so the id columns get the first try.
+        tables = read_tables(source, self.advance)
+        is_used = {t.sheet: bool(t.header) and self._add_table(t, earlier) for t in tables}
+        if not any(is_used.values()):
+            tables = read_tables(source, self.advance, _MARKS)
             is_used = {table.sheet: self._add_table(table, earlier) for table in tables}
-            unused = [f'"{sheet}"' for sheet, used in is_used.items() if not used]
-            if 0 < len(unused) < len(is_used):
-                self.batch.notices.append(f"Not used: {', '.join(unused)} in {source.name}.")
-            return len(unused) < len(is_used)
-        return False
+        unused = [f'"{sheet}"' for sheet, used in is_used.items() if not used]
+        if 0 < len(unused) < len(is_used):
+            self.batch.notices.append(f"Not used: {', '.join(unused)} in {source.name}.")
+        return len(unused) < len(is_used)
 
     def _add_table(self, table: Table, earlier: bool) -> bool:
-        if self.cmt.add_table(table, earlier):
-            return True
-        if plain_table.is_earlier_ratings(table, earlier):
-            plain_table.add_earlier_ratings(self.batch, table)
-        elif plain_table.has_reviews(table):
-            plain_table.add_plain_table(self.batch, table, earlier)
-        else:
-            return False
-        return True
+        return any(reader.add_table(table, earlier) for reader in self.readers)
 
 
 def _is_named_as_earlier(source: Source) -> bool:
     name = plain_words(source.path.name)
     return source.format is not Format.PDF and _EARLIER_NAME.search(name) is not None
-
-
-def _require_content(batch: Batch, paths: Sequence[Path]) -> None:
-    if any(not draft.review.before_rebuttal for draft in batch.drafts):
-        return
-    # An import may add rebuttals or decisions to what is stored, but nothing else can use them.
-    if any(batch.as_of or isinstance(record, Submission) for record in batch.records):
-        return
-    where = ", ".join(map(str, paths))
-    if batch.earlier_ratings:
-        cure = "Add that column. If these are the ratings before the rebuttal, use --before."
-        raise InputError(where, "it has no submission_id column", cure, "the header")
-    if batch.problems:
-        cause = f"nothing could be read. The first problem is at {batch.problems[0]}"
-        raise InputError(where, f"no submissions or reviews were found, as {cause}", _WHAT_IS_READ)
-    cure = f"{_WHAT_IS_READ} If this is such an export, clear any filter and export again."
-    raise InputError(where, "no submissions or reviews were found", cure)
 
 
 def _without_repeats(batch: Batch) -> list[Draft]:
@@ -205,13 +196,3 @@ def _without_repeats(batch: Batch) -> list[Draft]:
                 draft.place,
             )
     return kept
-
-
-def _describe_skipped(sources: Sequence[Source]) -> list[str]:
-    # The authors name their own files, sometimes after themselves.
-    names = [source.path.name for source in sources if source.format in _SPREADSHEETS]
-    names += (source.path.name for source in sources if source.format is Format.JSON)
-    shown = names[:_NAMES_SHOWN]
-    if rest := len(sources) - len(shown):
-        shown.append(f"{rest:,} other file{'s' if rest > 1 else ''}")
-    return [f"Not used: {', '.join(shown)}."] if shown else []

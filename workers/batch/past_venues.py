@@ -32,7 +32,9 @@ def load_past_venues(
         venue, export = load_venue([path], config=config, progress=progress)
         is_taken = any(past.name == path.name for past, _ in loaded)
         name = f"{path.name} ({len(loaded) + 1})" if is_taken else path.name
-        splits = _read_splits(path / SPLIT_FILE) if (path / SPLIT_FILE).is_file() else {}
+        splits = {key: cast(Split, split) for key, split in export.splits.items()}
+        if (path / SPLIT_FILE).is_file():
+            splits |= _read_splits(path / SPLIT_FILE)
         loaded.append((PastVenue(name, as_read(venue), splits), export))
     return loaded
 

@@ -2,13 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ....core.errors import InputError, Problem
-from ....core.records import Comment, Review, Role, Submission
+from ....core.records import SECTION_BREAK, Comment, MetaReview, Review, Role, Submission
 from ..batch import Batch, Draft, EarlierRating, Layout
 from ..files.cells import column_key, is_blank, plain_words, read_id
 from ..files.tables import Line, Table
 from ..forms import wording
+from ..forms.understanding import survey
+from . import headed_text, visibility
+from .format_reader import FormatReader
 
 _SUBMISSION = ("submissionid", "paperid")
 _TITLE = ("title", "papertitle")
@@ -16,7 +20,20 @@ _REVIEWER = ("reviewerid", "revieweremail", "reviewer", "reviewername")
 _DECISION = ("decision", "status")
 _OWN_COLUMNS = frozenset(
     {*_SUBMISSION, *_TITLE, *_REVIEWER, *_DECISION, "reviewid", "track", "ratingbefore", "response"}
+    | {"abstract", "metareview"}
 )
+_DOCUMENTED_QUESTIONS = ("rating", "confidence", "text")
+
+
+class PlainTable(FormatReader):
+    def add_table(self, table: Table, earlier: bool) -> bool:
+        if is_earlier_ratings(table, earlier):
+            add_earlier_ratings(self.batch, table)
+        elif has_reviews(table):
+            add_plain_table(self.batch, table, earlier)
+        else:
+            return False
+        return True
 
 
 def is_earlier_ratings(table: Table, earlier: bool) -> bool:
@@ -58,18 +75,22 @@ def has_reviews(table: Table) -> bool:
 
 
 def add_plain_table(batch: Batch, table: Table, earlier: bool) -> None:
-    table.refuse_doubles(*_OWN_COLUMNS, "rating", "confidence", "text")
-    questions = {
-        name: index
-        for index, name in enumerate(table.header)
-        if name and column_key(name) not in _OWN_COLUMNS
-    }
-    layout = _layout(table, list(questions))
+    table.refuse_doubles(*_OWN_COLUMNS, *_DOCUMENTED_QUESTIONS)
     _require_columns(batch, table, earlier)
     rows = list(table.lines(_SUBMISSION, batch.problems))
     papers: dict[str, list[Line]] = {}
-    for (submission_id, line), review_id in zip(rows, _review_ids(batch, table, rows), strict=True):
+    for submission_id, line in rows:
         papers.setdefault(submission_id, []).append(line)
+    is_recommended = _has_chairs_recommendation(batch, table, papers)
+    own_columns = _OWN_COLUMNS | ({"recommendation"} if is_recommended else set())
+    questions = {
+        name: index
+        for index, name in enumerate(table.header)
+        if name and column_key(name) not in own_columns
+    }
+    layout, source = _layout(table, list(questions)), table.source.name
+    drafts = []
+    for (submission_id, line), review_id in zip(rows, _review_ids(batch, table, rows), strict=True):
         reviewer = read_id(line.get(*_REVIEWER))
         review = Review(
             id=review_id,
@@ -80,15 +101,64 @@ def add_plain_table(batch: Batch, table: Table, earlier: bool) -> None:
             before_rebuttal=earlier,
         )
         answers = {k: line.cells[i] for k, i in questions.items() if not is_blank(line.cells[i])}
-        source = table.source.name
-        batch.drafts.append(
+        drafts.append(
             Draft(review=review, answers=answers, layout=layout, source=source, place=line.place)
         )
         if not earlier:
             _add_rebuttal(batch, review, line, source)
+    _remove_hidden_parts(batch, table, drafts)
+    hidden = _hidden_columns(batch, table, layout, drafts)
+    batch.drafts += (replace(draft, hidden=hidden) for draft in drafts)
     if not earlier:
         for submission_id, own_lines in papers.items():
             _add_submission(batch, table, submission_id, own_lines)
+            _add_meta_review(batch, submission_id, own_lines, is_recommended)
+
+
+def _has_chairs_recommendation(batch: Batch, table: Table, papers: dict[str, list[Line]]) -> bool:
+    """Many forms call the reviewer's own rating a recommendation. A chair's is one to a paper."""
+    forms = (batch.config.form, *batch.config.tracks.values())
+    named = {
+        column_key(name) for form in forms for name in (form.rating, form.rating_after) if name
+    }
+    if not table.has("recommendation") or "recommendation" in named:
+        return False
+    answers = ({line.get("recommendation") for line in lines} - {""} for lines in papers.values())
+    return (table.has("rating") or bool(named)) and all(len(given) <= 1 for given in answers)
+
+
+def _remove_hidden_parts(batch: Batch, table: Table, drafts: Sequence[Draft]) -> None:
+    """A `text` that was copied from EasyChair has the confidential remarks inside it."""
+    column = table.header[table.columns["text"]] if table.has("text") else ""
+    sheets = [draft.answers for draft in drafts if column in draft.answers]
+    texts = [answers[column] for answers in sheets]
+    if not headed_text.has_headings(texts):
+        return
+    parts = headed_text.split_texts(texts)
+    questions = survey(Layout(), parts)
+    hidden = visibility.withhold(batch, table.source.name, visibility.doubtful(questions))
+    confidential = visibility.confidential(batch.config, questions)
+    for answers, fields in zip(sheets, parts, strict=True):
+        kept = (text for name, text in fields.items() if name not in hidden | confidential)
+        answers[column] = SECTION_BREAK.join(kept)
+        if not answers[column]:
+            del answers[column]
+        if not confidential.isdisjoint(fields):
+            batch.left_out["confidential parts of a review's text"] += 1
+
+
+def _hidden_columns(
+    batch: Batch, table: Table, layout: Layout, drafts: Sequence[Draft]
+) -> frozenset[str]:
+    """A chair may have made the table from an export that holds hidden fields too."""
+    others = [
+        question
+        for question in visibility.doubtful(survey(layout, (draft.answers for draft in drafts)))
+        if column_key(question.key) not in _DOCUMENTED_QUESTIONS
+        # Beside `text` no prose is used unless the chair asks for it, which needs no notice.
+        if not (table.has("text") and question.is_prose)
+    ]
+    return visibility.withhold(batch, table.source.name, others)
 
 
 def _require_columns(batch: Batch, table: Table, earlier: bool) -> None:
@@ -151,12 +221,32 @@ def _add_rebuttal(batch: Batch, review: Review, line: Line, source: str) -> None
         )
 
 
+def _first(lines: Sequence[Line], *keys: str) -> str:
+    return next(filter(None, (line.get(*keys) for line in lines)), "")
+
+
+def _add_meta_review(batch: Batch, paper: str, lines: Sequence[Line], is_recommended: bool) -> None:
+    meta_review = MetaReview(
+        id=f"{paper}-meta",
+        submission_id=paper,
+        at=batch.at,
+        recommendation=_first(lines, "recommendation") if is_recommended else "",
+        text=_first(lines, "metareview"),
+    )
+    if meta_review.recommendation or meta_review.text:
+        batch.records.append(meta_review)
+
+
 def _add_submission(batch: Batch, table: Table, submission_id: str, lines: Sequence[Line]) -> None:
     def first(*keys: str) -> str:
-        return " ".join(next(filter(None, (line.get(*keys) for line in lines)), "").split())
+        return " ".join(_first(lines, *keys).split())
 
     submission = Submission(
-        id=submission_id, at=batch.at, title=first(*_TITLE), track=first("track")
+        id=submission_id,
+        at=batch.at,
+        title=first(*_TITLE),
+        abstract=first("abstract"),
+        track=first("track"),
     )
     label = first(*_DECISION)
     for line in lines:

@@ -1,0 +1,111 @@
+"""Reads EasyChair's tables. They refer to each other, so records wait until all are read."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from .....core.errors import InputError
+from .....core.records import SECTION_BREAK, MetaReview
+from ... import names_in_text
+from ...batch import NO_DECISION, Batch
+from ...files.cells import plain_words
+from ...files.tables import Line, Table
+from .. import headed_text, visibility
+from ..format_reader import FormatReader
+from ..papers import Papers
+from .program_committee import ProgramCommittee
+from .recognition import MARKS, SUBMISSION, Kind, recognise
+from .review_rows import ReviewRow, read_drafts
+
+_YES = ("yes", "true", "1", "✔")
+_GET_REVIEWS = (
+    "In EasyChair, choose Administration > Conference data download > CSV, and give the whole "
+    "zip, with review.csv in it."
+)
+
+
+class EasyChair(FormatReader):
+    marks = MARKS
+
+    def __init__(self, batch: Batch) -> None:
+        super().__init__(batch)
+        self._papers = Papers(batch)
+        self._committee = ProgramCommittee(self._papers)
+        self._reviews: list[ReviewRow] = []
+        self._meta_reviews: list[tuple[str, Line]] = []
+        self._sources: dict[Kind, str] = {}
+
+    def add_table(self, table: Table, earlier: bool) -> bool:
+        recognised = recognise(table)
+        if recognised is None:
+            return False
+        kind, table = recognised
+        if earlier and kind is not Kind.REVIEWS:
+            return True
+        source = self._sources[kind] = table.source.name
+        table.refuse_doubles(*SUBMISSION, "text", "scores", "decision")
+        keys = ("#",) if kind is Kind.COMMITTEE else (*SUBMISSION, "#")
+        for key, line in table.lines(
+            keys[:-1] if kind is Kind.REVIEWS else keys, self.batch.problems
+        ):
+            if kind is Kind.REVIEWS:
+                self._reviews.append(ReviewRow(key, line, source, earlier))
+            else:
+                self._add_row(kind, key, line, source)
+        return True
+
+    def _add_row(self, kind: Kind, key: str, line: Line, source: str) -> None:
+        if kind is Kind.SUBMISSIONS:
+            self._add_submission(key, line, source)
+        elif kind is Kind.META_REVIEWS:
+            self._meta_reviews.append((key, line))
+        elif kind is Kind.COMMITTEE:
+            self._committee.add_member(key, line)
+        elif kind is Kind.AUTHORS:
+            self._committee.add_author(key, line)
+        elif kind is Kind.ASSIGNMENTS:
+            self._committee.add_assignment(key, line)
+        elif kind is Kind.CONFLICTS or plain_words(line.get("bid")) == "conflict":
+            self._committee.add_conflict(key, line, source)
+
+    def _add_submission(self, key: str, line: Line, source: str) -> None:
+        paper = self._papers[key]
+        paper.describe(line.get("title"), line.get("abstract"))
+        paper.track = line.get("trackname")
+        paper.is_deleted = line.get("deleted").casefold() in _YES
+        if paper.is_deleted:
+            self.batch.left_out["deleted submissions, with their reviews"] += 1
+        elif "decision" in line.columns:
+            self._papers.decide(key, line.get("decision") or NO_DECISION, source, line.place)
+
+    def flush(self) -> None:
+        tracks: dict[str, list[ReviewRow]] = defaultdict(list)
+        for row in self._reviews:
+            paper = self._papers.get(row.paper) if row.is_earlier else self._papers[row.paper]
+            if not paper or not paper.is_deleted:
+                tracks[paper.track if paper else ""].append(row)
+        self._reviews = []
+        for track, rows in tracks.items():
+            self.batch.drafts += read_drafts(self.batch, rows, track, self._committee)
+
+    def finish(self) -> None:
+        if self._sources and self._sources.keys().isdisjoint({Kind.REVIEWS, Kind.ASSIGNMENTS}):
+            source = self._sources.get(Kind.SUBMISSIONS) or min(self._sources.values())
+            cause = "it is part of an export from EasyChair, but not the part with the reviews"
+            self.batch.unusable.append(InputError(source, cause, _GET_REVIEWS))
+        self.batch.records += self._meta_review_records()
+        self._committee.finish()
+        self._papers.hand_over()
+
+    def _meta_review_records(self) -> Iterator[MetaReview]:
+        """The column "PC-only part" is never read."""
+        texts = headed_text.split_texts([line.get("text") for _, line in self._meta_reviews])
+        for (paper, line), fields in zip(self._meta_reviews, texts, strict=True):
+            writer = self._committee.meta_reviewer(paper, line)
+            text = SECTION_BREAK.join(t for n, t in fields.items() if visibility.is_for_authors(n))
+            yield MetaReview(
+                id=f"{paper}-meta-{self.batch.pseudonyms(f'{paper} {writer.name}')[:6]}",
+                submission_id=paper,
+                at=self.batch.at,
+                recommendation=line.get("recommendation"),
+                text=names_in_text.without_names(text, self._committee.names_to_remove(paper)),
+            )

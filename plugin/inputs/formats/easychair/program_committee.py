@@ -1,0 +1,119 @@
+"""Who has which part in each paper. EasyChair's tables name members by number."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from .....core.bounds import REVIEWS_OF_A_SUBMISSION
+from .....core.errors import InputError
+from .....core.records import Role
+from ...files.cells import plain_words, read_id
+from ...files.tables import Line
+from ...names_in_text import Member
+from ..papers import Papers, People
+
+_CHAIRING_ROLES: dict[str, People] = {
+    "senior pc member": "area_chairs",
+    "associate chair": "senior_area_chairs",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    name: str = field(repr=False)
+    address: str = field(default="", repr=False)
+    role: str = ""
+
+    @property
+    def identity(self) -> str:
+        return self.address or self.name
+
+
+class ProgramCommittee:
+    """Holds rows back until every table is read, since any may come before committee.csv."""
+
+    def __init__(self, papers: Papers) -> None:
+        self._papers = papers
+        self._members: dict[str, Person] = {}
+        self._addresses: dict[str, set[str]] = defaultdict(set)
+        """By person number, since someone may be an author under another address."""
+        self._authors: list[tuple[str, Line]] = []
+        self._assignments: list[tuple[str, Line]] = []
+        self._conflicts: list[tuple[str, Line, str]] = []
+        self._reviewers: dict[str, dict[Person, set[Person]]] = defaultdict(dict)
+        """For each paper and member, who wrote the member's reviews."""
+        self._meta_reviewers: dict[str, set[Person]] = defaultdict(set)
+
+    def add_member(self, number: str, line: Line) -> None:
+        self._members[number] = Person(
+            _name(line), line.get("email"), plain_words(line.get("role"))
+        )
+        self._addresses[read_id(line.get("person"))].add(line.get("email"))
+
+    def add_author(self, paper: str, line: Line) -> None:
+        self._authors.append((paper, line))
+
+    def add_assignment(self, paper: str, line: Line) -> None:
+        self._assignments.append((paper, line))
+
+    def add_conflict(self, paper: str, line: Line, source: str) -> None:
+        self._conflicts.append((paper, line, source))
+
+    def member(self, line: Line) -> Person:
+        number = read_id(line.get("member"))
+        name = line.get("membername") or (number and f"member {number}")
+        return self._members.get(number, Person(name))
+
+    def reviewer(self, paper: str, line: Line) -> Person:
+        """Notes who wrote a review: the member, or a subreviewer in their place."""
+        member = self.member(line)
+        stand_in = Person(_name(line, "reviewer"), line.get("revieweremail"))
+        writer = stand_in if stand_in.identity else member
+        self._reviewers[paper].setdefault(member, set()).add(writer)
+        return writer
+
+    def meta_reviewer(self, paper: str, line: Line) -> Person:
+        self._meta_reviewers[paper].add(self.member(line))
+        return self.member(line)
+
+    def names_to_remove(self, paper: str) -> list[Member]:
+        reviewers = self._reviewers[paper]
+        people = {*reviewers, *set[Person]().union(*reviewers.values())}
+        people |= self._meta_reviewers[paper]
+        ordered = sorted(people, key=lambda person: person.identity)[: 2 * REVIEWS_OF_A_SUBMISSION]
+        return [Member(Role.PUBLIC, "[name]", person.name, person.address) for person in ordered]
+
+    def finish(self) -> None:
+        for paper, line in self._authors:
+            number = read_id(line.get("person"))
+            others = self._addresses.get(number, set()) if number else set()
+            identity = line.get("email") or _name(line)
+            self._papers[paper].add("authors", identity, *others, complete=bool(self._members))
+        for paper, line, source in self._conflicts:
+            self._require_addresses(source)
+            self._papers[paper].add("conflicts", self.member(line).identity)
+        for paper, members in self._meta_reviewers.items():
+            self._papers[paper].add("area_chairs", *(member.identity for member in members))
+        for paper, line in self._assignments:
+            self._assign(paper, self.member(line))
+
+    def _require_addresses(self, source: str) -> None:
+        """A stored venue must keep chairs from their conflicts, and knows chairs by address."""
+        if not self._members and self._papers.batch.is_import:
+            cause = "its conflicts name members by number, and nothing gives their addresses"
+            raise InputError(source, cause, "Give committee.csv from the same export with it.")
+
+    def _assign(self, key: str, member: Person) -> None:
+        paper, written = self._papers[key], self._reviewers[key]
+        if self._members:
+            paper.complete |= {"area_chairs", "senior_area_chairs"}
+        paper.reviewers |= {writer.identity for writers in written.values() for writer in writers}
+        if member in written:
+            return
+        if member.role in _CHAIRING_ROLES:
+            paper.add(_CHAIRING_ROLES[member.role], member.identity)
+        elif member not in self._meta_reviewers[key]:
+            paper.reviewers.add(member.identity)
+
+
+def _name(line: Line, prefix: str = "") -> str:
+    return f"{line.get(f'{prefix}firstname')} {line.get(f'{prefix}lastname')}".strip()

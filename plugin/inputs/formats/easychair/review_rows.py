@@ -1,0 +1,108 @@
+"""The rows of review.csv, in which one cell holds all the scores and another all the text."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from .....core.records import Review
+from ... import names_in_text
+from ...batch import Batch, Draft, Layout
+from ...files.cells import column_key, is_blank, plain_words, read_id
+from ...files.tables import Line
+from ...forms import wording
+from ...forms.understanding import survey
+from .. import headed_text, visibility
+from .program_committee import ProgramCommittee
+
+_SCORE = re.compile(r"(.+?):\s*([-+−]?\d.*|[^:]*)")
+
+
+@dataclass(frozen=True, slots=True)
+class ReviewRow:
+    paper: str
+    line: Line
+    source: str
+    is_earlier: bool
+
+    @property
+    def version(self) -> int:
+        version = read_id(self.line.get("version"))
+        return int(version) if version.isdecimal() and len(version) < 10 else 0
+
+
+def read_drafts(
+    batch: Batch, rows: Sequence[ReviewRow], track: str, committee: ProgramCommittee
+) -> Iterator[Draft]:
+    """The reviews of one track, which has a form of its own."""
+    labelled = list(_latest_versions(rows))
+    scores = [_scores(row.line) for _, row in labelled]
+    score_names = dict.fromkeys(name for sheet in scores for name in sheet)
+    texts = _texts([row for _, row in labelled], set(map(column_key, score_names)))
+    text_names = dict.fromkeys(name for sheet in texts for name in sheet)
+    layout = Layout(
+        track,
+        wordings=tuple((name, name) for name in (*text_names, *score_names)),
+        choices=frozenset(score_names),
+    )
+    sheets = [text | score for text, score in zip(texts, scores, strict=True)]
+    hidden = visibility.withhold(batch, rows[0].source, visibility.doubtful(survey(layout, sheets)))
+    # No setting brings back what the form itself calls confidential.
+    hidden |= {name for name in text_names if wording.CONFIDENTIAL.search(plain_words(name))}
+    writers = [committee.reviewer(row.paper, row.line).identity for _, row in labelled]
+    for (label, row), sheet, writer in zip(labelled, sheets, writers, strict=True):
+        names = committee.names_to_remove(row.paper)
+        review = Review(
+            id=f"{row.paper}-{label}",
+            submission_id=row.paper,
+            at=batch.at,
+            seen=batch.as_of,
+            signature=f"Reviewer {label}",
+            reviewer_id=batch.pseudonyms(writer) if writer else None,
+            before_rebuttal=row.is_earlier,
+        )
+        yield Draft(
+            review=review,
+            answers={name: names_in_text.without_full_names(a, names) for name, a in sheet.items()},
+            layout=layout,
+            source=row.source,
+            place=row.line.place,
+            hidden=hidden,
+        )
+
+
+def _latest_versions(rows: Sequence[ReviewRow]) -> Iterator[tuple[str, ReviewRow]]:
+    """Each with its number among its paper's reviews, which a revision keeps, unlike its `#`."""
+    reviews: dict[tuple[str, str, bool], list[ReviewRow]] = defaultdict(list)
+    members: dict[tuple[str, str], str] = {}
+    for row in rows:
+        member = read_id(row.line.get("member"))
+        label = read_id(row.line.get("number")) or read_id(row.line.get("#", "reviewid")) or member
+        if members.setdefault((row.paper, label), member) != member:
+            label = f"{label}.{member}"
+        reviews[row.paper, label, row.is_earlier].append(row)
+    for (_, label, _), versions in reviews.items():
+        latest = max(row.version for row in versions)
+        yield from ((label, row) for row in versions if row.version == latest)
+
+
+def _scores(line: Line) -> dict[str, str]:
+    """On a form without an overall score, the total serves. A chair may have renamed it."""
+    matches = filter(
+        None, (_SCORE.fullmatch(part.strip()) for part in line.get("scores").split("\n"))
+    )
+    scores = {match[1].strip(): match[2] for match in matches}
+    if not any(wording.OVERALL.search(plain_words(name)) for name in scores):
+        scores["Total score"] = line.get("totalscore", "rating")
+    return {name: answer for name, answer in scores.items() if not is_blank(answer)}
+
+
+def _texts(rows: Sequence[ReviewRow], scores: set[str]) -> list[dict[str, str]]:
+    """A field may have both a score and a text, which need different names."""
+    return [
+        {
+            f"Reasons for the {name.lower()}" if column_key(name) in scores else name: text
+            for name, text in fields.items()
+        }
+        for fields in headed_text.split_texts([row.line.get("text") for row in rows])
+    ]

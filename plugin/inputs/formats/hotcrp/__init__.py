@@ -1,0 +1,1 @@
+"""HotCRP's downloads, of which several together describe one conference."""

@@ -1,0 +1,162 @@
+"""The CSV files of HotCRP's Download menu, and those of its script batch/reviewcsv.php."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
+
+from ...files.cells import column_key, is_blank, plain_words
+from ...files.tables import Line, Table
+from .contents import Contents, Sighting
+
+MARKS = frozenset({"paper", "pid", "id"})
+_PAPER = ("paper", "pid", "submissionid", "paperid")
+_NOT_FIELDS = frozenset(
+    {*_PAPER, "", "title", "decision", "review", "reviewername", "email", "round", "status"}
+    | {"submittedat", "vtag", "sitename", "siteclass", "format"}
+)
+# Only Chairside's plain table has these, and its reader knows what they mean.
+_PLAIN_COLUMNS = ("ratingbefore", "response", "track", "reviewid", "reviewerid")
+_REVIEW_NAME = re.compile(r"#?\d+([A-Z]{1,3})")
+_UNFINISHED = re.compile("draft|empty|acknowledged|accepted|delivered|pending|started")
+_ASSIGNMENT = re.compile(r"(primary|secondary|optional|pc|external|meta|)(?:review)?")
+_ROWS_TO_JUDGE_BY = 20
+
+Download = Callable[[Contents, Table], None]
+
+
+def add_table(contents: Contents, table: Table, earlier: bool) -> bool:
+    if _has_reviews(table):
+        is_narrow = table.has("field") and table.has("data")
+        (_add_fields_and_comments if is_narrow else _add_reviews)(contents, table, earlier)
+    elif download := _other_download(table):
+        if not earlier:
+            download(contents, table)
+    else:
+        return False
+    return True
+
+
+def _has_reviews(table: Table) -> bool:
+    if table.has("paper", "pid") and table.has("title", "email") and table.has("reviewername"):
+        return True
+    is_plain = table.has(*_PLAIN_COLUMNS) and not table.has("paper", "pid")
+    if is_plain or not table.has(*_PAPER) or not table.has("review"):
+        return False
+    # A chair may have renamed columns, but reviews are still called "12A".
+    rows = list(islice(table.rows, _ROWS_TO_JUDGE_BY))
+    table.rows = chain(rows, table.rows)
+    place = table.columns["review"]
+    names = chain.from_iterable(row.cells[place : place + 1] for row in rows)
+    return any(map(_REVIEW_NAME.fullmatch, names)) or (table.has("pid") and table.has("round"))
+
+
+def _other_download(table: Table) -> Download | None:
+    if table.has("paper") and table.has("email"):
+        if table.has("conflicttype"):
+            return _add_conflicts
+        if table.has("action"):
+            return _add_assignments
+        if table.has("affiliation") and table.has("title"):
+            return _add_authors
+    is_other = table.has(*_PAPER, "forum", "rating", "review", "text")
+    return _add_papers if table.has("id") and table.has("title") and not is_other else None
+
+
+def _lines(contents: Contents, table: Table, earlier: bool = False) -> Iterator[tuple[str, Line]]:
+    """Each row with its paper, whose title is noted on the way."""
+    for paper, line in table.lines((*_PAPER, "id"), contents.batch.problems):
+        # HotCRP lists a paper so, with an excuse for its title, to a chair who has a conflict.
+        if line.get("action") == "none" and not line.get("email"):
+            continue
+        if not earlier:
+            contents.papers[paper].describe(line.get("title"))
+        yield paper, line
+
+
+def _sighting(table: Table, paper: str, line: Line, earlier: bool) -> Sighting:
+    ordinal = _REVIEW_NAME.fullmatch(line.get("review"))
+    return Sighting(
+        paper=paper,
+        ordinal=ordinal[1] if ordinal else "",
+        name=line.get("reviewername"),
+        address=line.get("email"),
+        answers={},
+        is_earlier=earlier,
+        source=table.source.name,
+        place=line.place,
+    )
+
+
+def _add_reviews(contents: Contents, table: Table, earlier: bool) -> None:
+    fields = {n: i for i, n in enumerate(table.header) if column_key(n) not in _NOT_FIELDS}
+    table.refuse_doubles(*_PAPER, "review", *map(column_key, fields))
+    # The Scores download has keywords, which are single words, in place of names.
+    if any(" " in name for name in fields):
+        contents.names |= dict.fromkeys(fields)
+    if "aureviews" in column_key(table.source.path.name):
+        contents.authors_view = {*fields, *(contents.authors_view or ())}
+    for paper, line in _lines(contents, table, earlier):
+        if _UNFINISHED.search(line.get("status").lower()) and table.has("pid"):
+            contents.batch.left_out["reviews that are not submitted yet"] += 1
+            continue
+        review = _sighting(table, paper, line, earlier)
+        review.answers = {
+            n: line.cells[i] for n, i in fields.items() if not is_blank(line.cells[i])
+        }
+        contents.sightings.append(review)
+        if not earlier:
+            contents.decide(paper, line.get("decision"), table.source.name, line.place)
+
+
+def _add_fields_and_comments(contents: Contents, table: Table, earlier: bool) -> None:
+    """The script's narrow layout has a row for each field of a review, and for each comment."""
+    reviews: dict[tuple[str, str, str], Sighting] = {}
+    unfinished = set()
+    for paper, line in _lines(contents, table, earlier):
+        status, name, text = plain_words(line.get("status")), line.get("field"), line.get("data")
+        key = paper, line.get("review"), line.get("email")
+        if status == "response":
+            if not earlier:
+                contents.respond(paper, line.get("round"), text)
+        elif status.endswith(("comment", "response")):
+            contents.batch.left_out["comments other than the authors' submitted responses"] += 1
+        elif _UNFINISHED.search(status):
+            unfinished.add(key)
+        elif name and text:
+            contents.names[name] = None
+            reviews.setdefault(key, _sighting(table, paper, line, earlier)).answers[name] = text
+    contents.sightings += reviews.values()
+    if unfinished:
+        contents.batch.left_out["reviews that are not submitted yet"] += len(unfinished)
+
+
+def _add_papers(contents: Contents, table: Table) -> None:
+    for paper, line in _lines(contents, table):
+        contents.papers[paper].describe("", line.get("abstract"))
+        contents.decide(paper, line.get("decision", "status"), table.source.name, line.place)
+
+
+def _add_authors(contents: Contents, table: Table) -> None:
+    for paper, line in _lines(contents, table):
+        contents.papers[paper].add("authors", _person(line), complete=True)
+
+
+def _add_conflicts(contents: Contents, table: Table) -> None:
+    for paper, line in _lines(contents, table):
+        contents.papers[paper].add("conflicts", _person(line), complete=True)
+
+
+def _add_assignments(contents: Contents, table: Table) -> None:
+    for paper, line in _lines(contents, table):
+        action, address = column_key(line.get("action")), line.get("email")
+        if action == "clearreview":
+            contents.papers[paper].add("area_chairs", complete=True)
+        elif action == "conflict":
+            contents.papers[paper].add("conflicts", address)
+        elif action and (kind := _ASSIGNMENT.fullmatch(action)):
+            contents.assign(paper, address, is_meta=kind[1] == "meta")
+
+
+def _person(line: Line) -> str:
+    name = f"{line.get('givenname', 'first')} {line.get('familyname', 'last')}"
+    return line.get("email") or name.strip()

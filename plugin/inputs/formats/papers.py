@@ -1,0 +1,104 @@
+"""Gathers what several files say of each submission, and keeps track of what none of them says."""
+
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from ....core.errors import InputError
+from ....core.records import Assignment, Submission
+from ..batch import NO_DECISION, Batch
+from ..decisions import Outcome, outcome_of
+
+People = Literal["authors", "area_chairs", "senior_area_chairs", "conflicts"]
+_LONGEST_NUMBER = 9
+
+
+@dataclass
+class Paper:
+    """People are addresses or names here, and pseudonyms in the records."""
+
+    id: str
+    title: str = ""
+    abstract: str = ""
+    track: str = ""
+    subject_areas: tuple[str, ...] = ()
+    url: str = ""
+    is_deleted: bool = False
+    status: str = ""
+    status_source: str = ""
+    people: dict[People, set[str]] = field(default_factory=dict)
+    complete: set[People] = field(default_factory=set)
+    """The kinds of people of whom some file names all, so that anyone else can be forgotten."""
+    reviewers: set[str] = field(default_factory=set)
+    """Everyone who is asked for a review. It stays empty unless a file lists the assignments."""
+
+    def describe(self, title: str, abstract: str = "") -> None:
+        self.title = self.title or " ".join(title.split())
+        self.abstract = self.abstract or abstract
+
+    def add(self, kind: People, *identities: str, complete: bool = False) -> None:
+        self.people.setdefault(kind, set()).update(filter(None, identities))
+        if complete:
+            self.complete.add(kind)
+
+
+class Papers(dict[str, Paper]):
+    """By id. Asking for a paper that isn't there yet adds it."""
+
+    def __init__(self, batch: Batch) -> None:
+        super().__init__()
+        self.batch = batch
+
+    def __missing__(self, key: str) -> Paper:
+        return self.setdefault(key, Paper(key))
+
+    def decide(self, key: str, status: str, source: str, place: str) -> None:
+        """A decision outranks a file from before it was made. Two that disagree are an error."""
+        paper = self[key]
+        if not status or (status == NO_DECISION and paper.status):
+            return
+        if paper.status in ("", NO_DECISION):
+            paper.status, paper.status_source = status, source
+        elif self._outcome(status) is not self._outcome(paper.status):
+            cause = f"paper {key} has another decision in {paper.status_source}"
+            raise InputError(source, cause, "Which is current? Give only that export.", place)
+
+    def _outcome(self, status: str) -> Outcome:
+        return outcome_of(status, self.batch.config.decisions)
+
+    def hand_over(self) -> None:
+        for paper in self.values():
+            self.batch.add_submission(self._submission(paper), paper.status)
+            self.batch.records += (
+                Assignment(
+                    id=f"{paper.id}-{reviewer}",
+                    submission_id=paper.id,
+                    at=self.batch.at,
+                    reviewer_id=reviewer,
+                )
+                for reviewer in self._pseudonyms(paper.reviewers)
+            )
+
+    def _submission(self, paper: Paper) -> Submission:
+        people = {
+            kind: self._pseudonyms(paper.people.get(kind, set())) for kind in get_args(People)
+        }
+        is_numbered = paper.id.isdecimal() and len(paper.id) <= _LONGEST_NUMBER
+        return Submission(
+            id=paper.id,
+            at=self.batch.at,
+            deleted=paper.is_deleted,
+            number=int(paper.id) if is_numbered else None,
+            title=paper.title,
+            abstract=paper.abstract,
+            track=paper.track,
+            subject_areas=paper.subject_areas,
+            url=paper.url,
+            authors=people["authors"],
+            area_chairs=tuple(sorted({*people["area_chairs"], *people["senior_area_chairs"]})),
+            senior_area_chairs=people["senior_area_chairs"],
+            conflicts=people["conflicts"],
+            silent_on=tuple(kind for kind in get_args(People) if kind not in paper.complete),
+        )
+
+    def _pseudonyms(self, identities: set[str]) -> tuple[str, ...]:
+        return tuple(sorted(set(map(self.batch.pseudonyms, identities))))

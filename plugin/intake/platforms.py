@@ -1,0 +1,39 @@
+"""CMT's and OpenReview's readers, which live with the rest of their platforms, as formats."""
+
+from typing import Any
+
+from ..cmt.exports import Exports
+from ..inputs.batch import Batch
+from ..inputs.files.sources import Format, Source
+from ..inputs.files.tables import Table
+from ..inputs.formats.format_reader import FormatReader, Items
+from ..openreview.notes.dumps import Dumps
+
+
+class Cmt(FormatReader):
+    def __init__(self, batch: Batch) -> None:
+        super().__init__(batch)
+        self._exports = Exports(batch)
+
+    def add_table(self, table: Table, earlier: bool) -> bool:
+        return self._exports.add_table(table, earlier)
+
+    def add_document(self, source: Source, earlier: bool) -> bool:
+        return source.format is Format.PDF and not earlier and self._exports.add_pdf(source)
+
+    def finish(self) -> None:
+        self._exports.finish()
+        self.batch.takes_chair_notes = self._exports.is_used
+
+
+class OpenReviewNotes(FormatReader):
+    def __init__(self, batch: Batch) -> None:
+        super().__init__(batch)
+        self._dumps = Dumps(batch)
+
+    def add_json(self, first: Any, items: Items, source: Source, earlier: bool) -> bool:
+        """Notes may lie anywhere in a file, so this reads all of it, and no reader can follow."""
+        return self._dumps.add(items, source.name, earlier)
+
+    def finish(self) -> None:
+        self._dumps.finish()
