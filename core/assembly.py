@@ -15,6 +15,7 @@ from .records import (
     Comment,
     Complaint,
     Decision,
+    EthicsFlag,
     MetaReview,
     Record,
     Review,
@@ -81,15 +82,20 @@ def _dossier(
     # Reviews can arrive before their submission, or be exported without it.
     submission = as_it_stands(states or [Submission(id=records[0].submission_id)])
     scale = facts.track_scales.get(submission.track, scale)
-    histories = _histories([_on_scale(r, scale) for r in records if isinstance(r, Review)])
+    flags = _standing(records, EthicsFlag)
+    reviews = (_with_ethics(r, flags) for r in records if isinstance(r, Review))
+    histories = _histories([_on_scale(review, scale) for review in reviews])
     if not states and not histories:
         return None
     if submission.deleted:
         return None
     if withdrawals := _standing(records, Withdrawal):
         submission = replace(submission, status=withdrawals[-1].status)
+    if [flag.is_raised for flag in flags if flag.review_id is None][-1:] == [True]:
+        submission = replace(submission, ethics_flag=True)
     threads, general = weave(histories, _latest(records, Comment), config.rebuttal_start)
     decisions = _standing(records, Decision)
+    review_ids = {thread.id for thread in threads}
     return Dossier(
         submission=submission,
         scale=scale,
@@ -98,9 +104,16 @@ def _dossier(
         meta_reviews=tuple(_standing(records, MetaReview)),
         decision=decisions[-1] if decisions else None,
         assignments=tuple(_standing(records, Assignment)),
-        complaints=tuple(_standing(records, Complaint)),
+        complaints=tuple(c for c in _standing(records, Complaint) if c.review_id in review_ids),
         signals=tuple(_standing(records, Signal)),
     )
+
+
+def _with_ethics(review: Review, flags: Sequence[EthicsFlag]) -> Review:
+    for flag in flags:
+        if flag.review_id == review.id and flag.at >= review.at:
+            review = replace(review, ethics=(*review.ethics, *flag.categories))
+    return review
 
 
 def _on_scale(review: Review, scale: Scale) -> Review:

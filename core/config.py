@@ -37,6 +37,7 @@ class FormConfig(StrictModel):
     aspects: tuple[str, ...] | None = None
     prose: tuple[str, ...] | None = None
     confidential: tuple[str, ...] = ()
+    ethics: tuple[str, ...] | None = None
     scale: tuple[FiniteFloat, ...] | None = None
     higher_is_better: bool | None = None
     words: dict[str, FiniteFloat] = {}

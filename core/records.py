@@ -184,6 +184,18 @@ class Complaint(Reply):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class EthicsFlag(Reply):
+    """An ethics flag that has readers of its own, or the clearing of a flag.
+
+    For those who may read it, `assembly.py` moves it to the submission or to the review.
+    """
+
+    is_raised: bool
+    review_id: str | None = None
+    categories: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Signal(Reply):
     """What an outside tool says of a review. It is shown as given, and no model reads it."""
 
@@ -201,6 +213,7 @@ AnyRecord = (
     | Withdrawal
     | Assignment
     | Complaint
+    | EthicsFlag
     | Signal
 )
 

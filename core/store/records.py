@@ -16,6 +16,7 @@ from ..records import (
     Comment,
     Complaint,
     Decision,
+    EthicsFlag,
     MetaReview,
     Review,
     Signal,
@@ -37,6 +38,7 @@ _NAMES: dict[type[AnyRecord], str] = {
     Withdrawal: "withdrawal",
     Assignment: "assignment",
     Complaint: "complaint",
+    EthicsFlag: "ethics_flag",
     Signal: "signal",
 }
 _SNAPSHOT = "review_before_rebuttal"

@@ -109,8 +109,8 @@ def _reworded(config: FormConfig, detection: Detection) -> FormConfig:
     changes: dict[str, object] = {}
     for key in ("rating", "rating_after", "confidence"):
         changes[key] = headlines.get(getattr(config, key), getattr(config, key))
-    for key in ("aspects", "prose", "confidential"):
-        changes[key] = tuple(headlines[name] for name in getattr(config, key))
+    for key in ("aspects", "prose", "confidential", "ethics"):
+        changes[key] = tuple(headlines[name] for name in getattr(config, key) or ())
     return config.model_copy(update=changes)
 
 

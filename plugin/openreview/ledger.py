@@ -23,6 +23,7 @@ from .notes.history import Sighting, State, states_of
 from .notes.kinds import Kind
 from .notes.live import read_notes
 from .notes.shape import MalformedNoteError, Note
+from .notes.ticks import TICKED_KINDS, ticks_of
 from .people import CONFLICTS, PANELS, Conflicts, Panel
 
 _SAVE = reusable_upsert(
@@ -129,7 +130,9 @@ def load_forums(connection: Connection, venue: str, ids: Sequence[str]) -> list[
     for forum in filter(homes.__contains__, ids):
         notes = [by_note[note_id] for note_id in sorted(homes[forum])]
         histories = [s for s in map(states_of, notes) if s and s[-1].note["forum"] == forum]
-        unwanted = {states[-1].note["id"] for states in histories if _is_unwanted(states[-1])}
+        unwanted = {
+            states[-1].note["id"] for states in histories if _is_unwanted(states[-1], by_note)
+        }
         forums.append(
             Forum(
                 id=forum,
@@ -170,11 +173,18 @@ def read_forum(
     `forms` has a form for some reviews, by their ids. The others are read with `form`.
     """
     export = Export()
+    latest = [history[-1].note for history in forum.histories]
+    recommendations = [note for note in latest if _kind(note) is Kind.RECOMMENDATION]
     for history in forum.histories:
         own_form = (forms or {}).get(history[-1].note["id"], form)
         for state in (states := forum.notes(history)):
+            later = recommendations if state is states[-1] else []
             read = read_notes(
-                [state.note], config=config, pseudonyms=pseudonyms, form=own_form, seen=state.seen
+                [state.note, *later],
+                config=config,
+                pseudonyms=pseudonyms,
+                form=own_form,
+                seen=state.seen,
             )
             for record in read.records:
                 is_snapshot = isinstance(record, Review) and record.before_rebuttal
@@ -187,12 +197,28 @@ def read_forum(
     return export
 
 
-def _is_unwanted(state: State) -> bool:
-    """An earlier release may have stored it, or its first edit may not have shown what it is."""
+def _is_unwanted(state: State, by_note: Mapping[str, Sequence[Sighting]]) -> bool:
+    """An earlier release may have stored it, or an edit may not have shown what it is.
+
+    A note of which only ticks may be kept goes if more was stored. The next sync brings it back.
+    """
+    kind = _kind(state.note)
+    if kind not in TICKED_KINDS:
+        return kind is Kind.OTHER
+    stored = (sighting.event.note["content"] for sighting in by_note[state.note["id"]])
+    notes = (Note.parse(state.note | {"content": content}) for content in stored)
+    return any(
+        isinstance(value, str) and value != ticks_of(note).get(key)
+        for note in notes
+        for key, value in note.values.items()
+    )
+
+
+def _kind(note: Mapping[str, Any]) -> Kind | None:
     try:
-        return Note.parse(state.note).kind is Kind.OTHER
+        return Note.parse(note).kind
     except MalformedNoteError:
-        return False
+        return None
 
 
 def _forums(connection: Connection, venue: str, *conditions: Any) -> set[str]:

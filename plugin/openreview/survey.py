@@ -20,6 +20,7 @@ from ..inputs.forms.options import LONGEST_OPTION, numbered, short_label
 from ..inputs.forms.understanding import Group, understand, venue_facts
 from .ledger import Forum, read_forum
 from .notes.conversion import add_note
+from .notes.journals import RECOMMENDATION, join_recommendations
 
 # A venue this small is surveyed after every change, which takes no time worth saving.
 _FEW_EVENTS = 300
@@ -85,7 +86,7 @@ class LiveReader:
         for draft in batch.drafts:
             surveyed = self.survey.form_for(draft.layout.name, track)
             is_usual = surveyed.is_usual if surveyed else self._is_usual(draft, track)
-            if self.declared and is_usual:
+            if self.declared and is_usual and not _is_rated_later(draft, self.declared):
                 continue
             has_news |= surveyed is None or _is_news(draft, track, surveyed)
             if surveyed:
@@ -147,14 +148,24 @@ def _current_notes(
     with_earlier_options: bool = False,
 ) -> Batch:
     batch = Batch(config=config, pseudonyms=pseudonyms)
+    earlier: list[Draft] = []
     for states in (history for forum in forums for history in forum.histories):
         own = Batch(config=config, pseudonyms=pseudonyms)
         for state in states if with_earlier_options else states[-1:]:
             add_note(own, state.note, "OpenReview", "a note")
         batch.records += [record for record in own.records if isinstance(record, Submission)][-1:]
         if own.drafts and not own.drafts[-1].review.deleted:
-            batch.drafts += [own.drafts[-1], *_earlier_options(own.drafts)]
+            batch.drafts.append(own.drafts[-1])
+            if own.drafts[-1].layout is not RECOMMENDATION:
+                earlier += _earlier_options(own.drafts)
+    join_recommendations(batch)
+    batch.drafts += earlier
     return batch
+
+
+def _is_rated_later(draft: Draft, declared: Form) -> bool:
+    """A journal's review form has no rating, so only the survey can tell what one is worth."""
+    return declared.rating is None and not draft.answers.keys() <= declared.titles.keys()
 
 
 def _earlier_options(states: list[Draft]) -> Iterator[Draft]:

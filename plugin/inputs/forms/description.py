@@ -23,6 +23,7 @@ def describe_form(form: Form, detection: Detection) -> str:
         "Confidence": [form.confidence],
         "Aspect scores": form.aspects,
         "Prose": form.prose,
+        "Ethics flags, of which only the ticks are kept": list(form.ethics),
         "Confidential, never used": form.confidential,
     }
     used = {form.rating, *(key for keys in roles.values() for key in keys)}
@@ -66,6 +67,7 @@ def describe_unused_settings(detections: Sequence[Detection], config: VenueConfi
             *(form.aspects or ()),
             *(form.prose or ()),
             *form.confidential,
+            *(form.ethics or ()),
         )
         if name and not any(detection.find(name) for detection in detections)
     }

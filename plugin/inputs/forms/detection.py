@@ -10,6 +10,7 @@ from ....core.errors import InputError
 from ....core.scales import Scale
 from ..files.cells import column_key
 from . import wording as words
+from .ethics import is_ticked_off
 from .form import Form, quote, worth
 from .options import grade, short_label
 from .questions import Question, is_tick
@@ -62,6 +63,10 @@ class Detection:
         # A chair who lists a question as prose overrules its wording, but not their own ban.
         secret = [q for q in rest if q.is_confidential and q not in prose + aspects]
         secret += [q for q in self._named(self.config.confidential) if q not in secret]
+        ethics = self._named(self.config.ethics)
+        if self.config.ethics is None:
+            ethics = [q for q in rest if is_ticked_off(q) and q not in prose + aspects]
+        secret += [q for q in ethics if q not in secret]
         if self.config.prose is None:
             prose = [q for q in rest if q.is_prose and q not in aspects]
         if self.config.aspects is None:
@@ -77,7 +82,8 @@ class Detection:
             confidence=confidence.key if confidence else None,
             aspects=tuple(q.key for q in aspects if q not in secret),
             prose=tuple(q.key for q in prose if q not in secret),
-            confidential=tuple(q.key for q in secret),
+            confidential=tuple(q.key for q in secret if q not in ethics),
+            ethics={q.key: q.wording for q in ethics},
             words=vocabulary,
             scale=read_scale(rated, vocabulary, self.config) if rated else None,
             confidence_scale=_confidence_scale(confidence) if confidence else None,

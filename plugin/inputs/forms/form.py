@@ -11,6 +11,7 @@ from ....core.config import FormConfig, StrictModel
 from ....core.records import Review, Section, VenueFacts
 from ....core.scales import Scale
 from ..files.cells import plain_words
+from .ethics import concerns
 from .options import grade, numbered, short_label
 from .questions import is_tick
 
@@ -36,6 +37,8 @@ class Form(StrictModel):
     aspects: tuple[str, ...] = ()
     prose: tuple[str, ...] = ()
     confidential: tuple[str, ...] = ()
+    ethics: dict[str, str] = Field(default_factory=dict)
+    """The ethics questions that are answered by ticks, each with its wording."""
     words: dict[str, float] = Field(default_factory=dict)
     scale: Scale | None = None
     confidence_scale: Scale | None = None
@@ -62,6 +65,9 @@ class Form(StrictModel):
                 Section(self.titles[key], answer)
                 for key, answer in shown.items()
                 if key in self.prose and not is_tick(answer)
+            ),
+            ethics=concerns(
+                {self.ethics[key]: answers[key] for key in self.ethics if key in answers}
             ),
         )
         try:
@@ -105,6 +111,7 @@ class Form(StrictModel):
             aspects=self.aspects,
             prose=self.prose,
             confidential=self.confidential,
+            ethics=tuple(self.ethics) or None,
             scale=self.scale.values if self.scale else None,
             higher_is_better=self.scale.higher_is_better if self.scale else None,
             words=self.words,

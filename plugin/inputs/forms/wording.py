@@ -18,7 +18,7 @@ _ASIDE = re.compile(r" \([^()]*\)")
 _SENTENCE_END = re.compile(r"(?<=[a-zA-Z\"')])[.?:;](?: |$)| \(")
 
 
-def _any(*patterns: str) -> re.Pattern[str]:
+def any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{'|'.join(patterns)})\b")
 
 
@@ -31,7 +31,7 @@ _COMMITTEE = (
 )
 _SHOWN = "visible|available|shown|shared|seen|sent|forwarded|passed on|released|disclosed"
 
-OVERALL = _any(
+OVERALL = any_of(
     rf"overall (?:paper |numerical )?(?:{_SCORE}|judge?ment|impression|quality)",
     rf"^(?:(?:{_STAGE}|your|paper|review|reviewer|acceptance|total) )*"
     rf"(?:{_SCORE}|overall)(?: (?:{_STAGE}|(?:before|after)(?: the)?(?: rebuttal)?))?$",
@@ -39,25 +39,27 @@ OVERALL = _any(
     rf"(?:{_STAGE}|your) (?:rating|score|recommendation|decision)",
 )
 # Alone, these are as likely to be about the paper's experiments, or to ask for prose.
-VAGUE = _any("^(?:evaluation|assessment|merit|opinion)$")
-SCORE = _any(_SCORE, "overall", "recommend", "accept(?:ed|ance)?")
-AFTER_REBUTTAL = _any(
+VAGUE = any_of("^(?:evaluation|assessment|merit|opinion)$")
+SCORE = any_of(_SCORE, "overall", "recommend", "accept(?:ed|ance)?")
+AFTER_REBUTTAL = any_of(
     "final|updated|revised|post ?(?:rebuttal|response|discussion|feedback)",
     r"(?:after|following|in light of)(?: \w+){0,5} (?:rebuttal|responses?|feedback|discussion)",
     "after$",
 )
-BEFORE_REBUTTAL = _any("preliminary|initial|original|pre ?rebuttal|before")
-MAY_CHANGE = _any("(?:can|may|will|able to|chance to) (?:\\w+ ){0,2}(?:chang|updat|revis|edit)\\w*")
-CONFIDENCE = _any("confidence|confident|certainty|how (?:sure|certain)")
-EXPERTISE = _any("expertise|experience assessment|familiarity|familiar|knowledgeable")
-ASPECT = _any(
+BEFORE_REBUTTAL = any_of("preliminary|initial|original|pre ?rebuttal|before")
+MAY_CHANGE = any_of(
+    "(?:can|may|will|able to|chance to) (?:\\w+ ){0,2}(?:chang|updat|revis|edit)\\w*"
+)
+CONFIDENCE = any_of("confidence|confident|certainty|how (?:sure|certain)")
+EXPERTISE = any_of("expertise|experience assessment|familiarity|familiar|knowledgeable")
+ASPECT = any_of(
     "soundness|sound|correctness|technical|presentation|clarity|clear|writing|readability",
     "contributions?|originality|novelty|significance|impact|relevance|excitement|substance",
     "reproducibility|reproduced?|replicability|experiments?|experimental|empirical|quality",
     "organi[sz]ation|resources",
     "datasets?|software|comparison|scholarship|related work|methodology|motivation",
 )
-CONFIDENTIAL = _any(
+CONFIDENTIAL = any_of(
     r"confidential(?:ly)?|(?<!differentially )private(?! data)|off the record",
     r"(?:internal|hidden|secret) (?:comments?|notes?|remarks?|use)|^(?:internal|hidden|secret)$",
     rf"(?:comments?|notes?|remarks?|messages?|feedback) (?:only )?(?:to|for) (?:the )?{_COMMITTEE}",
@@ -71,31 +73,31 @@ CONFIDENTIAL = _any(
     r"authors? (?:will not|will never|won t|cannot|can t|do not|don t)"
     r" (?:be able to )?(?:see|have access)",
 )
-NOT_CONFIDENTIAL = _any("(?:non|not) confidential")
-_TO_COMMITTEE = _any(
+NOT_CONFIDENTIAL = any_of("(?:non|not) confidential")
+_TO_COMMITTEE = any_of(
     f"(?:to|for|tell|inform) (?:the )?{_COMMITTEE}|{_COMMITTEE} (?:should|need|ought)|eyes only"
 )
 # Small print that sends confidential remarks somewhere else.
-_ELSEWHERE = _any(
+_ELSEWHERE = any_of(
     "(?:do not|don t|never) (?:put|include|write|enter|add) (?:any )?(?:confidential|comments)",
     "(?:next|following|separate|other|last|previous) (?:question|box|field|section)|instead",
 )
 # Topics that are for chairs when a question is about them, though any question may mention them.
-SENSITIVE = _any(
+SENSITIVE = any_of(
     "ethic(?:s|al)|anonymity|anonymi[sz]ed|anonymous|identity|identities|double blind",
     "plagiarism|misconduct|conflicts? of interest|dual submission|knowledge of",
     r"(?:know|guess|recogni[sz]ed?) (?:who |any of )?the authors?",
     "(?:handled|reviewed) previously|previously reviewed",
     r"(?:sub|secondary|external|co) ?reviewers?|e ?mail|affiliation|^(?:\w+ )?names?$|^reviewer$",
 )
-HOUSEKEEPING = _any(
+HOUSEKEEPING = any_of(
     "(?:paper|submission) title$|^abstract$|^authors?$|^keywords$|^pdf$|^review assessment|^number",
     r"acknowledge?(?:ment)?|code of conduct|certif(?:y|ication)|confirm(?:ation)?|agreement",
     "experience assessment|first time|awards?|best paper|nominat(?:e|ion)|your (?:review )?stack",
     "hours|time spent|llm usage|id$",
 )
-EXPLANATION = _any("justif(?:y|ication)|explain|explanation|reasons?|rationale|why")
-PROSE = _any(
+EXPLANATION = any_of("justif(?:y|ication)|explain|explanation|reasons?|rationale|why")
+PROSE = any_of(
     "^(?:(?:review )?title|body|content)$|(?:meta ?)?review$|text|report|summary|summari[sz]e",
     "strengths?|weakness(?:es)?|pros|cons",
     "detailed|(?:strong|weak) points|comments?|remarks?|feedback|questions?|suggestions?",
@@ -103,7 +105,8 @@ PROSE = _any(
     "describe|list|discuss|typos|requested changes|concerns|rebuttal|response|reply|message",
     EXPLANATION.pattern,
 )
-CLOSED_QUESTION = _any("^(?:is|are|do|does|did|has|have|would|should|can|will)")
+FLAG = any_of("flag(?:ged)?$")
+CLOSED_QUESTION = any_of("^(?:is|are|do|does|did|has|have|would|should|can|will)")
 
 
 @lru_cache(maxsize=1024)

@@ -13,7 +13,9 @@ from ....core.records import (
     UNDATED,
     Audience,
     Comment,
+    Complaint,
     Decision,
+    EthicsFlag,
     MetaReview,
     Review,
     Role,
@@ -25,11 +27,13 @@ from ....core.records import (
 from ...inputs.batch import Batch, Draft, Layout
 from ...inputs.decisions import Outcome, outcome_of
 from ...inputs.files.cells import plain_words
-from ...inputs.forms import wording
+from ...inputs.forms import ethics, wording
 from ...inputs.forms.questions import Question
+from .journals import RECOMMENDATION
 from .kinds import USUAL_REVIEWS, Kind
 from .roles import is_person
-from .shape import Json, MalformedNoteError, Note, dig, strings
+from .shape import Json, MalformedNoteError, Note, as_text, dig, strings
+from .ticks import PAPER_FLAG, complaint_codes, is_flag_raised, is_ticks, is_yes, ticks_of
 
 _FORUM_URL = "https://openreview.net/forum?id="
 _TRACK_FIELDS = ("track", "submission_track", "Submission_Track")
@@ -96,7 +100,15 @@ def _add(batch: Batch, note: Note, raw: Json, source: str, place: str) -> None:
     if kind is Kind.SUBMISSION:
         _add_submission(batch, note, raw, common)
     elif kind is Kind.REVIEW:
+        note = _without_guarded_ethics(batch, note, reply)
         batch.drafts.append(_draft(batch, note, reply, source, place))
+    elif kind is Kind.RECOMMENDATION:
+        draft = _draft(batch, replace(note, values=ticks_of(note)), reply, source, place)
+        batch.drafts.append(replace(draft, layout=RECOMMENDATION))
+    elif kind is Kind.COMPLAINT and note.replyto:
+        batch.records.append(_complaint(note, reply, note.replyto))
+    elif kind is Kind.ETHICS_FLAG:
+        batch.records.append(EthicsFlag(**reply, is_raised=is_flag_raised(note)))
     elif kind is Kind.META_REVIEW:
         _add_meta_review(batch, note, reply)
     elif kind is Kind.DECISION:
@@ -124,6 +136,9 @@ def _add_submission(batch: Batch, note: Note, raw: Json, common: _Common) -> Non
         "conflicts": "conflicts" in raw,
     }
 
+    is_flagged, flag_audience = is_yes(note.values.get(PAPER_FLAG)), note.audience_of(PAPER_FLAG)
+    is_openly_flagged = is_flagged and flag_audience is Audience.AREA_CHAIRS
+
     def pseudonyms(people: Iterable[str]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(map(batch.pseudonyms, people)))
 
@@ -137,6 +152,7 @@ def _add_submission(batch: Batch, note: Note, raw: Json, common: _Common) -> Non
             subject_areas=tuple(a for key in _AREA_FIELDS for a in strings(note.values.get(key))),
             status=status,
             url=_FORUM_URL + note.id if re.fullmatch(r"[\w-]+", note.id) else "",
+            ethics_flag=is_openly_flagged,
             authors=pseudonyms(authors),
             # OpenReview keeps these in groups and edges. `pull` and the poller add them here.
             area_chairs=pseudonyms(strings(raw.get("area_chairs"))),
@@ -145,6 +161,9 @@ def _add_submission(batch: Batch, note: Note, raw: Json, common: _Common) -> Non
             silent_on=tuple(topic for topic, stated in is_stated.items() if not stated),
         )
     )
+    if note.values.get(PAPER_FLAG) is not None and not is_openly_flagged:
+        flag = EthicsFlag(**common, submission_id=note.id, is_raised=is_flagged)
+        batch.records.append(replace(flag, id=f"{note.id}-ethics", audience=flag_audience))
     is_rejected = stage.endswith(("/Rejected_Submission", "/Rejected"))
     # API v1 gives rejected papers the venue's own id too.
     if is_rejected or (stage == note.venue != "" and "invitations" in raw):
@@ -192,6 +211,36 @@ def _draft(batch: Batch, note: Note, reply: _OfReply, source: str, place: str) -
         choices=frozenset(k for k, value in note.values.items() if isinstance(value, list | bool)),
         hidden=note.hidden,
     )
+
+
+def _without_guarded_ethics(batch: Batch, review: Note, reply: _OfReply) -> Note:
+    """Ticks that area chairs may not read become a record that is kept from them."""
+    guarded = {
+        key: audience
+        for key in review.field_readers
+        if ethics.is_ethics_question(key)
+        and (audience := review.audience_of(key)) is not Audience.AREA_CHAIRS
+    }
+    if not guarded:
+        return review
+    answers = {key: review.values[key] for key in guarded}
+    categories = ethics.concerns({k: as_text(v) for k, v in answers.items() if is_ticks(v)})
+    flag = EthicsFlag(**reply, is_raised=bool(categories), review_id=review.id)
+    audience = min(guarded.values(), key=list(Audience).index)
+    batch.records.append(
+        replace(flag, id=f"{review.id}-ethics", audience=audience, categories=categories)
+    )
+    return replace(review, values={k: v for k, v in review.values.items() if k not in guarded})
+
+
+def _complaint(note: Note, reply: _OfReply, review_id: str) -> Complaint:
+    role = note.role
+    if note.is_signed_by_name or role is Role.PUBLIC:
+        role = Role.AUTHOR if "issue" in note.name else Role.CHAIR
+    codes = complaint_codes(note)
+    complaint = Complaint(**reply, review_id=review_id, role=role, codes=codes or ())
+    # As a deletion, praise or an unticked flag also takes back an earlier version.
+    return replace(complaint, deleted=True) if codes is None else complaint
 
 
 def _layout(review: Note) -> Layout:

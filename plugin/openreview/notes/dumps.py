@@ -7,7 +7,9 @@ from typing import Any
 from ....core.records import AnyRecord, Comment, Role, Submission
 from ...inputs.batch import Batch
 from .conversion import add_note, signed_name
-from .shape import flatten
+from .journals import join_recommendations
+from .nesting import flatten
+from .shape import paper_number
 
 
 class Dumps:
@@ -16,6 +18,7 @@ class Dumps:
     def __init__(self, batch: Batch) -> None:
         self.batch = batch
         self._originals: set[str] = set()
+        self._numbers: dict[str, str] = {}
 
     def add(self, items: Iterable[tuple[str, Any]], source: str, earlier: bool) -> bool:
         """Whether any item, each given with its place, held a note, or there were none at all."""
@@ -27,6 +30,8 @@ class Dumps:
                 is_empty = False
                 if add_note(own, raw, source, place):
                     has_notes = True
+                    if not self._numbers.get(forum := str(raw.get("forum"))):
+                        self._numbers[forum] = paper_number(raw)
                     if isinstance(raw.get("original"), str) and raw["original"] != raw["id"]:
                         self._originals.add(raw["original"])
         if has_notes:
@@ -49,7 +54,8 @@ class Dumps:
             self.batch.left_out += own.left_out
 
     def finish(self) -> None:
-        records = self.batch.records
+        join_recommendations(self.batch)
+        records = list(map(self._with_number, self.batch.records))
         authors = {r.id: r.authors for r in records if isinstance(r, Submission)}
         # API v1 keeps a blind submission's original as a second note, which must not count twice.
         self.batch.records = [
@@ -57,6 +63,13 @@ class Dumps:
             for record in records
             if record.submission_id not in self._originals
         ]
+
+    def _with_number(self, record: AnyRecord) -> AnyRecord:
+        """A submission that has lost its number may still show it in the groups of its replies."""
+        if isinstance(record, Submission) and record.number is None:
+            number = self._numbers.get(record.id)
+            return replace(record, number=int(number)) if number else record
+        return record
 
     def _with_role(self, record: AnyRecord, authors: Iterable[str]) -> AnyRecord:
         """That a comment signed with a name is an author's shows only on the submission."""

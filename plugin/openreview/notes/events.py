@@ -10,8 +10,10 @@ from ...inputs.files import limits
 from ...inputs.files.cells import plain_words
 from ...inputs.forms import wording
 from .kinds import REVISING, SIDE_STAGE, Kind, kind_by_name
+from .nesting import replies_of
 from .scrubbing import DELETE, Scrubber
 from .shape import Json, MalformedNoteError, Note, as_text
+from .ticks import TICKED_KINDS
 
 _CONTAINERS = ("notes", "edits", "edit", "data")
 _ID_KEYS = ("id", "ids", "note_id", "note_ids", "forum", "forums", "edit_id")
@@ -75,11 +77,10 @@ def sort_delivery(body: object) -> Delivery:
 
 
 def with_replies(note: Json) -> Iterator[Json]:
-    yield note
-    details = note.get("details")
-    replies = isinstance(details, dict) and (details.get("replies") or details.get("directReplies"))
-    if isinstance(replies, list):
-        yield from (reply for reply in replies if isinstance(reply, dict))
+    pending = [note]
+    while pending:
+        yield (note := pending.pop())
+        pending += (reply for reply in reversed(replies_of(note)) if isinstance(reply, dict))
 
 
 def to_event(item: Json, scrubber: Scrubber) -> Event | None:
@@ -243,6 +244,8 @@ def _revises_a_reply(edited: Note) -> bool:
 
 
 def _content(raw: Json, note: Note, scrubber: Scrubber) -> dict[str, Json]:
+    if note.kind in TICKED_KINDS:
+        return scrubber.ticks(note)
     if note.kind is Kind.COMMENT and note.is_for_chairs_alone:
         return {}
     return scrubber.content(raw, is_submission=note.kind is Kind.SUBMISSION)

@@ -80,8 +80,27 @@ def states_of(sightings: Iterable[Sighting]) -> list[State]:
             states[-1].seen = min(states[-1].seen, sighting.seen)
             if states[-1].seen <= sighting.time:
                 continue
+        if states and states[-1].note["tmdate"] == sighting.at and _adds_to(states[-1].note, note):
+            states.pop()  # An earlier release stored this same state, but kept less of it.
         states.append(State(note | identity | {"tmdate": sighting.at}, sighting.seen))
-    return [State(state.note | readers, state.seen) for state in states]
+    fields = note["content"] if note else {}
+    return [State(_with_field_readers(s.note, fields) | readers, s.seen) for s in states]
+
+
+def _adds_to(earlier: dict[str, Any], later: dict[str, Any]) -> bool:
+    ours, theirs = _values(earlier), _values(later)
+    return len(ours) < len(theirs) and ours.items() <= theirs.items()
+
+
+def _with_field_readers(note: dict[str, Any], current: dict[str, Any]) -> dict[str, Any]:
+    """Who may read a field now holds for its past too."""
+    content = {
+        key: field | {"readers": current[key].get("readers", [])}
+        if key in current and field.get("readers") != current[key].get("readers")
+        else field
+        for key, field in note["content"].items()
+    }
+    return note | {"content": content}
 
 
 def _standing(ordered: list[Sighting]) -> list[Sighting]:
@@ -148,6 +167,9 @@ def _merged(base: dict[str, Any], change: dict[str, Any]) -> dict[str, Any]:
 
 
 def _substance(note: dict[str, Any]) -> tuple[object, ...]:
-    values = {key: field["value"] for key, field in note["content"].items() if "value" in field}
     people = [note.get(key) for key in PEOPLE_KEYS]
-    return bool(note.get("ddate")), values, people
+    return bool(note.get("ddate")), _values(note), people
+
+
+def _values(note: dict[str, Any]) -> dict[str, Any]:
+    return {key: field["value"] for key, field in note["content"].items() if "value" in field}

@@ -15,6 +15,9 @@ class Kind(Enum):
     REVERSION = auto()
     REBUTTAL = auto()
     COMMENT = auto()
+    RECOMMENDATION = auto()
+    COMPLAINT = auto()
+    ETHICS_FLAG = auto()
     OWN_REPORT = auto()
     OTHER = auto()
 
@@ -28,6 +31,8 @@ SIDE_STAGE = re.compile(
 )
 REVISING = re.compile(r"\b(?:revision|edit|release|update|final|post (?:rebuttal|discussion))\b")
 NO_REVIEW = re.compile(r"recommendation|rating|revision|ethic")
+# The boxes of ARR's reports on a review, such as "I1_not_specific".
+ISSUE_CODE = re.compile(r"I\d+_")
 NO_SUBMISSION = re.compile(r"\b(?:recruit\w*|registration|survey|consent|form$)")
 
 # Whole names only: "Rebuttal_Acknowledgement" is no rebuttal, and "Review_Rating" no review.
@@ -36,6 +41,13 @@ _KINDS = (
     (r"(?:withdrawal|desk rejection) reversion", Kind.REVERSION),
     (r"withdraw(?:al)?(?: submission)?", Kind.WITHDRAWAL),
     (r"desk reject(?:ion)?(?: submission)?", Kind.DESK_REJECTION),
+    (r"(?:sac|senior area chairs?|ac|area chairs?) ethics (?:review )?flag", Kind.ETHICS_FLAG),
+    (
+        r"(?!.*\b(?:meta|ethic))(?=.*\breview(?:er)?\b)"
+        r".*\b(?:flag|issues?|complaints?|insufficient|irresponsible)\b.*",
+        Kind.COMPLAINT,
+    ),
+    (r"(?:official |reviewer |final )?recommendation", Kind.RECOMMENDATION),
     (rf".*{SIDE_STAGE.pattern}.*", Kind.OTHER),
     (r"(?!.*ethic)(?:.* )?meta ?review", Kind.META_REVIEW),
     (r"(?:.* )?(?:ethics?|ethical|author|self|under) (?:.* )?review", Kind.OTHER),

@@ -16,7 +16,9 @@ from ...inputs.forms.form import Form
 from ...inputs.forms.questions import Question
 from ...inputs.forms.understanding import survey_drafts
 from .conversion import add_note
-from .shape import Json, as_text, dig, flatten, hides_from_authors
+from .journals import join_recommendations
+from .nesting import flatten
+from .shape import Json, as_text, dig, hides_from_authors
 
 _LIVE = "OpenReview"
 
@@ -31,6 +33,7 @@ def read_notes(
 ) -> Export:
     """Reads live notes. Each is read by itself, so their order and batching change nothing.
 
+    Only a journal's recommendation has to come together with its review.
     Without `form`, each review's own fields have to show which is which. A bad note becomes one of
     the export's problems and never an exception. Chairside's own reports yield nothing.
     """
@@ -40,6 +43,7 @@ def read_notes(
     for index, item in enumerate(notes, start=1):
         for raw in flatten(item):
             add_note(batch, raw, _LIVE, f"note {index}")
+    join_recommendations(batch)
     for draft in batch.drafts:
         try:
             own_form = _form_for(draft, form, config.form)
@@ -99,6 +103,7 @@ def _form_for(draft: Draft, known: Form | None, config: FormConfig) -> Form:
     return known.model_copy(
         update={
             "titles": found.titles | known.titles,
+            "ethics": found.ethics | known.ethics,
             "rating_after": known.rating_after or found.rating_after,
             "prose": (*known.prose, *(key for key in found.prose if key not in known.titles)),
         }

@@ -7,16 +7,21 @@ from typing import Any
 
 from ....core.config import FormConfig, VenueConfig
 from ....core.pseudonyms import Pseudonyms, masked
+from ...inputs.files.cells import column_key
+from ...inputs.forms.ethics import is_ethics_question
 from .conversion import reviewer_pseudonym
 from .live import is_confidential
 from .roles import is_person
-from .shape import Json, strings
+from .shape import Json, Note, strings
+from .ticks import PAPER_FLAG, is_ticks, ticks_of
 
 _PLAIN_KEYS = ("id", "forum", "replyto", "number", "original", "invitation")
 _TIME_KEYS = ("tcdate", "cdate", "tmdate", "mdate", "ddate")
 _GROUP_KEYS = ("invitations", "signatures", "readers", "nonreaders")
 PEOPLE_KEYS = ("area_chairs", "senior_area_chairs", "conflicts")
-_SUBMISSION_FIELD = re.compile(r"^(?:title|abstract|venueid)$|track$|areas?$", re.IGNORECASE)
+_SUBMISSION_FIELD = re.compile(
+    rf"^(?:title|abstract|venueid|{PAPER_FLAG})$|track$|areas?$", re.IGNORECASE
+)
 _NAMING_FIELD = re.compile(r"^(?:authors|paperhash|_.*)$")
 _IDENTITY = re.compile(r"~\S+\d|[^\s@]+@[^\s@]+\.[a-zA-Z]+")
 
@@ -59,15 +64,29 @@ class Scrubber:
                 key: self._field(f) for key, f in fields.items() if _SUBMISSION_FIELD.search(key)
             }
         else:
-            # A deletion, since an edit may make confidential what an earlier one left open.
             kept = {
-                key: DELETE if is_confidential(key, field, self.form) else self._field(field)
+                key: self._answer(key, field)
                 for key, field in fields.items()
                 if not _NAMING_FIELD.match(key)
             }
         if authors := _authors(note, fields):
             kept["authorids"] = {"value": self._groups(authors)}
         return kept
+
+    def ticks(self, note: Note) -> dict[str, Json]:
+        """The content of a note of which no prose is kept. An edit may also untick a box."""
+        ticks = {key: tick for key, tick in ticks_of(note).items() if _is_answer(tick)}
+        return {key: {"value": ticks[key]} if key in ticks else DELETE for key in note.values}
+
+    def _answer(self, key: str, field: Json) -> Json:
+        if self.form.ethics is not None:
+            is_kept = column_key(key) in map(column_key, self.form.ethics)
+        else:
+            is_kept = is_ethics_question(key) and is_ticks(field.get("value"))
+        if is_kept or not is_confidential(key, field, self.form):
+            return self._field(field)
+        # A deletion, since an edit may make confidential what an earlier one left open.
+        return DELETE
 
     def _field(self, field: Json) -> Json:
         if field == DELETE:

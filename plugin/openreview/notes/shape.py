@@ -1,7 +1,7 @@
 """One shape for the notes of both API versions. A note's place and readers tell its kind."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -11,7 +11,15 @@ from ...inputs.files import limits
 from ...inputs.files.cells import is_blank, plain_words, read_id, read_number, read_time
 from ...inputs.files.text import clean
 from ...inputs.forms import wording
-from .kinds import NO_REVIEW, NO_SUBMISSION, SIDE_STAGE, USUAL_REVIEWS, Kind, kind_by_name
+from .kinds import (
+    ISSUE_CODE,
+    NO_REVIEW,
+    NO_SUBMISSION,
+    SIDE_STAGE,
+    USUAL_REVIEWS,
+    Kind,
+    kind_by_name,
+)
 from .roles import audience_of, is_chair, is_person, is_role, own_name
 
 Json = Mapping[str, Any]
@@ -22,6 +30,7 @@ _PAPER_PREFIX = re.compile(r"^(?:paper|submission)\d+/", re.IGNORECASE)
 _PAPER_PATH = re.compile(r"/(?:paper|submission)\d+(?:/.*)?$", re.IGNORECASE)
 # A stage that answers one note, such as a report on a review, is nested under that note.
 _UNDER_A_NOTE = re.compile(r"/(?:paper|submission)\d+/[^/]+/-/", re.IGNORECASE)
+_PAPER_NUMBER = re.compile(r"/(?:paper|submission)(\d{1,9})/", re.IGNORECASE)
 _LATEST_TIME = datetime(9000, 1, 1, tzinfo=UTC).timestamp() * 1000
 
 
@@ -47,8 +56,8 @@ class Note:
     reviewer_id: str | None
     """`chairside pull` adds these two: when a version was in force, and a pseudonym."""
     values: dict[str, Any]
-    hidden: frozenset[str]
-    """The fields with readers of their own, among whom the authors are not."""
+    field_readers: dict[str, tuple[str, ...]]
+    """Of the fields that have readers of their own."""
 
     @classmethod
     def parse(cls, raw: Json) -> "Note":
@@ -62,9 +71,11 @@ class Note:
         created = _time(raw.get("tcdate")) or _time(raw.get("cdate"))
         modified = _time(raw.get("tmdate")) or _time(raw.get("mdate")) or created
         deletion = _time(raw.get("ddate"))
-        values, hidden = _unwrap(content or {})
+        values, field_readers = _unwrap(content or {})
         number = read_id(as_text(raw.get("number")))
         id, forum = clean(str(identifier)), clean(str(raw.get("forum") or replyto or identifier))
+        if id == forum and not number:
+            number = paper_number(raw)
         if max(len(id), len(forum)) > limits.ID_CHARACTERS:
             raise MalformedNoteError(f"an id in it is over {limits.ID_CHARACTERS} characters long")
         return cls(
@@ -83,8 +94,17 @@ class Note:
             seen=_time(raw.get("seen")),
             reviewer_id=as_text(raw.get("reviewer_id")) or None,
             values=values,
-            hidden=hidden,
+            field_readers=field_readers,
         )
+
+    @property
+    def hidden(self) -> frozenset[str]:
+        """The fields that the authors may not read."""
+        return frozenset(k for k, own in self.field_readers.items() if hides_from_authors([*own]))
+
+    def audience_of(self, key: str) -> Audience:
+        """The chairs whom a field's own readers let in."""
+        return audience_of(self.field_readers.get(key, ()), ())
 
     @property
     def name(self) -> str:
@@ -100,6 +120,10 @@ class Note:
             if named is Kind.REVIEW:
                 raise MalformedNoteError("it is a review without a forum")
             return Kind.SUBMISSION if self._is_submission() else Kind.OTHER
+        if named is Kind.COMPLAINT or (named is Kind.OTHER and self._has_issue_codes()):
+            return Kind.OTHER if self.replyto == self.forum else Kind.COMPLAINT
+        if named is Kind.RECOMMENDATION:
+            return named if self.role is Role.REVIEWER else Kind.OTHER
         if named is Kind.REVIEW and self.role is Role.AUTHOR and not self.is_for_chairs_alone:
             return Kind.COMMENT
         if named is Kind.REVIEW and self.name in USUAL_REVIEWS and self.role is not Role.AUTHOR:
@@ -114,6 +138,9 @@ class Note:
             return False
         is_paper = "submission" in self.name or "abstract" in self.values
         return is_paper or not NO_SUBMISSION.search(self.name)
+
+    def _has_issue_codes(self) -> bool:
+        return any(map(ISSUE_CODE.match, self.values))
 
     def _has_rating_of_paper(self) -> bool:
         """For a venue whose name for reviews has no "review" in it, or a dump without names."""
@@ -169,20 +196,11 @@ class Note:
         return {key: text for key, text in texts if not is_blank(text)}
 
 
-def flatten(item: Any) -> Iterator[Any]:
-    """The notes in an item: itself, a list, `{"notes": [...]}`, and any replies in `details`."""
-    pending = [item]
-    while pending:
-        item = pending.pop()
-        if isinstance(item, list):
-            pending += reversed(item)
-        elif isinstance(item, dict) and "id" not in item and isinstance(item.get("notes"), list):
-            pending.append(item["notes"])
-        else:
-            yield item
-            replies = dig(item, "details", "replies") or dig(item, "details", "directReplies")
-            if isinstance(replies, list):
-                pending.append(replies)
+def paper_number(raw: Json) -> str:
+    """As a note's groups and invitations show it, since `Note.to_json()` leaves `number` out."""
+    keys = ("invitations", "invitation", "signatures", "writers", "readers")
+    paths = (path for key in keys for path in strings(raw.get(key)))
+    return next((match[1] for path in paths if (match := _PAPER_NUMBER.search(path))), "")
 
 
 def dig(item: Any, *keys: str) -> Any:
@@ -207,15 +225,15 @@ def hides_from_authors(readers: object) -> bool:
     return bool(groups) and "everyone" not in groups and "authors" not in groups
 
 
-def _unwrap(content: Json) -> tuple[dict[str, Any], frozenset[str]]:
+def _unwrap(content: Json) -> tuple[dict[str, Any], dict[str, tuple[str, ...]]]:
     """API v2 wraps each value with its readers, and leaves the value out where it is hidden."""
-    values, hidden = {}, set()
+    values, readers = {}, {}
     for raw_key, field in content.items():
         key = clean(raw_key)
         values[key] = field.get("value") if isinstance(field, dict) else field
-        if isinstance(field, dict) and "readers" in field and hides_from_authors(field["readers"]):
-            hidden.add(key)
-    return values, frozenset(hidden)
+        if isinstance(field, dict) and "readers" in field:
+            readers[key] = strings(field["readers"])
+    return values, readers
 
 
 def _time(value: object) -> datetime | None:

@@ -150,7 +150,7 @@ def test_a_senior_area_chair_sees_what_is_released_to_them_alone(service, confer
         ("-/Action_Editor_Checklist", {"appropriateness": "Yes"}),
     ],
 )
-def test_a_report_on_a_review_is_never_stored(live, openreview, home, stage, fields, names_forum):
+def test_the_prose_of_a_report_is_never_stored(live, openreview, home, stage, fields, names_forum):
     signatures = [f"{PAPER}/Area_Chair_a1"]
     note = {"id": "report", "readers": [CHAIRS], "signatures": signatures}
     note["content"] = content(justification="Secret words. " * 20, **fields)

@@ -21,7 +21,7 @@ from support.exports import (
 
 from chairside.core.config import FormConfig, VenueConfig
 from chairside.core.errors import InputError
-from chairside.core.records import Review, Status
+from chairside.core.records import Complaint, Review, Status
 from chairside.plugin.inputs.forms.form import Form
 from chairside.plugin.openreview.notes.live import is_confidential as is_secret
 from chairside.plugin.openreview.notes.live import (
@@ -335,7 +335,9 @@ def test_a_note_about_a_review_is_no_review(kind, place):
     given = note("n", kind, {"rating": 1, "comment": "Secret " * 30}, **place)
     if "/-/" in kind:
         given["invitations"] = [f"{VENUE}/Submission1/{kind}"]
-    assert live([given]).records == []
+    records = live([given]).records
+    assert {type(record) for record in records} <= {Complaint}
+    assert "Secret" not in repr(records)
 
 
 @pytest.mark.parametrize("stage", ["Reviewers/-/Recruitment", "Authors/-/Survey", "-/Consent_Form"])

@@ -1,0 +1,68 @@
+"""Finds the notes in a dump, however the script that saved them has wrapped or nested them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from .shape import Json
+
+# These hold a note's own fields, its earlier states, or a second copy of another note.
+_NO_REPLIES = frozenset(
+    {"content", "original", "revisions", "references", "edits", "replytoNote", "forumNote"}
+)
+
+
+def flatten(item: Any) -> Iterator[Any]:
+    """Each note in an item. What holds no note at all comes out whole, to be named as a problem."""
+    pending = [item]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, list):
+            pending += reversed(item)
+        elif not isinstance(item, dict):
+            yield item
+        elif "id" not in item and isinstance(item.get("notes"), list):
+            pending += (_notes_within(item, skip="notes"), item["notes"])
+        elif "id" in item:
+            yield item
+            pending.append(replies_of(item))
+        elif notes := _notes_within(item):
+            pending.append(notes)
+        else:
+            yield item
+
+
+def replies_of(note: Json) -> list[Any]:
+    """Those nested right in it, under any key. They may hold further ones."""
+    if "note" in note and "content" not in note:
+        return []  # It is an edit, and what it wraps is only a part of a note.
+    details = note.get("details")
+    listed = isinstance(details, dict) and (details.get("replies") or details.get("directReplies"))
+    replies = [*listed] if isinstance(listed, list) else []
+    place = {"forum": note.get("forum") or note.get("id")}
+    for reply in _notes_within(note, skip="details"):
+        is_placed = reply.get("forum") or reply.get("replyto")
+        replies.append(reply if is_placed else reply | place | {"replyto": note.get("id")})
+    return replies
+
+
+def _notes_within(holder: Json, skip: str = "") -> list[dict[str, Any]]:
+    """The outermost ones, in their order."""
+    notes = []
+    pending = _parts(holder, skip)
+    while pending:
+        part = pending.pop()
+        if isinstance(part, list):
+            pending += (item for item in reversed(part) if isinstance(item, dict | list))
+        elif "id" in part and isinstance(part.get("content"), dict):
+            notes.append(part)
+        else:
+            pending += _parts(part)
+    return notes
+
+
+def _parts(holder: Json, skip: str = "") -> list[Any]:
+    return [
+        part
+        for key, part in reversed(list(holder.items()))
+        if isinstance(part, dict | list) and key != skip and key not in _NO_REPLIES
+    ]

@@ -1,0 +1,175 @@
+"""Ethics flags, reports on a review and a journal's recommendations, by file and by webhook."""
+
+import pytest
+from support.exports import DAY, START, VENUE, note, paper_note, read, review_note, write_notes
+
+from chairside.core.access import readable_by
+from chairside.core.assembly import assemble
+from chairside.core.records import Audience, Role
+
+PAPER = f"{VENUE}/Submission1"
+PROGRAM_CHAIRS = [f"{VENUE}/Program_Chairs"]
+SENIORS = [*PROGRAM_CHAIRS, f"{PAPER}/Senior_Area_Chairs"]
+CHAIRS = [*SENIORS, f"{PAPER}/Area_Chairs"]
+PRIVACY = "Yes, Privacy, security and safety"
+PRACTICE = "Yes, Responsible research practice (e.g., human subjects; data release)"
+SECRET = "Secret: the faces were scraped."
+ISSUES, FLAG = "Review_Issue_Report", "Flag_Insufficient_Review"
+CONDUCT = "Great_or_Irresponsible_Reviewer_Report"
+
+
+@pytest.fixture
+def push(service, home):
+    """Sends notes and edits, and returns the first paper as the program chairs see it."""
+
+    def dossier(*items):
+        assert service.send([item | {"domain": VENUE} for item in items]).status_code == 202
+        service.work("read", "survey")
+        assert not any(b"Secret" in path.read_bytes() for path in home.glob("chairside.db*"))
+        return service.venue(VENUE).dossiers[0]
+
+    return dossier
+
+
+@pytest.fixture(params=["file", "webhook"])
+def dossier_of(request, tmp_path):
+    def from_file(*notes):
+        venue, export = read(write_notes(tmp_path / "notes.jsonl", notes))
+        assert "Secret" not in repr(export)
+        return venue.dossiers[0]
+
+    return from_file if request.param == "file" else request.getfixturevalue("push")
+
+
+def review_with(id="r1", **fields):
+    content = {"review": "It is sound.", "rating": 6} | fields
+    return note(id, "Official_Review", content, by=f"Reviewer_{id}")
+
+
+def report(id, kind, content, by="Area_Chair_a1", readers=CHAIRS, **fields):
+    place = {"invitations": [f"{PAPER}/Official_Review1/-/{kind}"], "readers": readers}
+    content = content | {"justification": SECRET}
+    return note(id, kind, content, by=by, replyto="r1", on=3, **place) | fields
+
+
+def edit(invitation, id, on, **content):
+    when = START + on * DAY
+    change = {"id": id, "content": content}
+    return {"id": f"edit{on}", "invitation": invitation, "tcdate": when, "note": change}
+
+
+ETHICS = [
+    ({"flag_for_ethics_review": ["No ethics review needed."]}, ()),
+    ({"flag_for_ethics_review": ["NO."]}, ()),
+    ({"flag_for_ethics_review": [PRIVACY, PRACTICE]}, (PRIVACY, PRACTICE)),
+    ({"flag_for_ethics_review": ["No ethics review needed.", PRIVACY]}, (PRIVACY,)),
+    ({"flag_for_ethics_review": {"value": [PRIVACY], "readers": CHAIRS}}, (PRIVACY,)),
+    ({"flag_for_ethics_review": {"value": [PRIVACY], "readers": SENIORS}}, (PRIVACY,)),
+    ({"details_of_ethics_concerns": SECRET}, ()),
+    ({"ethical_concerns": ["NO or VERY MINOR ethics concerns only"]}, ()),
+    ({"ethical_concerns": ["Major Concern: Data privacy"]}, ("Major Concern: Data privacy",)),
+    ({"needs_ethics_review": "Yes", "ethical_review_concerns": f"Yes. {SECRET}"}, ("Yes",)),
+    ({"needs_ethics_review": "No", "ethics_review_area": ["Legal Compliance"]}, ()),
+    ({"ethics_flag": True}, ("Yes",)),
+    ({"ethics_flag": False}, ()),
+    ({"ethics_review_flag": "There is no need for an ethics review"}, ()),
+    (
+        {
+            "ethical_review_flag": "Flag this paper for an ethics review.",
+            "ethics_expertise_needed": ["Privacy and Security"],
+        },
+        ("Privacy and Security",),
+    ),
+    ({"publication_ethics_policy_compliance": ["I used a tool for grammar"]}, ()),
+    ({"code_of_ethics": "Yes", "ethics_statement_is_adequate": "Yes"}, ()),
+]
+
+
+def test_only_the_ticks_of_an_ethics_question_are_kept(dossier_of):
+    reviews = [review_with(f"r{index}", **fields) for index, (fields, _) in enumerate(ETHICS)]
+    threads = dossier_of(paper_note(), *reviews).threads
+    assert [thread.review.ethics for thread in threads] == [ticks for _, ticks in ETHICS]
+    assert {thread.review.text for thread in threads} == {"It is sound."}
+
+
+def test_ticks_outlive_a_release_and_go_when_they_are_unticked(push):
+    stage = f"{PAPER}/-/Official_Review"
+    push(paper_note(), review_with(flag_for_ethics_review=[PRIVACY]))
+    release = edit(f"{VENUE}/-/Edit", "r1", 2, flag_for_ethics_review={"readers": CHAIRS})
+    assert push(release).threads[0].review.ethics == (PRIVACY,)
+    second_thought = edit(stage, "r1", 3, flag_for_ethics_review={"value": ["NO."]})
+    assert push(second_thought).threads[0].review.ethics == ()
+
+
+def test_area_chairs_get_no_flag_that_the_platform_hides_from_them(tmp_path):
+    notes = [
+        paper_note(flagged_for_ethics_review={"value": True, "readers": PROGRAM_CHAIRS}),
+        review_with(flag_for_ethics_review={"value": [PRIVACY], "readers": SENIORS}),
+    ]
+    _, export = read(write_notes(tmp_path / "notes.jsonl", notes))
+    seen = []
+    for audience in Audience:
+        (dossier,) = assemble(readable_by(audience, export.records), export.facts).dossiers
+        seen.append((dossier.submission.ethics_flag, dossier.threads[0].review.ethics))
+    assert seen == [(True, (PRIVACY,)), (False, (PRIVACY,)), (False, ())]
+
+
+def test_a_paper_is_flagged_until_the_flag_is_cleared(dossier_of):
+    def paper(is_flagged, on):
+        flag = {"value": is_flagged, "readers": CHAIRS}
+        state = paper_note(flagged_for_ethics_review=flag, ethics_comments=SECRET)
+        return state | {"tmdate": START + on * DAY}
+
+    content = {"ethics_review_flag": "Yes", "comments": SECRET}
+    by_senior = note("f", "SAC_Ethics_Review_Flag", content, by="Senior_Area_Chairs", on=2)
+    notes = [paper_note(), review_note(), by_senior, paper(False, 3), paper(True, 4)]
+    flags = [dossier_of(*notes[:count]).submission.ethics_flag for count in range(2, 6)]
+    assert flags == [False, True, False, True]
+
+
+def test_reports_on_a_review_keep_their_codes_and_readers(dossier_of):
+    boxes = {"I1_not_specific": "The review is not specific enough.", "I9_late_review": "Late."}
+    dossier = dossier_of(
+        paper_note(),
+        review_note(),
+        report("a", ISSUES, boxes, by="Authors"),
+        report("b", FLAG, {"flag": True, "comment": SECRET}),
+        report("c", CONDUCT, {"rating": 1}, readers=[*PROGRAM_CHAIRS, f"{PAPER}/Area_Chair_a1"]),
+        report("praise", CONDUCT, {"rating": 0}),
+        report("mended", FLAG, {"flag": False}),
+        report("other", "Meta-Review_Issue_Report", {"MI1_not_specific": "Vague."}, by="Authors"),
+        report("stray", ISSUES, boxes, by="Authors", replyto="gone"),
+    )
+    assert [(c.review_id, c.role, c.codes, c.audience) for c in dossier.complaints] == [
+        ("r1", Role.AUTHOR, tuple(boxes), Audience.AREA_CHAIRS),
+        ("r1", Role.CHAIR, ("Insufficient review",), Audience.AREA_CHAIRS),
+        ("r1", Role.CHAIR, ("Irresponsible reviewer",), Audience.PROGRAM_CHAIRS),
+    ]
+    assert [thread.responses for thread in dossier.threads] == [()]
+
+
+@pytest.mark.parametrize("unticked", [False, {"delete": True}])
+def test_an_edit_takes_a_flag_back(push, unticked):
+    flag = report("f", FLAG, {"flag": True})
+    assert push(paper_note(), review_note(), flag).complaints
+    change = edit(flag["invitations"][0], "f", 4, flag={"value": unticked}, comment=SECRET)
+    assert not push(change).complaints
+
+
+def test_a_journals_review_is_rated_by_the_recommendation_with_its_signature(dossier_of):
+    def recommendation(by, verdict):
+        content = {"decision_recommendation": verdict, "audience": "Yes", "comment": SECRET}
+        return note(f"by{by}", "Official_Recommendation", content, by=by, on=9, readers=CHAIRS)
+
+    dossier = dossier_of(
+        paper_note(),
+        *(note(f"r{n}", "Review", {"requested_changes": "Prove it."}, by=f"R_{n}") for n in "123"),
+        note("c", "Official_Comment", {"comment": "We did."}, by="Authors", replyto="r1", on=5),
+        recommendation("R_2", "Leaning Reject"),
+        recommendation("R_1", "Accept"),
+        recommendation("Action_Editor_w8Kd", "Reject"),
+        report("grade", "Rating", {"rating": "Exceeds expectations"}, by="Action_Editor_w8Kd"),
+    )
+    labels = [dossier.scale.label(thread.review.rating) for thread in dossier.threads]
+    assert labels == ["Accept", "Leaning Reject", ""]
+    assert (dossier.threads[0].change, dossier.threads[0].forecast_basis) == (None, None)
