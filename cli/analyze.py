@@ -42,7 +42,8 @@ def command(
 ) -> None:
     """Write the end-of-cycle analysis: what the rebuttal did, and how reviewers behaved.
 
-    INPUT is a file or a folder: OpenReview notes, CMT exports, or a table with a row per review.
+    INPUT is a file, a folder or a zip: OpenReview notes, an export of CMT, HotCRP or EasyChair,
+    PeerRead's files, or a table with a row per review.
     """
     choices = load_config(config, accept_rate)
     with progress_bars() as progress:

@@ -33,7 +33,10 @@ def command(
     before: Path | None,
     config: Path | None,
 ) -> None:
-    """Load INPUT into the lasting store. Repeated exports build up each review's history."""
+    """Load INPUT into the lasting store. Repeated exports build up each review's history.
+
+    INPUT is anything that `chairside report` takes, or a part of an export, such as its decisions.
+    """
     check_venue_name("--venue", venue)
     time = _read_time(as_of) if as_of is not None else None
     choices = load_config(config) if config else None

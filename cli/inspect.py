@@ -27,7 +27,10 @@ DEFAULT_CONFIG = Path("venue.toml")
 def command(
     inputs: tuple[Path, ...], before: Path | None, config: Path | None, out: Path | None
 ) -> None:
-    """Show how INPUT is understood, and write that down as a config file to edit."""
+    """Show how INPUT is understood, and write that down as a config file to edit.
+
+    INPUT is anything that `chairside report` takes.
+    """
     choices = load_config(config)
     with progress_bars() as progress:
         inspection = inspect_inputs(inputs, before, choices, progress)

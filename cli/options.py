@@ -13,7 +13,7 @@ before = click.option(
     "--before",
     type=PATH,
     metavar="FILE",
-    help="The state before the rebuttal: notes, a CMT snapshot, or a table of review_id, rating.",
+    help="The state before the rebuttal: an earlier export, or a table of review_id, rating.",
 )
 config = click.option(
     "--config", type=PATH, metavar="FILE", help="A TOML file with the venue's own choices."

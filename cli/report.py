@@ -31,7 +31,8 @@ def command(
 ) -> None:
     """Write the attention queue and a page for each submission.
 
-    INPUT is a file or a folder: OpenReview notes, CMT exports, or a table with a row per review.
+    INPUT is a file, a folder or a zip: OpenReview notes, an export of CMT, HotCRP or EasyChair,
+    PeerRead's files, or a table with a row per review.
     """
     choices = load_config(config, accept_rate)
     with progress_bars() as progress:

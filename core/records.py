@@ -241,3 +241,5 @@ class Export:
     problems: list[Problem] = field(default_factory=list)
     splits: dict[str, str] = field(default_factory=dict)
     """Where the files are a research corpus: train, dev or test, by submission id."""
+    fully_assigned: set[str] = field(default_factory=set)
+    """The submissions whose assignments are all here, so that any other has been taken back."""

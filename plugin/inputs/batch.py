@@ -78,6 +78,8 @@ class Batch:
     unusable: list[InputError] = field(default_factory=list)
     """Files that are recognised but have no reviews to give. Without any others, that is fatal."""
     splits: dict[str, str] = field(default_factory=dict)
+    fully_assigned: set[str] = field(default_factory=set)
+    """This and `splits` are as on `Export`."""
 
     @property
     def is_import(self) -> bool:

@@ -88,6 +88,7 @@ def conclude(batch: Batch) -> Export:
         notices=notices,
         problems=batch.problems,
         splits=batch.splits,
+        fully_assigned=batch.fully_assigned,
     )
 
 

@@ -1,6 +1,6 @@
 """Loads a chair's files into the lasting store, where repeated exports build up a history."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,7 +8,7 @@ from pathlib import Path
 from ...core.config import VenueConfig
 from ...core.progress import Progress, silent
 from ...core.pseudonyms import Pseudonyms
-from ...core.records import UNDATED, AnyRecord, Export, Review, VenueFacts
+from ...core.records import UNDATED, AnyRecord, Assignment, Export, Review, VenueFacts
 from ...core.scales import Scale
 from ...core.store.database import Store
 from ...core.store.jobs import JobKind, mark
@@ -16,6 +16,8 @@ from ...core.store.records import load_records, save_records, stored_submission_
 from ...core.store.venues import load_setup, save_venue, venue_names
 from ..inputs.files.limits import check_venue_name
 from .dispatch import read_inputs
+
+States = dict[tuple[type, str, bool], AnyRecord]
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,11 +49,12 @@ def import_inputs(
         paths, before=before, config=config, pseudonyms=pseudonyms, as_of=time, progress=progress
     )
     facts = merge_facts(old_facts, export.facts, name=old_facts.name or venue)
-    records = export.records
     progress("Storing", None)
+    with store.reading() as connection:
+        latest = _latest_states(load_records(connection, venue), time)
+    records = [*_with_stored_text(export.records, latest), *_taken_back(export, latest, time)]
     if as_of is None:
-        with store.reading() as connection:
-            records = _news(records, load_records(connection, venue), time)
+        records = _news(records, latest, time)
     with store.writing() as connection:
         save_venue(connection, venue, facts, config)
         changed = save_records(connection, venue, records)
@@ -60,14 +63,36 @@ def import_inputs(
     return Imported(export, changed)
 
 
-def _news(
-    records: Sequence[AnyRecord], stored: Iterable[AnyRecord], now: datetime
-) -> list[AnyRecord]:
-    """Leaves out what only the clock would make new, so that importing twice changes nothing."""
-    latest: dict[tuple[type, str, bool], AnyRecord] = {}
+def _latest_states(stored: Iterable[AnyRecord], until: datetime) -> States:
+    latest: States = {}
     for record in stored:
-        if record.at >= latest.get(_key(record), record).at:
+        if latest.get(_key(record), record).at <= record.at <= until:
             latest[_key(record)] = record
+    return latest
+
+
+def _with_stored_text(records: Sequence[AnyRecord], latest: States) -> Iterator[AnyRecord]:
+    """An export of scores alone says nothing of the reviews' text, so that stays as it was."""
+    has_text = any(isinstance(record, Review) and record.sections for record in records)
+    for record in records:
+        stored = None if has_text else latest.get(_key(record))
+        if isinstance(record, Review) and isinstance(stored, Review) and not record.before_rebuttal:
+            yield replace(record, sections=stored.sections, last_word=stored.last_word)
+        else:
+            yield record
+
+
+def _taken_back(export: Export, latest: States, now: datetime) -> Iterator[Assignment]:
+    """Nobody should be chased for a review that has since been given to someone else."""
+    listed = {record.id for record in export.records if isinstance(record, Assignment)}
+    for stored in latest.values():
+        is_covered = stored.submission_id in export.fully_assigned and stored.at < now
+        if isinstance(stored, Assignment) and is_covered and stored.id not in listed:
+            yield replace(stored, at=now, deleted=True)
+
+
+def _news(records: Sequence[AnyRecord], latest: States, now: datetime) -> list[AnyRecord]:
+    """Leaves out what only the clock would make new, so that importing twice changes nothing."""
     return [
         record
         for record in records

@@ -31,9 +31,7 @@ def account_for(batch: Batch, paths: Sequence[Path], skipped: Sequence[Source]) 
     if not has_reviews:
         _require_content(batch, paths, skipped)
         batch.notices.append("The input holds no reviews.")
-    # An import often adds just decisions or conflicts, and needs no advice on getting reviews.
-    if has_reviews or not batch.records:
-        batch.notices += (f"Not used: {error.source}: {error.cause}." for error in batch.unusable)
+    batch.notices += (f"Not used: {error.source}: {error.cause}." for error in batch.unusable)
     if skipped:
         batch.notices.append(f"Not used: {_listed(skipped, with_reasons=not has_reviews)}.")
 

@@ -9,23 +9,24 @@ from dataclasses import replace
 from ....core.errors import InputError
 from ....core.records import Review
 from ..batch import NO_DECISION, Batch, Draft, Layout
-from ..files.cells import ID_COLUMNS, column_key, is_blank
+from ..files.cells import ID_COLUMNS, column_key, is_blank, plain_words
 from ..files.tables import Line, Table
 from ..files.text import clean
+from ..forms import wording
 from ..forms.understanding import survey
 from . import visibility
 from .format_reader import FormatReader
 from .papers import Papers
 
 _OWN_COLUMNS = ("forum", "profileid", "")
-_RATINGS = ("rating", "recommendation", "overallrating", "overallassessment")
+_TEXTS = ("review", "mainreview", "summary", "papersummary", "weaknesses", "strengthsandweaknesses")
 _CONSOLE_COLUMN = re.compile(r"numsubmitted|(?:average|avg)(?:rating|confidence)")
 _WRAPPED_VALUE = re.compile(r"\{'(?:value|readers)':")
 _GET_NOTES = "`chairside pull VENUE` fetches the reviews, with their responses and decisions."
 
 
 class OpenReviewTables(FormatReader):
-    marks = frozenset({"forum", "profileid", "confidence", *_RATINGS})
+    marks = frozenset({"forum", "profileid", *_TEXTS})
 
     def __init__(self, batch: Batch) -> None:
         super().__init__(batch)
@@ -34,13 +35,15 @@ class OpenReviewTables(FormatReader):
 
     def add_table(self, table: Table, earlier: bool) -> bool:
         source = table.source.name
+        names = [plain_words(name) for name in table.header if column_key(name) != "decision"]
+        is_rated, has_text = any(map(wording.OVERALL.search, names)), table.has(*_TEXTS)
         if table.has("forum") and any(map(_CONSOLE_COLUMN.match, table.columns)):
             self._consoles[source] = [] if earlier else list(table.all_lines())
         elif table.has(*ID_COLUMNS):
             return False
-        elif table.has("forum") and table.has(*_RATINGS, "confidence", "review", "summary"):
+        elif table.has("forum") and (is_rated or has_text):
             self._add_reviews(table, earlier)
-        elif table.has("profileid") or (table.has(*_RATINGS) and table.has("review", "summary")):
+        elif table.has("profileid") or (is_rated and has_text):
             self._refuse_without_forum(source)
         else:
             return False
@@ -64,7 +67,7 @@ class OpenReviewTables(FormatReader):
         self._papers.hand_over()
 
     def _refuse_without_forum(self, source: str) -> None:
-        cause = "nothing in it says which paper a review is of"
+        cause = "it has no forum or submission_id to say which paper a review is of"
         cure = (
             "Export it again with each review's forum in a column `forum`, as in \"Adding "
             f"submission information\" in OpenReview's guide, or add submission_id. {_GET_NOTES}"

@@ -16,6 +16,7 @@ from .program_committee import ProgramCommittee
 from .recognition import MARKS, SUBMISSION, Kind, recognise
 from .review_rows import ReviewRow, read_drafts
 
+_ID_COLUMNS = {Kind.COMMITTEE: ("#",), Kind.SUBMISSIONS: (*SUBMISSION, "#")}
 _YES = ("yes", "true", "1", "✔")
 _GET_REVIEWS = (
     "In EasyChair, choose Administration > Conference data download > CSV, and give the whole "
@@ -43,10 +44,8 @@ class EasyChair(FormatReader):
             return True
         source = self._sources[kind] = table.source.name
         table.refuse_doubles(*SUBMISSION, "text", "scores", "decision")
-        keys = ("#",) if kind is Kind.COMMITTEE else (*SUBMISSION, "#")
-        for key, line in table.lines(
-            keys[:-1] if kind is Kind.REVIEWS else keys, self.batch.problems
-        ):
+        keys = _ID_COLUMNS.get(kind, SUBMISSION)
+        for key, line in table.lines(keys, self.batch.problems):
             if kind is Kind.REVIEWS:
                 self._reviews.append(ReviewRow(key, line, source, earlier))
             else:
@@ -88,9 +87,10 @@ class EasyChair(FormatReader):
             self.batch.drafts += read_drafts(self.batch, rows, track, self._committee)
 
     def finish(self) -> None:
-        if self._sources and self._sources.keys().isdisjoint({Kind.REVIEWS, Kind.ASSIGNMENTS}):
+        is_enough = self.batch.drafts or self.batch.is_import or Kind.ASSIGNMENTS in self._sources
+        if self._sources and not is_enough:
             source = self._sources.get(Kind.SUBMISSIONS) or min(self._sources.values())
-            cause = "it is part of an export from EasyChair, but not the part with the reviews"
+            cause = "it is part of an export from EasyChair, but one without reviews"
             self.batch.unusable.append(InputError(source, cause, _GET_REVIEWS))
         self.batch.records += self._meta_review_records()
         self._committee.finish()

@@ -106,6 +106,7 @@ class ProgramCommittee:
         paper, written = self._papers[key], self._reviewers[key]
         if self._members:
             paper.complete |= {"area_chairs", "senior_area_chairs"}
+            self._papers.batch.fully_assigned.add(key)
         paper.reviewers |= {writer.identity for writers in written.values() for writer in writers}
         if member in written:
             return

@@ -16,6 +16,7 @@ _NOT_FIELDS = frozenset(
 )
 # Only Chairside's plain table has these, and its reader knows what they mean.
 _PLAIN_COLUMNS = ("ratingbefore", "response", "track", "reviewid", "reviewerid")
+_PAPER_DETAILS = ("status", "decision", "abstract", "authors", "tags", "reviews")
 _REVIEW_NAME = re.compile(r"#?\d+([A-Z]{1,3})")
 _UNFINISHED = re.compile("draft|empty|acknowledged|accepted|delivered|pending|started")
 _ASSIGNMENT = re.compile(r"(primary|secondary|optional|pc|external|meta|)(?:review)?")
@@ -58,8 +59,10 @@ def _other_download(table: Table) -> Download | None:
             return _add_assignments
         if table.has("affiliation") and table.has("title"):
             return _add_authors
+    # The list of papers has whichever columns the chair had on screen.
+    is_papers = table.has("id") and table.has("title") and table.has(*_PAPER_DETAILS)
     is_other = table.has(*_PAPER, "forum", "rating", "review", "text")
-    return _add_papers if table.has("id") and table.has("title") and not is_other else None
+    return _add_papers if is_papers and not is_other else None
 
 
 def _lines(contents: Contents, table: Table, earlier: bool = False) -> Iterator[tuple[str, Line]]:
@@ -151,6 +154,7 @@ def _add_assignments(contents: Contents, table: Table) -> None:
         action, address = column_key(line.get("action")), line.get("email")
         if action == "clearreview":
             contents.papers[paper].add("area_chairs", complete=True)
+            contents.batch.fully_assigned.add(paper)
         elif action == "conflict":
             contents.papers[paper].add("conflicts", address)
         elif action and (kind := _ASSIGNMENT.fullmatch(action)):

@@ -56,7 +56,7 @@ class HotCrp(FormatReader):
     def add_document(self, source: Source, earlier: bool) -> bool:
         if source.format is not Format.TEXT or not _REVIEWS_AS_TEXT.search(source.head):
             return False
-        cause = "it holds HotCRP's reviews as running text, which can't be told into fields"
+        cause = "it holds HotCRP's reviews as running text, in which fields can't be told apart"
         self.batch.unusable.append(InputError(source.name, cause, _GET_REVIEWS))
         return True
 
@@ -94,16 +94,25 @@ class HotCrp(FormatReader):
         contents = self._contents
         if not contents.sources:
             return
-        if not self._has_reviews and (self.batch.drafts or not contents.has_assignments):
-            cause = "it looks like a download from HotCRP, but one without submitted reviews"
-            self.batch.unusable.append(InputError(contents.sources[0], cause, _GET_REVIEWS))
-            if self.batch.drafts:
-                return  # These papers would only clash with those that the reviews came with.
-        for paper in contents.has_assignments:
+        if not self._has_reviews:
+            self._keep_what_serves_without_reviews()
+        for paper in contents.has_assignments & contents.papers.keys():
             # The list of assignments leaves out reviewers from outside the committee.
             contents.papers[paper].reviewers |= self._writers[paper]
         contents.papers.hand_over()
         self.batch.records += contents.responses.values()
+
+    def _keep_what_serves_without_reviews(self) -> None:
+        """Papers may go with reviews in another format, stored ones, or those still due."""
+        contents = self._contents
+        if reviewed := {draft.review.submission_id for draft in self.batch.drafts}:
+            if not reviewed.isdisjoint(contents.papers):
+                return
+            contents.papers.clear()
+        elif self.batch.is_import or contents.has_assignments:
+            return
+        cause = "it looks like a download from HotCRP, but one without submitted reviews"
+        self.batch.unusable.append(InputError(contents.sources[0], cause, _GET_REVIEWS))
 
     def _merged(self, sightings: Sequence[Sighting]) -> dict[tuple[str, bool], Sighting]:
         """Each review by its id and its state, with all the answers that any download has."""

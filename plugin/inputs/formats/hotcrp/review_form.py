@@ -30,6 +30,7 @@ class ReviewForm:
             key = self._identify(name, answers)
             if all(map(is_symbol, answers)):
                 self._symbols[key] |= answers
+        self._letters = {key: self._letter_values(key) for key in self._wordings}
         self._ratings = [key for key in self._symbols if self._is_rating(key)]
 
     def _identify(self, name: str, answers: set[str]) -> str:
@@ -53,7 +54,7 @@ class ReviewForm:
     def _labels(self, key: str) -> dict[str, str]:
         return self._fields[key].labels if key in self._fields else {}
 
-    def _letters(self, key: str) -> dict[str, float]:
+    def _letter_values(self, key: str) -> dict[str, float]:
         """The value of each letter, or nothing for a field that isn't lettered."""
         offered, symbols = self._labels(key), self._symbols.get(key, set())
         if not symbols or not all(map(is_letter, symbols)):
@@ -64,13 +65,14 @@ class ReviewForm:
     def answers(self, sighting: Sighting) -> dict[str, str]:
         """By key, with each score spelt out as far as the form is known."""
         given = {self._keys[name]: answer for name, answer in sighting.answers.items()}
-        return {key: self._spelt_out(key, given[key]) for key in self._wordings if key in given}
+        return {key: self._spelt_out(key, answer) for key, answer in given.items()}
 
     def in_order(self, answers: dict[str, str]) -> dict[str, str]:
         return {key: answers[key] for key in self._wordings if key in answers}
 
     def _spelt_out(self, key: str, symbol: str) -> str:
-        if letters := self._letters(key):
+        letters = self._letters[key]
+        if symbol in letters:
             # A rating keeps its letter, which chairs know. Other scores need a number to count.
             return symbol if key in self._ratings else f"{letters[symbol]:g}: {symbol}"
         label = self._labels(key).get(symbol)
@@ -81,7 +83,7 @@ class ReviewForm:
         return self._labels(key).get(answer, "")
 
     def layout(self) -> Layout:
-        words = {k: v for key in self._ratings for k, v in self._letters(key).items()}
+        words = {k: v for key in self._ratings for k, v in self._letters[key].items()}
         scales = {tuple(map(read_number, self._labels(key))) for key in self._ratings}
         scale = tuple(v for v in scales.pop() if v is not None) if len(scales) == 1 else ()
         return Layout(
