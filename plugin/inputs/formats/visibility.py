@@ -5,6 +5,7 @@ A list of confidential names can never be complete, so here a field has to be kn
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from ....core.config import VenueConfig
 from ..batch import Batch
@@ -13,7 +14,7 @@ from ..forms import wording
 from ..forms.questions import Question
 
 _TO_AUTHORS = re.compile(
-    r"\b(?:to|for) (?:the )?authors?\b|\bauthors? (?:s )?(?:response|feedback)"
+    r"\b(?:to|for) (?:the )?authors?\b(?! (?:s )?(?:response|rebuttal|feedback|identit))"
 )
 _USUAL_PART = re.compile(
     r"\b(?:summary|summari[sz]e|synopsis|strengths?|weakness(?:es)?|pros|cons|limitations?|typos"
@@ -22,7 +23,7 @@ _USUAL_PART = re.compile(
     r"|(?:detailed|main|full|general|major|minor|constructive) "
     r"(?:comments?|review|feedback|remarks?|evaluation|issues|points|concerns)"
     r"|(?:requested|required|suggested) (?:changes|revisions?|improvements?)|for improvement"
-    r"|questions? (?:\w+ ){0,4}(?:rebuttal|response|revision)|justification"
+    r"|questions? (?:\w+ ){0,4}(?:rebuttal|response|feedback|revision)|justification"
     r"|comments (?:added )?(?:after|on) (?:the )?(?:rebuttal|response))\b"
     r"|^(?:(?:review |paper )?(?:review|text|title|report)|questions|overall evaluation)$"
 )
@@ -32,17 +33,19 @@ _COMMITTEE_MATTER = re.compile(
     r"\b(?:[st]?pcs?|committee|chairs?|editors?|admin\w*|reviewers?|shepherd\w*|meta ?review\w*"
     r"|discuss\w*|meeting|awards?|best|champion\w*|internal|hidden|secret|notes?|self|personal"
     r"|(?:impact|effect|quality) of (?:\w+ ){0,2}(?:rebuttal|revision|response)"
-    r"|(?:rebuttal|revision|response) (?:impact|quality))\b"
+    r"|(?:rebuttal|revision|response|review) (?:impact|quality)|reviews)\b"
 )
 _MAIN_SCORES = (wording.OVERALL, wording.SCORE, wording.CONFIDENCE, wording.EXPERTISE)
 
 
+@lru_cache(maxsize=1024)
 def is_for_authors(name: str) -> bool:
     """Whether a field's name leaves no doubt that the authors read it."""
     words = plain_words(name)
-    if wording.is_confidential(name) or _COMMITTEE_MATTER.search(words):
+    if wording.is_confidential(name):
         return False
-    return any(topic.search(words) for topic in (_TO_AUTHORS, _USUAL_PART, wording.ASPECT))
+    is_usual = _USUAL_PART.search(words) or wording.ASPECT.search(words)
+    return bool(_TO_AUTHORS.search(words) or (is_usual and not _COMMITTEE_MATTER.search(words)))
 
 
 def doubtful(questions: Sequence[Question]) -> list[Question]:

@@ -15,7 +15,7 @@ from ...forms.understanding import survey
 from .. import headed_text, visibility
 from .program_committee import ProgramCommittee
 
-_SCORE = re.compile(r"(.+?):\s*([-+−]?\d.*|[^:]*)")
+_SCORE = re.compile(r"(.+?):\s*+([-+−]?\d.*|[^:]*)")
 
 
 @dataclass(frozen=True, slots=True)

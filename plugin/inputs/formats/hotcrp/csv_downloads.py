@@ -68,8 +68,8 @@ def _other_download(table: Table) -> Download | None:
 def _lines(contents: Contents, table: Table, earlier: bool = False) -> Iterator[tuple[str, Line]]:
     """Each row with its paper, whose title is noted on the way."""
     for paper, line in table.lines((*_PAPER, "id"), contents.batch.problems):
-        # HotCRP lists a paper so, with an excuse for its title, to a chair who has a conflict.
-        if line.get("action") == "none" and not line.get("email"):
+        # For a paper that the chair has a conflict with, the row's title is only an excuse.
+        if table.has("action") and not line.get("action", "email"):
             continue
         if not earlier:
             contents.papers[paper].describe(line.get("title"))

@@ -1,0 +1,29 @@
+from support.exports import read, write_table
+
+
+def test_the_abstract_and_the_meta_review_belong_to_the_submission(tmp_path):
+    header = ["submission_id", "rating", "abstract", "meta_review", "recommendation"]
+    rows = [header, [1, 6, "On moths.", "", ""], [1, 3, "", "On balance, yes.", "Accept"]]
+    (dossier,) = read(write_table(tmp_path / "t.csv", rows))[0].dossiers
+    assert dossier.submission.abstract == "On moths."
+    assert [(m.recommendation, m.text) for m in dossier.meta_reviews] == [
+        ("Accept", "On balance, yes.")
+    ]
+    assert [(t.review.rating, t.review.text) for t in dossier.threads] == [(6, ""), (3, "")]
+
+
+def test_a_recommendation_without_a_rating_is_the_reviewers_own(tmp_path):
+    rows = [["submission_id", "recommendation"], [1, 6], [2, 3]]
+    venue, _ = read(write_table(tmp_path / "t.csv", rows))
+    assert [thread.review.rating for thread in venue.threads()] == [6, 3]
+    assert not any(dossier.meta_reviews for dossier in venue.dossiers)
+
+
+def test_a_column_that_may_be_hidden_needs_the_config(tmp_path):
+    header = ["submission_id", "rating", "Strengths", "Suggestion of reviewers"]
+    path = write_table(tmp_path / "t.csv", [header, [1, 4, "It is new.", "Ask Ann Lee."]])
+    venue, export = read(path)
+    assert [thread.review.text for thread in venue.threads()] == ["It is new."]
+    assert any("Suggestion of reviewers" in n and "prose" in n for n in export.notices)
+    venue, _ = read(path, form={"prose": ["Suggestion of reviewers"]})
+    assert [thread.review.text for thread in venue.threads()] == ["Ask Ann Lee."]

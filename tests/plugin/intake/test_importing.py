@@ -1,0 +1,57 @@
+"""Exports of other systems in the lasting store, where later ones may be partial."""
+
+import json
+from pathlib import Path
+
+import pytest
+from support.exports import PSEUDONYMS, write_table
+
+from chairside.core.settings import load_settings
+from chairside.core.store.opening import open_store
+from chairside.core.store.venues import load_stored_venue
+from chairside.plugin.intake.importing import import_inputs
+
+CASES = Path(__file__).parent / "cases"
+
+
+@pytest.fixture
+def load():
+    """Imports a path. Returns the venue as it then stands, and the submissions that changed."""
+
+    def load(path):
+        imported = import_inputs(store, "Conf", [path], pseudonyms=PSEUDONYMS)
+        with store.reading() as connection:
+            return load_stored_venue(connection, "Conf"), imported.changed
+
+    with open_store(load_settings()) as store:
+        yield load
+
+
+@pytest.mark.parametrize(
+    "case", ["hotcrp-downloads", "easychair-export", "peerread-iclr2017", "openreview-docs-csv"]
+)
+def test_importing_twice_changes_nothing(load, case):
+    venue, changed = load(CASES / case / "input")
+    assert len(changed) == json.loads((CASES / case / "expected.json").read_text())["submissions"]
+    assert "ZQSECRET" not in repr(venue)
+    assert load(CASES / case / "input") == (venue, set())
+
+
+def test_scores_alone_forget_no_text_person_or_decision(load, tmp_path):
+    before = load(CASES / "hotcrp-api-json/input")[0].dossiers[0]
+    rows = [["paper", "title", "review", "OveMer"], [before.id, "A new title", f"{before.id}A", 3]]
+    after = load(write_table(tmp_path / "scores.csv", rows))[0].dossiers[0]
+    assert (after.threads[0].review.rating, after.submission.title) == (3, "A new title")
+    assert after.threads[0].review.text == before.threads[0].review.text != ""
+    assert after.submission.authors == before.submission.authors != ()
+    assert after.submission.conflicts == before.submission.conflicts != ()
+    assert after.accepted is True
+
+
+def test_a_new_list_of_assignments_takes_back_only_those_of_its_own_papers(load, tmp_path):
+    before = load(CASES / "hotcrp-downloads/input")[0].dossiers
+    rows = [["paper", "action", "email", "title"], [3, "clearreview", "#pc", ""]]
+    rows.append([3, "primary", "new@example.org", ""])
+    after = load(write_table(tmp_path / "pcassignments.csv", rows))[0].dossiers
+    assert [a.reviewer_id for a in after[0].assignments] == [PSEUDONYMS("new@example.org")]
+    assert after[1].assignments == before[1].assignments != ()
