@@ -27,7 +27,7 @@ _RATINGS_TO_TRUST_GAPS = 12
 _VALUES_TO_TRUST_GAPS = 3
 # These are parts of common scales, and are assumed only when many ratings use every value.
 _RARE = (_steps(0, 1), _steps(0, 2), _steps(1, 3), _steps(1, 4), _steps(1, 7), _steps(1, 8))
-_RATINGS_TO_TRUST_ENDS = 50
+_RATINGS_TO_TRUST_ENDS = 24
 # Likewise, but few ratings will do: those from 0 to 10 don't all keep to the worse half.
 _SHORT_FROM_ZERO = (_steps(0, 3), _steps(0, 4), _steps(0, 5))
 

@@ -23,6 +23,7 @@ def describe_form(form: Form, detection: Detection) -> str:
         "Confidence": [form.confidence],
         "Aspect scores": form.aspects,
         "Prose": form.prose,
+        "The reviewer's last word, after the rebuttal": form.last_word,
         "Ethics flags, of which only the ticks are kept": list(form.ethics),
         "Confidential, never used": form.confidential,
     }

@@ -12,10 +12,11 @@ from ..files.cells import column_key
 from . import wording as words
 from .ethics import is_ticked_off
 from .form import Form, quote, worth
-from .options import grade, short_label
+from .options import grade, is_bare_grade, short_label
 from .questions import Question, is_tick
 from .scale import are_alike, read_scale, word_values
 
+_WORDS_OF_A_LABEL = 6
 _INSPECT = "`chairside inspect INPUT` writes such a file to start from."
 
 
@@ -71,6 +72,7 @@ class Detection:
             prose = [q for q in rest if q.is_prose and q not in aspects]
         if self.config.aspects is None:
             aspects = [q for q in rest if _is_aspect(q) and q not in prose]
+        last_word = self._last_word(rest, rating, prose, secret)
         if rating:
             rated[0] = replace(rating, answers=rating.answers + self.earlier_ratings)
         self.rated = rated
@@ -81,8 +83,9 @@ class Detection:
             rating_after=rating_after.key if rating_after else None,
             confidence=confidence.key if confidence else None,
             aspects=tuple(q.key for q in aspects if q not in secret),
-            prose=tuple(q.key for q in prose if q not in secret),
-            confidential=tuple(q.key for q in secret if q not in ethics),
+            prose=tuple(q.key for q in prose if q not in secret + last_word),
+            last_word=tuple(q.key for q in last_word),
+            confidential=tuple(q.key for q in secret if q not in ethics + last_word),
             ethics={q.key: q.wording for q in ethics},
             words=vocabulary,
             scale=read_scale(rated, vocabulary, self.config) if rated else None,
@@ -101,6 +104,26 @@ class Detection:
     def _named(self, names: Iterable[str] | None) -> list[Question]:
         return [question for name in names or () if (question := self.find(name))]
 
+    def _last_word(
+        self,
+        questions: Sequence[Question],
+        rating: Question | None,
+        prose: Sequence[Question],
+        secret: Sequence[Question],
+    ) -> list[Question]:
+        """One that the source hides from the authors counts too, but its text is never read."""
+        banned = self._named(self.config.confidential)
+        later = [
+            question
+            for question in questions
+            if words.is_last_word(question.wording) and question not in banned
+            if question in prose or (question.is_restricted and question.is_prose)
+        ]
+        # Where the only rating is the final one, its justification is the review itself.
+        is_only_final = rating is not None and rating.is_about(words.AFTER_REBUTTAL)
+        is_all = all(question in later or question in secret for question in prose)
+        return [] if is_all or is_only_final else later
+
     def _ratings(self) -> tuple[Question | None, Question | None]:
         first, final = self.find(self.config.rating), self.find(self.config.rating_after)
         if self.config.rating == "":
@@ -115,6 +138,8 @@ class Detection:
             if later and not any(_evidence(q) > Evidence.ONLY_A_NUMBER for q in earlier):
                 return self._likeliest(later, "rating"), None
             first = self._likeliest(earlier, "rating")
+            if first is None:
+                self._ask_about_aspects(earlier)
         if first and self.config.rating_after is None:
             final = self._likeliest(later, "rating_after")
             if final and not are_alike(first, final):
@@ -124,6 +149,19 @@ class Detection:
                 )
                 final = None
         return first, final if final and final.answers else None
+
+    def _ask_about_aspects(self, questions: Sequence[Question], *unknown: Question) -> None:
+        """A form may score only aspects, of which one serves its chairs as the rating."""
+        scores = [q for q in questions if q in unknown or (_is_aspect(q) and not q.is_confidential)]
+        scores = [q for q in scores if not q.is_about(words.FIT)]
+        if scores and self.config.aspects is None:
+            raise InputError(
+                self.source,
+                f"the form has no overall rating, only scores for {_listed(scores)}",
+                f'Which of them ranks the submissions? Put rating = "{scores[0].key}", or another, '
+                f'under [{self.section}] in a file for --config, or rating = "" for none. '
+                + _INSPECT,
+            )
 
     def _likeliest(self, questions: Sequence[Question], setting: str) -> Question | None:
         best = max(map(_evidence, questions), default=Evidence.NONE)
@@ -144,6 +182,11 @@ class Detection:
                 f"{chosen} was preferred to {_listed(rivals)}. "
                 f"To change that, set {setting} under [{self.section}]."
             )
+        elif best is Evidence.ONLY_A_NUMBER and any(
+            _is_aspect(q) for q in questions if q is not chosen
+        ):
+            # Among aspects, a score of an unknown name is most likely one more.
+            self._ask_about_aspects(questions, chosen)
         elif best is Evidence.ONLY_A_NUMBER:
             self.doubts.append(f"{chosen} is taken as the rating since no other score could be.")
         return chosen
@@ -199,6 +242,8 @@ def _evidence(question: Question) -> Evidence:
         return Evidence.NONE
     if question.is_about(words.ASPECT) and not question.has_verdicts:
         return Evidence.SCORE_IN_WORDING if is_overall and question.is_numeric else Evidence.NONE
+    if question.is_about(words.FIT) and not is_overall:
+        return Evidence.NONE  # Its lowest option often reads "Out of scope: reject".
     if question.is_numeric:
         is_vague = question.is_about(words.VAGUE)
         if is_overall and not is_vague:
@@ -209,7 +254,7 @@ def _evidence(question: Question) -> Evidence:
         return Evidence.SCORE_IN_WORDING if is_score else Evidence.ONLY_A_NUMBER
     if question.has_verdicts:
         return Evidence.OVERALL_WITHOUT_NUMBERS if is_overall else Evidence.VERDICTS_WITHOUT_NUMBERS
-    is_short = all(len(short_label(answer).split()) <= 6 for answer in question.answers)
+    is_short = all(len(short_label(a).split()) <= _WORDS_OF_A_LABEL for a in question.answers)
     if is_overall and is_short and question.could_be_worded_scale and not question.is_prose:
         return Evidence.VERDICTS_WITHOUT_NUMBERS
     return Evidence.NONE
@@ -231,13 +276,25 @@ def _is_graded(question: Question) -> bool:
 
 
 def _is_aspect(question: Question) -> bool:
-    if not question.is_numeric or question.is_about(words.HOUSEKEEPING):
+    if any(map(question.is_about, (words.HOUSEKEEPING, words.CONFIDENCE, words.EXPERTISE))):
         return False
-    if question.is_about(words.CONFIDENCE) or question.is_about(words.EXPERTISE):
-        return False
+    if not question.is_numeric:
+        return question.is_about(words.ASPECT) and _is_worded_score(question)
     is_labelled = any(option.label for option in question.options.values())
     is_second_rating = _evidence(question) >= Evidence.VERDICT_LABELS
     return not is_second_rating and (is_labelled or question.mentions(words.ASPECT))
+
+
+def _is_worded_score(question: Question) -> bool:
+    """Its answers are grades such as "Very good", or a few short options that recur."""
+    answers = question.answers
+    if not question.could_be_worded_scale or question.has_verdicts or any(map(is_tick, answers)):
+        return False
+    if all(map(is_bare_grade, answers)):
+        return True
+    is_short = all(len(short_label(answer).split()) <= _WORDS_OF_A_LABEL for answer in answers)
+    is_closed = question.lists_all_options or answers.total() >= 2 * len(answers)
+    return is_short and not question.is_prose and (is_closed or _is_graded(question))
 
 
 def _confidence_scale(question: Question) -> Scale:

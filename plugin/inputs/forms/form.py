@@ -8,14 +8,17 @@ from datetime import datetime
 from pydantic import Field
 
 from ....core.config import FormConfig, StrictModel
-from ....core.records import Review, Section, VenueFacts
+from ....core.records import SECTION_BREAK, Review, Section, VenueFacts
 from ....core.scales import Scale
 from ..files.cells import plain_words
+from . import wording
 from .ethics import concerns
 from .options import grade, numbered, short_label
 from .questions import is_tick
 
 _LONGEST_QUOTE = 40
+WITHHELD = "(It was hidden from the authors, so it is not kept. Read it on OpenReview.)"
+"""Stands for a last word that may not be stored. That it was written still tells something."""
 
 
 class UnreadableRatingError(ValueError):
@@ -36,6 +39,8 @@ class Form(StrictModel):
     confidence: str | None = None
     aspects: tuple[str, ...] = ()
     prose: tuple[str, ...] = ()
+    last_word: tuple[str, ...] = ()
+    """Prose that is asked for after the rebuttal. It is not in `prose`."""
     confidential: tuple[str, ...] = ()
     ethics: dict[str, str] = Field(default_factory=dict)
     """The ethics questions that are answered by ticks, each with its wording."""
@@ -52,15 +57,21 @@ class Form(StrictModel):
         """
         shown = {key: answer for key, answer in answers.items() if key not in hidden}
         confidence, confidence_words = _confidence(answers.get(self.confidence or "", ""))
+        aspects = {
+            sys.intern(self.titles[key].lower()): _score(shown[key])
+            for key in self.aspects
+            if key in shown
+        }
+        last_word = (
+            WITHHELD if key in hidden else answers[key] for key in self.last_word if key in answers
+        )
         review = replace(
             blank,
             confidence=confidence,
             confidence_words=confidence_words,
-            aspects={
-                sys.intern(self.titles[key].lower()): option.value
-                for key in self.aspects
-                if (option := numbered(shown.get(key, "")))
-            },
+            aspects={name: value for name, (value, _) in aspects.items() if value is not None},
+            aspect_words={name: words for name, (_, words) in aspects.items() if words},
+            last_word=SECTION_BREAK.join(text for text in last_word if not is_tick(text)),
             sections=tuple(
                 Section(self.titles[key], answer)
                 for key, answer in shown.items()
@@ -80,6 +91,8 @@ class Form(StrictModel):
         if self.rating is None:
             return [review]
         first, final = answers.get(self.rating), answers.get(self.rating_after or "")
+        if first is None and wording.LATER_RATING.search(plain_words(self.rating)):
+            return [review]
         if first is None and final is not None and not review.before_rebuttal:
             return [replace(review, rating=self.value_of(final))]
         rating = self.value_of(first)
@@ -109,7 +122,7 @@ class Form(StrictModel):
             rating_after=self.rating_after,
             confidence=self.confidence or "",
             aspects=self.aspects,
-            prose=self.prose,
+            prose=(*self.prose, *self.last_word),
             confidential=self.confidential,
             ethics=tuple(self.ethics) or None,
             scale=self.scale.values if self.scale else None,
@@ -148,6 +161,14 @@ def quote(answer: str) -> str:
     if "@" in answer or len(short_label(answer)) > _LONGEST_QUOTE:
         return "(text not shown)"
     return f'"{short_label(answer) if len(answer) > _LONGEST_QUOTE else answer}"'
+
+
+def _score(answer: str) -> tuple[float | None, str]:
+    """Like a confidence, but words of unknown order are kept too."""
+    value, words = _confidence(answer)
+    if value is None and len(label := short_label(answer)) <= _LONGEST_QUOTE:
+        return None, label
+    return value, words
 
 
 def _confidence(answer: str) -> tuple[float | None, str]:

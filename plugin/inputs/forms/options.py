@@ -110,6 +110,12 @@ def grade(label: str) -> float | None:
     return _climb(_GRADES, label)
 
 
+def is_bare_grade(answer: str) -> bool:
+    """Such as "Very good", as against a sentence that has such a word in it."""
+    words = plain_words(answer[:LONGEST_OPTION])
+    return any(pattern.fullmatch(words) for pattern, _ in _GRADES)
+
+
 def _climb(ladder: Sequence[tuple[re.Pattern[str], float]], label: str) -> float | None:
     words = plain_words(short_label(label[:LONGEST_OPTION]))
     return next((value for pattern, value in ladder if pattern.search(words)), None)

@@ -119,6 +119,8 @@ class Question:
             return False
         if self.answers and all(map(_is_bare_verdict, self.answers)):
             return False
+        if words.is_last_word(self.wording) and not self.is_about(words.SCORE):
+            return True
         if self.is_about(words.OVERALL) or self.is_about(words.CONFIDENCE):
             return self.is_about(words.EXPLANATION)
         return self.is_about(words.PROSE)

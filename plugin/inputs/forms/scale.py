@@ -22,6 +22,7 @@ _LOWER_IS_BETTER = re.compile(
     r"\b(?:low|small)(?:er|est)? (?:\w+ )?(?:is|are) (?:the )?be(?:tt|st)"
 )
 _PLENTY_OF_RATINGS = 20
+_SHORT_SCALE, _LONG_SCALE = 3, 8
 
 
 def word_values(question: Question) -> dict[str, float]:
@@ -56,7 +57,7 @@ def read_scale(
         scale = _worded_scale(words, is_given=bool(config.words))
     else:
         ratings = without_typos(counts.elements())
-        scale = _stated_range(wording, ratings) or infer_despite_slips(ratings)
+        scale = _stated_range(wording, ratings) or _trimmed(infer_despite_slips(ratings), labels)
     higher_is_better = config.higher_is_better
     if higher_is_better is None:
         higher_is_better = direction(labels, wording) >= 0
@@ -125,6 +126,27 @@ def _worded_scale(words: Mapping[str, float], is_given: bool) -> Scale:
     if len(values) == 1:
         values |= {-min(values), 1.0}
     return Scale(tuple(sorted(values)), provisional=not is_given)
+
+
+def _trimmed(scale: Scale, labels: Mapping[float, str]) -> Scale:
+    """Ends a guessed scale where its labels show that it ends.
+
+    Options mirror each other. So if the lowest value is "Strong reject" and the highest one given
+    is "Strong accept", the value that the guess has beyond it is not on offer.
+    """
+    given = [value for value in scale.values if value in labels]
+    # Ten points have "Strong accept" at 8 or 9, and finer words of praise beyond it.
+    if len(given) < 2 or not _SHORT_SCALE <= given[-1] < min(scale.high, _LONG_SCALE):
+        return scale
+    values = tuple(value for value in scale.values if value <= given[-1])
+    first, last = labels[given[0]], labels[given[-1]]
+    low, high = verdict(first), verdict(last)
+    if low is None or high is None:
+        is_end = {grade(first), grade(last)} in ({1, 5}, {2, 5}) and "very good" not in last.lower()
+    else:
+        is_mirrored = low == -high and abs(high) > 1 and given[0] == scale.low
+        is_end = is_mirrored or (low * high < 0 and abs(high) >= 3 and abs(low) <= abs(high))
+    return replace(scale, values=values) if is_end else scale
 
 
 def _stated_range(wording: str, ratings: list[float]) -> Scale | None:

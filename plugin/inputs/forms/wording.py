@@ -58,7 +58,21 @@ ASPECT = any_of(
     "reproducibility|reproduced?|replicability|experiments?|experimental|empirical|quality",
     "organi[sz]ation|resources",
     "datasets?|software|comparison|scholarship|related work|methodology|motivation",
+    "scope|fit|appropriateness|suitability|relevant|audience|interest|rigou?r|validity|depth",
+    "completeness|thoroughness|innovation|importance|usefulness|applicability|references",
 )
+# Whether a paper belongs at the venue, which says nothing of how good it is.
+FIT = any_of("scope|fit|appropriateness|suitability|relevance|relevant|audience")
+LAST_WORD = any_of(
+    r"final (?:(?:rating|score|recommendation) )?justification",
+    r"justif\w+(?: \w+){0,2} final (?:rating|score|recommendation)",
+    "post ?(?:rebuttal|response|discussion)",
+    r"(?:after|following)(?: \w+){0,4} (?:rebuttal|authors? (?:s )?(?:response|feedback))",
+)
+# "What would change your opinion after the rebuttal?" is asked before it.
+LOOKS_AHEAD = any_of("would|could|might|will|questions?")
+# The field of a journal's later note, which a review lacks until the discussion is over.
+LATER_RATING = any_of("^decision recommendation$")
 CONFIDENTIAL = any_of(
     r"confidential(?:ly)?|(?<!differentially )private(?! data)|off the record",
     r"(?:internal|hidden|secret) (?:comments?|notes?|remarks?|use)|^(?:internal|hidden|secret)$",
@@ -138,3 +152,11 @@ def is_confidential(wording: str) -> bool:
     first, *rest = map(plain_words, re.split(r"(?<=[.?!])\s|\n", wording))
     sentences = [first, *(sentence for sentence in rest if not _ELSEWHERE.search(sentence))]
     return any(CONFIDENTIAL.search(NOT_CONFIDENTIAL.sub("", each)) for each in sentences)
+
+
+@lru_cache(maxsize=1024)
+def is_last_word(wording: str) -> bool:
+    """Whether prose under this wording is written after the rebuttal, and not for chairs alone."""
+    name = plain_words(headline(wording))
+    is_other = LOOKS_AHEAD.search(name) or HOUSEKEEPING.search(name) or is_confidential(wording)
+    return LAST_WORD.search(name) is not None and not is_other

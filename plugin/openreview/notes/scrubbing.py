@@ -9,6 +9,8 @@ from ....core.config import FormConfig, VenueConfig
 from ....core.pseudonyms import Pseudonyms, masked
 from ...inputs.files.cells import column_key
 from ...inputs.forms.ethics import is_ethics_question
+from ...inputs.forms.form import WITHHELD
+from ...inputs.forms.wording import is_last_word
 from .conversion import reviewer_pseudonym
 from .live import is_confidential
 from .roles import is_person
@@ -85,6 +87,9 @@ class Scrubber:
             is_kept = is_ethics_question(key) and is_ticks(field.get("value"))
         if is_kept or not is_confidential(key, field, self.form):
             return self._field(field)
+        is_banned = column_key(key) in map(column_key, self.form.confidential)
+        if is_last_word(key) and not is_banned and strings(field.get("value")):
+            return self._field({**field, "value": WITHHELD})
         # A deletion, since an edit may make confidential what an earlier one left open.
         return DELETE
 

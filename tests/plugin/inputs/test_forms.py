@@ -53,7 +53,7 @@ OPENREVIEW_FORMS = {
     ),
     "NeurIPS 2025": (
         "1 to 6",
-        ["summary", "strengths_and_weaknesses", "limitations", "final_justification"],
+        ["summary", "strengths_and_weaknesses", "limitations"],
         {"quality": FOUR, "clarity": FOUR, "significance": FOUR, "originality": FOUR},
         {"rating": [1, 2, 3, 4, 5, 6], "confidence": FIVE, "ethical_concerns": PROSE},
     ),

@@ -57,6 +57,12 @@ CONTAINERS = {
     "answer with a note a line": lambda n: '{"notes": [\n' + ",\n".join(map(json.dumps, n)) + "]}",
     "pages": lambda n: json.dumps({"notes": n[:3]}) + "\n" + json.dumps({"notes": n[3:]}),
     "documents in a row": lambda n: "".join(json.dumps(each, indent=1) for each in n),
+    "replies under notes": lambda n: json.dumps([n[0] | {"notes": n[1:]}]),
+    "a tree": lambda n: json.dumps([n[0] | {"replies": [n[1] | {"children": n[2:]}]}]),
+    "replies by kind": lambda n: json.dumps([n[0] | {"reviews": n[1:3], "others": n[3:]}]),
+    "by id": lambda n: json.dumps({each["id"]: each for each in n}),
+    "by forum": lambda n: json.dumps({"paper1": n}, indent=1),
+    "a wrapper": lambda n: json.dumps([{"submission": n[0], "replies": n[1:]}]),
     "replies": lambda n: json.dumps([n[0] | {"details": {"replies": n[1:]}}]),
 }
 
@@ -68,6 +74,16 @@ def dossier_of(tmp_path, *given):
 
 def live(given, **options):
     return read_notes(given, config=VenueConfig(), pseudonyms=PSEUDONYMS, **options)
+
+
+@pytest.mark.parametrize("signer", [f"{VENUE}/Submission4711/Authors", "~Ada_Example1"])
+def test_a_number_that_to_json_left_out_is_found_in_the_groups(tmp_path, signer):
+    notes = [paper_note(4711) | {"signatures": [signer]}, review_note(paper=4711)]
+    for each in notes:
+        each |= {"cdate": each.pop("tcdate"), "mdate": each.pop("tmdate") + DAY, "number": None}
+    dossier = dossier_of(tmp_path, *notes)
+    review = dossier.threads[0].review
+    assert (dossier.submission.number, (review.edited - review.created).days) == (4711, 1)
 
 
 def test_a_thread(tmp_path):

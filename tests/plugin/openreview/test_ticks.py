@@ -6,6 +6,7 @@ from support.exports import DAY, START, VENUE, note, paper_note, read, review_no
 from chairside.core.access import readable_by
 from chairside.core.assembly import assemble
 from chairside.core.records import Audience, Role
+from chairside.plugin.inputs.forms.form import WITHHELD
 
 PAPER = f"{VENUE}/Submission1"
 PROGRAM_CHAIRS = [f"{VENUE}/Program_Chairs"]
@@ -154,6 +155,14 @@ def test_an_edit_takes_a_flag_back(push, unticked):
     assert push(paper_note(), review_note(), flag).complaints
     change = edit(flag["invitations"][0], "f", 4, flag={"value": unticked}, comment=SECRET)
     assert not push(change).complaints
+
+
+def test_a_last_word_is_kept_only_where_the_authors_may_read_it(dossier_of):
+    hidden = review_with("r1", final_justification={"value": SECRET, "readers": CHAIRS})
+    threads = dossier_of(
+        paper_note(), hidden, review_with("r2", final_justification="Fine.")
+    ).threads
+    assert [thread.review.last_word for thread in threads] == [WITHHELD, "Fine."]
 
 
 def test_a_journals_review_is_rated_by_the_recommendation_with_its_signature(dossier_of):
