@@ -177,17 +177,16 @@ class Detection:
                 f"[{self.section}] in a file for --config. {_INSPECT}",
             )
         rivals = [q for q in questions if Evidence.ONLY_A_NUMBER < _evidence(q) < best]
+        has_aspects = any(_is_aspect(q) for q in questions if q is not chosen)
         if rivals:
             self.doubts.append(
                 f"{chosen} was preferred to {_listed(rivals)}. "
                 f"To change that, set {setting} under [{self.section}]."
             )
-        elif best is Evidence.ONLY_A_NUMBER and any(
-            _is_aspect(q) for q in questions if q is not chosen
-        ):
+        elif best is Evidence.ONLY_A_NUMBER and has_aspects:
             # Among aspects, a score of an unknown name is most likely one more.
             self._ask_about_aspects(questions, chosen)
-        elif best is Evidence.ONLY_A_NUMBER:
+        elif best is Evidence.ONLY_A_NUMBER or (best is Evidence.SCORE_IN_WORDING and has_aspects):
             self.doubts.append(f"{chosen} is taken as the rating since no other score could be.")
         return chosen
 
@@ -279,7 +278,8 @@ def _is_aspect(question: Question) -> bool:
     if any(map(question.is_about, (words.HOUSEKEEPING, words.CONFIDENCE, words.EXPERTISE))):
         return False
     if not question.is_numeric:
-        return question.is_about(words.ASPECT) and _is_worded_score(question)
+        is_named = question.is_about(words.ASPECT) or question.is_about(words.VAGUE)
+        return is_named and _is_worded_score(question)
     is_labelled = any(option.label for option in question.options.values())
     is_second_rating = _evidence(question) >= Evidence.VERDICT_LABELS
     return not is_second_rating and (is_labelled or question.mentions(words.ASPECT))
@@ -288,9 +288,10 @@ def _is_aspect(question: Question) -> bool:
 def _is_worded_score(question: Question) -> bool:
     """Its answers are grades such as "Very good", or a few short options that recur."""
     answers = question.answers
-    if not question.could_be_worded_scale or question.has_verdicts or any(map(is_tick, answers)):
+    options = [answer for answer in answers if not is_tick(answer)]
+    if not options or not question.could_be_worded_scale or question.has_verdicts:
         return False
-    if all(map(is_bare_grade, answers)):
+    if all(map(is_bare_grade, options)):
         return True
     is_short = all(len(short_label(answer).split()) <= _WORDS_OF_A_LABEL for answer in answers)
     is_closed = question.lists_all_options or answers.total() >= 2 * len(answers)

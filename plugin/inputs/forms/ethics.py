@@ -27,7 +27,9 @@ _CALLS_FOR_REVIEW = words.any_of(
 _FOLLOW_UP = words.any_of("expertise|areas?|categor(?:y|ies)")
 _ALL_IS_WELL = re.compile(
     r"^(?:no|n|none|nope|not|nothing|false|0|n a|na|ok|unsure|maybe|i (?:do not|don t))\b"
-    r"|^(?!yes\b).*\b(?:no|not|n t|without)\b.*\b(?:ethic|concern|issue|need|requir|flag)"
+    r"|^(?:unknown|don t|can ?not|can t|excellent|(?:very )?good|fair|fine|adequate|very minor)\b"
+    r"|^(?!yes\b|major|ethics review needed)"
+    r".*\b(?:no|not|n t|without)\b.*\b(?:ethic|concern|issue|need|requir|flag)"
 )
 _YES = re.compile(r"yes|y|true|1|x|flag(?:ged)?(?: this paper)?(?: for(?: an)? ethic\w+ review)?")
 # The words of the options at ICLR, NeurIPS and ICML. An answer in these alone is safe to keep.

@@ -17,7 +17,7 @@ from .options import grade, numbered, short_label
 from .questions import is_tick
 
 _LONGEST_QUOTE = 40
-WITHHELD = "(It was hidden from the authors, so it is not kept. Read it on OpenReview.)"
+WITHHELD = "(It was hidden from the authors, so its text is not kept.)"
 """Stands for a last word that may not be stored. That it was written still tells something."""
 
 

@@ -36,6 +36,7 @@ OVERALL = any_of(
     rf"^(?:(?:{_STAGE}|your|paper|review|reviewer|acceptance|total) )*"
     rf"(?:{_SCORE}|overall)(?: (?:{_STAGE}|(?:before|after)(?: the)?(?: rebuttal)?))?$",
     r"(?:rate|score|grade) (?:the|this) (?:paper|submission|manuscript|work)(?! s\b)",
+    "ove mer",  # HotCRP's keyword for "Overall merit". Its others below are as short.
     rf"(?:{_STAGE}|your) (?:rating|score|recommendation|decision)",
 )
 # Alone, these are as likely to be about the paper's experiments, or to ask for prose.
@@ -51,7 +52,7 @@ MAY_CHANGE = any_of(
     "(?:can|may|will|able to|chance to) (?:\\w+ ){0,2}(?:chang|updat|revis|edit)\\w*"
 )
 CONFIDENCE = any_of("confidence|confident|certainty|how (?:sure|certain)")
-EXPERTISE = any_of("expertise|experience assessment|familiarity|familiar|knowledgeable")
+EXPERTISE = any_of("expertise|experience assessment|familiarity|familiar|knowledgeable|rev exp")
 ASPECT = any_of(
     "soundness|sound|correctness|technical|presentation|clarity|clear|writing|readability",
     "contributions?|originality|novelty|significance|impact|relevance|excitement|substance",
@@ -74,7 +75,7 @@ LOOKS_AHEAD = any_of("would|could|might|will|questions?")
 # The field of a journal's later note, which a review lacks until the discussion is over.
 LATER_RATING = any_of("^decision recommendation$")
 CONFIDENTIAL = any_of(
-    r"confidential(?:ly)?|(?<!differentially )private(?! data)|off the record",
+    r"confidential(?:ly)?|(?<!differentially )private(?! data)|off the record|^com pc$",
     r"(?:internal|hidden|secret) (?:comments?|notes?|remarks?|use)|^(?:internal|hidden|secret)$",
     rf"(?:comments?|notes?|remarks?|messages?|feedback) (?:only )?(?:to|for) (?:the )?{_COMMITTEE}",
     rf"{_COMMITTEE} (?:eyes )?only|only (?:\w+ ){{0,3}}(?:to|for|by) (?:the )?{_COMMITTEE}",
@@ -115,7 +116,7 @@ PROSE = any_of(
     "^(?:(?:review )?title|body|content)$|(?:meta ?)?review$|text|report|summary|summari[sz]e",
     "strengths?|weakness(?:es)?|pros|cons",
     "detailed|(?:strong|weak) points|comments?|remarks?|feedback|questions?|suggestions?",
-    "limitations?",
+    "limitations?|^pap sum$|^com aut$",
     "describe|list|discuss|typos|requested changes|concerns|rebuttal|response|reply|message",
     EXPLANATION.pattern,
 )

@@ -43,6 +43,12 @@ def test_a_form_that_scores_only_aspects_asks(tmp_path, fields, named, count):
     assert reviews(venue_of(tmp_path, fields, count, rating=""))[0].rating is None
 
 
+def test_hotcrps_keywords_are_known(tmp_path):
+    fields = {"OveMer": [4], "RevExp": [2], "Novelty": [3], "ComPC": LATER}
+    review = reviews(venue_of(tmp_path, fields, 3))[0]
+    assert (review.rating, review.confidence, review.text) == (4, 2, PROSE[0])
+
+
 def test_a_papers_fit_is_no_rating_even_where_it_speaks_of_rejection(tmp_path):
     fields = {"scope": ["1: Reject as out of scope", "2: Acceptable"]}
     assert {review.rating for review in reviews(venue_of(tmp_path, fields, 9))} == {None}
@@ -137,6 +143,7 @@ def test_of_a_hidden_last_word_only_the_fact_is_kept(tmp_path):
         ("Ethics flag", ["No concerns that I can see", "yes"], [(), ("yes",)]),
         ("Ethics flag", ["Yes, the faces were scraped", "No"], [(), ()]),
         ("Any ethical concerns? Explain.", ["Yes, the faces were scraped", "Yes"], [(), ()]),
+        ("Ethical considerations", ["Good", "Excellent"] * 3, [()] * 6),
         ("Does the paper follow the ethics guidelines?", ["Yes", "No"], [(), ()]),
     ],
 )
