@@ -92,6 +92,7 @@ def _asked_for(config: VenueConfig) -> set[str]:
         for name in (
             *(form.prose or ()),
             *(form.aspects or ()),
+            *(form.ethics or ()),
             *(form.rating, form.rating_after, form.confidence),
         )
         if name

@@ -12,6 +12,9 @@ from .. import visibility
 from .contents import Contents, Sighting
 from .fields import full_name, is_letter, is_symbol, letter_values
 
+# In words, a confidence is shown with its letter. As a number it would be one that no chair knows.
+_CONFIDENCE = {"X": "X, high", "Y": "Y, medium", "Z": "Z, low"}
+
 
 class ReviewForm:
     """A field's key is its full name, or its keyword where no download gives the name."""
@@ -72,6 +75,10 @@ class ReviewForm:
 
     def _spelt_out(self, key: str, symbol: str) -> str:
         letters = self._letters[key]
+        name = plain_words(self._wordings[key])
+        is_confidence = wording.CONFIDENCE.search(name) or wording.EXPERTISE.search(name)
+        if is_confidence and symbol in letters and letters.keys() == _CONFIDENCE.keys():
+            return _CONFIDENCE[symbol]
         if symbol in letters:
             # A rating keeps its letter, which chairs know. Other scores need a number to count.
             return symbol if key in self._ratings else f"{letters[symbol]:g}: {symbol}"

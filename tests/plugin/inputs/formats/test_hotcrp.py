@@ -137,8 +137,8 @@ def test_the_form_gives_the_scale_and_hides_a_field_whatever_the_config_says(tmp
 def test_letters_keep_their_values_whichever_of_them_occur(tmp_path):
     fields = ["Overall merit", "Post-rebuttal overall merit", "Reviewer expertise"]
     venue, _ = read(reviews_csv(tmp_path / "r.csv", fields, ["B", "A", "X"], ["C", "", "Z"]))
-    found = [(t.review.rating, t.change, t.review.confidence) for t in venue.threads()]
-    assert found == [(4, 1, 3), (2, 0, 1)]
+    found = [(t.review.rating, t.change, t.review.confidence_words) for t in venue.threads()]
+    assert found == [(4, 1, "X, high"), (2, 0, "Z, low")]
     assert venue.scale.labels == ("D", "C", "B", "A")
 
 

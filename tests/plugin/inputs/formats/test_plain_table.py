@@ -19,6 +19,13 @@ def test_a_recommendation_without_a_rating_is_the_reviewers_own(tmp_path):
     assert not any(dossier.meta_reviews for dossier in venue.dossiers)
 
 
+def test_an_ethics_column_raises_its_flag(tmp_path):
+    header = ["submission_id", "rating", "text", "ethics_flag"]
+    rows = [header, [1, 4, "Fine.", "Privacy concerns"], [1, 5, "Good.", "No"]]
+    venue, _ = read(write_table(tmp_path / "t.csv", rows))
+    assert [bool(thread.review.ethics) for thread in venue.threads()] == [True, False]
+
+
 def test_a_column_that_may_be_hidden_needs_the_config(tmp_path):
     header = ["submission_id", "rating", "Strengths", "Suggestion of reviewers"]
     path = write_table(tmp_path / "t.csv", [header, [1, 4, "It is new.", "Ask Ann Lee."]])
