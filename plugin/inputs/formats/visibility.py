@@ -18,6 +18,8 @@ _TO_AUTHORS = re.compile(
 )
 _USUAL_PART = re.compile(
     r"\b(?:summary|summari[sz]e|synopsis|strengths?|weakness(?:es)?|pros|cons|limitations?|typos"
+    r"|soundness|correctness|novelty|originality|significance|contributions?|clarity|presentation"
+    r"|writing|reproducibility|related work|technical (?:quality|merit)"
     r"|(?:strong|weak|positive|negative) (?:points?|aspects?)|points (?:in favou?r|for|against)"
     r"|reasons? (?:to|for) (?:the )?(?:accept|reject|overall|score|rating|recommend)\w*"
     r"|(?:detailed|main|full|general|major|minor|constructive) "
@@ -44,8 +46,14 @@ def is_for_authors(name: str) -> bool:
     words = plain_words(name)
     if wording.is_confidential(name):
         return False
-    is_usual = _USUAL_PART.search(words) or wording.ASPECT.search(words)
-    return bool(_TO_AUTHORS.search(words) or (is_usual and not _COMMITTEE_MATTER.search(words)))
+    is_usual = _USUAL_PART.search(words) and not _COMMITTEE_MATTER.search(words)
+    return bool(is_usual or _TO_AUTHORS.search(words))
+
+
+def _is_usual_score(question: Question) -> bool:
+    """A score gives less away than prose, so any name of an aspect will do."""
+    is_aspect = not question.is_prose and question.mentions(wording.ASPECT)
+    return is_aspect and not question.mentions(_COMMITTEE_MATTER)
 
 
 def doubtful(questions: Sequence[Question]) -> list[Question]:
@@ -57,6 +65,7 @@ def doubtful(questions: Sequence[Question]) -> list[Question]:
         question
         for question, name in names.items()
         if not is_for_authors(question.wording) and not question.is_confidential
+        if not _is_usual_score(question)
         if is_addressed or not _UNADDRESSED.fullmatch(name)
     ]
 

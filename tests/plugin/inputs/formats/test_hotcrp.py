@@ -78,7 +78,7 @@ def test_downloads_that_disagree_are_refused_unless_one_is_the_earlier(tmp_path)
         "Would you champion this paper, and why?",
         "Questions for the chairs",
         "Impact of the rebuttal",
-        "Anything else?",
+        "Anything else of interest?",
         "Reaction to the author response",
         "Quality of the other reviews",
     ],
