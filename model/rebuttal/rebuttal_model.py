@@ -68,7 +68,7 @@ class RebuttalModel:
         forecasts = {}
         for row, case in enumerate(cases):
             stage, (up, keep, down) = STAGES[design.stages[row]], chances[row].tolist()
-            is_falling = labels[row] == DECREASE or down > up
+            is_falling = labels[row] == DECREASE
             side, change = (1, Move.DECREASE) if is_falling else (0, Move.INCREASE)
             forecasts[case.review_id] = Forecast(
                 p_increase=up,

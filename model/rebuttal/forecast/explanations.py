@@ -54,7 +54,8 @@ def explain(
     if stage is Stage.UNANSWERED:
         reasons.insert(0, "The authors did not respond, and then few reviewers move.")
     if case.scale.to_unit(case.own.rating) >= 1:
-        reasons.insert(0, "The rating is already the best on the scale.")
+        best = "The rating is already the best on the scale."
+        reasons = [best, *reasons] if change is Move.DECREASE else [best]
     return tuple(reasons[:_MOST]) or ("No single reason stands out.",)
 
 

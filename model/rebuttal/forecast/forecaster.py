@@ -9,11 +9,13 @@ from scipy.special import softmax
 from ....core.arrays import Floats, Integers
 from ....core.config import StrictModel
 from ..answers.exchange import Mask
-from .cases import KEEP
+from .cases import DECREASE, INCREASE, KEEP
 from .features import NAMES, STAGES, Design, Stage
 
 # No input counts for more than this many standard deviations, however odd the venue.
 _LIMIT = 6
+# Falls are so rare that macro-F1 would name one at a few percent, and that misleads.
+_LEAST_NAMED_FALL = 0.15
 
 
 Moments = dict[str, tuple[float, float]]
@@ -78,7 +80,8 @@ def chances_from(log_odds: Floats, possible: Mask) -> Floats:
 
 def labels_from(probabilities: Floats, thresholds: tuple[float, float]) -> Integers:
     """The change that is furthest past its threshold, if either is."""
-    ratios = probabilities / (thresholds[0], 1, thresholds[1])
+    ratios = probabilities / (thresholds[0], 1, max(thresholds[1], _LEAST_NAMED_FALL))
+    ratios[probabilities[:, DECREASE] <= probabilities[:, INCREASE], DECREASE] = 0
     ratios[:, KEEP] = 1
     labels: Integers = ratios.argmax(axis=1)
     return labels

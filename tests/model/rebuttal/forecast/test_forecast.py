@@ -15,7 +15,9 @@ from chairside.core.line import AcceptanceLine
 from chairside.core.rebuttals import Forecast, Move
 from chairside.core.records import Review, Section
 from chairside.core.scales import Scale
+from chairside.model.rebuttal.forecast.cases import MOVES
 from chairside.model.rebuttal.forecast.crossing import crossing
+from chairside.model.rebuttal.forecast.forecaster import labels_from
 from chairside.model.rebuttal.forecast.norms import Norms, fit_norms
 
 GAPPED = Scale((1.0, 3.0, 5.0, 6.0, 8.0, 10.0))
@@ -204,3 +206,11 @@ def test_reviewers_who_move_together_cross_a_distant_line_more_often():
 def test_crossing_needs_a_forecast_for_every_rating():
     venue = make.venue(*panel(4, 6), make.review(3, 9, on=9), make.comment("b", "p1-3"))
     assert shipped().crossing(venue.dossiers[0], forecasts(venue), AcceptanceLine(6, 6, 6)) is None
+
+
+@pytest.mark.parametrize(
+    ("chances", "move"),
+    [((0, 0.93, 0.07), "keep"), ((0.22, 0.62, 0.16), "keep"), ((0.02, 0.78, 0.2), "decrease")],
+)
+def test_a_fall_is_named_only_when_it_is_a_real_prospect(chances, move):
+    assert MOVES[labels_from(np.array([chances]), (0.26, 0.05))[0]] == move
