@@ -59,11 +59,14 @@ def summarize(venue: Venue) -> str:
     accepted = sum(dossier.accepted is True for dossier in venue.dossiers)
     answered = sum(any(t.responses for t in dossier.threads) for dossier in venue.dossiers)
     up, down = sum(move > 0 for move in moves), sum(move < 0 for move in moves)
+    changes = (
+        f"{up:,} up, {down:,} down, {len(moves) - up - down:,} kept, "
+        f"{len(threads) - len(moves):,} with no earlier rating"
+    )
     return (
         f"{counted(len(venue.dossiers), 'submission')}: {accepted:,} accepted, "
         f"{answered:,} with a rebuttal.\n"
-        f"{counted(len(threads), 'review')}: {up:,} up, {down:,} down, "
-        f"{len(moves) - up - down:,} kept, {len(threads) - len(moves):,} with no earlier rating."
+        f"{counted(len(threads), 'review')}: {changes if moves else 'no earlier ratings'}."
     )
 
 

@@ -64,6 +64,11 @@ def moves(cycle: Cycle) -> Result:
     if unknown := len(cycle.reviews) - len(reviews):
         text = "For {unknown} more the change is unknown."
         findings.insert(1, Finding("how many changes are unknown", text, headline=True))
+        if counts[Move.KEEP] == len(reviews):
+            # Often only the reviews that nobody edited are known, and those can't have moved.
+            text = "Whether any score moved is unknown. All {keep} with an earlier score stayed."
+            findings[0] = Finding("how many scores changed", text, headline=True)
+            del findings[-1]
     is_decided = reviews["accepted"].notna().any()
     if is_decided:
         text = (
