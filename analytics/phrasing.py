@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from ..core.line import AcceptanceLine
 from ..core.venue import Dossier, Thread
 
 _NUMERALS = ("One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
@@ -39,3 +40,15 @@ def reviewer_name(thread: Thread, dossier: Dossier) -> str:
     if thread.review.signature:
         return thread.review.signature
     return f"Reviewer {[other.id for other in dossier.threads].index(thread.id) + 1}"
+
+
+def line_origin(line: AcceptanceLine, accept_rate: float) -> str:
+    if line.decided_share is None:
+        return (
+            f"It is assumed: the mean rating that the top {number(100 * accept_rate, 1)}% "
+            "of reviewed submissions reach."
+        )
+    return (
+        "It is where the decisions turn: the mean rating that the top "
+        f"{line.decided_share:.0%} of decided submissions reach, as that many were accepted."
+    )

@@ -25,7 +25,8 @@ accept_rate = click.option(
     "--accept-rate",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
     metavar="R",
-    help="The share of reviewed submissions that you expect to accept; 0.3 by default.",
+    help="The share of reviewed submissions, withdrawn ones included, that you expect to accept; "
+    "0.3 by default.",
 )
 venue = click.argument("venue", metavar="VENUE")
 host = click.option("--host", default="127.0.0.1", show_default=True, help="Where to listen.")

@@ -20,6 +20,12 @@ class AcceptanceLine:
     borderline_low: float
     borderline_high: float
     direction: int = 1
+    decided_share: float | None = None
+    """Set where real decisions drew the line: the share of them that are acceptances."""
+
+    @property
+    def is_assumed(self) -> bool:
+        return self.decided_share is None
 
     @classmethod
     def draw(

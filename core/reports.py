@@ -8,7 +8,7 @@ from .line import AcceptanceLine
 from .readings import Acceptance, TextRating, TextReading
 from .rebuttals import Coverage, Critique, Crossing, Forecast
 from .records import Status
-from .venue import Dossier
+from .venue import Dossier, Thread
 
 
 class Reason(StrEnum):
@@ -102,6 +102,8 @@ class QueueEntry:
     p_accept_text: float | None
     p_accept: float | None
     p_cross: float | None
+    open_crossing: Crossing | None = None
+    """The same forecast, but only while it is still worth showing."""
     decision: str
     accepted: bool | None
     flags: tuple[Flag, ...]
@@ -116,6 +118,8 @@ class Report:
     line: AcceptanceLine | None = None
     accept_rate: float
     rebuttal_open: bool = False
+    rebuttal_over: bool = False
+    """What came of it is known. Both are false where the input doesn't tell."""
     acceptance: Acceptance | None = None
     """None where the venue has switched it off."""
     crossing: Crossing | None = None
@@ -129,6 +133,24 @@ class Report:
         if mean is None or self.line is None:
             return 1.0
         return round(abs(mean - self.line.mean) / self.dossier.scale.span, 6)
+
+    @property
+    def awaits_outcome(self) -> bool:
+        """Forecasts are shown only so long. The spreadsheets keep them for good."""
+        return self.dossier.is_active and self.dossier.accepted is None and not self.rebuttal_over
+
+    @property
+    def open_crossing(self) -> Crossing | None:
+        """None once the submission has crossed, or decisions have moved the line."""
+        crossing, line, mean = self.crossing, self.line, self.dossier.mean_rating
+        if crossing is None or line is None or mean is None or not self.awaits_outcome:
+            return None
+        has_crossed = line.is_reached_by(mean) == crossing.upward
+        return crossing if line.is_assumed and not has_crossed else None
+
+    def open_forecast(self, thread: Thread) -> Forecast | None:
+        is_open = self.awaits_outcome and not thread.change
+        return self.findings[thread.id].forecast if is_open else None
 
     def entry(self) -> QueueEntry:
         dossier, submission = self.dossier, self.dossier.submission
@@ -145,6 +167,7 @@ class Report:
             p_accept_text=self.acceptance.from_text if self.acceptance else None,
             p_accept=self.acceptance.from_text_and_scores if self.acceptance else None,
             p_cross=self.crossing.probability if self.crossing else None,
+            open_crossing=self.open_crossing,
             decision=dossier.decision.label if dossier.decision else "",
             accepted=dossier.accepted,
             flags=self.flags,

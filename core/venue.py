@@ -117,6 +117,10 @@ class Dossier:
         return self.decision.accepted if self.decision else None
 
     @property
+    def has_unreleased_decision(self) -> bool:
+        return self.decision is not None and self.decision.audience is not Audience.AREA_CHAIRS
+
+    @property
     def reviews_left_out(self) -> int:
         return self.threads[0].peers_left_out if self.threads else 0
 
@@ -144,8 +148,8 @@ class Venue:
 
     def is_rebuttal_open_for(self, dossier: Dossier) -> bool:
         """A decision that is not released yet ends the rebuttal of its own submission alone."""
-        decision = dossier.decision if dossier.accepted is not None else None
-        return self.rebuttal_open and (not decision or decision.audience is Audience.AREA_CHAIRS)
+        is_ended = dossier.accepted is not None and dossier.has_unreleased_decision
+        return self.rebuttal_open and not is_ended
 
     def by_scale(self) -> list["Venue"]:
         """One venue for each scale in use, largest first. Ratings compare only within one."""

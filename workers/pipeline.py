@@ -39,6 +39,8 @@ class ScaleBaseline:
     fit: VenueFit
     norms: Norms
     standards: Standards
+    released_standards: Standards | None = None
+    """From released decisions alone. None unless the others make a difference."""
     calibration: Calibration | None
 
 
@@ -54,6 +56,11 @@ class Baseline:
     def part_for(self, dossier: Dossier) -> ScaleBaseline:
         track = dossier.submission.track
         return next((part for part in self.parts if track in part.tracks), self.parts[0])
+
+    def as_released(self) -> "Baseline":
+        """For chairs who may not see every decision, since the line would give them away."""
+        parts = (replace(p, standards=p.released_standards or p.standards) for p in self.parts)
+        return replace(self, parts=tuple(parts))
 
 
 def fit_baseline(
@@ -72,13 +79,15 @@ def fit_baseline(
             earlier |= read.earlier
             paper_scores |= read.paper_scores
             advance(sum(len(dossier.threads) for dossier in dossiers))
+        standards = Standards.of(part)
         parts.append(
             ScaleBaseline(
                 scale=part.scale,
                 tracks=frozenset(dossier.submission.track for dossier in part.dossiers),
                 fit=fit_venue(part, current, paper_scores),
                 norms=fit_norms(excerpts, earlier),
-                standards=Standards.of(part),
+                standards=standards,
+                released_standards=_released_standards(part, standards),
                 calibration=calibrate(part),
             )
         )
@@ -87,6 +96,14 @@ def fit_baseline(
         confidence_scale=venue.confidence_scale,
         rebuttal_open=venue.rebuttal_open,
     )
+
+
+def _released_standards(venue: Venue, whole: Standards) -> Standards | None:
+    if not any(dossier.has_unreleased_decision for dossier in venue.dossiers):
+        return None
+    seen = (replace(d, decision=None) if d.has_unreleased_decision else d for d in venue.dossiers)
+    released = Standards.of(replace(venue, dossiers=tuple(seen)))
+    return None if released == whole else released
 
 
 def assess(
@@ -153,7 +170,7 @@ def _by_phase(venue: Venue) -> Iterator[Venue]:
 def _assess_batch(
     venue: Venue, baseline: ScaleBaseline, models: Models, cache: ReadingCache
 ) -> Iterator[Report]:
-    rebuttal, fit, line = models.rebuttal, baseline.fit, baseline.standards.line
+    rebuttal, fit, standards = models.rebuttal, baseline.fit, baseline.standards
     excerpts = as_read(venue)
     threads = list(excerpts.threads())
     read = _read_reviews(excerpts.dossiers, models, cache)
@@ -181,15 +198,17 @@ def _assess_batch(
 
     for dossier in venue.dossiers:
         acceptance = fit.acceptance(read.paper_scores.get(dossier.id), dossier.ratings)
+        is_open, assumed_line = venue.is_rebuttal_open_for(dossier), standards.line
         report = Report(
             venue_name=venue.name,
             dossier=dossier,
             findings={thread.id: findings(dossier, thread) for thread in dossier.threads},
-            line=line,
+            line=standards.decided_line,
             accept_rate=venue.config.accept_rate,
-            rebuttal_open=venue.is_rebuttal_open_for(dossier),
+            rebuttal_open=is_open,
+            rebuttal_over=not is_open and standards.has_outcomes,
             acceptance=acceptance if venue.config.show_acceptance else None,
-            crossing=rebuttal.crossing(dossier, forecasts, line) if line else None,
+            crossing=rebuttal.crossing(dossier, forecasts, assumed_line) if assumed_line else None,
             panel=baseline.calibration.panel(dossier) if baseline.calibration else None,
         )
-        yield replace(report, flags=raise_flags(report, baseline.standards))
+        yield replace(report, flags=raise_flags(report, standards))

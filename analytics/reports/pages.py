@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ...core.records import Comment, Status
+from ...core.records import Comment
 from ...core.reports import QueueEntry, Report
 from ...core.venue import Thread
 from ...model.text.excerpts import are_read_whole, first_part
@@ -45,7 +45,7 @@ def render_queue(
         tracks=sorted({entry.track for entry in ranked} - {""}),
         review_count=sum(entry.reviews for entry in ranked),
         has_acceptance=any(entry.p_accept is not None for entry in ranked),
-        has_crossing=any(entry.p_cross is not None for entry in ranked if _is_undecided(entry)),
+        has_crossing=any(entry.open_crossing for entry in ranked),
         has_decisions=any(entry.decision for entry in ranked),
         notes=notes,
         problems=problems,
@@ -72,10 +72,6 @@ def render_submission(
         links=links,
         **extra,
     )
-
-
-def _is_undecided(entry: QueueEntry) -> bool:
-    return entry.accepted is None and entry.status is Status.ACTIVE
 
 
 def _responses_by_id(thread: Thread) -> dict[str, Comment]:

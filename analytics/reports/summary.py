@@ -6,7 +6,7 @@ from ...core.rebuttals import Weakness
 from ...core.records import Status
 from ...core.reports import Report
 from ...core.venue import Thread
-from ..phrasing import counted, listed, number, opening_count, reviewer_name
+from ..phrasing import counted, line_origin, listed, number, opening_count, reviewer_name
 
 
 def summarize(report: Report) -> list[str]:
@@ -24,10 +24,8 @@ def describe_line(report: Report) -> str:
     if line.borderline_high != line.borderline_low:
         band += f" to {number(line.borderline_high)}"
     return (
-        f"The acceptance line is {number(line.mean)} on the scale {report.dossier.scale}: "
-        "the mean rating that the top "
-        f"{number(100 * report.accept_rate, 1)}% of reviewed submissions reach. "
-        f"Borderline is a mean of {band}."
+        f"The acceptance line is {number(line.mean)} on the scale {report.dossier.scale}. "
+        f"{line_origin(line, report.accept_rate)} Borderline is a mean of {band}."
     )
 
 
@@ -90,7 +88,8 @@ def _standing(report: Report) -> str:
         side = "right on"
     elif line.is_borderline(mean):
         side = f"just {side}"
-    return f"{text}, which is {side} the acceptance line of {number(line.mean)}."
+    assumed = "assumed " if line.is_assumed else ""
+    return f"{text}, which is {side} the {assumed}acceptance line of {number(line.mean)}."
 
 
 def _texts(report: Report) -> str:

@@ -15,6 +15,7 @@ from sklearn.linear_model import LogisticRegression
 
 from ...core.arrays import Floats
 from ...core.line import AcceptanceLine
+from ..phrasing import line_origin, number
 from .common.estimation import count, share, unusual
 from .common.frames import Cycle
 from .common.results import Chart, Finding, Lacking, Listing, Result, Table
@@ -27,7 +28,7 @@ _REPLAYS = 200
 
 def study(cycle: Cycle) -> Result:
     reviews = cycle.compared()
-    line = cycle.standards.line
+    line = cycle.standards.decided_line
     papers = cycle.papers.dropna(subset="before")
     if line is None or papers.empty:
         raise Lacking("It needs submissions whose scores from before the rebuttal are all known.")
@@ -76,9 +77,8 @@ def study(cycle: Cycle) -> Result:
                 ["Direction", "Observed", f"Without {cause}"],
                 rows,
                 Chart("dots", "Submissions", ("Observed", f"Without {cause}")),
-                note="The line is the mean score that the top "
-                f"{cycle.venue.config.accept_rate:.0%} reach after the rebuttal."
-                " It is held fixed.",
+                note=f"The acceptance line of {number(line.mean)} is held fixed. "
+                + line_origin(line, cycle.venue.config.accept_rate),
             )
         ],
         listings=[_listing(cycle, papers[papers["crossed"]])],

@@ -5,6 +5,7 @@ import pandas as pd
 
 from ...core.line import AcceptanceLine
 from ...core.scales import Scale
+from ..phrasing import line_origin, number
 from .common.estimation import count, share
 from .common.frames import Cycle, label
 from .common.results import Chart, Finding, Lacking, Listing, Result, Table
@@ -50,8 +51,9 @@ def study(cycle: Cycle) -> Result:
                 ["Mean score", "Accepted", "Not accepted", "Share accepted"],
                 rows,
                 Chart("bars", "Submissions", ("Accepted", "Not accepted")),
-                note="Means are rounded, and the outer ones include everything beyond them. Once "
-                "most decisions are in, the line is drawn at the share really accepted.",
+                note="Means are rounded, and the outer ones include everything beyond them. The "
+                f"acceptance line is {number(line.mean)}. "
+                + line_origin(line, cycle.venue.config.accept_rate),
             )
         ],
         listings=[_listing(cycle, departures, line)],

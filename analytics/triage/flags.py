@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ...core.codec import digest
-from ...core.records import UNDATED
 from ...core.reports import Flag, Reason, Report
 from ...core.venue import Thread
 from ..phrasing import counted, listed, number, percent, reviewer_name
-from .standards import Standards, spread, word_count
+from .standards import SHORT_REVIEW_WORDS, Standards, spread, word_count
 
 # Distances from the acceptance line, as shares of the scale.
 _WITHIN_REACH = 0.1
@@ -60,10 +59,10 @@ def _decision_at_odds(report: Report, standards: Standards) -> Flag | None:
         return None
     gap = abs(mean - line.mean) / dossier.scale.span
     verdict, side = ("accepted", "short of") if dossier.accepted else ("not accepted", "past")
-    text = (
-        f"It was {verdict} with a mean rating of {number(mean)}, well {side} the "
-        f"{number(line.mean)} at which this venue's decisions turn."
-    )
+    turn = f"the {number(line.mean)} at which this venue's decisions turn"
+    if line.is_assumed:
+        turn = f"the assumed acceptance line of {number(line.mean)}"
+    text = f"It was {verdict} with a mean rating of {number(mean)}, well {side} {turn}."
     facts = (dossier.accepted, sorted(dossier.ratings))
     return _flag(Reason.DECISION_AT_ODDS, round(3 + 20 * gap, 3), text, facts)
 
@@ -135,20 +134,15 @@ def _borderline(report: Report, standards: Standards) -> Flag | None:
 
 
 def _may_cross(report: Report, standards: Standards) -> Flag | None:
-    dossier, crossing = report.dossier, report.crossing
-    has_moved = any(thread.change for thread in dossier.threads)
-    is_over = dossier.accepted is not None or (has_moved and not report.rebuttal_open)
-    if crossing is None or is_over or crossing.probability < _LIKELY_ENOUGH_TO_CROSS:
-        return None
-    mean, line = dossier.mean_rating, report.line
-    if mean is None or line is None or line.is_reached_by(mean) == crossing.upward:
+    crossing = report.open_crossing
+    if crossing is None or crossing.probability < _LIKELY_ENOUGH_TO_CROSS:
         return None
     text = (
         f"The chance that the rebuttal {'lifts it over' if crossing.upward else 'drops it below'} "
         f"the acceptance line is {percent(crossing.probability)}."
     )
     weight = round(2 + 3 * crossing.probability, 3)
-    return _flag(Reason.MAY_CROSS, weight, text, sorted(dossier.ratings))
+    return _flag(Reason.MAY_CROSS, weight, text, sorted(report.dossier.ratings))
 
 
 def _unusual_panel(report: Report, standards: Standards) -> Flag | None:
@@ -174,10 +168,7 @@ def _has_reacted(thread: Thread) -> bool:
 
 def _is_silent(thread: Thread, standards: Standards) -> bool:
     """True only where the source would have shown a reaction."""
-    if not thread.responses or _has_reacted(thread):
-        return False
-    is_dated = thread.review.edited is not None and thread.responses[0].posted > UNDATED
-    return standards.has_discussion or is_dated or bool(thread.earlier and thread.earlier.sections)
+    return standards.has_discussion and bool(thread.responses) and not _has_reacted(thread)
 
 
 def _is_still_in_play(report: Report) -> bool:
@@ -252,7 +243,11 @@ def _thin_review(report: Report, standards: Standards) -> Flag | None:
             sentences.append(f"{_names([thread], report)} {listed(faults)}.")
     if not threads:
         return None
-    return _flag(Reason.THIN_REVIEW, 1 + len(threads), " ".join(sentences), sentences, threads)
+    facts = [
+        (min(word_count(thread.review.text), SHORT_REVIEW_WORDS), thread.review.confidence)
+        for thread in threads
+    ]
+    return _flag(Reason.THIN_REVIEW, 1 + len(threads), " ".join(sentences), facts, threads)
 
 
 _ALWAYS_MATTER: tuple[Rule, ...] = (_decision_at_odds, _too_few_reviews, _rating_off_scale)

@@ -1,6 +1,6 @@
 """What is ordinary at this venue, so that the queue flags only what stands out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median, median_low
 
 import numpy as np
@@ -10,9 +10,11 @@ from ...core.scales import Scale
 from ...core.venue import Dossier, Venue
 
 _USUAL_REVIEWS = 3
-_SHORT_REVIEW_WORDS = 80
+SHORT_REVIEW_WORDS = 80
 # Shares of the scale. Far apart is the venue's widest tenth, kept within these bounds.
 _FAR_APART_BOUNDS = (0.4, 0.75)
+_WIDE_HOWEVER_COMMON = 0.6
+_COMMON_SHARE = 0.25
 _CLEAR_OF_THE_LINE = 0.05
 _DECISIONS_TO_DRAW_A_LINE = 10
 
@@ -20,8 +22,9 @@ _DECISIONS_TO_DRAW_A_LINE = 10
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Standards:
     line: AcceptanceLine | None
+    """Assumed from the accept rate. It is for forecasts, which must not know the outcome."""
     decided_line: AcceptanceLine | None
-    """Drawn at the share really accepted, once that is known. It judges decisions only."""
+    """The line of every page and study: where decisions turn, or `line` until most are in."""
     min_reviews: int
     far_apart: float
     """A spread of ratings, as a share of the scale, that is unusual once it is exceeded."""
@@ -29,13 +32,15 @@ class Standards:
     confidence_scale: Scale | None
     has_discussion: bool
     """The source holds reviewers' comments, so a missing one means silence."""
+    has_outcomes: bool = False
+    """The venue shows what came of its rebuttals: a rating moved, or decisions are in."""
 
     @classmethod
     def of(cls, venue: Venue) -> "Standards":
         """For a venue with one scale."""
         reviewed = [dossier for dossier in venue.dossiers if dossier.is_active and dossier.threads]
         rated = [dossier for dossier in reviewed if dossier.ratings]
-        line = _line(rated, venue.scale, venue.config.accept_rate)
+        line = _line(rated, venue.scale, _rate_among(rated, venue))
         usual_reviews = median_low([len(d.threads) for d in reviewed] or [_USUAL_REVIEWS])
         spreads = [spread(dossier) for dossier in rated if len(dossier.ratings) > 1]
         lengths = [word_count(t.review.text) for d in reviewed for t in d.threads]
@@ -43,10 +48,13 @@ class Standards:
             line=line,
             decided_line=_decided_line(rated, venue.scale) or line,
             min_reviews=venue.config.min_reviews or min(_USUAL_REVIEWS, usual_reviews),
-            far_apart=float(np.clip(np.quantile(spreads or [0], 0.9), *_FAR_APART_BOUNDS)),
-            short_words=min(_SHORT_REVIEW_WORDS, int(median(lengths or [0]) / 2)),
+            far_apart=float(np.clip(_widest_usual(spreads), *_FAR_APART_BOUNDS)),
+            short_words=min(SHORT_REVIEW_WORDS, int(median(lengths or [0]) / 2)),
             confidence_scale=venue.confidence_scale,
             has_discussion=any(thread.follow_ups for thread in venue.threads()),
+            has_outcomes=venue.config.rebuttal == "closed"
+            or any(dossier.accepted is not None for dossier in reviewed)
+            or any(thread.change for thread in venue.threads()),
         )
 
     def is_at_odds(self, dossier: Dossier) -> bool:
@@ -67,6 +75,21 @@ def word_count(text: str) -> int:
     return len(text.split())
 
 
+def _widest_usual(spreads: list[float]) -> float:
+    """On a coarse scale many spreads tie with the widest tenth, and stand or fall together."""
+    rounded = np.round(spreads or [0], 9)
+    edge = np.quantile(rounded, 0.9, method="higher")
+    if edge < _WIDE_HOWEVER_COMMON and np.mean(rounded >= edge) > _COMMON_SHARE:
+        return float(edge)
+    return float(rounded[rounded < edge].max(initial=0))
+
+
+def _rate_among(active: list[Dossier], venue: Venue) -> float:
+    """Venues count withdrawn submissions in their rate, yet only the others can be accepted."""
+    reviewed = sum(bool(dossier.ratings) for dossier in venue.dossiers)
+    return min(venue.config.accept_rate * reviewed / max(len(active), 1), 1)
+
+
 def _line(rated: list[Dossier], scale: Scale, accept_rate: float) -> AcceptanceLine | None:
     means = [mean for dossier in rated if (mean := dossier.mean_rating) is not None]
     return AcceptanceLine.draw(means, scale, accept_rate)
@@ -77,4 +100,5 @@ def _decided_line(rated: list[Dossier], scale: Scale) -> AcceptanceLine | None:
     accepted = sum(dossier.accepted is True for dossier in decided)
     if len(decided) < max(_DECISIONS_TO_DRAW_A_LINE, len(rated) / 2) or not accepted:
         return None
-    return _line(decided, scale, accepted / len(decided))
+    line = _line(decided, scale, accepted / len(decided))
+    return line and replace(line, decided_share=accepted / len(decided))

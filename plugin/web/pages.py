@@ -43,8 +43,8 @@ def queue(slug: str) -> str:
         has_other_venues = len(chaired_venues(connection)) > 1
     notes = [
         "You see only the submissions that are yours to see. The counts and ranks are of those.",
-        f"The acceptance line is the mean rating that the top {config.accept_rate:.0%} of all "
-        "reviewed submissions reach.",
+        "The acceptance line is where the decisions turn. Until most are in, it is assumed: the "
+        f"mean rating that the top {config.accept_rate:.0%} of all reviewed submissions reach.",
         "A flag marked as handled stays out of the queue until its evidence changes.",
     ]
     return render_queue(

@@ -29,9 +29,10 @@ def report_on(*records, findings=None, among=None, config=None, **fields):
         venue_name=whole.name,
         dossier=dossier,
         findings={thread.id: Findings() for thread in dossier.threads} | (findings or {}),
-        line=standards.line,
+        line=standards.decided_line,
         accept_rate=whole.config.accept_rate,
         rebuttal_open=whole.rebuttal_open,
+        rebuttal_over=not whole.rebuttal_open and standards.has_outcomes,
         **fields,
     )
     return replace(report, flags=raise_flags(report, standards))

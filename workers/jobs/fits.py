@@ -1,5 +1,6 @@
 """When a venue's fit and its analysis are renewed. A new fit shifts every report, so it is rare."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -11,6 +12,7 @@ from ...core.records import Status
 from ...core.store.records import count_ever_stored, count_versions
 from ...core.store.shelves import DerivedShelf
 from ...core.store.venues import load_setup
+from ...core.venue import Dossier
 from ...plugin.chairs.stored_analyses import ANALYSED
 from ...plugin.chairs.stored_reports import ENTRIES
 
@@ -27,6 +29,12 @@ class FitStamp:
     setup: str
     counts: dict[str, int]
     versions: int
+    unreleased: frozenset[str] = frozenset()
+    """The submissions whose decisions area chairs could not read."""
+
+    def misses_a_release(self, dossiers: Iterable[Dossier]) -> bool:
+        """A release adds no record, yet it ends the rebuttal and moves area chairs' line."""
+        return any(d.id in self.unreleased and not d.has_unreleased_decision for d in dossiers)
 
     def is_outgrown(self, connection: Connection, venue: str) -> bool:
         """A quarter more submissions, reviews or decisions, or the first of a kind."""

@@ -60,6 +60,8 @@ class Reporter:
                 versions=count_versions(connection, name),
             )
             venue = load_stored_venue(connection, name)
+        unreleased = frozenset(d.id for d in venue.dossiers if d.has_unreleased_decision)
+        stamp = replace(stamp, unreleased=unreleased)
         baseline = fit_baseline(venue, self._models, ReadingCache(self._store, name))
         with self._store.writing() as connection:
             if jobs.finish(connection, claim, claim.subjects):
@@ -84,23 +86,33 @@ class Reporter:
             self._follow_with(claim, JobKind.FIT, lambda connection, name: True)
             return
         stamp, baseline = fit
-        views = _views(
-            records, replace(facts, scale=facts.scale or baseline.parts[0].scale), config
-        )
+        released = baseline.as_released()
+        facts_with_scale = replace(facts, scale=facts.scale or baseline.parts[0].scale)
+        views = _views(records, facts_with_scale, config, all_differ=released != baseline)
         whole = views[Audience.PROGRAM_CHAIRS]
         if facts.scale is None and self._doubts_scale(claim.venue, whole, stamp):
             # This can't wait for the end of a burst, whose later batches would see no need.
             self._mark(claim.venue, JobKind.FIT)
             return
-        reports: dict[Audience, dict[str, Report]] = {}
-        for audience, venue in views.items():
-            # What is hidden from area chairs is often hidden from the senior ones too.
-            alike = next((reports[other] for other in reports if views[other] == venue), None)
-            made = assess(venue, baseline, self._models, cache)
-            reports[audience] = alike or {report.dossier.id: report for report in made}
+        reports = self._assess(views, baseline, released, cache)
+        if stamp.misses_a_release(whole.dossiers):
+            self._follow_with(claim, JobKind.FIT, lambda connection, name: True)
         self._follow_with(claim, JobKind.FIT, stamp.is_outgrown)
         self._save(claim, reports)
         self._follow_with(claim, JobKind.ANALYZE, has_new_decisions)
+
+    def _assess(
+        self, views: dict[Audience, Venue], whole: Baseline, released: Baseline, cache: ReadingCache
+    ) -> dict[Audience, dict[str, Report]]:
+        reports: dict[Audience, dict[str, Report]] = {}
+        for audience, venue in views.items():
+            baseline = whole if audience is Audience.PROGRAM_CHAIRS else released
+            # What is hidden from area chairs is often hidden from the senior ones too.
+            is_alike = venue == views.get(Audience.SENIOR_AREA_CHAIRS)
+            alike = reports.get(Audience.SENIOR_AREA_CHAIRS) if is_alike else None
+            made = assess(venue, baseline, self._models, cache)
+            reports[audience] = alike or {report.dossier.id: report for report in made}
+        return reports
 
     def _usable_fit(self, name: str) -> tuple[FitStamp, Baseline] | None:
         models = self.load_models()
@@ -157,14 +169,14 @@ class Reporter:
 
 
 def _views(
-    records: Sequence[AnyRecord], facts: VenueFacts, config: VenueConfig
+    records: Sequence[AnyRecord], facts: VenueFacts, config: VenueConfig, *, all_differ: bool
 ) -> dict[Audience, Venue]:
     """The submissions as program chairs see them, and those of which other chairs see less."""
     whole = assemble(records, facts, config)
     views, dossiers = {Audience.PROGRAM_CHAIRS: whole}, {d.id: d for d in whole.dossiers}
     for audience in (Audience.SENIOR_AREA_CHAIRS, Audience.AREA_CHAIRS):
-        if len(readable := readable_by(audience, records)) < len(records):
+        if len(readable := readable_by(audience, records)) < len(records) or all_differ:
             venue = assemble(readable, facts, config)
-            lesser = (dossier for dossier in venue.dossiers if dossier != dossiers.get(dossier.id))
+            lesser = (d for d in venue.dossiers if all_differ or d != dossiers.get(d.id))
             views[audience] = replace(venue, dossiers=tuple(lesser))
     return views

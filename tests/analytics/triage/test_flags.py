@@ -20,6 +20,10 @@ THOROUGH = Coverage(
 )
 
 
+# Somewhere else a reviewer has replied, so the source is known to hold replies.
+DISCUSSED = [comment("x", "other0-1", paper="other0"), comment("y", "x", "other0", on=6, by=1)]
+
+
 def reasons(*records, **options):
     return [flag.reason for flag in report_on(*records, **options).flags]
 
@@ -74,15 +78,24 @@ def test_a_mismatch_keeps_its_evidence_when_only_the_fit_moves():
     assert flag(3, 7.0).evidence == flag(3, 7.2).evidence != flag(2, 7.0).evidence
 
 
+def test_a_thin_review_keeps_its_evidence_whatever_the_sentence_says():
+    def flag(**fields):
+        return report_on(*rated(3, 3), review(3, 3, **{"text": "Weak."} | fields)).flags[0]
+
+    renamed = flag(signature="Reviewer_abcd")
+    assert renamed.text != flag().text
+    assert renamed.evidence == flag().evidence != flag(text="Weak, sadly.").evidence
+
+
 def test_an_unanswered_rebuttal_counts_near_the_line_until_someone_reacts():
-    near = [*rated(5, 6, 6), comment("a", "p1-1")]
+    near = [*rated(5, 6, 6), comment("a", "p1-1"), *DISCUSSED]
     assert Reason.UNANSWERED_REBUTTAL in reasons(*near)
     assert Reason.UNANSWERED_REBUTTAL not in reasons(*near, comment("b", "a", on=6, by=1))
     assert Reason.UNANSWERED_REBUTTAL not in reasons(*near, review(2, 6, on=7, text="Read it."))
 
 
 def test_silence_is_not_claimed_where_the_source_cannot_show_a_reply():
-    assert Reason.UNANSWERED_REBUTTAL not in reasons(*rated(5, 6, 6, edited=None), comment("a"))
+    assert Reason.UNANSWERED_REBUTTAL not in reasons(*rated(5, 6, 6), comment("a"))
 
 
 def test_a_thorough_rebuttal_ignored_by_a_critic():
@@ -129,7 +142,7 @@ def test_the_summary_tells_the_story():
     records = [*rated(6, 3, 3), review(1, 4, before_rebuttal=True), comment("a", "p1-1")]
     assert summarize(report_on(*records, decision(False))) == [
         "The decision is “Reject”.",
-        "Three reviewers rated it 3, 3 and 6, a mean of 4, which is short of the acceptance line "
-        "of 6.33.",
+        "Three reviewers rated it 3, 3 and 6, a mean of 4, which is short of the assumed "
+        "acceptance line of 6.33.",
         "The authors responded to 1 of 3 reviews; Reviewer 1 went from 4 to 6.",
     ]

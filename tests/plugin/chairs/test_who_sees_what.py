@@ -6,6 +6,7 @@ from support.conference import ROSTER, content
 from support.openreview import CHAIRS, VENUE
 from support.service import PAGES, cli, submit
 
+from chairside.analytics.triage import standards
 from chairside.core.access import chair_id
 from chairside.plugin.chairs.desk import ROSTER as STORED_ROSTER
 from chairside.plugin.chairs.desk import Desk
@@ -172,3 +173,23 @@ def test_an_answer_to_a_recruitment_is_ignored(live, openreview, home, names_for
     live.settle()
     assert live.status().submissions == 6
     assert not any(b"Secret" in path.read_bytes() for path in home.glob("chairside.db*"))
+
+
+def test_the_line_follows_the_decisions_that_each_chair_may_see(live, openreview, monkeypatch):
+    monkeypatch.setattr(standards, "_DECISIONS_TO_DRAW_A_LINE", 3)
+    arun, pat = live.browser("arun@example.org"), live.browser("pat@example.org")
+
+    def lines():
+        live.settle()
+        pages = (chair.get(f"{PAGES}/submission?id=paper3").text for chair in (pat, arun))
+        return [("where the decisions turn" in page, "Forecast" in page) for page in pages]
+
+    for number in (1, 2, 4, 5):
+        note = {"id": f"verdict{number}", "forum": f"paper{number}", "replyto": f"paper{number}"}
+        note |= {"readers": [CHAIRS], "signatures": [CHAIRS], "content": content(decision="Accept")}
+        live.send(openreview.edit(f"{VENUE}/Submission{number}/-/Decision", note))
+    assert lines() == [(True, True), (False, True)]
+    for number in (1, 2, 4, 5):
+        release = {"id": f"verdict{number}", "readers": ["everyone"]}
+        live.send(openreview.edit(f"{VENUE}/-/Edit", release))
+    assert lines() == [(True, False), (True, False)]
