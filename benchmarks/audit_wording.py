@@ -1,0 +1,130 @@
+"""Rates, recall and speed of the checks that read a review's own words, and a sample to read.
+
+    python benchmarks/audit_wording.py FOLDER... [--labels FILE] [--show N]
+
+Each folder holds notes.jsonl.gz, and may hold a file called before.*. With --show the output
+quotes reviews, so it is as confidential as they are.
+"""
+
+import csv
+import random
+import re
+import time
+from collections import Counter, defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+import chairside
+from chairside.core.remarks import RemarkKind
+from chairside.core.venue import is_by_reviewer_of
+from chairside.model.audit.wording.remarks import find_remarks
+from chairside.model.text.sentences import split_sentences
+
+# Planted promises are chosen by this loose search, and not by the rules that are being measured.
+ANNOUNCES_A_MOVE = re.compile(
+    r"\b(I|my)\b.{0,60}\b(rais|increas|lower|decreas|upgrad|downgrad|bump)\w* "
+    r".{0,25}(score|rating)",
+    re.IGNORECASE,
+)
+HOLDS_BACK = re.compile(
+    r"\b(if|unless|once|not|cannot|unable|consider\w*|may|might|open to)\b|n['’]t", re.IGNORECASE
+)
+
+
+@click.command(help=__doc__)
+@click.argument("folders", nargs=-1, required=True, type=Path)
+@click.option("--labels", type=Path, help="A table with review_id, fault and present.")
+@click.option("--show", default=0, help="How many reviews to draw for each check.")
+def main(folders, labels, show):
+    raised = defaultdict(dict)
+    seen = set()
+    promises = {}
+    print(f"| Venue | Reviews | {' | '.join(RemarkKind)} | CPU s per 20,000 |")
+    print("|---" * (len(RemarkKind) + 3) + "|")
+    for folder in folders:
+        before = next(folder.glob("before.*"), None)
+        venue = chairside.load(folder / "notes.jsonl.gz", before=before)
+        cases = [(dossier, thread) for dossier in venue.dossiers for thread in dossier.threads]
+        start = time.process_time()
+        found = [find_remarks(*case) for case in cases]
+        seconds = (time.process_time() - start) * 20_000 / len(cases)
+        counts = Counter(kind for remarks in found for kind in {r.kind for r in remarks})
+        cells = (f"{counts[kind]} ({counts[kind] / len(cases):.2%})" for kind in RemarkKind)
+        print(f"| {folder.name} | {len(cases):,} | {' | '.join(cells)} | {seconds:.1f} |")
+        for (_, thread), remarks in zip(cases, found, strict=True):
+            seen.add(thread.id)
+            for remark in remarks:
+                raised[remark.kind].setdefault(thread.id, (folder.name, thread, remark))
+        if before:
+            promises[folder.name] = plant_promises(cases)
+    print_promises(promises)
+    if labels:
+        print_recall(labels, raised, seen)
+    if show:
+        print_sample(raised, show)
+
+
+def plant_promises(cases):
+    """Takes reviews that moved as announced, and checks each as it is and with its rating reset."""
+    counts = Counter()
+    for dossier, thread in cases:
+        if thread.change and announces_a_move(thread):
+            reset = replace(thread, review=replace(thread.review, rating=thread.rating_before))
+            counts["kept"] += 1
+            counts["found"] += is_broken(dossier, reset)
+            counts["false"] += is_broken(dossier, thread)
+            counts["false_unknown"] += is_broken(dossier, replace(thread, earlier=None))
+    return counts
+
+
+def announces_a_move(thread):
+    own = [c.text for c in thread.discussion if is_by_reviewer_of(c, thread.review)]
+    texts = [thread.review.text, *own]
+    return any(
+        ANNOUNCES_A_MOVE.search(sentence) and not HOLDS_BACK.search(sentence)
+        for sentence in (text[a:b] for text in texts for a, b in split_sentences(text))
+    )
+
+
+def is_broken(dossier, thread):
+    return any(r.kind is RemarkKind.PROMISE_NOT_KEPT for r in find_remarks(dossier, thread))
+
+
+def print_promises(promises):
+    print("\n| Venue | Kept promises | Found once reset | Raised as kept | Without `--before` |")
+    print("|---" * 5 + "|")
+    for name, counts in promises.items():
+        shares = (
+            f"{counts[key]:,} ({counts[key] / max(counts['kept'], 1):.1%})"
+            for key in ("found", "false", "false_unknown")
+        )
+        print(f"| {name} | {counts['kept']:,} | {' | '.join(shares)} |")
+
+
+def print_recall(labels, raised, seen):
+    outcomes = defaultdict(list)
+    with labels.open(encoding="utf-8") as file:
+        for row in csv.DictReader(file):
+            if row["fault"] in set(RemarkKind) and row["review_id"] in seen:
+                group = row["fault"], "faults" if row["present"] == "1" else "look-alikes"
+                outcomes[group].append(row["review_id"] in raised[row["fault"]])
+    print("\n| Check | Labelled as | Raised |\n|---|---|---|")
+    for (fault, label), hits in sorted(outcomes.items()):
+        print(f"| {fault} | {label} | {sum(hits)} of {len(hits)} |")
+
+
+def print_sample(raised, size):
+    for kind in RemarkKind:
+        cases = list(raised[kind].values())
+        print(f"\n## {kind}: {min(size, len(cases))} of {len(cases)}\n")
+        for name, thread, remark in random.Random(0).sample(cases, min(size, len(cases))):
+            is_about_absence = kind in (RemarkKind.VAGUE_CRITICISM, RemarkKind.SUMMARY_ONLY)
+            text = thread.review.text if is_about_absence else remark.quote(thread)
+            facts = f"{name} {thread.id}, {thread.rating_before} to {thread.review.rating}"
+            print(f"- {facts} {remark.breach or ''}: {' '.join(text.split())}")
+
+
+if __name__ == "__main__":
+    main()

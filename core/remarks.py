@@ -1,0 +1,55 @@
+"""What a review's own words tell a chair. A remark points into the text, and holds none of it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from .venue import Thread
+
+
+class RemarkKind(StrEnum):
+    """The values are the names in the `checks` column."""
+
+    CHATBOT_RESIDUE = "chatbot_residue"
+    DECLINED = "declined"
+    ALARM = "alarm"
+    PROMISE_NOT_KEPT = "promise_not_kept"
+    VAGUE_CRITICISM = "vague_criticism"
+    SUMMARY_ONLY = "summary_only"
+    RUDE = "rude"
+
+
+class Breach(StrEnum):
+    """What a reviewer says is wrong with a submission. It is their claim, not our finding."""
+
+    FORMAT = "format"
+    ANONYMITY = "anonymity"
+    PLAGIARISM = "plagiarism"
+    DUAL_SUBMISSION = "dual_submission"
+    INVENTED_REFERENCES = "invented_references"
+    HIDDEN_PROMPT = "hidden_prompt"
+    MISSING_DISCLOSURE = "missing_disclosure"
+    """The statement on the use of language models, which some venues require, is absent."""
+    UNSPECIFIED = "unspecified"
+    """A call for desk rejection, or a broken rule, that fits none of the others."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Remark:
+    kind: RemarkKind
+    span: tuple[int, int]
+    """The sentence in `Review.text`, or in the comment's. Empty where the finding is an absence."""
+    comment_id: str | None = None
+    """One of the reviewer's own comments in `Thread.discussion`. None for the review itself."""
+    mark: tuple[int, int] | None = None
+    """For residue, the mark. It lies within `span`, and counts from the same origin."""
+    breach: Breach | None = None
+    """For an alarm."""
+    promised_rating: float | None = None
+    """For a promise that names a rating, which need not be one that the scale offers."""
+
+    def quote(self, thread: Thread) -> str:
+        """The sentence, given the thread in which the remark was found."""
+        start, end = self.span
+        if self.comment_id is None:
+            return thread.review.text[start:end]
+        return next(c.text[start:end] for c in thread.discussion if c.id == self.comment_id)

@@ -1,0 +1,1 @@
+"""Checks that need nothing but one reviewer's own words."""

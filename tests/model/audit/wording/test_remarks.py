@@ -1,0 +1,75 @@
+import csv
+import gzip
+import json
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.factories import TEN_POINTS, submission
+from support.remarks import among_others, thread
+
+import chairside
+from chairside.core.codec import decode, encode
+from chairside.core.remarks import Remark, RemarkKind
+from chairside.core.venue import Dossier
+from chairside.model.audit.wording.remarks import find_remarks
+
+PIECES = ["[cite: 1]", "I raise my score to 8", "desk reject", "TBD", "the", '"', ". ", "\n\n", " "]
+
+
+def all_remarks(thread):
+    dossier = Dossier(submission=submission(), scale=TEN_POINTS, threads=(thread,))
+    return find_remarks(dossier, thread)
+
+
+def test_an_ordinary_review_raises_nothing():
+    assert all_remarks(thread(rating=2, before=2, comments=["I keep my score."])) == ()
+
+
+def test_remarks_can_be_stored():
+    text = among_others("The paper exceeds the page limit [cite: 3].")
+    found = all_remarks(thread(text, comments=["I raise my score to 8."]))
+    assert len(found) == 3
+    assert tuple(decode(Remark, encode(remark)) for remark in found) == found
+
+
+@given(st.lists(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join), max_size=3))
+def test_spans_lie_within_any_text(answers):
+    odd = thread(dict(zip(["Summary", "Weaknesses", "Questions"], answers, strict=False)), rating=1)
+    for remark in all_remarks(odd):
+        start, end = remark.span
+        first, last = remark.mark or remark.span
+        assert 0 <= start <= first <= last <= end <= len(odd.review.text)
+
+
+@pytest.mark.parametrize("piece", ["i not ", "my score ", "the paper template ", "[cite: ", "a"])
+def test_endless_repetition_is_read_to_its_end(piece):
+    text = f"{piece * 10_000}.\n\nThe paper exceeds the page limit."
+    assert [remark.kind for remark in all_remarks(thread(text))] == [RemarkKind.ALARM]
+
+
+def test_real_faults_are_found_and_their_look_alikes_are_not(shared_data, tmp_path):
+    with (shared_data / "labels" / "review_faults.csv").open() as file:
+        labels = [row for row in csv.DictReader(file) if row["fault"] in set(RemarkKind)]
+    papers = {row["submission_id"] for row in labels}
+    with gzip.open(shared_data / "venues" / "iclr2026-part" / "notes.jsonl.gz", "rb") as notes:
+        lines = [line for line in notes if json.loads(line).get("forum") in papers]
+    (tmp_path / "notes.jsonl").write_bytes(b"".join(lines))
+    raised = {
+        (thread.id, remark.kind)
+        for dossier in chairside.load(tmp_path / "notes.jsonl").dossiers
+        for thread in dossier.threads
+        for remark in find_remarks(dossier, thread)
+    }
+    total = Counter((row["fault"], row["present"]) for row in labels)
+    found = Counter(
+        (row["fault"], row["present"])
+        for row in labels
+        if (row["review_id"], row["fault"]) in raised
+    )
+    share = {group: found[group] / count for group, count in total.items()}
+    assert share["chatbot_residue", "1"] >= 0.9
+    assert share["declined", "1"] >= 0.7
+    assert share["alarm", "1"] >= 0.8
+    assert share["alarm", "0"] <= 0.25
