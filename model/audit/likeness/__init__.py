@@ -1,0 +1,1 @@
+"""Checks that compare a review with the rest of its venue."""
