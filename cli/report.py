@@ -21,6 +21,12 @@ from .console import describe, progress_bars
 @options.model
 @options.accept_rate
 @options.config
+@click.option(
+    "--signals",
+    type=options.PATH,
+    metavar="FILE",
+    help="A table of review_id, name, value from an outside tool, to show and filter by.",
+)
 def command(
     inputs: tuple[Path, ...],
     out: Path,
@@ -28,6 +34,7 @@ def command(
     model: str | None,
     accept_rate: float | None,
     config: Path | None,
+    signals: Path | None,
 ) -> None:
     """Write the attention queue and a page for each submission.
 
@@ -36,7 +43,7 @@ def command(
     """
     choices = load_config(config, accept_rate)
     with progress_bars() as progress:
-        venue, export = load_venue(inputs, before, choices, progress)
+        venue, export = load_venue(inputs, before, choices, progress, signals)
         describe(export)
         ranked = write_reports(venue, export, assess_venue(venue, model, progress), out)
     announce(ranked, out)

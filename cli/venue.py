@@ -4,12 +4,13 @@ import click
 
 from ..analytics.phrasing import counted
 from ..core.config import load_config
+from ..core.records import Export
 from ..core.store.jobs import JobKind, mark
 from ..plugin.inputs.files.limits import check_venue_name
 from ..plugin.webhooks.signatures import venue_secret
 from ..workers.admin import setup
 from . import options
-from .console import console
+from .console import console, describe
 from .installation import installation
 
 _file = click.argument("file", type=options.PATH)
@@ -70,6 +71,17 @@ def roster(venue: str, file: Path) -> None:
     click.echo(f"{venue} has {counted(len(chairs), 'chair')}.")
     if unknown:
         console.print(f"No such submission is stored yet: {', '.join(unknown)}.", style="yellow")
+
+
+@command.command()
+@options.venue
+@_file
+def signals(venue: str, file: Path) -> None:
+    """Replace the venue's outside signals with a table of review_id, name, value."""
+    with installation(venue) as context:
+        table = setup.set_signals(context.store, venue, file)
+    describe(Export(problems=table.problems))
+    click.echo(f"{venue} has {counted(len(table.signals), 'signal')}.")
 
 
 @command.command()

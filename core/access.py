@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 
 from .codec import digest
 from .pseudonyms import Pseudonyms
@@ -13,6 +13,14 @@ from .submission_names import meanings_of, names_of
 class ChairRole(StrEnum):
     PROGRAM_CHAIR = "program_chair"
     AREA_CHAIR = "area_chair"
+
+
+class Disclosure(IntEnum):
+    """What a chair may learn of a submission when a finding about another one points to it."""
+
+    NOTHING = 0
+    EXISTENCE = 1
+    ALL = 2
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -94,6 +102,12 @@ class Viewer:
             return Audience.PROGRAM_CHAIRS
         is_senior = not self.pseudonyms.isdisjoint(submission.senior_area_chairs)
         return Audience.SENIOR_AREA_CHAIRS if is_senior else Audience.AREA_CHAIRS
+
+    def disclosure_of(self, submission: Submission, audience: Audience) -> Disclosure:
+        """For the submission, or for one of its notes, which has this `audience`."""
+        if self.has_conflict(submission) or not audience.includes(self.audience_for(submission)):
+            return Disclosure.NOTHING
+        return Disclosure.ALL if self.may_see(submission) else Disclosure.EXISTENCE
 
 
 def readable_by(audience: Audience, records: Sequence[AnyRecord]) -> list[AnyRecord]:

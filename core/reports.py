@@ -4,16 +4,29 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
+from .likeness import Likeness
 from .line import AcceptanceLine
 from .readings import Acceptance, TextRating, TextReading
 from .rebuttals import Coverage, Critique, Crossing, Forecast
 from .records import Status
+from .remarks import Remark
 from .venue import Dossier, Thread
 
 
 class Reason(StrEnum):
     """Why a submission may need a chair. The values appear in `submissions.csv`."""
 
+    WRONG_PAPER = "wrong_paper"
+    COPIED = "copied"
+    DECLINED = "declined"
+    PROMISE_NOT_KEPT = "promise_not_kept"
+    ALARM = "alarm"
+    ETHICS_FLAG = "ethics_flag"
+    REPORTED = "reported"
+    CHATBOT_RESIDUE = "chatbot_residue"
+    RUDE = "rude"
+    VAGUE_CRITICISM = "vague_criticism"
+    SUMMARY_ONLY = "summary_only"
     DECISION_AT_ODDS = "decision_at_odds"
     TOO_FEW_REVIEWS = "too_few_reviews"
     RATING_OFF_SCALE = "rating_off_scale"
@@ -33,6 +46,17 @@ class Reason(StrEnum):
 
 
 _LABELS = {
+    Reason.WRONG_PAPER: "Review of another paper?",
+    Reason.COPIED: "Same text in two reviews",
+    Reason.DECLINED: "Rated without judging",
+    Reason.PROMISE_NOT_KEPT: "Announced rating not entered",
+    Reason.ALARM: "Reviewer reports a breach",
+    Reason.ETHICS_FLAG: "Ethics flag",
+    Reason.REPORTED: "Review was reported",
+    Reason.CHATBOT_RESIDUE: "Chatbot marks in a review",
+    Reason.RUDE: "Harsh personal wording",
+    Reason.VAGUE_CRITICISM: "Low rating, nothing concrete",
+    Reason.SUMMARY_ONLY: "Only a summary",
     Reason.DECISION_AT_ODDS: "Decision at odds with reviews",
     Reason.TOO_FEW_REVIEWS: "Too few reviews",
     Reason.RATING_OFF_SCALE: "Rating off the scale",
@@ -71,6 +95,8 @@ class Findings:
     coverage: Coverage | None = None
     forecast: Forecast | None = None
     change_is_explained: bool = True
+    remarks: tuple[Remark, ...] = ()
+    likeness: Likeness = Likeness()  # noqa: RUF009 (it is frozen)
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +133,10 @@ class QueueEntry:
     decision: str
     accepted: bool | None
     flags: tuple[Flag, ...]
+    signals: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """Outside tools' values for its reviews, by the signal's name."""
+    mentions: tuple[str, ...] = ()
+    """The submissions that its flags rest on, which some chairs may not see."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -133,6 +163,10 @@ class Report:
         if mean is None or self.line is None:
             return 1.0
         return round(abs(mean - self.line.mean) / self.dossier.scale.span, 6)
+
+    @property
+    def mentions(self) -> set[str]:
+        return {id for found in self.findings.values() for id in found.likeness.submission_ids}
 
     @property
     def awaits_outcome(self) -> bool:
@@ -171,4 +205,13 @@ class Report:
             decision=dossier.decision.label if dossier.decision else "",
             accepted=dossier.accepted,
             flags=self.flags,
+            signals=self._signals(),
+            mentions=tuple(sorted(self.mentions)),
         )
+
+    def _signals(self) -> dict[str, tuple[str, ...]]:
+        values: dict[str, tuple[str, ...]] = {}
+        for thread in self.dossier.threads:
+            for name, value in self.dossier.signals_of(thread).items():
+                values[name] = (*values.get(name, ()), value)
+        return values

@@ -132,6 +132,13 @@ class Dossier:
     def mean_rating(self) -> float | None:
         return fmean(ratings) if (ratings := self.ratings) else None
 
+    def complaints_about(self, thread: Thread) -> list[Complaint]:
+        return [complaint for complaint in self.complaints if complaint.review_id == thread.id]
+
+    def signals_of(self, thread: Thread) -> dict[str, str]:
+        own = (signal for signal in self.signals if signal.review_id == thread.id)
+        return dict(sorted((signal.name, signal.value) for signal in own))
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Venue:

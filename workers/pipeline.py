@@ -4,6 +4,7 @@
 hand, so one new review renews one report and shifts no other.
 """
 
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from ..analytics.triage.calibration import Calibration, calibrate
 from ..analytics.triage.flags import raise_flags
 from ..analytics.triage.standards import Standards
+from ..core.likeness import Likeness
 from ..core.progress import Progress, silent
 from ..core.readings import TextReading
 from ..core.rebuttals import Critique, Forecast, ResponseReading
@@ -20,9 +22,13 @@ from ..core.scales import Scale
 from ..core.store.cache import ReadingCache
 from ..core.store.database import batches
 from ..core.venue import Dossier, Thread, Venue
+from ..model.audit.likeness.comparison import compare, index_venue
+from ..model.audit.wording.remarks import find_remarks
 from ..model.models import Models
 from ..model.rebuttal.answers.edits import explains_change
 from ..model.rebuttal.forecast.norms import Norms, fit_norms
+from ..model.rebuttal.rebuttal_model import load_rebuttal_model
+from ..model.rebuttal.scoring.lexicon import Lexicon
 from ..model.text.excerpts import as_read
 from ..model.venue_fit.fit import VenueFit, fit_venue
 
@@ -107,9 +113,16 @@ def _released_standards(venue: Venue, whole: Standards) -> Standards | None:
 
 
 def assess(
-    venue: Venue, baseline: Baseline, models: Models, cache: ReadingCache
+    venue: Venue,
+    baseline: Baseline,
+    models: Models,
+    cache: ReadingCache,
+    likeness: Mapping[str, Likeness] | None = None,
 ) -> Iterator[Report]:
-    """A report for each of `venue`'s dossiers, which may be any few of the baseline's venue."""
+    """A report for each of `venue`'s dossiers, which may be any few of the baseline's venue.
+
+    `likeness` is what comparing its reviews with the whole venue has found, by review id.
+    """
     for part in baseline.parts:
         # A few dossiers can't tell the scale or the phase of the cycle; the baseline can.
         own = [replace(d, scale=part.scale) for d in venue.dossiers if baseline.part_for(d) is part]
@@ -121,7 +134,23 @@ def assess(
                 confidence_scale=baseline.confidence_scale,
                 rebuttal_open=baseline.rebuttal_open,
             )
-            yield from _assess_batch(batch, part, models, cache)
+            yield from _assess_batch(batch, part, models, cache, likeness or {})
+
+
+@functools.cache
+def audit_lexicon() -> Lexicon:
+    """Always the shipped one, for which the audit's thresholds were set."""
+    return load_rebuttal_model().scorers.lexicon
+
+
+def compare_reviews(venue: Venue, progress: Progress = silent) -> dict[str, Likeness]:
+    """For a whole venue in memory. The service keeps its index in the store."""
+    advance = progress("Comparing reviews", len(venue.dossiers))
+    index, found = index_venue(venue.dossiers, audit_lexicon()), {}
+    for dossiers in batches(venue.dossiers, _SUBMISSIONS_AT_ONCE):
+        found |= compare(dossiers, index, audit_lexicon())
+        advance(len(dossiers))
+    return found
 
 
 def read_ahead(venue: Venue, models: Models, cache: ReadingCache) -> None:
@@ -168,7 +197,11 @@ def _by_phase(venue: Venue) -> Iterator[Venue]:
 
 
 def _assess_batch(
-    venue: Venue, baseline: ScaleBaseline, models: Models, cache: ReadingCache
+    venue: Venue,
+    baseline: ScaleBaseline,
+    models: Models,
+    cache: ReadingCache,
+    likeness: Mapping[str, Likeness],
 ) -> Iterator[Report]:
     rebuttal, fit, standards = models.rebuttal, baseline.fit, baseline.standards
     excerpts = as_read(venue)
@@ -185,6 +218,8 @@ def _assess_batch(
         for phase in _by_phase(excerpts):
             forecasts |= rebuttal.forecast(phase, baseline.norms, responses, read.earlier)
 
+    remarks = {t.id: find_remarks(d, t) for d in excerpts.dossiers for t in d.threads}
+
     def findings(dossier: Dossier, thread: Thread) -> Findings:
         reading = read.current.get(thread.id)
         return Findings(
@@ -194,6 +229,8 @@ def _assess_batch(
             coverage=coverage.get(thread.id),
             forecast=forecasts.get(thread.id),
             change_is_explained=not thread.change or explains_change(thread),
+            remarks=remarks[thread.id],
+            likeness=likeness.get(thread.id, Likeness()),
         )
 
     for dossier in venue.dossiers:

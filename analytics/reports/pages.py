@@ -9,8 +9,10 @@ from ...core.reports import QueueEntry, Report
 from ...core.venue import Thread
 from ...model.text.excerpts import are_read_whole, first_part
 from ..templating import render
+from ..triage.audit_flags import BREACHES, remarks_of, submission_name
 from ..triage.ranking import Tier, count_reasons, tier
 from .highlights import marked_sections, strongest_sentences
+from .signals import signal_columns
 from .summary import describe_line, describe_scale, shared_concerns, summarize
 
 
@@ -47,6 +49,7 @@ def render_queue(
         has_acceptance=any(entry.p_accept is not None for entry in ranked),
         has_crossing=any(entry.open_crossing for entry in ranked),
         has_decisions=any(entry.decision for entry in ranked),
+        signals=signal_columns(ranked),
         notes=notes,
         problems=problems,
         links=links,
@@ -68,6 +71,9 @@ def render_submission(
         strongest_sentences=strongest_sentences,
         first_part=first_part,
         are_read_whole=are_read_whole,
+        remarks_of=remarks_of,
+        submission_name=submission_name,
+        breaches=BREACHES,
         responses_by_id=_responses_by_id,
         links=links,
         **extra,

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ...core.reports import QueueEntry, Report
+from ..triage.audit_flags import checks_of
+from .signals import is_number
 
 Row = dict[str, object]
 
@@ -31,6 +33,7 @@ REVIEW_COLUMNS = (
     "unreadable",
     "weaknesses",
     "answered_share",
+    "checks",
 )
 SUBMISSION_COLUMNS = (
     "submission_id",
@@ -52,6 +55,13 @@ _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 # Some OpenReview ids start with a hyphen. They can't call anything, and scripts join on them.
 _HYPHENATED_ID = re.compile(r"-[A-Za-z0-9_-]{8,11}")
 _DIGITS = 8
+_SIGNAL = "signal_"
+
+
+def review_columns(rows: Iterable[Row]) -> list[str]:
+    """The usual ones, and one for each outside signal in `rows`."""
+    signals = {column for row in rows for column in row if column.startswith(_SIGNAL)}
+    return [*REVIEW_COLUMNS, *sorted(signals)]
 
 
 def review_rows(report: Report) -> Iterator[Row]:
@@ -66,7 +76,10 @@ def review_rows(report: Report) -> Iterator[Row]:
             "flagged": 0,
             "confidence": thread.review.confidence,
             "confidence_words": thread.review.confidence_words or None,
+            "checks": ";".join(checks_of(report, thread)),
         }
+        for name, value in report.dossier.signals_of(thread).items():
+            row[_SIGNAL + name] = float(value) if is_number(value) else value
         if implied := found.text_rating:
             row["text_rating"] = implied.expected
             row["text_rating_low"], row["text_rating_high"] = implied.low, implied.high
@@ -116,7 +129,7 @@ def as_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
     text = io.StringIO(newline="")
     writer = csv.writer(text)
     writer.writerow(map(as_text, columns))
-    writer.writerows([_cell(row[column]) for column in columns] for row in rows)
+    writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
     return text.getvalue()
 
 

@@ -1,12 +1,13 @@
 """The reasons for which a submission may need a chair: one small rule each."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
-from ...core.codec import digest
 from ...core.reports import Flag, Reason, Report
 from ...core.venue import Thread
-from ..phrasing import counted, listed, number, percent, reviewer_name
+from ..phrasing import counted, listed, number, percent
+from .audit_flags import audit_flags
+from .flagging import make_flag, names, weightiest_first
 from .standards import SHORT_REVIEW_WORDS, Standards, spread, word_count
 
 # Distances from the acceptance line, as shares of the scale.
@@ -26,25 +27,14 @@ def raise_flags(report: Report, standards: Standards) -> tuple[Flag, ...]:
     if not report.dossier.is_active:
         return ()
     stake = 1 - 0.5 * min(report.distance / _SETTLED, 1)
-    flags = [flag for rule in _ALWAYS_MATTER if (flag := rule(report, standards))]
+    flags = list(audit_flags(report))
+    flags += [flag for rule in _ALWAYS_MATTER if (flag := rule(report, standards))]
     flags += [
         replace(flag, weight=round(flag.weight * stake, 3))
         for rule in _MATTER_NEAR_THE_LINE
         if (flag := rule(report, standards))
     ]
-    return tuple(sorted(flags, key=lambda flag: -flag.weight))
-
-
-def _flag(
-    reason: Reason, weight: float, text: str, facts: object, threads: Sequence[Thread] = ()
-) -> Flag:
-    ids = tuple(thread.id for thread in threads)
-    evidence = digest(repr((facts, ids)))
-    return Flag(reason=reason, weight=weight, text=text, evidence=evidence, review_ids=ids)
-
-
-def _names(threads: Sequence[Thread], report: Report) -> str:
-    return listed(reviewer_name(thread, report.dossier) for thread in threads)
+    return weightiest_first(flags)
 
 
 def _is_borderline(report: Report) -> bool:
@@ -64,7 +54,7 @@ def _decision_at_odds(report: Report, standards: Standards) -> Flag | None:
         turn = f"the assumed acceptance line of {number(line.mean)}"
     text = f"It was {verdict} with a mean rating of {number(mean)}, well {side} {turn}."
     facts = (dossier.accepted, sorted(dossier.ratings))
-    return _flag(Reason.DECISION_AT_ODDS, round(3 + 20 * gap, 3), text, facts)
+    return make_flag(Reason.DECISION_AT_ODDS, round(3 + 20 * gap, 3), text, facts)
 
 
 def _too_few_reviews(report: Report, standards: Standards) -> Flag | None:
@@ -76,7 +66,7 @@ def _too_few_reviews(report: Report, standards: Standards) -> Flag | None:
         text = "It has no reviews."
     # Once the decision is made, there is no missing review left to chase.
     weight = 4 + 2 * (wanted - count) if report.dossier.accepted is None else 2
-    return _flag(Reason.TOO_FEW_REVIEWS, weight, text, count)
+    return make_flag(Reason.TOO_FEW_REVIEWS, weight, text, count)
 
 
 def _rating_off_scale(report: Report, standards: Standards) -> Flag | None:
@@ -88,12 +78,12 @@ def _rating_off_scale(report: Report, standards: Standards) -> Flag | None:
     if not slips:
         return None
     text = " ".join(
-        f"{_names([thread], report)} gave {number(rating)}, which is off the scale "
+        f"{names([thread], report)} gave {number(rating)}, which is off the scale "
         f"{report.dossier.scale} and is not counted."
         for thread, rating in slips
     )
     threads, ratings = zip(*slips, strict=True)
-    return _flag(Reason.RATING_OFF_SCALE, 5, text, ratings, threads)
+    return make_flag(Reason.RATING_OFF_SCALE, 5, text, ratings, threads)
 
 
 def _mismatch(report: Report, standards: Standards) -> Flag | None:
@@ -103,7 +93,7 @@ def _mismatch(report: Report, standards: Standards) -> Flag | None:
         if implied and implied.flagged and rating is not None:
             threads.append(thread)
             sentences.append(
-                f"{_names([thread], report)} gave {number(rating)}, but the text reads like "
+                f"{names([thread], report)} gave {number(rating)}, but the text reads like "
                 f"{number(implied.expected, 1)}."
             )
             if thread.change:
@@ -112,7 +102,7 @@ def _mismatch(report: Report, standards: Standards) -> Flag | None:
         return None
     facts = [(thread.review.rating, thread.review.text) for thread in threads]
     weight = 3 + sum(1 if thread.change else 2.5 for thread in threads)
-    return _flag(Reason.MISMATCH, weight, " ".join(sentences), facts, threads)
+    return make_flag(Reason.MISMATCH, weight, " ".join(sentences), facts, threads)
 
 
 def _disagreement(report: Report, standards: Standards) -> Flag | None:
@@ -121,7 +111,7 @@ def _disagreement(report: Report, standards: Standards) -> Flag | None:
         return None
     ratings = sorted(report.dossier.ratings)
     text = f"The ratings run from {number(ratings[0])} to {number(ratings[-1])}."
-    return _flag(Reason.DISAGREEMENT, 4.5, text, ratings)
+    return make_flag(Reason.DISAGREEMENT, 4.5, text, ratings)
 
 
 def _borderline(report: Report, standards: Standards) -> Flag | None:
@@ -130,7 +120,7 @@ def _borderline(report: Report, standards: Standards) -> Flag | None:
         return None
     text = f"Its mean rating of {number(mean)} is close to the acceptance line."
     weight = 3 if report.dossier.accepted is None else 1.5
-    return _flag(Reason.BORDERLINE, weight, text, sorted(report.dossier.ratings))
+    return make_flag(Reason.BORDERLINE, weight, text, sorted(report.dossier.ratings))
 
 
 def _may_cross(report: Report, standards: Standards) -> Flag | None:
@@ -142,7 +132,7 @@ def _may_cross(report: Report, standards: Standards) -> Flag | None:
         f"the acceptance line is {percent(crossing.probability)}."
     )
     weight = round(2 + 3 * crossing.probability, 3)
-    return _flag(Reason.MAY_CROSS, weight, text, sorted(report.dossier.ratings))
+    return make_flag(Reason.MAY_CROSS, weight, text, sorted(report.dossier.ratings))
 
 
 def _unusual_panel(report: Report, standards: Standards) -> Flag | None:
@@ -155,7 +145,7 @@ def _unusual_panel(report: Report, standards: Standards) -> Flag | None:
         f"Its reviewers tend to be {panel.lean}. From average ones its mean would be about "
         f"{number(panel.calibrated_mean, 1)}, on the other side of the line."
     )
-    return _flag(Reason.UNUSUAL_PANEL, 3, text, (panel.lean, sorted(report.dossier.ratings)))
+    return make_flag(Reason.UNUSUAL_PANEL, 3, text, (panel.lean, sorted(report.dossier.ratings)))
 
 
 def _has_reacted(thread: Thread) -> bool:
@@ -187,7 +177,7 @@ def _unanswered_rebuttal(report: Report, standards: Standards) -> Flag | None:
         return None
     so_far = " so far" if report.rebuttal_open else ""
     text = f"The authors responded, and no reviewer has replied or changed a review{so_far}."
-    return _flag(Reason.UNANSWERED_REBUTTAL, 2.5, text, None, silent)
+    return make_flag(Reason.UNANSWERED_REBUTTAL, 2.5, text, None, silent)
 
 
 def _ignored_rebuttal(report: Report, standards: Standards) -> Flag | None:
@@ -205,8 +195,8 @@ def _ignored_rebuttal(report: Report, standards: Standards) -> Flag | None:
     ]
     if not ignoring:
         return None
-    text = f"A thorough response has drawn no reaction from {_names(ignoring, report)}."
-    return _flag(Reason.IGNORED_REBUTTAL, 2.5, text, None, ignoring)
+    text = f"A thorough response has drawn no reaction from {names(ignoring, report)}."
+    return make_flag(Reason.IGNORED_REBUTTAL, 2.5, text, None, ignoring)
 
 
 def _unexplained_change(report: Report, standards: Standards) -> Flag | None:
@@ -218,13 +208,13 @@ def _unexplained_change(report: Report, standards: Standards) -> Flag | None:
         if not report.findings[thread.id].change_is_explained:
             threads.append(thread)
             sentences.append(
-                f"{_names([thread], report)} went from {number(before)} to {number(after)}, "
+                f"{names([thread], report)} went from {number(before)} to {number(after)}, "
                 "and no explanation was found."
             )
     if not threads:
         return None
     facts = [(thread.rating_before, thread.review.rating) for thread in threads]
-    return _flag(Reason.UNEXPLAINED_CHANGE, 2.5, " ".join(sentences), facts, threads)
+    return make_flag(Reason.UNEXPLAINED_CHANGE, 2.5, " ".join(sentences), facts, threads)
 
 
 def _thin_review(report: Report, standards: Standards) -> Flag | None:
@@ -240,14 +230,14 @@ def _thin_review(report: Report, standards: Standards) -> Flag | None:
             faults.append(f"has low confidence{value}")
         if faults:
             threads.append(thread)
-            sentences.append(f"{_names([thread], report)} {listed(faults)}.")
+            sentences.append(f"{names([thread], report)} {listed(faults)}.")
     if not threads:
         return None
     facts = [
         (min(word_count(thread.review.text), SHORT_REVIEW_WORDS), thread.review.confidence)
         for thread in threads
     ]
-    return _flag(Reason.THIN_REVIEW, 1 + len(threads), " ".join(sentences), facts, threads)
+    return make_flag(Reason.THIN_REVIEW, 1 + len(threads), " ".join(sentences), facts, threads)
 
 
 _ALWAYS_MATTER: tuple[Rule, ...] = (_decision_at_odds, _too_few_reviews, _rating_off_scale)

@@ -73,6 +73,16 @@ readings = Table(
     Column("payload", LargeBinary, nullable=False),
 )
 
+# The audit's inverted index: hashes of sentences and rare terms, and who holds each.
+audit_keys = Table(
+    "audit_keys",
+    metadata,
+    Column("venue", Text, primary_key=True),
+    Column("key", BigInteger, primary_key=True, autoincrement=False),
+    Column("submission_id", Text, primary_key=True),
+    Index("audit_keys_by_submission", "venue", "submission_id"),
+)
+
 # Work that is still to do; `jobs.py` explains the life of a row.
 jobs = Table(
     "jobs",

@@ -13,6 +13,7 @@ from ...core.reports import Flag, QueueEntry, Report
 from ...core.store.records import load_submissions
 from ...core.store.shelves import Shelf
 from ...core.store.venues import load_setup, venue_names
+from .redaction import redacted
 from .stored_reports import entries_for, reports_for
 
 
@@ -57,6 +58,10 @@ class Desk:
         """The queue, and the ids of this chair's submissions whose report is still to come."""
         audiences = self._audiences(connection)
         entries = entries_for(connection, self.venue, audiences)
+        # Few entries point to another submission, and only those need their whole report.
+        pointing = {id: audiences[id] for id, entry in entries.items() if entry.mentions}
+        entries = {id: entry for id, entry in entries.items() if id not in pointing}
+        entries |= {id: one.entry() for id, one in self._reports(connection, pointing).items()}
         handled = _HANDLED.all(connection, self.venue)
 
         def open_only(entry: QueueEntry) -> QueueEntry:
@@ -68,7 +73,7 @@ class Desk:
     def report(self, connection: Connection, submission_id: str) -> Report | None:
         """None alike for a submission that doesn't exist and one that this chair may not see."""
         audiences = self._audiences(connection, [submission_id])
-        return reports_for(connection, self.venue, audiences).get(submission_id)
+        return self._reports(connection, audiences).get(submission_id)
 
     def may_see(self, connection: Connection, submission_id: str) -> bool:
         return bool(self._audiences(connection, [submission_id]))
@@ -87,6 +92,12 @@ class Desk:
             _HANDLED.put(connection, self.venue, mark, key)
         else:
             _HANDLED.remove(connection, self.venue, [key])
+
+    def _reports(self, connection: Connection, audiences: dict[str, Audience]) -> dict[str, Report]:
+        reports = reports_for(connection, self.venue, audiences)
+        mentioned = {id for report in reports.values() for id in report.mentions}
+        others = load_submissions(connection, self.venue, mentioned)
+        return {id: redacted(report, [self.viewer], others) for id, report in reports.items()}
 
     def _audiences(
         self, connection: Connection, ids: list[str] | None = None

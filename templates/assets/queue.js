@@ -3,6 +3,7 @@
 
 const table = document.getElementById("queue");
 const filters = document.getElementById("filters");
+const signalFilters = [...filters.querySelectorAll("[data-signal]")];
 const more = document.getElementById("more");
 const headers = [...table.tHead.rows[0].cells];
 const pageSize = Number(table.dataset.pageSize);
@@ -23,6 +24,14 @@ function searchText(row) {
   return searchTexts.get(row);
 }
 
+// A row passes if any of its reviews has the chosen label, or reaches the chosen number.
+function hasSignal(row, control, place) {
+  if (!control.value) return true;
+  const cell = row.querySelectorAll(".signal")[place];
+  if (control.type === "number") return Number(cell.dataset.value) >= control.valueAsNumber;
+  return [...cell.children].some((value) => value.textContent === control.value);
+}
+
 function matchingRows() {
   const chosen = new FormData(filters);
   const show = chosen.get("show");
@@ -32,6 +41,7 @@ function matchingRows() {
     (row) =>
       (!show || row.dataset.tier === show || row.dataset.reasons.split(" ").includes(show)) &&
       (!track || row.dataset.track === track) &&
+      signalFilters.every((control, place) => hasSignal(row, control, place)) &&
       words.every((word) => searchText(row).includes(word)),
   );
 }

@@ -1,6 +1,8 @@
 """What a chair sets up for a venue. Each change marks the jobs that it makes necessary."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -9,13 +11,15 @@ from ...core.access import Chair
 from ...core.config import VenueConfig
 from ...core.errors import ChairsideError
 from ...core.records import Submission
+from ...core.store.database import Store
 from ...core.store.jobs import JobKind, mark
-from ...core.store.records import load_submissions, stored_submission_ids
+from ...core.store.records import load_submissions, save_records, stored_submission_ids
 from ...core.store.timers import clear_timer
-from ...core.store.venues import load_setup, save_venue
+from ...core.store.venues import load_setup, load_stored_venue, save_venue
 from ...core.submission_names import meanings_of, names_of
 from ...plugin.chairs.desk import ROSTER
 from ...plugin.chairs.roster import read_roster
+from ...plugin.inputs.formats.signals import SignalTable, read_signals
 from ...plugin.mail import digest
 from ...plugin.openreview import ledger
 from ...plugin.openreview.client import Client
@@ -90,6 +94,21 @@ def read_new_roster(connection: Connection, venue: str, path: Path) -> list[Chai
 
 def _names(submissions: Iterable[Submission]) -> set[str]:
     return {name for submission in submissions for name in names_of(submission)}
+
+
+def set_signals(store: Store, venue: str, path: Path) -> SignalTable:
+    """The file's signals replace all that the venue had."""
+    with store.reading() as connection:
+        now, dossiers = datetime.now(UTC), load_stored_venue(connection, venue).dossiers
+    homes = {thread.id: dossier.id for dossier in dossiers for thread in dossier.threads}
+    table = read_signals(path, homes, now)
+    stored = {signal.id: signal for dossier in dossiers for signal in dossier.signals}
+    given = {signal.id: signal for signal in table.signals}
+    gone = [replace(stored[id], at=now, deleted=True) for id in stored.keys() - given.keys()]
+    news = [one for id, one in given.items() if id not in stored or stored[id].value != one.value]
+    with store.writing() as connection:
+        save_records(connection, venue, [*gone, *news])
+    return table
 
 
 def start_posting(connection: Connection, venue: str) -> None:

@@ -9,9 +9,10 @@ from ...core.config import VenueConfig
 from ...core.errors import Problem
 from ...core.progress import Progress, silent
 from ...core.pseudonyms import Pseudonyms
-from ...core.records import Export
+from ...core.records import Export, Review
 from ...core.settings import load_settings
 from ...core.venue import Venue
+from ...plugin.inputs.formats.signals import read_signals
 from ...plugin.intake.dispatch import read_inputs
 
 
@@ -20,6 +21,7 @@ def load_venue(
     before: Path | None = None,
     config: VenueConfig | None = None,
     progress: Progress = silent,
+    signals: Path | None = None,
 ) -> tuple[Venue, Export]:
     """The venue, and the export with the reader's notices and problems."""
     config = config or VenueConfig()
@@ -27,6 +29,11 @@ def load_venue(
     export = read_inputs(
         paths, before=before, config=config, pseudonyms=pseudonyms, progress=progress
     )
+    if signals:
+        homes = {one.id: one.submission_id for one in export.records if isinstance(one, Review)}
+        table = read_signals(signals, homes)
+        export.records += table.signals
+        export.problems += table.problems
     venue = assemble(export.records, export.facts, config)
     cause = f"it is past the limit of {REVIEWS_OF_A_SUBMISSION} reviews, so later ones are left out"
     export.problems += (

@@ -34,11 +34,14 @@ def load(
     before: File | None = None,
     config: File | None = None,
     accept_rate: float | None = None,
+    signals: File | None = None,
 ) -> Venue:
     """Reads what `chairside report` reads. Warns of items that could not be read in full."""
     choices = load_config(Path(config) if config else None, accept_rate)
     paths = [Path(path) for path in inputs]
-    venue, export = load_venue(paths, Path(before) if before else None, choices)
+    venue, export = load_venue(
+        paths, Path(before) if before else None, choices, signals=Path(signals) if signals else None
+    )
     for problem in export.problems:
         warnings.warn(str(problem), stacklevel=2)
     return venue
@@ -50,7 +53,7 @@ def predict(venue: Venue, model: File | None = None) -> Predictions:
     reviews = [row for report in reports for row in spreadsheets.review_rows(report)]
     submissions = spreadsheets.submission_rows(rank(report.entry() for report in reports))
     return Predictions(
-        reviews=_frame(reviews, spreadsheets.REVIEW_COLUMNS),
+        reviews=_frame(reviews, spreadsheets.review_columns(reviews)),
         submissions=_frame(submissions, spreadsheets.SUBMISSION_COLUMNS),
         reports={report.dossier.id: report for report in reports},
     )

@@ -8,7 +8,7 @@ from ...core.settings import load_settings
 from ...core.store.cache import CacheFile
 from ...core.venue import Venue
 from ...model.models import Models
-from ..pipeline import assess, fit_baseline
+from ..pipeline import assess, compare_reviews, fit_baseline
 
 CACHE_FILE = "cache.db"
 
@@ -21,7 +21,8 @@ def assess_venue(
     models = Models(model or settings.model, settings.device)
     with CacheFile(settings.path(CACHE_FILE), venue.name) as cache:
         baseline = fit_baseline(venue, models, cache, progress)
+        likeness = compare_reviews(venue, progress)
         advance = progress("Assessing submissions", len(venue.dossiers))
-        for report in assess(venue, baseline, models, cache):
+        for report in assess(venue, baseline, models, cache, likeness):
             yield report
             advance(1)

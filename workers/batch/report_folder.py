@@ -47,7 +47,7 @@ def write_reports(
         problems = [str(problem) for problem in export.problems]
         queue = render_queue(venue.name, ranked, from_queue, notes=notes, problems=problems)
         (stage / "index.html").write_text(queue, encoding="utf-8")
-        spreadsheets.write_csv(stage / "reviews.csv", spreadsheets.REVIEW_COLUMNS, reviews)
+        spreadsheets.write_csv(stage / "reviews.csv", spreadsheets.review_columns(reviews), reviews)
         submissions = spreadsheets.submission_rows(ranked)
         spreadsheets.write_csv(
             stage / "submissions.csv", spreadsheets.SUBMISSION_COLUMNS, submissions

@@ -1,6 +1,6 @@
 """The job that keeps each submission's note on OpenReview up to date."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 
 from ...analytics.reports.summary import summarize
@@ -16,6 +16,7 @@ from ...core.store.jobs import Claim
 from ...core.store.records import load_submissions
 from ...plugin import markdown
 from ...plugin.chairs.desk import ROSTER
+from ...plugin.chairs.redaction import redacted
 from ...plugin.chairs.stored_reports import REPORTS
 from ...plugin.openreview.forum import POSTED, POSTING, ForumNote, Posted, program_chairs, publish
 from ...plugin.openreview.names import CONNECTED, VenueNames
@@ -50,12 +51,13 @@ def notes_to_post(
     """
     with context.store.reading() as connection:
         reports = REPORTS.some(connection, names.id, ids)
-        submissions = load_submissions(connection, names.id, ids)
+        mentioned = {id for report in reports.values() for id in report.mentions}
+        submissions = load_submissions(connection, names.id, {*ids, *mentioned})
         posted = POSTED.some(connection, names.id, ids)
         roster = ROSTER.all(connection, names.id).values()
     readers = _readers(members, roster, context.pseudonyms)
     notes = (
-        _note(context, names, report, submissions[id], readers)
+        _note(context, names, report, submissions, readers)
         for id, report in sorted(reports.items())
         # Without its number, a submission's authors can't be shut out.
         if id in submissions and submissions[id].number is not None
@@ -86,9 +88,12 @@ def _note(
     context: Context,
     names: VenueNames,
     report: Report,
-    submission: Submission,
-    readers: Iterable[tuple[Chair, Viewer]],
+    submissions: Mapping[str, Submission],
+    readers: Sequence[tuple[Chair, Viewer]],
 ) -> ForumNote:
+    submission = submissions[report.dossier.id]
+    admitted = [viewer for _, viewer in readers if not viewer.has_conflict(submission)]
+    report = redacted(report, admitted, submissions)
     shut_out = {
         identity
         for chair, viewer in readers
@@ -116,4 +121,5 @@ def _what_matters(report: Report) -> tuple[object, ...]:
         dossier.decision and dossier.decision.label,
         dossier.submission.status.value,
         report.acceptance is None,
+        *sorted(report.mentions),
     )

@@ -28,6 +28,7 @@ from ...model.models import Models
 from ...plugin.chairs.stored_reports import ENTRIES, EncodedReports
 from ...plugin.openreview.forum import POSTING
 from ..pipeline import Baseline, assess, fit_baseline, read_ahead
+from .auditing import compare_stored, update_index
 from .fits import FIT_STAMP, FitStamp, has_new_decisions, setup_digest
 from .unread import note_ratings_set_aside
 
@@ -75,14 +76,15 @@ class Reporter:
                 jobs.mark(connection, name, JobKind.REPORT, everything, in_background=True)
 
     def report(self, claim: Claim) -> None:
-        cache = ReadingCache(self._store, claim.venue)
         with self._store.reading() as connection:
             records = list(load_records(connection, claim.venue, claim.subjects))
             facts, config = load_setup(connection, claim.venue)
+        present = assemble(records, facts, config)
+        update_index(self._store, claim.venue, claim.subjects, present.dossiers)
         fit = self._usable_fit(claim.venue)
         if fit is None:
             # The fit will make them due again. Meanwhile all workers can share the reading for it.
-            read_ahead(assemble(records, facts, config), self._models, cache)
+            read_ahead(present, self._models, ReadingCache(self._store, claim.venue))
             self._follow_with(claim, JobKind.FIT, lambda connection, name: True)
             return
         stamp, baseline = fit
@@ -94,7 +96,7 @@ class Reporter:
             # This can't wait for the end of a burst, whose later batches would see no need.
             self._mark(claim.venue, JobKind.FIT)
             return
-        reports = self._assess(views, baseline, released, cache)
+        reports = self._assess(claim.venue, views, baseline, released)
         if stamp.misses_a_release(whole.dossiers):
             self._follow_with(claim, JobKind.FIT, lambda connection, name: True)
         self._follow_with(claim, JobKind.FIT, stamp.is_outgrown)
@@ -102,15 +104,17 @@ class Reporter:
         self._follow_with(claim, JobKind.ANALYZE, has_new_decisions)
 
     def _assess(
-        self, views: dict[Audience, Venue], whole: Baseline, released: Baseline, cache: ReadingCache
+        self, name: str, views: dict[Audience, Venue], whole: Baseline, released: Baseline
     ) -> dict[Audience, dict[str, Report]]:
+        cache = ReadingCache(self._store, name)
+        likeness = compare_stored(self._store, name, views[Audience.PROGRAM_CHAIRS].dossiers)
         reports: dict[Audience, dict[str, Report]] = {}
         for audience, venue in views.items():
             baseline = whole if audience is Audience.PROGRAM_CHAIRS else released
             # What is hidden from area chairs is often hidden from the senior ones too.
             is_alike = venue == views.get(Audience.SENIOR_AREA_CHAIRS)
             alike = reports.get(Audience.SENIOR_AREA_CHAIRS) if is_alike else None
-            made = assess(venue, baseline, self._models, cache)
+            made = assess(venue, baseline, self._models, cache, likeness)
             reports[audience] = alike or {report.dossier.id: report for report in made}
         return reports
 

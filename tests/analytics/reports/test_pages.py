@@ -17,13 +17,21 @@ def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pages")
     with (folder / "reviews.csv").open("w", newline="", encoding="utf-8") as file:
         table = csv.writer(file)
-        table.writerow(["submission_id", "title", "track", "rating", "text", "response"])
+        table.writerow(
+            ["submission_id", "title", "track", "rating", "text", "response", "review_id"]
+        )
         for paper in range(130):
-            for rating in (3 + paper % 5, 3 + paper % 4, 4 + paper % 3):
+            for place, rating in enumerate((3 + paper % 5, 3 + paper % 4, 4 + paper % 3)):
                 track = "Theory" if paper % 2 else "Systems"
-                table.writerow([paper, f"Étude {paper}", track, rating, PLAIN_TEXT, ""])
-        table.writerow(["../evil", f"={SCRIPT}", SCRIPT, 5, f"{PLAIN_TEXT} {SCRIPT}", SCRIPT])
+                table.writerow(
+                    [paper, f"Étude {paper}", track, rating, PLAIN_TEXT, "", f"{paper}-{place}"]
+                )
+        table.writerow(["../evil", f"={SCRIPT}", SCRIPT, 5, f"{PLAIN_TEXT} {SCRIPT}", SCRIPT, "e"])
+    signals = [("0-0", "Score", 0.9), ("1-0", "Score", 0.2), ("1-2", SCRIPT[:40], "=1+1")]
+    with (folder / "signals.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([("review_id", "name", "value"), *signals])
     arguments = ["report", str(folder / "reviews.csv"), "--out", str(folder / "out")]
+    arguments += ["--signals", str(folder / "signals.csv")]
     result = CliRunner().invoke(main, arguments, env={"CHAIRSIDE_HOME": str(folder / "home")})
     assert result.exit_code == 0, result.output
     return folder / "out"
@@ -67,6 +75,17 @@ def test_a_reason_shows_as_many_rows_as_it_counts(page):
     chip = page.locator(".chips label", has_text="Borderline")
     chip.click()
     assert len(titles(page)) == int(chip.locator("b").inner_text()) > 0
+
+
+def test_an_outside_signal_is_a_column_and_a_filter(page, site):
+    page.get_by_label("Score at least").fill("0.5")
+    assert titles(page) == ["Étude 0"]
+    page.get_by_label("Score at least").fill("")
+    page.select_option("select[data-signal]", "=1+1")
+    assert titles(page) == ["Étude 1"]
+    table = (site / "reviews.csv").read_text(encoding="utf-8")
+    assert "signal_Score" in table
+    assert ",=1+1" not in table
 
 
 def test_the_queue_sorts_both_ways(page):

@@ -1,0 +1,56 @@
+"""Cuts what a report says of other submissions down to what its readers may know."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from ...analytics.triage.audit_flags import with_audit_flags_renewed
+from ...core.access import Disclosure, Viewer
+from ...core.likeness import Likeness, WrongPaper
+from ...core.records import Audience, Submission
+from ...core.reports import Report
+
+
+def redacted(
+    report: Report, readers: Sequence[Viewer], submissions: Mapping[str, Submission]
+) -> Report:
+    """It suits the least entitled reader. `submissions` are those it mentions, as they stand."""
+    if not report.mentions:
+        return report
+    rule = _Rule(readers, submissions)
+    findings = {
+        id: replace(found, likeness=rule.apply(found.likeness))
+        for id, found in report.findings.items()
+    }
+    return with_audit_flags_renewed(replace(report, findings=findings))
+
+
+class _Rule:
+    def __init__(self, readers: Sequence[Viewer], submissions: Mapping[str, Submission]) -> None:
+        self._readers, self._submissions = readers, submissions
+
+    def apply(self, likeness: Likeness) -> Likeness:
+        twins = {
+            twin: self._disclosure(twin.submission_id, twin.audience) for twin in likeness.twins
+        }
+        return Likeness(
+            twins=tuple(twin for twin, allowed in twins.items() if allowed is Disclosure.ALL),
+            has_hidden_twin=Disclosure.EXISTENCE in twins.values(),
+            wrong_paper=self._wrong_paper(likeness.wrong_paper),
+        )
+
+    def _wrong_paper(self, wrong: WrongPaper | None) -> WrongPaper | None:
+        if wrong is None or wrong.match is None:
+            return wrong
+        allowed = self._disclosure(wrong.match.submission_id, Audience.AREA_CHAIRS)
+        if allowed is Disclosure.ALL:
+            return wrong
+        if allowed is Disclosure.NOTHING and wrong.rests_on_match:
+            return None
+        return replace(wrong, match=None, has_hidden_match=allowed is Disclosure.EXISTENCE)
+
+    def _disclosure(self, submission_id: str, audience: Audience) -> Disclosure:
+        # Without the submission itself, nobody can tell who has a conflict with it.
+        if (submission := self._submissions.get(submission_id)) is None:
+            return Disclosure.NOTHING
+        allowed = (reader.disclosure_of(submission, audience) for reader in self._readers)
+        return min(allowed, default=Disclosure.NOTHING)

@@ -1,0 +1,69 @@
+"""Keeps a live venue's audit index up to date, and compares due submissions through it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from ...core.codec import digest
+from ...core.likeness import Likeness
+from ...core.revision import code_revision
+from ...core.store import jobs
+from ...core.store.audit_index import StoredIndex
+from ...core.store.database import Store, batches
+from ...core.store.jobs import JobKind
+from ...core.store.shelves import DerivedShelf
+from ...core.store.venues import is_stored
+from ...core.venue import Dossier
+from ...model.audit.likeness.comparison import affected_by, compare, keys_of
+from ..pipeline import audit_lexicon
+
+# SQLite has one writer, and the receiver must not wait long for its turn.
+_SUBMISSIONS_A_TRANSACTION = 5
+
+
+@dataclass(frozen=True, slots=True)
+class _Indexed:
+    """A digest of all that other submissions' findings can take from this one."""
+
+    content: str
+
+
+_INDEXED = DerivedShelf("indexed", _Indexed)
+
+
+def update_index(
+    store: Store, venue: str, ids: Collection[str], dossiers: Sequence[Dossier]
+) -> None:
+    """`ids` without a dossier have gone. Whoever resembles a changed one becomes due."""
+    by_id = {dossier.id: dossier for dossier in dossiers}
+    stamps = {id: _stamp(dossier) for id, dossier in by_id.items()}
+    with store.reading() as connection:
+        indexed = _INDEXED.some(connection, venue, ids)
+    changed = sorted(id for id in ids if stamps.get(id) != indexed.get(id) or id not in by_id)
+    for batch in batches(changed, _SUBMISSIONS_A_TRANSACTION):
+        keys = {id: keys_of(by_id[id], audit_lexicon()) for id in batch if id in by_id}
+        with store.writing() as connection:
+            if not is_stored(connection, venue):
+                return  # It has been purged in the meantime.
+            (index := StoredIndex(connection, venue)).lock()
+            affected: set[str] = set()
+            for id in batch:
+                after = keys.get(id, set())
+                affected |= affected_by(index.replace(id, after), after, index)
+            _INDEXED.remove(connection, venue, batch)
+            _INDEXED.put_many(connection, venue, {id: stamps[id] for id in keys})
+            jobs.mark(connection, venue, JobKind.REPORT, affected.difference(ids))
+
+
+def compare_stored(store: Store, venue: str, dossiers: Sequence[Dossier]) -> dict[str, Likeness]:
+    with store.reading() as connection:
+        return compare(dossiers, StoredIndex(connection, venue), audit_lexicon())
+
+
+def _stamp(dossier: Dossier) -> _Indexed:
+    paper = dossier.submission
+    reviews = [
+        (t.id, t.review.signature, t.review.audience, t.review.sections) for t in dossier.threads
+    ]
+    # A forum note that names this submission has to follow its conflicts.
+    facts = paper.title, paper.abstract, paper.number, paper.status, paper.authors, paper.conflicts
+    return _Indexed(digest(repr((code_revision(), facts, reviews))))
