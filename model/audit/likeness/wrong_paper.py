@@ -90,7 +90,8 @@ _INTRODUCES = re.compile(
 _DESCRIBES = re.compile(
     r"\b(?:propos|introduc(?:e|ing)|present(?:s|ed|ing)?\b|stud(?:y|ie)|investigat|develop|explor"
     r"|analy[sz]|address|consider|examin|describes|focus|aims?\b|tackl|provid|design|extend"
-    r"|demonstrat|shows|proves?\b|evaluates|releas|method|approach|framework|benchmark|algorithm)",
+    r"|demonstrat|shows|proves?\b|evaluates|releas|method|approach|framework|benchmark|algorithm"
+    r"|offers|contributes|deals with|is about)",
     re.IGNORECASE,
 )
 _FIRST_PERSON = re.compile(r"\b(?:I(?=[ '’][a-z])|[Mm]y\b)")

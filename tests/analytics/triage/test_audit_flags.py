@@ -34,6 +34,7 @@ def rows():
         faults |= {(paper, place): words for place, words in enumerate(topic.reviews)}
     faults[5, 3] = CHOIRS.reviews[0].replace("The authors introduce", "The paper offers")
     del faults[6, 0]
+    faults[6, 2] += " That is a weakness, and more recordings should be added."
     titles = {5: GLACIERS.title, 6: CHOIRS.title}
     places = {(paper, place) for paper in range(20) if paper not in titles for place in range(3)}
     for paper, place in sorted(places | faults.keys()):
