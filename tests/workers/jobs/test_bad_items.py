@@ -46,6 +46,7 @@ def test_a_rating_off_the_scale_is_set_aside_until_it_is_corrected(
     page = service.browser("pat@example.org").get(f"{PAGES}/submission?id=paper4").text
     assert f"Reviewer r3 gave {slip}, which is off the scale" in page
     service.send(conference.revise(4, 3, rating=7))
+    service.settle()
     cli("venue", "refit", VENUE)
     service.settle()
     assert summary(service.reports()) == before
