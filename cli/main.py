@@ -25,7 +25,7 @@ COMMANDS = {
     "posting": "Preview, start or stop the reports in OpenReview's forums.",
     "digest": "Preview or send the chairs' digests.",
     "link": "Print a sign-in link for a chair.",
-    "upload": "Send CMT exports to a service on another machine.",
+    "upload": "Send exports to a service on another machine.",
     "status": "Show what the service holds, has still to do, and has set aside.",
     "retry": "Run the jobs that failed again.",
     "doctor": "Check the database, broker, models, mail and OpenReview account.",

@@ -12,7 +12,7 @@ from .form import Form, quote
 from .scale import direction
 
 _LABELS_SHOWN = 8
-_RATINGS_TO_CHECK_DIRECTION = 10
+_RATINGS_TO_CHECK_DIRECTION = 5
 _CLEAR_GAP = 0.1
 
 
