@@ -146,7 +146,8 @@ def audit_lexicon() -> Lexicon:
 def compare_reviews(venue: Venue, progress: Progress = silent) -> dict[str, Likeness]:
     """For a whole venue in memory. The service keeps its index in the store."""
     advance = progress("Comparing reviews", len(venue.dossiers))
-    index, found = index_venue(venue.dossiers, audit_lexicon()), {}
+    index = index_venue(venue.dossiers, audit_lexicon())
+    found: dict[str, Likeness] = {}
     for dossiers in batches(venue.dossiers, _SUBMISSIONS_AT_ONCE):
         found |= compare(dossiers, index, audit_lexicon())
         advance(len(dossiers))
