@@ -46,7 +46,7 @@ class Reason(StrEnum):
 
 
 _LABELS = {
-    Reason.WRONG_PAPER: "Review of another paper?",
+    Reason.WRONG_PAPER: "Seems to review another paper",
     Reason.COPIED: "Same text in two reviews",
     Reason.DECLINED: "Rated without judging",
     Reason.PROMISE_NOT_KEPT: "Announced rating not entered",
