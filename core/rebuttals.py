@@ -81,6 +81,7 @@ class Coverage:
     """How the authors' response meets one review."""
 
     concerns: tuple[Concern, ...]
+    """Every sentence that criticises or asks, with a guess at its answer. They are only counted."""
     words: int
     similarity: float | None
     """Cosine of the two texts' mean word vectors. None where either has no prose."""
@@ -90,6 +91,8 @@ class Coverage:
     """Means over the authors' own sentences, from 0 to 1. None without any."""
     thorough: bool
     """A long response in which most concerns found an answer."""
+    pairs: tuple[Concern, ...] = ()
+    """The few matches that are sure enough to show. Each point may be several sentences long."""
 
     @property
     def answered_share(self) -> float | None:

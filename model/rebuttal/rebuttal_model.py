@@ -18,6 +18,7 @@ from ..shipped import SHIPPED, SHIPPED_WEIGHTS
 from ..text.excerpts import first_part
 from .answers.coverage import cover
 from .answers.exchange import Responses
+from .answers.outline import Outline
 from .forecast.cases import DECREASE, MOVES, Readings, gather_cases
 from .forecast.crossing import crossing
 from .forecast.explanations import explain
@@ -51,10 +52,14 @@ class RebuttalModel:
         return self.scorers.read_responses(list(map(first_part, texts)))
 
     def cover(
-        self, threads: Iterable[Thread], critiques: Mapping[str, Critique], responses: Responses
+        self,
+        threads: Iterable[Thread],
+        critiques: Mapping[str, Critique],
+        responses: Responses,
+        outlines: Mapping[str, Outline] | None = None,
     ) -> dict[str, Coverage]:
         """By review id, for the threads with a response. `critiques` are of the current texts."""
-        return cover(threads, critiques, responses, self.scorers.lexicon)
+        return cover(threads, critiques, responses, self.scorers.lexicon, outlines)
 
     def forecast(
         self, venue: Venue, norms: Norms, responses: Responses, readings: Readings

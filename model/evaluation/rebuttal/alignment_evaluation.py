@@ -11,11 +11,12 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from ....core.errors import InputError
-from ....core.rebuttals import PointKind
-from ....core.records import Comment, Role
+from ....core.rebuttals import Passage, Point, PointKind
+from ....core.records import Comment, Review, Role, Section
+from ....core.venue import Thread
 from ...metrics import auc
 from ...rebuttal.answers.alignment import ANSWERED, align
-from ...rebuttal.answers.coverage import sentence_at
+from ...rebuttal.answers.coverage import cover, sentence_at
 from ...rebuttal.answers.exchange import Exchange, Rebuttal, compare
 from ...rebuttal.scoring.critique import read_reviews
 from ...rebuttal.scoring.markup import Span
@@ -111,6 +112,41 @@ def evaluate_concerns(pairs: Sequence[LabelledPair], scorers: Scorers) -> Table:
     return Table("Concerns on DISAPERE's test split", {"criticism or request": row})
 
 
+def evaluate_pairs(pairs: Sequence[LabelledPair], scorers: Scorers) -> Table:
+    """The pairs that pages show. One is right if part of its answer is linked to its point."""
+    tested = [pair for pair in pairs if pair.is_test]
+    critiques = read_reviews([pair.review for pair in tested], scorers)
+    readings = scorers.read_responses([pair.response for pair in tested])
+    shown = right = reached = 0
+    for pair, critique, reading in zip(tested, critiques, readings, strict=True):
+        review = Review(id="", submission_id="", sections=(Section("review", pair.review),))
+        thread = Thread(review=review, direct_responses=(_comment(pair),))
+        for found in cover([thread], {"": critique}, {"": reading}, scorers.lexicon)[""].pairs:
+            points = _overlapping(pair.review_spans, [found.point]) & pair.answers.keys()
+            answers = _overlapping(pair.response_spans, found.answers)
+            answered = sum(bool(pair.answers[point] & answers) for point in points)
+            shown, right, reached = shown + 1, right + bool(answered), reached + answered
+    total = sum(bool(answers) for pair in tested for answers in pair.answers.values())
+    row: Row = {
+        "pairs": shown,
+        "right": right / max(shown, 1),
+        "answered concerns reached": reached / max(total, 1),
+    }
+    return Table("Point by point on DISAPERE's test split", {"shown on a page": row})
+
+
+def _overlapping(spans: Sequence[Span], stretches: Sequence[Point | Passage]) -> set[int]:
+    return {
+        index
+        for index, (start, end) in enumerate(spans)
+        if any(start < stretch.end and stretch.start < end for stretch in stretches)
+    }
+
+
+def _comment(pair: LabelledPair) -> Comment:
+    return Comment(id="", submission_id="", role=Role.AUTHOR, text=pair.response)
+
+
 def _joined(sentences: Sentences) -> tuple[str, list[Span]]:
     text, spans = "", []
     for sentence in sentences:
@@ -130,7 +166,7 @@ def _exchanges(pairs: Sequence[LabelledPair], scorers: Scorers) -> Iterator[Exch
     readings = scorers.read_responses([pair.response for pair in pairs])
     sides = []
     for pair, reading in zip(pairs, readings, strict=True):
-        comment = Comment(id="", submission_id="", role=Role.AUTHOR, text=pair.response)
+        comment = _comment(pair)
         sides.append((pair.review, Rebuttal.of([comment], {comment.id: reading})))
     return compare(sides, scorers.lexicon)
 

@@ -22,7 +22,12 @@ from ...training.rebuttal.train import (
 )
 from ..figures import Table
 from . import scorer_evaluation
-from .alignment_evaluation import evaluate_alignment, evaluate_concerns, read_disapere
+from .alignment_evaluation import (
+    evaluate_alignment,
+    evaluate_concerns,
+    evaluate_pairs,
+    read_disapere,
+)
 from .forecast_evaluation import evaluate_forecaster
 from .protocol_evaluation import run_protocol
 
@@ -37,6 +42,7 @@ def measure_scorers(
     if pairs := read_disapere(labels):
         yield evaluate_concerns(pairs, scorers)
         yield evaluate_alignment(pairs, scorers)
+        yield evaluate_pairs(pairs, scorers)
     for past in venues:
         yield from _extremes(past, model, progress)
 

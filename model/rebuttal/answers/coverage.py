@@ -7,9 +7,10 @@ from ....core.rebuttals import Concern, Coverage, Critique, Point, PointKind
 from ....core.venue import Thread
 from ..scoring.lexicon import Lexicon
 from ..scoring.markup import Span
-from .alignment import ANSWERED, REVIEW_LIMIT, align
-from .edits import additions
+from .alignment import ANSWERED, REVIEW_LIMIT, Alignment, align
 from .exchange import Exchange, Rebuttal, Responses, compare
+from .outline import Outline, outline
+from .pairing import pair_up
 
 _THOROUGH_WORDS = 600
 _THOROUGH_CONCERNS = 3
@@ -21,11 +22,16 @@ def cover(
     critiques: Mapping[str, Critique],
     responses: Responses,
     lexicon: Lexicon,
+    outlines: Mapping[str, Outline] | None = None,
 ) -> dict[str, Coverage]:
+    """By review id. A caller who has made the `outlines` already can save that work."""
     answered = [thread for thread in threads if thread.responses]
-    pairs = [(_as_answered(t), Rebuttal.of(t.responses, responses)) for t in answered]
+    outlines = outlines or {thread.id: outline(thread) for thread in answered}
+    pairs = [(outlines[t.id].text, Rebuttal.of(t.responses, responses)) for t in answered]
     return {
-        thread.id: _coverage(thread, exchange, critiques.get(thread.id, Critique()), responses)
+        thread.id: _coverage(
+            thread, outlines[thread.id], exchange, critiques.get(thread.id, Critique()), responses
+        )
         for thread, exchange in zip(answered, compare(pairs, lexicon), strict=True)
     }
 
@@ -36,20 +42,13 @@ def sentence_at(spans: Sequence[Span], start: int, end: int) -> int | None:
     return index if index >= 0 and spans[index][1] > start else None
 
 
-def _as_answered(thread: Thread) -> str:
-    """The review with later additions blanked, since the authors could not have answered them."""
-    text, kept = thread.review.text, []
-    position = 0
-    for start, end in additions(thread):
-        kept += [text[position:start], "\n" * (end - start)]
-        position = end
-    return "".join(kept) + text[position:]
-
-
 def _coverage(
-    thread: Thread, exchange: Exchange, critique: Critique, responses: Responses
+    thread: Thread, review: Outline, exchange: Exchange, critique: Critique, responses: Responses
 ) -> Coverage:
-    concerns = _concerns(exchange, [p for p in critique.points if p.kind is not PointKind.STRENGTH])
+    points = [point for point in critique.points if point.kind is not PointKind.STRENGTH]
+    alignment = align(exchange)
+    pairs = pair_up(review, critique, alignment, len(thread.direct_responses)) if alignment else ()
+    concerns = _concerns(exchange, points, alignment, pairs)
     rebuttal = exchange.rebuttal
     own = rebuttal.scores[rebuttal.is_own]
     specificity, politeness, convincingness = own.mean(axis=0).tolist() if len(own) else [None] * 3
@@ -57,6 +56,7 @@ def _coverage(
     addressed = sum(responses[c.id].words for c in thread.direct_responses or thread.responses)
     return Coverage(
         concerns=concerns,
+        pairs=pairs,
         words=rebuttal.words,
         similarity=exchange.similarity,
         specificity=specificity,
@@ -68,13 +68,19 @@ def _coverage(
     )
 
 
-def _concerns(exchange: Exchange, points: Sequence[Point]) -> tuple[Concern, ...]:
-    alignment = align(exchange) if points else None
+def _concerns(
+    exchange: Exchange,
+    points: Sequence[Point],
+    alignment: Alignment | None,
+    pairs: Sequence[Concern],
+) -> tuple[Concern, ...]:
     spans = exchange.review_spans[:REVIEW_LIMIT]
     concerns = []
     for point in points:
-        if (sentence := sentence_at(spans, point.start, point.end)) is not None:
-            match = alignment.match(sentence) if alignment else None
-            answers = match.passages if match and match.strength > ANSWERED else ()
-            concerns.append(Concern(point, answers))
+        if (sentence := sentence_at(spans, point.start, point.end)) is None:
+            continue
+        answers = next((p.answers for p in pairs if p.point.start < point.end <= p.point.end), ())
+        if not answers and alignment and (match := alignment.match(sentence)):
+            answers = match.passages if match.strength > ANSWERED else ()
+        concerns.append(Concern(point, answers))
     return tuple(concerns)

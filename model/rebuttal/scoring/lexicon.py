@@ -44,6 +44,10 @@ class Lexicon:
         unknown = len(self.vocabulary)
         return np.array([self._row_of.get(w.lower(), unknown) for w in words.distinct], np.int32)
 
+    def rarity_of(self, word: str) -> float:
+        """Of a word in lower case."""
+        return float(self.rarity[self._row_of.get(word.encode(), -1)])
+
 
 def fit_lexicon(sentences: Sequence[str]) -> Lexicon:
     from sklearn.utils.extmath import randomized_svd

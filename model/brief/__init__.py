@@ -1,0 +1,1 @@
+"""Picks out what a chair needs before the meta-review, in the reviewers' own words."""

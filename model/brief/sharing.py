@@ -1,0 +1,113 @@
+"""Finds the concerns that two reviewers raise in much the same terms."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from ...core.arrays import Floats
+from ...core.rebuttals import PointKind
+from ..rebuttal.scoring.lexicon import Lexicon
+from ..rebuttal.scoring.words import unit_rows
+from .claims import complaints_of
+from .statements import Statement
+from .vocabulary import COMMONPLACE, COMPLAINT_OF
+
+# The weights were fitted to 170 model-labelled pairs from train and dev papers, and rounded.
+_PER_COSINE = 2.0
+_PER_COMPLAINT = 1.3
+_PER_TERM = 0.5
+_ENOUGH = 3.3
+# A question names things without saying what is wrong with them, so it needs more.
+_QUESTION_HANDICAP = 1.0
+_LEAST_COSINE = 0.27
+_LEAST_COSINE_OF_TERMS = 0.45
+_MOST_COMPLAINTS = 2
+
+_COMPLAINT_RARITY = 6.0
+_RAREST = 8.0
+_TOPIC_WEIGHT = 0.45
+_STEM = 6
+_SHORTEST_TERM = 3
+_COMPLAINTS = {kind: column for column, kind in enumerate(dict.fromkeys(COMPLAINT_OF.values()))}
+
+
+def find_shared(
+    concerns: Sequence[Statement], topic: frozenset[str], lexicon: Lexicon
+) -> list[list[Statement]]:
+    """The widest shared first. `topic` has the words that describe the paper, which all use."""
+    groups: list[list[Statement]] = []
+    for _, one, other in sorted(_matches(concerns, topic, lexicon), key=lambda match: -match[0]):
+        first, second = (_group_of(statement, groups) for statement in (one, other))
+        if first is None and second is None:
+            groups.append([one, other])
+        elif first and not second:
+            _join(first, one, other)
+        elif second and not first:
+            _join(second, other, one)
+    return sorted(groups, key=lambda group: -len(group))
+
+
+def _join(group: list[Statement], known: Statement, new: Statement) -> None:
+    if known in group and all(s.quote.review_id != new.quote.review_id for s in group):
+        group.append(new)
+
+
+def _group_of(statement: Statement, groups: Sequence[list[Statement]]) -> list[Statement] | None:
+    """One item of a reviewer's list is one concern, however many sentences it has."""
+    place = statement.quote.review_id, statement.item
+    return next((g for g in groups if any((s.quote.review_id, s.item) == place for s in g)), None)
+
+
+def _matches(
+    concerns: Sequence[Statement], topic: frozenset[str], lexicon: Lexicon
+) -> Iterator[tuple[float, Statement, Statement]]:
+    """Pairs that make one of the stock complaints, or find the same fault with the same things."""
+    has, weights = _terms(concerns, topic, lexicon)
+    vectors = unit_rows(has * weights)
+    cosines = vectors @ vectors.T
+    complaints, terms = (part @ part.T for part in np.split(has, [len(_COMPLAINTS)], axis=1))
+    evidence = _PER_COSINE * cosines + _PER_TERM * terms
+    evidence += _PER_COMPLAINT * np.minimum(complaints, _MOST_COMPLAINTS)
+    asks = np.array([statement.kind is PointKind.QUESTION for statement in concerns], bool)
+    evidence -= _QUESTION_HANDICAP * (asks | asks[:, None])
+    is_match = (evidence >= _ENOUGH) & (cosines >= _LEAST_COSINE)
+    is_match &= (complaints > 0) | (cosines >= _LEAST_COSINE_OF_TERMS)
+    claims = [(row, made) for row, s in enumerate(concerns) if (made := complaints_of(s))]
+    for (row, these), (column, those) in combinations(claims, 2):
+        if these & those:
+            is_match[row, column] = True
+            evidence[row, column] += _ENOUGH
+    for row, column in np.argwhere(np.triu(is_match, 1)).tolist():
+        one, other = concerns[row], concerns[column]
+        is_a_complaint = PointKind.WEAKNESS in (one.kind, other.kind)
+        if is_a_complaint and one.quote.review_id != other.quote.review_id:
+            yield float(evidence[row, column]), one, other
+
+
+def _terms(
+    concerns: Sequence[Statement], topic: frozenset[str], lexicon: Lexicon
+) -> tuple[Floats, Floats]:
+    """Which concern has which term, and each term's weight. The kinds of complaint come first."""
+    used = frozenset().union(*(statement.words for statement in concerns)) - COMMONPLACE
+    topical = {_stem(word) for word in topic}
+    weights = [_COMPLAINT_RARITY] * len(_COMPLAINTS)
+    of_stem: dict[str, int] = {}
+    of_word: dict[str, int] = {}
+    for word in sorted(used):
+        if word in COMPLAINT_OF:
+            of_word[word] = _COMPLAINTS[COMPLAINT_OF[word]]
+        elif len(word) >= _SHORTEST_TERM and not word.isdigit():
+            if (stem := _stem(word)) not in of_stem:
+                of_stem[stem] = len(weights)
+                rarity = min(lexicon.rarity_of(word), _RAREST)
+                weights.append(rarity * _TOPIC_WEIGHT if stem in topical else rarity)
+            of_word[word] = of_stem[stem]
+    has = np.zeros((len(concerns), len(weights)), np.float32)
+    for row, statement in enumerate(concerns):
+        has[row, [of_word[word] for word in statement.words if word in of_word]] = 1
+    return has, np.array(weights, np.float32)
+
+
+def _stem(word: str) -> str:
+    return word.removesuffix("s")[:_STEM]

@@ -1,0 +1,191 @@
+"""The pairs of criticism and answer that are sure enough to show a chair.
+
+The authors' own structure decides: a quotation, then a label such as "W2", then a heading.
+Prose without any is paired only where it echoes one item far more than any other.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from operator import add
+
+import numpy as np
+
+from ....core.arrays import Floats
+from ....core.readings import Part
+from ....core.rebuttals import Concern, Critique, Passage, Point, PointKind
+from .alignment import Alignment
+from .exchange import Rebuttal
+from .outline import Item, Outline
+from .replies import Label, Reply, split_replies, start_of_prose
+
+# These are cosines of sentences, and were chosen on the train and dev papers of three venues.
+_COPIED = 0.8
+_QUOTED = 0.6
+_HEADED = 0.3
+_LABELLED = 0.1
+_ECHOED = 0.5
+# A label is believed if its item fits nearly as well as the best one.
+_LABEL_SHARE = 0.7
+_LEAD_OVER_RIVAL = 1.4
+_OPENING_SENTENCES = 4
+_POINT_LENGTH = 420
+_ANSWER_LENGTH = 260
+_LONGEST_SENTENCE = 700
+_SHORTEST_POINT = 25
+_MOST_ANSWERS = 3
+_NOT_CRITICAL = (Part.SUMMARY, Part.STRENGTHS)
+
+
+class _Basis(IntEnum):
+    """What ties an answer to its point, from the least telling to the most."""
+
+    WORDING = 0
+    HEADING = 1
+    LABEL = 2
+    QUOTATION = 3
+
+
+@dataclass(frozen=True, slots=True)
+class _Link:
+    basis: _Basis
+    fit: float
+    item: Item
+    pointers: Sequence[int]
+    """The rows of the response that show which of the item's sentences is meant."""
+    answers: Sequence[int]
+
+
+def pair_up(
+    outline: Outline, critique: Critique, alignment: Alignment, direct_comments: int
+) -> tuple[Concern, ...]:
+    """In the review's order. Only the first `direct_comments` comments can mean its labels."""
+    cosines, rebuttal = alignment.cosines, alignment.rebuttal
+    items = [item for item in outline.items if item.sentences.stop <= cosines.shape[1]]
+    if not items:
+        return ()
+    firsts = [item.sentences.start for item in items]
+    fits = np.maximum.reduceat(cosines[:, : items[-1].sentences.stop], firsts, axis=1)
+    linker = _Linker(items, fits.tolist())
+    replies = split_replies(rebuttal, (cosines.max(axis=1) >= _COPIED).tolist())
+    links = [link for r in replies for link in linker.links(r, r.comment < direct_comments)]
+    kinds = {point.end: point.kind for point in critique.points}
+    taken: set[int] = set()
+    pairs = []
+    for link in sorted(links, key=lambda link: (link.basis, link.fit), reverse=True):
+        sentences = _pointed_to(link, outline, cosines)
+        start, end = outline.extent(sentences)
+        if (
+            taken.isdisjoint(sentences)
+            and _SHORTEST_POINT <= end - start <= _LONGEST_SENTENCE
+            and not outline.titles.issuperset(sentences)
+            and _is_a_concern(link, {kinds.get(outline.spans[index][1]) for index in sentences})
+            and (answers := _opening(rebuttal, link.answers))
+        ):
+            taken.update(sentences)
+            is_question = link.item.part is Part.QUESTIONS or outline.text[end - 1] == "?"
+            kind = PointKind.QUESTION if is_question else PointKind.WEAKNESS
+            pairs.append(Concern(Point(start, end, kind), answers))
+    return tuple(sorted(pairs, key=lambda pair: pair.point.start))
+
+
+@dataclass(frozen=True, slots=True)
+class _Linker:
+    items: Sequence[Item]
+    fits: list[list[float]]
+    """For each row of the response, its best cosine with each item. Lists are quicker here."""
+
+    def links(self, reply: Reply, is_direct: bool) -> Iterator[_Link]:
+        rows = [row for paragraph in reply.paragraphs for row in paragraph]
+        headed = self._fit(reply.heading)
+        fits = list(map(add, headed, self._fit(rows[:_OPENING_SENTENCES])))
+        best = headed.index(max(headed))
+        pointers = reply.heading or rows[:2]
+        if headed[best] >= _QUOTED and reply.heading[0] != rows[0]:
+            yield _Link(_Basis.QUOTATION, headed[best], self.items[best], pointers, rows)
+        elif is_direct and reply.label and (named := self._named(reply.label, fits)) is not None:
+            yield _Link(_Basis.LABEL, fits[named], self.items[named], pointers, rows)
+        elif is_direct and headed[best] >= _HEADED and _stands_out(fits, best):
+            yield _Link(_Basis.HEADING, headed[best], self.items[best], pointers, rows)
+        else:
+            for paragraph in reply.paragraphs:
+                fits = self._fit(paragraph[:2])
+                best = fits.index(max(fits))
+                if fits[best] >= _ECHOED and _stands_out(fits, best):
+                    yield _Link(
+                        _Basis.WORDING, fits[best], self.items[best], paragraph[:2], paragraph
+                    )
+
+    def _fit(self, rows: Sequence[int]) -> list[float]:
+        if len(rows) > 1:
+            return list(map(max, *(self.fits[row] for row in rows)))
+        return self.fits[rows[0]] if rows else [0.0] * len(self.items)
+
+    def _named(self, label: Label, fits: Sequence[float]) -> int | None:
+        """Authors often number the points their own way, so the wording has to agree."""
+        named = [
+            index
+            for index, item in enumerate(self.items)
+            if item.number == label.number
+            and (item.part is label.part or (item.is_numbered and item.part not in _NOT_CRITICAL))
+        ]
+        best = max(named, key=fits.__getitem__, default=None)
+        is_borne_out = best is not None and fits[best] >= max(_LABELLED, _LABEL_SHARE * max(fits))
+        return best if is_borne_out else None
+
+
+def _stands_out(fits: Sequence[float], best: int) -> bool:
+    return sum(_LEAD_OVER_RIVAL * fit >= fits[best] for fit in fits) == 1
+
+
+def _pointed_to(link: _Link, outline: Outline, cosines: Floats) -> range:
+    """What the authors quote of the item. If they don't, as much of it as there is room for."""
+    own = link.item.sentences
+    if len(own) == 1:
+        return own
+    fits = dict(zip(own, cosines[link.pointers, own.start : own.stop].max(axis=0), strict=True))
+    first = last = max(own, key=fits.__getitem__)
+
+    def can_add(sentence: int) -> bool:
+        if sentence not in own:
+            return False
+        start, end = outline.extent(range(min(first, sentence), max(last, sentence) + 1))
+        is_meant = link.basis is not _Basis.QUOTATION or fits[sentence] > _HEADED
+        return end - start <= _POINT_LENGTH and (is_meant or last in outline.titles)
+
+    while can_add(first - 1):
+        first -= 1
+    while can_add(last + 1):
+        last += 1
+    return range(first, last + 1)
+
+
+def _is_a_concern(link: _Link, kinds: set[PointKind | None]) -> bool:
+    """Authors also quote praise, and echo a summary. `kinds` are the scorer's for the sentences."""
+    part = link.item.part
+    if part in _NOT_CRITICAL:
+        return False
+    if kinds & {PointKind.WEAKNESS, PointKind.QUESTION}:
+        return True
+    if link.basis is _Basis.QUOTATION:
+        return part is not Part.OTHER or PointKind.STRENGTH not in kinds
+    return (
+        part is not Part.OTHER and link.basis > _Basis.WORDING and PointKind.STRENGTH not in kinds
+    )
+
+
+def _opening(rebuttal: Rebuttal, rows: Sequence[int]) -> tuple[Passage, ...]:
+    """The opening of an answer, with neighbouring sentences joined."""
+    passages: list[Passage] = []
+    length = 0
+    for index, start, end in rebuttal.places[list(rows[:_MOST_ANSWERS])].tolist():
+        comment = rebuttal.comments[index]
+        if length >= _ANSWER_LENGTH or length + end - start > _LONGEST_SENTENCE:
+            break
+        length += end - start
+        if passages and not comment.text[passages[-1].end : start].strip(" "):
+            start = passages.pop().start
+        else:
+            start = start_of_prose(comment.text, start, end)
+        passages.append(Passage(comment.id, start, end))
+    return tuple(passages)
