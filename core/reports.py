@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
+from .briefs import Brief
 from .likeness import Likeness
 from .line import AcceptanceLine
 from .readings import Acceptance, TextRating, TextReading
@@ -154,6 +155,7 @@ class Report:
     """None where the venue has switched it off."""
     crossing: Crossing | None = None
     panel: Panel | None = None
+    brief: Brief = field(default_factory=Brief)
     flags: tuple[Flag, ...] = ()
     """Weightiest first."""
 

@@ -24,8 +24,10 @@ from ..core.store.database import batches
 from ..core.venue import Dossier, Thread, Venue
 from ..model.audit.likeness.comparison import compare, index_venue
 from ..model.audit.wording.remarks import find_remarks
+from ..model.brief.selection import write_brief
 from ..model.models import Models
 from ..model.rebuttal.answers.edits import explains_change
+from ..model.rebuttal.answers.outline import outline
 from ..model.rebuttal.forecast.norms import Norms, fit_norms
 from ..model.rebuttal.rebuttal_model import load_rebuttal_model
 from ..model.rebuttal.scoring.lexicon import Lexicon
@@ -214,7 +216,14 @@ def _assess_batch(
     with threadpool_limits(1, "blas"):
         critiques = cache.read(reviews, Critique, rebuttal.version, rebuttal.read_reviews)
         responses = cache.read(comments, ResponseReading, rebuttal.version, rebuttal.read_responses)
-        coverage = rebuttal.cover(threads, critiques, responses)
+        outlines = {thread.id: outline(thread) for thread in threads}
+        coverage = rebuttal.cover(threads, critiques, responses, outlines)
+        briefs = {
+            dossier.id: write_brief(
+                dossier, outlines, critiques, coverage, rebuttal.scorers.lexicon
+            )
+            for dossier in excerpts.dossiers
+        }
         forecasts: dict[str, Forecast] = {}
         for phase in _by_phase(excerpts):
             forecasts |= rebuttal.forecast(phase, baseline.norms, responses, read.earlier)
@@ -248,5 +257,6 @@ def _assess_batch(
             acceptance=acceptance if venue.config.show_acceptance else None,
             crossing=rebuttal.crossing(dossier, forecasts, assumed_line) if assumed_line else None,
             panel=baseline.calibration.panel(dossier) if baseline.calibration else None,
+            brief=briefs[dossier.id],
         )
         yield replace(report, flags=raise_flags(report, standards))

@@ -35,7 +35,7 @@ class BriefView:
             thread.id: _merged(q for q in report.brief.quotes() if q.review_id == thread.id)
             for thread in threads
         }
-        self._reactions_shown: set[tuple[str, int, str]] = set()
+        self._concerns = report.brief.concerns()
         # Silence means something only where the input holds such posts at all.
         self.has_responses = any(thread.responses for thread in threads)
         self.has_follow_ups = any(thread.follow_ups for thread in threads)
@@ -56,12 +56,11 @@ class BriefView:
 
     def is_first_showing(self, objection: Objection) -> bool:
         """A reviewer's reaction to the whole response is quoted once, under their first concern."""
-        if (reaction := objection.reaction) is None:
-            return False
-        key = objection.quote.review_id, reaction.start, reaction.comment_id
-        is_first = key not in self._reactions_shown
-        self._reactions_shown.add(key)
-        return is_first
+        review_id, reaction = objection.quote.review_id, objection.reaction
+        alike = (
+            o for o in self._concerns if (o.quote.review_id, o.reaction) == (review_id, reaction)
+        )
+        return next(alike) == objection
 
     def with_places(
         self, thread: Thread, sections: Sequence[tuple[str, list[Stretch]]]

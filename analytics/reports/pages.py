@@ -4,16 +4,15 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ...core.records import Comment
 from ...core.reports import QueueEntry, Report
-from ...core.venue import Thread
 from ...model.text.excerpts import are_read_whole, first_part
 from ..templating import render
 from ..triage.audit_flags import BREACHES, remarks_of, submission_name
 from ..triage.ranking import Tier, count_reasons, tier
+from .briefs import BriefView, answer_words, emphasised, reaction_words
 from .highlights import marked_sections, strongest_sentences
 from .signals import signal_columns
-from .summary import describe_line, describe_scale, shared_concerns, summarize
+from .summary import describe_line, describe_scale, summarize
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +65,10 @@ def render_submission(
         summary=summarize(report),
         scale_description=describe_scale(report),
         line_description=describe_line(report),
-        shared_concerns=shared_concerns(report),
+        brief_view=BriefView(report),
+        answer_words=answer_words,
+        reaction_words=reaction_words,
+        emphasised=emphasised,
         marked_sections=marked_sections,
         strongest_sentences=strongest_sentences,
         first_part=first_part,
@@ -74,11 +76,6 @@ def render_submission(
         remarks_of=remarks_of,
         submission_name=submission_name,
         breaches=BREACHES,
-        responses_by_id=_responses_by_id,
         links=links,
         **extra,
     )
-
-
-def _responses_by_id(thread: Thread) -> dict[str, Comment]:
-    return {comment.id: comment for comment in thread.responses}

@@ -44,7 +44,10 @@ def describe_scale(report: Report) -> str:
 
 
 def shared_concerns(report: Report) -> dict[Weakness, list[Thread]]:
-    """The kinds of weakness that two or more reviews raise, commonest first."""
+    """The kinds of weakness that two or more reviews raise, commonest first.
+
+    One kind is seldom one concern, so pages use `Report.brief` instead.
+    """
     raised: dict[Weakness, list[Thread]] = defaultdict(list)
     for thread in report.dossier.threads:
         critique = report.findings[thread.id].critique
@@ -133,6 +136,11 @@ def _rebuttal(report: Report) -> str:
 
 
 def _concerns(report: Report) -> str:
-    # Most reviews make some technical point, so sharing that is no news.
-    kinds = [kind for kind in shared_concerns(report) if kind is not Weakness.TECHNICAL]
-    return f"Several reviewers seem to share concerns about {listed(kinds)}." if kinds else ""
+    brief, facts = report.brief, []
+    if brief.shared:
+        count = "a concern" if len(brief.shared) == 1 else counted(len(brief.shared), "concern")
+        facts.append(f"have {count} in common")
+    if brief.contradictions:
+        subjects = listed(found.subject.label for found in brief.contradictions)
+        facts.append(f"contradict each other on {subjects}")
+    return f"Some reviewers {', and some '.join(facts)}." if facts else ""

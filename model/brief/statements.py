@@ -43,7 +43,8 @@ _DESCRIPTION = re.compile(
 )
 _NO_COMPLAINT = re.compile(
     r"\b(?:no|not?\b.{1,25}\bany|n['’]t\b.{1,25}|not (?:see|find|have|a)|few) ?(?:\w+ ){0,3}"
-    r"(?:weakness|concern|flaw|issue|complaint|problem with)|\bI(?: am|['’]m) not (?:\w+ ){0,2}"
+    r"(?:weakness|concern|flaw|issue|complaint|problem with)|\b(?:any|no)thing wrong"
+    r"|\bI(?: am|['’]m) not (?:\w+ ){0,2}"
     r"(?:expert|familiar|concerned|worried)|\bsee (?:the |my )?"
     r"(?:questions?|below|above|weakness)|\bmy (?:\w+ )?"
     r"(?:score|rating)|\b(?:below|follows)\W{0,3}$|\bthe following\b|\bweak (?:accept|points)"
