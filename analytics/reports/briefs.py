@@ -1,5 +1,6 @@
 """Turns a brief's spans into the words on the page, and marks their places in the reviews."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +15,8 @@ from ...core.venue import Thread
 from .highlights import Piece, Span, Stretch
 
 _EMPHASIS = "**"
+# Bold may begin or end outside the quotation. Within a word the stars are a power, as in "x**2".
+_LONE_EMPHASIS = re.compile(r"(?<!\S)\*\*(?=\S)|(?<=\S)\*\*(?!\S)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,8 +101,7 @@ def emphasised(text: str) -> list[Piece]:
     """Markdown's bold as pieces, since stars clutter a short quotation."""
     parts = text.split(_EMPHASIS)
     if len(parts) % 2 == 0:
-        # A lone pair of stars may be a power, as in "x**2".
-        return [Piece(text, False)]
+        return [Piece(_LONE_EMPHASIS.sub("", text), False)]
     return [Piece(part, index % 2 == 1) for index, part in enumerate(parts) if part]
 
 

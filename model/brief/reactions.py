@@ -114,13 +114,12 @@ class Reactions:
                 return replace(remark.reaction, is_on_the_point=True)
         if not judgements:
             return self._remarks[0].reaction if self._remarks else None
-        verdicts = {remark.reaction.verdict for remark in judgements}
         # Of mixed feelings, a chair needs the part that is still open.
-        still_open = (r for r in judgements if r.reaction.verdict is not Verdict.SATISFIED)
-        reaction = next(still_open, judgements[0]).reaction
-        is_narrow = verdicts == {Verdict.SATISFIED} and all(r.is_narrow for r in judgements)
-        is_mixed = len(verdicts) > 1 or is_narrow
-        return replace(reaction, verdict=Verdict.PARTLY) if is_mixed else reaction
+        for remark in judgements:
+            if remark.reaction.verdict is not Verdict.SATISFIED:
+                return remark.reaction
+        whole = next((remark.reaction for remark in judgements if not remark.is_narrow), None)
+        return whole or replace(judgements[0].reaction, verdict=Verdict.PARTLY)
 
 
 def _is_judgement(remark: _Remark) -> bool:

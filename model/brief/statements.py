@@ -44,6 +44,7 @@ _DESCRIPTION = re.compile(
 _NO_COMPLAINT = re.compile(
     r"\b(?:no|not?\b.{1,25}\bany|n['’]t\b.{1,25}|not (?:see|find|have|a)|few) ?(?:\w+ ){0,3}"
     r"(?:weakness|concern|flaw|issue|complaint|problem with)|\b(?:any|no)thing wrong"
+    r"|\b(?:it|this|that|which) (?:itself )?is (?:okay|fine|acceptable)\b"
     r"|\bI(?: am|['’]m) not (?:\w+ ){0,2}"
     r"(?:expert|familiar|concerned|worried)|\bsee (?:the |my )?"
     r"(?:questions?|below|above|weakness)|\bmy (?:\w+ )?"

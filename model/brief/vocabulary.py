@@ -49,7 +49,8 @@ WISH = _set("should would could need needs needed suggest recommend please neces
 ASIDE = _set(
     """weakness weaknesses concern concerns flaw flaws issue issues complaint complaints problem
     expert familiar concerned worried see score rating below following follows weak nit nits
-    nitpick minor wrong"""
+    nitpick minor wrong
+    okay fine acceptable"""
 )
 EMPHASIS = _set("main major biggest primary key central greatest critical fundamental serious")
 DETAIL = _set(

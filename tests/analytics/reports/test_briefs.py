@@ -112,7 +112,11 @@ def test_places_cut_across_marks_and_lose_no_text():
 
 @pytest.mark.parametrize(
     ("text", "pieces"),
-    [("**Cost.** High", [("Cost.", True), (" High", False)]), ("x**2", [("x**2", False)])],
+    [
+        ("**Cost.** High", [("Cost.", True), (" High", False)]),
+        ("x**2", [("x**2", False)]),
+        ("So **it is.", [("So it is.", False)]),
+    ],
 )
 def test_only_paired_stars_are_bold(text, pieces):
     assert emphasised(text) == pieces

@@ -50,6 +50,8 @@ def test_a_strength_is_never_a_concern():
         "I do not see any major weaknesses in this submission.",
         "I am not concerned about the missing comparison with smoothing.",
         "I am not an expert on pruning, so my view is limited.",
+        "I could not find anything wrong with this paper.",
+        "Some statements are unclear, but that is okay for a new topic.",
         "### Limited novelty and missing baselines",
         "The paper has several problems that are not solved, namely:",
         "Missing baselines",
