@@ -173,6 +173,6 @@ def _verdict(sentence: str) -> Verdict | None:
         )
         return Verdict.PARTLY if is_mixed else Verdict.UNSATISFIED
     if _CONTENT.search(sentence) and not _SUPPOSING.search(sentence):
-        is_mixed = _IN_PART.search(sentence) or _BUT.search(sentence)
+        is_mixed = bool(_IN_PART.search(sentence) or _BUT.search(sentence))
         return Verdict.PARTLY if is_mixed else Verdict.SATISFIED
     return Verdict.UNSTATED if _ON_THE_RATING.search(sentence) else None
