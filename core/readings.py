@@ -1,7 +1,7 @@
 """What the text model makes of reviews. Plain data, so that pages need no model to show it."""
 
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 
 from .arrays import Floats, Integers
 
@@ -12,6 +12,16 @@ class Unreadable(StrEnum):
     EMPTY = "empty"
     TOO_SHORT = "too_short"
     NOT_ENGLISH = "not_english"
+
+
+class Part(IntEnum):
+    """What a stretch of a review is for. Weights and cached readings hold the numbers."""
+
+    OTHER = 0
+    SUMMARY = 1
+    STRENGTHS = 2
+    WEAKNESSES = 3
+    QUESTIONS = 4
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
