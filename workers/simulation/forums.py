@@ -27,6 +27,10 @@ _ACCEPTED_MEAN = 6.0
 _MISTYPED_RATING = 0.015
 _TERSE_REVIEW = 0.015
 _ODD_DECISION = 0.03
+# An alarm is too rare to leave to chance, so it has its submission.
+_WITH_AN_ALARM = 167
+_ALARM = 142, 167
+_ALARM = "The linked repository reveals the authors' names, which violates anonymity."
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +72,8 @@ class _Forum:
             self._opinion(place, reviewer, quality + leniency[reviewer])
             for place, reviewer in enumerate(random.sample(range(len(leniency)), size), start=1)
         ]
+        if number == _WITH_AN_ALARM:
+            self._opinions[-1].draft.sections["questions"] = _ALARM
 
     def first_reviews(self) -> Iterator[Note]:
         return (self._review(opinion, opinion.rating) for opinion in self._opinions)
