@@ -9,6 +9,7 @@ import click
 
 from ..core.config import load_config
 from ..core.settings import load_settings
+from ..model.shipped import copy_text_model, has_text_model, text_folder
 from ..workers.batch.staging import staged_output
 from . import options, past_venues
 from .console import console, progress_bars
@@ -31,6 +32,18 @@ def _models(name: str | None) -> "Models":
 
     settings = load_settings()
     return Models(name or settings.model, settings.device)
+
+
+def _keep_text_model(models: "Models", stage: Path, out: Path) -> None:
+    """A forecaster must go on getting the readings that it was trained with."""
+    if not has_text_model(out):
+        copy_text_model(models.name, stage)
+    elif text_folder(models.name).resolve() != out.resolve():
+        console.print(
+            f"{out} has a text model of its own, which reports will use in place of {models.name}. "
+            f"To train with it, give --model {out}.",
+            style="yellow",
+        )
 
 
 def _warn_of_known_outcomes(models: "Models", venues: Sequence["PastVenue"]) -> None:
@@ -67,6 +80,7 @@ def train_rebuttal(
         _warn_of_known_outcomes(models, venues)
         forecaster = train_forecaster(venues, models, from_scratch, progress)
         replace(models.rebuttal, forecaster=forecaster).save(stage)
+        _keep_text_model(models, stage, out)
     console.print(f"Wrote {out}, from {sum(forecaster.training['reviews'].values()):,} reviews.")
 
 
@@ -82,9 +96,11 @@ def train_scorers(
     """Train the sentence scorers and the weakness types, with word vectors from each VENUE."""
     from ..model.training.rebuttal import train
 
+    models = _models(model)
     with staged_output(out, _OUTPUT) as stage, progress_bars() as progress:
         venues = past_venues.load(paths, load_config(config), progress)
-        train.train_scorers(venues, labels, _models(model), progress).save(stage)
+        train.train_scorers(venues, labels, models, progress).save(stage)
+        _keep_text_model(models, stage, out)
     console.print(f"Wrote {out}. Its forecaster reads these scores: run `train rebuttal` next.")
 
 

@@ -1,6 +1,34 @@
-"""The models that come with Chairside. Their names win over folders: write `./fast` for one."""
+"""Where a model's files are. Shipped names win over folders: write `./fast` for one."""
 
+import shutil
 from pathlib import Path
 
 SHIPPED = ("fast", "best")
 SHIPPED_WEIGHTS = Path(__file__).with_name("weights")
+TEXT_FILES = "text.json", "vocabulary.txt", "text.safetensors"
+REBUTTAL_FOLDER = "rebuttal"
+# The text model that a forecaster was trained with, where that is neither `fast` nor beside it.
+_COPIED_TEXT_MODEL = Path(REBUTTAL_FOLDER, "text")
+
+
+def text_folder(name_or_path: str | Path) -> Path:
+    if name_or_path in SHIPPED:
+        return SHIPPED_WEIGHTS / name_or_path
+    folder = Path(name_or_path).expanduser()
+    if has_text_model(folder) or not (folder / REBUTTAL_FOLDER).is_dir():
+        return folder
+    copy = folder / _COPIED_TEXT_MODEL
+    return copy if has_text_model(copy) else SHIPPED_WEIGHTS / "fast"
+
+
+def has_text_model(folder: Path) -> bool:
+    return any((folder / name).exists() for name in TEXT_FILES)
+
+
+def copy_text_model(name_or_path: str | Path, folder: Path) -> None:
+    """Makes `folder`, which holds a rebuttal model alone, read reviews as the given model does."""
+    source = text_folder(name_or_path)
+    if source != SHIPPED_WEIGHTS / "fast":
+        (folder / _COPIED_TEXT_MODEL).mkdir()
+        for name in TEXT_FILES:
+            shutil.copyfile(source / name, folder / _COPIED_TEXT_MODEL / name)

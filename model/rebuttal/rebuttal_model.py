@@ -14,7 +14,7 @@ from ...core.errors import InputError
 from ...core.line import AcceptanceLine
 from ...core.rebuttals import Coverage, Critique, Crossing, Forecast, Move, ResponseReading
 from ...core.venue import Dossier, Thread, Venue
-from ..shipped import SHIPPED, SHIPPED_WEIGHTS
+from ..shipped import REBUTTAL_FOLDER, SHIPPED, SHIPPED_WEIGHTS
 from ..text.excerpts import first_part
 from .answers.coverage import cover
 from .answers.exchange import Responses
@@ -29,7 +29,6 @@ from .scoring.critique import read_reviews
 from .scoring.lexicon import Lexicon
 from .scoring.scorers import Scorers
 
-_FOLDER = "rebuttal"
 _FILES = "forecaster.json", "vocabulary.txt", "scorers.safetensors"
 # Raise this when a change to the code changes what is read, so that cached readings lapse.
 _REVISION = 2
@@ -99,9 +98,9 @@ class RebuttalModel:
         return crossing(dossier, forecasts, line, self.forecaster)
 
     def save(self, folder: Path) -> None:
-        (folder / _FOLDER).mkdir(exist_ok=True)
+        (folder / REBUTTAL_FOLDER).mkdir(exist_ok=True)
         for name, content in zip(_FILES, self._encode(), strict=True):
-            (folder / _FOLDER / name).write_bytes(content)
+            (folder / REBUTTAL_FOLDER / name).write_bytes(content)
 
     def _encode(self) -> tuple[bytes, bytes, bytes]:
         lexicon = self.scorers.lexicon
@@ -120,8 +119,10 @@ class RebuttalModel:
 
 def load_rebuttal_model(name_or_path: str | Path = "fast") -> RebuttalModel:
     """All shipped text models share one rebuttal model, and so does a folder without its own."""
-    own = Path(name_or_path).expanduser() / _FOLDER
-    folder = own if name_or_path not in SHIPPED and own.is_dir() else SHIPPED_WEIGHTS / _FOLDER
+    own = Path(name_or_path).expanduser() / REBUTTAL_FOLDER
+    folder = (
+        own if name_or_path not in SHIPPED and own.is_dir() else SHIPPED_WEIGHTS / REBUTTAL_FOLDER
+    )
     cure = "Write it again with `chairside train rebuttal`."
     try:
         return _decode(*((folder / name).read_bytes() for name in _FILES))

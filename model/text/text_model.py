@@ -13,13 +13,13 @@ from safetensors.torch import load, save
 from torch import nn
 
 from ...core.errors import InputError
-from ..shipped import SHIPPED, SHIPPED_WEIGHTS
+from ..shipped import SHIPPED, TEXT_FILES, text_folder
 from .manifest import Blend, Manifest
 from .network.habnet import HabNet
 from .ngrams import NGrams
 from .vocabulary import Vocabulary
 
-FILES = MANIFEST, VOCABULARY, WEIGHTS = "text.json", "vocabulary.txt", "text.safetensors"
+FILES = MANIFEST, VOCABULARY, WEIGHTS = TEXT_FILES
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -49,7 +49,7 @@ def blended(blend: Blend, columns: Sequence[ArrayLike]) -> NDArray[np.float64]:
 
 def load_text_model(name_or_path: str | Path) -> tuple[TextModel, str]:
     """The model, and a digest of its files."""
-    folder = _folder(name_or_path)
+    folder = text_folder(name_or_path)
     cure = f"Use {', '.join(SHIPPED)}, or a folder that `chairside train text` wrote."
     try:
         files = [(folder / name).read_bytes() for name in FILES]
@@ -61,16 +61,6 @@ def load_text_model(name_or_path: str | Path) -> tuple[TextModel, str]:
         cause = "the text model is damaged, or was written by another version"
         raise InputError(name_or_path, cause, cure) from error
     return model, hashlib.sha256(b"".join(files)).hexdigest()[:16]
-
-
-def _folder(name_or_path: str | Path) -> Path:
-    if name_or_path in SHIPPED:
-        return SHIPPED_WEIGHTS / name_or_path
-    folder = Path(name_or_path).expanduser()
-    # A chair may have refitted the forecaster alone.
-    has_text_model = any((folder / name).exists() for name in FILES)
-    is_rebuttal_only = (folder / "rebuttal").is_dir() and not has_text_model
-    return SHIPPED_WEIGHTS / "fast" if is_rebuttal_only else folder
 
 
 def _decode(manifest_json: bytes, words: bytes, weights: bytes) -> TextModel:

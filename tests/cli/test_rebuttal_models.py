@@ -10,6 +10,7 @@ from support.rebuttals import history, shipped, write_table
 from chairside.cli.main import main
 from chairside.model.evaluation.rebuttal.scorer_evaluation import TEST_COLUMNS
 from chairside.model.rebuttal.rebuttal_model import load_rebuttal_model
+from chairside.model.text.text_model import load_text_model
 
 TAGS = ["EXP-NEG", "CLA-NEG", "NOV-NEG", "DAT-NEG", "PDI-NEG", "MET-NEG", "CLA-POS", "INT-NEU"]
 
@@ -65,6 +66,13 @@ def test_a_refit_on_own_history_changes_the_reports_forecasts(tmp_path):
         assert run("report", eager, "--model", model, "--out", tmp_path / "out").exit_code == 0
         rises.append(pd.read_csv(tmp_path / "out" / "reviews.csv")["p_increase"].mean())
     assert rises[1] > rises[0] + 0.3
+
+
+def test_a_forecaster_keeps_the_text_model_that_it_was_trained_with(tmp_path):
+    table, own = write_table(tmp_path / "past.csv", history(30)), tmp_path / "own"
+    for model, expected in (("best", "best"), (own, "best"), ("fast", "fast")):
+        assert run("train", "rebuttal", table, "--model", model, "--out", own).exit_code == 0
+        assert load_text_model(own)[1] == load_text_model(expected)[1]
 
 
 def test_the_test_split_is_never_trained_on(tmp_path):
