@@ -41,7 +41,18 @@ for subcommand in rebuttal_models.TRAIN:
     metavar="NAME|DIR",
     help="A transformer for contextual vectors: beside the static ones, or in plain instead.",
 )
+@click.option(
+    "--start",
+    metavar="NAME|PATH",
+    help="Go on from this model, such as fast, and keep its vocabulary.",
+)
 @click.option("--epochs", type=click.IntRange(1), help="The most; it stops early on the dev split.")
+@click.option(
+    "--learning-rate",
+    type=click.FloatRange(0, 1, min_open=True),
+    metavar="R",
+    help="0.002 by default. Half of that suits --start.",
+)
 @click.option(
     "--papers-per-venue",
     type=click.IntRange(1),
@@ -55,6 +66,7 @@ def text(
     paths: tuple[Path, ...],
     out: Path,
     recipe: str,
+    start: str | None,
     device: Device | None,
     config: Path | None,
     **changes: Any,
@@ -66,13 +78,15 @@ def text(
     run goes on from its last epoch when you repeat the command.
     """
     from ..model.devices import choose_device
+    from ..model.text.text_model import load_text_model
     from ..model.training.text.train import train_text_model
     from ..workers.batch.past_venues import workspace
 
     chosen = RECIPES[recipe].changed(**{k: v for k, v in changes.items() if v is not None})
+    earlier = load_text_model(start)[0] if start else None
     on = choose_device(device or load_settings().device)
     with staged_output(out, "text-model") as stage, progress_bars() as progress:
         venues = past_venues.load(paths, load_config(config), progress)
-        model = train_text_model(venues, chosen, on, workspace(), progress)
+        model = train_text_model(venues, chosen, on, workspace(), progress, earlier)
         model.save(stage)
     console.print(f"Wrote {out}. Dev Spearman: {model.manifest.training['dev_spearman']:.3f}")

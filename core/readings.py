@@ -40,6 +40,8 @@ class TextReading:
     word_spans: Integers
     """(words, 2): the most attended words, in the order of the text."""
     unreadable: Unreadable | None = None
+    sentence_parts: Integers | None = None
+    """The `Part` of each sentence. None in a reading that an earlier release stored."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -53,6 +55,13 @@ class TextRating:
     mismatch: float | None
     """From 0 to 1: how surprising the real rating is. None without one."""
     flagged: bool
+    """The rating is on one side of the acceptance line, and the rest clearly on the other."""
+    form_rating: float | None = None
+    """Expected from the text and the form's other scores. Without any, it equals `expected`."""
+    from_sub_scores: float | None = None
+    """Expected from those scores alone. None without any."""
+    evidence: tuple[tuple[int, int], ...] = ()
+    """If flagged: the spans of the sentences that judge the paper most unlike the rating."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -17,6 +17,7 @@ from ..core.likeness import Likeness
 from ..core.progress import Progress, silent
 from ..core.readings import TextReading
 from ..core.rebuttals import Critique, Forecast, ResponseReading
+from ..core.records import Review
 from ..core.reports import Findings, Report
 from ..core.scales import Scale
 from ..core.store.cache import ReadingCache
@@ -32,6 +33,7 @@ from ..model.rebuttal.forecast.norms import Norms, fit_norms
 from ..model.rebuttal.rebuttal_model import load_rebuttal_model
 from ..model.rebuttal.scoring.lexicon import Lexicon
 from ..model.text.excerpts import as_read
+from ..model.text.parts import FormText
 from ..model.venue_fit.fit import VenueFit, fit_venue
 
 # Enough to fill the models' batches, and few enough that memory doesn't grow with the venue.
@@ -172,14 +174,15 @@ class _Readings:
 
 
 def _read_reviews(dossiers: Sequence[Dossier], models: Models, cache: ReadingCache) -> _Readings:
-    def read(texts: Mapping[str, str]) -> dict[str, TextReading]:
+    def read(reviews: Mapping[str, Review | None]) -> dict[str, TextReading]:
+        texts = {key: FormText.of(r) for key, r in reviews.items() if r and r.sections}
         if not texts:
             return {}
         return cache.read(texts, TextReading, models.text.version, models.text.read)
 
     threads = [thread for dossier in dossiers for thread in dossier.threads]
-    current = read(_review_texts(threads))
-    earlier = read({t.id: b.text for t in threads if (b := t.forecast_basis) and b.sections})
+    current = read({thread.id: thread.review for thread in threads})
+    earlier = read({thread.id: thread.forecast_basis for thread in threads})
     panels = {
         dossier.id: panel
         for dossier in dossiers
@@ -231,10 +234,10 @@ def _assess_batch(
     remarks = {t.id: find_remarks(d, t) for d in excerpts.dossiers for t in d.threads}
 
     def findings(dossier: Dossier, thread: Thread) -> Findings:
-        reading = read.current.get(thread.id)
+        reading, line = read.current.get(thread.id), standards.decided_line
         return Findings(
             reading=reading,
-            text_rating=fit.rate(dossier.id, reading, thread.review.rating) if reading else None,
+            text_rating=fit.judge(thread.review, reading, line) if reading else None,
             critique=critiques.get(thread.id),
             coverage=coverage.get(thread.id),
             forecast=forecasts.get(thread.id),

@@ -10,7 +10,7 @@ from ..templating import render
 from ..triage.audit_flags import BREACHES, remarks_of, submission_name
 from ..triage.ranking import Tier, count_reasons, tier
 from .briefs import BriefView, answer_words, emphasised, reaction_words
-from .highlights import marked_sections, strongest_sentences
+from .highlights import marked_sections
 from .signals import signal_columns
 from .summary import describe_line, describe_scale, summarize
 
@@ -70,7 +70,6 @@ def render_submission(
         reaction_words=reaction_words,
         emphasised=emphasised,
         marked_sections=marked_sections,
-        strongest_sentences=strongest_sentences,
         first_part=first_part,
         are_read_whole=are_read_whole,
         remarks_of=remarks_of,

@@ -33,6 +33,7 @@ REVIEW_COLUMNS = (
     "unreadable",
     "weaknesses",
     "answered_share",
+    "form_rating",
     "checks",
 )
 SUBMISSION_COLUMNS = (
@@ -84,6 +85,7 @@ def review_rows(report: Report) -> Iterator[Row]:
             row["text_rating"] = implied.expected
             row["text_rating_low"], row["text_rating_high"] = implied.low, implied.high
             row["mismatch"], row["flagged"] = implied.mismatch, int(implied.flagged)
+            row["form_rating"] = implied.form_rating
         if forecast := found.forecast:
             row["p_increase"], row["p_keep"] = forecast.p_increase, forecast.p_keep
             row["p_decrease"], row["forecast"] = forecast.p_decrease, forecast.label.value

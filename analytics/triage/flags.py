@@ -92,9 +92,11 @@ def _mismatch(report: Report, standards: Standards) -> Flag | None:
         implied, rating = report.findings[thread.id].text_rating, thread.review.rating
         if implied and implied.flagged and rating is not None:
             threads.append(thread)
+            scores = implied.from_sub_scores
+            beside = "" if scores is None else f" and the other scores suggest {number(scores, 1)}"
             sentences.append(
                 f"{names([thread], report)} gave {number(rating)}, but the text reads like "
-                f"{number(implied.expected, 1)}."
+                f"{number(implied.expected, 1)}{beside}."
             )
             if thread.change:
                 sentences.append("The rating has changed, and the text may be older than that.")

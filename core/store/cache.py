@@ -19,6 +19,7 @@ from .schema import readings
 _log = logging.getLogger(__name__)
 
 Reading = TypeVar("Reading")
+Text = TypeVar("Text")
 
 
 @dataclass
@@ -28,14 +29,17 @@ class ReadingCache:
 
     def read(
         self,
-        texts: Mapping[str, str],
+        texts: Mapping[str, Text],
         kind: type[Reading],
         model_version: str,
-        compute: Callable[[Sequence[str]], Sequence[Reading]],
+        compute: Callable[[Sequence[Text]], Sequence[Reading]],
     ) -> dict[str, Reading]:
-        """A reading under each key. `compute` gets only texts never read before, each once."""
+        """A reading under each key. `compute` gets only texts never read before, each once.
+
+        A text need not be a string, as long as `str` gives all that its reading depends on.
+        """
         model = f"{kind.__name__}/{model_version}"
-        digests = {key: digest(text) for key, text in texts.items()}
+        digests = {key: digest(str(text)) for key, text in texts.items()}
         stored = self._fetch(model, list(digests.values()))
         found: dict[str, Reading] = {}
         for name, payload in stored:
@@ -90,10 +94,10 @@ class CacheFile(ReadingCache):
 
     def read(
         self,
-        texts: Mapping[str, str],
+        texts: Mapping[str, Text],
         kind: type[Reading],
         model_version: str,
-        compute: Callable[[Sequence[str]], Sequence[Reading]],
+        compute: Callable[[Sequence[Text]], Sequence[Reading]],
     ) -> dict[str, Reading]:
         try:
             return super().read(texts, kind, model_version, compute)

@@ -37,10 +37,12 @@ def top_words(
     # Only attention beyond an equal share counts, or short sentences would hold all the top words.
     weights = (word_attention - 1 / lengths[sentences]) * sentence_attention[sentences]
     count = min(max(round(_SHARE_OF_WORDS * len(weights)), _FEWEST_WORDS), _MOST_WORDS)
-    top = np.argsort(-weights, kind="stable")[:count]
+    attended = np.flatnonzero(weights > 0)
+    top = attended[np.argsort(-weights[attended], kind="stable")[:count]]
     spans = []
-    for sentence, places in groupby(sorted(top[weights[top] > 0].tolist()), sentences.item):
-        in_sentence = prose.word_spans(sentence)
-        spans += [in_sentence[place - starts[sentence]] for place in places]
+    for sentence, places in groupby(sorted(top.tolist()), sentences.item):
+        wanted = [place - starts[sentence] for place in places]
+        in_sentence = prose.word_spans(sentence, most=wanted[-1] + 1)
+        spans += [in_sentence[place] for place in wanted]
     chosen = [(start, end) for start, end in spans if end - start >= _SHORTEST_WORD]
     return np.array(chosen, dtype=np.int32).reshape(-1, 2)

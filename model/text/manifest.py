@@ -17,6 +17,8 @@ class Architecture(StrictModel):
     variant: Variant = "full"
     encoder: str | None = None
     """The name or folder of the transformer that reads the sentences, if one does."""
+    reads_parts: bool = False
+    """Whether it is told which part of the review a sentence is in, and how long each part is."""
 
 
 class Blend(StrictModel):
@@ -37,6 +39,15 @@ class Manifest(StrictModel):
     """Of each network's decision, then the mean of the reviews' scores."""
     training: dict[str, Any]
     """The recipe, the data and the dev figures. For people; loading doesn't read it."""
+
+    @property
+    def venues(self) -> set[str]:
+        """The names of those that it trained on, or that a model it started from did."""
+        names, training = set(), self.training
+        while training:
+            names.update(training.get("reviews", ()))
+            training = training.get("start") or {}
+        return names
 
     @property
     def encoder(self) -> str | None:

@@ -1,7 +1,12 @@
-"""A linear model on runs of one to three words. It errs in other places than HabNet does."""
+"""A linear model on runs of one to three words. It errs in other places than HabNet does.
+
+Each word also counts together with its part of the review: "novel" means one thing among the
+strengths, and another among the weaknesses.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,12 +15,21 @@ Ids = NDArray[np.int64]
 _BITS_PER_WORD = 21
 
 
-def ngram_keys(ids: Ids) -> Ids:
-    """(3, words): keys for the runs of one, two and three words that end at each word."""
-    padded = np.concatenate([[0, 0], ids + 1])
+class Words(NamedTuple):
+    """Those of one review."""
+
+    ids: Ids
+    parts: NDArray[np.uint8]
+
+
+def ngram_keys(words: Words) -> Ids:
+    """(4, words): for the runs of one to three words that end at each word, and for its part."""
+    padded = np.concatenate([[0, 0], words.ids + 1])
     one, two, three = padded[2:], padded[1:-1] + 1, padded[:-2] + 1
     pairs = one | two << _BITS_PER_WORD
-    return np.stack([one, pairs, pairs | three << 2 * _BITS_PER_WORD])
+    # No run has a third word without a second, so these keys are free.
+    in_part = one | (words.parts.astype(np.int64) + 1) << 2 * _BITS_PER_WORD
+    return np.stack([one, pairs, pairs | three << 2 * _BITS_PER_WORD, in_part])
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -31,13 +45,13 @@ class NGrams:
         values = (1 + np.log(counts)) * self.importance[columns] * (self.keys[columns] == keys)
         return columns, values / (np.sqrt(values @ values) or 1)
 
-    def word_pushes(self, ids: Ids) -> NDArray[np.float64]:
+    def word_pushes(self, words: Words) -> NDArray[np.float64]:
         """Each word's share of the review's score. A run counts for its last word."""
-        keys, places, counts = np.unique(ngram_keys(ids), return_inverse=True, return_counts=True)
+        keys, places, counts = np.unique(ngram_keys(words), return_inverse=True, return_counts=True)
         columns, values = self.features(keys, counts)
         shares = values * self.weights[columns] / counts
-        pushes: NDArray[np.float64] = shares[places.reshape(-1, len(ids))].sum(axis=0)
+        pushes: NDArray[np.float64] = shares[places.reshape(-1, len(words.ids))].sum(axis=0)
         return pushes
 
-    def scores(self, reviews: Sequence[Ids]) -> NDArray[np.float64]:
-        return np.array([self.word_pushes(ids).sum() for ids in reviews])
+    def scores(self, reviews: Sequence[Words]) -> NDArray[np.float64]:
+        return np.array([self.word_pushes(words).sum() for words in reviews])

@@ -4,8 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ...core.readings import Unreadable
+from .parts import FormText, Start
 from .sentences import split_sentences
 
 # Attention is quadratic in a sentence's length, so longer ones are read in pieces.
@@ -37,9 +42,10 @@ class Prose:
     spans: list[tuple[int, int]]
     words: list[list[str]]
     """For each span, and never an empty list. Every number reads as "0"."""
+    fields: tuple[Start, ...] = ()
 
     @classmethod
-    def parse(cls, text: str) -> "Prose":
+    def parse(cls, text: str, fields: tuple[Start, ...] = ()) -> "Prose":
         spans, words = [], []
         pasted_until = 0
         for span in split_sentences(text):
@@ -55,13 +61,21 @@ class Prose:
             elif found:
                 spans.append(span)
                 words.append(found)
-        return cls(text, spans, words)
+        return cls(text, spans, words, fields)
+
+    @property
+    def form(self) -> FormText:
+        return FormText(self.text, self.fields)
+
+    def parts(self) -> NDArray[np.uint8]:
+        return self.form.parts_of(self.spans)
 
     def sentences(self) -> list[str]:
         return [_NUMBER.sub("0", self.text[start:end]) for start, end in self.spans]
 
-    def word_spans(self, sentence: int) -> list[tuple[int, int]]:
-        return [word.span() for word in _WORD.finditer(self.text, *self.spans[sentence])]
+    def word_spans(self, sentence: int, most: int | None = None) -> list[tuple[int, int]]:
+        words = _WORD.finditer(self.text, *self.spans[sentence])
+        return list(map(re.Match.span, islice(words, most)))
 
     def unreadable(self) -> Unreadable | None:
         if not self.spans:

@@ -17,12 +17,13 @@ from .attribution import sentence_pushes, top_words
 from .excerpts import first_part
 from .network.groups import Groups
 from .network.habnet import Batch, HabNet, ReviewInput, context_inputs, word_input
+from .parts import FormText
 from .prose import Prose
 from .text_model import TextModel, blended, load_text_model
 from .transformer import SentenceEncoder
 
 # Part of a reader's version: raise it when the same weights come to give other readings.
-_REVISION = 3
+_REVISION = 4
 _CHARACTERS_AT_ONCE = 1_000_000
 _ROW_BUDGET = {"cpu": 4096, "cuda": 32768}
 _PAPERS_AT_ONCE = 256
@@ -50,17 +51,18 @@ class ReviewReader:
         for network in model.networks:
             network.to(device)
 
-    def read(self, texts: Sequence[str]) -> list[TextReading]:
-        texts = list(map(first_part, texts))
+    def read(self, texts: Sequence[str | FormText]) -> list[TextReading]:
+        """A plain string is read as a review with one field."""
+        forms = list(map(_excerpt, texts))
         # Batches change the last bits of a result, so they must not follow the caller's order.
-        distinct = sorted(set(texts))
-        readings: dict[str, TextReading] = {}
-        for run in within_budget(list(map(len, distinct)), _CHARACTERS_AT_ONCE):
-            parsed = [Prose.parse(text) for text in distinct[run]]
-            readings |= {prose.text: self._blank() for prose in parsed if not prose.spans}
+        distinct = sorted(set(forms))
+        readings: dict[FormText, TextReading] = {}
+        for run in within_budget([len(form.text) for form in distinct], _CHARACTERS_AT_ONCE):
+            parsed = [Prose.parse(form.text, form.fields) for form in distinct[run]]
+            readings |= {prose.form: self._blank() for prose in parsed if not prose.spans}
             if parsed := [prose for prose in parsed if prose.spans]:
-                readings |= zip((p.text for p in parsed), self._read(parsed), strict=True)
-        return [readings[text] for text in texts]
+                readings |= zip((p.form for p in parsed), self._read(parsed), strict=True)
+        return [readings[form] for form in forms]
 
     def paper_scores(self, papers: Sequence[Sequence[TextReading]]) -> NDArray[np.float64]:
         """The log-odds of acceptance from text alone. NaN for a paper with no readable review."""
@@ -109,7 +111,7 @@ class ReviewReader:
         blend, lengths = self.model.manifest.review_blend, words.lengths.numpy()
         scores, pushes = [view.score for view in views], [view.pushes for view in views]
         if self.model.ngrams:
-            by_word = self.model.ngrams.word_pushes(words.rows.numpy())
+            by_word = self.model.ngrams.word_pushes(words.words())
             scores.append(float(by_word.sum()))
             pushes.append(np.add.reduceat(by_word, lengths.cumsum() - lengths))
         attention = np.mean([view.sentence_attention for view in views], axis=0)
@@ -124,6 +126,7 @@ class ReviewReader:
             if reads_words
             else _no_spans(),
             unreadable=prose.unreadable(),
+            sentence_parts=words.parts,
         )
 
     def _blank(self) -> TextReading:
@@ -163,6 +166,11 @@ def load_reader(
     name = model.manifest.encoder
     encoder = SentenceEncoder(name, chosen, exact, vector_cache) if name else None
     return ReviewReader(model, f"{files}.{_REVISION}", chosen, encoder)
+
+
+def _excerpt(text: str | FormText) -> FormText:
+    form = FormText(text) if isinstance(text, str) else text
+    return FormText(first_part(form.text), form.fields)
 
 
 def _content(reading: TextReading) -> tuple[float, bytes]:

@@ -13,6 +13,7 @@ from ...core.readings import Unreadable
 from ...core.scales import Scale
 from ...core.venue import Dossier, Venue
 from ..text.excerpts import first_part
+from ..text.parts import FormText
 from ..text.prose import Prose
 
 Split = Literal["train", "dev", "test"]
@@ -104,7 +105,8 @@ def _examples(
     dossier: Dossier, norms: Mapping[tuple[float, ...], tuple[float, float]]
 ) -> tuple[Example, ...]:
     mean, spread = norms.get(dossier.scale.values, (0.5, 0.2))
-    rated = [(Prose.parse(first_part(t.review.text)), t.review.rating) for t in dossier.threads]
+    forms = [(FormText.of(thread.review), thread.review.rating) for thread in dossier.threads]
+    rated = [(Prose.parse(first_part(form.text), form.fields), rating) for form, rating in forms]
     return tuple(
         Example(prose, rating, (dossier.scale.to_unit(rating) - mean) / spread)
         for prose, rating in rated

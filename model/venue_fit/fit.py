@@ -1,27 +1,32 @@
 """Puts the models' scores on a venue's own scale, and says which ratings are at odds with them.
 
 No decision is read. Submissions fall into folds by their ids, and each is rated by a fit to the
-other folds, so, given the scale, neither its own rating nor its co-reviewers' affects a review.
+other folds, so, given the scale, neither its own rating nor its co-reviewers' affects an estimate.
 """
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import isfinite, sqrt
 from statistics import fmean, median_low
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
+from ...core.line import AcceptanceLine
 from ...core.readings import Acceptance, TextRating, TextReading, Unreadable
+from ...core.records import Review
 from ...core.scales import Scale
 from ...core.venue import Venue
+from ..text.evidence import judging_sentences
 from .acceptance import Standing, intercept_for
+from .adaptation import Adaptation, adapt
+from .at_odds import FLAG_LEVEL as FLAG_LEVEL
+from .at_odds import is_at_odds
 from .ratings import RatingFit, fit_ratings, levels_of
+from .sub_scores import FormFit, SubScores, fit_form
 
-FLAG_LEVEL = 0.04
-"""A rating is flagged if one so far out is this unlikely, so at most about this share is."""
-_SMALLEST_FLAGGED_GAP = 0.15
 _FOLDS = 10
 
 # Log-odds of acceptance for each standard deviation. Logistic fits to the dev split of ICLR 2017-19
@@ -44,21 +49,62 @@ class VenueFit:
     usual_reviews: int
     text_intercept: float = 0
     scores_intercept: float = 0
+    adaptations: tuple[Adaptation | None, ...] = (None,) * _FOLDS
+    sub_scores: SubScores = field(default_factory=SubScores)
+    forms: tuple[FormFit, ...] = ()
+    """For each fold, like `folds` and `adaptations`. Empty where the form has no other scores."""
+
+    def judge(
+        self, review: Review, reading: TextReading, line: AcceptanceLine | None
+    ) -> TextRating | None:
+        """`rate` with all that the review holds, and the sentences to quote if it is flagged."""
+        found = self.rate(review.submission_id, reading, review.rating, review.aspects, line)
+        if found is None or not found.flagged or review.rating is None:
+            return found
+        is_kinder = (found.expected - review.rating) * self.scale.direction > 0
+        return replace(found, evidence=judging_sentences(review.text, reading, is_kinder))
 
     def rate(
-        self, submission_id: str, reading: TextReading, rating: float | None
+        self,
+        submission_id: str,
+        reading: TextReading,
+        rating: float | None,
+        aspects: Mapping[str, float] | None = None,
+        line: AcceptanceLine | None = None,
     ) -> TextRating | None:
-        """None for a text that the model can make nothing of. A short one is never flagged."""
+        """None for a text that the model can make nothing of. A short one is never flagged.
+
+        The line decides the flag and nothing else. Without one, the middle of the scale does.
+        """
         if reading.unreadable in (Unreadable.EMPTY, Unreadable.NOT_ENGLISH):
             return None
-        fit = self.folds[_fold(submission_id)]
-        expected, low, high = fit.estimate(reading.score, self.scale)
-        mismatch, flagged = None, False
-        if rating is not None:
-            mismatch = float(fit.mismatches(reading.score, levels_of(rating, self.scale)))
-            is_far = abs(rating - expected) >= _SMALLEST_FLAGGED_GAP * self.scale.span
-            flagged = mismatch >= 1 - FLAG_LEVEL and is_far and reading.unreadable is None
-        return TextRating(expected=expected, low=low, high=high, mismatch=mismatch, flagged=flagged)
+        fold, scale = _fold(submission_id), self.scale
+        fit, adaptation = self.folds[fold], self.adaptations[fold]
+        score = adaptation.score(reading) if adaptation else reading.score
+        expected, low, high = fit.estimate(score, scale)
+        whole_fit, whole_score, from_sub_scores = fit, score, None
+        if self.forms and (given := self.sub_scores.standings(aspects or {})) is not None:
+            form = self.forms[fold]
+            whole_fit, whole_score = form.with_text, form.score_with_text(score, given)
+            from_sub_scores = form.alone.expected(form.score_alone(given), scale)
+        found = TextRating(
+            expected=expected,
+            low=low,
+            high=high,
+            mismatch=None,
+            flagged=False,
+            form_rating=whole_fit.expected(whole_score, scale),
+            from_sub_scores=from_sub_scores,
+        )
+        if rating is None:
+            return found
+        level = levels_of(rating, scale)
+        surprise = float(whole_fit.mismatches(whole_score, level))
+        return replace(
+            found,
+            mismatch=float(fit.mismatches(score, level)),
+            flagged=not reading.unreadable and is_at_odds(rating, found, surprise, scale, line),
+        )
 
     def acceptance(self, paper_score: float | None, ratings: Sequence[float]) -> Acceptance:
         """`paper_score` is None or NaN for a submission without a readable review."""
@@ -87,20 +133,26 @@ def fit_venue(
     venue: Venue, readings: Mapping[str, TextReading], paper_scores: Mapping[str, float]
 ) -> VenueFit:
     """For a venue with one scale. `readings` go by review id, `paper_scores` by submission id."""
-    examples = [
-        (_fold(dossier.id), reading.score, thread.review.rating)
-        for dossier in venue.dossiers
-        for thread in dossier.threads
-        if (reading := readings.get(thread.id)) and reading.unreadable is None
-        if thread.review.rating is not None
-    ]
+    # In a fixed order, so that not even rounding depends on the order of the input.
+    reviews = sorted((thread.review for thread in venue.threads()), key=lambda review: review.id)
+    examples: list[list[_Example]] = [[] for _ in range(_FOLDS)]
+    for review in reviews:
+        reading = readings.get(review.id)
+        if reading and not reading.unreadable and review.rating is not None:
+            example = _Example(reading, review.rating, review.aspects)
+            examples[_fold(review.submission_id)].append(example)
+    sub_scores = SubScores.of([review.aspects for review in reviews], venue.scale.direction)
+    adaptations, folds, forms = _fit_folds(examples, sub_scores, venue.scale)
     papers = [(paper_scores.get(d.id, np.nan), d.ratings) for d in venue.dossiers]
     texts = [score for score, _ in papers if isfinite(score)]
     rated = [(score, ratings) for score, ratings in papers if ratings]
     fit = VenueFit(
         scale=venue.scale,
-        reviews=len(examples),
-        folds=tuple(_fit_without(fold, examples, venue.scale) for fold in range(_FOLDS)),
+        reviews=sum(map(len, examples)),
+        folds=folds,
+        adaptations=adaptations,
+        sub_scores=sub_scores,
+        forms=forms,
         paper_scores=_USUAL_PAPER_SCORES.updated(texts),
         mean_ratings=_USUAL_MEAN_RATINGS.updated([venue.scale.to_unit(fmean(r)) for _, r in rated]),
         usual_reviews=median_low([len(ratings) for _, ratings in rated] or [1]),
@@ -115,11 +167,32 @@ def fit_venue(
     )
 
 
-def _fit_without(
-    fold: int, examples: Sequence[tuple[int, float, float]], scale: Scale
-) -> RatingFit:
-    others = [example for example in examples if example[0] != fold]
-    return fit_ratings([score for _, score, _ in others], [r for _, _, r in others], scale)
+class _Example(NamedTuple):
+    reading: TextReading
+    rating: float
+    aspects: Mapping[str, float]
+
+
+def _fit_folds(
+    examples: Sequence[Sequence[_Example]], sub_scores: SubScores, scale: Scale
+) -> tuple[tuple[Adaptation | None, ...], tuple[RatingFit, ...], tuple[FormFit, ...]]:
+    """For each fold, what is learnt from all the others."""
+    ratings = [np.array([example.rating for example in fold]) for fold in examples]
+    given = [sub_scores.table([example.aspects for example in fold]) for fold in examples]
+    adapted = adapt(
+        [[example.reading for example in fold] for fold in examples],
+        [np.array([scale.to_unit(example.rating) for example in fold]) for fold in examples],
+    )
+    adaptations, texts, forms = [], [], []
+    for fold, (adaptation, scores) in enumerate(adapted):
+        their_ratings, their_given = (
+            np.concatenate([*parts[:fold], *parts[fold + 1 :]]) for parts in (ratings, given)
+        )
+        adaptations.append(adaptation)
+        texts.append(fit_ratings(scores, their_ratings, scale))
+        if sub_scores.usual:
+            forms.append(fit_form(scores, their_given, their_ratings, scale))
+    return tuple(adaptations), tuple(texts), tuple(forms)
 
 
 def _fold(submission_id: str) -> int:

@@ -6,7 +6,6 @@ use of a scale need no special case. Every part is shrunk towards what the scale
 which is all there is when a venue has three reviews.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -57,6 +56,9 @@ class RatingFit:
     def probabilities(self, score: float) -> NDArray[np.float64]:
         return np.diff(self.cumulative(score))
 
+    def expected(self, score: float, scale: Scale) -> float:
+        return _mean(self.cumulative(score), scale)
+
     def mismatches(self, scores: ArrayLike, levels: NDArray[np.intp]) -> NDArray[np.float64]:
         """One less the two-sided tail probability of each rating.
 
@@ -72,14 +74,16 @@ class RatingFit:
     def estimate(self, score: float, scale: Scale) -> tuple[float, float, float]:
         """The expected rating, and the lowest and highest whose mismatch would be usual."""
         cumulative, values = self.cumulative(score), worst_to_best(scale)
-        expected = min(max(float(np.diff(cumulative) @ values), scale.low), scale.high)
+        expected = _mean(cumulative, scale)
         signed_mismatches = cumulative[:-1] + cumulative[1:] - 1
         ends = np.interp([-self.usual_mismatch, self.usual_mismatch], signed_mismatches, values)
         return expected, min(*ends.tolist(), expected), max(*ends.tolist(), expected)
 
 
-def fit_ratings(scores: Sequence[float], ratings: Sequence[float], scale: Scale) -> RatingFit:
-    order = np.lexsort((ratings, scores))  # So that not even rounding depends on the order.
+def fit_ratings(scores: ArrayLike, ratings: ArrayLike, scale: Scale) -> RatingFit:
+    order = np.lexsort(
+        np.array([ratings, scores])
+    )  # So that not even rounding depends on the order.
     x, levels = np.array(scores)[order], levels_of(ratings, scale)[order]
     count = len(x)
 
@@ -107,6 +111,10 @@ def fit_ratings(scores: Sequence[float], ratings: Sequence[float], scale: Scale)
     seen = float(np.quantile(fit.mismatches(x, levels), _COVERAGE))
     trust = count / (count + _REVIEWS_OF_PRIOR_COVERAGE)
     return replace(fit, usual_mismatch=trust * seen + (1 - trust) * _COVERAGE)
+
+
+def _mean(cumulative: NDArray[np.float64], scale: Scale) -> float:
+    return min(max(float(np.diff(cumulative) @ worst_to_best(scale)), scale.low), scale.high)
 
 
 def _prior(scale: Scale) -> NDArray[np.float64]:

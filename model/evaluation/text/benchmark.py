@@ -20,11 +20,11 @@ from .systems import (
     Splits,
     System,
     baselines,
+    forms_of,
     in_papers,
     on_scale,
     ratings_of,
     read_all,
-    texts_of,
 )
 
 
@@ -64,7 +64,7 @@ def _measure(
     name: str, reader: ReviewReader, splits: Splits, with_insights: bool, progress: Progress
 ) -> tuple[System, list[Table]]:
     papers = splits.measured
-    dev, readings = (read_all(reader, texts_of(part), progress) for part in (splits.dev, papers))
+    dev, readings = (read_all(reader, forms_of(part), progress) for part in (splits.dev, papers))
     ratings = on_scale(splits, [r.score for r in dev], [r.score for r in readings])
     acceptance = expit(reader.paper_scores(in_papers(readings, papers)))
     tables = []

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ....core.readings import TextReading
+from ...text.parts import FormText
 from ...text.reader import ReviewReader
 from ...training.corpus import Paper
 from ..figures import Row, Table, by_paper
-from .systems import Column, in_papers, ratings_of, texts_of
+from .systems import Column, forms_of, in_papers, ratings_of
 
 _WORDS_SHOWN = 15
 _WORD_SMOOTHING = 20
@@ -62,7 +63,7 @@ def faithfulness(
     random = np.random.default_rng(0)
     owners = [(paper.venue, paper.id) for paper in papers for _ in paper.reviews]
     long = [i for i, r in enumerate(readings) if len(r.sentence_spans) >= _FEWEST_SENTENCES]
-    chosen, texts = random.permutation(long)[:_MOST_REVIEWS].tolist(), texts_of(papers)
+    chosen, texts = random.permutation(long)[:_MOST_REVIEWS].tolist(), forms_of(papers)
     rankings = {
         "Most favourable": [-readings[i].sentence_push for i in chosen],
         "Least favourable": [readings[i].sentence_push for i in chosen],
@@ -89,6 +90,9 @@ def faithfulness(
     )
 
 
-def _without(text: str, reading: TextReading, removed: Sequence[int]) -> str:
-    spans = np.delete(reading.sentence_spans, removed, axis=0)
-    return "\n\n".join(text[start:end] for start, end in spans)
+def _without(form: FormText, reading: TextReading, removed: Sequence[int]) -> FormText:
+    """Line breaks take the sentences' place, so that each field begins where it did."""
+    text = form.text
+    for start, end in reading.sentence_spans[list(removed)].tolist():
+        text = text[:start] + "\n" * (end - start) + text[end:]
+    return FormText(text, form.fields)

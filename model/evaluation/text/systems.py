@@ -16,6 +16,7 @@ from sklearn.svm import LinearSVC
 from ....core.progress import Progress
 from ....core.readings import TextReading
 from ...metrics import spearman
+from ...text.parts import FormText
 from ...text.reader import ReviewReader
 from ...training.corpus import Paper, check_enough, examples_of
 from ...venue_fit.ratings import fit_ratings, levels_of, worst_to_best
@@ -52,6 +53,10 @@ def texts_of(papers: Sequence[Paper]) -> list[str]:
     return [example.prose.text for example in examples_of(papers)]
 
 
+def forms_of(papers: Sequence[Paper]) -> list[FormText]:
+    return [example.prose.form for example in examples_of(papers)]
+
+
 def ratings_of(papers: Sequence[Paper]) -> list[float]:
     return [example.rating for example in examples_of(papers)]
 
@@ -61,7 +66,9 @@ def in_papers(values: Sequence[Any] | Column, papers: Sequence[Paper]) -> list[l
     return [list(islice(rest, len(paper.reviews))) for paper in papers]
 
 
-def read_all(reader: ReviewReader, texts: Sequence[str], progress: Progress) -> list[TextReading]:
+def read_all(
+    reader: ReviewReader, texts: Sequence[FormText], progress: Progress
+) -> list[TextReading]:
     advance = progress("Reading reviews", len(texts))
     readings = []
     for start in range(0, len(texts), _TEXTS_AT_ONCE):

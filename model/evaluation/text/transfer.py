@@ -7,11 +7,13 @@ from typing import Literal
 
 import numpy as np
 
+from ....core.line import AcceptanceLine
 from ....core.progress import Progress, silent
 from ....core.readings import TextRating, TextReading
 from ....core.scales import Scale
 from ....core.venue import Thread, Venue
 from ... import metrics
+from ...text.parts import FormText
 from ...text.reader import ReviewReader
 from ...training.corpus import PastVenue, Split, papers_of
 from ...venue_fit.fit import VenueFit, fit_venue
@@ -20,6 +22,8 @@ from .systems import TfidfRidge, read_all
 
 _PLANTED_SHARE = 0.05
 _PLANTED_DISTANCE = 0.4
+# A slip exchanges the mildest ratings within this share of the ends: 2 and 8, from 0 to 10.
+_SLIP_ENDS = 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +60,7 @@ def _measure(
     venue: Venue, reader: ReviewReader, ridge: TfidfRidge | None, progress: Progress
 ) -> Row:
     threads = list(venue.threads())
-    read = read_all(reader, [thread.review.text for thread in threads], progress)
+    read = read_all(reader, [FormText.of(thread.review) for thread in threads], progress)
     readings = {thread.id: reading for thread, reading in zip(threads, read, strict=True)}
     panels = [[readings[thread.id] for thread in dossier.threads] for dossier in venue.dossiers]
     ids = [dossier.id for dossier in venue.dossiers]
@@ -69,18 +73,25 @@ def _measure(
     return (
         _rating_row(rated, venue.scale, ridge)
         | _planted_row(venue, readings)
+        | _slips_row(venue, fit, readings)
         | _acceptance_row(venue, fit, paper_scores)
     )
 
 
 def _rate(venue: Venue, fit: VenueFit, readings: Mapping[str, TextReading]) -> list[_Rated]:
+    line = _assumed_line(venue)
     return [
         _Rated(dossier.id, thread, rating, text)
         for dossier in venue.dossiers
         for thread in dossier.threads
         if (rating := thread.review.rating) is not None
-        if (text := fit.rate(dossier.id, readings[thread.id], rating))
+        if (text := fit.judge(thread.review, readings[thread.id], line))
     ]
+
+
+def _assumed_line(venue: Venue) -> AcceptanceLine | None:
+    means = [mean for dossier in venue.dossiers if (mean := dossier.mean_rating) is not None]
+    return AcceptanceLine.draw(means, venue.scale, venue.config.accept_rate)
 
 
 def _rating_row(rated: list[_Rated], scale: Scale, ridge: TfidfRidge | None) -> Row:
@@ -89,6 +100,9 @@ def _rating_row(rated: list[_Rated], scale: Scale, ridge: TfidfRidge | None) -> 
     row: Row = {
         "Reviews": len(rated),
         "Spearman": by_paper(papers, metrics.spearman, truth, expected),
+        "Spearman of form_rating": by_paper(
+            papers, metrics.spearman, truth, np.array([r.text.form_rating for r in rated])
+        ),
     }
     if ridge:
         scores = np.multiply(ridge.scores([r.thread.review.text for r in rated]), scale.direction)
@@ -128,6 +142,29 @@ def _planted_row(venue: Venue, readings: Mapping[str, TextReading]) -> Row:
             [r.paper for r in found], np.mean, [r.text.flagged for r in found]
         ),
     }
+
+
+def _slips_row(venue: Venue, fit: VenueFit, readings: Mapping[str, TextReading]) -> Row:
+    """Makes each low rating a high one and the reverse, one review at a time.
+
+    The fit that rates a review never saw its rating, so nothing needs fitting again.
+    """
+    scale, line = venue.scale, _assumed_line(venue)
+    values = sorted(scale.values, key=scale.to_unit)
+    low = [value for value in values if scale.to_unit(value) <= _SLIP_ENDS][-1]
+    high = next(value for value in values if scale.to_unit(value) >= 1 - _SLIP_ENDS)
+    row: Row = {}
+    for real, slip in ((low, high), (high, low)):
+        found = [
+            (review.submission_id, text.flagged)
+            for review in (thread.review for thread in venue.threads())
+            if review.rating == real
+            if (text := fit.judge(replace(review, rating=slip), readings[review.id], line))
+        ]
+        if found:
+            papers, flagged = zip(*found, strict=True)
+            row[f"Slips from {real:g} to {slip:g}: flagged"] = by_paper(papers, np.mean, flagged)
+    return row
 
 
 def _acceptance_row(venue: Venue, fit: VenueFit, paper_scores: Mapping[str, float]) -> Row:

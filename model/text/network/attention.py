@@ -31,7 +31,7 @@ class DirectionalAttention(nn.Module):
         self.gate_context = nn.Linear(width, width, bias=False)
 
     def forward(self, x: Tensor, groups: Groups, index: Tensor | None) -> Tensor:
-        h = elu(self.hidden(x))
+        h = elu(self.hidden(x), inplace=True)
         parts = [part.float() for part in (h, self.key(h), self.query(h), self.gate_own(h))]
         if index is not None:
             parts = [part.index_select(0, index) for part in parts]
@@ -41,7 +41,7 @@ class DirectionalAttention(nn.Module):
         else:
             padded = groups.pad(h), groups.pad(key), groups.pad(query)
             r = equations.attend(*padded, groups.mask, self.looks_back)[groups.mask]
-        return torch.lerp(r, h, torch.sigmoid(gate + self.gate_context(r)))
+        return torch.lerp(r, h, self.gate_context(r).float().add_(gate).sigmoid_())
 
 
 class Source2Token(nn.Module):
@@ -53,7 +53,7 @@ class Source2Token(nn.Module):
         self.score = nn.Linear(width, width, bias=False)  # A softmax would cancel a bias.
 
     def forward(self, x: Tensor, groups: Groups) -> Encoding:
-        weights = groups.softmax(self.score(elu(self.hidden(x))).float())
+        weights = groups.softmax(self.score(elu(self.hidden(x), inplace=True)).float())
         return Encoding(groups.sum(weights * x), x, weights)
 
 

@@ -5,10 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
+from ....core.readings import Part
 from ..manifest import Architecture
+from ..ngrams import Words
 from ..prose import Prose
 from ..transformer import SentenceEncoder
 from ..vocabulary import Vocabulary
@@ -16,6 +19,8 @@ from .attention import Average, Encoder, Encoding
 from .groups import Groups
 
 RATING_CLASSES = 10
+# In words. Lengths are measured from this, since inputs near zero are learnt from more quickly.
+_USUAL_PART = 90
 
 
 class ReviewInput(NamedTuple):
@@ -23,23 +28,34 @@ class ReviewInput(NamedTuple):
     """Word ids (words,), or a transformer's vectors (sentences, its width)."""
     lengths: Tensor
     """The rows in each sentence."""
+    parts: NDArray[np.uint8]
+    """The `Part` of each sentence."""
+
+    def words(self) -> Words:
+        """For the n-grams, from an input of word ids."""
+        return Words(self.rows.numpy(), self.parts.repeat(self.lengths.numpy()))
 
 
 def word_input(prose: Prose, vocabulary: Vocabulary) -> ReviewInput:
-    lengths = torch.tensor([len(sentence) for sentence in prose.words])
-    return ReviewInput(torch.from_numpy(vocabulary.encode(prose)), lengths)
+    lengths = np.array([len(sentence) for sentence in prose.words], dtype=np.int64)
+    ids = vocabulary.encode(prose)
+    return ReviewInput(torch.from_numpy(ids), torch.from_numpy(lengths), prose.parts())
 
 
 def context_inputs(reviews: Sequence[Prose], encoder: SentenceEncoder) -> list[ReviewInput]:
     vectors = encoder.encode([sentence for prose in reviews for sentence in prose.sentences()])
-    parts = torch.split(vectors, [len(prose.spans) for prose in reviews])
-    return [ReviewInput(part, torch.ones(len(part), dtype=torch.int64)) for part in parts]
+    by_review = torch.split(vectors, [len(prose.spans) for prose in reviews])
+    return [
+        ReviewInput(rows, torch.ones(len(rows), dtype=torch.int64), prose.parts())
+        for rows, prose in zip(by_review, reviews, strict=True)
+    ]
 
 
 class Batch(NamedTuple):
     rows: Tensor
     sentences: Groups
     reviews: Groups
+    parts: Tensor
 
     @classmethod
     def of(cls, reviews: Sequence[ReviewInput], device: torch.device) -> "Batch":
@@ -47,7 +63,15 @@ class Batch(NamedTuple):
             torch.cat([review.rows for review in reviews]).to(device),
             Groups(torch.cat([review.lengths for review in reviews]), device),
             Groups([len(review.lengths) for review in reviews], device),
+            torch.from_numpy(np.concatenate([r.parts for r in reviews])).to(device, torch.int64),
         )
+
+    def layout(self) -> Tensor:
+        """For each sentence: which part it is in, and how long each part of its review is."""
+        own = nn.functional.one_hot(self.parts, len(Part)).float()
+        rows = self.reviews.sum(own * self.sentences.lengths[:, None])
+        lengths = torch.where(rows > 0, (rows / _USUAL_PART).log(), 0)
+        return torch.cat([own, self.reviews.spread(lengths)], dim=1)
 
 
 class Output(NamedTuple):
@@ -124,11 +148,20 @@ class HabNet(nn.Module):
         self.rating = nn.Linear(self.reviews.width, outputs)
         self.decision = nn.Linear(self.papers.width, 1)
         self.dropout = nn.Dropout(dropout)
+        if architecture.reads_parts:
+            # From zero, so that a network that has never seen parts can go on learning with them.
+            self.layout = nn.Parameter(torch.zeros(2 * len(Part), self.sentences.width))
 
     def forward(self, batch: Batch) -> Output:
         sentences = self.sentences(batch.rows, batch.sentences)
-        reviews = self.reviews(self.dropout(sentences.vectors), batch.reviews)
+        reviews = self.reviews(self.placed(self.dropout(sentences.vectors), batch), batch.reviews)
         return Output(sentences, reviews, self.rating(self.dropout(reviews.vectors)).float())
+
+    def placed(self, sentences: Tensor, batch: Batch) -> Tensor:
+        """The sentences' vectors, each with its place in the form added."""
+        if not self.architecture.reads_parts:
+            return sentences
+        return sentences + batch.layout() @ self.layout
 
     def scores(self, reviews: Tensor) -> Tensor:
         """How favourable each encoded review is: the regression's value, or the expected class."""

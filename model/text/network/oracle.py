@@ -35,5 +35,6 @@ def encode_reviews(network: HabNet, batch: Batch) -> Tensor:
     """The two lower levels of a full network over static vectors."""
     level: Any = network.sentences
     words = batch.sentences.pad(level.embedding(batch.rows))
-    sentences = batch.reviews.pad(encode(level.encoder, words, batch.sentences.mask))
+    vectors = encode(level.encoder, words, batch.sentences.mask)
+    sentences = batch.reviews.pad(network.placed(vectors, batch))
     return encode(cast(Encoder, network.reviews), sentences, batch.reviews.mask)

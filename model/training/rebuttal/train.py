@@ -16,6 +16,7 @@ from ...models import Models
 from ...rebuttal.forecast.cases import Readings
 from ...rebuttal.forecast.forecaster import Forecaster
 from ...rebuttal.rebuttal_model import RebuttalModel
+from ...text.parts import FormText
 from ...text.sentences import split_sentences
 from ..corpus import PastVenue, chance
 from .forecaster_training import ENOUGH_CHANGES, Examples, fit_forecaster
@@ -95,11 +96,12 @@ def has_learnt_outcomes(models: Models, past: PastVenue) -> bool:
     """Whether the text model trained on the final ratings of earlier texts that it would read."""
     if not _earlier_texts(past):
         return False
-    return past.name in models.text.model.manifest.training.get("reviews", ())
+    return past.name in models.text.model.manifest.venues
 
 
-def _earlier_texts(past: PastVenue) -> dict[str, str]:
-    return {t.id: t.earlier.text for t in past.venue.threads() if t.earlier and t.earlier.sections}
+def _earlier_texts(past: PastVenue) -> dict[str, FormText]:
+    threads = past.venue.threads()
+    return {t.id: FormText.of(t.earlier) for t in threads if t.earlier and t.earlier.sections}
 
 
 def read_earlier_texts(

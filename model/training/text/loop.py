@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ....core.progress import Advance, Progress
+from ....core.readings import Part
 from ...devices import Batcher, has_bfloat16
 from ...metrics import spearman
 from ...text.network.groups import Groups
@@ -24,6 +25,8 @@ _WARM_UP = 0.05
 _PATIENCE = 2
 _ROW_BUDGET = 32768
 _PREDICTION_BUDGET = 6144
+# About how many standard deviations of ratings a whole scale spans.
+_SPAN = 6
 
 
 class Case(NamedTuple):
@@ -130,21 +133,30 @@ class Trainer:
     def _loss(self, cases: Sequence[Case]) -> Tensor:
         reviews = [self._thinned(review) for case in cases for review in case.reviews]
         output = self.network(Batch.of(reviews, self.device))
+        papers = Groups([len(case.reviews) for case in cases], self.device)
         if self.recipe.loss == "classes":
             units = torch.tensor([unit for case in cases for unit in case.units])
             # A rating that falls between two classes is shared between them.
             places = units.clamp(0, 1)[:, None] * (RATING_CLASSES - 1)
             classes = (1 - (places - torch.arange(RATING_CLASSES)).abs()).clamp(min=0)
             loss = functional.cross_entropy(output.ratings, classes.to(self.device))
+            loss = loss + self._order_loss(output.reviews.vectors, units.to(self.device), papers)
         else:
             targets = torch.tensor([target for case in cases for target in case.targets])
             loss = functional.mse_loss(output.ratings[:, 0], targets.to(self.device))
-        papers = Groups([len(case.reviews) for case in cases], self.device)
         odds = self.network.decide(output.reviews.vectors, papers)
         accepted = odds.new_tensor([bool(case.accepted) for case in cases])
         is_decided = odds.new_tensor([case.accepted is not None for case in cases])
         decision = functional.binary_cross_entropy_with_logits(odds, accepted, weight=is_decided)
         return loss + self.recipe.decision_weight * decision
+
+    def _order_loss(self, reviews: Tensor, units: Tensor, papers: Groups) -> Tensor:
+        scores = _SPAN * self.network.scores(reviews)
+        error = functional.mse_loss(scores, _SPAN * units)
+        is_above = (papers.owners[:, None] == papers.owners) & (units[:, None] > units)
+        leads = (scores[:, None] - scores)[is_above]
+        ranking = functional.softplus(-2 * leads).sum() / max(len(leads), 1)
+        return self.recipe.error_weight * error + self.recipe.ranking_weight * ranking
 
     def _thinned(self, review: ReviewInput) -> ReviewInput:
         """Without some sentences and words, so that no single one is relied on."""
@@ -155,7 +167,16 @@ class Trainer:
             rows = functional.dropout(rows.float(), self.recipe.word_dropout)
         else:
             rows = rows.masked_fill(torch.rand(len(rows)) < self.recipe.word_dropout, UNKNOWN)
-        return ReviewInput(rows, review.lengths[kept])
+        return ReviewInput(rows, review.lengths[kept], self._blurred(review.parts[kept.numpy()]))
+
+    def _blurred(self, parts: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        """Now and then as on a form with fewer fields, since many venues have such forms."""
+        draw = float(torch.rand(())) if self.recipe.reads_parts else 1
+        if draw < self.recipe.part_dropout:
+            return np.full_like(parts, Part.OTHER)
+        if draw < 2 * self.recipe.part_dropout:
+            parts[(parts == Part.STRENGTHS) | (parts == Part.WEAKNESSES)] = Part.OTHER
+        return parts
 
     def _save(self, path: Path) -> None:
         state = {"best": self._best, "dev_history": self.dev_history}

@@ -27,6 +27,13 @@ class NetworkRecipe(StrictModel):
     sentence_dropout: float = 0.15
     decision_weight: float = 0.3
     weight_decay: float = 0.05
+    error_weight: float = 0
+    """Of the squared error of the expected class. Cross-entropy alone ignores how far off it is."""
+    ranking_weight: float = 0
+    """Of a loss for putting two reviews of one paper in the wrong order."""
+    reads_parts: bool = False
+    part_dropout: float = 0.1
+    """The share of reviews shown as plain text. As many again get one field for pros and cons."""
 
 
 class Recipe(StrictModel):
@@ -44,11 +51,12 @@ class Recipe(StrictModel):
         return Recipe(networks=networks, ngrams=self.ngrams)
 
 
-_WORDS = NetworkRecipe()
+_PLAIN = NetworkRecipe()
+_WORDS = NetworkRecipe(reads_parts=True, error_weight=1, ranking_weight=0.5)
 _CONTEXT = NetworkRecipe(encoder=MINILM, loss="regression", epochs=4)
 
 RECIPES = {
-    "plain": Recipe(networks=(_WORDS,), ngrams=False),
+    "plain": Recipe(networks=(_PLAIN,), ngrams=False),
     "fast": Recipe(networks=(_WORDS,), ngrams=True),
     "best": Recipe(networks=(_WORDS, _CONTEXT), ngrams=True),
 }

@@ -11,6 +11,7 @@ from typing import cast
 import torch
 
 from ....core.codec import digest
+from ....core.errors import ChairsideError
 from ....core.progress import Progress, silent
 from ...metrics import spearman
 from ...text.manifest import Architecture, Manifest
@@ -35,6 +36,7 @@ class _Job:
     train: Sequence[Paper]
     dev: Sequence[Paper]
     vocabulary: Vocabulary
+    start: TextModel | None
     to_unit: Callable[[float], float]
     device: torch.device
     workspace: Path
@@ -47,15 +49,21 @@ def train_text_model(
     device: torch.device,
     workspace: Path,
     progress: Progress = silent,
+    start: TextModel | None = None,
 ) -> TextModel:
-    """Reads no test split. Checkpoints in `workspace` let the same call go on where it stopped."""
+    """Reads no test split. Checkpoints in `workspace` let the same call go on where it stopped.
+
+    With `start`, the networks go on from its own, and its vocabulary is kept.
+    """
     progress("Splitting sentences", None)
     train = papers_of(venues, "train")
     dev = _sample(papers_of(venues, "dev"), _DEV_PAPERS_PER_VENUE)
     check_enough(train, dev)
     reviews = ([example.prose for example in paper.reviews] for paper in train)
-    vocabulary = Vocabulary.collect(reviews, _FEWEST_PAPERS_FOR_A_WORD)
-    job = _Job(train, dev, vocabulary, _finest_scale(train), device, workspace, progress)
+    vocabulary = (
+        start.vocabulary if start else Vocabulary.collect(reviews, _FEWEST_PAPERS_FOR_A_WORD)
+    )
+    job = _Job(train, dev, vocabulary, start, _finest_scale(train), device, workspace, progress)
     networks, predictions = zip(*(_train_network(job, r) for r in recipe.networks), strict=True)
 
     scores = [prediction.scores for prediction in predictions]
@@ -63,9 +71,12 @@ def train_text_model(
     if recipe.ngrams:
         progress("Fitting n-grams", None)
         examples = examples_of(train)
-        ids = [vocabulary.encode(example.prose) for example in examples]
-        ngrams = fit_ngrams(ids, [example.target for example in examples])
-        scores.append(ngrams.scores([vocabulary.encode(e.prose) for e in examples_of(dev)]))
+        words, dev_words = (
+            [word_input(example.prose, vocabulary).words() for example in part]
+            for part in (examples, examples_of(dev))
+        )
+        ngrams = fit_ngrams(words, [example.target for example in examples])
+        scores.append(ngrams.scores(dev_words))
 
     targets = [example.target for example in examples_of(dev)]
     review_blend = fit_review_blend(scores, targets)
@@ -80,6 +91,7 @@ def train_text_model(
         training={
             "recipe": recipe.model_dump(),
             "reviews": Counter(paper.venue for paper in train for _ in paper.reviews),
+            "start": start and start.manifest.training,
             "dev_spearman_of_members": [round(spearman(targets, s), 4) for s in scores],
             "dev_spearman": round(spearman(targets, together), 4),
         },
@@ -109,7 +121,16 @@ def _sample(papers: Sequence[Paper], per_venue: int | None) -> list[Paper]:
 def _train_network(job: _Job, recipe: NetworkRecipe) -> tuple[HabNet, Predictions]:
     """The network, and what it predicts for the dev split."""
     papers = _sample(job.train, recipe.papers_per_venue)
-    if recipe.encoder:
+    if job.start:
+        encoder = recipe.encoder and SentenceEncoder(
+            recipe.encoder, job.device, cache=job.workspace
+        )
+        network = _continued(recipe, job.start)
+        train, dev = _cases(job, papers, encoder or None), _cases(job, job.dev, encoder or None)
+        weights = torch.nn.utils.parameters_to_vector(network.parameters()).detach()
+        checkpoint = _checkpoint(job, recipe, digest(weights.numpy().tobytes()))
+        Trainer(network, recipe, job.device).run(train, dev, checkpoint, job.progress)
+    elif recipe.encoder:
         encoder = SentenceEncoder(recipe.encoder, job.device, cache=job.workspace)
         train, dev = _cases(job, papers, encoder), _cases(job, job.dev, encoder)
         network = _untrained(recipe, encoder.width)
@@ -130,8 +151,22 @@ def _train_network(job: _Job, recipe: NetworkRecipe) -> tuple[HabNet, Prediction
 
 def _untrained(recipe: NetworkRecipe, inputs: int) -> HabNet:
     torch.manual_seed(recipe.seed)
-    shape = recipe.model_dump(include={"width", "loss", "variant", "encoder"})
+    shape = recipe.model_dump(include={"width", "loss", "variant", "encoder", "reads_parts"})
     return HabNet(Architecture(inputs=inputs, **shape), recipe.dropout)
+
+
+def _continued(recipe: NetworkRecipe, start: TextModel) -> HabNet:
+    shape = {"width", "loss", "variant", "encoder"}
+    for earlier in start.networks:
+        if earlier.architecture.model_dump(include=shape) == recipe.model_dump(include=shape):
+            network = _untrained(recipe, earlier.architecture.inputs)
+            # One that was trained without parts lacks their weights.
+            network.load_state_dict(earlier.state_dict(), strict=False)
+            return network
+    raise ChairsideError(
+        "The model to start from lacks a network of this recipe. Give the --recipe, --variant and "
+        "--encoder that it was trained with."
+    )
 
 
 def _cases(
@@ -164,6 +199,6 @@ def _checkpoint(job: _Job, recipe: NetworkRecipe, vectors: str) -> Path:
     """Named after all that the network depends on, so it is never resumed on other data."""
     state = hashlib.sha256(f"{recipe.model_dump_json()} {vectors}".encode())
     for paper in (*job.train, *job.dev):
-        reviews = [(e.prose.text, e.prose.spans, e.rating, e.target) for e in paper.reviews]
+        reviews = [(e.prose.form, e.prose.spans, e.rating, e.target) for e in paper.reviews]
         state.update(ascii((paper.id, paper.accepted, reviews)).encode())
     return job.workspace / f"{state.hexdigest()[:32]}.pt"

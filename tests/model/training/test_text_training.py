@@ -84,6 +84,17 @@ def test_a_transformer_in_a_folder_gives_both_kinds_of_vector(
     assert reader.paper_scores([[kind] * 3])[0] > reader.paper_scores([[harsh] * 3])[0]
 
 
+def test_training_can_start_from_a_model_with_the_same_networks(tmp_path, table):
+    out, options = tmp_path / "model", ("--start", "fast", "--epochs", 1, "--papers-per-venue", 4)
+    run("train", "text", table, "--out", out, *options)
+    fast, tuned = (load_reader(name).model for name in ("fast", out))
+    assert tuned.vocabulary.words == fast.vocabulary.words
+    before, after = (model.networks[0].rating.weight for model in (fast, tuned))
+    assert 0 < (after - before).abs().max() < 0.01
+    message = run("train", "text", table, "--out", out, "--variant", "v2", *options, status=2)
+    assert "lacks a network" in message
+
+
 def test_sentence_vectors_ignore_padding_precision_and_the_cache(tmp_path, encoder):
     sentences = ["The proof is poor and the method is flawed.", "Novel.", "half \ud83d", "Novel."]
     exact = SentenceEncoder(str(encoder), CPU, exact=True)

@@ -102,7 +102,7 @@ def test_one_changed_review_is_read_alone_and_shifts_no_other_report(events, ser
     edit = {"id": review["id"], "content": {"summary": {"value": "I have thought again."}}}
     service.send({"invitation": f"{VENUE}/-/Edit", "tcdate": events[-1]["tmdate"], "note": edit})
     service.work()
-    assert [text[:21] for text in asked] == ["I have thought again."]
+    assert [form.text[:21] for form in asked] == ["I have thought again."]
     changed = {
         new["submission_id"]
         for old, new in zip(before, outcome(service)[2], strict=True)

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import torch
 from hypothesis import given
@@ -31,7 +32,10 @@ def network(variant="full", loss="regression"):
 
 
 def batch(*reviews):
-    inputs = [ReviewInput(torch.randint(30, (sum(r),)), torch.tensor(r)) for r in reviews]
+    inputs = [
+        ReviewInput(torch.randint(30, (sum(r),)), torch.tensor(r), np.zeros(len(r), np.uint8))
+        for r in reviews
+    ]
     return Batch.of(inputs, CPU)
 
 
