@@ -29,7 +29,6 @@ _TERSE_REVIEW = 0.015
 _ODD_DECISION = 0.03
 # An alarm is too rare to leave to chance, so it has its submission.
 _WITH_AN_ALARM = 167
-_ALARM = 142, 167
 _ALARM = "The linked repository reveals the authors' names, which violates anonymity."
 
 
