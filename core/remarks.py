@@ -5,6 +5,9 @@ from enum import StrEnum
 
 from .venue import Thread
 
+LAST_WORD = "last word"
+"""Stands for a comment's id where the sentence is in `Review.last_word`."""
+
 
 class RemarkKind(StrEnum):
     """The values are the names in the `checks` column."""
@@ -39,7 +42,7 @@ class Remark:
     span: tuple[int, int]
     """The sentence in `Review.text`, or in the comment's. Empty where the finding is an absence."""
     comment_id: str | None = None
-    """One of the reviewer's own comments in `Thread.discussion`. None for the review itself."""
+    """The id of one of the reviewer's own comments, or `LAST_WORD`. None for the review itself."""
     mark: tuple[int, int] | None = None
     """For residue, the mark. It lies within `span`, and counts from the same origin."""
     breach: Breach | None = None
@@ -52,4 +55,6 @@ class Remark:
         start, end = self.span
         if self.comment_id is None:
             return thread.review.text[start:end]
+        if self.comment_id == LAST_WORD:
+            return thread.review.last_word[start:end]
         return next(c.text[start:end] for c in thread.discussion if c.id == self.comment_id)

@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from ....core.remarks import Remark
+from ....core.remarks import LAST_WORD, Remark
 from ....core.venue import Dossier, Thread, is_by_reviewer_of
 from . import alarm, declined, promise, quality, residue
 from .phrases import Cues, Passage
@@ -21,6 +21,8 @@ def find_remarks(dossier: Dossier, thread: Thread) -> tuple[Remark, ...]:
         if is_by_reviewer_of(comment, thread.review)
     ]
     everything = [review, *comments]
+    if thread.review.last_word:
+        everything.append(Passage(thread.review.last_word, _CUES, LAST_WORD))
     refusals = list(islice(declined.find_refusals(review, thread, dossier), _MOST_PER_CHECK))
     alarms = alarm.find_alarms(everything, dossier.submission)
     # Whoever declines or reports a breach has said why their review is thin.

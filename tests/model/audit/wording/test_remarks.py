@@ -2,12 +2,13 @@ import csv
 import gzip
 import json
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.factories import TEN_POINTS, submission
-from support.remarks import among_others, thread
+from support.remarks import among_others, remarks, thread
 
 import chairside
 from chairside.core.codec import decode, encode
@@ -73,3 +74,10 @@ def test_real_faults_are_found_and_their_look_alikes_are_not(shared_data, tmp_pa
     assert share["declined", "1"] >= 0.7
     assert share["alarm", "1"] >= 0.8
     assert share["alarm", "0"] <= 0.25
+
+
+def test_the_last_word_is_read_like_a_comment():
+    own = thread(rating=4, before=4)
+    own = replace(own, review=replace(own.review, last_word="Thanks. I raise my score to 5."))
+    (remark,) = remarks(RemarkKind.PROMISE_NOT_KEPT, own)
+    assert remark.quote(own) == "I raise my score to 5."
