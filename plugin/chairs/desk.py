@@ -80,18 +80,22 @@ class Desk:
 
     def handled(self, connection: Connection, report: Report) -> dict[Flag, Handled]:
         id = report.dossier.id
-        marks = _HANDLED.some(connection, self.venue, (_key(id, flag) for flag in report.flags))
+        marks = _HANDLED.some(
+            connection, self.venue, (key for f in report.flags for key in _keys(id, f))
+        )
         return {flag: mark for flag in report.flags if (mark := _mark_on(flag, id, marks))}
 
     def set_handled(
         self, connection: Connection, report: Report, flag: Flag, is_handled: bool
     ) -> None:
-        key = _key(report.dossier.id, flag)
+        keys = _keys(report.dossier.id, flag)
         if is_handled:
             mark = Handled(flag.evidence, self.chair.name or self.chair.email, datetime.now(UTC))
-            _HANDLED.put(connection, self.venue, mark, key)
+            _HANDLED.put(connection, self.venue, mark, keys[0])
         else:
-            _HANDLED.remove(connection, self.venue, [key])
+            marks = _HANDLED.some(connection, self.venue, keys).items()
+            own = [key for key, mark in marks if mark.evidence == flag.evidence]
+            _HANDLED.remove(connection, self.venue, own)
 
     def _reports(self, connection: Connection, audiences: dict[str, Audience]) -> dict[str, Report]:
         reports = reports_for(connection, self.venue, audiences)
@@ -107,10 +111,11 @@ class Desk:
         return {one.id: viewer.audience_for(one) for one in submissions if viewer.may_see(one)}
 
 
-def _key(submission_id: str, flag: Flag) -> str:
-    return f"{flag.reason} {submission_id}"
+def _keys(submission_id: str, flag: Flag) -> tuple[str, str]:
+    """Chairs may see different evidence, so each has a key. Format 1 has the second kind alone."""
+    return f"{flag.reason} {submission_id} {flag.evidence}", f"{flag.reason} {submission_id}"
 
 
 def _mark_on(flag: Flag, submission_id: str, marks: dict[str, Handled]) -> Handled | None:
-    mark = marks.get(_key(submission_id, flag))
-    return mark if mark and mark.evidence == flag.evidence else None
+    found = (marks[key] for key in _keys(submission_id, flag) if key in marks)
+    return next((mark for mark in found if mark.evidence == flag.evidence), None)

@@ -42,9 +42,9 @@ def update_index(
     for batch in batches(changed, _SUBMISSIONS_A_TRANSACTION):
         keys = {id: keys_of(by_id[id], audit_lexicon()) for id in batch if id in by_id}
         with store.writing() as connection:
+            (index := StoredIndex(connection, venue)).lock()
             if not is_stored(connection, venue):
                 return  # It has been purged in the meantime.
-            (index := StoredIndex(connection, venue)).lock()
             affected: set[str] = set()
             for id in batch:
                 after = keys.get(id, set())

@@ -1,13 +1,17 @@
 """The audit in the live service: one new review at a time, and for each chair only their share."""
 
+from dataclasses import replace
+
 import pytest
 from support.likeness import prose
 from support.mailbox import body
 from support.openreview import CHAIRS, VENUE
 from support.service import PAGES, cli
 
+from chairside.core.access import chair_id
 from chairside.core.reports import Reason
 from chairside.core.store.audit_index import StoredIndex
+from chairside.plugin.chairs.desk import ROSTER, Desk
 from chairside.workers.jobs.fits import FitStamp
 
 SHARED = prose("shared", 12)
@@ -113,3 +117,15 @@ def test_a_table_of_signals_replaces_the_last_one(live, tmp_path):
     }
     assert load("review31,Detector,0.7") == {"paper3": {"Detector": ("0.7",)}}
     assert "Detector" in seen_by(live, "arun")[1]
+
+
+def test_chairs_who_see_different_evidence_keep_their_own_marks(live, conference):
+    copy(live, conference, 3, 5)
+    chair = live.read(ROSTER.get, VENUE, chair_id("pat@example.org"))
+    desk, report = Desk(VENUE, chair, live.context.pseudonyms), live.reports()["paper3"]
+    other = replace(report.flags[0], evidence="as an area chair sees it")
+    with live.context.store.writing() as connection:
+        desk.set_handled(connection, report, report.flags[0], True)
+        desk.set_handled(connection, report, other, True)
+        desk.set_handled(connection, report, other, False)
+        assert list(desk.handled(connection, report)) == [report.flags[0]]
