@@ -6,7 +6,7 @@ from enum import IntEnum, StrEnum
 
 from .codec import digest
 from .pseudonyms import Pseudonyms
-from .records import AnyRecord, Audience, Reply, Submission
+from .records import AnyRecord, Audience, Reply, Review, Submission
 from .submission_names import meanings_of, names_of
 
 
@@ -113,12 +113,17 @@ class Viewer:
 def readable_by(audience: Audience, records: Sequence[AnyRecord]) -> list[AnyRecord]:
     """Without any state of a note that the platform now hides from these chairs."""
     replies = [record for record in records if isinstance(record, Reply)]
-    # Of two states of one moment, the one with fewer readers is taken as the later.
-    replies.sort(key=lambda reply: (reply.at, not reply.audience.includes(audience)))
+    # A snapshot is the earlier state, whatever its date. Of two states of one moment, the one
+    # with fewer readers is taken as the later.
+    replies.sort(key=lambda r: (not _is_snapshot(r), r.at, not r.audience.includes(audience)))
     is_open: dict[tuple[type, str], bool] = {
         (type(reply), reply.id): reply.audience.includes(audience) for reply in replies
     }
     return [record for record in records if is_open.get((type(record), record.id), True)]
+
+
+def _is_snapshot(reply: Reply) -> bool:
+    return isinstance(reply, Review) and reply.before_rebuttal
 
 
 def _meanings(entries: Iterable[str]) -> frozenset[str]:

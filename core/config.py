@@ -69,6 +69,8 @@ class VenueConfig(StrictModel):
     rebuttal: Literal["auto", "open", "closed"] = "auto"
     rebuttal_start: AwareDatetime | None = None
     """Cuts every review's history here, and not at the first author response."""
+    decisions_released: bool = True
+    """Whether area chairs may see decisions from exports, which don't say who may read them."""
     digest: DigestConfig = DigestConfig()
     form: FormConfig = FormConfig()
     tracks: dict[str, FormConfig] = {}

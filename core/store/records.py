@@ -84,6 +84,17 @@ def replace_records(
     mark(connection, venue, JobKind.REPORT, changed)
 
 
+def remove_versions(connection: Connection, venue: str, records: Iterable[AnyRecord]) -> None:
+    """Removes all that is stored for each record's id at its time, and the content with it."""
+    for record in records:
+        own = {"venue": venue, "kind": _kind_name(record), "record_id": record.id}
+        removed = delete(versions).filter_by(**own, at=record.at).returning(versions.c.digest)
+        digests = set(connection.scalars(removed))
+        in_use = select(versions.c.digest).filter_by(**own)
+        unused = contents.c.digest.in_(digests - set(connection.scalars(in_use)))
+        connection.execute(delete(contents).filter_by(venue=venue).where(unused))
+
+
 def load_records(
     connection: Connection, venue: str, submission_ids: Iterable[str] | None = None
 ) -> Iterator[AnyRecord]:
@@ -168,6 +179,11 @@ def _load(
     return _decoded(connection, [query.where(versions.c.submission_id.in_(ids)) for ids in chosen])
 
 
+def _kind_name(record: AnyRecord) -> str:
+    is_snapshot = isinstance(record, Review) and record.before_rebuttal
+    return _SNAPSHOT if is_snapshot else _NAMES[type(record)]
+
+
 def _content(record: AnyRecord) -> bytes:
     return encode(replace(record, at=UNDATED, seen=None))
 
@@ -186,8 +202,7 @@ def _save_batch(connection: Connection, venue: str, records: Sequence[AnyRecord]
     for record in sorted(records, key=lambda r: (r.seen is None, r.seen or UNDATED), reverse=True):
         payload = _content(record)
         payloads[name := digest(payload)] = payload
-        is_snapshot = isinstance(record, Review) and record.before_rebuttal
-        kind = _SNAPSHOT if is_snapshot else _NAMES[type(record)]
+        kind = _kind_name(record)
         rows[kind, record.id, record.at, name] = {
             "venue": venue,
             "kind": kind,

@@ -7,7 +7,7 @@ from datetime import datetime
 from ...core.config import FormConfig, VenueConfig
 from ...core.errors import InputError, Problem
 from ...core.pseudonyms import Pseudonyms
-from ...core.records import UNDATED, AnyRecord, Decision, Review, Submission
+from ...core.records import UNDATED, AnyRecord, Audience, Decision, Review, Submission
 from .decisions import outcome_of
 
 NO_DECISION = "No decision"
@@ -98,11 +98,13 @@ class Batch:
             self.records.append(replace(submission, silent_on=(*submission.silent_on, "status")))
         else:
             self.records.append(replace(submission, status=outcome.status))
+            is_released = self.config.decisions_released
             self.records.append(
                 Decision(
                     id=f"{submission.id}-decision",
                     submission_id=submission.id,
                     at=self.at,
+                    audience=Audience.AREA_CHAIRS if is_released else Audience.PROGRAM_CHAIRS,
                     label=status,
                     accepted=outcome.accepted,
                     deleted=status.casefold() in _NOT_DECIDED,

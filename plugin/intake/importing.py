@@ -8,11 +8,20 @@ from pathlib import Path
 from ...core.config import VenueConfig
 from ...core.progress import Progress, silent
 from ...core.pseudonyms import Pseudonyms
-from ...core.records import UNDATED, AnyRecord, Assignment, Export, Review, VenueFacts
+from ...core.records import (
+    UNDATED,
+    AnyRecord,
+    Assignment,
+    Complaint,
+    Export,
+    Reply,
+    Review,
+    VenueFacts,
+)
 from ...core.scales import Scale
 from ...core.store.database import Store
 from ...core.store.jobs import JobKind, mark
-from ...core.store.records import load_records, save_records, stored_submission_ids
+from ...core.store.records import load_records, remove_versions, save_records, stored_submission_ids
 from ...core.store.venues import load_setup, save_venue, venue_names
 from ..inputs.files.limits import check_venue_name
 from .dispatch import read_inputs
@@ -51,12 +60,14 @@ def import_inputs(
     facts = merge_facts(old_facts, export.facts, name=old_facts.name or venue)
     progress("Storing", None)
     with store.reading() as connection:
-        latest = _latest_states(load_records(connection, venue), time)
+        history = list(load_records(connection, venue))
+    latest = _latest_states(history, time)
     records = [*_with_stored_text(export.records, latest), *_taken_back(export, latest, time)]
     if as_of is None:
         records = _news(records, latest, time)
     with store.writing() as connection:
         save_venue(connection, venue, facts, config)
+        remove_versions(connection, venue, _misread(history, records))
         changed = save_records(connection, venue, records)
         if (facts, config) != stored:
             mark(connection, venue, JobKind.REPORT, stored_submission_ids(connection, venue))
@@ -72,14 +83,36 @@ def _latest_states(stored: Iterable[AnyRecord], until: datetime) -> States:
 
 
 def _with_stored_text(records: Sequence[AnyRecord], latest: States) -> Iterator[AnyRecord]:
-    """An export of scores alone says nothing of the reviews' text, so that stays as it was."""
+    """An export of scores alone says nothing of the reviews' text or ticks, so those stay."""
     has_text = any(isinstance(record, Review) and record.sections for record in records)
     for record in records:
         stored = None if has_text else latest.get(_key(record))
         if isinstance(record, Review) and isinstance(stored, Review) and not record.before_rebuttal:
-            yield replace(record, sections=stored.sections, last_word=stored.last_word)
+            kept = replace(record, sections=stored.sections, last_word=stored.last_word)
+            yield replace(kept, ethics=record.ethics or stored.ethics)
         else:
             yield record
+
+
+def _misread(history: Sequence[AnyRecord], records: Sequence[AnyRecord]) -> list[AnyRecord]:
+    """Stored states that these records read anew, as after a question was named confidential."""
+    fresh = {(_key(one), one.at): one for one in records if isinstance(one, Reply)}
+    differing = [
+        (old, new)
+        for old in history
+        if (new := fresh.get((_key(old), old.at))) and _state(new) != _state(old)
+    ]
+    # Another rating under the same date is a change that the source failed to date.
+    changed = {old.id for old, new in differing if _rating(old) != _rating(new)}
+    complaints = {one.id for one in records if isinstance(one, Complaint)}
+    return [
+        *(old for old, _ in differing if old.id not in changed),
+        *(old for old in history if isinstance(old, Review) and old.id in complaints),
+    ]
+
+
+def _rating(record: AnyRecord) -> float | None:
+    return record.rating if isinstance(record, Review) else None
 
 
 def _taken_back(export: Export, latest: States, now: datetime) -> Iterator[Assignment]:

@@ -167,7 +167,7 @@ def _item(entry: QueueEntry, before: Standing) -> Item:
         earlier = f" (were {_ratings(before.ratings)})" if before.ratings else ""
         changes.append(f"Ratings: {_ratings(entry.ratings)}{earlier}.")
     if entry.decision != before.decision:
-        changes.append(f"Decision: {entry.decision or 'taken back'}.")
+        changes.append(f"Decision: {entry.decision or 'no longer shown'}.")
     if entry.status != before.status:
         changes.append(_STATUS_NEWS[entry.status])
     flags = [flag for flag in entry.flags if before.flags.get(flag.reason) != flag.evidence]

@@ -215,10 +215,11 @@ def _draft(batch: Batch, note: Note, reply: _OfReply, source: str, place: str) -
 
 def _without_guarded_ethics(batch: Batch, review: Note, reply: _OfReply) -> Note:
     """Ticks that area chairs may not read become a record that is kept from them."""
+    named = {plain_words(name) for name in batch.config.form.ethics or ()}
     guarded = {
         key: audience
         for key in review.field_readers
-        if ethics.is_ethics_question(key)
+        if (ethics.is_ethics_question(key) or plain_words(key) in named)
         and (audience := review.audience_of(key)) is not Audience.AREA_CHAIRS
     }
     if not guarded:
@@ -317,16 +318,23 @@ def _is_open_prose(key: str, answer: str) -> bool:
     return question.is_prose and not wording.is_confidential(key)
 
 
+def _as_guarded(note: Note, reply: _OfReply, keys: Iterable[str]) -> _OfReply:
+    """The field that holds a verdict may have fewer readers than its note."""
+    verdicts = [note.audience_of(key) for key in keys if note.text(key)]
+    return {**reply, "audience": min([reply["audience"], *verdicts[:1]], key=list(Audience).index)}
+
+
 def _add_meta_review(batch: Batch, note: Note, reply: _OfReply) -> None:
     recommendation = note.text(*_RECOMMENDATION_FIELDS)
+    reply = _as_guarded(note, reply, _RECOMMENDATION_FIELDS)
     batch.records.append(MetaReview(**reply, recommendation=recommendation, text=_message(note)))
     if recommendation and _EARLY_META_REVIEW.search(note.invitation):
-        _add_implied_decision(batch, note, recommendation, note.audience)
+        _add_implied_decision(batch, note, recommendation, reply["audience"])
 
 
 def _add_decision(batch: Batch, note: Note, reply: _OfReply) -> None:
-    others = (key for key in note.values if "decision" in key.lower())
-    label = note.text("decision", "recommendation", *others)
+    keys = "decision", "recommendation", *(key for key in note.values if "decision" in key.lower())
+    label, reply = note.text(*keys), _as_guarded(note, reply, keys)
     if not label and not note.deleted:
         raise MalformedNoteError("it is a decision without a `decision` field")
     outcome = outcome_of(label, batch.config.decisions)

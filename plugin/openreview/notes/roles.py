@@ -12,6 +12,10 @@ _NOT_ON_THE_PANEL = re.compile(
     r"authors|ethic|publication|program.?chair|in.?chief|^pcs$", re.IGNORECASE
 )
 _ONE_MEMBER = re.compile(r"(?:reviewer|chair|editor|committee|member)(?:_\w{1,4}|\d+)$", re.I)
+_PANEL = re.compile(
+    r"reviewers$|area.?chairs$|(?:action|area|associate|handling).?editors$|program.?committee",
+    re.IGNORECASE,
+)
 _OF_ONE_PAPER = re.compile(r"/[A-Za-z_]+\d+/[^/]+(?:/Submitted)?$")
 
 
@@ -34,12 +38,18 @@ def is_role(group: str) -> bool:
 
 def audience_of(readers: Sequence[str], nonreaders: Sequence[str]) -> Audience:
     """Without any readers, the source says nothing, and so hides nothing."""
-    is_barred = any(_is_panel(group) and _CHAIRS.search(own_name(group)) for group in nonreaders)
+    is_barred = any(map(_holds_an_area_chair, nonreaders))
     if not is_barred and (not readers or any(map(_is_panel, readers))):
         return Audience.AREA_CHAIRS
     if any(_SENIORS.search(own_name(group)) for group in set(readers) - set(nonreaders)):
         return Audience.SENIOR_AREA_CHAIRS
     return Audience.PROGRAM_CHAIRS
+
+
+def _holds_an_area_chair(group: str) -> bool:
+    """One member counts as the whole group, since we can't tell which chair they are."""
+    panel = _ONE_MEMBER.sub(lambda member: re.split(r"[_\d]", member[0])[0] + "s", group)
+    return _is_panel(panel) and _CHAIRS.search(own_name(panel)) is not None
 
 
 def _is_panel(group: str) -> bool:
@@ -50,4 +60,4 @@ def _is_panel(group: str) -> bool:
     others = (_SENIORS, _NOT_ON_THE_PANEL, _ONE_MEMBER)
     if is_person(group) or any(pattern.search(name) for pattern in others):
         return False
-    return bool(_OF_ONE_PAPER.search(group) or _ROLE.search(name))
+    return bool(_OF_ONE_PAPER.search(group) or _PANEL.search(name))
