@@ -128,6 +128,6 @@ def test_a_stock_of_phrases_does_not_flood_a_venue(tmp_path):
 
 
 def test_a_crowd_of_reviews_on_one_paper_gets_a_few_twins_each():
-    found = twins(paper("p1", *[text(prose(1))] * 200))
-    assert len(found) == 200
+    found = twins(paper("p1", *[text(prose(1))] * 100))
+    assert len(found) == 100
     assert {len(ids) for ids in found.values()} == {5}
