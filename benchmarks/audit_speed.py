@@ -8,7 +8,7 @@ import click
 
 import chairside
 from chairside.core.venue import Venue
-from chairside.model.audit.wording.remarks import find_remarks
+from chairside.model.audit.wording.checks import find_remarks
 from chairside.workers.pipeline import audit_lexicon, compare_reviews
 
 PER_REVIEWS = 20_000

@@ -19,7 +19,7 @@ import click
 import chairside
 from chairside.core.remarks import RemarkKind
 from chairside.core.venue import is_by_reviewer_of
-from chairside.model.audit.wording.remarks import find_remarks
+from chairside.model.audit.wording.checks import find_remarks
 from chairside.model.text.sentences import split_sentences
 
 # Planted promises are chosen by this loose search, and not by the rules that are being measured.

@@ -18,7 +18,7 @@ from pathlib import Path
 import orjson
 
 import chairside
-from chairside.analytics.reports.briefs import answer_words, reaction_words
+from chairside.analytics.reports.brief_quotes import answer_words, reaction_words
 from chairside.core.briefs import Brief, Quote
 from chairside.core.rebuttals import Coverage
 from chairside.core.venue import Dossier

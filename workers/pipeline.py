@@ -24,7 +24,7 @@ from ..core.store.cache import ReadingCache
 from ..core.store.database import batches
 from ..core.venue import Dossier, Thread, Venue
 from ..model.audit.likeness.comparison import compare, index_venue
-from ..model.audit.wording.remarks import find_remarks
+from ..model.audit.wording.checks import find_remarks
 from ..model.brief.selection import write_brief
 from ..model.models import Models
 from ..model.rebuttal.answers.edits import explains_change

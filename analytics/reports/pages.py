@@ -9,9 +9,9 @@ from ...model.text.excerpts import are_read_whole, first_part
 from ..templating import render
 from ..triage.audit_flags import BREACHES, remarks_of, submission_name
 from ..triage.ranking import Tier, count_reasons, tier
-from .briefs import BriefView, answer_words, emphasised, reaction_words
+from .brief_quotes import BriefView, answer_words, emphasised, reaction_words
 from .highlights import marked_sections
-from .signals import signal_columns
+from .signal_columns import signal_columns
 from .summary import describe_line, describe_scale, summarize
 
 

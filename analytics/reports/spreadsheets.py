@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...core.reports import QueueEntry, Report
 from ..triage.audit_flags import checks_of
-from .signals import is_number
+from .signal_columns import is_number
 
 Row = dict[str, object]
 

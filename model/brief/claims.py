@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 
 from ...core.briefs import Subject
-from .statements import Statement
+from .judgements import Statement
 
 _PAPER = r"(?:paper|manuscript|submission|writing|presentation|exposition)"
 _VERY = r"(?:(?:\w{2,12}ly|very|quite|rather|somewhat|a bit|a little|also|still|too|overall) ){0,2}"

@@ -9,7 +9,7 @@ from ...core.venue import Thread
 from ..rebuttal.scoring.markup import Span
 from ..text.excerpts import first_part
 from ..text.sentences import split_sentences
-from .vocabulary import COMMONPLACE, words_of
+from .judging_words import COMMONPLACE, words_of
 
 _LATEST_COMMENTS = 3
 _SENTENCES_READ = 40

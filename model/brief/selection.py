@@ -12,10 +12,10 @@ from ..rebuttal.answers.outline import Outline
 from ..rebuttal.scoring.lexicon import Lexicon
 from ..text.excerpts import first_part
 from .claims import FAULTS, PRAISES, Claim, complaints_of
+from .judgements import Statement, find_statements
+from .judging_words import words_of
 from .reactions import Reactions
 from .sharing import find_shared
-from .statements import Statement, find_statements
-from .vocabulary import words_of
 
 # Every pair of concerns is compared, and no chair would read more quotations than these give.
 _MOST_REVIEWS = 12

@@ -10,8 +10,8 @@ from ...core.rebuttals import PointKind
 from ..rebuttal.scoring.lexicon import Lexicon
 from ..rebuttal.scoring.words import unit_rows
 from .claims import complaints_of
-from .statements import Statement
-from .vocabulary import COMMONPLACE, COMPLAINT_OF
+from .judgements import Statement
+from .judging_words import COMMONPLACE, COMPLAINT_OF
 
 # The weights were fitted to 170 model-labelled pairs from train and dev papers, and rounded.
 _PER_COSINE = 2.0

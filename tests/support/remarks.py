@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from chairside.core.records import Section
 from chairside.core.venue import Dossier, Thread
-from chairside.model.audit.wording.remarks import find_remarks
+from chairside.model.audit.wording.checks import find_remarks
 
 from .factories import PLAIN_TEXT, TEN_POINTS, comment, review, submission
 

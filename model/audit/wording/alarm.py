@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from ....core.records import Submission
 from ....core.remarks import Breach, Remark, RemarkKind
-from .phrases import Cues, Passage, Sentence, any_of, is_about, phrase
+from .passages import Cues, Passage, Sentence, any_of, is_about, phrase
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from ....core.records import Review
 from ....core.remarks import Remark, RemarkKind
 from ....core.venue import Dossier, Thread
-from .phrases import Cues, Passage, Sentence, any_of, phrase
+from .passages import Cues, Passage, Sentence, any_of, phrase
 
 # Lengths are in characters, and count an answer once even if it was pasted into every field.
 _TINY_REVIEW = 350

@@ -8,7 +8,7 @@ from ....core.remarks import Remark, RemarkKind
 from ....core.scales import Scale
 from ....core.venue import Thread
 from ...text.sentences import split_sentences
-from .phrases import Cues, Passage, Sentence, any_of, phrase, plain_words
+from .passages import Cues, Passage, Sentence, any_of, phrase, plain_words
 
 # How many characters before a sentence may show that it was written after the rebuttal.
 _CONTEXT = 400

@@ -9,7 +9,7 @@ from ....core.records import SECTION_BREAK, Review
 from ....core.remarks import Remark, RemarkKind
 from ....core.scales import Scale
 from ....core.venue import Thread
-from .phrases import Cues, Passage, Sentence, any_of, phrase
+from .passages import Cues, Passage, Sentence, any_of, phrase
 
 # On a scale from 0 for the worst rating to 1 for the best.
 _LOW_RATING = 0.35

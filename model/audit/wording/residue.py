@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from ....core.records import Submission
 from ....core.remarks import Remark, RemarkKind
-from .phrases import Cues, Passage, Sentence, any_of, is_about, phrase
+from .passages import Cues, Passage, Sentence, any_of, is_about, phrase
 
 _MARKUP = tuple(
     re.compile(mark)

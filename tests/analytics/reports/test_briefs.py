@@ -8,7 +8,7 @@ import pytest
 from support import factories as make
 from support.briefs import form, read
 
-from chairside.analytics.reports.briefs import BriefView, emphasised
+from chairside.analytics.reports.brief_quotes import BriefView, emphasised
 from chairside.analytics.reports.highlights import Piece, Stretch
 from chairside.analytics.reports.pages import Links, render_submission
 from chairside.analytics.reports.summary import summarize

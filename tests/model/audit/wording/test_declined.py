@@ -4,7 +4,7 @@ from support.remarks import among_others, remarks, thread
 
 from chairside.core.remarks import RemarkKind
 from chairside.core.venue import Dossier, Thread
-from chairside.model.audit.wording.remarks import find_remarks
+from chairside.model.audit.wording.checks import find_remarks
 
 
 def refusals(text, **fields):

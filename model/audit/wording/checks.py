@@ -5,7 +5,7 @@ from itertools import islice
 from ....core.remarks import LAST_WORD, Remark
 from ....core.venue import Dossier, Thread, is_by_reviewer_of
 from . import alarm, declined, promise, quality, residue
-from .phrases import Cues, Passage
+from .passages import Cues, Passage
 
 _CUES = Cues(*(check.CUES.stems for check in (alarm, declined, promise, quality, residue)))
 # A review may hold fifty marks of one kind, and a chair needs only a few to judge.

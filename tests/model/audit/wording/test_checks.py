@@ -14,7 +14,7 @@ import chairside
 from chairside.core.codec import decode, encode
 from chairside.core.remarks import Remark, RemarkKind
 from chairside.core.venue import Dossier
-from chairside.model.audit.wording.remarks import find_remarks
+from chairside.model.audit.wording.checks import find_remarks
 
 PIECES = ["[cite: 1]", "I raise my score to 8", "desk reject", "TBD", "the", '"', ". ", "\n\n", " "]
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chairside.model.audit.wording.phrases import Cues, Passage, any_of, phrase, plain_words
+from chairside.model.audit.wording.passages import Cues, Passage, any_of, phrase, plain_words
 
 
 def test_plain_words_spell_out_what_rules_need():

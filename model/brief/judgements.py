@@ -10,8 +10,8 @@ from ...core.readings import Part
 from ...core.rebuttals import Critique, PointKind
 from ..rebuttal.answers.outline import Item, Outline
 from ..rebuttal.scoring.markup import Span
-from . import vocabulary
-from .vocabulary import words_of
+from . import judging_words
+from .judging_words import words_of
 
 # An item makes its point early, while plain prose may make several.
 _OF_AN_ITEM = 3
@@ -113,7 +113,7 @@ def _passages(outline: Outline, item: Item) -> Iterator[Span]:
             is_short = text.count(" ", start, end) < _LONGEST_TITLE_WORDS
             if index in outline.titles or is_short:
                 # A heading such as "Major concerns" says nothing of this point.
-                is_heading = vocabulary.HEADINGS.issuperset(words_of(text[start:end]))
+                is_heading = judging_words.HEADINGS.issuperset(words_of(text[start:end]))
                 title = None if is_heading else start
                 continue
         elif index in outline.titles:
@@ -133,27 +133,27 @@ def _kind(
     text: str, words: frozenset[str], part: Part, scored: PointKind | None
 ) -> PointKind | None:
     """The form's part decides. Where it is silent, the wording and the scorer must agree."""
-    faults, praises = words & vocabulary.FAULT, words & vocabulary.PRAISE
-    doubts = faults or words & vocabulary.DOUBT
+    faults, praises = words & judging_words.FAULT, words & judging_words.PRAISE
+    doubts = faults or words & judging_words.DOUBT
     is_question = text.rstrip('*_)"”').endswith("?")
     if part is Part.STRENGTHS or (part is Part.OTHER and scored is PointKind.STRENGTH):
-        is_plain = not is_question and words.isdisjoint(vocabulary.RESERVATION)
+        is_plain = not is_question and words.isdisjoint(judging_words.RESERVATION)
         if part is Part.OTHER:
             is_plain = is_plain and not doubts and not _DESCRIPTION.match(text)
-            praises &= vocabulary.APPROVAL
+            praises &= judging_words.APPROVAL
         return PointKind.STRENGTH if is_plain and praises else None
-    if not words.isdisjoint(vocabulary.ASIDE) and _NO_COMPLAINT.search(text):
+    if not words.isdisjoint(judging_words.ASIDE) and _NO_COMPLAINT.search(text):
         return None
     if is_question:
         return PointKind.QUESTION
     if part is Part.WEAKNESSES:
-        is_denial = not words.isdisjoint(vocabulary.NEGATION) and "not only" not in text
+        is_denial = not words.isdisjoint(judging_words.NEGATION) and "not only" not in text
         if faults or is_denial or (doubts and scored is PointKind.WEAKNESS):
             return PointKind.WEAKNESS
     elif scored is PointKind.WEAKNESS and faults and not _DESCRIPTION.match(text):
         return PointKind.WEAKNESS if part is Part.OTHER else PointKind.QUESTION
     is_request = scored is PointKind.QUESTION or (
-        part is Part.WEAKNESSES and words & vocabulary.WISH
+        part is Part.WEAKNESSES and words & judging_words.WISH
     )
     return PointKind.QUESTION if is_request else None
 
@@ -166,23 +166,23 @@ def _is_whole(text: str, words: frozenset[str]) -> bool:
     if text.count("$") + text.count("\\") > _MOST_SYMBOLS or text.count("(") != text.count(")"):
         return False
     could_be_a_fragment = ending not in ".?!" or len(words) < _WORDS_OF_A_FRAGMENT
-    if could_be_a_fragment and words.isdisjoint(vocabulary.VERBS):
+    if could_be_a_fragment and words.isdisjoint(judging_words.VERBS):
         return False
     if sum(map(str.istitle, spaced := text.split())) > _MOST_CAPITALISED * len(spaced):
         return False
-    return words.isdisjoint(vocabulary.CITING) or not _REFERENCE.search(text)
+    return words.isdisjoint(judging_words.CITING) or not _REFERENCE.search(text)
 
 
 def _weight(text: str, words: frozenset[str], kind: PointKind) -> float:
-    weight = min(len(words - vocabulary.COMMONPLACE) / _TELLING_WORDS, 1.0) * 2.5
+    weight = min(len(words - judging_words.COMMONPLACE) / _TELLING_WORDS, 1.0) * 2.5
     weight -= len(text) / _LONGEST
-    if not words.isdisjoint(vocabulary.EMPHASIS) and _FOREMOST.search(text):
+    if not words.isdisjoint(judging_words.EMPHASIS) and _FOREMOST.search(text):
         weight += 2.5
     if kind is PointKind.STRENGTH:
-        weight += min(len(words & vocabulary.CLEAR_PRAISE), 2) * 0.75
-        weight -= 2 * bool(words & vocabulary.FAINT)
+        weight += min(len(words & judging_words.CLEAR_PRAISE), 2) * 0.75
+        weight -= 2 * bool(words & judging_words.FAINT)
     else:
-        weight += bool(words & vocabulary.FAULT) * 1.5 - 2 * bool(words & vocabulary.DETAIL)
+        weight += bool(words & judging_words.FAULT) * 1.5 - 2 * bool(words & judging_words.DETAIL)
     # Good or bad writing seldom decides a paper's fate.
-    weight -= 2 * bool(words & vocabulary.WRITING) * (1 if kind is PointKind.STRENGTH else 0.4)
+    weight -= 2 * bool(words & judging_words.WRITING) * (1 if kind is PointKind.STRENGTH else 0.4)
     return weight - bool(_LEANS_BACK.match(text)) - ("$" in text) / 2
