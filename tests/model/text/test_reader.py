@@ -1,5 +1,6 @@
 import shutil
 from importlib.resources import files
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -8,9 +9,10 @@ from support.factories import PLAIN_TEXT
 
 from chairside.core.codec import decode, encode
 from chairside.core.errors import InputError
-from chairside.core.readings import TextReading, Unreadable
+from chairside.core.readings import Part, TextReading, Unreadable
 from chairside.model.text.network import oracle
 from chairside.model.text.network.habnet import Batch, word_input
+from chairside.model.text.parts import FormText
 from chairside.model.text.prose import Prose
 from chairside.model.text.reader import load_reader
 from chairside.model.text.text_model import load_text_model
@@ -36,6 +38,17 @@ def test_the_verdict_moves_the_score_and_is_highlighted(reader):
     words = [KIND[start:end] for start, end in kind.word_spans]
     assert words
     assert all(word.isalpha() for word in words)
+
+
+def test_many_strengths_read_more_kindly_than_as_many_weaknesses(reader):
+    text = f"{PLAIN_TEXT}\n\nNothing of note."
+    kind, harsh = reader.read(
+        [
+            FormText(text, ((0, first), (len(PLAIN_TEXT) + 2, second)))
+            for first, second in permutations([Part.STRENGTHS, Part.WEAKNESSES])
+        ]
+    )
+    assert kind.score > harsh.score + 0.3
 
 
 def test_a_huge_review_is_read_to_its_end(reader):
