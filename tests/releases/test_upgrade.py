@@ -12,6 +12,8 @@ from sqlalchemy import select, update
 from support.openreview import VENUE
 from support.service import PAGES, Service, cli
 
+from chairside.analytics.triage.flags import raise_flags
+from chairside.analytics.triage.standards import Standards
 from chairside.core.codec import digest
 from chairside.core.config import load_config
 from chairside.core.store import schema
@@ -66,6 +68,18 @@ def assert_pages_answer(service, handled):
     assert "".join(pages).count("Handled by Pat Example") == len(handled)
 
 
+def still_raised(handled):
+    """The stored mismatch has its rating and its text on one side of the line, so it lapses."""
+    return [[id, reason] for id, reason in handled if reason != "mismatch"]
+
+
+def test_a_stored_mismatch_has_the_evidence_that_it_would_get_today(upgraded):
+    stored = upgraded.reports()["paper2"]
+    today = raise_flags(stored, Standards.of(upgraded.venue(VENUE)))
+    then, now = ({f.reason: f.evidence for f in flags} for flags in (stored.flags, today))
+    assert now["mismatch"] == then["mismatch"]
+
+
 def test_all_that_was_stored_is_there(upgraded, database):
     assert ratings(upgraded) == database["ratings"]
     assert upgraded.read(stored_config, VENUE) == load_config(V1 / "venue.toml")
@@ -81,7 +95,7 @@ def test_all_that_was_stored_is_there(upgraded, database):
 def test_pages_answer_before_and_after_the_workers_catch_up(upgraded, database):
     assert_pages_answer(upgraded, database["handled"])
     catch_up(upgraded)
-    assert_pages_answer(upgraded, database["handled"])
+    assert_pages_answer(upgraded, still_raised(database["handled"]))
 
 
 def test_pending_jobs_are_done_and_a_digest_tells_only_the_news(upgraded, mailbox):
@@ -112,7 +126,7 @@ def test_pages_answer_even_if_nothing_derived_decodes(upgraded, database):
     assert "Not ready yet" in pat.get(f"{PAGES}/submission?id=paper1").text
     assert {pat.get(f"{PAGES}/{route}").status_code for route in ("digest", "analysis")} == {200}
     catch_up(upgraded)
-    assert_pages_answer(upgraded, database["handled"])
+    assert_pages_answer(upgraded, still_raised(database["handled"]))
 
 
 def test_what_was_stored_by_mistake_is_cleared(upgraded, home):
