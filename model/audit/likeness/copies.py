@@ -41,6 +41,7 @@ _LEAST_SHARE_OF_A_SENTENCE = 0.6
 _LEAST_SHARE = 0.3
 _FEWEST_WORDS, _FEWEST_SENTENCES = 30, 4
 _WIDESPREAD_SHARE_OF_STOCK = 0.2
+_SHARE_OF_A_STOCK_REVIEW = 0.3
 _FEWEST_WORDS_OF_STOCK = 80
 _NEARLY_ALL = 0.7
 
@@ -229,7 +230,7 @@ def _overlap_enough(review: _Review, other: _Review) -> bool:
 
 
 def _as_twin(review: _Review, other: _Review, spread: _Spread) -> Twin | None:
-    """Whether two reviews are twins does not depend on which of them is asked about."""
+    """The answer is the same from either side, unless just one is made of stock phrases."""
     keys = review.keys & other.keys
     # Boilerplate that only one of them has stays in, or a third submission could change the answer.
     ignored = keys & spread.boilerplate
@@ -245,6 +246,8 @@ def _as_twin(review: _Review, other: _Review, spread: _Spread) -> Twin | None:
         return None
     # A few stock sentences are more often pasted from the venue's guidelines than from a review.
     is_stock = len(keys & spread.widespread) > max(_WIDESPREAD_SHARE_OF_STOCK * len(keys), 1)
+    # A review that is made of stock phrases resembles many others by chance.
+    is_stock |= len(review.keys & spread.widespread) > _SHARE_OF_A_STOCK_REVIEW * len(review.keys)
     if is_stock and words < _FEWEST_WORDS_OF_STOCK and min(share, their_share) < _NEARLY_ALL:
         return None
     longest = sorted(pairs, key=lambda pair: -len(pair[0].words))[:_MOST_SENTENCES]

@@ -122,8 +122,9 @@ def test_one_text_everywhere_is_boilerplate():
         assert not twins(*(paper(f"p{n}", *[make.PLAIN_TEXT] * 3) for n in range(count)), others=0)
 
 
-def test_a_stock_of_phrases_does_not_flood_a_venue(tmp_path):
-    venue = chairside.load(write_simulated_venue(tmp_path, 200)[0])
+@pytest.mark.parametrize("size", [20, 30, 60, 200])
+def test_a_stock_of_phrases_does_not_flood_a_venue(tmp_path, size):
+    venue = chairside.load(write_simulated_venue(tmp_path, size)[0])
     assert len(audit(venue.dossiers)) < 0.006 * len(list(venue.threads()))
 
 
