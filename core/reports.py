@@ -5,11 +5,12 @@ from enum import StrEnum
 from typing import Literal
 
 from .briefs import Brief
+from .codec import digest
 from .likeness import Likeness
 from .line import AcceptanceLine
 from .readings import Acceptance, TextRating, TextReading
 from .rebuttals import Coverage, Critique, Crossing, Forecast
-from .records import Status
+from .records import Review, Status
 from .remarks import Remark
 from .venue import Dossier, Thread
 
@@ -138,6 +139,8 @@ class QueueEntry:
     """Outside tools' values for its reviews, by the signal's name."""
     mentions: tuple[str, ...] = ()
     """The submissions that its flags rest on, which some chairs may not see."""
+    wordings: dict[str, str] = field(default_factory=dict)
+    """By review id, a digest of what it says besides its rating, by which an edit is noticed."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -209,6 +212,7 @@ class Report:
             flags=self.flags,
             signals=self._signals(),
             mentions=tuple(sorted(self.mentions)),
+            wordings={thread.id: _wording(thread.review) for thread in dossier.threads},
         )
 
     def _signals(self) -> dict[str, tuple[str, ...]]:
@@ -217,3 +221,9 @@ class Report:
             for name, value in self.dossier.signals_of(thread).items():
                 values[name] = (*values.get(name, ()), value)
         return values
+
+
+def _wording(review: Review) -> str:
+    """Exports differ in their line ends, so white space doesn't count."""
+    words = f"{review.text} {review.last_word}".split()
+    return digest(repr((words, review.confidence, sorted(review.aspects.items()))))[:8]

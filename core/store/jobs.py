@@ -125,6 +125,14 @@ def is_pending(connection: Connection, venue: str, kind: JobKind, subject: str =
     return connection.scalar(query) is not None
 
 
+def unfinished(connection: Connection, venue: str, kind: JobKind) -> tuple[set[str], set[str]]:
+    """The subjects for which a change waits, and those whose jobs were set aside."""
+    query = select(jobs.c.subject).filter_by(venue=venue, kind=kind)
+    waiting = query.where(jobs.c.due_at.is_not(None), ~jobs.c.in_background)
+    set_aside = query.where(jobs.c.due_at.is_(None))
+    return set(connection.scalars(waiting)), set(connection.scalars(set_aside))
+
+
 def claim(connection: Connection, kind: JobKind, limit: int, duration: timedelta) -> Claim | None:
     free = select(jobs.c.venue, jobs.c.subject, jobs.c.revision, jobs.c.attempts)
     free = free.where(_is_free(kind)).order_by(jobs.c.in_background, jobs.c.due_at)

@@ -1,6 +1,6 @@
 """What one chair gets to see of a venue. Pages, downloads and digests read reports only here."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection
@@ -13,22 +13,12 @@ from ...core.reports import Flag, QueueEntry, Report
 from ...core.store.records import load_submissions
 from ...core.store.shelves import Shelf
 from ...core.store.venues import load_setup, venue_names
+from .handling import HANDLED, Handled, keys_of, mark_on
 from .redaction import redacted
-from .stored_reports import entries_for, reports_for
-
-
-@dataclass(frozen=True, slots=True)
-class Handled:
-    """A chair has dealt with a flag. This holds for all chairs, until its evidence changes."""
-
-    evidence: str
-    by: str
-    at: datetime
-
+from .stored_reports import REPORTS, entries_for, reports_for
 
 ROSTER = Shelf("chair", Chair)
 """By the chair's id."""
-_HANDLED = Shelf("handled", Handled)
 
 
 def venues_of(connection: Connection, chair_id: str) -> dict[str, Chair]:
@@ -62,10 +52,10 @@ class Desk:
         pointing = {id: audiences[id] for id, entry in entries.items() if entry.mentions}
         entries = {id: entry for id, entry in entries.items() if id not in pointing}
         entries |= {id: one.entry() for id, one in self._reports(connection, pointing).items()}
-        handled = _HANDLED.all(connection, self.venue)
+        handled = HANDLED.all(connection, self.venue)
 
         def open_only(entry: QueueEntry) -> QueueEntry:
-            flags = tuple(f for f in entry.flags if not _mark_on(f, entry.submission_id, handled))
+            flags = tuple(f for f in entry.flags if not mark_on(f, entry.submission_id, handled))
             return entry if len(flags) == len(entry.flags) else replace(entry, flags=flags)
 
         return rank(map(open_only, entries.values())), audiences.keys() - entries.keys()
@@ -80,22 +70,25 @@ class Desk:
 
     def handled(self, connection: Connection, report: Report) -> dict[Flag, Handled]:
         id = report.dossier.id
-        marks = _HANDLED.some(
-            connection, self.venue, (key for f in report.flags for key in _keys(id, f))
+        marks = HANDLED.some(
+            connection, self.venue, (key for f in report.flags for key in keys_of(id, f))
         )
-        return {flag: mark for flag in report.flags if (mark := _mark_on(flag, id, marks))}
+        return {flag: mark for flag in report.flags if (mark := mark_on(flag, id, marks))}
 
     def set_handled(
         self, connection: Connection, report: Report, flag: Flag, is_handled: bool
     ) -> None:
-        keys = _keys(report.dossier.id, flag)
+        keys = keys_of(report.dossier.id, flag)
         if is_handled:
-            mark = Handled(flag.evidence, self.chair.name or self.chair.email, datetime.now(UTC))
-            _HANDLED.put(connection, self.venue, mark, keys[0])
+            whole = REPORTS.get(connection, self.venue, report.dossier.id)
+            seen_as = self.viewer if whole and whole.mentions else None
+            name = self.chair.name or self.chair.email
+            mark = Handled(flag.evidence, name, datetime.now(UTC), seen_as)
+            HANDLED.put(connection, self.venue, mark, keys[0])
         else:
-            marks = _HANDLED.some(connection, self.venue, keys).items()
+            marks = HANDLED.some(connection, self.venue, keys).items()
             own = [key for key, mark in marks if mark.evidence == flag.evidence]
-            _HANDLED.remove(connection, self.venue, own)
+            HANDLED.remove(connection, self.venue, own)
 
     def _reports(self, connection: Connection, audiences: dict[str, Audience]) -> dict[str, Report]:
         reports = reports_for(connection, self.venue, audiences)
@@ -109,13 +102,3 @@ class Desk:
         submissions = load_submissions(connection, self.venue, ids).values()
         viewer = self.viewer
         return {one.id: viewer.audience_for(one) for one in submissions if viewer.may_see(one)}
-
-
-def _keys(submission_id: str, flag: Flag) -> tuple[str, str]:
-    """Chairs may see different evidence, so each has a key. Format 1 has the second kind alone."""
-    return f"{flag.reason} {submission_id} {flag.evidence}", f"{flag.reason} {submission_id}"
-
-
-def _mark_on(flag: Flag, submission_id: str, marks: dict[str, Handled]) -> Handled | None:
-    found = (marks[key] for key in _keys(submission_id, flag) if key in marks)
-    return next((mark for mark in found if mark.evidence == flag.evidence), None)

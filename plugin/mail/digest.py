@@ -38,11 +38,15 @@ class Standing:
     status: Status = Status.ACTIVE
     flags: dict[str, str] = field(default_factory=dict)
     """Each reason with its evidence."""
+    wordings: dict[str, str] = field(default_factory=dict)
+    """By review id. Of a review that is missing here, no edit can be told."""
 
     @classmethod
     def of(cls, entry: QueueEntry) -> "Standing":
         flags = {flag.reason.value: flag.evidence for flag in entry.flags}
-        return cls(entry.ratings, entry.reviews, entry.decision, entry.status, flags)
+        return cls(
+            entry.ratings, entry.reviews, entry.decision, entry.status, flags, entry.wordings
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -163,6 +167,10 @@ def _item(entry: QueueEntry, before: Standing) -> Item:
     changes = []
     if entry.reviews > before.reviews:
         changes.append(f"{counted(entry.reviews - before.reviews, 'new review')}.")
+    if entry.reviews < before.reviews:
+        changes.append(f"{counted(before.reviews - entry.reviews, 'review')} removed.")
+    if edited := sum(before.wordings.get(id, now) != now for id, now in entry.wordings.items()):
+        changes.append(f"{counted(edited, 'review')} edited.")
     if entry.ratings != before.ratings:
         earlier = f" (were {_ratings(before.ratings)})" if before.ratings else ""
         changes.append(f"Ratings: {_ratings(entry.ratings)}{earlier}.")

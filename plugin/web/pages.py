@@ -14,6 +14,7 @@ from ...core.store.timers import next_turn
 from ...core.store.venues import load_setup, stored_config
 from ..chairs.desk import Desk, venue_title
 from ..chairs.links import venue_slug
+from ..chairs.outstanding import outstanding_for
 from ..cmt.chair_note import write_results
 from ..mail.digest import OPT_OUTS, TIMER, OptOut, build_digest
 from .accounts import chaired_venues, open_desk
@@ -39,6 +40,7 @@ def queue(slug: str) -> str:
         desk = open_desk(connection, slug)
         title = venue_title(connection, desk.venue)
         ranked, awaited = desk.queue_and_awaited(connection)
+        outstanding = outstanding_for(connection, desk, [e.submission_id for e in ranked], awaited)
         facts, config = load_setup(connection, desk.venue)
         has_other_venues = len(chaired_venues(connection)) > 1
     notes = [
@@ -54,7 +56,7 @@ def queue(slug: str) -> str:
         notes=notes,
         template="web/queue.html",
         slug=slug,
-        awaited=len(awaited),
+        outstanding=outstanding,
         is_program_chair=desk.viewer.is_program_chair,
         has_other_venues=has_other_venues,
         is_from_cmt=facts.takes_chair_notes,

@@ -25,6 +25,7 @@ from ...core.store.shelves import DerivedShelf
 from ...core.store.venues import is_stored, load_setup, load_stored_venue
 from ...core.venue import Venue
 from ...model.models import Models
+from ...plugin.chairs.handling import HANDLED, lapsed_marks
 from ...plugin.chairs.stored_reports import ENTRIES, EncodedReports
 from ...plugin.openreview.forum import POSTING
 from ..pipeline import Baseline, assess, fit_baseline, read_ahead
@@ -143,6 +144,11 @@ class Reporter:
 
     def _save(self, claim: Claim, reports: dict[Audience, dict[str, Report]]) -> None:
         whole = reports[Audience.PROGRAM_CHAIRS]
+        with self._store.reading() as connection:
+            lapsed = lapsed_marks(connection, claim.venue, reports)
+        if lapsed:
+            with self._store.writing() as connection:
+                HANDLED.remove(connection, claim.venue, lapsed)
         for ids in batches(sorted(claim.subjects), _REPORTS_A_TRANSACTION):
             encoded = EncodedReports(reports, ids)
             with self._store.writing() as connection:

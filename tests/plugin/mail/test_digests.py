@@ -49,6 +49,20 @@ def test_only_news_is_sent(live, conference, mailbox):
     assert (message["To"].addresses[0].username, numbers(message)) == ("pat", [1])
 
 
+def test_an_edit_that_leaves_the_rating_alone_is_news(live, conference, mailbox):
+    send(live)
+    mailbox.messages.clear()
+    live.send(conference.revise(4, 1, review=f"{PLAIN_TEXT} The proof of the lemma has a gap."))
+    live.send(conference.revise(5, 1, review=f"{PLAIN_TEXT}\r\nSee equation 5.1.\r\n"))
+    live.settle()
+    for _ in range(2):
+        send(live)
+    (message,) = mailbox.to("pat@example.org")
+    assert numbers(message) == [4]
+    assert "1 review edited." in body(message)
+    assert "lemma" not in body(message)
+
+
 def test_a_refused_digest_is_not_lost(live, mailbox):
     mailbox.refusals = 2
     cli("digest", "send", VENUE)

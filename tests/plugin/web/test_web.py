@@ -160,6 +160,10 @@ def test_a_handled_flag_returns_only_with_new_evidence(live, conference):
     live.settle()
     assert is_flagged()
     assert submit(pat, page, **form).status_code == 409
+    live.send(conference.revise(3, 1, rating=3))
+    live.settle()
+    assert flag in live.reports()["paper3"].flags
+    assert is_flagged()
 
 
 def test_a_mailed_link_signs_in_once_and_leads_to_the_page_wanted(live, mailbox):

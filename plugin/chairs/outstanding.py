@@ -1,0 +1,42 @@
+"""What workers have yet to do before a chair's queue is complete."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from ...core.store import jobs
+from ...core.store.jobs import JobKind
+from .desk import Desk
+from .stored_reports import ENTRIES
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Outstanding:
+    """The counts are of the submissions that this chair may see."""
+
+    missing: int
+    """Reports that are being made for the first time."""
+    outdated: int
+    """Reports that lack a change which has arrived."""
+    failed: int
+    """Reports that workers have given up on."""
+    has_unread: bool
+    """Notes wait to be read. They have no count, since nobody knows yet whose they are."""
+
+
+def outstanding_for(
+    connection: Connection, desk: Desk, ready: Collection[str], awaited: set[str]
+) -> Outstanding:
+    """`ready` and `awaited` are the ids of the chair's submissions with and without a report."""
+    unread, never_read = jobs.unfinished(connection, desk.venue, JobKind.READ)
+    unreported, never_reported = jobs.unfinished(connection, desk.venue, JobKind.REPORT)
+    failed = (never_read | never_reported) & {*ready, *awaited}
+    is_first_poll = not ready and jobs.is_pending(connection, desk.venue, JobKind.POLL)
+    strangers = unread and unread - awaited - ENTRIES.keys(connection, desk.venue)
+    return Outstanding(
+        missing=len(awaited - failed),
+        outdated=len((unread | unreported).intersection(ready) - failed),
+        failed=len(failed),
+        has_unread=bool(strangers) or (is_first_poll and not ENTRIES.count(connection, desk.venue)),
+    )
