@@ -12,6 +12,7 @@ from .submission_names import meanings_of, names_of
 
 class ChairRole(StrEnum):
     PROGRAM_CHAIR = "program_chair"
+    SENIOR_AREA_CHAIR = "senior_area_chair"
     AREA_CHAIR = "area_chair"
 
 

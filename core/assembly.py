@@ -4,11 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import datetime
 from typing import TypeVar
 
 from .config import VenueConfig
 from .records import (
+    AREA_CHAIR,
+    NO_DEADLINES,
     UNDATED,
+    Absence,
     AnyRecord,
     Assignment,
     Audience,
@@ -16,9 +20,11 @@ from .records import (
     Complaint,
     Decision,
     EthicsFlag,
+    Grade,
     MetaReview,
     Record,
     Review,
+    Role,
     Signal,
     Submission,
     VenueFacts,
@@ -58,6 +64,7 @@ def assemble(
         or (infer_despite_slips(confidences) if confidences else None),
         rebuttal_open=_is_rebuttal_open(dossiers, reviews, config),
         config=config,
+        now=max((r.at for group in by_submission.values() for r in group), default=UNDATED),
     )
 
 
@@ -93,6 +100,8 @@ def _dossier(
         submission = replace(submission, status=withdrawals[-1].status)
     if [flag.is_raised for flag in flags if flag.review_id is None][-1:] == [True]:
         submission = replace(submission, ethics_flag=True)
+    if (given := config.deadlines.as_record()) != NO_DEADLINES:
+        submission = replace(submission, deadlines=submission.deadlines.over(given))
     threads, general = weave(histories, _latest(records, Comment), config.rebuttal_start)
     decisions = _standing(records, Decision)
     review_ids = {thread.id for thread in threads}
@@ -103,10 +112,33 @@ def _dossier(
         general_responses=general,
         meta_reviews=tuple(_standing(records, MetaReview)),
         decision=decisions[-1] if decisions else None,
-        assignments=tuple(_standing(records, Assignment)),
+        assignments=tuple(_as_shown(one, config) for one in _standing(records, Assignment)),
         complaints=tuple(c for c in _standing(records, Complaint) if c.review_id in review_ids),
         signals=tuple(_standing(records, Signal)),
+        absences=tuple(_standing(records, Absence)),
+        grades=tuple(g for g in _standing(records, Grade) if g.review_id in review_ids),
+        area_chair_active=_area_chair_active(records),
     )
+
+
+def _as_shown(assignment: Assignment, config: VenueConfig) -> Assignment:
+    """Names that were stored earlier disappear once the venue stops showing them."""
+    is_named = assignment.name or assignment.email
+    return (
+        replace(assignment, name="", email="") if is_named and not config.show_names else assignment
+    )
+
+
+def _area_chair_active(records: Sequence[AnyRecord]) -> datetime | None:
+    # A note's later edits may be the platform's own, as when it is released to more readers.
+    times = (
+        record.created
+        for record in records
+        if isinstance(record, MetaReview | Grade)
+        or (isinstance(record, Complaint) and record.role is Role.CHAIR)
+        or (isinstance(record, Comment) and record.signature.startswith(AREA_CHAIR))
+    )
+    return max(filter(None, times), default=None)
 
 
 def _with_ethics(review: Review, flags: Sequence[EthicsFlag]) -> Review:

@@ -1,7 +1,7 @@
 """A venue's own choices, as given with `--config`. Everything has a default."""
 
 import tomllib
-from datetime import time
+from datetime import date, datetime, time, timedelta, timezone
 from pathlib import Path
 from typing import Literal, TypeVar
 from zoneinfo import ZoneInfo
@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from .errors import InputError
+from .records import Deadlines
 
 DEFAULT_ACCEPT_RATE = 0.3
 
@@ -60,6 +61,32 @@ class DigestConfig(StrictModel):
     channel: Literal["smtp", "openreview"] = "smtp"
 
 
+_ANYWHERE_ON_EARTH = timezone(timedelta(hours=-12))
+
+
+def end_of_day(day: date) -> datetime:
+    """A deadline without a time lasts until its day has ended everywhere."""
+    return datetime.combine(day, time(23, 59), _ANYWHERE_ON_EARTH)
+
+
+class DeadlineConfig(StrictModel):
+    """When each stage ends, for submissions whose source doesn't say."""
+
+    reviews: AwareDatetime | None = None
+    rebuttal: AwareDatetime | None = None
+    discussion: AwareDatetime | None = None
+    meta_reviews: AwareDatetime | None = None
+    decisions: AwareDatetime | None = None
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _takes_a_day(cls, value: object) -> object:
+        return end_of_day(value) if type(value) is date else value
+
+    def as_record(self) -> Deadlines:
+        return Deadlines(**dict(self))
+
+
 class VenueConfig(StrictModel):
     name: str | None = None
     accept_rate: float = Field(default=DEFAULT_ACCEPT_RATE, gt=0, lt=1)
@@ -71,6 +98,11 @@ class VenueConfig(StrictModel):
     """Cuts every review's history here, and not at the first author response."""
     decisions_released: bool = True
     """Whether area chairs may see decisions from exports, which don't say who may read them."""
+    show_names: bool = False
+    """Keep reviewers' names and addresses, and show them to whom the platform does."""
+    delay_days: int = Field(default=4, ge=0, le=60)
+    """How much longer someone has who announced a delay."""
+    deadlines: DeadlineConfig = DeadlineConfig()
     digest: DigestConfig = DigestConfig()
     form: FormConfig = FormConfig()
     tracks: dict[str, FormConfig] = {}

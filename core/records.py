@@ -4,7 +4,7 @@ A record is one state of one thing. An edit is another record with the same id a
 so records can arrive twice or in any order. `threads.py` puts them together. Times are aware.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Literal
@@ -46,6 +46,40 @@ Topic = Literal["authors", "area_chairs", "senior_area_chairs", "conflicts", "st
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Person:
+    """Someone with a task on one submission."""
+
+    id: str
+    """Their pseudonym. Empty where the source doesn't tell who it is."""
+    signature: str = ""
+    """Their anonymous name on this submission, such as "Reviewer k3Zp" or "Area Chair 9bQx"."""
+    name: str = ""
+    email: str = ""
+    """Chairs are named. A reviewer has a name or an address only where the venue shows names."""
+    is_secondary: bool = False
+    """A second area chair, who sees the submission and owes no meta-review."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Deadlines:
+    """When each stage of the cycle ends. None is unknown."""
+
+    reviews: datetime | None = None
+    rebuttal: datetime | None = None
+    discussion: datetime | None = None
+    meta_reviews: datetime | None = None
+    decisions: datetime | None = None
+
+    def over(self, other: "Deadlines") -> "Deadlines":
+        """These, with `other`'s where these have none."""
+        stages = (stage.name for stage in fields(self))
+        return Deadlines(**{s: getattr(self, s) or getattr(other, s) for s in stages})
+
+
+NO_DEADLINES = Deadlines()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Record:
     id: str
     at: datetime = UNDATED
@@ -75,6 +109,10 @@ class Submission(Record):
     conflicts: tuple[str, ...] = ()
     silent_on: tuple[Topic, ...] = ()
     """What the source leaves out, wholly or in part. What earlier states said of it still holds."""
+    chairs: tuple[Person, ...] = ()
+    """What the source tells of those in `area_chairs`. Being listed here gives no access."""
+    deadlines: Deadlines = NO_DEADLINES
+    """Those in force for this submission, so with any extension."""
 
     @property
     def submission_id(self) -> str:
@@ -98,6 +136,7 @@ class Section:
 
 
 SECTION_BREAK = "\n\n"
+AREA_CHAIR = "Area Chair"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -136,7 +175,7 @@ class Comment(Reply):
     parent_id: str | None = None
     """The review or comment that this answers. None for a comment on the submission itself."""
     signature: str = ""
-    """For a reviewer, the same as on their review."""
+    """For a reviewer, the same as on their review. An area chair's begins with `AREA_CHAIR`."""
     title: str = ""
     text: str = ""
 
@@ -149,6 +188,9 @@ class Comment(Reply):
 class MetaReview(Reply):
     recommendation: str = ""
     text: str = ""
+    accepts: bool | None = None
+    """Which way the recommendation goes. None for one in between, or one that is not understood."""
+    signature: str = ""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -156,6 +198,8 @@ class Decision(Reply):
     label: str
     accepted: bool | None
     """None for a label that settles nothing, such as "Revision"."""
+    comment: str = ""
+    """What the authors are told with it. Some venues keep the meta-review here."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -170,7 +214,39 @@ class Assignment(Reply):
     """A reviewer who is asked to review a submission. Area chairs are listed on the submission."""
 
     reviewer_id: str
+    """Empty where the source only counts the reviewers."""
     due: datetime | None = None
+    """This reviewer's own deadline. Without one, the submission's holds."""
+    signature: str = ""
+    name: str = ""
+    email: str = ""
+    """These three are as on `Person`."""
+    known_to: Audience = Audience.PROGRAM_CHAIRS
+    """The chairs whom the platform lets know who this reviewer is."""
+
+
+class Excuse(StrEnum):
+    DELAY = "delay"
+    EMERGENCY = "emergency"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Absence(Reply):
+    """That a reviewer or an area chair has said they will be late, or can't go on. Never why."""
+
+    excuse: Excuse
+    role: Role
+    signature: str = ""
+    reviewer_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Grade(Reply):
+    """What an area chair thinks of a review."""
+
+    review_id: str
+    quality: Literal[-1, 0, 1]
+    """It falls below, meets or exceeds what is expected."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -212,6 +288,8 @@ AnyRecord = (
     | Decision
     | Withdrawal
     | Assignment
+    | Absence
+    | Grade
     | Complaint
     | EthicsFlag
     | Signal

@@ -6,6 +6,7 @@ from typing import Literal
 
 from .briefs import Brief
 from .codec import digest
+from .cycle import Paperwork, Side
 from .likeness import Likeness
 from .line import AcceptanceLine
 from .readings import Acceptance, TextRating, TextReading
@@ -141,6 +142,20 @@ class QueueEntry:
     """The submissions that its flags rest on, which some chairs may not see."""
     wordings: dict[str, str] = field(default_factory=dict)
     """By review id, a digest of what it says besides its rating, by which an edit is noticed."""
+    paperwork: Paperwork = Paperwork()  # noqa: RUF009 (it is frozen)
+    recommendation: str = ""
+    side: Side | None = None
+
+    @property
+    def area_chair(self) -> str:
+        """Their names, without the secondary ones."""
+        chairs = self.paperwork.area_chairs
+        return "; ".join(chair.name for chair in chairs if not chair.is_secondary)
+
+    @property
+    def is_open(self) -> bool:
+        """It is still under review, so what is owed on it can be chased."""
+        return self.status is Status.ACTIVE and self.accepted is None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -161,6 +176,16 @@ class Report:
     brief: Brief = field(default_factory=Brief)
     flags: tuple[Flag, ...] = ()
     """Weightiest first."""
+    paperwork: Paperwork = Paperwork()  # noqa: RUF009 (it is frozen)
+
+    @property
+    def side(self) -> Side | None:
+        mean = self.dossier.mean_rating
+        if mean is None or self.line is None or not self.dossier.is_active:
+            return None
+        if self.distance == 0:
+            return Side.TIED
+        return Side.ABOVE if self.line.is_reached_by(mean) else Side.BELOW
 
     @property
     def distance(self) -> float:
@@ -193,6 +218,7 @@ class Report:
 
     def entry(self) -> QueueEntry:
         dossier, submission = self.dossier, self.dossier.submission
+        meta_review = dossier.meta_review
         return QueueEntry(
             submission_id=submission.id,
             number=submission.number,
@@ -213,6 +239,9 @@ class Report:
             signals=self._signals(),
             mentions=tuple(sorted(self.mentions)),
             wordings={thread.id: _wording(thread.review) for thread in dossier.threads},
+            paperwork=self.paperwork,
+            recommendation=meta_review.recommendation if meta_review else "",
+            side=self.side,
         )
 
     def _signals(self) -> dict[str, tuple[str, ...]]:

@@ -31,6 +31,10 @@ def _laid_over(earlier: Submission, later: Submission) -> Submission:
         silent_on |= {"authors", "conflicts"}
     for topic in silent_on - {"status"}:
         kept[topic] = tuple(dict.fromkeys(getattr(earlier, topic) + getattr(later, topic)))
+    described = {person.id: person for person in (*earlier.chairs, *later.chairs)}
+    still_chairs = kept.get("area_chairs", later.area_chairs)
+    kept["chairs"] = tuple(person for id, person in described.items() if id in still_chairs)
+    kept["deadlines"] = later.deadlines.over(earlier.deadlines)
     if "status" in silent_on:
         kept["status"] = earlier.status
     return replace(later, **kept)

@@ -3,16 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import datetime
 from statistics import fmean
 
 from .config import VenueConfig
 from .records import (
     SECTION_BREAK,
+    UNDATED,
+    Absence,
     Assignment,
     Audience,
     Comment,
     Complaint,
     Decision,
+    Grade,
     MetaReview,
     Review,
     Role,
@@ -103,6 +107,10 @@ class Dossier:
     """Empty where the source doesn't tell who was asked to review."""
     complaints: tuple[Complaint, ...] = ()
     signals: tuple[Signal, ...] = ()
+    absences: tuple[Absence, ...] = ()
+    grades: tuple[Grade, ...] = ()
+    area_chair_active: datetime | None = None
+    """When an area chair last posted here, even a comment whose text is not kept."""
 
     @property
     def id(self) -> str:
@@ -115,6 +123,12 @@ class Dossier:
     @property
     def accepted(self) -> bool | None:
         return self.decision.accepted if self.decision else None
+
+    @property
+    def meta_review(self) -> MetaReview | None:
+        """The latest that says anything, and one with a recommendation before one without."""
+        written = [one for one in self.meta_reviews if one.text or one.recommendation]
+        return max(reversed(written), key=lambda one: bool(one.recommendation), default=None)
 
     @property
     def has_unreleased_decision(self) -> bool:
@@ -149,6 +163,8 @@ class Venue:
     confidence_scale: Scale | None = None
     rebuttal_open: bool = False
     config: VenueConfig = VenueConfig()  # noqa: RUF009 (it is frozen)
+    now: datetime = UNDATED
+    """The moment by which its phase is judged: the latest time in its records, unless set."""
 
     def threads(self) -> Iterator[Thread]:
         return (thread for dossier in self.dossiers for thread in dossier.threads)

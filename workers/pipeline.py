@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 from threadpoolctl import threadpool_limits
 
+from ..analytics.cycle.paperwork import paperwork_of
 from ..analytics.triage.calibration import Calibration, calibrate
 from ..analytics.triage.flags import raise_flags
 from ..analytics.triage.standards import Standards
@@ -262,4 +263,5 @@ def _assess_batch(
             panel=baseline.calibration.panel(dossier) if baseline.calibration else None,
             brief=briefs[dossier.id],
         )
+        report = replace(report, paperwork=paperwork_of(report, standards, venue.config))
         yield replace(report, flags=raise_flags(report, standards))

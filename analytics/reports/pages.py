@@ -1,8 +1,8 @@
 """The attention queue and the submission page."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from ...core.reports import QueueEntry, Report
 from ...model.text.excerpts import are_read_whole, first_part
@@ -22,6 +22,8 @@ class Links:
     assets: str
     queue: str
     submission: Callable[[str], str]
+    pages: Mapping[str, str] = field(default_factory=dict)
+    """The venue's other pages that this reader has, by their names in the navigation bar."""
 
 
 def render_queue(

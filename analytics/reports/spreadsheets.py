@@ -50,6 +50,9 @@ SUBMISSION_COLUMNS = (
     "track",
     "status",
     "p_cross",
+    "area_chair",
+    "recommendation",
+    "side",
 )
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
@@ -114,6 +117,9 @@ def submission_rows(ranked: Sequence[QueueEntry]) -> Iterator[Row]:
             "track": entry.track,
             "status": entry.status.value,
             "p_cross": entry.p_cross,
+            "area_chair": entry.area_chair,
+            "recommendation": entry.recommendation,
+            "side": entry.side,
         }
 
 

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from ...core.cycle import Phase
 from ...core.reports import Flag, Reason, Report
-from ...core.venue import Thread
 from ..phrasing import counted, listed, number, percent
 from .audit_flags import audit_flags
 from .flagging import make_flag, names, weightiest_first
+from .silence import has_reacted, is_silent, is_still_in_play
 from .standards import SHORT_REVIEW_WORDS, Standards, spread, word_count
 
-# Distances from the acceptance line, as shares of the scale.
-_WITHIN_REACH = 0.1
+# A distance from the acceptance line, as a share of the scale.
 _SETTLED = 0.3
 
 _LIKELY_ENOUGH_TO_CROSS = 0.25
@@ -64,8 +64,10 @@ def _too_few_reviews(report: Report, standards: Standards) -> Flag | None:
     text = f"It has {counted(count, 'review') if count else 'no reviews'}; {wanted} are expected."
     if wanted == 1:
         text = "It has no reviews."
-    # Once the decision is made, there is no missing review left to chase.
-    weight = 4 + 2 * (wanted - count) if report.dossier.accepted is None else 2
+    # A new review is of most use while the authors can still answer it, and of none once decided.
+    weight = 2.0 if report.dossier.accepted is not None else 4 + 2 * (wanted - count)
+    if count and standards.phase.has_reached(Phase.DISCUSSION):
+        weight = min(weight, 2 + 2 * (wanted - count))
     return make_flag(Reason.TOO_FEW_REVIEWS, weight, text, count)
 
 
@@ -150,32 +152,10 @@ def _unusual_panel(report: Report, standards: Standards) -> Flag | None:
     return make_flag(Reason.UNUSUAL_PANEL, 3, text, (panel.lean, sorted(report.dossier.ratings)))
 
 
-def _has_reacted(thread: Thread) -> bool:
-    if thread.follow_ups or thread.change or thread.review.last_word:
-        return True
-    if thread.earlier and thread.earlier.sections:
-        return thread.earlier.text.split() != thread.review.text.split()
-    return thread.edited_after_response
-
-
-def _is_silent(thread: Thread, standards: Standards) -> bool:
-    """True only where the source would have shown a reaction."""
-    return standards.has_discussion and bool(thread.responses) and not _has_reacted(thread)
-
-
-def _is_still_in_play(report: Report) -> bool:
-    """Most rebuttals get no answer. That matters where one could change the outcome."""
-    mean, line = report.dossier.mean_rating, report.line
-    if mean is None or line is None or report.dossier.accepted:
-        return False
-    is_just_short = not line.is_reached_by(mean) and report.distance <= _WITHIN_REACH
-    return is_just_short or line.is_borderline(mean)
-
-
 def _unanswered_rebuttal(report: Report, standards: Standards) -> Flag | None:
     threads = report.dossier.threads
-    silent = [thread for thread in threads if _is_silent(thread, standards)]
-    if not silent or any(map(_has_reacted, threads)) or not _is_still_in_play(report):
+    silent = [thread for thread in threads if is_silent(thread, standards)]
+    if not silent or any(map(has_reacted, threads)) or not is_still_in_play(report):
         return None
     so_far = " so far" if report.rebuttal_open else ""
     text = f"The authors responded, and no reviewer has replied or changed a review{so_far}."
@@ -184,7 +164,7 @@ def _unanswered_rebuttal(report: Report, standards: Standards) -> Flag | None:
 
 def _ignored_rebuttal(report: Report, standards: Standards) -> Flag | None:
     line = report.line
-    if line is None or not _is_still_in_play(report):
+    if line is None or not is_still_in_play(report):
         return None
     ignoring = [
         thread
@@ -193,7 +173,7 @@ def _ignored_rebuttal(report: Report, standards: Standards) -> Flag | None:
         and coverage.thorough
         and thread.review.rating is not None
         and not line.is_reached_by(thread.review.rating)
-        and _is_silent(thread, standards)
+        and is_silent(thread, standards)
     ]
     if not ignoring:
         return None

@@ -1,13 +1,17 @@
 """What is ordinary at this venue, so that the queue flags only what stands out."""
 
 from dataclasses import dataclass, replace
+from datetime import datetime
 from statistics import median, median_low
 
 import numpy as np
 
+from ...core.cycle import Phase
 from ...core.line import AcceptanceLine
+from ...core.records import UNDATED
 from ...core.scales import Scale
 from ...core.venue import Dossier, Venue
+from .phase import phase_of
 
 _USUAL_REVIEWS = 3
 SHORT_REVIEW_WORDS = 80
@@ -34,6 +38,11 @@ class Standards:
     """The source holds reviewers' comments, so a missing one means silence."""
     has_outcomes: bool = False
     """The venue shows what came of its rebuttals: a rating moved, or decisions are in."""
+    phase: Phase = Phase.REVIEWING
+    now: datetime = UNDATED
+    """When the phase was judged. A flag about a deadline goes by this, and not by the clock."""
+    has_meta_reviews: bool = False
+    """The source holds some, so a missing one is really missing."""
 
     @classmethod
     def of(cls, venue: Venue) -> "Standards":
@@ -55,6 +64,9 @@ class Standards:
             has_outcomes=venue.config.rebuttal == "closed"
             or any(dossier.accepted is not None for dossier in reviewed)
             or any(thread.change for thread in venue.threads()),
+            phase=phase_of(venue),
+            now=venue.now,
+            has_meta_reviews=any(dossier.meta_review for dossier in venue.dossiers),
         )
 
     def is_at_odds(self, dossier: Dossier) -> bool:

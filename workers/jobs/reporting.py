@@ -61,7 +61,7 @@ class Reporter:
                 counts=count_ever_stored(connection, name),
                 versions=count_versions(connection, name),
             )
-            venue = load_stored_venue(connection, name)
+            venue = replace(load_stored_venue(connection, name), now=stamp.at)
         unreleased = frozenset(d.id for d in venue.dossiers if d.has_unreleased_decision)
         stamp = replace(stamp, unreleased=unreleased)
         baseline = fit_baseline(venue, self._models, ReadingCache(self._store, name))

@@ -1,0 +1,174 @@
+"""Works out a submission's duties from its assignments and from what has been posted."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from ...core.config import VenueConfig
+from ...core.cycle import Duty, Owed, Paperwork, Phase
+from ...core.records import Assignment, Audience, Excuse, Person, Review, Role, Submission
+from ...core.reports import Report
+from ...core.venue import Dossier, Thread
+from ..phrasing import reviewer_name
+from ..triage.phase import has_response
+from ..triage.silence import is_silent, is_still_in_play
+from ..triage.standards import Standards
+
+_NOBODY = Person(id="")
+
+
+def paperwork_of(report: Report, standards: Standards, config: VenueConfig) -> Paperwork:
+    dossier, submission = report.dossier, report.dossier.submission
+    area_chairs, seniors = _chairs(submission)
+    has_meta_review = _has_meta_review(dossier, standards)
+    duties = [*_reviews(dossier), *_replies(report, standards)]
+    if has_meta_review is not None:
+        duties += _meta_reviews(dossier, area_chairs)
+    return Paperwork(
+        phase=standards.phase,
+        deadlines=submission.deadlines,
+        area_chairs=area_chairs,
+        senior_area_chairs=seniors,
+        area_chair_active=dossier.area_chair_active,
+        duties=tuple(_excused(duty, dossier, config) for duty in duties),
+        reviews_wanted=standards.min_reviews,
+        has_response=has_response(dossier),
+        has_meta_review=has_meta_review,
+    )
+
+
+def _chairs(submission: Submission) -> tuple[tuple[Person, ...], tuple[Person, ...]]:
+    """The area chairs, and the senior ones."""
+    described = {person.id: person for person in submission.chairs}
+
+    def named(id: str) -> Person:
+        person = described.get(id, Person(id=id))
+        return replace(person, name=person.name or person.email or f"Chair {id[:6]}")
+
+    seniors = submission.senior_area_chairs
+    others = (named(id) for id in submission.area_chairs if id not in seniors)
+    in_order = sorted(others, key=lambda person: (person.is_secondary, person.name))
+    return tuple(in_order), tuple(map(named, seniors))
+
+
+def _reviews(dossier: Dossier) -> Iterator[Duty]:
+    """A review that nobody was asked for is a duty done too, since it counts as one."""
+    deadline = dossier.submission.deadlines.reviews
+    waiting = list(dossier.assignments)
+    unexplained = []
+    for thread in dossier.threads:
+        review, assignment = thread.review, _assignment_of(thread.review, dossier)
+        if assignment in waiting:
+            waiting.remove(assignment)
+        elif assignment is None:
+            unexplained.append(review)
+        done = _duty(Owed.REVIEW, dossier, thread, (assignment and assignment.due) or deadline)
+        yield replace(done, is_done=True, done_at=review.created)
+    for assignment in _still_owed(waiting, unexplained):
+        yield Duty(
+            owes=Owed.REVIEW,
+            person=_person(assignment),
+            due=assignment.due or deadline,
+            known_to=assignment.known_to,
+        )
+
+
+def _still_owed(waiting: list[Assignment], unexplained: list[Review]) -> list[Assignment]:
+    """Where a review could be anybody's, only the number that is missing can be told."""
+    if not any(_is_anybodys(review, one) for review in unexplained for one in waiting):
+        return waiting
+    unplaced = sum(any(_is_anybodys(review, one) for one in waiting) for review in unexplained)
+    due = max((one.due for one in waiting if one.due), default=None)
+    nobody = Assignment(id="", submission_id="", reviewer_id="", due=due)
+    return [nobody] * (len(waiting) - unplaced)
+
+
+def _is_anybodys(review: Review, assignment: Assignment) -> bool:
+    by_id = review.reviewer_id and assignment.reviewer_id
+    return not by_id and not (review.signature and assignment.signature)
+
+
+def _assignment_of(review: Review, dossier: Dossier) -> Assignment | None:
+    return next(
+        (
+            one
+            for one in dossier.assignments
+            if one.reviewer_id == review.reviewer_id != ""
+            or one.signature == review.signature != ""
+        ),
+        None,
+    )
+
+
+def _person(assignment: Assignment) -> Person:
+    return Person(
+        id=assignment.reviewer_id,
+        signature=assignment.signature,
+        name=assignment.name,
+        email=assignment.email,
+    )
+
+
+def _duty(owes: Owed, dossier: Dossier, thread: Thread, due: datetime | None) -> Duty:
+    """For the writer of a review."""
+    assignment = _assignment_of(thread.review, dossier)
+    person = _person(assignment) if assignment else Person(id=thread.review.reviewer_id or "")
+    return Duty(
+        owes=owes,
+        person=replace(person, signature=reviewer_name(thread, dossier)),
+        due=due,
+        review_id=thread.id,
+        known_to=assignment.known_to if assignment else Audience.PROGRAM_CHAIRS,
+    )
+
+
+def _replies(report: Report, standards: Standards) -> Iterator[Duty]:
+    """Only where a reply could still change the outcome."""
+    dossier, deadlines = report.dossier, report.dossier.submission.deadlines
+    if dossier.meta_review or dossier.accepted is not None or not is_still_in_play(report):
+        return
+    for thread in dossier.threads:
+        if is_silent(thread, standards):
+            yield _duty(Owed.REPLY, dossier, thread, deadlines.discussion)
+
+
+def _has_meta_review(dossier: Dossier, standards: Standards) -> bool | None:
+    if dossier.meta_review:
+        return True
+    due = dossier.submission.deadlines.meta_reviews
+    # With a deadline, the first area chair to finish doesn't make the others' work due.
+    is_time = standards.phase.has_reached(Phase.META_REVIEWS)
+    is_awaited = (is_time or due < standards.now) if due else standards.has_meta_reviews
+    return False if is_awaited else None
+
+
+def _meta_reviews(dossier: Dossier, area_chairs: tuple[Person, ...]) -> Iterator[Duty]:
+    written = dossier.meta_review
+    for person in [chair for chair in area_chairs if not chair.is_secondary] or [_NOBODY]:
+        yield Duty(
+            owes=Owed.META_REVIEW,
+            person=person,
+            due=dossier.submission.deadlines.meta_reviews,
+            is_done=written is not None,
+            done_at=written.created if written else None,
+        )
+
+
+def _excused(duty: Duty, dossier: Dossier, config: VenueConfig) -> Duty:
+    role, person = Role.CHAIR if duty.owes is Owed.META_REVIEW else Role.REVIEWER, duty.person
+    excuses = {
+        absence.excuse
+        for absence in dossier.absences
+        if absence.role is role
+        and (
+            absence.reviewer_id == person.id != ""
+            or absence.signature == person.signature != ""
+            or (role is Role.CHAIR and not person.signature)
+        )
+    }
+    if Excuse.EMERGENCY in excuses:
+        return replace(duty, excuse=Excuse.EMERGENCY)
+    if not excuses or duty.owes is Owed.REPLY:
+        return duty
+    due = duty.due and duty.due + timedelta(days=config.delay_days)
+    return replace(duty, excuse=Excuse.DELAY, due=due)

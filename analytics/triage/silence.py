@@ -1,0 +1,30 @@
+"""Whether a reviewer has reacted to the authors' response, and whether that matters."""
+
+from ...core.reports import Report
+from ...core.venue import Thread
+from .standards import Standards
+
+# A distance from the acceptance line, as a share of the scale.
+_WITHIN_REACH = 0.1
+
+
+def has_reacted(thread: Thread) -> bool:
+    if thread.follow_ups or thread.change or thread.review.last_word:
+        return True
+    if thread.earlier and thread.earlier.sections:
+        return thread.earlier.text.split() != thread.review.text.split()
+    return thread.edited_after_response
+
+
+def is_silent(thread: Thread, standards: Standards) -> bool:
+    """True only where the source would have shown a reaction."""
+    return standards.has_discussion and bool(thread.responses) and not has_reacted(thread)
+
+
+def is_still_in_play(report: Report) -> bool:
+    """Most rebuttals get no answer. That matters where one could change the outcome."""
+    mean, line = report.dossier.mean_rating, report.line
+    if mean is None or line is None or report.dossier.accepted:
+        return False
+    is_just_short = not line.is_reached_by(mean) and report.distance <= _WITHIN_REACH
+    return is_just_short or line.is_borderline(mean)

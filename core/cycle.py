@@ -1,0 +1,92 @@
+"""Where a submission stands in the cycle, and who owes what on it.
+
+Nothing here depends on the clock, so it can be stored. Lateness is judged when a page is made.
+"""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from enum import StrEnum
+
+from .records import NO_DEADLINES, Audience, Deadlines, Excuse, Person
+
+
+class Phase(StrEnum):
+    REVIEWING = "reviewing"
+    REBUTTAL = "rebuttal"
+    DISCUSSION = "discussion"
+    META_REVIEWS = "meta_reviews"
+    DECIDED = "decided"
+
+    @property
+    def label(self) -> str:
+        return self.replace("_", "-").capitalize()
+
+    def has_reached(self, other: "Phase") -> bool:
+        order = list(Phase)
+        return order.index(self) >= order.index(other)
+
+
+class Owed(StrEnum):
+    """The values appear in `chase.csv`."""
+
+    REVIEW = "review"
+    REPLY = "reply"
+    META_REVIEW = "meta_review"
+
+    @property
+    def label(self) -> str:
+        return self.replace("_", "-")
+
+
+class Side(StrEnum):
+    """Of the acceptance line. The values appear in `submissions.csv`."""
+
+    ABOVE = "above"
+    TIED = "tied"
+    BELOW = "below"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Duty:
+    """One thing that one person was to do on one submission."""
+
+    owes: Owed
+    person: Person
+    due: datetime | None = None
+    """With extensions and announced delays allowed for."""
+    is_done: bool = False
+    done_at: datetime | None = None
+    """None where it isn't done, or the source gives no date."""
+    excuse: Excuse | None = None
+    review_id: str | None = None
+    """The review that was handed in, or the one under which a reply is awaited."""
+    known_to: Audience = Audience.AREA_CHAIRS
+    """The chairs who may know who the person is."""
+
+    def as_known_to(self, audience: Audience) -> "Duty":
+        """Even the pseudonym goes, since it would tell that two reviews have one writer."""
+        if self.known_to.includes(audience):
+            return self
+        return replace(self, person=Person(id="", signature=self.person.signature))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Paperwork:
+    """A submission's people and their duties."""
+
+    phase: Phase = Phase.REVIEWING
+    """The venue's."""
+    deadlines: Deadlines = NO_DEADLINES
+    area_chairs: tuple[Person, ...] = ()
+    """Secondary ones included, and listed last."""
+    senior_area_chairs: tuple[Person, ...] = ()
+    area_chair_active: datetime | None = None
+    duties: tuple[Duty, ...] = ()
+    """Done or not. The undone ones lapse once the submission is decided or withdrawn."""
+    reviews_wanted: int = 0
+    has_response: bool = False
+    has_meta_review: bool | None = None
+    """None where it is too early for one, or the input could not show it."""
+
+    def as_known_to(self, audience: Audience) -> "Paperwork":
+        return replace(self, duties=tuple(duty.as_known_to(audience) for duty in self.duties))
