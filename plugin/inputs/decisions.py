@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from enum import Enum
 
+from ...core.config import VenueConfig
 from ...core.records import Status
 from .files.cells import column_key, plain_words
 
@@ -49,11 +50,48 @@ _MEANINGS = (
 
 def outcome_of(label: str, chairs_meanings: Mapping[str, str]) -> Outcome:
     """`chairs_meanings` is the `[decisions]` table of the config file, and comes first."""
-    for name, meaning in chairs_meanings.items():
-        if column_key(name) == column_key(label):
-            return Outcome(meaning)
+    if chosen := _as_configured(label, chairs_meanings):
+        return chosen
     if label.endswith("?"):
         return Outcome.UNKNOWN  # EasyChair's "accept?" is a leaning, not a decision.
     words = plain_words(label[:_LONGEST_LABEL])
     matches = (outcome for pattern, outcome in _MEANINGS if re.search(rf"\b(?:{pattern})\b", words))
     return next(matches, Outcome.UNKNOWN)
+
+
+def _as_configured(label: str, chairs_meanings: Mapping[str, str]) -> Outcome | None:
+    key = column_key(label)
+    meanings = (meaning for name, meaning in chairs_meanings.items() if column_key(name) == key)
+    return next(map(Outcome, meanings), None)
+
+
+_CLAUSE_END = re.compile(r"[(:;,.]|\s[-–—=]\s|\bbut\b")
+_NOT = r"(?:not|non|no|don t|cannot|can t)(?: (?:be|yet|recommend\w*|ready|suitable|for|to)){0,3}"
+# Each phrase is used up by the first pattern that matches it, so "not accepted" has one side.
+_SIDES = (
+    (rf"{_NOT} reject\w*", None),
+    (rf"{_NOT} accept\w*|below (?:the )?(?:acceptance|threshold|bar)", False),
+    (r"(?:desk ?)?reject\w*|declined?|resubmit|invited? to workshop|^no$", False),
+    (r"above (?:the )?(?:threshold|bar)|accept(?:ed|ance)?|^(?:yes$|oral|poster|spotlight)", True),
+)
+
+
+def recommends_acceptance(label: str, config: VenueConfig) -> bool | None:
+    """The side that a meta-review takes. Unlike a decision, a leaning counts."""
+    if chosen := _as_configured(label, config.decisions):
+        return chosen.accepted
+    label = label[:_LONGEST_LABEL]
+    # In "Accept, but I wouldn't mind a rejection" the first words are the recommendation.
+    head = next((part for part in _CLAUSE_END.split(label) if any(map(str.isalpha, part))), "")
+    sides = _sides(head) or _sides(label)
+    return sides.pop() if len(sides) == 1 else None
+
+
+def _sides(text: str) -> set[bool | None]:
+    words = plain_words(text).lstrip("0123456789 ")
+    sides = set()
+    for pattern, side in _SIDES:
+        words, count = re.subn(rf"\b(?:{pattern})\b", "", words)
+        if count:
+            sides.add(side)
+    return sides
