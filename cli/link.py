@@ -20,9 +20,11 @@ from .installation import installation
 )
 def command(address: str, hours: float) -> None:
     """Print a link that signs in the chair with this ADDRESS, once."""
-    with installation() as context, context.store.reading() as connection:
-        if not venues_of(connection, chair_id(address)):
-            raise ChairsideError(f"{address} is on no roster. See `chairside venue roster`.")
-        click.echo(context.addresses.sign_in(chair_id(address), timedelta(hours=hours)))
-    if "public_url" not in context.settings.model_fields_set:
-        console.print("If the service has another address or port, set CHAIRSIDE_PUBLIC_URL.")
+    with installation() as context:
+        with context.store.reading() as connection:
+            if not venues_of(connection, chair_id(address)):
+                raise ChairsideError(f"{address} is on no roster. See `chairside venue roster`.")
+        addresses = context.addresses
+    click.echo(addresses.sign_in(chair_id(address), timedelta(hours=hours)))
+    if addresses.is_local and not context.settings.has_public_url:
+        console.print("This link works on this machine. For others, set CHAIRSIDE_PUBLIC_URL.")

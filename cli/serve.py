@@ -3,7 +3,7 @@ import click
 from ..core.logs import start_logging
 from ..core.settings import load_settings
 from ..core.store.opening import open_store
-from ..plugin.web.listening import listen
+from ..plugin.web.listening import address_of, listen
 from ..plugin.webhooks.signatures import Verifier
 from ..workers.admin.supervisor import supervise
 from . import options
@@ -18,9 +18,8 @@ def command(host: str, port: int) -> None:
     # A bad setting should end the command here, and not have its children fail over and over.
     with open_store(settings) as store:
         Verifier(settings, store)
-    has_address = "public_url" in settings.model_fields_set
-    address = settings.public_url if has_address else f"http://127.0.0.1:{port}"
     with listen(host, port) as listener:
+        address = address_of(listener, settings)
         start_logging(settings, "serve")
         click.echo(f"Chairside is starting at {address}. Stop it with Ctrl-C.")
         supervise(listener, {"CHAIRSIDE_PUBLIC_URL": address})

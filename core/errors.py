@@ -21,6 +21,10 @@ class InputError(ChairsideError):
         return f"{where}: {self.cause.rstrip('.')}. {self.cure}"
 
 
+class OutageError(ChairsideError):
+    """An outside system is away or busy, and has refused nothing for good."""
+
+
 class TryLaterError(ChairsideError):
     """An outside system asks for patience. This is no failure: the work is put off."""
 

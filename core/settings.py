@@ -79,6 +79,10 @@ class Settings(BaseSettings):
         from_file = TomlConfigSettingsSource(settings_cls, _home() / SETTINGS_FILE)
         return init_settings, env_settings, from_file
 
+    @property
+    def has_public_url(self) -> bool:
+        return "public_url" in self.model_fields_set
+
     def path(self, name: str) -> Path:
         """A place under the home folder, which only its owner may enter."""
         home = self.home.expanduser()

@@ -179,10 +179,13 @@ def finish(connection: Connection, claimed: Claim, subjects: Sequence[str]) -> s
     return ours
 
 
-def fail(connection: Connection, claimed: Claim, reason: str) -> None:
-    due_at = None
-    if claimed.attempts < MAX_ATTEMPTS:
-        due_at = datetime.now(UTC) + timedelta(seconds=_RETRY_SECONDS[claimed.attempts - 1])
+def fail(
+    connection: Connection, claimed: Claim, reason: str, pauses: Sequence[int] | None = None
+) -> None:
+    """`pauses` are the seconds before each further attempt, where the usual ones don't suit."""
+    pauses, due_at = pauses or _RETRY_SECONDS, None
+    if claimed.attempts <= len(pauses):
+        due_at = datetime.now(UTC) + timedelta(seconds=pauses[claimed.attempts - 1])
     statement = update(jobs).values(lease=None, leased_until=None, due_at=due_at, error=reason)
     _for_each(connection, claimed, statement, claimed.subjects)
 
@@ -205,9 +208,13 @@ def release_abandoned(connection: Connection) -> None:
     )
 
 
-def retry(connection: Connection, venue: str | None = None) -> int:
-    """Makes every job that has failed due at once, with all its attempts. Returns their number."""
+def retry(
+    connection: Connection, venue: str | None = None, kind: JobKind | None = None, subject: str = ""
+) -> int:
+    """Makes failed jobs due at once, with all their attempts: all, or one. Returns how many."""
     failed = jobs.c.error.is_not(None) & jobs.c.lease.is_(None) & _of(venue)
+    if kind:
+        failed &= (jobs.c.kind == kind) & (jobs.c.subject == subject)
     statement = update(jobs).where(_unlocked(failed))
     values = {"attempts": 0, "error": None, "due_at": datetime.now(UTC)}
     return connection.execute(statement.values(values)).rowcount

@@ -107,7 +107,11 @@ def load_records(
 
 
 def load_submissions(
-    connection: Connection, venue: str, submission_ids: Iterable[str] | None = None
+    connection: Connection,
+    venue: str,
+    submission_ids: Iterable[str] | None = None,
+    *,
+    with_deleted: bool = False,
 ) -> dict[str, Submission]:
     """Submissions as they stand. Access goes by these, since a report can lag behind a conflict."""
     # Daily exports repeat a submission, and only the last of its equal states is needed.
@@ -117,7 +121,7 @@ def load_submissions(
         if isinstance(record, Submission):
             states[record.id].append(record)
     standing = map(as_it_stands, states.values())
-    return {submission.id: submission for submission in standing if not submission.deleted}
+    return {one.id: one for one in standing if with_deleted or not one.deleted}
 
 
 def stored_submission_ids(connection: Connection, venue: str) -> list[str]:

@@ -9,6 +9,7 @@ from itsdangerous import BadData, URLSafeSerializer
 
 from ...core.codec import digest
 from ...core.settings import Settings
+from ...core.store.shelves import Shelf
 
 MAILED_LINK_LIFE = timedelta(minutes=30)
 
@@ -20,14 +21,26 @@ class SignIn:
     expires: datetime
 
 
+@dataclass(frozen=True, slots=True)
+class Served:
+    """Where the web process that started last can be reached."""
+
+    url: str
+
+
+SERVED = Shelf("served", Served)
+"""It belongs to the installation, and tells the processes that have no `public_url` set."""
+
+
 def venue_slug(venue: str) -> str:
     """A venue's id has slashes, which would make paths ambiguous."""
     return digest(venue)[:12]
 
 
 class Addresses:
-    def __init__(self, settings: Settings) -> None:
-        self.base = settings.public_url.rstrip("/")
+    def __init__(self, settings: Settings, served: Served | None = None) -> None:
+        url = served.url if served and not settings.has_public_url else settings.public_url
+        self.base = url.rstrip("/")
         self._sign_in = URLSafeSerializer(settings.key(), salt="sign-in")
         self._opt_out = URLSafeSerializer(settings.key(), salt="opt-out")
 

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from ...analytics.analysis.disclosure import for_reader
 from ...analytics.studies.common.results import Analysis
+from ...core.store.records import load_submissions
 from ...core.store.shelves import DerivedShelf
 from .desk import Desk
 
@@ -18,6 +19,8 @@ class Coverage:
     at: datetime
     submission_ids: tuple[str, ...]
     decisions: int
+    outcomes: str = ""
+    """A digest of how each submission stood."""
 
 
 ANALYSIS = DerivedShelf("analysis", Analysis)
@@ -29,5 +32,7 @@ def analysis_for(connection: Connection, desk: Desk) -> tuple[Analysis, datetime
     coverage, analysis = ANALYSED.get(connection, desk.venue), ANALYSIS.get(connection, desk.venue)
     if not desk.viewer.is_program_chair or coverage is None or analysis is None:
         return None
-    hidden = set(coverage.submission_ids) - desk.visible(connection)
+    # One that was deleted since is still in the figures, and is hidden from whom it was before.
+    submissions = load_submissions(connection, desk.venue, with_deleted=True)
+    hidden = set(coverage.submission_ids) - desk.viewer.visible(submissions.values())
     return for_reader(analysis, hidden), coverage.at

@@ -1,5 +1,6 @@
 """Loads a chair's files into the lasting store, where repeated exports build up a history."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -16,6 +17,7 @@ from ...core.records import (
     Export,
     Reply,
     Review,
+    Submission,
     VenueFacts,
 )
 from ...core.scales import Scale
@@ -23,6 +25,7 @@ from ...core.store.database import Store
 from ...core.store.jobs import JobKind, mark
 from ...core.store.records import load_records, remove_versions, save_records, stored_submission_ids
 from ...core.store.venues import load_setup, save_venue, venue_names
+from ...core.submissions import as_it_stands
 from ..inputs.files.limits import check_venue_name
 from .dispatch import read_inputs
 
@@ -33,7 +36,7 @@ States = dict[tuple[type, str, bool], AnyRecord]
 class Imported:
     export: Export
     changed: set[str]
-    """The submissions that gained a record or a version."""
+    """The submissions of which something now reads otherwise. A later date alone is no change."""
 
 
 def import_inputs(
@@ -68,10 +71,33 @@ def import_inputs(
     with store.writing() as connection:
         save_venue(connection, venue, facts, config)
         remove_versions(connection, venue, _misread(history, records))
-        changed = save_records(connection, venue, records)
+        stamped = save_records(connection, venue, records)
         if (facts, config) != stored:
             mark(connection, venue, JobKind.REPORT, stored_submission_ids(connection, venue))
-    return Imported(export, changed)
+    return Imported(export, stamped & _altered(records, history, latest))
+
+
+def _altered(
+    records: Sequence[AnyRecord], history: Sequence[AnyRecord], latest: States
+) -> set[str]:
+    """An export is stored with what it only repeats, if it has its own time or says less."""
+    at_the_time = {(_key(old), old.at): old for old in history}
+    before, after = _standing(history), _standing([*history, *records])
+    return {id for id in after if after[id] != before.get(id)} | {
+        record.submission_id
+        for record in records
+        if not isinstance(record, Submission)
+        and _state(record) != _state(at_the_time.get((_key(record), record.at)))
+        and _state(record) != _state(latest.get(_key(record)))
+    }
+
+
+def _standing(records: Iterable[AnyRecord]) -> dict[str, AnyRecord | None]:
+    states: dict[str, list[Submission]] = defaultdict(list)
+    for record in records:
+        if isinstance(record, Submission):
+            states[record.id].append(record)
+    return {id: _state(replace(as_it_stands(own), silent_on=())) for id, own in states.items()}
 
 
 def _latest_states(stored: Iterable[AnyRecord], until: datetime) -> States:

@@ -12,11 +12,11 @@ from email.message import EmailMessage
 from email.utils import formataddr, formatdate, parseaddr
 
 from ...core.access import Chair
-from ...core.errors import ChairsideError
+from ...core.errors import ChairsideError, OutageError
 from ...core.settings import Settings
 
 _TIMEOUT_SECONDS = 30
-_GO_ON, _LOGGED_IN = 334, 235
+_GO_ON, _LOGGED_IN, _FINAL = 334, 235, 500
 # Refolding a header would decode the encoded words in it, and break up a long link.
 _POLICY = policy.SMTP.clone(refold_source="none")
 
@@ -62,15 +62,21 @@ def smtp_session(settings: Settings) -> Iterator[smtplib.SMTP]:
         # The server's own words are left out, since they often repeat the address.
         code = f" {error.smtp_code}" if isinstance(error, smtplib.SMTPResponseException) else ""
         cause = f"Mail through {host}:{port} failed ({type(error).__name__}{code})."
-        raise ChairsideError(
-            f"{cause} Check the CHAIRSIDE_SMTP_* settings and the roster."
-        ) from error
+        kind = ChairsideError if _is_refusal(error) else OutageError
+        raise kind(f"{cause} Check the CHAIRSIDE_SMTP_* settings and the roster.") from error
     finally:
         if server:
             # A rude goodbye must not make an accepted mail look failed, or it would go out twice.
             with suppress(OSError):
                 server.quit()
             server.close()
+
+
+def _is_refusal(error: OSError) -> bool:
+    """Replies from 500 up are final. Repeating a wrong password could even lock the account."""
+    if isinstance(error, smtplib.SMTPRecipientsRefused):
+        return any(code >= _FINAL for code, _ in error.recipients.values())
+    return isinstance(error, smtplib.SMTPResponseException) and error.smtp_code >= _FINAL
 
 
 def _log_in(server: smtplib.SMTP, username: str, password: str) -> None:

@@ -7,14 +7,13 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
 from ...core.access import Chair, chair_id
-from ...core.store.jobs import JobKind, mark
-from ...core.store.shelves import INSTALLATION
+from ...core.store.jobs import JobKind, mark, retry
 from ...core.store.timers import take_turn
 from ..chairs.desk import ROSTER, Desk, venue_title, venues_of
 from ..chairs.links import venue_slug
 from ..mail.digest import OPT_OUTS, OptOut
 from ..mail.smtp import has_smtp
-from .sessions import begin_session, end_session, signed_in_chair
+from .sessions import end_session, redeem, signed_in_chair
 from .site import plain_page, site
 
 routes = Blueprint("accounts", __name__)
@@ -53,6 +52,8 @@ def sign_in() -> ResponseReturnValue:
             connection, venue, f"sign-in {id}", datetime.now(UTC) + _BETWEEN_MAILS
         ):
             mark(connection, venue, JobKind.SIGN_IN, [id])
+            # Whoever asks again is waiting, so a mail that has failed starts afresh.
+            retry(connection, venue, JobKind.SIGN_IN, id)
     site().wake(JobKind.SIGN_IN)
     # The answer is the same for any address, so that it doesn't tell who is a chair.
     message = "If that address is on a venue's roster, a link is on its way to it."
@@ -67,11 +68,9 @@ def follow_link(token: str) -> ResponseReturnValue:
         return plain_page("confirm.html", heading="Sign in to Chairside", button="Sign in")
     if link:
         with site().store.writing() as connection:
-            venues = venues_of(connection, link.chair_id)
-            if venues and take_turn(connection, INSTALLATION, f"link {link.nonce}", link.expires):
-                wanted = session.get("wanted", url_for("pages.home"))
-                begin_session(connection, link.chair_id)
-                return redirect(wanted, 303)
+            is_chair = bool(venues_of(connection, link.chair_id))
+            if is_chair and (landing := redeem(connection, link, url_for("pages.home"))):
+                return redirect(landing, 303)
     notice = "That link has expired, or has been used."
     return plain_page("sign_in.html", can_mail=has_smtp(site().settings), notice=notice), 401
 

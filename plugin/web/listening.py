@@ -3,6 +3,7 @@
 import socket
 
 from ...core.errors import ChairsideError
+from ...core.settings import Settings
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -12,3 +13,12 @@ def listen(host: str, port: int) -> socket.socket:
     except OSError as error:
         cause = f"Can't listen on {host}:{port}: {error.strerror}."
         raise ChairsideError(f"{cause} Choose another --port or --host.") from error
+
+
+def address_of(listener: socket.socket, settings: Settings) -> str:
+    """The address that is set, or else the one at which this machine reaches the listener."""
+    if settings.has_public_url:
+        return settings.public_url
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

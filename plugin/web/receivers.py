@@ -11,7 +11,9 @@ from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import FileStorage
 from werkzeug.utils import secure_filename
 
+from ...analytics.phrasing import counted, listed
 from ...core.errors import ChairsideError
+from ...core.records import Export, Review
 from ...core.scratch import scratch_folder
 from ...core.store.jobs import JobKind
 from ..intake.importing import Imported, import_inputs
@@ -59,7 +61,14 @@ def cmt() -> ResponseReturnValue:
     export = imported.export
     site().wake(JobKind.REPORT)
     notices = [_without_folders(line, folder) for line in (*export.notices, *export.problems)]
-    return jsonify(changed=len(imported.changed), notices=notices), 202
+    return jsonify(changed=len(imported.changed), notices=[*notices, _contents(export)]), 202
+
+
+def _contents(export: Export) -> str:
+    submissions = {record.submission_id for record in export.records if not record.deleted}
+    reviews = {r.id for r in export.records if isinstance(r, Review) and not r.deleted}
+    held = counted(len(submissions), "submission"), counted(len(reviews), "review")
+    return f"The upload holds {listed(held)}."
 
 
 def _import_upload(venue: str, as_of: datetime | None) -> tuple[Imported, Path]:

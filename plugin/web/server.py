@@ -11,8 +11,11 @@ import waitress
 
 from ...core.settings import Settings
 from ...core.store.opening import open_store
+from ...core.store.shelves import INSTALLATION
 from ..broker import Waker
+from ..chairs.links import SERVED, Served
 from .app import create_app
+from .listening import address_of
 from .receivers import MEGABYTE
 
 _THREADS = 16
@@ -27,6 +30,8 @@ def run_web(settings: Settings, listener: socket.socket) -> None:
     # Waitress warns whenever a request waits for a thread, which is normal in a burst.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     with open_store(settings) as store:
+        with store.writing() as connection:
+            SERVED.put(connection, INSTALLATION, Served(address_of(listener, settings)))
         app = create_app(settings, store, Waker(settings))
         # What exists now lives for good, and walking it would stall requests at each collection.
         gc.freeze()

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from ...core.pseudonyms import Pseudonyms
 from ...core.settings import Settings
 from ...core.store.database import Store
-from ...plugin.chairs.links import Addresses
+from ...core.store.shelves import INSTALLATION
+from ...plugin.chairs.links import SERVED, Addresses
 from ...plugin.openreview.client import Client
 
 if TYPE_CHECKING:
@@ -26,9 +27,11 @@ class Context:
     def pseudonyms(self) -> Pseudonyms:
         return Pseudonyms(self.settings.key())
 
-    @cached_property
+    @property
     def addresses(self) -> Addresses:
-        return Addresses(self.settings)
+        """Not kept, since the web process may start later, or again on another port."""
+        with self.store.reading() as connection:
+            return Addresses(self.settings, SERVED.get(connection, INSTALLATION))
 
     @cached_property
     def reporter(self) -> "Reporter":

@@ -1,6 +1,6 @@
 """When a venue's fit and its analysis are renewed. A new fit shifts every report, so it is rare."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from ...core.codec import digest, encode
 from ...core.config import DigestConfig
 from ...core.records import Status
+from ...core.reports import QueueEntry
 from ...core.store.records import count_ever_stored, count_versions
 from ...core.store.shelves import DerivedShelf
 from ...core.store.venues import load_setup
@@ -55,13 +56,22 @@ def setup_digest(connection: Connection, venue: str) -> str:
 
 
 def has_new_decisions(connection: Connection, venue: str) -> bool:
-    """The decisions are in, and the stored analysis doesn't know all of them."""
-    analysed = ANALYSED.get(connection, venue)
-    if count_decisions(connection, venue) <= (analysed.decisions if analysed else 0):
+    """The decisions are in, and the stored analysis was made from other outcomes."""
+    if not count_decisions(connection, venue):
         return False
-    entries = ENTRIES.all(connection, venue).values()
-    decided = [e.accepted is not None for e in entries if e.reviews and e.status is Status.ACTIVE]
-    return any(decided) and sum(decided) >= _DECIDED_SHARE * len(decided)
+    entries = ENTRIES.all(connection, venue)
+    reviewed = (e for e in entries.values() if e.reviews and e.status is Status.ACTIVE)
+    decided = [entry.accepted is not None for entry in reviewed]
+    if not any(decided) or sum(decided) < _DECIDED_SHARE * len(decided):
+        return False
+    analysed = ANALYSED.get(connection, venue)
+    return analysed is None or analysed.outcomes != outcomes_digest(connection, venue, entries)
+
+
+def outcomes_digest(connection: Connection, venue: str, entries: Mapping[str, QueueEntry]) -> str:
+    """Changes with a decision's label, a status or a rating, and when earlier scores arrive."""
+    outcomes = [(id, e.status, e.decision, e.accepted, e.ratings) for id, e in entries.items()]
+    return digest(repr((sorted(outcomes), count_ever_stored(connection, venue))))
 
 
 def count_decisions(connection: Connection, venue: str) -> int:

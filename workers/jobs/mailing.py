@@ -14,6 +14,9 @@ from ...plugin.mail.smtp import send_mail
 from ...plugin.openreview.names import CONNECTED
 from .context import Context
 
+SIGN_IN_PAUSES = (1, 2, 5) + (10,) * 90
+"""A chair is waiting, so a mail server that is away is tried often, for a quarter of an hour."""
+
 log = structlog.get_logger(__name__)
 
 

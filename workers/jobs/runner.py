@@ -10,7 +10,7 @@ from datetime import timedelta
 import structlog
 from sqlalchemy.exc import DBAPIError
 
-from ...core.errors import LockoutError, TryLaterError
+from ...core.errors import LockoutError, OutageError, TryLaterError
 from ...core.logs import reason_for
 from ...core.store import jobs
 from ...core.store.jobs import Claim, JobKind
@@ -25,6 +25,8 @@ class Handler:
     run: Callable[[Context, Claim], None]
     """It may finish jobs as it stores their results. The rest are finished when it returns."""
     batch_size: int = 1
+    outage_pauses: tuple[int, ...] | None = None
+    """The seconds between attempts while an outside system is away, if not the usual ones."""
 
 
 HANDLERS = {
@@ -36,7 +38,7 @@ HANDLERS = {
     JobKind.POST: Handler(posting.post_notes, batch_size=20),
     JobKind.ANALYZE: Handler(analyzing.analyze_venue),
     JobKind.DIGEST: Handler(mailing.send_digest),
-    JobKind.SIGN_IN: Handler(mailing.send_sign_in_link),
+    JobKind.SIGN_IN: Handler(mailing.send_sign_in_link, outage_pauses=mailing.SIGN_IN_PAUSES),
 }
 
 
@@ -62,8 +64,9 @@ def run_batch(context: Context, kind: JobKind) -> bool:
                 jobs.postpone(connection, claim, pause.until)
         except Exception as error:
             log.error("job failed", attempt=claim.attempts, exc_info=True)
+            pauses = handler.outage_pauses if isinstance(error, OutageError) else None
             with store.writing() as connection:
-                jobs.fail(connection, claim, reason_for(error))
+                jobs.fail(connection, claim, reason_for(error), pauses)
         else:
             with store.writing() as connection:
                 jobs.finish(connection, claim, jobs.held(connection, claim))

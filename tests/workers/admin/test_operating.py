@@ -3,9 +3,11 @@ import json
 import zipfile
 
 import structlog
+from click.testing import CliRunner
 from support.openreview import ACCOUNT, CHAIRS, VENUE
 from support.service import cli
 
+from chairside.cli.main import main
 from chairside.core.logs import start_logging
 from chairside.plugin.chairs.links import venue_slug
 from chairside.workers.jobs import reporting
@@ -36,6 +38,24 @@ def test_cmt_exports_are_uploaded_and_the_way_back_is_offered(service, url, tmp_
     service.load_roster("email,role\npat@example.org,pc\n", "Cmt2030")
     response = service.browser("pat@example.org").get(f"/venues/{venue_slug('Cmt2030')}/cmt.zip")
     assert b"\n7\t" in zipfile.ZipFile(io.BytesIO(response.data)).read("cmt-chair-note.txt")
+
+
+def test_an_upload_counts_what_it_holds_and_what_is_new(service, url, tmp_path):
+    def upload(*arguments):
+        return (
+            CliRunner().invoke(main, ["upload", url, "--venue", "V", *map(str, arguments)]).output
+        )
+
+    reviews, papers = export(tmp_path / "Reviews.txt", 5, 2), tmp_path / "Papers.txt"
+    papers.write_text(
+        "Paper ID\tPaper Title\tAbstract\tAuthor Emails\n7\tA title\tOn x.\ta@example.org\n"
+    )
+    first = upload(reviews, papers, "--as-of", "2020-03-01T00:00Z")
+    assert "holds 1 submission and 2 reviews" in first
+    assert "new versions for 1 submission" in first
+    assert "for 0 submissions" in upload(reviews, papers, "--as-of", "2020-03-02T00:00Z")
+    assert "for 0 submissions" in upload(reviews)
+    assert "for 1 submission" in upload(export(reviews, 5, 3))
 
 
 def test_a_bad_upload_stores_nothing_and_says_why(service, url, tmp_path, monkeypatch):
