@@ -6,6 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
 from . import phrasing
+from .prose import rendering
 
 TEMPLATES = Path(__file__).resolve().parents[1] / "templates"
 ASSETS = TEMPLATES / "assets"
@@ -28,6 +29,10 @@ def environment() -> Environment:
         listed=phrasing.listed,
         thousands="{:,}".format,
         reviewer_name=phrasing.reviewer_name,
+        prose=rendering.prose,
+        inline=rendering.inline,
+        plain=rendering.plain,
+        excerpt=rendering.excerpt,
     )
     return jinja
 
