@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from datetime import datetime
 from typing import TypedDict
 
 from ....core.errors import Problem
-from ....core.pseudonyms import Pseudonyms
 from ....core.records import (
-    SECTION_BREAK,
+    NO_DEADLINES,
     UNDATED,
+    Assignment,
     Audience,
     Comment,
     Complaint,
@@ -27,24 +27,18 @@ from ....core.records import (
 from ...inputs.batch import Batch, Draft, Layout
 from ...inputs.decisions import Outcome, outcome_of
 from ...inputs.files.cells import plain_words
-from ...inputs.forms import ethics, wording
-from ...inputs.forms.questions import Question
+from ...inputs.forms import ethics
 from .journals import RECOMMENDATION
 from .kinds import USUAL_REVIEWS, Kind
-from .roles import is_person
+from .roles import is_person, label_of, pseudonym_of
 from .shape import Json, MalformedNoteError, Note, as_text, dig, strings
+from .staffing import Staffing
 from .ticks import PAPER_FLAG, complaint_codes, is_flag_raised, is_ticks, is_yes, ticks_of
+from .verdicts import accepts, message, reasoning, recommendation_fields
 
 _FORUM_URL = "https://openreview.net/forum?id="
 _TRACK_FIELDS = ("track", "submission_track", "Submission_Track")
 _AREA_FIELDS = ("primary_area", "research_area", "subject_areas", "subject_area", "secondary_area")
-_MESSAGE_FIELDS = frozenset({"comment", "rebuttal", "question", "metareview", "review"})
-_RECOMMENDATION_FIELDS = (
-    "final_recommendation",
-    "recommendation",
-    "preliminary_recommendation",
-    "overall_assessment",
-)
 _STATUSES = {
     Kind.WITHDRAWAL: Status.WITHDRAWN,
     Kind.DESK_REJECTION: Status.DESK_REJECTED,
@@ -110,7 +104,7 @@ def _add(batch: Batch, note: Note, raw: Json, source: str, place: str) -> None:
     elif kind is Kind.ETHICS_FLAG:
         batch.records.append(EthicsFlag(**reply, is_raised=is_flag_raised(note)))
     elif kind is Kind.META_REVIEW:
-        _add_meta_review(batch, note, reply)
+        _add_meta_review(batch, note, raw, reply)
     elif kind is Kind.DECISION:
         _add_decision(batch, note, reply)
     elif kind in _STATUSES:
@@ -136,6 +130,7 @@ def _add_submission(batch: Batch, note: Note, raw: Json, common: _Common) -> Non
         "conflicts": "conflicts" in raw,
     }
 
+    staffing = Staffing.read(raw, batch.pseudonyms, batch.config.show_names)
     is_flagged, flag_audience = is_yes(note.values.get(PAPER_FLAG)), note.audience_of(PAPER_FLAG)
     is_openly_flagged = is_flagged and flag_audience is Audience.AREA_CHAIRS
 
@@ -159,8 +154,11 @@ def _add_submission(batch: Batch, note: Note, raw: Json, common: _Common) -> Non
             senior_area_chairs=pseudonyms(strings(raw.get("senior_area_chairs"))),
             conflicts=pseudonyms([*strings(raw.get("conflicts")), *shut_out]),
             silent_on=tuple(topic for topic, stated in is_stated.items() if not stated),
+            chairs=staffing.chairs or (),
+            deadlines=staffing.deadlines or NO_DEADLINES,
         )
     )
+    _add_assignments(batch, staffing, common)
     if note.values.get(PAPER_FLAG) is not None and not is_openly_flagged:
         flag = EthicsFlag(**common, submission_id=note.id, is_raised=is_flagged)
         batch.records.append(replace(flag, id=f"{note.id}-ethics", audience=flag_audience))
@@ -169,6 +167,22 @@ def _add_submission(batch: Batch, note: Note, raw: Json, common: _Common) -> Non
     if is_rejected or (stage == note.venue != "" and "invitations" in raw):
         label = "Reject" if is_rejected else "Accept"
         _add_implied_decision(batch, note, label, Audience.AREA_CHAIRS)
+
+
+def _add_assignments(batch: Batch, staffing: Staffing, submission: _Common) -> None:
+    if staffing.seats is None:
+        return
+    forum = submission["id"]
+    batch.fully_assigned.add(forum)
+    batch.records += (
+        Assignment(
+            id=f"{forum}-{seat.reviewer_id or seat.signature}",
+            submission_id=forum,
+            at=submission["at"],
+            **asdict(seat),
+        )
+        for seat in staffing.seats
+    )
 
 
 def _author_ids(note: Note, raw: Json) -> list[str]:
@@ -260,19 +274,13 @@ def _review_answers(note: Note) -> dict[str, str]:
 def _reviewer_id(batch: Batch, note: Note) -> str | None:
     if note.reviewer_id is None:
         return batch.pseudonyms(note.signature) if note.is_signed_by_name else None
-    return reviewer_pseudonym(note.reviewer_id, batch.pseudonyms)
-
-
-def reviewer_pseudonym(reviewer_id: str, pseudonyms: Pseudonyms) -> str:
-    """In a pulled or stored note it is a pseudonym already."""
-    return reviewer_id if re.fullmatch("[0-9a-f]{20}", reviewer_id) else pseudonyms(reviewer_id)
+    return pseudonym_of(note.reviewer_id, batch.pseudonyms)
 
 
 def _anonymous_name(batch: Batch, note: Note) -> str:
     if note.is_signed_by_name:
         return signed_name(batch, note.forum, batch.pseudonyms(note.signature))
-    group = note.signature.rpartition("/")[2].replace("_", " ")
-    return "" if note.role is Role.PUBLIC else re.sub(r"^AnonReviewer ?", "Reviewer ", group)
+    return "" if note.role is Role.PUBLIC else label_of(note.signature)
 
 
 def signed_name(batch: Batch, forum: str, pseudonym: str) -> str:
@@ -294,28 +302,11 @@ def _comment(batch: Batch, note: Note, reply: _OfReply) -> Comment:
         batch.left_out["comments meant for chairs alone"] += 1
         # As a deletion, it also takes back a version that had more readers.
         return replace(comment, deleted=True)
-    text = _message(note)
+    text = message(note)
     if not text and note.kind is Kind.REBUTTAL and note.text("pdf"):
         text = "(The response is a PDF file on OpenReview.)"
     title = "" if "title" in note.hidden else note.text("title")
     return replace(comment, title=title, text=text, deleted=note.deleted or not (title or text))
-
-
-def _message(note: Note) -> str:
-    """The prose of a note that is no review."""
-    return SECTION_BREAK.join(
-        answer
-        for key, answer in note.answers().items()
-        if key not in note.hidden
-        and isinstance(note.values[key], str)
-        and (key in _MESSAGE_FIELDS or (key != "title" and _is_open_prose(key, answer)))
-    )
-
-
-def _is_open_prose(key: str, answer: str) -> bool:
-    question = Question(key, key)
-    question.answers[answer] = 1
-    return question.is_prose and not wording.is_confidential(key)
 
 
 def _as_guarded(note: Note, reply: _OfReply, keys: Iterable[str]) -> _OfReply:
@@ -324,10 +315,18 @@ def _as_guarded(note: Note, reply: _OfReply, keys: Iterable[str]) -> _OfReply:
     return {**reply, "audience": min([reply["audience"], *verdicts[:1]], key=list(Audience).index)}
 
 
-def _add_meta_review(batch: Batch, note: Note, reply: _OfReply) -> None:
-    recommendation = note.text(*_RECOMMENDATION_FIELDS)
-    reply = _as_guarded(note, reply, _RECOMMENDATION_FIELDS)
-    batch.records.append(MetaReview(**reply, recommendation=recommendation, text=_message(note)))
+def _add_meta_review(batch: Batch, note: Note, raw: Json, reply: _OfReply) -> None:
+    keys = recommendation_fields(note, raw)
+    recommendation, reply = note.text(*keys), _as_guarded(note, reply, keys)
+    batch.records.append(
+        MetaReview(
+            **reply,
+            recommendation=recommendation,
+            text=reasoning(note, keys),
+            accepts=accepts(note, recommendation, batch.config),
+            signature="" if note.is_signed_by_name else label_of(note.signature),
+        )
+    )
     if recommendation and _EARLY_META_REVIEW.search(note.invitation):
         _add_implied_decision(batch, note, recommendation, reply["audience"])
 
@@ -338,7 +337,8 @@ def _add_decision(batch: Batch, note: Note, reply: _OfReply) -> None:
     if not label and not note.deleted:
         raise MalformedNoteError("it is a decision without a `decision` field")
     outcome = outcome_of(label, batch.config.decisions)
-    batch.records.append(Decision(**reply, label=label, accepted=outcome.accepted))
+    comment = reasoning(note, tuple(key for key in keys if note.text(key) == label))
+    batch.records.append(Decision(**reply, label=label, accepted=outcome.accepted, comment=comment))
     if outcome in (Outcome.WITHDRAWN, Outcome.DESK_REJECT):
         status = Withdrawal(**reply, status=outcome.status)
         batch.records.append(replace(status, id=f"{note.id}-status"))

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
-from ....core.records import AnyRecord, Comment, Role, Submission
+from ....core.records import AnyRecord, Assignment, Comment, Role, Submission
 from ...inputs.batch import Batch
 from .conversion import add_note, signed_name
 from .journals import join_recommendations
 from .nesting import flatten
-from .shape import paper_number
+from .shape import Note, paper_number
 
 
 class Dumps:
@@ -19,6 +20,9 @@ class Dumps:
         self.batch = batch
         self._originals: set[str] = set()
         self._numbers: dict[str, str] = {}
+        self._assignments: set[Assignment] = set()
+        self._assigned_at: dict[str, datetime] = {}
+        """By forum, the time of the latest note that lists its reviewers."""
 
     def add(self, items: Iterable[tuple[str, Any]], source: str, earlier: bool) -> bool:
         """Whether any item, each given with its place, held a note, or there were none at all."""
@@ -34,9 +38,16 @@ class Dumps:
                         self._numbers[forum] = paper_number(raw)
                     if isinstance(raw.get("original"), str) and raw["original"] != raw["id"]:
                         self._originals.add(raw["original"])
+                    if "assignments" in raw and not earlier:
+                        self._note_assignments(Note.parse(raw), own)
         if has_notes:
             self._keep(own, earlier)
         return has_notes or is_empty
+
+    def _note_assignments(self, note: Note, own: Batch) -> None:
+        if note.id in own.fully_assigned:
+            at = note.modified or own.at
+            self._assigned_at[note.id] = max(at, self._assigned_at.get(note.id, at))
 
     def _keep(self, own: Batch, earlier: bool) -> None:
         """Of an earlier state, only the reviews count."""
@@ -52,6 +63,8 @@ class Dumps:
             self.batch.records += own.records
             self.batch.names += own.names
             self.batch.left_out += own.left_out
+            self.batch.fully_assigned |= own.fully_assigned
+            self._assignments.update(one for one in own.records if isinstance(one, Assignment))
 
     def finish(self) -> None:
         join_recommendations(self.batch)
@@ -61,8 +74,13 @@ class Dumps:
         self.batch.records = [
             self._with_role(record, authors.get(record.submission_id, ()))
             for record in records
-            if record.submission_id not in self._originals
+            if record.submission_id not in self._originals and not self._is_taken_back(record)
         ]
+
+    def _is_taken_back(self, record: AnyRecord) -> bool:
+        """Of two pulls, the later one says who reviews a submission."""
+        is_pulled = isinstance(record, Assignment) and record in self._assignments
+        return is_pulled and record.at < self._assigned_at[record.submission_id]
 
     def _with_number(self, record: AnyRecord) -> AnyRecord:
         """A submission that has lost its number may still show it in the groups of its replies."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from ....core.pseudonyms import Pseudonyms
 from ....core.records import Audience
 
 _CHAIRS = re.compile(r"chair|editor|senior|meta.?reviewer|^(?:pcs?|s?acs?|spcs?)(?:$|[_\d])", re.I)
@@ -21,6 +22,16 @@ _OF_ONE_PAPER = re.compile(r"/[A-Za-z_]+\d+/[^/]+(?:/Submitted)?$")
 
 def own_name(group: str) -> str:
     return group.rpartition("/")[2]
+
+
+def label_of(group: str) -> str:
+    """An anonymous group as people know it, such as "Reviewer k3Zp"."""
+    return re.sub(r"^AnonReviewer ?", "Reviewer ", own_name(group).replace("_", " "))
+
+
+def pseudonym_of(identity: str, pseudonyms: Pseudonyms) -> str:
+    """In a pulled or stored note it is a pseudonym already."""
+    return identity if re.fullmatch("[0-9a-f]{20}", identity) else pseudonyms(identity)
 
 
 def is_person(identity: str) -> bool:

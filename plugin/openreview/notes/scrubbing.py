@@ -11,9 +11,8 @@ from ...inputs.files.cells import column_key
 from ...inputs.forms.ethics import is_ethics_question
 from ...inputs.forms.form import WITHHELD
 from ...inputs.forms.wording import is_last_word
-from .conversion import reviewer_pseudonym
 from .live import is_confidential
-from .roles import is_person
+from .roles import is_person, pseudonym_of
 from .shape import Json, Note, strings
 from .ticks import PAPER_FLAG, is_ticks, ticks_of
 
@@ -53,7 +52,7 @@ class Scrubber:
         for key in filter(note.__contains__, PEOPLE_KEYS):
             kept[key] = [masked(self.pseudonyms(person)) for person in strings(note[key])]
         if isinstance(reviewer := note.get("reviewer_id"), str):
-            kept["reviewer_id"] = reviewer_pseudonym(reviewer, self.pseudonyms)
+            kept["reviewer_id"] = pseudonym_of(reviewer, self.pseudonyms)
         return kept
 
     def content(self, note: Json, is_submission: bool) -> dict[str, Json]:

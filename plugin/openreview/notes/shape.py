@@ -68,9 +68,9 @@ class Note:
             raise MalformedNoteError("it has no content")
         invitation = next(iter(strings(raw.get("invitations") or raw.get("invitation"))), "")
         replyto = clean(str(raw["replyto"])) if raw.get("replyto") else None
-        created = _time(raw.get("tcdate")) or _time(raw.get("cdate"))
-        modified = _time(raw.get("tmdate")) or _time(raw.get("mdate")) or created
-        deletion = _time(raw.get("ddate"))
+        created = time_of(raw.get("tcdate")) or time_of(raw.get("cdate"))
+        modified = time_of(raw.get("tmdate")) or time_of(raw.get("mdate")) or created
+        deletion = time_of(raw.get("ddate"))
         values, field_readers = _unwrap(content or {})
         number = read_id(as_text(raw.get("number")))
         id, forum = clean(str(identifier)), clean(str(raw.get("forum") or replyto or identifier))
@@ -91,7 +91,7 @@ class Note:
             created=created,
             modified=max(filter(None, (modified, deletion)), default=None),
             deleted=bool(raw.get("ddate")),
-            seen=_time(raw.get("seen")),
+            seen=time_of(raw.get("seen")),
             reviewer_id=as_text(raw.get("reviewer_id")) or None,
             values=values,
             field_readers=field_readers,
@@ -236,11 +236,15 @@ def _unwrap(content: Json) -> tuple[dict[str, Any], dict[str, tuple[str, ...]]]:
     return values, readers
 
 
-def _time(value: object) -> datetime | None:
+def milliseconds(time: datetime) -> int:
+    return round(time.timestamp() * 1000)
+
+
+def time_of(value: object) -> datetime | None:
     """Epoch milliseconds, which a pass through a script may have made seconds or a date."""
     if isinstance(value, str):
         try:
-            return read_time(value, day_first=None) if "-" in value else _time(read_number(value))
+            return read_time(value, day_first=None) if "-" in value else time_of(read_number(value))
         except ValueError:
             return None
     if not isinstance(value, int | float) or not 0 < value < _LATEST_TIME:

@@ -1,0 +1,76 @@
+"""What a meta-review or a decision says, on the forms that venues use."""
+
+from ....core.config import VenueConfig
+from ....core.records import SECTION_BREAK
+from ...inputs.decisions import recommends_acceptance
+from ...inputs.files.cells import plain_words
+from ...inputs.forms import wording
+from ...inputs.forms.options import numbered
+from ...inputs.forms.questions import Question
+from .shape import Json, Note, strings
+
+RECOMMENDATION_KEY = "recommendation_field"
+"""Added to a meta-review's note where the venue has a name of its own for that field."""
+
+_ARR_SCORE = "overall_assessment"
+_RECOMMENDATIONS = ("recommendation", "preliminary_recommendation", _ARR_SCORE)
+# On ARR's scale 2 is "resubmit next cycle", 2.5 is "borderline Findings" and 3 is "Findings".
+_ARR_RESUBMIT, _ARR_FINDINGS = 2, 3
+
+_MESSAGES = frozenset({"comment", "rebuttal", "question", "metareview", "review"})
+# ICLR 2026 asks how each reviewer's score would have moved, so the answer may open with a number.
+_META_REVIEW_PROSE = _MESSAGES | {"summary", "reviewer_concerns", "reviewer_scores"}
+# ARR gives these readers of their own only when it releases the meta-review.
+_FOR_CHAIRS = wording.any_of("(?:great|poor) reviews|reviews to remove|best paper|^explanation$")
+
+
+def recommendation_fields(meta_review: Note, raw: Json) -> tuple[str, ...]:
+    """The first of these that has an answer counts."""
+    worded = (key for key in meta_review.values if _is_recommendation(key, meta_review))
+    named = strings(raw.get(RECOMMENDATION_KEY))
+    return ("final_recommendation", *named, *_RECOMMENDATIONS, *worded)
+
+
+def accepts(meta_review: Note, recommendation: str, config: VenueConfig) -> bool | None:
+    score = numbered(recommendation)
+    is_arr = "summary_of_reasons_to_publish" in meta_review.values or "/ARR/" in meta_review.venue
+    is_on_arr_scale = is_arr and recommendation == meta_review.text(_ARR_SCORE)
+    if score is None or not is_on_arr_scale or recommendation in config.decisions:
+        return recommends_acceptance(recommendation, config)
+    return None if _ARR_RESUBMIT < score.value < _ARR_FINDINGS else score.value >= _ARR_FINDINGS
+
+
+def reasoning(note: Note, verdict_fields: tuple[str, ...]) -> str:
+    """The prose of a meta-review or a decision, without the verdict itself."""
+    private = (key for key in note.values if _FOR_CHAIRS.search(plain_words(key)))
+    return message(note, _META_REVIEW_PROSE, frozenset((*verdict_fields, *private)))
+
+
+def message(
+    note: Note, always: frozenset[str] = _MESSAGES, never: frozenset[str] = frozenset()
+) -> str:
+    """The prose of a note that is no review, as far as its authors may come to read it."""
+    left_out = never | note.hidden | {"title"}
+    return SECTION_BREAK.join(
+        answer
+        for key, answer in note.answers().items()
+        if key not in left_out
+        and isinstance(note.values[key], str)
+        and (key in always or _is_open_prose(key, answer))
+    )
+
+
+def _question(key: str, answer: str) -> Question:
+    question = Question(key, key)
+    question.answers[answer] = 1
+    return question
+
+
+def _is_open_prose(key: str, answer: str) -> bool:
+    return _question(key, answer).is_prose and not wording.is_confidential(key)
+
+
+def _is_recommendation(key: str, meta_review: Note) -> bool:
+    question = _question(key, meta_review.text(key))
+    is_verdict = question.is_about(wording.SCORE) and question.has_verdicts
+    return is_verdict and key not in _META_REVIEW_PROSE and not wording.is_confidential(key)
