@@ -1,6 +1,7 @@
 """Numbers and lists as a chair reads them."""
 
 from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
 
 from ..core.line import AcceptanceLine
 from ..core.venue import Dossier, Thread
@@ -29,6 +30,24 @@ def opening_count(count: int, noun: str) -> str:
     if not 0 < count <= len(_NUMERALS):
         return counted(count, noun)
     return counted(count, noun).replace(str(count), _NUMERALS[count - 1], 1)
+
+
+def moment(time: datetime) -> str:
+    """In UTC, since the readers of one page live in many zones."""
+    utc = time.astimezone(UTC)
+    return f"{utc.day} {utc:%b %Y, %H:%M} UTC"
+
+
+def duration(span: timedelta) -> str:
+    """Rounded down, whichever its sign."""
+    hours = int(abs(span) / timedelta(hours=1))
+    if hours >= 48:
+        return counted(hours // 24, "day")
+    return counted(hours, "hour") if hours else "under an hour"
+
+
+def ago(time: datetime, now: datetime | None) -> str:
+    return f"{duration(now - time)} ago" if now and time <= now else moment(time)
 
 
 def listed(items: Iterable[str]) -> str:

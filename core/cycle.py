@@ -84,7 +84,12 @@ class Paperwork:
     duties: tuple[Duty, ...] = ()
     """Done or not. The undone ones lapse once the submission is decided or withdrawn."""
     reviews_wanted: int = 0
-    has_response: bool = False
+    has_assignments: bool = False
+    """The source says who was asked to review it."""
+    answered: int = 0
+    """How many of its reviews have a response."""
+    reacted: int = 0
+    """How many of those reviewers have reacted to it."""
     has_meta_review: bool | None = None
     """None where it is too early for one, or the input could not show it."""
 

@@ -11,7 +11,7 @@ from ...core.reports import Report
 from ...core.venue import Dossier, Thread
 from ..phrasing import reviewer_name
 from ..triage.phase import has_response
-from ..triage.silence import is_silent, is_still_in_play
+from ..triage.silence import has_reacted, is_silent, is_still_in_play
 from ..triage.standards import Standards
 
 _NOBODY = Person(id="")
@@ -21,6 +21,7 @@ def paperwork_of(report: Report, standards: Standards, config: VenueConfig) -> P
     dossier, submission = report.dossier, report.dossier.submission
     area_chairs, seniors = _chairs(submission)
     has_meta_review = _has_meta_review(dossier, standards)
+    answered = [thread for thread in dossier.threads if thread.responses]
     duties = [*_reviews(dossier), *_replies(report, standards)]
     if has_meta_review is not None:
         duties += _meta_reviews(dossier, area_chairs)
@@ -32,7 +33,9 @@ def paperwork_of(report: Report, standards: Standards, config: VenueConfig) -> P
         area_chair_active=dossier.area_chair_active,
         duties=tuple(_excused(duty, dossier, config) for duty in duties),
         reviews_wanted=standards.min_reviews,
-        has_response=has_response(dossier),
+        has_assignments=bool(dossier.assignments),
+        answered=len(answered),
+        reacted=sum(map(has_reacted, answered)),
         has_meta_review=has_meta_review,
     )
 

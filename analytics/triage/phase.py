@@ -33,15 +33,15 @@ def phase_of(venue: Venue) -> Phase:
     active = [dossier for dossier in venue.dossiers if dossier.is_active]
     deadlines = usual_deadlines(dossier.submission.deadlines for dossier in active)
     shown = _as_shown([dossier for dossier in active if dossier.threads], venue)
-    planned = _as_planned(deadlines, venue.now)
     # Reviewers may answer, and so seem to be in discussion, while authors can still respond.
     if shown is Phase.DISCUSSION and deadlines.rebuttal and venue.now <= deadlines.rebuttal:
         shown = Phase.REBUTTAL
+    return phase_at(venue.now, deadlines, shown)
+
+
+def phase_at(now: datetime | None, deadlines: Deadlines, shown: Phase) -> Phase:
+    planned = _as_planned(deadlines, now) if now else shown
     return shown if shown.has_reached(planned) else planned
-
-
-def has_response(dossier: Dossier) -> bool:
-    return any(thread.responses for thread in dossier.threads)
 
 
 def _as_shown(reviewed: Sequence[Dossier], venue: Venue) -> Phase:
@@ -55,7 +55,8 @@ def _as_shown(reviewed: Sequence[Dossier], venue: Venue) -> Phase:
     has_reaction = share(lambda d: any(t.follow_ups or t.change for t in d.threads)) >= _BEGUN
     if has_reaction or venue.config.rebuttal == "closed":
         return Phase.DISCUSSION
-    return Phase.REBUTTAL if share(has_response) >= _BEGUN else Phase.REVIEWING
+    has_responses = share(lambda d: any(thread.responses for thread in d.threads)) >= _BEGUN
+    return Phase.REBUTTAL if has_responses else Phase.REVIEWING
 
 
 def _as_planned(deadlines: Deadlines, now: datetime) -> Phase:

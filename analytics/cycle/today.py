@@ -1,0 +1,196 @@
+"""What needs doing in the present phase. The first screen and the digests lead with it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import ClassVar
+
+from ...core.access import ChairRole
+from ...core.cycle import Phase, Side
+from ...core.reports import Reason
+from ..phrasing import counted, duration, moment
+from ..triage.ranking import Tier, tier
+from .debts import ChaseList
+from .overview import Overview
+from .places import Places
+from .stacks import reviews_missing
+
+# What leads in each phase. Whatever a phase doesn't list is too early or too late for it.
+_ORDER = {
+    Phase.REVIEWING: ("unchaired", "emergencies", "reviews", "meta_reviews", "quiet", "first"),
+    Phase.REBUTTAL: ("unchaired", "emergencies", "reviews", "meta_reviews", "quiet", "first"),
+    Phase.DISCUSSION: (
+        *("unchaired", "replies", "emergencies", "meta_reviews", "quiet", "first", "reviews"),
+    ),
+    Phase.META_REVIEWS: (
+        *("unchaired", "meta_reviews", "quiet", "at_odds", "emergencies", "first", "tied"),
+    ),
+    Phase.DECIDED: ("undecided", "meta_reviews", "departs", "odd_decisions", "first"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One sentence, such as "Chase 3 late reviews", in which the count links to its list."""
+
+    name: str
+    lead: str
+    count: int
+    noun: str
+    address: str
+    rest: str = ""
+
+    @property
+    def what(self) -> str:
+        return counted(self.count, self.noun)
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.lead, self.what, self.rest)))
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    done: int
+    total: int
+    what: str
+
+    def __str__(self) -> str:
+        return f"{self.done:,} of {self.total:,} {self.what}."
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Today:
+    phases: ClassVar = tuple(Phase)
+
+    phase: Phase
+    deadline: str
+    """A sentence. Empty where the phase has no known deadline."""
+    is_overdue: bool
+    progress: Progress | None
+    steps: list[Step]
+    lacking: str
+    """How to supply what the input lacks. Empty if it lacks nothing that this phase needs."""
+
+
+def today_for(
+    overview: Overview, places: Places, role: ChairRole = ChairRole.PROGRAM_CHAIR
+) -> Today:
+    steps = {step.name: step for step in _steps(overview, places, role) if step.count}
+    progress, (what, due), now = _progress(overview), _deadline(overview), overview.now
+    return Today(
+        phase=overview.phase,
+        deadline=_describe_deadline(what, due, now) if due else "",
+        is_overdue=bool(due and now and due < now and progress.done < progress.total),
+        progress=progress if progress.total else None,
+        steps=[steps[name] for name in _ORDER[overview.phase] if name in steps],
+        lacking=lacking(overview) if role is ChairRole.PROGRAM_CHAIR else "",
+    )
+
+
+def lacking(overview: Overview) -> str:
+    if overview.phase is Phase.DECIDED or not overview.active:
+        return ""
+    if not overview.has_assignments:
+        return (
+            "The input doesn't say who was asked to review. "
+            "To see who is late, give the assignments with --assignments."
+        )
+    if not overview.now:
+        return "The input has no dates. To see who is late, say what time it is with --now."
+    if overview.debts and all(debt.duty.due is None for debt in overview.debts):
+        return "No deadline is known. To see who is late, set [deadlines] in the venue's config."
+    return ""
+
+
+def _steps(overview: Overview, places: Places, role: ChairRole) -> Iterator[Step]:
+    yield from _chasing(overview, places, role)
+    yield from _reading(overview, places)
+    if role is not ChairRole.AREA_CHAIR:
+        quiet = sum(stack.is_quiet for stack in overview.stacks)
+        rest = "with late work and no post for a week"
+        yield Step("quiet", "Check on", quiet, "area chair", places.area_chairs, rest)
+    if role is ChairRole.PROGRAM_CHAIR and overview.has_area_chairs:
+        count = sum(entry.is_open and not entry.paperwork.area_chairs for entry in overview.active)
+        address = f"{places.area_chairs}#unchaired"
+        yield Step("unchaired", "Find an area chair for", count, "submission", address)
+    if role is ChairRole.PROGRAM_CHAIR and places.worksheet:
+        undecided = [entry for entry in overview.active if entry.is_open]
+        tied = sum(entry.side is Side.TIED for entry in undecided)
+        rest = "tied on the acceptance line"
+        yield Step("tied", "Prepare to discuss", tied, "submission", places.worksheet, rest)
+        yield Step("undecided", "Decide on the last", len(undecided), "submission", places.worksheet)
+
+
+def _chasing(overview: Overview, places: Places, role: ChairRole) -> Iterator[Step]:
+    def step(name: str, kind: ChaseList, lead: str, noun: str, rest: str = "") -> Step:
+        return Step(name, lead, overview.count_on(kind), noun, places.chase_list(kind), rest)
+
+    yield step("emergencies", ChaseList.EMERGENCIES, "Find an emergency reviewer for", "submission")
+    state = "late" if overview.is_timed(ChaseList.LATE_REVIEWS) else "missing"
+    yield step("reviews", ChaseList.LATE_REVIEWS, "Chase", f"{state} review")
+    rest = "to answer the authors, where that could change the outcome"
+    yield step("replies", ChaseList.REPLIES, "Ask", "silent reviewer", rest)
+    late = sum(debt.is_late for debt in overview.chase_lists[ChaseList.META_REVIEWS])
+    is_timed = overview.is_timed(ChaseList.META_REVIEWS)
+    yield step(
+        "meta_reviews",
+        ChaseList.META_REVIEWS,
+        "Write" if role is ChairRole.AREA_CHAIR else "Chase" if late else "Follow up",
+        "late meta-review" if is_timed else "missing meta-review",
+        f"({late:,} late)" if late and not is_timed else "",
+    )
+
+
+def _reading(overview: Overview, places: Places) -> Iterator[Step]:
+    reasons = Counter(flag.reason.value for entry in overview.active for flag in entry.flags)
+
+    def step(name: str, reason: str, noun: str, rest: str) -> Step:
+        return Step(name, "Check", reasons[reason], noun, places.in_queue(reason=reason), rest)
+
+    yield step("at_odds", "meta_review_at_odds", "meta-review", "at odds with a clear panel")
+    yield step("departs", "decision_departs", "decision", "at odds with the area chair")
+    yield step("odd_decisions", Reason.DECISION_AT_ODDS, "decision", "at odds with the reviews")
+    first = sum(tier(entry) is Tier.FIRST for entry in overview.active)
+    yield Step("first", "Look first at", first, "submission", places.in_queue(tier="first"))
+
+
+def _deadline(overview: Overview) -> tuple[str, datetime | None]:
+    deadlines = overview.deadlines
+    what, when = {
+        Phase.REVIEWING: ("Reviews", deadlines.reviews),
+        Phase.REBUTTAL: ("Responses", deadlines.rebuttal),
+        Phase.DISCUSSION: ("Replies", deadlines.discussion),
+        Phase.META_REVIEWS: ("Meta-reviews", deadlines.meta_reviews),
+        Phase.DECIDED: ("Decisions", None),
+    }[overview.phase]
+    all_written = all(entry.paperwork.has_meta_review for entry in overview.active)
+    if overview.phase is Phase.META_REVIEWS and (all_written or when is None):
+        what, when = "Decisions", deadlines.decisions
+    return what, when
+
+
+def _describe_deadline(what: str, due: datetime, now: datetime | None) -> str:
+    if now is None:
+        return f"{what} are due on {moment(due)}."
+    if due < now:
+        return f"{what} were due {duration(now - due)} ago, on {moment(due)}."
+    return f"{what} are due in {duration(due - now)}, on {moment(due)}."
+
+
+def _progress(overview: Overview) -> Progress:
+    entries, phase = overview.active, overview.phase
+    papers = [entry.paperwork for entry in entries]
+    if phase is Phase.DECIDED:
+        decided = sum(entry.accepted is not None for entry in entries)
+        return Progress(decided, len(entries), "submissions are decided")
+    if phase is Phase.META_REVIEWS:
+        known = [paper.has_meta_review for paper in papers if paper.has_meta_review is not None]
+        return Progress(sum(known), len(known), "meta-reviews are in")
+    if phase is Phase.DISCUSSION and (reacted := sum(paper.reacted for paper in papers)):
+        answered = sum(paper.answered for paper in papers)
+        return Progress(reacted, answered, "reviewers have reacted to the authors")
+    if phase is not Phase.REVIEWING and (responded := sum(paper.answered > 0 for paper in papers)):
+        return Progress(responded, len(entries), "submissions have a response")
+    reviews = sum(entry.reviews for entry in entries)
+    return Progress(reviews, reviews + sum(map(reviews_missing, entries)), "reviews are in")

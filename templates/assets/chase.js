@@ -1,0 +1,53 @@
+// Selecting rows of a chase list. Without the service, it also makes the file for mail merge.
+"use strict";
+(() => {
+  const form = document.getElementById("chase");
+  if (!form) return;
+  const boxes = [...form.querySelectorAll("[name=debt]")];
+  const all = document.getElementById("all");
+  const letter = document.getElementById("letter");
+  const selected = () => boxes.filter((box) => box.checked).map((box) => box.dataset);
+  const byPerson = () => [...Map.groupBy(selected(), (debt) => debt.person).values()];
+
+  function refresh() {
+    const count = selected().length;
+    all.checked = count > 0 && count === boxes.length;
+    all.indeterminate = count > 0 && count < boxes.length;
+    for (const button of document.querySelectorAll("[data-needs-selection]")) button.disabled = !count;
+    if (letter) {
+      const people = byPerson().length;
+      document.getElementById("recipients").textContent = `For ${people} ${people === 1 ? "person" : "people"}.`;
+    }
+  }
+
+  all.addEventListener("change", () => boxes.forEach((box) => (box.checked = all.checked)));
+  form.addEventListener("change", refresh);
+  addEventListener("pageshow", refresh);
+  if (!letter) return;
+
+  // The columns and the guard against formulas are those of `analytics/cycle/reminders.py`.
+  const cell = (text) => `"${text.replace(/^(?=[\t\r]|\s*[=+\-@])/, "'").replaceAll('"', '""')}"`;
+
+  function row(debts) {
+    const blanks = { name: debts[0].name, submissions: debts.map((debt) => debt.line).join("\n") };
+    const fill = (text) => text.replace(/\[(name|submissions)\]/gi, (_, key) => blanks[key.toLowerCase()]);
+    const subject = fill(letter.subject.value).replace(/\s+/g, " ").trim();
+    const labels = debts.map((debt) => debt.label).join(" ");
+    return [debts[0].who, debts[0].email, labels, subject, fill(letter.message.value)];
+  }
+
+  document.getElementById("draft").addEventListener("click", () => {
+    letter.hidden = false;
+    letter.message.focus();
+    letter.scrollIntoView();
+  });
+  letter.addEventListener("submit", (event) => {
+    event.preventDefault();
+    const rows = [["person", "email", "submissions", "subject", "message"], ...byPerson().map(row)];
+    const text = rows.map((cells) => cells.map(cell).join(",") + "\r\n").join("");
+    const link = document.createElement("a");
+    link.href = URL.createObjectURL(new Blob(["\ufeff", text], { type: "text/csv" }));
+    link.download = "reminders.csv";
+    link.click();
+  });
+})();
