@@ -10,7 +10,6 @@ from ...core.records import Assignment, Audience, Excuse, Person, Review, Role, 
 from ...core.reports import Report
 from ...core.venue import Dossier, Thread
 from ..phrasing import reviewer_name
-from ..triage.phase import has_response
 from ..triage.silence import has_reacted, is_silent, is_still_in_play
 from ..triage.standards import Standards
 

@@ -119,7 +119,9 @@ def _steps(overview: Overview, places: Places, role: ChairRole) -> Iterator[Step
         tied = sum(entry.side is Side.TIED for entry in undecided)
         rest = "tied on the acceptance line"
         yield Step("tied", "Prepare to discuss", tied, "submission", places.worksheet, rest)
-        yield Step("undecided", "Decide on the last", len(undecided), "submission", places.worksheet)
+        yield Step(
+            "undecided", "Decide on the last", len(undecided), "submission", places.worksheet
+        )
 
 
 def _chasing(overview: Overview, places: Places, role: ChairRole) -> Iterator[Step]:

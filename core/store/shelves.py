@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, delete, func, select
 
 from ..codec import decode, encode
 from ..revision import code_revision
-from .database import batches, reusable_upsert
+from .database import batches, reusable_upsert, upsert
 from .schema import shelves
 
 Value = TypeVar("Value")
@@ -57,6 +57,23 @@ class Shelf(Generic[Value]):
 
     def count(self, connection: Connection, venue: str) -> int:
         return connection.execute(select(func.count()).where(self._of(venue))).scalar_one()
+
+    def lock(
+        self, connection: Connection, venue: str, keys: Iterable[str], blank: Value
+    ) -> dict[str, Value]:
+        """The values, which nobody else can change until this writing transaction ends.
+
+        Only a row can be locked, so a key that has no value is given `blank`.
+        """
+        found: dict[str, Value] = {}
+        common = {"venue": venue, "shelf": self.name, "payload": encode(blank)}
+        for batch in batches(sorted(keys)):
+            rows = [common | {"key": key} for key in batch]
+            connection.execute(upsert(connection, shelves).on_conflict_do_nothing(), rows)
+            query = select(shelves.c.key, shelves.c.payload).order_by(shelves.c.key)
+            wanted = query.where(self._of(venue), shelves.c.key.in_(batch)).with_for_update()
+            found |= self._decoded(connection.execute(wanted))
+        return found
 
     def put(self, connection: Connection, venue: str, value: Value, key: str = "") -> None:
         self.put_many(connection, venue, {key: value})

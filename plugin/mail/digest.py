@@ -17,6 +17,7 @@ from ...core.store.shelves import Shelf
 from .. import markdown
 from ..chairs.desk import Desk, venue_title
 from ..chairs.links import Addresses
+from ..chairs.teamwork.news import ask_news
 from .smtp import Mail
 
 TIMER = "digest"
@@ -40,12 +41,14 @@ class Standing:
     """Each reason with its evidence."""
     wordings: dict[str, str] = field(default_factory=dict)
     """By review id. Of a review that is missing here, no edit can be told."""
+    asks: tuple[str, ...] = ()
+    """The keys of the news about chairs' questions."""
 
     @classmethod
-    def of(cls, entry: QueueEntry) -> "Standing":
+    def of(cls, entry: QueueEntry, asks: tuple[str, ...] = ()) -> "Standing":
         flags = {flag.reason.value: flag.evidence for flag in entry.flags}
         return cls(
-            entry.ratings, entry.reviews, entry.decision, entry.status, flags, entry.wordings
+            entry.ratings, entry.reviews, entry.decision, entry.status, flags, entry.wordings, asks
         )
 
 
@@ -72,6 +75,8 @@ class Item:
     changes: list[str]
     flags: list[Flag]
     """Those that are new, or whose evidence is."""
+    is_personal: bool = False
+    """A colleague has put a question to this chair, or has answered theirs."""
 
     @property
     def name(self) -> str:
@@ -138,17 +143,21 @@ def build_digest(connection: Connection, desk: Desk) -> Digest | None:
     """None if there is nothing to tell."""
     told = TOLD.get(connection, desk.venue, desk.chair.id) or Told()
     queue, awaited = desk.queue_and_awaited(connection)
-    items = (_item(entry, told.standings.get(entry.submission_id, Standing())) for entry in queue)
+    asks = ask_news(connection, desk)
+    items = (
+        _item(e, told.standings.get(e.submission_id, Standing()), asks.get(e.submission_id, {}))
+        for e in queue
+    )
     if not (news := [item for item in items if item.changes or item.flags]):
         return None
     # What was told of a report that is being made anew must not be told again as news.
     standings = {id: told.standings[id] for id in sorted(awaited & told.standings.keys())}
-    standings |= {entry.submission_id: Standing.of(entry) for entry in queue}
+    standings |= {e.submission_id: Standing.of(e, (*asks.get(e.submission_id, ()),)) for e in queue}
     return Digest(
         venue=desk.venue,
         title=venue_title(connection, desk.venue),
         chair_id=desk.chair.id,
-        items=news,
+        items=sorted(news, key=lambda item: not item.is_personal),
         told=Told(standings, told.digests + 1),
     )
 
@@ -163,8 +172,9 @@ def next_digest_time(config: DigestConfig, after: datetime) -> datetime | None:
     return min((moment for moment in moments if moment > after), default=None)
 
 
-def _item(entry: QueueEntry, before: Standing) -> Item:
-    changes = []
+def _item(entry: QueueEntry, before: Standing, asks: dict[str, str]) -> Item:
+    changes = [sentence for key, sentence in asks.items() if key not in before.asks]
+    is_personal = bool(changes)
     if entry.reviews > before.reviews:
         changes.append(f"{counted(entry.reviews - before.reviews, 'new review')}.")
     if entry.reviews < before.reviews:
@@ -179,7 +189,7 @@ def _item(entry: QueueEntry, before: Standing) -> Item:
     if entry.status != before.status:
         changes.append(_STATUS_NEWS[entry.status])
     flags = [flag for flag in entry.flags if before.flags.get(flag.reason) != flag.evidence]
-    return Item(entry, changes, flags)
+    return Item(entry, changes, flags, is_personal)
 
 
 def _ratings(ratings: tuple[float, ...]) -> str:

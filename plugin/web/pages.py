@@ -18,6 +18,7 @@ from ..chairs.outstanding import outstanding_for
 from ..cmt.chair_note import write_results
 from ..mail.digest import OPT_OUTS, TIMER, OptOut, build_digest
 from .accounts import chaired_venues, open_desk
+from .cycle.teamwork import own_work, teamwork_card
 from .site import links, page_context, plain_page, site, zipped
 
 routes = Blueprint("pages", __name__)
@@ -42,6 +43,7 @@ def queue(slug: str) -> str:
         ranked, awaited = desk.queue_and_awaited(connection)
         outstanding = outstanding_for(connection, desk, [e.submission_id for e in ranked], awaited)
         facts, config = load_setup(connection, desk.venue)
+        work = own_work(connection, desk)
         has_other_venues = len(chaired_venues(connection)) > 1
     notes = [
         "You see only the submissions that are yours to see. The counts and ranks are of those.",
@@ -57,6 +59,7 @@ def queue(slug: str) -> str:
         template="web/queue.html",
         slug=slug,
         outstanding=outstanding,
+        own_work=work,
         is_program_chair=desk.viewer.is_program_chair,
         has_other_venues=has_other_venues,
         is_from_cmt=facts.takes_chair_notes,
@@ -92,7 +95,8 @@ def submission(slug: str) -> str:
             message = "This submission's report is being made. Reload the page in a minute."
             return plain_page("message.html", heading="Not ready yet", message=message)
         handled = desk.handled(connection, report)
-    extra = {"slug": slug, "handled": handled, **page_context()}
+        teamwork = teamwork_card(connection, desk)
+    extra = {"slug": slug, "handled": handled, "teamwork": teamwork, **page_context()}
     return render_submission(report, links(desk.venue), template="web/submission.html", **extra)
 
 

@@ -31,6 +31,8 @@ OPEN_ROUTES = {
     "receivers.openreview",
     "receivers.cmt",
 }
+# These take forms of their own. The tests in cycle/ try them in every role.
+TESTED_APART = {"teamwork", "worksheet", "scorecards"}
 
 
 @pytest.fixture
@@ -45,7 +47,7 @@ def analysed(live):
 
 def guarded_routes(app):
     for rule in app.url_map.iter_rules():
-        if rule.endpoint not in OPEN_ROUTES:
+        if rule.endpoint not in OPEN_ROUTES and rule.endpoint.split(".")[0] not in TESTED_APART:
             for method in rule.methods - {"HEAD", "OPTIONS"}:
                 yield method, rule.rule.replace("<slug>", venue_slug(VENUE))
 

@@ -1,0 +1,56 @@
+"""What the forms about a submission share: whose it is, typed text, and text that wasn't saved."""
+
+from flask import abort, request
+from flask.typing import ResponseReturnValue
+from sqlalchemy import Connection
+
+from ....core.records import Submission
+from ....core.store.records import load_submissions
+from ...chairs.desk import Desk
+from ...chairs.editing import LONGEST_TEXT, Entered
+from ..site import links, plain_page
+
+
+def requested_submission(connection: Connection, desk: Desk) -> Submission:
+    """One that this chair may not see is answered like one that doesn't exist."""
+    id = request.args.get("id", "")
+    found = load_submissions(connection, desk.venue, [id]).get(id) if id.isprintable() else None
+    return found if found and desk.viewer.may_see(found) else abort(404)
+
+
+def typed_text() -> str:
+    """Browsers count a line's end as one character, and send two."""
+    return request.form.get("text", "").replace("\r\n", "\n").strip()
+
+
+def too_long(desk: Desk, submission: Submission) -> ResponseReturnValue | None:
+    if (length := len(typed_text())) <= LONGEST_TEXT:
+        return None
+    message = f"It has {length:,} characters, and the most is {LONGEST_TEXT:,}. Shorten it."
+    return _hand_back(desk, submission, message), 400
+
+
+def came_second(
+    desk: Desk, submission: Submission, first: Entered, what: str, their_text: str
+) -> ResponseReturnValue:
+    """Shows both texts, with a form that saves over the one that came first."""
+    message = (
+        f"{first.by or 'Another chair'} changed {what} after you had opened the page. "
+        "Saving now replaces theirs, so take over what should stay."
+    )
+    return _hand_back(desk, submission, message, their_text, seen=first.version), 409
+
+
+def _hand_back(
+    desk: Desk, submission: Submission, message: str, their_text: str | None = None, **fields: str
+) -> str:
+    sent = {key: value for key, value in request.form.items() if key not in ("csrf_token", "text")}
+    return plain_page(
+        "unsaved.html",
+        submission=submission,
+        back=links(desk.venue).submission(submission.id),
+        message=message,
+        their_text=their_text,
+        own_text=typed_text(),
+        fields=sent | fields,
+    )
