@@ -117,10 +117,10 @@ class Client:
         )
         return answer
 
-    def find(self, collection: str, id: str) -> Json | None:
+    def find(self, collection: str, id: str, **options: object) -> Json | None:
         """One of the "groups" or "invitations", or None if it is absent or hidden."""
         try:
-            return next(iter(self.get(f"/{collection}", {"id": id})[collection]), None)
+            return next(iter(self.get(f"/{collection}", {"id": id, **options})[collection]), None)
         except OpenReviewError as error:
             if error.status in (403, 404) and error.name not in _SIGNED_OUT:
                 return None

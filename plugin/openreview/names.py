@@ -24,7 +24,16 @@ class VenueNames:
     conflict_invitations: tuple[str, ...]
     reviews: tuple[str, ...]
     other_replies: tuple[str, ...]
+    """The rebuttal, the comment, the meta-review and the decision."""
     rating_field: str | None
+    recommendation_field: str | None = None
+    reviewer_roles: tuple[str, ...] = ("Reviewers",)
+    """The groups of a paper that hold its reviewers."""
+    secondary_area_chairs: str = "Secondary_Area_Chairs"
+    ethics_chairs: str | None = None
+    reviewers_message: str | None = None
+    area_chairs_message: str | None = None
+    """The invitations for writing to a paper's people, with "{number}" in them."""
 
     @classmethod
     def of(cls, group: Mapping[str, Any]) -> "VenueNames":
@@ -47,6 +56,7 @@ class VenueNames:
             *(f"{venue}/{role}/-/Conflict" for role in roles),
             f"{program_chairs}/-/Conflict",
         ]
+        field = setting("meta_review_recommendation")
         return cls(
             id=venue,
             title=setting("subtitle", venue),
@@ -66,11 +76,31 @@ class VenueNames:
                 setting("decision_name", "Decision"),
             ),
             rating_field=rating if isinstance(rating := setting("review_rating"), str) else None,
+            recommendation_field=field if isinstance(field, str) else None,
+            reviewer_roles=(
+                *dict.fromkeys([reviewers, *setting("submission_reviewer_roles", [])]),
+            ),
+            secondary_area_chairs=setting("secondary_area_chairs_name", f"Secondary_{area_chairs}"),
+            ethics_chairs=setting("ethics_chairs_id"),
+            reviewers_message=setting("reviewers_message_submission_id"),
+            area_chairs_message=setting("area_chairs_message_submission_id"),
         )
 
     @property
     def senior_area_chairs(self) -> str:
         return self.chair_roles[-1]
+
+    @property
+    def stages(self) -> dict[str, tuple[str, ...]]:
+        """The invitations that set each of a submission's `Deadlines`."""
+        rebuttal, comment, meta_review, decision = self.other_replies
+        return {
+            "reviews": self.reviews,
+            "rebuttal": (rebuttal,),
+            "discussion": (comment,),
+            "meta_reviews": (meta_review,),
+            "decisions": (decision,),
+        }
 
     @property
     def report_invitation(self) -> str:
@@ -79,8 +109,12 @@ class VenueNames:
     def invitation(self, name: str) -> str:
         return f"{self.id}/-/{name}"
 
+    def paper(self, number: int | str) -> str:
+        """What the ids of a submission's groups and invitations begin with."""
+        return f"{self.id}/{self.submission}{number}"
+
     def authors_of(self, number: int) -> str:
-        return f"{self.id}/{self.submission}{number}/{self.authors}"
+        return f"{self.paper(number)}/{self.authors}"
 
 
 CONNECTED = Shelf("openreview_names", VenueNames)

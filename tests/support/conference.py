@@ -113,6 +113,27 @@ class Conference:
         note = {"id": f"paper{number}", "number": number, "content": fields, "readers": [VENUE]}
         return self.server.edit(f"{VENUE}/-/Submission", note | {"signatures": [author]})
 
+    def staff(self, number, reviewers, identity_readers=("Senior_Area_Chairs", "Area_Chairs")):
+        """Lists the paper's reviewers, and opens the invitations for writing to its people."""
+        paper = f"{VENUE}/Submission{number}"
+        for reviewer in reviewers:
+            self.server.add_group(f"{paper}/Reviewer_r{reviewer}", f"~Secret_Reviewer{reviewer}")
+        self.server.add_group(
+            f"{paper}/Reviewers",
+            *(f"{paper}/Reviewer_r{reviewer}" for reviewer in reviewers),
+            anonids=True,
+            deanonymizers=[VENUE, *(f"{paper}/{role}" for role in identity_readers)],
+        )
+        for prefix, role in ((paper, "Reviewers"), (f"{paper}/Area_Chairs", "Area_Chairs")):
+            rules = {
+                "groups": {"param": {"inGroup": f"{paper}/{role}"}},
+                "parentGroup": {"param": {"const": f"{paper}/{role}"}},
+                "signature": {"param": {"enum": [VENUE, CHAIRS]}},
+                "replyTo": {"param": {"regex": r"~.*|[a-z0-9_.-]{2,}@[a-z0-9_.-]{2,}\.[a-z]{2,}"}},
+            }
+            id = f"{prefix}/-/Message"
+            self.server.invitations[id] = {"id": id, "readers": [VENUE], "message": rules}
+
     def review(self, number, reviewer, rating, text=PLAIN_TEXT):
         signer = f"Reviewer_r{reviewer}"
         self.server.add_group(f"{VENUE}/Submission{number}/{signer}", f"~Secret_Reviewer{reviewer}")

@@ -6,6 +6,7 @@ It is written from OpenReview's documentation and client. The real server's sour
 import copy
 import itertools
 import logging
+import math
 import re
 import threading
 import time
@@ -143,13 +144,17 @@ class StandIn:
     def may_read(self, person, item):
         if "readers" not in item and "nonreaders" not in item:
             return True
-        roles = {person, "everyone"}
-        while (
-            more := {i for i, group in self.groups.items() if roles & set(group["members"])} - roles
-        ):
-            roles |= more
+        roles = self._groups_of(person) | {"everyone"}
         readers, nonreaders = item.get("readers", ["everyone"]), item.get("nonreaders", [])
         return not roles.isdisjoint(readers) and roles.isdisjoint(nonreaders)
+
+    def _groups_of(self, member):
+        found = {member}
+        while (
+            more := {i for i, group in self.groups.items() if found & set(group["members"])} - found
+        ):
+            found |= more
+        return found
 
     def _app(self):
         app = Flask(__name__)
@@ -164,7 +169,7 @@ class StandIn:
             "GET /edges": self._get_edges,
             "POST /notes/edits": self._post_note,
             "POST /invitations/edits": self._post_invitation,
-            "POST /messages/requests": lambda: self.messages.append(request.json) or {},
+            "POST /messages/requests": self._post_message,
         }
 
         @app.route("/<path:path>", methods=["GET", "POST"])
@@ -243,13 +248,25 @@ class StandIn:
         if "id" in request.args:
             return {"groups": [self._one(self.groups)]}
         matching = [v for k, v in self.groups.items() if re.match(request.args["prefix"], k)]
-        return {"groups": self._readable(matching)}
+        return {"groups": self._selected(self._readable(matching))}
 
     def _get_invitations(self):
-        if "id" in request.args:
-            return {"invitations": [self._one(self.invitations)]}
         wanted = {name: request.args.get(name) == "true" for name in ("expired", "trash")}
-        return {"invitations": self._page(self.children(request.args["invitation"], **wanted))}
+        if "id" in request.args:
+            found = self._one(self.invitations)
+            if found.get("expdate", math.inf) < time.time() * 1000 and not wanted["expired"]:
+                refuse(400, "InvitationExpiredError")
+            return {"invitations": [found]}
+        children = self.children(request.args["invitation"], **wanted)
+        if request.args.get("sort") == "tmdate:desc":
+            children.sort(key=lambda child: -child["tmdate"])
+        return {"invitations": self._selected(self._page(children))}
+
+    def _selected(self, items):
+        if "select" not in request.args:
+            return items
+        keys = request.args["select"].split(",")
+        return [{key: item[key] for key in keys if key in item} for item in items]
 
     def _readable(self, items):
         keeps_trash = request.args.get("trash") == "true"
@@ -308,6 +325,22 @@ class StandIn:
         assert rules["nonreaders"] == ["${2/note/nonreaders}"]
         note |= {"readers": rules["note"]["readers"], "signatures": rules["signatures"]}
         return self.edit(invitation, note, readers=rules["readers"], nonreaders=note["nonreaders"])
+
+    def _post_message(self):
+        """A paper's message invitation has rules. The venue's meta invitation has none."""
+        message = request.json
+        invitation = self.invitations.get(message["invitation"]) or refuse(404, "NotFoundError")
+        if rules := invitation.get("message"):
+            group = rules["groups"]["param"]["inGroup"]
+            if (
+                any(group not in self._groups_of(one) for one in message["groups"])
+                or message.get("parentGroup") != rules["parentGroup"]["param"]["const"]
+                or message["signature"] not in rules["signature"]["param"]["enum"]
+                or not re.fullmatch(rules["replyTo"]["param"]["regex"], message.get("replyTo", "~"))
+            ):
+                refuse(400, "ValidationError")
+        self.messages.append(message)
+        return {}
 
     def _post_invitation(self):
         if not self.may_read(g.person, self.invitations[request.json["invitations"]]):
