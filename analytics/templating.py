@@ -32,7 +32,7 @@ def environment() -> Environment:
         prose=rendering.prose,
         inline=rendering.inline,
         plain=rendering.plain,
-        excerpt=rendering.excerpt,
+        opening=rendering.opening,
     )
     return jinja
 

@@ -36,7 +36,7 @@ def main() -> None:
             "Open": lambda: page.goto(path.as_uri()),
             "Sort": lambda: page.click("th:has-text('Mean rating') button"),
             "Filter": lambda: page.click(".chips label:has-text('Borderline')"),
-            "Search": lambda: page.fill("[name=search]", "diffusion"),
+            "Search": lambda: page.fill("[name=q]", "diffusion"),
         }
         for name, action in actions.items():
             start = time.perf_counter()

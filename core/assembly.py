@@ -33,7 +33,7 @@ from .records import (
 from .scales import Scale
 from .slips import infer_despite_slips
 from .submissions import as_it_stands
-from .threads import History, weave
+from .threads import History, left_over, weave
 from .venue import Dossier, Venue
 
 Kind = TypeVar("Kind", bound=Record)
@@ -102,7 +102,8 @@ def _dossier(
         submission = replace(submission, ethics_flag=True)
     if (given := config.deadlines.as_record()) != NO_DEADLINES:
         submission = replace(submission, deadlines=submission.deadlines.over(given))
-    threads, general = weave(histories, _latest(records, Comment), config.rebuttal_start)
+    comments = _latest(records, Comment)
+    threads, general = weave(histories, comments, config.rebuttal_start)
     decisions = _standing(records, Decision)
     review_ids = {thread.id for thread in threads}
     return Dossier(
@@ -110,6 +111,7 @@ def _dossier(
         scale=scale,
         threads=threads,
         general_responses=general,
+        other_comments=left_over(comments, threads, general),
         meta_reviews=tuple(_standing(records, MetaReview)),
         decision=decisions[-1] if decisions else None,
         assignments=tuple(_as_shown(one, config) for one in _standing(records, Assignment)),

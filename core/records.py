@@ -178,6 +178,8 @@ class Comment(Reply):
     """For a reviewer, the same as on their review. An area chair's begins with `AREA_CHAIR`."""
     title: str = ""
     text: str = ""
+    is_withheld: bool = False
+    """It is meant for chairs alone. It then has no text, and is `deleted` for all that read any."""
 
     @property
     def posted(self) -> datetime:

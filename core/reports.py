@@ -145,6 +145,7 @@ class QueueEntry:
     paperwork: Paperwork = Paperwork()  # noqa: RUF009 (it is frozen)
     recommendation: str = ""
     side: Side | None = None
+    url: str = ""
 
     @property
     def area_chair(self) -> str:
@@ -242,6 +243,7 @@ class Report:
             paperwork=self.paperwork,
             recommendation=meta_review.recommendation if meta_review else "",
             side=self.side,
+            url=submission.url,
         )
 
     def _signals(self) -> dict[str, tuple[str, ...]]:

@@ -87,6 +87,16 @@ def weave(
     return threads, tuple(general)
 
 
+def left_over(
+    comments: Sequence[Comment], threads: Sequence[Thread], general: Sequence[Comment]
+) -> tuple[Comment, ...]:
+    """What `weave` gave no place, oldest first."""
+    groups = [general, *(t.direct_responses + t.discussion for t in threads)]
+    placed = {comment.id for group in groups for comment in group}
+    rest = (c for c in comments if c.id not in placed and (c.is_withheld or not c.deleted))
+    return tuple(sorted(rest, key=lambda comment: (comment.posted, comment.id)))
+
+
 def _earliest(histories: Sequence[History]) -> list[History]:
     """Those within the limit, in the given order. A later flood can't push out the real reviews."""
 

@@ -101,6 +101,8 @@ class Dossier:
     scale: Scale
     threads: tuple[Thread, ...] = ()
     general_responses: tuple[Comment, ...] = ()
+    other_comments: tuple[Comment, ...] = ()
+    """Those that belong to no review, such as chairs' and public ones. No model reads them."""
     meta_reviews: tuple[MetaReview, ...] = ()
     decision: Decision | None = None
     assignments: tuple[Assignment, ...] = ()

@@ -58,6 +58,13 @@ def excerpt(text: str, start: int, end: int, overlays: Sequence[Overlay] = ()) -
     return Markup(_html(runs, overlays))
 
 
+def opening(text: str, length: int) -> Markup:
+    """About `length` characters, up to the end of a word."""
+    if len(text) <= length:
+        return excerpt(text, 0, length)
+    return excerpt(text, 0, max(text.rfind(" ", 0, length), length // 2)) + " …"
+
+
 def _line(text: str) -> list[Run]:
     runs = [token for token in parse(text, is_one_line=True) if isinstance(token, Run)]
     lone = [found.span() for found in _LONE_STARS.finditer(text)]

@@ -1,30 +1,16 @@
 """Turns a brief's spans into the words on the page, and marks their places in the reviews."""
 
-import re
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import groupby
-from operator import itemgetter
+from collections.abc import Iterable, Sequence
+
+from markupsafe import Markup
 
 from ...core.briefs import Objection, Quote, Reaction, Source
 from ...core.rebuttals import Passage
-from ...core.records import SECTION_BREAK
 from ...core.reports import Report
 from ...core.venue import Thread
-from .highlights import Piece, Span, Stretch
-
-_EMPHASIS = "**"
-# Bold may begin or end outside the quotation. Within a word the stars are a power, as in "x**2".
-_LONE_EMPHASIS = re.compile(r"(?<!\S)\*\*(?=\S)|(?<=\S)\*\*(?!\S)")
-
-
-@dataclass(frozen=True, slots=True)
-class Place:
-    """A run of a review's text. Where the brief quotes it, it has an `anchor` to link to."""
-
-    anchor: str
-    stretches: list[Stretch]
+from ..prose.rendering import Overlay, excerpt
+from .highlights import Span
+from .review_text import quoted
 
 
 class BriefView:
@@ -54,9 +40,6 @@ class BriefView:
         start = max(start for start, _ in places if start <= quote.start)
         return self._anchor(quote.review_id, start)
 
-    def words(self, quote: Quote) -> str:
-        return self.thread(quote).review.text[quote.start : quote.end]
-
     def is_first_showing(self, objection: Objection) -> bool:
         """A reviewer's reaction to the whole response is quoted once, under their first concern."""
         review_id, reaction = objection.quote.review_id, objection.reaction
@@ -65,20 +48,11 @@ class BriefView:
         )
         return next(alike) == objection
 
-    def with_places(
-        self, thread: Thread, sections: Sequence[tuple[str, list[Stretch]]]
-    ) -> Iterator[tuple[str, list[Place]]]:
-        """`sections` hold the review's whole text. They are cut at both ends of a quotation."""
-        cuts = [cut for span in self._places[thread.id] for cut in span]
-        offset = 0
-        for (name, stretches), section in zip(sections, thread.review.sections, strict=True):
-            places = []
-            for passed, run in groupby(_cut(stretches, offset, cuts), itemgetter(0)):
-                is_quoted = passed % 2 == 1
-                anchor = self._anchor(thread.id, cuts[passed - 1]) if is_quoted else ""
-                places.append(Place(anchor, [stretch for _, stretch in run]))
-            yield name, places
-            offset += len(section.text) + len(SECTION_BREAK)
+    def places(self, thread: Thread) -> list[Overlay]:
+        return [
+            Overlay(start, end, "span", "place", self._anchor(thread.id, start))
+            for start, end in self._places[thread.id]
+        ]
 
     def _anchor(self, review_id: str, start: int) -> str:
         return f"review-{self._positions[review_id]}-at-{start}"
@@ -89,20 +63,25 @@ def answer_words(thread: Thread, answers: Sequence[Passage]) -> str:
     return " … ".join(texts[answer.comment_id][answer.start : answer.end] for answer in answers)
 
 
+def quoted_answer(thread: Thread, answers: Sequence[Passage]) -> Markup:
+    texts = {comment.id: comment.text for comment in thread.responses}
+    return Markup(" … ").join(excerpt(texts[one.comment_id], one.start, one.end) for one in answers)
+
+
 def reaction_words(thread: Thread, reaction: Reaction) -> str:
+    return _text_of(thread, reaction)[reaction.start : reaction.end]
+
+
+def quoted_reaction(thread: Thread, reaction: Reaction) -> Markup:
+    if reaction.source is Source.REVIEW:
+        return quoted(thread.review, reaction.start, reaction.end)
+    return excerpt(_text_of(thread, reaction), reaction.start, reaction.end)
+
+
+def _text_of(thread: Thread, reaction: Reaction) -> str:
     if reaction.source is Source.COMMENT:
-        text = next(c.text for c in thread.discussion if c.id == reaction.comment_id)
-    else:
-        text = thread.review.text if reaction.source is Source.REVIEW else thread.review.last_word
-    return text[reaction.start : reaction.end]
-
-
-def emphasised(text: str) -> list[Piece]:
-    """Markdown's bold as pieces, since stars clutter a short quotation."""
-    parts = text.split(_EMPHASIS)
-    if len(parts) % 2 == 0:
-        return [Piece(_LONE_EMPHASIS.sub("", text), False)]
-    return [Piece(part, index % 2 == 1) for index, part in enumerate(parts) if part]
+        return next(c.text for c in thread.discussion if c.id == reaction.comment_id)
+    return thread.review.text if reaction.source is Source.REVIEW else thread.review.last_word
 
 
 def _merged(quotes: Iterable[Quote]) -> list[Span]:
@@ -113,19 +92,3 @@ def _merged(quotes: Iterable[Quote]) -> list[Span]:
         else:
             spans.append((start, end))
     return spans
-
-
-def _cut(
-    stretches: Sequence[Stretch], offset: int, cuts: Sequence[int]
-) -> Iterator[tuple[int, Stretch]]:
-    """Stretches that cross no cut, each after the number of cuts that lie before it."""
-    for stretch in stretches:
-        pieces: dict[int, list[Piece]] = {}
-        for piece in stretch.pieces:
-            rest = piece.text
-            while rest:
-                passed = bisect_right(cuts, offset)
-                size = min(len(rest), cuts[passed] - offset) if passed < len(cuts) else len(rest)
-                pieces.setdefault(passed, []).append(piece._replace(text=rest[:size]))
-                rest, offset = rest[size:], offset + size
-        yield from ((passed, replace(stretch, pieces=own)) for passed, own in pieces.items())

@@ -9,8 +9,9 @@ from ...model.text.excerpts import are_read_whole, first_part
 from ..templating import render
 from ..triage.audit_flags import BREACHES, remarks_of, submission_name
 from ..triage.ranking import Tier, count_reasons, tier
-from .brief_quotes import BriefView, answer_words, emphasised, reaction_words
-from .highlights import marked_sections
+from .brief_quotes import BriefView, quoted_answer, quoted_reaction
+from .discussion import Discussion, writer_of
+from .review_text import quoted, quoted_remark, rendered_sections
 from .signal_columns import signal_columns
 from .summary import describe_line, describe_scale, summarize
 
@@ -33,10 +34,14 @@ def render_queue(
     *,
     notes: Sequence[str] = (),
     problems: Sequence[str] = (),
+    downloads: Mapping[str, str] | None = None,
     template: str = "queue.html",
     **extra: object,
 ) -> str:
-    """Every count on the page comes from `ranked`, so it shows nothing that was left out of it."""
+    """Every count on the page comes from `ranked`, so it shows nothing that was left out of it.
+
+    `downloads` are the addresses of the tables, by their file names.
+    """
     tiers = [tier(entry) for entry in ranked]
     return render(
         template,
@@ -46,6 +51,7 @@ def render_queue(
         Tier=Tier,
         reasons=count_reasons(ranked),
         tracks=sorted({entry.track for entry in ranked} - {""}),
+        area_chairs=_area_chairs(ranked),
         review_count=sum(entry.reviews for entry in ranked),
         has_acceptance=any(entry.p_accept is not None for entry in ranked),
         has_crossing=any(entry.open_crossing for entry in ranked),
@@ -53,6 +59,7 @@ def render_queue(
         signals=signal_columns(ranked),
         notes=notes,
         problems=problems,
+        downloads=downloads or {},
         links=links,
         **extra,
     )
@@ -68,10 +75,14 @@ def render_submission(
         scale_description=describe_scale(report),
         line_description=describe_line(report),
         brief_view=BriefView(report),
-        answer_words=answer_words,
-        reaction_words=reaction_words,
-        emphasised=emphasised,
-        marked_sections=marked_sections,
+        discussion=Discussion(report.dossier),
+        writer_of=writer_of,
+        aspects=_aspects(report),
+        rendered_sections=rendered_sections,
+        quoted=quoted,
+        quoted_answer=quoted_answer,
+        quoted_reaction=quoted_reaction,
+        quoted_remark=quoted_remark,
         first_part=first_part,
         are_read_whole=are_read_whole,
         remarks_of=remarks_of,
@@ -80,3 +91,15 @@ def render_submission(
         links=links,
         **extra,
     )
+
+
+def _area_chairs(entries: Sequence[QueueEntry]) -> list[str]:
+    chairs = (chair for entry in entries for chair in entry.paperwork.area_chairs)
+    names = {chair.name for chair in chairs if chair.name and not chair.is_secondary}
+    return sorted(names, key=str.casefold)
+
+
+def _aspects(report: Report) -> list[str]:
+    """The form's other scores that any of the reviews has, in the form's order."""
+    reviews = (thread.review for thread in report.dossier.threads)
+    return list(dict.fromkeys(name for r in reviews for name in (*r.aspects, *r.aspect_words)))

@@ -5,9 +5,11 @@ import io
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from ...core.reports import QueueEntry, Report
+from ..phrasing import reviewer_name
 from ..triage.audit_flags import checks_of
 from .signal_columns import is_number
 
@@ -35,6 +37,7 @@ REVIEW_COLUMNS = (
     "answered_share",
     "form_rating",
     "checks",
+    "reviewer",
 )
 SUBMISSION_COLUMNS = (
     "submission_id",
@@ -62,6 +65,27 @@ _DIGITS = 8
 _SIGNAL = "signal_"
 
 
+@dataclass(frozen=True, slots=True)
+class Table:
+    """A CSV file, and a sheet of the workbook."""
+
+    name: str
+    columns: Sequence[str]
+    rows: Sequence[Mapping[str, object]]
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.name}.csv"
+
+
+def submissions_table(ranked: Sequence[QueueEntry]) -> Table:
+    return Table("submissions", SUBMISSION_COLUMNS, list(submission_rows(ranked)))
+
+
+def reviews_table(rows: Sequence[Row]) -> Table:
+    return Table("reviews", review_columns(rows), rows)
+
+
 def review_columns(rows: Iterable[Row]) -> list[str]:
     """The usual ones, and one for each outside signal in `rows`."""
     signals = {column for row in rows for column in row if column.startswith(_SIGNAL)}
@@ -81,6 +105,7 @@ def review_rows(report: Report) -> Iterator[Row]:
             "confidence": thread.review.confidence,
             "confidence_words": thread.review.confidence_words or None,
             "checks": ";".join(checks_of(report, thread)),
+            "reviewer": reviewer_name(thread, report.dossier),
         }
         for name, value in report.dossier.signals_of(thread).items():
             row[_SIGNAL + name] = float(value) if is_number(value) else value

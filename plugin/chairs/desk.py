@@ -1,5 +1,6 @@
 """What one chair gets to see of a venue. Pages, downloads and digests read reports only here."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -19,6 +20,7 @@ from .stored_reports import REPORTS, entries_for, reports_for
 
 ROSTER = Shelf("chair", Chair)
 """By the chair's id."""
+_REPORTS_AT_ONCE = 200
 
 
 def venues_of(connection: Connection, chair_id: str) -> dict[str, Chair]:
@@ -64,6 +66,13 @@ class Desk:
         """None alike for a submission that doesn't exist and one that this chair may not see."""
         audiences = self._audiences(connection, [submission_id])
         return self._reports(connection, audiences).get(submission_id)
+
+    def reports(self, connection: Connection) -> Iterator[Report]:
+        """All that this chair may see, by id. A large venue's would not fit in memory at once."""
+        audiences = sorted(self._audiences(connection).items())
+        for start in range(0, len(audiences), _REPORTS_AT_ONCE):
+            some = self._reports(connection, dict(audiences[start : start + _REPORTS_AT_ONCE]))
+            yield from (some[id] for id in sorted(some))
 
     def may_see(self, connection: Connection, submission_id: str) -> bool:
         return bool(self._audiences(connection, [submission_id]))

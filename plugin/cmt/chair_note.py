@@ -5,11 +5,12 @@ from pathlib import Path
 
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell
+from openpyxl.cell.cell import Cell
 from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
 
 from ...analytics.reports.spreadsheets import as_text
+from ...analytics.reports.workbook import text_cell
 from ...analytics.triage.ranking import tier
 from ...core.reports import QueueEntry
 
@@ -17,7 +18,6 @@ CHAIR_NOTE = "cmt-chair-note.txt"
 CHAIR_NOTE_OPTIONS = "cmt-chair-note-options.txt"
 QUEUE = "queue.xlsx"
 
-_LONGEST_CELL = 32_767
 # Each column's heading, width and number format.
 _COLUMNS = (
     ("Priority", 10, "0"),
@@ -65,12 +65,7 @@ def _write_queue(path: Path, ranked: Sequence[QueueEntry]) -> None:
     bold, wrapped = Font(bold=True), Alignment(wrap_text=True, vertical="top")
 
     def cell(value: str | float | None, number_format: str, is_heading: bool = False) -> Cell:
-        if isinstance(value, str):
-            made = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", value)[:_LONGEST_CELL])
-            # A title that starts with "=" stays text, even after the cell has been edited.
-            made.data_type, made.quotePrefix = "s", as_text(value) != value
-        else:
-            made = WriteOnlyCell(sheet, value)
+        made = text_cell(sheet, value) if isinstance(value, str) else WriteOnlyCell(sheet, value)
         made.number_format, made.alignment = number_format, wrapped
         if is_heading:
             made.font = bold

@@ -1,25 +1,20 @@
 """The attention queue and the submission pages, each as one chair may see it."""
 
-import io
-import tempfile
-from pathlib import Path
-
-from flask import Blueprint, Response, abort, redirect, request, send_file, url_for
+from flask import Blueprint, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
-from ...analytics.reports import spreadsheets
 from ...analytics.reports.pages import render_queue, render_submission
 from ...core.store.timers import next_turn
 from ...core.store.venues import load_setup, stored_config
 from ..chairs.desk import Desk, venue_title
 from ..chairs.links import venue_slug
 from ..chairs.outstanding import outstanding_for
-from ..cmt.chair_note import write_results
 from ..mail.digest import OPT_OUTS, TIMER, OptOut, build_digest
 from .accounts import chaired_venues, open_desk
 from .cycle.teamwork import own_work, teamwork_card
-from .site import links, page_context, plain_page, site, zipped
+from .downloads import download_links
+from .site import links, page_context, plain_page, site
 
 routes = Blueprint("pages", __name__)
 
@@ -56,6 +51,7 @@ def queue(slug: str) -> str:
         ranked,
         links(desk.venue),
         notes=notes,
+        downloads=download_links(slug),
         template="web/queue.html",
         slug=slug,
         outstanding=outstanding,
@@ -65,25 +61,6 @@ def queue(slug: str) -> str:
         is_from_cmt=facts.takes_chair_notes,
         **page_context(),
     )
-
-
-@routes.get("/venues/<slug>/submissions.csv")
-def download(slug: str) -> Response:
-    with site().store.reading() as connection:
-        ranked = open_desk(connection, slug).queue(connection)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "submissions.csv")
-        spreadsheets.write_csv(
-            path, spreadsheets.SUBMISSION_COLUMNS, spreadsheets.submission_rows(ranked)
-        )
-        return send_file(io.BytesIO(path.read_bytes()), as_attachment=True, download_name=path.name)
-
-
-@routes.get("/venues/<slug>/cmt.zip")
-def download_for_cmt(slug: str) -> Response:
-    with site().store.reading() as connection:
-        ranked = open_desk(connection, slug).queue(connection)
-    return zipped("for-cmt.zip", lambda folder: write_results(folder, ranked))
 
 
 @routes.get("/venues/<slug>/submission")

@@ -1,9 +1,89 @@
-// Paper can't be clicked, so folded parts open for printing.
+// Leads from a submission to its neighbours in the queue, and to the parts of its own page.
 "use strict";
 
+const steps = document.getElementById("steps");
+const [back, previous, next] = ["back", "previous", "next"].map((id) => document.getElementById(id));
+const queue = new URL(back.href);
+
+function inView(address, view) {
+  const url = new URL(address, queue);
+  if (view) url.searchParams.set("view", view);
+  else url.searchParams.delete("view");
+  return url.href;
+}
+
+function currentView() {
+  const view = new URLSearchParams(location.search).get("view");
+  // A form on this page comes back to it without the view.
+  const before = new URL(document.referrer || queue);
+  if (view !== null || before.searchParams.get("id") !== steps.dataset.id) return view ?? "";
+  const kept = before.searchParams.get("view") ?? "";
+  history.replaceState(null, "", inView(location.href, kept));
+  return kept;
+}
+
+function viaQueue(view, step) {
+  const parameters = new URLSearchParams(view);
+  parameters.set("at", steps.dataset.id);
+  if (step) parameters.set("step", step);
+  return new URL(`?${parameters}`, queue).href;
+}
+
+function linkNeighbours() {
+  const view = currentView();
+  const order = recall("sessionStorage", "order");
+  const own = new URL(steps.dataset.address, location.href).href;
+  const isKnown = order?.queue === queue.pathname && order.view === view;
+  const index = isKnown ? order.addresses.findIndex((one) => new URL(one, queue).href === own) : -1;
+  back.href = viaQueue(view);
+  for (const [link, step] of [[previous, -1], [next, 1]]) {
+    if (index < 0) link.href = viaQueue(view, step);
+    else if (order.addresses[index + step]) link.href = inView(order.addresses[index + step], view);
+    else link.removeAttribute("href");
+  }
+  if (index < 0) return;
+  const [position, count] = [index + 1, order.addresses.length].map((n) => n.toLocaleString("en"));
+  document.getElementById("position").textContent = `${position} of ${count}`;
+}
+
+// A quotation that crosses paragraphs is several elements, and a comment may be folded away.
+function revealTarget() {
+  document.querySelectorAll(".found").forEach((piece) => piece.classList.remove("found"));
+  const target = document.getElementById(location.hash.slice(1));
+  const fold = target?.closest("details:not([open])");
+  if (fold) {
+    fold.open = true;
+    target.scrollIntoView();
+  }
+  const pieces = [...document.querySelectorAll(".place")];
+  for (let at = pieces.indexOf(target) + 1; at && pieces[at]?.matches(".resumed"); at++) {
+    pieces[at].classList.add("found");
+  }
+}
+
+// A table or formula that is too wide can be scrolled by keyboard too.
+const widths = new ResizeObserver((changes) => {
+  for (const { target } of changes) {
+    if (target.scrollWidth > target.clientWidth) target.setAttribute("tabindex", 0);
+    else target.removeAttribute("tabindex");
+  }
+});
+document.querySelectorAll(".prose, .wide, math[display=block]").forEach((part) => widths.observe(part));
+
+// Paper can't be clicked, so folded parts open for printing.
 window.addEventListener("beforeprint", () => {
   const folded = document.querySelectorAll("details:not([open])");
   folded.forEach((part) => (part.open = true));
   const refold = () => folded.forEach((part) => (part.open = false));
   window.addEventListener("afterprint", refold, { once: true });
 });
+window.addEventListener("hashchange", revealTarget);
+onKeys({
+  j: () => next.click(),
+  k: () => previous.click(),
+  u: () => back.click(),
+  m: () => document.getElementById("show-marks")?.click(),
+});
+
+linkNeighbours();
+revealTarget();

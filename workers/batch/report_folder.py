@@ -9,6 +9,7 @@ from pathlib import Path
 from ...analytics.reports import spreadsheets
 from ...analytics.reports.pages import Links, render_queue, render_submission
 from ...analytics.reports.summary import describe_line
+from ...analytics.reports.workbook import WORKBOOK, write_workbook
 from ...analytics.templating import ASSETS
 from ...analytics.triage.ranking import rank
 from ...core.codec import digest
@@ -45,19 +46,28 @@ def write_reports(
         ranked = rank(entries)
         notes = [*filter(None, lines.values()), *export.notices]
         problems = [str(problem) for problem in export.problems]
-        queue = render_queue(venue.name, ranked, from_queue, notes=notes, problems=problems)
-        (stage / "index.html").write_text(queue, encoding="utf-8")
-        spreadsheets.write_csv(stage / "reviews.csv", spreadsheets.review_columns(reviews), reviews)
-        submissions = spreadsheets.submission_rows(ranked)
-        spreadsheets.write_csv(
-            stage / "submissions.csv", spreadsheets.SUBMISSION_COLUMNS, submissions
+        tables = [spreadsheets.submissions_table(ranked), spreadsheets.reviews_table(reviews)]
+        downloads = _write_tables(stage, tables, ranked)
+        queue = render_queue(
+            venue.name, ranked, from_queue, notes=notes, problems=problems, downloads=downloads
         )
+        (stage / "index.html").write_text(queue, encoding="utf-8")
         if export.facts.takes_chair_notes:
             write_results(stage, ranked)
         (stage / "assets").mkdir()
         for asset in ASSETS.iterdir():
             shutil.copyfile(asset, stage / "assets" / asset.name)
     return ranked
+
+
+def _write_tables(
+    folder: Path, tables: Sequence[spreadsheets.Table], ranked: Sequence[QueueEntry]
+) -> dict[str, str]:
+    """Each as a CSV file, and all as a workbook. Returns the links to them."""
+    for table in tables:
+        spreadsheets.write_csv(folder / table.file_name, table.columns, table.rows)
+    write_workbook(folder / WORKBOOK, tables, ranked)
+    return {name: name for name in (WORKBOOK, *(table.file_name for table in tables))}
 
 
 def page_names(submission_ids: Sequence[str]) -> dict[str, str]:

@@ -301,7 +301,7 @@ def _comment(batch: Batch, note: Note, reply: _OfReply) -> Comment:
     if note.kind is not Kind.REBUTTAL and note.is_for_chairs_alone:
         batch.left_out["comments meant for chairs alone"] += 1
         # As a deletion, it also takes back a version that had more readers.
-        return replace(comment, deleted=True)
+        return replace(comment, deleted=True, is_withheld=bool(note.readers) and not note.deleted)
     text = message(note)
     if not text and note.kind is Kind.REBUTTAL and note.text("pdf"):
         text = "(The response is a PDF file on OpenReview.)"

@@ -4,12 +4,10 @@ import re
 from dataclasses import replace
 from html import unescape
 
-import pytest
 from support import factories as make
 from support.briefs import form, read
 
-from chairside.analytics.reports.brief_quotes import BriefView, emphasised
-from chairside.analytics.reports.highlights import Piece, Stretch
+from chairside.analytics.reports.brief_quotes import BriefView
 from chairside.analytics.reports.pages import Links, render_submission
 from chairside.analytics.reports.summary import summarize
 from chairside.core.briefs import Brief, Quote
@@ -90,33 +88,18 @@ def test_a_report_without_a_brief_has_no_such_card():
     assert "The brief" not in render_submission(report, Links("", "", str))
 
 
-def test_places_cut_across_marks_and_lose_no_text():
+def test_quotations_that_overlap_share_a_place_and_lose_no_text():
     quotes = Quote("p1-1", 2, 5), Quote("p1-1", 4, 6), Quote("p1-1", 6, 7)
     report = replace(report_of(make.review(text="abcdefgh")), brief=Brief(strengths=quotes))
-    marked = [
-        Stretch("up", [Piece("abc", False), Piece("d", True)]),
-        Stretch("", [Piece("efgh", False)]),
-    ]
-    view = BriefView(report)
-    [(_, places)] = view.with_places(report.dossier.threads[0], [("review", marked)])
-    assert [
-        (place.anchor, [(s.mark, "".join(p.text for p in s.pieces)) for s in place.stretches])
-        for place in places
-    ] == [
-        ("", [("up", "ab")]),
-        (view.anchor(quotes[1]), [("up", "cd"), ("", "ef")]),
-        (view.anchor(quotes[2]), [("", "g")]),
-        ("", [("", "h")]),
-    ]
+    first, second = map(BriefView(report).anchor, quotes[1:])
+    assert (
+        f'ab<span class="place" id="{first}">cdef</span><span class="place" id="{second}">g</span>h'
+    ) in render_submission(report, Links("", "", str))
 
 
-@pytest.mark.parametrize(
-    ("text", "pieces"),
-    [
-        ("**Cost.** High", [("Cost.", True), (" High", False)]),
-        ("x**2", [("x**2", False)]),
-        ("So **it is.", [("So it is.", False)]),
-    ],
-)
-def test_only_paired_stars_are_bold(text, pieces):
-    assert emphasised(text) == pieces
+def test_quotations_show_no_markup():
+    fault = "The evaluation lacks a comparison with **magnitude pruning** at $k^2$ weights."
+    answer = make.comment("a", "p1-1", text=f"> {fault}\n\n**We now report it. It is $k$.**")
+    page = page_of(form(1, 3, weaknesses=fault), answer)
+    assert page.count("<strong>magnitude pruning</strong> at <math>") == 4
+    assert not re.search(r"[*$]", page)

@@ -64,10 +64,10 @@ def test_the_queue_pages_searches_and_filters(page):
     assert len(titles(page)) == 100
     page.click("#more")
     assert len(titles(page)) == 131
-    page.fill("[name=search]", "etude 12")
+    page.fill("[name=q]", "etude 12")
     page.select_option("[name=track]", "Theory")
     assert set(titles(page)) == {f"Étude {number}" for number in (121, 123, 125, 127, 129)}
-    page.fill("[name=search]", "no such thing")
+    page.fill("[name=q]", "no such thing")
     assert page.inner_text("#shown") == "No submission matches."
 
 
@@ -97,7 +97,7 @@ def test_the_queue_sorts_both_ways(page):
 
 
 def test_script_stays_text_and_a_formula_too(page, site):
-    page.fill("[name=search]", "evil")
+    page.fill("[name=q]", "evil")
     assert titles(page) == [f"={SCRIPT}"]
     page.click("#queue tbody a")
     assert page.url.startswith((site / "submissions").as_uri())

@@ -57,7 +57,7 @@ def visit(browser, method, path, **fields):
 
 
 def text_of(response):
-    if response.mimetype != "application/zip":
+    if not response.data.startswith(b"PK"):
         return response.text
     archive = zipfile.ZipFile(io.BytesIO(response.data))
     return "".join(archive.read(name).decode(errors="ignore") for name in archive.namelist())
@@ -74,7 +74,7 @@ def flag_form(service, id):
 
 def test_every_route_as_each_kind_of_person(analysed):
     routes = list(guarded_routes(analysed.app))
-    assert len(routes) == 11
+    assert len(routes) == 13
     for method, path in routes:
         response = visit(analysed.browser(), method, f"{path}?id=paper3")
         assert (response.status_code, response.location) == (302, "/sign-in")

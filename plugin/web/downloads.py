@@ -1,0 +1,68 @@
+"""The queue's tables as files, each with only what this chair may see."""
+
+import io
+
+from flask import Blueprint, Response, send_file, url_for
+from sqlalchemy import Connection
+
+from ...analytics.reports import spreadsheets
+from ...analytics.reports.spreadsheets import Table
+from ...analytics.reports.workbook import WORKBOOK, write_workbook
+from ..chairs.desk import Desk
+from ..cmt.chair_note import write_results
+from .accounts import open_desk
+from .site import site, zipped
+
+routes = Blueprint("downloads", __name__)
+
+
+def download_links(slug: str) -> dict[str, str]:
+    names = {
+        WORKBOOK: "download_workbook",
+        "submissions.csv": "download",
+        "reviews.csv": "download_reviews",
+    }
+    return {name: url_for(f"downloads.{view}", slug=slug) for name, view in names.items()}
+
+
+@routes.get("/venues/<slug>/submissions.csv")
+def download(slug: str) -> Response:
+    with site().store.reading() as connection:
+        ranked = open_desk(connection, slug).queue(connection)
+    return _as_csv(spreadsheets.submissions_table(ranked))
+
+
+@routes.get("/venues/<slug>/reviews.csv")
+def download_reviews(slug: str) -> Response:
+    with site().store.reading() as connection:
+        table = _reviews(connection, open_desk(connection, slug))
+    return _as_csv(table)
+
+
+@routes.get(f"/venues/<slug>/{WORKBOOK}")
+def download_workbook(slug: str) -> Response:
+    with site().store.reading() as connection:
+        desk = open_desk(connection, slug)
+        ranked = desk.queue(connection)
+        tables = [spreadsheets.submissions_table(ranked), _reviews(connection, desk)]
+    file = io.BytesIO()
+    write_workbook(file, tables, ranked)
+    file.seek(0)
+    return send_file(file, as_attachment=True, download_name=WORKBOOK)
+
+
+@routes.get("/venues/<slug>/cmt.zip")
+def download_for_cmt(slug: str) -> Response:
+    with site().store.reading() as connection:
+        ranked = open_desk(connection, slug).queue(connection)
+    return zipped("for-cmt.zip", lambda folder: write_results(folder, ranked))
+
+
+def _reviews(connection: Connection, desk: Desk) -> Table:
+    rows = (row for report in desk.reports(connection) for row in spreadsheets.review_rows(report))
+    return spreadsheets.reviews_table(list(rows))
+
+
+def _as_csv(table: Table) -> Response:
+    file = io.BytesIO(spreadsheets.as_csv(table.columns, table.rows).encode())
+    return send_file(file, "text/csv", as_attachment=True, download_name=table.file_name)

@@ -1,0 +1,85 @@
+// Which rows a view of the queue holds, and in what order. A view is a URL's parameters.
+"use strict";
+
+function folded(text) {
+  return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+}
+
+// The submission that "#123" or a pasted address names. Null for an ordinary word.
+function namedBy(word) {
+  if (/^#\d+,?$/.test(word)) return word.replace(/\D/g, "");
+  if (!/^https?:\/\/|^openreview\.net\//.test(word)) return null;
+  const [path, query] = word.split("#")[0].split("?");
+  const parameters = new URLSearchParams(query);
+  return parameters.get("id") ?? parameters.get("p") ?? path.match(/\/(\d+)\/?$/)?.[1] ?? null;
+}
+
+const searchTexts = new WeakMap();
+
+function searchText(row) {
+  if (!searchTexts.has(row)) {
+    const { id, people = "", typed = "" } = row.dataset;
+    searchTexts.set(row, folded(`${row.querySelector(".paper").textContent} ${id} ${people} ${typed}`));
+  }
+  return searchTexts.get(row);
+}
+
+function searchFor(text) {
+  const all = text.split(/\s+/).filter(Boolean);
+  const names = new Set(all.map(namedBy).filter(Boolean));
+  const words = all.filter((word) => !namedBy(word)).map(folded);
+  return (row) =>
+    (!names.size || names.has(row.dataset.id) || names.has(row.dataset.number)) &&
+    words.every((word) => searchText(row).includes(word));
+}
+
+function reasonsOf(row) {
+  return row.dataset.reasons.split(" ");
+}
+
+// A row passes if any of its reviews has the chosen label, or reaches the chosen number.
+function hasSignal(row, control, place, wanted) {
+  const cell = row.querySelectorAll(".signal")[place];
+  if (control.type === "number") return Number(cell.dataset.value) >= Number(wanted);
+  return [...cell.children].some((value) => value.textContent === wanted);
+}
+
+// Each filter that is set, as a test of a row.
+function testsOf(view, signalControls) {
+  const tests = [];
+  const add = (name, test) => {
+    const values = view.getAll(name).filter(Boolean);
+    if (values.length) tests.push((row) => values.some((value) => test(row, value)));
+  };
+  add("tier", (row, tier) => row.dataset.tier === tier);
+  add("track", (row, track) => row.dataset.track === track);
+  add("area_chair", (row, name) => `; ${row.dataset.areaChair}; `.includes(`; ${name}; `));
+  signalControls.forEach((control, place) => {
+    add(control.name, (row, wanted) => hasSignal(row, control, place, wanted));
+  });
+  if (view.get("q")) tests.push(searchFor(view.get("q")));
+  return tests;
+}
+
+function hasReasons(row, view) {
+  const wanted = view.getAll("reason").filter(Boolean);
+  const has = (reason) => reasonsOf(row).includes(reason);
+  return !wanted.length || (view.get("match") === "any" ? wanted.some(has) : wanted.every(has));
+}
+
+function sortName(header) {
+  return folded(header.textContent.trim()).replace(/\s+/g, "_");
+}
+
+function sortKey(cell, isNumeric) {
+  if (!isNumeric) return folded(cell.textContent.trim()) || null;
+  return cell.dataset.value === undefined ? null : Number(cell.dataset.value);
+}
+
+function sorted(rows, header, sign) {
+  const [column, isNumeric] = [header.cellIndex, "numeric" in header.dataset];
+  const keyed = rows.map((row) => [sortKey(row.cells[column], isNumeric), row]);
+  // Unknown values go last in both directions.
+  keyed.sort(([a], [b]) => (a === null) - (b === null) || sign * ((a > b) - (a < b)));
+  return keyed.map(([, row]) => row);
+}
