@@ -9,7 +9,7 @@ from ..core.progress import Progress
 from ..core.reports import Report
 from ..core.venue import Venue
 from ..workers.batch.analysis_folder import write_analysis
-from ..workers.batch.loading import load_venue
+from ..workers.batch.loading import load_venue, read_now
 from . import options
 from .console import describe, progress_bars
 
@@ -18,6 +18,8 @@ from .console import describe, progress_bars
 @options.inputs
 @options.out
 @options.before
+@options.assignments
+@options.now
 @click.option("--public", is_flag=True, help="No ids, titles or quotations, and no cell under 10.")
 @click.option(
     "--reviewers",
@@ -33,6 +35,8 @@ def command(
     inputs: tuple[Path, ...],
     out: Path,
     before: Path | None,
+    assignments: Path | None,
+    now: str | None,
     public: bool,
     reviewers: Path | None,
     no_models: bool,
@@ -47,7 +51,9 @@ def command(
     """
     choices = load_config(config, accept_rate)
     with progress_bars() as progress:
-        venue, export = load_venue(inputs, before, choices, progress)
+        venue, export = load_venue(
+            inputs, before, choices, progress, assignments=assignments, now=read_now(now)
+        )
         describe(export)
         reports = () if no_models else _reports(venue, model, progress)
         analysis = write_analysis(

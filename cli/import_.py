@@ -17,7 +17,7 @@ from .console import console, describe, progress_bars
 
 
 @click.command("import")
-@options.inputs
+@click.argument("inputs", metavar="INPUT...", nargs=-1, type=options.PATH)
 @click.option("--venue", required=True, metavar="NAME", help="The venue to add to, or to create.")
 @click.option(
     "--as-of",
@@ -25,17 +25,20 @@ from .console import console, describe, progress_bars
     help="When the export was made, such as 2030-03-25T18:00+01:00. By default now.",
 )
 @options.before
+@options.assignments
 @options.config
 def command(
     inputs: tuple[Path, ...],
     venue: str,
     as_of: str | None,
     before: Path | None,
+    assignments: Path | None,
     config: Path | None,
 ) -> None:
     """Load INPUT into the lasting store. Repeated exports build up each review's history.
 
     INPUT is anything that `chairside report` takes, or a part of an export, such as its decisions.
+    It can be left out where --assignments is given.
     """
     check_venue_name("--venue", venue)
     time = _read_time(as_of) if as_of is not None else None
@@ -48,6 +51,7 @@ def command(
             inputs,
             pseudonyms=Pseudonyms(settings.key()),
             before=before,
+            assignments=assignments,
             config=choices,
             as_of=time,
             progress=progress,

@@ -15,6 +15,18 @@ before = click.option(
     metavar="FILE",
     help="The state before the rebuttal: an earlier export, or a table of review_id, rating.",
 )
+assignments = click.option(
+    "--assignments",
+    type=PATH,
+    metavar="FILE",
+    help="Who is asked for what: a table of submission_id, role, person and optionally due.",
+)
+now = click.option(
+    "--now",
+    metavar="TIME",
+    help="The moment by which lateness is judged, such as 2030-03-25. By default the latest "
+    "time in the input.",
+)
 config = click.option(
     "--config", type=PATH, metavar="FILE", help="A TOML file with the venue's own choices."
 )

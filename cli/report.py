@@ -7,7 +7,7 @@ from ..analytics.phrasing import counted
 from ..analytics.triage.ranking import Tier, count_reasons, tier
 from ..core.config import load_config
 from ..core.reports import QueueEntry
-from ..workers.batch.loading import load_venue
+from ..workers.batch.loading import load_venue, read_now
 from ..workers.batch.one_shot import assess_venue
 from ..workers.batch.report_folder import write_reports
 from . import options
@@ -18,6 +18,8 @@ from .console import describe, progress_bars
 @options.inputs
 @options.out
 @options.before
+@options.assignments
+@options.now
 @options.model
 @options.accept_rate
 @options.config
@@ -31,6 +33,8 @@ def command(
     inputs: tuple[Path, ...],
     out: Path,
     before: Path | None,
+    assignments: Path | None,
+    now: str | None,
     model: str | None,
     accept_rate: float | None,
     config: Path | None,
@@ -43,7 +47,9 @@ def command(
     """
     choices = load_config(config, accept_rate)
     with progress_bars() as progress:
-        venue, export = load_venue(inputs, before, choices, progress, signals)
+        venue, export = load_venue(
+            inputs, before, choices, progress, signals, assignments=assignments, now=read_now(now)
+        )
         describe(export)
         ranked = write_reports(venue, export, assess_venue(venue, model, progress), out)
     announce(ranked, out)

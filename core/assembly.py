@@ -64,8 +64,14 @@ def assemble(
         or (infer_despite_slips(confidences) if confidences else None),
         rebuttal_open=_is_rebuttal_open(dossiers, reviews, config),
         config=config,
-        now=max((r.at for group in by_submission.values() for r in group), default=UNDATED),
+        now=max((_last_time(r) for own in by_submission.values() for r in own), default=UNDATED),
     )
+
+
+def _last_time(record: AnyRecord) -> datetime:
+    """An export may date its reviews, though not its own state."""
+    edited = record.edited if isinstance(record, Review) else None
+    return max(record.at, record.created or UNDATED, edited or UNDATED)
 
 
 def _is_rebuttal_open(

@@ -25,14 +25,15 @@ def _laid_over(earlier: Submission, later: Submission) -> Submission:
     kept: dict[str, Any] = {
         name: getattr(earlier, name) for name in _DETAILS if getattr(later, name) in ("", (), None)
     }
-    silent_on = _silences(later)
+    silent_on = silences(later)
     if earlier.at == later.at:
         # Neither is the later one, so neither may lift a conflict that the other names.
         silent_on |= {"authors", "conflicts"}
     for topic in silent_on - {"status"}:
         kept[topic] = tuple(dict.fromkeys(getattr(earlier, topic) + getattr(later, topic)))
     described = {person.id: person for person in (*earlier.chairs, *later.chairs)}
-    still_chairs = kept.get("area_chairs", later.area_chairs)
+    seniors = kept.get("senior_area_chairs", later.senior_area_chairs)
+    still_chairs = {*kept.get("area_chairs", later.area_chairs), *seniors}
     kept["chairs"] = tuple(person for id, person in described.items() if id in still_chairs)
     kept["deadlines"] = later.deadlines.over(earlier.deadlines)
     if "status" in silent_on:
@@ -40,7 +41,7 @@ def _laid_over(earlier: Submission, later: Submission) -> Submission:
     return replace(later, **kept)
 
 
-def _silences(state: Submission) -> set[Topic]:
+def silences(state: Submission) -> set[Topic]:
     stated = set(state.silent_on)
     if state.authors or "authors" in stated:
         return stated

@@ -7,7 +7,7 @@ from datetime import datetime
 from ...core.config import FormConfig, VenueConfig
 from ...core.errors import InputError, Problem
 from ...core.pseudonyms import Pseudonyms
-from ...core.records import UNDATED, AnyRecord, Audience, Decision, Review, Submission
+from ...core.records import UNDATED, AnyRecord, Assignment, Audience, Decision, Review, Submission
 from .decisions import outcome_of
 
 NO_DECISION = "No decision"
@@ -65,6 +65,8 @@ class Batch:
     config: VenueConfig
     pseudonyms: Pseudonyms
     as_of: datetime | None = None
+    has_assignments: bool = False
+    """A table of assignments will join the records, so there need be no review yet."""
     takes_chair_notes: bool = False
     names: Counter[str] = field(default_factory=Counter)
     """What the sources call the venue."""
@@ -90,6 +92,19 @@ class Batch:
     def at(self) -> datetime:
         """The time of a state whose source gives none that can be trusted."""
         return self.as_of or UNDATED
+
+    def assignment(
+        self, submission_id: str, reviewer_id: str, name: str = "", email: str = ""
+    ) -> Assignment:
+        """The name and the address are dropped here, unless the venue shows them."""
+        return Assignment(
+            id=f"{submission_id}-{reviewer_id}",
+            submission_id=submission_id,
+            at=self.at,
+            reviewer_id=reviewer_id,
+            name=name if self.config.show_names else "",
+            email=email if self.config.show_names else "",
+        )
 
     def add_submission(self, submission: Submission, status: str) -> None:
         """Adds a submission from a spreadsheet, where one cell gives its decision or its fate."""

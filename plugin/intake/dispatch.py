@@ -12,7 +12,8 @@ from ...core.config import VenueConfig
 from ...core.errors import InputError
 from ...core.progress import Advance, Progress, silent
 from ...core.pseudonyms import Pseudonyms
-from ...core.records import Export
+from ...core.records import AnyRecord, Export
+from ..inputs.assignments.joining import add_assignments
 from ..inputs.batch import Batch, Draft
 from ..inputs.files.cells import ID_COLUMNS, plain_words
 from ..inputs.files.json_items import json_items
@@ -37,31 +38,43 @@ def read_inputs(
     pseudonyms: Pseudonyms,
     as_of: datetime | None = None,
     progress: Progress = silent,
+    assignments: Path | None = None,
+    stored: Sequence[AnyRecord] = (),
 ) -> Export:
     """Reads files, folders and archives, each recognised by its content.
 
     `before` holds the state before the rebuttal. `as_of` is when the export was made, and dates
-    whatever the files don't. Raises InputError, unless a fault touches only single items.
+    whatever the files don't. `assignments` is a table of who is asked for what, which may name
+    submissions that are `stored`. Raises InputError, unless a fault touches only single items.
     """
-    batch = Batch(config=config, pseudonyms=pseudonyms, as_of=as_of)
-    collect(batch, paths, before, progress)
-    return conclude(batch)
+    batch = Batch(
+        config=config, pseudonyms=pseudonyms, as_of=as_of, has_assignments=bool(assignments)
+    )
+    collect(batch, paths, before, progress, assignments)
+    return conclude(batch, assignments, stored)
 
 
 def collect(
-    batch: Batch, paths: Iterable[Path | str], before: Path | str | None, progress: Progress
+    batch: Batch,
+    paths: Iterable[Path | str],
+    before: Path | str | None,
+    progress: Progress,
+    assignments: Path | None = None,
 ) -> None:
     """The first half of reading, which fills the batch but needs no form to be understood."""
     given = [Path(path) for path in paths]
-    if not given:
+    if not given and not assignments:
         raise InputError("the input", "none was given", WHAT_IS_READ)
     dispatcher = _Dispatcher(batch, progress("Reading the input", None))
     with ExitStack() as stack:
         declared = find_sources(Path(before), stack) if before else []
         found = {source.name: source for path in given for source in find_sources(path, stack)}
-        # A file given with --before may well lie in the input's folder too.
+        # A file given with an option may well lie in the input's folder too.
         taken = {source.name for source in declared}
         sources = [s for s in found.values() if s.was_named or s.name not in taken]
+        if assignments:
+            table = assignments.resolve()
+            sources = [source for source in sources if Path(source.name).resolve() != table]
         dispatcher.read_current(sources, has_earlier=bool(before))
         if before:
             dispatcher.read_earlier(Path(before), declared)
@@ -69,13 +82,17 @@ def collect(
         reader.finish()
     omissions.account_for(batch, given, dispatcher.skipped)
     batch.drafts = _without_repeats(batch)
-    if not batch.names and given[0].is_dir():
+    if not batch.names and given and given[0].is_dir():
         batch.names[clean(given[0].resolve().name)] += 1
 
 
-def conclude(batch: Batch) -> Export:
+def conclude(
+    batch: Batch, assignments: Path | None = None, stored: Sequence[AnyRecord] = ()
+) -> Export:
     """The second half, which raises InputError where the chair must say what a question is."""
     facts = replace(read_reviews(batch), takes_chair_notes=batch.takes_chair_notes)
+    if assignments:
+        add_assignments(batch, assignments, stored)
     notices = [
         *batch.notices,
         *describe_decisions(batch.records, batch.config),

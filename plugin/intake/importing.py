@@ -49,16 +49,25 @@ def import_inputs(
     config: VenueConfig | None = None,
     as_of: datetime | None = None,
     progress: Progress = silent,
+    assignments: Path | None = None,
 ) -> Imported:
     """Stores all or nothing. Without `config` the venue keeps its own, and `as_of` is now."""
     check_venue_name("the venue", venue)
     with store.reading() as connection:
         is_known = venue in venue_names(connection)
         stored = load_setup(connection, venue) if is_known else (VenueFacts(), VenueConfig())
+        earlier = list(load_records(connection, venue)) if assignments else []
     old_facts, config = stored[0], config or stored[1]
     time = as_of or datetime.now(UTC)
     export = read_inputs(
-        paths, before=before, config=config, pseudonyms=pseudonyms, as_of=time, progress=progress
+        paths,
+        before=before,
+        config=config,
+        pseudonyms=pseudonyms,
+        as_of=time,
+        progress=progress,
+        assignments=assignments,
+        stored=[record for record in earlier if record.at <= time],
     )
     facts = merge_facts(old_facts, export.facts, name=old_facts.name or venue)
     progress("Storing", None)

@@ -28,7 +28,7 @@ def unrecognised(source: Source) -> InputError:
 def account_for(batch: Batch, paths: Sequence[Path], skipped: Sequence[Source]) -> None:
     """Adds notices to the batch. Raises InputError where it holds nothing to work with."""
     has_reviews = any(not draft.review.before_rebuttal for draft in batch.drafts)
-    if not has_reviews:
+    if paths and not has_reviews:
         _require_content(batch, paths, skipped)
         batch.notices.append("The input holds no reviews.")
     batch.notices += (f"Not used: {error.source}: {error.cause}." for error in batch.unusable)
@@ -42,7 +42,8 @@ def _require_content(batch: Batch, paths: Sequence[Path], skipped: Sequence[Sour
         return
     if batch.unusable:
         raise batch.unusable[0]
-    if any(isinstance(record, Submission) for record in batch.records):
+    is_blank_form = batch.has_assignments and not skipped and not batch.problems
+    if is_blank_form or any(isinstance(record, Submission) for record in batch.records):
         return
     where = ", ".join(map(str, paths))
     if batch.earlier_ratings:

@@ -1,5 +1,6 @@
 """Every format that Chairside reads. A new one is a `FormatReader` and a line here."""
 
+from ..inputs.assignments.stray import StrayAssignments
 from ..inputs.formats.easychair.conference_data import EasyChair
 from ..inputs.formats.format_reader import FormatReader
 from ..inputs.formats.hotcrp.downloads import HotCrp
@@ -10,6 +11,7 @@ from .platforms import Cmt, OpenReviewNotes
 
 # A file goes to the first that recognises it. The last two are the least choosy.
 READERS: tuple[type[FormatReader], ...] = (
+    StrayAssignments,
     HotCrp,
     EasyChair,
     PeerRead,

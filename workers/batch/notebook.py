@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from os import PathLike
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from ...analytics.triage.ranking import rank
 from ...core.config import load_config
 from ...core.reports import Report
 from ...core.venue import Venue
-from .loading import load_venue
+from .loading import load_venue, read_now
 from .one_shot import assess_venue
 
 File = str | PathLike[str]
@@ -35,12 +36,19 @@ def load(
     config: File | None = None,
     accept_rate: float | None = None,
     signals: File | None = None,
+    assignments: File | None = None,
+    now: date | str | None = None,
 ) -> Venue:
     """Reads what `chairside report` reads. Warns of items that could not be read in full."""
     choices = load_config(Path(config) if config else None, accept_rate)
     paths = [Path(path) for path in inputs]
     venue, export = load_venue(
-        paths, Path(before) if before else None, choices, signals=Path(signals) if signals else None
+        paths,
+        Path(before) if before else None,
+        choices,
+        signals=Path(signals) if signals else None,
+        assignments=Path(assignments) if assignments else None,
+        now=read_now(now),
     )
     for problem in export.problems:
         warnings.warn(str(problem), stacklevel=2)

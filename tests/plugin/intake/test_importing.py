@@ -18,8 +18,8 @@ CASES = Path(__file__).parent / "cases"
 def load():
     """Imports a path. Returns the venue as it then stands, and the submissions that changed."""
 
-    def load(path):
-        imported = import_inputs(store, "Conf", [path], pseudonyms=PSEUDONYMS)
+    def load(*paths, **options):
+        imported = import_inputs(store, "Conf", paths, pseudonyms=PSEUDONYMS, **options)
         with store.reading() as connection:
             return load_stored_venue(connection, "Conf"), imported.changed
 
@@ -55,3 +55,23 @@ def test_a_new_list_of_assignments_takes_back_only_those_of_its_own_papers(load,
     after = load(write_table(tmp_path / "pcassignments.csv", rows))[0].dossiers
     assert [a.reviewer_id for a in after[0].assignments] == [PSEUDONYMS("new@example.org")]
     assert after[1].assignments == before[1].assignments != ()
+
+
+def test_a_later_table_of_assignments_replaces_only_the_roles_that_it_lists(load, tmp_path):
+    def assign(*rows):
+        header = ["submission_id", "role", "person"]
+        venue, changed = load(assignments=write_table(tmp_path / "who.csv", [header, *rows]))
+        (dossier,) = venue.dossiers
+        chairs = {chair.name for chair in dossier.submission.chairs}
+        assert len(dossier.submission.area_chairs) == len(chairs)
+        assert dossier.submission.title == "A title"
+        return {one.reviewer_id for one in dossier.assignments}, chairs, changed
+
+    load(write_table(tmp_path / "r.csv", [["paper_id", "title", "rating"], [1, "A title", 6]]))
+    ann, bo = PSEUDONYMS("ann"), PSEUDONYMS("bo")
+    first = [1, "reviewer", "ann"], [1, "reviewer", "bo"], [1, "ac", "Ada"], [1, "sac", "Sam"]
+    assert assign(*first) == ({ann, bo}, {"Ada", "Sam"}, {"1"})
+    assert assign(*first) == ({ann, bo}, {"Ada", "Sam"}, set())
+    assert assign([1, "reviewer", "bo"]) == ({bo}, {"Ada", "Sam"}, {"1"})
+    assert assign([1, "ac", "Eve"]) == ({bo}, {"Eve", "Sam"}, {"1"})
+    assert assign([1, "sac", "Sue"]) == ({bo}, {"Eve", "Sue"}, {"1"})

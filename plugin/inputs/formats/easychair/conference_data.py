@@ -87,7 +87,8 @@ class EasyChair(FormatReader):
             self.batch.drafts += read_drafts(self.batch, rows, track, self._committee)
 
     def finish(self) -> None:
-        is_enough = self.batch.drafts or self.batch.is_import or Kind.ASSIGNMENTS in self._sources
+        has_assignments = self.batch.has_assignments or Kind.ASSIGNMENTS in self._sources
+        is_enough = self.batch.drafts or self.batch.is_import or has_assignments
         if self._sources and not is_enough:
             source = self._sources.get(Kind.SUBMISSIONS) or min(self._sources.values())
             cause = "it is part of an export from EasyChair, but one without reviews"

@@ -109,7 +109,7 @@ class HotCrp(FormatReader):
             if not reviewed.isdisjoint(contents.papers):
                 return
             contents.papers.clear()
-        elif self.batch.is_import or contents.has_assignments:
+        elif self.batch.is_import or self.batch.has_assignments or contents.has_assignments:
             return
         cause = "it looks like a download from HotCRP, but one without submitted reviews"
         self.batch.unusable.append(InputError(contents.sources[0], cause, _GET_REVIEWS))

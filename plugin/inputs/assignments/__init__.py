@@ -1,0 +1,1 @@
+"""The table given with `--assignments`: who reviews and chairs each submission, and until when."""
