@@ -21,7 +21,8 @@ from sklearn.linear_model import Ridge
 
 from chairside.model.devices import within_budget
 from chairside.model.text.network import oracle
-from chairside.model.text.network.habnet import Batch, HabNet, ReviewInput, word_input
+from chairside.model.text.network.habnet import HabNet
+from chairside.model.text.network.inputs import Batch, ReviewInput, word_input
 from chairside.model.text.prose import Prose
 from chairside.model.text.reader import ReviewReader, load_reader
 from chairside.model.text.sentences import split_sentences

@@ -39,7 +39,20 @@ for subcommand in rebuttal_models.TRAIN:
 @click.option(
     "--encoder",
     metavar="NAME|DIR",
-    help="A transformer for contextual vectors: beside the static ones, or in plain instead.",
+    help="A transformer for contextual vectors: beside the static ones, or in plain instead. "
+    "With --recipe tuned, the one to train.",
+)
+@click.option(
+    "--layers",
+    type=click.IntRange(1),
+    metavar="N",
+    help="For tuned: how many of the encoder's layers to keep. The lower half by default.",
+)
+@click.option(
+    "--encoder-learning-rate",
+    type=click.FloatRange(0, 1),
+    metavar="R",
+    help="For tuned: 0.0001 by default, which suits MiniLM. 0 leaves the encoder as it is.",
 )
 @click.option(
     "--start",
@@ -75,7 +88,7 @@ def text(
 
     Each VENUE is a file or a folder with one venue's export. A split.csv in a folder assigns
     submissions to train, dev and test; without one they are split 70/15/15. An interrupted
-    run goes on from its last epoch when you repeat the command.
+    run goes on from its last checkpoint when you repeat the command.
     """
     from ..model.devices import choose_device
     from ..model.text.text_model import load_text_model
@@ -83,6 +96,12 @@ def text(
     from ..workers.batch.past_venues import workspace
 
     chosen = RECIPES[recipe].changed(**{k: v for k, v in changes.items() if v is not None})
+    if not chosen.tunes_encoder and (
+        changes["layers"] or changes["encoder_learning_rate"] is not None
+    ):
+        raise click.UsageError("--layers and --encoder-learning-rate need --recipe tuned.")
+    if start and changes["layers"]:
+        raise click.UsageError("With --start the encoder keeps its layers. Leave out --layers.")
     earlier = load_text_model(start)[0] if start else None
     on = choose_device(device or load_settings().device)
     with staged_output(out, "text-model") as stage, progress_bars() as progress:

@@ -9,9 +9,19 @@ Variant = Literal["full", "v1", "v2", "v3"]
 Loss = Literal["classes", "regression"]
 
 
+class Transformer(StrictModel):
+    """One whose weights are among the network's own, so that nothing is downloaded to read."""
+
+    config: dict[str, Any]
+    """As in its config.json, with the layers that were kept."""
+    opening: tuple[int, ...]
+    closing: tuple[int, ...]
+    """The tokens before and after a sentence."""
+
+
 class Architecture(StrictModel):
     inputs: int
-    """The size of the vocabulary, or the width of the encoder's sentence vectors."""
+    """The size of the vocabulary, or the width of the encoder's vectors."""
     width: int
     loss: Loss
     variant: Variant = "full"
@@ -19,6 +29,13 @@ class Architecture(StrictModel):
     """The name or folder of the transformer that reads the sentences, if one does."""
     reads_parts: bool = False
     """Whether it is told which part of the review a sentence is in, and how long each part is."""
+    tuned: Transformer | None = None
+    """If set, the encoder was trained with the network, and gives it a vector for each word."""
+
+    @property
+    def frozen_encoder(self) -> str | None:
+        """The transformer whose sentence vectors are read in place of words, if there is one."""
+        return None if self.tuned else self.encoder
 
 
 class Blend(StrictModel):
@@ -51,5 +68,5 @@ class Manifest(StrictModel):
 
     @property
     def encoder(self) -> str | None:
-        """The transformer that the model needs. Its networks never use two."""
-        return next((network.encoder for network in self.networks if network.encoder), None)
+        """The transformer that the model needs besides its files. Its networks never use two."""
+        return next(filter(None, (network.frozen_encoder for network in self.networks)), None)

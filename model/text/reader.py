@@ -16,7 +16,8 @@ from ..devices import choose_device, inference_batcher, within_budget
 from .attribution import sentence_pushes, top_words
 from .excerpts import first_part
 from .network.groups import Groups
-from .network.habnet import Batch, HabNet, ReviewInput, context_inputs, word_input
+from .network.habnet import HabNet
+from .network.inputs import Batch, ReviewInput, context_inputs, piece_inputs, word_input
 from .parts import FormText
 from .prose import Prose
 from .text_model import TextModel, blended, load_text_model
@@ -82,6 +83,8 @@ class ReviewReader:
     def _read(self, reviews: Sequence[Prose]) -> list[TextReading]:
         words = [word_input(prose, self.model.vocabulary) for prose in reviews]
         context = context_inputs(reviews, self._encoder) if self._encoder else []
+        if self.model.pieces:
+            context = piece_inputs(reviews, self.model.pieces)
         views = [
             self._views(network, context if network.architecture.encoder else words)
             for network in self.model.networks
@@ -115,7 +118,7 @@ class ReviewReader:
             scores.append(float(by_word.sum()))
             pushes.append(np.add.reduceat(by_word, lengths.cumsum() - lengths))
         attention = np.mean([view.sentence_attention for view in views], axis=0)
-        reads_words = not self.model.networks[0].architecture.encoder
+        reads_words = not self.model.networks[0].architecture.frozen_encoder
         return TextReading(
             score=float(blended(blend, scores)),
             vector=np.concatenate([view.vector for view in views]).astype(np.float16),
@@ -165,6 +168,9 @@ def load_reader(
     chosen = choose_device(device)
     name = model.manifest.encoder
     encoder = SentenceEncoder(name, chosen, exact, vector_cache) if name else None
+    for network in model.networks:
+        if network.contextual:
+            network.contextual.exact = exact
     return ReviewReader(model, f"{files}.{_REVISION}", chosen, encoder)
 
 

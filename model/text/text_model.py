@@ -16,6 +16,7 @@ from ...core.errors import InputError
 from ..shipped import SHIPPED, TEXT_FILES, text_folder
 from .manifest import Blend, Manifest
 from .network.habnet import HabNet
+from .network.pieces import Pieces
 from .ngrams import NGrams
 from .vocabulary import Vocabulary
 
@@ -28,6 +29,8 @@ class TextModel:
     vocabulary: Vocabulary
     networks: Sequence[HabNet]
     ngrams: NGrams | None
+    pieces: Pieces | None = None
+    """The tokenizer of a tuned transformer."""
 
     def save(self, folder: Path) -> None:
         tensors = {
@@ -38,6 +41,10 @@ class TextModel:
             tensors["ngrams.keys"] = torch.from_numpy(self.ngrams.keys)
             tensors["ngrams.importance"] = torch.from_numpy(self.ngrams.importance).half()
             tensors["ngrams.weights"] = torch.from_numpy(self.ngrams.weights).half()
+        if self.pieces:
+            # Kept with the weights, so that every model is the same three files to copy and hash.
+            definition = bytearray(self.pieces.definition.encode())
+            tensors["tokenizer"] = torch.frombuffer(definition, dtype=torch.uint8)
         (folder / WEIGHTS).write_bytes(save(tensors))
         (folder / VOCABULARY).write_text("\n".join(self.vocabulary.words), encoding="utf-8")
         (folder / MANIFEST).write_text(self.manifest.model_dump_json(indent=2) + "\n", "utf-8")
@@ -76,6 +83,9 @@ def _decode(manifest_json: bytes, words: bytes, weights: bytes) -> TextModel:
             importance=tensors.pop("ngrams.importance").float().numpy(),
             weights=tensors.pop("ngrams.weights").float().numpy(),
         )
+    pieces = None
+    if any(architecture.tuned for architecture in manifest.networks):
+        pieces = Pieces(tensors.pop("tokenizer").numpy().tobytes().decode())
     networks = [HabNet(architecture).eval() for architecture in manifest.networks]
     nn.ModuleList(networks).load_state_dict(tensors)
-    return TextModel(manifest, vocabulary, networks, ngrams)
+    return TextModel(manifest, vocabulary, networks, ngrams, pieces)

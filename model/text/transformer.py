@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from ...core.codec import digest
 from ...core.errors import InputError
@@ -18,8 +18,10 @@ _MOST_TOKENS = 192
 _TOKEN_BUDGET = {"cpu": 1024, "cuda": 65536}
 
 
-def load_pretrained(name: str, dtype: torch.dtype = torch.float32) -> tuple[Any, Any]:
-    """The tokenizer, and the lower half of the network. A name is downloaded once.
+def load_pretrained(
+    name: str, dtype: torch.dtype = torch.float32, layers: int | None = None
+) -> tuple[Any, Any]:
+    """The tokenizer, and the network's lower `layers`, or half. A name is downloaded once.
 
     Upper layers keep a sentence's topic and lose its tone: the middle predicts ratings better.
     """
@@ -30,13 +32,24 @@ def load_pretrained(name: str, dtype: torch.dtype = torch.float32) -> tuple[Any,
     logging.set_verbosity_error()  # It would list the layers that are left out.
     try:
         config = transformers.AutoConfig.from_pretrained(name)
-        config.num_hidden_layers = (config.num_hidden_layers + 1) // 2
+        if layers and layers > config.num_hidden_layers:
+            cause = f"it has only {config.num_hidden_layers} layers"
+            raise InputError(name, cause, "Give fewer with --layers.")
+        config.num_hidden_layers = layers or (config.num_hidden_layers + 1) // 2
         network = transformers.AutoModel.from_pretrained(name, config=config, dtype=dtype)
         return transformers.AutoTokenizer.from_pretrained(name), network.eval()
     except (OSError, ValueError) as error:
         cause = f"the encoder can't be loaded ({str(error).splitlines()[0]})"
         cure = "Check its name or folder, and that Hugging Face can be reached the first time."
         raise InputError(name, cause, cure) from error
+
+
+def identity_of(network: nn.Module, dtype: torch.dtype = torch.float32) -> str:
+    """A folder's name says nothing about the weights in it, so they identify a network."""
+    # The pooler is unused, and random if the checkpoint has none.
+    used = [weights for part, weights in network.named_parameters() if "pooler" not in part]
+    sums = [f"{weights.double().sum().item():.6g}" for weights in used]
+    return digest(f"{dtype} {sums}")
 
 
 class SentenceEncoder:
@@ -47,15 +60,16 @@ class SentenceEncoder:
     """
 
     def __init__(
-        self, name: str, device: torch.device, exact: bool = False, cache: Path | None = None
+        self,
+        name: str,
+        device: torch.device,
+        exact: bool = False,
+        cache: Path | None = None,
+        layers: int | None = None,
     ) -> None:
         dtype = torch.float32 if exact else quickest_dtype(device)
-        self._tokenizer, network = load_pretrained(name, dtype)
-        # A folder's name says nothing about the weights in it, so they identify the encoder.
-        # The pooler is unused, and random if the checkpoint has none.
-        used = [weights for part, weights in network.named_parameters() if "pooler" not in part]
-        sums = [f"{weights.double().sum().item():.6g}" for weights in used]
-        self.identity = digest(f"{dtype} {sums}")
+        self._tokenizer, network = load_pretrained(name, dtype, layers)
+        self.identity = identity_of(network, dtype)
         self.width: int = network.config.hidden_size
         self._network, self._device = network.to(device), device
         self._most_tokens = min(_MOST_TOKENS, self._tokenizer.model_max_length)

@@ -43,21 +43,22 @@ def write_glove(path, width=16):
     return path
 
 
-def write_encoder(folder):
-    """A BERT with random weights, and a vocabulary of whole words."""
+def write_encoder(folder, **config):
+    """A BERT with random weights, and a vocabulary of whole words and the plural's s."""
     from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
     from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
-    vocabulary = {word: index for index, word in enumerate(["[PAD]", "[UNK]", "[CLS]", *WORDS])}
-    tokenizer = Tokenizer(models.WordLevel(vocabulary, unk_token="[UNK]"))
+    marks = "[PAD]", "[UNK]", "[CLS]", "[SEP]"
+    vocabulary = {word: index for index, word in enumerate([*marks, "##s", *WORDS])}
+    tokenizer = Tokenizer(models.WordPiece(vocabulary, unk_token="[UNK]"))
     tokenizer.normalizer = normalizers.Lowercase()
     tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
     tokenizer.post_processor = processors.TemplateProcessing(
-        "[CLS] $A", special_tokens=[("[CLS]", 2)]
+        "[CLS] $A [SEP]", special_tokens=[("[CLS]", 2), ("[SEP]", 3)]
     )
     PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="[PAD]").save_pretrained(folder)
     torch.manual_seed(0)
     sizes = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
-    config = BertConfig(vocab_size=len(vocabulary), num_hidden_layers=2, **sizes)
-    BertModel(config).save_pretrained(folder)
+    shape = BertConfig(vocab_size=len(vocabulary), num_hidden_layers=2, **sizes, **config)
+    BertModel(shape).save_pretrained(folder)
     return folder

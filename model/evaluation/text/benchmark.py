@@ -50,9 +50,9 @@ def benchmark(
             systems |= baselines(splits)
         extras: list[Table] = []
         for name, reader in readers.items():
-            systems[name], tables = _measure(name, reader, splits, with_insights, progress)
+            systems[name], tables = system_of(name, reader, splits, with_insights, progress)
             extras += tables
-        yield from _score(splits.measured, systems, split)
+        yield from scored(splits.measured, systems, split)
         yield from extras
 
 
@@ -60,7 +60,7 @@ def _with_scale(scale: tuple[tuple[float, ...], int], papers: Sequence[Paper]) -
     return [paper for paper in papers if (paper.scale.values, paper.scale.direction) == scale]
 
 
-def _measure(
+def system_of(
     name: str, reader: ReviewReader, splits: Splits, with_insights: bool, progress: Progress
 ) -> tuple[System, list[Table]]:
     papers = splits.measured
@@ -77,7 +77,7 @@ def _measure(
     return System(ratings, acceptance), tables
 
 
-def _score(papers: Sequence[Paper], systems: Mapping[str, System], split: Split) -> Iterator[Table]:
+def scored(papers: Sequence[Paper], systems: Mapping[str, System], split: Split) -> Iterator[Table]:
     where = f"{split} split, scale {papers[0].scale}"
     rows = {name: _rating_row(papers, s.ratings) for name, s in systems.items() if s.ratings}
     yield Table(f"Ratings: {len(ratings_of(papers)):,} reviews, {where}", rows)

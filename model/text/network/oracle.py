@@ -11,7 +11,8 @@ from torch.nn.functional import elu
 
 from .attention import DirectionalAttention, Encoder, Source2Token
 from .equations import attend
-from .habnet import Batch, HabNet
+from .habnet import HabNet
+from .inputs import Batch
 
 
 def directional(layer: DirectionalAttention, x: Tensor, mask: Tensor) -> Tensor:

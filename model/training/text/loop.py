@@ -1,15 +1,15 @@
-"""Trains one HabNet on both of its heads, with a checkpoint after every epoch."""
+"""Trains one network on both of its heads, with a checkpoint every few minutes."""
 
-import copy
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from ....core.progress import Advance, Progress
@@ -17,30 +17,19 @@ from ....core.readings import Part
 from ...devices import Batcher, has_bfloat16
 from ...metrics import spearman
 from ...text.network.groups import Groups
-from ...text.network.habnet import RATING_CLASSES, Batch, HabNet, ReviewInput
+from ...text.network.heads import RATING_CLASSES, TwoHeads
+from ...text.network.inputs import Batch, ReviewInput
 from ...text.vocabulary import UNKNOWN
+from .cases import Case
 from .recipes import NetworkRecipe
 
 _WARM_UP = 0.05
 _PATIENCE = 2
+_SECONDS_BETWEEN_CHECKPOINTS = 180
 _ROW_BUDGET = 32768
 _PREDICTION_BUDGET = 6144
 # About how many standard deviations of ratings a whole scale spans.
 _SPAN = 6
-
-
-class Case(NamedTuple):
-    """One paper, ready for one network."""
-
-    reviews: Sequence[ReviewInput]
-    targets: Sequence[float]
-    units: Sequence[float]
-    """The targets from 0 to 1, as the finest scale in training has them."""
-    accepted: bool | None
-
-    @property
-    def size(self) -> int:
-        return sum(len(review.rows) for review in self.reviews)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,10 +41,10 @@ class Predictions:
 
 
 @torch.no_grad()
-def predict(network: HabNet, cases: Sequence[Case], device: torch.device) -> Predictions:
+def predict(network: TwoHeads, cases: Sequence[Case], device: torch.device) -> Predictions:
     def work(part: Sequence[Case]) -> tuple[Tensor, Tensor]:
         batch = Batch.of([review for case in part for review in case.reviews], device)
-        vectors = network(batch).reviews.vectors
+        vectors = network.encode(batch)
         papers = Groups([len(case.reviews) for case in part], device)
         return network.scores(vectors).cpu(), network.decide(vectors, papers).cpu()
 
@@ -64,13 +53,31 @@ def predict(network: HabNet, cases: Sequence[Case], device: torch.device) -> Pre
     return Predictions(*(torch.cat(column).numpy() for column in zip(*results, strict=True)))
 
 
+def _by_learning_rate(network: TwoHeads, recipe: NetworkRecipe) -> list[dict[str, Any]]:
+    """A pretrained transformer takes far smaller steps than the layers that start from nothing."""
+    pretrained = network.pretrained() or nn.Module()
+    if not recipe.encoder_learning_rate:
+        pretrained.requires_grad_(False)
+    slow = dict.fromkeys(pretrained.parameters())
+    groups = (
+        (
+            [weights for weights in network.parameters() if weights not in slow],
+            recipe.learning_rate,
+        ),
+        ([weights for weights in slow if weights.requires_grad], recipe.encoder_learning_rate),
+    )
+    return [{"params": weights, "peak": rate} for weights, rate in groups if weights]
+
+
 class Trainer:
-    def __init__(self, network: HabNet, recipe: NetworkRecipe, device: torch.device) -> None:
+    def __init__(self, network: TwoHeads, recipe: NetworkRecipe, device: torch.device) -> None:
         self.network, self.recipe, self.device = network.to(device), recipe, device
         self.optimizer = torch.optim.AdamW(
-            network.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
+            _by_learning_rate(network, recipe), weight_decay=recipe.weight_decay, fused=True
         )
         self.dev_history: list[float] = []
+        self._papers_done = 0
+        """In the epoch that is under way."""
         self._best: dict[str, Any] = {}
         self._batcher = Batcher(_ROW_BUDGET)
 
@@ -86,11 +93,13 @@ class Trainer:
             stage = f"Epoch {epoch + 1} of {self.recipe.epochs}"
             if epoch:
                 stage += f" (dev Spearman {self.dev_history[-1]:.3f})"
-            self._epoch(train, epoch, progress(stage, len(train)))
+            self._epoch(train, epoch, checkpoint, progress(stage, len(train)))
             scores = predict(self.network, dev, self.device).scores
             self.dev_history.append(float(np.nan_to_num(spearman(targets, scores))))
             if self.dev_history[-1] == max(self.dev_history):
-                self._best = copy.deepcopy(self.network.state_dict())
+                self._best = {
+                    k: v.to("cpu", copy=True) for k, v in self.network.state_dict().items()
+                }
             self._save(checkpoint)
         self.network.load_state_dict(self._best)
         self.network.eval()
@@ -100,19 +109,28 @@ class Trainer:
         since_best = epochs - 1 - int(np.argmax(self.dev_history)) if epochs else 0
         return epochs >= self.recipe.epochs or since_best >= _PATIENCE
 
-    def _epoch(self, train: Sequence[Case], epoch: int, advance: Advance) -> None:
+    def _epoch(self, train: Sequence[Case], epoch: int, checkpoint: Path, advance: Advance) -> None:
         # Seeding each epoch afresh makes a resumed run equal to an unbroken one.
         random = np.random.default_rng([self.recipe.seed, epoch])
-        torch.manual_seed(int(random.integers(2**32)))
+        seed = int(random.integers(2**32))
+        if not self._papers_done:
+            torch.manual_seed(seed)
         self.network.train()
         order = random.permutation(len(train))
-        for start in range(0, len(train), self.recipe.papers_per_step):
+        advance(self._papers_done)
+        saved_at = time.monotonic()
+        for start in range(self._papers_done, len(train), self.recipe.papers_per_step):
             cases = [train[i] for i in order[start : start + self.recipe.papers_per_step]]
             done = (epoch + (start + len(cases) / 2) / len(train)) / self.recipe.epochs
-            rate = self.recipe.learning_rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
-            self.optimizer.param_groups[0]["lr"] = rate
+            for group in self.optimizer.param_groups:
+                group["lr"] = group["peak"] * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
             self._step(cases)
+            self._papers_done = start + len(cases)
+            if time.monotonic() - saved_at >= _SECONDS_BETWEEN_CHECKPOINTS:
+                self._save(checkpoint)
+                saved_at = time.monotonic()
             advance(len(cases))
+        self._papers_done = 0
 
     def _step(self, cases: Sequence[Case]) -> None:
         def backward(part: Sequence[Case]) -> None:
@@ -132,19 +150,20 @@ class Trainer:
 
     def _loss(self, cases: Sequence[Case]) -> Tensor:
         reviews = [self._thinned(review) for case in cases for review in case.reviews]
-        output = self.network(Batch.of(reviews, self.device))
+        vectors = self.network.encode(Batch.of(reviews, self.device))
+        ratings = self.network.rate(vectors)
         papers = Groups([len(case.reviews) for case in cases], self.device)
         if self.recipe.loss == "classes":
             units = torch.tensor([unit for case in cases for unit in case.units])
             # A rating that falls between two classes is shared between them.
             places = units.clamp(0, 1)[:, None] * (RATING_CLASSES - 1)
             classes = (1 - (places - torch.arange(RATING_CLASSES)).abs()).clamp(min=0)
-            loss = functional.cross_entropy(output.ratings, classes.to(self.device))
-            loss = loss + self._order_loss(output.reviews.vectors, units.to(self.device), papers)
+            loss = functional.cross_entropy(ratings, classes.to(self.device))
+            loss = loss + self._order_loss(vectors, units.to(self.device), papers)
         else:
             targets = torch.tensor([target for case in cases for target in case.targets])
-            loss = functional.mse_loss(output.ratings[:, 0], targets.to(self.device))
-        odds = self.network.decide(output.reviews.vectors, papers)
+            loss = functional.mse_loss(ratings[:, 0], targets.to(self.device))
+        odds = self.network.decide(vectors, papers)
         accepted = odds.new_tensor([bool(case.accepted) for case in cases])
         is_decided = odds.new_tensor([case.accepted is not None for case in cases])
         decision = functional.binary_cross_entropy_with_logits(odds, accepted, weight=is_decided)
@@ -165,7 +184,7 @@ class Trainer:
         rows = review.rows[kept.repeat_interleave(review.lengths)]
         if rows.is_floating_point():
             rows = functional.dropout(rows.float(), self.recipe.word_dropout)
-        else:
+        elif rows.ndim == 1:  # A tuned transformer has its own dropout.
             rows = rows.masked_fill(torch.rand(len(rows)) < self.recipe.word_dropout, UNKNOWN)
         return ReviewInput(rows, review.lengths[kept], self._blurred(review.parts[kept.numpy()]))
 
@@ -179,17 +198,24 @@ class Trainer:
         return parts
 
     def _save(self, path: Path) -> None:
-        state = {"best": self._best, "dev_history": self.dev_history}
+        state: dict[str, Any] = {"best": self._best, "dev_history": self.dev_history}
         if not self._is_finished():
-            state |= {"last": self.network.state_dict(), "optimizer": self.optimizer.state_dict()}
+            state |= {
+                "last": self.network.state_dict(),
+                "optimizer": self.optimizer.state_dict(),
+                "papers_done": self._papers_done,
+                "random": torch.get_rng_state(),
+            }
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_suffix(".draft")
         torch.save(state, draft)
         draft.replace(path)
 
     def _restore(self, path: Path) -> None:
-        state = torch.load(path, map_location=self.device, weights_only=True)
+        state = torch.load(path, map_location="cpu", weights_only=True)
         self._best, self.dev_history = state["best"], state["dev_history"]
         if not self._is_finished():
             self.network.load_state_dict(state["last"])
             self.optimizer.load_state_dict(state["optimizer"])
+            self._papers_done = state["papers_done"]
+            torch.set_rng_state(state["random"])

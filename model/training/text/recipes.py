@@ -16,6 +16,12 @@ class NetworkRecipe(StrictModel):
     """Where static word vectors come from: a GloVe-format file, or a transformer's input table."""
     encoder: str | None = None
     """A transformer whose sentence vectors are read instead of words."""
+    tunes_encoder: bool = False
+    """Whether it is part of the network instead, and gives the sentence encoder word vectors."""
+    layers: int | None = None
+    """How many of a tuned encoder's layers are kept. By default the lower half."""
+    encoder_learning_rate: float = 1e-4
+    """0 leaves a tuned encoder as it was, as the paper does."""
     seed: int = 0
     epochs: int = 3
     papers_per_venue: int | None = None
@@ -40,10 +46,19 @@ class Recipe(StrictModel):
     networks: tuple[NetworkRecipe, ...]
     ngrams: bool
 
+    @property
+    def tunes_encoder(self) -> bool:
+        return any(network.tunes_encoder for network in self.networks)
+
     def changed(self, encoder: str | None = None, **changes: Any) -> "Recipe":
-        """`changes` go to every network. An `encoder` joins an ensemble, or replaces the words."""
+        """`changes` go to every network.
+
+        An `encoder` is the one to tune. In other recipes it joins an ensemble, or replaces words.
+        """
         networks = self.networks
-        if encoder:
+        if encoder and self.tunes_encoder:
+            changes["encoder"] = encoder
+        elif encoder:
             words = [network for network in networks if self.ngrams and not network.encoder]
             context = _CONTEXT.model_copy(update={"encoder": encoder})
             networks = (*words, context)
@@ -54,9 +69,13 @@ class Recipe(StrictModel):
 _PLAIN = NetworkRecipe()
 _WORDS = NetworkRecipe(reads_parts=True, error_weight=1, ranking_weight=0.5)
 _CONTEXT = NetworkRecipe(encoder=MINILM, loss="regression", epochs=4)
+_TUNED = _WORDS.model_copy(
+    update={"encoder": MINILM, "tunes_encoder": True, "word_dropout": 0, "epochs": 2}
+)
 
 RECIPES = {
     "plain": Recipe(networks=(_PLAIN,), ngrams=False),
     "fast": Recipe(networks=(_WORDS,), ngrams=True),
     "best": Recipe(networks=(_WORDS, _CONTEXT), ngrams=True),
+    "tuned": Recipe(networks=(_TUNED,), ngrams=True),
 }

@@ -11,7 +11,7 @@ from chairside.core.codec import decode, encode
 from chairside.core.errors import InputError
 from chairside.core.readings import Part, TextReading, Unreadable
 from chairside.model.text.network import oracle
-from chairside.model.text.network.habnet import Batch, word_input
+from chairside.model.text.network.inputs import Batch, word_input
 from chairside.model.text.parts import FormText
 from chairside.model.text.prose import Prose
 from chairside.model.text.reader import load_reader

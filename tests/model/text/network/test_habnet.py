@@ -9,7 +9,8 @@ from chairside.model.text.network import equations, kernels, oracle
 from chairside.model.text.network.attention import Encoder
 from chairside.model.text.network.equations import WINDOW
 from chairside.model.text.network.groups import Groups
-from chairside.model.text.network.habnet import Batch, HabNet, ReviewInput
+from chairside.model.text.network.habnet import HabNet
+from chairside.model.text.network.inputs import Batch, ReviewInput
 
 CPU = torch.device("cpu")
 LENGTHS = st.lists(st.integers(1, 12), min_size=1, max_size=5)
