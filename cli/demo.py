@@ -3,13 +3,14 @@ from pathlib import Path
 
 import click
 
+from ..core.config import load_config
 from ..core.venue import Venue
 from ..workers.batch.analysis_folder import write_analysis
 from ..workers.batch.loading import load_venue
 from ..workers.batch.one_shot import assess_venue
 from ..workers.batch.report_folder import write_reports
 from ..workers.batch.staging import staged_output
-from ..workers.simulation.forums import write_simulated_venue
+from ..workers.simulation.committee import SimulatedCycle, write_simulated_cycle
 from . import options
 from .console import describe, progress_bars
 from .report import announce
@@ -22,20 +23,23 @@ from .report import announce
 @click.option("--submissions", type=click.IntRange(min=1), default=200, show_default=True)
 @click.option("--seed", type=int, default=0, show_default=True)
 def command(out: Path, submissions: int, seed: int) -> None:
-    """Write the reports of a simulated venue, with no network or account.
+    """Write the reports of a simulated venue in mid-cycle, with no network or account.
 
     The simulated export is kept in DIR/input, to try the other commands on.
     """
     with staged_output(out / "input", "demo") as stage:
-        notes, before = (path.name for path in write_simulated_venue(stage, submissions, seed))
+        write_simulated_cycle(stage, submissions, seed)
+    files = SimulatedCycle.within(out / "input")
+    config = load_config(files.config)
     with progress_bars() as progress:
-        venue, export = load_venue([out / "input" / notes], out / "input" / before, None, progress)
+        venue, export = load_venue([files.notes], files.before, config, progress)
         describe(export)
-        reports = list(assess_venue(_without_forum_links(venue), None, progress))
+        reports = assess_venue(_without_forum_links(venue), None, progress)
         ranked = write_reports(venue, export, reports, out)
-        write_analysis(venue, reports, out, progress=progress)
+        decided, _ = load_venue([files.decided], files.before, config, progress)
+        write_analysis(decided, list(assess_venue(decided, None, progress)), out, progress=progress)
     announce(ranked, out)
-    click.echo(f"The end-of-cycle analysis is in {out / 'analysis.html'}")
+    click.echo(f"The analysis, as it will be after the decisions, is in {out / 'analysis.html'}")
 
 
 def _without_forum_links(venue: Venue) -> Venue:

@@ -36,6 +36,8 @@ class Chair:
     submissions: tuple[str, ...] = ()
     conflicts: tuple[str, ...] = ()
     """Both add to what the platform's own data says."""
+    area_chairs: tuple[str, ...] = ()
+    """For a senior area chair, the identities of those whom they oversee."""
 
     @property
     def id(self) -> str:
@@ -63,6 +65,7 @@ class Viewer:
     pseudonyms: frozenset[str]
     submissions: frozenset[str]
     conflicts: frozenset[str]
+    area_chairs: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, chair: Chair, pseudonyms: Pseudonyms) -> "Viewer":
@@ -71,6 +74,7 @@ class Viewer:
             pseudonyms=frozenset(map(pseudonyms, chair.identities)),
             submissions=_meanings(chair.submissions),
             conflicts=_meanings(chair.conflicts),
+            area_chairs=frozenset(map(pseudonyms, chair.area_chairs)),
         )
 
     @property
@@ -81,7 +85,7 @@ class Viewer:
         return not (
             self.pseudonyms.isdisjoint(submission.authors)
             and self.pseudonyms.isdisjoint(submission.conflicts)
-            and self.conflicts.isdisjoint(names_of(submission))
+            and (not self.conflicts or self.conflicts.isdisjoint(names_of(submission)))
         )
 
     def may_see(self, submission: Submission) -> bool:
@@ -90,8 +94,16 @@ class Viewer:
             self.is_program_chair
             or not self.pseudonyms.isdisjoint(submission.area_chairs)
             or not self.pseudonyms.isdisjoint(submission.senior_area_chairs)
-            or not self.submissions.isdisjoint(names_of(submission))
+            or self._is_listed_for(submission)
         )
+
+    def _is_listed_for(self, submission: Submission) -> bool:
+        """The roster gives this chair the submission, or the area chair who is in charge of it."""
+        if overseen := self.area_chairs.intersection(submission.area_chairs):
+            secondary = (chair.id for chair in submission.chairs if chair.is_secondary)
+            if overseen.difference(submission.senior_area_chairs, secondary):
+                return True
+        return bool(self.submissions) and not self.submissions.isdisjoint(names_of(submission))
 
     def visible(self, submissions: Iterable[Submission]) -> set[str]:
         """The ids that this chair may see. Filter first; count, rank and summarise afterwards."""
@@ -101,7 +113,11 @@ class Viewer:
         """Which of a visible submission's notes this chair may read."""
         if self.is_program_chair:
             return Audience.PROGRAM_CHAIRS
-        is_senior = not self.pseudonyms.isdisjoint(submission.senior_area_chairs)
+        # Where the platform names the senior area chairs, the roster can't add to them.
+        if submission.senior_area_chairs:
+            is_senior = not self.pseudonyms.isdisjoint(submission.senior_area_chairs)
+        else:
+            is_senior = self.role is ChairRole.SENIOR_AREA_CHAIR and self._is_listed_for(submission)
         return Audience.SENIOR_AREA_CHAIRS if is_senior else Audience.AREA_CHAIRS
 
     def disclosure_of(self, submission: Submission, audience: Audience) -> Disclosure:

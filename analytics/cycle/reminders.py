@@ -88,6 +88,11 @@ def salutation(debt: Debt) -> str:
     return debt.duty.person.name or "colleague"
 
 
+def letter_for(debt: Debt, wording: Wording) -> Wording:
+    """For the platform's own messages, which go by the anonymous name on one submission."""
+    return wording.filled_in(debt.duty.person.signature or salutation(debt), [debt])
+
+
 def merge_file(wording: Wording, debts: Iterable[Debt]) -> str:
     """A row for each person. Mail programs need the byte-order mark to read accents."""
     return "\ufeff" + as_csv(MERGE_COLUMNS, _letters(wording, debts))

@@ -84,12 +84,17 @@ def today_for(
         is_overdue=bool(due and now and due < now and progress.done < progress.total),
         progress=progress if progress.total else None,
         steps=[steps[name] for name in _ORDER[overview.phase] if name in steps],
-        lacking=lacking(overview) if role is ChairRole.PROGRAM_CHAIR else "",
+        lacking=lacking(overview, role),
     )
 
 
-def lacking(overview: Overview) -> str:
-    if overview.phase is Phase.DECIDED or not overview.active:
+def lacking(overview: Overview, role: ChairRole) -> str:
+    """Only program chairs can do anything about it."""
+    if (
+        role is not ChairRole.PROGRAM_CHAIR
+        or overview.phase is Phase.DECIDED
+        or not overview.active
+    ):
         return ""
     if not overview.has_assignments:
         return (

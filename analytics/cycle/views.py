@@ -1,17 +1,20 @@
 """The chase lists and the area chairs' pages."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
+from ...core.access import ChairRole
 from ...core.cycle import Phase
 from ..reports.pages import Links
 from ..templating import render
 from ..triage.ranking import Tier, tier
 from . import reminders
-from .debts import GIVEN_UP_AFTER, ChaseList, Grouping, grouped, most_pressing_first
+from .debts import GIVEN_UP_AFTER, ChaseList, Debt, Grouping, grouped, most_pressing_first
 from .overview import Overview
 from .places import Places
+from .reminders import Wording
 from .stacks import Stack, reviews_missing
 from .today import lacking
 
@@ -24,6 +27,11 @@ _LIST_NAMES = {
     ChaseList.META_REVIEWS: "Missing meta-reviews",
     ChaseList.COMING_REVIEWS: "Reviews not yet due",
 }
+_SENDERS = {
+    ChairRole.PROGRAM_CHAIR: "The program chairs",
+    ChairRole.SENIOR_AREA_CHAIR: "The senior area chair",
+    ChairRole.AREA_CHAIR: "The area chair",
+}
 _LEADING_LIST = {Phase.DISCUSSION: ChaseList.REPLIES, Phase.META_REVIEWS: ChaseList.META_REVIEWS}
 
 
@@ -31,15 +39,21 @@ _LEADING_LIST = {Phase.DISCUSSION: ChaseList.REPLIES, Phase.META_REVIEWS: ChaseL
 class Leaf(Generic[Item]):
     """One page of a long list."""
 
-    items: Sequence[Item]
-    number: int
-    last: int
+    whole: Sequence[Item]
+    asked_for: int
+    size: int
 
-    @classmethod
-    def of(cls, items: Sequence[Item], number: int, size: int) -> "Leaf[Item]":
-        last = max(-(-len(items) // size), 1)
-        number = min(max(number, 1), last)
-        return cls(items[(number - 1) * size : number * size], number, last)
+    @property
+    def last(self) -> int:
+        return max(math.ceil(len(self.whole) / self.size), 1)
+
+    @property
+    def number(self) -> int:
+        return min(max(self.asked_for, 1), self.last)
+
+    @property
+    def items(self) -> Sequence[Item]:
+        return self.whole[(self.number - 1) * self.size : self.number * self.size]
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +62,7 @@ class CyclePages:
     overview: Overview
     links: Links
     places: Places
+    role: ChairRole = ChairRole.PROGRAM_CHAIR
     extra: Mapping[str, object] = field(default_factory=lambda: {"live": False})
     """What the service adds to every page."""
 
@@ -56,36 +71,52 @@ class CyclePages:
         first = _LEADING_LIST.get(self.overview.phase, ChaseList.LATE_REVIEWS)
         return next((kind for kind in (first, *ChaseList) if self.overview.count_on(kind)), first)
 
-    def chase_leaf(
-        self, kind: ChaseList, by: Grouping, number: int, size: int
-    ) -> Leaf[Sequence[object]]:
-        """Each item is a group of debts, or one shortage."""
-        groups: Sequence[Sequence[object]]
-        if kind is ChaseList.EMERGENCIES:
-            groups = [[shortage] for shortage in self.overview.shortages]
-        else:
-            groups = grouped(most_pressing_first(self.overview.chase_lists[kind]), by)
-        return Leaf.of(groups, number, size)
+    def chase_leaf(self, kind: ChaseList, by: Grouping, number: int, size: int) -> Leaf[list[Debt]]:
+        groups = grouped(most_pressing_first(self.overview.chase_lists[kind]), by)
+        return Leaf(groups, number, size)
 
-    def chase(
-        self, kind: ChaseList, by: Grouping, leaf: Leaf[Sequence[object]], **more: object
-    ) -> str:
+    def chase(self, kind: ChaseList, by: Grouping, leaf: Leaf[list[Debt]], **more: object) -> str:
         names = dict(_LIST_NAMES)
         if not self.overview.is_timed(ChaseList.LATE_REVIEWS):
             names[ChaseList.LATE_REVIEWS] = "Missing reviews"
-        is_remindable = kind is not ChaseList.EMERGENCIES
+        is_of_papers = kind is ChaseList.EMERGENCIES
         return self._render(
             "chase.html",
             kind=kind,
             by=by,
-            leaf=leaf,
+            leaf=Leaf(self.overview.shortages, leaf.asked_for, leaf.size) if is_of_papers else leaf,
             names=names,
             Grouping=Grouping,
             given_up_days=GIVEN_UP_AFTER.days,
-            lacking=lacking(self.overview),
-            wording=is_remindable and reminders.draft(kind, self.venue_name, "The program chairs"),
-            reminders=reminders,
+            lacking=lacking(self.overview, self.role),
+            wording=None if is_of_papers else self.drafted(kind),
             **more,
+        )
+
+    def drafted(self, kind: ChaseList) -> Wording:
+        return reminders.draft(kind, self.venue_name, _SENDERS[self.role])
+
+    def reminder(
+        self,
+        kind: ChaseList,
+        debts: Sequence[Debt],
+        wording: Wording,
+        *,
+        sends_itself: bool,
+        left_over: int,
+    ) -> str:
+        """`sends_itself` is false where the chair gets a file for mail merge."""
+        people = grouped(debts, Grouping.PERSON)
+        merged = wording.filled_in(reminders.salutation(debts[0]), people[0])
+        return self._render(
+            "reminder.html",
+            kind=kind,
+            debts=debts,
+            count=len(debts if sends_itself else people),
+            wording=wording,
+            preview=reminders.letter_for(debts[0], wording) if sends_itself else merged,
+            sends_itself=sends_itself,
+            left_over=left_over,
         )
 
     def area_chairs(self) -> str:
@@ -109,6 +140,7 @@ class CyclePages:
             overview=self.overview,
             links=self.links,
             places=self.places,
+            reminders=reminders,
             **self.extra,
             **context,
         )

@@ -50,6 +50,7 @@ class JobKind(StrEnum):
     ANALYZE = "analyze"
     DIGEST = "digest"
     SIGN_IN = "sign_in"
+    REMIND = "remind"
 
 
 @dataclass(frozen=True, slots=True)

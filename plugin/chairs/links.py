@@ -7,6 +7,7 @@ from urllib.parse import urlencode, urlsplit
 
 from itsdangerous import BadData, URLSafeSerializer
 
+from ...analytics.cycle.places import Places
 from ...core.codec import digest
 from ...core.settings import Settings
 from ...core.store.shelves import Shelf
@@ -35,6 +36,18 @@ SERVED = Shelf("served", Served)
 def venue_slug(venue: str) -> str:
     """A venue's id has slashes, which would make paths ambiguous."""
     return digest(venue)[:12]
+
+
+def places_under(queue: str, area_chair: str = "") -> Places:
+    """The pages of the cycle, from the queue's address. Chase lists may keep to one stack."""
+    kept = {"area_chair": area_chair} if area_chair else {}
+    return Places(
+        queue=queue,
+        area_chairs=f"{queue}area-chairs",
+        area_chair=lambda id: f"{queue}area-chair?{urlencode({'id': id})}",
+        chase=lambda kind, by: f"{queue}chase?{urlencode({'list': kind, 'by': by, **kept})}",
+        table=lambda name: f"{queue}{name}.csv",
+    )
 
 
 class Addresses:

@@ -15,20 +15,23 @@ from ..inputs.files.tables import Table, tables_at
 from .roster_lists import UnclearEntryError, read_submission_list
 
 _REQUIRED = ("email", "role")
-_COLUMNS = (*_REQUIRED, "name", "aliases", "submissions", "conflicts")
+_COLUMNS = (*_REQUIRED, "name", "aliases", "submissions", "conflicts", "areachairs")
 # Any other column is refused, since it could hold conflicts under a name that we don't know.
 _IGNORED = (
     *("affiliation", "institution", "organisation", "organization", "country"),
     *("comment", "comments", "note", "notes", "remark", "remarks"),
 )
-_HEADER_CURE = f"The header names the columns, once each, out of: {', '.join(_COLUMNS)}."
+_COLUMN_NAMES = "email, role, name, aliases, submissions, conflicts, area_chairs"
+_HEADER_CURE = f"The header names the columns, once each, out of: {_COLUMN_NAMES}."
 _ROLES = {
     "programchair": ChairRole.PROGRAM_CHAIR,
     "programmechair": ChairRole.PROGRAM_CHAIR,
     "pc": ChairRole.PROGRAM_CHAIR,
     "areachair": ChairRole.AREA_CHAIR,
     "ac": ChairRole.AREA_CHAIR,
-    "seniorareachair": ChairRole.AREA_CHAIR,
+    "seniorareachair": ChairRole.SENIOR_AREA_CHAIR,
+    "sac": ChairRole.SENIOR_AREA_CHAIR,
+    "seniormetareviewer": ChairRole.SENIOR_AREA_CHAIR,
     "metareviewer": ChairRole.AREA_CHAIR,
 }
 
@@ -59,7 +62,23 @@ def read_roster(
     if not chairs:
         cure = "Give a line for each chair under the header. The stored roster is unchanged."
         raise InputError(path, "it lists no chair", cure)
-    return list(chairs.values())
+    by_identity = {name.casefold(): one for one in chairs.values() for name in one.identities}
+    return [_with_overseen(chair, by_identity) for chair in chairs.values()]
+
+
+def _with_overseen(senior: Chair, by_identity: Mapping[str, Chair]) -> Chair:
+    """An area chair who is on the roster too brings their aliases and their submissions."""
+    listed = filter(None, (by_identity.get(name.casefold()) for name in senior.area_chairs))
+    identities, submissions = list(senior.area_chairs), list(senior.submissions)
+    for chair in listed:
+        if chair.role is ChairRole.AREA_CHAIR:
+            identities += chair.identities
+            submissions += chair.submissions
+    return replace(
+        senior,
+        area_chairs=tuple(dict.fromkeys(identities)),
+        submissions=tuple(dict.fromkeys(submissions)),
+    )
 
 
 def _check_header(path: Path, table: Table) -> None:
@@ -98,9 +117,16 @@ def _chair(path: Path, place: str, row: dict[str, str], known: Collection[str] |
         cure = "Give one plain address, such as ada@example.org."
         raise InputError(path, f"{row['email']!r} is not an address", cure, place)
     if (role := _ROLES.get(column_key(row["role"]))) is None:
-        cure = "Use program_chair or area_chair."
+        cure = "Use program_chair, senior_area_chair or area_chair."
         raise InputError(path, f"unknown role {row['role']!r}", cure, place)
-    aliases = _items(row["aliases"])
+    aliases, area_chairs = _items(row["aliases"]), _items(row["areachairs"])
+    if area_chairs and role is not ChairRole.SENIOR_AREA_CHAIR:
+        cause = "only a senior area chair has area chairs"
+        raise InputError(path, cause, "Empty the cell, or make the role senior_area_chair.", place)
+    for name in area_chairs:
+        if not name.startswith("~") and not _address(name):
+            cure = "Give each area chair's address or profile id, with spaces between them."
+            raise InputError(path, f"{name!r} names no area chair", cure, place)
     for alias in aliases:
         if not alias.startswith("~") and not _address(alias):
             cure = "An alias is an address, or a profile id such as ~Ada_Example1."
@@ -118,6 +144,7 @@ def _chair(path: Path, place: str, row: dict[str, str], known: Collection[str] |
         aliases=aliases,
         submissions=submissions,
         conflicts=conflicts,
+        area_chairs=area_chairs,
     )
 
 

@@ -19,7 +19,7 @@ from ..chairs.links import Addresses
 from ..webhooks.inbox import Inbox
 from ..webhooks.signatures import Verifier
 from . import accounts, analysis, downloads, monitoring, pages, receivers
-from .cycle import teamwork
+from .cycle import area_chairs, chasing, teamwork
 from .sessions import IDLE_LIFE
 from .site import ASSETS_PATH, Site, plain_page
 
@@ -64,7 +64,17 @@ def create_app(settings: Settings, store: Store, wake: Callable[[JobKind], None]
     # These carry a signature of their own, and no session is read.
     csrf.exempt(receivers.routes)
     csrf.exempt(accounts.opt_out)
-    for module in (accounts, analysis, downloads, monitoring, pages, receivers, teamwork):
+    for module in (
+        accounts,
+        analysis,
+        downloads,
+        monitoring,
+        pages,
+        receivers,
+        area_chairs,
+        chasing,
+        teamwork,
+    ):
         app.register_blueprint(module.routes)
     app.after_request(_finish)
     app.register_error_handler(Exception, _explain)

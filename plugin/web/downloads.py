@@ -5,12 +5,14 @@ import io
 from flask import Blueprint, Response, send_file, url_for
 from sqlalchemy import Connection
 
+from ...analytics.cycle import sheets
 from ...analytics.reports import spreadsheets
 from ...analytics.reports.spreadsheets import Table
 from ...analytics.reports.workbook import WORKBOOK, write_workbook
 from ..chairs.desk import Desk
 from ..cmt.chair_note import write_results
 from .accounts import open_desk
+from .cycle.opening import open_overview
 from .site import site, zipped
 
 routes = Blueprint("downloads", __name__)
@@ -21,6 +23,8 @@ def download_links(slug: str) -> dict[str, str]:
         WORKBOOK: "download_workbook",
         "submissions.csv": "download",
         "reviews.csv": "download_reviews",
+        "chase.csv": "download_chase",
+        "area_chairs.csv": "download_area_chairs",
     }
     return {name: url_for(f"downloads.{view}", slug=slug) for name, view in names.items()}
 
@@ -39,12 +43,27 @@ def download_reviews(slug: str) -> Response:
     return _as_csv(table)
 
 
+@routes.get("/venues/<slug>/chase.csv")
+def download_chase(slug: str) -> Response:
+    with site().store.reading() as connection:
+        overview = open_overview(connection, open_desk(connection, slug))
+    return _as_csv(sheets.chase_table(overview))
+
+
+@routes.get("/venues/<slug>/area_chairs.csv")
+def download_area_chairs(slug: str) -> Response:
+    with site().store.reading() as connection:
+        overview = open_overview(connection, open_desk(connection, slug))
+    return _as_csv(sheets.area_chairs_table(overview))
+
+
 @routes.get(f"/venues/<slug>/{WORKBOOK}")
 def download_workbook(slug: str) -> Response:
     with site().store.reading() as connection:
         desk = open_desk(connection, slug)
-        ranked = desk.queue(connection)
-        tables = [spreadsheets.submissions_table(ranked), _reviews(connection, desk)]
+        overview = open_overview(connection, desk)
+        ranked, reviews = overview.ranked, _reviews(connection, desk)
+    tables = [spreadsheets.submissions_table(ranked), reviews, *sheets.cycle_tables(overview)]
     file = io.BytesIO()
     write_workbook(file, tables, ranked)
     file.seek(0)

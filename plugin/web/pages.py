@@ -1,9 +1,13 @@
 """The attention queue and the submission pages, each as one chair may see it."""
 
+from datetime import UTC, datetime
+
 from flask import Blueprint, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
+from ...analytics.cycle.overview import Overview
+from ...analytics.cycle.today import today_for
 from ...analytics.reports.pages import render_queue, render_submission
 from ...core.store.timers import next_turn
 from ...core.store.venues import load_setup, stored_config
@@ -14,6 +18,7 @@ from ..mail.digest import OPT_OUTS, TIMER, OptOut, build_digest
 from .accounts import chaired_venues, open_desk
 from .cycle.teamwork import own_work, teamwork_card
 from .downloads import download_links
+from .navigation import links_for, places_for
 from .site import links, page_context, plain_page, site
 
 routes = Blueprint("pages", __name__)
@@ -49,7 +54,10 @@ def queue(slug: str) -> str:
     return render_queue(
         title,
         ranked,
-        links(desk.venue),
+        links_for(desk),
+        today=today_for(
+            Overview(ranked, datetime.now(UTC)), places_for(desk), desk.role_among(ranked)
+        ),
         notes=notes,
         downloads=download_links(slug),
         template="web/queue.html",

@@ -1,15 +1,13 @@
-"""Writes the pages and tables of the cycle into a report's folder."""
+"""Writes the pages of the cycle into a report's folder."""
 
 from collections.abc import Callable
 from pathlib import Path
 
-from ...analytics.cycle import sheets
 from ...analytics.cycle.debts import ChaseList, Grouping
 from ...analytics.cycle.overview import Overview
 from ...analytics.cycle.places import Places
 from ...analytics.cycle.views import CyclePages
 from ...analytics.reports.pages import Links
-from ...analytics.reports.spreadsheets import write_csv
 
 PAGES = {"Chase": "chase.html", "Area chairs": "area-chairs.html"}
 """The navigation bar."""
@@ -60,7 +58,3 @@ def write_cycle(
     write(PAGES["Area chairs"], top.area_chairs())
     for stack in overview.stacks:
         write(top.places.area_chair(stack.chair.id), inner.area_chair(stack))
-    write_csv(folder / "chase.csv", sheets.CHASE_COLUMNS, sheets.chase_rows(overview))
-    write_csv(
-        folder / "area_chairs.csv", sheets.AREA_CHAIR_COLUMNS, sheets.area_chair_rows(overview)
-    )

@@ -6,8 +6,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from ...analytics.cycle.overview import Overview
+from ...analytics.cycle.sheets import cycle_tables
+from ...analytics.cycle.today import today_for
 from ...analytics.reports import spreadsheets
-from ...analytics.reports.pages import Links, render_queue, render_submission
+from ...analytics.reports.pages import render_queue, render_submission
 from ...analytics.reports.summary import describe_line
 from ...analytics.reports.workbook import WORKBOOK, write_workbook
 from ...analytics.templating import ASSETS
@@ -18,6 +21,7 @@ from ...core.reports import QueueEntry, Report
 from ...core.scales import Scale
 from ...core.venue import Venue
 from ...plugin.cmt.chair_note import write_results
+from .cycle_pages import links_from, places_from, write_cycle
 from .staging import staged_output
 
 _UNSAFE = re.compile(r"[^A-Za-z0-9_-]+")
@@ -30,8 +34,7 @@ def write_reports(
 ) -> list[QueueEntry]:
     """Returns the ranked queue. Each report is dropped once its page is written."""
     names = page_names([dossier.id for dossier in venue.dossiers])
-    from_page = Links("../assets", "../index.html", names.__getitem__)
-    from_queue = Links("assets", "index.html", lambda id: f"submissions/{names[id]}")
+    from_page, from_queue = (links_from(root, names.__getitem__) for root in ("../", ""))
     entries: list[QueueEntry] = []
     reviews: list[spreadsheets.Row] = []
     lines: dict[Scale, str] = {}
@@ -47,9 +50,17 @@ def write_reports(
         notes = [*filter(None, lines.values()), *export.notices]
         problems = [str(problem) for problem in export.problems]
         tables = [spreadsheets.submissions_table(ranked), spreadsheets.reviews_table(reviews)]
-        downloads = _write_tables(stage, tables, ranked)
+        overview = Overview(ranked, venue.now)
+        downloads = _write_tables(stage, [*tables, *cycle_tables(overview)], ranked)
+        write_cycle(stage, venue.name, overview, names.__getitem__)
         queue = render_queue(
-            venue.name, ranked, from_queue, notes=notes, problems=problems, downloads=downloads
+            venue.name,
+            ranked,
+            from_queue,
+            notes=notes,
+            problems=problems,
+            downloads=downloads,
+            today=today_for(overview, places_from("")),
         )
         (stage / "index.html").write_text(queue, encoding="utf-8")
         if export.facts.takes_chair_notes:

@@ -14,7 +14,7 @@ from ...core.errors import LockoutError, OutageError, TryLaterError
 from ...core.logs import reason_for
 from ...core.store import jobs
 from ...core.store.jobs import Claim, JobKind
-from . import analyzing, ingesting, mailing, posting
+from . import analyzing, ingesting, mailing, posting, reminding
 from .context import Context
 
 log = structlog.get_logger(__name__)
@@ -39,6 +39,7 @@ HANDLERS = {
     JobKind.ANALYZE: Handler(analyzing.analyze_venue),
     JobKind.DIGEST: Handler(mailing.send_digest),
     JobKind.SIGN_IN: Handler(mailing.send_sign_in_link, outage_pauses=mailing.SIGN_IN_PAUSES),
+    JobKind.REMIND: Handler(reminding.remind),
 }
 
 

@@ -56,6 +56,31 @@ def write_simulated_venue(folder: Path, submissions: int, seed: int = 0) -> tupl
     return paths
 
 
+def moment_of(day: float) -> int:
+    """In milliseconds, from the days since submission."""
+    return _START + int(day * _DAY)
+
+
+def make_note(number: int, suffix: str, kind: str, signer: str, day: float, content: Note) -> Note:
+    """A reply to the submission of this number."""
+    forum, group = _forum_id(number), f"{VENUE}/Submission{number}"
+    return {
+        "id": forum + suffix,
+        "forum": forum,
+        "replyto": forum,
+        "domain": VENUE,
+        "invitations": [f"{group}/-/{kind}"],
+        "signatures": [f"{VENUE if signer == 'Program_Chairs' else group}/{signer}"],
+        "tcdate": moment_of(day),
+        "tmdate": moment_of(day),
+        "content": {name: {"value": value} for name, value in content.items()},
+    }
+
+
+def _forum_id(number: int) -> str:
+    return f"sim{number:05}"
+
+
 def _on_scale(opinion: float, best: int = 10) -> int:
     return min(max(round(opinion), 1), best)
 
@@ -63,8 +88,7 @@ def _on_scale(opinion: float, best: int = 10) -> int:
 class _Forum:
     def __init__(self, number: int, random: Random, leniency: list[float]) -> None:
         self._number, self._random, self._writer = number, random, Writer(random)
-        self._id = f"sim{number:05}"
-        self._group = f"{VENUE}/Submission{number}"
+        self._id = _forum_id(number)
         quality = random.gauss(5.1, 1.2)
         size = random.choices((2, 3, 4), (3, 42, 55))[0]
         self._opinions = [
@@ -149,7 +173,7 @@ class _Forum:
         signer = f"Reviewer_{opinion.number}"
         note = self._note(f"r{opinion.number}", "Official_Review", signer, opinion.day, content)
         if rating != opinion.rating:
-            note["tmdate"] = _START + 44 * _DAY
+            note["tmdate"] = moment_of(44)
         return note | {"reviewer_id": f"simulated-{opinion.reviewer}"}
 
     def _comment(self, suffix: str, parent: str, signer: str, day: float, text: str) -> Note:
@@ -157,15 +181,4 @@ class _Forum:
         return note | {"replyto": parent}
 
     def _note(self, suffix: str, kind: str, signer: str, day: float, content: Note) -> Note:
-        moment = _START + int(day * _DAY)
-        return {
-            "id": self._id + suffix,
-            "forum": self._id,
-            "replyto": self._id,
-            "domain": VENUE,
-            "invitations": [f"{self._group}/-/{kind}"],
-            "signatures": [f"{VENUE if signer == 'Program_Chairs' else self._group}/{signer}"],
-            "tcdate": moment,
-            "tmdate": moment,
-            "content": {name: {"value": value} for name, value in content.items()},
-        }
+        return make_note(self._number, suffix, kind, signer, day, content)

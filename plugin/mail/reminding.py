@@ -1,0 +1,179 @@
+"""Reminders that a chair has drafted or sent, and the rule that nobody gets two in one day."""
+
+import secrets
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from enum import StrEnum
+
+from sqlalchemy import Connection
+
+from ...analytics.cycle.debts import ChaseList, Debt, most_pressing_first
+from ...analytics.cycle.reminders import Wording, letter_for
+from ...analytics.phrasing import ago
+from ...core.store.jobs import JobKind, mark
+from ...core.store.shelves import Shelf
+from ...core.store.timers import clear_timer, take_turn
+from ..chairs.desk import Desk
+
+# A little under a day, so that a chair who chases every morning needn't watch the clock.
+_BETWEEN_REMINDERS = timedelta(hours=20)
+MOST_AT_ONCE = 2_000
+
+
+class Delivery(StrEnum):
+    """The values are part of the stored format."""
+
+    WAITING = "waiting"
+    SENT = "sent"
+    UNSURE = "unsure"
+    """OpenReview's answer never came. It may have gone out, so it is not tried again."""
+    REFUSED = "refused"
+    EXPORTED = "exported"
+
+
+_WORDS = {
+    Delivery.WAITING: "Being sent",
+    Delivery.SENT: "Sent",
+    Delivery.UNSURE: "Perhaps sent",
+    Delivery.REFUSED: "Not sent",
+    Delivery.EXPORTED: "Saved for mail merge",
+}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reminded:
+    """The latest reminder about one debt."""
+
+    at: datetime
+    by: str
+    delivery: Delivery
+    cause: str = ""
+    """Why it was not sent."""
+    draft: str = ""
+    earlier: "Reminded | None" = None
+
+    def is_fresh(self, now: datetime) -> bool:
+        return self.delivery is Delivery.WAITING or (
+            self.delivery is not Delivery.REFUSED and now - self.at < _BETWEEN_REMINDERS
+        )
+
+    def describe(self, now: datetime) -> list[str]:
+        own = f"{_WORDS[self.delivery]}, {ago(self.at, now)} ({self.by}). {self.cause}".strip()
+        return [own, *(self.earlier.describe(now) if self.earlier else ())]
+
+    def cut_to(self, count: int) -> "Reminded":
+        return replace(
+            self, earlier=self.earlier.cut_to(count - 1) if self.earlier and count > 1 else None
+        )
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Draft:
+    """Whom a chair has selected. Each chair has one at a time."""
+
+    id: str
+    kind: ChaseList
+    keys: frozenset[str]
+    left_over: int
+    """How many more were selected than can be reminded at once."""
+
+    def among(self, debts: Iterable[Debt]) -> list[Debt]:
+        return most_pressing_first(d for d in debts if d.can_be_reminded and d.key in self.keys)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Letter:
+    """A reminder that waits for a worker. It is removed before it is sent."""
+
+    submission_id: str
+    wording: Wording
+    due: datetime | None
+    """As the chair saw it. A later deadline on the platform calls the reminder off."""
+
+
+REMINDED = Shelf("reminded", Reminded)
+OUTBOX = Shelf("reminder_outbox", Letter)
+"""Both by the debt's key."""
+DRAFTS = Shelf("reminder_draft", Draft)
+"""By the chair's id."""
+
+_REMEMBERED = 5
+
+
+def choose(connection: Connection, venue: str, kind: ChaseList, debts: Iterable[Debt]) -> Draft:
+    """Those of the debts about which a reminder may go out now."""
+    now, reminded = datetime.now(UTC), REMINDED.all(connection, venue)
+    keys = [debt.key for debt in debts if debt.can_be_reminded]
+    keys = [key for key in keys if key not in reminded or not reminded[key].is_fresh(now)]
+    return Draft(
+        id=secrets.token_hex(8),
+        kind=kind,
+        keys=frozenset(keys[:MOST_AT_ONCE]),
+        left_over=len(keys[MOST_AT_ONCE:]),
+    )
+
+
+def queue(connection: Connection, desk: Desk, debts: Sequence[Debt], wording: Wording) -> int:
+    """Hands the reminders to the workers, and returns how many there are."""
+    letters = {
+        debt.key: Letter(
+            submission_id=debt.entry.submission_id,
+            wording=letter_for(debt, wording),
+            due=debt.duty.due,
+        )
+        for debt in _record(connection, desk, debts, Delivery.WAITING)
+    }
+    OUTBOX.put_many(connection, desk.venue, letters)
+    mark(connection, desk.venue, JobKind.REMIND, letters)
+    return len(letters)
+
+
+def export(connection: Connection, desk: Desk, draft: Draft, debts: Sequence[Debt]) -> list[Debt]:
+    """Those for the file. Saving one draft again gives them again, since a download can fail."""
+    _record(connection, desk, debts, Delivery.EXPORTED, draft.id)
+    reminded = REMINDED.some(connection, desk.venue, draft.keys)
+    return [debt for debt in debts if debt.key in reminded and reminded[debt.key].draft == draft.id]
+
+
+def note_delivery(
+    connection: Connection, venue: str, key: str, delivery: Delivery, cause: str = ""
+) -> None:
+    if reminded := REMINDED.get(connection, venue, key):
+        REMINDED.put(connection, venue, replace(reminded, delivery=delivery, cause=cause), key)
+    if delivery is Delivery.REFUSED:
+        clear_timer(connection, venue, _timer(key))
+
+
+def call_off(connection: Connection, venue: str, key: str) -> None:
+    """For a reminder that is no longer needed by the time of its turn."""
+    reminded = REMINDED.get(connection, venue, key)
+    if reminded and reminded.earlier:
+        REMINDED.put(connection, venue, reminded.earlier, key)
+    else:
+        REMINDED.remove(connection, venue, [key])
+    clear_timer(connection, venue, _timer(key))
+
+
+def _record(
+    connection: Connection, desk: Desk, debts: Sequence[Debt], delivery: Delivery, draft: str = ""
+) -> list[Debt]:
+    """Of two chairs who press the button at once, the timer lets only one through."""
+    venue, now = desk.venue, datetime.now(UTC)
+    by_key = dict(sorted({debt.key: debt for debt in debts}.items()))
+    earlier = REMINDED.some(connection, venue, by_key)
+    taken = [
+        key
+        for key in by_key
+        if not (key in earlier and earlier[key].is_fresh(now))
+        and take_turn(connection, venue, _timer(key), now + _BETWEEN_REMINDERS)
+    ]
+    by = desk.chair.name or desk.chair.email
+    latest = Reminded(at=now, by=by, delivery=delivery, draft=draft)
+    records = {key: replace(latest, earlier=earlier.get(key)).cut_to(_REMEMBERED) for key in taken}
+    REMINDED.put_many(connection, venue, records)
+    return [by_key[key] for key in taken]
+
+
+def _timer(key: str) -> str:
+    return f"remind {key}"

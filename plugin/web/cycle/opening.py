@@ -1,0 +1,28 @@
+"""What the views of the cycle begin with."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection
+
+from ....analytics.cycle.overview import Overview
+from ....analytics.cycle.views import CyclePages
+from ...chairs.desk import Desk, venue_title
+from ..navigation import links_for, places_for
+from ..site import page_context
+
+
+def open_overview(connection: Connection, desk: Desk) -> Overview:
+    return Overview(desk.queue(connection), datetime.now(UTC))
+
+
+def open_pages(connection: Connection, desk: Desk, area_chair: str = "") -> CyclePages:
+    """With an area chair's pseudonym, the pages know only of that chair's submissions."""
+    overview = open_overview(connection, desk)
+    return CyclePages(
+        venue_title(connection, desk.venue),
+        overview.of_area_chair(area_chair) if area_chair else overview,
+        links_for(desk),
+        places_for(desk, area_chair),
+        desk.role_among(overview.ranked),
+        {"live": True, **page_context()},
+    )
