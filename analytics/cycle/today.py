@@ -72,6 +72,11 @@ class Today:
     lacking: str
     """How to supply what the input lacks. Empty if it lacks nothing that this phase needs."""
 
+    @property
+    def standing(self) -> str:
+        """The phase, the progress and the deadline, for where no bar can be drawn."""
+        return f"Phase: {self.phase.label.lower()}. {self.progress or ''} {self.deadline}".strip()
+
 
 def today_for(
     overview: Overview, places: Places, role: ChairRole = ChairRole.PROGRAM_CHAIR

@@ -28,6 +28,13 @@ def usual_deadlines(of_each: Iterable[Deadlines]) -> Deadlines:
     return Deadlines(**{stage.name: commonest(stage.name) for stage in fields(Deadlines)})
 
 
+def next_deadline(venue: Venue) -> datetime | None:
+    """The first still to come of those by which reports change."""
+    distinct = {dossier.submission.deadlines for dossier in venue.dossiers if dossier.is_active}
+    dates = (date for one in distinct for date in (one.rebuttal, one.discussion, one.meta_reviews))
+    return min((date for date in dates if date and date >= venue.now), default=None)
+
+
 def phase_of(venue: Venue) -> Phase:
     """The later of what the calendar says and what the notes show."""
     active = [dossier for dossier in venue.dossiers if dossier.is_active]

@@ -149,9 +149,11 @@ def count_submissions(connection: Connection, venue: str) -> int:
     return count_records(connection, Submission, venue) + connection.execute(count).scalar_one()
 
 
-def count_ever_stored(connection: Connection, venue: str) -> dict[str, int]:
+def count_ever_stored(
+    connection: Connection, venue: str, also: Iterable[str] = ()
+) -> dict[str, int]:
     """By kind, for the kinds that a venue's fit depends on. Far cheaper than `count_records`."""
-    kinds = (_NAMES[Submission], _NAMES[Review], _NAMES[Decision], _SNAPSHOT)
+    kinds = (_NAMES[Submission], _NAMES[Review], _NAMES[Decision], _SNAPSHOT, *also)
     query = select(versions.c.kind, func.count(versions.c.record_id.distinct()))
     query = query.where(versions.c.venue == venue, versions.c.kind.in_(kinds))
     return dict.fromkeys(kinds, 0) | dict(connection.execute(query.group_by(versions.c.kind)).all())

@@ -1,13 +1,13 @@
 """What one chair gets to see of a venue. Pages, downloads and digests read reports only here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
 from ...analytics.triage.ranking import rank
-from ...core.access import Chair, Viewer
+from ...core.access import Chair, ChairRole, Viewer
 from ...core.pseudonyms import Pseudonyms
 from ...core.records import Audience
 from ...core.reports import Flag, QueueEntry, Report
@@ -15,7 +15,7 @@ from ...core.store.records import load_submissions
 from ...core.store.shelves import Shelf
 from ...core.store.venues import load_setup, venue_names
 from .handling import HANDLED, Handled, keys_of, mark_on
-from .redaction import redacted
+from .redaction import redacted, without_unknown_people
 from .stored_reports import REPORTS, entries_for, reports_for
 
 ROSTER = Shelf("chair", Chair)
@@ -54,6 +54,8 @@ class Desk:
         pointing = {id: audiences[id] for id, entry in entries.items() if entry.mentions}
         entries = {id: entry for id, entry in entries.items() if id not in pointing}
         entries |= {id: one.entry() for id, one in self._reports(connection, pointing).items()}
+        if not self.viewer.is_program_chair:
+            entries = {id: _as_known_to(entry, audiences[id]) for id, entry in entries.items()}
         handled = HANDLED.all(connection, self.venue)
 
         def open_only(entry: QueueEntry) -> QueueEntry:
@@ -61,6 +63,14 @@ class Desk:
             return entry if len(flags) == len(entry.flags) else replace(entry, flags=flags)
 
         return rank(map(open_only, entries.values())), audiences.keys() - entries.keys()
+
+    def role_among(self, entries: Iterable[QueueEntry]) -> ChairRole:
+        """The platform may make a senior area chair of one whom the roster calls an area chair."""
+        if self.chair.role is not ChairRole.AREA_CHAIR:
+            return self.chair.role
+        seniors = (one.id for entry in entries for one in entry.paperwork.senior_area_chairs)
+        is_senior = not self.viewer.pseudonyms.isdisjoint(seniors)
+        return ChairRole.SENIOR_AREA_CHAIR if is_senior else ChairRole.AREA_CHAIR
 
     def report(self, connection: Connection, submission_id: str) -> Report | None:
         """None alike for a submission that doesn't exist and one that this chair may not see."""
@@ -103,7 +113,10 @@ class Desk:
         reports = reports_for(connection, self.venue, audiences)
         mentioned = {id for report in reports.values() for id in report.mentions}
         others = load_submissions(connection, self.venue, mentioned)
-        return {id: redacted(report, [self.viewer], others) for id, report in reports.items()}
+        return {
+            id: without_unknown_people(redacted(report, [self.viewer], others), audiences[id])
+            for id, report in reports.items()
+        }
 
     def _audiences(
         self, connection: Connection, ids: list[str] | None = None
@@ -111,3 +124,7 @@ class Desk:
         submissions = load_submissions(connection, self.venue, ids).values()
         viewer = self.viewer
         return {one.id: viewer.audience_for(one) for one in submissions if viewer.may_see(one)}
+
+
+def _as_known_to(entry: QueueEntry, audience: Audience) -> QueueEntry:
+    return replace(entry, paperwork=entry.paperwork.as_known_to(audience))

@@ -38,6 +38,10 @@ def venue_slug(venue: str) -> str:
     return digest(venue)[:12]
 
 
+def queue_path(venue: str) -> str:
+    return f"/venues/{venue_slug(venue)}/"
+
+
 def places_under(queue: str, area_chair: str = "") -> Places:
     """The pages of the cycle, from the queue's address. Chase lists may keep to one stack."""
     kept = {"area_chair": area_chair} if area_chair else {}
@@ -66,7 +70,7 @@ class Addresses:
         return f"{self.base}/webhooks/openreview"
 
     def queue(self, venue: str) -> str:
-        return f"{self.base}/venues/{venue_slug(venue)}/"
+        return self.base + queue_path(venue)
 
     def submission(self, venue: str, submission_id: str) -> str:
         return f"{self.queue(venue)}submission?{urlencode({'id': submission_id})}"

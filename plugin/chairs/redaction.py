@@ -1,4 +1,4 @@
-"""Cuts what a report says of other submissions down to what its readers may know."""
+"""Cuts what a report says of people and of other submissions to what its readers may know."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -22,6 +22,18 @@ def redacted(
         for id, found in report.findings.items()
     }
     return with_audit_flags_renewed(replace(report, findings=findings))
+
+
+def without_unknown_people(report: Report, audience: Audience) -> Report:
+    """The platform may keep reviewers' names even from their area chair."""
+    if audience is Audience.PROGRAM_CHAIRS:
+        return report
+    assignments = tuple(
+        one if one.known_to.includes(audience) else replace(one, reviewer_id="", name="", email="")
+        for one in report.dossier.assignments
+    )
+    dossier = replace(report.dossier, assignments=assignments)
+    return replace(report, dossier=dossier, paperwork=report.paperwork.as_known_to(audience))
 
 
 class _Rule:

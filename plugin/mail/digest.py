@@ -1,4 +1,4 @@
-"""A chair's digest: what has changed among their submissions since their last one."""
+"""A chair's digest: what they must do next, and what has changed since their last one."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -6,6 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
 
+from ...analytics.cycle.overview import Overview
+from ...analytics.cycle.today import Today, today_for
 from ...analytics.phrasing import counted, number
 from ...analytics.templating import render
 from ...analytics.triage.ranking import Tier, tier
@@ -16,7 +18,7 @@ from ...core.reports import Flag, QueueEntry
 from ...core.store.shelves import Shelf
 from .. import markdown
 from ..chairs.desk import Desk, venue_title
-from ..chairs.links import Addresses
+from ..chairs.links import Addresses, places_under, queue_path
 from ..chairs.teamwork.news import ask_news
 from .smtp import Mail
 
@@ -58,6 +60,8 @@ class Told:
 
     standings: dict[str, Standing] = field(default_factory=dict)
     digests: int = 0
+    steps: dict[str, int] = field(default_factory=dict)
+    """The count of each thing that was to be done, by its name."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,8 +98,10 @@ class Digest:
     title: str
     chair_id: str
     items: list[Item]
-    """Most urgent first, and never empty."""
+    """Most urgent first. Empty where the only news is that more has to be done."""
     told: Told
+    today: Today | None = None
+    """Its addresses are paths, without the service's own."""
 
     @property
     def listed(self) -> list[Item]:
@@ -107,6 +113,8 @@ class Digest:
 
     @property
     def headline(self) -> str:
+        if not self.items:
+            return "more to chase"
         urgent = sum(item.is_urgent for item in self.items)
         news = f"news on {counted(len(self.items), 'submission')}"
         return f"{news}, {urgent:,} to look at first" if urgent else news
@@ -148,7 +156,12 @@ def build_digest(connection: Connection, desk: Desk) -> Digest | None:
         _item(e, told.standings.get(e.submission_id, Standing()), asks.get(e.submission_id, {}))
         for e in queue
     )
-    if not (news := [item for item in items if item.changes or item.flags]):
+    news = [item for item in items if item.changes or item.flags]
+    places = places_under(queue_path(desk.venue))
+    today = today_for(Overview(queue, datetime.now(UTC)), places, desk.role_among(queue))
+    steps = {step.name: step.count for step in today.steps}
+    # A deadline passes without any note being posted, and that is news too.
+    if not news and all(count <= told.steps.get(name, 0) for name, count in steps.items()):
         return None
     # What was told of a report that is being made anew must not be told again as news.
     standings = {id: told.standings[id] for id in sorted(awaited & told.standings.keys())}
@@ -158,7 +171,8 @@ def build_digest(connection: Connection, desk: Desk) -> Digest | None:
         title=venue_title(connection, desk.venue),
         chair_id=desk.chair.id,
         items=sorted(news, key=lambda item: not item.is_personal),
-        told=Told(standings, told.digests + 1),
+        told=Told(standings, told.digests + 1, steps),
+        today=today,
     )
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from chairside.analytics.cycle.paperwork import paperwork_of
 from chairside.analytics.triage.flags import raise_flags
 from chairside.analytics.triage.standards import Standards
 from chairside.core.reports import Findings, Report
@@ -35,6 +36,7 @@ def report_on(*records, findings=None, among=None, config=None, **fields):
         rebuttal_over=not whole.rebuttal_open and standards.has_outcomes,
         **fields,
     )
+    report = replace(report, paperwork=paperwork_of(report, standards, whole.config))
     return replace(report, flags=raise_flags(report, standards))
 
 

@@ -93,7 +93,7 @@ class Service(Installation):
         super().__init__()
         self.context = Context(self.settings, self.store)
         self.models = _models()
-        self.context.reporter = Reporter(self.store, self.models)
+        self.context.reporter = Reporter(self.store, self.models, self.context.pseudonyms)
         self.app = create_app(self.settings, self.store, wake=lambda kind: None)
 
     def send(self, payload, secret=OPERATOR_SECRET):

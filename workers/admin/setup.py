@@ -10,7 +10,9 @@ from sqlalchemy import Connection
 from ...core.access import Chair
 from ...core.config import VenueConfig
 from ...core.errors import ChairsideError
+from ...core.pseudonyms import Pseudonyms
 from ...core.records import Submission
+from ...core.settings import load_settings
 from ...core.store.database import Store
 from ...core.store.jobs import JobKind, mark
 from ...core.store.records import load_submissions, save_records, stored_submission_ids
@@ -27,6 +29,7 @@ from ...plugin.openreview.forum import POSTING, Posting
 from ...plugin.openreview.names import CONNECTED, VenueNames
 from ...plugin.openreview.poller import POSITION
 from ..jobs.fits import setup_digest
+from ..jobs.staffing import Staffing
 
 
 def read_live_names(client: Client, venue: str) -> VenueNames:
@@ -78,12 +81,24 @@ def set_roster(connection: Connection, venue: str, chairs: Sequence[Chair]) -> l
     # Only OpenReview's submissions have an address, whether they were pushed, polled or imported.
     if CONNECTED.get(connection, venue) or any(one.url for one in submissions.values()):
         _require_profile_ids(chairs)
+    _renew_staffed(connection, venue, chairs, submissions.values())
     ROSTER.replace_all(connection, venue, {chair.id: chair for chair in chairs})
     if POSTING.get(connection, venue):
         mark(connection, venue, JobKind.POST, submissions)
     known = _names(submissions.values())
     entries = {entry for chair in chairs for entry in (*chair.submissions, *chair.conflicts)}
     return sorted(entry for entry in entries if known.isdisjoint(meanings_of(entry)))
+
+
+def _renew_staffed(
+    connection: Connection, venue: str, chairs: Sequence[Chair], submissions: Iterable[Submission]
+) -> None:
+    """Reports name their area chairs, so those to which the new roster gives others are due."""
+    pseudonyms = Pseudonyms(load_settings().key())
+    old = Staffing(ROSTER.all(connection, venue).values(), pseudonyms)
+    new = Staffing(chairs, pseudonyms)
+    changed = [one.id for one in submissions if old.staffed(one) != new.staffed(one)]
+    mark(connection, venue, JobKind.REPORT, changed, in_background=True)
 
 
 def read_new_roster(connection: Connection, venue: str, path: Path) -> list[Chair]:

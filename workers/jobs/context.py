@@ -39,7 +39,8 @@ class Context:
         from ...model.models import Models
         from .reporting import Reporter
 
-        return Reporter(self.store, Models(self.settings.model, self.settings.device))
+        models = Models(self.settings.model, self.settings.device)
+        return Reporter(self.store, models, self.pseudonyms)
 
     def openreview(self) -> Client:
         return Client(self.settings, self.store)

@@ -18,6 +18,9 @@ from ...plugin.chairs.stored_analyses import ANALYSED
 from ...plugin.chairs.stored_reports import ENTRIES
 
 _GROWTH = 1.25
+# These tell only the phase, so it is enough to look again each time that they have doubled.
+PHASE_KINDS = ("comment", "meta_review")
+_SLOW_GROWTH = 2
 _DECIDED_SHARE = 0.9
 
 
@@ -32,6 +35,8 @@ class FitStamp:
     versions: int
     unreleased: frozenset[str] = frozenset()
     """The submissions whose decisions area chairs could not read."""
+    next_deadline: datetime | None = None
+    """Once it has passed, the phase may have changed and more is overdue."""
 
     def misses_a_release(self, dossiers: Iterable[Dossier]) -> bool:
         """A release adds no record, yet it ends the rebuttal and moves area chairs' line."""
@@ -39,8 +44,11 @@ class FitStamp:
 
     def is_outgrown(self, connection: Connection, venue: str) -> bool:
         """A quarter more submissions, reviews or decisions, or the first of a kind."""
-        counts = count_ever_stored(connection, venue)
-        return any(count > _GROWTH * self.counts.get(kind, 0) for kind, count in counts.items())
+        counts = count_ever_stored(connection, venue, PHASE_KINDS)
+        return any(
+            count > (_SLOW_GROWTH if kind in PHASE_KINDS else _GROWTH) * self.counts.get(kind, 0)
+            for kind, count in counts.items()
+        )
 
     def is_behind(self, connection: Connection, venue: str) -> bool:
         return self.versions != count_versions(connection, venue)

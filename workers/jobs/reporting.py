@@ -6,9 +6,11 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
+from ...analytics.triage.phase import next_deadline
 from ...core.access import readable_by
 from ...core.assembly import assemble
 from ...core.config import VenueConfig
+from ...core.pseudonyms import Pseudonyms
 from ...core.records import AnyRecord, Audience, VenueFacts
 from ...core.reports import Report
 from ...core.store import jobs
@@ -25,12 +27,14 @@ from ...core.store.shelves import DerivedShelf
 from ...core.store.venues import is_stored, load_setup, load_stored_venue
 from ...core.venue import Venue
 from ...model.models import Models
+from ...plugin.chairs.desk import ROSTER
 from ...plugin.chairs.handling import HANDLED, lapsed_marks
 from ...plugin.chairs.stored_reports import ENTRIES, EncodedReports
 from ...plugin.openreview.forum import POSTING
 from ..pipeline import Baseline, assess, fit_baseline, read_ahead
 from .auditing import compare_stored, update_index
-from .fits import FIT_STAMP, FitStamp, has_new_decisions, setup_digest
+from .fits import FIT_STAMP, PHASE_KINDS, FitStamp, has_new_decisions, setup_digest
+from .staffing import Staffing
 from .unread import note_ratings_set_aside
 
 # SQLite has one writer, and the receiver must not wait long for its turn.
@@ -42,8 +46,9 @@ _BASELINE = DerivedShelf("baseline", Baseline)
 class Reporter:
     """One for each process, so that the models are loaded and a baseline is decoded only once."""
 
-    def __init__(self, store: Store, models: Models) -> None:
-        self._store, self._models = store, models
+    def __init__(self, store: Store, models: Models, pseudonyms: Pseudonyms | None = None) -> None:
+        """Without `pseudonyms`, reports name only the area chairs whom the platform does."""
+        self._store, self._models, self._pseudonyms = store, models, pseudonyms
         self._baselines: dict[str, tuple[FitStamp, Baseline]] = {}
 
     def load_models(self) -> str:
@@ -58,12 +63,12 @@ class Reporter:
                 at=datetime.now(UTC),
                 models=models,
                 setup=setup_digest(connection, name),
-                counts=count_ever_stored(connection, name),
+                counts=count_ever_stored(connection, name, PHASE_KINDS),
                 versions=count_versions(connection, name),
             )
             venue = replace(load_stored_venue(connection, name), now=stamp.at)
         unreleased = frozenset(d.id for d in venue.dossiers if d.has_unreleased_decision)
-        stamp = replace(stamp, unreleased=unreleased)
+        stamp = replace(stamp, unreleased=unreleased, next_deadline=next_deadline(venue))
         baseline = fit_baseline(venue, self._models, ReadingCache(self._store, name))
         with self._store.writing() as connection:
             if jobs.finish(connection, claim, claim.subjects):
@@ -97,12 +102,19 @@ class Reporter:
             # This can't wait for the end of a burst, whose later batches would see no need.
             self._mark(claim.venue, JobKind.FIT)
             return
-        reports = self._assess(claim.venue, views, baseline, released)
+        reports = self._assess(claim.venue, self._staffed(claim.venue, views), baseline, released)
         if stamp.misses_a_release(whole.dossiers):
             self._follow_with(claim, JobKind.FIT, lambda connection, name: True)
         self._follow_with(claim, JobKind.FIT, stamp.is_outgrown)
         self._save(claim, reports)
         self._follow_with(claim, JobKind.ANALYZE, has_new_decisions)
+
+    def _staffed(self, name: str, views: dict[Audience, Venue]) -> dict[Audience, Venue]:
+        if self._pseudonyms is None:
+            return views
+        with self._store.reading() as connection:
+            staffing = Staffing(ROSTER.all(connection, name).values(), self._pseudonyms)
+        return {audience: staffing.applied_to(venue) for audience, venue in views.items()}
 
     def _assess(
         self, name: str, views: dict[Audience, Venue], whole: Baseline, released: Baseline

@@ -20,6 +20,9 @@ from ...plugin.openreview import ledger
 from ...plugin.openreview.names import CONNECTED
 from .fits import FIT_STAMP
 
+# Extensions can give a venue many deadlines in one day.
+_BETWEEN_DEADLINE_FITS = timedelta(hours=1)
+
 
 @dataclass(frozen=True, slots=True)
 class _Renewed:
@@ -73,7 +76,12 @@ def _plan_poll(connection: Connection, venue: str, settings: Settings) -> None:
 def _plan_fit(connection: Connection, venue: str, settings: Settings) -> None:
     now, period = datetime.now(UTC), timedelta(hours=settings.refit_hours)
     stamp = FIT_STAMP.get(connection, venue)
-    if stamp is None or now - stamp.at < period:
+    if stamp is None:
+        return
+    has_passed = stamp.next_deadline is not None and stamp.next_deadline < now
+    if has_passed and timers.take_turn(connection, venue, "deadline", now + _BETWEEN_DEADLINE_FITS):
+        jobs.mark(connection, venue, JobKind.FIT)
+    if now - stamp.at < period:
         return
     is_time = timers.take_turn(connection, venue, "fit", now + period)
     if is_time and stamp.is_behind(connection, venue):
