@@ -21,7 +21,7 @@ class Overlay(NamedTuple):
     start: int
     end: int
     element: str
-    style: str
+    style: str = ""
     anchor: str = ""
 
 
@@ -49,7 +49,7 @@ def excerpt(text: str, start: int, end: int, overlays: Sequence[Overlay] = ()) -
             gap = " · " if token in _ENDS_OF_CELLS else gap or " "
         elif token.start >= end:
             break
-        elif token.end > start:
+        elif token.end > start and not _is_lone_star(token, text):
             run = _flattened(token if token.html else _cut(token, start, end))
             if runs and gap:
                 runs.append(Run(run.start, run.start, gap, html=gap))
@@ -66,10 +66,14 @@ def opening(text: str, length: int) -> Markup:
 
 
 def _line(text: str) -> list[Run]:
-    runs = [token for token in parse(text, is_one_line=True) if isinstance(token, Run)]
-    lone = [found.span() for found in _LONE_STARS.finditer(text)]
-    stars = {place for start, end in lone for place in range(start, end)}
-    return [_flattened(run) for run in runs if not (run.start in stars and run.end - 1 in stars)]
+    runs = (token for token in parse(text, is_one_line=True) if isinstance(token, Run))
+    return [_flattened(run) for run in runs if not _is_lone_star(run, text)]
+
+
+def _is_lone_star(run: Run, text: str) -> bool:
+    """The parser makes a run of each star that it could not pair."""
+    starts = (run.start, max(run.start - 1, 0))
+    return run.text == "*" and any(_LONE_STARS.match(text, start) for start in starts)
 
 
 def _flattened(run: Run) -> Run:
@@ -128,10 +132,12 @@ def _opening(layer: Overlay | Tag, begun: set[Overlay]) -> str:
     if isinstance(layer, Tag):
         return layer.opening
     if layer in begun:
-        return f'<{layer.element} class="{layer.style} resumed">'
-    begun.add(layer)
-    anchor = f' id="{layer.anchor}"' if layer.anchor else ""
-    return f'<{layer.element} class="{layer.style}"{anchor}>'
+        attributes = {"class": f"{layer.style} resumed"}
+    else:
+        attributes = {"class": layer.style, "id": layer.anchor}
+        begun.add(layer)
+    written = "".join(f' {name}="{value}"' for name, value in attributes.items() if value)
+    return f"<{layer.element}{written}>"
 
 
 def _closing(layer: Overlay | Tag) -> str:

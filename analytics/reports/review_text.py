@@ -31,16 +31,23 @@ def quoted(review: Review, start: int, end: int, overlays: Sequence[Overlay] = (
 
 
 def quoted_remark(thread: Thread, remark: Remark) -> Markup:
-    """Residue is shown as it was typed, since its markup may be the very evidence."""
-    if remark.mark:
-        text, (start, end) = remark.quote(thread), (cut - remark.span[0] for cut in remark.mark)
-        return Markup("{}<mark>{}</mark>{}").format(text[:start], text[start:end], text[end:])
+    if not remark.mark:
+        return _remark_with(thread, remark, ())
+    text, (start, end) = remark.quote(thread), (cut - remark.span[0] for cut in remark.mark)
+    rendered = _remark_with(thread, remark, [Overlay(*remark.mark, "mark")])
+    if text[start:end] in rendered.striptags():
+        return rendered
+    # The evidence lies in the markup itself, as in a link's address.
+    return Markup("{}<mark>{}</mark>{}").format(text[:start], text[start:end], text[end:])
+
+
+def _remark_with(thread: Thread, remark: Remark, overlays: Sequence[Overlay]) -> Markup:
     if remark.comment_id is None:
-        return quoted(thread.review, *remark.span)
+        return quoted(thread.review, *remark.span, overlays)
     if remark.comment_id == LAST_WORD:
-        return excerpt(thread.review.last_word, *remark.span)
+        return excerpt(thread.review.last_word, *remark.span, overlays)
     comment = next(one for one in thread.discussion if one.id == remark.comment_id)
-    return excerpt(comment.text, *remark.span)
+    return excerpt(comment.text, *remark.span, overlays)
 
 
 def _sections(review: Review) -> Iterator[tuple[int, Section]]:

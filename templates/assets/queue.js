@@ -15,7 +15,7 @@ const linkOf = (row) => row.querySelector(".paper a");
 
 // The view is what a chair would share. The place is how far down it they have come.
 const view = new URLSearchParams(location.search);
-const place = Object.fromEntries(["rows", "at", "step"].map((name) => [name, view.get(name)]));
+const place = Object.fromEntries(["rows", "at", "row", "step"].map((name) => [name, view.get(name)]));
 Object.keys(place).forEach((name) => view.delete(name));
 let limit = Math.max(pageSize, Number(place.rows) || 0);
 let ordered = byPriority;
@@ -27,7 +27,7 @@ function writeUrl() {
   const whole = new URLSearchParams(view);
   if (limit > pageSize) whole.set("rows", limit);
   if (place.at) whole.set("at", place.at);
-  history.replaceState(null, "", whole.size ? `?${whole}` : location.pathname);
+  history.replaceState({ row: indexOfPlace() }, "", whole.size ? `?${whole}` : location.pathname);
 }
 
 function isFiltered() {
@@ -155,7 +155,7 @@ function rememberOrder() {
 }
 
 function arrive() {
-  const index = indexOfPlace();
+  let index = indexOfPlace();
   // A page that was opened from a shared link asks the queue for its neighbour.
   const neighbour = index >= 0 && Number(place.step) && matching[index + Number(place.step)];
   if (neighbour) {
@@ -163,6 +163,8 @@ function arrive() {
     location.replace(addressOf(neighbour));
     return;
   }
+  // A submission leaves the view once its flag is handled. Another then stands in its row.
+  if (index < 0 && place.at) index = Math.min(Number(place.row ?? history.state?.row ?? -1), matching.length - 1);
   draw();
   focusRow(index, { preventScroll: true });
   // After Back or a reload, the browser restores the scrolling itself.

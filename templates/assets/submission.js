@@ -22,10 +22,10 @@ function currentView() {
   return kept;
 }
 
-function viaQueue(view, step) {
+function viaQueue(view, hints) {
   const parameters = new URLSearchParams(view);
   parameters.set("at", steps.dataset.id);
-  if (step) parameters.set("step", step);
+  for (const [name, value] of Object.entries(hints)) parameters.set(name, value);
   return new URL(`?${parameters}`, queue).href;
 }
 
@@ -35,9 +35,9 @@ function linkNeighbours() {
   const own = new URL(steps.dataset.address, location.href).href;
   const isKnown = order?.queue === queue.pathname && order.view === view;
   const index = isKnown ? order.addresses.findIndex((one) => new URL(one, queue).href === own) : -1;
-  back.href = viaQueue(view);
+  back.href = viaQueue(view, index < 0 ? {} : { row: index });
   for (const [link, step] of [[previous, -1], [next, 1]]) {
-    if (index < 0) link.href = viaQueue(view, step);
+    if (index < 0) link.href = viaQueue(view, { step });
     else if (order.addresses[index + step]) link.href = inView(order.addresses[index + step], view);
     else link.removeAttribute("href");
   }

@@ -124,3 +124,18 @@ RECORDS = [submission(), review(1, 3), review(1, 4), review(1, 6, on=8), review(
 @given(st.permutations(RECORDS * 2))
 def test_assembly_ignores_order_and_repeats(shuffled):
     assert venue(*shuffled) == venue(*RECORDS)
+
+
+def test_comments_that_answer_no_review_are_kept_apart_from_what_models_read():
+    records = [submission(), review(1), comment("response", "p1-1")]
+    others = [
+        comment("early", on=0.5),
+        comment("public", on=6, role=Role.PUBLIC),
+        comment("reply", "public", on=7),
+        comment("chair", on=8, role=Role.CHAIR),
+        comment("private", "p1-1", on=9, text="", deleted=True, is_withheld=True),
+    ]
+    gone = comment("gone", role=Role.CHAIR, deleted=True)
+    [dossier] = venue(*records, gone, *reversed(others)).dossiers
+    assert ids(dossier.other_comments) == ids(others)
+    assert (dossier.threads, dossier.general_responses) == (venue(*records).dossiers[0].threads, ())

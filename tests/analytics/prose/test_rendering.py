@@ -130,6 +130,7 @@ def test_a_quotation_is_styled_as_in_its_text_and_never_cuts_a_formula():
     quoted = excerpt(typed, typed.index("No"), typed.index(" b$"))
     assert quoted.startswith("<strong>No proof</strong> of <math>")
     assert shown(quoted) == "No proof of a.b"
+    assert excerpt("Novelty**: x**2 is weak", 0, 15) == "Novelty: x**2"
     assert excerpt(typed, typed.index("here"), len(typed)) == "here. x · y · 1 · 2"
 
 

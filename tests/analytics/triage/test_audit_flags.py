@@ -85,7 +85,7 @@ def test_facts_come_before_estimates_and_each_has_a_filter(site):
     assert sorted(first) == [f"p{paper}" for paper in range(6)]
     queue = (site / "index.html").read_text(encoding="utf-8")
     for check in ("copied", "wrong_paper", *SENTENCES):
-        assert f'name="show" value="{check}"' in queue
+        assert f'name="reason" value="{check}"' in queue
 
 
 def test_the_pages_show_the_evidence(site):
