@@ -62,6 +62,8 @@ def reviewer_name(thread: Thread, dossier: Dossier) -> str:
 
 
 def line_origin(line: AcceptanceLine, accept_rate: float) -> str:
+    if line.places is not None:
+        return f"It is assumed: the mean rating that fills {counted(line.places, 'place')}."
     if line.decided_share is None:
         return (
             f"It is assumed: the mean rating that the top {number(100 * accept_rate, 1)}% "

@@ -13,10 +13,12 @@ from pydantic import (
     Field,
     FiniteFloat,
     ValidationError,
+    ValidatorFunctionWrapHandler,
     field_validator,
 )
 
 from .errors import InputError
+from .quota import Quota
 from .records import Deadlines
 
 DEFAULT_ACCEPT_RATE = 0.3
@@ -90,6 +92,8 @@ class DeadlineConfig(StrictModel):
 class VenueConfig(StrictModel):
     name: str | None = None
     accept_rate: float = Field(default=DEFAULT_ACCEPT_RATE, gt=0, lt=1)
+    places: Quota = None
+    """How many can be accepted, overall or by track. Where given, it outranks `accept_rate`."""
     show_acceptance: bool = True
     min_reviews: int | None = Field(default=None, ge=1)
     """Fewer than this is "too few". By default 3, or the venue's usual number if that is less."""
@@ -100,6 +104,8 @@ class VenueConfig(StrictModel):
     """Whether area chairs may see decisions from exports, which don't say who may read them."""
     show_names: bool = False
     """Keep reviewers' names and addresses, and show them to whom the platform does."""
+    scorecards: bool = False
+    """Show program chairs how each reviewer has done across their submissions."""
     delay_days: int = Field(default=4, ge=0, le=60)
     """How much longer someone has who announced a delay."""
     deadlines: DeadlineConfig = DeadlineConfig()
@@ -107,6 +113,14 @@ class VenueConfig(StrictModel):
     form: FormConfig = FormConfig()
     tracks: dict[str, FormConfig] = {}
     decisions: dict[str, Literal["accept", "reject", "desk reject", "withdrawn", "undecided"]] = {}
+
+    @field_validator("places", mode="wrap")
+    @classmethod
+    def _is_a_count(cls, value: object, check: ValidatorFunctionWrapHandler) -> object:
+        try:
+            return check(value)
+        except ValidationError:
+            raise ValueError("give a whole number from 1, or a table of them by track") from None
 
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -133,10 +147,10 @@ def explain_invalid(source: str | Path, error: ValidationError) -> InputError:
 
 
 def load_config(path: Path | None, accept_rate: float | None = None) -> VenueConfig:
-    """An `accept_rate` given here outranks the file's."""
+    """An `accept_rate` given here outranks the file's, and its places."""
     config = read_toml(path, VenueConfig) if path else VenueConfig()
     if accept_rate is None:
         return config
     if not 0 < accept_rate < 1:
         raise InputError("accept rate", f"{accept_rate} is no share", "Give one such as 0.25.")
-    return config.model_copy(update={"accept_rate": accept_rate})
+    return config.model_copy(update={"accept_rate": accept_rate, "places": None})

@@ -115,6 +115,48 @@ class Panel:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Placing:
+    """What the worksheet needs to know of a submission besides its ratings."""
+
+    scale_id: str
+    scale_name: str
+    span: float
+    direction: int
+    line: AcceptanceLine | None
+    panel: Panel | None
+    is_recommended: bool | None
+    """Which way the meta-review goes, if either."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReviewFacts:
+    """What a scorecard counts of one review. Its writer and its date are among the duties."""
+
+    review_id: str
+    rating: float | None
+    """The earlier one, where that is known. It serves the estimate of leniency and nothing else."""
+    words: int
+    points: int
+    """Sentences that praise, criticise or ask."""
+    is_short: bool = False
+    replied: bool | None = None
+    """In writing, to the authors. None without a response, or where the input couldn't show it."""
+    findings: tuple[Reason, ...] = ()
+    grade: int | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Conduct:
+    """How a submission's reviewers did their work. It is kept only where scorecards are on."""
+
+    reviews: tuple[ReviewFacts, ...]
+    latecomers: tuple[str, ...] = ()
+    """The reviewers who came in too late for its deadline to be theirs."""
+    variances: tuple[float, float, float] | None = None
+    """Of quality, leniency and noise, on its scale as a whole."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class QueueEntry:
     """A report cut down to one row, so that a whole venue's fit in memory."""
 
@@ -146,6 +188,9 @@ class QueueEntry:
     recommendation: str = ""
     side: Side | None = None
     url: str = ""
+    placing: Placing | None = None
+    """None in an entry that an earlier version stored."""
+    conduct: Conduct | None = None
 
     @property
     def area_chair(self) -> str:
@@ -178,15 +223,14 @@ class Report:
     flags: tuple[Flag, ...] = ()
     """Weightiest first."""
     paperwork: Paperwork = Paperwork()  # noqa: RUF009 (it is frozen)
+    conduct: Conduct | None = None
 
     @property
     def side(self) -> Side | None:
         mean = self.dossier.mean_rating
         if mean is None or self.line is None or not self.dossier.is_active:
             return None
-        if self.distance == 0:
-            return Side.TIED
-        return Side.ABOVE if self.line.is_reached_by(mean) else Side.BELOW
+        return self.line.side_of(mean)
 
     @property
     def distance(self) -> float:
@@ -244,6 +288,20 @@ class Report:
             recommendation=meta_review.recommendation if meta_review else "",
             side=self.side,
             url=submission.url,
+            placing=self._placing(),
+            conduct=self.conduct,
+        )
+
+    def _placing(self) -> Placing:
+        scale, meta_review = self.dossier.scale, self.dossier.meta_review
+        return Placing(
+            scale_id=scale.id,
+            scale_name=str(scale),
+            span=scale.span,
+            direction=scale.direction,
+            line=self.line,
+            panel=self.panel,
+            is_recommended=meta_review.accepts if meta_review else None,
         )
 
     def _signals(self) -> dict[str, tuple[str, ...]]:

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
+from .codec import digest
+
 
 def _steps(low: float, high: float, step: float = 1) -> tuple[float, ...]:
     return tuple(float(low + step * index) for index in range(round((high - low) / step) + 1))
@@ -54,6 +56,12 @@ class Scale:
     def infer(cls, ratings: Iterable[float]) -> "Scale":
         """The likeliest scale behind the ratings given so far."""
         return cls(_likeliest_values([float(rating) for rating in ratings]), provisional=True)
+
+    @property
+    def id(self) -> str:
+        """Short, and the same for equal scales."""
+        facts = (self.labels, self.higher_is_better, self.provisional, self.worded)
+        return digest(repr(([float(value) for value in self.values], facts)))[:8]
 
     @property
     def is_common(self) -> bool:

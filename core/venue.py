@@ -1,12 +1,13 @@
 """A venue as the models and reports see it: submissions, each with its review threads."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from statistics import fmean
 
 from .config import VenueConfig
+from .quota import places_of_track, shared_out
 from .records import (
     SECTION_BREAK,
     UNDATED,
@@ -25,6 +26,9 @@ from .records import (
     Submission,
 )
 from .scales import Scale
+
+# Places can outnumber the submissions, while estimates need a rate that leaves some doubt.
+_RATE_BOUNDS = (0.001, 0.999)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -168,6 +172,19 @@ class Venue:
     now: datetime = UNDATED
     """The moment by which its phase is judged: the latest time in its records, unless set."""
 
+    @property
+    def accept_rate(self) -> float:
+        """The share that is expected to be accepted: from the places, where there are any."""
+        quota, rate = self.config.places, self.config.accept_rate
+        tracks = Counter(d.submission.track for d in self.dossiers if d.is_active or d.ratings)
+        if not quota or not tracks:
+            return rate
+        if isinstance(quota, dict):
+            expected = sum(places_of_track(quota, t) or rate * size for t, size in tracks.items())
+        else:
+            expected = quota
+        return min(max(expected / tracks.total(), _RATE_BOUNDS[0]), _RATE_BOUNDS[1])
+
     def threads(self) -> Iterator[Thread]:
         return (thread for dossier in self.dossiers for thread in dossier.threads)
 
@@ -182,4 +199,11 @@ class Venue:
         for dossier in self.dossiers:
             groups[dossier.scale].append(dossier)
         parts = [replace(self, scale=key, dossiers=tuple(group)) for key, group in groups.items()]
+        if isinstance(places := self.config.places, int):
+            sizes = {part.scale.id: sum(d.is_active for d in part.dossiers) for part in parts}
+            shares = shared_out(places, sizes)
+            parts = [part._with_places(shares[part.scale.id]) for part in parts]
         return sorted(parts, key=lambda part: -len(part.dossiers))
+
+    def _with_places(self, places: int) -> "Venue":
+        return replace(self, config=self.config.model_copy(update={"places": places}))

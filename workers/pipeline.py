@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from threadpoolctl import threadpool_limits
 
 from ..analytics.cycle.paperwork import paperwork_of
+from ..analytics.cycle.scorecards.conduct import conduct_of
 from ..analytics.triage.calibration import Calibration, calibrate
 from ..analytics.triage.flags import raise_flags
 from ..analytics.triage.standards import Standards
@@ -210,7 +211,7 @@ def _assess_batch(
     cache: ReadingCache,
     likeness: Mapping[str, Likeness],
 ) -> Iterator[Report]:
-    rebuttal, fit, standards = models.rebuttal, baseline.fit, baseline.standards
+    rebuttal, fit = models.rebuttal, baseline.fit
     excerpts = as_read(venue)
     threads = list(excerpts.threads())
     read = _read_reviews(excerpts.dossiers, models, cache)
@@ -234,7 +235,7 @@ def _assess_batch(
 
     remarks = {t.id: find_remarks(d, t) for d in excerpts.dossiers for t in d.threads}
 
-    def findings(dossier: Dossier, thread: Thread) -> Findings:
+    def findings(standards: Standards, thread: Thread) -> Findings:
         reading, line = read.current.get(thread.id), standards.decided_line
         return Findings(
             reading=reading,
@@ -248,12 +249,13 @@ def _assess_batch(
         )
 
     for dossier in venue.dossiers:
+        standards = baseline.standards.in_track(dossier.submission.track)
         acceptance = fit.acceptance(read.paper_scores.get(dossier.id), dossier.ratings)
         is_open, assumed_line = venue.is_rebuttal_open_for(dossier), standards.line
         report = Report(
             venue_name=venue.name,
             dossier=dossier,
-            findings={thread.id: findings(dossier, thread) for thread in dossier.threads},
+            findings={thread.id: findings(standards, thread) for thread in dossier.threads},
             line=standards.decided_line,
             accept_rate=venue.config.accept_rate,
             rebuttal_open=is_open,
@@ -264,4 +266,6 @@ def _assess_batch(
             brief=briefs[dossier.id],
         )
         report = replace(report, paperwork=paperwork_of(report, standards, venue.config))
+        if venue.config.scorecards:
+            report = replace(report, conduct=conduct_of(report, standards, baseline.calibration))
         yield replace(report, flags=raise_flags(report, standards))

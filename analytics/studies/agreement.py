@@ -124,4 +124,4 @@ def _accept_rate(cycle: Cycle) -> float:
     accepted = cycle.papers["accepted"]
     if accepted.notna().mean() > 0.5 and accepted.nunique() > 1:
         return float(accepted.mean())
-    return cycle.venue.config.accept_rate
+    return cycle.venue.accept_rate

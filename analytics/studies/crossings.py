@@ -78,7 +78,7 @@ def study(cycle: Cycle) -> Result:
                 rows,
                 Chart("dots", "Submissions", ("Observed", f"Without {cause}")),
                 note=f"The acceptance line of {number(line.mean)} is held fixed. "
-                + line_origin(line, cycle.venue.config.accept_rate),
+                + line_origin(line, cycle.venue.accept_rate),
             )
         ],
         listings=[_listing(cycle, papers[papers["crossed"]])],

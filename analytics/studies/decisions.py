@@ -53,7 +53,7 @@ def study(cycle: Cycle) -> Result:
                 Chart("bars", "Submissions", ("Accepted", "Not accepted")),
                 note="Means are rounded, and the outer ones include everything beyond them. The "
                 f"acceptance line is {number(line.mean)}. "
-                + line_origin(line, cycle.venue.config.accept_rate),
+                + line_origin(line, cycle.venue.accept_rate),
             )
         ],
         listings=[_listing(cycle, departures, line)],

@@ -94,7 +94,7 @@ def _borderline_papers(cycle: Cycle) -> "pd.Index[int]":
     """By their earlier scores, since choosing by the later ones would select on the outcome."""
     scale = cycle.venue.scale
     means = scale.direction * cycle.reviews.groupby("paper")["before"].mean().dropna()
-    line = AcceptanceLine.draw(means.tolist(), scale, cycle.venue.config.accept_rate)
+    line = AcceptanceLine.draw(means.tolist(), scale, cycle.venue.accept_rate)
     return means.index[[line is not None and line.is_borderline(mean) for mean in means]]
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from ...core.arrays import Floats, Integers
 from ...core.reports import Panel
 from ...core.venue import Dossier, Venue
-from .mixed_model import fit_mixed_model
+from .mixed_model import fit_mixed_model, leniency_given
 
 _MIN_REVIEWERS = 5
 _MIN_SUBMISSIONS = 10
@@ -74,7 +74,8 @@ def calibrate(venue: Venue) -> Calibration | None:
     # A review without an identity is its own reviewer.
     reviewers = _numbered([person or row for row, person in enumerate(people)])
     ratings = [t.review.rating if t.rating_before is None else t.rating_before for _, t in rated]
-    scores = _centred(venue.scale.direction * np.array(ratings, dtype=float), dossiers)
+    favour = venue.scale.direction * np.array(ratings, dtype=float)
+    scores = _centred(favour, papers, [dossier.submission.track for dossier in dossiers])
     if np.allclose(scores, 0):
         return None
     fit = fit_mixed_model(scores, papers, reviewers)
@@ -95,6 +96,24 @@ def calibrate(venue: Venue) -> Calibration | None:
     return Calibration(quality, leniency, noise, by_pseudonym)
 
 
+def leniencies_among(
+    ratings: Sequence[tuple[str, str, str, float]], variances: Sequence[float]
+) -> dict[str, Leniency]:
+    """From these ratings alone, so it tells nothing of a submission that was left out of them.
+
+    Each is a submission's id, its track, a pseudonym (or none) and a rating, higher for better.
+    """
+    ids, tracks, people, favour = zip(*ratings, strict=True)
+    papers = _numbered(ids)
+    reviewers = _numbered([person or row for row, person in enumerate(people)])
+    scores = _centred(np.array(favour), papers, tracks)
+    offsets, errors = leniency_given(np.array(variances), scores, papers, reviewers)
+    found = zip(offsets.tolist(), errors.tolist(), np.bincount(reviewers).tolist(), strict=True)
+    by_number = [Leniency(*figures) for figures in found]
+    numbers = zip(people, reviewers.tolist(), strict=True)
+    return {person: by_number[number] for person, number in numbers if person}
+
+
 def _is_linked(assignments: Sequence[tuple[str, str | None]]) -> bool:
     """Leniency shows only where people score several papers that others have scored too."""
     panel_sizes = Counter(paper for paper, _ in assignments)
@@ -112,11 +131,10 @@ def _numbered(keys: Sequence[Hashable]) -> Integers:
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
 
 
-def _centred(scores: Floats, dossiers: Sequence[Dossier]) -> Floats:
+def _centred(scores: Floats, papers: Integers, tracks: Sequence[str]) -> Floats:
     """Less the mean of the track, so that a strong track doesn't make its reviewers look kind."""
-    track_of = {dossier.id: dossier.submission.track for dossier in dossiers}
-    sizes = Counter(track_of.values())
+    sizes = Counter(dict(zip(papers.tolist(), tracks, strict=True)).values())
     large = {track for track, size in sizes.items() if size >= _MIN_SUBMISSIONS}
-    groups = _numbered([t if (t := track_of[d.id]) in large else None for d in dossiers])
+    groups = _numbered([track if track in large else None for track in tracks])
     centred: Floats = scores - (np.bincount(groups, scores) / np.bincount(groups))[groups]
     return centred

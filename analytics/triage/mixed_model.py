@@ -59,6 +59,17 @@ def fit_mixed_model(scores: Floats, papers: Integers, reviewers: Integers) -> Mi
     )
 
 
+def leniency_given(
+    variances: Floats, scores: Floats, papers: Integers, reviewers: Integers
+) -> tuple[Floats, Floats]:
+    """Each reviewer's leniency and its error, in a moment, where the variances are known.
+
+    The error is taken as if the other reviewers' leniency were known, so it is a little low.
+    """
+    system = _System(papers, reviewers, variances)
+    return system.split(scores)[1], np.sqrt(variances[2] / system.matrix.diagonal())
+
+
 def _newton_step(variances: Floats, gradient: Floats, information: Floats, floor: float) -> Floats:
     """A variance that presses against the floor stays there, and none leaps far at once."""
     free = (variances > floor) | (gradient > 0)

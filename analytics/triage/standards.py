@@ -1,6 +1,8 @@
 """What is ordinary at this venue, so that the queue flags only what stands out."""
 
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from statistics import median, median_low
 
@@ -8,9 +10,11 @@ import numpy as np
 
 from ...core.cycle import Phase
 from ...core.line import AcceptanceLine
+from ...core.quota import places_of_track
 from ...core.records import UNDATED
 from ...core.scales import Scale
 from ...core.venue import Dossier, Venue
+from .lines import Contender, Lines
 from .phase import phase_of
 
 _USUAL_REVIEWS = 3
@@ -20,13 +24,12 @@ _FAR_APART_BOUNDS = (0.4, 0.75)
 _WIDE_HOWEVER_COMMON = 0.6
 _COMMON_SHARE = 0.25
 _CLEAR_OF_THE_LINE = 0.05
-_DECISIONS_TO_DRAW_A_LINE = 10
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Standards:
     line: AcceptanceLine | None
-    """Assumed from the accept rate. It is for forecasts, which must not know the outcome."""
+    """Assumed from the places or the accept rate, for forecasts, which must not know outcomes."""
     decided_line: AcceptanceLine | None
     """The line of every page and study: where decisions turn, or `line` until most are in."""
     min_reviews: int
@@ -43,19 +46,23 @@ class Standards:
     """When the phase was judged. A flag about a deadline goes by this, and not by the clock."""
     has_meta_reviews: bool = False
     """The source holds some, so a missing one is really missing."""
+    track_lines: dict[str, Lines] = field(default_factory=dict)
+    """Where tracks have places of their own. The others share those under the empty name."""
 
     @classmethod
     def of(cls, venue: Venue) -> "Standards":
         """For a venue with one scale."""
         reviewed = [dossier for dossier in venue.dossiers if dossier.is_active and dossier.threads]
         rated = [dossier for dossier in reviewed if dossier.ratings]
-        line = _line(rated, venue.scale, _rate_among(rated, venue))
+        places = venue.config.places if isinstance(venue.config.places, int) else None
+        lines = _lines(venue.dossiers, venue, places, venue.accept_rate)
         usual_reviews = median_low([len(d.threads) for d in reviewed] or [_USUAL_REVIEWS])
         spreads = [spread(dossier) for dossier in rated if len(dossier.ratings) > 1]
         lengths = [word_count(t.review.text) for d in reviewed for t in d.threads]
         return cls(
-            line=line,
-            decided_line=_decided_line(rated, venue.scale) or line,
+            line=lines.assumed,
+            decided_line=lines.decided,
+            track_lines=_track_lines(venue),
             min_reviews=venue.config.min_reviews or min(_USUAL_REVIEWS, usual_reviews),
             far_apart=float(np.clip(_widest_usual(spreads), *_FAR_APART_BOUNDS)),
             short_words=min(SHORT_REVIEW_WORDS, int(median(lengths or [0]) / 2)),
@@ -68,6 +75,11 @@ class Standards:
             now=venue.now,
             has_meta_reviews=any(dossier.meta_review for dossier in venue.dossiers),
         )
+
+    def in_track(self, track: str) -> "Standards":
+        """With the lines against which that track's submissions are measured."""
+        lines = self.track_lines.get(track) or self.track_lines.get("")
+        return replace(self, line=lines.assumed, decided_line=lines.decided) if lines else self
 
     def is_at_odds(self, dossier: Dossier) -> bool:
         """The decision went one way, and the ratings clearly the other."""
@@ -96,21 +108,18 @@ def _widest_usual(spreads: list[float]) -> float:
     return float(rounded[rounded < edge].max(initial=0))
 
 
-def _rate_among(active: list[Dossier], venue: Venue) -> float:
-    """Venues count withdrawn submissions in their rate, yet only the others can be accepted."""
-    reviewed = sum(bool(dossier.ratings) for dossier in venue.dossiers)
-    return min(venue.config.accept_rate * reviewed / max(len(active), 1), 1)
+def _lines(dossiers: Sequence[Dossier], venue: Venue, places: int | None, rate: float) -> Lines:
+    contenders = [Contender(d.mean_rating, d.is_active, d.accepted) for d in dossiers]
+    return Lines.draw(contenders, venue.scale.direction, places, rate)
 
 
-def _line(rated: list[Dossier], scale: Scale, accept_rate: float) -> AcceptanceLine | None:
-    means = [mean for dossier in rated if (mean := dossier.mean_rating) is not None]
-    return AcceptanceLine.draw(means, scale, accept_rate)
-
-
-def _decided_line(rated: list[Dossier], scale: Scale) -> AcceptanceLine | None:
-    decided = [dossier for dossier in rated if dossier.accepted is not None]
-    accepted = sum(dossier.accepted is True for dossier in decided)
-    if len(decided) < max(_DECISIONS_TO_DRAW_A_LINE, len(rated) / 2) or not accepted:
-        return None
-    line = _line(decided, scale, accepted / len(decided))
-    return line and replace(line, decided_share=accepted / len(decided))
+def _track_lines(venue: Venue) -> dict[str, Lines]:
+    quota, rate = venue.config.places, venue.config.accept_rate
+    pools: dict[str, list[Dossier]] = defaultdict(list)
+    for dossier in venue.dossiers if isinstance(quota, dict) else ():
+        track = dossier.submission.track
+        pools[track if places_of_track(quota, track) else ""].append(dossier)
+    return {
+        track: _lines(pool, venue, places_of_track(quota, track), rate)
+        for track, pool in pools.items()
+    }

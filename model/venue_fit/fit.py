@@ -157,7 +157,7 @@ def fit_venue(
         mean_ratings=_USUAL_MEAN_RATINGS.updated([venue.scale.to_unit(fmean(r)) for _, r in rated]),
         usual_reviews=median_low([len(ratings) for _, ratings in rated] or [1]),
     )
-    rate = venue.config.accept_rate
+    rate = venue.accept_rate
     text_odds = [_TEXT_ALONE * fit.paper_scores(score) for score in texts]
     odds = [fit._odds_with_scores(score, ratings) for score, ratings in rated]
     return replace(

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from ...analytics.cycle.scorecards.conduct import with_findings_renewed
 from ...analytics.triage.audit_flags import with_audit_flags_renewed
 from ...core.access import Disclosure, Viewer
 from ...core.likeness import Likeness, WrongPaper
@@ -21,7 +22,7 @@ def redacted(
         id: replace(found, likeness=rule.apply(found.likeness))
         for id, found in report.findings.items()
     }
-    return with_audit_flags_renewed(replace(report, findings=findings))
+    return with_findings_renewed(with_audit_flags_renewed(replace(report, findings=findings)))
 
 
 def without_unknown_people(report: Report, audience: Audience) -> Report:

@@ -1,0 +1,1 @@
+"""How each reviewer has done across their submissions. What they thought of them never counts."""

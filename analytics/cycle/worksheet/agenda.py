@@ -1,0 +1,165 @@
+"""Which submissions a decision meeting should discuss, in what order, and why.
+
+Nothing here goes by a flag's weight or by an estimate of acceptance. The order is one of business,
+and says nothing of what should be decided.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from statistics import fmean
+
+from ....core.cycle import Side
+from ....core.line import AcceptanceLine
+from ....core.reports import Flag, Placing, QueueEntry, Reason
+from ...phrasing import counted, listed, number
+
+_AGAINST_THE_PAPER = frozenset({Reason.ALARM, Reason.ETHICS_FLAG})
+_AGAINST_A_RATING = frozenset(
+    {
+        Reason.WRONG_PAPER,
+        Reason.COPIED,
+        Reason.DECLINED,
+        Reason.PROMISE_NOT_KEPT,
+        Reason.RATING_OFF_SCALE,
+        Reason.CHATBOT_RESIDUE,
+        Reason.REPORTED,
+    }
+)
+# These only say where a submission lies against the line, which the worksheet says itself.
+_RESTATED = frozenset({Reason.BORDERLINE, Reason.MAY_CROSS, Reason.UNUSUAL_PANEL})
+# Shares of the scale: from the line to a rating that takes a side, and between ratings far apart.
+_TAKES_A_SIDE = 0.2
+_FAR_APART = 0.5
+
+
+class Topic(IntEnum):
+    """In the order of the meeting. What can free or take a place comes before the tie."""
+
+    FINDING = 1
+    DISPUTE = 2
+    TIED_RECOMMENDED = 3
+    TIED_CHAMPIONED = 4
+    TIED_LUKEWARM = 5
+    TIED_ADVISED_AGAINST = 6
+    NEAR_IN_DOUBT = 7
+    NEAR = 8
+
+    @property
+    def label(self) -> str:
+        return _LABELS[self]
+
+
+_LABELS = {
+    Topic.FINDING: "A finding to settle first",
+    Topic.DISPUTE: "The recommendation and the ratings disagree",
+    Topic.TIED_RECOMMENDED: "Tied, and recommended for acceptance",
+    Topic.TIED_CHAMPIONED: "Tied, with a champion",
+    Topic.TIED_LUKEWARM: "Tied, with no champion",
+    Topic.TIED_ADVISED_AGAINST: "Tied, and recommended for rejection",
+    Topic.NEAR_IN_DOUBT: "Near the line, with a doubt",
+    Topic.NEAR: "Near the line, with no recommendation",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """A rated submission, against the line of its pool."""
+
+    entry: QueueEntry
+    placing: Placing
+    line: AcceptanceLine
+    mean: float
+    side: Side
+
+    @property
+    def is_near(self) -> bool:
+        return self.line.is_borderline(self.mean)
+
+    @property
+    def worst_to_best(self) -> list[float]:
+        return sorted(self.entry.ratings, reverse=self.line.direction < 0)
+
+    def merit(self) -> tuple[float, ...]:
+        """Sorts the better rated first: by the mean, the calibrated mean, the best, the worst."""
+        panel, ratings = self.placing.panel, self.worst_to_best
+        calibrated = round(panel.calibrated_mean if panel else self.mean, 1)
+        figures = (round(self.mean, 6), calibrated, ratings[-1], ratings[0])
+        return (*(-self.line.direction * figure for figure in figures), -len(ratings))
+
+    def past_the_line(self, rating: float) -> float:
+        """As a share of the scale. It is negative for a rating that falls short."""
+        return round(self.line.direction * (rating - self.line.mean) / self.placing.span, 6)
+
+
+def shown_flags(entry: QueueEntry) -> list[Flag]:
+    flags = (flag for flag in entry.flags if flag.reason not in _RESTATED)
+    return sorted(flags, key=lambda flag: list(Reason).index(flag.reason))
+
+
+def business_of(case: Case) -> tuple[Topic, str] | None:
+    """The first topic that applies, with its reason. None where there is nothing to discuss."""
+    if why := _finding(case):
+        return Topic.FINDING, why
+    is_recommended = case.placing.is_recommended
+    if case.side is Side.TIED:
+        return _in_the_tie(case)
+    where = f"{case.side} the line"
+    if is_recommended is not None and is_recommended != (case.side is Side.ABOVE):
+        advice = "acceptance" if is_recommended else "rejection"
+        return Topic.DISPUTE, f"It is {where}, and the meta-review recommends {advice}."
+    if not case.is_near:
+        return None
+    if doubts := _doubts(case):
+        return Topic.NEAR_IN_DOUBT, f"It is just {where}, but {listed(doubts)}."
+    if is_recommended is None:
+        gap = number(abs(case.mean - case.line.mean))
+        return Topic.NEAR, f"It is only {gap} {where}."
+    return None
+
+
+def _finding(case: Case) -> str:
+    """Only one that could change what becomes of the submission."""
+    reasons = {flag.reason for flag in case.entry.flags}
+    if reasons & _AGAINST_THE_PAPER and (case.side is not Side.BELOW or case.is_near):
+        what = "A reviewer reports a breach" if Reason.ALARM in reasons else "It has an ethics flag"
+        return f"{what}, and it is in the running for a place."
+    if reasons & _AGAINST_A_RATING and (case.is_near or _hangs_on_one_rating(case)):
+        return "One of its ratings is in doubt, and one rating can decide its side of the line."
+    return ""
+
+
+def _hangs_on_one_rating(case: Case) -> bool:
+    ratings = case.worst_to_best
+    rest = ratings[:-1] if case.side is Side.ABOVE else ratings[1:]
+    return not rest or case.line.side_of(fmean(rest)) is not case.side
+
+
+def _in_the_tie(case: Case) -> tuple[Topic, str]:
+    ratings = case.worst_to_best
+    best, worst = number(ratings[-1]), number(ratings[0])
+    has_champion = case.past_the_line(ratings[-1]) >= _TAKES_A_SIDE
+    has_opponent = case.past_the_line(ratings[0]) <= -_TAKES_A_SIDE
+    why = {
+        (True, True): f"It has a champion, at {best}, and an opponent, at {worst}.",
+        (True, False): f"It has a champion, at {best}, and no firm opponent.",
+        (False, True): f"It has an opponent, at {worst}, and no rating better than {best}.",
+        (False, False): "No reviewer feels strongly either way.",
+    }[has_champion, has_opponent]
+    if (is_recommended := case.placing.is_recommended) is None:
+        return (Topic.TIED_CHAMPIONED if has_champion else Topic.TIED_LUKEWARM), why
+    return (Topic.TIED_RECOMMENDED if is_recommended else Topic.TIED_ADVISED_AGAINST), why
+
+
+def _doubts(case: Case) -> list[str]:
+    doubts, panel, ratings = [], case.placing.panel, case.worst_to_best
+    if panel and panel.lean and case.line.side_of(panel.calibrated_mean) is not case.side:
+        calibrated = number(panel.calibrated_mean, 1)
+        doubts.append(f"its reviewers are {panel.lean}, and average ones would give {calibrated}")
+    if abs(ratings[-1] - ratings[0]) >= _FAR_APART * case.placing.span:
+        doubts.append(f"its ratings run from {number(ratings[0])} to {number(ratings[-1])}")
+    reasons = {flag.reason for flag in case.entry.flags}
+    if Reason.TOO_FEW_REVIEWS in reasons:
+        doubts.append(f"it has only {counted(case.entry.reviews, 'review')}")
+    if Reason.MISMATCH in reasons:
+        doubts.append("a rating is at odds with its text")
+    return doubts
