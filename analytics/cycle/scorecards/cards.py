@@ -1,0 +1,171 @@
+"""A card for each reviewer, and the rules that put one on a list.
+
+No rule reads a rating, so neither leniency nor a difference with co-reviewers can count.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+from statistics import median
+from typing import NamedTuple
+
+from ....core.cycle import Duty, Owed
+from ....core.records import Status
+from ....core.reports import QueueEntry, Reason, ReviewFacts
+from .conduct import GRAVE, NO_ASSESSMENT
+
+REVIEWS_TO_TELL = 3
+GRACE = timedelta(days=1)
+_LAPSES_OF_A_PATTERN = 2
+
+
+class Timing(StrEnum):
+    ON_TIME = "on time"
+    LATE = "late"
+    MISSING = "missing"
+    EXCUSED = "excused"
+    UNTIMED = "untimed"
+
+
+class Lapse(StrEnum):
+    """One of these can happen to anyone. Only a pattern is worth a look."""
+
+    MISSING = "are overdue"
+    LATE = "came late"
+    THIN = "say little or nothing about the paper"
+    GRADED_LOW = "were graded below expectations"
+
+
+class Standing(StrEnum):
+    THANKS = "thanks"
+    LOOK = "look"
+    ORDINARY = "ordinary"
+    TOO_FEW = "too_few"
+
+
+class Task(NamedTuple):
+    """One review that one person was to write."""
+
+    entry: QueueEntry
+    duty: Duty
+    facts: ReviewFacts | None
+    """None where it has not come."""
+    timing: Timing
+    is_full: bool
+    """It has at least the median number of words, and of points made."""
+    lapses: tuple[Lapse, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    id: str
+    """The reviewer's pseudonym."""
+    tasks: list[Task]
+
+    @property
+    def reviews(self) -> list[ReviewFacts]:
+        return [task.facts for task in self.tasks if task.facts]
+
+    @property
+    def full_reviews(self) -> int:
+        return sum(task.is_full for task in self.tasks)
+
+    @property
+    def replies(self) -> list[bool]:
+        """One for each response that they could be seen to answer."""
+        return [facts.replied for facts in self.reviews if facts.replied is not None]
+
+    @property
+    def grades(self) -> list[int]:
+        return [facts.grade for facts in self.reviews if facts.grade is not None]
+
+    def timed(self, timing: Timing) -> int:
+        return sum(task.timing is timing for task in self.tasks)
+
+    def grave_findings(self) -> list[tuple[Task, Reason]]:
+        found = ((task, task.facts.findings) for task in self.tasks if task.facts)
+        return [(task, one) for task, findings in found for one in findings if one in GRAVE]
+
+    def patterns(self) -> dict[Lapse, int]:
+        """The lapses that recur, in at least half of their tasks."""
+        lapses = [lapse for task in self.tasks for lapse in task.lapses]
+        least = max(_LAPSES_OF_A_PATTERN, len(self.tasks) / 2)
+        return {one: lapses.count(one) for one in Lapse if lapses.count(one) >= least}
+
+    def standing(self) -> Standing:
+        is_clean = not any(t.lapses or (t.facts and t.facts.findings) for t in self.tasks)
+        if not is_clean and (self.grave_findings() or self.patterns()):
+            return Standing.LOOK
+        if (written := len(self.reviews)) < REVIEWS_TO_TELL:
+            return Standing.TOO_FEW
+        return Standing.THANKS if is_clean and self._stands_out(written) else Standing.ORDINARY
+
+    def _stands_out(self, written: int) -> bool:
+        notable = sum(t.is_full or (t.facts is not None and t.facts.grade == 1) for t in self.tasks)
+        return 3 * notable >= 2 * written and 2 * sum(replies := self.replies) >= len(replies)
+
+
+@dataclass(frozen=True, slots=True)
+class Usual:
+    """The median review."""
+
+    words: float
+    points: float
+
+    @classmethod
+    def among(cls, entries: Sequence[QueueEntry]) -> "Usual":
+        reviews = [facts for e in entries if e.conduct for facts in e.conduct.reviews]
+        words, points = [one.words for one in reviews], [one.points for one in reviews]
+        return cls(median(words or [0]), median(points or [0]))
+
+    def is_reached_by(self, facts: ReviewFacts) -> bool:
+        return facts.words >= self.words > 0 and facts.points >= self.points
+
+
+def cards_of(entries: Sequence[QueueEntry], usual: Usual, now: datetime | None) -> list[Card]:
+    """In the order of their first submissions, which ranks nobody."""
+    tasks: dict[str, list[Task]] = defaultdict(list)
+    for entry in sorted(entries, key=lambda entry: (entry.number or 0, entry.submission_id)):
+        for task in _tasks(entry, usual.is_reached_by, now):
+            tasks[task.duty.person.id].append(task)
+    return [Card(id, own) for id, own in tasks.items()]
+
+
+def _tasks(
+    entry: QueueEntry, is_full: Callable[[ReviewFacts], bool], now: datetime | None
+) -> Iterator[Task]:
+    if entry.conduct is None:
+        return
+    written = {facts.review_id: facts for facts in entry.conduct.reviews}
+    for duty in entry.paperwork.duties:
+        if duty.owes is not Owed.REVIEW or not duty.person.id:
+            continue
+        facts = written.get(duty.review_id or "")
+        if facts or entry.status is Status.ACTIVE:
+            timing = _timing(duty, duty.person.id in entry.conduct.latecomers, now)
+            full = facts is not None and is_full(facts)
+            yield Task(entry, duty, facts, timing, full, _lapses(timing, facts))
+
+
+def _timing(duty: Duty, is_latecomer: bool, now: datetime | None) -> Timing:
+    moment = duty.done_at if duty.is_done else now
+    if not duty.due or not moment:
+        return Timing.UNTIMED
+    if moment - duty.due <= GRACE:
+        return Timing.ON_TIME if duty.is_done else Timing.UNTIMED
+    if duty.excuse or is_latecomer:
+        return Timing.EXCUSED
+    return Timing.LATE if duty.is_done else Timing.MISSING
+
+
+def _lapses(timing: Timing, facts: ReviewFacts | None) -> tuple[Lapse, ...]:
+    if facts is None:
+        return (Lapse.MISSING,) if timing is Timing.MISSING else ()
+    lapses = [Lapse.LATE] if timing is Timing.LATE else []
+    if facts.is_short or (facts.findings and any(one in NO_ASSESSMENT for one in facts.findings)):
+        lapses.append(Lapse.THIN)
+    if facts.grade == -1:
+        lapses.append(Lapse.GRADED_LOW)
+    return tuple(lapses)

@@ -1,0 +1,113 @@
+"""The scorecards as pages: those to thank, those to look into, and everyone."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+from enum import StrEnum
+from functools import cached_property
+
+from ....core.reports import QueueEntry
+from ...reports.pages import Links
+from ...templating import render
+from ...triage.calibration import Leniency, leniencies_among
+from ..views import Leaf
+from .cards import REVIEWS_TO_TELL, Card, Standing, Timing, Usual, cards_of
+
+CARDS_A_PAGE = 100
+
+
+class Roll(StrEnum):
+    THANKS = "thanks"
+    LOOK = "look"
+    ALL = "all"
+
+    @property
+    def label(self) -> str:
+        return {"thanks": "Candidates for thanks", "look": "To look into", "all": "Everyone"}[self]
+
+
+class Scorecards:
+    """It knows only `entries`, so no figure can tell of a submission that was left out of them."""
+
+    def __init__(self, entries: Sequence[QueueEntry], now: datetime | None) -> None:
+        self.entries, self.usual = entries, Usual.among(entries)
+        self.cards = cards_of(entries, self.usual, now)
+        self.standings = {card.id: card.standing() for card in self.cards}
+        thanks, look = (
+            [card for card in self.cards if self.standings[card.id] is standing]
+            for standing in (Standing.THANKS, Standing.LOOK)
+        )
+        self.rolls = {
+            Roll.THANKS: sorted(thanks, key=lambda card: (-sum(card.grades), -card.full_reviews)),
+            Roll.LOOK: sorted(look, key=_gravest_first),
+            Roll.ALL: self.cards,
+        }
+
+    @property
+    def too_few(self) -> int:
+        return list(self.standings.values()).count(Standing.TOO_FEW)
+
+    @property
+    def is_awaited(self) -> bool:
+        """Some reports were made before the venue turned scorecards on."""
+        return any(entry.conduct is None for entry in self.entries)
+
+    @cached_property
+    def leniencies(self) -> dict[str, Leniency]:
+        """Each reviewer's on the scale on which they have rated most."""
+        ratings: dict[str, list[tuple[str, str, str, float]]] = defaultdict(list)
+        variances = {}
+        for entry in sorted(self.entries, key=lambda entry: entry.submission_id):
+            conduct, placing = entry.conduct, entry.placing
+            if conduct and conduct.variances and placing:
+                variances[placing.scale_id] = conduct.variances
+                writers = {duty.review_id: duty.person.id for duty in entry.paperwork.duties}
+                ratings[placing.scale_id] += [
+                    (entry.submission_id, entry.track, writers.get(one.review_id, ""), placing.direction * one.rating)
+                    for one in conduct.reviews
+                    if one.rating is not None
+                ]
+        best: dict[str, Leniency] = {}
+        for scale_id in filter(ratings.get, variances):
+            for id, one in leniencies_among(ratings[scale_id], variances[scale_id]).items():
+                if id not in best or one.reviews > best[id].reviews:
+                    best[id] = one
+        return best
+
+    def leaf(self, roll: Roll, number: int) -> Leaf[Card]:
+        return Leaf.of(self.rolls[roll], number, CARDS_A_PAGE)
+
+    def first_roll(self) -> Roll:
+        return next((roll for roll in Roll if self.rolls[roll]), Roll.ALL)
+
+
+def render_scorecards(
+    venue_name: str,
+    scorecards: Scorecards,
+    roll: Roll,
+    number: int,
+    *,
+    show_names: bool,
+    links: Links,
+    address: Callable[[Roll, int], str],
+    extra: Mapping[str, object] | None = None,
+) -> str:
+    return render(
+        "cycle/reviewers.html",
+        venue_name=venue_name,
+        scorecards=scorecards,
+        roll=roll,
+        leaf=scorecards.leaf(roll, number),
+        show_names=show_names,
+        links=links,
+        address=address,
+        reviews_to_tell=REVIEWS_TO_TELL,
+        Roll=Roll,
+        Standing=Standing,
+        Timing=Timing,
+        **extra or {"live": False},
+    )
+
+
+def _gravest_first(card: Card) -> tuple[int, int]:
+    return -len(card.grave_findings()), -sum(card.patterns().values())
