@@ -225,6 +225,8 @@ class Assignment(Reply):
     """These three are as on `Person`."""
     known_to: Audience = Audience.PROGRAM_CHAIRS
     """The chairs whom the platform lets know who this reviewer is."""
+    is_implied: bool = False
+    """It is known only from their review, and so says nothing of who else was asked."""
 
 
 class Excuse(StrEnum):

@@ -32,7 +32,7 @@ def paperwork_of(report: Report, standards: Standards, config: VenueConfig) -> P
         area_chair_active=dossier.area_chair_active,
         duties=tuple(_excused(duty, dossier, config) for duty in duties),
         reviews_wanted=standards.min_reviews,
-        has_assignments=bool(dossier.assignments),
+        has_assignments=any(not one.is_implied for one in dossier.assignments),
         answered=len(answered),
         reacted=sum(map(has_reacted, answered)),
         has_meta_review=has_meta_review,

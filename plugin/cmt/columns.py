@@ -50,7 +50,7 @@ def kind_of(table: Table) -> Kind | None:
         return Kind.REVIEWS
     if not questions and table.has("rating", "reviewid"):
         return None
-    if table.has("status", "abstract", "authoremails"):
+    if table.has("status", "abstract", "authoremails", "revieweremails", "metarevieweremails"):
         return Kind.PAPERS
     if questions and (table.has(META_NAME, META_EMAIL) or "meta" in name):
         return Kind.META_REVIEWS

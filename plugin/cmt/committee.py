@@ -11,6 +11,7 @@ from bs4 import BeautifulSoup
 from ...core.records import SECTION_BREAK, Comment, MetaReview, Role
 from ..inputs import names_in_text
 from ..inputs.batch import Batch, Draft
+from ..inputs.decisions import recommends_acceptance
 from ..inputs.files.tables import Line, Table
 from ..inputs.forms.detection import likeliest_rating
 from ..inputs.forms.options import numbered, short_label
@@ -18,6 +19,7 @@ from ..inputs.forms.understanding import survey
 from ..inputs.names_in_text import Member
 from . import columns
 from .columns import META_EMAIL, META_NAME, REVIEWER_NAME
+from .staffing import Staffing
 
 _META_REVIEWER = "the meta-reviewer"
 
@@ -25,8 +27,8 @@ _META_REVIEWER = "the meta-reviewer"
 class Committee:
     """Holds the texts back until every export has told who sits on each paper's committee."""
 
-    def __init__(self, batch: Batch) -> None:
-        self.batch = batch
+    def __init__(self, batch: Batch, staffing: Staffing) -> None:
+        self.batch, self._staffing = batch, staffing
         # The inner dictionaries are sets that keep their order.
         self._members: dict[str, dict[Member, None]] = defaultdict(dict)
         self._meta_reviews: list[MetaReview] = []
@@ -52,18 +54,24 @@ class Committee:
         asked = survey(columns.layout("", questions), answers)
         rating = likeliest_rating(asked)
         prose = [q.key for q in asked if q.is_prose and not q.is_confidential and q is not rating]
+        dates = ((line.place, line.get("created")) for _, line in rows)
+        times = columns.read_times(self.batch, table, dates)
         for (paper, line), given in zip(rows, answers, strict=True):
             member = Member(Role.CHAIR, _META_REVIEWER, line.get(META_NAME), line.get(META_EMAIL))
             self.join(paper, member)
+            self._staffing.add_meta_reviewer(paper, member)
             writer = self.batch.pseudonyms(f"{paper} {member.address or member.name}")[:6]
             verdict = given.get(rating.key, "") if rating else ""
             option = numbered(verdict)
+            recommendation = short_label(option.label if option else verdict) or verdict
             self._meta_reviews.append(
                 MetaReview(
                     id=f"{paper}-meta-{writer}",
                     submission_id=paper,
                     at=self.batch.at,
-                    recommendation=short_label(option.label if option else verdict) or verdict,
+                    created=times.get(line.get("created")),
+                    recommendation=recommendation,
+                    accepts=recommends_acceptance(recommendation, self.batch.config),
                     text=SECTION_BREAK.join(given[key] for key in prose if key in given),
                 )
             )

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...core.errors import InputError, Problem
-from ...core.records import SECTION_BREAK, Comment, Role, Submission, Topic
+from ...core.records import SECTION_BREAK, Comment, Role, Submission
 from ..inputs import names_in_text
 from ..inputs.batch import Batch, Draft
 from ..inputs.files import limits
 from ..inputs.files.sources import Source
-from ..inputs.files.tables import Line, Table
+from ..inputs.files.tables import Table
 from ..inputs.forms import wording
 from ..inputs.forms.questions import is_tick
 from ..inputs.names_in_text import Member
@@ -18,6 +18,7 @@ from . import columns, feedback
 from .columns import Kind
 from .committee import Committee
 from .reviews import read_reviews
+from .staffing import Staffing
 
 
 class Exports:
@@ -30,7 +31,9 @@ class Exports:
         self._drafts: list[Draft] = []
         self._mentioned: dict[str, Submission] = {}
         self._statuses: dict[str, tuple[str, str]] = {}
-        self._committee = Committee(batch)
+        self._listed: list[Submission] = []
+        self._staffing = Staffing(batch)
+        self._committee = Committee(batch, self._staffing)
         self._feedback: dict[str, list[str]] = defaultdict(list)
 
     def add_table(self, table: Table, earlier: bool) -> bool:
@@ -66,7 +69,9 @@ class Exports:
         for draft in self._drafts:
             self._committee.remove_names(draft)
         records = self.batch.records
-        records += (s for paper, s in self._mentioned.items() if paper not in self._statuses)
+        self._add_submissions()
+        reviews = [draft.review for draft in self._drafts if not draft.review.before_rebuttal]
+        records += self._staffing.assignments(reviews)
         known = self._mentioned.keys() | self._statuses.keys()
         if known and (strays := self._feedback.keys() - known):
             self.batch.notices.append(
@@ -76,6 +81,13 @@ class Exports:
         for paper, texts in self._feedback.items():
             records += self._responses(paper, texts)
         records += self._committee.records()
+
+    def _add_submissions(self) -> None:
+        with_chairs = self._staffing.with_chairs
+        for submission in self._listed:
+            self.batch.add_submission(with_chairs(submission), self._statuses[submission.id][0])
+        unlisted = (s for paper, s in self._mentioned.items() if paper not in self._statuses)
+        self.batch.records += map(with_chairs, unlisted)
 
     def _add_reviews(self, table: Table, earlier: bool) -> None:
         drafts, submissions = read_reviews(self.batch, table, self._committee, self._texts)
@@ -95,26 +107,17 @@ class Exports:
                 cause = f"paper {paper} has another status in {source}"
                 cure = "Which is current? Give only that export."
                 raise InputError(table.source.name, cause, cure, line.place)
-            seniors = line.get("seniormetarevieweremails")
-            authors = f"{line.get('authoremails')};{line.get('primarycontactauthoremail')}"
             areas = f"{line.get('primarysubjectarea')};{line.get('secondarysubjectareas')}"
             submission = replace(
                 columns.submission(paper, line, columns.track_of(table)),
                 at=self.batch.at,
                 abstract=line.get("abstract"),
                 subject_areas=tuple(filter(None, map(str.strip, areas.split(";")))),
-                authors=self._pseudonyms(authors),
-                area_chairs=self._pseudonyms(f"{line.get('metarevieweremails')};{seniors}"),
-                senior_area_chairs=self._pseudonyms(seniors),
-                silent_on=_silences(line),
             )
-            self.batch.add_submission(submission, status)
+            self._listed.append(self._staffing.add_paper(submission, line))
             for column in ("reviewers", "metareviewers", "seniormetareviewers"):
                 for name in names_in_text.entries(line.get(column)):
                     self._committee.join(paper, Member(Role.PUBLIC, "[name]", name))
-
-    def _pseudonyms(self, cell: str) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(map(self.batch.pseudonyms, names_in_text.addresses(cell))))
 
     def _add_feedback(self, table: Table) -> None:
         questions = columns.feedback_columns(table)
@@ -145,14 +148,3 @@ class Exports:
                 parent_id=None if number is None else f"{paper}-{number}",
                 text=SECTION_BREAK.join(pieces),
             )
-
-
-def _silences(line: Line) -> tuple[Topic, ...]:
-    """A chair can hide columns before exporting. An empty cell of chairs says there are none."""
-    is_stated: dict[Topic, bool] = {
-        "authors": bool(line.get("authoremails")),
-        "area_chairs": "metarevieweremails" in line.columns,
-        "senior_area_chairs": "seniormetarevieweremails" in line.columns,
-        "conflicts": False,
-    }
-    return tuple(topic for topic, stated in is_stated.items() if not stated)

@@ -51,7 +51,7 @@ def read_reviews(
 
 def _review(batch: Batch, paper: str, line: Line, position: int) -> tuple[Review, Member]:
     name, address = line.get(columns.REVIEWER_NAME), line.get(columns.REVIEWER_EMAIL)
-    pseudonym = batch.pseudonyms(address or name) if address or name else None
+    pseudonym = batch.identify(name, address) if address or name else None
     number = read_id(line.get("reviewernumber")).removeprefix("#")
     if not number.isdecimal():
         # A position would shift between exports, and pair one reviewer's states with another's.

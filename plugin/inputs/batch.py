@@ -1,13 +1,23 @@
 """What the readers collect. Reviews wait as drafts, since a form is known only from all of them."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from ...core.config import FormConfig, VenueConfig
 from ...core.errors import InputError, Problem
 from ...core.pseudonyms import Pseudonyms
-from ...core.records import UNDATED, AnyRecord, Assignment, Audience, Decision, Review, Submission
+from ...core.records import (
+    UNDATED,
+    AnyRecord,
+    Assignment,
+    Audience,
+    Decision,
+    Person,
+    Review,
+    Submission,
+)
 from .decisions import outcome_of
 
 NO_DECISION = "No decision"
@@ -82,6 +92,8 @@ class Batch:
     splits: dict[str, str] = field(default_factory=dict)
     fully_assigned: set[str] = field(default_factory=set)
     """This and `splits` are as on `Export`."""
+    directory: dict[str, Person] = field(default_factory=dict, repr=False)
+    """Names and addresses by pseudonym. Only `chairs` and `assignment` put them into records."""
 
     @property
     def is_import(self) -> bool:
@@ -93,18 +105,41 @@ class Batch:
         """The time of a state whose source gives none that can be trusted."""
         return self.as_of or UNDATED
 
-    def assignment(
-        self, submission_id: str, reviewer_id: str, name: str = "", email: str = ""
-    ) -> Assignment:
-        """The name and the address are dropped here, unless the venue shows them."""
+    def identify(self, name: str, email: str = "", identity: str = "") -> str:
+        """Notes what someone is called. Their pseudonym comes from the surest of the three."""
+        id = self.pseudonyms(identity or email or name)
+        known = self.directory.get(id)
+        if not known or (name and not known.name) or (email and not known.email):
+            name, email = (known.name or name, known.email or email) if known else (name, email)
+            self.directory[id] = Person(id=id, name=" ".join(name.split()), email=email)
+        return id
+
+    def chairs(self, ids: Iterable[str]) -> tuple[Person, ...]:
+        return tuple(self.directory[id] for id in ids if id in self.directory)
+
+    def assignment(self, submission_id: str, reviewer_id: str) -> Assignment:
+        """It has the reviewer's name and address only where the venue shows them."""
+        known = self.directory.get(reviewer_id) if self.config.show_names else None
         return Assignment(
             id=f"{submission_id}-{reviewer_id}",
             submission_id=submission_id,
             at=self.at,
             reviewer_id=reviewer_id,
-            name=name if self.config.show_names else "",
-            email=email if self.config.show_names else "",
+            name=known.name if known else "",
+            email=known.email if known else "",
         )
+
+    def name_writers(self) -> None:
+        """A reviewer's name is kept on their assignment, so whoever wrote a review needs one."""
+        if not self.config.show_names:
+            return
+        listed = {record.id for record in self.records if isinstance(record, Assignment)}
+        for review in (draft.review for draft in self.drafts if not draft.review.before_rebuttal):
+            if review.reviewer_id and review.reviewer_id in self.directory:
+                assignment = self.assignment(review.submission_id, review.reviewer_id)
+                if assignment.id not in listed:
+                    listed.add(assignment.id)
+                    self.records.append(replace(assignment, is_implied=True))
 
     def add_submission(self, submission: Submission, status: str) -> None:
         """Adds a submission from a spreadsheet, where one cell gives its decision or its fate."""

@@ -20,7 +20,11 @@ from ..inputs.files.json_items import json_items
 from ..inputs.files.sources import EXPORT_AGAIN, Format, Source, counted, find_sources
 from ..inputs.files.tables import Table, read_tables
 from ..inputs.files.text import clean
-from ..inputs.forms.description import describe_decisions, describe_direction
+from ..inputs.forms.description import (
+    describe_decisions,
+    describe_direction,
+    describe_recommendations,
+)
 from ..inputs.forms.understanding import read_reviews
 from . import omissions
 from .registry import READERS, WHAT_IS_READ
@@ -82,6 +86,7 @@ def collect(
         reader.finish()
     omissions.account_for(batch, given, dispatcher.skipped)
     batch.drafts = _without_repeats(batch)
+    batch.name_writers()
     if not batch.names and given and given[0].is_dir():
         batch.names[clean(given[0].resolve().name)] += 1
 
@@ -96,6 +101,7 @@ def conclude(
     notices = [
         *batch.notices,
         *describe_decisions(batch.records, batch.config),
+        *describe_recommendations(batch.records),
         *describe_direction(batch.records, facts),
         *(f"Left out: {what} ({count:,})." for what, count in sorted(batch.left_out.items())),
     ]

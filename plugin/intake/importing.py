@@ -28,6 +28,7 @@ from ...core.store.venues import load_setup, save_venue, venue_names
 from ...core.submissions import as_it_stands
 from ..inputs.files.limits import check_venue_name
 from .dispatch import read_inputs
+from .reassignment import reassigned
 
 States = dict[tuple[type, str, bool], AnyRecord]
 
@@ -74,7 +75,11 @@ def import_inputs(
     with store.reading() as connection:
         history = list(load_records(connection, venue))
     latest = _latest_states(history, time)
-    records = [*_with_stored_text(export.records, latest), *_taken_back(export, latest, time)]
+    others = [record for record in export.records if not isinstance(record, Assignment)]
+    records = [
+        *_with_stored_text(others, latest),
+        *reassigned(export, latest.values(), time, config.show_names),
+    ]
     if as_of is None:
         records = _news(records, latest, time)
     with store.writing() as connection:
@@ -148,15 +153,6 @@ def _misread(history: Sequence[AnyRecord], records: Sequence[AnyRecord]) -> list
 
 def _rating(record: AnyRecord) -> float | None:
     return record.rating if isinstance(record, Review) else None
-
-
-def _taken_back(export: Export, latest: States, now: datetime) -> Iterator[Assignment]:
-    """Nobody should be chased for a review that has since been given to someone else."""
-    listed = {record.id for record in export.records if isinstance(record, Assignment)}
-    for stored in latest.values():
-        is_covered = stored.submission_id in export.fully_assigned and stored.at < now
-        if isinstance(stored, Assignment) and is_covered and stored.id not in listed:
-            yield replace(stored, at=now, deleted=True)
 
 
 def _news(records: Sequence[AnyRecord], latest: States, now: datetime) -> list[AnyRecord]:

@@ -170,13 +170,15 @@ def _chair(batch: Batch, row: Row, standing: Submission) -> Person:
     ids = [batch.pseudonyms(identity) for identity in (row.email, row.person) if identity]
     id = next((id for id in ids if id in standing.area_chairs), ids[0])
     person = next((person for person in standing.chairs if person.id == id), Person(id=id))
-    is_bare_id = row.name == row.person and person.name
-    return replace(
-        person,
-        name=person.name if is_bare_id else row.name or person.name,
-        email=row.email or person.email,
-        is_secondary=row.task is Task.SECONDARY_AREA_CHAIR,
-    )
+    name, email = _called(row, person)
+    is_secondary = row.task is Task.SECONDARY_AREA_CHAIR
+    return replace(person, name=name, email=email, is_secondary=is_secondary)
+
+
+def _called(row: Row, known: Person | Assignment) -> tuple[str, str]:
+    """A name and an address. What stands under `person` may be a mere id, so it comes last."""
+    name = known.name if row.name == row.person else row.name
+    return name or known.name or row.name, row.email or known.email
 
 
 def _deadlines(rows: Sequence[Row], given: Deadlines) -> Deadlines:
@@ -198,17 +200,18 @@ def _assignments(
     dues: dict[str, list[datetime]] = defaultdict(list)
     for row in rows:
         reviewer, signature = _reviewer(batch, known, row, writers)
-        new = batch.assignment(known.id, reviewer, row.name, row.email)
-        old = found.get(reviewer, new)
+        old = found.get(reviewer) or batch.assignment(known.id, reviewer)
+        name, email = _called(row, old) if batch.config.show_names else ("", "")
         dues[reviewer] += [row.due] if row.due else []
         found[reviewer] = replace(
             old,
             at=at,
+            is_implied=False,
             # Of two rows for one reviewer, the later date is an extension.
             due=max(dues[reviewer], default=old.due),
             signature=old.signature or signature,
-            name=old.name or new.name,
-            email=old.email or new.email,
+            name=name,
+            email=email,
         )
     return list(found.values())
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from ....core.errors import InputError
-from ....core.records import Assignment, Submission
+from ....core.records import Submission
 from ..batch import NO_DECISION, Batch
 from ..decisions import Outcome, outcome_of
 
@@ -68,20 +68,14 @@ class Papers(dict[str, Paper]):
     def hand_over(self) -> None:
         for paper in self.values():
             self.batch.add_submission(self._submission(paper), paper.status)
-            self.batch.records += (
-                Assignment(
-                    id=f"{paper.id}-{reviewer}",
-                    submission_id=paper.id,
-                    at=self.batch.at,
-                    reviewer_id=reviewer,
-                )
-                for reviewer in self._pseudonyms(paper.reviewers)
-            )
+            reviewers = self._pseudonyms(paper.reviewers)
+            self.batch.records += (self.batch.assignment(paper.id, one) for one in reviewers)
 
     def _submission(self, paper: Paper) -> Submission:
         people = {
             kind: self._pseudonyms(paper.people.get(kind, set())) for kind in get_args(People)
         }
+        chairs = tuple(sorted({*people["area_chairs"], *people["senior_area_chairs"]}))
         is_numbered = paper.id.isdecimal() and len(paper.id) <= _LONGEST_NUMBER
         return Submission(
             id=paper.id,
@@ -94,7 +88,8 @@ class Papers(dict[str, Paper]):
             subject_areas=paper.subject_areas,
             url=paper.url,
             authors=people["authors"],
-            area_chairs=tuple(sorted({*people["area_chairs"], *people["senior_area_chairs"]})),
+            area_chairs=chairs,
+            chairs=self.batch.chairs(chairs),
             senior_area_chairs=people["senior_area_chairs"],
             conflicts=people["conflicts"],
             silent_on=tuple(kind for kind in get_args(People) if kind not in paper.complete),

@@ -7,10 +7,12 @@ from dataclasses import replace
 from ....core.errors import InputError, Problem
 from ....core.records import SECTION_BREAK, Comment, MetaReview, Review, Role, Submission
 from ..batch import Batch, Draft, EarlierRating, Layout
+from ..decisions import recommends_acceptance
 from ..files.cells import column_key, is_blank, plain_words, read_id
 from ..files.tables import Line, Table
 from ..forms import wording
 from ..forms.understanding import survey
+from ..names_in_text import addresses
 from . import headed_text, visibility
 from .format_reader import FormatReader
 
@@ -91,13 +93,12 @@ def add_plain_table(batch: Batch, table: Table, earlier: bool) -> None:
     layout, source = _layout(table, list(questions)), table.source.name
     drafts = []
     for (submission_id, line), review_id in zip(rows, _review_ids(batch, table, rows), strict=True):
-        reviewer = read_id(line.get(*_REVIEWER))
         review = Review(
             id=review_id,
             submission_id=submission_id,
             at=batch.at,
             seen=batch.as_of,
-            reviewer_id=batch.pseudonyms(reviewer) if reviewer else None,
+            reviewer_id=_reviewer(batch, line),
             before_rebuttal=earlier,
         )
         answers = {k: line.cells[i] for k, i in questions.items() if not is_blank(line.cells[i])}
@@ -113,6 +114,14 @@ def add_plain_table(batch: Batch, table: Table, earlier: bool) -> None:
         for submission_id, own_lines in papers.items():
             _add_submission(batch, table, submission_id, own_lines)
             _add_meta_review(batch, submission_id, own_lines, is_recommended)
+
+
+def _reviewer(batch: Batch, line: Line) -> str | None:
+    if not (identity := read_id(line.get(*_REVIEWER))):
+        return None
+    email = next(iter(addresses(f"{line.get('revieweremail')} {identity}")), "")
+    name = line.get("reviewername") or ("" if identity == email else identity)
+    return batch.identify(name, email, identity)
 
 
 def _has_chairs_recommendation(batch: Batch, table: Table, papers: dict[str, list[Line]]) -> bool:
@@ -226,11 +235,13 @@ def _first(lines: Sequence[Line], *keys: str) -> str:
 
 
 def _add_meta_review(batch: Batch, paper: str, lines: Sequence[Line], is_recommended: bool) -> None:
+    recommendation = _first(lines, "recommendation") if is_recommended else ""
     meta_review = MetaReview(
         id=f"{paper}-meta",
         submission_id=paper,
         at=batch.at,
-        recommendation=_first(lines, "recommendation") if is_recommended else "",
+        recommendation=recommendation,
+        accepts=recommends_acceptance(recommendation, batch.config),
         text=_first(lines, "metareview"),
     )
     if meta_review.recommendation or meta_review.text:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 from ....core.config import VenueConfig
-from ....core.records import AnyRecord, Decision, Review, VenueFacts
+from ....core.records import AnyRecord, Decision, MetaReview, Review, VenueFacts
 from ..decisions import Outcome, outcome_of
 from .detection import Detection
 from .form import Form, quote
@@ -102,6 +102,18 @@ def describe_decisions(records: Iterable[AnyRecord], config: VenueConfig) -> lis
             '[decisions] in the config file maps it to "accept", "reject" or "withdrawn".'
         )
     return notices
+
+
+def describe_recommendations(records: Iterable[AnyRecord]) -> list[str]:
+    """A "Borderline" among clear words needs no question, but a form of bare numbers does."""
+    given = [r for r in records if isinstance(r, MetaReview) and r.recommendation]
+    unclear = [one.recommendation for one in given if one.accepts is None]
+    if 2 * len(unclear) <= len(given):
+        return []
+    return [
+        f"What is meant by the recommendation {_some(list(map(quote, sorted(set(unclear)))))}? It "
+        'takes no side until [decisions] in the config file maps it to "accept" or "reject".'
+    ]
 
 
 def _some(labels: Sequence[str]) -> str:

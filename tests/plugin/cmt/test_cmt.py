@@ -108,7 +108,7 @@ def test_the_rebuttal_reaches_the_reviewers_that_it_addresses(folder):
     assert found["1-2"].response_text == "Reviewer #2: See Table 4.\n\nThank you all."
 
 
-def test_no_name_address_or_confidential_answer_is_kept(folder):
+def test_no_reviewers_name_or_address_and_no_confidential_answer_is_kept(folder):
     venue, export = read(folder)
     (post,) = threads(venue)["1-2"].discussion
     assert (post.role, post.signature) == (Role.REVIEWER, "Reviewer 2")
@@ -116,8 +116,9 @@ def test_no_name_address_or_confidential_answer_is_kept(folder):
         "Reviewer 1 and Dr. Reviewer 3, I will ask the meta-reviewer & [address].\nReviewer 2"
     )
     assert venue.dossiers[0].meta_reviews[0].text == "I side with Reviewer 1."
+    (chair,) = venue.dossiers[0].submission.chairs
     for secret in ("SECRET", "Ann", "Wu", "Roe", "@"):
-        assert secret not in repr(export)
+        assert secret not in repr(export).replace(repr(chair), "")
 
 
 @pytest.mark.parametrize("container", ["xls", "xlsx", "csv", "tsv"])

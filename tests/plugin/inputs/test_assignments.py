@@ -63,7 +63,8 @@ def test_a_table_gives_reviewers_chairs_and_deadlines(reviews):
 def test_reviewers_are_named_only_where_the_venue_shows_names(reviews, show_names):
     rows = [1, "reviewer", "zebedee"], [2, "reviewer", "quill@example.org; yves@example.org"]
     dossiers, export = read(reviews, *rows, show_names=show_names)
-    assert len(dossiers["2"].assignments) == 2
+    asked = {one.reviewer_id for one in dossiers["2"].assignments}
+    assert asked >= {PSEUDONYMS("quill@example.org"), PSEUDONYMS("yves@example.org")}
     assert ("zebedee" in repr(export), "quill" in repr(export)) == (show_names, show_names)
 
 

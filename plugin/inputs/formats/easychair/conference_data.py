@@ -7,6 +7,7 @@ from .....core.errors import InputError
 from .....core.records import SECTION_BREAK, MetaReview
 from ... import names_in_text
 from ...batch import NO_DECISION, Batch
+from ...decisions import recommends_acceptance
 from ...files.cells import plain_words
 from ...files.tables import Line, Table
 from .. import headed_text, visibility
@@ -14,7 +15,7 @@ from ..format_reader import FormatReader
 from ..papers import Papers
 from .program_committee import ProgramCommittee
 from .recognition import MARKS, SUBMISSION, Kind, recognise
-from .review_rows import ReviewRow, read_drafts
+from .review_rows import ReviewRow, read_drafts, written_at
 
 _ID_COLUMNS = {Kind.COMMITTEE: ("#",), Kind.SUBMISSIONS: (*SUBMISSION, "#")}
 _YES = ("yes", "true", "1", "✔")
@@ -107,6 +108,8 @@ class EasyChair(FormatReader):
                 id=f"{paper}-meta-{self.batch.pseudonyms(f'{paper} {writer.name}')[:6]}",
                 submission_id=paper,
                 at=self.batch.at,
+                created=written_at(line),
                 recommendation=line.get("recommendation"),
+                accepts=recommends_acceptance(line.get("recommendation"), self.batch.config),
                 text=names_in_text.without_names(text, self._committee.names_to_remove(paper)),
             )

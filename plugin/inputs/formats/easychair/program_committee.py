@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import chain
 
 from .....core.bounds import REVIEWS_OF_A_SUBMISSION
 from .....core.errors import InputError
@@ -83,6 +84,7 @@ class ProgramCommittee:
         return [Member(Role.PUBLIC, "[name]", person.name, person.address) for person in ordered]
 
     def finish(self) -> None:
+        self._note_names()
         for paper, line in self._authors:
             number = read_id(line.get("person"))
             others = self._addresses.get(number, set()) if number else set()
@@ -95,6 +97,16 @@ class ProgramCommittee:
             self._papers[paper].add("area_chairs", *(member.identity for member in members))
         for paper, line in self._assignments:
             self._assign(paper, self.member(line))
+
+    def _note_names(self) -> None:
+        batch, assigned = self._papers.batch, (self.member(line) for _, line in self._assignments)
+        for person in chain(assigned, *self._meta_reviewers.values()):
+            if person.identity:
+                id = batch.identify(person.name, person.address)
+                # Any member may write a meta-review, and one without a chair's role is a reviewer.
+                is_chair = person.role in _CHAIRING_ROLES or person.role.endswith("chair")
+                if not is_chair and not batch.config.show_names:
+                    del batch.directory[id]
 
     def _require_addresses(self, source: str) -> None:
         """A stored venue must keep chairs from their conflicts, and knows chairs by address."""

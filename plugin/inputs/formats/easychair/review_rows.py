@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from .....core.records import Review
 from ... import names_in_text
 from ...batch import Batch, Draft, Layout
-from ...files.cells import column_key, is_blank, plain_words, read_id
+from ...files.cells import column_key, is_blank, plain_words, puts_day_first, read_id, read_time
 from ...files.tables import Line
 from ...forms import wording
 from ...forms.understanding import survey
@@ -49,7 +50,7 @@ def read_drafts(
     hidden = visibility.withhold(batch, rows[0].source, visibility.doubtful(survey(layout, sheets)))
     # No setting brings back what the form itself calls confidential.
     hidden |= {name for name in text_names if wording.CONFIDENTIAL.search(plain_words(name))}
-    writers = [committee.reviewer(row.paper, row.line).identity for _, row in labelled]
+    writers = [committee.reviewer(row.paper, row.line) for _, row in labelled]
     for (label, row), sheet, writer in zip(labelled, sheets, writers, strict=True):
         names = committee.names_to_remove(row.paper)
         review = Review(
@@ -57,8 +58,11 @@ def read_drafts(
             submission_id=row.paper,
             at=batch.at,
             seen=batch.as_of,
+            # A row is dated by its own version, which for a revised review is not the first.
+            created=written_at(row.line) if row.version <= 1 else None,
+            edited=written_at(row.line),
             signature=f"Reviewer {label}",
-            reviewer_id=batch.pseudonyms(writer) if writer else None,
+            reviewer_id=batch.identify(writer.name, writer.address) if writer.identity else None,
             before_rebuttal=row.is_earlier,
         )
         yield Draft(
@@ -69,6 +73,17 @@ def read_drafts(
             place=row.line.place,
             hidden=hidden,
         )
+
+
+def written_at(line: Line) -> datetime | None:
+    """None also for a date that a spreadsheet has made ambiguous."""
+    day, clock = line.get("date"), line.get("time")
+    # A workbook gives the day with its midnight, and may give the time as a fraction of a day.
+    cell = f"{day.partition('T')[0]} {clock}" if ":" in clock and not day.isdecimal() else day
+    try:
+        return read_time(cell, puts_day_first(day)) if day else None
+    except ValueError:
+        return None
 
 
 def _latest_versions(rows: Sequence[ReviewRow]) -> Iterator[tuple[str, ReviewRow]]:

@@ -56,7 +56,9 @@ class Contents:
         else:
             self.papers.decide(paper, NO_DECISION if key in _UNDECIDED else status, source, place)
 
-    def assign(self, paper: str, address: str, is_meta: bool) -> None:
+    def assign(self, paper: str, address: str, is_meta: bool, name: str = "") -> None:
+        if address:
+            self.batch.identify(name, address)
         if is_meta:
             self.papers[paper].add("area_chairs", address)
         elif address:

@@ -158,9 +158,12 @@ def _add_assignments(contents: Contents, table: Table) -> None:
         elif action == "conflict":
             contents.papers[paper].add("conflicts", address)
         elif action and (kind := _ASSIGNMENT.fullmatch(action)):
-            contents.assign(paper, address, is_meta=kind[1] == "meta")
+            contents.assign(paper, address, kind[1] == "meta", _name(line))
 
 
 def _person(line: Line) -> str:
-    name = f"{line.get('givenname', 'first')} {line.get('familyname', 'last')}"
-    return line.get("email") or name.strip()
+    return line.get("email") or _name(line)
+
+
+def _name(line: Line) -> str:
+    return f"{line.get('givenname', 'first')} {line.get('familyname', 'last')}".strip()

@@ -11,6 +11,7 @@ from .....core.errors import InputError
 from .....core.records import SECTION_BREAK, MetaReview, Review, Role
 from ... import names_in_text
 from ...batch import Batch, Draft
+from ...decisions import recommends_acceptance
 from ...files.sources import Format, Source
 from ...files.tables import Table
 from ...forms.detection import likeliest_rating
@@ -156,7 +157,7 @@ class HotCrp(FormatReader):
             seen=self.batch.as_of,
             edited=found.edited,
             signature=f"Reviewer {found.ordinal or key.rpartition('-')[2]}",
-            reviewer_id=self.batch.pseudonyms(person) if person else None,
+            reviewer_id=self.batch.identify(found.name, found.address) if person else None,
             before_rebuttal=found.is_earlier,
         )
 
@@ -168,7 +169,7 @@ class HotCrp(FormatReader):
         questions: Sequence[Question],
         hidden: frozenset[str],
     ) -> None:
-        self._contents.assign(found.paper, found.address, is_meta=True)
+        self._contents.assign(found.paper, found.address, is_meta=True, name=found.name)
         answered = [question for question in questions if question.key in found.answers]
         banned = visibility.confidential(self.batch.config, answered) | hidden
         verdict = ""
@@ -181,7 +182,9 @@ class HotCrp(FormatReader):
                 id=f"{key}-meta",
                 submission_id=found.paper,
                 at=self.batch.at,
+                created=found.edited,
                 recommendation=verdict,
+                accepts=recommends_acceptance(verdict, self.batch.config),
                 text=SECTION_BREAK.join(prose),
             )
         )

@@ -95,7 +95,7 @@ def _add_review(contents: Contents, paper: str, found: Object, source: str, earl
     if found.get("draft") or _text(found.get("status")) not in _FINISHED:
         contents.batch.left_out["reviews that are not submitted yet"] += 1
         if not earlier:
-            contents.assign(paper, address, is_meta)
+            contents.assign(paper, address, is_meta, _text(found.get("reviewer")))
         return
     # HotCRP's own keys are in lower case, and a field's keyword never is.
     fields = [key for key in found if key in contents.form or key != key.lower()]

@@ -121,7 +121,19 @@ def test_a_whole_export(tmp_path, form):
     assert set(first.submission.senior_area_chairs) == people("m4")
     assert set(second.submission.conflicts) == people("m5", "m2")
     assert set(second.submission.authors) == people("home", "m4")
-    assert not any(text in repr(export) for text in (SECRET, "example.org", *MEMBERS.values()))
+    assert {chair.name for chair in first.submission.chairs} == {"Cy Young", "Di Ross"}
+    assert (first.meta_review.accepts, venue.now.isoformat()) == (True, "2030-03-01T09:00:00+00:00")
+    private = SECRET, "Ann Lee", "Bo Wu", "Ed Poe", "Stitute", "m1@", "m2@", "m5@", "sub@", "home@"
+    assert not any(text in repr(export) for text in private)
+
+
+def test_an_ordinary_member_is_named_only_where_the_venue_shows_names(tmp_path):
+    content = tables() | {"metareview": [[2, 2, "Bo Wu", "reject", "No.", "", "", ""]]}
+    path = write(tmp_path / "export", content)
+    assert "Bo Wu" not in repr(read(path)[1])
+    first, second = read(path, show_names=True)[0].dossiers
+    assert {one.name for one in first.assignments} == {"Ann Lee", "Sub Stitute", "Ed Poe"}
+    assert [chair.name for chair in second.submission.chairs] == ["Bo Wu"]
 
 
 @pytest.mark.parametrize(

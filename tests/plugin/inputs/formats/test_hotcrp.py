@@ -184,6 +184,16 @@ def test_assignments_meta_reviews_and_conflicts(tmp_path):
     assert dossier.submission.area_chairs == (PSEUDONYMS("bo@example.org"),)
     assert dossier.submission.conflicts == (PSEUDONYMS("di@example.org"),)
     assert dossier.submission.silent_on == ("authors", "senior_area_chairs", "status")
+    assert [chair.name for chair in dossier.submission.chairs] == ["Bo Wu"]
+    _, export = read(tmp_path)
+    assert any('the recommendation "2"?' in notice for notice in export.notices)
+    assert not any(text in repr(export) for text in ("Ann Lee", "ann@", "cy@"))
+    (dossier,) = read(tmp_path, show_names=True, decisions={"2": "reject"})[0].dossiers
+    assert dossier.meta_review.accepts is False
+    assert {(one.name, one.email) for one in dossier.assignments} == {
+        ("Ann Lee", "ann@example.org"),
+        ("", "cy@example.org"),
+    }
 
 
 def test_the_status_in_json_says_what_a_renamed_decision_means(tmp_path):

@@ -10,6 +10,17 @@ def test_the_abstract_and_the_meta_review_belong_to_the_submission(tmp_path):
         ("Accept", "On balance, yes.")
     ]
     assert [(t.review.rating, t.review.text) for t in dossier.threads] == [(6, ""), (3, "")]
+    assert dossier.meta_review.accepts is True
+
+
+def test_a_writer_is_named_only_where_the_venue_shows_names(tmp_path):
+    rows = [["submission_id", "rating", "reviewer_id", "reviewer name"], [1, 6, "r7", "Ann Lee"]]
+    path = write_table(tmp_path / "t.csv", rows)
+    assert "Ann Lee" not in repr(read(path)[1])
+    (dossier,) = read(path, show_names=True)[0].dossiers
+    (assignment,) = dossier.assignments
+    assert (assignment.name, assignment.is_implied) == ("Ann Lee", True)
+    assert assignment.reviewer_id == dossier.threads[0].review.reviewer_id
 
 
 def test_a_recommendation_without_a_rating_is_the_reviewers_own(tmp_path):
