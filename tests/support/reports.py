@@ -26,6 +26,10 @@ def report_on(*records, findings=None, among=None, config=None, **fields):
     whole = venue(*records, *(ordinary_papers() if among is None else among), **config or {})
     standards = Standards.of(whole)
     dossier = next(dossier for dossier in whole.dossiers if dossier.id == "p1")
+    return flagged_report(whole, dossier, standards, findings, **fields)
+
+
+def flagged_report(whole, dossier, standards, findings=None, **fields):
     report = Report(
         venue_name=whole.name,
         dossier=dossier,

@@ -63,7 +63,12 @@ class Scorecards:
                 variances[placing.scale_id] = conduct.variances
                 writers = {duty.review_id: duty.person.id for duty in entry.paperwork.duties}
                 ratings[placing.scale_id] += [
-                    (entry.submission_id, entry.track, writers.get(one.review_id, ""), placing.direction * one.rating)
+                    (
+                        entry.submission_id,
+                        entry.track,
+                        writers.get(one.review_id, ""),
+                        placing.direction * one.rating,
+                    )
                     for one in conduct.reviews
                     if one.rating is not None
                 ]

@@ -4,6 +4,7 @@ from support.factories import submission
 from chairside.core.access import Chair, ChairRole, Viewer
 from chairside.core.errors import InputError
 from chairside.core.pseudonyms import Pseudonyms
+from chairside.core.records import Audience, Person
 from chairside.core.submission_names import names_of
 from chairside.plugin.chairs.roster import read_roster
 
@@ -113,3 +114,35 @@ def test_a_roster_that_is_silent_on_conflicts_removes_none(read):
     earlier = {chair.id: chair for chair in read(with_conflicts("5"))}
     assert read("email,role\nada@example.org,ac\n", KNOWN, earlier)[0].conflicts == ("5",)
     assert read(with_conflicts(""), KNOWN, earlier)[0].conflicts == ()
+
+
+def test_a_senior_area_chair_sees_the_submissions_of_their_area_chairs(read):
+    senior, *_ = read(
+        "email,role,aliases,submissions,conflicts,area_chairs\n"
+        "sam@example.org,Senior Area Chair,,,8,Ada@example.org ~Bo1\n"
+        "ada@example.org,ac,~Ada1,7-8,,\n"
+    )
+    known = Pseudonyms(b"key")
+    viewer, ada, bo = Viewer.of(senior, known), known("~Ada1"), known("~Bo1")
+    seconding = {"area_chairs": (bo,), "chairs": (Person(id=bo, is_secondary=True),)}
+    papers = [
+        submission("platform", area_chairs=(ada,)),
+        submission("unlisted", area_chairs=(bo,)),
+        submission("roster", number=7),
+        submission("conflict", number=8),
+        submission("secondary", **seconding),
+        submission("other", area_chairs=(known("~Cy1"),)),
+    ]
+    assert viewer.visible(papers) == {"platform", "unlisted", "roster"}
+    assert viewer.audience_for(papers[0]) is Audience.SENIOR_AREA_CHAIRS
+    anothers = submission(area_chairs=(ada, "x"), senior_area_chairs=("x",))
+    assert viewer.audience_for(anothers) is Audience.AREA_CHAIRS
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [("ac,bo@example.org", "only a senior area chair"), ("sac,Bo Li", "'Bo' names no area chair")],
+)
+def test_unclear_area_chairs_are_refused(read, line, message):
+    with pytest.raises(InputError, match=f"line 2: {message}"):
+        read(f"email,role,area_chairs\nsam@example.org,{line}\n")

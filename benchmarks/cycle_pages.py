@@ -1,0 +1,132 @@
+"""How quickly the service's pages answer for a very large venue in mid-cycle.
+
+PYTHONPATH=tests python benchmarks/cycle_pages.py [--submissions 20000] [--home DIR]
+
+The venue is simulated: 200 reports are repeated, each time with other ids and people. There is an
+area chair for every 20 submissions, and as many reviewers as submissions.
+"""
+
+import argparse
+import os
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from statistics import median
+
+from support.service import Service
+
+from chairside.core.access import Chair, ChairRole
+from chairside.core.config import load_config
+from chairside.core.pseudonyms import Pseudonyms
+from chairside.core.records import Audience, Person
+from chairside.core.reports import Report
+from chairside.core.store.database import batches
+from chairside.core.store.records import save_records
+from chairside.core.store.venues import is_stored, save_venue
+from chairside.plugin.chairs.desk import ROSTER
+from chairside.plugin.chairs.links import queue_path
+from chairside.plugin.chairs.stored_reports import EncodedReports
+from chairside.workers.batch.loading import load_venue
+from chairside.workers.batch.one_shot import assess_venue
+from chairside.workers.simulation import forums
+from chairside.workers.simulation.committee import write_simulated_cycle
+
+VENUE, DISTINCT, STACK, STACKS_A_SENIOR, REPEATS = "Large", 200, 20, 10, 5
+
+
+def copies(reports: list[Report], count: int, pseudonyms: Pseudonyms) -> Iterator[Report]:
+    def person(kind: str, number: int) -> Person:
+        email = f"{kind}{number}@example.org"
+        return Person(id=pseudonyms(email), name=f"{kind} {number}", email=email)
+
+    for number in range(count):
+        report, stack = reports[number % DISTINCT], number // STACK
+        chair, senior = person("ac", stack), person("sac", stack // STACKS_A_SENIOR)
+        submission = replace(
+            report.dossier.submission,
+            id=f"s{number}",
+            number=number,
+            abstract="An abstract of the usual length. " * 40,
+            area_chairs=(chair.id, senior.id),
+            senior_area_chairs=(senior.id,),
+            chairs=(chair, senior),
+            conflicts=tuple(pseudonyms(f"other{number + n}") for n in range(10)),
+        )
+        duties = []
+        for place, duty in enumerate(report.paperwork.duties):
+            reviewer = person("reviewer", (number + place * 4_999) % count)
+            own = replace(reviewer, signature=duty.person.signature)
+            duties.append(replace(duty, person=chair if duty.owes == "meta_review" else own))
+        people = {"area_chairs": (chair,), "senior_area_chairs": (senior,), "duties": tuple(duties)}
+        yield replace(
+            report,
+            dossier=replace(report.dossier, submission=submission),
+            paperwork=replace(report.paperwork, **people),
+        )
+
+
+def fill(service: Service, count: int) -> None:
+    # The simulated cycle is moved, so that its last day is today.
+    forums._START -= forums.moment_of(56) - int(datetime.now(UTC).timestamp() * 1000)
+    with tempfile.TemporaryDirectory() as folder:
+        files = write_simulated_cycle(Path(folder), DISTINCT)
+        config = load_config(files.config)
+        reports = list(assess_venue(load_venue([files.notes], files.before, config)[0]))
+    roles = {"pc": 1, "sac": count // STACK // STACKS_A_SENIOR, "ac": count // STACK}
+    roster = [
+        Chair(email=f"{kind}{number}@example.org", role=role)
+        for (kind, size), role in zip(roles.items(), ChairRole, strict=True)
+        for number in range(size)
+    ]
+    with service.store.writing() as connection:
+        save_venue(connection, VENUE, config=config)
+        ROSTER.put_many(connection, VENUE, {chair.id: chair for chair in roster})
+        for some in batches(list(copies(reports, count, service.context.pseudonyms))):
+            by_id = {report.dossier.id: report for report in some}
+            save_records(connection, VENUE, [report.dossier.submission for report in some])
+            encoded = EncodedReports({Audience.PROGRAM_CHAIRS: by_id}, by_id)
+            encoded.replace(connection, VENUE, set(by_id))
+
+
+def measure(service: Service) -> None:
+    stack = f"area-chair?id={service.context.pseudonyms('ac0@example.org')}"
+    shared = ("", "chase", "chase?list=late-reviews&by=paper", "chase?list=emergencies")
+    shared += ("area-chairs", stack, "submission?id=s1", "digest")
+    for person, paths in (
+        ("pc", (*shared, "worksheet", "reviewers")),
+        ("sac", shared),
+        ("ac", shared),
+    ):
+        browser = service.browser(f"{person}0@example.org")
+        for path in paths:
+            seconds, cpu = [], []
+            for _ in range(1 + REPEATS):
+                start, cpu_start = time.perf_counter(), time.process_time()
+                response = browser.get(queue_path(VENUE) + path)
+                seconds.append(time.perf_counter() - start)
+                cpu.append(time.process_time() - cpu_start)
+            print(
+                f"{person:4}{path[:34] or 'Today':36}{response.status_code} first {seconds[0]:5.2f} s, "
+                f"then {median(seconds[1:]):.2f} s (CPU {median(cpu[1:]):.2f} s), "
+                f"{len(response.data) / 1e6:.2f} MB"
+            )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--submissions", type=int, default=20_000)
+    parser.add_argument("--home", help="Keeps the store here, for the next run.")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["CHAIRSIDE_HOME"] = arguments.home or folder
+        with Service() as service:
+            if not service.read(is_stored, VENUE):
+                fill(service, arguments.submissions)
+            measure(service)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,145 @@
+import csv
+import io
+from dataclasses import replace
+
+import pytest
+from support.cycles import absence, assignment, chaired, meta_review, overview, panel
+from support.factories import comment, day, decision, review, submission
+from support.reports import ordinary_papers
+
+from chairside.analytics.cycle.debts import ChaseList, Grouping, grouped
+from chairside.analytics.cycle.overview import Overview
+from chairside.analytics.cycle.reminders import Wording, merge_file
+from chairside.analytics.cycle.sheets import chase_table
+from chairside.core.records import UNDATED, Audience, Deadlines, Excuse, Withdrawal
+
+DUE = {"deadlines": {"reviews": day(10)}, "min_reviews": 3}
+
+
+def owed(view):
+    return {(d.entry.submission_id, d.duty.owes, d.duty.person.id): d.days_late for d in view.debts}
+
+
+def test_extensions_and_announced_delays_are_allowed_for():
+    view = overview(
+        submission(),
+        *panel("p1", [5], owing=["late", "slow"]),
+        assignment("excused", due=day(20)),
+        absence("slow", Excuse.DELAY),
+        submission("p2", deadlines=Deadlines(reviews=day(12))),
+        *panel("p2", [], owing=["late"]),
+        now=12.5,
+        **DUE,
+    )
+    assert owed(view) == {
+        ("p1", "review", "late"): 2.5,
+        ("p1", "review", "slow"): 0,
+        ("p1", "review", "excused"): 0,
+        ("p2", "review", "late"): 0.5,
+    }
+    assert [view.count_on(ChaseList(name)) for name in ("late-reviews", "coming-reviews")] == [2, 2]
+
+
+def test_a_minute_late_is_late_and_no_date_is_unknown():
+    records = submission(), *panel("p1", [5], owing=["x"])
+    assert list(owed(overview(*records, now=10.001, **DUE)).values()) == [0.1]
+    assert list(owed(overview(*records, now=30)).values()) == [None]
+    timeless = Overview(overview(*records, **DUE).ranked, UNDATED)
+    assert list(owed(timeless).values()) == [None]
+
+
+@pytest.mark.parametrize("end", [decision(False), Withdrawal(id="w", submission_id="p1")])
+def test_nothing_is_owed_once_the_submission_is_settled(end):
+    view = overview(chaired(), *panel("p1", [5], owing=["x"]), end, now=30, **DUE)
+    assert (view.debts, view.shortages) == ([], [])
+
+
+def test_where_reviews_have_no_writer_nobody_is_blamed():
+    assigned = [assignment(who) for who in "abc"]
+    (debt,) = overview(submission(), review(1), review(2), *assigned, now=11, **DUE).debts
+    assert (debt.who, debt.can_be_reminded, debt.days_late) == ("", False, 1)
+
+
+def test_a_stand_ins_review_does_not_settle_anothers_debt():
+    view = overview(submission(), review(1, reviewer_id="stand-in"), assignment("a"), now=11, **DUE)
+    assert list(owed(view)) == [("p1", "review", "a")]
+
+
+@pytest.mark.parametrize(
+    ("now", "excuses", "needed"),
+    [(11, [], []), (14, [], [2]), (5, [Excuse.EMERGENCY], [1]), (14, [Excuse.DELAY], [1])],
+)
+def test_an_emergency_reviewer_is_needed_once_too_few_can_be_counted_on(now, excuses, needed):
+    absences = [absence("a", excuse) for excuse in excuses]
+    view = overview(submission(), *panel("p1", [5], owing="ab"), *absences, now=now, **DUE)
+    assert [shortage.needed for shortage in view.shortages] == needed
+
+
+def test_nobody_with_an_emergency_is_chased():
+    records = submission(), *panel("p1", [5], owing="a"), absence("a", Excuse.EMERGENCY)
+    view = overview(*records, now=20, **DUE)
+    assert not any(view.chase_lists.values())
+    assert [(row["owes"], row["announced"]) for row in chase_table(view).rows] == [
+        ("review", "emergency")
+    ]
+
+
+def test_a_silent_reviewer_is_chased_only_near_the_line():
+    def silent(*ratings):
+        responses = [comment(f"c{n}", f"p1-{n}") for n in (1, 2, 3)]
+        records = submission(), *panel("p1", ratings), *responses, comment("f", "c1", on=6, by=1)
+        return [debt.who for debt in overview(*records, *ordinary_papers()).debts]
+
+    assert silent(6, 6, 6) == ["Reviewer 2", "Reviewer 3"]
+    assert silent(2, 2, 2) == []
+
+
+def test_no_reply_is_owed_where_the_input_shows_no_replies():
+    records = submission(), *panel("p1", [6, 6, 6]), comment("c", "p1-1")
+    assert overview(*records, *ordinary_papers()).debts == []
+
+
+def test_meta_reviews_are_owed_only_once_it_is_their_time():
+    records = [one for n in range(20) for one in (chaired(f"p{n}"), *panel(f"p{n}", [5]))]
+    deadlines = {"meta_reviews": day(30)}
+    assert overview(*records, now=25).debts == []
+    assert overview(*records, meta_review(), now=25, deadlines=deadlines).debts == []
+    late = owed(overview(*records, meta_review(), now=32, deadlines=deadlines))
+    assert (len(late), late["p0", "meta_review", "ada"]) == (19, 2)
+
+
+def test_a_chair_who_may_not_know_a_reviewer_cannot_link_their_submissions():
+    named = {"name": "Rae Viewer", "email": "rae@example.org", "signature": "Reviewer x"}
+    records = [
+        one for id in ("p1", "p2") for one in (submission(id), assignment("rae", id, **named))
+    ]
+    view = overview(*records, show_names=True)
+    lesser = [
+        replace(e, paperwork=e.paperwork.as_known_to(Audience.AREA_CHAIRS)) for e in view.ranked
+    ]
+    debts = Overview(lesser, day(1)).debts
+    assert [len(group) for group in grouped(view.debts, Grouping.PERSON)] == [2]
+    assert [len(group) for group in grouped(debts, Grouping.PERSON)] == [1, 1]
+    assert "rae" not in repr(debts).lower()
+    assert [debt.key for debt in debts] == [debt.key for debt in view.debts]
+    assert "Rae" not in repr(overview(*records).debts)
+
+
+def test_a_mail_merge_has_a_row_for_each_person_and_text_stays_text():
+    named = {"name": "=Zoë", "email": "zoe@example.org"}
+    view = overview(
+        submission(title="On [name] and {0}\\1", number=1),
+        submission("p2", number=2),
+        *(assignment("zoe", id, **named) for id in ("p1", "p2")),
+        show_names=True,
+    )
+    file = merge_file(Wording("Hello\r\nBcc: [Name]", "[name]:\n[submissions]"), view.debts)
+    assert list(csv.DictReader(io.StringIO(file.removeprefix("\ufeff")))) == [
+        {
+            "person": "'=Zoë",
+            "email": "zoe@example.org",
+            "submissions": "#1 #2",
+            "subject": "Hello Bcc: =Zoë",
+            "message": "'=Zoë:\n#1 On [name] and {0}\\1\n#2 Paper p2",
+        }
+    ]
