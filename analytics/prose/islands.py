@@ -10,9 +10,7 @@ from unicodedata import normalize
 from markupsafe import escape
 
 from .formulas import as_mathml, find_formulas
-
-FILLER = "x"
-"""Takes the place of what a parser must not see, so that all offsets still hold."""
+from .masking import filled
 
 _ELEMENTS = {"textbf": "strong", "textit": "em", "emph": "em", "texttt": "code", "underline": "u"}
 _STYLED = re.compile(rf"\\({'|'.join(_ELEMENTS)})\{{([^{{}}\\$\n]+)\}}")
@@ -43,14 +41,6 @@ def find_islands(text: str, code: list[tuple[int, int]]) -> list[Island]:
         if not is_in_code and (not islands or island.start >= islands[-1].end):
             islands.append(island)
     return islands
-
-
-def filled(text: str, spans: list[tuple[int, int]], filler: str = FILLER) -> str:
-    parts, position = [], 0
-    for start, end in spans:
-        parts += text[position:start], filler * (end - start)
-        position = end
-    return "".join(parts) + text[position:]
 
 
 def _addresses(text: str) -> Iterator[Island]:

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from markupsafe import escape
 from pyromark import Markdown, Options
 
-from .islands import FILLER, Island, filled, find_islands
+from .islands import Island, find_islands
+from .masking import FILLER, filled, masked, masked_line
 
 # Past any of these limits a text is shown as it was typed.
 _LONGEST = 200_000
@@ -17,24 +18,6 @@ _DEEPEST = 24
 _MOST_EVENTS = 40_000
 
 _MARKDOWN = Markdown(options=Options.ENABLE_TABLES | Options.ENABLE_STRIKETHROUGH)
-# These are hidden from the parser, so they stay the characters that they are.
-_LITERAL = re.compile(
-    r"""
-      <(?!https?://)                # Raw HTML.
-    | \((?<=\]\()(?!https?://)      # A link of another kind, or f[i](x).
-    | :(?<=\]:)                     # "[1]: Title" would vanish as a link's definition.
-    | ~(?<!~~)(?!~)                 # "~5%".
-    | \*(?<=[^\W_]\*)(?=[^\W_])     # "3*3*64".
-    | \*\*(?<=[^\W_]\*\*)(?=\d)    # "x**2".
-    | [\0\ud800-\udfff]
-    """,
-    re.VERBOSE,
-)
-# "** Summary **" and "**Note:**text" are meant as bold, though CommonMark doesn't take them so.
-_LOOSE_BOLD = re.compile(r"\*\*(?<!\S\*\*)((?:[^*\n|]|\*(?!\*))++)\*\*")
-_LOOSE_EDGE = re.compile(r"^ (?=.*\w)|[ :.]$")
-_LITERAL_IN_A_LINE = re.compile(r"[_\[<&]")
-_WHITESPACE = re.compile(r"\s")
 _CONTINUATION_BYTE = re.compile(rb"[\x80-\xbf]")
 _ITEM_NUMBER = re.compile(r"\s*(\d{1,9})[.)]")
 _WEB = ("http://", "https://")
@@ -97,14 +80,13 @@ class _Parser:
             raise _TooComplexError
         self._text, self._is_one_line = text, is_one_line
         self._tokens: list[Token] = []
+        # Each open element, and whether it is inline.
         self._open: list[tuple[Tag, bool]] = []
         self._tags: tuple[Tag, ...] = ()
         self._item_numbers: list[int] = []
         self._alignments: tuple[str, ...] = ()
         self._column, self._is_in_head = 0, False
-        self._masked = _LOOSE_BOLD.sub(_tightened, _LITERAL.sub(_hidden, text))
-        if is_one_line:
-            self._masked = _WHITESPACE.sub(" ", _LITERAL_IN_A_LINE.sub(_hidden, self._masked))
+        self._masked = masked_line(text) if is_one_line else masked(text)
         self._islands = find_islands(text, self._code_spans())[::-1]
         self._masked = filled(self._masked, [(i.start, i.end) for i in reversed(self._islands)])
 
@@ -114,7 +96,7 @@ class _Parser:
                 self._add_text(value, start, end)
             elif kind == "Start":
                 name, detail = (value, None) if isinstance(value, str) else value.popitem()
-                self._begin(name, detail, start)
+                self._begin(name, detail, start, end)
             elif kind == "End":
                 self._end()
             elif kind == "Code":
@@ -128,6 +110,7 @@ class _Parser:
         return self._tokens
 
     def _events(self) -> Iterator[tuple[str, Any, int, int]]:
+        # After a first word, nothing can open a list or a heading.
         lead = f"{FILLER} " if self._is_one_line else ""
         source = lead + self._masked
         # The parser counts bytes, and everything else characters.
@@ -183,7 +166,7 @@ class _Parser:
         html = island.html or str(escape(island.text))
         self._tokens.append(Run(island.start, island.end, island.text, tags, html))
 
-    def _begin(self, name: str, detail: Any, start: int) -> None:
+    def _begin(self, name: str, detail: Any, start: int, end: int) -> None:
         if len(self._open) >= _DEEPEST:
             raise _TooComplexError
         # An image is never loaded. It becomes a link, which the reader may follow.
@@ -194,7 +177,7 @@ class _Parser:
             if name == "Image":
                 self._add_whole(start, start + 1, "[image] ")
         else:
-            tag = _BLOCKS.get(name) or self._varying_block(name, detail, start)
+            tag = _BLOCKS.get(name) or self._varying_block(name, detail, start, end)
             self._note_table(name, detail)
             self._tokens.append(tag.opening)
             self._open.append((tag, False))
@@ -208,14 +191,14 @@ class _Parser:
             self._item_numbers.pop()
         self._tokens.append(tag.closing)
 
-    def _varying_block(self, name: str, detail: Any, start: int) -> Tag:
+    def _varying_block(self, name: str, detail: Any, start: int, end: int) -> Tag:
         if name == "List":
             self._item_numbers.append(-1)
             return Tag("<ul>", "</ul>") if detail is None else Tag("<ol>", "</ol>")
         if name == "Item":
             return self._item(start)
         if name == "TableCell":
-            return self._cell()
+            return self._cell(is_empty=not self._text[start:end].strip())
         return _BLOCKS["Paragraph"]
 
     def _item(self, start: int) -> Tag:
@@ -225,8 +208,9 @@ class _Parser:
         number = self._item_numbers[-1] = max(int(typed[1]), self._item_numbers[-1] + 1)
         return Tag(f'<li value="{number}">', "</li>")
 
-    def _cell(self) -> Tag:
-        element, alignment = "th" if self._is_in_head else "td", self._alignments[self._column]
+    def _cell(self, is_empty: bool) -> Tag:
+        element = "th" if self._is_in_head and not is_empty else "td"
+        alignment = self._alignments[self._column]
         self._column += 1
         style = f' class="{alignment.lower()}"' if alignment in ("Center", "Right") else ""
         return Tag(f"<{element}{style}>", f"</{element}>")
@@ -236,14 +220,6 @@ class _Parser:
             self._alignments = detail
         elif name in ("TableHead", "TableRow"):
             self._column, self._is_in_head = 0, name == "TableHead"
-
-
-def _hidden(found: re.Match[str]) -> str:
-    return "%" * len(found[0])
-
-
-def _tightened(bold: re.Match[str]) -> str:
-    return f"**{_LOOSE_EDGE.sub(FILLER, bold[1])}**"
 
 
 def is_link(tag: Tag) -> bool:

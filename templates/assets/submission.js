@@ -68,7 +68,8 @@ const widths = new ResizeObserver((changes) => {
     else target.removeAttribute("tabindex");
   }
 });
-document.querySelectorAll(".prose, .wide, math[display=block]").forEach((part) => widths.observe(part));
+const scrolling = ".prose, .wide, math[display=block], :is(h1, blockquote, dd, td, .opening):has(math)";
+document.querySelectorAll(scrolling).forEach((part) => widths.observe(part));
 
 // Paper can't be clicked, so folded parts open for printing.
 window.addEventListener("beforeprint", () => {
