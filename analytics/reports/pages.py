@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from ...core.reports import QueueEntry, Report
 from ...model.text.excerpts import are_read_whole, first_part
+from ..phrasing import number
 from ..templating import render
 from ..triage.audit_flags import BREACHES, remarks_of, submission_name
 from ..triage.ranking import Tier, count_reasons, tier
@@ -52,6 +53,10 @@ def render_queue(
         reasons=count_reasons(ranked),
         tracks=sorted({entry.track for entry in ranked} - {""}),
         area_chairs=_area_chairs(ranked),
+        # Jinja's own joins would take a quarter of a large queue's time.
+        reasons_of=lambda entry: " ".join([flag.reason for flag in entry.flags]),
+        ratings_of=lambda entry: ", ".join(map(number, sorted(entry.ratings))),
+        people_of=_people,
         review_count=sum(entry.reviews for entry in ranked),
         has_acceptance=any(entry.p_accept is not None for entry in ranked),
         has_crossing=any(entry.open_crossing for entry in ranked),
@@ -91,6 +96,12 @@ def render_submission(
         links=links,
         **extra,
     )
+
+
+def _people(entry: QueueEntry) -> str:
+    """The names by which a search finds it."""
+    chairs = entry.paperwork.area_chairs + entry.paperwork.senior_area_chairs
+    return " ".join([chair.name for chair in chairs])
 
 
 def _area_chairs(entries: Sequence[QueueEntry]) -> list[str]:

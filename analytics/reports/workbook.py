@@ -40,8 +40,10 @@ def write_workbook(
 
 def text_cell(sheet: Any, text: str) -> Cell:
     cell = WriteOnlyCell(sheet, _NOT_IN_XML.sub("", text)[:_LONGEST_CELL])
-    # A title that starts with "=" stays text, even after the cell has been edited.
-    cell.data_type, cell.quotePrefix = "s", as_text(text) != text or text.startswith("-")
+    cell.data_type = "s"
+    if as_text(text) != text or text.startswith("-"):
+        # It then stays text even after the cell has been edited.
+        cell.quotePrefix = True
     return cell
 
 
