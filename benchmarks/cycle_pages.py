@@ -29,6 +29,7 @@ from chairside.core.store.venues import is_stored, save_venue
 from chairside.plugin.chairs.desk import ROSTER
 from chairside.plugin.chairs.links import queue_path
 from chairside.plugin.chairs.stored_reports import EncodedReports
+from chairside.plugin.web.server import calm_the_collector
 from chairside.workers.batch.loading import load_venue
 from chairside.workers.batch.one_shot import assess_venue
 from chairside.workers.simulation import forums
@@ -109,9 +110,9 @@ def measure(service: Service) -> None:
                 seconds.append(time.perf_counter() - start)
                 cpu.append(time.process_time() - cpu_start)
             print(
-                f"{person:4}{path[:34] or 'Today':36}{response.status_code} first {seconds[0]:5.2f} s, "
-                f"then {median(seconds[1:]):.2f} s (CPU {median(cpu[1:]):.2f} s), "
-                f"{len(response.data) / 1e6:.2f} MB"
+                f"{person:4}{path[:34] or 'Today':36}{response.status_code}",
+                f"first {seconds[0]:5.2f} s, then {median(seconds[1:]):.2f} s",
+                f"(CPU {median(cpu[1:]):.2f} s), {len(response.data) / 1e6:.2f} MB",
             )
 
 
@@ -125,6 +126,7 @@ def main() -> None:
         with Service() as service:
             if not service.read(is_stored, VENUE):
                 fill(service, arguments.submissions)
+            calm_the_collector()
             measure(service)
 
 

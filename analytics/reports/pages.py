@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 from ...core.reports import QueueEntry, Report
 from ...model.text.excerpts import are_read_whole, first_part
-from ..phrasing import number
 from ..templating import render
 from ..triage.audit_flags import BREACHES, remarks_of, submission_name
 from ..triage.ranking import Tier, count_reasons, tier
 from .brief_quotes import BriefView, quoted_answer, quoted_reaction
 from .discussion import Discussion, writer_of
+from .queue_rows import Columns, draw_rows, numbered
 from .review_text import quoted, quoted_remark, rendered_sections
 from .signal_columns import signal_columns
 from .summary import describe_line, describe_scale, summarize
@@ -44,24 +44,29 @@ def render_queue(
     `downloads` are the addresses of the tables, by their file names.
     """
     tiers = [tier(entry) for entry in ranked]
-    return render(
-        template,
-        venue_name=venue_name,
-        rows=list(zip(ranked, tiers, strict=True)),
-        tier_counts=Counter(tiers),
-        Tier=Tier,
-        reasons=count_reasons(ranked),
-        tracks=sorted({entry.track for entry in ranked} - {""}),
-        area_chairs=_area_chairs(ranked),
-        # Jinja's own joins would take a quarter of a large queue's time.
-        reasons_of=lambda entry: " ".join([flag.reason for flag in entry.flags]),
-        ratings_of=lambda entry: ", ".join(map(number, sorted(entry.ratings))),
-        people_of=_people,
-        review_count=sum(entry.reviews for entry in ranked),
+    tracks, area_chairs = sorted({entry.track for entry in ranked} - {""}), _area_chairs(ranked)
+    columns = Columns(
+        has_tracks=len(tracks) > 1,
+        has_area_chairs=len(area_chairs) > 1,
         has_acceptance=any(entry.p_accept is not None for entry in ranked),
         has_crossing=any(entry.open_crossing for entry in ranked),
         has_decisions=any(entry.decision for entry in ranked),
         signals=signal_columns(ranked),
+    )
+    return render(
+        template,
+        venue_name=venue_name,
+        rows=ranked,
+        drawn_rows=draw_rows(ranked, columns, links.submission),
+        numbered=numbered,
+        columns=columns,
+        tier_counts=Counter(tiers),
+        Tier=Tier,
+        reasons=count_reasons(ranked),
+        tracks=tracks,
+        area_chairs=area_chairs,
+        review_count=sum(entry.reviews for entry in ranked),
+        signals=columns.signals,
         notes=notes,
         problems=problems,
         downloads=downloads or {},
@@ -96,12 +101,6 @@ def render_submission(
         links=links,
         **extra,
     )
-
-
-def _people(entry: QueueEntry) -> str:
-    """The names by which a search finds it."""
-    chairs = entry.paperwork.area_chairs + entry.paperwork.senior_area_chairs
-    return " ".join([chair.name for chair in chairs])
 
 
 def _area_chairs(entries: Sequence[QueueEntry]) -> list[str]:

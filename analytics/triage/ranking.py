@@ -19,8 +19,10 @@ class Tier(StrEnum):
 
 def urgency(flags: Iterable[Flag]) -> float:
     """Each further reason counts half as much, so many small ones don't bury a grave one."""
-    weights = sorted((flag.weight for flag in flags), reverse=True)
-    return round(sum(weight / 2**place for place, weight in enumerate(weights)), 3)
+    total = 0.0
+    for weight in sorted([flag.weight for flag in flags]):
+        total = weight + total / 2
+    return round(total, 3)
 
 
 def tier(entry: QueueEntry) -> Tier:

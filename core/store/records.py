@@ -6,9 +6,10 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Executable, delete, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Executable, Text, cast, delete, func, or_, select
 
 from ..codec import decode, digest, encode
+from ..recall import Recall
 from ..records import (
     UNDATED,
     Absence,
@@ -47,6 +48,7 @@ _NAMES: dict[type[AnyRecord], str] = {
 }
 _SNAPSHOT = "review_before_rebuttal"
 _KINDS = {name: kind for kind, name in _NAMES.items()} | {_SNAPSHOT: Review}
+_SUBMISSIONS: Recall[Submission] = Recall()
 
 
 def save_records(connection: Connection, venue: str, records: Sequence[AnyRecord]) -> set[str]:
@@ -122,6 +124,15 @@ def load_submissions(
             states[record.id].append(record)
     standing = map(as_it_stands, states.values())
     return {one.id: one for one in standing if with_deleted or not one.deleted}
+
+
+def recall_submissions(connection: Connection, venue: str) -> dict[str, Submission]:
+    """All of `load_submissions`, of which only those with other versions than before are read."""
+    version = versions.c.digest + cast(versions.c.at, Text)
+    query = select(versions.c.record_id, func.aggregate_strings(version, " "))
+    query = query.filter_by(venue=venue, kind=_NAMES[Submission]).group_by(versions.c.record_id)
+    stamps = {id: hash(listed) for id, listed in connection.execute(query)}
+    return _SUBMISSIONS.values(venue, stamps, lambda ids: load_submissions(connection, venue, ids))
 
 
 def stored_submission_ids(connection: Connection, venue: str) -> list[str]:

@@ -1,6 +1,6 @@
 """Typed values that are only ever fetched by key: reports, rosters, cursors and the like."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from sqlalchemy import ColumnElement, Connection, delete, func, select
 
 from ..codec import decode, encode
+from ..recall import Recall
 from ..revision import code_revision
 from .database import batches, reusable_upsert, upsert
 from .schema import shelves
@@ -17,6 +18,10 @@ Value = TypeVar("Value")
 
 INSTALLATION = ""
 """Stands for the venue where a value belongs to none."""
+
+# For more keys than these it is quicker to read the whole shelf.
+_FEW_KEYS = 5_000
+_RECALL: Recall[Any] = Recall()
 
 _PUT = reusable_upsert(
     shelves,
@@ -126,6 +131,17 @@ class DerivedShelf(Shelf[Value]):
     def keys(self, connection: Connection, venue: str) -> set[str]:
         """Those that have a value, whether or not it decodes."""
         return set(connection.scalars(select(shelves.c.key).where(self._of(venue))))
+
+    def recalled(self, connection: Connection, venue: str, keys: Set[str]) -> dict[str, Value]:
+        """Like `some`, for values that are read far more often than they change."""
+        query = select(shelves.c.key, shelves.c.payload).where(self._of(venue))
+        if len(keys) <= _FEW_KEYS:
+            query = query.where(shelves.c.key.in_(keys))
+        payloads = {key: payload for key, payload in connection.execute(query) if key in keys}
+        stamps = {key: hash(payload) for key, payload in payloads.items()}
+        return _RECALL.values(
+            (venue, self.name), stamps, lambda new: self._decoded((k, payloads[k]) for k in new)
+        )
 
     def is_current(self, connection: Connection, venue: str, key: str = "") -> bool:
         query = select(shelves.c.revision).where(self._of(venue), shelves.c.key == key)

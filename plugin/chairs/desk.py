@@ -11,12 +11,12 @@ from ...core.access import Chair, ChairRole, Viewer
 from ...core.pseudonyms import Pseudonyms
 from ...core.records import Audience
 from ...core.reports import Flag, QueueEntry, Report
-from ...core.store.records import load_submissions
+from ...core.store.records import load_submissions, recall_submissions
 from ...core.store.shelves import Shelf
 from ...core.store.venues import load_setup, venue_names
 from .handling import HANDLED, Handled, keys_of, mark_on
 from .redaction import redacted, without_unknown_people
-from .stored_reports import REPORTS, entries_for, reports_for
+from .stored_reports import REPORTS, entries_for, recalled_reports_for, reports_for
 
 ROSTER = Shelf("chair", Chair)
 """By the chair's id."""
@@ -53,7 +53,8 @@ class Desk:
         # Few entries point to another submission, and only those need their whole report.
         pointing = {id: audiences[id] for id, entry in entries.items() if entry.mentions}
         entries = {id: entry for id, entry in entries.items() if id not in pointing}
-        entries |= {id: one.entry() for id, one in self._reports(connection, pointing).items()}
+        reports = recalled_reports_for(connection, self.venue, pointing)
+        entries |= {id: r.entry() for id, r in self._cut(connection, reports, pointing).items()}
         if not self.viewer.is_program_chair:
             entries = {id: _as_known_to(entry, audiences[id]) for id, entry in entries.items()}
         handled = HANDLED.all(connection, self.venue)
@@ -62,7 +63,8 @@ class Desk:
             flags = tuple(f for f in entry.flags if not mark_on(f, entry.submission_id, handled))
             return entry if len(flags) == len(entry.flags) else replace(entry, flags=flags)
 
-        return rank(map(open_only, entries.values())), audiences.keys() - entries.keys()
+        ranked = rank(open_only(entry) if entry.flags else entry for entry in entries.values())
+        return ranked, audiences.keys() - entries.keys()
 
     def role_among(self, entries: Iterable[QueueEntry]) -> ChairRole:
         """The platform may make a senior area chair of one whom the roster calls an area chair."""
@@ -110,7 +112,11 @@ class Desk:
             HANDLED.remove(connection, self.venue, own)
 
     def _reports(self, connection: Connection, audiences: dict[str, Audience]) -> dict[str, Report]:
-        reports = reports_for(connection, self.venue, audiences)
+        return self._cut(connection, reports_for(connection, self.venue, audiences), audiences)
+
+    def _cut(
+        self, connection: Connection, reports: dict[str, Report], audiences: dict[str, Audience]
+    ) -> dict[str, Report]:
         mentioned = {id for report in reports.values() for id in report.mentions}
         others = load_submissions(connection, self.venue, mentioned)
         return {
@@ -121,8 +127,13 @@ class Desk:
     def _audiences(
         self, connection: Connection, ids: list[str] | None = None
     ) -> dict[str, Audience]:
-        submissions = load_submissions(connection, self.venue, ids).values()
-        viewer = self.viewer
+        viewer, venue = self.viewer, self.venue
+        found = (
+            load_submissions(connection, venue, ids)
+            if ids
+            else recall_submissions(connection, venue)
+        )
+        submissions = found.values()
         return {one.id: viewer.audience_for(one) for one in submissions if viewer.may_see(one)}
 
 

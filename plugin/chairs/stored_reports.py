@@ -1,6 +1,6 @@
 """The service's reports. Where the platform hides a note from some chairs, they get their own."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import TypeVar
 
 from sqlalchemy import Connection
@@ -50,13 +50,20 @@ def reports_for(
     connection: Connection, venue: str, audiences: Mapping[str, Audience]
 ) -> dict[str, Report]:
     """`audiences` says, for each submission wanted, as whom it is read."""
-    return _fetch(_REPORTS_FOR, connection, venue, audiences)
+    return _fetch(_REPORTS_FOR, connection, venue, audiences, DerivedShelf.some)
+
+
+def recalled_reports_for(
+    connection: Connection, venue: str, audiences: Mapping[str, Audience]
+) -> dict[str, Report]:
+    """For the few that every page needs. They stay in memory."""
+    return _fetch(_REPORTS_FOR, connection, venue, audiences, DerivedShelf.recalled)
 
 
 def entries_for(
     connection: Connection, venue: str, audiences: Mapping[str, Audience]
 ) -> dict[str, QueueEntry]:
-    return _fetch(_ENTRIES_FOR, connection, venue, audiences)
+    return _fetch(_ENTRIES_FOR, connection, venue, audiences, DerivedShelf.recalled)
 
 
 def _fetch(
@@ -64,6 +71,7 @@ def _fetch(
     connection: Connection,
     venue: str,
     audiences: Mapping[str, Audience],
+    read: Callable[[DerivedShelf[Value], Connection, str, set[str]], dict[str, Value]],
 ) -> dict[str, Value]:
     found: dict[str, Value] = {}
     whole = set(audiences)
@@ -71,6 +79,6 @@ def _fetch(
         if wanted := {id for id, own in audiences.items() if own is audience}:
             # One that no longer decodes still shows that the whole report is not for this audience.
             restricted = wanted & shelves[audience].keys(connection, venue)
-            found |= shelves[audience].some(connection, venue, restricted)
+            found |= read(shelves[audience], connection, venue, restricted)
             whole -= restricted
-    return found | shelves[Audience.PROGRAM_CHAIRS].some(connection, venue, whole)
+    return found | read(shelves[Audience.PROGRAM_CHAIRS], connection, venue, whole)

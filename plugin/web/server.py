@@ -20,6 +20,7 @@ from .receivers import MEGABYTE
 
 _THREADS = 16
 _CONNECTIONS = 500
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 log = structlog.get_logger(__name__)
 
@@ -33,8 +34,7 @@ def run_web(settings: Settings, listener: socket.socket) -> None:
         with store.writing() as connection:
             SERVED.put(connection, INSTALLATION, Served(address_of(listener, settings)))
         app = create_app(settings, store, Waker(settings))
-        # What exists now lives for good, and walking it would stall requests at each collection.
-        gc.freeze()
+        calm_the_collector()
         log.info("listening", port=listener.getsockname()[1])
         waitress.serve(
             app,
@@ -47,3 +47,9 @@ def run_web(settings: Settings, listener: socket.socket) -> None:
             asyncore_use_poll=True,
             ident="chairside",
         )
+
+
+def calm_the_collector() -> None:
+    """The code, and a large venue's entries, live long. Walking them often would stall requests."""
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)

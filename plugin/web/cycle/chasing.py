@@ -51,11 +51,12 @@ def chase(slug: str) -> str:
         reminded = REMINDED.some(connection, desk.venue, keys)
         is_connected = CONNECTED.get(connection, desk.venue) is not None
     draft_address = url_for(".draft", slug=slug, list=kind, area_chair=area_chair or None)
+    stacks = pages.overview.stacks if area_chair else ()
     return pages.chase(
         kind,
         by,
         leaf,
-        area_chair=next((s.chair for s in pages.overview.stacks if s.chair.id == area_chair), None),
+        area_chair=next((s.chair for s in stacks if s.chair.id == area_chair), None),
         reminded=reminded,
         sends_itself=is_connected,
         draft_address=draft_address,

@@ -1,0 +1,37 @@
+"""Spares a long-running process from decoding a large venue anew for every page."""
+
+import threading
+from collections.abc import Callable, Hashable, Mapping
+from typing import Generic, TypeVar
+
+Value = TypeVar("Value")
+
+_MOST_SCOPES = 16
+
+
+class Recall(Generic[Value]):
+    """Keeps each value with a stamp of what it was made from, so it can never be out of date.
+
+    Values are shared between threads and requests, and must not be changed.
+    """
+
+    def __init__(self) -> None:
+        self._scopes: dict[Hashable, dict[str, tuple[object, Value | None]]] = {}
+        self._lock = threading.Lock()
+
+    def values(
+        self,
+        scope: Hashable,
+        stamps: Mapping[str, object],
+        make: Callable[[list[str]], Mapping[str, Value]],
+    ) -> dict[str, Value]:
+        """`make` is given the keys whose stamps are new, and may leave some without a value."""
+        # Requests that arrive together wait for the first, instead of each doing its work again.
+        with self._lock:
+            self._scopes[scope] = kept = self._scopes.pop(scope, {})
+            if len(self._scopes) > _MOST_SCOPES:
+                del self._scopes[next(iter(self._scopes))]
+            new = [key for key, stamp in stamps.items() if key not in kept or kept[key][0] != stamp]
+            made = make(new) if new else {}
+            kept |= {key: (stamps[key], made.get(key)) for key in new}
+            return {key: value for key in stamps if (value := kept[key][1]) is not None}

@@ -1,0 +1,18 @@
+from chairside.core.recall import Recall
+
+
+def test_only_what_has_a_new_stamp_is_made_again():
+    recall, asked = Recall(), []
+
+    def values(scope, **stamps):
+        def make(keys):
+            asked.append(keys)
+            return {key: f"{scope} {stamps[key]}" for key in keys if stamps[key]}
+
+        return recall.values(scope, stamps, make)
+
+    assert values("v", a=1, b=1, gone=0) == {"a": "v 1", "b": "v 1"}
+    assert values("v", a=1, b=2, gone=0) == {"a": "v 1", "b": "v 2"}
+    assert values("v", a=1) == {"a": "v 1"}
+    assert values("w", a=1) == {"a": "w 1"}
+    assert asked == [["a", "b", "gone"], ["b"], ["a"]]
