@@ -22,6 +22,7 @@ from chairside.core.store.records import (
     count_records,
     load_records,
     load_submissions,
+    recall_submissions,
     replace_records,
     save_records,
 )
@@ -213,3 +214,19 @@ def test_purging_a_venue_leaves_the_others(store):
         }
     assert left == {"W"}
     assert len(stored(store, "W").dossiers) == 1
+
+
+def test_recalled_submissions_follow_every_change_of_their_versions(store):
+    def conflicts_after(change, *arguments):
+        with store.writing() as connection:
+            change(connection, "v", *arguments)
+            recalled = recall_submissions(connection, "v")
+            assert recalled == load_submissions(connection, "v")
+        return [one.conflicts for one in recalled.values()]
+
+    free, barred = submission(authors=("a",)), submission(authors=("a",), conflicts=("c",))
+    assert conflicts_after(save_records, [free]) == [()]
+    assert conflicts_after(replace_records, [barred], {"p1": [day(0)]}) == [("c",)]
+    assert conflicts_after(save_records, [replace(free, at=day(1))]) == [()]
+    assert conflicts_after(save_records, [replace(barred, at=day(2))]) == [("c",)]
+    assert conflicts_after(save_records, [replace(free, at=day(3), deleted=True)]) == []
