@@ -35,7 +35,8 @@ def masked_line(text: str) -> str:
 
 
 def filled(text: str, spans: list[tuple[int, int]], filler: str = FILLER) -> str:
-    parts, position = [], 0
+    parts: list[str] = []
+    position = 0
     for start, end in spans:
         parts += text[position:start], filler * (end - start)
         position = end

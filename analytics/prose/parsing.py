@@ -126,7 +126,7 @@ class _Parser:
             start, end = place["start"], place["end"]
             if extra:
                 start, end = start - bisect_left(extra, start), end - bisect_left(extra, end)
-            kind, value = (event, None) if isinstance(event, str) else event.popitem()
+            kind, value = (event, "") if isinstance(event, str) else event.popitem()
             if kind == "Text" and start < len(lead):
                 value = value[len(lead) - start :]
             yield kind, value, max(start - len(lead), 0), max(end - len(lead), 0)
