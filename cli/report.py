@@ -6,6 +6,7 @@ import click
 from ..analytics.phrasing import counted
 from ..analytics.triage.ranking import Tier, count_reasons, tier
 from ..core.config import load_config
+from ..core.quota import check_tracks, read_quota
 from ..core.reports import QueueEntry
 from ..workers.batch.loading import load_venue, read_now
 from ..workers.batch.one_shot import assess_venue
@@ -22,6 +23,13 @@ from .console import describe, progress_bars
 @options.now
 @options.model
 @options.accept_rate
+@click.option(
+    "--places",
+    multiple=True,
+    metavar="[TRACK=]N",
+    help="How many submissions can be accepted: overall, or repeated for each track. "
+    "They draw the acceptance line.",
+)
 @options.config
 @click.option(
     "--signals",
@@ -37,6 +45,7 @@ def command(
     now: str | None,
     model: str | None,
     accept_rate: float | None,
+    places: tuple[str, ...],
     config: Path | None,
     signals: Path | None,
 ) -> None:
@@ -46,10 +55,13 @@ def command(
     PeerRead's files, or a table with a row per review.
     """
     choices = load_config(config, accept_rate)
+    if places:
+        choices = choices.model_copy(update={"places": read_quota(places)})
     with progress_bars() as progress:
         venue, export = load_venue(
             inputs, before, choices, progress, signals, assignments=assignments, now=read_now(now)
         )
+        check_tracks(choices.places, {dossier.submission.track for dossier in venue.dossiers})
         describe(export)
         ranked = write_reports(venue, export, assess_venue(venue, model, progress), out)
     announce(ranked, out)

@@ -126,6 +126,8 @@ class Placing:
     panel: Panel | None
     is_recommended: bool | None
     """Which way the meta-review goes, if either."""
+    surest_ratings: tuple[float, ...] = ()
+    """Those of its most confident reviewers. Empty unless some are more confident than others."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -224,6 +226,8 @@ class Report:
     """Weightiest first."""
     paperwork: Paperwork = Paperwork()  # noqa: RUF009 (it is frozen)
     conduct: Conduct | None = None
+    confidence_direction: int = 1
+    """It is -1 where the lowest confidence on the form is the surest."""
 
     @property
     def side(self) -> Side | None:
@@ -302,6 +306,7 @@ class Report:
             line=self.line,
             panel=self.panel,
             is_recommended=meta_review.accepts if meta_review else None,
+            surest_ratings=_surest_ratings(self.dossier, self.confidence_direction),
         )
 
     def _signals(self) -> dict[str, tuple[str, ...]]:
@@ -310,6 +315,18 @@ class Report:
             for name, value in self.dossier.signals_of(thread).items():
                 values[name] = (*values.get(name, ()), value)
         return values
+
+
+def _surest_ratings(dossier: Dossier, direction: int) -> tuple[float, ...]:
+    reviews = [thread.review for thread in dossier.threads]
+    known = [
+        (direction * r.confidence, r.rating)
+        for r in reviews
+        if r.confidence is not None and r.rating is not None
+    ]
+    if len(levels := {confidence for confidence, _ in known}) < 2:
+        return ()
+    return tuple(sorted(rating for confidence, rating in known if confidence == max(levels)))
 
 
 def _wording(review: Review) -> str:

@@ -264,6 +264,7 @@ def _assess_batch(
             crossing=rebuttal.crossing(dossier, forecasts, assumed_line) if assumed_line else None,
             panel=baseline.calibration.panel(dossier) if baseline.calibration else None,
             brief=briefs[dossier.id],
+            confidence_direction=venue.confidence_scale.direction if venue.confidence_scale else 1,
         )
         report = replace(report, paperwork=paperwork_of(report, standards, venue.config))
         if venue.config.scorecards:

@@ -59,6 +59,13 @@ def stored_config(connection: Connection, venue: str) -> VenueConfig:
     return decode(VenueConfig, payload) if payload else VenueConfig()
 
 
+def lock_config(connection: Connection, venue: str) -> VenueConfig:
+    """A stored venue's, which nobody else can change until this writing transaction ends."""
+    return decode(
+        VenueConfig, connection.execute(_CONFIG.with_for_update(), {"venue": venue}).scalar_one()
+    )
+
+
 def load_stored_venue(
     connection: Connection, venue: str, submission_ids: Iterable[str] | None = None
 ) -> Venue:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
+from ...analytics.cycle.worksheet.pools import with_own_sides
 from ...analytics.triage.ranking import rank
 from ...core.access import Chair, ChairRole, Viewer
 from ...core.pseudonyms import Pseudonyms
@@ -13,7 +14,7 @@ from ...core.records import Audience
 from ...core.reports import Flag, QueueEntry, Report
 from ...core.store.records import load_submissions, recall_submissions
 from ...core.store.shelves import Shelf
-from ...core.store.venues import load_setup, venue_names
+from ...core.store.venues import load_setup, stored_config, venue_names
 from .handling import HANDLED, Handled, keys_of, mark_on
 from .redaction import redacted, without_unknown_people
 from .stored_reports import REPORTS, entries_for, recalled_reports_for, reports_for
@@ -64,6 +65,8 @@ class Desk:
             return entry if len(flags) == len(entry.flags) else replace(entry, flags=flags)
 
         ranked = rank(open_only(entry) if entry.flags else entry for entry in entries.values())
+        if self.viewer.is_program_chair:
+            ranked = with_own_sides(ranked, stored_config(connection, self.venue))
         return ranked, audiences.keys() - entries.keys()
 
     def role_among(self, entries: Iterable[QueueEntry]) -> ChairRole:
@@ -79,9 +82,9 @@ class Desk:
         audiences = self._audiences(connection, [submission_id])
         return self._reports(connection, audiences).get(submission_id)
 
-    def reports(self, connection: Connection) -> Iterator[Report]:
+    def reports(self, connection: Connection, ids: list[str] | None = None) -> Iterator[Report]:
         """All that this chair may see, by id. A large venue's would not fit in memory at once."""
-        audiences = sorted(self._audiences(connection).items())
+        audiences = sorted(self._audiences(connection, ids).items())
         for start in range(0, len(audiences), _REPORTS_AT_ONCE):
             some = self._reports(connection, dict(audiences[start : start + _REPORTS_AT_ONCE]))
             yield from (some[id] for id in sorted(some))

@@ -51,6 +51,7 @@ def places_under(queue: str, area_chair: str = "") -> Places:
         area_chair=lambda id: f"{queue}area-chair?{urlencode({'id': id})}",
         chase=lambda kind, by: f"{queue}chase?{urlencode({'list': kind, 'by': by, **kept})}",
         table=lambda name: f"{queue}{name}.csv",
+        worksheet=f"{queue}worksheet",
     )
 
 

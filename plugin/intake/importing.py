@@ -58,7 +58,7 @@ def import_inputs(
         is_known = venue in venue_names(connection)
         stored = load_setup(connection, venue) if is_known else (VenueFacts(), VenueConfig())
         earlier = list(load_records(connection, venue)) if assignments else []
-    old_facts, config = stored[0], config or stored[1]
+    old_facts, config = stored[0], (config or stored[1]).keeping_places_of(stored[1])
     time = as_of or datetime.now(UTC)
     export = read_inputs(
         paths,

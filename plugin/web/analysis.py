@@ -2,15 +2,13 @@
 
 from flask import Blueprint, Response, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import Connection
 
 from ...analytics.analysis.disclosure import for_public
 from ...analytics.analysis.files import write_files
 from ...analytics.analysis.page import render_page
 from ...core.store.jobs import JobKind, is_pending, mark
-from ..chairs.desk import Desk
 from ..chairs.stored_analyses import analysis_for
-from .accounts import open_desk
+from .cycle.opening import program_chairs_desk
 from .site import links, page_context, plain_page, site, zipped
 
 routes = Blueprint("analysis", __name__, url_prefix="/venues/<slug>")
@@ -19,7 +17,7 @@ routes = Blueprint("analysis", __name__, url_prefix="/venues/<slug>")
 @routes.get("/analysis")
 def show(slug: str) -> str:
     with site().store.reading() as connection:
-        desk = _program_chairs_desk(connection, slug)
+        desk = program_chairs_desk(connection, slug)
         found = analysis_for(connection, desk)
         is_coming = is_pending(connection, desk.venue, JobKind.ANALYZE)
     if found is None:
@@ -32,7 +30,7 @@ def show(slug: str) -> str:
 @routes.post("/analysis")
 def renew(slug: str) -> ResponseReturnValue:
     with site().store.writing() as connection:
-        mark(connection, _program_chairs_desk(connection, slug).venue, JobKind.ANALYZE)
+        mark(connection, program_chairs_desk(connection, slug).venue, JobKind.ANALYZE)
     site().wake(JobKind.ANALYZE)
     return redirect(url_for("analysis.show", slug=slug), 303)
 
@@ -40,14 +38,9 @@ def renew(slug: str) -> ResponseReturnValue:
 @routes.get("/analysis.zip")
 def download(slug: str) -> Response:
     with site().store.reading() as connection:
-        analysis, _ = analysis_for(connection, _program_chairs_desk(connection, slug)) or abort(404)
+        analysis, _ = analysis_for(connection, program_chairs_desk(connection, slug)) or abort(404)
     if "public" in request.args:
         return zipped(
             "public-analysis.zip", lambda folder: write_files(for_public(analysis), folder)
         )
     return zipped("analysis.zip", lambda folder: write_files(analysis, folder))
-
-
-def _program_chairs_desk(connection: Connection, slug: str) -> Desk:
-    desk = open_desk(connection, slug)
-    return desk if desk.viewer.is_program_chair else abort(404)

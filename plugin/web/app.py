@@ -19,7 +19,7 @@ from ..chairs.links import Addresses
 from ..webhooks.inbox import Inbox
 from ..webhooks.signatures import Verifier
 from . import accounts, analysis, downloads, monitoring, pages, receivers
-from .cycle import area_chairs, chasing, teamwork
+from .cycle import area_chairs, chasing, scorecards, teamwork, worksheet
 from .sessions import IDLE_LIFE
 from .site import ASSETS_PATH, Site, plain_page
 
@@ -73,7 +73,9 @@ def create_app(settings: Settings, store: Store, wake: Callable[[JobKind], None]
         receivers,
         area_chairs,
         chasing,
+        scorecards,
         teamwork,
+        worksheet,
     ):
         app.register_blueprint(module.routes)
     app.after_request(_finish)

@@ -6,14 +6,18 @@ from flask import url_for
 
 from ...analytics.cycle.places import Places
 from ...analytics.reports.pages import Links
+from ...core.config import VenueConfig
 from ..chairs.desk import Desk
 from ..chairs.links import places_under, venue_slug
 from .site import links
 
 
-def links_for(desk: Desk) -> Links:
+def links_for(desk: Desk, config: VenueConfig) -> Links:
     endpoints = {"Chase": "chasing.chase", "Area chairs": "area_chairs.table"}
+    endpoints["Decisions"] = "worksheet.show"
     if desk.viewer.is_program_chair:
+        if config.scorecards:
+            endpoints["Reviewers"] = "scorecards.show"
         endpoints["Analysis"] = "analysis.show"
     endpoints["Digest"] = "pages.digest"
     slug = venue_slug(desk.venue)

@@ -45,16 +45,17 @@ def queue(slug: str) -> str:
         facts, config = load_setup(connection, desk.venue)
         work = own_work(connection, desk)
         has_other_venues = len(chaired_venues(connection)) > 1
+    by_rate = f"the top {config.accept_rate:.0%} of all reviewed submissions reach"
     notes = [
         "You see only the submissions that are yours to see. The counts and ranks are of those.",
         "The acceptance line is where the decisions turn. Until most are in, it is assumed: the "
-        f"mean rating that the top {config.accept_rate:.0%} of all reviewed submissions reach.",
+        f"mean rating that {'fills the places' if config.places else by_rate}.",
         "A flag marked as handled stays out of the queue until its evidence changes.",
     ]
     return render_queue(
         title,
         ranked,
-        links_for(desk),
+        links_for(desk, config),
         today=today_for(
             Overview(ranked, datetime.now(UTC)), places_for(desk), desk.role_among(ranked)
         ),

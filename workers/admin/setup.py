@@ -17,7 +17,7 @@ from ...core.store.database import Store
 from ...core.store.jobs import JobKind, mark
 from ...core.store.records import load_submissions, save_records, stored_submission_ids
 from ...core.store.timers import clear_timer
-from ...core.store.venues import load_setup, load_stored_venue, save_venue
+from ...core.store.venues import load_setup, load_stored_venue, lock_config, save_venue
 from ...core.submission_names import meanings_of, names_of
 from ...plugin.chairs.desk import ROSTER
 from ...plugin.chairs.roster import read_roster
@@ -65,7 +65,7 @@ def configure(connection: Connection, venue: str, config: VenueConfig) -> None:
     """Creates the venue if it is new, so that its choices hold from its first event."""
     save_venue(connection, venue)
     before = setup_digest(connection, venue)
-    save_venue(connection, venue, config=config)
+    save_venue(connection, venue, config=config.keeping_places_of(lock_config(connection, venue)))
     clear_timer(connection, venue, digest.TIMER)
     if setup_digest(connection, venue) != before:
         if forums := ledger.all_forums(connection, venue):

@@ -8,21 +8,23 @@ from ...analytics.cycle.overview import Overview
 from ...analytics.cycle.places import Places
 from ...analytics.cycle.views import CyclePages
 from ...analytics.reports.pages import Links
+from .meeting_pages import REVIEWERS, WORKSHEET
 
-PAGES = {"Chase": "chase.html", "Area chairs": "area-chairs.html"}
+PAGES = {"Chase": "chase.html", "Area chairs": "area-chairs.html", "Decisions": WORKSHEET}
 """The navigation bar."""
 
 # A file has no further pages. `chase.csv` has every row.
 _MOST_GROUPS = 3_000
 
 
-def links_from(root: str, page_name: Callable[[str], str]) -> Links:
+def links_from(root: str, page_name: Callable[[str], str], has_scorecards: bool) -> Links:
     """`root` leads from the page to the top of the folder: "" or "../"."""
+    pages = PAGES | {"Reviewers": REVIEWERS} if has_scorecards else PAGES
     return Links(
         assets=f"{root}assets",
         queue=f"{root}index.html",
         submission=lambda id: f"{root}submissions/{page_name(id)}",
-        pages={name: root + file for name, file in PAGES.items()},
+        pages={name: root + file for name, file in pages.items()},
     )
 
 
@@ -33,12 +35,12 @@ def places_from(root: str) -> Places:
         area_chair=lambda id: f"{root}area-chairs/{id}.html",
         chase=lambda kind, by: f"{root}chase/{kind}-by-{by}.html",
         table=lambda name: f"{root}{name}.csv",
-        worksheet=PAGES.get("Decisions") and root + PAGES["Decisions"],
+        worksheet=root + WORKSHEET,
     )
 
 
 def write_cycle(
-    folder: Path, venue_name: str, overview: Overview, page_name: Callable[[str], str]
+    folder: Path, venue_name: str, overview: Overview, links: Callable[[str], Links]
 ) -> None:
     def write(name: str, page: str) -> None:
         (folder / name).parent.mkdir(exist_ok=True)
@@ -48,8 +50,7 @@ def write_cycle(
         return pages.chase(kind, by, pages.chase_leaf(kind, by, 1, _MOST_GROUPS))
 
     top, inner = (
-        CyclePages(venue_name, overview, links_from(root, page_name), places_from(root))
-        for root in ("", "../")
+        CyclePages(venue_name, overview, links(root), places_from(root)) for root in ("", "../")
     )
     write(PAGES["Chase"], chase(top, top.leading_list(), Grouping.PERSON))
     for kind in ChaseList:

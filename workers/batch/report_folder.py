@@ -4,11 +4,13 @@ import re
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from ...analytics.cycle.overview import Overview
 from ...analytics.cycle.sheets import cycle_tables
 from ...analytics.cycle.today import today_for
+from ...analytics.cycle.worksheet.gists import gist_of
 from ...analytics.reports import spreadsheets
 from ...analytics.reports.pages import render_queue, render_submission
 from ...analytics.reports.summary import describe_line
@@ -16,12 +18,14 @@ from ...analytics.reports.workbook import WORKBOOK, write_workbook
 from ...analytics.templating import ASSETS
 from ...analytics.triage.ranking import rank
 from ...core.codec import digest
+from ...core.line import AcceptanceLine
 from ...core.records import Export
 from ...core.reports import QueueEntry, Report
 from ...core.scales import Scale
 from ...core.venue import Venue
 from ...plugin.cmt.chair_note import write_results
 from .cycle_pages import links_from, places_from, write_cycle
+from .meeting_pages import write_meeting
 from .staging import staged_output
 
 _UNSAFE = re.compile(r"[^A-Za-z0-9_-]+")
@@ -34,16 +38,19 @@ def write_reports(
 ) -> list[QueueEntry]:
     """Returns the ranked queue. Each report is dropped once its page is written."""
     names = page_names([dossier.id for dossier in venue.dossiers])
-    from_page, from_queue = (links_from(root, names.__getitem__) for root in ("../", ""))
+    links = partial(links_from, page_name=names.__getitem__, has_scorecards=venue.config.scorecards)
+    from_page, from_queue = links("../"), links("")
     entries: list[QueueEntry] = []
     reviews: list[spreadsheets.Row] = []
-    lines: dict[Scale, str] = {}
+    lines: dict[tuple[Scale, AcceptanceLine | None], str] = {}
+    gists = {}
     with staged_output(folder, "report") as stage:
         (stage / "submissions").mkdir()
         for report in reports:
             page = stage / "submissions" / names[report.dossier.id]
             page.write_text(render_submission(report, from_page), encoding="utf-8")
-            lines[report.dossier.scale] = describe_line(report)
+            lines[report.dossier.scale, report.line] = describe_line(report)
+            gists[report.dossier.id] = gist_of(report)
             entries.append(report.entry())
             reviews += spreadsheets.review_rows(report)
         ranked = rank(entries)
@@ -52,7 +59,8 @@ def write_reports(
         tables = [spreadsheets.submissions_table(ranked), spreadsheets.reviews_table(reviews)]
         overview = Overview(ranked, venue.now)
         downloads = _write_tables(stage, [*tables, *cycle_tables(overview)], ranked)
-        write_cycle(stage, venue.name, overview, names.__getitem__)
+        write_cycle(stage, venue.name, overview, links)
+        write_meeting(stage, venue, overview, gists, links)
         queue = render_queue(
             venue.name,
             ranked,

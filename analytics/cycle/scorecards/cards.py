@@ -65,6 +65,12 @@ class Card:
     tasks: list[Task]
 
     @property
+    def name(self) -> str:
+        """Or else their address. Empty where the input was read without names."""
+        people = [task.duty.person for task in self.tasks]
+        return max(one.name for one in people) or max(one.email for one in people)
+
+    @property
     def reviews(self) -> list[ReviewFacts]:
         return [task.facts for task in self.tasks if task.facts]
 

@@ -80,7 +80,7 @@ class Scorecards:
         return best
 
     def leaf(self, roll: Roll, number: int) -> Leaf[Card]:
-        return Leaf.of(self.rolls[roll], number, CARDS_A_PAGE)
+        return Leaf(self.rolls[roll], number, CARDS_A_PAGE)
 
     def first_roll(self) -> Roll:
         return next((roll for roll in Roll if self.rolls[roll]), Roll.ALL)

@@ -13,17 +13,15 @@ from ....core.line import AcceptanceLine
 from ....core.reports import Flag, Placing, QueueEntry, Reason
 from ...phrasing import counted, listed, number
 
-_AGAINST_THE_PAPER = frozenset({Reason.ALARM, Reason.ETHICS_FLAG})
-_AGAINST_A_RATING = frozenset(
-    {
-        Reason.WRONG_PAPER,
-        Reason.COPIED,
-        Reason.DECLINED,
-        Reason.PROMISE_NOT_KEPT,
-        Reason.RATING_OFF_SCALE,
-        Reason.CHATBOT_RESIDUE,
-        Reason.REPORTED,
-    }
+_AGAINST_THE_PAPER = (Reason.ALARM, Reason.ETHICS_FLAG)
+_AGAINST_A_RATING = (
+    Reason.WRONG_PAPER,
+    Reason.COPIED,
+    Reason.DECLINED,
+    Reason.PROMISE_NOT_KEPT,
+    Reason.RATING_OFF_SCALE,
+    Reason.CHATBOT_RESIDUE,
+    Reason.REPORTED,
 )
 # These only say where a submission lies against the line, which the worksheet says itself.
 _RESTATED = frozenset({Reason.BORDERLINE, Reason.MAY_CROSS, Reason.UNUSUAL_PANEL})
@@ -80,10 +78,17 @@ class Case:
         return sorted(self.entry.ratings, reverse=self.line.direction < 0)
 
     def merit(self) -> tuple[float, ...]:
-        """Sorts the better rated first: by the mean, the calibrated mean, the best, the worst."""
+        """Sorts the better rated first. Each further figure breaks the ties that are left."""
         panel, ratings = self.placing.panel, self.worst_to_best
+        surest = self.placing.surest_ratings or ratings
         calibrated = round(panel.calibrated_mean if panel else self.mean, 1)
-        figures = (round(self.mean, 6), calibrated, ratings[-1], ratings[0])
+        figures = (
+            round(self.mean, 6),
+            calibrated,
+            ratings[-1],
+            sum(surest) / len(surest),
+            ratings[0],
+        )
         return (*(-self.line.direction * figure for figure in figures), -len(ratings))
 
     def past_the_line(self, rating: float) -> float:
@@ -119,12 +124,14 @@ def business_of(case: Case) -> tuple[Topic, str] | None:
 
 def _finding(case: Case) -> str:
     """Only one that could change what becomes of the submission."""
-    reasons = {flag.reason for flag in case.entry.flags}
-    if reasons & _AGAINST_THE_PAPER and (case.side is not Side.BELOW or case.is_near):
-        what = "A reviewer reports a breach" if Reason.ALARM in reasons else "It has an ethics flag"
-        return f"{what}, and it is in the running for a place."
-    if reasons & _AGAINST_A_RATING and (case.is_near or _hangs_on_one_rating(case)):
-        return "One of its ratings is in doubt, and one rating can decide its side of the line."
+    flags = {flag.reason: flag.text for flag in case.entry.flags}
+    where = "on" if case.side is Side.TIED else f"just {case.side}" if case.is_near else case.side
+    found = [flags[reason] for reason in _AGAINST_THE_PAPER if reason in flags]
+    if found and (case.side is not Side.BELOW or case.is_near):
+        return f"It is {where} the line. {found[0]}"
+    found = [flags[reason] for reason in _AGAINST_A_RATING if reason in flags]
+    if found and (case.is_near or _hangs_on_one_rating(case)):
+        return f"It is {where} the line, and one rating could change that. {found[0]}"
     return ""
 
 
@@ -145,6 +152,9 @@ def _in_the_tie(case: Case) -> tuple[Topic, str]:
         (False, True): f"It has an opponent, at {worst}, and no rating better than {best}.",
         (False, False): "No reviewer feels strongly either way.",
     }[has_champion, has_opponent]
+    if (surest := case.placing.surest_ratings) and best != worst:
+        who = "reviewer" if len(surest) == 1 else "reviewers"
+        why += f" The most confident {who} gave {listed(map(number, surest))}."
     if (is_recommended := case.placing.is_recommended) is None:
         return (Topic.TIED_CHAMPIONED if has_champion else Topic.TIED_LUKEWARM), why
     return (Topic.TIED_RECOMMENDED if is_recommended else Topic.TIED_ADVISED_AGAINST), why

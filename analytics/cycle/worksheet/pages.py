@@ -28,7 +28,7 @@ class View:
     def of(cls, pool: Pool, listing: Listing | None = None, number: int = 1) -> "View":
         """Without a `listing`, the first that has a row."""
         listing = listing or next(one for one in Listing if pool.lists[one])
-        return cls(pool, listing, Leaf.of(pool.lists[listing], number, ROWS_A_PAGE))
+        return cls(pool, listing, Leaf(pool.lists[listing], number, ROWS_A_PAGE))
 
     def agenda(self) -> list[tuple[Topic, int, int]]:
         """Each topic of the list, with its number of rows and the page on which it begins."""

@@ -137,8 +137,9 @@ def pools_of(entries: Sequence[QueueEntry], config: VenueConfig, *, is_whole: bo
     return sorted(pools, key=lambda pool: (-len(pool.entries), pool.name, pool.key))
 
 
-def with_sides_of(pools: Sequence[Pool], entries: Sequence[QueueEntry]) -> list[QueueEntry]:
-    """So that what a chair counts or downloads agrees with their worksheet."""
+def with_own_sides(entries: Sequence[QueueEntry], config: VenueConfig) -> list[QueueEntry]:
+    """So that what a program chair counts or downloads agrees with their worksheet."""
+    pools = pools_of(entries, config, is_whole=True)
     sides = {entry.submission_id: pool.side_of(entry) for pool in pools for entry in pool.entries}
     return [
         entry

@@ -2,13 +2,25 @@
 
 from datetime import UTC, datetime
 
+from flask import abort, request
 from sqlalchemy import Connection
 
 from ....analytics.cycle.overview import Overview
 from ....analytics.cycle.views import CyclePages
+from ....core.store.venues import stored_config
 from ...chairs.desk import Desk, venue_title
+from ..accounts import open_desk
 from ..navigation import links_for, places_for
 from ..site import page_context
+
+
+def program_chairs_desk(connection: Connection, slug: str) -> Desk:
+    desk = open_desk(connection, slug)
+    return desk if desk.viewer.is_program_chair else abort(404)
+
+
+def page_number() -> int:
+    return request.args.get("page", 1, type=int)
 
 
 def open_overview(connection: Connection, desk: Desk) -> Overview:
@@ -21,7 +33,7 @@ def open_pages(connection: Connection, desk: Desk, area_chair: str = "") -> Cycl
     return CyclePages(
         venue_title(connection, desk.venue),
         overview.of_area_chair(area_chair) if area_chair else overview,
-        links_for(desk),
+        links_for(desk, stored_config(connection, desk.venue)),
         places_for(desk, area_chair),
         desk.role_among(overview.ranked),
         {"live": True, **page_context()},

@@ -1,0 +1,1 @@
+"""What program chairs settle at the decision meeting: the places, their calls, and the upload."""
