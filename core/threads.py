@@ -82,6 +82,8 @@ def weave(
         for history in histories
         if not history.current.deleted
     )
+    if withheld := [comment for comment in comments if comment.is_withheld]:
+        threads = tuple(_with_withheld(thread, withheld) for thread in threads)
     if left_out := standing - len(threads):
         threads = tuple(replace(thread, peers_left_out=left_out) for thread in threads)
     return threads, tuple(general)
@@ -95,6 +97,11 @@ def left_over(
     placed = {comment.id for group in groups for comment in group}
     rest = (c for c in comments if c.id not in placed and (c.is_withheld or not c.deleted))
     return tuple(sorted(rest, key=lambda comment: (comment.posted, comment.id)))
+
+
+def _with_withheld(thread: Thread, withheld: Sequence[Comment]) -> Thread:
+    reactions = replace(thread, discussion=tuple(withheld)).follow_ups
+    return replace(thread, wrote_to_chairs=bool(reactions))
 
 
 def _earliest(histories: Sequence[History]) -> list[History]:

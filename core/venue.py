@@ -47,6 +47,8 @@ class Thread:
     edited_after_response: bool = False
     peers_left_out: int = 0
     """How many reviews of the same submission are past `bounds.REVIEWS_OF_A_SUBMISSION`."""
+    wrote_to_chairs: bool = False
+    """After the response, the reviewer wrote a comment that is for chairs alone."""
 
     @property
     def id(self) -> str:

@@ -9,7 +9,7 @@ _WITHIN_REACH = 0.1
 
 
 def has_reacted(thread: Thread) -> bool:
-    if thread.follow_ups or thread.change or thread.review.last_word:
+    if thread.follow_ups or thread.wrote_to_chairs or thread.change or thread.review.last_word:
         return True
     if thread.earlier and thread.earlier.sections:
         return thread.earlier.text.split() != thread.review.text.split()

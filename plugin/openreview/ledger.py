@@ -13,18 +13,22 @@ from sqlalchemy import Connection, delete, func, select
 from ...core.codec import digest
 from ...core.config import VenueConfig
 from ...core.pseudonyms import Pseudonyms, masked
-from ...core.records import UNDATED, Export, Review
+from ...core.records import UNDATED, Deadlines, Export, Review
 from ...core.store.database import batches, reusable_upsert
 from ...core.store.jobs import JobKind, mark
 from ...core.store.schema import note_events
 from ..inputs.forms.form import Form
+from .cycle.deadlines import DATES, Calendar
+from .cycle.people import CONFLICTS, PANELS, Conflicts, Panel
+from .names import CONNECTED
 from .notes.events import Event
 from .notes.history import Sighting, State, states_of
 from .notes.kinds import Kind
 from .notes.live import read_notes
 from .notes.shape import MalformedNoteError, Note
+from .notes.staffing import STAFFING_KEYS, Staffing
 from .notes.ticks import TICKED_KINDS, ticks_of
-from .people import CONFLICTS, PANELS, Conflicts, Panel
+from .notes.verdicts import RECOMMENDATION_KEY
 
 _SAVE = reusable_upsert(
     note_events,
@@ -48,6 +52,8 @@ class Forum:
     """The venue's groups were read, so a panel without area chairs means that there are none."""
     unwanted: tuple[str, ...] = ()
     """Notes that turned out to be of no use, or for chairs alone. They have no history here."""
+    deadlines: Deadlines | None = None
+    recommendation_field: str | None = None
 
     @cached_property
     def submission(self) -> dict[str, Any]:
@@ -58,7 +64,7 @@ class Forum:
     def notes(self, states: list[State]) -> list[State]:
         """One history, with what the submission and its groups tell about the people in it."""
         if states[-1].note["id"] == self.id:
-            return [State(self._with_people(state.note), state.seen) for state in states]
+            return self._submission_states(states)
         signature = next(iter(states[-1].note.get("signatures", [])), "")
         authors = self.submission.get("content", {}).get("authorids", {}).get("value", [])
         known: dict[str, object] = {}
@@ -66,7 +72,18 @@ class Forum:
             known["signatures"] = [f"{self.id}/Authors"]
         elif reviewer := self.panel.reviewers.get(signature.rpartition("/")[2]):
             known["reviewer_id"] = reviewer
+        if self.recommendation_field and _kind(states[-1].note) is Kind.META_REVIEW:
+            known[RECOMMENDATION_KEY] = self.recommendation_field
         return [State(state.note | known, state.seen) for state in states]
+
+    def _submission_states(self, states: list[State]) -> list[State]:
+        """Only the last says who works on it, so that a reviewer who was taken off is gone."""
+        notes = [self._with_people(state.note) for state in states]
+        staffing = {key: note.pop(key) for note in notes for key in STAFFING_KEYS if key in note}
+        chairs = self.panel.chairs if self.has_groups else None
+        polled = Staffing(chairs=chairs, seats=self.panel.seats, deadlines=self.deadlines)
+        notes[-1] |= staffing | polled.as_keys()
+        return [State(note, state.seen) for note, state in zip(notes, states, strict=True)]
 
     def _with_people(self, submission: dict[str, Any]) -> dict[str, Any]:
         content = submission["content"]
@@ -143,10 +160,23 @@ def load_forums(connection: Connection, venue: str, ids: Sequence[str]) -> list[
                 conflicts=conflicts.get(forum, Conflicts(())),
             )
         )
+    return _with_polled(connection, venue, forums)
+
+
+def _with_polled(connection: Connection, venue: str, forums: list[Forum]) -> list[Forum]:
+    """Groups and invitations know a submission by its number alone."""
     numbers = [str(forum.submission.get("number")) for forum in forums]
-    panels = PANELS.some(connection, venue, numbers)
+    panels, names = PANELS.some(connection, venue, numbers), CONNECTED.get(connection, venue)
+    stages = DATES.all(connection, venue).values()
+    calendar = Calendar(stages)
     return [
-        replace(forum, panel=panels[number], has_groups=True) if number in panels else forum
+        replace(
+            forum,
+            panel=panels.get(number, forum.panel),
+            has_groups=number in panels,
+            deadlines=calendar.deadlines_of(number) if stages else None,
+            recommendation_field=names.recommendation_field if names else None,
+        )
         for forum, number in zip(forums, numbers, strict=True)
     ]
 

@@ -4,7 +4,7 @@ Each page is stored together with the place reached, so a rate limit or a crash 
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -12,7 +12,7 @@ import structlog
 from sqlalchemy import Connection
 
 from ...core.config import VenueConfig
-from ...core.errors import ChairsideError
+from ...core.errors import ChairsideError, TryLaterError
 from ...core.pseudonyms import Pseudonyms
 from ...core.store.database import Store, batches
 from ...core.store.jobs import JobKind, mark
@@ -21,17 +21,19 @@ from ...core.store.venues import stored_config
 from ..inputs.forms.form import Form
 from . import ledger
 from .client import PAGE_SIZE, Client, OpenReviewError
-from .conflicts import CONFLICTS, ConflictWalk, renew_conflicts, walk_conflicts
+from .cycle.conflicts import CONFLICTS, ConflictWalk, renew_conflicts, walk_conflicts
+from .cycle.deadlines import DATES, StageDates, moved_papers, read_stage
+from .cycle.people import PANELS, Panel, read_panels, renew_panels
 from .forum import POSTED
 from .names import CONNECTED, VenueNames
 from .notes.events import Event, to_event, with_replies
 from .notes.live import read_invitation
 from .notes.scrubbing import Scrubber
 from .notes.shape import Json, MalformedNoteError
-from .people import PANELS, Panel, read_panels, renew_panels
 
 _RESYNC_EVERY = timedelta(hours=12)
 _PEOPLE_EVERY = timedelta(minutes=15)
+_DATES_EVERY = timedelta(minutes=15)
 # Long enough to outlast a few lockouts. What was read before that is too old to build on.
 _RESUME_PEOPLE_WITHIN = timedelta(hours=6)
 # Answers may come from a cache, so an edit can show up after later ones have.
@@ -62,6 +64,9 @@ class Position:
     """Where an interrupted reading of the people goes on."""
     unconfirmed: tuple[str, ...] = ()
     """The forums with authors or conflicts that are kept, but that OpenReview no longer shows."""
+    dates_at: dict[str, datetime] = field(default_factory=dict)
+    date_walks: dict[str, StageDates] = field(default_factory=dict)
+    """By the stage's name: when its dates were read, and how far an unfinished reading has come."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +103,7 @@ class Poller:
         # People come first, so that no submission is ever shown before its conflicts are known.
         if _is_older(self._position.people_at, _PEOPLE_EVERY):
             self._read_people()
+        yield from self._read_dates()
         if _is_older(self._position.synced_at, _RESYNC_EVERY):
             yield from self._read_notes()
         yield from self._read_feed()
@@ -111,10 +117,11 @@ class Poller:
         edit = (invitation or {}).get("edit", {})
         fields = edit.get("invitation", {}).get("edit", edit).get("note", {}).get("content")
         with self._store.writing() as connection:
-            self._check_connected(connection)
+            earlier = self._check_connected(connection)
             CONNECTED.put(connection, self._venue, self._names)
             stored = {"": ReviewFields(fields)} if fields else {}
-            if stored and _REVIEW_FIELDS.replace_all(connection, self._venue, stored):
+            is_new = stored and _REVIEW_FIELDS.replace_all(connection, self._venue, stored)
+            if is_new or earlier.recommendation_field != self._names.recommendation_field:
                 forums = ledger.all_forums(connection, self._venue)
                 mark(connection, self._venue, JobKind.READ, forums, in_background=True)
 
@@ -127,7 +134,8 @@ class Poller:
             for reached in walk_conflicts(self._client, self._names, self._pseudonyms, walk):
                 walk = reached
             # The groups are one request. They come last, so that no pause makes them stale.
-            panels = read_panels(self._client, self._names, self._pseudonyms)
+            show_names = self._config().show_names
+            panels = read_panels(self._client, self._names, self._pseudonyms, show_names)
         except ChairsideError as error:
             # An account without the rights may have been shown too little before it was refused.
             is_refused = isinstance(error, OpenReviewError) and error.status == 403
@@ -159,6 +167,39 @@ class Poller:
         return tuple(
             sorted(unconfirmed | ledger.forums_numbered(connection, venue, without_authors))
         )
+
+    def _read_dates(self) -> Iterator[int]:
+        """Notes matter more, so nothing that goes wrong here may hold them up."""
+        stages = {name: stage for stage, names in self._names.stages.items() for name in names}
+        for name, stage in stages.items():
+            if _is_older(self._position.dates_at.get(name), _DATES_EVERY):
+                try:
+                    yield from self._read_stage(name, stage)
+                except TryLaterError:
+                    return
+                except OpenReviewError as error:
+                    log.warning("deadlines not read", stage=name, reason=str(error))
+                walks = {k: walk for k, walk in self._position.date_walks.items() if k != name}
+                dates_at = self._position.dates_at | {name: datetime.now(UTC)}
+                self._save([], date_walks=walks, dates_at=dates_at)
+
+    def _read_stage(self, name: str, stage: str) -> Iterator[int]:
+        with self._store.reading() as connection:
+            old = DATES.get(connection, self._venue, name) or StageDates(stage=stage)
+        start = old if name in self._position.dates_at else StageDates(stage=stage)
+        start = self._position.date_walks.get(name, start)
+        for new in read_stage(self._client, self._names, name, start):
+            if new.cursor is not None:
+                self._save([], date_walks=self._position.date_walks | {name: new})
+                yield 0
+        with self._store.writing() as connection:
+            self._check_connected(connection)
+            DATES.put(connection, self._venue, new, name)
+            if new.usual == old.usual:
+                forums = ledger.forums_numbered(connection, self._venue, moved_papers(old, new))
+            else:
+                forums = ledger.all_forums(connection, self._venue)
+            mark(connection, self._venue, JobKind.READ, forums)
 
     def _read_notes(self) -> Iterator[int]:
         query = {"invitation": self._names.submission_invitation, "domain": self._venue}
@@ -203,8 +244,7 @@ class Poller:
                 mark(connection, self._venue, JobKind.POST, doubled)
 
     def _save(self, items: list[Json], **progress: Any) -> None:
-        with self._store.reading() as connection:
-            scrubber = Scrubber.of(self._pseudonyms, stored_config(connection, self._venue))
+        scrubber = Scrubber.of(self._pseudonyms, self._config(), self._names)
         for batch in batches(list(usable_events(items, scrubber)), _EVENTS_A_TRANSACTION):
             with self._store.writing() as connection:
                 self._check_connected(connection)
@@ -214,9 +254,14 @@ class Poller:
             self._check_connected(connection)
             POSITION.put(connection, self._venue, self._position)
 
-    def _check_connected(self, connection: Connection) -> None:
-        if CONNECTED.get(connection, self._venue) is None:
+    def _config(self) -> VenueConfig:
+        with self._store.reading() as connection:
+            return stored_config(connection, self._venue)
+
+    def _check_connected(self, connection: Connection) -> VenueNames:
+        if (names := CONNECTED.get(connection, self._venue)) is None:
             raise ChairsideError(f"{self._venue} was disconnected while it was being read.")
+        return names
 
 
 def usable_events(items: Iterable[Json], scrubber: Scrubber) -> Iterator[Event]:

@@ -73,7 +73,8 @@ class Inbox:
     def _load_scrubber(self, venue: str, _second: int) -> Scrubber:
         """The second is part of the cache's key, so a venue's choices are read once in each."""
         with self._store.reading() as connection:
-            return Scrubber.of(self._pseudonyms, stored_config(connection, venue))
+            config, names = stored_config(connection, venue), CONNECTED.get(connection, venue)
+        return Scrubber.of(self._pseudonyms, config, names)
 
     def _write(self, parcel: Parcel) -> None:
         with self._store.writing() as connection:

@@ -163,6 +163,33 @@ class Conference:
         fields = content(decision=decision)
         return self._reply(number, "Decision", "Program_Chairs", fields, signatures=[CHAIRS])
 
+    def set_deadline(self, name, number=None, **dates):
+        """A stage's, and with it every paper's. With a number, that paper's alone."""
+        stage = f"{VENUE}/-/{name}"
+        if number is None:
+            change = {"id": stage, "edit": {"invitation": dates}}
+            self.server.invitations[stage] = merged(self.server.invitations.get(stage, {}), change)
+        papers = [
+            note["number"] for note in self.server.notes.values() if note["id"] == note["forum"]
+        ]
+        for paper in [number] if number else papers:
+            id = f"{VENUE}/Submission{paper}/-/{name}"
+            child = {"id": id, "invitations": [stage], "tmdate": self.server.tick()}
+            self.server.invitations[id] = child | dates
+
+    def post(self, number, kind, signer, readers, under=None, **values):
+        """A note of any other stage, perhaps under a review. Groups are those of the paper."""
+        paper = f"{VENUE}/Submission{number}"
+        note = {
+            "forum": f"paper{number}",
+            "replyto": f"review{number}{under}" if under else f"paper{number}",
+            "signatures": [f"{paper}/{signer}"],
+            "readers": [CHAIRS, *(f"{paper}/{reader}" for reader in readers)],
+            "content": {k: v if isinstance(v, dict) else {"value": v} for k, v in values.items()},
+        }
+        prefix = f"{paper}/Official_Review{under}" if under else paper
+        return self.server.edit(f"{prefix}/-/{kind}", note)
+
     def _reply(self, number, kind, signer, fields, **more):
         group, forum = f"{VENUE}/Submission{number}", f"paper{number}"
         note = {

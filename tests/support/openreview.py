@@ -97,10 +97,14 @@ class StandIn:
     def add_group(self, id, *members, **fields):
         self.groups[id] = {"id": id, "members": list(members), "domain": VENUE} | fields
 
+    def tick(self, minutes=1):
+        self._clock += minutes * 60_000
+        return self._clock
+
     def edit(self, invitation, note, minutes=1, **fields):
         """Stores an edit, `minutes` after the last, and applies it to its note."""
         with self._lock:
-            self._clock += minutes * 60_000
+            self.tick(minutes)
             note = {"id": f"n{next(self._ids):09}"} | note
             times = {"tcdate": self._clock, "tmdate": self._clock}
             new = {"forum": note["id"], "domain": VENUE, "invitations": [], "content": {}} | times

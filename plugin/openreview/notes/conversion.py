@@ -8,14 +8,18 @@ from typing import TypedDict
 
 from ....core.errors import Problem
 from ....core.records import (
+    AREA_CHAIR,
     NO_DEADLINES,
     UNDATED,
+    Absence,
     Assignment,
     Audience,
     Comment,
     Complaint,
     Decision,
     EthicsFlag,
+    Excuse,
+    Grade,
     MetaReview,
     Review,
     Role,
@@ -29,11 +33,19 @@ from ...inputs.decisions import Outcome, outcome_of
 from ...inputs.files.cells import plain_words
 from ...inputs.forms import ethics
 from .journals import RECOMMENDATION
-from .kinds import USUAL_REVIEWS, Kind
-from .roles import is_person, label_of, pseudonym_of
+from .kinds import ACKNOWLEDGEMENT, USUAL_REVIEWS, Kind
+from .roles import includes_seniors, is_area_chair, is_person, label_of, pseudonym_of
 from .shape import Json, MalformedNoteError, Note, as_text, dig, strings
 from .staffing import Staffing
-from .ticks import PAPER_FLAG, complaint_codes, is_flag_raised, is_ticks, is_yes, ticks_of
+from .ticks import (
+    PAPER_FLAG,
+    complaint_codes,
+    is_flag_raised,
+    is_ticks,
+    is_yes,
+    quality_of,
+    ticks_of,
+)
 from .verdicts import accepts, message, reasoning, recommendation_fields
 
 _FORUM_URL = "https://openreview.net/forum?id="
@@ -101,6 +113,12 @@ def _add(batch: Batch, note: Note, raw: Json, source: str, place: str) -> None:
         batch.drafts.append(replace(draft, layout=RECOMMENDATION))
     elif kind is Kind.COMPLAINT and note.replyto:
         batch.records.append(_complaint(note, reply, note.replyto))
+        if "great" in note.name:
+            batch.records.append(replace(_grade(note, reply), id=f"{note.id}-grade"))
+    elif kind is Kind.GRADE:
+        batch.records.append(_grade(note, reply))
+    elif kind is Kind.ABSENCE:
+        batch.records.append(_absence(batch, note, reply))
     elif kind is Kind.ETHICS_FLAG:
         batch.records.append(EthicsFlag(**reply, is_raised=is_flag_raised(note)))
     elif kind is Kind.META_REVIEW:
@@ -258,6 +276,27 @@ def _complaint(note: Note, reply: _OfReply, review_id: str) -> Complaint:
     return replace(complaint, deleted=True) if codes is None else complaint
 
 
+def _grade(note: Note, reply: _OfReply) -> Grade:
+    quality = quality_of(note)
+    # What area chairs see here, their seniors see too, and a grade is often hidden from those.
+    is_shared = not note.readers or includes_seniors(note.readers)
+    return replace(
+        Grade(**reply, review_id=note.replyto or "", quality=quality or 0),
+        audience=note.audience if is_shared else Audience.PROGRAM_CHAIRS,
+        deleted=note.deleted or quality is None,
+    )
+
+
+def _absence(batch: Batch, note: Note, reply: _OfReply) -> Absence:
+    return Absence(
+        **reply,
+        excuse=Excuse.EMERGENCY if "emergency" in note.name else Excuse.DELAY,
+        role=note.role,
+        signature=_anonymous_name(batch, note),
+        reviewer_id=_reviewer_id(batch, note),
+    )
+
+
 def _layout(review: Note) -> Layout:
     """Each review stage has a form of its own."""
     is_main = review.name in USUAL_REVIEWS
@@ -289,13 +328,11 @@ def signed_name(batch: Batch, forum: str, pseudonym: str) -> str:
 
 
 def _comment(batch: Batch, note: Note, reply: _OfReply) -> Comment:
-    role = note.role
-    is_named = role is Role.REVIEWER or note.is_signed_by_name
     comment = Comment(
         **reply,
-        role=role,
+        role=note.role,
         parent_id=note.replyto if note.replyto != note.forum else None,
-        signature=_anonymous_name(batch, note) if is_named else "",
+        signature=_commenter(batch, note),
     )
     # A rebuttal is hidden from the reviewers until its release, but is meant for them all along.
     if note.kind is not Kind.REBUTTAL and note.is_for_chairs_alone:
@@ -305,8 +342,18 @@ def _comment(batch: Batch, note: Note, reply: _OfReply) -> Comment:
     text = message(note)
     if not text and note.kind is Kind.REBUTTAL and note.text("pdf"):
         text = "(The response is a PDF file on OpenReview.)"
+    if not text and note.role is Role.REVIEWER and ACKNOWLEDGEMENT.fullmatch(note.name):
+        text = "(Acknowledged the authors' response.)"
     title = "" if "title" in note.hidden else note.text("title")
     return replace(comment, title=title, text=text, deleted=note.deleted or not (title or text))
+
+
+def _commenter(batch: Batch, note: Note) -> str:
+    if is_area_chair(note.signature):
+        # Whatever the venue calls the role.
+        return f"{AREA_CHAIR} {label_of(note.signature).rpartition(' ')[2]}"
+    is_named = note.role is Role.REVIEWER or note.is_signed_by_name
+    return _anonymous_name(batch, note) if is_named else ""
 
 
 def _as_guarded(note: Note, reply: _OfReply, keys: Iterable[str]) -> _OfReply:

@@ -12,7 +12,7 @@ from ...inputs.forms import wording
 from .kinds import REVISING, SIDE_STAGE, Kind, kind_by_name
 from .nesting import replies_of
 from .scrubbing import DELETE, Scrubber
-from .shape import Json, MalformedNoteError, Note, as_text
+from .shape import Json, MalformedNoteError, Note, as_text, milliseconds
 from .ticks import TICKED_KINDS
 
 _CONTAINERS = ("notes", "edits", "edit", "data")
@@ -246,10 +246,13 @@ def _revises_a_reply(edited: Note) -> bool:
 def _content(raw: Json, note: Note, scrubber: Scrubber) -> dict[str, Json]:
     if note.kind in TICKED_KINDS:
         return scrubber.ticks(note)
-    if note.kind is Kind.COMMENT and note.is_for_chairs_alone:
+    if note.kind is Kind.ABSENCE or (note.kind is Kind.COMMENT and note.is_for_chairs_alone):
         return {}
+    is_revised = note.kind is Kind.OTHER and "meta review" in plain_words(note.invitation)
+    if note.kind is Kind.META_REVIEW or is_revised:
+        return scrubber.meta_review(raw, note)
     return scrubber.content(raw, is_submission=note.kind is Kind.SUBMISSION)
 
 
 def _milliseconds(note: Note) -> int | None:
-    return round(note.modified.timestamp() * 1000) if note.modified else None
+    return milliseconds(note.modified) if note.modified else None

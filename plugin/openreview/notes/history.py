@@ -9,6 +9,7 @@ from typing import Any
 from ....core.records import UNDATED
 from .events import Event
 from .scrubbing import DELETE, PEOPLE_KEYS
+from .staffing import STAFFING_KEYS
 
 # These never change, so whichever event knows one of them speaks for all states.
 _IDENTITY = (
@@ -167,7 +168,7 @@ def _merged(base: dict[str, Any], change: dict[str, Any]) -> dict[str, Any]:
 
 
 def _substance(note: dict[str, Any]) -> tuple[object, ...]:
-    people = [note.get(key) for key in PEOPLE_KEYS]
+    people = [note.get(key) for key in (*PEOPLE_KEYS, *STAFFING_KEYS)]
     return bool(note.get("ddate")), _values(note), people
 
 

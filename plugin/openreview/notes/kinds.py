@@ -18,6 +18,8 @@ class Kind(Enum):
     RECOMMENDATION = auto()
     COMPLAINT = auto()
     ETHICS_FLAG = auto()
+    ABSENCE = auto()
+    GRADE = auto()
     OWN_REPORT = auto()
     OTHER = auto()
 
@@ -33,6 +35,10 @@ REVISING = re.compile(r"\b(?:revision|edit|release|update|final|post (?:rebuttal
 NO_REVIEW = re.compile(r"recommendation|rating|revision|ethic")
 # The boxes of ARR's reports on a review, such as "I1_not_specific".
 ISSUE_CODE = re.compile(r"I\d+_")
+ACKNOWLEDGEMENT = re.compile(
+    r"(?:(?:.* )?(?:mandatory|rebuttal|response|feedback|discussion) )?acknowledge?ment"
+    r"|acknowledge (?:.* )?(?:rebuttal|response)"
+)
 NO_SUBMISSION = re.compile(r"\b(?:recruit\w*|registration|survey|consent|form$)")
 
 # Whole names only: "Rebuttal_Acknowledgement" is no rebuttal, and "Review_Rating" no review.
@@ -47,6 +53,8 @@ _KINDS = (
         r".*\b(?:flag|issues?|complaints?|insufficient|irresponsible)\b.*",
         Kind.COMPLAINT,
     ),
+    (r"(?:.* )?(?:(?:delay|late review) notification|emergency declaration)", Kind.ABSENCE),
+    (r"(?:official )?(?:(?:review(?:er)? )?(?:quality )?rating|review quality)", Kind.GRADE),
     (r"(?:official |reviewer |final )?recommendation", Kind.RECOMMENDATION),
     (rf".*{SIDE_STAGE.pattern}.*", Kind.OTHER),
     (r"(?!.*ethic)(?:.* )?meta ?review", Kind.META_REVIEW),
@@ -56,7 +64,7 @@ _KINDS = (
     (r"(?!.*ethic)(?:.* )?decision|acceptance", Kind.DECISION),
     (r"(?:authors? )?(?:rebuttal|response|feedback)(?: pdf| file)?", Kind.REBUTTAL),
     (r"(?:.* )?(?:comment|question|remarks|reply|response|rebuttal|discussion|chat)", Kind.COMMENT),
-    (r"rebuttal acknowledge?ment", Kind.COMMENT),
+    (ACKNOWLEDGEMENT.pattern, Kind.COMMENT),
 )
 
 

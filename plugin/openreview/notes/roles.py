@@ -42,6 +42,17 @@ def is_chair(group: str, venue: str) -> bool:
     return group == venue or _CHAIRS.search(own_name(group)) is not None
 
 
+def is_area_chair(signature: str) -> bool:
+    """One of a paper's own, under their anonymous name. Senior ones sign as their whole group."""
+    is_secondary = own_name(signature).lower().startswith("secondary")
+    is_own = _OF_ONE_PAPER.search(signature) is not None
+    return is_own and not is_secondary and _holds_an_area_chair(signature)
+
+
+def includes_seniors(readers: Sequence[str]) -> bool:
+    return any(one == "everyone" or _SENIORS.search(own_name(one)) for one in readers)
+
+
 def is_role(group: str) -> bool:
     """Such as all of a venue's reviewers, as against the venue itself."""
     return "/" in group and _ROLE.search(own_name(group)) is not None

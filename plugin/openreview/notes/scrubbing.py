@@ -11,12 +11,15 @@ from ...inputs.files.cells import column_key
 from ...inputs.forms.ethics import is_ethics_question
 from ...inputs.forms.form import WITHHELD
 from ...inputs.forms.wording import is_last_word
+from ..names import VenueNames
 from .live import is_confidential
 from .roles import is_person, pseudonym_of
 from .shape import Json, Note, strings
+from .staffing import Staffing
 from .ticks import PAPER_FLAG, is_ticks, ticks_of
+from .verdicts import RECOMMENDATION_KEY, is_for_chairs, recommendation_fields
 
-_PLAIN_KEYS = ("id", "forum", "replyto", "number", "original", "invitation")
+_PLAIN_KEYS = ("id", "forum", "replyto", "number", "original", "invitation", RECOMMENDATION_KEY)
 _TIME_KEYS = ("tcdate", "cdate", "tmdate", "mdate", "ddate")
 _GROUP_KEYS = ("invitations", "signatures", "readers", "nonreaders")
 PEOPLE_KEYS = ("area_chairs", "senior_area_chairs", "conflicts")
@@ -25,6 +28,7 @@ _SUBMISSION_FIELD = re.compile(
 )
 _NAMING_FIELD = re.compile(r"^(?:authors|paperhash|_.*)$")
 _IDENTITY = re.compile(r"~\S+\d|[^\s@]+@[^\s@]+\.[a-zA-Z]+")
+_LONGEST_RECOMMENDATION = 300
 
 DELETE = {"delete": True}
 """How an edit removes a field, or a part of one."""
@@ -36,13 +40,18 @@ class Scrubber:
 
     pseudonyms: Pseudonyms
     form: FormConfig
+    show_names: bool = False
+    recommendation_field: str | None = None
 
     @classmethod
-    def of(cls, pseudonyms: Pseudonyms, config: VenueConfig) -> "Scrubber":
+    def of(
+        cls, pseudonyms: Pseudonyms, config: VenueConfig, names: VenueNames | None = None
+    ) -> "Scrubber":
         # A note doesn't tell its track, so what is confidential in one is dropped from all.
         forms = (config.form, *config.tracks.values())
         banned = tuple(name for form in forms for name in form.confidential)
-        return cls(pseudonyms, config.form.model_copy(update={"confidential": banned}))
+        form = config.form.model_copy(update={"confidential": banned})
+        return cls(pseudonyms, form, config.show_names, names and names.recommendation_field)
 
     def envelope(self, note: Json) -> dict[str, Any]:
         """Everything that is kept of a note, except for its content."""
@@ -53,7 +62,7 @@ class Scrubber:
             kept[key] = [masked(self.pseudonyms(person)) for person in strings(note[key])]
         if isinstance(reviewer := note.get("reviewer_id"), str):
             kept["reviewer_id"] = pseudonym_of(reviewer, self.pseudonyms)
-        return kept
+        return kept | Staffing.read(note, self.pseudonyms, self.show_names).as_keys()
 
     def content(self, note: Json, is_submission: bool) -> dict[str, Json]:
         fields = {
@@ -72,6 +81,18 @@ class Scrubber:
             }
         if authors := _authors(note, fields):
             kept["authorids"] = {"value": self._groups(authors)}
+        return kept
+
+    def meta_review(self, raw: Json, note: Note) -> dict[str, Json]:
+        """The recommendation stays, though most venues keep it from the authors."""
+        kept = self.content(raw, is_submission=False)
+        kept |= dict.fromkeys(filter(is_for_chairs, kept), DELETE)
+        banned = set(map(column_key, self.form.confidential))
+        for key in (self.recommendation_field, *recommendation_fields(note, raw)):
+            is_option = key and 0 < len(note.text(key)) <= _LONGEST_RECOMMENDATION
+            if key in kept and is_option and column_key(key) not in banned:
+                field = raw["content"][key]
+                kept[key] = self._field(field if isinstance(field, dict) else {"value": field})
         return kept
 
     def ticks(self, note: Note) -> dict[str, Json]:

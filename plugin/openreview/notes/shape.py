@@ -120,6 +120,14 @@ class Note:
             if named is Kind.REVIEW:
                 raise MalformedNoteError("it is a review without a forum")
             return Kind.SUBMISSION if self._is_submission() else Kind.OTHER
+        if (
+            named is Kind.GRADE
+            and self.role is Role.CHAIR
+            and self.replyto not in (None, self.forum)
+        ):
+            return named
+        if named is Kind.GRADE:
+            named = Kind.OTHER
         if named is Kind.COMPLAINT or (named is Kind.OTHER and self._has_issue_codes()):
             return Kind.OTHER if self.replyto == self.forum else Kind.COMPLAINT
         if named is Kind.RECOMMENDATION:

@@ -1,10 +1,10 @@
-"""Reports on a review, ethics flags and a journal's recommendations: what is kept of them.
+"""What is kept of reports on a review and its grades, ethics flags and journals' recommendations.
 
 Their prose is for chairs alone. Files and the live service both reduce them to these ticks.
 """
 
 import re
-from typing import Any
+from typing import Any, Literal
 
 from ...inputs.files.cells import plain_words
 from ...inputs.forms import ethics, wording
@@ -13,16 +13,19 @@ from .kinds import ISSUE_CODE, Kind
 from .shape import Note, as_text, strings
 
 PAPER_FLAG = "flagged_for_ethics_review"
-TICKED_KINDS = (Kind.COMPLAINT, Kind.ETHICS_FLAG, Kind.RECOMMENDATION)
+TICKED_KINDS = (Kind.COMPLAINT, Kind.ETHICS_FLAG, Kind.GRADE, Kind.RECOMMENDATION)
 
 _YES, _NO = ("yes", "true", "1"), ("", "no", "false", "0")
 _LONGEST_LABEL = 120
+# In the order of their numbers on OpenReview's own form.
+_GRADES: dict[str, Literal[-1, 0, 1]] = {"below": -1, "meets": 0, "exceeds": 1}
+_GRADE_WORD = re.compile(r"^(?:\d+ )?(?:(below)|(meets?)|(exceeds?|above))(?: expectations?\b|$)")
 _NO_RECOMMENDATION = wording.any_of("certification|track|award|comments?")
 
 
 def ticks_of(note: Note) -> dict[str, Any]:
     """The fields of a note of these kinds that hold no prose. A second pass changes nothing."""
-    reduce = _recommendation if note.kind is Kind.RECOMMENDATION else _tick
+    reduce = {Kind.RECOMMENDATION: _recommendation, Kind.GRADE: _grade}.get(note.kind, _tick)
     reduced = {key: reduce(key, value) for key, value in note.values.items()}
     return {key: value for key, value in reduced.items() if value is not None}
 
@@ -51,6 +54,15 @@ def complaint_codes(note: Note) -> tuple[str, ...] | None:
     return codes
 
 
+def quality_of(note: Note) -> Literal[-1, 0, 1] | None:
+    """What a grade or a report says of its review. None if it is on a scale that we don't know."""
+    ticks = ticks_of(note)
+    if note.kind is Kind.GRADE:
+        return next(map(_GRADES.get, ticks.values()), None)
+    # ARR's report has a reversed scale: 0 is great, and 1 is unacceptable.
+    return 1 if ticks.get("rating") == 0 else -1 if ticks.get("rating") == 1 else None
+
+
 def is_flag_raised(note: Note) -> bool:
     return any(ticks_of(note).values())
 
@@ -73,6 +85,16 @@ def _tick(key: str, value: object) -> object:
     if isinstance(value, list) and re.search("issue|reason|problem|categor", key.lower()):
         return [label for label in strings(value) if len(label) <= _LONGEST_LABEL]
     return None
+
+
+def _grade(key: str, value: object) -> object:
+    name, text = plain_words(key), as_text(value)
+    if wording.EXPLANATION.search(name) or not re.search("quality|rating", name):
+        return None
+    if worded := _GRADE_WORD.search(plain_words(text)):
+        return list(_GRADES)[(worded.lastindex or 0) - 1]
+    is_standard = key == "review_quality" and text in ("0", "1", "2")
+    return list(_GRADES)[int(text)] if is_standard else None
 
 
 def _recommendation(key: str, value: object) -> object:

@@ -17,7 +17,7 @@ _RECOMMENDATIONS = ("recommendation", "preliminary_recommendation", _ARR_SCORE)
 # On ARR's scale 2 is "resubmit next cycle", 2.5 is "borderline Findings" and 3 is "Findings".
 _ARR_RESUBMIT, _ARR_FINDINGS = 2, 3
 
-_MESSAGES = frozenset({"comment", "rebuttal", "question", "metareview", "review"})
+_MESSAGES = frozenset({"comment", "rebuttal", "question", "message", "metareview", "review"})
 # ICLR 2026 asks how each reviewer's score would have moved, so the answer may open with a number.
 _META_REVIEW_PROSE = _MESSAGES | {"summary", "reviewer_concerns", "reviewer_scores"}
 # ARR gives these readers of their own only when it releases the meta-review.
@@ -42,8 +42,12 @@ def accepts(meta_review: Note, recommendation: str, config: VenueConfig) -> bool
 
 def reasoning(note: Note, verdict_fields: tuple[str, ...]) -> str:
     """The prose of a meta-review or a decision, without the verdict itself."""
-    private = (key for key in note.values if _FOR_CHAIRS.search(plain_words(key)))
+    private = filter(is_for_chairs, note.values)
     return message(note, _META_REVIEW_PROSE, frozenset((*verdict_fields, *private)))
+
+
+def is_for_chairs(key: str) -> bool:
+    return _FOR_CHAIRS.search(plain_words(key)) is not None
 
 
 def message(

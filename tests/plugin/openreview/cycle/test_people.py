@@ -8,8 +8,9 @@ from support.openreview import VENUE, lockout
 from support.service import cli
 
 from chairside.core.store.jobs import JobKind
-from chairside.plugin.openreview import conflicts, poller
-from chairside.plugin.openreview.people import CONFLICTS, PANELS, Conflicts
+from chairside.plugin.openreview import poller
+from chairside.plugin.openreview.cycle import conflicts
+from chairside.plugin.openreview.cycle.people import CONFLICTS, PANELS, Conflicts
 
 ARUN, CORA, SAM = "~Arun_Example1", "~Cora_Example1", "~Sam_Example1"
 

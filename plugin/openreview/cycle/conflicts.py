@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from ...core.pseudonyms import Pseudonyms
-from ...core.store.shelves import Shelf
-from .client import PAGE_SIZE, Client, OpenReviewError
-from .names import VenueNames
-from .notes.shape import Json
+from ....core.pseudonyms import Pseudonyms
+from ....core.store.shelves import Shelf
+from ..client import PAGE_SIZE, Client, OpenReviewError
+from ..names import VenueNames
+from ..notes.shape import Json
 
 People = tuple[str, ...]
 
