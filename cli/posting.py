@@ -1,18 +1,39 @@
 import click
 
 from ..analytics.phrasing import counted
+from ..core.records import Audience
 from ..core.store.database import batches
 from ..core.store.records import stored_submission_ids
-from ..plugin.openreview.forum import POSTING, create_report_invitation, program_chairs
+from ..plugin.openreview.forum import (
+    POSTED,
+    POSTING,
+    Posting,
+    create_report_invitation,
+    program_chairs,
+)
 from ..workers.admin import setup
 from ..workers.jobs.posting import notes_to_post
 from . import options
 from .installation import installation
 
+_AUDIENCES = {audience.replace("_", "-"): audience for audience in Audience}
+_DESCRIPTIONS = {
+    Audience.PROGRAM_CHAIRS: "the program chairs alone",
+    Audience.SENIOR_AREA_CHAIRS: "the program chairs, and each submission's senior area chairs",
+    Audience.AREA_CHAIRS: "the program chairs, and each submission's senior area and area chairs",
+}
+_readers = click.option(
+    "--readers",
+    type=click.Choice(list(_AUDIENCES)),
+    default="program-chairs",
+    show_default=True,
+    help="The widest role that reads a note. Area chairs read those of their own submissions.",
+)
+
 
 @click.group("posting")
 def command() -> None:
-    """One note for the program chairs in each submission's forum. It is off at first."""
+    """One note for the chairs in each submission's forum. It is off at first."""
 
 
 @command.command()
@@ -20,34 +41,42 @@ def command() -> None:
 @click.option(
     "--show", type=click.IntRange(0), default=3, show_default=True, help="Notes to print."
 )
-def preview(venue: str, show: int) -> None:
+@_readers
+def preview(venue: str, show: int, readers: str) -> None:
     """A dry run: show what would be posted, and to whom. Nothing is written."""
-    count = 0
+    count, posting = 0, Posting(_AUDIENCES[readers], has_summary=True)
     with installation(venue) as context, context.openreview() as client:
         with context.store.reading() as connection:
             names = setup.connected_names(connection, venue)
             ids = sorted(stored_submission_ids(connection, venue))
         members = program_chairs(client, names)
         for batch in batches(ids):
-            for note, earlier in notes_to_post(context, names, members, batch):
+            for note, earlier in notes_to_post(context, names, members, batch, posting):
                 if (count := count + 1) <= show:
                     click.echo(f"--- {'Update' if earlier else 'New note'} in forum {note.forum}")
-                    click.echo(f"Readers: {names.program_chairs}")
-                    click.echo(f"Except: {', '.join(note.nonreaders)}\n\n{note.markdown}\n")
+                    click.echo(f"Readers: {', '.join(note.readers)}")
+                    click.echo(f"Except: {', '.join(note.nonreaders)}")
+                    click.echo(f"Summary: {note.summary}\n\n{note.markdown}\n")
     click.echo(f"{counted(count, 'note')} would be posted or updated. Nothing was written.")
 
 
 @command.command()
 @options.venue
-def on(venue: str) -> None:
-    """Create the notes' invitation on OpenReview, and start posting."""
+@_readers
+def on(venue: str, readers: str) -> None:
+    """Create the notes' invitation on OpenReview, and start posting.
+
+    Run it again with other readers to share the posted notes, or to take them back.
+    """
+    posting = Posting(_AUDIENCES[readers], has_summary=True)
     with installation(venue) as context, context.openreview() as client:
         with context.store.reading() as connection:
             names = setup.connected_names(connection, venue)
-        create_report_invitation(client, names)
+        create_report_invitation(client, names, posting.audience)
         with context.store.writing() as connection:
-            setup.start_posting(connection, venue)
+            setup.start_posting(connection, venue, posting)
     click.echo(f"Posting is on, through {names.report_invitation}.")
+    click.echo(f"Readers: {_DESCRIPTIONS[posting.audience]}.")
 
 
 @command.command()
@@ -56,4 +85,10 @@ def off(venue: str) -> None:
     """Stop posting. The notes stay as they are."""
     with installation(venue) as context, context.store.writing() as connection:
         POSTING.remove(connection, venue)
+        posted = POSTED.all(connection, venue).values()
     click.echo("Posting is off.")
+    if shared := sum(note.audience is not Audience.PROGRAM_CHAIRS for note in posted):
+        click.echo(
+            f"Area chairs or their seniors can still read {counted(shared, 'note')}. To take them "
+            "back, run `chairside posting on` without --readers, and let the service finish."
+        )

@@ -156,8 +156,8 @@ class Client:
             cure = f"Add it to the group {names.program_chairs}."
             raise OpenReviewError(f"The account lacks a program chair's rights. {cure}")
 
-    def edit_invitation(self, names: VenueNames, change: Invitation) -> None:
-        only = {"readers": [names.id], "writers": [names.id], "signatures": [names.id]}
+    def edit_invitation(self, names: VenueNames, change: Invitation, **options: bool) -> None:
+        only = {"readers": [names.id], "writers": [names.id], "signatures": [names.id]} | options
         self.call(
             lambda api: api.post_invitation_edit(names.meta_invitation, invitation=change, **only)
         )

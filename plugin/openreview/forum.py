@@ -1,13 +1,16 @@
-"""Keeps one note for the program chairs in each submission's forum."""
+"""Keeps one note for the chairs in each submission's forum."""
 
+import re
 from dataclasses import dataclass
 
 from openreview.api import Invitation, Note
 
+from ...core.records import Audience
 from ...core.store.shelves import Shelf
 from .client import Client, OpenReviewError
 from .names import VenueNames
 from .notes.shape import Json
+from .readership import chair_roles
 
 _TITLE = "Chairside report"
 _MAX_LENGTH = 200_000
@@ -17,11 +20,16 @@ _MAX_LENGTH = 200_000
 class Posting:
     """A chair has turned posting on for the venue."""
 
+    audience: Audience = Audience.PROGRAM_CHAIRS
+    has_summary: bool = False
+    """The invitation has that field. The one that the first release created does not."""
+
 
 @dataclass(frozen=True, slots=True)
 class Posted:
     note_id: str
     gist: str
+    audience: Audience = Audience.PROGRAM_CHAIRS
 
 
 POSTING = Shelf("posting", Posting)
@@ -35,28 +43,37 @@ class ForumNote:
     nonreaders: tuple[str, ...]
     gist: str
     """A digest of what matters in the note. While it holds, the posted one is left alone."""
+    audience: Audience = Audience.PROGRAM_CHAIRS
+    readers: tuple[str, ...] = ()
+    """Without any, the program chairs."""
+    summary: str = ""
+    """One line of plain text, for the consoles."""
 
 
-def create_report_invitation(client: Client, names: VenueNames) -> None:
-    """The readers are constants here, so that no note can be posted with wider ones."""
+def create_report_invitation(
+    client: Client, names: VenueNames, audience: Audience = Audience.PROGRAM_CHAIRS
+) -> None:
+    """It allows no readers beyond the audience, so that no note can be posted with wider ones."""
     chairs = [names.program_chairs]
     submission = {"param": {"withInvitation": names.submission_invitation}}
     text = {"type": "string", "maxLength": _MAX_LENGTH, "markdown": True, "input": "textarea"}
+    line = {"type": "string", "maxLength": 250}
     note = {
         "id": {"param": {"withInvitation": names.report_invitation, "optional": True}},
         "forum": submission,
         "replyto": submission,
         "ddate": {"param": {"range": [0, 9_999_999_999_999], "optional": True, "deletable": True}},
         "signatures": ["${3/signatures}"],
-        "readers": chairs,
+        "readers": _allowed_readers(names, audience),
         "nonreaders": {"param": {"regex": ".*"}},
         "writers": [names.id],
         "content": {
-            "title": {"order": 1, "value": {"param": {"type": "string", "maxLength": 250}}},
-            "report": {"order": 2, "value": {"param": text}},
+            "title": {"order": 1, "value": {"param": line}},
+            "summary": {"order": 2, "value": {"param": line | {"optional": True}}},
+            "report": {"order": 3, "value": {"param": text}},
         },
     }
-    # An edit holds the whole text too, and has readers of its own.
+    # An edit holds the whole text too, and keeps its readers for good. So it is never shared.
     edit = {
         "signatures": chairs,
         "readers": chairs,
@@ -73,7 +90,14 @@ def create_report_invitation(client: Client, names: VenueNames) -> None:
         invitees=venue,
         edit=edit,
     )
-    client.edit_invitation(names, invitation)
+    client.edit_invitation(names, invitation, replacement=True)
+
+
+def _allowed_readers(names: VenueNames, audience: Audience) -> object:
+    if not (roles := chair_roles(names, audience)):
+        return [names.program_chairs]
+    of_a_paper = rf"{re.escape(names.paper(''))}[0-9]+/({'|'.join(map(re.escape, roles))})"
+    return {"param": {"regex": f"^({re.escape(names.program_chairs)}|{of_a_paper})$"}}
 
 
 def program_chairs(client: Client, names: VenueNames) -> list[str]:
@@ -100,18 +124,24 @@ def publish(client: Client, names: VenueNames, note: ForumNote, note_id: str | N
     found = sorted(client.get("/notes", query)["notes"], key=lambda n: (n["tcdate"], n["id"]))
     for extra in found[1:]:
         _post(client, names, note, extra["id"], deleted_at=extra["tmdate"])
-    if found and _is_current(found[0], note):
+    if found and _is_current(found[0], names, note):
         return str(found[0]["id"])
     return _post(client, names, note, found[0]["id"] if found else None)
 
 
 def _content(note: ForumNote) -> Json:
-    return {"title": {"value": _TITLE}, "report": {"value": note.markdown[:_MAX_LENGTH]}}
+    values = {"title": _TITLE, "summary": note.summary, "report": note.markdown[:_MAX_LENGTH]}
+    return {key: {"value": value} for key, value in values.items() if value}
 
 
-def _is_current(existing: Json, note: ForumNote) -> bool:
+def _readers(names: VenueNames, note: ForumNote) -> list[str]:
+    return list(note.readers or [names.program_chairs])
+
+
+def _is_current(existing: Json, names: VenueNames, note: ForumNote) -> bool:
     is_shielded = set(existing.get("nonreaders") or ()) == set(note.nonreaders)
-    return is_shielded and existing["content"] == _content(note)
+    has_readers = set(existing["readers"]) == set(_readers(names, note))
+    return is_shielded and has_readers and existing["content"] == _content(note)
 
 
 def _post(
@@ -125,6 +155,7 @@ def _post(
         id=note_id,
         forum=note.forum,
         replyto=note.forum,
+        readers=_readers(names, note),
         nonreaders=list(note.nonreaders),
         content=_content(note),
         ddate=deleted_at,

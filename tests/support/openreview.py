@@ -47,6 +47,13 @@ def refuse(status, name, message="", headers=(), **details):
     abort(make_response(jsonify(body), status, list(headers)))
 
 
+def _allows(rule, groups):
+    """A constant may be left out. A parameter is required, and each group must match it."""
+    if isinstance(rule, list):
+        return groups in (None, rule)
+    return bool(groups) and all(re.search(rule["param"]["regex"], group) for group in groups)
+
+
 def lockout(seconds):
     """A fault that refuses a request as over the rate limit."""
     return timedelta(seconds=seconds)
@@ -327,7 +334,13 @@ class StandIn:
         if request.json["signatures"] != rules["signatures"] or note.keys() - rules["note"].keys():
             refuse(400, "ValidationError")
         assert rules["nonreaders"] == ["${2/note/nonreaders}"]
-        note |= {"readers": rules["note"]["readers"], "signatures": rules["signatures"]}
+        if not _allows(rules["note"]["readers"], note.get("readers")):
+            refuse(400, "ValidationError", "readers")
+        if note["content"].keys() - rules["note"]["content"].keys():
+            refuse(400, "ValidationError", "content must NOT have additional properties")
+        if any(reader not in self.groups for reader in note.get("readers", ())):
+            refuse(404, "NotFoundError", "Group Not Found")
+        note = {"readers": rules["note"]["readers"]} | note | {"signatures": rules["signatures"]}
         return self.edit(invitation, note, readers=rules["readers"], nonreaders=note["nonreaders"])
 
     def _post_message(self):
@@ -350,5 +363,6 @@ class StandIn:
         if not self.may_read(g.person, self.invitations[request.json["invitations"]]):
             refuse(403, "ForbiddenError")
         change = request.json["invitation"]
-        self.invitations[change["id"]] = merged(self.invitations.get(change["id"], {}), change)
+        base = {} if request.json.get("replacement") else self.invitations.get(change["id"], {})
+        self.invitations[change["id"]] = merged(base, change)
         return request.json

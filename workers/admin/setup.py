@@ -126,8 +126,8 @@ def set_signals(store: Store, venue: str, path: Path) -> SignalTable:
     return table
 
 
-def start_posting(connection: Connection, venue: str) -> None:
-    POSTING.put(connection, venue, Posting())
+def start_posting(connection: Connection, venue: str, posting: Posting | None = None) -> None:
+    POSTING.put(connection, venue, posting or Posting())
     submissions = stored_submission_ids(connection, venue)
     mark(connection, venue, JobKind.POST, submissions, in_background=True)
 

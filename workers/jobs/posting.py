@@ -5,22 +5,32 @@ from datetime import UTC, datetime
 
 from ...analytics.reports.summary import summarize
 from ...analytics.templating import render
-from ...core.access import Chair, ChairRole, Viewer
 from ...core.codec import digest
 from ...core.errors import TryLaterError
-from ...core.pseudonyms import Pseudonyms
-from ...core.records import Submission
+from ...core.records import Audience, Submission
 from ...core.reports import Report
 from ...core.store import jobs
 from ...core.store.jobs import Claim
 from ...core.store.records import load_submissions
 from ...plugin import markdown
 from ...plugin.chairs.desk import ROSTER
-from ...plugin.chairs.redaction import redacted
-from ...plugin.chairs.stored_reports import REPORTS
-from ...plugin.openreview.forum import POSTED, POSTING, ForumNote, Posted, program_chairs, publish
+from ...plugin.chairs.redaction import redacted, without_unknown_people
+from ...plugin.chairs.stored_reports import reports_for
+from ...plugin.openreview.cycle.people import PANELS, Panel
+from ...plugin.openreview.forum import (
+    POSTED,
+    POSTING,
+    ForumNote,
+    Posted,
+    Posting,
+    program_chairs,
+    publish,
+)
 from ...plugin.openreview.names import CONNECTED, VenueNames
+from ...plugin.openreview.readership import Doorkeeper, Readership
 from .context import Context
+
+_FLAGS_IN_A_LINE = 3
 
 
 def post_notes(context: Context, claim: Claim) -> None:
@@ -39,28 +49,42 @@ def post_notes(context: Context, claim: Claim) -> None:
                 if not jobs.finish(connection, claim, [note.forum]):
                     # The lease has lapsed, so the rest of the batch is another worker's now.
                     return
-                POSTED.put(connection, venue, Posted(note_id, note.gist), note.forum)
+                POSTED.put(connection, venue, Posted(note_id, note.gist, note.audience), note.forum)
 
 
 def notes_to_post(
-    context: Context, names: VenueNames, members: Iterable[str], ids: Sequence[str]
+    context: Context,
+    names: VenueNames,
+    members: Iterable[str],
+    ids: Sequence[str],
+    posting: Posting | None = None,
 ) -> list[tuple[ForumNote, Posted | None]]:
     """The notes that are missing or out of date, each with what was posted before.
 
-    `members` are those of the program chairs' group.
+    `members` are those of the program chairs' group. `posting` is by default the venue's own.
     """
+    venue = names.id
     with context.store.reading() as connection:
-        reports = REPORTS.some(connection, names.id, ids)
+        posting = posting or POSTING.get(connection, venue) or Posting()
+        doorkeeper = Doorkeeper(
+            names, members, ROSTER.all(connection, venue).values(), context.pseudonyms
+        )
+        own = load_submissions(connection, venue, ids)
+        panels = PANELS.some(connection, venue, (str(one.number) for one in own.values()))
+        readerships = {
+            id: doorkeeper.readership(one, panels.get(str(one.number), Panel()), posting.audience)
+            for id, one in own.items()
+            # Without its number, a submission's authors can't be shut out.
+            if one.number is not None
+        }
+        audiences = {id: readership.audience for id, readership in readerships.items()}
+        reports = reports_for(connection, venue, audiences)
         mentioned = {id for report in reports.values() for id in report.mentions}
-        submissions = load_submissions(connection, names.id, {*ids, *mentioned})
-        posted = POSTED.some(connection, names.id, ids)
-        roster = ROSTER.all(connection, names.id).values()
-    readers = _readers(members, roster, context.pseudonyms)
+        others = load_submissions(connection, venue, mentioned)
+        posted = POSTED.some(connection, venue, ids)
     notes = (
-        _note(context, names, report, submissions, readers)
+        _note(context, venue, report, others, readerships[id], posting)
         for id, report in sorted(reports.items())
-        # Without its number, a submission's authors can't be shut out.
-        if id in submissions and submissions[id].number is not None
         if report.dossier.threads or id in posted
     )
     return [
@@ -70,45 +94,45 @@ def notes_to_post(
     ]
 
 
-def _readers(
-    members: Iterable[str], roster: Iterable[Chair], pseudonyms: Pseudonyms
-) -> list[tuple[Chair, Viewer]]:
-    """The roster adds conflicts, and ties together the names under which one person goes."""
-    chairs = [Chair(email=member, role=ChairRole.PROGRAM_CHAIR) for member in members]
-    names = {chair.email.casefold() for chair in chairs}
-    chairs += (
-        chair
-        for chair in roster
-        if chair.role is ChairRole.PROGRAM_CHAIR or names & set(map(str.casefold, chair.identities))
-    )
-    return [(chair, Viewer.of(chair, pseudonyms)) for chair in chairs]
-
-
 def _note(
     context: Context,
-    names: VenueNames,
+    venue: str,
     report: Report,
-    submissions: Mapping[str, Submission],
-    readers: Sequence[tuple[Chair, Viewer]],
+    mentioned: Mapping[str, Submission],
+    readership: Readership,
+    posting: Posting,
 ) -> ForumNote:
-    submission = submissions[report.dossier.id]
-    admitted = [viewer for _, viewer in readers if not viewer.has_conflict(submission)]
-    report = redacted(report, admitted, submissions)
-    shut_out = {
-        identity
-        for chair, viewer in readers
-        if viewer.has_conflict(submission)
-        for identity in chair.identities
-    }
-    nonreaders = (names.authors_of(submission.number or 0), *sorted(shut_out))
-    link = (
-        "" if context.addresses.is_local else context.addresses.submission(names.id, submission.id)
-    )
+    audience, forum = readership.audience, report.dossier.id
+    report = without_unknown_people(redacted(report, readership.viewers, mentioned), audience)
+    link = "" if context.addresses.is_local else context.addresses.submission(venue, forum)
     text = render(
-        "forum_note.md", report=report, summary=summarize(report), link=link, text=markdown.escape
+        "forum_note.md",
+        report=report,
+        summary=summarize(report),
+        link=link,
+        is_shared=audience is not Audience.PROGRAM_CHAIRS,
+        text=markdown.escape,
     )
-    gist = digest(repr((_what_matters(report), nonreaders, link)))
-    return ForumNote(forum=submission.id, markdown=text, nonreaders=nonreaders, gist=gist)
+    summary = _one_line(report) if posting.has_summary else ""
+    # The notes of the first release keep their gist, and so are not all posted again.
+    newer = (readership.readers, summary) if posting.has_summary else ()
+    return ForumNote(
+        forum=forum,
+        markdown=text,
+        summary=summary,
+        audience=audience,
+        readers=readership.readers,
+        nonreaders=readership.nonreaders,
+        gist=digest(repr((_what_matters(report), readership.nonreaders, link, *newer))),
+    )
+
+
+def _one_line(report: Report) -> str:
+    """The consoles show the ratings themselves, so this only names the flags."""
+    labels = [flag.reason.label for flag in report.flags]
+    if len(labels) > _FLAGS_IN_A_LINE:
+        labels[_FLAGS_IN_A_LINE:] = [f"and {len(labels) - _FLAGS_IN_A_LINE} more"]
+    return "; ".join(labels) or "Nothing flagged"
 
 
 def _what_matters(report: Report) -> tuple[object, ...]:

@@ -29,6 +29,8 @@ class Panel:
     """By the last part of the anonymous signature, such as "Reviewer_k3Zp"."""
     shows_chairs: bool = False
     """The account can read a group of its chairs, which OpenReview hides from its authors."""
+    chair_roles: tuple[str, ...] = ()
+    """Which of those groups it has."""
     chairs: tuple[Person, ...] = ()
     seats: tuple[Seat, ...] | None = None
     """The reviewers who are still assigned. None if their group is not shown."""
@@ -112,6 +114,7 @@ class _Committee:
         names = paper.names
         seniors = paper.people_in(names.senior_area_chairs) - self.ethics_chairs
         chairs = paper.people_in(*names.chair_roles[:-1]) | seniors
+        roles = tuple(role for role in names.chair_roles if role in paper.groups)
         return Panel(
             authors=self._masked(paper.people_in(names.authors)),
             area_chairs=self._masked(chairs),
@@ -121,7 +124,8 @@ class _Committee:
                 for role in names.reviewer_roles
                 for name, identity in paper.anonymous_in(role).items()
             },
-            shows_chairs=any(role in paper.groups for role in names.chair_roles),
+            shows_chairs=bool(roles),
+            chair_roles=roles,
             chairs=tuple(self._described(chairs, paper)),
             seats=tuple(self._seats(paper)) if names.reviewer_roles[0] in paper.groups else None,
         )

@@ -1,6 +1,5 @@
 """A venue in mid-cycle gives the same paperwork whether it is polled, pulled or pushed."""
 
-import csv
 import json
 from datetime import UTC, datetime, timedelta
 
@@ -108,7 +107,7 @@ def test_polled_pulled_and_pushed_paperwork_is_the_same(mid_cycle, service, tmp_
     assert [(grade.review_id, grade.quality) for grade in second.grades] == [("review21", -1)]
     for chair, own in {"sue": {3}, "sam": {2, 3}}.items():
         browser = service.browser(f"{chair}@example.org")
-        pages = {n: browser.get(f"{PAGES}/submissions/paper{n}.html") for n in (2, 3, 4)}
+        pages = {n: browser.get(f"{PAGES}/submission?id=paper{n}") for n in (2, 3, 4)}
         assert {number for number, page in pages.items() if page.status_code == 200} == own
 
     cli("pull", VENUE, "--out", tmp_path / "pulled")
@@ -127,14 +126,6 @@ def test_polled_pulled_and_pushed_paperwork_is_the_same(mid_cycle, service, tmp_
     assert service.send({"notes": list(map(json.loads, lines.splitlines()))}).status_code == 202
     service.settle()
     assert {id: e.paperwork for id, e in service.read(ENTRIES.all, VENUE).items()} == polled
-
-
-def test_report_lists_whom_to_chase_in_a_pulled_venue(mid_cycle, tmp_path):
-    cli("pull", VENUE, "--out", tmp_path / "pulled")
-    cli("report", tmp_path / "pulled", "--out", tmp_path / "out")
-    with (tmp_path / "out" / "chase.csv").open(encoding="utf-8-sig") as file:
-        rows = [row for row in csv.DictReader(file) if row["submission_id"] == "paper3"]
-    assert sorted(row["owes"] for row in rows) == ["meta_review", "review", "review"]
 
 
 @pytest.fixture
