@@ -21,14 +21,14 @@ from ..inputs.forms.form import Form
 from .cycle.deadlines import DATES, Calendar
 from .cycle.people import CONFLICTS, PANELS, Conflicts, Panel
 from .names import CONNECTED
+from .notes.conversion.staffing import STAFFING_KEYS, Staffing
+from .notes.conversion.verdicts import RECOMMENDATION_KEY
 from .notes.events import Event
 from .notes.history import Sighting, State, states_of
 from .notes.kinds import Kind
 from .notes.live import read_notes
 from .notes.shape import MalformedNoteError, Note
-from .notes.staffing import STAFFING_KEYS, Staffing
 from .notes.ticks import TICKED_KINDS, ticks_of
-from .notes.verdicts import RECOMMENDATION_KEY
 
 _SAVE = reusable_upsert(
     note_events,

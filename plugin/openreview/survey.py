@@ -19,7 +19,7 @@ from ..inputs.forms.form import Form
 from ..inputs.forms.options import LONGEST_OPTION, numbered, short_label
 from ..inputs.forms.understanding import Group, understand, venue_facts
 from .ledger import Forum, read_forum
-from .notes.conversion import add_note
+from .notes.conversion.dispatch import add_note
 from .notes.journals import RECOMMENDATION, join_recommendations
 
 # A venue this small is surveyed after every change, which takes no time worth saving.

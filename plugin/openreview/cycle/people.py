@@ -11,8 +11,8 @@ from ....core.records import Person
 from ....core.store.shelves import Shelf
 from ..client import Client
 from ..names import VenueNames
+from ..notes.conversion.staffing import Seat
 from ..notes.shape import Json
-from ..notes.staffing import Seat
 from .conflicts import CONFLICTS as CONFLICTS
 from .conflicts import Conflicts as Conflicts
 from .conflicts import ConflictWalk, renew_conflicts, walk_conflicts

@@ -7,7 +7,8 @@ from typing import Any
 
 from ....core.records import AnyRecord, Assignment, Comment, Role, Submission
 from ...inputs.batch import Batch
-from .conversion import add_note, signed_name
+from .conversion.common import signed_name
+from .conversion.dispatch import add_note
 from .journals import join_recommendations
 from .nesting import flatten
 from .shape import Note, paper_number

@@ -15,7 +15,7 @@ from ...inputs.forms.detection import Detection
 from ...inputs.forms.form import Form
 from ...inputs.forms.questions import Question
 from ...inputs.forms.understanding import survey_drafts
-from .conversion import add_note
+from .conversion.dispatch import add_note
 from .journals import join_recommendations
 from .nesting import flatten
 from .shape import Json, as_text, dig, hides_from_authors

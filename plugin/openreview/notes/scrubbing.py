@@ -12,12 +12,12 @@ from ...inputs.forms.ethics import is_ethics_question
 from ...inputs.forms.form import WITHHELD
 from ...inputs.forms.wording import is_last_word
 from ..names import VenueNames
+from .conversion.staffing import Staffing
+from .conversion.verdicts import RECOMMENDATION_KEY, is_for_chairs, recommendation_fields
 from .live import is_confidential
 from .roles import is_person, pseudonym_of
 from .shape import Json, Note, strings
-from .staffing import Staffing
 from .ticks import PAPER_FLAG, is_ticks, ticks_of
-from .verdicts import RECOMMENDATION_KEY, is_for_chairs, recommendation_fields
 
 _PLAIN_KEYS = ("id", "forum", "replyto", "number", "original", "invitation", RECOMMENDATION_KEY)
 _TIME_KEYS = ("tcdate", "cdate", "tmdate", "mdate", "ddate")

@@ -8,10 +8,10 @@ from dataclasses import asdict, dataclass, fields, replace
 from datetime import datetime
 from typing import Any
 
-from ....core.pseudonyms import Pseudonyms, masked
-from ....core.records import Audience, Deadlines, Person
-from .roles import label_of, pseudonym_of
-from .shape import Json, as_text, milliseconds, time_of
+from .....core.pseudonyms import Pseudonyms, masked
+from .....core.records import Audience, Deadlines, Person
+from ..roles import label_of, pseudonym_of
+from ..shape import Json, as_text, milliseconds, time_of
 
 STAFFING_KEYS = ("chairs", "assignments", "deadlines")
 _LONGEST_NAME = 200

@@ -1,13 +1,13 @@
 """What a meta-review or a decision says, on the forms that venues use."""
 
-from ....core.config import VenueConfig
-from ....core.records import SECTION_BREAK
-from ...inputs.decisions import recommends_acceptance
-from ...inputs.files.cells import plain_words
-from ...inputs.forms import wording
-from ...inputs.forms.options import numbered
-from ...inputs.forms.questions import Question
-from .shape import Json, Note, strings
+from .....core.config import VenueConfig
+from .....core.records import SECTION_BREAK
+from ....inputs.decisions import recommends_acceptance
+from ....inputs.files.cells import plain_words
+from ....inputs.forms import wording
+from ....inputs.forms.options import numbered
+from ....inputs.forms.questions import Question
+from ..shape import Json, Note, strings
 
 RECOMMENDATION_KEY = "recommendation_field"
 """Added to a meta-review's note where the venue has a name of its own for that field."""

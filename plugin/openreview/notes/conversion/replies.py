@@ -1,0 +1,84 @@
+"""Comments, and the notes of which only ticks or the bare fact are kept."""
+
+from dataclasses import replace
+
+from .....core.records import (
+    AREA_CHAIR,
+    Absence,
+    Audience,
+    Comment,
+    Complaint,
+    Excuse,
+    Grade,
+    Role,
+)
+from ....inputs.batch import Batch
+from ..kinds import ACKNOWLEDGEMENT, Kind
+from ..roles import includes_seniors, is_area_chair, label_of
+from ..shape import Note
+from ..ticks import (
+    complaint_codes,
+    quality_of,
+)
+from .common import OfReply, anonymous_name, reviewer_id_of
+from .verdicts import message
+
+
+def comment_of(batch: Batch, note: Note, reply: OfReply) -> Comment:
+    comment = Comment(
+        **reply,
+        role=note.role,
+        parent_id=note.replyto if note.replyto != note.forum else None,
+        signature=_commenter(batch, note),
+    )
+    # A rebuttal is hidden from the reviewers until its release, but is meant for them all along.
+    if note.kind is not Kind.REBUTTAL and note.is_for_chairs_alone:
+        batch.left_out["comments meant for chairs alone"] += 1
+        # As a deletion, it also takes back a version that had more readers.
+        return replace(comment, deleted=True, is_withheld=bool(note.readers) and not note.deleted)
+    text = message(note)
+    if not text and note.kind is Kind.REBUTTAL and note.text("pdf"):
+        text = "(The response is a PDF file on OpenReview.)"
+    if not text and note.role is Role.REVIEWER and ACKNOWLEDGEMENT.fullmatch(note.name):
+        text = "(Acknowledged the authors' response.)"
+    title = "" if "title" in note.hidden else note.text("title")
+    return replace(comment, title=title, text=text, deleted=note.deleted or not (title or text))
+
+
+def _commenter(batch: Batch, note: Note) -> str:
+    if is_area_chair(note.signature):
+        # Whatever the venue calls the role.
+        return f"{AREA_CHAIR} {label_of(note.signature).rpartition(' ')[2]}"
+    is_named = note.role is Role.REVIEWER or note.is_signed_by_name
+    return anonymous_name(batch, note) if is_named else ""
+
+
+def complaint_of(note: Note, reply: OfReply, review_id: str) -> Complaint:
+    role = note.role
+    if note.is_signed_by_name or role is Role.PUBLIC:
+        role = Role.AUTHOR if "issue" in note.name else Role.CHAIR
+    codes = complaint_codes(note)
+    complaint = Complaint(**reply, review_id=review_id, role=role, codes=codes or ())
+    # As a deletion, praise or an unticked flag also takes back an earlier version.
+    return replace(complaint, deleted=True) if codes is None else complaint
+
+
+def grade_of(note: Note, reply: OfReply) -> Grade:
+    quality = quality_of(note)
+    # What area chairs see here, their seniors see too, and a grade is often hidden from those.
+    is_shared = not note.readers or includes_seniors(note.readers)
+    return replace(
+        Grade(**reply, review_id=note.replyto or "", quality=quality or 0),
+        audience=note.audience if is_shared else Audience.PROGRAM_CHAIRS,
+        deleted=note.deleted or quality is None,
+    )
+
+
+def absence_of(batch: Batch, note: Note, reply: OfReply) -> Absence:
+    return Absence(
+        **reply,
+        excuse=Excuse.EMERGENCY if "emergency" in note.name else Excuse.DELAY,
+        role=note.role,
+        signature=anonymous_name(batch, note),
+        reviewer_id=reviewer_id_of(batch, note),
+    )

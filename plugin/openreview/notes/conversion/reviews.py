@@ -1,0 +1,75 @@
+"""A review's note as a draft, whose answers the venue's form will explain."""
+
+import re
+from dataclasses import replace
+
+from .....core.records import (
+    Audience,
+    EthicsFlag,
+    Review,
+)
+from ....inputs.batch import Batch, Draft, Layout
+from ....inputs.files.cells import plain_words
+from ....inputs.forms import ethics
+from ..kinds import USUAL_REVIEWS
+from ..shape import Note, as_text
+from ..ticks import (
+    is_ticks,
+)
+from .common import OfReply, anonymous_name, reviewer_id_of
+
+_STOCK_TITLE = re.compile(
+    r"(?:(?:my|official|blind|paper|anon|reviewer|review|title|weak|strong|clear|borderline"
+    r"|accept|reject|\d) ?)*|(?:official )?review (?:of|for|by) (?:paper|submission|reviewer) ?\d.*"
+)
+
+
+def draft_of(batch: Batch, note: Note, reply: OfReply, source: str, place: str) -> Draft:
+    return Draft(
+        review=Review(
+            **reply,
+            signature=anonymous_name(batch, note),
+            reviewer_id=reviewer_id_of(batch, note),
+            edited=note.modified,
+        ),
+        answers=_review_answers(note),
+        layout=_layout(note),
+        source=source,
+        place=place,
+        choices=frozenset(k for k, value in note.values.items() if isinstance(value, list | bool)),
+        hidden=note.hidden,
+    )
+
+
+def without_guarded_ethics(batch: Batch, review: Note, reply: OfReply) -> Note:
+    """Ticks that area chairs may not read become a record that is kept from them."""
+    named = {plain_words(name) for name in batch.config.form.ethics or ()}
+    guarded = {
+        key: audience
+        for key in review.field_readers
+        if (ethics.is_ethics_question(key) or plain_words(key) in named)
+        and (audience := review.audience_of(key)) is not Audience.AREA_CHAIRS
+    }
+    if not guarded:
+        return review
+    answers = {key: review.values[key] for key in guarded}
+    categories = ethics.concerns({k: as_text(v) for k, v in answers.items() if is_ticks(v)})
+    flag = EthicsFlag(**reply, is_raised=bool(categories), review_id=review.id)
+    audience = min(guarded.values(), key=list(Audience).index)
+    batch.records.append(
+        replace(flag, id=f"{review.id}-ethics", audience=audience, categories=categories)
+    )
+    return replace(review, values={k: v for k, v in review.values.items() if k not in guarded})
+
+
+def _layout(review: Note) -> Layout:
+    """Each review stage has a form of its own."""
+    is_main = review.name in USUAL_REVIEWS
+    return Layout(review.venue if is_main else review.name.capitalize(), is_main=is_main)
+
+
+def _review_answers(note: Note) -> dict[str, str]:
+    """A review's title leads its prose, unless it is a stock phrase or only repeats the rating."""
+    answers = note.answers()
+    title = answers.pop("title", "")
+    return answers if _STOCK_TITLE.fullmatch(plain_words(title)) else {"title": title, **answers}

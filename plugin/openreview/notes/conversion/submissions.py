@@ -1,0 +1,109 @@
+"""A submission's note as records: the submission, its reviewers, and what its venue id implies."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+
+from .....core.records import (
+    NO_DEADLINES,
+    Assignment,
+    Audience,
+    EthicsFlag,
+    Status,
+    Submission,
+    Topic,
+)
+from ....inputs.batch import Batch
+from ..roles import is_person
+from ..shape import Json, Note, dig, strings
+from ..ticks import (
+    PAPER_FLAG,
+    is_yes,
+)
+from .common import Common
+from .outcomes import add_implied_decision
+from .staffing import Staffing
+
+_FORUM_URL = "https://openreview.net/forum?id="
+_TRACK_FIELDS = ("track", "submission_track", "Submission_Track")
+_AREA_FIELDS = ("primary_area", "research_area", "subject_areas", "subject_area", "secondary_area")
+
+
+def add_submission(batch: Batch, note: Note, raw: Json, common: Common) -> None:
+    stage = note.text("venueid")
+    state = f"{note.name} {stage.rpartition('/')[2].replace('_', ' ').lower()}"
+    status = Status.ACTIVE
+    if "withdrawn" in state or "desk rejected" in state:
+        status = Status.WITHDRAWN if "withdrawn" in state else Status.DESK_REJECTED
+    batch.names[note.venue] += 1
+    authors, shut_out = _author_ids(note, raw), filter(is_person, note.nonreaders)
+    is_stated: dict[Topic, bool] = {
+        "authors": bool(authors),
+        "area_chairs": "area_chairs" in raw,
+        "senior_area_chairs": "area_chairs" in raw,
+        "conflicts": "conflicts" in raw,
+    }
+
+    staffing = Staffing.read(raw, batch.pseudonyms, batch.config.show_names)
+    is_flagged, flag_audience = is_yes(note.values.get(PAPER_FLAG)), note.audience_of(PAPER_FLAG)
+    is_openly_flagged = is_flagged and flag_audience is Audience.AREA_CHAIRS
+
+    def pseudonyms(people: Iterable[str]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(map(batch.pseudonyms, people)))
+
+    batch.records.append(
+        Submission(
+            **common,
+            title=" ".join(note.text("title").split()),
+            number=note.number,
+            abstract=note.text("abstract"),
+            track=note.text(*_TRACK_FIELDS),
+            subject_areas=tuple(a for key in _AREA_FIELDS for a in strings(note.values.get(key))),
+            status=status,
+            url=_FORUM_URL + note.id if re.fullmatch(r"[\w-]+", note.id) else "",
+            ethics_flag=is_openly_flagged,
+            authors=pseudonyms(authors),
+            # OpenReview keeps these in groups and edges. `pull` and the poller add them here.
+            area_chairs=pseudonyms(strings(raw.get("area_chairs"))),
+            senior_area_chairs=pseudonyms(strings(raw.get("senior_area_chairs"))),
+            conflicts=pseudonyms([*strings(raw.get("conflicts")), *shut_out]),
+            silent_on=tuple(topic for topic, stated in is_stated.items() if not stated),
+            chairs=staffing.chairs or (),
+            deadlines=staffing.deadlines or NO_DEADLINES,
+        )
+    )
+    _add_assignments(batch, staffing, common)
+    if note.values.get(PAPER_FLAG) is not None and not is_openly_flagged:
+        flag = EthicsFlag(**common, submission_id=note.id, is_raised=is_flagged)
+        batch.records.append(replace(flag, id=f"{note.id}-ethics", audience=flag_audience))
+    is_rejected = stage.endswith(("/Rejected_Submission", "/Rejected"))
+    # API v1 gives rejected papers the venue's own id too.
+    if is_rejected or (stage == note.venue != "" and "invitations" in raw):
+        label = "Reject" if is_rejected else "Accept"
+        add_implied_decision(batch, note, label, Audience.AREA_CHAIRS)
+
+
+def _add_assignments(batch: Batch, staffing: Staffing, submission: Common) -> None:
+    if staffing.seats is None:
+        return
+    forum = submission["id"]
+    batch.fully_assigned.add(forum)
+    batch.records += (
+        Assignment(
+            id=f"{forum}-{seat.reviewer_id or seat.signature}",
+            submission_id=forum,
+            at=submission["at"],
+            **asdict(seat),
+        )
+        for seat in staffing.seats
+    )
+
+
+def _author_ids(note: Note, raw: Json) -> list[str]:
+    """A blind submission of API v1 keeps its authors in the original."""
+    original = dig(raw, "details", "original", "content", "authorids")
+    authors = note.values.get("authors")
+    profiles = [a for a in authors if isinstance(a, dict)] if isinstance(authors, list) else []
+    listed = strings(note.values.get("authorids")) + strings(original)
+    listed += strings([profile.get("username") for profile in profiles])
+    return list(dict.fromkeys(filter(is_person, listed)))
