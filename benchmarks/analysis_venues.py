@@ -6,11 +6,10 @@ Each folder holds notes.jsonl.gz and a file called before.*.
 """
 
 from pathlib import Path
-from xml.etree import ElementTree
 
 import click
 
-from chairside.analytics.analysis.charts import draw
+from chairside.analytics.analysis.images import as_svg
 from chairside.analytics.analysis.statements import in_sentence
 from chairside.analytics.studies import changes, conformity
 from chairside.analytics.studies.common.frames import Cycle
@@ -42,20 +41,7 @@ def main(folders, chart):
         cells = (in_sentence(figures[name]) for name in COLUMNS)
         print(f"| {folder.name} | {' | '.join(cells)} |")
     if chart:
-        chart.write_text(standalone(draw(result.tables[0])), encoding="utf-8")
-
-
-def standalone(inline):
-    """An image has no page around it to give it a typeface, a margin or a background."""
-    svg = ElementTree.fromstring(inline)
-    _, _, width, height = map(float, svg.get("viewBox").split())
-    box = {"x": "-12", "y": "-12", "width": f"{width + 24:g}", "height": f"{height + 24:g}"}
-    svg.insert(0, ElementTree.Element("rect", box, fill="#fff"))
-    svg.set("viewBox", " ".join(box.values()))
-    svg.set("width", box["width"])
-    svg.set("xmlns", "http://www.w3.org/2000/svg")
-    svg.set("font-family", "Helvetica, Arial, sans-serif")
-    return ElementTree.tostring(svg, encoding="unicode") + "\n"
+        chart.write_bytes(as_svg(result.tables[0], venue.name))
 
 
 if __name__ == "__main__":

@@ -8,10 +8,17 @@ from ..core.config import load_config
 from ..core.progress import Progress
 from ..core.reports import Report
 from ..core.venue import Venue
+from ..plugin.inputs.formats.earlier_analyses import read_years
 from ..workers.batch.analysis_folder import write_analysis
 from ..workers.batch.loading import load_venue, read_now
+from ..workers.batch.publishing import check_for_publishing
 from . import options
-from .console import describe, progress_bars
+from .console import console, describe, progress_bars
+
+_NO_EARLIER_SCORES = (
+    "The studies of the rebuttal are missing, since the scores from before it are unknown. "
+    "Give them with --before: an earlier export, or a table of review_id, rating."
+)
 
 
 @click.command("analyze")
@@ -27,6 +34,13 @@ from .console import describe, progress_bars
     metavar="FILE",
     help="A CSV file with a row per reviewer, and any of: country, institution, seniority.",
 )
+@click.option(
+    "--compare",
+    type=options.PATH,
+    multiple=True,
+    metavar="DIR",
+    help="An earlier year's analysis, or a folder of them. It may be given several times.",
+)
 @click.option("--no-models", is_flag=True, help="Skip the studies that need the text models.")
 @options.model
 @options.accept_rate
@@ -39,6 +53,7 @@ def command(
     now: str | None,
     public: bool,
     reviewers: Path | None,
+    compare: tuple[Path, ...],
     no_models: bool,
     model: str | None,
     accept_rate: float | None,
@@ -50,6 +65,8 @@ def command(
     PeerRead's files, or a table with a row per review.
     """
     choices = load_config(config, accept_rate)
+    earlier = read_years(compare, out)
+    warnings = check_for_publishing(out) if public else []
     with progress_bars() as progress:
         venue, export = load_venue(
             inputs, before, choices, progress, assignments=assignments, now=read_now(now)
@@ -57,11 +74,21 @@ def command(
         describe(export)
         reports = () if no_models else _reports(venue, model, progress)
         analysis = write_analysis(
-            venue, reports, out, public=public, reviewers=reviewers, progress=progress
+            venue,
+            reports,
+            out,
+            public=public,
+            reviewers=reviewers,
+            earlier=earlier,
+            progress=progress,
         )
     first = opening(analysis)
-    for text in filter(None, [*(text for _, text in first.answers), first.too_few]):
+    for text in filter(None, [*(text for _, text in first.answers), first.too_few, first.withheld]):
         click.echo(f"- {text}")
+    if analysis.lacks_earlier_scores:
+        warnings.append(_NO_EARLIER_SCORES)
+    for warning in warnings:
+        console.print(warning, style="yellow")
     click.echo(f"Open {out / 'analysis.html'}")
 
 

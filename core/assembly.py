@@ -55,7 +55,7 @@ def assemble(
         for group in by_submission.values()
         if (dossier := _dossier(group, scale, facts, config))
     ]
-    dossiers.sort(key=lambda dossier: (dossier.submission.number or 0, _natural(dossier.id)))
+    dossiers.sort(key=lambda dossier: (dossier.submission.number or 0, natural_order(dossier.id)))
     return Venue(
         name=config.name or facts.name or "Venue",
         scale=scale,
@@ -169,7 +169,9 @@ def _histories(reviews: Sequence[Review]) -> list[History]:
         History(versions, snapshots[review_id][-1] if review_id in snapshots else None)
         for review_id, versions in _versions(r for r in reviews if not r.before_rebuttal).items()
     ]
-    return sorted(histories, key=lambda h: (_natural(h.current.signature), _natural(h.current.id)))
+    return sorted(
+        histories, key=lambda h: (natural_order(h.current.signature), natural_order(h.current.id))
+    )
 
 
 def _versions(records: Iterable[Kind]) -> dict[str, list[Kind]]:
@@ -203,6 +205,6 @@ def _standing(records: Iterable[AnyRecord], kind: type[Kind]) -> list[Kind]:
     return [record for record in _latest(records, kind) if not record.deleted]
 
 
-def _natural(text: str) -> str:
+def natural_order(text: str) -> str:
     """A sort key that puts "Reviewer 2" before "Reviewer 10"."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text)

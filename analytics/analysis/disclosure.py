@@ -2,19 +2,22 @@
 
 Hiding small counts is not enough, since totals and shares give them back by subtraction. So counts
 under ten are withheld, zero included, and the others are rounded to tens. Shares are computed from
-the rounded counts, and estimates keep too few digits to betray the count that they were divided by.
+the rounded counts, or given as a range where that would mislead. Estimates keep too few digits to
+betray the count that they were divided by.
 
 Only a public version's headline counts stay exact, where no difference between them is small.
 """
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import combinations
 from math import ceil, floor, log10
 from typing import assert_never
 
 from ..studies.common.results import Analysis, Listing, Result, Study, Table
 from ..studies.common.values import (
     MIN_SUPPORT,
+    Between,
     Cell,
     Estimate,
     Rounded,
@@ -22,10 +25,14 @@ from ..studies.common.values import (
     Withheld,
     as_estimate,
 )
+from ..studies.common.years import Year
 
 _QUOTES = "It quotes what authors wrote, so it is left out of this version."
 _MOVES = ("increase", "decrease", "keep")
 _SIDES = ("toward", "away")
+_FUNNEL = ("submitted", "reviewed", "accepted")
+# From these sizes on, rounding moves a share by at most 2.5 points, and by a sixth of itself.
+_STEADY_TOTAL, _STEADY_PART = 200, 30
 
 
 def for_public(analysis: Analysis) -> Analysis:
@@ -44,6 +51,14 @@ def for_reader(analysis: Analysis, hidden: Collection[str]) -> Analysis:
     return replace(_blurred(analysis, frozenset(hidden)), audience="conflicted")
 
 
+def year_for_public(year: Year) -> Year:
+    """An earlier year that is set beside a public analysis gets the same protection."""
+    if year.is_public:
+        return year
+    figures = {measure: _safe_cell(cell) for measure, cell in year.figures.items()}
+    return Year(year.name, _safe_cell(year.submissions), _safe_cell(year.reviews), figures, True)
+
+
 def _blurred(analysis: Analysis, hidden: frozenset[str] | None) -> Analysis:
     """None hides every submission."""
     return replace(
@@ -60,18 +75,24 @@ def _with_exact_headlines(public: Analysis, exact: Analysis) -> Analysis:
         return public
     results = {study.key: study.result for study in exact.studies if study.result}
     changes, conformity = results.get("score_changes"), results.get("conformity")
-    if changes and not _are_large(changes, _MOVES, out_of=exact.reviews):
-        return public
     restored: dict[str, tuple[Result, Sequence[str]]] = {}
-    if changes:
-        restored["score_changes"] = changes, (*_MOVES, "unknown")
-        moved = sum(_counts(changes, ("increase", "decrease")))
-        if conformity and _are_large(conformity, _SIDES, out_of=moved):
-            restored["conformity"] = conformity, (*_SIDES, "toward_share")
+    submissions, reviews = public.submissions, public.reviews
+    if (funnel := results.get("funnel")) and _has_large_steps(funnel):
+        restored["funnel"] = funnel, (*_FUNNEL, "acceptance_rate")
+        submissions = exact.submissions
+    if not changes or _are_large(changes, _MOVES, out_of=exact.reviews):
+        submissions = _exact_cell(exact.submissions, submissions)
+        reviews = _exact_cell(exact.reviews, reviews)
+        if changes:
+            shares = ("increase_share", "decrease_share")
+            restored["score_changes"] = changes, (*_MOVES, "unknown", *shares)
+            moved = sum(_counts(changes, ("increase", "decrease")))
+            if conformity and _are_large(conformity, _SIDES, out_of=moved):
+                restored["conformity"] = conformity, (*_SIDES, "toward_share")
     return replace(
         public,
-        submissions=_exact_cell(exact.submissions, public.submissions),
-        reviews=_exact_cell(exact.reviews, public.reviews),
+        submissions=submissions,
+        reviews=reviews,
         studies=[
             _with_exact(study, *restored[study.key]) if study.key in restored else study
             for study in public.studies
@@ -92,20 +113,33 @@ def _are_large(result: Result, names: Sequence[str], out_of: Cell) -> bool:
     return not 0 < out_of - sum(counts) < MIN_SUPPORT
 
 
+def _has_large_steps(funnel: Result) -> bool:
+    """Each stage is large, and loses either many submissions or none."""
+    counts = _counts(funnel, [name for name in _FUNNEL if name in funnel.figures])
+    steps = (abs(more - fewer) for more, fewer in combinations(counts, 2))
+    return min(counts) >= MIN_SUPPORT and not any(0 < step < MIN_SUPPORT for step in steps)
+
+
 def _with_exact(study: Study, exact: Result, names: Sequence[str]) -> Study:
-    """Restores the figures `names`, and the study's own table, which only repeats them."""
+    """Restores the figures `names`, and the rows of the study's own table that repeat them."""
     assert study.result
-    figures = {name: _with_plain_interval(exact.figures[name]) for name in names}
+    figures = {n: _with_plain_interval(exact.figures[n]) for n in names if n in exact.figures}
+    counts = [cell for cell in figures.values() if isinstance(cell, int)]
     tables = [
-        _exact_table(original, table) if table.name == study.key else table
+        _exact_table(original, table, counts) if table.name == study.key else table
         for original, table in zip(exact.tables, study.result.tables, strict=True)
     ]
     result = replace(study.result, figures=study.result.figures | figures, tables=tables)
+    if study.key == "funnel":
+        result = replace(result, sample=exact.sample)
     return replace(study, result=result)
 
 
-def _exact_table(exact: Table, safe: Table) -> Table:
-    rows = [list(map(_exact_cell, *pair)) for pair in zip(exact.rows, safe.rows, strict=True)]
+def _exact_table(exact: Table, safe: Table, counts: Collection[int]) -> Table:
+    rows = [
+        list(map(_exact_cell, row, blurred)) if row[1] in counts else blurred
+        for row, blurred in zip(exact.rows, safe.rows, strict=True)
+    ]
     return replace(safe, rows=rows)
 
 
@@ -128,7 +162,7 @@ def _safe_study(study: Study, hidden: frozenset[str] | None) -> Study:
         return replace(study, result=None, lacks=_QUOTES)
     result = study.result.with_cells(_safe_cell)
     listings = [] if hidden is None else [_without(each, hidden) for each in result.listings]
-    tables = [_without_empty_rows(table) for table in result.tables]
+    tables = [_without_telling_labels(table) for table in result.tables]
     return replace(study, result=replace(result, tables=tables, listings=listings))
 
 
@@ -136,13 +170,26 @@ def _without(listing: Listing, hidden: frozenset[str]) -> Listing:
     return replace(listing, rows=[row for row in listing.rows if row[0] not in hidden])
 
 
-def _without_empty_rows(table: Table) -> Table:
-    """A label alone would tell that someone is from that country, or gave that extreme score."""
+def _without_telling_labels(table: Table) -> Table:
+    """A label alone can tell that someone is from that country, or has that extreme score.
+
+    Such rows are joined in one that says so. Any other row stays, with its cells withheld.
+    """
     filled = [place for place, row in enumerate(table.rows) if any(map(as_estimate, row))]
-    if filled and table.chart and table.chart.kind != "dots":
-        # These rows are the steps of an axis, which must not close up around a gap.
-        return replace(table, rows=table.rows[filled[0] : filled[-1] + 1])
-    return replace(table, rows=[table.rows[place] for place in filled])
+    if table.labels == "fixed" or len(filled) == len(table.rows):
+        return table
+
+    def joined(label: str) -> list[list[Cell]]:
+        return [[label, *[Withheld(is_count=False)] * (len(table.columns) - 1)]]
+
+    if not filled:
+        return replace(table, rows=joined("All"))
+    if table.labels == "names":
+        return replace(table, rows=[table.rows[place] for place in filled] + joined("Smaller ones"))
+    first, end = filled[0], filled[-1] + 1
+    before = joined("Lower") if first else []
+    after = joined("Higher") if end < len(table.rows) else []
+    return replace(table, rows=before + table.rows[first:end] + after)
 
 
 def _safe_cell(cell: Cell) -> Cell:
@@ -153,7 +200,7 @@ def _safe_cell(cell: Cell) -> Cell:
             return _safe_share(cell)
         case Estimate():
             return _coarse(cell) if cell.support >= MIN_SUPPORT else Withheld(is_count=False)
-        case str() | Rounded() | Withheld() | None:
+        case str() | Rounded() | Between() | Withheld() | None:
             return cell
     assert_never(cell)
 
@@ -162,7 +209,7 @@ def _tens(count: int) -> int:
     return (count + 5) // 10 * 10
 
 
-def _safe_share(share: Share) -> Estimate | Withheld:
+def _safe_share(share: Share) -> Estimate | Between | Withheld:
     misses = share.total - share.hits
     if min(share.hits, misses) < MIN_SUPPORT:
         return Withheld(is_count=False)
@@ -170,7 +217,10 @@ def _safe_share(share: Share) -> Estimate | Withheld:
     total, inflation = hits + _tens(misses), round(share.design_effect, 1)
     # The interval also allows for the rounding, which moves a small count by up to a third.
     low, high = (Share(hits + slack, total, inflation).estimate() for slack in (-5, 5))
-    return Estimate(hits / total, min(hits, total - hits), low.low, high.high, percent=True)
+    support = min(hits, total - hits)
+    if total < _STEADY_TOTAL or support < _STEADY_PART:
+        return Between(low.low or 0, high.high or 1)
+    return Estimate(hits / total, support, low.low, high.high, percent=True)
 
 
 def _coarse(estimate: Estimate) -> Estimate:

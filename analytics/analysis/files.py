@@ -1,16 +1,17 @@
-"""The analysis as files: `analysis.html`, `analysis.json` and each table as CSV."""
+"""The analysis as files: the page, `analysis.json`, each table as CSV and each chart as images."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
-from ..reports.spreadsheets import write_csv
 from ..studies.common.results import Analysis, Listing, Study, Table
-from ..studies.common.values import Cell, Rounded, as_estimate
-from .page import render_page
+from ..studies.common.values import Between, Withheld, as_estimate
+from .charts import has_chart
+from .images import as_png, as_svg
+from .page import file_name, render_page
+from .plain_values import effect, flat, plain, rounded, table_as_csv
 from .statements import statements
-
-_DIGITS = 6
 
 
 def write_files(analysis: Analysis, folder: Path) -> None:
@@ -18,12 +19,27 @@ def write_files(analysis: Analysis, folder: Path) -> None:
     (folder / "analysis.html").write_text(render_page(analysis), encoding="utf-8")
     (folder / "analysis.json").write_text(as_json(analysis), encoding="utf-8")
     (folder / "tables").mkdir(exist_ok=True)
+    for name, make in linked_files(analysis):
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(make())
+
+
+def linked_files(analysis: Analysis) -> Iterator[tuple[str, Callable[[], bytes]]]:
+    """The path of each file that the page links to, and what makes it."""
     for study in analysis.studies:
         if study.result is None:
             continue
         tables: list[Table | Listing] = [*study.result.tables, *study.result.listings]
         for table in tables:
-            write_csv(folder / "tables" / f"{table.name}{study.suffix}.csv", *_flat(table))
+            yield file_name(study, table, "csv"), partial(_as_csv, table)
+        source = ", ".join(filter(None, (analysis.venue, study.scope)))
+        for table in filter(has_chart, study.result.tables):
+            yield file_name(study, table, "svg"), partial(as_svg, table, source)
+            yield file_name(study, table, "png"), partial(as_png, table, source)
+
+
+def _as_csv(table: Table | Listing) -> bytes:
+    return table_as_csv(table).encode()
 
 
 def as_json(analysis: Analysis) -> str:
@@ -31,8 +47,8 @@ def as_json(analysis: Analysis) -> str:
     document = {
         "venue": analysis.venue,
         "audience": analysis.audience,
-        "submissions": _plain(analysis.submissions),
-        "reviews": _plain(analysis.reviews),
+        "submissions": plain(analysis.submissions),
+        "reviews": plain(analysis.reviews),
         "notes": analysis.notes,
         **_contract(analysis),
         "studies": {study.key + study.suffix: _study(study) for study in analysis.studies},
@@ -48,14 +64,14 @@ def _contract(analysis: Analysis) -> dict[str, object]:
     shuffled = as_estimate(conformity.get("toward_share_shuffled"))
     return {
         "score_changes": {
-            key: _plain(changes.get(key, 0)) for key in ("increase", "decrease", "keep", "unknown")
+            key: plain(changes.get(key, 0)) for key in ("increase", "decrease", "keep", "unknown")
         },
         "conformity": {
-            "toward": _plain(conformity.get("toward", 0)),
-            "away": _plain(conformity.get("away", 0)),
-            "toward_share_shuffled": _rounded(shuffled.value) if shuffled else None,
-            "peer_effect": _effect(conformity.get("peer_effect")),
-            "causal_effect": _effect(figures.get("influence", {}).get("causal_effect")),
+            "toward": plain(conformity.get("toward", 0)),
+            "away": plain(conformity.get("away", 0)),
+            "toward_share_shuffled": rounded(shuffled.value) if shuffled else None,
+            "peer_effect": effect(conformity.get("peer_effect")),
+            "causal_effect": effect(figures.get("influence", {}).get("causal_effect")),
         },
     }
 
@@ -65,54 +81,12 @@ def _study(study: Study) -> dict[str, object]:
     if (result := study.result) is None:
         return dict(heading)
     return heading | {
-        "sample": {name: _plain(cell) for name, cell in result.sample.items()},
+        "sample": {name: plain(cell) for name, cell in result.sample.items()},
         "findings": [statement.text for statement in statements(result)],
-        "figures": {name: _plain(cell) for name, cell in result.figures.items()},
-        "tables": {table.name: _flat(table)[1] for table in result.tables},
+        "figures": {name: plain(cell) for name, cell in result.figures.items()},
+        "tables": {table.name: flat(table)[1] for table in result.tables},
         "limits": result.limits,
+        "withheld": [
+            n for n, cell in result.figures.items() if isinstance(cell, Withheld | Between)
+        ],
     }
-
-
-def _rounded(number: float | None) -> float | None:
-    return None if number is None else round(number, _DIGITS) + 0.0
-
-
-def _effect(cell: Cell) -> dict[str, float | None] | None:
-    if (estimate := as_estimate(cell)) is None:
-        return None
-    numbers = {"estimate": estimate.value, "low": estimate.low, "high": estimate.high}
-    return {name: _rounded(number) for name, number in numbers.items()}
-
-
-def _plain(cell: Cell) -> object:
-    if isinstance(cell, int | str):
-        return cell
-    if isinstance(cell, Rounded):
-        return cell.about
-    estimate, effect = as_estimate(cell), _effect(cell)
-    if estimate and effect and estimate.p is not None:
-        return effect | {"p_corrected": float(f"{estimate.p:.3g}")}
-    return effect
-
-
-def _flat(table: Table | Listing) -> tuple[list[str], list[dict[str, object]]]:
-    """Columns and rows in which an interval's ends and a p-value have columns of their own."""
-    if isinstance(table, Listing):
-        return table.columns, [dict(zip(table.columns, row, strict=True)) for row in table.rows]
-    rows = [dict(_fields(table.columns, row)) for row in table.rows]
-    used = {column for row in rows for column in row}
-    columns = [
-        column
-        for name in table.columns
-        for column in (name, f"{name} (low)", f"{name} (high)", f"{name} (p_corrected)")
-        if column == name or column in used
-    ]
-    return columns, [dict.fromkeys(columns) | row for row in rows]
-
-
-def _fields(columns: list[str], row: list[Cell]) -> Iterator[tuple[str, object]]:
-    for name, value in zip(columns, map(_plain, row), strict=True):
-        parts = value if isinstance(value, dict) else {"estimate": value}
-        for part, number in parts.items():
-            if number is not None:
-                yield (name if part == "estimate" else f"{name} ({part})"), number

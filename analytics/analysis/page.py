@@ -3,11 +3,14 @@
 from dataclasses import dataclass, replace
 
 from ..reports.pages import Links
-from ..studies.common.results import Analysis, Result, Study, Table
-from ..studies.common.values import Cell, Estimate, as_estimate
+from ..studies.common.results import Analysis, Listing, Result, Study, Table
+from ..studies.common.values import Cell, Estimate, Rounded, Withheld
 from ..templating import render
 from .charts import draw
+from .drawing import PHONE_WIDTH, text_width
 from .statements import Statement, in_sentence, in_table, opening, statements
+
+_PADDING = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +33,11 @@ def render_page(
             lacking.setdefault(study.lacks, []).append(study)
     return render(
         template,
+        file_name=file_name,
+        phone_width=PHONE_WIDTH,
+        is_broad=_is_broad,
+        is_aside=lambda cell: isinstance(cell, str | Withheld | None),
+        is_rounded=lambda cell: isinstance(cell, Rounded),
         analysis=analysis,
         opening=opening(analysis),
         sections=sections,
@@ -43,9 +51,19 @@ def render_page(
     )
 
 
+def file_name(study: Study, table: Table | Listing, kind: str) -> str:
+    """The path of a table's CSV file, or of an image of its chart."""
+    return f"{'tables' if kind == 'csv' else 'charts'}/{table.name}{study.suffix}.{kind}"
+
+
 def _section(study: Study, result: Result) -> _Section:
-    tables = [t for t in result.tables if any(as_estimate(cell) for row in t.rows for cell in row)]
-    return _Section(study, result, statements(result), list(map(_trimmed, tables)))
+    tables = map(_trimmed, filter(_says_anything, result.tables))
+    return _Section(study, result, statements(result), list(tables))
+
+
+def _says_anything(table: Table) -> bool:
+    """That a number is withheld is worth saying too."""
+    return any(not isinstance(cell, str | None) for row in table.rows for cell in row)
 
 
 def _trimmed(table: Table) -> tuple[Table, list[str]]:
@@ -57,6 +75,16 @@ def _trimmed(table: Table) -> tuple[Table, list[str]]:
         rows=[[row[place] for place in kept] for row in table.rows],
     )
     return trimmed, [table.columns[place] for place in places if place not in kept]
+
+
+def _is_broad(table: Table) -> bool:
+    """Whether its columns are too many for a phone, where each row then takes several lines."""
+    width = 0.0
+    for name, *cells in zip(table.columns, *table.rows, strict=True):
+        words = (w for cell in (name, *cells) for w in in_table(cell)[0].split())
+        intervals = (in_table(cell)[1] for cell in cells)
+        width += max(map(text_width, (*words, *intervals))) + _PADDING
+    return width > PHONE_WIDTH
 
 
 def _is_clear(cell: Cell) -> bool:

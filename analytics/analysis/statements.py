@@ -1,12 +1,22 @@
 """Cells and findings in words."""
 
-from dataclasses import dataclass
-from math import floor, log10
+from dataclasses import dataclass, field
+from math import ceil, floor, log10
 from string import Formatter
 
 from ..studies.common.results import Analysis, Finding, Result, Study
-from ..studies.common.values import MIN_SUPPORT, Cell, Estimate, Rounded, Withheld, as_estimate
+from ..studies.common.values import (
+    MIN_SUPPORT,
+    Between,
+    Cell,
+    Estimate,
+    Rounded,
+    Withheld,
+    as_estimate,
+)
 
+_TOO_FEW = "Too few to tell"
+_WITHHELD = f"Withheld, since it would describe fewer than {MIN_SUPPORT} cases:"
 _MOST_DIGITS = 3
 # On fewer cases than this, finding no effect says more about the sample than about the effect.
 _ENOUGH_TO_DOUBT = 100
@@ -20,6 +30,7 @@ class Statement:
     finding: Finding
     text: str
     is_answered: bool
+    is_withheld: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,13 +39,20 @@ class Opening:
 
     answers: list[tuple[Study, str]]
     open_topics: list[str]
+    withheld_topics: list[str] = field(default_factory=list)
 
     @property
     def too_few(self) -> str:
-        topics = self.open_topics[:_MOST_OPEN_TOPICS]
-        if len(topics) < len(self.open_topics):
-            topics.append("and more, as each study says")
-        return f"Too few to tell {'; '.join(topics)}." if topics else ""
+        return _summed_up(_TOO_FEW, self.open_topics)
+
+    @property
+    def withheld(self) -> str:
+        return _summed_up(_WITHHELD, self.withheld_topics)
+
+
+def _summed_up(lead: str, topics: list[str]) -> str:
+    rest = ["and more, as each study says"] if topics[_MOST_OPEN_TOPICS:] else []
+    return f"{lead} {'; '.join(topics[:_MOST_OPEN_TOPICS] + rest)}." if topics else ""
 
 
 def opening(analysis: Analysis) -> Opening:
@@ -43,10 +61,11 @@ def opening(analysis: Analysis) -> Opening:
     if sum(each.is_answered for _, group in headlines for each in group) >= _ENOUGH_HEADLINES:
         said = headlines
     answers = [(s, " ".join(each.text for each in group if each.is_answered)) for s, group in said]
-    topics = [each.finding.topic for _, group in said for each in group if not each.is_answered]
+    unanswered = [each for _, group in said for each in group if not each.is_answered]
     return Opening(
         [(s, f"In {s.scope}: {text}" if s.scope else text) for s, text in answers if text],
-        list(dict.fromkeys(topics)),
+        list(dict.fromkeys(each.finding.topic for each in unanswered if not each.is_withheld)),
+        list(dict.fromkeys(each.finding.topic for each in unanswered if each.is_withheld)),
     )
 
 
@@ -56,9 +75,11 @@ def statements(result: Result) -> list[Statement]:
 
 def _statement(finding: Finding, figures: dict[str, Cell]) -> Statement:
     names = {name for _, name, _, _ in Formatter().parse(finding.text) if name}
-    too_few = f"Too few to tell {finding.topic}"
-    if any(figures[name] in (None, Withheld(is_count=False)) for name in names):
+    too_few, cells = f"{_TOO_FEW} {finding.topic}", [figures[name] for name in names]
+    if None in cells:
         return Statement(finding, f"{too_few}.", is_answered=False)
+    if Withheld(is_count=False) in cells:
+        return Statement(finding, f"{_WITHHELD} {finding.topic}.", False, is_withheld=True)
     text = finding.text.format(**{name: in_sentence(figures[name]) for name in names})
     verdicts = finding.verdicts
     if verdicts is None or (test := as_estimate(figures[verdicts.test])) is None:
@@ -76,6 +97,8 @@ def in_sentence(cell: Cell) -> str:
     if cell == Withheld(is_count=True):
         return f"fewer than {MIN_SUPPORT}"
     value, interval = in_table(cell)
+    if isinstance(cell, Between):
+        return f"between {value.replace(' to ', ' and ')}"
     if isinstance(cell, Rounded):
         return f"about {value}"
     return f"{value} ({interval})" if interval else value
@@ -88,13 +111,19 @@ def in_table(cell: Cell) -> tuple[str, str]:
             return cell, ""
         case int(count) | Rounded(count):
             return f"{count:,}", ""
+        case Between(least, most):
+            # Outwards, so that the range still holds the share.
+            digits = 1 if most - least < 0.05 else 0
+            steps = 100 * 10**digits
+            ends = floor(least * steps + 1e-9), ceil(most * steps - 1e-9)
+            return " to ".join(numeral(end / 10**digits, digits, True) for end in ends), ""
         case Withheld():
             return (f"<{MIN_SUPPORT}" if cell.is_count else "withheld"), ""
     estimate = as_estimate(cell)
     if estimate is None:
         return "too few", ""
-    value, *ends = _numerals(estimate)
-    return value, " to ".join(ends) if len(set(ends)) > 1 else ""
+    value, *interval = _numerals(estimate)
+    return value, " to ".join(interval) if len(set(interval)) > 1 else ""
 
 
 def numeral(number: float, digits: int, percent: bool = False) -> str:

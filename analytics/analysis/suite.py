@@ -31,6 +31,7 @@ from ..studies.common.frames import Cycle, rating_label
 from ..studies.common.results import Analysis, Lacking, Result, Study
 from ..studies.common.text_findings import measure_texts
 from ..studies.common.values import Cell, Estimate
+from ..studies.overview import audit, funnel, punctuality
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +44,7 @@ class _Plan:
 
 
 _PLANS = (
+    _Plan("funnel", "From submission to acceptance", funnel.study),
     _Plan("score_changes", "Rises, falls and kept scores", changes.moves),
     _Plan("conformity", "Movement towards the other reviewers", conformity.study),
     _Plan("influence", "Did peers move them, or the rebuttal?", influence.study),
@@ -58,9 +60,11 @@ _PLANS = (
     _Plan("decisions", "Decisions and scores", decisions.study, True),
     _Plan("correlations", "Overall, aspect and confidence scores", correlations.study, True),
     _Plan("tracks", "Differences by track", tracks.study, True),
+    _Plan("punctuality", "Reviews on time", punctuality.study),
     _Plan("timing", "Early and late reviews", timing.study, True),
     _Plan("criticism", "Strengths, weaknesses and questions", criticism.study),
     _Plan("mismatch", "Ratings at odds with their text", mismatch.study, True),
+    _Plan("audit", "What the audit found", audit.study),
     _Plan("abstract_phrases", "Phrases of accepted abstracts", phrases.of_abstracts),
     _Plan("pool", "The reviewer pool", pool.study),
 )
@@ -83,6 +87,7 @@ def analyze(
         studies += _by_scale(plan, parts) if plan.per_scale and parts[1:] else [_run(plan, whole)]
         advance(1)
     corrected = _holm(studies)
+    moves = whole.reviews["change"]
     return Analysis(
         venue=venue.name,
         submissions=len(venue.dossiers),
@@ -90,6 +95,8 @@ def analyze(
         tests=len(corrected),
         notes=list(_notes(whole.venue, len(parts))),
         studies=[_with_tests(study, corrected) for study in studies],
+        # Without a snapshot, only reviews that nobody edited are known, and none of those moved.
+        lacks_earlier_scores=bool(moves.isna().any() and not moves.abs().gt(0).any()),
     )
 
 

@@ -39,6 +39,11 @@ def paperwork_of(report: Report, standards: Standards, config: VenueConfig) -> P
     )
 
 
+def review_duties(dossier: Dossier, config: VenueConfig) -> list[Duty]:
+    """Those of the paperwork that need no report."""
+    return [_excused(duty, dossier, config) for duty in _reviews(dossier)]
+
+
 def _chairs(submission: Submission) -> tuple[tuple[Person, ...], tuple[Person, ...]]:
     """The area chairs, and the senior ones."""
     described = {person.id: person for person in submission.chairs}

@@ -157,11 +157,13 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, ob
     path.write_text(as_csv(columns, rows), encoding="utf-8", newline="")
 
 
-def as_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
-    """None and NaN become empty cells."""
+def as_csv(
+    columns: Sequence[str], rows: Iterable[Mapping[str, object]], headings: Sequence[object] = ()
+) -> str:
+    """None and NaN become empty cells. `headings` stand in the first row for the columns' names."""
     text = io.StringIO(newline="")
     writer = csv.writer(text)
-    writer.writerow(map(as_text, columns))
+    writer.writerow(map(_cell, headings or columns))
     writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
     return text.getvalue()
 

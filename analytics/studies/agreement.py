@@ -13,6 +13,7 @@ _LABELS = {
     "icc_one": "ICC of one score",
     "icc_mean": "ICC of the mean score",
 }
+_WHEN = {"before": "alpha_before", "score": "alpha_final"}
 
 
 def study(cycle: Cycle) -> Result:
@@ -34,9 +35,10 @@ def study(cycle: Cycle) -> Result:
         [label, *(measures[time][key] for time in times)] for key, label in _LABELS.items()
     ]
     when = " before the rebuttal" if has_earlier else ""
+    alphas = {_WHEN[column]: measures[time]["alpha"] for time, column in times.items()}
     return Result(
         sample=sample(reviews),
-        figures={**measures[first], "flip_share": flips},
+        figures={**measures[first], "flip_share": flips, **alphas},
         findings=[
             Finding(
                 "how far reviewers agree",

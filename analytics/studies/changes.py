@@ -81,6 +81,8 @@ def moves(cycle: Cycle) -> Result:
         figures={
             **{str(move): number for move, number in counts.items()},
             "unknown": unknown,
+            "increase_share": shares[Move.INCREASE],
+            "decrease_share": shares[Move.DECREASE],
             "mean_change": mean(reviews, "change"),
             "accepted_after_rise": accepted[Move.INCREASE],
             "accepted_after_none": accepted[Move.KEEP],

@@ -54,6 +54,7 @@ def study(cycle: Cycle) -> Result:
                 note="Means are rounded, and the outer ones include everything beyond them. The "
                 f"acceptance line is {number(line.mean)}. "
                 + line_origin(line, cycle.venue.accept_rate),
+                labels="steps",
             )
         ],
         listings=[_listing(cycle, departures, line)],

@@ -1,5 +1,6 @@
 """Where ratings are at odds with their own text, by score and by confidence."""
 
+from dataclasses import replace
 from typing import Literal
 
 import pandas as pd
@@ -27,9 +28,10 @@ def study(cycle: Cycle) -> Result:
     findings, tables = _FINDINGS[:1], [_table(reviews, "score", reviews["band"], "curves")]
     if reviews["confidence"].nunique() > 1:
         findings = _FINDINGS
-        # Dots have room for sentences, and a public version drops their rare rows with the label.
+        # Dots have room for sentences.
         kind: _Kind = "dots" if (reviews["confidence_words"] != "").any() else "curves"
-        tables.append(_table(reviews, "confidence", _confidence_bands(cycle, reviews), kind))
+        table = _table(reviews, "confidence", _confidence_bands(cycle, reviews), kind)
+        tables.append(replace(table, labels="names" if kind == "dots" else "steps"))
     return Result(
         sample=sample(reviews),
         figures={
@@ -80,7 +82,7 @@ def _confidence_bands(cycle: Cycle, reviews: pd.DataFrame) -> Bands:
 def _table(reviews: pd.DataFrame, by: str, groups: Bands, kind: _Kind) -> Table:
     rows: list[list[Cell]] = [
         [str(band), len(group), mean(group, "distance"), share(group, "flagged")]
-        for band, group in reviews.groupby(groups, observed=True)
+        for band, group in reviews.groupby(groups, observed=False)
     ]
     return Table(
         f"mismatch_by_{by}",

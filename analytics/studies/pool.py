@@ -63,4 +63,5 @@ def _table(trait: str, counts: "pd.Series[int]", unknown: int) -> Table:
         [trait.capitalize(), "Reviewers", "Share"],
         [*rows, ["Not given", unknown, ""]] if unknown else rows,
         Chart("dots", "Share of reviewers", ("Share",)),
+        labels="names",
     )

@@ -42,6 +42,7 @@ def study(cycle: Cycle) -> Result:
                 rows,
                 Chart("bars", "Reviews", ("Reviews",)),
                 note="The outer ranges include everything beyond them.",
+                labels="steps",
             )
         ],
         limits="Whether haste changes a score, or easy verdicts are simply written first.",

@@ -201,3 +201,4 @@ _CHECKS: dict[Reason, tuple[float, Callable[[Report, Thread], _Finding | None]]]
         ),
     ),
 }
+AUDIT_REASONS = tuple(_CHECKS)

@@ -1,10 +1,12 @@
 """The end-of-cycle analysis, for program chairs."""
 
-from flask import Blueprint, Response, abort, redirect, request, url_for
+import io
+
+from flask import Blueprint, Response, abort, redirect, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from ...analytics.analysis.disclosure import for_public
-from ...analytics.analysis.files import write_files
+from ...analytics.analysis.files import linked_files, write_files
 from ...analytics.analysis.page import render_page
 from ...core.store.jobs import JobKind, is_pending, mark
 from ..chairs.stored_analyses import analysis_for
@@ -44,3 +46,12 @@ def download(slug: str) -> Response:
             "public-analysis.zip", lambda folder: write_files(for_public(analysis), folder)
         )
     return zipped("analysis.zip", lambda folder: write_files(analysis, folder))
+
+
+@routes.get("/analysis/<path:name>")
+def linked_file(slug: str, name: str) -> Response:
+    """One table or chart, by the path that it has in the download."""
+    with site().store.reading() as connection:
+        analysis, _ = analysis_for(connection, program_chairs_desk(connection, slug)) or abort(404)
+    make = dict(linked_files(analysis)).get(name) or abort(404)
+    return send_file(io.BytesIO(make()), as_attachment=True, download_name=name.rpartition("/")[2])

@@ -2,6 +2,7 @@ import csv
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -56,10 +57,45 @@ def test_a_public_run_leaves_nothing_of_an_earlier_confidential_one(table, tmp_p
     out = tmp_path / "out"
     analyze(table, "--out", out)
     assert (out / "tables" / "calibrated_means.csv").exists()
+    (out / "notes.txt").write_text("Mine")
 
-    assert analyze(table, "--out", out, "--public").exit_code == 0
+    result = analyze(table, "--out", out, "--public")
 
+    assert result.exit_code == 0
+    assert "has replaced a confidential one" in result.stderr
+    assert "also holds 1 other file, such as notes.txt" in result.stderr
     assert not any(b"paper1" in path.read_bytes() for path in out.rglob("*.*"))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("reviews.csv", "submission_id,review_id\n"),
+        ("submissions/7.html", ""),
+        ("tables/departures.csv", "submission_id,title\n"),
+        ("internal/analysis.json", '{"audience": "chairs"}'),
+    ],
+)
+def test_a_public_run_refuses_a_folder_with_confidential_results(table, tmp_path, name, content):
+    (path := tmp_path / "out" / name).parent.mkdir(parents=True)
+    path.write_text(content)
+    result = analyze(table, "--out", tmp_path / "out", "--public")
+    assert result.exit_code == 2
+    assert f"confidential results, such as {name}" in result.output
+    assert not (tmp_path / "out" / "analysis.html").exists()
+
+
+def test_an_analysis_of_the_last_release_is_set_beside_this_one(table, tmp_path):
+    released = Path(__file__).parents[1] / "releases" / "v1"
+    assert analyze(table, "--out", tmp_path / "out", "--compare", released).exit_code == 0
+
+    old, new = read(released), read(tmp_path / "out")
+    rows = {row["Figure"]: row for row in new["studies"]["comparison"]["tables"]["comparison"]}
+    assert list(rows["Submissions"].values())[1::3] == [old["submissions"], 300]
+    effect = rows["Convergence, in points for each point"]
+    assert effect["Simulated 2029"] == old["conformity"]["peer_effect"]["estimate"]
+    assert effect["This cycle"] == new["conformity"]["peer_effect"]["estimate"]
+    assert rows["Accepted, of those reviewed"]["This cycle"] == "not studied"
 
 
 def test_the_reviewer_pool_is_read_without_its_names(table, tmp_path):

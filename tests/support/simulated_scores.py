@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from chairside.core.records import Decision, Review, Submission
+from chairside.core.records import Deadlines, Decision, Review, Submission
 from chairside.core.scales import Scale
 from chairside.core.venue import Dossier, Thread, Venue
 
@@ -108,6 +108,15 @@ def simulate(seed=0, **settings) -> Simulation:
         {f"person{index}": float(value) for index, value in enumerate(leniency)},
         quality,
     )
+
+
+def with_deadline(venue, days=5):
+    """The reviews were due so long after the first could come."""
+    deadlines = Deadlines(reviews=OPENING + timedelta(days=days))
+    dossiers = (
+        replace(d, submission=replace(d.submission, deadlines=deadlines)) for d in venue.dossiers
+    )
+    return replace(venue, dossiers=tuple(dossiers))
 
 
 def with_threads(venue, edit):

@@ -1,17 +1,20 @@
 """From a venue to its end-of-cycle analysis. `analyze`, `demo` and the service all come here."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ...analytics.analysis.disclosure import for_public
+from ...analytics.analysis.disclosure import for_public, year_for_public
 from ...analytics.analysis.files import write_files
 from ...analytics.analysis.suite import analyze
 from ...analytics.studies.common.results import Analysis
+from ...analytics.studies.common.years import Year
+from ...analytics.studies.overview.comparison import compared
 from ...analytics.studies.pool import TRAITS
 from ...core.progress import Progress, silent
 from ...core.reports import Report
 from ...core.venue import Venue
 from ...plugin.inputs.formats.reviewer_pool import read_pool
+from .publishing import check_for_publishing
 from .staging import staged_output
 
 __all__ = ["analyze", "write_analysis"]
@@ -24,13 +27,17 @@ def write_analysis(
     *,
     public: bool = False,
     reviewers: Path | None = None,
+    earlier: Sequence[Year] = (),
     progress: Progress = silent,
 ) -> Analysis:
-    """Writes `analysis.html`, `analysis.json` and `tables/`, and returns what they show."""
+    """Writes the page, `analysis.json`, `tables/` and `charts/`, and returns what they show."""
+    if public:
+        check_for_publishing(folder)
     pool = read_pool(reviewers, TRAITS) if reviewers else ()
     with staged_output(folder, "analysis") as stage:
         analysis = analyze(venue, reports, pool=pool, progress=progress)
         if public:
-            analysis = for_public(analysis)
+            analysis, earlier = for_public(analysis), list(map(year_for_public, earlier))
+        analysis = compared(analysis, earlier)
         write_files(analysis, stage)
     return analysis

@@ -21,11 +21,16 @@ def staged_output(folder: Path, name: str) -> Iterator[Path]:
         # Staging inside the target keeps each move on one file system, and so atomic.
         with scratch_folder(folder) as stage:
             yield stage
-            _publish(stage, folder, folder / f".chairside-{name}.json")
+            _publish(stage, folder, manifest_of(folder, name))
     except OSError as error:
         cause = f"the results can't be written: {error.strerror or error}"
         cure = "Choose a folder that you can write to, with enough free space."
         raise InputError(folder, cause, cure) from error
+
+
+def manifest_of(folder: Path, name: str) -> Path:
+    """The file that lists what the last run of this `name` wrote."""
+    return folder / f".chairside-{name}.json"
 
 
 def _publish(stage: Path, folder: Path, manifest: Path) -> None:
@@ -36,13 +41,13 @@ def _publish(stage: Path, folder: Path, manifest: Path) -> None:
         parent.mkdir(parents=True, exist_ok=True)
     for name in written:
         (stage / name).replace(folder / name)
-    for name in _written_before(manifest).difference(written):
+    for name in written_before(manifest).difference(written):
         if (stale := folder / name).resolve().is_relative_to(folder.resolve()):
             stale.unlink(missing_ok=True)
     (stage / manifest.name).replace(manifest)
 
 
-def _written_before(manifest: Path) -> set[str]:
+def written_before(manifest: Path) -> set[str]:
     try:
         return set(map(str, json.loads(manifest.read_bytes())))
     except (OSError, ValueError, TypeError):

@@ -15,7 +15,8 @@ class Lacking(Exception):
 class Chart:
     """How to draw a table. A chart has no data of its own, so it can't show more than the table."""
 
-    kind: Literal["dots", "curves", "bars", "grid"]
+    kind: Literal["dots", "curves", "bars", "grid", "rows"]
+    """Rows are lying bars, each with its number."""
     axis: str
     columns: tuple[str, ...]
     reference: float | None = None
@@ -33,6 +34,9 @@ class Table:
     note: str = ""
     chart_only: bool = False
     """The page shows the chart without the numbers, which are in the CSV file."""
+    labels: Literal["fixed", "steps", "names"] = "fixed"
+    """Whether a label tells anything by itself. The outer steps of an axis that was fitted to the
+    data do, and so do names that were found in it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,3 +123,5 @@ class Analysis:
     notes: list[str]
     studies: list[Study]
     audience: Literal["chairs", "conflicted", "public"] = "chairs"
+    lacks_earlier_scores: bool = False
+    """No change of a score can be told, so the studies of the rebuttal are missing."""

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 import pandas as pd
 
 from ....core.rebuttals import Critique, PointKind, Weakness
-from ....core.reports import Findings, Report
+from ....core.reports import Findings, Reason, Report
+from ....core.venue import Thread
+from ...triage.audit_flags import AUDIT_REASONS, checks_of
 from ...triage.standards import word_count
 
 QUALITIES = ("similarity", "specificity", "politeness", "convincingness")
@@ -24,11 +26,25 @@ def measure_texts(reports: Iterable[Report]) -> pd.DataFrame:
     rows = [
         {"submission_id": report.dossier.id, "review_id": thread.id}
         | _measures(report.findings[thread.id], thread.review.text)
+        | _checks(report, thread)
         for report in reports
         for thread in report.dossier.threads
     ]
-    types = {"submission_id": str, "review_id": str} | dict.fromkeys(map(str, _MEASURES), float)
+    numbers = [*map(str, _MEASURES), *map(check_column, AUDIT_REASONS)]
+    types = {"submission_id": str, "review_id": str} | dict.fromkeys(numbers, float)
     return pd.DataFrame(rows, columns=list(types)).astype(types)
+
+
+def check_column(reason: Reason) -> str:
+    return f"check_{reason}"
+
+
+def _checks(report: Report, thread: Thread) -> dict[str, bool]:
+    """A review without text can't pass a check of its wording, so it isn't counted."""
+    found = checks_of(report, thread)
+    if not found and not thread.review.sections:
+        return {}
+    return {check_column(reason): reason in found for reason in AUDIT_REASONS}
 
 
 def _measures(found: Findings, text: str) -> dict[str, object]:

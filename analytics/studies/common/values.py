@@ -37,7 +37,7 @@ class Share:
     hits: int
     total: int
     design_effect: float = 1.0
-    """By how much the likeness of one paper's reviews inflates the variance."""
+    """By how much the likeness of one paper's reviews inflates the variance. 0: no interval."""
 
     def estimate(self) -> Estimate:
         """With Wilson's interval, which stays honest at 0% and 100%."""
@@ -62,7 +62,15 @@ class Withheld:
     is_count: bool
 
 
-Cell = int | Estimate | Share | Rounded | Withheld | str | None
+@dataclass(frozen=True, slots=True)
+class Between:
+    """Stands for a share of counts so small that their rounding leaves only a range."""
+
+    least: float
+    most: float
+
+
+Cell = int | Estimate | Share | Rounded | Between | Withheld | str | None
 
 
 def as_estimate(cell: Cell) -> Estimate | None:

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import factories
-from support.simulated_scores import TEN_POINTS, simulate, with_reviews, with_threads
+from support.simulated_scores import TEN_POINTS, simulate, with_deadline, with_reviews, with_threads
 from support.simulated_texts import reports_of, with_texts
 from support.validity import cycle_of
 
@@ -37,7 +37,7 @@ def findings(found, study):
 
 @pytest.fixture(scope="module")
 def venue():
-    return with_texts(simulate(**WORLD).venue, winning_words="as in table 3")
+    return with_texts(with_deadline(simulate(**WORLD).venue), winning_words="as in table 3")
 
 
 @pytest.fixture(scope="module")
@@ -147,6 +147,22 @@ def test_scores_alone_run_what_they_can_and_say_what_the_rest_need():
     assert "--before" in found["studies"]["conformity"]["lacks"]
     assert "decisions" in found["studies"]["decisions"]["lacks"]
     assert "Krippendorff" in findings(found, "agreement")
+
+
+@pytest.mark.parametrize("unedited", ["", "-0"])
+def test_the_first_screen_says_when_the_rebuttal_can_not_be_studied(analysis, unedited):
+    def forgotten(thread):
+        is_known = unedited and thread.id.endswith(unedited)
+        return replace(thread, earlier=thread.review if is_known else None)
+
+    lacking = analyze(with_threads(simulate(papers=20).venue, forgotten))
+
+    own, public = (
+        render_page(a).partition("<h2>Findings")[0] for a in (lacking, for_public(lacking))
+    )
+    assert "rebuttal did is missing" in own and "--before FILE" in own
+    assert "rebuttal did is missing" in public and "--before FILE" not in public
+    assert not analysis.lacks_earlier_scores
 
 
 def test_a_handful_of_changes_is_too_few_to_tell():

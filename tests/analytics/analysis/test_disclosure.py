@@ -6,11 +6,12 @@ import pytest
 from support.simulated_scores import simulate, with_threads
 from support.simulated_texts import reports_of, with_texts
 
+from chairside.analytics.analysis.charts import draw
 from chairside.analytics.analysis.disclosure import for_public, for_reader
-from chairside.analytics.analysis.files import as_json, write_files
+from chairside.analytics.analysis.files import as_json, linked_files
 from chairside.analytics.analysis.page import render_page
 from chairside.analytics.analysis.suite import analyze
-from chairside.analytics.studies.common.values import Estimate, Rounded, Share
+from chairside.analytics.studies.common.values import Between, Estimate, Rounded, Share
 
 POOL = [{"institution": "Large University"}] * 23 + [{"institution": "Lone Institute"}] * 2
 
@@ -24,16 +25,17 @@ def analysis():
     return analyze(venue, reports_of(venue), pool=POOL)
 
 
-def everything_written(analysis, folder):
-    write_files(analysis, folder)
-    return "\n".join(path.read_text("utf-8") for path in folder.rglob("*.*"))
+def everything_written(analysis):
+    """But for the PNG files, which are pictures of the SVG files."""
+    files = (make().decode() for name, make in linked_files(analysis) if name[-3:] != "png")
+    return "\n".join([render_page(analysis), as_json(analysis), *files])
 
 
-@pytest.mark.parametrize("secret", [r"paper\d", r"Title \d", "secret sauce", "Lone Institute"])
-def test_the_public_files_lack_what_the_chairs_files_have(analysis, tmp_path_factory, secret):
-    assert re.search(secret, everything_written(analysis, tmp_path_factory.mktemp("chairs")))
-    public = everything_written(for_public(analysis), tmp_path_factory.mktemp("public"))
-    assert not re.search(f"{secret}|Rare|person\\d", public)
+def test_the_public_files_lack_what_the_chairs_files_have(analysis):
+    own, public = everything_written(analysis), everything_written(for_public(analysis))
+    for secret in (r"paper\d", r"Title \d", "secret sauce", "Lone Institute", "Rare"):
+        assert re.search(secret, own)
+        assert not re.search(f"{secret}|person\\d", public)
 
 
 def test_no_public_number_rests_on_fewer_than_ten(analysis):
@@ -42,22 +44,63 @@ def test_no_public_number_rests_on_fewer_than_ten(analysis):
     counts = [cell.about for cell in cells if isinstance(cell, Rounded)]
     counts += [cell.support for cell in cells if isinstance(cell, Estimate)]
     assert not any(isinstance(cell, Share) for cell in cells)
-    assert len(counts) > 300
+    assert len(counts) > 250
     assert min(counts) >= 10
     assert all(cell.about % 10 == 0 for cell in cells if isinstance(cell, Rounded))
     # All but the 0 of unknown changes, which describes nobody.
     assert sorted(cell for cell in cells if isinstance(cell, int) and cell < 10) == [0]
-    assert sum(isinstance(cell, int) for cell in cells) == 9
+    assert sum(isinstance(cell, int) for cell in cells) == 16
 
 
-def test_a_public_shares_interval_holds_the_exact_share(analysis):
-    exact, public = (each.studies[0].result for each in (analysis, for_public(analysis)))
-    pairs = zip(exact.cells(), public.cells(), strict=True)
-    shares = [
-        (a.estimate(), b) for a, b in pairs if isinstance(a, Share) and isinstance(b, Estimate)
+def test_a_public_share_is_near_the_exact_one_or_a_range_that_holds_it(analysis):
+    pairs = [
+        (exact.estimate().value, public)
+        for own, blurred in zip(analysis.studies, for_reader(analysis, {"x"}).studies, strict=True)
+        if blurred.result
+        for table, safe in zip(own.result.tables, blurred.result.tables, strict=True)
+        if table.labels == "fixed"
+        for row, safe_row in zip(table.rows, safe.rows, strict=True)
+        for exact, public in zip(row, safe_row, strict=True)
+        if isinstance(exact, Share)
     ]
-    assert len(shares) > 3
-    assert all(rounded.low < true.value < rounded.high for true, rounded in shares)
+    points = [(true, cell) for true, cell in pairs if isinstance(cell, Estimate)]
+    ranges = [(true, cell) for true, cell in pairs if isinstance(cell, Between)]
+    assert min(len(points), len(ranges)) > 10
+    assert all(c.low < true < c.high and abs(c.value - true) <= 0.025 for true, c in points)
+    assert all(cell.least < true < cell.most for true, cell in ranges)
+
+
+def table_of(analysis, name):
+    results = (study.result for study in analysis.studies if study.result)
+    return next(table for result in results for table in result.tables if table.name == name)
+
+
+def test_a_withheld_row_stays_unless_its_label_would_tell(analysis):
+    def labels(version, name):
+        return [row[0] for row in table_of(version, name).rows]
+
+    public = for_public(analysis)
+    for name in ("before_after", "funnel", "audit", "changes_by_gap", "mismatch_by_score"):
+        assert labels(public, name) == labels(analysis, name)
+    assert labels(public, "pool_institution") == ["Large University", "Smaller ones"]
+    lowest, *inner, highest = labels(public, "decisions_by_score")
+    assert (lowest, highest) == ("Lower", "Higher")
+    assert "|".join(inner) in "|".join(labels(analysis, "decisions_by_score"))
+
+
+def test_what_is_withheld_is_called_so_in_words_charts_and_files():
+    public = for_public(with_moves(63, 4))
+    study = json.loads(as_json(public))["studies"]
+    assert "decrease" in study["score_changes"]["withheld"]
+    lowered = study["score_changes"]["tables"]["score_changes"][2]
+    assert (lowered["Reviews"], lowered["Withheld"]) == (None, "Reviews; Share")
+    assert ">withheld<" in draw(table_of(public, "score_changes"))
+    assert "&lt;10" in draw(table_of(public, "decisions_by_score"))
+    assert "Lowered (withheld)" in draw(table_of(public, "changes_by_gap"))
+    exact = json.loads(as_json(with_moves(63, 4)))["studies"]
+    said = [" ".join(f for s in v.values() for f in s.get("findings", ())) for v in (exact, study)]
+    assert said[0].count("Too few to tell") >= said[1].count("Too few to tell")
+    assert said[1].count("Withheld, since") > said[0].count("Withheld, since") == 0
 
 
 def with_moves(rises, falls, unknown=0):
@@ -139,13 +182,13 @@ def test_the_public_version_keeps_its_verdicts_and_nearly_its_estimates(analysis
     assert public["studies"]["conformity"]["findings"][0].startswith("Scores show convergence")
 
 
-def test_a_conflicted_chair_sees_the_lists_without_the_hidden_submission(analysis, tmp_path):
+def test_a_conflicted_chair_sees_the_lists_without_the_hidden_submission(analysis):
     calibration = next(study.result for study in analysis.studies if study.key == "calibration")
     hidden, visible = (row[0] for row in calibration.listings[0].rows[:2])
 
     version = for_reader(analysis, {hidden})
 
-    written = everything_written(version, tmp_path)
+    written = everything_written(version)
     assert re.search(rf"\b{visible}\b", written)
     assert not re.search(rf"\b{hidden}\b", written)
     assert "hidden from you" in render_page(version)

@@ -49,7 +49,8 @@ def guarded_routes(app):
     for rule in app.url_map.iter_rules():
         if rule.endpoint not in OPEN_ROUTES and rule.endpoint.split(".")[0] not in TESTED_APART:
             for method in rule.methods - {"HEAD", "OPTIONS"}:
-                yield method, rule.rule.replace("<slug>", venue_slug(VENUE))
+                path = rule.rule.replace("<path:name>", "tables/funnel.csv")
+                yield method, path.replace("<slug>", venue_slug(VENUE))
 
 
 def visit(browser, method, path, **fields):

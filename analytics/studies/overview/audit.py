@@ -1,0 +1,52 @@
+"""How often each check of the audit found something. The reports say where."""
+
+from ...triage.audit_flags import AUDIT_REASONS
+from ..common.estimation import count, sample, share
+from ..common.frames import NO_TEXTS, Cycle
+from ..common.results import Chart, Finding, Lacking, Result, Table
+from ..common.text_findings import check_column
+from ..common.values import Cell
+
+
+def study(cycle: Cycle) -> Result:
+    columns = {reason: check_column(reason) for reason in AUDIT_REASONS}
+    reviews = cycle.reviews.dropna(subset=list(columns.values()))
+    if reviews.empty:
+        raise Lacking(NO_TEXTS)
+    reviews = reviews.assign(found=reviews[list(columns.values())].any(axis="columns"))
+    counts = {reason: count(reviews[column] == 1) for reason, column in columns.items()}
+    # In the checks' own order, since a ranking would tell something of the withheld counts.
+    rows: list[list[Cell]] = [
+        [reason.label, counts[reason], share(reviews, column)] for reason, column in columns.items()
+    ]
+    return Result(
+        sample=sample(reviews),
+        figures={
+            "found": count(reviews["found"]),
+            "found_share": share(reviews, "found"),
+            "submissions": int(reviews.loc[reviews["found"], "paper"].nunique()),
+            **{str(reason): number for reason, number in counts.items()},
+        },
+        findings=[
+            Finding(
+                "how much the audit found",
+                "The audit found something worth a look in {found} of the reviews, on "
+                "{submissions} of the submissions.",
+                headline=True,
+            ),
+            Finding("what share the audit marked", "That is {found_share} of all reviews."),
+        ],
+        tables=[
+            Table(
+                "audit",
+                "Reviews by what the audit found in them",
+                ["Finding", "Reviews", "Share"],
+                rows,
+                Chart("rows", "Reviews", ("Reviews",)),
+                note="A review can be in several rows.",
+            )
+        ],
+        limits="That anyone did wrong, or how much went unnoticed. The checks are automatic and "
+        "count here whether or not a chair agreed. Ethics flags and reports show only if the input "
+        "has them.",
+    )

@@ -1,0 +1,105 @@
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+from support.simulated_scores import OPENING, simulate, with_deadline, with_reviews
+from support.simulated_texts import reports_of, with_texts
+from support.validity import cycle_of
+
+from chairside.analytics.analysis.disclosure import for_public
+from chairside.analytics.analysis.suite import analyze
+from chairside.analytics.studies.common.frames import Cycle
+from chairside.analytics.studies.common.results import Lacking
+from chairside.analytics.studies.common.text_findings import measure_texts
+from chairside.analytics.studies.common.values import Rounded
+from chairside.analytics.studies.overview import audit, funnel, punctuality
+from chairside.core.records import Assignment, Decision, Status
+from chairside.core.remarks import Remark, RemarkKind
+
+
+def venue_with(desk_rejected=0, withdrawn=0, accepted=20):
+    """Of 60 submissions, the last 20 are in a second track. The withdrawn ones were reviewed."""
+
+    def fated(place, dossier):
+        status = Status.WITHDRAWN if place < desk_rejected + withdrawn else Status.ACTIVE
+        status = Status.DESK_REJECTED if place < desk_rejected else status
+        track = "Main" if place < 40 else "Demos"
+        is_in = place >= 60 - accepted
+        decision = Decision(id="d", submission_id=dossier.id, label="", accepted=is_in)
+        return replace(
+            dossier,
+            submission=replace(dossier.submission, status=status, track=track),
+            threads=() if status is Status.DESK_REJECTED else dossier.threads,
+            decision=decision if accepted and status is Status.ACTIVE else None,
+        )
+
+    venue = simulate(papers=60).venue
+    return replace(venue, dossiers=tuple(fated(*pair) for pair in enumerate(venue.dossiers)))
+
+
+def test_the_funnel_counts_each_stage_in_all_and_by_track():
+    result = funnel.study(cycle_of(venue_with(desk_rejected=3, withdrawn=5, accepted=24)))
+    stages, tracks = result.tables
+    assert [count for _, count in stages.rows] == [60, 3, 5, 57, 24]
+    assert [row[:-1] for row in tracks.rows] == [
+        ["Main", 40, 3, 5, 37, 4],
+        ["Demos", 20, 0, 0, 20, 20],
+    ]
+    assert result.figures["acceptance_rate"].estimate().value == 0.4
+
+
+def test_before_the_decisions_nothing_is_said_of_acceptance():
+    result = funnel.study(cycle_of(venue_with(accepted=0)))
+    assert list(result.figures) == ["submitted", "desk_rejected", "withdrawn", "reviewed"]
+
+
+@pytest.mark.parametrize(("desk_rejected", "accepted"), [(13, 24), (3, Rounded(20))])
+def test_a_public_funnel_is_exact_only_if_no_step_in_it_is_small(desk_rejected, accepted):
+    public = for_public(analyze(venue_with(desk_rejected, accepted=24)))
+    figures = public.studies[0].result.figures
+    assert figures["accepted"] == accepted
+    assert figures["desk_rejected"] != desk_rejected
+
+
+def test_reviews_are_judged_by_their_own_due_time_and_missing_ones_are_counted():
+    def posted(review):
+        days = (4, 5, 5.5, 20)[int(review.id[-1])]
+        return replace(review, created=OPENING + timedelta(days=days))
+
+    def assigned(dossier, people, due=None):
+        own = (
+            Assignment(id=person, submission_id=dossier.id, reviewer_id=person, due=due)
+            for person in people
+        )
+        return replace(dossier, assignments=tuple(own))
+
+    venue = with_deadline(with_reviews(simulate(papers=20).venue, posted))
+    first, second, *rest = venue.dossiers
+    extended = [thread.review.reviewer_id for thread in first.threads] + ["not due yet"]
+    first = assigned(first, extended, OPENING + timedelta(days=40))
+    dossiers = (first, assigned(second, ["absent"]), *rest)
+    venue = replace(venue, dossiers=dossiers, now=OPENING + timedelta(days=30))
+
+    result = punctuality.study(cycle_of(venue))
+
+    assert [row[1] for row in result.tables[0].rows] == [42, 19, 0, 0, 19]
+    assert (result.figures["on_time"].hits, result.figures["missing"]) == (42, 1)
+
+
+def test_without_a_deadline_no_review_is_late():
+    with pytest.raises(Lacking, match="deadlines"):
+        punctuality.study(cycle_of(simulate(papers=20).venue))
+
+
+def test_the_audit_counts_a_review_once_and_under_each_check():
+    venue = with_texts(simulate(papers=20).venue)
+    reports = reports_of(venue)
+    rude, residue = (Remark(kind=RemarkKind(k), span=(0, 4)) for k in ("rude", "chatbot_residue"))
+    findings = reports[0].findings
+    for id, remarks in zip(findings, [(rude, residue), (rude,)], strict=False):
+        findings[id] = replace(findings[id], remarks=remarks)
+
+    figures = audit.study(Cycle(venue, measure_texts(reports))).figures
+
+    names = ("found", "submissions", "rude", "chatbot_residue", "copied")
+    assert [figures[name] for name in names] == [2, 1, 2, 1, 0]
