@@ -76,7 +76,8 @@ def _with_exact_headlines(public: Analysis, exact: Analysis) -> Analysis:
     results = {study.key: study.result for study in exact.studies if study.result}
     changes, conformity = results.get("score_changes"), results.get("conformity")
     restored: dict[str, tuple[Result, Sequence[str]]] = {}
-    submissions, reviews = public.submissions, public.reviews
+    submissions: Cell = public.submissions
+    reviews = public.reviews
     if (funnel := results.get("funnel")) and _has_large_steps(funnel):
         restored["funnel"] = funnel, (*_FUNNEL, "acceptance_rate")
         submissions = exact.submissions

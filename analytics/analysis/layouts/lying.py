@@ -86,7 +86,8 @@ def _frame(
     is_beside = fits(plot.labels, room, 2)
     start, end = room + 20 if is_beside else 20, canvas.width - max(right, 20)
     axis = plot.axis(start, end, min(max(int((end - start) / 55), 2), 6), values)
-    middles, y = [], top + 2
+    middles: list[float] = []
+    y = top + 2
     for label in plot.labels:
         if is_beside:
             lines = wrapped(label, room)
