@@ -51,7 +51,8 @@ class Scrubber:
         forms = (config.form, *config.tracks.values())
         banned = tuple(name for form in forms for name in form.confidential)
         form = config.form.model_copy(update={"confidential": banned})
-        return cls(pseudonyms, form, config.show_names, names and names.recommendation_field)
+        field = names.recommendation_field if names else None
+        return cls(pseudonyms, form, config.show_names, field)
 
     def envelope(self, note: Json) -> dict[str, Any]:
         """Everything that is kept of a note, except for its content."""

@@ -48,7 +48,8 @@ def comment_of(batch: Batch, note: Note, reply: OfReply) -> Comment:
 def _commenter(batch: Batch, note: Note) -> str:
     if is_area_chair(note.signature):
         # Whatever the venue calls the role.
-        return f"{AREA_CHAIR} {label_of(note.signature).rpartition(' ')[2]}"
+        label = label_of(note.signature)
+        return label if label.startswith(AREA_CHAIR) else f"{AREA_CHAIR} {label.split()[-1]}"
     is_named = note.role is Role.REVIEWER or note.is_signed_by_name
     return anonymous_name(batch, note) if is_named else ""
 

@@ -1,5 +1,6 @@
 """A venue in mid-cycle gives the same paperwork whether it is polled, pulled or pushed."""
 
+import csv
 import json
 from datetime import UTC, datetime, timedelta
 
@@ -120,6 +121,10 @@ def test_polled_pulled_and_pushed_paperwork_is_the_same(mid_cycle, service, tmp_
     pulled = {report.dossier.id: report.paperwork for report in assess_venue(venue)}
     assert pulled == polled
     assert venue.dossiers[1].meta_review.recommendation == "Reject"
+    cli("report", tmp_path / "pulled", "--out", tmp_path / "out")
+    with (tmp_path / "out" / "chase.csv").open(encoding="utf-8-sig") as file:
+        rows = [row for row in csv.DictReader(file) if row["submission_id"] == "paper3"]
+    assert sorted(row["owes"] for row in rows) == ["meta_review", "review", "review"]
 
     cli("venue", "disconnect", VENUE)
     cli("purge", VENUE, "--yes")

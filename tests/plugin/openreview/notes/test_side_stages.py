@@ -89,6 +89,7 @@ def test_a_reviewer_has_reacted_once_the_response_is_there(dossier_with, kind, f
     ("kind", "by", "counts"),
     [
         ("Official_Comment", "Area_Chair_a1", True),
+        ("Official_Comment", "Area_Chair1", True),
         ("Chat", "Action_Editor_a1", True),
         ("Author_AC_Confidential_Comment", "Senior_Program_Committee_a1", True),
         ("Official_Comment", "Secondary_Area_Chair_a1", False),
