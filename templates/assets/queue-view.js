@@ -61,10 +61,11 @@ function testsOf(view, signalControls) {
   return tests;
 }
 
-function hasReasons(row, view) {
+function withReasons(rows, view) {
   const wanted = view.getAll("reason").filter(Boolean);
-  const has = (reason) => reasonsOf(row).includes(reason);
-  return !wanted.length || (view.get("match") === "any" ? wanted.some(has) : wanted.every(has));
+  const match = view.get("match") === "any" ? "some" : "every";
+  if (!wanted.length) return rows;
+  return rows.filter((row) => wanted[match]((reason) => reasonsOf(row).includes(reason)));
 }
 
 function sortName(header) {

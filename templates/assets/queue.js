@@ -45,7 +45,7 @@ function order() {
 function filter() {
   const tests = testsOf(view, signalControls);
   const passing = ordered.filter((row) => tests.every((test) => test(row)));
-  matching = passing.filter((row) => hasReasons(row, view));
+  matching = withReasons(passing, view);
   countChips(view.get("match") === "any" ? passing : matching);
   document.getElementById("match").hidden = !view.has("reason");
   document.getElementById("clear").hidden = !isFiltered();

@@ -133,7 +133,7 @@ def test_keys_walk_the_view_to_its_end_and_can_be_turned_off(visit):
     for key, title in (("j", "Study 5"), ("j", "Study 7"), ("k", "Study 7"), ("u", "Study 5")):
         page.wait_for_function(f"document.title.startsWith('{title} ') && !!window.revealTarget")
         page.keyboard.press(key)
-    expect(page.get_by_role("link", name="Study 5")).to_be_focused()
+    expect(page.get_by_role("link", name="Study 5", exact=True)).to_be_focused()
     page.uncheck("#use-keys")
     page.keyboard.press("/")
     expect(page.get_by_role("searchbox")).not_to_be_focused()
