@@ -201,6 +201,10 @@ class QueueEntry:
         return "; ".join(chair.name for chair in chairs if not chair.is_secondary)
 
     @property
+    def is_active(self) -> bool:
+        return self.status is Status.ACTIVE
+
+    @property
     def is_open(self) -> bool:
         """It is still under review, so what is owed on it can be chased."""
         return self.status is Status.ACTIVE and self.accepted is None

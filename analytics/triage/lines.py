@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import ceil
-from typing import NamedTuple
+from typing import Protocol
 
 from ...core.line import AcceptanceLine
 
@@ -13,10 +13,15 @@ _DECISIONS_TO_DRAW_A_LINE = 10
 _MOSTLY_RATED = 0.75
 
 
-class Contender(NamedTuple):
-    mean_rating: float | None
-    is_active: bool
-    accepted: bool | None
+class Contender(Protocol):
+    """A dossier, or a queue's entry."""
+
+    @property
+    def mean_rating(self) -> float | None: ...
+    @property
+    def is_active(self) -> bool: ...
+    @property
+    def accepted(self) -> bool | None: ...
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,6 @@
 """What is ordinary at this venue, so that the queue flags only what stands out."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from statistics import median, median_low
@@ -14,7 +13,7 @@ from ...core.quota import places_of_track
 from ...core.records import UNDATED
 from ...core.scales import Scale
 from ...core.venue import Dossier, Venue
-from .lines import Contender, Lines
+from .lines import Lines
 from .phase import phase_of
 
 _USUAL_REVIEWS = 3
@@ -55,7 +54,7 @@ class Standards:
         reviewed = [dossier for dossier in venue.dossiers if dossier.is_active and dossier.threads]
         rated = [dossier for dossier in reviewed if dossier.ratings]
         places = venue.config.places if isinstance(venue.config.places, int) else None
-        lines = _lines(venue.dossiers, venue, places, venue.accept_rate)
+        lines = Lines.draw(venue.dossiers, venue.scale.direction, places, venue.accept_rate)
         usual_reviews = median_low([len(d.threads) for d in reviewed] or [_USUAL_REVIEWS])
         spreads = [spread(dossier) for dossier in rated if len(dossier.ratings) > 1]
         lengths = [word_count(t.review.text) for d in reviewed for t in d.threads]
@@ -108,11 +107,6 @@ def _widest_usual(spreads: list[float]) -> float:
     return float(rounded[rounded < edge].max(initial=0))
 
 
-def _lines(dossiers: Sequence[Dossier], venue: Venue, places: int | None, rate: float) -> Lines:
-    contenders = [Contender(d.mean_rating, d.is_active, d.accepted) for d in dossiers]
-    return Lines.draw(contenders, venue.scale.direction, places, rate)
-
-
 def _track_lines(venue: Venue) -> dict[str, Lines]:
     quota, rate = venue.config.places, venue.config.accept_rate
     pools: dict[str, list[Dossier]] = defaultdict(list)
@@ -120,6 +114,6 @@ def _track_lines(venue: Venue) -> dict[str, Lines]:
         track = dossier.submission.track
         pools[track if places_of_track(quota, track) else ""].append(dossier)
     return {
-        track: _lines(pool, venue, places_of_track(quota, track), rate)
+        track: Lines.draw(pool, venue.scale.direction, places_of_track(quota, track), rate)
         for track, pool in pools.items()
     }

@@ -13,7 +13,7 @@ from ..chairs.desk import Desk
 from ..cmt.chair_note import write_results
 from .accounts import open_desk
 from .cycle.opening import open_overview
-from .site import site, zipped
+from .site import as_csv_file, site, zipped
 
 routes = Blueprint("downloads", __name__)
 
@@ -33,28 +33,28 @@ def download_links(slug: str) -> dict[str, str]:
 def download(slug: str) -> Response:
     with site().store.reading() as connection:
         ranked = open_desk(connection, slug).queue(connection)
-    return _as_csv(spreadsheets.submissions_table(ranked))
+    return as_csv_file(spreadsheets.submissions_table(ranked))
 
 
 @routes.get("/venues/<slug>/reviews.csv")
 def download_reviews(slug: str) -> Response:
     with site().store.reading() as connection:
         table = _reviews(connection, open_desk(connection, slug))
-    return _as_csv(table)
+    return as_csv_file(table)
 
 
 @routes.get("/venues/<slug>/chase.csv")
 def download_chase(slug: str) -> Response:
     with site().store.reading() as connection:
         overview = open_overview(connection, open_desk(connection, slug))
-    return _as_csv(sheets.chase_table(overview))
+    return as_csv_file(sheets.chase_table(overview))
 
 
 @routes.get("/venues/<slug>/area_chairs.csv")
 def download_area_chairs(slug: str) -> Response:
     with site().store.reading() as connection:
         overview = open_overview(connection, open_desk(connection, slug))
-    return _as_csv(sheets.area_chairs_table(overview))
+    return as_csv_file(sheets.area_chairs_table(overview))
 
 
 @routes.get(f"/venues/<slug>/{WORKBOOK}")
@@ -80,8 +80,3 @@ def download_for_cmt(slug: str) -> Response:
 def _reviews(connection: Connection, desk: Desk) -> Table:
     rows = (row for report in desk.reports(connection) for row in spreadsheets.review_rows(report))
     return spreadsheets.reviews_table(list(rows))
-
-
-def _as_csv(table: Table) -> Response:
-    file = io.BytesIO(spreadsheets.as_csv(table.columns, table.rows).encode())
-    return send_file(file, "text/csv", as_attachment=True, download_name=table.file_name)

@@ -12,6 +12,7 @@ from flask import Response, current_app, send_file, session, url_for
 from flask_wtf.csrf import generate_csrf
 
 from ...analytics.reports.pages import Links
+from ...analytics.reports.spreadsheets import Table, as_csv
 from ...analytics.templating import render
 from ...core.pseudonyms import Pseudonyms
 from ...core.settings import Settings
@@ -56,6 +57,11 @@ def page_context() -> dict[str, Any]:
 def plain_page(template: str, **context: object) -> str:
     """A page that belongs to no venue."""
     return render(f"web/{template}", links={"assets": ASSETS_PATH}, **page_context(), **context)
+
+
+def as_csv_file(table: Table) -> Response:
+    file = io.BytesIO(as_csv(table.columns, table.rows).encode())
+    return send_file(file, "text/csv", as_attachment=True, download_name=table.file_name)
 
 
 def zipped(name: str, write: Callable[[Path], None]) -> Response:

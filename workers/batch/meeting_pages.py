@@ -6,10 +6,12 @@ from pathlib import Path
 
 from ...analytics.cycle.overview import Overview
 from ...analytics.cycle.scorecards.pages import Roll, Scorecards, render_scorecards
+from ...analytics.cycle.scorecards.table import scorecards_table
 from ...analytics.cycle.worksheet.gists import Quoted
 from ...analytics.cycle.worksheet.pages import View, WorksheetPages
 from ...analytics.cycle.worksheet.pools import Listing, Pool, pools_of
 from ...analytics.reports.pages import Links
+from ...analytics.reports.spreadsheets import as_csv
 from ...core.venue import Venue
 
 WORKSHEET = "worksheet.html"
@@ -29,7 +31,7 @@ def write_meeting(
     def write(pages: Iterator[tuple[str, str]]) -> None:
         for name, page in pages:
             (folder / name).parent.mkdir(exist_ok=True)
-            (folder / name).write_text(page, encoding="utf-8")
+            (folder / name).write_text(page, encoding="utf-8", newline="")
 
     write(_worksheet(venue, overview, gists, links_from))
     if venue.config.scorecards:
@@ -53,20 +55,20 @@ def _worksheet(
     )
     yield WORKSHEET, top.render(View.of(pools[0]) if pools else None, gists)
     for pool in pools:
-        for listing in filter(pool.lists.get, Listing):
-            for number in range(1, View.of(pool, listing).leaf.last + 1):
-                page = inner.render(View.of(pool, listing, number), gists)
-                yield _list_file("", pool, listing, number), page
+        for listing in filter(pool.size_of, Listing):
+            for view in View.of(pool, listing).all_pages():
+                yield _list_file("", pool, listing, view.leaf.number), inner.render(view, gists)
 
 
-def _list_file(root: str, pool: Pool, listing: Listing | None, number: int) -> str:
-    return f"{root}worksheet/{pool.key}-{listing or View.of(pool).listing}-{number}.html"
+def _list_file(root: str, pool: Pool, listing: Listing, number: int) -> str:
+    return f"{root}worksheet/{pool.key}-{listing}-{number}.html"
 
 
 def _scorecards(
     venue: Venue, overview: Overview, links_from: LinksFrom
 ) -> Iterator[tuple[str, str]]:
     scorecards = Scorecards(overview.ranked, overview.now)
+    table = scorecards_table(scorecards, show_names=venue.config.show_names)
 
     def page(root: str, roll: Roll, number: int) -> str:
         return render_scorecards(
@@ -77,8 +79,10 @@ def _scorecards(
             show_names=venue.config.show_names,
             links=links_from(root),
             address=partial(_roll_file, root),
+            table_address=root + table.file_name,
         )
 
+    yield table.file_name, as_csv(table.columns, table.rows)
     yield REVIEWERS, page("", scorecards.first_roll(), 1)
     for roll in Roll if scorecards.cards else ():
         for number in range(1, scorecards.leaf(roll, 1).last + 1):

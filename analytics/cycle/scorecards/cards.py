@@ -98,10 +98,10 @@ class Card:
         """The lapses that recur, in at least half of their tasks."""
         lapses = [lapse for task in self.tasks for lapse in task.lapses]
         least = max(_LAPSES_OF_A_PATTERN, len(self.tasks) / 2)
-        return {one: lapses.count(one) for one in Lapse if lapses.count(one) >= least}
+        return {one: lapses.count(one) for one in lapses if lapses.count(one) >= least}
 
     def standing(self) -> Standing:
-        is_clean = not any(t.lapses or (t.facts and t.facts.findings) for t in self.tasks)
+        is_clean = not [t for t in self.tasks if t.lapses or (t.facts and t.facts.findings)]
         if not is_clean and (self.grave_findings() or self.patterns()):
             return Standing.LOOK
         if (written := len(self.reviews)) < REVIEWS_TO_TELL:
@@ -131,9 +131,9 @@ class Usual:
 
 
 def cards_of(entries: Sequence[QueueEntry], usual: Usual, now: datetime | None) -> list[Card]:
-    """In the order of their first submissions, which ranks nobody."""
+    """In the order in which the reviewers first appear."""
     tasks: dict[str, list[Task]] = defaultdict(list)
-    for entry in sorted(entries, key=lambda entry: (entry.number or 0, entry.submission_id)):
+    for entry in entries:
         for task in _tasks(entry, usual.is_reached_by, now):
             tasks[task.duty.person.id].append(task)
     return [Card(id, own) for id, own in tasks.items()]

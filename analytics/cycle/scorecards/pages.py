@@ -30,8 +30,10 @@ class Scorecards:
     """It knows only `entries`, so no figure can tell of a submission that was left out of them."""
 
     def __init__(self, entries: Sequence[QueueEntry], now: datetime | None) -> None:
-        self.entries, self.usual = entries, Usual.among(entries)
-        self.cards = cards_of(entries, self.usual, now)
+        # The order of the submissions ranks nobody.
+        self.entries = sorted(entries, key=lambda entry: (entry.number or 0, entry.submission_id))
+        self.usual = Usual.among(entries)
+        self.cards = cards_of(self.entries, self.usual, now)
         self.standings = {card.id: card.standing() for card in self.cards}
         thanks, look = (
             [card for card in self.cards if self.standings[card.id] is standing]
@@ -57,7 +59,7 @@ class Scorecards:
         """Each reviewer's on the scale on which they have rated most."""
         ratings: dict[str, list[tuple[str, str, str, float]]] = defaultdict(list)
         variances = {}
-        for entry in sorted(self.entries, key=lambda entry: entry.submission_id):
+        for entry in self.entries:
             conduct, placing = entry.conduct, entry.placing
             if conduct and conduct.variances and placing:
                 variances[placing.scale_id] = conduct.variances
@@ -95,6 +97,7 @@ def render_scorecards(
     show_names: bool,
     links: Links,
     address: Callable[[Roll, int], str],
+    table_address: str,
     extra: Mapping[str, object] | None = None,
 ) -> str:
     return render(
@@ -106,6 +109,7 @@ def render_scorecards(
         show_names=show_names,
         links=links,
         address=address,
+        table_address=table_address,
         reviews_to_tell=REVIEWS_TO_TELL,
         Roll=Roll,
         Standing=Standing,

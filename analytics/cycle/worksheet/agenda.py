@@ -4,9 +4,9 @@ Nothing here goes by a flag's weight or by an estimate of acceptance. The order 
 and says nothing of what should be decided.
 """
 
-from dataclasses import dataclass
 from enum import IntEnum
 from statistics import fmean
+from typing import NamedTuple
 
 from ....core.cycle import Side
 from ....core.line import AcceptanceLine
@@ -59,8 +59,7 @@ _LABELS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Case:
+class Case(NamedTuple):
     """A rated submission, against the line of its pool."""
 
     entry: QueueEntry
@@ -68,10 +67,14 @@ class Case:
     line: AcceptanceLine
     mean: float
     side: Side
+    is_near: bool
+    """It lies in the borderline band."""
 
     @property
-    def is_near(self) -> bool:
-        return self.line.is_borderline(self.mean)
+    def where(self) -> str:
+        if self.side is Side.TIED:
+            return "on the line"
+        return f"just {self.side} the line" if self.is_near else f"{self.side} the line"
 
     @property
     def worst_to_best(self) -> list[float]:
@@ -103,35 +106,33 @@ def shown_flags(entry: QueueEntry) -> list[Flag]:
 
 def business_of(case: Case) -> tuple[Topic, str] | None:
     """The first topic that applies, with its reason. None where there is nothing to discuss."""
-    if why := _finding(case):
+    if case.entry.flags and (why := _finding(case)):
         return Topic.FINDING, why
     is_recommended = case.placing.is_recommended
     if case.side is Side.TIED:
         return _in_the_tie(case)
-    where = f"{case.side} the line"
     if is_recommended is not None and is_recommended != (case.side is Side.ABOVE):
         advice = "acceptance" if is_recommended else "rejection"
-        return Topic.DISPUTE, f"It is {where}, and the meta-review recommends {advice}."
+        return Topic.DISPUTE, f"It is {case.where}, and the meta-review recommends {advice}."
     if not case.is_near:
         return None
     if doubts := _doubts(case):
-        return Topic.NEAR_IN_DOUBT, f"It is just {where}, but {listed(doubts)}."
+        return Topic.NEAR_IN_DOUBT, f"It is {case.where}, but {listed(doubts)}."
     if is_recommended is None:
         gap = number(abs(case.mean - case.line.mean))
-        return Topic.NEAR, f"It is only {gap} {where}."
+        return Topic.NEAR, f"It is only {gap} {case.side} the line."
     return None
 
 
 def _finding(case: Case) -> str:
     """Only one that could change what becomes of the submission."""
     flags = {flag.reason: flag.text for flag in case.entry.flags}
-    where = "on" if case.side is Side.TIED else f"just {case.side}" if case.is_near else case.side
     found = [flags[reason] for reason in _AGAINST_THE_PAPER if reason in flags]
     if found and (case.side is not Side.BELOW or case.is_near):
-        return f"It is {where} the line. {found[0]}"
+        return f"It is {case.where}. {found[0]}"
     found = [flags[reason] for reason in _AGAINST_A_RATING if reason in flags]
     if found and (case.is_near or _hangs_on_one_rating(case)):
-        return f"It is {where} the line, and one rating could change that. {found[0]}"
+        return f"It is {case.where}, and one rating could change that. {found[0]}"
     return ""
 
 

@@ -1,8 +1,8 @@
 """The worksheet as pages: one list of one pool at a time."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from ....core.config import VenueConfig
 from ....core.cycle import Side
@@ -26,13 +26,16 @@ class View:
 
     @classmethod
     def of(cls, pool: Pool, listing: Listing | None = None, number: int = 1) -> "View":
-        """Without a `listing`, the first that has a row."""
-        listing = listing or next(one for one in Listing if pool.lists[one])
-        return cls(pool, listing, Leaf(pool.lists[listing], number, ROWS_A_PAGE))
+        listing = listing or pool.first_listing
+        return cls(pool, listing, Leaf(pool.rows(listing), number, ROWS_A_PAGE))
+
+    def all_pages(self) -> Iterator["View"]:
+        for number in range(1, self.leaf.last + 1):
+            yield replace(self, leaf=Leaf(self.leaf.whole, number, ROWS_A_PAGE))
 
     def agenda(self) -> list[tuple[Topic, int, int]]:
         """Each topic of the list, with its number of rows and the page on which it begins."""
-        counts = Counter(row.topic for row in self.pool.lists[self.listing] if row.topic)
+        counts = Counter(row.topic for row in self.leaf.whole if row.topic)
         agenda, rows_before = [], 0
         for topic, count in counts.items():
             agenda.append((topic, count, rows_before // ROWS_A_PAGE + 1))
@@ -48,14 +51,14 @@ class WorksheetPages:
     is_whole: bool
     """As for `pools_of`."""
     links: Links
-    address: Callable[[Pool, Listing | None, int], str]
-    """Of a page of a list. None stands for the pool's first list."""
+    address: Callable[[Pool, Listing, int], str]
+    """Of a page of a list."""
     extra: Mapping[str, object] = field(default_factory=lambda: {"live": False, "meeting": None})
     """What the service adds."""
 
     def render(self, view: View | None, gists: Mapping[str, Sequence[Quoted]]) -> str:
         """`gists` are by submission id, for the rows of the `view` at least."""
-        tracks = sorted({entry.track for pool in self.pools for entry in pool.entries} - {""})
+        tracks = {track for pool in self.pools for track in pool.tracks}
         line = view.pool.line if view else None
         return render(
             "cycle/worksheet.html",

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
+from typing import NamedTuple
 
 from ....core.codec import digest
 from ....core.config import VenueConfig
 from ....core.cycle import Side
 from ....core.line import AcceptanceLine
 from ....core.quota import places_of_track, shared_out
-from ....core.records import Status
 from ....core.reports import Placing, QueueEntry
-from ...triage.lines import Contender, Lines
+from ...triage.lines import Lines
 from .agenda import Case, Topic, business_of
 
 
@@ -40,12 +40,16 @@ _LABELS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
+class Row(NamedTuple):
     entry: QueueEntry
-    side: Side | None = None
+    case: Case | None = None
+    """None without a rating."""
     topic: Topic | None = None
     why: str = ""
+
+    def place(self) -> tuple[int, tuple[float, ...], int, str]:
+        merit = self.case.merit() if self.case else ()
+        return self.topic or 0, merit, self.entry.number or 0, self.entry.submission_id
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +67,13 @@ class Pool:
 
     @cached_property
     def sides(self) -> Counter[Side | None]:
-        return Counter(map(self.side_of, self.entries))
+        return Counter(self.side_at.get(entry.mean_rating) for entry in self.entries)
+
+    @cached_property
+    def side_at(self) -> dict[float | None, Side]:
+        """By mean rating, of which even a large venue has few."""
+        line, means = self.line, {entry.mean_rating for entry in self.entries}
+        return {mean: line.side_of(mean) for mean in means if line and mean is not None}
 
     @property
     def places_for_the_tied(self) -> int | None:
@@ -71,28 +81,38 @@ class Pool:
             return None
         return self.line.places - self.sides[Side.ABOVE]
 
-    def side_of(self, entry: QueueEntry) -> Side | None:
-        mean = entry.mean_rating
-        return None if mean is None or self.line is None else self.line.side_of(mean)
+    @cached_property
+    def tracks(self) -> set[str]:
+        return {entry.track for entry in self.entries} - {""}
+
+    @property
+    def first_listing(self) -> Listing:
+        return next(filter(self.size_of, Listing))
+
+    def size_of(self, listing: Listing) -> int:
+        return len(self._lists[listing])
+
+    def rows(self, listing: Listing) -> list[Row]:
+        """By topic, and within one the better rated first."""
+        return sorted(self._lists[listing], key=Row.place)
 
     @cached_property
-    def lists(self) -> dict[Listing, list[Row]]:
+    def _lists(self) -> dict[Listing, list[Row]]:
         lists: dict[Listing, list[Row]] = {listing: [] for listing in Listing}
-        cases = []
-        for entry in sorted(self.entries, key=lambda e: (e.number or 0, e.submission_id)):
-            mean, line = entry.mean_rating, self.line
+        by_side = {side: lists[Listing(side)] for side in Side}
+        line = self.line
+        near = {m for m in self.side_at if line and m is not None and line.is_borderline(m)}
+        for entry in self.entries:
+            mean = entry.mean_rating
             if mean is None or line is None or entry.placing is None:
                 lists[Listing.UNRATED].append(Row(entry))
-            else:
-                cases.append(Case(entry, entry.placing, line, mean, line.side_of(mean)))
-        for case in sorted(cases, key=Case.merit):
-            row = Row(case.entry, case.side, *business_of(case) or ())
+                continue
+            case = Case(entry, entry.placing, line, mean, self.side_at[mean], mean in near)
+            row = Row(entry, case, *business_of(case) or ())
             if row.topic:
                 lists[Listing.DISCUSS].append(row)
-            if row.side is Side.TIED or not row.topic:
-                lists[Listing(case.side)].append(row)
-        for listing in (Listing.DISCUSS, Listing.TIED):
-            lists[listing].sort(key=lambda row: row.topic or 0)
+            if case.side is Side.TIED or not row.topic:
+                by_side[case.side].append(row)
         return lists
 
 
@@ -111,7 +131,7 @@ def pools_of(entries: Sequence[QueueEntry], config: VenueConfig, *, is_whole: bo
             key = entry.track if own_places[entry.track] else "", entry.placing.scale_id
             groups[key].append(entry)
             placings[key] = entry.placing
-    active = {key: [e for e in own if e.status is Status.ACTIVE] for key, own in groups.items()}
+    active = {key: [e for e in own if e.is_active] for key, own in groups.items()}
     shares = {}
     if isinstance(config.places, int):
         shares = shared_out(config.places, {scale: len(own) for (_, scale), own in active.items()})
@@ -121,10 +141,7 @@ def pools_of(entries: Sequence[QueueEntry], config: VenueConfig, *, is_whole: bo
         places, line = None, placing.line
         if is_whole:
             places = own_places[track] if track else shares.get(scale_id)
-            rivals = [
-                Contender(e.mean_rating, e.status is Status.ACTIVE, e.accepted) for e in group
-            ]
-            line = Lines.draw(rivals, placing.direction, places, config.accept_rate).decided
+            line = Lines.draw(group, placing.direction, places, config.accept_rate).decided
         pool = Pool(
             key=digest(f"{track} {scale_id}")[:8],
             name=track or _name(group, is_all=len(groups) == 1),
@@ -140,13 +157,13 @@ def pools_of(entries: Sequence[QueueEntry], config: VenueConfig, *, is_whole: bo
 def with_own_sides(entries: Sequence[QueueEntry], config: VenueConfig) -> list[QueueEntry]:
     """So that what a program chair counts or downloads agrees with their worksheet."""
     pools = pools_of(entries, config, is_whole=True)
-    sides = {entry.submission_id: pool.side_of(entry) for pool in pools for entry in pool.entries}
-    return [
-        entry
-        if (side := sides.get(entry.submission_id, entry.side)) is entry.side
-        else replace(entry, side=side)
-        for entry in entries
-    ]
+    moved = {
+        entry.submission_id: replace(entry, side=side)
+        for pool in pools
+        for entry in pool.entries
+        if (side := pool.side_at.get(entry.mean_rating)) is not entry.side
+    }
+    return [moved.get(entry.submission_id, entry) for entry in entries] if moved else list(entries)
 
 
 def _name(group: Sequence[QueueEntry], *, is_all: bool) -> str:

@@ -8,7 +8,7 @@ from ....core.records import Submission
 from ....core.store.records import load_submissions
 from ...chairs.desk import Desk
 from ...chairs.editing import LONGEST_TEXT, Entered
-from ..site import links, plain_page
+from ..site import plain_page
 
 
 def requested_submission(connection: Connection, desk: Desk) -> Submission:
@@ -23,32 +23,32 @@ def typed_text() -> str:
     return request.form.get("text", "").replace("\r\n", "\n").strip()
 
 
-def too_long(desk: Desk, submission: Submission) -> ResponseReturnValue | None:
+def too_long(submission: Submission, back: str) -> ResponseReturnValue | None:
     if (length := len(typed_text())) <= LONGEST_TEXT:
         return None
     message = f"It has {length:,} characters, and the most is {LONGEST_TEXT:,}. Shorten it."
-    return _hand_back(desk, submission, message), 400
+    return _hand_back(submission, back, message), 400
 
 
 def came_second(
-    desk: Desk, submission: Submission, first: Entered, what: str, their_text: str
+    submission: Submission, first: Entered, what: str, their_text: str, back: str
 ) -> ResponseReturnValue:
     """Shows both texts, with a form that saves over the one that came first."""
     message = (
         f"{first.by or 'Another chair'} changed {what} after you had opened the page. "
         "Saving now replaces theirs, so take over what should stay."
     )
-    return _hand_back(desk, submission, message, their_text, seen=first.version), 409
+    return _hand_back(submission, back, message, their_text, seen=first.version), 409
 
 
 def _hand_back(
-    desk: Desk, submission: Submission, message: str, their_text: str | None = None, **fields: str
+    submission: Submission, back: str, message: str, their_text: str | None = None, **fields: str
 ) -> str:
     sent = {key: value for key, value in request.form.items() if key not in ("csrf_token", "text")}
     return plain_page(
         "unsaved.html",
         submission=submission,
-        back=links(desk.venue).submission(submission.id),
+        back=back,
         message=message,
         their_text=their_text,
         own_text=typed_text(),

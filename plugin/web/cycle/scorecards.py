@@ -2,13 +2,16 @@
 
 from datetime import UTC, datetime
 
-from flask import Blueprint, abort, request, url_for
+from flask import Blueprint, Response, abort, request, url_for
+from sqlalchemy import Connection
 
 from ....analytics.cycle.scorecards.pages import Roll, Scorecards, render_scorecards
+from ....analytics.cycle.scorecards.table import scorecards_table
+from ....core.config import VenueConfig
 from ....core.store.venues import stored_config
-from ...chairs.desk import venue_title
+from ...chairs.desk import Desk, venue_title
 from ..navigation import links_for
-from ..site import page_context, site
+from ..site import as_csv_file, page_context, site
 from .opening import page_number, program_chairs_desk
 
 routes = Blueprint("scorecards", __name__, url_prefix="/venues/<slug>")
@@ -17,12 +20,8 @@ routes = Blueprint("scorecards", __name__, url_prefix="/venues/<slug>")
 @routes.get("/reviewers")
 def show(slug: str) -> str:
     with site().store.reading() as connection:
-        desk = program_chairs_desk(connection, slug)
-        config = stored_config(connection, desk.venue)
-        if not config.scorecards:
-            abort(404)
-        queue, title = desk.queue(connection), venue_title(connection, desk.venue)
-    scorecards = Scorecards(queue, datetime.now(UTC))
+        desk, config, scorecards = _open(connection, slug)
+        title = venue_title(connection, desk.venue)
     wanted = next((roll for roll in Roll if roll == request.args.get("list")), None)
     return render_scorecards(
         title,
@@ -32,5 +31,20 @@ def show(slug: str) -> str:
         show_names=config.show_names,
         links=links_for(desk, config),
         address=lambda roll, number: url_for("scorecards.show", slug=slug, list=roll, page=number),
+        table_address=url_for("scorecards.download", slug=slug),
         extra={"live": True, **page_context()},
     )
+
+
+@routes.get("/reviewers.csv")
+def download(slug: str) -> Response:
+    with site().store.reading() as connection:
+        _, config, scorecards = _open(connection, slug)
+    return as_csv_file(scorecards_table(scorecards, show_names=config.show_names))
+
+
+def _open(connection: Connection, slug: str) -> tuple[Desk, VenueConfig, Scorecards]:
+    desk = program_chairs_desk(connection, slug)
+    if not (config := stored_config(connection, desk.venue)).scorecards:
+        abort(404)
+    return desk, config, Scorecards(desk.queue(connection), datetime.now(UTC))

@@ -49,11 +49,11 @@ def write_note(slug: str) -> ResponseReturnValue:
         desk = open_desk(connection, slug)
         submission = requested_submission(connection, desk)
         audience = _chosen(audiences_of(desk, submission), "Choose who may read the note.")
-        if refusal := too_long(desk, submission):
+        if refusal := too_long(submission, _card(slug, submission)):
             return refusal
         if first := save_note(connection, desk, submission, audience, typed_text(), _seen()):
-            return came_second(desk, submission, first, "this note", first.text)
-    return _back(slug, submission)
+            return came_second(submission, first, "this note", first.text, _card(slug, submission))
+    return redirect(_card(slug, submission), 303)
 
 
 @routes.post("/owner")
@@ -64,14 +64,14 @@ def choose_owner(slug: str) -> ResponseReturnValue:
         team, chosen = _team(connection, desk, submission), request.form.get("owner", "")
         offered = {"nobody": ""} | {chair.id: chair.id for chair in team.possible_owners()}
         if chosen == "unchanged":
-            return _back(slug, submission)
+            return redirect(_card(slug, submission), 303)
         if chosen not in offered:
             abort(400, "That chair is not among those on offer. Go back and reload the page.")
         if first := set_owner(connection, desk, submission, offered[chosen], _seen()):
             owner = team.member(first.chair_id)
             now = f"It is now {name_of(owner)}." if owner else "There is none now."
             abort(409, f"The owner was changed after you had opened the page. {now}")
-    return _back(slug, submission)
+    return redirect(_card(slug, submission), 303)
 
 
 @routes.post("/ask")
@@ -81,10 +81,10 @@ def ask(slug: str) -> ResponseReturnValue:
         submission = requested_submission(connection, desk)
         groups = _team(connection, desk, submission).groups_to_ask()
         group = _chosen(groups, "That question would reach nobody. Go back and reload the page.")
-        if refusal := too_long(desk, submission):
+        if refusal := too_long(submission, _card(slug, submission)):
             return refusal
         add_ask(connection, desk, submission, group, typed_text())
-    return _back(slug, submission)
+    return redirect(_card(slug, submission), 303)
 
 
 @routes.post("/answer")
@@ -92,13 +92,13 @@ def answer(slug: str) -> ResponseReturnValue:
     with site().store.writing() as connection:
         desk = open_desk(connection, slug)
         submission = requested_submission(connection, desk)
-        if refusal := too_long(desk, submission):
+        if refusal := too_long(submission, _card(slug, submission)):
             return refusal
         if not close_ask(connection, desk, submission, request.form.get("ask", ""), typed_text()):
             abort(404)
     if "from_queue" in request.form:
         return redirect(url_for("pages.queue", slug=slug), 303)
-    return _back(slug, submission)
+    return redirect(_card(slug, submission), 303)
 
 
 def _team(connection: Connection, desk: Desk, submission: Submission) -> Team:
@@ -114,6 +114,5 @@ def _seen() -> str:
     return request.form.get("seen", "")
 
 
-def _back(slug: str, submission: Submission) -> ResponseReturnValue:
-    address = url_for("pages.submission", slug=slug, id=submission.id, _anchor="teamwork")
-    return redirect(address, 303)
+def _card(slug: str, submission: Submission) -> str:
+    return url_for("pages.submission", slug=slug, id=submission.id, _anchor="teamwork")

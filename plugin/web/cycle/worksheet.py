@@ -94,13 +94,13 @@ def call(slug: str) -> ResponseReturnValue:
         label, accepts = _chosen_label(_calls(connection, desk))
     with site().store.writing() as connection:
         submission = requested_submission(connection, desk)
-        if refusal := too_long(desk, submission):
+        if refusal := too_long(submission, _here(slug)):
             return refusal
         made = Call(label=label, accepts=accepts, comment=typed_text())
         if first := make_call(connection, desk, submission.id, made, request.form.get("seen", "")):
             theirs = f"{first.label or 'No call'}\n\n{first.comment}".strip()
-            return came_second(desk, submission, first, "this call", theirs)
-    return _back(slug, f"at-{submission.id}")
+            return came_second(submission, first, "this call", theirs, _here(slug))
+    return redirect(_here(slug, f"at-{submission.id}"), 303)
 
 
 @routes.post("/calls")
@@ -114,12 +114,12 @@ def call_a_list(slug: str) -> ResponseReturnValue:
     reached = _open_to_bulk(calls, view) if view else {}
     # A double click finds its own work done.
     if reached and all(one.label == label for one in reached.values()):
-        return _back(slug)
+        return redirect(_here(slug), 303)
     with site().store.writing() as connection:
         is_as_seen = version_of(reached) == request.form.get("seen")
         if not (is_as_seen and call_in_bulk(connection, desk, reached, label, accepts)):
             abort(409, _CHANGED.format("this list or its calls"))
-    return _back(slug)
+    return redirect(_here(slug), 303)
 
 
 @routes.post("/places")
@@ -129,7 +129,7 @@ def places(slug: str) -> ResponseReturnValue:
         if not set_places(connection, venue, _typed_quota(), request.form.get("seen", "")):
             abort(409, _CHANGED.format("the places"))
     site().wake(JobKind.FIT)
-    return _back(slug)
+    return redirect(_here(slug), 303)
 
 
 @routes.get("/upload")
@@ -169,26 +169,24 @@ def _calls(connection: Connection, desk: Desk) -> Calls:
 
 
 def _open_to_bulk(calls: Calls, view: View) -> dict[str, Call]:
-    return calls.open_to_bulk(row.entry for row in view.pool.lists[view.listing])
+    return calls.open_to_bulk(row.entry for row in view.leaf.whole)
 
 
 def _requested_view(pools: list[Pool]) -> View | None:
     pool = next((one for one in pools if one.key == request.args.get("pool")), None)
     listing = next((one for one in Listing if one == request.args.get("list")), None)
-    return pool and View.of(pool, listing, page_number())
+    return View.of(pool, listing, page_number()) if pool else None
 
 
-def _address(slug: str, pool: Pool, listing: Listing | None, number: int) -> str:
+def _address(slug: str, pool: Pool, listing: Listing, number: int) -> str:
     page = number if number > 1 else None
     return url_for("worksheet.show", slug=slug, pool=pool.key, list=listing, page=page)
 
 
-def _back(slug: str, anchor: str | None = None) -> ResponseReturnValue:
+def _here(slug: str, anchor: str | None = None) -> str:
+    """The page from which a form was sent."""
     pool, listing, page = map(request.args.get, ("pool", "list", "page"))
-    address = url_for(
-        "worksheet.show", slug=slug, pool=pool, list=listing, page=page, _anchor=anchor
-    )
-    return redirect(address, 303)
+    return url_for("worksheet.show", slug=slug, pool=pool, list=listing, page=page, _anchor=anchor)
 
 
 def _chosen_label(calls: Calls) -> tuple[str, bool | None]:

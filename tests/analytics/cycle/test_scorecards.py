@@ -9,6 +9,7 @@ from support.reports import flagged_report
 from chairside.analytics.cycle.scorecards.cards import Lapse, Standing, Timing
 from chairside.analytics.cycle.scorecards.conduct import conduct_of
 from chairside.analytics.cycle.scorecards.pages import Roll, Scorecards, render_scorecards
+from chairside.analytics.cycle.scorecards.table import scorecards_table
 from chairside.analytics.reports.pages import Links
 from chairside.analytics.triage.calibration import calibrate
 from chairside.analytics.triage.standards import Standards
@@ -132,14 +133,19 @@ def test_leniency_is_the_calibrations_and_has_no_part_in_the_lists():
 @pytest.mark.parametrize("show_names", [True, False])
 def test_names_only_where_the_venue_shows_them(show_names):
     named = (assignment("kim", id, name="Kim <Example>") for id in PAPERS)
+    cards = scorecards(*papers(), *named, *written())
     page = render_scorecards(
         "Venue",
-        scorecards(*papers(), *named, *written()),
+        cards,
         Roll.THANKS,
         1,
         show_names=show_names,
         links=Links("assets", "index.html", str),
         address=lambda roll, number: roll,
+        table_address="reviewers.csv",
     )
     assert ("Kim" in page, "Kim &lt;Example&gt;" in page) == (show_names, show_names)
     assert "Reviewer 4" in page
+    (row,) = (r for r in scorecards_table(cards, show_names=show_names).rows if r["reviews"] == 4)
+    assert row["reviewer"] == ("Kim <Example>" if show_names else "Reviewer 4 on p1")
+    assert (row["list"], row["on_time"], row["leniency"]) == ("thanks", 4, None)

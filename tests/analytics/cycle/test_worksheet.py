@@ -66,9 +66,9 @@ def test_the_worksheet_agrees_with_the_side_of_each_report(places, decided_share
     entries = entries_of(records, config)
     for is_whole in (True, False):
         pools = pools_of(entries, config, is_whole=is_whole)
-        listed = [r for p in pools for one in Listing if one != "tied" for r in p.lists[one]]
+        listed = [r for p in pools for one in Listing if one != "tied" for r in p.rows(one)]
         assert sorted(ids(listed)) == sorted(f"p{n}" for n in range(90) if n % 10)
-        assert all(row.side is row.entry.side for row in listed)
+        assert all((row.case and row.case.side) is row.entry.side for row in listed)
     pools = pools_of(entries, config, is_whole=True)
     if isinstance(places, int):
         assert sum(pool.places for pool in pools) == places
@@ -84,7 +84,7 @@ def test_submissions_still_under_review_keep_their_part_of_the_places():
     for waiting, line in ((2, 5), (10, 8)):
         records = rated + [submission(f"new{n}") for n in range(waiting)]
         (pool,) = pools_of(entries_of(records, config), config, is_whole=True)
-        assert (pool.line.mean, len(pool.lists[Listing.UNRATED])) == (line, waiting)
+        assert (pool.line.mean, len(pool.rows(Listing.UNRATED))) == (line, waiting)
 
 
 def test_the_order_of_business():
@@ -104,7 +104,7 @@ def test_the_order_of_business():
     )
     config = VenueConfig(places=15)
     (pool,) = pools_of(entries_of(records, config), config, is_whole=True)
-    rows = pool.lists[Listing.DISCUSS]
+    rows = pool.rows(Listing.DISCUSS)
     assert ids(rows) == [
         *("ethics", "disputed", "recommended", "strong champion"),
         *("champion", "lukewarm", "advised against"),
@@ -112,7 +112,7 @@ def test_the_order_of_business():
     assert rows[1].why == "It is above the line, and the meta-review recommends rejection."
     assert rows[3].why == "It has a champion, at 10, and an opponent, at 3."
     assert (pool.sides[Side.TIED], pool.places_for_the_tied) == (5, 2)
-    assert ids(pool.lists[Listing.ABOVE])[-1] == "agreed"
+    assert ids(pool.rows(Listing.ABOVE))[-1] == "agreed"
 
 
 def test_equal_ratings_are_ordered_by_the_most_confident_reviewer():
@@ -123,8 +123,8 @@ def test_equal_ratings_are_ordered_by_the_most_confident_reviewer():
     config = VenueConfig(places=11)
     records = field(panel("a", 5, 2), panel("b", 3, 3), panel("c", 3, 4))
     (pool,) = pools_of(entries_of(records, config), config, is_whole=True)
-    assert ids(pool.lists[Listing.TIED]) == ["c", "b", "a"]
-    assert pool.lists[Listing.TIED][0].why.endswith("The most confident reviewer gave 7.")
+    assert ids(pool.rows(Listing.TIED)) == ["c", "b", "a"]
+    assert pool.rows(Listing.TIED)[0].why.endswith("The most confident reviewer gave 7.")
 
 
 def test_a_doubt_counts_only_where_it_could_change_the_side():
@@ -143,7 +143,7 @@ def test_a_doubt_counts_only_where_it_could_change_the_side():
     placing = replace(entries["kind panel"].placing, panel=Panel(0.8, 0.3, 5.5, "kind"))
     entries["kind panel"] = replace(entries["kind panel"], placing=placing)
     (pool,) = pools_of(list(entries.values()), config, is_whole=True)
-    assert [(row.entry.submission_id, row.topic) for row in pool.lists[Listing.DISCUSS]] == [
+    assert [(row.entry.submission_id, row.topic) for row in pool.rows(Listing.DISCUSS)] == [
         ("one bad rating", Topic.FINDING),
         ("tied", Topic.TIED_LUKEWARM),
         ("kind panel", Topic.NEAR_IN_DOUBT),
@@ -157,11 +157,11 @@ def test_on_a_reversed_scale_the_champion_gave_the_lowest_rating():
     records = [r for id, ratings in pairs.items() for r in paper(id, *ratings, track="Short")]
     config = VenueConfig(places={"Short": 2})
     (pool,) = pools_of(entries_of(records, config), config, is_whole=True)
-    assert (ids(pool.lists[Listing.ABOVE]), ids(pool.lists[Listing.TIED])) == (
+    assert (ids(pool.rows(Listing.ABOVE)), ids(pool.rows(Listing.TIED))) == (
         ["best"],
         ["split", "even"],
     )
-    assert pool.lists[Listing.TIED][0].why == "It has a champion, at 1, and an opponent, at 5."
+    assert pool.rows(Listing.TIED)[0].why == "It has a champion, at 1, and an opponent, at 5."
 
 
 def test_places_as_people_give_them():

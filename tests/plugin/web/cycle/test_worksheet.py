@@ -18,6 +18,7 @@ from chairside.plugin.chairs.meeting.places import version_of_quota
 NO_CALL = Call().version
 PROGRAM_CHAIRS_ROUTES = (
     ("get", "reviewers"),
+    ("get", "reviewers.csv"),
     ("get", "worksheet/upload"),
     ("get", "worksheet/file?for=cmt"),
     ("post", "worksheet/call?id=p2"),
@@ -74,7 +75,9 @@ def test_every_route_in_every_role(service):
             (">Reviewers<" in text) == ("Export the calls" in text) == (person in ("pat", "cora"))
         )
     service.configure("")
-    assert service.get("pat", "reviewers").status_code == 404
+    assert {service.get("pat", path).status_code for path in ("reviewers", "reviewers.csv")} == {
+        404
+    }
     assert ">Reviewers<" not in service.get("pat", "worksheet").text
 
 
@@ -97,7 +100,12 @@ def test_calls_count_against_the_places_and_area_chairs_see_none(service):
 
 def test_a_conflicted_chair_sees_the_same_whatever_happens_to_that_submission(service):
     def view():
-        paths = ("worksheet/upload", "worksheet/file?for=openreview", "reviewers?list=all")
+        paths = (
+            "worksheet/upload",
+            "worksheet/file?for=openreview",
+            "reviewers.csv",
+            "reviewers?list=all",
+        )
         pages = [*lists_of(service, "cora"), *(service.get("cora", path) for path in paths)]
         table = csv.DictReader(io.StringIO(service.get("cora", "submissions.csv").text))
         sides = {row["submission_id"]: row["side"] for row in table}
