@@ -41,3 +41,8 @@ def test_spans_are_ordered_and_lose_no_letter(text):
     assert all(first[1] <= second[0] for first, second in pairwise(spans))
     assert all(sentence == sentence.strip() != "" for sentence in sentences(text))
     assert sum(map(str.isalnum, "".join(sentences(text)))) == sum(map(str.isalnum, text))
+
+
+def test_a_caller_may_change_the_list_that_it_gets():
+    split_sentences("One thing. Another thing.").clear()
+    assert sentences("One thing. Another thing.") == ["One thing.", "Another thing."]
