@@ -43,6 +43,7 @@ _NO_EARLIER_SCORES = (
 )
 @click.option("--no-models", is_flag=True, help="Skip the studies that need the text models.")
 @options.model
+@options.jobs
 @options.accept_rate
 @options.config
 def command(
@@ -56,6 +57,7 @@ def command(
     compare: tuple[Path, ...],
     no_models: bool,
     model: str | None,
+    jobs: int | None,
     accept_rate: float | None,
     config: Path | None,
 ) -> None:
@@ -72,7 +74,7 @@ def command(
             inputs, before, choices, progress, assignments=assignments, now=read_now(now)
         )
         describe(export)
-        reports = () if no_models else _reports(venue, model, progress)
+        reports = () if no_models else _reports(venue, model, progress, jobs)
         analysis = write_analysis(
             venue,
             reports,
@@ -92,10 +94,12 @@ def command(
     click.echo(f"Open {out / 'analysis.html'}")
 
 
-def _reports(venue: Venue, model: str | None, progress: Progress) -> Iterable[Report]:
+def _reports(
+    venue: Venue, model: str | None, progress: Progress, jobs: int | None
+) -> Iterable[Report]:
     if not any(thread.review.sections or thread.responses for thread in venue.threads()):
         return ()
     # Only now, so that a table of scores doesn't wait for the models' libraries to load.
     from ..workers.batch.one_shot import assess_venue
 
-    return assess_venue(venue, model, progress)
+    return assess_venue(venue, model, progress, jobs)

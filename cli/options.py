@@ -43,3 +43,9 @@ accept_rate = click.option(
 venue = click.argument("venue", metavar="VENUE")
 host = click.option("--host", default="127.0.0.1", show_default=True, help="Where to listen.")
 port = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
+jobs = click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="The most processes to work at once. By default one for each core, up to 8.",
+)

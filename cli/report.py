@@ -8,11 +8,14 @@ from ..analytics.triage.ranking import Tier, count_reasons, tier
 from ..core.config import load_config
 from ..core.quota import check_tracks, read_quota
 from ..core.reports import QueueEntry
+from ..workers.batch.crew import Crew, collect_rarely
 from ..workers.batch.loading import load_venue, read_now
-from ..workers.batch.one_shot import assess_venue
-from ..workers.batch.report_folder import write_reports
+from ..workers.batch.report_folder import make_reports
 from . import options
 from .console import describe, progress_bars
+
+# With this much input, the processes may as well start while it is being read.
+_BYTES_WORTH_A_CREW = 5_000_000
 
 
 @click.command("report")
@@ -22,6 +25,7 @@ from .console import describe, progress_bars
 @options.assignments
 @options.now
 @options.model
+@options.jobs
 @options.accept_rate
 @click.option(
     "--places",
@@ -44,6 +48,7 @@ def command(
     assignments: Path | None,
     now: str | None,
     model: str | None,
+    jobs: int | None,
     accept_rate: float | None,
     places: tuple[str, ...],
     config: Path | None,
@@ -57,14 +62,22 @@ def command(
     choices = load_config(config, accept_rate)
     if places:
         choices = choices.model_copy(update={"places": read_quota(places)})
-    with progress_bars() as progress:
+    collect_rarely()
+    with progress_bars() as progress, Crew(model, jobs) as crew:
+        if _size(inputs) > _BYTES_WORTH_A_CREW:
+            crew.hire()
         venue, export = load_venue(
             inputs, before, choices, progress, signals, assignments=assignments, now=read_now(now)
         )
         check_tracks(choices.places, {dossier.submission.track for dossier in venue.dossiers})
         describe(export)
-        ranked = write_reports(venue, export, assess_venue(venue, model, progress), out)
+        ranked = make_reports(crew, venue, export, out, progress)
     announce(ranked, out)
+
+
+def _size(inputs: Sequence[Path]) -> int:
+    files = (file for path in inputs for file in (path, *path.glob("*")) if file.is_file())
+    return sum(file.stat().st_size for file in files)
 
 
 def announce(ranked: Sequence[QueueEntry], out: Path) -> None:

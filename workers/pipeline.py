@@ -5,10 +5,10 @@ hand, so one new review renews one report and shifts no other.
 """
 
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from ..analytics.cycle.paperwork import paperwork_of
 from ..analytics.cycle.scorecards.conduct import conduct_of
@@ -17,26 +17,20 @@ from ..analytics.triage.flags import raise_flags
 from ..analytics.triage.standards import Standards
 from ..core.likeness import Likeness
 from ..core.progress import Progress, silent
-from ..core.readings import TextReading
-from ..core.rebuttals import Critique, Forecast, ResponseReading
-from ..core.records import Review
+from ..core.rebuttals import Forecast
 from ..core.reports import Findings, Report
 from ..core.scales import Scale
 from ..core.store.cache import ReadingCache
 from ..core.store.database import batches
 from ..core.venue import Dossier, Thread, Venue
 from ..model.audit.likeness.comparison import compare, index_venue
-from ..model.audit.wording.checks import find_remarks
-from ..model.brief.selection import write_brief
 from ..model.models import Models
-from ..model.rebuttal.answers.edits import explains_change
-from ..model.rebuttal.answers.outline import outline
 from ..model.rebuttal.forecast.norms import Norms, fit_norms
 from ..model.rebuttal.rebuttal_model import load_rebuttal_model
 from ..model.rebuttal.scoring.lexicon import Lexicon
 from ..model.text.excerpts import as_read
-from ..model.text.parts import FormText
 from ..model.venue_fit.fit import VenueFit, fit_venue
+from .perusal import Readings, peruse, read_responses, read_reviews
 
 # Enough to fill the models' batches, and few enough that memory doesn't grow with the venue.
 _SUBMISSIONS_AT_ONCE = 250
@@ -78,35 +72,32 @@ class Baseline:
 def fit_baseline(
     venue: Venue, models: Models, cache: ReadingCache, progress: Progress = silent
 ) -> Baseline:
-    advance = progress("Reading reviews", sum(len(d.threads) for d in venue.dossiers))
-    parts = []
-    for part in venue.by_scale() or [venue]:
-        excerpts = as_read(part)
-        current: dict[str, TextReading] = {}
-        earlier: dict[str, TextReading] = {}
-        paper_scores: dict[str, float] = {}
-        for dossiers in batches(excerpts.dossiers, _SUBMISSIONS_AT_ONCE):
-            read = _read_reviews(dossiers, models, cache)
-            current |= read.current
-            earlier |= read.earlier
-            paper_scores |= read.paper_scores
-            advance(sum(len(dossier.threads) for dossier in dossiers))
-        standards = Standards.of(part)
-        parts.append(
-            ScaleBaseline(
-                scale=part.scale,
-                tracks=frozenset(dossier.submission.track for dossier in part.dossiers),
-                fit=fit_venue(part, current, paper_scores),
-                norms=fit_norms(excerpts, earlier),
-                standards=standards,
-                released_standards=_released_standards(part, standards),
-                calibration=calibrate(part),
-            )
-        )
+    readings, advance = Readings(), progress("Reading reviews", len(venue.dossiers))
+    for dossiers in batches(as_read(venue).dossiers, _SUBMISSIONS_AT_ONCE):
+        readings.add(read_reviews(dossiers, models, cache))
+        advance(len(dossiers))
+    return baseline_from(venue, readings)
+
+
+def baseline_from(venue: Venue, readings: Readings) -> Baseline:
+    # The order of a sum, and so its last bits, would vary with the number of threads.
+    with threadpool_limits(1, "blas"):
+        parts = tuple(_scale_baseline(part, readings) for part in venue.by_scale() or [venue])
     return Baseline(
-        parts=tuple(parts),
-        confidence_scale=venue.confidence_scale,
-        rebuttal_open=venue.rebuttal_open,
+        parts=parts, confidence_scale=venue.confidence_scale, rebuttal_open=venue.rebuttal_open
+    )
+
+
+def _scale_baseline(venue: Venue, readings: Readings) -> ScaleBaseline:
+    standards = Standards.of(venue)
+    return ScaleBaseline(
+        scale=venue.scale,
+        tracks=frozenset(dossier.submission.track for dossier in venue.dossiers),
+        fit=fit_venue(venue, readings.current, readings.paper_scores),
+        norms=fit_norms(as_read(venue), readings.earlier),
+        standards=standards,
+        released_standards=_released_standards(venue, standards),
+        calibration=calibrate(venue),
     )
 
 
@@ -162,40 +153,13 @@ def compare_reviews(venue: Venue, progress: Progress = silent) -> dict[str, Like
 
 def read_ahead(venue: Venue, models: Models, cache: ReadingCache) -> None:
     """Only fills the cache, so that several workers can share the reading before a first fit."""
-    _read_reviews(as_read(venue).dossiers, models, cache)
+    read_reviews(as_read(venue).dossiers, models, cache)
 
 
-@dataclass(frozen=True, slots=True)
-class _Readings:
-    """By review id or submission id. What has no text is left out."""
-
-    current: dict[str, TextReading]
-    earlier: dict[str, TextReading]
-    """Of the state that a forecast may read."""
-    paper_scores: dict[str, float]
-
-
-def _read_reviews(dossiers: Sequence[Dossier], models: Models, cache: ReadingCache) -> _Readings:
-    def read(reviews: Mapping[str, Review | None]) -> dict[str, TextReading]:
-        texts = {key: FormText.of(r) for key, r in reviews.items() if r and r.sections}
-        if not texts:
-            return {}
-        return cache.read(texts, TextReading, models.text.version, models.text.read)
-
-    threads = [thread for dossier in dossiers for thread in dossier.threads]
-    current = read({thread.id: thread.review for thread in threads})
-    earlier = read({thread.id: thread.forecast_basis for thread in threads})
-    panels = {
-        dossier.id: panel
-        for dossier in dossiers
-        if (panel := [current[thread.id] for thread in dossier.threads if thread.id in current])
-    }
-    scores = models.text.paper_scores(list(panels.values())).tolist() if panels else []
-    return _Readings(current, earlier, dict(zip(panels, scores, strict=True)))
-
-
-def _review_texts(threads: Sequence[Thread]) -> dict[str, str]:
-    return {thread.id: thread.review.text for thread in threads if thread.review.sections}
+@functools.cache
+def _thread_pools() -> ThreadpoolController:
+    """Finding them takes milliseconds, which is too long to do for every batch."""
+    return ThreadpoolController()
 
 
 def _by_phase(venue: Venue) -> Iterator[Venue]:
@@ -213,38 +177,26 @@ def _assess_batch(
 ) -> Iterator[Report]:
     rebuttal, fit = models.rebuttal, baseline.fit
     excerpts = as_read(venue)
-    threads = list(excerpts.threads())
-    read = _read_reviews(excerpts.dossiers, models, cache)
-    reviews = _review_texts(threads)
-    comments = {comment.id: comment.text for thread in threads for comment in thread.responses}
+    read = read_reviews(excerpts.dossiers, models, cache)
     # On matrices as small as these, more threads only wait for each other.
-    with threadpool_limits(1, "blas"):
-        critiques = cache.read(reviews, Critique, rebuttal.version, rebuttal.read_reviews)
-        responses = cache.read(comments, ResponseReading, rebuttal.version, rebuttal.read_responses)
-        outlines = {thread.id: outline(thread) for thread in threads}
-        coverage = rebuttal.cover(threads, critiques, responses, outlines)
-        briefs = {
-            dossier.id: write_brief(
-                dossier, outlines, critiques, coverage, rebuttal.scorers.lexicon
-            )
-            for dossier in excerpts.dossiers
-        }
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        responses = read_responses(excerpts.dossiers, models, cache)
+        perusals = peruse(excerpts.dossiers, responses, models, cache)
         forecasts: dict[str, Forecast] = {}
         for phase in _by_phase(excerpts):
             forecasts |= rebuttal.forecast(phase, baseline.norms, responses, read.earlier)
 
-    remarks = {t.id: find_remarks(d, t) for d in excerpts.dossiers for t in d.threads}
-
     def findings(standards: Standards, thread: Thread) -> Findings:
         reading, line = read.current.get(thread.id), standards.decided_line
+        perusal = perusals[thread.review.submission_id]
         return Findings(
             reading=reading,
             text_rating=fit.judge(thread.review, reading, line) if reading else None,
-            critique=critiques.get(thread.id),
-            coverage=coverage.get(thread.id),
+            critique=perusal.critiques.get(thread.id),
+            coverage=perusal.coverage.get(thread.id),
             forecast=forecasts.get(thread.id),
-            change_is_explained=not thread.change or explains_change(thread),
-            remarks=remarks[thread.id],
+            change_is_explained=thread.id not in perusal.unexplained_changes,
+            remarks=perusal.remarks[thread.id],
             likeness=likeness.get(thread.id, Likeness()),
         )
 
@@ -263,7 +215,7 @@ def _assess_batch(
             acceptance=acceptance if venue.config.show_acceptance else None,
             crossing=rebuttal.crossing(dossier, forecasts, assumed_line) if assumed_line else None,
             panel=baseline.calibration.panel(dossier) if baseline.calibration else None,
-            brief=briefs[dossier.id],
+            brief=perusals[dossier.id].brief,
             confidence_direction=venue.confidence_scale.direction if venue.confidence_scale else 1,
         )
         report = replace(report, paperwork=paperwork_of(report, standards, venue.config))

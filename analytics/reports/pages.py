@@ -11,6 +11,7 @@ from ..triage.audit_flags import BREACHES, remarks_of, submission_name
 from ..triage.ranking import Tier, count_reasons, tier
 from .brief_quotes import BriefView, quoted_answer, quoted_reaction
 from .discussion import Discussion, writer_of
+from .kept_parts import made_anew
 from .queue_rows import Columns, draw_rows, numbered
 from .review_text import quoted, quoted_remark, rendered_sections
 from .signal_columns import signal_columns
@@ -76,11 +77,17 @@ def render_queue(
 
 
 def render_submission(
-    report: Report, links: Links, *, template: str = "submission.html", **extra: object
+    report: Report,
+    links: Links,
+    *,
+    template: str = "submission.html",
+    kept: Callable[..., str] = made_anew,
+    **extra: object,
 ) -> str:
     return render(
         template,
         report=report,
+        kept=kept,
         summary=summarize(report),
         scale_description=describe_scale(report),
         line_description=describe_line(report),

@@ -1,25 +1,43 @@
 """Model readings, keyed by the text's hash and the model's version: no text is read twice."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+import os
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Self, TypeVar
 
-from sqlalchemy import select
+from sqlalchemy import delete, or_, select, update
 from sqlalchemy.exc import DatabaseError
 
 from ..codec import decode, digest, encode
 from ..errors import InputError
 from ..faults import Fault, fault_behind
-from .database import Store, batches, upsert
+from .database import Store, batches, reusable_upsert
 from .schema import readings
+from .shelves import INSTALLATION, Shelf
+from .timers import take_turn
 
 _log = logging.getLogger(__name__)
 
 Reading = TypeVar("Reading")
 Text = TypeVar("Text")
+
+_DAYS_KEPT = 60
+# Noting every use would rewrite the whole cache on every run.
+_DAYS_UNNOTED = 7
+# In hexadecimal, since a path need not be valid text.
+_LAST_FOLDER = Shelf("last_folder", str)
+_SAVE = reusable_upsert(
+    readings,
+    lambda insert: insert.on_conflict_do_update(
+        index_elements=list(readings.primary_key),
+        set_={"payload": insert.excluded.payload, "used": insert.excluded.used},
+    ),
+)
 
 
 @dataclass
@@ -38,41 +56,90 @@ class ReadingCache:
 
         A text need not be a string, as long as `str` gives all that its reading depends on.
         """
-        model = f"{kind.__name__}/{model_version}"
         digests = {key: digest(str(text)) for key, text in texts.items()}
-        stored = self._fetch(model, list(digests.values()))
-        found: dict[str, Reading] = {}
-        for name, payload in stored:
-            # A reading that no longer decodes is made again, and replaced.
-            with suppress(ValueError, TypeError):
-                found[name] = decode(kind, payload)
-        missing = {name: texts[key] for key, name in digests.items() if name not in found}
-        if missing:
-            computed = dict(zip(missing, compute(list(missing.values())), strict=True))
-            rows = [
-                {"venue": self.venue, "model": model, "digest": name, "payload": encode(reading)}
-                for name, reading in sorted(computed.items())
-            ]
-            with self.store.writing() as connection:
-                insert = upsert(connection, readings)
-                replacing = insert.on_conflict_do_update(
-                    index_elements=list(readings.primary_key),
-                    set_={"payload": insert.excluded.payload},
-                )
-                connection.execute(replacing, rows)
-            found |= computed
+        by_digest = {name: texts[key] for key, name in digests.items()}
+        stamps = dict.fromkeys(by_digest, "")
+        found = self._get(
+            stamps, kind, model_version, lambda new: compute([by_digest[n] for n in new])
+        )
         return {key: found[name] for key, name in digests.items()}
 
-    def _fetch(self, model: str, digests: Sequence[str]) -> list[tuple[str, bytes]]:
-        query = select(readings.c.digest, readings.c.payload).where(
-            readings.c.venue == self.venue, readings.c.model == model
+    def latest(
+        self,
+        stamps: Mapping[str, str],
+        kind: type[Reading],
+        model_version: str,
+        compute: Callable[[Sequence[str]], Sequence[Reading]],
+    ) -> dict[str, Reading]:
+        """Keeps one value for each key. `compute` gets the keys whose stamps have changed."""
+        keys = {digest(key): key for key in stamps}
+        by_digest = {name: stamps[key] for name, key in keys.items()}
+        found = self._get(
+            by_digest, kind, model_version, lambda new: compute([keys[n] for n in new])
         )
+        return {key: found[name] for name, key in keys.items()}
+
+    def forget_other_models(self, versions: Collection[str]) -> None:
+        """For the service, which has no way back to the models that it used before."""
+        is_current = or_(*(readings.c.model.endswith(f"/{v}", autoescape=True) for v in versions))
+        with self.store.writing() as connection:
+            connection.execute(delete(readings).filter_by(venue=self.venue).where(~is_current))
+
+    def forget_unused(self) -> None:
+        """Of every venue: old texts, old models, and venues that are over. It looks once a day."""
+        tomorrow = datetime.now(UTC) + timedelta(days=1)
+        with self.store.writing() as connection:
+            if take_turn(connection, INSTALLATION, "forget readings", tomorrow):
+                connection.execute(delete(readings).where(readings.c.used < _today() - _DAYS_KEPT))
+
+    def _get(
+        self,
+        stamps: Mapping[str, str],
+        kind: type[Reading],
+        model_version: str,
+        compute: Callable[[Sequence[str]], Sequence[Reading]],
+    ) -> dict[str, Reading]:
+        """A payload begins with its stamp."""
+        model = f"{kind.__name__}/{model_version}"
+        found: dict[str, Reading] = {}
+        for name, payload in self._fetch(model, list(stamps)):
+            if payload.startswith(stamp := stamps[name].encode()):
+                # A reading that no longer decodes is made again, and replaced.
+                with suppress(ValueError, TypeError):
+                    found[name] = decode(kind, payload[len(stamp) :])
+        if missing := [name for name in stamps if name not in found]:
+            computed = dict(zip(missing, compute(missing), strict=True))
+            self._save(model, {n: stamps[n].encode() + encode(computed[n]) for n in missing})
+            found |= computed
+        return found
+
+    def _fetch(self, model: str, digests: Sequence[str]) -> list[tuple[str, bytes]]:
+        own = (readings.c.venue == self.venue) & (readings.c.model == model)
+        query = select(readings.c.digest, readings.c.payload, readings.c.used).where(own)
         with self.store.reading() as connection:
-            return [
-                (name, payload)
+            rows = [
+                row
                 for batch in batches(digests)
-                for name, payload in connection.execute(query.where(readings.c.digest.in_(batch)))
+                for row in connection.execute(query.where(readings.c.digest.in_(batch)))
             ]
+        today = _today()
+        for batch in batches(
+            sorted(name for name, _, used in rows if used < today - _DAYS_UNNOTED)
+        ):
+            with self.store.writing() as connection:
+                chosen = update(readings).where(own, readings.c.digest.in_(batch))
+                connection.execute(chosen.values(used=today))
+        return [(name, payload) for name, payload, _ in rows]
+
+    def _save(self, model: str, payloads: Mapping[str, bytes]) -> None:
+        common = {"venue": self.venue, "model": model, "used": _today()}
+        rows = [common | {"digest": name, "payload": payloads[name]} for name in sorted(payloads)]
+        with self.store.writing() as connection:
+            connection.execute(_SAVE(connection), rows)
+
+
+def _today() -> int:
+    return datetime.now(UTC).toordinal()
 
 
 class CacheFile(ReadingCache):
@@ -92,19 +159,33 @@ class CacheFile(ReadingCache):
     def __exit__(self, *exception: object) -> None:
         self.store.close()
 
-    def read(
-        self,
-        texts: Mapping[str, Text],
-        kind: type[Reading],
-        model_version: str,
-        compute: Callable[[Sequence[Text]], Sequence[Reading]],
-    ) -> dict[str, Reading]:
+    def swap_last_folder(self, folder: Path) -> Path | None:
+        """Where the venue's pages were last written. The next ones can reuse parts of them."""
+
+        def swap() -> Path | None:
+            with self.store.writing() as connection:
+                last = _LAST_FOLDER.get(connection, self.venue)
+                _LAST_FOLDER.put(connection, self.venue, os.fsencode(folder).hex())
+            return Path(os.fsdecode(bytes.fromhex(last))) if last else None
+
+        return self._mending(swap)
+
+    def forget_unused(self) -> None:
+        self._mending(super().forget_unused)
+
+    def _fetch(self, model: str, digests: Sequence[str]) -> list[tuple[str, bytes]]:
+        return self._mending(partial(super()._fetch, model, digests))
+
+    def _save(self, model: str, payloads: Mapping[str, bytes]) -> None:
+        self._mending(partial(super()._save, model, payloads))
+
+    def _mending(self, step: Callable[[], Reading]) -> Reading:
         try:
-            return super().read(texts, kind, model_version, compute)
+            return step()
         except DatabaseError as error:
             self.store.close()
             self.store = self._begin_anew(error)
-            return super().read(texts, kind, model_version, compute)
+            return step()
 
     def _begin_anew(self, error: Exception) -> Store:
         """Damage shows in many ways, such as a missing table, so only other causes are listed."""

@@ -71,6 +71,8 @@ readings = Table(
     Column("model", Text, primary_key=True),
     Column("digest", Text, primary_key=True),
     Column("payload", LargeBinary, nullable=False),
+    # The day on which it was last used, to within a week, as `date.toordinal` counts days.
+    Column("used", Integer, nullable=False),
 )
 
 # The audit's inverted index: hashes of sentences and rare terms, and who holds each.

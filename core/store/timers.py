@@ -1,8 +1,9 @@
 """Things that may happen only so often, however many processes try."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, or_, select
 
 from .database import upsert
 from .schema import timers
@@ -27,3 +28,9 @@ def next_turn(connection: Connection, venue: str, name: str) -> datetime | None:
     query = select(timers.c.next_at).filter_by(venue=venue, name=name)
     next_at: datetime | None = connection.scalar(query)
     return next_at
+
+
+def forget_run_out(connection: Connection, prefixes: Iterable[str]) -> None:
+    """For timers that only bar a repeat. One that has run out is as good as one never set."""
+    is_such = or_(*(timers.c.name.startswith(prefix) for prefix in prefixes))
+    connection.execute(delete(timers).where(is_such, timers.c.next_at <= datetime.now(UTC)))

@@ -3,29 +3,32 @@
 import re
 import shutil
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from ...analytics.cycle.overview import Overview
 from ...analytics.cycle.sheets import cycle_tables
 from ...analytics.cycle.today import today_for
-from ...analytics.cycle.worksheet.gists import gist_of
+from ...analytics.cycle.worksheet.gists import Quoted, gist_of
 from ...analytics.reports import spreadsheets
-from ...analytics.reports.pages import render_queue, render_submission
+from ...analytics.reports.kept_parts import KeptParts
+from ...analytics.reports.pages import Links, render_queue, render_submission
 from ...analytics.reports.summary import describe_line
 from ...analytics.reports.workbook import WORKBOOK, write_workbook
 from ...analytics.templating import ASSETS
 from ...analytics.triage.ranking import rank
 from ...core.codec import digest
-from ...core.line import AcceptanceLine
+from ...core.progress import Progress, silent
 from ...core.records import Export
 from ...core.reports import QueueEntry, Report
-from ...core.scales import Scale
 from ...core.venue import Venue
 from ...plugin.cmt.chair_note import write_results
+from .crew import Crew
 from .cycle_pages import links_from, places_from, write_cycle
 from .meeting_pages import write_meeting
+from .one_shot import assess_with
 from .staging import staged_output
 
 _UNSAFE = re.compile(r"[^A-Za-z0-9_-]+")
@@ -33,28 +36,76 @@ _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 _LONGEST_NAME = 64
 
 
+@dataclass(frozen=True, slots=True)
+class _Written:
+    """What the queue and the tables need of a report, which is dropped once its page is written."""
+
+    entry: QueueEntry
+    reviews: list[spreadsheets.Row]
+    line: str
+    gist: tuple[Quoted, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class _PageWriter:
+    """It travels to the processes that make the reports."""
+
+    names: dict[str, str]
+    has_scorecards: bool
+    stage: Path
+    last_folder: Path
+
+    def links(self, root: str) -> Links:
+        return links_from(root, self.names.__getitem__, self.has_scorecards)
+
+    def __call__(self, report: Report) -> _Written:
+        name = Path("submissions", self.names[report.dossier.id])
+        last_page = ""
+        with suppress(OSError, UnicodeDecodeError):
+            last_page = (self.last_folder / name).read_bytes().decode()
+        page = render_submission(report, self.links("../"), kept=KeptParts(report, last_page))
+        (self.stage / name).write_bytes(page.encode())
+        rows = list(spreadsheets.review_rows(report))
+        return _Written(report.entry(), rows, describe_line(report), gist_of(report))
+
+
+def make_reports(
+    crew: Crew, venue: Venue, export: Export, folder: Path, progress: Progress = silent
+) -> list[QueueEntry]:
+    """Assesses the venue and writes its folder. Returns the ranked queue. The crew is let go."""
+
+    def pages(writer: _PageWriter) -> list[_Written]:
+        # Whatever goes wrong, the processes must stop before their folder is removed.
+        with crew:
+            return list(assess_with(crew, venue, writer, progress))
+
+    last_folder = crew.tools(venue.name).cache.swap_last_folder(folder.resolve())
+    return _write_folder(venue, export, folder, last_folder or folder, pages)
+
+
 def write_reports(
     venue: Venue, export: Export, reports: Iterable[Report], folder: Path
 ) -> list[QueueEntry]:
-    """Returns the ranked queue. Each report is dropped once its page is written."""
+    """Likewise, for reports that are made elsewhere."""
+    return _write_folder(venue, export, folder, folder, lambda writer: list(map(writer, reports)))
+
+
+def _write_folder(
+    venue: Venue,
+    export: Export,
+    folder: Path,
+    last_folder: Path,
+    pages: Callable[[_PageWriter], list[_Written]],
+) -> list[QueueEntry]:
     names = page_names([dossier.id for dossier in venue.dossiers])
-    links = partial(links_from, page_name=names.__getitem__, has_scorecards=venue.config.scorecards)
-    from_page, from_queue = links("../"), links("")
-    entries: list[QueueEntry] = []
-    reviews: list[spreadsheets.Row] = []
-    lines: dict[tuple[Scale, AcceptanceLine | None], str] = {}
-    gists = {}
     with staged_output(folder, "report") as stage:
         (stage / "submissions").mkdir()
-        for report in reports:
-            page = stage / "submissions" / names[report.dossier.id]
-            page.write_text(render_submission(report, from_page), encoding="utf-8")
-            lines[report.dossier.scale, report.line] = describe_line(report)
-            gists[report.dossier.id] = gist_of(report)
-            entries.append(report.entry())
-            reviews += spreadsheets.review_rows(report)
-        ranked = rank(entries)
-        notes = [*filter(None, lines.values()), *export.notices]
+        writer = _PageWriter(names, venue.config.scorecards, stage, last_folder)
+        written, links = pages(writer), writer.links
+        ranked = rank(one.entry for one in written)
+        reviews = [row for one in written for row in one.reviews]
+        gists = {one.entry.submission_id: one.gist for one in written}
+        notes = [*filter(None, dict.fromkeys(one.line for one in written)), *export.notices]
         problems = [str(problem) for problem in export.problems]
         tables = [spreadsheets.submissions_table(ranked), spreadsheets.reviews_table(reviews)]
         overview = Overview(ranked, venue.now)
@@ -64,7 +115,7 @@ def write_reports(
         queue = render_queue(
             venue.name,
             ranked,
-            from_queue,
+            links(""),
             notes=notes,
             problems=problems,
             downloads=downloads,

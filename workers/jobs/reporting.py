@@ -69,7 +69,10 @@ class Reporter:
             venue = replace(load_stored_venue(connection, name), now=stamp.at)
         unreleased = frozenset(d.id for d in venue.dossiers if d.has_unreleased_decision)
         stamp = replace(stamp, unreleased=unreleased, next_deadline=next_deadline(venue))
-        baseline = fit_baseline(venue, self._models, ReadingCache(self._store, name))
+        cache = ReadingCache(self._store, name)
+        baseline = fit_baseline(venue, self._models, cache)
+        cache.forget_other_models(models.split())
+        cache.forget_unused()
         with self._store.writing() as connection:
             if jobs.finish(connection, claim, claim.subjects):
                 _BASELINE.put(connection, name, baseline)

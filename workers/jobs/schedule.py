@@ -10,7 +10,7 @@ from ...core.store import jobs, timers
 from ...core.store.database import Store
 from ...core.store.jobs import JobKind
 from ...core.store.records import stored_submission_ids
-from ...core.store.shelves import DerivedShelf, has_outdated_values
+from ...core.store.shelves import INSTALLATION, DerivedShelf, has_outdated_values
 from ...core.store.venues import stored_config, venue_names
 from ...plugin.chairs.desk import ROSTER
 from ...plugin.chairs.stored_analyses import ANALYSED
@@ -20,6 +20,9 @@ from ...plugin.openreview import ledger
 from ...plugin.openreview.names import CONNECTED
 from .fits import FIT_STAMP
 
+# Each sign-in link, ended session and reminder leaves a timer behind.
+_PASSING_TIMERS = ("link ", "sign-in ", "ended session ", "remind ")
+_BETWEEN_TIDYING = timedelta(hours=1)
 # Extensions can give a venue many deadlines in one day.
 _BETWEEN_DEADLINE_FITS = timedelta(hours=1)
 
@@ -36,6 +39,8 @@ def sweep(settings: Settings, store: Store) -> None:
     """Any number may run at once: a timer moves in the transaction that marks its jobs."""
     with store.writing() as connection:
         jobs.release_abandoned(connection)
+        if timers.take_turn(connection, INSTALLATION, "tidy", datetime.now(UTC) + _BETWEEN_TIDYING):
+            timers.forget_run_out(connection, _PASSING_TIMERS)
         venues = venue_names(connection)
     for venue in venues:
         with store.writing() as connection:

@@ -1,0 +1,58 @@
+"""Neither the number of processes nor what an earlier run left behind may change a byte."""
+
+import json
+
+import pytest
+from support.service import cli
+
+from chairside.analytics.prose import rendering
+from chairside.workers import perusal
+from chairside.workers.batch import one_shot
+from chairside.workers.simulation.committee import write_simulated_cycle
+
+
+@pytest.fixture
+def report(tmp_path, monkeypatch):
+    monkeypatch.setattr(one_shot, "_BATCH", 4)
+    monkeypatch.setattr(one_shot, "_WORTH_A_CREW", 1)
+    files = write_simulated_cycle(tmp_path, 14)
+
+    def report(name, *options):
+        out = tmp_path / name
+        cli("report", files.notes, "--before", files.before, "--out", out, *options)
+        return {str(p.relative_to(out)): p.read_bytes() for p in out.rglob("*") if p.is_file()}
+
+    report.notes = files.notes
+    return report
+
+
+def forget_cache(home):
+    for path in home.glob("cache.db*"):
+        path.unlink()
+
+
+def test_any_number_of_processes_gives_the_same_files(report, home):
+    alone = report("alone", "--jobs", 1)
+    forget_cache(home)
+    assert report("shared", "--jobs", 2) == alone
+
+
+def test_a_rerun_does_only_what_changed_and_equals_a_fresh_run(report, home, tmp_path, monkeypatch):
+    report("first", "--jobs", 1)
+    notes = list(map(json.loads, report.notes.read_text().splitlines()))
+    edited = next(note for note in notes if note["id"] == "sim00003r1")
+    edited["content"]["weaknesses"]["value"] = "The **proof** of Theorem 2 is wrong."
+    edited["content"]["rating"]["value"] = 1
+    report.notes.write_text("".join(f"{json.dumps(note)}\n" for note in notes))
+    page = tmp_path / "first/submissions/sim00005.html"
+    page.write_text(page.read_text().replace("Rebuttal</h3>", "X").replace("We ", "Scribbled "))
+    perused, parsed = [], []
+    outline, parse = perusal.outline, rendering.parse
+    monkeypatch.setattr(perusal, "outline", lambda one: perused.append(one.id) or outline(one))
+    monkeypatch.setattr(rendering, "parse", lambda *a, **k: parsed.append(1) or parse(*a, **k))
+    rerun = report("second", "--jobs", 1)
+    assert {id[:8] for id in perused} == {"sim00003"}
+    in_rerun = len(parsed)
+    forget_cache(home)
+    assert report("fresh", "--jobs", 1) == rerun
+    assert in_rerun < (len(parsed) - in_rerun) / 2

@@ -1,0 +1,169 @@
+"""Shares the batches of a one-shot run among processes, each with its own models."""
+
+import gc
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import loky
+
+from ...core.errors import ChairsideError
+from ...core.faults import describe_fault
+from ...core.settings import Device, load_settings
+from ...core.store.cache import CacheFile
+from ...model.models import Models
+
+CACHE_FILE = "cache.db"
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Beyond this the main process, which reads the input and writes the tables, sets the pace.
+_MOST_BY_DEFAULT = 8
+# So many batches wait for each process, which keeps it busy while the main one does other work.
+_AHEAD = 6
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+_DIED = (
+    "A worker process died, most likely for lack of memory. The earlier results are unchanged. "
+    "Try again with fewer processes, such as --jobs 1."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Tools:
+    models: Models
+    cache: CacheFile
+
+
+@dataclass(frozen=True, slots=True)
+class _Setup:
+    model: str
+    device: Device
+    cache_file: Path
+
+    def open(self, venue: str, models: Models) -> Tools:
+        return Tools(models, CacheFile(self.cache_file, venue))
+
+
+class Crew:
+    """Does the work in this process until `hire` is called. The results are the same either way.
+
+    `jobs` is the most processes to use, and None stands for one on each core.
+    """
+
+    def __init__(self, model: str | None = None, jobs: int | None = 1) -> None:
+        settings = load_settings()
+        self._setup = _Setup(model or settings.model, settings.device, settings.path(CACHE_FILE))
+        self.models = Models(self._setup.model, settings.device)
+        self._size = jobs or min(loky.cpu_count(), _MOST_BY_DEFAULT)
+        self._pool: Any = None
+        self._tools: dict[str, Tools] = {}
+        self._open = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._open.close()
+        self._pool, self._tools = None, {}
+
+    def hire(self) -> None:
+        """Starts the processes. They load their libraries while this one goes on."""
+        if self._size == 1 or self._pool:
+            return
+        # Unlike the standard library's, these never run the caller's script a second time.
+        self._pool = loky.ProcessPoolExecutor(
+            self._size, initializer=_settle_in, initargs=(os.getpid(),), env=_ONE_THREAD
+        )
+        self._open.callback(self._pool.shutdown, kill_workers=True)
+        with _deaf_to_interrupts():
+            self._pool.submit(os.getpid)
+
+    @property
+    def is_hired(self) -> bool:
+        return self._pool is not None
+
+    def tools(self, venue: str) -> Tools:
+        """This process's own."""
+        if venue not in self._tools:
+            self._tools[venue] = self._setup.open(venue, self.models)
+            self._open.enter_context(self._tools[venue].cache)
+        return self._tools[venue]
+
+    def map(
+        self, venue: str, work: Callable[[Tools, Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]:
+        """In the order of `items`. `work` must be a function of a module, or a partial of one."""
+        # Opening the cache here first settles its format before several processes try to.
+        tools = self.tools(venue)
+        if self._pool is None:
+            yield from (work(tools, item) for item in items)
+            return
+        try:
+            started = (self._pool.submit(_run, self._setup, venue, work, item) for item in items)
+            waiting: deque[Future[Result]] = deque(islice(started, _AHEAD * self._size))
+            while waiting:
+                result = waiting.popleft().result()
+                waiting.extend(islice(started, 1))
+                yield result
+        except loky.BrokenProcessPool as error:
+            raise ChairsideError(_DIED) from error
+
+
+def collect_rarely() -> None:
+    """A run makes millions of objects and hardly any cycles, so looking for them wastes time."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+
+
+@contextmanager
+def _deaf_to_interrupts() -> Iterator[None]:
+    """Processes started meanwhile stay so. Ctrl-C then reaches only this one, which stops them."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def _settle_in(parent: int) -> None:
+    def follow_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    # A parent that is killed can't stop its workers, so they watch for that themselves.
+    threading.Thread(target=follow_parent, daemon=True).start()
+    collect_rarely()
+
+
+@cache
+def _own_tools(setup: _Setup, venue: str) -> Tools:
+    return setup.open(venue, Models(setup.model, setup.device))
+
+
+def _run(setup: _Setup, venue: str, work: Callable[[Tools, Item], Result], item: Item) -> Result:
+    try:
+        return work(_own_tools(setup, venue), item)
+    except OSError:
+        raise
+    except Exception as error:
+        # Our own errors, and the database's, don't survive the way to the main process.
+        if message := str(error) if isinstance(error, ChairsideError) else describe_fault(error):
+            raise ChairsideError(message) from None
+        raise
