@@ -33,6 +33,7 @@ def environment() -> Environment:
         thousands="{:,}".format,
         reviewer_name=phrasing.reviewer_name,
         prose=rendering.prose,
+        excerpt=rendering.excerpt,
         inline=rendering.inline,
         plain=rendering.plain,
         opening=rendering.opening,

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from .records import Audience
 
 Span = tuple[int, int]
-"""A start and an end in `Review.text`."""
+"""A start and an end in the text of a review or a meta-review."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -21,7 +21,7 @@ class SharedSentence:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Twin:
-    """Another review with much of the same text. Nothing here says which was written first."""
+    """Another note with much of the same text. Nothing here says which was written first."""
 
     submission_id: str
     number: int | None
@@ -62,7 +62,7 @@ class WrongPaper:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Likeness:
-    """For one review."""
+    """For one review or meta-review."""
 
     twins: tuple[Twin, ...] = ()
     """Those on the same paper first, then by share. Each is enough alone to raise `copied`."""

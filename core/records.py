@@ -203,6 +203,15 @@ class Decision(Reply):
     comment: str = ""
     """What the authors are told with it. Some venues keep the meta-review here."""
 
+    # With these two, a decision can stand in for a meta-review.
+    @property
+    def text(self) -> str:
+        return self.comment
+
+    @property
+    def accepts(self) -> bool | None:
+        return self.accepted
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Withdrawal(Reply):

@@ -7,7 +7,7 @@ from typing import Literal
 from .briefs import Brief
 from .codec import digest
 from .cycle import Paperwork, Side
-from .likeness import Likeness
+from .likeness import Likeness, Span
 from .line import AcceptanceLine
 from .readings import Acceptance, TextRating, TextReading
 from .rebuttals import Coverage, Critique, Crossing, Forecast
@@ -31,6 +31,11 @@ class Reason(StrEnum):
     VAGUE_CRITICISM = "vague_criticism"
     SUMMARY_ONLY = "summary_only"
     DECISION_AT_ODDS = "decision_at_odds"
+    DECISION_DEPARTS = "decision_departs"
+    META_REVIEW_MISSING = "meta_review_missing"
+    META_REVIEW_AT_ODDS = "meta_review_at_odds"
+    META_REVIEW_COPIED = "meta_review_copied"
+    META_REVIEW_THIN = "meta_review_thin"
     TOO_FEW_REVIEWS = "too_few_reviews"
     RATING_OFF_SCALE = "rating_off_scale"
     MISMATCH = "mismatch"
@@ -61,6 +66,11 @@ _LABELS = {
     Reason.VAGUE_CRITICISM: "Low rating, nothing concrete",
     Reason.SUMMARY_ONLY: "Only a summary",
     Reason.DECISION_AT_ODDS: "Decision at odds with reviews",
+    Reason.DECISION_DEPARTS: "Decision against recommendation",
+    Reason.META_REVIEW_MISSING: "Meta-review missing",
+    Reason.META_REVIEW_AT_ODDS: "Meta-review at odds with reviews",
+    Reason.META_REVIEW_COPIED: "Meta-review repeats other text",
+    Reason.META_REVIEW_THIN: "Very short meta-review",
     Reason.TOO_FEW_REVIEWS: "Too few reviews",
     Reason.RATING_OFF_SCALE: "Rating off the scale",
     Reason.MISMATCH: "Rating at odds with text",
@@ -99,6 +109,15 @@ class Findings:
     forecast: Forecast | None = None
     change_is_explained: bool = True
     remarks: tuple[Remark, ...] = ()
+    likeness: Likeness = Likeness()  # noqa: RUF009 (it is frozen)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MetaFindings:
+    """What the audit finds in a dossier's `summing_up`."""
+
+    reason: Span | None = None
+    """The sentence that argues for its side. It is sought only where the ratings are against it."""
     likeness: Likeness = Likeness()  # noqa: RUF009 (it is frozen)
 
 
@@ -216,6 +235,7 @@ class Report:
     dossier: Dossier
     findings: dict[str, Findings] = field(default_factory=dict)
     """By review id, for every thread."""
+    meta_findings: MetaFindings = MetaFindings()
     line: AcceptanceLine | None = None
     accept_rate: float
     rebuttal_open: bool = False
@@ -249,7 +269,8 @@ class Report:
 
     @property
     def mentions(self) -> set[str]:
-        return {id for found in self.findings.values() for id in found.likeness.submission_ids}
+        of_reviews = (found.likeness.submission_ids for found in self.findings.values())
+        return self.meta_findings.likeness.submission_ids.union(*of_reviews)
 
     @property
     def awaits_outcome(self) -> bool:

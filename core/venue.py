@@ -139,6 +139,12 @@ class Dossier:
         return max(reversed(written), key=lambda one: bool(one.recommendation), default=None)
 
     @property
+    def summing_up(self) -> MetaReview | Decision | None:
+        """The meta-review, or else a decision with a comment, which may serve as one."""
+        is_explained = self.decision is not None and bool(self.decision.comment)
+        return self.meta_review or (self.decision if is_explained else None)
+
+    @property
     def has_unreleased_decision(self) -> bool:
         return self.decision is not None and self.decision.audience is not Audience.AREA_CHAIRS
 

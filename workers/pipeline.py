@@ -18,12 +18,13 @@ from ..analytics.triage.standards import Standards
 from ..core.likeness import Likeness
 from ..core.progress import Progress, silent
 from ..core.rebuttals import Forecast
-from ..core.reports import Findings, Report
+from ..core.reports import Findings, MetaFindings, Report
 from ..core.scales import Scale
 from ..core.store.cache import ReadingCache
 from ..core.store.database import batches
 from ..core.venue import Dossier, Thread, Venue
 from ..model.audit.likeness.comparison import compare, index_venue
+from ..model.audit.wording.dissent import find_reason
 from ..model.models import Models
 from ..model.rebuttal.forecast.norms import Norms, fit_norms
 from ..model.rebuttal.rebuttal_model import load_rebuttal_model
@@ -162,6 +163,19 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+def audit_meta_review(
+    dossier: Dossier, standards: Standards, likeness: Mapping[str, Likeness]
+) -> MetaFindings:
+    """It needs no model, and no model reads what it finds."""
+    if (note := standards.meta_reviews.note_of(dossier)) is None:
+        return MetaFindings()
+    is_against = standards.goes_against(note.accepts, dossier)
+    return MetaFindings(
+        reason=find_reason(note.text, bool(note.accepts)) if is_against else None,
+        likeness=likeness.get(note.id, Likeness()),
+    )
+
+
 def _by_phase(venue: Venue) -> Iterator[Venue]:
     for is_open in (True, False):
         if dossiers := [d for d in venue.dossiers if venue.is_rebuttal_open_for(d) is is_open]:
@@ -208,6 +222,7 @@ def _assess_batch(
             venue_name=venue.name,
             dossier=dossier,
             findings={thread.id: findings(standards, thread) for thread in dossier.threads},
+            meta_findings=audit_meta_review(dossier, standards, likeness),
             line=standards.decided_line,
             accept_rate=venue.config.accept_rate,
             rebuttal_open=is_open,

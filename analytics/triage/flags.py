@@ -8,6 +8,7 @@ from ...core.reports import Flag, Reason, Report
 from ..phrasing import counted, listed, number, percent
 from .audit_flags import audit_flags
 from .flagging import make_flag, names, weightiest_first
+from .meta_flags import meta_flags, reasons_in_decision
 from .silence import has_reacted, is_silent, is_still_in_play
 from .standards import SHORT_REVIEW_WORDS, Standards, spread, word_count
 
@@ -27,7 +28,7 @@ def raise_flags(report: Report, standards: Standards) -> tuple[Flag, ...]:
     if not report.dossier.is_active:
         return ()
     stake = 1 - 0.5 * min(report.distance / _SETTLED, 1)
-    flags = list(audit_flags(report))
+    flags = [*audit_flags(report), *meta_flags(report, standards)]
     flags += [flag for rule in _ALWAYS_MATTER if (flag := rule(report, standards))]
     flags += [
         replace(flag, weight=round(flag.weight * stake, 3))
@@ -53,6 +54,7 @@ def _decision_at_odds(report: Report, standards: Standards) -> Flag | None:
     if line.is_assumed:
         turn = f"the assumed acceptance line of {number(line.mean)}"
     text = f"It was {verdict} with a mean rating of {number(mean)}, well {side} {turn}."
+    text += reasons_in_decision(report, standards)
     facts = (dossier.accepted, sorted(dossier.ratings))
     return make_flag(Reason.DECISION_AT_ODDS, round(3 + 20 * gap, 3), text, facts)
 

@@ -14,6 +14,7 @@ from ...core.records import UNDATED
 from ...core.scales import Scale
 from ...core.venue import Dossier, Venue
 from .lines import Lines
+from .meta_standards import MetaStandards
 from .phase import phase_of
 
 _USUAL_REVIEWS = 3
@@ -45,6 +46,7 @@ class Standards:
     """When the phase was judged. A flag about a deadline goes by this, and not by the clock."""
     has_meta_reviews: bool = False
     """The source holds some, so a missing one is really missing."""
+    meta_reviews: MetaStandards = MetaStandards()  # noqa: RUF009 (it is frozen)
     track_lines: dict[str, Lines] = field(default_factory=dict)
     """Where tracks have places of their own. The others share those under the empty name."""
 
@@ -73,6 +75,7 @@ class Standards:
             phase=phase_of(venue),
             now=venue.now,
             has_meta_reviews=any(dossier.meta_review for dossier in venue.dossiers),
+            meta_reviews=MetaStandards.of(reviewed),
         )
 
     def in_track(self, track: str) -> "Standards":
@@ -82,11 +85,15 @@ class Standards:
 
     def is_at_odds(self, dossier: Dossier) -> bool:
         """The decision went one way, and the ratings clearly the other."""
+        return self.goes_against(dossier.accepted, dossier)
+
+    def goes_against(self, accepts: bool | None, dossier: Dossier) -> bool:
+        """Whether the mean rating is clearly on the other side of the line."""
         mean, line = dossier.mean_rating, self.decided_line
-        if dossier.accepted is None or mean is None or line is None or line.is_borderline(mean):
+        if accepts is None or mean is None or line is None or line.is_borderline(mean):
             return False
         is_clear = abs(mean - line.mean) >= _CLEAR_OF_THE_LINE * dossier.scale.span
-        return is_clear and line.is_reached_by(mean) != dossier.accepted
+        return is_clear and line.is_reached_by(mean) != accepts
 
 
 def spread(dossier: Dossier) -> float:

@@ -65,4 +65,5 @@ def lapsed_marks(
 
 def _facts(report: Report) -> object:
     """All in a report that a new fit leaves as it is."""
-    return report.dossier, {id: found.likeness for id, found in report.findings.items()}
+    likeness = {id: found.likeness for id, found in report.findings.items()}
+    return report.dossier, likeness, report.meta_findings.likeness

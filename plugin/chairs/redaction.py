@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ...analytics.cycle.scorecards.conduct import with_findings_renewed
 from ...analytics.triage.audit_flags import with_audit_flags_renewed
+from ...analytics.triage.meta_flags import with_copy_flag_renewed
 from ...core.access import Disclosure, Viewer
 from ...core.likeness import Likeness, WrongPaper
 from ...core.records import Audience, Submission
@@ -22,7 +23,11 @@ def redacted(
         id: replace(found, likeness=rule.apply(found.likeness))
         for id, found in report.findings.items()
     }
-    return with_findings_renewed(with_audit_flags_renewed(replace(report, findings=findings)))
+    meta_findings = replace(
+        report.meta_findings, likeness=rule.apply(report.meta_findings.likeness)
+    )
+    cut_down = replace(report, findings=findings, meta_findings=meta_findings)
+    return with_findings_renewed(with_copy_flag_renewed(with_audit_flags_renewed(cut_down)))
 
 
 def without_unknown_people(report: Report, audience: Audience) -> Report:

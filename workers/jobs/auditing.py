@@ -66,4 +66,4 @@ def _stamp(dossier: Dossier) -> _Indexed:
     ]
     # A forum note that names this submission has to follow its conflicts.
     facts = paper.title, paper.abstract, paper.number, paper.status, paper.authors, paper.conflicts
-    return _Indexed(digest(repr((code_revision(), facts, reviews))))
+    return _Indexed(digest(repr((code_revision(), facts, reviews, dossier.summing_up))))

@@ -4,20 +4,19 @@ Each sentence has a key (see `hashes.py`), so the index tells how many submissio
 reviews that share uncommon keys are compared word by word.
 """
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
-from ....core.likeness import SharedSentence, Span, Twin
+from ....core.likeness import Twin
 from ....core.records import Review, Submission
 from ....core.venue import Dossier
-from ...text.sentences import split_sentences
+from .alignment import Sentence, align, length, prose_of, to_show
 from .hashes import Hashes
 from .index import Holders, Index, Kind
-from .terms import LONGEST_TEXT, summary_span
+from .terms import summary_span
 
 _MOST_KEYS_A_REVIEW = 40
 
@@ -37,7 +36,6 @@ _FEWEST_RUNS_PAST_THE_SUMMARY = 8
 _SHARE_OF_RUNS_OF_A_DUPLICATE = 0.5
 
 # What makes them twins. Only longer words are counted, of which a sentence has about ten.
-_LEAST_SHARE_OF_A_SENTENCE = 0.6
 _LEAST_SHARE = 0.3
 _FEWEST_WORDS, _FEWEST_SENTENCES = 30, 4
 _WIDESPREAD_SHARE_OF_STOCK = 0.2
@@ -46,14 +44,6 @@ _FEWEST_WORDS_OF_STOCK = 80
 _NEARLY_ALL = 0.7
 
 _MOST_TWINS = 5
-_MOST_SENTENCES = 5
-
-_REFERENCE = re.compile(
-    r"^\W{0,4}\[\w{1,12}\].*(?:19|20)\d\d|(?:19|20)\d\d\W{0,4}$|arxiv|https?:|\bpp\."
-    r"|proceedings|conference on|transactions on|journal of|advances in neural",
-    re.IGNORECASE,
-)
-_LONGEST_REFERENCE = 400
 
 
 def sentence_keys(dossier: Dossier) -> set[int]:
@@ -148,14 +138,6 @@ class _Spread:
         return _most_frequent(list(filter(None, map(self._telling.get, keys))), own_id)
 
 
-@dataclass(frozen=True, slots=True)
-class _Sentence:
-    span: Span
-    words: set[int]
-    runs: list[int]
-    keys: set[int]
-
-
 @dataclass(frozen=True, eq=False)
 class _Review:
     record: Review
@@ -170,20 +152,8 @@ class _Review:
         return {*before, *summary, *after}, {*before, *after}
 
     @cached_property
-    def prose(self) -> list[_Sentence]:
-        """The sentences that are neither references nor quoted from the paper's abstract."""
-        lines = self.record.text[:LONGEST_TEXT].split("\n")
-        text = "\n".join(" " * len(line) if _is_reference(line) else line for line in lines)
-        spans = split_sentences(text)
-        hashes = Hashes([text[start:end] for start, end in spans])
-        quotable = set(Hashes([f"{self.submission.title}.{self.submission.abstract}"]).runs()[0])
-        return [
-            _Sentence(span, set(words), runs, set(keys))
-            for span, words, runs, keys in zip(
-                spans, hashes.words(), hashes.runs(), hashes.keys(), strict=True
-            )
-            if 2 * sum(run in quotable for run in runs) < len(runs)
-        ]
+    def prose(self) -> list[Sentence]:
+        return prose_of(self.record.text, self.submission)
 
 
 class _Panel:
@@ -235,10 +205,10 @@ def _as_twin(review: _Review, other: _Review, spread: _Spread) -> Twin | None:
     # Boilerplate that only one of them has stays in, or a third submission could change the answer.
     ignored = keys & spread.boilerplate
     ours, theirs = ([s for s in r.prose if not s.keys & ignored] for r in (review, other))
-    pairs = list(_align(ours, theirs))
+    pairs = list(align(ours, theirs))
     our_shared = [sentence for sentence, _ in pairs]
-    their_shared = [sentence for sentence, _ in _align(theirs, ours)]
-    words = min(_length(our_shared), _length(their_shared))
+    their_shared = [sentence for sentence, _ in align(theirs, ours)]
+    words = min(length(our_shared), length(their_shared))
     if words < _FEWEST_WORDS and min(len(our_shared), len(their_shared)) < _FEWEST_SENTENCES:
         return None
     share, their_share = _share(our_shared, ours), _share(their_shared, theirs)
@@ -250,8 +220,6 @@ def _as_twin(review: _Review, other: _Review, spread: _Spread) -> Twin | None:
     is_stock |= len(review.keys & spread.widespread) > _SHARE_OF_A_STOCK_REVIEW * len(review.keys)
     if is_stock and words < _FEWEST_WORDS_OF_STOCK and min(share, their_share) < _NEARLY_ALL:
         return None
-    longest = sorted(pairs, key=lambda pair: -len(pair[0].words))[:_MOST_SENTENCES]
-    other_text = other.record.text
     return Twin(
         submission_id=other.submission.id,
         number=other.submission.number,
@@ -261,42 +229,13 @@ def _as_twin(review: _Review, other: _Review, spread: _Spread) -> Twin | None:
         audience=other.record.audience,
         on_same_paper=review.submission.id == other.submission.id,
         share=share,
-        sentences=tuple(
-            SharedSentence(span=own.span, twin_text=other_text[slice(*counterpart.span)])
-            for own, counterpart in sorted(longest, key=lambda pair: pair[0].span)
-        ),
+        sentences=to_show(pairs, other.record.text),
     )
 
 
-def _align(
-    ours: Sequence[_Sentence], theirs: Sequence[_Sentence]
-) -> Iterator[tuple[_Sentence, _Sentence]]:
-    """Each of our sentences that stands in theirs, once, with its closest counterpart."""
-    place_of = {run: place for place, sentence in enumerate(theirs) for run in sentence.runs}
-    seen: set[tuple[int, ...]] = set()
-    for sentence in ours:
-        places = Counter(place_of[run] for run in sentence.runs if run in place_of)
-        if not places or (runs := tuple(sentence.runs)) in seen:
-            continue
-        seen.add(runs)
-        # A sentence may have been split in two.
-        closest = [theirs[place] for place, _ in places.most_common(2)]
-        found = set().union(*(sentence.words & counterpart.words for counterpart in closest))
-        if len(found) >= _LEAST_SHARE_OF_A_SENTENCE * len(sentence.words):
-            yield sentence, closest[0]
-
-
-def _length(sentences: Iterable[_Sentence]) -> int:
-    return sum(len(sentence.words) for sentence in sentences)
-
-
-def _share(part: Sequence[_Sentence], whole: Sequence[_Sentence]) -> float:
+def _share(part: Sequence[Sentence], whole: Sequence[Sentence]) -> float:
     """By sentences or by words, whichever is more."""
-    return max(len(part) / len(whole), _length(part) / _length(whole))
-
-
-def _is_reference(line: str) -> bool:
-    return len(line) <= _LONGEST_REFERENCE and _REFERENCE.search(line) is not None
+    return max(len(part) / len(whole), length(part) / length(whole))
 
 
 def _keys_by_review(reviews: Sequence[Review]) -> list[set[int]]:

@@ -21,7 +21,7 @@ class Kind(IntEnum):
     STRAY_TOPIC = 2
     """A term of a review that may be about another paper."""
     FACT = 3
-    """Something true of the submission, such as that it has been reviewed."""
+    """Something true of the submission: that it is reviewed, or a sentence of its meta-review."""
 
     def key_of(self, name: bytes) -> int:
         return self.key(int.from_bytes(blake2b(name, digest_size=8).digest(), signed=True))

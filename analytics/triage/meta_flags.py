@@ -1,0 +1,177 @@
+"""The reasons that concern a meta-review, or the decision's comment where that serves as one.
+
+A flag's text goes into mail and forum notes, so it quotes nothing.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from ...core.cycle import Owed, Phase
+from ...core.records import UNDATED, Decision, MetaReview
+from ...core.reports import Flag, Reason, Report
+from ...core.venue import Dossier
+from ..phrasing import counted, listed, number
+from .audit_flags import submission_name
+from .flagging import make_flag, weightiest_first
+from .meta_standards import words_in
+from .standards import Standards
+
+# The fewest words, and the least share of the venue's usual length, whichever is less.
+_TOO_THIN = 15, 1 / 3
+_TOO_THIN_FOR_A_CLOSE_CALL = 30, 1 / 2
+_CLEAR_MAJORITY = 2 / 3
+_ONCE_DECIDED = 1.5
+"""The weight of what can no longer change the outcome."""
+
+
+def meta_flags(report: Report, standards: Standards) -> Iterator[Flag]:
+    return (flag for rule in _RULES if (flag := rule(report, standards)))
+
+
+def with_copy_flag_renewed(report: Report) -> Report:
+    """For a report whose findings have been cut down to what one chair may know."""
+    others = [flag for flag in report.flags if flag.reason is not Reason.META_REVIEW_COPIED]
+    if len(others) == len(report.flags):
+        return report
+    return replace(report, flags=weightiest_first([*others, *filter(None, [_copied(report)])]))
+
+
+def reasons_in_decision(report: Report, standards: Standards) -> str:
+    """A last sentence for `decision_at_odds`, where the decision's comment is the meta-review."""
+    note = standards.meta_reviews.note_of(report.dossier)
+    return f" {_on_reasons(report, note, standards)}" if isinstance(note, Decision) else ""
+
+
+def _missing(report: Report, standards: Standards) -> Flag | None:
+    dossier, paperwork = report.dossier, report.paperwork
+    # A deadline alone doesn't show that the input would hold a meta-review.
+    is_missing = paperwork.has_meta_review is False and standards.has_meta_reviews
+    if not is_missing or not dossier.threads:
+        return None
+    dues = [duty.due for duty in paperwork.duties if duty.owes is Owed.META_REVIEW and duty.due]
+    if dues and standards.now > UNDATED:
+        is_late, text = min(dues) < standards.now, "Its meta-review is overdue."
+    else:
+        is_late = standards.meta_reviews.are_mostly_in
+        text = "It has no meta-review, though most submissions do."
+    if not is_late:
+        return None
+    weight: float = 8 if standards.phase.has_reached(Phase.DISCUSSION) else 3
+    if _is_decided(dossier):
+        text, weight = "It was decided without a meta-review.", 2
+    return make_flag(Reason.META_REVIEW_MISSING, weight, text, None)
+
+
+def _thin(report: Report, standards: Standards) -> Flag | None:
+    dossier = report.dossier
+    note = standards.meta_reviews.note_of(dossier)
+    if note is None or not dossier.threads:
+        return None
+    is_close = _is_close_call(report, note)
+    if not _is_thin(note, standards, _TOO_THIN_FOR_A_CLOSE_CALL if is_close else _TOO_THIN):
+        return None
+    words = words_in(note.text)
+    text = f"{_subject(note)} has " + (f"only {counted(words, 'word')}" if words else "no text")
+    text += ", though the ratings don't settle the matter." if is_close else "."
+    weight = _ONCE_DECIDED if _is_decided(dossier) else 2.5 + is_close
+    return make_flag(Reason.META_REVIEW_THIN, weight, text, note.text)
+
+
+def _at_odds(report: Report, standards: Standards) -> Flag | None:
+    dossier, line = report.dossier, standards.decided_line
+    note, mean = dossier.meta_review, dossier.mean_rating
+    if note is None or note.accepts is None or mean is None or line is None:
+        return None
+    with_the_mean = [one for one in dossier.ratings if line.is_reached_by(one) != note.accepts]
+    is_united = len(with_the_mean) >= max(2, _CLEAR_MAJORITY * len(dossier.ratings))
+    if not is_united or not standards.goes_against(note.accepts, dossier):
+        return None
+    # The assumed line may be far from where this venue's area chairs really draw theirs.
+    usual = standards.meta_reviews.recommended_line
+    if line.is_assumed and usual and usual.is_reached_by(mean) == note.accepts:
+        return None
+    ratings = listed(map(number, sorted(dossier.ratings)))
+    text = (
+        f"The recommendation is to {_verb(note)}, but the ratings are {ratings}. "
+        f"{_on_reasons(report, note, standards)}"
+    )
+    gap = abs(mean - line.mean) / dossier.scale.span
+    weight = round(5 + 10 * gap + 2 * (report.meta_findings.reason is None), 3)
+    facts = note.accepts, sorted(dossier.ratings), note.text
+    # Once it is decided, `decision_at_odds` or `decision_departs` carries the weight.
+    weight = _ONCE_DECIDED if _is_decided(dossier) else weight
+    return make_flag(Reason.META_REVIEW_AT_ODDS, weight, text, facts)
+
+
+def _copied(report: Report) -> Flag | None:
+    note, likeness = report.dossier.summing_up, report.meta_findings.likeness
+    places = [
+        f"the review by {twin.signature or 'a reviewer'}"
+        if twin.on_same_paper
+        else f"that of submission {submission_name(twin)}"
+        for twin in likeness.twins
+    ]
+    if likeness.has_hidden_twin:
+        places.append("that of another submission")
+    if note is None or not places:
+        return None
+    text = f"{_subject(note)} shares most of its text with {listed(dict.fromkeys(places))}."
+    # One that stands under two submissions may be about the wrong one.
+    is_elsewhere = likeness.has_hidden_twin or not all(t.on_same_paper for t in likeness.twins)
+    weight = 8 if is_elsewhere else 2.5 if _is_decided(report.dossier) else 4
+    # The twins are left out of the facts, since chairs differ in which of them they may know.
+    return make_flag(Reason.META_REVIEW_COPIED, weight, text, note.text)
+
+
+def _decision_departs(report: Report, standards: Standards) -> Flag | None:
+    note, decision = report.dossier.meta_review, report.dossier.decision
+    if note is None or decision is None or {note.accepts, decision.accepted} != {True, False}:
+        return None
+    text = f"The decision is to {_verb(decision)}, but the recommendation is to {_verb(note)}."
+    return make_flag(Reason.DECISION_DEPARTS, 5, text, (decision.accepted, note.accepts))
+
+
+def _is_decided(dossier: Dossier) -> bool:
+    return dossier.accepted is not None
+
+
+def _is_thin(note: MetaReview | Decision, standards: Standards, limit: tuple[int, float]) -> bool:
+    words, share = limit
+    return words_in(note.text) < min(words, int(share * standards.meta_reviews.usual_words))
+
+
+def _is_close_call(report: Report, note: MetaReview | Decision) -> bool:
+    """Reviewers stand on both sides of the line, and their mean is near it or is overruled."""
+    line, mean = report.line, report.dossier.mean_rating
+    if line is None or mean is None:
+        return False
+    is_split = len(set(map(line.is_reached_by, report.dossier.ratings))) > 1
+    is_overruled = note.accepts is not None and note.accepts != line.is_reached_by(mean)
+    return is_overruled or (is_split and line.is_borderline(mean))
+
+
+def _on_reasons(report: Report, note: MetaReview | Decision, standards: Standards) -> str:
+    if report.meta_findings.reason:
+        return f"{_subject(note)} seems to give a reason."
+    if not note.text and not standards.meta_reviews.usual_words:
+        return "The input doesn't hold the meta-review's text."
+    if words_in(note.text) < _TOO_THIN[0]:
+        return f"{_subject(note)} gives no reason."
+    return f"No sentence that says why was found in {_subject(note).lower()}."
+
+
+def _subject(note: MetaReview | Decision) -> str:
+    return "The meta-review" if isinstance(note, MetaReview) else "The decision's comment"
+
+
+def _verb(note: MetaReview | Decision) -> str:
+    return "accept" if note.accepts else "reject"
+
+
+_RULES: tuple[Callable[[Report, Standards], Flag | None], ...] = (
+    _missing,
+    _at_odds,
+    lambda report, _: _copied(report),
+    _decision_departs,
+    _thin,
+)

@@ -1,0 +1,86 @@
+"""The checks on meta-reviews on whole venues: what they raise, and the planted copies they find.
+
+    python benchmarks/audit_meta_reviews.py FOLDER... [--show N]
+
+Each folder holds notes.jsonl.gz. No model is run.
+"""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+
+import click
+
+from chairside.analytics.triage.meta_flags import meta_flags
+from chairside.analytics.triage.standards import Standards
+from chairside.core.likeness import Likeness
+from chairside.core.records import MetaReview
+from chairside.core.reports import Report
+from chairside.model.audit.likeness.index import MemoryIndex
+from chairside.model.audit.likeness.meta_copies import find_meta_copies, meta_keys
+from chairside.model.audit.likeness.terms import glossary_of
+from chairside.workers.batch.loading import load_venue
+from chairside.workers.pipeline import audit_lexicon, audit_meta_review
+
+PLANTED = 100
+
+
+def copies(dossiers, among):
+    found = find_meta_copies(dossiers, MemoryIndex(among, meta_keys), glossary_of(audit_lexicon()))
+    return {id: Likeness(twins=twins) for id, twins in found.items()}
+
+
+def reports_of(dossiers, standards):
+    likeness = copies(dossiers, dossiers)
+    for dossier in dossiers:
+        report = Report(
+            venue_name="",
+            dossier=dossier,
+            accept_rate=0,
+            line=standards.decided_line,
+            meta_findings=audit_meta_review(dossier, standards, likeness),
+        )
+        yield replace(report, flags=tuple(meta_flags(report, standards)))
+
+
+def found_of_planted(dossiers, texts):
+    """Each of the first dossiers gets one of the texts as its meta-review."""
+    planted = [
+        replace(one, meta_reviews=(MetaReview(id=f"{one.id} copy", submission_id=one.id, text=t),))
+        for one, t in zip(dossiers, texts, strict=False)
+    ]
+    return len(copies(planted, [*planted, *dossiers[len(planted) :]]))
+
+
+@click.command()
+@click.argument("folders", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.option("--show", default=0, help="Print so many findings of each kind, at random.")
+def main(folders, show):
+    for folder in folders:
+        venue, _ = load_venue([folder / "notes.jsonl.gz"])
+        standards = Standards.of(venue)
+        dossiers = [d for d in venue.dossiers if d.is_active and d.threads and d.summing_up]
+        Random(0).shuffle(dossiers)
+        reports = list(reports_of(dossiers, standards))
+        counts = Counter(flag.reason.value for report in reports for flag in report.flags)
+        odd = [report for report in reports if standards.is_at_odds(report.dossier)]
+        reasons = [(r.dossier, span) for r in odd if (span := r.meta_findings.reason)]
+        of_reviews = [d.threads[0].review.text for d in dossiers[:PLANTED]]
+        of_others = [d.summing_up.text for d in dossiers[-PLANTED:]]
+        print(
+            f"{folder.name}: {len(dossiers):,} texts, {dict(counts)}; a reason in {len(reasons)} "
+            f"of {len(odd)} decisions at odds; of {PLANTED} planted copies, "
+            f"{found_of_planted(dossiers, of_reviews)} of a review and "
+            f"{found_of_planted(dossiers, of_others)} of another meta-review"
+        )
+        for reason in counts:
+            raised = [r for r in reports if any(flag.reason == reason for flag in r.flags)]
+            for dossier in (report.dossier for report in raised[:show]):
+                print(f"  {reason} {dossier.id} {dossier.ratings} {dossier.summing_up.text!r}")
+        for dossier, span in reasons[:show]:
+            print(f"  reason {dossier.accepted} {dossier.summing_up.text[slice(*span)]!r}")
+
+
+if __name__ == "__main__":
+    main()
