@@ -1,10 +1,10 @@
-"""Times `chairside report` from a cold start, with its peak memory.
+"""Times `chairside report` from an empty cache, and again with 1% of the reviews edited.
 
-    python benchmarks/report.py ../shared/data/venues/iclr2024
+    python benchmarks/report.py ../shared/data/venues/iclr2024 [--against c87fa42]
     python benchmarks/report.py ../shared/data/venues/iclr2024 --submissions 2000 20000
 
-With `--submissions`, the venue is cut or repeated to each size. Every repeat gets new ids and a
-changed text, so that no reading comes from the cache.
+`--against` also runs that commit. With `--submissions`, the venue is cut or repeated to each size.
+Every repeat gets new ids and a changed text, so that no reading comes from the cache.
 """
 
 import argparse
@@ -16,25 +16,67 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 _SHORTEST_PROSE = 200
+_EDITED_EVERY = 100
 
 
-def measure(notes: Path, before: Path, folder: Path) -> tuple[float, float]:
-    """Seconds and gigabytes."""
-    command = [sys.executable, "-m", "chairside", "report", notes, "--before", before]
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [*command, "--out", folder / "reports"],
-        env=os.environ | {"CHAIRSIDE_HOME": str(folder / "home")},
-        stdout=subprocess.DEVNULL,
+def measure(notes: Path, before: Path | None, folder: Path, code: Path | None) -> str:
+    """The memory is the peak of all processes together."""
+    command = [sys.executable, "-P", "-m", "chairside", "report", notes, "--out", folder / "out"]
+    variables = {"CHAIRSIDE_HOME": str(folder / "home")} | (
+        {"PYTHONPATH": str(code)} if code else {}
     )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    start, peak, cpu = time.perf_counter(), 0, -sum(os.times()[2:4])
+    process = psutil.Popen(
+        [*command, *(["--before", before] if before else [])],
+        env=os.environ | variables,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            family = process, *process.children(recursive=True)
+            peak = max(peak, sum(one.memory_info().rss for one in family))
+        time.sleep(0.1)
+    if process.returncode:
         sys.exit("The report failed.")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
+    seconds, cpu = time.perf_counter() - start, cpu + sum(os.times()[2:4])
+    return f"{seconds:6.1f} s, {cpu / seconds:.2f} cores, {peak / 1e9:.2f} GB"
+
+
+def edit(notes: Path, folder: Path) -> Path:
+    """Adds a sentence to every hundredth review."""
+    edited, reviews = folder / notes.name, 0
+    opened = partial(gzip.open, compresslevel=1) if notes.suffix == ".gz" else open
+    with (
+        opened(notes, "rt", encoding="utf-8") as old,
+        opened(edited, "wt", encoding="utf-8") as new,
+    ):
+        for note in map(json.loads, old):
+            content = note["content"]
+            reviews += "rating" in content
+            if "rating" in content and reviews % _EDITED_EVERY == 0:
+                name = max(content, key=lambda name: len(str(content[name])))
+                holder, key = (
+                    (content[name], "value") if isinstance(content[name], dict) else (content, name)
+                )
+                holder[key] += " On second reading, the evaluation seems thin."
+            print(json.dumps(note), file=new)
+    return edited
+
+
+def check_out(commit: str, folder: Path) -> Path:
+    (folder / "chairside").mkdir()
+    archive = subprocess.run(["git", "archive", commit], check=True, capture_output=True).stdout
+    subprocess.run(["tar", "-x", "-C", folder / "chairside"], input=archive, check=True)
+    return folder
 
 
 def resize(notes: Path, before: Path, submissions: int, folder: Path) -> tuple[Path, Path]:
@@ -74,13 +116,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("venue", type=Path, help="a folder with notes.jsonl.gz and before.*")
     parser.add_argument("--submissions", type=int, nargs="*", default=[None])
+    parser.add_argument("--against", metavar="COMMIT")
+    parser.add_argument("--no-rerun", action="store_true")
     arguments = parser.parse_args()
-    whole = arguments.venue / "notes.jsonl.gz", next(arguments.venue.glob("before.*"))
-    for size in arguments.submissions:
-        with tempfile.TemporaryDirectory() as scratch:
-            inputs = resize(*whole, size, Path(scratch)) if size else whole
-            seconds, gigabytes = measure(*inputs, Path(scratch))
-        print(f"{size or 'All'} submissions: {seconds:.0f} s, {gigabytes:.2f} GB", flush=True)
+    whole = arguments.venue / "notes.jsonl.gz", next(arguments.venue.glob("before.*"), None)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = partial(tempfile.mkdtemp, dir=scratch)
+        versions: dict[str, Path | None] = {"this": None}
+        if arguments.against:
+            versions[arguments.against] = check_out(arguments.against, Path(folder()))
+        for size in arguments.submissions:
+            notes, before = resize(*whole, size, Path(folder())) if size else whole
+            runs = {"first": notes}
+            if not arguments.no_rerun:
+                runs["rerun"] = edit(notes, Path(folder()))
+            for version, code in versions.items():
+                own = Path(folder())
+                for run, source in runs.items():
+                    figures = measure(source, before, own, code)
+                    print(f"{size or 'all':>6} {version:8}{run:6}{figures}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
-"""How fast the live service is. Everything runs on loopback, with a simulated venue.
+"""How fast the live service is. Everything runs on loopback.
 
 PYTHONPATH=tests python benchmarks/service.py webhook [--servers]
-PYTHONPATH=tests python benchmarks/service.py workers
+PYTHONPATH=tests python benchmarks/service.py workers ../shared/data/venues/iclr2024/notes.jsonl.gz
 PYTHONPATH=tests python benchmarks/service.py one-change
 """
 
+import gzip
 import http.client
 import json
 import os
@@ -19,6 +20,7 @@ from pathlib import Path
 
 import click
 import numpy as np
+import psutil
 import structlog
 from sqlalchemy import delete, func, select
 from support.servers import PostgreSQL, Redis
@@ -29,6 +31,7 @@ from chairside.core.store import schema
 from chairside.core.store.database import batches
 from chairside.core.store.jobs import JobKind, backlog, mark
 from chairside.core.store.records import load_records, save_records, stored_submission_ids
+from chairside.core.store.venues import venue_names
 from chairside.plugin.broker import create_celery, wake
 from chairside.plugin.chairs.stored_reports import ENTRIES
 from chairside.workers.simulation.forums import VENUE, write_simulated_venue
@@ -133,10 +136,17 @@ def send_steadily(port, events, rate):
 
 
 @main.command()
-@click.option("--submissions", type=click.IntRange(50), default=1500, show_default=True)
-def workers(submissions):
-    """One single-thread worker against two, on PostgreSQL and Redis, with no text read before."""
-    notes = [note for note in simulated_notes(submissions) if "decision" not in note["content"]]
+@click.argument("file", type=click.Path(exists=True))
+@click.option("--submissions", type=click.IntRange(50), default=1000, show_default=True)
+def workers(file, submissions):
+    """One single-thread worker against two, on PostgreSQL and Redis, with no text read before.
+
+    FILE is a real venue's gzipped notes, of which the first submissions are taken.
+    """
+    with gzip.open(file, "rt", encoding="utf-8") as lines:
+        notes = [note for note in map(json.loads, lines) if "decision" not in note["content"]]
+    forums = set(list(dict.fromkeys(note["forum"] for note in notes))[:submissions])
+    notes = [note for note in notes if note["forum"] in forums]
     with installation(with_servers=True), Processes() as processes:
         for command in (["worker", "--queue", "default"], ["scheduler"], ["web"]):
             processes.start(*command)
@@ -145,6 +155,8 @@ def workers(submissions):
         # Loading the venue fits it, and warms both workers up.
         load(processes, notes)
         two = report_afresh(processes)
+        for name, process in processes.running.items():
+            print(f"Memory of {name}: {psutil.Process(process.pid).memory_info().rss / 1e6:.0f} MB")
         processes.kill("second")
         one = report_afresh(processes)
     print(f"One worker:  {submissions / one:.1f} submissions a second")
@@ -156,7 +168,8 @@ def workers(submissions):
 def report_afresh(processes):
     with processes.store.writing() as connection:
         connection.execute(delete(schema.readings))
-        mark(connection, VENUE, JobKind.REPORT, stored_submission_ids(connection, VENUE))
+        (venue,) = venue_names(connection)
+        mark(connection, venue, JobKind.REPORT, stored_submission_ids(connection, venue))
     started = time.perf_counter()
     wake(create_celery(processes.settings), [JobKind.REPORT] * 2)
     processes.settle()
