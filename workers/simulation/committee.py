@@ -30,6 +30,7 @@ _FAULTS = {23: "declined", 58: "residue"}
 _CONFIG = """\
 # The simulated venue's choices. Both are off unless a venue turns them on.
 show_names = true
+scorecards = true
 """
 
 
