@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from ....core.records import Status
 from ....core.venue import Dossier
@@ -33,9 +34,10 @@ def study(cycle: Cycle) -> Result:
     if is_decided:
         figures["acceptance_rate"] = _rate(dossiers)
         findings.insert(1, _AS_A_RATE)
-        if undecided := sum(d.accepted is None and d.is_active for d in dossiers):
-            figures["undecided"] = undecided
-            findings.append(_UNDECIDED)
+        undecided = sum(d.accepted is None and d.is_active for d in dossiers)
+        figures["undecided"] = undecided
+        # Said even of none, or the sentence itself would give a withheld count away.
+        findings.append(replace(_UNDECIDED, headline=undecided >= MIN_SUPPORT))
     chart = Chart("rows", "Submissions", ("Submissions",))
     funnel = Table(
         "funnel", "Submissions by stage", ["Stage", "Submissions"], rows, chart, chart_only=True
@@ -65,7 +67,7 @@ _DEPARTURES = Finding(
     "how many left early",
     "The input shows {desk_rejected} as desk-rejected and {withdrawn} as withdrawn.",
 )
-_UNDECIDED = Finding("how many are undecided", "It has no decision on {undecided}.", headline=True)
+_UNDECIDED = Finding("how many are undecided", "It has no decision on {undecided} of the others.")
 
 
 def _count(dossiers: Sequence[Dossier], stage: str) -> int:

@@ -51,13 +51,18 @@ class _Study(BaseModel):
     tables: dict[str, list[dict[str, Any]]] = {}
 
 
+class _Sides(BaseModel):
+    toward: _Count
+    away: _Count
+
+
 class _Document(BaseModel):
     venue: str
     audience: str
     submissions: _Count
     reviews: _Count
     score_changes: dict[str, _Count]
-    conformity: dict[str, Any]
+    conformity: _Sides
     studies: dict[str, _Study]
 
     @property
@@ -155,8 +160,7 @@ def _in_table(measure: Measure, study: _Study) -> dict[str, Any]:
 def _cases(measure: Measure, study: _Study, document: _Document) -> int:
     """What a share is a share of, or what an estimate rests on."""
     if measure.figure == "toward_share":
-        sides = (document.conformity.get(side) for side in ("toward", "away"))
-        return sum(side for side in sides if isinstance(side, int) and side > 0)
+        return (document.conformity.toward or 0) + (document.conformity.away or 0)
     if measure.figure.endswith("_effect"):
         return sum(document.score_changes.get(move) or 0 for move in ("increase", "decrease"))
     unit = "reviews" if measure.is_share and "reviews" in study.sample else "submissions"

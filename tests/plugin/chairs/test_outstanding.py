@@ -12,7 +12,7 @@ def test_the_queue_says_what_is_still_to_come_for_this_chair(live, conference):
     live.send([conference.submit(7), conference.review(7, 1, 5), conference.revise(1, 1, rating=3)])
     assert "is still being read" in queue(live, "pat")
     live.work("read")
-    assert "1 report is being brought up to date" in queue(live, "pat")
+    assert "being made. 1 report is being brought up to date" in queue(live, "pat")
     assert "1 report is still being made" in queue(live, "cora")
     assert "up to date" not in queue(live, "cora")
     assert "not complete" not in queue(live, "arun")

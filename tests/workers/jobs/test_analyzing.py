@@ -1,4 +1,3 @@
-import pytest
 from support.openreview import VENUE
 from support.service import cli
 
@@ -45,20 +44,20 @@ def test_replies_without_their_submission_are_no_conflict(live, conference):
     assert analysis_of(live, "pat").reviews == 17
 
 
-@pytest.mark.parametrize("placeholder", ["Awaiting Decision", "Reject"])
-def test_the_analysis_follows_decisions_that_are_edited(live, conference, openreview, placeholder):
-    edits = [conference.decide(number, placeholder) for number in range(1, 7)]
-    live.send(edits)
-    settle(live)
+def test_the_analysis_follows_decisions_that_are_edited(live, conference, openreview):
+    def made_after(*labels):
+        for edit, label in zip(edits, labels, strict=False):
+            note = {"id": edit["note"]["id"], "content": {"decision": {"value": label}}}
+            live.send(openreview.edit(edit["invitation"], note))
+        settle(live)
+        return analysis_of(live, "pat").studies[0].result.figures.get("accepted")
+
+    live.send(edits := [conference.decide(number, "Awaiting Decision") for number in range(1, 7)])
     cli("venue", "analyze", VENUE)
-    live.settle()
-    first = live.read(ANALYSED.get, VENUE)
-    for edit, label in zip(edits, ["Accept", "Accept", *["Reject"] * 4], strict=True):
-        note = {"id": edit["note"]["id"], "content": {"decision": {"value": label}}}
-        live.send(openreview.edit(edit["invitation"], note))
-    settle(live)
-    second = live.read(ANALYSED.get, VENUE)
-    assert second.at > first.at
+    assert made_after() is None
+    assert made_after("Accept", "Accept", *["Reject"] * 4) == 2
+    assert made_after("Reject") == 1
+    last = live.read(ANALYSED.get, VENUE)
     live.send(conference.respond(3, 1))
     settle(live)
-    assert live.read(ANALYSED.get, VENUE) == second
+    assert live.read(ANALYSED.get, VENUE) == last
