@@ -1,15 +1,14 @@
 """Tables as one Excel workbook, in which accents survive and users' text stays text."""
 
+import io
 import math
 import re
-from collections.abc import Iterable, Mapping
-from pathlib import Path
-from typing import IO, Any
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any, NamedTuple
 
-from openpyxl import Workbook
-from openpyxl.cell import Cell, WriteOnlyCell
-from openpyxl.styles import Font
-from openpyxl.utils import get_column_letter
+import xlsxwriter
 
 from ...core.reports import QueueEntry
 from .spreadsheets import Table, as_text
@@ -21,51 +20,101 @@ _LONGEST_CELL = 32_767
 _MOST_LINKS_ON_A_SHEET = 65_530
 _LONGEST_LINK = 2_079
 
+# The clock would make the same tables differ from run to run.
+_CREATED = datetime(2000, 1, 1, tzinfo=UTC)
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _ADDRESS = re.compile(rf"https://[!-~]{{1,{_LONGEST_LINK - 8}}}")
 _WIDTHS = {"title": 60, "reasons": 36, "checks": 24, "person": 24, "area_chair": 24}
-_HEADING, _LINK = Font(bold=True), Font(color="1F5A99", underline="single")
 
 
-def write_workbook(
-    file: Path | IO[bytes], tables: Iterable[Table], entries: Iterable[QueueEntry]
-) -> None:
+class Column(NamedTuple):
+    heading: str
+    width: int
+    number_format: str = "General"
+
+
+class Link(NamedTuple):
+    text: str
+    address: str
+
+
+class Sheet(NamedTuple):
+    name: str
+    columns: Sequence[Column]
+    rows: Iterable[Iterable[object]]
+    frozen_columns: int = 1
+    wraps: bool = False
+
+
+def tables_as_workbook(tables: Iterable[Table], entries: Iterable[QueueEntry]) -> bytes:
     """A sheet for each table. A `submission_id` among `entries` links to its forum."""
-    forums = {e.submission_id: e.url for e in entries if _ADDRESS.fullmatch(e.url)}
-    book = Workbook(write_only=True)
-    for table in tables:
-        _fill(book.create_sheet(table.name), table, forums)
-    book.save(file)
+    forums = {
+        entry.submission_id: Link(entry.submission_id, entry.url)
+        for entry in entries
+        if _ADDRESS.fullmatch(entry.url)
+    }
+    return as_workbook(_sheet_of(table, forums) for table in tables)
 
 
-def text_cell(sheet: Any, text: str) -> Cell:
-    cell = WriteOnlyCell(sheet, _NOT_IN_XML.sub("", text)[:_LONGEST_CELL])
-    cell.data_type = "s"
-    if as_text(text) != text or text.startswith("-"):
-        # It then stays text even after the cell has been edited.
-        cell.quotePrefix = True
-    return cell
+def as_workbook(sheets: Iterable[Sheet]) -> bytes:
+    file = io.BytesIO()
+    # In memory, it leaves no confidential file in the system's temporary folder.
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        book.set_properties({"created": _CREATED})
+        for sheet in sheets:
+            _fill(book, sheet)
+    return file.getvalue()
 
 
-def _fill(sheet: Any, table: Table, forums: Mapping[str, str]) -> None:
-    sheet.freeze_panes = "B2"
-    sheet.auto_filter.ref = f"A1:{get_column_letter(len(table.columns))}{len(table.rows) + 1}"
-    for index, column in enumerate(table.columns, start=1):
-        width = _WIDTHS.get(column, max(len(column) + 4, 14))
-        sheet.column_dimensions[get_column_letter(index)].width = width
-    headings = [text_cell(sheet, column) for column in table.columns]
-    for heading in headings:
-        heading.font = _HEADING
-    sheet.append(headings)
-    for number, row in enumerate(table.rows, start=1):
-        cells = {column: _cell(sheet, row.get(column)) for column in table.columns}
-        id, forum = cells.get("submission_id"), forums.get(str(row.get("submission_id")))
-        if forum and isinstance(id, Cell) and number <= _MOST_LINKS_ON_A_SHEET:
-            id.hyperlink, id.font = forum, _LINK
-        sheet.append(list(cells.values()))
+def _sheet_of(table: Table, forums: Mapping[Any, Link]) -> Sheet:
+    def cells(row: Mapping[str, object]) -> Iterable[object]:
+        if link := forums.get(row.get("submission_id")):
+            row = {**row, "submission_id": link}
+        return map(row.get, table.columns)
+
+    columns = [Column(name, _WIDTHS.get(name, max(len(name) + 4, 14))) for name in table.columns]
+    return Sheet(table.name, columns, map(cells, table.rows))
 
 
-def _cell(sheet: Any, value: object) -> Cell | float | None:
-    if isinstance(value, int | float):
-        return value if math.isfinite(value) else None
-    return None if value is None or value == "" else text_cell(sheet, str(value))
+def _fill(book: Any, sheet: Sheet) -> None:
+    page = book.add_worksheet(sheet.name)
+    layout = {"text_wrap": True, "valign": "top"} if sheet.wraps else {}
+
+    @cache
+    def style(**properties: object) -> Any:
+        return book.add_format(layout | properties) if layout or properties else None
+
+    @cache
+    def text_cell(text: str) -> tuple[str, Any]:
+        # With the prefix it stays text even after the cell has been edited.
+        is_risky = as_text(text) != text or text.startswith("-")
+        return _fit(text), style(quote_prefix=True) if is_risky else style()
+
+    number_styles = [
+        style() if column.number_format == "General" else style(num_format=column.number_format)
+        for column in sheet.columns
+    ]
+    for x, column in enumerate(sheet.columns):
+        page.set_column(x, x, column.width)
+        page.write_string(0, x, _fit(column.heading), style(bold=True))
+    y = 0
+    for y, row in enumerate(sheet.rows, start=1):
+        for x, value in enumerate(row):
+            if value is None or value == "":
+                continue
+            if isinstance(value, int | float):
+                if math.isfinite(value):
+                    page.write_number(y, x, value, number_styles[x])
+            elif not isinstance(value, Link):
+                page.write_string(y, x, *text_cell(str(value)))
+            elif y > _MOST_LINKS_ON_A_SHEET:
+                page.write_string(y, x, *text_cell(value.text))
+            else:
+                link_style = style(font_color="#1F5A99", underline=1, quote_prefix=True)
+                page.write_url(y, x, value.address, link_style, _fit(value.text))
+    page.freeze_panes(1, sheet.frozen_columns)
+    page.autofilter(0, 0, y, len(sheet.columns) - 1)
+
+
+def _fit(text: str) -> str:
+    return _NOT_IN_XML.sub("", text)[:_LONGEST_CELL]

@@ -3,14 +3,8 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from openpyxl import Workbook
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.cell.cell import Cell
-from openpyxl.styles import Alignment, Font
-from openpyxl.utils import get_column_letter
-
 from ...analytics.reports.spreadsheets import as_text
-from ...analytics.reports.workbook import text_cell
+from ...analytics.reports.workbook import Column, Sheet, as_workbook
 from ...analytics.triage.ranking import tier
 from ...core.reports import QueueEntry
 
@@ -18,20 +12,19 @@ CHAIR_NOTE = "cmt-chair-note.txt"
 CHAIR_NOTE_OPTIONS = "cmt-chair-note-options.txt"
 QUEUE = "queue.xlsx"
 
-# Each column's heading, width and number format.
 _COLUMNS = (
-    ("Priority", 10, "0"),
-    ("Paper ID", 11, "General"),
-    ("Paper Title", 55, "General"),
-    ("Track", 16, "General"),
-    ("Attention", 19, "General"),
-    ("Reasons", 32, "General"),
-    ("Reviews", 11, "0"),
-    ("Ratings", 14, "General"),
-    ("Mean rating", 14, "0.00"),
-    ("Chance of acceptance", 23, "0%"),
-    ("Decision", 16, "General"),
-    ("Details", 90, "General"),
+    Column("Priority", 10, "0"),
+    Column("Paper ID", 11),
+    Column("Paper Title", 55),
+    Column("Track", 16),
+    Column("Attention", 19),
+    Column("Reasons", 32),
+    Column("Reviews", 11, "0"),
+    Column("Ratings", 14),
+    Column("Mean rating", 14, "0.00"),
+    Column("Chance of acceptance", 23, "0%"),
+    Column("Decision", 16),
+    Column("Details", 90),
 )
 
 
@@ -56,26 +49,8 @@ def _write_note(
 
 
 def _write_queue(path: Path, ranked: Sequence[QueueEntry]) -> None:
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("Queue")
-    sheet.freeze_panes = "C2"
-    sheet.auto_filter.ref = f"A1:{get_column_letter(len(_COLUMNS))}{len(ranked) + 1}"
-    for index, (_, width, _) in enumerate(_COLUMNS, start=1):
-        sheet.column_dimensions[get_column_letter(index)].width = width
-    bold, wrapped = Font(bold=True), Alignment(wrap_text=True, vertical="top")
-
-    def cell(value: str | float | None, number_format: str, is_heading: bool = False) -> Cell:
-        made = text_cell(sheet, value) if isinstance(value, str) else WriteOnlyCell(sheet, value)
-        made.number_format, made.alignment = number_format, wrapped
-        if is_heading:
-            made.font = bold
-        return made
-
-    sheet.append([cell(heading, "General", is_heading=True) for heading, _, _ in _COLUMNS])
-    for priority, entry in enumerate(ranked, start=1):
-        values = zip(_row(priority, entry), _COLUMNS, strict=True)
-        sheet.append([cell(value, number_format) for value, (_, _, number_format) in values])
-    book.save(path)
+    rows = (_row(priority, entry) for priority, entry in enumerate(ranked, start=1))
+    path.write_bytes(as_workbook([Sheet("Queue", _COLUMNS, rows, frozen_columns=2, wraps=True)]))
 
 
 def _row(priority: int, entry: QueueEntry) -> list[str | float | None]:

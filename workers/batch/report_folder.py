@@ -16,7 +16,7 @@ from ...analytics.reports import spreadsheets
 from ...analytics.reports.kept_parts import KeptParts
 from ...analytics.reports.pages import Links, render_queue, render_submission
 from ...analytics.reports.summary import describe_line
-from ...analytics.reports.workbook import WORKBOOK, write_workbook
+from ...analytics.reports.workbook import WORKBOOK, tables_as_workbook
 from ...analytics.templating import ASSETS
 from ...analytics.triage.ranking import rank
 from ...core.codec import digest
@@ -136,7 +136,7 @@ def _write_tables(
     """Each as a CSV file, and all as a workbook. Returns the links to them."""
     for table in tables:
         spreadsheets.write_csv(folder / table.file_name, table.columns, table.rows)
-    write_workbook(folder / WORKBOOK, tables, ranked)
+    (folder / WORKBOOK).write_bytes(tables_as_workbook(tables, ranked))
     return {name: name for name in (WORKBOOK, *(table.file_name for table in tables))}
 
 

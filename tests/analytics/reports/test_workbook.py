@@ -5,19 +5,29 @@ from support.factories import review, submission
 from support.reports import report_on
 
 from chairside.analytics.reports.spreadsheets import Table, review_rows, reviews_table
-from chairside.analytics.reports.workbook import write_workbook
+from chairside.analytics.reports.workbook import tables_as_workbook
 
 FORUM = "https://openreview.net/forum?id=p1"
 
 
 def book_of(*tables, url=FORUM):
-    file = io.BytesIO()
-    write_workbook(file, tables, [report_on(submission(url=url)).entry()])
-    return load_workbook(file)
+    content = tables_as_workbook(tables, [report_on(submission(url=url)).entry()])
+    return load_workbook(io.BytesIO(content))
 
 
 def test_text_stays_text_and_numbers_stay_numbers():
-    values = ["=1+1", "Étude 研究", "007", "#N/A", "-2zfgNS917", -1.5, 3, None]
+    values = [
+        "=1+1",
+        "Étude 研究",
+        "007",
+        "#N/A",
+        "-2zfgNS917",
+        "<r><t>&</r>",
+        "{=1}",
+        -1.5,
+        3,
+        None,
+    ]
     unfit = ["a\0b\ufffe", "x" * 40_000, float("nan")]
     rows = [{"value": value, "kept": 1} for value in values + unfit]
     cells = book_of(Table("any", ["value", "kept"], rows))["any"]["A"][1:]
