@@ -65,7 +65,8 @@ def _missing(report: Report, standards: Standards) -> Flag | None:
 def _thin(report: Report, standards: Standards) -> Flag | None:
     dossier = report.dossier
     note = standards.meta_reviews.note_of(dossier)
-    if note is None or not dossier.threads:
+    # Some venues reject what is withdrawn late, and say just that.
+    if note is None or not dossier.threads or "withdraw" in note.text.casefold():
         return None
     is_close = _is_close_call(report, note)
     if not _is_thin(note, standards, _TOO_THIN_FOR_A_CLOSE_CALL if is_close else _TOO_THIN):

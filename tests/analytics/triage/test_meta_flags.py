@@ -98,6 +98,10 @@ def test_a_close_call_needs_more_words(ratings, words, is_raised):
     assert list(flags) == [Reason.META_REVIEW_THIN] * is_raised
 
 
+def test_word_of_a_withdrawal_is_not_thin():
+    assert not assessed(*rated(2, 2, 3), meta(False, "The authors have withdrawn it."))[1]
+
+
 def test_none_is_thin_where_the_input_has_only_recommendations():
     bare = [replace(one, text="") if isinstance(one, MetaReview) else one for one in others()]
     _, flags = assessed(*rated(8, 8, 8), meta(False, ""), among=bare)
