@@ -8,6 +8,7 @@ from pathlib import Path
 from random import Random
 from statistics import fmean
 
+from ...core.config import DEFAULT_ACCEPT_RATE
 from .forums import Note, make_note, moment_of, write_simulated_venue
 from .writer import Writer
 
@@ -28,7 +29,8 @@ _GRADED = 0.5
 # These are too rare to leave to chance, so each has its submission.
 _FAULTS = {23: "declined", 58: "residue"}
 _CONFIG = """\
-# The simulated venue's choices. Both are off unless a venue turns them on.
+# The simulated venue's choices. Names and scorecards are off unless a venue turns them on.
+places = {places}
 show_names = true
 scorecards = true
 """
@@ -66,7 +68,8 @@ def write_simulated_cycle(folder: Path, submissions: int, seed: int = 0) -> Simu
     ]
     _write(files.decided, notes)
     _write(files.notes, (note for note in notes if note["tcdate"] <= moment_of(_TODAY)))
-    files.config.write_text(_CONFIG, encoding="utf-8")
+    places = max(round(DEFAULT_ACCEPT_RATE * submissions), 1)
+    files.config.write_text(_CONFIG.format(places=places), encoding="utf-8")
     return files
 
 
