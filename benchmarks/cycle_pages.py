@@ -82,6 +82,7 @@ def fill(service: Service, count: int) -> None:
         for (kind, size), role in zip(roles.items(), ChairRole, strict=True)
         for number in range(size)
     ]
+    config = config.model_copy(update={"places": round(config.accept_rate * count)})
     with service.store.writing() as connection:
         save_venue(connection, VENUE, config=config)
         ROSTER.put_many(connection, VENUE, {chair.id: chair for chair in roster})

@@ -30,8 +30,7 @@ class Scorecards:
     """It knows only `entries`, so no figure can tell of a submission that was left out of them."""
 
     def __init__(self, entries: Sequence[QueueEntry], now: datetime | None) -> None:
-        # The order of the submissions ranks nobody.
-        self.entries = sorted(entries, key=lambda entry: (entry.number or 0, entry.submission_id))
+        self.entries, self._now = _by_number(entries), now
         self.usual = Usual.among(entries)
         self.cards = cards_of(self.entries, self.usual, now)
         self.standings = {card.id: card.standing() for card in self.cards}
@@ -44,6 +43,9 @@ class Scorecards:
             Roll.LOOK: sorted(look, key=_gravest_first),
             Roll.ALL: self.cards,
         }
+
+    def is_made_from(self, entries: Sequence[QueueEntry], now: datetime | None) -> bool:
+        return now == self._now and _by_number(entries) == self.entries
 
     @property
     def too_few(self) -> int:
@@ -116,6 +118,11 @@ def render_scorecards(
         Timing=Timing,
         **extra or {"live": False},
     )
+
+
+def _by_number(entries: Sequence[QueueEntry]) -> list[QueueEntry]:
+    """The cards follow this order, which ranks nobody."""
+    return sorted(entries, key=lambda entry: (entry.number or 0, entry.submission_id))
 
 
 def _gravest_first(card: Card) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """Reviewers' scorecards, for program chairs of a venue that has turned them on."""
 
+from collections import deque
 from datetime import UTC, datetime
 
 from flask import Blueprint, Response, abort, request, url_for
@@ -15,6 +16,9 @@ from ..site import as_csv_file, page_context, site
 from .opening import page_number, program_chairs_desk
 
 routes = Blueprint("scorecards", __name__, url_prefix="/venues/<slug>")
+
+# Turning the pages of a large venue would otherwise count every review again.
+_RECENT: deque[Scorecards] = deque(maxlen=2)
 
 
 @routes.get("/reviewers")
@@ -47,4 +51,11 @@ def _open(connection: Connection, slug: str) -> tuple[Desk, VenueConfig, Scoreca
     desk = program_chairs_desk(connection, slug)
     if not (config := stored_config(connection, desk.venue)).scorecards:
         abort(404)
-    return desk, config, Scorecards(desk.queue(connection), datetime.now(UTC))
+    queue, hour = (
+        desk.queue(connection),
+        datetime.now(UTC).replace(minute=0, second=0, microsecond=0),
+    )
+    scorecards = next((one for one in list(_RECENT) if one.is_made_from(queue, hour)), None)
+    if scorecards is None:
+        _RECENT.append(scorecards := Scorecards(queue, hour))
+    return desk, config, scorecards

@@ -13,9 +13,13 @@ from chairside.analytics.cycle.scorecards.table import scorecards_table
 from chairside.analytics.reports.pages import Links
 from chairside.analytics.triage.calibration import calibrate
 from chairside.analytics.triage.standards import Standards
+from chairside.core.access import Chair, ChairRole, Viewer
+from chairside.core.likeness import Likeness, Twin
+from chairside.core.pseudonyms import Pseudonyms
 from chairside.core.records import Complaint, Deadlines, Excuse, Grade, Role, Status
 from chairside.core.remarks import Remark, RemarkKind
 from chairside.core.reports import Findings
+from chairside.plugin.chairs.redaction import redacted
 
 PAPERS = ("p1", "p2", "p3", "p4")
 DUE = Deadlines(reviews=day(10))
@@ -96,6 +100,19 @@ def test_a_grave_finding_counts_and_vigilance_or_an_authors_complaint_does_not()
     assert standing(RemarkKind.RUDE) is Standing.LOOK
     assert standing(RemarkKind.ALARM, complaint) is Standing.THANKS
     assert standing(RemarkKind.VAGUE_CRITICISM) is Standing.THANKS
+
+
+def test_a_copy_counts_only_for_a_chair_who_may_know_of_its_twin():
+    names = {"submission_id": "p2", "number": 2, "title": "", "review_id": "p2-4", "signature": ""}
+    twin = Twin(on_same_paper=False, share=1, sentences=(), **names)
+    whole = venue(*papers(), *written())
+    standards, found = Standards.of(whole), {"p1-4": Findings(likeness=Likeness(twins=(twin,)))}
+    report = flagged_report(whole, whole.dossiers[0], standards, found)
+    report = replace(report, conduct=conduct_of(report, standards, None))
+    for conflicts, findings in (((), ["copied"]), (("p2",), [])):
+        chair = Chair(email="pat@example.org", role=ChairRole.PROGRAM_CHAIR, conflicts=conflicts)
+        seen = redacted(report, [Viewer.of(chair, Pseudonyms(b"key"))], {"p2": submission("p2")})
+        assert [one for facts in seen.conduct.reviews for one in facts.findings] == findings
 
 
 @pytest.mark.parametrize("replies", [True, False])

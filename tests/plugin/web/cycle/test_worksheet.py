@@ -4,16 +4,18 @@ import re
 
 import pytest
 from support.accessibility import assert_accessible
-from support.committee import Committee, field, signed_in_page, without_tokens, words
+from support.committee import Committee, chair, field, signed_in_page, without_tokens, words
 from support.factories import day, decision
 from support.openreview import VENUE
 from support.service import cli
 
+from chairside.core.pseudonyms import Pseudonyms
 from chairside.core.records import Status
 from chairside.core.store.jobs import JobKind, mark
-from chairside.core.store.venues import stored_config
-from chairside.plugin.chairs.meeting.calls import Call
-from chairside.plugin.chairs.meeting.places import version_of_quota
+from chairside.core.store.venues import save_venue, stored_config
+from chairside.plugin.chairs.desk import Desk
+from chairside.plugin.chairs.meeting.calls import Call, call_in_bulk, make_call
+from chairside.plugin.chairs.meeting.places import set_places, version_of_quota
 
 NO_CALL = Call().version
 PROGRAM_CHAIRS_ROUTES = (
@@ -188,13 +190,13 @@ def test_the_export_has_the_venues_labels_and_warns_of_what_it_overwrites(servic
 
 
 def test_places_set_on_the_page_draw_the_line_and_outlast_a_silent_file(service):
-    def set_places(seen=3, **fields):
+    def save(seen=3, **fields):
         return service.post("pat", "worksheet/places", seen=version_of_quota(seen), **fields)
 
     for bad in ({"overall": "-1"}, {"overall": "2", "track": "Main", "places": "1"}):
-        assert set_places(**bad).status_code == 400
-    assert set_places(overall="2").status_code == 303
-    assert set_places(overall="5").status_code == 409
+        assert save(**bad).status_code == 400
+    assert save(overall="2").status_code == 303
+    assert save(overall="5").status_code == 409
     assert "6 submissions for 2 places. 1 is above the line of 8" in words(
         service.get("pat", "worksheet")
     )
@@ -202,10 +204,34 @@ def test_places_set_on_the_page_draw_the_line_and_outlast_a_silent_file(service)
     assert "mean rating that fills 2 places" in service.get("arun", "submission?id=p2").text
     service.configure("min_reviews = 2")
     assert service.read(stored_config, VENUE).places == 2
-    set_places(2, track=["Main", "Short"], places=["4", ""])
+    save(2, track=["Main", "Short"], places=["4", ""])
     assert "Places are set for Main, but no submission" in service.get("pat", "worksheet").text
-    set_places({"Main": 4})
+    save({"Main": 4})
     assert "No places are set, so the line is" in service.get("pat", "worksheet").text
+
+
+def test_no_submission_and_no_rating_yet(service):
+    service.add(*(service.paper(n, deleted=True, at=day(1)) for n in range(1, 7)))
+    assert "There is no submission to decide on." in service.get("pat", "worksheet").text
+    service.add(service.paper(7))
+    assert "1 submission will be added" in service.get("pat", "worksheet?page=x&pool=y").text
+    service.work()
+    assert "1 submission for 3 places. None has a rating yet." in words(
+        service.get("pat", "worksheet")
+    )
+    assert "who wrote which review" in service.get("pat", "reviewers?page=-4").text
+    assert "There is no call" in service.get("pat", "worksheet/upload").text
+
+
+def test_what_has_changed_meanwhile_is_not_overwritten_on_either_database(any_store):
+    desk, accept = Desk(VENUE, chair("pat"), Pseudonyms(b"key")), Call(label="Accept")
+    with any_store.writing() as connection:
+        save_venue(connection, VENUE)
+        unset = version_of_quota(None)
+        assert [set_places(connection, VENUE, n, unset) for n in (4, 4, 5)] == [True, True, False]
+        assert make_call(connection, desk, "p1", accept, NO_CALL) is None
+        assert not call_in_bulk(connection, desk, {"p1": Call(), "p2": Call()}, "Reject", False)
+        assert make_call(connection, desk, "p2", accept, NO_CALL) is None
 
 
 def test_a_meeting_in_a_browser(service, url):
