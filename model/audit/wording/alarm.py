@@ -4,12 +4,12 @@ The same words describe the subject of many papers. So each rule has two strengt
 accusation counts anywhere, and a mere mention only if the paper is about something else.
 """
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from ....core.records import Submission
 from ....core.remarks import Breach, Remark, RemarkKind
+from ...patterns import LazyPattern
 from .passages import Cues, Passage, Sentence, any_of, is_about, phrase
 
 
@@ -17,11 +17,11 @@ from .passages import Cues, Passage, Sentence, any_of, is_about, phrase
 class _Rule:
     breach: Breach
     cues: Cues
-    accusation: re.Pattern[str]
-    mention: re.Pattern[str]
+    accusation: LazyPattern
+    mention: LazyPattern
     subject: Cues
     """In a title or an abstract, these show that mentions are about the paper's subject."""
-    unless: re.Pattern[str]
+    unless: LazyPattern
     """The same words in a harmless sense."""
 
 

@@ -9,11 +9,13 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
 from string import ascii_letters
+
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from ....core.records import Submission
 from ....core.remarks import Remark, RemarkKind
+from ...patterns import LazyPattern
 from ...text.sentences import split_sentences
 
 # Longer stretches are read in pieces, so that no text can make a rule's work grow faster than it.
@@ -40,7 +42,7 @@ _SPELLED_OUT = {
 _CITATION = re.compile(r"\[[a-z]?\d{1,3}(?:[,-] ?\d{1,3}){0,9}\]|\bet\.? al\b")
 # A quotation may go on past the end of the sentence.
 _QUOTATION = re.compile(r'["“][^"“”]*["”]?')
-_MINUS = re.compile(r"(?<=[a-z] )[-−–](?=\d)")
+_MINUS = re.compile(r"[-−–](?<=[a-z] .)(?=\d)")
 _WORD = re.compile(r"[a-z]+|\d+(?:\.\d+)?")
 
 
@@ -49,7 +51,9 @@ def plain_words(text: str) -> str:
     text = text.lower().replace("’", "'").replace("‘", "'")
     for short, full in _SPELLED_OUT.items():
         text = text.replace(short, full)
-    text = _MINUS.sub("minus ", _CITATION.sub(" citedwork ", text))
+    if "[" in text or " al" in text:
+        text = _CITATION.sub(" citedwork ", text)
+    text = _MINUS.sub("minus ", text)
     return " ".join(_WORD.findall(text))
 
 
@@ -58,7 +62,7 @@ def any_of(options: str) -> str:
     return f"({'|'.join(' '.join(option.split()) for option in options.split(','))})"
 
 
-def phrase(*wordings: str) -> re.Pattern[str]:
+def phrase(*wordings: str) -> LazyPattern:
     """A pattern that finds any of the wordings, as whole words, in `plain_words`.
 
     `violat*` is a word with any ending, `(a|b)` a choice, `[very]` an optional word, `#` a number
@@ -68,7 +72,7 @@ def phrase(*wordings: str) -> re.Pattern[str]:
     source = source.replace("*", r"\w*").replace("#", r"\d+(?:\.\d+)?")
     source = re.sub(r"\[([^\]]+)\] ", r"(?:(?:\1) )?", source)
     source = re.sub(r"~(\d+) ", r"(?:\\S+ ){0,\1}?", source)
-    return re.compile(rf"(?<!\S)(?:{source})(?!\S)")
+    return LazyPattern(rf"(?<!\S)(?:{source})(?!\S)")
 
 
 class Cues:
@@ -79,11 +83,22 @@ class Cues:
 
     def __init__(self, *lists: str) -> None:
         self.stems = ",".join(lists)
-        stems = {" ".join(stem.split()) for stem in self.stems.split(",")}
-        self.pattern = re.compile(" " + _tree(sorted(stems)).replace(".", r"\b"))
+        # As they stand in `_letters`, where each begins with the space before its word.
+        spaced = (f" {' '.join(stem.split())}".replace(".", " ") for stem in self.stems.split(","))
+        self.spellings = frozenset(map(str.encode, spaced))
+        self._listed = list(self.spellings)
+
+    @cached_property
+    def _automaton(self) -> BytesAhoCorasick:
+        return BytesAhoCorasick(self._listed, implementation=Implementation.DFA)
+
+    def found_in(self, text: str) -> list[tuple[int, bytes]]:
+        """The offset and the spelling of each, in order. One may begin inside another."""
+        found = self._automaton.find_matches_as_indexes(_letters(text), overlapping=True)
+        return sorted([(start, self._listed[index]) for index, start, _ in found])
 
     def occur_in(self, text: str) -> bool:
-        return self.pattern.search(_letters(text)) is not None
+        return bool(self._automaton.find_matches_as_indexes(_letters(text)))
 
 
 def is_about(submission: Submission, subject: Cues) -> bool:
@@ -93,20 +108,9 @@ def is_about(submission: Submission, subject: Cues) -> bool:
     )
 
 
-def _tree(stems: list[str]) -> str:
-    """A choice in which stems share their beginnings, so that hundreds cost no more than ten."""
-    if len(stems) == 1 or not stems[0]:
-        return stems[0]
-    branches = (
-        letter + _tree([stem[1:] for stem in group])
-        for letter, group in groupby(stems, key=lambda stem: stem[0])
-    )
-    return f"(?:{'|'.join(branches)})"
-
-
-def _letters(text: str) -> str:
-    """The text in lower case behind one space, with a space for each character but a to z."""
-    return " " + text.encode("ascii", "replace").translate(_LOWER_CASE_OR_SPACE).decode()
+def _letters(text: str) -> bytes:
+    """The text in lower case between two spaces, with a space for each character but a to z."""
+    return b" %b " % text.encode("ascii", "replace").translate(_LOWER_CASE_OR_SPACE)
 
 
 @dataclass
@@ -124,14 +128,10 @@ class Sentence:
         """The words that are not quoted from somebody else."""
         return "" if self.text.startswith(">") else plain_words(_QUOTATION.sub(" ", self.text))
 
-    @cached_property
-    def _letters(self) -> str:
-        return _letters(self.text)
-
     def has(self, cues: Cues) -> bool:
-        return cues.pattern.search(self._letters) is not None
+        return cues.occur_in(self.text)
 
-    def says(self, pattern: re.Pattern[str]) -> bool:
+    def says(self, pattern: LazyPattern) -> bool:
         return pattern.search(self.words) is not None
 
     def remark(self, kind: RemarkKind) -> Remark:
@@ -145,27 +145,20 @@ class Passage:
         """`all_cues` holds those of every check, so that one pass over the text serves them all."""
         self.text = text
         self.comment_id = comment_id
-        self._letters = _letters(text)
         self._paragraphs: dict[int, list[Sentence]] = {}
-        # The space in front of the letters puts each match at the offset of its word in the text.
-        # One cue may begin inside another, so the search goes on from the next character.
-        self._offsets = []
-        position = 0
-        while cue := all_cues.pattern.search(self._letters, position):
-            self._offsets.append(cue.start())
-            position = cue.start() + 1
+        self._cues = all_cues.found_in(text)
 
     def sentences(self) -> Iterator[Sentence]:
         for index in range(len(self._bounds) - 1):
             yield from self._paragraph(index)
 
     def has(self, cues: Cues) -> bool:
-        return any(cues.pattern.match(self._letters, offset) for offset in self._offsets)
+        return any(spelling in cues.spellings for _, spelling in self._cues)
 
     def sentences_with(self, cues: Cues) -> Iterator[Sentence]:
         end = 0
-        for offset in self._offsets:
-            if offset >= end and cues.pattern.match(self._letters, offset):
+        for offset, spelling in self._cues:
+            if offset >= end and spelling in cues.spellings:
                 sentence = self.sentence_at(offset)
                 end = sentence.span[1]
                 yield sentence

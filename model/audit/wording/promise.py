@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from ....core.remarks import Remark, RemarkKind
 from ....core.scales import Scale
 from ....core.venue import Thread
+from ...patterns import LazyPattern
 from ...text.sentences import split_sentences
 from .passages import Cues, Passage, Sentence, any_of, phrase, plain_words
 
@@ -60,11 +61,11 @@ _INTENDED = any_of(
 _I = "(i|ive|im|we)"
 # After these the subject may be left out: "I read the response and have raised my score".
 _JOINT = "(and|but|so|therefore|thus|hence|edit|update|rebuttal)"
-_HAS_DONE = re.compile(
+_HAS_DONE = LazyPattern(
     f"(^|\\b({_I}|{_JOINT}|(leads|leading|led|convinced) me to) )({_DONE} ){{0,5}}$"
 )
-_INTENDS = re.compile(f"(^|\\b({_I}|{_JOINT}) )(({_DONE}|{_INTENDED}) ){{1,6}}$")
-_HAS_OWN_SUBJECT = re.compile(f"\\b({_I}|am|have) ({_DONE} ){{0,5}}$")
+_INTENDS = LazyPattern(f"(^|\\b({_I}|{_JOINT}) )(({_DONE}|{_INTENDED}) ){{1,6}}$")
+_HAS_OWN_SUBJECT = LazyPattern(f"\\b({_I}|am|have) ({_DONE} ){{0,5}}$")
 _OFFERS = phrase("open to|consider|reconsider|may|might|could|hope|forward to|not (be|able)")
 _PLANS = phrase("will|would|willing|happy to|glad to")
 _FIRST_PERSON = phrase("i|ive|im|my")
@@ -102,8 +103,8 @@ _AFTER_REBUTTAL = phrase(
 _VERDICT = "[an?] [weak|strong|clear|borderline|marginal*] (accept*|reject*|above|below|positive)"
 _SAYS_WHERE_TO = phrase(f"^~8 (to|towards?) [be] {_VERDICT}", "^~1 (up|down)(wards?)?|^by (one|#)")
 _NUMBER = r"(?:minus )?\d+(?:\.\d+)?"
-_FROM = re.compile(rf"(?:\S+ ){{0,4}}?from (?:[a-z]+ ){{0,3}}?({_NUMBER})\b")
-_TO = re.compile(
+_FROM = LazyPattern(rf"(?:\S+ ){{0,4}}?from (?:[a-z]+ ){{0,3}}?({_NUMBER})\b")
+_TO = LazyPattern(
     r"(?:(?!by |and |but |due )\S+ ){0,7}?to (?:an? |be )?"
     rf"(?:(?:weak|borderline|accept|reject) ){{0,2}}({_NUMBER})\b"
 )

@@ -9,10 +9,11 @@ from dataclasses import replace
 
 from ....core.records import Submission
 from ....core.remarks import Remark, RemarkKind
+from ...patterns import LazyPattern
 from .passages import Cues, Passage, Sentence, any_of, is_about, phrase
 
 _MARKUP = tuple(
-    re.compile(mark)
+    LazyPattern(mark)
     for mark in (
         # Links that a chatbot handed out.
         r"utm_source=(?:chatgpt|openai|perplexity|copilot|gemini|claude|grok|deepseek)(?:\.\w+)?",

@@ -1,0 +1,90 @@
+"""Regular expressions that cost little where they don't match, and nothing where they aren't used.
+
+The models have hundreds of them. Compiling them all would delay every process, and `re` tries one
+that begins with a choice of words at every character of a text.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+from ahocorasick_rs import BytesAhoCorasick, MatchKind
+
+_Finder = Callable[..., re.Match[str] | None]
+
+
+class LazyPattern:
+    """Has the methods of a compiled pattern, and is compiled when one is first used."""
+
+    def __init__(self, source: str, flags: re.RegexFlag = re.NOFLAG) -> None:
+        self._source, self._flags = source, flags
+
+    @cached_property
+    def _compiled(self) -> re.Pattern[str]:
+        return re.compile(self._source, self._flags)
+
+    @cached_property
+    def search(self) -> _Finder:
+        return self._compiled.search
+
+    @cached_property
+    def match(self) -> _Finder:
+        return self._compiled.match
+
+    @cached_property
+    def fullmatch(self) -> _Finder:
+        return self._compiled.fullmatch
+
+    @cached_property
+    def finditer(self) -> Callable[..., Iterator[re.Match[str]]]:
+        return self._compiled.finditer
+
+
+class Fragments:
+    """Many short strings, all looked for in one pass and in either case.
+
+    Characters beyond ASCII are not told apart from each other, or from a question mark.
+    """
+
+    def __init__(self, fragments: str) -> None:
+        """They are separated by "|"."""
+        # With this kind of match, a few dozen fragments are found by vector instructions.
+        automaton = BytesAhoCorasick(_folded(fragments).split(b"|"), MatchKind.LeftmostFirst)
+        self._find = automaton.find_matches_as_indexes
+
+    def occur_in(self, text: str) -> bool:
+        return bool(self._find(_folded(text)))
+
+    def starts_in(self, text: str) -> list[int]:
+        """In order. A fragment that begins inside another is passed over."""
+        return [start for _, start, _ in self._find(_folded(text))]
+
+
+class CuedPattern:
+    """Is tried only where one of its `openings` stands, so every match must begin with one."""
+
+    def __init__(self, source: str, flags: re.RegexFlag = re.NOFLAG, *, openings: str) -> None:
+        listed = tuple(openings.split("|"))
+        for later in filter(None, (opening.partition(" ")[2] for opening in listed)):
+            if later.startswith(listed) or any(other.startswith(later) for other in listed):
+                raise ValueError(f"an opening that ends in {later!r} would hide another")
+        self._pattern, self._openings = LazyPattern(source, flags), Fragments(openings)
+
+    def search(self, text: str) -> re.Match[str] | None:
+        for start in self._openings.starts_in(text):
+            if match := self._pattern.match(text, start):
+                return match
+        return None
+
+    def count(self, text: str) -> int:
+        """Of matches that don't overlap."""
+        count = end = 0
+        for start in self._openings.starts_in(text):
+            if start >= end and (match := self._pattern.match(text, start)):
+                count, end = count + 1, match.end()
+        return count
+
+
+def _folded(text: str) -> bytes:
+    """One byte for each character, so that offsets carry over."""
+    return text.encode("ascii", "replace").lower()
