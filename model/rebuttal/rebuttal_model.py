@@ -31,7 +31,7 @@ from .scoring.scorers import Scorers
 
 _FILES = "forecaster.json", "vocabulary.txt", "scorers.safetensors"
 # Raise this when a change to the code changes what is read, so that cached readings lapse.
-_REVISION = 2
+_REVISION = 3
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 
-from ....core.rebuttals import Concern, Coverage, Critique, Point, PointKind
+from ....core.rebuttals import Concern, Coverage, Critique, Passage, Point, PointKind
 from ....core.venue import Thread
 from ..scoring.lexicon import Lexicon
 from ..scoring.markup import Span
@@ -79,8 +79,12 @@ def _concerns(
     for point in points:
         if (sentence := sentence_at(spans, point.start, point.end)) is None:
             continue
-        answers = next((p.answers for p in pairs if p.point.start < point.end <= p.point.end), ())
-        if not answers and alignment and (match := alignment.match(sentence)):
-            answers = match.passages if match.strength > ANSWERED else ()
+        answers: tuple[Passage, ...] = ()
+        for pair in pairs:
+            if pair.point.start < point.end <= pair.point.end:
+                answers = pair.answers
+                break
+        if not answers and alignment and (match := alignment.match(sentence, above=ANSWERED)):
+            answers = match.passages
         concerns.append(Concern(point, answers))
     return tuple(concerns)

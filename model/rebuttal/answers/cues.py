@@ -1,38 +1,52 @@
-"""Telling phrases. A whole review or response is passed in lower case."""
+"""Telling phrases. Case makes no difference."""
 
 import re
 
-_REVISED = ("we have", "we've", "we also", "we now", "we added", "revis", "updated")
-_NEW_RESULT = re.compile(r"(?:additional|new|more|extra) (?:\w{1,20} )?(?:exp|result|basel|ablat)")
-_OFFER = re.compile(
-    r"(?:rais|increas|updat|improv|adjust|chang|reconsider|revis|upgrad)\w{0,5} (?:my|the) "
-    r"(?:\w{1,12} )?(?:score|rating|decision|assessment|recommendation)"
+from ...patterns import CuedPattern, Fragments
+
+_REVISED = Fragments("we have|we've|we also|we now|we added|revis|updated")
+_FURTHER = "additional |new |more |extra "
+_NEW_RESULT = CuedPattern(
+    rf"(?:{_FURTHER})(?:\w{{1,20}} )?(?:exp|result|basel|ablat)", re.IGNORECASE, openings=_FURTHER
 )
-_THANKS_FOR_MOVING = re.compile(
-    r"(?:thank|appreciat|grateful)(?:(?!\b(?:if|could|would|consider\w{0,3}|hope)\b)[^.\n]){0,80}"
+_MOVE = "rais|increas|updat|improv|adjust|chang|reconsider|revis|upgrad"
+_OFFER = CuedPattern(
+    rf"(?:{_MOVE})\w{{0,5}} (?:my|the) "
+    r"(?:\w{1,12} )?(?:score|rating|decision|assessment|recommendation)",
+    re.IGNORECASE,
+    openings=_MOVE,
+)
+_THANKS = "thank|appreciat|grateful"
+_THANKS_FOR_MOVING = CuedPattern(
+    rf"(?:{_THANKS})(?:(?!\b(?:if|could|would|consider\w{{0,3}}|hope)\b)[^.\n]){{0,80}}"
     r"(?:raising|raised|increasing|increased|updating|updated) (?:the|your|our) "
-    r"(?:\w{1,12} )?(?:score|rating)"
+    r"(?:\w{1,12} )?(?:score|rating)",
+    re.IGNORECASE,
+    openings=_THANKS,
 )
-_COURTESY = re.compile(
-    r"thank|appreciat|sorry|apologi|we hope|let us know|feel free|(?:good|great) (?:point|question)"
+_RATING = Fragments(" score| rating")
+_REVIEWERS_OWN = Fragments("my score|my rating")
+_COURTESY = Fragments(
+    "thank|appreciat|sorry|apologi|we hope|let us know|feel free"
+    "|good point|good question|great point|great question"
 )
 _LONGEST_FILLER = 130
 
 
 def is_filler(sentence: str) -> bool:
     """A mere courtesy, which answers nothing."""
-    if len(sentence) > _LONGEST_FILLER or not _COURTESY.search(lowered := sentence.lower()):
+    if len(sentence) > _LONGEST_FILLER or not _COURTESY.occur_in(sentence):
         return False
-    return not count_revisions(lowered) and "we will" not in lowered
+    return not _REVISED.occur_in(sentence) and "we will" not in sentence.lower()
 
 
 def count_revisions(response: str) -> int:
     """How often the authors speak of what they have already done."""
-    return sum(map(response.count, _REVISED))
+    return len(_REVISED.starts_in(response))
 
 
 def count_new_results(response: str) -> int:
-    return len(_NEW_RESULT.findall(response))
+    return _NEW_RESULT.count(response)
 
 
 def offers_to_move(review: str) -> bool:
@@ -41,11 +55,9 @@ def offers_to_move(review: str) -> bool:
 
 def quotes_an_offer(response: str) -> bool:
     """Only a reviewer says "my score", so this shows an offer even without the review's text."""
-    return "my score" in response or "my rating" in response
+    return _REVIEWERS_OWN.occur_in(response)
 
 
 def tells_the_outcome(response: str) -> bool:
     """A reviewer can move without a word, and the authors' thanks then give it away."""
-    return ("score" in response or "rating" in response) and bool(
-        _THANKS_FOR_MOVING.search(response)
-    )
+    return _RATING.occur_in(response) and _THANKS_FOR_MOVING.search(response) is not None

@@ -4,13 +4,14 @@ import re
 
 from ....core.records import SECTION_BREAK, Review
 from ....core.venue import Thread, is_by_reviewer_of
+from ...patterns import CuedPattern, Fragments, LazyPattern
 from ...text.excerpts import is_read_whole
 from ...text.sentences import split_sentences
 from ..scoring.markup import Span
 
 _FEWEST_WORDS = 4
 _DISCUSSION = r"(?:rebuttals?|responses?|reply|replies|feedback|discussions?|revisions?)"
-_UPDATE = re.compile(
+_UPDATE = LazyPattern(
     r"^[\W_]{0,12}(?:edit|updated?|addendum)\b[^\n:]{0,30}(?::|[\W_]{0,12}$)"
     rf"|\b(?:post|after)[\s-](?:the |reading |author(?:s|s'|'s)? ){{0,3}}{_DISCUSSION}\b"
     rf"|\b(?:I have|I've|I|having) read [^.\n]{{0,40}}\b{_DISCUSSION}\b"
@@ -19,8 +20,16 @@ _UPDATE = re.compile(
     r" (?:my|the) (?:\w{1,12} )?(?:score|rating)\b(?! function)(?![^.\n]{0,40}\bif\b)",
     re.IGNORECASE | re.MULTILINE,
 )
-_HINT = re.compile(
-    r"rebuttal|\bmy (?:\w{1,12} )?(?:score|rating)|author.{0,3} (?:respon|repl)", re.I
+# Each of those wordings begins with one of these, or with the line on which it stands.
+_OPENINGS_OF_AN_UPDATE = Fragments(
+    "edit|update|addendum|post|after|i have read|i've read|i read|having read|thank"
+    "|raised|increased|lowered|decreased|changed|raising|increasing|lowering"
+)
+_LONGEST_LEAD = 13
+_HINT = CuedPattern(
+    r"rebuttal|\bmy (?:\w{1,12} )?(?:score|rating)|author.{0,3} (?:respon|repl)",
+    re.IGNORECASE,
+    openings="rebuttal|my |author",
 )
 # An update above this share of its section was put on top, and the review goes on below it.
 _TOP = 0.2
@@ -55,12 +64,21 @@ def _letters(sentence: str) -> str:
     return "".join(sentence.split()).lower()
 
 
+def _first_update(text: str) -> re.Match[str] | None:
+    for start in _OPENINGS_OF_AN_UPDATE.starts_in(text):
+        lead = max(start - _LONGEST_LEAD, 0)
+        line = max(text.rfind("\n", lead, start) + 1, lead)
+        if update := _UPDATE.match(text, line) or _UPDATE.match(text, start):
+            return update
+    return None
+
+
 def _announced(review: Review) -> list[Span]:
     spans = []
     offset = 0
     for section in review.sections:
         text = section.text
-        if update := _UPDATE.search(text):
+        if update := _first_update(text):
             start = text.rfind("\n", 0, update.end()) + 1
             is_on_top = start < _TOP * len(text)
             paragraph_end = text.find("\n\n", update.end() + 2) if is_on_top else -1

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from ....core.arrays import Floats, Integers
 from ....core.rebuttals import ResponseReading
@@ -21,8 +21,7 @@ Responses = Mapping[str, ResponseReading]
 
 _BATCH = 500
 _SENTENCES_AT_ONCE = 100_000
-_TERMS = 2**14
-_STEM = 6
+TERMS = 2**14
 _QUOTED_SHARE = 0.6
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -43,18 +42,19 @@ class Rebuttal:
     def of(cls, comments: Sequence[Comment], responses: Responses) -> "Rebuttal":
         readings = [responses[comment.id] for comment in comments]
         spans = [part for r in readings for part in (r.spans, r.quotations)]
-        sizes = [len(part) for part in spans]
-        part = np.repeat(np.arange(len(spans)), sizes)
-        places = np.column_stack([part // 2, np.concatenate(spans)])
+        part = np.arange(len(spans)).repeat([len(part) for part in spans])
+        places = np.concatenate([part[:, None] // 2, np.concatenate(spans)], axis=1)
         is_own = part % 2 == 0
         scores = np.zeros((len(part), readings[0].scores.shape[1]))
         scores[is_own] = np.concatenate([reading.scores for reading in readings])
         order = np.lexsort((places[:, 1], places[:, 0]))
         words = sum(reading.words for reading in readings)
-        return cls(comments, places[order], is_own[order], scores[order], words)
+        places, scores = places.take(order, axis=0), scores.take(order, axis=0)
+        return cls(comments, places, is_own[order], scores, words)
 
     def sentences(self) -> list[str]:
-        return [self.comments[index].text[a:b] for index, a, b in self.places.tolist()]
+        texts = [comment.text for comment in self.comments]
+        return [texts[index][a:b] for index, a, b in self.places.tolist()]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -83,53 +83,73 @@ def compare(pairs: Sequence[tuple[str, Rebuttal]], lexicon: Lexicon) -> Iterator
 def _compare_batch(pairs: Sequence[tuple[str, Rebuttal]], lexicon: Lexicon) -> Iterator[Exchange]:
     spans = [split_sentences(review) for review, _ in pairs]
     sentences: list[str] = []
+    # The first sentence of each review and of each rebuttal, in turn.
+    firsts = [0]
     for (review, rebuttal), own in zip(pairs, spans, strict=True):
         sentences += [review[start:end] for start, end in own] + rebuttal.sentences()
+        firsts += [firsts[-1] + len(own), len(sentences)]
     words = Words.of(sentences)
-    rows = lexicon.rows(words)
-    stems = np.array([crc32(word.lower()[:_STEM]) for word in words.distinct], np.uint64)[words.ids]
-    terms, rarities = (stems % _TERMS).astype(np.int16), lexicon.rarity[rows][words.ids]
-    meanings = words.total(lexicon.vectors[rows] * lexicon.rarity[rows, None])
-    triples = (np.roll(stems, 2) * _MIXER + np.roll(stems, 1)) * _MIXER + stems
+    entries, lengths, sides = lexicon.look_up(words), words.lengths, words.bounds[firsts]
+    stems = entries.stems.take(words.ids)
+    terms, rarities = stems % TERMS, lexicon.rarity[entries.rows].take(words.ids)
 
-    first, lengths = 0, words.lengths
-    for (review, rebuttal), own in zip(pairs, spans, strict=True):
-        middle = first + len(own)
-        last = middle + len(rebuttal.places)
-        copied = _copied(triples, words.bounds[first], words.bounds[middle : last + 1])
-        copied &= rebuttal.is_own
-        is_own = rebuttal.is_own & ~copied
-        own_words = max(rebuttal.words - int(lengths[middle:last][copied].sum()), 0)
+    is_own = np.ones(len(sentences), bool)
+    for (_, rebuttal), first, last in zip(pairs, firsts[1::2], firsts[2::2], strict=True):
+        is_own[first:last] = rebuttal.is_own
+    copied = _copied(stems, words.bounds, sides.tolist()) & is_own
+    is_own &= ~copied
+    weights = sparse.csr_array(
+        (rarities * is_own.repeat(lengths), words.ids, sides), (len(sides) - 1, len(words.distinct))
+    )
+    similarities = _cosines(weights @ lexicon.vectors.take(entries.rows, axis=0))
+    copied_before = np.append(0, np.cumsum(lengths * copied))[firsts].tolist()
+
+    for index, (review, rebuttal) in enumerate(pairs):
+        first, middle, last = firsts[2 * index : 2 * index + 3]
+        copied_words = copied_before[2 * index + 2] - copied_before[2 * index]
+        own_words = max(rebuttal.words - copied_words, 0)
         own_part = slice(words.bounds[first], words.bounds[last])
         yield Exchange(
             review=review,
-            review_spans=own,
+            review_spans=spans[index],
             rebuttal=Rebuttal(
-                rebuttal.comments, rebuttal.places, is_own, rebuttal.scores, own_words
+                rebuttal.comments, rebuttal.places, is_own[middle:last], rebuttal.scores, own_words
             ),
-            similarity=_cosine(meanings[first:middle], meanings[middle:last][is_own]),
+            similarity=similarities[index],
             terms=terms[own_part],
             rarities=rarities[own_part],
             lengths=lengths[first:last],
         )
-        first = last
 
 
-def _copied(triples: Integers, review_start: int, bounds: Integers) -> Mask:
-    """Which sentences have most of their word triples in the review, which ends at `bounds[0]`."""
-    reviewed = np.sort(triples[review_start + 2 : bounds[0]])
-    if not len(reviewed):
-        return np.zeros(len(bounds) - 1, bool)
-    replied = triples[bounds[0] : bounds[-1]]
-    is_known = reviewed.take(reviewed.searchsorted(replied), mode="clip") == replied
-    running = np.append(0, np.cumsum(is_known))
-    ends = bounds[1:] - bounds[0]
+def _copied(stems: Integers, bounds: Integers, sides: Sequence[int]) -> Mask:
+    """Which sentences of the rebuttals have most of their word triples in their review.
+
+    `bounds` has the first word of each sentence, and `sides` that of each review and rebuttal.
+    """
+    triples = stems.astype(np.uint64)
+    triples[2:] += (triples[:-2] * _MIXER + triples[1:-1]) * _MIXER
+    is_known = np.zeros(len(triples), bool)
+    for start, middle, end in zip(sides[::2], sides[1::2], sides[2::2], strict=False):
+        if len(reviewed := np.sort(triples[start + 2 : middle])):
+            replied = triples[middle:end]
+            is_known[middle:end] = (
+                reviewed.take(reviewed.searchsorted(replied), mode="clip") == replied
+            )
     # A sentence's first two triples reach back into the sentence before it.
-    starts = np.minimum(bounds[:-1] - bounds[0] + 2, ends)
-    copied: Mask = running[ends] - running[starts] >= np.maximum(_QUOTED_SHARE * (ends - starts), 2)
+    ends = bounds[1:]
+    starts = np.minimum(bounds[:-1] + 2, ends)
+    places = is_known.nonzero()[0]
+    known = places.searchsorted(ends) - places.searchsorted(starts)
+    copied: Mask = known >= np.maximum(_QUOTED_SHARE * (ends - starts), 2)
     return copied
 
 
-def _cosine(these: Floats, those: Floats) -> float | None:
-    first, second = unit_rows(np.stack([these.sum(axis=0), those.sum(axis=0)]))
-    return float(first @ second) if first.any() and second.any() else None
+def _cosines(meanings: Floats) -> list[float | None]:
+    """Of the first row with the second, the third with the fourth, and so on."""
+    units = unit_rows(meanings)
+    cosines = np.einsum("pi,pi->p", units[::2], units[1::2]).tolist()
+    sizes = np.count_nonzero(units, axis=1).tolist()
+    return [
+        cosine if sizes[2 * n] and sizes[2 * n + 1] else None for n, cosine in enumerate(cosines)
+    ]

@@ -117,9 +117,10 @@ class _Linker:
                     )
 
     def _fit(self, rows: Sequence[int]) -> list[float]:
-        if len(rows) > 1:
-            return list(map(max, *(self.fits[row] for row in rows)))
-        return self.fits[rows[0]] if rows else [0.0] * len(self.items)
+        best = self.fits[rows[0]] if rows else [0.0] * len(self.items)
+        for row in rows[1:]:
+            best = [a if a > b else b for a, b in zip(best, self.fits[row], strict=True)]
+        return best
 
     def _named(self, label: Label, fits: Sequence[float]) -> int | None:
         """Authors often number the points their own way, so the wording has to agree."""
@@ -143,7 +144,8 @@ def _pointed_to(link: _Link, outline: Outline, cosines: Floats) -> range:
     own = link.item.sentences
     if len(own) == 1:
         return own
-    fits = dict(zip(own, cosines[link.pointers, own.start : own.stop].max(axis=0), strict=True))
+    closest = cosines[:, own.start : own.stop].take(link.pointers, axis=0).max(axis=0)
+    fits = dict(zip(own, closest.tolist(), strict=True))
     first = last = max(own, key=fits.__getitem__)
 
     def can_add(sentence: int) -> bool:
@@ -178,7 +180,8 @@ def _opening(rebuttal: Rebuttal, rows: Sequence[int]) -> tuple[Passage, ...]:
     """The opening of an answer, with neighbouring sentences joined."""
     passages: list[Passage] = []
     length = 0
-    for index, start, end in rebuttal.places[list(rows[:_MOST_ANSWERS])].tolist():
+    for row in rows[:_MOST_ANSWERS]:
+        index, start, end = rebuttal.places[row].tolist()
         comment = rebuttal.comments[index]
         if length >= _ANSWER_LENGTH or length + end - start > _LONGEST_SENTENCE:
             break

@@ -10,6 +10,8 @@ from .exchange import Rebuttal
 
 _NAME = r"[wq]|weakness(?:es)?|questions?"
 _LABEL = re.compile(
+    # Most lines have no number near their start, and are ruled out at once.
+    r"(?=\D{0,50}+\d)"
     r"[\s>*_#=\[(•\\-]{0,12}(?:(?:response|reply|answer|re|for|on|regarding|about|to|a|r)"
     r"(?: to| for)?[\s:.*(\[-]{0,3}(?:the )?)?"
     rf"(?:(?P<name>{_NAME})[\s.#_-]{{0,2}}\(?|(?:c|a|r|comment|concern|point)[\s.#]{{0,2}}|)"
@@ -81,6 +83,9 @@ class _Splitter:
         sentence, gap = self._text[start:end], self._text[self._position : start]
         starts_line = not self._position or "\n" in gap
         self._position = end
+        if not starts_line and is_own and not is_copied and self.replies[-1].paragraphs:
+            self._go_on(row, sentence)
+            return
         label, is_answer, is_topic = None, False, False
         if starts_line:
             label = self._label(gap, sentence)
@@ -104,8 +109,13 @@ class _Splitter:
         if starts_line or not reply.paragraphs:
             if not _is_courtesy(sentence):
                 reply.paragraphs.append([row])
-        elif len(reply.paragraphs[-1]) < _SENTENCES_KEPT and not is_filler(sentence):
-            reply.paragraphs[-1].append(row)
+        else:
+            self._go_on(row, sentence)
+
+    def _go_on(self, row: int, sentence: str) -> None:
+        paragraph = self.replies[-1].paragraphs[-1]
+        if len(paragraph) < _SENTENCES_KEPT and not is_filler(sentence):
+            paragraph.append(row)
 
     def _label(self, gap: str, sentence: str) -> Label | None:
         """A line as short as "Q2" is no sentence, so it lies in the gap between two."""

@@ -80,7 +80,7 @@ def opinion_of(thread: Thread, confidences: Scale | None, readings: Readings) ->
 
 def usable_responses(thread: Thread) -> list[Comment]:
     """The responses, the direct ones first, less any that knows what the reviewer did."""
-    return [c for c in thread.responses if not cues.tells_the_outcome(c.text.lower())]
+    return [c for c in thread.responses if not cues.tells_the_outcome(c.text)]
 
 
 def seconds(time: datetime | None) -> float | None:
@@ -106,7 +106,7 @@ def gather_cases(
                 peers=tuple(opinion for peer, opinion in panel if _may_see(thread, peer)),
                 review_words=len(text.split()),
                 review_posted=seconds(thread.review.created),
-                offers_to_move=cues.offers_to_move(text.lower()) if text else None,
+                offers_to_move=cues.offers_to_move(text) if text else None,
                 response=described.get(thread.id),
             )
             cases.append(case)
@@ -141,15 +141,15 @@ def _describe_responses(
         exchange = next(exchanges) if text else None
         own = exchange.rebuttal if exchange else rebuttal
         direct = [responses[c.id].words for c in own.comments if c in thread.direct_responses]
-        lowered = "\n".join(comment.text for comment in own.comments).lower()
+        written = "\n".join(comment.text for comment in own.comments)
         response = Response(
             words=own.words,
             direct_words=sum(direct) if direct else None,
             scores=own.scores[own.is_own],
             similarity=exchange.similarity if exchange else None,
             posted=seconds(own.comments[0].posted),
-            revisions=cues.count_revisions(lowered),
-            new_results=cues.count_new_results(lowered),
-            quotes_an_offer=cues.quotes_an_offer(lowered),
+            revisions=cues.count_revisions(written),
+            new_results=cues.count_new_results(written),
+            quotes_an_offer=cues.quotes_an_offer(written),
         )
         yield thread.id, response

@@ -9,6 +9,7 @@ from functools import lru_cache
 from statistics import fmean
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
 from ....core.arrays import Floats
@@ -16,6 +17,7 @@ from ....core.line import AcceptanceLine
 from ....core.rebuttals import Crossing, Forecast
 from ....core.scales import Scale
 from ....core.venue import Dossier
+from ..answers.exchange import Mask
 from .cases import DECREASE, INCREASE
 from .forecaster import Forecaster
 
@@ -56,18 +58,27 @@ def crossing(
     if not 0 < len(ratings) <= _LARGEST_PANEL:
         return None
     scale, mean = dossier.scale, fmean(ratings)
-    moves = np.stack([_moves(scale, rating, model.step_decay) for rating in ratings])
-    each = np.einsum("frm,rmg->frg", given_factor(np.array(chances), model.correlation), moves)
-    grid = _grid(scale)
-    size = 2 * grid * len(ratings) + 1
-    totals = FACTOR_WEIGHTS @ np.fft.irfft(np.fft.rfft(each, size).prod(axis=1), size)
-    gains = (np.arange(size) - size // 2) / grid / len(ratings) * scale.span
-    ends_over = np.array(
-        [line.is_reached_by(end) for end in (mean + gains * scale.direction).tolist()]
-    )
-    upward = not line.is_reached_by(mean)
-    probability = min(max(round(float(totals[ends_over == upward].sum()), 9), 0.0), 1.0)
+    spectra = np.array([_spectra(scale, r, model.step_decay, len(ratings)) for r in ratings])
+    each = given_factor(np.array(chances), model.correlation).swapaxes(0, 1) @ spectra
+    upward, crosses = not line.is_reached_by(mean), _crosses(scale, line, mean, len(ratings))
+    totals = np.fft.irfft(FACTOR_WEIGHTS @ each.prod(axis=0), len(crosses))
+    probability = min(max(round(float(totals[crosses].sum()), 9), 0.0), 1.0)
     return Crossing(probability=probability, upward=upward, mean_before=mean)
+
+
+@lru_cache(maxsize=1024)
+def _crosses(scale: Scale, line: AcceptanceLine, mean: float, panel: int) -> Mask:
+    """For each total gain of a panel, whether its mean ends on the other side of the line."""
+    reach = _grid(scale) * panel
+    gains = np.arange(-reach, reach + 1) / _grid(scale) / panel * scale.span
+    ends = (mean + gains * scale.direction).tolist()
+    return np.array([line.is_reached_by(end) != line.is_reached_by(mean) for end in ends])
+
+
+@lru_cache(maxsize=256)
+def _spectra(scale: Scale, rating: float, decay: float, panel: int) -> NDArray[np.complex128]:
+    """The Fourier transforms of `_moves`, with room for the sum of a panel's."""
+    return np.fft.rfft(_moves(scale, rating, decay), 2 * _grid(scale) * panel + 1)
 
 
 @lru_cache(maxsize=16)
@@ -78,7 +89,6 @@ def _grid(scale: Scale) -> int:
     return next(exact, _FINEST_GRID)
 
 
-@lru_cache(maxsize=256)
 def _moves(scale: Scale, rating: float, decay: float) -> Floats:
     """(moves, 2 * grid + 1): the chance of each gain, from minus to plus the whole scale."""
     grid = _grid(scale)

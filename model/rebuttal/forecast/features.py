@@ -1,10 +1,11 @@
 """The shipped forecaster's inputs, each measured against the venue's norms. Unknown is NaN."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
-from math import log, log1p, nan, sqrt
+from math import fsum, log, log1p, nan, sqrt
 from statistics import fmean
 
 import numpy as np
@@ -125,7 +126,7 @@ def _of_ratings(case: Case, standing: Standing) -> dict[str, float]:
     if peers:
         named["peer_gap"] = fmean(peers) - own
         named["all_peers_higher"] = min(peers) > own
-        named["share_of_peers_higher"] = fmean(peer > own for peer in peers)
+        named["share_of_peers_higher"] = sum(peer > own for peer in peers) / len(peers)
         named["any_peer_lower"] = min(peers) < own
     return named
 
@@ -186,9 +187,13 @@ def _lateness(time: float | None, quantiles: Sequence[float]) -> float:
     """The share of the venue's posts that came before."""
     if time is None or not quantiles:
         return nan
-    return float(np.interp(time, quantiles, np.linspace(0, 1, len(quantiles))))
+    passed = bisect_right(quantiles, time)
+    if passed in (0, len(quantiles)):
+        return float(passed > 0)
+    before, after = quantiles[passed - 1 : passed + 1]
+    return (passed - 1 + (time - before) / (after - before)) / (len(quantiles) - 1)
 
 
 def _mean(values: Sequence[float | None]) -> float:
     known = [value for value in values if value is not None]
-    return fmean(known) if known else nan
+    return fsum(known) / len(known) if known else nan

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -61,7 +62,9 @@ def fit_norms(venue: Venue, readings: Readings) -> Norms:
     known = [thread for thread in threads if thread.rating_before is not None]
     answers = [comments for t in venue.threads() if (comments := usable_responses(t))]
     direct = sum(bool(thread.direct_responses) for thread in venue.threads())
-    response_words = [sum(len(c.text.split()) for c in comments) for comments in answers]
+    # A general response answers several reviews, and most reviews are in both groups.
+    count_words = cache(lambda text: len(text.split()))
+    response_words = [sum(count_words(c.text) for c in comments) for comments in answers]
 
     def standing(group: Sequence[Thread]) -> Standing:
         opinions = [o for thread in group if (o := opinion_of(thread, None, readings))]
@@ -69,7 +72,7 @@ def fit_norms(venue: Venue, readings: Readings) -> Norms:
         return Standing(
             shares=_shares([opinion.rating for opinion in opinions], venue.scale),
             text=_text_norm(opinions, venue.scale),
-            review_words=_median([len(t.split()) for t in texts if t], _TYPICAL_REVIEW_WORDS),
+            review_words=_median([count_words(t) for t in texts if t], _TYPICAL_REVIEW_WORDS),
             response_words=_median(response_words, TYPICAL_WORDS),
             review_times=_quantiles(seconds(thread.review.created) for thread in group),
             response_times=_quantiles(seconds(comments[0].posted) for comments in answers),
@@ -78,7 +81,9 @@ def fit_norms(venue: Venue, readings: Readings) -> Norms:
         )
 
     # In a live venue, what is current now becomes the earlier state once the authors respond.
-    return Norms(earlier=standing(known or threads), general=standing(threads))
+    general = standing(threads)
+    is_mixed = 0 < len(known) < len(threads)
+    return Norms(earlier=standing(known) if is_mixed else general, general=general)
 
 
 def unit_values(scale: Scale) -> Floats:

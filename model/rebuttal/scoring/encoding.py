@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from zlib import crc32
 
 import numpy as np
 from scipy import sparse
 
-from ....core.arrays import Floats
-from .lexicon import Lexicon
+from ....core.arrays import Floats, Integers
+from .lexicon import Entries, Lexicon
 from .words import Words, unit_rows
 
 BUCKETS = 2**16
@@ -32,38 +31,37 @@ class Encoding:
 
     def apply(self, weights: Floats) -> Floats:
         """`weights` has a row for each column of the design, and then the intercept."""
-        dense = np.hstack([self.meaning, self.shape])
-        outputs: Floats = self.grams @ weights[:BUCKETS] + dense @ weights[BUCKETS:-1] + weights[-1]
+        dense, per_output = np.hstack([self.meaning, self.shape]), weights[BUCKETS:-1].T.copy()
+        # A matrix product would round each sentence's sum by its place in the batch.
+        of_dense = np.einsum("sf,of->so", dense, per_output)
+        outputs: Floats = self.grams @ weights[:BUCKETS] + of_dense + weights[-1]
         return outputs
 
 
 def encode(sentences: Sequence[str], lexicon: Lexicon) -> Encoding:
     words = Words.of(sentences)
-    rows = lexicon.rows(words)
+    entries = lexicon.look_up(words)
     return Encoding(
-        grams=_grams(words),
-        meaning=unit_rows(words.total(lexicon.vectors[rows])),
-        shape=_shape(words, lexicon.rarity[rows]),
+        grams=_grams(words, entries.hashes.take(words.ids)),
+        meaning=unit_rows(words.total(lexicon.vectors.take(entries.rows, axis=0))),
+        shape=_shape(words, entries, lexicon.rarity[entries.rows]),
     )
 
 
-def _grams(words: Words) -> sparse.csr_array:
-    hashes = np.array([crc32(word.lower()) for word in words.distinct], np.uint32)[words.ids]
+def _grams(words: Words, hashes: Integers) -> sparse.csr_array:
     # A sentence's first word pairs with nothing, which marks it as the first.
     previous = np.roll(hashes, 1)
     previous[words.bounds[:-1][words.lengths > 0]] = 0
     pairs = ((previous * _MIXER + hashes) * _MIXER) >> 16
-    columns = np.column_stack([hashes % BUCKETS, pairs % BUCKETS]).ravel().astype(np.int32)
+    columns = np.column_stack([hashes % BUCKETS, pairs % BUCKETS]).ravel().view(np.int32)
     values = np.repeat(np.maximum(words.lengths, 1).astype(np.float32) ** -0.5, 2 * words.lengths)
     return sparse.csr_array((values, columns, 2 * words.bounds), (len(words.lengths), BUCKETS))
 
 
-def _shape(words: Words, rarity: Floats) -> Floats:
-    traits = [
-        (word.isalpha(), word.isdigit(), word.istitle(), len(word) >= _LONG_WORD, len(word) / 5)
-        for word in words.distinct
-    ]
-    per_word = np.column_stack([np.reshape(traits, (-1, 5)), rarity / 5, rarity > _RARE])
+def _shape(words: Words, entries: Entries, rarity: Floats) -> Floats:
+    size = entries.lengths
+    traits = [entries.spellings, size >= _LONG_WORD, size / 5, rarity / 5, rarity > _RARE]
+    per_word = np.column_stack(traits)
     totals = words.total(per_word.astype(np.float32))
     shares = totals / np.maximum(words.lengths, 1)[:, None]
     return np.hstack([np.log1p(totals), shares]).astype(np.float32)

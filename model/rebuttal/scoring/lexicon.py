@@ -5,9 +5,11 @@ information, which skip-gram does implicitly (Levy and Goldberg, 2014), and take
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from struct import Struct
+from zlib import crc32
 
 import numpy as np
 from scipy import sparse
@@ -20,6 +22,23 @@ _WIDTH = 128
 _WINDOW = 4
 _CONTEXT_SMOOTHING = 0.75
 _INT8_RANGE = 127
+_STEM = 6
+_REMEMBERED_WORDS, _LONGEST_REMEMBERED = 80_000, 40
+_ENTRY = Struct("7I")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Entries:
+    """What is known of each of some words."""
+
+    rows: Integers
+    """In the lexicon's arrays."""
+    hashes: Integers
+    stems: Integers
+    """Hashes of the whole word and of its first letters, in lower case."""
+    lengths: Integers
+    spellings: Integers
+    """(words, 3): 1 where it is all letters, all digits, and capitalised."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,17 +55,46 @@ class Lexicon:
         return unit_rows(self.codes.astype(np.float32))
 
     @cached_property
-    def _row_of(self) -> dict[bytes, int]:
-        return {word.encode(): row for row, word in enumerate(self.vocabulary)}
+    def _packed(self) -> "_PackedEntries":
+        return _PackedEntries({word.encode(): row for row, word in enumerate(self.vocabulary)})
+
+    @cached_property
+    def _rarities(self) -> dict[str, float]:
+        return dict(zip(self.vocabulary, self.rarity.tolist(), strict=False))
+
+    def look_up(self, words: Words) -> Entries:
+        """Each distinct word."""
+        packed = b"".join(map(self._packed.__getitem__, words.distinct))
+        table = np.frombuffer(packed, np.uint32).reshape(-1, _ENTRY.size // 4)
+        rows, hashes, stems, lengths = table[:, :4].T
+        return Entries(rows, hashes, stems, lengths, table[:, 4:])
 
     def rows(self, words: Words) -> Integers:
         """The row of each distinct word."""
-        unknown = len(self.vocabulary)
-        return np.array([self._row_of.get(w.lower(), unknown) for w in words.distinct], np.int32)
+        return self.look_up(words).rows
 
     def rarity_of(self, word: str) -> float:
         """Of a word in lower case."""
-        return float(self.rarity[self._row_of.get(word.encode(), -1)])
+        rarity = self._rarities.get(word)
+        return self.rarity.item(-1) if rarity is None else rarity
+
+
+class _PackedEntries(dict[bytes, bytes]):
+    """By word. Most words of a batch were in the last one, and the entries join into an array."""
+
+    def __init__(self, row_of: Mapping[bytes, int]) -> None:
+        self._row_of = row_of
+
+    def __missing__(self, word: bytes) -> bytes:
+        lowered = word.lower()
+        row = self._row_of.get(lowered, len(self._row_of))
+        spelling = word.isalpha(), word.isdigit(), word.istitle()
+        entry = _ENTRY.pack(row, crc32(lowered), crc32(lowered[:_STEM]), len(word), *spelling)
+        if len(self) >= _REMEMBERED_WORDS:
+            self.clear()
+        if len(word) <= _LONGEST_REMEMBERED:
+            self[word] = entry
+        return entry
 
 
 def fit_lexicon(sentences: Sequence[str]) -> Lexicon:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from itertools import compress
+from itertools import accumulate, compress
 
 from ...text.sentences import split_sentences
 
@@ -24,7 +24,7 @@ _QUESTION = re.compile(
     rf"{_LEAD}(?:[qw]|c(?=\d)|question|weakness|concern|comment|reviewer|re){_NUMBER}", re.I
 )
 _WRAPPED = re.compile(
-    r"""[\s>•+-]{0,6}(?:\(?\w{1,3}[.):]\s{0,2})?(?:(\*\*|__|\*|_)(?:(?!\1).)+\1|["“][^"“”]+["”])"""
+    r"""[\s>•+-]{0,6}(?:\(?\w{1,3}[.):]\s{0,2})?(?:(\*\*|__|\*|_)(?:(?!\1).)++\1|["“][^"“”]+["”])"""
     r"[\s.:?]{0,4}"
 )
 _NOT_LETTERS = bytes(byte for byte in range(128) if not chr(byte).isalpha() and byte != ord(" "))
@@ -33,11 +33,13 @@ _NOT_LETTERS = bytes(byte for byte in range(128) if not chr(byte).isalpha() and 
 def split_response(text: str) -> tuple[list[Span], list[Span]]:
     """The authors' sentences, and those that are marked as a quotation or a heading."""
     # Blanks of the same length keep every offset.
-    for pattern in (_DISPLAY, _REFERENCE):
-        text = pattern.sub(lambda match: "\n" * len(match[0]), text)
+    if "$$" in text or "```" in text:
+        text = _DISPLAY.sub(_blanks, text)
+    if "\n[" in text or text.startswith("["):
+        text = _REFERENCE.sub(_blanks, text)
     lines = text.split("\n")
-    starts = [0, *(match.end() for match in re.finditer("\n", text))]
-    quoted = [_is_quoted(line) for line in lines]
+    starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
+    quoted = [line != "" and _is_quoted(line) for line in lines]
     # Some authors put their answers behind the marks too, and then the marks tell nothing.
     if sum(map(len, compress(lines, quoted))) > _ALL_QUOTED * sum(map(len, lines)):
         quoted = [False] * len(lines)
@@ -56,6 +58,10 @@ def split_response(text: str) -> tuple[list[Span], list[Span]]:
     return own, quotations
 
 
+def _blanks(match: re.Match[str]) -> str:
+    return "\n" * len(match[0])
+
+
 def _is_quoted(line: str) -> bool:
     line = line.strip()
     return bool(line) and bool(
@@ -68,9 +74,10 @@ def _is_prose(sentence: str) -> bool:
         return False
     has_formula = "$" in sentence or "\\" in sentence or "://" in sentence
     plain = _INLINE_FORMULA.sub("", sentence) if has_formula else sentence
-    words = plain.encode(errors="replace").translate(None, _NOT_LETTERS).split()
-    letters = sum(map(len, words))
+    words = plain.encode(errors="replace").translate(None, _NOT_LETTERS)
+    letters = len(words) - words.count(b" ")
     visible = len(sentence) - sentence.count(" ")
     # A script without spaces has few words, yet is prose.
-    is_long_enough = len(words) >= _SHORTEST_SENTENCE or letters > len(plain)
+    has_words = len(words.split(None, _SHORTEST_SENTENCE - 1)) >= _SHORTEST_SENTENCE
+    is_long_enough = has_words or letters > len(plain)
     return is_long_enough and letters >= _PROSE_SHARE * visible

@@ -10,12 +10,13 @@ from scipy import sparse
 
 from ....core.arrays import Floats, Integers
 
-_END = b"\x00"
+# UTF-8 never has this byte.
+_END = b"\xff"
+_BETWEEN = b" %b " % _END
 # Marks that say something of tone or detail count as words. Others only separate words.
 _MARKS = b'?!,:%("'
 _SPACES = bytes(
-    byte if byte > 127 or chr(byte).isalnum() or byte in _END + _MARKS else ord(" ")
-    for byte in range(256)
+    byte if byte > 127 or chr(byte).isalnum() or byte in _MARKS else ord(" ") for byte in range(256)
 )
 _TYPOGRAPHY = (("’", "'"), ("“", '"'), ("”", '"'), ("—", " "), ("–", " "), ("\xa0", " "))
 
@@ -32,16 +33,15 @@ class Words:
     @classmethod
     def of(cls, sentences: Sequence[str]) -> "Words":
         # Methods of bytes are several times quicker than a regular expression.
-        text = "".join(f"{sentence.replace(chr(0), ' ')} \0 " for sentence in sentences)
-        for fancy, plain in _TYPOGRAPHY:
-            text = text.replace(fancy, plain)
-        data = text.encode(errors="replace").translate(_SPACES)
+        data = _BETWEEN.join([*map(_plain, sentences), b""]).translate(_SPACES)
         for mark in _MARKS:
             data = data.replace(b"%c" % mark, b" %c " % mark)
         places: dict[bytes, int] = defaultdict(count().__next__, {_END: -1})
-        ids = np.fromiter(map(places.__getitem__, data.split()), np.int32)
+        words = data.split()
+        ids = np.fromiter(map(places.__getitem__, words), np.int32, len(words))
         ends = np.flatnonzero(ids < 0)
-        return cls(list(places)[1:], ids[ids >= 0], np.append(0, ends - np.arange(len(ends))))
+        bounds = np.append(0, ends - np.arange(len(ends))).astype(np.int32)
+        return cls(list(places)[1:], ids[ids >= 0], bounds)
 
     @property
     def lengths(self) -> Integers:
@@ -64,8 +64,15 @@ class Words:
         return totals
 
 
+def _plain(sentence: str) -> bytes:
+    if not sentence.isascii():
+        for fancy, plain in _TYPOGRAPHY:
+            sentence = sentence.replace(fancy, plain)
+    return sentence.encode(errors="replace")
+
+
 def unit_rows(vectors: Floats) -> Floats:
     """Rows of length 1. A zero row stays zero."""
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    scaled: Floats = vectors / np.maximum(lengths, 1e-9)
+    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))
+    scaled: Floats = vectors / np.maximum(lengths, 1e-9)[..., None]
     return scaled
