@@ -3,10 +3,13 @@
 "The novelty is limited" and "this is rather incremental" share no word, yet say the same.
 """
 
-import re
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 from ...core.briefs import Subject
+from ..patterns import LazyPattern
 from .judgements import Statement
 
 _PAPER = r"(?:paper|manuscript|submission|writing|presentation|exposition)"
@@ -22,16 +25,18 @@ _NOVELTY = r"(?:novelty|originality|innovation)"
 class Claim:
     cues: frozenset[str]
     """A sentence without any of these words isn't searched."""
-    pattern: re.Pattern[str]
+    pattern: LazyPattern
 
     def is_made_by(self, statement: Statement) -> bool:
-        return not self.cues.isdisjoint(statement.words) and bool(
-            self.pattern.search(statement.text)
-        )
+        return not self.cues.isdisjoint(statement.words) and self.is_worded_in(statement)
+
+    def is_worded_in(self, statement: Statement) -> bool:
+        return self.pattern.search(statement.text.lower()) is not None
 
 
 def _claim(cues: str, *wordings: str) -> Claim:
-    return Claim(frozenset(cues.split()), re.compile(rf"\b(?:{'|'.join(wordings)})\b", re.I))
+    """All in lower case, since a pattern that ignores case is several times slower."""
+    return Claim(frozenset(cues.split()), LazyPattern(rf"\b(?:{'|'.join(wordings)})\b"))
 
 
 PRAISES = {
@@ -171,13 +176,13 @@ _SAME_COMPLAINT = (
     ),
     _claim(
         "small larger",
-        rf"{_TESTED}\b[^.;]{{0,50}} small(?:[- ]scale)? (?:language )?(?:models|LLMs)",
-        rf"{_TESTED} (?:\w+ ){{0,2}}(?:on|with) larger(?:[- ]scale)? (?:language )?(?:models|LLMs)",
+        rf"{_TESTED}\b[^.;]{{0,50}} small(?:[- ]scale)? (?:language )?(?:models|llms)",
+        rf"{_TESTED} (?:\w+ ){{0,2}}(?:on|with) larger(?:[- ]scale)? (?:language )?(?:models|llms)",
     ),
     _claim(
         "baseline baselines sota state",
         rf"{_LACKS} comparisons? (?:with|to|against) (?:\w+ ){{0,2}}"
-        r"(?:baselines|SOTA|state-of-the)",
+        r"(?:baselines|sota|state-of-the)",
         r"(?:limited|insufficient|missing|weak|inadequate) baselines?(?: comparisons?)?(?= ?[:.*])",
         rf"baselines?(?: comparisons?)? {_IS}(?:limited|insufficient|weak|inadequate)",
     ),
@@ -205,11 +210,42 @@ _SAME_COMPLAINT = (
         rf"{_TESTED}\b[^.;]{{0,40}} small(?:[- ]scale)? datasets",
     ),
 )
-_CUES = frozenset[str]().union(*(claim.cues for claim in _SAME_COMPLAINT))
+_CUED_BY = {
+    cue: [claim for claim in _SAME_COMPLAINT if cue in claim.cues]
+    for cue in frozenset[str]().union(*(claim.cues for claim in _SAME_COMPLAINT))
+}
+_CUES = frozenset(_CUED_BY)
 
 
 def complaints_of(statement: Statement) -> set[Claim]:
     """Those that are the same concern, whoever makes them."""
-    if _CUES.isdisjoint(statement.words) or statement.text.endswith("?"):
+    return {claim for claim in _cued_by(statement) if claim.is_worded_in(statement)}
+
+
+def same_complaints(statements: Sequence[Statement]) -> set[tuple[int, int]]:
+    """The places of each two in which different reviewers make one complaint.
+
+    The statements of one review must stand together.
+    """
+    suspects: dict[Claim, list[int]] = defaultdict(list)
+    for place, statement in enumerate(statements):
+        for claim in _cued_by(statement):
+            suspects[claim].append(place)
+    reviews = [statement.quote.review_id for statement in statements]
+    pairs: set[tuple[int, int]] = set()
+    for claim, places in suspects.items():
+        # The search is slow, so it stops once only one reviewer is left who could make it.
+        made: list[int] = []
+        for place in places:
+            if not made and reviews[place] == reviews[places[-1]]:
+                break
+            if claim.is_worded_in(statements[place]):
+                made.append(place)
+        pairs.update((a, b) for a, b in combinations(made, 2) if reviews[a] != reviews[b])
+    return pairs
+
+
+def _cued_by(statement: Statement) -> set[Claim]:
+    if statement.text.endswith("?"):
         return set()
-    return {claim for claim in _SAME_COMPLAINT if claim.is_made_by(statement)}
+    return {claim for cue in statement.words & _CUES for claim in _CUED_BY[cue]}

@@ -8,6 +8,7 @@ from itertools import islice
 from ...core.briefs import Quote
 from ...core.readings import Part
 from ...core.rebuttals import Critique, PointKind
+from ..patterns import CuedPattern
 from ..rebuttal.answers.outline import Item, Outline
 from ..rebuttal.scoring.markup import Span
 from . import judging_words
@@ -41,7 +42,7 @@ _DESCRIPTION = re.compile(
     r"|develop|explor|examin|focus|aim|show|claim|argue|address|tackle)",
     re.IGNORECASE,
 )
-_NO_COMPLAINT = re.compile(
+_NO_COMPLAINT = CuedPattern(
     r"\b(?:no|not?\b.{1,25}\bany|n['’]t\b.{1,25}|not (?:see|find|have|a)|few) ?(?:\w+ ){0,3}"
     r"(?:weakness|concern|flaw|issue|complaint|problem with)|\b(?:any|no)thing wrong"
     r"|\b(?:it|this|that|which) (?:itself )?is (?:okay|fine|acceptable)\b"
@@ -51,11 +52,15 @@ _NO_COMPLAINT = re.compile(
     r"(?:score|rating)|\b(?:below|follows)\W{0,3}$|\bthe following\b|\bweak (?:accept|points)"
     r"|\bnit(?:pick)?s?\b|\bminor\b.{0,12}(?::|concern|issue|point|weakness)",
     re.IGNORECASE,
+    openings="no|n't|n’t|few|anything|it |this |that |which |i am|i'm|i’m|see |my |below"
+    "|follows|the following|weak |nit|minor",
 )
-_FOREMOST = re.compile(
-    r"\b(?:main|major|biggest|primary|key|central|greatest|critical|fundamental|serious)"
-    r" (?:\w+ )?(?:concern|weakness|issue|problem|flaw|limitation|criticism|reservation|strength)",
+_EMPHASIS = "|".join(judging_words.EMPHASIS)
+_FOREMOST = CuedPattern(
+    rf"\b(?:{_EMPHASIS}) (?:\w+ )?"
+    r"(?:concern|weakness|issue|problem|flaw|limitation|criticism|reservation|strength)",
     re.IGNORECASE,
+    openings=_EMPHASIS,
 )
 
 
@@ -81,12 +86,13 @@ def find_statements(review_id: str, outline: Outline, critique: Critique) -> lis
         most = _OF_A_PARAGRAPH if item.part is Part.OTHER else _OF_AN_ITEM
         for place, (start, end) in enumerate(islice(_passages(outline, item), most)):
             text = outline.text[start:end]
-            words = words_of(text) if len(text) <= _LONGEST else []
-            distinct, scored = frozenset(words), kinds.get(end)
-            kind = _kind(text, distinct, item.part, scored) if len(words) >= _FEWEST_WORDS else None
-            if kind is None or not _is_whole(text, distinct):
+            if len(text) > _LONGEST or len(words := words_of(text)) < _FEWEST_WORDS:
                 continue
-            weight = _weight(text, distinct, kind) + (scored is kind) / 2 + (place == 0)
+            judging, scored = judging_words.JUDGING.intersection(words), kinds.get(end)
+            kind = _kind(text, judging, item.part, scored)
+            if kind is None or not _is_whole(text, distinct := frozenset(words)):
+                continue
+            weight = _weight(text, distinct, judging, kind) + (scored is kind) / 2 + (place == 0)
             # Reviewers put first what matters most to them.
             weight += 2 / (1 + ranks[item.part]) if item.part is not Part.OTHER else 0
             quote = Quote(review_id, start, end)
@@ -133,15 +139,16 @@ def _kind(
     text: str, words: frozenset[str], part: Part, scored: PointKind | None
 ) -> PointKind | None:
     """The form's part decides. Where it is silent, the wording and the scorer must agree."""
-    faults, praises = words & judging_words.FAULT, words & judging_words.PRAISE
+    faults = words & judging_words.FAULT
     doubts = faults or words & judging_words.DOUBT
     is_question = text.rstrip('*_)"”').endswith("?")
     if part is Part.STRENGTHS or (part is Part.OTHER and scored is PointKind.STRENGTH):
         is_plain = not is_question and words.isdisjoint(judging_words.RESERVATION)
+        praise = judging_words.PRAISE
         if part is Part.OTHER:
             is_plain = is_plain and not doubts and not _DESCRIPTION.match(text)
-            praises &= judging_words.APPROVAL
-        return PointKind.STRENGTH if is_plain and praises else None
+            praise = judging_words.APPROVAL
+        return PointKind.STRENGTH if is_plain and not words.isdisjoint(praise) else None
     if not words.isdisjoint(judging_words.ASIDE) and _NO_COMPLAINT.search(text):
         return None
     if is_question:
@@ -173,8 +180,9 @@ def _is_whole(text: str, words: frozenset[str]) -> bool:
     return words.isdisjoint(judging_words.CITING) or not _REFERENCE.search(text)
 
 
-def _weight(text: str, words: frozenset[str], kind: PointKind) -> float:
-    weight = min(len(words - judging_words.COMMONPLACE) / _TELLING_WORDS, 1.0) * 2.5
+def _weight(text: str, distinct: frozenset[str], words: frozenset[str], kind: PointKind) -> float:
+    """`words` are those of `distinct` that judge."""
+    weight = min(len(distinct - judging_words.COMMONPLACE) / _TELLING_WORDS, 1.0) * 2.5
     weight -= len(text) / _LONGEST
     if not words.isdisjoint(judging_words.EMPHASIS) and _FOREMOST.search(text):
         weight += 2.5

@@ -58,6 +58,10 @@ DETAIL = _set(
     grammar grammatical formatting title citation citations"""
 )
 WRITING = _set("written writing presentation organized organised follow read structured readable")
+JUDGING = frozenset[str]().union(
+    PRAISE, RESERVATION, FAINT, FAULT, DOUBT, WISH, ASIDE, EMPHASIS, DETAIL, WRITING
+)
+"""All of the above. A sentence has few of them, and those few are quicker to test again."""
 HEADINGS = _set(
     """pros cons strength strengths weakness weaknesses concern concerns question questions comment
     comments issues points remarks major main general detailed other strong weak and"""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from ...core.briefs import Reaction, Source, Verdict
 from ...core.venue import Thread
+from ..patterns import CuedPattern, Fragments, LazyPattern
 from ..rebuttal.scoring.markup import Span
 from ..text.excerpts import first_part
 from ..text.sentences import split_sentences
@@ -18,41 +19,23 @@ _TERMS_OF_A_POINT = 3
 _SHORTEST_TERM = 5
 
 # Most sentences have none of these, and skip the slower patterns.
-_CUES = [
-    "concern",
-    "question",
-    "comment",
-    "issue",
-    "doubt",
-    "point",
-    "worries",
-    "weakness",
-    "convinc",
-    "satisf",
-    "persua",
-    "address",
-    "resolv",
-    "alleviat",
-    "answered",
-    "still",
-    "remain",
-    "happy",
-    "score",
-    "rating",
-    "assessment",
-    "recommendation",
-    "decision",
-]
+_CUES = Fragments(
+    "concern|question|comment|issue|doubt|point|worries|weakness|convinc|satisf|persua|address"
+    "|resolv|alleviat|answered|still|remain|happy|score|rating|assessment|recommendation|decision"
+)
+_WORRIES = "concern|question|comment|issue|doubt|point|worries|weakness"
+_SETTLING = "address|resolv|answer|clarif|cleared|alleviat|allay|solv|settl|dispel"
 _WORRY = r"(?:concerns?|questions?|comments?|issues?|doubts?|points?|worries|weakness(?:es)?)"
-_SETTLED = r"(?:address|resolv|answer|clarif|cleared|alleviat|allay|solv|settl|dispel)\w{0,5}"
-_CONTENT = re.compile(
+_SETTLED = rf"(?:{_SETTLING})\w{{0,5}}"
+_CONTENT = CuedPattern(
     rf"\b{_SETTLED} (?:\w+ ){{0,4}}(?:my|all(?: the)?|most(?: of the)?) (?:\w+ ){{0,2}}{_WORRY}"
     rf"|\b{_WORRY}\b[^.]{{0,60}}\b(?:are|is|been|were|was) (?:\w+ ){{0,2}}{_SETTLED}"
     r"|\bI(?: am|['’]m) (?:\w+ ){0,2}(?:satisfied|convinced by|happy with)"
     rf"|\bno (?:further|more|other|remaining) {_WORRY}",
     re.IGNORECASE,
+    openings=f"{_SETTLING}|{_WORRIES}|i am|i'm|i’m|no ",
 )
-_DISCONTENT = re.compile(
+_DISCONTENT = CuedPattern(
     r"(?:\bnot|n['’]t) (?:\w+ ){0,2}(?:convinc|satisf|persua|address|resolv|alleviat)"
     r"|\bun(?:convinc|resolved|addressed|satisf|answered)"
     rf"|\b{_WORRY}\b[^.]{{0,70}}\b(?:remains?|still remaining|persists?|stands?|still "
@@ -60,28 +43,31 @@ _DISCONTENT = re.compile(
     r"|\b(?:still|remain) (?:\w+ ){0,3}(?:concern|unclear|not clear|doubt|reservation|s[kc]eptic"
     r"|missing|lack|limited|weak|confus|worried)",
     re.IGNORECASE,
+    openings=f"not |n't|n’t|un|{_WORRIES}|still |remain ",
 )
-_IN_PART = re.compile(
+_IN_PART = LazyPattern(
     r"\b(?:some(?: of)?(?: my| the)? (?:\w+ )?(?:concerns|questions|issues|points|comments)"
     r"|partial(?:ly)?|partly|in part|part of|to some extent|somewhat|a few of|several of"
     r"|many of)\b",
     re.IGNORECASE,
 )
-_SUPPOSING = re.compile(
+_SUPPOSING = LazyPattern(
     r"\b(?:if|unless|once|whether|hope|will be|would be|should be|to be|try\w*|attempt\w*|efforts?"
     r"|time to|for (?:\w+ )?(?:addressing|answering|clarifying))\b|\?",
     re.IGNORECASE,
 )
-_OF_ONE_POINT = re.compile(
+_OF_ONE_POINT = LazyPattern(
     rf"\b{_WORRY} (?:regarding|about|on|around|with|#?\d)|\bother {_WORRY} (?:are|have)", re.I
 )
-_TURN = re.compile(r"(?:^|[.!] )(?:However|But|Nevertheless|That said|Still)\b", re.M)
-_BUT = re.compile(r"\b(?:but|however|although|though|while|except|nevertheless|yet)\b", re.I)
-_ON_THE_RATING = re.compile(
-    r"\b(?:keep|kept|maintain|retain|rais|increas|lower|decreas|updat|upgrad|chang|stick"
-    r"|stand|remain|bump)"
+_TURN = LazyPattern(r"(?:^|[.!] )(?:However|But|Nevertheless|That said|Still)\b", re.M)
+_BUT = LazyPattern(r"\b(?:but|however|although|though|while|except|nevertheless|yet)\b", re.I)
+_HOLD = "keep|kept|maintain|retain|stick|stand|remain"
+_MOVE = "rais|increas|lower|decreas|updat|upgrad|chang|bump"
+_ON_THE_RATING = CuedPattern(
+    rf"\b(?:{_HOLD}|{_MOVE})"
     r"\w{0,4} (?:\w+ ){0,4}(?:score|rating|assessment|recommendation|evaluation|decision)s?\b",
     re.IGNORECASE,
+    openings=f"{_HOLD}|{_MOVE}",
 )
 
 
@@ -163,7 +149,7 @@ def _remarks(
 
 
 def _verdict(sentence: str) -> Verdict | None:
-    if not any(map(sentence.lower().__contains__, _CUES)):
+    if not _CUES.occur_in(sentence):
         return None
     if discontent := _DISCONTENT.search(sentence):
         if _SUPPOSING.search(sentence, 0, discontent.start()) and not _BUT.search(sentence):

@@ -1,7 +1,7 @@
 """Finds the concerns that two reviewers raise in much the same terms."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import chain
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from ...core.arrays import Floats
 from ...core.rebuttals import PointKind
 from ..rebuttal.scoring.lexicon import Lexicon
 from ..rebuttal.scoring.words import unit_rows
-from .claims import complaints_of
+from .claims import same_complaints
 from .judgements import Statement
 from .judging_words import COMMONPLACE, COMPLAINT_OF
 
@@ -29,13 +29,18 @@ _RAREST = 8.0
 _TOPIC_WEIGHT = 0.45
 _STEM = 6
 _SHORTEST_TERM = 3
+# The words that are no term go to a last column, which is dropped.
+_NO_TERM = -1
 _COMPLAINTS = {kind: column for column, kind in enumerate(dict.fromkeys(COMPLAINT_OF.values()))}
 
 
 def find_shared(
     concerns: Sequence[Statement], topic: frozenset[str], lexicon: Lexicon
 ) -> list[list[Statement]]:
-    """The widest shared first. `topic` has the words that describe the paper, which all use."""
+    """The widest shared first.
+
+    `concerns` come review by review. `topic` has the words that describe the paper, which all use.
+    """
     groups: list[list[Statement]] = []
     for _, one, other in sorted(_matches(concerns, topic, lexicon), key=lambda match: -match[0]):
         first, second = (_group_of(statement, groups) for statement in (one, other))
@@ -66,22 +71,22 @@ def _matches(
     has, weights = _terms(concerns, topic, lexicon)
     vectors = unit_rows(has * weights)
     cosines = vectors @ vectors.T
-    complaints, terms = (part @ part.T for part in np.split(has, [len(_COMPLAINTS)], axis=1))
+    of_complaints, of_terms = has[:, : len(_COMPLAINTS)], has[:, len(_COMPLAINTS) :]
+    complaints, terms = of_complaints @ of_complaints.T, of_terms @ of_terms.T
     evidence = _PER_COSINE * cosines + _PER_TERM * terms
     evidence += _PER_COMPLAINT * np.minimum(complaints, _MOST_COMPLAINTS)
     asks = np.array([statement.kind is PointKind.QUESTION for statement in concerns], bool)
     evidence -= _QUESTION_HANDICAP * (asks | asks[:, None])
     is_match = (evidence >= _ENOUGH) & (cosines >= _LEAST_COSINE)
     is_match &= (complaints > 0) | (cosines >= _LEAST_COSINE_OF_TERMS)
-    claims = [(row, made) for row, s in enumerate(concerns) if (made := complaints_of(s))]
-    for (row, these), (column, those) in combinations(claims, 2):
-        if these & those:
-            is_match[row, column] = True
-            evidence[row, column] += _ENOUGH
-    for row, column in np.argwhere(np.triu(is_match, 1)).tolist():
+    for pair in same_complaints(concerns):
+        is_match[pair] = True
+        evidence[pair] += _ENOUGH
+    rows, columns = is_match.nonzero()
+    for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
         one, other = concerns[row], concerns[column]
-        is_a_complaint = PointKind.WEAKNESS in (one.kind, other.kind)
-        if is_a_complaint and one.quote.review_id != other.quote.review_id:
+        is_a_pair = row < column and one.quote.review_id != other.quote.review_id
+        if is_a_pair and PointKind.WEAKNESS in (one.kind, other.kind):
             yield float(evidence[row, column]), one, other
 
 
@@ -89,24 +94,27 @@ def _terms(
     concerns: Sequence[Statement], topic: frozenset[str], lexicon: Lexicon
 ) -> tuple[Floats, Floats]:
     """Which concern has which term, and each term's weight. The kinds of complaint come first."""
-    used = frozenset().union(*(statement.words for statement in concerns)) - COMMONPLACE
-    topical = {_stem(word) for word in topic}
+    telling = [statement.words - COMMONPLACE for statement in concerns]
+    topical = set(map(_stem, topic))
     weights = [_COMPLAINT_RARITY] * len(_COMPLAINTS)
     of_stem: dict[str, int] = {}
     of_word: dict[str, int] = {}
-    for word in sorted(used):
+    for word in sorted(frozenset[str]().union(*telling)):
         if word in COMPLAINT_OF:
             of_word[word] = _COMPLAINTS[COMPLAINT_OF[word]]
-        elif len(word) >= _SHORTEST_TERM and not word.isdigit():
-            if (stem := _stem(word)) not in of_stem:
-                of_stem[stem] = len(weights)
-                rarity = min(lexicon.rarity_of(word), _RAREST)
-                weights.append(rarity * _TOPIC_WEIGHT if stem in topical else rarity)
+        elif len(word) < _SHORTEST_TERM or word.isdigit():
+            of_word[word] = _NO_TERM
+        elif (stem := _stem(word)) in of_stem:
             of_word[word] = of_stem[stem]
-    has = np.zeros((len(concerns), len(weights)), np.float32)
-    for row, statement in enumerate(concerns):
-        has[row, [of_word[word] for word in statement.words if word in of_word]] = 1
-    return has, np.array(weights, np.float32)
+        else:
+            of_word[word] = of_stem[stem] = len(weights)
+            weights.append(lexicon.rarity_of(word))
+    has = np.zeros((len(concerns), len(weights) + 1), np.float32)
+    rows = np.arange(len(concerns)).repeat(list(map(len, telling)))
+    has[rows, np.fromiter(map(of_word.__getitem__, chain(*telling)), int)] = 1
+    limited = np.minimum(weights, _RAREST)
+    limited[[of_stem[stem] for stem in topical & of_stem.keys()]] *= _TOPIC_WEIGHT
+    return has[:, :_NO_TERM], limited.astype(np.float32)
 
 
 def _stem(word: str) -> str:

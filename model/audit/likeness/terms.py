@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import pairwise, repeat
 
 from ....core.likeness import Span
 from ....core.records import SECTION_BREAK, Review
@@ -55,7 +55,8 @@ class Terms:
 
     def __init__(self, in_order: list[Term]) -> None:
         self.in_order = in_order
-        self.distinct = set(filter(None, in_order))
+        self.distinct = set(in_order)
+        self.distinct.discard(b"")
 
     @cached_property
     def counts(self) -> Counter[Term]:
@@ -88,18 +89,19 @@ class Glossary:
     """Turns words into terms and weighs them. It learns nothing from the venue."""
 
     def __init__(self, lexicon: Lexicon) -> None:
-        stems = {word: _stem(word) for word in map(str.encode, lexicon.vocabulary)}
+        words = list(map(str.encode, lexicon.vocabulary))
+        stems = list(map(_stem, words))
         frequency: dict[Term, float] = defaultdict(float)
-        for stem, rarity in zip(stems.values(), lexicon.rarity.tolist(), strict=False):
+        for stem, rarity in zip(stems, lexicon.rarity.tolist(), strict=False):
             frequency[stem] += math.exp(-rarity)
         self._weights = _Weights(
-            (stem, min(-math.log(share), _RAREST) - _COMMON)
+            (stem, min(rarity, _RAREST) - _COMMON)
             for stem, share in frequency.items()
-            if -math.log(share) > _COMMON and len(stem) > 1 and not stem.isdigit()
+            if (rarity := -math.log(share)) > _COMMON and len(stem) > 1 and not stem.isdigit()
         )
-        self._stems = _Stems(
-            (word, stem if stem in self._weights else b"") for word, stem in stems.items()
-        )
+        # With one object for each term, sets and dictionaries find it without comparing bytes.
+        terms = {term: term for term in self._weights}
+        self._stems = _Stems(zip(words, map(terms.get, stems, repeat(b"")), strict=True))
         self.weight = self._weights.__getitem__
 
     def read(self, text: str) -> Terms:

@@ -159,6 +159,7 @@ class Reading:
         self.span = summary_span(review)
         self.summary_text = review.text[slice(*self.span)]
         self.summary = glossary.read(self.summary_text)
+        self.summary_size = glossary.total(self.summary.distinct)
 
     @cached_property
     def whole(self) -> Terms:
@@ -171,7 +172,7 @@ class Reading:
         """Whether the summary describes some work in particular, in the lexicon's language."""
         words = self.summary.in_order
         return (
-            self._glossary.total(self.summary.distinct) >= _LEAST_SUMMARY
+            self.summary_size >= _LEAST_SUMMARY
             and sum(map(self._glossary.knows, words)) >= _LEAST_KNOWN_WORDS * len(words)
             and _DESCRIBES.search(self.summary_text) is not None
         )
@@ -214,8 +215,7 @@ class Paper:
         """The reviews that may be about another paper, each with its log odds."""
         total, agreed, found = self._glossary.total, set(self._echoes), []
         for reading in self.readings:
-            terms = reading.summary.distinct
-            if total(terms & agreed) < _CLEARLY_ECHOED * total(terms):
+            if total(reading.summary.distinct & agreed) < _CLEARLY_ECHOED * reading.summary_size:
                 signs = self.signs(reading, self.co_reviews(reading))
                 if signs and (odds := _log_odds(signs)) > _SOME_DOUBT:
                     found.append((reading, odds))
@@ -239,7 +239,7 @@ class Paper:
         texts = [self._abstract.distinct, *(other.whole.distinct for other in co_reviews)]
         summed_up = set().union(*(terms.distinct for terms in accounts))
         said = summed_up.union(*texts)
-        if total(said) < _LEAST_PAPER or not reading.can_be_judged:
+        if not reading.can_be_judged or (paper_size := total(said)) < _LEAST_PAPER:
             return None
         # Each mention of a term after its first counts, so this list repeats what matters most.
         core = [*title, *title, *self._abstract.repeated]
@@ -258,12 +258,12 @@ class Paper:
                 (len(pairs.intersection(pairwise(whole.in_order))) + 0.5) / (len(pairs) + 3)
             ),
             title_named=(total(title & whole.distinct) + 1) / (total(title) + 2),
-            summary_echoed=total(summary & summed_up) / total(summary),
+            summary_echoed=total(summary & summed_up) / reading.summary_size,
             review_echoed=total(whole.distinct & said) / (total(whole.distinct) + 1),
             foreign_theme=math.log(max(theme, 0) + 5),
             foreign_name=float(not reading.introduced_names.isdisjoint(foreign)),
-            summary_size=math.log(total(summary)),
-            paper_size=math.log(total(said)),
+            summary_size=math.log(reading.summary_size),
+            paper_size=math.log(paper_size),
         )
 
     def topics(self) -> list[bytes]:
