@@ -78,7 +78,9 @@ def _in_batches(venue: Venue) -> Iterator[Venue]:
 
 
 def _own(likeness: dict[str, Likeness], part: Venue) -> dict[str, Likeness]:
-    ids = (note.id for d in part.dossiers for note in (*d.threads, *d.meta_reviews))
+    ids = [thread.id for thread in part.threads()]
+    for dossier in part.dossiers:
+        ids += (note.id for note in (*dossier.meta_reviews, dossier.decision) if note)
     return {id: likeness[id] for id in ids if id in likeness}
 
 

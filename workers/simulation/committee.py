@@ -17,8 +17,8 @@ _TODAY = 56
 _STACK = 14
 _AREA_CHAIRS_A_SENIOR = 5
 # Every so many area chairs, one has gone quiet.
-_QUIET_EVERY = 7
-_META_REVIEW_WRITTEN = 0.85
+_QUIET_EVERY = 14
+_META_REVIEW_WRITTEN = 0.94
 # How often each is planted.
 _REVIEW_OWED = 0.1
 _EMERGENCY = 0.15
