@@ -212,7 +212,12 @@ def _simulated_shortage(
             raise torch.OutOfMemoryError
         return batch_of(reviews, device)
 
-    with patch.object(reader, "_batcher", Batcher(10**6)), patch.object(Batch, "of", small_batch):
+    networks = ReviewReader(reader.model, reader.version).networks
+    with (
+        patch.object(reader, "networks", networks),
+        patch.object(networks, "_batcher", Batcher(10**6)),
+        patch.object(Batch, "of", small_batch),
+    ):
         yield lambda: len(refused)
 
 

@@ -1,41 +1,65 @@
-"""Where and in what precision the networks run."""
+"""Where and in what precision the networks run. PyTorch is imported only where it is needed."""
 
 import os
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
-
-import torch
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 from ..core.errors import ChairsideError
 from ..core.settings import Device
 
+if TYPE_CHECKING:
+    import torch
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# The drivers of NVIDIA, AMD and WSL. On Windows, NVIDIA's is known by its program.
+_GPU_DRIVERS = "/dev/nvidiactl", "/dev/kfd", "/dev/dxg"
 
-def choose_device(name: Device) -> torch.device:
+
+def uses_gpu(name: Device) -> bool:
+    """PyTorch is asked only on a machine that has a GPU's driver."""
+    has_driver = any(Path(path).exists() for path in _GPU_DRIVERS) or shutil.which("nvidia-smi")
+    if name == "cpu" or (name == "auto" and not has_driver):
+        return False
+    import torch
+
     if name == "cuda" and not torch.cuda.is_available():
         raise ChairsideError("PyTorch finds no CUDA device. Set the device to auto or cpu.")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+    return torch.cuda.is_available()
 
 
-def describe_device(device: torch.device) -> str:
+def choose_device(name: Device) -> "torch.device":
+    import torch
+
+    return torch.device("cuda" if uses_gpu(name) else "cpu")
+
+
+def describe_device(device: "torch.device") -> str:
     """Every process calls its first visible GPU number 0, so the index alone would not tell."""
+    import torch
+
     if device.type != "cuda":
         return device.type
     visible = os.environ.get("CUDA_VISIBLE_DEVICES", "unset")
     return f"{device} ({torch.cuda.get_device_name(device)}; CUDA_VISIBLE_DEVICES is {visible})"
 
 
-def has_bfloat16(device: torch.device) -> bool:
+def has_bfloat16(device: "torch.device") -> bool:
     """Whether the hardware computes in bfloat16. Where it is emulated, float32 is quicker."""
+    import torch
+
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
-def quickest_dtype(device: torch.device) -> torch.dtype:
+def quickest_dtype(device: "torch.device") -> "torch.dtype":
+    import torch
+
     if has_bfloat16(device):
         return torch.bfloat16
     return torch.float16 if device.type == "cuda" else torch.float32
@@ -63,6 +87,8 @@ class Batcher:
         self, work: Callable[[Sequence[Item]], Result], items: Sequence[Item], sizes: Sequence[int]
     ) -> Iterator[Result]:
         """One result for each batch, in the order of the items."""
+        import torch
+
         while items:
             for run in within_budget(sizes, self.budget):
                 try:
@@ -80,14 +106,19 @@ class Batcher:
 
 
 class _AcrossCores(Batcher):
-    """Gives each core a batch of its own, since the matrices are too small to share."""
+    """Gives each core a batch of its own, since the matrices are too small to share.
+
+    A lone batch gets one thread too, so that it is rounded as it would be among others.
+    """
 
     def map(
         self, work: Callable[[Sequence[Item]], Result], items: Sequence[Item], sizes: Sequence[int]
     ) -> Iterator[Result]:
+        import torch
+
         batches = [items[run] for run in within_budget(sizes, self.budget)]
         cores = torch.get_num_threads()
-        if min(cores, len(batches)) <= 1:
+        if cores == 1:
             return map(work, batches)
         try:
             with ThreadPoolExecutor(cores, initializer=lambda: torch.set_num_threads(1)) as pool:
@@ -96,6 +127,6 @@ class _AcrossCores(Batcher):
             torch.set_num_threads(cores)  # The last call also holds for threads yet to start.
 
 
-def inference_batcher(device: torch.device, budget: int) -> Batcher:
+def inference_batcher(device: "torch.device", budget: int) -> Batcher:
     """For work that changes no shared state, and so can run on several threads."""
     return _AcrossCores(budget) if device.type == "cpu" else Batcher(budget)

@@ -1,4 +1,4 @@
-"""The models of one process. Each loads on first use, so scores alone never load torch."""
+"""The models of one process. Each loads on first use, so scores alone load none."""
 
 from dataclasses import dataclass
 from functools import cached_property

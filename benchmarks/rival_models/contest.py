@@ -14,11 +14,10 @@ from torch import Tensor, nn
 from chairside.core.codec import digest
 from chairside.core.progress import Progress, silent
 from chairside.model.evaluation.text.systems import Splits, System, in_papers, on_scale
-from chairside.model.text.manifest import Architecture
+from chairside.model.text.manifest import Architecture, blended
 from chairside.model.text.network.habnet import HabNet
 from chairside.model.text.network.heads import TwoHeads
 from chairside.model.text.network.inputs import context_inputs
-from chairside.model.text.text_model import blended
 from chairside.model.text.transformer import SentenceEncoder, identity_of
 from chairside.model.training.corpus import Paper, examples_of
 from chairside.model.training.text.cases import Case, Material

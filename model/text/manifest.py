@@ -1,12 +1,25 @@
 """What a text model's folder says about its weights. Nothing is guessed from file names."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from ...core.config import StrictModel
 
 Variant = Literal["full", "v1", "v2", "v3"]
 """The paper's ablations drop the inter-review (v1), sentence (v2) or intra-review (v3) encoder."""
 Loss = Literal["classes", "regression"]
+
+# The same in every architecture.
+RATING_CLASSES = 10
+SCORE_BOUND = 5.0
+"""Attention scores lie within plus and minus this."""
+WINDOW = 128
+"""A longer group attends within windows of this size and is pooled whole, so time stays linear."""
+USUAL_PART = 90
+"""In words. Lengths are measured from this, since inputs near zero are learnt from more quickly."""
 
 
 class Transformer(StrictModel):
@@ -37,12 +50,24 @@ class Architecture(StrictModel):
         """The transformer whose sentence vectors are read in place of words, if there is one."""
         return None if self.tuned else self.encoder
 
+    @property
+    def review_width(self) -> int:
+        """Each of the two lower levels doubles the width, unless the variant drops it."""
+        drops_one = self.variant == "v3" or (self.variant == "v2" and not self.frozen_encoder)
+        return self.width * (2 if drops_one else 4)
+
 
 class Blend(StrictModel):
     """A weighted sum, fitted on the dev split."""
 
     weights: tuple[float, ...]
     bias: float
+
+
+def blended(blend: Blend, columns: Sequence[ArrayLike]) -> NDArray[np.float64]:
+    # Not a matrix product, which may round an entry differently by its place.
+    terms = zip(blend.weights, np.array(columns, dtype=np.float64), strict=True)
+    return np.asarray(sum(weight * column for weight, column in terms) + blend.bias)
 
 
 class Manifest(StrictModel):

@@ -6,10 +6,14 @@ strengths, and another among the weaknesses.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from .compiled.lookup import KeyTable
 
 Ids = NDArray[np.int64]
 _BITS_PER_WORD = 21
@@ -22,6 +26,17 @@ class Words(NamedTuple):
     parts: NDArray[np.uint8]
 
 
+class Sentences(NamedTuple):
+    """The same words, by sentence."""
+
+    ids: Ids
+    lengths: Ids
+    parts: NDArray[np.uint8]
+
+    def words(self) -> Words:
+        return Words(self.ids, self.parts.repeat(self.lengths))
+
+
 def ngram_keys(words: Words) -> Ids:
     """(4, words): for the runs of one to three words that end at each word, and for its part."""
     padded = np.concatenate([[0, 0], words.ids + 1])
@@ -29,10 +44,10 @@ def ngram_keys(words: Words) -> Ids:
     pairs = one | two << _BITS_PER_WORD
     # No run has a third word without a second, so these keys are free.
     in_part = one | (words.parts.astype(np.int64) + 1) << 2 * _BITS_PER_WORD
-    return np.stack([one, pairs, pairs | three << 2 * _BITS_PER_WORD, in_part])
+    return np.array([one, pairs, pairs | three << 2 * _BITS_PER_WORD, in_part])
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class NGrams:
     keys: Ids
     """Ascending."""
@@ -47,11 +62,24 @@ class NGrams:
 
     def word_pushes(self, words: Words) -> NDArray[np.float64]:
         """Each word's share of the review's score. A run counts for its last word."""
-        keys, places, counts = np.unique(ngram_keys(words), return_inverse=True, return_counts=True)
-        columns, values = self.features(keys, counts)
-        shares = values * self.weights[columns] / counts
-        pushes: NDArray[np.float64] = shares[places.reshape(-1, len(words.ids))].sum(axis=0)
-        return pushes
+        from .compiled.lookup import occurrences
+
+        found = self._table.find(ngram_keys(words).ravel())
+        (known,) = (found >= 0).nonzero()
+        columns = found[known].astype(np.int64)
+        counts = occurrences(columns)
+        values = (1 + np.log(counts)) * self.importance[columns]
+        shares = values / counts
+        pushes = np.zeros(len(found))
+        pushes[known] = shares * self.weights[columns] / (np.sqrt((shares * values).sum()) or 1)
+        by_word: NDArray[np.float64] = pushes.reshape(-1, len(words.ids)).sum(axis=0)
+        return by_word
 
     def scores(self, reviews: Sequence[Words]) -> NDArray[np.float64]:
         return np.array([self.word_pushes(words).sum() for words in reviews])
+
+    @cached_property
+    def _table(self) -> "KeyTable":
+        from .compiled.lookup import KeyTable
+
+        return KeyTable(self.keys)

@@ -1,10 +1,10 @@
 """A review as the models see it: sentences of lower-case words, with its scores hidden."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import islice
+from functools import cache, lru_cache
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,6 @@ from .sentences import split_sentences
 LONGEST_SENTENCE = 64
 FEWEST_WORDS = 20
 
-_WORD = re.compile(r"[^\W\d_]{1,40}(?:['’][a-z]{1,2}\b)?|\d+(?:\.\d+)?|[.,;:!?+-]")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 # A rating pasted from the form, such as "Overall score: 6 (weak accept)", and the rest of its line.
 # On the line below its label a number must not look like the start of a list.
@@ -28,40 +27,49 @@ _PASTED_SCORE = re.compile(
     re.IGNORECASE,
 )
 # Common in any English prose, and words in few other languages.
-_ENGLISH = frozenset(
+_ENGLISH = tuple(
     "the and this that with not are be it its for from by have has but would "  # noqa: SIM905
     "should could which how what why of to is more very paper authors results good well".split()
 )
 _LEAST_ENGLISH_SHARE = 0.08
-_NON_LATIN_LETTER = re.compile(r"[^\W\d_A-Za-zÀ-ɏ]")
+_NON_LATIN_LETTER = re.compile(r"[^\x00-\x7fÀ-ɏ\W\d]")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Prose:
     text: str
     spans: list[tuple[int, int]]
-    words: list[list[str]]
-    """For each span, and never an empty list. Every number reads as "0"."""
+    lengths: NDArray[np.int64]
+    """The words in each span, and never 0."""
+    word_bounds: NDArray[np.int32]
+    """(words, 2): the start and end of each, for all sentences end to end."""
+    word_keys: NDArray[np.int64]
     fields: tuple[Start, ...] = ()
 
     @classmethod
     def parse(cls, text: str, fields: tuple[Start, ...] = ()) -> "Prose":
-        spans, words = [], []
-        pasted_until = 0
-        for span in split_sentences(text):
-            if pasted := _PASTED_SCORE.match(text, span[0]):
-                pasted_until = pasted.end()
-            if span[1] <= pasted_until:
-                continue
-            found = _words(text, span)
-            if len(found) > LONGEST_SENTENCE:
-                pieces = list(_pieces(text, span))
-                spans += pieces
-                words += [_words(text, piece) for piece in pieces]
-            elif found:
+        from .compiled.words import find_words
+
+        sentences = _without_pasted_scores(text)
+        bounds, keys, counts = find_words(text, sentences)
+        spans, lengths, first = [], [], 0
+        for span, count in zip(sentences, counts.tolist(), strict=True):
+            if count > LONGEST_SENTENCE:
+                for start in range(first, first + count, LONGEST_SENTENCE):
+                    end = min(start + LONGEST_SENTENCE, first + count)
+                    spans.append((int(bounds[start, 0]), int(bounds[end - 1, 1])))
+                    lengths.append(end - start)
+            elif count:
                 spans.append(span)
-                words.append(found)
-        return cls(text, spans, words, fields)
+                lengths.append(count)
+            first += count
+        return cls(text, spans, np.array(lengths, dtype=np.int64), bounds, keys, fields)
+
+    @property
+    def words(self) -> list[list[str]]:
+        """For each span. Every number reads as "0". Reading needs none of these strings."""
+        words = [_normal(self.text[start:end]) for start, end in self.word_bounds.tolist()]
+        return [words[a:b] for a, b in pairwise(accumulate(self.lengths.tolist(), initial=0))]
 
     @property
     def form(self) -> FormText:
@@ -74,36 +82,62 @@ class Prose:
         return [_NUMBER.sub("0", self.text[start:end]) for start, end in self.spans]
 
     def word_spans(self, sentence: int, most: int | None = None) -> list[tuple[int, int]]:
-        words = _WORD.finditer(self.text, *self.spans[sentence])
-        return list(map(re.Match.span, islice(words, most)))
+        bounds = self.word_bounds[self.lengths[:sentence].sum() :][: self.lengths[sentence]]
+        return [(start, end) for start, end in bounds[:most].tolist()]
 
     def unreadable(self) -> Unreadable | None:
         if not self.spans:
             return Unreadable.EMPTY
-        words = [word for sentence in self.words for word in sentence if word[0].isalpha()]
+        starts, ends = self.word_bounds.T
+        characters = np.array([self.text]).view("U1")
+        alphabetic = np.strings.isalpha(characters[starts])
         if not self.text.isascii():
             foreign_letters = len(_NON_LATIN_LETTER.findall(self.text))
             # One Chinese character says about as much as three Latin letters.
-            if 4 * foreign_letters > sum(map(len, words)):
+            if 4 * foreign_letters > (ends - starts)[alphabetic].sum():
                 return Unreadable.NOT_ENGLISH
-        if len(words) < FEWEST_WORDS:
+        words = np.count_nonzero(alphabetic)
+        if words < FEWEST_WORDS:
             return Unreadable.TOO_SHORT
-        if sum(map(_ENGLISH.__contains__, words)) < _LEAST_ENGLISH_SHARE * len(words):
+        if np.count_nonzero(_english().places(self) >= 0) < _LEAST_ENGLISH_SHARE * words:
             return Unreadable.NOT_ENGLISH
         return None
 
 
-def _words(text: str, span: tuple[int, int]) -> list[str]:
-    return list(map(_normal, _WORD.findall(text, *span)))
+class WordList:
+    """Looks up all the words of a review at once."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        from .compiled.lookup import KeyTable
+        from .compiled.words import NOT_ASCII, keys_of
+
+        self._table, self._not_ascii = KeyTable(keys_of(words)), NOT_ASCII
+        self._places = {word: place for place, word in enumerate(words)}
+
+    def places(self, prose: Prose) -> NDArray[np.int64]:
+        """The place of each word in the list, or -1."""
+        places = self._table.find(prose.word_keys).astype(np.int64)
+        for word in (prose.word_keys == self._not_ascii).nonzero()[0]:
+            start, end = prose.word_bounds[word]
+            places[word] = self._places.get(_normal(prose.text[start:end]), -1)
+        return places
+
+
+@cache
+def _english() -> WordList:
+    return WordList(_ENGLISH)
+
+
+def _without_pasted_scores(text: str) -> list[tuple[int, int]]:
+    spans, pasted_until = [], 0
+    for span in split_sentences(text):
+        if pasted := _PASTED_SCORE.match(text, span[0]):
+            pasted_until = pasted.end()
+        if span[1] > pasted_until:
+            spans.append(span)
+    return spans
 
 
 @lru_cache(maxsize=1 << 16)  # Also makes a corpus hold each common word once.
 def _normal(word: str) -> str:
     return "0" if word[0].isdecimal() else word.lower().replace("’", "'")
-
-
-def _pieces(text: str, span: tuple[int, int]) -> Iterator[tuple[int, int]]:
-    words = [word.span() for word in _WORD.finditer(text, *span)]
-    for first in range(0, len(words), LONGEST_SENTENCE):
-        piece = words[first : first + LONGEST_SENTENCE]
-        yield piece[0][0], piece[-1][1]

@@ -1,61 +1,82 @@
 """Reads reviews with a trained model: a score, and the sentences and words behind it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from functools import cached_property
 from pathlib import Path
+from statistics import fmean
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from ...core.readings import TextReading, Unreadable
 from ...core.settings import Device
-from ..devices import choose_device, inference_batcher, within_budget
-from .attribution import sentence_pushes, top_words
+from ..devices import choose_device, uses_gpu, within_budget
+from .attribution import View, top_words
 from .excerpts import first_part
-from .network.groups import Groups
-from .network.habnet import HabNet
-from .network.inputs import Batch, ReviewInput, context_inputs, piece_inputs, word_input
+from .files import ModelFiles, explaining_damage
+from .manifest import blended
+from .ngrams import Sentences
 from .parts import FormText
 from .prose import Prose
-from .text_model import TextModel, blended, load_text_model
-from .transformer import SentenceEncoder
+from .quick.networks import QuickNetworks, can_run
+
+if TYPE_CHECKING:
+    import torch
+
+    from .text_model import TextModel
+    from .transformer import SentenceEncoder
 
 # Part of a reader's version: raise it when the same weights come to give other readings.
-_REVISION = 4
+_REVISION = 5
 _CHARACTERS_AT_ONCE = 1_000_000
-_ROW_BUDGET = {"cpu": 4096, "cuda": 32768}
 _PAPERS_AT_ONCE = 256
 
 
-@dataclass(frozen=True, slots=True)
-class _View:
-    """What one network makes of one review."""
+class Networks(Protocol):
+    """Each method answers for each of a model's networks in turn."""
 
-    score: float
-    vector: NDArray[np.float32]
-    pushes: NDArray[np.float32]
-    sentence_attention: NDArray[np.float32]
-    row_attention: NDArray[np.float32]
+    place: str
+    """Where they run, in words."""
+
+    def views(self, reviews: Sequence[Prose], words: Sequence[Sentences]) -> list[list[View]]: ...
+
+    def decisions(self, panels: Sequence[NDArray[np.float32]]) -> list[NDArray[np.float32]]:
+        """The log-odds of acceptance, from the vectors of each paper's reviews."""
 
 
 class ReviewReader:
+    """On a CPU, a result depends on nothing else in the call, nor on the number of threads."""
+
     def __init__(
-        self, model: TextModel, version: str, device: torch.device, encoder: SentenceEncoder | None
+        self,
+        model: "TextModel | ModelFiles",
+        version: str,
+        device: "torch.device | None" = None,
+        encoder: "SentenceEncoder | None" = None,
     ) -> None:
-        self.model, self.version = model, version
-        self._device, self._encoder = device, encoder
-        self._batcher = inference_batcher(device, _ROW_BUDGET[device.type])
-        self._widths = [network.reviews.width for network in model.networks]
-        for network in model.networks:
-            network.to(device)
+        """Given the bare files, it reads without PyTorch."""
+        self._model, self.manifest, self.version = model, model.manifest, version
+        self.networks: Networks
+        if isinstance(model, ModelFiles):
+            self.networks = QuickNetworks(model)
+        else:
+            from .network.reading import TorchNetworks
+
+            device = device or choose_device("cpu")
+            self.networks = TorchNetworks(model.networks, device, encoder, model.pieces)
+
+    @cached_property
+    def model(self) -> "TextModel":
+        """As PyTorch holds it."""
+        from .text_model import TextModel
+
+        return TextModel.of(self._model) if isinstance(self._model, ModelFiles) else self._model
 
     def read(self, texts: Sequence[str | FormText]) -> list[TextReading]:
         """A plain string is read as a review with one field."""
         forms = list(map(_excerpt, texts))
-        # Batches change the last bits of a result, so they must not follow the caller's order.
+        # A GPU's batches change the last bits of a result, so they follow no caller's order.
         distinct = sorted(set(forms))
         readings: dict[FormText, TextReading] = {}
         for run in within_budget([len(form.text) for form in distinct], _CHARACTERS_AT_ONCE):
@@ -81,50 +102,26 @@ class ReviewReader:
         return scores
 
     def _read(self, reviews: Sequence[Prose]) -> list[TextReading]:
-        words = [word_input(prose, self.model.vocabulary) for prose in reviews]
-        context = context_inputs(reviews, self._encoder) if self._encoder else []
-        if self.model.pieces:
-            context = piece_inputs(reviews, self.model.pieces)
-        views = [
-            self._views(network, context if network.architecture.encoder else words)
-            for network in self.model.networks
-        ]
+        vocabulary = self._model.vocabulary
+        words = [Sentences(vocabulary.encode(p), p.lengths, p.parts()) for p in reviews]
+        views = self.networks.views(reviews, words)
         return [self._reading(*review) for review in zip(reviews, words, *views, strict=True)]
 
-    def _views(self, network: HabNet, inputs: Sequence[ReviewInput]) -> list[_View]:
-        sizes = [len(review.rows) for review in inputs]
-        batches = self._batcher.map(lambda part: self._view_batch(network, part), inputs, sizes)
-        return [view for batch in batches for view in batch]
-
-    @torch.inference_mode()
-    def _view_batch(self, network: HabNet, inputs: Sequence[ReviewInput]) -> list[_View]:
-        batch = Batch.of(inputs, self._device)
-        sentences, reviews, _ = network(batch)
-        in_sentences = [len(review.lengths) for review in inputs]
-        columns = (
-            network.scores(reviews.vectors).tolist(),
-            reviews.vectors.cpu().numpy(),
-            _split(sentence_pushes(network, reviews, batch.reviews), in_sentences),
-            _split(reviews.weights.mean(dim=1), in_sentences),
-            _split(sentences.weights.mean(dim=1), [len(review.rows) for review in inputs]),
-        )
-        return [_View(*row) for row in zip(*columns, strict=True)]
-
-    def _reading(self, prose: Prose, words: ReviewInput, *views: _View) -> TextReading:
-        blend, lengths = self.model.manifest.review_blend, words.lengths.numpy()
+    def _reading(self, prose: Prose, words: Sentences, *views: View) -> TextReading:
+        blend, lengths = self.manifest.review_blend, words.lengths
         scores, pushes = [view.score for view in views], [view.pushes for view in views]
-        if self.model.ngrams:
-            by_word = self.model.ngrams.word_pushes(words.words())
+        if ngrams := self._model.ngrams:
+            by_word = ngrams.word_pushes(words.words())
             scores.append(float(by_word.sum()))
             pushes.append(np.add.reduceat(by_word, lengths.cumsum() - lengths))
         attention = np.mean([view.sentence_attention for view in views], axis=0)
-        reads_words = not self.model.networks[0].architecture.frozen_encoder
+        reads_words = not self.manifest.networks[0].frozen_encoder
         return TextReading(
             score=float(blended(blend, scores)),
             vector=np.concatenate([view.vector for view in views]).astype(np.float16),
             sentence_spans=np.array(prose.spans, dtype=np.int32),
             sentence_attention=attention,
-            sentence_push=np.dot(blend.weights, pushes).astype(np.float32),
+            sentence_push=(blended(blend, pushes) - blend.bias).astype(np.float32),
             word_spans=top_words(prose, views[0].row_attention, attention)
             if reads_words
             else _no_spans(),
@@ -135,7 +132,7 @@ class ReviewReader:
     def _blank(self) -> TextReading:
         return TextReading(
             score=0,
-            vector=np.zeros(sum(self._widths), dtype=np.float16),
+            vector=np.zeros(sum(n.review_width for n in self.manifest.networks), dtype=np.float16),
             sentence_spans=_no_spans(),
             sentence_attention=np.zeros(0, dtype=np.float32),
             sentence_push=np.zeros(0, dtype=np.float32),
@@ -143,17 +140,11 @@ class ReviewReader:
             unreadable=Unreadable.EMPTY,
         )
 
-    @torch.inference_mode()
     def _decide(self, panels: Sequence[Sequence[TextReading]]) -> NDArray[np.float64]:
-        papers = Groups([len(panel) for panel in panels], self._device)
-        vectors = np.stack([reading.vector for panel in panels for reading in panel])
-        parts = torch.split(torch.from_numpy(vectors).to(self._device).float(), self._widths, 1)
-        odds = [
-            network.decide(part, papers).cpu().numpy()
-            for network, part in zip(self.model.networks, parts, strict=True)
-        ]
-        means = [np.mean([reading.score for reading in panel]) for panel in panels]
-        return blended(self.model.manifest.paper_blend, [*odds, means])
+        vectors = [np.array([reading.vector for reading in panel], np.float32) for panel in panels]
+        odds = self.networks.decisions(vectors)
+        means = [fmean(reading.score for reading in panel) for panel in panels]
+        return blended(self.manifest.paper_blend, [*odds, means])
 
 
 def load_reader(
@@ -164,14 +155,24 @@ def load_reader(
     vector_cache: Path | None = None,
 ) -> ReviewReader:
     """`exact` and `vector_cache` concern a model's transformer, if it has one."""
-    model, files = load_text_model(name_or_path)
+    on_gpu = uses_gpu(device)
+    with explaining_damage(name_or_path):
+        files = ModelFiles.read(name_or_path)
+        version = f"{files.digest}.{_REVISION}"
+        if can_run(files.manifest) and not on_gpu:
+            return ReviewReader(files, version)
+        # These import PyTorch, which takes seconds.
+        from .text_model import TextModel
+        from .transformer import SentenceEncoder
+
+        model = TextModel.of(files)
     chosen = choose_device(device)
     name = model.manifest.encoder
     encoder = SentenceEncoder(name, chosen, exact, vector_cache) if name else None
     for network in model.networks:
         if network.contextual:
             network.contextual.exact = exact
-    return ReviewReader(model, f"{files}.{_REVISION}", chosen, encoder)
+    return ReviewReader(model, version, chosen, encoder)
 
 
 def _excerpt(text: str | FormText) -> FormText:
@@ -181,11 +182,6 @@ def _excerpt(text: str | FormText) -> FormText:
 
 def _content(reading: TextReading) -> tuple[float, bytes]:
     return reading.score, reading.vector.tobytes()
-
-
-def _split(values: Tensor, sizes: Sequence[int]) -> list[NDArray[np.float32]]:
-    array = values.cpu().numpy()
-    return [array[start:end] for start, end in pairwise(accumulate(sizes, initial=0))]
 
 
 def _no_spans() -> NDArray[np.int32]:

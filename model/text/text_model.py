@@ -1,20 +1,16 @@
-"""A trained text model, and its folder: a manifest, a vocabulary and safetensors. No pickle."""
+"""A trained text model as PyTorch holds it, and how it is saved."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import torch
-from numpy.typing import ArrayLike, NDArray
-from safetensors import SafetensorError
-from safetensors.torch import load, save
+from safetensors.torch import save
 from torch import nn
 
-from ...core.errors import InputError
-from ..shipped import SHIPPED, TEXT_FILES, text_folder
-from .manifest import Blend, Manifest
+from ..shipped import TEXT_FILES
+from .files import ModelFiles, explaining_damage
+from .manifest import Manifest
 from .network.habnet import HabNet
 from .network.pieces import Pieces
 from .ngrams import NGrams
@@ -31,6 +27,16 @@ class TextModel:
     ngrams: NGrams | None
     pieces: Pieces | None = None
     """The tokenizer of a tuned transformer."""
+
+    @classmethod
+    def of(cls, files: ModelFiles) -> "TextModel":
+        manifest, tensors, pieces = files.manifest, dict(files.tensors), None
+        if any(architecture.tuned for architecture in manifest.networks):
+            pieces = Pieces(tensors.pop("tokenizer").tobytes().decode())
+        networks = [HabNet(architecture).eval() for architecture in manifest.networks]
+        state = {name: torch.from_numpy(values) for name, values in tensors.items()}
+        nn.ModuleList(networks).load_state_dict(state)
+        return cls(manifest, files.vocabulary, networks, files.ngrams, pieces)
 
     def save(self, folder: Path) -> None:
         tensors = {
@@ -50,42 +56,8 @@ class TextModel:
         (folder / MANIFEST).write_text(self.manifest.model_dump_json(indent=2) + "\n", "utf-8")
 
 
-def blended(blend: Blend, columns: Sequence[ArrayLike]) -> NDArray[np.float64]:
-    return np.asarray(np.dot(blend.weights, np.array(columns, dtype=np.float64)) + blend.bias)
-
-
 def load_text_model(name_or_path: str | Path) -> tuple[TextModel, str]:
     """The model, and a digest of its files."""
-    folder = text_folder(name_or_path)
-    cure = f"Use {', '.join(SHIPPED)}, or a folder that `chairside train text` wrote."
-    try:
-        files = [(folder / name).read_bytes() for name in FILES]
-        model = _decode(*files)
-    except OSError as error:
-        cause = f"not a text model: {Path(error.filename or '').name} can't be read"
-        raise InputError(name_or_path, cause, cure) from error
-    except (ValueError, KeyError, RuntimeError, SafetensorError) as error:
-        cause = "the text model is damaged, or was written by another version"
-        raise InputError(name_or_path, cause, cure) from error
-    return model, hashlib.sha256(b"".join(files)).hexdigest()[:16]
-
-
-def _decode(manifest_json: bytes, words: bytes, weights: bytes) -> TextModel:
-    manifest = Manifest.model_validate_json(manifest_json)
-    vocabulary = Vocabulary(words.decode().splitlines())
-    if any(not a.encoder and a.inputs != len(vocabulary) for a in manifest.networks):
-        raise ValueError("the vocabulary belongs to other weights")
-    tensors = load(weights)
-    ngrams = None
-    if manifest.ngrams:
-        ngrams = NGrams(
-            keys=tensors.pop("ngrams.keys").numpy(),
-            importance=tensors.pop("ngrams.importance").float().numpy(),
-            weights=tensors.pop("ngrams.weights").float().numpy(),
-        )
-    pieces = None
-    if any(architecture.tuned for architecture in manifest.networks):
-        pieces = Pieces(tensors.pop("tokenizer").numpy().tobytes().decode())
-    networks = [HabNet(architecture).eval() for architecture in manifest.networks]
-    nn.ModuleList(networks).load_state_dict(tensors)
-    return TextModel(manifest, vocabulary, networks, ngrams, pieces)
+    with explaining_damage(name_or_path):
+        files = ModelFiles.read(name_or_path)
+        return TextModel.of(files), files.digest

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain, repeat
+from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .prose import Prose
+from .prose import Prose, WordList
 
 UNKNOWN = 0
 
@@ -15,7 +16,10 @@ UNKNOWN = 0
 class Vocabulary:
     def __init__(self, words: Sequence[str]) -> None:
         self.words = list(words)
-        self.ids = {word: index for index, word in enumerate(words, UNKNOWN + 1)}
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return {word: index for index, word in enumerate(self.words, UNKNOWN + 1)}
 
     def __len__(self) -> int:
         return len(self.words) + 1
@@ -30,5 +34,8 @@ class Vocabulary:
 
     def encode(self, prose: Prose) -> NDArray[np.int64]:
         """The words of all sentences, end to end."""
-        words = chain.from_iterable(prose.words)
-        return np.fromiter(map(self.ids.get, words, repeat(UNKNOWN)), dtype=np.int64)
+        return self._list.places(prose) + (UNKNOWN + 1)
+
+    @cached_property
+    def _list(self) -> WordList:
+        return WordList(self.words)

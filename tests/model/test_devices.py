@@ -9,6 +9,7 @@ from chairside.model.devices import (
     choose_device,
     describe_device,
     inference_batcher,
+    uses_gpu,
     within_budget,
 )
 
@@ -54,6 +55,17 @@ def test_a_gpu_is_named_with_the_variable_that_chose_it(monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "1")
     assert describe_device(torch.device("cuda")) == "cuda (Some GPU; CUDA_VISIBLE_DEVICES is 1)"
     assert describe_device(torch.device("cpu")) == "cpu"
+
+
+@pytest.mark.parametrize("has_driver", [False, True])
+def test_pytorch_is_asked_for_a_gpu_only_where_there_is_a_driver(monkeypatch, tmp_path, has_driver):
+    driver = tmp_path / "nvidiactl"
+    if has_driver:
+        driver.touch()
+    monkeypatch.setattr("chairside.model.devices._GPU_DRIVERS", [driver])
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    assert [uses_gpu(name) for name in ("auto", "cuda", "cpu")] == [has_driver, True, False]
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without CUDA")

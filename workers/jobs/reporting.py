@@ -55,6 +55,9 @@ class Reporter:
         """Returns their versions."""
         return f"{self._models.text.version} {self._models.rebuttal.version}"
 
+    def describe_device(self) -> str:
+        return self._models.text.networks.place
+
     def fit(self, claim: Claim) -> None:
         name, models = claim.venue, self.load_models()
         with self._store.reading() as connection:

@@ -56,11 +56,8 @@ def run_worker(settings: Settings, queues: Sequence[str]) -> None:
 
 
 def _load_models(context: Context) -> None:
-    # Imported late, since the workers of the other queue have no use for PyTorch.
-    from ...model.devices import choose_device, describe_device
-
-    device = describe_device(choose_device(context.settings.device))
-    log.info("models loaded", versions=context.reporter.load_models(), device=device)
+    reporter = context.reporter
+    log.info("models loaded", versions=reporter.load_models(), device=reporter.describe_device())
 
 
 def _add_job_task(app: Any, context: Context, kind: JobKind) -> None:

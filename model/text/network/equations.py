@@ -7,10 +7,8 @@ Shapes: h and r are (groups, length, width), and a mask is (groups, length).
 import torch
 from torch import Tensor
 
-from .kernels import SCORE_BOUND
-
-# A longer group attends within windows of this size and is pooled whole, so time stays linear.
-WINDOW = 128
+from ..manifest import SCORE_BOUND
+from ..manifest import WINDOW as WINDOW
 
 
 def attend(h: Tensor, key: Tensor, query: Tensor, mask: Tensor, looks_back: bool) -> Tensor:

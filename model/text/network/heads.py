@@ -4,11 +4,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..manifest import Loss
+from ..manifest import RATING_CLASSES, Loss
 from .groups import Groups
 from .inputs import Batch
-
-RATING_CLASSES = 10
 
 
 class TwoHeads(nn.Module):

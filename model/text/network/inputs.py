@@ -9,15 +9,13 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from ....core.readings import Part
-from ..ngrams import Words
+from ..manifest import USUAL_PART
+from ..ngrams import Sentences, Words
 from ..prose import Prose
 from ..transformer import SentenceEncoder
 from ..vocabulary import Vocabulary
 from .groups import Groups
 from .pieces import Pieces
-
-# In words. Lengths are measured from this, since inputs near zero are learnt from more quickly.
-_USUAL_PART = 90
 
 
 class ReviewInput(NamedTuple):
@@ -27,6 +25,10 @@ class ReviewInput(NamedTuple):
     """The rows in each sentence."""
     parts: NDArray[np.uint8]
     """The `Part` of each sentence."""
+
+    @classmethod
+    def of(cls, review: Sentences) -> "ReviewInput":
+        return cls(torch.from_numpy(review.ids), torch.from_numpy(review.lengths), review.parts)
 
     def words(self) -> Words:
         """For the n-grams, from an input of word ids."""
@@ -42,8 +44,7 @@ def piece_inputs(reviews: Sequence[Prose], pieces: Pieces) -> list[ReviewInput]:
 
 
 def _by_word(prose: Prose, ids: NDArray[np.integer]) -> ReviewInput:
-    lengths = np.array([len(sentence) for sentence in prose.words], dtype=np.int64)
-    return ReviewInput(torch.from_numpy(ids), torch.from_numpy(lengths), prose.parts())
+    return ReviewInput(torch.from_numpy(ids), torch.from_numpy(prose.lengths), prose.parts())
 
 
 def context_inputs(reviews: Sequence[Prose], encoder: SentenceEncoder) -> list[ReviewInput]:
@@ -74,5 +75,5 @@ class Batch(NamedTuple):
         """For each sentence: which part it is in, and how long each part of its review is."""
         own = nn.functional.one_hot(self.parts, len(Part)).float()
         rows = self.reviews.sum(own * self.sentences.lengths[:, None])
-        lengths = torch.where(rows > 0, (rows / _USUAL_PART).log(), 0)
+        lengths = torch.where(rows > 0, (rows / USUAL_PART).log(), 0)
         return torch.cat([own, self.reviews.spread(lengths)], dim=1)

@@ -10,19 +10,18 @@ than the input is stored, and only real pairs are visited:
 """
 
 import math
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
-import numba
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-Flat = NDArray[np.float32]
-Kernel = TypeVar("Kernel", bound=Callable[..., Any])
+from ..compiled.jit import compiled
+from ..manifest import SCORE_BOUND
 
-SCORE_BOUND = 5.0
+Flat = NDArray[np.float32]
+
 _ONE, _TWO = np.float32(1), np.float32(2)
 _C1, _C2, _C3, _C4, _C5, _C6 = (
     np.float32((SCORE_BOUND / 16) ** power / math.factorial(power)) for power in range(1, 7)
@@ -31,15 +30,7 @@ _C1, _C2, _C3, _C4, _C5, _C6 = (
 _LARGEST_EXPONENT = 60
 
 
-def _compiled(function: Kernel) -> Kernel:
-    options: dict[str, Any] = {"fastmath": True, "nogil": True, "error_model": "numpy"}
-    try:
-        return cast(Kernel, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # No folder is writable, so each process compiles for itself.
-        return cast(Kernel, numba.njit(**options)(function))
-
-
-@_compiled
+@compiled
 def _weight(t: np.float32) -> np.float32:
     """exp(5t) for |t| <= 1, to 1e-6: a series for exp(5t / 16), squared four times."""
     power = _ONE + t * (_C1 + t * (_C2 + t * (_C3 + t * (_C4 + t * (_C5 + t * _C6)))))
@@ -48,14 +39,14 @@ def _weight(t: np.float32) -> np.float32:
     return power
 
 
-@_compiled
+@compiled
 def _slices(start: int, end: int, shift: int, looks_back: bool) -> tuple[slice, slice]:
     """Where the attending rows (i) and the attended rows (j) of one distance lie."""
     earlier, later = slice(start, end - shift), slice(start + shift, end)
     return (later, earlier) if looks_back else (earlier, later)
 
 
-@_compiled
+@compiled
 def _add_pairs(h: Flat, key: Flat, query: Flat, weighted: Flat, total: Flat) -> None:
     for n in range(len(h)):
         weight = _weight(_ONE - _TWO / (_ONE + key[n] * query[n]))
@@ -63,7 +54,7 @@ def _add_pairs(h: Flat, key: Flat, query: Flat, weighted: Flat, total: Flat) -> 
         total[n] += weight
 
 
-@_compiled
+@compiled
 def _forward(
     inputs: tuple[Flat, Flat, Flat], bounds: NDArray[np.int64], width: int, looks_back: bool
 ) -> tuple[Flat, Flat]:
@@ -81,7 +72,7 @@ def _forward(
     return weighted, total
 
 
-@_compiled
+@compiled
 def _add_pair_gradients(
     h: Flat, key: Flat, query: Flat, r: Flat, scaled: Flat, d_h: Flat, d_key: Flat, d_query: Flat
 ) -> None:
@@ -94,7 +85,7 @@ def _add_pair_gradients(
         d_query[n] += through_score
 
 
-@_compiled
+@compiled
 def _backward(
     saved: tuple[Flat, Flat, Flat, Flat, Flat],
     bounds: NDArray[np.int64],

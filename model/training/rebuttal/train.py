@@ -96,7 +96,7 @@ def has_learnt_outcomes(models: Models, past: PastVenue) -> bool:
     """Whether the text model trained on the final ratings of earlier texts that it would read."""
     if not _earlier_texts(past):
         return False
-    return past.name in models.text.model.manifest.venues
+    return past.name in models.text.manifest.venues
 
 
 def _earlier_texts(past: PastVenue) -> dict[str, FormText]:

@@ -16,8 +16,9 @@ from ....core.progress import Advance, Progress
 from ....core.readings import Part
 from ...devices import Batcher, has_bfloat16
 from ...metrics import spearman
+from ...text.manifest import RATING_CLASSES
 from ...text.network.groups import Groups
-from ...text.network.heads import RATING_CLASSES, TwoHeads
+from ...text.network.heads import TwoHeads
 from ...text.network.inputs import Batch, ReviewInput
 from ...text.vocabulary import UNKNOWN
 from .cases import Case

@@ -14,12 +14,12 @@ from ....core.codec import digest
 from ....core.errors import ChairsideError
 from ....core.progress import Progress, silent
 from ...metrics import spearman
-from ...text.manifest import Architecture, Manifest, Transformer
+from ...text.manifest import Architecture, Manifest, Transformer, blended
 from ...text.network.groups import Groups
 from ...text.network.habnet import ContextToSentences, HabNet
 from ...text.network.inputs import context_inputs, piece_inputs, word_input
 from ...text.network.pieces import Pieces
-from ...text.text_model import TextModel, blended
+from ...text.text_model import TextModel
 from ...text.transformer import SentenceEncoder, identity_of
 from ..corpus import PastVenue, examples_of
 from .cases import Case, Inputs, Material, sample

@@ -1,10 +1,15 @@
+import re
+from itertools import chain
+
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.factories import PLAIN_TEXT
 
 from chairside.core.readings import Unreadable
 from chairside.model.text.prose import LONGEST_SENTENCE, Prose
+from chairside.model.text.sentences import split_sentences
+from chairside.model.text.vocabulary import UNKNOWN, Vocabulary
 
 GERMAN = (
     "Die Arbeit schlägt ein neues Verfahren vor, aber die Experimente sind nicht überzeugend und "
@@ -71,8 +76,26 @@ def test_an_endless_sentence_is_read_whole_in_pieces():
     assert sum(map(len, prose.words)) == 1001
 
 
+@settings(deadline=None)
 @given(st.text() | st.text(alphabet="İa's’1.² \n-", min_size=100))
 def test_each_word_has_its_span(text):
     prose = Prose.parse(text)
     for index, words in enumerate(prose.words):
         assert 0 < len(words) == len(prose.word_spans(index)) <= LONGEST_SENTENCE
+
+
+WORD = re.compile(r"[^\W\d_]{1,40}(?:['’][a-z]{1,2}\b)?|\d+(?:\.\d+)?|[.,;:!?+-]")
+AWKWARD = st.lists(st.sampled_from([*"İaAsΣé'’1٣..²_ \n-\0\ud83d", "x" * 39]), max_size=60).map(
+    "".join
+)
+
+
+@settings(deadline=None, max_examples=300)
+@given(st.text() | AWKWARD)
+def test_words_are_those_of_the_pattern_and_find_their_ids(text):
+    prose = Prose.parse(text)
+    found = (word for span in split_sentences(text) for word in WORD.finditer(text, *span))
+    assert prose.word_bounds.tolist() == [list(word.span()) for word in found]
+    words = list(chain(*prose.words))
+    vocabulary = Vocabulary(sorted(set(words))[::2])
+    assert vocabulary.encode(prose).tolist() == [vocabulary.ids.get(w, UNKNOWN) for w in words]

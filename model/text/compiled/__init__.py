@@ -1,0 +1,1 @@
+"""Loops that Numba compiles. Starting it takes most of a second, so import these late."""

@@ -1,0 +1,116 @@
+"""Words to sentences to a review. It takes one review at a time, so no batch can affect it."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ....core.readings import Part
+from ..attribution import View
+from ..compiled import layers
+from ..compiled.layers import Index
+from ..manifest import USUAL_PART, WINDOW
+from ..ngrams import Sentences
+from .weights import Encoder, Rows, Weights
+
+_CACHE_LINE = 64
+
+
+class _Encoding(NamedTuple):
+    vectors: Rows
+    states: Rows
+    weights: Rows
+
+
+class ReviewNetwork:
+    """One thread at a time may use it, since it reuses its scratch space."""
+
+    def __init__(self, weights: Weights) -> None:
+        self._weights = weights
+        # Most of the first level's projections depend on the word alone.
+        self._words = _project(weights.words, weights.embedding)
+        self._scratch = _aligned(5, WINDOW * len(weights.sentences.pool_score))
+
+    def views(self, reviews: Sequence[Sentences]) -> list[View]:
+        # Level by level, so that one level's weights stay in the processor's cache.
+        layouts = list(map(_layout, reviews))
+        sentences = list(map(self._sentences, reviews))
+        return [self._view(layout, *own) for layout, own in zip(layouts, sentences, strict=True)]
+
+    def _sentences(self, review: Sentences) -> tuple[Rows, Rows]:
+        """A vector for each sentence, and the attention to each word."""
+        bounds = np.concatenate([[0], review.lengths.cumsum()])
+        # No sentence is longer than a window.
+        words = _encode(self._weights.words, self._words, review.ids, bounds, bounds, self._scratch)
+        return words.vectors, _row_means(words.weights)
+
+    def _view(self, layout: Rows, sentences: Rows, word_attention: Rows) -> View:
+        weights, count = self._weights, len(sentences)
+        if weights.layout is not None:
+            sentences = sentences + layout @ weights.layout
+        projected = _project(weights.sentences, sentences)
+        windows, whole = np.array([*range(0, count, WINDOW), count]), np.array([0, count])
+        pooled, states, shares = _encode(
+            weights.sentences, projected, np.arange(count), windows, whole, self._scratch
+        )
+        # Leaving out a row with weight w moves the pooled vector by w (x - pooled) / (1 - w).
+        moves = shares * (states - pooled) / np.maximum(1 - shares, 1e-3)
+        scores = weights.scores(np.concatenate([pooled, pooled - moves]))
+        return View(
+            score=float(scores[0]),
+            vector=pooled[0],
+            pushes=scores[0] - scores[1:],
+            sentence_attention=_row_means(shares),
+            row_attention=word_attention,
+        )
+
+
+def _project(encoder: Encoder, rows: Rows) -> Rows:
+    """(rows, 4, both directions): all that the attention needs of each row alone."""
+    projected = _aligned(len(rows), 4, 2 * rows.shape[1])
+    for side, (hidden, projections, _) in enumerate(encoder.directions):
+        values = rows @ hidden.matrix
+        layers.add_and_elu(values, hidden.bias)
+        layers.place(values, values @ projections.matrix, projections.bias, side, projected)
+    return projected
+
+
+def _encode(
+    encoder: Encoder, projected: Rows, index: Index, windows: Index, groups: Index, scratch: Rows
+) -> _Encoding:
+    """The rows `projected[index]` attend within `windows`, and are pooled by `groups`."""
+    width = projected.shape[2]
+    states, hidden, scores = _aligned(3, len(index), width)
+    vectors = np.empty((len(groups) - 1, width), dtype=np.float32)
+    layers.attend(projected, index, windows, scratch, states)
+    sides = slice(width // 2), slice(width // 2, width)
+    for side, direction in zip(sides, encoder.directions, strict=True):
+        np.matmul(states[:, side], direction.gate_context, out=hidden[:, side])
+    layers.fuse(projected, index, hidden, states)
+    np.matmul(states, encoder.pool_hidden.matrix, out=hidden)
+    layers.add_and_elu(hidden, encoder.pool_hidden.bias)
+    np.matmul(hidden, encoder.pool_score, out=scores)
+    layers.pool(states, scores, groups, scratch, vectors)
+    return _Encoding(vectors, states, scores)
+
+
+def _layout(review: Sentences) -> Rows:
+    """For each sentence: which part it is in, and how long each part of its review is."""
+    words = np.bincount(review.parts, review.lengths, len(Part))
+    layout = np.zeros((len(review.parts), 2 * len(Part)), dtype=np.float32)
+    layout[np.arange(len(layout)), review.parts] = 1
+    layout[:, len(Part) :] = np.log(np.where(words > 0, words / USUAL_PART, 1))
+    return layout
+
+
+def _row_means(rows: Rows) -> Rows:
+    return rows @ np.full(rows.shape[1], 1 / rows.shape[1], dtype=np.float32)
+
+
+def _aligned(*shape: int) -> Rows:
+    """An empty array that starts on a cache line. Wide loads that straddle two cost double."""
+    size = 4 * math.prod(shape)
+    raw = np.empty(size + _CACHE_LINE, dtype=np.uint8)
+    start = -raw.ctypes.data % _CACHE_LINE
+    return raw[start : start + size].view(np.float32).reshape(shape)
