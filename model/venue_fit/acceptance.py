@@ -10,12 +10,12 @@ from math import fsum, sqrt
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import brentq
 from scipy.special import expit, ndtri
 
 _PAPERS_OF_PRIOR = 8
 _PRIOR_STANDINGS = ndtri((np.arange(_PAPERS_OF_PRIOR) + 0.5) / _PAPERS_OF_PRIOR)
 _WIDEST_ODDS = 200
+_HALVINGS = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,4 +40,9 @@ def intercept_for(log_odds: ArrayLike, slope: float, accept_rate: float) -> floa
     """What to add to `log_odds`. A few imagined papers keep a tiny venue from being a contest."""
     odds = np.sort(np.concatenate([log_odds, slope * _PRIOR_STANDINGS]))
     reach = _WIDEST_ODDS + np.abs(odds).max()
-    return float(brentq(lambda shift: expit(odds + shift).mean() - accept_rate, -reach, reach))
+    # Bisection, because importing SciPy's root finders takes longer than a whole fit.
+    shift = 0.0
+    for _ in range(_HALVINGS):
+        reach /= 2
+        shift += reach if expit(odds + shift).mean() < accept_rate else -reach
+    return float(shift)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
+from threadpoolctl import threadpool_limits
 
 from ...core.line import AcceptanceLine
 from ...core.readings import Acceptance, TextRating, TextReading, Unreadable
@@ -98,11 +99,11 @@ class VenueFit:
         )
         if rating is None:
             return found
-        level = levels_of(rating, scale)
-        surprise = float(whole_fit.mismatches(whole_score, level))
+        level = int(levels_of(rating, scale))
+        surprise = whole_fit.mismatch(whole_score, level)
         return replace(
             found,
-            mismatch=float(fit.mismatches(score, level)),
+            mismatch=fit.mismatch(score, level),
             flagged=not reading.unreadable and is_at_odds(rating, found, surprise, scale, line),
         )
 
@@ -142,7 +143,8 @@ def fit_venue(
             example = _Example(reading, review.rating, review.aspects)
             examples[_fold(review.submission_id)].append(example)
     sub_scores = SubScores.of([review.aspects for review in reviews], venue.scale.direction)
-    adaptations, folds, forms = _fit_folds(examples, sub_scores, venue.scale)
+    with threadpool_limits(1, "blas"):  # Rounding must not depend on the cores either.
+        adaptations, folds, forms = _fit_folds(examples, sub_scores, venue.scale)
     papers = [(paper_scores.get(d.id, np.nan), d.ratings) for d in venue.dossiers]
     texts = [score for score, _ in papers if isfinite(score)]
     rated = [(score, ratings) for score, ratings in papers if ratings]

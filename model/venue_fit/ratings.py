@@ -7,6 +7,7 @@ which is all there is when a venue has three reviews.
 """
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,18 +26,22 @@ _HIGHEST_CORRELATION = 0.95
 # Student's t: some ratings are slips, and with few reviews the fit itself is in doubt.
 _FEWEST_DEGREES, _MOST_DEGREES = 5, 12
 _DOUBT_WITHOUT_REVIEWS = 0.5
+_FAR_OUT = 1e6
 _COVERAGE = 0.8
 _REVIEWS_OF_PRIOR_COVERAGE = 100
 
 
+@lru_cache(maxsize=64)
 def worst_to_best(scale: Scale) -> NDArray[np.float64]:
-    return np.array(scale.values[:: scale.direction])
+    values = np.array(scale.values[:: scale.direction])
+    values.flags.writeable = False  # Every caller gets this one.
+    return values
 
 
 def levels_of(ratings: ArrayLike, scale: Scale) -> NDArray[np.intp]:
     """The place of each rating from the worst, which is 0. One off the scale takes the nearest."""
     values = worst_to_best(scale) * scale.direction
-    return np.searchsorted((values[:-1] + values[1:]) / 2, np.multiply(ratings, scale.direction))
+    return ((values[:-1] + values[1:]) / 2).searchsorted(np.multiply(ratings, scale.direction))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -50,14 +55,21 @@ class RatingFit:
 
     def cumulative(self, score: float) -> NDArray[np.float64]:
         """0, then the probability of each rating or a worse one."""
-        inner = stdtr(self.degrees, self.cuts - self.slope * score)
-        return np.concatenate([[0.0], inner, [1.0]])
+        cumulative = np.zeros(len(self.cuts) + 2)
+        cumulative[1:-1] = stdtr(self.degrees, self.cuts - self.slope * score)
+        cumulative[-1] = 1
+        return cumulative
 
     def probabilities(self, score: float) -> NDArray[np.float64]:
         return np.diff(self.cumulative(score))
 
     def expected(self, score: float, scale: Scale) -> float:
         return _mean(self.cumulative(score), scale)
+
+    def mismatch(self, score: float, level: int) -> float:
+        """`mismatches` for one rating."""
+        below, up_to = self.cumulative(score)[level : level + 2].tolist()
+        return float(abs(below + up_to - 1))
 
     def mismatches(self, scores: ArrayLike, levels: NDArray[np.intp]) -> NDArray[np.float64]:
         """One less the two-sided tail probability of each rating.
@@ -67,8 +79,8 @@ class RatingFit:
         """
         edges = np.concatenate([[-np.inf], self.cuts, [np.inf]])
         centres = np.multiply(self.slope, scores)
-        below = stdtr(self.degrees, edges[levels] - centres)
-        up_to = stdtr(self.degrees, edges[levels + 1] - centres)
+        below = _student(self.degrees, edges[levels] - centres)
+        up_to = _student(self.degrees, edges[levels + 1] - centres)
         return np.asarray(np.abs(below + up_to - 1))
 
     def estimate(self, score: float, scale: Scale) -> tuple[float, float, float]:
@@ -114,7 +126,20 @@ def fit_ratings(scores: ArrayLike, ratings: ArrayLike, scale: Scale) -> RatingFi
 
 
 def _mean(cumulative: NDArray[np.float64], scale: Scale) -> float:
-    return min(max(float(np.diff(cumulative) @ worst_to_best(scale)), scale.low), scale.high)
+    shares = cumulative[1:] - cumulative[:-1]
+    return min(max(float(shares @ worst_to_best(scale)), scale.low), scale.high)
+
+
+def _student(degrees: float, t: NDArray[np.float64]) -> NDArray[np.float64]:
+    """`stdtr`. For even degrees, which any fit to 70 reviews has, a short sum is far quicker."""
+    if degrees % 2:
+        return np.asarray(stdtr(degrees, t))
+    t = t.clip(-_FAR_OUT, _FAR_OUT)
+    cosines = degrees / (degrees + t * t)
+    series = np.ones_like(t)
+    for n in range(int(degrees) - 2, 0, -2):
+        series = 1 + series * cosines * ((n - 1) / n)
+    return np.asarray((1 + t * np.sqrt(cosines / degrees) * series) / 2)
 
 
 def _prior(scale: Scale) -> NDArray[np.float64]:

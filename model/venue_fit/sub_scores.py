@@ -78,15 +78,16 @@ class FormFit:
         return float(self.weights_alone @ standings)
 
     def score_with_text(self, text_score: float, standings: Floats) -> float:
-        return float(self.weights_with_text @ np.append(text_score, standings))
+        return float(self.weights_with_text @ [text_score, *standings.tolist()])
 
 
 def fit_form(text_scores: Floats, standings: Floats, ratings: Floats, scale: Scale) -> FormFit:
     is_given = ~np.isnan(standings[:, 0])
     standings, ratings = standings[is_given], ratings[is_given]
     with_text = np.column_stack([text_scores[is_given], standings])
-    units = [scale.to_unit(rating) for rating in ratings.tolist()]
-    targets = np.array(units) / _USUAL_RATINGS.updated(units).spread
+    given, places = np.unique(ratings, return_inverse=True)
+    units = np.array([scale.to_unit(rating) for rating in given.tolist()])[places]
+    targets = units / _USUAL_RATINGS.updated(units.tolist()).spread
     questions = standings.shape[1]
     equal = np.full(questions, _WITH_RATING / (1 + (questions - 1) * _WITH_EACH_OTHER))
     alone = _weights(standings, targets, equal)

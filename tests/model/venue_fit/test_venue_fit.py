@@ -13,7 +13,7 @@ from chairside.core.readings import Acceptance, TextReading, Unreadable
 from chairside.core.scales import Scale
 from chairside.model.metrics import spearman
 from chairside.model.venue_fit.fit import FLAG_LEVEL, VenueFit, fit_venue
-from chairside.model.venue_fit.ratings import levels_of, worst_to_best
+from chairside.model.venue_fit.ratings import RatingFit, levels_of, worst_to_best
 
 SCALES = {
     "ten": make.TEN_POINTS,
@@ -155,3 +155,11 @@ def test_any_small_venue_gives_sound_numbers_and_survives_json(scale, pairs, sco
 def test_needs_no_torch():
     script = "import sys, chairside.model.venue_fit; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+@pytest.mark.parametrize("degrees", [5.3, 6, 7, 12])
+def test_mismatches_in_bulk_are_those_found_one_by_one(degrees):
+    fitted = RatingFit(np.array([-2.0, 0.1, 1.5]), slope=1.3, degrees=degrees)
+    scores, levels = np.linspace(-9, 9, 40), np.arange(40) % 4
+    expected = list(map(fitted.mismatch, scores, levels))
+    np.testing.assert_allclose(fitted.mismatches(scores, levels), expected, atol=1e-12)
