@@ -6,7 +6,6 @@ from support.conference import ROSTER, content
 from support.openreview import CHAIRS, VENUE
 from support.service import PAGES, cli, submit
 
-from chairside.analytics.triage import lines
 from chairside.core.access import chair_id
 from chairside.plugin.chairs.desk import ROSTER as STORED_ROSTER
 from chairside.plugin.chairs.desk import Desk
@@ -176,7 +175,7 @@ def test_an_answer_to_a_recruitment_is_ignored(live, openreview, home, names_for
 
 
 def test_the_line_follows_the_decisions_that_each_chair_may_see(live, openreview, monkeypatch):
-    monkeypatch.setattr(lines, "_DECISIONS_TO_DRAW_A_LINE", 3)
+    monkeypatch.setattr("chairside.analytics.triage.lines._DECISIONS_TO_DRAW_A_LINE", 3)
     arun, pat = live.browser("arun@example.org"), live.browser("pat@example.org")
 
     def lines():
