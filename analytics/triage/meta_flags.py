@@ -12,7 +12,7 @@ from ...core.reports import Flag, Reason, Report
 from ...core.venue import Dossier
 from ..phrasing import counted, listed, number
 from .audit_flags import submission_name
-from .flagging import make_flag, weightiest_first
+from .flagging import make_flag, names, weightiest_first
 from .meta_standards import words_in
 from .standards import Standards
 
@@ -106,8 +106,9 @@ def _at_odds(report: Report, standards: Standards) -> Flag | None:
 
 def _copied(report: Report) -> Flag | None:
     note, likeness = report.dossier.summing_up, report.meta_findings.likeness
+    threads = report.dossier.threads
     places = [
-        f"the review by {twin.signature or 'a reviewer'}"
+        f"the review by {names([t for t in threads if t.id == twin.review_id], report)}"
         if twin.on_same_paper
         else f"that of submission {submission_name(twin)}"
         for twin in likeness.twins

@@ -177,6 +177,7 @@ def test_a_copy_of_a_review_is_raised_unless_it_is_quoted_or_stock(text, is_rais
     report, flags = assessed(ICE, *reviews, meta(text=text), among=others(1))
     assert list(flags) == [Reason.META_REVIEW_COPIED] * is_raised
     assert page(report).count("<blockquote>Radar sees little") == 2 * is_raised
+    assert all(flag.text.endswith("the review by Reviewer 1.") for flag in flags.values())
 
 
 def test_one_meta_review_under_two_submissions_is_raised_on_both():
