@@ -22,8 +22,8 @@ _DEFINITION = re.compile(r"\\(?:[a-z]*command|[a-z]?def|let|Declare[A-Za-z]+)(?!
 _LINE_GOES_ON = r"\n(?![ \t\r]{0,8}(?:[\n|#]|[-*+] |\d+\. ))"
 _FORMULA = re.compile(
     rf"""
-      \$\$ (?P<display> (?:[^$\\]|\\.)++ ) \$\$
-    | \$ (?P<dollars> (?:[^$\\\n]|\\.|{_LINE_GOES_ON})++ ) \$
+      \$\$ (?P<display> (?:[^$\\]++|\\.)++ ) \$\$
+    | \$ (?P<dollars> (?:[^$\\\n]++|\\.|{_LINE_GOES_ON})++ ) \$
     | \\\\?\( (?P<round> (?:[^\\\n]|\\(?!\\?[()]).|{_LINE_GOES_ON})++ ) \\\\?\)
     | \\\\?\[ (?P<square> (?:[^\\]|\\(?!\\?[\[\]]).)++ ) \\\\?\]
     | \\begin\{{ (?P<environment> (?:equation|align|gather|multline|eqnarray)\*? ) \}}
@@ -89,9 +89,13 @@ def as_mathml(formula: Formula) -> str | None:
 
 
 def _is_safe(tex: str) -> bool:
-    depths = accumulate(_NESTING.get(token, 0) for token in _TOKEN.findall(tex))
-    is_small = tex.count("\\") <= _MOST_COMMANDS and max(depths, default=0) <= _DEEPEST
-    return is_small and not _DEFINITION.search(tex)
+    if tex.count("\\") > _MOST_COMMANDS or _DEFINITION.search(tex):
+        return False
+    return tex.count("{") <= _DEEPEST or _depth(tex) <= _DEEPEST
+
+
+def _depth(tex: str) -> int:
+    return max(accumulate(_NESTING.get(token, 0) for token in _TOKEN.findall(tex)))
 
 
 def _is_prose(between: str, following: str) -> bool:
@@ -115,8 +119,12 @@ def _converted(tex: str, is_displayed: bool) -> str | None:
     for reading in filter(_is_safe, dict.fromkeys((unprotected, tex))):
         with suppress(LatexError):
             mathml = _CONVERTER.convert_with_local_state(reading, displaystyle=is_displayed)
-            return _TAG.sub(lambda tag: _UNWANTED_ATTRIBUTE.sub(_as_class, tag[0]), mathml)
+            return _without_attributes(mathml) if _UNWANTED_ATTRIBUTE.search(mathml) else mathml
     return None
+
+
+def _without_attributes(mathml: str) -> str:
+    return _TAG.sub(lambda tag: _UNWANTED_ATTRIBUTE.sub(_as_class, tag[0]), mathml)
 
 
 def _as_class(attribute: re.Match[str]) -> str:

@@ -3,29 +3,22 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from html import unescape
 from typing import NamedTuple
-from unicodedata import normalize
-
-from markupsafe import escape
 
 from .formulas import as_mathml, find_formulas
 from .masking import filled
+from .runs import as_html
 
 _ELEMENTS = {"textbf": "strong", "textit": "em", "emph": "em", "texttt": "code", "underline": "u"}
 _STYLED = re.compile(rf"\\({'|'.join(_ELEMENTS)})\{{([^{{}}\\$\n]+)\}}")
 _ADDRESS = re.compile(r"https?://(?:[^\s<>()\[\]{}*|`\"“”\\]|\([^\s<>()]*+\))++")
 _URL = "\\url{"
-_TAG = re.compile(r"<[^>]*>")
 
 
 class Island(NamedTuple):
     start: int
     end: int
-    text: str
-    """What it reads as, without markup."""
-    html: str = ""
-    """Empty where the text is shown as it is."""
+    html: str
     address: str = ""
 
 
@@ -47,9 +40,9 @@ def _addresses(text: str) -> Iterator[Island]:
     for found in _ADDRESS.finditer(text):
         start, address = found.start(), found[0].rstrip(".,;:!?'_")
         if text.endswith(_URL, 0, start) and text.startswith("}", found.end()):
-            yield Island(start - len(_URL), found.end() + 1, found[0], address=found[0])
+            yield Island(start - len(_URL), found.end() + 1, as_html(found[0]), found[0])
         elif not text.endswith(("](", "<"), 0, start):
-            yield Island(start, start + len(address), address, address=address)
+            yield Island(start, start + len(address), as_html(address), address)
 
 
 def _formulas(text: str, without_code: str) -> Iterator[Island]:
@@ -60,10 +53,8 @@ def _formulas(text: str, without_code: str) -> Iterator[Island]:
         # Writers set whole headings in $\textbf{…}$, and MathML would not wrap them.
         if styled := _STYLED.fullmatch(formula.tex):
             yield _styled(styled, start, end)
-        elif mathml := as_mathml(formula):
-            yield Island(start, end, normalize("NFKC", unescape(_TAG.sub("", mathml))), mathml)
         else:
-            yield Island(start, end, text[start:end])
+            yield Island(start, end, as_mathml(formula) or as_html(text[start:end]))
 
 
 def _styled_words(text: str) -> Iterator[Island]:
@@ -72,4 +63,4 @@ def _styled_words(text: str) -> Iterator[Island]:
 
 def _styled(found: re.Match[str], start: int, end: int) -> Island:
     element, words = _ELEMENTS[found[1]], found[2]
-    return Island(start, end, words, f"<{element}>{escape(words)}</{element}>")
+    return Island(start, end, f"<{element}>{as_html(words)}</{element}>")

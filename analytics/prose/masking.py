@@ -5,22 +5,25 @@ import re
 FILLER = "x"
 """Takes the place of what a parser must not see, so that all offsets still hold."""
 
-# These are hidden from the parser, so they stay the characters that they are.
+# These are hidden from the parser, so they stay the characters that they are. A pattern that
+# begins with one set of characters is searched for several times faster than one with branches.
 _LITERAL = re.compile(
     r"""
-      <(?!https?://)                # Raw HTML.
-    | \((?<=\]\()(?!https?://)      # A link of another kind, or f[i](x).
-    | :(?<=\]:)                     # "[1]: Title" would vanish as a link's definition.
-    | ~(?<!~~)(?!~)                 # "~5%".
-    | \*(?<=[^\W_]\*)(?=[^\W_])     # "3*3*64".
-    | \*\*(?<=[^\W_]\*\*)(?=\d)    # "x**2".
-    | [\0\ud800-\udfff]
+    [<(:~*\0\ud800-\udfff] (?:
+        (?<=<)(?!https?://)         # Raw HTML.
+      | (?<=\]\()(?!https?://)      # A link of another kind, or f[i](x).
+      | (?<=\]:)                    # "[1]: Title" would vanish as a link's definition.
+      | (?<=~)(?<!~~)(?!~)          # "~5%".
+      | (?<=[^\W_]\*)(?=[^\W_])     # "3*3*64".
+      | (?<=[^\W_]\*)\*(?=\d)       # "x**2".
+      | (?<=[\0\ud800-\udfff])
+    )
     """,
     re.VERBOSE,
 )
 # "** Summary **" and "**Note:**text" are meant as bold, though CommonMark doesn't take them so.
-_LOOSE_BOLD = re.compile(r"\*\*(?<!\S\*\*)((?:[^*\n|]|\*(?!\*))++)\*\*")
-_LOOSE_EDGE = re.compile(r"^ (?=.*\w)|[ :.]$")
+_LOOSE_BOLD = re.compile(r"\*\*(?<!\S\*\*)((?:[^*\n|]++|\*(?!\*))++)\*\*")
+_WORD = re.compile(r"\w")
 _LITERAL_IN_A_LINE = re.compile(r"[_\[<&]")
 _WHITESPACE = re.compile(r"\s")
 
@@ -48,4 +51,9 @@ def _hidden(found: re.Match[str]) -> str:
 
 
 def _tightened(bold: re.Match[str]) -> str:
-    return f"**{_LOOSE_EDGE.sub(FILLER, bold[1])}**"
+    words = bold[1]
+    if words[0] == " " and _WORD.search(words):
+        words = FILLER + words[1:]
+    if words[-1] in " :.":
+        words = words[:-1] + FILLER
+    return f"**{words}**"

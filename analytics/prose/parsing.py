@@ -4,13 +4,15 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from itertools import islice
+from typing import Any
 
 from markupsafe import escape
 from pyromark import Markdown, Options
 
-from .islands import Island, find_islands
-from .masking import FILLER, filled, masked, masked_line
+from .islands import find_islands
+from .masking import filled, masked, masked_line
+from .runs import LINK_END, Document, Overlay, Run, Tag, as_html
 
 # Past any of these limits a text is shown as it was typed.
 _LONGEST = 200_000
@@ -22,27 +24,6 @@ _CONTINUATION_BYTE = re.compile(rb"[\x80-\xbf]")
 _ITEM_NUMBER = re.compile(r"\s*(\d{1,9})[.)]")
 _WEB = ("http://", "https://")
 
-
-class Tag(NamedTuple):
-    opening: str
-    closing: str
-
-
-class Run(NamedTuple):
-    """Text in one style. `start` and `end` are its place in what was typed."""
-
-    start: int
-    end: int
-    text: str
-    tags: tuple[Tag, ...] = ()
-    html: str = ""
-    """Set where the run can't be cut, such as a formula. Otherwise `text` is as typed."""
-
-
-Token = Run | str
-"""A string is the HTML that opens or closes a block."""
-
-_LINK_END = "</a>"
 _INLINE = {
     "Emphasis": Tag("<em>", "</em>"),
     "Strong": Tag("<strong>", "</strong>"),
@@ -54,9 +35,6 @@ _BLOCKS = {
     "Heading": Tag('<p class="heading">', "</p>"),
     "BlockQuote": Tag("<blockquote>", "</blockquote>"),
     "CodeBlock": Tag("<pre>", "</pre>"),
-    "Table": Tag('<div class="wide"><table>', "</table></div>"),
-    "TableHead": Tag("<thead><tr>", "</tr></thead>"),
-    "TableRow": Tag("<tr>", "</tr>"),
 }
 
 
@@ -65,13 +43,13 @@ class _TooComplexError(Exception):
 
 
 # A page quotes from the same few texts many times.
-@lru_cache(maxsize=64)
-def parse(text: str, *, is_one_line: bool = False) -> list[Token]:
-    """One line, such as a title, has no blocks or links, whatever it begins with."""
+@lru_cache(maxsize=128)
+def parse(text: str, *, is_one_line: bool = False) -> Document:
+    """One line, such as a title, has no links, and no blocks if it begins with a word."""
     try:
-        return _Parser(text, is_one_line).tokens()
+        return _Parser(text, is_one_line).document()
     except _TooComplexError:
-        return ['<p class="typed">', Run(0, len(text), text), "</p>"]
+        return Document([Run(0, len(text), (), '<p class="typed">')], "</p>")
 
 
 class _Parser:
@@ -79,158 +57,153 @@ class _Parser:
         if len(text) > _LONGEST:
             raise _TooComplexError
         self._text, self._is_one_line = text, is_one_line
-        self._tokens: list[Token] = []
-        # Each open element, and whether it is inline.
-        self._open: list[tuple[Tag, bool]] = []
+        self._runs: list[Run] = []
+        self._blocks = ""
+        # The HTML that closes each open element, or None for an inline one.
+        self._open: list[str | None] = []
         self._tags: tuple[Tag, ...] = ()
         self._item_numbers: list[int] = []
         self._alignments: tuple[str, ...] = ()
         self._column, self._is_in_head = 0, False
         self._masked = masked_line(text) if is_one_line else masked(text)
         self._islands = find_islands(text, self._code_spans())[::-1]
-        self._masked = filled(self._masked, [(i.start, i.end) for i in reversed(self._islands)])
+        if self._islands:
+            self._masked = filled(self._masked, [(i.start, i.end) for i in self._islands[::-1]])
 
-    def tokens(self) -> list[Token]:
-        for kind, value, start, end in self._events():
-            if kind == "Text":
-                self._add_text(value, start, end)
-            elif kind == "Start":
-                name, detail = (value, None) if isinstance(value, str) else value.popitem()
-                self._begin(name, detail, start, end)
-            elif kind == "End":
+    def document(self) -> Document:
+        for event, start, end in self._events():
+            if isinstance(event, str):
+                self._add_break(event, start, end)
+            elif "Text" in event:
+                self._add_text(event["Text"], start, end)
+            elif "Start" in event:
+                self._begin(event["Start"], start, end)
+            elif "End" in event:
                 self._end()
-            elif kind == "Code":
-                code = self._text[start:end].strip("`")
-                self._add_whole(start, end, code, f"<code>{escape(code)}</code>")
-            elif kind == "Rule":
-                self._tokens.append("<hr>")
+            elif "Code" in event:
+                self._add(start, end, f"<code>{as_html(self._text[start:end].strip('`'))}</code>")
             else:
-                # Lines stay lines, since many platforms' reviews are plain text.
-                self._add_whole(start, end, " ", "<br>")
-        return self._tokens
+                self._add(start, end, "<br>")
+        return Document(self._runs, self._blocks)
 
-    def _events(self) -> Iterator[tuple[str, Any, int, int]]:
-        # After a first word, nothing can open a list or a heading.
-        lead = f"{FILLER} " if self._is_one_line else ""
-        source = lead + self._masked
-        # The parser counts bytes, and everything else characters.
-        extra = []
-        if not source.isascii():
-            extra = [byte.start() for byte in _CONTINUATION_BYTE.finditer(source.encode())]
+    def _events(self) -> list[tuple[Any, int, int]]:
+        source = self._masked
         # The parser fills up a table's short rows, so a small text can make a vast table.
         most = min(_MOST_EVENTS, 4 * len(source) + 8)
-        events: Iterator[tuple[Any, Any]] = _MARKDOWN.events_with_range(source)
-        for count, (event, place) in enumerate(events):
-            if count > most:
-                raise _TooComplexError
-            start, end = place["start"], place["end"]
-            if extra:
-                start, end = start - bisect_left(extra, start), end - bisect_left(extra, end)
-            kind, value = (event, "") if isinstance(event, str) else event.popitem()
-            if kind == "Text" and start < len(lead):
-                value = value[len(lead) - start :]
-            yield kind, value, max(start - len(lead), 0), max(end - len(lead), 0)
+        found: Iterator[tuple[Any, Any]] = islice(_MARKDOWN.events_with_range(source), most + 1)
+        events = [(event, place["start"], place["end"]) for event, place in found]
+        if len(events) > most:
+            raise _TooComplexError
+        if source.isascii():
+            return events
+        # The parser counts bytes, and everything else characters.
+        extra = [byte.start() for byte in _CONTINUATION_BYTE.finditer(source.encode())]
+        return [
+            (event, start - bisect_left(extra, start), end - bisect_left(extra, end))
+            for event, start, end in events
+        ]
 
     def _code_spans(self) -> list[tuple[int, int]]:
         if "`" not in self._masked and "~~~" not in self._masked:
             return []
-        return [
-            (start, end)
-            for kind, value, start, end in self._events()
-            if kind == "Code" or (kind == "Start" and _is_fence(value))
-        ]
+        return [(start, end) for event, start, end in self._events() if _is_code(event)]
+
+    def _add(self, start: int, end: int, html: str = "") -> None:
+        self._runs.append(Run(start, end, self._tags, self._blocks, html))
+        self._blocks = ""
+
+    def _add_break(self, kind: str, start: int, end: int) -> None:
+        if kind == "Rule":
+            self._blocks += "<hr>"
+        else:
+            # Lines stay lines, since many platforms' reviews are plain text.
+            self._add(start, end, "<br>")
 
     def _add_text(self, parsed: str, start: int, end: int) -> None:
         if parsed != self._masked[start:end]:  # An entity, such as &amp;.
-            self._add_whole(start, end, parsed)
+            self._add(start, end, as_html(parsed))
             return
         while self._islands and self._islands[-1].start < end:
             island = self._islands.pop()
+            if island.start > start:
+                self._add(start, island.start)
             if island.start >= start:
-                self._add_typed(start, island.start)
-                self._add_island(island)
+                self._add(island.start, island.end, island.html)
+                if island.address and not self._is_one_line and not any(map(is_link, self._tags)):
+                    self._runs[-1].tags += (_link(island.address),)
                 start = island.end
-        self._add_typed(start, end)
-
-    def _add_typed(self, start: int, end: int) -> None:
         if start < end:
-            self._tokens.append(Run(start, end, self._text[start:end], self._tags))
+            self._add(start, end)
 
-    def _add_whole(self, start: int, end: int, text: str, html: str = "") -> None:
-        self._tokens.append(Run(start, end, text, self._tags, html or str(escape(text))))
-
-    def _add_island(self, island: Island) -> None:
-        tags = self._tags
-        if island.address and not self._is_one_line and not any(map(is_link, tags)):
-            tags = (*tags, _link(island.address))
-        html = island.html or str(escape(island.text))
-        self._tokens.append(Run(island.start, island.end, island.text, tags, html))
-
-    def _begin(self, name: str, detail: Any, start: int, end: int) -> None:
+    def _begin(self, element: Any, start: int, end: int) -> None:
         if len(self._open) >= _DEEPEST:
             raise _TooComplexError
+        name, detail = (element, None) if isinstance(element, str) else element.popitem()
         # An image is never loaded. It becomes a link, which the reader may follow.
         tag = _link(detail["dest_url"]) if name in ("Link", "Image") else _INLINE.get(name)
         if tag:
-            self._tags = (*self._tags, tag)
-            self._open.append((tag, True))
+            self._tags += (tag,)
+            self._open.append(None)
             if name == "Image":
-                self._add_whole(start, start + 1, "[image] ")
+                self._add(start, start + 1, "[image] ")
         else:
-            tag = _BLOCKS.get(name) or self._varying_block(name, detail, start, end)
-            self._note_table(name, detail)
-            self._tokens.append(tag.opening)
-            self._open.append((tag, False))
+            opening, closing = _BLOCKS.get(name) or self._varying_block(name, detail, start, end)
+            self._blocks += opening
+            self._open.append(closing)
 
     def _end(self) -> None:
-        tag, is_inline = self._open.pop()
-        if is_inline:
+        closing = self._open.pop()
+        if closing is None:
             self._tags = self._tags[:-1]
             return
-        if tag.closing in ("</ol>", "</ul>"):
+        if closing in ("</ol>", "</ul>"):
             self._item_numbers.pop()
-        self._tokens.append(tag.closing)
+        self._blocks += closing
 
-    def _varying_block(self, name: str, detail: Any, start: int, end: int) -> Tag:
-        if name == "List":
-            self._item_numbers.append(-1)
-            return Tag("<ul>", "</ul>") if detail is None else Tag("<ol>", "</ol>")
-        if name == "Item":
-            return self._item(start)
+    def _varying_block(self, name: str, detail: Any, start: int, end: int) -> tuple[str, str]:
         if name == "TableCell":
             return self._cell(is_empty=not self._text[start:end].strip())
+        if name == "Item":
+            return self._item(start)
+        if name == "List":
+            self._item_numbers.append(-1)
+            return ("<ul>", "</ul>") if detail is None else ("<ol>", "</ol>")
+        if name in ("TableHead", "TableRow"):
+            self._column, self._is_in_head = 0, name == "TableHead"
+            return ("<thead><tr>", "</tr></thead>") if self._is_in_head else ("<tr>", "</tr>")
+        if name == "Table":
+            self._alignments = detail
+            return '<div class="wide"><table>', "</table></div>"
         return _BLOCKS["Paragraph"]
 
-    def _item(self, start: int) -> Tag:
+    def _item(self, start: int) -> tuple[str, str]:
         """Answers to points 2 and 5 keep those numbers, while "1. 1. 1." counts on."""
         if (typed := _ITEM_NUMBER.match(self._masked, start)) is None:
-            return Tag("<li>", "</li>")
+            return "<li>", "</li>"
         number = self._item_numbers[-1] = max(int(typed[1]), self._item_numbers[-1] + 1)
-        return Tag(f'<li value="{number}">', "</li>")
+        return f'<li value="{number}">', "</li>"
 
-    def _cell(self, is_empty: bool) -> Tag:
+    def _cell(self, is_empty: bool) -> tuple[str, str]:
         element = "th" if self._is_in_head and not is_empty else "td"
         alignment = self._alignments[self._column]
         self._column += 1
         style = f' class="{alignment.lower()}"' if alignment in ("Center", "Right") else ""
-        return Tag(f"<{element}{style}>", f"</{element}>")
-
-    def _note_table(self, name: str, detail: Any) -> None:
-        if name == "Table":
-            self._alignments = detail
-        elif name in ("TableHead", "TableRow"):
-            self._column, self._is_in_head = 0, name == "TableHead"
+        return f"<{element}{style}>", f"</{element}>"
 
 
-def is_link(tag: Tag) -> bool:
-    return tag.closing == _LINK_END
+def is_link(tag: Overlay | Tag) -> bool:
+    return tag.closing == LINK_END
 
 
 def _link(address: str) -> Tag:
     if not address.startswith(_WEB):
         return Tag("", "")
-    return Tag(f'<a href="{escape(address)}" rel="noreferrer">', _LINK_END)
+    return Tag(f'<a href="{escape(address)}" rel="noreferrer">', LINK_END)
 
 
-def _is_fence(block: Any) -> bool:
-    return isinstance(block, dict) and isinstance(block.get("CodeBlock"), dict)
+def _is_code(event: Any) -> bool:
+    """Between backticks or fences. An indented block is seldom meant as code."""
+    match event:
+        case {"Code": _} | {"Start": {"CodeBlock": dict()}}:
+            return True
+    return False

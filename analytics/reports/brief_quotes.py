@@ -1,6 +1,7 @@
 """Turns a brief's spans into the words on the page, and marks their places in the reviews."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from markupsafe import Markup
 
@@ -20,14 +21,21 @@ class BriefView:
         threads = report.dossier.threads
         self._threads = {thread.id: thread for thread in threads}
         self._positions = {thread.id: position for position, thread in enumerate(threads, 1)}
-        self._places = {
-            thread.id: _merged(q for q in report.brief.quotes() if q.review_id == thread.id)
-            for thread in threads
-        }
-        self._concerns = report.brief.concerns()
-        # Silence means something only where the input holds such posts at all.
-        self.has_responses = any(thread.responses for thread in threads)
-        self.has_follow_ups = any(thread.follow_ups for thread in threads)
+        self._brief = report.brief
+
+    # Silence means something only where the input holds such posts at all.
+    @cached_property
+    def has_responses(self) -> bool:
+        return any(thread.responses for thread in self._threads.values())
+
+    @cached_property
+    def has_follow_ups(self) -> bool:
+        return any(thread.follow_ups for thread in self._threads.values())
+
+    @cached_property
+    def _places(self) -> dict[str, list[Span]]:
+        quotes = list(self._brief.quotes())
+        return {id: _merged(q for q in quotes if q.review_id == id) for id in self._threads}
 
     def thread(self, quote: Quote) -> Thread:
         return self._threads[quote.review_id]
@@ -44,7 +52,9 @@ class BriefView:
         """A reviewer's reaction to the whole response is quoted once, under their first concern."""
         review_id, reaction = objection.quote.review_id, objection.reaction
         alike = (
-            o for o in self._concerns if (o.quote.review_id, o.reaction) == (review_id, reaction)
+            o
+            for o in self._brief.concerns()
+            if (o.quote.review_id, o.reaction) == (review_id, reaction)
         )
         return next(alike) == objection
 
@@ -65,7 +75,9 @@ def answer_words(thread: Thread, answers: Sequence[Passage]) -> str:
 
 def quoted_answer(thread: Thread, answers: Sequence[Passage]) -> Markup:
     texts = {comment.id: comment.text for comment in thread.responses}
-    return Markup(" … ").join(excerpt(texts[one.comment_id], one.start, one.end) for one in answers)
+    return Markup(
+        " … ".join([excerpt(texts[one.comment_id], one.start, one.end) for one in answers])
+    )
 
 
 def reaction_words(thread: Thread, reaction: Reaction) -> str:

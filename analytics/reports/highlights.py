@@ -1,12 +1,9 @@
-"""Cuts a review's text into marked pieces. Templates escape them; no HTML is made here."""
+"""Which sentences and words of a review are marked. No HTML is made here."""
 
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-import numpy as np
-
-from ...core.arrays import Integers
 from ...core.readings import TextReading
 from ...core.records import SECTION_BREAK, Review
 
@@ -32,22 +29,41 @@ class Stretch:
     pieces: list[Piece]
 
 
+class Marks(NamedTuple):
+    """Spans of `Review.text`, in its order."""
+
+    sentences: list[tuple[Span, Mark]]
+    words: list[Span]
+
+
+def marks_of(reading: TextReading | None) -> Marks:
+    if reading is None or reading.unreadable:
+        return Marks([], [])
+    # On a few dozen numbers, lists are several times faster than arrays.
+    spans, push = reading.sentence_spans.tolist(), reading.sentence_push.tolist()
+    attention = reading.sentence_attention.tolist()
+    peak = _PEAK * sum(attention) / max(len(attention), 1)
+    marks: dict[int, Mark] = dict.fromkeys(_highest(attention, _MOST_ATTENDED, peak), "attended")
+    marks.update(dict.fromkeys(_strongest(push, 1), "up"))
+    marks.update(dict.fromkeys(_strongest(push, -1), "down"))
+    return Marks(
+        [(tuple(spans[index]), mark) for index, mark in sorted(marks.items())],
+        list(map(tuple, reading.word_spans.tolist())),
+    )
+
+
 def strongest_sentences(reading: TextReading, direction: int) -> list[Span]:
     """The spans that push hardest one way (1 is favourable), strongest first."""
-    push = reading.sentence_push * direction
-    if not len(push):
-        return []
-    floor = _SHARE_OF_STRONGEST * np.abs(push).max()
-    chosen = [index for index in np.argsort(-push)[:_MARKED_EACH_WAY] if push[index] > floor]
-    return _spans(reading.sentence_spans[chosen])
+    chosen = _strongest(reading.sentence_push.tolist(), direction)
+    return list(map(tuple, reading.sentence_spans[chosen].tolist()))
 
 
 def marked_sections(review: Review, reading: TextReading | None) -> list[tuple[str, list[Stretch]]]:
-    """Each section's name and its whole text."""
+    """Each section's name and its whole text, cut at the marks."""
     if reading is None or reading.unreadable:
         return [(part.name, [Stretch("", [Piece(part.text, False)])]) for part in review.sections]
-    marks = _sentence_marks(reading)
-    words = _spans(reading.word_spans)
+    sentences, words = marks_of(reading)
+    marks = dict(sentences)
     text, start, sections = review.text, 0, []
     for section in review.sections:
         end = start + len(section.text)
@@ -61,20 +77,15 @@ def marked_sections(review: Review, reading: TextReading | None) -> list[tuple[s
     return sections
 
 
-def _spans(pairs: Integers) -> list[Span]:
-    return [(start, end) for start, end in pairs.tolist()]
+def _strongest(push: list[float], direction: int) -> list[int]:
+    floor = _SHARE_OF_STRONGEST * max(map(abs, push), default=0)
+    return _highest([one * direction for one in push], _MARKED_EACH_WAY, floor)
 
 
-def _sentence_marks(reading: TextReading) -> dict[Span, Mark]:
-    attention = reading.sentence_attention
-    top = np.argsort(-attention)[:_MOST_ATTENDED]
-    attended = reading.sentence_spans[
-        top[attention[top] * len(attention) > _PEAK * attention.sum()]
-    ]
-    marks: dict[Span, Mark] = dict.fromkeys(_spans(attended), "attended")
-    marks.update(dict.fromkeys(strongest_sentences(reading, 1), "up"))
-    marks.update(dict.fromkeys(strongest_sentences(reading, -1), "down"))
-    return marks
+def _highest(values: list[float], most: int, floor: float) -> list[int]:
+    """The indices of those above the floor, highest first."""
+    above = [index for index, value in enumerate(values) if value > floor]
+    return sorted(above, key=values.__getitem__, reverse=True)[:most]
 
 
 def _pieces(text: str, start: int, end: int, words: list[Span]) -> list[Piece]:

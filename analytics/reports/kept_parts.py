@@ -6,60 +6,50 @@ are kept in the page itself, so that no further copy of the reviews is left anyw
 
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 
+import orjson
 from markupsafe import Markup
 
-from ...core.briefs import Brief
-from ...core.codec import digest, encode
-from ...core.readings import TextReading
-from ...core.rebuttals import Coverage
+from ...core.codec import digest
 from ...core.reports import Report
 from ...core.revision import code_revision
-from ...core.venue import Dossier
 from ..templating import TEMPLATES
+from .highlights import marks_of
 
-_CHECKSUM_LENGTH = 8
-
-
-@dataclass(frozen=True, slots=True)
-class _Basis:
-    """All that a kept part may depend on."""
-
-    dossier: Dossier
-    brief: Brief
-    readings: list[TextReading | None]
-    coverage: list[Coverage | None]
-    rebuttal_open: bool
+# Users' text is escaped, so it can't hold a comment like this, or like those around a part.
+_GAP = Markup("<!--kept-->")
 
 
 class KeptParts:
-    """In a template: `{% call kept("name") %}...{% endcall %}`."""
+    """In a template: `{% call kept("name") %}...{% endcall %}`, but not one inside another.
 
-    def __init__(self, report: Report, last_page: str) -> None:
-        found = report.findings.values()
-        readings, coverage = [one.reading for one in found], [one.coverage for one in found]
-        basis = _Basis(report.dossier, report.brief, readings, coverage, report.rebuttal_open)
-        self._stamp = digest(encode(basis) + _revision())[:16]
-        self._last_page = last_page
+    That leaves a gap, so that a long part is not copied by each macro around it.
+    """
+
+    def __init__(self, report: Report, last_page: bytes) -> None:
+        self._stamp = digest(_basis(report) + _revision())[:16]
+        self._last_page, self._read_up_to = last_page, 0
+        self._parts: list[bytes] = []
 
     def __call__(self, *name: object, caller: Callable[[], str]) -> Markup:
-        # Users' text is escaped, so it can't hold a comment like these.
-        label = "-".join(map(str, (self._stamp, *name)))
-        start, end = f"<!--{label} ", f"<!--/{label}-->"
-        part = self._between(start, end)
-        if part is None:
-            part = str(caller())
-        return Markup(f"{start}{_checksum(part)}-->{part}{end}")
+        label = "-".join(map(str, (self._stamp, *name))).encode()
+        start, end = b"<!--%s " % label, b"<!--/%s-->" % label
+        self._parts.append(start + (self._between(start, end) or _signed(caller().encode())) + end)
+        return _GAP
 
-    def _between(self, start: str, end: str) -> str | None:
+    def filled_in(self, page: str) -> bytes:
+        first, *rest = page.encode().split(_GAP.encode())
+        return b"".join(chain([first], *zip(self._parts, rest, strict=True)))
+
+    def _between(self, start: bytes, end: bytes) -> bytes | None:
         """None too where someone has edited the page since."""
         page = self._last_page
-        if (first := page.find(start)) < 0 or (last := page.find(end, first)) < 0:
+        if (first := page.find(start, self._read_up_to)) < 0 or (last := page.find(end, first)) < 0:
             return None
-        checksum, _, part = page[first + len(start) : last].partition("-->")
-        return part if checksum == _checksum(part) else None
+        found, self._read_up_to = page[first + len(start) : last], last
+        return found if found == _signed(found.partition(b"-->")[2]) else None
 
 
 def made_anew(*name: object, caller: Callable[[], str]) -> str:
@@ -67,8 +57,22 @@ def made_anew(*name: object, caller: Callable[[], str]) -> str:
     return caller()
 
 
-def _checksum(part: str) -> str:
-    return f"{zlib.crc32(part.encode()):0{_CHECKSUM_LENGTH}x}"
+def _basis(report: Report) -> bytes:
+    """All that a kept part may depend on. The models' own numbers vary in their last bits."""
+    findings = [
+        (
+            found.reading and found.reading.unreadable,
+            *marks_of(found.reading),
+            found.coverage and found.coverage.pairs,
+        )
+        for found in report.findings.values()
+    ]
+    basis = report.dossier, report.brief, findings, report.rebuttal_open
+    return orjson.dumps(basis, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def _signed(part: bytes) -> bytes:
+    return b"%08x-->%s" % (zlib.crc32(part), part)
 
 
 @cache

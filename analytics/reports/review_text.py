@@ -9,25 +9,33 @@ from ...core.records import SECTION_BREAK, Review, Section
 from ...core.remarks import LAST_WORD, Remark
 from ...core.venue import Thread
 from ..prose.rendering import Overlay, excerpt, prose
-from .highlights import Stretch, marked_sections
+from .highlights import marks_of
 
 
 def rendered_sections(
     review: Review, reading: TextReading | None, places: Sequence[Overlay]
 ) -> Iterator[tuple[str, Markup]]:
     """Each section's name and its HTML. `places` are the spans to which the brief links."""
-    marked = marked_sections(review, reading)
-    for (offset, section), (name, stretches) in zip(_sections(review), marked, strict=True):
-        yield name, prose(section.text, [*_within(places, offset, section), *_marks(stretches)])
+    sentences, words = marks_of(reading)
+    marks = [*sentences, *((span, "word") for span in words)]
+    for offset, section in _sections(review):
+        limit = offset + len(section.text)
+        own = [
+            Overlay(start - offset, end - offset, "mark", style)
+            for (start, end), style in marks
+            if offset <= start and end <= limit
+        ]
+        yield section.name, prose(section.text, _within(places, offset, section) + own)
 
 
 def quoted(review: Review, start: int, end: int, overlays: Sequence[Overlay] = ()) -> Markup:
     """The span counts from the start of `Review.text`, and may cross sections."""
-    return Markup(" ").join(
+    parts = [
         excerpt(section.text, start - offset, end - offset, _within(overlays, offset, section))
         for offset, section in _sections(review)
         if offset < end and start < offset + len(section.text)
-    )
+    ]
+    return Markup(" ".join(parts))
 
 
 def quoted_remark(thread: Thread, remark: Remark) -> Markup:
@@ -60,24 +68,7 @@ def _sections(review: Review) -> Iterator[tuple[int, Section]]:
 def _within(overlays: Sequence[Overlay], offset: int, section: Section) -> list[Overlay]:
     """Counted from the section's start. One that began in an earlier section has its id there."""
     return [
-        one._replace(
-            start=one.start - offset,
-            end=one.end - offset,
-            anchor=one.anchor if one.start >= offset else "",
-        )
-        for one in overlays
-        if one.end > offset and one.start < offset + len(section.text)
+        Overlay(start - offset, end - offset, element, style, anchor if start >= offset else "")
+        for start, end, element, style, anchor in overlays
+        if end > offset and start < offset + len(section.text)
     ]
-
-
-def _marks(stretches: Sequence[Stretch]) -> list[Overlay]:
-    sentences, words, end = [], [], 0
-    for stretch in stretches:
-        start = end
-        for piece in stretch.pieces:
-            end += len(piece.text)
-            if piece.is_key_word:
-                words.append(Overlay(end - len(piece.text), end, "mark", "word"))
-        if stretch.mark:
-            sentences.append(Overlay(start, end, "mark", stretch.mark))
-    return sentences + words

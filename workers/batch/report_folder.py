@@ -60,11 +60,12 @@ class _PageWriter:
 
     def __call__(self, report: Report) -> _Written:
         name = Path("submissions", self.names[report.dossier.id])
-        last_page = ""
-        with suppress(OSError, UnicodeDecodeError):
-            last_page = (self.last_folder / name).read_bytes().decode()
-        page = render_submission(report, self.links("../"), kept=KeptParts(report, last_page))
-        (self.stage / name).write_bytes(page.encode())
+        last_page = b""
+        with suppress(OSError):
+            last_page = (self.last_folder / name).read_bytes()
+        kept = KeptParts(report, last_page)
+        page = render_submission(report, self.links("../"), kept=kept)
+        (self.stage / name).write_bytes(kept.filled_in(page))
         rows = list(spreadsheets.review_rows(report))
         return _Written(report.entry(), rows, describe_line(report), gist_of(report))
 

@@ -7,7 +7,7 @@ from markupsafe import Markup
 from ....core.briefs import Quote, Verdict
 from ....core.reports import Report
 from ...phrasing import reviewer_name
-from ...prose.rendering import excerpt
+from ...reports import review_text
 
 _STRENGTHS = 1
 _CONCERNS = 2
@@ -34,7 +34,7 @@ def gist_of(report: Report) -> tuple[Quoted, ...]:
         thread = threads[quote.review_id]
         return Quoted(
             is_praise=is_praise,
-            words=excerpt(thread.review.text, quote.start, quote.end),
+            words=review_text.quoted(thread.review, quote.start, quote.end),
             reviewer=reviewer_name(thread, report.dossier),
             rating=thread.review.rating,
             shared_by=shared_by,
