@@ -13,6 +13,7 @@ from .brief_quotes import BriefView, quoted_answer, quoted_reaction
 from .discussion import Discussion, writer_of
 from .kept_parts import made_anew
 from .queue_rows import Columns, draw_rows, numbered
+from .rating_plot import rating_plot
 from .review_text import quoted, quoted_remark, rendered_sections
 from .signal_columns import signal_columns
 from .summary import describe_line, describe_scale, summarize
@@ -95,6 +96,7 @@ def render_submission(
         discussion=Discussion(report.dossier),
         writer_of=writer_of,
         aspects=_aspects(report),
+        rating_plot=rating_plot,
         rendered_sections=rendered_sections,
         quoted=quoted,
         quoted_answer=quoted_answer,
