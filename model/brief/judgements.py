@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 from ...core.briefs import Quote
 from ...core.readings import Part
@@ -64,8 +64,7 @@ _FOREMOST = CuedPattern(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Statement:
+class Statement(NamedTuple):
     quote: Quote
     text: str
     words: frozenset[str]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ....core.likeness import SharedSentence, Span
 from ....core.records import Submission
+from ...patterns import Fragments, LazyPattern
 from ...text.sentences import split_sentences
 from .hashes import Hashes
 from .terms import LONGEST_TEXT
@@ -14,11 +15,12 @@ from .terms import LONGEST_TEXT
 _LEAST_SHARE_OF_A_SENTENCE = 0.6
 _MOST_SHOWN = 5
 
-_REFERENCE = re.compile(
-    r"^\W{0,4}\[\w{1,12}\].*(?:19|20)\d\d|(?:19|20)\d\d\W{0,4}$|arxiv|https?:|\bpp\."
-    r"|proceedings|conference on|transactions on|journal of|advances in neural",
+_PUBLISHED = "arxiv|proceedings|conference on|transactions on|journal of|advances in neural"
+_REFERENCE = LazyPattern(
+    rf"^\W{{0,4}}\[\w{{1,12}}\].*(?:19|20)\d\d|(?:19|20)\d\d\W{{0,4}}$|https?:|\bpp\.|{_PUBLISHED}",
     re.IGNORECASE,
 )
+_PART_OF_A_REFERENCE = Fragments(f"19|20|http|pp.|{_PUBLISHED}")
 _LONGEST_REFERENCE = 400
 
 
@@ -80,4 +82,5 @@ def to_show(pairs: Sequence[Pair], their_text: str) -> tuple[SharedSentence, ...
 
 
 def _is_reference(line: str) -> bool:
-    return len(line) <= _LONGEST_REFERENCE and _REFERENCE.search(line) is not None
+    could_be = len(line) <= _LONGEST_REFERENCE and _PART_OF_A_REFERENCE.occur_in(line)
+    return could_be and _REFERENCE.search(line) is not None

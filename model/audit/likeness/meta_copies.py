@@ -10,6 +10,7 @@ from itertools import chain
 from ....core.likeness import Span, Twin
 from ....core.records import Decision, MetaReview, Review
 from ....core.venue import Dossier
+from ...patterns import LazyPattern
 from .alignment import Pair, Sentence, align, length, prose_of, to_show
 from .hashes import Hashes
 from .index import Index, Kind
@@ -44,18 +45,18 @@ _SHOP_TALK = """
     thorough timely typos unanimous unconvincing unfortunately valuable venue weakness written
 """
 _REVIEWER = r"(?:(?:anon)?reviewers?|referees?|reviews?|R ?#?\d+)"
-_QUOTATION = re.compile(
+_QUOTATION = LazyPattern(
     r"^[ \t]*>.*$|\"[^\"]{0,3000}\"|“[^“”]{0,3000}”|``[^`]{0,3000}''"
     # What follows a reviewer's name and a colon is theirs, up to the end of the paragraph.
     rf"|\b(?!review:){_REVIEWER}\b[^\n.:]{{0,60}}:\s*(?:.+\n?)+",
     re.IGNORECASE | re.MULTILINE,
 )
-_CREDITS_THE_REST = re.compile(
+_CREDITS_THE_REST = LazyPattern(
     rf"\b(?:quot(?:e[sd]?|ing)|cop(?:y|ied)|past(?:ed|ing)|taken|borrow\w*|adapted|excerpt\w*)\b"
     rf"[^\n.]{{0,40}}\b{_REVIEWER}\b|\b{_REVIEWER}\b[^\n.]{{0,30}}\b(?:puts? it|own words)\b",
     re.IGNORECASE,
 )
-_NAMES_A_REVIEWER = re.compile(rf"\b{_REVIEWER}\b", re.IGNORECASE)
+_NAMES_A_REVIEWER = LazyPattern(rf"\b{_REVIEWER}\b", re.IGNORECASE)
 
 
 def meta_keys(dossier: Dossier) -> set[int]:

@@ -98,7 +98,10 @@ class Cues:
         return sorted([(start, self._listed[index]) for index, start, _ in found])
 
     def occur_in(self, text: str) -> bool:
-        return bool(self._automaton.find_matches_as_indexes(_letters(text)))
+        return self.occur_among(_letters(text))
+
+    def occur_among(self, letters: bytes) -> bool:
+        return bool(self._automaton.find_matches_as_indexes(letters))
 
 
 def is_about(submission: Submission, subject: Cues) -> bool:
@@ -126,10 +129,17 @@ class Sentence:
     @cached_property
     def own_words(self) -> str:
         """The words that are not quoted from somebody else."""
-        return "" if self.text.startswith(">") else plain_words(_QUOTATION.sub(" ", self.text))
+        if self.text.startswith(">"):
+            return ""
+        unquoted, quotations = _QUOTATION.subn(" ", self.text)
+        return plain_words(unquoted) if quotations else self.words
+
+    @cached_property
+    def _letters(self) -> bytes:
+        return _letters(self.text)
 
     def has(self, cues: Cues) -> bool:
-        return cues.occur_in(self.text)
+        return cues.occur_among(self._letters)
 
     def says(self, pattern: LazyPattern) -> bool:
         return pattern.search(self.words) is not None

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from operator import add
+from typing import NamedTuple
 
 import numpy as np
 
@@ -46,8 +47,7 @@ class _Basis(IntEnum):
     QUOTATION = 3
 
 
-@dataclass(frozen=True, slots=True)
-class _Link:
+class _Link(NamedTuple):
     basis: _Basis
     fit: float
     item: Item
@@ -73,6 +73,9 @@ def pair_up(
     taken: set[int] = set()
     pairs = []
     for link in sorted(links, key=lambda link: (link.basis, link.fit), reverse=True):
+        # Authors also quote praise, and echo a summary.
+        if link.item.part in _NOT_CRITICAL or taken.issuperset(link.item.sentences):
+            continue
         sentences = _pointed_to(link, outline, cosines)
         start, end = outline.extent(sentences)
         if (
@@ -98,12 +101,13 @@ class _Linker:
     def links(self, reply: Reply, is_direct: bool) -> Iterator[_Link]:
         rows = [row for paragraph in reply.paragraphs for row in paragraph]
         headed = self._fit(reply.heading)
-        fits = list(map(add, headed, self._fit(rows[:_OPENING_SENTENCES])))
         best = headed.index(max(headed))
         pointers = reply.heading or rows[:2]
         if headed[best] >= _QUOTED and reply.heading[0] != rows[0]:
             yield _Link(_Basis.QUOTATION, headed[best], self.items[best], pointers, rows)
-        elif is_direct and reply.label and (named := self._named(reply.label, fits)) is not None:
+            return
+        fits = list(map(add, headed, self._fit(rows[:_OPENING_SENTENCES])))
+        if is_direct and reply.label and (named := self._named(reply.label, fits)) is not None:
             yield _Link(_Basis.LABEL, fits[named], self.items[named], pointers, rows)
         elif is_direct and headed[best] >= _HEADED and _stands_out(fits, best):
             yield _Link(_Basis.HEADING, headed[best], self.items[best], pointers, rows)
@@ -163,10 +167,8 @@ def _pointed_to(link: _Link, outline: Outline, cosines: Floats) -> range:
 
 
 def _is_a_concern(link: _Link, kinds: set[PointKind | None]) -> bool:
-    """Authors also quote praise, and echo a summary. `kinds` are the scorer's for the sentences."""
+    """`kinds` are the scorer's for the sentences."""
     part = link.item.part
-    if part in _NOT_CRITICAL:
-        return False
     if kinds & {PointKind.WEAKNESS, PointKind.QUESTION}:
         return True
     if link.basis is _Basis.QUOTATION:
