@@ -2,41 +2,52 @@
 
 import time
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import click
 
 import chairside
+from chairside.core.store.database import batches
 from chairside.core.venue import Venue
+from chairside.model.audit.likeness.comparison import compare, index_venue
 from chairside.model.audit.wording.checks import find_remarks
-from chairside.workers.pipeline import audit_lexicon, compare_reviews
+from chairside.workers.pipeline import audit_lexicon
 
 PER_REVIEWS = 20_000
+SUBMISSIONS_AT_ONCE = 250
 
 
 @click.command(help=__doc__)
 @click.argument("folders", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
-def main(folders: tuple[Path, ...]) -> None:
-    audit_lexicon()
-    click.echo(f"Venue, reviews, and seconds for {PER_REVIEWS:,} reviews: wording, likeness")
+@click.option("--submissions", type=int, help="Take only the first so many of each venue.")
+def main(folders: tuple[Path, ...], submissions: int | None) -> None:
+    click.echo(f"Venue, reviews, and CPU seconds for {PER_REVIEWS:,}: wording, index, comparison")
     for folder in folders:
         whole = chairside.load(folder / "notes.jsonl.gz")
+        chosen = whole.dossiers[:submissions]
+        # Patterns are compiled on first use, which is no cost of each review.
+        _time(replace(whole, dossiers=chosen[1::4]))
         for step in (4, 1):
-            venue = replace(whole, dossiers=whole.dossiers[::step])
+            venue = replace(whole, dossiers=chosen[::step])
             reviews = sum(1 for _ in venue.threads())
             seconds = (f"{taken * PER_REVIEWS / reviews:.1f}" for taken in _time(venue))
             click.echo(f"{folder.name}, {reviews:,}: {', '.join(seconds)}")
 
 
-def _time(venue: Venue) -> tuple[float, float]:
+def _time(venue: Venue) -> list[float]:
     """In processor time, which other work on the machine disturbs least."""
-    start = time.process_time()
+    times = [time.process_time()]
     for dossier in venue.dossiers:
         for thread in dossier.threads:
             find_remarks(dossier, thread)
-    middle = time.process_time()
-    compare_reviews(venue)
-    return middle - start, time.process_time() - middle
+    times.append(time.process_time())
+    index = index_venue(venue.dossiers, audit_lexicon())
+    times.append(time.process_time())
+    for dossiers in batches(venue.dossiers, SUBMISSIONS_AT_ONCE):
+        compare(dossiers, index, audit_lexicon())
+    times.append(time.process_time())
+    return [end - start for start, end in pairwise(times)]
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 """Finds the concerns that two reviewers raise in much the same terms."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain, count
 
 import numpy as np
 
@@ -29,9 +30,10 @@ _RAREST = 8.0
 _TOPIC_WEIGHT = 0.45
 _STEM = 6
 _SHORTEST_TERM = 3
-# The words that are no term go to a last column, which is dropped.
-_NO_TERM = -1
-_COMPLAINTS = {kind: column for column, kind in enumerate(dict.fromkeys(COMPLAINT_OF.values()))}
+_WORDS_REMEMBERED = 2**15
+# No stem has a space. Each kind of complaint is one term, and the words without any share one too.
+_NO_TERM = " "
+_COMPLAINTS = {f" {kind}": _COMPLAINT_RARITY for kind in COMPLAINT_OF.values()}
 
 
 def find_shared(
@@ -95,26 +97,31 @@ def _terms(
 ) -> tuple[Floats, Floats]:
     """Which concern has which term, and each term's weight. The kinds of complaint come first."""
     telling = [statement.words - COMMONPLACE for statement in concerns]
-    topical = set(map(_stem, topic))
-    weights = [_COMPLAINT_RARITY] * len(_COMPLAINTS)
-    of_stem: dict[str, int] = {}
-    of_word: dict[str, int] = {}
-    for word in sorted(frozenset[str]().union(*telling)):
-        if word in COMPLAINT_OF:
-            of_word[word] = _COMPLAINTS[COMPLAINT_OF[word]]
-        elif len(word) < _SHORTEST_TERM or word.isdigit():
-            of_word[word] = _NO_TERM
-        elif (stem := _stem(word)) in of_stem:
-            of_word[word] = of_stem[stem]
-        else:
-            of_word[word] = of_stem[stem] = len(weights)
-            weights.append(lexicon.rarity_of(word))
-    has = np.zeros((len(concerns), len(weights) + 1), np.float32)
+    # Of the words with one stem, the first in the alphabet gives its weight.
+    words = sorted(frozenset[str]().union(*telling), reverse=True)
+    terms = list(map(_term_finder(lexicon), words))
+    weight_of = {_NO_TERM: 0.0} | _COMPLAINTS | dict(terms)
+    for stem in weight_of.keys() & map(_stem, topic):
+        weight_of[stem] *= _TOPIC_WEIGHT
+    of_term = dict(zip(weight_of, count()))
+    of_word = {word: of_term[term] for word, (term, _) in zip(words, terms, strict=True)}
+    has = np.zeros((len(concerns), len(weight_of)), np.float32)
     rows = np.arange(len(concerns)).repeat(list(map(len, telling)))
     has[rows, np.fromiter(map(of_word.__getitem__, chain(*telling)), int)] = 1
-    limited = np.minimum(weights, _RAREST)
-    limited[[of_stem[stem] for stem in topical & of_stem.keys()]] *= _TOPIC_WEIGHT
-    return has[:, :_NO_TERM], limited.astype(np.float32)
+    return has[:, 1:], np.fromiter(weight_of.values(), np.float32)[1:]
+
+
+@lru_cache(maxsize=2)
+def _term_finder(lexicon: Lexicon) -> Callable[[str], tuple[str, float]]:
+    @lru_cache(_WORDS_REMEMBERED)
+    def term_and_weight(word: str) -> tuple[str, float]:
+        if word in COMPLAINT_OF:
+            return f" {COMPLAINT_OF[word]}", _COMPLAINT_RARITY
+        if len(word) < _SHORTEST_TERM or word.isdigit():
+            return _NO_TERM, 0.0
+        return _stem(word), min(lexicon.rarity_of(word), _RAREST)
+
+    return term_and_weight
 
 
 def _stem(word: str) -> str:

@@ -55,12 +55,12 @@ class Lexicon:
         return unit_rows(self.codes.astype(np.float32))
 
     @cached_property
-    def _packed(self) -> "_PackedEntries":
-        return _PackedEntries({word.encode(): row for row, word in enumerate(self.vocabulary)})
+    def _row_of(self) -> dict[bytes, int]:
+        return {word.encode(): row for row, word in enumerate(self.vocabulary)}
 
     @cached_property
-    def _rarities(self) -> dict[str, float]:
-        return dict(zip(self.vocabulary, self.rarity.tolist(), strict=False))
+    def _packed(self) -> "_PackedEntries":
+        return _PackedEntries(self._row_of)
 
     def look_up(self, words: Words) -> Entries:
         """Each distinct word."""
@@ -75,8 +75,7 @@ class Lexicon:
 
     def rarity_of(self, word: str) -> float:
         """Of a word in lower case."""
-        rarity = self._rarities.get(word)
-        return self.rarity.item(-1) if rarity is None else rarity
+        return self.rarity.item(self._row_of.get(word.encode(), -1))
 
 
 class _PackedEntries(dict[bytes, bytes]):
@@ -101,7 +100,7 @@ def fit_lexicon(sentences: Sequence[str]) -> Lexicon:
     from sklearn.utils.extmath import randomized_svd
 
     words = Words.of([sentence.lower() for sentence in sentences])
-    counts = Counter(dict(enumerate(np.bincount(words.ids).tolist())))
+    counts = Counter(words.ids.tolist())
     common = [word for word, _ in counts.most_common(_VOCABULARY)]
     size = len(common)
     row_of = np.full(len(words.distinct), size, np.int32)

@@ -1,23 +1,23 @@
 """Splits many sentences into words at once. Later steps work on arrays and on distinct words."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
+from hashlib import blake2b
 
 import numpy as np
 from scipy import sparse
 
 from ....core.arrays import Floats, Integers
 
-# UTF-8 never has this byte.
-_END = b"\xff"
-_BETWEEN = b" %b " % _END
 # Marks that say something of tone or detail count as words. Others only separate words.
 _MARKS = b'?!,:%("'
+# UTF-8 never has this byte, so it can end each sentence.
+_END = 0xFF
 _SPACES = bytes(
     byte if byte > 127 or chr(byte).isalnum() or byte in _MARKS else ord(" ") for byte in range(256)
 )
+_FIRST_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 _TYPOGRAPHY = (("’", "'"), ("“", '"'), ("”", '"'), ("—", " "), ("–", " "), ("\xa0", " "))
 
 
@@ -33,15 +33,21 @@ class Words:
     @classmethod
     def of(cls, sentences: Sequence[str]) -> "Words":
         # Methods of bytes are several times quicker than a regular expression.
-        data = _BETWEEN.join([*map(_plain, sentences), b""]).translate(_SPACES)
+        data = (b" %c " % _END).join([*map(_plain, sentences), bytes(8)]).translate(_SPACES)
         for mark in _MARKS:
             data = data.replace(b"%c" % mark, b" %c " % mark)
-        places: dict[bytes, int] = defaultdict(count().__next__, {_END: -1})
-        words = data.split()
-        ids = np.fromiter(map(places.__getitem__, words), np.int32, len(words))
-        ends = np.flatnonzero(ids < 0)
-        bounds = np.append(0, ends - np.arange(len(ends))).astype(np.int32)
-        return cls(list(places)[1:], ids[ids >= 0], bounds)
+        codes = np.frombuffer(data, np.uint8)
+        is_end = codes == _END
+        edges = np.diff((codes != ord(" ")) & ~is_end, prepend=False).nonzero()[0]
+        starts, ends = edges[::2], edges[1::2]
+        numbers, ids = np.unique(_numbers(data, starts, ends - starts), return_inverse=True)
+        example = np.empty(len(numbers), int)
+        example[ids] = np.arange(len(ids))
+        spans = map(slice, starts[example].tolist(), ends[example].tolist())
+        bounds = np.append(0, starts.searchsorted(is_end.nonzero()[0]))
+        return cls(
+            list(map(data.__getitem__, spans)), ids.astype(np.int32), bounds.astype(np.int32)
+        )
 
     @property
     def lengths(self) -> Integers:
@@ -69,6 +75,21 @@ def _plain(sentence: str) -> bytes:
         for fancy, plain in _TYPOGRAPHY:
             sentence = sentence.replace(fancy, plain)
     return sentence.encode(errors="replace")
+
+
+def _numbers(data: bytes, starts: Integers, lengths: Integers) -> Integers:
+    """One for each word: its own bytes if they fit into 64 bits, and else a hash of them."""
+    # The eight bytes from every place in the text, as overlapping integers.
+    windows: Integers = np.ndarray(len(data) - 7, "<u8", data, strides=1)
+    numbers: Integers = windows[starts] & _FIRST_BYTES.take(lengths, mode="clip")
+    longer = (lengths > 8).nonzero()[0]
+    mixed = numbers[longer] * _MIXER
+    rest = windows[starts[longer] + 8] & _FIRST_BYTES.take(lengths[longer] - 8, mode="clip")
+    numbers[longer] = (mixed ^ mixed >> 32) * _MIXER + rest
+    for place in (lengths > 16).nonzero()[0].tolist():
+        word = data[starts[place] : starts[place] + lengths[place]]
+        numbers[place] = int.from_bytes(blake2b(word, digest_size=8).digest())
+    return numbers
 
 
 def unit_rows(vectors: Floats) -> Floats:

@@ -129,6 +129,17 @@ def test_words_keep_to_their_sentences():
     assert b" ".join(words.distinct[i] for i in words.ids) == b"Is it 5 % ? It s so"
 
 
+@given(
+    st.lists(st.lists(st.from_regex("a{0,17}[abé]{1,3}", fullmatch=True), max_size=5), max_size=4)
+)
+def test_words_that_differ_only_at_their_ends_are_told_apart(sentences):
+    words = Words.of([" ".join(sentence) for sentence in sentences])
+    expected = [word.encode() for sentence in sentences for word in sentence]
+    assert [words.distinct[i] for i in words.ids] == expected
+    assert sorted(words.distinct) == sorted(set(expected))
+    assert words.lengths.tolist() == list(map(len, sentences))
+
+
 def test_words_of_like_company_get_like_vectors():
     lexicon = fit_lexicon(
         [f"the {pet} eats food" for pet in ("cat", "dog")] * 5
