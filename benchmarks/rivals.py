@@ -13,6 +13,7 @@ from pathlib import Path
 
 import click
 import numpy as np
+import torch
 from rival_models.contest import NAMES, Contest, Run
 
 from chairside.cli import options, past_venues
@@ -178,4 +179,5 @@ def compare(paths, accepted, names, rates, papers, encoder, layers, split, devic
 
 
 if __name__ == "__main__":
+    torch.set_flush_denormal(True)  # A recurrent network's vanishing gradients are slow otherwise.
     main()

@@ -95,9 +95,12 @@ class Contest:
         trainer, clock = Trainer(network, recipe, self.device), checkpoint.with_suffix(".seconds")
         self.workspace.mkdir(parents=True, exist_ok=True)
         started = time.process_time() - (float(clock.read_text()) if clock.exists() else 0)
+        # oneDNN prepares a kernel for each new length of review, which only repays for an LSTM.
+        torch.backends.mkldnn.enabled = any(isinstance(m, nn.LSTM) for m in network.modules())
         try:
             trainer.run(train, dev, checkpoint, self.progress)
         finally:
+            torch.backends.mkldnn.enabled = True
             clock.write_text(str(seconds := time.process_time() - started))
         return Run(name, learning_rate, network, trainer.dev_history, seconds)
 
