@@ -1,4 +1,4 @@
-"""Conformity at real venues, and the README's chart of the last one.
+"""Conformity at real venues, and the manual's chart of the last one.
 
     python benchmarks/analysis_venues.py FOLDER... [--chart FILE.svg]
 
