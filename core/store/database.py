@@ -5,15 +5,9 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
-from functools import partial
-from pathlib import Path
-from typing import Self, TypeVar, cast
+from functools import cache, partial
+from typing import TYPE_CHECKING, Self, TypeAlias, TypeVar, cast
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from alembic.util import CommandError
 from sqlalchemy import (
     Connection,
     Engine,
@@ -25,11 +19,15 @@ from sqlalchemy import (
     make_url,
     select,
 )
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
 
 from ..errors import InputError
 from ..faults import fault_behind, note_place
+from .migrations.upgrading import NewerFormatError, bring_up_to_date, is_up_to_date
+
+if TYPE_CHECKING:
+    from sqlalchemy.dialects import postgresql
 
 _log = logging.getLogger(__name__)
 
@@ -41,7 +39,7 @@ _MIGRATION_LOCK = 0x43485253
 _BATCH_SIZE = 500
 
 Item = TypeVar("Item")
-Upsert = postgresql.Insert | sqlite.Insert
+Upsert: TypeAlias = "postgresql.Insert | sqlite.Insert"
 
 
 class Store:
@@ -56,7 +54,7 @@ class Store:
         )
         try:
             self._migrate()
-        except CommandError as error:
+        except NewerFormatError as error:
             self.close()
             cause = "this store was written by a newer Chairside"
             raise InputError(where, cause, "Upgrade Chairside to open it.") from error
@@ -92,37 +90,36 @@ class Store:
         self.close()
 
     def _migrate(self) -> None:
-        config = Config()
-        folder = str(Path(__file__).with_name("migrations"))
-        config.set_main_option("script_location", folder.replace("%", "%%"))
         # Looking first spares a command that only reads from waiting for the write lock.
         with self.reading() as connection:
-            revision = MigrationContext.configure(connection).get_current_heads()
-        if revision == (ScriptDirectory.from_config(config).get_current_head(),):
-            return
+            if is_up_to_date(connection):
+                return
         with self.writing() as connection:
             if connection.dialect.name == "postgresql":
                 # Processes that start together would all try to create the tables.
                 connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-            config.attributes["connection"] = connection
-            command.upgrade(config, "head")
+            bring_up_to_date(connection)
 
 
 def upsert(connection: Connection, table: Table) -> Upsert:
     """An INSERT that offers `on_conflict_do_nothing` and `on_conflict_do_update`."""
-    is_postgresql = connection.dialect.name == "postgresql"
-    return postgresql.insert(table) if is_postgresql else sqlite.insert(table)
+    return _insert(connection.dialect.name, table)
 
 
 def reusable_upsert(
     table: Table, complete: Callable[[Upsert], Executable]
 ) -> Callable[[Connection], Executable]:
     """For a hot path, where building a statement takes longer than running it."""
-    built = {
-        "postgresql": complete(postgresql.insert(table)),
-        "sqlite": complete(sqlite.insert(table)),
-    }
-    return lambda connection: built[connection.dialect.name]
+    built = cache(lambda dialect: complete(_insert(dialect, table)))
+    return lambda connection: built(connection.dialect.name)
+
+
+def _insert(dialect: str, table: Table) -> Upsert:
+    if dialect == "sqlite":
+        return sqlite.insert(table)
+    from sqlalchemy.dialects import postgresql  # It takes a tenth of a second to load.
+
+    return postgresql.insert(table)
 
 
 def batches(items: Sequence[Item], size: int = _BATCH_SIZE) -> Iterator[Sequence[Item]]:

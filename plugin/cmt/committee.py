@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from hashlib import sha256
 
-from bs4 import BeautifulSoup
-
 from ...core.records import SECTION_BREAK, Comment, MetaReview, Role
 from ..inputs import names_in_text
 from ..inputs.batch import Batch, Draft
@@ -137,5 +135,7 @@ def _without_markup(text: str) -> str:
     """CMT's discussion editor saves HTML. A post in plain text stays as it is, with any "a<b"."""
     if not re.search(r"</(?:p|div|span|b|i|li|a|strong|em)>|<br ?/?>", text):
         return text
+    from bs4 import BeautifulSoup  # It is slow to load, and few posts need it.
+
     broken = re.sub(r"</(?:p|div|li)>|<br ?/?>", r"\n\g<0>", text)
     return BeautifulSoup(broken, "html.parser").get_text().strip()

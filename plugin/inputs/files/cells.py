@@ -3,11 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Collection
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
 from dateutil import parser
-from xlrd import xldate_as_tuple
 
 _BLANKS = frozenset(
     {"", "-", "--", "–", "—", "?", ".", "n/a", "n/a.", "n.a.", "#n/a", "na", "nan", "null", "none"}
@@ -23,6 +22,8 @@ _FORMATTED_NUMBER = re.compile(
 )
 _WHOLE_NUMBER = re.compile(r"(\d+)(?:\.0+|,00?)?|(\d{1,3}(?:,\d{3})+)(?:\.0+)?")
 _SERIAL_DATE = re.compile(r"[3-7]\d{4}(?:[.,]\d+)?")
+_SERIAL_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
+_SECONDS_IN_A_DAY = 86_400
 _CMT_DATE = "%m/%d/%Y %I:%M:%S %p %z"
 _DAY_OR_MONTH_FIRST = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2\d{2,4}\b")
 _YEARS = range(1990, 2200)
@@ -92,8 +93,7 @@ def read_time(cell: str, day_first: bool | None) -> datetime:
     """Raises ValueError with the cause. A time without an offset is taken as UTC."""
     text = " ".join(cell.split())
     if _SERIAL_DATE.fullmatch(text):
-        year, month, day, hour, minute, second = xldate_as_tuple(to_number(text), datemode=0)
-        return datetime(year, month, day, hour, minute, second, tzinfo=UTC)
+        return _SERIAL_ZERO + timedelta(seconds=round(to_number(text) * _SECONDS_IN_A_DAY))
     numeric = _DAY_OR_MONTH_FIRST.match(text)
     if numeric and day_first is None and int(numeric[1]) != int(numeric[3]):
         raise ValueError("it could have the day or the month first")

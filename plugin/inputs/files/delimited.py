@@ -5,8 +5,6 @@ import re
 from collections import deque
 from collections.abc import Collection, Iterator
 
-import clevercsv
-
 from ....core.errors import InputError
 from . import limits
 from .cells import ID_COLUMNS, is_header
@@ -80,5 +78,9 @@ def _sample(opening: str, marks: Collection[str]) -> str:
 
 def _delimiter(sample: str) -> str:
     """Commas, where the sample shows none: it has one column, or a space after each comma."""
+    if set(_ANY_DELIMITER.findall(sample)) <= {","}:
+        return ","
+    import clevercsv  # It is slow to load.
+
     dialect = clevercsv.Detector().detect(sample, delimiters=list(_DELIMITERS))
     return (dialect and dialect.delimiter) or ","

@@ -8,8 +8,6 @@ from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
-import xlrd
-
 from ....core.errors import InputError
 from . import limits
 from .cells import ID_COLUMNS
@@ -76,6 +74,8 @@ def _unreadable_workbook(source: Source) -> InputError:
 
 
 def _xls_rows(source: Source) -> Iterator[tuple[str, int, list[str]]]:
+    import xlrd
+
     content = source.read()
     try:
         book = xlrd.open_workbook(file_contents=content, logfile=io.StringIO(), ragged_rows=True)

@@ -4,8 +4,6 @@ import io
 import re
 from typing import IO
 
-import chardet
-
 # Among more candidates, such as Windows-1250, a lone accent in English text is often misread.
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
@@ -15,15 +13,29 @@ _BLOCK_BYTES = 1 << 18
 # Databases, XML and UTF-8 each refuse some of these.
 _UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufeff\ufffe\uffff]")
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c]")
+# In UTF-8, all that `clean` changes has a byte besides these. Bytes are far quicker to sift.
+_HARMLESS = bytes({*b"\t\n", *range(32, 256)} - {0xA0, 0xED, 0xEF})
 
 
 def encoding_of(stream: IO[bytes]) -> str:
     """Reads only as far as the first text that is not plain ASCII."""
     sample = _sample(stream)
+    if _is_unmarked_utf8(sample):
+        return "utf-8"
+    import chardet  # It is slow to load, and few files need it.
+
     found = chardet.detect(
         sample, max_bytes=2 * _BLOCK_BYTES, include_encodings=_ENCODINGS, prefer_superset=True
     )
     return found["encoding"] or "utf-8"  # What is not text at all has no encoding.
+
+
+def _is_unmarked_utf8(sample: bytes) -> bool:
+    """Other encodings are all but never valid UTF-8, unless they are full of zero bytes."""
+    try:
+        return "\0" not in (text := sample.decode()) and not text.startswith("\ufeff")
+    except UnicodeDecodeError:
+        return False
 
 
 def _sample(stream: IO[bytes]) -> bytes:
@@ -45,6 +57,6 @@ def decode(content: bytes) -> str:
 
 def clean(text: str) -> str:
     """Without outer space and control characters, and with plain spaces and line feeds."""
-    if not text.replace("\n", "").isprintable():
+    if not text.isprintable() and text.encode(errors="surrogatepass").translate(None, _HARMLESS):
         text = _UNSTORABLE.sub("", _LINE_BREAK.sub("\n", text)).replace("\xa0", " ")
     return text.strip()

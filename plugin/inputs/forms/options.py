@@ -82,7 +82,9 @@ def _numbered(answer: str) -> Option | None:
     if (value := read_number(answer)) is not None:
         # A person means "(4)" as 4 and "4-" as a weak 4, but a spreadsheet means -4 by both.
         return None if answer.endswith((")", "-")) else Option(value, "")
-    match = _NUMBER_FIRST.fullmatch(answer) or _NUMBER_LAST.fullmatch(answer)
+    match = _NUMBER_FIRST.fullmatch(answer)
+    if not match and answer.endswith((")", "]", ").", "].")):
+        match = _NUMBER_LAST.fullmatch(answer)
     if not match:
         return None
     label = (match["label"] or "").strip()

@@ -5,9 +5,10 @@ from typing import Any
 
 from .shape import Json
 
-# These hold a note's own fields, its earlier states, or a second copy of another note.
+# These hold a note's own fields, its earlier states, a second copy of another note, or groups.
 _NO_REPLIES = frozenset(
     {"content", "original", "revisions", "references", "edits", "replytoNote", "forumNote"}
+    | {"invitations", "signatures", "readers", "nonreaders", "writers"}
 )
 
 
@@ -63,6 +64,6 @@ def _notes_within(holder: Json, skip: str = "") -> list[dict[str, Any]]:
 def _parts(holder: Json, skip: str = "") -> list[Any]:
     return [
         part
-        for key, part in reversed(list(holder.items()))
-        if isinstance(part, dict | list) and key != skip and key not in _NO_REPLIES
+        for key, part in reversed(holder.items())
+        if key not in _NO_REPLIES and key != skip and isinstance(part, (dict, list))
     ]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from ....core.pseudonyms import Pseudonyms
 from ....core.records import Audience
@@ -18,12 +19,15 @@ _PANEL = re.compile(
     re.IGNORECASE,
 )
 _OF_ONE_PAPER = re.compile(r"/[A-Za-z_]+\d+/[^/]+(?:/Submitted)?$")
+# A forum's notes come together, and name the same few groups again and again.
+_recalled = lru_cache(maxsize=1024)
 
 
 def own_name(group: str) -> str:
     return group.rpartition("/")[2]
 
 
+@_recalled
 def label_of(group: str) -> str:
     """An anonymous group as people know it, such as "Reviewer k3Zp"."""
     return re.sub(r"^AnonReviewer ?", "Reviewer ", own_name(group).replace("_", " "))
@@ -38,10 +42,12 @@ def is_person(identity: str) -> bool:
     return identity.startswith("~") or "@" in identity
 
 
+@_recalled
 def is_chair(group: str, venue: str) -> bool:
     return group == venue or _CHAIRS.search(own_name(group)) is not None
 
 
+@_recalled
 def is_area_chair(signature: str) -> bool:
     """One of a paper's own, under their anonymous name. Senior ones sign as their whole group."""
     is_secondary = own_name(signature).lower().startswith("secondary")
@@ -68,12 +74,14 @@ def audience_of(readers: Sequence[str], nonreaders: Sequence[str]) -> Audience:
     return Audience.PROGRAM_CHAIRS
 
 
+@_recalled
 def _holds_an_area_chair(group: str) -> bool:
     """One member counts as the whole group, since we can't tell which chair they are."""
     panel = _ONE_MEMBER.sub(lambda member: re.split(r"[_\d]", member[0])[0] + "s", group)
     return _is_panel(panel) and _CHAIRS.search(own_name(panel)) is not None
 
 
+@_recalled
 def _is_panel(group: str) -> bool:
     """Area chairs or wider. What all of a paper's reviewers may read, its area chair may too."""
     name = own_name(group)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Any
 
 from ....core.records import UNDATED, Audience, Role
@@ -31,6 +32,7 @@ _PAPER_PATH = re.compile(r"/(?:paper|submission)\d+(?:/.*)?$", re.IGNORECASE)
 # A stage that answers one note, such as a report on a review, is nested under that note.
 _UNDER_A_NOTE = re.compile(r"/(?:paper|submission)\d+/[^/]+/-/", re.IGNORECASE)
 _PAPER_NUMBER = re.compile(r"/(?:paper|submission)(\d{1,9})/", re.IGNORECASE)
+_MILLISECOND = timedelta(milliseconds=1)
 _LATEST_TIME = datetime(9000, 1, 1, tzinfo=UTC).timestamp() * 1000
 
 
@@ -72,7 +74,7 @@ class Note:
         modified = time_of(raw.get("tmdate")) or time_of(raw.get("mdate")) or created
         deletion = time_of(raw.get("ddate"))
         values, field_readers = _unwrap(content or {})
-        number = read_id(as_text(raw.get("number")))
+        number = read_id(as_text(raw["number"])) if "number" in raw else ""
         id, forum = clean(str(identifier)), clean(str(raw.get("forum") or replyto or identifier))
         if id == forum and not number:
             number = paper_number(raw)
@@ -83,7 +85,7 @@ class Note:
             forum=forum,
             replyto=replyto,
             invitation=invitation,
-            venue=_PAPER_PATH.sub("", invitation.partition("/-/")[0]),
+            venue=_venue_of(invitation),
             signature=next(iter(strings(raw.get("signatures"))), ""),
             readers=strings(raw.get("readers")),
             nonreaders=strings(raw.get("nonreaders")),
@@ -109,7 +111,7 @@ class Note:
     @property
     def name(self) -> str:
         """The invitation's own name in plain words, such as "official review"."""
-        return plain_words(_PAPER_PREFIX.sub("", self.invitation.rpartition("/-/")[2]))
+        return _name_of(self.invitation)
 
     @property
     def kind(self) -> Kind:
@@ -177,16 +179,7 @@ class Note:
 
     @property
     def role(self) -> Role:
-        group = own_name(self.signature)
-        has_no_group = self.is_signed_by_name or not group
-        if group.lower() == "authors" or (
-            has_no_group and kind_by_name(self.name) is Kind.REBUTTAL
-        ):
-            return Role.AUTHOR
-        if self.is_signed_by_name or group.lower() in ("", "(anonymous)", "(guest)"):
-            is_official = self.is_signed_by_name and not self.name.startswith("public")
-            return Role.REVIEWER if is_official else Role.PUBLIC
-        return Role.CHAIR if is_chair(self.signature, self.venue) else Role.REVIEWER
+        return _role_of(self.signature, self.name, self.venue)
 
     @property
     def is_for_chairs_alone(self) -> bool:
@@ -204,6 +197,27 @@ class Note:
         return {key: text for key, text in texts if not is_blank(text)}
 
 
+# These are asked many times of each note, and a forum's notes have few invitations and signers.
+@lru_cache(maxsize=256)
+def _name_of(invitation: str) -> str:
+    return plain_words(_PAPER_PREFIX.sub("", invitation.rpartition("/-/")[2]))
+
+
+@lru_cache(maxsize=256)
+def _venue_of(invitation: str) -> str:
+    return _PAPER_PATH.sub("", invitation.partition("/-/")[0])
+
+
+@lru_cache(maxsize=256)
+def _role_of(signature: str, stage: str, venue: str) -> Role:
+    group, is_named = own_name(signature).lower(), is_person(signature)
+    if group == "authors" or ((is_named or not group) and kind_by_name(stage) is Kind.REBUTTAL):
+        return Role.AUTHOR
+    if is_named or group in ("", "(anonymous)", "(guest)"):
+        return Role.REVIEWER if is_named and not stage.startswith("public") else Role.PUBLIC
+    return Role.CHAIR if is_chair(signature, venue) else Role.REVIEWER
+
+
 def paper_number(raw: Json) -> str:
     """As a note's groups and invitations show it, since `Note.to_json()` leaves `number` out."""
     keys = ("invitations", "invitation", "signatures", "writers", "readers")
@@ -219,13 +233,15 @@ def dig(item: Any, *keys: str) -> Any:
 
 def strings(value: object) -> tuple[str, ...]:
     items = value if isinstance(value, list) else [value]
-    return tuple(clean(item) for item in items if isinstance(item, str) and item)
+    return tuple([clean(item) for item in items if isinstance(item, str) and item])
 
 
 def as_text(value: object) -> str:
+    if isinstance(value, str):
+        return clean(value)
     if isinstance(value, list):
         return "; ".join(as_text(item) for item in value if not isinstance(item, list))
-    return clean(str(value)) if isinstance(value, str | int | float) else ""
+    return str(value) if isinstance(value, int | float) else ""
 
 
 def hides_from_authors(readers: object) -> bool:
@@ -250,6 +266,8 @@ def milliseconds(time: datetime) -> int:
 
 def time_of(value: object) -> datetime | None:
     """Epoch milliseconds, which a pass through a script may have made seconds or a date."""
+    if value is None:
+        return None
     if isinstance(value, str):
         try:
             return read_time(value, day_first=None) if "-" in value else time_of(read_number(value))
@@ -257,4 +275,4 @@ def time_of(value: object) -> datetime | None:
             return None
     if not isinstance(value, int | float) or not 0 < value < _LATEST_TIME:
         return None
-    return UNDATED + timedelta(milliseconds=value * 1000 if 1e9 <= value < 1e10 else value)
+    return UNDATED + _MILLISECOND * (value * 1000 if 1e9 <= value < 1e10 else value)

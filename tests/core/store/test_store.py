@@ -18,6 +18,7 @@ from chairside.core.records import Review, VenueFacts
 from chairside.core.store import jobs, schema
 from chairside.core.store.cache import ReadingCache
 from chairside.core.store.database import Store
+from chairside.core.store.migrations import upgrading
 from chairside.core.store.records import (
     count_records,
     load_records,
@@ -72,8 +73,13 @@ def finish(store, claimed):
         return jobs.finish(connection, claimed, claimed.subjects)
 
 
-def test_migrations_build_the_declared_tables(store):
-    with store.reading() as connection:
+def test_migrations_build_the_tables_that_a_new_store_has(store):
+    with store.writing() as connection:
+        assert upgrading.is_up_to_date(connection)
+        schema.metadata.drop_all(connection)
+        connection.exec_driver_sql("DROP TABLE alembic_version")
+        upgrading.run_migrations(connection)
+        assert upgrading.is_up_to_date(connection)
         assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
 
 

@@ -1,6 +1,7 @@
 """Comments, and the notes of which only ticks or the bare fact are kept."""
 
 from dataclasses import replace
+from functools import partial
 
 from .....core.records import (
     AREA_CHAIR,
@@ -25,24 +26,26 @@ from .verdicts import message
 
 
 def comment_of(batch: Batch, note: Note, reply: OfReply) -> Comment:
-    comment = Comment(
+    comment = partial(
+        Comment,
         **reply,
         role=note.role,
         parent_id=note.replyto if note.replyto != note.forum else None,
         signature=_commenter(batch, note),
     )
     # A rebuttal is hidden from the reviewers until its release, but is meant for them all along.
-    if note.kind is not Kind.REBUTTAL and note.is_for_chairs_alone:
+    is_rebuttal = note.kind is Kind.REBUTTAL
+    if not is_rebuttal and note.is_for_chairs_alone:
         batch.left_out["comments meant for chairs alone"] += 1
         # As a deletion, it also takes back a version that had more readers.
-        return replace(comment, deleted=True, is_withheld=bool(note.readers) and not note.deleted)
+        return comment(deleted=True, is_withheld=bool(note.readers) and not note.deleted)
     text = message(note)
-    if not text and note.kind is Kind.REBUTTAL and note.text("pdf"):
+    if not text and is_rebuttal and note.text("pdf"):
         text = "(The response is a PDF file on OpenReview.)"
     if not text and note.role is Role.REVIEWER and ACKNOWLEDGEMENT.fullmatch(note.name):
         text = "(Acknowledged the authors' response.)"
     title = "" if "title" in note.hidden else note.text("title")
-    return replace(comment, title=title, text=text, deleted=note.deleted or not (title or text))
+    return comment(title=title, text=text, deleted=note.deleted or not (title or text))
 
 
 def _commenter(batch: Batch, note: Note) -> str:
