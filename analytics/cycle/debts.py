@@ -78,10 +78,15 @@ class Debt:
     def who(self) -> str:
         """A name where the reader may know it, and else the label on this submission."""
         person = self.duty.person
-        known = person.name or person.email or person.signature
-        if known or not person.id:
-            return known
-        return f"Reviewer {person.id[:6]}"
+        if self.is_by_pseudonym:
+            return f"Reviewer {person.id[:6]}"
+        return person.name or person.email or person.signature
+
+    @property
+    def is_by_pseudonym(self) -> bool:
+        """No chair can look such a person up on their platform."""
+        person = self.duty.person
+        return bool(person.id) and not (person.name or person.email or person.signature)
 
 
 def debt_key(submission_id: str, duty: Duty) -> str:

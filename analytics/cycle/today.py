@@ -101,16 +101,24 @@ def lacking(overview: Overview, role: ChairRole) -> str:
         or not overview.active
     ):
         return ""
+    return " ".join(_gaps(overview))
+
+
+def _gaps(overview: Overview) -> Iterator[str]:
     if not overview.has_assignments:
-        return (
+        yield (
             "The input doesn't say who was asked to review. "
             "To see who is late, give the assignments with --assignments."
         )
-    if not overview.now:
-        return "The input has no dates. To see who is late, say what time it is with --now."
-    if overview.debts and all(debt.duty.due is None for debt in overview.debts):
-        return "No deadline is known. To see who is late, set [deadlines] in the venue's config."
-    return ""
+    elif not overview.now:
+        yield "The input has no dates. To see who is late, say what time it is with --now."
+    elif overview.debts and all(debt.duty.due is None for debt in overview.debts):
+        yield "No deadline is known. To see who is late, set [deadlines] in the venue's config."
+    if any(debt.is_by_pseudonym for debt in overview.debts):
+        yield "To see reviewers' names, set show_names = true in the venue's config."
+    has_any = any(entry.paperwork.has_meta_review for entry in overview.active)
+    if overview.count_on(ChaseList.META_REVIEWS) and not has_any:
+        yield "The input holds no meta-review. If some are written, add them before you chase."
 
 
 def _steps(overview: Overview, places: Places, role: ChairRole) -> Iterator[Step]:

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from ...core.cycle import Phase
+from ...core.cycle import Owed, Phase
+from ...core.records import UNDATED, Excuse
 from ...core.reports import Flag, Reason, Report
 from ..phrasing import counted, listed, number, percent
 from .audit_flags import audit_flags
@@ -61,7 +62,7 @@ def _decision_at_odds(report: Report, standards: Standards) -> Flag | None:
 
 def _too_few_reviews(report: Report, standards: Standards) -> Flag | None:
     count, wanted = len(report.dossier.threads), standards.min_reviews
-    if count >= wanted:
+    if count + _on_their_way(report, standards) >= wanted:
         return None
     text = f"It has {counted(count, 'review') if count else 'no reviews'}; {wanted} are expected."
     if wanted == 1:
@@ -71,6 +72,15 @@ def _too_few_reviews(report: Report, standards: Standards) -> Flag | None:
     if count and standards.phase.has_reached(Phase.DISCUSSION):
         weight = min(weight, 2 + 2 * (wanted - count))
     return make_flag(Reason.TOO_FEW_REVIEWS, weight, text, count)
+
+
+def _on_their_way(report: Report, standards: Standards) -> int:
+    """Until the deadline, a review that someone is still to write is not missing."""
+    due = report.paperwork.deadlines.reviews
+    if due is None or not UNDATED < standards.now <= due:
+        return 0
+    owed = (duty for duty in report.paperwork.duties if duty.owes is Owed.REVIEW)
+    return sum(not duty.is_done and duty.excuse is not Excuse.EMERGENCY for duty in owed)
 
 
 def _rating_off_scale(report: Report, standards: Standards) -> Flag | None:

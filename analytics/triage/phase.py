@@ -31,7 +31,8 @@ def usual_deadlines(of_each: Iterable[Deadlines]) -> Deadlines:
 def next_deadline(venue: Venue) -> datetime | None:
     """The first still to come of those by which reports change."""
     distinct = {dossier.submission.deadlines for dossier in venue.dossiers if dossier.is_active}
-    dates = (date for one in distinct for date in (one.rebuttal, one.discussion, one.meta_reviews))
+    stages = ((one.reviews, one.rebuttal, one.discussion, one.meta_reviews) for one in distinct)
+    dates = (date for own in stages for date in own)
     return min((date for date in dates if date and date >= venue.now), default=None)
 
 

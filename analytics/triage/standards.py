@@ -57,7 +57,8 @@ class Standards:
         rated = [dossier for dossier in reviewed if dossier.ratings]
         places = venue.config.places if isinstance(venue.config.places, int) else None
         lines = Lines.draw(venue.dossiers, venue.scale.direction, places, venue.accept_rate)
-        usual_reviews = median_low([len(d.threads) for d in reviewed] or [_USUAL_REVIEWS])
+        panels = [size for d in venue.dossiers if d.is_active and (size := panel_size(d))]
+        usual_reviews = median_low(panels or [_USUAL_REVIEWS])
         spreads = [spread(dossier) for dossier in rated if len(dossier.ratings) > 1]
         lengths = [word_count(t.review.text) for d in reviewed for t in d.threads]
         return cls(
@@ -94,6 +95,11 @@ class Standards:
             return False
         is_clear = abs(mean - line.mean) >= _CLEAR_OF_THE_LINE * dossier.scale.span
         return is_clear and line.is_reached_by(mean) != accepts
+
+
+def panel_size(dossier: Dossier) -> int:
+    """Early in reviewing, only the assignments tell how many reviews it is meant to get."""
+    return max(len(dossier.threads), len(dossier.assignments))
 
 
 def spread(dossier: Dossier) -> float:

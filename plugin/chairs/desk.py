@@ -132,9 +132,9 @@ class Desk:
     ) -> dict[str, Audience]:
         viewer, venue = self.viewer, self.venue
         found = (
-            load_submissions(connection, venue, ids)
-            if ids
-            else recall_submissions(connection, venue)
+            recall_submissions(connection, venue)
+            if ids is None
+            else load_submissions(connection, venue, ids)
         )
         submissions = found.values()
         return {one.id: viewer.audience_for(one) for one in submissions if viewer.may_see(one)}

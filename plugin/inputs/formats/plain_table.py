@@ -91,8 +91,14 @@ def add_plain_table(batch: Batch, table: Table, earlier: bool) -> None:
         if name and column_key(name) not in own_columns
     }
     layout, source = _layout(table, list(questions)), table.source.name
-    drafts = []
+    drafts, has_named_placeholder = [], False
+    # Placeholders are numbered too, so that filling one in gives no other review a new id.
     for (submission_id, line), review_id in zip(rows, _review_ids(batch, table, rows), strict=True):
+        answers = {k: line.cells[i] for k, i in questions.items() if not is_blank(line.cells[i])}
+        if not answers and not line.get("reviewid", "ratingbefore", "response"):
+            batch.left_out["rows without a review in them"] += 1
+            has_named_placeholder |= bool(line.get(*_REVIEWER))
+            continue
         review = Review(
             id=review_id,
             submission_id=submission_id,
@@ -101,7 +107,6 @@ def add_plain_table(batch: Batch, table: Table, earlier: bool) -> None:
             reviewer_id=_reviewer(batch, line),
             before_rebuttal=earlier,
         )
-        answers = {k: line.cells[i] for k, i in questions.items() if not is_blank(line.cells[i])}
         drafts.append(
             Draft(review=review, answers=answers, layout=layout, source=source, place=line.place)
         )
@@ -114,6 +119,14 @@ def add_plain_table(batch: Batch, table: Table, earlier: bool) -> None:
         for submission_id, own_lines in papers.items():
             _add_submission(batch, table, submission_id, own_lines)
             _add_meta_review(batch, submission_id, own_lines, is_recommended)
+            if has_named_placeholder:
+                _add_panel(batch, submission_id, own_lines)
+
+
+def _add_panel(batch: Batch, paper: str, lines: Sequence[Line]) -> None:
+    """A table that has rows for reviews still to come says who was asked."""
+    reviewers = {_reviewer(batch, line) for line in lines}
+    batch.records += (batch.assignment(paper, id) for id in sorted(filter(None, reviewers)))
 
 
 def _reviewer(batch: Batch, line: Line) -> str | None:

@@ -143,3 +143,25 @@ def test_a_mail_merge_has_a_row_for_each_person_and_text_stays_text():
             "message": "'=Zoë:\n#1 On [name] and {0}\\1\n#2 Paper p2",
         }
     ]
+
+
+def first_days():
+    """Each of three submissions has three reviewers and one review."""
+    for id in ("p1", "p2", "p3"):
+        yield submission(id)
+        yield from panel(id, [5], owing="xy")
+
+
+def short_of_reviews(view):
+    return [e.submission_id for e in view.ranked for f in e.flags if f.reason == "too_few_reviews"]
+
+
+def test_the_first_reviews_do_not_set_how_many_are_wanted():
+    view = overview(*first_days(), now=20, deadlines=DUE["deadlines"])
+    assert [shortage.needed for shortage in view.shortages] == [2, 2, 2]
+    assert short_of_reviews(view) == ["p1", "p2", "p3"]
+
+
+def test_a_review_is_not_missing_before_it_is_due():
+    view = overview(*first_days(), absence("x", Excuse.EMERGENCY, "p2"), now=8, **DUE)
+    assert short_of_reviews(view) == ["p2"]

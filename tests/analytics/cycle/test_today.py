@@ -92,7 +92,7 @@ def test_reviews_lead_before_the_rebuttal_and_meta_reviews_after_it():
 def test_what_the_input_lacks_is_named_once():
     assert "--assignments" in today(overview(submission())).lacking
     assert "[deadlines]" in today(overview(*REVIEWED)).lacking
-    assert today(overview(*REVIEWED, deadlines=DEADLINES)).lacking == ""
+    assert today(overview(*panel("p1", [5, 6, 7]), deadlines=DEADLINES)).lacking == ""
     assert today(overview(*REVIEWED), ChairRole.AREA_CHAIR).lacking == ""
 
 
@@ -114,3 +114,10 @@ def test_nobody_is_quiet_where_the_input_shows_nobodys_posts():
     confidential = {"role": Role.CHAIR, "signature": "Area Chair 1", "text": "", "deleted": True}
     assert quiet() == []
     assert quiet(comment("c", None, "p11", on=24, **confidential)) == ["Ada"]
+
+
+def test_it_says_how_to_get_names_and_that_the_input_has_no_meta_review():
+    assert "show_names = true" in today(overview(*REVIEWED, now=12, deadlines=DEADLINES)).lacking
+    for written, is_said in (([], True), (WRITTEN, False)):
+        found = today(overview(*REVIEWED, *written, now=28, deadlines=DEADLINES))
+        assert ("holds no meta-review" in found.lacking) is is_said

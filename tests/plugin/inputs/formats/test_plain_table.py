@@ -45,3 +45,16 @@ def test_a_column_that_may_be_hidden_needs_the_config(tmp_path):
     assert any("Suggestion of reviewers" in n and "prose" in n for n in export.notices)
     venue, _ = read(path, form={"prose": ["Suggestion of reviewers"]})
     assert [thread.review.text for thread in venue.threads()] == ["Ask Ann Lee."]
+
+
+def test_a_row_without_a_review_lists_a_submission_or_who_is_to_review_it(tmp_path):
+    header = ["submission_id", "title", "reviewer_id", "rating"]
+    rows = [header, [1, "Moths", "r1", ""], [1, "Moths", "r2", 6], [2, "Bats", "", ""]]
+    venue, export = read(write_table(tmp_path / "t.csv", rows), show_names=True)
+    moths, bats = venue.dossiers
+    assert [thread.id for thread in moths.threads] == ["1-2"]
+    assert sorted((a.name, a.is_implied) for a in moths.assignments) == [
+        ("r1", False),
+        ("r2", False),
+    ]
+    assert (bats.submission.title, bats.threads, export.problems) == ("Bats", (), [])
