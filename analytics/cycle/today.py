@@ -1,14 +1,14 @@
 """What needs doing in the present phase. The first screen and the digests lead with it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from datetime import datetime
 from typing import ClassVar
 
 from ...core.access import ChairRole
 from ...core.cycle import Phase, Side
-from ...core.reports import Reason
+from ...core.reports import QueueEntry, Reason
 from ..phrasing import counted, duration, moment
 from ..triage.ranking import Tier, tier
 from .debts import ChaseList
@@ -79,9 +79,14 @@ class Today:
 
 
 def today_for(
-    overview: Overview, places: Places, role: ChairRole = ChairRole.PROGRAM_CHAIR
+    overview: Overview,
+    places: Places,
+    role: ChairRole = ChairRole.PROGRAM_CHAIR,
+    reader: Set[str] = frozenset(),
 ) -> Today:
-    steps = {step.name: step for step in _steps(overview, places, role) if step.count}
+    """`reader` holds the pseudonyms of the chair for whom it is made."""
+    found = (*_steps(overview, places, role), _meta_reviews(overview, places, role, reader))
+    steps = {step.name: step for step in found if step.count}
     progress, (what, due), now = _progress(overview), _deadline(overview), overview.now
     return Today(
         phase=overview.phase,
@@ -122,7 +127,7 @@ def _gaps(overview: Overview) -> Iterator[str]:
 
 
 def _steps(overview: Overview, places: Places, role: ChairRole) -> Iterator[Step]:
-    yield from _chasing(overview, places, role)
+    yield from _chasing(overview, places)
     yield from _reading(overview, places)
     if role is not ChairRole.AREA_CHAIR:
         quiet = sum(stack.is_quiet for stack in overview.stacks)
@@ -142,7 +147,7 @@ def _steps(overview: Overview, places: Places, role: ChairRole) -> Iterator[Step
         )
 
 
-def _chasing(overview: Overview, places: Places, role: ChairRole) -> Iterator[Step]:
+def _chasing(overview: Overview, places: Places) -> Iterator[Step]:
     def step(name: str, kind: ChaseList, lead: str, noun: str, rest: str = "") -> Step:
         return Step(name, lead, overview.count_on(kind), noun, places.chase_list(kind), rest)
 
@@ -151,15 +156,25 @@ def _chasing(overview: Overview, places: Places, role: ChairRole) -> Iterator[St
     yield step("reviews", ChaseList.LATE_REVIEWS, "Chase", f"{state} review")
     rest = "to answer the authors, where that could change the outcome"
     yield step("replies", ChaseList.REPLIES, "Ask", "silent reviewer", rest)
-    late = sum(debt.is_late for debt in overview.chase_lists[ChaseList.META_REVIEWS])
-    is_timed = overview.is_timed(ChaseList.META_REVIEWS)
-    yield step(
+
+
+def _meta_reviews(overview: Overview, places: Places, role: ChairRole, reader: Set[str]) -> Step:
+    debts, writes = overview.chase_lists[ChaseList.META_REVIEWS], role is ChairRole.AREA_CHAIR
+    if writes:
+        debts = [debt for debt in debts if not _is_secondary(debt.entry, reader)]
+    late = sum(debt.is_late for debt in debts)
+    return Step(
         "meta_reviews",
-        ChaseList.META_REVIEWS,
-        "Write" if role is ChairRole.AREA_CHAIR else "Chase" if late else "Follow up",
-        "late meta-review" if is_timed else "missing meta-review",
-        f"({late:,} late)" if late and not is_timed else "",
+        "Write" if writes else "Chase" if late else "Follow up",
+        len(debts),
+        "late meta-review" if late == len(debts) else "missing meta-review",
+        places.chase_list(ChaseList.META_REVIEWS),
+        f"({late:,} late)" if 0 < late < len(debts) else "",
     )
+
+
+def _is_secondary(entry: QueueEntry, reader: Set[str]) -> bool:
+    return any(chair.is_secondary and chair.id in reader for chair in entry.paperwork.area_chairs)
 
 
 def _reading(overview: Overview, places: Places) -> Iterator[Step]:

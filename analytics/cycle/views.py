@@ -71,6 +71,10 @@ class CyclePages:
         first = _LEADING_LIST.get(self.overview.phase, ChaseList.LATE_REVIEWS)
         return next((kind for kind in (first, *ChaseList) if self.overview.count_on(kind)), first)
 
+    def may_remind(self, kind: ChaseList) -> bool:
+        """An area chair who reminded themselves would hold up the program chairs' reminder."""
+        return kind is not ChaseList.META_REVIEWS or self.role is not ChairRole.AREA_CHAIR
+
     def chase_leaf(self, kind: ChaseList, by: Grouping, number: int, size: int) -> Leaf[list[Debt]]:
         groups = grouped(most_pressing_first(self.overview.chase_lists[kind]), by)
         return Leaf(groups, number, size)
@@ -87,6 +91,7 @@ class CyclePages:
             leaf=Leaf(self.overview.shortages, leaf.asked_for, leaf.size) if is_of_papers else leaf,
             names=names,
             Grouping=Grouping,
+            may_remind=self.may_remind(kind),
             given_up_days=GIVEN_UP_AFTER.days,
             lacking=lacking(self.overview, self.role),
             wording=None if is_of_papers else self.drafted(kind),
@@ -124,10 +129,13 @@ class CyclePages:
         return self._render("area_chairs.html", unchaired=unchaired)
 
     def area_chair(self, stack: Stack, **more: object) -> str:
+        leading, debts = _LEADING_LIST.get(self.overview.phase), most_pressing_first(stack.debts)
         return self._render(
             "area_chair.html",
             stack=stack,
-            debts=most_pressing_first(stack.debts),
+            debts=sorted(debts, key=lambda debt: debt.listed_on is not leading)
+            if leading
+            else debts,
             is_urgent=lambda entry: tier(entry) is Tier.FIRST,
             reviews_missing=reviews_missing,
             **more,

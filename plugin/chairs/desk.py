@@ -1,11 +1,14 @@
 """What one chair gets to see of a venue. Pages, downloads and digests read reports only here."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
+from ...analytics.cycle.overview import Overview
+from ...analytics.cycle.places import Places
+from ...analytics.cycle.today import Today, today_for
 from ...analytics.cycle.worksheet.pools import with_own_sides
 from ...analytics.triage.ranking import rank
 from ...core.access import Chair, ChairRole, Viewer
@@ -76,6 +79,10 @@ class Desk:
         seniors = (one.id for entry in entries for one in entry.paperwork.senior_area_chairs)
         is_senior = not self.viewer.pseudonyms.isdisjoint(seniors)
         return ChairRole.SENIOR_AREA_CHAIR if is_senior else ChairRole.AREA_CHAIR
+
+    def today(self, queue: Sequence[QueueEntry], places: Places) -> Today:
+        overview = Overview(queue, datetime.now(UTC))
+        return today_for(overview, places, self.role_among(queue), self.viewer.pseudonyms)
 
     def report(self, connection: Connection, submission_id: str) -> Report | None:
         """None alike for a submission that doesn't exist and one that this chair may not see."""

@@ -6,8 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
 
-from ...analytics.cycle.overview import Overview
-from ...analytics.cycle.today import Today, today_for
+from ...analytics.cycle.today import Today
 from ...analytics.phrasing import counted, number
 from ...analytics.templating import render
 from ...analytics.triage.ranking import Tier, tier
@@ -158,7 +157,7 @@ def build_digest(connection: Connection, desk: Desk) -> Digest | None:
     )
     news = [item for item in items if item.changes or item.flags]
     places = places_under(queue_path(desk.venue))
-    today = today_for(Overview(queue, datetime.now(UTC)), places, desk.role_among(queue))
+    today = desk.today(queue, places)
     steps = {step.name: step.count for step in today.steps}
     # A deadline passes without any note being posted, and that is news too.
     if not news and all(count <= told.steps.get(name, 0) for name, count in steps.items()):

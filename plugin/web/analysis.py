@@ -9,9 +9,11 @@ from ...analytics.analysis.disclosure import for_public
 from ...analytics.analysis.files import linked_files, write_files
 from ...analytics.analysis.page import render_page
 from ...core.store.jobs import JobKind, is_pending, mark
+from ...core.store.venues import stored_config
 from ..chairs.stored_analyses import analysis_for
 from .cycle.opening import program_chairs_desk
-from .site import links, page_context, plain_page, site, zipped
+from .navigation import links_for
+from .site import page_context, plain_page, site, zipped
 
 routes = Blueprint("analysis", __name__, url_prefix="/venues/<slug>")
 
@@ -22,11 +24,12 @@ def show(slug: str) -> str:
         desk = program_chairs_desk(connection, slug)
         found = analysis_for(connection, desk)
         is_coming = is_pending(connection, desk.venue, JobKind.ANALYZE)
+        links = links_for(desk, stored_config(connection, desk.venue))
     if found is None:
-        return plain_page("no_analysis.html", slug=slug, is_coming=is_coming)
+        return plain_page("no_analysis.html", links=links, slug=slug, is_coming=is_coming)
     analysis, made = found
     extra = {"slug": slug, "made": made, "is_coming": is_coming, **page_context()}
-    return render_page(analysis, links(desk.venue), template="web/analysis.html", **extra)
+    return render_page(analysis, links, template="web/analysis.html", **extra)
 
 
 @routes.post("/analysis")

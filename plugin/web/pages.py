@@ -1,13 +1,9 @@
 """The attention queue and the submission pages, each as one chair may see it."""
 
-from datetime import UTC, datetime
-
 from flask import Blueprint, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
-from ...analytics.cycle.overview import Overview
-from ...analytics.cycle.today import today_for
 from ...analytics.reports.pages import render_queue, render_submission
 from ...core.store.timers import next_turn
 from ...core.store.venues import load_setup, stored_config
@@ -56,9 +52,7 @@ def queue(slug: str) -> str:
         title,
         ranked,
         links_for(desk, config),
-        today=today_for(
-            Overview(ranked, datetime.now(UTC)), places_for(desk), desk.role_among(ranked)
-        ),
+        today=desk.today(ranked, places_for(desk)),
         notes=notes,
         downloads=download_links(slug),
         template="web/queue.html",
@@ -104,13 +98,14 @@ def handle_flag(slug: str) -> ResponseReturnValue:
 def digest(slug: str) -> str:
     with site().store.reading() as connection:
         desk = open_desk(connection, slug)
-        zone = stored_config(connection, desk.venue).digest.time_zone
+        config = stored_config(connection, desk.venue)
         next_at = next_turn(connection, desk.venue, TIMER)
         return plain_page(
             "digest.html",
+            links=links_for(desk, config),
             slug=slug,
             digest=build_digest(connection, desk),
-            next_at=next_at and next_at.astimezone(zone),
+            next_at=next_at and next_at.astimezone(config.digest.time_zone),
             opted_out=OPT_OUTS.get(connection, desk.venue, desk.chair.id) is not None,
         )
 

@@ -55,8 +55,10 @@ def page_context() -> dict[str, Any]:
 
 
 def plain_page(template: str, **context: object) -> str:
-    """A page that belongs to no venue."""
-    return render(f"web/{template}", links={"assets": ASSETS_PATH}, **page_context(), **context)
+    """One that belongs to a venue is given that venue's `links`."""
+    return render(
+        f"web/{template}", **{"links": {"assets": ASSETS_PATH}} | page_context() | context
+    )
 
 
 def as_csv_file(table: Table) -> Response:

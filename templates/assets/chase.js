@@ -2,9 +2,9 @@
 "use strict";
 (() => {
   const form = document.getElementById("chase");
-  if (!form) return;
-  const boxes = [...form.querySelectorAll("[name=debt]")];
   const all = document.getElementById("all");
+  if (!all) return;
+  const boxes = [...form.querySelectorAll("[name=debt]")];
   const letter = document.getElementById("letter");
   const selected = () => boxes.filter((box) => box.checked).map((box) => box.dataset);
   const byPerson = () => [...Map.groupBy(selected(), (debt) => debt.person).values()];

@@ -24,6 +24,10 @@ from chairside.workers.jobs.schedule import sweep
 
 V1 = Path(__file__).with_name("v1")
 EXPECTED = json.loads((V1 / "expected.json").read_text())
+ROUTES = (
+    *("submissions.csv", "cmt.zip", "digest", "analysis.zip", "tables.xlsx"),
+    *("chase", "area-chairs", "worksheet", "worksheet/upload"),
+)
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -61,7 +65,7 @@ def ratings(service):
 def assert_pages_answer(service, handled):
     pat = service.browser("pat@example.org")
     for pages, id in ((PAGES, "paper1"), (f"/venues/{venue_slug(CMT_VENUE)}", "2")):
-        for route in ("", f"submission?id={id}", "submissions.csv", "digest", "analysis.zip"):
+        for route in ("", f"submission?id={id}", *ROUTES):
             assert pat.get(f"{pages}/{route}").status_code == 200, route
         assert "Download the public version" in pat.get(f"{pages}/analysis").text
     pages = [pat.get(f"{PAGES}/submission?id={id}").text for id in dict(handled)]

@@ -71,6 +71,8 @@ def draft(slug: str) -> ResponseReturnValue:
     with site().store.reading() as connection:
         desk = open_desk(connection, slug)
         pages = open_pages(connection, desk, request.args.get("area_chair", ""))
+        if not pages.may_remind(kind):
+            abort(404)
         debts = most_pressing_first(pages.overview.chase_lists[kind])
         if request.form.get("which") != "all":
             selected = set(request.form.getlist("debt"))

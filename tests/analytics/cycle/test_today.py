@@ -121,3 +121,12 @@ def test_it_says_how_to_get_names_and_that_the_input_has_no_meta_review():
     for written, is_said in (([], True), (WRITTEN, False)):
         found = today(overview(*REVIEWED, *written, now=28, deadlines=DEADLINES))
         assert ("holds no meta-review" in found.lacking) is is_said
+
+
+def test_a_secondary_area_chair_is_not_told_to_write_the_meta_review():
+    chairs = Person(id="bob", name="Bob"), Person(id="ada", name="Ada", is_secondary=True)
+    shared = submission(area_chairs=("ada", "bob"), chairs=chairs)
+    view = overview(shared, *panel("p1", [5, 5, 5]), now=28, deadlines=DEADLINES)
+    for reader, steps in (("bob", ["Write 1 late meta-review"]), ("ada", [])):
+        found = today_for(view, places_from(""), ChairRole.AREA_CHAIR, {reader})
+        assert [str(step) for step in found.steps if step.name == "meta_reviews"] == steps

@@ -137,6 +137,13 @@ def test_a_faulty_wording_comes_back_and_reminds_nobody(service):
     assert len(keys(service.get("pat", LISTS[0]))) == 6
 
 
+def test_area_chairs_see_their_missing_meta_reviews_and_cannot_remind_themselves(service):
+    own = service.get("bea", LISTS[2])
+    assert (mentioned(own), keys(own)) == ("456", [])
+    assert service.post("bea", "chase/draft?list=meta-reviews", which="all").status_code == 404
+    assert len(keys(service.get("sam", LISTS[2]))) == 2
+
+
 def test_a_digest_leads_with_what_its_chair_must_do(service, mailbox):
     cli("digest", "send", VENUE)
     service.settle()
