@@ -2,11 +2,14 @@
 
     python benchmarks/text_models.py ../shared/data/venues/iclr2020
 
-Needs `pip install sentence-transformers`, and downloads MiniLM once. That runs all six layers of
-MiniLM in float32; `best` runs the lower three, in bfloat16 where the processor has it.
+Rates are by the CPU time of one thread. Unless given --no-transformers, it needs `pip install
+sentence-transformers`, and downloads MiniLM once. That runs all six layers of MiniLM in float32;
+`best` runs the lower three, in bfloat16 where the processor has it.
 """
 
 import random
+import subprocess
+import sys
 import time
 import tracemalloc
 from collections.abc import Callable, Sequence
@@ -14,10 +17,9 @@ from pathlib import Path
 
 import click
 import torch
-import transformers
-from sentence_transformers import SentenceTransformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
+from threadpoolctl import threadpool_limits
 
 from chairside.model.devices import within_budget
 from chairside.model.text.network import oracle
@@ -25,7 +27,7 @@ from chairside.model.text.network.habnet import HabNet
 from chairside.model.text.network.inputs import Batch, ReviewInput, word_input
 from chairside.model.text.prose import Prose
 from chairside.model.text.reader import ReviewReader, load_reader
-from chairside.model.text.sentences import split_sentences
+from chairside.model.text.sentences import forget_sentences, split_sentences
 from chairside.model.training.text.recipes import MINILM
 from chairside.workers.batch.loading import load_venue
 
@@ -33,15 +35,25 @@ CPU = torch.device("cpu")
 # Each form gets the batches that suit it: the plain one is quickest a review at a time.
 TUNED_BUDGET, PLAIN_BUDGET = 4096, 1
 REPEATS = 3
+START_UP = """
+import time
+from chairside.model.text.reader import load_reader
+reader = load_reader("fast", "cpu")
+loaded = time.process_time()
+reader.read(["A fine paper."])
+print(f"A new process has loaded fast after {loaded:.2f} s,", end=" ")
+print(f"and has read its first review after {time.process_time():.2f} s")
+"""
 
 
 def seconds(work: Callable[[], object]) -> float:
     """The best of three runs, which leaves out compiling and other first-call costs."""
     times = []
     for _ in range(REPEATS):
-        start = time.perf_counter()
+        forget_sentences()
+        start = time.process_time()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return min(times)
 
 
@@ -63,14 +75,29 @@ def compare_forms(network: HabNet, inputs: Sequence[ReviewInput]) -> None:
     tuned_rate, plain_rate = len(inputs) / seconds(tuned), len(inputs) / seconds(padded)
     gap = (tuned() - padded()).abs().max()
     show("HabNet, plain padded form", plain_rate)
-    show("HabNet, tuned", tuned_rate, f"{tuned_rate / plain_rate:.1f}x plain, within {gap:.0e}")
+    show(
+        "HabNet, as it is trained",
+        tuned_rate,
+        f"{tuned_rate / plain_rate:.1f}x plain, within {gap:.0e}",
+    )
 
 
-def compare_readers(fast: ReviewReader, texts: Sequence[str], ratings: Sequence[float]) -> None:
+def compare_with_ridge(fast: ReviewReader, texts: Sequence[str], ratings: Sequence[float]) -> None:
     tfidf = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
     ridge = Ridge().fit(tfidf.fit_transform(texts), ratings)
-    show("TF-IDF ridge", len(texts) / seconds(lambda: ridge.predict(tfidf.transform(texts))))
+    limit = len(texts) / seconds(lambda: ridge.predict(tfidf.transform(texts)))
+    show("TF-IDF ridge, text to a score", limit)
+    through_torch = ReviewReader(fast.model, fast.version, CPU)
+    for name, reader in ("fast", fast), ("fast through PyTorch", through_torch):
+        rate = len(texts) / seconds(lambda reader=reader: reader.read(texts))
+        show(f"{name}, text to highlights", rate, f"{rate / limit:.2f}x TF-IDF ridge")
 
+
+def compare_with_transformers(fast: ReviewReader, texts: Sequence[str]) -> None:
+    import transformers
+    from sentence_transformers import SentenceTransformer
+
+    transformers.logging.disable_progress_bar()
     # MiniLM cuts its input at 256 tokens, so it reads a whole review only sentence by sentence.
     few = texts[: max(len(texts) // 10, 1)]
     sentences = [text[start:end] for text in few for start, end in split_sentences(text)]
@@ -97,43 +124,44 @@ def show_growth(fast: ReviewReader, texts: Sequence[str]) -> None:
         for size in sizes:
             text = " ".join((words * (size // len(words) + 1))[:size])
             elapsed = seconds(lambda text=text: fast.read([text]))
-            memory = allocated_megabytes(lambda text=text: fast.read([text]))
-            print(f"One {name} of {size:>7,} words: {elapsed:6.3f} s, {memory:5.0f} MB allocated")
+            memory = peak_megabytes(lambda text=text: fast.read([text]))
+            print(f"One {name} of {size:>7,} words: {elapsed:6.3f} s, {memory:5.0f} MB at most")
 
 
-def allocated_megabytes(work: Callable[[], object]) -> float:
-    """All that PyTorch allocates, and the peak of Python and NumPy: more than is ever held."""
+def peak_megabytes(work: Callable[[], object]) -> float:
     tracemalloc.start()
-    with torch.profiler.profile(profile_memory=True) as profile:
-        work()
-        _, peak = tracemalloc.get_traced_memory()
-        tracemalloc.stop()
-    return (peak + sum(max(event.self_cpu_memory_usage, 0) for event in profile.events())) / 1e6
+    work()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak / 1e6
 
 
 def show(name: str, rate: float, remark: str = "") -> None:
-    print(f"{name:<40}{rate:8.1f} reviews/s  {remark}", flush=True)
+    print(f"{name:<44}{rate:8.1f} reviews/s  {remark}", flush=True)
 
 
 @click.command(help=__doc__)
 @click.argument("venue", type=click.Path(exists=True, path_type=Path))
 @click.option("--reviews", default=400, show_default=True, help="Transformers read a tenth.")
-def main(venue: Path, reviews: int) -> None:
-    transformers.logging.disable_progress_bar()
+@click.option("--transformers/--no-transformers", default=True, help="Also time MiniLM and best.")
+def main(venue: Path, reviews: int, transformers: bool) -> None:
+    torch.set_num_threads(1)
+    threadpool_limits(1)
     rated = [t.review for t in load_venue([venue])[0].threads() if t.review.rating is not None]
     rated = [review for review in rated if Prose.parse(review.text).spans]
     sample = random.Random(0).sample(rated, min(reviews, len(rated)))
     texts = [review.text for review in sample]
     words = sum(len(text.split()) for text in texts) / len(texts)
-    print(
-        f"{len(texts)} reviews of {words:.0f} words on average, {torch.get_num_threads()} threads"
-    )
+    print(f"{len(texts)} reviews of {words:.0f} words on average")
 
     fast = load_reader("fast", "cpu")
     inputs = [word_input(Prose.parse(text), fast.model.vocabulary) for text in texts]
     compare_forms(fast.model.networks[0], inputs)
-    compare_readers(fast, texts, [review.rating for review in sample])
+    compare_with_ridge(fast, texts, [review.rating for review in sample])
+    if transformers:
+        compare_with_transformers(fast, texts)
     show_growth(fast, texts)
+    subprocess.run([sys.executable, "-c", START_UP], check=True)
 
 
 if __name__ == "__main__":

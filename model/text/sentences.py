@@ -58,6 +58,7 @@ def _split(text: str) -> list[tuple[int, int]]:
 
 
 _remembered = lru_cache(_TEXTS_REMEMBERED)(_split)
+forget_sentences = _remembered.cache_clear
 
 
 def _ends(text: str) -> list[int]:

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,12 @@ from torch import Tensor, nn
 
 from ...core.codec import digest
 from ...core.errors import InputError
-from ..devices import Batcher, quickest_dtype
+from ..devices import inference_batcher, quickest_dtype
 
 _MOST_TOKENS = 192
 # On a CPU, small batches stay in the cache and are the quickest.
-_TOKEN_BUDGET = {"cpu": 1024, "cuda": 65536}
+_CPU_TOKENS, _GPU_TOKENS = 512, 65536
+_PADDING_STEP = 4
 
 
 def load_pretrained(
@@ -73,7 +75,7 @@ class SentenceEncoder:
         self.width: int = network.config.hidden_size
         self._network, self._device = network.to(device), device
         self._most_tokens = min(_MOST_TOKENS, self._tokenizer.model_max_length)
-        self._batcher = Batcher(_TOKEN_BUDGET[device.type])
+        self._batcher = inference_batcher(device, 1 if device.type == "cpu" else _GPU_TOKENS)
         self._cache = cache / f"vectors-{self.identity}.db" if cache else None
 
     def encode(self, sentences: Sequence[str]) -> Tensor:
@@ -104,12 +106,36 @@ class SentenceEncoder:
         # Sentences of like length share a batch, so next to nothing is spent on padding.
         order = sorted(range(len(ids)), key=lambda index: -len(ids[index]))
         ids = [ids[index] for index in order]
-        vectors = torch.cat(list(self._batcher.map(self._pooled, ids, list(map(len, ids)))))
+        if self._device.type == "cpu":
+            batches = self._fixed_batches(ids)
+            pooled = self._batcher.map(
+                lambda one: self._filled(one[0]), batches, [1] * len(batches)
+            )
+        else:
+            sizes = list(map(len, ids))
+            pooled = self._batcher.map(lambda part: self._pooled(part, len(part[0])), ids, sizes)
+        vectors = torch.cat(list(pooled))
         return {sentences[i]: row.tobytes() for i, row in zip(order, vectors.numpy(), strict=True)}
 
+    def _shape(self, sentence: list[int]) -> tuple[int, int]:
+        """That of its batch on a CPU. Rounding follows the shape, so no other sentence has a say."""
+        padded = min((len(sentence) // _PADDING_STEP + 1) * _PADDING_STEP, self._most_tokens)
+        return _CPU_TOKENS // padded, padded
+
+    def _fixed_batches(self, ids: Sequence[list[int]]) -> list[list[list[int]]]:
+        batches = []
+        for (rows, _), group in groupby(ids, self._shape):
+            alike = list(group)
+            batches += [alike[start : start + rows] for start in range(0, len(alike), rows)]
+        return batches
+
+    def _filled(self, ids: list[list[int]]) -> Tensor:
+        rows, padded = self._shape(ids[0])
+        return self._pooled(ids + ids[:1] * (rows - len(ids)), padded)[: len(ids)]
+
     @torch.no_grad()
-    def _pooled(self, ids: Sequence[list[int]]) -> Tensor:
-        longest, padding = len(ids[0]), [self._tokenizer.pad_token_id or 0]
+    def _pooled(self, ids: Sequence[list[int]], longest: int) -> Tensor:
+        padding = [self._tokenizer.pad_token_id or 0]
         tokens = torch.tensor([row + padding * (longest - len(row)) for row in ids])
         mask = torch.arange(longest) < torch.tensor([len(row) for row in ids])[:, None]
         tokens, mask = tokens.to(self._device), mask.to(self._device)

@@ -30,7 +30,8 @@ class ReviewNetwork:
         self._weights = weights
         # Most of the first level's projections depend on the word alone.
         self._words = _project(weights.words, weights.embedding)
-        self._scratch = _aligned(5, WINDOW * len(weights.sentences.pool_score))
+        # Rows that lie a round number of bytes apart would compete for the same cache lines.
+        self._scratch = _aligned(5, (WINDOW + 1) * len(weights.sentences.pool_score))
 
     def views(self, reviews: Sequence[Sentences]) -> list[View]:
         # Level by level, so that one level's weights stay in the processor's cache.

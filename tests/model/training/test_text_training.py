@@ -7,6 +7,7 @@ from click.testing import CliRunner
 from support.text_models import review_text, write_encoder, write_glove, write_past_venue
 
 from chairside.cli.main import main
+from chairside.core.codec import encode
 from chairside.core.config import VenueConfig
 from chairside.core.errors import InputError
 from chairside.model.text.reader import load_reader
@@ -82,6 +83,8 @@ def test_a_transformer_in_a_folder_gives_both_kinds_of_vector(
     kind, harsh = reader.read([review_text(8, 0), review_text(0, 8)])
     assert kind.score > harsh.score
     assert reader.paper_scores([[kind] * 3])[0] > reader.paper_scores([[harsh] * 3])[0]
+    among_others, _ = reader.read([review_text(8, 0), "A sentence that is far longer " * 9])
+    assert encode(among_others) == encode(kind)
 
 
 def test_training_can_start_from_a_model_with_the_same_networks(tmp_path, table):
