@@ -62,21 +62,18 @@ class NGrams:
 
     def word_pushes(self, words: Words) -> NDArray[np.float64]:
         """Each word's share of the review's score. A run counts for its last word."""
-        from .compiled.lookup import occurrences
+        from .compiled.shares import word_shares
 
-        found = self._table.find(ngram_keys(words).ravel())
-        (known,) = (found >= 0).nonzero()
-        columns = found[known].astype(np.int64)
-        counts = occurrences(columns)
-        values = (1 + np.log(counts)) * self.importance[columns]
-        shares = values / counts
-        pushes = np.zeros(len(found))
-        pushes[known] = shares * self.weights[columns] / (np.sqrt((shares * values).sum()) or 1)
-        by_word: NDArray[np.float64] = pushes.reshape(-1, len(words.ids)).sum(axis=0)
-        return by_word
+        keys = ngram_keys(words)
+        return word_shares(self._table.find(keys.ravel()).reshape(keys.shape), self._terms)
 
     def scores(self, reviews: Sequence[Words]) -> NDArray[np.float64]:
         return np.array([self.word_pushes(words).sum() for words in reviews])
+
+    @cached_property
+    def _terms(self) -> NDArray[np.float32]:
+        """Side by side, so that one fetch from memory brings both."""
+        return np.column_stack([self.importance, self.weights])
 
     @cached_property
     def _table(self) -> "KeyTable":

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from operator import mul
 from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Protocol
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     from .transformer import SentenceEncoder
 
 # Part of a reader's version: raise it when the same weights come to give other readings.
-_REVISION = 5
+_REVISION = 6
 _CHARACTERS_AT_ONCE = 1_000_000
 _PAPERS_AT_ONCE = 256
 
@@ -105,19 +106,24 @@ class ReviewReader:
         vocabulary = self._model.vocabulary
         words = [Sentences(vocabulary.encode(p), p.lengths, p.parts()) for p in reviews]
         views = self.networks.views(reviews, words)
-        return [self._reading(*review) for review in zip(reviews, words, *views, strict=True)]
+        ngrams = self._model.ngrams
+        # One step for all reviews before the next, which keeps its tables in the processor's cache.
+        by_word = [ngrams.word_pushes(review.words()) if ngrams else None for review in words]
+        rows = zip(reviews, words, by_word, *views, strict=True)
+        return [self._reading(*review) for review in rows]
 
-    def _reading(self, prose: Prose, words: Sentences, *views: View) -> TextReading:
+    def _reading(
+        self, prose: Prose, words: Sentences, by_word: NDArray[np.float64] | None, *views: View
+    ) -> TextReading:
         blend, lengths = self.manifest.review_blend, words.lengths
         scores, pushes = [view.score for view in views], [view.pushes for view in views]
-        if ngrams := self._model.ngrams:
-            by_word = ngrams.word_pushes(words.words())
+        if by_word is not None:
             scores.append(float(by_word.sum()))
             pushes.append(np.add.reduceat(by_word, lengths.cumsum() - lengths))
-        attention = np.mean([view.sentence_attention for view in views], axis=0)
+        attention = np.add.reduce([view.sentence_attention for view in views]) / len(views)
         reads_words = not self.manifest.networks[0].frozen_encoder
         return TextReading(
-            score=float(blended(blend, scores)),
+            score=sum(map(mul, blend.weights, scores)) + blend.bias,
             vector=np.concatenate([view.vector for view in views]).astype(np.float16),
             sentence_spans=np.array(prose.spans, dtype=np.int32),
             sentence_attention=attention,

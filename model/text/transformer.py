@@ -118,7 +118,7 @@ class SentenceEncoder:
         return {sentences[i]: row.tobytes() for i, row in zip(order, vectors.numpy(), strict=True)}
 
     def _shape(self, sentence: list[int]) -> tuple[int, int]:
-        """That of its batch on a CPU. Rounding follows the shape, so no other sentence has a say."""
+        """That of its batch on a CPU. Rounding follows it, so no other sentence has a say."""
         padded = min((len(sentence) // _PADDING_STEP + 1) * _PADDING_STEP, self._most_tokens)
         return _CPU_TOKENS // padded, padded
 

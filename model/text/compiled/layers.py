@@ -99,12 +99,20 @@ def attend(projected: Rows, index: Index, bounds: Index, scratch: Rows, context:
                     scratch[part, behind + half + c] = projected[source, part, half + c]
         for n in range(size):
             weighted[n] = total[n] = _ZERO
-        for distance in range(1, rows):
-            shift = np.uint64(distance * width)
-            for n in range(size - shift):
-                weight = _weight(key[n], query[n + shift])
-                weighted[n + shift] += weight * value[n]
-                total[n + shift] += weight
+        # Two distances at once, which halves the trips to the sums. One row has only the nearer.
+        for distance in range(1, rows, 2):
+            step = np.uint64(width)
+            near = np.uint64(distance) * step
+            for n in range(step):
+                weight = _weight(key[n], query[near + n])
+                weighted[near + n] += weight * value[n]
+                total[near + n] += weight
+            far = near + step
+            for n in range(size - far):
+                asking = query[far + n]
+                one, other = _weight(key[n], asking), _weight(key[step + n], asking)
+                weighted[far + n] += one * value[n] + other * value[step + n]
+                total[far + n] += one + other
         for n in range(np.uint64(width), size):  # The first row attends to nothing, and keeps 0.
             weighted[n] /= total[n]
         for row in range(rows):

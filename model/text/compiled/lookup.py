@@ -27,12 +27,6 @@ class KeyTable:
         return places
 
 
-def occurrences(keys: Keys) -> Keys:
-    """How often each occurs among them. Unlike `np.unique`, it need not sort."""
-    places = KeyTable(keys).find(keys)
-    return np.bincount(places)[places]
-
-
 @compiled
 def _search(slots: Places, known: Keys, keys: Keys, places: Places, adds: bool) -> None:
     last = len(slots) - 1

@@ -36,14 +36,16 @@ class ReviewNetwork:
     def views(self, reviews: Sequence[Sentences]) -> list[View]:
         # Level by level, so that one level's weights stay in the processor's cache.
         layouts = list(map(_layout, reviews))
-        sentences = list(map(self._sentences, reviews))
+        longest = max((len(review.ids) for review in reviews), default=0)
+        room = _aligned(3, longest, self._words.shape[2])
+        sentences = [self._sentences(review, room) for review in reviews]
         return [self._view(layout, *own) for layout, own in zip(layouts, sentences, strict=True)]
 
-    def _sentences(self, review: Sentences) -> tuple[Rows, Rows]:
+    def _sentences(self, review: Sentences, room: Rows) -> tuple[Rows, Rows]:
         """A vector for each sentence, and the attention to each word."""
         bounds = np.concatenate([[0], review.lengths.cumsum()])
         # No sentence is longer than a window.
-        words = _encode(self._weights.words, self._words, review.ids, bounds, bounds, self._scratch)
+        words = self._encode(self._weights.words, self._words, review.ids, bounds, bounds, room)
         return words.vectors, _row_means(words.weights)
 
     def _view(self, layout: Rows, sentences: Rows, word_attention: Rows) -> View:
@@ -52,8 +54,9 @@ class ReviewNetwork:
             sentences = sentences + layout @ weights.layout
         projected = _project(weights.sentences, sentences)
         windows, whole = np.array([*range(0, count, WINDOW), count]), np.array([0, count])
-        pooled, states, shares = _encode(
-            weights.sentences, projected, np.arange(count), windows, whole, self._scratch
+        room = _aligned(3, count, projected.shape[2])
+        pooled, states, shares = self._encode(
+            weights.sentences, projected, np.arange(count), windows, whole, room
         )
         # Leaving out a row with weight w moves the pooled vector by w (x - pooled) / (1 - w).
         moves = shares * (states - pooled) / np.maximum(1 - shares, 1e-3)
@@ -66,6 +69,33 @@ class ReviewNetwork:
             row_attention=word_attention,
         )
 
+    def _encode(
+        self,
+        encoder: Encoder,
+        projected: Rows,
+        index: Index,
+        windows: Index,
+        groups: Index,
+        room: Rows,
+    ) -> _Encoding:
+        """The rows `projected[index]` attend within `windows`, and are pooled by `groups`.
+
+        The states and weights are left in `room`, which has three arrays of at least as many rows.
+        """
+        width = projected.shape[2]
+        states, hidden, scores = room[:, : len(index)]
+        vectors = np.empty((len(groups) - 1, width), dtype=np.float32)
+        layers.attend(projected, index, windows, self._scratch, states)
+        sides = slice(width // 2), slice(width // 2, width)
+        for side, direction in zip(sides, encoder.directions, strict=True):
+            np.matmul(states[:, side], direction.gate_context, out=hidden[:, side])
+        layers.fuse(projected, index, hidden, states)
+        np.matmul(states, encoder.pool_hidden.matrix, out=hidden)
+        layers.add_and_elu(hidden, encoder.pool_hidden.bias)
+        np.matmul(hidden, encoder.pool_score, out=scores)
+        layers.pool(states, scores, groups, self._scratch, vectors)
+        return _Encoding(vectors, states, scores)
+
 
 def _project(encoder: Encoder, rows: Rows) -> Rows:
     """(rows, 4, both directions): all that the attention needs of each row alone."""
@@ -75,25 +105,6 @@ def _project(encoder: Encoder, rows: Rows) -> Rows:
         layers.add_and_elu(values, hidden.bias)
         layers.place(values, values @ projections.matrix, projections.bias, side, projected)
     return projected
-
-
-def _encode(
-    encoder: Encoder, projected: Rows, index: Index, windows: Index, groups: Index, scratch: Rows
-) -> _Encoding:
-    """The rows `projected[index]` attend within `windows`, and are pooled by `groups`."""
-    width = projected.shape[2]
-    states, hidden, scores = _aligned(3, len(index), width)
-    vectors = np.empty((len(groups) - 1, width), dtype=np.float32)
-    layers.attend(projected, index, windows, scratch, states)
-    sides = slice(width // 2), slice(width // 2, width)
-    for side, direction in zip(sides, encoder.directions, strict=True):
-        np.matmul(states[:, side], direction.gate_context, out=hidden[:, side])
-    layers.fuse(projected, index, hidden, states)
-    np.matmul(states, encoder.pool_hidden.matrix, out=hidden)
-    layers.add_and_elu(hidden, encoder.pool_hidden.bias)
-    np.matmul(hidden, encoder.pool_score, out=scores)
-    layers.pool(states, scores, groups, scratch, vectors)
-    return _Encoding(vectors, states, scores)
 
 
 def _layout(review: Sentences) -> Rows:

@@ -17,8 +17,11 @@ from chairside.core.errors import InputError
 from chairside.core.readings import Part
 from chairside.model.text.manifest import WINDOW, Architecture, Blend, Manifest
 from chairside.model.text.network.habnet import HabNet
+from chairside.model.text.network.inputs import word_input
 from chairside.model.text.network.reading import TorchNetworks
+from chairside.model.text.ngrams import ngram_keys
 from chairside.model.text.parts import FormText
+from chairside.model.text.prose import Prose
 from chairside.model.text.quick.networks import QuickNetworks
 from chairside.model.text.reader import ReviewReader, load_reader
 from chairside.model.text.text_model import MANIFEST, TextModel
@@ -124,3 +127,11 @@ reader.paper_scores([reader.read(["A fine paper."])])
 assert "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_the_words_shares_add_up_to_the_linear_models_score():
+    model = load_reader("fast", "cpu").model
+    words = word_input(Prose.parse(f"{PLAIN_TEXT} {review_text(9, 9)}"), model.vocabulary).words()
+    columns, values = model.ngrams.features(*np.unique(ngram_keys(words), return_counts=True))
+    expected = values @ model.ngrams.weights[columns]
+    assert model.ngrams.word_pushes(words).sum() == pytest.approx(expected, abs=1e-6)
