@@ -46,13 +46,13 @@ class Sheet(NamedTuple):
     wraps: bool = False
 
 
-def tables_as_workbook(tables: Iterable[Table], entries: Iterable[QueueEntry]) -> bytes:
-    """A sheet for each table. A `submission_id` among `entries` links to its forum."""
-    forums = {
-        entry.submission_id: Link(entry.submission_id, entry.url)
-        for entry in entries
-        if _ADDRESS.fullmatch(entry.url)
-    }
+def forums_of(entries: Iterable[QueueEntry]) -> dict[str, Link]:
+    linked = (entry for entry in entries if _ADDRESS.fullmatch(entry.url))
+    return {entry.submission_id: Link(entry.submission_id, entry.url) for entry in linked}
+
+
+def tables_as_workbook(tables: Iterable[Table], forums: Mapping[str, Link]) -> bytes:
+    """A sheet for each table, in which a `submission_id` links to its forum."""
     return as_workbook(_sheet_of(table, forums) for table in tables)
 
 

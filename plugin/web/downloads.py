@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from ...analytics.cycle import sheets
 from ...analytics.reports import spreadsheets
 from ...analytics.reports.spreadsheets import Table
-from ...analytics.reports.workbook import WORKBOOK, tables_as_workbook
+from ...analytics.reports.workbook import WORKBOOK, forums_of, tables_as_workbook
 from ..chairs.desk import Desk
 from ..cmt.chair_note import write_results
 from .accounts import open_desk
@@ -64,7 +64,7 @@ def download_workbook(slug: str) -> Response:
         overview = open_overview(connection, desk)
         ranked, reviews = overview.ranked, _reviews(connection, desk)
     tables = [spreadsheets.submissions_table(ranked), reviews, *sheets.cycle_tables(overview)]
-    file = io.BytesIO(tables_as_workbook(tables, ranked))
+    file = io.BytesIO(tables_as_workbook(tables, forums_of(ranked)))
     return send_file(file, as_attachment=True, download_name=WORKBOOK)
 
 

@@ -112,20 +112,34 @@ class Crew:
         if self._pool is None:
             yield from (work(tools, item) for item in items)
             return
-        try:
+        with _explaining_deaths():
             started = (self._pool.submit(_run, self._setup, venue, work, item) for item in items)
             waiting: deque[Future[Result]] = deque(islice(started, _AHEAD * self._size))
             while waiting:
                 result = waiting.popleft().result()
                 waiting.extend(islice(started, 1))
                 yield result
-        except loky.BrokenProcessPool as error:
-            raise ChairsideError(_DIED) from error
+
+    def start(self, work: Callable[[], Result]) -> Callable[[], Result]:
+        """For work that needs no tools, while this process goes on. Call what it returns last."""
+        if self._pool is None:
+            return work
+        with _explaining_deaths():
+            started: Future[Result] = self._pool.submit(work)
+        return _explaining_deaths()(started.result)
 
 
 def collect_rarely() -> None:
     """A run makes millions of objects and hardly any cycles, so looking for them wastes time."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+
+
+@contextmanager
+def _explaining_deaths() -> Iterator[None]:
+    try:
+        yield
+    except loky.BrokenProcessPool as error:
+        raise ChairsideError(_DIED) from error
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ...analytics.cycle.overview import Overview
@@ -16,7 +17,7 @@ from ...analytics.reports import spreadsheets
 from ...analytics.reports.kept_parts import KeptParts
 from ...analytics.reports.pages import Links, render_queue, render_submission
 from ...analytics.reports.summary import describe_line
-from ...analytics.reports.workbook import WORKBOOK, tables_as_workbook
+from ...analytics.reports.workbook import WORKBOOK, forums_of, tables_as_workbook
 from ...analytics.templating import ASSETS
 from ...analytics.triage.ranking import rank
 from ...core.codec import digest
@@ -76,22 +77,23 @@ def make_reports(
     """Assesses the venue and writes its folder. Returns the ranked queue. The crew is let go."""
 
     def pages(writer: _PageWriter) -> list[_Written]:
-        # Whatever goes wrong, the processes must stop before their folder is removed.
-        with crew:
-            return list(assess_with(crew, venue, writer, progress))
+        return list(assess_with(crew, venue, writer, progress))
 
     last_folder = crew.tools(venue.name).cache.swap_last_folder(folder.resolve())
-    return _write_folder(venue, export, folder, last_folder or folder, pages)
+    return _write_folder(crew, venue, export, folder, last_folder or folder, pages)
 
 
 def write_reports(
     venue: Venue, export: Export, reports: Iterable[Report], folder: Path
 ) -> list[QueueEntry]:
     """Likewise, for reports that are made elsewhere."""
-    return _write_folder(venue, export, folder, folder, lambda writer: list(map(writer, reports)))
+    return _write_folder(
+        Crew(), venue, export, folder, folder, lambda write: [*map(write, reports)]
+    )
 
 
 def _write_folder(
+    crew: Crew,
     venue: Venue,
     export: Export,
     folder: Path,
@@ -99,7 +101,8 @@ def _write_folder(
     pages: Callable[[_PageWriter], list[_Written]],
 ) -> list[QueueEntry]:
     names = page_names([dossier.id for dossier in venue.dossiers])
-    with staged_output(folder, "report") as stage:
+    # Whatever goes wrong, the processes must stop before their folder is removed.
+    with staged_output(folder, "report") as stage, crew:
         (stage / "submissions").mkdir()
         writer = _PageWriter(names, venue.config.scorecards, stage, last_folder)
         written, links = pages(writer), writer.links
@@ -110,7 +113,11 @@ def _write_folder(
         problems = [str(problem) for problem in export.problems]
         tables = [spreadsheets.submissions_table(ranked), spreadsheets.reviews_table(reviews)]
         overview = Overview(ranked, venue.now)
-        downloads = _write_tables(stage, [*tables, *cycle_tables(overview)], ranked)
+        tables += cycle_tables(overview)
+        # The workbook takes as long as all that follows.
+        workbook = crew.start(partial(tables_as_workbook, tables, forums_of(ranked)))
+        for table in tables:
+            spreadsheets.write_csv(stage / table.file_name, table.columns, table.rows)
         write_cycle(stage, venue.name, overview, links)
         write_meeting(stage, venue, overview, gists, links)
         queue = render_queue(
@@ -119,7 +126,7 @@ def _write_folder(
             links(""),
             notes=notes,
             problems=problems,
-            downloads=downloads,
+            downloads={name: name for name in (WORKBOOK, *(t.file_name for t in tables))},
             today=today_for(overview, places_from("")),
         )
         (stage / "index.html").write_text(queue, encoding="utf-8")
@@ -128,17 +135,8 @@ def _write_folder(
         (stage / "assets").mkdir()
         for asset in ASSETS.iterdir():
             shutil.copyfile(asset, stage / "assets" / asset.name)
+        (stage / WORKBOOK).write_bytes(workbook())
     return ranked
-
-
-def _write_tables(
-    folder: Path, tables: Sequence[spreadsheets.Table], ranked: Sequence[QueueEntry]
-) -> dict[str, str]:
-    """Each as a CSV file, and all as a workbook. Returns the links to them."""
-    for table in tables:
-        spreadsheets.write_csv(folder / table.file_name, table.columns, table.rows)
-    (folder / WORKBOOK).write_bytes(tables_as_workbook(tables, ranked))
-    return {name: name for name in (WORKBOOK, *(table.file_name for table in tables))}
 
 
 def page_names(submission_ids: Sequence[str]) -> dict[str, str]:

@@ -5,13 +5,13 @@ from support.factories import review, submission
 from support.reports import report_on
 
 from chairside.analytics.reports.spreadsheets import Table, review_rows, reviews_table
-from chairside.analytics.reports.workbook import tables_as_workbook
+from chairside.analytics.reports.workbook import forums_of, tables_as_workbook
 
 FORUM = "https://openreview.net/forum?id=p1"
 
 
 def book_of(*tables, url=FORUM):
-    content = tables_as_workbook(tables, [report_on(submission(url=url)).entry()])
+    content = tables_as_workbook(tables, forums_of([report_on(submission(url=url)).entry()]))
     return load_workbook(io.BytesIO(content))
 
 
