@@ -100,5 +100,7 @@ def reviews_missing(entry: QueueEntry) -> int:
 
 
 def _meta_reviews_missing(entries: Sequence[QueueEntry]) -> int | None:
-    known = [entry for entry in entries if entry.paperwork.has_meta_review is not None]
-    return sum(e.is_open and not e.paperwork.has_meta_review for e in known) if known else None
+    """One that was written early doesn't show that the others are in."""
+    written = [entry.paperwork.has_meta_review for entry in entries if entry.is_open]
+    is_known = any(entry.paperwork.has_meta_review is not None for entry in entries)
+    return written.count(False) or (0 if is_known and None not in written else None)

@@ -130,3 +130,8 @@ def test_a_secondary_area_chair_is_not_told_to_write_the_meta_review():
     for reader, steps in (("bob", ["Write 1 late meta-review"]), ("ada", [])):
         found = today_for(view, places_from(""), ChairRole.AREA_CHAIR, {reader})
         assert [str(step) for step in found.steps if step.name == "meta_reviews"] == steps
+
+
+def test_one_early_meta_review_does_not_mean_that_none_is_missing():
+    view = overview(*REVIEWED, meta_review("p3", on=11), now=12, deadlines=DEADLINES)
+    assert [stack.meta_reviews_missing for stack in view.stacks] == [None, None]
