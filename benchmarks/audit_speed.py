@@ -1,5 +1,6 @@
 """Times the whole audit on growing parts of real venues, to show that its cost is linear."""
 
+import gc
 import time
 from dataclasses import replace
 from itertools import pairwise
@@ -25,6 +26,8 @@ def main(folders: tuple[Path, ...], submissions: int | None) -> None:
     click.echo(f"Venue, reviews, and CPU seconds for {PER_REVIEWS:,}: wording, index, comparison")
     for folder in folders:
         whole = chairside.load(folder / "notes.jsonl.gz")
+        # Otherwise one collection of the whole venue may fall into any of the timings.
+        gc.freeze()
         chosen = whole.dossiers[:submissions]
         # Patterns are compiled on first use, which is no cost of each review.
         _time(replace(whole, dossiers=chosen[1::4]))
