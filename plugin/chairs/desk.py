@@ -44,7 +44,7 @@ class Desk:
         self.viewer = Viewer.of(chair, pseudonyms)
 
     def visible(self, connection: Connection) -> set[str]:
-        return set(self._audiences(connection))
+        return set(self.audiences(connection))
 
     def queue(self, connection: Connection) -> list[QueueEntry]:
         """Most urgent first, without the flags that were handled."""
@@ -52,7 +52,7 @@ class Desk:
 
     def queue_and_awaited(self, connection: Connection) -> tuple[list[QueueEntry], set[str]]:
         """The queue, and the ids of this chair's submissions whose report is still to come."""
-        audiences = self._audiences(connection)
+        audiences = self.audiences(connection)
         entries = entries_for(connection, self.venue, audiences)
         # Few entries point to another submission, and only those need their whole report.
         pointing = {id: audiences[id] for id, entry in entries.items() if entry.mentions}
@@ -86,18 +86,18 @@ class Desk:
 
     def report(self, connection: Connection, submission_id: str) -> Report | None:
         """None alike for a submission that doesn't exist and one that this chair may not see."""
-        audiences = self._audiences(connection, [submission_id])
+        audiences = self.audiences(connection, [submission_id])
         return self._reports(connection, audiences).get(submission_id)
 
     def reports(self, connection: Connection, ids: list[str] | None = None) -> Iterator[Report]:
         """All that this chair may see, by id. A large venue's would not fit in memory at once."""
-        audiences = sorted(self._audiences(connection, ids).items())
+        audiences = sorted(self.audiences(connection, ids).items())
         for start in range(0, len(audiences), _REPORTS_AT_ONCE):
             some = self._reports(connection, dict(audiences[start : start + _REPORTS_AT_ONCE]))
             yield from (some[id] for id in sorted(some))
 
     def may_see(self, connection: Connection, submission_id: str) -> bool:
-        return bool(self._audiences(connection, [submission_id]))
+        return bool(self.audiences(connection, [submission_id]))
 
     def handled(self, connection: Connection, report: Report) -> dict[Flag, Handled]:
         id = report.dossier.id
@@ -134,9 +134,10 @@ class Desk:
             for id, report in reports.items()
         }
 
-    def _audiences(
+    def audiences(
         self, connection: Connection, ids: list[str] | None = None
     ) -> dict[str, Audience]:
+        """As whom this chair reads each of the submissions that they may see."""
         viewer, venue = self.viewer, self.venue
         found = (
             recall_submissions(connection, venue)

@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from ...analytics.cycle.debts import ChaseList, Debt, most_pressing_first
 from ...analytics.cycle.reminders import Wording, letter_for
 from ...analytics.phrasing import ago
+from ...core.records import Audience
 from ...core.store.jobs import JobKind, mark
 from ...core.store.shelves import Shelf
 from ...core.store.timers import clear_timer, take_turn
@@ -90,6 +91,8 @@ class Letter:
     wording: Wording
     due: datetime | None
     """As the chair saw it. A later deadline on the platform calls the reminder off."""
+    audience: Audience = Audience.PROGRAM_CHAIRS
+    """The sender's. A reminder that was called off by a hidden decision would give it away."""
 
 
 REMINDED = Shelf("reminded", Reminded)
@@ -116,11 +119,13 @@ def choose(connection: Connection, venue: str, kind: ChaseList, debts: Iterable[
 
 def queue(connection: Connection, desk: Desk, debts: Sequence[Debt], wording: Wording) -> int:
     """Hands the reminders to the workers, and returns how many there are."""
+    audiences = desk.audiences(connection, [debt.entry.submission_id for debt in debts])
     letters = {
         debt.key: Letter(
             submission_id=debt.entry.submission_id,
             wording=letter_for(debt, wording),
             due=debt.duty.due,
+            audience=audiences.get(debt.entry.submission_id, Audience.AREA_CHAIRS),
         )
         for debt in _record(connection, desk, debts, Delivery.WAITING)
     }

@@ -6,7 +6,7 @@ import time
 import pytest
 from support.committee import words
 from support.conference import ROSTER
-from support.openreview import VENUE
+from support.openreview import CHAIRS, VENUE
 from support.service import PAGES, cli, submit
 
 from chairside.workers.jobs import reminding
@@ -104,3 +104,17 @@ def test_nobody_is_reminded_of_a_review_that_has_arrived_since(arun, service, co
     service.work("read", "survey", "fit", "report")
     service.settle()
     assert conference.server.messages == []
+
+
+@pytest.mark.parametrize(("readers", "shown"), [([CHAIRS], ["Sent"]), (["everyone"], [])])
+def test_only_a_decision_that_the_sender_may_see_calls_a_reminder_off(
+    arun, service, conference, readers, shown
+):
+    send(arun, draft(arun))
+    decision = conference.decide(2, "Reject")["note"]["id"]
+    conference.server.edit(f"{VENUE}/-/Edit", {"id": decision, "readers": readers})
+    for edit in conference.server.edits[-2:]:
+        service.send(edit)
+    service.work("read", "survey", "fit", "report")
+    service.settle()
+    assert (reminded(arun), len(conference.server.messages)) == (shown, len(shown))
