@@ -15,7 +15,7 @@ from .accounts import chaired_venues, open_desk
 from .cycle.teamwork import own_work, teamwork_card
 from .downloads import download_links
 from .navigation import links_for, places_for
-from .site import links, page_context, plain_page, site
+from .site import page_context, plain_page, site
 
 routes = Blueprint("pages", __name__)
 
@@ -76,8 +76,9 @@ def submission(slug: str) -> str:
             return plain_page("message.html", heading="Not ready yet", message=message)
         handled = desk.handled(connection, report)
         teamwork = teamwork_card(connection, desk)
+        links = links_for(desk, stored_config(connection, desk.venue))
     extra = {"slug": slug, "handled": handled, "teamwork": teamwork, **page_context()}
-    return render_submission(report, links(desk.venue), template="web/submission.html", **extra)
+    return render_submission(report, links, template="web/submission.html", **extra)
 
 
 @routes.post("/venues/<slug>/submission")
