@@ -169,6 +169,11 @@ def test_two_answers_are_both_kept_and_only_a_reader_may_answer(service):
     assert [page(service, "arun").count(text) for text in ("It is.", "Not lemma 2.")] == [1, 1]
 
 
+def test_whoever_answers_is_told_of_every_reader(service):
+    ask(service, "pat", "senior_area_chairs")
+    assert "can the program chairs and the senior area chair." in words(page(service, "cora"))
+
+
 def test_a_digest_leads_with_a_question_once_and_never_quotes_it(service, mailbox):
     def digests(person):
         mailbox.messages.clear()
@@ -201,6 +206,16 @@ def test_what_chairs_typed_is_never_derived_and_goes_with_a_purge(service):
     assert typed() == {"private_note": None, "asks": None, "owner": None}
     cli("purge", VENUE, "--yes")
     assert typed() == {}
+
+
+def test_a_question_is_answered_from_the_queue(service, url):
+    ask(service, "arun", "program_chairs")
+    with signed_in_page(service, url, "pat") as tab:
+        tab.get_by_role("link", name="Answer", exact=True).click()
+        tab.get_by_label("Your answer").fill("It is sound.")
+        tab.get_by_role("button", name="Answer and close").click()
+        tab.get_by_text("answered").wait_for()
+    assert "It is sound." in page(service, "arun")
 
 
 def test_working_together_in_a_browser(service, url):
