@@ -117,7 +117,7 @@ class CyclePages:
             "reminder.html",
             kind=kind,
             debts=debts,
-            count=len(debts if sends_itself else people),
+            letters=[[debt] for debt in debts] if sends_itself else people,
             wording=wording,
             preview=reminders.letter_for(debts[0], wording) if sends_itself else merged,
             sends_itself=sends_itself,

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from support.accessibility import assert_accessible
+from support.browser import chromium
 from support.committee import Committee, signed_in_page, without_tokens, words
 from support.cycles import assignment, meta_review
 from support.factories import review
@@ -129,6 +130,13 @@ def test_a_mail_merge_is_recorded_and_nobody_is_in_two(service):
     assert (keys(page), draft(service, "arun", which="all")) == ([], None)
 
 
+def test_a_draft_lists_each_of_its_recipients_once(service):
+    page = words(service.get("pat", draft(service, "pat", which="all")))
+    recipients = page[page.index("Recipients") :]
+    assert "1 reminder You get a file" in page
+    assert (recipients.count("Rae Secret"), recipients.count("Study number")) == (1, 6)
+
+
 def test_a_faulty_wording_comes_back_and_reminds_nobody(service):
     path = draft(service, "pat", which="all")
     refused = save(service, "pat", path, "<b>" * 2000)
@@ -152,6 +160,18 @@ def test_a_digest_leads_with_what_its_chair_must_do(service, mailbox):
     assert "- Follow up 2 missing meta-reviews" in texts["sam"]
     assert "- Write 3 missing meta-reviews" in texts["bea"]
     assert not any("Rae" in text for text in texts.values())
+
+
+def test_a_digest_fits_a_phone_though_the_venues_name_has_no_space(service, mailbox):
+    service.configure('name = "Simulated.example/2030/Workshop/LongName"')
+    service.settle()
+    cli("digest", "send", VENUE)
+    service.settle()
+    with chromium() as browser:
+        page = browser.new_page(viewport={"width": 390, "height": 800})
+        page.set_content(body(mailbox.messages[0], "html"))
+        assert "LongName" in page.locator("h1").inner_text()
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
 def test_a_deadline_that_passes_renews_the_reports(service, monkeypatch):
