@@ -1,7 +1,7 @@
 import pytest
 from support.conference import ROSTER, content
 from support.openreview import CHAIRS, VENUE
-from support.service import cli
+from support.service import PAGES, cli
 
 from chairside.core.store.jobs import JobKind
 from chairside.plugin import markdown
@@ -47,6 +47,21 @@ def test_notes_and_edits_are_for_program_chairs_without_a_conflict(posting, open
     assert forums_read_by("~Cora_Example1") == ONE_EACH.keys() - {"paper1", "paper2"}
     for person in ("~Arun_Example1", "~Secret_Reviewer1", "~Secret_Author3"):
         assert forums_read_by(person) == set()
+
+
+def test_a_withdrawn_submission_has_no_chance_of_acceptance(posting, conference, openreview):
+    browser = posting.browser("pat@example.org")
+
+    def shown():
+        posting.settle()
+        note = str(openreview.reports()["paper4"][0]["content"])
+        page = browser.get(f"{PAGES}/submission?id=paper4").text
+        row = browser.get(f"{PAGES}/").text.partition('data-id="paper4"')[2].partition("</tr>")[0]
+        return "Chance of acc" in note, "Chance of acc" in page, '"Accept" data-value' in row
+
+    assert shown() == (True, True, True)
+    posting.send(conference.post(4, "Withdrawal", "Authors", ["Authors"], comment="Sorry."))
+    assert shown() == (False, False, False)
 
 
 def test_a_note_is_updated_in_place_and_only_for_news(posting, conference, openreview):
