@@ -220,8 +220,10 @@ def _progress(overview: Overview) -> Progress:
         decided = sum(entry.accepted is not None for entry in entries)
         return Progress(decided, len(entries), "submissions are decided")
     if phase is Phase.META_REVIEWS:
-        known = [paper.has_meta_review for paper in papers if paper.has_meta_review is not None]
-        return Progress(sum(known), len(known), "meta-reviews are in")
+        written = sum(bool(paper.has_meta_review) for paper in papers)
+        # None is owed on a submission that was decided without one.
+        owed = sum(one.is_open and one.paperwork.has_meta_review is False for one in entries)
+        return Progress(written, written + owed, "meta-reviews are in")
     if phase is Phase.DISCUSSION and (reacted := sum(paper.reacted for paper in papers)):
         answered = sum(paper.answered for paper in papers)
         return Progress(reacted, answered, "reviewers have reacted to the authors")

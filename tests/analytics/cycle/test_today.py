@@ -43,6 +43,7 @@ def today(view, role=ChairRole.PROGRAM_CHAIR):
         (RESPONDED, Phase.REBUTTAL, "6 of 12 submissions have a response."),
         (RESPONDED + DISCUSSED, Phase.DISCUSSION, "3 of 6 reviewers have reacted to the authors."),
         (WRITTEN, Phase.META_REVIEWS, "6 of 12 meta-reviews are in."),
+        (WRITTEN + DECIDED[:1], Phase.META_REVIEWS, "6 of 11 meta-reviews are in."),
         (DECIDED, Phase.DECIDED, "9 of 12 submissions are decided."),
     ],
 )
