@@ -108,12 +108,14 @@ def all_that_is_shown(service, openreview, person):
 
 
 def text_of(response):
-    if response.mimetype != "application/zip":
-        # A form's token differs each time, and a network's last digits depend on its batch.
-        return re.sub(r'name="csrf_token" value="[^"]+"|(?<=\.\d{4})\d+', "", response.text)
+    if not zipfile.is_zipfile(io.BytesIO(response.data)):
+        # A form's token and the clock move on, and a network's last digits depend on its batch.
+        varying = r'name="csrf_token" value="[^"]+"|As of [^.]+ UTC|(?<=\.\d{4})\d+'
+        return re.sub(varying, "", response.text)
     archive = zipfile.ZipFile(io.BytesIO(response.data))
-    # A workbook holds the time at which it was saved.
-    return [archive.read(name) for name in archive.namelist() if not name.endswith(".xlsx")]
+    # A workbook's properties hold the time at which it was saved.
+    names = (name for name in archive.namelist() if not name.endswith((".xlsx", "core.xml")))
+    return [re.sub(rb"(?<=\.\d{4})\d+", b"", archive.read(name)) for name in names]
 
 
 @contextmanager
