@@ -11,7 +11,7 @@ from chairside.cli.main import main
 main(sys.argv[1:], standalone_mode=False)
 print(*sys.modules)
 """
-FOR_OTHER_INPUTS = {"bs4", "chardet", "clevercsv", "openpyxl", "pypdf", "xlrd"}
+FOR_OTHER_INPUTS = {"bs4", "clevercsv", "openpyxl", "pypdf", "xlrd"}
 FOR_THE_SERVICE = {"alembic", "celery", "flask", "openreview", "sqlalchemy.dialects.postgresql"}
 FOR_STUDIES = {"pandas", "scipy.optimize", "scipy.stats", "sklearn", "statsmodels", "torch"}
 

@@ -4,6 +4,8 @@ import io
 import re
 from typing import IO
 
+import chardet
+
 # Among more candidates, such as Windows-1250, a lone accent in English text is often misread.
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
@@ -20,22 +22,10 @@ _HARMLESS = bytes({*b"\t\n", *range(32, 256)} - {0xA0, 0xED, 0xEF})
 def encoding_of(stream: IO[bytes]) -> str:
     """Reads only as far as the first text that is not plain ASCII."""
     sample = _sample(stream)
-    if _is_unmarked_utf8(sample):
-        return "utf-8"
-    import chardet  # It is slow to load, and few files need it.
-
     found = chardet.detect(
         sample, max_bytes=2 * _BLOCK_BYTES, include_encodings=_ENCODINGS, prefer_superset=True
     )
     return found["encoding"] or "utf-8"  # What is not text at all has no encoding.
-
-
-def _is_unmarked_utf8(sample: bytes) -> bool:
-    """Other encodings are all but never valid UTF-8, unless they are full of zero bytes."""
-    try:
-        return "\0" not in (text := sample.decode()) and not text.startswith("\ufeff")
-    except UnicodeDecodeError:
-        return False
 
 
 def _sample(stream: IO[bytes]) -> bytes:

@@ -83,7 +83,7 @@ def test_all_tables_accept_the_same_files(tmp_path, kind, saver):
         ("utf-16-le", "A naïve baseline."),
         ("cp1252", "A naïve baseline."),
         ("cp1252", "It’s fine."),
-        ("cp1252", "Ask Núñez."),
+        ("cp1252", "The paper should cite Núñez on this point."),
         ("gbk", "这篇论文写得很清楚，实验也很充分。"),
         ("cp1251", "Статья написана ясно, эксперименты убедительны."),
         ("shift_jis", "この論文は明確に書かれており、実験も十分です。"),
