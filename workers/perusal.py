@@ -15,7 +15,6 @@ from ..core.venue import Dossier, Thread
 from ..model.audit.wording.checks import find_remarks
 from ..model.brief.selection import write_brief
 from ..model.models import Models
-from ..model.rebuttal.answers.edits import explains_change
 from ..model.rebuttal.answers.outline import outline
 from ..model.text.parts import FormText
 
@@ -42,7 +41,6 @@ class Perusal:
     critiques: dict[str, Critique]
     coverage: dict[str, Coverage]
     remarks: dict[str, tuple[Remark, ...]]
-    unexplained_changes: tuple[str, ...]
     brief: Brief
 
 
@@ -114,9 +112,6 @@ def _peruse(
             critiques={t.id: critiques[t.id] for t in dossier.threads if t.id in critiques},
             coverage={t.id: coverage[t.id] for t in dossier.threads if t.id in coverage},
             remarks={thread.id: find_remarks(dossier, thread) for thread in dossier.threads},
-            unexplained_changes=tuple(
-                t.id for t in dossier.threads if t.change and not explains_change(t)
-            ),
             brief=write_brief(dossier, outlines, critiques, coverage, model.scorers.lexicon),
         )
         for dossier in dossiers

@@ -26,6 +26,7 @@ from ..core.venue import Dossier, Thread, Venue
 from ..model.audit.likeness.comparison import compare, index_venue
 from ..model.audit.wording.dissent import find_reason
 from ..model.models import Models
+from ..model.rebuttal.answers.edits import explains_change
 from ..model.rebuttal.forecast.norms import Norms, fit_norms
 from ..model.rebuttal.rebuttal_model import load_rebuttal_model
 from ..model.rebuttal.scoring.lexicon import Lexicon
@@ -209,7 +210,7 @@ def _assess_batch(
             critique=perusal.critiques.get(thread.id),
             coverage=perusal.coverage.get(thread.id),
             forecast=forecasts.get(thread.id),
-            change_is_explained=thread.id not in perusal.unexplained_changes,
+            change_is_explained=not thread.change or explains_change(thread),
             remarks=perusal.remarks[thread.id],
             likeness=likeness.get(thread.id, Likeness()),
         )
