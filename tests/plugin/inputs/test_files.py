@@ -322,5 +322,5 @@ def test_a_row_under_a_merged_id_is_reported_as_lacking_one(tmp_path):
 
 
 def test_a_file_name_that_is_not_utf8_can_be_shown(tmp_path):
-    path = write_table(tmp_path / "gr\udcfcn.csv", [["submission_id", "rating"], [1, ""]])
+    path = write_table(tmp_path / "gr\udcfcn.csv", [["submission_id", "rating"], [1, 3], ["", 4]])
     assert b"grn.csv" in str(read(path)[1].problems[0]).encode()

@@ -211,7 +211,6 @@ def test_a_chairs_visit_in_a_browser_breaks_no_rule_of_the_policy(analysed, url)
         page.get_by_role("button", name="Mark as handled").first.click()
         page.get_by_text("Handled by Pat Example").wait_for()
         for link, heading in (("Digest", "Your digest"), ("Analysis", "Conf 2030")):
-            page.get_by_role("link", name="Attention queue").click()
             page.get_by_role("link", name=link, exact=True).click()
             page.wait_for_url(f"**/{link.lower()}")
             assert page.locator("h1").inner_text() == heading
