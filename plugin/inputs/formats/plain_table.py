@@ -95,7 +95,9 @@ def add_plain_table(batch: Batch, table: Table, earlier: bool) -> None:
     # Placeholders are numbered too, so that filling one in gives no other review a new id.
     for (submission_id, line), review_id in zip(rows, _review_ids(batch, table, rows), strict=True):
         answers = {k: line.cells[i] for k, i in questions.items() if not is_blank(line.cells[i])}
-        if not answers and not line.get("reviewid", "ratingbefore", "response"):
+        # "N/A" may stand for a review that has no rating, so that row is kept and reported.
+        is_empty = not any(line.cells[index].strip() for index in questions.values())
+        if is_empty and not line.get("reviewid", "ratingbefore", "response"):
             batch.left_out["rows without a review in them"] += 1
             has_named_placeholder |= bool(line.get(*_REVIEWER))
             continue
