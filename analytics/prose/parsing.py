@@ -138,6 +138,7 @@ class _Parser:
     def _begin(self, element: Any, start: int, end: int) -> None:
         if len(self._open) >= _DEEPEST:
             raise _TooComplexError
+        detail: Any
         name, detail = (element, None) if isinstance(element, str) else element.popitem()
         # An image is never loaded. It becomes a link, which the reader may follow.
         tag = _link(detail["dest_url"]) if name in ("Link", "Image") else _INLINE.get(name)

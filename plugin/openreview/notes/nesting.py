@@ -64,6 +64,6 @@ def _notes_within(holder: Json, skip: str = "") -> list[dict[str, Any]]:
 def _parts(holder: Json, skip: str = "") -> list[Any]:
     return [
         part
-        for key, part in reversed(holder.items())
+        for key, part in reversed([*holder.items()])
         if key not in _NO_REPLIES and key != skip and isinstance(part, (dict, list))
     ]
