@@ -26,3 +26,7 @@ class Models:
     @cached_property
     def rebuttal(self) -> RebuttalModel:
         return load_rebuttal_model(self.name)
+
+    def load(self) -> None:
+        """Now, for a process that has nothing else to do yet."""
+        _ = self.text, self.rebuttal

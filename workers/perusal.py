@@ -44,7 +44,12 @@ class Perusal:
     brief: Brief
 
 
-def read_reviews(dossiers: Sequence[Dossier], models: Models, cache: ReadingCache) -> Readings:
+def read_reviews(
+    dossiers: Sequence[Dossier],
+    models: Models,
+    cache: ReadingCache,
+    paper_scores: Mapping[str, float] | None = None,
+) -> Readings:
     """Like the functions below, it takes dossiers that `as_read` has cut to size."""
 
     def read(reviews: Mapping[str, Review | None]) -> dict[str, TextReading]:
@@ -57,6 +62,8 @@ def read_reviews(dossiers: Sequence[Dossier], models: Models, cache: ReadingCach
     current = read({thread.id: thread.review for thread in threads})
     earlier = {t.id: current[t.id] for t in threads if t.id in current and _is_unedited(t)}
     earlier |= read({t.id: t.forecast_basis for t in threads if t.id not in earlier})
+    if paper_scores is not None:
+        return Readings(current, earlier, dict(paper_scores))
     panels = {
         dossier.id: panel
         for dossier in dossiers
@@ -87,13 +94,17 @@ def peruse(
 ) -> dict[str, Perusal]:
     """By submission id."""
     by_id = {dossier.id: dossier for dossier in dossiers}
-    stamps = {id: code_revision() + digest(encode(dossier)) for id, dossier in by_id.items()}
     return cache.latest(
-        stamps,
+        stamps_of(dossiers),
         Perusal,
         models.rebuttal.version,
         lambda ids: _peruse([by_id[id] for id in ids], responses, models, cache),
     )
+
+
+def stamps_of(dossiers: Sequence[Dossier]) -> dict[str, str]:
+    """By submission id. A stamp changes with anything in its dossier, and with the code."""
+    return {dossier.id: code_revision() + digest(encode(dossier)) for dossier in dossiers}
 
 
 def _peruse(

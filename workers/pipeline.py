@@ -23,12 +23,11 @@ from ..core.scales import Scale
 from ..core.store.cache import ReadingCache
 from ..core.store.database import batches
 from ..core.venue import Dossier, Thread, Venue
-from ..model.audit.likeness.comparison import compare, index_venue
 from ..model.audit.wording.dissent import find_reason
 from ..model.models import Models
 from ..model.rebuttal.answers.edits import explains_change
 from ..model.rebuttal.forecast.norms import Norms, fit_norms
-from ..model.rebuttal.rebuttal_model import load_rebuttal_model
+from ..model.rebuttal.rebuttal_model import RebuttalModel, load_rebuttal_model
 from ..model.rebuttal.scoring.lexicon import Lexicon
 from ..model.text.excerpts import as_read
 from ..model.venue_fit.fit import VenueFit, fit_venue
@@ -117,10 +116,12 @@ def assess(
     models: Models,
     cache: ReadingCache,
     likeness: Mapping[str, Likeness] | None = None,
+    paper_scores: Mapping[str, float] | None = None,
 ) -> Iterator[Report]:
     """A report for each of `venue`'s dossiers, which may be any few of the baseline's venue.
 
     `likeness` is what comparing its reviews with the whole venue has found, by review id.
+    `paper_scores` saves working them out again, where `read_reviews` has just done so.
     """
     for part in baseline.parts:
         # A few dossiers can't tell the scale or the phase of the cycle; the baseline can.
@@ -133,24 +134,17 @@ def assess(
                 confidence_scale=baseline.confidence_scale,
                 rebuttal_open=baseline.rebuttal_open,
             )
-            yield from _assess_batch(batch, part, models, cache, likeness or {})
+            yield from _assess_batch(batch, part, models, cache, likeness or {}, paper_scores)
 
 
 @functools.cache
+def audit_model() -> RebuttalModel:
+    """Always the shipped one, for whose lexicon the audit's thresholds were set."""
+    return load_rebuttal_model()
+
+
 def audit_lexicon() -> Lexicon:
-    """Always the shipped one, for which the audit's thresholds were set."""
-    return load_rebuttal_model().scorers.lexicon
-
-
-def compare_reviews(venue: Venue, progress: Progress = silent) -> dict[str, Likeness]:
-    """For a whole venue in memory. The service keeps its index in the store."""
-    advance = progress("Comparing reviews", len(venue.dossiers))
-    index = index_venue(venue.dossiers, audit_lexicon())
-    found: dict[str, Likeness] = {}
-    for dossiers in batches(venue.dossiers, _SUBMISSIONS_AT_ONCE):
-        found |= compare(dossiers, index, audit_lexicon())
-        advance(len(dossiers))
-    return found
+    return audit_model().scorers.lexicon
 
 
 def read_ahead(venue: Venue, models: Models, cache: ReadingCache) -> None:
@@ -189,10 +183,11 @@ def _assess_batch(
     models: Models,
     cache: ReadingCache,
     likeness: Mapping[str, Likeness],
+    paper_scores: Mapping[str, float] | None,
 ) -> Iterator[Report]:
     rebuttal, fit = models.rebuttal, baseline.fit
     excerpts = as_read(venue)
-    read = read_reviews(excerpts.dossiers, models, cache)
+    read = read_reviews(excerpts.dossiers, models, cache, paper_scores)
     # On matrices as small as these, more threads only wait for each other.
     with _thread_pools().limit(limits=1, user_api="blas"):
         responses = read_responses(excerpts.dossiers, models, cache)

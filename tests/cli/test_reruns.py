@@ -7,7 +7,7 @@ from support.service import cli
 
 from chairside.analytics.prose import rendering
 from chairside.workers import perusal
-from chairside.workers.batch import one_shot
+from chairside.workers.batch import index_keys, one_shot
 from chairside.workers.simulation.committee import write_simulated_cycle
 
 
@@ -50,8 +50,10 @@ def test_a_rerun_does_only_what_changed_and_equals_a_fresh_run(report, home, tmp
     outline, parse = perusal.outline, rendering.parse
     monkeypatch.setattr(perusal, "outline", lambda one: perused.append(one.id) or outline(one))
     monkeypatch.setattr(rendering, "parse", lambda *a, **k: parsed.append(1) or parse(*a, **k))
+    indexed, keys_of = [], index_keys.keys_of
+    monkeypatch.setattr(index_keys, "keys_of", lambda d, *a: indexed.append(d.id) or keys_of(d, *a))
     rerun = report("second", "--jobs", 1)
-    assert {id[:8] for id in perused} == {"sim00003"}
+    assert {id[:8] for id in perused} == set(indexed) == {"sim00003"}
     in_rerun = len(parsed)
     forget_cache(home)
     assert report("fresh", "--jobs", 1) == rerun

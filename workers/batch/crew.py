@@ -2,6 +2,7 @@
 
 import gc
 import os
+import pickle
 import signal
 import threading
 import time
@@ -10,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -22,6 +23,7 @@ from ...core.faults import describe_fault
 from ...core.settings import Device, load_settings
 from ...core.store.cache import CacheFile
 from ...model.models import Models
+from .parcels import pack
 
 CACHE_FILE = "cache.db"
 
@@ -36,6 +38,8 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
+# Loky replaces a process that grows by 300 MB, and loading the models alone can take that much.
+_NEVER_REPLACED = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 _DIED = (
     "A worker process died, most likely for lack of memory. The earlier results are unchanged. "
     "Try again with fewer processes, such as --jobs 1."
@@ -81,20 +85,21 @@ class Crew:
         self._pool, self._tools = None, {}
 
     def hire(self) -> None:
-        """Starts the processes. They load their libraries while this one goes on."""
+        """Starts the processes. They load their models while this one goes on."""
         if self._size == 1 or self._pool:
             return
         # Unlike the standard library's, these never run the caller's script a second time.
         self._pool = loky.ProcessPoolExecutor(
-            self._size, initializer=_settle_in, initargs=(os.getpid(),), env=_ONE_THREAD
+            self._size,
+            initializer=_settle_in,
+            initargs=(os.getpid(),),
+            env=_ONE_THREAD | _NEVER_REPLACED,
         )
         self._open.callback(self._pool.shutdown, kill_workers=True)
         with _deaf_to_interrupts():
-            self._pool.submit(os.getpid)
-
-    @property
-    def is_hired(self) -> bool:
-        return self._pool is not None
+            # Nobody waits for these. A model that can't be loaded fails again when it is needed.
+            for _ in range(self._size):
+                self._pool.submit(_load_models, self._setup)
 
     def tools(self, venue: str) -> Tools:
         """This process's own."""
@@ -113,10 +118,11 @@ class Crew:
             yield from (work(tools, item) for item in items)
             return
         with _explaining_deaths():
-            started = (self._pool.submit(_run, self._setup, venue, work, item) for item in items)
-            waiting: deque[Future[Result]] = deque(islice(started, _AHEAD * self._size))
+            submit = partial(self._pool.submit, _run, self._setup, venue, work)
+            started = map(submit, map(pack, items))
+            waiting: deque[Future[bytes]] = deque(islice(started, _AHEAD * self._size))
             while waiting:
-                result = waiting.popleft().result()
+                result = pickle.loads(waiting.popleft().result())
                 waiting.extend(islice(started, 1))
                 yield result
 
@@ -167,13 +173,22 @@ def _settle_in(parent: int) -> None:
 
 
 @cache
+def _own_models(setup: _Setup) -> Models:
+    return Models(setup.model, setup.device)
+
+
+def _load_models(setup: _Setup) -> None:
+    _own_models(setup).load()
+
+
+@cache
 def _own_tools(setup: _Setup, venue: str) -> Tools:
-    return setup.open(venue, Models(setup.model, setup.device))
+    return setup.open(venue, _own_models(setup))
 
 
-def _run(setup: _Setup, venue: str, work: Callable[[Tools, Item], Result], item: Item) -> Result:
+def _run(setup: _Setup, venue: str, work: Callable[[Tools, Any], object], item: bytes) -> bytes:
     try:
-        return work(_own_tools(setup, venue), item)
+        return pack(work(_own_tools(setup, venue), pickle.loads(item)))
     except OSError:
         raise
     except Exception as error:

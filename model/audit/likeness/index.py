@@ -54,7 +54,7 @@ class MemoryIndex:
     """For a venue that is read whole."""
 
     def __init__(
-        self, dossiers: Sequence[Dossier], keys_of: Callable[[Dossier], Collection[int]]
+        self, dossiers: Sequence[Dossier], keys_of: Callable[[Dossier], Iterable[int]]
     ) -> None:
         self._dossiers = {dossier.id: dossier for dossier in dossiers}
         self._held = {d.id: np.fromiter(keys_of(d), np.int64) for d in dossiers}

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 from support.factories import comment, day, decision, review, submission, venue
-from support.likeness import CHOIRS, GLACIERS
+from support.likeness import CHOIRS, GLACIERS, audit
 from support.reports import flagged_report, ordinary_papers, rated
 
 from chairside.analytics.reports.pages import Links, render_submission
@@ -14,7 +14,7 @@ from chairside.core.records import Deadlines, MetaReview
 from chairside.core.reports import Reason
 from chairside.core.store.cache import CacheFile
 from chairside.model.models import Models
-from chairside.workers.pipeline import assess, audit_meta_review, compare_reviews, fit_baseline
+from chairside.workers.pipeline import assess, audit_meta_review, fit_baseline
 
 FORM_LETTER = (
     "We thank the authors for their response and their active engagement during the discussion. "
@@ -54,7 +54,7 @@ def assessed(*records, among=None, now=None, **config):
     whole = venue(*records, *(others() if among is None else among), **config)
     whole = replace(whole, now=now or whole.now)
     standards, dossier = Standards.of(whole), next(d for d in whole.dossiers if d.id == "p1")
-    found = audit_meta_review(dossier, standards, compare_reviews(whole))
+    found = audit_meta_review(dossier, standards, audit(whole.dossiers))
     report = flagged_report(whole, dossier, standards, meta_findings=found)
     return report, {f.reason: f for f in report.flags if f.reason.startswith(("meta", "decision"))}
 
@@ -184,7 +184,7 @@ def test_one_meta_review_under_two_submissions_is_raised_on_both():
     choir = submission("p2", title=CHOIRS.title, abstract=CHOIRS.abstract, number=2)
     records = ICE, choir, *rated(8, 8, 8), *rated(8, 8, 8, paper="p2")
     pasted = meta(text=ON_GLACIERS), meta(text=ON_GLACIERS, paper="p2")
-    assert compare_reviews(venue(*records, *pasted)).keys() >= {"p1-meta", "p2-meta"}
+    assert audit(venue(*records, *pasted).dossiers).keys() >= {"p1-meta", "p2-meta"}
     report, flags = assessed(*records, *pasted)
     assert flags[Reason.META_REVIEW_COPIED].text.endswith("with that of submission #2.")
     assert (report.entry().mentions, CHOIRS.title in page(report)) == (("p2",), True)

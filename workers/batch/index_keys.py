@@ -1,0 +1,28 @@
+"""Caches each submission's keys for comparing reviews. The service has its own in the store."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...core.arrays import Integers
+from ...core.store.cache import ReadingCache
+from ...core.venue import Dossier
+from ...model.audit.likeness.comparison import keys_of
+from ..perusal import stamps_of
+from ..pipeline import audit_lexicon, audit_model
+
+
+@dataclass(frozen=True, slots=True)
+class IndexKeys:
+    values: Integers
+
+
+def index_keys(dossiers: Sequence[Dossier], cache: ReadingCache) -> dict[str, IndexKeys]:
+    """By submission id."""
+    by_id = {dossier.id: dossier for dossier in dossiers}
+
+    def compute(ids: Sequence[str]) -> list[IndexKeys]:
+        return [IndexKeys(np.fromiter(keys_of(by_id[id], audit_lexicon()), np.int64)) for id in ids]
+
+    return cache.latest(stamps_of(dossiers), IndexKeys, audit_model().version, compute)
