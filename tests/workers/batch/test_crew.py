@@ -39,8 +39,11 @@ def test_no_process_outlives_the_run(tmp_path, stop):
     """The script has no guard for `__main__`, as a user's may not."""
     (tmp_path / "script.py").write_text(
         textwrap.dedent("""
-        import os, time
+        import os, signal, time
         from chairside.workers.batch.crew import Crew
+
+        # A shell's background job, such as a test run, inherits deafness to Ctrl-C.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
         def work(tools, item):
             print(os.getpid(), flush=True)
