@@ -41,7 +41,12 @@ class VDCNN(nn.Module):
         self.first = nn.Conv1d(features, filters, 3, padding=1)
         self.blocks = nn.ModuleList(map(Block, sizes, sizes[1:]))
         self.dense = nn.Sequential(
-            nn.Linear(k * sizes[-1], hidden), nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU()
+            # The original lacks this. Here the maxima, all large and positive, stall training.
+            nn.LayerNorm(k * sizes[-1]),
+            nn.Linear(k * sizes[-1], hidden),
+            nn.ReLU(),
+            nn.Linear(hidden, hidden),
+            nn.ReLU(),
         )
         self.k, self.width = k, hidden
 
