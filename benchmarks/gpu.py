@@ -37,6 +37,7 @@ from chairside.core.store.cache import ReadingCache
 from chairside.model.devices import Batcher, choose_device, describe_device, quickest_dtype
 from chairside.model.shipped import text_folder
 from chairside.model.text.network.inputs import Batch
+from chairside.model.text.network.reading import TorchNetworks
 from chairside.model.text.parts import FormText
 from chairside.model.text.reader import ReviewReader, load_reader
 from chairside.model.text.text_model import MANIFEST, load_text_model
@@ -212,7 +213,9 @@ def _simulated_shortage(
             raise torch.OutOfMemoryError
         return batch_of(reviews, device)
 
-    networks = ReviewReader(reader.model, reader.version).networks
+    networks = reader.networks
+    if not isinstance(networks, TorchNetworks):  # On a CPU, `fast` reads without PyTorch.
+        networks = ReviewReader(reader.model, reader.version).networks
     with (
         patch.object(reader, "networks", networks),
         patch.object(networks, "_batcher", Batcher(10**6)),
