@@ -167,6 +167,8 @@ def workers(file, submissions):
 
 def report_afresh(processes):
     with processes.store.writing() as connection:
+        # PostgreSQL does this itself within a minute of a load. Until then it plans badly.
+        connection.exec_driver_sql("ANALYZE")
         connection.execute(delete(schema.readings))
         (venue,) = venue_names(connection)
         mark(connection, venue, JobKind.REPORT, stored_submission_ids(connection, venue))
