@@ -66,6 +66,7 @@ def command(
     with progress_bars() as progress, Crew(model, jobs) as crew:
         if _size(inputs) > _BYTES_WORTH_A_CREW:
             crew.hire()
+            crew.load_models()
         venue, export = load_venue(
             inputs, before, choices, progress, signals, assignments=assignments, now=read_now(now)
         )

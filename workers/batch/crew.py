@@ -85,7 +85,7 @@ class Crew:
         self._pool, self._tools = None, {}
 
     def hire(self) -> None:
-        """Starts the processes. They load their models while this one goes on."""
+        """Starts the processes. They load their libraries while this one goes on."""
         if self._size == 1 or self._pool:
             return
         # Unlike the standard library's, these never run the caller's script a second time.
@@ -97,9 +97,12 @@ class Crew:
         )
         self._open.callback(self._pool.shutdown, kill_workers=True)
         with _deaf_to_interrupts():
-            # Nobody waits for these. A model that can't be loaded fails again when it is needed.
-            for _ in range(self._size):
-                self._pool.submit(_load_models, self._setup)
+            self._pool.submit(os.getpid)
+
+    def load_models(self) -> None:
+        """For hired processes that would only wait. A failure recurs when a model is needed."""
+        for _ in range(self._size if self._pool else 0):
+            self._pool.submit(_load_models, self._setup)
 
     def tools(self, venue: str) -> Tools:
         """This process's own."""

@@ -1,4 +1,4 @@
-"""Pickles records for another process, several times as fast as their own methods do.
+"""Pickles records for another process, about twice as fast as their own methods do.
 
 A frozen dataclass with slots looks its fields up anew for each object, both ways. A large venue
 sends millions of such objects.
