@@ -7,7 +7,7 @@ import re
 import signal
 import subprocess
 import sys
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cache
 
 import requests
@@ -117,6 +117,12 @@ class Service(Installation):
         waiting = update(schema.jobs).where(schema.jobs.c.due_at.is_not(None))
         with self.store.writing() as connection:
             connection.execute(waiting.values(due_at=datetime.now(UTC)))
+
+    def let_leases_lapse(self):
+        """As when the workers that hold them have been dead for a while."""
+        held = update(schema.jobs).where(schema.jobs.c.lease.is_not(None))
+        with self.store.writing() as connection:
+            connection.execute(held.values(leased_until=datetime.now(UTC) - timedelta(minutes=1)))
 
     def browser(self, address=None):
         """A test client, signed in by a link from the command line if an address is given."""

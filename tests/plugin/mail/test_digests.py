@@ -81,9 +81,9 @@ def test_a_crash_after_sending_repeats_the_same_message(live, mailbox, monkeypat
 
     cli("digest", "send", VENUE)
     with monkeypatch.context() as patch, pytest.raises(Crash):
-        patch.setattr(live.settings, "lease_seconds", 1e-3)
         patch.setattr(jobs, "finish", crash)
         live.work(JobKind.DIGEST)
+    live.let_leases_lapse()
     sweep(live.settings, live.store)
     live.settle()
     assert (len(mailbox.messages), len({m["Message-ID"] for m in mailbox.messages})) == (4, 3)
