@@ -189,7 +189,7 @@ class StandIn:
             self.calls[route] += 1
             fault = self.faults[route].pop(0) if self.faults[route] else None
             if fault == "hang":
-                time.sleep(2)
+                time.sleep(4)
             self._apply_rate_limit(route, lockout(1) if fault == "limit" else fault)
             if path not in ("login", "mfa/verify"):
                 self._authenticate()

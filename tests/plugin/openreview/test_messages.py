@@ -80,7 +80,7 @@ def test_an_expired_token_and_a_rate_limit_send_nothing_twice(send, openreview):
 
 @pytest.mark.parametrize("fault", [lambda: None, "hang"])
 def test_a_lost_answer_is_never_retried(send, openreview, monkeypatch, fault):
-    monkeypatch.setattr(transport, "TIMEOUT_SECONDS", (10, 0.5))
+    monkeypatch.setattr(transport, "TIMEOUT_SECONDS", (10, 2))
     openreview.faults[ROUTE] = [fault]
     with pytest.raises(MaybeSentError):
         send()
