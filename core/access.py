@@ -1,7 +1,7 @@
 """The one access rule. Pages, exports, digests and forum notes all go through it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum, StrEnum
 
 from .codec import digest
@@ -128,15 +128,35 @@ class Viewer:
 
 
 def readable_by(audience: Audience, records: Sequence[AnyRecord]) -> list[AnyRecord]:
-    """Without any state of a note that the platform now hides from these chairs."""
+    """Without any state of a note, or of a score, that the platform now hides from these chairs."""
     replies = [record for record in records if isinstance(record, Reply)]
     # A snapshot is the earlier state, whatever its date. Of two states of one moment, the one
     # with fewer readers is taken as the later.
-    replies.sort(key=lambda r: (not _is_snapshot(r), r.at, not r.audience.includes(audience)))
-    is_open: dict[tuple[type, str], bool] = {
-        (type(reply), reply.id): reply.audience.includes(audience) for reply in replies
-    }
-    return [record for record in records if is_open.get((type(record), record.id), True)]
+    replies.sort(key=lambda r: (not _is_snapshot(r), r.at, _hidden_parts(r, audience)))
+    latest: dict[tuple[type, str], Reply] = {(type(reply), reply.id): reply for reply in replies}
+    readable: list[AnyRecord] = []
+    for record in records:
+        now = latest.get((type(record), record.id))
+        if now is not None and not now.audience.includes(audience):
+            continue
+        if isinstance(record, Review) and isinstance(now, Review):
+            readable.append(_without_hidden_scores(record, now, audience))
+        else:
+            readable.append(record)
+    return readable
+
+
+def _hidden_parts(reply: Reply, audience: Audience) -> list[bool]:
+    scores = (reply.rating_audience, reply.confidence_audience) if isinstance(reply, Review) else ()
+    return [not part.includes(audience) for part in (reply.audience, *scores)]
+
+
+def _without_hidden_scores(state: Review, now: Review, audience: Audience) -> Review:
+    if not now.rating_audience.includes(audience):
+        state = replace(state, rating=None, rating_set_aside=None)
+    if not now.confidence_audience.includes(audience):
+        state = replace(state, confidence=None, confidence_words="")
+    return state
 
 
 def _is_snapshot(reply: Reply) -> bool:

@@ -4,6 +4,7 @@ A record is one state of one thing. An edit is another record with the same id a
 so records can arrive twice or in any order. `threads.py` puts them together. Times are aware.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -39,6 +40,10 @@ class Audience(StrEnum):
     def includes(self, other: "Audience") -> bool:
         order = list(Audience)
         return order.index(other) <= order.index(self)
+
+    @classmethod
+    def narrowest(cls, audiences: Iterable["Audience"]) -> "Audience":
+        return min(audiences, key=list(cls).index, default=cls.AREA_CHAIRS)
 
 
 Topic = Literal["authors", "area_chairs", "senior_area_chairs", "conflicts", "status"]
@@ -163,6 +168,9 @@ class Review(Reply):
     """The last edit as the platform dates it. CMT's is too unreliable to serve as `at`."""
     before_rebuttal: bool = False
     """The source declares this to be the earlier state: a snapshot, or a `rating_before`."""
+    rating_audience: Audience = Audience.AREA_CHAIRS
+    confidence_audience: Audience = Audience.AREA_CHAIRS
+    """Each of the two may have fewer readers than the review."""
 
     @property
     def text(self) -> str:

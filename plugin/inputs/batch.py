@@ -1,7 +1,7 @@
 """What the readers collect. Reviews wait as drafts, since a form is known only from all of them."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -59,7 +59,9 @@ class Draft:
     choices: frozenset[str] = frozenset()
     """Like the layout's, where only the answers show it."""
     hidden: frozenset[str] = frozenset()
-    """The keys whose answers the authors may not read."""
+    """The keys whose answers the authors, or some of the chairs, may not read."""
+    audiences: Mapping[str, Audience] = field(default_factory=dict)
+    """For the keys whose answers some of the chairs may not read, those who may."""
 
 
 @dataclass(frozen=True, slots=True)

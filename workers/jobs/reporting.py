@@ -1,6 +1,6 @@
 """The jobs that need the models: fitting a venue, and reporting on its due submissions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -197,13 +197,13 @@ class Reporter:
 
 
 def _views(
-    records: Sequence[AnyRecord], facts: VenueFacts, config: VenueConfig, *, all_differ: bool
+    records: list[AnyRecord], facts: VenueFacts, config: VenueConfig, *, all_differ: bool
 ) -> dict[Audience, Venue]:
     """The submissions as program chairs see them, and those of which other chairs see less."""
     whole = assemble(records, facts, config)
     views, dossiers = {Audience.PROGRAM_CHAIRS: whole}, {d.id: d for d in whole.dossiers}
     for audience in (Audience.SENIOR_AREA_CHAIRS, Audience.AREA_CHAIRS):
-        if len(readable := readable_by(audience, records)) < len(records) or all_differ:
+        if (readable := readable_by(audience, records)) != records or all_differ:
             venue = assemble(readable, facts, config)
             lesser = (d for d in venue.dossiers if all_differ or d != dossiers.get(d.id))
             views[audience] = replace(venue, dossiers=tuple(lesser))

@@ -8,7 +8,7 @@ from datetime import datetime
 from pydantic import Field
 
 from ....core.config import FormConfig, StrictModel
-from ....core.records import SECTION_BREAK, Review, Section, VenueFacts
+from ....core.records import SECTION_BREAK, Audience, Review, Section, VenueFacts
 from ....core.scales import Scale
 from ..files.cells import plain_words
 from . import wording
@@ -86,6 +86,20 @@ class Form(StrictModel):
         except UnreadableRatingError as error:
             review = replace(review, rating_set_aside=error.off_scale)
             return [review], f"the rating {error}, so the review counts as unrated"
+
+    def guarded(self, blank: Review, audiences: Mapping[str, Audience]) -> Review:
+        """Notes who may read the scores. They are kept even where other answers would not be."""
+        if not audiences:
+            return blank
+
+        def audience_of(*keys: str | None) -> Audience:
+            return Audience.narrowest(audiences[key] for key in keys if key and key in audiences)
+
+        return replace(
+            blank,
+            rating_audience=audience_of(self.rating, self.rating_after),
+            confidence_audience=audience_of(self.confidence),
+        )
 
     def _rated(self, review: Review, answers: Mapping[str, str]) -> list[Review]:
         if self.rating is None:

@@ -98,13 +98,18 @@ def understand(batch: Batch) -> list[Group]:
     return groups
 
 
+def read_draft(draft: Draft, form: Form) -> tuple[list[Review], str | None]:
+    """Returns the review's states, and what was wrong with its rating if anything."""
+    return form.read(form.guarded(draft.review, draft.audiences), draft.answers, draft.hidden)
+
+
 def read_reviews(batch: Batch) -> VenueFacts:
     """Adds the batch's reviews to its records, and says what was chosen."""
     groups = understand(batch)
     forms: dict[str, tuple[Review, Form]] = {}
     for group in groups:
         for draft in group.drafts:
-            states, fault = group.form.read(draft.review, draft.answers, draft.hidden)
+            states, fault = read_draft(draft, group.form)
             batch.records += states
             if fault and not draft.review.deleted:
                 batch.problems.append(Problem(draft.source, draft.place, fault))

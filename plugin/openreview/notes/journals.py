@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ....core.records import Audience
 from ...inputs.batch import Batch, Draft, Layout
 
 RECOMMENDATION = Layout("Recommendation", is_main=False)
@@ -41,13 +42,20 @@ def _latest(drafts: Sequence[Draft]) -> dict[_Writer, Draft]:
 def _joined(draft: Draft, recommendation: Draft) -> Draft:
     """It counts as an edit, so that no forecast starts from what was said after the response."""
     review, later = draft.review, recommendation.review
-    answers = {
-        f"final_{key}" if key in draft.answers else key: answer
-        for key, answer in recommendation.answers.items()
+    keys = {key: f"final_{key}" if key in draft.answers else key for key in recommendation.answers}
+    answers = {keys[key]: answer for key, answer in recommendation.answers.items()}
+    # Its answers join a note that more chairs may read, so each takes its own readers along.
+    own = later.audience
+    audiences = {
+        name: Audience.narrowest((own, recommendation.audiences.get(key, own)))
+        for key, name in keys.items()
     }
+    guarded = {name: one for name, one in audiences.items() if one is not Audience.AREA_CHAIRS}
     edited = max(filter(None, (review.edited, later.edited)), default=None)
     return replace(
         draft,
         review=replace(review, at=max(review.at, later.at), edited=edited),
         answers=draft.answers | answers,
+        hidden=draft.hidden.union(guarded),
+        audiences={**draft.audiences, **guarded},
     )

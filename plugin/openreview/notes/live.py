@@ -14,7 +14,7 @@ from ...inputs.forms import wording
 from ...inputs.forms.detection import Detection
 from ...inputs.forms.form import Form
 from ...inputs.forms.questions import Question
-from ...inputs.forms.understanding import survey_drafts
+from ...inputs.forms.understanding import read_draft, survey_drafts
 from .conversion.dispatch import add_note
 from .journals import join_recommendations
 from .nesting import flatten
@@ -51,7 +51,7 @@ def read_notes(
             # The text is kept, and the rating follows once the chair has answered.
             batch.problems.append(Problem(_LIVE, draft.place, f"{error.cause}. {error.cure}"))
             own_form = _detect(draft, config.form.model_copy(update={"rating": ""}))
-        states, fault = own_form.read(draft.review, draft.answers, draft.hidden)
+        states, fault = read_draft(draft, own_form)
         batch.records += states
         if fault and not draft.review.deleted:
             batch.problems.append(Problem(_LIVE, draft.place, fault))

@@ -101,8 +101,18 @@ class Note:
 
     @property
     def hidden(self) -> frozenset[str]:
-        """The fields that the authors may not read."""
-        return frozenset(k for k, own in self.field_readers.items() if hides_from_authors([*own]))
+        """The fields that the authors may not read, or a chair who may read the note itself."""
+        return frozenset(
+            key
+            for key, own in self.field_readers.items()
+            if hides_from_authors([*own]) or not self.audience_of(key).includes(self.audience)
+        )
+
+    @property
+    def guarded(self) -> dict[str, Audience]:
+        """The fields that area chairs may not read, each with the chairs who may."""
+        audiences = {key: self.audience_of(key) for key in self.field_readers}
+        return {key: own for key, own in audiences.items() if own is not Audience.AREA_CHAIRS}
 
     def audience_of(self, key: str) -> Audience:
         """The chairs whom a field's own readers let in."""

@@ -128,6 +128,33 @@ def test_an_area_chair_sees_nothing_of_a_note_until_it_is_released(
     assert "Unreleased" not in "".join(everything(arun))
 
 
+@pytest.mark.parametrize(
+    ("field", "values"),
+    [
+        ("rating", (1, 9)),
+        ("confidence", (1, 5)),
+        ("review", ("One view of the paper.", "Quite another view of it.")),
+    ],
+)
+def test_an_area_chair_sees_nothing_of_a_field_until_it_is_released(
+    live, openreview, field, values, monkeypatch
+):
+    def edit(**parts):
+        note = {"id": "review31", "content": {field: parts}}
+        live.send(openreview.edit(f"{VENUE}/-/Edit", note))
+        live.settle()
+        return everything(arun)
+
+    monkeypatch.setattr(FitStamp, "is_outgrown", lambda *arguments: False)
+    arun = live.browser("arun@example.org")
+    edit(readers=[CHAIRS, f"{PAPER}/Authors"])
+    first, second = (edit(value=value) for value in values)
+    assert first == second
+    review = live.reports()["paper3"].dossier.threads[0].review
+    assert getattr(review, field, values[1]) == values[1]
+    assert edit(readers=["everyone"]) != second
+
+
 def test_a_senior_area_chair_sees_what_is_released_to_them_alone(service, conference, openreview):
     openreview.add_group(f"{PAPER}/Senior_Area_Chairs", "~Sana_Example1")
     readers = [CHAIRS, f"{PAPER}/Senior_Area_Chairs"]

@@ -69,4 +69,4 @@ def add_implied_decision(batch: Batch, note: Note, label: str, audience: Audienc
 def _as_guarded(note: Note, reply: OfReply, keys: Iterable[str]) -> OfReply:
     """The field that holds a verdict may have fewer readers than its note."""
     verdicts = [note.audience_of(key) for key in keys if note.text(key)]
-    return {**reply, "audience": min([reply["audience"], *verdicts[:1]], key=list(Audience).index)}
+    return {**reply, "audience": Audience.narrowest([reply["audience"], *verdicts[:1]])}

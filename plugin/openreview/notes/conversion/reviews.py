@@ -38,6 +38,7 @@ def draft_of(batch: Batch, note: Note, reply: OfReply, source: str, place: str) 
         place=place,
         choices=frozenset(k for k, value in note.values.items() if isinstance(value, list | bool)),
         hidden=note.hidden,
+        audiences=note.guarded,
     )
 
 
@@ -46,16 +47,15 @@ def without_guarded_ethics(batch: Batch, review: Note, reply: OfReply) -> Note:
     named = {plain_words(name) for name in batch.config.form.ethics or ()}
     guarded = {
         key: audience
-        for key in review.field_readers
-        if (ethics.is_ethics_question(key) or plain_words(key) in named)
-        and (audience := review.audience_of(key)) is not Audience.AREA_CHAIRS
+        for key, audience in review.guarded.items()
+        if ethics.is_ethics_question(key) or plain_words(key) in named
     }
     if not guarded:
         return review
     answers = {key: review.values[key] for key in guarded}
     categories = ethics.concerns({k: as_text(v) for k, v in answers.items() if is_ticks(v)})
     flag = EthicsFlag(**reply, is_raised=bool(categories), review_id=review.id)
-    audience = min(guarded.values(), key=list(Audience).index)
+    audience = Audience.narrowest(guarded.values())
     batch.records.append(
         replace(flag, id=f"{review.id}-ethics", audience=audience, categories=categories)
     )

@@ -182,3 +182,17 @@ def test_a_journals_review_is_rated_by_the_recommendation_with_its_signature(dos
     labels = [dossier.scale.label(thread.review.rating) for thread in dossier.threads]
     assert labels == ["Accept", "Leaning Reject", ""]
     assert (dossier.threads[0].change, dossier.threads[0].forecast_basis) == (None, None)
+
+
+def test_a_recommendation_keeps_its_own_readers_when_it_joins_its_review(tmp_path):
+    verdict = {"decision_recommendation": "Accept"}
+    notes = [
+        paper_note(),
+        note("r1", "Review", {"requested_changes": "Prove it."}, by="R_1"),
+        note("v1", "Official_Recommendation", verdict, by="R_1", on=9, readers=SENIORS),
+    ]
+    _, export = read(write_notes(tmp_path / "notes.jsonl", notes))
+    views = (assemble(readable_by(one, export.records), export.facts) for one in Audience)
+    reviews = [view.dossiers[0].threads[0].review for view in views]
+    assert [review.rating is not None for review in reviews] == [True, True, False]
+    assert {review.text for review in reviews} == {"Prove it."}
