@@ -167,9 +167,16 @@ function arrive() {
   if (index < 0 && place.at) index = Math.min(Number(place.row ?? history.state?.row ?? -1), matching.length - 1);
   draw();
   focusRow(index, { preventScroll: true });
-  // After Back or a reload, the browser restores the scrolling itself.
-  if (performance.getEntriesByType("navigation")[0]?.type !== "navigate") return;
-  if (index >= 0) table.tBodies[0].rows[index].scrollIntoView({ block: "center" });
+  scrollToPlace(index);
+}
+
+// The browser's own memory of the scrolling lags, so a quick reload could land anywhere.
+function scrollToPlace(index) {
+  history.scrollRestoration = "manual";
+  const left = recall("sessionStorage", "scrolling");
+  const isReturn = performance.getEntriesByType("navigation")[0]?.type !== "navigate";
+  if (isReturn && left?.address === location.href) window.scrollTo(0, left.top);
+  else if (index >= 0) table.tBodies[0].rows[index].scrollIntoView({ block: "center" });
   else if (isFiltered()) filters.scrollIntoView();
 }
 
@@ -211,6 +218,9 @@ table.tBodies[0].addEventListener("click", (event) => {
   place.at = event.target.closest("tr").dataset.id;
   writeUrl();
   rememberOrder();
+});
+window.addEventListener("pagehide", () => {
+  remember("sessionStorage", "scrolling", { address: location.href, top: window.scrollY });
 });
 window.addEventListener("beforeprint", () => draw(Infinity));
 window.addEventListener("afterprint", () => {

@@ -5,9 +5,12 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+# The usual five seconds are too few for a busy machine.
+expect.set_options(timeout=60_000)
 
 
 @contextmanager

@@ -126,6 +126,13 @@ def test_the_filter_order_place_and_focus_survive_every_way_back(visit):
     assert_place(page, order, order[129])
 
 
+def test_a_reload_right_after_scrolling_stays_where_it_was(visit):
+    page = visit("index.html")
+    with page.expect_navigation():
+        page.evaluate("scrollTo(0, 1234); location.reload()")
+    assert page.evaluate("scrollY") == 1234
+
+
 def test_keys_walk_the_view_to_its_end_and_can_be_turned_off(visit):
     page = visit("index.html?q=%237+%235&sort=submission")
     for key in ("j", "j", "k", "Enter"):
