@@ -23,6 +23,7 @@ _MOST_TITLE_ROWS = 30
 # These become part of a record's id, beside the row's own id.
 _OTHER_IDS = ("reviewid", "reviewernumber")
 _ID = re.compile(r"[\w.-]+")
+_FAILED_FORMULA = re.compile(r"#(?:DIV/0|NULL|NUM|REF|SPILL|VALUE)!|#NAME\?")
 # Rules and fences.
 _MARKUP = re.compile(r"[-=`_ ]*")
 _TOTAL = re.compile(r"(?:grand |sub)?(?:totals?|sum|average|mean|median|count):?", re.IGNORECASE)
@@ -88,6 +89,8 @@ class Table:
                 cause = "it holds totals"
             elif len(filled) == 1 and not _ID.fullmatch(identifier or filled[0]):
                 cause = "it is a remark"
+            elif _FAILED_FORMULA.fullmatch(identifier):
+                cause = f"its id is a spreadsheet's error, {identifier}"
             elif not identifier:
                 name = next(self.header[self.columns[key]] for key in keys if key in self.columns)
                 cause = f"it has no {name}"

@@ -8,7 +8,7 @@ from typing import Any
 from .....core.errors import Problem
 from ...decisions import Outcome, outcome_of
 from ...files import limits
-from ...files.cells import is_blank
+from ...files.cells import is_blank, read_id
 from ...files.text import clean
 from .contents import Contents, Sighting
 from .fields import Field, is_letter
@@ -52,7 +52,7 @@ def _objects(item: Any, paper: str) -> Iterator[tuple[str, Object]]:
     if not isinstance(item, dict):
         yield "", {}
         return
-    paper = _text(item.get("pid")) or paper
+    paper = read_id(_text(item.get("pid"))) or paper
     if "ok" not in item and "hotcrp_version" not in item:
         yield paper, item
     for key in _WRAPPED:

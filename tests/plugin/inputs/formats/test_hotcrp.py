@@ -277,3 +277,17 @@ def test_json_of_the_wrong_type_spoils_only_its_own_field(tmp_path, junk):
         tmp_path / "r.json", {"hotcrp_version": 3, "reviewform": form, "papers": [paper]}
     )
     assert reviews(read(path)[0])["1A"].rating == 4
+
+
+def test_a_pid_that_a_script_wrote_with_a_point_is_the_same_paper(tmp_path):
+    given = [review_json(OveMer=4), review_json("B", OveMer=2, pid=1.0)]
+    venue, _ = read(write_json(tmp_path / "api.json", {"ok": True, "reviews": given}))
+    assert [(dossier.id, len(dossier.threads)) for dossier in venue.dossiers] == [("1", 2)]
+
+
+def test_a_failed_formula_is_named_and_becomes_no_paper(tmp_path):
+    path = reviews_csv(tmp_path / "c-reviews.csv", ["Overall merit"], [4], [2], [3])
+    path.write_text(path.read_text().replace("2,Paper 2", "#REF!,Paper 2"))
+    venue, export = read(path)
+    assert [dossier.id for dossier in venue.dossiers] == ["1"]
+    assert "spreadsheet's error, #REF!" in str(export.problems[0])
