@@ -1,9 +1,14 @@
 """What the text model makes of reviews. Plain data, so that pages need no model to show it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum, StrEnum
 
+import numpy as np
+
 from .arrays import Floats, Integers
+
+_NO_VALUES = np.empty(0, np.float32)
+_NO_SPANS = np.empty((0, 2), np.int32)
 
 
 class Unreadable(StrEnum):
@@ -42,6 +47,11 @@ class TextReading:
     unreadable: Unreadable | None = None
     sentence_parts: Integers | None = None
     """The `Part` of each sentence. None in a reading that an earlier release stored."""
+
+    def without_highlights(self) -> "TextReading":
+        return replace(
+            self, sentence_attention=_NO_VALUES, sentence_push=_NO_VALUES, word_spans=_NO_SPANS
+        )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

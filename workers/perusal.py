@@ -33,6 +33,17 @@ class Readings:
         self.earlier |= other.earlier
         self.paper_scores |= other.paper_scores
 
+    def for_baseline(self) -> "Readings":
+        """Without the highlights. A baseline needs none, and they would take much of its memory."""
+        both = (*self.current.values(), *self.earlier.values())
+        # Most reviews are unedited, and have one reading for both states.
+        bare = {reading: reading.without_highlights() for reading in dict.fromkeys(both)}
+        return Readings(
+            {key: bare[reading] for key, reading in self.current.items()},
+            {key: bare[reading] for key, reading in self.earlier.items()},
+            self.paper_scores,
+        )
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Perusal:

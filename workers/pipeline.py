@@ -75,7 +75,7 @@ def fit_baseline(
 ) -> Baseline:
     readings, advance = Readings(), progress("Reading reviews", len(venue.dossiers))
     for dossiers in batches(as_read(venue).dossiers, _SUBMISSIONS_AT_ONCE):
-        readings.add(read_reviews(dossiers, models, cache))
+        readings.add(read_reviews(dossiers, models, cache).for_baseline())
         advance(len(dossiers))
     return baseline_from(venue, readings)
 

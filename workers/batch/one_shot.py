@@ -88,7 +88,7 @@ def _in_batches(venue: Venue) -> Iterator[Venue]:
 
 def _read(tools: Tools, part: Venue) -> tuple[Readings, dict[str, IndexKeys]]:
     readings = read_reviews(as_read(part).dossiers, tools.models, tools.cache)
-    return readings, index_keys(part.dossiers, tools.cache)
+    return readings.for_baseline(), index_keys(part.dossiers, tools.cache)
 
 
 def _assess(common: bytes, tools: Tools, task: _Task) -> list[Any]:

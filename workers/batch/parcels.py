@@ -7,13 +7,16 @@ sends millions of such objects.
 import copyreg
 import io
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import fields, is_dataclass
-from functools import cache
+from functools import cache, partial
 from operator import attrgetter
 from typing import Any
 
+from ...core.records import Comment, MetaReview, Section
+
 _Reducer = Callable[[Any], Any]
+_WITH_LONG_TEXT = (Section, Comment, MetaReview)
 
 
 def pack(value: object) -> bytes:
@@ -31,7 +34,10 @@ class _Reducers(dict[type, _Reducer]):
         if not (is_dataclass(kind) and "__slots__" in vars(kind) and len(fields(kind)) > 1):
             # The KeyError for most types tells pickle to go its usual way.
             return copyreg.dispatch_table[kind]
-        values_of = attrgetter(*(field.name for field in fields(kind)))
+        names = [field.name for field in fields(kind)]
+        values_of: _Reducer = attrgetter(*names)
+        if kind in _WITH_LONG_TEXT:
+            values_of = partial(_with_text_copied, values_of, names.index("text"))
         self[kind] = lambda record: (_rebuild, (kind, values_of(record)))
         return self[kind]
 
@@ -39,7 +45,15 @@ class _Reducers(dict[type, _Reducer]):
 _REDUCERS = _Reducers()
 
 
-def _rebuild(kind: type, values: tuple[object, ...]) -> object:
+def _with_text_copied(values_of: _Reducer, place: int, record: object) -> list[object]:
+    """Pickling a string that is not ASCII leaves its UTF-8 form in it for as long as it lives."""
+    values = list(values_of(record))
+    if not values[place].isascii():
+        values[place] = f"{values[place]} "[:-1]
+    return values
+
+
+def _rebuild(kind: type, values: Sequence[object]) -> object:
     record: object = object.__new__(kind)
     for fill, value in zip(_slot_setters(kind), values, strict=True):
         fill(record, value)

@@ -1,8 +1,10 @@
 import pickle
 import re
+import sys
 
 from support.factories import review, submission, venue
 
+from chairside.core.records import Section
 from chairside.workers.batch.parcels import pack
 
 
@@ -16,3 +18,10 @@ def test_shared_records_stay_shared_and_other_types_go_their_usual_way():
     first, second, unpacked = pickle.loads(pack([paper, paper, pattern]))
     assert first is second
     assert (first, unpacked) == (paper, pattern)
+
+
+def test_a_text_that_was_sent_takes_no_more_memory_than_before():
+    section = Section("Summary", "The bound is α. " * 100)
+    size = sys.getsizeof(section.text)
+    assert pickle.loads(pack(section)) == section
+    assert sys.getsizeof(section.text) == size
