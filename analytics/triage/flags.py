@@ -127,7 +127,9 @@ def _disagreement(report: Report, standards: Standards) -> Flag | None:
         return None
     ratings = sorted(report.dossier.ratings)
     text = f"The ratings run from {number(ratings[0])} to {number(ratings[-1])}."
-    return make_flag(Reason.DISAGREEMENT, 4.5, text, ratings)
+    # Whoever decided has seen the ratings, so by then they are only background to other reasons.
+    weight = 4.5 if report.dossier.accepted is None else 2.5
+    return make_flag(Reason.DISAGREEMENT, weight, text, ratings)
 
 
 def _borderline(report: Report, standards: Standards) -> Flag | None:

@@ -146,3 +146,11 @@ def test_the_summary_tells_the_story():
         "acceptance line of 6.33.",
         "The authors responded to 1 of 3 reviews; Reviewer 1 went from 4 to 6.",
     ]
+
+
+def test_a_split_panel_is_urgent_only_until_its_submission_is_decided():
+    split = rated(2, 8, 9)
+    pending, decided = report_on(*split), report_on(*split, decision(True))
+    for report in (pending, decided):
+        assert {flag.reason for flag in report.flags} == {Reason.DISAGREEMENT, Reason.BORDERLINE}
+    assert (tier(pending.entry()), tier(decided.entry())) == (Tier.FIRST, Tier.LATER)
