@@ -97,6 +97,7 @@ class Crew:
         )
         self._open.callback(self._pool.shutdown, kill_workers=True)
         with _deaf_to_interrupts():
+            # The pool starts its processes only with its first task.
             self._pool.submit(os.getpid)
 
     def load_models(self) -> None:

@@ -44,13 +44,7 @@ def _joined(draft: Draft, recommendation: Draft) -> Draft:
     review, later = draft.review, recommendation.review
     keys = {key: f"final_{key}" if key in draft.answers else key for key in recommendation.answers}
     answers = {keys[key]: answer for key, answer in recommendation.answers.items()}
-    # Its answers join a note that more chairs may read, so each takes its own readers along.
-    own = later.audience
-    audiences = {
-        name: Audience.narrowest((own, recommendation.audiences.get(key, own)))
-        for key, name in keys.items()
-    }
-    guarded = {name: one for name, one in audiences.items() if one is not Audience.AREA_CHAIRS}
+    guarded = {keys[key]: audience for key, audience in _guarded(recommendation).items()}
     edited = max(filter(None, (review.edited, later.edited)), default=None)
     return replace(
         draft,
@@ -59,3 +53,13 @@ def _joined(draft: Draft, recommendation: Draft) -> Draft:
         hidden=draft.hidden.union(guarded),
         audiences={**draft.audiences, **guarded},
     )
+
+
+def _guarded(recommendation: Draft) -> dict[str, Audience]:
+    """Its answers join a note that more chairs may read, so each takes its own readers along."""
+    of_note = recommendation.review.audience
+    audiences = {
+        key: Audience.narrowest((of_note, recommendation.audiences.get(key, of_note)))
+        for key in recommendation.answers
+    }
+    return {key: own for key, own in audiences.items() if own is not Audience.AREA_CHAIRS}
