@@ -151,7 +151,11 @@ def test_an_area_chair_sees_nothing_of_a_field_until_it_is_released(
     first, second = (edit(value=value) for value in values)
     assert first == second
     review = live.reports()["paper3"].dossier.threads[0].review
-    assert getattr(review, field, values[1]) == values[1]
+    # Program chairs keep the scores. Prose with readers of its own is shown to nobody.
+    if field == "review":
+        assert review.text == ""
+    else:
+        assert getattr(review, field) == values[1]
     assert edit(readers=["everyone"]) != second
 
 
