@@ -7,17 +7,14 @@ predictions = chairside.predict(venue)
 predictions.submissions.head(20)
 """
 
-import sys
 from typing import TYPE_CHECKING
 
-from .moves import MovedModules
+from .core.errors import InputError
 
 if TYPE_CHECKING:
     from .workers.batch.notebook import Predictions, load, predict
 
-__all__ = ["Predictions", "load", "predict"]
-
-sys.meta_path.insert(0, MovedModules())
+__all__ = ["InputError", "Predictions", "load", "predict"]
 
 
 def __getattr__(name: str) -> object:

@@ -18,8 +18,8 @@ from statistics import median
 
 from support.service import Service
 
-from chairside.core.access import Chair, ChairRole
 from chairside.core.config import load_config
+from chairside.core.permissions import Chair, ChairRole
 from chairside.core.pseudonyms import Pseudonyms
 from chairside.core.records import Audience, Person
 from chairside.core.reports import Report

@@ -1,8 +1,8 @@
 import click
 
 from ..analytics.phrasing import counted
-from ..core.access import chair_id
 from ..core.errors import ChairsideError
+from ..core.permissions import chair_id
 from ..core.store.jobs import JobKind, mark
 from ..plugin.chairs.desk import ROSTER, Desk
 from ..plugin.mail.digest import build_digest

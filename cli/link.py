@@ -2,8 +2,8 @@ from datetime import timedelta
 
 import click
 
-from ..core.access import chair_id
 from ..core.errors import ChairsideError
+from ..core.permissions import chair_id
 from ..plugin.chairs.desk import venues_of
 from .console import console
 from .installation import installation

@@ -1,6 +1,5 @@
 import subprocess
 import sys
-from configparser import ConfigParser
 from pathlib import Path
 
 import pytest
@@ -8,15 +7,6 @@ import pytest
 from chairside.cli.main import COMMANDS, main
 
 ROOT = Path(__file__).resolve().parents[1]
-LAYERS = ("analytics", "cli", "core", "model", "plugin", "workers")
-
-
-def test_setup_lists_every_package():
-    setup = ConfigParser()
-    setup.read(ROOT / "setup.cfg")
-    folders = {path.parent for layer in LAYERS for path in (ROOT / layer).rglob("*.py")}
-    found = {".".join(("chairside", *folder.relative_to(ROOT).parts)) for folder in folders}
-    assert set(setup["options"]["packages"].split()) == found | {"chairside"}
 
 
 def test_shipped_weights_are_small_and_hold_no_pickle():

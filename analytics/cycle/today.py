@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import ClassVar
 
-from ...core.access import ChairRole
 from ...core.cycle import Phase, Side
+from ...core.permissions import ChairRole
 from ...core.reports import QueueEntry, Reason
 from ..phrasing import counted, duration, moment
 from ..triage.ranking import Tier, tier

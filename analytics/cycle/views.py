@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from ...core.access import ChairRole
 from ...core.cycle import Phase
+from ...core.permissions import ChairRole
 from ..reports.pages import Links
 from ..templating import render
 from ..triage.ranking import Tier, tier

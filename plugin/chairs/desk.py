@@ -11,7 +11,7 @@ from ...analytics.cycle.places import Places
 from ...analytics.cycle.today import Today, today_for
 from ...analytics.cycle.worksheet.pools import with_own_sides
 from ...analytics.triage.ranking import rank
-from ...core.access import Chair, ChairRole, Viewer
+from ...core.permissions import Chair, ChairRole, Viewer
 from ...core.pseudonyms import Pseudonyms
 from ...core.records import Audience
 from ...core.reports import Flag, QueueEntry, Report

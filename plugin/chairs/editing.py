@@ -6,8 +6,8 @@ from typing import Self, TypeVar
 
 from sqlalchemy import Connection
 
-from ...core.access import Chair
 from ...core.codec import digest, encode
+from ...core.permissions import Chair
 from ...core.records import UNDATED
 from ...core.store.shelves import Shelf
 

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from ...core.access import Viewer
+from ...core.permissions import Viewer
 from ...core.records import Audience
 from ...core.reports import Flag, Report
 from ...core.store.records import load_submissions

@@ -6,8 +6,8 @@ from dataclasses import replace
 from ...analytics.cycle.scorecards.conduct import with_findings_renewed
 from ...analytics.triage.audit_flags import with_audit_flags_renewed
 from ...analytics.triage.meta_flags import with_copy_flag_renewed
-from ...core.access import Disclosure, Viewer
 from ...core.likeness import Likeness, WrongPaper
+from ...core.permissions import Disclosure, Viewer
 from ...core.records import Audience, Submission
 from ...core.reports import Report
 

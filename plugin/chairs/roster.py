@@ -7,8 +7,8 @@ from pathlib import Path
 
 import email_validator
 
-from ...core.access import Chair, ChairRole
 from ...core.errors import InputError
+from ...core.permissions import Chair, ChairRole
 from ..inputs.files.cells import column_key, is_blank
 from ..inputs.files.grids import Row
 from ..inputs.files.tables import Table, tables_at

@@ -3,7 +3,7 @@
 import secrets
 
 from ...analytics.templating import render
-from ...core.access import Chair
+from ...core.permissions import Chair
 from ..chairs.links import MAILED_LINK_LIFE, Addresses
 from .smtp import Mail
 

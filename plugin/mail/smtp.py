@@ -11,8 +11,8 @@ from email.header import Header
 from email.message import EmailMessage
 from email.utils import formataddr, formatdate, parseaddr
 
-from ...core.access import Chair
 from ...core.errors import ChairsideError, OutageError
+from ...core.permissions import Chair
 from ...core.settings import Settings
 
 _TIMEOUT_SECONDS = 30

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ...core.access import Chair, ChairRole, Viewer
+from ...core.permissions import Chair, ChairRole, Viewer
 from ...core.pseudonyms import Pseudonyms
 from ...core.records import Audience, Submission
 from .cycle.people import Panel

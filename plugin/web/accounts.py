@@ -6,7 +6,7 @@ from flask import Blueprint, abort, redirect, request, session, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
-from ...core.access import Chair, chair_id
+from ...core.permissions import Chair, chair_id
 from ...core.store.jobs import JobKind, mark, retry
 from ...core.store.timers import take_turn
 from ..chairs.desk import ROSTER, Desk, venue_title, venues_of

@@ -8,7 +8,7 @@ import html
 import re
 from contextlib import contextmanager
 
-from chairside.core.access import Chair, ChairRole
+from chairside.core.permissions import Chair, ChairRole
 from chairside.core.pseudonyms import Pseudonyms
 from chairside.core.records import VenueFacts
 from chairside.core.store.records import save_records

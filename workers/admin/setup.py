@@ -7,9 +7,9 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from ...core.access import Chair
 from ...core.config import VenueConfig
 from ...core.errors import ChairsideError
+from ...core.permissions import Chair
 from ...core.pseudonyms import Pseudonyms
 from ...core.records import Submission
 from ...core.settings import load_settings

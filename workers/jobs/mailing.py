@@ -2,8 +2,8 @@
 
 import structlog
 
-from ...core.access import Chair
 from ...core.errors import ChairsideError
+from ...core.permissions import Chair
 from ...core.store import jobs
 from ...core.store.jobs import Claim
 from ...core.store.venues import stored_config

@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection
 
 from ...analytics.triage.phase import next_deadline
-from ...core.access import readable_by
 from ...core.assembly import assemble
 from ...core.config import VenueConfig
+from ...core.permissions import readable_by
 from ...core.pseudonyms import Pseudonyms
 from ...core.records import AnyRecord, Audience, VenueFacts
 from ...core.reports import Report

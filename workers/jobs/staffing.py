@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ...core.access import Chair, ChairRole, Viewer
+from ...core.permissions import Chair, ChairRole, Viewer
 from ...core.pseudonyms import Pseudonyms
 from ...core.records import Person, Submission
 from ...core.submission_names import names_of

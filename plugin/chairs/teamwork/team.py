@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from ....core.access import Chair, ChairRole, Viewer
+from ....core.permissions import Chair, ChairRole, Viewer
 from ....core.pseudonyms import Pseudonyms
 from ....core.records import Audience, Submission
 from ..desk import ROSTER, Desk

@@ -13,8 +13,8 @@ from chairside.analytics.cycle.scorecards.table import scorecards_table
 from chairside.analytics.reports.pages import Links
 from chairside.analytics.triage.calibration import calibrate
 from chairside.analytics.triage.standards import Standards
-from chairside.core.access import Chair, ChairRole, Viewer
 from chairside.core.likeness import Likeness, Twin
+from chairside.core.permissions import Chair, ChairRole, Viewer
 from chairside.core.pseudonyms import Pseudonyms
 from chairside.core.records import Complaint, Deadlines, Excuse, Grade, Role, Status
 from chairside.core.remarks import Remark, RemarkKind

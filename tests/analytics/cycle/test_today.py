@@ -5,8 +5,8 @@ from support.factories import comment, day, decision, submission
 from chairside.analytics.cycle.overview import Overview
 from chairside.analytics.cycle.sheets import area_chairs_table
 from chairside.analytics.cycle.today import today_for
-from chairside.core.access import ChairRole
 from chairside.core.cycle import Phase
+from chairside.core.permissions import ChairRole
 from chairside.core.records import Person, Role, Withdrawal
 from chairside.workers.batch.cycle_pages import places_from
 

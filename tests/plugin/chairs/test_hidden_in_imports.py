@@ -7,8 +7,8 @@ from support import factories as make
 from support.conference import content
 from support.exports import PSEUDONYMS
 
-from chairside.core.access import readable_by
 from chairside.core.config import FormConfig, VenueConfig
+from chairside.core.permissions import readable_by
 from chairside.core.records import Audience, Review
 from chairside.core.settings import load_settings
 from chairside.core.store.opening import open_store

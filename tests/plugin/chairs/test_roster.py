@@ -1,8 +1,8 @@
 import pytest
 from support.factories import submission
 
-from chairside.core.access import Chair, ChairRole, Viewer
 from chairside.core.errors import InputError
+from chairside.core.permissions import Chair, ChairRole, Viewer
 from chairside.core.pseudonyms import Pseudonyms
 from chairside.core.records import Audience, Person
 from chairside.core.submission_names import names_of

@@ -6,7 +6,7 @@ from support.conference import ROSTER, content
 from support.openreview import CHAIRS, VENUE
 from support.service import PAGES, cli, submit
 
-from chairside.core.access import chair_id
+from chairside.core.permissions import chair_id
 from chairside.plugin.chairs.desk import ROSTER as STORED_ROSTER
 from chairside.plugin.chairs.desk import Desk
 from chairside.workers.jobs.fits import FitStamp

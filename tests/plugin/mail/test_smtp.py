@@ -3,8 +3,8 @@ from email.header import decode_header, make_header
 import pytest
 from support.mailbox import Mailbox, body
 
-from chairside.core.access import Chair, ChairRole
 from chairside.core.errors import ChairsideError
+from chairside.core.permissions import Chair, ChairRole
 from chairside.core.settings import Settings, load_settings
 from chairside.plugin.mail.smtp import Mail, send_mail
 

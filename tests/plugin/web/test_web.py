@@ -14,7 +14,7 @@ from support.mailbox import body
 from support.openreview import VENUE
 from support.service import PAGES, Service, cli, submit
 
-from chairside.core.access import chair_id
+from chairside.core.permissions import chair_id
 from chairside.plugin.chairs.links import venue_slug
 
 SEES = {"pat": {1, 2, 3, 4, 5, 6}, "cora": {3, 4, 5, 6}, "arun": {2, 3}, "outsider": set()}

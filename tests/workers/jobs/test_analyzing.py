@@ -1,7 +1,7 @@
 from support.openreview import VENUE
 from support.service import cli
 
-from chairside.core.access import chair_id
+from chairside.core.permissions import chair_id
 from chairside.plugin.chairs.desk import ROSTER, Desk
 from chairside.plugin.chairs.stored_analyses import ANALYSED, analysis_for
 

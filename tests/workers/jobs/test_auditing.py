@@ -8,7 +8,7 @@ from support.mailbox import body
 from support.openreview import CHAIRS, VENUE
 from support.service import PAGES, cli
 
-from chairside.core.access import chair_id
+from chairside.core.permissions import chair_id
 from chairside.core.reports import Reason
 from chairside.core.store.audit_index import StoredIndex
 from chairside.plugin.chairs.desk import ROSTER, Desk

@@ -4,9 +4,9 @@ import pytest
 from support.exports import DAY, PSEUDONYMS, START, VENUE, note, paper_note, review_note
 
 from chairside.analytics.triage.silence import has_reacted
-from chairside.core.access import readable_by
 from chairside.core.assembly import assemble
 from chairside.core.config import VenueConfig
+from chairside.core.permissions import readable_by
 from chairside.core.records import Audience, VenueFacts
 from chairside.plugin.openreview.notes.events import to_event
 from chairside.plugin.openreview.notes.history import _merged

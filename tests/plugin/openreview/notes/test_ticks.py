@@ -3,8 +3,8 @@
 import pytest
 from support.exports import DAY, START, VENUE, note, paper_note, read, review_note, write_notes
 
-from chairside.core.access import readable_by
 from chairside.core.assembly import assemble
+from chairside.core.permissions import readable_by
 from chairside.core.records import Audience, Role
 from chairside.plugin.inputs.forms.form import WITHHELD
 

@@ -1,7 +1,7 @@
 import pytest
 from support.factories import submission
 
-from chairside.core.access import Chair, ChairRole, Viewer
+from chairside.core.permissions import Chair, ChairRole, Viewer
 from chairside.core.pseudonyms import Pseudonyms
 
 PSEUDONYMS = Pseudonyms(b"key")
