@@ -46,7 +46,8 @@ def test_no_process_outlives_the_run(tmp_path, stop):
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
         def work(tools, item):
-            print(os.getpid(), flush=True)
+            # One write, so that two workers cannot interleave their lines.
+            os.write(1, b"%d\\n" % os.getpid())
             time.sleep(600)
 
         try:
