@@ -111,6 +111,8 @@ class Submission(Record):
     area_chairs: tuple[str, ...] = ()
     """Senior ones too."""
     senior_area_chairs: tuple[str, ...] = ()
+    in_both_roles: tuple[str, ...] = ()
+    """The senior area chairs who are also area chairs of this submission."""
     conflicts: tuple[str, ...] = ()
     silent_on: tuple[Topic, ...] = ()
     """What the source leaves out, wholly or in part. What earlier states said of it still holds."""
