@@ -126,6 +126,14 @@ def load_submissions(
     return {one.id: one for one in standing if with_deleted or not one.deleted}
 
 
+def load_decisions(
+    connection: Connection, venue: str, submission_ids: Iterable[str]
+) -> list[Decision]:
+    """Return all versions of these submissions' decisions, oldest first."""
+    records = _load(connection, venue, submission_ids, versions.c.kind == _NAMES[Decision])
+    return sorted((r for r in records if isinstance(r, Decision)), key=lambda r: r.at)
+
+
 def recall_submissions(connection: Connection, venue: str) -> dict[str, Submission]:
     """All of `load_submissions`, of which only those with other versions than before are read."""
     version = versions.c.digest + cast(versions.c.at, Text)
