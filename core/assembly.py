@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import TypeVar
@@ -66,6 +66,14 @@ def assemble(
         config=config,
         now=max((_last_time(r) for own in by_submission.values() for r in own), default=UNDATED),
     )
+
+
+def without_submissions(venue: Venue, ids: Collection[str]) -> Venue:
+    """Return the venue as it would be if these submissions had never been made."""
+    dossiers = tuple(dossier for dossier in venue.dossiers if dossier.id not in ids)
+    earlier = [t.earlier for dossier in dossiers for t in dossier.threads if t.earlier]
+    is_open = _is_rebuttal_open(dossiers, earlier, venue.config)
+    return replace(venue, dossiers=dossiers, rebuttal_open=is_open)
 
 
 def _last_time(record: AnyRecord) -> datetime:

@@ -1,13 +1,33 @@
-"""The one access rule. Pages, exports, digests and forum notes all go through it."""
+"""Who may see and do what. Pages, downloads, digests and forum notes all ask this module.
 
-from collections.abc import Iterable, Sequence
+`Viewer.rights_on` works out one chair's rights on one submission, and every question about that
+submission is a method of the result. Questions about the whole venue are methods of `Viewer`.
+Other modules ask these questions, and never work out an answer from a chair's role.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum, StrEnum
 
 from .codec import digest
 from .pseudonyms import Pseudonyms
-from .records import AnyRecord, Audience, Reply, Review, Submission
+from .records import AnyRecord, Assignment, Audience, Decision, Reply, Review, Submission
+from .reports import Reason
 from .submission_names import meanings_of, names_of
+
+# These flags judge the area chair's own work, so they are there for whoever oversees it.
+FLAGS_ON_THE_AREA_CHAIR = frozenset(
+    {
+        Reason.META_REVIEW_MISSING,
+        Reason.META_REVIEW_AT_ODDS,
+        Reason.META_REVIEW_COPIED,
+        Reason.META_REVIEW_THIN,
+        Reason.DECISION_AT_ODDS,
+        Reason.DECISION_DEPARTS,
+    }
+)
+# In a larger venue, only program chairs see enough submissions to count the rest.
+_LARGEST_SMALL_VENUE = 1_000
 
 
 class ChairRole(StrEnum):
@@ -58,6 +78,54 @@ def chair_id(email: str) -> str:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Rights:
+    """What one chair may see and do on one submission. By default that is nothing."""
+
+    has_conflict: bool = False
+    audience: Audience | None = None
+    """The chair's place on this submission, which decides the notes that they may read."""
+    is_area_chair: bool = False
+    """The chair is in charge of the submission, whatever else they are."""
+
+    def can_view_submission(self) -> bool:
+        return self.audience is not None
+
+    def can_view_note(self, readers: Audience) -> bool:
+        """Tell whether the chair may read something that is meant for these readers."""
+        return self.audience is not None and readers.includes(self.audience)
+
+    def can_view_decision(self, decision: Decision) -> bool:
+        return self.can_view_note(decision.audience)
+
+    def can_view_reviewer_identity(self, assignment: Assignment) -> bool:
+        return self.can_view_note(assignment.known_to)
+
+    def can_view_question(self, addressed_to: Audience) -> bool:
+        """Tell whether the chair may read and close a question that another chair has asked."""
+        return self.audience in (addressed_to, Audience.PROGRAM_CHAIRS)
+
+    def can_be_asked(self, addressed_to: Audience) -> bool:
+        """Tell whether a question to this group of chairs reaches this one."""
+        return self.audience is addressed_to
+
+    def can_dismiss_flag(self, reason: Reason) -> bool:
+        """Tell whether the chair may mark a flag as handled, which hides it from all chairs."""
+        if reason not in FLAGS_ON_THE_AREA_CHAIR or self.audience is Audience.PROGRAM_CHAIRS:
+            return self.can_view_submission()
+        return self.audience is Audience.SENIOR_AREA_CHAIRS and not self.is_area_chair
+
+    def can_draft_decision(self) -> bool:
+        return self.audience is Audience.PROGRAM_CHAIRS
+
+    def disclosure(self, readers: Audience) -> Disclosure:
+        """Tell what a finding elsewhere may reveal of a note here that has these readers."""
+        if self.can_view_note(readers):
+            return Disclosure.ALL
+        is_withheld = self.has_conflict or readers is not Audience.AREA_CHAIRS
+        return Disclosure.NOTHING if is_withheld else Disclosure.EXISTENCE
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Viewer:
     """A chair in the terms of the records, which know people only by pseudonym."""
 
@@ -77,24 +145,73 @@ class Viewer:
             area_chairs=frozenset(map(pseudonyms, chair.area_chairs)),
         )
 
-    @property
-    def is_program_chair(self) -> bool:
+    def rights_on(self, submission: Submission) -> Rights:
+        """Work out what this chair may see and do on a submission.
+
+        Program chairs see the venue, other chairs their own submissions, and nobody a conflict.
+        """
+        if self._has_conflict(submission):
+            return _CONFLICTED
+        if self.role is ChairRole.PROGRAM_CHAIR:
+            return _PROGRAM_CHAIR
+        is_named_senior = not self.pseudonyms.isdisjoint(submission.senior_area_chairs)
+        is_named = is_named_senior or not self.pseudonyms.isdisjoint(submission.area_chairs)
+        is_listed = self._is_listed_for(submission)
+        if not (is_named or is_listed):
+            return _OUTSIDER
+        # Where the platform names the senior area chairs, the roster can't add to them.
+        is_listed_senior = is_listed and self.role is ChairRole.SENIOR_AREA_CHAIR
+        is_senior = is_named_senior if submission.senior_area_chairs else is_listed_senior
+        return Rights(
+            audience=Audience.SENIOR_AREA_CHAIRS if is_senior else Audience.AREA_CHAIRS,
+            is_area_chair=not is_senior or (is_named and not is_named_senior),
+        )
+
+    def can_view_submission(self, submission: Submission) -> bool:
+        return self.rights_on(submission).can_view_submission()
+
+    def can_view_venue(self) -> bool:
+        """Every chair on the roster has the venue's pages, filled with what is theirs to see."""
+        return True
+
+    def can_view_whole_venue(self) -> bool:
+        """Tell whether the chair sees every submission with which they have no conflict."""
         return self.role is ChairRole.PROGRAM_CHAIR
 
-    def has_conflict(self, submission: Submission) -> bool:
+    def can_view_analysis(self) -> bool:
+        return self.can_view_whole_venue()
+
+    def can_view_scorecards(self) -> bool:
+        return self.can_view_whole_venue()
+
+    def can_view_program_chairs(self) -> bool:
+        """A program chair who is missing from a submission's team may be one of its authors."""
+        return self.can_view_whole_venue()
+
+    def can_draft_decisions(self) -> bool:
+        return self.can_view_whole_venue()
+
+    def visible(self, submissions: Iterable[Submission]) -> set[str]:
+        """Return the ids that this chair may see. Filter first, and count or rank afterwards."""
+        return {one.id for one in submissions if self.can_view_submission(one)}
+
+    def left_out_of_figures(self, venue: Collection[Submission]) -> frozenset[str]:
+        """Return the ids that must not count in the venue-wide figures shown to this chair.
+
+        Whoever sees most of a venue can count it, and could then read a hidden submission's
+        ratings or decision off the acceptance line. A chair who sees only a small part can't.
+        """
+        if not self.can_view_whole_venue() and (
+            len(venue) > _LARGEST_SMALL_VENUE or 2 * len(self.visible(venue)) < len(venue)
+        ):
+            return frozenset()
+        return frozenset(one.id for one in venue if self._has_conflict(one))
+
+    def _has_conflict(self, submission: Submission) -> bool:
         return not (
             self.pseudonyms.isdisjoint(submission.authors)
             and self.pseudonyms.isdisjoint(submission.conflicts)
             and (not self.conflicts or self.conflicts.isdisjoint(names_of(submission)))
-        )
-
-    def may_see(self, submission: Submission) -> bool:
-        """Program chairs see the venue, area chairs their own, and nobody a conflict."""
-        return not self.has_conflict(submission) and (
-            self.is_program_chair
-            or not self.pseudonyms.isdisjoint(submission.area_chairs)
-            or not self.pseudonyms.isdisjoint(submission.senior_area_chairs)
-            or self._is_listed_for(submission)
         )
 
     def _is_listed_for(self, submission: Submission) -> bool:
@@ -105,45 +222,36 @@ class Viewer:
                 return True
         return bool(self.submissions) and not self.submissions.isdisjoint(names_of(submission))
 
-    def visible(self, submissions: Iterable[Submission]) -> set[str]:
-        """The ids that this chair may see. Filter first; count, rank and summarise afterwards."""
-        return {submission.id for submission in submissions if self.may_see(submission)}
 
-    def audience_for(self, submission: Submission) -> Audience:
-        """Which of a visible submission's notes this chair may read."""
-        if self.is_program_chair:
-            return Audience.PROGRAM_CHAIRS
-        # Where the platform names the senior area chairs, the roster can't add to them.
-        if submission.senior_area_chairs:
-            is_senior = not self.pseudonyms.isdisjoint(submission.senior_area_chairs)
-        else:
-            is_senior = self.role is ChairRole.SENIOR_AREA_CHAIR and self._is_listed_for(submission)
-        return Audience.SENIOR_AREA_CHAIRS if is_senior else Audience.AREA_CHAIRS
-
-    def disclosure_of(self, submission: Submission, audience: Audience) -> Disclosure:
-        """For the submission, or for one of its notes, which has this `audience`."""
-        if self.has_conflict(submission) or not audience.includes(self.audience_for(submission)):
-            return Disclosure.NOTHING
-        return Disclosure.ALL if self.may_see(submission) else Disclosure.EXISTENCE
+_OUTSIDER = Rights()
+_CONFLICTED = Rights(has_conflict=True)
+_PROGRAM_CHAIR = Rights(audience=Audience.PROGRAM_CHAIRS)
 
 
 def readable_by(audience: Audience, records: Sequence[AnyRecord]) -> list[AnyRecord]:
-    """Without any state of a note, or of a score, that the platform now hides from these chairs."""
+    """Drop every state of a note, or of a score, that the platform now hides from these chairs."""
     replies = [record for record in records if isinstance(record, Reply)]
     # A snapshot is the earlier state, whatever its date. Of two states of one moment, the one
     # with fewer readers is taken as the later.
     replies.sort(key=lambda r: (not _is_snapshot(r), r.at, _hidden_parts(r, audience)))
     latest: dict[tuple[type, str], Reply] = {(type(reply), reply.id): reply for reply in replies}
+    rights = Rights(audience=audience)
     readable: list[AnyRecord] = []
     for record in records:
         now = latest.get((type(record), record.id))
-        if now is not None and not now.audience.includes(audience):
+        if now is not None and not _can_view(rights, now):
             continue
         if isinstance(record, Review) and isinstance(now, Review):
             readable.append(_without_hidden_scores(record, now, audience))
         else:
             readable.append(record)
     return readable
+
+
+def _can_view(rights: Rights, reply: Reply) -> bool:
+    if isinstance(reply, Decision):
+        return rights.can_view_decision(reply)
+    return rights.can_view_note(reply.audience)
 
 
 def _hidden_parts(reply: Reply, audience: Audience) -> list[bool]:

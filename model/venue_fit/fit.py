@@ -5,7 +5,7 @@ other folds, so, given the scale, neither its own rating nor its co-reviewers' a
 """
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import isfinite, sqrt
 from statistics import fmean, median_low
@@ -131,9 +131,16 @@ class VenueFit:
 
 
 def fit_venue(
-    venue: Venue, readings: Mapping[str, TextReading], paper_scores: Mapping[str, float]
+    venue: Venue,
+    readings: Mapping[str, TextReading],
+    paper_scores: Mapping[str, float],
+    left_out: Collection[str] = (),
 ) -> VenueFit:
-    """For a venue with one scale. `readings` go by review id, `paper_scores` by submission id."""
+    """Fit the text model's scores and the chances of acceptance to a venue with one scale.
+
+    `readings` go by review id and `paper_scores` by submission id. The submissions in `left_out`
+    don't count towards the chances of acceptance.
+    """
     # In a fixed order, so that not even rounding depends on the order of the input.
     reviews = sorted((thread.review for thread in venue.threads()), key=lambda review: review.id)
     examples: list[list[_Example]] = [[] for _ in range(_FOLDS)]
@@ -145,7 +152,9 @@ def fit_venue(
     sub_scores = SubScores.of([review.aspects for review in reviews], venue.scale.direction)
     with threadpool_limits(1, "blas"):  # Rounding must not depend on the cores either.
         adaptations, folds, forms = _fit_folds(examples, sub_scores, venue.scale)
-    papers = [(paper_scores.get(d.id, np.nan), d.ratings) for d in venue.dossiers]
+    papers = [
+        (paper_scores.get(d.id, np.nan), d.ratings) for d in venue.dossiers if d.id not in left_out
+    ]
     texts = [score for score, _ in papers if isfinite(score)]
     rated = [(score, ratings) for score, ratings in papers if ratings]
     fit = VenueFit(

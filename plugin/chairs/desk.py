@@ -11,7 +11,7 @@ from ...analytics.cycle.places import Places
 from ...analytics.cycle.today import Today, today_for
 from ...analytics.cycle.worksheet.pools import with_own_sides
 from ...analytics.triage.ranking import rank
-from ...core.permissions import Chair, ChairRole, Viewer
+from ...core.permissions import Chair, ChairRole, Rights, Viewer
 from ...core.pseudonyms import Pseudonyms
 from ...core.records import Audience
 from ...core.reports import Flag, QueueEntry, Report
@@ -59,7 +59,7 @@ class Desk:
         entries = {id: entry for id, entry in entries.items() if id not in pointing}
         reports = recalled_reports_for(connection, self.venue, pointing)
         entries |= {id: r.entry() for id, r in self._cut(connection, reports, pointing).items()}
-        if not self.viewer.is_program_chair:
+        if not self.viewer.can_view_whole_venue():
             entries = {id: _as_known_to(entry, audiences[id]) for id, entry in entries.items()}
         handled = HANDLED.all(connection, self.venue)
 
@@ -68,7 +68,7 @@ class Desk:
             return entry if len(flags) == len(entry.flags) else replace(entry, flags=flags)
 
         ranked = rank(open_only(entry) if entry.flags else entry for entry in entries.values())
-        if self.viewer.is_program_chair:
+        if self.viewer.can_view_whole_venue():
             ranked = with_own_sides(ranked, stored_config(connection, self.venue))
         return ranked, audiences.keys() - entries.keys()
 
@@ -96,8 +96,10 @@ class Desk:
             some = self._reports(connection, dict(audiences[start : start + _REPORTS_AT_ONCE]))
             yield from (some[id] for id in sorted(some))
 
-    def may_see(self, connection: Connection, submission_id: str) -> bool:
-        return bool(self.audiences(connection, [submission_id]))
+    def rights_on(self, connection: Connection, submission_id: str) -> Rights:
+        """A submission that doesn't exist gives no rights."""
+        submission = load_submissions(connection, self.venue, [submission_id]).get(submission_id)
+        return self.viewer.rights_on(submission) if submission else Rights()
 
     def handled(self, connection: Connection, report: Report) -> dict[Flag, Handled]:
         id = report.dossier.id
@@ -144,8 +146,7 @@ class Desk:
             if ids is None
             else load_submissions(connection, venue, ids)
         )
-        submissions = found.values()
-        return {one.id: viewer.audience_for(one) for one in submissions if viewer.may_see(one)}
+        return {id: own for id, one in found.items() if (own := viewer.rights_on(one).audience)}
 
 
 def _as_known_to(entry: QueueEntry, audience: Audience) -> QueueEntry:

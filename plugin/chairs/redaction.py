@@ -7,7 +7,7 @@ from ...analytics.cycle.scorecards.conduct import with_findings_renewed
 from ...analytics.triage.audit_flags import with_audit_flags_renewed
 from ...analytics.triage.meta_flags import with_copy_flag_renewed
 from ...core.likeness import Likeness, WrongPaper
-from ...core.permissions import Disclosure, Viewer
+from ...core.permissions import Disclosure, Rights, Viewer
 from ...core.records import Audience, Submission
 from ...core.reports import Report
 
@@ -34,8 +34,11 @@ def without_unknown_people(report: Report, audience: Audience) -> Report:
     """The platform may keep reviewers' names even from their area chair."""
     if audience is Audience.PROGRAM_CHAIRS:
         return report
+    rights = Rights(audience=audience)
     assignments = tuple(
-        one if one.known_to.includes(audience) else replace(one, reviewer_id="", name="", email="")
+        one
+        if rights.can_view_reviewer_identity(one)
+        else replace(one, reviewer_id="", name="", email="")
         for one in report.dossier.assignments
     )
     dossier = replace(report.dossier, assignments=assignments)
@@ -70,5 +73,5 @@ class _Rule:
         # Without the submission itself, nobody can tell who has a conflict with it.
         if (submission := self._submissions.get(submission_id)) is None:
             return Disclosure.NOTHING
-        allowed = (reader.disclosure_of(submission, audience) for reader in self._readers)
+        allowed = (reader.rights_on(submission).disclosure(audience) for reader in self._readers)
         return min(allowed, default=Disclosure.NOTHING)

@@ -30,7 +30,7 @@ ANALYSED = DerivedShelf("analysed", Coverage)
 def analysis_for(connection: Connection, desk: Desk) -> tuple[Analysis, datetime] | None:
     """The analysis as this chair may see it, and when it was made."""
     coverage, analysis = ANALYSED.get(connection, desk.venue), ANALYSIS.get(connection, desk.venue)
-    if not desk.viewer.is_program_chair or coverage is None or analysis is None:
+    if not desk.viewer.can_view_analysis() or coverage is None or analysis is None:
         return None
     # One that was deleted since is still in the figures, and is hidden from whom it was before.
     submissions = load_submissions(connection, desk.venue, with_deleted=True)

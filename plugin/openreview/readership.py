@@ -38,7 +38,7 @@ class Doorkeeper:
         self._program_chairs = [(chair, Viewer.of(chair, pseudonyms)) for chair in in_group] + [
             (chair, viewer)
             for chair, viewer in listed
-            if viewer.is_program_chair or known & viewer.pseudonyms
+            if viewer.can_view_whole_venue() or known & viewer.pseudonyms
         ]
 
     def readership(self, submission: Submission, panel: Panel, widest: Audience) -> Readership:
@@ -47,12 +47,14 @@ class Doorkeeper:
         So a note from which someone must be shut out by name is for program chairs alone.
         """
         authors = self._names.authors_of(submission.number or 0)
-        conflicted = [one for one in self._program_chairs if one[1].has_conflict(submission)]
-        admitted = [v for _, v in self._program_chairs if not v.has_conflict(submission)]
+        conflicted = [
+            one for one in self._program_chairs if one[1].rights_on(submission).has_conflict
+        ]
+        admitted = [v for _, v in self._program_chairs if not v.rights_on(submission).has_conflict]
         roles, people = _admitted_chairs(self._names, panel, widest)
         own = [self._by_pseudonym.get(person) or _area_chair(person) for person in people]
         barred = [viewer for _, viewer in conflicted]
-        barred += (viewer for viewer in own if viewer.has_conflict(submission))
+        barred += (viewer for viewer in own if viewer.rights_on(submission).has_conflict)
         if not roles or any(viewer.pseudonyms.isdisjoint(panel.authors) for viewer in barred):
             by_name = sorted({identity for chair, _ in conflicted for identity in chair.identities})
             return Readership(

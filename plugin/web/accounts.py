@@ -2,18 +2,17 @@
 
 from datetime import UTC, datetime, timedelta
 
-from flask import Blueprint, abort, redirect, request, session, url_for
+from flask import Blueprint, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import Connection
 
-from ...core.permissions import Chair, chair_id
+from ...core.permissions import chair_id
 from ...core.store.jobs import JobKind, mark, retry
 from ...core.store.timers import take_turn
-from ..chairs.desk import ROSTER, Desk, venue_title, venues_of
-from ..chairs.links import venue_slug
+from ..chairs.desk import ROSTER, venue_title, venues_of
 from ..mail.digest import OPT_OUTS, OptOut
 from ..mail.smtp import has_smtp
-from .sessions import end_session, redeem, signed_in_chair
+from .guards import outside_venues
+from .sessions import end_session, redeem
 from .site import plain_page, site
 
 routes = Blueprint("accounts", __name__)
@@ -21,26 +20,8 @@ routes = Blueprint("accounts", __name__)
 _BETWEEN_MAILS = timedelta(minutes=1)
 
 
-def chaired_venues(connection: Connection) -> dict[str, Chair]:
-    """The roster is read on every request, so taking a chair off it ends their access at once."""
-    chair = signed_in_chair(connection)
-    venues = venues_of(connection, chair) if chair else {}
-    if not venues:
-        session.pop("chair", None)
-        if request.method == "GET":
-            session["wanted"] = request.full_path.removesuffix("?")
-        abort(redirect(url_for("accounts.sign_in")))
-    return venues
-
-
-def open_desk(connection: Connection, slug: str) -> Desk:
-    """Another's venue gets the same answer as one that doesn't exist."""
-    venues = chaired_venues(connection)
-    venue = next((venue for venue in venues if venue_slug(venue) == slug), None) or abort(404)
-    return Desk(venue, venues[venue], site().pseudonyms)
-
-
 @routes.route("/sign-in", methods=["GET", "POST"])
+@outside_venues
 def sign_in() -> ResponseReturnValue:
     can_mail = has_smtp(site().settings)
     if request.method != "POST" or not can_mail:
@@ -61,6 +42,7 @@ def sign_in() -> ResponseReturnValue:
 
 
 @routes.route("/sign-in/<token>", methods=["GET", "POST"])
+@outside_venues
 def follow_link(token: str) -> ResponseReturnValue:
     """Mail scanners open every link, so only the button on the page uses it up."""
     link = site().addresses.read_sign_in(token)
@@ -76,6 +58,7 @@ def follow_link(token: str) -> ResponseReturnValue:
 
 
 @routes.post("/sign-out")
+@outside_venues
 def sign_out() -> ResponseReturnValue:
     with site().store.writing() as connection:
         end_session(connection)
@@ -83,6 +66,7 @@ def sign_out() -> ResponseReturnValue:
 
 
 @routes.route("/opt-out/<token>", methods=["GET", "POST"])
+@outside_venues
 def opt_out(token: str) -> ResponseReturnValue:
     venue, id = site().addresses.read_opt_out(token) or abort(404)
     with site().store.writing() as connection:

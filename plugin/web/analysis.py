@@ -8,10 +8,11 @@ from flask.typing import ResponseReturnValue
 from ...analytics.analysis.disclosure import for_public
 from ...analytics.analysis.files import linked_files, write_files
 from ...analytics.analysis.page import render_page
+from ...core.permissions import Viewer
 from ...core.store.jobs import JobKind, is_pending, mark
 from ...core.store.venues import stored_config
 from ..chairs.stored_analyses import analysis_for
-from .cycle.opening import program_chairs_desk
+from .guards import open_desk, requires
 from .navigation import links_for
 from .site import page_context, plain_page, site, zipped
 
@@ -19,9 +20,10 @@ routes = Blueprint("analysis", __name__, url_prefix="/venues/<slug>")
 
 
 @routes.get("/analysis")
+@requires(Viewer.can_view_analysis)
 def show(slug: str) -> str:
     with site().store.reading() as connection:
-        desk = program_chairs_desk(connection, slug)
+        desk = open_desk(connection, slug)
         found = analysis_for(connection, desk)
         is_coming = is_pending(connection, desk.venue, JobKind.ANALYZE)
         links = links_for(desk, stored_config(connection, desk.venue))
@@ -33,17 +35,19 @@ def show(slug: str) -> str:
 
 
 @routes.post("/analysis")
+@requires(Viewer.can_view_analysis)
 def renew(slug: str) -> ResponseReturnValue:
     with site().store.writing() as connection:
-        mark(connection, program_chairs_desk(connection, slug).venue, JobKind.ANALYZE)
+        mark(connection(connection, slug).venue, JobKind.ANALYZE)
     site().wake(JobKind.ANALYZE)
     return redirect(url_for("analysis.show", slug=slug), 303)
 
 
 @routes.get("/analysis.zip")
+@requires(Viewer.can_view_analysis)
 def download(slug: str) -> Response:
     with site().store.reading() as connection:
-        analysis, _ = analysis_for(connection, program_chairs_desk(connection, slug)) or abort(404)
+        analysis, _ = analysis_for(connection(connection, slug)) or abort(404)
     if "public" in request.args:
         return zipped(
             "public-analysis.zip", lambda folder: write_files(for_public(analysis), folder)
@@ -52,9 +56,10 @@ def download(slug: str) -> Response:
 
 
 @routes.get("/analysis/<path:name>")
+@requires(Viewer.can_view_analysis)
 def linked_file(slug: str, name: str) -> Response:
     """One table or chart, by the path that it has in the download."""
     with site().store.reading() as connection:
-        analysis, _ = analysis_for(connection, program_chairs_desk(connection, slug)) or abort(404)
+        analysis, _ = analysis_for(connection(connection, slug)) or abort(404)
     make = dict(linked_files(analysis)).get(name) or abort(404)
     return send_file(io.BytesIO(make()), as_attachment=True, download_name=name.rpartition("/")[2])

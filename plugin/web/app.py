@@ -20,6 +20,7 @@ from ..webhooks.inbox import Inbox
 from ..webhooks.signatures import Verifier
 from . import accounts, analysis, downloads, monitoring, pages, receivers
 from .cycle import area_chairs, chasing, scorecards, teamwork, worksheet
+from .guards import refuse_undeclared
 from .sessions import IDLE_LIFE
 from .site import ASSETS_PATH, Site, plain_page
 
@@ -60,6 +61,7 @@ def create_app(settings: Settings, store: Store, wake: Callable[[JobKind], None]
         inbox=Inbox(store, pseudonyms),
     )
     app.before_request(_start_clock)
+    app.before_request(refuse_undeclared)
     csrf = CSRFProtect(app)
     # These carry a signature of their own, and no session is read.
     csrf.exempt(receivers.routes)

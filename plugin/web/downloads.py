@@ -9,10 +9,11 @@ from ...analytics.cycle import sheets
 from ...analytics.reports import spreadsheets
 from ...analytics.reports.spreadsheets import Table
 from ...analytics.reports.workbook import WORKBOOK, forums_of, tables_as_workbook
+from ...core.permissions import Viewer
 from ..chairs.desk import Desk
 from ..cmt.chair_note import write_results
-from .accounts import open_desk
 from .cycle.opening import open_overview
+from .guards import open_desk, requires
 from .site import as_csv_file, site, zipped
 
 routes = Blueprint("downloads", __name__)
@@ -30,6 +31,7 @@ def download_links(slug: str) -> dict[str, str]:
 
 
 @routes.get("/venues/<slug>/submissions.csv")
+@requires(Viewer.can_view_venue)
 def download(slug: str) -> Response:
     with site().store.reading() as connection:
         ranked = open_desk(connection, slug).queue(connection)
@@ -37,6 +39,7 @@ def download(slug: str) -> Response:
 
 
 @routes.get("/venues/<slug>/reviews.csv")
+@requires(Viewer.can_view_venue)
 def download_reviews(slug: str) -> Response:
     with site().store.reading() as connection:
         table = _reviews(connection, open_desk(connection, slug))
@@ -44,6 +47,7 @@ def download_reviews(slug: str) -> Response:
 
 
 @routes.get("/venues/<slug>/chase.csv")
+@requires(Viewer.can_view_venue)
 def download_chase(slug: str) -> Response:
     with site().store.reading() as connection:
         overview = open_overview(connection, open_desk(connection, slug))
@@ -51,6 +55,7 @@ def download_chase(slug: str) -> Response:
 
 
 @routes.get("/venues/<slug>/area_chairs.csv")
+@requires(Viewer.can_view_venue)
 def download_area_chairs(slug: str) -> Response:
     with site().store.reading() as connection:
         overview = open_overview(connection, open_desk(connection, slug))
@@ -58,6 +63,7 @@ def download_area_chairs(slug: str) -> Response:
 
 
 @routes.get(f"/venues/<slug>/{WORKBOOK}")
+@requires(Viewer.can_view_venue)
 def download_workbook(slug: str) -> Response:
     with site().store.reading() as connection:
         desk = open_desk(connection, slug)
@@ -69,6 +75,7 @@ def download_workbook(slug: str) -> Response:
 
 
 @routes.get("/venues/<slug>/cmt.zip")
+@requires(Viewer.can_view_venue)
 def download_for_cmt(slug: str) -> Response:
     with site().store.reading() as connection:
         ranked = open_desk(connection, slug).queue(connection)

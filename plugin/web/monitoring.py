@@ -16,6 +16,7 @@ from ...core.store.venues import venue_names
 from ..chairs.stored_reports import ENTRIES
 from ..openreview.pacing import lockout_end
 from ..openreview.poller import POSITION
+from .guards import outside_venues
 from .site import site
 
 routes = Blueprint("monitoring", __name__)
@@ -26,6 +27,7 @@ REQUESTS = Histogram(
 
 
 @routes.get("/healthz")
+@outside_venues
 def health() -> Response:
     """The broker is not part of it: without one, events are still taken and kept."""
     try:
@@ -37,6 +39,7 @@ def health() -> Response:
 
 
 @routes.get("/metrics")
+@outside_venues
 def metrics() -> Response:
     """Behind a token, since a venue's counts are not for a chair with a conflict."""
     if (token := site().settings.metrics_token) is None:

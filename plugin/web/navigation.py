@@ -15,9 +15,9 @@ from .site import links
 def links_for(desk: Desk, config: VenueConfig) -> Links:
     endpoints = {"Chase": "chasing.chase", "Area chairs": "area_chairs.table"}
     endpoints["Decisions"] = "worksheet.show"
-    if desk.viewer.is_program_chair:
-        if config.scorecards:
-            endpoints["Reviewers"] = "scorecards.show"
+    if config.scorecards and desk.viewer.can_view_scorecards():
+        endpoints["Reviewers"] = "scorecards.show"
+    if desk.viewer.can_view_analysis():
         endpoints["Analysis"] = "analysis.show"
     endpoints["Digest"] = "pages.digest"
     slug = venue_slug(desk.venue)

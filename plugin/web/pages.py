@@ -2,18 +2,18 @@
 
 from flask import Blueprint, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import Connection
 
 from ...analytics.reports.pages import render_queue, render_submission
+from ...core.permissions import Rights, Viewer
 from ...core.store.timers import next_turn
 from ...core.store.venues import load_setup, stored_config
-from ..chairs.desk import Desk, venue_title
+from ..chairs.desk import venue_title
 from ..chairs.links import venue_slug
 from ..chairs.outstanding import outstanding_for
 from ..mail.digest import OPT_OUTS, TIMER, OptOut, build_digest
-from .accounts import chaired_venues, open_desk
 from .cycle.teamwork import own_work, teamwork_card
 from .downloads import download_links
+from .guards import chaired_venues, open_desk, outside_venues, requires, requires_on_submission
 from .navigation import links_for, places_for
 from .site import page_context, plain_page, site
 
@@ -23,6 +23,7 @@ _CHANGED = "This flag has changed since the page was loaded. Go back and reload 
 
 
 @routes.get("/")
+@outside_venues
 def home() -> ResponseReturnValue:
     with site().store.reading() as connection:
         titles = {venue_slug(v): venue_title(connection, v) for v in chaired_venues(connection)}
@@ -32,6 +33,7 @@ def home() -> ResponseReturnValue:
 
 
 @routes.get("/venues/<slug>/")
+@requires(Viewer.can_view_venue)
 def queue(slug: str) -> str:
     with site().store.reading() as connection:
         desk = open_desk(connection, slug)
@@ -59,7 +61,6 @@ def queue(slug: str) -> str:
         slug=slug,
         outstanding=outstanding,
         own_work=work,
-        is_program_chair=desk.viewer.is_program_chair,
         has_other_venues=has_other_venues,
         is_from_cmt=facts.takes_chair_notes,
         **page_context(),
@@ -67,10 +68,11 @@ def queue(slug: str) -> str:
 
 
 @routes.get("/venues/<slug>/submission")
+@requires_on_submission(Rights.can_view_submission)
 def submission(slug: str) -> str:
     with site().store.reading() as connection:
         desk = open_desk(connection, slug)
-        id = _submission_id(connection, desk)
+        id = request.args["id"]
         if (report := desk.report(connection, id)) is None:
             message = "This submission's report is being made. Reload the page in a minute."
             return plain_page("message.html", heading="Not ready yet", message=message)
@@ -82,10 +84,11 @@ def submission(slug: str) -> str:
 
 
 @routes.post("/venues/<slug>/submission")
+@requires_on_submission(Rights.can_view_submission)
 def handle_flag(slug: str) -> ResponseReturnValue:
     with site().store.writing() as connection:
         desk = open_desk(connection, slug)
-        report = desk.report(connection, _submission_id(connection, desk)) or abort(409, _CHANGED)
+        report = desk.report(connection, request.args["id"]) or abort(409, _CHANGED)
         # Only the evidence that was on the chair's screen can be signed off.
         seen = request.form.get("reason"), request.form.get("evidence")
         flag = next((flag for flag in report.flags if (flag.reason, flag.evidence) == seen), None)
@@ -96,6 +99,7 @@ def handle_flag(slug: str) -> ResponseReturnValue:
 
 
 @routes.get("/venues/<slug>/digest")
+@requires(Viewer.can_view_venue)
 def digest(slug: str) -> str:
     with site().store.reading() as connection:
         desk = open_desk(connection, slug)
@@ -112,6 +116,7 @@ def digest(slug: str) -> str:
 
 
 @routes.post("/venues/<slug>/digest")
+@requires(Viewer.can_view_venue)
 def choose_digest(slug: str) -> ResponseReturnValue:
     with site().store.writing() as connection:
         desk = open_desk(connection, slug)
@@ -120,8 +125,3 @@ def choose_digest(slug: str) -> ResponseReturnValue:
         else:
             OPT_OUTS.put(connection, desk.venue, OptOut(), desk.chair.id)
     return redirect(url_for("pages.digest", slug=slug), 303)
-
-
-def _submission_id(connection: Connection, desk: Desk) -> str:
-    id = request.args.get("id", "")
-    return id if id.isprintable() and desk.may_see(connection, id) else abort(404)

@@ -20,6 +20,7 @@ from ..intake.importing import Imported, import_inputs
 from ..openreview.notes.events import sort_delivery
 from ..openreview.notes.shape import MalformedNoteError
 from ..webhooks.signatures import Sender
+from .guards import outside_venues
 from .site import site
 
 routes = Blueprint("receivers", __name__, url_prefix="/webhooks")
@@ -28,6 +29,7 @@ MEGABYTE = 2**20
 
 
 @routes.post("/openreview")
+@outside_venues
 def openreview() -> ResponseReturnValue:
     body, sender = _signed_body(site().settings.max_event_mb)
     try:
@@ -50,6 +52,7 @@ def openreview() -> ResponseReturnValue:
 
 
 @routes.post("/cmt")
+@outside_venues
 def cmt() -> ResponseReturnValue:
     """A multipart form, so that the signature covers the venue and the time as well."""
     _, sender = _signed_body(site().settings.max_upload_mb)

@@ -36,7 +36,9 @@ class Staffing:
         everyone, seniors = list(submission.area_chairs), list(submission.senior_area_chairs)
         for name in sorted((*names_of(submission), *submission.area_chairs)):
             for id, viewer in self._listing.get(name, ()):
-                if viewer.may_see(submission) and viewer.pseudonyms.isdisjoint(everyone):
+                if viewer.can_view_submission(submission) and viewer.pseudonyms.isdisjoint(
+                    everyone
+                ):
                     everyone.append(id)
                     seniors += [id] if viewer.role is ChairRole.SENIOR_AREA_CHAIR else []
         described = {person.id: person for person in submission.chairs}

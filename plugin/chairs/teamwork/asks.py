@@ -15,7 +15,6 @@ from ....core.store.records import load_submissions
 from ....core.store.shelves import Shelf
 from ..desk import Desk
 from ..editing import Entered
-from .team import is_among
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -59,7 +58,9 @@ def asks_for(connection: Connection, desk: Desk) -> list[Asked]:
     """The open questions that wait for this chair, oldest first."""
     own_id = desk.chair.id
     waiting = _visible(connection, desk, lambda ask: ask.is_open and ask.chair_id != own_id)
-    return [one for one in waiting if is_among(one.ask.to, desk.viewer, one.submission)]
+    return [
+        one for one in waiting if desk.viewer.rights_on(one.submission).can_be_asked(one.ask.to)
+    ]
 
 
 def answers_for(connection: Connection, desk: Desk) -> list[Asked]:
@@ -102,8 +103,8 @@ def close_ask(
 
 
 def _may_read(desk: Desk, submission: Submission, ask: Ask) -> bool:
-    is_party = ask.chair_id == desk.chair.id or is_among(ask.to, desk.viewer, submission)
-    return is_party or desk.viewer.is_program_chair
+    rights, is_own = desk.viewer.rights_on(submission), ask.chair_id == desk.chair.id
+    return rights.can_view_submission() if is_own else rights.can_view_question(ask.to)
 
 
 def _locked(connection: Connection, desk: Desk, submission: Submission) -> tuple[Ask, ...]:
@@ -116,7 +117,7 @@ def _visible(connection: Connection, desk: Desk, is_wanted: Callable[[Ask], bool
     submissions = load_submissions(connection, desk.venue, wanted).values()
     found = (
         Asked(one, ask)
-        for one in filter(desk.viewer.may_see, submissions)
+        for one in filter(desk.viewer.can_view_submission, submissions)
         for ask in wanted[one.id]
     )
     return sorted(found, key=lambda one: one.ask.at)

@@ -24,8 +24,7 @@ NOTES = Shelf("private_note", Note)
 
 def audiences_of(desk: Desk, submission: Submission) -> list[Audience]:
     """Those whose note this chair may read and write, narrowest first."""
-    own = desk.viewer.audience_for(submission)
-    return [audience for audience in Audience if audience.includes(own)]
+    return list(filter(desk.viewer.rights_on(submission).can_view_note, Audience))
 
 
 def notes_on(connection: Connection, desk: Desk, submission: Submission) -> dict[Audience, Note]:

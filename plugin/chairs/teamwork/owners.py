@@ -36,5 +36,6 @@ def set_owner(
 def owned_by(connection: Connection, desk: Desk) -> list[Submission]:
     own_id, owners = desk.chair.id, OWNERS.all(connection, desk.venue)
     ids = [id for id, owner in owners.items() if owner.chair_id == own_id]
-    visible = filter(desk.viewer.may_see, load_submissions(connection, desk.venue, ids).values())
+    owned = load_submissions(connection, desk.venue, ids).values()
+    visible = filter(desk.viewer.can_view_submission, owned)
     return sorted(visible, key=lambda submission: (submission.number or 0, submission.id))

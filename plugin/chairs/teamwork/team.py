@@ -4,23 +4,11 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from ....core.permissions import Chair, ChairRole, Viewer
+from ....core.permissions import Chair, Rights, Viewer
 from ....core.pseudonyms import Pseudonyms
 from ....core.records import Audience, Submission
 from ..desk import ROSTER, Desk
 from ..editing import name_of
-
-
-def is_among(group: Audience, viewer: Viewer, submission: Submission) -> bool:
-    """Whether this is one of the submission's program chairs, or one of its senior area chairs."""
-    if not viewer.may_see(submission):
-        return False
-    if group is Audience.PROGRAM_CHAIRS:
-        return viewer.is_program_chair
-    if not viewer.pseudonyms.isdisjoint(submission.senior_area_chairs):
-        return True
-    is_its_area_chair = not viewer.pseudonyms.isdisjoint(submission.area_chairs)
-    return viewer.role is ChairRole.SENIOR_AREA_CHAIR and not is_its_area_chair
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,29 +17,31 @@ class Team:
 
     desk: Desk
     submission: Submission
-    members: dict[Chair, Viewer]
+    members: dict[Chair, Rights]
 
     @classmethod
     def of(
         cls, connection: Connection, desk: Desk, submission: Submission, pseudonyms: Pseudonyms
     ) -> "Team":
         roster = sorted(ROSTER.all(connection, desk.venue).values(), key=name_of)
-        viewers = {chair: Viewer.of(chair, pseudonyms) for chair in roster}
-        return cls(desk, submission, {c: v for c, v in viewers.items() if v.may_see(submission)})
+        everyone = {chair: Viewer.of(chair, pseudonyms).rights_on(submission) for chair in roster}
+        members = {chair: own for chair, own in everyone.items() if own.can_view_submission()}
+        return cls(desk, submission, members)
 
     def member(self, chair_id: str) -> Chair | None:
         return next((chair for chair in self.members if chair.id == chair_id), None)
 
     def possible_owners(self) -> list[Chair]:
-        """Only program chairs get each other's names. A name that is missing may be an author's."""
-        sees_all = self.desk.viewer.is_program_chair
-        return [c for c, viewer in self.members.items() if sees_all or not viewer.is_program_chair]
+        if self.desk.viewer.can_view_program_chairs():
+            return list(self.members)
+        program_chairs = self.others_among(Audience.PROGRAM_CHAIRS)
+        return [chair for chair in self.members if chair not in program_chairs]
 
     def others_among(self, group: Audience) -> list[Chair]:
         return [
             chair
-            for chair, viewer in self.members.items()
-            if chair.id != self.desk.chair.id and is_among(group, viewer, self.submission)
+            for chair, rights in self.members.items()
+            if chair.id != self.desk.chair.id and rights.can_be_asked(group)
         ]
 
     def groups_to_ask(self) -> list[Audience]:

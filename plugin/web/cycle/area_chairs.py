@@ -2,7 +2,8 @@
 
 from flask import Blueprint, abort, request, url_for
 
-from ..accounts import open_desk
+from ....core.permissions import Viewer
+from ..guards import open_desk, requires
 from ..site import site
 from .opening import open_pages
 
@@ -10,12 +11,14 @@ routes = Blueprint("area_chairs", __name__, url_prefix="/venues/<slug>")
 
 
 @routes.get("/area-chairs")
+@requires(Viewer.can_view_venue)
 def table(slug: str) -> str:
     with site().store.reading() as connection:
         return open_pages(connection, open_desk(connection, slug)).area_chairs()
 
 
 @routes.get("/area-chair")
+@requires(Viewer.can_view_venue)
 def stack(slug: str) -> str:
     id = request.args.get("id", "")
     with site().store.reading() as connection:

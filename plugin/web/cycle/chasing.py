@@ -21,11 +21,12 @@ from ....analytics.cycle.debts import ChaseList, Debt, Grouping, most_pressing_f
 from ....analytics.cycle.reminders import Wording, merge_file
 from ....analytics.cycle.views import CyclePages
 from ....analytics.phrasing import counted
+from ....core.permissions import Viewer
 from ....core.store.jobs import JobKind
 from ...mail import reminding
 from ...mail.reminding import DRAFTS, REMINDED, Draft
 from ...openreview.names import CONNECTED
-from ..accounts import open_desk
+from ..guards import open_desk, requires
 from ..navigation import places_for
 from ..site import site
 from .opening import open_pages
@@ -40,6 +41,7 @@ _DRAFT_GONE = "This draft has been sent, or a newer one has taken its place. Not
 
 
 @routes.get("/chase")
+@requires(Viewer.can_view_venue)
 def chase(slug: str) -> str:
     area_chair, by = request.args.get("area_chair", ""), _choice(Grouping, "by", Grouping.PERSON)
     with site().store.reading() as connection:
@@ -65,6 +67,7 @@ def chase(slug: str) -> str:
 
 
 @routes.post("/chase/draft")
+@requires(Viewer.can_view_venue)
 def draft(slug: str) -> ResponseReturnValue:
     """The selection is kept in the store, so that exactly those whom the chair saw are reminded."""
     kind = _choice(ChaseList, "list", ChaseList.LATE_REVIEWS)
@@ -87,6 +90,7 @@ def draft(slug: str) -> ResponseReturnValue:
 
 
 @routes.route("/chase/reminder", methods=["GET", "POST"])
+@requires(Viewer.can_view_venue)
 def reminder(slug: str) -> ResponseReturnValue:
     with site().store.reading() as connection:
         desk = open_desk(connection, slug)

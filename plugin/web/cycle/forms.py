@@ -15,7 +15,7 @@ def requested_submission(connection: Connection, desk: Desk) -> Submission:
     """One that this chair may not see is answered like one that doesn't exist."""
     id = request.args.get("id", "")
     found = load_submissions(connection, desk.venue, [id]).get(id) if id.isprintable() else None
-    return found if found and desk.viewer.may_see(found) else abort(404)
+    return found if found and desk.viewer.can_view_submission(found) else abort(404)
 
 
 def typed_text() -> str:

@@ -2,21 +2,15 @@
 
 from datetime import UTC, datetime
 
-from flask import abort, request
+from flask import request
 from sqlalchemy import Connection
 
 from ....analytics.cycle.overview import Overview
 from ....analytics.cycle.views import CyclePages
 from ....core.store.venues import stored_config
 from ...chairs.desk import Desk, venue_title
-from ..accounts import open_desk
 from ..navigation import links_for, places_for
 from ..site import page_context
-
-
-def program_chairs_desk(connection: Connection, slug: str) -> Desk:
-    desk = open_desk(connection, slug)
-    return desk if desk.viewer.is_program_chair else abort(404)
 
 
 def page_number() -> int:

@@ -9,11 +9,13 @@ from sqlalchemy import Connection
 from ....analytics.cycle.scorecards.pages import Roll, Scorecards, render_scorecards
 from ....analytics.cycle.scorecards.table import scorecards_table
 from ....core.config import VenueConfig
+from ....core.permissions import Viewer
 from ....core.store.venues import stored_config
 from ...chairs.desk import Desk, venue_title
+from ..guards import open_desk, requires
 from ..navigation import links_for
 from ..site import as_csv_file, page_context, site
-from .opening import page_number, program_chairs_desk
+from .opening import page_number
 
 routes = Blueprint("scorecards", __name__, url_prefix="/venues/<slug>")
 
@@ -22,6 +24,7 @@ _RECENT: deque[Scorecards] = deque(maxlen=2)
 
 
 @routes.get("/reviewers")
+@requires(Viewer.can_view_scorecards)
 def show(slug: str) -> str:
     with site().store.reading() as connection:
         desk, config, scorecards = _open(connection, slug)
@@ -41,6 +44,7 @@ def show(slug: str) -> str:
 
 
 @routes.get("/reviewers.csv")
+@requires(Viewer.can_view_scorecards)
 def download(slug: str) -> Response:
     with site().store.reading() as connection:
         _, config, scorecards = _open(connection, slug)
@@ -48,7 +52,7 @@ def download(slug: str) -> Response:
 
 
 def _open(connection: Connection, slug: str) -> tuple[Desk, VenueConfig, Scorecards]:
-    desk = program_chairs_desk(connection, slug)
+    desk = open_desk(connection, slug)
     if not (config := stored_config(connection, desk.venue)).scorecards:
         abort(404)
     queue, hour = (

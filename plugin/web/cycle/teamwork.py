@@ -4,6 +4,7 @@ from flask import Blueprint, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
+from ....core.permissions import Rights
 from ....core.records import Audience, Submission
 from ...chairs.desk import Desk
 from ...chairs.editing import LONGEST_TEXT, name_of
@@ -11,7 +12,7 @@ from ...chairs.teamwork.asks import add_ask, asks_for, asks_on, close_ask
 from ...chairs.teamwork.notes import audiences_of, notes_on, save_note
 from ...chairs.teamwork.owners import owned_by, owner_of, set_owner
 from ...chairs.teamwork.team import Team
-from ..accounts import open_desk
+from ..guards import open_desk, requires_on_submission
 from ..site import site
 from .forms import came_second, requested_submission, too_long, typed_text
 
@@ -44,6 +45,7 @@ def own_work(connection: Connection, desk: Desk) -> dict[str, object]:
 
 
 @routes.post("/note")
+@requires_on_submission(Rights.can_view_submission)
 def write_note(slug: str) -> ResponseReturnValue:
     with site().store.writing() as connection:
         desk = open_desk(connection, slug)
@@ -57,6 +59,7 @@ def write_note(slug: str) -> ResponseReturnValue:
 
 
 @routes.post("/owner")
+@requires_on_submission(Rights.can_view_submission)
 def choose_owner(slug: str) -> ResponseReturnValue:
     with site().store.writing() as connection:
         desk = open_desk(connection, slug)
@@ -75,6 +78,7 @@ def choose_owner(slug: str) -> ResponseReturnValue:
 
 
 @routes.post("/ask")
+@requires_on_submission(Rights.can_view_submission)
 def ask(slug: str) -> ResponseReturnValue:
     with site().store.writing() as connection:
         desk = open_desk(connection, slug)
@@ -88,6 +92,7 @@ def ask(slug: str) -> ResponseReturnValue:
 
 
 @routes.post("/answer")
+@requires_on_submission(Rights.can_view_submission)
 def answer(slug: str) -> ResponseReturnValue:
     with site().store.writing() as connection:
         desk = open_desk(connection, slug)

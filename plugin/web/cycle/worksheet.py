@@ -13,6 +13,7 @@ from ....analytics.cycle.worksheet.pages import View, WorksheetPages
 from ....analytics.cycle.worksheet.pools import Listing, Pool, pools_of
 from ....analytics.templating import render
 from ....core.config import VenueConfig
+from ....core.permissions import Rights, Viewer
 from ....core.quota import Quota, places_of_track, read_count, tracks_not_found
 from ....core.store.jobs import JobKind
 from ....core.store.venues import load_setup, stored_config
@@ -21,11 +22,11 @@ from ...chairs.editing import LONGEST_TEXT
 from ...chairs.meeting import uploads
 from ...chairs.meeting.calls import Call, Calls, call_in_bulk, make_call, version_of
 from ...chairs.meeting.places import set_places, version_of_quota
-from ..accounts import open_desk
+from ..guards import open_desk, requires, requires_on_submission
 from ..navigation import links_for
 from ..site import page_context, site
 from .forms import came_second, requested_submission, too_long, typed_text
-from .opening import page_number, program_chairs_desk
+from .opening import page_number
 
 routes = Blueprint("worksheet", __name__, url_prefix="/venues/<slug>/worksheet")
 
@@ -62,10 +63,11 @@ class _Meeting:
 
 
 @routes.get("")
+@requires(Viewer.can_view_venue)
 def show(slug: str) -> str:
     with site().store.reading() as connection:
         desk = open_desk(connection, slug)
-        config, is_whole = stored_config(connection, desk.venue), desk.viewer.is_program_chair
+        config, is_whole = stored_config(connection, desk.venue), desk.viewer.can_view_whole_venue()
         queue, awaited = desk.queue_and_awaited(connection)
         pools = pools_of(queue, config, is_whole=is_whole)
         view = _requested_view(pools) or (View.of(pools[0]) if pools else None)
@@ -87,9 +89,10 @@ def show(slug: str) -> str:
 
 
 @routes.post("/call")
+@requires_on_submission(Rights.can_draft_decision)
 def call(slug: str) -> ResponseReturnValue:
     with site().store.reading() as connection:
-        desk = program_chairs_desk(connection, slug)
+        desk = open_desk(connection, slug)
         requested_submission(connection, desk)
         label, accepts = _chosen_label(_calls(connection, desk))
     with site().store.writing() as connection:
@@ -104,9 +107,10 @@ def call(slug: str) -> ResponseReturnValue:
 
 
 @routes.post("/calls")
+@requires(Viewer.can_draft_decisions)
 def call_a_list(slug: str) -> ResponseReturnValue:
     with site().store.reading() as connection:
-        desk = program_chairs_desk(connection, slug)
+        desk = open_desk(connection, slug)
         config, queue = stored_config(connection, desk.venue), desk.queue(connection)
         calls = Calls(connection, desk, queue, config)
     label, accepts = _chosen_label(calls)
@@ -123,9 +127,10 @@ def call_a_list(slug: str) -> ResponseReturnValue:
 
 
 @routes.post("/places")
+@requires(Viewer.can_draft_decisions)
 def places(slug: str) -> ResponseReturnValue:
     with site().store.writing() as connection:
-        venue = program_chairs_desk(connection, slug).venue
+        venue = open_desk(connection, slug).venue
         if not set_places(connection, venue, _typed_quota(), request.form.get("seen", "")):
             abort(409, _CHANGED.format("the places"))
     site().wake(JobKind.FIT)
@@ -133,9 +138,10 @@ def places(slug: str) -> ResponseReturnValue:
 
 
 @routes.get("/upload")
+@requires(Viewer.can_draft_decisions)
 def upload(slug: str) -> str:
     with site().store.reading() as connection:
-        desk = program_chairs_desk(connection, slug)
+        desk = open_desk(connection, slug)
         calls, (facts, config) = _calls(connection, desk), load_setup(connection, desk.venue)
         title = venue_title(connection, desk.venue)
     return render(
@@ -153,9 +159,10 @@ def upload(slug: str) -> str:
 
 
 @routes.get("/file")
+@requires(Viewer.can_draft_decisions)
 def file(slug: str) -> Response:
     with site().store.reading() as connection:
-        calls = _calls(connection, program_chairs_desk(connection, slug))
+        calls = _calls(connection(connection, slug))
     name, write = _FILES.get(request.args.get("for", "")) or abort(404)
     spellings = dict(
         zip(request.args.getlist("label"), request.args.getlist("spelt"), strict=False)

@@ -97,7 +97,7 @@ def with_conflicts(cell):
 def test_a_conflict_holds_however_it_is_typed(read, cell, hidden, known):
     (chair,) = read(with_conflicts(cell), known)
     viewer = Viewer.of(chair, Pseudonyms(b"key"))
-    assert {paper.number for paper in PAPERS if not viewer.may_see(paper)} == hidden
+    assert {paper.number for paper in PAPERS if not viewer.can_view_submission(paper)} == hidden
 
 
 @pytest.mark.parametrize("cell", ["1,407", "9-8", "8-Sep", "08-Sep-30", "8/9", "5?", "see my mail"])
@@ -134,9 +134,9 @@ def test_a_senior_area_chair_sees_the_submissions_of_their_area_chairs(read):
         submission("other", area_chairs=(known("~Cy1"),)),
     ]
     assert viewer.visible(papers) == {"platform", "unlisted", "roster"}
-    assert viewer.audience_for(papers[0]) is Audience.SENIOR_AREA_CHAIRS
+    assert viewer.rights_on(papers[0]).audience is Audience.SENIOR_AREA_CHAIRS
     anothers = submission(area_chairs=(ada, "x"), senior_area_chairs=("x",))
-    assert viewer.audience_for(anothers) is Audience.AREA_CHAIRS
+    assert viewer.rights_on(anothers).audience is Audience.AREA_CHAIRS
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,85 @@
+"""Decorators by which every route declares what a visitor needs. A route without one is refused.
+
+A chair who lacks the right gets the same answer as for a page that doesn't exist.
+"""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+from flask import abort, current_app, redirect, request, session, url_for
+from sqlalchemy import Connection
+
+from ...core.permissions import Chair, Rights, Viewer
+from ..chairs.desk import Desk, venues_of
+from ..chairs.links import venue_slug
+from .sessions import signed_in_chair
+from .site import site
+
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+
+
+def requires(question: Callable[[Viewer], bool]) -> Callable[[Handler], Handler]:
+    """Admit the chairs of the venue in the address for whom the answer is yes."""
+    return _guard(lambda connection, desk: question(desk.viewer))
+
+
+def requires_on_submission(question: Callable[[Rights], bool]) -> Callable[[Handler], Handler]:
+    """Admit the chairs who have this right on the submission that `?id=` names."""
+
+    def is_allowed(connection: Connection, desk: Desk) -> bool:
+        id = request.args.get("id", "")
+        return id.isprintable() and question(desk.rights_on(connection, id))
+
+    return _guard(is_allowed)
+
+
+def outside_venues(handler: Handler) -> Handler:
+    """Declare a route that shows nothing of a venue, or checks a token or signature of its own."""
+    vars(handler)["declares_access"] = True
+    return handler
+
+
+def declares_access(endpoint: str) -> bool:
+    handler = current_app.view_functions[endpoint]
+    return endpoint == "static" or getattr(handler, "declares_access", False)
+
+
+def refuse_undeclared() -> None:
+    """Refuse a route that declares nothing, so that a forgotten decorator opens no page."""
+    if request.endpoint and not declares_access(request.endpoint):
+        abort(404)
+
+
+def _guard(is_allowed: Callable[[Connection, Desk], bool]) -> Callable[[Handler], Handler]:
+    def decorate(handler: Handler) -> Handler:
+        @wraps(handler)
+        def guarded(slug: str, **arguments: str) -> Any:
+            with site().store.reading() as connection:
+                if not is_allowed(connection, open_desk(connection, slug)):
+                    abort(404)
+            return handler(slug, **arguments)
+
+        vars(guarded)["declares_access"] = True
+        return cast(Handler, guarded)
+
+    return decorate
+
+
+def chaired_venues(connection: Connection) -> dict[str, Chair]:
+    """The roster is read on every request, so taking a chair off it ends their access at once."""
+    chair = signed_in_chair(connection)
+    venues = venues_of(connection, chair) if chair else {}
+    if not venues:
+        session.pop("chair", None)
+        if request.method == "GET":
+            session["wanted"] = request.full_path.removesuffix("?")
+        abort(redirect(url_for("accounts.sign_in")))
+    return venues
+
+
+def open_desk(connection: Connection, slug: str) -> Desk:
+    """Another's venue gets the same answer as one that doesn't exist."""
+    venues = chaired_venues(connection)
+    venue = next((venue for venue in venues if venue_slug(venue) == slug), None) or abort(404)
+    return Desk(venue, venues[venue], site().pseudonyms)
