@@ -63,7 +63,7 @@ class TextRating:
     high: float
     """With `low`, an 80% interval for the rating that goes with such a text."""
     mismatch: float | None
-    """From 0 to 1: how surprising the real rating is. None without one."""
+    """From 0 to 1: how surprising the real rating is, or `written_for` if that fits better."""
     flagged: bool
     """The rating is on one side of the acceptance line, and the rest clearly on the other."""
     form_rating: float | None = None
@@ -72,6 +72,8 @@ class TextRating:
     """Expected from those scores alone. None without any."""
     evidence: tuple[tuple[int, int], ...] = ()
     """If flagged: the spans of the sentences that judge the paper most unlike the rating."""
+    written_for: float | None = None
+    """The rating before the rebuttal, if it has changed while most of the text has not."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

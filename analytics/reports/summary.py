@@ -2,11 +2,15 @@
 
 from collections import defaultdict
 
+from ...core.readings import TextRating
 from ...core.rebuttals import Weakness
 from ...core.records import Status
 from ...core.reports import Report
 from ...core.venue import Thread
 from ..phrasing import counted, line_origin, listed, number, opening_count, reviewer_name
+
+# A share of the scale. One rating in five is outside its likely range, mostly by far less.
+_FAR_FROM_THE_TEXT = 0.3
 
 
 def summarize(report: Report) -> list[str]:
@@ -96,18 +100,32 @@ def _standing(report: Report) -> str:
 
 
 def _texts(report: Report) -> str:
+    """Says how the ratings fit their texts, in agreement with the figures on the page."""
     judged = [
-        findings.text_rating
-        for findings in report.findings.values()
-        if findings.reading and findings.reading.unreadable is None
-        if findings.text_rating and findings.text_rating.mismatch is not None
+        (thread, rating, implied)
+        for thread in report.dossier.threads
+        if (found := report.findings[thread.id]).reading and found.reading.unreadable is None
+        if (implied := found.text_rating) and (rating := thread.review.rating) is not None
     ]
-    if not judged:
-        return ""
-    if flagged := sum(text_rating.flagged for text_rating in judged):
+    if flagged := sum(implied.flagged for _, _, implied in judged):
         verb = "reads" if flagged == 1 else "read"
         return f"{opening_count(flagged, 'review')} {verb} differently from the rating given."
-    return "No rating stands out against its text."
+    unlikely = [(t, rating, i) for t, rating, i in judged if not i.low <= rating <= i.high]
+    if judged and not unlikely:
+        return "No rating stands out against its text."
+    return " ".join(
+        _distance_from_text(reviewer_name(thread, report.dossier), rating, implied)
+        for thread, rating, implied in unlikely
+        if abs(rating - implied.expected) >= _FAR_FROM_THE_TEXT * report.dossier.scale.span
+    )
+
+
+def _distance_from_text(reviewer: str, rating: float, implied: TextRating) -> str:
+    text = f"{reviewer} gave {number(rating)} with a text that reads like "
+    text += number(implied.expected, 1)
+    if implied.written_for is None:
+        return f"{text}."
+    return f"{text}, written when their rating was {number(implied.written_for)}."
 
 
 def _rebuttal(report: Report) -> str:

@@ -41,13 +41,15 @@ class Calibration:
     noise: Variance
     reviewers: dict[str, Leniency]
     """By pseudonym."""
+    expected_leniency_variance: float
+    """Somewhat above `leniency` where that is uncertain. The reviewers' figures rest on it."""
 
     def panel(self, dossier: Dossier) -> Panel | None:
         """None if none of its reviewers is known. One who joined since counts as average."""
         people = [t.review.reviewer_id for t in dossier.threads if t.review.rating is not None]
         if dossier.mean_rating is None or not any(person in self.reviewers for person in people):
             return None
-        newcomer = Leniency(0.0, self.leniency.value**0.5, 0)
+        newcomer = Leniency(0.0, self.expected_leniency_variance**0.5, 0)
         members = [self.reviewers.get(person or "", newcomer) for person in people]
         leniency = fmean(member.offset for member in members)
         error = hypot(*(member.error for member in members)) / len(members)
@@ -93,7 +95,7 @@ def calibrate(venue: Venue) -> Calibration | None:
         for person, index in zip(people, reviewers, strict=True)
         if person
     }
-    return Calibration(quality, leniency, noise, by_pseudonym)
+    return Calibration(quality, leniency, noise, by_pseudonym, fit.expected_leniency_variance)
 
 
 def leniencies_among(

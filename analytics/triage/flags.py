@@ -112,12 +112,12 @@ def _mismatch(report: Report, standards: Standards) -> Flag | None:
                 f"{names([thread], report)} gave {number(rating)}, but the text reads like "
                 f"{number(implied.expected, 1)}{beside}."
             )
-            if thread.change:
-                sentences.append("The rating has changed, and the text may be older than that.")
+            if (earlier := implied.written_for) is not None:
+                sentences.append(f"It doesn't fit their earlier {number(earlier)} either.")
     if not threads:
         return None
     facts = [(thread.review.rating, thread.review.text) for thread in threads]
-    weight = 3 + sum(1 if thread.change else 2.5 for thread in threads)
+    weight = 3 + 2.5 * len(threads)
     return make_flag(Reason.MISMATCH, weight, " ".join(sentences), facts, threads)
 
 

@@ -7,6 +7,7 @@ conjugate gradients. The variances are maximum-likelihood estimates, found by Ne
 
 from dataclasses import dataclass
 from math import sqrt
+from statistics import NormalDist
 
 import numpy as np
 from scipy import sparse
@@ -32,6 +33,8 @@ class MixedFit:
     leniency: Floats
     """By reviewer, shrunk towards zero."""
     leniency_errors: Floats
+    expected_leniency_variance: float
+    """What the reviewers' figures rest on. Unlike the likeliest variance, it is never zero."""
 
 
 def fit_mixed_model(scores: Floats, papers: Integers, reviewers: Integers) -> MixedFit:
@@ -49,14 +52,29 @@ def fit_mixed_model(scores: Floats, papers: Integers, reviewers: Integers) -> Mi
         if np.abs(updated - variances).max() < _SETTLED * total:
             break
         variances = updated
+    likeliest, errors = system.variances, np.sqrt(np.abs(np.diag(np.linalg.pinv(information))))
+    # In a small venue the likeliest spread of leniency is often zero, though a large one is quite
+    # possible. Taking it at its word would make every reviewer average for certain.
+    expected = _mean_above_zero(likeliest[1], errors[1])
+    system = _System(papers, reviewers, np.array([likeliest[0], expected, likeliest[2]]))
+    solved_probes = system.solve(probes, start=solved_probes)
     # A probed diagonal is noisy, but the true one is never below the reciprocal of the matrix's.
     diagonal = np.maximum((probes * solved_probes).sum(axis=1), 1 / system.matrix.diagonal())
     return MixedFit(
-        variances=system.variances,
-        variance_errors=np.sqrt(np.abs(np.diag(np.linalg.pinv(information)))),
+        variances=likeliest,
+        variance_errors=errors,
         leniency=system.split(scores)[1],
         leniency_errors=np.sqrt(system.variances[2] * diagonal),
+        expected_leniency_variance=expected,
     )
+
+
+def _mean_above_zero(estimate: float, error: float) -> float:
+    """The mean of a normal distribution around `estimate` that is cut off below zero."""
+    if error == 0:
+        return float(estimate)
+    normal, distance = NormalDist(), estimate / error
+    return float(estimate + error * normal.pdf(distance) / normal.cdf(distance))
 
 
 def leniency_given(

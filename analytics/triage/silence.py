@@ -1,7 +1,8 @@
 """Whether a reviewer has reacted to the authors' response, and whether that matters."""
 
+from ...core.records import UNDATED
 from ...core.reports import Report
-from ...core.venue import Thread
+from ...core.venue import Dossier, Thread
 from .standards import Standards
 
 # A distance from the acceptance line, as a share of the scale.
@@ -28,3 +29,15 @@ def is_still_in_play(report: Report) -> bool:
         return False
     is_just_short = not line.is_reached_by(mean) and report.distance <= _WITHIN_REACH
     return is_just_short or line.is_borderline(mean)
+
+
+def is_discussion_over(dossier: Dossier, standards: Standards) -> bool:
+    """Whether the time for reviewers to answer the authors has passed, decided or not.
+
+    Without a deadline for the discussion, the meta-reviews show that it has ended.
+    """
+    deadlines, now = dossier.submission.deadlines, standards.now
+    if deadlines.discussion and now > UNDATED:
+        return deadlines.discussion < now
+    is_summed_up = dossier.meta_review is not None or standards.meta_reviews.are_mostly_in
+    return is_summed_up or (deadlines.meta_reviews is not None and deadlines.meta_reviews < now)

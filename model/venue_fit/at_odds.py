@@ -5,8 +5,11 @@ like an 8 is still an accept. So the rest of the review must lie across the acce
 the sub-scores, where there are any, must bear the text out.
 """
 
+from collections import Counter
+
 from ...core.line import AcceptanceLine
 from ...core.readings import TextRating
+from ...core.records import Review
 from ...core.scales import Scale
 
 FLAG_LEVEL = 0.03
@@ -32,3 +35,15 @@ def is_at_odds(
         and abs(whole - rating) >= _FROM_THE_RATING * scale.span
         and all((e - line.mean) * across >= _FROM_THE_LINE * scale.span for e in known)
     )
+
+
+def was_written_for(earlier: Review, review: Review) -> bool:
+    """Whether the rating has changed since the `earlier` state, while the text is much the same.
+
+    A text counts as rewritten once it has lost half of its earlier words. Where those are unknown,
+    it is taken to have been kept, as nearly all are.
+    """
+    if earlier.rating is None or review.rating in (None, earlier.rating):
+        return False
+    old, new = Counter(earlier.text.split()), Counter(review.text.split())
+    return 2 * (old & new).total() >= old.total()

@@ -24,7 +24,7 @@ from ..text.evidence import judging_sentences
 from .acceptance import Standing, intercept_for
 from .adaptation import Adaptation, adapt
 from .at_odds import FLAG_LEVEL as FLAG_LEVEL
-from .at_odds import is_at_odds
+from .at_odds import is_at_odds, was_written_for
 from .ratings import RatingFit, fit_ratings, levels_of
 from .sub_scores import FormFit, SubScores, fit_form
 
@@ -56,10 +56,28 @@ class VenueFit:
     """For each fold, like `folds` and `adaptations`. Empty where the form has no other scores."""
 
     def judge(
-        self, review: Review, reading: TextReading, line: AcceptanceLine | None
+        self,
+        review: Review,
+        reading: TextReading,
+        line: AcceptanceLine | None,
+        earlier: Review | None = None,
     ) -> TextRating | None:
-        """`rate` with all that the review holds, and the sentences to quote if it is flagged."""
+        """`rate` with all that the review holds, and the sentences to quote if it is flagged.
+
+        Reviewers who change a rating seldom rewrite their text, and some change it to correct a
+        slip. So a text that was written for the `earlier` rating is at odds only if neither fits.
+        """
         found = self.rate(review.submission_id, reading, review.rating, review.aspects, line)
+        if found and earlier and was_written_for(earlier, review):
+            aspects = earlier.aspects or review.aspects
+            then = self.rate(review.submission_id, reading, earlier.rating, aspects, line)
+            assert then and then.mismatch is not None and found.mismatch is not None
+            found = replace(
+                found,
+                mismatch=min(found.mismatch, then.mismatch),
+                flagged=found.flagged and then.flagged,
+                written_for=earlier.rating,
+            )
         if found is None or not found.flagged or review.rating is None:
             return found
         is_kinder = (found.expected - review.rating) * self.scale.direction > 0

@@ -38,7 +38,7 @@ def show(slug: str) -> str:
 @requires(Viewer.can_view_analysis)
 def renew(slug: str) -> ResponseReturnValue:
     with site().store.writing() as connection:
-        mark(connection(connection, slug).venue, JobKind.ANALYZE)
+        mark(connection, open_desk(connection, slug).venue, JobKind.ANALYZE)
     site().wake(JobKind.ANALYZE)
     return redirect(url_for("analysis.show", slug=slug), 303)
 
@@ -47,7 +47,7 @@ def renew(slug: str) -> ResponseReturnValue:
 @requires(Viewer.can_view_analysis)
 def download(slug: str) -> Response:
     with site().store.reading() as connection:
-        analysis, _ = analysis_for(connection(connection, slug)) or abort(404)
+        analysis, _ = analysis_for(connection, open_desk(connection, slug)) or abort(404)
     if "public" in request.args:
         return zipped(
             "public-analysis.zip", lambda folder: write_files(for_public(analysis), folder)
@@ -60,6 +60,6 @@ def download(slug: str) -> Response:
 def linked_file(slug: str, name: str) -> Response:
     """One table or chart, by the path that it has in the download."""
     with site().store.reading() as connection:
-        analysis, _ = analysis_for(connection(connection, slug)) or abort(404)
+        analysis, _ = analysis_for(connection, open_desk(connection, slug)) or abort(404)
     make = dict(linked_files(analysis)).get(name) or abort(404)
     return send_file(io.BytesIO(make()), as_attachment=True, download_name=name.rpartition("/")[2])

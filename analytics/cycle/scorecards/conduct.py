@@ -23,8 +23,9 @@ _FAIR_NOTICE = timedelta(days=3)
 def conduct_of(report: Report, standards: Standards, calibration: Calibration | None) -> Conduct:
     variances = None
     if calibration:
-        parts = calibration.quality, calibration.leniency, calibration.noise
-        quality, leniency, noise = (float(f"{part.value:.3g}") for part in parts)
+        of_leniency = calibration.expected_leniency_variance
+        parts = calibration.quality.value, of_leniency, calibration.noise.value
+        quality, leniency, noise = (float(f"{part:.3g}") for part in parts)
         variances = quality, leniency, noise
     reviews = tuple(_facts(report, thread, standards) for thread in report.dossier.threads)
     return Conduct(reviews=reviews, latecomers=_latecomers(report), variances=variances)

@@ -1,4 +1,4 @@
-"""Finds the sentence in which an area chair says why they go against the reviewers."""
+"""Reads a meta-review for its own verdict, and for its reason to go against the reviewers."""
 
 import re
 
@@ -53,10 +53,75 @@ _FEWEST_WORDS = 6
 _LONGEST_SENTENCE = 1000
 # "Despite the high scores, I recommend rejection" notes the departure and gives no reason.
 _FEWEST_WORDS_OF_A_REASON = 12
+# "No major concerns remain" has a word of criticism, and is praise.
+_ALL_IS_WELL = _any_of(
+    r"(?:no|without) (?:\w+ ){0,2}(?:concerns?|issues?|flaws?|weakness\w*|problems?)",
+    r"(?:concerns?|issues?)\b.{0,40}\b(?:been|were|are) (?:\w+ )?(?:addressed|resolved|minor)",
+    r"(?:addressed|resolved) (?:\w+'? ){0,3}(?:concerns?|issues?)",
+)
+_NEGATION = re.compile(r"\b(?:not|cannot|never|unable|hard|difficult)\b|n['’]t\b", re.IGNORECASE)
+_CLAUSE_END = re.compile(r"[,;:]|\b(?:and|but|so|thus|hence|therefore)\b", re.IGNORECASE)
+
+_WRITER = r"I|we|(?:the |this )?(?:S?ACs?|PCs?|area chairs?|meta-? ?reviewer|committee)"
+_FILLER = (
+    r"(?:['’](?:m|d|re|ve))?(?:,? (?:am|are|is|have|has|do|does|would|will|must|can|like|to|also|"
+    r"thus|therefore|hence|happy|pleased|glad|delighted|inclined|going|opting|decided|tends?|"
+    r"\w+ly|not|cannot|unable|\w+n['’]t)){0,5}"
+)
+_PAPER = r"(?:th(?:e|is) (?:paper|work|submission|manuscript)|it)"
+_SIDE = r"(?P<side>accept(?:ance|ing|ed)?|reject(?:ion|ing|ed)?|publication)"
+# Each is the writer's own verdict on this paper, and not a report of somebody else's.
+_OWN_VERDICTS = [
+    _any_of(pattern)
+    for pattern in (
+        rf"(?:{_WRITER}){_FILLER} (?:recommend|suggest|vote|propose|decide|lean|support)\w* "
+        rf"(?:(?:that|{_PAPER}|for|to|towards?|an?|the|its|be|is|weak|clear|strong|not) ){{0,4}}"
+        rf"{_SIDE}(?! (?:sampling|rates?|of (?!{_PAPER})))",
+        rf"(?:{_WRITER}){_FILLER} {_SIDE} th(?:e|is) (?:paper|submission|manuscript)",
+        rf"(?:my|our|the final) (?:\w+ )?(?:recommendation|decision) is (?:\w+ ){{0,2}}{_SIDE}",
+        rf"(?:I|we) (?:think|believe) (?:that )?{_PAPER} (?:merits|deserves|warrants) {_SIDE}",
+        rf"^(?:(?:recommendation|decision): )?{_SIDE}(?=[.!]$)",
+        rf"(?<!\w )(?:(?:I|we) (?:think|believe) (?:that )?)?th(?:e|is) (?:paper|submission) "
+        rf"(?:should|cannot|can['’]t|can not|is)(?: not| therefore| thus| be| ready for)* {_SIDE}",
+    )
+]
+# With one of these, a sentence may be about another time, another venue or what might have been.
+_NOT_FINAL = _any_of(
+    r"if|unless|until|once|whether|provided|would have|initial\w*|originally|at first",
+    r"workshop|resubmi\w+|future|another|elsewhere|journal|findings|before|oral|spotlight",
+)
+
+
+def find_contradiction(text: str, accepts: bool) -> Span | None:
+    """The sentence in which the writer gives the opposite verdict to the one that they entered.
+
+    There is none if they also give the entered verdict, since then they are weighing both.
+    """
+    text = first_part(text)
+    verdicts = {span: _own_verdict(text[slice(*span)]) for span in split_sentences(text)}
+    if accepts in verdicts.values():
+        return None
+    return next((span for span, verdict in verdicts.items() if verdict is not None), None)
+
+
+def _own_verdict(sentence: str) -> bool | None:
+    """True where the sentence accepts the paper, False where it rejects it, and else None."""
+    if len(sentence) > _LONGEST_SENTENCE or _NOT_FINAL.search(sentence):
+        return None
+    sentence = " ".join(sentence.replace("*", "").split())
+    for pattern in _OWN_VERDICTS:
+        if found := pattern.search(sentence):
+            is_rejection = found["side"].lower().startswith("reject")
+            clause = _CLAUSE_END.split(sentence[: found.start()])[-1] + found[0]
+            is_negated = _NEGATION.search(clause) is not None
+            return None if is_rejection and is_negated else not (is_rejection or is_negated)
+    return None
 
 
 def find_reason(text: str, accepts: bool) -> Span | None:
     """The sentence that argues most plainly for the side that the writer takes."""
+    if find_contradiction(text, accepts):
+        return None
     text = first_part(text)
     spans = split_sentences(text)
     weights = [_weight(text[start:end], accepts) for start, end in spans]
@@ -86,7 +151,10 @@ def _weight(sentence: str, accepts: bool) -> float:
         return 0
     # In "The idea is nice, but the proof is wrong" the writer's own side comes after the turn.
     turn = re.search(r"\b(?:but|however|yet)\b", sentence, re.IGNORECASE)
-    is_on_its_side = _side(accepts).search(sentence, turn.start() if turn else 0) is not None
+    own = sentence[turn.start() if turn else 0 :]
+    if not accepts and not _NEGATION.search(own):
+        own = _ALL_IS_WELL.sub("", own)
+    is_on_its_side = _side(accepts).search(own) is not None
     is_decision = _CAUSE.search(sentence) and _VERDICT.search(sentence)
     if not is_on_its_side and not is_decision and not _DEPARTS.search(sentence):
         return 0
