@@ -62,6 +62,7 @@ def assemble(
         dossiers=tuple(dossiers),
         confidence_scale=facts.confidence_scale
         or (infer_despite_slips(confidences) if confidences else None),
+        aspect_directions=facts.aspect_directions,
         rebuttal_open=_is_rebuttal_open(dossiers, reviews, config),
         config=config,
         now=max((_last_time(r) for own in by_submission.values() for r in own), default=UNDATED),

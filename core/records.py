@@ -136,7 +136,7 @@ class Reply(Record):
 
 @dataclass(frozen=True, slots=True)
 class Section:
-    """The answer to one prose question of a form."""
+    """The answer to one question of a form."""
 
     name: str
     text: str
@@ -164,6 +164,12 @@ class Review(Reply):
     """Prose that the authors may read. Option labels and confidential answers are never here."""
     last_word: str = ""
     """What the form asks for after the rebuttal, such as a final justification. Not in `text`."""
+    final_vote: str = ""
+    """A verdict after the rebuttal, such as "Accept", that is not on the rating's scale."""
+    votes_to_accept: bool | None = None
+    """Which way `final_vote` goes. None without one, or for one in between."""
+    other_answers: tuple[Section, ...] = ()
+    """All else that the authors may read. It is shown, and no model uses it."""
     ethics: tuple[str, ...] = ()
     """The options ticked under the form's ethics question, unless they say that all is well."""
     edited: datetime | None = None
@@ -327,6 +333,8 @@ class VenueFacts:
     scale: Scale | None = None
     track_scales: dict[str, Scale] = field(default_factory=dict)
     confidence_scale: Scale | None = None
+    aspect_directions: dict[str, int] = field(default_factory=dict)
+    """For each aspect score whose labels or wording tell: 1 if higher is better, else -1."""
     takes_chair_notes: bool = False
     """The source is CMT, which has no API, so results go back as a file to upload."""
 

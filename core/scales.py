@@ -1,7 +1,7 @@
 """Rating scales. Models work on the unit interval; chairs only ever see their own values."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from .codec import digest
@@ -27,11 +27,12 @@ _COMMON = (
 _GAPPED = ((1.0, 3.0, 6.0, 8.0), (1.0, 3.0, 5.0, 6.0, 8.0, 10.0), _steps(0, 10, 2))
 _RATINGS_TO_TRUST_GAPS = 12
 _VALUES_TO_TRUST_GAPS = 3
-# These are parts of common scales, and are assumed only when many ratings use every value.
-_RARE = (_steps(0, 1), _steps(0, 2), _steps(1, 3), _steps(1, 4), _steps(1, 7), _steps(1, 8))
+# These are parts of common scales, and are assumed only when many ratings reach both ends.
+_RARE = (*(_steps(0, top) for top in range(1, 7)), *(_steps(1, top) for top in (3, 4, 7, 8)))
 _RATINGS_TO_TRUST_ENDS = 24
 # Likewise, but few ratings will do: those from 0 to 10 don't all keep to the worse half.
 _SHORT_FROM_ZERO = (_steps(0, 3), _steps(0, 4), _steps(0, 5))
+_VALUES_TO_TRUST_SHORT = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +46,8 @@ class Scale:
     """Inferred from the ratings given, not read from the form or set by a chair."""
     worded: bool = False
     """Reviewers chose among the labels. The values are ours, and mean nothing without them."""
+    turned: bool = field(default=False, compare=False)
+    """The reviews or decisions showed that its direction is not what the form suggested."""
 
     def __post_init__(self) -> None:
         if len(self.values) < 2 or any(a >= b for a, b in pairwise(self.values)):
@@ -65,7 +68,7 @@ class Scale:
 
     @property
     def is_common(self) -> bool:
-        return self.values in (*_COMMON, *_GAPPED, *_RARE, *_SHORT_FROM_ZERO)
+        return self.values in (*_COMMON, *_GAPPED, *_RARE)
 
     @property
     def low(self) -> float:
@@ -108,11 +111,13 @@ class Scale:
 
 def _likeliest_values(ratings: list[float]) -> tuple[float, ...]:
     used = set(ratings)
-    candidates = [*_COMMON, *(values for values in _SHORT_FROM_ZERO if used == set(values))]
+    candidates = list(_COMMON)
+    if len(used) >= _VALUES_TO_TRUST_SHORT:
+        candidates += [values for values in _SHORT_FROM_ZERO if {values[0], values[-1]} <= used]
     if len(ratings) >= _RATINGS_TO_TRUST_GAPS and len(used) >= _VALUES_TO_TRUST_GAPS:
         candidates += _GAPPED
     if len(ratings) >= _RATINGS_TO_TRUST_ENDS:
-        candidates += [values for values in _RARE if used == set(values)]
+        candidates += [values for values in _RARE if {values[0], values[-1]} <= used]
     if fitting := [values for values in candidates if used <= set(values)]:
         return min(fitting, key=len)
     return tuple(sorted(used if len(used) > 1 else used | {0.0}))

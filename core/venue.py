@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from statistics import fmean
 
@@ -160,6 +160,12 @@ class Dossier:
     def mean_rating(self) -> float | None:
         return fmean(ratings) if (ratings := self.ratings) else None
 
+    @property
+    def final_votes(self) -> tuple[int, int]:
+        """How many reviewers voted to accept after the rebuttal, and how many to reject."""
+        votes = [thread.review.votes_to_accept for thread in self.threads]
+        return votes.count(True), votes.count(False)
+
     def complaints_about(self, thread: Thread) -> list[Complaint]:
         return [complaint for complaint in self.complaints if complaint.review_id == thread.id]
 
@@ -175,6 +181,8 @@ class Venue:
     """The main scale. A track with a form of its own has its scale on its dossiers."""
     dossiers: tuple[Dossier, ...]
     confidence_scale: Scale | None = None
+    aspect_directions: dict[str, int] = field(default_factory=dict)
+    """As on `VenueFacts`."""
     rebuttal_open: bool = False
     config: VenueConfig = VenueConfig()  # noqa: RUF009 (it is frozen)
     now: datetime = UNDATED
