@@ -118,6 +118,8 @@ class Submission(Record):
     """What the source leaves out, wholly or in part. What earlier states said of it still holds."""
     chairs: tuple[Person, ...] = ()
     """What the source tells of those in `area_chairs`. Being listed here gives no access."""
+    is_meta_review_optional: bool = False
+    """The platform expects a meta-review only where it has assigned someone to write one."""
     deadlines: Deadlines = NO_DEADLINES
     """Those in force for this submission, so with any extension."""
 
@@ -252,6 +254,8 @@ class Assignment(Reply):
     """The chairs whom the platform lets know who this reviewer is."""
     is_implied: bool = False
     """It is known only from their review, and so says nothing of who else was asked."""
+    review_type: Literal["primary", "secondary", "external"] = "primary"
+    """A secondary reviewer may delegate the review to an external one, as in HotCRP."""
 
 
 class Excuse(StrEnum):

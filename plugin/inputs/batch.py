@@ -94,6 +94,8 @@ class Batch:
     splits: dict[str, str] = field(default_factory=dict)
     fully_assigned: set[str] = field(default_factory=set)
     """This and `splits` are as on `Export`."""
+    listed_kinds: set[type] = field(default_factory=set)
+    """The kinds of record for which the files have a column, so that an empty cell means none."""
     directory: dict[str, Person] = field(default_factory=dict, repr=False)
     """Names and addresses by pseudonym. Only `chairs` and `assignment` put them into records."""
 
