@@ -28,7 +28,7 @@ from chairside.core.store.records import save_records
 from chairside.core.store.venues import is_stored, save_venue
 from chairside.plugin.chairs.desk import ROSTER
 from chairside.plugin.chairs.links import queue_path
-from chairside.plugin.chairs.stored_reports import EncodedReports
+from chairside.plugin.chairs.stored_reports import EncodedReports, ReportView
 from chairside.plugin.web.server import calm_the_collector
 from chairside.workers.batch.loading import load_venue
 from chairside.workers.batch.one_shot import assess_venue
@@ -89,7 +89,7 @@ def fill(service: Service, count: int) -> None:
         for some in batches(list(copies(reports, count, service.context.pseudonyms))):
             by_id = {report.dossier.id: report for report in some}
             save_records(connection, VENUE, [report.dossier.submission for report in some])
-            encoded = EncodedReports({Audience.PROGRAM_CHAIRS: by_id}, by_id)
+            encoded = EncodedReports(dict.fromkeys(map(ReportView, Audience), by_id), by_id)
             encoded.replace(connection, VENUE, set(by_id))
 
 

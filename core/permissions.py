@@ -131,8 +131,8 @@ class Viewer:
 
     role: ChairRole
     pseudonyms: frozenset[str]
-    submissions: frozenset[str]
-    conflicts: frozenset[str]
+    submissions: frozenset[str] = frozenset()
+    conflicts: frozenset[str] = frozenset()
     area_chairs: frozenset[str] = frozenset()
 
     @classmethod

@@ -199,6 +199,8 @@ class QueueEntry:
     decision: str
     accepted: bool | None
     flags: tuple[Flag, ...]
+    handled_below: tuple[Flag, ...] = ()
+    """Flags that only a chair whom the reader oversees has handled. The agenda still has them."""
     signals: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """Outside tools' values for its reviews, by the signal's name."""
     mentions: tuple[str, ...] = ()

@@ -5,7 +5,7 @@ hand, so one new review renews one report and shifts no other.
 """
 
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from threadpoolctl import ThreadpoolController, threadpool_limits
@@ -15,6 +15,7 @@ from ..analytics.cycle.scorecards.conduct import conduct_of
 from ..analytics.triage.calibration import Calibration, calibrate
 from ..analytics.triage.flags import raise_flags
 from ..analytics.triage.standards import Standards
+from ..core.assembly import without_submissions
 from ..core.likeness import Likeness
 from ..core.progress import Progress, silent
 from ..core.rebuttals import Forecast
@@ -46,9 +47,16 @@ class ScaleBaseline:
     fit: VenueFit
     norms: Norms
     standards: Standards
-    released_standards: Standards | None = None
-    """From released decisions alone. None unless the others make a difference."""
     calibration: Calibration | None
+
+
+@dataclass(frozen=True, slots=True)
+class Figures:
+    """The venue-wide figures that chairs are shown, worked out from what some of them may see."""
+
+    standards: tuple[Standards, ...]
+    """One for each part of the baseline."""
+    rebuttal_open: bool
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -64,50 +72,65 @@ class Baseline:
         track = dossier.submission.track
         return next((part for part in self.parts if track in part.tracks), self.parts[0])
 
-    def as_released(self) -> "Baseline":
-        """For chairs who may not see every decision, since the line would give them away."""
-        parts = (replace(p, standards=p.released_standards or p.standards) for p in self.parts)
-        return replace(self, parts=tuple(parts))
+    @property
+    def figures(self) -> Figures:
+        return Figures(tuple(part.standards for part in self.parts), self.rebuttal_open)
+
+    def figures_of(self, visible: Venue) -> Figures:
+        """Work the figures out again from a part of the venue."""
+        by_scale = {one.scale: one for one in visible.by_scale()}
+        parts = (
+            by_scale.get(part.scale) or replace(visible, scale=part.scale, dossiers=())
+            for part in self.parts
+        )
+        return Figures(tuple(map(Standards.of, parts)), visible.rebuttal_open)
+
+    def with_figures(self, figures: Figures) -> "Baseline":
+        pairs = zip(self.parts, figures.standards, strict=True)
+        parts = tuple(replace(part, standards=standards) for part, standards in pairs)
+        return replace(self, parts=parts, rebuttal_open=figures.rebuttal_open)
 
 
 def fit_baseline(
-    venue: Venue, models: Models, cache: ReadingCache, progress: Progress = silent
+    venue: Venue,
+    models: Models,
+    cache: ReadingCache,
+    progress: Progress = silent,
+    left_out: Collection[str] = (),
 ) -> Baseline:
+    """Read every review of the venue, and fit the baseline to them."""
     readings, advance = Readings(), progress("Reading reviews", len(venue.dossiers))
     for dossiers in batches(as_read(venue).dossiers, _SUBMISSIONS_AT_ONCE):
         readings.add(read_reviews(dossiers, models, cache).for_baseline())
         advance(len(dossiers))
-    return baseline_from(venue, readings)
+    return baseline_from(venue, readings, left_out)
 
 
-def baseline_from(venue: Venue, readings: Readings) -> Baseline:
+def baseline_from(venue: Venue, readings: Readings, left_out: Collection[str] = ()) -> Baseline:
+    """Fit the baseline to reviews that have been read.
+
+    All chairs share the forecasts, the chances of acceptance and the reviewers' leniency, so these
+    don't learn from `left_out`: the submissions that must not show in some chair's figures.
+    """
     # The order of a sum, and so its last bits, would vary with the number of threads.
     with threadpool_limits(1, "blas"):
-        parts = tuple(_scale_baseline(part, readings) for part in venue.by_scale() or [venue])
+        by_scale = venue.by_scale() or [venue]
+        parts = tuple(_scale_baseline(part, readings, left_out) for part in by_scale)
     return Baseline(
         parts=parts, confidence_scale=venue.confidence_scale, rebuttal_open=venue.rebuttal_open
     )
 
 
-def _scale_baseline(venue: Venue, readings: Readings) -> ScaleBaseline:
-    standards = Standards.of(venue)
+def _scale_baseline(venue: Venue, readings: Readings, left_out: Collection[str]) -> ScaleBaseline:
+    shared = without_submissions(venue, left_out) if left_out else venue
     return ScaleBaseline(
         scale=venue.scale,
         tracks=frozenset(dossier.submission.track for dossier in venue.dossiers),
-        fit=fit_venue(venue, readings.current, readings.paper_scores),
-        norms=fit_norms(as_read(venue), readings.earlier),
-        standards=standards,
-        released_standards=_released_standards(venue, standards),
-        calibration=calibrate(venue),
+        fit=fit_venue(venue, readings.current, readings.paper_scores, left_out),
+        norms=fit_norms(as_read(shared), readings.earlier),
+        standards=Standards.of(venue),
+        calibration=calibrate(shared),
     )
-
-
-def _released_standards(venue: Venue, whole: Standards) -> Standards | None:
-    if not any(dossier.has_unreleased_decision for dossier in venue.dossiers):
-        return None
-    seen = (replace(d, decision=None) if d.has_unreleased_decision else d for d in venue.dossiers)
-    released = Standards.of(replace(venue, dossiers=tuple(seen)))
-    return None if released == whole else released
 
 
 def assess(

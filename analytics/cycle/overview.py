@@ -15,8 +15,10 @@ from .stacks import Stack, stacks_of
 class Overview:
     """It knows only `ranked`, so no count can tell of a submission that was left out of it."""
 
-    def __init__(self, ranked: Sequence[QueueEntry], now: datetime) -> None:
+    def __init__(self, ranked: Sequence[QueueEntry], now: datetime, awaited: int = 0) -> None:
         self.ranked = ranked
+        self.awaited = awaited
+        """How many submissions are missing from `ranked`, as their reports are not made yet."""
         self.active = [entry for entry in ranked if entry.status is Status.ACTIVE]
         self.now = None if now == UNDATED else now
 
@@ -70,4 +72,4 @@ class Overview:
         def is_theirs(entry: QueueEntry) -> bool:
             return any(chair.id == chair_id for chair in entry.paperwork.area_chairs)
 
-        return Overview(list(filter(is_theirs, self.ranked)), self.now or UNDATED)
+        return Overview(list(filter(is_theirs, self.ranked)), self.now or UNDATED, self.awaited)

@@ -58,4 +58,5 @@ def _decided_line(rated: Sequence[Contender], direction: int) -> AcceptanceLine 
     if len(decided) < max(_DECISIONS_TO_DRAW_A_LINE, len(rated) / 2) or not accepted:
         return None
     line = _line(decided, direction, accepted)
-    return line and replace(line, decided_share=accepted / len(decided))
+    # Pages show whole percents. Chairs whose figures agree that far can share their reports.
+    return line and replace(line, decided_share=round(accepted / len(decided), 2))

@@ -50,7 +50,8 @@ def words_in(text: str) -> int:
 
 
 def _usual_words(texts: Sequence[str]) -> int:
-    return median_low(map(words_in, texts)) if texts else 0
+    """Return the median length, to the nearest five words, as one text more shouldn't move it."""
+    return 5 * round(median_low(map(words_in, texts)) / 5) if texts else 0
 
 
 def _are_meta_reviews(comments: Sequence[str]) -> bool:

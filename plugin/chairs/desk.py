@@ -1,5 +1,6 @@
 """What one chair gets to see of a venue. Pages, downloads and digests read reports only here."""
 
+import copy
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -20,7 +21,14 @@ from ...core.store.shelves import Shelf
 from ...core.store.venues import load_setup, stored_config, venue_names
 from .handling import HANDLED, Handled, keys_of, mark_on
 from .redaction import redacted, without_unknown_people
-from .stored_reports import REPORTS, entries_for, recalled_reports_for, reports_for
+from .stored_reports import (
+    ALL_CHAIRS,
+    REPORTS,
+    ReportView,
+    entries_for,
+    recalled_reports_for,
+    reports_for,
+)
 
 ROSTER = Shelf("chair", Chair)
 """By the chair's id."""
@@ -42,6 +50,13 @@ class Desk:
     def __init__(self, venue: str, chair: Chair, pseudonyms: Pseudonyms) -> None:
         self.venue, self.chair = venue, chair
         self.viewer = Viewer.of(chair, pseudonyms)
+        self._figures_for: str | None = None
+
+    def for_all_chairs(self) -> "Desk":
+        """Return this view with venue-wide figures that any program chair may see, too."""
+        shared = copy.copy(self)
+        shared._figures_for = ALL_CHAIRS
+        return shared
 
     def visible(self, connection: Connection) -> set[str]:
         return set(self.audiences(connection))
@@ -53,19 +68,24 @@ class Desk:
     def queue_and_awaited(self, connection: Connection) -> tuple[list[QueueEntry], set[str]]:
         """The queue, and the ids of this chair's submissions whose report is still to come."""
         audiences = self.audiences(connection)
-        entries = entries_for(connection, self.venue, audiences)
+        entries = entries_for(connection, self.venue, self._views(connection, audiences))
         # Few entries point to another submission, and only those need their whole report.
         pointing = {id: audiences[id] for id, entry in entries.items() if entry.mentions}
         entries = {id: entry for id, entry in entries.items() if id not in pointing}
-        reports = recalled_reports_for(connection, self.venue, pointing)
+        reports = recalled_reports_for(connection, self.venue, self._views(connection, pointing))
         entries |= {id: r.entry() for id, r in self._cut(connection, reports, pointing).items()}
         if not self.viewer.can_view_whole_venue():
             entries = {id: _as_known_to(entry, audiences[id]) for id, entry in entries.items()}
         handled = HANDLED.all(connection, self.venue)
 
         def open_only(entry: QueueEntry) -> QueueEntry:
-            flags = tuple(f for f in entry.flags if not mark_on(f, entry.submission_id, handled))
-            return entry if len(flags) == len(entry.flags) else replace(entry, flags=flags)
+            id = entry.submission_id
+            marks = {flag: mark for flag in entry.flags if (mark := mark_on(flag, id, handled))}
+            if not marks:
+                return entry
+            flags = tuple(flag for flag in entry.flags if flag not in marks)
+            below = tuple(flag for flag, mark in marks.items() if mark.is_from_below(audiences[id]))
+            return replace(entry, flags=flags, handled_below=below)
 
         ranked = rank(open_only(entry) if entry.flags else entry for entry in entries.values())
         if self.viewer.can_view_whole_venue():
@@ -80,8 +100,8 @@ class Desk:
         is_senior = not self.viewer.pseudonyms.isdisjoint(seniors)
         return ChairRole.SENIOR_AREA_CHAIR if is_senior else ChairRole.AREA_CHAIR
 
-    def today(self, queue: Sequence[QueueEntry], places: Places) -> Today:
-        overview = Overview(queue, datetime.now(UTC))
+    def today(self, queue: Sequence[QueueEntry], places: Places, awaited: int = 0) -> Today:
+        overview = Overview(queue, datetime.now(UTC), awaited)
         return today_for(overview, places, self.role_among(queue), self.viewer.pseudonyms)
 
     def report(self, connection: Connection, submission_id: str) -> Report | None:
@@ -116,7 +136,8 @@ class Desk:
             whole = REPORTS.get(connection, self.venue, report.dossier.id)
             seen_as = self.viewer if whole and whole.mentions else None
             name = self.chair.name or self.chair.email
-            mark = Handled(flag.evidence, name, datetime.now(UTC), seen_as)
+            audience = self.audiences(connection, [report.dossier.id])[report.dossier.id]
+            mark = Handled(flag.evidence, name, datetime.now(UTC), seen_as, audience)
             HANDLED.put(connection, self.venue, mark, keys[0])
         else:
             marks = HANDLED.some(connection, self.venue, keys).items()
@@ -124,7 +145,19 @@ class Desk:
             HANDLED.remove(connection, self.venue, own)
 
     def _reports(self, connection: Connection, audiences: dict[str, Audience]) -> dict[str, Report]:
-        return self._cut(connection, reports_for(connection, self.venue, audiences), audiences)
+        reports = reports_for(connection, self.venue, self._views(connection, audiences))
+        return self._cut(connection, reports, audiences)
+
+    def _views(
+        self, connection: Connection, audiences: dict[str, Audience]
+    ) -> dict[str, ReportView]:
+        """Choose the copy of each report whose notes and venue-wide figures this chair may see."""
+        if self._figures_for is None:
+            submissions = recall_submissions(connection, self.venue).values()
+            has_own = self.viewer.left_out_of_figures(submissions)
+            self._figures_for = self.chair.id if has_own else ""
+        views = {audience: ReportView(audience, self._figures_for) for audience in Audience}
+        return {id: views[audience] for id, audience in audiences.items()}
 
     def _cut(
         self, connection: Connection, reports: dict[str, Report], audiences: dict[str, Audience]

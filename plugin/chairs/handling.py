@@ -12,7 +12,7 @@ from ...core.reports import Flag, Report
 from ...core.store.records import load_submissions
 from ...core.store.shelves import Shelf
 from .redaction import redacted
-from .stored_reports import REPORTS
+from .stored_reports import REPORTS, WHOLE, ReportView
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +24,12 @@ class Handled:
     at: datetime
     seen_as: Viewer | None = None
     """Kept where the evidence lies in other submissions, of which each chair may see less."""
+    audience: Audience = Audience.AREA_CHAIRS
+    """The place that this chair had on the submission."""
+
+    def is_from_below(self, audience: Audience) -> bool:
+        """Tell whether the mark was made by someone whom chairs of this audience oversee."""
+        return not audience.includes(self.audience)
 
 
 HANDLED = Shelf("handled", Handled)
@@ -40,14 +46,14 @@ def mark_on(flag: Flag, submission_id: str, marks: Mapping[str, Handled]) -> Han
 
 
 def lapsed_marks(
-    connection: Connection, venue: str, reports: Mapping[Audience, Mapping[str, Report]]
+    connection: Connection, venue: str, reports: Mapping[ReportView, Mapping[str, Report]]
 ) -> list[str]:
     """The keys of the marks whose evidence these reports, which are not stored yet, have lost.
 
     Left in place, a mark would hide its flag if the evidence changed back. A flag that a new fit
     alone takes away keeps its mark, since nothing has happened that a chair should look at.
     """
-    whole, lapsed = reports[Audience.PROGRAM_CHAIRS], []
+    whole, lapsed = reports[WHOLE], []
     for key, mark in HANDLED.all(connection, venue).items():
         reason, _, id = key.removesuffix(f" {mark.evidence}").partition(" ")
         if id not in whole:

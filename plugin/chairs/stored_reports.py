@@ -1,7 +1,13 @@
-"""The service's reports. Where the platform hides a note from some chairs, they get their own."""
+"""The service's stored reports, with a copy for each view in which chairs see a submission.
 
+A report is only ever shown in the view that it was made for. Where there is no copy for a view,
+the report is not ready.
+"""
+
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
-from typing import TypeVar
+from functools import cache
+from typing import NamedTuple, TypeVar
 
 from sqlalchemy import Connection
 
@@ -12,73 +18,119 @@ from ...core.store.shelves import DerivedShelf
 
 Value = TypeVar("Value")
 
+ALL_CHAIRS = "all"
+"""Stands for a chair's id in the view for forum notes, which several chairs read."""
+
+
+class ReportView(NamedTuple):
+    """The way in which some chairs see a submission."""
+
+    audience: Audience
+    """Decides which of the submission's notes the report is made from."""
+    chair_id: str = ""
+    """Set where the venue-wide figures must leave out this chair's conflicts."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.audience} {self.chair_id}".strip()
+
+
+WHOLE = ReportView(Audience.PROGRAM_CHAIRS)
+"""The view of a program chair without any conflict."""
+
 REPORTS = DerivedShelf("report", Report)
 ENTRIES = DerivedShelf("entry", QueueEntry)
-"""Both are made from all notes, as program chairs see them."""
-
-_LESSER = (Audience.SENIOR_AREA_CHAIRS, Audience.AREA_CHAIRS)
-_REPORTS_FOR = {Audience.PROGRAM_CHAIRS: REPORTS} | {
-    audience: DerivedShelf(f"report for {audience}", Report) for audience in _LESSER
-}
-_ENTRIES_FOR = {Audience.PROGRAM_CHAIRS: ENTRIES} | {
-    audience: DerivedShelf(f"entry for {audience}", QueueEntry) for audience in _LESSER
-}
+"""These two hold the whole view."""
+# Most views of a submission give the same report, which is stored once. By submission id, this
+# maps the name of each view that is ready to the name under which its report is stored.
+_COPIES = DerivedShelf("report copies", dict[str, str])
 
 
 class EncodedReports:
-    """Encoding is slow, so it is done before the transaction begins."""
+    """Reports that are ready to store. Encoding is slow, so it comes before the transaction."""
 
-    def __init__(self, reports: Mapping[Audience, Mapping[str, Report]], ids: Collection[str]):
-        self._payloads = {
-            audience: {id: (encode(own[id]), encode(own[id].entry())) for id in ids if id in own}
-            for audience, own in reports.items()
-        }
+    def __init__(self, reports: Mapping[ReportView, Mapping[str, Report]], ids: Collection[str]):
+        self._copies: dict[str, dict[str, str]] = {}
+        self._payloads: dict[str, dict[str, tuple[bytes, bytes]]] = defaultdict(dict)
+        for id in (id for id in ids if id in reports[WHOLE]):
+            distinct, self._copies[id] = {WHOLE.name: reports[WHOLE][id]}, {}
+            for view, own in reports.items():
+                if report := own.get(id):
+                    same = (name for name, other in distinct.items() if other == report)
+                    self._copies[id][view.name] = name = next(same, view.name)
+                    distinct[name] = report
+            for name, report in distinct.items():
+                self._payloads[name][id] = encode(report), encode(report.entry())
 
     def replace(self, connection: Connection, venue: str, ids: set[str]) -> set[str]:
-        """Removes the reports of `ids`, stores the new ones, and returns the ids that have any."""
-        for audience in Audience:
-            own = {id: pair for id, pair in self._payloads.get(audience, {}).items() if id in ids}
-            reports, entries = _REPORTS_FOR[audience], _ENTRIES_FOR[audience]
-            reports.remove(connection, venue, ids - own.keys())
-            entries.remove(connection, venue, ids - own.keys())
-            reports.put_encoded(connection, venue, {id: report for id, (report, _) in own.items()})
-            entries.put_encoded(connection, venue, {id: entry for id, (_, entry) in own.items()})
-        return ids & self._payloads[Audience.PROGRAM_CHAIRS].keys()
+        """Store these reports in place of the old ones, and return the ids that have any."""
+        _remove(connection, venue, ids)
+        for name, payloads in self._payloads.items():
+            own = {id: pair for id, pair in payloads.items() if id in ids}
+            _reports(name).put_encoded(connection, venue, {id: own[id][0] for id in own})
+            _entries(name).put_encoded(connection, venue, {id: own[id][1] for id in own})
+        made = ids & self._copies.keys()
+        _COPIES.put_many(connection, venue, {id: self._copies[id] for id in made})
+        return made
+
+
+def forget_reports(connection: Connection, venue: str) -> None:
+    """Delete all of a venue's reports, so that none is shown until workers have made it again."""
+    _remove(connection, venue, REPORTS.keys(connection, venue))
 
 
 def reports_for(
-    connection: Connection, venue: str, audiences: Mapping[str, Audience]
+    connection: Connection, venue: str, views: Mapping[str, ReportView]
 ) -> dict[str, Report]:
-    """`audiences` says, for each submission wanted, as whom it is read."""
-    return _fetch(_REPORTS_FOR, connection, venue, audiences, DerivedShelf.some)
+    """Fetch each submission's report in the given view. Those that aren't ready are left out."""
+    return _fetch(_reports, connection, venue, views, DerivedShelf.some)
 
 
 def recalled_reports_for(
-    connection: Connection, venue: str, audiences: Mapping[str, Audience]
+    connection: Connection, venue: str, views: Mapping[str, ReportView]
 ) -> dict[str, Report]:
-    """For the few that every page needs. They stay in memory."""
-    return _fetch(_REPORTS_FOR, connection, venue, audiences, DerivedShelf.recalled)
+    """Like `reports_for`, for the few reports that every page needs. They stay in memory."""
+    return _fetch(_reports, connection, venue, views, DerivedShelf.recalled)
 
 
 def entries_for(
-    connection: Connection, venue: str, audiences: Mapping[str, Audience]
+    connection: Connection, venue: str, views: Mapping[str, ReportView]
 ) -> dict[str, QueueEntry]:
-    return _fetch(_ENTRIES_FOR, connection, venue, audiences, DerivedShelf.recalled)
+    """Like `reports_for`, for the rows of the queue."""
+    return _fetch(_entries, connection, venue, views, DerivedShelf.recalled)
 
 
 def _fetch(
-    shelves: Mapping[Audience, DerivedShelf[Value]],
+    shelf_of: Callable[[str], DerivedShelf[Value]],
     connection: Connection,
     venue: str,
-    audiences: Mapping[str, Audience],
+    views: Mapping[str, ReportView],
     read: Callable[[DerivedShelf[Value], Connection, str, set[str]], dict[str, Value]],
 ) -> dict[str, Value]:
+    lesser = {id for id, view in views.items() if view != WHOLE}
+    wanted = defaultdict(set, {WHOLE.name: views.keys() - lesser})
+    for id, copies in _COPIES.recalled(connection, venue, lesser).items():
+        if name := copies.get(views[id].name):
+            wanted[name].add(id)
     found: dict[str, Value] = {}
-    whole = set(audiences)
-    for audience in _LESSER:
-        if wanted := {id for id, own in audiences.items() if own is audience}:
-            # One that no longer decodes still shows that the whole report is not for this audience.
-            restricted = wanted & shelves[audience].keys(connection, venue)
-            found |= read(shelves[audience], connection, venue, restricted)
-            whole -= restricted
-    return found | read(shelves[Audience.PROGRAM_CHAIRS], connection, venue, whole)
+    for name, ids in wanted.items():
+        found |= read(shelf_of(name), connection, venue, ids)
+    return found
+
+
+def _remove(connection: Connection, venue: str, ids: Collection[str]) -> None:
+    copies = _COPIES.some(connection, venue, ids).values()
+    for name in set(map(str, Audience)).union(*(own.values() for own in copies)):
+        _reports(name).remove(connection, venue, ids)
+        _entries(name).remove(connection, venue, ids)
+    _COPIES.remove(connection, venue, ids)
+
+
+@cache
+def _reports(name: str) -> DerivedShelf[Report]:
+    return REPORTS if name == WHOLE.name else DerivedShelf(f"report for {name}", Report)
+
+
+@cache
+def _entries(name: str) -> DerivedShelf[QueueEntry]:
+    return ENTRIES if name == WHOLE.name else DerivedShelf(f"entry for {name}", QueueEntry)

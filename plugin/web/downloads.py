@@ -2,15 +2,17 @@
 
 import io
 
-from flask import Blueprint, Response, send_file, url_for
+from flask import Blueprint, Response, abort, send_file, url_for
 from sqlalchemy import Connection
 
 from ...analytics.cycle import sheets
+from ...analytics.phrasing import counted
 from ...analytics.reports import spreadsheets
 from ...analytics.reports.spreadsheets import Table
 from ...analytics.reports.workbook import WORKBOOK, forums_of, tables_as_workbook
 from ...core.permissions import Viewer
 from ..chairs.desk import Desk
+from ..chairs.outstanding import outstanding_for
 from ..cmt.chair_note import write_results
 from .cycle.opening import open_overview
 from .guards import open_desk, requires
@@ -34,7 +36,7 @@ def download_links(slug: str) -> dict[str, str]:
 @requires(Viewer.can_view_venue)
 def download(slug: str) -> Response:
     with site().store.reading() as connection:
-        ranked = open_desk(connection, slug).queue(connection)
+        ranked = _desk_once_ready(connection, slug).queue(connection)
     return as_csv_file(spreadsheets.submissions_table(ranked))
 
 
@@ -42,7 +44,7 @@ def download(slug: str) -> Response:
 @requires(Viewer.can_view_venue)
 def download_reviews(slug: str) -> Response:
     with site().store.reading() as connection:
-        table = _reviews(connection, open_desk(connection, slug))
+        table = _reviews(connection, _desk_once_ready(connection, slug))
     return as_csv_file(table)
 
 
@@ -50,7 +52,7 @@ def download_reviews(slug: str) -> Response:
 @requires(Viewer.can_view_venue)
 def download_chase(slug: str) -> Response:
     with site().store.reading() as connection:
-        overview = open_overview(connection, open_desk(connection, slug))
+        overview = open_overview(connection, _desk_once_ready(connection, slug))
     return as_csv_file(sheets.chase_table(overview))
 
 
@@ -58,7 +60,7 @@ def download_chase(slug: str) -> Response:
 @requires(Viewer.can_view_venue)
 def download_area_chairs(slug: str) -> Response:
     with site().store.reading() as connection:
-        overview = open_overview(connection, open_desk(connection, slug))
+        overview = open_overview(connection, _desk_once_ready(connection, slug))
     return as_csv_file(sheets.area_chairs_table(overview))
 
 
@@ -66,7 +68,7 @@ def download_area_chairs(slug: str) -> Response:
 @requires(Viewer.can_view_venue)
 def download_workbook(slug: str) -> Response:
     with site().store.reading() as connection:
-        desk = open_desk(connection, slug)
+        desk = _desk_once_ready(connection, slug)
         overview = open_overview(connection, desk)
         ranked, reviews = overview.ranked, _reviews(connection, desk)
     tables = [spreadsheets.submissions_table(ranked), reviews, *sheets.cycle_tables(overview)]
@@ -78,8 +80,18 @@ def download_workbook(slug: str) -> Response:
 @requires(Viewer.can_view_venue)
 def download_for_cmt(slug: str) -> Response:
     with site().store.reading() as connection:
-        ranked = open_desk(connection, slug).queue(connection)
+        ranked = _desk_once_ready(connection, slug).queue(connection)
     return zipped("for-cmt.zip", lambda folder: write_results(folder, ranked))
+
+
+def _desk_once_ready(connection: Connection, slug: str) -> Desk:
+    """Refuse a download while reports are missing, as a file can't show that it lacks rows."""
+    desk = open_desk(connection, slug)
+    _, awaited = desk.queue_and_awaited(connection)
+    if awaited and (missing := outstanding_for(connection, desk, (), awaited).missing):
+        lack = counted(missing, "submission")
+        abort(503, f"The file would lack {lack} whose report is not ready. Try again in a minute.")
+    return desk
 
 
 def _reviews(connection: Connection, desk: Desk) -> Table:

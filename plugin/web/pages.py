@@ -54,7 +54,7 @@ def queue(slug: str) -> str:
         title,
         ranked,
         links_for(desk, config),
-        today=desk.today(ranked, places_for(desk)),
+        today=desk.today(ranked, places_for(desk), len(awaited)),
         notes=notes,
         downloads=download_links(slug),
         template="web/queue.html",
@@ -77,9 +77,16 @@ def submission(slug: str) -> str:
             message = "This submission's report is being made. Reload the page in a minute."
             return plain_page("message.html", heading="Not ready yet", message=message)
         handled = desk.handled(connection, report)
+        rights = desk.rights_on(connection, id)
         teamwork = teamwork_card(connection, desk)
         links = links_for(desk, stored_config(connection, desk.venue))
-    extra = {"slug": slug, "handled": handled, "teamwork": teamwork, **page_context()}
+    extra = {
+        "slug": slug,
+        "handled": handled,
+        "rights": rights,
+        "teamwork": teamwork,
+        **page_context(),
+    }
     return render_submission(report, links, template="web/submission.html", **extra)
 
 
@@ -94,6 +101,10 @@ def handle_flag(slug: str) -> ResponseReturnValue:
         flag = next((flag for flag in report.flags if (flag.reason, flag.evidence) == seen), None)
         if flag is None:
             abort(409, _CHANGED)
+        if not desk.rights_on(connection, report.dossier.id).can_dismiss_flag(flag.reason):
+            abort(
+                403, "This flag is about the area chair's work, so it is for those who oversee it."
+            )
         desk.set_handled(connection, report, flag, request.form.get("handled") == "yes")
     return redirect(url_for("pages.submission", slug=slug, id=report.dossier.id), 303)
 

@@ -1,21 +1,24 @@
 """When a venue's fit and its analysis are renewed. A new fit shifts every report, so it is rare."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from sqlalchemy import Connection
 
 from ...core.codec import digest, encode
 from ...core.config import DigestConfig
+from ...core.permissions import ChairRole, Viewer
+from ...core.pseudonyms import Pseudonyms
 from ...core.records import Status
 from ...core.reports import QueueEntry
-from ...core.store.records import count_ever_stored, count_versions
-from ...core.store.shelves import DerivedShelf
+from ...core.store.records import count_ever_stored, count_versions, recall_submissions
+from ...core.store.shelves import DerivedShelf, Shelf
 from ...core.store.venues import load_setup
 from ...core.venue import Dossier
+from ...plugin.chairs.desk import ROSTER
 from ...plugin.chairs.stored_analyses import ANALYSED
-from ...plugin.chairs.stored_reports import ENTRIES
+from ...plugin.chairs.stored_reports import ALL_CHAIRS, ENTRIES
 
 _GROWTH = 1.25
 # These tell only the phase, so it is enough to look again each time that they have doubled.
@@ -35,12 +38,21 @@ class FitStamp:
     versions: int
     unreleased: frozenset[str] = frozenset()
     """The submissions whose decisions area chairs could not read."""
+    released: frozenset[str] = frozenset()
     next_deadline: datetime | None = None
     """Once it has passed, the phase may have changed and more is overdue."""
+    left_out: dict[str, frozenset[str]] = field(default_factory=dict)
+    """What `left_out_by_chair` gave."""
 
     def misses_a_release(self, dossiers: Iterable[Dossier]) -> bool:
-        """A release adds no record, yet it ends the rebuttal and moves area chairs' line."""
-        return any(d.id in self.unreleased and not d.has_unreleased_decision for d in dossiers)
+        """Tell whether a decision has been released, or hidden again, since the fit.
+
+        Neither adds a record, yet both change the phase and the line that area chairs see.
+        """
+        return any(
+            d.id in (self.released if d.has_unreleased_decision else self.unreleased)
+            for d in dossiers
+        )
 
     def is_outgrown(self, connection: Connection, venue: str) -> bool:
         """A quarter more submissions, reviews or decisions, or the first of a kind."""
@@ -55,6 +67,32 @@ class FitStamp:
 
 
 FIT_STAMP = DerivedShelf("fit_stamp", FitStamp)
+FORUM_READERS = Shelf("forum_readers", frozenset[str])
+"""The pseudonyms of those in OpenReview's group of program chairs."""
+
+
+def left_out_by_chair(
+    connection: Connection, venue: str, pseudonyms: Pseudonyms
+) -> dict[str, frozenset[str]]:
+    """Find the submissions that each chair's venue-wide figures must leave out, by chair id.
+
+    Chairs for whom there are none are missing. `ALL_CHAIRS` is always there, with everybody's.
+    """
+    submissions = recall_submissions(connection, venue).values()
+    chairs = list(ROSTER.all(connection, venue).values())
+    # Program chairs read the forum notes whether or not the roster lists them.
+    readers = FORUM_READERS.get(connection, venue) or frozenset()
+    viewers = {chair.id: Viewer.of(chair, pseudonyms) for chair in chairs}
+    viewers[ALL_CHAIRS] = Viewer(role=ChairRole.PROGRAM_CHAIR, pseudonyms=readers)
+    found = {id: viewer.left_out_of_figures(submissions) for id, viewer in viewers.items()}
+    everybodys = frozenset[str]().union(*found.values())
+    return {id: own for id, own in found.items() if own} | {ALL_CHAIRS: everybodys}
+
+
+def misses_a_conflict(connection: Connection, venue: str, pseudonyms: Pseudonyms) -> bool:
+    """Tell whether chairs' conflicts have changed since the fit, which must then be renewed."""
+    stamp = FIT_STAMP.get(connection, venue)
+    return stamp is not None and stamp.left_out != left_out_by_chair(connection, venue, pseudonyms)
 
 
 def setup_digest(connection: Connection, venue: str) -> str:

@@ -10,12 +10,12 @@ from ...core.errors import TryLaterError
 from ...core.records import Audience, Submission
 from ...core.reports import Report
 from ...core.store import jobs
-from ...core.store.jobs import Claim
+from ...core.store.jobs import Claim, JobKind
 from ...core.store.records import load_submissions
 from ...plugin import markdown
 from ...plugin.chairs.desk import ROSTER
 from ...plugin.chairs.redaction import redacted, without_unknown_people
-from ...plugin.chairs.stored_reports import reports_for
+from ...plugin.chairs.stored_reports import ALL_CHAIRS, ReportView, reports_for
 from ...plugin.openreview.cycle.people import PANELS, Panel
 from ...plugin.openreview.forum import (
     POSTED,
@@ -29,6 +29,7 @@ from ...plugin.openreview.forum import (
 from ...plugin.openreview.names import CONNECTED, VenueNames
 from ...plugin.openreview.readership import Doorkeeper, Readership
 from .context import Context
+from .fits import FORUM_READERS, misses_a_conflict
 
 _FLAGS_IN_A_LINE = 3
 
@@ -41,6 +42,8 @@ def post_notes(context: Context, claim: Claim) -> None:
         return
     with context.openreview() as client:
         members = program_chairs(client, names)
+        if _needs_new_fit(context, venue, members):
+            return
         for note, earlier in notes_to_post(context, names, members, claim.subjects):
             if context.stopping.is_set():
                 raise TryLaterError("The worker is stopping.", datetime.now(UTC))
@@ -50,6 +53,21 @@ def post_notes(context: Context, claim: Claim) -> None:
                     # The lease has lapsed, so the rest of the batch is another worker's now.
                     return
                 POSTED.put(connection, venue, Posted(note_id, note.gist, note.audience), note.forum)
+
+
+def _needs_new_fit(context: Context, venue: str, members: Iterable[str]) -> bool:
+    """Record who reads the notes, and ask for a fit if the present one counts their conflicts.
+
+    The fit makes every report due, and with it every note.
+    """
+    with context.store.writing() as connection:
+        FORUM_READERS.put(connection, venue, frozenset(map(context.pseudonyms, members)))
+    with context.store.reading() as connection:
+        if not misses_a_conflict(connection, venue, context.pseudonyms):
+            return False
+    with context.store.writing() as connection:
+        jobs.mark(connection, venue, JobKind.FIT)
+    return True
 
 
 def notes_to_post(
@@ -77,8 +95,8 @@ def notes_to_post(
             # Without its number, a submission's authors can't be shut out.
             if one.number is not None
         }
-        audiences = {id: readership.audience for id, readership in readerships.items()}
-        reports = reports_for(connection, venue, audiences)
+        views = {id: ReportView(own.audience, ALL_CHAIRS) for id, own in readerships.items()}
+        reports = reports_for(connection, venue, views)
         mentioned = {id for report in reports.values() for id in report.mentions}
         others = load_submissions(connection, venue, mentioned)
         posted = POSTED.some(connection, venue, ids)

@@ -9,7 +9,7 @@ from ...analytics.cycle.debts import Debt, debts_of
 from ...core.errors import TryLaterError
 from ...core.store import jobs
 from ...core.store.jobs import Claim
-from ...plugin.chairs.stored_reports import entries_for
+from ...plugin.chairs.stored_reports import ReportView, entries_for
 from ...plugin.mail.reminding import OUTBOX, Delivery, Letter, call_off, note_delivery
 from ...plugin.openreview.messages import MaybeSentError, NotSentError, send_reminder
 from ...plugin.openreview.names import CONNECTED, VenueNames
@@ -48,7 +48,8 @@ def remind(context: Context, claim: Claim) -> None:
 
 def _still_owed(connection: Connection, venue: str, key: str, letter: Letter) -> Debt | None:
     """A rate limit can hold a reminder up for hours, in which the review may arrive."""
-    entries = entries_for(connection, venue, {letter.submission_id: letter.audience}).values()
+    views = {letter.submission_id: ReportView(letter.audience)}
+    entries = entries_for(connection, venue, views).values()
     debts = (debt for debt in debts_of(entries, None) if debt.key == key and debt.can_be_reminded)
     return next(debts, None)
 

@@ -1,13 +1,14 @@
 """The jobs that need the models: fitting a venue, and reporting on its due submissions."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import lru_cache, partial
 
 from sqlalchemy import Connection
 
 from ...analytics.triage.phase import next_deadline
-from ...core.assembly import assemble
+from ...core.assembly import assemble, without_submissions
 from ...core.config import VenueConfig
 from ...core.permissions import readable_by
 from ...core.pseudonyms import Pseudonyms
@@ -29,27 +30,42 @@ from ...core.venue import Venue
 from ...model.models import Models
 from ...plugin.chairs.desk import ROSTER
 from ...plugin.chairs.handling import HANDLED, lapsed_marks
-from ...plugin.chairs.stored_reports import ENTRIES, EncodedReports
+from ...plugin.chairs.stored_reports import ALL_CHAIRS, ENTRIES, WHOLE, EncodedReports, ReportView
 from ...plugin.openreview.forum import POSTING
-from ..pipeline import Baseline, assess, fit_baseline, read_ahead
+from ..pipeline import Baseline, Figures, assess, fit_baseline, read_ahead
 from .auditing import compare_stored, update_index
-from .fits import FIT_STAMP, PHASE_KINDS, FitStamp, has_new_decisions, setup_digest
+from .fits import (
+    FIT_STAMP,
+    PHASE_KINDS,
+    FitStamp,
+    has_new_decisions,
+    left_out_by_chair,
+    misses_a_conflict,
+    setup_digest,
+)
 from .staffing import Staffing
 from .unread import note_ratings_set_aside
 
 # SQLite has one writer, and the receiver must not wait long for its turn.
 _REPORTS_A_TRANSACTION = 10
 
-_BASELINE = DerivedShelf("baseline", Baseline)
+
+@dataclass(frozen=True, slots=True)
+class _StoredFit:
+    baseline: Baseline
+    figures: tuple[tuple[ReportView, Figures], ...]
+    """For every view in which reports are made, beginning with the whole one."""
+
+
+_FIT = DerivedShelf("baseline", _StoredFit)
 
 
 class Reporter:
     """One for each process, so that the models are loaded and a baseline is decoded only once."""
 
-    def __init__(self, store: Store, models: Models, pseudonyms: Pseudonyms | None = None) -> None:
-        """Without `pseudonyms`, reports name only the area chairs whom the platform does."""
+    def __init__(self, store: Store, models: Models, pseudonyms: Pseudonyms) -> None:
         self._store, self._models, self._pseudonyms = store, models, pseudonyms
-        self._baselines: dict[str, tuple[FitStamp, Baseline]] = {}
+        self._fits: dict[str, tuple[FitStamp, _StoredFit]] = {}
 
     def load_models(self) -> str:
         """Returns their versions."""
@@ -68,17 +84,22 @@ class Reporter:
                 setup=setup_digest(connection, name),
                 counts=count_ever_stored(connection, name, PHASE_KINDS),
                 versions=count_versions(connection, name),
+                left_out=left_out_by_chair(connection, name, self._pseudonyms),
             )
             venue = replace(load_stored_venue(connection, name), now=stamp.at)
         unreleased = frozenset(d.id for d in venue.dossiers if d.has_unreleased_decision)
-        stamp = replace(stamp, unreleased=unreleased, next_deadline=next_deadline(venue))
+        released = frozenset(d.id for d in venue.dossiers if d.decision) - unreleased
+        stamp = replace(
+            stamp, unreleased=unreleased, released=released, next_deadline=next_deadline(venue)
+        )
         cache = ReadingCache(self._store, name)
-        baseline = fit_baseline(venue, self._models, cache)
+        baseline = fit_baseline(venue, self._models, cache, left_out=stamp.left_out[ALL_CHAIRS])
+        fit = _StoredFit(baseline, _figures_by_view(venue, baseline, stamp.left_out))
         cache.forget_other_models(models.split())
         cache.forget_unused()
         with self._store.writing() as connection:
             if jobs.finish(connection, claim, claim.subjects):
-                _BASELINE.put(connection, name, baseline)
+                _FIT.put(connection, name, fit)
                 FIT_STAMP.put(connection, name, stamp)
                 # A report whose submission has gone meanwhile is removed by its job.
                 everything = {
@@ -93,63 +114,70 @@ class Reporter:
             facts, config = load_setup(connection, claim.venue)
         present = assemble(records, facts, config)
         update_index(self._store, claim.venue, claim.subjects, present.dossiers)
-        fit = self._usable_fit(claim.venue)
-        if fit is None:
+        usable = self._usable_fit(claim.venue)
+        if usable is None:
             # The fit will make them due again. Meanwhile all workers can share the reading for it.
             read_ahead(present, self._models, ReadingCache(self._store, claim.venue))
             self._follow_with(claim, JobKind.FIT, lambda connection, name: True)
             return
-        stamp, baseline = fit
-        released = baseline.as_released()
-        facts_with_scale = replace(facts, scale=facts.scale or baseline.parts[0].scale)
-        views = _views(records, facts_with_scale, config, all_differ=released != baseline)
-        whole = views[Audience.PROGRAM_CHAIRS]
+        stamp, fit = usable
+        facts_with_scale = replace(facts, scale=facts.scale or fit.baseline.parts[0].scale)
+        seen = _as_seen(records, facts_with_scale, config)
+        whole = seen[Audience.PROGRAM_CHAIRS]
         if facts.scale is None and self._doubts_scale(claim.venue, whole, stamp):
             # This can't wait for the end of a burst, whose later batches would see no need.
             self._mark(claim.venue, JobKind.FIT)
             return
-        reports = self._assess(claim.venue, self._staffed(claim.venue, views), baseline, released)
+        reports = self._assess(claim.venue, self._staffed(claim.venue, seen), fit)
         if stamp.misses_a_release(whole.dossiers):
-            self._follow_with(claim, JobKind.FIT, lambda connection, name: True)
+            self._mark(claim.venue, JobKind.FIT)
+        conflicts_changed = partial(misses_a_conflict, pseudonyms=self._pseudonyms)
+        self._follow_with(claim, JobKind.FIT, conflicts_changed)
         self._follow_with(claim, JobKind.FIT, stamp.is_outgrown)
         self._save(claim, reports)
         self._follow_with(claim, JobKind.ANALYZE, has_new_decisions)
 
-    def _staffed(self, name: str, views: dict[Audience, Venue]) -> dict[Audience, Venue]:
-        if self._pseudonyms is None:
-            return views
+    def _staffed(self, name: str, seen: dict[Audience, Venue]) -> dict[Audience, Venue]:
         with self._store.reading() as connection:
             staffing = Staffing(ROSTER.all(connection, name).values(), self._pseudonyms)
-        return {audience: staffing.applied_to(venue) for audience, venue in views.items()}
+        return {audience: staffing.applied_to(venue) for audience, venue in seen.items()}
 
     def _assess(
-        self, name: str, views: dict[Audience, Venue], whole: Baseline, released: Baseline
-    ) -> dict[Audience, dict[str, Report]]:
+        self, name: str, seen: dict[Audience, Venue], fit: _StoredFit
+    ) -> dict[ReportView, dict[str, Report]]:
+        """Make the reports of every view. Views that agree on a submission share its report."""
         cache = ReadingCache(self._store, name)
-        likeness = compare_stored(self._store, name, views[Audience.PROGRAM_CHAIRS].dossiers)
-        reports: dict[Audience, dict[str, Report]] = {}
-        for audience, venue in views.items():
-            baseline = whole if audience is Audience.PROGRAM_CHAIRS else released
-            # What is hidden from area chairs is often hidden from the senior ones too.
-            is_alike = venue == views.get(Audience.SENIOR_AREA_CHAIRS)
-            alike = reports.get(Audience.SENIOR_AREA_CHAIRS) if is_alike else None
-            made = assess(venue, baseline, self._models, cache, likeness)
-            reports[audience] = alike or {report.dossier.id: report for report in made}
+        likeness = compare_stored(self._store, name, seen[Audience.PROGRAM_CHAIRS].dossiers)
+        reports: dict[ReportView, dict[str, Report]] = {}
+        for view, figures in fit.figures:
+            venue = seen[view.audience]
+            alike = [reports[v] for v, other in fit.figures if v in reports and other == figures]
+            own = {
+                dossier.id: report
+                for dossier in venue.dossiers
+                for made in alike
+                if (report := made.get(dossier.id)) and report.dossier == dossier
+            }
+            if rest := tuple(dossier for dossier in venue.dossiers if dossier.id not in own):
+                baseline = fit.baseline.with_figures(figures)
+                new = assess(replace(venue, dossiers=rest), baseline, self._models, cache, likeness)
+                own |= {report.dossier.id: report for report in new}
+            reports[view] = own
         return reports
 
-    def _usable_fit(self, name: str) -> tuple[FitStamp, Baseline] | None:
+    def _usable_fit(self, name: str) -> tuple[FitStamp, _StoredFit] | None:
         models = self.load_models()
         with self._store.reading() as connection:
             stamp = FIT_STAMP.get(connection, name)
             if not stamp or (stamp.models, stamp.setup) != (models, setup_digest(connection, name)):
                 return None
-            if not _BASELINE.is_current(connection, name):
+            if not _FIT.is_current(connection, name):
                 return None
-            if name not in self._baselines or self._baselines[name][0] != stamp:
-                if (baseline := _BASELINE.get(connection, name)) is None:
+            if name not in self._fits or self._fits[name][0] != stamp:
+                if (fit := _FIT.get(connection, name)) is None:
                     return None
-                self._baselines[name] = stamp, baseline
-        return self._baselines[name]
+                self._fits[name] = stamp, fit
+        return self._fits[name]
 
     def _doubts_scale(self, name: str, venue: Venue, stamp: FitStamp) -> bool:
         """A rating that the inferred scale lacks may show that the inference was wrong."""
@@ -160,8 +188,8 @@ class Reporter:
         with self._store.reading() as connection:
             return stamp.is_behind(connection, name)
 
-    def _save(self, claim: Claim, reports: dict[Audience, dict[str, Report]]) -> None:
-        whole = reports[Audience.PROGRAM_CHAIRS]
+    def _save(self, claim: Claim, reports: dict[ReportView, dict[str, Report]]) -> None:
+        whole = reports[WHOLE]
         with self._store.reading() as connection:
             lapsed = lapsed_marks(connection, claim.venue, reports)
         if lapsed:
@@ -196,15 +224,38 @@ class Reporter:
                 jobs.mark(connection, name, kind)
 
 
-def _views(
-    records: list[AnyRecord], facts: VenueFacts, config: VenueConfig, *, all_differ: bool
+def _figures_by_view(
+    venue: Venue, baseline: Baseline, left_out: Mapping[str, frozenset[str]]
+) -> tuple[tuple[ReportView, Figures], ...]:
+    """Work out the venue-wide figures of each view, from no more than its chairs may see."""
+    undecided = (
+        replace(dossier, decision=None) if dossier.has_unreleased_decision else dossier
+        for dossier in venue.dossiers
+    )
+    released = replace(venue, dossiers=tuple(undecided))
+    has_unreleased = any(dossier.has_unreleased_decision for dossier in venue.dossiers)
+
+    @lru_cache
+    def figures(hidden: frozenset[str], released_only: bool) -> Figures:
+        if not hidden and not released_only:
+            return baseline.figures
+        visible = released if released_only else venue
+        return baseline.figures_of(without_submissions(visible, hidden))
+
+    return tuple(
+        (ReportView(audience, id), figures(hidden, has_unreleased and audience != WHOLE.audience))
+        for id, hidden in {"": frozenset[str](), **left_out}.items()
+        for audience in Audience
+    )
+
+
+def _as_seen(
+    records: list[AnyRecord], facts: VenueFacts, config: VenueConfig
 ) -> dict[Audience, Venue]:
-    """The submissions as program chairs see them, and those of which other chairs see less."""
+    """Assemble the submissions for each audience, from the notes that it may read."""
     whole = assemble(records, facts, config)
-    views, dossiers = {Audience.PROGRAM_CHAIRS: whole}, {d.id: d for d in whole.dossiers}
+    seen = dict.fromkeys(Audience, whole)
     for audience in (Audience.SENIOR_AREA_CHAIRS, Audience.AREA_CHAIRS):
-        if (readable := readable_by(audience, records)) != records or all_differ:
-            venue = assemble(readable, facts, config)
-            lesser = (d for d in venue.dossiers if all_differ or d != dossiers.get(d.id))
-            views[audience] = replace(venue, dossiers=tuple(lesser))
-    return views
+        if (readable := readable_by(audience, records)) != records:
+            seen[audience] = assemble(readable, facts, config)
+    return seen

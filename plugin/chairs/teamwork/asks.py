@@ -73,6 +73,12 @@ def answers_for(connection: Connection, desk: Desk) -> list[Asked]:
     return _visible(connection, desk, is_answered)
 
 
+def open_asks(connection: Connection, desk: Desk) -> list[Asked]:
+    """Return the open questions that this chair may read, whoever asked them."""
+    found = _visible(connection, desk, lambda ask: ask.is_open)
+    return [one for one in found if _may_read(desk, one.submission, one.ask)]
+
+
 def asks_on(connection: Connection, desk: Desk, submission: Submission) -> list[Ask]:
     stored = _ASKS.get(connection, desk.venue, submission.id) or _Asks()
     return [ask for ask in stored.oldest_first if _may_read(desk, submission, ask)]

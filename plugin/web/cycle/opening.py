@@ -18,7 +18,8 @@ def page_number() -> int:
 
 
 def open_overview(connection: Connection, desk: Desk) -> Overview:
-    return Overview(desk.queue(connection), datetime.now(UTC))
+    queue, awaited = desk.queue_and_awaited(connection)
+    return Overview(queue, datetime.now(UTC), len(awaited))
 
 
 def open_pages(connection: Connection, desk: Desk, area_chair: str = "") -> CyclePages:

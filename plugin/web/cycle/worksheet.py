@@ -162,7 +162,7 @@ def upload(slug: str) -> str:
 @requires(Viewer.can_draft_decisions)
 def file(slug: str) -> Response:
     with site().store.reading() as connection:
-        calls = _calls(connection(connection, slug))
+        calls = _calls(connection, open_desk(connection, slug))
     name, write = _FILES.get(request.args.get("for", "")) or abort(404)
     spellings = dict(
         zip(request.args.getlist("label"), request.args.getlist("spelt"), strict=False)

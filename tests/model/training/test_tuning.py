@@ -193,7 +193,9 @@ def test_a_report_uses_it_and_caches_its_readings(tmp_path, tuned):
 
 
 def test_the_service_uses_it(tuned, service, conference):
-    service.context.reporter = Reporter(service.store, Models(str(tuned)))
+    service.context.reporter = Reporter(
+        service.store, Models(str(tuned)), service.context.pseudonyms
+    )
     cli("venue", "connect", VENUE)
     service.settle()
     assert len(service.reports()) == service.status().submissions > 0
