@@ -20,6 +20,7 @@ FLAGS_ON_THE_AREA_CHAIR = frozenset(
     {
         Reason.META_REVIEW_MISSING,
         Reason.META_REVIEW_AT_ODDS,
+        Reason.META_REVIEW_CONTRADICTS,
         Reason.META_REVIEW_COPIED,
         Reason.META_REVIEW_THIN,
         Reason.DECISION_AT_ODDS,

@@ -34,6 +34,7 @@ class Reason(StrEnum):
     DECISION_DEPARTS = "decision_departs"
     META_REVIEW_MISSING = "meta_review_missing"
     META_REVIEW_AT_ODDS = "meta_review_at_odds"
+    META_REVIEW_CONTRADICTS = "meta_review_contradicts"
     META_REVIEW_COPIED = "meta_review_copied"
     META_REVIEW_THIN = "meta_review_thin"
     TOO_FEW_REVIEWS = "too_few_reviews"
@@ -69,6 +70,7 @@ _LABELS = {
     Reason.DECISION_DEPARTS: "Decision against recommendation",
     Reason.META_REVIEW_MISSING: "Meta-review missing",
     Reason.META_REVIEW_AT_ODDS: "Meta-review at odds with reviews",
+    Reason.META_REVIEW_CONTRADICTS: "Meta-review contradicts itself",
     Reason.META_REVIEW_COPIED: "Meta-review repeats other text",
     Reason.META_REVIEW_THIN: "Very short meta-review",
     Reason.TOO_FEW_REVIEWS: "Too few reviews",
@@ -118,6 +120,8 @@ class MetaFindings:
 
     reason: Span | None = None
     """The sentence that argues for its side. It is sought only where the ratings are against it."""
+    contradiction: Span | None = None
+    """The sentence in which it gives the opposite verdict to the one that was entered."""
     likeness: Likeness = Likeness()  # noqa: RUF009 (it is frozen)
 
 
@@ -147,6 +151,8 @@ class Placing:
     """Which way the meta-review goes, if either."""
     surest_ratings: tuple[float, ...] = ()
     """Those of its most confident reviewers. Empty unless some are more confident than others."""
+    final_votes: tuple[int, int] = (0, 0)
+    """How many reviewers voted to accept after the rebuttal, and how many to reject."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -214,6 +220,8 @@ class QueueEntry:
     placing: Placing | None = None
     """None in an entry that an earlier version stored."""
     conduct: Conduct | None = None
+    ratings_before: tuple[float | None, ...] = ()
+    """For each review, its rating before the rebuttal."""
 
     @property
     def area_chair(self) -> str:
@@ -321,6 +329,7 @@ class Report:
             url=submission.url,
             placing=self._placing(),
             conduct=self.conduct,
+            ratings_before=tuple(thread.rating_before for thread in dossier.threads),
         )
 
     def _placing(self) -> Placing:
@@ -334,6 +343,7 @@ class Report:
             panel=self.panel,
             is_recommended=meta_review.accepts if meta_review else None,
             surest_ratings=_surest_ratings(self.dossier, self.confidence_direction),
+            final_votes=self.dossier.final_votes,
         )
 
     def _signals(self) -> dict[str, tuple[str, ...]]:
@@ -358,5 +368,5 @@ def _surest_ratings(dossier: Dossier, direction: int) -> tuple[float, ...]:
 
 def _wording(review: Review) -> str:
     """Exports differ in their line ends, so white space doesn't count."""
-    words = f"{review.text} {review.last_word}".split()
+    words = f"{review.text} {review.last_word} {review.final_vote}".split()
     return digest(repr((words, review.confidence, sorted(review.aspects.items()))))[:8]

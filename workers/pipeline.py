@@ -14,6 +14,7 @@ from ..analytics.cycle.paperwork import paperwork_of
 from ..analytics.cycle.scorecards.conduct import conduct_of
 from ..analytics.triage.calibration import Calibration, calibrate
 from ..analytics.triage.flags import raise_flags
+from ..analytics.triage.silence import is_discussion_over
 from ..analytics.triage.standards import Standards
 from ..core.assembly import without_submissions
 from ..core.likeness import Likeness
@@ -24,7 +25,7 @@ from ..core.scales import Scale
 from ..core.store.cache import ReadingCache
 from ..core.store.database import batches
 from ..core.venue import Dossier, Thread, Venue
-from ..model.audit.wording.dissent import find_reason
+from ..model.audit.wording.dissent import find_contradiction, find_reason
 from ..model.models import Models
 from ..model.rebuttal.answers.edits import explains_change
 from ..model.rebuttal.forecast.norms import Norms, fit_norms
@@ -190,6 +191,7 @@ def audit_meta_review(
     is_against = standards.goes_against(note.accepts, dossier)
     return MetaFindings(
         reason=find_reason(note.text, bool(note.accepts)) if is_against else None,
+        contradiction=None if note.accepts is None else find_contradiction(note.text, note.accepts),
         likeness=likeness.get(note.id, Likeness()),
     )
 
@@ -224,7 +226,9 @@ def _assess_batch(
         perusal = perusals[thread.review.submission_id]
         return Findings(
             reading=reading,
-            text_rating=fit.judge(thread.review, reading, line) if reading else None,
+            text_rating=fit.judge(thread.review, reading, line, thread.earlier)
+            if reading
+            else None,
             critique=perusal.critiques.get(thread.id),
             coverage=perusal.coverage.get(thread.id),
             forecast=forecasts.get(thread.id),
@@ -236,7 +240,9 @@ def _assess_batch(
     for dossier in venue.dossiers:
         standards = baseline.standards.in_track(dossier.submission.track)
         acceptance = fit.acceptance(read.paper_scores.get(dossier.id), dossier.ratings)
-        is_open, assumed_line = venue.is_rebuttal_open_for(dossier), standards.line
+        has_ended = venue.config.rebuttal != "open" and is_discussion_over(dossier, standards)
+        is_open = venue.is_rebuttal_open_for(dossier) and not has_ended
+        assumed_line = standards.line
         report = Report(
             venue_name=venue.name,
             dossier=dossier,
@@ -245,7 +251,7 @@ def _assess_batch(
             line=standards.decided_line,
             accept_rate=venue.config.accept_rate,
             rebuttal_open=is_open,
-            rebuttal_over=not is_open and standards.has_outcomes,
+            rebuttal_over=has_ended or (not is_open and standards.has_outcomes),
             acceptance=acceptance if venue.config.show_acceptance else None,
             crossing=rebuttal.crossing(dossier, forecasts, assumed_line) if assumed_line else None,
             panel=baseline.calibration.panel(dossier) if baseline.calibration else None,
