@@ -1,9 +1,11 @@
 """Reads a roster file: a table of a venue's chairs."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+import unicodedata
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import email_validator
 
@@ -12,7 +14,7 @@ from ...core.permissions import Chair, ChairRole
 from ..inputs.files.cells import column_key, is_blank
 from ..inputs.files.grids import Row
 from ..inputs.files.tables import Table, tables_at
-from .roster_lists import UnclearEntryError, read_submission_list
+from .roster_lists import SubmissionListReader, UnclearEntryError
 
 _REQUIRED = ("email", "role")
 _COLUMNS = (*_REQUIRED, "name", "aliases", "submissions", "conflicts", "areachairs")
@@ -23,6 +25,10 @@ _IGNORED = (
 )
 _COLUMN_NAMES = "email, role, name, aliases, submissions, conflicts, area_chairs"
 _HEADER_CURE = f"The header names the columns, once each, out of: {_COLUMN_NAMES}."
+# These say who someone is, or what is hidden from them, so every letter in them must be right.
+_EXACT_COLUMNS = ("email", "aliases", "conflicts", "areachairs")
+_KEPT_UNLESS_GIVEN = frozenset({"aliases", "conflicts"})
+_PROFILE_ID = re.compile(r"~[^?%\ufffd]+\d")
 _ROLES = {
     "programchair": ChairRole.PROGRAM_CHAIR,
     "programmechair": ChairRole.PROGRAM_CHAIR,
@@ -49,21 +55,76 @@ def read_roster(
     column for them.
     """
     chairs: dict[str, Chair] = {}
+    missing_columns: dict[str, frozenset[str]] = {}
+    lists = SubmissionListReader(known)
     for table in tables_at(path, _REQUIRED, _HEADER_CURE):
         _check_header(path, table)
         for place, row in _rows(path, table):
-            chair = _chair(path, place, row, known)
-            if before := (earlier or {}).get(chair.id):
-                silent = {"aliases", "conflicts"}.difference(table.columns)
-                chair = replace(chair, **{name: getattr(before, name) for name in silent})
+            if table.source.has_uncertain_encoding:
+                _require_ascii(path, place, row)
+            chair = _chair(path, place, row, lists)
+            missing_columns[chair.id] = _KEPT_UNLESS_GIVEN.difference(table.columns)
             if chairs.setdefault(chair.id, chair) is not chair:
                 cause = f"{chair.email} is listed twice"
                 raise InputError(path, cause, "Keep one line for each chair.", place)
     if not chairs:
         cure = "Give a line for each chair under the header. The stored roster is unchanged."
         raise InputError(path, "it lists no chair", cure)
-    by_identity = {name.casefold(): one for one in chairs.values() for name in one.identities}
-    return [_with_overseen(chair, by_identity) for chair in chairs.values()]
+    completed = _with_stored_details(path, chairs, missing_columns, earlier or {})
+    by_identity = {name.casefold(): one for one in completed for name in one.identities}
+    return [_with_overseen(chair, by_identity) for chair in completed]
+
+
+def _require_ascii(path: Path, place: str, row: Mapping[str, str]) -> None:
+    if column := next((key for key in _EXACT_COLUMNS if not row[key].isascii()), None):
+        cause = f"the file is not in UTF-8, so the letters of {row[column][:40]!r} may be misread"
+        raise InputError(path, cause, 'Save it as "CSV UTF-8" or as a workbook.', place)
+
+
+def _with_stored_details(
+    path: Path,
+    chairs: Mapping[str, Chair],
+    missing_columns: Mapping[str, frozenset[str]],
+    earlier: Mapping[str, Chair],
+) -> list[Chair]:
+    """Fills the columns that the file lacks from the earlier roster, even if an address changed."""
+    gone = [chair for id, chair in earlier.items() if id not in chairs]
+    before = {id: earlier.get(id) or _same_person(chair, gone) for id, chair in chairs.items()}
+    unmatched = [chair for chair in gone if chair not in before.values()]
+    completed = []
+    for id, chair in chairs.items():
+        missing = missing_columns[id]
+        if stored := before[id]:
+            # The platform may still know them by the address that they had.
+            aliases = stored.aliases if stored.id == id else stored.identities
+            kept: dict[str, Any] = {"aliases": aliases, "conflicts": stored.conflicts}
+            completed.append(replace(chair, **{name: kept[name] for name in missing}))
+        else:
+            _refuse_possible_change_of_address(path, chair, missing, unmatched)
+            completed.append(chair)
+    return completed
+
+
+def _same_person(chair: Chair, gone: Sequence[Chair]) -> Chair | None:
+    """The one chair among `gone` who shares an address or a profile id, or else the name."""
+    identities = set(map(str.casefold, chair.identities))
+    found = [one for one in gone if not identities.isdisjoint(map(str.casefold, one.identities))]
+    found = found or [one for one in gone if one.name.casefold() == chair.name.casefold() != ""]
+    return found[0] if len(found) == 1 else None
+
+
+def _refuse_possible_change_of_address(
+    path: Path, newcomer: Chair, missing: frozenset[str], gone: Sequence[Chair]
+) -> None:
+    for chair in gone:
+        if lost := " and ".join(name for name in sorted(missing) if getattr(chair, name)):
+            raise InputError(
+                path,
+                f"{newcomer.email} is new and {chair.email} is gone. If they are one person, "
+                f"their {lost} would be lost, since the file has no such column",
+                f"Add the {lost} of all chairs. If they are two people, you may instead remove "
+                "the one now, and add the other in a second run.",
+            )
 
 
 def _with_overseen(senior: Chair, by_identity: Mapping[str, Chair]) -> Chair:
@@ -112,7 +173,7 @@ def _rows(path: Path, table: Table) -> Iterator[tuple[str, dict[str, str]]]:
         yield row.place, dict.fromkeys(_COLUMNS, "") | {keys[i]: filled[i] for i in filled}
 
 
-def _chair(path: Path, place: str, row: dict[str, str], known: Collection[str] | None) -> Chair:
+def _chair(path: Path, place: str, row: dict[str, str], lists: SubmissionListReader) -> Chair:
     if not (email := _address(row["email"])):
         cure = "Give one plain address, such as ada@example.org."
         raise InputError(path, f"{row['email']!r} is not an address", cure, place)
@@ -124,18 +185,21 @@ def _chair(path: Path, place: str, row: dict[str, str], known: Collection[str] |
         cause = "only a senior area chair has area chairs"
         raise InputError(path, cause, "Empty the cell, or make the role senior_area_chair.", place)
     for name in area_chairs:
-        if not name.startswith("~") and not _address(name):
+        if not _is_profile_id(name) and not _address(name):
             cure = "Give each area chair's address or profile id, with spaces between them."
             raise InputError(path, f"{name!r} names no area chair", cure, place)
     for alias in aliases:
-        if not alias.startswith("~") and not _address(alias):
+        if not _is_profile_id(alias) and not _address(alias):
             cure = "An alias is an address, or a profile id such as ~Ada_Example1."
             raise InputError(path, f"unknown kind of alias {alias!r}", cure, place)
     try:
-        submissions = read_submission_list(row["submissions"], known, is_conflicts=False)
-        conflicts = read_submission_list(row["conflicts"], known, is_conflicts=True)
+        submissions = lists.read(row["submissions"], is_conflicts=False)
+        conflicts = lists.read(row["conflicts"], is_conflicts=True)
     except UnclearEntryError as error:
-        cure = "Write numbers, ranges or ids with spaces between them, as in: 5 8-9 1407."
+        cure = (
+            "Write numbers, ranges or ids with spaces between them, as in: 5 8-9 1407. "
+            "If the submission is still to come, import it first."
+        )
         raise InputError(path, str(error), cure, place) from error
     return Chair(
         email=email,
@@ -146,6 +210,12 @@ def _chair(path: Path, place: str, row: dict[str, str], known: Collection[str] |
         conflicts=conflicts,
         area_chairs=area_chairs,
     )
+
+
+def _is_profile_id(text: str) -> bool:
+    """A program that lacks a letter writes a question mark or a symbol, which no name has."""
+    is_garbled = any(unicodedata.category(char) in ("So", "Sc", "Cc", "No") for char in text)
+    return _PROFILE_ID.fullmatch(text) is not None and not is_garbled
 
 
 def _address(text: str) -> str | None:

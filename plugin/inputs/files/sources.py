@@ -107,6 +107,12 @@ class Source:
         with self.open() as stream:
             return encoding_of(stream)
 
+    @property
+    def has_uncertain_encoding(self) -> bool:
+        """Whether it is text in a code page, whose letters beyond ASCII can only be guessed."""
+        is_text = self.format is Format.TEXT
+        return is_text and not self.encoding.lower().startswith(("utf", "ascii"))
+
     @cached_property
     def format(self) -> Format:
         """By content, since CMT's `.xls` is XML and chairs rename files."""

@@ -89,7 +89,6 @@ def with_conflicts(cell):
         ("Conf.org/2030/Submission6", {6}),
         ("1, 407", {1, 407}),
         ("5,6;8.0", {5, 6, 8}),
-        ("forum00005", {5}),
         ("https://openreview.net/forum?id=Forum00009&noteId=x", {9}),
         ("none", set()),
     ],
@@ -104,6 +103,78 @@ def test_a_conflict_holds_however_it_is_typed(read, cell, hidden, known):
 def test_a_conflict_that_is_not_understood_is_refused(read, cell):
     with pytest.raises(InputError, match="line 2: '"):
         read(with_conflicts(cell), KNOWN)
+
+
+@pytest.mark.parametrize(
+    "cell", ["l2", "I2", "Smith2020", "1228", "5 1228-1230", "?", "aB3dE5fG7h"]
+)
+def test_where_ids_are_numbers_a_conflict_must_be_one_of_them(read, cell):
+    with pytest.raises(InputError, match=r"line 2: .* names no submission"):
+        read(with_conflicts(cell), set(map(str, range(1, 31))))
+
+
+@pytest.mark.parametrize(
+    ("cell", "known"),
+    [
+        ("4 32", {"3", "5", "30"}),
+        ("forum00005", KNOWN),
+        ("P17", {"p1", "p2"}),
+        ("aB3dE5fG7h 1228", set()),
+    ],
+)
+def test_a_conflict_may_name_a_submission_that_the_export_lacks(read, cell, known):
+    assert read(with_conflicts(cell), known)[0].conflicts == tuple(cell.split())
+
+
+@pytest.mark.parametrize(("cell", "known"), [("l2", set()), ("Smith2020", KNOWN), ("2", {"p2"})])
+def test_a_conflict_that_looks_like_none_of_the_venues_ids_is_refused(read, cell, known):
+    with pytest.raises(InputError, match="names no submission"):
+        read(with_conflicts(cell), known)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "alias"),
+    [
+        ("cp1250", "~Łukasz_Wiśniewski1"),
+        ("iso-8859-2", "~Łukasz_Wiśniewski1"),
+        ("cp1254", "~Çağrı_Şahin1"),
+        ("mac-roman", "~José_Müller1"),
+    ],
+)
+def test_an_alias_is_read_only_from_a_file_whose_encoding_is_certain(tmp_path, encoding, alias):
+    path, text = tmp_path / "roster.csv", f"email,role,aliases\nlu@example.org,pc,{alias}\n"
+    path.write_text(text, encoding=encoding)
+    with pytest.raises(InputError, match=r"line 2: .*CSV UTF-8"):
+        read_roster(path)
+    for certain in ("utf-8", "utf-16"):
+        path.write_text(text, encoding=certain)
+        assert read_roster(path)[0].aliases == (alias,)
+
+
+@pytest.mark.parametrize("alias", ["~?ukasz_Lis1", "~£ukasz_Lis1", "~JosÃ©_Paz1", "~Ada_Example"])
+def test_a_profile_id_that_nobody_can_have_is_refused(read, alias):
+    with pytest.raises(InputError, match="unknown kind of alias"):
+        read(f"email,role,aliases\nlu@example.org,pc,{alias}\n")
+
+
+@pytest.fixture
+def stored(read):
+    text = "email,role,name,aliases,conflicts\npat@old.example,pc,Pat Lee,~Pat_Lee1,5\n"
+    return {chair.id: chair for chair in read(text)}
+
+
+def test_conflicts_and_aliases_follow_a_chair_to_a_new_address(read, stored):
+    (pat,) = read("email,role,name\npat@new.example,pc,Pat Lee\n", KNOWN, stored)
+    assert (pat.conflicts, pat.aliases) == (("5",), ("pat@old.example", "~Pat_Lee1"))
+    (pat,) = read("email,role,aliases\npat@new.example,pc,~Pat_Lee1\n", KNOWN, stored)
+    assert pat.conflicts == ("5",)
+
+
+def test_a_newcomer_who_could_be_a_former_chair_needs_the_columns(read, stored):
+    with pytest.raises(InputError, match="their aliases and conflicts would be lost"):
+        read("email,role\npat@new.example,pc\n", KNOWN, stored)
+    (bo,) = read("email,role,aliases,conflicts\nbo@example.org,pc,,\n", KNOWN, stored)
+    assert bo.conflicts == ()
 
 
 def test_before_the_submissions_are_known_every_reading_of_a_conflict_holds(read):
