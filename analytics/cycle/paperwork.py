@@ -8,6 +8,7 @@ from ...core.config import VenueConfig
 from ...core.cycle import Duty, Owed, Paperwork, Phase
 from ...core.records import Assignment, Audience, Excuse, Person, Review, Role, Submission
 from ...core.reports import Report
+from ...core.submissions import area_chairs_of
 from ...core.venue import Dossier, Thread
 from ..phrasing import reviewer_name
 from ..triage.silence import has_reacted, is_silent, is_still_in_play
@@ -52,10 +53,9 @@ def _chairs(submission: Submission) -> tuple[tuple[Person, ...], tuple[Person, .
         person = described.get(id, Person(id=id))
         return replace(person, name=person.name or person.email or f"Chair {id[:6]}")
 
-    seniors = submission.senior_area_chairs
-    others = (named(id) for id in submission.area_chairs if id not in seniors)
-    in_order = sorted(others, key=lambda person: (person.is_secondary, person.name))
-    return tuple(in_order), tuple(map(named, seniors))
+    area_chairs = map(named, area_chairs_of(submission))
+    in_order = sorted(area_chairs, key=lambda person: (person.is_secondary, person.name))
+    return tuple(in_order), tuple(map(named, submission.senior_area_chairs))
 
 
 def _reviews(dossier: Dossier) -> Iterator[Duty]:

@@ -7,7 +7,7 @@ from typing import get_args
 
 from ...core.bounds import REVIEWS_OF_A_SUBMISSION
 from ...core.records import Assignment, Review, Role, Submission, Topic
-from ...core.submissions import silences
+from ...core.submissions import area_chairs_of, silences, with_chair_roles
 from ..inputs import names_in_text
 from ..inputs.batch import Batch
 from ..inputs.files.cells import read_id
@@ -46,12 +46,10 @@ class Staffing:
         )
         cell = f"{line.get('authoremails')};{line.get('primarycontactauthoremail')}"
         authors = map(self.batch.pseudonyms, names_in_text.addresses(cell))
-        seniors = self._chairs(line, *_SENIORS)
+        seniors, area_chairs = self._chairs(line, *_SENIORS), self._chairs(line, *_META_REVIEWERS)
         return replace(
-            submission,
+            with_chair_roles(submission, area_chairs, seniors),
             authors=tuple(dict.fromkeys(authors)),
-            area_chairs=tuple(dict.fromkeys(self._chairs(line, *_META_REVIEWERS) + seniors)),
-            senior_area_chairs=seniors,
             silent_on=_silences(line),
         )
 
@@ -61,12 +59,11 @@ class Staffing:
 
     def with_chairs(self, submission: Submission) -> Submission:
         """Where no list names a paper's meta-reviewers, whoever wrote its meta-review is one."""
-        writers = self._meta_reviewers.get(submission.id, set()) - set(submission.area_chairs)
-        is_listed = submission.area_chairs != submission.senior_area_chairs
+        writers = self._meta_reviewers.get(submission.id, set())
+        is_listed = bool(area_chairs_of(submission))
         if writers and not is_listed and "area_chairs" in (silent_on := silences(submission)):
             submission = replace(
-                submission,
-                area_chairs=(*submission.area_chairs, *sorted(writers)),
+                with_chair_roles(submission, sorted(writers), submission.senior_area_chairs),
                 silent_on=tuple(topic for topic in get_args(Topic) if topic in silent_on),
             )
         return replace(submission, chairs=self.batch.chairs(submission.area_chairs))

@@ -1,7 +1,7 @@
 from support.factories import day, submission
 
 from chairside.core.records import Status
-from chairside.core.submissions import as_it_stands
+from chairside.core.submissions import area_chairs_of, as_it_stands, with_chair_roles
 
 FIRST = submission(number=7, authors=("ada", "bo"), area_chairs=("cy",), conflicts=("di",))
 
@@ -33,3 +33,12 @@ def test_a_part_of_the_authors_only_adds():
 def test_silence_does_not_undo_a_withdrawal():
     states = [submission(status=Status.WITHDRAWN), submission(at=day(1), silent_on=("status",))]
     assert as_it_stands(states).status is Status.WITHDRAWN
+
+
+def test_each_role_is_replaced_apart_from_the_other():
+    first = with_chair_roles(FIRST, ["cy"], ["sam"])
+    later = submission(at=day(1), authors=("ada",), silent_on=("area_chairs",))
+    standing = as_it_stands([first, with_chair_roles(later, [], ["cy"])])
+    assert (
+        standing.area_chairs == area_chairs_of(standing) == standing.senior_area_chairs == ("cy",)
+    )

@@ -1,11 +1,12 @@
 """Joins a table of assignments to whatever the input and the store say of the same submissions.
 
 The table adds to the input that it comes with. Against earlier imports it is the whole truth for
-each role that it lists on a submission, and it says nothing of the others.
+each role that it lists on a submission, and it says nothing of the others. A table of most of the
+submissions is the whole truth for a role even where it names nobody in it.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
@@ -22,7 +23,7 @@ from ....core.records import (
     Topic,
 )
 from ....core.submission_names import meanings_of, names_of
-from ....core.submissions import as_it_stands, silences
+from ....core.submissions import area_chairs_of, as_it_stands, silences, with_chair_roles
 from ..batch import Batch
 from ..files.cells import column_key
 from .table import Row, Task, read_rows
@@ -54,16 +55,23 @@ def add_assignments(batch: Batch, path: Path, stored: Iterable[AnyRecord] = ()) 
     writers = {review.reviewer_id for one in known.values() for review in one.reviews}
     added: list[AnyRecord] = []
     replaced: set[int] = set()
-    for submission_id, own in by_submission.items():
+    covered = _covered(known, by_submission.keys())
+    everywhere = {row.task for row in rows} if covered else set()
+    for submission_id in [*by_submission, *sorted(covered - by_submission.keys())]:
         one = known.setdefault(submission_id, _Known(submission_id))
+        own = by_submission.get(submission_id, [])
+        tasks = everywhere | {row.task for row in own}
+        if not own and not (one.standing.area_chairs and tasks - {Task.REVIEWER}):
+            continue
+        if own and Task.REVIEWER in tasks:
+            batch.fully_assigned.add(submission_id)
         # A one-shot run has no time of its own, and the table must not bring one.
         at = max([batch.at, *(record.at for record in (*one.states, *one.assignments))])
-        added.append(_submission(batch, one, own, at))
+        added.append(_submission(batch, one, own, tasks, at))
         replaced.update(id(state) for state in one.states if state.at == at)
         if reviewers := [row for row in own if row.task is Task.REVIEWER]:
             added += _assignments(batch, one, reviewers, writers, at)
             replaced.update(map(id, one.assignments))
-            batch.fully_assigned.add(submission_id)
     batch.records = [*(r for r in batch.records if id(r) not in replaced), *added]
     _warn_of_strangers(batch, path, [known[key] for key in by_submission], added)
 
@@ -80,6 +88,14 @@ def _gather(records: Iterable[AnyRecord], stored: Iterable[AnyRecord]) -> dict[s
             elif isinstance(record, Assignment) and not is_stored and not record.deleted:
                 one.assignments.append(record)
     return known
+
+
+def _covered(known: dict[str, _Known], named: Set[str]) -> set[str]:
+    """The stored submissions in the table's tracks, unless the table is only a part of those."""
+    tracks = {key: one.standing.track for key, one in known.items() if one.stored}
+    named_tracks = {tracks[key] for key in named if key in tracks}
+    within = {key for key, track in tracks.items() if track in named_tracks}
+    return within if 2 * len(within & named) > len(within) else set()
 
 
 def _by_submission(
@@ -133,8 +149,13 @@ def _find(path: Path, row: Row, known: dict[str, _Known], ids_by_name: dict[str,
     return min(ids) if ids else ""
 
 
-def _submission(batch: Batch, known: _Known, rows: Sequence[Row], at: datetime) -> Submission:
-    """The input's own state of this moment, if it has one, with the table's chairs and dates."""
+def _submission(
+    batch: Batch, known: _Known, rows: Sequence[Row], tasks: Set[Task], at: datetime
+) -> Submission:
+    """The input's own state of this moment, if it has one, with the table's chairs and dates.
+
+    Stored chairs stay only in the roles that are not among `tasks`.
+    """
     standing = known.standing
     blank = Submission(
         id=known.id,
@@ -146,19 +167,20 @@ def _submission(batch: Batch, known: _Known, rows: Sequence[Row], at: datetime) 
     )
     state = as_it_stands([state for state in known.states if state.at == at] or [blank])
     given = as_it_stands(known.states or [blank])
-    listed = [(_chair(batch, row, standing), row) for row in rows if row.task is not Task.REVIEWER]
+    chair_rows = (row for row in rows if row.person and row.task is not Task.REVIEWER)
+    listed = [(_chair(batch, row, standing), row) for row in chair_rows]
     seniors = [person.id for person, row in listed if row.task is Task.SENIOR_AREA_CHAIR]
     others = [person.id for person, row in listed if row.task is not Task.SENIOR_AREA_CHAIR]
-    seniors += (given if seniors else standing).senior_area_chairs
-    source = given if others else standing
-    others += (id for id in source.area_chairs if id not in source.senior_area_chairs)
+    seniors += (given if Task.SENIOR_AREA_CHAIR in tasks else standing).senior_area_chairs
+    lists_area_chairs = others or Task.AREA_CHAIR in tasks
+    others += area_chairs_of(given if lists_area_chairs else standing)
+    # Someone in both roles is described by their row as area chair, which may say "secondary".
+    listed.sort(key=lambda pair: pair[1].task is not Task.SENIOR_AREA_CHAIR)
     described = {person.id: person for person in (*standing.chairs, *(p for p, _ in listed))}
     chairs = sorted({*others, *seniors})
     return replace(
-        state,
-        title=state.title or ("" if standing.title else max(row.title for row in rows)),
-        area_chairs=tuple(chairs),
-        senior_area_chairs=tuple(sorted(set(seniors))),
+        with_chair_roles(state, sorted(others), sorted(seniors)),
+        title=state.title or ("" if standing.title else max((r.title for r in rows), default="")),
         chairs=tuple(described[id] for id in chairs if id in described),
         deadlines=_deadlines(rows, given.deadlines).over(state.deadlines),
         silent_on=tuple(sorted(silences(state) - {"area_chairs", "senior_area_chairs"})),

@@ -31,6 +31,7 @@ _SUBMISSION = ("submissionid", "paperid", "submission", "paper", "submissionnumb
 _EMAIL = ("email", "emailaddress")
 _PERSON = ("person", "personid", "reviewerid", *_EMAIL, "name")
 _DUE = ("due", "duedate", "deadline", "dueby", "dueon", "dueat")
+_CONFLICT = re.compile(r"conflict|\bcoi\b", re.IGNORECASE)
 _CURE = "Give a table with the columns submission_id, role, person and, if you like, due."
 _DATE_CURE = "Write it as 2030-03-25, or with a time as 2030-03-25T18:00+01:00."
 _LONGEST_PERSON = 200
@@ -44,7 +45,7 @@ class Row:
     title: str
     task: Task
     person: str = field(repr=False)
-    """An id, an address or a name."""
+    """An id, an address or a name. Empty in a row that leaves a chair's role vacant."""
     name: str = field(repr=False)
     email: str = field(repr=False)
     due: datetime | None
@@ -62,6 +63,10 @@ def read_rows(path: Path, problems: list[Problem]) -> list[Row]:
         for name, keys in needed.items():
             if not table.has(*keys):
                 raise InputError(path, f"it has no column {name}", _CURE, table.header_place)
+        if column := next((name for name in table.header if _CONFLICT.search(name)), None):
+            cause = f"its column {column!r} would hide no submission from anyone"
+            cure = "List conflicts in the roster, and remove the column."
+            raise InputError(path, cause, cure, table.header_place)
         table.refuse_doubles(*_SUBMISSION, "role", *_PERSON, *_DUE)
         lines += table.lines(_SUBMISSION, problems)
     day_first = day_order(line.get(*_DUE) for _, line in lines)
@@ -70,7 +75,7 @@ def read_rows(path: Path, problems: list[Problem]) -> list[Row]:
     for submission, line in lines:
         if (cell := line.get(*_DUE)) and cell not in dues:
             dues[cell] = _due(path, line, day_first)
-        if line.get(*_PERSON):
+        if line.get(*_PERSON) or (line.get("role") and _task(path, line) is not Task.REVIEWER):
             rows += _rows(path, submission, line, dues.get(cell))
         else:
             problems.append(Problem(str(path), line.place, "skipped because it names no person"))

@@ -10,8 +10,10 @@ from dateutil import parser
 
 _BLANKS = frozenset(
     {"", "-", "--", "–", "—", "?", ".", "n/a", "n/a.", "n.a.", "#n/a", "na", "nan", "null", "none"}
+    | {"not answered", "unanswered", "no answer", "no entry", "not entered"}
+    | {"(not answered)", "[not answered]", "<not answered>", "(no answer)"}
 )
-_LONGEST_BLANK = 12
+_LONGEST_BLANK = max(map(len, _BLANKS))
 ID_COLUMNS = frozenset({"paperid", "submissionid", "reviewid"})
 _LONGEST_MARK = 40
 NUMBER = r"[-+−–]?\d{1,9}(?:[.,]\d{1,20})?"

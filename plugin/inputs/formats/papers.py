@@ -5,6 +5,7 @@ from typing import Literal, get_args
 
 from ....core.errors import InputError
 from ....core.records import Submission
+from ....core.submissions import with_chair_roles
 from ..batch import NO_DECISION, Batch
 from ..decisions import Outcome, outcome_of
 
@@ -75,9 +76,9 @@ class Papers(dict[str, Paper]):
         people = {
             kind: self._pseudonyms(paper.people.get(kind, set())) for kind in get_args(People)
         }
-        chairs = tuple(sorted({*people["area_chairs"], *people["senior_area_chairs"]}))
+        area_chairs, seniors = people["area_chairs"], people["senior_area_chairs"]
         is_numbered = paper.id.isdecimal() and len(paper.id) <= _LONGEST_NUMBER
-        return Submission(
+        submission = Submission(
             id=paper.id,
             at=self.batch.at,
             deleted=paper.is_deleted,
@@ -88,12 +89,11 @@ class Papers(dict[str, Paper]):
             subject_areas=paper.subject_areas,
             url=paper.url,
             authors=people["authors"],
-            area_chairs=chairs,
-            chairs=self.batch.chairs(chairs),
-            senior_area_chairs=people["senior_area_chairs"],
+            chairs=self.batch.chairs(sorted({*area_chairs, *seniors})),
             conflicts=people["conflicts"],
             silent_on=tuple(kind for kind in get_args(People) if kind not in paper.complete),
         )
+        return with_chair_roles(submission, area_chairs, seniors)
 
     def _pseudonyms(self, identities: set[str]) -> tuple[str, ...]:
         return tuple(sorted(set(map(self.batch.pseudonyms, identities))))

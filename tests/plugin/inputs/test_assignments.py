@@ -11,8 +11,12 @@ from chairside.core.assembly import assemble
 from chairside.core.config import VenueConfig, end_of_day
 from chairside.core.errors import InputError
 from chairside.core.records import UNDATED
+from chairside.core.settings import load_settings
+from chairside.core.store.opening import open_store
+from chairside.core.store.venues import load_stored_venue
 from chairside.plugin.inputs.files.deadlines import read_deadline
 from chairside.plugin.intake.dispatch import read_inputs
+from chairside.plugin.intake.importing import import_inputs
 
 HEADER = ["submission_id", "role", "person", "due"]
 REVIEWS = [["submission_id", "reviewer_id", "rating"], [1, "ann", 6], [1, "bo", 3], [2, "ann", 8]]
@@ -157,3 +161,43 @@ def test_a_wrong_moment_or_a_misplaced_table_names_the_option(reviews, tmp_path)
         arguments = ["analyze", *map(str, given), "--out", str(tmp_path / "out")]
         result = CliRunner().invoke(main, arguments)
         assert (result.exit_code, option in result.output) == (2, True)
+
+
+def test_an_area_chair_who_is_also_the_senior_is_chased(reviews, tmp_path):
+    rows = [HEADER, [1, "ac", "Ada", "2030-04-10"], [1, "sac", "Ada", ""], [2, "sac", "Ada", ""]]
+    table, out = write_table(tmp_path / "who.csv", rows), tmp_path / "out"
+    options = ["--assignments", str(table), "--now", "2030-04-20", "--out", str(out)]
+    assert CliRunner().invoke(main, ["report", str(reviews), *options]).exit_code == 0
+    (owed,) = (out / "chase.csv").read_text().splitlines()[1:]
+    assert owed.startswith("1,area_chair,Ada,meta_review,")
+
+
+def test_a_column_of_conflicts_is_not_passed_over(reviews):
+    with pytest.raises(InputError, match="List conflicts in the roster"):
+        read(reviews, [1, "ac", "Ada", "2"], header=[*HEADER[:3], "Conflicts"])
+
+
+@pytest.mark.parametrize(
+    ("rows", "chaired"),
+    [
+        ([[1, "reviewer", "ann"], [2, "ac", "Bo"], [3, "ac", "Bo"]], "2345"),
+        ([[2, "ac", "Bo"], [3, "ac", "Bo"]], "2345"),
+        ([[1, "ac", ""]], "2345"),
+        ([[2, "ac", "Bo"]], "12345"),
+        ([[paper, "reviewer", "ann"] for paper in (1, 2, 3)], "12345"),
+    ],
+    ids=["other roles only", "no row", "no person", "a part", "silent on the role"],
+)
+def test_a_later_table_removes_an_area_chair_only_where_it_is_whole(tmp_path, rows, chaired):
+    def imported(*paths, rows):
+        table = write_table(tmp_path / "who.csv", [HEADER[:3], *rows])
+        import_inputs(store, "Conf", paths, pseudonyms=PSEUDONYMS, assignments=table)
+        with store.reading() as connection:
+            dossiers = load_stored_venue(connection, "Conf").dossiers
+        return "".join(dossier.id for dossier in dossiers if dossier.submission.area_chairs)
+
+    papers = [[paper, 5, track] for paper, track in enumerate("AAABB", start=1)]
+    reviews = write_table(tmp_path / "r.csv", [["submission_id", "rating", "track"], *papers])
+    with open_store(load_settings()) as store:
+        assert imported(reviews, rows=[[paper, "ac", "Ada"] for paper in range(1, 6)]) == "12345"
+        assert imported(rows=rows) == chaired
