@@ -4,6 +4,8 @@ Pat is a program chair. So is Cora, who wrote submission 1 and has a declared co
 Arun is the area chair of 2 and 3. Every private detail contains the word "Secret".
 """
 
+from dataclasses import dataclass
+
 from .factories import PLAIN_TEXT
 from .openreview import ACCOUNT, CHAIRS, VENUE, merged
 from .stages import rebuild
@@ -25,14 +27,45 @@ _FORM = {
 }
 
 
+@dataclass(frozen=True)
+class Roles:
+    """What a venue calls the groups of a paper."""
+
+    reviewers: str = "Reviewers"
+    area_chairs: str = "Area_Chairs"
+    seniors: str = "Senior_Area_Chairs"
+    second_reviewers: str | None = None
+
+
+USUAL = Roles()
+AAAI = Roles("Program_Committee", "Senior_Program_Committee", "Area_Chairs")
+TWO_REVIEWER_ROLES = Roles(second_reviewers="Technical_Reviewers")
+
+
+def member(role, suffix):
+    """The name of an anonymous group, as openreview-py's `get_anon_committee_name` spells it."""
+    return f"{role.removesuffix('s')}_{suffix}"
+
+
 def content(**values):
     return {name: {"value": value} for name, value in values.items()}
 
 
 class Conference:
-    def __init__(self, server):
-        self.server = server
-        settings = content(subtitle="Conf 2030", review_rating="rating", api_key="SecretKey")
+    def __init__(self, server, roles=USUAL):
+        self.server, self.roles = server, roles
+        self.reviewer_roles = [*filter(None, (roles.reviewers, roles.second_reviewers))]
+        settings = content(
+            subtitle="Conf 2030",
+            review_rating="rating",
+            api_key="SecretKey",
+            reviewers_name=roles.reviewers,
+            reviewers_anon_name=member(roles.reviewers, ""),
+            submission_reviewer_roles=self.reviewer_roles,
+            review_names=["Official_Review", *(f"{r}_Review" for r in self.reviewer_roles[1:])],
+            area_chairs_name=roles.area_chairs,
+            senior_area_chairs_name=roles.seniors,
+        )
         server.add_group(VENUE, CHAIRS, content=settings)
         server.add_group(CHAIRS, ACCOUNT, "~Pat_Example1", "~Cora_Example1", readers=[VENUE])
         server.invitations[f"{VENUE}/-/Edit"] = {"id": f"{VENUE}/-/Edit", "readers": [VENUE]}
@@ -67,22 +100,49 @@ class Conference:
             elif note["id"].startswith("review"):
                 note["number"] = int(note["id"][-1])
         paper = VENUE + "/Submission${2/content/noteNumber/value}"
-        readers = [CHAIRS, f"{paper}/Reviewers", f"{paper}/Authors"]
+        readers = self._everyone_on(paper)
         self._open_stage("Official_Review", paper, readers)
         self._open_stage("Official_Comment", paper, {"param": {"enum": readers}})
         review = paper + "/Official_Review${2/content/replyNumber/value}"
         self._open_stage("Rebuttal", review, readers, reply_to="Official_Review")
 
-    def _open_stage(self, name, prefix, readers, **source):
-        id = f"{VENUE}/-/{name}"
+    def open_track(self, numbers, main_due, track_due):
+        """ICML's position papers: a second review stage, with each stage for its own papers.
+
+        Both name a paper's invitation Official_Review, as `ReviewStage` does by default.
+        """
+        for note in self.server.notes.values():
+            if note["id"] == note["forum"]:
+                answer = "Yes" if note["number"] in numbers else "No"
+                note["content"] |= content(position_paper_track=answer)
+        self.open_stages()
+        paper = VENUE + "/Submission${2/content/noteNumber/value}"
+        stages = {"Official_Review": ("No", main_due), "Position_Paper_Review": ("Yes", track_due)}
+        queries = {name: {"position_paper_track": answer} for name, (answer, _) in stages.items()}
+        self.server.groups[VENUE]["content"] |= content(source_submissions_query_mapping=queries)
+        for name, (_, due) in stages.items():
+            dated = {"id": f"{paper}/-/Official_Review", "duedate": due}
+            self._open_stage(name, paper, self._everyone_on(paper), dated, content=queries[name])
+
+    def open_decisions(self, options, accepting):
+        """A decision stage with the venue's own labels."""
+        settings = content(decision_name="Decision", accept_decision_options=accepting)
+        self.server.groups[VENUE]["content"] |= settings
+        form = {"decision": {"value": {"param": {"type": "string", "enum": options}}}}
+        id, child = f"{VENUE}/-/Decision", {"edit": {"note": {"content": form}}}
+        self.server.invitations[id] = {"id": id, "readers": [VENUE], "edit": {"invitation": child}}
+
+    def _open_stage(self, name, prefix, readers, overrides=(), **source):
+        id, reviewers = f"{VENUE}/-/{name}", self.roles.reviewers
         child = {
             "id": f"{prefix}/-/{name}",
-            "invitees": [VENUE, VENUE + "/Submission${3/content/noteNumber/value}/Reviewers"],
+            "invitees": [VENUE, f"{VENUE}/Submission${{3/content/noteNumber/value}}/{reviewers}"],
             "description": {"param": {"const": {"delete": True}}},
             "cdate": 1,
             "duedate": DUE,
             "edit": {"note": {"readers": readers, "writers": [VENUE, "${3/signatures}"]}},
         }
+        child.update(overrides)
         values = {"noteId": {}, "noteNumber": {}, "replyto": {}, "replyNumber": {}}
         stage = {
             "id": id,
@@ -99,10 +159,11 @@ class Conference:
         group = f"{VENUE}/Submission{number}"
         author = "~Cora_Example1" if number == 1 else f"~Secret_Author{number}"
         self.server.add_group(f"{group}/Authors", author)
-        self.server.add_group(f"{group}/Area_Chair_a1", "~Arun_Example1")
+        anonymous = f"{group}/{member(self.roles.area_chairs, 'a1')}"
+        self.server.add_group(anonymous, "~Arun_Example1")
         # The anonymous group stays behind where the assignment was taken back.
-        assigned = [f"{group}/Area_Chair_a1"] if number in (2, 3) else []
-        self.server.add_group(f"{group}/Area_Chairs", *assigned)
+        assigned = [anonymous] if number in (2, 3) else []
+        self.server.add_group(f"{group}/{self.roles.area_chairs}", *assigned)
         fields = content(
             title=title or f"Study number {number}",
             abstract="We prune networks.",
@@ -113,18 +174,28 @@ class Conference:
         note = {"id": f"paper{number}", "number": number, "content": fields, "readers": [VENUE]}
         return self.server.edit(f"{VENUE}/-/Submission", note | {"signatures": [author]})
 
-    def staff(self, number, reviewers, identity_readers=("Senior_Area_Chairs", "Area_Chairs")):
-        """Lists the paper's reviewers, and opens the invitations for writing to its people."""
-        paper = f"{VENUE}/Submission{number}"
-        for reviewer in reviewers:
-            self.server.add_group(f"{paper}/Reviewer_r{reviewer}", f"~Secret_Reviewer{reviewer}")
+    def add_senior(self, number, person="~Sam_Example1"):
+        self.server.add_group(f"{VENUE}/Submission{number}/{self.roles.seniors}", person)
+
+    def staff(self, number, reviewers, identity_readers=None, role=None):
+        """Lists the paper's reviewers, and opens the invitations for writing to its people.
+
+        OpenReview makes those for the first role of reviewers alone.
+        """
+        paper, role = f"{VENUE}/Submission{number}", role or self.roles.reviewers
+        if identity_readers is None:
+            identity_readers = (self.roles.seniors, self.roles.area_chairs)
+        anonymous = {n: f"{paper}/{member(role, f'r{n}')}" for n in reviewers}
+        for reviewer, group in anonymous.items():
+            self.server.add_group(group, f"~Secret_Reviewer{reviewer}")
         self.server.add_group(
-            f"{paper}/Reviewers",
-            *(f"{paper}/Reviewer_r{reviewer}" for reviewer in reviewers),
+            f"{paper}/{role}",
+            *anonymous.values(),
             anonids=True,
-            deanonymizers=[VENUE, *(f"{paper}/{role}" for role in identity_readers)],
+            deanonymizers=[VENUE, *(f"{paper}/{reader}" for reader in identity_readers)],
         )
-        for prefix, role in ((paper, "Reviewers"), (f"{paper}/Area_Chairs", "Area_Chairs")):
+        chairs = self.roles.area_chairs
+        for prefix, role in ((paper, self.roles.reviewers), (f"{paper}/{chairs}", chairs)):
             rules = {
                 "groups": {"param": {"inGroup": f"{paper}/{role}"}},
                 "parentGroup": {"param": {"const": f"{paper}/{role}"}},
@@ -135,7 +206,7 @@ class Conference:
             self.server.invitations[id] = {"id": id, "readers": [VENUE], "message": rules}
 
     def review(self, number, reviewer, rating, text=PLAIN_TEXT):
-        signer = f"Reviewer_r{reviewer}"
+        signer = member(self.roles.reviewers, f"r{reviewer}")
         self.server.add_group(f"{VENUE}/Submission{number}/{signer}", f"~Secret_Reviewer{reviewer}")
         fields = content(
             review=f"{text} See equation {number}.{reviewer}.",
@@ -159,9 +230,17 @@ class Conference:
         note = {"id": f"review{number}{reviewer}", "content": content(**values)}
         return self.server.edit(invitation, note, minutes, readers=[VENUE])
 
-    def decide(self, number, decision):
-        fields = content(decision=decision)
-        return self._reply(number, "Decision", "Program_Chairs", fields, signatures=[CHAIRS])
+    def decide(self, number, decision, readers=None):
+        """Released to all who work on the paper, unless `readers` names its groups that read it."""
+        more = {"signatures": [CHAIRS]}
+        if readers is not None:
+            more["readers"] = [CHAIRS, *(f"{VENUE}/Submission{number}/{one}" for one in readers)]
+        return self._reply(number, "Decision", "Program_Chairs", content(decision=decision), **more)
+
+    def change_readers(self, note_id, **change):
+        """An edit such as ARR's and the ethics flag's, with groups to `add` or to `remove`."""
+        note = {"id": note_id, "readers": change}
+        return self.server.edit(f"{VENUE}/-/Edit", note, readers=[VENUE], signatures=[VENUE])
 
     def set_deadline(self, name, number=None, **dates):
         """A stage's, and with it every paper's. With a number, that paper's alone."""
@@ -190,13 +269,18 @@ class Conference:
         prefix = f"{paper}/Official_Review{under}" if under else paper
         return self.server.edit(f"{prefix}/-/{kind}", note)
 
+    def _everyone_on(self, paper):
+        """The readers of a released note. A review's always include the paper's chairs."""
+        roles = (self.roles.seniors, self.roles.area_chairs, *self.reviewer_roles, "Authors")
+        return [CHAIRS, *(f"{paper}/{role}" for role in roles)]
+
     def _reply(self, number, kind, signer, fields, **more):
         group, forum = f"{VENUE}/Submission{number}", f"paper{number}"
         note = {
             "forum": forum,
             "replyto": forum,
             "signatures": [f"{group}/{signer}"],
-            "readers": [CHAIRS, f"{group}/Reviewers", f"{group}/Authors"],
+            "readers": self._everyone_on(group),
             "content": fields,
         }
         return self.server.edit(f"{group}/-/{kind}", note | more)

@@ -35,11 +35,18 @@ def merged(base, change):
     for key, value in change.items():
         if value == {"delete": True}:
             result.pop(key, None)
+        elif key in ("readers", "nonreaders") and _is_list_change(value):
+            groups = dict.fromkeys([*result.get(key, ()), *value.get("add", ())])
+            result[key] = [group for group in groups if group not in value.get("remove", ())]
         elif isinstance(value, dict):
             result[key] = merged(result.get(key) or {}, value)
         else:
             result[key] = copy.deepcopy(value)
     return result
+
+
+def _is_list_change(value):
+    return isinstance(value, dict) and not value.keys().isdisjoint({"add", "remove"})
 
 
 def refuse(status, name, message="", headers=(), **details):
