@@ -37,14 +37,14 @@ def chair(person):
 
 
 class Committee(Service):
-    def __init__(self):
+    def __init__(self, ratings=RATINGS):
         super().__init__()
         self.pseudonyms, self._browsers = Pseudonyms(self.settings.key()), {}
         with self.store.writing() as connection:
             save_venue(connection, VENUE, VenueFacts(name="Conf 2030", scale=TEN_POINTS))
             ROSTER.put_many(connection, VENUE, {one.id: one for one in map(chair, ROLES)})
-        for number, ratings in RATINGS.items():
-            self.add(self.paper(number), *self.reviews(number, ratings))
+        for number, own in ratings.items():
+            self.add(self.paper(number), *self.reviews(number, own))
 
     def paper(self, number, **fields):
         seniors = self.people("sam") if number <= 3 else ()
