@@ -10,7 +10,7 @@ from .service import PAGES, cli
 
 # A form's token, random ids and the clock move on, and a network's last digits depend on its batch.
 _VARYING = re.compile(
-    r'name="(?:csrf_token|ask|seen)" value="[^"]+"|(?<=\.\d{4})\d+'
+    r'name="(?:csrf_token|ask|seen)" value="[^"]+"|answer-\w{16}|(?<=\.\d{4})\d+'
     r"|\b\d\d:\d\d(?::\d\d)?\b|\d{4}-\d\d-\d\dT[\d:.+Z]+"
 )
 

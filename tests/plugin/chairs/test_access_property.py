@@ -1,26 +1,28 @@
 """The access rule as a property: a submission that a chair may not see leaves no trace for them.
 
 Each seed makes a random venue and roster. The venue then goes to two installations, in different
-orders, and in the second all submissions that one chair may not see are different. The venue's fit
-is exempt from the rule, so both get the same one: it is made before those submissions change.
+orders, and in the second all submissions that one chair may not see are different. Both get the same
+venue-wide figures, made before those submissions change.
+The figures themselves are the subject of `test_conflicts_property.py`.
 """
 
-import io
 import random
-import re
-import zipfile
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import product
 
 import pytest
-from support.conference import Conference, content
+from support.conference import AAAI, USUAL, Conference, content
 from support.factories import PLAIN_TEXT
 from support.openreview import CHAIRS, VENUE, StandIn
-from support.service import PAGES, Service, cli
+from support.service import PAGES, Service, cli, submit
+from support.snapshots import all_that_is_shown, differences
 
+from chairside.core.records import Audience
+from chairside.plugin.chairs.teamwork.notes import Note
 from chairside.workers.jobs.fits import FitStamp
 
-NUMBERS = range(1, 9)
+NUMBERS = range(1, 11)
 PEOPLE = ("pat", "cora", "arun", "bea")
 
 
@@ -36,8 +38,8 @@ class Cast:
         def some(count):
             return {person: set(dice.sample(NUMBERS, count)) for person in PEOPLE}
 
-        roles = {person: dice.choice(["pc", "ac"]) for person in PEOPLE}
-        return cls(roles, some(1), some(5), some(dice.randint(1, 2)))
+        roles = {person: dice.choice(["pc", "sac", "ac"]) for person in PEOPLE}
+        return cls(roles, some(1), some(4), some(dice.randint(1, 2)))
 
     def hidden_from(self, person):
         own = set(NUMBERS) if self.roles[person] == "pc" else self.assigned[person]
@@ -48,10 +50,13 @@ class Cast:
             spellings = ["{}", "0{}", "#{}", "Submission{}", "paper{}"]
             return " ".join(dice.choice(spellings).format(number) for number in sorted(numbers))
 
-        return "email,role,aliases,submissions,conflicts\n" + "".join(
-            f"{p}@example.org,{role},{profile(p)},{listed(self.assigned[p])},"
-            f"{listed(self.conflicts[p])}\n"
-            for p, role in self.roles.items()
+        return (
+            "email,role,aliases,submissions,conflicts\neve@example.org,pc,~Eve_Example1,,\n"
+            + "".join(
+                f"{p}@example.org,{role},{profile(p)},{listed(self.assigned[p])},"
+                f"{listed(self.conflicts[p])}\n"
+                for p, role in self.roles.items()
+            )
         )
 
 
@@ -78,9 +83,9 @@ def change(conference, number, dice):
     conference.review(number, 9, dice.randint(1, 10))
     conference.respond(number, 2)
     decision = conference.decide(number, dice.choice(["Accept", "Reject"]))["note"]["id"]
-    server.edit(
-        f"{VENUE}/-/Edit", {"id": decision, "readers": dice.choice([[CHAIRS], ["everyone"]])}
-    )
+    seniors = f"{VENUE}/Submission{number}/{conference.roles.seniors}"
+    readers = dice.choice([[CHAIRS], [CHAIRS, seniors], ["everyone"]])
+    server.edit(f"{VENUE}/-/Edit", {"id": decision, "readers": readers})
     again = {"id": f"paper{number}", "content": content(title="Changed", track="Changed")}
     server.edit(f"{VENUE}/-/Edit", again | {"forum": again["id"]}, replacement=True)
 
@@ -93,37 +98,29 @@ def deliver(service, edits, dice):
     service.work("read", "survey", "fit", "report", "post")
 
 
-def all_that_is_shown(service, openreview, person):
-    browser, shown = service.browser(f"{person}@example.org"), {}
-    routes = [rule.rule for rule in service.app.url_map.iter_rules() if "GET" in rule.methods]
-    for route in (route.removeprefix("/venues/<slug>") for route in routes if "<slug>" in route):
-        for number in NUMBERS if route == "/submission" else (0,):
-            response = browser.get(f"{PAGES}{route}?id=paper{number}")
-            shown[route, number] = response.status_code, text_of(response)
-    shown["mail"] = cli("digest", "preview", VENUE, f"{person}@example.org")
+def add_notes_and_questions(service, numbers, text):
+    """Eve, a program chair without conflicts, writes a note and asks a question on each."""
+    eve = service.browser("eve@example.org")
+    for number, audience in product(numbers, Audience):
+        note = {"audience": audience, "text": text, "seen": Note().version}
+        assert submit(eve, f"{PAGES}/note?id=paper{number}", **note).status_code == 303
+        submit(eve, f"{PAGES}/ask?id=paper{number}", audience=audience, text=text)
+
+
+def all_with_forum_notes(service, openreview, person):
+    shown = all_that_is_shown(service, person, [f"paper{number}" for number in NUMBERS])
     for forum, (note,) in openreview.reports().items():
         if openreview.may_read(profile(person), note):
             shown[forum] = note["content"]
     return shown
 
 
-def text_of(response):
-    if not zipfile.is_zipfile(io.BytesIO(response.data)):
-        # A form's token and the clock move on, and a network's last digits depend on its batch.
-        varying = r'name="csrf_token" value="[^"]+"|As of [^.]+ UTC|(?<=\.\d{4})\d+'
-        return re.sub(varying, "", response.text)
-    archive = zipfile.ZipFile(io.BytesIO(response.data))
-    # A workbook's properties hold the time at which it was saved.
-    names = (name for name in archive.namelist() if not name.endswith((".xlsx", "core.xml")))
-    return [re.sub(rb"(?<=\.\d{4})\d+", b"", archive.read(name)) for name in names]
-
-
 @contextmanager
-def installation(home, cast, monkeypatch):
+def installation(home, cast, roles, monkeypatch):
     with StandIn() as openreview, monkeypatch.context() as patch:
         for name, value in (openreview.variables | {"CHAIRSIDE_HOME": str(home)}).items():
             patch.setenv(name, value)
-        conference = Conference(openreview)
+        conference = Conference(openreview, roles)
         program_chairs = [profile(person) for person in PEOPLE if cast.roles[person] == "pc"]
         openreview.groups[CHAIRS]["members"][1:] = program_chairs
         with Service() as service:
@@ -133,14 +130,18 @@ def installation(home, cast, monkeypatch):
             yield service, conference
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_changing_what_a_chair_may_not_see_changes_nothing_for_them(seed, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("seed", "role"), list(enumerate(["pc", "pc", "sac", "sac", "ac", "ac"])))
+def test_changing_what_a_chair_may_not_see_changes_nothing_for_them(
+    seed, role, tmp_path, monkeypatch
+):
     monkeypatch.setenv("CHAIRSIDE_SECRET_KEY", "one key, so that links agree")
     dice = random.Random(seed)
     cast, person = Cast.draw(dice), dice.choice(PEOPLE)
+    cast.roles[person] = role
     hidden, worlds = cast.hidden_from(person), []
     for is_changed in (False, True):
-        with installation(tmp_path / str(is_changed), cast, monkeypatch) as (service, conference):
+        home, roles = tmp_path / str(is_changed), AAAI if seed % 2 else USUAL
+        with installation(home, cast, roles, monkeypatch) as (service, conference):
             server = conference.server
             service.load_roster(cast.roster(dice))
             hold_reviews(conference, cast, random.Random(seed))
@@ -151,9 +152,13 @@ def test_changing_what_a_chair_may_not_see_changes_nothing_for_them(seed, tmp_pa
                 for number in sorted(hidden) if is_changed else ():
                     change(conference, number, dice)
                 deliver(service, server.edits[known:], dice)
+            add_notes_and_questions(service, hidden if is_changed else (), "Secret")
+            add_notes_and_questions(service, set(NUMBERS) - hidden, "Is the proof sound?")
             titles = {report.dossier.submission.title for report in service.reports().values()}
             assert ("Changed" in titles) == is_changed
-            worlds.append(all_that_is_shown(service, server, person))
-    assert worlds[0] == worlds[1]
-    seen = {number for number in NUMBERS if worlds[0]["/submission", number][0] == 200}
+            worlds.append(all_with_forum_notes(service, server, person))
+    assert differences(*worlds) == []
+    seen = {
+        number for number in NUMBERS if worlds[0][f"{PAGES}/submission?id=paper{number}"][0] == 200
+    }
     assert seen == set(NUMBERS) - hidden
