@@ -2,14 +2,12 @@
 
     PYTHONPATH=tests python benchmarks/gpu.py
 
-It trains two small models, compares readings with the CPU's, measures speed, runs out of memory on
-purpose, and starts a real worker. Without CUDA the same steps run on the CPU, which tries the
+It trains three small models, compares readings with the CPU's, measures speed, runs out of memory
+on purpose, and starts a real worker. Without CUDA the same steps run on the CPU, which tries the
 script and says nothing about a GPU. It exits with 1 if a check fails.
 """
 
-import json
 import os
-import shutil
 import sys
 import tempfile
 import time
@@ -35,12 +33,11 @@ from chairside.core.errors import ChairsideError
 from chairside.core.readings import TextReading
 from chairside.core.store.cache import ReadingCache
 from chairside.model.devices import Batcher, choose_device, describe_device, quickest_dtype
-from chairside.model.shipped import text_folder
 from chairside.model.text.network.inputs import Batch
 from chairside.model.text.network.reading import TorchNetworks
 from chairside.model.text.parts import FormText
 from chairside.model.text.reader import ReviewReader, load_reader
-from chairside.model.text.text_model import MANIFEST, load_text_model
+from chairside.model.text.text_model import load_text_model
 from chairside.model.text.transformer import load_pretrained
 from chairside.model.training.text.recipes import MINILM, RECIPES
 from chairside.model.training.text.train import train_text_model
@@ -71,7 +68,8 @@ class Bench:
 
     def train(self, recipe: str) -> str:
         venues = [past for past, _ in load_past_venues([self.past_venue], VenueConfig())]
-        source = {"encoder" if recipe == "tuned" else "vectors": self.encoder}
+        source = {} if recipe == "tuned" else {"vectors": self.encoder}
+        source |= {} if recipe == "fast" else {"encoder": self.encoder}
         chosen = RECIPES[recipe].changed(epochs=1, **source)
         started = time.perf_counter()
         model = train_text_model(venues, chosen, self.device, self.folder / "training")
@@ -255,13 +253,6 @@ def minilm_or_stand_in(minilm: str, folder: Path) -> str:
     return minilm
 
 
-def best_over(encoder: str, folder: Path) -> Path:
-    copy = shutil.copytree(text_folder("best"), folder / "best", copy_function=shutil.copyfile)
-    manifest = (copy / MANIFEST).read_text().replace(json.dumps(MINILM), json.dumps(encoder))
-    (copy / MANIFEST).write_text(manifest)
-    return copy
-
-
 def passes(name: str, check: Callable[[], str]) -> bool:
     """A failure doesn't end the run, since time on a GPU may be hard to get again."""
     try:
@@ -309,10 +300,10 @@ def main(venue: Path | None, tuned: Path | None, minilm: str, device: str | None
         bench = Bench(on, folder, minilm_or_stand_in(minilm, folder), past_venue, texts)
         models = {
             "fast": "fast",
-            "best": best_over(bench.encoder, folder),
+            "best": folder / "best",
             "tuned": tuned.resolve() if tuned else folder / "tuned",
         }
-        checks = {f"Training {name}": partial(bench.train, name) for name in ("fast", "tuned")}
+        checks = {f"Training {name}": partial(bench.train, name) for name in models}
         for step, check in (
             ("Readings", bench.compare),
             ("Speed", bench.speed),

@@ -3,8 +3,7 @@
     python benchmarks/text_models.py ../shared/data/venues/iclr2020
 
 Rates are by the CPU time of one thread. Unless given --no-transformers, it needs `pip install
-sentence-transformers`, and downloads MiniLM once. That runs all six layers of MiniLM in float32;
-`best` runs the lower three, in bfloat16 where the processor has it.
+sentence-transformers`, and downloads MiniLM once.
 """
 
 import random
@@ -105,13 +104,8 @@ def compare_with_transformers(fast: ReviewReader, texts: Sequence[str]) -> None:
     rival = len(few) / seconds(lambda: minilm.encode(sentences))
     show("sentence-transformers, MiniLM", rival)
 
-    for name, reader, part in (
-        ("fast", fast, texts),
-        ("best", load_reader("best", "cpu"), few),
-        ("best in float32", load_reader("best", "cpu", exact=True), few),
-    ):
-        rate = len(part) / seconds(lambda reader=reader, part=part: reader.read(part))
-        show(f"{name}, text to highlights", rate, f"{rate / rival:.1f}x MiniLM")
+    rate = len(texts) / seconds(lambda: fast.read(texts))
+    show("fast, text to highlights", rate, f"{rate / rival:.1f}x MiniLM")
 
 
 def show_growth(fast: ReviewReader, texts: Sequence[str]) -> None:

@@ -21,7 +21,7 @@ models = click.option(
     multiple=True,
     default=["fast"],
     metavar="NAME|PATH",
-    help="fast (the default), best, or a trained model's folder. Repeat it to compare.",
+    help="fast (the default) or a trained model's folder. Repeat it to compare.",
 )
 
 

@@ -31,7 +31,7 @@ config = click.option(
     "--config", type=PATH, metavar="FILE", help="A TOML file with the venue's own choices."
 )
 model = click.option(
-    "--model", metavar="NAME|PATH", help="fast (the default), best, or a trained model's folder."
+    "--model", metavar="NAME|PATH", help="fast (the default) or a trained model's folder."
 )
 accept_rate = click.option(
     "--accept-rate",

@@ -14,6 +14,7 @@ from .pseudonyms import Pseudonyms
 from .records import AnyRecord, Assignment, Audience, Decision, Reply, Review, Submission
 from .reports import Reason
 from .submission_names import meanings_of, names_of
+from .submissions import area_chairs_of
 
 # These flags judge the area chair's own work, so they are there for whoever oversees it.
 FLAGS_ON_THE_AREA_CHAIR = frozenset(
@@ -163,10 +164,10 @@ class Viewer:
         # Where the platform names the senior area chairs, the roster can't add to them.
         is_listed_senior = is_listed and self.role is ChairRole.SENIOR_AREA_CHAIR
         is_senior = is_named_senior if submission.senior_area_chairs else is_listed_senior
-        return Rights(
-            audience=Audience.SENIOR_AREA_CHAIRS if is_senior else Audience.AREA_CHAIRS,
-            is_area_chair=not is_senior or (is_named and not is_named_senior),
-        )
+        if not is_senior:
+            return Rights(audience=Audience.AREA_CHAIRS, is_area_chair=True)
+        is_both = not self.pseudonyms.isdisjoint(area_chairs_of(submission))
+        return Rights(audience=Audience.SENIOR_AREA_CHAIRS, is_area_chair=is_both)
 
     def can_view_submission(self, submission: Submission) -> bool:
         return self.rights_on(submission).can_view_submission()

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 @dataclass
 class Models:
     name: str = "fast"
-    """`fast`, `best`, or a folder written by `chairside train`."""
+    """`fast`, or a folder written by `chairside train`."""
     device: Device = "auto"
 
     @cached_property

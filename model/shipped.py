@@ -1,9 +1,11 @@
-"""Where a model's files are. Shipped names win over folders: write `./fast` for one."""
+"""Where a model's files are. The shipped model's name wins over a folder's: write `./fast`."""
 
 import shutil
 from pathlib import Path
 
-SHIPPED = ("fast", "best")
+from ..core.errors import InputError
+
+SHIPPED = "fast"
 SHIPPED_WEIGHTS = Path(__file__).with_name("weights")
 TEXT_FILES = "text.json", "vocabulary.txt", "text.safetensors"
 REBUTTAL_FOLDER = "rebuttal"
@@ -12,13 +14,17 @@ _COPIED_TEXT_MODEL = Path(REBUTTAL_FOLDER, "text")
 
 
 def text_folder(name_or_path: str | Path) -> Path:
-    if name_or_path in SHIPPED:
-        return SHIPPED_WEIGHTS / name_or_path
+    """Find the folder that holds the text model of this name or path."""
+    if name_or_path == SHIPPED:
+        return SHIPPED_WEIGHTS / SHIPPED
+    if name_or_path == "best":
+        cure = "Use fast, which is as accurate and much quicker. Give a folder as ./best."
+        raise InputError("model", "`best` is not shipped", cure)
     folder = Path(name_or_path).expanduser()
     if has_text_model(folder) or not (folder / REBUTTAL_FOLDER).is_dir():
         return folder
     copy = folder / _COPIED_TEXT_MODEL
-    return copy if has_text_model(copy) else SHIPPED_WEIGHTS / "fast"
+    return copy if has_text_model(copy) else SHIPPED_WEIGHTS / SHIPPED
 
 
 def has_text_model(folder: Path) -> bool:
@@ -28,7 +34,7 @@ def has_text_model(folder: Path) -> bool:
 def copy_text_model(name_or_path: str | Path, folder: Path) -> None:
     """Makes `folder`, which holds a rebuttal model alone, read reviews as the given model does."""
     source = text_folder(name_or_path)
-    if source != SHIPPED_WEIGHTS / "fast":
+    if source != SHIPPED_WEIGHTS / SHIPPED:
         (folder / _COPIED_TEXT_MODEL).mkdir()
         for name in TEXT_FILES:
             shutil.copyfile(source / name, folder / _COPIED_TEXT_MODEL / name)

@@ -71,6 +71,8 @@ class Today:
     steps: list[Step]
     lacking: str
     """How to supply what the input lacks. Empty if it lacks nothing that this phase needs."""
+    awaited: int = 0
+    """How many submissions are still being read, and so are in none of the steps."""
 
     @property
     def standing(self) -> str:
@@ -95,6 +97,7 @@ def today_for(
         progress=progress if progress.total else None,
         steps=[steps[name] for name in _ORDER[overview.phase] if name in steps],
         lacking=lacking(overview, role),
+        awaited=overview.awaited,
     )
 
 

@@ -120,9 +120,7 @@ class RebuttalModel:
 def load_rebuttal_model(name_or_path: str | Path = "fast") -> RebuttalModel:
     """All shipped text models share one rebuttal model, and so does a folder without its own."""
     own = Path(name_or_path).expanduser() / REBUTTAL_FOLDER
-    folder = (
-        own if name_or_path not in SHIPPED and own.is_dir() else SHIPPED_WEIGHTS / REBUTTAL_FOLDER
-    )
+    folder = own if name_or_path != SHIPPED and own.is_dir() else SHIPPED_WEIGHTS / REBUTTAL_FOLDER
     cure = "Write it again with `chairside train rebuttal`."
     try:
         return _decode(*((folder / name).read_bytes() for name in _FILES))

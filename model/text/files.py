@@ -59,7 +59,7 @@ class ModelFiles:
 @contextmanager
 def explaining_damage(name_or_path: str | Path) -> Iterator[None]:
     """Around all that reads a model's files or builds networks from them."""
-    cure = f"Use {', '.join(SHIPPED)}, or a folder that `chairside train text` wrote."
+    cure = f"Use {SHIPPED}, or a folder that `chairside train text` wrote."
     try:
         yield
     except OSError as error:

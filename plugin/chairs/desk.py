@@ -1,6 +1,5 @@
 """What one chair gets to see of a venue. Pages, downloads and digests read reports only here."""
 
-import copy
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -22,7 +21,6 @@ from ...core.store.venues import load_setup, stored_config, venue_names
 from .handling import HANDLED, Handled, keys_of, mark_on
 from .redaction import redacted, without_unknown_people
 from .stored_reports import (
-    ALL_CHAIRS,
     REPORTS,
     ReportView,
     entries_for,
@@ -51,12 +49,6 @@ class Desk:
         self.venue, self.chair = venue, chair
         self.viewer = Viewer.of(chair, pseudonyms)
         self._figures_for: str | None = None
-
-    def for_all_chairs(self) -> "Desk":
-        """Return this view with venue-wide figures that any program chair may see, too."""
-        shared = copy.copy(self)
-        shared._figures_for = ALL_CHAIRS
-        return shared
 
     def visible(self, connection: Connection) -> set[str]:
         return set(self.audiences(connection))

@@ -1,5 +1,6 @@
 import gzip
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -70,7 +71,8 @@ def test_a_refit_on_own_history_changes_the_reports_forecasts(tmp_path):
 
 def test_a_forecaster_keeps_the_text_model_that_it_was_trained_with(tmp_path):
     table, own = write_table(tmp_path / "past.csv", history(30)), tmp_path / "own"
-    for model, expected in (("best", "best"), (own, "best"), ("fast", "fast")):
+    other = Path(__file__).parents[1] / "releases" / "v1" / "model"
+    for model, expected in ((other, other), (own, other), ("fast", "fast")):
         assert run("train", "rebuttal", table, "--model", model, "--out", own).exit_code == 0
         assert load_text_model(own)[1] == load_text_model(expected)[1]
 

@@ -56,7 +56,7 @@ def load(
 
 
 def predict(venue: Venue, model: File | None = None) -> Predictions:
-    """`model` is "fast" (the default), "best", or a trained model's folder."""
+    """`model` is "fast" (the default) or a trained model's folder."""
     reports = list(assess_venue(venue, str(model) if model else None))
     reviews = [row for report in reports for row in spreadsheets.review_rows(report)]
     submissions = spreadsheets.submission_rows(rank(report.entry() for report in reports))

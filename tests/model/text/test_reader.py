@@ -15,7 +15,6 @@ from chairside.model.text.network.inputs import Batch, word_input
 from chairside.model.text.parts import FormText
 from chairside.model.text.prose import Prose
 from chairside.model.text.reader import load_reader
-from chairside.model.text.text_model import load_text_model
 
 PRAISE = (
     "This is an excellent, well written paper with convincing results, and I recommend acceptance."
@@ -98,9 +97,9 @@ def test_the_shipped_weights_give_the_same_scores_in_the_plain_form(reader):
     torch.testing.assert_close(tuned, expected, atol=1e-4, rtol=0)
 
 
-def test_best_is_shipped_whole():
-    model, _ = load_text_model("best")
-    assert model.manifest.encoder == "sentence-transformers/all-MiniLM-L6-v2"
+def test_whoever_asks_for_best_is_told_to_use_fast():
+    with pytest.raises(InputError, match=r"`best` is not shipped\. Use fast"):
+        load_reader("best")
 
 
 def test_a_folder_with_only_a_forecaster_reads_with_fast(reader, tmp_path):
@@ -109,7 +108,7 @@ def test_a_folder_with_only_a_forecaster_reads_with_fast(reader, tmp_path):
 
 
 def test_a_missing_model_names_the_cure(tmp_path):
-    with pytest.raises(InputError, match="Use fast, best, or a folder"):
+    with pytest.raises(InputError, match="Use fast, or a folder"):
         load_reader(tmp_path / "typo")
 
 

@@ -1,9 +1,9 @@
 """The access rule as a property: a submission that a chair may not see leaves no trace for them.
 
 Each seed makes a random venue and roster. The venue then goes to two installations, in different
-orders, and in the second all submissions that one chair may not see are different. Both get the same
-venue-wide figures, made before those submissions change.
-The figures themselves are the subject of `test_conflicts_property.py`.
+orders, and in the second all submissions that one chair may not see are different. Both get the
+same venue-wide figures, made before those submissions change. The figures themselves are the
+subject of `test_conflicts_property.py`.
 """
 
 import random

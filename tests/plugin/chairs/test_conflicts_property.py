@@ -102,6 +102,8 @@ def test_a_chair_with_a_new_conflict_waits_for_reports_of_their_own():
             ROSTER.put(connection, VENUE, conflicted, conflicted.id)
         assert "Not ready yet" in words(service.get("pat", "submission?id=p2"))
         assert "5 reports are still being made" in words(service.get("pat", ""))
+        for page in ("", "chase"):
+            assert "Nobody" not in words(service.get("pat", page))
         assert service.get("pat", "submissions.csv").status_code == 503
         service.add(review(4, 6, "p2", text=""))
         service.settle()
