@@ -40,6 +40,8 @@ class FormConfig(StrictModel):
     aspects: tuple[str, ...] | None = None
     prose: tuple[str, ...] | None = None
     confidential: tuple[str, ...] = ()
+    for_authors: tuple[str, ...] = ()
+    """Questions that the authors read, where neither the export nor their wording says so."""
     ethics: tuple[str, ...] | None = None
     scale: tuple[FiniteFloat, ...] | None = None
     higher_is_better: bool | None = None
