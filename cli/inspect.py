@@ -3,7 +3,6 @@ from pathlib import Path
 import click
 
 from ..analytics.phrasing import counted
-from ..core.assembly import assemble
 from ..core.config import load_config
 from ..core.errors import InputError
 from ..core.venue import Venue
@@ -34,9 +33,10 @@ def command(
     choices = load_config(config)
     with progress_bars() as progress:
         inspection = inspect_inputs(inputs, before, choices, progress)
-    export = inspection.outcome
-    if not isinstance(export, InputError):
-        click.echo(summarize(assemble(export.records, export.facts, choices)))
+    outcome = inspection.outcome
+    if not isinstance(outcome, InputError):
+        venue, export = outcome
+        click.echo(summarize(venue))
         for notice in export.notices:
             click.echo(notice)
         if export.problems:
@@ -44,8 +44,8 @@ def command(
         for problem in export.problems:
             click.echo(f"  {problem}")
     _write_config(inspection.config_text, out)
-    if isinstance(export, InputError):
-        raise export
+    if isinstance(outcome, InputError):
+        raise outcome
 
 
 def summarize(venue: Venue) -> str:

@@ -23,6 +23,8 @@ class Outstanding:
     """Reports that workers have given up on."""
     has_unread: bool
     """Notes wait to be read. They have no count, since nobody knows yet whose they are."""
+    is_stopped: bool
+    """The fit to the venue has failed, as when the direction of its scale is unclear."""
 
 
 def outstanding_for(
@@ -38,5 +40,6 @@ def outstanding_for(
         missing=len(awaited - failed),
         outdated=len((unread | unreported).intersection(ready) - failed),
         failed=len(failed),
+        is_stopped=any(one.kind is JobKind.FIT for one in jobs.failures(connection, desk.venue)),
         has_unread=bool(strangers) or (is_first_poll and not ENTRIES.count(connection, desk.venue)),
     )

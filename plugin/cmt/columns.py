@@ -1,18 +1,28 @@
 """Tells CMT's exports apart by their columns, and reads the columns that they share."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
 
 from ...core.records import Submission
 from ..inputs.batch import Batch, Layout
-from ..inputs.files.cells import is_blank, plain_words, puts_day_first, read_number, read_time
+from ..inputs.files.cells import (
+    column_key,
+    is_blank,
+    plain_words,
+    puts_day_first,
+    read_number,
+    read_time,
+)
 from ..inputs.files.tables import Line, Table
+from ..inputs.formats import visibility
 from ..inputs.forms import wording
 from ..inputs.forms.options import LONGEST_OPTION, numbered
+from ..inputs.forms.questions import Question
 
+SOURCE = "CMT's export"
 REVIEWER_NAME, REVIEWER_EMAIL = "reviewername", "revieweremail"
 META_NAME, META_EMAIL = "metareviewername", "metarevieweremail"
 MESSAGE = ("message", "comment", "comments", "text", "post", "body", "content", "discussion")
@@ -102,6 +112,32 @@ def feedback_columns(table: Table) -> dict[str, Column]:
         for index, header in enumerate(table.header)
         if named.fullmatch(plain_words(header))
     }
+
+
+def open_questions(
+    batch: Batch, export: str, questions: Sequence[Question], own_name: re.Pattern[str]
+) -> list[str]:
+    """The keys of a meta-review's or a rebuttal's questions that are plainly not confidential.
+
+    `own_name` matches what such a text is called. The chair is told of the other questions, and
+    brings one in by its wording, since its number also stands for a question of the review form.
+    """
+    wanted = set(map(column_key, batch.config.form.for_authors))
+    banned = set(map(column_key, batch.config.form.confidential))
+    doubtful = visibility.doubtful(questions)
+
+    def is_open(question: Question) -> bool:
+        names = set(map(column_key, (question.wording, wording.headline(question.wording))))
+        is_plain = question not in doubtful or question.is_about(own_name)
+        is_safe = is_plain and not wording.hints_at_secrecy(question.wording)
+        return names.isdisjoint(banned) and (is_safe or not names.isdisjoint(wanted))
+
+    if closed := [str(q) for q in questions if q.answers and not is_open(q)]:
+        batch.notices.append(
+            f"{export}: {', '.join(closed)} may be for chairs alone, and is left out. To use a "
+            "question, add its wording to for_authors under [form] in a file for --config."
+        )
+    return [question.key for question in questions if is_open(question)]
 
 
 def read_answers(

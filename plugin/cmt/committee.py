@@ -11,6 +11,7 @@ from ..inputs import names_in_text
 from ..inputs.batch import Batch, Draft
 from ..inputs.decisions import recommends_acceptance
 from ..inputs.files.tables import Line, Table
+from ..inputs.forms import wording
 from ..inputs.forms.detection import likeliest_rating
 from ..inputs.forms.options import numbered, short_label
 from ..inputs.forms.understanding import survey
@@ -51,7 +52,8 @@ class Committee:
         answers = [columns.read_answers(line, questions, {}) for _, line in rows]
         asked = survey(columns.layout("", questions), answers)
         rating = likeliest_rating(asked)
-        prose = [q.key for q in asked if q.is_prose and not q.is_confidential and q is not rating]
+        written = [q for q in asked if q.is_prose and q is not rating]
+        prose = columns.open_questions(self.batch, "Meta-reviews", written, wording.META_REVIEW)
         dates = ((line.place, line.get("created")) for _, line in rows)
         times = columns.read_times(self.batch, table, dates)
         for (paper, line), given in zip(rows, answers, strict=True):

@@ -13,6 +13,7 @@ from ..inputs.files.sources import Source
 from ..inputs.files.tables import Table
 from ..inputs.forms import wording
 from ..inputs.forms.questions import is_tick
+from ..inputs.forms.understanding import survey
 from ..inputs.names_in_text import Member
 from . import columns, feedback
 from .columns import Kind
@@ -121,14 +122,16 @@ class Exports:
 
     def _add_feedback(self, table: Table) -> None:
         questions = columns.feedback_columns(table)
-        secret = [
-            key for key, column in questions.items() if wording.is_confidential(column.wording)
+        rows = [
+            (paper, columns.read_answers(line, questions, {}))
+            for paper, line in table.lines(("paperid",), self.batch.problems)
         ]
-        if secret:
-            self.batch.notices.append(f"Author feedback: {', '.join(secret)} is for chairs alone.")
-        for paper, line in table.lines(("paperid",), self.batch.problems):
-            for key, answer in columns.read_answers(line, questions, {}).items():
-                if key in secret or questions[key].value is not None or is_tick(answer):
+        asked = survey(columns.layout("", questions), (answers for _, answers in rows))
+        written = [q for q in asked if not q.is_choice and not all(map(is_tick, q.answers))]
+        used = columns.open_questions(self.batch, "Author feedback", written, wording.REBUTTAL)
+        for paper, answers in rows:
+            for key, answer in answers.items():
+                if key not in used or is_tick(answer):
                     continue
                 heading = wording.headline(questions[key].wording)
                 is_addressed = feedback.reviewers_addressed(heading)

@@ -9,6 +9,8 @@ from ...core.records import Review, Role, Submission
 from ..inputs.batch import Batch, Draft
 from ..inputs.files.cells import read_id
 from ..inputs.files.tables import Line, Table
+from ..inputs.formats import visibility
+from ..inputs.forms.understanding import survey
 from ..inputs.names_in_text import Member
 from . import columns
 from .committee import Committee
@@ -46,6 +48,9 @@ def read_reviews(
             f"{table.source.name} has no Reviewer Number, so a rebuttal's parts for "
             '"Reviewer 2" may not reach the right review.'
         )
+    asked = survey(layout, (draft.answers for draft in drafts))
+    hidden = visibility.withhold(batch, columns.SOURCE, visibility.doubtful(asked))
+    drafts = [replace(draft, hidden=hidden) for draft in drafts]
     return _dated(batch, table, drafts, dates), submissions
 
 

@@ -96,6 +96,10 @@ class Batch:
     """This and `splits` are as on `Export`."""
     listed_kinds: set[type] = field(default_factory=set)
     """The kinds of record for which the files have a column, so that an empty cell means none."""
+    hidden_submissions: set[str] = field(default_factory=set)
+    """Those that the platform kept from whoever made the export. An import must not remove them."""
+    hidden_questions: set[str] = field(default_factory=set)
+    """The names of the text questions that the platform says it hides from the authors."""
     directory: dict[str, Person] = field(default_factory=dict, repr=False)
     """Names and addresses by pseudonym. Only `chairs` and `assignment` put them into records."""
 

@@ -22,7 +22,6 @@ from ..inputs.files.tables import Table, read_tables
 from ..inputs.files.text import clean
 from ..inputs.forms.description import (
     describe_decisions,
-    describe_direction,
     describe_recommendations,
 )
 from ..inputs.forms.understanding import read_reviews
@@ -102,7 +101,6 @@ def conclude(
         *batch.notices,
         *describe_decisions(batch.records, batch.config),
         *describe_recommendations(batch.records),
-        *describe_direction(batch.records, facts),
         *(f"Left out: {what} ({count:,})." for what, count in sorted(batch.left_out.items())),
     ]
     return Export(
@@ -125,6 +123,11 @@ class _Dispatcher:
 
     def read(self, source: Source, earlier: bool) -> bool:
         if self._recognises(source, earlier):
+            if source.has_uncertain_encoding:
+                self.batch.notices.append(
+                    f"{source.name} is not in UTF-8, and is read as {source.encoding}. If any "
+                    'letters look wrong, save it as "CSV UTF-8".'
+                )
             return True
         # An empty Reviews.xls in a folder is a failed download, not clutter.
         is_export = source.path.suffix.lower() in (".xls", ".xlsx", ".json", ".jsonl", ".gz")

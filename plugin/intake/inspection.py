@@ -8,11 +8,13 @@ from pathlib import Path
 import tomlkit
 from tomlkit.items import Table
 
+from ...core.assembly import assemble
 from ...core.config import FormConfig, VenueConfig
 from ...core.errors import InputError
 from ...core.progress import Progress, silent
 from ...core.pseudonyms import Pseudonyms
 from ...core.records import Export
+from ...core.venue import Venue
 from ..inputs.batch import Batch
 from ..inputs.decisions import Outcome, outcome_of
 from ..inputs.forms import wording
@@ -20,14 +22,15 @@ from ..inputs.forms.description import decision_labels
 from ..inputs.forms.detection import Detection, UnknownWordsError
 from ..inputs.forms.form import Form
 from ..inputs.forms.understanding import detections, understand
+from .direction import check_direction
 from .dispatch import collect, conclude
 
 
 @dataclass(frozen=True, slots=True)
 class Inspection:
     config_text: str
-    outcome: Export | InputError
-    """The export, or the question that the chair has to answer in the config file first."""
+    outcome: tuple[Venue, Export] | InputError
+    """What was read, or the question that the chair has to answer in the config file first."""
 
 
 def inspect_inputs(
@@ -43,7 +46,13 @@ def inspect_inputs(
     except InputError as error:
         forms = [(name, how, _attempt(how)) for name, _, how in detections(batch)]
         return Inspection(_config_text(batch, forms), error)
-    return Inspection(_config_text(batch, forms), conclude(batch))
+    text, export = _config_text(batch, forms), conclude(batch)
+    try:
+        venue, turned = check_direction(assemble(export.records, export.facts, config))
+    except InputError as error:
+        return Inspection(text, error)
+    export.notices += turned
+    return Inspection(text, (venue, export))
 
 
 def _attempt(detection: Detection) -> Form | InputError:
@@ -91,7 +100,13 @@ def _form_table(detection: Detection, form: Form | InputError, by_wording: bool)
         elif "rating" not in table:
             _remark(table, 'rating = "..."')
         return table
-    settings = _reworded(form.as_config(), detection) if by_wording else form.as_config()
+    # What the source keeps back needs no ban, which would outrank `for_authors` later.
+    banned = set(map(detection.find, detection.config.confidential))
+    withheld = {q.key for q in detection.questions if q.is_restricted and q not in banned}
+    confidential = tuple(key for key in form.confidential if key not in withheld)
+    own = {"confidential": confidential, "for_authors": detection.config.for_authors}
+    settings = form.as_config().model_copy(update=own)
+    settings = _reworded(settings, detection) if by_wording else settings
     for key, value in settings.model_dump(mode="json", exclude_none=True).items():
         if key == "scale" and form.words and not detection.config.scale:
             continue  # The words make the scale, and would be at odds with it once edited.
@@ -101,6 +116,10 @@ def _form_table(detection: Detection, form: Form | InputError, by_wording: bool)
             _remark(table, f"scale = {value} # Inferred. Remove the first # to make it certain.")
         elif value != {}:
             table[key] = value
+    if detection.config.higher_is_better is not None:
+        table["higher_is_better"] = detection.config.higher_is_better
+    elif form.scale:
+        _remark(table, "higher_is_better = true # Or false. Unless set, it is checked on each run.")
     return table
 
 

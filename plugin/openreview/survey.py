@@ -62,9 +62,14 @@ class Survey:
 
         return essence(self) == essence(other)
 
-    def form_for(self, stage: str, track: str) -> SurveyedForm | None:
-        of_stage = [surveyed for surveyed in self.forms if surveyed.stage == stage]
-        return next((one for one in of_stage if track in one.tracks), next(iter(of_stage), None))
+    def form_for(self, draft: Draft, track: str) -> SurveyedForm | None:
+        """Of the forms of a review's stage, that of its track which has most of its fields."""
+
+        def likeness(surveyed: SurveyedForm) -> tuple[bool, int]:
+            return track in surveyed.tracks, len(draft.answers.keys() & surveyed.form.titles.keys())
+
+        of_stage = (surveyed for surveyed in self.forms if surveyed.stage == draft.layout.name)
+        return max(of_stage, key=likeness, default=None)
 
 
 SURVEY = DerivedShelf("openreview_survey", Survey)
@@ -82,22 +87,25 @@ class LiveReader:
         """The records, and whether the reviews hold something that the survey has not seen."""
         batch = _current_notes([forum], self.config, self.pseudonyms)
         track = next((r.track for r in batch.records if isinstance(r, Submission)), "")
-        forms, has_news, scale_name = {}, False, None
-        for draft in batch.drafts:
-            surveyed = self.survey.form_for(draft.layout.name, track)
+        forms, has_news = {}, False
+        matches = [(draft, self.survey.form_for(draft, track)) for draft in batch.drafts]
+        # As in a file, the largest form on which a submission is rated sets its scale.
+        rated = [surveyed for _, surveyed in matches if surveyed and surveyed.form.scale]
+        lead = min(rated, key=self.survey.forms.index, default=None)
+        for draft, surveyed in matches:
             is_usual = surveyed.is_usual if surveyed else self._is_usual(draft, track)
             if self.declared and is_usual and not _is_rated_later(draft, self.declared):
                 continue
             has_news |= surveyed is None or _is_news(draft, track, surveyed)
             if surveyed:
-                forms[draft.review.id] = surveyed.form
-                if surveyed.name in self.survey.facts.track_scales:
-                    scale_name = surveyed.name
+                is_on_scale = lead is None or surveyed.form.scale == lead.form.scale
+                form = surveyed.form if is_on_scale else surveyed.form.without_rating()
+                forms[draft.review.id] = form
         export = read_forum(forum, self.config, self.declared, self.pseudonyms, forms)
-        if scale_name is not None:
+        if lead and lead.name in self.survey.facts.track_scales:
             # A scale goes by the name of a track, here as in a file.
             export.records = [
-                replace(record, track=scale_name) if isinstance(record, Submission) else record
+                replace(record, track=lead.name) if isinstance(record, Submission) else record
                 for record in export.records
             ]
         return export, has_news and not self.survey.is_unclear

@@ -45,7 +45,11 @@ def test_inspect_writes_a_config_file_that_changes_nothing_until_it_is_edited():
     assert "3 reviews" in shown and "the rating is Q2 (Overall rating)" in shown
     run("inspect", "cmt", "--config", "venue.toml", "--out", "again.toml")
     assert Path("again.toml").read_text() == Path("venue.toml").read_text()
-    edited = Path("venue.toml").read_text().replace("better = true", "better = false")
+    edited = (
+        Path("venue.toml")
+        .read_text()
+        .replace("# higher_is_better = true", "higher_is_better = false")
+    )
     Path("venue.toml").write_text(edited)
     assert "(1 is best)" in run("inspect", "cmt", "--config", "venue.toml")
     assert Path("venue.toml").read_text() == edited

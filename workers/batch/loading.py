@@ -16,6 +16,7 @@ from ...core.settings import load_settings
 from ...core.venue import Venue
 from ...plugin.inputs.files.deadlines import read_deadline
 from ...plugin.inputs.formats.signals import read_signals
+from ...plugin.intake.direction import check_direction
 from ...plugin.intake.dispatch import read_inputs
 
 
@@ -45,7 +46,8 @@ def load_venue(
         table = read_signals(signals, homes)
         export.records += table.signals
         export.problems += table.problems
-    venue = assemble(export.records, export.facts, config)
+    venue, turned = check_direction(assemble(export.records, export.facts, config))
+    export.notices += turned
     cause = f"it is past the limit of {REVIEWS_OF_A_SUBMISSION} reviews, so later ones are left out"
     export.problems += (
         Problem(venue.name, f"submission {dossier.id}", f"{cause} ({dossier.reviews_left_out:,})")

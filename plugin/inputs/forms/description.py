@@ -2,28 +2,27 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from statistics import fmean
 
 from ....core.config import VenueConfig
-from ....core.records import AnyRecord, Decision, MetaReview, Review, VenueFacts
+from ....core.records import AnyRecord, Decision, MetaReview
 from ..decisions import Outcome, outcome_of
 from .detection import Detection
+from .direction import direction
 from .form import Form, quote
-from .scale import direction
 
 _LABELS_SHOWN = 8
-_RATINGS_TO_CHECK_DIRECTION = 5
-_CLEAR_GAP = 0.1
 
 
 def describe_form(form: Form, detection: Detection) -> str:
     names = {question.key: str(question) for question in detection.questions}
     roles = {
         "Rating after the rebuttal (no answer counts as unchanged)": [form.rating_after],
+        "Final vote": [form.final_vote],
         "Confidence": [form.confidence],
         "Aspect scores": form.aspects,
         "Prose": form.prose,
         "The reviewer's last word, after the rebuttal": form.last_word,
+        "Shown, but read by no model": form.other,
         "Ethics flags, of which only the ticks are kept": list(form.ethics),
         "Confidential, never used": form.confidential,
     }
@@ -53,7 +52,7 @@ def _describe_rating(form: Form, detection: Detection) -> str:
         text += " That scale is provisional: it is inferred from the ratings given."
     labels = dict(zip(form.scale.values, form.scale.labels, strict=False))
     if detection.config.higher_is_better is None and not direction(labels, question.wording):
-        text += " Higher is taken to be better."
+        text += " Higher is taken to be better, unless the reviews show otherwise."
     return text
 
 
@@ -119,23 +118,3 @@ def describe_recommendations(records: Iterable[AnyRecord]) -> list[str]:
 def _some(labels: Sequence[str]) -> str:
     more = f" and {len(labels) - _LABELS_SHOWN} more" if len(labels) > _LABELS_SHOWN else ""
     return ", ".join(labels[:_LABELS_SHOWN]) + more
-
-
-def describe_direction(records: Sequence[AnyRecord], facts: VenueFacts) -> list[str]:
-    """Warns of a scale that the decisions contradict. They never set it, since that would peek."""
-    if facts.scale is None or facts.track_scales:
-        return []
-    accepted = {r.submission_id: r.accepted for r in records if isinstance(r, Decision)}
-    ratings: dict[bool | None, list[float]] = defaultdict(list)
-    for record in records:
-        if isinstance(record, Review) and record.rating is not None:
-            ratings[accepted.get(record.submission_id)].append(facts.scale.to_unit(record.rating))
-    if min(len(ratings[True]), len(ratings[False])) < _RATINGS_TO_CHECK_DIRECTION:
-        return []
-    if fmean(ratings[True]) > fmean(ratings[False]) - _CLEAR_GAP:
-        return []
-    setting = f"higher_is_better = {str(not facts.scale.higher_is_better).lower()}"
-    return [
-        "Is the scale the other way round? Accepted submissions have worse ratings than rejected "
-        f"ones. If so, put {setting} under [form] in a file for --config."
-    ]

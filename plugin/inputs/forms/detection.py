@@ -14,7 +14,7 @@ from .ethics import is_ticked_off
 from .form import Form, quote, worth
 from .options import grade, is_bare_grade, short_label
 from .questions import Question, is_tick
-from .scale import are_alike, read_scale, word_values
+from .scale import are_alike, aspect_direction, read_scale, word_values
 
 _WORDS_OF_A_LABEL = 6
 _INSPECT = "`chairside inspect INPUT` writes such a file to start from."
@@ -57,22 +57,27 @@ class Detection:
     def form(self) -> Form:
         self.doubts = []
         rating, rating_after = self._ratings()
+        vote = None
+        if rating and rating_after and not self._is_comparable(rating, rating_after):
+            vote, rating_after = rating_after if rating_after.has_verdicts else None, None
         rated = [question for question in (rating, rating_after) if question]
         confidence = self._confidence([q for q in self.questions if q not in rated])
-        rest = [q for q in self.questions if q not in rated and q is not confidence]
+        rest = [q for q in self.questions if q not in (*rated, confidence, vote)]
         prose, aspects = self._named(self.config.prose), self._named(self.config.aspects)
         # A chair who lists a question as prose overrules its wording, but not their own ban.
-        secret = [q for q in rest if q.is_confidential and q not in prose + aspects]
+        opened = self._named(self.config.for_authors)
+        secret = [q for q in rest if q.is_confidential and q not in prose + aspects + opened]
         secret += [q for q in self._named(self.config.confidential) if q not in secret]
         ethics = self._named(self.config.ethics)
         if self.config.ethics is None:
             ethics = [q for q in rest if is_ticked_off(q) and q not in prose + aspects]
         secret += [q for q in ethics if q not in secret]
-        if self.config.prose is None:
-            prose = [q for q in rest if q.is_prose and q not in aspects]
+        found = rest if self.config.prose is None else opened
+        prose += [q for q in found if q.is_prose and q not in prose + aspects]
         if self.config.aspects is None:
             aspects = [q for q in rest if _is_aspect(q) and q not in prose]
         last_word = self._last_word(rest, rating, prose, secret)
+        other = [q for q in rest if q not in secret + prose + aspects and self._may_be_shown(q)]
         if rating:
             rated[0] = replace(rating, answers=rating.answers + self.earlier_ratings)
         self.rated = rated
@@ -81,15 +86,22 @@ class Detection:
             titles={question.key: words.title(question.wording) for question in self.questions},
             rating=rating.key if rating else None,
             rating_after=rating_after.key if rating_after else None,
+            final_vote=vote.key if vote and vote not in secret else None,
             confidence=confidence.key if confidence else None,
             aspects=tuple(q.key for q in aspects if q not in secret),
             prose=tuple(q.key for q in prose if q not in secret + last_word),
             last_word=tuple(q.key for q in last_word),
+            other=tuple(q.key for q in other),
             confidential=tuple(q.key for q in secret if q not in ethics + last_word),
             ethics={q.key: q.wording for q in ethics},
             words=vocabulary,
             scale=read_scale(rated, vocabulary, self.config) if rated else None,
             confidence_scale=_confidence_scale(confidence) if confidence else None,
+            aspect_directions={
+                words.title(q.wording).lower(): sign
+                for q in aspects
+                if q not in secret and (sign := aspect_direction(q))
+            },
         )
 
     def find(self, name: str | None) -> Question | None:
@@ -103,6 +115,22 @@ class Detection:
 
     def _named(self, names: Iterable[str] | None) -> list[Question]:
         return [question for name in names or () if (question := self.find(name))]
+
+    def _may_be_shown(self, question: Question) -> bool:
+        """Prose that is missing from a given list of prose may have been left out as private."""
+        if self.config.prose is not None and question.is_prose:
+            return words.is_for_authors(question.wording)
+        return True
+
+    def _is_comparable(self, first: Question, final: Question) -> bool:
+        """Whether the change from the first rating to the final one can be worked out."""
+        if self.config.rating_after or are_alike(first, final):
+            return True
+        self.doubts.append(
+            f"{final} is on another scale than {first}, so it is only shown, and changes are "
+            f"unknown. To compare them, set rating_after and map it in [{self.section}.words]."
+        )
+        return False
 
     def _last_word(
         self,
@@ -142,12 +170,6 @@ class Detection:
                 self._ask_about_aspects(earlier)
         if first and self.config.rating_after is None:
             final = self._likeliest(later, "rating_after")
-            if final and not are_alike(first, final):
-                self.doubts.append(
-                    f"{final} is on another scale than {first}, so it is not used and changes are "
-                    f"unknown. To use it, set rating_after and map it in [{self.section}.words]."
-                )
-                final = None
         return first, final if final and final.answers else None
 
     def _ask_about_aspects(self, questions: Sequence[Question], *unknown: Question) -> None:
@@ -196,6 +218,7 @@ class Detection:
         graded = [q for q in questions if q.is_numeric or _is_graded(q)]
         found = [q for q in graded if q.is_about(words.CONFIDENCE)]
         found = found or [q for q in graded if q.is_about(words.EXPERTISE)]
+        found = found or [q for q in graded if _is_confidence_under_heading(q)]
         found.sort(key=lambda question: (len(question.wording), question.key))
         found.sort(key=lambda q: q.is_about(words.ASPECT) or q.is_about(words.AFTER_REBUTTAL))
         if len(found) > 1:
@@ -239,6 +262,8 @@ def _evidence(question: Question) -> Evidence:
     other_topics = (words.CONFIDENCE, words.EXPERTISE, words.HOUSEKEEPING, words.SENSITIVE)
     if any(map(question.is_about, other_topics)) or all(map(is_tick, question.answers)):
         return Evidence.NONE
+    if _is_confidence_under_heading(question):
+        return Evidence.NONE
     if question.is_about(words.ASPECT) and not question.has_verdicts:
         return Evidence.SCORE_IN_WORDING if is_overall and question.is_numeric else Evidence.NONE
     if question.is_about(words.FIT) and not is_overall:
@@ -257,6 +282,13 @@ def _evidence(question: Question) -> Evidence:
     if is_overall and is_short and question.could_be_worded_scale and not question.is_prose:
         return Evidence.VERDICTS_WITHOUT_NUMBERS
     return Evidence.NONE
+
+
+def _is_confidence_under_heading(question: Question) -> bool:
+    """As in "About you. How confident are you?". A heading that names another score holds."""
+    is_other_score = question.is_about(words.ASPECT) or question.is_about(words.OVERALL)
+    is_asked = question.asks_about(words.CONFIDENCE) or question.asks_about(words.EXPERTISE)
+    return is_asked and not is_other_score
 
 
 def _is_after_rebuttal(question: Question) -> bool:

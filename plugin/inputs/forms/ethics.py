@@ -11,48 +11,29 @@ from .questions import Question
 
 _MOST_OPTIONS = 12
 
-_ETHICS = words.any_of("ethic(?:s|al|ally)")
-# A yes to these means that all is well, or is about the reviewer and not the paper.
-_NO_FLAG = words.any_of(
-    "compl(?:y|ies|iance|iant)|adhere[sd]?|conforms?|follow(?:s|ed)?|abide[sd]?|agree(?:ment)?",
-    "acknowledge?(?:ment)?|confirm(?:ation)?|certif(?:y|ication)|have read|statement|approval",
-    "address(?:ed|es)?|discuss(?:ed|es)|adequate(?:ly)?|free (?:of|from)|ethically|^code of",
-)
-_DETAILS = words.any_of(
-    "details?|descri(?:be|ption)|comments?|specify|elaborate|list", words.EXPLANATION.pattern
-)
-_CALLS_FOR_REVIEW = words.any_of(
-    "flag(?:ged)?|needs?|require[sd]?|review(?: is)? needed|(?:sent|referred) (?:to|for)"
-)
-_FOLLOW_UP = words.any_of("expertise|areas?|categor(?:y|ies)")
-_ALL_IS_WELL = re.compile(
-    r"^(?:no|n|none|nope|not|nothing|false|0|n a|na|ok|unsure|maybe|i (?:do not|don t))\b"
-    r"|^(?:unknown|don t|can ?not|can t|excellent|(?:very )?good|fair|fine|adequate|very minor)\b"
-    r"|^(?!yes\b|major|ethics review needed)"
-    r".*\b(?:no|not|n t|without)\b.*\b(?:ethic|concern|issue|need|requir|flag)"
-)
-_YES = re.compile(r"yes|y|true|1|x|flag(?:ged)?(?: this paper)?(?: for(?: an)? ethic\w+ review)?")
-# The words of the options at ICLR, NeurIPS and ICML. An answer in these alone is safe to keep.
-_STOCK_WORDS = frozenset(
-    """yes y true 1 x no not none false 0 there are is a an for of or and this the paper only very
-    flag flagged major minor serious significant potential potentially possible ethics ethical
-    concern concerns issue issues review need needs needed required e g other reasons please specify
-    below privacy security safety discrimination bias fairness responsible research practice human
-    subjects rights annotator compensation data release harmful insights methodologies applications
-    legal compliance gdpr copyright terms use web crawling policies integrity plagiarism dual
-    submission unprofessional behaviors exchange between authors reviewers consent quality
-    representativeness deception harassment environmental impact improper involving including
-    surveillance inappropriate inadequate algorithm evaluation irb documentation""".split()  # noqa: SIM905
-)
+_ETHICS = words.any_of("<ethics>")
+_ASSURANCE = words.any_of("<ethics_assurance>")
+_DETAILS = words.any_of("<details>")
+_CALLS_FOR_REVIEW = words.any_of("<calls_for_review>")
+_FOLLOW_UP = words.any_of("<ethics_follow_up>")
+_ALL_IS_WELL = words.any_of("<all_is_well>")
+_YES = words.any_of("<bare_yes>")
+_OPTION_WORD = words.any_of("<ethics_option_word>")
 _SEPARATOR = re.compile(r"""(?:;|\n|(?<=['"]), (?=['"]))(?![^()]*\))""")
 
 
 @lru_cache(maxsize=1024)
 def is_ethics_question(wording: str) -> bool:
     """Whether it asks if the paper raises a concern, as against what the concern is."""
-    name = plain_words(words.headline(wording))
-    is_other = _NO_FLAG.search(name) or _DETAILS.search(name)
-    return _ETHICS.search(name) is not None and not is_other
+    heading, asked = plain_words(words.headline(wording)), _asked(wording)
+    is_other = _ASSURANCE.search(asked) or _DETAILS.search(asked) or _DETAILS.search(heading)
+    return _ETHICS.search(f"{heading} {asked}") is not None and not is_other
+
+
+def _asked(wording: str) -> str:
+    """What a yes answers: the question under a heading, if there is one, or else the headline."""
+    under = plain_words(words.under_heading(wording))
+    return under if under and "?" in wording else plain_words(words.headline(wording))
 
 
 def is_ticked_off(question: Question) -> bool:
@@ -75,7 +56,8 @@ def is_ticked_off(question: Question) -> bool:
 
 def is_option(answer: str) -> bool:
     """Whether one answer, seen by itself, is surely no prose."""
-    return all(_STOCK_WORDS.issuperset(plain_words(tick).split()) for tick in _ticks(answer))
+    used = (word for tick in _ticks(answer) for word in plain_words(tick).split())
+    return all(map(_OPTION_WORD.fullmatch, used))
 
 
 def concerns(answers: Mapping[str, str]) -> tuple[str, ...]:
@@ -90,7 +72,7 @@ def concerns(answers: Mapping[str, str]) -> tuple[str, ...]:
 
 
 def _calls_for_review(wording: str) -> bool:
-    name = plain_words(words.headline(wording))
+    name = f"{plain_words(words.headline(wording))} {_asked(wording)}"
     return _CALLS_FOR_REVIEW.search(name) is not None and not _FOLLOW_UP.search(name)
 
 

@@ -13,8 +13,8 @@ from ....core.scales import Scale
 from ..files.cells import plain_words
 from . import wording
 from .ethics import concerns
-from .options import grade, numbered, short_label
-from .questions import is_tick
+from .options import grade, numbered, short_label, verdict
+from .questions import is_no_answer, is_tick
 
 _LONGEST_QUOTE = 40
 WITHHELD = "(It was hidden from the authors, so its text is not kept.)"
@@ -36,17 +36,23 @@ class Form(StrictModel):
     """Every question on the form, with a heading for it."""
     rating: str | None = None
     rating_after: str | None = None
+    final_vote: str | None = None
+    """A verdict after the rebuttal that is not on the rating's scale, such as Accept or Reject."""
     confidence: str | None = None
     aspects: tuple[str, ...] = ()
     prose: tuple[str, ...] = ()
     last_word: tuple[str, ...] = ()
     """Prose that is asked for after the rebuttal. It is not in `prose`."""
+    other: tuple[str, ...] = ()
+    """The remaining questions that the authors may read. Their answers are only shown."""
     confidential: tuple[str, ...] = ()
     ethics: dict[str, str] = Field(default_factory=dict)
     """The ethics questions that are answered by ticks, each with its wording."""
     words: dict[str, float] = Field(default_factory=dict)
     scale: Scale | None = None
     confidence_scale: Scale | None = None
+    aspect_directions: dict[str, int] = Field(default_factory=dict)
+    """As on `VenueFacts`."""
 
     def read(
         self, blank: Review, answers: Mapping[str, str], hidden: Collection[str] = ()
@@ -55,6 +61,7 @@ class Form(StrictModel):
 
         A form that asks for a second rating yields the earlier state as well.
         """
+        answers = {key: answer for key, answer in answers.items() if not is_no_answer(answer)}
         shown = {key: answer for key, answer in answers.items() if key not in hidden}
         confidence, confidence_words = _confidence(answers.get(self.confidence or "", ""))
         aspects = {
@@ -65,8 +72,16 @@ class Form(StrictModel):
         last_word = (
             WITHHELD if key in hidden else answers[key] for key in self.last_word if key in answers
         )
+        vote = answers.get(self.final_vote or "", "")
         review = replace(
             blank,
+            final_vote=short_label(vote),
+            votes_to_accept=side > 0 if (side := verdict(vote)) else None,
+            other_answers=tuple(
+                Section(self.titles[key], answer)
+                for key, answer in shown.items()
+                if self._is_only_shown(key, answer)
+            ),
             confidence=confidence,
             confidence_words=confidence_words,
             aspects={name: value for name, (value, _) in aspects.items() if value is not None},
@@ -86,6 +101,37 @@ class Form(StrictModel):
         except UnreadableRatingError as error:
             review = replace(review, rating_set_aside=error.off_scale)
             return [review], f"the rating {error}, so the review counts as unrated"
+
+    def _is_only_shown(self, key: str, answer: str) -> bool:
+        """Whether an answer would be missing from the page unless it is among the other answers."""
+        if key in (self.rating, self.rating_after):
+            return worth(answer, self.words) is None
+        if key == self.confidence:
+            return _confidence(answer)[0] is None
+        if key in self.aspects:
+            return _score(answer) == (None, "")
+        return key in self.other or (key in (*self.prose, *self.last_word) and is_tick(answer))
+
+    def with_questions_of(self, found: "Form") -> "Form":
+        """This form with the questions that a later stage has added, in their roles on `found`."""
+        lists = {
+            role: (*getattr(self, role), *(k for k in getattr(found, role) if k not in self.titles))
+            for role in ("prose", "last_word", "other")
+        }
+        return self.model_copy(
+            update={
+                **lists,
+                "titles": found.titles | self.titles,
+                "ethics": found.ethics | self.ethics,
+                "rating_after": self.rating_after or found.rating_after,
+                "final_vote": self.final_vote or found.final_vote,
+            }
+        )
+
+    def without_rating(self) -> "Form":
+        """This form with its ratings shown among the other answers, and counted nowhere."""
+        other = (*filter(None, (self.rating, self.rating_after)), *self.other)
+        return self.model_copy(update={"rating": None, "rating_after": None, "other": other})
 
     def guarded(self, blank: Review, audiences: Mapping[str, Audience]) -> Review:
         """Notes who may read the scores. They are kept even where other answers would not be."""
@@ -127,10 +173,15 @@ class Form(StrictModel):
         return value
 
     def facts(self, name: str = "") -> VenueFacts:
-        return VenueFacts(name=name, scale=self.scale, confidence_scale=self.confidence_scale)
+        return VenueFacts(
+            name=name,
+            scale=self.scale,
+            confidence_scale=self.confidence_scale,
+            aspect_directions=self.aspect_directions,
+        )
 
     def as_config(self) -> FormConfig:
-        """The settings that would give this form without any detection."""
+        """The settings that would give this form, except for its direction, which is checked."""
         return FormConfig(
             rating=self.rating or "",
             rating_after=self.rating_after,
@@ -140,7 +191,6 @@ class Form(StrictModel):
             confidential=self.confidential,
             ethics=tuple(self.ethics) or None,
             scale=self.scale.values if self.scale else None,
-            higher_is_better=self.scale.higher_is_better if self.scale else None,
             words=self.words,
         )
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..files.cells import NUMBER, plain_words, read_number, to_number
+from .wording import LISTS, any_of
 
 LONGEST_OPTION = 700
 
@@ -18,53 +19,13 @@ _NUMBER_LAST = re.compile(rf"(?P<label>[^\n]*?)\s*[(\[](?P<number>{NUMBER})[)\]]
 # A label's explanation follows one of these: "Weak Accept. I would not mind rejection."
 _EXPLANATION = re.compile(r"[.:;(\n]|\s[-–—]\s")
 
-_ACCEPT, _REJECT = r"accept(?:ed|ance)?", r"reject(?:ed|ion)?"
-_SLIGHTLY = r"weak(?:ly)?|lean(?:ing|s)?|marginal(?:ly)?|probabl[ey]|mild|slight(?:ly)?"
-_FIRMLY = r"strong(?:ly)?|definite(?:ly)?|must"
-_UTTERLY = r"very strong|enthusiastic(?:ally)?|trivial"
+
+def _ladder(name: str) -> tuple[tuple[re.Pattern[str], float], ...]:
+    rungs = LISTS["values"][name].items()
+    return tuple((any_of(pattern), value) for pattern, (value, _example) in rungs)
 
 
-def _ladder(*rungs: tuple[str, float]) -> tuple[tuple[re.Pattern[str], float], ...]:
-    return tuple((re.compile(rf"\b(?:{pattern})\b"), value) for pattern, value in rungs)
-
-
-def _both(first: str, second: str) -> str:
-    return rf"(?:{first})\b.*\b(?:{second})|(?:{second})\b.*\b(?:{first})"
-
-
-# A word's value is fixed, not its rank among the words seen so far: otherwise the first "Strong
-# Reject" of a venue would shift every stored rating. The first rung that matches counts.
-_VERDICTS = _ladder(
-    (f"{_both(_ACCEPT, _REJECT)}|neutral|undecided|on the fence", 0),
-    (f"(?:not|cannot|can t|don t) (?:be |recommend )?{_ACCEPT}|unacceptable", -2),
-    ("below (?:the )?(?:acceptance|threshold|bar)", -1),
-    ("above (?:the )?(?:acceptance|threshold|bar)", 1),
-    (_both("borderline", _REJECT), -0.5),
-    (_both("borderline", _ACCEPT), 0.5),
-    ("borderline", 0),
-    (_both(_UTTERLY, _REJECT), -4),
-    (f"{_both(_UTTERLY, _ACCEPT)}|award quality", 4),
-    (_both(_FIRMLY, _REJECT), -3),
-    (_both(_FIRMLY, _ACCEPT), 3),
-    (_both(f"{_SLIGHTLY}|resubmit|resubmission", _REJECT), -1),
-    (f"{_both(_SLIGHTLY, _ACCEPT)}|minor (?:revisions?|changes)", 1),
-    (_both("major|conditional(?:ly)?", _ACCEPT), 0.5),
-    ("major (?:revisions?|changes)|revise and resubmit", -0.5),
-    (_REJECT, -2),
-    (_ACCEPT, 2),
-)
-_GRADES = _ladder(
-    ("very (?:poor|low|weak|bad)|not (?:at all )?(?:confident|familiar)|educated guess", 1),
-    ("very good|very confident|very high|excellent|outstanding|expert|absolutely certain", 5),
-    # A question about experience, as at ICLR 2020, stands in for confidence.
-    ("do not know much", 2),
-    ("read many papers", 3),
-    ("published one or two", 4),
-    ("published in this field", 5),
-    ("poor|low|weak|bad|below average|bottom", 2),
-    ("fair|aware|medium|moderate|average|satisfactory|(?:somewhat|fairly) confident", 3),
-    ("good|high|strong|top|confident|knowledgeable", 4),
-)
+_VERDICTS, _GRADES = _ladder("verdicts"), _ladder("grades")
 
 
 class Option(NamedTuple):

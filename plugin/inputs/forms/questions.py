@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ..files.cells import plain_words
 from . import wording as words
-from .options import LONGEST_OPTION, Option, numbered, verdict
+from .options import LONGEST_OPTION, Option, numbered, short_label, verdict
 
 _MOST_OPTIONS = 12
 _LONGEST_PLAIN_OPTION = 300
@@ -15,10 +15,16 @@ _ANSWERS_TO_OVERRULE_WORDING = 20
 _ANSWERS_TO_TRUST_VARIETY = 5
 _TICKS = frozenset({"yes", "no", "true", "false", "agreement accepted", "not applicable"})
 _LONGEST_TICK = 20
+_WORDS_OF_AN_OPTION = 3
 
 
 def is_tick(answer: str) -> bool:
     return len(answer) <= _LONGEST_TICK and plain_words(answer) in _TICKS
+
+
+def is_no_answer(answer: str) -> bool:
+    """Whether it only says that nothing was entered, or that an earlier answer stands."""
+    return len(answer) <= _LONGEST_TICK and words.NO_ANSWER.search(plain_words(answer)) is not None
 
 
 def _is_bare_verdict(answer: str) -> bool:
@@ -51,6 +57,10 @@ class Question:
 
     def is_about(self, topic: re.Pattern[str]) -> bool:
         return topic.search(self._headline) is not None
+
+    def asks_about(self, topic: re.Pattern[str]) -> bool:
+        """Like `is_about`, for the question that stands under a heading."""
+        return topic.search(plain_words(words.under_heading(self.wording))) is not None
 
     def mentions(self, topic: re.Pattern[str]) -> bool:
         return topic.search(plain_words(self.wording)) is not None
@@ -88,6 +98,15 @@ class Question:
     def could_be_worded_scale(self) -> bool:
         is_short = all(len(answer) <= LONGEST_OPTION for answer in self.answers)
         return is_short and 0 < len(self.answers) <= 2 * _MOST_OPTIONS
+
+    @cached_property
+    def is_picked(self) -> bool:
+        """Whether its answers are options, as against free text of any length."""
+        if self.is_choice or self.is_numeric or self.has_verdicts:
+            return True
+        is_repeated = self.answers.total() >= 2 * len(self.answers)
+        are_labels = all(len(short_label(a).split()) <= _WORDS_OF_AN_OPTION for a in self.answers)
+        return not self.is_prose and (is_repeated or are_labels)
 
     @cached_property
     def is_prose(self) -> bool:

@@ -4,24 +4,25 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
+from math import comb
 
 from ....core.config import FormConfig
 from ....core.scales import Scale
 from ....core.slips import infer_despite_slips, without_typos
-from ..files.cells import NUMBER, plain_words, to_number
+from ..files.cells import plain_words, to_number
+from .direction import direction
 from .form import worth
 from .options import grade, numbered, short_label, verdict
 from .questions import Question
 
-_RANGE = re.compile(r"(?<![\w.])([-+−]?\d{1,2})\s*(?:-|–|to|\.\.)\s*([-+]?\d{1,3})(?![\w%]|\.\d)")
-_ANCHOR = re.compile(rf"({NUMBER})\s*(?:=|:|is|being|means|for|\()\s*(?:the )?([a-zA-Z ]+)")
-_BEST = re.compile(r"best|highest|strongest|top")
-_WORST = re.compile(r"worst|lowest|weakest")
-_LOWER_IS_BETTER = re.compile(
-    r"\b(?:low|small)(?:er|est)? (?:\w+ )?(?:is|are) (?:the )?be(?:tt|st)"
+# "1-8", "-3 to +3" or "1 (poor) to 7".
+_RANGE = re.compile(
+    r"(?<![\w.])([-+−]?\d{1,2})\s*(?:\([^()\d]*\)\s*)?(?:[-–—]|to|\.\.+)\s*([-+−]?\d{1,3})"
+    r"(?![\w%]|\.\d)"
 )
 _PLENTY_OF_RATINGS = 20
+# Ratings are on a narrower scale if such a share of the others lies beyond it, and not by chance.
+_SHARE_BEYOND, _BY_CHANCE = 0.2, 0.03
 _SHORT_SCALE, _LONG_SCALE = 3, 8
 
 
@@ -70,22 +71,6 @@ def read_scale(
     )
 
 
-def direction(labels: Mapping[float, str], wording: str) -> int:
-    """Positive if high values are the good ones, negative if low ones are, 0 if nothing tells."""
-    anchors = {to_number(number): text for number, text in _ANCHOR.findall(wording)}
-    for source in (labels, anchors):
-        for ladder in (verdict, grade):
-            worths = [(v, w) for v in sorted(source) if (w := ladder(source[v])) is not None]
-            if votes := sum((b > a) - (b < a) for (_, a), (_, b) in combinations(worths, 2)):
-                return votes
-    for value, text in anchors.items():
-        if _BEST.match(text.lower()):
-            return -1 if value <= 1 else 1
-        if _WORST.match(text.lower()):
-            return 1 if value <= 1 else -1
-    return -1 if _LOWER_IS_BETTER.search(plain_words(wording)) else 0
-
-
 def are_alike(first: Question, second: Question) -> bool:
     """Whether two questions use one scale, as far as their answers and wording show."""
     if not first.is_numeric or not second.is_numeric:
@@ -108,13 +93,28 @@ def are_alike(first: Question, second: Question) -> bool:
             return True
     if ours.higher_is_better != theirs.higher_is_better and all(pairs):
         return False
-    known = [not s.provisional or _is_plenty(q) for s, q in ((ours, first), (theirs, second))]
-    if all(known):
+    if not ours.provisional and not theirs.provisional:
         return (ours.low, ours.high) == (theirs.low, theirs.high)
-    if any(known):
-        scale, other = (ours, second) if known[0] else (theirs, first)
-        return all(scale.low <= option.value <= scale.high for option in other.options.values())
-    return True
+    given = [_numbers(question) for question in (first, second)]
+    return not is_narrower(ours, *given) and not is_narrower(theirs, *reversed(given))
+
+
+def is_narrower(scale: Scale, own: Sequence[float], others: Sequence[float]) -> bool:
+    """Whether the ratings `own`, which fit `scale`, can't be on the same scale as `others`.
+
+    Only ratings beyond the scale count, so a step that nobody has used changes nothing.
+    """
+    beyond = sum(not scale.low <= rating <= scale.high for rating in others)
+    if beyond <= _SHARE_BEYOND * len(others):
+        return False
+    # How likely it is that none of those falls to `own`, if all ratings are dealt out at random.
+    chance = comb(len(others), beyond) / comb(len(others) + len(own), beyond)
+    return not scale.provisional or chance < _BY_CHANCE
+
+
+def _numbers(question: Question) -> list[float]:
+    options = question.options
+    return [options[answer].value for answer in question.answers.elements() if answer in options]
 
 
 def _is_plenty(question: Question) -> bool:
@@ -150,9 +150,25 @@ def _trimmed(scale: Scale, labels: Mapping[float, str]) -> Scale:
 
 
 def _stated_range(wording: str, ratings: list[float]) -> Scale | None:
-    """The widest range that the question names, as in "on a scale of 1-8", if the answers fit."""
-    ranges = [sorted((to_number(a), to_number(b))) for a, b in _RANGE.findall(wording)]
-    low, high = max(ranges, key=lambda ends: ends[1] - ends[0], default=(0, 0))
+    """The widest range that the question names, as in "on a scale of 1-8", if the answers fit.
+
+    Ranges that adjoin are one, as in "5-8: accept; 1-4: reject".
+    """
+    joined: list[list[float]] = []
+    for start, end in sorted(sorted(map(to_number, ends)) for ends in _RANGE.findall(wording)):
+        if joined and 0 < start - joined[-1][1] <= 2:
+            joined[-1][1] = end
+        else:
+            joined.append([start, end])
+    low, high = max(joined, key=lambda ends: ends[1] - ends[0], default=(0, 0))
     step = 1 if all(rating.is_integer() for rating in ratings) else 0.5
     values = tuple(low + step * index for index in range(int((high - low) / step) + 1))
     return Scale(values) if len(values) > 2 and low <= 1 and set(ratings) <= set(values) else None
+
+
+def aspect_direction(question: Question) -> int:
+    """1 if higher is better for an aspect score, -1 if lower is, and 0 if nothing tells."""
+    if not question.is_numeric:
+        return 1  # Its values are our own ranks of its words.
+    labels = {option.value: option.label for option in question.options.values()}
+    return direction(labels, question.wording)

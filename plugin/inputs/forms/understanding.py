@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 
 from ....core.config import FormConfig, VenueConfig
 from ....core.errors import InputError, Problem
@@ -14,12 +13,12 @@ from ..files.cells import column_key
 from .description import describe_form, describe_unused_settings
 from .detection import Detection
 from .form import Form, UnreadableRatingError, rating_only, worth
-from .questions import Question
-from .scale import are_alike, read_scale
+from .questions import Question, is_no_answer
+from .scale import are_alike, is_narrower, read_scale
 
-# Chance seldom keeps so many within a range that such a share of all other ratings exceeds.
+# A smaller track may keep to a part of the scale just because its papers are alike.
 _RATINGS_TO_PART, _SUBMISSIONS_TO_PART = 20, 10
-_SHARE_BEYOND_A_TRACK = 0.2
+_REVIEWS_OF_A_FORM = 4
 
 
 @dataclass
@@ -42,7 +41,8 @@ def survey(layout: Layout, sheets: Iterable[Mapping[str, str]]) -> list[Question
         for key, answer in answers.items():
             if key not in questions:
                 questions[key] = Question(key, key)
-            questions[key].answers[answer] += 1
+            if not is_no_answer(answer):
+                questions[key].answers[answer] += 1
     return list(questions.values())
 
 
@@ -72,16 +72,47 @@ def detections(
     for draft in batch.drafts:
         track = configured.get(keys[tracks.get(draft.review.submission_id, "")], "")
         grouped[draft.layout, track].append(draft)
-    for (layout, track), drafts in sorted(
-        grouped.items(), key=lambda g: (-len(g[1]), g[0][0].name)
-    ):
-        track = track or configured.get(column_key(layout.name), "")
-        name = track or layout.name
-        section = f'tracks."{name}"' if track or (name and len(grouped) > 1) else "form"
+    forms = [
+        (layout, track, drafts, mark)
+        for (layout, track), alike in grouped.items()
+        for mark, drafts in _split_by_fields(alike).items()
+    ]
+    forms.sort(key=lambda form: (-len(form[2]), not form[0].is_main, form[0].name, form[3]))
+    for layout, track, drafts, mark in forms:
+        name = track or (f"Form with {mark}" if mark else layout.name)
+        track = configured.get(column_key(name), "") or configured.get(column_key(layout.name), "")
+        name = track or name
+        section = f'tracks."{name}"' if track or (name and len(forms) > 1) else "form"
         config = layout.settings(form_config(batch.config, track))
         answers = Counter(earlier[d.review.id] for d in drafts if d.review.id in earlier)
         source = drafts[0].source
         yield name, drafts, Detection(survey_drafts(drafts), config, source, section, answers)
+
+
+def _split_by_fields(drafts: list[Draft]) -> dict[str, list[Draft]]:
+    """Tells apart two forms that go by one name. The smaller is keyed by a field of its own.
+
+    Each must have a field that all its reviews answer and none of the other's, and no submission
+    may have reviews on both. Optional fields, and those that were added later, don't pass that.
+    """
+    # A live venue's drafts include parts of earlier states, so fields are gathered by review.
+    answered: dict[str, set[str]] = defaultdict(set)
+    for draft in drafts:
+        answered[draft.review.id].update(draft.answers)
+    papers = {draft.review.id: draft.review.submission_id for draft in drafts}
+    counts = Counter(key for keys in answered.values() for key in keys)
+    marks = (key for key, count in counts.items() if _REVIEWS_OF_A_FORM <= count <= len(papers) / 2)
+    for mark in sorted(marks):
+        own = {id for id, keys in answered.items() if mark in keys}
+        rest = answered.keys() - own
+        lacking = counts.keys() - {key for id in own for key in answered[id]}
+        is_apart = {papers[id] for id in own}.isdisjoint(papers[id] for id in rest)
+        if is_apart and any(counts[key] == len(rest) for key in lacking):
+            return {
+                "": [draft for draft in drafts if draft.review.id in rest],
+                mark: [draft for draft in drafts if draft.review.id in own],
+            }
+    return {"": drafts}
 
 
 def form_config(config: VenueConfig, track: str) -> FormConfig:
@@ -100,6 +131,9 @@ def understand(batch: Batch) -> list[Group]:
 
 def read_draft(draft: Draft, form: Form) -> tuple[list[Review], str | None]:
     """Returns the review's states, and what was wrong with its rating if anything."""
+    if form.final_vote in draft.audiences:
+        # A record keeps no readers for a vote, so one that some chairs may not see is left out.
+        form = form.model_copy(update={"final_vote": None})
     return form.read(form.guarded(draft.review, draft.audiences), draft.answers, draft.hidden)
 
 
@@ -107,14 +141,19 @@ def read_reviews(batch: Batch) -> VenueFacts:
     """Adds the batch's reviews to its records, and says what was chosen."""
     groups = understand(batch)
     forms: dict[str, tuple[Review, Form]] = {}
+    leading = _leading_groups(groups)
     for group in groups:
         for draft in group.drafts:
-            states, fault = read_draft(draft, group.form)
+            form, lead = group.form, leading.get(draft.review.submission_id, group)
+            if form.rating and form.scale != lead.form.scale and not draft.review.before_rebuttal:
+                form = form.without_rating()
+                batch.left_out["from means, ratings on a submission's second scale"] += 1
+            states, fault = read_draft(draft, form)
             batch.records += states
             if fault and not draft.review.deleted:
                 batch.problems.append(Problem(draft.source, draft.place, fault))
             if not draft.review.before_rebuttal:
-                forms[draft.review.id] = states[0], group.form
+                forms[draft.review.id] = states[0], form
     _add_earlier_ratings(batch, forms)
     _match_earlier_states(batch, forms.keys())
     batch.notices += _descriptions(groups)
@@ -142,18 +181,16 @@ def _tracks_on_other_scales(group: Group, tracks: Mapping[str, str]) -> list[str
         if (rating := worth(draft.answers.get(form.rating, ""), form.words)) is not None:
             ratings[track].append(rating)
             papers[track].add(draft.review.submission_id)
-    counts = Counter(chain.from_iterable(ratings.values()))
 
-    def is_apart(own: list[float]) -> bool:
-        scale = Scale.infer(own)
-        beyond = sum(n for rating, n in counts.items() if not scale.low <= rating <= scale.high)
-        return beyond > _SHARE_BEYOND_A_TRACK * (counts.total() - len(own))
+    def is_apart(track: str) -> bool:
+        others = [rating for name in ratings.keys() - {track} for rating in ratings[name]]
+        return is_narrower(Scale.infer(ratings[track]), ratings[track], others)
 
     return [
         track
         for track, own in ratings.items()
         if track and len(own) >= _RATINGS_TO_PART and len(papers[track]) >= _SUBMISSIONS_TO_PART
-        if is_apart(own)
+        if is_apart(track)
     ]
 
 
@@ -238,26 +275,29 @@ def _descriptions(groups: Sequence[Group]) -> list[str]:
     ]
 
 
+def _leading_groups(groups: Sequence[Group]) -> dict[str, Group]:
+    """For each submission, the largest form on which it is rated. That sets its scale."""
+    return {
+        draft.review.submission_id: group
+        for group in reversed(groups)
+        if group.form.scale
+        for draft in group.drafts
+        if not draft.review.before_rebuttal
+    }
+
+
 def venue_facts(batch: Batch, groups: Sequence[Group]) -> VenueFacts:
     """The largest form sets the venue's scale. Each other scale needs a track to belong to."""
     current = [g for g in groups if any(not draft.review.before_rebuttal for draft in g.drafts)]
     scale = next((group.form.scale for group in current if group.form.scale), None)
     apart = {
-        draft.review.submission_id: (group.name, group.form.scale)
-        for group in current
+        submission_id: (group.name, group.form.scale)
+        for submission_id, group in _leading_groups(groups).items()
         if group.form.scale and group.form.scale != scale
-        for draft in group.drafts
     }
-    if mixed := apart.keys() & {
-        draft.review.submission_id
-        for group in current
-        if group.form.scale and group.form.scale == scale
-        for draft in group.drafts
-    }:
-        batch.notices.append(
-            f"Submissions with ratings on two scales, whose means mislead: {len(mixed):,}, such as "
-            f'{min(mixed)}. Give one form rating = "" or its true scale, under [tracks].'
-        )
+    if not batch.is_import:
+        # Reviews may be exported without their submissions. In the store, those come by themselves.
+        batch.records += (Submission(id=id) for id in sorted(apart.keys() - _tracks(batch).keys()))
     track_scales = {}
     for index, record in enumerate(batch.records):
         if isinstance(record, Submission) and record.id in apart:
@@ -268,4 +308,7 @@ def venue_facts(batch: Batch, groups: Sequence[Group]) -> VenueFacts:
         scale=scale,
         track_scales=track_scales,
         confidence_scale=next(filter(None, (g.form.confidence_scale for g in current)), None),
+        aspect_directions={
+            name: sign for g in reversed(current) for name, sign in g.form.aspect_directions.items()
+        },
     )

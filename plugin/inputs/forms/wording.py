@@ -1,11 +1,19 @@
-"""What a question's wording says about its purpose. Every pattern reads `plain_words`."""
+"""What a question's wording says about its purpose. The word lists are in `wording.toml`.
+
+Every pattern here is meant for text that has been through `plain_words`.
+"""
 
 import re
+import tomllib
 from functools import lru_cache
+from pathlib import Path
 
 from ..files.cells import plain_words
 
+LISTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+
 _LONGEST_TITLE = 60
+_WORDS_OF_A_HEADING = 6
 _LONGEST_WORDING = 2000
 _TAG = re.compile(r"[\[{(]([^\]})]+)[\]})]")
 # These say when or whether to answer, so the question's name is in what follows them.
@@ -19,121 +27,83 @@ _SENTENCE_END = re.compile(r"(?<=[a-zA-Z\"')])[.?:;](?: |$)| \(")
 
 
 def any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{'|'.join(patterns)})\b")
+    """Matches any of these as whole words. They may use the notation of `wording.toml`."""
+    return re.compile(rf"\b(?:{'|'.join(map(_expanded, patterns))})\b")
 
 
-_SCORE = "rating|score|recommendation|assessment|evaluation|grade|merit|opinion|verdict|decision"
-_STAGE = "final|preliminary|initial|updated|revised|(?:pre|post) ?rebuttal"
-_COMMITTEE = (
-    r"(?:(?:senior|area|program|programme|technical|general|conference|workshop|track|action"
-    r"|associate|handling|(?:other )?reviewers and(?: the)?) )*"
-    r"(?:chairs?|committee|editors?|organi[sz]ers|meta ?reviewers?|s?acs?|[st]?pcs?|aes?)"
-)
-_SHOWN = "visible|available|shown|shared|seen|sent|forwarded|passed on|released|disclosed"
+def _expanded(pattern: str) -> str:
+    if " & " in pattern:
+        first, second = pattern.split(" & ")
+        pattern = rf"(?:{first})\b.*\b(?:{second})|(?:{second})\b.*\b(?:{first})"
+    return re.sub(r"<(\w+)>", lambda m: f"(?:{'|'.join(map(_expanded, LISTS[m[1]]))})", pattern)
 
-OVERALL = any_of(
-    rf"overall (?:paper |numerical )?(?:{_SCORE}|judge?ment|impression|quality)",
-    rf"^(?:(?:{_STAGE}|your|paper|review|reviewer|acceptance|total) )*"
-    rf"(?:{_SCORE}|overall)(?: (?:{_STAGE}|(?:before|after)(?: the)?(?: rebuttal)?))?$",
-    r"(?:rate|score|grade) (?:the|this) (?:paper|submission|manuscript|work)(?! s\b)",
-    "ove mer",  # HotCRP's keyword for "Overall merit". Its others below are as short.
-    rf"(?:{_STAGE}|your) (?:rating|score|recommendation|decision)",
-)
-# Alone, these are as likely to be about the paper's experiments, or to ask for prose.
-VAGUE = any_of("^(?:evaluation|assessment|merit|opinion)$")
-SCORE = any_of(_SCORE, "overall", "recommend", "accept(?:ed|ance)?")
-AFTER_REBUTTAL = any_of(
-    "final|updated|revised|post ?(?:rebuttal|response|discussion|feedback)",
-    r"(?:after|following|in light of)(?: \w+){0,5} (?:rebuttal|responses?|feedback|discussion)",
-    "after$",
-)
-BEFORE_REBUTTAL = any_of("preliminary|initial|original|pre ?rebuttal|before")
-MAY_CHANGE = any_of(
-    "(?:can|may|will|able to|chance to) (?:\\w+ ){0,2}(?:chang|updat|revis|edit)\\w*"
-)
-CONFIDENCE = any_of("confidence|confident|certainty|how (?:sure|certain)")
-EXPERTISE = any_of("expertise|experience assessment|familiarity|familiar|knowledgeable|rev exp")
-ASPECT = any_of(
-    "soundness|sound|correctness|technical|presentation|clarity|clear|writing|readability",
-    "contributions?|originality|novelty|significance|impact|relevance|excitement|substance",
-    "reproducibility|reproduced?|replicability|experiments?|experimental|empirical|quality",
-    "organi[sz]ation|resources",
-    "datasets?|software|comparison|scholarship|related work|methodology|motivation",
-    "scope|fit|appropriateness|suitability|relevant|audience|interest|rigou?r|validity|depth",
-    "completeness|thoroughness|innovation|importance|usefulness|applicability|references",
-)
-# Whether a paper belongs at the venue, which says nothing of how good it is.
-FIT = any_of("scope|fit|appropriateness|suitability|relevance|relevant|audience")
-LAST_WORD = any_of(
-    r"final (?:(?:rating|score|recommendation) )?justification",
-    r"justif\w+(?: \w+){0,2} final (?:rating|score|recommendation)",
-    "post ?(?:rebuttal|response|discussion)",
-    r"(?:after|following)(?: \w+){0,4} (?:rebuttal|authors? (?:s )?(?:response|feedback))",
-)
-# "What would change your opinion after the rebuttal?" is asked before it.
-LOOKS_AHEAD = any_of("would|could|might|will|questions?")
-# The field of a journal's later note, which a review lacks until the discussion is over.
-LATER_RATING = any_of("^decision recommendation$")
-CONFIDENTIAL = any_of(
-    r"confidential(?:ly)?|(?<!differentially )private(?! data)|off the record|^com pc$",
-    r"(?:internal|hidden|secret) (?:comments?|notes?|remarks?|use)|^(?:internal|hidden|secret)$",
-    rf"(?:comments?|notes?|remarks?|messages?|feedback) (?:only )?(?:to|for) (?:the )?{_COMMITTEE}",
-    rf"{_COMMITTEE} (?:eyes )?only|only (?:\w+ ){{0,3}}(?:to|for|by) (?:the )?{_COMMITTEE}",
-    rf"^(?:(?:to|for) (?:the )?{_COMMITTEE}|{_COMMITTEE} (?:comments?|notes?|remarks?|feedback))",
-    rf"only (?:the )?{_COMMITTEE} (?:\w+ ){{0,4}}(?:see|read)",
-    rf"^(?!.*author).*\b(?:{_SHOWN}) (?:to|with|by) (?:the )?{_COMMITTEE}",
-    rf"(?:not|never|won t) (?:be )?(?:\w+ )?(?:{_SHOWN}) (?:to|with|by) (?:the )?authors?",
-    r"(?:(?:hidden|kept|withheld) from|invisible to|not (?:meant |intended )?for)"
-    r" (?:the )?authors?",
-    r"authors? (?:will not|will never|won t|cannot|can t|do not|don t)"
-    r" (?:be able to )?(?:see|have access)",
-)
-NOT_CONFIDENTIAL = any_of("(?:non|not) confidential")
-_TO_COMMITTEE = any_of(
-    f"(?:to|for|tell|inform) (?:the )?{_COMMITTEE}|{_COMMITTEE} (?:should|need|ought)|eyes only"
-)
-# Small print that sends confidential remarks somewhere else.
-_ELSEWHERE = any_of(
-    "(?:do not|don t|never) (?:put|include|write|enter|add) (?:any )?(?:confidential|comments)",
-    "(?:next|following|separate|other|last|previous) (?:question|box|field|section)|instead",
-)
-# Topics that are for chairs when a question is about them, though any question may mention them.
-SENSITIVE = any_of(
-    "ethic(?:s|al)|anonymity|anonymi[sz]ed|anonymous|identity|identities|double blind",
-    "plagiarism|misconduct|conflicts? of interest|dual submission|knowledge of",
-    r"(?:know|guess|recogni[sz]ed?) (?:who |any of )?the authors?",
-    "(?:handled|reviewed) previously|previously reviewed",
-    r"(?:sub|secondary|external|co) ?reviewers?|e ?mail|affiliation|^(?:\w+ )?names?$|^reviewer$",
-)
-HOUSEKEEPING = any_of(
-    "(?:paper|submission) title$|^abstract$|^authors?$|^keywords$|^pdf$|^review assessment|^number",
-    r"acknowledge?(?:ment)?|code of conduct|certif(?:y|ication)|confirm(?:ation)?|agreement",
-    "experience assessment|first time|awards?|best paper|nominat(?:e|ion)|your (?:review )?stack",
-    "hours|time spent|llm usage|id$",
-)
-EXPLANATION = any_of("justif(?:y|ication)|explain|explanation|reasons?|rationale|why")
-PROSE = any_of(
-    "^(?:(?:review )?title|body|content)$|(?:meta ?)?review$|text|report|summary|summari[sz]e",
-    "strengths?|weakness(?:es)?|pros|cons",
-    "detailed|(?:strong|weak) points|comments?|remarks?|feedback|questions?|suggestions?",
-    "limitations?|^pap sum$|^com aut$",
-    "describe|list|discuss|typos|requested changes|concerns|rebuttal|response|reply|message",
-    EXPLANATION.pattern,
-)
-FLAG = any_of("flag(?:ged)?$")
-CLOSED_QUESTION = any_of("^(?:is|are|do|does|did|has|have|would|should|can|will)")
+
+OVERALL = any_of("<overall>")
+VAGUE = any_of("<vague>")
+SCORE = any_of("<score>")
+AFTER_REBUTTAL = any_of("<after_rebuttal>")
+BEFORE_REBUTTAL = any_of("<before_rebuttal>")
+MAY_CHANGE = any_of("<may_change>")
+LATER_RATING = any_of("<later_rating>")
+NO_ANSWER = any_of("<no_answer>")
+CONFIDENCE = any_of("<confidence>")
+EXPERTISE = any_of("<expertise>")
+ASPECT = any_of("<aspect>")
+FIT = any_of("<fit>")
+HIGHER_IS_BETTER = any_of("<higher_is_better>")
+LOWER_IS_BETTER = any_of("<lower_is_better>")
+BEST = any_of("<best>")
+WORST = any_of("<worst>")
+PROSE = any_of("<prose>")
+EXPLANATION = any_of("<explanation>")
+CLOSED_QUESTION = any_of("<closed_question>")
+HOUSEKEEPING = any_of("<housekeeping>")
+FLAG = any_of("<flag>")
+CONFIDENTIAL = any_of("<confidential>")
+SENSITIVE = any_of("<sensitive>")
+_TO_AUTHORS = any_of("<to_authors>")
+_COMMITTEE_MATTER = any_of("<committee_matter>")
+UNADDRESSED = any_of("<unaddressed>")
+META_REVIEW = any_of("<meta_review>")
+REBUTTAL = any_of("<rebuttal>")
+_LAST_WORD = any_of("<last_word>")
+_LOOKS_AHEAD = any_of("<looks_ahead>")
+_NOT_CONFIDENTIAL = any_of("<not_confidential>")
+_TO_COMMITTEE = any_of("<to_committee>")
+_ELSEWHERE = any_of("<elsewhere>")
+_USUAL_PART = any_of("<usual_part>")
+_HARMLESS_ASIDE = any_of("<harmless_aside>")
+_HINT_OF_SECRECY = any_of("<hint_of_secrecy>")
+
+
+def headline(wording: str) -> str:
+    """The part that names a question: its [tag] or first sentence, without the small print."""
+    return _parts(wording)[0]
+
+
+def under_heading(wording: str) -> str:
+    """The sentence that asks the question, where the headline is only a heading. Else empty."""
+    heading, rest = _parts(wording)
+    is_heading = len(heading.split()) <= _WORDS_OF_A_HEADING and not rest.startswith("?")
+    return _first_sentence(rest.lstrip(" .:;(-–—"))[0] if is_heading else ""
 
 
 @lru_cache(maxsize=1024)
-def headline(wording: str) -> str:
-    """The part that names a question: its [tag] or first sentence, without the small print."""
+def _parts(wording: str) -> tuple[str, str]:
+    """The headline, and all that follows it."""
     text, stage = " ".join(wording.replace("_", " ").split())[:_LONGEST_WORDING], ""
     if prefix := _PREFIX.match(text):
         text = text[prefix.end() :]
         stage = f"{prefix[1]} " if prefix[1].lower().endswith(("rebuttal", "confidential")) else ""
-    if tag := _TAG.match(text):
-        return stage + tag[1].strip()
-    return stage + _SENTENCE_END.split(_ASIDE.sub("", text), maxsplit=1)[0]
+    tag = _TAG.match(text)
+    name, rest = (tag[1].strip(), text[tag.end() :]) if tag else _first_sentence(text)
+    return stage + name, rest
+
+
+def _first_sentence(text: str) -> tuple[str, str]:
+    text = _ASIDE.sub("", text)
+    end = _SENTENCE_END.search(text)
+    return (text[: end.start()], text[end.start() :]) if end else (text, "")
 
 
 def title(wording: str) -> str:
@@ -150,14 +120,57 @@ def is_confidential(wording: str) -> bool:
     name = plain_words(headline(wording))
     if SENSITIVE.search(name) or (_TO_COMMITTEE.search(name) and "author" not in name):
         return True
+    return any(map(CONFIDENTIAL.search, _sentences(wording)))
+
+
+@lru_cache(maxsize=1024)
+def hints_at_secrecy(wording: str) -> bool:
+    """Whether anything in the wording casts doubt on the authors' reading the answer."""
+    # A remark in another script, or in letters that English lacks, could say anything.
+    is_foreign = any(letter.isalpha() and not letter.isascii() for letter in wording)
+    asides = [plain_words(aside) for aside in _TAG.findall(wording, pos=1)]
+    is_obscure = _is_short(wording) and not all(map(_HARMLESS_ASIDE.search, asides))
+    is_hinted = any(map(_HINT_OF_SECRECY.search, _sentences(wording)))
+    return is_foreign or is_obscure or is_hinted or is_confidential(wording)
+
+
+@lru_cache(maxsize=1024)
+def is_for_authors(wording: str) -> bool:
+    """Whether the wording leaves no doubt that the authors read the answer."""
+    if hints_at_secrecy(wording):
+        return False
+    name, asked = (plain_words(part) for part in (headline(wording), under_heading(wording)))
+    is_usual = _USUAL_PART.search(name) or (
+        _USUAL_PART.search(asked) and not _COMMITTEE_MATTER.search(asked)
+    )
+    return bool((is_usual and not names_committee(wording)) or is_addressed_to_authors(wording))
+
+
+def is_addressed_to_authors(wording: str) -> bool:
+    return any(map(_TO_AUTHORS.search, _sentences(wording)))
+
+
+def names_committee(wording: str) -> bool:
+    """Whether a question's name speaks of the committee's business. Long small print may."""
+    name = plain_words(wording if _is_short(wording) else headline(wording))
+    return _COMMITTEE_MATTER.search(name) is not None
+
+
+def _is_short(wording: str) -> bool:
+    return len(wording.split()) <= 2 * _WORDS_OF_A_HEADING
+
+
+def _sentences(wording: str) -> list[str]:
+    """Its sentences and short asides in plain words, without those about other fields."""
     first, *rest = map(plain_words, re.split(r"(?<=[.?!])\s|\n", wording))
-    sentences = [first, *(sentence for sentence in rest if not _ELSEWHERE.search(sentence))]
-    return any(CONFIDENTIAL.search(NOT_CONFIDENTIAL.sub("", each)) for each in sentences)
+    rest += (plain_words(aside) for aside in _TAG.findall(wording) if aside.count(" ") < 3)
+    kept = (first, *(sentence for sentence in rest if not _ELSEWHERE.search(sentence)))
+    return [_NOT_CONFIDENTIAL.sub("", sentence) for sentence in kept]
 
 
 @lru_cache(maxsize=1024)
 def is_last_word(wording: str) -> bool:
     """Whether prose under this wording is written after the rebuttal, and not for chairs alone."""
     name = plain_words(headline(wording))
-    is_other = LOOKS_AHEAD.search(name) or HOUSEKEEPING.search(name) or is_confidential(wording)
-    return LAST_WORD.search(name) is not None and not is_other
+    is_other = _LOOKS_AHEAD.search(name) or HOUSEKEEPING.search(name) or is_confidential(wording)
+    return _LAST_WORD.search(name) is not None and not is_other

@@ -100,16 +100,7 @@ def _form_for(draft: Draft, known: Form | None, config: FormConfig) -> Form:
     settled = known.as_config().model_dump(include={"rating", "confidence", "words"})
     layout = Layout(wordings=tuple((key, key) for key in known.titles))
     found = _detect(replace(draft, layout=layout), config.model_copy(update=settled))
-    last_word = (key for key in found.last_word if key not in known.titles)
-    return known.model_copy(
-        update={
-            "titles": found.titles | known.titles,
-            "last_word": tuple(dict.fromkeys((*known.last_word, *last_word))),
-            "ethics": found.ethics | known.ethics,
-            "rating_after": known.rating_after or found.rating_after,
-            "prose": (*known.prose, *(key for key in found.prose if key not in known.titles)),
-        }
-    )
+    return known.with_questions_of(found)
 
 
 def _detect(draft: Draft, config: FormConfig) -> Form:

@@ -145,6 +145,9 @@ def test_of_a_hidden_last_word_only_the_fact_is_kept(tmp_path):
         ("Any ethical concerns? Explain.", ["Yes, the faces were scraped", "Yes"], [(), ()]),
         ("Ethical considerations", ["Good", "Excellent"] * 3, [()] * 6),
         ("Does the paper follow the ethics guidelines?", ["Yes", "No"], [(), ()]),
+        ("Code of Ethics Check. Might this involve a violation?", ["Yes", "No"], [("Yes",), ()]),
+        ("[Policy] Does the work raise ethical concerns?", ["Yes", "No"], [("Yes",), ()]),
+        ("[Ethics] Does the paper comply with the code?", ["Yes", "No"], [(), ()]),
     ],
 )
 def test_ethics_questions_of_spreadsheets(tmp_path, question, answers, flags):
@@ -155,3 +158,71 @@ def test_ethics_questions_of_spreadsheets(tmp_path, question, answers, flags):
         write_table(tmp_path / "r.csv", table),
     ):
         assert [review.ethics for review in reviews(read(path)[0])] == flags
+
+
+def cmt_venue(tmp_path, questions, answers):
+    return read(write_cmt(tmp_path / "Reviews.xls", cmt_reviews(questions, *answers)))
+
+
+def test_a_heading_does_not_hide_the_confidence(tmp_path):
+    questions = ["Score", "About you. How confident are you in your assessment?"]
+    review = reviews(cmt_venue(tmp_path, questions, [[7, 2]])[0])[0]
+    assert (review.rating, review.confidence) == (7, 2)
+
+
+@pytest.mark.parametrize("none", ["[Not Answered]", "Not Answered", "No change"])
+def test_not_answered_keeps_the_first_rating(tmp_path, none):
+    answers = [[3, none], [4, none], [5, none], [4, 6]]
+    venue, export = cmt_venue(tmp_path, ["Overall score", "Final score"], answers)
+    assert ([t.change for t in venue.threads()], export.problems) == ([0, 0, 0, 2], [])
+
+
+def test_a_final_rating_that_leaves_steps_unused_is_on_the_same_scale(tmp_path):
+    answers = [[first, max(first, 3)] for first in range(1, 8)] * 4
+    venue, _ = cmt_venue(tmp_path, ["Overall score (1-7)", "Final score"], answers)
+    assert [thread.change for thread in venue.threads()][:3] == [2, 1, 0]
+
+
+def test_a_final_vote_is_kept_beside_the_rating(tmp_path):
+    answers = [[2, "Accept"], [3, "Accept"], [5, "Reject"], [4, "[Not Answered]"]]
+    venue, _ = cmt_venue(tmp_path, ["Overall score", "[Post rebuttal] Final opinion"], answers)
+    assert [r.final_vote for r in reviews(venue)] == ["Accept", "Accept", "Reject", ""]
+    assert [(d.ratings, d.final_votes) for d in venue.dossiers] == [
+        ([2, 3, 5], (2, 1)),
+        ([4], (0, 0)),
+    ]
+
+
+def test_whatever_the_authors_can_read_is_kept(tmp_path):
+    hidden = {"value": "Maybe", "readers": ["V/Program_Chairs"]}
+    fields = {
+        "rating": [*FIVE * 2, "5 or 6"],
+        "limitations": ["Yes", *PROSE],
+        "paper_type": ["Theory"],
+        "shepherd": [hidden],
+        "note_to_AC": LATER,
+    }
+    first, *_, last = reviews(venue_of(tmp_path, fields, 11))
+    assert [(a.name, a.text) for a in first.other_answers] == [
+        ("Limitations", "Yes"),
+        ("Paper type", "Theory"),
+    ]
+    assert ([a.text for a in last.other_answers], first.text) == (["5 or 6", "Theory"], PROSE[0])
+
+
+def test_prose_that_the_chair_left_out_is_shown_only_if_plainly_for_the_authors(tmp_path):
+    fields = {"rating": FIVE, "weaknesses": PROSE, "further_thoughts": LATER}
+    review = reviews(venue_of(tmp_path, fields, 9, prose=["review"]))[0]
+    assert [answer.name for answer in review.other_answers] == ["Weaknesses"]
+
+
+@pytest.mark.parametrize(("top", "scales"), [(5, ["1 to 10", "1 to 5"]), (10, ["1 to 10"])])
+def test_two_forms_under_one_name_are_told_apart_by_their_fields(tmp_path, top, scales):
+    forms = [("summary", 10)] * 15 + [("position", top)] * 10
+    notes = [
+        note(f"r{n}-{k}", "Official_Review", {field: PROSE[n], "rating": (n + k) % end + 1}, n + 1)
+        for n, (field, end) in enumerate(forms)
+        for k in range(2)
+    ]
+    venue, _ = read(write_notes(tmp_path / "notes.jsonl", notes))
+    assert [str(part.scale) for part in venue.by_scale()] == scales

@@ -139,7 +139,7 @@ def test_unknown_fields_are_told_apart_by_their_answers(tmp_path):
     venue, export = openreview(tmp_path, fields)
     assert next(venue.threads()).review.text == PROSE[0]
     assert set(ratings(venue)) == {2, 4}
-    assert "Not used: lecture." in export.notices[0]
+    assert "read by no model: lecture." in export.notices[0]
 
 
 def test_a_cmt_form_with_tags_and_look_alikes(tmp_path):
@@ -159,7 +159,8 @@ def test_a_cmt_form_with_tags_and_look_alikes(tmp_path):
     assert (review.rating, review.confidence) == (4, 4)
     assert review.aspects == {"novelty": 2, "evaluation": 3}
     assert review.text == "It is fine.\n\nIt is slow.\n\n1 good idea is too few."
-    assert "is on another scale" in export.notices[0]
+    assert (review.final_vote, review.votes_to_accept) == ("Reject", False)
+    assert "is on another scale" in " ".join(export.notices)
 
 
 def test_two_candidates_get_a_question_and_the_config_answers_it(tmp_path):
@@ -370,11 +371,13 @@ def test_a_confidence_keeps_its_words_only_where_it_has_no_number(tmp_path):
         assert (review.confidence, review.confidence_words) == (4, words)
 
 
-def test_ratings_on_two_scales_for_one_submission_are_named(tmp_path):
+def test_ratings_on_two_scales_for_one_submission_are_not_averaged(tmp_path):
     notes = [
         note(f"{kind}{n}", kind, {field: values[n % len(values)]}, paper=n + 1)
         for kind, field, values in (("Review", "rating", TEN), ("Second_Review", "score", FIVE))
         for n in range(10)
     ]
-    _, export = read(write_notes(tmp_path / "notes.jsonl", notes))
-    assert any("on two scales, whose means mislead: 10" in notice for notice in export.notices)
+    venue, _ = read(write_notes(tmp_path / "notes.jsonl", notes))
+    last = venue.dossiers[-1]
+    assert (last.ratings, str(last.scale)) == ([10], "1 to 10")
+    assert [a.text for t in last.threads for a in t.review.other_answers] == ["5"]
