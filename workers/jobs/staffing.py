@@ -11,6 +11,7 @@ from ...core.permissions import Chair, ChairRole, Viewer
 from ...core.pseudonyms import Pseudonyms
 from ...core.records import Person, Submission
 from ...core.submission_names import names_of
+from ...core.submissions import area_chairs_of, with_chair_roles
 from ...core.venue import Venue
 
 
@@ -33,22 +34,22 @@ class Staffing:
         return replace(venue, dossiers=tuple(staffed))
 
     def staffed(self, submission: Submission) -> Submission:
-        everyone, seniors = list(submission.area_chairs), list(submission.senior_area_chairs)
+        area_chairs = list(area_chairs_of(submission))
+        seniors = list(submission.senior_area_chairs)
         for name in sorted((*names_of(submission), *submission.area_chairs)):
             for id, viewer in self._listing.get(name, ()):
-                if viewer.can_view_submission(submission) and viewer.pseudonyms.isdisjoint(
-                    everyone
-                ):
-                    everyone.append(id)
-                    seniors += [id] if viewer.role is ChairRole.SENIOR_AREA_CHAIR else []
+                is_area_chair = not viewer.pseudonyms.isdisjoint(area_chairs)
+                if is_area_chair or not viewer.can_view_submission(submission):
+                    continue
+                as_senior = viewer.pseudonyms.intersection(seniors)
+                if viewer.role is ChairRole.AREA_CHAIR:
+                    area_chairs.append(min(as_senior, default=id))
+                elif not as_senior:
+                    seniors.append(id)
+        staffed = with_chair_roles(submission, area_chairs, seniors)
         described = {person.id: person for person in submission.chairs}
-        for id in everyone:
+        for id in staffed.area_chairs:
             person = described.get(id, Person(id=id))
             if not person.name and (chair := self._by_pseudonym.get(id)):
                 described[id] = replace(person, name=chair.name, email=chair.email)
-        return replace(
-            submission,
-            area_chairs=tuple(everyone),
-            senior_area_chairs=tuple(seniors),
-            chairs=tuple(described.values()),
-        )
+        return replace(staffed, chairs=tuple(described.values()))

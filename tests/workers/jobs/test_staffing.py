@@ -2,6 +2,12 @@ import csv
 import io
 
 from support.committee import Committee
+from support.factories import submission
+
+from chairside.core.permissions import Chair, ChairRole
+from chairside.core.pseudonyms import Pseudonyms
+from chairside.core.submissions import area_chairs_of, with_chair_roles
+from chairside.workers.jobs.staffing import Staffing
 
 
 def test_the_rosters_area_chairs_are_named_in_reports_as_soon_as_it_is_loaded(mailbox):
@@ -19,3 +25,12 @@ def test_the_rosters_area_chairs_are_named_in_reports_as_soon_as_it_is_loaded(ma
         dee = next(row for row in rows if row["area_chair"] == "Dee Example")
         assert (dee["submissions"], dee["senior_area_chair"]) == ("1", "Eve Example")
         assert "1 submission without an area chair" in service.get("pat", "area-chairs").text
+
+
+def test_a_senior_whom_the_roster_makes_the_area_chair_has_both_roles():
+    known = Pseudonyms(b"key")
+    chair = Chair(email="sam@example.org", role=ChairRole.AREA_CHAIR, submissions=("7",))
+    sam = known(chair.email)
+    paper = with_chair_roles(submission(number=7), [], [sam])
+    staffed = Staffing([chair], known).staffed(paper)
+    assert area_chairs_of(staffed) == staffed.senior_area_chairs == (sam,)
