@@ -16,6 +16,7 @@ from ..forms import wording
 from ..forms.understanding import survey
 from . import visibility
 from .format_reader import FormatReader
+from .ordinary_columns import id_candidates
 from .papers import Papers
 
 _OWN_COLUMNS = ("forum", "profileid", "")
@@ -43,6 +44,8 @@ class OpenReviewTables(FormatReader):
             return False
         elif table.has("forum") and (is_rated or has_text):
             self._add_reviews(table, earlier)
+        elif id_candidates(table):
+            return False
         elif table.has("profileid") or (is_rated and has_text):
             self._refuse_without_forum(source)
         else:

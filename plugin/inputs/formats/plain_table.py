@@ -1,19 +1,29 @@
 """The plain table with a row for each review, and the table of earlier ratings."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ....core.errors import InputError, Problem
-from ....core.records import SECTION_BREAK, Comment, MetaReview, Review, Role, Submission
+from ....core.records import (
+    SECTION_BREAK,
+    Assignment,
+    Comment,
+    Decision,
+    MetaReview,
+    Review,
+    Role,
+    Submission,
+)
 from ..batch import Batch, Draft, EarlierRating, Layout
 from ..decisions import recommends_acceptance
 from ..files.cells import column_key, is_blank, plain_words, read_id
+from ..files.deadlines import day_order, read_deadline
 from ..files.tables import Line, Table
 from ..forms import wording
 from ..forms.understanding import survey
 from ..names_in_text import addresses
-from . import headed_text, visibility
+from . import headed_text, ordinary_columns, visibility
 from .format_reader import FormatReader
 
 _SUBMISSION = ("submissionid", "paperid")
@@ -22,13 +32,18 @@ _REVIEWER = ("reviewerid", "revieweremail", "reviewer", "reviewername")
 _DECISION = ("decision", "status")
 _OWN_COLUMNS = frozenset(
     {*_SUBMISSION, *_TITLE, *_REVIEWER, *_DECISION, "reviewid", "track", "ratingbefore", "response"}
-    | {"abstract", "metareview"}
+    | {"abstract", "metareview", "due"}
 )
+_CALLED_OFF = ("declined", "cancelled", "canceled")
 _DOCUMENTED_QUESTIONS = ("rating", "confidence", "text")
 
 
 class PlainTable(FormatReader):
+    marks = ordinary_columns.MARKS
+
     def add_table(self, table: Table, earlier: bool) -> bool:
+        if has_reviews(table):
+            ordinary_columns.add_documented_names(table)
         if is_earlier_ratings(table, earlier):
             add_earlier_ratings(self.batch, table)
         elif has_reviews(table):
@@ -38,11 +53,17 @@ class PlainTable(FormatReader):
         return True
 
 
+def _other_columns(table: Table) -> dict[str, int]:
+    """The place of each column that is none of the table's own, and so may be a question."""
+    own = {place for key, place in table.columns.items() if key in _OWN_COLUMNS}
+    return {name: place for place, name in enumerate(table.header) if name and place not in own}
+
+
 def is_earlier_ratings(table: Table, earlier: bool) -> bool:
     """False for a whole earlier export, whose text and confidence are of use too."""
     if not table.has(*_SUBMISSION):
         return table.has("reviewid")
-    is_bare = table.columns.keys() - _OWN_COLUMNS - {""} == {"rating"}
+    is_bare = list(map(column_key, _other_columns(table))) == ["rating"]
     return earlier and table.has("reviewid") and (is_bare or table.has("ratingbefore"))
 
 
@@ -69,11 +90,19 @@ def add_earlier_ratings(batch: Batch, table: Table) -> None:
 
 def has_reviews(table: Table) -> bool:
     """Whether a table is meant as one of reviews, even if it lacks a column."""
+    if not ordinary_columns.id_candidates(table):
+        return False
+    names = [plain_words(name) for name in table.header if column_key(name) not in _DECISION]
     if table.source.was_named:
-        return table.has(*_SUBMISSION)
+        is_rated = any(map(wording.SCORE.search, names))
+        return table.has(*_SUBMISSION) or is_rated
     # A folder may also hold a list of papers, CMT's grades of reviews, or Chairside's own results.
-    is_other = table.has("metarevieweremail", "textrating")
-    return table.has(*_SUBMISSION) and table.has("rating", "text") and not is_other
+    if table.has("metarevieweremail", "textrating", "paccept"):
+        return False
+    if table.has(*_SUBMISSION) and table.has("rating", "text"):
+        return True
+    has_writer_or_prose = table.has(*_REVIEWER, "referee", "review", "comments", "text")
+    return has_writer_or_prose and any(map(wording.OVERALL.search, names))
 
 
 def add_plain_table(batch: Batch, table: Table, earlier: bool) -> None:
@@ -84,23 +113,27 @@ def add_plain_table(batch: Batch, table: Table, earlier: bool) -> None:
     for submission_id, line in rows:
         papers.setdefault(submission_id, []).append(line)
     is_recommended = _has_chairs_recommendation(batch, table, papers)
-    own_columns = _OWN_COLUMNS | ({"recommendation"} if is_recommended else set())
     questions = {
         name: index
-        for index, name in enumerate(table.header)
-        if name and column_key(name) not in own_columns
+        for name, index in _other_columns(table).items()
+        if not (is_recommended and column_key(name) == "recommendation")
+        if not ordinary_columns.is_date_column(name, [line.cells[index] for _, line in rows])
     }
     layout, source = _layout(table, list(questions)), table.source.name
-    drafts, has_named_placeholder = [], False
-    # Placeholders are numbered too, so that filling one in gives no other review a new id.
+    telling = _columns_that_make_a_review(batch, layout, questions, rows)
+    drafts, asked, has_open_assignment = [], [], False
+    # Open assignments are numbered too, so that filling one in gives no other review a new id.
     for (submission_id, line), review_id in zip(rows, _review_ids(batch, table, rows), strict=True):
         answers = {k: line.cells[i] for k, i in questions.items() if not is_blank(line.cells[i])}
         # "N/A" may stand for a review that has no rating, so that row is kept and reported.
-        is_empty = not any(line.cells[index].strip() for index in questions.values())
-        if is_empty and not line.get("reviewid", "ratingbefore", "response"):
+        is_empty = not any(line.cells[index].strip() for index in telling)
+        if is_empty and not line.get("ratingbefore", "response"):
             batch.left_out["rows without a review in them"] += 1
-            has_named_placeholder |= bool(line.get(*_REVIEWER))
+            if _is_open_assignment(line):
+                asked.append((submission_id, line))
+                has_open_assignment = True
             continue
+        asked.append((submission_id, line))
         review = Review(
             id=review_id,
             submission_id=submission_id,
@@ -121,14 +154,64 @@ def add_plain_table(batch: Batch, table: Table, earlier: bool) -> None:
         for submission_id, own_lines in papers.items():
             _add_submission(batch, table, submission_id, own_lines)
             _add_meta_review(batch, submission_id, own_lines, is_recommended)
-            if has_named_placeholder:
-                _add_panel(batch, submission_id, own_lines)
+        if has_open_assignment:
+            _add_assignments(batch, source, asked)
+        columns = {
+            Comment: table.has("response"),
+            MetaReview: table.has("metareview") or is_recommended,
+            Decision: table.has(*_DECISION),
+        }
+        batch.listed_kinds.update(kind for kind, is_listed in columns.items() if is_listed)
 
 
-def _add_panel(batch: Batch, paper: str, lines: Sequence[Line]) -> None:
-    """A table that has rows for reviews still to come says who was asked."""
-    reviewers = {_reviewer(batch, line) for line in lines}
-    batch.records += (batch.assignment(paper, id) for id in sorted(filter(None, reviewers)))
+def _columns_that_make_a_review(
+    batch: Batch, layout: Layout, columns: Mapping[str, int], rows: Sequence[tuple[str, Line]]
+) -> list[int]:
+    """The places of scores and prose. Others, such as a round, are filled before a review is."""
+    sheets = (
+        {name: line.cells[place] for name, place in columns.items() if line.cells[place]}
+        for _, line in rows
+    )
+    questions = survey(layout, sheets)
+    unknown = {q.key for q in questions if q.is_confidential}
+    unknown |= {q.key for q in visibility.doubtful(questions)}
+    forms = (batch.config.form, *batch.config.tracks.values())
+    named = (name for f in forms for name in (f.rating, f.rating_after, *(f.prose or ())) if name)
+    known = {*_DOCUMENTED_QUESTIONS, *map(column_key, named)}
+    return [
+        columns[q.key]
+        for q in questions
+        if q.key not in unknown or column_key(q.key) in known or q.is_about(wording.SCORE)
+    ]
+
+
+def _is_open_assignment(line: Line) -> bool:
+    """Whether a row without answers stands for a review to come, and not just for its paper."""
+    answers = (column_key(line.get(key)) for key in _CALLED_OFF)
+    is_called_off = any(answer in ("yes", "y", "true", "1") for answer in answers)
+    if is_called_off or column_key(line.get("reviewstatus", "status")) in _CALLED_OFF:
+        return False
+    return bool(line.get(*_REVIEWER, "reviewid", "due", "dateassigned", "assigned"))
+
+
+def _add_assignments(batch: Batch, source: str, rows: Sequence[tuple[str, Line]]) -> None:
+    """A table that has rows for reviews still to come says who was asked, and by when."""
+    day_first = day_order(line.get("due") for _, line in rows)
+    assignments: dict[str, Assignment] = {}
+    seats: Counter[str] = Counter()
+    for paper, line in rows:
+        assignment = batch.assignment(paper, _reviewer(batch, line) or "")
+        if not assignment.reviewer_id:
+            seats[paper] += 1
+            assignment = replace(assignment, id=f"{paper}-seat-{seats[paper]}")
+        try:
+            due = read_deadline(line.get("due"), day_first) if line.get("due") else None
+        except ValueError as error:
+            cause = f"its due date is not used because {error}"
+            batch.problems.append(Problem(source, line.place, cause))
+            due = None
+        assignments[assignment.id] = replace(assignment, due=due)
+    batch.records += assignments.values()
 
 
 def _reviewer(batch: Batch, line: Line) -> str | None:
@@ -186,8 +269,7 @@ def _hidden_columns(
 
 
 def _require_columns(batch: Batch, table: Table, earlier: bool) -> None:
-    names = (name for name in table.header if column_key(name) not in _OWN_COLUMNS)
-    is_rated = any(wording.SCORE.search(plain_words(name)) for name in names)
+    is_rated = any(wording.SCORE.search(plain_words(name)) for name in _other_columns(table))
     forms = (batch.config.form, *batch.config.tracks.values())
     if not is_rated and all(form.rating is None for form in forms):
         cure = "Call the column of overall ratings `rating`, or name it under [form] in --config."

@@ -1,4 +1,11 @@
-from support.exports import read, write_table
+from datetime import date
+
+import pytest
+from support.exports import PSEUDONYMS, read, write_table
+
+from chairside.analytics.cycle.paperwork import review_duties
+from chairside.core.config import VenueConfig, end_of_day
+from chairside.core.errors import InputError
 
 
 def test_the_abstract_and_the_meta_review_belong_to_the_submission(tmp_path):
@@ -58,3 +65,49 @@ def test_a_row_without_a_review_lists_a_submission_or_who_is_to_review_it(tmp_pa
         ("r2", False),
     ]
     assert (bats.submission.title, bats.threads, export.problems) == ("Bats", (), [])
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        ["Proposal ID", "Proposal Title", "Referee", "Score", "Comments"],
+        ["Paper #", "Title", "Reviewer Name", "Recommendation", "Text"],
+        ["Submission #", "Submission title", "Reviewer", "Overall rating", "Review"],
+        ["Manuscript No.", "Title", "Reviewer e-mail", "Grade", "Comments to the Author"],
+        ["ID", "Title", "Reviewed by", "Score", "Comments"],
+    ],
+)
+@pytest.mark.parametrize("in_folder", [False, True])
+def test_ordinary_column_names_are_understood(tmp_path, header, in_folder):
+    rows = [[7, "Moths", "ann", 4, "It is new."], [7, "Moths", "bo", 2, "It is thin."]]
+    path = write_table(tmp_path / "t.csv", [header, *rows])
+    (dossier,) = read(tmp_path if in_folder else path)[0].dossiers
+    assert (dossier.id, dossier.submission.title) == ("7", "Moths")
+    found = [(t.review.reviewer_id, t.review.rating, t.review.text) for t in dossier.threads]
+    assert found == [(PSEUDONYMS(who), rating, text) for _, _, who, rating, text in rows]
+
+
+@pytest.mark.parametrize(
+    ("header", "question"),
+    [
+        (["Proposal ID", "Paper #", "Score"], 'submission_id could be "Proposal ID" or "Paper #"'),
+        (["Paper #", "Score", "Recommendation"], "could be Score or Recommendation"),
+        (["ID", "Hours", "Score"], "the id of the review or of the submission"),
+    ],
+)
+def test_where_two_columns_could_serve_the_chair_is_asked(tmp_path, header, question):
+    with pytest.raises(InputError, match=question):
+        read(write_table(tmp_path / "t.csv", [header, [1, 2, 3], [2, 4, 5]]))
+
+
+@pytest.mark.parametrize("who", ["Reviewer", "Review ID"])
+def test_a_row_without_answers_is_owed_whatever_else_it_holds(tmp_path, who):
+    header = ["Paper #", who, "Round", "Invited", "Review Due Date", "Declined", "Score", "Text"]
+    dates = ["Round 1", "2030-01-05 10:00", "2030-02-01"]
+    rows = [[1, "a", *dates, "No", 4, "Fine."], [1, "b", *dates, "No", "", ""]]
+    rows.append([1, "c", *dates, "Yes", "", ""])
+    venue, export = read(write_table(tmp_path / "t.csv", [header, *rows]))
+    duties = review_duties(venue.dossiers[0], VenueConfig())
+    assert [duty.is_done for duty in duties] == [True, False]
+    assert duties[1].due == end_of_day(date(2030, 2, 1))
+    assert "Invited" not in repr(export) and not export.problems
