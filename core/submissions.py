@@ -59,6 +59,8 @@ def _laid_over(earlier: Submission, later: Submission) -> Submission:
     still_chairs = {*area_chairs, *seniors}
     kept["chairs"] = tuple(person for id, person in described.items() if id in still_chairs)
     kept["deadlines"] = later.deadlines.over(earlier.deadlines)
+    if earlier.is_meta_review_optional:
+        kept["is_meta_review_optional"] = True
     if "status" in silent_on:
         kept["status"] = earlier.status
     return with_chair_roles(replace(later, **kept), area_chairs, seniors)

@@ -71,7 +71,8 @@ def _reviews(dossier: Dossier) -> Iterator[Duty]:
             unexplained.append(review)
         done = _duty(Owed.REVIEW, dossier, thread, (assignment and assignment.due) or deadline)
         yield replace(done, is_done=True, done_at=review.created)
-    for assignment in _still_owed(waiting, unexplained):
+    externals = sum(one.review_type == "external" or one.is_implied for one in dossier.assignments)
+    for assignment in _still_owed(waiting, unexplained, externals):
         yield Duty(
             owes=Owed.REVIEW,
             person=_person(assignment),
@@ -80,14 +81,28 @@ def _reviews(dossier: Dossier) -> Iterator[Duty]:
         )
 
 
-def _still_owed(waiting: list[Assignment], unexplained: list[Review]) -> list[Assignment]:
-    """Where a review could be anybody's, only the number that is missing can be told."""
-    if not any(_is_anybodys(review, one) for review in unexplained for one in waiting):
-        return waiting
+def _still_owed(
+    waiting: list[Assignment], unexplained: list[Review], externals: int
+) -> list[Assignment]:
+    """Those of `waiting` that no review without an assignment, and no external reviewer, settles.
+
+    Each external reviewer, listed or not, takes the place of one secondary reviewer.
+    """
     unplaced = sum(any(_is_anybodys(review, one) for one in waiting) for review in unexplained)
+    if unplaced:
+        return _less(waiting, unplaced)
+    secondaries = [one for one in waiting if one.review_type == "secondary"]
+    others = [one for one in waiting if one.review_type != "secondary"]
+    return others + _less(secondaries, externals + len(unexplained))
+
+
+def _less(waiting: list[Assignment], settled: int) -> list[Assignment]:
+    """Where it is unknown which are settled, only the number that is missing can be told."""
+    if not settled:
+        return waiting
     due = max((one.due for one in waiting if one.due), default=None)
     nobody = Assignment(id="", submission_id="", reviewer_id="", due=due)
-    return [nobody] * (len(waiting) - unplaced)
+    return [nobody] * (len(waiting) - settled)
 
 
 def _is_anybodys(review: Review, assignment: Assignment) -> bool:
@@ -142,6 +157,8 @@ def _replies(report: Report, standards: Standards) -> Iterator[Duty]:
 def _has_meta_review(dossier: Dossier, standards: Standards) -> bool | None:
     if dossier.meta_review:
         return True
+    if dossier.submission.is_meta_review_optional and not area_chairs_of(dossier.submission):
+        return None
     due = dossier.submission.deadlines.meta_reviews
     # With a deadline, the first area chair to finish doesn't make the others' work due.
     is_time = standards.phase.has_reached(Phase.META_REVIEWS)

@@ -1,6 +1,6 @@
 """Gathers what several files say of each submission, and keeps track of what none of them says."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 from ....core.errors import InputError
@@ -10,6 +10,7 @@ from ..batch import NO_DECISION, Batch
 from ..decisions import Outcome, outcome_of
 
 People = Literal["authors", "area_chairs", "senior_area_chairs", "conflicts"]
+ReviewType = Literal["primary", "secondary", "external"]
 _LONGEST_NUMBER = 9
 
 
@@ -26,11 +27,14 @@ class Paper:
     is_deleted: bool = False
     status: str = ""
     status_source: str = ""
+    is_meta_review_optional: bool = False
     people: dict[People, set[str]] = field(default_factory=dict)
     complete: set[People] = field(default_factory=set)
     """The kinds of people of whom some file names all, so that anyone else can be forgotten."""
     reviewers: set[str] = field(default_factory=set)
     """Everyone who is asked for a review. It stays empty unless a file lists the assignments."""
+    review_types: dict[str, ReviewType] = field(default_factory=dict)
+    """For those of `reviewers` whose file gives one."""
 
     def describe(self, title: str, abstract: str = "") -> None:
         self.title = self.title or " ".join(title.split())
@@ -53,13 +57,17 @@ class Papers(dict[str, Paper]):
         return self.setdefault(key, Paper(key))
 
     def decide(self, key: str, status: str, source: str, place: str) -> None:
-        """A decision outranks a file from before it was made. Two that disagree are an error."""
+        """Notes one file's decision. Two whose meanings disagree are an error.
+
+        A decision outranks a file from before it was made, and a word of unknown meaning.
+        """
         paper = self[key]
         if not status or (status == NO_DECISION and paper.status):
             return
-        if paper.status in ("", NO_DECISION):
+        old, new = self._outcome(paper.status), self._outcome(status)
+        if paper.status in ("", NO_DECISION) or (old is Outcome.UNKNOWN and new is not old):
             paper.status, paper.status_source = status, source
-        elif self._outcome(status) is not self._outcome(paper.status):
+        elif new not in (old, Outcome.UNKNOWN):
             cause = f"paper {key} has another decision in {paper.status_source}"
             raise InputError(source, cause, "Which is current? Give only that export.", place)
 
@@ -69,8 +77,10 @@ class Papers(dict[str, Paper]):
     def hand_over(self) -> None:
         for paper in self.values():
             self.batch.add_submission(self._submission(paper), paper.status)
-            reviewers = self._pseudonyms(paper.reviewers)
-            self.batch.records += (self.batch.assignment(paper.id, one) for one in reviewers)
+            types = {self.batch.pseudonyms(who): kind for who, kind in paper.review_types.items()}
+            for id in self._pseudonyms(paper.reviewers):
+                assignment = self.batch.assignment(paper.id, id)
+                self.batch.records.append(replace(assignment, review_type=types.get(id, "primary")))
 
     def _submission(self, paper: Paper) -> Submission:
         people = {
@@ -88,6 +98,7 @@ class Papers(dict[str, Paper]):
             track=paper.track,
             subject_areas=paper.subject_areas,
             url=paper.url,
+            is_meta_review_optional=paper.is_meta_review_optional,
             authors=people["authors"],
             chairs=self.batch.chairs(sorted({*area_chairs, *seniors})),
             conflicts=people["conflicts"],

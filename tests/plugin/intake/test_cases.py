@@ -43,7 +43,7 @@ def observe(out, message, expected):
     files = {path: path.read_text(errors="replace") for path in out.rglob("*") if path.is_file()}
     pages = plain(" ".join(text for path, text in files.items() if path.suffix == ".html"))
     everything = " ".join([message, pages, *files.values()]).casefold()
-    owed = rows(out / "chase.csv") if "owed_reviews" in expected else []
+    owed = rows(out / "chase.csv") if any(key.startswith("owed") for key in expected) else []
     sides = {number(row): row["side"] for row in submissions} if "above" in expected else {}
     given = {row["number"]: row["reasons"].split(";") for row in submissions}
     return found | {
@@ -55,6 +55,7 @@ def observe(out, message, expected):
         "changed": sum(map(is_changed, reviews)),
         "above": [n for n in expected.get("above", ()) if sides.get(n) in ("above", "tied")],
         "owed_reviews": sorted(number(row) for row in owed if row["owes"] == "review"),
+        "owed_meta_reviews": sorted(number(row) for row in owed if row["owes"] == "meta_review"),
         "reasons": {
             paper: [reason for reason in reasons if reason in given[paper]]
             for paper, reasons in expected.get("reasons", {}).items()

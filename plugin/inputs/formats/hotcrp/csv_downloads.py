@@ -4,8 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 
+from .....core.errors import InputError, Problem
 from ...files.cells import column_key, is_blank, plain_words
 from ...files.tables import Line, Table
+from ..papers import ReviewType
+from . import comments
 from .contents import Contents, Sighting
 
 MARKS = frozenset({"paper", "pid", "id"})
@@ -20,6 +23,10 @@ _PAPER_DETAILS = ("status", "decision", "abstract", "authors", "tags", "reviews"
 _REVIEW_NAME = re.compile(r"#?\d+([A-Z]{1,3})")
 _UNFINISHED = re.compile("draft|empty|acknowledged|accepted|delivered|pending|started")
 _ASSIGNMENT = re.compile(r"(primary|secondary|optional|pc|external|meta|)(?:review)?")
+_REVIEW_TYPES: dict[str, ReviewType] = {"secondary": "secondary", "external": "external"}
+# Comments that the authors can read are numbered cA1, cA2, and those for reviewers c1, c2.
+_COMMENT_NAME = re.compile(r"c(A?)\d{1,9}")
+_NO_CONFLICT = ("none", "noconflict", "unconflicted", "pinnedunconflicted", "pinnednonconflict")
 _ROWS_TO_JUDGE_BY = 20
 
 Download = Callable[[Contents, Table], None]
@@ -38,7 +45,7 @@ def add_table(contents: Contents, table: Table, earlier: bool) -> bool:
 
 
 def _has_reviews(table: Table) -> bool:
-    if table.has("paper", "pid") and table.has("title", "email") and table.has("reviewername"):
+    if table.has("paper", "pid") and table.has("title", "email") and "reviewername" in table.header:
         return True
     is_plain = table.has(*_PLAIN_COLUMNS) and not table.has("paper", "pid")
     if is_plain or not table.has(*_PAPER) or not table.has("review"):
@@ -52,6 +59,8 @@ def _has_reviews(table: Table) -> bool:
 
 
 def _other_download(table: Table) -> Download | None:
+    if table.has("rating", "score", "recommendation", "text"):
+        return None
     if table.has("paper") and table.has("email"):
         if table.has("conflicttype"):
             return _add_conflicts
@@ -61,7 +70,9 @@ def _other_download(table: Table) -> Download | None:
             return _add_authors
     # The list of papers has whichever columns the chair had on screen.
     is_papers = table.has("id") and table.has("title") and table.has(*_PAPER_DETAILS)
-    is_other = table.has(*_PAPER, "forum", "rating", "review", "text")
+    # Its column "Review" says what the downloader has to do with the paper.
+    has_review_text = table.has("review") and not table.has("status", "reviews")
+    is_other = has_review_text or table.has(*_PAPER, "forum")
     return _add_papers if is_papers and not is_other else None
 
 
@@ -70,8 +81,10 @@ def _lines(contents: Contents, table: Table, earlier: bool = False) -> Iterator[
     for paper, line in table.lines((*_PAPER, "id"), contents.batch.problems):
         # For a paper that the chair has a conflict with, the row's title is only an excuse.
         if table.has("action") and not line.get("action", "email"):
+            if "conflict" in line.get("title"):
+                contents.refused.add(paper)
             continue
-        if not earlier:
+        if not earlier and line.get("title"):
             contents.papers[paper].describe(line.get("title"))
         yield paper, line
 
@@ -93,6 +106,7 @@ def _sighting(table: Table, paper: str, line: Line, earlier: bool) -> Sighting:
 def _add_reviews(contents: Contents, table: Table, earlier: bool) -> None:
     fields = {n: i for i, n in enumerate(table.header) if column_key(n) not in _NOT_FIELDS}
     table.refuse_doubles(*_PAPER, "review", *map(column_key, fields))
+    contents.shows_progress = True
     # The Scores download has keywords, which are single words, in place of names.
     if any(" " in name for name in fields):
         contents.names |= dict.fromkeys(fields)
@@ -108,7 +122,7 @@ def _add_reviews(contents: Contents, table: Table, earlier: bool) -> None:
         }
         contents.sightings.append(review)
         if not earlier:
-            contents.decide(paper, line.get("decision"), table.source.name, line.place)
+            contents.note_status(paper, line.get("decision"), table.source.name, line.place)
 
 
 def _add_fields_and_comments(contents: Contents, table: Table, earlier: bool) -> None:
@@ -118,11 +132,9 @@ def _add_fields_and_comments(contents: Contents, table: Table, earlier: bool) ->
     for paper, line in _lines(contents, table, earlier):
         status, name, text = plain_words(line.get("status")), line.get("field"), line.get("data")
         key = paper, line.get("review"), line.get("email")
-        if status == "response":
+        if status.endswith(("comment", "response")):
             if not earlier:
-                contents.respond(paper, line.get("round"), text)
-        elif status.endswith(("comment", "response")):
-            contents.batch.left_out["comments other than the authors' submitted responses"] += 1
+                _add_comment(contents, paper, status, line)
         elif _UNFINISHED.search(status):
             unfinished.add(key)
         elif name and text:
@@ -133,10 +145,34 @@ def _add_fields_and_comments(contents: Contents, table: Table, earlier: bool) ->
         contents.batch.left_out["reviews that are not submitted yet"] += len(unfinished)
 
 
+def _add_comment(contents: Contents, paper: str, status: str, line: Line) -> None:
+    is_response, name = status == "response", _COMMENT_NAME.fullmatch(line.get("review"))
+    if status.startswith("draft") or not (is_response or name):
+        contents.batch.left_out[comments.LEFT_OUT] += 1
+        return
+    contents.comments.append(
+        comments.Posting(
+            paper=paper,
+            key=comments.response_key(line.get("round")) if is_response else line.get("review"),
+            text=line.get("data"),
+            address=line.get("email"),
+            posted=comments.read_seconds(line.get("submittedat")),
+            is_by_author=is_response or status == "author comment",
+            is_for_authors=is_response or bool(name and name[1]),
+        )
+    )
+
+
 def _add_papers(contents: Contents, table: Table) -> None:
     for paper, line in _lines(contents, table):
         contents.papers[paper].describe("", line.get("abstract"))
-        contents.decide(paper, line.get("decision", "status"), table.source.name, line.place)
+        status = line.get("decision", "status")
+        if line.get("review") == "Conflict":
+            if not line.get("reviews"):
+                contents.refused.add(paper)
+            if status == "Submitted":
+                continue  # HotCRP writes this in place of a decision that it hides.
+        contents.note_status(paper, status, table.source.name, line.place)
 
 
 def _add_authors(contents: Contents, table: Table) -> None:
@@ -145,8 +181,18 @@ def _add_authors(contents: Contents, table: Table) -> None:
 
 
 def _add_conflicts(contents: Contents, table: Table) -> None:
+    """In the service a conflict hides a paper, so there every row must be understood."""
+    batch, source = contents.batch, table.source.name
+    count = len(batch.problems)
     for paper, line in _lines(contents, table):
+        if column_key(line.get("conflicttype")) in _NO_CONFLICT:
+            continue
+        if "@" not in line.get("email"):
+            batch.problems.append(Problem(source, line.place, "it has no address"))
         contents.papers[paper].add("conflicts", _person(line), complete=True)
+    if batch.is_import and (unclear := batch.problems[count:]):
+        cure = "Download PC conflicts again, and give the file as it is."
+        raise InputError(source, "a conflict can't be understood", cure, unclear[0].place)
 
 
 def _add_assignments(contents: Contents, table: Table) -> None:
@@ -158,7 +204,10 @@ def _add_assignments(contents: Contents, table: Table) -> None:
         elif action == "conflict":
             contents.papers[paper].add("conflicts", address)
         elif action and (kind := _ASSIGNMENT.fullmatch(action)):
-            contents.assign(paper, address, kind[1] == "meta", _name(line))
+            if kind[1] == "meta":
+                contents.assign_meta_reviewer(paper, address, _name(line))
+            else:
+                contents.assign(paper, address, _name(line), _REVIEW_TYPES.get(kind[1], "primary"))
 
 
 def _person(line: Line) -> str:

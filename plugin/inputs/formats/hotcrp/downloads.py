@@ -6,28 +6,39 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from .....core.assembly import natural_order
 from .....core.bounds import REVIEWS_OF_A_SUBMISSION
 from .....core.errors import InputError
-from .....core.records import SECTION_BREAK, MetaReview, Review, Role
+from .....core.records import (
+    AREA_CHAIR,
+    SECTION_BREAK,
+    AnyRecord,
+    EthicsFlag,
+    MetaReview,
+    Review,
+    Role,
+)
 from ... import names_in_text
 from ...batch import Batch, Draft
 from ...decisions import recommends_acceptance
 from ...files.sources import Format, Source
 from ...files.tables import Table
 from ...forms.detection import likeliest_rating
+from ...forms.ethics import concerns, is_ticked_off
 from ...forms.options import short_label
 from ...forms.questions import Question
 from ...names_in_text import Member
 from .. import visibility
 from ..format_reader import FormatReader, Items
-from . import csv_downloads, json_downloads
+from . import comments, csv_downloads, json_downloads
 from .contents import Contents, Sighting
 from .review_form import ReviewForm
 
 _REVIEWS_AS_TEXT = re.compile(rb"^==\+== |^Review #\d+[A-Z]+\r?\n=====", re.MULTILINE)
 _GET_REVIEWS = (
-    'In HotCRP, select the papers in a search and download "Reviews (CSV)" or "JSON for '
-    'reviewqualitycollector.org".'
+    'In HotCRP, search "All", select the papers, and add the download "JSON for '
+    'reviewqualitycollector.org" or "Reviews (CSV)". With reviewcsv.php, --comments needs '
+    "--reviews too."
 )
 
 
@@ -37,8 +48,11 @@ class HotCrp(FormatReader):
     def __init__(self, batch: Batch) -> None:
         super().__init__(batch)
         self._contents = Contents(batch)
-        self._writers: dict[str, set[str]] = defaultdict(set)
+        self._current: dict[str, Sighting] = {}
+        """The reviews and meta-reviews as they now stand, by id."""
         self._has_reviews = False
+        self._sources_read = 0
+        self._handed_over: list[Draft | AnyRecord] = []
 
     def add_table(self, table: Table, earlier: bool) -> bool:
         is_own = csv_downloads.add_table(self._contents, table, earlier)
@@ -62,16 +76,31 @@ class HotCrp(FormatReader):
         return True
 
     def flush(self) -> None:
-        sightings, self._contents.sightings = self._contents.sightings, []
-        if not sightings:
+        """Hands over all reviews anew, since a file of either state may say what is hidden."""
+        batch, sightings = self.batch, self._contents.sightings
+        if self._sources_read == len(self._contents.sources):
             return
-        self._has_reviews = True
+        self._sources_read = len(self._contents.sources)
+        outdated = set(map(id, self._handed_over))
+        batch.drafts = [draft for draft in batch.drafts if id(draft) not in outdated]
+        batch.records = [record for record in batch.records if id(record) not in outdated]
+        drafts, records = len(batch.drafts), len(batch.records)
+        if batch.is_import:
+            unguarded = self._hidden_without_conflicts()
+            sightings = [found for found in sightings if found.paper not in unguarded]
+        if sightings:
+            self._has_reviews = True
+            self._add_reviews(sightings)
+        self._handed_over = [*batch.drafts[drafts:], *batch.records[records:]]
+
+    def _add_reviews(self, sightings: Sequence[Sighting]) -> None:
         form = ReviewForm(self._contents, sightings)
         reviews = self._merged([replace(s, answers=form.answers(s)) for s in sightings])
         questions = form.questions([review.answers for review in reviews.values()])
         fullest = max(sightings, key=lambda sighting: len(sighting.answers))
         layout, hidden = form.layout(), form.hidden(questions, fullest.source)
         members = _members(list(reviews.values()))
+        self._current |= {key: found for (key, earlier), found in reviews.items() if not earlier}
         for (key, _), found in reviews.items():
             answers = {
                 name: names_in_text.without_full_names(answer, members[found.paper])
@@ -95,22 +124,74 @@ class HotCrp(FormatReader):
         contents = self._contents
         if not contents.sources:
             return
+        contents.decide()
+        missing = self._leave_out_hidden_papers()
         if not self._has_reviews:
             self._keep_what_serves_without_reviews()
-        for paper in contents.has_assignments & contents.papers.keys():
-            # The list of assignments leaves out reviewers from outside the committee.
-            contents.papers[paper].reviewers |= self._writers[paper]
+        self._warn_of_unknown_review_types()
+        signatures = self._assign_writers()
+        for paper in contents.papers.values():
+            paper.is_meta_review_optional = True
         contents.papers.hand_over()
-        self.batch.records += contents.responses.values()
+        postings = (posting for posting in contents.comments if posting.paper not in missing)
+        self.batch.records += comments.as_records(self.batch, postings, signatures)
+
+    def _hidden_without_conflicts(self) -> set[str]:
+        """Someone has a conflict with these papers, and the service could not tell who."""
+        papers = self._contents.papers
+        return {key for key in self._contents.hidden if "conflicts" not in papers[key].complete}
+
+    def _leave_out_hidden_papers(self) -> set[str]:
+        """Removes and names the hidden papers whose reviews no other download supplies."""
+        contents = self._contents
+        missing = contents.hidden - {review.paper for review in self._current.values()}
+        for key in missing:
+            contents.papers.pop(key, None)
+        if missing:
+            self.batch.notices.append(
+                "Missing, because HotCRP hides them from whoever downloaded the files: "
+                f"{', '.join(f'paper {key}' for key in sorted(missing, key=natural_order))}. "
+                'To include them, add "JSON for reviewqualitycollector.org" from a chair who '
+                "has no conflict with them."
+            )
+        return missing
+
+    def _warn_of_unknown_review_types(self) -> None:
+        papers = {
+            review.paper
+            for review in self._current.values()
+            if not review.review_type
+            if not (review.address and review.paper in self.batch.fully_assigned)
+        }
+        if papers:
+            self.batch.notices.append(
+                "HotCRP's CSV files don't mark meta-reviews, so any count as reviews (papers: "
+                f'{len(papers):,}). To tell them apart, add "JSON for reviewqualitycollector.org".'
+            )
+
+    def _assign_writers(self) -> dict[tuple[str, str], str]:
+        """Completes the assignments from the reviews. Returns each writer's signature."""
+        contents, signatures = self._contents, {}
+        for key, review in self._current.items():
+            if not review.address:
+                continue
+            is_meta = self._is_meta(review)
+            signature = AREA_CHAIR if is_meta else _signature(key, review)
+            signatures[review.paper, review.address.casefold()] = signature
+            # The API lists only the assignments that are open. CSV doesn't give a review's type.
+            if review.paper in contents.has_assignments and review.review_type and not is_meta:
+                contents.assign(review.paper, review.address, review.name, review.review_type)
+        return signatures
 
     def _keep_what_serves_without_reviews(self) -> None:
         """Papers may go with reviews in another format, stored ones, or those still due."""
         contents = self._contents
+        is_too_early = bool(contents.has_assignments) and contents.shows_progress
         if reviewed := {draft.review.submission_id for draft in self.batch.drafts}:
-            if not reviewed.isdisjoint(contents.papers):
+            if reviewed & {*contents.papers, *(posting.paper for posting in contents.comments)}:
                 return
             contents.papers.clear()
-        elif self.batch.is_import or self.batch.has_assignments or contents.has_assignments:
+        elif self.batch.is_import or self.batch.has_assignments or is_too_early:
             return
         cause = "it looks like a download from HotCRP, but one without submitted reviews"
         self.batch.unusable.append(InputError(contents.sources[0], cause, _GET_REVIEWS))
@@ -133,10 +214,9 @@ class HotCrp(FormatReader):
             _require_agreement(key, first, found)
             first.answers = found.answers | first.answers
             first.name, first.address = first.name or found.name, first.address or found.address
-            first.edited, first.is_meta = (
-                first.edited or found.edited,
-                first.is_meta or found.is_meta,
-            )
+            first.edited = first.edited or found.edited
+            first.is_meta = first.is_meta or found.is_meta
+            first.review_type = first.review_type or found.review_type
         return reviews
 
     def _is_meta(self, found: Sighting) -> bool:
@@ -149,14 +229,13 @@ class HotCrp(FormatReader):
         person = found.address or found.name
         if not found.is_earlier:
             self._contents.papers[found.paper].describe("")
-            self._writers[found.paper] |= {found.address} - {""}
         return Review(
             id=key,
             submission_id=found.paper,
             at=self.batch.at,
             seen=self.batch.as_of,
             edited=found.edited,
-            signature=f"Reviewer {found.ordinal or key.rpartition('-')[2]}",
+            signature=_signature(key, found),
             reviewer_id=self.batch.identify(found.name, found.address) if person else None,
             before_rebuttal=found.is_earlier,
         )
@@ -169,7 +248,7 @@ class HotCrp(FormatReader):
         questions: Sequence[Question],
         hidden: frozenset[str],
     ) -> None:
-        self._contents.assign(found.paper, found.address, is_meta=True, name=found.name)
+        self._contents.assign_meta_reviewer(found.paper, found.address, found.name)
         answered = [question for question in questions if question.key in found.answers]
         banned = visibility.confidential(self.batch.config, answered) | hidden
         verdict = ""
@@ -188,6 +267,15 @@ class HotCrp(FormatReader):
                 text=SECTION_BREAK.join(prose),
             )
         )
+        if concerns({q.wording: found.answers[q.key] for q in answered if is_ticked_off(q)}):
+            flag = EthicsFlag(
+                id=f"{key}-ethics", submission_id=found.paper, at=self.batch.at, is_raised=True
+            )
+            self.batch.records.append(flag)
+
+
+def _signature(key: str, review: Sighting) -> str:
+    return f"Reviewer {review.ordinal or key.rpartition('-')[2]}"
 
 
 def _require_agreement(key: str, first: Sighting, other: Sighting) -> None:

@@ -1,7 +1,7 @@
 """A review form's fields: the names behind HotCRP's keywords, and what its bare scores mean."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from string import ascii_uppercase
 
@@ -33,6 +33,10 @@ _USUAL_SCORES = (
     "Technical quality",
     "Experimental methodology",
 )
+_USUAL_BOXES = (
+    *("Ethics concern", "Ethics concerns", "Ethics flag", "Ethics issues", "Ethics review needed"),
+    *("Flag for ethics review", "Needs ethics review", "Requires ethics review"),
+)
 _USUAL_TEXTS = (
     "Paper summary",
     "Summary",
@@ -62,12 +66,14 @@ class Field:
     """By symbol, such as "3" or "B". A text field has none."""
 
 
-def full_name(keyword: str, names: Collection[str], answers: Iterable[str]) -> str | None:
+def full_name(keyword: str, names: Collection[str], answers: Collection[str]) -> str | None:
     """The name that "OveMer" or "ComAut" stands for: one of the site's `names`, or a usual one."""
     if not _KEYWORD.fullmatch(keyword):
         return None
     parts = plain_words(keyword).split()
-    usual = _USUAL_SCORES if all(map(is_symbol, answers)) else _USUAL_TEXTS
+    usual: Collection[str] = _USUAL_SCORES if all(map(is_symbol, answers)) else _USUAL_TEXTS
+    if set(answers) <= {"yes", "no"}:
+        usual = _USUAL_BOXES
     for candidates in (names, usual):
         if fitting := [name for name in candidates if _is_shortened_to(name, parts)]:
             return min(fitting, key=len)

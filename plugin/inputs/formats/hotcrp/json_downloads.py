@@ -1,22 +1,26 @@
 """HotCRP's JSON: papers, reviews and comments, alone or as its API and its downloads wrap them."""
 
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import UTC, datetime
 from typing import Any
 
 from .....core.errors import Problem
-from ...decisions import Outcome, outcome_of
 from ...files import limits
 from ...files.cells import is_blank, read_id
 from ...files.text import clean
+from ..papers import ReviewType
+from . import comments
 from .contents import Contents, Sighting
 from .fields import Field, is_letter
 
 _WRAPPED = ("papers", "paper", "reviews", "review", "comments", "comment")
 _META_REVIEW = (5, "meta", "metareview")
+_REVIEW_TYPES: dict[str, ReviewType] = {
+    **dict.fromkeys(("1", "external"), "external"),
+    **dict.fromkeys(("3", "secondary"), "secondary"),
+}
 _FINISHED = ("", "complete", "approved", "submitted")
 _FOR_AUTHORS = ("au", "audec", "author", "authordec")
+_FOR_REVIEWERS = ("rev", "pc")
 _NO_CONFLICT = (False, None, "none", "no", "unconflicted", "pinned unconflicted")
 
 Object = dict[str, Any]
@@ -27,12 +31,13 @@ def is_hotcrp(item: Any) -> bool:
         return False
     if "hotcrp_version" in item or ("ok" in item and any(key in item for key in _WRAPPED)):
         return True
-    return "pid" in item and any(key in item for key in ("object", "title", "rid", "cid"))
+    return "pid" in item and any(key in item for key in ("object", "title", "rid", "cid", "error"))
 
 
 def add_item(contents: Contents, item: Any, source: str, place: str, earlier: bool) -> None:
     if isinstance(item, dict):
         contents.form |= _form(item.get("reviewform"))
+        contents.shows_progress |= any(key in item for key in ("reviewform", "reviews", "rid"))
     for paper, found in _objects(item, ""):
         where = f"paper {paper}"
         if not paper or len(paper) > limits.ID_CHARACTERS:
@@ -42,9 +47,13 @@ def add_item(contents: Contents, item: Any, source: str, place: str, earlier: bo
                 _add_comment(contents, paper, found)
         elif "rid" in found or "ordinal" in found or found.get("object") == "review":
             _add_review(contents, paper, found, source, earlier)
-        elif not earlier:
+        elif earlier:
+            continue
+        elif "error" in found:
+            contents.refused.add(paper)
+        else:
             _add_paper(contents, paper, found)
-            contents.decide(paper, _decision(contents, found), source, where)
+            contents.note_status(paper, _decision(contents, found), source, where)
 
 
 def _objects(item: Any, paper: str) -> Iterator[tuple[str, Object]]:
@@ -65,6 +74,8 @@ def _objects(item: Any, paper: str) -> Iterator[tuple[str, Object]]:
 def _add_paper(contents: Contents, key: str, found: Object) -> None:
     paper = contents.papers[key]
     paper.describe(_text(found.get("title")), _text(found.get("abstract")))
+    has_people = "authors" in found or "pc_conflicts" in found
+    contents.lists_people[key] = has_people or contents.lists_people.get(key, False)
     if isinstance(topics := found.get("topics"), list | dict):
         paper.subject_areas = tuple(filter(None, map(_text, topics)))
     for kind in ("authors", "contacts"):
@@ -78,24 +89,27 @@ def _add_paper(contents: Contents, key: str, found: Object) -> None:
 
 
 def _decision(contents: Contents, found: Object) -> str:
-    """The site's own name for it, with HotCRP's status where the name alone would mislead."""
+    """The site's own name for it, or else HotCRP's status."""
     name, status = _text(found.get("decision")), _text(found.get("status")).replace("_", " ")
-    meaning, by_name = outcome_of(status, {}), outcome_of(name, contents.batch.config.decisions)
-    if not name or found.get("withdrawn"):
+    if not name or found.get("withdrawn") or status == "withdrawn":
         return status
-    is_chairs_choice = by_name is not outcome_of(name, {})
-    if meaning in (by_name, Outcome.UNKNOWN) or is_chairs_choice:
-        return name
-    explained = f"{name} ({status})"
-    return explained if outcome_of(explained, {}) is meaning else status
+    contents.explain_decision(name, status)
+    return name
 
 
 def _add_review(contents: Contents, paper: str, found: Object, source: str, earlier: bool) -> None:
     address, is_meta = _text(found.get("reviewer_email")), found.get("rtype") in _META_REVIEW
-    if found.get("draft") or _text(found.get("status")) not in _FINISHED:
+    name, status = _text(found.get("reviewer")), _text(found.get("status"))
+    review_type = _REVIEW_TYPES.get(_text(found.get("rtype")), "primary")
+    if found.get("draft") or status not in _FINISHED:
         contents.batch.left_out["reviews that are not submitted yet"] += 1
-        if not earlier:
-            contents.assign(paper, address, is_meta, _text(found.get("reviewer")))
+        # A delivered review waits for the approval of whoever asked for it, and not for its writer.
+        if earlier or status == "delivered":
+            return
+        if is_meta:
+            contents.assign_meta_reviewer(paper, address, name)
+        else:
+            contents.assign(paper, address, name, review_type)
         return
     # HotCRP's own keys are in lower case, and a field's keyword never is.
     fields = [key for key in found if key in contents.form or key != key.lower()]
@@ -105,11 +119,12 @@ def _add_review(contents: Contents, paper: str, found: Object, source: str, earl
         Sighting(
             paper=paper,
             ordinal=ordinal if all(map(is_letter, ordinal)) else "",
-            name=_text(found.get("reviewer")),
+            name=name,
             address=address,
             answers={key: answer for key, answer in answers.items() if not is_blank(answer)},
-            edited=_time(found.get("modified_at")),
+            edited=comments.read_seconds(found.get("modified_at")),
             is_meta=is_meta,
+            review_type=review_type,
             is_earlier=earlier,
             source=source,
             place=f"review {paper}{ordinal}",
@@ -118,10 +133,22 @@ def _add_review(contents: Contents, paper: str, found: Object, source: str, earl
 
 
 def _add_comment(contents: Contents, paper: str, found: Object) -> None:
-    if found.get("response") and not found.get("draft"):
-        contents.respond(paper, _text(found["response"]), _text(found.get("text")))
-    else:
-        contents.batch.left_out["comments other than the authors' submitted responses"] += 1
+    response, visibility = found.get("response"), found.get("visibility")
+    if found.get("draft") or not (response or visibility in (*_FOR_AUTHORS, *_FOR_REVIEWERS)):
+        contents.batch.left_out[comments.LEFT_OUT] += 1
+        return
+    number = _text(found.get("ordinal")) or f"x{_text(found.get('cid'))}"
+    contents.comments.append(
+        comments.Posting(
+            paper=paper,
+            key=comments.response_key(_text(response)) if response else f"c{number[:20]}",
+            text=_text(found.get("text")),
+            address=_text(found.get("author_email")),
+            posted=comments.read_seconds(found.get("modified_at")),
+            is_by_author=bool(response or found.get("by_author")),
+            is_for_authors=bool(response) or visibility in _FOR_AUTHORS,
+        )
+    )
 
 
 def _form(described: Any) -> dict[str, Field]:
@@ -164,12 +191,6 @@ def _person(person: Any) -> str:
         return _text(person)
     parts = (_text(person.get(key)) for key in ("given_name", "first", "family_name", "last"))
     return _text(person.get("email")) or " ".join(filter(None, parts))
-
-
-def _time(seconds: Any) -> datetime | None:
-    with suppress(TypeError, ValueError, OverflowError, OSError):
-        return datetime.fromtimestamp(seconds, UTC) if seconds > 1 else None
-    return None
 
 
 def _text(value: Any) -> str:

@@ -107,9 +107,10 @@ class ReviewForm:
         """What the form hides from authors, or else what their view lacks, or else what may be."""
         batch, shown = self._contents.batch, self._contents.authors_view
         unknown = [question for question in questions if question.key not in self._fields]
-        if shown is None:
+        if shown is None and not self._fields:
             unsafe = visibility.doubtful(unknown)
         else:
-            unsafe = [q for q in unknown if q.key not in shown and not q.is_confidential]
+            # The download of the form leaves out the fields that are for administrators alone.
+            unsafe = [q for q in unknown if q.key not in (shown or ()) and not q.is_confidential]
         known = {name for name, field in self._fields.items() if not field.is_visible}
         return visibility.withhold(batch, source, unsafe) | known

@@ -1,14 +1,19 @@
 import json
 from datetime import UTC, datetime
+from itertools import combinations
 
 import pytest
+from support.cycles import overview
 from support.exports import PSEUDONYMS, read, threads, write_table
 
+from chairside.analytics.cycle.paperwork import review_duties
+from chairside.core.config import VenueConfig
 from chairside.core.errors import InputError
 from chairside.plugin.inputs.formats.hotcrp.fields import full_name
 
 PEOPLE = {"A": ("Ann Lee", "ann@example.org"), "B": ("Bo Wu", "bo@example.org")}
 SECRET = "Between us, I would not trust this group."
+NOW = datetime(2030, 3, 25, tzinfo=UTC)
 FORM = {
     "OveMer": {"name": "Overall merit", "visibility": "re", "values": ["Accept", "Hm", "Reject"]},
     "Tho": {"name": "Thoughts", "visibility": "audec"},
@@ -180,7 +185,7 @@ def test_assignments_meta_reviews_and_conflicts(tmp_path):
         ("2", "We side with [name].")
     ]
     assigned = {assignment.reviewer_id for assignment in dossier.assignments}
-    assert assigned == {PSEUDONYMS("cy@example.org"), PSEUDONYMS("ann@example.org")}
+    assert assigned == {PSEUDONYMS("cy@example.org")}
     assert dossier.submission.area_chairs == (PSEUDONYMS("bo@example.org"),)
     assert dossier.submission.conflicts == (PSEUDONYMS("di@example.org"),)
     assert dossier.submission.silent_on == ("authors", "senior_area_chairs", "status")
@@ -217,7 +222,7 @@ def test_the_status_in_json_says_what_a_renamed_decision_means(tmp_path):
     assert list(threads(venue)) == ["1A"] and len(venue.dossiers[0].meta_reviews) == 1
 
 
-def test_the_batch_script_and_the_api_give_one_response_and_no_other_comment(tmp_path):
+def test_the_batch_script_and_the_api_give_one_response_and_no_hidden_comment(tmp_path):
     ann, author = ["ann@example.org", "R1"], "au@example.org"
     rows = [
         [
@@ -247,6 +252,7 @@ def test_the_batch_script_and_the_api_give_one_response_and_no_other_comment(tmp
     (thread,) = venue.threads()
     assert (thread.review.rating, thread.review.text) == (4, "Where is the proof?")
     assert [response.text for response in thread.responses] == ["We added the proof."]
+    assert thread.wrote_to_chairs
     assert SECRET not in repr(export)
 
 
@@ -256,6 +262,7 @@ def test_the_batch_script_and_the_api_give_one_response_and_no_other_comment(tmp
         "ID,Title,Status\n1,Paper 1,Accepted\n",
         '{"object": "paper", "pid": 1, "title": "Paper 1"}',
         '{"ok": true, "reviews": []}',
+        "paper,action,email,title\n1,clearreview,#pc,Paper 1\n1,primaryreview,ann@example.org\n",
         "Paper #1\n=====\n\nReview #1A\n===========\n\nOverall merit\n-----\n4. Accept\n",
     ],
 )
@@ -291,3 +298,171 @@ def test_a_failed_formula_is_named_and_becomes_no_paper(tmp_path):
     venue, export = read(path)
     assert [dossier.id for dossier in venue.dossiers] == ["1"]
     assert "spreadsheet's error, #REF!" in str(export.problems[0])
+
+
+def rqc_json(path, *papers):
+    return write_json(path, {"hotcrp_version": "3", "reviewform": FORM, "papers": list(papers)})
+
+
+def owed(venue):
+    duties = (duty for one in venue.dossiers for duty in review_duties(one, VenueConfig()))
+    return [duty.person.id for duty in duties if not duty.is_done]
+
+
+@pytest.mark.parametrize("as_json", [False, True])
+def test_comments_that_the_authors_can_read_are_read(tmp_path, as_json):
+    reviews_csv(tmp_path / "r.csv", ["Overall merit"], [4], [2])
+    given = [
+        ("response", "au@example.org", "response", "We added the proof."),
+        ("cA1", "Bo@example.org", "comment", "Thanks, that settles it."),
+        ("cA2", "chair@example.org", "comment", "Please add it to the paper."),
+        ("c1", "au@example.org", "author comment", SECRET),
+        ("cx9", "ann@example.org", "comment", SECRET),
+    ]
+    rows = [["pid", "review", "email", "round", "submitted_at", "status", "field", "data"]]
+    comments = []
+    for time, (name, address, status, text) in enumerate(given, start=1900000000):
+        rows.append([1, name, address, "", time, status, "comment", text])
+        visibility = {"c1": "rev", "cx9": "admin"}.get(name, "au")
+        comment = {"pid": 1, "cid": time, "ordinal": name[1:], "visibility": visibility}
+        comment |= {"response": status == "response", "author_email": address}
+        comments.append(comment | {"text": text, "modified_at": time})
+    write_table(tmp_path / "narrow.csv", rows)
+    if as_json:
+        write_json(tmp_path / "narrow.json", {"ok": True, "comments": comments})
+    venue, export = read(tmp_path)
+    found = threads(venue)
+    assert [response.text for response in found["1B"].responses] == ["We added the proof."]
+    assert [comment.text for comment in found["1B"].follow_ups] == ["Thanks, that settles it."]
+    assert not found["1A"].follow_ups
+    others = [(c.role.value, c.text) for c in venue.dossiers[0].other_comments if c.text]
+    assert others == [("chair", "Please add it to the paper.")]
+    assert SECRET not in repr(export)
+
+
+def test_a_download_from_before_the_rebuttal_says_what_is_hidden_now(tmp_path):
+    now = reviews_csv(tmp_path / "reviews.csv", ["Overall merit", "Weaknesses"], [1, SECRET])
+    old = rqc_json(tmp_path / "rqc.json", {"pid": 1, "reviews": [review_json(OveMer=2)]})
+    venue, export = read(now, before=old)
+    assert [(t.earlier.rating, t.review.rating) for t in venue.threads()] == [(2, 1)]
+    assert SECRET not in repr(export)
+
+
+def test_a_field_that_the_form_leaves_out_is_for_administrators(tmp_path):
+    rqc_json(tmp_path / "rqc.json", {"pid": 1, "reviews": [review_json(OveMer=1)]})
+    reviews_csv(tmp_path / "reviews.csv", ["Overall merit", "Strengths"], [1, SECRET])
+    assert SECRET not in repr(read(tmp_path)[1])
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "accepted"),
+    [
+        ("Shepherd", "accept", True),
+        ("Major revision", "accept", True),
+        ("Rejected", "desk_reject", False),
+    ],
+)
+@pytest.mark.parametrize("step", [1, -1], ids=["json first", "csv first"])
+def test_downloads_of_one_moment_agree_on_decisions(tmp_path, name, status, accepted, step):
+    decided = {"pid": 1, "decision": name, "status": status, "reviews": [review_json(OveMer=1)]}
+    withdrawn = {"pid": 2, "decision": "Accepted", "status": "withdrawn", "withdrawn": True}
+    rows = [
+        ["ID", "Title", "Status", "Review"],
+        [1, "T", name, ""],
+        [2, "U", "Accepted", "Primary"],
+    ]
+    files = [rqc_json(tmp_path / "rqc.json", decided, withdrawn), write_table(tmp_path / "d", rows)]
+    first, second = read(*files[::step])[0].dossiers
+    assert (first.accepted, second.submission.status.value) == (accepted, "withdrawn")
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_only_decisions_of_known_meaning_can_disagree(tmp_path, step):
+    def listing(name):
+        return write_table(tmp_path / name, [["ID", "Title", "Status"], [1, "T", name]])
+
+    path = reviews_csv(tmp_path / "r.csv", ["Overall merit"], [4])
+    assert read(path, *[listing("Shepherd"), listing("Accepted")][::step])[0].dossiers[0].accepted
+    with pytest.raises(InputError, match="has another decision"):
+        read(path, listing("Rejected"), listing("Accepted"))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '[{"pid": 2, "error": "You don’t have permission to administer this paper."}]',
+        '[{"pid": 1, "title": "T", "authors": ["au@example.org"]}, {"pid": 2, "title": "U"}]',
+        "ID,Title,Status,Review,# Reviews\n2,U,Submitted,Conflict,\n1,T,Submitted,,1\n",
+        "paper,action,email,title\n2,none,,You cannot override your conflict with this paper\n",
+    ],
+)
+def test_a_paper_hidden_from_the_downloader_is_named_and_left_out(tmp_path, content):
+    (tmp_path / "download").write_text(content, encoding="utf-8")
+    path = reviews_csv(tmp_path / "r.csv", ["Overall merit"], [4], [2])
+    venue, export = read(tmp_path)
+    assert [dossier.id for dossier in venue.dossiers] == ["1"]
+    assert any("hides them" in notice and "paper 2" in notice for notice in export.notices)
+    reviews_csv(path, ["Overall merit"], [4], [2], [3])
+    assert [dossier.id for dossier in read(tmp_path)[0].dossiers] == ["1", "2"]
+    # The service must know who has the conflict before it shows the paper to anyone.
+    assert [dossier.id for dossier in read(tmp_path, as_of=NOW)[0].dossiers] == ["1"]
+
+
+@pytest.mark.parametrize(
+    ("secondaries", "expected"), [(["cy"], []), (["cy", "di"], [""])], ids=["one", "which of two"]
+)
+def test_an_external_review_settles_a_secondary_assignment(tmp_path, secondaries, expected):
+    reviews_csv(tmp_path / "r.csv", ["Overall merit"], [4], [2])
+    rows = [["paper", "action", "email"], [1, "primaryreview", "ann@example.org"]]
+    rows += ([1, "secondaryreview", f"{name}@example.org"] for name in secondaries)
+    write_table(tmp_path / "a.csv", rows)
+    assert owed(read(tmp_path)[0]) == owed(read(tmp_path, show_names=True)[0]) == expected
+
+
+def test_a_secondary_reviewer_owes_until_someone_takes_the_review_over(tmp_path):
+    given = [review_json(OveMer=4, rtype=4), review_json("B", rtype=3, status="empty")]
+    assert owed(read(write_json(tmp_path / "api.json", given))[0]) == [PSEUDONYMS(PEOPLE["B"][1])]
+    given.append({"pid": 1, "rid": 9, "rtype": 1, "status": "draft", "reviewer_email": "x@a.org"})
+    assert owed(read(write_json(tmp_path / "api.json", given))[0]) == [PSEUDONYMS("x@a.org")]
+
+
+def test_only_a_meta_review_that_is_assigned_is_owed(tmp_path):
+    given = [review_json(OveMer=4, pid=pid) for pid in (1, 2, 3)]
+    given += [review_json("B", rtype=5, OveMer=4), review_json("B", rtype=5, pid=2, status="empty")]
+    entries = overview(*read(write_json(tmp_path / "api.json", given))[1].records).active
+    waiting = [e.number for e in entries for duty in e.paperwork.duties if not duty.is_done]
+    assert waiting == [2]
+
+
+def test_the_ethics_box_is_kept_under_its_keyword_and_in_a_meta_review(tmp_path):
+    given = [review_json(OveMer=4, EthCon=True), review_json("B", OveMer=2, EthCon=False)]
+    given += [review_json(OveMer=4, pid=2), review_json("B", pid=2, rtype=5, EthCon=True)]
+    venue, _ = read(write_json(tmp_path / "api.json", given))
+    assert [thread.id for thread in venue.threads() if thread.review.ethics] == ["1A"]
+    assert [dossier.submission.ethics_flag for dossier in venue.dossiers] == [False, True]
+
+
+@pytest.mark.parametrize("row", ["#REF!,T,di@example.org,Other", "1,T,,Other"])
+def test_an_import_refuses_a_conflict_that_it_cannot_understand(tmp_path, row):
+    (tmp_path / "c.csv").write_text(f"paper,title,email,conflicttype\n{row}\n")
+    with pytest.raises(InputError, match="line 2: a conflict can't be understood"):
+        read(tmp_path, as_of=NOW)
+
+
+def test_any_two_downloads_of_a_real_site_agree_with_all_of_them(shared_data):
+    files = sorted((shared_data / "hotcrp").iterdir())
+    whole = reviews(read(*files)[0])
+    for mix in [*combinations(files, 1), *combinations(files, 2)]:
+        names = " ".join(path.name for path in mix)
+        if not any(word in names for word in ("reviews", "rqc", "scores", "both", "wide")):
+            with pytest.raises(InputError, match="without submitted reviews"):
+                read(*mix)
+            continue
+        venue, export = read(*mix)
+        found = reviews(venue)
+        assert {key for key in whole if not key.startswith("4")} <= found.keys(), names
+        assert all(found[key].rating == whole[key].rating for key in found.keys() & whole), names
+        assert all(dossier.threads for dossier in venue.dossiers), names
+        assert "SECRETPC" not in repr(export) and "SECRETADMIN" not in repr(export), names
+        if "rqc" in names or "aureviews" in names:
+            assert "SECRETWEAK" not in repr(export), names
