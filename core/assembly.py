@@ -34,9 +34,10 @@ from .scales import Scale
 from .slips import infer_despite_slips
 from .submissions import as_it_stands
 from .threads import History, left_over, weave
-from .venue import Dossier, Venue
+from .venue import Dossier, Thread, Venue
 
 Kind = TypeVar("Kind", bound=Record)
+OnReview = TypeVar("OnReview", Complaint, Grade)
 
 
 def assemble(
@@ -120,7 +121,6 @@ def _dossier(
     comments = _latest(records, Comment)
     threads, general = weave(histories, comments, config.rebuttal_start)
     decisions = _standing(records, Decision)
-    review_ids = {thread.id for thread in threads}
     return Dossier(
         submission=submission,
         scale=scale,
@@ -130,12 +130,18 @@ def _dossier(
         meta_reviews=tuple(_standing(records, MetaReview)),
         decision=decisions[-1] if decisions else None,
         assignments=tuple(_as_shown(one, config) for one in _standing(records, Assignment)),
-        complaints=tuple(c for c in _standing(records, Complaint) if c.review_id in review_ids),
+        complaints=_about_reviews(_standing(records, Complaint), threads),
         signals=tuple(_standing(records, Signal)),
         absences=tuple(_standing(records, Absence)),
-        grades=tuple(g for g in _standing(records, Grade) if g.review_id in review_ids),
+        grades=_about_reviews(_standing(records, Grade), threads),
         area_chair_active=_area_chair_active(records),
     )
+
+
+def _about_reviews(notes: Sequence[OnReview], threads: Sequence[Thread]) -> tuple[OnReview, ...]:
+    """The notes whose review stands. One about a repeated posting goes to the review itself."""
+    ids = {id: thread.id for thread in threads for id in (thread.id, *thread.copy_ids)}
+    return tuple(replace(n, review_id=ids[n.review_id]) for n in notes if n.review_id in ids)
 
 
 def _as_shown(assignment: Assignment, config: VenueConfig) -> Assignment:

@@ -49,6 +49,8 @@ class Thread:
     """How many reviews of the same submission are past `bounds.REVIEWS_OF_A_SUBMISSION`."""
     wrote_to_chairs: bool = False
     """After the response, the reviewer wrote a comment that is for chairs alone."""
+    copy_ids: tuple[str, ...] = ()
+    """The other notes in which its writer posted this same review. They count for nothing."""
 
     @property
     def id(self) -> str:

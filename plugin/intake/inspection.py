@@ -16,9 +16,9 @@ from ...core.pseudonyms import Pseudonyms
 from ...core.records import Export
 from ...core.venue import Venue
 from ..inputs.batch import Batch
-from ..inputs.decisions import Outcome, outcome_of
+from ..inputs.decisions import Outcome
 from ..inputs.forms import wording
-from ..inputs.forms.description import decision_labels
+from ..inputs.forms.description import decision_labels, decision_outcomes
 from ..inputs.forms.detection import Detection, UnknownWordsError
 from ..inputs.forms.form import Form
 from ..inputs.forms.understanding import detections, understand
@@ -81,7 +81,9 @@ def _config_text(batch: Batch, forms: Sequence[tuple[str, Detection, Form | Inpu
     if tracks:
         document["tracks"] = tracks
     if labels := decision_labels(batch.records):
-        document["decisions"] = _decisions_table(labels, batch.config)
+        document["decisions"] = _decisions_table(
+            labels, decision_outcomes(batch.records, batch.config)
+        )
     return tomlkit.dumps(document)
 
 
@@ -133,11 +135,11 @@ def _reworded(config: FormConfig, detection: Detection) -> FormConfig:
     return config.model_copy(update=changes)
 
 
-def _decisions_table(labels: Counter[str], config: VenueConfig) -> Table:
+def _decisions_table(labels: Counter[str], outcomes: dict[str, Outcome]) -> Table:
     table = tomlkit.table()
     _remark(table, 'Each is "accept", "reject", "desk reject", "withdrawn" or "undecided".')
     for label, count in sorted(labels.items()):
-        outcome = outcome_of(label, config.decisions)
+        outcome = outcomes[label]
         is_known = outcome is not Outcome.UNKNOWN
         meaning = tomlkit.string(outcome.value if is_known else Outcome.UNDECIDED.value)
         table[label] = meaning.comment(f"{count:,}" if is_known else f"{count:,}; not understood")

@@ -86,10 +86,21 @@ def decision_labels(records: Iterable[AnyRecord]) -> Counter[str]:
     return Counter(r.label for r in records if isinstance(r, Decision) and not r.deleted)
 
 
+def decision_outcomes(records: Iterable[AnyRecord], config: VenueConfig) -> dict[str, Outcome]:
+    """What each label means. A platform that has said so itself outranks the label's words."""
+    outcomes = {}
+    for decision in (r for r in records if isinstance(r, Decision) and not r.deleted):
+        outcome = outcome_of(decision.label, config.decisions)
+        if decision.accepted not in (None, outcome.accepted):
+            outcome = Outcome.ACCEPT if decision.accepted else Outcome.REJECT
+        outcomes[decision.label] = outcome
+    return outcomes
+
+
 def describe_decisions(records: Iterable[AnyRecord], config: VenueConfig) -> list[str]:
     meanings: dict[Outcome, list[str]] = defaultdict(list)
-    for label in sorted(decision_labels(records)):
-        meanings[outcome_of(label, config.decisions)].append(quote(label))
+    for label, outcome in sorted(decision_outcomes(records, config).items()):
+        meanings[outcome].append(quote(label))
     unknown = meanings.pop(Outcome.UNKNOWN, [])
     notices = []
     if meanings:
