@@ -28,6 +28,8 @@ _RESTATED = frozenset({Reason.BORDERLINE, Reason.MAY_CROSS, Reason.UNUSUAL_PANEL
 # Shares of the scale: from the line to a rating that takes a side, and between ratings far apart.
 _TAKES_A_SIDE = 0.2
 _FAR_APART = 0.5
+# The share of the scale by which one reviewer might well have rated otherwise.
+_SECOND_THOUGHTS = 0.25
 
 
 class Topic(IntEnum):
@@ -35,12 +37,13 @@ class Topic(IntEnum):
 
     FINDING = 1
     DISPUTE = 2
-    TIED_RECOMMENDED = 3
-    TIED_CHAMPIONED = 4
-    TIED_LUKEWARM = 5
-    TIED_ADVISED_AGAINST = 6
-    NEAR_IN_DOUBT = 7
-    NEAR = 8
+    VOTES = 3
+    TIED_RECOMMENDED = 4
+    TIED_CHAMPIONED = 5
+    TIED_LUKEWARM = 6
+    TIED_ADVISED_AGAINST = 7
+    NEAR_IN_DOUBT = 8
+    NEAR = 9
 
     @property
     def label(self) -> str:
@@ -50,6 +53,7 @@ class Topic(IntEnum):
 _LABELS = {
     Topic.FINDING: "A finding to settle first",
     Topic.DISPUTE: "The recommendation and the ratings disagree",
+    Topic.VOTES: "The final votes and the ratings disagree",
     Topic.TIED_RECOMMENDED: "Tied, and recommended for acceptance",
     Topic.TIED_CHAMPIONED: "Tied, with a champion",
     Topic.TIED_LUKEWARM: "Tied, with no champion",
@@ -71,10 +75,16 @@ class Case(NamedTuple):
     """It lies in the borderline band."""
 
     @property
+    def is_clear(self) -> bool:
+        """It lies outside the band, and one reviewer's second thoughts wouldn't reach the line."""
+        gap = abs(self.past_the_line(self.mean)) * len(self.entry.ratings)
+        return not self.is_near and round(gap, 4) > _SECOND_THOUGHTS
+
+    @property
     def where(self) -> str:
         if self.side is Side.TIED:
             return "on the line"
-        return f"just {self.side} the line" if self.is_near else f"{self.side} the line"
+        return f"{self.side} the line" if self.is_clear else f"just {self.side} the line"
 
     @property
     def worst_to_best(self) -> list[float]:
@@ -84,7 +94,7 @@ class Case(NamedTuple):
         """Sorts the better rated first. Each further figure breaks the ties that are left."""
         panel, ratings = self.placing.panel, self.worst_to_best
         surest = self.placing.surest_ratings or ratings
-        calibrated = round(panel.calibrated_mean if panel else self.mean, 1)
+        calibrated = round(panel.calibrated_mean if panel and panel.lean else self.mean, 1)
         figures = (
             round(self.mean, 6),
             calibrated,
@@ -99,14 +109,32 @@ class Case(NamedTuple):
         return round(self.line.direction * (rating - self.line.mean) / self.placing.span, 6)
 
 
+def unsettled_flags(entry: QueueEntry) -> tuple[Flag, ...]:
+    """Return the open flags, and those that only a chair whom the reader oversees has handled."""
+    return (*entry.flags, *entry.handled_below)
+
+
 def shown_flags(entry: QueueEntry) -> list[Flag]:
-    flags = (flag for flag in entry.flags if flag.reason not in _RESTATED)
+    flags = (flag for flag in unsettled_flags(entry) if flag.reason not in _RESTATED)
     return sorted(flags, key=lambda flag: list(Reason).index(flag.reason))
 
 
 def business_of(case: Case) -> tuple[Topic, str] | None:
-    """The first topic that applies, with its reason. None where there is nothing to discuss."""
-    if case.entry.flags and (why := _finding(case)):
+    """Return the first topic that applies, with its reason. None if there is nothing to discuss."""
+    business = _business_without_votes(case)
+    accept, reject = case.placing.final_votes
+    if not accept and not reject:
+        return business
+    votes = f"The final votes are {accept} to accept and {reject} to reject."
+    # The ratings are from before the rebuttal, so they hold only if most of the votes agree.
+    votes_agree = accept > reject if case.side is Side.ABOVE else reject > accept
+    if not votes_agree and (business is None or business[0] is Topic.NEAR):
+        return Topic.VOTES, f"It is {case.where}. {votes}"
+    return business and (business[0], f"{business[1]} {votes}")
+
+
+def _business_without_votes(case: Case) -> tuple[Topic, str] | None:
+    if why := _finding(case):
         return Topic.FINDING, why
     is_recommended = case.placing.is_recommended
     if case.side is Side.TIED:
@@ -126,7 +154,7 @@ def business_of(case: Case) -> tuple[Topic, str] | None:
 
 def _finding(case: Case) -> str:
     """Only one that could change what becomes of the submission."""
-    flags = {flag.reason: flag.text for flag in case.entry.flags}
+    flags = {flag.reason: flag.text for flag in unsettled_flags(case.entry)}
     found = [flags[reason] for reason in _AGAINST_THE_PAPER if reason in flags]
     if found and (case.side is not Side.BELOW or case.is_near):
         return f"It is {case.where}. {found[0]}"

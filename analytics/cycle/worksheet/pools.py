@@ -22,7 +22,9 @@ class Listing(StrEnum):
 
     DISCUSS = "discuss"
     ABOVE = "above"
+    JUST_ABOVE = "just-above"
     TIED = "tied"
+    JUST_BELOW = "just-below"
     BELOW = "below"
     UNRATED = "unrated"
 
@@ -34,7 +36,9 @@ class Listing(StrEnum):
 _LABELS = {
     Listing.DISCUSS: "To discuss",
     Listing.ABOVE: "Safely above",
+    Listing.JUST_ABOVE: "Just above",
     Listing.TIED: "Tied on the line",
+    Listing.JUST_BELOW: "Just below",
     Listing.BELOW: "Clearly below",
     Listing.UNRATED: "Without a rating",
 }
@@ -99,7 +103,6 @@ class Pool:
     @cached_property
     def _lists(self) -> dict[Listing, list[Row]]:
         lists: dict[Listing, list[Row]] = {listing: [] for listing in Listing}
-        by_side = {side: lists[Listing(side)] for side in Side}
         line = self.line
         near = {m for m in self.side_at if line and m is not None and line.is_borderline(m)}
         for entry in self.entries:
@@ -112,7 +115,7 @@ class Pool:
             if row.topic:
                 lists[Listing.DISCUSS].append(row)
             if case.side is Side.TIED or not row.topic:
-                by_side[case.side].append(row)
+                lists[_listing_of(case)].append(row)
         return lists
 
 
@@ -164,6 +167,12 @@ def with_own_sides(entries: Sequence[QueueEntry], config: VenueConfig) -> list[Q
         if (side := pool.side_at.get(entry.mean_rating)) is not entry.side
     }
     return [moved.get(entry.submission_id, entry) for entry in entries] if moved else list(entries)
+
+
+def _listing_of(case: Case) -> Listing:
+    if case.side is Side.TIED or case.is_clear:
+        return Listing(case.side)
+    return Listing.JUST_ABOVE if case.side is Side.ABOVE else Listing.JUST_BELOW
 
 
 def _name(group: Sequence[QueueEntry], *, is_all: bool) -> str:

@@ -152,6 +152,42 @@ def test_a_doubt_counts_only_where_it_could_change_the_side():
     ]
 
 
+def test_only_what_one_reviewer_could_not_tip_is_clearly_on_its_side():
+    tied = [paper(f"tied{n}", 5, 6, 6, 6) for n in range(6)]
+    records = field(*tied, paper("close", 5, 6, 6), paper("over", 6, 6, 6), paper("far", 4, 5, 5))
+    config = VenueConfig(places=14)
+    (pool,) = pools_of(entries_of(records, config), config, is_whole=True)
+    assert pool.line.mean == pool.line.borderline_low == 5.75
+    assert ids(pool.rows(Listing.JUST_BELOW)) == ["close"]
+    assert ids(pool.rows(Listing.JUST_ABOVE)) == ["over"]
+    assert ids(pool.rows(Listing.BELOW))[0] == "far"
+
+
+def test_a_calibrated_mean_that_may_be_noise_breaks_no_tie():
+    config = VenueConfig(places=11)
+    entries = entries_of(field(paper("a", 6, 6, 6), paper("b", 5, 6, 7)), config)
+    unsure = Panel(0.1, 0.2, 5.9, None)
+    entries = [
+        replace(e, placing=replace(e.placing, panel=unsure)) if e.submission_id == "b" else e
+        for e in entries
+    ]
+    (pool,) = pools_of(entries, config, is_whole=True)
+    assert ids(pool.rows(Listing.TIED)) == ["b", "a"]
+
+
+def test_final_votes_against_the_ratings_are_to_be_discussed():
+    def voted(id, *votes):
+        reviews = (review(n, 2, id, text="", votes_to_accept=v) for n, v in enumerate(votes))
+        return [submission(id), *reviews]
+
+    records = field(paper("tied", 6), voted("up", True, True, False), voted("down", False, False))
+    config = VenueConfig(places=11)
+    (pool,) = pools_of(entries_of(records, config), config, is_whole=True)
+    first, second = pool.rows(Listing.DISCUSS)
+    assert (ids([first, second]), first.topic) == (["up", "tied"], Topic.VOTES)
+    assert "2 to accept and 1 to reject" in first.why
+
+
 def test_on_a_reversed_scale_the_champion_gave_the_lowest_rating():
     pairs = {"best": (1, 1), "split": (1, 5), "even": (3, 3), "worst": (5, 5)}
     records = [r for id, ratings in pairs.items() for r in paper(id, *ratings, track="Short")]
