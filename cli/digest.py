@@ -5,7 +5,8 @@ from ..core.errors import ChairsideError
 from ..core.permissions import chair_id
 from ..core.store.jobs import JobKind, mark
 from ..plugin.chairs.desk import ROSTER, Desk
-from ..plugin.mail.digest import build_digest
+from ..plugin.mail.digest import OPT_OUTS, build_digest
+from ..workers.jobs.mailing import why_no_digests
 from . import options
 from .installation import installation
 
@@ -37,6 +38,10 @@ def preview(venue: str, address: str, html: bool) -> None:
 def send(venue: str) -> None:
     """Have the service send the digests now, ahead of the schedule."""
     with installation(venue) as context, context.store.writing() as connection:
-        chairs = ROSTER.all(connection, venue)
+        if obstacle := why_no_digests(connection, venue, context.settings):
+            raise ChairsideError(f"No digest was sent. {obstacle}")
+        if not (roster := ROSTER.all(connection, venue)):
+            raise ChairsideError(f"No digest was sent. {venue} has no roster of chairs yet.")
+        chairs = roster.keys() - OPT_OUTS.all(connection, venue).keys()
         mark(connection, venue, JobKind.DIGEST, chairs)
-    click.echo(f"Of {counted(len(chairs), 'chair')}, those with news will get a digest.")
+    click.echo(f"Of {counted(len(chairs), 'chair')} with digests on, those with news will get one.")

@@ -109,6 +109,7 @@ class CyclePages:
         *,
         sends_itself: bool,
         left_over: int,
+        draft_id: str,
     ) -> str:
         """`sends_itself` is false where the chair gets a file for mail merge."""
         people = grouped(debts, Grouping.PERSON)
@@ -122,6 +123,8 @@ class CyclePages:
             preview=reminders.letter_for(debts[0], wording) if sends_itself else merged,
             sends_itself=sends_itself,
             left_over=left_over,
+            draft_id=draft_id,
+            is_reworded=wording != self.drafted(kind),
         )
 
     def area_chairs(self) -> str:

@@ -1,6 +1,5 @@
 """A chair's digest: what they must do next, and what has changed since their last one."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
@@ -23,6 +22,7 @@ from .smtp import Mail
 
 TIMER = "digest"
 _MOST_LISTED = 25
+_DIGESTS_KEPT = 14
 _STATUS_NEWS = {
     Status.ACTIVE: "Back in review.",
     Status.WITHDRAWN: "Withdrawn.",
@@ -68,13 +68,24 @@ class OptOut:
     """The chair wants no digests from this venue. It outlives a new roster."""
 
 
+@dataclass(frozen=True, slots=True)
+class _Sent:
+    """A digest that has gone out. Its news is worked out anew, from what the chair may see now."""
+
+    earlier: dict[str, Standing]
+    """How each submission with news had stood before, in the digest's order."""
+
+
 TOLD = Shelf("told", Told)
+_SENT = Shelf("sent_digest", _Sent)
+"""By the chair's id and the digest's number."""
 OPT_OUTS = Shelf("opt_out", OptOut)
 
 
 @dataclass(frozen=True, slots=True)
 class Item:
     entry: QueueEntry
+    before: Standing
     changes: list[str]
     flags: list[Flag]
     """Those that are new, or whose evidence is."""
@@ -111,6 +122,11 @@ class Digest:
         return len(self.items) - len(self.listed)
 
     @property
+    def path(self) -> str:
+        """The page that has all its news, once it has been sent."""
+        return f"{queue_path(self.venue)}digest?number={self.told.digests}"
+
+    @property
     def headline(self) -> str:
         if not self.items:
             return "more to chase"
@@ -132,18 +148,24 @@ class Digest:
         return Mail(
             id=codec.digest(opt_out.encode() + codec.encode(self.told)),
             subject=self.subject,
-            text=self._render("txt", addresses, lambda text: " ".join(text.split())),
+            text=self._render("txt", addresses),
             html=self._render("html", addresses),
             opt_out=opt_out,
         )
 
-    def as_markdown(self, addresses: Addresses) -> str:
-        return self._render("txt", addresses, markdown.escape)
+    def as_openreview_message(self, addresses: Addresses) -> tuple[str, str]:
+        """Return a subject and a text that only point to the digest's page.
 
-    def _render(self, suffix: str, addresses: Addresses, text: Callable[[str], str] = str) -> str:
+        Every program chair can look up the venue's messages, also one who is not on the roster and
+        whose conflicts are unknown. So it holds nothing of any submission, and no opt-out link.
+        """
+        title, link = " ".join(self.title.split()), addresses.base + self.path
+        text = f"There is news for you as a chair of {markdown.escape(title)}. Read it at <{link}>."
+        return f"{title}: your digest", f"{text}\n\nYou can turn these messages off there."
+
+    def _render(self, suffix: str, addresses: Addresses) -> str:
         opt_out = addresses.opt_out(self.venue, self.chair_id)
-        template = f"mail/digest.{suffix}"
-        return render(template, digest=self, addresses=addresses, opt_out=opt_out, text=text)
+        return render(f"mail/digest.{suffix}", digest=self, addresses=addresses, opt_out=opt_out)
 
 
 def build_digest(connection: Connection, desk: Desk) -> Digest | None:
@@ -157,7 +179,7 @@ def build_digest(connection: Connection, desk: Desk) -> Digest | None:
     )
     news = [item for item in items if item.changes or item.flags]
     places = places_under(queue_path(desk.venue))
-    today = desk.today(queue, places)
+    today = desk.today(queue, places, len(awaited))
     steps = {step.name: step.count for step in today.steps}
     # A deadline passes without any note being posted, and that is news too.
     if not news and all(count <= told.steps.get(name, 0) for name, count in steps.items()):
@@ -175,6 +197,27 @@ def build_digest(connection: Connection, desk: Desk) -> Digest | None:
     )
 
 
+def record_sent(connection: Connection, digest: Digest) -> None:
+    """Note what the chair has been told, and keep the digest for its page."""
+    venue, chair_id, number = digest.venue, digest.chair_id, digest.told.digests
+    TOLD.put(connection, venue, digest.told, chair_id)
+    earlier = {item.entry.submission_id: item.before for item in digest.items}
+    _SENT.put(connection, venue, _Sent(earlier), f"{chair_id} {number}")
+    _SENT.remove(connection, venue, [f"{chair_id} {number - _DIGESTS_KEPT}"])
+
+
+def news_of_sent_digest(connection: Connection, desk: Desk, number: int) -> list[Item] | None:
+    """Return all the news of a digest, brought up to date. None if the digest is no longer kept."""
+    sent = _SENT.get(connection, desk.venue, f"{desk.chair.id} {number}")
+    if sent is None:
+        return None
+    entries = {entry.submission_id: entry for entry in desk.queue(connection)}
+    asks = ask_news(connection, desk)
+    visible = ((id, before) for id, before in sent.earlier.items() if id in entries)
+    items = (_item(entries[id], before, asks.get(id, {})) for id, before in visible)
+    return [item for item in items if item.changes or item.flags]
+
+
 def next_digest_time(config: DigestConfig, after: datetime) -> datetime | None:
     today = after.astimezone(config.time_zone).date()
     moments = (
@@ -188,10 +231,13 @@ def next_digest_time(config: DigestConfig, after: datetime) -> datetime | None:
 def _item(entry: QueueEntry, before: Standing, asks: dict[str, str]) -> Item:
     changes = [sentence for key, sentence in asks.items() if key not in before.asks]
     is_personal = bool(changes)
-    if entry.reviews > before.reviews:
-        changes.append(f"{counted(entry.reviews - before.reviews, 'new review')}.")
-    if entry.reviews < before.reviews:
-        changes.append(f"{counted(before.reviews - entry.reviews, 'review')} removed.")
+    # Going by ids notices a review that another has replaced. The counts serve where none are kept.
+    gone = before.wordings.keys() - entry.wordings.keys() if entry.wordings else ()
+    removed = max(len(gone), before.reviews - entry.reviews)
+    if added := entry.reviews - before.reviews + removed:
+        changes.append(f"{counted(added, 'new review')}.")
+    if removed:
+        changes.append(f"{counted(removed, 'review')} removed.")
     if edited := sum(before.wordings.get(id, now) != now for id, now in entry.wordings.items()):
         changes.append(f"{counted(edited, 'review')} edited.")
     if entry.ratings != before.ratings:
@@ -202,7 +248,7 @@ def _item(entry: QueueEntry, before: Standing, asks: dict[str, str]) -> Item:
     if entry.status != before.status:
         changes.append(_STATUS_NEWS[entry.status])
     flags = [flag for flag in entry.flags if before.flags.get(flag.reason) != flag.evidence]
-    return Item(entry, changes, flags, is_personal)
+    return Item(entry, before, changes, flags, is_personal)
 
 
 def _ratings(ratings: tuple[float, ...]) -> str:

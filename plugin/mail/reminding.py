@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from ...analytics.cycle.debts import ChaseList, Debt, most_pressing_first
 from ...analytics.cycle.reminders import Wording, letter_for
 from ...analytics.phrasing import ago
-from ...core.records import Audience
+from ...core.records import UNDATED, Audience
 from ...core.store.jobs import JobKind, mark
 from ...core.store.shelves import Shelf
 from ...core.store.timers import clear_timer, take_turn
@@ -19,6 +19,7 @@ from ..chairs.desk import Desk
 
 # A little under a day, so that a chair who chases every morning needn't watch the clock.
 _BETWEEN_REMINDERS = timedelta(hours=20)
+_DRAFT_LIFE = timedelta(days=7)
 MOST_AT_ONCE = 2_000
 
 
@@ -71,13 +72,17 @@ class Reminded:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Draft:
-    """Whom a chair has selected. Each chair has one at a time."""
+    """Whom a chair has selected, and what they have typed. It is kept for a week."""
 
     id: str
     kind: ChaseList
     keys: frozenset[str]
+    """Empty once the reminders have been handed to the workers."""
     left_over: int
     """How many more were selected than can be reminded at once."""
+    wording: Wording | None = None
+    """None until the chair has sent the form."""
+    at: datetime = UNDATED
 
     def among(self, debts: Iterable[Debt]) -> list[Debt]:
         return most_pressing_first(d for d in debts if d.can_be_reminded and d.key in self.keys)
@@ -98,8 +103,8 @@ class Letter:
 REMINDED = Shelf("reminded", Reminded)
 OUTBOX = Shelf("reminder_outbox", Letter)
 """Both by the debt's key."""
-DRAFTS = Shelf("reminder_draft", Draft)
-"""By the chair's id."""
+_DRAFTS = Shelf("reminder_draft", Draft)
+"""Each key begins with the chair's id."""
 
 _REMEMBERED = 5
 
@@ -115,6 +120,27 @@ def choose(connection: Connection, venue: str, kind: ChaseList, debts: Iterable[
         keys=frozenset(keys[:MOST_AT_ONCE]),
         left_over=len(keys[MOST_AT_ONCE:]),
     )
+
+
+def drafts_of(connection: Connection, desk: Desk) -> dict[str, Draft]:
+    """Return this chair's drafts by their ids, oldest first."""
+    stored = _DRAFTS.all(connection, desk.venue).items()
+    own = (draft for key, draft in stored if key.startswith(desk.chair.id))
+    return {draft.id: draft for draft in sorted(own, key=lambda draft: draft.at)}
+
+
+def last_wording(drafts: Iterable[Draft], kind: ChaseList) -> Wording | None:
+    """Return what was last typed for this list, so that nobody has to type it twice."""
+    typed = [draft.wording for draft in drafts if draft.kind is kind and draft.wording]
+    return typed[-1] if typed else None
+
+
+def save_draft(connection: Connection, desk: Desk, draft: Draft) -> None:
+    """Store the draft, and remove the venue's old ones."""
+    now, venue = datetime.now(UTC), desk.venue
+    old = [key for key, one in _DRAFTS.all(connection, venue).items() if now - one.at > _DRAFT_LIFE]
+    _DRAFTS.remove(connection, venue, old)
+    _DRAFTS.put(connection, venue, replace(draft, at=now), f"{desk.chair.id} {draft.id}")
 
 
 def queue(connection: Connection, desk: Desk, debts: Sequence[Debt], wording: Wording) -> int:

@@ -15,6 +15,8 @@ from ...core.errors import ChairsideError, OutageError
 from ...core.permissions import Chair
 from ...core.settings import Settings
 
+NO_MAIL_SERVER = "Mail is not set up. Set CHAIRSIDE_SMTP_HOST and CHAIRSIDE_MAIL_FROM."
+
 _TIMEOUT_SECONDS = 30
 _GO_ON, _LOGGED_IN, _FINAL = 334, 235, 500
 # Refolding a header would decode the encoded words in it, and break up a long link.
@@ -44,7 +46,7 @@ def send_mail(settings: Settings, chair: Chair, mail: Mail) -> None:
 @contextmanager
 def smtp_session(settings: Settings) -> Iterator[smtplib.SMTP]:
     if not settings.smtp_host or not has_smtp(settings):
-        raise ChairsideError("Mail is not set up. Set CHAIRSIDE_SMTP_HOST and CHAIRSIDE_MAIL_FROM.")
+        raise ChairsideError(NO_MAIL_SERVER)
     host, port = settings.smtp_host, settings.smtp_port
     server: smtplib.SMTP | None = None
     try:

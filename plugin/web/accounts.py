@@ -7,6 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from ...core.permissions import chair_id
 from ...core.store.jobs import JobKind, mark, retry
+from ...core.store.shelves import INSTALLATION
 from ...core.store.timers import take_turn
 from ..chairs.desk import ROSTER, venue_title, venues_of
 from ..mail.digest import OPT_OUTS, OptOut
@@ -17,7 +18,8 @@ from .site import plain_page, site
 
 routes = Blueprint("accounts", __name__)
 
-_BETWEEN_MAILS = timedelta(minutes=1)
+# So many links go to one address in so many minutes, lest a stranger flood a chair's mailbox.
+_MOST_LINKS, _WITHIN_MINUTES = 3, 3
 
 
 @routes.route("/sign-in", methods=["GET", "POST"])
@@ -28,10 +30,16 @@ def sign_in() -> ResponseReturnValue:
         return plain_page("sign_in.html", can_mail=can_mail, notice="")
     id = chair_id(request.form.get("email", ""))
     with site().store.writing() as connection:
-        venue = next(iter(venues_of(connection, id)), None)
-        if venue and take_turn(
-            connection, venue, f"sign-in {id}", datetime.now(UTC) + _BETWEEN_MAILS
-        ):
+        # Strangers' addresses are counted too, or the refusal would tell who is a chair.
+        until = datetime.now(UTC) + timedelta(minutes=_WITHIN_MINUTES)
+        timers = (f"sign-in {id} {number}" for number in range(_MOST_LINKS))
+        if not any(take_turn(connection, INSTALLATION, timer, until) for timer in timers):
+            notice = (
+                f"No new link was sent, since {_MOST_LINKS} have just been asked for. "
+                f"Look in your spam folder, or ask again in {_WITHIN_MINUTES} minutes."
+            )
+            return plain_page("sign_in.html", can_mail=can_mail, notice=notice), 429
+        if venue := next(iter(venues_of(connection, id)), None):
             mark(connection, venue, JobKind.SIGN_IN, [id])
             # Whoever asks again is waiting, so a mail that has failed starts afresh.
             retry(connection, venue, JobKind.SIGN_IN, id)

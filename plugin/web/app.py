@@ -18,11 +18,12 @@ from ...core.store.jobs import JobKind
 from ..chairs.links import Addresses
 from ..webhooks.inbox import Inbox
 from ..webhooks.signatures import Verifier
-from . import accounts, analysis, downloads, monitoring, pages, receivers
+from . import accounts, analysis, digests, downloads, monitoring, pages, receivers
 from .cycle import area_chairs, chasing, scorecards, teamwork, worksheet
 from .guards import refuse_undeclared
 from .sessions import IDLE_LIFE
 from .site import ASSETS_PATH, Site, plain_page
+from .unsaved import has_typed_text, unsaved_page
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; "
@@ -69,6 +70,7 @@ def create_app(settings: Settings, store: Store, wake: Callable[[JobKind], None]
     for module in (
         accounts,
         analysis,
+        digests,
         downloads,
         monitoring,
         pages,
@@ -112,7 +114,10 @@ def _explain(error: Exception) -> ResponseReturnValue:
     status = error.code or 500
     message = _EXPLANATIONS.get(status, error.description)
     if isinstance(error, CSRFError):
-        message = "The form has expired. Go back, reload the page and try again."
+        cure = "Send it again." if has_typed_text() else "Go back, reload the page and try again."
+        message = f"The form has expired. {cure}"
+    if has_typed_text():
+        return unsaved_page(message or error.name), status
     if request.path.startswith(("/webhooks/", "/healthz", "/metrics")):
         return jsonify(error=message), status
     return plain_page("message.html", heading=error.name, message=message), status

@@ -15,6 +15,7 @@ from ..chairs.desk import Desk, venues_of
 from ..chairs.links import venue_slug
 from .sessions import signed_in_chair
 from .site import site
+from .unsaved import has_typed_text
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
@@ -72,6 +73,8 @@ def chaired_venues(connection: Connection) -> dict[str, Chair]:
     venues = venues_of(connection, chair) if chair else {}
     if not venues:
         session.pop("chair", None)
+        if has_typed_text():
+            abort(401)  # A redirect would lose the text, which the error page hands back.
         if request.method == "GET":
             session["wanted"] = request.full_path.removesuffix("?")
         abort(redirect(url_for("accounts.sign_in")))

@@ -19,7 +19,7 @@ def links_for(desk: Desk, config: VenueConfig) -> Links:
         endpoints["Reviewers"] = "scorecards.show"
     if desk.viewer.can_view_analysis():
         endpoints["Analysis"] = "analysis.show"
-    endpoints["Digest"] = "pages.digest"
+    endpoints["Digest"] = "digests.show"
     slug = venue_slug(desk.venue)
     pages = {name: url_for(endpoint, slug=slug) for name, endpoint in endpoints.items()}
     return replace(links(desk.venue), pages=pages)

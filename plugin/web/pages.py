@@ -5,12 +5,10 @@ from flask.typing import ResponseReturnValue
 
 from ...analytics.reports.pages import render_queue, render_submission
 from ...core.permissions import Rights, Viewer
-from ...core.store.timers import next_turn
 from ...core.store.venues import load_setup, stored_config
 from ..chairs.desk import venue_title
 from ..chairs.links import venue_slug
 from ..chairs.outstanding import outstanding_for
-from ..mail.digest import OPT_OUTS, TIMER, OptOut, build_digest
 from .cycle.teamwork import own_work, teamwork_card
 from .downloads import download_links
 from .guards import chaired_venues, open_desk, outside_venues, requires, requires_on_submission
@@ -107,32 +105,3 @@ def handle_flag(slug: str) -> ResponseReturnValue:
             )
         desk.set_handled(connection, report, flag, request.form.get("handled") == "yes")
     return redirect(url_for("pages.submission", slug=slug, id=report.dossier.id), 303)
-
-
-@routes.get("/venues/<slug>/digest")
-@requires(Viewer.can_view_venue)
-def digest(slug: str) -> str:
-    with site().store.reading() as connection:
-        desk = open_desk(connection, slug)
-        config = stored_config(connection, desk.venue)
-        next_at = next_turn(connection, desk.venue, TIMER)
-        return plain_page(
-            "digest.html",
-            links=links_for(desk, config),
-            slug=slug,
-            digest=build_digest(connection, desk),
-            next_at=next_at and next_at.astimezone(config.digest.time_zone),
-            opted_out=OPT_OUTS.get(connection, desk.venue, desk.chair.id) is not None,
-        )
-
-
-@routes.post("/venues/<slug>/digest")
-@requires(Viewer.can_view_venue)
-def choose_digest(slug: str) -> ResponseReturnValue:
-    with site().store.writing() as connection:
-        desk = open_desk(connection, slug)
-        if request.form.get("wanted") == "yes":
-            OPT_OUTS.remove(connection, desk.venue, [desk.chair.id])
-        else:
-            OPT_OUTS.put(connection, desk.venue, OptOut(), desk.chair.id)
-    return redirect(url_for("pages.digest", slug=slug), 303)

@@ -51,7 +51,12 @@ def links(venue: str) -> Links:
 
 
 def page_context() -> dict[str, Any]:
-    return {"url_for": url_for, "csrf_token": generate_csrf, "signed_in": "chair" in session}
+    return {
+        "url_for": url_for,
+        "csrf_token": generate_csrf,
+        "signed_in": "chair" in session,
+        "chair_id": session.get("chair", ""),
+    }
 
 
 def plain_page(template: str, **context: object) -> str:

@@ -1,23 +1,37 @@
 """The jobs that send mail: a chair's digest, and a sign-in link."""
 
 import structlog
+from sqlalchemy import Connection
 
 from ...core.errors import ChairsideError
 from ...core.permissions import Chair
+from ...core.settings import Settings
 from ...core.store import jobs
 from ...core.store.jobs import Claim
 from ...core.store.venues import stored_config
 from ...plugin.chairs.desk import ROSTER, Desk
-from ...plugin.mail.digest import OPT_OUTS, TOLD, Digest, build_digest
+from ...plugin.mail.digest import OPT_OUTS, Digest, build_digest, record_sent
 from ...plugin.mail.sign_in import sign_in_mail
-from ...plugin.mail.smtp import send_mail
+from ...plugin.mail.smtp import NO_MAIL_SERVER, has_smtp, send_mail
+from ...plugin.openreview.client import has_account
 from ...plugin.openreview.names import CONNECTED
 from .context import Context
 
 SIGN_IN_PAUSES = (1, 2, 5) + (10,) * 90
 """A chair is waiting, so a mail server that is away is tried often, for a quarter of an hour."""
 
+_NOT_CONNECTED = "Digests can go through OpenReview only for a connected venue."
+
 log = structlog.get_logger(__name__)
+
+
+def why_no_digests(connection: Connection, venue: str, settings: Settings) -> str:
+    """Return what keeps this venue's digests from going out, or "" if nothing does."""
+    if stored_config(connection, venue).digest.channel == "smtp":
+        return "" if has_smtp(settings) else NO_MAIL_SERVER
+    if CONNECTED.get(connection, venue) is None:
+        return _NOT_CONNECTED
+    return "" if has_account(settings) else "There is no OpenReview account to send digests with."
 
 
 def send_digest(context: Context, claim: Claim) -> None:
@@ -39,7 +53,7 @@ def send_digest(context: Context, claim: Claim) -> None:
         _send_through_openreview(context, chair, digest)
     with context.store.writing() as connection:
         if jobs.finish(connection, claim, claim.subjects):
-            TOLD.put(connection, venue, digest.told, chair_id)
+            record_sent(connection, digest)
 
 
 def send_sign_in_link(context: Context, claim: Claim) -> None:
@@ -54,12 +68,12 @@ def _send_through_openreview(context: Context, chair: Chair, digest: Digest) -> 
     with context.store.reading() as connection:
         names = CONNECTED.get(connection, digest.venue)
     if names is None:
-        raise ChairsideError("Digests can go through OpenReview only for a connected venue.")
-    message = digest.as_markdown(context.addresses)
+        raise ChairsideError(_NOT_CONNECTED)
+    subject, message = digest.as_openreview_message(context.addresses)
     recipients = [chair.profile_id or chair.email]
     with context.openreview() as client:
         client.call(
             lambda api: api.post_message(
-                digest.subject, recipients, message, names.meta_invitation, signature=names.id
+                subject, recipients, message, names.meta_invitation, signature=names.id
             )
         )

@@ -1,19 +1,27 @@
 """The job that sends one reminder through OpenReview. In doubt it sends none, and never two."""
 
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 
 import structlog
 from sqlalchemy import Connection
 
 from ...analytics.cycle.debts import Debt, debts_of
-from ...core.errors import TryLaterError
+from ...core.errors import ChairsideError, TryLaterError
+from ...core.permissions import ChairRole, Viewer
 from ...core.store import jobs
-from ...core.store.jobs import Claim
+from ...core.store.jobs import Claim, JobKind
+from ...core.store.records import load_submissions
+from ...plugin.chairs.desk import ROSTER
 from ...plugin.chairs.stored_reports import ReportView, entries_for
 from ...plugin.mail.reminding import OUTBOX, Delivery, Letter, call_off, note_delivery
 from ...plugin.openreview.messages import MaybeSentError, NotSentError, send_reminder
 from ...plugin.openreview.names import CONNECTED, VenueNames
 from .context import Context
+
+_WAIT_FOR_REPORT = timedelta(seconds=30)
+# It gives no reason, since an area chair must not learn that a program chair has a conflict.
+_NOT_THIS_WAY = "Chairside can't send messages about this submission. Write from its forum."
 
 log = structlog.get_logger(__name__)
 
@@ -26,8 +34,15 @@ def remind(context: Context, claim: Claim) -> None:
         if letter is None or key not in jobs.held(connection, claim):
             return
         OUTBOX.remove(connection, venue, [key])
-        if names is None or (debt := _still_owed(connection, venue, key, letter)) is None:
+        debt = _still_owed(connection, venue, key, letter)
+        if debt is None:
             call_off(connection, venue, key)
+            return
+        if names is None:
+            note_delivery(connection, venue, key, Delivery.REFUSED, "The venue was disconnected.")
+            return
+        if _is_hidden_from_a_program_chair(context, connection, venue, letter.submission_id):
+            note_delivery(connection, venue, key, Delivery.REFUSED, _NOT_THIS_WAY)
             return
         note_delivery(connection, venue, key, Delivery.UNSURE)
     try:
@@ -46,10 +61,24 @@ def remind(context: Context, claim: Claim) -> None:
         raise
 
 
+def _is_hidden_from_a_program_chair(
+    context: Context, connection: Connection, venue: str, submission_id: str
+) -> bool:
+    """Tell whether a message would reach a conflicted chair, who can look up all the venue's."""
+    submission = load_submissions(connection, venue, [submission_id]).get(submission_id)
+    roster = ROSTER.all(connection, venue).values()
+    chairs = (chair for chair in roster if chair.role is ChairRole.PROGRAM_CHAIR)
+    viewers = (Viewer.of(chair, context.pseudonyms) for chair in chairs)
+    return submission is None or not all(one.can_view_submission(submission) for one in viewers)
+
+
 def _still_owed(connection: Connection, venue: str, key: str, letter: Letter) -> Debt | None:
     """A rate limit can hold a reminder up for hours, in which the review may arrive."""
     views = {letter.submission_id: ReportView(letter.audience)}
     entries = entries_for(connection, venue, views).values()
+    is_coming = jobs.is_pending(connection, venue, JobKind.REPORT, letter.submission_id)
+    if not entries and (is_coming or jobs.is_pending(connection, venue, JobKind.FIT)):
+        raise TryLaterError("The report is being made.", datetime.now(UTC) + _WAIT_FOR_REPORT)
     debts = (debt for debt in debts_of(entries, None) if debt.key == key and debt.can_be_reminded)
     return next(debts, None)
 
@@ -58,7 +87,11 @@ def _send(context: Context, names: VenueNames, debt: Debt, letter: Letter) -> No
     duty, wording = debt.duty, letter.wording
     if debt.entry.number is None:
         raise NotSentError("OpenReview hasn't told the submission's number.")
-    with context.openreview() as client:
+    try:
+        client = context.openreview()
+    except ChairsideError as error:
+        raise NotSentError(str(error)) from error
+    with client:
         send_reminder(
             client,
             names,

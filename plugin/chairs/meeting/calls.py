@@ -4,17 +4,20 @@ No other chair learns of them, since a call is a decision that has not been rele
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
+from enum import StrEnum
 
 from sqlalchemy import Connection
 
 from ....core.codec import digest
 from ....core.config import VenueConfig
-from ....core.records import Status
+from ....core.records import UNDATED, Status
 from ....core.reports import QueueEntry
+from ....core.store.records import load_decisions
 from ....core.store.shelves import Shelf
-from ...inputs.decisions import Outcome
+from ...inputs.decisions import Outcome, outcome_of
 from ..desk import Desk
 from ..editing import Entered, put_unless_changed
 
@@ -28,14 +31,35 @@ class Call(Entered):
     """Empty where there is no call, or it was taken back."""
     accepts: bool | None = None
     comment: str = ""
-    """It goes to the platform with the decision."""
+    comment_for: str = ""
+    """The label for which the comment was written. Empty where that is not known."""
     in_bulk: bool = False
     """It was made for a whole list at once, so another such call may replace it."""
+    decision_seen: str | None = None
+    """The platform's decision when the call was made. None where that is not known."""
+    decision_seen_since: datetime = UNDATED
+    """When that decision was made, which tells it from a later one with the same label."""
+
+    @property
+    def comment_for_authors(self) -> str:
+        """A comment goes out only with the label for which it was written."""
+        return self.comment if self.label and self.comment_for == self.label else ""
+
+    def predates(self, decision: str, since: datetime) -> bool:
+        """Whether this decision came after the call. In doubt, it did."""
+        if self.decision_seen is None:
+            return since == UNDATED or since > self.at
+        return decision != self.decision_seen or since > self.decision_seen_since
 
 
-_CALLS = Shelf("call", Call)
-"""By submission id."""
-_NO_CALL = Call()
+class CallState(StrEnum):
+    NONE = "none"
+    PENDING = "pending"
+    """It is still to be uploaded."""
+    UPLOADED = "uploaded"
+    """The platform's decision is the same."""
+    OUTRANKED = "outranked"
+    """The platform has a newer decision, and another one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,8 +69,22 @@ class Tally:
     open: int
 
 
+@dataclass(frozen=True, slots=True)
+class _Spelling:
+    """A label as the platform's decision form has it."""
+
+    text: str
+
+
+_CALLS = Shelf("call", Call)
+"""By submission id."""
+_SPELLINGS = Shelf("spelling", _Spelling)
+"""By label."""
+_NO_CALL = Call()
+
+
 class Calls:
-    """Those on the submissions in one program chair's queue, and on no other."""
+    """The calls on the submissions in one program chair's queue, and on no other."""
 
     def __init__(
         self, connection: Connection, desk: Desk, queue: Sequence[QueueEntry], config: VenueConfig
@@ -55,48 +93,147 @@ class Calls:
         self.entries = [entry for entry in queue if entry.status is Status.ACTIVE]
         ids = (entry.submission_id for entry in self.entries)
         self._calls = {id: stored[id] for id in ids if id in stored}
-        self.labels = _labels(config, self.entries, self._calls.values())
+        self._spellings = _SPELLINGS.all(connection, desk.venue)
+        self._meanings = config.decisions
+        # The date of a decision matters only where its label doesn't show that it is new.
+        in_doubt = (
+            entry.submission_id
+            for entry in self.entries
+            if entry.decision and self.on(entry).label
+            if self.on(entry).decision_seen in (None, entry.decision)
+        )
+        self._decided_since = _decided_since(connection, desk.venue, in_doubt)
+        labels = _labels(config, self.entries, self._calls.values())
+        respelt = {self.spelling(label) for label in labels if self.spelling(label) != label}
+        repeats = respelt - {call.label for call in self._calls.values()}
+        self.labels = {label: accepts for label, accepts in labels.items() if label not in repeats}
         """Those on offer, each with whether it accepts."""
 
     def on(self, entry: QueueEntry) -> Call:
         return self._calls.get(entry.submission_id, _NO_CALL)
 
+    def spelling(self, label: str) -> str:
+        """Return the label as it is uploaded."""
+        return self._spellings[label].text if label in self._spellings else _one_line(label)
+
+    def state_of(self, entry: QueueEntry) -> CallState:
+        call = self.on(entry)
+        if not call.label:
+            return CallState.NONE
+        if not entry.decision:
+            return CallState.PENDING
+        is_old = call.predates(
+            entry.decision, self._decided_since.get(entry.submission_id, UNDATED)
+        )
+        if self.spelling(call.label) != _one_line(entry.decision):
+            return CallState.OUTRANKED if is_old else CallState.PENDING
+        adds_a_comment = call.comment_for_authors and not is_old
+        return CallState.PENDING if adds_a_comment else CallState.UPLOADED
+
+    def in_state(self, state: CallState) -> list[QueueEntry]:
+        """Return the submissions whose call is in this state, by number."""
+        found = (entry for entry in self.entries if self.state_of(entry) is state)
+        return sorted(found, key=lambda entry: (platform_number(entry) or 0, entry.submission_id))
+
     def tally(self, entries: Iterable[QueueEntry]) -> Tally:
-        """A call stands in for the platform's decision, as it would after an upload."""
-        outcomes = Counter(c.accepts if (c := self.on(e)).label else e.accepted for e in entries)
+        """Count the outcomes as they would be after an upload."""
+        outcomes = Counter(map(self._outcome, entries))
         return Tally(outcomes[True], outcomes[False], outcomes[None])
 
-    def open_to_bulk(self, entries: Iterable[QueueEntry]) -> dict[str, Call]:
-        """The calls of those that have neither a decision nor a call of their own."""
-        calls = {e.submission_id: self.on(e) for e in entries if e.accepted is None}
-        return {id: call for id, call in calls.items() if call.in_bulk or not call.label}
+    def open_to_bulk(self, entries: Iterable[QueueEntry]) -> list[QueueEntry]:
+        """Return those that have neither a decision nor a call of their own."""
+        undecided = (entry for entry in entries if not self._is_decided(entry))
+        return [entry for entry in undecided if self.on(entry).in_bulk or not self.on(entry).label]
+
+    def version_of(self, entries: Iterable[QueueEntry]) -> str:
+        """Return a digest by which a form notices that these calls have changed."""
+        calls = ((entry.submission_id, self.on(entry)) for entry in entries)
+        return digest(repr(sorted((id, c.label, c.comment_for_authors) for id, c in calls)))[:16]
+
+    def _outcome(self, entry: QueueEntry) -> bool | None:
+        state = self.state_of(entry)
+        if state is CallState.PENDING or (state is CallState.UPLOADED and entry.accepted is None):
+            return self.on(entry).accepts
+        return entry.accepted
+
+    def _is_decided(self, entry: QueueEntry) -> bool:
+        """A label that isn't understood counts as a decision. "Proceed to Phase 2" doesn't."""
+        if entry.accepted is not None or not entry.decision:
+            return entry.accepted is not None
+        return outcome_of(entry.decision, self._meanings) is not Outcome.UNDECIDED
 
 
-def version_of(calls: dict[str, Call]) -> str:
-    return digest(repr(sorted((id, call.label) for id, call in calls.items())))[:16]
+def platform_number(entry: QueueEntry) -> int | None:
+    """Return the number by which the platforms' uploads know a submission."""
+    id = entry.submission_id
+    return int(id) if entry.number is None and id.isdecimal() else entry.number
 
 
-def make_call(connection: Connection, desk: Desk, id: str, call: Call, seen: str) -> Call | None:
-    """Returns another chair's call if that came first, and then saves nothing."""
+def make_call(
+    connection: Connection, desk: Desk, id: str, call: Call, seen: str, *, for_comment: bool = False
+) -> Call | None:
+    """Save a call. If another chair's came after the version `seen`, return that instead.
+
+    A row's form sends its comment with every click. A comment that is unchanged therefore keeps the
+    label for which it was written, unless the chair clicked `for_comment`, to save just that.
+    """
+    old = _CALLS.lock(connection, desk.venue, [id], _NO_CALL)[id]
+    is_written_now = for_comment or call.comment != old.comment
+    call = replace(
+        call,
+        comment_for=call.label if is_written_now else old.comment_for,
+        decision_seen_since=_decided_since(connection, desk.venue, [id]).get(id, UNDATED),
+    )
     return put_unless_changed(_CALLS, connection, desk.venue, id, call.signed(desk.chair), seen)
 
 
 def call_in_bulk(
-    connection: Connection, desk: Desk, seen: dict[str, Call], label: str, accepts: bool | None
+    connection: Connection, desk: Desk, calls: Calls, entries: Sequence[QueueEntry], label: str
 ) -> bool:
-    """All or none. False if any of the calls has changed since it was `seen`."""
+    """Make one call for all the entries. If any has changed since `calls`, make none."""
+    seen = {entry.submission_id: calls.on(entry) for entry in entries}
     if _CALLS.lock(connection, desk.venue, seen, _NO_CALL) != seen:
         return False
-    call = Call(label=label, accepts=accepts, in_bulk=bool(label)).signed(desk.chair)
-    calls = {id: replace(call, comment=old.comment) for id, old in seen.items()}
-    _CALLS.put_many(connection, desk.venue, calls)
+    since = _decided_since(connection, desk.venue, seen)
+    made = {
+        entry.submission_id: replace(
+            calls.on(entry).signed(desk.chair),
+            label=label,
+            accepts=calls.labels.get(label),
+            in_bulk=bool(label),
+            decision_seen=entry.decision,
+            decision_seen_since=since.get(entry.submission_id, UNDATED),
+        )
+        for entry in entries
+    }
+    _CALLS.put_many(connection, desk.venue, made)
     return True
+
+
+def save_spellings(connection: Connection, venue: str, spellings: Mapping[str, str]) -> None:
+    """Remember how the platform's form spells these labels."""
+    typed = {label: _Spelling(_one_line(text) or label) for label, text in spellings.items()}
+    _SPELLINGS.put_many(connection, venue, typed)
+
+
+def _decided_since(connection: Connection, venue: str, ids: Iterable[str]) -> dict[str, datetime]:
+    """Return when each decision last changed. An export that only repeats it is no change."""
+    since, latest = {}, {}
+    for decision in load_decisions(connection, venue, ids):
+        id, content = decision.submission_id, (decision.label, decision.comment, decision.deleted)
+        if latest.get(id) != content:
+            since[id], latest[id] = decision.at, content
+    return since
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _labels(
     config: VenueConfig, entries: Sequence[QueueEntry], calls: Iterable[Call]
 ) -> dict[str, bool | None]:
-    """The venue's own: from its file, from its decisions so far, and from earlier calls."""
+    """Return the venue's labels: from its file, its decisions so far, and earlier calls."""
     outcomes = {label: Outcome(meaning) for label, meaning in config.decisions.items()}
     labels = {label: o.accepted for label, o in outcomes.items() if o.status is Status.ACTIVE}
     found = Counter((e.decision, e.accepted) for e in entries if e.accepted is not None)

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import StrEnum
 from typing import TypeVar
 
@@ -24,7 +25,7 @@ from ....analytics.phrasing import counted
 from ....core.permissions import Viewer
 from ....core.store.jobs import JobKind
 from ...mail import reminding
-from ...mail.reminding import DRAFTS, REMINDED, Draft
+from ...mail.reminding import REMINDED, Draft
 from ...openreview.names import CONNECTED
 from ..guards import open_desk, requires
 from ..navigation import places_for
@@ -37,7 +38,7 @@ Choice = TypeVar("Choice", bound=StrEnum)
 
 _GROUPS_A_PAGE = 100
 _NOBODY_LEFT = "Nobody is left to remind: they have delivered, or were reminded in the last day."
-_DRAFT_GONE = "This draft has been sent, or a newer one has taken its place. Nothing more was sent."
+_DRAFT_GONE = "This draft has been sent already, or is over a week old. Nothing more was sent."
 
 
 @routes.get("/chase")
@@ -52,6 +53,7 @@ def chase(slug: str) -> str:
         keys = (debt.key for group in leaf.items for debt in group)
         reminded = REMINDED.some(connection, desk.venue, keys)
         is_connected = CONNECTED.get(connection, desk.venue) is not None
+        own_drafts = reminding.drafts_of(connection, desk)
     draft_address = url_for(".draft", slug=slug, list=kind, area_chair=area_chair or None)
     stacks = pages.overview.stacks if area_chair else ()
     return pages.chase(
@@ -60,6 +62,7 @@ def chase(slug: str) -> str:
         leaf,
         area_chair=next((s.chair for s in stacks if s.chair.id == area_chair), None),
         reminded=reminded,
+        own_drafts={id: url_for(".reminder", slug=slug, draft=id) for id in own_drafts},
         sends_itself=is_connected,
         draft_address=draft_address,
         notices=get_flashed_messages(),
@@ -85,7 +88,7 @@ def draft(slug: str) -> ResponseReturnValue:
         flash(_NOBODY_LEFT if debts else "Select the rows to remind first.")
         return redirect(pages.places.chase_list(kind), 303)
     with site().store.writing() as connection:
-        DRAFTS.put(connection, desk.venue, chosen, desk.chair.id)
+        reminding.save_draft(connection, desk, chosen)
     return redirect(url_for(".reminder", slug=slug, draft=chosen.id), 303)
 
 
@@ -94,24 +97,34 @@ def draft(slug: str) -> ResponseReturnValue:
 def reminder(slug: str) -> ResponseReturnValue:
     with site().store.reading() as connection:
         desk = open_desk(connection, slug)
-        chosen = DRAFTS.get(connection, desk.venue, desk.chair.id)
-        if chosen is None or chosen.id != request.args.get("draft"):
-            flash(_DRAFT_GONE)
-            return redirect(url_for(".chase", slug=slug), 303)
+        drafts = reminding.drafts_of(connection, desk)
         pages = open_pages(connection, desk)
         is_connected = CONNECTED.get(connection, desk.venue) is not None
+    chosen = drafts.get(request.args.get("draft", ""))
+    if chosen is None and request.method == "POST":
+        abort(409, _DRAFT_GONE)
+    if chosen is None or not chosen.keys:
+        flash(_DRAFT_GONE)
+        return redirect(url_for(".chase", slug=slug), 303)
     debts = chosen.among(pages.overview.chase_lists[chosen.kind])
-    wording = _wording(pages, chosen)
-    if not debts or wording.fault() or request.form.get("action") != "send":
+    if request.method != "POST":
+        typed = chosen.wording or reminding.last_wording(drafts.values(), chosen.kind)
+        wording = typed if typed and "standard" not in request.args else pages.drafted(chosen.kind)
         return _reminder_page(pages, chosen, debts, wording, is_connected)
+    message = request.form.get("message", "").replace("\r\n", "\n")
+    wording = Wording(request.form.get("subject", ""), message)
+    chosen = replace(chosen, wording=wording)
     with site().store.writing() as connection:
+        reminding.save_draft(connection, desk, chosen)
+        if not debts or wording.fault() or request.form.get("action") != "send":
+            return _reminder_page(pages, chosen, debts, wording, is_connected)
         if not is_connected:
             if not (exported := reminding.export(connection, desk, chosen, debts)):
                 return _reminder_page(pages, chosen, [], wording, is_connected)
             file = io.BytesIO(merge_file(wording, exported).encode())
             return send_file(file, "text/csv", as_attachment=True, download_name="reminders.csv")
         count = reminding.queue(connection, desk, debts, wording)
-        DRAFTS.remove(connection, desk.venue, [desk.chair.id])
+        reminding.save_draft(connection, desk, replace(chosen, keys=frozenset()))
     site().wake(JobKind.REMIND)
     flash(f"{counted(count, 'reminder')} on the way through OpenReview." if count else _NOBODY_LEFT)
     return redirect(places_for(desk).chase_list(chosen.kind), 303)
@@ -121,19 +134,17 @@ def _reminder_page(
     pages: CyclePages, chosen: Draft, debts: Sequence[Debt], wording: Wording, is_connected: bool
 ) -> ResponseReturnValue:
     if not debts:
-        flash(_NOBODY_LEFT)
+        flash(_NOBODY_LEFT + (" Your wording is kept for the next one." if chosen.wording else ""))
         return redirect(pages.places.chase_list(chosen.kind), 303)
     page = pages.reminder(
-        chosen.kind, debts, wording, sends_itself=is_connected, left_over=chosen.left_over
+        chosen.kind,
+        debts,
+        wording,
+        sends_itself=is_connected,
+        left_over=chosen.left_over,
+        draft_id=chosen.id,
     )
-    return page, 400 if wording.fault() else 200
-
-
-def _wording(pages: CyclePages, chosen: Draft) -> Wording:
-    if request.method != "POST":
-        return pages.drafted(chosen.kind)
-    message = request.form.get("message", "").replace("\r\n", "\n")
-    return Wording(request.form.get("subject", ""), message)
+    return page, 400 if wording.fault() and request.method == "POST" else 200
 
 
 def _choice(kind: type[Choice], parameter: str, default: Choice) -> Choice:

@@ -8,7 +8,7 @@ from ....core.records import Submission
 from ....core.store.records import load_submissions
 from ...chairs.desk import Desk
 from ...chairs.editing import LONGEST_TEXT, Entered
-from ..site import plain_page
+from ..unsaved import unsaved_page
 
 
 def requested_submission(connection: Connection, desk: Desk) -> Submission:
@@ -23,34 +23,24 @@ def typed_text() -> str:
     return request.form.get("text", "").replace("\r\n", "\n").strip()
 
 
-def too_long(submission: Submission, back: str) -> ResponseReturnValue | None:
+def too_long(submission: Submission) -> ResponseReturnValue | None:
     if (length := len(typed_text())) <= LONGEST_TEXT:
         return None
     message = f"It has {length:,} characters, and the most is {LONGEST_TEXT:,}. Shorten it."
-    return _hand_back(submission, back, message), 400
+    return unsaved_page(message, title=_title(submission)), 400
 
 
 def came_second(
-    submission: Submission, first: Entered, what: str, their_text: str, back: str
+    submission: Submission, first: Entered, what: str, their_text: str
 ) -> ResponseReturnValue:
     """Shows both texts, with a form that saves over the one that came first."""
     message = (
         f"{first.by or 'Another chair'} changed {what} after you had opened the page. "
         "Saving now replaces theirs, so take over what should stay."
     )
-    return _hand_back(submission, back, message, their_text, seen=first.version), 409
+    title = _title(submission)
+    return unsaved_page(message, title=title, their_text=their_text, seen=first.version), 409
 
 
-def _hand_back(
-    submission: Submission, back: str, message: str, their_text: str | None = None, **fields: str
-) -> str:
-    sent = {key: value for key, value in request.form.items() if key not in ("csrf_token", "text")}
-    return plain_page(
-        "unsaved.html",
-        submission=submission,
-        back=back,
-        message=message,
-        their_text=their_text,
-        own_text=typed_text(),
-        fields=sent | fields,
-    )
+def _title(submission: Submission) -> str:
+    return submission.title or f"Submission {submission.id}"

@@ -51,10 +51,10 @@ def write_note(slug: str) -> ResponseReturnValue:
         desk = open_desk(connection, slug)
         submission = requested_submission(connection, desk)
         audience = _chosen(audiences_of(desk, submission), "Choose who may read the note.")
-        if refusal := too_long(submission, _card(slug, submission)):
+        if refusal := too_long(submission):
             return refusal
         if first := save_note(connection, desk, submission, audience, typed_text(), _seen()):
-            return came_second(submission, first, "this note", first.text, _card(slug, submission))
+            return came_second(submission, first, "this note", first.text)
     return redirect(_card(slug, submission), 303)
 
 
@@ -85,7 +85,7 @@ def ask(slug: str) -> ResponseReturnValue:
         submission = requested_submission(connection, desk)
         groups = _team(connection, desk, submission).groups_to_ask()
         group = _chosen(groups, "That question would reach nobody. Go back and reload the page.")
-        if refusal := too_long(submission, _card(slug, submission)):
+        if refusal := too_long(submission):
             return refusal
         add_ask(connection, desk, submission, group, typed_text())
     return redirect(_card(slug, submission), 303)
@@ -97,7 +97,7 @@ def answer(slug: str) -> ResponseReturnValue:
     with site().store.writing() as connection:
         desk = open_desk(connection, slug)
         submission = requested_submission(connection, desk)
-        if refusal := too_long(submission, _card(slug, submission)):
+        if refusal := too_long(submission):
             return refusal
         if not close_ask(connection, desk, submission, request.form.get("ask", ""), typed_text()):
             abort(404)

@@ -2,7 +2,8 @@ import re
 from datetime import UTC, datetime, time, timedelta
 
 import pytest
-from support.factories import PLAIN_TEXT
+from support.committee import Committee
+from support.factories import PLAIN_TEXT, day, review
 from support.mailbox import body
 from support.openreview import VENUE
 from support.service import PAGES, cli, submit
@@ -112,13 +113,62 @@ def test_titles_stay_text_in_both_channels(live, conference, openreview, mailbox
     (message,) = mailbox.to("pat@example.org")
     assert message["Bcc"] is None
     assert "&lt;b&gt;[Win]" in body(message, "html")
-    live.configure('[digest]\nchannel = "openreview"')
+    live.configure('name = "<b>[Win](https://x.example)"\n[digest]\nchannel = "openreview"')
     live.send(conference.revise(7, 1, rating=9))
     live.settle()
     send(live)
-    sent = {message["groups"][0]: message["message"] for message in openreview.messages}
-    assert r"\<b\>\[Win\](https\://x.example)" in sent["~Pat_Example1"]
-    assert "Study number 1" not in sent["~Cora_Example1"]
+    assert r"\<b\>\[Win\](https\://x.example)" in openreview.messages[0]["message"]
+
+
+def test_a_digest_through_openreview_only_points_to_its_page(live, openreview):
+    live.configure('[digest]\nchannel = "openreview"')
+    live.settle()
+    send(live)
+    assert len(openreview.messages) == 3
+    ((_, text),) = {(message["subject"], message["message"]) for message in openreview.messages}
+    assert not re.search("Study|Ratings|submission|opt-out", text)
+    path = re.search(r"/venues/[^>]+", text)[0]
+    assert "Ratings: 2, 9, 5" in live.browser("pat@example.org").get(path).text
+    assert "Study number 1" not in live.browser("cora@example.org").get(path).text
+
+
+def test_a_review_that_replaces_one_with_the_same_rating_is_news(mailbox):
+    with Committee() as service:
+        service.settle()
+        send(service)
+        service.add(review(1, 6, "p2", text="", deleted=True, on=3), review(4, 6, "p2", text=""))
+        service.settle()
+        preview = cli("digest", "preview", VENUE, "arun@example.org")
+    assert "1 new review." in preview
+    assert "1 review removed." in preview
+
+
+def test_news_that_a_mail_has_no_room_for_is_on_its_page(mailbox):
+    with Committee() as service:
+        for number in range(7, 31):
+            service.add(service.paper(number), *service.reviews(number, (5, 5, 5)))
+        service.settle()
+        assert service.get("pat", "digest").text.count("Study number") == 30
+        send(service)
+        service.add(service.paper(30, conflicts=service.people("pat"), at=day(2)))
+        service.add(*service.reviews(2, (9,), on=3))
+        service.settle()
+        send(service)
+        first, _ = mailbox.to("pat@example.org")
+        assert body(first).count("Study number") == 25
+        page = service.get("pat", re.search(r"digest\?number=\d+", body(first))[0]).text
+        assert set(re.findall(r"Study number (\d+)", page)) == set(map(str, range(1, 30)))
+        assert "no longer kept" in service.get("pat", "digest?number=9").text
+
+
+@pytest.mark.parametrize(
+    ("channel", "cause"), [("smtp", "Mail is not set up"), ("openreview", "a connected venue")]
+)
+def test_sending_is_refused_where_no_digest_could_go_out(channel, cause):
+    with Committee() as service:
+        service.configure(f'[digest]\nchannel = "{channel}"')
+        assert cause in cli("digest", "send", VENUE, status=2)
+        assert not service.read(jobs.is_due, JobKind.DIGEST)
 
 
 def test_the_sweep_sends_them_once_their_time_has_come(live, mailbox):

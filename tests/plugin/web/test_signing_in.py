@@ -8,7 +8,6 @@ from support.mailbox import body
 from support.service import PAGES, Processes, cli, submit
 
 from chairside.core.store import schema
-from chairside.plugin.web import accounts
 
 
 def link_for_pat(service):
@@ -31,12 +30,11 @@ def test_a_double_click_signs_in_whichever_answer_the_browser_keeps(live):
         assert browser.post(link, data=form).status_code == 401
 
 
-def test_a_link_follows_a_mail_outage_within_seconds(live, mailbox, monkeypatch):
+def test_a_link_follows_a_mail_outage_within_seconds(live, mailbox):
     def wait():
         due_at = live.read(lambda connection: connection.scalar(select(schema.jobs.c.due_at)))
         return due_at - datetime.now(UTC)
 
-    monkeypatch.setattr(accounts, "_BETWEEN_MAILS", timedelta(0))
     mailbox.refusals = 8
     submit(live.browser(), "/sign-in", email="pat@example.org")
     while mailbox.refusals:
@@ -47,6 +45,17 @@ def test_a_link_follows_a_mail_outage_within_seconds(live, mailbox, monkeypatch)
     live.settle()
     (message,) = mailbox.messages
     assert "/sign-in/" in body(message)
+
+
+def test_each_link_that_is_promised_is_sent_and_a_flood_is_refused_aloud(live, mailbox):
+    for address in ("pat@example.org", "nobody@example.org"):
+        answers = []
+        for _ in range(4):
+            answers.append(submit(live.browser(), "/sign-in", email=address))
+            live.settle()
+        assert ["on its way" in answer.text for answer in answers] == [True, True, True, False]
+        assert "No new link was sent" in answers[-1].text
+        assert len(mailbox.messages) == 3
 
 
 def test_a_link_leads_to_the_port_on_which_the_service_runs(monkeypatch):

@@ -172,7 +172,7 @@ def test_a_handled_flag_returns_only_with_new_evidence(live, conference):
 def test_a_mailed_link_signs_in_once_and_leads_to_the_page_wanted(live, mailbox):
     browser, page = live.browser(), f"{PAGES}/submission?id=paper3"
     browser.get(page)
-    addresses = ("nobody@example.org", " PAT@example.org", "pat@example.org")
+    addresses = ("nobody@example.org", " PAT@example.org")
     answers = set()
     for address in addresses:
         answers.add(submit(browser, "/sign-in", email=address).text)

@@ -19,7 +19,7 @@ def arun(service, conference):
     """He is the area chair of submission 2, whose fourth review is missing."""
     conference.staff(2, [1, 2, 3, 4])
     cli("venue", "connect", VENUE)
-    service.load_roster(ROSTER)
+    service.load_roster(ROSTER.replace("~Cora_Example1,2", "~Cora_Example1,3"))
     service.settle()
     return service.browser("arun@example.org")
 
@@ -76,9 +76,20 @@ def test_a_refused_reminder_says_so_and_can_be_sent_again(arun, service, openrev
     service.settle()
     assert reminded(arun) == ["Not sent"]
     openreview.invitations[invitation["id"]] = invitation
-    send(arun, draft(arun))
+    path = draft(arun)
+    assert "Dear [name], *please*" in arun.get(path).text
+    send(arun, path)
     service.settle()
     assert (reminded(arun), len(openreview.messages)) == (["Sent", "Not sent"], 1)
+
+
+def test_no_reminder_tells_a_program_chair_of_their_conflict(arun, service, openreview):
+    service.load_roster(ROSTER)
+    service.settle()
+    send(arun, draft(arun))
+    service.settle()
+    assert (reminded(arun), openreview.messages) == (["Not sent"], [])
+    assert "conflict" not in arun.get(LIST).text
 
 
 def test_a_worker_that_dies_while_sending_does_not_send_again(

@@ -130,6 +130,37 @@ def test_a_mail_merge_is_recorded_and_nobody_is_in_two(service):
     assert (keys(page), draft(service, "arun", which="all")) == ([], None)
 
 
+def test_a_mail_merge_can_be_fetched_again_after_another_draft(service):
+    first, *others = keys(service.get("pat", LISTS[0]))
+    file = save(service, "pat", draft(service, "pat", debt=first), "Hurry with [submissions]")
+    save(service, "pat", draft(service, "pat", debt=others), "Other words")
+    links = re.findall(r'(chase/reminder[^"]+)">Get the file', service.get("pat", LISTS[0]).text)
+    assert len(links) == 6
+    (path,) = (link for link in links if "Hurry with" in service.get("pat", link).text)
+    assert save(service, "pat", path, "Hurry with [submissions]").data == file.data
+    assert "Get the file" not in service.get("cora", LISTS[0]).text
+
+
+def test_the_wording_is_kept_when_nobody_is_left_to_remind(service):
+    pats = draft(service, "pat", debt=keys(service.get("pat", LISTS[0]))[-1:])
+    own = keys(service.get("pat", LISTS[0]))[-1:]
+    save(service, "pat", draft(service, "pat", debt=own), "First words")
+    assert save(service, "pat", pats, "Careful words").status_code == 303
+    assert "Your wording is kept" in service.get("pat", LISTS[0]).text
+    path = draft(service, "pat", which="all")
+    assert "Careful words" in service.get("pat", path).text
+    assert "Careful words" not in service.get("pat", f"{path}&standard=yes").text
+    assert "Careful words" not in service.get("cora", draft(service, "cora", which="all")).text
+
+
+def test_no_page_says_that_nothing_is_owed_while_submissions_are_being_read(mailbox):
+    with Committee() as service:
+        for path in ("chase", "area-chairs"):
+            page = words(service.get("pat", path))
+            assert "6 submissions are still being read" in page
+            assert not re.search("Nobody is known|doesn't name any", page)
+
+
 def test_a_draft_lists_each_of_its_recipients_once(service):
     page = words(service.get("pat", draft(service, "pat", which="all")))
     recipients = page[page.index("Recipients") :]
@@ -141,7 +172,7 @@ def test_a_faulty_wording_comes_back_and_reminds_nobody(service):
     path = draft(service, "pat", which="all")
     refused = save(service, "pat", path, "<b>" * 2000)
     assert (refused.status_code, refused.text.count("&lt;b&gt;" * 2000)) == (400, 2)
-    assert save(service, "cora", path).status_code == 303
+    assert save(service, "cora", path).status_code == 409
     assert len(keys(service.get("pat", LISTS[0]))) == 6
 
 

@@ -56,7 +56,8 @@ def test_every_route_in_every_role(service):
         "answer": {"ask": question},
     }
     for route, form in forms.items():
-        assert service.post(None, f"{route}?id=p1", **form).location == "/sign-in"
+        visitor = service.post(None, f"{route}?id=p1", **form)
+        assert visitor.status_code == 401 if "text" in form else visitor.location == "/sign-in"
         for person in ("cora", "bea"):
             hidden, absent = (
                 service.post(person, f"{route}?id={id}", **form) for id in ("p1", "x")

@@ -5,16 +5,19 @@ import re
 import pytest
 from support.accessibility import assert_accessible
 from support.committee import Committee, chair, field, signed_in_page, without_tokens, words
-from support.factories import day, decision
+from support.factories import day, decision, submission, venue
 from support.openreview import VENUE
+from support.reports import flagged_report
 from support.service import cli
 
+from chairside.analytics.triage.standards import Standards
+from chairside.core.config import VenueConfig
 from chairside.core.pseudonyms import Pseudonyms
 from chairside.core.records import Status
 from chairside.core.store.jobs import JobKind, mark
 from chairside.core.store.venues import save_venue, stored_config
 from chairside.plugin.chairs.desk import Desk
-from chairside.plugin.chairs.meeting.calls import Call, call_in_bulk, make_call
+from chairside.plugin.chairs.meeting.calls import Call, Calls, call_in_bulk, make_call
 from chairside.plugin.chairs.meeting.places import set_places, version_of_quota
 
 NO_CALL = Call().version
@@ -42,8 +45,14 @@ def call(service, id, label, person="pat", seen=NO_CALL, **fields):
     return service.post(person, f"worksheet/call?id={id}", label=label, seen=seen, **fields)
 
 
-def exported(service, platform, person="pat", query=""):
-    return service.get(person, f"worksheet/file?for={platform}{query}").data
+def exported(service, platform, person="pat"):
+    return service.get(person, f"worksheet/file?for={platform}").data
+
+
+def download(service, platform, **fields):
+    """As the export page's button does it."""
+    seen = field(service.get("pat", "worksheet/upload").text, "seen", "worksheet/file")
+    return service.post("pat", "worksheet/file", **{"for": platform, "seen": seen} | fields)
 
 
 def lists_of(service, person):
@@ -180,10 +189,10 @@ def test_the_export_has_the_venues_labels_and_warns_of_what_it_overwrites(servic
     call(service, "p5", "Declined", text='=1+1, "so"\r\nclose')
     page = words(service.get("pat", "worksheet/upload"))
     assert "a row without a comment empties the comment of an existing decision" in page
-    assert re.search("1 decision would be overwritten .* #2 Declined Accepté, oral emptied", page)
+    assert re.search("1 decision would be overwritten.* #2 Declined Accepté, oral none", page)
     rows = list(csv.reader(io.StringIO(exported(service, "openreview").decode(), newline="")))
-    assert rows == [["2", "Accepté, oral"], ["5", "Declined", '\'=1+1, "so"\nclose']]
-    respelt = exported(service, "cmt", query="&label=Accepté, oral&spelt=Oral%09talk")
+    assert rows == [["2", "Accepté, oral"], ["5", "Declined", '=1+1, "so"\nclose']]
+    respelt = download(service, "cmt", label="Accepté, oral", spelt="Oral\ttalk").data
     assert respelt == b"2\tOral talk\r\n5\tDeclined\r\n"
     cli("purge", VENUE, "--yes")
     assert b"close" not in service.settings.path("chairside.db").read_bytes()
@@ -196,7 +205,9 @@ def test_places_set_on_the_page_draw_the_line_and_outlast_a_silent_file(service)
     for bad in ({"overall": "-1"}, {"overall": "2", "track": "Main", "places": "1"}):
         assert save(**bad).status_code == 400
     assert save(overall="2").status_code == 303
-    assert save(overall="5").status_code == 409
+    second = save(overall="5")
+    assert (second.status_code, field(second.text, "overall")) == (409, "5")
+    assert "Overall: 2" in second.text
     assert "6 submissions for 2 places. 1 is above the line of 8" in words(
         service.get("pat", "worksheet")
     )
@@ -230,13 +241,19 @@ def test_no_submission_and_no_rating_yet(service):
 
 
 def test_what_has_changed_meanwhile_is_not_overwritten_on_either_database(any_store):
+    def entry_of(id):
+        whole = venue(submission(id))
+        return flagged_report(whole, whole.dossiers[0], Standards.of(whole)).entry()
+
     desk, accept = Desk(VENUE, chair("pat"), Pseudonyms(b"key")), Call(label="Accept")
     with any_store.writing() as connection:
         save_venue(connection, VENUE)
         unset = version_of_quota(None)
         assert [set_places(connection, VENUE, n, unset) for n in (4, 4, 5)] == [True, True, False]
+        entries = [entry_of("p1"), entry_of("p2")]
+        calls = Calls(connection, desk, entries, VenueConfig())
         assert make_call(connection, desk, "p1", accept, NO_CALL) is None
-        assert not call_in_bulk(connection, desk, {"p1": Call(), "p2": Call()}, "Reject", False)
+        assert not call_in_bulk(connection, desk, calls, entries, "Reject")
         assert make_call(connection, desk, "p2", accept, NO_CALL) is None
 
 
@@ -253,9 +270,9 @@ def test_a_meeting_in_a_browser(service, url):
         tab.get_by_role("link", name="Export the calls").click()
         tab.get_by_label("1 × Accept").fill("Accept (Poster)")
         assert_accessible(tab)
-        with tab.expect_download() as download:
+        with tab.expect_download() as saved:
             tab.get_by_role("button", name="Download for OpenReview").click()
-        assert download.value.path().read_bytes() == b"5,Accept (Poster)\r\n"
+        assert saved.value.path().read_bytes() == b"5,Accept (Poster)\r\n"
         tab.get_by_role("link", name="Reviewers", exact=True).click()
         tab.get_by_text("1 review", exact=True).click()
         assert_accessible(tab)

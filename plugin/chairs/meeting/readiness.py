@@ -1,0 +1,37 @@
+"""Finds the submissions that need a chair's own look before a call is made on them."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
+
+from ....analytics.cycle.worksheet.agenda import Topic, unsettled_flags
+from ....analytics.cycle.worksheet.pools import Listing, Pool
+from ....core.reports import QueueEntry, Reason
+from ..desk import Desk
+from ..teamwork.asks import open_asks
+
+
+def not_ready(connection: Connection, desk: Desk, pools: Sequence[Pool]) -> dict[str, str]:
+    """Return, by submission id, why a call for a whole list must leave the submission out."""
+    entries = [entry for pool in pools for entry in pool.entries]
+    asked = {one.submission.id for one in open_asks(connection, desk)}
+    agenda = (row for pool in pools for row in pool.rows(Listing.DISCUSS))
+    in_doubt = {row.entry.submission_id for row in agenda if row.topic is Topic.FINDING}
+    meta_reviewed_tracks = {entry.track for entry in entries if entry.paperwork.has_meta_review}
+
+    def obstacle(entry: QueueEntry) -> str:
+        reasons, paperwork = {flag.reason for flag in unsettled_flags(entry)}, entry.paperwork
+        if entry.submission_id in asked:
+            return "an open question"
+        if Reason.ETHICS_FLAG in reasons:
+            return "an open ethics flag"
+        if Reason.ALARM in reasons or entry.submission_id in in_doubt:
+            return "a finding to settle first"
+        # An area chair who wrote a meta-review has found the reviews to be enough.
+        if paperwork.has_meta_review:
+            return ""
+        if paperwork.deadlines.meta_reviews or entry.track in meta_reviewed_tracks:
+            return "no meta-review"
+        return "too few reviews" if Reason.TOO_FEW_REVIEWS in reasons or not entry.reviews else ""
+
+    return {entry.submission_id: why for entry in entries if (why := obstacle(entry))}
