@@ -95,7 +95,8 @@ def _is_rebuttal_open(
         d.decision for d in dossiers if d.decision and d.accepted is not None and d.threads
     )
     is_decided = any(decision.audience is Audience.AREA_CHAIRS for decision in decisions)
-    return not is_decided and not any(review.before_rebuttal for review in reviews)
+    has_votes = any(thread.review.final_vote for d in dossiers for thread in d.threads)
+    return not (is_decided or has_votes) and not any(review.before_rebuttal for review in reviews)
 
 
 def _dossier(

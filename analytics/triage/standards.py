@@ -71,6 +71,7 @@ class Standards:
             confidence_scale=venue.confidence_scale,
             has_discussion=any(thread.follow_ups for thread in venue.threads()),
             has_outcomes=venue.config.rebuttal == "closed"
+            or any(thread.review.final_vote for thread in venue.threads())
             or any(dossier.accepted is not None for dossier in reviewed)
             or any(thread.change for thread in venue.threads()),
             phase=phase_of(venue),

@@ -25,6 +25,8 @@ class Outstanding:
     """Notes wait to be read. They have no count, since nobody knows yet whose they are."""
     is_stopped: bool
     """The fit to the venue has failed, as when the direction of its scale is unclear."""
+    why_stopped: str
+    """The cause and the cure. It may speak of decisions, so only program chairs are told."""
 
 
 def outstanding_for(
@@ -36,10 +38,12 @@ def outstanding_for(
     failed = (never_read | never_reported) & {*ready, *awaited}
     is_first_poll = not ready and jobs.is_pending(connection, desk.venue, JobKind.POLL)
     strangers = unread and unread - awaited - ENTRIES.keys(connection, desk.venue)
+    reasons = [f.reason for f in jobs.failures(connection, desk.venue) if f.kind is JobKind.FIT]
     return Outstanding(
         missing=len(awaited - failed),
         outdated=len((unread | unreported).intersection(ready) - failed),
         failed=len(failed),
-        is_stopped=any(one.kind is JobKind.FIT for one in jobs.failures(connection, desk.venue)),
+        is_stopped=bool(reasons),
+        why_stopped=" ".join(reasons) if desk.viewer.can_view_whole_venue() else "",
         has_unread=bool(strangers) or (is_first_poll and not ENTRIES.count(connection, desk.venue)),
     )

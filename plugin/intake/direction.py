@@ -122,8 +122,8 @@ def _question(
         part.name,
         f"the direction of the ratings from {scale.low:g} to {scale.high:g} is unclear: "
         f"{_named(against)} suggest that {_better_end(opposite)} is better, but {rest}",
-        f"Which is it? Put higher_is_better = true, or false, under [{section}] in a file for "
-        "--config.",
+        f"Which is it? Put higher_is_better = true, or false, under [{section}] in the venue's "
+        "config file, and give that with --config or to `chairside venue configure`.",
     )
 
 

@@ -43,7 +43,7 @@ class SurveyedForm:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Survey:
     forms: tuple[SurveyedForm, ...] = ()
-    """Largest first."""
+    """The main review stage first, and then by size."""
     facts: VenueFacts = VenueFacts()  # noqa: RUF009 (it is frozen)
     events: int = 0
     at: datetime | None = None
@@ -89,7 +89,7 @@ class LiveReader:
         track = next((r.track for r in batch.records if isinstance(r, Submission)), "")
         forms, has_news = {}, False
         matches = [(draft, self.survey.form_for(draft, track)) for draft in batch.drafts]
-        # As in a file, the largest form on which a submission is rated sets its scale.
+        # As in a file, the first form on which a submission is rated sets its scale.
         rated = [surveyed for _, surveyed in matches if surveyed and surveyed.form.scale]
         lead = min(rated, key=self.survey.forms.index, default=None)
         for draft, surveyed in matches:

@@ -31,6 +31,7 @@ from ...model.models import Models
 from ...plugin.chairs.desk import ROSTER
 from ...plugin.chairs.handling import HANDLED, lapsed_marks
 from ...plugin.chairs.stored_reports import ALL_CHAIRS, ENTRIES, WHOLE, EncodedReports, ReportView
+from ...plugin.intake.direction import check_direction
 from ...plugin.openreview.forum import POSTING
 from ..pipeline import Baseline, Figures, assess, fit_baseline, read_ahead
 from .auditing import compare_stored, update_index
@@ -87,6 +88,7 @@ class Reporter:
                 left_out=left_out_by_chair(connection, name, self._pseudonyms),
             )
             venue = replace(load_stored_venue(connection, name), now=stamp.at)
+        venue, _ = check_direction(venue)
         unreleased = frozenset(d.id for d in venue.dossiers if d.has_unreleased_decision)
         released = frozenset(d.id for d in venue.dossiers if d.decision) - unreleased
         stamp = replace(

@@ -60,8 +60,9 @@ def survey_drafts(drafts: Sequence[Draft]) -> list[Question]:
 def detections(
     batch: Batch, apart: Iterable[str] = ()
 ) -> Iterable[tuple[str, list[Draft], Detection]]:
-    """Each form in the batch, largest first: its name, its drafts and a way to understand it.
+    """Each form in the batch: its name, its drafts and a way to understand it.
 
+    The main review stage comes first, and then the larger forms.
     The tracks in `apart` get a form of their own, as do those in the config file.
     """
     tracks = _tracks(batch)
@@ -77,7 +78,7 @@ def detections(
         for (layout, track), alike in grouped.items()
         for mark, drafts in _split_by_fields(alike).items()
     ]
-    forms.sort(key=lambda form: (-len(form[2]), not form[0].is_main, form[0].name, form[3]))
+    forms.sort(key=lambda form: (not form[0].is_main, -len(form[2]), form[0].name, form[3]))
     for layout, track, drafts, mark in forms:
         name = track or (f"Form with {mark}" if mark else layout.name)
         track = configured.get(column_key(name), "") or configured.get(column_key(layout.name), "")
@@ -276,7 +277,7 @@ def _descriptions(groups: Sequence[Group]) -> list[str]:
 
 
 def _leading_groups(groups: Sequence[Group]) -> dict[str, Group]:
-    """For each submission, the largest form on which it is rated. That sets its scale."""
+    """For each submission, the first form on which it is rated. That sets its scale."""
     return {
         draft.review.submission_id: group
         for group in reversed(groups)
@@ -287,7 +288,7 @@ def _leading_groups(groups: Sequence[Group]) -> dict[str, Group]:
 
 
 def venue_facts(batch: Batch, groups: Sequence[Group]) -> VenueFacts:
-    """The largest form sets the venue's scale. Each other scale needs a track to belong to."""
+    """The first form sets the venue's scale. Each other scale needs a track to belong to."""
     current = [g for g in groups if any(not draft.review.before_rebuttal for draft in g.drafts)]
     scale = next((group.form.scale for group in current if group.form.scale), None)
     apart = {

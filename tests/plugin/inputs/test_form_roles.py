@@ -186,6 +186,7 @@ def test_a_final_rating_that_leaves_steps_unused_is_on_the_same_scale(tmp_path):
 def test_a_final_vote_is_kept_beside_the_rating(tmp_path):
     answers = [[2, "Accept"], [3, "Accept"], [5, "Reject"], [4, "[Not Answered]"]]
     venue, _ = cmt_venue(tmp_path, ["Overall score", "[Post rebuttal] Final opinion"], answers)
+    assert not venue.rebuttal_open
     assert [r.final_vote for r in reviews(venue)] == ["Accept", "Accept", "Reject", ""]
     assert [(d.ratings, d.final_votes) for d in venue.dossiers] == [
         ([2, 3, 5], (2, 1)),
