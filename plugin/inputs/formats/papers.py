@@ -1,13 +1,15 @@
 """Gathers what several files say of each submission, and keeps track of what none of them says."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
-from ....core.errors import InputError
+from ....core.errors import InputError, Problem
 from ....core.records import Submission
 from ....core.submissions import with_chair_roles
 from ..batch import NO_DECISION, Batch
 from ..decisions import Outcome, outcome_of
+from ..files.tables import Line, Table
 
 People = Literal["authors", "area_chairs", "senior_area_chairs", "conflicts"]
 ReviewType = Literal["primary", "secondary", "external"]
@@ -108,3 +110,24 @@ class Papers(dict[str, Paper]):
 
     def _pseudonyms(self, identities: set[str]) -> tuple[str, ...]:
         return tuple(sorted(set(map(self.batch.pseudonyms, identities))))
+
+
+def conflict_lines(batch: Batch, table: Table, keys: Sequence[str]) -> Iterator[tuple[str, Line]]:
+    """Each row of a list of authors or conflicts, with the number of its paper."""
+    problems: list[Problem] = []
+    for paper, line in table.lines(keys, problems):
+        if paper.isdecimal():
+            yield paper, line
+        else:
+            problems.append(Problem(table.source.name, line.place, "skipped: it names no paper"))
+    for problem in problems:
+        report_unclear_conflict(batch, problem)
+
+
+def report_unclear_conflict(batch: Batch, problem: Problem) -> None:
+    """Notes the problem. In an import it is an error, since the service would show the paper."""
+    if batch.is_import:
+        cause = f"a conflict can't be understood ({problem.cause})"
+        cure = "Download all the files again, and give them as they are."
+        raise InputError(problem.source, cause, cure, problem.place)
+    batch.problems.append(problem)

@@ -176,8 +176,10 @@ def _columns_that_make_a_review(
     unknown = {q.key for q in questions if q.is_confidential}
     unknown |= {q.key for q in visibility.doubtful(questions)}
     forms = (batch.config.form, *batch.config.tracks.values())
-    named = (name for f in forms for name in (f.rating, f.rating_after, *(f.prose or ())) if name)
-    known = {*_DOCUMENTED_QUESTIONS, *map(column_key, named)}
+    known = set(_DOCUMENTED_QUESTIONS)
+    for form in forms:
+        named = (form.rating, form.rating_after, *form.for_authors, *(form.prose or ()))
+        known.update(column_key(name) for name in named if name)
     return [
         columns[q.key]
         for q in questions

@@ -12,7 +12,7 @@ from ...files.cells import plain_words
 from ...files.tables import Line, Table
 from .. import headed_text, visibility
 from ..format_reader import FormatReader
-from ..papers import Papers
+from ..papers import Papers, conflict_lines
 from .program_committee import ProgramCommittee
 from .recognition import MARKS, SUBMISSION, Kind, recognise
 from .review_rows import ReviewRow, read_drafts, written_at
@@ -46,7 +46,11 @@ class EasyChair(FormatReader):
         source = self._sources[kind] = table.source.name
         table.refuse_doubles(*SUBMISSION, "text", "scores", "decision")
         keys = _ID_COLUMNS.get(kind, SUBMISSION)
-        for key, line in table.lines(keys, self.batch.problems):
+        if kind in (Kind.AUTHORS, Kind.CONFLICTS, Kind.BIDS):
+            lines = conflict_lines(self.batch, table, keys)
+        else:
+            lines = table.lines(keys, self.batch.problems)
+        for key, line in lines:
             if kind is Kind.REVIEWS:
                 self._reviews.append(ReviewRow(key, line, source, earlier))
             else:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from .....core.bounds import REVIEWS_OF_A_SUBMISSION
-from .....core.errors import InputError
+from .....core.errors import InputError, Problem
 from .....core.records import Role
 from ...files.cells import plain_words, read_id
 from ...files.tables import Line
 from ...names_in_text import Member
-from ..papers import Papers, People
+from ..papers import Papers, People, report_unclear_conflict
 
 _CHAIRING_ROLES: dict[str, People] = {
     "senior pc member": "area_chairs",
@@ -92,6 +92,9 @@ class ProgramCommittee:
             self._papers[paper].add("authors", identity, *others, complete=bool(self._members))
         for paper, line, source in self._conflicts:
             self._require_addresses(source)
+            if self._members and not self.member(line).address:
+                problem = Problem(source, line.place, "committee.csv has no address for its member")
+                report_unclear_conflict(self._papers.batch, problem)
             self._papers[paper].add("conflicts", self.member(line).identity)
         for paper, members in self._meta_reviewers.items():
             self._papers[paper].add("area_chairs", *(member.identity for member in members))

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 
-from .....core.errors import InputError, Problem
+from .....core.errors import Problem
 from ...files.cells import column_key, is_blank, plain_words
 from ...files.tables import Line, Table
-from ..papers import ReviewType
+from ..papers import ReviewType, conflict_lines, report_unclear_conflict
 from . import comments
 from .contents import Contents, Sighting
 
@@ -176,23 +176,20 @@ def _add_papers(contents: Contents, table: Table) -> None:
 
 
 def _add_authors(contents: Contents, table: Table) -> None:
-    for paper, line in _lines(contents, table):
+    for paper, line in conflict_lines(contents.batch, table, _PAPER):
+        contents.papers[paper].describe(line.get("title"))
         contents.papers[paper].add("authors", _person(line), complete=True)
 
 
 def _add_conflicts(contents: Contents, table: Table) -> None:
-    """In the service a conflict hides a paper, so there every row must be understood."""
-    batch, source = contents.batch, table.source.name
-    count = len(batch.problems)
-    for paper, line in _lines(contents, table):
+    for paper, line in conflict_lines(contents.batch, table, _PAPER):
+        contents.papers[paper].describe(line.get("title"))
         if column_key(line.get("conflicttype")) in _NO_CONFLICT:
             continue
         if "@" not in line.get("email"):
-            batch.problems.append(Problem(source, line.place, "it has no address"))
+            problem = Problem(table.source.name, line.place, "it has no address")
+            report_unclear_conflict(contents.batch, problem)
         contents.papers[paper].add("conflicts", _person(line), complete=True)
-    if batch.is_import and (unclear := batch.problems[count:]):
-        cure = "Download PC conflicts again, and give the file as it is."
-        raise InputError(source, "a conflict can't be understood", cure, unclear[0].place)
 
 
 def _add_assignments(contents: Contents, table: Table) -> None:

@@ -99,6 +99,7 @@ class HotCrp(FormatReader):
         questions = form.questions([review.answers for review in reviews.values()])
         fullest = max(sightings, key=lambda sighting: len(sighting.answers))
         layout, hidden = form.layout(), form.hidden(questions, fullest.source)
+        self.batch.hidden_questions |= form.hidden_prose(questions, hidden)
         members = _members(list(reviews.values()))
         self._current |= {key: found for (key, earlier), found in reviews.items() if not earlier}
         for (key, _), found in reviews.items():
@@ -145,6 +146,7 @@ class HotCrp(FormatReader):
         """Removes and names the hidden papers whose reviews no other download supplies."""
         contents = self._contents
         missing = contents.hidden - {review.paper for review in self._current.values()}
+        self.batch.hidden_submissions |= missing
         for key in missing:
             contents.papers.pop(key, None)
         if missing:

@@ -1,7 +1,7 @@
 """One form for all HotCRP's downloads, which name its fields differently and give bare scores."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from ...batch import Layout
 from ...files.cells import column_key, plain_words, read_number
@@ -114,3 +114,13 @@ class ReviewForm:
             unsafe = [q for q in unknown if q.key not in (shown or ()) and not q.is_confidential]
         known = {name for name, field in self._fields.items() if not field.is_visible}
         return visibility.withhold(batch, source, unsafe) | known
+
+    def hidden_prose(self, questions: Sequence[Question], hidden: Set[str]) -> set[str]:
+        """The names of the `hidden` text fields that a download without the form would let pass."""
+        doubtful = [q for q in visibility.doubtful(questions) if q.key not in self._fields]
+        return {
+            question.wording
+            for question in questions
+            if question.key in hidden and question.is_prose
+            if not question.is_confidential and question not in doubtful
+        }

@@ -215,3 +215,12 @@ def test_a_reviewers_own_brackets_are_no_headings():
     assert split_texts([f"(SUMMARY) Fine.\n(WEAKNESSES) {body}"]) == [
         {"Summary": "Fine.", "Weaknesses": body}
     ]
+
+
+def test_an_import_refuses_a_conflict_of_someone_who_is_not_on_the_committee(tmp_path):
+    members = [["#", "person #", "first name", "last name", "email", "role"]]
+    write_table(tmp_path / "committee.csv", [*members, [1, 9, "Di", "Ng", "di@a.org", "chair"]])
+    rows = [["member #", "member name", "submission #"], [1, "Di Ng", 4], [2, "Ed Oh", 4]]
+    write_table(tmp_path / "conflict.csv", rows)
+    with pytest.raises(InputError, match="line 3: a conflict can't be understood"):
+        read(tmp_path, as_of=datetime(2030, 3, 25, tzinfo=UTC))

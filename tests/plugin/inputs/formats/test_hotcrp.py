@@ -442,7 +442,9 @@ def test_the_ethics_box_is_kept_under_its_keyword_and_in_a_meta_review(tmp_path)
     assert [dossier.submission.ethics_flag for dossier in venue.dossiers] == [False, True]
 
 
-@pytest.mark.parametrize("row", ["#REF!,T,di@example.org,Other", "1,T,,Other"])
+@pytest.mark.parametrize(
+    "row", ["#REF!,T,di@example.org,Other", "no 1,T,di@example.org,Other", "1,T,,Other"]
+)
 def test_an_import_refuses_a_conflict_that_it_cannot_understand(tmp_path, row):
     (tmp_path / "c.csv").write_text(f"paper,title,email,conflicttype\n{row}\n")
     with pytest.raises(InputError, match="line 2: a conflict can't be understood"):

@@ -49,7 +49,7 @@ def test_a_column_that_may_be_hidden_needs_the_config(tmp_path):
     path = write_table(tmp_path / "t.csv", [header, [1, 4, "It is new.", "Ask Ann Lee."]])
     venue, export = read(path)
     assert [thread.review.text for thread in venue.threads()] == ["It is new."]
-    assert any("Suggestion of reviewers" in n and "prose" in n for n in export.notices)
+    assert any("Suggestion of reviewers" in n and "for_authors" in n for n in export.notices)
     venue, _ = read(path, form={"prose": ["Suggestion of reviewers"]})
     assert [thread.review.text for thread in venue.threads()] == ["Ask Ann Lee."]
 
