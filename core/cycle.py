@@ -92,6 +92,12 @@ class Paperwork:
     """How many of those reviewers have reacted to it."""
     has_meta_review: bool | None = None
     """None where it is too early for one, or the input could not show it."""
+    is_meta_review_optional: bool = False
+    """As on the submission."""
+
+    @property
+    def needs_area_chair(self) -> bool:
+        return not self.area_chairs and not self.is_meta_review_optional
 
     def as_known_to(self, audience: Audience) -> "Paperwork":
         return replace(self, duties=tuple(duty.as_known_to(audience) for duty in self.duties))

@@ -37,6 +37,7 @@ def paperwork_of(report: Report, standards: Standards, config: VenueConfig) -> P
         answered=len(answered),
         reacted=sum(map(has_reacted, answered)),
         has_meta_review=has_meta_review,
+        is_meta_review_optional=submission.is_meta_review_optional,
     )
 
 

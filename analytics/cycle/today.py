@@ -137,7 +137,7 @@ def _steps(overview: Overview, places: Places, role: ChairRole) -> Iterator[Step
         rest = "with late work and no post for a week"
         yield Step("quiet", "Check on", quiet, "area chair", places.area_chairs, rest)
     if role is ChairRole.PROGRAM_CHAIR and overview.has_area_chairs:
-        count = sum(entry.is_open and not entry.paperwork.area_chairs for entry in overview.active)
+        count = sum(e.is_open and e.paperwork.needs_area_chair for e in overview.active)
         address = f"{places.area_chairs}#unchaired"
         yield Step("unchaired", "Find an area chair for", count, "submission", address)
     if role is ChairRole.PROGRAM_CHAIR and places.worksheet:

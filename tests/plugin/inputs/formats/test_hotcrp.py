@@ -432,6 +432,7 @@ def test_only_a_meta_review_that_is_assigned_is_owed(tmp_path):
     entries = overview(*read(write_json(tmp_path / "api.json", given))[1].records).active
     waiting = [e.number for e in entries for duty in e.paperwork.duties if not duty.is_done]
     assert waiting == [2]
+    assert not any(entry.paperwork.needs_area_chair for entry in entries)
 
 
 def test_the_ethics_box_is_kept_under_its_keyword_and_in_a_meta_review(tmp_path):
