@@ -44,7 +44,12 @@ def describe_scale(report: Report) -> str:
         text = f"The ratings are words, which count here as numbers: {', '.join(worths)}."
     else:
         text = "The scale is provisional: inferred from the ratings." if scale.provisional else ""
-    return text if scale.higher_is_better else f"{text} A rise is a move towards the best rating."
+    if scale.turned:
+        better = "higher" if scale.higher_is_better else "lower"
+        text += f" The reviews show that {better} is better."
+    if not scale.higher_is_better:
+        text += " A rise is a move towards the best rating."
+    return text.strip()
 
 
 def shared_concerns(report: Report) -> dict[Weakness, list[Thread]]:

@@ -104,6 +104,20 @@ def _at_odds(report: Report, standards: Standards) -> Flag | None:
     return make_flag(Reason.META_REVIEW_AT_ODDS, weight, text, facts)
 
 
+def _contradicts(report: Report, standards: Standards) -> Flag | None:
+    note = standards.meta_reviews.note_of(report.dossier)
+    if note is None or report.meta_findings.contradiction is None:
+        return None
+    entered = "recommendation" if isinstance(note, MetaReview) else "decision"
+    text = (
+        f"The {entered} is to {_verb(note)}, but {_subject(note).lower()} itself says to "
+        f"{'reject' if note.accepts else 'accept'}. One of the two may be a slip."
+    )
+    # It still matters after the decision, since the authors will read both.
+    weight = 5 if _is_decided(report.dossier) else 9
+    return make_flag(Reason.META_REVIEW_CONTRADICTS, weight, text, (note.accepts, note.text))
+
+
 def _copied(report: Report) -> Flag | None:
     note, likeness = report.dossier.summing_up, report.meta_findings.likeness
     threads = report.dossier.threads
@@ -153,6 +167,8 @@ def _is_close_call(report: Report, note: MetaReview | Decision) -> bool:
 
 
 def _on_reasons(report: Report, note: MetaReview | Decision, standards: Standards) -> str:
+    if report.meta_findings.contradiction:
+        return f"{_subject(note)} itself sides with the reviewers."
     if report.meta_findings.reason:
         return f"{_subject(note)} seems to give a reason."
     if not note.text and not standards.meta_reviews.usual_words:
@@ -173,6 +189,7 @@ def _verb(note: MetaReview | Decision) -> str:
 _RULES: tuple[Callable[[Report, Standards], Flag | None], ...] = (
     _missing,
     _at_odds,
+    _contradicts,
     lambda report, _: _copied(report),
     _decision_departs,
     _thin,

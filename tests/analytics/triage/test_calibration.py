@@ -117,3 +117,10 @@ def test_it_survives_json():
     calibration = calibrate(simulate(papers=40).venue)
     adapter = TypeAdapter(Calibration)
     assert adapter.validate_json(adapter.dump_json(calibration)) == calibration
+
+
+def test_a_spread_that_is_estimated_as_zero_does_not_make_calibrated_means_certain():
+    venues = (simulate(seed, papers=40, panel=3, leniency=0.05).venue for seed in range(20))
+    venue = next(venue for venue in venues if calibrate(venue).leniency.value < 0.001)
+    panels = list(map(calibrate(venue).panel, venue.dossiers))
+    assert all(1.96 * panel.error > 0.15 and panel.lean is None for panel in panels)

@@ -122,6 +122,42 @@ def test_a_recommendation_against_a_clear_panel_shows_its_reason_on_the_page_alo
     assert flags[Reason.META_REVIEW_AT_ODDS].weight > explained.weight
 
 
+def test_words_that_contradict_the_recommendation_are_the_finding_and_no_reason():
+    praise = "All reviewers were positive, and their concerns were addressed in the rebuttal."
+    text = f"{FORM_LETTER} {praise} I recommend acceptance."
+    report, flags = assessed(*rated(8, 8, 9), meta(False, text))
+    assert report.flags[0].reason in (Reason.META_REVIEW_CONTRADICTS, Reason.META_REVIEW_AT_ODDS)
+    assert "the meta-review itself says to accept" in flags[Reason.META_REVIEW_CONTRADICTS].text
+    assert flags[Reason.META_REVIEW_AT_ODDS].text.endswith("itself sides with the reviewers.")
+    assert "<blockquote>I recommend acceptance." in page(report)
+    _, flags = assessed(*rated(8, 8, 9), meta(False, f"{FORM_LETTER} {praise}"))
+    assert "seems to give a reason" not in flags[Reason.META_REVIEW_AT_ODDS].text
+
+
+@pytest.mark.parametrize(
+    ("words", "accepts", "is_raised"),
+    [
+        ("I am therefore happy to recommend **acceptance**.", False, True),
+        ("The AC recommends that the paper be accepted.", False, True),
+        ("Overall, this paper should be rejected.", True, True),
+        ("I don't think I can recommend acceptance.", True, True),
+        ("We cannot accept this paper in its current form.", True, True),
+        ("Reject.", True, True),
+        ("I cannot recommend acceptance.", False, False),
+        ("It is not possible for the AC to recommend acceptance.", False, False),
+        ("Two reviewers recommend acceptance.", False, False),
+        ("R2 believes the paper should be accepted.", False, False),
+        ("I would recommend acceptance if the proof were fixed.", False, False),
+        ("I recommend acceptance to the workshop.", False, False),
+        ("We propose rejection sampling as a baseline.", True, False),
+        ("I lean towards acceptance. After the discussion, I recommend rejection.", False, False),
+    ],
+)
+def test_only_the_writers_own_final_verdict_contradicts(words, accepts, is_raised):
+    _, flags = assessed(*rated(6, 6, 7), meta(accepts, f"{FORM_LETTER} {words}"))
+    assert (Reason.META_REVIEW_CONTRADICTS in flags) == is_raised
+
+
 @pytest.mark.parametrize(
     ("ratings", "accepts"),
     [((6, 6, 7), False), ((1, 7, 7), True), ((9,), False), ((8, 8, 9), None)],

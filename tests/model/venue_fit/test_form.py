@@ -132,3 +132,25 @@ def test_the_line_decides_the_flag_and_nothing_else(fitted):
 
 def test_a_reading_by_another_model_is_rated_as_it_is(fitted):
     assert 1 < fitted.rate("p0", reading(0, vector=(1, 2)), 5).expected < 10
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "old_text", "written_for", "is_flagged"),
+    [
+        (2, 9, "", 2, False),
+        (2, 9, "The proof is wrong.", 2, False),
+        (9, 2, "The proof is wrong.", 9, False),
+        (10, 9, "The proof is wrong.", 10, True),
+        (2, 9, "Quite other words stood here.", None, True),
+        (9, 9, "The proof is wrong.", None, True),
+    ],
+    ids=["unknown text", "same text", "slip corrected", "neither fits", "rewritten", "kept"],
+)
+def test_a_text_is_judged_against_the_rating_that_it_was_written_for(
+    before, now, old_text, written_for, is_flagged
+):
+    review = make.review(1, now, "p0", text="The proof is wrong. Update: thanks.")
+    earlier = make.review(1, before, "p0", text=old_text)
+    found = fit(*simulate(600)).judge(review, reading(-2), LINE, earlier)
+    assert (found.written_for, found.flagged) == (written_for, is_flagged)
+    assert (found.mismatch > 0.97) == is_flagged
