@@ -3,7 +3,7 @@
 from markupsafe import Markup
 
 from ..studies.common.results import Table
-from ..studies.common.values import MIN_SUPPORT, Between, Rounded, Withheld
+from ..studies.common.values import Withheld
 from .drawing import WIDTH, Canvas
 from .layouts import grid, lying, upright
 from .layouts.plot import Plot
@@ -37,20 +37,7 @@ def lay_out(table: Table, width: float) -> tuple[Canvas, float]:
     plot, kind = Plot(table, table.chart, width), table.chart.kind
     is_cramped = kind in _LAID_DOWN and not upright.has_room(plot)
     height = (_LAID_DOWN if is_cramped else _LAYOUTS)[kind](plot)
-    if note := _note_on_disclosure(plot, is_marked=kind in ("bars", "grid") and not is_cramped):
-        height = plot.canvas.caption(note, height + 4, "start") + 2
+    # The key is part of the drawing, since a chart may be shown without its page.
+    if kind in ("bars", "grid") and not is_cramped and Withheld() in plot.cells:
+        height = plot.canvas.caption("“?” is withheld.", height + 4, "start") + 2
     return plot.canvas, height
-
-
-def _note_on_disclosure(plot: Plot, *, is_marked: bool) -> str:
-    """It is part of the drawing, since a chart may be shown without its page."""
-    notes = []
-    if any(isinstance(cell, Rounded) for cell in plot.cells):
-        notes.append("Counts are rounded to tens.")
-    if Withheld(is_count=True) in plot.cells:
-        notes.append(f"Counts under {MIN_SUPPORT} are withheld.")
-    if is_marked and Withheld(is_count=False) in plot.cells:
-        notes.append("“?” is withheld.")
-    if any(isinstance(cell, Between) for cell in plot.cells):
-        notes.append("A line without a mark is a share of which only the range is given.")
-    return " ".join(notes)

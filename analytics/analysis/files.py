@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from ..studies.common.results import Analysis, Listing, Study, Table
-from ..studies.common.values import Between, Withheld, as_estimate
+from ..studies.common.values import Withheld, as_estimate
 from .charts import has_chart
 from .images import as_png, as_svg
 from .page import file_name, render_page
@@ -47,6 +47,7 @@ def as_json(analysis: Analysis) -> str:
     document = {
         "venue": analysis.venue,
         "audience": analysis.audience,
+        "exact": True,
         "submissions": plain(analysis.submissions),
         "reviews": plain(analysis.reviews),
         "notes": analysis.notes,
@@ -86,7 +87,5 @@ def _study(study: Study) -> dict[str, object]:
         "figures": {name: plain(cell) for name, cell in result.figures.items()},
         "tables": {table.name: flat(table)[1] for table in result.tables},
         "limits": result.limits,
-        "withheld": [
-            n for n, cell in result.figures.items() if isinstance(cell, Withheld | Between)
-        ],
+        "withheld": [name for name, cell in result.figures.items() if cell == Withheld()],
     }

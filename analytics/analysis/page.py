@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from ..reports.pages import Links
 from ..studies.common.results import Analysis, Listing, Result, Study, Table
-from ..studies.common.values import Cell, Estimate, Rounded, Withheld
+from ..studies.common.values import Cell, Estimate, Withheld
 from ..templating import render
 from .charts import draw
 from .drawing import PHONE_WIDTH, text_width
@@ -37,7 +37,6 @@ def render_page(
         phone_width=PHONE_WIDTH,
         is_broad=_is_broad,
         is_aside=lambda cell: isinstance(cell, str | Withheld | None),
-        is_rounded=lambda cell: isinstance(cell, Rounded),
         analysis=analysis,
         opening=opening(analysis),
         sections=sections,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..reports.spreadsheets import as_csv
 from ..studies.common.results import Listing, Table
-from ..studies.common.values import Between, Cell, Rounded, Withheld, as_estimate
+from ..studies.common.values import Cell, Withheld, as_estimate
 
 Row = dict[str, object]
 
@@ -29,8 +29,6 @@ def effect(cell: Cell) -> dict[str, float | None] | None:
 def plain(cell: Cell) -> object:
     if isinstance(cell, int | str):
         return cell
-    if isinstance(cell, Rounded):
-        return cell.about
     estimate, numbers = as_estimate(cell), effect(cell)
     if estimate and numbers and estimate.p is not None:
         return numbers | {"p_corrected": float(f"{estimate.p:.3g}")}
@@ -66,12 +64,10 @@ def _fields(columns: list[str], row: list[Cell]) -> Iterator[tuple[str, object]]
     cells = list(zip(columns, row, strict=True))
     for name, cell in cells:
         value = plain(cell)
-        if isinstance(cell, Between):
-            value = {"low": rounded(cell.least), "high": rounded(cell.most)}
         for part, number in (value if isinstance(value, dict) else {"estimate": value}).items():
             if number is not None:
                 yield (name if part == "estimate" else f"{name} ({part})"), number
-    if withheld := [name for name, cell in cells if isinstance(cell, Withheld | Between)]:
+    if withheld := [name for name, cell in cells if isinstance(cell, Withheld)]:
         yield _WITHHELD, "; ".join(withheld)
 
 

@@ -1,22 +1,14 @@
 """Cells and findings in words."""
 
 from dataclasses import dataclass, field
-from math import ceil, floor, log10
+from math import floor, log10
 from string import Formatter
 
 from ..studies.common.results import Analysis, Finding, Result, Study
-from ..studies.common.values import (
-    MIN_SUPPORT,
-    Between,
-    Cell,
-    Estimate,
-    Rounded,
-    Withheld,
-    as_estimate,
-)
+from ..studies.common.values import MIN_SUPPORT, Cell, Estimate, Withheld, as_estimate
 
 _TOO_FEW = "Too few to tell"
-_WITHHELD = f"Withheld, since it would describe fewer than {MIN_SUPPORT} cases:"
+_WITHHELD = f"Withheld, since it would reveal a group of fewer than {MIN_SUPPORT}:"
 _MOST_DIGITS = 3
 # On fewer cases than this, finding no effect says more about the sample than about the effect.
 _ENOUGH_TO_DOUBT = 100
@@ -78,7 +70,8 @@ def _statement(finding: Finding, figures: dict[str, Cell]) -> Statement:
     too_few, cells = f"{_TOO_FEW} {finding.topic}", [figures[name] for name in names]
     if None in cells:
         return Statement(finding, f"{too_few}.", is_answered=False)
-    if Withheld(is_count=False) in cells:
+    # A sentence with one number withheld may still have another that is worth quoting.
+    if Withheld() in cells and not any(map(as_estimate, cells)):
         return Statement(finding, f"{_WITHHELD} {finding.topic}.", False, is_withheld=True)
     text = finding.text.format(**{name: in_sentence(figures[name]) for name in names})
     verdicts = finding.verdicts
@@ -94,13 +87,9 @@ def _statement(finding: Finding, figures: dict[str, Cell]) -> Statement:
 
 
 def in_sentence(cell: Cell) -> str:
-    if cell == Withheld(is_count=True):
-        return f"fewer than {MIN_SUPPORT}"
+    if isinstance(cell, Withheld):
+        return "[withheld]"
     value, interval = in_table(cell)
-    if isinstance(cell, Between):
-        return f"between {value.replace(' to ', ' and ')}"
-    if isinstance(cell, Rounded):
-        return f"about {value}"
     return f"{value} ({interval})" if interval else value
 
 
@@ -109,16 +98,10 @@ def in_table(cell: Cell) -> tuple[str, str]:
     match cell:
         case str():
             return cell, ""
-        case int(count) | Rounded(count):
+        case int(count):
             return f"{count:,}", ""
-        case Between(least, most):
-            # Outwards, so that the range still holds the share.
-            digits = 1 if most - least < 0.05 else 0
-            steps = 100 * 10**digits
-            ends = floor(least * steps + 1e-9), ceil(most * steps - 1e-9)
-            return " to ".join(numeral(end / 10**digits, digits, True) for end in ends), ""
         case Withheld():
-            return (f"<{MIN_SUPPORT}" if cell.is_count else "withheld"), ""
+            return "withheld", ""
     estimate = as_estimate(cell)
     if estimate is None:
         return "too few", ""

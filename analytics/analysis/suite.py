@@ -27,10 +27,11 @@ from ..studies import (
     timing,
     tracks,
 )
+from ..studies.common.estimation import count
 from ..studies.common.frames import Cycle, rating_label
 from ..studies.common.results import Analysis, Lacking, Result, Study
 from ..studies.common.text_findings import measure_texts
-from ..studies.common.values import Cell, Estimate
+from ..studies.common.values import Cell, Count, Estimate
 from ..studies.overview import audit, funnel, punctuality
 
 
@@ -90,8 +91,8 @@ def analyze(
     moves = whole.reviews["change"]
     return Analysis(
         venue=venue.name,
-        submissions=len(venue.dossiers),
-        reviews=len(whole.reviews),
+        submissions=Count.of(dossier.id for dossier in venue.dossiers),
+        reviews=count(whole.reviews),
         tests=len(corrected),
         notes=list(_notes(whole.venue, len(parts))),
         studies=[_with_tests(study, corrected) for study in studies],

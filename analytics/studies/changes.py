@@ -5,7 +5,7 @@ import pandas as pd
 
 from ...core.arrays import Integers
 from ...core.rebuttals import Move
-from .common.estimation import count, mean, sample, share
+from .common.estimation import count, mean, revealing, sample, share
 from .common.frames import MOVES, Cycle, other_answers
 from .common.results import Chart, Finding, Lacking, Result, Table
 from .common.values import Cell
@@ -15,6 +15,8 @@ _AT_ACL = {
     Move.KEEP: ("87.3%", "22.8%"),
     Move.DECREASE: ("6.4%", "7.2%"),
 }
+# Where a public version must withhold one of these counts, it keeps the earlier ones.
+_BY_INTEREST = (Move.INCREASE, Move.DECREASE, Move.KEEP)
 
 
 def moves(cycle: Cycle) -> Result:
@@ -22,7 +24,7 @@ def moves(cycle: Cycle) -> Result:
     papers = {move: _papers_with(cycle, move) for move in MOVES}
     accepted = {move: share(papers[move], "accepted") for move in MOVES}
     shares = {move: share(reviews.assign(hit=reviews["move"] == move), "hit") for move in MOVES}
-    counts = {move: count(reviews["move"] == move) for move in MOVES}
+    counts = {move: count(reviews, reviews["move"] == move) for move in _BY_INTEREST}
     outcomes = Table(
         "score_changes",
         "What became of the scores",
@@ -44,7 +46,7 @@ def moves(cycle: Cycle) -> Result:
         "What became of the submissions",
         ["Scores", "Submissions", "Accepted", "Accepted at ACL 2018"],
         [
-            [label, len(papers[move]), accepted[move], _AT_ACL[move][1]]
+            [label, count(papers[move]), accepted[move], _AT_ACL[move][1]]
             for move, label in zip(MOVES, ("Any raised", "All kept", "Any lowered"), strict=True)
         ],
         Chart("dots", "Share accepted", ("Accepted",)),
@@ -61,7 +63,7 @@ def moves(cycle: Cycle) -> Result:
             "how far scores moved", "On balance the mean score changed by {mean_change} points."
         ),
     ]
-    if unknown := len(cycle.reviews) - len(reviews):
+    if unknown := count(cycle.reviews, cycle.reviews["change"].isna()):
         text = "For {unknown} more the change is unknown."
         findings.insert(1, Finding("how many changes are unknown", text, headline=True))
         if counts[Move.KEEP] == len(reviews):
@@ -83,7 +85,7 @@ def moves(cycle: Cycle) -> Result:
             "unknown": unknown,
             "increase_share": shares[Move.INCREASE],
             "decrease_share": shares[Move.DECREASE],
-            "mean_change": mean(reviews, "change"),
+            "mean_change": revealing(mean(reviews, "change"), *counts.values()),
             "accepted_after_rise": accepted[Move.INCREASE],
             "accepted_after_none": accepted[Move.KEEP],
         },
@@ -98,8 +100,8 @@ def _papers_with(cycle: Cycle, move: Move) -> pd.DataFrame:
     """A score whose change is unknown keeps its submission out of "all kept"."""
     reviews = cycle.reviews.dropna(subset="score")
     hits = (reviews["move"] == move).groupby(reviews["paper"])
-    chosen = hits.transform("all" if move is Move.KEEP else "any")
-    return reviews[chosen].drop_duplicates("paper")
+    chosen = hits.all() if move is Move.KEEP else hits.any()
+    return cycle.papers[cycle.papers["paper"].isin(chosen.index[chosen])]
 
 
 def matrix(cycle: Cycle) -> Result:
@@ -107,12 +109,13 @@ def matrix(cycle: Cycle) -> Result:
     # Banded together, so that rows and columns are the same.
     bands = cycle.bands(pd.concat([reviews["before"], reviews["score"]]))
     old, new = bands.iloc[: len(reviews)], bands.iloc[len(reviews) :]
-    counts = pd.crosstab(old, new, dropna=False)
-    labels = [str(label) for label in counts.columns]
+    labels = [str(label) for label in bands.cat.categories]
     # Steps of the scale itself, since one band of a fine scale spans many.
     steps = abs(_places(cycle, reviews["score"]) - _places(cycle, reviews["before"]))
     movers = reviews.assign(one_step=steps <= 1)[reviews["change"] != 0]
-    rows: list[list[Cell]] = [[str(label), *map(int, row)] for label, row in counts.iterrows()]
+    rows: list[list[Cell]] = [
+        [was, *(count(reviews, (old == was) & (new == now)) for now in labels)] for was in labels
+    ]
     return Result(
         sample=sample(reviews),
         figures={"one_step": share(movers, "one_step")},
@@ -150,14 +153,14 @@ def other_scores(cycle: Cycle) -> Result:
     rows: list[list[Cell]] = [
         [
             str(name),
-            len(group),
-            count(group["shift"] > 0),
-            count(group["shift"] < 0),
+            count(group),
+            count(group, group["shift"] > 0),
+            count(group, group["shift"] < 0),
             share(group, "changed"),
         ]
         for name, group in changes.groupby("name", sort=False)
     ]
-    reviews = changes.groupby(["paper", "row"])["changed"].any().reset_index()
+    reviews = changes.groupby(["paper", "submission_id", "case"])["changed"].any().reset_index()
     return Result(
         sample=sample(reviews),
         figures={"changed": share(reviews, "changed")},
@@ -183,10 +186,10 @@ def other_scores(cycle: Cycle) -> Result:
 
 def _other_changes(cycle: Cycle) -> pd.DataFrame:
     rows = []
-    threads = zip(cycle.reviews["paper"], cycle.venue.threads(), strict=True)
-    for row, (paper, thread) in enumerate(threads):
+    keys = cycle.reviews[["paper", "submission_id", "case"]]
+    for key, thread in zip(keys.itertuples(index=False), cycle.venue.threads(), strict=True):
         if thread.earlier is None:
             continue
         old, new = other_answers(thread.earlier), other_answers(thread.review)
-        rows += [(paper, row, name, new[name] - old[name]) for name in new if name in old]
-    return pd.DataFrame(rows, columns=["paper", "row", "name", "shift"])
+        rows += [(*key, name, new[name] - old[name]) for name in new if name in old]
+    return pd.DataFrame(rows, columns=[*keys.columns, "name", "shift"])

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from .common.estimation import count, jackknife, mean, resting_on, sample, share, slope
+from .common.estimation import count, jackknife, mean, resting_on, revealing, sample, share, slope
 from .common.frames import Cycle
 from .common.results import Chart, Finding, Result, Table, Verdicts
-from .common.values import MIN_SUPPORT, Cell, Estimate
+from .common.values import MIN_SUPPORT, Cell, Count, Estimate
 
 # Shares of the scale's span.
 _SLIGHTLY, _CLEARLY = 0.05, 0.2
@@ -26,12 +26,13 @@ def study(cycle: Cycle) -> Result:
     chances = movers[["by_chance_toward", "by_chance_away"]].sum()
     shuffled = chances.iloc[0] / chances.sum() if len(sided) else None
     spreads = _spreads(reviews)
-    drop = jackknife(spreads, lambda sums: 1 - sums["score"] / sums["before"], percent=True)
+    terms = spreads[["paper", "before", "score"]]
+    drop = jackknife(terms, lambda sums: 1 - sums["score"] / sums["before"], percent=True)
     return Result(
         sample=sample(reviews),
         figures={
-            "toward": count(movers["toward"]),
-            "away": count(movers["away"]),
+            "toward": count(movers, movers["toward"]),
+            "away": count(movers, movers["away"]),
             "toward_share": share(sided, "toward"),
             "toward_share_shuffled": None
             if shuffled is None
@@ -114,11 +115,13 @@ def _beyond_chance(movers: pd.DataFrame) -> Estimate | None:
 
     terms = movers[["paper", "toward", "away", "by_chance_toward", "by_chance_away"]]
     found = jackknife(terms, excess, bounds=(-1, 1), percent=True)
-    return resting_on(found, min(count(movers["toward"]), count(movers["away"])))
+    return revealing(found, count(movers, movers["toward"]), count(movers, movers["away"]))
 
 
 def _spreads(reviews: pd.DataFrame) -> pd.DataFrame:
-    return reviews.groupby("paper")[["before", "score"]].std().dropna().reset_index()
+    by_paper = reviews.groupby(["paper", "submission_id"])
+    spreads = by_paper[["before", "score"]].std().dropna().reset_index()
+    return spreads.assign(case=Count.of(spreads["submission_id"]).cases)
 
 
 def _by_gap(reviews: pd.DataFrame, span: float) -> Table:
@@ -128,7 +131,7 @@ def _by_gap(reviews: pd.DataFrame, span: float) -> Table:
     side = np.sign(reviews["gap"]) * distance
     groups = {label: reviews[side == place] for place, label in enumerate(_GAPS, start=-2)}
     rows: list[list[Cell]] = [
-        [label, len(group), share(group, "rose"), share(group, "fell"), _rises_by_chance(group)]
+        [label, count(group), share(group, "rose"), share(group, "fell"), _rises_by_chance(group)]
         for label, group in groups.items()
     ]
     return Table(
@@ -137,7 +140,7 @@ def _by_gap(reviews: pd.DataFrame, span: float) -> Table:
         ["Co-reviewers' mean, beside one's own score", "Reviews", "Raised", "Lowered", _BY_CHANCE],
         rows,
         Chart("curves", "Share of reviews", ("Raised", "Lowered", _BY_CHANCE)),
-        note=f"“About level” is within {near:.2g} points, and “far” is beyond {far:.2g}. The "
+        note="“About level” is within a twentieth of the scale, and “far” is beyond a fifth. The "
         "shuffled figures are what the reviewers' own scores alone would give.",
     )
 
@@ -145,4 +148,4 @@ def _by_gap(reviews: pd.DataFrame, span: float) -> Table:
 def _rises_by_chance(group: pd.DataFrame) -> Estimate | None:
     if group["paper"].nunique() < MIN_SUPPORT:
         return None
-    return Estimate(float(group["by_chance"].mean()), count(group["rose"] == 1), percent=True)
+    return Estimate(float(group["by_chance"].mean()), int(group["rose"].sum()), percent=True)

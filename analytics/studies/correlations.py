@@ -43,7 +43,7 @@ def study(cycle: Cycle) -> Result:
         )
     text = "“{closest}” has a correlation of {closest_correlation} with the overall score"
     return Result(
-        sample=sample(reviews.dropna(subset=others, how="all")),
+        sample=sample(cycle.reviews[reviews[others].notna().any(axis="columns")]),
         figures={"closest": closest, "closest_correlation": with_overall.get(closest or "")},
         findings=[
             Finding(

@@ -10,12 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from ...core.arrays import Floats
-from ...core.line import AcceptanceLine
-from ..phrasing import line_origin, number
+from .common.acceptance_lines import lines_table, reaches_line, with_lines
 from .common.estimation import count, share, unusual
 from .common.frames import Cycle
 from .common.results import Chart, Finding, Lacking, Listing, Result, Table
@@ -23,31 +21,33 @@ from .common.values import LEVEL, MIN_SUPPORT, Cell, Estimate, Z
 from .conformity import peer_effect
 from .influence import causal_effect
 
-_REPLAYS = 200
+# The chances are fitted again and again to reweighted papers, so that the interval has their error.
+_FITS, _REPLAYS_OF_A_FIT = 20, 10
+# Where few reviewers were exactly level with their peers, this many of the nearest count as level.
+_FEWEST_LEVEL = 20
 
 
 def study(cycle: Cycle) -> Result:
     reviews = cycle.compared()
-    line = cycle.standards.decided_line
-    papers = cycle.papers.dropna(subset="before")
-    if line is None or papers.empty:
+    papers = with_lines(cycle, cycle.papers.dropna(subset="before"))
+    if papers.empty:
         raise Lacking("It needs submissions whose scores from before the rebuttal are all known.")
-    was, now = (_reaches(line, papers[when].to_numpy()) for when in ("before", "score"))
+    was, now = (reaches_line(papers, papers[when]) for when in ("before", "score"))
     papers = papers.assign(up=now & ~was, down=was & ~now, crossed=was != now)
     plain = peer_effect(reviews)
     caused = causal_effect(cycle)[0] if plain else None
-    without = _without_peers(cycle, papers, line, plain, caused)
+    without = _without_peers(cycle, papers, plain, caused)
     cause = "peer influence" if caused else "convergence"
     rows: list[list[Cell]] = [
-        [label, count(papers[way]), without.get(way)]
+        [label, count(papers, papers[way]), without.get(way)]
         for way, label in (("up", "Upwards"), ("down", "Downwards"))
     ]
     return Result(
-        sample={"submissions": len(papers)},
+        sample={"submissions": count(papers)},
         figures={
-            "submissions": len(papers),
-            "up": count(papers["up"]),
-            "down": count(papers["down"]),
+            "submissions": count(papers),
+            "up": count(papers, papers["up"]),
+            "down": count(papers, papers["down"]),
             "crossed": share(papers, "crossed"),
             "up_without_peers": without.get("up"),
             "down_without_peers": without.get("down"),
@@ -77,19 +77,15 @@ def study(cycle: Cycle) -> Result:
                 ["Direction", "Observed", f"Without {cause}"],
                 rows,
                 Chart("dots", "Submissions", ("Observed", f"Without {cause}")),
-                note=f"The acceptance line of {number(line.mean)} is held fixed. "
-                + line_origin(line, cycle.venue.accept_rate),
-            )
+                note="The acceptance line is that of the final scores, and is held fixed.",
+            ),
+            lines_table(cycle, "crossings_lines"),
         ],
         listings=[_listing(cycle, papers[papers["crossed"]])],
         limits="Changed decisions: had scores not moved, the line would lie elsewhere. The replay "
         "is a model, in which each reviewer's co-reviewers had begun level with them."
         + ("" if caused else " It removes all convergence, even what the rebuttal itself caused."),
     )
-
-
-def _reaches(line: AcceptanceLine, scores: Floats) -> np.ndarray:
-    return np.round(scores, 9) >= line.direction * line.mean
 
 
 def _listing(cycle: Cycle, crossed: pd.DataFrame) -> Listing:
@@ -103,42 +99,37 @@ def _listing(cycle: Cycle, crossed: pd.DataFrame) -> Listing:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class _Odds:
-    """Each review's log-odds of one kind of move, as its own score and its gap contribute."""
+class _Chances:
+    """Each review's chance of one kind of move: as its peers stood, and had they been level."""
 
-    own: Floats
-    pull: Floats
+    real: Floats
+    if_level: Floats
 
     @classmethod
-    def fit(cls, reviews: pd.DataFrame, outcome: str) -> "_Odds":
+    def fit(cls, reviews: pd.DataFrame, outcome: str, weights: Floats) -> "_Chances":
         if unusual(reviews[outcome]) < MIN_SUPPORT:
-            return cls(np.zeros(len(reviews)), np.zeros(len(reviews)))
-        gap = (reviews["gap"] / reviews["gap"].std()).fillna(0).to_numpy()
-        # Peers above and peers below need not pull alike.
-        gaps = np.column_stack([np.maximum(gap, 0), np.minimum(gap, 0)])
-        design = np.column_stack([gaps, pd.get_dummies(reviews["level"])])
+            return cls(np.full(len(reviews), 0.5), np.full(len(reviews), 0.5))
+        distance = reviews["gap"].abs()
+        is_apart = distance > distance.nsmallest(_FEWEST_LEVEL).max()
+        gap = (reviews["gap"] / reviews["gap"].std()).where(is_apart, 0).to_numpy()
+        # Each side has a step as well as a slope, since any gap at all may be what moves people.
+        # A slope alone would then credit level reviewers with moves that none of them made.
+        gaps = np.column_stack([gap > 0, gap < 0, np.maximum(gap, 0), np.minimum(gap, 0)])
+        own = pd.get_dummies(reviews["level"])
+        real, if_level = np.column_stack([gaps, own]), np.column_stack([0 * gaps, own])
         # The light penalty copes with scores from which nobody rose.
-        model = LogisticRegression(C=100, solver="newton-cholesky").fit(design, reviews[outcome])
-        pull = gaps @ model.coef_[0, :2]
-        return cls(model.decision_function(design) - pull, pull)
-
-    def chance(self, pull_kept: float) -> Floats:
-        chances: Floats = expit(self.own + pull_kept * self.pull)
-        return chances
+        model = LogisticRegression(C=100, solver="newton-cholesky")
+        model.fit(real, reviews[outcome], sample_weight=weights)
+        return cls(model.predict_proba(real)[:, 1], model.predict_proba(if_level)[:, 1])
 
     def replay(self, happened: np.ndarray, pull_kept: float, luck: Floats) -> np.ndarray:
         """Whether the move happens under the weaker pull, given whether it did under the real."""
-        real = self.chance(1)
-        readiness = np.where(happened, luck * real, real + luck * (1 - real))
-        return readiness < self.chance(pull_kept)
+        readiness = np.where(happened, luck * self.real, self.real + luck * (1 - self.real))
+        return readiness < self.if_level + pull_kept * (self.real - self.if_level)
 
 
 def _without_peers(
-    cycle: Cycle,
-    papers: pd.DataFrame,
-    line: AcceptanceLine,
-    plain: Estimate | None,
-    caused: Estimate | None,
+    cycle: Cycle, papers: pd.DataFrame, plain: Estimate | None, caused: Estimate | None
 ) -> dict[str, Estimate]:
     """The crossings each way. With `caused`, only that part of the pull is removed."""
     if plain is None or plain.value <= 0 or len(papers) < MIN_SUPPORT:
@@ -146,22 +137,24 @@ def _without_peers(
     reviews, rng = cycle.compared(), np.random.default_rng(0)
     removed = caused or plain
     assert removed.low is not None and removed.high is not None
-    effects = rng.normal(removed.value, (removed.high - removed.low) / (2 * Z), _REPLAYS)
-    rises, falls = _Odds.fit(reviews, "rose"), _Odds.fit(reviews, "fell")
-    change = reviews["change"].to_numpy()
+    error = (removed.high - removed.low) / (2 * Z)
+    change, paper = reviews["change"].to_numpy(), reviews["paper"].to_numpy()
     up, down = _usual_move(reviews, "rose"), _usual_move(reviews, "fell")
-    was = _reaches(line, papers["before"].to_numpy())
+    was = reaches_line(papers, papers["before"])
     crossings = []
-    for kept in 1 - effects / plain.value:
-        luck = rng.random((2, len(reviews)))
-        replayed = up * rises.replay(change > 0, kept, luck[0])
-        replayed += down * falls.replay(change < 0, kept, luck[1])
-        shift = np.bincount(reviews["paper"], replayed)[papers["paper"]] / papers["reviews"]
-        now = _reaches(line, (papers["before"] + shift).to_numpy())
-        crossings.append([np.sum(now & ~was), np.sum(was & ~now)])
+    for _ in range(_FITS):
+        weights = rng.exponential(size=len(cycle.venue.dossiers))[paper]
+        rises, falls = (_Chances.fit(reviews, move, weights) for move in ("rose", "fell"))
+        for kept in 1 - rng.normal(removed.value, error, _REPLAYS_OF_A_FIT) / plain.value:
+            luck = rng.random((2, len(reviews)))
+            replayed = up * rises.replay(change > 0, kept, luck[0])
+            replayed += down * falls.replay(change < 0, kept, luck[1])
+            shift = np.bincount(paper, replayed)[papers["paper"]] / papers["reviews"]
+            now = reaches_line(papers, papers["before"] + shift)
+            crossings.append([np.sum(now & ~was), np.sum(was & ~now)])
     quantiles = np.quantile(crossings, [0.5, LEVEL / 2, 1 - LEVEL / 2], axis=0).T.round().tolist()
     return {
-        way: Estimate(middle, min(int(middle), count(papers[way])), low, high)
+        way: Estimate(middle, int(middle), low, high, reveals=(count(papers, papers[way]),))
         for way, (middle, low, high) in zip(("up", "down"), quantiles, strict=True)
     }
 

@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ...core.line import AcceptanceLine
 from ...core.scales import Scale
-from ..phrasing import line_origin, number
+from .common.acceptance_lines import lines_table, reaches_line, with_lines
 from .common.estimation import count, share
 from .common.frames import Cycle, label
 from .common.results import Chart, Finding, Lacking, Listing, Result, Table
@@ -15,33 +14,31 @@ _MOST_BARS = 18
 
 
 def study(cycle: Cycle) -> Result:
-    papers, scale = cycle.decided(), cycle.venue.scale
-    papers = papers.assign(rating=scale.direction * papers["score"])
-    line = cycle.standards.decided_line
-    if line is None:
+    papers, scale = with_lines(cycle, cycle.decided()), cycle.venue.scale
+    if papers.empty:
         raise Lacking("It needs decisions on submissions that weren't withdrawn.")
-    is_above = papers["rating"].map(line.is_reached_by)
-    papers = papers.assign(follows=is_above == (papers["accepted"] == 1))
-    dossiers = cycle.venue.dossiers
-    departures = papers[[cycle.standards.is_at_odds(dossiers[paper]) for paper in papers["paper"]]]
-    steps, width = _steps(papers, scale)
-    groups = {step * width: papers[steps == step] for step in range(steps.min(), steps.max() + 1)}
+    follows = reaches_line(papers, papers["score"]) == (papers["accepted"] == 1)
+    papers = papers.assign(rating=scale.direction * papers["score"], follows=follows)
+    dossiers = (cycle.venue.dossiers[paper] for paper in papers["paper"])
+    departures = papers[
+        [d.is_active and cycle.track_standards[d.submission.track].is_at_odds(d) for d in dossiers]
+    ]
     rows: list[list[Cell]] = [
         [
-            label(mean),
-            count(group["accepted"] == 1),
-            count(group["accepted"] == 0),
+            name,
+            count(group, group["accepted"] == 1),
+            count(group, group["accepted"] == 0),
             share(group, "accepted"),
         ]
-        for mean, group in groups.items()
+        for name, group in _by_mean(papers, scale).items()
     ]
     return Result(
-        sample={"submissions": len(papers)},
+        sample={"submissions": count(papers)},
         figures={
             "accepted": share(papers, "accepted"),
             "follow_scores": share(papers, "follows"),
-            "accepted_despite_scores": count(departures["accepted"] == 1),
-            "rejected_despite_scores": count(departures["accepted"] == 0),
+            "accepted_despite_scores": count(departures, departures["accepted"] == 1),
+            "rejected_despite_scores": count(departures, departures["accepted"] == 0),
         },
         findings=_FINDINGS,
         tables=[
@@ -51,13 +48,12 @@ def study(cycle: Cycle) -> Result:
                 ["Mean score", "Accepted", "Not accepted", "Share accepted"],
                 rows,
                 Chart("bars", "Submissions", ("Accepted", "Not accepted")),
-                note="Means are rounded, and the outer ones include everything beyond them. The "
-                f"acceptance line is {number(line.mean)}. "
-                + line_origin(line, cycle.venue.accept_rate),
+                note="Means are rounded.",
                 labels="steps",
-            )
+            ),
+            lines_table(cycle, "acceptance_lines"),
         ],
-        listings=[_listing(cycle, departures, line)],
+        listings=[_listing(cycle, departures)],
         limits="That a departure was a mistake. Chairs read the reviews, and scores are noisy.",
         at_acl="24.6% were accepted, a few of them with low scores, while some with high scores "
         "were rejected.",
@@ -70,7 +66,10 @@ _FINDINGS = [
         "A line through the mean scores reproduces {follow_scores} of the decisions.",
         headline=True,
     ),
-    Finding("what share was accepted", "Of the reviewed submissions, {accepted} were accepted."),
+    Finding(
+        "what share was accepted",
+        "Of the submissions with reviews and a decision, {accepted} were accepted.",
+    ),
     Finding(
         "how many decisions departed from the scores",
         "The chairs accepted {accepted_despite_scores} from well below the line and turned down "
@@ -79,16 +78,28 @@ _FINDINGS = [
 ]
 
 
-def _steps(papers: pd.DataFrame, scale: Scale) -> tuple["pd.Series[int]", float]:
-    """Means as multiples of a step that they can take. Thirds in bins of a half would zigzag."""
-    ratings = papers["rating"].clip(*papers["rating"].quantile([0.01, 0.99], "nearest"))
+def _by_mean(papers: pd.DataFrame, scale: Scale) -> dict[str, pd.DataFrame]:
+    """Group the papers by steps that their means can take. Thirds in bins of a half would zigzag.
+
+    The most extreme hundredth on each side joins the outer step, whose label then says so.
+    """
+    inner = papers["rating"].quantile([0.01, 0.99], "nearest")
     finest = float(np.diff(scale.values).min() / papers["reviews"].mode().iloc[0])
-    width = finest * max(np.ceil((ratings.max() - ratings.min()) / finest / _MOST_BARS), 1)
-    return ((ratings / width + 0.5).round(9) // 1).astype(int), float(width)
+    width = finest * max(np.ceil((inner.max() - inner.min()) / finest / _MOST_BARS), 1)
+    steps = ((papers["rating"] / width + 0.5).round(9) // 1).astype(int)
+    first, last = map(int, steps.quantile([0.01, 0.99], "nearest"))
+    groups = {}
+    for step in range(first, last + 1):
+        members = steps.clip(first, last) == step
+        bound = "At most " if (steps[members] < step).any() else ""
+        bound = "At least " if (steps[members] > step).any() else bound
+        groups[f"{bound}{label(step * width)}"] = papers[members]
+    return groups if len(groups) > 1 or first == steps.min() == steps.max() else {"All": papers}
 
 
-def _listing(cycle: Cycle, departures: pd.DataFrame, line: AcceptanceLine) -> Listing:
-    furthest = departures.sort_values("rating", key=lambda r: -(r - line.mean).abs(), kind="stable")
+def _listing(cycle: Cycle, departures: pd.DataFrame) -> Listing:
+    distance = (departures["score"] - departures["line"]).abs()
+    furthest = departures.loc[distance.sort_values(ascending=False, kind="stable").index]
     dossiers = [cycle.venue.dossiers[paper] for paper in furthest["paper"]]
     rows: list[list[str | float | None]] = [
         [d.id, d.submission.title, d.decision.label if d.decision else None, d.mean_rating]

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 from statsmodels.discrete.discrete_model import Logit
 
-from ...core.line import AcceptanceLine
-from .common.estimation import Coefficient, sample, unusual
+from .common.estimation import Coefficient, count, sample, unusual
 from .common.frames import Cycle
 from .common.results import Chart, Finding, Result, Table, Verdicts
 from .common.text_findings import QUALITIES
@@ -65,7 +64,7 @@ def study(cycle: Cycle) -> Result:
         figures[f"weight_{key}"] = rises.get(strongest)
         findings.append(_finding(key))
     return Result(
-        sample=sample(reviews) | {"borderline reviews": len(borderline)},
+        sample=sample(reviews) | {"borderline reviews": count(borderline)},
         figures=figures,
         findings=findings,
         tables=tables,
@@ -90,12 +89,15 @@ def _design(cycle: Cycle) -> tuple[pd.DataFrame, list[str]]:
     return reviews.dropna(subset=features), features
 
 
-def _borderline_papers(cycle: Cycle) -> "pd.Index[int]":
+def _borderline_papers(cycle: Cycle) -> list[int]:
     """By their earlier scores, since choosing by the later ones would select on the outcome."""
-    scale = cycle.venue.scale
-    means = scale.direction * cycle.reviews.groupby("paper")["before"].mean().dropna()
-    line = AcceptanceLine.draw(means.tolist(), scale, cycle.venue.accept_rate)
-    return means.index[[line is not None and line.is_borderline(mean) for mean in means]]
+    papers = cycle.reviews.groupby(["paper", "track"])["before"].mean().dropna().reset_index()
+    return [
+        paper
+        for paper, track, score in papers.itertuples(index=False)
+        if (line := cycle.track_standards[track].decided_line)
+        if line.is_borderline(line.direction * score)
+    ]
 
 
 def _weights(reviews: pd.DataFrame, outcome: str, features: list[str]) -> dict[str, Estimate]:

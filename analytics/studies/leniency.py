@@ -5,10 +5,10 @@ import pandas as pd
 from ...core.reports import Panel
 from ...core.venue import Dossier
 from ..triage.calibration import Calibration, Variance, calibrate
-from .common.estimation import sample
+from .common.estimation import count, sample
 from .common.frames import Cycle, ranges
 from .common.results import Chart, Finding, Lacking, Listing, Result, Table
-from .common.values import Cell, Estimate, Z
+from .common.values import Cell, Count, Estimate, Z
 
 _PANEL_COLUMNS = ["submission_id", "title", "panel", "mean_rating", "calibrated_mean"]
 
@@ -18,7 +18,12 @@ def study(cycle: Cycle) -> Result:
     if calibration is None:
         raise Lacking("It needs reviewer identities, and reviewers with several submissions each.")
     panels = [(d, panel) for d in cycle.venue.dossiers if (panel := calibration.panel(d))]
-    leans = [panel.lean for _, panel in panels]
+    reviewers = pd.DataFrame(
+        {
+            "case": Count.of(("reviewer", person) for person in calibration.reviewers).cases,
+            "offset": [leniency.offset for leniency in calibration.reviewers.values()],
+        }
+    )
     support = min(len(calibration.reviewers), len(panels))
     parts = {
         "The submission": calibration.quality,
@@ -28,14 +33,13 @@ def study(cycle: Cycle) -> Result:
     deviations = {label: _deviation(part, support) for label, part in parts.items()}
     quality, leniency, noise = deviations.values()
     return Result(
-        sample=sample(cycle.reviews.dropna(subset="score"))
-        | {"reviewers": len(calibration.reviewers)},
+        sample=sample(cycle.reviews.dropna(subset="score")) | {"reviewers": count(reviewers)},
         figures={
             "quality_sd": quality,
             "leniency_sd": leniency,
             "noise_sd": noise,
-            "harsh_panels": leans.count("harsh"),
-            "kind_panels": leans.count("kind"),
+            "harsh_panels": Count.of(d.id for d, panel in panels if panel.lean == "harsh"),
+            "kind_panels": Count.of(d.id for d, panel in panels if panel.lean == "kind"),
         },
         findings=[
             Finding(
@@ -58,7 +62,7 @@ def study(cycle: Cycle) -> Result:
                 [[label, deviation] for label, deviation in deviations.items()],
                 Chart("dots", "Standard deviation in points", ("Standard deviation",)),
             ),
-            _offsets(calibration, cycle.venue.scale.span),
+            _offsets(reviewers, cycle.venue.scale.span),
         ],
         listings=[*_panel_listings(panels), _review_listing(cycle, calibration)],
         limits="That a harsh reviewer is wrong. A few reviews say little about a person, so "
@@ -71,17 +75,16 @@ def _deviation(part: Variance, support: int) -> Estimate:
     return Estimate(part.value**0.5, support, low**0.5, high**0.5)
 
 
-def _offsets(calibration: Calibration, span: float) -> Table:
-    offsets = pd.Series([leniency.offset for leniency in calibration.reviewers.values()])
-    counts = ranges(offsets, -span / 10, span / 10, 10).value_counts(sort=False)
-    rows: list[list[Cell]] = [[str(label), int(number)] for label, number in counts.items()]
+def _offsets(reviewers: pd.DataFrame, span: float) -> Table:
+    bands = ranges(reviewers["offset"], -span / 10, span / 10, 10)
+    rows: list[list[Cell]] = [[b, count(reviewers, bands == b)] for b in bands.cat.categories]
     return Table(
         "leniency",
         "Reviewers by their shrunken offset",
         ["Offset in points", "Reviewers"],
         rows,
         Chart("bars", "Reviewers", ("Reviewers",)),
-        note="Positive is kind. The outer ranges include everything beyond them.",
+        note="Positive is kind.",
         chart_only=True,
     )
 

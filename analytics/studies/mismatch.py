@@ -5,7 +5,7 @@ from typing import Literal
 
 import pandas as pd
 
-from .common.estimation import correlation, mean, sample, share, slope
+from .common.estimation import correlation, count, mean, sample, share, slope
 from .common.frames import NO_TEXTS, Bands, Cycle, label, ranges
 from .common.results import Chart, Finding, Lacking, Result, Table, Verdicts
 from .common.values import Cell
@@ -19,7 +19,10 @@ def study(cycle: Cycle) -> Result:
     reviews = cycle.reviews.dropna(subset=["text_rating", "score"])
     if reviews.empty:
         raise Lacking(NO_TEXTS)
-    implied = cycle.venue.scale.direction * reviews["text_rating"]
+    # A text that is older than its rating is set against the rating that it was written for.
+    direction = cycle.venue.scale.direction
+    reviews = reviews.assign(score=(direction * reviews["written_for"]).fillna(reviews["score"]))
+    implied = direction * reviews["text_rating"]
     reviews = reviews.assign(
         implied=implied,
         distance=(reviews["score"] - implied).abs(),
@@ -81,7 +84,7 @@ def _confidence_bands(cycle: Cycle, reviews: pd.DataFrame) -> Bands:
 
 def _table(reviews: pd.DataFrame, by: str, groups: Bands, kind: _Kind) -> Table:
     rows: list[list[Cell]] = [
-        [str(band), len(group), mean(group, "distance"), share(group, "flagged")]
+        [str(band), count(group), mean(group, "distance"), share(group, "flagged")]
         for band, group in reviews.groupby(groups, observed=False)
     ]
     return Table(

@@ -3,11 +3,14 @@
 Nothing is inferred from names.
 """
 
+from collections.abc import Iterable
+
+import numpy as np
 import pandas as pd
 
 from .common.frames import Cycle
 from .common.results import Chart, Finding, Lacking, Result, Table
-from .common.values import MIN_SUPPORT, Cell, Share
+from .common.values import MIN_SUPPORT, Cell, Count, Share
 
 TRAITS = ("country", "institution", "seniority")
 _SHOWN = 10
@@ -21,20 +24,21 @@ def study(cycle: Cycle) -> Result:
         )
     figures: dict[str, Cell] = {}
     findings, tables = [], []
-    pool = pd.DataFrame(list(cycle.pool))
+    everyone = Count.of(("row of the pool", row) for row in range(len(cycle.pool)))
+    pool = pd.DataFrame(list(cycle.pool), index=everyone.cases)
     for trait in (trait for trait in TRAITS if trait in pool):
         counts = _tally(pool[trait])
-        total = int(counts.sum())
-        is_named = total > 0 and counts.iloc[0] >= MIN_SUPPORT
-        figures[trait] = str(counts.index[0]) if is_named else None
-        figures[f"{trait}_share"] = Share(int(counts.iloc[0]), total) if is_named else None
+        total = _sum(counts.values())
+        commonest = next((name for name, number in counts.items() if number >= MIN_SUPPORT), None)
+        figures[trait] = commonest
+        figures[f"{trait}_share"] = Share(counts[commonest], total) if commonest else None
         text = (
             f"The commonest {trait} is “{{{trait}}}”, with {{{trait}_share}} of those who gave one."
         )
         findings.append(Finding(f"which {trait} is commonest", text))
-        tables.append(_table(trait, counts, len(pool) - total))
+        tables.append(_table(trait, counts, Count(np.setdiff1d(pool.index, total.cases))))
     return Result(
-        sample={"reviewers": len(pool)},
+        sample={"reviewers": everyone},
         figures=figures,
         findings=findings,
         tables=tables,
@@ -44,18 +48,23 @@ def study(cycle: Cycle) -> Result:
     )
 
 
-def _tally(answers: "pd.Series[str]") -> "pd.Series[int]":
+def _tally(answers: "pd.Series[str]") -> dict[str, Count]:
     """Largest first. Answers that differ only in case or spacing are one, as first spelt."""
     given = answers.dropna().map(lambda answer: " ".join(answer.split()))
     given = given[given != ""]
-    return given.groupby(given.map(str.casefold)).transform("first").value_counts()
+    names = given.groupby(given.map(str.casefold)).transform("first")
+    counts = {str(name): Count(own.index.to_numpy()) for name, own in names.groupby(names)}
+    return {name: counts[name] for name in names.value_counts().index}
 
 
-def _table(trait: str, counts: "pd.Series[int]", unknown: int) -> Table:
-    total = int(counts.sum())
-    shown = [(str(name), int(number)) for name, number in counts.head(_SHOWN).items()]
+def _sum(counts: Iterable[Count]) -> Count:
+    return Count(np.concatenate([np.empty(0, np.int64), *(count.cases for count in counts)]))
+
+
+def _table(trait: str, counts: dict[str, Count], unknown: Count) -> Table:
+    total, shown = _sum(counts.values()), list(counts.items())[:_SHOWN]
     if len(counts) > _SHOWN:
-        shown.append(("All others", int(counts.iloc[_SHOWN:].sum())))
+        shown.append(("All others", _sum(list(counts.values())[_SHOWN:])))
     rows: list[list[Cell]] = [[name, number, Share(number, total)] for name, number in shown]
     return Table(
         f"pool_{trait}",

@@ -112,6 +112,6 @@ def _distribution(reviews: pd.DataFrame, quality: str) -> Table:
         [quality.capitalize(), *MOVES.values()],
         rows,
         Chart("curves", "Share of responses", tuple(MOVES.values())),
-        note="The outer ranges include everything beyond them.",
         chart_only=True,
+        labels="steps",
     )

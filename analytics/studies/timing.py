@@ -1,7 +1,7 @@
 """When reviews came in, against their scores and changes (Gao et al., Fig. 4)."""
 
 from ...core.rebuttals import Move
-from .common.estimation import mean, sample, share, slope
+from .common.estimation import count, mean, sample, share, slope
 from .common.frames import Cycle, ranges
 from .common.results import Chart, Finding, Lacking, Result, Table, Verdicts
 from .common.values import Cell
@@ -16,14 +16,14 @@ def study(cycle: Cycle) -> Result:
     low, high = (float(reviews["posted"].quantile(end)) for end in _EXTREMES)
     if not high - low >= _DAY:
         raise Lacking("It needs the times at which the reviews were first posted.")
-    days = (reviews["posted"].clip(low, high) - reviews["posted"].median()) / _DAY
+    median = reviews["posted"].median()
+    days = (reviews["posted"].clip(low, high) - median) / _DAY
+    bands = ranges((reviews["posted"] - median) / _DAY, days.min(), days.max(), 14)
     reviews = reviews.assign(days=days, weeks=days / 7, hours=days * 24)
     reviews = reviews.assign(rating=cycle.venue.scale.direction * reviews["first"])
     rows: list[list[Cell]] = [
-        [str(label), len(group), mean(group, "rating"), share(group, "rose")]
-        for label, group in reviews.groupby(
-            ranges(days, days.min(), days.max(), 14), observed=False
-        )
+        [str(label), count(group), mean(group, "rating"), share(group, "rose")]
+        for label, group in reviews.groupby(bands, observed=False)
     ]
     movers = reviews[reviews["move"].isin([Move.INCREASE, Move.DECREASE])]
     return Result(
@@ -41,7 +41,6 @@ def study(cycle: Cycle) -> Result:
                 ["Days after the median review", "Reviews", "Mean first score", "Later raised"],
                 rows,
                 Chart("bars", "Reviews", ("Reviews",)),
-                note="The outer ranges include everything beyond them.",
                 labels="steps",
             )
         ],

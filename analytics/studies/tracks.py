@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from .common.estimation import regress, resting_on, sample, share
+from .common.estimation import count, regress, resting_on, sample, share
 from .common.frames import Cycle
 from .common.results import Chart, Finding, Lacking, Result, Table, Verdicts
 from .common.values import MIN_SUPPORT, Cell, Estimate
@@ -24,7 +24,7 @@ def study(cycle: Cycle) -> Result:
         leads[name] = _lead(reviews, name)
         raised = share(reviews[reviews["group"] == name], "rose")
         rows.append(
-            [name, int(inside.sum()), leads[name], share(papers[inside], "accepted"), raised]
+            [name, count(papers, inside), leads[name], share(papers[inside], "accepted"), raised]
         )
     evidence = {name: lead.p for name, lead in leads.items() if lead and lead.p is not None}
     clearest = min(evidence, key=evidence.__getitem__, default=None)

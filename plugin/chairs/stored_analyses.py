@@ -1,15 +1,31 @@
-"""A venue's latest end-of-cycle analysis, which workers store and the web process shows."""
+"""A venue's latest end-of-cycle analyses, which workers store and the web process shows.
+
+A program chair's analysis leaves out the submissions with which they have a conflict, and nothing
+about those decides whether or when it is made. Chairs with the same conflicts share one.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import Connection
 
-from ...analytics.analysis.disclosure import for_reader
 from ...analytics.studies.common.results import Analysis
-from ...core.store.records import load_submissions
+from ...core.codec import digest, encode
+from ...core.config import DigestConfig
+from ...core.permissions import Chair, ChairRole
+from ...core.pseudonyms import Pseudonyms
+from ...core.records import Decision
+from ...core.reports import QueueEntry
+from ...core.store import jobs
+from ...core.store.database import Store
+from ...core.store.jobs import JobKind
+from ...core.store.records import count_records, load_submissions, recall_submissions
 from ...core.store.shelves import DerivedShelf
-from .desk import Desk
+from ...core.store.venues import is_stored, stored_config
+from .desk import ROSTER, Desk
+from .stored_reports import WHOLE, entries_for
+
+_DECIDED_SHARE = 0.9
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -18,21 +34,102 @@ class Coverage:
 
     at: datetime
     submission_ids: tuple[str, ...]
-    decisions: int
     outcomes: str = ""
-    """A digest of how each submission stood."""
+    """What `outcomes_digest` gave."""
 
 
 ANALYSIS = DerivedShelf("analysis", Analysis)
+PUBLIC_ANALYSIS = DerivedShelf("public analysis", Analysis)
 ANALYSED = DerivedShelf("analysed", Coverage)
+"""All three go by `analysis_key`."""
 
 
-def analysis_for(connection: Connection, desk: Desk) -> tuple[Analysis, datetime] | None:
-    """The analysis as this chair may see it, and when it was made."""
-    coverage, analysis = ANALYSED.get(connection, desk.venue), ANALYSIS.get(connection, desk.venue)
-    if not desk.viewer.can_view_analysis() or coverage is None or analysis is None:
+def analysis_key(connection: Connection, desk: Desk) -> str:
+    """Name the submissions that this chair's analysis leaves out. It is empty if there are none."""
+    submissions = recall_submissions(connection, desk.venue).values()
+    left_out = desk.viewer.left_out_of_figures(submissions)
+    return digest(repr(sorted(left_out))) if left_out else ""
+
+
+def job_subject(key: str) -> str:
+    """Name the job that makes one analysis. The job for the whole venue asks for all of them."""
+    return f"without {key or 'any conflict'}"
+
+
+def readers_by_key(connection: Connection, venue: str, pseudonyms: Pseudonyms) -> dict[str, Desk]:
+    """Find one reader for each analysis that the venue's program chairs need."""
+    desks = (Desk(venue, chair, pseudonyms) for chair in ROSTER.all(connection, venue).values())
+    readers = [desk for desk in desks if desk.viewer.can_view_analysis()]
+    # Until the roster names a program chair, the analysis is made for one without any conflict.
+    readers = readers or [Desk(venue, Chair(email="", role=ChairRole.PROGRAM_CHAIR), pseudonyms)]
+    return {analysis_key(connection, desk): desk for desk in readers}
+
+
+def analysis_for(connection: Connection, desk: Desk, *, public: bool = False) -> Analysis | None:
+    """Fetch this chair's analysis, or None if none has been made for their present conflicts."""
+    if coverage_for(connection, desk) is None:
+        return None
+    stored = PUBLIC_ANALYSIS if public else ANALYSIS
+    return stored.get(connection, desk.venue, analysis_key(connection, desk))
+
+
+def coverage_for(connection: Connection, desk: Desk) -> Coverage | None:
+    """Fetch what this chair's analysis was made from, if they may see all of that."""
+    coverage = ANALYSED.get(connection, desk.venue, analysis_key(connection, desk))
+    if coverage is None or not desk.viewer.can_view_analysis():
         return None
     # One that was deleted since is still in the figures, and is hidden from whom it was before.
-    submissions = load_submissions(connection, desk.venue, with_deleted=True)
-    hidden = set(coverage.submission_ids) - desk.viewer.visible(submissions.values())
-    return for_reader(analysis, hidden), coverage.at
+    gone = set(coverage.submission_ids) - desk.visible(connection)
+    deleted = load_submissions(connection, desk.venue, gone, with_deleted=True)
+    return coverage if gone <= desk.viewer.visible(deleted.values()) else None
+
+
+def is_outdated(connection: Connection, desk: Desk) -> bool:
+    """Tell whether this chair's analysis is missing, or was made from other outcomes or code."""
+    coverage = coverage_for(connection, desk)
+    return (
+        coverage is None
+        or coverage.outcomes != outcomes_digest(connection, desk)
+        or not ANALYSED.is_current(connection, desk.venue, analysis_key(connection, desk))
+    )
+
+
+def outcomes_digest(connection: Connection, desk: Desk) -> str:
+    """Digest the venue's settings, and how each submission that this chair may see stands."""
+    outcomes = [
+        (id, e.track, e.status, e.decision, e.accepted, e.ratings, e.ratings_before)
+        for id, e in sorted(_entries(connection, desk).items())
+    ]
+    config = stored_config(connection, desk.venue).model_copy(update={"digest": DigestConfig()})
+    return digest(encode(config) + repr(outcomes).encode())
+
+
+def mark_outdated_analyses(store: Store, venue: str, pseudonyms: Pseudonyms) -> None:
+    """Ask for each analysis that is missing or outdated, once its decisions are nearly all in."""
+    with store.reading() as connection:
+        # This waits for the end of a burst of changes, or it would be done again and again.
+        is_fitting = jobs.is_pending(connection, venue, JobKind.FIT)
+        is_busy = is_fitting or jobs.is_due(connection, JobKind.REPORT, venue)
+        if is_busy or not count_records(connection, Decision, venue):
+            return
+        due = [
+            job_subject(key)
+            for key, desk in readers_by_key(connection, venue, pseudonyms).items()
+            if _are_decisions_in(connection, desk) and is_outdated(connection, desk)
+        ]
+    if due:
+        with store.writing() as connection:
+            # The venue may have been purged in the meantime.
+            if is_stored(connection, venue):
+                jobs.mark(connection, venue, JobKind.ANALYZE, due)
+
+
+def _are_decisions_in(connection: Connection, desk: Desk) -> bool:
+    entries = _entries(connection, desk).values()
+    decided = [entry.accepted is not None for entry in entries if entry.reviews and entry.is_active]
+    return any(decided) and sum(decided) >= _DECIDED_SHARE * len(decided)
+
+
+def _entries(connection: Connection, desk: Desk) -> dict[str, QueueEntry]:
+    """Fetch the rows of what this chair may see. Only each one's own facts are read from them."""
+    return entries_for(connection, desk.venue, dict.fromkeys(desk.visible(connection), WHOLE))

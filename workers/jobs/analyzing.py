@@ -1,20 +1,29 @@
-"""The job that makes a venue's end-of-cycle analysis."""
+"""The job that makes a venue's end-of-cycle analyses, one for each set of chairs' conflicts."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import Connection
 
 from ...core.errors import TryLaterError
 from ...core.reports import Report
 from ...core.store import jobs
 from ...core.store.database import Store, batches
-from ...core.store.jobs import Claim, JobKind
-from ...core.store.records import load_submissions
+from ...core.store.jobs import WHOLE_VENUE, Claim, JobKind
 from ...core.store.venues import load_stored_venue
-from ...plugin.chairs.stored_analyses import ANALYSED, ANALYSIS, Coverage
-from ...plugin.chairs.stored_reports import ENTRIES, REPORTS
+from ...plugin.chairs.desk import Desk
+from ...plugin.chairs.stored_analyses import (
+    ANALYSED,
+    ANALYSIS,
+    PUBLIC_ANALYSIS,
+    Coverage,
+    job_subject,
+    outcomes_digest,
+    readers_by_key,
+)
+from ...plugin.intake.direction import check_direction
 from .context import Context
-from .fits import count_decisions, outcomes_digest
 
 _WAIT_FOR_REPORTS = timedelta(seconds=3)
 _REPORTS_AT_ONCE = 200
@@ -22,6 +31,7 @@ _REPORTS_AT_ONCE = 200
 
 def analyze_venue(context: Context, claim: Claim) -> None:
     # Imported late: pandas and statsmodels would slow every worker's start, and seldom run.
+    from ...analytics.analysis.disclosure import for_public
     from ...analytics.analysis.suite import analyze
 
     name, now = claim.venue, datetime.now(UTC)
@@ -29,22 +39,46 @@ def analyze_venue(context: Context, claim: Claim) -> None:
         earlier_steps = (JobKind.READ, JobKind.SURVEY, JobKind.FIT, JobKind.REPORT)
         if any(row.pending and row.kind in earlier_steps for row in jobs.backlog(connection, name)):
             raise TryLaterError("Reports are still being made.", now + _WAIT_FOR_REPORTS)
-        decisions = count_decisions(connection, name)
-        outcomes = outcomes_digest(connection, name, ENTRIES.all(connection, name))
-        venue, known = load_stored_venue(connection, name), load_submissions(connection, name)
-    # Nobody may see a submission of which only replies have arrived, as after its deletion.
-    venue = replace(venue, dossiers=tuple(d for d in venue.dossiers if d.id in known))
-    ids = tuple(dossier.id for dossier in venue.dossiers)
-    analysis = analyze(venue, _reports(context.store, name, ids))
+        readers = readers_by_key(connection, name, context.pseudonyms)
+    if tuple(claim.subjects) == WHOLE_VENUE:
+        with context.store.writing() as connection:
+            if jobs.finish(connection, claim, claim.subjects):
+                jobs.mark(connection, name, JobKind.ANALYZE, map(job_subject, readers))
+        return
+    key = next((key for key in readers if job_subject(key) in claim.subjects), None)
+    if key is None:
+        # Conflicts have changed since it was asked for, and nobody would read it.
+        return
+    desk = readers[key]
+    with context.store.reading() as connection:
+        outcomes = outcomes_digest(connection, desk)
+        # Hidden records aren't even loaded, so they have no part in an inferred scale or phase.
+        venue = load_stored_venue(connection, name, desk.visible(connection))
+    venue, _ = check_direction(venue)
+    ids = [dossier.id for dossier in venue.dossiers]
+    analysis = analyze(venue, _reports(context.store, desk, ids))
+    if key:
+        note = "It leaves out the submissions with which a program chair has a conflict."
+        analysis = replace(analysis, notes=[*analysis.notes, note])
+    public = for_public(analysis)
     with context.store.writing() as connection:
         if jobs.finish(connection, claim, claim.subjects):
-            ANALYSIS.put(connection, name, analysis)
-            coverage = Coverage(at=now, submission_ids=ids, decisions=decisions, outcomes=outcomes)
-            ANALYSED.put(connection, name, coverage)
+            ANALYSIS.put(connection, name, analysis, key)
+            PUBLIC_ANALYSIS.put(connection, name, public, key)
+            coverage = Coverage(at=now, submission_ids=tuple(ids), outcomes=outcomes)
+            ANALYSED.put(connection, name, coverage, key)
+            _remove_all_but(connection, name, readers)
 
 
-def _reports(store: Store, venue: str, ids: tuple[str, ...]) -> Iterator[Report]:
+def _reports(store: Store, desk: Desk, ids: list[str]) -> Iterator[Report]:
+    """Fetch them as this chair sees them, since a review's flags depend on the acceptance line."""
     for batch in batches(ids, _REPORTS_AT_ONCE):
         with store.reading() as connection:
-            reports = REPORTS.some(connection, venue, batch)
-        yield from reports.values()
+            reports = list(desk.reports(connection, list(batch)))
+        yield from reports
+
+
+def _remove_all_but(connection: Connection, venue: str, keys: Collection[str]) -> None:
+    unread = ANALYSED.keys(connection, venue).difference(keys)
+    for stored in (ANALYSIS, PUBLIC_ANALYSIS, ANALYSED):
+        stored.remove(connection, venue, unread)

@@ -30,6 +30,7 @@ from ...core.venue import Venue
 from ...model.models import Models
 from ...plugin.chairs.desk import ROSTER
 from ...plugin.chairs.handling import HANDLED, lapsed_marks
+from ...plugin.chairs.stored_analyses import mark_outdated_analyses
 from ...plugin.chairs.stored_reports import ALL_CHAIRS, ENTRIES, WHOLE, EncodedReports, ReportView
 from ...plugin.intake.direction import check_direction
 from ...plugin.openreview.forum import POSTING
@@ -39,7 +40,6 @@ from .fits import (
     FIT_STAMP,
     PHASE_KINDS,
     FitStamp,
-    has_new_decisions,
     left_out_by_chair,
     misses_a_conflict,
     setup_digest,
@@ -137,7 +137,7 @@ class Reporter:
         self._follow_with(claim, JobKind.FIT, conflicts_changed)
         self._follow_with(claim, JobKind.FIT, stamp.is_outgrown)
         self._save(claim, reports)
-        self._follow_with(claim, JobKind.ANALYZE, has_new_decisions)
+        mark_outdated_analyses(self._store, claim.venue, self._pseudonyms)
 
     def _staffed(self, name: str, seen: dict[Audience, Venue]) -> dict[Audience, Venue]:
         with self._store.reading() as connection:

@@ -51,7 +51,7 @@ def grid(plot: Plot) -> float:
 
 
 def _text(cell: Cell) -> str:
-    if cell == Withheld(is_count=False):
+    if isinstance(cell, Withheld):
         return "?"
     return (
         numeral(cell.value, 2) if isinstance(cell, Estimate) else in_table(cell)[0] if cell else ""

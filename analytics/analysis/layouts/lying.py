@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ...studies.common.values import MIN_SUPPORT, Between, Cell, Rounded, Withheld, as_estimate
+from ...studies.common.values import Withheld, as_estimate
 from ..drawing import LINE_HEIGHT, LOOKS, RULE, SOFT, Axis, fits, text_width, wrapped
 from ..statements import in_table
 from .plot import Plot, reach_of, size_of
@@ -26,22 +26,19 @@ def dots(plot: Plot) -> float:
         for index, (cell, look) in enumerate(zip(cells, LOOKS, strict=False)):
             y = middle + LINE_HEIGHT * (index - (count - 1) / 2)
             if isinstance(cell, Withheld) or (cell is None and count == 1):
-                _say(plot, axis.start + 4, y, _in_words(cell), look.colour)
+                _say(plot, axis.start + 4, y, in_table(cell)[0], look.colour)
             elif ends := reach_of(cell):
                 canvas.line([(axis(end), y) for end in ends], look.colour)
             if point := as_estimate(cell):
                 canvas.marker(axis(point.value), y, look)
-            elif isinstance(cell, Between):
-                for end in reach_of(cell):
-                    canvas.line([(axis(end), y - 4), (axis(end), y + 4)], look.colour)
     return frame.height
 
 
 def bars(plot: Plot) -> float:
     """Stacked, and each followed by its numbers."""
     canvas, rows = plot.canvas, plot.rows()
-    words = [" + ".join(filter(None, map(_in_words, cells))) for cells in rows]
-    ends = [sum(c.most if isinstance(c, Between) else size_of(c) for c in own) for own in rows]
+    words = [" + ".join(filter(None, (in_table(cell)[0] for cell in cells))) for cells in rows]
+    ends = [sum(map(size_of, cells)) for cells in rows]
     # Room for at least five keeps the ticks of counts whole.
     values = ends if plot.is_in_percent else [5, *ends]
     top, longest = canvas.legend(plot.legend, as_bars=True), ends.index(max(ends))
@@ -50,22 +47,11 @@ def bars(plot: Plot) -> float:
     for y, cells, text, end in zip(frame.middles, rows, words, ends, strict=True):
         base = 0.0
         for cell, look in zip(cells, LOOKS, strict=False):
-            if isinstance(cell, Between):
-                canvas.line([(axis(each), y) for each in reach_of(cell)], look.colour)
-            elif size := size_of(cell):
+            if size := size_of(cell):
                 canvas.bar(axis(base), y - _BAR / 2, axis(size) - axis(0), _BAR, look)
                 base += size
         _say(plot, min(axis(end) + 5, canvas.width - text_width(text)), y, text, SOFT)
     return frame.height
-
-
-def _in_words(cell: Cell) -> str:
-    match cell:
-        case Withheld():
-            return f"under {MIN_SUPPORT}" if cell.is_count else "withheld"
-        case Rounded():
-            return f"≈{in_table(cell)[0]}"
-    return in_table(cell)[0]
 
 
 def _say(plot: Plot, x: float, y: float, words: str, colour: str) -> None:

@@ -1,7 +1,7 @@
 """What every layout needs of a table."""
 
 from ...studies.common.results import Chart, Table
-from ...studies.common.values import Between, Cell, Withheld, as_estimate
+from ...studies.common.values import Cell, Withheld, as_estimate
 from ..drawing import Axis, Canvas
 
 
@@ -28,7 +28,7 @@ class Plot:
     @property
     def is_in_percent(self) -> bool:
         points = filter(None, map(as_estimate, self.cells))
-        return any(isinstance(c, Between) for c in self.cells) or any(p.percent for p in points)
+        return any(point.percent for point in points)
 
     def rows(self) -> list[tuple[Cell, ...]]:
         """For each label, its cell in each series."""
@@ -42,8 +42,6 @@ class Plot:
 
 def reach_of(cell: Cell) -> tuple[float, ...]:
     """The ends of a cell's interval, or nothing if it has no number."""
-    if isinstance(cell, Between):
-        return cell.least, cell.most
     if (point := as_estimate(cell)) is None:
         return ()
     if point.low is None or point.high is None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import groupby
 
-from ...studies.common.values import MIN_SUPPORT, Between, Cell, Withheld, as_estimate
+from ...studies.common.values import Cell, Withheld, as_estimate
 from ..drawing import LINE_HEIGHT, LOOKS, RULE, SOFT, VEILED, Axis, Canvas, Look, fits, wrapped
 from .plot import Plot, reach_of, size_of
 
@@ -48,9 +48,6 @@ def _curve(canvas: Canvas, axis: Axis, cells: list[tuple[float, Cell]], look: Lo
             canvas.add("path", d=f"M{x:.1f} {axis.start}V{axis.end}", **_VEIL)
         elif ends := reach_of(cell):
             canvas.line([(x, axis(end)) for end in ends], look.colour)
-        if isinstance(cell, Between):
-            for end in reach_of(cell):
-                canvas.line([(x - 4, axis(end)), (x + 4, axis(end))], look.colour)
     # The line breaks at a gap, since joining across it would suggest the missing value.
     points = ((x, as_estimate(cell)) for x, cell in cells)
     for _, run in groupby(points, key=lambda pair: pair[1] is None):
@@ -73,13 +70,10 @@ def bars(plot: Plot) -> float:
             if size := size_of(cell):
                 canvas.bar(x - width / 2, axis(base + size), width, axis(0) - axis(size), look)
                 base += size
-        withheld = [
-            (c, look) for c, look in zip(cells, LOOKS, strict=False) if isinstance(c, Withheld)
-        ]
-        for line, (cell, look) in enumerate(withheld):
-            mark = f"<{MIN_SUPPORT}" if cell.is_count else "?"
+        withheld = [look for cell, look in zip(cells, LOOKS, strict=False) if cell == Withheld()]
+        for line, look in enumerate(withheld):
             # On top of a bar, the mark alone would pass for that bar's height.
-            mark = f"+{mark}" if base else mark
+            mark = "+?" if base else "?"
             canvas.text(x, axis(base) - 8 - LINE_HEIGHT * line, mark, fill=look.colour)
     return frame.height
 

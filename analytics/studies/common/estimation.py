@@ -15,7 +15,7 @@ from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.sandwich_covariance import cov_cluster, cov_cluster_2groups
 
 from ....core.arrays import Floats
-from .values import LEVEL, MIN_SUPPORT, Cell, Estimate, Share
+from .values import LEVEL, MIN_SUPPORT, Cell, Count, Estimate, Share
 
 _NOTHING = 1e-9
 
@@ -36,20 +36,25 @@ class Coefficient:
         return Estimate(self.value, self.support, low, high, p, percent)
 
 
-def count(mask: "pd.Series[bool]") -> int:
-    return int(mask.sum())
+def count(frame: pd.DataFrame, where: "pd.Series[bool] | None" = None) -> Count:
+    """Count the frame's rows, or those `where` something holds, by their column `case`."""
+    return Count((frame["case"] if where is None else frame["case"][where]).to_numpy())
+
+
+def count_submissions(reviews: pd.DataFrame) -> Count:
+    return Count.of(reviews["submission_id"].unique())
 
 
 def sample(reviews: pd.DataFrame) -> dict[str, Cell]:
-    return {"reviews": len(reviews), "submissions": int(reviews["paper"].nunique())}
+    return {"reviews": count(reviews), "submissions": count_submissions(reviews)}
 
 
 def share(frame: pd.DataFrame, column: str) -> Share | None:
     """Of the rows in which `column` is true or 1."""
-    known = frame[["paper", column]].dropna().astype({column: float})
+    known = frame[["paper", "case", column]].dropna().astype({column: float})
     if known["paper"].nunique() < MIN_SUPPORT:
         return None
-    hits, total = int(known[column].sum()), len(known)
+    hits, total = count(known, known[column] == 1), count(known)
     gaps = known[column] - hits / total
     clustered = (gaps.groupby(known["paper"]).sum() ** 2).sum()
     return Share(hits, total, max(float(clustered / max((gaps**2).sum(), _NOTHING)), 1.0))
@@ -58,12 +63,18 @@ def share(frame: pd.DataFrame, column: str) -> Share | None:
 def mean(frame: pd.DataFrame, column: str) -> Estimate | None:
     terms = frame[["paper"]].assign(total=frame[column], n=1)
     found = jackknife(terms, lambda sums: sums["total"] / sums["n"])
-    return resting_on(found, unusual(frame[column].dropna()))
+    found = resting_on(found, unusual(frame[column].dropna()))
+    return revealing(found, count(frame, frame[column].notna()))
 
 
 def resting_on(estimate: Estimate | None, cases: int) -> Estimate | None:
-    """Notes that a count of `cases` shows through the estimate, to keep a small one private."""
+    """Note that the estimate describes a group of so few `cases`, to keep a small one private."""
     return estimate and replace(estimate, support=min(estimate.support, cases))
+
+
+def revealing(estimate: Estimate | None, *counts: Count) -> Estimate | None:
+    """Note that `counts` can be worked out from the estimate, so that it is withheld with them."""
+    return estimate and replace(estimate, reveals=(*estimate.reveals, *counts))
 
 
 def correlation(frame: pd.DataFrame, first: str, second: str) -> Estimate | None:

@@ -1,7 +1,8 @@
 """A reviewing cycle as the frames that the studies read.
 
 `score` and `before` are ratings turned so that higher is more favourable, and stretched to the span
-of the venue's scale where a track has its own. NaN is unknown.
+of the venue's scale where a track has its own. NaN is unknown. `case` identifies a row's review or
+submission across studies; see `Count`.
 """
 
 from collections.abc import Mapping, Sequence
@@ -21,6 +22,7 @@ from ....core.venue import Dossier, Thread, Venue
 from ...phrasing import number
 from ...triage.standards import Standards, word_count
 from .results import Lacking
+from .values import MIN_SUPPORT, Count
 
 Bands: TypeAlias = "pd.Series[Any]"
 """Ordered categories, each named by its label."""
@@ -38,6 +40,7 @@ _NO_EARLIER_SCORES = (
 )
 _REVIEW_TYPES = {
     "paper": int,
+    "case": "int64",
     "submission_id": str,
     "review_id": str,
     "reviewer": object,
@@ -65,6 +68,12 @@ class Cycle:
     @cached_property
     def standards(self) -> Standards:
         return Standards.of(self.venue)
+
+    @cached_property
+    def track_standards(self) -> dict[str, Standards]:
+        """By track. Each has the acceptance line that the queue uses for that track."""
+        tracks = {dossier.submission.track for dossier in self.venue.dossiers}
+        return {track: self.standards.in_track(track) for track in tracks}
 
     @cached_property
     def reviews(self) -> pd.DataFrame:
@@ -100,6 +109,7 @@ class Cycle:
         """Those with a rating. `before` is known only if all their earlier scores are."""
         rated = self.reviews.dropna(subset="score").groupby("paper")
         frame = rated.agg(
+            submission_id=("submission_id", "first"),
             track=("track", "first"),
             accepted=("accepted", "first"),
             reviews=("score", "size"),
@@ -107,7 +117,8 @@ class Cycle:
             before=("before", "mean"),
         )
         is_complete = rated["before"].count() == frame["reviews"]
-        return frame.assign(before=frame["before"].where(is_complete)).reset_index()
+        cases = Count.of(frame["submission_id"]).cases
+        return frame.assign(before=frame["before"].where(is_complete), case=cases).reset_index()
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
@@ -142,7 +153,9 @@ class Cycle:
         """Scores as the scale's own values, or as ranges of a fine scale. Worst first."""
         scale = self.venue.scale
         ratings = scale.direction * scores
-        values = np.unique([*scale.values, *ratings.dropna().round(9)])
+        # A rare rating between two steps joins the nearer, since a label of its own would show it.
+        uses = ratings.round(9).value_counts()
+        values = np.unique([*scale.values, *uses.index[uses >= MIN_SUPPORT]])
         if len(values) <= _MAX_BANDS:
             labels = [rating_label(value, scale) for value in values]
             edges = np.array([-np.inf, *(values[1:] + values[:-1]) / 2, np.inf])
@@ -157,6 +170,7 @@ class Cycle:
         surer = self.venue.confidence_scale.direction if self.venue.confidence_scale else 1
         return (
             paper,
+            hash((submission.id, thread.id)),
             submission.id,
             thread.id,
             review.reviewer_id,
@@ -180,13 +194,17 @@ def other_answers(review: Review) -> dict[str, float]:
 
 
 def ranges(values: "pd.Series[float]", low: float, high: float, most: int) -> Bands:
-    """At most about `most` round ranges, each with its lower end. Outliers join the outer ones."""
+    """At most about `most` round ranges, each with its lower end. Outliers open the outer ones."""
     span = max(high - low, 1e-6)
     unit = 10 ** np.floor(np.log10(span / most))
     step = next(unit * size for size in (1, 2, 5, 10) if span / (unit * size) <= most)
     first = np.floor(low / step + 1e-9)
     ends = np.round(step * np.arange(first, max(np.ceil(high / step - 1e-9), first + 1) + 1), 9)
     labels = [f"{label(a, 9)} to {label(b, 9)}" for a, b in pairwise(ends)]
+    if round(values.min(), 9) < ends[0]:
+        labels[0] = f"Under {label(ends[1], 9)}"
+    if round(values.max(), 9) > ends[-1]:
+        labels[-1] = f"At least {label(ends[-2], 9)}" if labels[1:] else "All"
     return pd.cut(values.round(9), [-np.inf, *ends[1:-1], np.inf], labels=labels, right=False)
 
 

@@ -1,4 +1,8 @@
-"""What the studies find. Plain data, so that the web process can show it without pandas."""
+"""What the studies find. Plain data, so that the web process can show it without pandas.
+
+Figures go into cells and nowhere else. Titles, notes and findings are the same words at any venue,
+so a public version needs to protect only the cells, and the labels of a table's rows.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
@@ -122,6 +126,6 @@ class Analysis:
     """How many tests the p-values are corrected for."""
     notes: list[str]
     studies: list[Study]
-    audience: Literal["chairs", "conflicted", "public"] = "chairs"
+    audience: Literal["chairs", "public"] = "chairs"
     lacks_earlier_scores: bool = False
     """No change of a score can be told, so the studies of the rebuttal are missing."""

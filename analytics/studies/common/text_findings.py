@@ -14,6 +14,7 @@ QUALITIES = ("similarity", "specificity", "politeness", "convincingness")
 _MEASURES = (
     "text_rating",
     "flagged",
+    "written_for",
     *QUALITIES,
     *PointKind,
     *(f"{kind}_words" for kind in PointKind),
@@ -52,6 +53,7 @@ def _measures(found: Findings, text: str) -> dict[str, object]:
     is_readable = found.reading is not None and found.reading.unreadable is None
     if found.text_rating and is_readable:
         row |= {"text_rating": found.text_rating.expected, "flagged": found.text_rating.flagged}
+        row["written_for"] = found.text_rating.written_for
     if found.critique and is_readable:
         row |= _points(found.critique, text)
     if found.coverage:

@@ -5,15 +5,41 @@ correct all tests together, and one place make all of them safe to publish. An `
 `None` is "too few to tell".
 """
 
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
 from math import sqrt
 from statistics import NormalDist
+from typing import Self
+
+import numpy as np
+
+from ....core.arrays import Integers
 
 LEVEL = 0.05
 """Of the tests; intervals are 95%."""
 Z = NormalDist().inv_cdf(1 - LEVEL / 2)
 MIN_SUPPORT = 10
 """Nothing is estimated from fewer cases, and no smaller count is published."""
+
+
+class Count(int):
+    """A count that remembers its cases, so that it is known which counts add up to which.
+
+    Only such a count can be published. Arithmetic and storage turn it into a plain `int`.
+    """
+
+    cases: Integers
+    """The hash of each case's key, which is the same in every study."""
+
+    def __new__(cls, cases: Integers) -> Self:
+        count = super().__new__(cls, len(cases))
+        count.cases = cases
+        return count
+
+    @classmethod
+    def of(cls, keys: Iterable[Hashable]) -> Self:
+        """A submission's key is its id, and a review's is that id together with its own."""
+        return cls(np.fromiter(map(hash, keys), np.int64))
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +52,8 @@ class Estimate:
     p: float | None = None
     """Only for a test. The suite corrects it for all the report's tests."""
     percent: bool = False
+    reveals: tuple[int, ...] = field(default=(), compare=False)
+    """The counts that can be worked out from it, such as the one by which a mean was divided."""
 
     @property
     def is_clear(self) -> bool:
@@ -49,28 +77,11 @@ class Share:
 
 
 @dataclass(frozen=True, slots=True)
-class Rounded:
-    """Stands for a count that would give a withheld one away."""
-
-    about: int
-
-
-@dataclass(frozen=True, slots=True)
 class Withheld:
-    """Stands for a number that would describe too few people or submissions."""
-
-    is_count: bool
+    """Stands for a figure that describes too few cases, or that would give such a one back."""
 
 
-@dataclass(frozen=True, slots=True)
-class Between:
-    """Stands for a share of counts so small that their rounding leaves only a range."""
-
-    least: float
-    most: float
-
-
-Cell = int | Estimate | Share | Rounded | Between | Withheld | str | None
+Cell = int | Estimate | Share | Withheld | str | None
 
 
 def as_estimate(cell: Cell) -> Estimate | None:
@@ -78,7 +89,7 @@ def as_estimate(cell: Cell) -> Estimate | None:
     match cell:
         case Share():
             return cell.estimate()
-        case int(count) | Rounded(count):
+        case int(count):
             return Estimate(count, count)
         case Estimate():
             return cell

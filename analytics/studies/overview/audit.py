@@ -1,7 +1,7 @@
 """How often each check of the audit found something. The reports say where."""
 
 from ...triage.audit_flags import AUDIT_REASONS
-from ..common.estimation import count, sample, share
+from ..common.estimation import count, count_submissions, sample, share
 from ..common.frames import NO_TEXTS, Cycle
 from ..common.results import Chart, Finding, Lacking, Result, Table
 from ..common.text_findings import check_column
@@ -14,7 +14,7 @@ def study(cycle: Cycle) -> Result:
     if reviews.empty:
         raise Lacking(NO_TEXTS)
     reviews = reviews.assign(found=reviews[list(columns.values())].any(axis="columns"))
-    counts = {reason: count(reviews[column] == 1) for reason, column in columns.items()}
+    counts = {reason: count(reviews, reviews[column] == 1) for reason, column in columns.items()}
     # In the checks' own order, since a ranking would tell something of the withheld counts.
     rows: list[list[Cell]] = [
         [reason.label, counts[reason], share(reviews, column)] for reason, column in columns.items()
@@ -22,9 +22,9 @@ def study(cycle: Cycle) -> Result:
     return Result(
         sample=sample(reviews),
         figures={
-            "found": count(reviews["found"]),
+            "found": count(reviews, reviews["found"]),
             "found_share": share(reviews, "found"),
-            "submissions": int(reviews.loc[reviews["found"], "paper"].nunique()),
+            "submissions": count_submissions(reviews[reviews["found"]]),
             **{str(reason): number for reason, number in counts.items()},
         },
         findings=[

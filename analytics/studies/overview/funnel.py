@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from ....core.records import Status
 from ....core.venue import Dossier
 from ..common.frames import Cycle
 from ..common.results import Chart, Finding, Lacking, Result, Table
-from ..common.values import MIN_SUPPORT, Cell, Share
+from ..common.values import MIN_SUPPORT, Cell, Count, Share
 
 _MOST_TRACKS = 25
+# With a larger share undecided, an acceptance rate would be too low to quote.
+_STRAGGLERS = 0.05
 _RATE = "Acceptance rate"
 _STAGES: dict[str, tuple[str, Callable[[Dossier], bool]]] = {
     "submitted": ("Submitted", lambda dossier: True),
@@ -30,20 +31,19 @@ def study(cycle: Cycle) -> Result:
     stages = [key for key in _STAGES if is_decided or key != "accepted"]
     figures: dict[str, Cell] = {key: _count(dossiers, key) for key in stages}
     rows: list[list[Cell]] = [[_STAGES[key][0], figures[key]] for key in stages]
-    findings = [_OUTCOME if is_decided else _SO_FAR, _DEPARTURES]
+    findings = [_SO_FAR, _DEPARTURES]
     if is_decided:
-        figures["acceptance_rate"] = _rate(dossiers)
-        findings.insert(1, _AS_A_RATE)
-        undecided = sum(d.accepted is None and d.is_active for d in dossiers)
-        figures["undecided"] = undecided
-        # Said even of none, or the sentence itself would give a withheld count away.
-        findings.append(replace(_UNDECIDED, headline=undecided >= MIN_SUPPORT))
+        figures["undecided"] = undecided = _undecided(dossiers)
+        findings = [_PARTLY_DECIDED, _DEPARTURES]
+        if rate := _rate(dossiers):
+            figures["acceptance_rate"] = rate
+            findings = [_OUTCOME, _AS_A_RATE, _DEPARTURES] + ([_UNDECIDED] if undecided else [])
     chart = Chart("rows", "Submissions", ("Submissions",))
     funnel = Table(
         "funnel", "Submissions by stage", ["Stage", "Submissions"], rows, chart, chart_only=True
     )
     return Result(
-        sample={"submissions": len(dossiers)},
+        sample={"submissions": figures["submitted"]},
         figures=figures,
         findings=findings,
         tables=[funnel, *_by_track(dossiers, stages)],
@@ -67,16 +67,30 @@ _DEPARTURES = Finding(
     "how many left early",
     "The input shows {desk_rejected} as desk-rejected and {withdrawn} as withdrawn.",
 )
-_UNDECIDED = Finding("how many are undecided", "It has no decision on {undecided} of the others.")
+_UNDECIDED = Finding(
+    "how many are undecided", "There is no decision on {undecided}.", headline=True
+)
+_PARTLY_DECIDED = Finding(
+    _TOPIC,
+    "Of {submitted} submissions, {reviewed} were reviewed. So far {accepted} are accepted and "
+    "{undecided} have no decision, so there is no acceptance rate yet.",
+    headline=True,
+)
 
 
-def _count(dossiers: Sequence[Dossier], stage: str) -> int:
-    return sum(map(_STAGES[stage][1], dossiers))
+def _count(dossiers: Sequence[Dossier], stage: str) -> Count:
+    return Count.of(dossier.id for dossier in filter(_STAGES[stage][1], dossiers))
 
 
-def _rate(dossiers: Sequence[Dossier]) -> Share:
-    """Of all that were submitted. It counts them all, so chance has no part in it."""
-    return Share(_count(dossiers, "accepted"), len(dossiers), design_effect=0)
+def _undecided(dossiers: Sequence[Dossier]) -> Count:
+    return Count.of(d.id for d in dossiers if d.accepted is None and d.is_active)
+
+
+def _rate(dossiers: Sequence[Dossier]) -> Share | None:
+    """Of all that were submitted, once nearly all are decided. Chance has no part in it."""
+    if _undecided(dossiers) > _STRAGGLERS * len(dossiers):
+        return None
+    return Share(_count(dossiers, "accepted"), _count(dossiers, "submitted"), design_effect=0)
 
 
 def _by_track(dossiers: Sequence[Dossier], stages: Sequence[str]) -> list[Table]:
@@ -90,9 +104,10 @@ def _by_track(dossiers: Sequence[Dossier], stages: Sequence[str]) -> list[Table]
     columns = ["Track", *(_STAGES[key][0] for key in stages)]
     rows: list[list[Cell]] = [[name, *(_count(own, key) for key in stages)] for name, own in groups]
     chart = Chart("rows", "Submissions", ("Submitted",))
-    if "accepted" in stages:
+    rates = [_rate(own) if len(own) >= MIN_SUPPORT else None for _, own in groups]
+    if "accepted" in stages and any(rates):
         columns.append(_RATE)
-        for row, (_, own) in zip(rows, groups, strict=True):
-            row.append(_rate(own) if len(own) >= MIN_SUPPORT else None)
+        for row, rate in zip(rows, rates, strict=True):
+            row.append(rate)
         chart = Chart("rows", "Accepted, of those submitted", (_RATE,))
     return [Table("funnel_by_track", "The funnel by track", columns, rows, chart, labels="names")]

@@ -9,7 +9,7 @@ from ...cycle.paperwork import review_duties
 from ..common.estimation import count, sample, share
 from ..common.frames import Cycle
 from ..common.results import Chart, Finding, Lacking, Result, Table
-from ..common.values import Cell
+from ..common.values import Cell, Count
 
 _DAYS_LATE = {
     "On time": 0,
@@ -33,23 +33,28 @@ def study(cycle: Cycle) -> Result:
             "It needs the time by which reviews were due: give it under [deadlines] in the "
             "venue's TOML file, or as due times with --assignments."
         )
-    late = [(p, (d.done_at - due) / timedelta(days=1)) for p, _, d, due in duties if d.done_at]
+    late = [
+        (paper, d.id, hash((d.id, duty.review_id)), (duty.done_at - due) / timedelta(days=1))
+        for paper, d, duty, due in duties
+        if duty.done_at
+    ]
     if not late:
         raise Lacking("It needs the times at which the reviews were first posted.")
-    reviews = pd.DataFrame(late, columns=["paper", "days"])
+    reviews = pd.DataFrame(late, columns=["paper", "submission_id", "case", "days"])
     bands = pd.cut(reviews["days"], [-np.inf, *_DAYS_LATE.values()], labels=list(_DAYS_LATE))
     reviews = reviews.assign(on_time=reviews["days"] <= 0, within_week=reviews["days"] <= 7)
     rows: list[list[Cell]] = [
-        [label, count(bands == label), share(reviews.assign(hit=bands == label), "hit")]
+        [label, count(reviews, bands == label), share(reviews.assign(hit=bands == label), "hit")]
         for label in _DAYS_LATE
     ]
     figures: dict[str, Cell] = {name: share(reviews, name) for name in ("on_time", "within_week")}
     findings = [_ON_TIME, _WITHIN_A_WEEK]
     # Without assignments, a review that never came leaves no trace.
     if any(dossier.assignments for dossier in venue.dossiers):
-        figures["missing"] = sum(
-            dossier.is_active and not duty.is_done and due < venue.now
-            for _, dossier, duty, due in duties
+        figures["missing"] = Count.of(
+            ("missing review", place)
+            for place, (_, dossier, duty, due) in enumerate(duties)
+            if dossier.is_active and not duty.is_done and due < venue.now
         )
         findings.append(_MISSING)
     return Result(

@@ -9,15 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
-from ....analytics.studies.common.values import (
-    MIN_SUPPORT,
-    Cell,
-    Estimate,
-    Rounded,
-    Share,
-    Withheld,
-    Z,
-)
+from ....analytics.studies.common.values import MIN_SUPPORT, Cell, Estimate, Share, Withheld, Z
 from ....analytics.studies.common.years import MEASURES, Measure, Year
 from ....core.assembly import natural_order
 from ....core.errors import InputError
@@ -59,6 +51,8 @@ class _Sides(BaseModel):
 class _Document(BaseModel):
     venue: str
     audience: str
+    exact: bool = False
+    """Earlier releases rounded counts to tens, except in the version for chairs."""
     submissions: _Count
     reviews: _Count
     score_changes: dict[str, _Count]
@@ -66,7 +60,7 @@ class _Document(BaseModel):
     studies: dict[str, _Study]
 
     @property
-    def is_exact(self) -> bool:
+    def is_whole(self) -> bool:
         return self.audience == "chairs"
 
 
@@ -124,8 +118,8 @@ def _read(path: Path) -> Year:
 
 def _count(count: int | None, document: _Document) -> Cell:
     if count is None:
-        return Withheld(is_count=True)
-    return count if document.is_exact or count % 10 else Rounded(count)
+        return Withheld()
+    return count if document.exact or document.is_whole or count % 10 else f"about {count:,}"
 
 
 def _figures(document: _Document) -> Iterator[tuple[Measure, Cell]]:
@@ -135,15 +129,15 @@ def _figures(document: _Document) -> Iterator[tuple[Measure, Cell]]:
         if measure.figure not in figures:
             continue
         if figures[measure.figure] is None:
-            yield measure, None if document.is_exact else Withheld(is_count=False)
+            yield measure, None if document.is_whole else Withheld()
             continue
         effect = _Effect.model_validate(figures[measure.figure])
         cases = _cases(measure, study, document)
-        if measure.is_share and document.is_exact and cases:
+        if measure.is_share and document.is_whole and cases:
             yield measure, _share(effect, cases)
         else:
-            # A version that isn't exact shows nothing that rests on fewer.
-            support = cases if document.is_exact else MIN_SUPPORT
+            # A version that withholds shows nothing that rests on fewer.
+            support = cases if document.is_whole else MIN_SUPPORT
             ends = effect.low, effect.high
             yield measure, Estimate(effect.estimate, support, *ends, percent=measure.is_share)
 

@@ -22,7 +22,7 @@ from chairside.analytics.analysis.statements import in_sentence
 from chairside.analytics.analysis.suite import analyze
 from chairside.analytics.reports.pages import Links
 from chairside.analytics.studies.common.results import Table
-from chairside.analytics.studies.common.values import Between, Estimate, Rounded, Share, Withheld
+from chairside.analytics.studies.common.values import Estimate, Share, Withheld
 
 HOSTILE = '=1+1</svg><img src=x onerror="document.title=1">{up}'
 LONG = "Reinforcement learning, planning and neurosymbolic representations"
@@ -155,9 +155,7 @@ def test_a_spreadsheet_reads_negative_labels_as_numbers():
         (Estimate(0.16, 99, 0.15, 0.18), "0.16 (0.15 to 0.18)"),
         (Estimate(-0.001, 99, -1.2, 1.21), "0.0 (−1.2 to 1.2)"),
         (Share(7, 40), "18% (9% to 32%)"),
-        (Between(0.441, 0.829), "between 44% and 83%"),
-        (Rounded(1230), "about 1,230"),
-        (Withheld(is_count=True), "fewer than 10"),
+        (Withheld(), "[withheld]"),
     ],
 )
 def test_numbers_have_the_digits_that_they_deserve(cell, words):

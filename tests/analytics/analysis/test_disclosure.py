@@ -1,28 +1,57 @@
 import json
 import re
-from dataclasses import replace
+from dataclasses import fields, is_dataclass, replace
+from itertools import combinations
 
 import pytest
-from support.simulated_scores import simulate, with_threads
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from support.simulated_scores import simulate, with_deadline, with_threads
 from support.simulated_texts import reports_of, with_texts
 
 from chairside.analytics.analysis.charts import draw
-from chairside.analytics.analysis.disclosure import for_public, for_reader
+from chairside.analytics.analysis.disclosure import for_public
 from chairside.analytics.analysis.files import as_json, linked_files
 from chairside.analytics.analysis.page import render_page
 from chairside.analytics.analysis.suite import analyze
-from chairside.analytics.studies.common.values import Between, Estimate, Rounded, Share
+from chairside.analytics.studies import influence
+from chairside.analytics.studies.common.results import Analysis, Table
+from chairside.analytics.studies.common.values import Estimate, Share, Withheld
+from chairside.core.codec import decode, encode
+from chairside.core.config import VenueConfig
 
-POOL = [{"institution": "Large University"}] * 23 + [{"institution": "Lone Institute"}] * 2
+POOL = [{"institution": "Large University"}] * 23 + [{"institution": "Middling College"}] * 11
+POOL += [{"institution": "Lone Institute"}] * 2
+
+
+def venue_of(papers, accepted, seed=0, rare=3, places=None):
+    """The `accepted` best are accepted, and the first few are in a track of their own."""
+    venue = with_deadline(simulate(seed, papers=papers, influence=0.25, leniency=1).venue)
+    best = sorted(venue.dossiers, key=lambda dossier: -dossier.mean_rating)[:accepted]
+    dossiers = (
+        replace(
+            d,
+            submission=replace(d.submission, track="Rare" if place < rare else "Main"),
+            decision=replace(d.decision, accepted=d in best) if accepted else None,
+        )
+        for place, d in enumerate(venue.dossiers)
+    )
+    venue = replace(venue, dossiers=tuple(dossiers), config=VenueConfig(places=places))
+    return with_texts(venue, winning_words="our secret sauce")
+
+
+def analysed(venue):
+    return analyze(venue, reports_of(venue), pool=POOL)
 
 
 @pytest.fixture(scope="module")
 def analysis():
-    venue = simulate(papers=200, influence=0.25, leniency=1).venue
-    venue = with_texts(venue, winning_words="our secret sauce")
-    rare = [replace(d, submission=replace(d.submission, track="Rare")) for d in venue.dossiers[:3]]
-    venue = replace(venue, dossiers=(*rare, *venue.dossiers[3:]))
-    return analyze(venue, reports_of(venue), pool=POOL)
+    return analysed(venue_of(200, 60))
+
+
+@pytest.fixture(scope="module")
+def public(analysis):
+    return for_public(analysis)
 
 
 def everything_written(analysis):
@@ -31,43 +60,11 @@ def everything_written(analysis):
     return "\n".join([render_page(analysis), as_json(analysis), *files])
 
 
-def test_the_public_files_lack_what_the_chairs_files_have(analysis):
-    own, public = everything_written(analysis), everything_written(for_public(analysis))
-    for secret in (r"paper\d", r"Title \d", "secret sauce", "Lone Institute", "Rare"):
-        assert re.search(secret, own)
-        assert not re.search(f"{secret}|person\\d", public)
-
-
-def test_no_public_number_rests_on_fewer_than_ten(analysis):
-    results = [study.result for study in for_public(analysis).studies if study.result]
-    cells = [cell for result in results for cell in (*result.cells(), *result.sample.values())]
-    counts = [cell.about for cell in cells if isinstance(cell, Rounded)]
-    counts += [cell.support for cell in cells if isinstance(cell, Estimate)]
-    assert not any(isinstance(cell, Share) for cell in cells)
-    assert len(counts) > 250
-    assert min(counts) >= 10
-    assert all(cell.about % 10 == 0 for cell in cells if isinstance(cell, Rounded))
-    # All but the 0 of unknown changes, which describes nobody.
-    assert sorted(cell for cell in cells if isinstance(cell, int) and cell < 10) == [0]
-    assert sum(isinstance(cell, int) for cell in cells) == 16
-
-
-def test_a_public_share_is_near_the_exact_one_or_a_range_that_holds_it(analysis):
-    pairs = [
-        (exact.estimate().value, public)
-        for own, blurred in zip(analysis.studies, for_reader(analysis, {"x"}).studies, strict=True)
-        if blurred.result
-        for table, safe in zip(own.result.tables, blurred.result.tables, strict=True)
-        if table.labels == "fixed"
-        for row, safe_row in zip(table.rows, safe.rows, strict=True)
-        for exact, public in zip(row, safe_row, strict=True)
-        if isinstance(exact, Share)
-    ]
-    points = [(true, cell) for true, cell in pairs if isinstance(cell, Estimate)]
-    ranges = [(true, cell) for true, cell in pairs if isinstance(cell, Between)]
-    assert min(len(points), len(ranges)) > 10
-    assert all(c.low < true < c.high and abs(c.value - true) <= 0.025 for true, c in points)
-    assert all(cell.least < true < cell.most for true, cell in ranges)
+def cells_of(analysis):
+    results = [study.result for study in analysis.studies if study.result]
+    results = [result for result in results if not result.quotes]
+    cells = (cell for result in results for cell in (*result.cells(), *result.sample.values()))
+    return [analysis.submissions, analysis.reviews, *cells]
 
 
 def table_of(analysis, name):
@@ -75,32 +72,110 @@ def table_of(analysis, name):
     return next(table for result in results for table in result.tables if table.name == name)
 
 
-def test_a_withheld_row_stays_unless_its_label_would_tell(analysis):
+def test_the_public_files_lack_what_the_chairs_files_have(analysis, public):
+    own, published = everything_written(analysis), everything_written(public)
+    for secret in (r"paper\d", r"Title \d", "secret sauce", "Lone Institute", "Rare"):
+        assert re.search(secret, own)
+        assert not re.search(f"{secret}|person\\d", published)
+
+
+def test_a_public_figure_is_exact_or_withheld(analysis, public):
+    numbers = [cell for cell in cells_of(public) if isinstance(cell, int | Share | Estimate)]
+    assert len(numbers) > 250
+    assert set(map(id, numbers)) <= set(map(id, cells_of(analysis)))
+    exact, shown = (json.loads(as_json(each)) for each in (analysis, public))
+    for key in ("submissions", "reviews", "score_changes", "conformity"):
+        assert shown[key] == exact[key]
+    for key in ("funnel", "conformity", "agreement", "influence"):
+        assert shown["studies"][key]["findings"] == exact["studies"][key]["findings"]
+
+
+def texts_in(value):
+    """Every string, wherever it stands, but for the labels that a table fits to its data."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Table) and value.labels != "fixed":
+        yield from texts_in(replace(value, labels="fixed", rows=[row[1:] for row in value.rows]))
+    elif is_dataclass(value):
+        yield from texts_in([getattr(value, field.name) for field in fields(value)])
+    elif isinstance(value, dict | list | tuple):
+        for part in value.items() if isinstance(value, dict) else value:
+            yield from texts_in(part)
+
+
+@pytest.fixture(scope="module")
+def wording(public):
+    texts = texts_in([public, influence._STRONG, influence._WEAK])
+    return {text for text in texts if re.search(r"\d", text)}
+
+
+def counted_sets(analysis):
+    """The cases of each count that the analysis shows, as a share's two sides too."""
+    for cell in cells_of(analysis):
+        if isinstance(cell, Share):
+            hits, total = (frozenset(count.cases) for count in (cell.hits, cell.total))
+            yield from (hits, total, total - hits)
+        elif isinstance(cell, int):
+            yield frozenset(cell.cases)
+
+
+@settings(max_examples=6, deadline=None)
+@example(papers=54, share=0.91, rare=0, places=None, seed=0)
+@example(papers=12, share=0.1, rare=0, places=None, seed=0)
+@example(papers=90, share=0.3, rare=12, places={"Rare": 1, "Main": 20}, seed=0)
+@given(
+    papers=st.integers(3, 90),
+    share=st.floats(0, 1),
+    rare=st.integers(0, 15),
+    places=st.sampled_from([None, 7, {"Rare": 1}]),
+    seed=st.integers(1, 99),
+)
+def test_nothing_public_holds_a_figure_that_has_not_passed_the_rules(
+    wording, papers, share, rare, places, seed
+):
+    whole = analysed(venue_of(papers, round(share * papers), seed, rare, places))
+    shown = for_public(whole)
+
+    # Pages, charts and files are made from this alone. A text with a digit in it must be the same
+    # at another venue, or be one of the fixed ranges of the scale, and so holds no figure.
+    ranges = re.compile(r"(Under |At least |−?[0-9.]+ to )−?[01](\.[2468])?")
+    figures = {text for text in texts_in(shown) if re.search(r"\d", text)} - wording
+    assert [text for text in figures if not ranges.fullmatch(text)] == []
+    tables = (table for study in shown.studies if study.result for table in study.result.tables)
+    for table in (table for table in tables if table.labels != "fixed" and table.rows):
+        for row in (table.rows[0], table.rows[-1]):
+            has_cases = any(isinstance(cell, int | Share | Estimate) and cell for cell in row)
+            assert has_cases or row[0] in ("All", "Lower", "Higher", "The rest")
+
+    assert all(cell.support >= 10 for cell in cells_of(shown) if isinstance(cell, Estimate))
+    small = {cases for cases in counted_sets(whole) if 0 < len(cases) < 10}
+    published = set(counted_sets(shown))
+    assert not any(0 < len(cases) < 10 for cases in published)
+    for total in published:
+        parts = [part for part in published if part and part < total]
+        assert not small & {total - part for part in parts}
+        assert not small & {total - a - b for a, b in combinations(parts, 2) if a.isdisjoint(b)}
+
+
+def test_the_line_is_withheld_where_it_is_the_mean_of_one_of_a_few():
+    def line(papers, accepted):
+        version = for_public(analyze(venue_of(papers, accepted, rare=0)))
+        return table_of(version, "acceptance_lines").rows[0][1]
+
+    assert line(54, 49) == line(12, 1) == Withheld()
+    assert 5 < line(54, 20).value < 7
+
+
+def test_a_withheld_row_stays_unless_its_label_would_tell(analysis, public):
     def labels(version, name):
         return [row[0] for row in table_of(version, name).rows]
 
-    public = for_public(analysis)
     for name in ("before_after", "funnel", "audit", "changes_by_gap", "mismatch_by_score"):
         assert labels(public, name) == labels(analysis, name)
-    assert labels(public, "pool_institution") == ["Large University", "Smaller ones"]
+    assert labels(public, "pool_institution") == ["Large University", "The rest"]
     lowest, *inner, highest = labels(public, "decisions_by_score")
     assert (lowest, highest) == ("Lower", "Higher")
     assert "|".join(inner) in "|".join(labels(analysis, "decisions_by_score"))
-
-
-def test_what_is_withheld_is_called_so_in_words_charts_and_files():
-    public = for_public(with_moves(63, 4))
-    study = json.loads(as_json(public))["studies"]
-    assert "decrease" in study["score_changes"]["withheld"]
-    lowered = study["score_changes"]["tables"]["score_changes"][2]
-    assert (lowered["Reviews"], lowered["Withheld"]) == (None, "Reviews; Share")
-    assert ">withheld<" in draw(table_of(public, "score_changes"))
-    assert "&lt;10" in draw(table_of(public, "decisions_by_score"))
-    assert "Lowered (withheld)" in draw(table_of(public, "changes_by_gap"))
-    exact = json.loads(as_json(with_moves(63, 4)))["studies"]
-    said = [" ".join(f for s in v.values() for f in s.get("findings", ())) for v in (exact, study)]
-    assert said[0].count("Too few to tell") >= said[1].count("Too few to tell")
-    assert said[1].count("Withheld, since") > said[0].count("Withheld, since") == 0
 
 
 def with_moves(rises, falls, unknown=0):
@@ -119,77 +194,45 @@ def published(analysis):
     return json.loads(as_json(for_public(analysis)))
 
 
-@pytest.mark.parametrize("unknown", [0, 11])
-def test_large_headline_counts_stay_exact(unknown):
-    view = published(with_moves(63, 14, unknown))
-    assert list(view["score_changes"].values()) == [63, 14, 323 - unknown, unknown]
-    study = view["studies"]["score_changes"]
-    assert study["findings"][0].startswith("Of the scores, 63 rose")
-    raised = study["tables"]["score_changes"][0]
-    assert raised["Reviews"] == 63
-    assert raised["Share"] == pytest.approx(63 / (400 - unknown), abs=1e-6)
-    assert study["sample"]["reviews"] == round(400 - unknown, -1)
-
-
-@pytest.mark.parametrize(("falls", "unknown"), [(14, 3), (4, 0), (0, 0)])
-def test_one_small_count_rounds_all_the_headline_counts(falls, unknown):
+@pytest.mark.parametrize(
+    ("falls", "unknown", "shown"),
+    [
+        (14, 11, [63, 14, 312, 11]),
+        (0, 0, [63, 0, 337, 0]),
+        (4, 0, [63, None, None, 0]),
+        (14, 3, [63, 14, None, None]),
+        (1, 1, [63, None, None, None]),
+    ],
+)
+def test_a_small_count_is_withheld_with_the_one_that_would_give_it_back(falls, unknown, shown):
     view = published(with_moves(63, falls, unknown))
-    assert view["score_changes"]["increase"] == 60
-    assert view["score_changes"]["unknown"] is None
-    assert view["studies"]["score_changes"]["findings"][0].startswith("Of the scores, about 60")
+    study = view["studies"]["score_changes"]
+    assert (view["reviews"], list(view["score_changes"].values())) == (400, shown)
+    assert [row["Reviews"] for row in study["tables"]["score_changes"]] == [63, shown[2], shown[1]]
+    # The mean change is the rises less the falls, over all that are known.
+    assert (study["figures"]["mean_change"] is None) == (None in shown)
+    assert (study["figures"]["increase_share"] is None) == (shown[3] is None)
 
 
-def test_a_venue_of_a_few_submissions_has_no_exact_count():
-    venue = with_threads(simulate(papers=6).venue, lambda thread: replace(thread, earlier=None))
-    assert published(analyze(venue))["reviews"] == 20
+def test_what_is_withheld_is_called_so_in_words_charts_and_files():
+    public = for_public(with_moves(63, 4))
+    study = json.loads(as_json(public))["studies"]["score_changes"]
+    assert "decrease" in study["withheld"]
+    assert study["findings"][0].startswith(
+        "Of the scores, 63 rose in the rebuttal, [withheld] fell"
+    )
+    assert study["findings"][1].startswith("Withheld, since")
+    lowered = study["tables"]["score_changes"][2]
+    assert (lowered["Reviews"], lowered["Withheld"]) == (None, "Reviews; Share")
+    assert ">withheld<" in draw(table_of(public, "score_changes"))
+    assert "“?” is withheld" in draw(table_of(public, "decisions_by_score"))
 
 
-def test_sides_stay_exact_only_if_the_level_movers_are_not_few():
-    outcomes = set()
-    for rises in (43, 203):
-        analysis = with_moves(rises, 14)
-        exact, public = json.loads(as_json(analysis)), published(analysis)
-        sides = [
-            [each["conformity"][key] for key in ("toward", "away")] for each in (exact, public)
-        ]
-        is_few = 0 < rises + 14 - sum(sides[0]) < 10
-        assert sides[1] == [(n + 5) // 10 * 10 if is_few else n for n in sides[0]]
-        outcomes.add(is_few)
-    assert outcomes == {True, False}
+def test_a_venue_of_a_few_submissions_has_no_public_number():
+    cells = cells_of(for_public(analyze(simulate(papers=6).venue)))
+    assert not any(isinstance(cell, int | Share | Estimate) for cell in cells)
 
 
-def test_a_conflicted_chair_gets_no_exact_count_even_from_the_public_version():
-    version = for_reader(with_moves(63, 14), {"paper1"})
-    for view in (json.loads(as_json(version)), published(version)):
-        assert list(view["score_changes"].values()) == [60, 10, 320, None]
-
-
-def test_a_withheld_count_does_not_come_back_by_subtraction():
-    views = [published(with_moves(60, number)) for number in (1, 4)]
-    tables = [view["studies"]["score_changes"]["tables"]["score_changes"] for view in views]
-    one, four = ([(r["Reviews"], r["Share"], r["Mean change"]) for r in rows] for rows in tables)
-    assert one == four
-    for view in views:
-        changes = view["score_changes"]
-        assert changes["decrease"] is None
-        assert view["reviews"] - changes["increase"] - changes["keep"] == 0
-
-
-def test_the_public_version_keeps_its_verdicts_and_nearly_its_estimates(analysis):
-    exact, public = (json.loads(as_json(each)) for each in (analysis, for_public(analysis)))
-    effect = exact["conformity"]["peer_effect"]
-    assert public["conformity"]["peer_effect"] == pytest.approx(effect, abs=0.005)
-    assert public["studies"]["conformity"]["findings"][0].startswith("Scores show convergence")
-
-
-def test_a_conflicted_chair_sees_the_lists_without_the_hidden_submission(analysis):
-    calibration = next(study.result for study in analysis.studies if study.key == "calibration")
-    hidden, visible = (row[0] for row in calibration.listings[0].rows[:2])
-
-    version = for_reader(analysis, {hidden})
-
-    written = everything_written(version)
-    assert re.search(rf"\b{visible}\b", written)
-    assert not re.search(rf"\b{hidden}\b", written)
-    assert "hidden from you" in render_page(version)
-    assert for_reader(analysis, set()) == analysis
+def test_a_count_that_has_forgotten_its_cases_is_never_published(analysis):
+    cells = cells_of(for_public(decode(Analysis, encode(analysis))))
+    assert not any(isinstance(cell, int | Share) for cell in cells)

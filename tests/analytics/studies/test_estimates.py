@@ -130,7 +130,7 @@ def test_correlations_agree_with_scipy():
 
 
 def test_shares_have_wilsons_interval_and_gain_nothing_from_copies():
-    once = pd.DataFrame({"paper": range(40), "hit": [1] * 7 + [0] * 33})
+    once = pd.DataFrame({"case": 0, "paper": range(40), "hit": [1] * 7 + [0] * 33})
     found, copied = share(once, "hit").estimate(), share(pd.concat([once] * 3), "hit").estimate()
     assert (found.low, found.high) == pytest.approx(proportion_confint(7, 40, method="wilson"))
     assert (copied.low, copied.high) == pytest.approx((found.low, found.high))

@@ -7,11 +7,12 @@ from support.simulated_texts import reports_of, with_texts
 from support.validity import cycle_of
 
 from chairside.analytics.analysis.disclosure import for_public
+from chairside.analytics.analysis.statements import statements
 from chairside.analytics.analysis.suite import analyze
 from chairside.analytics.studies.common.frames import Cycle
 from chairside.analytics.studies.common.results import Lacking
 from chairside.analytics.studies.common.text_findings import measure_texts
-from chairside.analytics.studies.common.values import Rounded
+from chairside.analytics.studies.common.values import Withheld
 from chairside.analytics.studies.overview import audit, funnel, punctuality
 from chairside.core.records import Assignment, Decision, Status
 from chairside.core.remarks import Remark, RemarkKind
@@ -53,12 +54,24 @@ def test_before_the_decisions_nothing_is_said_of_acceptance():
     assert list(result.figures) == ["submitted", "desk_rejected", "withdrawn", "reviewed"]
 
 
-@pytest.mark.parametrize(("desk_rejected", "accepted"), [(13, 24), (3, Rounded(20))])
-def test_a_public_funnel_is_exact_only_if_no_step_in_it_is_small(desk_rejected, accepted):
+def test_there_is_no_acceptance_rate_while_many_are_undecided():
+    venue = venue_with(accepted=50)
+    dossiers = [d if n < 20 else replace(d, decision=None) for n, d in enumerate(venue.dossiers)]
+
+    result = funnel.study(cycle_of(replace(venue, dossiers=tuple(dossiers))))
+
+    assert "acceptance_rate" not in result.figures
+    assert "Acceptance rate" not in result.tables[1].columns
+    assert "So far 10 are accepted and 40 have no decision" in statements(result)[0].text
+
+
+@pytest.mark.parametrize(
+    ("desk_rejected", "shown"), [(13, [60, 13, 47, 24]), (3, [60, Withheld(), Withheld(), 24])]
+)
+def test_a_public_funnel_withholds_a_small_step_and_what_gives_it_back(desk_rejected, shown):
     public = for_public(analyze(venue_with(desk_rejected, accepted=24)))
     figures = public.studies[0].result.figures
-    assert figures["accepted"] == accepted
-    assert figures["desk_rejected"] != desk_rejected
+    assert [figures[key] for key in ("submitted", "desk_rejected", "reviewed", "accepted")] == shown
 
 
 def test_reviews_are_judged_by_their_own_due_time_and_missing_ones_are_counted():

@@ -107,14 +107,14 @@ def test_a_conflict_looks_like_a_submission_that_does_not_exist(live):
     assert (hidden.status_code, pages[0]) == (absent.status_code, pages[1])
 
 
-def test_a_conflicted_chairs_analysis_has_no_exact_counts(analysed):
+def test_a_conflicted_chairs_analysis_leaves_out_the_hidden_submission(analysed):
     def reviews(person, query=""):
         response = analysed.browser(f"{person}@example.org").get(f"{PAGES}/analysis.zip{query}")
         return json.loads(zipfile.ZipFile(io.BytesIO(response.data)).read("analysis.json"))[
             "reviews"
         ]
 
-    assert (reviews("pat"), reviews("cora"), reviews("pat", "?public=1")) == (17, 20, 20)
+    assert (reviews("pat"), reviews("cora"), reviews("pat", "?public=1")) == (17, 11, None)
 
 
 def test_the_analysis_comes_by_itself_once_the_decisions_are_in(live, conference):

@@ -1,5 +1,5 @@
 from support.openreview import VENUE
-from support.service import cli
+from support.service import PAGES, cli, submit
 
 from chairside.core.permissions import chair_id
 from chairside.plugin.chairs.desk import ROSTER, Desk
@@ -8,8 +8,7 @@ from chairside.plugin.chairs.stored_analyses import ANALYSED, analysis_for
 
 def analysis_of(service, person):
     chair = service.read(ROSTER.get, VENUE, chair_id(f"{person}@example.org"))
-    found = service.read(analysis_for, Desk(VENUE, chair, service.context.pseudonyms))
-    return found and found[0]
+    return service.read(analysis_for, Desk(VENUE, chair, service.context.pseudonyms))
 
 
 def settle(service):
@@ -29,7 +28,7 @@ def test_a_deleted_submission_is_no_conflict_and_lifts_none(live, openreview):
     settle(live)
     assert set(live.reports()) == {"paper3", "paper4", "paper5", "paper6"}
     assert analysis_of(live, "pat").reviews == 17
-    assert analysis_of(live, "cora").reviews != 17
+    assert analysis_of(live, "cora") is None
     cli("venue", "analyze", VENUE)
     live.settle()
     assert analysis_of(live, "pat").reviews == analysis_of(live, "cora").reviews == 11
@@ -57,7 +56,58 @@ def test_the_analysis_follows_decisions_that_are_edited(live, conference, openre
     assert made_after() is None
     assert made_after("Accept", "Accept", *["Reject"] * 4) == 2
     assert made_after("Reject") == 1
+    # The first response fixes the review's earlier rating. A second changes no figure of scores.
+    live.send(conference.respond(3, 1))
+    settle(live)
     last = live.read(ANALYSED.get, VENUE)
     live.send(conference.respond(3, 1))
     settle(live)
     assert live.read(ANALYSED.get, VENUE) == last
+
+
+def test_a_hidden_decision_changes_neither_an_analysis_nor_when_it_is_made(live, conference):
+    """Cora has a conflict with the first two submissions."""
+    live.send([conference.decide(n, "Accept" if n == 4 else "Reject") for n in range(2, 7)])
+    settle(live)
+    cora = live.browser("cora@example.org")
+    analysis, page = analysis_of(live, "cora"), cora.get(f"{PAGES}/analysis").text
+    assert analysis_of(live, "pat") is None
+    assert analysis.submissions == 4
+    coverages = live.read(ANALYSED.all, VENUE)
+
+    live.send(conference.decide(1, "Accept"))
+    settle(live)
+
+    assert analysis_of(live, "pat").studies[0].result.figures["accepted"] == 2
+    assert coverages.items() <= live.read(ANALYSED.all, VENUE).items()
+    assert "out of date" not in page + cora.get(f"{PAGES}/analysis").text
+    submit(cora, f"{PAGES}/analysis")
+    settle(live)
+    assert analysis_of(live, "cora") == analysis
+
+
+def test_an_analysis_is_not_shown_to_a_chair_who_has_since_got_a_conflict(live, openreview):
+    cli("venue", "analyze", VENUE)
+    live.settle()
+    note = {"id": "paper4", "content": {"authorids": {"value": ["~Pat_Example1"]}}}
+    live.send(openreview.edit(f"{VENUE}/-/Edit", note))
+    live.work("read")
+    pat = live.browser("pat@example.org")
+    assert "Make it now" in pat.get(f"{PAGES}/analysis").text
+    assert pat.get(f"{PAGES}/analysis.zip?public=1").status_code == 404
+
+
+def test_an_outdated_analysis_says_so(live, conference):
+    def is_called_outdated():
+        return "out of date" in pat.get(f"{PAGES}/analysis").text
+
+    pat = live.browser("pat@example.org")
+    submit(pat, f"{PAGES}/analysis")
+    settle(live)
+    assert analysis_of(live, "pat") and not is_called_outdated()
+    live.send(conference.decide(3, "Accept"))
+    settle(live)
+    assert is_called_outdated()
+    submit(pat, f"{PAGES}/analysis")
+    settle(live)
+    assert not is_called_outdated()

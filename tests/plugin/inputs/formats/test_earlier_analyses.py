@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ from support.simulated_texts import reports_of, with_texts
 from chairside.analytics.analysis.disclosure import for_public, year_for_public
 from chairside.analytics.analysis.files import as_json
 from chairside.analytics.analysis.suite import analyze
-from chairside.analytics.studies.common.values import Estimate, Rounded, Share, as_estimate
+from chairside.analytics.studies.common.values import Share, Withheld, as_estimate
 from chairside.analytics.studies.common.years import MEASURES
 from chairside.core.errors import InputError
 from chairside.plugin.inputs.formats.earlier_analyses import read_years
@@ -39,16 +40,23 @@ def test_every_measure_comes_back_as_it_was_written(tmp_path):
     assert year_for_public(public) == public
 
 
-def test_a_confidential_year_of_the_last_release_is_blurred_for_the_public():
+def test_a_confidential_year_of_the_last_release_loses_only_its_small_figures_in_public():
     (year,) = read_years([RELEASED])
     raised = next(measure for measure in MEASURES if measure.figure == "increase_share")
     changes = json.loads(RELEASED.read_text())["score_changes"]
     assert (year.figures[raised].hits, year.submissions) == (changes["increase"], 123)
     assert {"alpha_before", "alpha_final"} < {measure.figure for measure in year.figures}
     public = year_for_public(year)
-    assert public.submissions == Rounded(120)
-    assert isinstance(public.figures[raised], Estimate)
-    assert public.figures[raised].value != year.figures[raised].estimate().value
+    assert (public.submissions, public.figures[raised]) == (123, year.figures[raised])
+    few = replace(year, figures={raised: Share(4, 300)})
+    assert year_for_public(few).figures == {raised: Withheld()}
+
+
+def test_a_count_that_an_earlier_release_rounded_is_marked_so(tmp_path):
+    old = json.loads(RELEASED.read_text()) | {"audience": "public", "submissions": 120}
+    documents = {"a": old, "b": old | {"exact": True}}
+    years = read_years([saved(tmp_path / name, json.dumps(d)) for name, d in documents.items()])
+    assert [year.submissions for year in years] == ["about 120", 120]
 
 
 def test_a_folder_of_years_is_read_in_order_and_without_this_years_output(tmp_path):

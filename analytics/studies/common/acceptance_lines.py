@@ -1,0 +1,52 @@
+"""The acceptance lines as the studies use and show them. A track with places has its own."""
+
+import pandas as pd
+
+from ....core.line import AcceptanceLine
+from .estimation import count
+from .frames import Cycle
+from .results import Table
+from .values import Cell, Estimate
+
+
+def with_lines(cycle: Cycle, papers: pd.DataFrame) -> pd.DataFrame:
+    """Keep the papers that have a line, and add it as the column `line`, turned like `score`."""
+    means = {
+        track: line.direction * line.mean
+        for track, standards in cycle.track_standards.items()
+        if (line := standards.decided_line)
+    }
+    return papers.assign(line=papers["track"].map(means).astype(float)).dropna(subset="line")
+
+
+def reaches_line(papers: pd.DataFrame, scores: "pd.Series[float]") -> "pd.Series[bool]":
+    return scores.round(9) >= papers["line"]
+
+
+def lines_table(cycle: Cycle, name: str) -> Table:
+    """List each line, whom it is for and where it comes from."""
+    papers, own = with_lines(cycle, cycle.papers), cycle.standards.track_lines.keys() - {""}
+    rest = "All other tracks" if own else "All submissions"
+    rows: list[list[Cell]] = []
+    for label, group in papers.groupby(papers["track"].where(papers["track"].isin(own), rest)):
+        line = cycle.track_standards[group["track"].iloc[0]].decided_line
+        assert line
+        rows.append([str(label), _as_figure(line, group), _origin(line)])
+    columns = ["For", "Mean rating", "It is"]
+    return Table(name, "The acceptance line", columns, rows, labels="names")
+
+
+def _as_figure(line: AcceptanceLine, papers: pd.DataFrame) -> Estimate:
+    """The line is some submission's own mean, so it describes the smaller of its two sides."""
+    is_above = reaches_line(papers, papers["score"])
+    sides = [is_above, ~is_above]
+    if not line.is_assumed:
+        sides += [papers["accepted"] == 1, papers["accepted"] == 0]
+    mean = round(line.mean, 2)
+    return Estimate(mean, int(min(count(papers, side) for side in sides)), mean, mean)
+
+
+def _origin(line: AcceptanceLine) -> str:
+    if not line.is_assumed:
+        return "where the decisions turn"
+    return f"assumed from the {'accept rate' if line.places is None else 'number of places'}"
