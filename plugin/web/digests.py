@@ -7,7 +7,16 @@ from ...analytics.cycle.views import Leaf
 from ...core.permissions import Viewer
 from ...core.store.timers import next_turn
 from ...core.store.venues import stored_config
-from ..mail.digest import OPT_OUTS, TIMER, TOLD, OptOut, Told, build_digest, news_of_sent_digest
+from ..mail.digest import (
+    OPT_OUTS,
+    TIMER,
+    TOLD,
+    Item,
+    OptOut,
+    Told,
+    build_digest,
+    news_of_sent_digest,
+)
 from .cycle.opening import page_number
 from .guards import open_desk, requires
 from .navigation import links_for, places_for
@@ -27,6 +36,7 @@ def show(slug: str) -> str:
         config = stored_config(connection, desk.venue)
         next_at = next_turn(connection, desk.venue, TIMER)
         told = TOLD.get(connection, desk.venue, desk.chair.id) or Told()
+        items: list[Item] | None
         if number is None:
             digest = build_digest(connection, desk)
             items, today = (digest.items, digest.today) if digest else ([], None)

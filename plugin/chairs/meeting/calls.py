@@ -218,7 +218,8 @@ def save_spellings(connection: Connection, venue: str, spellings: Mapping[str, s
 
 def _decided_since(connection: Connection, venue: str, ids: Iterable[str]) -> dict[str, datetime]:
     """Return when each decision last changed. An export that only repeats it is no change."""
-    since, latest = {}, {}
+    since: dict[str, datetime] = {}
+    latest: dict[str, tuple[str, str, bool]] = {}
     for decision in load_decisions(connection, venue, ids):
         id, content = decision.submission_id, (decision.label, decision.comment, decision.deleted)
         if latest.get(id) != content:

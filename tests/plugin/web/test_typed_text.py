@@ -131,6 +131,16 @@ def test_a_note_survives_the_saving_of_another_and_overwrites_no_colleague(servi
     assert tab.warnings == []
 
 
+def test_refused_places_are_back_in_their_form(url, tab):
+    tab.goto(f"{url}{PAGES}/worksheet")
+    tab.get_by_text("Change the places").click()
+    tab.get_by_label("Places overall").fill("2000000")
+    press(tab, tab.get_by_role("button", name="Save the places"))
+    tab.get_by_label("Places overall").fill("20")
+    press(tab, tab.get_by_role("link", name="Back to the page"))
+    expect(tab.get_by_label("Places overall")).to_have_value("20")
+
+
 def test_text_survives_an_ended_session(service, url, tab):
     save = type_two_notes(tab, url)
     tab.context.clear_cookies()
@@ -154,7 +164,7 @@ def test_text_survives_a_failed_send_for_its_writer_alone(service, url, tab, per
     while not tab.url.startswith("chrome-error"):
         tab.wait_for_timeout(100)
     sign_in(service, url, tab.context.new_page(), person)
-    tab.goto(f"{url}{PAGES}/submission?id=p2")
+    tab.go_back()
     typed = [box.input_value() for box in tab.locator("textarea").all()]
     assert list(filter(None, typed)) == (["Secret one", "Secret two"] if person == "pat" else [])
     assert "Secret" not in stored(tab) + tab.locator("main").inner_text()
