@@ -128,7 +128,7 @@ class CyclePages:
         )
 
     def area_chairs(self) -> str:
-        unchaired = [e for e in self.overview.active if e.is_open and not e.paperwork.area_chairs]
+        unchaired = [e for e in self.overview.active if e.is_open and e.paperwork.needs_area_chair]
         return self._render("area_chairs.html", unchaired=unchaired)
 
     def area_chair(self, stack: Stack, **more: object) -> str:

@@ -127,5 +127,7 @@
   });
   // A page that the browser has kept in memory still has its text.
   addEventListener("pageshow", (event) => event.persisted && takeStored());
+  // Otherwise the browser's history keeps the text, and Back shows it to whoever signs in next.
+  for (const field of document.querySelectorAll(TYPED)) field.autocomplete = "off";
   restore();
 })();
