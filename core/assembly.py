@@ -141,8 +141,13 @@ def _dossier(
 
 def _about_reviews(notes: Sequence[OnReview], threads: Sequence[Thread]) -> tuple[OnReview, ...]:
     """The notes whose review stands. One about a repeated posting goes to the review itself."""
-    ids = {id: thread.id for thread in threads for id in (thread.id, *thread.copy_ids)}
+    ids = _review_ids(threads)
     return tuple(replace(n, review_id=ids[n.review_id]) for n in notes if n.review_id in ids)
+
+
+def _review_ids(threads: Sequence[Thread]) -> dict[str, str]:
+    """Each review's id, by that of any note in which it was posted."""
+    return {id: thread.id for thread in threads for id in (thread.id, *thread.copy_ids)}
 
 
 def _as_shown(assignment: Assignment, config: VenueConfig) -> Assignment:

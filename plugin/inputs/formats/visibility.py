@@ -12,7 +12,7 @@ from ..forms import wording
 from ..forms.questions import Question
 from ..forms.wording import is_for_authors as is_for_authors
 
-_MAIN_SCORES = (wording.OVERALL, wording.SCORE, wording.CONFIDENCE, wording.EXPERTISE)
+_MAIN_SCORES = (wording.OVERALL, wording.CONFIDENCE, wording.EXPERTISE)
 
 
 def _is_usual_score(question: Question) -> bool:
@@ -61,8 +61,9 @@ def withhold(batch: Batch, source: str, questions: Iterable[Question]) -> frozen
 
 def _is_main_score(question: Question) -> bool:
     """Chairs need the rating and the confidence whoever else may see them."""
-    is_main = any(map(question.is_about, _MAIN_SCORES)) or question.asks_about(wording.CONFIDENCE)
-    return is_main and question.is_picked
+    is_named = any(question.is_about(one) or question.asks_about(one) for one in _MAIN_SCORES)
+    is_rating = (question.is_numeric or question.has_verdicts) and question.mentions(wording.SCORE)
+    return question.is_picked and (is_named or (is_rating and not _casts_doubt(question.wording)))
 
 
 def _asked_for(config: VenueConfig) -> set[str]:

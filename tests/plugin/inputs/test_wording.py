@@ -164,3 +164,9 @@ def test_so_do_its_meta_reviews_and_rebuttals(tmp_path, name, writer, own):
     assert "Q2 (Remarques)" in " ".join(export.notices)
     _, export = read(tmp_path, form={"for_authors": ["Remarques"]})
     assert "Unclear." in repr(export) and "Secret." not in repr(export)
+
+
+def test_a_tick_that_may_be_for_chairs_is_not_among_the_other_answers(tmp_path):
+    questions = ["Overall score", "Recommend for an award?", "Limitations"]
+    venue, _ = venue_of(tmp_path, questions, [4, "Yes", "No"])
+    assert [a.name for a in next(venue.threads()).review.other_answers] == ["Limitations"]
