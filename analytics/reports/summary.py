@@ -10,7 +10,7 @@ from ...core.venue import Thread
 from ..phrasing import counted, line_origin, listed, number, opening_count, reviewer_name
 
 # A share of the scale. One rating in five is outside its likely range, mostly by far less.
-_FAR_FROM_THE_TEXT = 0.3
+_FAR_FROM_THE_TEXT = 0.4
 
 
 def summarize(report: Report) -> list[str]:

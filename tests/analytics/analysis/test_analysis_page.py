@@ -114,7 +114,7 @@ def test_the_served_page_is_accessible_and_its_links_download(live, url):
         assert download.value.suggested_filename == "funnel.png"
         assert download.value.path().read_bytes().startswith(b"\x89PNG")
     cora = live.browser("cora@example.org")
-    assert "Submitted,,Submissions" in cora.get(f"{PAGES}/analysis/tables/funnel.csv").text
+    assert "Submitted,4" in cora.get(f"{PAGES}/analysis/tables/funnel.csv").text
     assert cora.get(f"{PAGES}/analysis/tables/absent.csv").status_code == 404
 
 

@@ -1,13 +1,18 @@
 """A forecast is on the pages only while its outcome is open."""
 
+from dataclasses import replace
+
 import pytest
-from support.factories import comment, decision, review, submission
-from support.reports import rated, report_on
+from support.factories import comment, day, decision, review, submission, venue
+from support.reports import ordinary_papers, rated, report_on
 
 from chairside.analytics.reports.pages import Links, render_queue, render_submission
 from chairside.core.rebuttals import Crossing, Forecast, Move
-from chairside.core.records import Status
+from chairside.core.records import Deadlines, MetaReview, Status
 from chairside.core.reports import Findings
+from chairside.core.store.cache import CacheFile
+from chairside.model.models import Models
+from chairside.workers.pipeline import assess, fit_baseline
 
 LINKS = Links("assets", "index.html", str)
 FORECAST = Forecast(p_increase=0.37, p_keep=0.61, p_decrease=0.02, label=Move.INCREASE)
@@ -46,3 +51,20 @@ def test_an_open_forecast_is_shown_with_its_direction():
 def test_no_forecast_is_shown_for_what_is_over(records, config):
     shown = "".join(pages(*records, config=config))
     assert not any(words in shown for words in ("Forecast", "37%", "43%"))
+
+
+@pytest.mark.parametrize(
+    ("discussion_ends", "has_meta_review", "is_open"),
+    [(3, False, False), (30, True, True), (None, True, False), (None, False, True)],
+    ids=["closed 17 days ago", "still open", "summed up", "nothing says that it is over"],
+)
+def test_no_forecast_outlives_the_discussion(discussion_ends, has_meta_review, is_open, tmp_path):
+    paper = submission(deadlines=Deadlines(discussion=discussion_ends and day(discussion_ends)))
+    meta_review = MetaReview(id="m", submission_id="p1", text="A close call.")
+    records = [paper, *rated(5, 6, 6), comment("a", "p1-1"), *[meta_review] * has_meta_review]
+    whole, models = replace(venue(*records, *ordinary_papers(10)), now=day(20)), Models()
+    with CacheFile(tmp_path / "cache.db", "test") as cache:
+        reports = assess(whole, fit_baseline(whole, models, cache), models, cache)
+        report = next(report for report in reports if report.dossier.id == "p1")
+    assert report.crossing is not None
+    assert (report.open_crossing is not None, report.rebuttal_open) == (is_open, is_open)
