@@ -38,9 +38,9 @@ _NO_EARLIER_SCORES = (
     "It needs the scores from before the rebuttal: give a snapshot with --before, "
     "or a rating_before column."
 )
-_REVIEW_TYPES = {
+_REVIEW_TYPES: dict[str, type] = {
     "paper": int,
-    "case": "int64",
+    "case": np.int64,
     "submission_id": str,
     "review_id": str,
     "reviewer": object,
