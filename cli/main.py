@@ -29,6 +29,8 @@ COMMANDS = {
     "status": "Show what the service holds, has still to do, and has set aside.",
     "retry": "Run the jobs that failed again.",
     "doctor": "Check the database, broker, models, mail and OpenReview account.",
+    "backup": "Write a whole copy of the store and its key, even while the service runs.",
+    "restore": "Fill an empty home folder from a backup.",
     "purge": "Delete all that the store holds about a venue.",
     "web": "Run only the service's web process.",
     "worker": "Run only a worker.",

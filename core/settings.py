@@ -20,6 +20,7 @@ from .config import explain_invalid
 from .errors import InputError
 
 SETTINGS_FILE = "chairside.toml"
+KEY_FILE = "secret.key"
 _IMPLICIT_TLS_PORT = 465
 
 Device = Literal["auto", "cpu", "cuda"]
@@ -100,7 +101,7 @@ class Settings(BaseSettings):
         """The installation's secret. Unless it is set, it is made on first use and kept."""
         if self.secret_key:
             return self.secret_key.get_secret_value().encode()
-        path = self.path("secret.key")
+        path = self.path(KEY_FILE)
         if not path.exists():
             _write_once(path, secrets.token_hex(32).encode())
         return path.read_bytes().strip()

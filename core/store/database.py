@@ -25,6 +25,7 @@ from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
 from ..errors import InputError
 from ..faults import fault_behind, note_place
 from .migrations.upgrading import NewerFormatError, bring_up_to_date, is_up_to_date
+from .schema import metadata
 
 if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql
@@ -46,7 +47,7 @@ class Store:
     """Hands out transactions. The functions beside this module take one as their first argument."""
 
     def __init__(self, url: str) -> None:
-        self.engine = _engine(url)
+        self.engine = engine_for(url)
         self._writer = self.engine.execution_options(writing=True)
         where = self.engine.url.render_as_string(hide_password=True)
         event.listen(
@@ -74,11 +75,14 @@ class Store:
         return self._writer.begin()
 
     def compact(self) -> None:
-        """Wipes deleted rows from SQLite's files. PostgreSQL reuses their space by itself."""
+        """Wipe deleted rows from the database's files. Others have to wait until it is done."""
         if self.engine.dialect.name == "sqlite":
             with closing(self.engine.raw_connection()) as connection:
                 connection.cursor().execute("VACUUM")
                 connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        else:
+            with self.engine.execution_options(isolation_level="AUTOCOMMIT").connect() as session:
+                session.exec_driver_sql(f"VACUUM FULL {', '.join(metadata.tables)}")
 
     def close(self) -> None:
         self.engine.dispose()
@@ -126,7 +130,8 @@ def batches(items: Sequence[Item], size: int = _BATCH_SIZE) -> Iterator[Sequence
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def _engine(address: str) -> Engine:
+def engine_for(address: str) -> Engine:
+    """Return an engine for the database as it is, without bringing its format up to date."""
     cure = "Use sqlite:///PATH or postgresql://USER@HOST/NAME."
     try:
         url = make_url(address)

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from sqlalchemy import Connection
+
 from ..errors import InputError
 from ..scratch import remove_abandoned
 from ..settings import Settings
@@ -23,20 +25,26 @@ _KEY = Shelf("key_fingerprint", _Fingerprint)
 @contextmanager
 def open_store(settings: Settings) -> Iterator[Store]:
     """Under another key no pseudonym would match, and chairs would see their own submissions."""
-    ours = _Fingerprint(hmac.digest(settings.key(), b"fingerprint", "sha256").hex())
+    key = settings.key()
     # A service that was killed while it read an upload has left the files there.
     remove_abandoned(settings.home.expanduser())
     with Store(settings.store_url()) as store:
         with store.reading() as connection:
-            stored = _KEY.get(connection, INSTALLATION)
-        if stored is None:
-            with store.writing() as connection:
-                # Another process may have been first.
-                if (stored := _KEY.get(connection, INSTALLATION)) is None:
-                    _KEY.put(connection, INSTALLATION, stored := ours)
-        if stored != ours:
-            cure = (
-                "Set it to the content of secret.key in the home folder that first used the store."
-            )
-            raise InputError("CHAIRSIDE_SECRET_KEY", "the store was written with another key", cure)
+            is_new = _KEY.get(connection, INSTALLATION) is None
+        # Another process may be first, so a new store's key is checked like any other.
+        with store.writing() if is_new else store.reading() as connection:
+            if is_new:
+                _KEY.lock(connection, INSTALLATION, [""], _fingerprint(key))
+            check_key(connection, key)
         yield store
+
+
+def check_key(connection: Connection, key: bytes) -> None:
+    """Raise InputError if the store was written with another secret key."""
+    if _KEY.get(connection, INSTALLATION) not in (None, _fingerprint(key)):
+        cure = "Set it to the content of secret.key in the home folder that first used the store."
+        raise InputError("CHAIRSIDE_SECRET_KEY", "the store was written with another key", cure)
+
+
+def _fingerprint(key: bytes) -> _Fingerprint:
+    return _Fingerprint(hmac.digest(key, b"fingerprint", "sha256").hex())

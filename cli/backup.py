@@ -1,0 +1,18 @@
+from pathlib import Path
+
+import click
+
+from ..core.settings import load_settings
+from ..core.store.backups import make_backup
+from . import options
+
+
+@click.command("backup")
+@click.argument("file", type=options.PATH)
+def command(file: Path) -> None:
+    """Write a whole copy of the store to FILE. The service can go on running."""
+    make_backup(load_settings(), file)
+    click.echo(
+        f"{file} holds a whole copy of the store, with the secret key. Anyone who has the file can "
+        "read every review and sign in as any chair, so keep it private."
+    )
