@@ -9,9 +9,10 @@ from ..core.errors import InputError
 from ..core.pseudonyms import Pseudonyms
 from ..core.records import UNDATED
 from ..core.settings import load_settings
-from ..core.store.opening import open_store
 from ..plugin.inputs.files.limits import check_venue_name
 from ..plugin.intake.importing import import_inputs
+from ..plugin.intake.removals import Extent
+from ..plugin.intake.upgrading import open_upgraded_store
 from . import options
 from .console import console, describe, progress_bars
 
@@ -27,6 +28,7 @@ from .console import console, describe, progress_bars
 @options.before
 @options.assignments
 @options.config
+@options.extent
 def command(
     inputs: tuple[Path, ...],
     venue: str,
@@ -34,17 +36,19 @@ def command(
     before: Path | None,
     assignments: Path | None,
     config: Path | None,
+    is_whole: bool | None,
 ) -> None:
     """Load INPUT into the lasting store. Repeated exports build up each review's history.
 
     INPUT is anything that `chairside report` takes, or a part of an export, such as its decisions.
-    It can be left out where --assignments is given.
+    It can be left out where --assignments is given. What a whole export no longer has is removed,
+    and a part removes nothing.
     """
     check_venue_name("--venue", venue)
     time = _read_time(as_of) if as_of is not None else None
     choices = load_config(config) if config else None
     settings = load_settings()
-    with open_store(settings) as store, progress_bars() as progress:
+    with open_upgraded_store(settings) as store, progress_bars() as progress:
         imported = import_inputs(
             store,
             venue,
@@ -55,10 +59,13 @@ def command(
             config=choices,
             as_of=time,
             progress=progress,
+            extent={True: Extent.WHOLE, False: Extent.PART, None: None}[is_whole],
         )
     describe(imported.export)
     if time and time > datetime.now(UTC):
         console.print("--as-of lies in the future, so this export outranks any made before then.")
+    for notice in imported.notices:
+        click.echo(notice)
     click.echo(f"{venue}: stored new versions for {counted(len(imported.changed), 'submission')}.")
 
 

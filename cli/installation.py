@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..core.settings import load_settings
-from ..core.store.opening import open_store
 from ..core.store.venues import load_setup
+from ..plugin.intake.upgrading import open_upgraded_store
 from ..workers.jobs.context import Context
 
 
@@ -13,7 +13,7 @@ from ..workers.jobs.context import Context
 def installation(venue: str | None = None) -> Iterator[Context]:
     """A venue that is given has to exist, so that a misspelt one doesn't pass for an empty one."""
     settings = load_settings()
-    with open_store(settings) as store:
+    with open_upgraded_store(settings) as store:
         if venue is not None:
             with store.reading() as connection:
                 load_setup(connection, venue)

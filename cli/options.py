@@ -49,3 +49,10 @@ jobs = click.option(
     metavar="N",
     help="The most processes to work at once. By default one for each core, up to 8.",
 )
+extent = click.option(
+    "--whole/--part",
+    "is_whole",
+    default=None,
+    help="INPUT is all that the venue has, so the rest is removed; or it is a part, and nothing "
+    "is. By default its content tells.",
+)

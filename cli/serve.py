@@ -2,7 +2,7 @@ import click
 
 from ..core.logs import start_logging
 from ..core.settings import load_settings
-from ..core.store.opening import open_store
+from ..plugin.intake.upgrading import open_upgraded_store
 from ..plugin.web.listening import address_of, listen
 from ..plugin.webhooks.signatures import Verifier
 from ..workers.admin.supervisor import supervise
@@ -16,7 +16,7 @@ def command(host: str, port: int) -> None:
     """Run the web process, a worker for each queue and the scheduler, until stopped."""
     settings = load_settings()
     # A bad setting should end the command here, and not have its children fail over and over.
-    with open_store(settings) as store:
+    with open_upgraded_store(settings) as store:
         Verifier(settings, store)
     with listen(host, port) as listener:
         address = address_of(listener, settings)

@@ -16,8 +16,14 @@ from .console import console
 @click.option("--venue", required=True, metavar="NAME", help="The venue to add to.")
 @click.option("--as-of", metavar="TIME", help="When the export was made. By default now.")
 @options.before
+@options.extent
 def command(
-    url: str, files: tuple[Path, ...], venue: str, as_of: str | None, before: Path | None
+    url: str,
+    files: tuple[Path, ...],
+    venue: str,
+    as_of: str | None,
+    before: Path | None,
+    is_whole: bool | None,
 ) -> None:
     """Send exports to the service at URL. CHAIRSIDE_WEBHOOK_SECRET holds the venue's secret."""
     if (secret := load_settings().webhook_secret) is None:
@@ -25,6 +31,8 @@ def command(
             "Set CHAIRSIDE_WEBHOOK_SECRET to what `chairside venue secret` prints."
         )
     fields = {"venue": venue, "as_of": as_of or ""}
+    if is_whole is not None:
+        fields["extent"] = "whole" if is_whole else "part"
     changed, notices = upload_exports(url, secret.get_secret_value(), fields, files, before)
     for notice in notices:
         console.print(notice)

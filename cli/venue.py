@@ -5,8 +5,10 @@ import click
 from ..analytics.phrasing import counted
 from ..core.config import load_config
 from ..core.records import Export
+from ..core.store.database import Store
 from ..core.store.jobs import JobKind, mark
 from ..plugin.inputs.files.limits import check_venue_name
+from ..plugin.intake import configuring
 from ..plugin.webhooks.signatures import venue_secret
 from ..workers.admin import setup
 from . import options
@@ -26,13 +28,13 @@ def command() -> None:
 @options.config
 def connect(venue: str, config: Path | None) -> None:
     """Follow an OpenReview venue, such as Conf.org/2030/Conference. This only reads."""
-    choices = load_config(config) if config else None
+    given = load_config(config)
     with installation() as context, context.openreview() as client:
         names = setup.read_live_names(client, venue)
         with context.store.writing() as connection:
-            if choices:
-                setup.configure(connection, names.id, choices)
+            configured = configuring.configure_for_import(connection, names.id, given)
             setup.connect(connection, names)
+        _conclude(context.store, configured)
     click.echo(f"{names.title} is connected. The service reads it next; see `chairside status`.")
 
 
@@ -47,14 +49,21 @@ def disconnect(venue: str) -> None:
 
 @command.command()
 @options.venue
-@_file
-def configure(venue: str, file: Path) -> None:
-    """Give a venue the choices in a TOML file. It is created if it is new."""
+@click.argument("file", type=options.PATH, required=False)
+@click.option("--reset", multiple=True, metavar="KEY", help="Put a setting back to its default.")
+def configure(venue: str, file: Path | None, reset: tuple[str, ...]) -> None:
+    """Change the settings that a TOML file names, and keep the rest. A new venue is created."""
     check_venue_name("VENUE", venue)
-    config = load_config(file)
-    with installation() as context, context.store.writing() as connection:
-        setup.configure(connection, venue, config)
-    click.echo(f"{venue} now has the choices in {file}.")
+    if file is None and not reset:
+        raise click.UsageError("Give a FILE of settings, or --reset KEY.")
+    given = load_config(file)
+    with installation(None if file else venue) as context:
+        with context.store.writing() as connection:
+            configured = configuring.configure(connection, venue, given, reset)
+        _conclude(context.store, configured)
+    click.echo(
+        f"{venue}: {'all other settings stay' if configured.notices else 'nothing changed'}."
+    )
 
 
 @command.command()
@@ -113,3 +122,10 @@ def analyze(venue: str) -> None:
 def _ask_for(venue: str, kind: JobKind) -> None:
     with installation(venue) as context, context.store.writing() as connection:
         mark(connection, venue, kind)
+
+
+def _conclude(store: Store, configured: configuring.Configured) -> None:
+    if configured.has_erased:
+        store.compact()
+    for notice in configured.notices:
+        click.echo(notice)

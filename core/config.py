@@ -124,11 +124,6 @@ class VenueConfig(StrictModel):
         except ValidationError:
             raise ValueError("give a whole number from 1, or a table of them by track") from None
 
-    def keeping_places_of(self, earlier: "VenueConfig") -> "VenueConfig":
-        """A file that is silent about places leaves those that a chair has set on the worksheet."""
-        is_silent = "places" not in self.model_fields_set
-        return self.model_copy(update={"places": earlier.places}) if is_silent else self
-
 
 Model = TypeVar("Model", bound=BaseModel)
 

@@ -199,6 +199,14 @@ def postpone(connection: Connection, claimed: Claim, until: datetime) -> None:
     connection.execute(update(jobs).where(_unlocked(alike)).values(due_at=until))
 
 
+def take_back(connection: Connection, venue: str, kinds: Iterable[JobKind]) -> None:
+    """Take running jobs from their workers, so that results from outdated data are not stored."""
+    running = _of(venue) & jobs.c.kind.in_(list(kinds)) & jobs.c.lease.is_not(None)
+    connection.execute(
+        update(jobs).where(running).values(lease=None, leased_until=None, attempts=0)
+    )
+
+
 def release_abandoned(connection: Connection) -> None:
     """Frees the jobs of dead workers. The attempt counts, since the job may be what killed them."""
     expired = jobs.c.lease.is_not(None) & (jobs.c.leased_until < datetime.now(UTC))

@@ -1,7 +1,7 @@
 """Every version of every record. Saving one twice, or out of order, changes nothing."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -30,6 +30,7 @@ from ..submissions import as_it_stands
 from .database import batches, upsert
 from .jobs import JobKind, mark
 from .schema import contents, versions
+from .shelves import Shelf
 
 # These names are part of the stored format.
 _NAMES: dict[type[AnyRecord], str] = {
@@ -49,6 +50,14 @@ _NAMES: dict[type[AnyRecord], str] = {
 _SNAPSHOT = "review_before_rebuttal"
 _KINDS = {name: kind for kind, name in _NAMES.items()} | {_SNAPSHOT: Review}
 _SUBMISSIONS: Recall[Submission] = Recall()
+
+LAST_WORD = "(last word)"
+"""Stands for the heading of a review's `last_word`, which is stored without one."""
+WITHHELD = Shelf("withheld_answers", frozenset[str])
+"""By submission id, the headings of stored answers that may be confidential. They are not loaded.
+
+Only submissions that were imported without their questions' numbers have an entry.
+"""
 
 
 def save_records(connection: Connection, venue: str, records: Sequence[AnyRecord]) -> set[str]:
@@ -93,19 +102,79 @@ def replace_records(
 def remove_versions(connection: Connection, venue: str, records: Iterable[AnyRecord]) -> None:
     """Removes all that is stored for each record's id at its time, and the content with it."""
     for record in records:
-        own = {"venue": venue, "kind": _kind_name(record), "record_id": record.id}
+        own = {"venue": venue, "kind": kind_name(record), "record_id": record.id}
         removed = delete(versions).filter_by(**own, at=record.at).returning(versions.c.digest)
-        digests = set(connection.scalars(removed))
-        in_use = select(versions.c.digest).filter_by(**own)
-        unused = contents.c.digest.in_(digests - set(connection.scalars(in_use)))
-        connection.execute(delete(contents).filter_by(venue=venue).where(unused))
+        _drop_unused_contents(connection, own, set(connection.scalars(removed)))
+
+
+def remove_deletion(connection: Connection, venue: str, deletion: AnyRecord) -> None:
+    """Take back a version that marks a record as deleted, so that the record counts again."""
+    own = {"venue": venue, "kind": kind_name(deletion), "record_id": deletion.id}
+    removed = delete(versions).filter_by(**own, at=deletion.at, deleted=True)
+    digests = set(connection.scalars(removed.returning(versions.c.digest)))
+    _drop_unused_contents(connection, own, digests)
+    mark(connection, venue, JobKind.REPORT, [deletion.submission_id])
+
+
+def rewrite_records(
+    connection: Connection, venue: str, change: Callable[[AnyRecord], AnyRecord]
+) -> set[str]:
+    """Pass every stored version through `change`, and keep only what it returns.
+
+    Returns the ids of the submissions that changed. Withheld answers are passed too.
+    """
+    changed: set[str] = set()
+    query = select(versions, contents.c.payload).join(contents, _has_content(venue))
+    for ids in batches(stored_submission_ids(connection, venue)):
+        chosen = query.where(versions.c.venue == venue, versions.c.submission_id.in_(ids))
+        rewritten = []
+        for row in connection.execute(chosen).all():
+            old: AnyRecord = replace(
+                decode(_KINDS[row.kind], row.payload), at=row.at, seen=row.seen
+            )
+            if (new := change(old)) != old:
+                own = {"venue": venue, "kind": row.kind, "record_id": row.record_id}
+                connection.execute(delete(versions).filter_by(**own, at=row.at, digest=row.digest))
+                _drop_unused_contents(connection, own, {row.digest})
+                rewritten.append(new)
+        changed |= {record.submission_id for record in rewritten}
+        save_records(connection, venue, rewritten)
+    return changed
+
+
+def load_reviews_in_full(
+    connection: Connection, venue: str, submission_ids: Iterable[str]
+) -> Iterator[Review]:
+    """Return all versions of these submissions' reviews, with the answers that are withheld."""
+    is_review = versions.c.kind.in_((_NAMES[Review], _SNAPSHOT))
+    records = _load(connection, venue, submission_ids, is_review)
+    return (record for record in records if isinstance(record, Review))
+
+
+def without_answers(record: AnyRecord, headings: Collection[str]) -> AnyRecord:
+    """Return a review without the answers under these headings, which are in lower case."""
+    if not headings or not isinstance(record, Review):
+        return record
+    return replace(
+        record,
+        sections=tuple(one for one in record.sections if one.name.lower() not in headings),
+        other_answers=tuple(a for a in record.other_answers if a.name.lower() not in headings),
+        aspects={name: value for name, value in record.aspects.items() if name not in headings},
+        aspect_words={k: words for k, words in record.aspect_words.items() if k not in headings},
+        last_word="" if LAST_WORD in headings else record.last_word,
+    )
 
 
 def load_records(
     connection: Connection, venue: str, submission_ids: Iterable[str] | None = None
 ) -> Iterator[AnyRecord]:
     """All versions, of the whole venue or of some submissions, in no particular order."""
-    return _load(connection, venue, submission_ids)
+    ids = None if submission_ids is None else list(submission_ids)
+    withheld = (
+        WITHHELD.all(connection, venue) if ids is None else WITHHELD.some(connection, venue, ids)
+    )
+    records = _load(connection, venue, ids)
+    return (without_answers(one, withheld.get(one.submission_id, ())) for one in records)
 
 
 def load_submissions(
@@ -182,6 +251,19 @@ def count_versions(connection: Connection, venue: str) -> int:
     return connection.execute(select(func.count()).where(versions.c.venue == venue)).scalar_one()
 
 
+def _has_content(venue: str) -> ColumnElement[bool]:
+    return (contents.c.venue == venue) & (contents.c.digest == versions.c.digest)
+
+
+def _drop_unused_contents(
+    connection: Connection, record: Mapping[str, str], digests: set[str]
+) -> None:
+    """Delete those of the contents to which no version of the record points any more."""
+    in_use = set(connection.scalars(select(versions.c.digest).filter_by(**record)))
+    unused = contents.c.digest.in_(digests - in_use)
+    connection.execute(delete(contents).filter_by(venue=record["venue"]).where(unused))
+
+
 def _is_latest(*alike: str) -> ColumnElement[bool]:
     """Among the versions of its record, or among those that share the columns `alike` too."""
     # Not NOT EXISTS, which PostgreSQL plans in quadratic time until it has analysed a new venue.
@@ -199,7 +281,7 @@ def _load(
 ) -> Iterator[AnyRecord]:
     query = (
         select(versions.c.kind, versions.c.at, versions.c.seen, contents.c.payload)
-        .join(contents, (contents.c.venue == venue) & (contents.c.digest == versions.c.digest))
+        .join(contents, _has_content(venue))
         .where(versions.c.venue == venue, *conditions)
     )
     if submission_ids is None:
@@ -208,7 +290,8 @@ def _load(
     return _decoded(connection, [query.where(versions.c.submission_id.in_(ids)) for ids in chosen])
 
 
-def _kind_name(record: AnyRecord) -> str:
+def kind_name(record: AnyRecord) -> str:
+    """Return the name under which this kind of record is stored."""
     is_snapshot = isinstance(record, Review) and record.before_rebuttal
     return _SNAPSHOT if is_snapshot else _NAMES[type(record)]
 
@@ -231,7 +314,7 @@ def _save_batch(connection: Connection, venue: str, records: Sequence[AnyRecord]
     for record in sorted(records, key=lambda r: (r.seen is None, r.seen or UNDATED), reverse=True):
         payload = _content(record)
         payloads[name := digest(payload)] = payload
-        kind = _kind_name(record)
+        kind = kind_name(record)
         rows[kind, record.id, record.at, name] = {
             "venue": venue,
             "kind": kind,

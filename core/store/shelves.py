@@ -164,3 +164,9 @@ def has_outdated_values(connection: Connection, venue: str) -> bool:
         select(shelves.c.key).filter_by(venue=venue).where(shelves.c.revision != code_revision())
     )
     return connection.execute(query.limit(1)).first() is not None
+
+
+def forget_derived(connection: Connection, venue: str, keep: Iterable[str] = ()) -> None:
+    """Delete the venue's derived values, except those on the shelves named in `keep`."""
+    derived = delete(shelves).filter_by(venue=venue).where(shelves.c.revision.is_not(None))
+    connection.execute(derived.where(shelves.c.shelf.not_in(list(keep))))

@@ -12,7 +12,7 @@ from ..records import VenueFacts
 from ..venue import Venue
 from .database import upsert
 from .records import load_records
-from .schema import metadata, venues
+from .schema import audit_keys, metadata, readings, venues
 
 _CONFIG = select(venues.c.config).filter_by(venue=bindparam("venue"))
 
@@ -24,8 +24,11 @@ def save_venue(
     config: VenueConfig | None = None,
 ) -> None:
     """Creates the venue if it is new. What is not given stays as it was."""
-    given = {name: encode(value) for name, value in (("facts", facts), ("config", config)) if value}
-    defaults = {"facts": encode(VenueFacts(name=venue)), "config": encode(VenueConfig())}
+    given = {"facts": encode(facts)} if facts else {}
+    if config:
+        # A setting that was never given must stay so, or it would overrule what a format implies.
+        given["config"] = config.model_dump_json(exclude_unset=True).encode()
+    defaults = {"facts": encode(VenueFacts(name=venue)), "config": b"{}"}
     insert = upsert(connection, venues).values(venue=venue, **defaults | given)
     if given:
         connection.execute(insert.on_conflict_do_update(index_elements=["venue"], set_=given))
@@ -35,6 +38,12 @@ def save_venue(
 
 def purge_venue(connection: Connection, venue: str) -> None:
     for table in metadata.sorted_tables:
+        connection.execute(delete(table).filter_by(venue=venue))
+
+
+def forget_readings(connection: Connection, venue: str) -> None:
+    """Delete what the models and the audit have made of the venue's texts."""
+    for table in (readings, audit_keys):
         connection.execute(delete(table).filter_by(venue=venue))
 
 

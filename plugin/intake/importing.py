@@ -6,15 +6,22 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from sqlalchemy import Connection
+
+from ...core.assembly import assemble
 from ...core.config import VenueConfig
+from ...core.permissions import Viewer
 from ...core.progress import Progress, silent
 from ...core.pseudonyms import Pseudonyms
 from ...core.records import (
     UNDATED,
     AnyRecord,
     Assignment,
+    Comment,
     Complaint,
+    Decision,
     Export,
+    MetaReview,
     Reply,
     Review,
     Submission,
@@ -24,11 +31,24 @@ from ...core.scales import Scale
 from ...core.store.database import Store
 from ...core.store.jobs import JobKind, mark
 from ...core.store.records import load_records, remove_versions, save_records, stored_submission_ids
-from ...core.store.venues import load_setup, save_venue, venue_names
+from ...core.store.venues import load_setup, lock_config, save_venue
 from ...core.submissions import as_it_stands
+from ..chairs.desk import ROSTER
+from ..inputs.batch import Batch
 from ..inputs.files.limits import check_venue_name
-from .dispatch import read_inputs
+from ..openreview import ledger
+from .configuring import add_confidential, config_for_import, configure_for_import
+from .direction import check_direction
+from .dispatch import collect, conclude
+from .hiding import hide_stored, remember_questions
 from .reassignment import reassigned
+from .removals import Extent, Listing, Removals, details_of, follow_export, keys_in
+
+_COLUMN_GROUPS: dict[type, str] = {
+    Comment: "response",
+    MetaReview: "meta_review",
+    Decision: "decision",
+}
 
 States = dict[tuple[type, str, bool], AnyRecord]
 
@@ -38,6 +58,8 @@ class Imported:
     export: Export
     changed: set[str]
     """The submissions of which something now reads otherwise. A later date alone is no change."""
+    notices: list[str]
+    """What the import did to the venue's settings, and what it removed."""
 
 
 def import_inputs(
@@ -51,26 +73,24 @@ def import_inputs(
     as_of: datetime | None = None,
     progress: Progress = silent,
     assignments: Path | None = None,
+    extent: Extent | None = None,
 ) -> Imported:
-    """Stores all or nothing. Without `config` the venue keeps its own, and `as_of` is now."""
+    """Store an export, all or nothing, and remove what a whole export no longer has.
+
+    `config` changes only the settings that it names, and `as_of` is now by default. Without
+    `extent`, the content has to show whether the export is whole.
+    """
     check_venue_name("the venue", venue)
+    given, time = config or VenueConfig(), as_of or datetime.now(UTC)
     with store.reading() as connection:
-        is_known = venue in venue_names(connection)
-        stored = load_setup(connection, venue) if is_known else (VenueFacts(), VenueConfig())
+        config = config_for_import(connection, venue, given)
         earlier = list(load_records(connection, venue)) if assignments else []
-    old_facts, config = stored[0], (config or stored[1]).keeping_places_of(stored[1])
-    time = as_of or datetime.now(UTC)
-    export = read_inputs(
-        paths,
-        before=before,
-        config=config,
-        pseudonyms=pseudonyms,
-        as_of=time,
-        progress=progress,
-        assignments=assignments,
-        stored=[record for record in earlier if record.at <= time],
+    batch = Batch(
+        config=config, pseudonyms=pseudonyms, as_of=time, has_assignments=bool(assignments)
     )
-    facts = merge_facts(old_facts, export.facts, name=old_facts.name or venue)
+    collect(batch, paths, before, progress, assignments)
+    export = conclude(batch, assignments, [record for record in earlier if record.at <= time])
+    export.notices += check_direction(assemble(export.records, export.facts, config))[1]
     progress("Storing", None)
     with store.reading() as connection:
         history = list(load_records(connection, venue))
@@ -82,13 +102,87 @@ def import_inputs(
     ]
     if as_of is None:
         records = _news(records, latest, time)
+    misread = _misread(history, records)
+    replaced = {(_key(record), record.at) for record in misread}
+    kept = [record for record in history if (_key(record), record.at) not in replaced]
+    listing = _listing(batch, history, extent if paths else Extent.PART, is_dated=bool(as_of))
     with store.writing() as connection:
-        save_venue(connection, venue, facts, config)
-        remove_versions(connection, venue, _misread(history, records))
+        save_venue(connection, venue)
+        # Imports and changes of settings take turns.
+        lock_config(connection, venue)
+        remove_versions(connection, venue, misread)
         stamped = save_records(connection, venue, records)
-        if (facts, config) != stored:
-            mark(connection, venue, JobKind.REPORT, stored_submission_ids(connection, venue))
-    return Imported(export, stamped & _altered(records, history, latest))
+        removals = _follow(connection, venue, listing, [*kept, *records], pseudonyms)
+        changed = stamped & _altered(records, history, latest) | removals.submission_ids
+        _update_facts(connection, venue, export.facts)
+        has_erased = remember_questions(connection, venue, batch.drafts, export.records)
+        configured = configure_for_import(connection, venue, given)
+        # A chair may have hidden something while the files were being read.
+        if (final := lock_config(connection, venue)) != config:
+            has_erased |= hide_stored(connection, venue, final).has_erased
+        banned = add_confidential(connection, venue, batch.hidden_questions)
+        if changed and history:
+            # The acceptance line must follow the export now, and not at the next scheduled fit.
+            mark(connection, venue, JobKind.FIT)
+    if has_erased or configured.has_erased or banned.has_erased:
+        store.compact()
+    return Imported(export, changed, [*configured.notices, *banned.notices, *removals.notices()])
+
+
+def _listing(
+    batch: Batch, history: Sequence[AnyRecord], extent: Extent | None, is_dated: bool
+) -> Listing:
+    doubt = ""
+    if any("skipped" in problem.cause for problem in batch.problems):
+        doubt = "some of it could not be read"
+    elif not is_dated and _is_outdated(batch, history):
+        doubt = "it is older than what is stored"
+    keys = keys_in(batch.records)
+    submissions = (record for record in batch.records if isinstance(record, Submission))
+    return Listing(
+        at=batch.at,
+        keys=keys,
+        new_keys=keys - keys_in(history),
+        extent=extent,
+        doubt=doubt,
+        details=frozenset(detail for one in submissions for detail in details_of(one)),
+        columns=frozenset(_COLUMN_GROUPS[kind] for kind in batch.listed_kinds),
+        hidden_submissions=frozenset(batch.hidden_submissions),
+    )
+
+
+def _is_outdated(batch: Batch, history: Sequence[AnyRecord]) -> bool:
+    """Tell whether the platform's own dates show that a stored review is newer than the export."""
+
+    def last_edits(records: Iterable[AnyRecord]) -> dict[str, datetime]:
+        # CMT's dates of edits are unreliable, which is why they are not its reviews' `at`.
+        dated = (r for r in records if isinstance(r, Review) and r.at == r.edited)
+        return {r.id: r.at for r in sorted(dated, key=lambda r: r.at) if not r.before_rebuttal}
+
+    stored = last_edits(history)
+    return any(at < stored.get(id, at) for id, at in last_edits(batch.records).items())
+
+
+def _follow(
+    connection: Connection,
+    venue: str,
+    listing: Listing,
+    records: Sequence[AnyRecord],
+    pseudonyms: Pseudonyms,
+) -> Removals:
+    # OpenReview itself tells of deletions in the submissions that come from it live.
+    live = ledger.all_forums(connection, venue)
+    imported = (record for record in records if record.submission_id not in live)
+    viewers = (Viewer.of(chair, pseudonyms) for chair in ROSTER.all(connection, venue).values())
+    program_chairs = [viewer for viewer in viewers if viewer.can_view_whole_venue()]
+    return follow_export(connection, venue, listing, imported, program_chairs)
+
+
+def _update_facts(connection: Connection, venue: str, new: VenueFacts) -> None:
+    old = load_setup(connection, venue)[0]
+    if (facts := merge_facts(old, new, name=old.name or venue)) != old:
+        save_venue(connection, venue, facts)
+        mark(connection, venue, JobKind.REPORT, stored_submission_ids(connection, venue))
 
 
 def _altered(
@@ -129,7 +223,8 @@ def _with_stored_text(records: Sequence[AnyRecord], latest: States) -> Iterator[
         stored = None if has_text else latest.get(_key(record))
         if isinstance(record, Review) and isinstance(stored, Review) and not record.before_rebuttal:
             kept = replace(record, sections=stored.sections, last_word=stored.last_word)
-            yield replace(kept, ethics=record.ethics or stored.ethics)
+            others = record.other_answers or stored.other_answers
+            yield replace(kept, ethics=record.ethics or stored.ethics, other_answers=others)
         else:
             yield record
 
@@ -179,6 +274,7 @@ def merge_facts(old: VenueFacts, new: VenueFacts, name: str) -> VenueFacts:
         scale=_fuller(old.scale, new.scale),
         track_scales=old.track_scales | new.track_scales,
         confidence_scale=_fuller(old.confidence_scale, new.confidence_scale),
+        aspect_directions=old.aspect_directions | new.aspect_directions,
         takes_chair_notes=old.takes_chair_notes or new.takes_chair_notes,
     )
 

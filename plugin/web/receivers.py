@@ -17,6 +17,7 @@ from ...core.records import Export, Review
 from ...core.scratch import scratch_folder
 from ...core.store.jobs import JobKind
 from ..intake.importing import Imported, import_inputs
+from ..intake.removals import Extent
 from ..openreview.notes.events import sort_delivery
 from ..openreview.notes.shape import MalformedNoteError
 from ..webhooks.signatures import Sender
@@ -63,7 +64,10 @@ def cmt() -> ResponseReturnValue:
     imported, folder = _import_upload(venue, _as_of())
     export = imported.export
     site().wake(JobKind.REPORT)
-    notices = [_without_folders(line, folder) for line in (*export.notices, *export.problems)]
+    notices = [
+        _without_folders(line, folder)
+        for line in (*export.notices, *export.problems, *imported.notices)
+    ]
     return jsonify(changed=len(imported.changed), notices=[*notices, _contents(export)]), 202
 
 
@@ -83,7 +87,13 @@ def _import_upload(venue: str, as_of: datetime | None) -> tuple[Imported, Path]:
         before = None if earlier is None else _unpack(earlier, folder)
         try:
             imported = import_inputs(
-                site().store, venue, paths, pseudonyms=site().pseudonyms, before=before, as_of=as_of
+                site().store,
+                venue,
+                paths,
+                pseudonyms=site().pseudonyms,
+                before=before,
+                as_of=as_of,
+                extent=_extent(),
             )
         except ChairsideError as error:
             abort(400, _without_folders(error, folder))
@@ -113,6 +123,12 @@ def _as_of() -> datetime | None:
     if moment is None or moment.tzinfo is None:
         abort(400, "Give as_of with its offset, as in 2030-03-09T18:00:00+00:00.")
     return moment
+
+
+def _extent() -> Extent | None:
+    if (text := request.form.get("extent", "")) not in ("", *Extent):
+        abort(400, "Give extent as whole or part, or leave it out.")
+    return Extent(text) if text else None
 
 
 def _unpack(file: FileStorage, folder: Path) -> Path:

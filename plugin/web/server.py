@@ -10,10 +10,10 @@ import structlog
 import waitress
 
 from ...core.settings import Settings
-from ...core.store.opening import open_store
 from ...core.store.shelves import INSTALLATION
 from ..broker import Waker
 from ..chairs.links import SERVED, Served
+from ..intake.upgrading import open_upgraded_store
 from .app import create_app
 from .listening import address_of
 from .receivers import MEGABYTE
@@ -30,7 +30,7 @@ def run_web(settings: Settings, listener: socket.socket) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     # Waitress warns whenever a request waits for a thread, which is normal in a burst.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    with open_store(settings) as store:
+    with open_upgraded_store(settings) as store:
         with store.writing() as connection:
             SERVED.put(connection, INSTALLATION, Served(address_of(listener, settings)))
         app = create_app(settings, store, Waker(settings))

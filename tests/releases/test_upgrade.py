@@ -1,51 +1,45 @@
-"""What users stored with an earlier release opens, whole, with this one."""
+"""What users stored in format 2 opens whole. It is checked through pages and commands alone."""
 
-import gzip
+import csv
+import io
 import json
+import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
-import psycopg
 import pytest
-from releases.freeze import CMT_VENUE, KEY
-from sqlalchemy import select, update
+from itsdangerous import TimestampSigner
+from sqlalchemy import text
+from support import exports
+from support.committee import words
+from support.conference import Conference
+from support.factories import PLAIN_TEXT
+from support.mailbox import body
 from support.openreview import VENUE
 from support.service import PAGES, Service, cli
 
-from chairside.analytics.triage.flags import raise_flags
-from chairside.analytics.triage.standards import Standards
 from chairside.core.codec import digest
-from chairside.core.config import load_config
-from chairside.core.store import schema
-from chairside.core.store.shelves import has_outdated_values
-from chairside.core.store.venues import stored_config
 from chairside.plugin.chairs.links import venue_slug
 from chairside.workers.jobs.schedule import sweep
+from releases import CMT_VENUE, NUMBERED_VENUE, install, ratings_in
 
-V1 = Path(__file__).with_name("v1")
-EXPECTED = json.loads((V1 / "expected.json").read_text())
-ROUTES = (
-    *("submissions.csv", "cmt.zip", "digest", "analysis.zip", "tables.xlsx"),
-    *("chase", "area-chairs", "worksheet", "worksheet/upload"),
-)
-
-
-@pytest.fixture(params=["sqlite", "postgresql"])
-def database(request, home, monkeypatch):
-    """Puts the frozen store in place, and returns what it is known to hold."""
-    monkeypatch.setenv("CHAIRSIDE_SECRET_KEY", KEY)
-    if request.param == "sqlite":
-        (home / "chairside.db").write_bytes(gzip.decompress((V1 / "sqlite.db.gz").read_bytes()))
-    else:
-        url = request.getfixturevalue("postgresql").new_database()
-        with psycopg.connect(url) as connection:
-            connection.execute(gzip.decompress((V1 / "postgresql.sql.gz").read_bytes()))
-        monkeypatch.setenv("CHAIRSIDE_DATABASE_URL", url)
-    return EXPECTED[request.param]
+V2 = Path(__file__).with_name("v2")
+CMT, NUMBERED = (f"/venues/{venue_slug(venue)}" for venue in (CMT_VENUE, NUMBERED_VENUE))
+ON_BOTH_DATABASES = pytest.mark.parametrize("stored", ["sqlite", "postgresql"], indirect=True)
+ON_SQLITE = pytest.mark.parametrize("stored", ["sqlite"], indirect=True)
 
 
 @pytest.fixture
-def upgraded(database, mailbox):
+def stored(request, home, monkeypatch):
+    return install(V2, request, home, monkeypatch)
+
+
+@pytest.fixture
+def upgraded(stored, openreview, mailbox):
+    cli("status")
     with Service() as service:
         yield service
 
@@ -57,114 +51,157 @@ def catch_up(service):
     service.work("analyze")
 
 
-def ratings(service):
-    threads = (thread for venue in (VENUE, CMT_VENUE) for thread in service.venue(venue).threads())
-    return {thread.id: [thread.rating_before, thread.review.rating] for thread in threads}
-
-
-def assert_pages_answer(service, handled):
-    pat = service.browser("pat@example.org")
-    for pages, id in ((PAGES, "paper1"), (f"/venues/{venue_slug(CMT_VENUE)}", "2")):
-        for route in ("", f"submission?id={id}", *ROUTES):
-            assert pat.get(f"{pages}/{route}").status_code == 200, route
-        assert "Download the public version" in pat.get(f"{pages}/analysis").text
-    pages = [pat.get(f"{PAGES}/submission?id={id}").text for id in dict(handled)]
-    assert "".join(pages).count("Handled by Pat Example") == len(handled)
-
-
-def still_raised(handled):
-    """The stored mismatch has its rating and its text on one side of the line, so it lapses."""
-    return [[id, reason] for id, reason in handled if reason != "mismatch"]
-
-
-def test_a_stored_mismatch_has_the_evidence_that_it_would_get_today(upgraded):
-    stored = upgraded.reports()["paper2"]
-    today = raise_flags(stored, Standards.of(upgraded.venue(VENUE)))
-    then, now = ({f.reason: f.evidence for f in flags} for flags in (stored.flags, today))
-    assert now["mismatch"] == then["mismatch"]
-
-
-def test_all_that_was_stored_is_there(upgraded, database):
-    assert ratings(upgraded) == database["ratings"]
-    assert upgraded.read(stored_config, VENUE) == load_config(V1 / "venue.toml")
-    assert digest(cli("venue", "secret", VENUE)) == database["digest_of_secret"]
-    status = upgraded.status().venues[VENUE]
-    assert (status.chairs, status.connected, status.posting, status.posted) == (4, True, True, 6)
-    assert status.pending_by_kind.keys() >= {"read", "digest"}
-    assert (
-        "You have turned it off" in upgraded.browser("arun@example.org").get(f"{PAGES}/digest").text
-    )
-
-
-def test_pages_answer_before_and_after_the_workers_catch_up(upgraded, database):
-    assert_pages_answer(upgraded, database["handled"])
+@ON_BOTH_DATABASES
+def test_all_that_chairs_entered_is_there(upgraded, stored, openreview, mailbox):
     catch_up(upgraded)
-    assert_pages_answer(upgraded, still_raised(database["handled"]))
+    pat, arun = (upgraded.browser(f"{name}@example.org") for name in ("pat", "arun"))
+    for venue, ratings in stored["tables"].items():
+        table = ratings_in(pat.get(f"/venues/{venue_slug(venue)}/reviews.csv").text)
+        # One edit was still waiting to be read.
+        assert table == ratings | ({"review51": ["", "7"]} if venue == VENUE else {})
+    assert digest(cli("venue", "secret", VENUE)) == stored["digest_of_secret"]
+    assert "nothing changed" in cli("venue", "configure", VENUE, V2 / "venue.toml")
+    assert "has 4 chairs" in cli("venue", "roster", VENUE, V2 / "roster.csv")
+    assert pat.get(f"{PAGES}/analysis.zip").status_code == 200
 
+    page = pat.get(f"{PAGES}/submission?id=paper2").text
+    for typed in ("We lean to reject.", "Check the proof.", "May I add a reviewer?"):
+        assert typed in page
+    assert " selected>Arun Example" in page
+    assert page.count("Handled by Pat Example") == len(stored["handled"]) > 0
+    aruns = "".join(arun.get(f"{PAGES}/submission?id=paper{n}").text for n in (2, 3))
+    assert "Check the proof." in aruns and "It is in scope." in aruns and "We lean" not in aruns
 
-def test_pending_jobs_are_done_and_a_digest_tells_only_the_news(upgraded, mailbox):
-    catch_up(upgraded)
-    upgraded.work("digest")
-    assert upgraded.reports()["paper5"].dossier.ratings == [7, 3, 4]
+    assert "of 3 accepted" in words(pat.get(f"{PAGES}/worksheet"))
+    calls = csv.reader(io.StringIO(pat.get(f"{PAGES}/worksheet/file?for=openreview").text))
+    # A comment from then may have been written for another call, so it waits to be read again.
+    assert list(calls) == [["1", "Reject"], ["4", "Accept (Oral)"]]
+    export = pat.get(f"{PAGES}/worksheet/upload").text
+    assert "Too early." in export and "Well done." in export
+
+    chase = words(pat.get(f"{PAGES}/chase?list=late-reviews&by=paper"))
+    assert "Sent, " in chase and "Being sent, " in chase
+    assert "Study number 6" in arun.get(stored["draft"]).text
+    Conference(openreview).staff(4, [1, 2, 3, 4])
+    upgraded.work("remind", "digest")
+    (reminder,) = openreview.messages
+    assert reminder["message"] == "Please: \\#4 Study number 4"
     assert mailbox.to("arun@example.org") == []
     (mail,) = mailbox.to("pat@example.org")
-    text = mail.get_body(("plain",)).get_content()
-    assert "Ratings: 7, 3, 4 (were 3, 3, 4)" in text
-    assert "new review" not in text
+    assert "7, 3, 4 (were 3, 3, 4)" in body(mail) and "new review" not in body(mail)
 
 
-def test_all_that_was_derived_is_renewed_once(upgraded):
-    assert upgraded.read(has_outdated_values, VENUE)
-    catch_up(upgraded)
-    assert not any(upgraded.read(has_outdated_values, venue) for venue in (VENUE, CMT_VENUE))
-    sweep(upgraded.settings, upgraded.store)
-    assert not upgraded.run("read") and not upgraded.run("report")
+@ON_SQLITE
+def test_sessions_go_on_unless_they_were_ended(upgraded, stored, monkeypatch):
+    sessions = stored["sessions"]
+    monkeypatch.setattr(TimestampSigner, "get_timestamp", lambda _: int(sessions["at"]) + 60)
+    for cookie, status in ((sessions["open"], 200), (sessions["ended"], 302)):
+        (browser := upgraded.browser()).set_cookie(sessions["name"], cookie)
+        assert browser.get(f"{PAGES}/").status_code == status
 
 
-def test_pages_answer_even_if_nothing_derived_decodes(upgraded, database):
-    derived = update(schema.shelves).where(schema.shelves.c.revision.is_not(None))
-    with upgraded.store.writing() as connection:
-        connection.execute(derived.values(payload=b'{"fields": "of another shape"}'))
-    pat = upgraded.browser("pat@example.org")
-    assert "8 reports are still being made" in pat.get(f"{PAGES}/").text
-    assert "Not ready yet" in pat.get(f"{PAGES}/submission?id=paper1").text
-    assert {pat.get(f"{PAGES}/{route}").status_code for route in ("digest", "analysis")} == {200}
-    catch_up(upgraded)
-    assert_pages_answer(upgraded, still_raised(database["handled"]))
-
-
-def test_what_was_stored_by_mistake_is_cleared(upgraded, home):
-    def events():
-        with upgraded.store.reading() as connection:
-            return b"".join(connection.scalars(select(schema.note_events.c.payload)))
-
-    assert b"Secret report" not in events()
-    catch_up(upgraded)
-    assert b"Secret" not in events()
-    assert "recruit1" not in upgraded.reports()
-    assert len(upgraded.reports()["paper3"].dossier.threads) == 3
-    upgraded.store.close()
-    assert not any(b"Secret" in path.read_bytes() for path in home.glob("chairside.db*"))
-
-
-def test_the_access_rule_holds_from_the_first_request(upgraded):
-    arun, cora = (upgraded.browser(f"{name}@example.org") for name in ("arun", "cora"))
-    cmt = f"/venues/{venue_slug(CMT_VENUE)}/submission?id="
-    for _ in ("before", "after"):
-        for route in ("", "submission?id=paper3", "submissions.csv", "digest"):
-            assert "Accept (Oral)" not in arun.get(f"{PAGES}/{route}").text
-        assert cora.get(f"{PAGES}/submission?id=paper5").status_code == 404
-        assert (cora.get(f"{cmt}1").status_code, arun.get(f"{cmt}2").status_code) == (404, 200)
+@ON_BOTH_DATABASES
+def test_what_the_settings_hide_is_hidden_without_an_import(upgraded, home):
+    pat, arun = (upgraded.browser(f"{name}@example.org") for name in ("pat", "arun"))
+    for _ in ("before the workers have run", "and after"):
+        for pages, id in ((PAGES, "paper2"), (CMT, "2"), (NUMBERED, "2")):
+            assert "Secret" not in pat.get(f"{pages}/submission?id={id}").text
+            for route in ("", f"submission?id={id}", "submissions.csv"):
+                assert "Spotlight" not in arun.get(f"{pages}/{route}").text
         catch_up(upgraded)
-    assert "Accept (Oral)" in upgraded.browser("pat@example.org").get(f"{PAGES}/").text
+    page = pat.get(f"{CMT}/submission?id=2").text
+    assert "Spotlight" in page and "Point 3." in page
+    with upgraded.store.reading() as connection:
+        for table in ("contents", "shelves", "note_events"):
+            query = text(f"SELECT payload FROM {table} WHERE venue != :venue")
+            payloads = b"".join(connection.scalars(query, {"venue": NUMBERED_VENUE}))
+            assert b"Secret" not in payloads and b"Ann Lee" not in payloads
+    for file in home.glob("chairside.db*"):
+        assert b"Secret gossip" not in subprocess.check_output(["cat", file])
 
 
-def test_the_roster_file_still_loads(upgraded):
-    assert "has 4 chairs" in cli("venue", "roster", VENUE, V1 / "roster.csv")
+@ON_SQLITE
+@pytest.mark.parametrize("way_out", ["import", "configure"])
+def test_answers_that_could_be_q3_are_kept_hidden_until_it_is_clear(upgraded, tmp_path, way_out):
+    def page():
+        catch_up(upgraded)
+        return upgraded.browser("pat@example.org").get(f"{NUMBERED}/submission?id=1").text
+
+    assert "Point 0." not in page()
+    if way_out == "configure":
+        (file := tmp_path / "venue.toml").write_text('[form]\nprose = ["Detailed comments"]')
+        cli("venue", "configure", NUMBERED_VENUE, file)
+    else:
+        questions = ["Detailed comments", "Overall rating", "Further thoughts"]
+        answers = ([f"{PLAIN_TEXT} Point {n}.", 5, f"Secret. {PLAIN_TEXT}"] for n in range(6))
+        file = exports.write_cmt(tmp_path / "Reviews.xls", exports.cmt_reviews(questions, *answers))
+        cli("import", file, "--venue", NUMBERED_VENUE)
+        with upgraded.store.reading() as connection:
+            assert b"Secret" not in b"".join(
+                connection.scalars(text("SELECT payload FROM contents"))
+            )
+    assert "Point 0." in (shown := page()) and "Secret" not in shown
+
+
+def alter(home, *statements):
+    """Changes the frozen store into one that the same release could have left."""
+    with closing(sqlite3.connect(home / "chairside.db")) as store, store:
+        for statement in statements:
+            store.execute(statement)
+
+
+def replacing(table, old, new):
+    changed = f"replace(CAST(payload AS TEXT), '{old}', '{new}')"
+    return f"UPDATE {table} SET payload = CAST({changed} AS BLOB)"
+
+
+RELEASED = replacing("contents", '"audience":"program_chairs"', '"audience":"area_chairs"')
+FLAGGED = replacing("contents", '"ethics_flag":false', '"ethics_flag":true')
+
+
+@ON_SQLITE
+@pytest.mark.parametrize(
+    ("change", "sees_decision", "sees_flag"),
+    [
+        ("SELECT 'as imported'", True, True),
+        (replacing("contents", '"audience":"area_chairs",', ""), False, True),
+        (replacing("contents", '"Reviewer r', '"Program Committee r'), False, False),
+    ],
+    ids=["usual roles", "release 0.1", "own role names"],
+)
+def test_imported_notes_whose_readers_are_unknown_are_hidden(
+    stored, home, mailbox, change, sees_decision, sees_flag
+):
+    alter(home, "DELETE FROM note_events", "DELETE FROM jobs", RELEASED, FLAGGED, change)
+    cli("status")
+    with Service() as service:
+        catch_up(service)
+        pats, aruns = (
+            service.browser(f"{name}@example.org").get(f"{PAGES}/submissions.csv").text
+            for name in ("pat", "arun")
+        )
+        page = service.browser("arun@example.org").get(f"{PAGES}/submission?id=paper3").text
+    assert "ethics" in pats and ("ethics" in aruns) == sees_flag
+    assert "pruning networks" in page and ("Accept (Oral)" in page) == sees_decision
+
+
+@ON_SQLITE
+def test_the_first_import_keeps_the_places_that_a_chair_set(upgraded, tmp_path):
+    (config := tmp_path / "venue.toml").write_text("places = 9")
+    notes = exports.write_notes(tmp_path / "notes.jsonl", [exports.paper_note(9)])
+    assert "places stays 3" in cli("import", notes, "--venue", VENUE, "--config", config)
+
+
+@ON_SQLITE
+def test_a_backup_leaves_the_store_in_its_format(stored, home, tmp_path):
+    before = (home / "chairside.db").read_bytes()
+    cli("backup", tmp_path / "backup.zip")
+    assert (home / "chairside.db").read_bytes() == before
 
 
 def test_a_trained_model_gives_the_same_figures(tmp_path):
-    cli("report", V1 / "reviews.csv", "--model", V1 / "model", "--out", tmp_path)
-    table = pd.read_csv(tmp_path / "reviews.csv")
-    for column, values in EXPECTED["model"].items():
+    shutil.unpack_archive(V2 / "model.tar.xz", tmp_path, filter="data")
+    cli("report", V2 / "reviews.csv", "--model", tmp_path / "model", "--out", tmp_path / "out")
+    table = pd.read_csv(tmp_path / "out" / "reviews.csv")
+    for column, values in json.loads((V2 / "expected.json").read_text())["model"].items():
         assert table[column].tolist() == pytest.approx(values, abs=0.01)

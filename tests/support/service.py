@@ -15,6 +15,7 @@ from click.testing import CliRunner
 from sqlalchemy import update
 
 from chairside.cli.main import main
+from chairside.core.config import VenueConfig
 from chairside.core.settings import load_settings
 from chairside.core.store import schema
 from chairside.core.store.database import Store
@@ -84,8 +85,10 @@ class Installation:
         return cli("venue", "roster", venue, path, **expected)
 
     def configure(self, text, venue=VENUE):
+        """Gives the venue these settings, and the defaults for all others except its places."""
         (path := self.settings.path("venue.toml")).write_text(text)
-        cli("venue", "configure", venue, path)
+        resets = (f"--reset={key}" for key in VenueConfig.model_fields if key != "places")
+        cli("venue", "configure", venue, path, *resets)
 
 
 class Service(Installation):

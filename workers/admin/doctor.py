@@ -7,14 +7,18 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Literal
 
+from sqlalchemy.exc import DatabaseError
+
 from ...core.errors import ChairsideError, TryLaterError
 from ...core.logs import reason_for
 from ...core.settings import Settings
 from ...core.store import jobs
-from ...core.store.opening import open_store
+from ...core.store.backups import find_damage
 from ...core.store.venues import stored_config, venue_names
 from ...plugin.broker import create_celery
 from ...plugin.chairs.desk import ROSTER
+from ...plugin.intake.hiding import describe_withheld
+from ...plugin.intake.upgrading import open_upgraded_store
 from ...plugin.mail.smtp import has_smtp, smtp_session
 from ...plugin.openreview.client import has_account
 from ...plugin.openreview.forum import POSTING, program_chairs
@@ -41,9 +45,16 @@ class _Note(ChairsideError):
 def examine(settings: Settings) -> Iterator[Finding]:
     with ExitStack() as stack:
         try:
-            store = stack.enter_context(open_store(settings))
+            store = stack.enter_context(open_upgraded_store(settings))
+            damage = find_damage(store.engine)
         except ChairsideError as error:
             yield Finding("database", "fault", str(error))
+            return
+        except DatabaseError as error:
+            damage = str(error.orig)
+        if damage:
+            cure = "Move it away, and run `chairside restore` with a backup."
+            yield Finding("database", "fault", f"The store is damaged: {damage}. {cure}")
             return
         context = Context(settings, store)
         yield Finding("database", "ok", store.engine.url.render_as_string(hide_password=True))
@@ -54,6 +65,10 @@ def examine(settings: Settings) -> Iterator[Finding]:
         for venue in venues:
             yield _run(f"{venue}: roster", partial(_roster, context, venue))
             yield _run(f"{venue}: permissions", partial(_permissions, context, venue))
+            with store.reading() as connection:
+                withheld = describe_withheld(connection, venue)
+            if withheld:
+                yield Finding(f"{venue}: reviews", "note", withheld)
 
 
 def _run(part: str, check: Callable[[], str]) -> Finding:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from ...core.config import VenueConfig
 from ...core.errors import ChairsideError
 from ...core.permissions import Chair
 from ...core.pseudonyms import Pseudonyms
@@ -16,19 +15,16 @@ from ...core.settings import load_settings
 from ...core.store.database import Store
 from ...core.store.jobs import JobKind, mark
 from ...core.store.records import load_submissions, save_records, stored_submission_ids
-from ...core.store.timers import clear_timer
-from ...core.store.venues import load_setup, load_stored_venue, lock_config, save_venue
+from ...core.store.venues import load_setup, load_stored_venue, save_venue
 from ...core.submission_names import meanings_of, names_of
 from ...plugin.chairs.desk import ROSTER
 from ...plugin.chairs.roster import read_roster
 from ...plugin.inputs.formats.signals import SignalTable, read_signals
-from ...plugin.mail import digest
-from ...plugin.openreview import ledger
 from ...plugin.openreview.client import Client
 from ...plugin.openreview.forum import POSTING, Posting
 from ...plugin.openreview.names import CONNECTED, VenueNames
 from ...plugin.openreview.poller import POSITION
-from ..jobs.fits import setup_digest
+from ..jobs.fits import misses_a_conflict
 from ..jobs.staffing import Staffing
 
 
@@ -61,19 +57,6 @@ def connected_names(connection: Connection, venue: str) -> VenueNames:
     return names
 
 
-def configure(connection: Connection, venue: str, config: VenueConfig) -> None:
-    """Creates the venue if it is new, so that its choices hold from its first event."""
-    save_venue(connection, venue)
-    before = setup_digest(connection, venue)
-    save_venue(connection, venue, config=config.keeping_places_of(lock_config(connection, venue)))
-    clear_timer(connection, venue, digest.TIMER)
-    if setup_digest(connection, venue) != before:
-        if forums := ledger.all_forums(connection, venue):
-            mark(connection, venue, JobKind.READ, forums)
-            mark(connection, venue, JobKind.SURVEY)
-        mark(connection, venue, JobKind.REPORT, stored_submission_ids(connection, venue))
-
-
 def set_roster(connection: Connection, venue: str, chairs: Sequence[Chair]) -> list[str]:
     """Returns the submissions that the roster names and the venue doesn't have, or not yet."""
     load_setup(connection, venue)
@@ -83,6 +66,8 @@ def set_roster(connection: Connection, venue: str, chairs: Sequence[Chair]) -> l
         _require_profile_ids(chairs)
     _renew_staffed(connection, venue, chairs, submissions.values())
     ROSTER.replace_all(connection, venue, {chair.id: chair for chair in chairs})
+    if misses_a_conflict(connection, venue, Pseudonyms(load_settings().key())):
+        mark(connection, venue, JobKind.FIT)
     if POSTING.get(connection, venue):
         mark(connection, venue, JobKind.POST, submissions)
     known = _names(submissions.values())

@@ -12,7 +12,7 @@ from ...core.config import VenueConfig
 from ...core.errors import TryLaterError
 from ...core.records import VenueFacts
 from ...core.store import jobs
-from ...core.store.database import batches
+from ...core.store.database import Store, batches
 from ...core.store.jobs import WHOLE_VENUE, Claim, JobKind
 from ...core.store.records import replace_records, stored_submission_ids
 from ...core.store.venues import load_setup, save_venue
@@ -20,6 +20,7 @@ from ...plugin.inputs.forms.form import Form
 from ...plugin.inputs.forms.questions import Question
 from ...plugin.inputs.forms.scale import read_scale
 from ...plugin.intake.importing import merge_facts
+from ...plugin.intake.stored_events import scrub_events
 from ...plugin.openreview import ledger
 from ...plugin.openreview.ledger import Forum
 from ...plugin.openreview.names import CONNECTED
@@ -51,6 +52,7 @@ def poll(context: Context, claim: Claim) -> None:
 
 def read_events(context: Context, claim: Claim) -> None:
     venue, store = claim.venue, context.store
+    _scrub_late_events(store, claim)
     with store.reading() as connection:
         facts, config = load_setup(connection, venue)
         survey = SURVEY.get(connection, venue) or Survey()
@@ -75,6 +77,15 @@ def read_events(context: Context, claim: Claim) -> None:
     reader = LiveReader(config, context.pseudonyms, survey, form)
     for batch in batches(forums, _FORUMS_A_TRANSACTION):
         _read_batch(context, claim, reader, batch)
+
+
+def _scrub_late_events(store: Store, claim: Claim) -> None:
+    """Scrub the events that were on their way while a question was declared confidential."""
+    with store.reading() as connection:
+        config = load_setup(connection, claim.venue)[1]
+    if any(form.confidential for form in (config.form, *config.tracks.values())):
+        with store.writing() as connection:
+            scrub_events(connection, claim.venue, config, claim.subjects)
 
 
 def _read_batch(
@@ -145,7 +156,12 @@ def _facts(
     if names := CONNECTED.get(connection, venue):
         facts = replace(facts, name=names.title)
     if form and form.scale and not form.scale.provisional:
-        return replace(facts, scale=form.scale, confidence_scale=form.confidence_scale)
+        return replace(
+            facts,
+            scale=form.scale,
+            confidence_scale=form.confidence_scale,
+            aspect_directions=form.aspect_directions,
+        )
     if facts.scale is None and (config.form.scale or config.form.words):
         rating = Question("rating", "rating", Counter(list(config.form.words)))
         return replace(facts, scale=read_scale([rating], config.form.words, config.form))

@@ -15,10 +15,10 @@ from ...core.store.venues import stored_config, venue_names
 from ...plugin.chairs.desk import ROSTER
 from ...plugin.chairs.stored_analyses import ANALYSED
 from ...plugin.mail import digest
-from ...plugin.mail.smtp import has_smtp
 from ...plugin.openreview import ledger
 from ...plugin.openreview.names import CONNECTED
 from .fits import FIT_STAMP
+from .mailing import why_no_digests
 
 # Each sign-in link, ended session and reminder leaves a timer behind.
 _PASSING_TIMERS = ("link ", "sign-in ", "ended session ", "remind ")
@@ -96,7 +96,7 @@ def _plan_fit(connection: Connection, venue: str, settings: Settings) -> None:
 def _plan_digests(connection: Connection, venue: str, settings: Settings) -> None:
     config = stored_config(connection, venue).digest
     next_at = digest.next_digest_time(config, datetime.now(UTC))
-    if next_at is None or (config.channel == "smtp" and not has_smtp(settings)):
+    if next_at is None or why_no_digests(connection, venue, settings):
         timers.clear_timer(connection, venue, digest.TIMER)
         return
     # The first turn only sets the timer. After an outage, one digest stands for all those missed.

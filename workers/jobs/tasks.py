@@ -11,8 +11,8 @@ from celery import signals
 from ...celery_config import GPU_QUEUE, SWEEP_TASK
 from ...core.settings import Settings
 from ...core.store.jobs import JobKind
-from ...core.store.opening import open_store
 from ...plugin.broker import create_celery, task_name, wake
+from ...plugin.intake.upgrading import open_upgraded_store
 from .context import Context
 from .runner import run_batch
 from .schedule import due_kinds, sweep
@@ -25,7 +25,7 @@ log = structlog.get_logger(__name__)
 
 
 def run_worker(settings: Settings, queues: Sequence[str]) -> None:
-    with open_store(settings) as store:
+    with open_upgraded_store(settings) as store:
         context = Context(settings, store)
         app = create_celery(settings)
         _add_sweep_task(app, context)
