@@ -348,7 +348,7 @@ def _latest(key: str, states: Sequence[AnyRecord]) -> AnyRecord:
 
 
 def _is_minority(missing: int, repeated: int) -> bool:
-    return missing == 0 or missing < repeated or missing == repeated == 1
+    return missing == 0 or missing < repeated
 
 
 def _submissions(records: Iterable[AnyRecord]) -> list[Submission]:

@@ -58,7 +58,7 @@ def assert_pages_answer(service, handled):
     for pages, id in ((PAGES, "paper1"), (f"/venues/{venue_slug(CMT_VENUE)}", "2")):
         for route in ("", f"submission?id={id}", *ROUTES):
             assert pat.get(f"{pages}/{route}").status_code == 200, route
-        assert "Download the public version" in pat.get(f"{pages}/analysis").text
+        assert ">Download<" in pat.get(f"{pages}/analysis").text
     pages = [pat.get(f"{PAGES}/submission?id={id}").text for id in dict(handled)]
     assert "".join(pages).count("Handled by Pat Example") == len(handled)
 

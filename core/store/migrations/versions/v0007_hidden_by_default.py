@@ -47,7 +47,7 @@ def _as_given(config: dict[str, Any]) -> dict[str, Any]:
     """Drop a form's blank settings. Stored for a track, they overruled those for all tracks."""
 
     def given(form: dict[str, Any]) -> dict[str, Any]:
-        blanks = {"confidential": [], "words": {}}
+        blanks: dict[str, object] = {"confidential": [], "words": {}}
         return {key: value for key, value in form.items() if value != blanks.get(key)}
 
     tracks = {name: given(form) for name, form in config.get("tracks", {}).items()}
