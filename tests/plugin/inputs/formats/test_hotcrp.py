@@ -9,7 +9,11 @@ from support.exports import PSEUDONYMS, read, threads, write_table
 from chairside.analytics.cycle.paperwork import review_duties
 from chairside.core.config import VenueConfig
 from chairside.core.errors import InputError
+from chairside.core.settings import load_settings
+from chairside.core.store.opening import open_store
+from chairside.core.store.records import load_records
 from chairside.plugin.inputs.formats.hotcrp.fields import full_name
+from chairside.plugin.intake.importing import import_inputs
 
 PEOPLE = {"A": ("Ann Lee", "ann@example.org"), "B": ("Bo Wu", "bo@example.org")}
 SECRET = "Between us, I would not trust this group."
@@ -469,3 +473,16 @@ def test_any_two_downloads_of_a_real_site_agree_with_all_of_them(shared_data):
         assert "SECRETPC" not in repr(export) and "SECRETADMIN" not in repr(export), names
         if "rqc" in names or "aureviews" in names:
             assert "SECRETWEAK" not in repr(export), names
+
+
+@pytest.mark.parametrize("step", [1, -1], ids=["form first", "form later"])
+def test_a_field_that_the_form_hides_stays_hidden_across_imports(tmp_path, step):
+    paper = {"pid": 1, "reviews": [review_json(OveMer=1, Wea=SECRET)]}
+    files = [rqc_json(tmp_path / "rqc.json", paper)]
+    files.append(reviews_csv(tmp_path / "r.csv", ["Overall merit", "Weaknesses"], [1, SECRET]))
+    with open_store(load_settings()) as store:
+        for path in files[::step]:
+            import_inputs(store, "Conf", [path], pseudonyms=PSEUDONYMS)
+        with store.reading() as connection:
+            stored = repr(list(load_records(connection, "Conf")))
+    assert "1A" in stored and SECRET not in stored
