@@ -59,6 +59,11 @@ def weave(
     rebuttal_start: datetime | None = None,
 ) -> tuple[tuple[Thread, ...], tuple[Comment, ...]]:
     """One submission's threads, and its responses to all reviewers at once."""
+    histories, originals = _without_copies(histories)
+    comments = [
+        replace(c, parent_id=originals[c.parent_id]) if c.parent_id in originals else c
+        for c in comments
+    ]
     standing = sum(not history.current.deleted for history in histories)
     review_ids = {history.current.id for history in histories}
     histories = _earliest(histories)
@@ -82,6 +87,11 @@ def weave(
         for history in histories
         if not history.current.deleted
     )
+    if originals:
+        threads = tuple(
+            replace(thread, copy_ids=tuple(c for c, id in originals.items() if id == thread.id))
+            for thread in threads
+        )
     if withheld := [comment for comment in comments if comment.is_withheld]:
         threads = tuple(_with_withheld(thread, withheld) for thread in threads)
     if left_out := standing - len(threads):
@@ -97,6 +107,49 @@ def left_over(
     placed = {comment.id for group in groups for comment in group}
     rest = (c for c in comments if c.id not in placed and (c.is_withheld or not c.deleted))
     return tuple(sorted(rest, key=lambda comment: (comment.posted, comment.id)))
+
+
+def _without_copies(histories: Sequence[History]) -> tuple[list[History], dict[str, str]]:
+    """Drop the reviews that were posted twice, and map each one's id to the id that counts."""
+    by_writer: dict[str, list[History]] = defaultdict(list)
+    for history in histories:
+        review = history.current
+        if (writer := review.reviewer_id or review.signature) and not review.deleted:
+            by_writer[writer].append(history)
+    originals: dict[str, str] = {}
+    for own in by_writer.values():
+        if len(own) > 1:
+            originals |= _copies_among(sorted(own, key=_last_change))
+    return [history for history in histories if history.current.id not in originals], originals
+
+
+def _copies_among(oldest_first: Sequence[History]) -> dict[str, str]:
+    """Find which of one writer's reviews have the words of another, in any of their versions.
+
+    The one that was revised or rated anew counts. Of two that are still the same, the first does.
+    """
+    distinct: dict[object, History] = {}
+    for history in oldest_first:
+        distinct.setdefault((_content(history.current), history.current.rating), history)
+    counted: dict[object, str] = {}
+    originals = {}
+    for history in (*reversed(distinct.values()), *oldest_first):
+        id, contents = history.current.id, list(map(_content, history.versions))
+        original = next((counted[one] for one in reversed(contents) if one in counted), id)
+        counted = dict.fromkeys(contents, original) | counted
+        if original != id:
+            originals[id] = original
+    return originals
+
+
+def _last_change(history: History) -> tuple[datetime, datetime, str]:
+    review = history.current
+    return review.edited or review.created or UNDATED, review.at, review.id
+
+
+def _content(review: Review) -> object:
+    """What makes two reviews the same: their words, or their scores if they have no words."""
+    return " ".join(review.text.split()) or (review.rating, review.confidence)
 
 
 def _with_withheld(thread: Thread, withheld: Sequence[Comment]) -> Thread:

@@ -139,3 +139,33 @@ def test_comments_that_answer_no_review_are_kept_apart_from_what_models_read():
     [dossier] = venue(*records, gone, *reversed(others)).dossiers
     assert ids(dossier.other_comments) == ids(others)
     assert (dossier.threads, dossier.general_responses) == (venue(*records).dossiers[0].threads, ())
+
+
+def posted_again(**fields):
+    return review(**{"id": "copy", "on": 7, "created": day(7)} | fields)
+
+
+def test_a_review_posted_twice_counts_once_and_keeps_the_responses_to_both():
+    responses = comment("a", "p1-1"), comment("b", "copy", on=8)
+    first, second = threads(review(1), posted_again(), review(2), *responses)
+    assert (first.id, first.copy_ids, ids(first.responses)) == ("p1-1", ("copy",), ["a", "b"])
+    assert (second.copy_ids, second.peers_left_out) == ((), 0)
+
+
+def test_of_two_copies_the_one_that_was_changed_counts():
+    (rated_anew,) = threads(review(1, 3), posted_again(rating=6))
+    assert (rated_anew.review.rating, rated_anew.copy_ids) == (6, ("p1-1",))
+    (revised,) = threads(review(1), posted_again(), review(1, 8, on=9, text="Now I am convinced."))
+    assert (revised.review.rating, revised.copy_ids) == (8, ("copy",))
+
+
+def test_a_copy_is_known_by_its_writer_whatever_the_source_calls_them():
+    assert len(threads(review(1, reviewer_id="ann"), review(2, reviewer_id="ann"))) == 1
+    assert len(threads(review(1, text=""), posted_again(text=""))) == 1
+
+
+def test_what_is_no_copy():
+    assert len(threads(review(1), posted_again(text="A second opinion."))) == 2
+    assert len(threads(review(1, 3, text=""), posted_again(text=""))) == 2
+    assert len(threads(review(1, signature=""), review(2, signature=""))) == 2
+    assert [t.copy_ids for t in threads(review(1), posted_again(deleted=True))] == [()]
