@@ -68,7 +68,7 @@ def on(venue: str, readers: str) -> None:
 
     Run it again with other readers to share the posted notes, or to take them back.
     """
-    posting = Posting(_AUDIENCES[readers], has_summary=True)
+    posting = Posting(_AUDIENCES[readers], has_summary=True, has_private_edits=True)
     with installation(venue) as context, context.openreview() as client:
         with context.store.reading() as connection:
             names = setup.connected_names(connection, venue)

@@ -35,5 +35,8 @@ class OpenReviewNotes(FormatReader):
         """Notes may lie anywhere in a file, so this reads all of it, and no reader can follow."""
         return self._dumps.add(items, source.name, earlier)
 
+    def flush(self) -> None:
+        self._dumps.flush()
+
     def finish(self) -> None:
         self._dumps.finish()

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any, Self, TypeVar
 
@@ -19,8 +19,9 @@ from ...core.errors import ChairsideError, TryLaterError
 from ...core.settings import Settings
 from ...core.store.database import Store
 from ...core.store.shelves import INSTALLATION, Shelf
+from .cycle.decisions import read_decision_labels
 from .names import VenueNames
-from .notes.shape import Json
+from .notes.shape import Json, dig
 from .pacing import Pacer, route_of
 
 Result = TypeVar("Result")
@@ -101,6 +102,12 @@ class Client:
                 self._announce_wait(limit)
                 time.sleep(max((limit.until - datetime.now(UTC)).total_seconds(), 0))
 
+    @property
+    def username(self) -> str:
+        """The account's profile id or address, which OpenReview takes as a reader."""
+        name = self._settings.openreview_username or ""
+        return name if name.startswith("~") else name.lower()
+
     def check_password(self) -> None:
         """Logs in, even though a shared token may still be good."""
         with self._network_faults():
@@ -148,7 +155,13 @@ class Client:
         if (group := self.find("groups", venue)) is None:
             cure = "Check the id, and that the account is one of its program chairs."
             raise OpenReviewError(f"OpenReview shows no venue {venue!r}. {cure}")
-        return VenueNames.of(group) if group.get("domain") else None
+        if not group.get("domain"):
+            return None
+        names = VenueNames.of(group)
+        if not dig(group, "content", "decision_name", "value"):
+            return names
+        stage = self.find("invitations", names.invitation(*names.stages["decisions"]))
+        return replace(names, decisions=read_decision_labels(group, stage or {}))
 
     def require_chair_rights(self, names: VenueNames) -> None:
         # Only the venue's organisers can read the invitation through which it is edited.

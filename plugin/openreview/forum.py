@@ -23,6 +23,8 @@ class Posting:
     audience: Audience = Audience.PROGRAM_CHAIRS
     has_summary: bool = False
     """The invitation has that field. The one that the first release created does not."""
+    has_private_edits: bool = False
+    """Only Chairside's account reads the notes' edits. Earlier releases let program chairs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,10 +75,11 @@ def create_report_invitation(
             "report": {"order": 3, "value": {"param": text}},
         },
     }
-    # An edit holds the whole text too, and keeps its readers for good. So it is never shared.
+    # An edit holds the whole text too, and keeps its readers for good. A chair's conflict may be
+    # declared later, so no chair is among them.
     edit = {
         "signatures": chairs,
-        "readers": chairs,
+        "readers": [client.username],
         "nonreaders": ["${2/note/nonreaders}"],
         "writers": [names.id],
         "note": note,
@@ -96,8 +99,13 @@ def create_report_invitation(
 def _allowed_readers(names: VenueNames, audience: Audience) -> object:
     if not (roles := chair_roles(names, audience)):
         return [names.program_chairs]
-    of_a_paper = rf"{re.escape(names.paper(''))}[0-9]+/({'|'.join(map(re.escape, roles))})"
-    return {"param": {"regex": f"^({re.escape(names.program_chairs)}|{of_a_paper})$"}}
+    of_a_paper = f"{_escaped(names.paper(''))}[0-9]+/({'|'.join(map(_escaped, roles))})"
+    return {"param": {"regex": f"^({_escaped(names.program_chairs)}|{of_a_paper})$"}}
+
+
+def _escaped(text: str) -> str:
+    """Escape text for OpenReview's patterns. JavaScript's Unicode mode refuses an escaped "-"."""
+    return re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", text)
 
 
 def program_chairs(client: Client, names: VenueNames) -> list[str]:

@@ -20,14 +20,15 @@ from ...core.store.schema import note_events
 from ..inputs.forms.form import Form
 from .cycle.deadlines import DATES, Calendar
 from .cycle.people import CONFLICTS, PANELS, Conflicts, Panel
-from .names import CONNECTED
+from .names import CONNECTED, VenueNames
 from .notes.conversion.staffing import STAFFING_KEYS, Staffing
-from .notes.conversion.verdicts import RECOMMENDATION_KEY
+from .notes.conversion.verdicts import DECISIONS_KEY, RECOMMENDATION_KEY
 from .notes.events import Event
 from .notes.history import Sighting, State, states_of
 from .notes.kinds import Kind
 from .notes.live import read_notes
-from .notes.shape import MalformedNoteError, Note
+from .notes.roles import ROLES_KEY
+from .notes.shape import MalformedNoteError, Note, infer_role_names
 from .notes.ticks import TICKED_KINDS, ticks_of
 
 _SAVE = reusable_upsert(
@@ -53,7 +54,7 @@ class Forum:
     unwanted: tuple[str, ...] = ()
     """Notes that turned out to be of no use, or for chairs alone. They have no history here."""
     deadlines: Deadlines | None = None
-    recommendation_field: str | None = None
+    names: VenueNames | None = None
 
     @cached_property
     def submission(self) -> dict[str, Any]:
@@ -72,8 +73,11 @@ class Forum:
             known["signatures"] = [f"{self.id}/Authors"]
         elif reviewer := self.panel.reviewers.get(signature.rpartition("/")[2]):
             known["reviewer_id"] = reviewer
-        if self.recommendation_field and _kind(states[-1].note) is Kind.META_REVIEW:
-            known[RECOMMENDATION_KEY] = self.recommendation_field
+        if self.names and (kind := _kind(states[-1].note)) in (Kind.META_REVIEW, Kind.DECISION):
+            if self.names.recommendation_field and kind is Kind.META_REVIEW:
+                known[RECOMMENDATION_KEY] = self.names.recommendation_field
+            if self.names.decisions:
+                known[DECISIONS_KEY] = self.names.decisions
         return [State(state.note | known, state.seen) for state in states]
 
     def _submission_states(self, states: list[State]) -> list[State]:
@@ -92,6 +96,8 @@ class Forum:
         if self.has_groups:
             known["area_chairs"] = list(map(masked, self.panel.area_chairs))
             known["senior_area_chairs"] = list(map(masked, self.panel.senior_area_chairs))
+        if self.panel.in_both_roles:
+            known["in_both_roles"] = list(map(masked, self.panel.in_both_roles))
         if self.has_groups or self.conflicts.people:
             polled = map(masked, self.conflicts.people)
             known["conflicts"] = [*submission.get("conflicts", ()), *polled]
@@ -142,11 +148,12 @@ def load_forums(connection: Connection, venue: str, ids: Sequence[str]) -> list[
     for row in connection.execute(query):
         by_note[row.note_id].append(Sighting(Event(**json.loads(row.payload)), row.seen))
         homes[row.forum].add(row.note_id)
-    conflicts = CONFLICTS.some(connection, venue, ids)
+    conflicts, names = CONFLICTS.some(connection, venue, ids), CONNECTED.get(connection, venue)
     forums = []
     for forum in filter(homes.__contains__, ids):
         notes = [by_note[note_id] for note_id in sorted(homes[forum])]
         histories = [s for s in map(states_of, notes) if s and s[-1].note["forum"] == forum]
+        histories = _with_role_names(histories, names)
         unwanted = {
             states[-1].note["id"] for states in histories if _is_unwanted(states[-1], by_note)
         }
@@ -158,15 +165,23 @@ def load_forums(connection: Connection, venue: str, ids: Sequence[str]) -> list[
                 times={UNDATED, *(sighting.time for sightings in notes for sighting in sightings)},
                 panel=Panel(),
                 conflicts=conflicts.get(forum, Conflicts(())),
+                names=names,
             )
         )
     return _with_polled(connection, venue, forums)
 
 
+def _with_role_names(histories: list[list[State]], names: VenueNames | None) -> list[list[State]]:
+    """Add the venue's role names to every state. Unless it is connected, its notes must tell."""
+    latest = filter(None, (_parsed(states[-1].note) for states in histories))
+    known = {ROLES_KEY: (names.roles if names else infer_role_names(latest)).to_json()}
+    return [[State(state.note | known, state.seen) for state in states] for states in histories]
+
+
 def _with_polled(connection: Connection, venue: str, forums: list[Forum]) -> list[Forum]:
     """Groups and invitations know a submission by its number alone."""
     numbers = [str(forum.submission.get("number")) for forum in forums]
-    panels, names = PANELS.some(connection, venue, numbers), CONNECTED.get(connection, venue)
+    panels = PANELS.some(connection, venue, numbers)
     stages = DATES.all(connection, venue).values()
     calendar = Calendar(stages)
     return [
@@ -175,7 +190,6 @@ def _with_polled(connection: Connection, venue: str, forums: list[Forum]) -> lis
             panel=panels.get(number, forum.panel),
             has_groups=number in panels,
             deadlines=calendar.deadlines_of(number) if stages else None,
-            recommendation_field=names.recommendation_field if names else None,
         )
         for forum, number in zip(forums, numbers, strict=True)
     ]
@@ -242,6 +256,13 @@ def _is_unwanted(state: State, by_note: Mapping[str, Sequence[Sighting]]) -> boo
         for note in notes
         for key, value in note.values.items()
     )
+
+
+def _parsed(note: Mapping[str, Any]) -> Note | None:
+    try:
+        return Note.parse(note)
+    except MalformedNoteError:
+        return None
 
 
 def _kind(note: Mapping[str, Any]) -> Kind | None:

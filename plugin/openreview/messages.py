@@ -81,20 +81,26 @@ def send_reminder(
 
 
 def _route(names: VenueNames, number: int, signature: str, owes: Owed) -> _Route:
-    paper = names.paper(number)
+    paper, anonymous = names.paper(number), signature.replace(" ", "_")
     if owes is Owed.META_REVIEW:
-        group = f"{paper}/{names.chair_roles[0]}"
-        invitation = names.area_chairs_message or f"{group}/-/Message"
+        roles = names.chair_roles[:-1]
+        invitation = names.area_chairs_message or f"{paper}/{roles[0]}/-/Message"
     else:
-        group = f"{paper}/{names.reviewer_roles[0]}"
+        roles = names.reviewer_roles
         invitation = names.reviewers_message or f"{paper}/-/Message"
+    own = (role for role in roles if anonymous.startswith(names.anonymous_prefix(role)))
+    role = max(own, key=len, default=roles[0])
+    if role != roles[0]:
+        # A paper's own invitation for messages admits the first role alone.
+        invitation = names.meta_invitation
     if re.fullmatch(r"[\w -]+ \w+", signature):
-        recipient = f"{paper}/{signature.replace(' ', '_')}"
+        recipient = anonymous
     elif owes is Owed.META_REVIEW and not signature:
-        recipient = group
+        recipient = role
     else:
         raise NotSentError("OpenReview doesn't tell which of the paper's people this is.")
-    return _Route(invitation.replace("{number}", str(number)), group, recipient)
+    invitation = invitation.replace("{number}", str(number))
+    return _Route(invitation, f"{paper}/{role}", f"{paper}/{recipient}")
 
 
 def _check_still_due(

@@ -1,10 +1,11 @@
 """What a venue calls its roles and stages. Venues rename all of them, so none is assumed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ...core.store.shelves import Shelf
+from .notes.roles import RoleNames, own_name
 
 REPORT_NAME = "Chair_Report"
 
@@ -34,6 +35,11 @@ class VenueNames:
     reviewers_message: str | None = None
     area_chairs_message: str | None = None
     """The invitations for writing to a paper's people, with "{number}" in them."""
+    has_area_chairs: bool = False
+    takes_commitments: bool = False
+    """Its papers were reviewed at ARR, and link to their forums there."""
+    decisions: dict[str, str] = field(default_factory=dict)
+    """The labels of its Decision form, with their meanings as in the config's `[decisions]`."""
 
     @classmethod
     def of(cls, group: Mapping[str, Any]) -> "VenueNames":
@@ -56,7 +62,10 @@ class VenueNames:
             *(f"{venue}/{role}/-/Conflict" for role in roles),
             f"{program_chairs}/-/Conflict",
         ]
-        field = setting("meta_review_recommendation")
+        recommendation = setting("meta_review_recommendation")
+        reviews = setting("review_names", [setting("review_name", "Official_Review")])
+        # A track with a stage of its own is named only here. The main stage comes first.
+        reviews = dict.fromkeys([*reviews, *setting("source_submissions_query_mapping", {})])
         return cls(
             id=venue,
             title=setting("subtitle", venue),
@@ -68,7 +77,7 @@ class VenueNames:
             reviewer_prefix=setting("reviewers_anon_name", reviewers.removesuffix("s") + "_"),
             chair_roles=(*dict.fromkeys([area_chairs, *other_paper_roles]), seniors),
             conflict_invitations=tuple(dict.fromkeys(conflicts)),
-            reviews=tuple(setting("review_names", [setting("review_name", "Official_Review")])),
+            reviews=tuple(sorted(reviews, key=lambda name: name != "Official_Review")),
             other_replies=(
                 setting("rebuttal_name", "Rebuttal"),
                 "Official_Comment",
@@ -76,7 +85,7 @@ class VenueNames:
                 setting("decision_name", "Decision"),
             ),
             rating_field=rating if isinstance(rating := setting("review_rating"), str) else None,
-            recommendation_field=field if isinstance(field, str) else None,
+            recommendation_field=recommendation if isinstance(recommendation, str) else None,
             reviewer_roles=(
                 *dict.fromkeys([reviewers, *setting("submission_reviewer_roles", [])]),
             ),
@@ -84,7 +93,25 @@ class VenueNames:
             ethics_chairs=setting("ethics_chairs_id"),
             reviewers_message=setting("reviewers_message_submission_id"),
             area_chairs_message=setting("area_chairs_message_submission_id"),
+            has_area_chairs=bool(setting("area_chairs_name") or setting("area_chairs_id")),
+            takes_commitments=bool(setting("commitments_venue")),
         )
+
+    @property
+    def roles(self) -> RoleNames:
+        # The last release did not store `has_area_chairs`, but either of these shows it too.
+        is_shown = self.area_chairs_message or self.chair_roles[0] != "Area_Chairs"
+        return RoleNames(
+            reviewers=self.reviewer_roles,
+            area_chairs=self.chair_roles[:-1] if self.has_area_chairs or is_shown else (),
+            senior_area_chairs=(self.senior_area_chairs,),
+            program_chairs=(own_name(self.program_chairs),),
+        )
+
+    def anonymous_prefix(self, role: str) -> str:
+        """What the names of a role's anonymous groups begin with, such as "Reviewer_"."""
+        is_main = role == self.reviewer_roles[0]
+        return self.reviewer_prefix if is_main else role.removesuffix("s") + "_"
 
     @property
     def senior_area_chairs(self) -> str:

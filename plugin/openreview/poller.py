@@ -26,10 +26,11 @@ from .cycle.deadlines import DATES, StageDates, moved_papers, read_stage
 from .cycle.people import PANELS, Panel, read_panels, renew_panels
 from .forum import POSTED
 from .names import CONNECTED, VenueNames
+from .notes.commitments import is_handed_over, is_shared, linked_forum, moved_to
 from .notes.events import Event, to_event, with_replies
 from .notes.live import read_invitation
 from .notes.scrubbing import Scrubber
-from .notes.shape import Json, MalformedNoteError
+from .notes.shape import Json, MalformedNoteError, Note
 
 _RESYNC_EVERY = timedelta(hours=12)
 _PEOPLE_EVERY = timedelta(minutes=15)
@@ -39,6 +40,8 @@ _RESUME_PEOPLE_WITHIN = timedelta(hours=6)
 # Answers may come from a cache, so an edit can show up after later ones have.
 _OVERLAP_MILLISECONDS = 10 * 60 * 1000
 _THREADS_A_PAGE = 250
+# Each costs a request for its forum at ARR, and a rate limit starts the page again.
+_COMMITMENTS_A_PAGE = 10
 _FIRST_FEED_PAGE = 100
 # SQLite has one writer, and the receiver must not wait long for its turn.
 _EVENTS_A_TRANSACTION = 100
@@ -121,7 +124,8 @@ class Poller:
             CONNECTED.put(connection, self._venue, self._names)
             stored = {"": ReviewFields(fields)} if fields else {}
             is_new = stored and _REVIEW_FIELDS.replace_all(connection, self._venue, stored)
-            if is_new or earlier.recommendation_field != self._names.recommendation_field:
+            # Connecting stores the names too, so the first poll can't tell whether they changed.
+            if is_new or earlier != self._names or self._position.people_at is None:
                 forums = ledger.all_forums(connection, self._venue)
                 mark(connection, self._venue, JobKind.READ, forums, in_background=True)
 
@@ -195,7 +199,7 @@ class Poller:
         with self._store.writing() as connection:
             self._check_connected(connection)
             DATES.put(connection, self._venue, new, name)
-            if new.usual == old.usual:
+            if (new.usual, new.is_for_all) == (old.usual, old.is_for_all):
                 forums = ledger.forums_numbered(connection, self._venue, moved_papers(old, new))
             else:
                 forums = ledger.all_forums(connection, self._venue)
@@ -204,11 +208,32 @@ class Poller:
     def _read_notes(self) -> Iterator[int]:
         query = {"invitation": self._names.submission_invitation, "domain": self._venue}
         query |= {"details": "replies", "trash": "true"}
-        for page in self._client.pages(query, self._position.note_cursor, _THREADS_A_PAGE):
+        size = _COMMITMENTS_A_PAGE if self._names.takes_commitments else _THREADS_A_PAGE
+        for page in self._client.pages(query, self._position.note_cursor, size):
             notes = [note for thread in page for note in with_replies(thread)]
+            if self._names.takes_commitments:
+                notes += (note for thread in page for note in self._linked_notes(thread))
             self._save(notes, note_cursor=page[-1]["id"])
             yield len(notes)
         self._save([], note_cursor=None, synced_at=datetime.now(UTC))
+
+    def _linked_notes(self, commitment: Json) -> Iterator[Json]:
+        """Fetch what ARR shares of the forum that a commitment links to, as replies to it."""
+        if commitment.get("ddate") or not (forum := linked_forum(Note.parse(commitment))):
+            return
+        try:
+            notes = self._client.get("/notes", {"forum": forum, "trash": True})["notes"]
+        except OpenReviewError as error:
+            # Authors type the link, so it may lead nowhere.
+            if error.status not in (400, 403, 404):
+                raise
+            log.warning("linked forum not read", id=commitment["id"], reason=str(error))
+            return
+        for raw in notes:
+            note = Note.parse(raw)
+            if note.venue != self._venue and is_shared(note) and is_handed_over(note):
+                moved = moved_to(commitment["id"], note)
+                yield {**raw, "forum": moved.forum, "replyto": moved.replyto}
 
     def _read_feed(self) -> Iterator[int]:
         """Newest first, back to the watermark. The first walk so recovers every earlier score."""

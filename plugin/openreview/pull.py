@@ -15,6 +15,7 @@ from ...core.store.venues import save_venue
 from . import ledger
 from .client import Client
 from .names import CONNECTED, VenueNames
+from .notes.dumps import INSTALLATION_KEY
 from .notes.events import with_replies
 from .notes.scrubbing import Scrubber
 from .notes.shape import Json
@@ -40,10 +41,11 @@ class Pull:
         """Returns the number of lines."""
         names = self._client.read_names(venue)
         notes = self._read_v2(names, path.parent) if names else self._read_v1(venue)
-        count = 0
+        count, mark = 0, {INSTALLATION_KEY: self._pseudonyms(INSTALLATION_KEY)}
         with path.open("w", encoding="utf-8") as file:
             for note in notes:
-                file.write(json.dumps(note) + "\n")
+                own = mark if note["id"] == note["forum"] else {}
+                file.write(json.dumps({**note, **own}) + "\n")
                 count += 1
         if not count:
             cure = "Check that the account is one of its program chairs."

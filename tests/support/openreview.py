@@ -58,7 +58,11 @@ def _allows(rule, groups):
     """A constant may be left out. A parameter is required, and each group must match it."""
     if isinstance(rule, list):
         return groups in (None, rule)
-    return bool(groups) and all(re.search(rule["param"]["regex"], group) for group in groups)
+    pattern = rule["param"]["regex"]
+    # The server's patterns are JavaScript's, whose Unicode mode allows no needless escapes.
+    if any(not re.match(r"[\w^$\\.*+?()[\]{}|/]", one) for one in re.findall(r"\\(.)", pattern)):
+        refuse(400, "ValidationError", "Invalid regular expression: Invalid escape")
+    return bool(groups) and all(re.search(pattern, group) for group in groups)
 
 
 def lockout(seconds):
@@ -299,11 +303,12 @@ class StandIn:
 
     def _get_notes(self):
         notes = self._readable(sorted(self.notes.values(), key=lambda note: note["id"]))
+        wanted = request.args.get("invitation")
         page = self._page(
             [
                 note
                 for note in notes
-                if request.args["invitation"] in note.get("invitations", [note.get("invitation")])
+                if (not wanted or wanted in note.get("invitations", [note.get("invitation")]))
                 and request.args.get("forum", note["forum"]) == note["forum"]
             ]
         )
@@ -325,7 +330,7 @@ class StandIn:
         rows = [
             {
                 "id": {"head": head},
-                "values": [{"tail": e["tail"]} for e in edges if e["head"] == head],
+                "values": self._selected([edge for edge in edges if edge["head"] == head]),
             }
             for head in sorted({edge["head"] for edge in edges})
         ]

@@ -1,6 +1,7 @@
 """The job that keeps each submission's note on OpenReview up to date."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from ...analytics.reports.summary import summarize
@@ -23,6 +24,7 @@ from ...plugin.openreview.forum import (
     ForumNote,
     Posted,
     Posting,
+    create_report_invitation,
     program_chairs,
     publish,
 )
@@ -37,11 +39,16 @@ _FLAGS_IN_A_LINE = 3
 def post_notes(context: Context, claim: Claim) -> None:
     venue, store = claim.venue, context.store
     with store.reading() as connection:
-        names, is_on = CONNECTED.get(connection, venue), POSTING.get(connection, venue)
-    if names is None or not is_on:
+        names, posting = CONNECTED.get(connection, venue), POSTING.get(connection, venue)
+    if names is None or posting is None:
         return
     with context.openreview() as client:
         members = program_chairs(client, names)
+        if not posting.has_private_edits:
+            create_report_invitation(client, names, posting.audience)
+            with store.writing() as connection:
+                if POSTING.get(connection, venue) == posting:
+                    POSTING.put(connection, venue, replace(posting, has_private_edits=True))
         if _needs_new_fit(context, venue, members):
             return
         for note, earlier in notes_to_post(context, names, members, claim.subjects):

@@ -31,6 +31,8 @@ class ConflictWalk:
     started: datetime
     found: dict[str, dict[str, People]] = field(default_factory=dict)
     """By role, and then by forum id."""
+    deleted: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """For a role that has no conflicts left, the forums whose edges are in the trash."""
     finished_roles: tuple[str, ...] = ()
     may_have_gaps: bool = False
 
@@ -47,9 +49,14 @@ def walk_conflicts(
     for role in names.conflict_invitations:
         while role not in walk.finished_roles:
             known = walk.found.get(role, {})
+            rows = _edges_by_paper(client, names, role, offset=len(known))
+            if rows == [] and not known:
+                trash = _edges_by_paper(client, names, role, offset=0, trash=True) or []
+                deleted = tuple(row["id"]["head"] for row in trash if _is_deleted(row))
+                walk = replace(walk, deleted=walk.deleted | {role: deleted})
             page = {
                 row["id"]["head"]: tuple(sorted({pseudonyms(e["tail"]) for e in row["values"]}))
-                for row in _edges_by_paper(client, names, role, offset=len(known))
+                for row in rows or ()
             }
             walk = replace(walk, found=walk.found | {role: known | page})
             if len(page) < PAGE_SIZE or page.keys() <= known.keys():
@@ -57,14 +64,22 @@ def walk_conflicts(
             yield walk
 
 
-def _edges_by_paper(client: Client, names: VenueNames, role: str, offset: int) -> list[Json]:
-    query = {"invitation": role, "domain": names.id, "groupBy": "head", "select": "tail"}
+def _is_deleted(row: Json) -> bool:
+    return all(edge.get("ddate") for edge in row["values"])
+
+
+def _edges_by_paper(
+    client: Client, names: VenueNames, role: str, offset: int, trash: bool = False
+) -> list[Json] | None:
+    """Fetch one page of a role's conflicts. None if the role has no conflict invitation."""
+    query: dict[str, object] = {"invitation": role, "domain": names.id, "groupBy": "head"}
+    query |= {"select": "tail,ddate", "trash": True} if trash else {"select": "tail"}
     try:
         answer = client.get("/edges", query | {"limit": PAGE_SIZE, "offset": offset})
     except OpenReviewError as error:
         # Many venues compute no conflicts for a role.
         if error.status == 404:
-            return []
+            return None
         if error.status == 403:
             cure = "Make it a program chair: no submission is read until the conflicts are known."
             raise OpenReviewError(f"The account may not read {role}. {cure}", 403) from error
@@ -78,7 +93,8 @@ def renew_conflicts(
     """The conflicts after a finished walk, and the forums with any that the walk did not confirm.
 
     A hidden edge looks just like a deleted one. So a role's silence about a paper lifts a conflict
-    only if the role has listed other papers, and the paper is known to be `in_full_view`.
+    only if the role has listed other papers, and the paper is known to be `in_full_view`, or
+    if its edges are in the trash.
     """
     answering = {role for role, forums in walk.found.items() if forums}
     in_view = () if walk.may_have_gaps else in_full_view
@@ -87,6 +103,7 @@ def renew_conflicts(
         old = stored.get(forum, Conflicts(()))
         listed = {role: forums[forum] for role, forums in walk.found.items() if forum in forums}
         lifted = answering if forum in in_view else set()
+        lifted = lifted | {role for role, forums in walk.deleted.items() if forum in forums}
         by_role = {role: old.by_role[role] for role in old.by_role.keys() - lifted} | listed
         of_unknown_role = set(old.people).difference(*old.by_role.values())
         if people := of_unknown_role.union(*by_role.values()):

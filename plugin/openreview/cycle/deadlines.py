@@ -19,6 +19,8 @@ class StageDates:
     stage: str
     """The field of `Deadlines` that these are for."""
     usual: datetime | None = None
+    is_for_all: bool = True
+    """False for a track's stage. `own` then has all of its papers, and `usual` holds for none."""
     own: dict[str, datetime | None] = field(default_factory=dict)
     """Those that differ from it, by what follows "Submission" in the invitation's id."""
     newest_change: int = 0
@@ -46,12 +48,14 @@ def read_stage(
             yield StageDates(stage=known.stage)
             return
         usual, now = _date(dig(parent, "edit", "invitation") or {}), datetime.now(UTC)
-        if usual == known.usual and known.walked_at and now - known.walked_at < _WALK_EVERY:
+        is_for_all = not _selects_papers(parent)
+        is_same = (usual, is_for_all) == (known.usual, known.is_for_all)
+        if is_same and known.walked_at and now - known.walked_at < _WALK_EVERY:
             latest = page_of(sort="tmdate:desc")
             if _has_every_change(latest, known):
                 yield _with(known, latest, names)
                 return
-        known = StageDates(stage=known.stage, usual=usual, walked_at=now)
+        known = StageDates(stage=known.stage, usual=usual, is_for_all=is_for_all, walked_at=now)
     while len(page := page_of(sort="id", after=known.cursor)) == PAGE_SIZE:
         yield (known := replace(_with(known, page, names), cursor=page[-1]["id"]))
     yield replace(_with(known, page, names), cursor=None)
@@ -70,7 +74,7 @@ class Calendar:
         # Of several review stages the latest counts, so that nobody is chased early.
         dates: dict[str, datetime] = {}
         for stage, own in self._stages:
-            for date in filter(None, own.get(number, [stage.usual])):
+            for date in filter(None, own.get(number, [stage.usual] if stage.is_for_all else [])):
                 dates[stage.stage] = max(date, dates.get(stage.stage, date))
         found = Deadlines(**dates)
         return found if _ends_the_discussion(found) else replace(found, discussion=None)
@@ -97,6 +101,13 @@ def _number(key: str) -> str:
     return key.partition("/")[0]
 
 
+def _selects_papers(parent: Json) -> bool:
+    """Whether the stage is only for the papers with a certain answer, such as their track."""
+    settings = parent.get("content")
+    older_query = dig(settings, "source_submissions_query", "value")
+    return bool(dig(settings, "source", "value", "content") or older_query)
+
+
 def _date(invitation: Json) -> datetime | None:
     return time_of(invitation.get("duedate")) or time_of(invitation.get("expdate"))
 
@@ -110,7 +121,7 @@ def _with(known: StageDates, invitations: list[Json], names: VenueNames) -> Stag
     own = {
         key: date
         for key, date in (known.own | read).items()
-        if date != known.usual and _number(key).isdecimal()
+        if (date != known.usual or not known.is_for_all) and _number(key).isdecimal()
     }
     newest = max([known.newest_change, *(one.get("tmdate", 0) for one in invitations)])
     return replace(known, own=own, newest_change=newest)

@@ -50,12 +50,16 @@ class PaperGroups:
                     yield Member(member, signatures.get(member, ""))
                 elif name in anonymous:
                     yield Member(anonymous[name], label_of(name))
-                elif name not in self.groups and name.startswith(self._prefix(role)):
+                elif name not in self.groups and name.startswith(self.names.anonymous_prefix(role)):
                     yield Member("", label_of(name))
 
     def anonymous_in(self, role: str) -> dict[str, str]:
         """Who is behind each of the role's anonymous groups, listed or not."""
-        own = (name for name in sorted(self.groups) if name.startswith(self._prefix(role)))
+        own = (
+            name
+            for name in sorted(self.groups)
+            if name.startswith(self.names.anonymous_prefix(role))
+        )
         return {name: members[0] for name in own if (members := self._members(name))}
 
     def who_may_identify(self, role: str) -> Audience:
@@ -76,10 +80,6 @@ class PaperGroups:
 
     def _name(self, group: str) -> str:
         return group.removeprefix(f"{self.paper}/")
-
-    def _prefix(self, role: str) -> str:
-        is_main = role == self.names.reviewer_roles[0]
-        return self.names.reviewer_prefix if is_main else role.removesuffix("s") + "_"
 
 
 def readable_names(identities: Iterable[str]) -> dict[str, str]:

@@ -25,6 +25,8 @@ class Panel:
     area_chairs: tuple[str, ...] = ()
     """Senior ones included."""
     senior_area_chairs: tuple[str, ...] = ()
+    in_both_roles: tuple[str, ...] = ()
+    """The seniors who are also its area chairs."""
     reviewers: dict[str, str] = field(default_factory=dict)
     """By the last part of the anonymous signature, such as "Reviewer_k3Zp"."""
     shows_chairs: bool = False
@@ -113,12 +115,15 @@ class _Committee:
     def panel_of(self, paper: PaperGroups) -> Panel:
         names = paper.names
         seniors = paper.people_in(names.senior_area_chairs) - self.ethics_chairs
-        chairs = paper.people_in(*names.chair_roles[:-1]) | seniors
+        juniors = paper.people_in(*names.chair_roles[:-1])
+        chairs = juniors | seniors
         roles = tuple(role for role in names.chair_roles if role in paper.groups)
+        has_reviewers = any(role in paper.groups for role in names.reviewer_roles)
         return Panel(
             authors=self._masked(paper.people_in(names.authors)),
             area_chairs=self._masked(chairs),
             senior_area_chairs=self._masked(seniors),
+            in_both_roles=self._masked(juniors & seniors),
             reviewers={
                 name: self.pseudonyms(identity)
                 for role in names.reviewer_roles
@@ -127,7 +132,7 @@ class _Committee:
             shows_chairs=bool(roles),
             chair_roles=roles,
             chairs=tuple(self._described(chairs, paper)),
-            seats=tuple(self._seats(paper)) if names.reviewer_roles[0] in paper.groups else None,
+            seats=tuple(self._seats(paper)) if has_reviewers else None,
         )
 
     def _masked(self, people: Iterable[str]) -> tuple[str, ...]:
@@ -135,7 +140,7 @@ class _Committee:
 
     def _described(self, chairs: set[str], paper: PaperGroups) -> Iterator[Person]:
         names = paper.names
-        first = {one.identity: one.signature for one in paper.listed_in(*names.chair_roles)}
+        first = {one.identity: one.signature for one in paper.listed_in(*names.chair_roles[:-1])}
         second = {
             one.identity: one.signature for one in paper.listed_in(names.secondary_area_chairs)
         }

@@ -1,24 +1,44 @@
 """Files of notes, where a few things can be seen that no single note shows."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
+from ....core.errors import InputError
 from ....core.records import AnyRecord, Assignment, Comment, Role, Submission
 from ...inputs.batch import Batch
+from .commitments import commitments_by_forum, is_handed_over, moved_to
 from .conversion.common import signed_name
-from .conversion.dispatch import add_note
+from .conversion.dispatch import convert_note, parse_note
 from .journals import join_recommendations
 from .nesting import flatten
-from .shape import Note, paper_number
+from .roles import UNKNOWN_ROLES
+from .shape import Note, infer_role_names, paper_number
+
+INSTALLATION_KEY = "pulled_by"
+"""Added to a pulled submission: the pseudonym of this very word, which differs by secret key."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Found:
+    note: Note
+    source: str
+    place: str
 
 
 class Dumps:
-    """Give it each file's items, and then call `finish`."""
+    """Give it each file's items, call `flush` after each state's files, and lastly `finish`.
+
+    Notes wait for `flush`, because what one means can depend on a later note or another file.
+    """
 
     def __init__(self, batch: Batch) -> None:
         self.batch = batch
+        self._waiting: dict[bool, list[_Found]] = {False: [], True: []}
+        """By whether they are of the state before the rebuttal."""
+        self._commitments: dict[str, str] = {}
         self._originals: set[str] = set()
         self._numbers: dict[str, str] = {}
         self._assignments: set[Assignment] = set()
@@ -27,23 +47,58 @@ class Dumps:
 
     def add(self, items: Iterable[tuple[str, Any]], source: str, earlier: bool) -> bool:
         """Whether any item, each given with its place, held a note, or there were none at all."""
-        batch = self.batch
-        own = Batch(config=batch.config, pseudonyms=batch.pseudonyms, as_of=batch.as_of)
+        own = self._new_batch()
         has_notes, is_empty = False, True
         for place, item in items:
             for raw in flatten(item):
                 is_empty = False
-                if add_note(own, raw, source, place):
+                if note := parse_note(own, raw, source, place):
                     has_notes = True
-                    if not self._numbers.get(forum := str(raw.get("forum"))):
-                        self._numbers[forum] = paper_number(raw)
+                    self._check_installation(note, source)
+                    self._waiting[earlier].append(_Found(note, source, place))
+                    if not self._numbers.get(note.forum):
+                        self._numbers[note.forum] = paper_number(raw)
                     if isinstance(raw.get("original"), str) and raw["original"] != raw["id"]:
                         self._originals.add(raw["original"])
-                    if "assignments" in raw and not earlier:
-                        self._note_assignments(Note.parse(raw), own)
         if has_notes:
-            self._keep(own, earlier)
+            self.batch.problems += own.problems
         return has_notes or is_empty
+
+    def flush(self) -> None:
+        for earlier, waiting in self._waiting.items():
+            own = self._new_batch()
+            for note, found in self._in_context(waiting):
+                convert_note(own, note, found.source, found.place)
+                if "assignments" in note.extras and not earlier:
+                    self._note_assignments(note, own)
+            self._keep(own, earlier)
+            waiting.clear()
+
+    def _new_batch(self) -> Batch:
+        batch = self.batch
+        return Batch(config=batch.config, pseudonyms=batch.pseudonyms, as_of=batch.as_of)
+
+    def _check_installation(self, note: Note, source: str) -> None:
+        ours = self.batch.pseudonyms(INSTALLATION_KEY) if INSTALLATION_KEY in note.extras else None
+        if self.batch.is_import and note.extras.get(INSTALLATION_KEY) != ours:
+            cause = "it was pulled under another secret key, so no conflict would be recognised"
+            raise InputError(source, cause, "Run `chairside pull` with this installation.")
+
+    def _in_context(self, waiting: list[_Found]) -> Iterator[tuple[Note, _Found]]:
+        """Give each note its venue's role names, and move ARR's notes to their commitments."""
+        by_venue: dict[str, list[Note]] = defaultdict(list)
+        for found in waiting:
+            by_venue[found.note.venue].append(found.note)
+        roles = {venue: infer_role_names(notes) for venue, notes in by_venue.items()}
+        self._commitments |= commitments_by_forum(found.note for found in waiting)
+        for found in waiting:
+            note = found.note
+            if note.roles is UNKNOWN_ROLES:
+                note = replace(note, roles=roles[note.venue])
+            if note.forum not in self._commitments:
+                yield note, found
+            elif is_handed_over(note):
+                yield moved_to(self._commitments[note.forum], note), found
 
     def _note_assignments(self, note: Note, own: Batch) -> None:
         if note.id in own.fully_assigned:
@@ -69,6 +124,10 @@ class Dumps:
 
     def finish(self) -> None:
         join_recommendations(self.batch)
+        if count := len(self._commitments):
+            self.batch.notices.append(
+                f"Submissions that take their reviews from the forum in `paper_link`: {count:,}."
+            )
         records = list(map(self._with_number, self.batch.records))
         authors = {r.id: r.authors for r in records if isinstance(r, Submission)}
         # API v1 keeps a blind submission's original as a second note, which must not count twice.

@@ -146,7 +146,7 @@ def _check_limits(note: Json) -> None:
 
 
 def _from_note(raw: Json, scrubber: Scrubber) -> Event | None:
-    note = Note.parse(raw)
+    note = scrubber.parse(raw)
     if note.kind in (Kind.OWN_REPORT, Kind.OTHER):
         return None
     _check_limits(raw)
@@ -162,7 +162,7 @@ def _from_note(raw: Json, scrubber: Scrubber) -> Event | None:
 def _from_edit(edit: Json, scrubber: Scrubber) -> Event | None:
     raw = edit["note"]
     note_id = _identifier(raw.get("id"), "note's id")
-    note = _as_if_new(edit, note_id)
+    note = _as_if_new(edit, note_id, scrubber)
     at = _milliseconds(note)
     altered_at = edit.get("tmdate") or edit.get("ddate")
     if not isinstance(altered_at, int) or at is None or altered_at <= at:
@@ -199,9 +199,10 @@ def _from_edit(edit: Json, scrubber: Scrubber) -> Event | None:
     )
 
 
-def _as_if_new(edit: Json, note_id: str) -> Note:
+def _as_if_new(edit: Json, note_id: str, scrubber: Scrubber) -> Note:
     """An edit names only the invitation that it was made with, and perhaps no forum."""
-    raw = edit["note"]
+    # A change such as {"add": [...]} does not tell who reads the note.
+    raw = {k: v for k, v in edit["note"].items() if k != "readers" or not isinstance(v, dict)}
     times = map(edit.get, ("tcdate", "tmdate", "cdate"))
     whole: dict[str, Any] = {
         key: edit[key] for key in ("invitation", "signatures", "readers") if key in edit
@@ -212,10 +213,10 @@ def _as_if_new(edit: Json, note_id: str) -> Note:
         "content": {} if raw.get("content") is None else raw["content"],
         "ddate": None,
     }
-    note = Note.parse(whole)
+    note = scrubber.parse(whole)
     is_submission = note.name.endswith("submission") and kind_by_name(note.name) is Kind.OTHER
     if note.forum == _UNKNOWN_FORUM and is_submission:
-        return Note.parse(whole | {"forum": note_id})
+        return scrubber.parse(whole | {"forum": note_id})
     return note
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from ....core.records import UNDATED
 from .conversion.staffing import STAFFING_KEYS
 from .events import Event
-from .scrubbing import DELETE, PEOPLE_KEYS
+from .scrubbing import DELETE, LIST_CHANGES, PEOPLE_KEYS
 
 # These never change, so whichever event knows one of them speaks for all states.
 _IDENTITY = (
@@ -19,11 +19,13 @@ _IDENTITY = (
     "number",
     "invitations",
     "invitation",
+    "parentInvitations",
     "signatures",
     "tcdate",
 )
 # Who may read a note now holds for its past too.
 _READERS = ("readers", "nonreaders")
+_NOBODY = "(nobody)"
 # A note and the edit that made it are stamped one after the other.
 _CREATION_MILLISECONDS = 10_000
 
@@ -67,9 +69,12 @@ def states_of(sightings: Iterable[Sighting]) -> list[State]:
         if not event.is_edit or event.replaces or (note is None and _creates(sighting, identity)):
             note = _merged({}, event.note)
         elif note is not None:
-            note = _merged(note, event.note)
+            note = _merged(readers | note, event.note)
         else:
             continue
+        if event.is_edit and "readers" in event.note and not note["readers"]:
+            # An empty list would hide nothing. The last release stored {"add": [...]} as one.
+            note["readers"] = identity.get("signatures") or [_NOBODY]
         # A note that is sent again without its readers or its authors still has them.
         if "readers" in note:
             readers = {key: note.get(key, []) for key in _READERS}
@@ -160,6 +165,10 @@ def _merged(base: dict[str, Any], change: dict[str, Any]) -> dict[str, Any]:
     for key, value in change.items():
         if value == DELETE:
             merged.pop(key, None)
+        elif key in _READERS and isinstance(value, dict):
+            added, appended, removed = (value.get(change, ()) for change in LIST_CHANGES)
+            groups = dict.fromkeys([*merged.get(key, ()), *added, *appended])
+            merged[key] = [group for group in groups if group not in removed]
         elif isinstance(value, dict):
             merged[key] = _merged(merged.get(key) or {}, value)
         else:

@@ -24,8 +24,9 @@ def flatten(item: Any) -> Iterator[Any]:
         elif "id" not in item and isinstance(item.get("notes"), list):
             pending += (_notes_within(item, skip="notes"), item["notes"])
         elif "id" in item:
-            yield item
-            pending.append(replies_of(item))
+            replies = replies_of(item)
+            yield item | {"forum": item["id"]} if _is_trimmed_submission(item, replies) else item
+            pending.append(replies)
         elif notes := _notes_within(item):
             pending.append(notes)
         else:
@@ -38,12 +39,21 @@ def replies_of(note: Json) -> list[Any]:
         return []  # It is an edit, and what it wraps is only a part of a note.
     details = note.get("details")
     listed = isinstance(details, dict) and (details.get("replies") or details.get("directReplies"))
-    replies = [*listed] if isinstance(listed, list) else []
-    place = {"forum": note.get("forum") or note.get("id")}
-    for reply in _notes_within(note, skip="details"):
-        is_placed = reply.get("forum") or reply.get("replyto")
-        replies.append(reply if is_placed else reply | place | {"replyto": note.get("id")})
-    return replies
+    replies = [*(listed if isinstance(listed, list) else ()), *_notes_within(note, skip="details")]
+    place = {"forum": note.get("forum") or note.get("id"), "replyto": note.get("id")}
+    return [reply | place if _has_no_place(reply) else reply for reply in replies]
+
+
+def _has_no_place(item: Any) -> bool:
+    return isinstance(item, dict) and not (item.get("forum") or item.get("replyto"))
+
+
+def _is_trimmed_submission(item: Json, replies: list[Any]) -> bool:
+    """A script may keep no more of a submission than its id, its number and its content."""
+    content = item.get("content")
+    is_bare = _has_no_place(item) and not (item.get("invitations") or item.get("invitation"))
+    has_title = isinstance(content, dict) and "title" in content
+    return is_bare and has_title and (bool(replies) or "number" in item)
 
 
 def _notes_within(holder: Json, skip: str = "") -> list[dict[str, Any]]:

@@ -1,26 +1,159 @@
-"""What OpenReview's groups stand for, as a note's signers and readers. Venues rename them all."""
+"""What OpenReview's groups stand for, as a note's signers and readers.
+
+Venues choose their own names: AAAI's "Area_Chairs" are its senior area chairs. So a group's
+spelling counts only where neither the venue's settings nor its notes tell which role it has.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields
 from functools import lru_cache
 
 from ....core.pseudonyms import Pseudonyms
 from ....core.records import Audience
 
-_CHAIRS = re.compile(r"chair|editor|senior|meta.?reviewer|^(?:pcs?|s?acs?|spcs?)(?:$|[_\d])", re.I)
-_ROLE = re.compile(r"(?:reviewers|chairs|editors|committee|authors|members)$", re.IGNORECASE)
-_SENIORS = re.compile(r"senior.?(?:area|action|meta)|^sacs?$", re.IGNORECASE)
-_NOT_ON_THE_PANEL = re.compile(
-    r"authors|ethic|publication|program.?chair|in.?chief|^pcs$", re.IGNORECASE
-)
-_ONE_MEMBER = re.compile(r"(?:reviewer|chair|editor|committee|member)(?:_\w{1,4}|\d+)$", re.I)
-_PANEL = re.compile(
-    r"reviewers$|area.?chairs$|(?:action|area|associate|handling).?editors$|program.?committee",
+ROLES_KEY = "role_names"
+"""Added to a note where its venue's settings are known."""
+COMMITMENT_READERS = "Commitment_Readers"
+"""The group through which ARR shares a paper's notes with the chairs of a conference."""
+
+_CHAIRS = re.compile(
+    rf"chair|editor|senior|meta.?reviewer|{COMMITMENT_READERS}|^(?:pcs?|s?acs?|spcs?)(?:$|[_\d])",
     re.IGNORECASE,
 )
+_ROLE = re.compile(r"(?:reviewers|chairs|editors|committee|authors|members)$", re.IGNORECASE)
+_SENIORS = re.compile(r"senior.?(?:area|action|meta)|^sacs?$", re.IGNORECASE)
+_REVIEWERS = re.compile(r"(?<!meta)(?<!meta.)reviewers?$|^program.?committee$", re.IGNORECASE)
+_OTHER_ROLES = re.compile(
+    rf"author|ethic|publication|program.?chair|in.?chief|^pcs?$|^secondary|{COMMITMENT_READERS}",
+    re.IGNORECASE,
+)
+_AREA_CHAIRS = re.compile(
+    r"area.?chairs$|(?:action|area|associate|handling).?editors$|senior.?program", re.IGNORECASE
+)
+# An anonymous group is named after its role, as in "Area_Chair_9bQx" or API v1's "Area_Chair1".
+_MEMBER_SUFFIX = re.compile(r"_(?!(?:S?[AP]Cs?|Lead)$)[^\W_]{1,4}$|\d+$")
 _OF_ONE_PAPER = re.compile(r"/[A-Za-z_]+\d+/[^/]+(?:/Submitted)?$")
 # A forum's notes come together, and name the same few groups again and again.
 _recalled = lru_cache(maxsize=1024)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RoleNames:
+    """A venue's names for the groups of each role. A role without any goes by spelling."""
+
+    reviewers: tuple[str, ...] = ()
+    area_chairs: tuple[str, ...] = ()
+    senior_area_chairs: tuple[str, ...] = ()
+    program_chairs: tuple[str, ...] = ()
+
+    @classmethod
+    def from_json(cls, value: object) -> "RoleNames":
+        if not isinstance(value, dict):
+            return UNKNOWN_ROLES
+        lists = {role.name: value.get(role.name) for role in fields(cls)}
+        return cls(**{k: tuple(map(str, v)) for k, v in lists.items() if isinstance(v, list)})
+
+    def to_json(self) -> dict[str, list[str]]:
+        return {role.name: list(getattr(self, role.name)) for role in fields(self)}
+
+    def is_chair(self, group: str) -> bool:
+        if _belongs_to(group, self.area_chairs + self.senior_area_chairs + self.program_chairs):
+            return True
+        return not _belongs_to(group, self.reviewers) and bool(_CHAIRS.search(own_name(group)))
+
+    def is_area_chair(self, group: str) -> bool:
+        """Whether this is the group of area chairs, or one member of it."""
+        if self.area_chairs:
+            return _belongs_to(group, self.area_chairs)
+        role = _role_of(group)
+        if self.is_senior(group) or _OTHER_ROLES.search(role):
+            return False
+        is_of_one_paper = _OF_ONE_PAPER.search(group) is not None
+        return self.is_chair(group) if is_of_one_paper else bool(_AREA_CHAIRS.search(f"{role}s"))
+
+    def is_senior(self, group: str) -> bool:
+        if self.senior_area_chairs:
+            return _belongs_to(group, self.senior_area_chairs)
+        return _SENIORS.search(own_name(group)) is not None
+
+    def is_all_reviewers(self, group: str) -> bool:
+        role = _role_of(group)
+        is_spelled_so = bool(_REVIEWERS.search(role)) and not _OTHER_ROLES.search(role)
+        return _is_whole_role(group) and (is_spelled_so or _belongs_to(group, self.reviewers))
+
+
+UNKNOWN_ROLES = RoleNames()
+
+
+@_recalled
+def audience_of(
+    roles: RoleNames, readers: tuple[str, ...], nonreaders: tuple[str, ...], is_decision: bool
+) -> Audience:
+    """Find the chairs who may read a note or a field. Without any readers, nothing is hidden."""
+    is_public = not readers or "everyone" in readers or "~" in readers
+    named = roles.area_chairs + roles.senior_area_chairs
+    groups = set(readers).difference(nonreaders)
+    admitted = [group for group in groups if _is_whole_role(group) or own_name(group) in named]
+    if roles.area_chairs:
+        has_chairs = set(map(_role_of, roles.area_chairs)) <= set(map(_role_of, admitted))
+    else:
+        # Such a venue's area chairs exist in the roster alone, so they read what its reviewers do.
+        # A decision is released to each role separately.
+        has_chairs = any(map(roles.is_area_chair, admitted))
+        has_chairs |= not is_decision and any(map(roles.is_all_reviewers, admitted))
+    # One barred member counts as the whole group, since we can't tell which chair they are.
+    if (is_public or has_chairs) and not any(map(roles.is_area_chair, nonreaders)):
+        return Audience.AREA_CHAIRS
+    has_seniors = any(map(roles.is_senior, admitted))
+    return Audience.SENIOR_AREA_CHAIRS if has_seniors else Audience.PROGRAM_CHAIRS
+
+
+@dataclass(slots=True)
+class RoleEvidence:
+    """Works out a venue's role names from its notes, where its settings are not at hand."""
+
+    _readers: set[str] = field(default_factory=set)
+    _review_readers: set[str] = field(default_factory=set)
+    _review_signers: set[str] = field(default_factory=set)
+    _meta_review_signers: set[str] = field(default_factory=set)
+
+    def add_readers(self, readers: Iterable[str]) -> None:
+        self._readers.update(_paper_roles(readers))
+
+    def add_review(self, signature: str, readers: Iterable[str]) -> None:
+        self._review_signers.add(_role_of(signature))
+        self._review_readers.update(_paper_roles(readers))
+
+    def add_meta_review(self, signature: str) -> None:
+        # Area chairs sign anonymously, while their seniors sign as a whole group.
+        if is_anonymous(signature):
+            self._meta_review_signers.add(_role_of(signature))
+
+    def role_names(self) -> RoleNames:
+        """Where several groups could be the area chairs', all count, so a note needs them all."""
+        # Every rank of a paper's chairs reads its reviews, whatever the rank is called.
+        chairs = self._chairs(self._review_readers)
+        chairs = chairs or self._chairs(filter(_CHAIRS.search, self._readers))
+        seniors = set(filter(_SENIORS.search, self._readers))
+        if juniors := self._chairs(self._meta_review_signers):
+            others = set(filter(_CHAIRS.search, chairs - juniors))
+            seniors = seniors or (others if len(others) == 1 else set())
+        else:
+            juniors = {"Area_Chair"} if seniors and "Area_Chair" in chairs else chairs
+        return RoleNames(
+            area_chairs=tuple(f"{role}s" for role in sorted(juniors)),
+            senior_area_chairs=tuple(f"{role}s" for role in sorted(seniors)),
+        )
+
+    def _chairs(self, roles: Iterable[str]) -> set[str]:
+        """Keep the roles that could be the area chairs'."""
+        return {
+            role
+            for role in roles
+            if not any(other.search(role) for other in (_REVIEWERS, _SENIORS, _OTHER_ROLES))
+            and (role not in self._review_signers or _CHAIRS.search(role))
+        }
 
 
 def own_name(group: str) -> str:
@@ -42,52 +175,30 @@ def is_person(identity: str) -> bool:
     return identity.startswith("~") or "@" in identity
 
 
-@_recalled
-def is_chair(group: str, venue: str) -> bool:
-    return group == venue or _CHAIRS.search(own_name(group)) is not None
-
-
-@_recalled
-def is_area_chair(signature: str) -> bool:
-    """One of a paper's own, under their anonymous name. Senior ones sign as their whole group."""
-    is_secondary = own_name(signature).lower().startswith("secondary")
-    is_own = _OF_ONE_PAPER.search(signature) is not None
-    return is_own and not is_secondary and _holds_an_area_chair(signature)
-
-
-def includes_seniors(readers: Sequence[str]) -> bool:
-    return any(one == "everyone" or _SENIORS.search(own_name(one)) for one in readers)
-
-
 def is_role(group: str) -> bool:
     """Such as all of a venue's reviewers, as against the venue itself."""
     return "/" in group and _ROLE.search(own_name(group)) is not None
 
 
-def audience_of(readers: Sequence[str], nonreaders: Sequence[str]) -> Audience:
-    """Without any readers, the source says nothing, and so hides nothing."""
-    is_barred = any(map(_holds_an_area_chair, nonreaders))
-    if not is_barred and (not readers or any(map(_is_panel, readers))):
-        return Audience.AREA_CHAIRS
-    if any(_SENIORS.search(own_name(group)) for group in set(readers) - set(nonreaders)):
-        return Audience.SENIOR_AREA_CHAIRS
-    return Audience.PROGRAM_CHAIRS
+def is_anonymous(group: str) -> bool:
+    """Whether the group stands for one of a paper's people."""
+    return _OF_ONE_PAPER.search(group) is not None and not _is_whole_role(group)
 
 
 @_recalled
-def _holds_an_area_chair(group: str) -> bool:
-    """One member counts as the whole group, since we can't tell which chair they are."""
-    panel = _ONE_MEMBER.sub(lambda member: re.split(r"[_\d]", member[0])[0] + "s", group)
-    return _is_panel(panel) and _CHAIRS.search(own_name(panel)) is not None
+def _role_of(group: str) -> str:
+    """The singular that a role's group and its anonymous members share, such as "Area_Chair"."""
+    return _MEMBER_SUFFIX.sub("", own_name(group.removesuffix("/Submitted"))).removesuffix("s")
 
 
 @_recalled
-def _is_panel(group: str) -> bool:
-    """Area chairs or wider. What all of a paper's reviewers may read, its area chair may too."""
-    name = own_name(group)
-    if group in ("everyone", "~"):
-        return True
-    others = (_SENIORS, _NOT_ON_THE_PANEL, _ONE_MEMBER)
-    if is_person(group) or any(pattern.search(name) for pattern in others):
-        return False
-    return bool(_OF_ONE_PAPER.search(group) or _PANEL.search(name))
+def _is_whole_role(group: str) -> bool:
+    return not is_person(group) and _MEMBER_SUFFIX.search(own_name(group)) is None
+
+
+def _belongs_to(group: str, roles: Sequence[str]) -> bool:
+    return _role_of(group) in map(_role_of, roles)
+
+
+def _paper_roles(groups: Iterable[str]) -> Iterable[str]:
+    return (_role_of(one) for one in groups if _OF_ONE_PAPER.search(one) and _is_whole_role(one))

@@ -12,19 +12,23 @@ from ...inputs.forms.ethics import is_ethics_question
 from ...inputs.forms.form import WITHHELD
 from ...inputs.forms.wording import is_last_word
 from ..names import VenueNames
+from .commitments import LINK_FIELD
 from .conversion.staffing import Staffing
 from .conversion.verdicts import RECOMMENDATION_KEY, is_for_chairs, recommendation_fields
 from .live import is_confidential
-from .roles import is_person, pseudonym_of
+from .roles import ROLES_KEY, UNKNOWN_ROLES, RoleNames, is_person, pseudonym_of
 from .shape import Json, Note, strings
 from .ticks import PAPER_FLAG, is_ticks, ticks_of
 
-_PLAIN_KEYS = ("id", "forum", "replyto", "number", "original", "invitation", RECOMMENDATION_KEY)
+_PLAIN_KEYS = (
+    *("id", "forum", "replyto", "number", "original"),
+    *("invitation", "parentInvitations", RECOMMENDATION_KEY),
+)
 _TIME_KEYS = ("tcdate", "cdate", "tmdate", "mdate", "ddate")
 _GROUP_KEYS = ("invitations", "signatures", "readers", "nonreaders")
-PEOPLE_KEYS = ("area_chairs", "senior_area_chairs", "conflicts")
+PEOPLE_KEYS = ("area_chairs", "senior_area_chairs", "in_both_roles", "conflicts")
 _SUBMISSION_FIELD = re.compile(
-    rf"^(?:title|abstract|venueid|{PAPER_FLAG})$|track$|areas?$", re.IGNORECASE
+    rf"^(?:title|abstract|venueid|{PAPER_FLAG}|{LINK_FIELD})$|track$|areas?$", re.IGNORECASE
 )
 _NAMING_FIELD = re.compile(r"^(?:authors|paperhash|_.*)$")
 _IDENTITY = re.compile(r"~\S+\d|[^\s@]+@[^\s@]+\.[a-zA-Z]+")
@@ -32,6 +36,8 @@ _LONGEST_RECOMMENDATION = 300
 
 DELETE = {"delete": True}
 """How an edit removes a field, or a part of one."""
+LIST_CHANGES = ("add", "append", "remove")
+"""An edit may give these in place of a whole list of readers. "append" is the older "add"."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +48,7 @@ class Scrubber:
     form: FormConfig
     show_names: bool = False
     recommendation_field: str | None = None
+    roles: RoleNames = UNKNOWN_ROLES
 
     @classmethod
     def of(
@@ -51,14 +58,19 @@ class Scrubber:
         forms = (config.form, *config.tracks.values())
         banned = tuple(name for form in forms for name in form.confidential)
         form = config.form.model_copy(update={"confidential": banned})
-        field = names.recommendation_field if names else None
-        return cls(pseudonyms, form, config.show_names, field)
+        if names is None:
+            return cls(pseudonyms, form, config.show_names)
+        return cls(pseudonyms, form, config.show_names, names.recommendation_field, names.roles)
+
+    def parse(self, note: Json) -> Note:
+        """Parse a note with its venue's role names, which tell what is meant for chairs alone."""
+        return Note.parse({**note, ROLES_KEY: self.roles.to_json()})
 
     def envelope(self, note: Json) -> dict[str, Any]:
         """Everything that is kept of a note, except for its content."""
         kept = {key: note[key] for key in _PLAIN_KEYS if isinstance(note.get(key), str | int)}
         kept |= {key: note[key] for key in _TIME_KEYS if isinstance(note.get(key), int | float)}
-        kept |= {key: self._groups(note[key]) for key in _GROUP_KEYS if key in note}
+        kept |= {key: self._readers(note[key]) for key in _GROUP_KEYS if key in note}
         for key in filter(note.__contains__, PEOPLE_KEYS):
             kept[key] = [masked(self.pseudonyms(person)) for person in strings(note[key])]
         if isinstance(reviewer := note.get("reviewer_id"), str):
@@ -89,7 +101,7 @@ class Scrubber:
         kept = self.content(raw, is_submission=False)
         kept |= dict.fromkeys(filter(is_for_chairs, kept), DELETE)
         banned = set(map(column_key, self.form.confidential))
-        for key in (self.recommendation_field, *recommendation_fields(note, raw)):
+        for key in (self.recommendation_field, *recommendation_fields(note)):
             is_option = key and 0 < len(note.text(key)) <= _LONGEST_RECOMMENDATION
             if key in kept and is_option and column_key(key) not in banned:
                 field = raw["content"][key]
@@ -119,10 +131,16 @@ class Scrubber:
             return DELETE
         kept: dict[str, Any] = {}
         if (readers := field.get("readers")) is not None:
-            kept["readers"] = DELETE if readers == DELETE else self._groups(readers)
+            kept["readers"] = DELETE if readers == DELETE else self._readers(readers)
         if "value" in field:
             kept["value"] = field["value"] if _is_answer(field["value"]) else DELETE
         return kept
+
+    def _readers(self, value: object) -> list[str] | dict[str, list[str]]:
+        """A list of groups, or an edit's change to such a list."""
+        if isinstance(value, dict) and (changes := [key for key in LIST_CHANGES if key in value]):
+            return {key: self._groups(value[key]) for key in changes}
+        return self._groups(value)
 
     def _groups(self, groups: object) -> list[str]:
         return [masked(self.pseudonyms(id)) if is_person(id) else id for id in strings(groups)]

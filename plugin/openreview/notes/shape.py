@@ -1,7 +1,7 @@
 """One shape for the notes of both API versions. A note's place and readers tell its kind."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
@@ -21,7 +21,7 @@ from .kinds import (
     Kind,
     kind_by_name,
 )
-from .roles import audience_of, is_chair, is_person, is_role, own_name
+from .roles import ROLES_KEY, RoleEvidence, RoleNames, audience_of, is_person, is_role, own_name
 
 Json = Mapping[str, Any]
 
@@ -32,6 +32,11 @@ _PAPER_PATH = re.compile(r"/(?:paper|submission)\d+(?:/.*)?$", re.IGNORECASE)
 # A stage that answers one note, such as a report on a review, is nested under that note.
 _UNDER_A_NOTE = re.compile(r"/(?:paper|submission)\d+/[^/]+/-/", re.IGNORECASE)
 _PAPER_NUMBER = re.compile(r"/(?:paper|submission)(\d{1,9})/", re.IGNORECASE)
+_PARSED_KEYS = frozenset(
+    {"id", "forum", "replyto", "number", "content", "details", "domain", "license", ROLES_KEY}
+    | {"invitations", "invitation", "signatures", "readers", "nonreaders", "writers"}
+    | {"tcdate", "cdate", "tmdate", "mdate", "seen", "reviewer_id"}
+)
 _MILLISECOND = timedelta(milliseconds=1)
 _LATEST_TIME = datetime(9000, 1, 1, tzinfo=UTC).timestamp() * 1000
 
@@ -60,6 +65,14 @@ class Note:
     values: dict[str, Any]
     field_readers: dict[str, tuple[str, ...]]
     """Of the fields that have readers of their own."""
+    roles: RoleNames
+    stage: str
+    """Its stage in plain words. Unlike `name`, it tells a track's reviews from the main ones."""
+    is_v2: bool
+    original_authors: tuple[str, ...]
+    """A blind submission of API v1 keeps its authors in the original."""
+    extras: Json
+    """Its other keys, such as those that `chairside pull` adds."""
 
     @classmethod
     def parse(cls, raw: Json) -> "Note":
@@ -97,6 +110,11 @@ class Note:
             reviewer_id=as_text(raw.get("reviewer_id")) or None,
             values=values,
             field_readers=field_readers,
+            roles=RoleNames.from_json(raw.get(ROLES_KEY)),
+            stage=_name_of(next(iter(strings(raw.get("parentInvitations"))), invitation)),
+            is_v2="invitations" in raw,
+            original_authors=strings(dig(raw, "details", "original", "content", "authorids")),
+            extras={key: value for key, value in raw.items() if key not in _PARSED_KEYS},
         )
 
     @property
@@ -116,7 +134,7 @@ class Note:
 
     def audience_of(self, key: str) -> Audience:
         """The chairs whom a field's own readers let in."""
-        return audience_of(self.field_readers.get(key, ()), ())
+        return audience_of(self.roles, self.field_readers.get(key, ()), (), self._is_decision)
 
     @property
     def name(self) -> str:
@@ -174,6 +192,7 @@ class Note:
         if self.replyto not in (None, self.forum) or _UNDER_A_NOTE.search(self.invitation):
             return False
         is_for_panel = self.audience is Audience.AREA_CHAIRS or self.signature in self.readers
+        is_for_panel |= any(map(self.roles.is_all_reviewers, self.readers))
         return self.role not in (Role.CHAIR, Role.AUTHOR) and is_for_panel
 
     def _is_by_machine(self) -> bool:
@@ -181,7 +200,11 @@ class Note:
 
     @property
     def audience(self) -> Audience:
-        return audience_of(self.readers, self.nonreaders)
+        return audience_of(self.roles, self.readers, self.nonreaders, self._is_decision)
+
+    @property
+    def _is_decision(self) -> bool:
+        return kind_by_name(self.name) is Kind.DECISION
 
     @property
     def is_signed_by_name(self) -> bool:
@@ -189,13 +212,13 @@ class Note:
 
     @property
     def role(self) -> Role:
-        return _role_of(self.signature, self.name, self.venue)
+        return _role_of(self.signature, self.name, self.venue, self.roles)
 
     @property
     def is_for_chairs_alone(self) -> bool:
         """Nobody may read it but chairs and whoever wrote it."""
-        others = [reader for reader in self.readers if reader != self.signature]
-        is_private = bool(self.readers) and all(is_chair(one, self.venue) for one in others)
+        others = set(self.readers) - {self.signature, self.venue}
+        is_private = bool(self.readers) and all(map(self.roles.is_chair, others))
         return is_private or "confidential" in self.name or "ethic" in self.name
 
     def text(self, *keys: str) -> str:
@@ -219,13 +242,26 @@ def _venue_of(invitation: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def _role_of(signature: str, stage: str, venue: str) -> Role:
+def _role_of(signature: str, stage: str, venue: str, roles: RoleNames) -> Role:
     group, is_named = own_name(signature).lower(), is_person(signature)
     if group == "authors" or ((is_named or not group) and kind_by_name(stage) is Kind.REBUTTAL):
         return Role.AUTHOR
     if is_named or group in ("", "(anonymous)", "(guest)"):
         return Role.REVIEWER if is_named and not stage.startswith("public") else Role.PUBLIC
-    return Role.CHAIR if is_chair(signature, venue) else Role.REVIEWER
+    return Role.CHAIR if signature == venue or roles.is_chair(signature) else Role.REVIEWER
+
+
+def infer_role_names(notes: Iterable[Note]) -> RoleNames:
+    """Work out what a venue calls its roles from who signs and who may read its notes."""
+    evidence = RoleEvidence()
+    for note in notes:
+        for readers in (note.readers, *note.field_readers.values()):
+            evidence.add_readers(readers)
+        if (kind := kind_by_name(note.name)) is Kind.REVIEW:
+            evidence.add_review(note.signature, note.readers)
+        elif kind is Kind.META_REVIEW:
+            evidence.add_meta_review(note.signature)
+    return evidence.role_names()
 
 
 def paper_number(raw: Json) -> str:

@@ -32,7 +32,7 @@ def test_nothing_is_written_until_a_chair_says_so(live, openreview):
     assert {route for route in openreview.calls if route.startswith("POST")} == {"POST /login"}
 
 
-def test_notes_and_edits_are_for_program_chairs_without_a_conflict(posting, openreview):
+def test_notes_are_for_program_chairs_without_a_conflict_and_edits_for_none(posting, openreview):
     posting.settle()
     assert note_counts(openreview) == ONE_EACH
     notes = [notes[0] for notes in openreview.reports().values()]
@@ -40,7 +40,7 @@ def test_notes_and_edits_are_for_program_chairs_without_a_conflict(posting, open
 
     def forums_read_by(person):
         by_note = {note["forum"] for note in notes if openreview.may_read(person, note)}
-        assert by_note == {e["note"]["forum"] for e in edits if openreview.may_read(person, e)}
+        assert edits and not any(openreview.may_read(person, edit) for edit in edits)
         return by_note
 
     assert forums_read_by("~Pat_Example1") == ONE_EACH.keys()

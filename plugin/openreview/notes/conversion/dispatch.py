@@ -11,7 +11,7 @@ from .....core.records import (
 from ....inputs.batch import Batch
 from ..journals import RECOMMENDATION
 from ..kinds import Kind
-from ..shape import Json, MalformedNoteError, Note
+from ..shape import MalformedNoteError, Note
 from ..ticks import (
     is_flag_raised,
     ticks_of,
@@ -29,23 +29,35 @@ _STATUSES = {
 }
 
 
-def add_note(batch: Batch, raw: object, source: str, place: str) -> bool:
-    """Adds the note's records to the batch, or a draft or a problem. Says whether it was a note."""
+def add_note(batch: Batch, raw: object, source: str, place: str) -> None:
+    """Add the note's records to the batch, or a draft or a problem."""
+    if note := parse_note(batch, raw, source, place):
+        convert_note(batch, note, source, place)
+
+
+def parse_note(batch: Batch, raw: object, source: str, place: str) -> Note | None:
+    """Return the note, or else add a problem to the batch that says why this is none."""
     try:
         if not isinstance(raw, dict):
             raise MalformedNoteError("it is not a JSON object")
         note = Note.parse(raw)
         if not note.invitation and "forum" not in raw and note.replyto is None:
             raise MalformedNoteError("it has neither an invitation nor a forum")
-        place = f"{place} (id {note.id[:40]})"
-        _add(batch, note, raw, source, place)
     except MalformedNoteError as error:
         batch.problems.append(Problem(source, place, f"the note was skipped because {error}"))
-        return False
-    return True
+        return None
+    return note
 
 
-def _add(batch: Batch, note: Note, raw: Json, source: str, place: str) -> None:
+def convert_note(batch: Batch, note: Note, source: str, place: str) -> None:
+    place = f"{place} (id {note.id[:40]})"
+    try:
+        _add(batch, note, source, place)
+    except MalformedNoteError as error:
+        batch.problems.append(Problem(source, place, f"the note was skipped because {error}"))
+
+
+def _add(batch: Batch, note: Note, source: str, place: str) -> None:
     kind = note.kind
     common = Common(
         id=note.id,
@@ -56,7 +68,7 @@ def _add(batch: Batch, note: Note, raw: Json, source: str, place: str) -> None:
     )
     reply = OfReply(**common, submission_id=note.forum, audience=note.audience)
     if kind is Kind.SUBMISSION:
-        add_submission(batch, note, raw, common)
+        add_submission(batch, note, common)
     elif kind is Kind.REVIEW:
         note = without_guarded_ethics(batch, note, reply)
         batch.drafts.append(draft_of(batch, note, reply, source, place))
@@ -74,7 +86,7 @@ def _add(batch: Batch, note: Note, raw: Json, source: str, place: str) -> None:
     elif kind is Kind.ETHICS_FLAG:
         batch.records.append(EthicsFlag(**reply, is_raised=is_flag_raised(note)))
     elif kind is Kind.META_REVIEW:
-        add_meta_review(batch, note, raw, reply)
+        add_meta_review(batch, note, reply)
     elif kind is Kind.DECISION:
         add_decision(batch, note, reply)
     elif kind in _STATUSES:

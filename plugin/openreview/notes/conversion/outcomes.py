@@ -14,16 +14,16 @@ from .....core.records import (
 from ....inputs.batch import Batch
 from ....inputs.decisions import Outcome, outcome_of
 from ..roles import label_of
-from ..shape import Json, MalformedNoteError, Note
+from ..shape import MalformedNoteError, Note
 from .common import OfReply
-from .verdicts import accepts, reasoning, recommendation_fields
+from .verdicts import accepts, decision_meanings, reasoning, recommendation_fields
 
 # Until 2019 the paper's number came after the dash, and a meta-review could be the decision.
 _EARLY_META_REVIEW = re.compile(r"/-/Paper\d+/Meta_Review$")
 
 
-def add_meta_review(batch: Batch, note: Note, raw: Json, reply: OfReply) -> None:
-    keys = recommendation_fields(note, raw)
+def add_meta_review(batch: Batch, note: Note, reply: OfReply) -> None:
+    keys = recommendation_fields(note)
     recommendation, reply = note.text(*keys), _as_guarded(note, reply, keys)
     batch.records.append(
         MetaReview(
@@ -43,7 +43,7 @@ def add_decision(batch: Batch, note: Note, reply: OfReply) -> None:
     label, reply = note.text(*keys), _as_guarded(note, reply, keys)
     if not label and not note.deleted:
         raise MalformedNoteError("it is a decision without a `decision` field")
-    outcome = outcome_of(label, batch.config.decisions)
+    outcome = outcome_of(label, decision_meanings(note, batch.config))
     comment = reasoning(note, tuple(key for key in keys if note.text(key) == label))
     batch.records.append(Decision(**reply, label=label, accepted=outcome.accepted, comment=comment))
     if outcome in (Outcome.WITHDRAWN, Outcome.DESK_REJECT):

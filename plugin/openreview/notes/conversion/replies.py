@@ -15,7 +15,7 @@ from .....core.records import (
 )
 from ....inputs.batch import Batch
 from ..kinds import ACKNOWLEDGEMENT, Kind
-from ..roles import includes_seniors, is_area_chair, label_of
+from ..roles import is_anonymous, label_of
 from ..shape import Note
 from ..ticks import (
     complaint_codes,
@@ -49,7 +49,7 @@ def comment_of(batch: Batch, note: Note, reply: OfReply) -> Comment:
 
 
 def _commenter(batch: Batch, note: Note) -> str:
-    if is_area_chair(note.signature):
+    if is_anonymous(note.signature) and note.roles.is_area_chair(note.signature):
         # Whatever the venue calls the role.
         label = label_of(note.signature)
         return label if label.startswith(AREA_CHAIR) else f"{AREA_CHAIR} {label.split()[-1]}"
@@ -70,7 +70,8 @@ def complaint_of(note: Note, reply: OfReply, review_id: str) -> Complaint:
 def grade_of(note: Note, reply: OfReply) -> Grade:
     quality = quality_of(note)
     # What area chairs see here, their seniors see too, and a grade is often hidden from those.
-    is_shared = not note.readers or includes_seniors(note.readers)
+    is_public = not note.readers or "everyone" in note.readers
+    is_shared = is_public or any(map(note.roles.is_senior, note.readers))
     return replace(
         Grade(**reply, review_id=note.replyto or "", quality=quality or 0),
         audience=note.audience if is_shared else Audience.PROGRAM_CHAIRS,

@@ -64,8 +64,8 @@ def without_guarded_ethics(batch: Batch, review: Note, reply: OfReply) -> Note:
 
 def _layout(review: Note) -> Layout:
     """Each review stage has a form of its own."""
-    is_main = review.name in USUAL_REVIEWS
-    return Layout(review.venue if is_main else review.name.capitalize(), is_main=is_main)
+    is_main = review.stage in USUAL_REVIEWS
+    return Layout(review.venue if is_main else review.stage.capitalize(), is_main=is_main)
 
 
 def _review_answers(note: Note) -> dict[str, str]:

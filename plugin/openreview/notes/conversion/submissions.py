@@ -15,7 +15,7 @@ from .....core.records import (
 )
 from ....inputs.batch import Batch
 from ..roles import is_person
-from ..shape import Json, Note, dig, strings
+from ..shape import Note, strings
 from ..ticks import (
     PAPER_FLAG,
     is_yes,
@@ -29,22 +29,22 @@ _TRACK_FIELDS = ("track", "submission_track", "Submission_Track")
 _AREA_FIELDS = ("primary_area", "research_area", "subject_areas", "subject_area", "secondary_area")
 
 
-def add_submission(batch: Batch, note: Note, raw: Json, common: Common) -> None:
-    stage = note.text("venueid")
+def add_submission(batch: Batch, note: Note, common: Common) -> None:
+    stage, extras = note.text("venueid"), note.extras
     state = f"{note.name} {stage.rpartition('/')[2].replace('_', ' ').lower()}"
     status = Status.ACTIVE
     if "withdrawn" in state or "desk rejected" in state:
         status = Status.WITHDRAWN if "withdrawn" in state else Status.DESK_REJECTED
     batch.names[note.venue] += 1
-    authors, shut_out = _author_ids(note, raw), filter(is_person, note.nonreaders)
+    authors, shut_out = _author_ids(note), filter(is_person, note.nonreaders)
     is_stated: dict[Topic, bool] = {
         "authors": bool(authors),
-        "area_chairs": "area_chairs" in raw,
-        "senior_area_chairs": "area_chairs" in raw,
-        "conflicts": "conflicts" in raw,
+        "area_chairs": "area_chairs" in extras,
+        "senior_area_chairs": "area_chairs" in extras,
+        "conflicts": "conflicts" in extras,
     }
 
-    staffing = Staffing.read(raw, batch.pseudonyms, batch.config.show_names)
+    staffing = Staffing.read(extras, batch.pseudonyms, batch.config.show_names)
     is_flagged, flag_audience = is_yes(note.values.get(PAPER_FLAG)), note.audience_of(PAPER_FLAG)
     is_openly_flagged = is_flagged and flag_audience is Audience.AREA_CHAIRS
 
@@ -64,9 +64,10 @@ def add_submission(batch: Batch, note: Note, raw: Json, common: Common) -> None:
             ethics_flag=is_openly_flagged,
             authors=pseudonyms(authors),
             # OpenReview keeps these in groups and edges. `pull` and the poller add them here.
-            area_chairs=pseudonyms(strings(raw.get("area_chairs"))),
-            senior_area_chairs=pseudonyms(strings(raw.get("senior_area_chairs"))),
-            conflicts=pseudonyms([*strings(raw.get("conflicts")), *shut_out]),
+            area_chairs=pseudonyms(strings(extras.get("area_chairs"))),
+            senior_area_chairs=pseudonyms(strings(extras.get("senior_area_chairs"))),
+            in_both_roles=pseudonyms(strings(extras.get("in_both_roles"))),
+            conflicts=pseudonyms([*strings(extras.get("conflicts")), *shut_out]),
             silent_on=tuple(topic for topic, stated in is_stated.items() if not stated),
             chairs=staffing.chairs or (),
             deadlines=staffing.deadlines or NO_DEADLINES,
@@ -78,9 +79,9 @@ def add_submission(batch: Batch, note: Note, raw: Json, common: Common) -> None:
         batch.records.append(replace(flag, id=f"{note.id}-ethics", audience=flag_audience))
     is_rejected = stage.endswith(("/Rejected_Submission", "/Rejected"))
     # API v1 gives rejected papers the venue's own id too.
-    if is_rejected or (stage == note.venue != "" and "invitations" in raw):
+    if is_rejected or (stage == note.venue != "" and note.is_v2):
         label = "Reject" if is_rejected else "Accept"
-        add_implied_decision(batch, note, label, Audience.AREA_CHAIRS)
+        add_implied_decision(batch, note, label, note.audience_of("venueid"))
 
 
 def _add_assignments(batch: Batch, staffing: Staffing, submission: Common) -> None:
@@ -99,11 +100,9 @@ def _add_assignments(batch: Batch, staffing: Staffing, submission: Common) -> No
     )
 
 
-def _author_ids(note: Note, raw: Json) -> list[str]:
-    """A blind submission of API v1 keeps its authors in the original."""
-    original = dig(raw, "details", "original", "content", "authorids")
+def _author_ids(note: Note) -> list[str]:
     authors = note.values.get("authors")
     profiles = [a for a in authors if isinstance(a, dict)] if isinstance(authors, list) else []
-    listed = strings(note.values.get("authorids")) + strings(original)
+    listed = strings(note.values.get("authorids")) + note.original_authors
     listed += strings([profile.get("username") for profile in profiles])
     return list(dict.fromkeys(filter(is_person, listed)))

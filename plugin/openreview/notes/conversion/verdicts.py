@@ -2,15 +2,17 @@
 
 from .....core.config import VenueConfig
 from .....core.records import SECTION_BREAK
-from ....inputs.decisions import recommends_acceptance
+from ....inputs.decisions import Outcome, recommends_acceptance
 from ....inputs.files.cells import plain_words
 from ....inputs.forms import wording
 from ....inputs.forms.options import numbered
 from ....inputs.forms.questions import Question
-from ..shape import Json, Note, strings
+from ..shape import Note, strings
 
 RECOMMENDATION_KEY = "recommendation_field"
 """Added to a meta-review's note where the venue has a name of its own for that field."""
+DECISIONS_KEY = "decision_meanings"
+"""Added to a decision or a meta-review: what the labels of the venue's Decision form mean."""
 
 _ARR_SCORE = "overall_assessment"
 _RECOMMENDATIONS = ("recommendation", "preliminary_recommendation", _ARR_SCORE)
@@ -24,14 +26,24 @@ _META_REVIEW_PROSE = _MESSAGES | {"summary", "reviewer_concerns", "reviewer_scor
 _FOR_CHAIRS = wording.any_of("(?:great|poor) reviews|reviews to remove|best paper|^explanation$")
 
 
-def recommendation_fields(meta_review: Note, raw: Json) -> tuple[str, ...]:
+def recommendation_fields(meta_review: Note) -> tuple[str, ...]:
     """The first of these that has an answer counts."""
     worded = (key for key in meta_review.values if _is_recommendation(key, meta_review))
-    named = strings(raw.get(RECOMMENDATION_KEY))
+    named = strings(meta_review.extras.get(RECOMMENDATION_KEY))
     return ("final_recommendation", *named, *_RECOMMENDATIONS, *worded)
 
 
+def decision_meanings(note: Note, config: VenueConfig) -> dict[str, str]:
+    """What the venue's labels mean. The config file's come first, since the first match counts."""
+    given = note.extras.get(DECISIONS_KEY)
+    known = [outcome.value for outcome in Outcome]
+    venues = {k: v for k, v in given.items() if v in known} if isinstance(given, dict) else {}
+    return {**config.decisions, **venues, **config.decisions}
+
+
 def accepts(meta_review: Note, recommendation: str, config: VenueConfig) -> bool | None:
+    if DECISIONS_KEY in meta_review.extras:
+        config = config.model_copy(update={"decisions": decision_meanings(meta_review, config)})
     score = numbered(recommendation)
     is_arr = "summary_of_reasons_to_publish" in meta_review.values or "/ARR/" in meta_review.venue
     is_on_arr_scale = is_arr and recommendation == meta_review.text(_ARR_SCORE)

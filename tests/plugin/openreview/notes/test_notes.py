@@ -378,7 +378,7 @@ def test_a_chat_is_discussion_and_a_file_is_a_response(tmp_path):
         ("V/Program_Chairs P/Senior_Area_Chairs P/Area_Chairs", "area_chairs"),
         ("V/Editors_In_Chief P/Action_Editors", "area_chairs"),
         ("V/Program_Chairs P/Senior_Program_Committee", "area_chairs"),
-        ("V/Program_Chairs P/Reviewers/Submitted", "area_chairs"),
+        ("V/Program_Chairs P/Reviewers P/Authors", "program_chairs"),
         ("V/Program_Chairs P/Senior_Area_Chairs", "senior_area_chairs"),
         ("V/Program_Chairs", "program_chairs"),
         ("V P/Authors V/Publication_Chairs", "program_chairs"),
@@ -389,3 +389,42 @@ def test_readers_tell_which_chairs_may_see_a_note(readers, audience):
     groups = readers.replace("P/", "V/Submission1/").replace("V", VENUE).split()
     (decision,) = live([THREAD[-1] | {"readers": groups}]).records
     assert decision.audience == audience
+
+
+@pytest.mark.parametrize(
+    "nest",
+    [lambda r: {"replies": r}, lambda r: {"details": {"replies": r}}],
+    ids=["own", "details"],
+)
+def test_a_trimmed_submission_keeps_its_title(tmp_path, nest):
+    trimmed = [{key: paper_note(n)[key] for key in ("id", "number", "content")} for n in (1, 2)]
+    venue, export = read(write_notes(tmp_path / "n", [trimmed[0] | nest(THREAD[1:]), trimmed[1]]))
+    found = [(d.submission.title, d.submission.number, len(d.threads)) for d in venue.dossiers]
+    assert (found, export.problems) == ([("Paper 1", 1, 2), ("Paper 2", 2, 0)], [])
+
+
+def at_arr(each):
+    return json.loads(json.dumps(each).replace(VENUE, "Rolling.org/2030/May"))
+
+
+def commitment(number, forum="paper1", **content):
+    return paper_note(number, paper_link=f"https://openreview.net/forum?id={forum}", **content)
+
+
+def test_a_commitment_has_arrs_reviews_but_not_its_decision_or_its_own_discussion(tmp_path):
+    internal = reply("c3", "Between us.", by="Reviewer_Xy12", readers=[f"{VENUE}/Reviewers"])
+    rolled = write_notes(tmp_path / "a", map(at_arr, [*THREAD, internal]))
+    withdrawn = commitment(8, venueid=f"{VENUE}/Withdrawn_Submission")
+    venue, export = read(rolled, write_notes(tmp_path / "b", [commitment(7), withdrawn]))
+    standing, _ = venue.dossiers
+    assert (standing.id, sorted(standing.ratings), standing.accepted) == ("paper7", [3, 8], None)
+    assert (threads(venue)["r1"].response_text, standing.meta_review.text) == (
+        "We fixed the proof.",
+        "Fine.",
+    )
+    assert "Between us" not in repr(export)
+
+
+def test_a_link_to_a_paper_of_the_same_venue_joins_nothing(tmp_path):
+    venue, _ = read(write_notes(tmp_path / "a", [*THREAD, commitment(7), commitment(8, "gone")]))
+    assert [len(dossier.threads) for dossier in venue.dossiers] == [2, 0, 0]
