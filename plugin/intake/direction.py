@@ -5,6 +5,7 @@ Bare numbers don't tell, and wording can be misread. Every command and the servi
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -16,7 +17,7 @@ from ...core.errors import InputError
 from ...core.readings import Unreadable
 from ...core.records import Review
 from ...core.scales import Scale
-from ...core.venue import Venue
+from ...core.venue import Thread, Venue
 from ..inputs.files.cells import column_key
 from ..inputs.forms.direction import direction_of_verdicts
 
@@ -94,8 +95,8 @@ def _reasons_to_turn(part: Venue, section: str) -> str:
     scale = part.scale
     if scale.worded or direction_of_verdicts(dict(zip(scale.values, scale.labels, strict=False))):
         return ""  # The reviewers chose "Accept" or "Reject" in so many words.
-    reviews = [thread.review for thread in part.threads() if thread.review.rating is not None]
-    evidence = [_texts(reviews, scale), _decisions(part), _other_scores(reviews, part)]
+    reviews = [review for review in map(_as_first_rated, part.threads()) if review]
+    evidence = [_texts(reviews, scale), _decisions(reviews, part), _other_scores(reviews, part)]
     against = [one for one in evidence if one.support <= -_SPEAKS]
     in_favour = [one for one in evidence if one.support >= _SPEAKS]
     strength = math.hypot(*(one.support for one in against))
@@ -110,6 +111,14 @@ def _reasons_to_turn(part: Venue, section: str) -> str:
     if against:
         raise _question(part, section, against, in_favour)
     return ""
+
+
+def _as_first_rated(thread: Thread) -> Review | None:
+    """A review with the rating that its text was written for. None if it has no rating."""
+    if thread.earlier and thread.rating_before is not None:
+        sections = thread.earlier.sections or thread.review.sections
+        return replace(thread.review, rating=thread.rating_before, sections=sections)
+    return None if thread.review.rating is None else thread.review
 
 
 def _question(
@@ -153,11 +162,14 @@ def _text_model() -> "ReviewReader":
     return load_reader("fast", "cpu")
 
 
-def _decisions(part: Venue) -> _Evidence:
+def _decisions(reviews: Sequence[Review], part: Venue) -> _Evidence:
+    ratings: dict[str, list[float]] = defaultdict(list)
+    for review in reviews:
+        ratings[review.submission_id].append(review.rating or 0)
     pairs = [
-        (mean, float(dossier.accepted))
+        (fmean(ratings[dossier.id]), float(dossier.accepted))
         for dossier in part.dossiers
-        if (mean := dossier.mean_rating) is not None and dossier.accepted is not None
+        if dossier.id in ratings and dossier.accepted is not None
     ]
     return _Evidence("the decisions", _support(pairs, part.scale))
 
