@@ -18,6 +18,7 @@ from ....core.reports import QueueEntry
 from ....core.store.records import load_decisions
 from ....core.store.shelves import Shelf
 from ...inputs.decisions import Outcome, outcome_of
+from ...openreview.names import CONNECTED
 from ..desk import Desk
 from ..editing import Entered, put_unless_changed
 
@@ -94,7 +95,9 @@ class Calls:
         ids = (entry.submission_id for entry in self.entries)
         self._calls = {id: stored[id] for id in ids if id in stored}
         self._spellings = _SPELLINGS.all(connection, desk.venue)
-        self._meanings = config.decisions
+        names = CONNECTED.get(connection, desk.venue)
+        on_form = names.decisions if names else {}
+        self._meanings = on_form | config.decisions
         # The date of a decision matters only where its label doesn't show that it is new.
         in_doubt = (
             entry.submission_id
@@ -103,7 +106,7 @@ class Calls:
             if self.on(entry).decision_seen in (None, entry.decision)
         )
         self._decided_since = _decided_since(connection, desk.venue, in_doubt)
-        labels = _labels(config, self.entries, self._calls.values())
+        labels = _labels(self._meanings, self.entries, self._calls.values(), has_form=bool(on_form))
         respelt = {self.spelling(label) for label in labels if self.spelling(label) != label}
         repeats = respelt - {call.label for call in self._calls.values()}
         self.labels = {label: accepts for label, accepts in labels.items() if label not in repeats}
@@ -232,16 +235,22 @@ def _one_line(text: str) -> str:
 
 
 def _labels(
-    config: VenueConfig, entries: Sequence[QueueEntry], calls: Iterable[Call]
+    meanings: Mapping[str, str],
+    entries: Sequence[QueueEntry],
+    calls: Iterable[Call],
+    *,
+    has_form: bool,
 ) -> dict[str, bool | None]:
-    """Return the venue's labels: from its file, its decisions so far, and earlier calls."""
-    outcomes = {label: Outcome(meaning) for label, meaning in config.decisions.items()}
+    """Return the venue's labels: from its form and file, its decisions, and earlier calls."""
+    outcomes = {label: Outcome(meaning) for label, meaning in meanings.items()}
     labels = {label: o.accepted for label, o in outcomes.items() if o.status is Status.ACTIVE}
     found = Counter((e.decision, e.accepted) for e in entries if e.accepted is not None)
     commonest = sorted(found, key=lambda pair: (-found[pair], pair))[:_MOST_LABELS_FOUND]
     for label, accepts in sorted(commonest):
         labels.setdefault(label, accepts)
-    missing = {label: one for label, one in _DEFAULT_LABELS.items() if one not in labels.values()}
+    # An upload is refused for a label that is not on the platform's form.
+    defaults = {} if has_form else _DEFAULT_LABELS
+    missing = {label: one for label, one in defaults.items() if one not in labels.values()}
     called = {call.label: call.accepts for call in calls}
     for label in sorted(called.keys() | missing.keys()):
         labels.setdefault(label, (called | missing)[label])

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -12,6 +13,7 @@ from support.openreview import VENUE
 
 from chairside.core.store.shelves import Shelf
 from chairside.plugin.chairs.meeting.calls import Call
+from chairside.plugin.openreview.names import CONNECTED, VenueNames
 
 NOW = datetime.now(UTC)
 
@@ -192,3 +194,10 @@ def test_a_conflicted_chair_is_never_told_that_a_place_is_left(service):
     assert "2 of 3 accepted" in coras
     assert not re.search("places? left|for the last", coras)
     assert all("may take places" in page for page in (coras, export_page(service, "cora")))
+
+
+def test_the_labels_of_the_platforms_form_are_the_ones_on_offer(service):
+    form = {"Proceed to Phase 2": "undecided", "Phase 1 Reject": "reject"}
+    with service.store.writing() as connection:
+        CONNECTED.put(connection, VENUE, replace(VenueNames.of({"id": VENUE}), decisions=form))
+    assert re.findall(r'aria-pressed="\w+">([^<]+)', row(service, "p2")) == list(form)
