@@ -213,7 +213,7 @@ def test_places_set_on_the_page_draw_the_line_and_outlast_a_silent_file(service)
     )
     service.settle()
     assert "mean rating that fills 2 places" in service.get("arun", "submission?id=p2").text
-    service.configure("min_reviews = 2")
+    service.configure("min_reviews = 2\nscorecards = true")
     assert service.read(stored_config, VENUE).places == 2
     save(2, track=["Main", "Short"], places=["4", ""])
     assert "Places are set for Main, but no submission" in service.get("pat", "worksheet").text
