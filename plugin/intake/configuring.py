@@ -132,9 +132,15 @@ def _change(connection: Connection, venue: str, old: VenueConfig, new: VenueConf
     if forums := ledger.all_forums(connection, venue):
         mark(connection, venue, JobKind.READ, forums)
         mark(connection, venue, JobKind.SURVEY)
-    mark(connection, venue, JobKind.REPORT, stored_submission_ids(connection, venue))
+    mark(connection, venue, JobKind.REPORT, ids := stored_submission_ids(connection, venue))
     hidden = hiding.follow_settings(connection, venue, old, new)
+    if ids and _confidential(new) - _confidential(old) and not hidden.has_erased:
+        notices.append("No stored answer was found for the newly confidential questions.")
     return Configured([*notices, *hidden.notices], hidden.has_erased)
+
+
+def _confidential(config: VenueConfig) -> set[str]:
+    return {name for form in (config.form, *config.tracks.values()) for name in form.confidential}
 
 
 def _table(config: VenueConfig) -> Table:

@@ -152,13 +152,15 @@ def _listing(
 
 
 def _is_outdated(batch: Batch, history: Sequence[AnyRecord]) -> bool:
-    """Tell whether the platform's own dates show that a stored review is newer than the export."""
+    """Tell whether a file's name or the platform's dates show that the stored reviews are newer."""
 
     def last_edits(records: Iterable[AnyRecord]) -> dict[str, datetime]:
-        # CMT's dates of edits are unreliable, which is why they are not its reviews' `at`.
-        dated = (r for r in records if isinstance(r, Review) and r.at == r.edited)
-        return {r.id: r.at for r in sorted(dated, key=lambda r: r.at) if not r.before_rebuttal}
+        reviews = (r for r in records if isinstance(r, Review) and not r.before_rebuttal)
+        return {r.id: r.edited for r in sorted(reviews, key=lambda r: r.at) if r.edited}
 
+    sources = {draft.source for draft in batch.drafts if not draft.review.before_rebuttal}
+    if any("snapshot" in Path(source).name.lower() for source in sources):
+        return True
     stored = last_edits(history)
     return any(at < stored.get(id, at) for id, at in last_edits(batch.records).items())
 

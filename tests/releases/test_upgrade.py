@@ -186,6 +186,17 @@ def test_imported_notes_whose_readers_are_unknown_are_hidden(
 
 
 @ON_SQLITE
+@pytest.mark.parametrize(("marker", "role"), [("Pat", "program_chairs"), ("Arun", "area_chairs")])
+def test_a_mark_counts_by_the_role_of_who_made_it(stored, home, marker, role):
+    alter(home, replacing("shelves", '"by":"Pat Example"', f'"by":"{marker} Example"'))
+    cli("status")
+    with closing(sqlite3.connect(home / "chairside.db")) as store:
+        marks = store.execute("SELECT payload FROM shelves WHERE shelf = 'handled'").fetchall()
+    audiences = {json.loads(payload)["audience"] for (payload,) in marks}
+    assert audiences == {role}
+
+
+@ON_SQLITE
 def test_the_first_import_keeps_the_places_that_a_chair_set(upgraded, tmp_path):
     (config := tmp_path / "venue.toml").write_text("places = 9")
     notes = exports.write_notes(tmp_path / "notes.jsonl", [exports.paper_note(9)])

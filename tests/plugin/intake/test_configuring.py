@@ -126,6 +126,11 @@ def test_a_confidential_answer_leaves_the_store_at_once(imported, configure, nam
     assert "pruning networks" in pat.get(f"{PAGES}/submission?id=1").text
 
 
+def test_a_misspelt_confidential_question_does_not_pass_for_deleted(import_cmt, configure):
+    import_cmt()
+    assert "No stored answer was found" in configure('[form]\nconfidential = ["Weeknesses"]')
+
+
 def test_a_question_s_number_counts_only_in_its_own_track(service, import_cmt, configure):
     import_cmt(sheets=("Main", "Short"))
     configure('[tracks.Short]\nconfidential = ["Q3"]')

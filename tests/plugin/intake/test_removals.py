@@ -220,6 +220,12 @@ def test_notes_whose_own_dates_show_them_to_be_old_remove_nothing(store, files, 
     assert load(store, [exports.write_notes(tmp_path / "old.jsonl", older)])[0] == whole
 
 
+def test_cmt_s_snapshot_alone_removes_no_later_review(store, files):
+    whole = load(store, files(as_cmt, SIX))[0]
+    (path,) = files(as_cmt_reviews_alone, SIX | {1: {1: 8, 2: 5}})
+    assert load(store, [path.rename(path.with_name("ReviewsSnapshot.xls"))])[0] == whole
+
+
 def test_an_emptied_column_takes_back_the_last_decision(store, tmp_path):
     def decided(*header_and_cell):
         rows = [["submission_id", "rating", *header_and_cell[:1]], [1, 8, *header_and_cell[1:]]]
