@@ -226,3 +226,10 @@ def test_a_question_that_is_no_longer_said_to_be_for_authors_leaves(service, imp
     assert b"Secret" in everything_stored(service)
     configure("[form]\nfor_authors = []")
     assert b"Secret" not in everything_stored(service)
+
+
+def test_no_report_with_acceptance_probabilities_outlasts_the_setting(live, configure):
+    configure("show_acceptance = false")
+    assert live.reports() == {}
+    live.settle()
+    assert {report.acceptance for report in live.reports().values()} == {None}
