@@ -19,8 +19,8 @@ from ...core.errors import ChairsideError, TryLaterError
 from ...core.settings import Settings
 from ...core.store.database import Store
 from ...core.store.shelves import INSTALLATION, Shelf
-from .cycle.decisions import read_decision_labels
 from .names import VenueNames
+from .notes.decision_labels import read_decision_labels
 from .notes.shape import Json, dig
 from .pacing import Pacer, route_of
 

@@ -27,9 +27,9 @@ from .notes.events import Event
 from .notes.history import Sighting, State, states_of
 from .notes.kinds import Kind
 from .notes.live import read_notes
-from .notes.roles import ROLES_KEY
 from .notes.shape import MalformedNoteError, Note, infer_role_names
 from .notes.ticks import TICKED_KINDS, ticks_of
+from .roles import ROLES_KEY
 
 _SAVE = reusable_upsert(
     note_events,

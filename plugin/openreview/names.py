@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...core.store.shelves import Shelf
-from .notes.roles import RoleNames, own_name
+from .roles import RoleNames, own_name
 
 REPORT_NAME = "Chair_Report"
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from ....core.records import Audience
 from ..names import VenueNames
-from ..notes.roles import is_person, label_of
 from ..notes.shape import Json, strings
+from ..roles import is_person, label_of
 
 
 @dataclass(frozen=True, slots=True)

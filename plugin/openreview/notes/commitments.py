@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+from ..roles import COMMITMENT_READERS, own_name
 from .kinds import Kind, kind_by_name
-from .roles import COMMITMENT_READERS, own_name
 from .shape import Note, as_text, hides_from_authors
 
 LINK_FIELD = "paper_link"
@@ -34,7 +34,8 @@ def is_handed_over(reply: Note) -> bool:
 
 def commitments_by_forum(notes: Iterable[Note]) -> dict[str, str]:
     """Map the id of each linked forum among the notes to the id of its commitment."""
-    venues, links = {}, []
+    venues: dict[str, str] = {}
+    links = []
     for note in notes:
         venues[note.forum] = note.venue or venues.get(note.forum, "")
         if note.id == note.forum and not note.deleted and (forum := linked_forum(note)):

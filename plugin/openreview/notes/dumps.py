@@ -9,12 +9,12 @@ from typing import Any
 from ....core.errors import InputError
 from ....core.records import AnyRecord, Assignment, Comment, Role, Submission
 from ...inputs.batch import Batch
+from ..roles import UNKNOWN_ROLES
 from .commitments import commitments_by_forum, is_handed_over, moved_to
 from .conversion.common import signed_name
 from .conversion.dispatch import convert_note, parse_note
 from .journals import join_recommendations
 from .nesting import flatten
-from .roles import UNKNOWN_ROLES
 from .shape import Note, infer_role_names, paper_number
 
 INSTALLATION_KEY = "pulled_by"

@@ -12,11 +12,11 @@ from ...inputs.forms.ethics import is_ethics_question
 from ...inputs.forms.form import WITHHELD
 from ...inputs.forms.wording import is_last_word
 from ..names import VenueNames
+from ..roles import ROLES_KEY, UNKNOWN_ROLES, RoleNames, is_person, pseudonym_of
 from .commitments import LINK_FIELD
 from .conversion.staffing import Staffing
 from .conversion.verdicts import RECOMMENDATION_KEY, is_for_chairs, recommendation_fields
 from .live import is_confidential
-from .roles import ROLES_KEY, UNKNOWN_ROLES, RoleNames, is_person, pseudonym_of
 from .shape import Json, Note, strings
 from .ticks import PAPER_FLAG, is_ticks, ticks_of
 

@@ -12,6 +12,7 @@ from ...inputs.files import limits
 from ...inputs.files.cells import is_blank, plain_words, read_id, read_number, read_time
 from ...inputs.files.text import clean
 from ...inputs.forms import wording
+from ..roles import ROLES_KEY, RoleEvidence, RoleNames, audience_of, is_person, is_role, own_name
 from .kinds import (
     ISSUE_CODE,
     NO_REVIEW,
@@ -21,7 +22,6 @@ from .kinds import (
     Kind,
     kind_by_name,
 )
-from .roles import ROLES_KEY, RoleEvidence, RoleNames, audience_of, is_person, is_role, own_name
 
 Json = Mapping[str, Any]
 

@@ -8,7 +8,7 @@ from .....core.records import (
     Role,
 )
 from ....inputs.batch import Batch
-from ..roles import label_of, pseudonym_of
+from ...roles import label_of, pseudonym_of
 from ..shape import Note
 
 

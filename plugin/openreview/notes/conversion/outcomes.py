@@ -13,7 +13,7 @@ from .....core.records import (
 )
 from ....inputs.batch import Batch
 from ....inputs.decisions import Outcome, outcome_of
-from ..roles import label_of
+from ...roles import label_of
 from ..shape import MalformedNoteError, Note
 from .common import OfReply
 from .verdicts import accepts, decision_meanings, reasoning, recommendation_fields

@@ -14,8 +14,8 @@ from .....core.records import (
     Role,
 )
 from ....inputs.batch import Batch
+from ...roles import is_anonymous, label_of
 from ..kinds import ACKNOWLEDGEMENT, Kind
-from ..roles import is_anonymous, label_of
 from ..shape import Note
 from ..ticks import (
     complaint_codes,

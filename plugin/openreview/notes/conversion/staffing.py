@@ -10,7 +10,7 @@ from typing import Any
 
 from .....core.pseudonyms import Pseudonyms, masked
 from .....core.records import Audience, Deadlines, Person
-from ..roles import label_of, pseudonym_of
+from ...roles import label_of, pseudonym_of
 from ..shape import Json, as_text, milliseconds, time_of
 
 STAFFING_KEYS = ("chairs", "assignments", "deadlines")

@@ -14,7 +14,7 @@ from .....core.records import (
     Topic,
 )
 from ....inputs.batch import Batch
-from ..roles import is_person
+from ...roles import is_person
 from ..shape import Note, strings
 from ..ticks import (
     PAPER_FLAG,

@@ -13,10 +13,10 @@ from chairside.core.records import Audience
 from chairside.core.store.jobs import JobKind
 from chairside.core.submissions import area_chairs_of
 from chairside.plugin.openreview import poller
-from chairside.plugin.openreview.cycle.decisions import read_decision_labels
 from chairside.plugin.openreview.forum import ForumNote, create_report_invitation, publish
 from chairside.plugin.openreview.messages import send_reminder
 from chairside.plugin.openreview.names import CONNECTED
+from chairside.plugin.openreview.notes.decision_labels import read_decision_labels
 
 PAPER = f"{VENUE}/Submission2"
 

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import lru_cache
 
-from ....core.pseudonyms import Pseudonyms
-from ....core.records import Audience
+from ...core.pseudonyms import Pseudonyms
+from ...core.records import Audience
 
 ROLES_KEY = "role_names"
 """Added to a note where its venue's settings are known."""

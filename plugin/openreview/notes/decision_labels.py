@@ -4,7 +4,7 @@ import re
 
 from ...inputs.decisions import Outcome, outcome_of
 from ...inputs.files.cells import plain_words
-from ..notes.shape import Json, dig, strings
+from .shape import Json, dig, strings
 
 _NEXT_ROUND = re.compile(r"\b(?:proceed|advance|continue|phase|round|stage)\b")
 _STILL_OPEN = re.compile(
