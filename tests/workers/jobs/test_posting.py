@@ -5,6 +5,7 @@ from support.service import PAGES, cli
 
 from chairside.core.store.jobs import JobKind
 from chairside.plugin import markdown
+from chairside.plugin.openreview.forum import POSTING, Posting
 
 
 @pytest.fixture
@@ -127,3 +128,13 @@ def test_turning_it_off_drops_what_was_waiting(posting, openreview):
 def test_users_text_stays_text_in_markdown():
     text = "# [a](https://x.example) | <b>$x$\n*{{y}}*"
     assert markdown.escape(text) == r"\# \[a\](https\://x.example) \| \<b\>\$x\$ \*\{\{y\}\}\*"
+
+
+def test_an_earlier_releases_invitation_stops_showing_edits_by_itself(posting, openreview):
+    rules = openreview.invitations[f"{VENUE}/-/Chair_Report"]["edit"]
+    rules["readers"] = [f"{VENUE}/Program_Chairs"]
+    with posting.store.writing() as connection:
+        POSTING.put(connection, VENUE, Posting(has_summary=True))
+    posting.settle()
+    edits = [edit for edit in openreview.edits if edit["invitation"].endswith("Chair_Report")]
+    assert edits and not any(openreview.may_read("~Pat_Example1", edit) for edit in edits)
