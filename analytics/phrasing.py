@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 from ..core.line import AcceptanceLine
-from ..core.venue import Dossier, Thread
+from ..core.venue import Paper, Thread
 
 _NUMERALS = ("One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
 
@@ -55,10 +55,10 @@ def listed(items: Iterable[str]) -> str:
     return f"{', '.join(rest)} and {last}" if rest else last
 
 
-def reviewer_name(thread: Thread, dossier: Dossier) -> str:
+def reviewer_name(thread: Thread, paper: Paper) -> str:
     if thread.review.signature:
         return thread.review.signature
-    return f"Reviewer {[other.id for other in dossier.threads].index(thread.id) + 1}"
+    return f"Reviewer {[other.id for other in paper.threads].index(thread.id) + 1}"
 
 
 def line_origin(line: AcceptanceLine, accept_rate: float) -> str:

@@ -14,7 +14,7 @@ from pathlib import Path
 import click
 from support.simulated_scores import simulate
 
-from chairside.analytics.triage.calibration import calibrate
+from chairside.analytics.triage.calibration import fit_reviewer_bias
 from chairside.workers.batch.analysis_folder import write_analysis
 from chairside.workers.batch.loading import load_venue
 
@@ -49,11 +49,11 @@ def studies(notes, before):
 
 
 @main.command()
-def calibration():
+def reviewer_bias():
     """80,000 simulated reviews by 20,000 reviewers."""
     venue = simulate(papers=20_000, panel=4, load=4).venue
     with measured("Calibration"):
-        calibrate(venue)
+        fit_reviewer_bias(venue)
 
 
 if __name__ == "__main__":

@@ -82,8 +82,8 @@ def crossings(runs):
     found, world = [], {"papers": 2000, "reluctance": 0.8, "whim": 0.2}
     for seed in range(runs):
         real = cycle_of(simulate(seed, **world, influence=0.25).venue)
-        figures = crossing_study.study(real).figures
-        blind, line = cycle_of(simulate(seed, **world).venue).papers, real.standards.line
+        figures = crossing_study.study_crossings(real).figures
+        blind, line = cycle_of(simulate(seed, **world).venue).papers, real.thresholds.line
         was, now = (blind[when].map(line.is_reached_by) for when in ("before", "score"))
         truth, replay = (now & ~was).sum(), figures["up_without_peers"]
         found.append([figures["up"], truth, replay.value, replay.low <= truth <= replay.high])

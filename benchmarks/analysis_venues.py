@@ -12,7 +12,7 @@ import click
 from chairside.analytics.analysis.images import as_svg
 from chairside.analytics.analysis.statements import in_sentence
 from chairside.analytics.studies import changes, conformity
-from chairside.analytics.studies.common.frames import Cycle
+from chairside.analytics.studies.common.frames import CycleFrames
 from chairside.analytics.studies.common.text_findings import measure_texts
 from chairside.workers.batch.loading import load_venue
 
@@ -35,9 +35,9 @@ def main(folders, chart):
     print(f"| Venue | {' | '.join(COLUMNS.values())} |\n" + "|---" * (len(COLUMNS) + 1) + "|")
     for folder in folders:
         venue, _ = load_venue([folder / "notes.jsonl.gz"], next(folder.glob("before.*")))
-        cycle = Cycle(venue, measure_texts(()))
-        result = conformity.study(cycle)
-        figures = changes.moves(cycle).figures | result.figures
+        cycle = CycleFrames(venue, measure_texts(()))
+        result = conformity.study_conformity(cycle)
+        figures = changes.study_moves(cycle).figures | result.figures
         cells = (in_sentence(figures[name]) for name in COLUMNS)
         print(f"| {folder.name} | {' | '.join(cells)} |")
     if chart:

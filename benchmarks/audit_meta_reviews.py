@@ -13,44 +13,46 @@ from random import Random
 import click
 
 from chairside.analytics.triage.meta_flags import meta_flags
-from chairside.analytics.triage.standards import Standards
-from chairside.core.likeness import Likeness
+from chairside.analytics.triage.standards import FlagThresholds
+from chairside.core.likeness import Similarity
 from chairside.core.records import MetaReview
 from chairside.core.reports import Report
 from chairside.model.audit.likeness.index import MemoryIndex
 from chairside.model.audit.likeness.meta_copies import find_meta_copies, meta_keys
-from chairside.model.audit.likeness.terms import glossary_of
+from chairside.model.audit.likeness.terms import term_extractor_of
 from chairside.workers.batch.loading import load_venue
 from chairside.workers.pipeline import audit_lexicon, audit_meta_review
 
 PLANTED = 100
 
 
-def copies(dossiers, among):
-    found = find_meta_copies(dossiers, MemoryIndex(among, meta_keys), glossary_of(audit_lexicon()))
-    return {id: Likeness(twins=twins) for id, twins in found.items()}
+def copies(papers, among):
+    found = find_meta_copies(
+        papers, MemoryIndex(among, meta_keys), term_extractor_of(audit_lexicon())
+    )
+    return {id: Similarity(duplicates=duplicates) for id, duplicates in found.items()}
 
 
-def reports_of(dossiers, standards):
-    likeness = copies(dossiers, dossiers)
-    for dossier in dossiers:
+def reports_of(papers, thresholds):
+    similarity = copies(papers, papers)
+    for paper in papers:
         report = Report(
             venue_name="",
-            dossier=dossier,
+            paper=paper,
             accept_rate=0,
-            line=standards.decided_line,
-            meta_findings=audit_meta_review(dossier, standards, likeness),
+            line=thresholds.decided_line,
+            meta_findings=audit_meta_review(paper, thresholds, similarity),
         )
-        yield replace(report, flags=tuple(meta_flags(report, standards)))
+        yield replace(report, flags=tuple(meta_flags(report, thresholds)))
 
 
-def found_of_planted(dossiers, texts):
-    """Each of the first dossiers gets one of the texts as its meta-review."""
+def found_of_planted(papers, texts):
+    """Each of the first papers gets one of the texts as its meta-review."""
     planted = [
         replace(one, meta_reviews=(MetaReview(id=f"{one.id} copy", submission_id=one.id, text=t),))
-        for one, t in zip(dossiers, texts, strict=False)
+        for one, t in zip(papers, texts, strict=False)
     ]
-    return len(copies(planted, [*planted, *dossiers[len(planted) :]]))
+    return len(copies(planted, [*planted, *papers[len(planted) :]]))
 
 
 @click.command()
@@ -59,27 +61,27 @@ def found_of_planted(dossiers, texts):
 def main(folders, show):
     for folder in folders:
         venue, _ = load_venue([folder / "notes.jsonl.gz"])
-        standards = Standards.of(venue)
-        dossiers = [d for d in venue.dossiers if d.is_active and d.threads and d.summing_up]
-        Random(0).shuffle(dossiers)
-        reports = list(reports_of(dossiers, standards))
+        thresholds = FlagThresholds.of(venue)
+        papers = [d for d in venue.papers if d.is_active and d.threads and d.summing_up]
+        Random(0).shuffle(papers)
+        reports = list(reports_of(papers, thresholds))
         counts = Counter(flag.reason.value for report in reports for flag in report.flags)
-        odd = [report for report in reports if standards.is_at_odds(report.dossier)]
-        reasons = [(r.dossier, span) for r in odd if (span := r.meta_findings.reason)]
-        of_reviews = [d.threads[0].review.text for d in dossiers[:PLANTED]]
-        of_others = [d.summing_up.text for d in dossiers[-PLANTED:]]
+        odd = [report for report in reports if thresholds.is_at_odds(report.paper)]
+        reasons = [(r.paper, span) for r in odd if (span := r.meta_findings.reason)]
+        of_reviews = [d.threads[0].review.text for d in papers[:PLANTED]]
+        of_others = [d.summing_up.text for d in papers[-PLANTED:]]
         print(
-            f"{folder.name}: {len(dossiers):,} texts, {dict(counts)}; a reason in {len(reasons)} "
+            f"{folder.name}: {len(papers):,} texts, {dict(counts)}; a reason in {len(reasons)} "
             f"of {len(odd)} decisions at odds; of {PLANTED} planted copies, "
-            f"{found_of_planted(dossiers, of_reviews)} of a review and "
-            f"{found_of_planted(dossiers, of_others)} of another meta-review"
+            f"{found_of_planted(papers, of_reviews)} of a review and "
+            f"{found_of_planted(papers, of_others)} of another meta-review"
         )
         for reason in counts:
             raised = [r for r in reports if any(flag.reason == reason for flag in r.flags)]
-            for dossier in (report.dossier for report in raised[:show]):
-                print(f"  {reason} {dossier.id} {dossier.ratings} {dossier.summing_up.text!r}")
-        for dossier, span in reasons[:show]:
-            print(f"  reason {dossier.accepted} {dossier.summing_up.text[slice(*span)]!r}")
+            for paper in (report.paper for report in raised[:show]):
+                print(f"  {reason} {paper.id} {paper.ratings} {paper.summing_up.text!r}")
+        for paper, span in reasons[:show]:
+            print(f"  reason {paper.accepted} {paper.summing_up.text[slice(*span)]!r}")
 
 
 if __name__ == "__main__":

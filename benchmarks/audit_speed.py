@@ -12,7 +12,7 @@ import chairside
 from chairside.core.store.database import batches
 from chairside.core.venue import Venue
 from chairside.model.audit.likeness.comparison import compare, index_venue
-from chairside.model.audit.wording.checks import find_remarks
+from chairside.model.audit.wording.checks import check_wording
 from chairside.workers.pipeline import audit_lexicon
 
 PER_REVIEWS = 20_000
@@ -28,11 +28,11 @@ def main(folders: tuple[Path, ...], submissions: int | None) -> None:
         whole = chairside.load(folder / "notes.jsonl.gz")
         # Otherwise one collection of the whole venue may fall into any of the timings.
         gc.freeze()
-        chosen = whole.dossiers[:submissions]
+        chosen = whole.papers[:submissions]
         # Patterns are compiled on first use, which is no cost of each review.
-        _time(replace(whole, dossiers=chosen[1::4]))
+        _time(replace(whole, papers=chosen[1::4]))
         for step in (4, 1):
-            venue = replace(whole, dossiers=chosen[::step])
+            venue = replace(whole, papers=chosen[::step])
             reviews = sum(1 for _ in venue.threads())
             seconds = (f"{taken * PER_REVIEWS / reviews:.1f}" for taken in _time(venue))
             click.echo(f"{folder.name}, {reviews:,}: {', '.join(seconds)}")
@@ -41,14 +41,14 @@ def main(folders: tuple[Path, ...], submissions: int | None) -> None:
 def _time(venue: Venue) -> list[float]:
     """In processor time, which other work on the machine disturbs least."""
     times = [time.process_time()]
-    for dossier in venue.dossiers:
-        for thread in dossier.threads:
-            find_remarks(dossier, thread)
+    for paper in venue.papers:
+        for thread in paper.threads:
+            check_wording(paper, thread)
     times.append(time.process_time())
-    index = index_venue(venue.dossiers, audit_lexicon())
+    index = index_venue(venue.papers, audit_lexicon())
     times.append(time.process_time())
-    for dossiers in batches(venue.dossiers, SUBMISSIONS_AT_ONCE):
-        compare(dossiers, index, audit_lexicon())
+    for papers in batches(venue.papers, SUBMISSIONS_AT_ONCE):
+        compare(papers, index, audit_lexicon())
     times.append(time.process_time())
     return [end - start for start, end in pairwise(times)]
 

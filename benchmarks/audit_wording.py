@@ -17,9 +17,9 @@ from pathlib import Path
 import click
 
 import chairside
-from chairside.core.remarks import RemarkKind
+from chairside.core.remarks import AuditCheck
 from chairside.core.venue import is_by_reviewer_of
-from chairside.model.audit.wording.checks import find_remarks
+from chairside.model.audit.wording.checks import check_wording
 from chairside.model.text.sentences import split_sentences
 
 # Planted promises are chosen by this loose search, and not by the rules that are being measured.
@@ -41,22 +41,24 @@ def main(folders, labels, show):
     raised = defaultdict(dict)
     seen = set()
     promises = {}
-    print(f"| Venue | Reviews | {' | '.join(RemarkKind)} | CPU s per 20,000 |")
-    print("|---" * (len(RemarkKind) + 3) + "|")
+    print(f"| Venue | Reviews | {' | '.join(AuditCheck)} | CPU s per 20,000 |")
+    print("|---" * (len(AuditCheck) + 3) + "|")
     for folder in folders:
         before = next(folder.glob("before.*"), None)
         venue = chairside.load(folder / "notes.jsonl.gz", before=before)
-        cases = [(dossier, thread) for dossier in venue.dossiers for thread in dossier.threads]
+        cases = [(paper, thread) for paper in venue.papers for thread in paper.threads]
         start = time.process_time()
-        found = [find_remarks(*case) for case in cases]
+        found = [check_wording(*case) for case in cases]
         seconds = (time.process_time() - start) * 20_000 / len(cases)
-        counts = Counter(kind for remarks in found for kind in {r.kind for r in remarks})
-        cells = (f"{counts[kind]} ({counts[kind] / len(cases):.2%})" for kind in RemarkKind)
+        counts = Counter(
+            kind for audit_findings in found for kind in {r.kind for r in audit_findings}
+        )
+        cells = (f"{counts[kind]} ({counts[kind] / len(cases):.2%})" for kind in AuditCheck)
         print(f"| {folder.name} | {len(cases):,} | {' | '.join(cells)} | {seconds:.1f} |")
-        for (_, thread), remarks in zip(cases, found, strict=True):
+        for (_, thread), audit_findings in zip(cases, found, strict=True):
             seen.add(thread.id)
-            for remark in remarks:
-                raised[remark.kind].setdefault(thread.id, (folder.name, thread, remark))
+            for finding in audit_findings:
+                raised[finding.kind].setdefault(thread.id, (folder.name, thread, finding))
         if before:
             promises[folder.name] = plant_promises(cases)
     print_promises(promises)
@@ -69,13 +71,13 @@ def main(folders, labels, show):
 def plant_promises(cases):
     """Takes reviews that moved as announced, and checks each as it is and with its rating reset."""
     counts = Counter()
-    for dossier, thread in cases:
+    for paper, thread in cases:
         if thread.change and announces_a_move(thread):
             reset = replace(thread, review=replace(thread.review, rating=thread.rating_before))
             counts["kept"] += 1
-            counts["found"] += is_broken(dossier, reset)
-            counts["false"] += is_broken(dossier, thread)
-            counts["false_unknown"] += is_broken(dossier, replace(thread, earlier=None))
+            counts["found"] += is_broken(paper, reset)
+            counts["false"] += is_broken(paper, thread)
+            counts["false_unknown"] += is_broken(paper, replace(thread, earlier=None))
     return counts
 
 
@@ -88,8 +90,8 @@ def announces_a_move(thread):
     )
 
 
-def is_broken(dossier, thread):
-    return any(r.kind is RemarkKind.PROMISE_NOT_KEPT for r in find_remarks(dossier, thread))
+def is_broken(paper, thread):
+    return any(r.kind is AuditCheck.PROMISE_NOT_KEPT for r in check_wording(paper, thread))
 
 
 def print_promises(promises):
@@ -107,7 +109,7 @@ def print_recall(labels, raised, seen):
     outcomes = defaultdict(list)
     with labels.open(encoding="utf-8") as file:
         for row in csv.DictReader(file):
-            if row["fault"] in set(RemarkKind) and row["review_id"] in seen:
+            if row["fault"] in set(AuditCheck) and row["review_id"] in seen:
                 group = row["fault"], "faults" if row["present"] == "1" else "look-alikes"
                 outcomes[group].append(row["review_id"] in raised[row["fault"]])
     print("\n| Check | Labelled as | Raised |\n|---|---|---|")
@@ -116,14 +118,14 @@ def print_recall(labels, raised, seen):
 
 
 def print_sample(raised, size):
-    for kind in RemarkKind:
+    for kind in AuditCheck:
         cases = list(raised[kind].values())
         print(f"\n## {kind}: {min(size, len(cases))} of {len(cases)}\n")
-        for name, thread, remark in random.Random(0).sample(cases, min(size, len(cases))):
-            is_about_absence = kind in (RemarkKind.VAGUE_CRITICISM, RemarkKind.SUMMARY_ONLY)
-            text = thread.review.text if is_about_absence else remark.quote(thread)
+        for name, thread, finding in random.Random(0).sample(cases, min(size, len(cases))):
+            is_about_absence = kind in (AuditCheck.VAGUE_CRITICISM, AuditCheck.SUMMARY_ONLY)
+            text = thread.review.text if is_about_absence else finding.quote(thread)
             facts = f"{name} {thread.id}, {thread.rating_before} to {thread.review.rating}"
-            print(f"- {facts} {remark.breach or ''}: {' '.join(text.split())}")
+            print(f"- {facts} {finding.breach or ''}: {' '.join(text.split())}")
 
 
 if __name__ == "__main__":

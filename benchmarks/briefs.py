@@ -21,41 +21,41 @@ import chairside
 from chairside.analytics.reports.brief_quotes import answer_words, reaction_words
 from chairside.core.briefs import Brief, Quote
 from chairside.core.rebuttals import Coverage
-from chairside.core.venue import Dossier
+from chairside.core.venue import Paper
 from chairside.model.brief.selection import write_brief
 from chairside.model.rebuttal.answers.outline import outline
 from chairside.model.rebuttal.rebuttal_model import RebuttalModel, load_rebuttal_model
 
 
-def draw(venue: Path, split: str, papers: int, seed: int) -> Sequence[Dossier]:
+def draw(venue: Path, split: str, papers: int, seed: int) -> Sequence[Paper]:
     with (venue / "split.csv").open(newline="", encoding="utf-8") as file:
         ids = [row["submission_id"] for row in csv.DictReader(file) if row["split"] == split]
     drawn = set(random.Random(seed).sample(ids, min(papers, len(ids))))
     with tempfile.TemporaryDirectory() as scratch, gzip.open(venue / "notes.jsonl.gz") as lines:
         notes = Path(scratch) / "notes.jsonl"
         notes.write_bytes(b"".join(line for line in lines if orjson.loads(line)["forum"] in drawn))
-        return [dossier for dossier in chairside.load(notes).dossiers if dossier.threads]
+        return [paper for paper in chairside.load(notes).papers if paper.threads]
 
 
-def write(dossier: Dossier, model: RebuttalModel) -> tuple[Brief, dict[str, Coverage], float]:
+def write(paper: Paper, model: RebuttalModel) -> tuple[Brief, dict[str, Coverage], float]:
     """The last is the CPU time of the outlines and the brief."""
-    threads = dossier.threads
+    threads = paper.threads
     reviews = {thread.id: thread.review.text for thread in threads}
     comments = {comment.id: comment.text for thread in threads for comment in thread.responses}
     critiques = dict(zip(reviews, model.read_reviews([*reviews.values()]), strict=True))
-    readings = model.read_responses([*comments.values()]) if comments else []
-    coverage = model.cover(threads, critiques, dict(zip(comments, readings, strict=True)))
+    predictions = model.read_responses([*comments.values()]) if comments else []
+    coverage = model.cover(threads, critiques, dict(zip(comments, predictions, strict=True)))
     start = time.process_time()
     outlines = {thread.id: outline(thread) for thread in threads}
-    brief = write_brief(dossier, outlines, critiques, coverage, model.scorers.lexicon)
+    brief = write_brief(paper, outlines, critiques, coverage, model.scorers.lexicon)
     return brief, coverage, time.process_time() - start
 
 
 def items(
-    dossier: Dossier, brief: Brief, coverage: dict[str, Coverage]
+    paper: Paper, brief: Brief, coverage: dict[str, Coverage]
 ) -> Iterator[tuple[str, list[str]]]:
     """Each with its kind."""
-    threads = {thread.id: thread for thread in dossier.threads}
+    threads = {thread.id: thread for thread in paper.threads}
 
     def words(quote: Quote) -> str:
         return threads[quote.review_id].review.text[quote.start : quote.end]
@@ -90,18 +90,18 @@ def main() -> None:
     model = load_rebuttal_model()
     found: dict[str, list[list[str]]] = defaultdict(list)
     for venue in arguments.venues:
-        dossiers = draw(venue, arguments.split, arguments.papers, arguments.seed)
+        papers = draw(venue, arguments.split, arguments.papers, arguments.seed)
         holders: dict[str, set[str]] = defaultdict(set)
         seconds = 0.0
-        for dossier in dossiers:
-            brief, coverage, spent = write(dossier, model)
+        for paper in papers:
+            brief, coverage, spent = write(paper, model)
             seconds += spent
-            for kind, lines in items(dossier, brief, coverage):
-                holders[kind].add(dossier.id)
+            for kind, lines in items(paper, brief, coverage):
+                holders[kind].add(paper.id)
                 found[kind].append(lines)
-        shares = (f"{kind} {len(ids) / len(dossiers):.0%}" for kind, ids in sorted(holders.items()))
-        cost = f"{1000 * seconds / len(dossiers):.1f} ms each"
-        print(f"{venue.name}, {len(dossiers)} papers, {cost}: {', '.join(shares)}")
+        shares = (f"{kind} {len(ids) / len(papers):.0%}" for kind, ids in sorted(holders.items()))
+        cost = f"{1000 * seconds / len(papers):.1f} ms each"
+        print(f"{venue.name}, {len(papers)} papers, {cost}: {', '.join(shares)}")
     for kind, all_items in sorted(found.items()):
         print(f"\n## {kind}: {len(all_items)}")
         size = min(arguments.items, len(all_items))

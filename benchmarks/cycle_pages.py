@@ -29,13 +29,13 @@ from chairside.core.store.venues import is_stored, save_venue
 from chairside.plugin.chairs.desk import ROSTER
 from chairside.plugin.chairs.links import queue_path
 from chairside.plugin.chairs.stored_reports import EncodedReports, ReportView
-from chairside.plugin.web.server import calm_the_collector
+from chairside.plugin.web.server import tune_garbage_collector
 from chairside.workers.batch.loading import load_venue
 from chairside.workers.batch.one_shot import assess_venue
 from chairside.workers.simulation import forums
 from chairside.workers.simulation.committee import write_simulated_cycle
 
-VENUE, DISTINCT, STACK, STACKS_A_SENIOR, REPEATS = "Large", 200, 20, 10, 5
+VENUE, DISTINCT, WORKLOAD, WORKLOADS_A_SENIOR, REPEATS = "Large", 200, 20, 10, 5
 
 
 def copies(reports: list[Report], count: int, pseudonyms: Pseudonyms) -> Iterator[Report]:
@@ -44,10 +44,10 @@ def copies(reports: list[Report], count: int, pseudonyms: Pseudonyms) -> Iterato
         return Person(id=pseudonyms(email), name=f"{kind} {number}", email=email)
 
     for number in range(count):
-        report, stack = reports[number % DISTINCT], number // STACK
-        chair, senior = person("ac", stack), person("sac", stack // STACKS_A_SENIOR)
+        report, workload = reports[number % DISTINCT], number // WORKLOAD
+        chair, senior = person("ac", workload), person("sac", workload // WORKLOADS_A_SENIOR)
         submission = replace(
-            report.dossier.submission,
+            report.paper.submission,
             id=f"s{number}",
             number=number,
             abstract="An abstract of the usual length. " * 40,
@@ -56,16 +56,16 @@ def copies(reports: list[Report], count: int, pseudonyms: Pseudonyms) -> Iterato
             chairs=(chair, senior),
             conflicts=tuple(pseudonyms(f"other{number + n}") for n in range(10)),
         )
-        duties = []
-        for place, duty in enumerate(report.paperwork.duties):
+        tasks = []
+        for place, task in enumerate(report.workflow.tasks):
             reviewer = person("reviewer", (number + place * 4_999) % count)
-            own = replace(reviewer, signature=duty.person.signature)
-            duties.append(replace(duty, person=chair if duty.owes == "meta_review" else own))
-        people = {"area_chairs": (chair,), "senior_area_chairs": (senior,), "duties": tuple(duties)}
+            own = replace(reviewer, signature=task.person.signature)
+            tasks.append(replace(task, person=chair if task.owes == "meta_review" else own))
+        people = {"area_chairs": (chair,), "senior_area_chairs": (senior,), "tasks": tuple(tasks)}
         yield replace(
             report,
-            dossier=replace(report.dossier, submission=submission),
-            paperwork=replace(report.paperwork, **people),
+            paper=replace(report.paper, submission=submission),
+            workflow=replace(report.workflow, **people),
         )
 
 
@@ -76,7 +76,7 @@ def fill(service: Service, count: int) -> None:
         files = write_simulated_cycle(Path(folder), DISTINCT)
         config = load_config(files.config)
         reports = list(assess_venue(load_venue([files.notes], files.before, config)[0]))
-    roles = {"pc": 1, "sac": count // STACK // STACKS_A_SENIOR, "ac": count // STACK}
+    roles = {"pc": 1, "sac": count // WORKLOAD // WORKLOADS_A_SENIOR, "ac": count // WORKLOAD}
     roster = [
         Chair(email=f"{kind}{number}@example.org", role=role)
         for (kind, size), role in zip(roles.items(), ChairRole, strict=True)
@@ -87,16 +87,16 @@ def fill(service: Service, count: int) -> None:
         save_venue(connection, VENUE, config=config)
         ROSTER.put_many(connection, VENUE, {chair.id: chair for chair in roster})
         for some in batches(list(copies(reports, count, service.context.pseudonyms))):
-            by_id = {report.dossier.id: report for report in some}
-            save_records(connection, VENUE, [report.dossier.submission for report in some])
+            by_id = {report.paper.id: report for report in some}
+            save_records(connection, VENUE, [report.paper.submission for report in some])
             encoded = EncodedReports(dict.fromkeys(map(ReportView, Audience), by_id), by_id)
             encoded.replace(connection, VENUE, set(by_id))
 
 
 def measure(service: Service) -> None:
-    stack = f"area-chair?id={service.context.pseudonyms('ac0@example.org')}"
+    workload = f"area-chair?id={service.context.pseudonyms('ac0@example.org')}"
     shared = ("", "chase", "chase?list=late-reviews&by=paper", "chase?list=emergencies")
-    shared += ("area-chairs", stack, "submission?id=s1", "digest")
+    shared += ("area-chairs", workload, "submission?id=s1", "digest")
     for person, paths in (
         ("pc", (*shared, "worksheet", "reviewers")),
         ("sac", shared),
@@ -127,7 +127,7 @@ def main() -> None:
         with Service() as service:
             if not service.read(is_stored, VENUE):
                 fill(service, arguments.submissions)
-            calm_the_collector()
+            tune_garbage_collector()
             measure(service)
 
 

@@ -2,9 +2,9 @@
 
     PYTHONPATH=tests python benchmarks/gpu.py
 
-It trains three small models, compares readings with the CPU's, measures speed, runs out of memory
-on purpose, and starts a real worker. Without CUDA the same steps run on the CPU, which tries the
-script and says nothing about a GPU. It exits with 1 if a check fails.
+It trains three small models, compares predictions with the CPU's, measures speed, runs out of
+memory on purpose, and starts a real worker. Without CUDA the same steps run on the CPU, which tries
+the script and says nothing about a GPU. It exits with 1 if a check fails.
 """
 
 import os
@@ -30,13 +30,13 @@ from support.service import Processes
 from chairside.cli import past_venues
 from chairside.core.config import VenueConfig
 from chairside.core.errors import ChairsideError
-from chairside.core.readings import TextReading
-from chairside.core.store.cache import ReadingCache
+from chairside.core.readings import TextPrediction
+from chairside.core.store.cache import PredictionCache
 from chairside.model.devices import Batcher, choose_device, describe_device, quickest_dtype
-from chairside.model.text.network.inputs import Batch
+from chairside.model.text.network.inputs import TensorBatch
 from chairside.model.text.network.reading import TorchNetworks
 from chairside.model.text.parts import FormText
-from chairside.model.text.reader import ReviewReader, load_reader
+from chairside.model.text.reader import TextPredictor, load_predictor
 from chairside.model.text.text_model import load_text_model
 from chairside.model.text.transformer import load_pretrained
 from chairside.model.training.text.recipes import MINILM, RECIPES
@@ -83,12 +83,12 @@ class Bench:
 
     def compare(self, model: str | Path) -> str:
         texts = self.texts[:REVIEWS_COMPARED]
-        on_cpu = load_reader(model, "cpu", exact=True)
+        on_cpu = load_predictor(model, "cpu", exact=True)
         expected = on_cpu.read(texts)
-        exact, quickest = (load_reader(model, self.device.type, exact=e) for e in (True, False))
+        exact, quickest = (load_predictor(model, self.device.type, exact=e) for e in (True, False))
         in_float32 = within(FLOAT32_TOLERANCE, expected, exact.read(texts))
         as_served = within(MIXED_TOLERANCE, expected, quickest.read(texts))
-        # Both get the same readings, or a near tie could change the order of a paper's reviews.
+        # Both get the same predictions, or a near tie could change the order of a paper's reviews.
         papers = [expected[start : start + 3] for start in range(0, len(expected), 3)]
         odds = np.stack([reader.paper_scores(papers) for reader in (on_cpu, quickest)])
         if not np.allclose(*odds, rtol=0, atol=FLOAT32_TOLERANCE, equal_nan=True):
@@ -96,12 +96,12 @@ class Bench:
         return f"within {in_float32:.1e} of the CPU's in float32, and {as_served:.1e} as served"
 
     def speed(self, model: str | Path) -> str:
-        reader, size = load_reader(model, self.device.type), REVIEWS_AT_ONCE[self.device.type]
+        reader, size = load_predictor(model, self.device.type), REVIEWS_AT_ONCE[self.device.type]
         batches = [self.texts[start : start + size] for start in range(0, len(self.texts), size)]
         reader.read(batches[0])  # Compiling, and CUDA's first calls, are left out.
         count, started, cpu_started = 0, time.perf_counter(), time.process_time()
         for batch in cycle(batches):
-            count += len(reader.read(batch))  # Readings are arrays, so the GPU has finished.
+            count += len(reader.read(batch))  # Predictions are arrays, so the GPU has finished.
             if (seconds := time.perf_counter() - started) >= SECONDS_OF_READING:
                 break
         cpu_seconds = time.process_time() - cpu_started
@@ -109,7 +109,7 @@ class Bench:
 
     def recover(self, model: str | Path) -> str:
         texts = self.texts[: REVIEWS_AT_ONCE[self.device.type]]
-        reader = load_reader(model, self.device.type)
+        reader = load_predictor(model, self.device.type)
         expected = reader.read(texts)
         with short_of_memory(reader, texts, self.device) as count_failures:
             found, failures = reader.read(texts), count_failures()
@@ -132,9 +132,9 @@ class Bench:
                 device = processes.events("models loaded")[0]["device"]
                 reports = len(processes.reports(VENUE))
                 texts = {t.id: FormText.of(t.review) for t in processes.venue(VENUE).threads()}
-                on_cpu = load_reader(model, "cpu", exact=True)
-                cache = ReadingCache(processes.store, VENUE)
-                stored = cache.read(texts, TextReading, on_cpu.version, _never_read)
+                on_cpu = load_predictor(model, "cpu", exact=True)
+                cache = PredictionCache(processes.store, VENUE)
+                stored = cache.read(texts, TextPrediction, on_cpu.version, _never_read)
         if not device.startswith(self.device.type) or reports != SUBMISSIONS_TO_SERVE:
             raise CheckFailedError(f"it made {reports} reports on {device}")
         some = list(texts)[:REVIEWS_COMPARED]
@@ -143,22 +143,26 @@ class Bench:
         return f"{reports} reports from webhooks on {device}, with readings within {gap:.1e}"
 
 
-def _never_read(texts: Sequence[FormText]) -> list[TextReading]:
+def _never_read(texts: Sequence[FormText]) -> list[TextPrediction]:
     raise CheckFailedError(f"the worker left {len(texts)} reviews unread")
 
 
 def within(
-    tolerance: float, expected: Sequence[TextReading], found: Sequence[TextReading]
+    tolerance: float, expected: Sequence[TextPrediction], found: Sequence[TextPrediction]
 ) -> float:
     """The largest difference in a score or a sentence's push, or as a share of a review's vector.
 
     The vectors count too, since a network may have next to no weight in a score.
     """
     first, second = (
-        np.concatenate([[reading.score, *reading.sentence_push] for reading in readings])
-        for readings in (expected, found)
+        np.concatenate(
+            [[prediction.score, *prediction.sentence_push] for prediction in predictions]
+        )
+        for predictions in (expected, found)
     )
-    right, given = (np.float32([r.vector for r in readings]) for readings in (expected, found))
+    right, given = (
+        np.float32([r.vector for r in predictions]) for predictions in (expected, found)
+    )
     shares = np.linalg.norm(given - right, axis=1) / np.linalg.norm(right, axis=1).clip(min=1e-6)
     gap = float(np.concatenate([np.abs(first - second), shares]).max())
     if not gap <= tolerance:  # NaN fails too.
@@ -167,14 +171,14 @@ def within(
 
 
 def short_of_memory(
-    reader: ReviewReader, texts: Sequence[FormText], device: torch.device
+    reader: TextPredictor, texts: Sequence[FormText], device: torch.device
 ) -> AbstractContextManager[Callable[[], int]]:
     """Leaves room for one review but not for a batch. It gives a way to count the failures."""
     return (_capped_memory if device.type == "cuda" else _simulated_shortage)(reader, texts)
 
 
 @contextmanager
-def _capped_memory(reader: ReviewReader, texts: Sequence[FormText]) -> Iterator[Callable[[], int]]:
+def _capped_memory(reader: TextPredictor, texts: Sequence[FormText]) -> Iterator[Callable[[], int]]:
     """The cap is PyTorch's own, for this process, so other users of the GPU notice nothing."""
 
     def peaks(part: Sequence[FormText]) -> tuple[int, int]:
@@ -200,10 +204,10 @@ def _capped_memory(reader: ReviewReader, texts: Sequence[FormText]) -> Iterator[
 
 @contextmanager
 def _simulated_shortage(
-    reader: ReviewReader, texts: Sequence[FormText]
+    reader: TextPredictor, texts: Sequence[FormText]
 ) -> Iterator[Callable[[], int]]:
     """A CPU never raises this error, so a GPU's batching is put in, and large batches refused."""
-    refused, batch_of = [], Batch.of
+    refused, batch_of = [], TensorBatch.of
 
     def small_batch(reviews, device):
         if len(reviews) > len(texts) // 4:
@@ -213,11 +217,11 @@ def _simulated_shortage(
 
     networks = reader.networks
     if not isinstance(networks, TorchNetworks):  # On a CPU, `fast` reads without PyTorch.
-        networks = ReviewReader(reader.model, reader.version).networks
+        networks = TextPredictor(reader.model, reader.version).networks
     with (
         patch.object(reader, "networks", networks),
         patch.object(networks, "_batcher", Batcher(10**6)),
-        patch.object(Batch, "of", small_batch),
+        patch.object(TensorBatch, "of", small_batch),
     ):
         yield lambda: len(refused)
 
@@ -277,7 +281,7 @@ def passes(name: str, check: Callable[[], str]) -> bool:
     help="Check this model, and not the one trained here.",
 )
 @click.option("--minilm", default=MINILM, metavar="NAME|DIR", help="Where MiniLM is, if anywhere.")
-@past_venues.device
+@past_venues.device_option
 def main(venue: Path | None, tuned: Path | None, minilm: str, device: str | None) -> None:
     started = time.perf_counter()
     os.environ["HF_HUB_OFFLINE"] = "1"  # Read when transformers is imported, here and in workers.

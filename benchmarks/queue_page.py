@@ -10,7 +10,7 @@ from pathlib import Path
 
 from support.browser import chromium
 
-from chairside.analytics.reports.pages import Links, render_queue
+from chairside.analytics.reports.pages import PageUrls, render_queue
 from chairside.analytics.templating import ASSETS
 from chairside.analytics.triage.ranking import rank
 from chairside.workers.batch.loading import load_venue
@@ -25,7 +25,9 @@ def write_queue(folder: Path) -> Path:
     entries = [report.entry() for report in assess_venue(load_venue([notes], before)[0])]
     rows = [replace(entries[n % DISTINCT], submission_id=f"s{n}", number=n) for n in range(ROWS)]
     path = folder / "index.html"
-    path.write_text(render_queue("Simulated", rank(rows), Links(ASSETS.as_uri(), "", str)), "utf-8")
+    path.write_text(
+        render_queue("Simulated", rank(rows), PageUrls(ASSETS.as_uri(), "", str)), "utf-8"
+    )
     return path
 
 

@@ -4,7 +4,7 @@
     python benchmarks/report.py ../shared/data/venues/iclr2024 --submissions 2000 20000
 
 `--against` also runs that commit. With `--submissions`, the venue is cut or repeated to each size.
-Every repeat gets new ids and a changed text, so that no reading comes from the cache.
+Every repeat gets new ids and a changed text, so that no prediction comes from the cache.
 """
 
 import argparse

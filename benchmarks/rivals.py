@@ -22,15 +22,15 @@ from chairside.core.config import VenueConfig
 from chairside.core.errors import ChairsideError
 from chairside.core.records import Decision
 from chairside.core.scales import Scale
-from chairside.core.venue import Dossier
+from chairside.core.venue import Paper
 from chairside.model import metrics
 from chairside.model.devices import choose_device
-from chairside.model.evaluation.figures import Table, by_paper
+from chairside.model.evaluation.figures import MetricTable, by_paper
 from chairside.model.evaluation.text.benchmark import scored, system_of
 from chairside.model.evaluation.text.systems import Splits, System, ratings_of
-from chairside.model.text.reader import load_reader
-from chairside.model.training.corpus import Paper, PastVenue, chance, papers_of
-from chairside.model.training.text.cases import Material
+from chairside.model.text.reader import load_predictor
+from chairside.model.training.corpus import PastVenue, TrainingPaper, chance, papers_of
+from chairside.model.training.text.cases import TrainingData
 from chairside.model.training.text.recipes import MINILM, NetworkRecipe
 from chairside.workers.batch.past_venues import workspace
 
@@ -38,23 +38,19 @@ from chairside.workers.batch.past_venues import workspace
 def with_decisions_as_ratings(past: PastVenue, all_accepted: bool) -> PastVenue:
     """For a corpus without ratings, each review learns its paper's decision."""
 
-    def relabelled(dossier: Dossier) -> Dossier:
-        decision = dossier.decision
+    def relabelled(paper: Paper) -> Paper:
+        decision = paper.decision
         if all_accepted:
-            decision = Decision(
-                id=dossier.id, submission_id=dossier.id, label="Accept", accepted=True
-            )
+            decision = Decision(id=paper.id, submission_id=paper.id, label="Accept", accepted=True)
         rating = float(decision.accepted) if decision and decision.accepted is not None else None
-        threads = tuple(
-            replace(t, review=replace(t.review, rating=rating)) for t in dossier.threads
-        )
-        return replace(dossier, scale=Scale((0.0, 1.0)), threads=threads, decision=decision)
+        threads = tuple(replace(t, review=replace(t.review, rating=rating)) for t in paper.threads)
+        return replace(paper, scale=Scale((0.0, 1.0)), threads=threads, decision=decision)
 
-    dossiers = tuple(map(relabelled, past.venue.dossiers))
-    return replace(past, venue=replace(past.venue, dossiers=dossiers))
+    papers = tuple(map(relabelled, past.venue.papers))
+    return replace(past, venue=replace(past.venue, papers=papers))
 
 
-def splits_of(venues: Sequence[PastVenue], material: Material, split: str) -> Splits:
+def splits_of(venues: Sequence[PastVenue], material: TrainingData, split: str) -> Splits:
     measured = papers_of(venues, split)
     if (
         len({(paper.scale.values, paper.scale.direction) for paper in (*material.dev, *measured)})
@@ -66,16 +62,16 @@ def splits_of(venues: Sequence[PastVenue], material: Material, split: str) -> Sp
     return Splits(material.train, material.dev, measured)
 
 
-def choices(runs: Sequence[Run], papers: int) -> Table:
+def choices(runs: Sequence[Run], papers: int) -> MetricTable:
     rows = {run.name: {"CPU minutes": 0.0} for run in runs}
     for run in runs:
         rows[run.name]["CPU minutes"] += run.cpu_seconds / 60
         by_epoch = ", ".join(f"{value:.3f}" for value in run.dev_spearman)
         rows[run.name][f"Learning rate {run.learning_rate:g}"] = by_epoch
-    return Table(f"Dev Spearman after each epoch, trained on {papers:,} papers", rows)
+    return MetricTable(f"Dev Spearman after each epoch, trained on {papers:,} papers", rows)
 
 
-def gaps(papers: Sequence[Paper], systems: Mapping[str, System]) -> Iterator[Table]:
+def gaps(papers: Sequence[TrainingPaper], systems: Mapping[str, System]) -> Iterator[MetricTable]:
     """Drawing the same papers for two systems shows gaps that their own intervals would hide."""
     (first, reference), *others = systems.items()
     owners = [index for index, paper in enumerate(papers) for _ in paper.reviews]
@@ -93,11 +89,11 @@ def gaps(papers: Sequence[Paper], systems: Mapping[str, System]) -> Iterator[Tab
         verdicts = (np.asarray(each.acceptance)[decided] > 0.5 for each in (system, reference))
         rows[name]["Decision accuracy"] = gap(decided, metrics.accuracy, outcomes, *verdicts)
     if rows:
-        yield Table(f"Each less {first}, on the same papers", rows)
+        yield MetricTable(f"Each less {first}, on the same papers", rows)
 
 
 @click.command(help=__doc__)
-@past_venues.venues
+@past_venues.venues_argument
 @click.option("--epochs", type=click.IntRange(1), default=3, show_default=True)
 @click.option(
     "--papers", type=click.IntRange(1), metavar="N", help="Train on a sample, to save time."
@@ -132,25 +128,25 @@ def gaps(papers: Sequence[Paper], systems: Mapping[str, System]) -> Iterator[Tab
 )
 @click.option("--split", type=click.Choice(["dev", "test"]), default="test", show_default=True)
 @click.option("--seed", type=click.IntRange(0, 2**32), default=0)
-@past_venues.as_json
-@past_venues.device
+@past_venues.json_option
+@past_venues.device_option
 def main(json_path: Path | None, **given: object) -> None:
     try:
-        past_venues.show(compare(**given), json_path)
+        past_venues.show_tables(compare(**given), json_path)
     except ChairsideError as error:
         raise click.UsageError(str(error)) from error
 
 
 def compare(paths, accepted, names, rates, papers, encoder, layers, split, device, **settings):
     device = device or "auto"
-    readers = {name: load_reader(name, device) for name in names if name not in NAMES}
+    readers = {name: load_predictor(name, device) for name in names if name not in NAMES}
     with progress_bars() as progress:
-        venues = past_venues.load(paths, VenueConfig(), progress)
+        venues = past_venues.load_venues(paths, VenueConfig(), progress)
         if accepted:
-            unrated = past_venues.load(accepted, VenueConfig(), progress)
+            unrated = past_venues.load_venues(accepted, VenueConfig(), progress)
             venues = [with_decisions_as_ratings(past, False) for past in venues]
             venues += [with_decisions_as_ratings(past, True) for past in unrated]
-        material = Material.of(venues)
+        material = TrainingData.of(venues)
         splits = splits_of(venues, material, split)
         train = sorted(material.train, key=lambda paper: chance(f"sample {paper.id}"))[:papers]
         contest = Contest(

@@ -169,7 +169,7 @@ def report_afresh(processes):
     with processes.store.writing() as connection:
         # PostgreSQL does this itself within a minute of a load. Until then it plans badly.
         connection.exec_driver_sql("ANALYZE")
-        connection.execute(delete(schema.readings))
+        connection.execute(delete(schema.predictions))
         (venue,) = venue_names(connection)
         mark(connection, venue, JobKind.REPORT, stored_submission_ids(connection, venue))
     started = time.perf_counter()
@@ -190,7 +190,7 @@ def one_change(submissions):
         service.send(notes)
         service.work()
         fill_with_copies(service, submissions // 200 - 1)
-        cached = service.read(count_readings)
+        cached = service.read(count_predictions)
         review = next(filter(is_review, notes))
         edit = {"id": review["id"], "content": {"summary": {"value": "I have thought again."}}}
         started = time.perf_counter()
@@ -201,7 +201,7 @@ def one_change(submissions):
         due = sum(row.pending for row in service.read(backlog))
         service.work()
         taken = time.perf_counter() - started
-        read, status = service.read(count_readings) - cached, service.status()
+        read, status = service.read(count_predictions) - cached, service.status()
     print(f"In a store of {status.submissions:,} submissions and {status.reviews:,} reviews:")
     print(f"  {taken:.2f} s; reports renewed: {due}; texts read, by kind of reading: {dict(read)}")
 
@@ -225,9 +225,9 @@ def fill_with_copies(service, copies):
         connection.execute(delete(schema.jobs))
 
 
-def count_readings(connection):
+def count_predictions(connection):
     """The cache gains one for each text that a model reads."""
-    rows = connection.execute(select(schema.readings.c.model, func.count()).group_by("model"))
+    rows = connection.execute(select(schema.predictions.c.model, func.count()).group_by("model"))
     return Counter({model.partition("/")[0]: count for model, count in rows})
 
 

@@ -23,9 +23,9 @@ from threadpoolctl import threadpool_limits
 from chairside.model.devices import within_budget
 from chairside.model.text.network import oracle
 from chairside.model.text.network.habnet import HabNet
-from chairside.model.text.network.inputs import Batch, ReviewInput, word_input
-from chairside.model.text.prose import Prose
-from chairside.model.text.reader import ReviewReader, load_reader
+from chairside.model.text.network.inputs import ReviewInput, TensorBatch, word_input
+from chairside.model.text.prose import TokenizedReview
+from chairside.model.text.reader import TextPredictor, load_predictor
 from chairside.model.text.sentences import forget_sentences, split_sentences
 from chairside.model.training.text.recipes import MINILM
 from chairside.workers.batch.loading import load_venue
@@ -56,9 +56,9 @@ def seconds(work: Callable[[], object]) -> float:
     return min(times)
 
 
-def batches(inputs: Sequence[ReviewInput], budget: int) -> list[Batch]:
+def batches(inputs: Sequence[ReviewInput], budget: int) -> list[TensorBatch]:
     sizes = [len(review.rows) for review in inputs]
-    return [Batch.of(inputs[run], CPU) for run in within_budget(sizes, budget)]
+    return [TensorBatch.of(inputs[run], CPU) for run in within_budget(sizes, budget)]
 
 
 @torch.inference_mode()
@@ -81,18 +81,18 @@ def compare_forms(network: HabNet, inputs: Sequence[ReviewInput]) -> None:
     )
 
 
-def compare_with_ridge(fast: ReviewReader, texts: Sequence[str], ratings: Sequence[float]) -> None:
+def compare_with_ridge(fast: TextPredictor, texts: Sequence[str], ratings: Sequence[float]) -> None:
     tfidf = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
     ridge = Ridge().fit(tfidf.fit_transform(texts), ratings)
     limit = len(texts) / seconds(lambda: ridge.predict(tfidf.transform(texts)))
     show("TF-IDF ridge, text to a score", limit)
-    through_torch = ReviewReader(fast.model, fast.version, CPU)
+    through_torch = TextPredictor(fast.model, fast.version, CPU)
     for name, reader in ("fast", fast), ("fast through PyTorch", through_torch):
         rate = len(texts) / seconds(lambda reader=reader: reader.read(texts))
         show(f"{name}, text to highlights", rate, f"{rate / limit:.2f}x TF-IDF ridge")
 
 
-def compare_with_transformers(fast: ReviewReader, texts: Sequence[str]) -> None:
+def compare_with_transformers(fast: TextPredictor, texts: Sequence[str]) -> None:
     import transformers
     from sentence_transformers import SentenceTransformer
 
@@ -108,7 +108,7 @@ def compare_with_transformers(fast: ReviewReader, texts: Sequence[str]) -> None:
     show("fast, text to highlights", rate, f"{rate / rival:.1f}x MiniLM")
 
 
-def show_growth(fast: ReviewReader, texts: Sequence[str]) -> None:
+def show_growth(fast: TextPredictor, texts: Sequence[str]) -> None:
     prose = " ".join(texts).split(" ")
     letters = [word for word in prose if word.isalpha()]
     for name, words, sizes in (
@@ -142,14 +142,14 @@ def main(venue: Path, reviews: int, transformers: bool) -> None:
     torch.set_num_threads(1)
     threadpool_limits(1)
     rated = [t.review for t in load_venue([venue])[0].threads() if t.review.rating is not None]
-    rated = [review for review in rated if Prose.parse(review.text).spans]
+    rated = [review for review in rated if TokenizedReview.parse(review.text).spans]
     sample = random.Random(0).sample(rated, min(reviews, len(rated)))
     texts = [review.text for review in sample]
     words = sum(len(text.split()) for text in texts) / len(texts)
     print(f"{len(texts)} reviews of {words:.0f} words on average")
 
-    fast = load_reader("fast", "cpu")
-    inputs = [word_input(Prose.parse(text), fast.model.vocabulary) for text in texts]
+    fast = load_predictor("fast", "cpu")
+    inputs = [word_input(TokenizedReview.parse(text), fast.model.vocabulary) for text in texts]
     compare_forms(fast.model.networks[0], inputs)
     compare_with_ridge(fast, texts, [review.rating for review in sample])
     if transformers:

@@ -46,7 +46,7 @@ _NO_EARLIER_SCORES = (
 @options.jobs
 @options.accept_rate
 @options.config
-def command(
+def analyze_command(
     inputs: tuple[Path, ...],
     out: Path,
     before: Path | None,

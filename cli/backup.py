@@ -9,7 +9,7 @@ from . import options
 
 @click.command("backup")
 @click.argument("file", type=options.PATH)
-def command(file: Path) -> None:
+def backup_command(file: Path) -> None:
     """Write a whole copy of the store to FILE. The service can go on running."""
     make_backup(load_settings(), file)
     click.echo(

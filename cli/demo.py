@@ -22,7 +22,7 @@ from .report import announce
 )
 @click.option("--submissions", type=click.IntRange(min=1), default=200, show_default=True)
 @click.option("--seed", type=int, default=0, show_default=True)
-def command(out: Path, submissions: int, seed: int) -> None:
+def demo_command(out: Path, submissions: int, seed: int) -> None:
     """Write the reports of a simulated venue in mid-cycle, with no network or account.
 
     The simulated export is kept in DIR/input, to try the other commands on.
@@ -44,5 +44,5 @@ def command(out: Path, submissions: int, seed: int) -> None:
 
 def _without_forum_links(venue: Venue) -> Venue:
     """The simulated forums don't exist on OpenReview."""
-    dossiers = (replace(d, submission=replace(d.submission, url="")) for d in venue.dossiers)
-    return replace(venue, dossiers=tuple(dossiers))
+    papers = (replace(d, submission=replace(d.submission, url="")) for d in venue.papers)
+    return replace(venue, papers=tuple(papers))

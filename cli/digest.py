@@ -4,7 +4,7 @@ from ..analytics.phrasing import counted
 from ..core.errors import ChairsideError
 from ..core.permissions import chair_id
 from ..core.store.jobs import JobKind, mark
-from ..plugin.chairs.desk import ROSTER, Desk
+from ..plugin.chairs.desk import ROSTER, ChairView
 from ..plugin.mail.digest import OPT_OUTS, build_digest
 from ..workers.jobs.mailing import why_no_digests
 from . import options
@@ -12,11 +12,11 @@ from .installation import installation
 
 
 @click.group("digest")
-def command() -> None:
+def digest_command() -> None:
     """Each chair's mail on what has changed since their last one."""
 
 
-@command.command()
+@digest_command.command()
 @options.venue
 @click.argument("address")
 @click.option("--html", is_flag=True, help="Print the HTML version.")
@@ -25,7 +25,7 @@ def preview(venue: str, address: str, html: bool) -> None:
     with installation(venue) as context, context.store.reading() as connection:
         if (chair := ROSTER.get(connection, venue, chair_id(address))) is None:
             raise ChairsideError(f"{address} is not on the roster of {venue}.")
-        digest = build_digest(connection, Desk(venue, chair, context.pseudonyms))
+        digest = build_digest(connection, ChairView(venue, chair, context.pseudonyms))
     if digest is None:
         click.echo("There is no news, so nothing would be sent.")
         return
@@ -33,7 +33,7 @@ def preview(venue: str, address: str, html: bool) -> None:
     click.echo(mail.html if html else f"Subject: {mail.subject}\n\n{mail.text}")
 
 
-@command.command()
+@digest_command.command()
 @options.venue
 def send(venue: str) -> None:
     """Have the service send the digests now, ahead of the schedule."""

@@ -9,7 +9,7 @@ _COLOURS = {"ok": "green", "note": "yellow", "fault": "red"}
 
 
 @click.command("doctor")
-def command() -> None:
+def doctor_command() -> None:
     """Check all that the service depends on. Exits with 1 if there is a fault."""
     has_fault = False
     for finding in examine(load_settings()):

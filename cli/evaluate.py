@@ -12,7 +12,7 @@ from . import options, past_venues, rebuttal_models
 from .console import progress_bars
 
 if TYPE_CHECKING:
-    from ..model.text.reader import ReviewReader
+    from ..model.text.reader import TextPredictor
 
 
 models = click.option(
@@ -26,25 +26,25 @@ models = click.option(
 
 
 @click.group()
-def command() -> None:
+def evaluate_command() -> None:
     """Measure models on past venues. Intervals are 95%, from drawing whole papers."""
 
 
-for subcommand in rebuttal_models.EVALUATE:
-    command.add_command(subcommand)
+for evaluator in rebuttal_models.EVALUATE:
+    evaluate_command.add_command(evaluator)
 
 
-@command.command()
-@past_venues.venues
+@evaluate_command.command("text")
+@past_venues.venues_argument
 @models
 @click.option("--split", type=click.Choice(["dev", "test"]), default="test", show_default=True)
 @click.option("--baselines", is_flag=True, help="Also train and measure the simple models.")
 @click.option("--insights", is_flag=True, help="Also the attended words, errors and faithfulness.")
 @click.option("--float32", is_flag=True, help="Run a transformer in full precision.")
-@past_venues.as_json
-@past_venues.device
+@past_venues.json_option
+@past_venues.device_option
 @options.config
-def text(
+def evaluate_text(
     paths: tuple[Path, ...],
     models: tuple[str, ...],
     split: Literal["dev", "test"],
@@ -60,7 +60,7 @@ def text(
 
     readers = _load_readers(models, device, exact=float32)
     with progress_bars() as progress:
-        venues = past_venues.load(paths, load_config(config), progress)
+        venues = past_venues.load_venues(paths, load_config(config), progress)
         tables = list(
             benchmark(
                 venues,
@@ -71,11 +71,11 @@ def text(
                 progress=progress,
             )
         )
-    past_venues.show(tables, json_path)
+    past_venues.show_tables(tables, json_path)
 
 
-@command.command()
-@past_venues.venues
+@evaluate_command.command("venue")
+@past_venues.venues_argument
 @models
 @click.option(
     "--split",
@@ -92,10 +92,10 @@ def text(
     help="Compare with a TF-IDF ridge trained on this venue. Repeat it for more.",
 )
 @options.accept_rate
-@past_venues.as_json
-@past_venues.device
+@past_venues.json_option
+@past_venues.device_option
 @options.config
-def venue(
+def evaluate_venue(
     paths: tuple[Path, ...],
     models: tuple[str, ...],
     split: Literal["dev", "test", "all"],
@@ -112,16 +112,18 @@ def venue(
     if accept_rate:
         choices = choices.model_copy(update={"accept_rate": accept_rate})
     with progress_bars() as progress:
-        venues, others = (past_venues.load(given, choices, progress) for given in (paths, ridge_on))
+        venues, others = (
+            past_venues.load_venues(given, choices, progress) for given in (paths, ridge_on)
+        )
         tables = list(measure_venues(venues, readers, split, others, progress))
-    past_venues.show(tables, json_path)
+    past_venues.show_tables(tables, json_path)
 
 
 def _load_readers(
     names: Sequence[str], device: Device | None, exact: bool = False
-) -> dict[str, "ReviewReader"]:
-    from ..model.text.reader import load_reader
+) -> dict[str, "TextPredictor"]:
+    from ..model.text.reader import load_predictor
     from ..workers.batch.past_venues import workspace
 
     on = device or load_settings().device
-    return {name: load_reader(name, on, exact=exact, vector_cache=workspace()) for name in names}
+    return {name: load_predictor(name, on, exact=exact, vector_cache=workspace()) for name in names}

@@ -20,11 +20,11 @@ _discard_option = click.option(
 
 
 @click.group("hook")
-def command() -> None:
+def hook_command() -> None:
     """Have OpenReview tell the service of each change at once. Polling goes on regardless."""
 
 
-@command.command()
+@hook_command.command()
 @options.venue
 @_discard_option
 def install(venue: str, discard: bool) -> None:
@@ -42,7 +42,7 @@ def install(venue: str, discard: bool) -> None:
             console.print(f"{warning} Then run this again.", style="yellow")
 
 
-@command.command()
+@hook_command.command()
 @options.venue
 @_discard_option
 def remove(venue: str, discard: bool) -> None:

@@ -29,7 +29,7 @@ from .console import console, describe, progress_bars
 @options.assignments
 @options.config
 @options.extent
-def command(
+def import_command(
     inputs: tuple[Path, ...],
     venue: str,
     as_of: str | None,

@@ -23,7 +23,7 @@ DEFAULT_CONFIG = Path("venue.toml")
     metavar="FILE",
     help=f"Where to write the config file. By default {DEFAULT_CONFIG}, unless that exists.",
 )
-def command(
+def inspect_command(
     inputs: tuple[Path, ...], before: Path | None, config: Path | None, out: Path | None
 ) -> None:
     """Show how INPUT is understood, and write that down as a config file to edit.
@@ -51,20 +51,20 @@ def command(
 def summarize(venue: Venue) -> str:
     threads = list(venue.threads())
     moves = [
-        thread.change * dossier.scale.direction
-        for dossier in venue.dossiers
-        for thread in dossier.threads
+        thread.change * paper.scale.direction
+        for paper in venue.papers
+        for thread in paper.threads
         if thread.change is not None
     ]
-    accepted = sum(dossier.accepted is True for dossier in venue.dossiers)
-    answered = sum(any(t.responses for t in dossier.threads) for dossier in venue.dossiers)
+    accepted = sum(paper.accepted is True for paper in venue.papers)
+    answered = sum(any(t.responses for t in paper.threads) for paper in venue.papers)
     up, down = sum(move > 0 for move in moves), sum(move < 0 for move in moves)
     changes = (
         f"{up:,} up, {down:,} down, {len(moves) - up - down:,} kept, "
         f"{len(threads) - len(moves):,} with no earlier rating"
     )
     return (
-        f"{counted(len(venue.dossiers), 'submission')}: {accepted:,} accepted, "
+        f"{counted(len(venue.papers), 'submission')}: {accepted:,} accepted, "
         f"{answered:,} with a rebuttal.\n"
         f"{counted(len(threads), 'review')}: {changes if moves else 'no earlier ratings'}."
     )

@@ -18,7 +18,7 @@ from .installation import installation
     show_default=True,
     help="How long it may lie unused.",
 )
-def command(address: str, hours: float) -> None:
+def link_command(address: str, hours: float) -> None:
     """Print a link that signs in the chair with this ADDRESS, once."""
     with installation() as context:
         with context.store.reading() as connection:

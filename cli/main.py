@@ -49,9 +49,9 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        # The underscore lets a command be named after a keyword, as `import` is.
-        module_name = "import_" if cmd_name == "import" else cmd_name.replace("-", "_")
-        command: click.Command = import_module(f".{module_name}", __package__).command
+        module_name = "import_" if cmd_name == "import" else cmd_name
+        module = import_module(f".{module_name}", __package__)
+        command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

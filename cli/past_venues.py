@@ -17,21 +17,25 @@ from . import options
 from .console import console, describe
 
 if TYPE_CHECKING:
-    from ..model.evaluation.figures import Cell, Table
+    from ..model.evaluation.figures import Cell, MetricTable
     from ..model.training.corpus import PastVenue
 
 _UNWRAPPED = 200
 
-venues = click.argument("paths", metavar="VENUE...", nargs=-1, required=True, type=options.PATH)
-device = click.option(
+venues_argument = click.argument(
+    "paths", metavar="VENUE...", nargs=-1, required=True, type=options.PATH
+)
+device_option = click.option(
     "--device", type=click.Choice(["auto", "cpu", "cuda"]), help="auto by default."
 )
-as_json = click.option(
+json_option = click.option(
     "--json", "json_path", type=options.PATH, metavar="FILE", help="Also as JSON."
 )
 
 
-def load(paths: Sequence[Path], config: VenueConfig, progress: Progress) -> list["PastVenue"]:
+def load_venues(
+    paths: Sequence[Path], config: VenueConfig, progress: Progress
+) -> list["PastVenue"]:
     from ..workers.batch.past_venues import load_past_venues
 
     loaded = load_past_venues(paths, config, progress)
@@ -41,7 +45,7 @@ def load(paths: Sequence[Path], config: VenueConfig, progress: Progress) -> list
     return [past for past, _ in loaded]
 
 
-def show(tables: Sequence["Table"], json_path: Path | None) -> None:
+def show_tables(tables: Sequence["MetricTable"], json_path: Path | None) -> None:
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = _UNWRAPPED

@@ -32,11 +32,11 @@ _readers = click.option(
 
 
 @click.group("posting")
-def command() -> None:
+def posting_command() -> None:
     """One note for the chairs in each submission's forum. It is off at first."""
 
 
-@command.command()
+@posting_command.command()
 @options.venue
 @click.option(
     "--show", type=click.IntRange(0), default=3, show_default=True, help="Notes to print."
@@ -60,7 +60,7 @@ def preview(venue: str, show: int, readers: str) -> None:
     click.echo(f"{counted(count, 'note')} would be posted or updated. Nothing was written.")
 
 
-@command.command()
+@posting_command.command()
 @options.venue
 @_readers
 def on(venue: str, readers: str) -> None:
@@ -79,7 +79,7 @@ def on(venue: str, readers: str) -> None:
     click.echo(f"Readers: {_DESCRIPTIONS[posting.audience]}.")
 
 
-@command.command()
+@posting_command.command()
 @options.venue
 def off(venue: str) -> None:
     """Stop posting. The notes stay as they are."""

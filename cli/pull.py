@@ -17,7 +17,7 @@ _FILE = "notes.jsonl"
 @options.venue
 @click.option("--out", type=options.PATH, metavar="DIR", help="By default, named after the venue.")
 @options.config
-def command(venue: str, out: Path | None, config: Path | None) -> None:
+def pull_command(venue: str, out: Path | None, config: Path | None) -> None:
     """Fetch VENUE from OpenReview, with its earlier scores, for `report` and `analyze`.
 
     People become pseudonyms, and answers meant for chairs alone are left out.

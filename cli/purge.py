@@ -8,7 +8,7 @@ from .installation import installation
 @click.command("purge")
 @options.venue
 @click.option("--yes", is_flag=True, help="Don't ask.")
-def command(venue: str, yes: bool) -> None:
+def purge_command(venue: str, yes: bool) -> None:
     """Delete VENUE's reviews, reports, roster and secret. Notes on OpenReview stay."""
     with installation(venue) as context:
         if not yes:

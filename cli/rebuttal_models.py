@@ -59,7 +59,7 @@ def _warn_of_known_outcomes(models: "Models", venues: Sequence["PastVenue"]) -> 
 
 
 @click.command("rebuttal")
-@past_venues.venues
+@past_venues.venues_argument
 @options.out
 @options.model
 @click.option("--from-scratch", is_flag=True, help="Don't start from the model's own forecaster.")
@@ -76,7 +76,7 @@ def train_rebuttal(
 
     models = _models(model)
     with staged_output(out, _OUTPUT) as stage, progress_bars() as progress:
-        venues = past_venues.load(paths, load_config(config), progress)
+        venues = past_venues.load_venues(paths, load_config(config), progress)
         _warn_of_known_outcomes(models, venues)
         forecaster = train_forecaster(venues, models, from_scratch, progress)
         replace(models.rebuttal, forecaster=forecaster).save(stage)
@@ -85,7 +85,7 @@ def train_rebuttal(
 
 
 @click.command("scorers")
-@past_venues.venues
+@past_venues.venues_argument
 @_labels
 @options.out
 @options.model
@@ -98,7 +98,7 @@ def train_scorers(
 
     models = _models(model)
     with staged_output(out, _OUTPUT) as stage, progress_bars() as progress:
-        venues = past_venues.load(paths, load_config(config), progress)
+        venues = past_venues.load_venues(paths, load_config(config), progress)
         train.train_scorers(venues, labels, models, progress).save(stage)
         _keep_text_model(models, stage, out)
     console.print(f"Wrote {out}. Its forecaster reads these scores: run `train rebuttal` next.")
@@ -114,7 +114,7 @@ def train_scorers(
     help="Measure a forecaster trained on this venue alone. Repeat it for more.",
 )
 @options.model
-@past_venues.as_json
+@past_venues.json_option
 @options.config
 def evaluate_rebuttal(
     path: Path,
@@ -128,10 +128,10 @@ def evaluate_rebuttal(
 
     models = _models(model)
     with progress_bars() as progress:
-        past, *others = past_venues.load([path, *train_on], load_config(config), progress)
+        past, *others = past_venues.load_venues([path, *train_on], load_config(config), progress)
         _warn_of_known_outcomes(models, [past, *others])
         tables = list(measure_forecaster(past, others, models, progress))
-    past_venues.show(tables, json_path)
+    past_venues.show_tables(tables, json_path)
 
 
 @click.command("protocol")
@@ -141,7 +141,7 @@ def evaluate_rebuttal(
 )
 @click.option("--repeats", type=click.IntRange(1), default=10, show_default=True)
 @options.model
-@past_venues.as_json
+@past_venues.json_option
 @options.config
 def evaluate_protocol(
     path: Path,
@@ -155,18 +155,18 @@ def evaluate_protocol(
     from ..model.evaluation.rebuttal.measure import measure_protocol
 
     with progress_bars() as progress:
-        (past,) = past_venues.load([path], load_config(config), progress)
+        (past,) = past_venues.load_venues([path], load_config(config), progress)
         tables = list(
             measure_protocol(past, _models(model).rebuttal, classifier, repeats, progress)
         )
-    past_venues.show(tables, json_path)
+    past_venues.show_tables(tables, json_path)
 
 
 @click.command("scorers")
 @click.argument("paths", metavar="[VENUE]...", nargs=-1, type=options.PATH)
 @_labels
 @options.model
-@past_venues.as_json
+@past_venues.json_option
 @options.config
 def evaluate_scorers(
     paths: tuple[Path, ...],
@@ -179,9 +179,9 @@ def evaluate_scorers(
     from ..model.evaluation.rebuttal.measure import measure_scorers
 
     with progress_bars() as progress:
-        venues = past_venues.load(paths, load_config(config), progress)
+        venues = past_venues.load_venues(paths, load_config(config), progress)
         tables = list(measure_scorers(labels, venues, _models(model).rebuttal, progress))
-    past_venues.show(tables, json_path)
+    past_venues.show_tables(tables, json_path)
 
 
 TRAIN = (train_rebuttal, train_scorers)

@@ -8,14 +8,14 @@ from ..analytics.triage.ranking import Tier, count_reasons, tier
 from ..core.config import load_config
 from ..core.quota import check_tracks, read_quota
 from ..core.reports import QueueEntry
-from ..workers.batch.crew import Crew, collect_rarely
+from ..workers.batch.crew import WorkerPool, reduce_garbage_collection
 from ..workers.batch.loading import load_venue, read_now
 from ..workers.batch.report_folder import make_reports
 from . import options
 from .console import describe, progress_bars
 
 # With this much input, the processes may as well start while it is being read.
-_BYTES_WORTH_A_CREW = 5_000_000
+_BYTES_WORTH_A_POOL = 5_000_000
 
 
 @click.command("report")
@@ -41,7 +41,7 @@ _BYTES_WORTH_A_CREW = 5_000_000
     metavar="FILE",
     help="A table of review_id, name, value from an outside tool, to show and filter by.",
 )
-def command(
+def report_command(
     inputs: tuple[Path, ...],
     out: Path,
     before: Path | None,
@@ -62,17 +62,17 @@ def command(
     choices = load_config(config, accept_rate)
     if places:
         choices = choices.model_copy(update={"places": read_quota(places)})
-    collect_rarely()
-    with progress_bars() as progress, Crew(model, jobs) as crew:
-        if _size(inputs) > _BYTES_WORTH_A_CREW:
-            crew.hire()
-            crew.load_models()
+    reduce_garbage_collection()
+    with progress_bars() as progress, WorkerPool(model, jobs) as pool:
+        if _size(inputs) > _BYTES_WORTH_A_POOL:
+            pool.start_workers()
+            pool.load_models()
         venue, export = load_venue(
             inputs, before, choices, progress, signals, assignments=assignments, now=read_now(now)
         )
-        check_tracks(choices.places, {dossier.submission.track for dossier in venue.dossiers})
+        check_tracks(choices.places, {paper.submission.track for paper in venue.papers})
         describe(export)
-        ranked = make_reports(crew, venue, export, out, progress)
+        ranked = make_reports(pool, venue, export, out, progress)
     announce(ranked, out)
 
 

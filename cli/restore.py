@@ -9,7 +9,7 @@ from . import options
 
 @click.command("restore")
 @click.argument("file", type=options.PATH)
-def command(file: Path) -> None:
+def restore_command(file: Path) -> None:
     """Fill a home folder that has no store from FILE, which `chairside backup` made."""
     settings = load_settings()
     for notice in restore_backup(settings, file):

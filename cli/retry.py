@@ -7,7 +7,7 @@ from .installation import installation
 
 @click.command("retry")
 @click.argument("venue", required=False)
-def command(venue: str | None) -> None:
+def retry_command(venue: str | None) -> None:
     """Run the jobs that failed again, in one venue or in all."""
     with installation(venue) as context, context.store.writing() as connection:
         count = jobs.retry(connection, venue)

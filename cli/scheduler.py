@@ -7,7 +7,7 @@ from ..workers.admin.supervisor import end_with_supervisor
 
 
 @click.command("scheduler")
-def command() -> None:
+def scheduler_command() -> None:
     """Run Celery beat, which has the workers look for due jobs. A second one does no harm."""
     end_with_supervisor()
     settings = load_settings()

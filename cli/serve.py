@@ -12,7 +12,7 @@ from . import options
 @click.command("serve")
 @options.host
 @options.port
-def command(host: str, port: int) -> None:
+def serve_command(host: str, port: int) -> None:
     """Run the web process, a worker for each queue and the scheduler, until stopped."""
     settings = load_settings()
     # A bad setting should end the command here, and not have its children fail over and over.

@@ -14,7 +14,7 @@ _LINES_SHOWN = 10
 @click.command("status")
 @click.argument("venue", required=False)
 @click.option("--json", "as_json", is_flag=True, help="Print it all as one JSON object.")
-def command(venue: str | None, as_json: bool) -> None:
+def status_command(venue: str | None, as_json: bool) -> None:
     """Show what the service holds, has still to do, and has set aside."""
     with installation(venue) as context, context.store.reading() as connection:
         status = read_status(connection, venue)

@@ -14,16 +14,16 @@ from .console import console, progress_bars
 
 
 @click.group()
-def command() -> None:
+def train_command() -> None:
     """Train models on past venues."""
 
 
-for subcommand in rebuttal_models.TRAIN:
-    command.add_command(subcommand)
+for trainer in rebuttal_models.TRAIN:
+    train_command.add_command(trainer)
 
 
-@command.command()
-@past_venues.venues
+@train_command.command("text")
+@past_venues.venues_argument
 @options.out
 @click.option("--recipe", type=click.Choice(list(RECIPES)), default="fast", show_default=True)
 @click.option(
@@ -73,9 +73,9 @@ for subcommand in rebuttal_models.TRAIN:
     help="Train the networks on a sample, to save time.",
 )
 @click.option("--seed", type=click.IntRange(0, 2**32), help="0 by default.")
-@past_venues.device
+@past_venues.device_option
 @options.config
-def text(
+def train_text(
     paths: tuple[Path, ...],
     out: Path,
     recipe: str,
@@ -105,7 +105,7 @@ def text(
     earlier = load_text_model(start)[0] if start else None
     on = choose_device(device or load_settings().device)
     with staged_output(out, "text-model") as stage, progress_bars() as progress:
-        venues = past_venues.load(paths, load_config(config), progress)
+        venues = past_venues.load_venues(paths, load_config(config), progress)
         model = train_text_model(venues, chosen, on, workspace(), progress, earlier)
         model.save(stage)
     console.print(f"Wrote {out}. Dev Spearman: {model.manifest.training['dev_spearman']:.3f}")

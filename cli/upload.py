@@ -17,7 +17,7 @@ from .console import console
 @click.option("--as-of", metavar="TIME", help="When the export was made. By default now.")
 @options.before
 @options.extent
-def command(
+def upload_command(
     url: str,
     files: tuple[Path, ...],
     venue: str,

@@ -19,11 +19,11 @@ _file = click.argument("file", type=options.PATH)
 
 
 @click.group("venue")
-def command() -> None:
+def venue_command() -> None:
     """Set a venue up for the live service."""
 
 
-@command.command()
+@venue_command.command()
 @options.venue
 @options.config
 def connect(venue: str, config: Path | None) -> None:
@@ -38,7 +38,7 @@ def connect(venue: str, config: Path | None) -> None:
     click.echo(f"{names.title} is connected. The service reads it next; see `chairside status`.")
 
 
-@command.command()
+@venue_command.command()
 @options.venue
 def disconnect(venue: str) -> None:
     """Stop polling and posting. What is stored stays."""
@@ -47,7 +47,7 @@ def disconnect(venue: str) -> None:
     click.echo(f"{venue} is disconnected.")
 
 
-@command.command()
+@venue_command.command()
 @options.venue
 @click.argument("file", type=options.PATH, required=False)
 @click.option("--reset", multiple=True, metavar="KEY", help="Put a setting back to its default.")
@@ -66,7 +66,7 @@ def configure(venue: str, file: Path | None, reset: tuple[str, ...]) -> None:
     )
 
 
-@command.command()
+@venue_command.command()
 @options.venue
 @_file
 def roster(venue: str, file: Path) -> None:
@@ -82,7 +82,7 @@ def roster(venue: str, file: Path) -> None:
         console.print(f"No such submission is stored yet: {', '.join(unknown)}.", style="yellow")
 
 
-@command.command()
+@venue_command.command()
 @options.venue
 @_file
 def signals(venue: str, file: Path) -> None:
@@ -93,7 +93,7 @@ def signals(venue: str, file: Path) -> None:
     click.echo(f"{venue} has {counted(len(table.signals), 'signal')}.")
 
 
-@command.command()
+@venue_command.command()
 @options.venue
 @click.option("--renew", is_flag=True, help="Make a new one. The old one stops working.")
 def secret(venue: str, renew: bool) -> None:
@@ -103,7 +103,7 @@ def secret(venue: str, renew: bool) -> None:
     click.echo(value)
 
 
-@command.command()
+@venue_command.command()
 @options.venue
 def refit(venue: str) -> None:
     """Renew the fit to the venue's scale now, and with it every report."""
@@ -111,7 +111,7 @@ def refit(venue: str) -> None:
     click.echo(f"The service will fit {venue} anew.")
 
 
-@command.command()
+@venue_command.command()
 @options.venue
 def analyze(venue: str) -> None:
     """Have the service make the end-of-cycle analysis now."""

@@ -14,7 +14,7 @@ from . import options
 @options.host
 @options.port
 @click.option("--fd", type=int, help="Use this open socket, and not --host and --port.")
-def command(host: str, port: int, fd: int | None) -> None:
+def web_command(host: str, port: int, fd: int | None) -> None:
     """Run the receivers and the pages. Any number of these can share a database."""
     end_with_supervisor()
     settings = load_settings()

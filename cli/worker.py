@@ -18,7 +18,7 @@ _QUEUES = (DEFAULT_QUEUE, GPU_QUEUE)
     default=_QUEUES,
     help="gpu runs the models, on the CPU if need be, and default the rest. By default both.",
 )
-def command(queues: tuple[str, ...]) -> None:
+def worker_command(queues: tuple[str, ...]) -> None:
     """Run a Celery worker. Each queue needs at least one."""
     end_with_supervisor()
     settings = load_settings()

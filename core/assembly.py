@@ -31,10 +31,10 @@ from .records import (
     Withdrawal,
 )
 from .scales import Scale
-from .slips import infer_despite_slips
-from .submissions import as_it_stands
-from .threads import History, left_over, weave
-from .venue import Dossier, Thread, Venue
+from .slips import infer_despite_typos
+from .submissions import merge_states
+from .threads import ReviewHistory, build_threads, left_over
+from .venue import Paper, Thread, Venue
 
 Kind = TypeVar("Kind", bound=Record)
 OnReview = TypeVar("OnReview", Complaint, Grade)
@@ -49,22 +49,20 @@ def assemble(
     for record in records:
         by_submission[record.submission_id].append(record)
     reviews = [r for group in by_submission.values() for r in group if isinstance(r, Review)]
-    scale = facts.scale or infer_despite_slips(r.rating for r in reviews if r.rating is not None)
+    scale = facts.scale or infer_despite_typos(r.rating for r in reviews if r.rating is not None)
     confidences = [review.confidence for review in reviews if review.confidence is not None]
-    dossiers = [
-        dossier
-        for group in by_submission.values()
-        if (dossier := _dossier(group, scale, facts, config))
+    papers = [
+        paper for group in by_submission.values() if (paper := _paper(group, scale, facts, config))
     ]
-    dossiers.sort(key=lambda dossier: (dossier.submission.number or 0, natural_order(dossier.id)))
+    papers.sort(key=lambda paper: (paper.submission.number or 0, natural_order(paper.id)))
     return Venue(
         name=config.name or facts.name or "Venue",
         scale=scale,
-        dossiers=tuple(dossiers),
+        papers=tuple(papers),
         confidence_scale=facts.confidence_scale
-        or (infer_despite_slips(confidences) if confidences else None),
+        or (infer_despite_typos(confidences) if confidences else None),
         aspect_directions=facts.aspect_directions,
-        rebuttal_open=_is_rebuttal_open(dossiers, reviews, config),
+        rebuttal_open=_is_rebuttal_open(papers, reviews, config),
         config=config,
         now=max((_last_time(r) for own in by_submission.values() for r in own), default=UNDATED),
     )
@@ -72,10 +70,10 @@ def assemble(
 
 def without_submissions(venue: Venue, ids: Collection[str]) -> Venue:
     """Return the venue as it would be if these submissions had never been made."""
-    dossiers = tuple(dossier for dossier in venue.dossiers if dossier.id not in ids)
-    earlier = [t.earlier for dossier in dossiers for t in dossier.threads if t.earlier]
-    is_open = _is_rebuttal_open(dossiers, earlier, venue.config)
-    return replace(venue, dossiers=dossiers, rebuttal_open=is_open)
+    papers = tuple(paper for paper in venue.papers if paper.id not in ids)
+    earlier = [t.earlier for paper in papers for t in paper.threads if t.earlier]
+    is_open = _is_rebuttal_open(papers, earlier, venue.config)
+    return replace(venue, papers=papers, rebuttal_open=is_open)
 
 
 def _last_time(record: AnyRecord) -> datetime:
@@ -85,26 +83,24 @@ def _last_time(record: AnyRecord) -> datetime:
 
 
 def _is_rebuttal_open(
-    dossiers: Sequence[Dossier], reviews: Sequence[Review], config: VenueConfig
+    papers: Sequence[Paper], reviews: Sequence[Review], config: VenueConfig
 ) -> bool:
     if config.rebuttal != "auto":
         return config.rebuttal == "open"
     # Desk rejections come early, so only a reviewed submission's decision ends the rebuttal.
     # One that is not released yet must not change what area chairs see of other submissions.
-    decisions = (
-        d.decision for d in dossiers if d.decision and d.accepted is not None and d.threads
-    )
+    decisions = (d.decision for d in papers if d.decision and d.accepted is not None and d.threads)
     is_decided = any(decision.audience is Audience.AREA_CHAIRS for decision in decisions)
-    has_votes = any(thread.review.final_vote for d in dossiers for thread in d.threads)
+    has_votes = any(thread.review.final_vote for d in papers for thread in d.threads)
     return not (is_decided or has_votes) and not any(review.before_rebuttal for review in reviews)
 
 
-def _dossier(
+def _paper(
     records: Sequence[AnyRecord], scale: Scale, facts: VenueFacts, config: VenueConfig
-) -> Dossier | None:
+) -> Paper | None:
     states = [record for record in records if isinstance(record, Submission)]
     # Reviews can arrive before their submission, or be exported without it.
-    submission = as_it_stands(states or [Submission(id=records[0].submission_id)])
+    submission = merge_states(states or [Submission(id=records[0].submission_id)])
     scale = facts.track_scales.get(submission.track, scale)
     flags = _standing(records, EthicsFlag)
     reviews = (_with_ethics(r, flags) for r in records if isinstance(r, Review))
@@ -120,9 +116,9 @@ def _dossier(
     if (given := config.deadlines.as_record()) != NO_DEADLINES:
         submission = replace(submission, deadlines=submission.deadlines.over(given))
     comments = _latest(records, Comment)
-    threads, general = weave(histories, comments, config.rebuttal_start)
+    threads, general = build_threads(histories, comments, config.rebuttal_start)
     decisions = _standing(records, Decision)
-    return Dossier(
+    return Paper(
         submission=submission,
         scale=scale,
         threads=threads,
@@ -184,10 +180,10 @@ def _on_scale(review: Review, scale: Scale) -> Review:
     return replace(review, rating=None, rating_set_aside=review.rating)
 
 
-def _histories(reviews: Sequence[Review]) -> list[History]:
+def _histories(reviews: Sequence[Review]) -> list[ReviewHistory]:
     snapshots = _versions(review for review in reviews if review.before_rebuttal)
     histories = [
-        History(versions, snapshots[review_id][-1] if review_id in snapshots else None)
+        ReviewHistory(versions, snapshots[review_id][-1] if review_id in snapshots else None)
         for review_id, versions in _versions(r for r in reviews if not r.before_rebuttal).items()
     ]
     return sorted(
@@ -205,8 +201,8 @@ def _versions(records: Iterable[Kind]) -> dict[str, list[Kind]]:
 
 def _distinct(versions: Sequence[Kind]) -> list[Kind]:
     # Of equal states the one seen first stays. Equal times fall back on content, not on arrival.
-    by_sighting = sorted(versions, key=lambda v: (v.seen is None, v.seen or UNDATED), reverse=True)
-    states = {(v.at, repr(replace(v, seen=None))): v for v in by_sighting}
+    by_time_seen = sorted(versions, key=lambda v: (v.seen is None, v.seen or UNDATED), reverse=True)
+    states = {(v.at, repr(replace(v, seen=None))): v for v in by_time_seen}
     return [states[key] for key in sorted(states)]
 
 

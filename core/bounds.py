@@ -1,4 +1,5 @@
-"""How much of one submission is worked on, so that a freak can't use up the others' time or memory.
+"""How much of one submission is worked on, so that a huge one can't use up the others' time or
+memory.
 
 Each is well above the most in ten real venues, which `docs/inputs.md` gives beside it.
 """

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
-from .rebuttals import Passage
+from .rebuttals import AnswerSpan
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +25,7 @@ class Verdict(StrEnum):
     UNSTATED = "unstated"
 
 
-class Source(StrEnum):
+class ReactionSource(StrEnum):
     """Where a reviewer reacted."""
 
     COMMENT = "comment"
@@ -38,7 +38,7 @@ class Reaction:
     """A reviewer's own words after the response, as a span of their source."""
 
     verdict: Verdict
-    source: Source
+    source: ReactionSource
     start: int
     end: int
     comment_id: str = ""
@@ -51,7 +51,7 @@ class Objection:
     """One reviewer's concern, and what became of it."""
 
     quote: Quote
-    answers: tuple[Passage, ...] = ()
+    answers: tuple[AnswerSpan, ...] = ()
     """Empty where no answer could be matched, which is weaker than that none was given."""
     reaction: Reaction | None = None
 
@@ -80,7 +80,7 @@ class Contradiction:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Brief:
-    """Depends on one dossier and the rebuttal model alone."""
+    """Depends on one paper and the rebuttal model alone."""
 
     strengths: tuple[Quote, ...] = ()
     shared: tuple[tuple[Objection, ...], ...] = ()

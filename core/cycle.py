@@ -47,7 +47,7 @@ class Side(StrEnum):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Duty:
+class Task:
     """One thing that one person was to do on one submission."""
 
     owes: Owed
@@ -63,7 +63,7 @@ class Duty:
     known_to: Audience = Audience.AREA_CHAIRS
     """The chairs who may know who the person is."""
 
-    def as_known_to(self, audience: Audience) -> "Duty":
+    def as_known_to(self, audience: Audience) -> "Task":
         """Even the pseudonym goes, since it would tell that two reviews have one writer."""
         if self.known_to.includes(audience):
             return self
@@ -71,8 +71,8 @@ class Duty:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Paperwork:
-    """A submission's people and their duties."""
+class Workflow:
+    """A submission's people and their tasks."""
 
     phase: Phase = Phase.REVIEWING
     """The venue's."""
@@ -81,7 +81,7 @@ class Paperwork:
     """Secondary ones included, and listed last."""
     senior_area_chairs: tuple[Person, ...] = ()
     area_chair_active: datetime | None = None
-    duties: tuple[Duty, ...] = ()
+    tasks: tuple[Task, ...] = ()
     """Done or not. The undone ones lapse once the submission is decided or withdrawn."""
     reviews_wanted: int = 0
     has_assignments: bool = False
@@ -99,5 +99,5 @@ class Paperwork:
     def needs_area_chair(self) -> bool:
         return not self.area_chairs and not self.is_meta_review_optional
 
-    def as_known_to(self, audience: Audience) -> "Paperwork":
-        return replace(self, duties=tuple(duty.as_known_to(audience) for duty in self.duties))
+    def as_known_to(self, audience: Audience) -> "Workflow":
+        return replace(self, tasks=tuple(task.as_known_to(audience) for task in self.tasks))

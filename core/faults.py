@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from enum import Enum
 
 
-class Fault(Enum):
+class StorageFault(Enum):
     FULL = "the disk is full, or can't be written to", "Free some space, and try again."
     LOCKED = "another process keeps it locked", "Let that finish or stop it, and try again."
     DAMAGED = "the file is damaged", "Restore it from a backup."
@@ -15,20 +15,20 @@ class Fault(Enum):
         self.cause, self.cure = cause, cure
 
 
-_OF_SYSTEM = dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), Fault.FULL)
+_OF_SYSTEM = dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), StorageFault.FULL)
 _OF_SQLITE = {
-    sqlite3.SQLITE_FULL: Fault.FULL,
+    sqlite3.SQLITE_FULL: StorageFault.FULL,
     # This is what a full disk gives where SQLite grows one of its side files.
-    sqlite3.SQLITE_IOERR: Fault.FULL,
-    sqlite3.SQLITE_BUSY: Fault.LOCKED,
-    sqlite3.SQLITE_CORRUPT: Fault.DAMAGED,
-    sqlite3.SQLITE_NOTADB: Fault.DAMAGED,
+    sqlite3.SQLITE_IOERR: StorageFault.FULL,
+    sqlite3.SQLITE_BUSY: StorageFault.LOCKED,
+    sqlite3.SQLITE_CORRUPT: StorageFault.DAMAGED,
+    sqlite3.SQLITE_NOTADB: StorageFault.DAMAGED,
 }
 _SQLITE_PRIMARY_CODE = 0xFF
 _POSTGRESQL_DISK_FULL = "53100"
 
 
-def fault_behind(error: BaseException) -> Fault | None:
+def fault_behind(error: BaseException) -> StorageFault | None:
     return next(filter(None, map(_fault_of, _causes(error))), None)
 
 
@@ -52,9 +52,9 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__
 
 
-def _fault_of(error: BaseException) -> Fault | None:
+def _fault_of(error: BaseException) -> StorageFault | None:
     if isinstance(error, OSError):
         return _OF_SYSTEM.get(error.errno or 0)
     if isinstance(error, sqlite3.Error):
         return _OF_SQLITE.get(getattr(error, "sqlite_errorcode", 0) & _SQLITE_PRIMARY_CODE)
-    return Fault.FULL if getattr(error, "sqlstate", None) == _POSTGRESQL_DISK_FULL else None
+    return StorageFault.FULL if getattr(error, "sqlstate", None) == _POSTGRESQL_DISK_FULL else None

@@ -1,7 +1,7 @@
 """What comparing a review with the rest of its venue finds. Plain data, shown without a model.
 
-All that concerns another submission is in a `Twin` or a `Match`, so that it can be taken out
-for a chair who may not see that submission.
+All that concerns another submission is in a `Duplicate` or a `MatchingPaper`, so that it can be
+taken out for a chair who may not see that submission.
 """
 
 from dataclasses import dataclass
@@ -15,12 +15,12 @@ Span = tuple[int, int]
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SharedSentence:
     span: Span
-    """In the review that has the twin."""
-    twin_text: str
+    """In the review that has the duplicate."""
+    duplicate_text: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Twin:
+class Duplicate:
     """Another note with much of the same text. Nothing here says which was written first."""
 
     submission_id: str
@@ -31,17 +31,17 @@ class Twin:
     audience: Audience = Audience.AREA_CHAIRS
     on_same_paper: bool
     share: float
-    """How much of this review's own prose stands in the twin, from 0 to 1.
+    """How much of this review's own prose stands in the duplicate, from 0 to 1.
 
-    It is counted in sentences or in words, whichever gives more, and is small where a short twin
-    stands in a long review.
+    It is counted in sentences or in words, whichever gives more, and is small where a short
+    duplicate stands in a long review.
     """
     sentences: tuple[SharedSentence, ...]
     """The longest few, in the order of the text."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Match:
+class MatchingPaper:
     """The submission that a review seems to be about."""
 
     submission_id: str
@@ -53,7 +53,7 @@ class Match:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class WrongPaper:
     summary: Span
-    match: Match | None = None
+    match: MatchingPaper | None = None
     rests_on_match: bool = False
     """Without `match` nothing would be raised, so the finding itself gives that paper away."""
     has_hidden_match: bool = False
@@ -61,16 +61,16 @@ class WrongPaper:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Likeness:
+class Similarity:
     """For one review or meta-review."""
 
-    twins: tuple[Twin, ...] = ()
+    duplicates: tuple[Duplicate, ...] = ()
     """Those on the same paper first, then by share. Each is enough alone to raise `copied`."""
     wrong_paper: WrongPaper | None = None
-    has_hidden_twin: bool = False
-    """In place of the twins of which a chair may learn only that they exist."""
+    has_hidden_duplicate: bool = False
+    """In place of the duplicates of which a chair may learn only that they exist."""
 
     @property
     def submission_ids(self) -> set[str]:
         match = self.wrong_paper and self.wrong_paper.match
-        return {other.submission_id for other in (*self.twins, match) if other}
+        return {other.submission_id for other in (*self.duplicates, match) if other}

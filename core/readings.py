@@ -19,8 +19,8 @@ class Unreadable(StrEnum):
     NOT_ENGLISH = "not_english"
 
 
-class Part(IntEnum):
-    """What a stretch of a review is for. Weights and cached readings hold the numbers."""
+class ReviewPart(IntEnum):
+    """What a stretch of a review is for. Weights and cached predictions hold the numbers."""
 
     OTHER = 0
     SUMMARY = 1
@@ -30,7 +30,7 @@ class Part(IntEnum):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
-class TextReading:
+class TextPrediction:
     """Depends on the text and the model alone, so it is cached. Spans index the text as given."""
 
     score: float
@@ -46,9 +46,9 @@ class TextReading:
     """(words, 2): the most attended words, in the order of the text."""
     unreadable: Unreadable | None = None
     sentence_parts: Integers | None = None
-    """The `Part` of each sentence. None in a reading that an earlier release stored."""
+    """The `ReviewPart` of each sentence. None in a prediction that an earlier release stored."""
 
-    def without_highlights(self) -> "TextReading":
+    def without_highlights(self) -> "TextPrediction":
         return replace(
             self, sentence_attention=_NO_VALUES, sentence_push=_NO_VALUES, word_spans=_NO_SPANS
         )
@@ -56,7 +56,7 @@ class TextReading:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class TextRating:
-    """A reading on the venue's own scale."""
+    """A prediction on the venue's own scale."""
 
     expected: float
     low: float

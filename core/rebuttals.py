@@ -45,7 +45,7 @@ class Critique:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
-class ResponseReading:
+class ResponseScores:
     """Depends on one comment's text and the model alone, so it is cached."""
 
     spans: Integers
@@ -59,7 +59,7 @@ class ResponseReading:
 
 
 @dataclass(frozen=True, slots=True)
-class Passage:
+class AnswerSpan:
     """A stretch of one of the authors' comments."""
 
     comment_id: str
@@ -72,7 +72,7 @@ class Concern:
     """A criticism or a question, with the sentences that seem to answer it."""
 
     point: Point
-    answers: tuple[Passage, ...] = ()
+    answers: tuple[AnswerSpan, ...] = ()
     """Empty where no answer was found, which is weaker than that none was given."""
 
 

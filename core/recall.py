@@ -9,8 +9,8 @@ Value = TypeVar("Value")
 _MOST_SCOPES = 16
 
 
-class Recall(Generic[Value]):
-    """Keeps each value with a stamp of what it was made from, so it can never be out of date.
+class DecodedCache(Generic[Value]):
+    """Keeps each value with a cache key of what it was made from, so it can never be out of date.
 
     Values are shared between threads and requests, and must not be changed.
     """
@@ -22,16 +22,20 @@ class Recall(Generic[Value]):
     def values(
         self,
         scope: Hashable,
-        stamps: Mapping[str, object],
+        cache_keys: Mapping[str, object],
         make: Callable[[list[str]], Mapping[str, Value]],
     ) -> dict[str, Value]:
-        """`make` is given the keys whose stamps are new, and may leave some without a value."""
+        """`make` is given the keys whose cache keys are new, and may leave some without a value."""
         # Requests that arrive together wait for the first, instead of each doing its work again.
         with self._lock:
             self._scopes[scope] = kept = self._scopes.pop(scope, {})
             if len(self._scopes) > _MOST_SCOPES:
                 del self._scopes[next(iter(self._scopes))]
-            new = [key for key, stamp in stamps.items() if key not in kept or kept[key][0] != stamp]
+            new = [
+                key
+                for key, cache_key in cache_keys.items()
+                if key not in kept or kept[key][0] != cache_key
+            ]
             made = make(new) if new else {}
-            kept |= {key: (stamps[key], made.get(key)) for key in new}
-            return {key: value for key in stamps if (value := kept[key][1]) is not None}
+            kept |= {key: (cache_keys[key], made.get(key)) for key in new}
+            return {key: value for key in cache_keys if (value := kept[key][1]) is not None}

@@ -1,4 +1,4 @@
-"""What a review's own words tell a chair. A remark points into the text, and holds none of it."""
+"""What a review's own words tell a chair. A finding points into the text, and holds none of it."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -9,19 +9,19 @@ LAST_WORD = "last word"
 """Stands for a comment's id where the sentence is in `Review.last_word`."""
 
 
-class RemarkKind(StrEnum):
+class AuditCheck(StrEnum):
     """The values are the names in the `checks` column."""
 
     CHATBOT_RESIDUE = "chatbot_residue"
     DECLINED = "declined"
-    ALARM = "alarm"
+    POLICY_VIOLATION = "alarm"
     PROMISE_NOT_KEPT = "promise_not_kept"
     VAGUE_CRITICISM = "vague_criticism"
     SUMMARY_ONLY = "summary_only"
     RUDE = "rude"
 
 
-class Breach(StrEnum):
+class ViolationKind(StrEnum):
     """What a reviewer says is wrong with a submission. It is their claim, not our finding."""
 
     FORMAT = "format"
@@ -37,21 +37,21 @@ class Breach(StrEnum):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Remark:
-    kind: RemarkKind
+class AuditFinding:
+    kind: AuditCheck
     span: tuple[int, int]
     """The sentence in `Review.text`, or in the comment's. Empty where the finding is an absence."""
     comment_id: str | None = None
     """The id of one of the reviewer's own comments, or `LAST_WORD`. None for the review itself."""
     mark: tuple[int, int] | None = None
     """For residue, the mark. It lies within `span`, and counts from the same origin."""
-    breach: Breach | None = None
-    """For an alarm."""
+    breach: ViolationKind | None = None
+    """For a policy violation."""
     promised_rating: float | None = None
     """For a promise that names a rating, which need not be one that the scale offers."""
 
     def quote(self, thread: Thread) -> str:
-        """The sentence, given the thread in which the remark was found."""
+        """The sentence, given the thread in which the finding was found."""
         start, end = self.span
         if self.comment_id is None:
             return thread.review.text[start:end]

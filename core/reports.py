@@ -6,14 +6,14 @@ from typing import Literal
 
 from .briefs import Brief
 from .codec import digest
-from .cycle import Paperwork, Side
-from .likeness import Likeness, Span
+from .cycle import Side, Workflow
+from .likeness import Similarity, Span
 from .line import AcceptanceLine
-from .readings import Acceptance, TextRating, TextReading
+from .readings import Acceptance, TextPrediction, TextRating
 from .rebuttals import Coverage, Critique, Crossing, Forecast
 from .records import Review, Status
-from .remarks import Remark
-from .venue import Dossier, Thread
+from .remarks import AuditFinding
+from .venue import Paper, Thread
 
 
 class Reason(StrEnum):
@@ -23,7 +23,7 @@ class Reason(StrEnum):
     COPIED = "copied"
     DECLINED = "declined"
     PROMISE_NOT_KEPT = "promise_not_kept"
-    ALARM = "alarm"
+    POLICY_VIOLATION = "alarm"
     ETHICS_FLAG = "ethics_flag"
     REPORTED = "reported"
     CHATBOT_RESIDUE = "chatbot_residue"
@@ -59,7 +59,7 @@ _LABELS = {
     Reason.COPIED: "Same text in two reviews",
     Reason.DECLINED: "Rated without judging",
     Reason.PROMISE_NOT_KEPT: "Announced rating not entered",
-    Reason.ALARM: "Reviewer reports a breach",
+    Reason.POLICY_VIOLATION: "Reviewer reports a breach",
     Reason.ETHICS_FLAG: "Ethics flag",
     Reason.REPORTED: "Review was reported",
     Reason.CHATBOT_RESIDUE: "Chatbot marks in a review",
@@ -101,32 +101,32 @@ class Flag:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Findings:
+class ReviewFindings:
     """What the models make of one review. Each part is None where its input is missing."""
 
-    reading: TextReading | None = None
+    prediction: TextPrediction | None = None
     text_rating: TextRating | None = None
     critique: Critique | None = None
     coverage: Coverage | None = None
     forecast: Forecast | None = None
     change_is_explained: bool = True
-    remarks: tuple[Remark, ...] = ()
-    likeness: Likeness = Likeness()  # noqa: RUF009 (it is frozen)
+    audit_findings: tuple[AuditFinding, ...] = ()
+    similarity: Similarity = Similarity()  # noqa: RUF009 (it is frozen)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class MetaFindings:
-    """What the audit finds in a dossier's `summing_up`."""
+    """What the audit finds in a paper's `summing_up`."""
 
     reason: Span | None = None
     """The sentence that argues for its side. It is sought only where the ratings are against it."""
     contradiction: Span | None = None
     """The sentence in which it gives the opposite verdict to the one that was entered."""
-    likeness: Likeness = Likeness()  # noqa: RUF009 (it is frozen)
+    similarity: Similarity = Similarity()  # noqa: RUF009 (it is frozen)
 
 
 @dataclass(frozen=True, slots=True)
-class Panel:
+class PanelBias:
     """How a submission's reviewers rate their other submissions, in points of the scale."""
 
     leniency: float
@@ -138,7 +138,7 @@ class Panel:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Placing:
+class WorksheetFacts:
     """What the worksheet needs to know of a submission besides its ratings."""
 
     scale_id: str
@@ -146,7 +146,7 @@ class Placing:
     span: float
     direction: int
     line: AcceptanceLine | None
-    panel: Panel | None
+    panel: PanelBias | None
     is_recommended: bool | None
     """Which way the meta-review goes, if either."""
     surest_ratings: tuple[float, ...] = ()
@@ -157,7 +157,7 @@ class Placing:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ReviewFacts:
-    """What a scorecard counts of one review. Its writer and its date are among the duties."""
+    """What a scorecard counts of one review. Its writer and its date are among the tasks."""
 
     review_id: str
     rating: float | None
@@ -213,11 +213,11 @@ class QueueEntry:
     """The submissions that its flags rest on, which some chairs may not see."""
     wordings: dict[str, str] = field(default_factory=dict)
     """By review id, a digest of what it says besides its rating, by which an edit is noticed."""
-    paperwork: Paperwork = Paperwork()  # noqa: RUF009 (it is frozen)
+    workflow: Workflow = Workflow()  # noqa: RUF009 (it is frozen)
     recommendation: str = ""
     side: Side | None = None
     url: str = ""
-    placing: Placing | None = None
+    placing: WorksheetFacts | None = None
     """None in an entry that an earlier version stored."""
     conduct: Conduct | None = None
     ratings_before: tuple[float | None, ...] = ()
@@ -226,7 +226,7 @@ class QueueEntry:
     @property
     def area_chair(self) -> str:
         """Their names, without the secondary ones."""
-        chairs = self.paperwork.area_chairs
+        chairs = self.workflow.area_chairs
         return "; ".join(chair.name for chair in chairs if not chair.is_secondary)
 
     @property
@@ -242,8 +242,8 @@ class QueueEntry:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Report:
     venue_name: str
-    dossier: Dossier
-    findings: dict[str, Findings] = field(default_factory=dict)
+    paper: Paper
+    findings: dict[str, ReviewFindings] = field(default_factory=dict)
     """By review id, for every thread."""
     meta_findings: MetaFindings = MetaFindings()
     line: AcceptanceLine | None = None
@@ -254,43 +254,43 @@ class Report:
     acceptance: Acceptance | None = None
     """None where the venue has switched it off."""
     crossing: Crossing | None = None
-    panel: Panel | None = None
+    panel: PanelBias | None = None
     brief: Brief = field(default_factory=Brief)
     flags: tuple[Flag, ...] = ()
     """Weightiest first."""
-    paperwork: Paperwork = Paperwork()  # noqa: RUF009 (it is frozen)
+    workflow: Workflow = Workflow()  # noqa: RUF009 (it is frozen)
     conduct: Conduct | None = None
     confidence_direction: int = 1
     """It is -1 where the lowest confidence on the form is the surest."""
 
     @property
     def side(self) -> Side | None:
-        mean = self.dossier.mean_rating
-        if mean is None or self.line is None or not self.dossier.is_active:
+        mean = self.paper.mean_rating
+        if mean is None or self.line is None or not self.paper.is_active:
             return None
         return self.line.side_of(mean)
 
     @property
     def distance(self) -> float:
-        mean = self.dossier.mean_rating
+        mean = self.paper.mean_rating
         if mean is None or self.line is None:
             return 1.0
-        return round(abs(mean - self.line.mean) / self.dossier.scale.span, 6)
+        return round(abs(mean - self.line.mean) / self.paper.scale.span, 6)
 
     @property
     def mentions(self) -> set[str]:
-        of_reviews = (found.likeness.submission_ids for found in self.findings.values())
-        return self.meta_findings.likeness.submission_ids.union(*of_reviews)
+        of_reviews = (found.similarity.submission_ids for found in self.findings.values())
+        return self.meta_findings.similarity.submission_ids.union(*of_reviews)
 
     @property
     def awaits_outcome(self) -> bool:
         """Forecasts are shown only so long. The spreadsheets keep them for good."""
-        return self.dossier.is_active and self.dossier.accepted is None and not self.rebuttal_over
+        return self.paper.is_active and self.paper.accepted is None and not self.rebuttal_over
 
     @property
     def open_crossing(self) -> Crossing | None:
         """None once the submission has crossed, or decisions have moved the line."""
-        crossing, line, mean = self.crossing, self.line, self.dossier.mean_rating
+        crossing, line, mean = self.crossing, self.line, self.paper.mean_rating
         if crossing is None or line is None or mean is None or not self.awaits_outcome:
             return None
         has_crossed = line.is_reached_by(mean) == crossing.upward
@@ -301,40 +301,40 @@ class Report:
         return self.findings[thread.id].forecast if is_open else None
 
     def entry(self) -> QueueEntry:
-        dossier, submission = self.dossier, self.dossier.submission
-        meta_review = dossier.meta_review
+        paper, submission = self.paper, self.paper.submission
+        meta_review = paper.meta_review
         return QueueEntry(
             submission_id=submission.id,
             number=submission.number,
             title=submission.title,
             track=submission.track,
             status=submission.status,
-            reviews=len(dossier.threads),
-            ratings=tuple(dossier.ratings),
-            mean_rating=dossier.mean_rating,
+            reviews=len(paper.threads),
+            ratings=tuple(paper.ratings),
+            mean_rating=paper.mean_rating,
             distance=self.distance,
             p_accept_text=self.acceptance.from_text if self.acceptance else None,
             p_accept=self.acceptance.from_text_and_scores if self.acceptance else None,
             p_cross=self.crossing.probability if self.crossing else None,
             open_crossing=self.open_crossing,
-            decision=dossier.decision.label if dossier.decision else "",
-            accepted=dossier.accepted,
+            decision=paper.decision.label if paper.decision else "",
+            accepted=paper.accepted,
             flags=self.flags,
             signals=self._signals(),
             mentions=tuple(sorted(self.mentions)),
-            wordings={thread.id: _wording(thread.review) for thread in dossier.threads},
-            paperwork=self.paperwork,
+            wordings={thread.id: _wording(thread.review) for thread in paper.threads},
+            workflow=self.workflow,
             recommendation=meta_review.recommendation if meta_review else "",
             side=self.side,
             url=submission.url,
             placing=self._placing(),
             conduct=self.conduct,
-            ratings_before=tuple(thread.rating_before for thread in dossier.threads),
+            ratings_before=tuple(thread.rating_before for thread in paper.threads),
         )
 
-    def _placing(self) -> Placing:
-        scale, meta_review = self.dossier.scale, self.dossier.meta_review
-        return Placing(
+    def _placing(self) -> WorksheetFacts:
+        scale, meta_review = self.paper.scale, self.paper.meta_review
+        return WorksheetFacts(
             scale_id=scale.id,
             scale_name=str(scale),
             span=scale.span,
@@ -342,20 +342,20 @@ class Report:
             line=self.line,
             panel=self.panel,
             is_recommended=meta_review.accepts if meta_review else None,
-            surest_ratings=_surest_ratings(self.dossier, self.confidence_direction),
-            final_votes=self.dossier.final_votes,
+            surest_ratings=_surest_ratings(self.paper, self.confidence_direction),
+            final_votes=self.paper.final_votes,
         )
 
     def _signals(self) -> dict[str, tuple[str, ...]]:
         values: dict[str, tuple[str, ...]] = {}
-        for thread in self.dossier.threads:
-            for name, value in self.dossier.signals_of(thread).items():
+        for thread in self.paper.threads:
+            for name, value in self.paper.signals_of(thread).items():
                 values[name] = (*values.get(name, ()), value)
         return values
 
 
-def _surest_ratings(dossier: Dossier, direction: int) -> tuple[float, ...]:
-    reviews = [thread.review for thread in dossier.threads]
+def _surest_ratings(paper: Paper, direction: int) -> tuple[float, ...]:
+    reviews = [thread.review for thread in paper.threads]
     known = [
         (direction * r.confidence, r.rating)
         for r in reviews

@@ -1,4 +1,4 @@
-"""Tells mistyped ratings from the rest, so that one slip can't bend a venue's inferred scale."""
+"""Tells mistyped ratings from the rest, so that one typo can't bend a venue's inferred scale."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ _STRAY_SHARE = 0.002
 _RATINGS_AT_A_REAL_END = 5
 
 
-def infer_despite_slips(ratings: Iterable[float]) -> Scale:
+def infer_despite_typos(ratings: Iterable[float]) -> Scale:
     return Scale.infer(_without_strays(without_typos(ratings)))
 
 
@@ -31,7 +31,7 @@ def without_typos(given: Iterable[float]) -> list[float]:
 
 
 def _without_strays(ratings: list[float]) -> list[float]:
-    """A lone 11 among ratings from 1 to 10 is a slip too, and so is a 9 among many from 1 to 5."""
+    """A lone 11 among ratings from 1 to 10 is a typo too, and so is a 9 among many from 1 to 5."""
     counts = Counter(ratings)
     if len(ratings) < _RATINGS_TO_SPOT_STRAYS or len(counts) < 3:
         return ratings

@@ -11,7 +11,7 @@ from .records import Submission, Topic
 _DETAILS = ("title", "number", "abstract", "track", "subject_areas", "url")
 
 
-def as_it_stands(states: Sequence[Submission]) -> Submission:
+def merge_states(states: Sequence[Submission]) -> Submission:
     """The latest state, with whatever it leaves out taken from the earlier ones."""
     return states[0] if len(states) == 1 else reduce(_laid_over, sorted(states, key=_order))
 

@@ -17,7 +17,7 @@ _REVIEWER_PREFIX = r"(?:anon[\s_]*)?(?:reviewer|review|rev|r)[\s_#.]*"
 
 
 @dataclass(frozen=True, slots=True)
-class History:
+class ReviewHistory:
     """All states of one review."""
 
     versions: Sequence[Review]
@@ -53,8 +53,8 @@ class _Ancestry:
     """The review whose writer is the nearest reviewer to have taken part."""
 
 
-def weave(
-    histories: Sequence[History],
+def build_threads(
+    histories: Sequence[ReviewHistory],
     comments: Sequence[Comment],
     rebuttal_start: datetime | None = None,
 ) -> tuple[tuple[Thread, ...], tuple[Comment, ...]]:
@@ -102,16 +102,18 @@ def weave(
 def left_over(
     comments: Sequence[Comment], threads: Sequence[Thread], general: Sequence[Comment]
 ) -> tuple[Comment, ...]:
-    """What `weave` gave no place, oldest first."""
+    """What `build_threads` gave no place, oldest first."""
     groups = [general, *(t.direct_responses + t.discussion for t in threads)]
     placed = {comment.id for group in groups for comment in group}
     rest = (c for c in comments if c.id not in placed and (c.is_withheld or not c.deleted))
     return tuple(sorted(rest, key=lambda comment: (comment.posted, comment.id)))
 
 
-def _without_copies(histories: Sequence[History]) -> tuple[list[History], dict[str, str]]:
+def _without_copies(
+    histories: Sequence[ReviewHistory],
+) -> tuple[list[ReviewHistory], dict[str, str]]:
     """Drop the reviews that were posted twice, and map each one's id to the id that counts."""
-    by_writer: dict[str, list[History]] = defaultdict(list)
+    by_writer: dict[str, list[ReviewHistory]] = defaultdict(list)
     for history in histories:
         review = history.current
         if (writer := review.reviewer_id or review.signature) and not review.deleted:
@@ -123,12 +125,12 @@ def _without_copies(histories: Sequence[History]) -> tuple[list[History], dict[s
     return [history for history in histories if history.current.id not in originals], originals
 
 
-def _copies_among(oldest_first: Sequence[History]) -> dict[str, str]:
+def _copies_among(oldest_first: Sequence[ReviewHistory]) -> dict[str, str]:
     """Find which of one writer's reviews have the words of another, in any of their versions.
 
     The one that was revised or rated anew counts. Of two that are still the same, the first does.
     """
-    distinct: dict[object, History] = {}
+    distinct: dict[object, ReviewHistory] = {}
     for history in oldest_first:
         distinct.setdefault((_content(history.current), history.current.rating), history)
     counted: dict[object, str] = {}
@@ -142,7 +144,7 @@ def _copies_among(oldest_first: Sequence[History]) -> dict[str, str]:
     return originals
 
 
-def _last_change(history: History) -> tuple[datetime, datetime, str]:
+def _last_change(history: ReviewHistory) -> tuple[datetime, datetime, str]:
     review = history.current
     return review.edited or review.created or UNDATED, review.at, review.id
 
@@ -157,10 +159,10 @@ def _with_withheld(thread: Thread, withheld: Sequence[Comment]) -> Thread:
     return replace(thread, wrote_to_chairs=bool(reactions))
 
 
-def _earliest(histories: Sequence[History]) -> list[History]:
+def _earliest(histories: Sequence[ReviewHistory]) -> list[ReviewHistory]:
     """Those within the limit, in the given order. A later flood can't push out the real reviews."""
 
-    def precedence(history: History) -> tuple[bool, datetime]:
+    def precedence(history: ReviewHistory) -> tuple[bool, datetime]:
         return history.current.deleted, history.current.created or history.versions[0].at
 
     earliest = sorted(histories, key=precedence)[: bounds.REVIEWS_OF_A_SUBMISSION]
@@ -228,7 +230,7 @@ def _follows(comment: Comment, review: Review) -> bool:
 
 
 def _thread(
-    history: History,
+    history: ReviewHistory,
     attached: Sequence[Comment],
     general: Sequence[Comment],
     authors_posts: Sequence[Comment],

@@ -102,7 +102,7 @@ def is_by_reviewer_of(comment: Comment, review: Review) -> bool:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Dossier:
+class Paper:
     """One submission with all that was posted under it."""
 
     submission: Submission
@@ -180,8 +180,8 @@ class Dossier:
 class Venue:
     name: str
     scale: Scale
-    """The main scale. A track with a form of its own has its scale on its dossiers."""
-    dossiers: tuple[Dossier, ...]
+    """The main scale. A track with a form of its own has its scale on its papers."""
+    papers: tuple[Paper, ...]
     confidence_scale: Scale | None = None
     aspect_directions: dict[str, int] = field(default_factory=dict)
     """As on `VenueFacts`."""
@@ -194,7 +194,7 @@ class Venue:
     def accept_rate(self) -> float:
         """The share that is expected to be accepted: from the places, where there are any."""
         quota, rate = self.config.places, self.config.accept_rate
-        tracks = Counter(d.submission.track for d in self.dossiers if d.is_active or d.ratings)
+        tracks = Counter(d.submission.track for d in self.papers if d.is_active or d.ratings)
         if not quota or not tracks:
             return rate
         if isinstance(quota, dict):
@@ -204,24 +204,24 @@ class Venue:
         return min(max(expected / tracks.total(), _RATE_BOUNDS[0]), _RATE_BOUNDS[1])
 
     def threads(self) -> Iterator[Thread]:
-        return (thread for dossier in self.dossiers for thread in dossier.threads)
+        return (thread for paper in self.papers for thread in paper.threads)
 
-    def is_rebuttal_open_for(self, dossier: Dossier) -> bool:
+    def is_rebuttal_open_for(self, paper: Paper) -> bool:
         """A decision that is not released yet ends the rebuttal of its own submission alone."""
-        is_ended = dossier.accepted is not None and dossier.has_unreleased_decision
+        is_ended = paper.accepted is not None and paper.has_unreleased_decision
         return self.rebuttal_open and not is_ended
 
     def by_scale(self) -> list["Venue"]:
         """One venue for each scale in use, largest first. Ratings compare only within one."""
-        groups: dict[Scale, list[Dossier]] = defaultdict(list)
-        for dossier in self.dossiers:
-            groups[dossier.scale].append(dossier)
-        parts = [replace(self, scale=key, dossiers=tuple(group)) for key, group in groups.items()]
+        groups: dict[Scale, list[Paper]] = defaultdict(list)
+        for paper in self.papers:
+            groups[paper.scale].append(paper)
+        parts = [replace(self, scale=key, papers=tuple(group)) for key, group in groups.items()]
         if isinstance(places := self.config.places, int):
-            sizes = {part.scale.id: sum(d.is_active for d in part.dossiers) for part in parts}
+            sizes = {part.scale.id: sum(d.is_active for d in part.papers) for part in parts}
             shares = shared_out(places, sizes)
             parts = [part._with_places(shares[part.scale.id]) for part in parts]
-        return sorted(parts, key=lambda part: -len(part.dossiers))
+        return sorted(parts, key=lambda part: -len(part.papers))
 
     def _with_places(self, places: int) -> "Venue":
         return replace(self, config=self.config.model_copy(update={"places": places}))

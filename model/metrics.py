@@ -14,7 +14,7 @@ _RESAMPLES = 500
 
 
 @dataclass(frozen=True, slots=True)
-class Estimate:
+class MetricEstimate:
     """With a 95% interval."""
 
     estimate: float
@@ -107,10 +107,10 @@ def calibration_error(truth: ArrayLike, probabilities: ArrayLike, bins: int = 10
 
 def bootstrap(
     statistic: Callable[[NDArray[np.intp]], float], groups: Sequence[Hashable], seed: int = 0
-) -> Estimate:
+) -> MetricEstimate:
     """`statistic` takes row numbers. Rows of one group, such as a paper, are drawn together."""
     if not len(groups):
-        return Estimate(np.nan, np.nan, np.nan)
+        return MetricEstimate(np.nan, np.nan, np.nan)
     numbers: dict[Hashable, int] = {}
     owners = np.array([numbers.setdefault(group, len(numbers)) for group in groups])
     rows, random = np.arange(len(owners)), np.random.default_rng(seed)
@@ -122,4 +122,4 @@ def bootstrap(
         values.append(statistic(np.repeat(rows, draws[owners])))
     defined = [value for value in values if not np.isnan(value)]
     low, high = np.quantile(defined, [0.025, 0.975]) if defined else (np.nan, np.nan)
-    return Estimate(statistic(rows), float(low), float(high))
+    return MetricEstimate(statistic(rows), float(low), float(high))

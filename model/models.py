@@ -8,7 +8,7 @@ from ..core.settings import Device
 from .rebuttal.rebuttal_model import RebuttalModel, load_rebuttal_model
 
 if TYPE_CHECKING:
-    from .text.reader import ReviewReader
+    from .text.reader import TextPredictor
 
 
 @dataclass
@@ -18,10 +18,10 @@ class Models:
     device: Device = "auto"
 
     @cached_property
-    def text(self) -> "ReviewReader":
-        from .text.reader import load_reader
+    def text(self) -> "TextPredictor":
+        from .text.reader import load_predictor
 
-        return load_reader(self.name, self.device)
+        return load_predictor(self.name, self.device)
 
     @cached_property
     def rebuttal(self) -> RebuttalModel:

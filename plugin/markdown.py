@@ -8,5 +8,5 @@ _MARKUP = re.compile(
 )
 
 
-def escape(text: object) -> str:
+def escape_markdown(text: object) -> str:
     return _MARKUP.sub(r"\\\g<0>", " ".join(str(text).split()))

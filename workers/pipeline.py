@@ -1,7 +1,7 @@
 """From a venue to its reports. One-shot commands and Celery tasks both call these functions.
 
-`fit_baseline` looks at the whole venue. `assess` needs only that baseline and the submissions at
-hand, so one new review renews one report and shifts no other.
+`fit_venue_stats` looks at the whole venue. `assess` needs only those venue stats and the
+submissions at hand, so one new review renews one report and shifts no other.
 """
 
 import functools
@@ -10,105 +10,107 @@ from dataclasses import dataclass, replace
 
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
-from ..analytics.cycle.paperwork import paperwork_of
+from ..analytics.cycle.paperwork import workflow_of
 from ..analytics.cycle.scorecards.conduct import conduct_of
-from ..analytics.triage.calibration import Calibration, calibrate
+from ..analytics.triage.calibration import ReviewerBias, fit_reviewer_bias
 from ..analytics.triage.flags import raise_flags
 from ..analytics.triage.silence import is_discussion_over
-from ..analytics.triage.standards import Standards
+from ..analytics.triage.standards import FlagThresholds
 from ..core.assembly import without_submissions
-from ..core.likeness import Likeness
+from ..core.likeness import Similarity
 from ..core.progress import Progress, silent
 from ..core.rebuttals import Forecast
-from ..core.reports import Findings, MetaFindings, Report
+from ..core.reports import MetaFindings, Report, ReviewFindings
 from ..core.scales import Scale
-from ..core.store.cache import ReadingCache
+from ..core.store.cache import PredictionCache
 from ..core.store.database import batches
-from ..core.venue import Dossier, Thread, Venue
-from ..model.audit.wording.dissent import find_contradiction, find_reason
+from ..core.venue import Paper, Thread, Venue
+from ..model.audit.wording.dissent import find_contradiction, find_dissent
 from ..model.models import Models
 from ..model.rebuttal.answers.edits import explains_change
-from ..model.rebuttal.forecast.norms import Norms, fit_norms
+from ..model.rebuttal.forecast.norms import RebuttalStats, fit_rebuttal_stats
 from ..model.rebuttal.rebuttal_model import RebuttalModel, load_rebuttal_model
 from ..model.rebuttal.scoring.lexicon import Lexicon
 from ..model.text.excerpts import as_read
 from ..model.venue_fit.fit import VenueFit, fit_venue
-from .perusal import Readings, peruse, read_responses, read_reviews
+from .perusal import TextPredictions, extract_features, read_responses, read_reviews
 
 # Enough to fill the models' batches, and few enough that memory doesn't grow with the venue.
 _SUBMISSIONS_AT_ONCE = 250
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class ScaleBaseline:
+class ScaleStats:
     """For the tracks that share one rating scale."""
 
     scale: Scale
     tracks: frozenset[str]
     fit: VenueFit
-    norms: Norms
-    standards: Standards
-    calibration: Calibration | None
+    rebuttal_stats: RebuttalStats
+    thresholds: FlagThresholds
+    reviewer_bias: ReviewerBias | None
 
 
 @dataclass(frozen=True, slots=True)
 class Figures:
     """The venue-wide figures that chairs are shown, worked out from what some of them may see."""
 
-    standards: tuple[Standards, ...]
-    """One for each part of the baseline."""
+    thresholds: tuple[FlagThresholds, ...]
+    """One for each part of the venue stats."""
     rebuttal_open: bool
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Baseline:
+class VenueStats:
     """All that a report takes from the rest of its venue. `core.codec` can store it."""
 
-    parts: tuple[ScaleBaseline, ...]
+    parts: tuple[ScaleStats, ...]
     """Largest first."""
     confidence_scale: Scale | None
     rebuttal_open: bool
 
-    def part_for(self, dossier: Dossier) -> ScaleBaseline:
-        track = dossier.submission.track
+    def part_for(self, paper: Paper) -> ScaleStats:
+        track = paper.submission.track
         return next((part for part in self.parts if track in part.tracks), self.parts[0])
 
     @property
     def figures(self) -> Figures:
-        return Figures(tuple(part.standards for part in self.parts), self.rebuttal_open)
+        return Figures(tuple(part.thresholds for part in self.parts), self.rebuttal_open)
 
     def figures_of(self, visible: Venue) -> Figures:
         """Work the figures out again from a part of the venue."""
         by_scale = {one.scale: one for one in visible.by_scale()}
         parts = (
-            by_scale.get(part.scale) or replace(visible, scale=part.scale, dossiers=())
+            by_scale.get(part.scale) or replace(visible, scale=part.scale, papers=())
             for part in self.parts
         )
-        return Figures(tuple(map(Standards.of, parts)), visible.rebuttal_open)
+        return Figures(tuple(map(FlagThresholds.of, parts)), visible.rebuttal_open)
 
-    def with_figures(self, figures: Figures) -> "Baseline":
-        pairs = zip(self.parts, figures.standards, strict=True)
-        parts = tuple(replace(part, standards=standards) for part, standards in pairs)
+    def with_figures(self, figures: Figures) -> "VenueStats":
+        pairs = zip(self.parts, figures.thresholds, strict=True)
+        parts = tuple(replace(part, thresholds=thresholds) for part, thresholds in pairs)
         return replace(self, parts=parts, rebuttal_open=figures.rebuttal_open)
 
 
-def fit_baseline(
+def fit_venue_stats(
     venue: Venue,
     models: Models,
-    cache: ReadingCache,
+    cache: PredictionCache,
     progress: Progress = silent,
     left_out: Collection[str] = (),
-) -> Baseline:
-    """Read every review of the venue, and fit the baseline to them."""
-    readings, advance = Readings(), progress("Reading reviews", len(venue.dossiers))
-    for dossiers in batches(as_read(venue).dossiers, _SUBMISSIONS_AT_ONCE):
-        readings.add(read_reviews(dossiers, models, cache).for_baseline())
-        advance(len(dossiers))
-    return baseline_from(venue, readings, left_out)
+) -> VenueStats:
+    """Read every review of the venue, and fit the venue stats to them."""
+    predictions, advance = TextPredictions(), progress("Reading reviews", len(venue.papers))
+    for papers in batches(as_read(venue).papers, _SUBMISSIONS_AT_ONCE):
+        predictions.add(read_reviews(papers, models, cache).for_venue_stats())
+        advance(len(papers))
+    return venue_stats_from(venue, predictions, left_out)
 
 
-def baseline_from(venue: Venue, readings: Readings, left_out: Collection[str] = ()) -> Baseline:
-    """Fit the baseline to reviews that have been read.
+def venue_stats_from(
+    venue: Venue, predictions: TextPredictions, left_out: Collection[str] = ()
+) -> VenueStats:
+    """Fit the venue stats to reviews that have been read.
 
     All chairs share the forecasts, the chances of acceptance and the reviewers' leniency, so these
     don't learn from `left_out`: the submissions that must not show in some chair's figures.
@@ -116,49 +118,53 @@ def baseline_from(venue: Venue, readings: Readings, left_out: Collection[str] = 
     # The order of a sum, and so its last bits, would vary with the number of threads.
     with threadpool_limits(1, "blas"):
         by_scale = venue.by_scale() or [venue]
-        parts = tuple(_scale_baseline(part, readings, left_out) for part in by_scale)
-    return Baseline(
+        parts = tuple(_scale_stats(part, predictions, left_out) for part in by_scale)
+    return VenueStats(
         parts=parts, confidence_scale=venue.confidence_scale, rebuttal_open=venue.rebuttal_open
     )
 
 
-def _scale_baseline(venue: Venue, readings: Readings, left_out: Collection[str]) -> ScaleBaseline:
+def _scale_stats(
+    venue: Venue, predictions: TextPredictions, left_out: Collection[str]
+) -> ScaleStats:
     shared = without_submissions(venue, left_out) if left_out else venue
-    return ScaleBaseline(
+    return ScaleStats(
         scale=venue.scale,
-        tracks=frozenset(dossier.submission.track for dossier in venue.dossiers),
-        fit=fit_venue(venue, readings.current, readings.paper_scores, left_out),
-        norms=fit_norms(as_read(shared), readings.earlier),
-        standards=Standards.of(venue),
-        calibration=calibrate(shared),
+        tracks=frozenset(paper.submission.track for paper in venue.papers),
+        fit=fit_venue(venue, predictions.current, predictions.paper_scores, left_out),
+        rebuttal_stats=fit_rebuttal_stats(as_read(shared), predictions.earlier),
+        thresholds=FlagThresholds.of(venue),
+        reviewer_bias=fit_reviewer_bias(shared),
     )
 
 
 def assess(
     venue: Venue,
-    baseline: Baseline,
+    venue_stats: VenueStats,
     models: Models,
-    cache: ReadingCache,
-    likeness: Mapping[str, Likeness] | None = None,
+    cache: PredictionCache,
+    similarity: Mapping[str, Similarity] | None = None,
     paper_scores: Mapping[str, float] | None = None,
 ) -> Iterator[Report]:
-    """A report for each of `venue`'s dossiers, which may be any few of the baseline's venue.
+    """A report for each of `venue`'s papers, which may be any few of the same venue.
 
-    `likeness` is what comparing its reviews with the whole venue has found, by review id.
+    `similarity` is what comparing its reviews with the whole venue has found, by review id.
     `paper_scores` saves working them out again, where `read_reviews` has just done so.
     """
-    for part in baseline.parts:
-        # A few dossiers can't tell the scale or the phase of the cycle; the baseline can.
-        own = [replace(d, scale=part.scale) for d in venue.dossiers if baseline.part_for(d) is part]
-        for dossiers in batches(own, _SUBMISSIONS_AT_ONCE):
+    for part in venue_stats.parts:
+        # A few papers can't tell the scale or the phase of the cycle; the venue stats can.
+        own = [
+            replace(d, scale=part.scale) for d in venue.papers if venue_stats.part_for(d) is part
+        ]
+        for papers in batches(own, _SUBMISSIONS_AT_ONCE):
             batch = replace(
                 venue,
-                dossiers=tuple(dossiers),
+                papers=tuple(papers),
                 scale=part.scale,
-                confidence_scale=baseline.confidence_scale,
-                rebuttal_open=baseline.rebuttal_open,
+                confidence_scale=venue_stats.confidence_scale,
+                rebuttal_open=venue_stats.rebuttal_open,
             )
-            yield from _assess_batch(batch, part, models, cache, likeness or {}, paper_scores)
+            yield from _assess_batch(batch, part, models, cache, similarity or {}, paper_scores)
 
 
 @functools.cache
@@ -171,9 +177,9 @@ def audit_lexicon() -> Lexicon:
     return audit_model().scorers.lexicon
 
 
-def read_ahead(venue: Venue, models: Models, cache: ReadingCache) -> None:
+def read_ahead(venue: Venue, models: Models, cache: PredictionCache) -> None:
     """Only fills the cache, so that several workers can share the reading before a first fit."""
-    read_reviews(as_read(venue).dossiers, models, cache)
+    read_reviews(as_read(venue).papers, models, cache)
 
 
 @functools.cache
@@ -183,82 +189,86 @@ def _thread_pools() -> ThreadpoolController:
 
 
 def audit_meta_review(
-    dossier: Dossier, standards: Standards, likeness: Mapping[str, Likeness]
+    paper: Paper, thresholds: FlagThresholds, similarity: Mapping[str, Similarity]
 ) -> MetaFindings:
     """It needs no model, and no model reads what it finds."""
-    if (note := standards.meta_reviews.note_of(dossier)) is None:
+    if (note := thresholds.meta_reviews.note_of(paper)) is None:
         return MetaFindings()
-    is_against = standards.goes_against(note.accepts, dossier)
+    is_against = thresholds.goes_against(note.accepts, paper)
     return MetaFindings(
-        reason=find_reason(note.text, bool(note.accepts)) if is_against else None,
+        reason=find_dissent(note.text, bool(note.accepts)) if is_against else None,
         contradiction=None if note.accepts is None else find_contradiction(note.text, note.accepts),
-        likeness=likeness.get(note.id, Likeness()),
+        similarity=similarity.get(note.id, Similarity()),
     )
 
 
 def _by_phase(venue: Venue) -> Iterator[Venue]:
     for is_open in (True, False):
-        if dossiers := [d for d in venue.dossiers if venue.is_rebuttal_open_for(d) is is_open]:
-            yield replace(venue, dossiers=tuple(dossiers), rebuttal_open=is_open)
+        if papers := [d for d in venue.papers if venue.is_rebuttal_open_for(d) is is_open]:
+            yield replace(venue, papers=tuple(papers), rebuttal_open=is_open)
 
 
 def _assess_batch(
     venue: Venue,
-    baseline: ScaleBaseline,
+    venue_stats: ScaleStats,
     models: Models,
-    cache: ReadingCache,
-    likeness: Mapping[str, Likeness],
+    cache: PredictionCache,
+    similarity: Mapping[str, Similarity],
     paper_scores: Mapping[str, float] | None,
 ) -> Iterator[Report]:
-    rebuttal, fit = models.rebuttal, baseline.fit
+    rebuttal, fit = models.rebuttal, venue_stats.fit
     excerpts = as_read(venue)
-    read = read_reviews(excerpts.dossiers, models, cache, paper_scores)
+    read = read_reviews(excerpts.papers, models, cache, paper_scores)
     # On matrices as small as these, more threads only wait for each other.
     with _thread_pools().limit(limits=1, user_api="blas"):
-        responses = read_responses(excerpts.dossiers, models, cache)
-        perusals = peruse(excerpts.dossiers, responses, models, cache)
+        responses = read_responses(excerpts.papers, models, cache)
+        features_by_id = extract_features(excerpts.papers, responses, models, cache)
         forecasts: dict[str, Forecast] = {}
         for phase in _by_phase(excerpts):
-            forecasts |= rebuttal.forecast(phase, baseline.norms, responses, read.earlier)
+            forecasts |= rebuttal.forecast(
+                phase, venue_stats.rebuttal_stats, responses, read.earlier
+            )
 
-    def findings(standards: Standards, thread: Thread) -> Findings:
-        reading, line = read.current.get(thread.id), standards.decided_line
-        perusal = perusals[thread.review.submission_id]
-        return Findings(
-            reading=reading,
-            text_rating=fit.judge(thread.review, reading, line, thread.earlier)
-            if reading
+    def findings(thresholds: FlagThresholds, thread: Thread) -> ReviewFindings:
+        prediction, line = read.current.get(thread.id), thresholds.decided_line
+        features = features_by_id[thread.review.submission_id]
+        return ReviewFindings(
+            prediction=prediction,
+            text_rating=fit.judge(thread.review, prediction, line, thread.earlier)
+            if prediction
             else None,
-            critique=perusal.critiques.get(thread.id),
-            coverage=perusal.coverage.get(thread.id),
+            critique=features.critiques.get(thread.id),
+            coverage=features.coverage.get(thread.id),
             forecast=forecasts.get(thread.id),
             change_is_explained=not thread.change or explains_change(thread),
-            remarks=perusal.remarks[thread.id],
-            likeness=likeness.get(thread.id, Likeness()),
+            audit_findings=features.audit_findings[thread.id],
+            similarity=similarity.get(thread.id, Similarity()),
         )
 
-    for dossier in venue.dossiers:
-        standards = baseline.standards.in_track(dossier.submission.track)
-        acceptance = fit.acceptance(read.paper_scores.get(dossier.id), dossier.ratings)
-        has_ended = venue.config.rebuttal != "open" and is_discussion_over(dossier, standards)
-        is_open = venue.is_rebuttal_open_for(dossier) and not has_ended
-        assumed_line = standards.line
+    for paper in venue.papers:
+        thresholds = venue_stats.thresholds.in_track(paper.submission.track)
+        acceptance = fit.acceptance(read.paper_scores.get(paper.id), paper.ratings)
+        has_ended = venue.config.rebuttal != "open" and is_discussion_over(paper, thresholds)
+        is_open = venue.is_rebuttal_open_for(paper) and not has_ended
+        assumed_line = thresholds.line
         report = Report(
             venue_name=venue.name,
-            dossier=dossier,
-            findings={thread.id: findings(standards, thread) for thread in dossier.threads},
-            meta_findings=audit_meta_review(dossier, standards, likeness),
-            line=standards.decided_line,
+            paper=paper,
+            findings={thread.id: findings(thresholds, thread) for thread in paper.threads},
+            meta_findings=audit_meta_review(paper, thresholds, similarity),
+            line=thresholds.decided_line,
             accept_rate=venue.config.accept_rate,
             rebuttal_open=is_open,
-            rebuttal_over=has_ended or (not is_open and standards.has_outcomes),
+            rebuttal_over=has_ended or (not is_open and thresholds.has_outcomes),
             acceptance=acceptance if venue.config.show_acceptance else None,
-            crossing=rebuttal.crossing(dossier, forecasts, assumed_line) if assumed_line else None,
-            panel=baseline.calibration.panel(dossier) if baseline.calibration else None,
-            brief=perusals[dossier.id].brief,
+            crossing=rebuttal.crossing(paper, forecasts, assumed_line) if assumed_line else None,
+            panel=venue_stats.reviewer_bias.panel(paper) if venue_stats.reviewer_bias else None,
+            brief=features_by_id[paper.id].brief,
             confidence_direction=venue.confidence_scale.direction if venue.confidence_scale else 1,
         )
-        report = replace(report, paperwork=paperwork_of(report, standards, venue.config))
+        report = replace(report, workflow=workflow_of(report, thresholds, venue.config))
         if venue.config.scorecards:
-            report = replace(report, conduct=conduct_of(report, standards, baseline.calibration))
-        yield replace(report, flags=raise_flags(report, standards))
+            report = replace(
+                report, conduct=conduct_of(report, thresholds, venue_stats.reviewer_bias)
+            )
+        yield replace(report, flags=raise_flags(report, thresholds))

@@ -2,28 +2,28 @@
 
 from markupsafe import Markup
 
-from ..studies.common.results import Table
+from ..studies.common.results import StudyTable
 from ..studies.common.values import Withheld
 from .drawing import WIDTH, Canvas
 from .layouts import grid, lying, upright
 from .layouts.plot import Plot
 
 _LAYOUTS = {
-    "dots": lying.dots,
-    "rows": lying.bars,
-    "curves": upright.curves,
-    "bars": upright.bars,
-    "grid": grid.grid,
+    "dots": lying.draw_dots,
+    "rows": lying.draw_horizontal_bars,
+    "curves": upright.draw_curves,
+    "bars": upright.draw_vertical_bars,
+    "grid": grid.draw_grid,
 }
-_LAID_DOWN = {"curves": lying.dots, "bars": lying.bars}
+_LAID_DOWN = {"curves": lying.draw_dots, "bars": lying.draw_horizontal_bars}
 
 
-def has_chart(table: Table) -> bool:
+def has_chart(table: StudyTable) -> bool:
     """It has one, and a number for it."""
     return table.chart is not None and Plot(table, table.chart, WIDTH).has_numbers
 
 
-def draw(table: Table, width: float = WIDTH) -> Markup | None:
+def draw(table: StudyTable, width: float = WIDTH) -> Markup | None:
     """For use within a page."""
     if not has_chart(table):
         return None
@@ -31,7 +31,7 @@ def draw(table: Table, width: float = WIDTH) -> Markup | None:
     return canvas.finish(height)
 
 
-def lay_out(table: Table, width: float) -> tuple[Canvas, float]:
+def lay_out(table: StudyTable, width: float) -> tuple[Canvas, float]:
     """The drawing and its height. A chart whose labels don't fit side by side is laid down."""
     assert table.chart
     plot, kind = Plot(table, table.chart, width), table.chart.kind

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from ...core.arrays import Floats
-from ..studies.common.results import Analysis, Study, Table
+from ..studies.common.results import Analysis, Study, StudyTable
 from ..studies.common.values import MIN_SUPPORT, Cell, Count, Estimate, Share, Withheld
 from ..studies.common.years import Year
 
@@ -170,7 +170,7 @@ def _given(covariance: Floats, known: Iterable[int]) -> Floats:
     return covariance
 
 
-def _without_telling_labels(table: Table) -> Table:
+def _without_telling_labels(table: StudyTable) -> StudyTable:
     """A label alone can tell that someone is from that country, or has that extreme score.
 
     Such rows are joined in one that says so. Any other row stays, with its cells withheld.

@@ -29,7 +29,7 @@ _NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True, slots=True)
-class Look:
+class SeriesStyle:
     colour: str
     fill: str
     dashes: str
@@ -38,11 +38,11 @@ class Look:
 
 
 LOOKS = (
-    Look("#1f5a99", "#1f5a99", "none", "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0"),
-    Look("#9a3f08", "#fdeedf", "5 3", "m-3.5-3.5h7v7h-7z"),
-    Look("#576171", "#ffffff", "2 2", "m0-4.5l4.5 8h-9z"),
+    SeriesStyle("#1f5a99", "#1f5a99", "none", "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0"),
+    SeriesStyle("#9a3f08", "#fdeedf", "5 3", "m-3.5-3.5h7v7h-7z"),
+    SeriesStyle("#576171", "#ffffff", "2 2", "m0-4.5l4.5 8h-9z"),
 )
-VEILED = Look(VEIL, VEIL, "none", "m-5-5h10v10h-10z")
+VEILED = SeriesStyle(VEIL, VEIL, "none", "m-5-5h10v10h-10z")
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,15 +121,15 @@ class Canvas:
         style = {"fill": "none", "stroke": colour, "stroke_dasharray": dashes}
         self.add("polyline", points=path, stroke_width=1 if colour == RULE else 1.4, **style)
 
-    def marker(self, x: float, y: float, look: Look) -> None:
+    def marker(self, x: float, y: float, look: SeriesStyle) -> None:
         path = f"M{x:.1f} {y:.1f}{look.marker}"
         self.add("path", d=path, fill=look.fill, stroke=look.colour, stroke_width=1.4)
 
-    def bar(self, x: float, y: float, width: float, height: float, look: Look) -> None:
+    def bar(self, x: float, y: float, width: float, height: float, look: SeriesStyle) -> None:
         self.add("rect", x=x, y=y, width=width, height=height, fill=look.fill, stroke=look.colour)
 
     def legend(
-        self, names: Sequence[str], as_bars: bool = False, looks: Sequence[Look] = LOOKS
+        self, names: Sequence[str], as_bars: bool = False, looks: Sequence[SeriesStyle] = LOOKS
     ) -> float:
         """At the top, on as many lines as it needs. Returns its height."""
         x, y = 0.0, 8.0

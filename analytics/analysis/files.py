@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from ..studies.common.results import Analysis, Listing, Study, Table
+from ..studies.common.results import Analysis, Study, StudyTable, SubmissionList
 from ..studies.common.values import Withheld, as_estimate
 from .charts import has_chart
 from .images import as_png, as_svg
@@ -29,7 +29,7 @@ def linked_files(analysis: Analysis) -> Iterator[tuple[str, Callable[[], bytes]]
     for study in analysis.studies:
         if study.result is None:
             continue
-        tables: list[Table | Listing] = [*study.result.tables, *study.result.listings]
+        tables: list[StudyTable | SubmissionList] = [*study.result.tables, *study.result.listings]
         for table in tables:
             yield file_name(study, table, "csv"), partial(_as_csv, table)
         source = ", ".join(filter(None, (analysis.venue, study.scope)))
@@ -38,7 +38,7 @@ def linked_files(analysis: Analysis) -> Iterator[tuple[str, Callable[[], bytes]]
             yield file_name(study, table, "png"), partial(as_png, table, source)
 
 
-def _as_csv(table: Table | Listing) -> bytes:
+def _as_csv(table: StudyTable | SubmissionList) -> bytes:
     return table_as_csv(table).encode()
 
 

@@ -3,7 +3,7 @@
 import font_roboto
 import resvg_py
 
-from ..studies.common.results import Table
+from ..studies.common.results import StudyTable
 from .charts import lay_out
 from .drawing import WIDTH, wrapped
 
@@ -14,7 +14,7 @@ _SHARPNESS = 2
 """Pixels for each unit of the drawing, which makes a PNG about as wide as a slide."""
 
 
-def as_svg(table: Table, source: str = "") -> bytes:
+def as_svg(table: StudyTable, source: str = "") -> bytes:
     canvas, height = lay_out(table, WIDTH)
     if source:
         height = canvas.caption(source, height + 6, "start")
@@ -26,7 +26,7 @@ def as_svg(table: Table, source: str = "") -> bytes:
     return canvas.as_file(box | {"height": height - top + 2 * _MARGIN}, _TYPEFACES)
 
 
-def as_png(table: Table, source: str = "") -> bytes:
+def as_png(table: StudyTable, source: str = "") -> bytes:
     """The typeface comes with the package, since a server may have none."""
     svg, fonts = as_svg(table, source).decode(), [font_roboto.Roboto]
     return resvg_py.svg_to_bytes(svg, zoom=_SHARPNESS, font_files=fonts)

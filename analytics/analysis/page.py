@@ -2,30 +2,33 @@
 
 from dataclasses import dataclass, replace
 
-from ..reports.pages import Links
-from ..studies.common.results import Analysis, Listing, Result, Study, Table
+from ..reports.pages import PageUrls
+from ..studies.common.results import Analysis, Study, StudyResult, StudyTable, SubmissionList
 from ..studies.common.values import Cell, Estimate, Withheld
 from ..templating import render
 from .charts import draw
 from .drawing import PHONE_WIDTH, text_width
-from .statements import Statement, in_sentence, in_table, opening, statements
+from .statements import StudyStatement, in_sentence, in_table, opening, statements
 
 _PADDING = 16
 
 
 @dataclass(frozen=True, slots=True)
-class _Section:
+class _StudySection:
     study: Study
-    result: Result
-    statements: list[Statement]
-    tables: list[tuple[Table, list[str]]]
+    result: StudyResult
+    statements: list[StudyStatement]
+    tables: list[tuple[StudyTable, list[str]]]
     """Each without its empty columns, and their names."""
 
 
 def render_page(
-    analysis: Analysis, links: Links | None = None, template: str = "analysis.html", **extra: object
+    analysis: Analysis,
+    urls: PageUrls | None = None,
+    template: str = "analysis.html",
+    **extra: object,
 ) -> str:
-    """With `links` the page links its styles, as a strict policy demands, or else holds them."""
+    """With `urls` the page links its styles, as a strict policy demands, or else holds them."""
     sections = [_section(s, s.result) for s in analysis.studies if s.result]
     lacking: dict[str, list[Study]] = {}
     for study in analysis.studies:
@@ -41,7 +44,7 @@ def render_page(
         opening=opening(analysis),
         sections=sections,
         lacking=lacking,
-        links=links,
+        urls=urls,
         draw=draw,
         in_table=in_table,
         in_sentence=in_sentence,
@@ -50,22 +53,22 @@ def render_page(
     )
 
 
-def file_name(study: Study, table: Table | Listing, kind: str) -> str:
+def file_name(study: Study, table: StudyTable | SubmissionList, kind: str) -> str:
     """The path of a table's CSV file, or of an image of its chart."""
     return f"{'tables' if kind == 'csv' else 'charts'}/{table.name}{study.suffix}.{kind}"
 
 
-def _section(study: Study, result: Result) -> _Section:
+def _section(study: Study, result: StudyResult) -> _StudySection:
     tables = map(_trimmed, filter(_says_anything, result.tables))
-    return _Section(study, result, statements(result), list(tables))
+    return _StudySection(study, result, statements(result), list(tables))
 
 
-def _says_anything(table: Table) -> bool:
+def _says_anything(table: StudyTable) -> bool:
     """That a number is withheld is worth saying too."""
     return any(not isinstance(cell, str | None) for row in table.rows for cell in row)
 
 
-def _trimmed(table: Table) -> tuple[Table, list[str]]:
+def _trimmed(table: StudyTable) -> tuple[StudyTable, list[str]]:
     places = range(len(table.columns))
     kept = [place for place in places if any(row[place] is not None for row in table.rows)]
     trimmed = replace(
@@ -76,7 +79,7 @@ def _trimmed(table: Table) -> tuple[Table, list[str]]:
     return trimmed, [table.columns[place] for place in places if place not in kept]
 
 
-def _is_broad(table: Table) -> bool:
+def _is_broad(table: StudyTable) -> bool:
     """Whether its columns are too many for a phone, where each row then takes several lines."""
     width = 0.0
     for name, *cells in zip(table.columns, *table.rows, strict=True):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ..reports.spreadsheets import as_csv
-from ..studies.common.results import Listing, Table
+from ..studies.common.results import StudyTable, SubmissionList
 from ..studies.common.values import Cell, Withheld, as_estimate
 
 Row = dict[str, object]
@@ -35,7 +35,7 @@ def plain(cell: Cell) -> object:
     return numbers
 
 
-def flat(table: Table) -> tuple[list[str], list[Row]]:
+def flat(table: StudyTable) -> tuple[list[str], list[Row]]:
     """Columns and rows in which an interval's ends and a p-value have columns of their own.
 
     A withheld cell is empty, as an unknown one is, and a last column names it.
@@ -52,8 +52,8 @@ def flat(table: Table) -> tuple[list[str], list[Row]]:
     return columns, [dict.fromkeys(columns) | row for row in rows]
 
 
-def table_as_csv(table: Table | Listing) -> str:
-    if isinstance(table, Listing):
+def table_as_csv(table: StudyTable | SubmissionList) -> str:
+    if isinstance(table, SubmissionList):
         return as_csv(table.columns, (dict(zip(table.columns, r, strict=True)) for r in table.rows))
     columns, rows = flat(table)
     typed = ({name: _as_typed(value) for name, value in row.items()} for row in rows)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from math import floor, log10
 from string import Formatter
 
-from ..studies.common.results import Analysis, Finding, Result, Study
+from ..studies.common.results import Analysis, Study, StudyFinding, StudyResult
 from ..studies.common.values import MIN_SUPPORT, Cell, Estimate, Withheld, as_estimate
 
 _TOO_FEW = "Too few to tell"
@@ -18,15 +18,15 @@ _MOST_OPEN_TOPICS = 5
 
 
 @dataclass(frozen=True, slots=True)
-class Statement:
-    finding: Finding
+class StudyStatement:
+    finding: StudyFinding
     text: str
     is_answered: bool
     is_withheld: bool = False
 
 
 @dataclass(frozen=True, slots=True)
-class Opening:
+class KeyFindings:
     """What a report says first."""
 
     answers: list[tuple[Study, str]]
@@ -47,43 +47,43 @@ def _summed_up(lead: str, topics: list[str]) -> str:
     return f"{lead} {'; '.join(topics[:_MOST_OPEN_TOPICS] + rest)}." if topics else ""
 
 
-def opening(analysis: Analysis) -> Opening:
+def opening(analysis: Analysis) -> KeyFindings:
     said = [(s, statements(s.result)) for s in analysis.studies if s.result]
     headlines = [(s, [each for each in group if each.finding.headline]) for s, group in said]
     if sum(each.is_answered for _, group in headlines for each in group) >= _ENOUGH_HEADLINES:
         said = headlines
     answers = [(s, " ".join(each.text for each in group if each.is_answered)) for s, group in said]
     unanswered = [each for _, group in said for each in group if not each.is_answered]
-    return Opening(
+    return KeyFindings(
         [(s, f"In {s.scope}: {text}" if s.scope else text) for s, text in answers if text],
         list(dict.fromkeys(each.finding.topic for each in unanswered if not each.is_withheld)),
         list(dict.fromkeys(each.finding.topic for each in unanswered if each.is_withheld)),
     )
 
 
-def statements(result: Result) -> list[Statement]:
+def statements(result: StudyResult) -> list[StudyStatement]:
     return [_statement(finding, result.figures) for finding in result.findings]
 
 
-def _statement(finding: Finding, figures: dict[str, Cell]) -> Statement:
+def _statement(finding: StudyFinding, figures: dict[str, Cell]) -> StudyStatement:
     names = {name for _, name, _, _ in Formatter().parse(finding.text) if name}
     too_few, cells = f"{_TOO_FEW} {finding.topic}", [figures[name] for name in names]
     if None in cells:
-        return Statement(finding, f"{too_few}.", is_answered=False)
+        return StudyStatement(finding, f"{too_few}.", is_answered=False)
     # A sentence with one number withheld may still have another that is worth quoting.
     if Withheld() in cells and not any(map(as_estimate, cells)):
-        return Statement(finding, f"{_WITHHELD} {finding.topic}.", False, is_withheld=True)
+        return StudyStatement(finding, f"{_WITHHELD} {finding.topic}.", False, is_withheld=True)
     text = finding.text.format(**{name: in_sentence(figures[name]) for name in names})
     verdicts = finding.verdicts
     if verdicts is None or (test := as_estimate(figures[verdicts.test])) is None:
-        return Statement(finding, text, is_answered=True)
+        return StudyStatement(finding, text, is_answered=True)
     if test.is_clear:
         verdict = verdicts.above if test.value > 0 else verdicts.below
     elif test.support < _ENOUGH_TO_DOUBT:
-        return Statement(finding, f"{too_few}: {text}", is_answered=False)
+        return StudyStatement(finding, f"{too_few}: {text}", is_answered=False)
     else:
         verdict = verdicts.unclear
-    return Statement(finding, f"{verdict}: {text}", is_answered=True)
+    return StudyStatement(finding, f"{verdict}: {text}", is_answered=True)
 
 
 def in_sentence(cell: Cell) -> str:

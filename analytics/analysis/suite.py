@@ -28,8 +28,8 @@ from ..studies import (
     tracks,
 )
 from ..studies.common.estimation import count
-from ..studies.common.frames import Cycle, rating_label
-from ..studies.common.results import Analysis, Lacking, Result, Study
+from ..studies.common.frames import CycleFrames, rating_label
+from ..studies.common.results import Analysis, MissingDataError, Study, StudyResult
 from ..studies.common.text_findings import measure_texts
 from ..studies.common.values import Cell, Count, Estimate
 from ..studies.overview import audit, funnel, punctuality
@@ -39,35 +39,40 @@ from ..studies.overview import audit, funnel, punctuality
 class _Plan:
     key: str
     title: str
-    run: Callable[[Cycle], Result]
+    run: Callable[[CycleFrames], StudyResult]
     per_scale: bool = False
     """It compares ratings of different submissions, which holds only within one scale."""
 
 
 _PLANS = (
-    _Plan("funnel", "From submission to acceptance", funnel.study),
-    _Plan("score_changes", "Rises, falls and kept scores", changes.moves),
-    _Plan("conformity", "Movement towards the other reviewers", conformity.study),
-    _Plan("influence", "Did peers move them, or the rebuttal?", influence.study),
-    _Plan("crossings", "Crossing the acceptance line", crossings.study, True),
-    _Plan("biases", "Whom reviewers follow", biases.study),
-    _Plan("before_after", "Scores before and after", changes.matrix, True),
-    _Plan("other_changes", "Changes in aspect scores and confidence", changes.other_scores),
-    _Plan("drivers", "What goes with a change", drivers.study, True),
-    _Plan("responses", "Author responses by outcome", responses.study),
-    _Plan("response_phrases", "Phrases of successful responses", phrases.of_responses),
-    _Plan("agreement", "Agreement, and the luck of the draw", agreement.study, True),
-    _Plan("calibration", "Harsh and kind reviewers", leniency.study, True),
-    _Plan("decisions", "Decisions and scores", decisions.study, True),
-    _Plan("correlations", "Overall, aspect and confidence scores", correlations.study, True),
-    _Plan("tracks", "Differences by track", tracks.study, True),
-    _Plan("punctuality", "Reviews on time", punctuality.study),
-    _Plan("timing", "Early and late reviews", timing.study, True),
-    _Plan("criticism", "Strengths, weaknesses and questions", criticism.study),
-    _Plan("mismatch", "Ratings at odds with their text", mismatch.study, True),
-    _Plan("audit", "What the audit found", audit.study),
-    _Plan("abstract_phrases", "Phrases of accepted abstracts", phrases.of_abstracts),
-    _Plan("pool", "The reviewer pool", pool.study),
+    _Plan("funnel", "From submission to acceptance", funnel.study_funnel),
+    _Plan("score_changes", "Rises, falls and kept scores", changes.study_moves),
+    _Plan("conformity", "Movement towards the other reviewers", conformity.study_conformity),
+    _Plan("influence", "Did peers move them, or the rebuttal?", influence.study_influence),
+    _Plan("crossings", "Crossing the acceptance line", crossings.study_crossings, True),
+    _Plan("biases", "Whom reviewers follow", biases.study_biases),
+    _Plan("before_after", "Scores before and after", changes.study_change_matrix, True),
+    _Plan("other_changes", "Changes in aspect scores and confidence", changes.study_other_scores),
+    _Plan("drivers", "What goes with a change", drivers.study_drivers, True),
+    _Plan("responses", "Author responses by outcome", responses.study_responses),
+    _Plan("response_phrases", "Phrases of successful responses", phrases.study_response_phrases),
+    _Plan("agreement", "Agreement, and the luck of the draw", agreement.study_agreement, True),
+    _Plan("calibration", "Harsh and kind reviewers", leniency.study_leniency, True),
+    _Plan("decisions", "Decisions and scores", decisions.study_decisions, True),
+    _Plan(
+        "correlations",
+        "Overall, aspect and confidence scores",
+        correlations.study_correlations,
+        True,
+    ),
+    _Plan("tracks", "Differences by track", tracks.study_tracks, True),
+    _Plan("punctuality", "Reviews on time", punctuality.study_punctuality),
+    _Plan("timing", "Early and late reviews", timing.study_timing, True),
+    _Plan("criticism", "Strengths, weaknesses and questions", criticism.study_criticism),
+    _Plan("mismatch", "Ratings at odds with their text", mismatch.study_mismatch, True),
+    _Plan("audit", "What the audit found", audit.study_audit),
+    _Plan("abstract_phrases", "Phrases of accepted abstracts", phrases.study_abstract_phrases),
+    _Plan("pool", "The reviewer pool", pool.study_pool),
 )
 
 
@@ -80,8 +85,8 @@ def analyze(
 ) -> Analysis:
     """Every study of `venue`. Without `reports`, those that need the text models say so."""
     texts = measure_texts(reports)
-    parts = [Cycle(part, texts, pool) for part in venue.by_scale()]
-    whole = parts[0] if len(parts) == 1 else Cycle(venue, texts, pool)
+    parts = [CycleFrames(part, texts, pool) for part in venue.by_scale()]
+    whole = parts[0] if len(parts) == 1 else CycleFrames(venue, texts, pool)
     advance = progress("Running the studies", len(_PLANS))
     studies: list[Study] = []
     for plan in _PLANS:
@@ -91,7 +96,7 @@ def analyze(
     moves = whole.reviews["change"]
     return Analysis(
         venue=venue.name,
-        submissions=Count.of(dossier.id for dossier in venue.dossiers),
+        submissions=Count.of(paper.id for paper in venue.papers),
         reviews=count(whole.reviews),
         tests=len(corrected),
         notes=list(_notes(whole.venue, len(parts))),
@@ -101,14 +106,14 @@ def analyze(
     )
 
 
-def _run(plan: _Plan, cycle: Cycle) -> Study:
+def _run(plan: _Plan, cycle: CycleFrames) -> Study:
     try:
         return Study(plan.key, plan.title, plan.run(cycle))
-    except Lacking as lack:
+    except MissingDataError as lack:
         return Study(plan.key, plan.title, lacks=str(lack))
 
 
-def _by_scale(plan: _Plan, parts: list[Cycle]) -> Iterator[Study]:
+def _by_scale(plan: _Plan, parts: list[CycleFrames]) -> Iterator[Study]:
     for number, part in enumerate(parts, start=1):
         suffix = f"_scale{number}" if number > 1 else ""
         yield replace(_run(plan, part), suffix=suffix, scope=f"tracks rated {part.venue.scale}")
@@ -137,7 +142,7 @@ def _notes(venue: Venue, scales: int) -> Iterator[str]:
         yield f"Ratings were given in words, and count as these points: {words}."
     else:
         yield f"The rating scale is {venue.scale}{source}."
-    if not all(dossier.scale.higher_is_better for dossier in venue.dossiers):
+    if not all(paper.scale.higher_is_better for paper in venue.papers):
         yield (
             "Of a rating, “higher” and “raised” always mean more favourable, whichever way its "
             "scale runs. Aspect scores are taken as they were given."
@@ -147,5 +152,5 @@ def _notes(venue: Venue, scales: int) -> Iterator[str]:
             "Some tracks have another scale. Studies that compare ratings are run for each scale; "
             "the others stretch all ratings to the span of the main one."
         )
-    if all(map(venue.is_rebuttal_open_for, venue.dossiers)) and venue.rebuttal_open:
+    if all(map(venue.is_rebuttal_open_for, venue.papers)) and venue.rebuttal_open:
         yield "The rebuttal seems to be still open, so scores may yet change."

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 
 from ...core.codec import digest
-from ...core.cycle import Duty, Owed, Phase
+from ...core.cycle import Owed, Phase, Task
 from ...core.records import Excuse
 from ...core.reports import QueueEntry
 
@@ -32,11 +32,11 @@ class Grouping(StrEnum):
 
 
 @dataclass(slots=True)
-class Debt:
-    """A duty that is not done, on a submission that still needs it."""
+class PendingTask:
+    """A task that is not done, on a submission that still needs it."""
 
     entry: QueueEntry
-    duty: Duty
+    task: Task
     overdue: timedelta | None
     """Negative until it is due. None where the deadline or the present time is unknown."""
 
@@ -57,27 +57,27 @@ class Debt:
     @property
     def listed_on(self) -> ChaseList | None:
         """Someone with an emergency is replaced, and not chased."""
-        if self.duty.owes is Owed.META_REVIEW:
+        if self.task.owes is Owed.META_REVIEW:
             return ChaseList.META_REVIEWS
-        if self.duty.excuse is Excuse.EMERGENCY:
+        if self.task.excuse is Excuse.EMERGENCY:
             return None
-        if self.duty.owes is Owed.REPLY:
+        if self.task.owes is Owed.REPLY:
             return ChaseList.REPLIES
         return ChaseList.COMING_REVIEWS if self.is_coming else ChaseList.LATE_REVIEWS
 
     @property
     def can_be_reminded(self) -> bool:
-        person = self.duty.person
-        return bool(person.id or person.signature) and self.duty.excuse is not Excuse.EMERGENCY
+        person = self.task.person
+        return bool(person.id or person.signature) and self.task.excuse is not Excuse.EMERGENCY
 
     @property
     def key(self) -> str:
-        return debt_key(self.entry.submission_id, self.duty)
+        return pending_task_key(self.entry.submission_id, self.task)
 
     @property
     def who(self) -> str:
         """A name where the reader may know it, and else the label on this submission."""
-        person = self.duty.person
+        person = self.task.person
         if self.is_by_pseudonym:
             return f"Reviewer {person.id[:6]}"
         return person.name or person.email or person.signature
@@ -85,46 +85,51 @@ class Debt:
     @property
     def is_by_pseudonym(self) -> bool:
         """No chair can look such a person up on their platform."""
-        person = self.duty.person
+        person = self.task.person
         return bool(person.id) and not (person.name or person.email or person.signature)
 
 
-def debt_key(submission_id: str, duty: Duty) -> str:
+def pending_task_key(submission_id: str, task: Task) -> str:
     """The same for every chair who can address the person, whether or not they know who it is."""
-    person = duty.person
-    who = person.id if duty.owes is Owed.META_REVIEW else person.signature or person.id
-    return digest(repr((submission_id, duty.owes.value, who)))[:20]
+    person = task.person
+    who = person.id if task.owes is Owed.META_REVIEW else person.signature or person.id
+    return digest(repr((submission_id, task.owes.value, who)))[:20]
 
 
-def debts_of(entries: Iterable[QueueEntry], now: datetime | None) -> list[Debt]:
+def pending_tasks_of(entries: Iterable[QueueEntry], now: datetime | None) -> list[PendingTask]:
     return [
-        Debt(entry, duty, now - duty.due if now and duty.due else None)
+        PendingTask(entry, task, now - task.due if now and task.due else None)
         for entry in entries
         if entry.is_open
-        for duty in entry.paperwork.duties
-        if not duty.is_done
+        for task in entry.workflow.tasks
+        if not task.is_done
     ]
 
 
-def most_pressing_first(debts: Iterable[Debt]) -> list[Debt]:
+def most_pressing_first(pending_tasks: Iterable[PendingTask]) -> list[PendingTask]:
     """Submissions that are shortest of reviews lead, and among them the longest overdue."""
 
-    def pressure(debt: Debt) -> tuple[int, timedelta, int, str]:
-        entry = debt.entry
-        is_review = debt.duty.owes is Owed.REVIEW
-        spare = min(entry.reviews - entry.paperwork.reviews_wanted, 0) if is_review else 0
-        return spare, -(debt.overdue or timedelta(0)), entry.number or 0, entry.submission_id
+    def pressure(pending_task: PendingTask) -> tuple[int, timedelta, int, str]:
+        entry = pending_task.entry
+        is_review = pending_task.task.owes is Owed.REVIEW
+        spare = min(entry.reviews - entry.workflow.reviews_wanted, 0) if is_review else 0
+        return (
+            spare,
+            -(pending_task.overdue or timedelta(0)),
+            entry.number or 0,
+            entry.submission_id,
+        )
 
-    return sorted(debts, key=pressure)
+    return sorted(pending_tasks, key=pressure)
 
 
-def grouped(debts: Iterable[Debt], by: Grouping) -> list[list[Debt]]:
+def grouped(pending_tasks: Iterable[PendingTask], by: Grouping) -> list[list[PendingTask]]:
     """In the order given. Someone whom the reader may not know is a group on each submission."""
-    groups: dict[object, list[Debt]] = defaultdict(list)
-    for debt in debts:
-        person, submission_id = debt.duty.person, debt.entry.submission_id
+    groups: dict[object, list[PendingTask]] = defaultdict(list)
+    for pending_task in pending_tasks:
+        person, submission_id = pending_task.task.person, pending_task.entry.submission_id
         own = person.id or (submission_id, person.signature)
-        groups[own if by is Grouping.PERSON else submission_id].append(debt)
+        groups[own if by is Grouping.PERSON else submission_id].append(pending_task)
     return list(groups.values())
 
 
@@ -134,22 +139,25 @@ class Shortage:
 
     entry: QueueEntry
     needed: int
-    lost: tuple[Debt, ...]
+    lost: tuple[PendingTask, ...]
     """The reviews that have been given up on."""
 
 
 def shortages_of(
-    entries: Iterable[QueueEntry], debts: Iterable[Debt], phase: Phase, now: datetime | None
+    entries: Iterable[QueueEntry],
+    pending_tasks: Iterable[PendingTask],
+    phase: Phase,
+    now: datetime | None,
 ) -> list[Shortage]:
-    owed: dict[str, list[Debt]] = defaultdict(list)
-    for debt in debts:
-        if debt.duty.owes is Owed.REVIEW:
-            owed[debt.entry.submission_id].append(debt)
+    owed: dict[str, list[PendingTask]] = defaultdict(list)
+    for pending_task in pending_tasks:
+        if pending_task.task.owes is Owed.REVIEW:
+            owed[pending_task.entry.submission_id].append(pending_task)
     found = []
     for entry in _short_of_reviews(entries, phase, now):
         waiting = owed.get(entry.submission_id, [])
-        lost = tuple(debt for debt in waiting if _is_given_up(debt, phase))
-        needed = entry.paperwork.reviews_wanted - entry.reviews - (len(waiting) - len(lost))
+        lost = tuple(pending_task for pending_task in waiting if _is_given_up(pending_task, phase))
+        needed = entry.workflow.reviews_wanted - entry.reviews - (len(waiting) - len(lost))
         if needed > 0:
             found.append(Shortage(entry, needed, lost))
     return sorted(found, key=lambda one: (-one.needed, one.entry.distance, one.entry.number or 0))
@@ -160,15 +168,19 @@ def _short_of_reviews(
 ) -> Iterator[QueueEntry]:
     """Without its assignments, a submission's missing reviews may be on their way until the end."""
     for entry in entries:
-        paperwork = entry.paperwork
-        if entry.is_open and entry.reviews < paperwork.reviews_wanted:
-            due = paperwork.deadlines.reviews
+        workflow = entry.workflow
+        if entry.is_open and entry.reviews < workflow.reviews_wanted:
+            due = workflow.deadlines.reviews
             is_over = phase is not Phase.REVIEWING or bool(now and due and due < now)
-            if not paperwork.has_meta_review and (paperwork.has_assignments or is_over):
+            if not workflow.has_meta_review and (workflow.has_assignments or is_over):
                 yield entry
 
 
-def _is_given_up(debt: Debt, phase: Phase) -> bool:
-    if debt.duty.excuse is Excuse.EMERGENCY:
+def _is_given_up(pending_task: PendingTask, phase: Phase) -> bool:
+    if pending_task.task.excuse is Excuse.EMERGENCY:
         return True
-    return phase is not Phase.REVIEWING if debt.overdue is None else debt.overdue > GIVEN_UP_AFTER
+    return (
+        phase is not Phase.REVIEWING
+        if pending_task.overdue is None
+        else pending_task.overdue > GIVEN_UP_AFTER
+    )

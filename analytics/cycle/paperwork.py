@@ -1,39 +1,39 @@
-"""Works out a submission's duties from its assignments and from what has been posted."""
+"""Works out a submission's tasks from its assignments and from what has been posted."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 
 from ...core.config import VenueConfig
-from ...core.cycle import Duty, Owed, Paperwork, Phase
+from ...core.cycle import Owed, Phase, Task, Workflow
 from ...core.records import Assignment, Audience, Excuse, Person, Review, Role, Submission
 from ...core.reports import Report
 from ...core.submissions import area_chairs_of
-from ...core.venue import Dossier, Thread
+from ...core.venue import Paper, Thread
 from ..phrasing import reviewer_name
 from ..triage.silence import has_reacted, is_silent, is_still_in_play
-from ..triage.standards import Standards
+from ..triage.standards import FlagThresholds
 
 _NOBODY = Person(id="")
 
 
-def paperwork_of(report: Report, standards: Standards, config: VenueConfig) -> Paperwork:
-    dossier, submission = report.dossier, report.dossier.submission
+def workflow_of(report: Report, thresholds: FlagThresholds, config: VenueConfig) -> Workflow:
+    paper, submission = report.paper, report.paper.submission
     area_chairs, seniors = _chairs(submission)
-    has_meta_review = _has_meta_review(dossier, standards)
-    answered = [thread for thread in dossier.threads if thread.responses]
-    duties = [*_reviews(dossier), *_replies(report, standards)]
+    has_meta_review = _has_meta_review(paper, thresholds)
+    answered = [thread for thread in paper.threads if thread.responses]
+    tasks = [*_reviews(paper), *_replies(report, thresholds)]
     if has_meta_review is not None:
-        duties += _meta_reviews(dossier, area_chairs)
-    return Paperwork(
-        phase=standards.phase,
+        tasks += _meta_reviews(paper, area_chairs)
+    return Workflow(
+        phase=thresholds.phase,
         deadlines=submission.deadlines,
         area_chairs=area_chairs,
         senior_area_chairs=seniors,
-        area_chair_active=dossier.area_chair_active,
-        duties=tuple(_excused(duty, dossier, config) for duty in duties),
-        reviews_wanted=standards.min_reviews,
-        has_assignments=any(not one.is_implied for one in dossier.assignments),
+        area_chair_active=paper.area_chair_active,
+        tasks=tuple(_excused(task, paper, config) for task in tasks),
+        reviews_wanted=thresholds.min_reviews,
+        has_assignments=any(not one.is_implied for one in paper.assignments),
         answered=len(answered),
         reacted=sum(map(has_reacted, answered)),
         has_meta_review=has_meta_review,
@@ -41,9 +41,9 @@ def paperwork_of(report: Report, standards: Standards, config: VenueConfig) -> P
     )
 
 
-def review_duties(dossier: Dossier, config: VenueConfig) -> list[Duty]:
-    """Those of the paperwork that need no report."""
-    return [_excused(duty, dossier, config) for duty in _reviews(dossier)]
+def review_tasks(paper: Paper, config: VenueConfig) -> list[Task]:
+    """Those of the workflow that need no report."""
+    return [_excused(task, paper, config) for task in _reviews(paper)]
 
 
 def _chairs(submission: Submission) -> tuple[tuple[Person, ...], tuple[Person, ...]]:
@@ -59,22 +59,22 @@ def _chairs(submission: Submission) -> tuple[tuple[Person, ...], tuple[Person, .
     return tuple(in_order), tuple(map(named, submission.senior_area_chairs))
 
 
-def _reviews(dossier: Dossier) -> Iterator[Duty]:
-    """A review that nobody was asked for is a duty done too, since it counts as one."""
-    deadline = dossier.submission.deadlines.reviews
-    waiting = list(dossier.assignments)
+def _reviews(paper: Paper) -> Iterator[Task]:
+    """A review that nobody was asked for is a task done too, since it counts as one."""
+    deadline = paper.submission.deadlines.reviews
+    waiting = list(paper.assignments)
     unexplained = []
-    for thread in dossier.threads:
-        review, assignment = thread.review, _assignment_of(thread.review, dossier)
+    for thread in paper.threads:
+        review, assignment = thread.review, _assignment_of(thread.review, paper)
         if assignment in waiting:
             waiting.remove(assignment)
         elif assignment is None:
             unexplained.append(review)
-        done = _duty(Owed.REVIEW, dossier, thread, (assignment and assignment.due) or deadline)
+        done = _task(Owed.REVIEW, paper, thread, (assignment and assignment.due) or deadline)
         yield replace(done, is_done=True, done_at=review.created)
-    externals = sum(one.review_type == "external" or one.is_implied for one in dossier.assignments)
+    externals = sum(one.review_type == "external" or one.is_implied for one in paper.assignments)
     for assignment in _still_owed(waiting, unexplained, externals):
-        yield Duty(
+        yield Task(
             owes=Owed.REVIEW,
             person=_person(assignment),
             due=assignment.due or deadline,
@@ -111,11 +111,11 @@ def _is_anybodys(review: Review, assignment: Assignment) -> bool:
     return not by_id and not (review.signature and assignment.signature)
 
 
-def _assignment_of(review: Review, dossier: Dossier) -> Assignment | None:
+def _assignment_of(review: Review, paper: Paper) -> Assignment | None:
     return next(
         (
             one
-            for one in dossier.assignments
+            for one in paper.assignments
             if one.reviewer_id == review.reviewer_id != ""
             or one.signature == review.signature != ""
         ),
@@ -132,58 +132,58 @@ def _person(assignment: Assignment) -> Person:
     )
 
 
-def _duty(owes: Owed, dossier: Dossier, thread: Thread, due: datetime | None) -> Duty:
+def _task(owes: Owed, paper: Paper, thread: Thread, due: datetime | None) -> Task:
     """For the writer of a review."""
-    assignment = _assignment_of(thread.review, dossier)
+    assignment = _assignment_of(thread.review, paper)
     person = _person(assignment) if assignment else Person(id=thread.review.reviewer_id or "")
-    return Duty(
+    return Task(
         owes=owes,
-        person=replace(person, signature=reviewer_name(thread, dossier)),
+        person=replace(person, signature=reviewer_name(thread, paper)),
         due=due,
         review_id=thread.id,
         known_to=assignment.known_to if assignment else Audience.PROGRAM_CHAIRS,
     )
 
 
-def _replies(report: Report, standards: Standards) -> Iterator[Duty]:
+def _replies(report: Report, thresholds: FlagThresholds) -> Iterator[Task]:
     """Only where a reply could still change the outcome."""
-    dossier, deadlines = report.dossier, report.dossier.submission.deadlines
-    if dossier.meta_review or dossier.accepted is not None or not is_still_in_play(report):
+    paper, deadlines = report.paper, report.paper.submission.deadlines
+    if paper.meta_review or paper.accepted is not None or not is_still_in_play(report):
         return
-    for thread in dossier.threads:
-        if is_silent(thread, standards):
-            yield _duty(Owed.REPLY, dossier, thread, deadlines.discussion)
+    for thread in paper.threads:
+        if is_silent(thread, thresholds):
+            yield _task(Owed.REPLY, paper, thread, deadlines.discussion)
 
 
-def _has_meta_review(dossier: Dossier, standards: Standards) -> bool | None:
-    if dossier.meta_review:
+def _has_meta_review(paper: Paper, thresholds: FlagThresholds) -> bool | None:
+    if paper.meta_review:
         return True
-    if dossier.submission.is_meta_review_optional and not area_chairs_of(dossier.submission):
+    if paper.submission.is_meta_review_optional and not area_chairs_of(paper.submission):
         return None
-    due = dossier.submission.deadlines.meta_reviews
+    due = paper.submission.deadlines.meta_reviews
     # With a deadline, the first area chair to finish doesn't make the others' work due.
-    is_time = standards.phase.has_reached(Phase.META_REVIEWS)
-    is_awaited = (is_time or due < standards.now) if due else standards.has_meta_reviews
+    is_time = thresholds.phase.has_reached(Phase.META_REVIEWS)
+    is_awaited = (is_time or due < thresholds.now) if due else thresholds.has_meta_reviews
     return False if is_awaited else None
 
 
-def _meta_reviews(dossier: Dossier, area_chairs: tuple[Person, ...]) -> Iterator[Duty]:
-    written = dossier.meta_review
+def _meta_reviews(paper: Paper, area_chairs: tuple[Person, ...]) -> Iterator[Task]:
+    written = paper.meta_review
     for person in [chair for chair in area_chairs if not chair.is_secondary] or [_NOBODY]:
-        yield Duty(
+        yield Task(
             owes=Owed.META_REVIEW,
             person=person,
-            due=dossier.submission.deadlines.meta_reviews,
+            due=paper.submission.deadlines.meta_reviews,
             is_done=written is not None,
             done_at=written.created if written else None,
         )
 
 
-def _excused(duty: Duty, dossier: Dossier, config: VenueConfig) -> Duty:
-    role, person = Role.CHAIR if duty.owes is Owed.META_REVIEW else Role.REVIEWER, duty.person
+def _excused(task: Task, paper: Paper, config: VenueConfig) -> Task:
+    role, person = Role.CHAIR if task.owes is Owed.META_REVIEW else Role.REVIEWER, task.person
     excuses = {
         absence.excuse
-        for absence in dossier.absences
+        for absence in paper.absences
         if absence.role is role
         and (
             absence.reviewer_id == person.id != ""
@@ -192,8 +192,8 @@ def _excused(duty: Duty, dossier: Dossier, config: VenueConfig) -> Duty:
         )
     }
     if Excuse.EMERGENCY in excuses:
-        return replace(duty, excuse=Excuse.EMERGENCY)
-    if not excuses or duty.owes is Owed.REPLY:
-        return duty
-    due = duty.due and duty.due + timedelta(days=config.delay_days)
-    return replace(duty, excuse=Excuse.DELAY, due=due)
+        return replace(task, excuse=Excuse.EMERGENCY)
+    if not excuses or task.owes is Owed.REPLY:
+        return task
+    due = task.due and task.due + timedelta(days=config.delay_days)
+    return replace(task, excuse=Excuse.DELAY, due=due)

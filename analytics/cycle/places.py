@@ -8,7 +8,7 @@ from .debts import ChaseList, Grouping
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Places:
+class ProgressUrls:
     queue: str
     area_chairs: str
     area_chair: Callable[[str], str]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ...core.reports import QueueEntry
 from ..phrasing import moment
 from ..reports.spreadsheets import as_csv
-from .debts import ChaseList, Debt, Grouping, grouped
+from .debts import ChaseList, Grouping, PendingTask, grouped
 
 MERGE_COLUMNS = ("person", "email", "submissions", "subject", "message")
 LONGEST_SUBJECT = 200
@@ -40,7 +40,7 @@ _REQUESTS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Wording:
+class ReminderWording:
     """`[name]` and `[submissions]` are filled in for each recipient."""
 
     subject: str
@@ -57,54 +57,60 @@ class Wording:
             )
         return ""
 
-    def filled_in(self, name: str, debts: Sequence[Debt]) -> "Wording":
+    def filled_in(self, name: str, pending_tasks: Sequence[PendingTask]) -> "ReminderWording":
         """In one pass, so that a title which holds "[name]" stays as it is."""
-        blanks = {"name": name, "submissions": "\n".join(map(submission_line, debts))}
+        blanks = {"name": name, "submissions": "\n".join(map(submission_line, pending_tasks))}
 
         def fill(text: str) -> str:
             return _BLANKS.sub(lambda blank: blanks[blank[1].lower()], text)
 
-        return Wording(" ".join(fill(self.subject).split()), fill(self.message))
+        return ReminderWording(" ".join(fill(self.subject).split()), fill(self.message))
 
 
-def draft(kind: ChaseList, venue_name: str, sender: str) -> Wording:
+def default_wording(kind: ChaseList, venue_name: str, sender: str) -> ReminderWording:
     """`sender` is a role, since reviewers often may not know who their area chair is."""
     subject, opening, request = _REQUESTS[kind]
     paragraphs = "Dear [name],", opening, "[submissions]", request, f"Thank you,\n{sender}"
-    return Wording(f"{venue_name}: {subject}", "\n\n".join(paragraphs))
+    return ReminderWording(f"{venue_name}: {subject}", "\n\n".join(paragraphs))
 
 
 def submission_label(entry: QueueEntry) -> str:
     return entry.submission_id if entry.number is None else f"#{entry.number}"
 
 
-def submission_line(debt: Debt) -> str:
-    due = f"(due {moment(debt.duty.due)})" if debt.duty.due else ""
-    return " ".join(f"{submission_label(debt.entry)} {debt.entry.title} {due}".split())
+def submission_line(pending_task: PendingTask) -> str:
+    due = f"(due {moment(pending_task.task.due)})" if pending_task.task.due else ""
+    return " ".join(
+        f"{submission_label(pending_task.entry)} {pending_task.entry.title} {due}".split()
+    )
 
 
-def salutation(debt: Debt) -> str:
+def salutation(pending_task: PendingTask) -> str:
     """Never the pseudonym, which would mean nothing to its bearer."""
-    return debt.duty.person.name or "colleague"
+    return pending_task.task.person.name or "colleague"
 
 
-def letter_for(debt: Debt, wording: Wording) -> Wording:
+def letter_for(pending_task: PendingTask, wording: ReminderWording) -> ReminderWording:
     """For the platform's own messages, which go by the anonymous name on one submission."""
-    return wording.filled_in(debt.duty.person.signature or salutation(debt), [debt])
+    return wording.filled_in(
+        pending_task.task.person.signature or salutation(pending_task), [pending_task]
+    )
 
 
-def merge_file(wording: Wording, debts: Iterable[Debt]) -> str:
+def merge_file(wording: ReminderWording, pending_tasks: Iterable[PendingTask]) -> str:
     """A row for each person. Mail programs need the byte-order mark to read accents."""
-    return "\ufeff" + as_csv(MERGE_COLUMNS, _letters(wording, debts))
+    return "\ufeff" + as_csv(MERGE_COLUMNS, _letters(wording, pending_tasks))
 
 
-def _letters(wording: Wording, debts: Iterable[Debt]) -> Iterator[dict[str, object]]:
-    for group in grouped(debts, Grouping.PERSON):
+def _letters(
+    wording: ReminderWording, pending_tasks: Iterable[PendingTask]
+) -> Iterator[dict[str, object]]:
+    for group in grouped(pending_tasks, Grouping.PERSON):
         letter = wording.filled_in(salutation(group[0]), group)
         yield {
             "person": group[0].who,
-            "email": group[0].duty.person.email,
-            "submissions": " ".join(submission_label(debt.entry) for debt in group),
+            "email": group[0].task.person.email,
+            "submissions": " ".join(submission_label(pending_task.entry) for pending_task in group),
             "subject": letter.subject,
             "message": letter.message,
         }

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...core.cycle import Owed
-from ..reports.spreadsheets import Row, Table
+from ..reports.spreadsheets import ExportTable, Row
 from .debts import most_pressing_first
 from .overview import Overview
 
@@ -17,30 +17,30 @@ AREA_CHAIR_COLUMNS = (
 )
 
 
-def chase_table(overview: Overview) -> Table:
-    return Table("chase", CHASE_COLUMNS, list(_chase_rows(overview)))
+def chase_table(overview: Overview) -> ExportTable:
+    return ExportTable("chase", CHASE_COLUMNS, list(_chase_rows(overview)))
 
 
-def area_chairs_table(overview: Overview) -> Table:
-    return Table("area_chairs", AREA_CHAIR_COLUMNS, list(_area_chair_rows(overview)))
+def area_chairs_table(overview: Overview) -> ExportTable:
+    return ExportTable("area_chairs", AREA_CHAIR_COLUMNS, list(_area_chair_rows(overview)))
 
 
-def cycle_tables(overview: Overview) -> list[Table]:
+def cycle_tables(overview: Overview) -> list[ExportTable]:
     return [chase_table(overview), area_chairs_table(overview)]
 
 
 def _chase_rows(overview: Overview) -> Iterator[Row]:
-    for debt in most_pressing_first(overview.debts):
-        entry, duty = debt.entry, debt.duty
+    for pending_task in most_pressing_first(overview.pending_tasks):
+        entry, task = pending_task.entry, pending_task.task
         yield {
             "submission_id": entry.submission_id,
-            "role": "area_chair" if duty.owes is Owed.META_REVIEW else "reviewer",
-            "person": debt.who,
-            "owes": duty.owes.value,
-            "due": duty.due and duty.due.isoformat(timespec="seconds"),
-            "days_late": debt.days_late,
-            "email": duty.person.email,
-            "announced": duty.excuse and duty.excuse.value,
+            "role": "area_chair" if task.owes is Owed.META_REVIEW else "reviewer",
+            "person": pending_task.who,
+            "owes": task.owes.value,
+            "due": task.due and task.due.isoformat(timespec="seconds"),
+            "days_late": pending_task.days_late,
+            "email": task.person.email,
+            "announced": task.excuse and task.excuse.value,
             "number": entry.number,
             "title": entry.title,
             "area_chair": entry.area_chair,
@@ -48,15 +48,16 @@ def _chase_rows(overview: Overview) -> Iterator[Row]:
 
 
 def _area_chair_rows(overview: Overview) -> Iterator[Row]:
-    for stack in overview.stacks:
+    for workload in overview.workloads:
         yield {
-            "area_chair": stack.chair.name,
-            "submissions": len(stack.entries),
-            "reviews_missing": stack.reviews_missing,
-            "meta_reviews_missing": stack.meta_reviews_missing,
-            "look_first": stack.look_first,
-            "open_flags": stack.open_flags,
-            "last_activity": stack.last_active and stack.last_active.isoformat(timespec="seconds"),
-            "senior_area_chair": "; ".join(stack.senior_area_chairs),
-            "email": stack.chair.email,
+            "area_chair": workload.chair.name,
+            "submissions": len(workload.entries),
+            "reviews_missing": workload.reviews_missing,
+            "meta_reviews_missing": workload.meta_reviews_missing,
+            "look_first": workload.look_first,
+            "open_flags": workload.open_flags,
+            "last_activity": workload.last_active
+            and workload.last_active.isoformat(timespec="seconds"),
+            "senior_area_chair": "; ".join(workload.senior_area_chairs),
+            "email": workload.chair.email,
         }

@@ -13,7 +13,7 @@ from ..phrasing import counted, duration, moment
 from ..triage.ranking import Tier, tier
 from .debts import ChaseList
 from .overview import Overview
-from .places import Places
+from .places import ProgressUrls
 from .stacks import reviews_missing
 
 # What leads in each phase. Whatever a phase doesn't list is too early or too late for it.
@@ -50,7 +50,7 @@ class Step:
 
 
 @dataclass(frozen=True, slots=True)
-class Progress:
+class ProgressCount:
     done: int
     total: int
     what: str
@@ -67,7 +67,7 @@ class Today:
     deadline: str
     """A sentence. Empty where the phase has no known deadline."""
     is_overdue: bool
-    progress: Progress | None
+    progress: ProgressCount | None
     steps: list[Step]
     lacking: str
     """How to supply what the input lacks. Empty if it lacks nothing that this phase needs."""
@@ -82,12 +82,15 @@ class Today:
 
 def today_for(
     overview: Overview,
-    places: Places,
+    progress_urls: ProgressUrls,
     role: ChairRole = ChairRole.PROGRAM_CHAIR,
     reader: Set[str] = frozenset(),
 ) -> Today:
     """`reader` holds the pseudonyms of the chair for whom it is made."""
-    found = (*_steps(overview, places, role), _meta_reviews(overview, places, role, reader))
+    found = (
+        *_steps(overview, progress_urls, role),
+        _meta_reviews(overview, progress_urls, role, reader),
+    )
     steps = {step.name: step for step in found if step.count}
     progress, (what, due), now = _progress(overview), _deadline(overview), overview.now
     return Today(
@@ -120,39 +123,41 @@ def _gaps(overview: Overview) -> Iterator[str]:
         )
     elif not overview.now:
         yield "The input has no dates. To see who is late, say what time it is with --now."
-    elif overview.debts and all(debt.duty.due is None for debt in overview.debts):
+    elif overview.pending_tasks and all(
+        pending_task.task.due is None for pending_task in overview.pending_tasks
+    ):
         yield "No deadline is known. To see who is late, set [deadlines] in the venue's config."
-    if any(debt.is_by_pseudonym for debt in overview.debts):
+    if any(pending_task.is_by_pseudonym for pending_task in overview.pending_tasks):
         yield "To see reviewers' names, set show_names = true in the venue's config."
-    has_any = any(entry.paperwork.has_meta_review for entry in overview.active)
+    has_any = any(entry.workflow.has_meta_review for entry in overview.active)
     if overview.count_on(ChaseList.META_REVIEWS) and not has_any:
         yield "The input holds no meta-review. If some are written, add them before you chase."
 
 
-def _steps(overview: Overview, places: Places, role: ChairRole) -> Iterator[Step]:
-    yield from _chasing(overview, places)
-    yield from _reading(overview, places)
+def _steps(overview: Overview, progress_urls: ProgressUrls, role: ChairRole) -> Iterator[Step]:
+    yield from _chasing(overview, progress_urls)
+    yield from _what_to_read(overview, progress_urls)
     if role is not ChairRole.AREA_CHAIR:
-        quiet = sum(stack.is_quiet for stack in overview.stacks)
+        quiet = sum(workload.is_quiet for workload in overview.workloads)
         rest = "with late work and no post for a week"
-        yield Step("quiet", "Check on", quiet, "area chair", places.area_chairs, rest)
+        yield Step("quiet", "Check on", quiet, "area chair", progress_urls.area_chairs, rest)
     if role is ChairRole.PROGRAM_CHAIR and overview.has_area_chairs:
-        count = sum(e.is_open and e.paperwork.needs_area_chair for e in overview.active)
-        address = f"{places.area_chairs}#unchaired"
+        count = sum(e.is_open and e.workflow.needs_area_chair for e in overview.active)
+        address = f"{progress_urls.area_chairs}#unchaired"
         yield Step("unchaired", "Find an area chair for", count, "submission", address)
-    if role is ChairRole.PROGRAM_CHAIR and places.worksheet:
+    if role is ChairRole.PROGRAM_CHAIR and progress_urls.worksheet:
         undecided = [entry for entry in overview.active if entry.is_open]
         tied = sum(entry.side is Side.TIED for entry in undecided)
         rest = "tied on the acceptance line"
-        yield Step("tied", "Prepare to discuss", tied, "submission", places.worksheet, rest)
+        yield Step("tied", "Prepare to discuss", tied, "submission", progress_urls.worksheet, rest)
         yield Step(
-            "undecided", "Decide on the last", len(undecided), "submission", places.worksheet
+            "undecided", "Decide on the last", len(undecided), "submission", progress_urls.worksheet
         )
 
 
-def _chasing(overview: Overview, places: Places) -> Iterator[Step]:
+def _chasing(overview: Overview, progress_urls: ProgressUrls) -> Iterator[Step]:
     def step(name: str, kind: ChaseList, lead: str, noun: str, rest: str = "") -> Step:
-        return Step(name, lead, overview.count_on(kind), noun, places.chase_list(kind), rest)
+        return Step(name, lead, overview.count_on(kind), noun, progress_urls.chase_list(kind), rest)
 
     yield step("emergencies", ChaseList.EMERGENCIES, "Find an emergency reviewer for", "submission")
     state = "late" if overview.is_timed(ChaseList.LATE_REVIEWS) else "missing"
@@ -161,36 +166,47 @@ def _chasing(overview: Overview, places: Places) -> Iterator[Step]:
     yield step("replies", ChaseList.REPLIES, "Ask", "silent reviewer", rest)
 
 
-def _meta_reviews(overview: Overview, places: Places, role: ChairRole, reader: Set[str]) -> Step:
-    debts, writes = overview.chase_lists[ChaseList.META_REVIEWS], role is ChairRole.AREA_CHAIR
+def _meta_reviews(
+    overview: Overview, progress_urls: ProgressUrls, role: ChairRole, reader: Set[str]
+) -> Step:
+    pending_tasks, writes = (
+        overview.chase_lists[ChaseList.META_REVIEWS],
+        role is ChairRole.AREA_CHAIR,
+    )
     if writes:
-        debts = [debt for debt in debts if not _is_secondary(debt.entry, reader)]
-    late = sum(debt.is_late for debt in debts)
+        pending_tasks = [
+            pending_task
+            for pending_task in pending_tasks
+            if not _is_secondary(pending_task.entry, reader)
+        ]
+    late = sum(pending_task.is_late for pending_task in pending_tasks)
     return Step(
         "meta_reviews",
         "Write" if writes else "Chase" if late else "Follow up",
-        len(debts),
-        "late meta-review" if late == len(debts) else "missing meta-review",
-        places.chase_list(ChaseList.META_REVIEWS),
-        f"({late:,} late)" if 0 < late < len(debts) else "",
+        len(pending_tasks),
+        "late meta-review" if late == len(pending_tasks) else "missing meta-review",
+        progress_urls.chase_list(ChaseList.META_REVIEWS),
+        f"({late:,} late)" if 0 < late < len(pending_tasks) else "",
     )
 
 
 def _is_secondary(entry: QueueEntry, reader: Set[str]) -> bool:
-    return any(chair.is_secondary and chair.id in reader for chair in entry.paperwork.area_chairs)
+    return any(chair.is_secondary and chair.id in reader for chair in entry.workflow.area_chairs)
 
 
-def _reading(overview: Overview, places: Places) -> Iterator[Step]:
+def _what_to_read(overview: Overview, progress_urls: ProgressUrls) -> Iterator[Step]:
     reasons = Counter(flag.reason.value for entry in overview.active for flag in entry.flags)
 
     def step(name: str, reason: str, noun: str, rest: str) -> Step:
-        return Step(name, "Check", reasons[reason], noun, places.in_queue(reason=reason), rest)
+        return Step(
+            name, "Check", reasons[reason], noun, progress_urls.in_queue(reason=reason), rest
+        )
 
     yield step("at_odds", "meta_review_at_odds", "meta-review", "at odds with a clear panel")
     yield step("departs", "decision_departs", "decision", "at odds with the area chair")
     yield step("odd_decisions", Reason.DECISION_AT_ODDS, "decision", "at odds with the reviews")
     first = sum(tier(entry) is Tier.FIRST for entry in overview.active)
-    yield Step("first", "Look first at", first, "submission", places.in_queue(tier="first"))
+    yield Step("first", "Look first at", first, "submission", progress_urls.in_queue(tier="first"))
 
 
 def _deadline(overview: Overview) -> tuple[str, datetime | None]:
@@ -202,7 +218,7 @@ def _deadline(overview: Overview) -> tuple[str, datetime | None]:
         Phase.META_REVIEWS: ("Meta-reviews", deadlines.meta_reviews),
         Phase.DECIDED: ("Decisions", None),
     }[overview.phase]
-    all_written = all(entry.paperwork.has_meta_review for entry in overview.active)
+    all_written = all(entry.workflow.has_meta_review for entry in overview.active)
     if overview.phase is Phase.META_REVIEWS and (all_written or when is None):
         what, when = "Decisions", deadlines.decisions
     return what, when
@@ -216,21 +232,21 @@ def _describe_deadline(what: str, due: datetime, now: datetime | None) -> str:
     return f"{what} are due in {duration(due - now)}, on {moment(due)}."
 
 
-def _progress(overview: Overview) -> Progress:
+def _progress(overview: Overview) -> ProgressCount:
     entries, phase = overview.active, overview.phase
-    papers = [entry.paperwork for entry in entries]
+    papers = [entry.workflow for entry in entries]
     if phase is Phase.DECIDED:
         decided = sum(entry.accepted is not None for entry in entries)
-        return Progress(decided, len(entries), "submissions are decided")
+        return ProgressCount(decided, len(entries), "submissions are decided")
     if phase is Phase.META_REVIEWS:
         written = sum(bool(paper.has_meta_review) for paper in papers)
         # None is owed on a submission that was decided without one.
-        owed = sum(one.is_open and one.paperwork.has_meta_review is False for one in entries)
-        return Progress(written, written + owed, "meta-reviews are in")
+        owed = sum(one.is_open and one.workflow.has_meta_review is False for one in entries)
+        return ProgressCount(written, written + owed, "meta-reviews are in")
     if phase is Phase.DISCUSSION and (reacted := sum(paper.reacted for paper in papers)):
         answered = sum(paper.answered for paper in papers)
-        return Progress(reacted, answered, "reviewers have reacted to the authors")
+        return ProgressCount(reacted, answered, "reviewers have reacted to the authors")
     if phase is not Phase.REVIEWING and (responded := sum(paper.answered > 0 for paper in papers)):
-        return Progress(responded, len(entries), "submissions have a response")
+        return ProgressCount(responded, len(entries), "submissions have a response")
     reviews = sum(entry.reviews for entry in entries)
-    return Progress(reviews, reviews + sum(map(reviews_missing, entries)), "reviews are in")
+    return ProgressCount(reviews, reviews + sum(map(reviews_missing, entries)), "reviews are in")

@@ -7,15 +7,15 @@ from typing import Generic, TypeVar
 
 from ...core.cycle import Phase
 from ...core.permissions import ChairRole
-from ..reports.pages import Links
+from ..reports.pages import PageUrls
 from ..templating import render
 from ..triage.ranking import Tier, tier
 from . import reminders
-from .debts import GIVEN_UP_AFTER, ChaseList, Debt, Grouping, grouped, most_pressing_first
+from .debts import GIVEN_UP_AFTER, ChaseList, Grouping, PendingTask, grouped, most_pressing_first
 from .overview import Overview
-from .places import Places
-from .reminders import Wording
-from .stacks import Stack, reviews_missing
+from .places import ProgressUrls
+from .reminders import ReminderWording
+from .stacks import Workload, reviews_missing
 from .today import lacking
 
 Item = TypeVar("Item")
@@ -36,7 +36,7 @@ _LEADING_LIST = {Phase.DISCUSSION: ChaseList.REPLIES, Phase.META_REVIEWS: ChaseL
 
 
 @dataclass(frozen=True, slots=True)
-class Leaf(Generic[Item]):
+class ListPage(Generic[Item]):
     """One page of a long list."""
 
     whole: Sequence[Item]
@@ -57,11 +57,11 @@ class Leaf(Generic[Item]):
 
 
 @dataclass(frozen=True, slots=True)
-class CyclePages:
+class ProgressPages:
     venue_name: str
     overview: Overview
-    links: Links
-    places: Places
+    urls: PageUrls
+    progress_urls: ProgressUrls
     role: ChairRole = ChairRole.PROGRAM_CHAIR
     extra: Mapping[str, object] = field(default_factory=lambda: {"live": False})
     """What the service adds to every page."""
@@ -75,11 +75,15 @@ class CyclePages:
         """An area chair who reminded themselves would hold up the program chairs' reminder."""
         return kind is not ChaseList.META_REVIEWS or self.role is not ChairRole.AREA_CHAIR
 
-    def chase_leaf(self, kind: ChaseList, by: Grouping, number: int, size: int) -> Leaf[list[Debt]]:
+    def chase_page(
+        self, kind: ChaseList, by: Grouping, number: int, size: int
+    ) -> ListPage[list[PendingTask]]:
         groups = grouped(most_pressing_first(self.overview.chase_lists[kind]), by)
-        return Leaf(groups, number, size)
+        return ListPage(groups, number, size)
 
-    def chase(self, kind: ChaseList, by: Grouping, leaf: Leaf[list[Debt]], **more: object) -> str:
+    def chase(
+        self, kind: ChaseList, by: Grouping, list_page: ListPage[list[PendingTask]], **more: object
+    ) -> str:
         names = dict(_LIST_NAMES)
         if not self.overview.is_timed(ChaseList.LATE_REVIEWS):
             names[ChaseList.LATE_REVIEWS] = "Missing reviews"
@@ -88,7 +92,9 @@ class CyclePages:
             "chase.html",
             kind=kind,
             by=by,
-            leaf=Leaf(self.overview.shortages, leaf.asked_for, leaf.size) if is_of_papers else leaf,
+            list_page=ListPage(self.overview.shortages, list_page.asked_for, list_page.size)
+            if is_of_papers
+            else list_page,
             names=names,
             Grouping=Grouping,
             may_remind=self.may_remind(kind),
@@ -98,29 +104,29 @@ class CyclePages:
             **more,
         )
 
-    def drafted(self, kind: ChaseList) -> Wording:
-        return reminders.draft(kind, self.venue_name, _SENDERS[self.role])
+    def drafted(self, kind: ChaseList) -> ReminderWording:
+        return reminders.default_wording(kind, self.venue_name, _SENDERS[self.role])
 
     def reminder(
         self,
         kind: ChaseList,
-        debts: Sequence[Debt],
-        wording: Wording,
+        pending_tasks: Sequence[PendingTask],
+        wording: ReminderWording,
         *,
         sends_itself: bool,
         left_over: int,
         draft_id: str,
     ) -> str:
         """`sends_itself` is false where the chair gets a file for mail merge."""
-        people = grouped(debts, Grouping.PERSON)
-        merged = wording.filled_in(reminders.salutation(debts[0]), people[0])
+        people = grouped(pending_tasks, Grouping.PERSON)
+        merged = wording.filled_in(reminders.salutation(pending_tasks[0]), people[0])
         return self._render(
             "reminder.html",
             kind=kind,
-            debts=debts,
-            letters=[[debt] for debt in debts] if sends_itself else people,
+            pending_tasks=pending_tasks,
+            letters=[[pending_task] for pending_task in pending_tasks] if sends_itself else people,
             wording=wording,
-            preview=reminders.letter_for(debts[0], wording) if sends_itself else merged,
+            preview=reminders.letter_for(pending_tasks[0], wording) if sends_itself else merged,
             sends_itself=sends_itself,
             left_over=left_over,
             draft_id=draft_id,
@@ -128,17 +134,22 @@ class CyclePages:
         )
 
     def area_chairs(self) -> str:
-        unchaired = [e for e in self.overview.active if e.is_open and e.paperwork.needs_area_chair]
+        unchaired = [e for e in self.overview.active if e.is_open and e.workflow.needs_area_chair]
         return self._render("area_chairs.html", unchaired=unchaired)
 
-    def area_chair(self, stack: Stack, **more: object) -> str:
-        leading, debts = _LEADING_LIST.get(self.overview.phase), most_pressing_first(stack.debts)
+    def area_chair(self, workload: Workload, **more: object) -> str:
+        leading, pending_tasks = (
+            _LEADING_LIST.get(self.overview.phase),
+            most_pressing_first(workload.pending_tasks),
+        )
         return self._render(
             "area_chair.html",
-            stack=stack,
-            debts=sorted(debts, key=lambda debt: debt.listed_on is not leading)
+            workload=workload,
+            pending_tasks=sorted(
+                pending_tasks, key=lambda pending_task: pending_task.listed_on is not leading
+            )
             if leading
-            else debts,
+            else pending_tasks,
             is_urgent=lambda entry: tier(entry) is Tier.FIRST,
             reviews_missing=reviews_missing,
             **more,
@@ -149,9 +160,13 @@ class CyclePages:
             f"cycle/{template}",
             venue_name=self.venue_name,
             overview=self.overview,
-            links=self.links,
-            places=self.places,
-            reminders=reminders,
+            urls=self.urls,
+            progress_urls=self.progress_urls,
+            submission_label=reminders.submission_label,
+            submission_line=reminders.submission_line,
+            salutation=reminders.salutation,
+            LONGEST_SUBJECT=reminders.LONGEST_SUBJECT,
+            LONGEST_MESSAGE=reminders.LONGEST_MESSAGE,
             **self.extra,
             **context,
         )

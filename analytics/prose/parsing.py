@@ -10,9 +10,9 @@ from typing import Any
 from markupsafe import escape
 from pyromark import Markdown, Options
 
-from .islands import find_islands
+from .islands import find_protected_spans
 from .masking import filled, masked, masked_line
-from .runs import LINK_END, Document, Overlay, Run, Tag, as_html
+from .runs import LINK_END, Overlay, ParsedText, Run, Tag, as_html
 
 # Past any of these limits a text is shown as it was typed.
 _LONGEST = 200_000
@@ -44,12 +44,12 @@ class _TooComplexError(Exception):
 
 # A page quotes from the same few texts many times.
 @lru_cache(maxsize=128)
-def parse(text: str, *, is_one_line: bool = False) -> Document:
+def parse(text: str, *, is_one_line: bool = False) -> ParsedText:
     """One line, such as a title, has no links, and no blocks if it begins with a word."""
     try:
         return _Parser(text, is_one_line).document()
     except _TooComplexError:
-        return Document([Run(0, len(text), (), '<p class="typed">')], "</p>")
+        return ParsedText([Run(0, len(text), (), '<p class="typed">')], "</p>")
 
 
 class _Parser:
@@ -66,11 +66,11 @@ class _Parser:
         self._alignments: tuple[str, ...] = ()
         self._column, self._is_in_head = 0, False
         self._masked = masked_line(text) if is_one_line else masked(text)
-        self._islands = find_islands(text, self._code_spans())[::-1]
+        self._islands = find_protected_spans(text, self._code_spans())[::-1]
         if self._islands:
             self._masked = filled(self._masked, [(i.start, i.end) for i in self._islands[::-1]])
 
-    def document(self) -> Document:
+    def document(self) -> ParsedText:
         for event, start, end in self._events():
             if isinstance(event, str):
                 self._add_break(event, start, end)
@@ -84,7 +84,7 @@ class _Parser:
                 self._add(start, end, f"<code>{as_html(self._text[start:end].strip('`'))}</code>")
             else:
                 self._add(start, end, "<br>")
-        return Document(self._runs, self._blocks)
+        return ParsedText(self._runs, self._blocks)
 
     def _events(self) -> list[tuple[Any, int, int]]:
         source = self._masked

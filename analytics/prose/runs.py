@@ -42,7 +42,7 @@ class Run:
     """Set where the run can't be cut, such as a formula. Otherwise it is shown as it was typed."""
 
 
-class Document(NamedTuple):
+class ParsedText(NamedTuple):
     runs: list[Run]
     ending: str
     """The HTML that closes the last blocks."""

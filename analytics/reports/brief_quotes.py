@@ -5,8 +5,8 @@ from functools import cached_property
 
 from markupsafe import Markup
 
-from ...core.briefs import Objection, Quote, Reaction, Source
-from ...core.rebuttals import Passage
+from ...core.briefs import Objection, Quote, Reaction, ReactionSource
+from ...core.rebuttals import AnswerSpan
 from ...core.reports import Report
 from ...core.venue import Thread
 from ..prose.rendering import Overlay, excerpt
@@ -18,7 +18,7 @@ class BriefView:
     """What `parts/brief.html` asks of one report."""
 
     def __init__(self, report: Report) -> None:
-        threads = report.dossier.threads
+        threads = report.paper.threads
         self._threads = {thread.id: thread for thread in threads}
         self._positions = {thread.id: position for position, thread in enumerate(threads, 1)}
         self._brief = report.brief
@@ -68,12 +68,12 @@ class BriefView:
         return f"review-{self._positions[review_id]}-at-{start}"
 
 
-def answer_words(thread: Thread, answers: Sequence[Passage]) -> str:
+def answer_words(thread: Thread, answers: Sequence[AnswerSpan]) -> str:
     texts = {comment.id: comment.text for comment in thread.responses}
     return " … ".join(texts[answer.comment_id][answer.start : answer.end] for answer in answers)
 
 
-def quoted_answer(thread: Thread, answers: Sequence[Passage]) -> Markup:
+def quoted_answer(thread: Thread, answers: Sequence[AnswerSpan]) -> Markup:
     texts = {comment.id: comment.text for comment in thread.responses}
     return Markup(
         " … ".join([excerpt(texts[one.comment_id], one.start, one.end) for one in answers])
@@ -85,15 +85,17 @@ def reaction_words(thread: Thread, reaction: Reaction) -> str:
 
 
 def quoted_reaction(thread: Thread, reaction: Reaction) -> Markup:
-    if reaction.source is Source.REVIEW:
+    if reaction.source is ReactionSource.REVIEW:
         return quoted(thread.review, reaction.start, reaction.end)
     return excerpt(_text_of(thread, reaction), reaction.start, reaction.end)
 
 
 def _text_of(thread: Thread, reaction: Reaction) -> str:
-    if reaction.source is Source.COMMENT:
+    if reaction.source is ReactionSource.COMMENT:
         return next(c.text for c in thread.discussion if c.id == reaction.comment_id)
-    return thread.review.text if reaction.source is Source.REVIEW else thread.review.last_word
+    return (
+        thread.review.text if reaction.source is ReactionSource.REVIEW else thread.review.last_word
+    )
 
 
 def _merged(quotes: Iterable[Quote]) -> list[Span]:

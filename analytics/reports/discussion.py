@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ...core.records import Comment, Role
-from ...core.venue import Dossier, Thread
+from ...core.venue import Paper, Thread
 
 _WRITERS = {
     Role.AUTHOR: "Authors",
@@ -22,12 +22,12 @@ class Post:
 
 
 class Discussion:
-    def __init__(self, dossier: Dossier) -> None:
+    def __init__(self, paper: Paper) -> None:
         placed: dict[str, tuple[Comment, Thread | None]] = {}
-        for thread in dossier.threads:
+        for thread in paper.threads:
             for comment in (*thread.direct_responses, *thread.discussion):
                 placed.setdefault(comment.id, (comment, thread))
-        for comment in (*dossier.general_responses, *dossier.other_comments):
+        for comment in (*paper.general_responses, *paper.other_comments):
             placed.setdefault(comment.id, (comment, None))
         in_order = sorted(placed.values(), key=lambda pair: (pair[0].posted, pair[0].id))
         self._posts = {

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from ...core.readings import TextReading
+from ...core.readings import TextPrediction
 from ...core.records import SECTION_BREAK, Review
 
 _MARKED_EACH_WAY = 3
@@ -18,15 +18,15 @@ Span = tuple[int, int]
 Mark = Literal["up", "down", "attended", ""]
 
 
-class Piece(NamedTuple):
+class TextPiece(NamedTuple):
     text: str
     is_key_word: bool
 
 
 @dataclass(frozen=True, slots=True)
-class Stretch:
+class MarkedText:
     mark: Mark
-    pieces: list[Piece]
+    pieces: list[TextPiece]
 
 
 class Marks(NamedTuple):
@@ -36,40 +36,44 @@ class Marks(NamedTuple):
     words: list[Span]
 
 
-def marks_of(reading: TextReading | None) -> Marks:
-    if reading is None or reading.unreadable:
+def marks_of(prediction: TextPrediction | None) -> Marks:
+    if prediction is None or prediction.unreadable:
         return Marks([], [])
     # On a few dozen numbers, lists are several times faster than arrays.
-    spans, push = reading.sentence_spans.tolist(), reading.sentence_push.tolist()
-    attention = reading.sentence_attention.tolist()
+    spans, push = prediction.sentence_spans.tolist(), prediction.sentence_push.tolist()
+    attention = prediction.sentence_attention.tolist()
     peak = _PEAK * sum(attention) / max(len(attention), 1)
     marks: dict[int, Mark] = dict.fromkeys(_highest(attention, _MOST_ATTENDED, peak), "attended")
     marks.update(dict.fromkeys(_strongest(push, 1), "up"))
     marks.update(dict.fromkeys(_strongest(push, -1), "down"))
     return Marks(
         [(tuple(spans[index]), mark) for index, mark in sorted(marks.items())],
-        list(map(tuple, reading.word_spans.tolist())),
+        list(map(tuple, prediction.word_spans.tolist())),
     )
 
 
-def strongest_sentences(reading: TextReading, direction: int) -> list[Span]:
+def strongest_sentences(prediction: TextPrediction, direction: int) -> list[Span]:
     """The spans that push hardest one way (1 is favourable), strongest first."""
-    chosen = _strongest(reading.sentence_push.tolist(), direction)
-    return list(map(tuple, reading.sentence_spans[chosen].tolist()))
+    chosen = _strongest(prediction.sentence_push.tolist(), direction)
+    return list(map(tuple, prediction.sentence_spans[chosen].tolist()))
 
 
-def marked_sections(review: Review, reading: TextReading | None) -> list[tuple[str, list[Stretch]]]:
+def marked_sections(
+    review: Review, prediction: TextPrediction | None
+) -> list[tuple[str, list[MarkedText]]]:
     """Each section's name and its whole text, cut at the marks."""
-    if reading is None or reading.unreadable:
-        return [(part.name, [Stretch("", [Piece(part.text, False)])]) for part in review.sections]
-    sentences, words = marks_of(reading)
+    if prediction is None or prediction.unreadable:
+        return [
+            (part.name, [MarkedText("", [TextPiece(part.text, False)])]) for part in review.sections
+        ]
+    sentences, words = marks_of(prediction)
     marks = dict(sentences)
     text, start, sections = review.text, 0, []
     for section in review.sections:
         end = start + len(section.text)
         cuts = sorted({start, end} | {cut for span in marks for cut in span if start < cut < end})
         stretches = [
-            Stretch(marks.get((left, right), ""), _pieces(text, left, right, words))
+            MarkedText(marks.get((left, right), ""), _pieces(text, left, right, words))
             for left, right in pairwise(cuts)
         ]
         sections.append((section.name, stretches))
@@ -88,10 +92,10 @@ def _highest(values: list[float], most: int, floor: float) -> list[int]:
     return sorted(above, key=values.__getitem__, reverse=True)[:most]
 
 
-def _pieces(text: str, start: int, end: int, words: list[Span]) -> list[Piece]:
+def _pieces(text: str, start: int, end: int, words: list[Span]) -> list[TextPiece]:
     pieces = []
     for left, right in words:
         if start <= left and right <= end:
-            pieces += [Piece(text[start:left], False), Piece(text[left:right], True)]
+            pieces += [TextPiece(text[start:left], False), TextPiece(text[left:right], True)]
             start = right
-    return [*pieces, Piece(text[start:end], False)]
+    return [*pieces, TextPiece(text[start:end], False)]

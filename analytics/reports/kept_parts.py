@@ -29,12 +29,12 @@ class KeptParts:
     """
 
     def __init__(self, report: Report, last_page: bytes) -> None:
-        self._stamp = digest(_basis(report) + _revision())[:16]
+        self._cache_key = digest(_basis(report) + _revision())[:16]
         self._last_page, self._read_up_to = last_page, 0
         self._parts: list[bytes] = []
 
     def __call__(self, *name: object, caller: Callable[[], str]) -> Markup:
-        label = "-".join(map(str, (self._stamp, *name))).encode()
+        label = "-".join(map(str, (self._cache_key, *name))).encode()
         start, end = b"<!--%s " % label, b"<!--/%s-->" % label
         self._parts.append(start + (self._between(start, end) or _signed(caller().encode())) + end)
         return _GAP
@@ -61,13 +61,13 @@ def _basis(report: Report) -> bytes:
     """All that a kept part may depend on. The models' own numbers vary in their last bits."""
     findings = [
         (
-            found.reading and found.reading.unreadable,
-            *marks_of(found.reading),
+            found.prediction and found.prediction.unreadable,
+            *marks_of(found.prediction),
             found.coverage and found.coverage.pairs,
         )
         for found in report.findings.values()
     ]
-    basis = report.dossier, report.brief, findings, report.rebuttal_open
+    basis = report.paper, report.brief, findings, report.rebuttal_open
     return orjson.dumps(basis, option=orjson.OPT_SERIALIZE_NUMPY)
 
 

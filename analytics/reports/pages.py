@@ -7,20 +7,20 @@ from dataclasses import dataclass, field
 from ...core.reports import QueueEntry, Report
 from ...model.text.excerpts import are_read_whole, first_part
 from ..templating import render
-from ..triage.audit_flags import BREACHES, remarks_of, submission_name
+from ..triage.audit_flags import BREACHES, audit_findings_of, submission_name
 from ..triage.ranking import Tier, count_reasons, tier
 from .brief_quotes import BriefView, quoted_answer, quoted_reaction
 from .discussion import Discussion, writer_of
 from .kept_parts import made_anew
-from .queue_rows import Columns, draw_rows, numbered
+from .queue_rows import QueueColumns, draw_rows, numbered
 from .rating_plot import rating_plot
-from .review_text import quoted, quoted_remark, rendered_sections
+from .review_text import quoted, quoted_finding, rendered_sections
 from .signal_columns import signal_columns
 from .summary import describe_line, describe_scale, summarize
 
 
 @dataclass(frozen=True, slots=True)
-class Links:
+class PageUrls:
     """Where things are, as seen from the page being rendered."""
 
     assets: str
@@ -33,7 +33,7 @@ class Links:
 def render_queue(
     venue_name: str,
     ranked: Sequence[QueueEntry],
-    links: Links,
+    urls: PageUrls,
     *,
     notes: Sequence[str] = (),
     problems: Sequence[str] = (),
@@ -47,7 +47,7 @@ def render_queue(
     """
     tiers = [tier(entry) for entry in ranked]
     tracks, area_chairs = sorted({entry.track for entry in ranked} - {""}), _area_chairs(ranked)
-    columns = Columns(
+    columns = QueueColumns(
         has_tracks=len(tracks) > 1,
         has_area_chairs=len(area_chairs) > 1,
         has_acceptance=any(entry.p_accept is not None for entry in ranked),
@@ -59,7 +59,7 @@ def render_queue(
         template,
         venue_name=venue_name,
         rows=ranked,
-        drawn_rows=draw_rows(ranked, columns, links.submission),
+        drawn_rows=draw_rows(ranked, columns, urls.submission),
         numbered=numbered,
         columns=columns,
         tier_counts=Counter(tiers),
@@ -72,14 +72,14 @@ def render_queue(
         notes=notes,
         problems=problems,
         downloads=downloads or {},
-        links=links,
+        urls=urls,
         **extra,
     )
 
 
 def render_submission(
     report: Report,
-    links: Links,
+    urls: PageUrls,
     *,
     template: str = "submission.html",
     kept: Callable[..., str] = made_anew,
@@ -93,7 +93,7 @@ def render_submission(
         scale_description=describe_scale(report),
         line_description=describe_line(report),
         brief_view=BriefView(report),
-        discussion=Discussion(report.dossier),
+        discussion=Discussion(report.paper),
         writer_of=writer_of,
         aspects=_aspects(report),
         rating_plot=rating_plot,
@@ -101,24 +101,24 @@ def render_submission(
         quoted=quoted,
         quoted_answer=quoted_answer,
         quoted_reaction=quoted_reaction,
-        quoted_remark=quoted_remark,
+        quoted_finding=quoted_finding,
         first_part=first_part,
         are_read_whole=are_read_whole,
-        remarks_of=remarks_of,
+        audit_findings_of=audit_findings_of,
         submission_name=submission_name,
         breaches=BREACHES,
-        links=links,
+        urls=urls,
         **extra,
     )
 
 
 def _area_chairs(entries: Sequence[QueueEntry]) -> list[str]:
-    chairs = (chair for entry in entries for chair in entry.paperwork.area_chairs)
+    chairs = (chair for entry in entries for chair in entry.workflow.area_chairs)
     names = {chair.name for chair in chairs if chair.name and not chair.is_secondary}
     return sorted(names, key=str.casefold)
 
 
 def _aspects(report: Report) -> list[str]:
     """The form's other scores that any of the reviews has, in the form's order."""
-    reviews = (thread.review for thread in report.dossier.threads)
+    reviews = (thread.review for thread in report.paper.threads)
     return list(dict.fromkeys(name for r in reviews for name in (*r.aspects, *r.aspect_words)))

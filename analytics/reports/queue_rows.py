@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from ...core.recall import Recall
+from ...core.recall import DecodedCache
 from ...core.reports import QueueEntry
 from ..phrasing import number
 from ..templating import environment
@@ -15,12 +15,12 @@ from .signal_columns import SignalColumn
 DrawnRow = tuple[Markup, Markup]
 """What comes before the row's priority, and what comes after it."""
 
-_DRAWN: Recall[DrawnRow] = Recall()
+_DRAWN: DecodedCache[DrawnRow] = DecodedCache()
 _WORTH_KEEPING = 1_000
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Columns:
+class QueueColumns:
     has_tracks: bool
     has_area_chairs: bool
     has_acceptance: bool
@@ -30,7 +30,7 @@ class Columns:
 
 
 def draw_rows(
-    ranked: Sequence[QueueEntry], columns: Columns, address_of: Callable[[str], str]
+    ranked: Sequence[QueueEntry], columns: QueueColumns, address_of: Callable[[str], str]
 ) -> list[DrawnRow]:
     macros = vars(environment().get_template("parts/queue_row.html").module)
     entries = {entry.submission_id: entry for entry in ranked}
@@ -43,7 +43,7 @@ def draw_rows(
         # Jinja's own joins would take a quarter of the time.
         reasons = " ".join([flag.reason for flag in entry.flags])
         ratings = ", ".join(map(number, sorted(entry.ratings)))
-        chairs = entry.paperwork.area_chairs + entry.paperwork.senior_area_chairs
+        chairs = entry.workflow.area_chairs + entry.workflow.senior_area_chairs
         people = " ".join([chair.name for chair in chairs])
         return (
             macros["opening"](entry, own_tier, reasons, people),
@@ -54,8 +54,8 @@ def draw_rows(
         return list(map(draw_row, ranked))
     # One address stands for them all, since they differ only in the submission's id.
     scope = repr(columns), address_of(min(entries))
-    stamps = {id: (entry,) for id, entry in entries.items()}
-    return list(_DRAWN.values(scope, stamps, draw).values())
+    cache_keys = {id: (entry,) for id, entry in entries.items()}
+    return list(_DRAWN.values(scope, cache_keys, draw).values())
 
 
 def numbered(rows: Sequence[DrawnRow], first: int) -> Markup:

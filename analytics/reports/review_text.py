@@ -4,19 +4,19 @@ from collections.abc import Iterator, Sequence
 
 from markupsafe import Markup
 
-from ...core.readings import TextReading
+from ...core.readings import TextPrediction
 from ...core.records import SECTION_BREAK, Review, Section
-from ...core.remarks import LAST_WORD, Remark
+from ...core.remarks import LAST_WORD, AuditFinding
 from ...core.venue import Thread
 from ..prose.rendering import Overlay, excerpt, prose
 from .highlights import marks_of
 
 
 def rendered_sections(
-    review: Review, reading: TextReading | None, places: Sequence[Overlay]
+    review: Review, prediction: TextPrediction | None, places: Sequence[Overlay]
 ) -> Iterator[tuple[str, Markup]]:
     """Each section's name and its HTML. `places` are the spans to which the brief links."""
-    sentences, words = marks_of(reading)
+    sentences, words = marks_of(prediction)
     marks = [*sentences, *((span, "word") for span in words)]
     for offset, section in _sections(review):
         limit = offset + len(section.text)
@@ -38,24 +38,24 @@ def quoted(review: Review, start: int, end: int, overlays: Sequence[Overlay] = (
     return Markup(" ".join(parts))
 
 
-def quoted_remark(thread: Thread, remark: Remark) -> Markup:
-    if not remark.mark:
-        return _remark_with(thread, remark, ())
-    text, (start, end) = remark.quote(thread), (cut - remark.span[0] for cut in remark.mark)
-    rendered = _remark_with(thread, remark, [Overlay(*remark.mark, "mark")])
+def quoted_finding(thread: Thread, finding: AuditFinding) -> Markup:
+    if not finding.mark:
+        return _finding_with(thread, finding, ())
+    text, (start, end) = finding.quote(thread), (cut - finding.span[0] for cut in finding.mark)
+    rendered = _finding_with(thread, finding, [Overlay(*finding.mark, "mark")])
     if text[start:end] in rendered.striptags():
         return rendered
     # The evidence lies in the markup itself, as in a link's address.
     return Markup("{}<mark>{}</mark>{}").format(text[:start], text[start:end], text[end:])
 
 
-def _remark_with(thread: Thread, remark: Remark, overlays: Sequence[Overlay]) -> Markup:
-    if remark.comment_id is None:
-        return quoted(thread.review, *remark.span, overlays)
-    if remark.comment_id == LAST_WORD:
-        return excerpt(thread.review.last_word, *remark.span, overlays)
-    comment = next(one for one in thread.discussion if one.id == remark.comment_id)
-    return excerpt(comment.text, *remark.span, overlays)
+def _finding_with(thread: Thread, finding: AuditFinding, overlays: Sequence[Overlay]) -> Markup:
+    if finding.comment_id is None:
+        return quoted(thread.review, *finding.span, overlays)
+    if finding.comment_id == LAST_WORD:
+        return excerpt(thread.review.last_word, *finding.span, overlays)
+    comment = next(one for one in thread.discussion if one.id == finding.comment_id)
+    return excerpt(comment.text, *finding.span, overlays)
 
 
 def _sections(review: Review) -> Iterator[tuple[int, Section]]:

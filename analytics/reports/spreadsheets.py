@@ -66,7 +66,7 @@ _SIGNAL = "signal_"
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class ExportTable:
     """A CSV file, and a sheet of the workbook."""
 
     name: str
@@ -78,12 +78,12 @@ class Table:
         return f"{self.name}.csv"
 
 
-def submissions_table(ranked: Sequence[QueueEntry]) -> Table:
-    return Table("submissions", SUBMISSION_COLUMNS, list(submission_rows(ranked)))
+def submissions_table(ranked: Sequence[QueueEntry]) -> ExportTable:
+    return ExportTable("submissions", SUBMISSION_COLUMNS, list(submission_rows(ranked)))
 
 
-def reviews_table(rows: Sequence[Row]) -> Table:
-    return Table("reviews", review_columns(rows), rows)
+def reviews_table(rows: Sequence[Row]) -> ExportTable:
+    return ExportTable("reviews", review_columns(rows), rows)
 
 
 def review_columns(rows: Iterable[Row]) -> list[str]:
@@ -93,10 +93,10 @@ def review_columns(rows: Iterable[Row]) -> list[str]:
 
 
 def review_rows(report: Report) -> Iterator[Row]:
-    for thread in report.dossier.threads:
+    for thread in report.paper.threads:
         found = report.findings[thread.id]
         row: Row = dict.fromkeys(REVIEW_COLUMNS) | {
-            "submission_id": report.dossier.id,
+            "submission_id": report.paper.id,
             "review_id": thread.id,
             "rating": thread.review.rating,
             "rating_before": thread.rating_before,
@@ -105,9 +105,9 @@ def review_rows(report: Report) -> Iterator[Row]:
             "confidence": thread.review.confidence,
             "confidence_words": thread.review.confidence_words or None,
             "checks": ";".join(checks_of(report, thread)),
-            "reviewer": reviewer_name(thread, report.dossier),
+            "reviewer": reviewer_name(thread, report.paper),
         }
-        for name, value in report.dossier.signals_of(thread).items():
+        for name, value in report.paper.signals_of(thread).items():
             row[_SIGNAL + name] = float(value) if is_number(value) else value
         if implied := found.text_rating:
             row["text_rating"] = implied.expected
@@ -117,8 +117,8 @@ def review_rows(report: Report) -> Iterator[Row]:
         if forecast := found.forecast:
             row["p_increase"], row["p_keep"] = forecast.p_increase, forecast.p_keep
             row["p_decrease"], row["forecast"] = forecast.p_decrease, forecast.label.value
-        if found.reading and found.reading.unreadable:
-            row["unreadable"] = found.reading.unreadable.value
+        if found.prediction and found.prediction.unreadable:
+            row["unreadable"] = found.prediction.unreadable.value
         if found.critique:
             row["weaknesses"] = ";".join(sorted(found.critique.weaknesses))
         if found.coverage:

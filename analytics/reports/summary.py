@@ -28,15 +28,15 @@ def describe_line(report: Report) -> str:
     if line.borderline_high != line.borderline_low:
         band += f" to {number(line.borderline_high)}"
     return (
-        f"The acceptance line is {number(line.mean)} on the scale {report.dossier.scale}. "
+        f"The acceptance line is {number(line.mean)} on the scale {report.paper.scale}. "
         f"{line_origin(line, report.accept_rate)} Borderline is a mean of {band}."
     )
 
 
 def describe_scale(report: Report) -> str:
     """What a chair must know of the scale besides its values. Often nothing."""
-    scale = report.dossier.scale
-    if report.line is None and not report.dossier.ratings:
+    scale = report.paper.scale
+    if report.line is None and not report.paper.ratings:
         return f"No review has a rating, so the texts are placed on a scale of {scale}."
     if scale.worded:
         pairs = zip(scale.labels, scale.values, strict=False)
@@ -58,7 +58,7 @@ def shared_concerns(report: Report) -> dict[Weakness, list[Thread]]:
     One kind is seldom one concern, so pages use `Report.brief` instead.
     """
     raised: dict[Weakness, list[Thread]] = defaultdict(list)
-    for thread in report.dossier.threads:
+    for thread in report.paper.threads:
         critique = report.findings[thread.id].critique
         for weakness in critique.weaknesses if critique else ():
             raised[weakness].append(thread)
@@ -67,31 +67,31 @@ def shared_concerns(report: Report) -> dict[Weakness, list[Thread]]:
 
 
 def _status(report: Report) -> str:
-    dossier = report.dossier
-    if dossier.submission.status is Status.WITHDRAWN:
+    paper = report.paper
+    if paper.submission.status is Status.WITHDRAWN:
         return "This submission was withdrawn."
-    if dossier.submission.status is Status.DESK_REJECTED:
+    if paper.submission.status is Status.DESK_REJECTED:
         return "This submission was desk-rejected."
-    return f"The decision is “{dossier.decision.label}”." if dossier.decision else ""
+    return f"The decision is “{paper.decision.label}”." if paper.decision else ""
 
 
 def _left_out(report: Report) -> str:
-    kept, left_out = len(report.dossier.threads), report.dossier.reviews_left_out
+    kept, left_out = len(report.paper.threads), report.paper.reviews_left_out
     if not left_out:
         return ""
     return f"It has {kept + left_out:,} reviews, of which only the earliest {kept} are used."
 
 
 def _standing(report: Report) -> str:
-    dossier, line = report.dossier, report.line
-    mean = dossier.mean_rating
-    if not dossier.threads:
+    paper, line = report.paper, report.line
+    mean = paper.mean_rating
+    if not paper.threads:
         return "It has no reviews."
     if mean is None:
-        return f"It has {counted(len(dossier.threads), 'review')}, and no rating."
-    ratings = listed(number(rating) for rating in sorted(dossier.ratings))
-    text = f"{opening_count(len(dossier.ratings), 'reviewer')} rated it {ratings}"
-    if len(dossier.ratings) > 1:
+        return f"It has {counted(len(paper.threads), 'review')}, and no rating."
+    ratings = listed(number(rating) for rating in sorted(paper.ratings))
+    text = f"{opening_count(len(paper.ratings), 'reviewer')} rated it {ratings}"
+    if len(paper.ratings) > 1:
         text += f", a mean of {number(mean)}"
     if line is None:
         return f"{text}."
@@ -108,8 +108,8 @@ def _texts(report: Report) -> str:
     """Says how the ratings fit their texts, in agreement with the figures on the page."""
     judged = [
         (thread, rating, implied)
-        for thread in report.dossier.threads
-        if (found := report.findings[thread.id]).reading and found.reading.unreadable is None
+        for thread in report.paper.threads
+        if (found := report.findings[thread.id]).prediction and found.prediction.unreadable is None
         if (implied := found.text_rating) and (rating := thread.review.rating) is not None
     ]
     if flagged := sum(implied.flagged for _, _, implied in judged):
@@ -119,9 +119,9 @@ def _texts(report: Report) -> str:
     if judged and not unlikely:
         return "No rating stands out against its text."
     return " ".join(
-        _distance_from_text(reviewer_name(thread, report.dossier), rating, implied)
+        _distance_from_text(reviewer_name(thread, report.paper), rating, implied)
         for thread, rating, implied in unlikely
-        if abs(rating - implied.expected) >= _FAR_FROM_THE_TEXT * report.dossier.scale.span
+        if abs(rating - implied.expected) >= _FAR_FROM_THE_TEXT * report.paper.scale.span
     )
 
 
@@ -134,26 +134,26 @@ def _distance_from_text(reviewer: str, rating: float, implied: TextRating) -> st
 
 
 def _rebuttal(report: Report) -> str:
-    dossier = report.dossier
-    if not dossier.threads:
+    paper = report.paper
+    if not paper.threads:
         return ""
-    answered = sum(bool(thread.responses) for thread in dossier.threads)
+    answered = sum(bool(thread.responses) for thread in paper.threads)
     if not answered:
         text = "No author response was found" + (" yet" if report.rebuttal_open else "")
-    elif answered == len(dossier.threads):
+    elif answered == len(paper.threads):
         text = "The authors responded"
     else:
-        text = f"The authors responded to {answered} of {len(dossier.threads)} reviews"
+        text = f"The authors responded to {answered} of {len(paper.threads)} reviews"
     moves = [
-        f"{reviewer_name(thread, dossier)} went from {number(before)} to {number(after)}"
-        for thread in dossier.threads
+        f"{reviewer_name(thread, paper)} went from {number(before)} to {number(after)}"
+        for thread in paper.threads
         if (before := thread.rating_before) is not None
         and (after := thread.review.rating) is not None
         and after != before
     ]
     if moves:
         return f"{text}; {listed(moves)}."
-    if all(thread.change == 0 for thread in dossier.threads):
+    if all(thread.change == 0 for thread in paper.threads):
         return f"{text}, and no rating has changed."
     return f"{text}."
 

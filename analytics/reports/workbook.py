@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import xlsxwriter
 
 from ...core.reports import QueueEntry
-from .spreadsheets import Table, as_text
+from .spreadsheets import ExportTable, as_text
 
 WORKBOOK = "tables.xlsx"
 
@@ -27,31 +27,31 @@ _ADDRESS = re.compile(rf"https://[!-~]{{1,{_LONGEST_LINK - 8}}}")
 _WIDTHS = {"title": 60, "reasons": 36, "checks": 24, "person": 24, "area_chair": 24}
 
 
-class Column(NamedTuple):
+class SheetColumn(NamedTuple):
     heading: str
     width: int
     number_format: str = "General"
 
 
-class Link(NamedTuple):
+class Hyperlink(NamedTuple):
     text: str
     address: str
 
 
 class Sheet(NamedTuple):
     name: str
-    columns: Sequence[Column]
+    columns: Sequence[SheetColumn]
     rows: Iterable[Iterable[object]]
     frozen_columns: int = 1
     wraps: bool = False
 
 
-def forums_of(entries: Iterable[QueueEntry]) -> dict[str, Link]:
+def forums_of(entries: Iterable[QueueEntry]) -> dict[str, Hyperlink]:
     linked = (entry for entry in entries if _ADDRESS.fullmatch(entry.url))
-    return {entry.submission_id: Link(entry.submission_id, entry.url) for entry in linked}
+    return {entry.submission_id: Hyperlink(entry.submission_id, entry.url) for entry in linked}
 
 
-def tables_as_workbook(tables: Iterable[Table], forums: Mapping[str, Link]) -> bytes:
+def tables_as_workbook(tables: Iterable[ExportTable], forums: Mapping[str, Hyperlink]) -> bytes:
     """A sheet for each table, in which a `submission_id` links to its forum."""
     return as_workbook(_sheet_of(table, forums) for table in tables)
 
@@ -66,13 +66,15 @@ def as_workbook(sheets: Iterable[Sheet]) -> bytes:
     return file.getvalue()
 
 
-def _sheet_of(table: Table, forums: Mapping[Any, Link]) -> Sheet:
+def _sheet_of(table: ExportTable, forums: Mapping[Any, Hyperlink]) -> Sheet:
     def cells(row: Mapping[str, object]) -> Iterable[object]:
         if link := forums.get(row.get("submission_id")):
             row = {**row, "submission_id": link}
         return map(row.get, table.columns)
 
-    columns = [Column(name, _WIDTHS.get(name, max(len(name) + 4, 14))) for name in table.columns]
+    columns = [
+        SheetColumn(name, _WIDTHS.get(name, max(len(name) + 4, 14))) for name in table.columns
+    ]
     return Sheet(table.name, columns, map(cells, table.rows))
 
 
@@ -105,7 +107,7 @@ def _fill(book: Any, sheet: Sheet) -> None:
             if isinstance(value, int | float):
                 if math.isfinite(value):
                     page.write_number(y, x, value, number_styles[x])
-            elif not isinstance(value, Link):
+            elif not isinstance(value, Hyperlink):
                 page.write_string(y, x, *text_cell(str(value)))
             elif y > _MOST_LINKS_ON_A_SHEET:
                 page.write_string(y, x, *text_cell(value.text))

@@ -4,8 +4,8 @@ import pandas as pd
 from scipy import special, stats
 
 from .common.estimation import jackknife, sample
-from .common.frames import Cycle
-from .common.results import Chart, Finding, Lacking, Result, Table
+from .common.frames import CycleFrames
+from .common.results import Chart, MissingDataError, StudyFinding, StudyResult, StudyTable
 from .common.values import Cell, Estimate
 
 _LABELS = {
@@ -16,11 +16,11 @@ _LABELS = {
 _WHEN = {"before": "alpha_before", "score": "alpha_final"}
 
 
-def study(cycle: Cycle) -> Result:
+def study_agreement(cycle: CycleFrames) -> StudyResult:
     rated = cycle.reviews.dropna(subset="score")
     reviews = rated[rated.groupby("paper")["score"].transform("size") > 1]
     if reviews.empty:
-        raise Lacking("It needs submissions with two or more ratings.")
+        raise MissingDataError("It needs submissions with two or more ratings.")
     # Scores that have converged understate the luck of the draw, so the earlier ones come first.
     has_earlier = reviews["before"].notna().mean() > 0.5
     times = {"Before the rebuttal": "before", "After it": "score"}
@@ -36,17 +36,17 @@ def study(cycle: Cycle) -> Result:
     ]
     when = " before the rebuttal" if has_earlier else ""
     alphas = {_WHEN[column]: measures[time]["alpha"] for time, column in times.items()}
-    return Result(
+    return StudyResult(
         sample=sample(reviews),
         figures={**measures[first], "flip_share": flips, **alphas},
         findings=[
-            Finding(
+            StudyFinding(
                 "how far reviewers agree",
                 f"Agreement between reviewers{when} was {{alpha}} by Krippendorff's alpha, on "
                 "which 0 is chance and 1 is unanimity.",
                 headline=True,
             ),
-            Finding(
+            StudyFinding(
                 "how many decisions another panel would reverse",
                 f"Going by scores alone{when}, another panel would reverse {{flip_share}} of the "
                 "decisions.",
@@ -54,7 +54,7 @@ def study(cycle: Cycle) -> Result:
             ),
         ],
         tables=[
-            Table(
+            StudyTable(
                 "agreement",
                 "Agreement between reviewers",
                 ["Measure", *times],
@@ -116,12 +116,12 @@ def _icc_mean(s: pd.DataFrame) -> "pd.Series[float]":
 
 def _flip_share(s: pd.DataFrame, accept_rate: float) -> "pd.Series[float]":
     """The chance that two normal means, correlated as the ICC says, straddle the line."""
-    likeness = _icc_mean(s).clip(0, 1)
-    slant = ((1 - likeness) / (1 + likeness)) ** 0.5
+    similarity = _icc_mean(s).clip(0, 1)
+    slant = ((1 - similarity) / (1 + similarity)) ** 0.5
     return pd.Series(4 * special.owens_t(stats.norm.isf(accept_rate), slant))
 
 
-def _accept_rate(cycle: Cycle) -> float:
+def _accept_rate(cycle: CycleFrames) -> float:
     """The real one, once most decisions are in."""
     accepted = cycle.papers["accepted"]
     if accepted.notna().mean() > 0.5 and accepted.nunique() > 1:

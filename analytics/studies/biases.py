@@ -3,12 +3,12 @@
 import pandas as pd
 
 from .common.estimation import sample, slope
-from .common.frames import Cycle
-from .common.results import Chart, Finding, Result, Table, Verdicts
+from .common.frames import CycleFrames
+from .common.results import Chart, StudyFinding, StudyResult, StudyTable, TestWording
 from .conformity import peer_effect
 
 
-def study(cycle: Cycle) -> Result:
+def study_biases(cycle: CycleFrames) -> StudyResult:
     reviews = cycle.with_peers()
     reach = _usual_distance(cycle.pairs)
     pairs = cycle.pairs.assign(far=lambda p: p["gap"].where(p["gap"].abs() > reach, 0.0))
@@ -20,7 +20,7 @@ def study(cycle: Cycle) -> Result:
         "distant_less_near": slope(reviews, "change", "far", adjust=["gap"], within=["level"]),
         "distant": slope(reviews, "change", "far", adjust=["near"], within=["level"]),
     }
-    table = Table(
+    table = StudyTable(
         "biases",
         "The pull of co-reviewers' scores",
         ["Pull of", "Points for each point", "The bias would make it", "At ACL 2018"],
@@ -35,7 +35,7 @@ def study(cycle: Cycle) -> Result:
         "away from them. A co-reviewer is distant when further off than in the usual disagreement.",
     )
     has_confidence = reviews["tilt"].notna().any()
-    return Result(
+    return StudyResult(
         sample=sample(reviews),
         figures=dict(figures),
         findings=[_CONFIDENT if has_confidence else _NO_CONFIDENCE, _IGNORING, _REPELLED],
@@ -46,31 +46,33 @@ def study(cycle: Cycle) -> Result:
     )
 
 
-_CONFIDENT = Finding(
+_CONFIDENT = StudyFinding(
     "whether reviewers follow the confident",
     "their extra pull is {confident}.",
-    Verdicts(
+    TestWording(
         "confident",
         above="Reviewers follow their most confident colleagues more than the others",
         below="Reviewers follow their most confident colleagues less than the others",
         unclear="There is no clear sign that the most confident reviewers are followed more",
     ),
 )
-_NO_CONFIDENCE = Finding(_CONFIDENT.topic, "Testing who is followed most needs confidence scores.")
-_IGNORING = Finding(
+_NO_CONFIDENCE = StudyFinding(
+    _CONFIDENT.topic, "Testing who is followed most needs confidence scores."
+)
+_IGNORING = StudyFinding(
     "whether distant co-reviewers are ignored",
     "the difference in pull for each point is {distant_less_near}.",
-    Verdicts(
+    TestWording(
         "distant_less_near",
         above="Distant co-reviewers are not ignored, but count for more than near ones",
         below="Distant co-reviewers count for less than near ones",
         unclear="There is no clear sign that distant co-reviewers are ignored",
     ),
 )
-_REPELLED = Finding(
+_REPELLED = StudyFinding(
     "whether reviewers move away from distant co-reviewers",
     "their pull is {distant}.",
-    Verdicts(
+    TestWording(
         "distant",
         above="Reviewers move towards distant co-reviewers, not away",
         below="Reviewers move away from distant co-reviewers",

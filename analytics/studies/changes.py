@@ -6,11 +6,11 @@ import pandas as pd
 from ...core.arrays import Integers
 from ...core.rebuttals import Move
 from .common.estimation import count, mean, revealing, sample, share
-from .common.frames import MOVES, Cycle, other_answers
-from .common.results import Chart, Finding, Lacking, Result, Table
+from .common.frames import MOVES, CycleFrames, other_answers
+from .common.results import Chart, MissingDataError, StudyFinding, StudyResult, StudyTable
 from .common.values import Cell
 
-_AT_ACL = {
+_CHANGES_AT_ACL = {
     Move.INCREASE: ("6.3%", "49.8%"),
     Move.KEEP: ("87.3%", "22.8%"),
     Move.DECREASE: ("6.4%", "7.2%"),
@@ -19,13 +19,13 @@ _AT_ACL = {
 _BY_INTEREST = (Move.INCREASE, Move.DECREASE, Move.KEEP)
 
 
-def moves(cycle: Cycle) -> Result:
+def study_moves(cycle: CycleFrames) -> StudyResult:
     reviews = cycle.compared()
     papers = {move: _papers_with(cycle, move) for move in MOVES}
     accepted = {move: share(papers[move], "accepted") for move in MOVES}
     shares = {move: share(reviews.assign(hit=reviews["move"] == move), "hit") for move in MOVES}
     counts = {move: count(reviews, reviews["move"] == move) for move in _BY_INTEREST}
-    outcomes = Table(
+    outcomes = StudyTable(
         "score_changes",
         "What became of the scores",
         ["Score", "Reviews", "Share", "Mean change", "Share at ACL 2018"],
@@ -35,18 +35,18 @@ def moves(cycle: Cycle) -> Result:
                 counts[move],
                 shares[move],
                 "" if move is Move.KEEP else mean(reviews[reviews["move"] == move], "change"),
-                _AT_ACL[move][0],
+                _CHANGES_AT_ACL[move][0],
             ]
             for move, label in MOVES.items()
         ],
         Chart("dots", "Share of reviews", ("Share",)),
     )
-    acceptance = Table(
+    acceptance = StudyTable(
         "acceptance_by_change",
         "What became of the submissions",
         ["Scores", "Submissions", "Accepted", "Accepted at ACL 2018"],
         [
-            [label, count(papers[move]), accepted[move], _AT_ACL[move][1]]
+            [label, count(papers[move]), accepted[move], _CHANGES_AT_ACL[move][1]]
             for move, label in zip(MOVES, ("Any raised", "All kept", "Any lowered"), strict=True)
         ],
         Chart("dots", "Share accepted", ("Accepted",)),
@@ -54,22 +54,22 @@ def moves(cycle: Cycle) -> Result:
         "all its earlier scores to be known.",
     )
     findings = [
-        Finding(
+        StudyFinding(
             "how many scores changed",
             "Of the scores, {increase} rose in the rebuttal, {decrease} fell and {keep} stayed.",
             headline=True,
         ),
-        Finding(
+        StudyFinding(
             "how far scores moved", "On balance the mean score changed by {mean_change} points."
         ),
     ]
     if unknown := count(cycle.reviews, cycle.reviews["change"].isna()):
         text = "For {unknown} more the change is unknown."
-        findings.insert(1, Finding("how many changes are unknown", text, headline=True))
+        findings.insert(1, StudyFinding("how many changes are unknown", text, headline=True))
         if counts[Move.KEEP] == len(reviews):
             # Often only the reviews that nobody edited are known, and those can't have moved.
             text = "Whether any score moved is unknown. All {keep} with an earlier score stayed."
-            findings[0] = Finding("how many scores changed", text, headline=True)
+            findings[0] = StudyFinding("how many scores changed", text, headline=True)
             del findings[-1]
     is_decided = reviews["accepted"].notna().any()
     if is_decided:
@@ -77,8 +77,8 @@ def moves(cycle: Cycle) -> Result:
             "Of submissions with a raised score {accepted_after_rise} were accepted, "
             "against {accepted_after_none} of those whose scores all stayed."
         )
-        findings.append(Finding("whether a raised score went with acceptance", text))
-    return Result(
+        findings.append(StudyFinding("whether a raised score went with acceptance", text))
+    return StudyResult(
         sample=sample(reviews),
         figures={
             **{str(move): number for move, number in counts.items()},
@@ -96,7 +96,7 @@ def moves(cycle: Cycle) -> Result:
     )
 
 
-def _papers_with(cycle: Cycle, move: Move) -> pd.DataFrame:
+def _papers_with(cycle: CycleFrames, move: Move) -> pd.DataFrame:
     """A score whose change is unknown keeps its submission out of "all kept"."""
     reviews = cycle.reviews.dropna(subset="score")
     hits = (reviews["move"] == move).groupby(reviews["paper"])
@@ -104,7 +104,7 @@ def _papers_with(cycle: Cycle, move: Move) -> pd.DataFrame:
     return cycle.papers[cycle.papers["paper"].isin(chosen.index[chosen])]
 
 
-def matrix(cycle: Cycle) -> Result:
+def study_change_matrix(cycle: CycleFrames) -> StudyResult:
     reviews = cycle.compared()
     # Banded together, so that rows and columns are the same.
     bands = cycle.bands(pd.concat([reviews["before"], reviews["score"]]))
@@ -116,17 +116,17 @@ def matrix(cycle: Cycle) -> Result:
     rows: list[list[Cell]] = [
         [was, *(count(reviews, (old == was) & (new == now)) for now in labels)] for was in labels
     ]
-    return Result(
+    return StudyResult(
         sample=sample(reviews),
         figures={"one_step": share(movers, "one_step")},
         findings=[
-            Finding(
+            StudyFinding(
                 "how large the changes were",
                 "Of the scores that changed, {one_step} went no further than the next step.",
             )
         ],
         tables=[
-            Table(
+            StudyTable(
                 "before_after",
                 "Reviews by their score before (rows) and after (columns)",
                 ["Before", *labels],
@@ -140,15 +140,15 @@ def matrix(cycle: Cycle) -> Result:
     )
 
 
-def _places(cycle: Cycle, scores: "pd.Series[float]") -> Integers:
+def _places(cycle: CycleFrames, scores: "pd.Series[float]") -> Integers:
     scale = cycle.venue.scale
     return np.searchsorted(scale.values, scale.direction * scores - 1e-9)
 
 
-def other_scores(cycle: Cycle) -> Result:
+def study_other_scores(cycle: CycleFrames) -> StudyResult:
     changes = _other_changes(cycle)
     if changes.empty:
-        raise Lacking("It needs aspect or confidence scores from before the rebuttal.")
+        raise MissingDataError("It needs aspect or confidence scores from before the rebuttal.")
     changes = changes.assign(changed=changes["shift"] != 0)
     rows: list[list[Cell]] = [
         [
@@ -161,17 +161,17 @@ def other_scores(cycle: Cycle) -> Result:
         for name, group in changes.groupby("name", sort=False)
     ]
     reviews = changes.groupby(["paper", "submission_id", "case"])["changed"].any().reset_index()
-    return Result(
+    return StudyResult(
         sample=sample(reviews),
         figures={"changed": share(reviews, "changed")},
         findings=[
-            Finding(
+            StudyFinding(
                 "how often other scores changed",
                 "Of the reviews, {changed} changed a score other than the overall one.",
             )
         ],
         tables=[
-            Table(
+            StudyTable(
                 "other_changes",
                 "Changes by question",
                 ["Question", "Reviews", "Up", "Down", "Changed"],
@@ -184,7 +184,7 @@ def other_scores(cycle: Cycle) -> Result:
     )
 
 
-def _other_changes(cycle: Cycle) -> pd.DataFrame:
+def _other_changes(cycle: CycleFrames) -> pd.DataFrame:
     rows = []
     keys = cycle.reviews[["paper", "submission_id", "case"]]
     for key, thread in zip(keys.itertuples(index=False), cycle.venue.threads(), strict=True):

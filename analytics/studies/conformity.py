@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from .common.estimation import count, jackknife, mean, resting_on, revealing, sample, share, slope
-from .common.frames import Cycle
-from .common.results import Chart, Finding, Result, Table, Verdicts
+from .common.frames import CycleFrames
+from .common.results import Chart, StudyFinding, StudyResult, StudyTable, TestWording
 from .common.values import MIN_SUPPORT, Cell, Count, Estimate
 
 # Shares of the scale's span.
@@ -19,7 +19,7 @@ def peer_effect(reviews: pd.DataFrame) -> Estimate | None:
     return slope(reviews, "change", "peers", within=["level"])
 
 
-def study(cycle: Cycle) -> Result:
+def study_conformity(cycle: CycleFrames) -> StudyResult:
     reviews = cycle.with_peers()
     movers = _with_chances(reviews)[reviews["change"] != 0]
     sided = movers[movers["gap"] != 0]
@@ -28,7 +28,7 @@ def study(cycle: Cycle) -> Result:
     spreads = _spreads(reviews)
     terms = spreads[["paper", "before", "score"]]
     drop = jackknife(terms, lambda sums: 1 - sums["score"] / sums["before"], percent=True)
-    return Result(
+    return StudyResult(
         sample=sample(reviews),
         figures={
             "toward": count(movers, movers["toward"]),
@@ -44,7 +44,7 @@ def study(cycle: Cycle) -> Result:
         findings=_FINDINGS,
         tables=[
             _by_gap(reviews, cycle.venue.scale.span),
-            Table(
+            StudyTable(
                 "disagreement",
                 "Disagreement within a submission",
                 ["When", "Standard deviation of its scores"],
@@ -61,11 +61,11 @@ def study(cycle: Cycle) -> Result:
 
 
 _FINDINGS = [
-    Finding(
+    StudyFinding(
         "whether reviewers' scores converged",
         "among reviewers who began with the same score, those whose co-reviewers averaged a "
         "point more ended {peer_effect} points higher.",
-        Verdicts(
+        TestWording(
             "peer_effect",
             above="Scores show convergence",
             below="Scores moved apart",
@@ -73,18 +73,18 @@ _FINDINGS = [
         ),
         headline=True,
     ),
-    Finding(
+    StudyFinding(
         "which way the changes went",
         "Of the changes by reviewers who differed from their co-reviewers' mean, {toward_share} "
         "went towards it, where chance alone would give {toward_share_shuffled}.",
         headline=True,
     ),
-    Finding(
+    StudyFinding(
         "how far that exceeds chance",
         "Chance here means co-reviewers shuffled among equal own scores, and the excess over it is "
         "{beyond_chance} of those changes.",
     ),
-    Finding(
+    StudyFinding(
         "whether disagreement fell",
         "The spread of scores within a submission shrank by {disagreement_drop}.",
     ),
@@ -124,7 +124,7 @@ def _spreads(reviews: pd.DataFrame) -> pd.DataFrame:
     return spreads.assign(case=Count.of(spreads["submission_id"]).cases)
 
 
-def _by_gap(reviews: pd.DataFrame, span: float) -> Table:
+def _by_gap(reviews: pd.DataFrame, span: float) -> StudyTable:
     near, far = round(_SLIGHTLY * span, 9), round(_CLEARLY * span, 9)
     distance = (reviews["gap"].abs() > near).astype(int) + (reviews["gap"].abs() > far)
     reviews = reviews.assign(by_chance=reviews.groupby("level")["rose"].transform("mean"))
@@ -134,7 +134,7 @@ def _by_gap(reviews: pd.DataFrame, span: float) -> Table:
         [label, count(group), share(group, "rose"), share(group, "fell"), _rises_by_chance(group)]
         for label, group in groups.items()
     ]
-    return Table(
+    return StudyTable(
         "changes_by_gap",
         "Who moved, by where their co-reviewers stood",
         ["Co-reviewers' mean, beside one's own score", "Reviews", "Raised", "Lowered", _BY_CHANCE],

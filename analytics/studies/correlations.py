@@ -5,18 +5,18 @@ from itertools import combinations_with_replacement
 import pandas as pd
 
 from .common.estimation import correlation, sample
-from .common.frames import Cycle, other_answers
-from .common.results import Chart, Finding, Lacking, Result, Table
+from .common.frames import CycleFrames, other_answers
+from .common.results import Chart, MissingDataError, StudyFinding, StudyResult, StudyTable
 from .common.values import Cell, Estimate
 
 _OVERALL = "Overall score"
 
 
-def study(cycle: Cycle) -> Result:
+def study_correlations(cycle: CycleFrames) -> StudyResult:
     answers = pd.DataFrame([other_answers(thread.review) for thread in cycle.venue.threads()])
     others = [str(name) for name in answers.columns if name != _OVERALL]
     if not others:
-        raise Lacking("It needs aspect or confidence scores.")
+        raise MissingDataError("It needs aspect or confidence scores.")
     reviews = answers.assign(paper=cycle.reviews["paper"], **{_OVERALL: cycle.reviews["score"]})
     names = [_OVERALL, *others]
     found: dict[tuple[str, str], Estimate | None] = {}
@@ -26,7 +26,7 @@ def study(cycle: Cycle) -> Result:
     strengths = {name: abs(each.value) for name, each in with_overall.items() if each}
     closest = max(strengths, key=strengths.__getitem__, default=None)
     tables = [
-        Table(
+        StudyTable(
             "correlations_with_overall",
             "Correlation with the overall score",
             ["Question", "Correlation"],
@@ -39,14 +39,14 @@ def study(cycle: Cycle) -> Result:
         chart = Chart("grid", "Pearson's correlation", tuple(names))
         columns = ["Correlation of", *names]
         tables.append(
-            Table("correlations", "All correlations", columns, rows, chart, chart_only=True)
+            StudyTable("correlations", "All correlations", columns, rows, chart, chart_only=True)
         )
     text = "“{closest}” has a correlation of {closest_correlation} with the overall score"
-    return Result(
+    return StudyResult(
         sample=sample(cycle.reviews[reviews[others].notna().any(axis="columns")]),
         figures={"closest": closest, "closest_correlation": with_overall.get(closest or "")},
         findings=[
-            Finding(
+            StudyFinding(
                 "which scores go with the overall one",
                 f"{text}, the strongest of all." if len(others) > 1 else f"{text}.",
             )

@@ -6,8 +6,8 @@ import pandas as pd
 
 from ...core.rebuttals import PointKind, Weakness
 from .common.estimation import jackknife, mean, resting_on, sample, share
-from .common.frames import NO_TEXTS, Cycle
-from .common.results import Chart, Finding, Lacking, Result, Table
+from .common.frames import NO_TEXTS, CycleFrames
+from .common.results import Chart, MissingDataError, StudyFinding, StudyResult, StudyTable
 from .common.values import Cell, Estimate
 
 _KINDS = {
@@ -25,10 +25,10 @@ _TYPES_AT_ACL = {
 }
 
 
-def study(cycle: Cycle) -> Result:
+def study_criticism(cycle: CycleFrames) -> StudyResult:
     reviews = cycle.reviews.dropna(subset=PointKind.WEAKNESS.value)
     if reviews.empty:
-        raise Lacking(NO_TEXTS)
+        raise MissingDataError(NO_TEXTS)
     numbers = {kind: mean(reviews, kind) for kind in PointKind}
     anatomy: list[list[Cell]] = [
         [label, numbers[kind], _ratio(reviews, f"{kind}_words", kind), at_acl]
@@ -42,7 +42,7 @@ def study(cycle: Cycle) -> Result:
         for w, c in columns.items()
     ]
     commonest = max(Weakness, key=lambda weakness: (reviews[columns[weakness]] > 0).sum())
-    return Result(
+    return StudyResult(
         sample=sample(reviews),
         figures={
             **{str(kind): number for kind, number in numbers.items()},
@@ -50,18 +50,18 @@ def study(cycle: Cycle) -> Result:
             "commonest_share": raising[commonest],
         },
         findings=[
-            Finding(
+            StudyFinding(
                 "what reviews are made of",
                 "The average review has {strength} sentences of praise, {weakness} of criticism "
                 "and {question} questions.",
             ),
-            Finding(
+            StudyFinding(
                 "what reviewers criticise most",
                 "Criticism is most often of type “{commonest}”, in {commonest_share} of reviews.",
             ),
         ],
         tables=[
-            Table(
+            StudyTable(
                 "review_parts",
                 "The parts of a review",
                 ["Part", "Sentences in a review", "Words in a sentence", "Arguments at ACL 2018"],
@@ -69,7 +69,7 @@ def study(cycle: Cycle) -> Result:
                 Chart("dots", "Sentences in a review", ("Sentences in a review",)),
                 note="ACL's form asked for whole arguments, which often run to several sentences.",
             ),
-            Table(
+            StudyTable(
                 "weakness_types",
                 "What is criticised",
                 ["Type", "Reviews that raise it", "Share of typed criticisms", "At ACL 2018"],

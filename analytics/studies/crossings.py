@@ -15,8 +15,15 @@ from sklearn.linear_model import LogisticRegression
 from ...core.arrays import Floats
 from .common.acceptance_lines import lines_table, reaches_line, with_lines
 from .common.estimation import count, share, unusual
-from .common.frames import Cycle
-from .common.results import Chart, Finding, Lacking, Listing, Result, Table
+from .common.frames import CycleFrames
+from .common.results import (
+    Chart,
+    MissingDataError,
+    StudyFinding,
+    StudyResult,
+    StudyTable,
+    SubmissionList,
+)
 from .common.values import LEVEL, MIN_SUPPORT, Cell, Estimate, Z
 from .conformity import peer_effect
 from .influence import causal_effect
@@ -27,11 +34,13 @@ _FITS, _REPLAYS_OF_A_FIT = 20, 10
 _FEWEST_LEVEL = 20
 
 
-def study(cycle: Cycle) -> Result:
+def study_crossings(cycle: CycleFrames) -> StudyResult:
     reviews = cycle.compared()
     papers = with_lines(cycle, cycle.papers.dropna(subset="before"))
     if papers.empty:
-        raise Lacking("It needs submissions whose scores from before the rebuttal are all known.")
+        raise MissingDataError(
+            "It needs submissions whose scores from before the rebuttal are all known."
+        )
     was, now = (reaches_line(papers, papers[when]) for when in ("before", "score"))
     papers = papers.assign(up=now & ~was, down=was & ~now, crossed=was != now)
     plain = peer_effect(reviews)
@@ -42,7 +51,7 @@ def study(cycle: Cycle) -> Result:
         [label, count(papers, papers[way]), without.get(way)]
         for way, label in (("up", "Upwards"), ("down", "Downwards"))
     ]
-    return Result(
+    return StudyResult(
         sample={"submissions": count(papers)},
         figures={
             "submissions": count(papers),
@@ -53,25 +62,25 @@ def study(cycle: Cycle) -> Result:
             "down_without_peers": without.get("down"),
         },
         findings=[
-            Finding(
+            StudyFinding(
                 "how many submissions crossed the acceptance line",
                 "Of the submissions, {up} crossed the acceptance line upwards during the "
                 "rebuttal and {down} downwards.",
                 headline=True,
             ),
-            Finding(
+            StudyFinding(
                 f"how many would have crossed without {cause}",
                 f"Without {cause}, an estimated {{up_without_peers}} would have gone up.",
                 headline=True,
             ),
-            Finding(
+            StudyFinding(
                 f"how many would have gone down without {cause}",
                 f"Without {cause}, {{down_without_peers}} would have gone down.",
             ),
-            Finding("what share crossed", "The share that really crossed is {crossed}."),
+            StudyFinding("what share crossed", "The share that really crossed is {crossed}."),
         ],
         tables=[
-            Table(
+            StudyTable(
                 "crossings",
                 "Submissions that crossed the line",
                 ["Direction", "Observed", f"Without {cause}"],
@@ -81,21 +90,21 @@ def study(cycle: Cycle) -> Result:
             ),
             lines_table(cycle, "crossings_lines"),
         ],
-        listings=[_listing(cycle, papers[papers["crossed"]])],
+        listings=[_list_crossings(cycle, papers[papers["crossed"]])],
         limits="Changed decisions: had scores not moved, the line would lie elsewhere. The replay "
         "is a model, in which each reviewer's co-reviewers had begun level with them."
         + ("" if caused else " It removes all convergence, even what the rebuttal itself caused."),
     )
 
 
-def _listing(cycle: Cycle, crossed: pd.DataFrame) -> Listing:
-    direction, dossiers = cycle.venue.scale.direction, cycle.venue.dossiers
+def _list_crossings(cycle: CycleFrames, crossed: pd.DataFrame) -> SubmissionList:
+    direction, papers = cycle.venue.scale.direction, cycle.venue.papers
     rows: list[list[str | float | None]] = [
-        [dossiers[paper].id, dossiers[paper].submission.title, direction * old, direction * new]
+        [papers[paper].id, papers[paper].submission.title, direction * old, direction * new]
         for paper, old, new in crossed[["paper", "before", "score"]].itertuples(index=False)
     ]
     columns = ["submission_id", "title", "mean_before", "mean_rating"]
-    return Listing("crossed", "Submissions that crossed", columns, rows, on_page=False)
+    return SubmissionList("crossed", "Submissions that crossed", columns, rows, on_page=False)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -129,7 +138,7 @@ class _Chances:
 
 
 def _without_peers(
-    cycle: Cycle, papers: pd.DataFrame, plain: Estimate | None, caused: Estimate | None
+    cycle: CycleFrames, papers: pd.DataFrame, plain: Estimate | None, caused: Estimate | None
 ) -> dict[str, Estimate]:
     """The crossings each way. With `caused`, only that part of the pull is removed."""
     if plain is None or plain.value <= 0 or len(papers) < MIN_SUPPORT:
@@ -143,7 +152,7 @@ def _without_peers(
     was = reaches_line(papers, papers["before"])
     crossings = []
     for _ in range(_FITS):
-        weights = rng.exponential(size=len(cycle.venue.dossiers))[paper]
+        weights = rng.exponential(size=len(cycle.venue.papers))[paper]
         rises, falls = (_Chances.fit(reviews, move, weights) for move in ("rose", "fell"))
         for kept in 1 - rng.normal(removed.value, error, _REPLAYS_OF_A_FIT) / plain.value:
             luck = rng.random((2, len(reviews)))

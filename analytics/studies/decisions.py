@@ -6,22 +6,29 @@ import pandas as pd
 from ...core.scales import Scale
 from .common.acceptance_lines import lines_table, reaches_line, with_lines
 from .common.estimation import count, share
-from .common.frames import Cycle, label
-from .common.results import Chart, Finding, Lacking, Listing, Result, Table
+from .common.frames import CycleFrames, label
+from .common.results import (
+    Chart,
+    MissingDataError,
+    StudyFinding,
+    StudyResult,
+    StudyTable,
+    SubmissionList,
+)
 from .common.values import Cell
 
 _MOST_BARS = 18
 
 
-def study(cycle: Cycle) -> Result:
-    papers, scale = with_lines(cycle, cycle.decided()), cycle.venue.scale
-    if papers.empty:
-        raise Lacking("It needs decisions on submissions that weren't withdrawn.")
-    follows = reaches_line(papers, papers["score"]) == (papers["accepted"] == 1)
-    papers = papers.assign(rating=scale.direction * papers["score"], follows=follows)
-    dossiers = (cycle.venue.dossiers[paper] for paper in papers["paper"])
-    departures = papers[
-        [d.is_active and cycle.track_standards[d.submission.track].is_at_odds(d) for d in dossiers]
+def study_decisions(cycle: CycleFrames) -> StudyResult:
+    frame, scale = with_lines(cycle, cycle.decided()), cycle.venue.scale
+    if frame.empty:
+        raise MissingDataError("It needs decisions on submissions that weren't withdrawn.")
+    follows = reaches_line(frame, frame["score"]) == (frame["accepted"] == 1)
+    frame = frame.assign(rating=scale.direction * frame["score"], follows=follows)
+    papers = (cycle.venue.papers[paper] for paper in frame["paper"])
+    departures = frame[
+        [d.is_active and cycle.track_thresholds[d.submission.track].is_at_odds(d) for d in papers]
     ]
     rows: list[list[Cell]] = [
         [
@@ -30,19 +37,19 @@ def study(cycle: Cycle) -> Result:
             count(group, group["accepted"] == 0),
             share(group, "accepted"),
         ]
-        for name, group in _by_mean(papers, scale).items()
+        for name, group in _by_mean(frame, scale).items()
     ]
-    return Result(
-        sample={"submissions": count(papers)},
+    return StudyResult(
+        sample={"submissions": count(frame)},
         figures={
-            "accepted": share(papers, "accepted"),
-            "follow_scores": share(papers, "follows"),
+            "accepted": share(frame, "accepted"),
+            "follow_scores": share(frame, "follows"),
             "accepted_despite_scores": count(departures, departures["accepted"] == 1),
             "rejected_despite_scores": count(departures, departures["accepted"] == 0),
         },
         findings=_FINDINGS,
         tables=[
-            Table(
+            StudyTable(
                 "decisions_by_score",
                 "Decisions by mean score",
                 ["Mean score", "Accepted", "Not accepted", "Share accepted"],
@@ -53,7 +60,7 @@ def study(cycle: Cycle) -> Result:
             ),
             lines_table(cycle, "acceptance_lines"),
         ],
-        listings=[_listing(cycle, departures)],
+        listings=[_list_departures(cycle, departures)],
         limits="That a departure was a mistake. Chairs read the reviews, and scores are noisy.",
         at_acl="24.6% were accepted, a few of them with low scores, while some with high scores "
         "were rejected.",
@@ -61,16 +68,16 @@ def study(cycle: Cycle) -> Result:
 
 
 _FINDINGS = [
-    Finding(
+    StudyFinding(
         "how closely decisions followed the scores",
         "A line through the mean scores reproduces {follow_scores} of the decisions.",
         headline=True,
     ),
-    Finding(
+    StudyFinding(
         "what share was accepted",
         "Of the submissions with reviews and a decision, {accepted} were accepted.",
     ),
-    Finding(
+    StudyFinding(
         "how many decisions departed from the scores",
         "The chairs accepted {accepted_despite_scores} from well below the line and turned down "
         "{rejected_despite_scores} from well above it.",
@@ -97,13 +104,13 @@ def _by_mean(papers: pd.DataFrame, scale: Scale) -> dict[str, pd.DataFrame]:
     return groups if len(groups) > 1 or first == steps.min() == steps.max() else {"All": papers}
 
 
-def _listing(cycle: Cycle, departures: pd.DataFrame) -> Listing:
+def _list_departures(cycle: CycleFrames, departures: pd.DataFrame) -> SubmissionList:
     distance = (departures["score"] - departures["line"]).abs()
     furthest = departures.loc[distance.sort_values(ascending=False, kind="stable").index]
-    dossiers = [cycle.venue.dossiers[paper] for paper in furthest["paper"]]
+    papers = [cycle.venue.papers[paper] for paper in furthest["paper"]]
     rows: list[list[str | float | None]] = [
         [d.id, d.submission.title, d.decision.label if d.decision else None, d.mean_rating]
-        for d in dossiers
+        for d in papers
     ]
     columns = ["submission_id", "title", "decision", "mean_rating"]
-    return Listing("departures", "Decisions furthest from the scores", columns, rows)
+    return SubmissionList("departures", "Decisions furthest from the scores", columns, rows)

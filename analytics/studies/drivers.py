@@ -11,8 +11,8 @@ import pandas as pd
 from statsmodels.discrete.discrete_model import Logit
 
 from .common.estimation import Coefficient, count, sample, unusual
-from .common.frames import Cycle
-from .common.results import Chart, Finding, Result, Table, Verdicts
+from .common.frames import CycleFrames
+from .common.results import Chart, StudyFinding, StudyResult, StudyTable, TestWording
 from .common.text_findings import QUALITIES
 from .common.values import MIN_SUPPORT, Cell, Estimate
 
@@ -25,7 +25,7 @@ _LABELS = {
     **{quality: f"{quality.capitalize()} of the response" for quality in QUALITIES},
 }
 # The paper's weights for a rise and a fall, less that for a kept score, where it has the feature.
-_AT_ACL = {
+_DRIVERS_AT_ACL = {
     "all": {
         "gap": "0.82, −1.49",
         "above_lowest": "−0.57, 0.00",
@@ -45,7 +45,7 @@ _AT_ACL = {
 }
 
 
-def study(cycle: Cycle) -> Result:
+def study_drivers(cycle: CycleFrames) -> StudyResult:
     reviews, all_features = _design(cycle)
     borderline = reviews[reviews["paper"].isin(_borderline_papers(cycle))]
     figures: dict[str, Cell] = {}
@@ -63,7 +63,7 @@ def study(cycle: Cycle) -> Result:
         figures[f"strongest_{key}"] = _LABELS[strongest].lower() if strongest else None
         figures[f"weight_{key}"] = rises.get(strongest)
         findings.append(_finding(key))
-    return Result(
+    return StudyResult(
         sample=sample(reviews) | {"borderline reviews": count(borderline)},
         figures=figures,
         findings=findings,
@@ -76,7 +76,7 @@ def study(cycle: Cycle) -> Result:
     )
 
 
-def _design(cycle: Cycle) -> tuple[pd.DataFrame, list[str]]:
+def _design(cycle: CycleFrames) -> tuple[pd.DataFrame, list[str]]:
     reviews = cycle.with_peers()
     words = reviews["response_words"]
     reviews = reviews.assign(
@@ -89,13 +89,13 @@ def _design(cycle: Cycle) -> tuple[pd.DataFrame, list[str]]:
     return reviews.dropna(subset=features), features
 
 
-def _borderline_papers(cycle: Cycle) -> list[int]:
+def _borderline_papers(cycle: CycleFrames) -> list[int]:
     """By their earlier scores, since choosing by the later ones would select on the outcome."""
     papers = cycle.reviews.groupby(["paper", "track"])["before"].mean().dropna().reset_index()
     return [
         paper
         for paper, track, score in papers.itertuples(index=False)
-        if (line := cycle.track_standards[track].decided_line)
+        if (line := cycle.track_thresholds[track].decided_line)
         if line.is_borderline(line.direction * score)
     ]
 
@@ -144,22 +144,25 @@ def _fit_logit(
 
 def _table(
     key: str, features: list[str], rises: dict[str, Estimate], falls: dict[str, Estimate]
-) -> Table:
-    return Table(
+) -> StudyTable:
+    return StudyTable(
         f"drivers_{key}",
         f"Weights among {key} submissions",
         ["Feature", "For a rise", "For a fall", "ACL 2018 (rise, fall)"],
-        [[_LABELS[f], rises.get(f), falls.get(f), _AT_ACL[key].get(f, "")] for f in features],
+        [
+            [_LABELS[f], rises.get(f), falls.get(f), _DRIVERS_AT_ACL[key].get(f, "")]
+            for f in features
+        ],
         Chart("dots", "Log-odds for each standard deviation", ("For a rise", "For a fall"), 0),
     )
 
 
-def _finding(key: str) -> Finding:
+def _finding(key: str) -> StudyFinding:
     clear = f"Among {key} submissions a rise is partly predictable"
-    return Finding(
+    return StudyFinding(
         f"what goes with a rise among {key} submissions",
         f"the largest weight is that of “{{strongest_{key}}}”, at {{weight_{key}}}.",
-        Verdicts(
+        TestWording(
             f"weight_{key}", clear, clear, f"Among {key} submissions no feature clearly leads"
         ),
     )

@@ -7,8 +7,15 @@ about this paper. So if you move with it, it is their scores that you follow.
 import pandas as pd
 
 from .common.estimation import Coefficient, regress, sample
-from .common.frames import Cycle
-from .common.results import Chart, Finding, Lacking, Result, Table, Verdicts
+from .common.frames import CycleFrames
+from .common.results import (
+    Chart,
+    MissingDataError,
+    StudyFinding,
+    StudyResult,
+    StudyTable,
+    TestWording,
+)
 from .common.values import Estimate
 from .conformity import peer_effect
 
@@ -17,7 +24,7 @@ from .conformity import peer_effect
 STRONG_F = 16.4
 
 
-def causal_effect(cycle: Cycle) -> tuple[Estimate | None, Coefficient | None]:
+def causal_effect(cycle: CycleFrames) -> tuple[Estimate | None, Coefficient | None]:
     """The effect, which is None if the instrument is weak, and the first stage."""
     reviews = cycle.with_peers()
     reviews = reviews.assign(instrument=_peers_leniency(cycle))
@@ -39,16 +46,16 @@ def causal_effect(cycle: Cycle) -> tuple[Estimate | None, Coefficient | None]:
     return second.estimate(tested=True) if second else None, first
 
 
-def study(cycle: Cycle) -> Result:
+def study_influence(cycle: CycleFrames) -> StudyResult:
     reviews = cycle.with_peers()
     effect, first = causal_effect(cycle)
     if first is None:
-        raise Lacking(
+        raise MissingDataError(
             "It needs reviewer identities, and reviewers who each scored several submissions with "
             "different colleagues. Without them this report speaks of convergence only."
         )
     plain, first_stage = peer_effect(reviews), first.estimate(tested=False)
-    table = Table(
+    table = StudyTable(
         "influence",
         "Change for each point of the co-reviewers' mean",
         ["Estimate", "Points"],
@@ -58,7 +65,7 @@ def study(cycle: Cycle) -> Result:
         ],
         Chart("dots", "Points of change", ("Points",), reference=0),
     )
-    return Result(
+    return StudyResult(
         sample=sample(reviews),
         figures={
             "causal_effect": effect,
@@ -74,11 +81,11 @@ def study(cycle: Cycle) -> Result:
 
 
 _TOPIC = "whether it was the co-reviewers who moved them"
-_ANSWER = Finding(
+_ANSWER = StudyFinding(
     _TOPIC,
     "where co-reviewers scored a point higher merely because they are lenient, a "
     "reviewer moved by {causal_effect} points. This doesn't show that anyone was wrong to move.",
-    Verdicts(
+    TestWording(
         "causal_effect",
         above="There is peer influence",
         below="Peer influence ran in reverse",
@@ -86,14 +93,14 @@ _ANSWER = Finding(
     ),
     headline=True,
 )
-_NO_ANSWER = Finding(_TOPIC, "{causal_effect}", headline=True)
+_NO_ANSWER = StudyFinding(_TOPIC, "{causal_effect}", headline=True)
 _FIRST_STAGE = (
     "A point of the co-reviewers' leniency on other submissions went with {first_stage} points in "
     f"their mean here. The strength of this first stage is F = {{first_stage_f}}, and {STRONG_F} "
     "with a positive sign is needed"
 )
-_STRONG = Finding("how strong the instrument is", f"{_FIRST_STAGE}.")
-_WEAK = Finding("how strong the instrument is", f"{_FIRST_STAGE}, so no estimate is given.")
+_STRONG = StudyFinding("how strong the instrument is", f"{_FIRST_STAGE}.")
+_WEAK = StudyFinding("how strong the instrument is", f"{_FIRST_STAGE}, so no estimate is given.")
 
 
 def _strength(first: Coefficient) -> float:
@@ -104,7 +111,7 @@ def _is_strong(first: Coefficient) -> bool:
     return first.value > 0 and _strength(first) >= STRONG_F
 
 
-def _peers_leniency(cycle: Cycle) -> "pd.Series[float]":
+def _peers_leniency(cycle: CycleFrames) -> "pd.Series[float]":
     """For each review, its peers' mean lead over their own peers on other papers.
 
     Every paper that the two reviewers share is left out, not just this one. Otherwise a harsh

@@ -6,8 +6,15 @@ from typing import Literal
 import pandas as pd
 
 from .common.estimation import correlation, count, mean, sample, share, slope
-from .common.frames import NO_TEXTS, Bands, Cycle, label, ranges
-from .common.results import Chart, Finding, Lacking, Result, Table, Verdicts
+from .common.frames import NO_TEXTS, Bands, CycleFrames, label, ranges
+from .common.results import (
+    Chart,
+    MissingDataError,
+    StudyFinding,
+    StudyResult,
+    StudyTable,
+    TestWording,
+)
 from .common.values import Cell
 
 _DISTANCE = "Mean distance from the text's rating"
@@ -15,10 +22,10 @@ _MOST_LEVELS = 11
 _Kind = Literal["curves", "dots"]
 
 
-def study(cycle: Cycle) -> Result:
+def study_mismatch(cycle: CycleFrames) -> StudyResult:
     reviews = cycle.reviews.dropna(subset=["text_rating", "score"])
     if reviews.empty:
-        raise Lacking(NO_TEXTS)
+        raise MissingDataError(NO_TEXTS)
     # A text that is older than its rating is set against the rating that it was written for.
     direction = cycle.venue.scale.direction
     reviews = reviews.assign(score=(direction * reviews["written_for"]).fillna(reviews["score"]))
@@ -35,7 +42,7 @@ def study(cycle: Cycle) -> Result:
         kind: _Kind = "dots" if (reviews["confidence_words"] != "").any() else "curves"
         table = _table(reviews, "confidence", _confidence_bands(cycle, reviews), kind)
         tables.append(replace(table, labels="names" if kind == "dots" else "steps"))
-    return Result(
+    return StudyResult(
         sample=sample(reviews),
         figures={
             "correlation": correlation(reviews, "score", "implied"),
@@ -50,16 +57,16 @@ def study(cycle: Cycle) -> Result:
 
 
 _FINDINGS = [
-    Finding(
+    StudyFinding(
         "how well ratings match their text",
         "Ratings have a correlation of {correlation} with what their text implies, and {flagged} "
         "are flagged as at odds with it.",
     ),
-    Finding(
+    StudyFinding(
         "whether confident reviewers match their text better",
         "at equal scores, each point of confidence goes with "
         "{distance_per_confidence} points of distance.",
-        Verdicts(
+        TestWording(
             "distance_per_confidence",
             above="Confident reviewers' ratings lie further from their text",
             below="Confident reviewers' ratings lie nearer to their text",
@@ -69,7 +76,7 @@ _FINDINGS = [
 ]
 
 
-def _confidence_bands(cycle: Cycle, reviews: pd.DataFrame) -> Bands:
+def _confidence_bands(cycle: CycleFrames, reviews: pd.DataFrame) -> Bands:
     """As the reviewers gave it: in words, as numbers, or in ranges of a fine scale."""
     surer = cycle.venue.confidence_scale.direction if cycle.venue.confidence_scale else 1
     given = surer * reviews["confidence"]
@@ -82,12 +89,12 @@ def _confidence_bands(cycle: Cycle, reviews: pd.DataFrame) -> Bands:
     return given.map(names).astype(pd.CategoricalDtype(list(dict.fromkeys(names.values())), True))
 
 
-def _table(reviews: pd.DataFrame, by: str, groups: Bands, kind: _Kind) -> Table:
+def _table(reviews: pd.DataFrame, by: str, groups: Bands, kind: _Kind) -> StudyTable:
     rows: list[list[Cell]] = [
         [str(band), count(group), mean(group, "distance"), share(group, "flagged")]
         for band, group in reviews.groupby(groups, observed=False)
     ]
-    return Table(
+    return StudyTable(
         f"mismatch_by_{by}",
         f"Mismatch by {by}",
         [by.capitalize(), "Reviews", _DISTANCE, "Flagged"],

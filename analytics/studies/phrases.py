@@ -13,10 +13,17 @@ import numpy as np
 from scipy import special, stats
 
 from ...core.arrays import Floats, Integers
-from ...core.venue import Dossier
+from ...core.venue import Paper
 from ...model.text.excerpts import first_part, first_responses
-from .common.frames import NO_RESPONSES, Cycle
-from .common.results import Chart, Finding, Lacking, Result, Table, Verdicts
+from .common.frames import NO_RESPONSES, CycleFrames
+from .common.results import (
+    Chart,
+    MissingDataError,
+    StudyFinding,
+    StudyResult,
+    StudyTable,
+    TestWording,
+)
 from .common.values import MIN_SUPPORT, Cell, Estimate, Z
 
 # In a large venue, phrases that are rarer than this fill the list by chance.
@@ -30,41 +37,41 @@ _STOPS = ".!?:;|$\\\n"
 _SCORE = "Log-likelihood ratio"
 
 
-def of_responses(cycle: Cycle) -> Result:
+def study_response_phrases(cycle: CycleFrames) -> StudyResult:
     cycle.compared()
-    by_outcome = [_one_response_each_way(dossier) for dossier in cycle.venue.dossiers]
+    by_outcome = [_one_response_each_way(paper) for paper in cycle.venue.papers]
     groups = (
         [texts[True] for texts in by_outcome if True in texts],
         [texts[False] for texts in by_outcome if False in texts],
     )
     if not any(groups):
-        raise Lacking(NO_RESPONSES)
+        raise MissingDataError(NO_RESPONSES)
     at_acl = "Successful responses pointed to lines and tables; others thanked and promised."
     return _compare("response", groups, ("responses to raised scores", "other responses"), at_acl)
 
 
-def _one_response_each_way(dossier: Dossier) -> dict[bool, str]:
+def _one_response_each_way(paper: Paper) -> dict[bool, str]:
     """By whether the score rose. A response to all reviewers succeeded if it raised any."""
     texts: dict[bool, str] = {}
-    for thread in dossier.threads:
+    for thread in paper.threads:
         responses = first_responses(thread.direct_responses or thread.general_responses)
         if thread.change is not None and responses:
-            rose = thread.change * dossier.scale.direction > 0
+            rose = thread.change * paper.scale.direction > 0
             texts.setdefault(rose, "\n".join(response.text for response in responses))
     if len(texts) > len(set(texts.values())):
         del texts[False]
     return texts
 
 
-def of_abstracts(cycle: Cycle) -> Result:
+def study_abstract_phrases(cycle: CycleFrames) -> StudyResult:
     cycle.decided()
-    described = [dossier for dossier in cycle.venue.dossiers if dossier.submission.abstract]
+    described = [paper for paper in cycle.venue.papers if paper.submission.abstract]
     accepted, rejected = (
         [first_part(d.submission.abstract) for d in described if d.accepted is outcome]
         for outcome in (True, False)
     )
     if not accepted and not rejected:
-        raise Lacking("It needs the abstracts.")
+        raise MissingDataError("It needs the abstracts.")
     at_acl = "In full papers: recent citations, mathematics, significance tests and promised code."
     names = "accepted abstracts", "other abstracts"
     return _compare("abstract", (accepted, rejected), names, at_acl)
@@ -72,22 +79,22 @@ def of_abstracts(cycle: Cycle) -> Result:
 
 def _compare(
     key: str, groups: tuple[list[str], list[str]], names: tuple[str, str], at_acl: str
-) -> Result:
+) -> StudyResult:
     has_enough = min(map(len, groups)) >= MIN_SUPPORT
     for_first, for_second = _ranked(*groups) if has_enough else ([], [])
     columns = ["Phrase", "Submissions here", "In the other group", _SCORE, "Times as common"]
     chart = Chart("dots", _SCORE, (_SCORE,))
-    return Result(
+    return StudyResult(
         sample={f"submissions with {n}": len(g) for n, g in zip(names, groups, strict=True)},
         figures={
             "phrase": for_first[0][0] if for_first else None,
             "ratio": for_first[0][-1] if for_first else None,
         },
         findings=[
-            Finding(
+            StudyFinding(
                 f"which phrases mark the {names[0]}",
                 "the most typical is “{phrase}”, which is {ratio} times as common there.",
-                Verdicts(
+                TestWording(
                     "ratio",
                     above=f"Some phrases mark the {names[0]}",
                     below=f"Some phrases mark the {names[0]}",
@@ -96,8 +103,8 @@ def _compare(
             )
         ],
         tables=[
-            Table(f"{key}_phrases", f"Typical of {names[0]}", columns, for_first, chart),
-            Table(f"{key}_phrases_other", f"Typical of {names[1]}", columns, for_second),
+            StudyTable(f"{key}_phrases", f"Typical of {names[0]}", columns, for_first, chart),
+            StudyTable(f"{key}_phrases_other", f"Typical of {names[1]}", columns, for_second),
         ],
         limits="That using a phrase would help. These are the most extreme of thousands, so their "
         "ratios are overstated. “Times as common” allows for length, and DIGIT is any number.",

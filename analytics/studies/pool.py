@@ -8,17 +8,17 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from .common.frames import Cycle
-from .common.results import Chart, Finding, Lacking, Result, Table
+from .common.frames import CycleFrames
+from .common.results import Chart, MissingDataError, StudyFinding, StudyResult, StudyTable
 from .common.values import MIN_SUPPORT, Cell, Count, Share
 
 TRAITS = ("country", "institution", "seniority")
 _SHOWN = 10
 
 
-def study(cycle: Cycle) -> Result:
+def study_pool(cycle: CycleFrames) -> StudyResult:
     if not cycle.pool:
-        raise Lacking(
+        raise MissingDataError(
             "It needs a table of reviewers with their country, institution or seniority: "
             "give one with --reviewers."
         )
@@ -35,9 +35,9 @@ def study(cycle: Cycle) -> Result:
         text = (
             f"The commonest {trait} is “{{{trait}}}”, with {{{trait}_share}} of those who gave one."
         )
-        findings.append(Finding(f"which {trait} is commonest", text))
+        findings.append(StudyFinding(f"which {trait} is commonest", text))
         tables.append(_table(trait, counts, Count(np.setdiff1d(pool.index, total.cases))))
-    return Result(
+    return StudyResult(
         sample={"reviewers": everyone},
         figures=figures,
         findings=findings,
@@ -61,12 +61,12 @@ def _sum(counts: Iterable[Count]) -> Count:
     return Count(np.concatenate([np.empty(0, np.int64), *(count.cases for count in counts)]))
 
 
-def _table(trait: str, counts: dict[str, Count], unknown: Count) -> Table:
+def _table(trait: str, counts: dict[str, Count], unknown: Count) -> StudyTable:
     total, shown = _sum(counts.values()), list(counts.items())[:_SHOWN]
     if len(counts) > _SHOWN:
         shown.append(("All others", _sum(list(counts.values())[_SHOWN:])))
     rows: list[list[Cell]] = [[name, number, Share(number, total)] for name, number in shown]
-    return Table(
+    return StudyTable(
         f"pool_{trait}",
         f"Reviewers by {trait}",
         [trait.capitalize(), "Reviewers", "Share"],

@@ -4,8 +4,15 @@ import numpy as np
 import pandas as pd
 
 from .common.estimation import mean, sample, share, slope
-from .common.frames import MOVES, NO_RESPONSES, Cycle, ranges
-from .common.results import Chart, Finding, Lacking, Result, Table, Verdicts
+from .common.frames import MOVES, NO_RESPONSES, CycleFrames, ranges
+from .common.results import (
+    Chart,
+    MissingDataError,
+    StudyFinding,
+    StudyResult,
+    StudyTable,
+    TestWording,
+)
 from .common.text_findings import QUALITIES
 from .common.values import Cell, Estimate
 
@@ -20,12 +27,12 @@ _AT_ACL = {
 _LEAD = "Raised, less the rest"
 
 
-def study(cycle: Cycle) -> Result:
+def study_responses(cycle: CycleFrames) -> StudyResult:
     compared = cycle.compared()
     is_answered = compared["response_words"] > 0
     reviews = compared[is_answered]
     if reviews.empty:
-        raise Lacking(NO_RESPONSES)
+        raise MissingDataError(NO_RESPONSES)
     qualities = [quality for quality in QUALITIES if reviews[quality].notna().any()]
     measures = {"response_words": "Length in words"} | {q: q.capitalize() for q in qualities}
     groups = [reviews[reviews["move"] == move] for move in MOVES]
@@ -36,7 +43,7 @@ def study(cycle: Cycle) -> Result:
     reviews = reviews.assign(log_words=np.log2(reviews["response_words"]))
     leads = {"Length": _lead(reviews, "log_words")}
     leads |= {quality.capitalize(): _lead(reviews, quality) for quality in qualities}
-    return Result(
+    return StudyResult(
         sample=sample(reviews),
         figures={
             "raised_with_response": share(reviews, "rose"),
@@ -45,7 +52,7 @@ def study(cycle: Cycle) -> Result:
         },
         findings=_FINDINGS if not is_answered.all() else _FINDINGS[1:],
         tables=[
-            Table(
+            StudyTable(
                 "response_effects",
                 "How the responses to raised scores stand out",
                 ["Measure", _LEAD],
@@ -53,7 +60,7 @@ def study(cycle: Cycle) -> Result:
                 Chart("dots", "Difference in standard deviations", (_LEAD,), reference=0),
                 note="Among reviews that began with the same score. Length is on a log scale.",
             ),
-            Table(
+            StudyTable(
                 "responses",
                 "The average response, by what became of the score",
                 ["Measure", *MOVES.values(), "At ACL 2018"],
@@ -71,16 +78,16 @@ def study(cycle: Cycle) -> Result:
 
 
 _FINDINGS = [
-    Finding(
+    StudyFinding(
         "whether responding made a difference",
         "Of the reviews that got a response {raised_with_response} were raised, against "
         "{raised_without_response} of those that got none.",
         headline=True,
     ),
-    Finding(
+    StudyFinding(
         "whether longer responses did better",
         "doubling the length goes with {per_doubling} added to the share of scores raised.",
-        Verdicts(
+        TestWording(
             "per_doubling",
             above="Longer responses did better",
             below="Longer responses did worse",
@@ -95,7 +102,7 @@ def _lead(reviews: pd.DataFrame, measure: str) -> Estimate | None:
     return slope(standardised.replace(np.inf, np.nan), "z", "rose", within=["level"])
 
 
-def _distribution(reviews: pd.DataFrame, quality: str) -> Table:
+def _distribution(reviews: pd.DataFrame, quality: str) -> StudyTable:
     reviews = reviews.dropna(subset=quality)
     low, high = reviews[quality].quantile([0.02, 0.98])
     bands = ranges(reviews[quality], low, high, 8)
@@ -106,7 +113,7 @@ def _distribution(reviews: pd.DataFrame, quality: str) -> Table:
         ]
         for band in bands.cat.categories
     ]
-    return Table(
+    return StudyTable(
         f"response_{quality}",
         f"The distribution of {quality}",
         [quality.capitalize(), *MOVES.values()],

@@ -2,8 +2,15 @@
 
 from ...core.rebuttals import Move
 from .common.estimation import count, mean, sample, share, slope
-from .common.frames import Cycle, ranges
-from .common.results import Chart, Finding, Lacking, Result, Table, Verdicts
+from .common.frames import CycleFrames, ranges
+from .common.results import (
+    Chart,
+    MissingDataError,
+    StudyFinding,
+    StudyResult,
+    StudyTable,
+    TestWording,
+)
 from .common.values import Cell
 
 _DAY = 86_400
@@ -11,11 +18,11 @@ _DAY = 86_400
 _EXTREMES = (0.02, 0.98)
 
 
-def study(cycle: Cycle) -> Result:
+def study_timing(cycle: CycleFrames) -> StudyResult:
     reviews = cycle.reviews.dropna(subset=["posted", "first"])
     low, high = (float(reviews["posted"].quantile(end)) for end in _EXTREMES)
     if not high - low >= _DAY:
-        raise Lacking("It needs the times at which the reviews were first posted.")
+        raise MissingDataError("It needs the times at which the reviews were first posted.")
     median = reviews["posted"].median()
     days = (reviews["posted"].clip(low, high) - median) / _DAY
     bands = ranges((reviews["posted"] - median) / _DAY, days.min(), days.max(), 14)
@@ -26,7 +33,7 @@ def study(cycle: Cycle) -> Result:
         for label, group in reviews.groupby(bands, observed=False)
     ]
     movers = reviews[reviews["move"].isin([Move.INCREASE, Move.DECREASE])]
-    return Result(
+    return StudyResult(
         sample=sample(reviews),
         figures={
             "score_per_week": slope(reviews, "first", "weeks"),
@@ -35,7 +42,7 @@ def study(cycle: Cycle) -> Result:
         },
         findings=_FINDINGS if reviews["change"].notna().any() else _FINDINGS[:1],
         tables=[
-            Table(
+            StudyTable(
                 "timing",
                 "Reviews by when they were posted",
                 ["Days after the median review", "Reviews", "Mean first score", "Later raised"],
@@ -51,30 +58,30 @@ def study(cycle: Cycle) -> Result:
 
 
 _FINDINGS = [
-    Finding(
+    StudyFinding(
         "whether late reviews score differently",
         "each week later goes with {score_per_week} points.",
-        Verdicts(
+        TestWording(
             "score_per_week",
             above="Later reviews score higher",
             below="Later reviews score lower",
             unclear="Early and late reviews show no clear difference in score",
         ),
     ),
-    Finding(
+    StudyFinding(
         "whether late reviews change differently",
         "from the same score, each week later goes with {change_per_week} points.",
-        Verdicts(
+        TestWording(
             "change_per_week",
             above="Later reviews gain more in the rebuttal",
             below="Later reviews gain less in the rebuttal",
             unclear="Timing makes no clear difference to the change",
         ),
     ),
-    Finding(
+    StudyFinding(
         "whether raised reviews came earlier than lowered ones",
         "the difference is {hours_raised_less_lowered} hours.",
-        Verdicts(
+        TestWording(
             "hours_raised_less_lowered",
             above="Reviews that were later raised came after those later lowered",
             below="Reviews that were later raised came before those later lowered",

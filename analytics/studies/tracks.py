@@ -3,8 +3,15 @@
 import pandas as pd
 
 from .common.estimation import count, regress, resting_on, sample, share
-from .common.frames import Cycle
-from .common.results import Chart, Finding, Lacking, Result, Table, Verdicts
+from .common.frames import CycleFrames
+from .common.results import (
+    Chart,
+    MissingDataError,
+    StudyFinding,
+    StudyResult,
+    StudyTable,
+    TestWording,
+)
 from .common.values import MIN_SUPPORT, Cell, Estimate
 
 _MAX_TRACKS = 25
@@ -12,10 +19,12 @@ _OTHERS = "All others"
 _LEAD = "Score, less the rest's"
 
 
-def study(cycle: Cycle) -> Result:
+def study_tracks(cycle: CycleFrames) -> StudyResult:
     papers = cycle.papers.assign(group=_groups(cycle))
     if papers["group"].nunique() < 2:
-        raise Lacking("It needs two or more tracks or subject areas, one with ten submissions.")
+        raise MissingDataError(
+            "It needs two or more tracks or subject areas, one with ten submissions."
+        )
     reviews = cycle.reviews.merge(papers[["paper", "group"]])
     leads: dict[str, Estimate | None] = {}
     rows: list[list[Cell]] = []
@@ -28,15 +37,15 @@ def study(cycle: Cycle) -> Result:
         )
     evidence = {name: lead.p for name, lead in leads.items() if lead and lead.p is not None}
     clearest = min(evidence, key=evidence.__getitem__, default=None)
-    return Result(
+    return StudyResult(
         sample=sample(reviews),
         figures={"clearest": clearest, "clearest_lead": leads.get(clearest or "")},
         findings=[
-            Finding(
+            StudyFinding(
                 "whether tracks differ in their scores",
                 "the clearest case is “{clearest}”, whose mean differs from the rest's by "
                 "{clearest_lead} points.",
-                Verdicts(
+                TestWording(
                     "clearest_lead",
                     above="Tracks differ in their scores",
                     below="Tracks differ in their scores",
@@ -45,7 +54,7 @@ def study(cycle: Cycle) -> Result:
             )
         ],
         tables=[
-            Table(
+            StudyTable(
                 "tracks",
                 "Tracks, largest first",
                 ["Track", "Submissions", _LEAD, "Accepted", "Scores raised"],
@@ -67,11 +76,11 @@ def _lead(reviews: pd.DataFrame, name: str) -> Estimate | None:
     return resting_on(found.estimate(tested=True), cases)
 
 
-def _groups(cycle: Cycle) -> "pd.Series[str]":
+def _groups(cycle: CycleFrames) -> "pd.Series[str]":
     """Small groups are joined, as their figures would describe single submissions."""
     names = cycle.papers["track"]
     if names.nunique() < 2:
-        areas = [dossier.submission.subject_areas for dossier in cycle.venue.dossiers]
-        names = cycle.papers["paper"].map(lambda paper: next(iter(areas[paper]), ""))
+        areas = [paper.submission.subject_areas for paper in cycle.venue.papers]
+        names = cycle.papers["paper"].map(lambda position: next(iter(areas[position]), ""))
     sizes = names[names != ""].value_counts().head(_MAX_TRACKS)
     return names.where(names.isin(sizes.index[sizes >= MIN_SUPPORT]), _OTHERS)

@@ -8,29 +8,29 @@ from dataclasses import dataclass, replace
 from functools import partial
 from statistics import fmean
 
-from ...core.likeness import Match, Twin
+from ...core.likeness import Duplicate, MatchingPaper
 from ...core.records import Role
-from ...core.remarks import Breach, Remark, RemarkKind
+from ...core.remarks import AuditCheck, AuditFinding, ViolationKind
 from ...core.reports import Flag, Reason, Report
 from ...core.venue import Thread
 from ..phrasing import listed, number, reviewer_name
 from .flagging import make_flag, weightiest_first
 
 BREACHES = {
-    Breach.FORMAT: "the format or length",
-    Breach.ANONYMITY: "anonymity",
-    Breach.PLAGIARISM: "plagiarism",
-    Breach.DUAL_SUBMISSION: "dual submission",
-    Breach.INVENTED_REFERENCES: "references that may not exist",
-    Breach.HIDDEN_PROMPT: "a hidden prompt",
-    Breach.MISSING_DISCLOSURE: "a missing statement on language models",
-    Breach.UNSPECIFIED: "the venue's rules",
+    ViolationKind.FORMAT: "the format or length",
+    ViolationKind.ANONYMITY: "anonymity",
+    ViolationKind.PLAGIARISM: "plagiarism",
+    ViolationKind.DUAL_SUBMISSION: "dual submission",
+    ViolationKind.INVENTED_REFERENCES: "references that may not exist",
+    ViolationKind.HIDDEN_PROMPT: "a hidden prompt",
+    ViolationKind.MISSING_DISCLOSURE: "a missing statement on language models",
+    ViolationKind.UNSPECIFIED: "the venue's rules",
 }
 _GRAVER_ON_ONE_PAPER = 2
 
 
 @dataclass(frozen=True, slots=True)
-class _Finding:
+class _CheckResult:
     """Of one check on one review."""
 
     text: str
@@ -39,12 +39,12 @@ class _Finding:
 
 
 def audit_flags(report: Report) -> Iterator[Flag]:
-    dossier = report.dossier
+    paper = report.paper
     for reason, (weight, check) in _CHECKS.items():
-        found = [(thread, one) for thread in dossier.threads if (one := check(report, thread))]
+        found = [(thread, one) for thread in paper.threads if (one := check(report, thread))]
         findings = [finding for _, finding in found]
-        if reason is Reason.ETHICS_FLAG and dossier.submission.ethics_flag:
-            findings.append(_Finding("The submission is flagged for an ethics review.", True))
+        if reason is Reason.ETHICS_FLAG and paper.submission.ethics_flag:
+            findings.append(_CheckResult("The submission is flagged for an ethics review.", True))
         if findings:
             yield make_flag(
                 reason,
@@ -62,47 +62,49 @@ def checks_of(report: Report, thread: Thread) -> list[Reason]:
 
 def with_audit_flags_renewed(report: Report) -> Report:
     """For a report whose findings have been cut down to what one chair may know."""
-    if not report.dossier.is_active:
+    if not report.paper.is_active:
         return report
     others = (flag for flag in report.flags if flag.reason not in _CHECKS)
     return replace(report, flags=weightiest_first([*audit_flags(report), *others]))
 
 
-def remarks_of(report: Report, thread: Thread, kind: str) -> list[Remark]:
-    return [remark for remark in report.findings[thread.id].remarks if remark.kind == kind]
+def audit_findings_of(report: Report, thread: Thread, kind: str) -> list[AuditFinding]:
+    return [
+        finding for finding in report.findings[thread.id].audit_findings if finding.kind == kind
+    ]
 
 
-def submission_name(other: Twin | Match) -> str:
+def submission_name(other: Duplicate | MatchingPaper) -> str:
     return other.submission_id if other.number is None else f"#{other.number}"
 
 
-def _wrong_paper(report: Report, thread: Thread) -> _Finding | None:
-    if (wrong := report.findings[thread.id].likeness.wrong_paper) is None:
+def _wrong_paper(report: Report, thread: Thread) -> _CheckResult | None:
+    if (wrong := report.findings[thread.id].similarity.wrong_paper) is None:
         return None
     text = f"The review by {_name(report, thread)} seems to be about another paper"
     if wrong.match:
         text += f", perhaps submission {submission_name(wrong.match)}"
     elif wrong.has_hidden_match:
         text += ", perhaps another submission to this venue"
-    return _Finding(f"{text}.", thread.review.text[slice(*wrong.summary)])
+    return _CheckResult(f"{text}.", thread.review.text[slice(*wrong.summary)])
 
 
-def _copied(report: Report, thread: Thread) -> _Finding | None:
-    likeness = report.findings[thread.id].likeness
+def _copied(report: Report, thread: Thread) -> _CheckResult | None:
+    similarity = report.findings[thread.id].similarity
     places = [
-        f"the review by {twin.signature or 'another reviewer'} of this submission"
-        if twin.on_same_paper
-        else f"a review of submission {submission_name(twin)}"
-        for twin in likeness.twins
+        f"the review by {duplicate.signature or 'another reviewer'} of this submission"
+        if duplicate.on_same_paper
+        else f"a review of submission {submission_name(duplicate)}"
+        for duplicate in similarity.duplicates
     ]
-    if likeness.has_hidden_twin:
+    if similarity.has_hidden_duplicate:
         places.append("a review of another submission")
     if not places:
         return None
-    is_twice_counted = any(twin.on_same_paper for twin in likeness.twins)
+    is_twice_counted = any(duplicate.on_same_paper for duplicate in similarity.duplicates)
     text = f"The review by {_name(report, thread)} shares much of its text with "
-    # The twins are left out of the facts, since chairs differ in which of them they may know.
-    return _Finding(
+    # The duplicates are left out of the facts, since chairs differ in which of them they may know.
+    return _CheckResult(
         f"{text}{listed(dict.fromkeys(places))}.",
         (thread.review.text, is_twice_counted),
         _GRAVER_ON_ONE_PAPER if is_twice_counted else 0,
@@ -110,94 +112,103 @@ def _copied(report: Report, thread: Thread) -> _Finding | None:
 
 
 def _remarked(
-    kind: RemarkKind,
-    say: Callable[[Report, Thread, list[Remark]], str],
+    kind: AuditCheck,
+    say: Callable[[Report, Thread, list[AuditFinding]], str],
     report: Report,
     thread: Thread,
-) -> _Finding | None:
-    if not (remarks := remarks_of(report, thread, kind)):
+) -> _CheckResult | None:
+    if not (audit_findings := audit_findings_of(report, thread, kind)):
         return None
-    quotes = [remark.quote(thread) for remark in remarks]
+    quotes = [finding.quote(thread) for finding in audit_findings]
     # A breach or a rude word stands whatever becomes of the rating.
-    stands_alone = kind in (RemarkKind.ALARM, RemarkKind.CHATBOT_RESIDUE, RemarkKind.RUDE)
+    stands_alone = kind in (
+        AuditCheck.POLICY_VIOLATION,
+        AuditCheck.CHATBOT_RESIDUE,
+        AuditCheck.RUDE,
+    )
     facts = quotes if stands_alone else (quotes, thread.review.rating)
-    return _Finding(f"{_name(report, thread)}{say(report, thread, remarks)}", facts)
+    return _CheckResult(f"{_name(report, thread)}{say(report, thread, audit_findings)}", facts)
 
 
-def _declined(report: Report, thread: Thread, remarks: list[Remark]) -> str:
+def _declined(report: Report, thread: Thread, audit_findings: list[AuditFinding]) -> str:
     others = [
         peer.review.rating
-        for peer in report.dossier.threads
+        for peer in report.paper.threads
         if peer.review.rating is not None and peer is not thread
     ]
     text = f" seems not to have judged the paper, yet their {_rating(thread)} counts."
-    if not others or (mean := report.dossier.mean_rating) is None:
+    if not others or (mean := report.paper.mean_rating) is None:
         return f"{text} There is no other."
     return f"{text} Without it the mean would be {number(fmean(others))}, not {number(mean)}."
 
 
-def _promise(report: Report, thread: Thread, remarks: list[Remark]) -> str:
-    promised = remarks[0].promised_rating
+def _promise(report: Report, thread: Thread, audit_findings: list[AuditFinding]) -> str:
+    promised = audit_findings[0].promised_rating
     target = "" if promised is None else f" to {number(promised)}"
     return f" wrote of changing their rating{target}, but the {_rating(thread)} stands."
 
 
-def _alarm(report: Report, thread: Thread, remarks: list[Remark]) -> str:
-    topics = dict.fromkeys(BREACHES[remark.breach or Breach.UNSPECIFIED] for remark in remarks)
+def _policy_violation(report: Report, thread: Thread, audit_findings: list[AuditFinding]) -> str:
+    topics = dict.fromkeys(
+        BREACHES[finding.breach or ViolationKind.UNSPECIFIED] for finding in audit_findings
+    )
     return f" raises a concern about {listed(topics)}."
 
 
-def _ethics(report: Report, thread: Thread) -> _Finding | None:
+def _ethics(report: Report, thread: Thread) -> _CheckResult | None:
     if not (ticked := thread.review.ethics):
         return None
     options = listed(f"“{option.rstrip('.')}”" for option in ticked)
-    return _Finding(f"{_name(report, thread)} ticked {options} under ethics.", ticked)
+    return _CheckResult(f"{_name(report, thread)} ticked {options} under ethics.", ticked)
 
 
-def _reported(report: Report, thread: Thread) -> _Finding | None:
-    if not (complaints := report.dossier.complaints_about(thread)):
+def _reported(report: Report, thread: Thread) -> _CheckResult | None:
+    if not (complaints := report.paper.complaints_about(thread)):
         return None
     by = dict.fromkeys("the authors" if c.role is Role.AUTHOR else "a chair" for c in complaints)
     codes = dict.fromkeys(code.replace("_", " ") for one in complaints for code in one.codes)
     text = f"The review by {_name(report, thread)} was reported by {listed(by)}"
     facts = [(complaint.id, complaint.codes) for complaint in complaints]
-    return _Finding(f"{text}: {', '.join(codes)}." if codes else f"{text}.", facts)
+    return _CheckResult(f"{text}: {', '.join(codes)}." if codes else f"{text}.", facts)
 
 
 def _name(report: Report, thread: Thread) -> str:
-    return reviewer_name(thread, report.dossier)
+    return reviewer_name(thread, report.paper)
 
 
 def _rating(thread: Thread) -> str:
     return "rating" if thread.review.rating is None else f"rating of {number(thread.review.rating)}"
 
 
-def _saying(kind: RemarkKind, text: str) -> Callable[[Report, Thread], _Finding | None]:
+def _saying(kind: AuditCheck, text: str) -> Callable[[Report, Thread], _CheckResult | None]:
     return partial(_remarked, kind, lambda *_: text)
 
 
 # All the estimates of one submission together seldom reach 10. The last two are judgements.
-_CHECKS: dict[Reason, tuple[float, Callable[[Report, Thread], _Finding | None]]] = {
+_CHECKS: dict[Reason, tuple[float, Callable[[Report, Thread], _CheckResult | None]]] = {
     Reason.WRONG_PAPER: (14, _wrong_paper),
     Reason.COPIED: (12, _copied),
-    Reason.DECLINED: (13, partial(_remarked, RemarkKind.DECLINED, _declined)),
-    Reason.PROMISE_NOT_KEPT: (13, partial(_remarked, RemarkKind.PROMISE_NOT_KEPT, _promise)),
-    Reason.ALARM: (12, partial(_remarked, RemarkKind.ALARM, _alarm)),
+    Reason.DECLINED: (13, partial(_remarked, AuditCheck.DECLINED, _declined)),
+    Reason.PROMISE_NOT_KEPT: (13, partial(_remarked, AuditCheck.PROMISE_NOT_KEPT, _promise)),
+    Reason.POLICY_VIOLATION: (
+        12,
+        partial(_remarked, AuditCheck.POLICY_VIOLATION, _policy_violation),
+    ),
     Reason.ETHICS_FLAG: (10, _ethics),
     Reason.REPORTED: (10, _reported),
     Reason.CHATBOT_RESIDUE: (
         11,
-        _saying(RemarkKind.CHATBOT_RESIDUE, "'s review has marks of the kind that chatbots leave."),
+        _saying(AuditCheck.CHATBOT_RESIDUE, "'s review has marks of the kind that chatbots leave."),
     ),
-    Reason.RUDE: (10, _saying(RemarkKind.RUDE, " uses words that the authors may find insulting.")),
+    Reason.RUDE: (10, _saying(AuditCheck.RUDE, " uses words that the authors may find insulting.")),
     Reason.VAGUE_CRITICISM: (
         4,
-        _saying(RemarkKind.VAGUE_CRITICISM, " gives a low rating, and no concrete criticism."),
+        _saying(AuditCheck.VAGUE_CRITICISM, " gives a low rating, and no concrete criticism."),
     ),
     Reason.SUMMARY_ONLY: (
         4,
         _saying(
-            RemarkKind.SUMMARY_ONLY, " describes the paper, and says nothing for or against it."
+            AuditCheck.SUMMARY_ONLY, " describes the paper, and says nothing for or against it."
         ),
     ),
 }

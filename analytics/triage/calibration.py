@@ -9,8 +9,8 @@ from statistics import fmean
 import numpy as np
 
 from ...core.arrays import Floats, Integers
-from ...core.reports import Panel
-from ...core.venue import Dossier, Venue
+from ...core.reports import PanelBias
+from ...core.venue import Paper, Venue
 from .mixed_model import fit_mixed_model, leniency_given
 
 _MIN_REVIEWERS = 5
@@ -35,7 +35,7 @@ class Variance:
 
 
 @dataclass(frozen=True, slots=True)
-class Calibration:
+class ReviewerBias:
     quality: Variance
     leniency: Variance
     noise: Variance
@@ -44,43 +44,41 @@ class Calibration:
     expected_leniency_variance: float
     """Somewhat above `leniency` where that is uncertain. The reviewers' figures rest on it."""
 
-    def panel(self, dossier: Dossier) -> Panel | None:
+    def panel(self, paper: Paper) -> PanelBias | None:
         """None if none of its reviewers is known. One who joined since counts as average."""
-        people = [t.review.reviewer_id for t in dossier.threads if t.review.rating is not None]
-        if dossier.mean_rating is None or not any(person in self.reviewers for person in people):
+        people = [t.review.reviewer_id for t in paper.threads if t.review.rating is not None]
+        if paper.mean_rating is None or not any(person in self.reviewers for person in people):
             return None
         newcomer = Leniency(0.0, self.expected_leniency_variance**0.5, 0)
         members = [self.reviewers.get(person or "", newcomer) for person in people]
         leniency = fmean(member.offset for member in members)
         error = hypot(*(member.error for member in members)) / len(members)
-        scale = dossier.scale
-        calibrated = min(
-            max(dossier.mean_rating - scale.direction * leniency, scale.low), scale.high
-        )
+        scale = paper.scale
+        calibrated = min(max(paper.mean_rating - scale.direction * leniency, scale.low), scale.high)
         if abs(leniency) < max(_SURE * error, _MATTERS * scale.span):
-            return Panel(leniency, error, calibrated, None)
-        return Panel(leniency, error, calibrated, "kind" if leniency > 0 else "harsh")
+            return PanelBias(leniency, error, calibrated, None)
+        return PanelBias(leniency, error, calibrated, "kind" if leniency > 0 else "harsh")
 
 
-def calibrate(venue: Venue) -> Calibration | None:
+def fit_reviewer_bias(venue: Venue) -> ReviewerBias | None:
     """For a venue with one scale. None where leniency can't be told apart.
 
     It is fitted to the earlier ratings where they are known. Later ones have converged, which hides
     whose leniency it was, while the panel's mean keeps it.
     """
-    rated = [(d, t) for d in venue.dossiers for t in d.threads if t.review.rating is not None]
-    dossiers, people = [d for d, _ in rated], [t.review.reviewer_id for _, t in rated]
-    if not _is_linked([(d.id, person) for d, person in zip(dossiers, people, strict=True)]):
+    rated = [(d, t) for d in venue.papers for t in d.threads if t.review.rating is not None]
+    papers, people = [d for d, _ in rated], [t.review.reviewer_id for _, t in rated]
+    if not _is_linked([(d.id, person) for d, person in zip(papers, people, strict=True)]):
         return None
-    papers = _numbered([dossier.id for dossier in dossiers])
+    paper_numbers = _numbered([paper.id for paper in papers])
     # A review without an identity is its own reviewer.
     reviewers = _numbered([person or row for row, person in enumerate(people)])
     ratings = [t.review.rating if t.rating_before is None else t.rating_before for _, t in rated]
     favour = venue.scale.direction * np.array(ratings, dtype=float)
-    scores = _centred(favour, papers, [dossier.submission.track for dossier in dossiers])
+    scores = _centred(favour, paper_numbers, [paper.submission.track for paper in papers])
     if np.allclose(scores, 0):
         return None
-    fit = fit_mixed_model(scores, papers, reviewers)
+    fit = fit_mixed_model(scores, paper_numbers, reviewers)
     loads = np.bincount(reviewers)
     quality, leniency, noise = (
         Variance(float(value), float(error))
@@ -95,7 +93,7 @@ def calibrate(venue: Venue) -> Calibration | None:
         for person, index in zip(people, reviewers, strict=True)
         if person
     }
-    return Calibration(quality, leniency, noise, by_pseudonym, fit.expected_leniency_variance)
+    return ReviewerBias(quality, leniency, noise, by_pseudonym, fit.expected_leniency_variance)
 
 
 def leniencies_among(

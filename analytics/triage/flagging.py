@@ -18,7 +18,7 @@ def make_flag(
 
 
 def names(threads: Sequence[Thread], report: Report) -> str:
-    return listed(reviewer_name(thread, report.dossier) for thread in threads)
+    return listed(reviewer_name(thread, report.paper) for thread in threads)
 
 
 def weightiest_first(flags: Iterable[Flag]) -> tuple[Flag, ...]:

@@ -11,7 +11,7 @@ from .audit_flags import audit_flags
 from .flagging import make_flag, names, weightiest_first
 from .meta_flags import meta_flags, reasons_in_decision
 from .silence import has_reacted, is_silent, is_still_in_play
-from .standards import SHORT_REVIEW_WORDS, Standards, spread, word_count
+from .standards import SHORT_REVIEW_WORDS, FlagThresholds, spread, word_count
 
 # A distance from the acceptance line, as a share of the scale.
 _SETTLED = 0.3
@@ -21,88 +21,88 @@ _LIKELY_ENOUGH_TO_CROSS = 0.25
 _NO_CONFIDENCE = 0.1
 _LOW_CONFIDENCE = 0.25
 
-Rule = Callable[[Report, Standards], Flag | None]
+Rule = Callable[[Report, FlagThresholds], Flag | None]
 
 
-def raise_flags(report: Report, standards: Standards) -> tuple[Flag, ...]:
+def raise_flags(report: Report, thresholds: FlagThresholds) -> tuple[Flag, ...]:
     """Weightiest first. A fault weighs less where the outcome is plain whatever comes of it."""
-    if not report.dossier.is_active:
+    if not report.paper.is_active:
         return ()
     stake = 1 - 0.5 * min(report.distance / _SETTLED, 1)
-    flags = [*audit_flags(report), *meta_flags(report, standards)]
-    flags += [flag for rule in _ALWAYS_MATTER if (flag := rule(report, standards))]
+    flags = [*audit_flags(report), *meta_flags(report, thresholds)]
+    flags += [flag for rule in _ALWAYS_MATTER if (flag := rule(report, thresholds))]
     flags += [
         replace(flag, weight=round(flag.weight * stake, 3))
         for rule in _MATTER_NEAR_THE_LINE
-        if (flag := rule(report, standards))
+        if (flag := rule(report, thresholds))
     ]
     return weightiest_first(flags)
 
 
 def _is_borderline(report: Report) -> bool:
-    mean = report.dossier.mean_rating
+    mean = report.paper.mean_rating
     return mean is not None and report.line is not None and report.line.is_borderline(mean)
 
 
-def _decision_at_odds(report: Report, standards: Standards) -> Flag | None:
-    dossier, line = report.dossier, standards.decided_line
-    mean = dossier.mean_rating
-    if mean is None or line is None or not standards.is_at_odds(dossier):
+def _decision_at_odds(report: Report, thresholds: FlagThresholds) -> Flag | None:
+    paper, line = report.paper, thresholds.decided_line
+    mean = paper.mean_rating
+    if mean is None or line is None or not thresholds.is_at_odds(paper):
         return None
-    gap = abs(mean - line.mean) / dossier.scale.span
-    verdict, side = ("accepted", "short of") if dossier.accepted else ("not accepted", "past")
+    gap = abs(mean - line.mean) / paper.scale.span
+    verdict, side = ("accepted", "short of") if paper.accepted else ("not accepted", "past")
     turn = f"the {number(line.mean)} at which this venue's decisions turn"
     if line.is_assumed:
         turn = f"the assumed acceptance line of {number(line.mean)}"
     text = f"It was {verdict} with a mean rating of {number(mean)}, well {side} {turn}."
-    text += reasons_in_decision(report, standards)
-    facts = (dossier.accepted, sorted(dossier.ratings))
+    text += reasons_in_decision(report, thresholds)
+    facts = (paper.accepted, sorted(paper.ratings))
     return make_flag(Reason.DECISION_AT_ODDS, round(3 + 20 * gap, 3), text, facts)
 
 
-def _too_few_reviews(report: Report, standards: Standards) -> Flag | None:
-    count, wanted = len(report.dossier.threads), standards.min_reviews
-    if count + _on_their_way(report, standards) >= wanted:
+def _too_few_reviews(report: Report, thresholds: FlagThresholds) -> Flag | None:
+    count, wanted = len(report.paper.threads), thresholds.min_reviews
+    if count + _on_their_way(report, thresholds) >= wanted:
         return None
     text = f"It has {counted(count, 'review') if count else 'no reviews'}; {wanted} are expected."
     if wanted == 1:
         text = "It has no reviews."
     # A new review is of most use while the authors can still answer it, and of none once decided.
-    weight = 2.0 if report.dossier.accepted is not None else 4 + 2 * (wanted - count)
-    if count and standards.phase.has_reached(Phase.DISCUSSION):
+    weight = 2.0 if report.paper.accepted is not None else 4 + 2 * (wanted - count)
+    if count and thresholds.phase.has_reached(Phase.DISCUSSION):
         weight = min(weight, 2 + 2 * (wanted - count))
     return make_flag(Reason.TOO_FEW_REVIEWS, weight, text, count)
 
 
-def _on_their_way(report: Report, standards: Standards) -> int:
+def _on_their_way(report: Report, thresholds: FlagThresholds) -> int:
     """Until the deadline, a review that someone is still to write is not missing."""
-    due = report.paperwork.deadlines.reviews
-    if due is None or not UNDATED < standards.now <= due:
+    due = report.workflow.deadlines.reviews
+    if due is None or not UNDATED < thresholds.now <= due:
         return 0
-    owed = (duty for duty in report.paperwork.duties if duty.owes is Owed.REVIEW)
-    return sum(not duty.is_done and duty.excuse is not Excuse.EMERGENCY for duty in owed)
+    owed = (task for task in report.workflow.tasks if task.owes is Owed.REVIEW)
+    return sum(not task.is_done and task.excuse is not Excuse.EMERGENCY for task in owed)
 
 
-def _rating_off_scale(report: Report, standards: Standards) -> Flag | None:
+def _rating_off_scale(report: Report, thresholds: FlagThresholds) -> Flag | None:
     slips = [
         (thread, rating)
-        for thread in report.dossier.threads
+        for thread in report.paper.threads
         if (rating := thread.review.rating_set_aside) is not None
     ]
     if not slips:
         return None
     text = " ".join(
         f"{names([thread], report)} gave {number(rating)}, which is off the scale "
-        f"{report.dossier.scale} and is not counted."
+        f"{report.paper.scale} and is not counted."
         for thread, rating in slips
     )
     threads, ratings = zip(*slips, strict=True)
     return make_flag(Reason.RATING_OFF_SCALE, 5, text, ratings, threads)
 
 
-def _mismatch(report: Report, standards: Standards) -> Flag | None:
+def _mismatch(report: Report, thresholds: FlagThresholds) -> Flag | None:
     threads, sentences = [], []
-    for thread in report.dossier.threads:
+    for thread in report.paper.threads:
         implied, rating = report.findings[thread.id].text_rating, thread.review.rating
         if implied and implied.flagged and rating is not None:
             threads.append(thread)
@@ -121,27 +121,27 @@ def _mismatch(report: Report, standards: Standards) -> Flag | None:
     return make_flag(Reason.MISMATCH, weight, " ".join(sentences), facts, threads)
 
 
-def _disagreement(report: Report, standards: Standards) -> Flag | None:
+def _disagreement(report: Report, thresholds: FlagThresholds) -> Flag | None:
     # Rounding keeps a spread that equals the standard from passing it by a last bit.
-    if round(spread(report.dossier) - standards.far_apart, 9) <= 0:
+    if round(spread(report.paper) - thresholds.far_apart, 9) <= 0:
         return None
-    ratings = sorted(report.dossier.ratings)
+    ratings = sorted(report.paper.ratings)
     text = f"The ratings run from {number(ratings[0])} to {number(ratings[-1])}."
     # Whoever decided has seen the ratings, so by then they are only background to other reasons.
-    weight = 4.5 if report.dossier.accepted is None else 2.5
+    weight = 4.5 if report.paper.accepted is None else 2.5
     return make_flag(Reason.DISAGREEMENT, weight, text, ratings)
 
 
-def _borderline(report: Report, standards: Standards) -> Flag | None:
-    mean = report.dossier.mean_rating
+def _borderline(report: Report, thresholds: FlagThresholds) -> Flag | None:
+    mean = report.paper.mean_rating
     if mean is None or not _is_borderline(report):
         return None
     text = f"Its mean rating of {number(mean)} is close to the acceptance line."
-    weight = 3 if report.dossier.accepted is None else 1.5
-    return make_flag(Reason.BORDERLINE, weight, text, sorted(report.dossier.ratings))
+    weight = 3 if report.paper.accepted is None else 1.5
+    return make_flag(Reason.BORDERLINE, weight, text, sorted(report.paper.ratings))
 
 
-def _may_cross(report: Report, standards: Standards) -> Flag | None:
+def _may_cross(report: Report, thresholds: FlagThresholds) -> Flag | None:
     crossing = report.open_crossing
     if crossing is None or crossing.probability < _LIKELY_ENOUGH_TO_CROSS:
         return None
@@ -150,11 +150,11 @@ def _may_cross(report: Report, standards: Standards) -> Flag | None:
         f"the acceptance line is {percent(crossing.probability)}."
     )
     weight = round(2 + 3 * crossing.probability, 3)
-    return make_flag(Reason.MAY_CROSS, weight, text, sorted(report.dossier.ratings))
+    return make_flag(Reason.MAY_CROSS, weight, text, sorted(report.paper.ratings))
 
 
-def _unusual_panel(report: Report, standards: Standards) -> Flag | None:
-    panel, line, mean = report.panel, report.line, report.dossier.mean_rating
+def _unusual_panel(report: Report, thresholds: FlagThresholds) -> Flag | None:
+    panel, line, mean = report.panel, report.line, report.paper.mean_rating
     if panel is None or panel.lean is None or line is None or mean is None:
         return None
     if line.is_reached_by(panel.calibrated_mean) == line.is_reached_by(mean):
@@ -163,12 +163,12 @@ def _unusual_panel(report: Report, standards: Standards) -> Flag | None:
         f"Its reviewers tend to be {panel.lean}. From average ones its mean would be about "
         f"{number(panel.calibrated_mean, 1)}, on the other side of the line."
     )
-    return make_flag(Reason.UNUSUAL_PANEL, 3, text, (panel.lean, sorted(report.dossier.ratings)))
+    return make_flag(Reason.UNUSUAL_PANEL, 3, text, (panel.lean, sorted(report.paper.ratings)))
 
 
-def _unanswered_rebuttal(report: Report, standards: Standards) -> Flag | None:
-    threads = report.dossier.threads
-    silent = [thread for thread in threads if is_silent(thread, standards)]
+def _unanswered_rebuttal(report: Report, thresholds: FlagThresholds) -> Flag | None:
+    threads = report.paper.threads
+    silent = [thread for thread in threads if is_silent(thread, thresholds)]
     if not silent or any(map(has_reacted, threads)) or not is_still_in_play(report):
         return None
     so_far = " so far" if report.rebuttal_open else ""
@@ -176,18 +176,18 @@ def _unanswered_rebuttal(report: Report, standards: Standards) -> Flag | None:
     return make_flag(Reason.UNANSWERED_REBUTTAL, 2.5, text, None, silent)
 
 
-def _ignored_rebuttal(report: Report, standards: Standards) -> Flag | None:
+def _ignored_rebuttal(report: Report, thresholds: FlagThresholds) -> Flag | None:
     line = report.line
     if line is None or not is_still_in_play(report):
         return None
     ignoring = [
         thread
-        for thread in report.dossier.threads
+        for thread in report.paper.threads
         if (coverage := report.findings[thread.id].coverage)
         and coverage.thorough
         and thread.review.rating is not None
         and not line.is_reached_by(thread.review.rating)
-        and is_silent(thread, standards)
+        and is_silent(thread, thresholds)
     ]
     if not ignoring:
         return None
@@ -195,9 +195,9 @@ def _ignored_rebuttal(report: Report, standards: Standards) -> Flag | None:
     return make_flag(Reason.IGNORED_REBUTTAL, 2.5, text, None, ignoring)
 
 
-def _unexplained_change(report: Report, standards: Standards) -> Flag | None:
+def _unexplained_change(report: Report, thresholds: FlagThresholds) -> Flag | None:
     threads, sentences = [], []
-    for thread in report.dossier.threads:
+    for thread in report.paper.threads:
         before, after = thread.rating_before, thread.review.rating
         if before is None or after is None or before == after or not thread.review.sections:
             continue
@@ -213,13 +213,13 @@ def _unexplained_change(report: Report, standards: Standards) -> Flag | None:
     return make_flag(Reason.UNEXPLAINED_CHANGE, 2.5, " ".join(sentences), facts, threads)
 
 
-def _thin_review(report: Report, standards: Standards) -> Flag | None:
-    scale = standards.confidence_scale
+def _thin_review(report: Report, thresholds: FlagThresholds) -> Flag | None:
+    scale = thresholds.confidence_scale
     limit = _LOW_CONFIDENCE if _is_borderline(report) else _NO_CONFIDENCE
     threads, sentences = [], []
-    for thread in report.dossier.threads:
+    for thread in report.paper.threads:
         faults, confidence = [], thread.review.confidence
-        if (words := word_count(thread.review.text)) < standards.short_words:
+        if (words := word_count(thread.review.text)) < thresholds.short_words:
             faults.append(f"wrote only {counted(words, 'word')}" if words else "wrote no text")
         if scale and confidence is not None and scale.to_unit(confidence) <= limit:
             value = "" if thread.review.confidence_words else f" ({number(confidence)})"

@@ -13,8 +13,8 @@ _DECISIONS_TO_DRAW_A_LINE = 10
 _MOSTLY_RATED = 0.75
 
 
-class Contender(Protocol):
-    """A dossier, or a queue's entry."""
+class RatedSubmission(Protocol):
+    """A paper, or a queue's entry."""
 
     @property
     def mean_rating(self) -> float | None: ...
@@ -25,15 +25,15 @@ class Contender(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Lines:
+class AcceptanceLines:
     assumed: AcceptanceLine | None
     decided: AcceptanceLine | None
     """Where decisions turn, or `assumed` until most are in."""
 
     @classmethod
     def draw(
-        cls, contenders: Sequence[Contender], direction: int, places: int | None, rate: float
-    ) -> "Lines":
+        cls, contenders: Sequence[RatedSubmission], direction: int, places: int | None, rate: float
+    ) -> "AcceptanceLines":
         """For submissions that compete for the same `places`. Without those, the `rate` serves."""
         reviewed = [one for one in contenders if one.mean_rating is not None]
         rated = [one for one in reviewed if one.is_active]
@@ -47,12 +47,12 @@ class Lines:
         return cls(assumed, _decided_line(rated, direction) or assumed)
 
 
-def _line(rated: Sequence[Contender], direction: int, wanted: float) -> AcceptanceLine | None:
+def _line(rated: Sequence[RatedSubmission], direction: int, wanted: float) -> AcceptanceLine | None:
     means = [one.mean_rating for one in rated if one.mean_rating is not None]
     return AcceptanceLine.among(means, direction, min(wanted / max(len(means), 1), 1))
 
 
-def _decided_line(rated: Sequence[Contender], direction: int) -> AcceptanceLine | None:
+def _decided_line(rated: Sequence[RatedSubmission], direction: int) -> AcceptanceLine | None:
     decided = [one for one in rated if one.accepted is not None]
     accepted = sum(one.accepted is True for one in decided)
     if len(decided) < max(_DECISIONS_TO_DRAW_A_LINE, len(rated) / 2) or not accepted:

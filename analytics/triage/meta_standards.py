@@ -7,7 +7,7 @@ from statistics import median_low
 
 from ...core.line import AcceptanceLine
 from ...core.records import Decision, MetaReview
-from ...core.venue import Dossier
+from ...core.venue import Paper
 
 _RECOMMENDATIONS_TO_DRAW_A_LINE = 10
 _SHORTEST_META_REVIEWS = 20
@@ -17,7 +17,7 @@ _MOST_SHARED = 0.5
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class MetaStandards:
+class MetaReviewThresholds:
     are_mostly_in: bool = False
     are_in_decisions: bool = False
     """The venue has none of their own, and its decisions' comments serve."""
@@ -26,8 +26,8 @@ class MetaStandards:
     """Where recommendations turn. It is never shown, and only keeps a flag from being raised."""
 
     @classmethod
-    def of(cls, reviewed: Sequence[Dossier]) -> "MetaStandards":
-        written = [one.text for dossier in reviewed if (one := dossier.meta_review)]
+    def of(cls, reviewed: Sequence[Paper]) -> "MetaReviewThresholds":
+        written = [one.text for paper in reviewed if (one := paper.meta_review)]
         comments = [d.decision.comment for d in reviewed if d.decision and d.accepted is not None]
         are_in_decisions = not written and _are_meta_reviews(comments)
         return cls(
@@ -37,10 +37,10 @@ class MetaStandards:
             recommended_line=_recommended_line(reviewed),
         )
 
-    def note_of(self, dossier: Dossier) -> MetaReview | Decision | None:
+    def note_of(self, paper: Paper) -> MetaReview | Decision | None:
         """The meta-review, or the decision where its comment serves as one."""
-        is_decided = self.are_in_decisions and dossier.accepted is not None
-        return dossier.meta_review or (dossier.decision if is_decided else None)
+        is_decided = self.are_in_decisions and paper.accepted is not None
+        return paper.meta_review or (paper.decision if is_decided else None)
 
 
 def words_in(text: str) -> int:
@@ -65,12 +65,12 @@ def _are_meta_reviews(comments: Sequence[str]) -> bool:
     return median_low(shares) <= _MOST_SHARED
 
 
-def _recommended_line(reviewed: Sequence[Dossier]) -> AcceptanceLine | None:
+def _recommended_line(reviewed: Sequence[Paper]) -> AcceptanceLine | None:
     sides = [
         (mean, one.accepts)
-        for dossier in reviewed
-        if (one := dossier.meta_review) and one.accepts is not None
-        if (mean := dossier.mean_rating) is not None
+        for paper in reviewed
+        if (one := paper.meta_review) and one.accepts is not None
+        if (mean := paper.mean_rating) is not None
     ]
     accepted = sum(accepts for _, accepts in sides)
     if len(sides) < _RECOMMENDATIONS_TO_DRAW_A_LINE or accepted in (0, len(sides)):

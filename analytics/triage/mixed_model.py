@@ -44,7 +44,7 @@ def fit_mixed_model(scores: Floats, papers: Integers, reviewers: Integers) -> Mi
     probes = _probes(int(reviewers.max()) + 1)
     solved_probes = np.zeros_like(probes)
     for _ in range(_MAX_UPDATES):
-        system = _System(papers, reviewers, variances)
+        system = _HendersonEquations(papers, reviewers, variances)
         solved_probes = system.solve(probes, start=solved_probes)
         information = system.information(scores)
         gradient = system.gradient(scores, probes, solved_probes)
@@ -56,7 +56,9 @@ def fit_mixed_model(scores: Floats, papers: Integers, reviewers: Integers) -> Mi
     # In a small venue the likeliest spread of leniency is often zero, though a large one is quite
     # possible. Taking it at its word would make every reviewer average for certain.
     expected = _mean_above_zero(likeliest[1], errors[1])
-    system = _System(papers, reviewers, np.array([likeliest[0], expected, likeliest[2]]))
+    system = _HendersonEquations(
+        papers, reviewers, np.array([likeliest[0], expected, likeliest[2]])
+    )
     solved_probes = system.solve(probes, start=solved_probes)
     # A probed diagonal is noisy, but the true one is never below the reciprocal of the matrix's.
     diagonal = np.maximum((probes * solved_probes).sum(axis=1), 1 / system.matrix.diagonal())
@@ -84,7 +86,7 @@ def leniency_given(
 
     The error is taken as if the other reviewers' leniency were known, so it is a little low.
     """
-    system = _System(papers, reviewers, variances)
+    system = _HendersonEquations(papers, reviewers, variances)
     return system.split(scores)[1], np.sqrt(variances[2] / system.matrix.diagonal())
 
 
@@ -106,7 +108,7 @@ def _probes(size: int) -> Floats:
     return signs / sqrt(_PROBES)
 
 
-class _System:
+class _HendersonEquations:
     """Henderson's equations at given variances, in units of the noise's variance."""
 
     def __init__(self, papers: Integers, reviewers: Integers, variances: Floats) -> None:

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from ...core.cycle import Phase
 from ...core.records import Deadlines
-from ...core.venue import Dossier, Venue
+from ...core.venue import Paper, Venue
 
 # Shares of the reviewed submissions. A few early birds don't start a phase.
 _BEGUN = 0.1
@@ -30,7 +30,7 @@ def usual_deadlines(of_each: Iterable[Deadlines]) -> Deadlines:
 
 def next_deadline(venue: Venue) -> datetime | None:
     """The first still to come of those by which reports change."""
-    distinct = {dossier.submission.deadlines for dossier in venue.dossiers if dossier.is_active}
+    distinct = {paper.submission.deadlines for paper in venue.papers if paper.is_active}
     stages = ((one.reviews, one.rebuttal, one.discussion, one.meta_reviews) for one in distinct)
     dates = (date for own in stages for date in own)
     return min((date for date in dates if date and date >= venue.now), default=None)
@@ -38,9 +38,9 @@ def next_deadline(venue: Venue) -> datetime | None:
 
 def phase_of(venue: Venue) -> Phase:
     """The later of what the calendar says and what the notes show."""
-    active = [dossier for dossier in venue.dossiers if dossier.is_active]
-    deadlines = usual_deadlines(dossier.submission.deadlines for dossier in active)
-    shown = _as_shown([dossier for dossier in active if dossier.threads], venue)
+    active = [paper for paper in venue.papers if paper.is_active]
+    deadlines = usual_deadlines(paper.submission.deadlines for paper in active)
+    shown = _as_shown([paper for paper in active if paper.threads], venue)
     # Reviewers may answer, and so seem to be in discussion, while authors can still respond.
     if shown is Phase.DISCUSSION and deadlines.rebuttal and venue.now <= deadlines.rebuttal:
         shown = Phase.REBUTTAL
@@ -52,13 +52,13 @@ def phase_at(now: datetime | None, deadlines: Deadlines, shown: Phase) -> Phase:
     return shown if shown.has_reached(planned) else planned
 
 
-def _as_shown(reviewed: Sequence[Dossier], venue: Venue) -> Phase:
-    def share(has_it: Callable[[Dossier], object]) -> float:
-        return sum(bool(has_it(dossier)) for dossier in reviewed) / max(len(reviewed), 1)
+def _as_shown(reviewed: Sequence[Paper], venue: Venue) -> Phase:
+    def share(has_it: Callable[[Paper], object]) -> float:
+        return sum(bool(has_it(paper)) for paper in reviewed) / max(len(reviewed), 1)
 
-    if share(lambda dossier: dossier.accepted is not None) > _MOSTLY_DONE:
+    if share(lambda paper: paper.accepted is not None) > _MOSTLY_DONE:
         return Phase.DECIDED
-    if share(lambda dossier: dossier.meta_review) >= _BEGUN:
+    if share(lambda paper: paper.meta_review) >= _BEGUN:
         return Phase.META_REVIEWS
     has_reaction = share(lambda d: any(t.follow_ups or t.change for t in d.threads)) >= _BEGUN
     if has_reaction or venue.config.rebuttal == "closed":

@@ -2,8 +2,8 @@
 
 from ...core.records import UNDATED
 from ...core.reports import Report
-from ...core.venue import Dossier, Thread
-from .standards import Standards
+from ...core.venue import Paper, Thread
+from .standards import FlagThresholds
 
 # A distance from the acceptance line, as a share of the scale.
 _WITHIN_REACH = 0.1
@@ -17,27 +17,27 @@ def has_reacted(thread: Thread) -> bool:
     return thread.edited_after_response
 
 
-def is_silent(thread: Thread, standards: Standards) -> bool:
+def is_silent(thread: Thread, thresholds: FlagThresholds) -> bool:
     """True only where the source would have shown a reaction."""
-    return standards.has_discussion and bool(thread.responses) and not has_reacted(thread)
+    return thresholds.has_discussion and bool(thread.responses) and not has_reacted(thread)
 
 
 def is_still_in_play(report: Report) -> bool:
     """Most rebuttals get no answer. That matters where one could change the outcome."""
-    mean, line = report.dossier.mean_rating, report.line
-    if mean is None or line is None or report.dossier.accepted:
+    mean, line = report.paper.mean_rating, report.line
+    if mean is None or line is None or report.paper.accepted:
         return False
     is_just_short = not line.is_reached_by(mean) and report.distance <= _WITHIN_REACH
     return is_just_short or line.is_borderline(mean)
 
 
-def is_discussion_over(dossier: Dossier, standards: Standards) -> bool:
+def is_discussion_over(paper: Paper, thresholds: FlagThresholds) -> bool:
     """Whether the time for reviewers to answer the authors has passed, decided or not.
 
     Without a deadline for the discussion, the meta-reviews show that it has ended.
     """
-    deadlines, now = dossier.submission.deadlines, standards.now
+    deadlines, now = paper.submission.deadlines, thresholds.now
     if deadlines.discussion and now > UNDATED:
         return deadlines.discussion < now
-    is_summed_up = dossier.meta_review is not None or standards.meta_reviews.are_mostly_in
+    is_summed_up = paper.meta_review is not None or thresholds.meta_reviews.are_mostly_in
     return is_summed_up or (deadlines.meta_reviews is not None and deadlines.meta_reviews < now)

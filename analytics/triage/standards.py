@@ -12,9 +12,9 @@ from ...core.line import AcceptanceLine
 from ...core.quota import places_of_track
 from ...core.records import UNDATED
 from ...core.scales import Scale
-from ...core.venue import Dossier, Venue
-from .lines import Lines
-from .meta_standards import MetaStandards
+from ...core.venue import Paper, Venue
+from .lines import AcceptanceLines
+from .meta_standards import MetaReviewThresholds
 from .phase import phase_of
 
 _USUAL_REVIEWS = 3
@@ -27,7 +27,7 @@ _CLEAR_OF_THE_LINE = 0.05
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Standards:
+class FlagThresholds:
     line: AcceptanceLine | None
     """Assumed from the places or the accept rate, for forecasts, which must not know outcomes."""
     decided_line: AcceptanceLine | None
@@ -46,20 +46,20 @@ class Standards:
     """When the phase was judged. A flag about a deadline goes by this, and not by the clock."""
     has_meta_reviews: bool = False
     """The source holds some, so a missing one is really missing."""
-    meta_reviews: MetaStandards = MetaStandards()  # noqa: RUF009 (it is frozen)
-    track_lines: dict[str, Lines] = field(default_factory=dict)
+    meta_reviews: MetaReviewThresholds = MetaReviewThresholds()  # noqa: RUF009 (it is frozen)
+    track_lines: dict[str, AcceptanceLines] = field(default_factory=dict)
     """Where tracks have places of their own. The others share those under the empty name."""
 
     @classmethod
-    def of(cls, venue: Venue) -> "Standards":
+    def of(cls, venue: Venue) -> "FlagThresholds":
         """For a venue with one scale."""
-        reviewed = [dossier for dossier in venue.dossiers if dossier.is_active and dossier.threads]
-        rated = [dossier for dossier in reviewed if dossier.ratings]
+        reviewed = [paper for paper in venue.papers if paper.is_active and paper.threads]
+        rated = [paper for paper in reviewed if paper.ratings]
         places = venue.config.places if isinstance(venue.config.places, int) else None
-        lines = Lines.draw(venue.dossiers, venue.scale.direction, places, venue.accept_rate)
-        panels = [size for d in venue.dossiers if d.is_active and (size := panel_size(d))]
+        lines = AcceptanceLines.draw(venue.papers, venue.scale.direction, places, venue.accept_rate)
+        panels = [size for d in venue.papers if d.is_active and (size := panel_size(d))]
         usual_reviews = median_low(panels or [_USUAL_REVIEWS])
-        spreads = [spread(dossier) for dossier in rated if len(dossier.ratings) > 1]
+        spreads = [spread(paper) for paper in rated if len(paper.ratings) > 1]
         lengths = [word_count(t.review.text) for d in reviewed for t in d.threads]
         return cls(
             line=lines.assumed,
@@ -72,40 +72,40 @@ class Standards:
             has_discussion=any(thread.follow_ups for thread in venue.threads()),
             has_outcomes=venue.config.rebuttal == "closed"
             or any(thread.review.final_vote for thread in venue.threads())
-            or any(dossier.accepted is not None for dossier in reviewed)
+            or any(paper.accepted is not None for paper in reviewed)
             or any(thread.change for thread in venue.threads()),
             phase=phase_of(venue),
             now=venue.now,
-            has_meta_reviews=any(dossier.meta_review for dossier in venue.dossiers),
-            meta_reviews=MetaStandards.of(reviewed),
+            has_meta_reviews=any(paper.meta_review for paper in venue.papers),
+            meta_reviews=MetaReviewThresholds.of(reviewed),
         )
 
-    def in_track(self, track: str) -> "Standards":
+    def in_track(self, track: str) -> "FlagThresholds":
         """With the lines against which that track's submissions are measured."""
         lines = self.track_lines.get(track) or self.track_lines.get("")
         return replace(self, line=lines.assumed, decided_line=lines.decided) if lines else self
 
-    def is_at_odds(self, dossier: Dossier) -> bool:
+    def is_at_odds(self, paper: Paper) -> bool:
         """The decision went one way, and the ratings clearly the other."""
-        return self.goes_against(dossier.accepted, dossier)
+        return self.goes_against(paper.accepted, paper)
 
-    def goes_against(self, accepts: bool | None, dossier: Dossier) -> bool:
+    def goes_against(self, accepts: bool | None, paper: Paper) -> bool:
         """Whether the mean rating is clearly on the other side of the line."""
-        mean, line = dossier.mean_rating, self.decided_line
+        mean, line = paper.mean_rating, self.decided_line
         if accepts is None or mean is None or line is None or line.is_borderline(mean):
             return False
-        is_clear = abs(mean - line.mean) >= _CLEAR_OF_THE_LINE * dossier.scale.span
+        is_clear = abs(mean - line.mean) >= _CLEAR_OF_THE_LINE * paper.scale.span
         return is_clear and line.is_reached_by(mean) != accepts
 
 
-def panel_size(dossier: Dossier) -> int:
+def panel_size(paper: Paper) -> int:
     """Early in reviewing, only the assignments tell how many reviews it is meant to get."""
-    return max(len(dossier.threads), len(dossier.assignments))
+    return max(len(paper.threads), len(paper.assignments))
 
 
-def spread(dossier: Dossier) -> float:
-    ratings = dossier.ratings
-    return (max(ratings) - min(ratings)) / dossier.scale.span if ratings else 0.0
+def spread(paper: Paper) -> float:
+    ratings = paper.ratings
+    return (max(ratings) - min(ratings)) / paper.scale.span if ratings else 0.0
 
 
 def word_count(text: str) -> int:
@@ -121,13 +121,15 @@ def _widest_usual(spreads: list[float]) -> float:
     return float(rounded[rounded < edge].max(initial=0))
 
 
-def _track_lines(venue: Venue) -> dict[str, Lines]:
+def _track_lines(venue: Venue) -> dict[str, AcceptanceLines]:
     quota, rate = venue.config.places, venue.config.accept_rate
-    pools: dict[str, list[Dossier]] = defaultdict(list)
-    for dossier in venue.dossiers if isinstance(quota, dict) else ():
-        track = dossier.submission.track
-        pools[track if places_of_track(quota, track) else ""].append(dossier)
+    pools: dict[str, list[Paper]] = defaultdict(list)
+    for paper in venue.papers if isinstance(quota, dict) else ():
+        track = paper.submission.track
+        pools[track if places_of_track(quota, track) else ""].append(paper)
     return {
-        track: Lines.draw(pool, venue.scale.direction, places_of_track(quota, track), rate)
+        track: AcceptanceLines.draw(
+            pool, venue.scale.direction, places_of_track(quota, track), rate
+        )
         for track, pool in pools.items()
     }

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from chairside.model.text.network.attention import Average
 from chairside.model.text.network.heads import TwoHeads
-from chairside.model.text.network.inputs import Batch
+from chairside.model.text.network.inputs import TensorBatch
 
 from .common import DROPOUT
 
@@ -22,6 +22,6 @@ class HierarchicalBert(TwoHeads):
         self.dense = nn.Linear(sample.shape[1], hidden)
         self.add_heads(hidden, Average(hidden), hidden, "classes", DROPOUT)
 
-    def encode(self, batch: Batch) -> Tensor:
+    def encode(self, batch: TensorBatch) -> Tensor:
         sentences = self.dense((batch.rows.float() - self.mean) / self.spread).relu()
         return batch.reviews.mean(sentences.float())

@@ -8,7 +8,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from chairside.model.text.network.attention import Average
 from chairside.model.text.network.heads import TwoHeads
-from chairside.model.text.network.inputs import Batch
+from chairside.model.text.network.inputs import TensorBatch
 
 DROPOUT = 0.2
 
@@ -24,7 +24,7 @@ class Flat(TwoHeads):
         self.embedding, self.reader = embedding, reader
         self.add_heads(reader.width, Average(reader.width), reader.width, "classes", DROPOUT)
 
-    def encode(self, batch: Batch) -> Tensor:
+    def encode(self, batch: TensorBatch) -> Tensor:
         lengths = torch.stack(
             [part.sum() for part in batch.sentences.lengths.split(batch.reviews.lengths.tolist())]
         )

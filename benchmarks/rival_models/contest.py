@@ -19,8 +19,8 @@ from chairside.model.text.network.habnet import HabNet
 from chairside.model.text.network.heads import TwoHeads
 from chairside.model.text.network.inputs import context_inputs
 from chairside.model.text.transformer import SentenceEncoder, identity_of
-from chairside.model.training.corpus import Paper, examples_of
-from chairside.model.training.text.cases import Case, Material
+from chairside.model.training.corpus import TrainingPaper, examples_of
+from chairside.model.training.text.cases import TrainingCase, TrainingData
 from chairside.model.training.text.embeddings import TunedEmbedding, pretrained_vectors
 from chairside.model.training.text.linear import fit_paper_blend, fit_review_blend
 from chairside.model.training.text.loop import Trainer, predict
@@ -75,8 +75,8 @@ class Run:
 
 @dataclass
 class Contest:
-    material: Material
-    papers: Sequence[Paper]
+    material: TrainingData
+    papers: Sequence[TrainingPaper]
     """Those to train on."""
     recipe: NetworkRecipe
     encoder_name: str
@@ -118,7 +118,7 @@ class Contest:
         paper_blend = fit_paper_blend(on_dev, [paper.accepted for paper in splits.dev])
         return System(on_scale(splits, *scores), expit(blended(paper_blend, measured)))
 
-    def _untrained(self, name: str, train: Sequence[Case]) -> tuple[TwoHeads, str]:
+    def _untrained(self, name: str, train: Sequence[TrainingCase]) -> tuple[TwoHeads, str]:
         """The network, and what identifies the vectors that it reads."""
         # Loading draws random numbers, so it has to come before the seed.
         source = self._encoder if name == BERT else self._vectors
@@ -129,7 +129,7 @@ class Contest:
         network = OVER_WORDS[name](TunedEmbedding(source, self.recipe.width), self.recipe.width)
         return network, digest(source.numpy().tobytes())
 
-    def _cases_of(self, name: str, papers: Sequence[Paper]) -> list[Case]:
+    def _cases_of(self, name: str, papers: Sequence[TrainingPaper]) -> list[TrainingCase]:
         inputs = (
             partial(context_inputs, encoder=self._encoder) if name == BERT else self.material.words
         )

@@ -6,13 +6,13 @@ from torch import Tensor, nn
 from chairside.model.text.network.attention import Encoding
 from chairside.model.text.network.groups import Groups
 from chairside.model.text.network.heads import TwoHeads
-from chairside.model.text.network.inputs import Batch
+from chairside.model.text.network.inputs import TensorBatch
 
 from .common import DROPOUT, BothWays, looked_up
 
 
 class Level(nn.Module):
-    """A bidirectional GRU, and attention by each state's likeness to a learned context vector."""
+    """A bidirectional GRU, and attention by each state's similarity to a learned context vector."""
 
     def __init__(self, features: int, hidden: int) -> None:
         super().__init__()
@@ -34,6 +34,6 @@ class ExtendedHAN(TwoHeads):
         self.sentences, self.reviews = Level(features, hidden), Level(width, hidden)
         self.add_heads(width, Level(width, hidden), width, "classes", DROPOUT)
 
-    def encode(self, batch: Batch) -> Tensor:
+    def encode(self, batch: TensorBatch) -> Tensor:
         sentences = self.sentences(looked_up(self.embedding, batch.rows), batch.sentences)
         return self.reviews(self.dropout(sentences.vectors), batch.reviews).vectors

@@ -1,1 +1,1 @@
-"""The lasting store: every version of every record, and cached model readings."""
+"""The lasting store: every version of every record, and cached model predictions."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete, insert, select
 
-from ..venue import Dossier
+from ..venue import Paper
 from .database import batches
 from .schema import audit_keys, venues
 from .venues import load_stored_venue
@@ -36,12 +36,12 @@ class StoredIndex:
                 found[id].add(key)
         return dict(found)
 
-    def dossiers(self, ids: Collection[str]) -> dict[str, Dossier]:
+    def papers(self, ids: Collection[str]) -> dict[str, Paper]:
         venue = load_stored_venue(self.connection, self.venue, ids) if ids else None
-        return {dossier.id: dossier for dossier in venue.dossiers} if venue else {}
+        return {paper.id: paper for paper in venue.papers} if venue else {}
 
     def lock(self) -> None:
-        """Two workers that indexed twins at the same moment would each miss the other's."""
+        """Two workers that indexed duplicates at the same moment would each miss the other's."""
         own_row = select(venues.c.venue).filter_by(venue=self.venue)
         self.connection.execute(own_row.with_for_update())
 

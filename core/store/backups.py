@@ -19,7 +19,7 @@ from ..scratch import scratch_folder
 from ..settings import KEY_FILE, SETTINGS_FILE, Settings
 from .database import engine_for
 from .opening import check_key
-from .schema import contents, shelves, versions
+from .schema import contents, key_values, versions
 
 # These names are part of a backup's format. A backup holds one of the two copies.
 _SQLITE_COPY, _POSTGRESQL_COPY = "chairside.db", "postgresql.dump"
@@ -87,7 +87,7 @@ def _damage(connection: Connection) -> str | None:
     needed = select(versions.c.venue, versions.c.digest)
     if connection.execute(needed.except_(select(contents.c.venue, contents.c.digest))).first():
         return "a record has lost its content"
-    for table in (contents, shelves):
+    for table in (contents, key_values):
         in_pages = {"yield_per": 500}
         with connection.scalars(select(table.c.payload), execution_options=in_pages) as payloads:
             try:

@@ -1,4 +1,4 @@
-"""Model readings, keyed by the text's hash and the model's version: no text is read twice."""
+"""Model predictions, keyed by the text's hash and the model's version: no text is read twice."""
 
 import logging
 import os
@@ -15,65 +15,71 @@ from sqlalchemy.exc import DatabaseError
 
 from ..codec import decode, digest, encode
 from ..errors import InputError
-from ..faults import Fault, fault_behind
+from ..faults import StorageFault, fault_behind
 from .database import Store, batches, reusable_upsert
-from .schema import readings
-from .shelves import INSTALLATION, Shelf
+from .schema import predictions
+from .shelves import INSTALLATION, KeyValueTable
 from .timers import take_turn
 
 _log = logging.getLogger(__name__)
 
-Reading = TypeVar("Reading")
+Cached = TypeVar("Cached")
 Text = TypeVar("Text")
 
 _DAYS_KEPT = 60
 # Noting every use would rewrite the whole cache on every run.
 _DAYS_UNNOTED = 7
 # In hexadecimal, since a path need not be valid text.
-_LAST_FOLDER = Shelf("last_folder", str)
+# A type is stored under its own name, except these, which released stores know by another.
+_STORED_NAMES = {
+    "TextPrediction": "TextReading",
+    "ResponseScores": "ResponseReading",
+    "PaperFeatures": "Perusal",
+}
+_LAST_FOLDER = KeyValueTable("last_folder", str)
 _SAVE = reusable_upsert(
-    readings,
+    predictions,
     lambda insert: insert.on_conflict_do_update(
-        index_elements=list(readings.primary_key),
+        index_elements=list(predictions.primary_key),
         set_={"payload": insert.excluded.payload, "used": insert.excluded.used},
     ),
 )
 
 
 @dataclass
-class ReadingCache:
+class PredictionCache:
     store: Store
     venue: str
 
     def read(
         self,
         texts: Mapping[str, Text],
-        kind: type[Reading],
+        kind: type[Cached],
         model_version: str,
-        compute: Callable[[Sequence[Text]], Sequence[Reading]],
-    ) -> dict[str, Reading]:
-        """A reading under each key. `compute` gets only texts never read before, each once.
+        compute: Callable[[Sequence[Text]], Sequence[Cached]],
+    ) -> dict[str, Cached]:
+        """A prediction under each key. `compute` gets only texts never read before, each once.
 
-        A text need not be a string, as long as `str` gives all that its reading depends on.
+        A text need not be a string, as long as `str` gives all that its prediction depends on.
         """
         digests = {key: digest(str(text)) for key, text in texts.items()}
         by_digest = {name: texts[key] for key, name in digests.items()}
-        stamps = dict.fromkeys(by_digest, "")
+        cache_keys = dict.fromkeys(by_digest, "")
         found = self._get(
-            stamps, kind, model_version, lambda new: compute([by_digest[n] for n in new])
+            cache_keys, kind, model_version, lambda new: compute([by_digest[n] for n in new])
         )
         return {key: found[name] for key, name in digests.items()}
 
     def latest(
         self,
-        stamps: Mapping[str, str],
-        kind: type[Reading],
+        cache_keys: Mapping[str, str],
+        kind: type[Cached],
         model_version: str,
-        compute: Callable[[Sequence[str]], Sequence[Reading]],
-    ) -> dict[str, Reading]:
-        """Keeps one value for each key. `compute` gets the keys whose stamps have changed."""
-        keys = {digest(key): key for key in stamps}
-        by_digest = {name: stamps[key] for name, key in keys.items()}
+        compute: Callable[[Sequence[str]], Sequence[Cached]],
+    ) -> dict[str, Cached]:
+        """Keeps one value for each key. `compute` gets the keys whose cache keys have changed."""
+        keys = {digest(key): key for key in cache_keys}
+        by_digest = {name: cache_keys[key] for name, key in keys.items()}
         found = self._get(
             by_digest, kind, model_version, lambda new: compute([keys[n] for n in new])
         )
@@ -81,53 +87,57 @@ class ReadingCache:
 
     def forget_other_models(self, versions: Collection[str]) -> None:
         """For the service, which has no way back to the models that it used before."""
-        is_current = or_(*(readings.c.model.endswith(f"/{v}", autoescape=True) for v in versions))
+        is_current = or_(
+            *(predictions.c.model.endswith(f"/{v}", autoescape=True) for v in versions)
+        )
         with self.store.writing() as connection:
-            connection.execute(delete(readings).filter_by(venue=self.venue).where(~is_current))
+            connection.execute(delete(predictions).filter_by(venue=self.venue).where(~is_current))
 
     def forget_unused(self) -> None:
         """Of every venue: old texts, old models, and venues that are over. It looks once a day."""
         tomorrow = datetime.now(UTC) + timedelta(days=1)
         with self.store.writing() as connection:
             if take_turn(connection, INSTALLATION, "forget readings", tomorrow):
-                connection.execute(delete(readings).where(readings.c.used < _today() - _DAYS_KEPT))
+                connection.execute(
+                    delete(predictions).where(predictions.c.used < _today() - _DAYS_KEPT)
+                )
 
     def _get(
         self,
-        stamps: Mapping[str, str],
-        kind: type[Reading],
+        cache_keys: Mapping[str, str],
+        kind: type[Cached],
         model_version: str,
-        compute: Callable[[Sequence[str]], Sequence[Reading]],
-    ) -> dict[str, Reading]:
-        """A payload begins with its stamp."""
-        model = f"{kind.__name__}/{model_version}"
-        found: dict[str, Reading] = {}
-        for name, payload in self._fetch(model, list(stamps)):
-            if payload.startswith(stamp := stamps[name].encode()):
-                # A reading that no longer decodes is made again, and replaced.
+        compute: Callable[[Sequence[str]], Sequence[Cached]],
+    ) -> dict[str, Cached]:
+        """A payload begins with its cache key."""
+        model = f"{_STORED_NAMES.get(kind.__name__, kind.__name__)}/{model_version}"
+        found: dict[str, Cached] = {}
+        for name, payload in self._fetch(model, list(cache_keys)):
+            if payload.startswith(cache_key := cache_keys[name].encode()):
+                # A prediction that no longer decodes is made again, and replaced.
                 with suppress(ValueError, TypeError):
-                    found[name] = decode(kind, payload[len(stamp) :])
-        if missing := [name for name in stamps if name not in found]:
+                    found[name] = decode(kind, payload[len(cache_key) :])
+        if missing := [name for name in cache_keys if name not in found]:
             computed = dict(zip(missing, compute(missing), strict=True))
-            self._save(model, {n: stamps[n].encode() + encode(computed[n]) for n in missing})
+            self._save(model, {n: cache_keys[n].encode() + encode(computed[n]) for n in missing})
             found |= computed
         return found
 
     def _fetch(self, model: str, digests: Sequence[str]) -> list[tuple[str, bytes]]:
-        own = (readings.c.venue == self.venue) & (readings.c.model == model)
-        query = select(readings.c.digest, readings.c.payload, readings.c.used).where(own)
+        own = (predictions.c.venue == self.venue) & (predictions.c.model == model)
+        query = select(predictions.c.digest, predictions.c.payload, predictions.c.used).where(own)
         with self.store.reading() as connection:
             rows = [
                 row
                 for batch in batches(digests)
-                for row in connection.execute(query.where(readings.c.digest.in_(batch)))
+                for row in connection.execute(query.where(predictions.c.digest.in_(batch)))
             ]
         today = _today()
         for batch in batches(
             sorted(name for name, _, used in rows if used < today - _DAYS_UNNOTED)
         ):
             with self.store.writing() as connection:
-                chosen = update(readings).where(own, readings.c.digest.in_(batch))
+                chosen = update(predictions).where(own, predictions.c.digest.in_(batch))
                 connection.execute(chosen.values(used=today))
         return [(name, payload) for name, payload, _ in rows]
 
@@ -142,7 +152,7 @@ def _today() -> int:
     return datetime.now(UTC).toordinal()
 
 
-class CacheFile(ReadingCache):
+class CacheFile(PredictionCache):
     """A cache in a file of its own. Nothing else is in it, so a damaged one is begun anew."""
 
     def __init__(self, path: Path, venue: str) -> None:
@@ -179,7 +189,7 @@ class CacheFile(ReadingCache):
     def _save(self, model: str, payloads: Mapping[str, bytes]) -> None:
         self._mending(partial(super()._save, model, payloads))
 
-    def _mending(self, step: Callable[[], Reading]) -> Reading:
+    def _mending(self, step: Callable[[], Cached]) -> Cached:
         try:
             return step()
         except DatabaseError as error:
@@ -189,7 +199,10 @@ class CacheFile(ReadingCache):
 
     def _begin_anew(self, error: Exception) -> Store:
         """Damage shows in many ways, such as a missing table, so only other causes are listed."""
-        if fault_behind(error) in (Fault.FULL, Fault.LOCKED) or not self._path.is_file():
+        if (
+            fault_behind(error) in (StorageFault.FULL, StorageFault.LOCKED)
+            or not self._path.is_file()
+        ):
             raise error
         try:
             for suffix in ("-wal", "-shm", ""):

@@ -43,7 +43,7 @@ class JobKind(StrEnum):
 
     POLL = "poll"
     READ = "read"
-    SURVEY = "survey"
+    DETECTED_FORMS = "survey"
     FIT = "fit"
     REPORT = "report"
     POST = "post"

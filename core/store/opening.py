@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..scratch import remove_abandoned
 from ..settings import Settings
 from .database import Store
-from .shelves import INSTALLATION, Shelf
+from .shelves import INSTALLATION, KeyValueTable
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +19,7 @@ class _Fingerprint:
     value: str
 
 
-_KEY = Shelf("key_fingerprint", _Fingerprint)
+_KEY = KeyValueTable("key_fingerprint", _Fingerprint)
 
 
 @contextmanager

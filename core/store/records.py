@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Executable, Text, cast, delete, func, or_, select
 
 from ..codec import decode, digest, encode
-from ..recall import Recall
+from ..recall import DecodedCache
 from ..records import (
     UNDATED,
     Absence,
@@ -26,11 +26,11 @@ from ..records import (
     Submission,
     Withdrawal,
 )
-from ..submissions import as_it_stands
+from ..submissions import merge_states
 from .database import batches, upsert
 from .jobs import JobKind, mark
 from .schema import contents, versions
-from .shelves import Shelf
+from .shelves import KeyValueTable
 
 # These names are part of the stored format.
 _NAMES: dict[type[AnyRecord], str] = {
@@ -49,11 +49,11 @@ _NAMES: dict[type[AnyRecord], str] = {
 }
 _SNAPSHOT = "review_before_rebuttal"
 _KINDS = {name: kind for kind, name in _NAMES.items()} | {_SNAPSHOT: Review}
-_SUBMISSIONS: Recall[Submission] = Recall()
+_SUBMISSIONS: DecodedCache[Submission] = DecodedCache()
 
 LAST_WORD = "(last word)"
 """Stands for the heading of a review's `last_word`, which is stored without one."""
-WITHHELD = Shelf("withheld_answers", frozenset[str])
+WITHHELD = KeyValueTable("withheld_answers", frozenset[str])
 """By submission id, the headings of stored answers that may be confidential. They are not loaded.
 
 Only submissions that were imported without their questions' numbers have an entry.
@@ -191,7 +191,7 @@ def load_submissions(
     for record in _load(connection, venue, submission_ids, is_submission):
         if isinstance(record, Submission):
             states[record.id].append(record)
-    standing = map(as_it_stands, states.values())
+    standing = map(merge_states, states.values())
     return {one.id: one for one in standing if with_deleted or not one.deleted}
 
 
@@ -203,13 +203,15 @@ def load_decisions(
     return sorted((r for r in records if isinstance(r, Decision)), key=lambda r: r.at)
 
 
-def recall_submissions(connection: Connection, venue: str) -> dict[str, Submission]:
+def cached_submissions(connection: Connection, venue: str) -> dict[str, Submission]:
     """All of `load_submissions`, of which only those with other versions than before are read."""
     version = versions.c.digest + cast(versions.c.at, Text)
     query = select(versions.c.record_id, func.aggregate_strings(version, " "))
     query = query.filter_by(venue=venue, kind=_NAMES[Submission]).group_by(versions.c.record_id)
-    stamps = {id: hash(listed) for id, listed in connection.execute(query)}
-    return _SUBMISSIONS.values(venue, stamps, lambda ids: load_submissions(connection, venue, ids))
+    cache_keys = {id: hash(listed) for id, listed in connection.execute(query)}
+    return _SUBMISSIONS.values(
+        venue, cache_keys, lambda ids: load_submissions(connection, venue, ids)
+    )
 
 
 def stored_submission_ids(connection: Connection, venue: str) -> list[str]:

@@ -18,7 +18,7 @@ from sqlalchemy import (
 )
 
 
-class Moment(TypeDecorator[datetime]):
+class UtcDateTime(TypeDecorator[datetime]):
     """An aware time. It is kept as UTC, since SQLite has no time zones."""
 
     impl = DateTime
@@ -56,15 +56,15 @@ versions = Table(
     Column("venue", Text, primary_key=True),
     Column("kind", Text, primary_key=True),
     Column("record_id", Text, primary_key=True),
-    Column("at", Moment, primary_key=True),
+    Column("at", UtcDateTime, primary_key=True),
     Column("digest", Text, primary_key=True),
     Column("submission_id", Text, nullable=False),
-    Column("seen", Moment),
+    Column("seen", UtcDateTime),
     Column("deleted", Boolean, nullable=False),
     Index("versions_by_submission", "venue", "submission_id"),
 )
 
-readings = Table(
+predictions = Table(
     "readings",
     metadata,
     Column("venue", Text, primary_key=True),
@@ -94,9 +94,9 @@ jobs = Table(
     Column("subject", Text, primary_key=True),
     Column("revision", BigInteger, nullable=False),
     Column("in_background", Boolean, nullable=False),
-    Column("due_at", Moment),
+    Column("due_at", UtcDateTime),
     Column("lease", Text),
-    Column("leased_until", Moment),
+    Column("leased_until", UtcDateTime),
     Column("attempts", Integer, nullable=False),
     Column("error", Text),
     Index("jobs_in_order", "kind", "in_background", "due_at"),
@@ -108,11 +108,11 @@ timers = Table(
     metadata,
     Column("venue", Text, primary_key=True),
     Column("name", Text, primary_key=True),
-    Column("next_at", Moment, nullable=False),
+    Column("next_at", UtcDateTime, nullable=False),
 )
 
 # Values that are only ever fetched by key, as JSON; see `shelves.py`.
-shelves = Table(
+key_values = Table(
     "shelves",
     metadata,
     Column("venue", Text, primary_key=True),
@@ -133,7 +133,7 @@ note_events = Table(
     Column("digest", Text, primary_key=True),
     Column("forum", Text),
     Column("number", BigInteger),
-    Column("seen", Moment, nullable=False),
+    Column("seen", UtcDateTime, nullable=False),
     Column("payload", LargeBinary, nullable=False),
     Index("note_events_by_forum", "venue", "forum"),
 )

@@ -9,31 +9,31 @@ from pydantic import ValidationError
 from sqlalchemy import ColumnElement, Connection, delete, func, select
 
 from ..codec import decode, encode
-from ..recall import Recall
+from ..recall import DecodedCache
 from ..revision import code_revision
 from .database import batches, reusable_upsert, upsert
-from .schema import shelves
+from .schema import key_values
 
 Value = TypeVar("Value")
 
 INSTALLATION = ""
 """Stands for the venue where a value belongs to none."""
 
-# For more keys than these it is quicker to read the whole shelf.
+# For more keys than these it is quicker to read the whole table.
 _FEW_KEYS = 5_000
-_RECALL: Recall[Any] = Recall()
+_DECODED: DecodedCache[Any] = DecodedCache()
 
 _PUT = reusable_upsert(
-    shelves,
+    key_values,
     lambda insert: insert.on_conflict_do_update(
-        index_elements=list(shelves.primary_key),
+        index_elements=list(key_values.primary_key),
         set_={"payload": insert.excluded.payload, "revision": insert.excluded.revision},
     ),
 )
 
 
 @dataclass(frozen=True)
-class Shelf(Generic[Value]):
+class KeyValueTable(Generic[Value]):
     """Holds values of one type for each venue. Leave the key out where a venue has just one."""
 
     name: str
@@ -46,7 +46,7 @@ class Shelf(Generic[Value]):
     def some(self, connection: Connection, venue: str, keys: Iterable[str]) -> dict[str, Value]:
         found: dict[str, Value] = {}
         for batch in batches(list(keys)):
-            found |= self._load(connection, self._of(venue) & shelves.c.key.in_(batch))
+            found |= self._load(connection, self._of(venue) & key_values.c.key.in_(batch))
         return found
 
     def all(self, connection: Connection, venue: str) -> dict[str, Value]:
@@ -56,8 +56,8 @@ class Shelf(Generic[Value]):
         self, connection: Connection, venues: Iterable[str], key: str = ""
     ) -> dict[str, Value]:
         """The value under one key, for each of the venues that has one."""
-        query = select(shelves.c.venue, shelves.c.payload).filter_by(shelf=self.name, key=key)
-        rows = connection.execute(query.where(shelves.c.venue.in_(list(venues))))
+        query = select(key_values.c.venue, key_values.c.payload).filter_by(shelf=self.name, key=key)
+        rows = connection.execute(query.where(key_values.c.venue.in_(list(venues))))
         return self._decoded(sorted(rows))
 
     def count(self, connection: Connection, venue: str) -> int:
@@ -74,9 +74,9 @@ class Shelf(Generic[Value]):
         common = {"venue": venue, "shelf": self.name, "payload": encode(blank)}
         for batch in batches(sorted(keys)):
             rows = [common | {"key": key} for key in batch]
-            connection.execute(upsert(connection, shelves).on_conflict_do_nothing(), rows)
-            query = select(shelves.c.key, shelves.c.payload).order_by(shelves.c.key)
-            wanted = query.where(self._of(venue), shelves.c.key.in_(batch)).with_for_update()
+            connection.execute(upsert(connection, key_values).on_conflict_do_nothing(), rows)
+            query = select(key_values.c.key, key_values.c.payload).order_by(key_values.c.key)
+            wanted = query.where(self._of(venue), key_values.c.key.in_(batch)).with_for_update()
             found |= self._decoded(connection.execute(wanted))
         return found
 
@@ -96,7 +96,9 @@ class Shelf(Generic[Value]):
 
     def remove(self, connection: Connection, venue: str, keys: Iterable[str] = ("",)) -> None:
         for batch in batches(sorted(keys)):
-            connection.execute(delete(shelves).where(self._of(venue), shelves.c.key.in_(batch)))
+            connection.execute(
+                delete(key_values).where(self._of(venue), key_values.c.key.in_(batch))
+            )
 
     def replace_all(
         self, connection: Connection, venue: str, values: Mapping[str, Value]
@@ -109,10 +111,10 @@ class Shelf(Generic[Value]):
         return changed
 
     def _of(self, venue: str) -> ColumnElement[bool]:
-        return (shelves.c.venue == venue) & (shelves.c.shelf == self.name)
+        return (key_values.c.venue == venue) & (key_values.c.shelf == self.name)
 
     def _load(self, connection: Connection, condition: ColumnElement[bool]) -> dict[str, Value]:
-        rows = connection.execute(select(shelves.c.key, shelves.c.payload).where(condition))
+        rows = connection.execute(select(key_values.c.key, key_values.c.payload).where(condition))
         return self._decoded(rows)
 
     def _decoded(self, rows: Iterable[Sequence[Any]]) -> dict[str, Value]:
@@ -122,7 +124,7 @@ class Shelf(Generic[Value]):
         return None
 
 
-class DerivedShelf(Shelf[Value]):
+class DerivedTable(KeyValueTable[Value]):
     """For what workers can make again, such as reports. It outlives the code that made it.
 
     After an upgrade a value is still handed out if it decodes, and counts as absent if not.
@@ -130,21 +132,21 @@ class DerivedShelf(Shelf[Value]):
 
     def keys(self, connection: Connection, venue: str) -> set[str]:
         """Those that have a value, whether or not it decodes."""
-        return set(connection.scalars(select(shelves.c.key).where(self._of(venue))))
+        return set(connection.scalars(select(key_values.c.key).where(self._of(venue))))
 
-    def recalled(self, connection: Connection, venue: str, keys: Set[str]) -> dict[str, Value]:
+    def cached(self, connection: Connection, venue: str, keys: Set[str]) -> dict[str, Value]:
         """Like `some`, for values that are read far more often than they change."""
-        query = select(shelves.c.key, shelves.c.payload).where(self._of(venue))
+        query = select(key_values.c.key, key_values.c.payload).where(self._of(venue))
         if len(keys) <= _FEW_KEYS:
-            query = query.where(shelves.c.key.in_(keys))
+            query = query.where(key_values.c.key.in_(keys))
         payloads = {key: payload for key, payload in connection.execute(query) if key in keys}
-        stamps = {key: hash(payload) for key, payload in payloads.items()}
-        return _RECALL.values(
-            (venue, self.name), stamps, lambda new: self._decoded((k, payloads[k]) for k in new)
+        cache_keys = {key: hash(payload) for key, payload in payloads.items()}
+        return _DECODED.values(
+            (venue, self.name), cache_keys, lambda new: self._decoded((k, payloads[k]) for k in new)
         )
 
     def is_current(self, connection: Connection, venue: str, key: str = "") -> bool:
-        query = select(shelves.c.revision).where(self._of(venue), shelves.c.key == key)
+        query = select(key_values.c.revision).where(self._of(venue), key_values.c.key == key)
         return bool(connection.scalar(query) == code_revision())
 
     def _decoded(self, rows: Iterable[Sequence[Any]]) -> dict[str, Value]:
@@ -161,12 +163,14 @@ class DerivedShelf(Shelf[Value]):
 def has_outdated_values(connection: Connection, venue: str) -> bool:
     """Whether any of the venue's derived values was made by other code than this."""
     query = (
-        select(shelves.c.key).filter_by(venue=venue).where(shelves.c.revision != code_revision())
+        select(key_values.c.key)
+        .filter_by(venue=venue)
+        .where(key_values.c.revision != code_revision())
     )
     return connection.execute(query.limit(1)).first() is not None
 
 
 def forget_derived(connection: Connection, venue: str, keep: Iterable[str] = ()) -> None:
-    """Delete the venue's derived values, except those on the shelves named in `keep`."""
-    derived = delete(shelves).filter_by(venue=venue).where(shelves.c.revision.is_not(None))
-    connection.execute(derived.where(shelves.c.shelf.not_in(list(keep))))
+    """Delete the venue's derived values, except those on the tables named in `keep`."""
+    derived = delete(key_values).filter_by(venue=venue).where(key_values.c.revision.is_not(None))
+    connection.execute(derived.where(key_values.c.shelf.not_in(list(keep))))

@@ -12,7 +12,7 @@ from ..records import VenueFacts
 from ..venue import Venue
 from .database import upsert
 from .records import load_records
-from .schema import audit_keys, metadata, readings, venues
+from .schema import audit_keys, metadata, predictions, venues
 
 _CONFIG = select(venues.c.config).filter_by(venue=bindparam("venue"))
 
@@ -41,9 +41,9 @@ def purge_venue(connection: Connection, venue: str) -> None:
         connection.execute(delete(table).filter_by(venue=venue))
 
 
-def forget_readings(connection: Connection, venue: str) -> None:
+def forget_predictions(connection: Connection, venue: str) -> None:
     """Delete what the models and the audit have made of the venue's texts."""
-    for table in (readings, audit_keys):
+    for table in (predictions, audit_keys):
         connection.execute(delete(table).filter_by(venue=venue))
 
 

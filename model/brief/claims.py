@@ -22,7 +22,7 @@ _NOVELTY = r"(?:novelty|originality|innovation)"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Claim:
+class PaperClaim:
     cues: frozenset[str]
     """A sentence without any of these words isn't searched."""
     pattern: LazyPattern
@@ -34,9 +34,9 @@ class Claim:
         return self.pattern.search(statement.text.lower()) is not None
 
 
-def _claim(cues: str, *wordings: str) -> Claim:
+def _claim(cues: str, *wordings: str) -> PaperClaim:
     """All in lower case, since a pattern that ignores case is several times slower."""
-    return Claim(frozenset(cues.split()), LazyPattern(rf"\b(?:{'|'.join(wordings)})\b"))
+    return PaperClaim(frozenset(cues.split()), LazyPattern(rf"\b(?:{'|'.join(wordings)})\b"))
 
 
 PRAISES = {
@@ -217,7 +217,7 @@ _CUED_BY = {
 _CUES = frozenset(_CUED_BY)
 
 
-def complaints_of(statement: Statement) -> set[Claim]:
+def complaints_of(statement: Statement) -> set[PaperClaim]:
     """Those that are the same concern, whoever makes them."""
     return {claim for claim in _cued_by(statement) if claim.is_worded_in(statement)}
 
@@ -227,7 +227,7 @@ def same_complaints(statements: Sequence[Statement]) -> set[tuple[int, int]]:
 
     The statements of one review must stand together.
     """
-    suspects: dict[Claim, list[int]] = defaultdict(list)
+    suspects: dict[PaperClaim, list[int]] = defaultdict(list)
     for place, statement in enumerate(statements):
         for claim in _cued_by(statement):
             suspects[claim].append(place)
@@ -245,7 +245,7 @@ def same_complaints(statements: Sequence[Statement]) -> set[tuple[int, int]]:
     return pairs
 
 
-def _cued_by(statement: Statement) -> set[Claim]:
+def _cued_by(statement: Statement) -> set[PaperClaim]:
     if statement.text.endswith("?"):
         return set()
     return {claim for cue in statement.words & _CUES for claim in _CUED_BY[cue]}

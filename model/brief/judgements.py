@@ -6,10 +6,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from ...core.briefs import Quote
-from ...core.readings import Part
+from ...core.readings import ReviewPart
 from ...core.rebuttals import Critique, PointKind
 from ..patterns import CuedPattern
-from ..rebuttal.answers.outline import Item, Outline
+from ..rebuttal.answers.outline import Outline, OutlineItem
 from ..rebuttal.scoring.markup import Span
 from . import judging_words
 from .judging_words import words_of
@@ -78,11 +78,11 @@ class Statement(NamedTuple):
 def find_statements(review_id: str, outline: Outline, critique: Critique) -> list[Statement]:
     kinds = {point.end: point.kind for point in critique.points}
     statements = []
-    ranks = dict.fromkeys(Part, 0)
+    ranks = dict.fromkeys(ReviewPart, 0)
     for item in _judging_items(outline):
         extent = outline.extent(item.sentences)
         found = False
-        most = _OF_A_PARAGRAPH if item.part is Part.OTHER else _OF_AN_ITEM
+        most = _OF_A_PARAGRAPH if item.part is ReviewPart.OTHER else _OF_AN_ITEM
         for place, (start, end) in enumerate(islice(_passages(outline, item), most)):
             text = outline.text[start:end]
             if len(text) > _LONGEST or len(words := words_of(text)) < _FEWEST_WORDS:
@@ -93,7 +93,7 @@ def find_statements(review_id: str, outline: Outline, critique: Critique) -> lis
                 continue
             weight = _weight(text, distinct, judging, kind) + (scored is kind) / 2 + (place == 0)
             # Reviewers put first what matters most to them.
-            weight += 2 / (1 + ranks[item.part]) if item.part is not Part.OTHER else 0
+            weight += 2 / (1 + ranks[item.part]) if item.part is not ReviewPart.OTHER else 0
             quote = Quote(review_id, start, end)
             statements.append(Statement(quote, text, distinct, kind, extent, weight))
             found = True
@@ -101,15 +101,17 @@ def find_statements(review_id: str, outline: Outline, critique: Critique) -> lis
     return statements
 
 
-def _judging_items(outline: Outline) -> list[Item]:
-    items = [item for item in outline.items if item.part is not Part.SUMMARY and not item.is_minor]
-    if len(items) > 1 and items[0] is outline.items[0] and items[0].part is Part.OTHER:
+def _judging_items(outline: Outline) -> list[OutlineItem]:
+    items = [
+        item for item in outline.items if item.part is not ReviewPart.SUMMARY and not item.is_minor
+    ]
+    if len(items) > 1 and items[0] is outline.items[0] and items[0].part is ReviewPart.OTHER:
         # A review in plain text opens with a summary, whose faults are those of earlier work.
         return items[1:]
     return items
 
 
-def _passages(outline: Outline, item: Item) -> Iterator[Span]:
+def _passages(outline: Outline, item: OutlineItem) -> Iterator[Span]:
     """A title goes with the sentence after it, and so does a sentence that the next leans on."""
     text, title, previous = outline.text, None, None
     for index in item.sentences:
@@ -135,16 +137,16 @@ def _passages(outline: Outline, item: Item) -> Iterator[Span]:
 
 
 def _kind(
-    text: str, words: frozenset[str], part: Part, scored: PointKind | None
+    text: str, words: frozenset[str], part: ReviewPart, scored: PointKind | None
 ) -> PointKind | None:
     """The form's part decides. Where it is silent, the wording and the scorer must agree."""
     faults = words & judging_words.FAULT
     doubts = faults or words & judging_words.DOUBT
     is_question = text.rstrip('*_)"”').endswith("?")
-    if part is Part.STRENGTHS or (part is Part.OTHER and scored is PointKind.STRENGTH):
+    if part is ReviewPart.STRENGTHS or (part is ReviewPart.OTHER and scored is PointKind.STRENGTH):
         is_plain = not is_question and words.isdisjoint(judging_words.RESERVATION)
         praise = judging_words.PRAISE
-        if part is Part.OTHER:
+        if part is ReviewPart.OTHER:
             is_plain = is_plain and not doubts and not _DESCRIPTION.match(text)
             praise = judging_words.APPROVAL
         return PointKind.STRENGTH if is_plain and not words.isdisjoint(praise) else None
@@ -152,14 +154,14 @@ def _kind(
         return None
     if is_question:
         return PointKind.QUESTION
-    if part is Part.WEAKNESSES:
+    if part is ReviewPart.WEAKNESSES:
         is_denial = not words.isdisjoint(judging_words.NEGATION) and "not only" not in text
         if faults or is_denial or (doubts and scored is PointKind.WEAKNESS):
             return PointKind.WEAKNESS
     elif scored is PointKind.WEAKNESS and faults and not _DESCRIPTION.match(text):
-        return PointKind.WEAKNESS if part is Part.OTHER else PointKind.QUESTION
+        return PointKind.WEAKNESS if part is ReviewPart.OTHER else PointKind.QUESTION
     is_request = scored is PointKind.QUESTION or (
-        part is Part.WEAKNESSES and words & judging_words.WISH
+        part is ReviewPart.WEAKNESSES and words & judging_words.WISH
     )
     return PointKind.QUESTION if is_request else None
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ...core.briefs import Reaction, Source, Verdict
+from ...core.briefs import Reaction, ReactionSource, Verdict
 from ...core.venue import Thread
 from ..patterns import CuedPattern, Fragments, LazyPattern
 from ..rebuttal.scoring.markup import Span
@@ -72,7 +72,7 @@ _ON_THE_RATING = CuedPattern(
 
 
 @dataclass(frozen=True, slots=True)
-class _Remark:
+class _Response:
     reaction: Reaction
     text: str
     is_narrow: bool
@@ -84,7 +84,7 @@ class Reactions:
 
     def __init__(self, thread: Thread, added: Sequence[Span]) -> None:
         """`added` are the stretches that the review has gained since the response."""
-        self._remarks: list[_Remark] = []
+        self._remarks: list[_Response] = []
         for remarks in _posts(thread, added):
             if any(map(_is_judgement, remarks)):
                 self._remarks = remarks
@@ -108,22 +108,22 @@ class Reactions:
         return whole or replace(judgements[0].reaction, verdict=Verdict.PARTLY)
 
 
-def _is_judgement(remark: _Remark) -> bool:
+def _is_judgement(remark: _Response) -> bool:
     return remark.reaction.verdict is not Verdict.UNSTATED
 
 
-def _posts(thread: Thread, added: Sequence[Span]) -> Iterator[list[_Remark]]:
+def _posts(thread: Thread, added: Sequence[Span]) -> Iterator[list[_Response]]:
     """The latest first."""
-    yield _remarks(thread.review.last_word, Source.LAST_WORD)
+    yield _remarks(thread.review.last_word, ReactionSource.LAST_WORD)
     for comment in reversed(thread.follow_ups[-_LATEST_COMMENTS:]):
-        yield _remarks(comment.text, Source.COMMENT, comment_id=comment.id)
+        yield _remarks(comment.text, ReactionSource.COMMENT, comment_id=comment.id)
     if thread.responses and added:
-        yield _remarks(thread.review.text, Source.REVIEW, within=added)
+        yield _remarks(thread.review.text, ReactionSource.REVIEW, within=added)
 
 
 def _remarks(
-    text: str, source: Source, comment_id: str = "", within: Sequence[Span] = ()
-) -> list[_Remark]:
+    text: str, source: ReactionSource, comment_id: str = "", within: Sequence[Span] = ()
+) -> list[_Response]:
     """The sentences that judge the response, or that say what becomes of the rating."""
     text = first_part(text)
     spans = [
@@ -144,7 +144,7 @@ def _remarks(
             is_narrow = _OF_ONE_POINT.search(sentence) or _TURN.search(
                 text, end - 1, end + _LONGEST
             )
-            remarks.append(_Remark(reaction, sentence, bool(is_narrow)))
+            remarks.append(_Response(reaction, sentence, bool(is_narrow)))
     return remarks
 
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ...core.briefs import Brief, Contradiction, Objection, Subject
-from ...core.readings import Part
-from ...core.rebuttals import Coverage, Critique, Passage, PointKind
-from ...core.venue import Dossier, Thread
+from ...core.readings import ReviewPart
+from ...core.rebuttals import AnswerSpan, Coverage, Critique, PointKind
+from ...core.venue import Paper, Thread
 from ..rebuttal.answers.outline import Outline
 from ..rebuttal.scoring.lexicon import Lexicon
 from ..text.excerpts import first_part
-from .claims import FAULTS, PRAISES, Claim, complaints_of
+from .claims import FAULTS, PRAISES, PaperClaim, complaints_of
 from .judgements import Statement, find_statements
 from .judging_words import words_of
 from .reactions import Reactions
@@ -59,7 +59,7 @@ class _Voice:
             reaction=self.reactions.to(statement.words),
         )
 
-    def _answers(self, statement: Statement) -> tuple[Passage, ...]:
+    def _answers(self, statement: Statement) -> tuple[AnswerSpan, ...]:
         """Those to its own words, or else the only ones to the item that it opens."""
         pairs = self.coverage.pairs if self.coverage else ()
         quote, (start, end) = statement.quote, statement.item
@@ -71,15 +71,15 @@ class _Voice:
 
 
 def write_brief(
-    dossier: Dossier,
+    paper: Paper,
     outlines: Mapping[str, Outline],
     critiques: Mapping[str, Critique],
     coverage: Mapping[str, Coverage],
     lexicon: Lexicon,
 ) -> Brief:
-    """The mappings are by review id. The dossier is the one that the models read."""
-    threads = [thread for thread in dossier.threads if thread.id in critiques][:_MOST_REVIEWS]
-    threads.sort(key=lambda thread: _favour(thread, dossier))
+    """The mappings are by review id. The paper is the one that the models read."""
+    threads = [thread for thread in paper.threads if thread.id in critiques][:_MOST_REVIEWS]
+    threads.sort(key=lambda thread: _favour(thread, paper))
     voices = {t.id: _voice(t, outlines[t.id], critiques[t.id], coverage.get(t.id)) for t in threads}
     critics = list(voices.values())
     concerns = [
@@ -87,7 +87,7 @@ def write_brief(
         for voice in critics
         for statement in voice.said(PointKind.WEAKNESS, PointKind.QUESTION)[:_CONCERNS_OF_A_REVIEW]
     ]
-    shared = find_shared(concerns, _topic(dossier, critics), lexicon)[:_MOST_SHARED]
+    shared = find_shared(concerns, _topic(paper, critics), lexicon)[:_MOST_SHARED]
 
     def objections(statements: Sequence[Statement]) -> tuple[Objection, ...]:
         return tuple(voices[s.quote.review_id].objection(s) for s in statements)
@@ -100,9 +100,9 @@ def write_brief(
     )
 
 
-def _favour(thread: Thread, dossier: Dossier) -> float:
+def _favour(thread: Thread, paper: Paper) -> float:
     rating = thread.review.rating
-    return dossier.scale.direction * ((dossier.mean_rating or 0) if rating is None else rating)
+    return paper.scale.direction * ((paper.mean_rating or 0) if rating is None else rating)
 
 
 def _voice(
@@ -112,13 +112,13 @@ def _voice(
     return _Voice(thread, outline, sorted(statements, key=lambda s: -s.weight), coverage)
 
 
-def _topic(dossier: Dossier, voices: Sequence[_Voice]) -> frozenset[str]:
+def _topic(paper: Paper, voices: Sequence[_Voice]) -> frozenset[str]:
     """The words that say what the paper is about."""
-    texts = [first_part(f"{dossier.submission.title} {dossier.submission.abstract}")]
+    texts = [first_part(f"{paper.submission.title} {paper.submission.abstract}")]
     for voice in voices:
         items = voice.outline.items
-        for item in [item for item in items if item.part is Part.SUMMARY] or items[:1]:
-            if item.part in (Part.SUMMARY, Part.OTHER) and len(items) > 1:
+        for item in [item for item in items if item.part is ReviewPart.SUMMARY] or items[:1]:
+            if item.part in (ReviewPart.SUMMARY, ReviewPart.OTHER) and len(items) > 1:
                 start, end = voice.outline.extent(item.sentences)
                 texts.append(voice.outline.text[start:end])
     return frozenset(words_of(" ".join(texts)))
@@ -158,7 +158,7 @@ def _contradictions(voices: Sequence[_Voice]) -> Iterator[Contradiction]:
             yield Contradiction(subject, in_favour[0].quote, against[0].quote)
 
 
-def _claims(voices: Sequence[_Voice], kind: PointKind, claim: Claim) -> dict[str, Statement]:
+def _claims(voices: Sequence[_Voice], kind: PointKind, claim: PaperClaim) -> dict[str, Statement]:
     """By review id, in the order of the voices."""
     made = (next(filter(claim.is_made_by, voice.said(kind)), None) for voice in voices)
     return {statement.quote.review_id: statement for statement in made if statement}

@@ -6,21 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..metrics import Estimate, bootstrap
+from ..metrics import MetricEstimate, bootstrap
 
-Cell = Estimate | float | int | str
+Cell = MetricEstimate | float | int | str
 Row = dict[str, Cell]
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class MetricTable:
     title: str
     rows: dict[str, Row]
 
 
 def by_paper(
     papers: Sequence[Hashable], metric: Callable[..., float], *columns: ArrayLike
-) -> Estimate:
+) -> MetricEstimate:
     """`metric` of the columns, with an interval from drawing whole papers."""
     arrays = [np.asarray(column) for column in columns]
     return bootstrap(lambda rows: metric(*(array[rows] for array in arrays)), papers)

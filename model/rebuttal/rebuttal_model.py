@@ -12,25 +12,25 @@ from safetensors.numpy import load, save
 from ...core.codec import digest
 from ...core.errors import InputError
 from ...core.line import AcceptanceLine
-from ...core.rebuttals import Coverage, Critique, Crossing, Forecast, Move, ResponseReading
-from ...core.venue import Dossier, Thread, Venue
+from ...core.rebuttals import Coverage, Critique, Crossing, Forecast, Move, ResponseScores
+from ...core.venue import Paper, Thread, Venue
 from ..shipped import REBUTTAL_FOLDER, SHIPPED, SHIPPED_WEIGHTS
 from ..text.excerpts import first_part
 from .answers.coverage import cover
 from .answers.exchange import Responses
 from .answers.outline import Outline
-from .forecast.cases import DECREASE, MOVES, Readings, gather_cases
+from .forecast.cases import DECREASE, MOVES, Predictions, gather_cases
 from .forecast.crossing import crossing
 from .forecast.explanations import explain
 from .forecast.features import STAGES, Stage, make_design
 from .forecast.forecaster import Forecaster, chances_from
-from .forecast.norms import Norms
+from .forecast.norms import RebuttalStats
 from .scoring.critique import read_reviews
 from .scoring.lexicon import Lexicon
 from .scoring.scorers import Scorers
 
 _FILES = "forecaster.json", "vocabulary.txt", "scorers.safetensors"
-# Raise this when a change to the code changes what is read, so that cached readings lapse.
+# Raise this when a change to the code changes what is read, so that cached predictions lapse.
 _REVISION = 3
 
 
@@ -46,7 +46,7 @@ class RebuttalModel:
     def read_reviews(self, texts: Sequence[str]) -> list[Critique]:
         return read_reviews(list(map(first_part, texts)), self.scorers)
 
-    def read_responses(self, texts: Sequence[str]) -> list[ResponseReading]:
+    def read_responses(self, texts: Sequence[str]) -> list[ResponseScores]:
         """Each text is one comment."""
         return self.scorers.read_responses(list(map(first_part, texts)))
 
@@ -61,11 +61,15 @@ class RebuttalModel:
         return cover(threads, critiques, responses, self.scorers.lexicon, outlines)
 
     def forecast(
-        self, venue: Venue, norms: Norms, responses: Responses, readings: Readings
+        self,
+        venue: Venue,
+        rebuttal_stats: RebuttalStats,
+        responses: Responses,
+        predictions: Predictions,
     ) -> dict[str, Forecast]:
-        """By review id, for the threads with a basis. `venue` may hold any few of its dossiers."""
-        cases = gather_cases(venue, responses, readings, self.scorers.lexicon)
-        design = make_design(cases, norms, venue.rebuttal_open)
+        """By review id, for the threads with a basis. `venue` may hold any few of its papers."""
+        cases = gather_cases(venue, responses, predictions, self.scorers.lexicon)
+        design = make_design(cases, rebuttal_stats, venue.rebuttal_open)
         pushes = self.forecaster.contributions(design)
         chances = chances_from(pushes.sum(axis=1), design.possible)
         labels = self.forecaster.labels(chances)
@@ -92,10 +96,10 @@ class RebuttalModel:
         return forecasts
 
     def crossing(
-        self, dossier: Dossier, forecasts: Mapping[str, Forecast], line: AcceptanceLine
+        self, paper: Paper, forecasts: Mapping[str, Forecast], line: AcceptanceLine
     ) -> Crossing | None:
         """None unless every rated review has a forecast."""
-        return crossing(dossier, forecasts, line, self.forecaster)
+        return crossing(paper, forecasts, line, self.forecaster)
 
     def save(self, folder: Path) -> None:
         (folder / REBUTTAL_FOLDER).mkdir(exist_ok=True)

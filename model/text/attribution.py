@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .prose import Prose
+from .prose import TokenizedReview
 
 _SHARE_OF_WORDS = 0.03
 _FEWEST_WORDS, _MOST_WORDS = 3, 24
@@ -13,7 +13,7 @@ _SHORTEST_WORD = 3
 
 
 @dataclass(frozen=True, slots=True)
-class View:
+class NetworkOutput:
     """What one network makes of one review."""
 
     score: float
@@ -25,7 +25,9 @@ class View:
 
 
 def top_words(
-    prose: Prose, word_attention: NDArray[np.float32], sentence_attention: NDArray[np.float32]
+    prose: TokenizedReview,
+    word_attention: NDArray[np.float32],
+    sentence_attention: NDArray[np.float32],
 ) -> NDArray[np.int32]:
     """The spans of the words with the most attention, through both levels."""
     lengths = prose.lengths

@@ -7,7 +7,7 @@ import re
 
 import numpy as np
 
-from ...core.readings import Part, TextReading
+from ...core.readings import ReviewPart, TextPrediction
 
 _MOST = 3
 _FEWEST_WORDS, _MOST_WORDS = 6, 70
@@ -48,22 +48,24 @@ _TITLE = re.compile(r"[\W\d]{0,8}\*\*[^*]+\*\*\W{0,2}")
 
 
 def judging_sentences(
-    text: str, reading: TextReading, favourable: bool
+    text: str, prediction: TextPrediction, favourable: bool
 ) -> tuple[tuple[int, int], ...]:
     """The spans that push the score hardest one way, strongest first. There may be none."""
-    pushes = reading.sentence_push * (1 if favourable else -1)
-    parts = reading.sentence_parts
+    pushes = prediction.sentence_push * (1 if favourable else -1)
+    parts = prediction.sentence_parts
     chosen: dict[str, int] = {}
     floor = 0.0
     for index in np.argsort(-pushes, kind="stable").tolist():
         if pushes[index] <= floor or len(chosen) == _MOST:
             break
-        sentence = text[slice(*reading.sentence_spans[index])]
-        part = Part.OTHER if parts is None else Part(parts[index])
+        sentence = text[slice(*prediction.sentence_spans[index])]
+        part = ReviewPart.OTHER if parts is None else ReviewPart(parts[index])
         if _is_statement(sentence) and _judges(sentence, part, favourable):
             chosen.setdefault(sentence, index)
             floor = floor or _SHARE_OF_STRONGEST * pushes[index]
-    return tuple((start, end) for start, end in reading.sentence_spans[[*chosen.values()]].tolist())
+    return tuple(
+        (start, end) for start, end in prediction.sentence_spans[[*chosen.values()]].tolist()
+    )
 
 
 def _is_statement(sentence: str) -> bool:
@@ -75,12 +77,15 @@ def _is_statement(sentence: str) -> bool:
     return bool(is_closed or _VERB.search(sentence))
 
 
-def _judges(sentence: str, part: Part, favourable: bool) -> bool:
-    if part not in (Part.OTHER, Part.STRENGTHS if favourable else Part.WEAKNESSES):
+def _judges(sentence: str, part: ReviewPart, favourable: bool) -> bool:
+    if part not in (
+        ReviewPart.OTHER,
+        ReviewPart.STRENGTHS if favourable else ReviewPart.WEAKNESSES,
+    ):
         return False
-    if part is Part.OTHER and _DESCRIPTION.match(sentence):
+    if part is ReviewPart.OTHER and _DESCRIPTION.match(sentence):
         return False
     if favourable:
-        is_negated = part is Part.OTHER and _BLAME.search(sentence)
+        is_negated = part is ReviewPart.OTHER and _BLAME.search(sentence)
         return bool(_PRAISE.search(sentence)) and not is_negated
     return bool(_BLAME.search(sentence))

@@ -1,6 +1,6 @@
 """What the models read of an over-long text or thread: its first part, within `core.bounds`.
 
-Only ends are cut off, so a span in an excerpt is the same span in the whole text. Readings are
+Only ends are cut off, so a span in an excerpt is the same span in the whole text. Predictions are
 cached by the excerpt, so none that was made of a whole over-long text is ever used.
 """
 
@@ -28,7 +28,7 @@ def is_read_whole(text: str) -> bool:
 
 
 def first_responses(responses: Sequence[Comment]) -> tuple[Comment, ...]:
-    """A comment is cut alike in every thread that it answers, since they share its reading."""
+    """A comment is cut alike in every thread that it answers, since they share its prediction."""
     cut = [_comment(comment) for comment in responses[: bounds.RESPONSES_TO_A_REVIEW]]
     totals = accumulate(len(comment.text) for comment in cut)
     return tuple(cut[: sum(total <= bounds.CHARACTERS_OF_RESPONSES for total in totals)])
@@ -40,8 +40,8 @@ def are_read_whole(responses: Sequence[Comment]) -> bool:
 
 def as_read(venue: Venue) -> Venue:
     """The venue to give to the models. Pages show the original."""
-    dossiers = (replace(d, threads=tuple(map(_thread, d.threads))) for d in venue.dossiers)
-    return replace(venue, dossiers=tuple(dossiers))
+    papers = (replace(d, threads=tuple(map(_thread, d.threads))) for d in venue.papers)
+    return replace(venue, papers=tuple(papers))
 
 
 def _thread(thread: Thread) -> Thread:

@@ -19,25 +19,25 @@ Ids = NDArray[np.int64]
 _BITS_PER_WORD = 21
 
 
-class Words(NamedTuple):
+class WordIds(NamedTuple):
     """Those of one review."""
 
     ids: Ids
     parts: NDArray[np.uint8]
 
 
-class Sentences(NamedTuple):
+class SentenceIds(NamedTuple):
     """The same words, by sentence."""
 
     ids: Ids
     lengths: Ids
     parts: NDArray[np.uint8]
 
-    def words(self) -> Words:
-        return Words(self.ids, self.parts.repeat(self.lengths))
+    def words(self) -> WordIds:
+        return WordIds(self.ids, self.parts.repeat(self.lengths))
 
 
-def ngram_keys(words: Words) -> Ids:
+def ngram_keys(words: WordIds) -> Ids:
     """(4, words): for the runs of one to three words that end at each word, and for its part."""
     padded = np.concatenate([[0, 0], words.ids + 1])
     one, two, three = padded[2:], padded[1:-1] + 1, padded[:-2] + 1
@@ -60,14 +60,14 @@ class NGrams:
         values = (1 + np.log(counts)) * self.importance[columns] * (self.keys[columns] == keys)
         return columns, values / (np.sqrt(values @ values) or 1)
 
-    def word_pushes(self, words: Words) -> NDArray[np.float64]:
+    def word_pushes(self, words: WordIds) -> NDArray[np.float64]:
         """Each word's share of the review's score. A run counts for its last word."""
         from .compiled.shares import word_shares
 
         keys = ngram_keys(words)
         return word_shares(self._table.find(keys.ravel()).reshape(keys.shape), self._terms)
 
-    def scores(self, reviews: Sequence[Words]) -> NDArray[np.float64]:
+    def scores(self, reviews: Sequence[WordIds]) -> NDArray[np.float64]:
         return np.array([self.word_pushes(words).sum() for words in reviews])
 
     @cached_property

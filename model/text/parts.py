@@ -8,10 +8,10 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.readings import Part
+from ...core.readings import ReviewPart
 from ...core.records import SECTION_BREAK, Review
 
-Start = tuple[int, Part]
+Start = tuple[int, ReviewPart]
 """Where in the text a part begins."""
 
 _STRENGTHS = (
@@ -69,47 +69,47 @@ class FormText:
         return cls(review.text, tuple(fields))
 
     def __str__(self) -> str:
-        """All that a reading depends on. The cache takes its key from this."""
+        """All that a prediction depends on. The cache takes its key from this."""
         return "".join(f"\0{start} {part.value}\0" for start, part in self.fields) + self.text
 
     def parts_of(self, sentences: Sequence[tuple[int, int]]) -> NDArray[np.uint8]:
         firsts = np.array([start for start, _ in sentences], dtype=np.int64)
-        fields = self.fields or ((0, Part.OTHER),)
+        fields = self.fields or ((0, ReviewPart.OTHER),)
         bounds = [*np.searchsorted(firsts, [start for start, _ in fields]).tolist(), len(firsts)]
         parts = np.zeros(len(firsts), dtype=np.uint8)
         for (_, part), first, end in zip(fields, bounds, bounds[1:], strict=False):
             parts[first:end] = part
-            if part is Part.OTHER:
+            if part is ReviewPart.OTHER:
                 for offset, headed in _under_headings(self.text, sentences[first:end]):
                     parts[first + offset : end] = headed
         return parts
 
 
 @lru_cache(maxsize=1024)
-def part_named(name: str) -> Part:
+def part_named(name: str) -> ReviewPart:
     """By the first telling word. A field for both strengths and weaknesses is `OTHER`."""
     found = _IN_A_NAME.search(name[:_LONGEST_NAME].replace("_", " "))
-    return Part[found.lastgroup] if found and found.lastgroup else Part.OTHER
+    return ReviewPart[found.lastgroup] if found and found.lastgroup else ReviewPart.OTHER
 
 
 def _under_headings(text: str, sentences: Sequence[tuple[int, int]]) -> Iterator[Start]:
     """The index of each sentence that begins a part, with that part."""
-    part, begun, has_judged = Part.OTHER, 0, False
+    part, begun, has_judged = ReviewPart.OTHER, 0, False
     for index, (start, end) in enumerate(sentences):
         found = _NUMBERED.match(text, start, end)
         # Most sentences are ruled out here, which is far quicker than trying the pattern.
         if end - start <= _LONGEST_HEADING or ":" in text[start : start + _LONGEST_HEADING]:
             found = found or _HEADING.match(text, start, end)
         if found and found.lastgroup:
-            part, begun = Part[found.lastgroup], index
+            part, begun = ReviewPart[found.lastgroup], index
             # After the strengths or the weaknesses, "Summary" introduces the verdict.
-            if part is Part.SUMMARY and has_judged:
-                part = Part.OTHER
-            has_judged |= part in (Part.STRENGTHS, Part.WEAKNESSES)
+            if part is ReviewPart.SUMMARY and has_judged:
+                part = ReviewPart.OTHER
+            has_judged |= part in (ReviewPart.STRENGTHS, ReviewPart.WEAKNESSES)
             yield index, part
-    if part is Part.SUMMARY:
+    if part is ReviewPart.SUMMARY:
         # With no heading to end it, a summary is taken to be one paragraph.
         for index in range(begun, len(sentences) - 1):
             if _PARAGRAPH_END.match(text, sentences[index][1] - 1):
-                yield index + 1, Part.OTHER
+                yield index + 1, ReviewPart.OTHER
                 return

@@ -36,7 +36,7 @@ _NON_LATIN_LETTER = re.compile(r"[^\x00-\x7fÀ-ɏ\W\d]")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Prose:
+class TokenizedReview:
     text: str
     spans: list[tuple[int, int]]
     lengths: NDArray[np.int64]
@@ -47,7 +47,7 @@ class Prose:
     fields: tuple[Start, ...] = ()
 
     @classmethod
-    def parse(cls, text: str, fields: tuple[Start, ...] = ()) -> "Prose":
+    def parse(cls, text: str, fields: tuple[Start, ...] = ()) -> "TokenizedReview":
         from .compiled.words import find_words
 
         sentences = _without_pasted_scores(text)
@@ -114,7 +114,7 @@ class WordList:
         self._table, self._not_ascii = KeyTable(keys_of(words)), NOT_ASCII
         self._places = {word: place for place, word in enumerate(words)}
 
-    def places(self, prose: Prose) -> NDArray[np.int64]:
+    def places(self, prose: TokenizedReview) -> NDArray[np.int64]:
         """The place of each word in the list, or -1."""
         places = self._table.find(prose.word_keys).astype(np.int64)
         for word in (prose.word_keys == self._not_ascii).nonzero()[0]:

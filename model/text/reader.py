@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.readings import TextReading, Unreadable
+from ...core.readings import TextPrediction, Unreadable
 from ...core.settings import Device
 from ..devices import choose_device, uses_gpu, within_budget
-from .attribution import View, top_words
+from .attribution import NetworkOutput, top_words
 from .excerpts import first_part
 from .files import ModelFiles, explaining_damage
 from .manifest import blended
-from .ngrams import Sentences
+from .ngrams import SentenceIds
 from .parts import FormText
-from .prose import Prose
-from .quick.networks import QuickNetworks, can_run
+from .prose import TokenizedReview
+from .quick.networks import NumpyNetworks, can_run
 
 if TYPE_CHECKING:
     import torch
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from .text_model import TextModel
     from .transformer import SentenceEncoder
 
-# Part of a reader's version: raise it when the same weights come to give other readings.
+# Part of a reader's version: raise it when the same weights come to give other predictions.
 _REVISION = 6
 _CHARACTERS_AT_ONCE = 1_000_000
 _PAPERS_AT_ONCE = 256
@@ -40,13 +40,15 @@ class Networks(Protocol):
     place: str
     """Where they run, in words."""
 
-    def views(self, reviews: Sequence[Prose], words: Sequence[Sentences]) -> list[list[View]]: ...
+    def views(
+        self, reviews: Sequence[TokenizedReview], words: Sequence[SentenceIds]
+    ) -> list[list[NetworkOutput]]: ...
 
     def decisions(self, panels: Sequence[NDArray[np.float32]]) -> list[NDArray[np.float32]]:
         """The log-odds of acceptance, from the vectors of each paper's reviews."""
 
 
-class ReviewReader:
+class TextPredictor:
     """On a CPU, a result depends on nothing else in the call, nor on the number of threads."""
 
     def __init__(
@@ -60,7 +62,7 @@ class ReviewReader:
         self._model, self.manifest, self.version = model, model.manifest, version
         self.networks: Networks
         if isinstance(model, ModelFiles):
-            self.networks = QuickNetworks(model)
+            self.networks = NumpyNetworks(model)
         else:
             from .network.reading import TorchNetworks
 
@@ -74,25 +76,25 @@ class ReviewReader:
 
         return TextModel.of(self._model) if isinstance(self._model, ModelFiles) else self._model
 
-    def read(self, texts: Sequence[str | FormText]) -> list[TextReading]:
+    def read(self, texts: Sequence[str | FormText]) -> list[TextPrediction]:
         """A plain string is read as a review with one field."""
         forms = list(map(_excerpt, texts))
         # A GPU's batches change the last bits of a result, so they follow no caller's order.
         distinct = sorted(set(forms))
-        readings: dict[FormText, TextReading] = {}
+        predictions: dict[FormText, TextPrediction] = {}
         for run in within_budget([len(form.text) for form in distinct], _CHARACTERS_AT_ONCE):
-            parsed = [Prose.parse(form.text, form.fields) for form in distinct[run]]
-            readings |= {prose.form: self._blank() for prose in parsed if not prose.spans}
+            parsed = [TokenizedReview.parse(form.text, form.fields) for form in distinct[run]]
+            predictions |= {prose.form: self._blank() for prose in parsed if not prose.spans}
             if parsed := [prose for prose in parsed if prose.spans]:
-                readings |= zip((p.form for p in parsed), self._read(parsed), strict=True)
-        return [readings[form] for form in forms]
+                predictions |= zip((p.form for p in parsed), self._read(parsed), strict=True)
+        return [predictions[form] for form in forms]
 
-    def paper_scores(self, papers: Sequence[Sequence[TextReading]]) -> NDArray[np.float64]:
+    def paper_scores(self, papers: Sequence[Sequence[TextPrediction]]) -> NDArray[np.float64]:
         """The log-odds of acceptance from text alone. NaN for a paper with no readable review."""
         ignored = Unreadable.EMPTY, Unreadable.NOT_ENGLISH
         panels = [
-            sorted((r for r in readings if r.unreadable not in ignored), key=_content)
-            for readings in papers
+            sorted((r for r in predictions if r.unreadable not in ignored), key=_content)
+            for predictions in papers
         ]
         known = [index for index, panel in enumerate(panels) if panel]
         known.sort(key=lambda index: list(map(_content, panels[index])))
@@ -102,19 +104,23 @@ class ReviewReader:
             scores[chosen] = self._decide([panels[index] for index in chosen])
         return scores
 
-    def _read(self, reviews: Sequence[Prose]) -> list[TextReading]:
+    def _read(self, reviews: Sequence[TokenizedReview]) -> list[TextPrediction]:
         vocabulary = self._model.vocabulary
-        words = [Sentences(vocabulary.encode(p), p.lengths, p.parts()) for p in reviews]
+        words = [SentenceIds(vocabulary.encode(p), p.lengths, p.parts()) for p in reviews]
         views = self.networks.views(reviews, words)
         ngrams = self._model.ngrams
         # One step for all reviews before the next, which keeps its tables in the processor's cache.
         by_word = [ngrams.word_pushes(review.words()) if ngrams else None for review in words]
         rows = zip(reviews, words, by_word, *views, strict=True)
-        return [self._reading(*review) for review in rows]
+        return [self._prediction(*review) for review in rows]
 
-    def _reading(
-        self, prose: Prose, words: Sentences, by_word: NDArray[np.float64] | None, *views: View
-    ) -> TextReading:
+    def _prediction(
+        self,
+        prose: TokenizedReview,
+        words: SentenceIds,
+        by_word: NDArray[np.float64] | None,
+        *views: NetworkOutput,
+    ) -> TextPrediction:
         blend, lengths = self.manifest.review_blend, words.lengths
         scores, pushes = [view.score for view in views], [view.pushes for view in views]
         if by_word is not None:
@@ -122,7 +128,7 @@ class ReviewReader:
             pushes.append(np.add.reduceat(by_word, lengths.cumsum() - lengths))
         attention = np.add.reduce([view.sentence_attention for view in views]) / len(views)
         reads_words = not self.manifest.networks[0].frozen_encoder
-        return TextReading(
+        return TextPrediction(
             score=sum(map(mul, blend.weights, scores)) + blend.bias,
             vector=np.concatenate([view.vector for view in views]).astype(np.float16),
             sentence_spans=np.array(prose.spans, dtype=np.int32),
@@ -135,8 +141,8 @@ class ReviewReader:
             sentence_parts=words.parts,
         )
 
-    def _blank(self) -> TextReading:
-        return TextReading(
+    def _blank(self) -> TextPrediction:
+        return TextPrediction(
             score=0,
             vector=np.zeros(sum(n.review_width for n in self.manifest.networks), dtype=np.float16),
             sentence_spans=_no_spans(),
@@ -146,27 +152,29 @@ class ReviewReader:
             unreadable=Unreadable.EMPTY,
         )
 
-    def _decide(self, panels: Sequence[Sequence[TextReading]]) -> NDArray[np.float64]:
-        vectors = [np.array([reading.vector for reading in panel], np.float32) for panel in panels]
+    def _decide(self, panels: Sequence[Sequence[TextPrediction]]) -> NDArray[np.float64]:
+        vectors = [
+            np.array([prediction.vector for prediction in panel], np.float32) for panel in panels
+        ]
         odds = self.networks.decisions(vectors)
-        means = [fmean(reading.score for reading in panel) for panel in panels]
+        means = [fmean(prediction.score for prediction in panel) for panel in panels]
         return blended(self.manifest.paper_blend, [*odds, means])
 
 
-def load_reader(
+def load_predictor(
     name_or_path: str | Path = "fast",
     device: Device = "auto",
     *,
     exact: bool = False,
     vector_cache: Path | None = None,
-) -> ReviewReader:
+) -> TextPredictor:
     """`exact` and `vector_cache` concern a model's transformer, if it has one."""
     on_gpu = uses_gpu(device)
     with explaining_damage(name_or_path):
         files = ModelFiles.read(name_or_path)
         version = f"{files.digest}.{_REVISION}"
         if can_run(files.manifest) and not on_gpu:
-            return ReviewReader(files, version)
+            return TextPredictor(files, version)
         # These import PyTorch, which takes seconds.
         from .text_model import TextModel
         from .transformer import SentenceEncoder
@@ -178,7 +186,7 @@ def load_reader(
     for network in model.networks:
         if network.contextual:
             network.contextual.exact = exact
-    return ReviewReader(model, version, chosen, encoder)
+    return TextPredictor(model, version, chosen, encoder)
 
 
 def _excerpt(text: str | FormText) -> FormText:
@@ -186,8 +194,8 @@ def _excerpt(text: str | FormText) -> FormText:
     return FormText(first_part(form.text), form.fields)
 
 
-def _content(reading: TextReading) -> tuple[float, bytes]:
-    return reading.score, reading.vector.tobytes()
+def _content(prediction: TextPrediction) -> tuple[float, bytes]:
+    return prediction.score, prediction.vector.tobytes()
 
 
 def _no_spans() -> NDArray[np.int32]:

@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from .prose import Prose, WordList
+from .prose import TokenizedReview, WordList
 
 UNKNOWN = 0
 
@@ -25,14 +25,16 @@ class Vocabulary:
         return len(self.words) + 1
 
     @classmethod
-    def collect(cls, papers: Iterable[Iterable[Prose]], fewest_papers: int) -> "Vocabulary":
+    def collect(
+        cls, papers: Iterable[Iterable[TokenizedReview]], fewest_papers: int
+    ) -> "Vocabulary":
         """Counting by paper keeps the names that belong to one submission out of a model."""
         counts: Counter[str] = Counter()
         for reviews in papers:
             counts.update({word for prose in reviews for word in chain(*prose.words)})
         return cls(sorted(word for word, count in counts.items() if count >= fewest_papers))
 
-    def encode(self, prose: Prose) -> NDArray[np.int64]:
+    def encode(self, prose: TokenizedReview) -> NDArray[np.int64]:
         """The words of all sentences, end to end."""
         return self._list.places(prose) + (UNKNOWN + 1)
 

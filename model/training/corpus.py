@@ -11,10 +11,10 @@ import numpy as np
 from ...core.errors import ChairsideError
 from ...core.readings import Unreadable
 from ...core.scales import Scale
-from ...core.venue import Dossier, Venue
+from ...core.venue import Paper, Venue
 from ..text.excerpts import first_part
 from ..text.parts import FormText
-from ..text.prose import Prose
+from ..text.prose import TokenizedReview
 
 Split = Literal["train", "dev", "test"]
 _DEV_SHARE = _TEST_SHARE = 0.15
@@ -34,20 +34,20 @@ class PastVenue:
         return self.splits.get(submission_id, drawn)
 
     def part(self, split: Split | Literal["all"]) -> Venue:
-        chosen = (d for d in self.venue.dossiers if split in ("all", self.split_of(d.id)))
-        return replace(self.venue, dossiers=tuple(chosen))
+        chosen = (d for d in self.venue.papers if split in ("all", self.split_of(d.id)))
+        return replace(self.venue, papers=tuple(chosen))
 
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    prose: Prose
+    prose: TokenizedReview
     rating: float
     target: float
     """The rating on the common scale: standard deviations above the usual one on its own scale."""
 
 
 @dataclass(frozen=True, slots=True)
-class Paper:
+class TrainingPaper:
     id: str
     venue: str
     scale: Scale
@@ -60,22 +60,29 @@ def chance(text: str) -> float:
     return int.from_bytes(hashlib.sha256(text.encode(errors="replace")).digest()[-6:]) / 2**48
 
 
-def papers_of(venues: Sequence[PastVenue], split: Split) -> list[Paper]:
+def papers_of(venues: Sequence[PastVenue], split: Split) -> list[TrainingPaper]:
     """The papers with a rated review in English. Only training ratings set the common scale."""
-    norms = _norms(dossier for past in venues for dossier in past.part("train").dossiers)
+    rebuttal_stats = _rebuttal_stats(
+        paper for past in venues for paper in past.part("train").papers
+    )
     papers = [
-        Paper(dossier.id, past.name, dossier.scale, dossier.accepted, _examples(dossier, norms))
+        TrainingPaper(
+            paper.id, past.name, paper.scale, paper.accepted, _examples(paper, rebuttal_stats)
+        )
         for past in venues
-        for dossier in past.part(split).dossiers
+        for paper in past.part(split).papers
     ]
-    return sorted((paper for paper in papers if paper.reviews), key=lambda p: (p.venue, p.id))
+    return sorted(
+        (training_paper for training_paper in papers if training_paper.reviews),
+        key=lambda p: (p.venue, p.id),
+    )
 
 
-def examples_of(papers: Iterable[Paper]) -> list[Example]:
+def examples_of(papers: Iterable[TrainingPaper]) -> list[Example]:
     return [example for paper in papers for example in paper.reviews]
 
 
-def check_enough(train: Sequence[Paper], dev: Sequence[Paper]) -> None:
+def check_enough(train: Sequence[TrainingPaper], dev: Sequence[TrainingPaper]) -> None:
     counts = len(examples_of(train)), len(examples_of(dev))
     if counts[0] < _FEWEST_TRAIN_REVIEWS or counts[1] < _FEWEST_DEV_REVIEWS:
         raise ChairsideError(
@@ -89,11 +96,11 @@ def check_enough(train: Sequence[Paper], dev: Sequence[Paper]) -> None:
         )
 
 
-def _norms(dossiers: Iterable[Dossier]) -> dict[tuple[float, ...], tuple[float, float]]:
+def _rebuttal_stats(papers: Iterable[Paper]) -> dict[tuple[float, ...], tuple[float, float]]:
     """The mean and spread of each scale. A four-point scale is used far more widely than 1-10."""
     units: dict[tuple[float, ...], list[float]] = defaultdict(list)
-    for dossier in dossiers:
-        units[dossier.scale.values] += map(dossier.scale.to_unit, dossier.ratings)
+    for paper in papers:
+        units[paper.scale.values] += map(paper.scale.to_unit, paper.ratings)
     return {
         scale: (float(np.mean(sorted(used))), float(np.std(sorted(used))))
         for scale, used in units.items()
@@ -102,13 +109,16 @@ def _norms(dossiers: Iterable[Dossier]) -> dict[tuple[float, ...], tuple[float, 
 
 
 def _examples(
-    dossier: Dossier, norms: Mapping[tuple[float, ...], tuple[float, float]]
+    paper: Paper, rebuttal_stats: Mapping[tuple[float, ...], tuple[float, float]]
 ) -> tuple[Example, ...]:
-    mean, spread = norms.get(dossier.scale.values, (0.5, 0.2))
-    forms = [(FormText.of(thread.review), thread.review.rating) for thread in dossier.threads]
-    rated = [(Prose.parse(first_part(form.text), form.fields), rating) for form, rating in forms]
+    mean, spread = rebuttal_stats.get(paper.scale.values, (0.5, 0.2))
+    forms = [(FormText.of(thread.review), thread.review.rating) for thread in paper.threads]
+    rated = [
+        (TokenizedReview.parse(first_part(form.text), form.fields), rating)
+        for form, rating in forms
+    ]
     return tuple(
-        Example(prose, rating, (dossier.scale.to_unit(rating) - mean) / spread)
+        Example(prose, rating, (paper.scale.to_unit(rating) - mean) / spread)
         for prose, rating in rated
         if rating is not None and prose.unreadable() in (None, Unreadable.TOO_SHORT)
     )

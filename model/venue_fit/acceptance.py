@@ -19,7 +19,7 @@ _HALVINGS = 60
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class Standardizer:
     """Places a value among a venue's, in standard deviations."""
 
     mean: float
@@ -28,12 +28,12 @@ class Standing:
     def __call__(self, value: float) -> float:
         return (value - self.mean) / self.spread
 
-    def updated(self, values: Sequence[float]) -> "Standing":
+    def updated(self, values: Sequence[float]) -> "Standardizer":
         """With this one as the prior, worth a few papers."""
         count = len(values) + _PAPERS_OF_PRIOR
         mean = (fsum(values) + _PAPERS_OF_PRIOR * self.mean) / count
         squares = fsum((value - mean) ** 2 for value in values) + _PAPERS_OF_PRIOR * self.spread**2
-        return Standing(mean, sqrt(squares / count))
+        return Standardizer(mean, sqrt(squares / count))
 
 
 def intercept_for(log_odds: ArrayLike, slope: float, accept_rate: float) -> float:

@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 
 from ...core.arrays import Floats
-from ...core.readings import Part, TextReading
+from ...core.readings import ReviewPart, TextPrediction
 
 # With this many reviews or fewer nothing is learnt, and with twice as many half of it is used.
 _HANDFUL = 100
@@ -20,7 +20,7 @@ _LENGTH_PENALTY, _ENCODING_PENALTY = 200, 5000
 # In characters. It keeps "None." from seeming far shorter than one short sentence.
 _LENGTH_FLOOR = 50
 # The score and the lengths come first among the features.
-_PLAIN_FEATURES = 1 + len(Part)
+_PLAIN_FEATURES = 1 + len(ReviewPart)
 # Features that hardly vary at a venue must not get huge weights.
 _LEAST_VARIANCE = 1e-3
 
@@ -30,11 +30,11 @@ class Adaptation:
     weights: Floats
     offset: float
 
-    def score(self, reading: TextReading) -> float:
-        features = _features(reading)
+    def score(self, prediction: TextPrediction) -> float:
+        features = _features(prediction)
         # After a change of model, the service reads with the new one until its next fit.
         if len(features) != len(self.weights):
-            return reading.score
+            return prediction.score
         return float(self.scores(features))
 
     def scores(self, features: Floats) -> Floats:
@@ -43,15 +43,15 @@ class Adaptation:
 
 
 def adapt(
-    readings: Sequence[Sequence[TextReading]], ratings: Sequence[Floats]
+    predictions: Sequence[Sequence[TextPrediction]], ratings: Sequence[Floats]
 ) -> Iterator[tuple[Adaptation | None, Floats]]:
     """Both come in folds. For each fold: what the others teach, and their own adapted scores.
 
     Those scores come from fits that leave their own fold out as well. Otherwise they would agree
     too well with their ratings, and intervals would be too narrow.
     """
-    width = max((len(_features(fold[0])) for fold in readings if fold), default=1)
-    tables = [_table(fold, width) for fold in readings]
+    width = max((len(_features(fold[0])) for fold in predictions if fold), default=1)
+    tables = [_table(fold, width) for fold in predictions]
     sums = [_products(*fold) for fold in zip(tables, ratings, strict=True)]
 
     @cache
@@ -68,16 +68,16 @@ def adapt(
         yield without(frozenset({own})), others
 
 
-def _features(reading: TextReading) -> Floats:
-    lengths = np.zeros(len(Part))
-    if reading.sentence_parts is not None:
-        starts, ends = reading.sentence_spans.T
-        lengths += np.bincount(reading.sentence_parts, ends - starts, len(Part))
-    return np.concatenate([[reading.score], np.log(lengths + _LENGTH_FLOOR), reading.vector])
+def _features(prediction: TextPrediction) -> Floats:
+    lengths = np.zeros(len(ReviewPart))
+    if prediction.sentence_parts is not None:
+        starts, ends = prediction.sentence_spans.T
+        lengths += np.bincount(prediction.sentence_parts, ends - starts, len(ReviewPart))
+    return np.concatenate([[prediction.score], np.log(lengths + _LENGTH_FLOOR), prediction.vector])
 
 
-def _table(readings: Sequence[TextReading], width: int) -> Floats:
-    return np.fromiter(map(_features, readings), (np.float32, width), len(readings))
+def _table(predictions: Sequence[TextPrediction], width: int) -> Floats:
+    return np.fromiter(map(_features, predictions), (np.float32, width), len(predictions))
 
 
 def _products(table: Floats, ratings: Floats) -> Floats:

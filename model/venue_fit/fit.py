@@ -16,12 +16,12 @@ from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 from ...core.line import AcceptanceLine
-from ...core.readings import Acceptance, TextRating, TextReading, Unreadable
+from ...core.readings import Acceptance, TextPrediction, TextRating, Unreadable
 from ...core.records import Review
 from ...core.scales import Scale
 from ...core.venue import Venue
 from ..text.evidence import judging_sentences
-from .acceptance import Standing, intercept_for
+from .acceptance import Standardizer, intercept_for
 from .adaptation import Adaptation, adapt
 from .at_odds import FLAG_LEVEL as FLAG_LEVEL
 from .at_odds import is_at_odds, was_written_for
@@ -35,8 +35,8 @@ _FOLDS = 10
 # scores, text adds nothing measurable, and has just enough weight to order equal means.
 _TEXT_ALONE = 1.9
 _SCORES, _TEXT_BESIDE_SCORES = 3.7, 0.3
-_USUAL_PAPER_SCORES = Standing(mean=-0.9, spread=1.9)
-_USUAL_MEAN_RATINGS = Standing(mean=0.5, spread=0.16)
+_USUAL_PAPER_SCORES = Standardizer(mean=-0.9, spread=1.9)
+_USUAL_MEAN_RATINGS = Standardizer(mean=0.5, spread=0.16)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
@@ -45,8 +45,8 @@ class VenueFit:
     reviews: int
     """How many reviews, with both a rating and a readable text, the fit rests on."""
     folds: tuple[RatingFit, ...]
-    paper_scores: Standing
-    mean_ratings: Standing
+    paper_scores: Standardizer
+    mean_ratings: Standardizer
     usual_reviews: int
     text_intercept: float = 0
     scores_intercept: float = 0
@@ -58,19 +58,19 @@ class VenueFit:
     def judge(
         self,
         review: Review,
-        reading: TextReading,
+        prediction: TextPrediction,
         line: AcceptanceLine | None,
         earlier: Review | None = None,
     ) -> TextRating | None:
         """`rate` with all that the review holds, and the sentences to quote if it is flagged.
 
         Reviewers who change a rating seldom rewrite their text, and some change it to correct a
-        slip. So a text that was written for the `earlier` rating is at odds only if neither fits.
+        typo. So a text that was written for the `earlier` rating is at odds only if neither fits.
         """
-        found = self.rate(review.submission_id, reading, review.rating, review.aspects, line)
+        found = self.rate(review.submission_id, prediction, review.rating, review.aspects, line)
         if found and earlier and was_written_for(earlier, review):
             aspects = earlier.aspects or review.aspects
-            then = self.rate(review.submission_id, reading, earlier.rating, aspects, line)
+            then = self.rate(review.submission_id, prediction, earlier.rating, aspects, line)
             assert then and then.mismatch is not None and found.mismatch is not None
             found = replace(
                 found,
@@ -81,12 +81,12 @@ class VenueFit:
         if found is None or not found.flagged or review.rating is None:
             return found
         is_kinder = (found.expected - review.rating) * self.scale.direction > 0
-        return replace(found, evidence=judging_sentences(review.text, reading, is_kinder))
+        return replace(found, evidence=judging_sentences(review.text, prediction, is_kinder))
 
     def rate(
         self,
         submission_id: str,
-        reading: TextReading,
+        prediction: TextPrediction,
         rating: float | None,
         aspects: Mapping[str, float] | None = None,
         line: AcceptanceLine | None = None,
@@ -95,11 +95,11 @@ class VenueFit:
 
         The line decides the flag and nothing else. Without one, the middle of the scale does.
         """
-        if reading.unreadable in (Unreadable.EMPTY, Unreadable.NOT_ENGLISH):
+        if prediction.unreadable in (Unreadable.EMPTY, Unreadable.NOT_ENGLISH):
             return None
         fold, scale = _fold(submission_id), self.scale
         fit, adaptation = self.folds[fold], self.adaptations[fold]
-        score = adaptation.score(reading) if adaptation else reading.score
+        score = adaptation.score(prediction) if adaptation else prediction.score
         expected, low, high = fit.estimate(score, scale)
         whole_fit, whole_score, from_sub_scores = fit, score, None
         if self.forms and (given := self.sub_scores.standings(aspects or {})) is not None:
@@ -122,7 +122,7 @@ class VenueFit:
         return replace(
             found,
             mismatch=fit.mismatch(score, level),
-            flagged=not reading.unreadable and is_at_odds(rating, found, surprise, scale, line),
+            flagged=not prediction.unreadable and is_at_odds(rating, found, surprise, scale, line),
         )
 
     def acceptance(self, paper_score: float | None, ratings: Sequence[float]) -> Acceptance:
@@ -150,28 +150,28 @@ class VenueFit:
 
 def fit_venue(
     venue: Venue,
-    readings: Mapping[str, TextReading],
+    predictions: Mapping[str, TextPrediction],
     paper_scores: Mapping[str, float],
     left_out: Collection[str] = (),
 ) -> VenueFit:
     """Fit the text model's scores and the chances of acceptance to a venue with one scale.
 
-    `readings` go by review id and `paper_scores` by submission id. The submissions in `left_out`
+    `predictions` go by review id and `paper_scores` by submission id. The submissions in `left_out`
     don't count towards the chances of acceptance.
     """
     # In a fixed order, so that not even rounding depends on the order of the input.
     reviews = sorted((thread.review for thread in venue.threads()), key=lambda review: review.id)
-    examples: list[list[_Example]] = [[] for _ in range(_FOLDS)]
+    examples: list[list[_RatedText]] = [[] for _ in range(_FOLDS)]
     for review in reviews:
-        reading = readings.get(review.id)
-        if reading and not reading.unreadable and review.rating is not None:
-            example = _Example(reading, review.rating, review.aspects)
+        prediction = predictions.get(review.id)
+        if prediction and not prediction.unreadable and review.rating is not None:
+            example = _RatedText(prediction, review.rating, review.aspects)
             examples[_fold(review.submission_id)].append(example)
     sub_scores = SubScores.of([review.aspects for review in reviews], venue.scale.direction)
     with threadpool_limits(1, "blas"):  # Rounding must not depend on the cores either.
         adaptations, folds, forms = _fit_folds(examples, sub_scores, venue.scale)
     papers = [
-        (paper_scores.get(d.id, np.nan), d.ratings) for d in venue.dossiers if d.id not in left_out
+        (paper_scores.get(d.id, np.nan), d.ratings) for d in venue.papers if d.id not in left_out
     ]
     texts = [score for score, _ in papers if isfinite(score)]
     rated = [(score, ratings) for score, ratings in papers if ratings]
@@ -196,20 +196,20 @@ def fit_venue(
     )
 
 
-class _Example(NamedTuple):
-    reading: TextReading
+class _RatedText(NamedTuple):
+    prediction: TextPrediction
     rating: float
     aspects: Mapping[str, float]
 
 
 def _fit_folds(
-    examples: Sequence[Sequence[_Example]], sub_scores: SubScores, scale: Scale
+    examples: Sequence[Sequence[_RatedText]], sub_scores: SubScores, scale: Scale
 ) -> tuple[tuple[Adaptation | None, ...], tuple[RatingFit, ...], tuple[FormFit, ...]]:
     """For each fold, what is learnt from all the others."""
     ratings = [np.array([example.rating for example in fold]) for fold in examples]
     given = [sub_scores.table([example.aspects for example in fold]) for fold in examples]
     adapted = adapt(
-        [[example.reading for example in fold] for fold in examples],
+        [[example.prediction for example in fold] for fold in examples],
         [np.array([scale.to_unit(example.rating) for example in fold]) for fold in examples],
     )
     adaptations, texts, forms = [], [], []

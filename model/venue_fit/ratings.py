@@ -20,10 +20,10 @@ from ...core.scales import Scale
 _RATING_MEAN, _RATING_SPREAD = 0.5, 0.21
 _SCORE_SPREAD = 0.7
 _CORRELATION = 0.7
-_REVIEWS_OF_PRIOR = 10
+_REVIEWS_OF_RATING_PRIOR = 10
 _REVIEWS_OF_PRIOR_CORRELATION = 30
 _HIGHEST_CORRELATION = 0.95
-# Student's t: some ratings are slips, and with few reviews the fit itself is in doubt.
+# Student's t: some ratings are typos, and with few reviews the fit itself is in doubt.
 _FEWEST_DEGREES, _MOST_DEGREES = 5, 12
 _DOUBT_WITHOUT_REVIEWS = 0.5
 _FAR_OUT = 1e6
@@ -99,12 +99,14 @@ def fit_ratings(scores: ArrayLike, ratings: ArrayLike, scale: Scale) -> RatingFi
     x, levels = np.array(scores)[order], levels_of(ratings, scale)[order]
     count = len(x)
 
-    shares = np.bincount(levels, minlength=len(scale.values)) + _REVIEWS_OF_PRIOR * _prior(scale)
+    shares = np.bincount(levels, minlength=len(scale.values)) + _REVIEWS_OF_RATING_PRIOR * _prior(
+        scale
+    )
     shares /= shares.sum()
     cuts = ndtri(np.cumsum(shares)[:-1])
-    mean = x.sum() / (count + _REVIEWS_OF_PRIOR)
-    squares = ((x - mean) ** 2).sum() + _REVIEWS_OF_PRIOR * _SCORE_SPREAD**2
-    spread = np.sqrt(squares / (count + _REVIEWS_OF_PRIOR))
+    mean = x.sum() / (count + _REVIEWS_OF_RATING_PRIOR)
+    squares = ((x - mean) ** 2).sum() + _REVIEWS_OF_RATING_PRIOR * _SCORE_SPREAD**2
+    spread = np.sqrt(squares / (count + _REVIEWS_OF_RATING_PRIOR))
 
     # The mean opinion within each band. Regressing the score on it gives the correlation.
     density = np.pad(np.exp(-(cuts**2) / 2) / np.sqrt(2 * np.pi), 1)
@@ -113,8 +115,10 @@ def fit_ratings(scores: ArrayLike, ratings: ArrayLike, scale: Scale) -> RatingFi
     correlation = agreement / (opinions @ opinions + _REVIEWS_OF_PRIOR_CORRELATION)
     correlation = np.clip(correlation, 0, _HIGHEST_CORRELATION)
 
-    degrees = min(_FEWEST_DEGREES + count / _REVIEWS_OF_PRIOR, _MOST_DEGREES)
-    doubt = 1 + _DOUBT_WITHOUT_REVIEWS * _REVIEWS_OF_PRIOR / (count + _REVIEWS_OF_PRIOR)
+    degrees = min(_FEWEST_DEGREES + count / _REVIEWS_OF_RATING_PRIOR, _MOST_DEGREES)
+    doubt = 1 + _DOUBT_WITHOUT_REVIEWS * _REVIEWS_OF_RATING_PRIOR / (
+        count + _REVIEWS_OF_RATING_PRIOR
+    )
     residual = np.sqrt((1 - correlation**2) * (_MOST_DEGREES - 2) / _MOST_DEGREES * doubt)
     slope = correlation / spread
     fit = RatingFit((cuts + slope * mean) / residual, float(slope / residual), degrees)

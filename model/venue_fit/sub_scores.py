@@ -12,26 +12,26 @@ import numpy as np
 
 from ...core.arrays import Floats
 from ...core.scales import Scale
-from .acceptance import Standing
+from .acceptance import Standardizer
 from .ratings import RatingFit, fit_ratings
 
 _MOST_QUESTIONS = 32
 # Until answers show otherwise, a question runs from 1 to 4 and is used about this way.
 _LOWEST, _HIGHEST = 1, 4
-_USUAL_ANSWERS = Standing(mean=0.53, spread=0.23)
-_USUAL_RATINGS = Standing(mean=0.5, spread=0.21)
+_USUAL_ANSWERS = Standardizer(mean=0.53, spread=0.23)
+_USUAL_RATINGS = Standardizer(mean=0.5, spread=0.21)
 # In standard deviations. No mistyped answer counts for more.
 _LIMIT = 3
 # The prior, as at ICLR: a sub-score's correlation with the rating and with another sub-score, and
 # what is left of the weights of the text and of the sub-scores once each has the other beside it.
 _WITH_RATING, _WITH_EACH_OTHER = 0.55, 0.45
 _TEXT_SHARE, _SUB_SCORE_SHARE = 0.6, 0.7
-_REVIEWS_OF_PRIOR = 30
+_REVIEWS_OF_FORM_PRIOR = 30
 
 
 @dataclass(frozen=True, slots=True)
 class SubScores:
-    usual: dict[str, Standing] = field(default_factory=dict)
+    usual: dict[str, Standardizer] = field(default_factory=dict)
     """By question. No rating goes into these."""
     direction: int = 1
     """That of the rating, which the other scores are first assumed to share."""
@@ -100,10 +100,12 @@ def fit_form(text_scores: Floats, standings: Floats, ratings: Floats, scale: Sca
     )
 
 
-def _standing(answers: Sequence[float]) -> Standing:
+def _standing(answers: Sequence[float]) -> Standardizer:
     low = min(_LOWEST, *answers)
     span = max(_HIGHEST, *answers) - low
-    return Standing(low + span * _USUAL_ANSWERS.mean, span * _USUAL_ANSWERS.spread).updated(answers)
+    return Standardizer(low + span * _USUAL_ANSWERS.mean, span * _USUAL_ANSWERS.spread).updated(
+        answers
+    )
 
 
 def _weights(features: Floats, targets: Floats, prior: Floats) -> Floats:
@@ -111,5 +113,5 @@ def _weights(features: Floats, targets: Floats, prior: Floats) -> Floats:
     if not len(targets):
         return prior
     centred = features - features.mean(axis=0)
-    products = centred.T @ centred + _REVIEWS_OF_PRIOR * np.eye(len(prior))
+    products = centred.T @ centred + _REVIEWS_OF_FORM_PRIOR * np.eye(len(prior))
     return prior + np.linalg.solve(products, centred.T @ (targets - centred @ prior))

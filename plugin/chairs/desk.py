@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection
 
 from ...analytics.cycle.overview import Overview
-from ...analytics.cycle.places import Places
+from ...analytics.cycle.places import ProgressUrls
 from ...analytics.cycle.today import Today, today_for
 from ...analytics.cycle.worksheet.pools import with_own_sides
 from ...analytics.triage.ranking import rank
@@ -15,20 +15,20 @@ from ...core.permissions import Chair, ChairRole, Rights, Viewer
 from ...core.pseudonyms import Pseudonyms
 from ...core.records import Audience
 from ...core.reports import Flag, QueueEntry, Report
-from ...core.store.records import load_submissions, recall_submissions
-from ...core.store.shelves import Shelf
+from ...core.store.records import cached_submissions, load_submissions
+from ...core.store.shelves import KeyValueTable
 from ...core.store.venues import load_setup, stored_config, venue_names
 from .handling import HANDLED, Handled, keys_of, mark_on
 from .redaction import redacted, without_unknown_people
 from .stored_reports import (
     REPORTS,
     ReportView,
+    cached_reports_for,
     entries_for,
-    recalled_reports_for,
     reports_for,
 )
 
-ROSTER = Shelf("chair", Chair)
+ROSTER = KeyValueTable("chair", Chair)
 """By the chair's id."""
 _REPORTS_AT_ONCE = 200
 
@@ -42,7 +42,7 @@ def venue_title(connection: Connection, venue: str) -> str:
     return config.name or facts.name or venue
 
 
-class Desk:
+class ChairView:
     """Nobody sees a submission of which only replies have arrived: its authors are unknown."""
 
     def __init__(self, venue: str, chair: Chair, pseudonyms: Pseudonyms) -> None:
@@ -64,7 +64,7 @@ class Desk:
         # Few entries point to another submission, and only those need their whole report.
         pointing = {id: audiences[id] for id, entry in entries.items() if entry.mentions}
         entries = {id: entry for id, entry in entries.items() if id not in pointing}
-        reports = recalled_reports_for(connection, self.venue, self._views(connection, pointing))
+        reports = cached_reports_for(connection, self.venue, self._views(connection, pointing))
         entries |= {id: r.entry() for id, r in self._cut(connection, reports, pointing).items()}
         if not self.viewer.can_view_whole_venue():
             entries = {id: _as_known_to(entry, audiences[id]) for id, entry in entries.items()}
@@ -88,11 +88,11 @@ class Desk:
         """The platform may make a senior area chair of one whom the roster calls an area chair."""
         if self.chair.role is not ChairRole.AREA_CHAIR:
             return self.chair.role
-        seniors = (one.id for entry in entries for one in entry.paperwork.senior_area_chairs)
+        seniors = (one.id for entry in entries for one in entry.workflow.senior_area_chairs)
         is_senior = not self.viewer.pseudonyms.isdisjoint(seniors)
         return ChairRole.SENIOR_AREA_CHAIR if is_senior else ChairRole.AREA_CHAIR
 
-    def today(self, queue: Sequence[QueueEntry], places: Places, awaited: int = 0) -> Today:
+    def today(self, queue: Sequence[QueueEntry], places: ProgressUrls, awaited: int = 0) -> Today:
         overview = Overview(queue, datetime.now(UTC), awaited)
         return today_for(overview, places, self.role_among(queue), self.viewer.pseudonyms)
 
@@ -114,7 +114,7 @@ class Desk:
         return self.viewer.rights_on(submission) if submission else Rights()
 
     def handled(self, connection: Connection, report: Report) -> dict[Flag, Handled]:
-        id = report.dossier.id
+        id = report.paper.id
         marks = HANDLED.some(
             connection, self.venue, (key for f in report.flags for key in keys_of(id, f))
         )
@@ -123,12 +123,12 @@ class Desk:
     def set_handled(
         self, connection: Connection, report: Report, flag: Flag, is_handled: bool
     ) -> None:
-        keys = keys_of(report.dossier.id, flag)
+        keys = keys_of(report.paper.id, flag)
         if is_handled:
-            whole = REPORTS.get(connection, self.venue, report.dossier.id)
+            whole = REPORTS.get(connection, self.venue, report.paper.id)
             seen_as = self.viewer if whole and whole.mentions else None
             name = self.chair.name or self.chair.email
-            audience = self.audiences(connection, [report.dossier.id])[report.dossier.id]
+            audience = self.audiences(connection, [report.paper.id])[report.paper.id]
             mark = Handled(flag.evidence, name, datetime.now(UTC), seen_as, audience)
             HANDLED.put(connection, self.venue, mark, keys[0])
         else:
@@ -145,7 +145,7 @@ class Desk:
     ) -> dict[str, ReportView]:
         """Choose the copy of each report whose notes and venue-wide figures this chair may see."""
         if self._figures_for is None:
-            submissions = recall_submissions(connection, self.venue).values()
+            submissions = cached_submissions(connection, self.venue).values()
             has_own = self.viewer.left_out_of_figures(submissions)
             self._figures_for = self.chair.id if has_own else ""
         views = {audience: ReportView(audience, self._figures_for) for audience in Audience}
@@ -167,7 +167,7 @@ class Desk:
         """As whom this chair reads each of the submissions that they may see."""
         viewer, venue = self.viewer, self.venue
         found = (
-            recall_submissions(connection, venue)
+            cached_submissions(connection, venue)
             if ids is None
             else load_submissions(connection, venue, ids)
         )
@@ -175,4 +175,4 @@ class Desk:
 
 
 def _as_known_to(entry: QueueEntry, audience: Audience) -> QueueEntry:
-    return replace(entry, paperwork=entry.paperwork.as_known_to(audience))
+    return replace(entry, workflow=entry.workflow.as_known_to(audience))

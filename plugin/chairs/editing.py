@@ -9,14 +9,14 @@ from sqlalchemy import Connection
 from ...core.codec import digest, encode
 from ...core.permissions import Chair
 from ...core.records import UNDATED
-from ...core.store.shelves import Shelf
+from ...core.store.shelves import KeyValueTable
 
 LONGEST_TEXT = 4_000
 """In characters. Whatever their script, so many fit into one request."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Entered:
+class ChairInput:
     """With no arguments, a subclass gives the state in which nothing has been entered."""
 
     by: str = ""
@@ -31,19 +31,24 @@ class Entered:
         return replace(self, by=name_of(chair), at=datetime.now(UTC))
 
 
-Value = TypeVar("Value", bound=Entered)
+Value = TypeVar("Value", bound=ChairInput)
 
 
 def put_unless_changed(
-    shelf: Shelf[Value], connection: Connection, venue: str, key: str, value: Value, seen: str
+    table: KeyValueTable[Value],
+    connection: Connection,
+    venue: str,
+    key: str,
+    value: Value,
+    seen: str,
 ) -> Value | None:
     """Stores `value` over the version `seen`. If another has come since, returns that instead."""
-    stored = shelf.lock(connection, venue, [key], shelf.kind())[key]
+    stored = table.lock(connection, venue, [key], table.kind())[key]
     if stored.version == value.version:
         return None
     if stored.version != seen:
         return stored
-    shelf.put(connection, venue, value, key)
+    table.put(connection, venue, value, key)
     return None
 
 

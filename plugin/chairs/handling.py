@@ -10,7 +10,7 @@ from ...core.permissions import Viewer
 from ...core.records import Audience
 from ...core.reports import Flag, Report
 from ...core.store.records import load_submissions
-from ...core.store.shelves import Shelf
+from ...core.store.shelves import KeyValueTable
 from .redaction import redacted
 from .stored_reports import REPORTS, WHOLE, ReportView
 
@@ -32,7 +32,7 @@ class Handled:
         return not audience.includes(self.audience)
 
 
-HANDLED = Shelf("handled", Handled)
+HANDLED = KeyValueTable("handled", Handled)
 
 
 def keys_of(submission_id: str, flag: Flag) -> tuple[str, str]:
@@ -71,5 +71,5 @@ def lapsed_marks(
 
 def _facts(report: Report) -> object:
     """All in a report that a new fit leaves as it is."""
-    likeness = {id: found.likeness for id, found in report.findings.items()}
-    return report.dossier, likeness, report.meta_findings.likeness
+    similarity = {id: found.similarity for id, found in report.findings.items()}
+    return report.paper, similarity, report.meta_findings.similarity

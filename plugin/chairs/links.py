@@ -7,10 +7,10 @@ from urllib.parse import urlencode, urlsplit
 
 from itsdangerous import BadData, URLSafeSerializer
 
-from ...analytics.cycle.places import Places
+from ...analytics.cycle.places import ProgressUrls
 from ...core.codec import digest
 from ...core.settings import Settings
-from ...core.store.shelves import Shelf
+from ...core.store.shelves import KeyValueTable
 
 MAILED_LINK_LIFE = timedelta(minutes=30)
 
@@ -23,13 +23,13 @@ class SignIn:
 
 
 @dataclass(frozen=True, slots=True)
-class Served:
+class ServedUrl:
     """Where the web process that started last can be reached."""
 
     url: str
 
 
-SERVED = Shelf("served", Served)
+SERVED = KeyValueTable("served", ServedUrl)
 """It belongs to the installation, and tells the processes that have no `public_url` set."""
 
 
@@ -42,10 +42,10 @@ def queue_path(venue: str) -> str:
     return f"/venues/{venue_slug(venue)}/"
 
 
-def places_under(queue: str, area_chair: str = "") -> Places:
-    """The pages of the cycle, from the queue's address. Chase lists may keep to one stack."""
+def progress_urls_under(queue: str, area_chair: str = "") -> ProgressUrls:
+    """The pages of the cycle, from the queue's address. Chase lists may keep to one workload."""
     kept = {"area_chair": area_chair} if area_chair else {}
-    return Places(
+    return ProgressUrls(
         queue=queue,
         area_chairs=f"{queue}area-chairs",
         area_chair=lambda id: f"{queue}area-chair?{urlencode({'id': id})}",
@@ -55,8 +55,8 @@ def places_under(queue: str, area_chair: str = "") -> Places:
     )
 
 
-class Addresses:
-    def __init__(self, settings: Settings, served: Served | None = None) -> None:
+class ServiceUrls:
+    def __init__(self, settings: Settings, served: ServedUrl | None = None) -> None:
         url = served.url if served and not settings.has_public_url else settings.public_url
         self.base = url.rstrip("/")
         self._sign_in = URLSafeSerializer(settings.key(), salt="sign-in")

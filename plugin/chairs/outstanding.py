@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from ...core.store import jobs
 from ...core.store.jobs import JobKind
-from .desk import Desk
+from .desk import ChairView
 from .stored_reports import ENTRIES
 
 
@@ -30,20 +30,23 @@ class Outstanding:
 
 
 def outstanding_for(
-    connection: Connection, desk: Desk, ready: Collection[str], awaited: set[str]
+    connection: Connection, chair_view: ChairView, ready: Collection[str], awaited: set[str]
 ) -> Outstanding:
     """`ready` and `awaited` are the ids of the chair's submissions with and without a report."""
-    unread, never_read = jobs.unfinished(connection, desk.venue, JobKind.READ)
-    unreported, never_reported = jobs.unfinished(connection, desk.venue, JobKind.REPORT)
+    unread, never_read = jobs.unfinished(connection, chair_view.venue, JobKind.READ)
+    unreported, never_reported = jobs.unfinished(connection, chair_view.venue, JobKind.REPORT)
     failed = (never_read | never_reported) & {*ready, *awaited}
-    is_first_poll = not ready and jobs.is_pending(connection, desk.venue, JobKind.POLL)
-    strangers = unread and unread - awaited - ENTRIES.keys(connection, desk.venue)
-    reasons = [f.reason for f in jobs.failures(connection, desk.venue) if f.kind is JobKind.FIT]
+    is_first_poll = not ready and jobs.is_pending(connection, chair_view.venue, JobKind.POLL)
+    strangers = unread and unread - awaited - ENTRIES.keys(connection, chair_view.venue)
+    reasons = [
+        f.reason for f in jobs.failures(connection, chair_view.venue) if f.kind is JobKind.FIT
+    ]
     return Outstanding(
         missing=len(awaited - failed),
         outdated=len((unread | unreported).intersection(ready) - failed),
         failed=len(failed),
         is_stopped=bool(reasons),
-        why_stopped=" ".join(reasons) if desk.viewer.can_view_whole_venue() else "",
-        has_unread=bool(strangers) or (is_first_poll and not ENTRIES.count(connection, desk.venue)),
+        why_stopped=" ".join(reasons) if chair_view.viewer.can_view_whole_venue() else "",
+        has_unread=bool(strangers)
+        or (is_first_poll and not ENTRIES.count(connection, chair_view.venue)),
     )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...analytics.cycle.scorecards.conduct import with_findings_renewed
 from ...analytics.triage.audit_flags import with_audit_flags_renewed
 from ...analytics.triage.meta_flags import with_copy_flag_renewed
-from ...core.likeness import Likeness, WrongPaper
+from ...core.likeness import Similarity, WrongPaper
 from ...core.permissions import Disclosure, Rights, Viewer
 from ...core.records import Audience, Submission
 from ...core.reports import Report
@@ -18,13 +18,13 @@ def redacted(
     """It suits the least entitled reader. `submissions` are those it mentions, as they stand."""
     if not report.mentions:
         return report
-    rule = _Rule(readers, submissions)
+    rule = _Redactor(readers, submissions)
     findings = {
-        id: replace(found, likeness=rule.apply(found.likeness))
+        id: replace(found, similarity=rule.apply(found.similarity))
         for id, found in report.findings.items()
     }
     meta_findings = replace(
-        report.meta_findings, likeness=rule.apply(report.meta_findings.likeness)
+        report.meta_findings, similarity=rule.apply(report.meta_findings.similarity)
     )
     cut_down = replace(report, findings=findings, meta_findings=meta_findings)
     return with_findings_renewed(with_copy_flag_renewed(with_audit_flags_renewed(cut_down)))
@@ -39,24 +39,27 @@ def without_unknown_people(report: Report, audience: Audience) -> Report:
         one
         if rights.can_view_reviewer_identity(one)
         else replace(one, reviewer_id="", name="", email="")
-        for one in report.dossier.assignments
+        for one in report.paper.assignments
     )
-    dossier = replace(report.dossier, assignments=assignments)
-    return replace(report, dossier=dossier, paperwork=report.paperwork.as_known_to(audience))
+    paper = replace(report.paper, assignments=assignments)
+    return replace(report, paper=paper, workflow=report.workflow.as_known_to(audience))
 
 
-class _Rule:
+class _Redactor:
     def __init__(self, readers: Sequence[Viewer], submissions: Mapping[str, Submission]) -> None:
         self._readers, self._submissions = readers, submissions
 
-    def apply(self, likeness: Likeness) -> Likeness:
-        twins = {
-            twin: self._disclosure(twin.submission_id, twin.audience) for twin in likeness.twins
+    def apply(self, similarity: Similarity) -> Similarity:
+        duplicates = {
+            duplicate: self._disclosure(duplicate.submission_id, duplicate.audience)
+            for duplicate in similarity.duplicates
         }
-        return Likeness(
-            twins=tuple(twin for twin, allowed in twins.items() if allowed is Disclosure.ALL),
-            has_hidden_twin=Disclosure.EXISTENCE in twins.values(),
-            wrong_paper=self._wrong_paper(likeness.wrong_paper),
+        return Similarity(
+            duplicates=tuple(
+                duplicate for duplicate, allowed in duplicates.items() if allowed is Disclosure.ALL
+            ),
+            has_hidden_duplicate=Disclosure.EXISTENCE in duplicates.values(),
+            wrong_paper=self._wrong_paper(similarity.wrong_paper),
         )
 
     def _wrong_paper(self, wrong: WrongPaper | None) -> WrongPaper | None:

@@ -12,7 +12,7 @@ import email_validator
 from ...core.errors import InputError
 from ...core.permissions import Chair, ChairRole
 from ..inputs.files.cells import column_key, is_blank
-from ..inputs.files.grids import Row
+from ..inputs.files.grids import SheetRow
 from ..inputs.files.tables import Table, tables_at
 from .roster_lists import SubmissionListReader, UnclearEntryError
 
@@ -157,7 +157,7 @@ def _check_header(path: Path, table: Table) -> None:
         raise InputError(path, "a chair is listed above the header", cure, stray.place)
 
 
-def _lists_a_chair(row: Row) -> bool:
+def _lists_a_chair(row: SheetRow) -> bool:
     has_role = any(column_key(cell) in _ROLES for cell in row.cells)
     return has_role and any("@" in cell for cell in row.cells)
 

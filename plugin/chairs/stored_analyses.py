@@ -19,17 +19,17 @@ from ...core.reports import QueueEntry
 from ...core.store import jobs
 from ...core.store.database import Store
 from ...core.store.jobs import JobKind
-from ...core.store.records import count_records, load_submissions, recall_submissions
-from ...core.store.shelves import DerivedShelf
+from ...core.store.records import cached_submissions, count_records, load_submissions
+from ...core.store.shelves import DerivedTable
 from ...core.store.venues import is_stored, stored_config
-from .desk import ROSTER, Desk
+from .desk import ROSTER, ChairView
 from .stored_reports import WHOLE, entries_for
 
 _DECIDED_SHARE = 0.9
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Coverage:
+class AnalysisInputs:
     """What an analysis was made from."""
 
     at: datetime
@@ -38,16 +38,16 @@ class Coverage:
     """What `outcomes_digest` gave."""
 
 
-ANALYSIS = DerivedShelf("analysis", Analysis)
-PUBLIC_ANALYSIS = DerivedShelf("public analysis", Analysis)
-ANALYSED = DerivedShelf("analysed", Coverage)
+ANALYSIS = DerivedTable("analysis", Analysis)
+PUBLIC_ANALYSIS = DerivedTable("public analysis", Analysis)
+ANALYSED = DerivedTable("analysed", AnalysisInputs)
 """All three go by `analysis_key`."""
 
 
-def analysis_key(connection: Connection, desk: Desk) -> str:
+def analysis_key(connection: Connection, chair_view: ChairView) -> str:
     """Name the submissions that this chair's analysis leaves out. It is empty if there are none."""
-    submissions = recall_submissions(connection, desk.venue).values()
-    left_out = desk.viewer.left_out_of_figures(submissions)
+    submissions = cached_submissions(connection, chair_view.venue).values()
+    left_out = chair_view.viewer.left_out_of_figures(submissions)
     return digest(repr(sorted(left_out))) if left_out else ""
 
 
@@ -56,51 +56,63 @@ def job_subject(key: str) -> str:
     return f"without {key or 'any conflict'}"
 
 
-def readers_by_key(connection: Connection, venue: str, pseudonyms: Pseudonyms) -> dict[str, Desk]:
+def readers_by_key(
+    connection: Connection, venue: str, pseudonyms: Pseudonyms
+) -> dict[str, ChairView]:
     """Find one reader for each analysis that the venue's program chairs need."""
-    desks = (Desk(venue, chair, pseudonyms) for chair in ROSTER.all(connection, venue).values())
-    readers = [desk for desk in desks if desk.viewer.can_view_analysis()]
+    chair_views = (
+        ChairView(venue, chair, pseudonyms) for chair in ROSTER.all(connection, venue).values()
+    )
+    readers = [chair_view for chair_view in chair_views if chair_view.viewer.can_view_analysis()]
     # Until the roster names a program chair, the analysis is made for one without any conflict.
-    readers = readers or [Desk(venue, Chair(email="", role=ChairRole.PROGRAM_CHAIR), pseudonyms)]
-    return {analysis_key(connection, desk): desk for desk in readers}
+    readers = readers or [
+        ChairView(venue, Chair(email="", role=ChairRole.PROGRAM_CHAIR), pseudonyms)
+    ]
+    return {analysis_key(connection, chair_view): chair_view for chair_view in readers}
 
 
-def analysis_for(connection: Connection, desk: Desk, *, public: bool = False) -> Analysis | None:
+def analysis_for(
+    connection: Connection, chair_view: ChairView, *, public: bool = False
+) -> Analysis | None:
     """Fetch this chair's analysis, or None if none has been made for their present conflicts."""
-    if coverage_for(connection, desk) is None:
+    if coverage_for(connection, chair_view) is None:
         return None
     stored = PUBLIC_ANALYSIS if public else ANALYSIS
-    return stored.get(connection, desk.venue, analysis_key(connection, desk))
+    return stored.get(connection, chair_view.venue, analysis_key(connection, chair_view))
 
 
-def coverage_for(connection: Connection, desk: Desk) -> Coverage | None:
+def coverage_for(connection: Connection, chair_view: ChairView) -> AnalysisInputs | None:
     """Fetch what this chair's analysis was made from, if they may see all of that."""
-    coverage = ANALYSED.get(connection, desk.venue, analysis_key(connection, desk))
-    if coverage is None or not desk.viewer.can_view_analysis():
+    coverage = ANALYSED.get(connection, chair_view.venue, analysis_key(connection, chair_view))
+    if coverage is None or not chair_view.viewer.can_view_analysis():
         return None
     # One that was deleted since is still in the figures, and is hidden from whom it was before.
-    gone = set(coverage.submission_ids) - desk.visible(connection)
-    deleted = load_submissions(connection, desk.venue, gone, with_deleted=True)
-    return coverage if gone <= desk.viewer.visible(deleted.values()) else None
+    gone = set(coverage.submission_ids) - chair_view.visible(connection)
+    deleted = load_submissions(connection, chair_view.venue, gone, with_deleted=True)
+    return coverage if gone <= chair_view.viewer.visible(deleted.values()) else None
 
 
-def is_outdated(connection: Connection, desk: Desk) -> bool:
+def is_outdated(connection: Connection, chair_view: ChairView) -> bool:
     """Tell whether this chair's analysis is missing, or was made from other outcomes or code."""
-    coverage = coverage_for(connection, desk)
+    coverage = coverage_for(connection, chair_view)
     return (
         coverage is None
-        or coverage.outcomes != outcomes_digest(connection, desk)
-        or not ANALYSED.is_current(connection, desk.venue, analysis_key(connection, desk))
+        or coverage.outcomes != outcomes_digest(connection, chair_view)
+        or not ANALYSED.is_current(
+            connection, chair_view.venue, analysis_key(connection, chair_view)
+        )
     )
 
 
-def outcomes_digest(connection: Connection, desk: Desk) -> str:
+def outcomes_digest(connection: Connection, chair_view: ChairView) -> str:
     """Digest the venue's settings, and how each submission that this chair may see stands."""
     outcomes = [
         (id, e.track, e.status, e.decision, e.accepted, e.ratings, e.ratings_before)
-        for id, e in sorted(_entries(connection, desk).items())
+        for id, e in sorted(_entries(connection, chair_view).items())
     ]
-    config = stored_config(connection, desk.venue).model_copy(update={"digest": DigestConfig()})
+    config = stored_config(connection, chair_view.venue).model_copy(
+        update={"digest": DigestConfig()}
+    )
     return digest(encode(config) + repr(outcomes).encode())
 
 
@@ -114,8 +126,8 @@ def mark_outdated_analyses(store: Store, venue: str, pseudonyms: Pseudonyms) -> 
             return
         due = [
             job_subject(key)
-            for key, desk in readers_by_key(connection, venue, pseudonyms).items()
-            if _are_decisions_in(connection, desk) and is_outdated(connection, desk)
+            for key, chair_view in readers_by_key(connection, venue, pseudonyms).items()
+            if _are_decisions_in(connection, chair_view) and is_outdated(connection, chair_view)
         ]
     if due:
         with store.writing() as connection:
@@ -124,12 +136,14 @@ def mark_outdated_analyses(store: Store, venue: str, pseudonyms: Pseudonyms) -> 
                 jobs.mark(connection, venue, JobKind.ANALYZE, due)
 
 
-def _are_decisions_in(connection: Connection, desk: Desk) -> bool:
-    entries = _entries(connection, desk).values()
+def _are_decisions_in(connection: Connection, chair_view: ChairView) -> bool:
+    entries = _entries(connection, chair_view).values()
     decided = [entry.accepted is not None for entry in entries if entry.reviews and entry.is_active]
     return any(decided) and sum(decided) >= _DECIDED_SHARE * len(decided)
 
 
-def _entries(connection: Connection, desk: Desk) -> dict[str, QueueEntry]:
+def _entries(connection: Connection, chair_view: ChairView) -> dict[str, QueueEntry]:
     """Fetch the rows of what this chair may see. Only each one's own facts are read from them."""
-    return entries_for(connection, desk.venue, dict.fromkeys(desk.visible(connection), WHOLE))
+    return entries_for(
+        connection, chair_view.venue, dict.fromkeys(chair_view.visible(connection), WHOLE)
+    )

@@ -14,7 +14,7 @@ from sqlalchemy import Connection
 from ...core.codec import encode
 from ...core.records import Audience
 from ...core.reports import QueueEntry, Report
-from ...core.store.shelves import DerivedShelf
+from ...core.store.shelves import DerivedTable
 
 Value = TypeVar("Value")
 
@@ -38,12 +38,12 @@ class ReportView(NamedTuple):
 WHOLE = ReportView(Audience.PROGRAM_CHAIRS)
 """The view of a program chair without any conflict."""
 
-REPORTS = DerivedShelf("report", Report)
-ENTRIES = DerivedShelf("entry", QueueEntry)
+REPORTS = DerivedTable("report", Report)
+ENTRIES = DerivedTable("entry", QueueEntry)
 """These two hold the whole view."""
 # Most views of a submission give the same report, which is stored once. By submission id, this
 # maps the name of each view that is ready to the name under which its report is stored.
-_COPIES = DerivedShelf("report copies", dict[str, str])
+_COPIES = DerivedTable("report copies", dict[str, str])
 
 
 class EncodedReports:
@@ -83,38 +83,38 @@ def reports_for(
     connection: Connection, venue: str, views: Mapping[str, ReportView]
 ) -> dict[str, Report]:
     """Fetch each submission's report in the given view. Those that aren't ready are left out."""
-    return _fetch(_reports, connection, venue, views, DerivedShelf.some)
+    return _fetch(_reports, connection, venue, views, DerivedTable.some)
 
 
-def recalled_reports_for(
+def cached_reports_for(
     connection: Connection, venue: str, views: Mapping[str, ReportView]
 ) -> dict[str, Report]:
     """Like `reports_for`, for the few reports that every page needs. They stay in memory."""
-    return _fetch(_reports, connection, venue, views, DerivedShelf.recalled)
+    return _fetch(_reports, connection, venue, views, DerivedTable.cached)
 
 
 def entries_for(
     connection: Connection, venue: str, views: Mapping[str, ReportView]
 ) -> dict[str, QueueEntry]:
     """Like `reports_for`, for the rows of the queue."""
-    return _fetch(_entries, connection, venue, views, DerivedShelf.recalled)
+    return _fetch(_entries, connection, venue, views, DerivedTable.cached)
 
 
 def _fetch(
-    shelf_of: Callable[[str], DerivedShelf[Value]],
+    table_of: Callable[[str], DerivedTable[Value]],
     connection: Connection,
     venue: str,
     views: Mapping[str, ReportView],
-    read: Callable[[DerivedShelf[Value], Connection, str, set[str]], dict[str, Value]],
+    read: Callable[[DerivedTable[Value], Connection, str, set[str]], dict[str, Value]],
 ) -> dict[str, Value]:
     lesser = {id for id, view in views.items() if view != WHOLE}
     wanted = defaultdict(set, {WHOLE.name: views.keys() - lesser})
-    for id, copies in _COPIES.recalled(connection, venue, lesser).items():
+    for id, copies in _COPIES.cached(connection, venue, lesser).items():
         if name := copies.get(views[id].name):
             wanted[name].add(id)
     found: dict[str, Value] = {}
     for name, ids in wanted.items():
-        found |= read(shelf_of(name), connection, venue, ids)
+        found |= read(table_of(name), connection, venue, ids)
     return found
 
 
@@ -127,10 +127,10 @@ def _remove(connection: Connection, venue: str, ids: Collection[str]) -> None:
 
 
 @cache
-def _reports(name: str) -> DerivedShelf[Report]:
-    return REPORTS if name == WHOLE.name else DerivedShelf(f"report for {name}", Report)
+def _reports(name: str) -> DerivedTable[Report]:
+    return REPORTS if name == WHOLE.name else DerivedTable(f"report for {name}", Report)
 
 
 @cache
-def _entries(name: str) -> DerivedShelf[QueueEntry]:
-    return ENTRIES if name == WHOLE.name else DerivedShelf(f"entry for {name}", QueueEntry)
+def _entries(name: str) -> DerivedTable[QueueEntry]:
+    return ENTRIES if name == WHOLE.name else DerivedTable(f"entry for {name}", QueueEntry)

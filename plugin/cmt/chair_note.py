@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ...analytics.reports.spreadsheets import as_text
-from ...analytics.reports.workbook import Column, Sheet, as_workbook
+from ...analytics.reports.workbook import Sheet, SheetColumn, as_workbook
 from ...analytics.triage.ranking import tier
 from ...core.reports import QueueEntry
 
@@ -13,18 +13,18 @@ CHAIR_NOTE_OPTIONS = "cmt-chair-note-options.txt"
 QUEUE = "queue.xlsx"
 
 _COLUMNS = (
-    Column("Priority", 10, "0"),
-    Column("Paper ID", 11),
-    Column("Paper Title", 55),
-    Column("Track", 16),
-    Column("Attention", 19),
-    Column("Reasons", 32),
-    Column("Reviews", 11, "0"),
-    Column("Ratings", 14),
-    Column("Mean rating", 14, "0.00"),
-    Column("Chance of acceptance", 23, "0%"),
-    Column("Decision", 16),
-    Column("Details", 90),
+    SheetColumn("Priority", 10, "0"),
+    SheetColumn("Paper ID", 11),
+    SheetColumn("Paper Title", 55),
+    SheetColumn("Track", 16),
+    SheetColumn("Attention", 19),
+    SheetColumn("Reasons", 32),
+    SheetColumn("Reviews", 11, "0"),
+    SheetColumn("Ratings", 14),
+    SheetColumn("Mean rating", 14, "0.00"),
+    SheetColumn("Chance of acceptance", 23, "0%"),
+    SheetColumn("Decision", 16),
+    SheetColumn("Details", 90),
 )
 
 

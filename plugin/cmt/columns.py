@@ -7,7 +7,7 @@ from datetime import datetime
 from enum import Enum, auto
 
 from ...core.records import Submission
-from ..inputs.batch import Batch, Layout
+from ..inputs.batch import FormLayout, ImportBatch
 from ..inputs.files.cells import (
     column_key,
     is_blank,
@@ -16,7 +16,7 @@ from ..inputs.files.cells import (
     read_number,
     read_time,
 )
-from ..inputs.files.tables import Line, Table
+from ..inputs.files.tables import Table, TableRow
 from ..inputs.formats import visibility
 from ..inputs.forms import wording
 from ..inputs.forms.options import LONGEST_OPTION, numbered
@@ -33,7 +33,7 @@ _VALUE = re.compile(r"[-–][ _]?value[ _]?$", re.IGNORECASE)
 _UNNAMED_SHEET = re.compile(r"(?:sheet|tabelle|feuil|hoja|foglio|blad|planilha) ?\d*|reviews\w*")
 
 
-class Kind(Enum):
+class CmtExportKind(Enum):
     REVIEWS = auto()
     PAPERS = auto()
     META_REVIEWS = auto()
@@ -42,7 +42,7 @@ class Kind(Enum):
 
 
 @dataclass
-class Column:
+class QuestionColumn:
     """Where one question's answers are. "Options with Value" has a second column for the number."""
 
     wording: str
@@ -50,31 +50,31 @@ class Column:
     value: int | None = None
 
 
-def kind_of(table: Table) -> Kind | None:
+def kind_of(table: Table) -> CmtExportKind | None:
     """None for a table that is not CMT's, and for exports of no use here, such as bids."""
     name = plain_words(table.source.path.stem)
     if not table.has("paperid") or re.search(r"\bnotes?\b|camera ready", name):
         return None
     questions = [plain_words(wording.headline(c.wording)) for c in question_columns(table).values()]
     if questions and table.has(REVIEWER_NAME, REVIEWER_EMAIL, "reviewernumber"):
-        return Kind.REVIEWS
+        return CmtExportKind.REVIEWS
     if not questions and table.has("rating", "reviewid"):
         return None
     if table.has("status", "abstract", "authoremails", "revieweremails", "metarevieweremails"):
-        return Kind.PAPERS
+        return CmtExportKind.PAPERS
     if questions and (table.has(META_NAME, META_EMAIL) or "meta" in name):
-        return Kind.META_REVIEWS
+        return CmtExportKind.META_REVIEWS
     if any(map(wording.OVERALL.search, questions)):
-        return Kind.REVIEWS
+        return CmtExportKind.REVIEWS
     is_posts = table.has("role", "date", "posted", "created", "topic", "subject") and not questions
     if table.has(*MESSAGE) and (is_posts or re.search("discussion|comments", name)):
-        return Kind.DISCUSSION
+        return CmtExportKind.DISCUSSION
     if re.search("feedback|rebuttal|response", " ".join([name, *questions, *table.columns])):
-        return Kind.AUTHOR_FEEDBACK if questions or feedback_columns(table) else None
+        return CmtExportKind.AUTHOR_FEEDBACK if questions or feedback_columns(table) else None
     return None
 
 
-def submission(paper: str, line: Line, track: str) -> Submission:
+def submission(paper: str, line: TableRow, track: str) -> Submission:
     """Undated, so that a mention in a Reviews export never replaces the Papers export's record."""
     return Submission(
         id=paper,
@@ -84,19 +84,19 @@ def submission(paper: str, line: Line, track: str) -> Submission:
     )
 
 
-def layout(track: str, questions: Mapping[str, Column]) -> Layout:
+def layout(track: str, questions: Mapping[str, QuestionColumn]) -> FormLayout:
     wordings = tuple((key, column.wording) for key, column in questions.items())
     choices = frozenset(key for key, column in questions.items() if column.value is not None)
-    return Layout(track, wordings, choices)
+    return FormLayout(track, wordings, choices)
 
 
-def question_columns(table: Table) -> dict[str, Column]:
-    columns: dict[str, Column] = {}
+def question_columns(table: Table) -> dict[str, QuestionColumn]:
+    columns: dict[str, QuestionColumn] = {}
     for index, header in enumerate(table.header):
         if match := _QUESTION.fullmatch(" ".join(header.split())):
             text = match[2][1:].removesuffix(")") if match[2].startswith("(") else match[2]
             text, is_value = _VALUE.subn("", text)
-            column = columns.setdefault(f"Q{int(match[1])}", Column(text.strip()))
+            column = columns.setdefault(f"Q{int(match[1])}", QuestionColumn(text.strip()))
             if is_value or column.answer is not None:
                 column.value = index
             else:
@@ -104,18 +104,18 @@ def question_columns(table: Table) -> dict[str, Column]:
     return columns
 
 
-def feedback_columns(table: Table) -> dict[str, Column]:
+def feedback_columns(table: Table) -> dict[str, QuestionColumn]:
     """No sample of this export is public, so a plainly named column will do as well."""
     named = re.compile(r"(?:authors? )?(?:feedback|rebuttal|response)(?: text)?")
     return question_columns(table) or {
-        header: Column(header, index)
+        header: QuestionColumn(header, index)
         for index, header in enumerate(table.header)
         if named.fullmatch(plain_words(header))
     }
 
 
 def open_questions(
-    batch: Batch, export: str, questions: Sequence[Question], own_name: re.Pattern[str]
+    batch: ImportBatch, export: str, questions: Sequence[Question], own_name: re.Pattern[str]
 ) -> list[str]:
     """The keys of a meta-review's or a rebuttal's questions that are plainly not confidential.
 
@@ -141,7 +141,7 @@ def open_questions(
 
 
 def read_answers(
-    line: Line, columns: Mapping[str, Column], known: dict[str, str]
+    line: TableRow, columns: Mapping[str, QuestionColumn], known: dict[str, str]
 ) -> dict[str, str]:
     """`known` keeps one copy of each option's label, and of text that a snapshot repeats."""
     answers = {}
@@ -157,7 +157,7 @@ def read_answers(
     return answers
 
 
-def _cell(line: Line, index: int | None) -> str:
+def _cell(line: TableRow, index: int | None) -> str:
     return "" if index is None or is_blank(line.cells[index]) else line.cells[index]
 
 
@@ -168,7 +168,9 @@ def track_of(table: Table) -> str:
     return table.title if is_unnamed or is_cut else table.sheet
 
 
-def read_times(batch: Batch, table: Table, cells: Iterable[tuple[str, str]]) -> dict[str, datetime]:
+def read_times(
+    batch: ImportBatch, table: Table, cells: Iterable[tuple[str, str]]
+) -> dict[str, datetime]:
     """The time in each cell, given with its place. One file spells all its dates one way."""
     places = {cell: place for place, cell in cells if cell}
     proofs = {proof for cell in places if (proof := puts_day_first(cell)) is not None}

@@ -8,41 +8,43 @@ from hashlib import sha256
 
 from ...core.records import SECTION_BREAK, Comment, MetaReview, Role
 from ..inputs import names_in_text
-from ..inputs.batch import Batch, Draft
+from ..inputs.batch import ImportBatch, RawReview
 from ..inputs.decisions import recommends_acceptance
-from ..inputs.files.tables import Line, Table
+from ..inputs.files.tables import Table, TableRow
 from ..inputs.forms import wording
 from ..inputs.forms.detection import likeliest_rating
 from ..inputs.forms.options import numbered, short_label
-from ..inputs.forms.understanding import survey
-from ..inputs.names_in_text import Member
+from ..inputs.forms.understanding import collect_questions
+from ..inputs.names_in_text import CommitteeMember
 from . import columns
 from .columns import META_EMAIL, META_NAME, REVIEWER_NAME
-from .staffing import Staffing
+from .staffing import CmtAssignments
 
 _META_REVIEWER = "the meta-reviewer"
 
 
-class Committee:
+class CommitteePosts:
     """Holds the texts back until every export has told who sits on each paper's committee."""
 
-    def __init__(self, batch: Batch, staffing: Staffing) -> None:
+    def __init__(self, batch: ImportBatch, staffing: CmtAssignments) -> None:
         self.batch, self._staffing = batch, staffing
         # The inner dictionaries are sets that keep their order.
-        self._members: dict[str, dict[Member, None]] = defaultdict(dict)
+        self._members: dict[str, dict[CommitteeMember, None]] = defaultdict(dict)
         self._meta_reviews: list[MetaReview] = []
-        self._posts: list[tuple[Comment, Member]] = []
+        self._posts: list[tuple[Comment, CommitteeMember]] = []
 
     def records(self) -> Iterator[MetaReview | Comment]:
         yield from (replace(review, text=self._scrubbed(review)) for review in self._meta_reviews)
         yield from (self._signed(post, poster) for post, poster in self._posts)
 
-    def remove_names(self, draft: Draft) -> None:
-        members = list(self._members[draft.review.submission_id])
-        for key in draft.answers.keys() - draft.layout.choices:
-            draft.answers[key] = names_in_text.without_full_names(draft.answers[key], members)
+    def remove_names(self, raw_review: RawReview) -> None:
+        members = list(self._members[raw_review.review.submission_id])
+        for key in raw_review.answers.keys() - raw_review.layout.choices:
+            raw_review.answers[key] = names_in_text.without_full_names(
+                raw_review.answers[key], members
+            )
 
-    def join(self, paper: str, member: Member) -> None:
+    def join(self, paper: str, member: CommitteeMember) -> None:
         """A member with the public's role is only a name to remove."""
         self._members[paper][member] = None
 
@@ -50,14 +52,16 @@ class Committee:
         questions = columns.question_columns(table)
         rows = list(table.lines(("paperid",), self.batch.problems))
         answers = [columns.read_answers(line, questions, {}) for _, line in rows]
-        asked = survey(columns.layout("", questions), answers)
+        asked = collect_questions(columns.layout("", questions), answers)
         rating = likeliest_rating(asked)
         written = [q for q in asked if q.is_prose and q is not rating]
         prose = columns.open_questions(self.batch, "Meta-reviews", written, wording.META_REVIEW)
         dates = ((line.place, line.get("created")) for _, line in rows)
         times = columns.read_times(self.batch, table, dates)
         for (paper, line), given in zip(rows, answers, strict=True):
-            member = Member(Role.CHAIR, _META_REVIEWER, line.get(META_NAME), line.get(META_EMAIL))
+            member = CommitteeMember(
+                Role.CHAIR, _META_REVIEWER, line.get(META_NAME), line.get(META_EMAIL)
+            )
             self.join(paper, member)
             self._staffing.add_meta_reviewer(paper, member)
             writer = self.batch.pseudonyms(f"{paper} {member.address or member.name}")[:6]
@@ -99,7 +103,7 @@ class Committee:
             )
             self._posts.append((post, poster))
 
-    def _signed(self, post: Comment, poster: Member) -> Comment:
+    def _signed(self, post: Comment, poster: CommitteeMember) -> Comment:
         """The post with its writer's role and alias, and with nobody's name."""
         known = [m for m in self._members[post.submission_id] if m.role is not Role.PUBLIC]
         writer = next((m for m in known if m.is_called(poster.name, poster.address)), poster)
@@ -115,7 +119,7 @@ class Committee:
         return names_in_text.without_names(record.text, known + others)
 
 
-def _poster(line: Line) -> Member:
+def _poster(line: TableRow) -> CommitteeMember:
     name = line.get(
         "name", REVIEWER_NAME, "username", "postedby", "poster", "author", "user", "from"
     )
@@ -126,10 +130,10 @@ def _poster(line: Line) -> Member:
     role = Role.REVIEWER
     if "author" in title or re.search("meta|chair", title):
         role = Role.AUTHOR if "author" in title else Role.CHAIR
-    return Member(role, f"Reviewer {number[0]}" if number else "", name, address)
+    return CommitteeMember(role, f"Reviewer {number[0]}" if number else "", name, address)
 
 
-def _address_cells(line: Line) -> Iterator[str]:
+def _address_cells(line: TableRow) -> Iterator[str]:
     return (line.get(key) for key in line.columns if key not in columns.MESSAGE)
 
 

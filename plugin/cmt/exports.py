@@ -7,46 +7,46 @@ from dataclasses import replace
 from ...core.errors import InputError, Problem
 from ...core.records import SECTION_BREAK, Comment, Role, Submission
 from ..inputs import names_in_text
-from ..inputs.batch import Batch, Draft
+from ..inputs.batch import ImportBatch, RawReview
 from ..inputs.files import limits
 from ..inputs.files.sources import Source
 from ..inputs.files.tables import Table
 from ..inputs.forms import wording
 from ..inputs.forms.questions import is_tick
-from ..inputs.forms.understanding import survey
-from ..inputs.names_in_text import Member
+from ..inputs.forms.understanding import collect_questions
+from ..inputs.names_in_text import CommitteeMember
 from . import columns, feedback
-from .columns import Kind
-from .committee import Committee
+from .columns import CmtExportKind
+from .committee import CommitteePosts
 from .reviews import read_reviews
-from .staffing import Staffing
+from .staffing import CmtAssignments
 
 
-class Exports:
+class CmtExports:
     """Give it each table and PDF, and then call `finish`."""
 
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, batch: ImportBatch) -> None:
         self.batch = batch
         self.is_used = False
         self._texts: dict[str, str] = {}
-        self._drafts: list[Draft] = []
+        self._raw_reviews: list[RawReview] = []
         self._mentioned: dict[str, Submission] = {}
         self._statuses: dict[str, tuple[str, str]] = {}
         self._listed: list[Submission] = []
-        self._staffing = Staffing(batch)
-        self._committee = Committee(batch, self._staffing)
+        self._staffing = CmtAssignments(batch)
+        self._committee = CommitteePosts(batch, self._staffing)
         self._feedback: dict[str, list[str]] = defaultdict(list)
 
     def add_table(self, table: Table, earlier: bool) -> bool:
         """Whether the table is one of CMT's. Of an earlier state, only the reviews are read."""
         kind = columns.kind_of(table)
         readers = {
-            Kind.PAPERS: self._add_papers,
-            Kind.META_REVIEWS: self._committee.add_meta_reviews,
-            Kind.AUTHOR_FEEDBACK: self._add_feedback,
-            Kind.DISCUSSION: self._committee.add_discussion,
+            CmtExportKind.PAPERS: self._add_papers,
+            CmtExportKind.META_REVIEWS: self._committee.add_meta_reviews,
+            CmtExportKind.AUTHOR_FEEDBACK: self._add_feedback,
+            CmtExportKind.DISCUSSION: self._committee.add_discussion,
         }
-        if kind is Kind.REVIEWS:
+        if kind is CmtExportKind.REVIEWS:
             self._add_reviews(table, earlier)
         elif kind and not earlier:
             readers[kind](table)
@@ -67,11 +67,15 @@ class Exports:
         return True
 
     def finish(self) -> None:
-        for draft in self._drafts:
-            self._committee.remove_names(draft)
+        for raw_review in self._raw_reviews:
+            self._committee.remove_names(raw_review)
         records = self.batch.records
         self._add_submissions()
-        reviews = [draft.review for draft in self._drafts if not draft.review.before_rebuttal]
+        reviews = [
+            raw_review.review
+            for raw_review in self._raw_reviews
+            if not raw_review.review.before_rebuttal
+        ]
         records += self._staffing.assignments(reviews)
         known = self._mentioned.keys() | self._statuses.keys()
         if known and (strays := self._feedback.keys() - known):
@@ -91,13 +95,15 @@ class Exports:
         self.batch.records += map(with_chairs, unlisted)
 
     def _add_reviews(self, table: Table, earlier: bool) -> None:
-        drafts, submissions = read_reviews(self.batch, table, self._committee, self._texts)
+        raw_reviews, submissions = read_reviews(self.batch, table, self._committee, self._texts)
         if earlier:
-            drafts = [replace(d, review=replace(d.review, before_rebuttal=True)) for d in drafts]
+            raw_reviews = [
+                replace(d, review=replace(d.review, before_rebuttal=True)) for d in raw_reviews
+            ]
         else:
             self._mentioned |= {submission.id: submission for submission in submissions}
-        self._drafts += drafts
-        self.batch.drafts += drafts
+        self._raw_reviews += raw_reviews
+        self.batch.raw_reviews += raw_reviews
 
     def _add_papers(self, table: Table) -> None:
         table.refuse_doubles("paperid", "status")
@@ -118,7 +124,7 @@ class Exports:
             self._listed.append(self._staffing.add_paper(submission, line))
             for column in ("reviewers", "metareviewers", "seniormetareviewers"):
                 for name in names_in_text.entries(line.get(column)):
-                    self._committee.join(paper, Member(Role.PUBLIC, "[name]", name))
+                    self._committee.join(paper, CommitteeMember(Role.PUBLIC, "[name]", name))
 
     def _add_feedback(self, table: Table) -> None:
         questions = columns.feedback_columns(table)
@@ -126,7 +132,7 @@ class Exports:
             (paper, columns.read_answers(line, questions, {}))
             for paper, line in table.lines(("paperid",), self.batch.problems)
         ]
-        asked = survey(columns.layout("", questions), (answers for _, answers in rows))
+        asked = collect_questions(columns.layout("", questions), (answers for _, answers in rows))
         written = [q for q in asked if not q.is_choice and not all(map(is_tick, q.answers))]
         used = columns.open_questions(self.batch, "Author feedback", written, wording.REBUTTAL)
         for paper, answers in rows:

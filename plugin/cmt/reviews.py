@@ -6,24 +6,24 @@ from dataclasses import replace
 from ...core.bounds import REVIEWS_OF_A_SUBMISSION
 from ...core.errors import Problem
 from ...core.records import Review, Role, Submission
-from ..inputs.batch import Batch, Draft
+from ..inputs.batch import ImportBatch, RawReview
 from ..inputs.files.cells import read_id
-from ..inputs.files.tables import Line, Table
+from ..inputs.files.tables import Table, TableRow
 from ..inputs.formats import visibility
-from ..inputs.forms.understanding import survey
-from ..inputs.names_in_text import Member
+from ..inputs.forms.understanding import collect_questions
+from ..inputs.names_in_text import CommitteeMember
 from . import columns
-from .committee import Committee
+from .committee import CommitteePosts
 
 
 def read_reviews(
-    batch: Batch, table: Table, committee: Committee, texts: dict[str, str]
-) -> tuple[list[Draft], list[Submission]]:
+    batch: ImportBatch, table: Table, committee: CommitteePosts, texts: dict[str, str]
+) -> tuple[list[RawReview], list[Submission]]:
     """The reviews, and the little that they tell of their submissions."""
     track, questions = columns.track_of(table), columns.question_columns(table)
     layout = columns.layout(track, questions)
     counts: Counter[str] = Counter()
-    drafts, dates, submissions = [], [], []
+    raw_reviews, dates, submissions = [], [], []
     for paper, line in table.lines(("paperid",), batch.problems):
         counts[paper] += 1
         if counts[paper] == 1:
@@ -39,8 +39,10 @@ def read_reviews(
             continue
         answers = columns.read_answers(line, questions, texts)
         source = table.source.name
-        drafts.append(
-            Draft(review=review, answers=answers, layout=layout, source=source, place=line.place)
+        raw_reviews.append(
+            RawReview(
+                review=review, answers=answers, layout=layout, source=source, place=line.place
+            )
         )
         dates.append((line.get("created"), line.get("lastmodified")))
     if not table.has("reviewernumber"):
@@ -48,13 +50,15 @@ def read_reviews(
             f"{table.source.name} has no Reviewer Number, so a rebuttal's parts for "
             '"Reviewer 2" may not reach the right review.'
         )
-    asked = survey(layout, (draft.answers for draft in drafts))
+    asked = collect_questions(layout, (raw_review.answers for raw_review in raw_reviews))
     hidden = visibility.withhold(batch, columns.SOURCE, visibility.doubtful(asked))
-    drafts = [replace(draft, hidden=hidden) for draft in drafts]
-    return _dated(batch, table, drafts, dates), submissions
+    raw_reviews = [replace(raw_review, hidden=hidden) for raw_review in raw_reviews]
+    return _dated(batch, table, raw_reviews, dates), submissions
 
 
-def _review(batch: Batch, paper: str, line: Line, position: int) -> tuple[Review, Member]:
+def _review(
+    batch: ImportBatch, paper: str, line: TableRow, position: int
+) -> tuple[Review, CommitteeMember]:
     name, address = line.get(columns.REVIEWER_NAME), line.get(columns.REVIEWER_EMAIL)
     pseudonym = batch.identify(name, address) if address or name else None
     number = read_id(line.get("reviewernumber")).removeprefix("#")
@@ -69,13 +73,13 @@ def _review(batch: Batch, paper: str, line: Line, position: int) -> tuple[Review
         signature=f"Reviewer {number}",
         reviewer_id=pseudonym,
     )
-    return review, Member(Role.REVIEWER, review.signature, name, address)
+    return review, CommitteeMember(Role.REVIEWER, review.signature, name, address)
 
 
 def _dated(
-    batch: Batch, table: Table, drafts: list[Draft], dates: list[tuple[str, str]]
-) -> list[Draft]:
-    rows = list(zip(drafts, dates, strict=True))
+    batch: ImportBatch, table: Table, raw_reviews: list[RawReview], dates: list[tuple[str, str]]
+) -> list[RawReview]:
+    rows = list(zip(raw_reviews, dates, strict=True))
     times = columns.read_times(batch, table, ((d.place, cell) for d, pair in rows for cell in pair))
     return [
         replace(d, review=replace(d.review, created=times.get(created), edited=times.get(edited)))

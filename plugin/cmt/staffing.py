@@ -9,10 +9,10 @@ from ...core.bounds import REVIEWS_OF_A_SUBMISSION
 from ...core.records import Assignment, Review, Role, Submission, Topic
 from ...core.submissions import area_chairs_of, silences, with_chair_roles
 from ..inputs import names_in_text
-from ..inputs.batch import Batch
+from ..inputs.batch import ImportBatch
 from ..inputs.files.cells import read_id
-from ..inputs.files.tables import Line
-from ..inputs.names_in_text import Member
+from ..inputs.files.tables import TableRow
+from ..inputs.names_in_text import CommitteeMember
 
 _REVIEWERS = "reviewers", "revieweremails"
 _META_REVIEWERS = "metareviewers", "metarevieweremails"
@@ -20,26 +20,26 @@ _SENIORS = "seniormetareviewers", "seniormetarevieweremails"
 
 
 @dataclass(frozen=True, slots=True)
-class _Panel:
+class _PaperPeople:
     """None is a column that the chair hid before exporting."""
 
-    reviewers: list[Member] | None
+    reviewers: list[CommitteeMember] | None
     assigned: int | None
     completed: int | None
 
 
-class Staffing:
+class CmtAssignments:
     """Holds the people back until the reviews are read, which tell who still owes one."""
 
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, batch: ImportBatch) -> None:
         self.batch = batch
-        self._panels: dict[str, _Panel] = {}
+        self._panels: dict[str, _PaperPeople] = {}
         self._meta_reviewers: dict[str, set[str]] = defaultdict(set)
 
-    def add_paper(self, submission: Submission, line: Line) -> Submission:
+    def add_paper(self, submission: Submission, line: TableRow) -> Submission:
         """Returns the submission with its authors and chairs."""
         is_listed = any(column in line.columns for column in _REVIEWERS)
-        self._panels[submission.id] = _Panel(
+        self._panels[submission.id] = _PaperPeople(
             _members(line, *_REVIEWERS) if is_listed else None,
             _count(line.get("assigned")),
             _count(line.get("completed")),
@@ -53,7 +53,7 @@ class Staffing:
             silent_on=_silences(line),
         )
 
-    def add_meta_reviewer(self, paper: str, member: Member) -> None:
+    def add_meta_reviewer(self, paper: str, member: CommitteeMember) -> None:
         if self._is_identified(member):
             self._meta_reviewers[paper].add(self._pseudonym(member))
 
@@ -89,7 +89,7 @@ class Staffing:
             )
 
     def _assignments(
-        self, paper: str, panel: _Panel, written: Sequence[Review], unseen: int
+        self, paper: str, panel: _PaperPeople, written: Sequence[Review], unseen: int
     ) -> Iterator[Assignment]:
         writers = [review.reviewer_id for review in written if review.reviewer_id]
         listed = panel.reviewers or []
@@ -100,7 +100,7 @@ class Staffing:
         for seat in range(len(named), seats - unseen):
             yield replace(self.batch.assignment(paper, ""), id=f"{paper}-seat-{seat + 1}")
 
-    def _reviewer(self, member: Member, writers: Sequence[str]) -> str:
+    def _reviewer(self, member: CommitteeMember, writers: Sequence[str]) -> str:
         """One export may have a reviewer's address where the other has only the name."""
         for writer in writers:
             known = self.batch.directory[writer]
@@ -108,19 +108,19 @@ class Staffing:
                 return writer
         return self._pseudonym(member)
 
-    def _chairs(self, line: Line, names: str, addresses: str) -> tuple[str, ...]:
+    def _chairs(self, line: TableRow, names: str, addresses: str) -> tuple[str, ...]:
         members = filter(self._is_identified, _members(line, names, addresses))
         return tuple(dict.fromkeys(map(self._pseudonym, members)))
 
-    def _is_identified(self, chair: Member) -> bool:
+    def _is_identified(self, chair: CommitteeMember) -> bool:
         """A stored venue knows its chairs by address, so a bare name would be a second person."""
         return bool(chair.address or (chair.name and not self.batch.is_import))
 
-    def _pseudonym(self, member: Member) -> str:
+    def _pseudonym(self, member: CommitteeMember) -> str:
         return self.batch.identify(member.name, member.address)
 
 
-def _members(line: Line, names_column: str, addresses_column: str) -> list[Member]:
+def _members(line: TableRow, names_column: str, addresses_column: str) -> list[CommitteeMember]:
     """The two cells list the same people in the same order."""
     names = names_in_text.entries(line.get(names_column))
     addresses = names_in_text.addresses(line.get(addresses_column))
@@ -129,7 +129,7 @@ def _members(line: Line, names_column: str, addresses_column: str) -> list[Membe
             ([""] * len(addresses), addresses) if addresses else (names, [""] * len(names))
         )
     pairs = list(zip(names, addresses, strict=True))[:REVIEWS_OF_A_SUBMISSION]
-    return [Member(Role.PUBLIC, "", name, address) for name, address in pairs]
+    return [CommitteeMember(Role.PUBLIC, "", name, address) for name, address in pairs]
 
 
 def _count(cell: str) -> int | None:
@@ -138,7 +138,7 @@ def _count(cell: str) -> int | None:
     return min(int(number), REVIEWS_OF_A_SUBMISSION) if is_count else None
 
 
-def _silences(line: Line) -> tuple[Topic, ...]:
+def _silences(line: TableRow) -> tuple[Topic, ...]:
     """A chair can hide columns before exporting. An empty cell of chairs says there are none."""
     is_stated: dict[Topic, bool] = {
         "authors": bool(line.get("authoremails")),

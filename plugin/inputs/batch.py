@@ -1,4 +1,7 @@
-"""What the readers collect. Reviews wait as drafts, since a form is known only from all of them."""
+"""What the readers collect.
+
+Reviews wait as raw reviews, since a form is known only from all of them.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -26,7 +29,7 @@ _NOT_DECIDED = ("awaiting decision", NO_DECISION.casefold())
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class FormLayout:
     """What a source knows of a form before any answer is read. Equal layouts are one form."""
 
     name: str = ""
@@ -47,13 +50,13 @@ class Layout:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Draft:
+class RawReview:
     """A review whose answers are not yet understood."""
 
     review: Review
     answers: dict[str, str]
     """By key, in the form's order, without blanks. An option with a value is "5: its label"."""
-    layout: Layout
+    layout: FormLayout
     source: str
     place: str
     choices: frozenset[str] = frozenset()
@@ -73,7 +76,7 @@ class EarlierRating:
 
 
 @dataclass(kw_only=True)
-class Batch:
+class ImportBatch:
     config: VenueConfig
     pseudonyms: Pseudonyms
     as_of: datetime | None = None
@@ -83,7 +86,7 @@ class Batch:
     names: Counter[str] = field(default_factory=Counter)
     """What the sources call the venue."""
     records: list[AnyRecord] = field(default_factory=list)
-    drafts: list[Draft] = field(default_factory=list)
+    raw_reviews: list[RawReview] = field(default_factory=list)
     earlier_ratings: list[EarlierRating] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
@@ -142,7 +145,11 @@ class Batch:
         if not self.config.show_names:
             return
         listed = {record.id for record in self.records if isinstance(record, Assignment)}
-        for review in (draft.review for draft in self.drafts if not draft.review.before_rebuttal):
+        for review in (
+            raw_review.review
+            for raw_review in self.raw_reviews
+            if not raw_review.review.before_rebuttal
+        ):
             if review.reviewer_id and review.reviewer_id in self.directory:
                 assignment = self.assignment(review.submission_id, review.reviewer_id)
                 if assignment.id not in listed:

@@ -10,7 +10,7 @@ _NOT_NAMES = frozenset({"reviewer", "meta", "chair", "area", "senior", "the", "p
 
 
 @dataclass(frozen=True, slots=True)
-class Member:
+class CommitteeMember:
     """One person's part in one paper. It lives only as long as the files are being read."""
 
     role: Role
@@ -41,7 +41,7 @@ def addresses(cell: str) -> list[str]:
     return _ADDRESS.findall(cell.replace("*", " "))
 
 
-def without_full_names(text: str, members: list[Member]) -> str:
+def without_full_names(text: str, members: list[CommitteeMember]) -> str:
     """For a review, where a name may be a citation: an alias would tell who a reviewer is."""
     lowered = text.lower()
     for member in members:
@@ -59,7 +59,7 @@ def _is_placeholder(name: str) -> bool:
     return all(part in _NOT_NAMES or part.isdigit() for part in _parts(name))
 
 
-def without_names(text: str, members: list[Member]) -> str:
+def without_names(text: str, members: list[CommitteeMember]) -> str:
     """For a discussion, where people greet each other by any part of their names."""
     text = _ADDRESS.sub("[address]", text)
     members = [member for member in members if not _is_placeholder(member.name)]

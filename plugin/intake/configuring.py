@@ -11,7 +11,7 @@ from ...core.config import VenueConfig
 from ...core.errors import InputError
 from ...core.store.jobs import JobKind, mark
 from ...core.store.records import stored_submission_ids
-from ...core.store.shelves import Shelf
+from ...core.store.shelves import KeyValueTable
 from ...core.store.timers import clear_timer
 from ...core.store.venues import lock_config, save_venue, stored_config
 from ..inputs.files.cells import column_key
@@ -38,7 +38,7 @@ class _LastGiven:
         return value in earlier or earlier == (_UNKNOWN, None)
 
 
-_LAST_GIVEN = Shelf("settings_last_given", _LastGiven)
+_LAST_GIVEN = KeyValueTable("settings_last_given", _LastGiven)
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,7 +131,7 @@ def _change(connection: Connection, venue: str, old: VenueConfig, new: VenueConf
         return Configured(notices)
     if forums := ledger.all_forums(connection, venue):
         mark(connection, venue, JobKind.READ, forums)
-        mark(connection, venue, JobKind.SURVEY)
+        mark(connection, venue, JobKind.DETECTED_FORMS)
     mark(connection, venue, JobKind.REPORT, ids := stored_submission_ids(connection, venue))
     hidden = hiding.follow_settings(connection, venue, old, new)
     if ids and _confidential(new) - _confidential(old) and not hidden.has_erased:

@@ -22,7 +22,7 @@ from ..inputs.files.cells import column_key
 from ..inputs.forms.direction import direction_of_verdicts
 
 if TYPE_CHECKING:
-    from ...model.text.reader import ReviewReader
+    from ...model.text.reader import TextPredictor
 
 # In standard errors. In 19,200 samples of 5 to 40 papers from eight public venues, nothing spoke
 # against the true direction by more than 1.3, and the texts of 10 papers nearly always passed 2.5.
@@ -63,13 +63,13 @@ def check_direction(venue: Venue) -> tuple[Venue, list[str]]:
             )
     if all(old == new for old, new in checked.items()):
         return venue, []
-    dossiers = tuple(replace(d, scale=checked.get(d.scale, d.scale)) for d in venue.dossiers)
-    return replace(venue, scale=checked.get(venue.scale, venue.scale), dossiers=dossiers), notices
+    papers = tuple(replace(d, scale=checked.get(d.scale, d.scale)) for d in venue.papers)
+    return replace(venue, scale=checked.get(venue.scale, venue.scale), papers=papers), notices
 
 
 def _section(part: Venue, venue: Venue) -> str:
     """The part of the config file that governs one scale of a venue."""
-    track = part.dossiers[0].submission.track
+    track = part.papers[0].submission.track
     return "form" if part.scale == venue.scale else f'tracks."{track}"'
 
 
@@ -80,11 +80,11 @@ def _configured_direction(part: Venue, venue: Venue) -> bool | None:
         for name, form in venue.config.tracks.items()
         if form.higher_is_better is not None
     }
-    own = {column_key(dossier.submission.track) for dossier in part.dossiers}
+    own = {column_key(paper.submission.track) for paper in part.papers}
     if own <= by_track.keys() and len(given := {by_track[track] for track in own}) == 1:
         return given.pop()
     # The main form may be set under a name that no submission has as its track, such as a sheet's.
-    elsewhere = {column_key(d.submission.track) for d in venue.dossiers if d.scale != part.scale}
+    elsewhere = {column_key(d.submission.track) for d in venue.papers if d.scale != part.scale}
     if part.scale == venue.scale and by_track.keys() - elsewhere:
         return part.scale.higher_is_better
     return venue.config.form.higher_is_better
@@ -145,21 +145,21 @@ def _texts(reviews: Sequence[Review], scale: Scale) -> _Evidence:
         return _Evidence(source, 0)
     from ...model.text.parts import FormText
 
-    readings = _text_model().read([FormText.of(review) for review in sample])
+    predictions = _text_model().read([FormText.of(review) for review in sample])
     pairs = [
-        (review.rating or 0, reading.score)
-        for review, reading in zip(sample, readings, strict=True)
-        if reading.unreadable in (None, Unreadable.TOO_SHORT)
+        (review.rating or 0, prediction.score)
+        for review, prediction in zip(sample, predictions, strict=True)
+        if prediction.unreadable in (None, Unreadable.TOO_SHORT)
     ]
     return _Evidence(source, _support(pairs, scale))
 
 
 @cache
-def _text_model() -> "ReviewReader":
+def _text_model() -> "TextPredictor":
     """Always the shipped model on the CPU, so that `--model` and the device change nothing."""
-    from ...model.text.reader import load_reader  # It is slow to load, and often not needed.
+    from ...model.text.reader import load_predictor  # It is slow to load, and often not needed.
 
-    return load_reader("fast", "cpu")
+    return load_predictor("fast", "cpu")
 
 
 def _decisions(reviews: Sequence[Review], part: Venue) -> _Evidence:
@@ -167,9 +167,9 @@ def _decisions(reviews: Sequence[Review], part: Venue) -> _Evidence:
     for review in reviews:
         ratings[review.submission_id].append(review.rating or 0)
     pairs = [
-        (fmean(ratings[dossier.id]), float(dossier.accepted))
-        for dossier in part.dossiers
-        if dossier.id in ratings and dossier.accepted is not None
+        (fmean(ratings[paper.id]), float(paper.accepted))
+        for paper in part.papers
+        if paper.id in ratings and paper.accepted is not None
     ]
     return _Evidence("the decisions", _support(pairs, part.scale))
 

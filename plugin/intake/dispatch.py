@@ -14,7 +14,7 @@ from ...core.progress import Advance, Progress, silent
 from ...core.pseudonyms import Pseudonyms
 from ...core.records import AnyRecord, Export
 from ..inputs.assignments.joining import add_assignments
-from ..inputs.batch import Batch, Draft
+from ..inputs.batch import ImportBatch, RawReview
 from ..inputs.files.cells import ID_COLUMNS, plain_words
 from ..inputs.files.json_items import json_items
 from ..inputs.files.sources import EXPORT_AGAIN, Format, Source, counted, find_sources
@@ -50,7 +50,7 @@ def read_inputs(
     whatever the files don't. `assignments` is a table of who is asked for what, which may name
     submissions that are `stored`. Raises InputError, unless a fault touches only single items.
     """
-    batch = Batch(
+    batch = ImportBatch(
         config=config, pseudonyms=pseudonyms, as_of=as_of, has_assignments=bool(assignments)
     )
     collect(batch, paths, before, progress, assignments)
@@ -58,7 +58,7 @@ def read_inputs(
 
 
 def collect(
-    batch: Batch,
+    batch: ImportBatch,
     paths: Iterable[Path | str],
     before: Path | str | None,
     progress: Progress,
@@ -84,14 +84,14 @@ def collect(
     for reader in dispatcher.readers:
         reader.finish()
     omissions.account_for(batch, given, dispatcher.skipped)
-    batch.drafts = _without_repeats(batch)
+    batch.raw_reviews = _without_repeats(batch)
     batch.name_writers()
     if not batch.names and given and given[0].is_dir():
         batch.names[clean(given[0].resolve().name)] += 1
 
 
 def conclude(
-    batch: Batch, assignments: Path | None = None, stored: Sequence[AnyRecord] = ()
+    batch: ImportBatch, assignments: Path | None = None, stored: Sequence[AnyRecord] = ()
 ) -> Export:
     """The second half, which raises InputError where the chair must say what a question is."""
     facts = replace(read_reviews(batch), takes_chair_notes=batch.takes_chair_notes)
@@ -116,7 +116,7 @@ def conclude(
 class _Dispatcher:
     """Hands each file to the reader for its content."""
 
-    def __init__(self, batch: Batch, advance: Advance) -> None:
+    def __init__(self, batch: ImportBatch, advance: Advance) -> None:
         self.batch, self.advance = batch, advance
         self.readers = [reader(batch) for reader in READERS]
         self.skipped: list[Source] = []
@@ -142,7 +142,7 @@ class _Dispatcher:
         for source in filterfalse(_is_named_as_earlier, sources):
             self.read(source, earlier=False)
         self._flush()
-        earlier = bool(self.batch.drafts)
+        earlier = bool(self.batch.raw_reviews)
         for source in filter(_is_named_as_earlier, sources):
             if earlier and has_earlier:
                 self.skipped.append(source)
@@ -153,11 +153,11 @@ class _Dispatcher:
         self._flush()
 
     def read_earlier(self, path: Path, sources: Sequence[Source]) -> None:
-        count = len(self.batch.drafts) + len(self.batch.earlier_ratings)
+        count = len(self.batch.raw_reviews) + len(self.batch.earlier_ratings)
         for source in [s for s in sources if _is_named_as_earlier(s)] or sources:
             self.read(source, earlier=True)
         self._flush()
-        if len(self.batch.drafts) + len(self.batch.earlier_ratings) == count:
+        if len(self.batch.raw_reviews) + len(self.batch.earlier_ratings) == count:
             cure = "Give an earlier export of the reviews, or a table with review_id and rating."
             raise InputError(path, "it holds no earlier reviews", cure)
 
@@ -199,27 +199,29 @@ def _is_named_as_earlier(source: Source) -> bool:
     return source.format is not Format.PDF and _EARLIER_NAME.search(name) is not None
 
 
-def _without_repeats(batch: Batch) -> list[Draft]:
+def _without_repeats(batch: ImportBatch) -> list[RawReview]:
     """Two different states of a review must have something that puts them in order."""
-    firsts: dict[tuple[str, bool, datetime], Draft] = {}
+    firsts: dict[tuple[str, bool, datetime], RawReview] = {}
     kept = []
-    for draft in batch.drafts:
-        review = draft.review
-        first = firsts.setdefault((review.id, review.before_rebuttal, review.at), draft)
+    for raw_review in batch.raw_reviews:
+        review = raw_review.review
+        first = firsts.setdefault((review.id, review.before_rebuttal, review.at), raw_review)
         is_dated = review.at != batch.at
-        if first is draft or (is_dated and first.source == draft.source):
-            kept.append(draft)
-        elif list(first.answers.values()) == list(draft.answers.values()):
+        if first is raw_review or (is_dated and first.source == raw_review.source):
+            kept.append(raw_review)
+        elif list(first.answers.values()) == list(raw_review.answers.values()):
             batch.left_out["exact repeats of a review"] += 1
-        elif first.source == draft.source:
+        elif first.source == raw_review.source:
             cause = f"review {review.id} is also at {first.place}, with other answers"
-            raise InputError(draft.source, cause, "Keep one row for each review.", draft.place)
+            raise InputError(
+                raw_review.source, cause, "Keep one row for each review.", raw_review.place
+            )
         else:
             raise InputError(
-                draft.source,
+                raw_review.source,
                 f"review {review.id} is also in {first.source}, with other answers",
                 "Which file is the earlier one? Give it with --before, or put Snapshot in its "
                 "name. If it is just out of date, remove it.",
-                draft.place,
+                raw_review.place,
             )
     return kept

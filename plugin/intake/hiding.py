@@ -35,16 +35,16 @@ from ...core.store.records import (
     stored_submission_ids,
     without_answers,
 )
-from ...core.store.shelves import Shelf, forget_derived
-from ...core.store.venues import forget_readings
+from ...core.store.shelves import KeyValueTable, forget_derived
+from ...core.store.venues import forget_predictions
 from ..chairs.stored_analyses import ANALYSED
-from ..inputs.batch import Draft
+from ..inputs.batch import RawReview
 from ..inputs.files.cells import column_key
 from ..inputs.formats.visibility import doubtful
 from ..inputs.forms import wording
 from ..inputs.forms.questions import Question
 from ..inputs.forms.understanding import form_config
-from ..openreview.survey import SURVEY
+from ..openreview.survey import DETECTED_FORMS
 from .stored_events import forget_polled_names, scrub_events
 
 _QUESTION_NUMBER = re.compile(r"q(\d{1,4})")
@@ -60,7 +60,7 @@ class _ImportedForm:
     submission_ids: frozenset[str]
 
 
-_FORMS = Shelf("imported_form", _ImportedForm)
+_FORMS = KeyValueTable("imported_form", _ImportedForm)
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,7 +131,7 @@ def hide_stored(connection: Connection, venue: str, config: VenueConfig) -> Hidd
     if changed or is_scrubbed or is_withheld:
         discard_reports(connection, venue)
     if any(what.startswith("answers") for what in erased):
-        forget_readings(connection, venue)
+        forget_predictions(connection, venue)
     notices = [
         f"Deleted from the store: {what}, on {counted(len(ids), 'submission')}."
         for what, ids in erased.items()
@@ -145,12 +145,15 @@ def discard_reports(connection: Connection, venue: str) -> None:
     jobs.take_back(connection, venue, _JOBS_THAT_DERIVE)
     if ANALYSED.count(connection, venue):
         jobs.mark(connection, venue, JobKind.ANALYZE)
-    forget_derived(connection, venue, keep=[SURVEY.name])
+    forget_derived(connection, venue, keep=[DETECTED_FORMS.name])
     jobs.mark(connection, venue, JobKind.REPORT, stored_submission_ids(connection, venue))
 
 
 def remember_questions(
-    connection: Connection, venue: str, drafts: Iterable[Draft], records: Sequence[AnyRecord]
+    connection: Connection,
+    venue: str,
+    raw_reviews: Iterable[RawReview],
+    records: Sequence[AnyRecord],
 ) -> bool:
     """Store an export's questions, and settle the withheld answers of its submissions.
 
@@ -158,8 +161,10 @@ def remember_questions(
     Returns whether anything was deleted.
     """
     users: dict[tuple[str, tuple[tuple[str, str], ...]], set[str]] = defaultdict(set)
-    for draft in drafts:
-        users[draft.layout.name, draft.layout.wordings].add(draft.review.submission_id)
+    for raw_review in raw_reviews:
+        users[raw_review.layout.name, raw_review.layout.wordings].add(
+            raw_review.review.submission_id
+        )
     for (name, wordings), ids in users.items():
         key = digest(repr((name, wordings)))
         earlier = known.submission_ids if (known := _FORMS.get(connection, venue, key)) else ()

@@ -32,9 +32,9 @@ from ...core.store.database import Store
 from ...core.store.jobs import JobKind, mark
 from ...core.store.records import load_records, remove_versions, save_records, stored_submission_ids
 from ...core.store.venues import load_setup, lock_config, save_venue
-from ...core.submissions import as_it_stands
+from ...core.submissions import merge_states
 from ..chairs.desk import ROSTER
-from ..inputs.batch import Batch
+from ..inputs.batch import ImportBatch
 from ..inputs.files.limits import check_venue_name
 from ..openreview import ledger
 from .configuring import add_confidential, config_for_import, configure_for_import
@@ -85,7 +85,7 @@ def import_inputs(
     with store.reading() as connection:
         config = config_for_import(connection, venue, given)
         earlier = list(load_records(connection, venue)) if assignments else []
-    batch = Batch(
+    batch = ImportBatch(
         config=config, pseudonyms=pseudonyms, as_of=time, has_assignments=bool(assignments)
     )
     collect(batch, paths, before, progress, assignments)
@@ -115,7 +115,7 @@ def import_inputs(
         removals = _follow(connection, venue, listing, [*kept, *records], pseudonyms)
         changed = stamped & _altered(records, history, latest) | removals.submission_ids
         _update_facts(connection, venue, export.facts)
-        has_erased = remember_questions(connection, venue, batch.drafts, export.records)
+        has_erased = remember_questions(connection, venue, batch.raw_reviews, export.records)
         configured = configure_for_import(connection, venue, given)
         # A chair may have hidden something while the files were being read.
         if (final := lock_config(connection, venue)) != config:
@@ -130,7 +130,7 @@ def import_inputs(
 
 
 def _listing(
-    batch: Batch, history: Sequence[AnyRecord], extent: Extent | None, is_dated: bool
+    batch: ImportBatch, history: Sequence[AnyRecord], extent: Extent | None, is_dated: bool
 ) -> Listing:
     doubt = ""
     if any("skipped" in problem.cause for problem in batch.problems):
@@ -151,14 +151,18 @@ def _listing(
     )
 
 
-def _is_outdated(batch: Batch, history: Sequence[AnyRecord]) -> bool:
+def _is_outdated(batch: ImportBatch, history: Sequence[AnyRecord]) -> bool:
     """Tell whether a file's name or the platform's dates show that the stored reviews are newer."""
 
     def last_edits(records: Iterable[AnyRecord]) -> dict[str, datetime]:
         reviews = (r for r in records if isinstance(r, Review) and not r.before_rebuttal)
         return {r.id: r.edited for r in sorted(reviews, key=lambda r: r.at) if r.edited}
 
-    sources = {draft.source for draft in batch.drafts if not draft.review.before_rebuttal}
+    sources = {
+        raw_review.source
+        for raw_review in batch.raw_reviews
+        if not raw_review.review.before_rebuttal
+    }
     if any("snapshot" in Path(source).name.lower() for source in sources):
         return True
     stored = last_edits(history)
@@ -207,7 +211,7 @@ def _standing(records: Iterable[AnyRecord]) -> dict[str, AnyRecord | None]:
     for record in records:
         if isinstance(record, Submission):
             states[record.id].append(record)
-    return {id: _state(replace(as_it_stands(own), silent_on=())) for id, own in states.items()}
+    return {id: _state(replace(merge_states(own), silent_on=())) for id, own in states.items()}
 
 
 def _latest_states(stored: Iterable[AnyRecord], until: datetime) -> States:

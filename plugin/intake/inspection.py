@@ -15,11 +15,11 @@ from ...core.progress import Progress, silent
 from ...core.pseudonyms import Pseudonyms
 from ...core.records import Export
 from ...core.venue import Venue
-from ..inputs.batch import Batch
+from ..inputs.batch import ImportBatch
 from ..inputs.decisions import Outcome
 from ..inputs.forms import wording
 from ..inputs.forms.description import decision_labels, decision_outcomes
-from ..inputs.forms.detection import Detection, UnknownWordsError
+from ..inputs.forms.detection import FormDetector, UnknownWordsError
 from ..inputs.forms.form import Form
 from ..inputs.forms.understanding import detections, understand
 from .direction import check_direction
@@ -37,10 +37,10 @@ def inspect_inputs(
     paths: Iterable[Path], before: Path | None, config: VenueConfig, progress: Progress = silent
 ) -> Inspection:
     # Nothing is kept, so the pseudonyms need no secret.
-    batch = Batch(config=config, pseudonyms=Pseudonyms(b""))
+    batch = ImportBatch(config=config, pseudonyms=Pseudonyms(b""))
     collect(batch, paths, before, progress)
     try:
-        forms: list[tuple[str, Detection, Form | InputError]] = [
+        forms: list[tuple[str, FormDetector, Form | InputError]] = [
             (group.name, group.detection, group.form) for group in understand(batch)
         ]
     except InputError as error:
@@ -55,14 +55,16 @@ def inspect_inputs(
     return Inspection(text, (venue, export))
 
 
-def _attempt(detection: Detection) -> Form | InputError:
+def _attempt(detection: FormDetector) -> Form | InputError:
     try:
         return detection.form()
     except InputError as error:
         return error
 
 
-def _config_text(batch: Batch, forms: Sequence[tuple[str, Detection, Form | InputError]]) -> str:
+def _config_text(
+    batch: ImportBatch, forms: Sequence[tuple[str, FormDetector, Form | InputError]]
+) -> str:
     document = tomlkit.document()
     document.add(tomlkit.comment("What Chairside understood. Edit it, and give it with --config."))
     kept = batch.config.model_dump(
@@ -87,20 +89,20 @@ def _config_text(batch: Batch, forms: Sequence[tuple[str, Detection, Form | Inpu
     return tomlkit.dumps(document)
 
 
-def _form_table(detection: Detection, form: Form | InputError, by_wording: bool) -> Table:
+def _form_table(detection: FormDetector, form: Form | InputError, by_wording: bool) -> Table:
     table = tomlkit.table()
     for question in detection.questions:
         kind = "numbers" if question.is_numeric else "prose" if question.is_prose else "other"
-        _remark(table, f"{question}: {question.answers.total():,} answers, {kind}")
+        _finding(table, f"{question}: {question.answers.total():,} answers, {kind}")
     if isinstance(form, InputError):
-        _remark(table, f"To be answered: {form.cause}.")
+        _finding(table, f"To be answered: {form.cause}.")
         table.update(detection.config.model_dump(mode="json", exclude_defaults=True))
         if isinstance(form, UnknownWordsError):
-            _remark(table, "Give each word its value, and remove the # before this line:")
+            _finding(table, "Give each word its value, and remove the # before this line:")
             words = ", ".join(f"{tomlkit.string(word).as_string()} = 0" for word in form.words)
-            _remark(table, f"words = {{ {words} }}")
+            _finding(table, f"words = {{ {words} }}")
         elif "rating" not in table:
-            _remark(table, 'rating = "..."')
+            _finding(table, 'rating = "..."')
         return table
     # What the source keeps back needs no ban, which would outrank `for_authors` later.
     banned = set(map(detection.find, detection.config.confidential))
@@ -115,17 +117,19 @@ def _form_table(detection: Detection, form: Form | InputError, by_wording: bool)
         if key == "scale":
             value = [int(step) if step.is_integer() else step for step in value]
         if key == "scale" and form.scale and form.scale.provisional:
-            _remark(table, f"scale = {value} # Inferred. Remove the first # to make it certain.")
+            _finding(table, f"scale = {value} # Inferred. Remove the first # to make it certain.")
         elif value != {}:
             table[key] = value
     if detection.config.higher_is_better is not None:
         table["higher_is_better"] = detection.config.higher_is_better
     elif form.scale:
-        _remark(table, "higher_is_better = true # Or false. Unless set, it is checked on each run.")
+        _finding(
+            table, "higher_is_better = true # Or false. Unless set, it is checked on each run."
+        )
     return table
 
 
-def _reworded(config: FormConfig, detection: Detection) -> FormConfig:
+def _reworded(config: FormConfig, detection: FormDetector) -> FormConfig:
     headlines = {q.key: wording.headline(q.wording) for q in detection.questions}
     changes: dict[str, object] = {}
     for key in ("rating", "rating_after", "confidence"):
@@ -137,7 +141,7 @@ def _reworded(config: FormConfig, detection: Detection) -> FormConfig:
 
 def _decisions_table(labels: Counter[str], outcomes: dict[str, Outcome]) -> Table:
     table = tomlkit.table()
-    _remark(table, 'Each is "accept", "reject", "desk reject", "withdrawn" or "undecided".')
+    _finding(table, 'Each is "accept", "reject", "desk reject", "withdrawn" or "undecided".')
     for label, count in sorted(labels.items()):
         outcome = outcomes[label]
         is_known = outcome is not Outcome.UNKNOWN
@@ -146,5 +150,5 @@ def _decisions_table(labels: Counter[str], outcomes: dict[str, Outcome]) -> Tabl
     return table
 
 
-def _remark(table: Table, text: str) -> None:
+def _finding(table: Table, text: str) -> None:
     table.add(tomlkit.comment(" ".join(text.split())))

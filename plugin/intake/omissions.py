@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ...core.errors import InputError
 from ...core.records import Submission
-from ..inputs.batch import Batch
+from ..inputs.batch import ImportBatch
 from ..inputs.files.sources import Format, Source
 from .registry import WHAT_IS_READ
 
@@ -25,9 +25,9 @@ def unrecognised(source: Source) -> InputError:
     return InputError(source.name, f"its content is not recognised{reason}", WHAT_IS_READ)
 
 
-def account_for(batch: Batch, paths: Sequence[Path], skipped: Sequence[Source]) -> None:
+def account_for(batch: ImportBatch, paths: Sequence[Path], skipped: Sequence[Source]) -> None:
     """Adds notices to the batch. Raises InputError where it holds nothing to work with."""
-    has_reviews = any(not draft.review.before_rebuttal for draft in batch.drafts)
+    has_reviews = any(not raw_review.review.before_rebuttal for raw_review in batch.raw_reviews)
     if paths and not has_reviews:
         _require_content(batch, paths, skipped)
         batch.notices.append("The input holds no reviews.")
@@ -36,7 +36,7 @@ def account_for(batch: Batch, paths: Sequence[Path], skipped: Sequence[Source]) 
         batch.notices.append(f"Not used: {_listed(skipped, with_reasons=not has_reviews)}.")
 
 
-def _require_content(batch: Batch, paths: Sequence[Path], skipped: Sequence[Source]) -> None:
+def _require_content(batch: ImportBatch, paths: Sequence[Path], skipped: Sequence[Source]) -> None:
     # An import may add rebuttals or decisions to what is stored, but nothing else can use them.
     if batch.is_import and batch.records:
         return

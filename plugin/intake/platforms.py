@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from ..cmt.exports import Exports
-from ..inputs.batch import Batch
+from ..cmt.exports import CmtExports
+from ..inputs.batch import ImportBatch
 from ..inputs.files.sources import Format, Source
 from ..inputs.files.tables import Table
 from ..inputs.formats.format_reader import FormatReader, Items
-from ..openreview.notes.dumps import Dumps
+from ..openreview.notes.dumps import DumpReader
 
 
 class Cmt(FormatReader):
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, batch: ImportBatch) -> None:
         super().__init__(batch)
-        self._exports = Exports(batch)
+        self._exports = CmtExports(batch)
 
     def add_table(self, table: Table, earlier: bool) -> bool:
         return self._exports.add_table(table, earlier)
@@ -27,9 +27,9 @@ class Cmt(FormatReader):
 
 
 class OpenReviewNotes(FormatReader):
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, batch: ImportBatch) -> None:
         super().__init__(batch)
-        self._dumps = Dumps(batch)
+        self._dumps = DumpReader(batch)
 
     def add_json(self, first: Any, items: Items, source: Source, earlier: bool) -> bool:
         """Notes may lie anywhere in a file, so this reads all of it, and no reader can follow."""

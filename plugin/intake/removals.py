@@ -28,8 +28,8 @@ from ...core.records import (
     Submission,
 )
 from ...core.store.records import kind_name, remove_deletion, save_records
-from ...core.store.shelves import Shelf
-from ...core.submissions import as_it_stands
+from ...core.store.shelves import KeyValueTable
+from ...core.submissions import merge_states
 
 # A whole export lacks at most this many of the stored submissions, or this share of them.
 _FEW_SUBMISSIONS, _SMALL_SHARE = 10, 0.2
@@ -71,10 +71,10 @@ class _Removal:
     export_at: datetime
 
 
-_LISTINGS = Shelf("export_listing", Listing)
-_LISTING_TIMES = Shelf("export_time", datetime)
+_LISTINGS = KeyValueTable("export_listing", Listing)
+_LISTING_TIMES = KeyValueTable("export_time", datetime)
 """Both by a digest of what the export held. A listing is large, so its time is kept apart."""
-_REMOVALS = Shelf("removal", _Removal)
+_REMOVALS = KeyValueTable("removal", _Removal)
 """By the record's key."""
 
 
@@ -343,7 +343,7 @@ def _can_be_removed(record: AnyRecord) -> bool:
 
 def _latest(key: str, states: Sequence[AnyRecord]) -> AnyRecord:
     if key.startswith("submission "):
-        return as_it_stands(_submissions(states) or [Submission(id=key.partition(" ")[2])])
+        return merge_states(_submissions(states) or [Submission(id=key.partition(" ")[2])])
     return max(states, key=lambda state: (state.at, state.deleted))
 
 

@@ -14,7 +14,7 @@ from ...core.settings import Settings
 from ...core.store.database import Store
 from ...core.store.opening import open_store
 from ...core.store.records import WITHHELD, stored_submission_ids
-from ...core.store.shelves import Shelf
+from ...core.store.shelves import KeyValueTable
 from ...core.store.venues import load_setup, lock_config, venue_names
 from .configuring import protect_places
 from .hiding import Hidden, discard_reports, hide_stored
@@ -29,7 +29,7 @@ class _Upgraded:
     has_changed_records: bool
 
 
-_UPGRADED = Shelf("upgraded", _Upgraded)
+_UPGRADED = KeyValueTable("upgraded", _Upgraded)
 
 
 @contextmanager

@@ -13,11 +13,11 @@ from ...core import codec
 from ...core.config import DigestConfig
 from ...core.records import Status
 from ...core.reports import Flag, QueueEntry
-from ...core.store.shelves import Shelf
+from ...core.store.shelves import KeyValueTable
 from .. import markdown
-from ..chairs.desk import Desk, venue_title
-from ..chairs.links import Addresses, places_under, queue_path
-from ..chairs.teamwork.news import ask_news
+from ..chairs.desk import ChairView, venue_title
+from ..chairs.links import ServiceUrls, progress_urls_under, queue_path
+from ..chairs.teamwork.news import question_news
 from .smtp import Mail
 
 TIMER = "digest"
@@ -31,7 +31,7 @@ _STATUS_NEWS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class EntrySnapshot:
     """The part of a queue entry whose change is news."""
 
     ratings: tuple[float, ...] = ()
@@ -46,18 +46,24 @@ class Standing:
     """The keys of the news about chairs' questions."""
 
     @classmethod
-    def of(cls, entry: QueueEntry, asks: tuple[str, ...] = ()) -> "Standing":
+    def of(cls, entry: QueueEntry, questions: tuple[str, ...] = ()) -> "EntrySnapshot":
         flags = {flag.reason.value: flag.evidence for flag in entry.flags}
         return cls(
-            entry.ratings, entry.reviews, entry.decision, entry.status, flags, entry.wordings, asks
+            entry.ratings,
+            entry.reviews,
+            entry.decision,
+            entry.status,
+            flags,
+            entry.wordings,
+            questions,
         )
 
 
 @dataclass(frozen=True, slots=True)
-class Told:
+class LastDigest:
     """How things stood in a chair's last digest. It is stored only once that has been sent."""
 
-    standings: dict[str, Standing] = field(default_factory=dict)
+    standings: dict[str, EntrySnapshot] = field(default_factory=dict)
     digests: int = 0
     steps: dict[str, int] = field(default_factory=dict)
     """The count of each thing that was to be done, by its name."""
@@ -72,20 +78,20 @@ class OptOut:
 class _Sent:
     """A digest that has gone out. Its news is worked out anew, from what the chair may see now."""
 
-    earlier: dict[str, Standing]
+    earlier: dict[str, EntrySnapshot]
     """How each submission with news had stood before, in the digest's order."""
 
 
-TOLD = Shelf("told", Told)
-_SENT = Shelf("sent_digest", _Sent)
+LAST_DIGESTS = KeyValueTable("told", LastDigest)
+_SENT = KeyValueTable("sent_digest", _Sent)
 """By the chair's id and the digest's number."""
-OPT_OUTS = Shelf("opt_out", OptOut)
+OPT_OUTS = KeyValueTable("opt_out", OptOut)
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class DigestItem:
     entry: QueueEntry
-    before: Standing
+    before: EntrySnapshot
     changes: list[str]
     flags: list[Flag]
     """Those that are new, or whose evidence is."""
@@ -107,14 +113,14 @@ class Digest:
     venue: str
     title: str
     chair_id: str
-    items: list[Item]
+    items: list[DigestItem]
     """Most urgent first. Empty where the only news is that more has to be done."""
-    told: Told
+    told: LastDigest
     today: Today | None = None
     """Its addresses are paths, without the service's own."""
 
     @property
-    def listed(self) -> list[Item]:
+    def listed(self) -> list[DigestItem]:
         return self.items[:_MOST_LISTED]
 
     @property
@@ -143,7 +149,7 @@ class Digest:
         since = "Since your last digest" if self.told.digests > 1 else "Your first digest"
         return f"{since}: {self.headline}."
 
-    def as_mail(self, addresses: Addresses) -> Mail:
+    def as_mail(self, addresses: ServiceUrls) -> Mail:
         opt_out = addresses.opt_out(self.venue, self.chair_id)
         return Mail(
             id=codec.digest(opt_out.encode() + codec.encode(self.told)),
@@ -153,46 +159,53 @@ class Digest:
             opt_out=opt_out,
         )
 
-    def as_openreview_message(self, addresses: Addresses) -> tuple[str, str]:
+    def as_openreview_message(self, addresses: ServiceUrls) -> tuple[str, str]:
         """Return a subject and a text that only point to the digest's page.
 
         Every program chair can look up the venue's messages, also one who is not on the roster and
         whose conflicts are unknown. So it holds nothing of any submission, and no opt-out link.
         """
         title, link = " ".join(self.title.split()), addresses.base + self.path
-        text = f"There is news for you as a chair of {markdown.escape(title)}. Read it at <{link}>."
+        name = markdown.escape_markdown(title)
+        text = f"There is news for you as a chair of {name}. Read it at <{link}>."
         return f"{title}: your digest", f"{text}\n\nYou can turn these messages off there."
 
-    def _render(self, suffix: str, addresses: Addresses) -> str:
+    def _render(self, suffix: str, addresses: ServiceUrls) -> str:
         opt_out = addresses.opt_out(self.venue, self.chair_id)
         return render(f"mail/digest.{suffix}", digest=self, addresses=addresses, opt_out=opt_out)
 
 
-def build_digest(connection: Connection, desk: Desk) -> Digest | None:
+def build_digest(connection: Connection, chair_view: ChairView) -> Digest | None:
     """None if there is nothing to tell."""
-    told = TOLD.get(connection, desk.venue, desk.chair.id) or Told()
-    queue, awaited = desk.queue_and_awaited(connection)
-    asks = ask_news(connection, desk)
+    told = LAST_DIGESTS.get(connection, chair_view.venue, chair_view.chair.id) or LastDigest()
+    queue, awaited = chair_view.queue_and_awaited(connection)
+    questions = question_news(connection, chair_view)
     items = (
-        _item(e, told.standings.get(e.submission_id, Standing()), asks.get(e.submission_id, {}))
+        _item(
+            e,
+            told.standings.get(e.submission_id, EntrySnapshot()),
+            questions.get(e.submission_id, {}),
+        )
         for e in queue
     )
     news = [item for item in items if item.changes or item.flags]
-    places = places_under(queue_path(desk.venue))
-    today = desk.today(queue, places, len(awaited))
+    progress_urls = progress_urls_under(queue_path(chair_view.venue))
+    today = chair_view.today(queue, progress_urls, len(awaited))
     steps = {step.name: step.count for step in today.steps}
     # A deadline passes without any note being posted, and that is news too.
     if not news and all(count <= told.steps.get(name, 0) for name, count in steps.items()):
         return None
     # What was told of a report that is being made anew must not be told again as news.
     standings = {id: told.standings[id] for id in sorted(awaited & told.standings.keys())}
-    standings |= {e.submission_id: Standing.of(e, (*asks.get(e.submission_id, ()),)) for e in queue}
+    standings |= {
+        e.submission_id: EntrySnapshot.of(e, (*questions.get(e.submission_id, ()),)) for e in queue
+    }
     return Digest(
-        venue=desk.venue,
-        title=venue_title(connection, desk.venue),
-        chair_id=desk.chair.id,
+        venue=chair_view.venue,
+        title=venue_title(connection, chair_view.venue),
+        chair_id=chair_view.chair.id,
         items=sorted(news, key=lambda item: not item.is_personal),
-        told=Told(standings, told.digests + 1, steps),
+        told=LastDigest(standings, told.digests + 1, steps),
         today=today,
     )
 
@@ -200,21 +213,23 @@ def build_digest(connection: Connection, desk: Desk) -> Digest | None:
 def record_sent(connection: Connection, digest: Digest) -> None:
     """Note what the chair has been told, and keep the digest for its page."""
     venue, chair_id, number = digest.venue, digest.chair_id, digest.told.digests
-    TOLD.put(connection, venue, digest.told, chair_id)
+    LAST_DIGESTS.put(connection, venue, digest.told, chair_id)
     earlier = {item.entry.submission_id: item.before for item in digest.items}
     _SENT.put(connection, venue, _Sent(earlier), f"{chair_id} {number}")
     _SENT.remove(connection, venue, [f"{chair_id} {number - _DIGESTS_KEPT}"])
 
 
-def news_of_sent_digest(connection: Connection, desk: Desk, number: int) -> list[Item] | None:
+def news_of_sent_digest(
+    connection: Connection, chair_view: ChairView, number: int
+) -> list[DigestItem] | None:
     """Return all the news of a digest, brought up to date. None if the digest is no longer kept."""
-    sent = _SENT.get(connection, desk.venue, f"{desk.chair.id} {number}")
+    sent = _SENT.get(connection, chair_view.venue, f"{chair_view.chair.id} {number}")
     if sent is None:
         return None
-    entries = {entry.submission_id: entry for entry in desk.queue(connection)}
-    asks = ask_news(connection, desk)
+    entries = {entry.submission_id: entry for entry in chair_view.queue(connection)}
+    questions = question_news(connection, chair_view)
     visible = ((id, before) for id, before in sent.earlier.items() if id in entries)
-    items = (_item(entries[id], before, asks.get(id, {})) for id, before in visible)
+    items = (_item(entries[id], before, questions.get(id, {})) for id, before in visible)
     return [item for item in items if item.changes or item.flags]
 
 
@@ -228,8 +243,8 @@ def next_digest_time(config: DigestConfig, after: datetime) -> datetime | None:
     return min((moment for moment in moments if moment > after), default=None)
 
 
-def _item(entry: QueueEntry, before: Standing, asks: dict[str, str]) -> Item:
-    changes = [sentence for key, sentence in asks.items() if key not in before.asks]
+def _item(entry: QueueEntry, before: EntrySnapshot, questions: dict[str, str]) -> DigestItem:
+    changes = [sentence for key, sentence in questions.items() if key not in before.asks]
     is_personal = bool(changes)
     # Going by ids notices a review that another has replaced. The counts serve where none are kept.
     gone = before.wordings.keys() - entry.wordings.keys() if entry.wordings else ()
@@ -248,7 +263,7 @@ def _item(entry: QueueEntry, before: Standing, asks: dict[str, str]) -> Item:
     if entry.status != before.status:
         changes.append(_STATUS_NEWS[entry.status])
     flags = [flag for flag in entry.flags if before.flags.get(flag.reason) != flag.evidence]
-    return Item(entry, before, changes, flags, is_personal)
+    return DigestItem(entry, before, changes, flags, is_personal)
 
 
 def _ratings(ratings: tuple[float, ...]) -> str:

@@ -4,11 +4,11 @@ import secrets
 
 from ...analytics.templating import render
 from ...core.permissions import Chair
-from ..chairs.links import MAILED_LINK_LIFE, Addresses
+from ..chairs.links import MAILED_LINK_LIFE, ServiceUrls
 from .smtp import Mail
 
 
-def sign_in_mail(chair: Chair, addresses: Addresses) -> Mail:
+def sign_in_mail(chair: Chair, addresses: ServiceUrls) -> Mail:
     link = addresses.sign_in(chair.id, MAILED_LINK_LIFE)
     minutes = int(MAILED_LINK_LIFE.total_seconds() / 60)
     return Mail(

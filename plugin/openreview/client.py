@@ -18,7 +18,7 @@ from ...core.codec import digest
 from ...core.errors import ChairsideError, TryLaterError
 from ...core.settings import Settings
 from ...core.store.database import Store
-from ...core.store.shelves import INSTALLATION, Shelf
+from ...core.store.shelves import INSTALLATION, KeyValueTable
 from .names import VenueNames
 from .notes.decision_labels import read_decision_labels
 from .notes.shape import Json, dig
@@ -50,7 +50,7 @@ class _Token:
     expires: datetime
 
 
-_TOKENS = Shelf("openreview_token", _Token)
+_TOKENS = KeyValueTable("openreview_token", _Token)
 
 
 def has_account(settings: Settings) -> bool:

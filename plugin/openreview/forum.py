@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from openreview.api import Invitation, Note
 
 from ...core.records import Audience
-from ...core.store.shelves import Shelf
+from ...core.store.shelves import KeyValueTable
 from .client import Client, OpenReviewError
 from .names import VenueNames
 from .notes.shape import Json
@@ -34,8 +34,8 @@ class Posted:
     audience: Audience = Audience.PROGRAM_CHAIRS
 
 
-POSTING = Shelf("posting", Posting)
-POSTED = Shelf("posted", Posted)
+POSTING = KeyValueTable("posting", Posting)
+POSTED = KeyValueTable("posted", Posted)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -21,11 +21,11 @@ from ..inputs.forms.form import Form
 from .cycle.deadlines import DATES, Calendar
 from .cycle.people import CONFLICTS, PANELS, Conflicts, Panel
 from .names import CONNECTED, VenueNames
-from .notes.conversion.staffing import STAFFING_KEYS, Staffing
+from .notes.conversion.staffing import STAFFING_KEYS, NotePeople
 from .notes.conversion.verdicts import DECISIONS_KEY, RECOMMENDATION_KEY
 from .notes.events import Event
-from .notes.history import Sighting, State, states_of
-from .notes.kinds import Kind
+from .notes.history import LoggedEvent, NoteState, states_of
+from .notes.kinds import NoteKind
 from .notes.live import read_notes
 from .notes.shape import MalformedNoteError, Note, infer_role_names
 from .notes.ticks import TICKED_KINDS, ticks_of
@@ -44,7 +44,7 @@ class Forum:
     """All that is known of one submission's thread."""
 
     id: str
-    histories: list[list[State]]
+    histories: list[list[NoteState]]
     times: set[datetime]
     """Every time that a record of these events can bear, or could before more of them arrived."""
     panel: Panel
@@ -62,7 +62,7 @@ class Forum:
         latest = (states[-1].note for states in self.histories)
         return next((note for note in latest if note["id"] == self.id), {})
 
-    def notes(self, states: list[State]) -> list[State]:
+    def notes(self, states: list[NoteState]) -> list[NoteState]:
         """One history, with what the submission and its groups tell about the people in it."""
         if states[-1].note["id"] == self.id:
             return self._submission_states(states)
@@ -73,21 +73,24 @@ class Forum:
             known["signatures"] = [f"{self.id}/Authors"]
         elif reviewer := self.panel.reviewers.get(signature.rpartition("/")[2]):
             known["reviewer_id"] = reviewer
-        if self.names and (kind := _kind(states[-1].note)) in (Kind.META_REVIEW, Kind.DECISION):
-            if self.names.recommendation_field and kind is Kind.META_REVIEW:
+        if self.names and (kind := _kind(states[-1].note)) in (
+            NoteKind.META_REVIEW,
+            NoteKind.DECISION,
+        ):
+            if self.names.recommendation_field and kind is NoteKind.META_REVIEW:
                 known[RECOMMENDATION_KEY] = self.names.recommendation_field
             if self.names.decisions:
                 known[DECISIONS_KEY] = self.names.decisions
-        return [State(state.note | known, state.seen) for state in states]
+        return [NoteState(state.note | known, state.seen) for state in states]
 
-    def _submission_states(self, states: list[State]) -> list[State]:
+    def _submission_states(self, states: list[NoteState]) -> list[NoteState]:
         """Only the last says who works on it, so that a reviewer who was taken off is gone."""
         notes = [self._with_people(state.note) for state in states]
         staffing = {key: note.pop(key) for note in notes for key in STAFFING_KEYS if key in note}
         chairs = self.panel.chairs if self.has_groups else None
-        polled = Staffing(chairs=chairs, seats=self.panel.seats, deadlines=self.deadlines)
+        polled = NotePeople(chairs=chairs, seats=self.panel.seats, deadlines=self.deadlines)
         notes[-1] |= staffing | polled.as_keys()
-        return [State(note, state.seen) for note, state in zip(notes, states, strict=True)]
+        return [NoteState(note, state.seen) for note, state in zip(notes, states, strict=True)]
 
     def _with_people(self, submission: dict[str, Any]) -> dict[str, Any]:
         content = submission["content"]
@@ -143,10 +146,10 @@ def load_forums(connection: Connection, venue: str, ids: Sequence[str]) -> list[
     members = select(note_events.c.note_id).filter_by(venue=venue)
     members = members.where(note_events.c.forum.in_(ids)).correlate(None)
     query = select(note_events).filter_by(venue=venue).where(note_events.c.note_id.in_(members))
-    by_note: dict[str, list[Sighting]] = defaultdict(list)
+    by_note: dict[str, list[LoggedEvent]] = defaultdict(list)
     homes: dict[str, set[str]] = defaultdict(set)
     for row in connection.execute(query):
-        by_note[row.note_id].append(Sighting(Event(**json.loads(row.payload)), row.seen))
+        by_note[row.note_id].append(LoggedEvent(Event(**json.loads(row.payload)), row.seen))
         homes[row.forum].add(row.note_id)
     conflicts, names = CONFLICTS.some(connection, venue, ids), CONNECTED.get(connection, venue)
     forums = []
@@ -162,7 +165,10 @@ def load_forums(connection: Connection, venue: str, ids: Sequence[str]) -> list[
                 id=forum,
                 histories=[states for states in histories if states[-1].note["id"] not in unwanted],
                 unwanted=tuple(sorted(unwanted)),
-                times={UNDATED, *(sighting.time for sightings in notes for sighting in sightings)},
+                times={
+                    UNDATED,
+                    *(logged.time for logged_events in notes for logged in logged_events),
+                },
                 panel=Panel(),
                 conflicts=conflicts.get(forum, Conflicts(())),
                 names=names,
@@ -171,11 +177,13 @@ def load_forums(connection: Connection, venue: str, ids: Sequence[str]) -> list[
     return _with_polled(connection, venue, forums)
 
 
-def _with_role_names(histories: list[list[State]], names: VenueNames | None) -> list[list[State]]:
+def _with_role_names(
+    histories: list[list[NoteState]], names: VenueNames | None
+) -> list[list[NoteState]]:
     """Add the venue's role names to every state. Unless it is connected, its notes must tell."""
     latest = filter(None, (_parsed(states[-1].note) for states in histories))
     known = {ROLES_KEY: (names.roles if names else infer_role_names(latest)).to_json()}
-    return [[State(state.note | known, state.seen) for state in states] for states in histories]
+    return [[NoteState(state.note | known, state.seen) for state in states] for states in histories]
 
 
 def _with_polled(connection: Connection, venue: str, forums: list[Forum]) -> list[Forum]:
@@ -218,7 +226,7 @@ def read_forum(
     """
     export = Export()
     latest = [history[-1].note for history in forum.histories]
-    recommendations = [note for note in latest if _kind(note) is Kind.RECOMMENDATION]
+    recommendations = [note for note in latest if _kind(note) is NoteKind.RECOMMENDATION]
     for history in forum.histories:
         own_form = (forms or {}).get(history[-1].note["id"], form)
         for state in (states := forum.notes(history)):
@@ -241,15 +249,15 @@ def read_forum(
     return export
 
 
-def _is_unwanted(state: State, by_note: Mapping[str, Sequence[Sighting]]) -> bool:
+def _is_unwanted(state: NoteState, by_note: Mapping[str, Sequence[LoggedEvent]]) -> bool:
     """An earlier release may have stored it, or an edit may not have shown what it is.
 
     A note of which only ticks may be kept goes if more was stored. The next sync brings it back.
     """
     kind = _kind(state.note)
     if kind not in TICKED_KINDS:
-        return kind is Kind.OTHER
-    stored = (sighting.event.note["content"] for sighting in by_note[state.note["id"]])
+        return kind is NoteKind.OTHER
+    stored = (logged.event.note["content"] for logged in by_note[state.note["id"]])
     notes = (Note.parse(state.note | {"content": content}) for content in stored)
     return any(
         isinstance(value, str) and value != ticks_of(note).get(key)
@@ -265,7 +273,7 @@ def _parsed(note: Mapping[str, Any]) -> Note | None:
         return None
 
 
-def _kind(note: Mapping[str, Any]) -> Kind | None:
+def _kind(note: Mapping[str, Any]) -> NoteKind | None:
     try:
         return Note.parse(note).kind
     except MalformedNoteError:

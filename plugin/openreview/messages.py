@@ -133,7 +133,9 @@ def _as_markdown(text: str) -> str:
 
     def line_of(line: str) -> str:
         parts = _FORUM_LINK.split(line)
-        marked = (f"<{part}>" if i % 2 else markdown.escape(part) for i, part in enumerate(parts))
+        marked = (
+            f"<{part}>" if i % 2 else markdown.escape_markdown(part) for i, part in enumerate(parts)
+        )
         return " ".join(filter(None, marked))
 
     paragraphs = re.split(r"\n\s*\n", text.strip())

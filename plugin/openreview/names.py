@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...core.store.shelves import Shelf
+from ...core.store.shelves import KeyValueTable
 from .roles import RoleNames, own_name
 
 REPORT_NAME = "Chair_Report"
@@ -144,5 +144,5 @@ class VenueNames:
         return f"{self.paper(number)}/{self.authors}"
 
 
-CONNECTED = Shelf("openreview_names", VenueNames)
+CONNECTED = KeyValueTable("openreview_names", VenueNames)
 """A venue is connected, and so polled, for as long as it has an entry here."""

@@ -15,7 +15,7 @@ from sqlalchemy import Connection
 from ...core.codec import digest
 from ...core.errors import LockoutError, TryLaterError
 from ...core.store.database import Store
-from ...core.store.shelves import INSTALLATION, Shelf
+from ...core.store.shelves import INSTALLATION, KeyValueTable
 
 # The account's owner may be at work on the web site, and other workers have requests under way.
 _SHARE_LEFT_UNUSED = 0.2
@@ -41,7 +41,7 @@ class Pause:
         return (LockoutError if self.is_lockout else TryLaterError)(str(self), self.until)
 
 
-_PAUSES = Shelf("openreview_pause", Pause)
+_PAUSES = KeyValueTable("openreview_pause", Pause)
 
 
 def current_pauses(connection: Connection) -> list[Pause]:

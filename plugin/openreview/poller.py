@@ -16,7 +16,7 @@ from ...core.errors import ChairsideError, TryLaterError
 from ...core.pseudonyms import Pseudonyms
 from ...core.store.database import Store, batches
 from ...core.store.jobs import JobKind, mark
-from ...core.store.shelves import Shelf
+from ...core.store.shelves import KeyValueTable
 from ...core.store.venues import stored_config
 from ..inputs.forms.form import Form
 from . import ledger
@@ -50,7 +50,7 @@ log = structlog.get_logger(__name__)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Position:
+class PollPosition:
     """The default is a venue that has never been read."""
 
     people_at: datetime | None = None
@@ -79,8 +79,8 @@ class ReviewFields:
     fields: Json
 
 
-POSITION = Shelf("openreview_position", Position)
-_REVIEW_FIELDS = Shelf("openreview_fields", ReviewFields)
+POSITION = KeyValueTable("openreview_position", PollPosition)
+_REVIEW_FIELDS = KeyValueTable("openreview_fields", ReviewFields)
 
 
 def venue_form(connection: Connection, venue: str, config: VenueConfig) -> Form | None:
@@ -99,7 +99,7 @@ class Poller:
         self._client, self._store, self._pseudonyms = client, store, pseudonyms
         self._names, self._venue = names, names.id
         with store.reading() as connection:
-            self._position = POSITION.get(connection, self._venue) or Position()
+            self._position = POSITION.get(connection, self._venue) or PollPosition()
 
     def poll(self) -> Iterator[int]:
         """Yields the size of each page once it is stored. The caller may stop at any of them."""

@@ -19,7 +19,7 @@ class Readership:
     """The note must suit each of them."""
 
 
-class Doorkeeper:
+class ReadershipRules:
     """The roster adds conflicts, and ties together the names under which one person goes."""
 
     def __init__(

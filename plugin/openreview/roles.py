@@ -35,7 +35,7 @@ _AREA_CHAIRS = re.compile(
 _MEMBER_SUFFIX = re.compile(r"_(?!(?:S?[AP]Cs?|Lead)$)[^\W_]{1,4}$|\d+$")
 _OF_ONE_PAPER = re.compile(r"/[A-Za-z_]+\d+/[^/]+(?:/Submitted)?$")
 # A forum's notes come together, and name the same few groups again and again.
-_recalled = lru_cache(maxsize=1024)
+_cached = lru_cache(maxsize=1024)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -86,7 +86,7 @@ class RoleNames:
 UNKNOWN_ROLES = RoleNames()
 
 
-@_recalled
+@_cached
 def audience_of(
     roles: RoleNames, readers: tuple[str, ...], nonreaders: tuple[str, ...], is_decision: bool
 ) -> Audience:
@@ -160,7 +160,7 @@ def own_name(group: str) -> str:
     return group.rpartition("/")[2]
 
 
-@_recalled
+@_cached
 def label_of(group: str) -> str:
     """An anonymous group as people know it, such as "Reviewer k3Zp"."""
     return re.sub(r"^AnonReviewer ?", "Reviewer ", own_name(group).replace("_", " "))
@@ -185,13 +185,13 @@ def is_anonymous(group: str) -> bool:
     return _OF_ONE_PAPER.search(group) is not None and not _is_whole_role(group)
 
 
-@_recalled
+@_cached
 def _role_of(group: str) -> str:
     """The singular that a role's group and its anonymous members share, such as "Area_Chair"."""
     return _MEMBER_SUFFIX.sub("", own_name(group.removesuffix("/Submitted"))).removesuffix("s")
 
 
-@_recalled
+@_cached
 def _is_whole_role(group: str) -> bool:
     return not is_person(group) and _MEMBER_SUFFIX.search(own_name(group)) is None
 

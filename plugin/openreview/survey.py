@@ -12,24 +12,24 @@ from ...core.config import VenueConfig
 from ...core.errors import InputError
 from ...core.pseudonyms import Pseudonyms
 from ...core.records import Export, Submission, VenueFacts
-from ...core.store.shelves import DerivedShelf
-from ..inputs.batch import Batch, Draft
+from ...core.store.shelves import DerivedTable
+from ..inputs.batch import ImportBatch, RawReview
 from ..inputs.files.cells import column_key
 from ..inputs.forms.form import Form
 from ..inputs.forms.options import LONGEST_OPTION, numbered, short_label
-from ..inputs.forms.understanding import Group, understand, venue_facts
+from ..inputs.forms.understanding import FormGroup, understand, venue_facts
 from .ledger import Forum, read_forum
 from .notes.conversion.dispatch import add_note
 from .notes.journals import RECOMMENDATION, join_recommendations
 
-# A venue this small is surveyed after every change, which takes no time worth saving.
+# A venue this small has its forms detected after every change, which takes no time worth saving.
 _FEW_EVENTS = 300
 _GROWTH = 1.25
 _LIFE = timedelta(hours=1)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class SurveyedForm:
+class DetectedForm:
     name: str
     stage: str
     tracks: tuple[str, ...]
@@ -41,87 +41,99 @@ class SurveyedForm:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Survey:
-    forms: tuple[SurveyedForm, ...] = ()
+class DetectedForms:
+    forms: tuple[DetectedForm, ...] = ()
     """The main review stage first, and then by size."""
     facts: VenueFacts = VenueFacts()  # noqa: RUF009 (it is frozen)
     events: int = 0
     at: datetime | None = None
     config: VenueConfig | None = None
     is_unclear: bool = False
-    """The chair has to say which question is the rating. Surveying again would not tell."""
+    """The chair has to say which question is the rating. Detecting again would not tell."""
 
     def is_outgrown(self, events: int) -> bool:
         is_old = self.at is None or datetime.now(UTC) - self.at > _LIFE
         has_grown = events <= _FEW_EVENTS or events > _GROWTH * self.events
         return events != self.events and (is_old or has_grown)
 
-    def reads_like(self, other: "Survey") -> bool:
-        def essence(survey: Survey) -> list[object]:
-            return [replace(surveyed, ratings=()) for surveyed in survey.forms]
+    def reads_like(self, other: "DetectedForms") -> bool:
+        def essence(detected_forms: DetectedForms) -> list[object]:
+            return [replace(detected, ratings=()) for detected in detected_forms.forms]
 
         return essence(self) == essence(other)
 
-    def form_for(self, draft: Draft, track: str) -> SurveyedForm | None:
+    def form_for(self, raw_review: RawReview, track: str) -> DetectedForm | None:
         """Of the forms of a review's stage, that of its track which has most of its fields."""
 
-        def likeness(surveyed: SurveyedForm) -> tuple[bool, int]:
-            return track in surveyed.tracks, len(draft.answers.keys() & surveyed.form.titles.keys())
+        def similarity(detected: DetectedForm) -> tuple[bool, int]:
+            return track in detected.tracks, len(
+                raw_review.answers.keys() & detected.form.titles.keys()
+            )
 
-        of_stage = (surveyed for surveyed in self.forms if surveyed.stage == draft.layout.name)
-        return max(of_stage, key=likeness, default=None)
+        of_stage = (detected for detected in self.forms if detected.stage == raw_review.layout.name)
+        return max(of_stage, key=similarity, default=None)
 
 
-SURVEY = DerivedShelf("openreview_survey", Survey)
+DETECTED_FORMS = DerivedTable("openreview_survey", DetectedForms)
 
 
 @dataclass(frozen=True, slots=True)
 class LiveReader:
     config: VenueConfig
     pseudonyms: Pseudonyms
-    survey: Survey
+    detected_forms: DetectedForms
     declared: Form | None
-    """The form in the main stage's invitation. It lists every option, so it outranks the survey."""
+    """The form in the main stage's invitation.
+
+    It lists every option, so it outranks the form detection.
+    """
 
     def read(self, forum: Forum) -> tuple[Export, bool]:
-        """The records, and whether the reviews hold something that the survey has not seen."""
+        """The records, and whether the reviews hold something that the form
+        detection has not seen.
+        """
         batch = _current_notes([forum], self.config, self.pseudonyms)
         track = next((r.track for r in batch.records if isinstance(r, Submission)), "")
         forms, has_news = {}, False
-        matches = [(draft, self.survey.form_for(draft, track)) for draft in batch.drafts]
+        matches = [
+            (raw_review, self.detected_forms.form_for(raw_review, track))
+            for raw_review in batch.raw_reviews
+        ]
         # As in a file, the first form on which a submission is rated sets its scale.
-        rated = [surveyed for _, surveyed in matches if surveyed and surveyed.form.scale]
-        lead = min(rated, key=self.survey.forms.index, default=None)
-        for draft, surveyed in matches:
-            is_usual = surveyed.is_usual if surveyed else self._is_usual(draft, track)
-            if self.declared and is_usual and not _is_rated_later(draft, self.declared):
+        rated = [detected for _, detected in matches if detected and detected.form.scale]
+        lead = min(rated, key=self.detected_forms.forms.index, default=None)
+        for raw_review, detected in matches:
+            is_usual = detected.is_usual if detected else self._is_usual(raw_review, track)
+            if self.declared and is_usual and not _is_rated_later(raw_review, self.declared):
                 continue
-            has_news |= surveyed is None or _is_news(draft, track, surveyed)
-            if surveyed:
-                is_on_scale = lead is None or surveyed.form.scale == lead.form.scale
-                form = surveyed.form if is_on_scale else surveyed.form.without_rating()
-                forms[draft.review.id] = form
+            has_news |= detected is None or _is_news(raw_review, track, detected)
+            if detected:
+                is_on_scale = lead is None or detected.form.scale == lead.form.scale
+                form = detected.form if is_on_scale else detected.form.without_rating()
+                forms[raw_review.review.id] = form
         export = read_forum(forum, self.config, self.declared, self.pseudonyms, forms)
-        if lead and lead.name in self.survey.facts.track_scales:
+        if lead and lead.name in self.detected_forms.facts.track_scales:
             # A scale goes by the name of a track, here as in a file.
             export.records = [
                 replace(record, track=lead.name) if isinstance(record, Submission) else record
                 for record in export.records
             ]
-        return export, has_news and not self.survey.is_unclear
+        return export, has_news and not self.detected_forms.is_unclear
 
-    def _is_usual(self, draft: Draft, track: str) -> bool:
-        return draft.layout.is_main and column_key(track) not in map(column_key, self.config.tracks)
+    def _is_usual(self, raw_review: RawReview, track: str) -> bool:
+        return raw_review.layout.is_main and column_key(track) not in map(
+            column_key, self.config.tracks
+        )
 
 
-def take_survey(
+def detect_forms(
     forums: Iterable[Forum],
     config: VenueConfig,
     pseudonyms: Pseudonyms,
     events: int,
-    earlier: Survey,
-) -> Survey:
-    stamp = Survey(events=events, at=datetime.now(UTC), config=config)
+    earlier: DetectedForms,
+) -> DetectedForms:
+    empty = DetectedForms(events=events, at=datetime.now(UTC), config=config)
     batch = _current_notes(forums, config, pseudonyms, with_earlier_options=True)
     tracks = {record.id: record.track for record in batch.records if isinstance(record, Submission)}
     try:
@@ -129,24 +141,26 @@ def take_survey(
     except InputError:
         # One odd review must not undo what was understood. A review without a form is read by
         # itself, and then names the question that the chair has to settle.
-        kept = earlier if earlier.config == config else Survey()
-        return replace(stamp, forms=kept.forms, facts=kept.facts, is_unclear=True)
+        kept = earlier if earlier.config == config else DetectedForms()
+        return replace(empty, forms=kept.forms, facts=kept.facts, is_unclear=True)
     configured = set(map(column_key, config.tracks))
     forms = []
     for group in groups:
-        own_tracks = {tracks.get(draft.review.submission_id, "") for draft in group.drafts}
+        own_tracks = {
+            tracks.get(raw_review.review.submission_id, "") for raw_review in group.raw_reviews
+        }
         is_usual = configured.isdisjoint(map(column_key, own_tracks))
         forms.append(
-            SurveyedForm(
+            DetectedForm(
                 name=group.name,
-                stage=group.drafts[0].layout.name,
+                stage=group.raw_reviews[0].layout.name,
                 tracks=tuple(sorted(own_tracks)),
                 form=group.form,
-                is_usual=is_usual and group.drafts[0].layout.is_main,
+                is_usual=is_usual and group.raw_reviews[0].layout.is_main,
                 ratings=tuple(sorted(_all_ratings(group))),
             )
         )
-    return replace(stamp, forms=tuple(forms), facts=venue_facts(batch, groups))
+    return replace(empty, forms=tuple(forms), facts=venue_facts(batch, groups))
 
 
 def _current_notes(
@@ -154,50 +168,54 @@ def _current_notes(
     config: VenueConfig,
     pseudonyms: Pseudonyms,
     with_earlier_options: bool = False,
-) -> Batch:
-    batch = Batch(config=config, pseudonyms=pseudonyms)
-    earlier: list[Draft] = []
+) -> ImportBatch:
+    batch = ImportBatch(config=config, pseudonyms=pseudonyms)
+    earlier: list[RawReview] = []
     for states in (history for forum in forums for history in forum.histories):
-        own = Batch(config=config, pseudonyms=pseudonyms)
+        own = ImportBatch(config=config, pseudonyms=pseudonyms)
         for state in states if with_earlier_options else states[-1:]:
             add_note(own, state.note, "OpenReview", "a note")
         batch.records += [record for record in own.records if isinstance(record, Submission)][-1:]
-        if own.drafts and not own.drafts[-1].review.deleted:
-            batch.drafts.append(own.drafts[-1])
-            if own.drafts[-1].layout is not RECOMMENDATION:
-                earlier += _earlier_options(own.drafts)
+        if own.raw_reviews and not own.raw_reviews[-1].review.deleted:
+            batch.raw_reviews.append(own.raw_reviews[-1])
+            if own.raw_reviews[-1].layout is not RECOMMENDATION:
+                earlier += _earlier_options(own.raw_reviews)
     join_recommendations(batch)
-    batch.drafts += earlier
+    batch.raw_reviews += earlier
     return batch
 
 
-def _is_rated_later(draft: Draft, declared: Form) -> bool:
-    """A journal's review form has no rating, so only the survey can tell what one is worth."""
-    return declared.rating is None and not draft.answers.keys() <= declared.titles.keys()
+def _is_rated_later(raw_review: RawReview, declared: Form) -> bool:
+    """A journal's review form has no rating, so only the form detection can tell
+    what one is worth.
+    """
+    return declared.rating is None and not raw_review.answers.keys() <= declared.titles.keys()
 
 
-def _earlier_options(states: list[Draft]) -> Iterator[Draft]:
+def _earlier_options(states: list[RawReview]) -> Iterator[RawReview]:
     """A rating that was changed later is on the scale too. Earlier prose tells nothing new."""
     *earlier, current = states
     seen = set(current.answers.items())
-    for draft in earlier:
-        changed = {key: text for key, text in draft.answers.items() if (key, text) not in seen}
+    for raw_review in earlier:
+        changed = {key: text for key, text in raw_review.answers.items() if (key, text) not in seen}
         seen.update(changed.items())
         if options := {key: text for key, text in changed.items() if len(text) <= LONGEST_OPTION}:
-            yield replace(draft, answers=options)
+            yield replace(raw_review, answers=options)
 
 
-def _is_news(draft: Draft, track: str, surveyed: SurveyedForm) -> bool:
-    is_known = track in surveyed.tracks and draft.answers.keys() <= surveyed.form.titles.keys()
-    return not is_known or not _ratings(draft, surveyed.form).issubset(surveyed.ratings)
+def _is_news(raw_review: RawReview, track: str, detected: DetectedForm) -> bool:
+    is_known = track in detected.tracks and raw_review.answers.keys() <= detected.form.titles.keys()
+    return not is_known or not _ratings(raw_review, detected.form).issubset(detected.ratings)
 
 
-def _all_ratings(group: Group) -> set[str]:
-    return {rating for draft in group.drafts for rating in _ratings(draft, group.form)}
+def _all_ratings(group: FormGroup) -> set[str]:
+    return {
+        rating for raw_review in group.raw_reviews for rating in _ratings(raw_review, group.form)
+    }
 
 
-def _ratings(draft: Draft, form: Form) -> set[str]:
-    answers = (draft.answers.get(key or "") for key in (form.rating, form.rating_after))
+def _ratings(raw_review: RawReview, form: Form) -> set[str]:
+    answers = (raw_review.answers.get(key or "") for key in (form.rating, form.rating_after))
     return {
         f"{option.value:g}" if (option := numbered(answer)) else short_label(answer)[:40]
         for answer in answers

@@ -16,13 +16,13 @@ from .guards import outside_venues
 from .sessions import end_session, redeem
 from .site import plain_page, site
 
-routes = Blueprint("accounts", __name__)
+account_routes = Blueprint("accounts", __name__)
 
 # So many links go to one address in so many minutes, lest a stranger flood a chair's mailbox.
 _MOST_LINKS, _WITHIN_MINUTES = 3, 3
 
 
-@routes.route("/sign-in", methods=["GET", "POST"])
+@account_routes.route("/sign-in", methods=["GET", "POST"])
 @outside_venues
 def sign_in() -> ResponseReturnValue:
     can_mail = has_smtp(site().settings)
@@ -49,7 +49,7 @@ def sign_in() -> ResponseReturnValue:
     return plain_page("message.html", heading="Check your mail", message=message)
 
 
-@routes.route("/sign-in/<token>", methods=["GET", "POST"])
+@account_routes.route("/sign-in/<token>", methods=["GET", "POST"])
 @outside_venues
 def follow_link(token: str) -> ResponseReturnValue:
     """Mail scanners open every link, so only the button on the page uses it up."""
@@ -65,7 +65,7 @@ def follow_link(token: str) -> ResponseReturnValue:
     return plain_page("sign_in.html", can_mail=has_smtp(site().settings), notice=notice), 401
 
 
-@routes.post("/sign-out")
+@account_routes.post("/sign-out")
 @outside_venues
 def sign_out() -> ResponseReturnValue:
     with site().store.writing() as connection:
@@ -73,7 +73,7 @@ def sign_out() -> ResponseReturnValue:
     return redirect(url_for("accounts.sign_in"), 303)
 
 
-@routes.route("/opt-out/<token>", methods=["GET", "POST"])
+@account_routes.route("/opt-out/<token>", methods=["GET", "POST"])
 @outside_venues
 def opt_out(token: str) -> ResponseReturnValue:
     venue, id = site().addresses.read_opt_out(token) or abort(404)

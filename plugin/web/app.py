@@ -15,7 +15,7 @@ from ...core.pseudonyms import Pseudonyms
 from ...core.settings import Settings
 from ...core.store.database import Store
 from ...core.store.jobs import JobKind
-from ..chairs.links import Addresses
+from ..chairs.links import ServiceUrls
 from ..webhooks.inbox import Inbox
 from ..webhooks.signatures import Verifier
 from . import accounts, analysis, digests, downloads, monitoring, pages, receivers
@@ -57,7 +57,7 @@ def create_app(settings: Settings, store: Store, wake: Callable[[JobKind], None]
         store=store,
         wake=wake,
         pseudonyms=pseudonyms,
-        addresses=Addresses(settings),
+        addresses=ServiceUrls(settings),
         verifier=Verifier(settings, store),
         inbox=Inbox(store, pseudonyms),
     )
@@ -65,23 +65,23 @@ def create_app(settings: Settings, store: Store, wake: Callable[[JobKind], None]
     app.before_request(refuse_undeclared)
     csrf = CSRFProtect(app)
     # These carry a signature of their own, and no session is read.
-    csrf.exempt(receivers.routes)
+    csrf.exempt(receivers.receiver_routes)
     csrf.exempt(accounts.opt_out)
-    for module in (
-        accounts,
-        analysis,
-        digests,
-        downloads,
-        monitoring,
-        pages,
-        receivers,
-        area_chairs,
-        chasing,
-        scorecards,
-        teamwork,
-        worksheet,
+    for blueprint in (
+        accounts.account_routes,
+        analysis.analysis_routes,
+        digests.digest_routes,
+        downloads.download_routes,
+        monitoring.monitoring_routes,
+        pages.report_routes,
+        receivers.receiver_routes,
+        area_chairs.area_chair_routes,
+        chasing.chase_routes,
+        scorecards.scorecard_routes,
+        teamwork.routes,
+        worksheet.routes,
     ):
-        app.register_blueprint(module.routes)
+        app.register_blueprint(blueprint)
     app.after_request(_finish)
     app.register_error_handler(Exception, _explain)
     return app

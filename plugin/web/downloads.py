@@ -8,17 +8,17 @@ from sqlalchemy import Connection
 from ...analytics.cycle import sheets
 from ...analytics.phrasing import counted
 from ...analytics.reports import spreadsheets
-from ...analytics.reports.spreadsheets import Table
+from ...analytics.reports.spreadsheets import ExportTable
 from ...analytics.reports.workbook import WORKBOOK, forums_of, tables_as_workbook
 from ...core.permissions import Viewer
-from ..chairs.desk import Desk
+from ..chairs.desk import ChairView
 from ..chairs.outstanding import outstanding_for
 from ..cmt.chair_note import write_results
 from .cycle.opening import open_overview
-from .guards import open_desk, requires
+from .guards import open_chair_view, requires
 from .site import as_csv_file, site, zipped
 
-routes = Blueprint("downloads", __name__)
+download_routes = Blueprint("downloads", __name__)
 
 
 def download_links(slug: str) -> dict[str, str]:
@@ -32,68 +32,70 @@ def download_links(slug: str) -> dict[str, str]:
     return {name: url_for(f"downloads.{view}", slug=slug) for name, view in names.items()}
 
 
-@routes.get("/venues/<slug>/submissions.csv")
+@download_routes.get("/venues/<slug>/submissions.csv")
 @requires(Viewer.can_view_venue)
 def download(slug: str) -> Response:
     with site().store.reading() as connection:
-        ranked = _desk_once_ready(connection, slug).queue(connection)
+        ranked = _chair_view_once_ready(connection, slug).queue(connection)
     return as_csv_file(spreadsheets.submissions_table(ranked))
 
 
-@routes.get("/venues/<slug>/reviews.csv")
+@download_routes.get("/venues/<slug>/reviews.csv")
 @requires(Viewer.can_view_venue)
 def download_reviews(slug: str) -> Response:
     with site().store.reading() as connection:
-        table = _reviews(connection, _desk_once_ready(connection, slug))
+        table = _reviews(connection, _chair_view_once_ready(connection, slug))
     return as_csv_file(table)
 
 
-@routes.get("/venues/<slug>/chase.csv")
+@download_routes.get("/venues/<slug>/chase.csv")
 @requires(Viewer.can_view_venue)
 def download_chase(slug: str) -> Response:
     with site().store.reading() as connection:
-        overview = open_overview(connection, _desk_once_ready(connection, slug))
+        overview = open_overview(connection, _chair_view_once_ready(connection, slug))
     return as_csv_file(sheets.chase_table(overview))
 
 
-@routes.get("/venues/<slug>/area_chairs.csv")
+@download_routes.get("/venues/<slug>/area_chairs.csv")
 @requires(Viewer.can_view_venue)
 def download_area_chairs(slug: str) -> Response:
     with site().store.reading() as connection:
-        overview = open_overview(connection, _desk_once_ready(connection, slug))
+        overview = open_overview(connection, _chair_view_once_ready(connection, slug))
     return as_csv_file(sheets.area_chairs_table(overview))
 
 
-@routes.get(f"/venues/<slug>/{WORKBOOK}")
+@download_routes.get(f"/venues/<slug>/{WORKBOOK}")
 @requires(Viewer.can_view_venue)
 def download_workbook(slug: str) -> Response:
     with site().store.reading() as connection:
-        desk = _desk_once_ready(connection, slug)
-        overview = open_overview(connection, desk)
-        ranked, reviews = overview.ranked, _reviews(connection, desk)
+        chair_view = _chair_view_once_ready(connection, slug)
+        overview = open_overview(connection, chair_view)
+        ranked, reviews = overview.ranked, _reviews(connection, chair_view)
     tables = [spreadsheets.submissions_table(ranked), reviews, *sheets.cycle_tables(overview)]
     file = io.BytesIO(tables_as_workbook(tables, forums_of(ranked)))
     return send_file(file, as_attachment=True, download_name=WORKBOOK)
 
 
-@routes.get("/venues/<slug>/cmt.zip")
+@download_routes.get("/venues/<slug>/cmt.zip")
 @requires(Viewer.can_view_venue)
 def download_for_cmt(slug: str) -> Response:
     with site().store.reading() as connection:
-        ranked = _desk_once_ready(connection, slug).queue(connection)
+        ranked = _chair_view_once_ready(connection, slug).queue(connection)
     return zipped("for-cmt.zip", lambda folder: write_results(folder, ranked))
 
 
-def _desk_once_ready(connection: Connection, slug: str) -> Desk:
+def _chair_view_once_ready(connection: Connection, slug: str) -> ChairView:
     """Refuse a download while reports are missing, as a file can't show that it lacks rows."""
-    desk = open_desk(connection, slug)
-    _, awaited = desk.queue_and_awaited(connection)
-    if awaited and (missing := outstanding_for(connection, desk, (), awaited).missing):
+    chair_view = open_chair_view(connection, slug)
+    _, awaited = chair_view.queue_and_awaited(connection)
+    if awaited and (missing := outstanding_for(connection, chair_view, (), awaited).missing):
         lack = counted(missing, "submission")
         abort(503, f"The file would lack {lack} whose report is not ready. Try again in a minute.")
-    return desk
+    return chair_view
 
 
-def _reviews(connection: Connection, desk: Desk) -> Table:
-    rows = (row for report in desk.reports(connection) for row in spreadsheets.review_rows(report))
+def _reviews(connection: Connection, chair_view: ChairView) -> ExportTable:
+    rows = (
+        row for report in chair_view.reports(connection) for row in spreadsheets.review_rows(report)
+    )
     return spreadsheets.reviews_table(list(rows))

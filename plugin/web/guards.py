@@ -11,7 +11,7 @@ from flask import abort, current_app, redirect, request, session, url_for
 from sqlalchemy import Connection
 
 from ...core.permissions import Chair, Rights, Viewer
-from ..chairs.desk import Desk, venues_of
+from ..chairs.desk import ChairView, venues_of
 from ..chairs.links import venue_slug
 from .sessions import signed_in_chair
 from .site import site
@@ -22,15 +22,15 @@ Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 def requires(question: Callable[[Viewer], bool]) -> Callable[[Handler], Handler]:
     """Admit the chairs of the venue in the address for whom the answer is yes."""
-    return _guard(lambda connection, desk: question(desk.viewer))
+    return _guard(lambda connection, chair_view: question(chair_view.viewer))
 
 
 def requires_on_submission(question: Callable[[Rights], bool]) -> Callable[[Handler], Handler]:
     """Admit the chairs who have this right on the submission that `?id=` names."""
 
-    def is_allowed(connection: Connection, desk: Desk) -> bool:
+    def is_allowed(connection: Connection, chair_view: ChairView) -> bool:
         id = request.args.get("id", "")
-        return id.isprintable() and question(desk.rights_on(connection, id))
+        return id.isprintable() and question(chair_view.rights_on(connection, id))
 
     return _guard(is_allowed)
 
@@ -52,12 +52,12 @@ def refuse_undeclared() -> None:
         abort(404)
 
 
-def _guard(is_allowed: Callable[[Connection, Desk], bool]) -> Callable[[Handler], Handler]:
+def _guard(is_allowed: Callable[[Connection, ChairView], bool]) -> Callable[[Handler], Handler]:
     def decorate(handler: Handler) -> Handler:
         @wraps(handler)
         def guarded(slug: str, **arguments: str) -> Any:
             with site().store.reading() as connection:
-                if not is_allowed(connection, open_desk(connection, slug)):
+                if not is_allowed(connection, open_chair_view(connection, slug)):
                     abort(404)
             return handler(slug, **arguments)
 
@@ -81,8 +81,8 @@ def chaired_venues(connection: Connection) -> dict[str, Chair]:
     return venues
 
 
-def open_desk(connection: Connection, slug: str) -> Desk:
+def open_chair_view(connection: Connection, slug: str) -> ChairView:
     """Another's venue gets the same answer as one that doesn't exist."""
     venues = chaired_venues(connection)
     venue = next((venue for venue in venues if venue_slug(venue) == slug), None) or abort(404)
-    return Desk(venue, venues[venue], site().pseudonyms)
+    return ChairView(venue, venues[venue], site().pseudonyms)

@@ -19,14 +19,14 @@ from ..openreview.poller import POSITION
 from .guards import outside_venues
 from .site import site
 
-routes = Blueprint("monitoring", __name__)
+monitoring_routes = Blueprint("monitoring", __name__)
 
 REQUESTS = Histogram(
     "chairside_request_seconds", "Time taken to answer.", ("route", "status"), registry=None
 )
 
 
-@routes.get("/healthz")
+@monitoring_routes.get("/healthz")
 @outside_venues
 def health() -> Response:
     """The broker is not part of it: without one, events are still taken and kept."""
@@ -38,7 +38,7 @@ def health() -> Response:
     return jsonify(status="ok")
 
 
-@routes.get("/metrics")
+@monitoring_routes.get("/metrics")
 @outside_venues
 def metrics() -> Response:
     """Behind a token, since a venue's counts are not for a chair with a conflict."""

@@ -4,26 +4,28 @@ from dataclasses import replace
 
 from flask import url_for
 
-from ...analytics.cycle.places import Places
-from ...analytics.reports.pages import Links
+from ...analytics.cycle.places import ProgressUrls
+from ...analytics.reports.pages import PageUrls
 from ...core.config import VenueConfig
-from ..chairs.desk import Desk
-from ..chairs.links import places_under, venue_slug
-from .site import links
+from ..chairs.desk import ChairView
+from ..chairs.links import progress_urls_under, venue_slug
+from .site import urls
 
 
-def links_for(desk: Desk, config: VenueConfig) -> Links:
+def urls_for(chair_view: ChairView, config: VenueConfig) -> PageUrls:
     endpoints = {"Chase": "chasing.chase", "Area chairs": "area_chairs.table"}
     endpoints["Decisions"] = "worksheet.show"
-    if config.scorecards and desk.viewer.can_view_scorecards():
-        endpoints["Reviewers"] = "scorecards.show"
-    if desk.viewer.can_view_analysis():
-        endpoints["Analysis"] = "analysis.show"
+    if config.scorecards and chair_view.viewer.can_view_scorecards():
+        endpoints["Reviewers"] = "scorecards.show_scorecards"
+    if chair_view.viewer.can_view_analysis():
+        endpoints["Analysis"] = "analysis.show_analysis"
     endpoints["Digest"] = "digests.show"
-    slug = venue_slug(desk.venue)
+    slug = venue_slug(chair_view.venue)
     pages = {name: url_for(endpoint, slug=slug) for name, endpoint in endpoints.items()}
-    return replace(links(desk.venue), pages=pages)
+    return replace(urls(chair_view.venue), pages=pages)
 
 
-def places_for(desk: Desk, area_chair: str = "") -> Places:
-    return places_under(url_for("pages.queue", slug=venue_slug(desk.venue)), area_chair)
+def progress_urls_for(chair_view: ChairView, area_chair: str = "") -> ProgressUrls:
+    return progress_urls_under(
+        url_for("pages.queue", slug=venue_slug(chair_view.venue)), area_chair
+    )

@@ -11,16 +11,22 @@ from ..chairs.links import venue_slug
 from ..chairs.outstanding import outstanding_for
 from .cycle.teamwork import own_work, teamwork_card
 from .downloads import download_links
-from .guards import chaired_venues, open_desk, outside_venues, requires, requires_on_submission
-from .navigation import links_for, places_for
+from .guards import (
+    chaired_venues,
+    open_chair_view,
+    outside_venues,
+    requires,
+    requires_on_submission,
+)
+from .navigation import progress_urls_for, urls_for
 from .site import page_context, plain_page, site
 
-routes = Blueprint("pages", __name__)
+report_routes = Blueprint("pages", __name__)
 
 _CHANGED = "This flag has changed since the page was loaded. Go back and reload it."
 
 
-@routes.get("/")
+@report_routes.get("/")
 @outside_venues
 def home() -> ResponseReturnValue:
     with site().store.reading() as connection:
@@ -30,16 +36,18 @@ def home() -> ResponseReturnValue:
     return plain_page("venues.html", titles=titles)
 
 
-@routes.get("/venues/<slug>/")
+@report_routes.get("/venues/<slug>/")
 @requires(Viewer.can_view_venue)
 def queue(slug: str) -> str:
     with site().store.reading() as connection:
-        desk = open_desk(connection, slug)
-        title = venue_title(connection, desk.venue)
-        ranked, awaited = desk.queue_and_awaited(connection)
-        outstanding = outstanding_for(connection, desk, [e.submission_id for e in ranked], awaited)
-        facts, config = load_setup(connection, desk.venue)
-        work = own_work(connection, desk)
+        chair_view = open_chair_view(connection, slug)
+        title = venue_title(connection, chair_view.venue)
+        ranked, awaited = chair_view.queue_and_awaited(connection)
+        outstanding = outstanding_for(
+            connection, chair_view, [e.submission_id for e in ranked], awaited
+        )
+        facts, config = load_setup(connection, chair_view.venue)
+        work = own_work(connection, chair_view)
         has_other_venues = len(chaired_venues(connection)) > 1
     by_rate = f"the top {config.accept_rate:.0%} of all reviewed submissions reach"
     notes = [
@@ -51,8 +59,8 @@ def queue(slug: str) -> str:
     return render_queue(
         title,
         ranked,
-        links_for(desk, config),
-        today=desk.today(ranked, places_for(desk), len(awaited)),
+        urls_for(chair_view, config),
+        today=chair_view.today(ranked, progress_urls_for(chair_view), len(awaited)),
         notes=notes,
         downloads=download_links(slug),
         template="web/queue.html",
@@ -65,19 +73,19 @@ def queue(slug: str) -> str:
     )
 
 
-@routes.get("/venues/<slug>/submission")
+@report_routes.get("/venues/<slug>/submission")
 @requires_on_submission(Rights.can_view_submission)
 def submission(slug: str) -> str:
     with site().store.reading() as connection:
-        desk = open_desk(connection, slug)
+        chair_view = open_chair_view(connection, slug)
         id = request.args["id"]
-        if (report := desk.report(connection, id)) is None:
+        if (report := chair_view.report(connection, id)) is None:
             message = "This submission's report is being made. Reload the page in a minute."
             return plain_page("message.html", heading="Not ready yet", message=message)
-        handled = desk.handled(connection, report)
-        rights = desk.rights_on(connection, id)
-        teamwork = teamwork_card(connection, desk)
-        links = links_for(desk, stored_config(connection, desk.venue))
+        handled = chair_view.handled(connection, report)
+        rights = chair_view.rights_on(connection, id)
+        teamwork = teamwork_card(connection, chair_view)
+        urls = urls_for(chair_view, stored_config(connection, chair_view.venue))
     extra = {
         "slug": slug,
         "handled": handled,
@@ -85,23 +93,23 @@ def submission(slug: str) -> str:
         "teamwork": teamwork,
         **page_context(),
     }
-    return render_submission(report, links, template="web/submission.html", **extra)
+    return render_submission(report, urls, template="web/submission.html", **extra)
 
 
-@routes.post("/venues/<slug>/submission")
+@report_routes.post("/venues/<slug>/submission")
 @requires_on_submission(Rights.can_view_submission)
 def handle_flag(slug: str) -> ResponseReturnValue:
     with site().store.writing() as connection:
-        desk = open_desk(connection, slug)
-        report = desk.report(connection, request.args["id"]) or abort(409, _CHANGED)
+        chair_view = open_chair_view(connection, slug)
+        report = chair_view.report(connection, request.args["id"]) or abort(409, _CHANGED)
         # Only the evidence that was on the chair's screen can be signed off.
         seen = request.form.get("reason"), request.form.get("evidence")
         flag = next((flag for flag in report.flags if (flag.reason, flag.evidence) == seen), None)
         if flag is None:
             abort(409, _CHANGED)
-        if not desk.rights_on(connection, report.dossier.id).can_dismiss_flag(flag.reason):
+        if not chair_view.rights_on(connection, report.paper.id).can_dismiss_flag(flag.reason):
             abort(
                 403, "This flag is about the area chair's work, so it is for those who oversee it."
             )
-        desk.set_handled(connection, report, flag, request.form.get("handled") == "yes")
-    return redirect(url_for("pages.submission", slug=slug, id=report.dossier.id), 303)
+        chair_view.set_handled(connection, report, flag, request.form.get("handled") == "yes")
+    return redirect(url_for("pages.submission", slug=slug, id=report.paper.id), 303)

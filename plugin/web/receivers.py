@@ -24,12 +24,12 @@ from ..webhooks.signatures import Sender
 from .guards import outside_venues
 from .site import site
 
-routes = Blueprint("receivers", __name__, url_prefix="/webhooks")
+receiver_routes = Blueprint("receivers", __name__, url_prefix="/webhooks")
 
 MEGABYTE = 2**20
 
 
-@routes.post("/openreview")
+@receiver_routes.post("/openreview")
 @outside_venues
 def openreview() -> ResponseReturnValue:
     body, sender = _signed_body(site().settings.max_event_mb)
@@ -41,18 +41,18 @@ def openreview() -> ResponseReturnValue:
         delivery = sort_delivery(payload)
         for venue in filter(None, (*delivery.items, *delivery.hinted)):
             _check_venue(sender, venue)
-        parcel = site().inbox.prepare(delivery, sender.venue)
+        checked = site().inbox.prepare(delivery, sender.venue)
     except MalformedNoteError as error:
         abort(400, f"Nothing was stored. One item is malformed: {error}.")
-    site().inbox.save(parcel)
-    if parcel.events:
+    site().inbox.save(checked)
+    if checked.events:
         site().wake(JobKind.READ)
-    if parcel.to_poll:
+    if checked.to_poll:
         site().wake(JobKind.POLL)
-    return jsonify(stored=sum(map(len, parcel.events.values()))), 202
+    return jsonify(stored=sum(map(len, checked.events.values()))), 202
 
 
-@routes.post("/cmt")
+@receiver_routes.post("/cmt")
 @outside_venues
 def cmt() -> ResponseReturnValue:
     """A multipart form, so that the signature covers the venue and the time as well."""

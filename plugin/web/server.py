@@ -12,7 +12,7 @@ import waitress
 from ...core.settings import Settings
 from ...core.store.shelves import INSTALLATION
 from ..broker import Waker
-from ..chairs.links import SERVED, Served
+from ..chairs.links import SERVED, ServedUrl
 from ..intake.upgrading import open_upgraded_store
 from .app import create_app
 from .listening import address_of
@@ -32,9 +32,9 @@ def run_web(settings: Settings, listener: socket.socket) -> None:
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     with open_upgraded_store(settings) as store:
         with store.writing() as connection:
-            SERVED.put(connection, INSTALLATION, Served(address_of(listener, settings)))
+            SERVED.put(connection, INSTALLATION, ServedUrl(address_of(listener, settings)))
         app = create_app(settings, store, Waker(settings))
-        calm_the_collector()
+        tune_garbage_collector()
         log.info("listening", port=listener.getsockname()[1])
         waitress.serve(
             app,
@@ -49,7 +49,7 @@ def run_web(settings: Settings, listener: socket.socket) -> None:
         )
 
 
-def calm_the_collector() -> None:
+def tune_garbage_collector() -> None:
     """The code, and a large venue's entries, live long. Walking them often would stall requests."""
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)

@@ -11,14 +11,14 @@ from typing import Any
 from flask import Response, current_app, send_file, session, url_for
 from flask_wtf.csrf import generate_csrf
 
-from ...analytics.reports.pages import Links
-from ...analytics.reports.spreadsheets import Table, as_csv
+from ...analytics.reports.pages import PageUrls
+from ...analytics.reports.spreadsheets import ExportTable, as_csv
 from ...analytics.templating import render
 from ...core.pseudonyms import Pseudonyms
 from ...core.settings import Settings
 from ...core.store.database import Store
 from ...core.store.jobs import JobKind
-from ..chairs.links import Addresses, venue_slug
+from ..chairs.links import ServiceUrls, venue_slug
 from ..webhooks.inbox import Inbox
 from ..webhooks.signatures import Verifier
 
@@ -31,7 +31,7 @@ class Site:
     store: Store
     wake: Callable[[JobKind], None]
     pseudonyms: Pseudonyms
-    addresses: Addresses
+    addresses: ServiceUrls
     verifier: Verifier
     inbox: Inbox
 
@@ -41,9 +41,9 @@ def site() -> Site:
     return current
 
 
-def links(venue: str) -> Links:
+def urls(venue: str) -> PageUrls:
     slug = venue_slug(venue)
-    return Links(
+    return PageUrls(
         assets=ASSETS_PATH,
         queue=url_for("pages.queue", slug=slug),
         submission=lambda id: url_for("pages.submission", slug=slug, id=id),
@@ -60,13 +60,11 @@ def page_context() -> dict[str, Any]:
 
 
 def plain_page(template: str, **context: object) -> str:
-    """One that belongs to a venue is given that venue's `links`."""
-    return render(
-        f"web/{template}", **{"links": {"assets": ASSETS_PATH}} | page_context() | context
-    )
+    """One that belongs to a venue is given that venue's `urls`."""
+    return render(f"web/{template}", **{"urls": {"assets": ASSETS_PATH}} | page_context() | context)
 
 
-def as_csv_file(table: Table) -> Response:
+def as_csv_file(table: ExportTable) -> Response:
     file = io.BytesIO(as_csv(table.columns, table.rows).encode())
     return send_file(file, "text/csv", as_attachment=True, download_name=table.file_name)
 

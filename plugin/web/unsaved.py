@@ -26,7 +26,7 @@ _OTHER_TEXT = "has_other_text"
 
 
 @dataclass(frozen=True, slots=True)
-class _Field:
+class _TypedField:
     name: str
     value: str
     label: str
@@ -57,7 +57,7 @@ def unsaved_page(
     if seen is not None:
         form["seen"] = seen
     fields = [
-        _Field(name, value.replace("\r\n", "\n"), _label(name, position))
+        _TypedField(name, value.replace("\r\n", "\n"), _label(name, position))
         for name, values in form.lists()
         for position, value in enumerate(values)
     ]

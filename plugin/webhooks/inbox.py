@@ -19,13 +19,13 @@ from ..openreview.notes.shape import MalformedNoteError
 
 
 @dataclass(slots=True)
-class Parcel:
+class CheckedDelivery:
     """A delivery that has been checked and scrubbed."""
 
     events: dict[str, list[Event]] = field(default_factory=lambda: defaultdict(list))
     to_poll: set[str] = field(default_factory=set)
 
-    def add(self, other: "Parcel") -> None:
+    def add(self, other: "CheckedDelivery") -> None:
         for venue, events in other.events.items():
             self.events[venue] += events
         self.to_poll |= other.to_poll
@@ -35,30 +35,30 @@ class Inbox:
     def __init__(self, store: Store, pseudonyms: Pseudonyms) -> None:
         self._store, self._pseudonyms = store, pseudonyms
         self._joining, self._writing = threading.Lock(), threading.Lock()
-        self._next: tuple[Parcel, Future[None]] | None = None
+        self._next: tuple[CheckedDelivery, Future[None]] | None = None
         self._scrubber = lru_cache(maxsize=64)(self._load_scrubber)
 
-    def prepare(self, delivery: Delivery, senders_venue: str | None) -> Parcel:
+    def prepare(self, delivery: Delivery, senders_venue: str | None) -> CheckedDelivery:
         """Raises MalformedNoteError, in which case none of the delivery is to be stored."""
-        parcel = Parcel()
+        checked = CheckedDelivery()
         for named, items in delivery.items.items():
             if (venue := named or senders_venue) is None:
                 raise MalformedNoteError("no domain or invitation tells its venue")
             scrubber = self._scrubber(venue, int(time.monotonic()))
-            parcel.events[venue] += filter(None, (to_event(item, scrubber) for item in items))
+            checked.events[venue] += filter(None, (to_event(item, scrubber) for item in items))
         # One poll answers any number of hints. Without a connection there is nothing to ask.
         for named in delivery.hinted:
             with self._store.reading() as connection:
                 venues = [one] if (one := named or senders_venue) else venue_names(connection)
-                parcel.to_poll |= CONNECTED.by_venue(connection, venues).keys()
-        return parcel
+                checked.to_poll |= CONNECTED.by_venue(connection, venues).keys()
+        return checked
 
-    def save(self, parcel: Parcel) -> None:
-        """Returns once it is committed. While one commit runs, the next gathers its parcels."""
+    def save(self, checked: CheckedDelivery) -> None:
+        """Returns once it is committed. While one commit runs, the next gathers its deliveries."""
         with self._joining:
             is_first = self._next is None
-            shared, committed = self._next = self._next or (Parcel(), Future())
-            shared.add(parcel)
+            shared, committed = self._next = self._next or (CheckedDelivery(), Future())
+            shared.add(checked)
         if is_first:
             with self._writing:
                 with self._joining:
@@ -76,11 +76,11 @@ class Inbox:
             config, names = stored_config(connection, venue), CONNECTED.get(connection, venue)
         return Scrubber.of(self._pseudonyms, config, names)
 
-    def _write(self, parcel: Parcel) -> None:
+    def _write(self, checked: CheckedDelivery) -> None:
         with self._store.writing() as connection:
-            for venue in sorted(parcel.events):
+            for venue in sorted(checked.events):
                 if not is_stored(connection, venue):
                     save_venue(connection, venue)
-                save_events(connection, venue, parcel.events[venue])
-            for venue in sorted(parcel.to_poll):
+                save_events(connection, venue, checked.events[venue])
+            for venue in sorted(checked.to_poll):
                 mark(connection, venue, JobKind.POLL)

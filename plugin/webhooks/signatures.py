@@ -14,7 +14,7 @@ from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook, WebhookV
 from ...core.errors import InputError
 from ...core.settings import Settings
 from ...core.store.database import Store
-from ...core.store.shelves import Shelf
+from ...core.store.shelves import KeyValueTable
 from ...core.store.venues import venue_names
 
 
@@ -25,7 +25,7 @@ class _Salt:
     value: str
 
 
-_SALTS = Shelf("webhook_salt", _Salt)
+_SALTS = KeyValueTable("webhook_salt", _Salt)
 
 
 @dataclass(frozen=True, slots=True)

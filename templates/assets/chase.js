@@ -7,7 +7,7 @@
   const boxes = [...form.querySelectorAll("[name=debt]")];
   const letter = document.getElementById("letter");
   const selected = () => boxes.filter((box) => box.checked).map((box) => box.dataset);
-  const byPerson = () => [...Map.groupBy(selected(), (debt) => debt.person).values()];
+  const byPerson = () => [...Map.groupBy(selected(), (task) => task.person).values()];
 
   function refresh() {
     const count = selected().length;
@@ -28,12 +28,12 @@
   // The columns and the guard against formulas are those of `analytics/cycle/reminders.py`.
   const cell = (text) => `"${text.replace(/^(?=[\t\r]|\s*[=+\-@])/, "'").replaceAll('"', '""')}"`;
 
-  function row(debts) {
-    const blanks = { name: debts[0].name, submissions: debts.map((debt) => debt.line).join("\n") };
+  function row(tasks) {
+    const blanks = { name: tasks[0].name, submissions: tasks.map((task) => task.line).join("\n") };
     const fill = (text) => text.replace(/\[(name|submissions)\]/gi, (_, key) => blanks[key.toLowerCase()]);
     const subject = fill(letter.subject.value).replace(/\s+/g, " ").trim();
-    const labels = debts.map((debt) => debt.label).join(" ");
-    return [debts[0].who, debts[0].email, labels, subject, fill(letter.message.value)];
+    const labels = tasks.map((task) => task.label).join(" ");
+    return [tasks[0].who, tasks[0].email, labels, subject, fill(letter.message.value)];
   }
 
   document.getElementById("draft").addEventListener("click", () => {

@@ -7,7 +7,7 @@ import torch
 from support.text_models import review_text
 
 from chairside.model.text.parts import FormText
-from chairside.model.text.reader import load_reader
+from chairside.model.text.reader import load_predictor
 
 TEXTS = [FormText(review_text(praises, 8 - praises)) for praises in range(9)]
 
@@ -20,8 +20,8 @@ def test_the_checks_pass_on_the_cpu(tmp_path):
 
 @pytest.mark.parametrize("field", ["score", "sentence_push", "vector"])
 @pytest.mark.parametrize("error", [0.1, np.nan])
-def test_one_wrong_reading_fails_a_check(field, error, capsys):
-    *others, last = expected = load_reader("fast", "cpu").read(TEXTS[:2])
+def test_one_wrong_prediction_fails_a_check(field, error, capsys):
+    *others, last = expected = load_predictor("fast", "cpu").read(TEXTS[:2])
     found = [*others, replace(last, **{field: getattr(last, field) + error})]
     assert not gpu.passes("Readings", lambda: gpu.within(gpu.MIXED_TOLERANCE, expected, found))
     assert capsys.readouterr().out.startswith("FAILED  Readings: readings differ by")

@@ -19,8 +19,8 @@ from torch import nn
 
 from chairside.core.config import VenueConfig
 from chairside.model.text.network.groups import Groups
-from chairside.model.text.network.inputs import Batch, word_input
-from chairside.model.text.prose import Prose
+from chairside.model.text.network.inputs import TensorBatch, word_input
+from chairside.model.text.prose import TokenizedReview
 from chairside.model.text.vocabulary import Vocabulary
 from chairside.workers.batch.past_venues import load_past_venues
 
@@ -38,7 +38,7 @@ def folder(tmp_path_factory):
 
 
 def inputs(*texts):
-    return [word_input(Prose.parse(text), VOCABULARY) for text in texts]
+    return [word_input(TokenizedReview.parse(text), VOCABULARY) for text in texts]
 
 
 def untrained(name):
@@ -49,7 +49,9 @@ def untrained(name):
 @pytest.mark.parametrize("name", OVER_WORDS)
 def test_each_network_learns_praise_from_blame(name):
     network = untrained(name)
-    batch = Batch.of(inputs(*(f"The proof is {word}." for word in (*PRAISE[:2], *BLAME[:2]))), CPU)
+    batch = TensorBatch.of(
+        inputs(*(f"The proof is {word}." for word in (*PRAISE[:2], *BLAME[:2]))), CPU
+    )
     optimizer = torch.optim.Adam(network.parameters(), 0.003, fused=True)
     for _ in range(20):
         optimizer.zero_grad()
@@ -68,8 +70,8 @@ def test_each_network_learns_praise_from_blame(name):
 @pytest.mark.parametrize("name", OVER_WORDS)
 def test_a_review_reads_the_same_alone_as_among_longer_and_shorter_ones(name):
     network, reviews = untrained(name).eval(), inputs(review_text(1, 1), "Novel", review_text(9, 9))
-    alone = torch.cat([network.encode(Batch.of([review], CPU)) for review in reviews])
-    together = network.encode(Batch.of(reviews, CPU))
+    alone = torch.cat([network.encode(TensorBatch.of([review], CPU)) for review in reviews])
+    together = network.encode(TensorBatch.of(reviews, CPU))
     torch.testing.assert_close(together, alone, atol=1e-4, rtol=0)
     assert network.decide(together, Groups([1, 2])).isfinite().tolist() == [True, True]
 
@@ -126,5 +128,5 @@ def test_peerreads_unrated_papers_count_as_accepted(folder, tmp_path):
     ((past, _),) = load_past_venues([folder / "past.csv"], VenueConfig())
     found = tables(folder, tmp_path, "--accepted", reviews.parent, "--learning-rate", 0.005)
     _, decisions, _ = found
-    assert decisions.startswith(f"Decisions: {len(past.part('test').dossiers) + 10} papers")
+    assert decisions.startswith(f"Decisions: {len(past.part('test').papers) + 10} papers")
     assert found[decisions]["HabNet"]["AUC"]["estimate"] > 0.8

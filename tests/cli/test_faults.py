@@ -52,11 +52,11 @@ DAMAGE = {
 @pytest.mark.parametrize("place", DAMAGE)
 def test_a_damaged_cache_is_rebuilt(notes, home, tmp_path, place):
     cache, expected = home / "cache.db", report(notes, tmp_path)
-    readings = sorted(execute(cache, "SELECT * FROM readings"))
+    predictions = sorted(execute(cache, "SELECT * FROM readings"))
     DAMAGE[place](cache)
     assert report(notes, tmp_path) == expected
     assert execute(cache, "PRAGMA integrity_check") == [("ok",)]
-    assert sorted(execute(cache, "SELECT * FROM readings")) == readings
+    assert sorted(execute(cache, "SELECT * FROM readings")) == predictions
 
 
 @contextmanager

@@ -85,7 +85,7 @@ def test_a_partial_export_keeps_what_is_known():
     run("import", export("part", 3, question="Points"), "--venue", "Conf")
     venue = stored()
     assert (str(venue.scale), venue.config.form.rating) == ("1 to 10", "Q2")
-    assert venue.dossiers[0].submission.authors
+    assert venue.papers[0].submission.authors
     assert [thread.review.rating for thread in threads(venue).values()] == [3, 9]
 
 

@@ -14,7 +14,7 @@ from chairside.workers.simulation.committee import write_simulated_cycle
 @pytest.fixture
 def report(tmp_path, monkeypatch):
     monkeypatch.setattr(one_shot, "_BATCH", 4)
-    monkeypatch.setattr(one_shot, "_WORTH_A_CREW", 1)
+    monkeypatch.setattr(one_shot, "_WORTH_A_POOL", 1)
     files = write_simulated_cycle(tmp_path, 14)
 
     def report(name, *options):
@@ -46,14 +46,14 @@ def test_a_rerun_does_only_what_changed_and_equals_a_fresh_run(report, home, tmp
     report.notes.write_text("".join(f"{json.dumps(note)}\n" for note in notes))
     page = tmp_path / "first/submissions/sim00005.html"
     page.write_text(page.read_text().replace("Rebuttal</h3>", "X").replace("We ", "Scribbled "))
-    perused, parsed = [], []
+    extracted, parsed = [], []
     outline, parse = perusal.outline, rendering.parse
-    monkeypatch.setattr(perusal, "outline", lambda one: perused.append(one.id) or outline(one))
+    monkeypatch.setattr(perusal, "outline", lambda one: extracted.append(one.id) or outline(one))
     monkeypatch.setattr(rendering, "parse", lambda *a, **k: parsed.append(1) or parse(*a, **k))
     indexed, keys_of = [], index_keys.keys_of
     monkeypatch.setattr(index_keys, "keys_of", lambda d, *a: indexed.append(d.id) or keys_of(d, *a))
     rerun = report("second", "--jobs", 1)
-    assert {id[:8] for id in perused} == set(indexed) == {"sim00003"}
+    assert {id[:8] for id in extracted} == set(indexed) == {"sim00003"}
     in_rerun = len(parsed)
     forget_cache(home)
     assert report("fresh", "--jobs", 1) == rerun

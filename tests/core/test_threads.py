@@ -6,7 +6,7 @@ from chairside.core.records import Role, Status, Withdrawal
 
 
 def threads(*records, **config):
-    return venue(submission(), *records, **config).dossiers[0].threads
+    return venue(submission(), *records, **config).papers[0].threads
 
 
 def ids(comments):
@@ -107,8 +107,8 @@ def test_deleted_notes_vanish_and_can_be_restored():
 def test_a_withdrawal_can_be_reverted():
     note = Withdrawal(id="w", submission_id="p1", at=day(3))
     undone = Withdrawal(id="w", submission_id="p1", at=day(4), deleted=True)
-    assert venue(submission(), note).dossiers[0].submission.status is Status.WITHDRAWN
-    assert venue(submission(), note, undone).dossiers[0].is_active
+    assert venue(submission(), note).papers[0].submission.status is Status.WITHDRAWN
+    assert venue(submission(), note, undone).papers[0].is_active
 
 
 def test_the_rebuttal_is_open_until_a_decision_or_a_snapshot():
@@ -136,9 +136,9 @@ def test_comments_that_answer_no_review_are_kept_apart_from_what_models_read():
         comment("private", "p1-1", on=9, text="", deleted=True, is_withheld=True),
     ]
     gone = comment("gone", role=Role.CHAIR, deleted=True)
-    [dossier] = venue(*records, gone, *reversed(others)).dossiers
-    assert ids(dossier.other_comments) == ids(others)
-    assert (dossier.threads, dossier.general_responses) == (venue(*records).dossiers[0].threads, ())
+    [paper] = venue(*records, gone, *reversed(others)).papers
+    assert ids(paper.other_comments) == ids(others)
+    assert (paper.threads, paper.general_responses) == (venue(*records).papers[0].threads, ())
 
 
 def posted_again(**fields):

@@ -10,7 +10,7 @@ from support.openreview import VENUE
 from support.service import PAGES, Service, cli
 
 from chairside.analytics.triage.flags import raise_flags
-from chairside.analytics.triage.standards import Standards
+from chairside.analytics.triage.standards import FlagThresholds
 from chairside.core.codec import digest
 from chairside.core.config import load_config
 from chairside.core.store import schema
@@ -70,7 +70,7 @@ def still_raised(handled):
 
 def test_a_stored_mismatch_has_the_evidence_that_it_would_get_today(upgraded):
     stored = upgraded.reports()["paper2"]
-    today = raise_flags(stored, Standards.of(upgraded.venue(VENUE)))
+    today = raise_flags(stored, FlagThresholds.of(upgraded.venue(VENUE)))
     then, now = ({f.reason: f.evidence for f in flags} for flags in (stored.flags, today))
     assert now["mismatch"] == then["mismatch"]
 
@@ -96,7 +96,7 @@ def test_pages_answer_before_and_after_the_workers_catch_up(upgraded, database):
 def test_pending_jobs_are_done_and_a_digest_tells_only_the_news(upgraded, mailbox):
     catch_up(upgraded)
     upgraded.work("digest")
-    assert upgraded.reports()["paper5"].dossier.ratings == [7, 3, 4]
+    assert upgraded.reports()["paper5"].paper.ratings == [7, 3, 4]
     assert mailbox.to("arun@example.org") == []
     (mail,) = mailbox.to("pat@example.org")
     text = mail.get_body(("plain",)).get_content()
@@ -113,7 +113,7 @@ def test_all_that_was_derived_is_renewed_once(upgraded):
 
 
 def test_pages_answer_even_if_nothing_derived_decodes(upgraded, database):
-    derived = update(schema.shelves).where(schema.shelves.c.revision.is_not(None))
+    derived = update(schema.key_values).where(schema.key_values.c.revision.is_not(None))
     with upgraded.store.writing() as connection:
         connection.execute(derived.values(payload=b'{"fields": "of another shape"}'))
     pat = upgraded.browser("pat@example.org")
@@ -133,7 +133,7 @@ def test_what_was_stored_by_mistake_is_cleared(upgraded, home):
     catch_up(upgraded)
     assert b"Secret" not in events()
     assert "recruit1" not in upgraded.reports()
-    assert len(upgraded.reports()["paper3"].dossier.threads) == 3
+    assert len(upgraded.reports()["paper3"].paper.threads) == 3
     upgraded.store.close()
     assert not any(b"Secret" in path.read_bytes() for path in home.glob("chairside.db*"))
 

@@ -20,17 +20,17 @@ def form(number, rating=5, strengths="", weaknesses="", questions="", **fields):
 
 
 def read(*records, **venue_fields):
-    """The dossier, its coverage and its brief."""
+    """The paper, its coverage and its brief."""
     venue = make.venue(*records, **venue_fields)
-    [dossier], model = venue.dossiers, shipped()
-    texts = {thread.id: thread.review.text for thread in dossier.threads}
+    [paper], model = venue.papers, shipped()
+    texts = {thread.id: thread.review.text for thread in paper.threads}
     critiques = dict(zip(texts, model.read_reviews([*texts.values()]), strict=True))
-    outlines = {thread.id: outline(thread) for thread in dossier.threads}
-    coverage = model.cover(dossier.threads, critiques, read_responses(venue), outlines)
-    brief = write_brief(dossier, outlines, critiques, coverage, model.scorers.lexicon)
-    return dossier, coverage, brief
+    outlines = {thread.id: outline(thread) for thread in paper.threads}
+    coverage = model.cover(paper.threads, critiques, read_responses(venue), outlines)
+    brief = write_brief(paper, outlines, critiques, coverage, model.scorers.lexicon)
+    return paper, coverage, brief
 
 
-def words(dossier, quotes):
-    texts = {thread.id: thread.review.text for thread in dossier.threads}
+def words(paper, quotes):
+    texts = {thread.id: thread.review.text for thread in paper.threads}
     return [texts[quote.review_id][quote.start : quote.end] for quote in quotes]

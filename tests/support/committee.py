@@ -13,7 +13,7 @@ from chairside.core.pseudonyms import Pseudonyms
 from chairside.core.records import VenueFacts
 from chairside.core.store.records import save_records
 from chairside.core.store.venues import save_venue
-from chairside.plugin.chairs.desk import ROSTER, Desk
+from chairside.plugin.chairs.desk import ROSTER, ChairView
 
 from .browser import chromium
 from .factories import TEN_POINTS, review, submission
@@ -67,8 +67,8 @@ class Committee(Service):
         with self.store.writing() as connection:
             save_records(connection, VENUE, records)
 
-    def desk(self, person):
-        return Desk(VENUE, chair(person), self.pseudonyms)
+    def chair_view(self, person):
+        return ChairView(VENUE, chair(person), self.pseudonyms)
 
     def get(self, person, path):
         return self._session(person)[0].get(f"{PAGES}/{path}")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from chairside.analytics.cycle.overview import Overview
 from chairside.analytics.triage.ranking import rank
-from chairside.analytics.triage.standards import Standards
+from chairside.analytics.triage.standards import FlagThresholds
 from chairside.core.records import Absence, Assignment, MetaReview, Person, Role
 
 from .factories import day, review, submission, venue
@@ -41,6 +41,6 @@ def meta_review(paper="p1", on=20, **fields):
 def overview(*records, now=None, **config):
     whole = venue(*records, **config)
     whole = whole if now is None else replace(whole, now=day(now))
-    standards = Standards.of(whole)
-    reports = (flagged_report(whole, dossier, standards) for dossier in whole.dossiers)
+    thresholds = FlagThresholds.of(whole)
+    reports = (flagged_report(whole, paper, thresholds) for paper in whole.papers)
     return Overview(rank(report.entry() for report in reports), whole.now)

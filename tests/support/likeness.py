@@ -70,8 +70,8 @@ def prose(seed, sentences=10):
 
 def paper(id, *texts, **fields):
     reviews = (make.review(n, paper=id, text=text) for n, text in enumerate(texts, start=1))
-    (dossier,) = make.venue(make.submission(id, **fields), *reviews).dossiers
-    return dossier
+    (paper,) = make.venue(make.submission(id, **fields), *reviews).papers
+    return paper
 
 
 def about(topic, id, *texts, **fields):
@@ -83,8 +83,8 @@ def bystanders(count):
     return [paper(f"b{number}", " ".join(prose(f"b{number}"))) for number in range(count)]
 
 
-def audit(dossiers):
-    return compare(dossiers, index_venue(dossiers, lexicon()), lexicon())
+def audit(papers):
+    return compare(papers, index_venue(papers, lexicon()), lexicon())
 
 
 class LiveVenue:
@@ -100,13 +100,13 @@ class LiveVenue:
     def keys(self, ids):
         return {id: self._keys[id] for id in ids}
 
-    def dossiers(self, ids):
+    def papers(self, ids):
         self.fetched.update(ids)
         return {id: self.held[id] for id in ids if id in self.held}
 
-    def put(self, dossier):
-        self.held[dossier.id] = dossier
-        return self._renew(dossier.id, keys_of(dossier, lexicon()))
+    def put(self, paper):
+        self.held[paper.id] = paper
+        return self._renew(paper.id, keys_of(paper, lexicon()))
 
     def delete(self, id):
         del self.held[id], self._found[id]

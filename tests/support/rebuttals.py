@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from chairside.model.rebuttal.forecast.norms import fit_norms
+from chairside.model.rebuttal.forecast.norms import fit_rebuttal_stats
 from chairside.model.rebuttal.rebuttal_model import load_rebuttal_model
 from chairside.model.training.rebuttal.forecaster_training import Examples
 from support import factories as make
@@ -19,10 +19,10 @@ def read_responses(venue):
     return dict(zip(comments, shipped().read_responses(list(comments.values())), strict=True))
 
 
-def forecasts(venue, readings=None, model=None):
-    readings = readings or {}
-    norms = fit_norms(venue, readings)
-    return (model or shipped()).forecast(venue, norms, read_responses(venue), readings)
+def forecasts(venue, predictions=None, model=None):
+    predictions = predictions or {}
+    rebuttal_stats = fit_rebuttal_stats(venue, predictions)
+    return (model or shipped()).forecast(venue, rebuttal_stats, read_responses(venue), predictions)
 
 
 def examples(venue):

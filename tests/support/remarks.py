@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from chairside.core.records import Section
-from chairside.core.venue import Dossier, Thread
-from chairside.model.audit.wording.checks import find_remarks
+from chairside.core.venue import Paper, Thread
+from chairside.model.audit.wording.checks import check_wording
 
 from .factories import PLAIN_TEXT, TEN_POINTS, comment, review, submission
 
@@ -18,10 +18,10 @@ def thread(text=PLAIN_TEXT, rating=5, before=None, comments=(), **fields):
     return Thread(**{"review": current, "earlier": earlier, "discussion": tuple(own)} | fields)
 
 
-def remarks(kind, thread, scale=TEN_POINTS, **paper):
+def audit_findings(kind, thread, scale=TEN_POINTS, **paper):
     peer = Thread(review=review(2))
-    dossier = Dossier(submission=submission(**paper), scale=scale, threads=(thread, peer))
-    return [remark for remark in find_remarks(dossier, thread) if remark.kind is kind]
+    forum = Paper(submission=submission(**paper), scale=scale, threads=(thread, peer))
+    return [finding for finding in check_wording(forum, thread) if finding.kind is kind]
 
 
 def among_others(sentence):

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from chairside.analytics.cycle.paperwork import paperwork_of
+from chairside.analytics.cycle.paperwork import workflow_of
 from chairside.analytics.triage.flags import raise_flags
-from chairside.analytics.triage.standards import Standards
-from chairside.core.reports import Findings, Report
+from chairside.analytics.triage.standards import FlagThresholds
+from chairside.core.reports import Report, ReviewFindings
 from support.factories import decision, review, submission, venue
 
 
@@ -24,24 +24,24 @@ def ordinary_papers(count=40, decided=False):
 def report_on(*records, findings=None, among=None, config=None, **fields):
     """The flagged report of the submission "p1", in a venue of ordinary others."""
     whole = venue(*records, *(ordinary_papers() if among is None else among), **config or {})
-    standards = Standards.of(whole)
-    dossier = next(dossier for dossier in whole.dossiers if dossier.id == "p1")
-    return flagged_report(whole, dossier, standards, findings, **fields)
+    thresholds = FlagThresholds.of(whole)
+    paper = next(paper for paper in whole.papers if paper.id == "p1")
+    return flagged_report(whole, paper, thresholds, findings, **fields)
 
 
-def flagged_report(whole, dossier, standards, findings=None, **fields):
+def flagged_report(whole, paper, thresholds, findings=None, **fields):
     report = Report(
         venue_name=whole.name,
-        dossier=dossier,
-        findings={thread.id: Findings() for thread in dossier.threads} | (findings or {}),
-        line=standards.decided_line,
+        paper=paper,
+        findings={thread.id: ReviewFindings() for thread in paper.threads} | (findings or {}),
+        line=thresholds.decided_line,
         accept_rate=whole.config.accept_rate,
         rebuttal_open=whole.rebuttal_open,
-        rebuttal_over=not whole.rebuttal_open and standards.has_outcomes,
+        rebuttal_over=not whole.rebuttal_open and thresholds.has_outcomes,
         **fields,
     )
-    report = replace(report, paperwork=paperwork_of(report, standards, whole.config))
-    return replace(report, flags=raise_flags(report, standards))
+    report = replace(report, workflow=workflow_of(report, thresholds, whole.config))
+    return replace(report, flags=raise_flags(report, thresholds))
 
 
 def rated(*ratings, **fields):

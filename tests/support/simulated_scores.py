@@ -7,7 +7,7 @@ import numpy as np
 
 from chairside.core.records import Deadlines, Decision, Review, Submission
 from chairside.core.scales import Scale
-from chairside.core.venue import Dossier, Thread, Venue
+from chairside.core.venue import Paper, Thread, Venue
 
 TEN_POINTS = Scale(tuple(map(float, range(1, 11))))
 OPENING = datetime(2030, 1, 1, tzinfo=UTC)
@@ -91,9 +91,9 @@ def simulate(seed=0, **settings) -> Simulation:
             earlier=Review(rating=float(before[paper, seat]), before_rebuttal=True, **common),
         )
 
-    def dossier(paper):
+    def forum(paper):
         name = f"paper{paper}"
-        return Dossier(
+        return Paper(
             submission=Submission(id=name, title=f"Title {paper}", track=f"Track {track[paper]}"),
             scale=world.scale,
             threads=tuple(thread(paper, seat) for seat in range(world.panel)),
@@ -102,9 +102,9 @@ def simulate(seed=0, **settings) -> Simulation:
             ),
         )
 
-    dossiers = tuple(map(dossier, range(world.papers)))
+    papers = tuple(map(forum, range(world.papers)))
     return Simulation(
-        Venue(name="Simulated", scale=world.scale, dossiers=dossiers),
+        Venue(name="Simulated", scale=world.scale, papers=papers),
         {f"person{index}": float(value) for index, value in enumerate(leniency)},
         quality,
     )
@@ -113,16 +113,16 @@ def simulate(seed=0, **settings) -> Simulation:
 def with_deadline(venue, days=5):
     """The reviews were due so long after the first could come."""
     deadlines = Deadlines(reviews=OPENING + timedelta(days=days))
-    dossiers = (
-        replace(d, submission=replace(d.submission, deadlines=deadlines)) for d in venue.dossiers
+    papers = (
+        replace(d, submission=replace(d.submission, deadlines=deadlines)) for d in venue.papers
     )
-    return replace(venue, dossiers=tuple(dossiers))
+    return replace(venue, papers=tuple(papers))
 
 
 def with_threads(venue, edit):
     """The venue with `edit` applied to each thread."""
-    dossiers = (replace(d, threads=tuple(map(edit, d.threads))) for d in venue.dossiers)
-    return replace(venue, dossiers=tuple(dossiers))
+    papers = (replace(d, threads=tuple(map(edit, d.threads))) for d in venue.papers)
+    return replace(venue, papers=tuple(papers))
 
 
 def with_reviews(venue, edit):

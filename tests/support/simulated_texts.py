@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from chairside.core.readings import TextRating, TextReading
+from chairside.core.readings import TextPrediction, TextRating
 from chairside.core.rebuttals import Coverage, Critique, Point, PointKind, Weakness
 from chairside.core.records import Comment, Role, Section
-from chairside.core.reports import Findings, Report
+from chairside.core.reports import Report, ReviewFindings
 
 from .simulated_scores import with_threads
 
@@ -15,7 +15,7 @@ SENTENCE = "Five words are in here. "
 _WORDS = np.array([f"w{a}{b}" for a in "abcde" for b in "abcde"])
 _FREQUENCIES = 1 / np.arange(1, 26) / (1 / np.arange(1, 26)).sum()
 _EMPTY = np.zeros(0)
-_READING = TextReading(
+_READING = TextPrediction(
     score=0,
     vector=_EMPTY,
     sentence_spans=_EMPTY,
@@ -44,11 +44,11 @@ def with_texts(venue, seed=0, winning_words=""):
         responses = (response,) if rng.random() < 0.85 else ()
         return replace(thread, review=review, direct_responses=responses)
 
-    dossiers = (
-        replace(dossier, submission=replace(dossier.submission, abstract=words()))
-        for dossier in with_threads(venue, answered).dossiers
+    papers = (
+        replace(paper, submission=replace(paper.submission, abstract=words()))
+        for paper in with_threads(venue, answered).papers
     )
-    return replace(venue, dossiers=tuple(dossiers))
+    return replace(venue, papers=tuple(papers))
 
 
 def reports_of(venue, seed=0):
@@ -70,8 +70,8 @@ def reports_of(venue, seed=0):
         implied = (thread.review.rating or 0) + rng.normal()
         qualities = ("similarity", "specificity", "politeness", "convincingness")
         scores = dict(zip(qualities, rng.beta(6, 6, 4).tolist(), strict=True))
-        return Findings(
-            reading=_READING,
+        return ReviewFindings(
+            prediction=_READING,
             text_rating=TextRating(
                 expected=implied, low=0, high=0, mismatch=0, flagged=rng.random() < 0.05
             ),
@@ -84,9 +84,9 @@ def reports_of(venue, seed=0):
     return [
         Report(
             venue_name=venue.name,
-            dossier=dossier,
-            findings={thread.id: findings(thread) for thread in dossier.threads},
+            paper=paper,
+            findings={thread.id: findings(thread) for thread in paper.threads},
             accept_rate=0.3,
         )
-        for dossier in venue.dossiers
+        for paper in venue.papers
     ]

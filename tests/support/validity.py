@@ -13,7 +13,7 @@ from chairside.analytics.studies import (
     timing,
     tracks,
 )
-from chairside.analytics.studies.common.frames import Cycle
+from chairside.analytics.studies.common.frames import CycleFrames
 from chairside.analytics.studies.common.text_findings import measure_texts
 from chairside.analytics.studies.common.values import Estimate
 
@@ -21,20 +21,20 @@ from .simulated_scores import simulate
 from .simulated_texts import reports_of, with_texts
 
 _TESTING_STUDIES = {
-    "conformity and biases": biases.study,
-    "drivers": drivers.study,
-    "influence": influence.study,
-    "mismatch": mismatch.study,
-    "phrases of abstracts": phrases.of_abstracts,
-    "phrases of responses": phrases.of_responses,
-    "responses": responses.study,
-    "timing": timing.study,
-    "tracks": tracks.study,
+    "conformity and biases": biases.study_biases,
+    "drivers": drivers.study_drivers,
+    "influence": influence.study_influence,
+    "mismatch": mismatch.study_mismatch,
+    "phrases of abstracts": phrases.study_abstract_phrases,
+    "phrases of responses": phrases.study_response_phrases,
+    "responses": responses.study_responses,
+    "timing": timing.study_timing,
+    "tracks": tracks.study_tracks,
 }
 
 
 def cycle_of(venue, reports=()):
-    return Cycle(venue, measure_texts(reports))
+    return CycleFrames(venue, measure_texts(reports))
 
 
 def effects(runs, **world):

@@ -9,17 +9,17 @@ from support.exports import cmt_reviews, paper_note, read, review_note, write_cm
 from support.factories import PLAIN_TEXT, comment, day, review, submission, venue
 from support.service import OPERATOR_SECRET, Service, cli
 
-from chairside.analytics.reports.pages import Links, render_submission
+from chairside.analytics.reports.pages import PageUrls, render_submission
 from chairside.core import bounds
-from chairside.core.readings import TextReading
+from chairside.core.readings import TextPrediction
 from chairside.core.records import Section
-from chairside.core.store.cache import ReadingCache
+from chairside.core.store.cache import PredictionCache
 from chairside.core.store.database import Store
 from chairside.model.models import Models
 from chairside.model.text.excerpts import as_read, first_part
 from chairside.model.text.prose import LONGEST_SENTENCE
 from chairside.model.text.sentences import most_sentences, split_sentences
-from chairside.workers.pipeline import assess, fit_baseline
+from chairside.workers.pipeline import assess, fit_venue_stats
 
 models = cache(Models)
 LONG_REVIEW = "This review is very long, so the models read only its first part"
@@ -27,23 +27,23 @@ LONG_RESPONSE = "response is very long, so the models read only its first part"
 
 
 @pytest.fixture
-def readings():
+def predictions():
     with Store("sqlite://") as store:
-        yield ReadingCache(store, "V")
+        yield PredictionCache(store, "V")
 
 
-def report_and_page(readings, *records):
+def report_and_page(predictions, *records):
     whole = venue(submission(), *records)
-    [report] = assess(whole, fit_baseline(whole, models(), readings), models(), readings)
-    return report, render_submission(report, Links("", "", str))
+    [report] = assess(whole, fit_venue_stats(whole, models(), predictions), models(), predictions)
+    return report, render_submission(report, PageUrls("", "", str))
 
 
 @pytest.mark.parametrize("unit", [PLAIN_TEXT, ".", "a", "\n", "a\n", "| ", "> a\n", "$", "[("])
-def test_only_the_first_part_of_a_huge_text_is_read(readings, unit):
+def test_only_the_first_part_of_a_huge_text_is_read(predictions, unit):
     text = f"We say {unit * (1_000_000 // len(unit))} The end."
     records = review(text=text), comment("c", "p1-1", text=text)
-    report, page = report_and_page(readings, *records)
-    spans = report.findings["p1-1"].reading.sentence_spans
+    report, page = report_and_page(predictions, *records)
+    spans = report.findings["p1-1"].prediction.sentence_spans
     # A long sentence is read in pieces, each of which has a span.
     pieces = bounds.CHARACTERS_OF_A_TEXT // LONGEST_SENTENCE
     assert 0 < len(spans) <= bounds.SENTENCES_OF_A_TEXT + pieces
@@ -53,22 +53,22 @@ def test_only_the_first_part_of_a_huge_text_is_read(readings, unit):
     assert page.count("The end.") == 2
 
 
-def test_an_ordinary_page_has_no_such_warning(readings):
-    _, page = report_and_page(readings, review(), comment("c", "p1-1"))
+def test_an_ordinary_page_has_no_such_warning(predictions):
+    _, page = report_and_page(predictions, review(), comment("c", "p1-1"))
     assert "first part" not in page
 
 
-def test_a_cached_reading_of_a_whole_long_text_is_not_used(readings):
+def test_a_cached_prediction_of_a_whole_long_text_is_not_used(predictions):
     text, reader = PLAIN_TEXT * 300, models().text
-    readings.read({"old": text}, TextReading, reader.version, lambda texts: reader.read([""]))
-    report, _ = report_and_page(readings, review(text=text))
-    assert report.findings["p1-1"].reading.unreadable is None
+    predictions.read({"old": text}, TextPrediction, reader.version, lambda texts: reader.read([""]))
+    report, _ = report_and_page(predictions, review(text=text))
+    assert report.findings["p1-1"].prediction.unreadable is None
 
 
-def test_an_explanation_may_lie_in_the_part_that_is_not_read(readings):
+def test_an_explanation_may_lie_in_the_part_that_is_not_read(predictions):
     text = PLAIN_TEXT * 300
     records = review(1, 3, text=text, before_rebuttal=True), review(1, 6, text=f"{text} Good.")
-    assert report_and_page(readings, *records)[0].findings["p1-1"].change_is_explained
+    assert report_and_page(predictions, *records)[0].findings["p1-1"].change_is_explained
 
 
 @pytest.mark.parametrize(
@@ -76,11 +76,11 @@ def test_an_explanation_may_lie_in_the_part_that_is_not_read(readings):
     [(3000, "We did so.", 100), (9, "a" * 60_000, 3)],
     ids=["many", "long"],
 )
-def test_only_the_first_of_too_many_responses_are_read(readings, count, text, read):
+def test_only_the_first_of_too_many_responses_are_read(predictions, count, text, read):
     records = [review(), *(comment(f"c{n:04}", "p1-1", text=text) for n in range(count))]
     [thread] = as_read(venue(*records)).threads()
     assert [response.id for response in thread.responses] == [f"c{n:04}" for n in range(read)]
-    assert LONG_RESPONSE in report_and_page(readings, *records)[1]
+    assert LONG_RESPONSE in report_and_page(predictions, *records)[1]
 
 
 @given(st.lists(st.integers(0, 60_000), min_size=1, max_size=5))
@@ -106,10 +106,10 @@ def test_a_reply_chain_too_deep_for_quadratic_work():
 def test_a_flood_of_reviews_leaves_the_earliest_and_takes_its_replies_along():
     flood = [review(n, 1, created=day(2), on=2) for n in range(5000)]
     replies = [comment(f"c{n}", f"p1-{n}") for n in range(5000)]
-    [dossier] = venue(review(9999, 8), *flood, *replies).dossiers
-    assert (len(dossier.threads), dossier.reviews_left_out) == (100, 4901)
-    assert 8 in dossier.ratings
-    assert dossier.general_responses == ()
+    [paper] = venue(review(9999, 8), *flood, *replies).papers
+    assert (len(paper.threads), paper.reviews_left_out) == (100, 4901)
+    assert 8 in paper.ratings
+    assert paper.general_responses == ()
 
 
 def test_a_flooded_submission_is_named_and_the_others_are_whole(tmp_path):
@@ -133,8 +133,8 @@ def test_the_service_reports_on_a_flooded_submission_and_the_others(monkeypatch)
         assert service.send({"notes": notes}).status_code == 202
         service.settle()
         [name] = service.status().venues
-        dossiers = [report.dossier for report in service.reports(name).values()]
-    assert sorted((len(d.threads), d.reviews_left_out) for d in dossiers) == [(1, 0), (100, 400)]
+        papers = [report.paper for report in service.reports(name).values()]
+    assert sorted((len(d.threads), d.reviews_left_out) for d in papers) == [(1, 0), (100, 400)]
 
 
 def test_cmt_rows_past_the_limit_are_named_and_skipped(tmp_path):
@@ -143,5 +143,5 @@ def test_cmt_rows_past_the_limit_are_named_and_skipped(tmp_path):
     for number, row in enumerate(export[-150:], start=1):
         row[0], row[header.index("Reviewer Number")] = 1, number
     whole, found = read(write_cmt(tmp_path / "Reviews.xls", export))
-    assert len(whole.dossiers[0].threads) == 100
+    assert len(whole.papers[0].threads) == 100
     assert sum("limit of 100 reviews" in problem.cause for problem in found.problems) == 50

@@ -32,32 +32,32 @@ _LONGEST_WAIT = timedelta(minutes=10)
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Diagnosis:
     part: str
     verdict: Literal["ok", "note", "fault"]
     text: str
 
 
-class _Note(ChairsideError):
+class _Caution(ChairsideError):
     """Worth knowing, but the service can run."""
 
 
-def examine(settings: Settings) -> Iterator[Finding]:
+def examine(settings: Settings) -> Iterator[Diagnosis]:
     with ExitStack() as stack:
         try:
             store = stack.enter_context(open_upgraded_store(settings))
             damage = find_damage(store.engine)
         except ChairsideError as error:
-            yield Finding("database", "fault", str(error))
+            yield Diagnosis("database", "fault", str(error))
             return
         except DatabaseError as error:
             damage = str(error.orig)
         if damage:
             cure = "Move it away, and run `chairside restore` with a backup."
-            yield Finding("database", "fault", f"The store is damaged: {damage}. {cure}")
+            yield Diagnosis("database", "fault", f"The store is damaged: {damage}. {cure}")
             return
         context = Context(settings, store)
-        yield Finding("database", "ok", store.engine.url.render_as_string(hide_password=True))
+        yield Diagnosis("database", "ok", store.engine.url.render_as_string(hide_password=True))
         for part, check in _CHECKS.items():
             yield _run(part, partial(check, context))
         with store.reading() as connection:
@@ -68,18 +68,18 @@ def examine(settings: Settings) -> Iterator[Finding]:
             with store.reading() as connection:
                 withheld = describe_withheld(connection, venue)
             if withheld:
-                yield Finding(f"{venue}: reviews", "note", withheld)
+                yield Diagnosis(f"{venue}: reviews", "note", withheld)
 
 
-def _run(part: str, check: Callable[[], str]) -> Finding:
+def _run(part: str, check: Callable[[], str]) -> Diagnosis:
     try:
-        return Finding(part, "ok", check())
-    except _Note as note:
-        return Finding(part, "note", str(note))
+        return Diagnosis(part, "ok", check())
+    except _Caution as note:
+        return Diagnosis(part, "note", str(note))
     except TryLaterError as limit:
-        return Finding(part, "note", f"Not checked. {limit}")
+        return Diagnosis(part, "note", f"Not checked. {limit}")
     except Exception as error:
-        return Finding(part, "fault", reason_for(error))
+        return Diagnosis(part, "fault", reason_for(error))
 
 
 def _broker(context: Context) -> str:
@@ -102,7 +102,9 @@ def _workers(context: Context) -> str:
             f"Jobs set aside: {set_aside:,}. `chairside status` gives the reasons."
         )
     if any(row.oldest and datetime.now(UTC) - row.oldest > _LONGEST_WAIT for row in backlog):
-        raise _Note("Jobs have waited over ten minutes. Are the workers and the scheduler running?")
+        raise _Caution(
+            "Jobs have waited over ten minutes. Are the workers and the scheduler running?"
+        )
     return "no job is overdue"
 
 
@@ -114,7 +116,7 @@ def _secrets(context: Context) -> str:
 def _address(context: Context) -> str:
     base = context.addresses.base
     if context.addresses.is_local:
-        raise _Note(f"Links to {base} work only on this machine. Set CHAIRSIDE_PUBLIC_URL.")
+        raise _Caution(f"Links to {base} work only on this machine. Set CHAIRSIDE_PUBLIC_URL.")
     if not base.startswith("https:"):
         raise ChairsideError(f"{base} would carry reviews unencrypted. Put it behind HTTPS.")
     return base
@@ -131,7 +133,7 @@ def _models(context: Context) -> str:
 
 def _mail(context: Context) -> str:
     if not context.settings.smtp_host:
-        raise _Note("There is no SMTP server, so sign-in links come from `chairside link`.")
+        raise _Caution("There is no SMTP server, so sign-in links come from `chairside link`.")
     with smtp_session(context.settings) as server:
         server.noop()
     return f"{context.settings.smtp_host} answers"
@@ -139,7 +141,7 @@ def _mail(context: Context) -> str:
 
 def _account(context: Context) -> str:
     if not has_account(context.settings):
-        raise _Note("There is no account, so venues come in only by webhook, upload or import.")
+        raise _Caution("There is no account, so venues come in only by webhook, upload or import.")
     with context.openreview() as client:
         client.check_password()
     return f"logged in at {context.settings.openreview_url}"
@@ -153,7 +155,7 @@ def _rate_limits(context: Context) -> str:
         cure = "Work resumes then. If someone else uses the account, give Chairside its own."
         raise ChairsideError(f"{text} {cure}")
     if pauses:
-        raise _Note(text)
+        raise _Caution(text)
     return "none is in force"
 
 
@@ -161,9 +163,9 @@ def _roster(context: Context, venue: str) -> str:
     with context.store.reading() as connection:
         chairs, config = ROSTER.count(connection, venue), stored_config(connection, venue)
     if not chairs:
-        raise _Note("It is empty, so nobody can sign in. Run `chairside venue roster`.")
+        raise _Caution("It is empty, so nobody can sign in. Run `chairside venue roster`.")
     if config.digest.at and config.digest.channel == "smtp" and not has_smtp(context.settings):
-        raise _Note("Its chairs get no digests, since there is no SMTP server.")
+        raise _Caution("Its chairs get no digests, since there is no SMTP server.")
     return f"chairs: {chairs:,}"
 
 

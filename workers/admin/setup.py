@@ -25,7 +25,7 @@ from ...plugin.openreview.forum import POSTING, Posting
 from ...plugin.openreview.names import CONNECTED, VenueNames
 from ...plugin.openreview.poller import POSITION
 from ..jobs.fits import misses_a_conflict
-from ..jobs.staffing import Staffing
+from ..jobs.staffing import RosterChairs
 
 
 def read_live_names(client: Client, venue: str) -> VenueNames:
@@ -80,8 +80,8 @@ def _renew_staffed(
 ) -> None:
     """Reports name their area chairs, so those to which the new roster gives others are due."""
     pseudonyms = Pseudonyms(load_settings().key())
-    old = Staffing(ROSTER.all(connection, venue).values(), pseudonyms)
-    new = Staffing(chairs, pseudonyms)
+    old = RosterChairs(ROSTER.all(connection, venue).values(), pseudonyms)
+    new = RosterChairs(chairs, pseudonyms)
     changed = [one.id for one in submissions if old.staffed(one) != new.staffed(one)]
     mark(connection, venue, JobKind.REPORT, changed, in_background=True)
 
@@ -99,10 +99,10 @@ def _names(submissions: Iterable[Submission]) -> set[str]:
 def set_signals(store: Store, venue: str, path: Path) -> SignalTable:
     """The file's signals replace all that the venue had."""
     with store.reading() as connection:
-        now, dossiers = datetime.now(UTC), load_stored_venue(connection, venue).dossiers
-    homes = {thread.id: dossier.id for dossier in dossiers for thread in dossier.threads}
+        now, papers = datetime.now(UTC), load_stored_venue(connection, venue).papers
+    homes = {thread.id: paper.id for paper in papers for thread in paper.threads}
     table = read_signals(path, homes, now)
-    stored = {signal.id: signal for dossier in dossiers for signal in dossier.signals}
+    stored = {signal.id: signal for paper in papers for signal in paper.signals}
     given = {signal.id: signal for signal in table.signals}
     gone = [replace(stored[id], at=now, deleted=True) for id in stored.keys() - given.keys()]
     news = [one for id, one in given.items() if id not in stored or stored[id].value != one.value]

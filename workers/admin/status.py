@@ -15,7 +15,7 @@ from ...plugin.openreview.forum import POSTED, POSTING
 from ...plugin.openreview.names import CONNECTED
 from ...plugin.openreview.pacing import Pause, current_pauses, lockout_end
 from ...plugin.openreview.poller import POSITION
-from ..jobs.fits import FIT_STAMP
+from ..jobs.fits import FIT_INPUTS
 from ..jobs.unread import UNREAD
 
 
@@ -46,7 +46,7 @@ class VenueStatus(Counts):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Status(Counts):
+class ServiceStatus(Counts):
     """The counts are sums over the venues."""
 
     venues: dict[str, VenueStatus]
@@ -55,10 +55,10 @@ class Status(Counts):
     """Rate limits hold for the installation's account, and so for all its venues."""
 
 
-def read_status(connection: Connection, venue: str | None = None) -> Status:
+def read_status(connection: Connection, venue: str | None = None) -> ServiceStatus:
     names = [venue] if venue else venue_names(connection)
     venues = {name: _venue_status(connection, name) for name in names}
-    return Status(
+    return ServiceStatus(
         submissions=sum(one.submissions for one in venues.values()),
         reviews=sum(one.reviews for one in venues.values()),
         pending=sum(one.pending for one in venues.values()),
@@ -73,7 +73,7 @@ def read_status(connection: Connection, venue: str | None = None) -> Status:
 def _venue_status(connection: Connection, venue: str) -> VenueStatus:
     # Read first, so that when nothing is pending the counts are those of the finished work.
     backlog = jobs.backlog(connection, venue)
-    position, stamp = POSITION.get(connection, venue), FIT_STAMP.get(connection, venue)
+    position, fit_inputs = POSITION.get(connection, venue), FIT_INPUTS.get(connection, venue)
     unread = UNREAD.all(connection, venue)
     return VenueStatus(
         submissions=count_submissions(connection, venue),
@@ -85,7 +85,7 @@ def _venue_status(connection: Connection, venue: str) -> VenueStatus:
         chairs=ROSTER.count(connection, venue),
         connected=CONNECTED.get(connection, venue) is not None,
         polled_at=position.polled_at if position else None,
-        fitted_at=stamp.at if stamp else None,
+        fitted_at=fit_inputs.at if fit_inputs else None,
         posting=POSTING.get(connection, venue) is not None,
         posted=POSTED.count(connection, venue),
         failures=jobs.failures(connection, venue),

@@ -8,7 +8,7 @@ from ...analytics.analysis.files import write_files
 from ...analytics.analysis.suite import analyze
 from ...analytics.studies.common.results import Analysis
 from ...analytics.studies.common.years import Year
-from ...analytics.studies.overview.comparison import compared
+from ...analytics.studies.overview.comparison import with_earlier_years
 from ...analytics.studies.pool import TRAITS
 from ...core.progress import Progress, silent
 from ...core.reports import Report
@@ -38,6 +38,6 @@ def write_analysis(
         analysis = analyze(venue, reports, pool=pool, progress=progress)
         if public:
             analysis, earlier = for_public(analysis), list(map(year_for_public, earlier))
-        analysis = compared(analysis, earlier)
+        analysis = with_earlier_years(analysis, earlier)
         write_files(analysis, stage)
     return analysis

@@ -47,7 +47,7 @@ _DIED = (
 
 
 @dataclass(frozen=True, slots=True)
-class Tools:
+class WorkerState:
     models: Models
     cache: CacheFile
 
@@ -58,12 +58,13 @@ class _Setup:
     device: Device
     cache_file: Path
 
-    def open(self, venue: str, models: Models) -> Tools:
-        return Tools(models, CacheFile(self.cache_file, venue))
+    def open(self, venue: str, models: Models) -> WorkerState:
+        return WorkerState(models, CacheFile(self.cache_file, venue))
 
 
-class Crew:
-    """Does the work in this process until `hire` is called. The results are the same either way.
+class WorkerPool:
+    """Does the work in this process until `start_workers` is called. The results are the same
+    either way.
 
     `jobs` is the most processes to use, and None stands for one on each core.
     """
@@ -74,7 +75,7 @@ class Crew:
         self.models = Models(self._setup.model, settings.device)
         self._size = jobs or min(loky.cpu_count(), _MOST_BY_DEFAULT)
         self._pool: Any = None
-        self._tools: dict[str, Tools] = {}
+        self._tools: dict[str, WorkerState] = {}
         self._open = ExitStack()
 
     def __enter__(self) -> Self:
@@ -84,7 +85,7 @@ class Crew:
         self._open.close()
         self._pool, self._tools = None, {}
 
-    def hire(self) -> None:
+    def start_workers(self) -> None:
         """Starts the processes. They load their libraries while this one goes on."""
         if self._size == 1 or self._pool:
             return
@@ -101,11 +102,11 @@ class Crew:
             self._pool.submit(os.getpid)
 
     def load_models(self) -> None:
-        """For hired processes that would only wait. A failure recurs when a model is needed."""
+        """For started processes that would only wait. A failure recurs when a model is needed."""
         for _ in range(self._size if self._pool else 0):
             self._pool.submit(_load_models, self._setup)
 
-    def tools(self, venue: str) -> Tools:
+    def tools(self, venue: str) -> WorkerState:
         """This process's own."""
         if venue not in self._tools:
             self._tools[venue] = self._setup.open(venue, self.models)
@@ -113,7 +114,7 @@ class Crew:
         return self._tools[venue]
 
     def map(
-        self, venue: str, work: Callable[[Tools, Item], Result], items: Iterable[Item]
+        self, venue: str, work: Callable[[WorkerState, Item], Result], items: Iterable[Item]
     ) -> Iterator[Result]:
         """In the order of `items`. `work` must be a function of a module, or a partial of one."""
         # Opening the cache here first settles its format before several processes try to.
@@ -139,7 +140,7 @@ class Crew:
         return _explaining_deaths()(started.result)
 
 
-def collect_rarely() -> None:
+def reduce_garbage_collection() -> None:
     """A run makes millions of objects and hardly any cycles, so looking for them wastes time."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
@@ -173,7 +174,7 @@ def _settle_in(parent: int) -> None:
 
     # A parent that is killed can't stop its workers, so they watch for that themselves.
     threading.Thread(target=follow_parent, daemon=True).start()
-    collect_rarely()
+    reduce_garbage_collection()
 
 
 @cache
@@ -186,11 +187,13 @@ def _load_models(setup: _Setup) -> None:
 
 
 @cache
-def _own_tools(setup: _Setup, venue: str) -> Tools:
+def _own_tools(setup: _Setup, venue: str) -> WorkerState:
     return setup.open(venue, _own_models(setup))
 
 
-def _run(setup: _Setup, venue: str, work: Callable[[Tools, Any], object], item: bytes) -> bytes:
+def _run(
+    setup: _Setup, venue: str, work: Callable[[WorkerState, Any], object], item: bytes
+) -> bytes:
     try:
         return pack(work(_own_tools(setup, venue), pickle.loads(item)))
     except OSError:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...core.arrays import Integers
-from ...core.store.cache import ReadingCache
-from ...core.venue import Dossier
+from ...core.store.cache import PredictionCache
+from ...core.venue import Paper
 from ...model.audit.likeness.comparison import keys_of
-from ..perusal import stamps_of
+from ..perusal import cache_keys_of
 from ..pipeline import audit_lexicon, audit_model
 
 
@@ -18,11 +18,11 @@ class IndexKeys:
     values: Integers
 
 
-def index_keys(dossiers: Sequence[Dossier], cache: ReadingCache) -> dict[str, IndexKeys]:
+def index_keys(papers: Sequence[Paper], cache: PredictionCache) -> dict[str, IndexKeys]:
     """By submission id."""
-    by_id = {dossier.id: dossier for dossier in dossiers}
+    by_id = {paper.id: paper for paper in papers}
 
     def compute(ids: Sequence[str]) -> list[IndexKeys]:
         return [IndexKeys(np.fromiter(keys_of(by_id[id], audit_lexicon()), np.int64)) for id in ids]
 
-    return cache.latest(stamps_of(dossiers), IndexKeys, audit_model().version, compute)
+    return cache.latest(cache_keys_of(papers), IndexKeys, audit_model().version, compute)

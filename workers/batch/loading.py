@@ -50,9 +50,9 @@ def load_venue(
     export.notices += turned
     cause = f"it is past the limit of {REVIEWS_OF_A_SUBMISSION} reviews, so later ones are left out"
     export.problems += (
-        Problem(venue.name, f"submission {dossier.id}", f"{cause} ({dossier.reviews_left_out:,})")
-        for dossier in venue.dossiers
-        if dossier.reviews_left_out
+        Problem(venue.name, f"submission {paper.id}", f"{cause} ({paper.reviews_left_out:,})")
+        for paper in venue.papers
+        if paper.reviews_left_out
     )
     return replace(venue, now=now or venue.now), export
 

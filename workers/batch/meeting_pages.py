@@ -5,19 +5,19 @@ from functools import partial
 from pathlib import Path
 
 from ...analytics.cycle.overview import Overview
-from ...analytics.cycle.scorecards.pages import Roll, Scorecards, render_scorecards
+from ...analytics.cycle.scorecards.pages import ReviewerList, Scorecards, render_scorecards
 from ...analytics.cycle.scorecards.table import scorecards_table
-from ...analytics.cycle.worksheet.gists import Quoted
-from ...analytics.cycle.worksheet.pages import View, WorksheetPages
-from ...analytics.cycle.worksheet.pools import Listing, Pool, pools_of
-from ...analytics.reports.pages import Links
+from ...analytics.cycle.worksheet.gists import KeyQuote
+from ...analytics.cycle.worksheet.pages import WorksheetPages, WorksheetView
+from ...analytics.cycle.worksheet.pools import Pool, WorksheetList, pools_of
+from ...analytics.reports.pages import PageUrls
 from ...analytics.reports.spreadsheets import as_csv
 from ...core.venue import Venue
 
 WORKSHEET = "worksheet.html"
 REVIEWERS = "reviewers.html"
 
-LinksFrom = Callable[[str], Links]
+UrlsFrom = Callable[[str], PageUrls]
 """Takes the way from a page to the top of the folder: "" or "../"."""
 
 
@@ -25,21 +25,24 @@ def write_meeting(
     folder: Path,
     venue: Venue,
     overview: Overview,
-    gists: Mapping[str, Sequence[Quoted]],
-    links_from: LinksFrom,
+    key_quotes_by_id: Mapping[str, Sequence[KeyQuote]],
+    urls_from: UrlsFrom,
 ) -> None:
     def write(pages: Iterator[tuple[str, str]]) -> None:
         for name, page in pages:
             (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_text(page, encoding="utf-8", newline="")
 
-    write(_worksheet(venue, overview, gists, links_from))
+    write(_worksheet(venue, overview, key_quotes_by_id, urls_from))
     if venue.config.scorecards:
-        write(_scorecards(venue, overview, links_from))
+        write(_scorecards(venue, overview, urls_from))
 
 
 def _worksheet(
-    venue: Venue, overview: Overview, gists: Mapping[str, Sequence[Quoted]], links_from: LinksFrom
+    venue: Venue,
+    overview: Overview,
+    key_quotes_by_id: Mapping[str, Sequence[KeyQuote]],
+    urls_from: UrlsFrom,
 ) -> Iterator[tuple[str, str]]:
     pools = pools_of(overview.ranked, venue.config, is_whole=True)
     top, inner = (
@@ -48,46 +51,47 @@ def _worksheet(
             config=venue.config,
             pools=pools,
             is_whole=True,
-            links=links_from(root),
+            urls=urls_from(root),
             address=partial(_list_file, root),
         )
         for root in ("", "../")
     )
-    yield WORKSHEET, top.render(View.of(pools[0]) if pools else None, gists)
+    yield WORKSHEET, top.render(WorksheetView.of(pools[0]) if pools else None, key_quotes_by_id)
     for pool in pools:
-        for listing in filter(pool.size_of, Listing):
-            for view in View.of(pool, listing).all_pages():
-                yield _list_file("", pool, listing, view.leaf.number), inner.render(view, gists)
+        for listing in filter(pool.size_of, WorksheetList):
+            for view in WorksheetView.of(pool, listing).all_pages():
+                yield (
+                    _list_file("", pool, listing, view.list_page.number),
+                    inner.render(view, key_quotes_by_id),
+                )
 
 
-def _list_file(root: str, pool: Pool, listing: Listing, number: int) -> str:
+def _list_file(root: str, pool: Pool, listing: WorksheetList, number: int) -> str:
     return f"{root}worksheet/{pool.key}-{listing}-{number}.html"
 
 
-def _scorecards(
-    venue: Venue, overview: Overview, links_from: LinksFrom
-) -> Iterator[tuple[str, str]]:
+def _scorecards(venue: Venue, overview: Overview, urls_from: UrlsFrom) -> Iterator[tuple[str, str]]:
     scorecards = Scorecards(overview.ranked, overview.now)
     table = scorecards_table(scorecards, show_names=venue.config.show_names)
 
-    def page(root: str, roll: Roll, number: int) -> str:
+    def page(root: str, reviewer_list: ReviewerList, number: int) -> str:
         return render_scorecards(
             venue.name,
             scorecards,
-            roll,
+            reviewer_list,
             number,
             show_names=venue.config.show_names,
-            links=links_from(root),
-            address=partial(_roll_file, root),
+            urls=urls_from(root),
+            address=partial(_reviewer_list_file, root),
             table_address=root + table.file_name,
         )
 
     yield table.file_name, as_csv(table.columns, table.rows)
-    yield REVIEWERS, page("", scorecards.first_roll(), 1)
-    for roll in Roll if scorecards.cards else ():
-        for number in range(1, scorecards.leaf(roll, 1).last + 1):
-            yield _roll_file("", roll, number), page("../", roll, number)
+    yield REVIEWERS, page("", scorecards.first_reviewer_list(), 1)
+    for reviewer_list in ReviewerList if scorecards.cards else ():
+        for number in range(1, scorecards.list_page(reviewer_list, 1).last + 1):
+            yield _reviewer_list_file("", reviewer_list, number), page("../", reviewer_list, number)
 
 
-def _roll_file(root: str, roll: Roll, number: int) -> str:
-    return f"{root}reviewers/{roll}-{number}.html"
+def _reviewer_list_file(root: str, reviewer_list: ReviewerList, number: int) -> str:
+    return f"{root}reviewers/{reviewer_list}-{number}.html"

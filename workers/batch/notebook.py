@@ -63,7 +63,7 @@ def predict(venue: Venue, model: File | None = None) -> Predictions:
     return Predictions(
         reviews=_frame(reviews, spreadsheets.review_columns(reviews)),
         submissions=_frame(submissions, spreadsheets.SUBMISSION_COLUMNS),
-        reports={report.dossier.id: report for report in reports},
+        reports={report.paper.id: report for report in reports},
     )
 
 

@@ -12,10 +12,10 @@ from pathlib import Path
 from ...analytics.cycle.overview import Overview
 from ...analytics.cycle.sheets import cycle_tables
 from ...analytics.cycle.today import today_for
-from ...analytics.cycle.worksheet.gists import Quoted, gist_of
+from ...analytics.cycle.worksheet.gists import KeyQuote, key_quotes_of
 from ...analytics.reports import spreadsheets
 from ...analytics.reports.kept_parts import KeptParts
-from ...analytics.reports.pages import Links, render_queue, render_submission
+from ...analytics.reports.pages import PageUrls, render_queue, render_submission
 from ...analytics.reports.summary import describe_line
 from ...analytics.reports.workbook import WORKBOOK, forums_of, tables_as_workbook
 from ...analytics.templating import ASSETS
@@ -26,8 +26,8 @@ from ...core.records import Export
 from ...core.reports import QueueEntry, Report
 from ...core.venue import Venue
 from ...plugin.cmt.chair_note import write_results
-from .crew import Crew
-from .cycle_pages import links_from, places_from, write_cycle
+from .crew import WorkerPool
+from .cycle_pages import progress_urls_from, urls_from, write_cycle
 from .meeting_pages import write_meeting
 from .one_shot import assess_with
 from .staging import staged_output
@@ -44,7 +44,7 @@ class _Written:
     entry: QueueEntry
     reviews: list[spreadsheets.Row]
     line: str
-    gist: tuple[Quoted, ...]
+    key_quotes: tuple[KeyQuote, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,31 +56,34 @@ class _PageWriter:
     stage: Path
     last_folder: Path
 
-    def links(self, root: str) -> Links:
-        return links_from(root, self.names.__getitem__, self.has_scorecards)
+    def urls(self, root: str) -> PageUrls:
+        return urls_from(root, self.names.__getitem__, self.has_scorecards)
 
     def __call__(self, report: Report) -> _Written:
-        name = Path("submissions", self.names[report.dossier.id])
+        name = Path("submissions", self.names[report.paper.id])
         last_page = b""
         with suppress(OSError):
             last_page = (self.last_folder / name).read_bytes()
         kept = KeptParts(report, last_page)
-        page = render_submission(report, self.links("../"), kept=kept)
+        page = render_submission(report, self.urls("../"), kept=kept)
         (self.stage / name).write_bytes(kept.filled_in(page))
         rows = list(spreadsheets.review_rows(report))
-        return _Written(report.entry(), rows, describe_line(report), gist_of(report))
+        return _Written(report.entry(), rows, describe_line(report), key_quotes_of(report))
 
 
 def make_reports(
-    crew: Crew, venue: Venue, export: Export, folder: Path, progress: Progress = silent
+    pool: WorkerPool, venue: Venue, export: Export, folder: Path, progress: Progress = silent
 ) -> list[QueueEntry]:
-    """Assesses the venue and writes its folder. Returns the ranked queue. The crew is let go."""
+    """Assesses the venue and writes its folder.
+
+    Returns the ranked queue. The worker pool is let go.
+    """
 
     def pages(writer: _PageWriter) -> list[_Written]:
-        return list(assess_with(crew, venue, writer, progress))
+        return list(assess_with(pool, venue, writer, progress))
 
-    last_folder = crew.tools(venue.name).cache.swap_last_folder(folder.resolve())
-    return _write_folder(crew, venue, export, folder, last_folder or folder, pages)
+    last_folder = pool.tools(venue.name).cache.swap_last_folder(folder.resolve())
+    return _write_folder(pool, venue, export, folder, last_folder or folder, pages)
 
 
 def write_reports(
@@ -88,46 +91,46 @@ def write_reports(
 ) -> list[QueueEntry]:
     """Likewise, for reports that are made elsewhere."""
     return _write_folder(
-        Crew(), venue, export, folder, folder, lambda write: [*map(write, reports)]
+        WorkerPool(), venue, export, folder, folder, lambda write: [*map(write, reports)]
     )
 
 
 def _write_folder(
-    crew: Crew,
+    pool: WorkerPool,
     venue: Venue,
     export: Export,
     folder: Path,
     last_folder: Path,
     pages: Callable[[_PageWriter], list[_Written]],
 ) -> list[QueueEntry]:
-    names = page_names([dossier.id for dossier in venue.dossiers])
+    names = page_names([paper.id for paper in venue.papers])
     # Whatever goes wrong, the processes must stop before their folder is removed.
-    with staged_output(folder, "report") as stage, crew:
+    with staged_output(folder, "report") as stage, pool:
         (stage / "submissions").mkdir()
         writer = _PageWriter(names, venue.config.scorecards, stage, last_folder)
-        written, links = pages(writer), writer.links
+        written, urls = pages(writer), writer.urls
         ranked = rank(one.entry for one in written)
         reviews = [row for one in written for row in one.reviews]
-        gists = {one.entry.submission_id: one.gist for one in written}
+        key_quotes_by_id = {one.entry.submission_id: one.key_quotes for one in written}
         notes = [*filter(None, dict.fromkeys(one.line for one in written)), *export.notices]
         problems = [str(problem) for problem in export.problems]
         tables = [spreadsheets.submissions_table(ranked), spreadsheets.reviews_table(reviews)]
         overview = Overview(ranked, venue.now)
         tables += cycle_tables(overview)
         # The workbook takes as long as all that follows.
-        workbook = crew.start(partial(tables_as_workbook, tables, forums_of(ranked)))
+        workbook = pool.start(partial(tables_as_workbook, tables, forums_of(ranked)))
         for table in tables:
             spreadsheets.write_csv(stage / table.file_name, table.columns, table.rows)
-        write_cycle(stage, venue.name, overview, links)
-        write_meeting(stage, venue, overview, gists, links)
+        write_cycle(stage, venue.name, overview, urls)
+        write_meeting(stage, venue, overview, key_quotes_by_id, urls)
         queue = render_queue(
             venue.name,
             ranked,
-            links(""),
+            urls(""),
             notes=notes,
             problems=problems,
             downloads={name: name for name in (WORKBOOK, *(t.file_name for t in tables))},
-            today=today_for(overview, places_from("")),
+            today=today_for(overview, progress_urls_from("")),
         )
         (stage / "index.html").write_text(queue, encoding="utf-8")
         if export.facts.takes_chair_notes:

@@ -12,12 +12,12 @@ from ...core.store import jobs
 from ...core.store.database import Store, batches
 from ...core.store.jobs import WHOLE_VENUE, Claim, JobKind
 from ...core.store.venues import load_stored_venue
-from ...plugin.chairs.desk import Desk
+from ...plugin.chairs.desk import ChairView
 from ...plugin.chairs.stored_analyses import (
     ANALYSED,
     ANALYSIS,
     PUBLIC_ANALYSIS,
-    Coverage,
+    AnalysisInputs,
     job_subject,
     outcomes_digest,
     readers_by_key,
@@ -36,7 +36,7 @@ def analyze_venue(context: Context, claim: Claim) -> None:
 
     name, now = claim.venue, datetime.now(UTC)
     with context.store.reading() as connection:
-        earlier_steps = (JobKind.READ, JobKind.SURVEY, JobKind.FIT, JobKind.REPORT)
+        earlier_steps = (JobKind.READ, JobKind.DETECTED_FORMS, JobKind.FIT, JobKind.REPORT)
         if any(row.pending and row.kind in earlier_steps for row in jobs.backlog(connection, name)):
             raise TryLaterError("Reports are still being made.", now + _WAIT_FOR_REPORTS)
         readers = readers_by_key(connection, name, context.pseudonyms)
@@ -49,14 +49,14 @@ def analyze_venue(context: Context, claim: Claim) -> None:
     if key is None:
         # Conflicts have changed since it was asked for, and nobody would read it.
         return
-    desk = readers[key]
+    chair_view = readers[key]
     with context.store.reading() as connection:
-        outcomes = outcomes_digest(connection, desk)
+        outcomes = outcomes_digest(connection, chair_view)
         # Hidden records aren't even loaded, so they have no part in an inferred scale or phase.
-        venue = load_stored_venue(connection, name, desk.visible(connection))
+        venue = load_stored_venue(connection, name, chair_view.visible(connection))
     venue, _ = check_direction(venue)
-    ids = [dossier.id for dossier in venue.dossiers]
-    analysis = analyze(venue, _reports(context.store, desk, ids))
+    ids = [paper.id for paper in venue.papers]
+    analysis = analyze(venue, _reports(context.store, chair_view, ids))
     if key:
         note = "It leaves out the submissions with which a program chair has a conflict."
         analysis = replace(analysis, notes=[*analysis.notes, note])
@@ -65,16 +65,16 @@ def analyze_venue(context: Context, claim: Claim) -> None:
         if jobs.finish(connection, claim, claim.subjects):
             ANALYSIS.put(connection, name, analysis, key)
             PUBLIC_ANALYSIS.put(connection, name, public, key)
-            coverage = Coverage(at=now, submission_ids=tuple(ids), outcomes=outcomes)
+            coverage = AnalysisInputs(at=now, submission_ids=tuple(ids), outcomes=outcomes)
             ANALYSED.put(connection, name, coverage, key)
             _remove_all_but(connection, name, readers)
 
 
-def _reports(store: Store, desk: Desk, ids: list[str]) -> Iterator[Report]:
+def _reports(store: Store, chair_view: ChairView, ids: list[str]) -> Iterator[Report]:
     """Fetch them as this chair sees them, since a review's flags depend on the acceptance line."""
     for batch in batches(ids, _REPORTS_AT_ONCE):
         with store.reading() as connection:
-            reports = list(desk.reports(connection, list(batch)))
+            reports = list(chair_view.reports(connection, list(batch)))
         yield from reports
 
 

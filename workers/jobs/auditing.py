@@ -4,15 +4,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from ...core.codec import digest
-from ...core.likeness import Likeness
+from ...core.likeness import Similarity
 from ...core.revision import code_revision
 from ...core.store import jobs
 from ...core.store.audit_index import StoredIndex
 from ...core.store.database import Store, batches
 from ...core.store.jobs import JobKind
-from ...core.store.shelves import DerivedShelf
+from ...core.store.shelves import DerivedTable
 from ...core.store.venues import is_stored
-from ...core.venue import Dossier
+from ...core.venue import Paper
 from ...model.audit.likeness.comparison import affected_by, compare, keys_of
 from ..pipeline import audit_lexicon
 
@@ -27,18 +27,16 @@ class _Indexed:
     content: str
 
 
-_INDEXED = DerivedShelf("indexed", _Indexed)
+_INDEXED = DerivedTable("indexed", _Indexed)
 
 
-def update_index(
-    store: Store, venue: str, ids: Collection[str], dossiers: Sequence[Dossier]
-) -> None:
-    """`ids` without a dossier have gone. Whoever resembles a changed one becomes due."""
-    by_id = {dossier.id: dossier for dossier in dossiers}
-    stamps = {id: _stamp(dossier) for id, dossier in by_id.items()}
+def update_index(store: Store, venue: str, ids: Collection[str], papers: Sequence[Paper]) -> None:
+    """`ids` without a paper have gone. Whoever resembles a changed one becomes due."""
+    by_id = {paper.id: paper for paper in papers}
+    cache_keys = {id: _indexed_content(paper) for id, paper in by_id.items()}
     with store.reading() as connection:
         indexed = _INDEXED.some(connection, venue, ids)
-    changed = sorted(id for id in ids if stamps.get(id) != indexed.get(id) or id not in by_id)
+    changed = sorted(id for id in ids if cache_keys.get(id) != indexed.get(id) or id not in by_id)
     for batch in batches(changed, _SUBMISSIONS_A_TRANSACTION):
         keys = {id: keys_of(by_id[id], audit_lexicon()) for id in batch if id in by_id}
         with store.writing() as connection:
@@ -50,20 +48,27 @@ def update_index(
                 after = keys.get(id, set())
                 affected |= affected_by(index.replace(id, after), after, index)
             _INDEXED.remove(connection, venue, batch)
-            _INDEXED.put_many(connection, venue, {id: stamps[id] for id in keys})
+            _INDEXED.put_many(connection, venue, {id: cache_keys[id] for id in keys})
             jobs.mark(connection, venue, JobKind.REPORT, affected.difference(ids))
 
 
-def compare_stored(store: Store, venue: str, dossiers: Sequence[Dossier]) -> dict[str, Likeness]:
+def compare_stored(store: Store, venue: str, papers: Sequence[Paper]) -> dict[str, Similarity]:
     with store.reading() as connection:
-        return compare(dossiers, StoredIndex(connection, venue), audit_lexicon())
+        return compare(papers, StoredIndex(connection, venue), audit_lexicon())
 
 
-def _stamp(dossier: Dossier) -> _Indexed:
-    paper = dossier.submission
+def _indexed_content(paper: Paper) -> _Indexed:
+    submission = paper.submission
     reviews = [
-        (t.id, t.review.signature, t.review.audience, t.review.sections) for t in dossier.threads
+        (t.id, t.review.signature, t.review.audience, t.review.sections) for t in paper.threads
     ]
     # A forum note that names this submission has to follow its conflicts.
-    facts = paper.title, paper.abstract, paper.number, paper.status, paper.authors, paper.conflicts
-    return _Indexed(digest(repr((code_revision(), facts, reviews, dossier.summing_up))))
+    facts = (
+        submission.title,
+        submission.abstract,
+        submission.number,
+        submission.status,
+        submission.authors,
+        submission.conflicts,
+    )
+    return _Indexed(digest(repr((code_revision(), facts, reviews, paper.summing_up))))

@@ -9,7 +9,7 @@ from ...core.pseudonyms import Pseudonyms
 from ...core.settings import Settings
 from ...core.store.database import Store
 from ...core.store.shelves import INSTALLATION
-from ...plugin.chairs.links import SERVED, Addresses
+from ...plugin.chairs.links import SERVED, ServiceUrls
 from ...plugin.openreview.client import Client
 
 if TYPE_CHECKING:
@@ -28,10 +28,10 @@ class Context:
         return Pseudonyms(self.settings.key())
 
     @property
-    def addresses(self) -> Addresses:
+    def addresses(self) -> ServiceUrls:
         """Not kept, since the web process may start later, or again on another port."""
         with self.store.reading() as connection:
-            return Addresses(self.settings, SERVED.get(connection, INSTALLATION))
+            return ServiceUrls(self.settings, SERVED.get(connection, INSTALLATION))
 
     @cached_property
     def reporter(self) -> "Reporter":

@@ -10,10 +10,10 @@ from ...core.codec import digest, encode
 from ...core.config import DigestConfig
 from ...core.permissions import ChairRole, Viewer
 from ...core.pseudonyms import Pseudonyms
-from ...core.store.records import count_ever_stored, count_versions, recall_submissions
-from ...core.store.shelves import DerivedShelf, Shelf
+from ...core.store.records import cached_submissions, count_ever_stored, count_versions
+from ...core.store.shelves import DerivedTable, KeyValueTable
 from ...core.store.venues import load_setup
-from ...core.venue import Dossier
+from ...core.venue import Paper
 from ...plugin.chairs.desk import ROSTER
 from ...plugin.chairs.stored_reports import ALL_CHAIRS
 
@@ -24,7 +24,7 @@ _SLOW_GROWTH = 2
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class FitStamp:
+class FitInputs:
     """What the stored fit was made from."""
 
     at: datetime
@@ -40,14 +40,14 @@ class FitStamp:
     left_out: dict[str, frozenset[str]] = field(default_factory=dict)
     """What `left_out_by_chair` gave."""
 
-    def misses_a_release(self, dossiers: Iterable[Dossier]) -> bool:
+    def misses_a_release(self, papers: Iterable[Paper]) -> bool:
         """Tell whether a decision has been released, or hidden again, since the fit.
 
         Neither adds a record, yet both change the phase and the line that area chairs see.
         """
         return any(
             d.id in (self.released if d.has_unreleased_decision else self.unreleased)
-            for d in dossiers
+            for d in papers
         )
 
     def is_outgrown(self, connection: Connection, venue: str) -> bool:
@@ -62,8 +62,8 @@ class FitStamp:
         return self.versions != count_versions(connection, venue)
 
 
-FIT_STAMP = DerivedShelf("fit_stamp", FitStamp)
-FORUM_READERS = Shelf("forum_readers", frozenset[str])
+FIT_INPUTS = DerivedTable("fit_stamp", FitInputs)
+FORUM_READERS = KeyValueTable("forum_readers", frozenset[str])
 """The pseudonyms of those in OpenReview's group of program chairs."""
 
 
@@ -74,7 +74,7 @@ def left_out_by_chair(
 
     Chairs for whom there are none are missing. `ALL_CHAIRS` is always there, with everybody's.
     """
-    submissions = recall_submissions(connection, venue).values()
+    submissions = cached_submissions(connection, venue).values()
     chairs = list(ROSTER.all(connection, venue).values())
     # Program chairs read the forum notes whether or not the roster lists them.
     readers = FORUM_READERS.get(connection, venue) or frozenset()
@@ -87,8 +87,10 @@ def left_out_by_chair(
 
 def misses_a_conflict(connection: Connection, venue: str, pseudonyms: Pseudonyms) -> bool:
     """Tell whether chairs' conflicts have changed since the fit, which must then be renewed."""
-    stamp = FIT_STAMP.get(connection, venue)
-    return stamp is not None and stamp.left_out != left_out_by_chair(connection, venue, pseudonyms)
+    fit_inputs = FIT_INPUTS.get(connection, venue)
+    return fit_inputs is not None and fit_inputs.left_out != left_out_by_chair(
+        connection, venue, pseudonyms
+    )
 
 
 def setup_digest(connection: Connection, venue: str) -> str:

@@ -25,7 +25,7 @@ from ...plugin.openreview import ledger
 from ...plugin.openreview.ledger import Forum
 from ...plugin.openreview.names import CONNECTED
 from ...plugin.openreview.poller import POSITION, Poller, venue_form
-from ...plugin.openreview.survey import SURVEY, LiveReader, Survey, take_survey
+from ...plugin.openreview.survey import DETECTED_FORMS, DetectedForms, LiveReader, detect_forms
 from .context import Context
 from .unread import UNREAD, Unread
 
@@ -55,26 +55,31 @@ def read_events(context: Context, claim: Claim) -> None:
     _scrub_late_events(store, claim)
     with store.reading() as connection:
         facts, config = load_setup(connection, venue)
-        survey = SURVEY.get(connection, venue) or Survey()
+        detected_forms = DETECTED_FORMS.get(connection, venue) or DetectedForms()
         form = venue_form(connection, venue, config)
         forums = ledger.load_forums(connection, venue, claim.subjects)
         # The other subjects are the notes of partial edits, which name no forum.
         strays = set(claim.subjects) - {forum.id for forum in forums}
         homes = ledger.forums_of(connection, venue, strays) if strays else set()
         known = _facts(connection, venue, facts, config, form)
-        # A declared form says all that a survey could about the reviews written on it.
+        # A declared form says all that a form detection could about the reviews written on it.
         is_declared = form and form.scale and not form.scale.provisional
-        needs_survey = not is_declared and survey.is_outgrown(
+        needs_detection = not is_declared and detected_forms.is_outgrown(
             ledger.count_events(connection, venue)
         )
-    if homes or known != facts or needs_survey:
+    if homes or known != facts or needs_detection:
         with store.writing() as connection:
             if jobs.held(connection, claim):
                 jobs.mark(connection, venue, JobKind.READ, homes)
-                jobs.mark(connection, venue, JobKind.SURVEY, WHOLE_VENUE if needs_survey else ())
+                jobs.mark(
+                    connection,
+                    venue,
+                    JobKind.DETECTED_FORMS,
+                    WHOLE_VENUE if needs_detection else (),
+                )
                 if known != facts:
                     save_venue(connection, venue, known)
-    reader = LiveReader(config, context.pseudonyms, survey, form)
+    reader = LiveReader(config, context.pseudonyms, detected_forms, form)
     for batch in batches(forums, _FORUMS_A_TRANSACTION):
         _read_batch(context, claim, reader, batch)
 
@@ -106,38 +111,43 @@ def _read_batch(
         UNREAD.remove(connection, venue, held)
         UNREAD.put_many(connection, venue, unread)
         if any(results[id][1] for id in held):
-            jobs.mark(connection, venue, JobKind.SURVEY)
-        # A survey that finished meanwhile may not have known of these forums, and so marked none.
-        if not (SURVEY.get(connection, venue) or Survey()).reads_like(reader.survey):
+            jobs.mark(connection, venue, JobKind.DETECTED_FORMS)
+        # A form detection that finished meanwhile may not have known of these forums, and so marked
+        # none.
+        if not (DETECTED_FORMS.get(connection, venue) or DetectedForms()).reads_like(
+            reader.detected_forms
+        ):
             jobs.mark(connection, venue, JobKind.READ, held)
 
 
-def survey_forms(context: Context, claim: Claim) -> None:
+def redetect_forms(context: Context, claim: Claim) -> None:
     venue, store = claim.venue, context.store
     with store.reading() as connection:
         config, events = load_setup(connection, venue)[1], ledger.count_events(connection, venue)
         ids = sorted(ledger.all_forums(connection, venue))
         pages = (ledger.load_forums(connection, venue, page) for page in batches(ids))
-        earlier = SURVEY.get(connection, venue) or Survey()
-        survey = take_survey(
+        earlier = DETECTED_FORMS.get(connection, venue) or DetectedForms()
+        detected_forms = detect_forms(
             chain.from_iterable(pages), config, context.pseudonyms, events, earlier
         )
     with store.writing() as connection:
         if not jobs.finish(connection, claim, claim.subjects):
             return
-        SURVEY.put(connection, venue, survey)
+        DETECTED_FORMS.put(connection, venue, detected_forms)
         facts, config = load_setup(connection, venue)
-        known = _with_survey(facts, earlier.facts, survey.facts)
+        known = _with_detected_forms(facts, earlier.facts, detected_forms.facts)
         known = _facts(connection, venue, known, config, venue_form(connection, venue, config))
         if known != facts:
             save_venue(connection, venue, known)
             jobs.mark(connection, venue, JobKind.REPORT, stored_submission_ids(connection, venue))
-        if not survey.reads_like(earlier):
+        if not detected_forms.reads_like(earlier):
             jobs.mark(connection, venue, JobKind.READ, ledger.all_forums(connection, venue))
 
 
-def _with_survey(facts: VenueFacts, earlier: VenueFacts, new: VenueFacts) -> VenueFacts:
-    """The new survey replaces what the earlier one found, and adds to what an import told."""
+def _with_detected_forms(facts: VenueFacts, earlier: VenueFacts, new: VenueFacts) -> VenueFacts:
+    """The new form detection replaces what the earlier one found, and adds to what
+    an import told.
+    """
     imported = replace(
         facts,
         scale=None if facts.scale == earlier.scale else facts.scale,

@@ -9,7 +9,7 @@ from ...core.settings import Settings
 from ...core.store import jobs
 from ...core.store.jobs import Claim
 from ...core.store.venues import stored_config
-from ...plugin.chairs.desk import ROSTER, Desk
+from ...plugin.chairs.desk import ROSTER, ChairView
 from ...plugin.mail.digest import OPT_OUTS, Digest, build_digest, record_sent
 from ...plugin.mail.sign_in import sign_in_mail
 from ...plugin.mail.smtp import NO_MAIL_SERVER, has_smtp, send_mail
@@ -42,7 +42,7 @@ def send_digest(context: Context, claim: Claim) -> None:
         if chair is None or OPT_OUTS.get(connection, venue, chair_id):
             log.info("digest skipped", reason="opted out, or off the roster", chair=chair_id)
             return
-        digest = build_digest(connection, Desk(venue, chair, context.pseudonyms))
+        digest = build_digest(connection, ChairView(venue, chair, context.pseudonyms))
         channel = stored_config(connection, venue).digest.channel
     if digest is None:
         log.info("digest skipped", reason="no news", chair=chair_id)

@@ -29,7 +29,7 @@ from ...plugin.openreview.forum import (
     publish,
 )
 from ...plugin.openreview.names import CONNECTED, VenueNames
-from ...plugin.openreview.readership import Doorkeeper, Readership
+from ...plugin.openreview.readership import Readership, ReadershipRules
 from .context import Context
 from .fits import FORUM_READERS, misses_a_conflict
 
@@ -91,13 +91,13 @@ def notes_to_post(
     venue = names.id
     with context.store.reading() as connection:
         posting = posting or POSTING.get(connection, venue) or Posting()
-        doorkeeper = Doorkeeper(
+        rules = ReadershipRules(
             names, members, ROSTER.all(connection, venue).values(), context.pseudonyms
         )
         own = load_submissions(connection, venue, ids)
         panels = PANELS.some(connection, venue, (str(one.number) for one in own.values()))
         readerships = {
-            id: doorkeeper.readership(one, panels.get(str(one.number), Panel()), posting.audience)
+            id: rules.readership(one, panels.get(str(one.number), Panel()), posting.audience)
             for id, one in own.items()
             # Without its number, a submission's authors can't be shut out.
             if one.number is not None
@@ -110,7 +110,7 @@ def notes_to_post(
     notes = (
         _note(context, venue, report, others, readerships[id], posting)
         for id, report in sorted(reports.items())
-        if report.dossier.threads or id in posted
+        if report.paper.threads or id in posted
     )
     return [
         (note, earlier)
@@ -127,7 +127,7 @@ def _note(
     readership: Readership,
     posting: Posting,
 ) -> ForumNote:
-    audience, forum = readership.audience, report.dossier.id
+    audience, forum = readership.audience, report.paper.id
     report = without_unknown_people(redacted(report, readership.viewers, mentioned), audience)
     link = "" if context.addresses.is_local else context.addresses.submission(venue, forum)
     text = render(
@@ -136,7 +136,7 @@ def _note(
         summary=summarize(report),
         link=link,
         is_shared=audience is not Audience.PROGRAM_CHAIRS,
-        text=markdown.escape,
+        text=markdown.escape_markdown,
     )
     summary = _one_line(report) if posting.has_summary else ""
     # The notes of the first release keep their gist, and so are not all posted again.
@@ -162,13 +162,13 @@ def _one_line(report: Report) -> str:
 
 def _what_matters(report: Report) -> tuple[object, ...]:
     """Facts and flags. Estimates drift with every fit, and that alone is not worth an edit."""
-    dossier = report.dossier
+    paper = report.paper
     return (
-        [(t.id, t.rating_before, t.review.rating, bool(t.responses)) for t in dossier.threads],
-        [digest(thread.review.text) for thread in dossier.threads],
+        [(t.id, t.rating_before, t.review.rating, bool(t.responses)) for t in paper.threads],
+        [digest(thread.review.text) for thread in paper.threads],
         sorted((flag.reason.value, flag.evidence) for flag in report.flags),
-        dossier.decision and dossier.decision.label,
-        dossier.submission.status.value,
+        paper.decision and paper.decision.label,
+        paper.submission.status.value,
         report.acceptance is None,
         *sorted(report.mentions),
     )

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import structlog
 from sqlalchemy import Connection
 
-from ...analytics.cycle.debts import Debt, debts_of
+from ...analytics.cycle.debts import PendingTask, pending_tasks_of
 from ...core.errors import ChairsideError, TryLaterError
 from ...core.permissions import ChairRole, Viewer
 from ...core.store import jobs
@@ -14,7 +14,7 @@ from ...core.store.jobs import Claim, JobKind
 from ...core.store.records import load_submissions
 from ...plugin.chairs.desk import ROSTER
 from ...plugin.chairs.stored_reports import ReportView, entries_for
-from ...plugin.mail.reminding import OUTBOX, Delivery, Letter, call_off, note_delivery
+from ...plugin.mail.reminding import OUTBOX, Letter, ReminderStatus, call_off, note_delivery
 from ...plugin.openreview.messages import MaybeSentError, NotSentError, send_reminder
 from ...plugin.openreview.names import CONNECTED, VenueNames
 from .context import Context
@@ -34,30 +34,32 @@ def remind(context: Context, claim: Claim) -> None:
         if letter is None or key not in jobs.held(connection, claim):
             return
         OUTBOX.remove(connection, venue, [key])
-        debt = _still_owed(connection, venue, key, letter)
-        if debt is None:
+        pending_task = _still_owed(connection, venue, key, letter)
+        if pending_task is None:
             call_off(connection, venue, key)
             return
         if names is None:
-            note_delivery(connection, venue, key, Delivery.REFUSED, "The venue was disconnected.")
+            note_delivery(
+                connection, venue, key, ReminderStatus.REFUSED, "The venue was disconnected."
+            )
             return
         if _is_hidden_from_a_program_chair(context, connection, venue, letter.submission_id):
-            note_delivery(connection, venue, key, Delivery.REFUSED, _NOT_THIS_WAY)
+            note_delivery(connection, venue, key, ReminderStatus.REFUSED, _NOT_THIS_WAY)
             return
-        note_delivery(connection, venue, key, Delivery.UNSURE)
+        note_delivery(connection, venue, key, ReminderStatus.UNSURE)
     try:
         with suppress(MaybeSentError):
-            _send(context, names, debt, letter)
+            _send(context, names, pending_task, letter)
             with store.writing() as connection:
-                note_delivery(connection, venue, key, Delivery.SENT)
+                note_delivery(connection, venue, key, ReminderStatus.SENT)
     except NotSentError as refusal:
         log.warning("reminder not sent", reason=str(refusal))
         with store.writing() as connection:
-            note_delivery(connection, venue, key, Delivery.REFUSED, str(refusal))
+            note_delivery(connection, venue, key, ReminderStatus.REFUSED, str(refusal))
     except TryLaterError:
         with store.writing() as connection:
             OUTBOX.put(connection, venue, letter, key)
-            note_delivery(connection, venue, key, Delivery.WAITING)
+            note_delivery(connection, venue, key, ReminderStatus.WAITING)
         raise
 
 
@@ -72,20 +74,24 @@ def _is_hidden_from_a_program_chair(
     return submission is None or not all(one.can_view_submission(submission) for one in viewers)
 
 
-def _still_owed(connection: Connection, venue: str, key: str, letter: Letter) -> Debt | None:
+def _still_owed(connection: Connection, venue: str, key: str, letter: Letter) -> PendingTask | None:
     """A rate limit can hold a reminder up for hours, in which the review may arrive."""
     views = {letter.submission_id: ReportView(letter.audience)}
     entries = entries_for(connection, venue, views).values()
     is_coming = jobs.is_pending(connection, venue, JobKind.REPORT, letter.submission_id)
     if not entries and (is_coming or jobs.is_pending(connection, venue, JobKind.FIT)):
         raise TryLaterError("The report is being made.", datetime.now(UTC) + _WAIT_FOR_REPORT)
-    debts = (debt for debt in debts_of(entries, None) if debt.key == key and debt.can_be_reminded)
-    return next(debts, None)
+    pending_tasks = (
+        pending_task
+        for pending_task in pending_tasks_of(entries, None)
+        if pending_task.key == key and pending_task.can_be_reminded
+    )
+    return next(pending_tasks, None)
 
 
-def _send(context: Context, names: VenueNames, debt: Debt, letter: Letter) -> None:
-    duty, wording = debt.duty, letter.wording
-    if debt.entry.number is None:
+def _send(context: Context, names: VenueNames, pending_task: PendingTask, letter: Letter) -> None:
+    task, wording = pending_task.task, letter.wording
+    if pending_task.entry.number is None:
         raise NotSentError("OpenReview hasn't told the submission's number.")
     try:
         client = context.openreview()
@@ -95,9 +101,9 @@ def _send(context: Context, names: VenueNames, debt: Debt, letter: Letter) -> No
         send_reminder(
             client,
             names,
-            debt.entry.number,
-            duty.person.signature,
-            duty.owes,
+            pending_task.entry.number,
+            task.person.signature,
+            task.owes,
             wording.subject,
             wording.message,
             due=letter.due,

@@ -15,7 +15,7 @@ from ...core.pseudonyms import Pseudonyms
 from ...core.records import AnyRecord, Audience, VenueFacts
 from ...core.reports import Report
 from ...core.store import jobs
-from ...core.store.cache import ReadingCache
+from ...core.store.cache import PredictionCache
 from ...core.store.database import Store, batches
 from ...core.store.jobs import Claim, JobKind
 from ...core.store.records import (
@@ -24,7 +24,7 @@ from ...core.store.records import (
     load_records,
     stored_submission_ids,
 )
-from ...core.store.shelves import DerivedShelf
+from ...core.store.shelves import DerivedTable
 from ...core.store.venues import is_stored, load_setup, load_stored_venue
 from ...core.venue import Venue
 from ...model.models import Models
@@ -34,17 +34,17 @@ from ...plugin.chairs.stored_analyses import mark_outdated_analyses
 from ...plugin.chairs.stored_reports import ALL_CHAIRS, ENTRIES, WHOLE, EncodedReports, ReportView
 from ...plugin.intake.direction import check_direction
 from ...plugin.openreview.forum import POSTING
-from ..pipeline import Baseline, Figures, assess, fit_baseline, read_ahead
+from ..pipeline import Figures, VenueStats, assess, fit_venue_stats, read_ahead
 from .auditing import compare_stored, update_index
 from .fits import (
-    FIT_STAMP,
+    FIT_INPUTS,
     PHASE_KINDS,
-    FitStamp,
+    FitInputs,
     left_out_by_chair,
     misses_a_conflict,
     setup_digest,
 )
-from .staffing import Staffing
+from .staffing import RosterChairs
 from .unread import note_ratings_set_aside
 
 # SQLite has one writer, and the receiver must not wait long for its turn.
@@ -53,20 +53,22 @@ _REPORTS_A_TRANSACTION = 10
 
 @dataclass(frozen=True, slots=True)
 class _StoredFit:
-    baseline: Baseline
+    venue_stats: VenueStats
     figures: tuple[tuple[ReportView, Figures], ...]
     """For every view in which reports are made, beginning with the whole one."""
 
 
-_FIT = DerivedShelf("baseline", _StoredFit)
+_FIT = DerivedTable("baseline", _StoredFit)
 
 
 class Reporter:
-    """One for each process, so that the models are loaded and a baseline is decoded only once."""
+    """One for each process, so that the models are loaded and the venue stats are decoded only
+    once.
+    """
 
     def __init__(self, store: Store, models: Models, pseudonyms: Pseudonyms) -> None:
         self._store, self._models, self._pseudonyms = store, models, pseudonyms
-        self._fits: dict[str, tuple[FitStamp, _StoredFit]] = {}
+        self._fits: dict[str, tuple[FitInputs, _StoredFit]] = {}
 
     def load_models(self) -> str:
         """Returns their versions."""
@@ -78,8 +80,9 @@ class Reporter:
     def fit(self, claim: Claim) -> None:
         name, models = claim.venue, self.load_models()
         with self._store.reading() as connection:
-            # Counted first, so that whatever arrives during the fit makes the stamp look behind.
-            stamp = FitStamp(
+            # Counted first, so that whatever arrives during the fit makes the stored inputs look
+            # behind.
+            fit_inputs = FitInputs(
                 at=datetime.now(UTC),
                 models=models,
                 setup=setup_digest(connection, name),
@@ -87,22 +90,24 @@ class Reporter:
                 versions=count_versions(connection, name),
                 left_out=left_out_by_chair(connection, name, self._pseudonyms),
             )
-            venue = replace(load_stored_venue(connection, name), now=stamp.at)
+            venue = replace(load_stored_venue(connection, name), now=fit_inputs.at)
         venue, _ = check_direction(venue)
-        unreleased = frozenset(d.id for d in venue.dossiers if d.has_unreleased_decision)
-        released = frozenset(d.id for d in venue.dossiers if d.decision) - unreleased
-        stamp = replace(
-            stamp, unreleased=unreleased, released=released, next_deadline=next_deadline(venue)
+        unreleased = frozenset(d.id for d in venue.papers if d.has_unreleased_decision)
+        released = frozenset(d.id for d in venue.papers if d.decision) - unreleased
+        fit_inputs = replace(
+            fit_inputs, unreleased=unreleased, released=released, next_deadline=next_deadline(venue)
         )
-        cache = ReadingCache(self._store, name)
-        baseline = fit_baseline(venue, self._models, cache, left_out=stamp.left_out[ALL_CHAIRS])
-        fit = _StoredFit(baseline, _figures_by_view(venue, baseline, stamp.left_out))
+        cache = PredictionCache(self._store, name)
+        venue_stats = fit_venue_stats(
+            venue, self._models, cache, left_out=fit_inputs.left_out[ALL_CHAIRS]
+        )
+        fit = _StoredFit(venue_stats, _figures_by_view(venue, venue_stats, fit_inputs.left_out))
         cache.forget_other_models(models.split())
         cache.forget_unused()
         with self._store.writing() as connection:
             if jobs.finish(connection, claim, claim.subjects):
                 _FIT.put(connection, name, fit)
-                FIT_STAMP.put(connection, name, stamp)
+                FIT_INPUTS.put(connection, name, fit_inputs)
                 # A report whose submission has gone meanwhile is removed by its job.
                 everything = {
                     *stored_submission_ids(connection, name),
@@ -115,80 +120,85 @@ class Reporter:
             records = list(load_records(connection, claim.venue, claim.subjects))
             facts, config = load_setup(connection, claim.venue)
         present = assemble(records, facts, config)
-        update_index(self._store, claim.venue, claim.subjects, present.dossiers)
+        update_index(self._store, claim.venue, claim.subjects, present.papers)
         usable = self._usable_fit(claim.venue)
         if usable is None:
             # The fit will make them due again. Meanwhile all workers can share the reading for it.
-            read_ahead(present, self._models, ReadingCache(self._store, claim.venue))
+            read_ahead(present, self._models, PredictionCache(self._store, claim.venue))
             self._follow_with(claim, JobKind.FIT, lambda connection, name: True)
             return
-        stamp, fit = usable
-        facts_with_scale = replace(facts, scale=facts.scale or fit.baseline.parts[0].scale)
+        fit_inputs, fit = usable
+        facts_with_scale = replace(facts, scale=facts.scale or fit.venue_stats.parts[0].scale)
         seen = _as_seen(records, facts_with_scale, config)
         whole = seen[Audience.PROGRAM_CHAIRS]
-        if facts.scale is None and self._doubts_scale(claim.venue, whole, stamp):
+        if facts.scale is None and self._doubts_scale(claim.venue, whole, fit_inputs):
             # This can't wait for the end of a burst, whose later batches would see no need.
             self._mark(claim.venue, JobKind.FIT)
             return
         reports = self._assess(claim.venue, self._staffed(claim.venue, seen), fit)
-        if stamp.misses_a_release(whole.dossiers):
+        if fit_inputs.misses_a_release(whole.papers):
             self._mark(claim.venue, JobKind.FIT)
         conflicts_changed = partial(misses_a_conflict, pseudonyms=self._pseudonyms)
         self._follow_with(claim, JobKind.FIT, conflicts_changed)
-        self._follow_with(claim, JobKind.FIT, stamp.is_outgrown)
+        self._follow_with(claim, JobKind.FIT, fit_inputs.is_outgrown)
         self._save(claim, reports)
         mark_outdated_analyses(self._store, claim.venue, self._pseudonyms)
 
     def _staffed(self, name: str, seen: dict[Audience, Venue]) -> dict[Audience, Venue]:
         with self._store.reading() as connection:
-            staffing = Staffing(ROSTER.all(connection, name).values(), self._pseudonyms)
+            staffing = RosterChairs(ROSTER.all(connection, name).values(), self._pseudonyms)
         return {audience: staffing.applied_to(venue) for audience, venue in seen.items()}
 
     def _assess(
         self, name: str, seen: dict[Audience, Venue], fit: _StoredFit
     ) -> dict[ReportView, dict[str, Report]]:
         """Make the reports of every view. Views that agree on a submission share its report."""
-        cache = ReadingCache(self._store, name)
-        likeness = compare_stored(self._store, name, seen[Audience.PROGRAM_CHAIRS].dossiers)
+        cache = PredictionCache(self._store, name)
+        similarity = compare_stored(self._store, name, seen[Audience.PROGRAM_CHAIRS].papers)
         reports: dict[ReportView, dict[str, Report]] = {}
         for view, figures in fit.figures:
             venue = seen[view.audience]
             alike = [reports[v] for v, other in fit.figures if v in reports and other == figures]
             own = {
-                dossier.id: report
-                for dossier in venue.dossiers
+                paper.id: report
+                for paper in venue.papers
                 for made in alike
-                if (report := made.get(dossier.id)) and report.dossier == dossier
+                if (report := made.get(paper.id)) and report.paper == paper
             }
-            if rest := tuple(dossier for dossier in venue.dossiers if dossier.id not in own):
-                baseline = fit.baseline.with_figures(figures)
-                new = assess(replace(venue, dossiers=rest), baseline, self._models, cache, likeness)
-                own |= {report.dossier.id: report for report in new}
+            if rest := tuple(paper for paper in venue.papers if paper.id not in own):
+                venue_stats = fit.venue_stats.with_figures(figures)
+                new = assess(
+                    replace(venue, papers=rest), venue_stats, self._models, cache, similarity
+                )
+                own |= {report.paper.id: report for report in new}
             reports[view] = own
         return reports
 
-    def _usable_fit(self, name: str) -> tuple[FitStamp, _StoredFit] | None:
+    def _usable_fit(self, name: str) -> tuple[FitInputs, _StoredFit] | None:
         models = self.load_models()
         with self._store.reading() as connection:
-            stamp = FIT_STAMP.get(connection, name)
-            if not stamp or (stamp.models, stamp.setup) != (models, setup_digest(connection, name)):
+            fit_inputs = FIT_INPUTS.get(connection, name)
+            if not fit_inputs or (fit_inputs.models, fit_inputs.setup) != (
+                models,
+                setup_digest(connection, name),
+            ):
                 return None
             if not _FIT.is_current(connection, name):
                 return None
-            if name not in self._fits or self._fits[name][0] != stamp:
+            if name not in self._fits or self._fits[name][0] != fit_inputs:
                 if (fit := _FIT.get(connection, name)) is None:
                     return None
-                self._fits[name] = stamp, fit
+                self._fits[name] = fit_inputs, fit
         return self._fits[name]
 
-    def _doubts_scale(self, name: str, venue: Venue, stamp: FitStamp) -> bool:
+    def _doubts_scale(self, name: str, venue: Venue, fit_inputs: FitInputs) -> bool:
         """A rating that the inferred scale lacks may show that the inference was wrong."""
         reviews = (thread.review for thread in venue.threads())
         ratings = {rating for one in reviews for rating in (one.rating, one.rating_set_aside)}
         if ratings <= {None, *venue.scale.values}:
             return False
         with self._store.reading() as connection:
-            return stamp.is_behind(connection, name)
+            return fit_inputs.is_behind(connection, name)
 
     def _save(self, claim: Claim, reports: dict[ReportView, dict[str, Report]]) -> None:
         whole = reports[WHOLE]
@@ -227,22 +237,22 @@ class Reporter:
 
 
 def _figures_by_view(
-    venue: Venue, baseline: Baseline, left_out: Mapping[str, frozenset[str]]
+    venue: Venue, venue_stats: VenueStats, left_out: Mapping[str, frozenset[str]]
 ) -> tuple[tuple[ReportView, Figures], ...]:
     """Work out the venue-wide figures of each view, from no more than its chairs may see."""
     undecided = (
-        replace(dossier, decision=None) if dossier.has_unreleased_decision else dossier
-        for dossier in venue.dossiers
+        replace(paper, decision=None) if paper.has_unreleased_decision else paper
+        for paper in venue.papers
     )
-    released = replace(venue, dossiers=tuple(undecided))
-    has_unreleased = any(dossier.has_unreleased_decision for dossier in venue.dossiers)
+    released = replace(venue, papers=tuple(undecided))
+    has_unreleased = any(paper.has_unreleased_decision for paper in venue.papers)
 
     @lru_cache
     def figures(hidden: frozenset[str], released_only: bool) -> Figures:
         if not hidden and not released_only:
-            return baseline.figures
+            return venue_stats.figures
         visible = released if released_only else venue
-        return baseline.figures_of(without_submissions(visible, hidden))
+        return venue_stats.figures_of(without_submissions(visible, hidden))
 
     return tuple(
         (ReportView(audience, id), figures(hidden, has_unreleased and audience != WHOLE.audience))

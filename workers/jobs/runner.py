@@ -32,7 +32,7 @@ class Handler:
 HANDLERS = {
     JobKind.POLL: Handler(ingesting.poll),
     JobKind.READ: Handler(ingesting.read_events, batch_size=100),
-    JobKind.SURVEY: Handler(ingesting.survey_forms),
+    JobKind.DETECTED_FORMS: Handler(ingesting.redetect_forms),
     JobKind.FIT: Handler(lambda context, claim: context.reporter.fit(claim)),
     JobKind.REPORT: Handler(lambda context, claim: context.reporter.report(claim), batch_size=50),
     JobKind.POST: Handler(posting.post_notes, batch_size=20),

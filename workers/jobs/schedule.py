@@ -10,14 +10,14 @@ from ...core.store import jobs, timers
 from ...core.store.database import Store
 from ...core.store.jobs import JobKind
 from ...core.store.records import stored_submission_ids
-from ...core.store.shelves import INSTALLATION, DerivedShelf, has_outdated_values
+from ...core.store.shelves import INSTALLATION, DerivedTable, has_outdated_values
 from ...core.store.venues import stored_config, venue_names
 from ...plugin.chairs.desk import ROSTER
 from ...plugin.chairs.stored_analyses import ANALYSED
 from ...plugin.mail import digest
 from ...plugin.openreview import ledger
 from ...plugin.openreview.names import CONNECTED
-from .fits import FIT_STAMP
+from .fits import FIT_INPUTS
 from .mailing import why_no_digests
 
 # Each sign-in link, ended session and reminder leaves a timer behind.
@@ -32,7 +32,7 @@ class _Renewed:
     """Its revision is that of the code which last looked for outdated values in a venue."""
 
 
-_RENEWED = DerivedShelf("renewed", _Renewed)
+_RENEWED = DerivedTable("renewed", _Renewed)
 
 
 def sweep(settings: Settings, store: Store) -> None:
@@ -64,7 +64,7 @@ def _plan_renewal(connection: Connection, venue: str) -> None:
     if not is_outdated:
         return
     if forums := ledger.all_forums(connection, venue):
-        jobs.mark(connection, venue, JobKind.SURVEY)
+        jobs.mark(connection, venue, JobKind.DETECTED_FORMS)
         jobs.mark(connection, venue, JobKind.READ, forums, in_background=True)
     submissions = stored_submission_ids(connection, venue)
     jobs.mark(connection, venue, JobKind.REPORT, submissions, in_background=True)
@@ -80,16 +80,16 @@ def _plan_poll(connection: Connection, venue: str, settings: Settings) -> None:
 
 def _plan_fit(connection: Connection, venue: str, settings: Settings) -> None:
     now, period = datetime.now(UTC), timedelta(hours=settings.refit_hours)
-    stamp = FIT_STAMP.get(connection, venue)
-    if stamp is None:
+    fit_inputs = FIT_INPUTS.get(connection, venue)
+    if fit_inputs is None:
         return
-    has_passed = stamp.next_deadline is not None and stamp.next_deadline < now
+    has_passed = fit_inputs.next_deadline is not None and fit_inputs.next_deadline < now
     if has_passed and timers.take_turn(connection, venue, "deadline", now + _BETWEEN_DEADLINE_FITS):
         jobs.mark(connection, venue, JobKind.FIT)
-    if now - stamp.at < period:
+    if now - fit_inputs.at < period:
         return
     is_time = timers.take_turn(connection, venue, "fit", now + period)
-    if is_time and stamp.is_behind(connection, venue):
+    if is_time and fit_inputs.is_behind(connection, venue):
         jobs.mark(connection, venue, JobKind.FIT)
 
 

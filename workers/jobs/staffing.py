@@ -1,6 +1,6 @@
 """Adds the roster's word on area chairs to the platform's, so that reports can name them.
 
-Access never goes by this. `Desk` reads the roster itself, on every request.
+Access never goes by this. `ChairView` reads the roster itself, on every request.
 """
 
 from collections import defaultdict
@@ -15,7 +15,7 @@ from ...core.submissions import area_chairs_of, with_chair_roles
 from ...core.venue import Venue
 
 
-class Staffing:
+class RosterChairs:
     def __init__(self, roster: Iterable[Chair], pseudonyms: Pseudonyms) -> None:
         self._by_pseudonym: dict[str, Chair] = {}
         self._listing: dict[str, list[tuple[str, Viewer]]] = defaultdict(list)
@@ -30,8 +30,8 @@ class Staffing:
                     )
 
     def applied_to(self, venue: Venue) -> Venue:
-        staffed = (replace(d, submission=self.staffed(d.submission)) for d in venue.dossiers)
-        return replace(venue, dossiers=tuple(staffed))
+        staffed = (replace(d, submission=self.staffed(d.submission)) for d in venue.papers)
+        return replace(venue, papers=tuple(staffed))
 
     def staffed(self, submission: Submission) -> Submission:
         area_chairs = list(area_chairs_of(submission))

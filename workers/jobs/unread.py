@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from ...core.reports import Report
-from ...core.store.shelves import Shelf
+from ...core.store.shelves import KeyValueTable
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,17 +16,17 @@ class Unread:
     problems: tuple[str, ...]
 
 
-UNREAD = Shelf("unread", Unread)
+UNREAD = KeyValueTable("unread", Unread)
 
 
 def note_ratings_set_aside(
     connection: Connection, venue: str, ids: set[str], reports: Sequence[Report]
 ) -> None:
     problems = {
-        report.dossier.id: tuple(
-            f"note {thread.id}: the rating {rating:g} is off the scale {report.dossier.scale}, "
+        report.paper.id: tuple(
+            f"note {thread.id}: the rating {rating:g} is off the scale {report.paper.scale}, "
             "so the review counts as unrated"
-            for thread in report.dossier.threads
+            for thread in report.paper.threads
             if (rating := thread.review.rating_set_aside) is not None
         )
         for report in reports

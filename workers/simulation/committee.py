@@ -64,7 +64,7 @@ def write_simulated_cycle(folder: Path, submissions: int, seed: int = 0) -> Simu
     notes = [
         note
         for place, forum in enumerate(forums.values())
-        for note in _Chaired(forum, place % area_chairs + 1, pool, random).notes()
+        for note in _SimulatedCommittee(forum, place % area_chairs + 1, pool, random).notes()
     ]
     _write(files.decided, notes)
     _write(files.notes, (note for note in notes if note["tcdate"] <= moment_of(_TODAY)))
@@ -77,7 +77,7 @@ def _write(path: Path, notes: Iterable[Note]) -> None:
     path.write_text("".join(f"{json.dumps(note)}\n" for note in notes), encoding="utf-8")
 
 
-class _Chaired:
+class _SimulatedCommittee:
     def __init__(self, notes: list[Note], area_chair: int, pool: list[str], random: Random) -> None:
         self._submission, *self._replies = notes
         self._reviews = [note for note in notes if "reviewer_id" in note]

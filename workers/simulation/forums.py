@@ -12,7 +12,7 @@ from random import Random
 from statistics import fmean
 from typing import Any
 
-from .writer import Draft, Writer
+from .writer import SimulatedReview, Writer
 
 Note = dict[str, Any]
 
@@ -27,18 +27,18 @@ _ACCEPTED_MEAN = 6.0
 _MISTYPED_RATING = 0.015
 _TERSE_REVIEW = 0.015
 _ODD_DECISION = 0.03
-# An alarm is too rare to leave to chance, so it has its submission.
-_WITH_AN_ALARM = 167
-_ALARM = "The linked repository reveals the authors' names, which violates anonymity."
+# A policy violation is too rare to leave to chance, so it has its submission.
+_WITH_AN_POLICY_VIOLATION = 167
+_POLICY_VIOLATION = "The linked repository reveals the authors' names, which violates anonymity."
 
 
 @dataclass(frozen=True, slots=True)
-class _Opinion:
+class _SimulatedReviewer:
     number: int
     reviewer: int
     rating: int
     confidence: int
-    draft: Draft
+    draft: SimulatedReview
     day: float
 
 
@@ -50,7 +50,7 @@ def write_simulated_venue(folder: Path, submissions: int, seed: int = 0) -> tupl
     leniency = [random.gauss(0, 0.7) for _ in range(pool)]
     with paths[0].open("w", encoding="utf-8") as final, paths[1].open("w", encoding="utf-8") as old:
         for number in range(1, submissions + 1):
-            forum = _Forum(number, random, leniency)
+            forum = _SimulatedForum(number, random, leniency)
             old.writelines(f"{json.dumps(note)}\n" for note in forum.first_reviews())
             final.writelines(f"{json.dumps(note)}\n" for note in forum.whole_cycle())
     return paths
@@ -85,7 +85,7 @@ def _on_scale(opinion: float, best: int = 10) -> int:
     return min(max(round(opinion), 1), best)
 
 
-class _Forum:
+class _SimulatedForum:
     def __init__(self, number: int, random: Random, leniency: list[float]) -> None:
         self._number, self._random, self._writer = number, random, Writer(random)
         self._id = _forum_id(number)
@@ -95,8 +95,8 @@ class _Forum:
             self._opinion(place, reviewer, quality + leniency[reviewer])
             for place, reviewer in enumerate(random.sample(range(len(leniency)), size), start=1)
         ]
-        if number == _WITH_AN_ALARM:
-            self._opinions[-1].draft.sections["questions"] = _ALARM
+        if number == _WITH_AN_POLICY_VIOLATION:
+            self._opinions[-1].draft.sections["questions"] = _POLICY_VIOLATION
 
     def first_reviews(self) -> Iterator[Note]:
         return (self._review(opinion, opinion.rating) for opinion in self._opinions)
@@ -123,24 +123,24 @@ class _Forum:
         decision = {"decision": "Accept (Poster)" if is_accepted else "Reject"}
         yield self._note("d", "Decision", "Program_Chairs", 60, decision)
 
-    def _opinion(self, number: int, reviewer: int, expected: float) -> _Opinion:
+    def _opinion(self, number: int, reviewer: int, expected: float) -> _SimulatedReviewer:
         random = self._random
         opinion = random.gauss(expected, 0.95)
         draft = self._writer.review(warmth=(opinion - 1) / 9)
         if random.random() < _TERSE_REVIEW:
-            draft = Draft({"summary": self._writer.say("terse")}, [])
+            draft = SimulatedReview({"summary": self._writer.say("terse")}, [])
         if random.random() < _MISTYPED_RATING:
             opinion += 5 if opinion < 5.5 else -5
         confidence = random.choices((1, 2, 3, 4, 5), (1, 6, 35, 45, 13))[0]
         day = 30 - min(random.expovariate(1 / 4), 20)
-        return _Opinion(number, reviewer, _on_scale(opinion), confidence, draft, day)
+        return _SimulatedReviewer(number, reviewer, _on_scale(opinion), confidence, draft, day)
 
-    def _second_thought(self, own: _Opinion, effort: float) -> int:
+    def _second_thought(self, own: _SimulatedReviewer, effort: float) -> int:
         peers = fmean(opinion.rating for opinion in self._opinions if opinion is not own)
         pull = _PEER_PULL * (peers - own.rating) + 0.6 * (effort - 0.45)
         return _on_scale(self._random.gauss(own.rating + pull, 0.2))
 
-    def _exchange(self, opinion: _Opinion, effort: float, rating: int) -> Iterator[Note]:
+    def _exchange(self, opinion: _SimulatedReviewer, effort: float, rating: int) -> Iterator[Note]:
         number, change = opinion.number, rating - opinion.rating
         response = self._writer.response(opinion.draft, effort)
         yield self._comment(f"a{number}", f"{self._id}r{number}", "Authors", 40, response)
@@ -161,7 +161,7 @@ class _Forum:
             "replyto": None,
         }
 
-    def _review(self, opinion: _Opinion, rating: int) -> Note:
+    def _review(self, opinion: _SimulatedReviewer, rating: int) -> Note:
         # Aspects follow the first rating, and must come out the same in both exports.
         noise = Random(f"{self._id}/{opinion.number}")
         content = opinion.draft.sections | {

@@ -14,7 +14,7 @@ def _phrases() -> dict[str, Any]:
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class SimulatedReview:
     sections: dict[str, str]
     answers: list[str]
     """What the authors could say to each point raised."""
@@ -34,7 +34,7 @@ class Writer:
     def say(self, kind: str, count: int = 1) -> str:
         return " ".join(map(self._fill, self._random.sample(_phrases()["texts"][kind], count)))
 
-    def review(self, warmth: float) -> Draft:
+    def review(self, warmth: float) -> SimulatedReview:
         """`warmth` runs from 0 (damning) to 1 (glowing)."""
         random = self._random
         warm = sum(random.random() < 2 * warmth - 0.6 for _ in range(4))
@@ -54,9 +54,9 @@ class Writer:
             "questions": " ".join(self._fill(question["text"]) for question in questions),
         }
         answers = [self._fill(item["answer"]) for item in points + questions]
-        return Draft({name: text.strip() for name, text in sections.items()}, answers)
+        return SimulatedReview({name: text.strip() for name, text in sections.items()}, answers)
 
-    def response(self, draft: Draft, effort: float) -> str:
+    def response(self, draft: SimulatedReview, effort: float) -> str:
         """Answers about the share `effort` of the points."""
         given = [answer for answer in draft.answers if self._random.random() < effort]
         closing = [self.say("evasion")] if len(given) < len(draft.answers) else []

@@ -5,14 +5,14 @@ from ..drawing import INK, LINE_HEIGHT, LOOKS, RULE, SOFT, fits, text_width, wra
 from ..statements import in_table, numeral
 from .plot import Plot, size_of
 
-_LABELS_SHARE = 0.3
+_GRID_LABELS_SHARE = 0.3
 _WIDEST_CELL = 100
 
 
-def grid(plot: Plot) -> float:
+def draw_grid(plot: Plot) -> float:
     canvas, names, labels = plot.canvas, list(plot.columns), plot.labels
     widest = max(map(text_width, (plot.row_title, *labels)))
-    left = min(widest, _LABELS_SHARE * canvas.width) + 8
+    left = min(widest, _GRID_LABELS_SHARE * canvas.width) + 8
     width, key = min((canvas.width - left - 1) / len(names), _WIDEST_CELL), []
     if not fits(names, width - 3, 3) or not fits(labels, left - 8, 2):
         # Letters stand in for the names, which are spelt out below.

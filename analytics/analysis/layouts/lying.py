@@ -7,20 +7,20 @@ from ..drawing import LINE_HEIGHT, LOOKS, RULE, SOFT, Axis, fits, text_width, wr
 from ..statements import in_table
 from .plot import Plot, reach_of, size_of
 
-_LABELS_SHARE = 0.4
+_ROW_LABELS_SHARE = 0.4
 _BAR = 12
 
 
 @dataclass(frozen=True, slots=True)
-class _Frame:
+class _HorizontalFrame:
     axis: Axis
     middles: list[float]
     height: float
 
 
-def dots(plot: Plot) -> float:
+def draw_dots(plot: Plot) -> float:
     canvas, count = plot.canvas, len(plot.series)
-    frame = _frame(plot, canvas.legend(plot.legend), LINE_HEIGHT * count)
+    frame = _horizontal_frame(plot, canvas.legend(plot.legend), LINE_HEIGHT * count)
     axis = frame.axis
     for middle, cells in zip(frame.middles, plot.rows(), strict=True):
         for index, (cell, look) in enumerate(zip(cells, LOOKS, strict=False)):
@@ -34,7 +34,7 @@ def dots(plot: Plot) -> float:
     return frame.height
 
 
-def bars(plot: Plot) -> float:
+def draw_horizontal_bars(plot: Plot) -> float:
     """Stacked, and each followed by its numbers."""
     canvas, rows = plot.canvas, plot.rows()
     words = [" + ".join(filter(None, (in_table(cell)[0] for cell in cells))) for cells in rows]
@@ -42,7 +42,7 @@ def bars(plot: Plot) -> float:
     # Room for at least five keeps the ticks of counts whole.
     values = ends if plot.is_in_percent else [5, *ends]
     top, longest = canvas.legend(plot.legend, as_bars=True), ends.index(max(ends))
-    frame = _frame(plot, top, _BAR, values, right=text_width(words[longest]) + 8)
+    frame = _horizontal_frame(plot, top, _BAR, values, right=text_width(words[longest]) + 8)
     axis = frame.axis
     for y, cells, text, end in zip(frame.middles, rows, words, ends, strict=True):
         base = 0.0
@@ -60,15 +60,15 @@ def _say(plot: Plot, x: float, y: float, words: str, colour: str) -> None:
     plot.canvas.text(x, y, words, "start", colour, **edge)
 
 
-def _frame(
+def _horizontal_frame(
     plot: Plot, top: float, depth: float, values: list[float] | None = None, right: float = 0
-) -> _Frame:
+) -> _HorizontalFrame:
     """Draws the labels and the axis. Labels stand beside their rows if they fit, and else above."""
     canvas = plot.canvas
     if plot.chart.kind in ("curves", "bars"):
         # It was meant to stand upright, with this title under its labels.
         top = canvas.caption(plot.row_title, top, "start")
-    room = min(max(map(text_width, plot.labels)), _LABELS_SHARE * canvas.width)
+    room = min(max(map(text_width, plot.labels)), _ROW_LABELS_SHARE * canvas.width)
     is_beside = fits(plot.labels, room, 2)
     start, end = room + 20 if is_beside else 20, canvas.width - max(right, 20)
     axis = plot.axis(start, end, min(max(int((end - start) / 55), 2), 6), values)
@@ -91,7 +91,7 @@ def _frame(
     for value, text in axis.ticks:
         canvas.text(axis(value), y + 10, text, fill=SOFT)
     left = start - 20 if text_width(plot.chart.axis) < canvas.width - start else 0
-    return _Frame(axis, middles, canvas.caption(plot.chart.axis, y + 21, left=left) + 3)
+    return _HorizontalFrame(axis, middles, canvas.caption(plot.chart.axis, y + 21, left=left) + 3)
 
 
 def _rule(plot: Plot, axis: Axis, top: float, bottom: float, *, is_closed: bool) -> None:

@@ -1,6 +1,6 @@
 """What every layout needs of a table."""
 
-from ...studies.common.results import Chart, Table
+from ...studies.common.results import Chart, StudyTable
 from ...studies.common.values import Cell, Withheld, as_estimate
 from ..drawing import Axis, Canvas
 
@@ -8,7 +8,7 @@ from ..drawing import Axis, Canvas
 class Plot:
     """The charted columns of a table, and the canvas for them."""
 
-    def __init__(self, table: Table, chart: Chart, width: float) -> None:
+    def __init__(self, table: StudyTable, chart: Chart, width: float) -> None:
         self.chart, self.row_title = chart, table.columns[0]
         self.labels = [str(row[0]) for row in table.rows]
         # A column may share its name with the labels' own, if a form's question is called that.

@@ -4,7 +4,18 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from ...studies.common.values import Cell, Withheld, as_estimate
-from ..drawing import LINE_HEIGHT, LOOKS, RULE, SOFT, VEILED, Axis, Canvas, Look, fits, wrapped
+from ..drawing import (
+    LINE_HEIGHT,
+    LOOKS,
+    RULE,
+    SOFT,
+    VEILED,
+    Axis,
+    Canvas,
+    SeriesStyle,
+    fits,
+    wrapped,
+)
 from .plot import Plot, reach_of, size_of
 
 _LEFT, _DEPTH, _MOST_LINES = 44, 168, 3
@@ -12,7 +23,7 @@ _VEIL = {"stroke": VEILED.colour, "stroke_width": "6", "stroke_opacity": "0.7"}
 
 
 @dataclass(frozen=True, slots=True)
-class _Frame:
+class _VerticalFrame:
     axis: Axis
     places: list[float]
     height: float
@@ -23,7 +34,7 @@ def has_room(plot: Plot) -> bool:
     return fits(plot.labels, _slot(plot) - 3, _MOST_LINES)
 
 
-def curves(plot: Plot) -> float:
+def draw_curves(plot: Plot) -> float:
     canvas, count = plot.canvas, len(plot.series)
     hidden = {name for name, cells in plot.series.items() if not any(map(reach_of, cells))}
     series = [[] if name in hidden else cells for name, cells in plot.series.items()]
@@ -31,7 +42,7 @@ def curves(plot: Plot) -> float:
     looks = LOOKS[: len(names)]
     if any(isinstance(cell, Withheld) for cells in series for cell in cells):
         names, looks = [*names, "Withheld"], (*looks, VEILED)
-    frame = _frame(plot, canvas.legend(names, looks=looks))
+    frame = _vertical_frame(plot, canvas.legend(names, looks=looks))
     axis, apart = frame.axis, min(9, _slot(plot) / count)
     for index, (cells, look) in enumerate(zip(series, LOOKS, strict=False)):
         nudge = apart * (index - (count - 1) / 2)
@@ -41,7 +52,7 @@ def curves(plot: Plot) -> float:
     return frame.height
 
 
-def _curve(canvas: Canvas, axis: Axis, cells: list[tuple[float, Cell]], look: Look) -> None:
+def _curve(canvas: Canvas, axis: Axis, cells: list[tuple[float, Cell]], look: SeriesStyle) -> None:
     for x, cell in cells:
         if isinstance(cell, Withheld):
             # Over the whole height, since a mark at any one height would pass for a value.
@@ -58,11 +69,11 @@ def _curve(canvas: Canvas, axis: Axis, cells: list[tuple[float, Cell]], look: Lo
             canvas.marker(x, y, look)
 
 
-def bars(plot: Plot) -> float:
+def draw_vertical_bars(plot: Plot) -> float:
     canvas, rows = plot.canvas, plot.rows()
     # Room for at least five keeps the ticks whole.
     totals = [5, *(sum(map(size_of, cells)) for cells in rows)]
-    frame = _frame(plot, canvas.legend(plot.legend, as_bars=True), totals)
+    frame = _vertical_frame(plot, canvas.legend(plot.legend, as_bars=True), totals)
     axis, width = frame.axis, min(_slot(plot) * 0.8, 60)
     for x, cells in zip(frame.places, rows, strict=True):
         base = 0.0
@@ -82,7 +93,7 @@ def _slot(plot: Plot) -> float:
     return (plot.canvas.width - _LEFT) / len(plot.labels)
 
 
-def _frame(plot: Plot, top: float, values: list[float] | None = None) -> _Frame:
+def _vertical_frame(plot: Plot, top: float, values: list[float] | None = None) -> _VerticalFrame:
     """Draws the axes."""
     canvas, slot = plot.canvas, _slot(plot)
     top = canvas.caption(plot.chart.axis, top, "start") + 16
@@ -95,4 +106,4 @@ def _frame(plot: Plot, top: float, values: list[float] | None = None) -> _Frame:
     for x, lines in zip(places, labels, strict=True):
         canvas.block(x, bottom + 12, lines)
     foot = bottom + 11 + LINE_HEIGHT * max(map(len, labels))
-    return _Frame(axis, places, canvas.caption(plot.row_title, foot, left=_LEFT) + 3)
+    return _VerticalFrame(axis, places, canvas.caption(plot.row_title, foot, left=_LEFT) + 3)

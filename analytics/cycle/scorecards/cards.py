@@ -11,7 +11,7 @@ from enum import StrEnum
 from statistics import median
 from typing import NamedTuple
 
-from ....core.cycle import Duty, Owed
+from ....core.cycle import Owed, Task
 from ....core.records import Status
 from ....core.reports import QueueEntry, Reason, ReviewFacts
 from .conduct import GRAVE, NO_ASSESSMENT
@@ -38,18 +38,18 @@ class Lapse(StrEnum):
     GRADED_LOW = "were graded below expectations"
 
 
-class Standing(StrEnum):
+class ReviewerStanding(StrEnum):
     THANKS = "thanks"
     LOOK = "look"
     ORDINARY = "ordinary"
     TOO_FEW = "too_few"
 
 
-class Task(NamedTuple):
+class GradedAssignment(NamedTuple):
     """One review that one person was to write."""
 
     entry: QueueEntry
-    duty: Duty
+    task: Task
     facts: ReviewFacts | None
     """None where it has not come."""
     timing: Timing
@@ -59,24 +59,24 @@ class Task(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Card:
+class Scorecard:
     id: str
     """The reviewer's pseudonym."""
-    tasks: list[Task]
+    assignments: list[GradedAssignment]
 
     @property
     def name(self) -> str:
         """Or else their address. Empty where the input was read without names."""
-        people = [task.duty.person for task in self.tasks]
+        people = [assignment.task.person for assignment in self.assignments]
         return max(one.name for one in people) or max(one.email for one in people)
 
     @property
     def reviews(self) -> list[ReviewFacts]:
-        return [task.facts for task in self.tasks if task.facts]
+        return [assignment.facts for assignment in self.assignments if assignment.facts]
 
     @property
     def full_reviews(self) -> int:
-        return sum(task.is_full for task in self.tasks)
+        return sum(assignment.is_full for assignment in self.assignments)
 
     @property
     def replies(self) -> list[bool]:
@@ -88,40 +88,52 @@ class Card:
         return [facts.grade for facts in self.reviews if facts.grade is not None]
 
     def timed(self, timing: Timing) -> int:
-        return sum(task.timing is timing for task in self.tasks)
+        return sum(assignment.timing is timing for assignment in self.assignments)
 
-    def grave_findings(self) -> list[tuple[Task, Reason]]:
-        found = ((task, task.facts.findings) for task in self.tasks if task.facts)
-        return [(task, one) for task, findings in found for one in findings if one in GRAVE]
+    def grave_findings(self) -> list[tuple[GradedAssignment, Reason]]:
+        found = (
+            (assignment, assignment.facts.findings)
+            for assignment in self.assignments
+            if assignment.facts
+        )
+        return [
+            (assignment, one) for assignment, findings in found for one in findings if one in GRAVE
+        ]
 
     def patterns(self) -> dict[Lapse, int]:
         """The lapses that recur, in at least half of their tasks."""
-        lapses = [lapse for task in self.tasks for lapse in task.lapses]
-        least = max(_LAPSES_OF_A_PATTERN, len(self.tasks) / 2)
+        lapses = [lapse for assignment in self.assignments for lapse in assignment.lapses]
+        least = max(_LAPSES_OF_A_PATTERN, len(self.assignments) / 2)
         return {one: lapses.count(one) for one in lapses if lapses.count(one) >= least}
 
-    def standing(self) -> Standing:
-        is_clean = not [t for t in self.tasks if t.lapses or (t.facts and t.facts.findings)]
+    def standing(self) -> ReviewerStanding:
+        is_clean = not [t for t in self.assignments if t.lapses or (t.facts and t.facts.findings)]
         if not is_clean and (self.grave_findings() or self.patterns()):
-            return Standing.LOOK
+            return ReviewerStanding.LOOK
         if (written := len(self.reviews)) < REVIEWS_TO_TELL:
-            return Standing.TOO_FEW
-        return Standing.THANKS if is_clean and self._stands_out(written) else Standing.ORDINARY
+            return ReviewerStanding.TOO_FEW
+        return (
+            ReviewerStanding.THANKS
+            if is_clean and self._stands_out(written)
+            else ReviewerStanding.ORDINARY
+        )
 
     def _stands_out(self, written: int) -> bool:
-        notable = sum(t.is_full or (t.facts is not None and t.facts.grade == 1) for t in self.tasks)
+        notable = sum(
+            t.is_full or (t.facts is not None and t.facts.grade == 1) for t in self.assignments
+        )
         return 3 * notable >= 2 * written and 2 * sum(replies := self.replies) >= len(replies)
 
 
 @dataclass(frozen=True, slots=True)
-class Usual:
+class MedianReview:
     """The median review."""
 
     words: float
     points: float
 
     @classmethod
-    def among(cls, entries: Sequence[QueueEntry]) -> "Usual":
+    def among(cls, entries: Sequence[QueueEntry]) -> "MedianReview":
         reviews = [facts for e in entries if e.conduct for facts in e.conduct.reviews]
         words, points = [one.words for one in reviews], [one.points for one in reviews]
         return cls(median(words or [0]), median(points or [0]))
@@ -130,40 +142,42 @@ class Usual:
         return facts.words >= self.words > 0 and facts.points >= self.points
 
 
-def cards_of(entries: Sequence[QueueEntry], usual: Usual, now: datetime | None) -> list[Card]:
+def scorecards_of(
+    entries: Sequence[QueueEntry], usual: MedianReview, now: datetime | None
+) -> list[Scorecard]:
     """In the order in which the reviewers first appear."""
-    tasks: dict[str, list[Task]] = defaultdict(list)
+    assignments: dict[str, list[GradedAssignment]] = defaultdict(list)
     for entry in entries:
-        for task in _tasks(entry, usual.is_reached_by, now):
-            tasks[task.duty.person.id].append(task)
-    return [Card(id, own) for id, own in tasks.items()]
+        for assignment in _tasks(entry, usual.is_reached_by, now):
+            assignments[assignment.task.person.id].append(assignment)
+    return [Scorecard(id, own) for id, own in assignments.items()]
 
 
 def _tasks(
     entry: QueueEntry, is_full: Callable[[ReviewFacts], bool], now: datetime | None
-) -> Iterator[Task]:
+) -> Iterator[GradedAssignment]:
     if entry.conduct is None:
         return
     written = {facts.review_id: facts for facts in entry.conduct.reviews}
-    for duty in entry.paperwork.duties:
-        if duty.owes is not Owed.REVIEW or not duty.person.id:
+    for task in entry.workflow.tasks:
+        if task.owes is not Owed.REVIEW or not task.person.id:
             continue
-        facts = written.get(duty.review_id or "")
+        facts = written.get(task.review_id or "")
         if facts or entry.status is Status.ACTIVE:
-            timing = _timing(duty, duty.person.id in entry.conduct.latecomers, now)
+            timing = _timing(task, task.person.id in entry.conduct.latecomers, now)
             full = facts is not None and is_full(facts)
-            yield Task(entry, duty, facts, timing, full, _lapses(timing, facts))
+            yield GradedAssignment(entry, task, facts, timing, full, _lapses(timing, facts))
 
 
-def _timing(duty: Duty, is_latecomer: bool, now: datetime | None) -> Timing:
-    moment = duty.done_at if duty.is_done else now
-    if not duty.due or not moment:
+def _timing(task: Task, is_latecomer: bool, now: datetime | None) -> Timing:
+    moment = task.done_at if task.is_done else now
+    if not task.due or not moment:
         return Timing.UNTIMED
-    if moment - duty.due <= GRACE:
-        return Timing.ON_TIME if duty.is_done else Timing.UNTIMED
-    if duty.excuse or is_latecomer:
+    if moment - task.due <= GRACE:
+        return Timing.ON_TIME if task.is_done else Timing.UNTIMED
+    if task.excuse or is_latecomer:
         return Timing.EXCUSED
-    return Timing.LATE if duty.is_done else Timing.MISSING
+    return Timing.LATE if task.is_done else Timing.MISSING
 
 
 def _lapses(timing: Timing, facts: ReviewFacts | None) -> tuple[Lapse, ...]:

@@ -8,8 +8,8 @@ from ....core.cycle import Owed
 from ....core.reports import Conduct, Reason, Report, ReviewFacts
 from ....core.venue import Thread
 from ...triage.audit_flags import checks_of
-from ...triage.calibration import Calibration
-from ...triage.standards import Standards, word_count
+from ...triage.calibration import ReviewerBias
+from ...triage.standards import FlagThresholds, word_count
 
 GRAVE = (Reason.WRONG_PAPER, Reason.COPIED, Reason.CHATBOT_RESIDUE, Reason.RUDE)
 NO_ASSESSMENT = (Reason.DECLINED, Reason.SUMMARY_ONLY)
@@ -20,14 +20,16 @@ _COUNTED = (*GRAVE, *NO_ASSESSMENT, Reason.PROMISE_NOT_KEPT)
 _FAIR_NOTICE = timedelta(days=3)
 
 
-def conduct_of(report: Report, standards: Standards, calibration: Calibration | None) -> Conduct:
+def conduct_of(
+    report: Report, thresholds: FlagThresholds, reviewer_bias: ReviewerBias | None
+) -> Conduct:
     variances = None
-    if calibration:
-        of_leniency = calibration.expected_leniency_variance
-        parts = calibration.quality.value, of_leniency, calibration.noise.value
+    if reviewer_bias:
+        of_leniency = reviewer_bias.expected_leniency_variance
+        parts = reviewer_bias.quality.value, of_leniency, reviewer_bias.noise.value
         quality, leniency, noise = (float(f"{part:.3g}") for part in parts)
         variances = quality, leniency, noise
-    reviews = tuple(_facts(report, thread, standards) for thread in report.dossier.threads)
+    reviews = tuple(_facts(report, thread, thresholds) for thread in report.paper.threads)
     return Conduct(reviews=reviews, latecomers=_latecomers(report), variances=variances)
 
 
@@ -35,21 +37,21 @@ def with_findings_renewed(report: Report) -> Report:
     """For a report whose findings have been cut down to what one chair may know."""
     if report.conduct is None:
         return report
-    pairs = zip(report.conduct.reviews, report.dossier.threads, strict=True)
+    pairs = zip(report.conduct.reviews, report.paper.threads, strict=True)
     reviews = tuple(replace(facts, findings=_findings(report, thread)) for facts, thread in pairs)
     return replace(report, conduct=replace(report.conduct, reviews=reviews))
 
 
-def _facts(report: Report, thread: Thread, standards: Standards) -> ReviewFacts:
+def _facts(report: Report, thread: Thread, thresholds: FlagThresholds) -> ReviewFacts:
     words, critique = word_count(thread.review.text), report.findings[thread.id].critique
-    grades = [grade.quality for grade in report.dossier.grades if grade.review_id == thread.id]
+    grades = [grade.quality for grade in report.paper.grades if grade.review_id == thread.id]
     return ReviewFacts(
         review_id=thread.id,
         rating=thread.review.rating if thread.rating_before is None else thread.rating_before,
         words=words,
         points=len(critique.points) if critique else 0,
-        is_short=words < standards.short_words,
-        replied=_replied(report, thread, standards),
+        is_short=words < thresholds.short_words,
+        replied=_replied(report, thread, thresholds),
         findings=_findings(report, thread),
         grade=median_high(grades) if grades else None,
     )
@@ -59,7 +61,7 @@ def _findings(report: Report, thread: Thread) -> tuple[Reason, ...]:
     return tuple(reason for reason in checks_of(report, thread) if reason in _COUNTED)
 
 
-def _replied(report: Report, thread: Thread, standards: Standards) -> bool | None:
+def _replied(report: Report, thread: Thread, thresholds: FlagThresholds) -> bool | None:
     """A new rating alone is no reply, or giving way would earn more than standing firm."""
     if not thread.responses:
         return None
@@ -67,17 +69,17 @@ def _replied(report: Report, thread: Thread, standards: Standards) -> bool | Non
     is_rewritten = bool(earlier) and earlier != thread.review.text.split()
     if thread.follow_ups or thread.review.last_word or is_rewritten:
         return True
-    return False if standards.has_discussion and report.dossier.is_active else None
+    return False if thresholds.has_discussion and report.paper.is_active else None
 
 
 def _latecomers(report: Report) -> tuple[str, ...]:
     """Those who stood in: asked just before the deadline or after it, or never formally asked."""
-    asked = {one.reviewer_id: one.created for one in report.dossier.assignments}
+    asked = {one.reviewer_id: one.created for one in report.paper.assignments}
     late = []
-    for duty in report.paperwork.duties:
-        if duty.owes is not Owed.REVIEW or not duty.due or not (id := duty.person.id):
+    for task in report.workflow.tasks:
+        if task.owes is not Owed.REVIEW or not task.due or not (id := task.person.id):
             continue
         is_unasked, asked_at = any(asked) and id not in asked, asked.get(id)
-        if is_unasked or (asked_at and asked_at > duty.due - _FAIR_NOTICE):
+        if is_unasked or (asked_at and asked_at > task.due - _FAIR_NOTICE):
             late.append(id)
     return tuple(late)

@@ -7,16 +7,16 @@ from enum import StrEnum
 from functools import cached_property
 
 from ....core.reports import QueueEntry
-from ...reports.pages import Links
+from ...reports.pages import PageUrls
 from ...templating import render
 from ...triage.calibration import Leniency, leniencies_among
-from ..views import Leaf
-from .cards import REVIEWS_TO_TELL, Card, Standing, Timing, Usual, cards_of
+from ..views import ListPage
+from .cards import REVIEWS_TO_TELL, MedianReview, ReviewerStanding, Scorecard, Timing, scorecards_of
 
 CARDS_A_PAGE = 100
 
 
-class Roll(StrEnum):
+class ReviewerList(StrEnum):
     THANKS = "thanks"
     LOOK = "look"
     ALL = "all"
@@ -31,17 +31,19 @@ class Scorecards:
 
     def __init__(self, entries: Sequence[QueueEntry], now: datetime | None) -> None:
         self.entries, self._now = _by_number(entries), now
-        self.usual = Usual.among(entries)
-        self.cards = cards_of(self.entries, self.usual, now)
+        self.usual = MedianReview.among(entries)
+        self.cards = scorecards_of(self.entries, self.usual, now)
         self.standings = {card.id: card.standing() for card in self.cards}
         thanks, look = (
             [card for card in self.cards if self.standings[card.id] is standing]
-            for standing in (Standing.THANKS, Standing.LOOK)
+            for standing in (ReviewerStanding.THANKS, ReviewerStanding.LOOK)
         )
-        self.rolls = {
-            Roll.THANKS: sorted(thanks, key=lambda card: (-sum(card.grades), -card.full_reviews)),
-            Roll.LOOK: sorted(look, key=_gravest_first),
-            Roll.ALL: self.cards,
+        self.reviewer_lists = {
+            ReviewerList.THANKS: sorted(
+                thanks, key=lambda card: (-sum(card.grades), -card.full_reviews)
+            ),
+            ReviewerList.LOOK: sorted(look, key=_gravest_first),
+            ReviewerList.ALL: self.cards,
         }
 
     def is_made_from(self, entries: Sequence[QueueEntry], now: datetime | None) -> bool:
@@ -49,7 +51,7 @@ class Scorecards:
 
     @property
     def too_few(self) -> int:
-        return list(self.standings.values()).count(Standing.TOO_FEW)
+        return list(self.standings.values()).count(ReviewerStanding.TOO_FEW)
 
     @property
     def is_awaited(self) -> bool:
@@ -65,7 +67,7 @@ class Scorecards:
             conduct, placing = entry.conduct, entry.placing
             if conduct and conduct.variances and placing:
                 variances[placing.scale_id] = conduct.variances
-                writers = {duty.review_id: duty.person.id for duty in entry.paperwork.duties}
+                writers = {task.review_id: task.person.id for task in entry.workflow.tasks}
                 ratings[placing.scale_id] += [
                     (
                         entry.submission_id,
@@ -83,22 +85,25 @@ class Scorecards:
                     best[id] = one
         return best
 
-    def leaf(self, roll: Roll, number: int) -> Leaf[Card]:
-        return Leaf(self.rolls[roll], number, CARDS_A_PAGE)
+    def list_page(self, reviewer_list: ReviewerList, number: int) -> ListPage[Scorecard]:
+        return ListPage(self.reviewer_lists[reviewer_list], number, CARDS_A_PAGE)
 
-    def first_roll(self) -> Roll:
-        return next((roll for roll in Roll if self.rolls[roll]), Roll.ALL)
+    def first_reviewer_list(self) -> ReviewerList:
+        return next(
+            (reviewer_list for reviewer_list in ReviewerList if self.reviewer_lists[reviewer_list]),
+            ReviewerList.ALL,
+        )
 
 
 def render_scorecards(
     venue_name: str,
     scorecards: Scorecards,
-    roll: Roll,
+    reviewer_list: ReviewerList,
     number: int,
     *,
     show_names: bool,
-    links: Links,
-    address: Callable[[Roll, int], str],
+    urls: PageUrls,
+    address: Callable[[ReviewerList, int], str],
     table_address: str,
     extra: Mapping[str, object] | None = None,
 ) -> str:
@@ -106,15 +111,15 @@ def render_scorecards(
         "cycle/reviewers.html",
         venue_name=venue_name,
         scorecards=scorecards,
-        roll=roll,
-        leaf=scorecards.leaf(roll, number),
+        reviewer_list=reviewer_list,
+        list_page=scorecards.list_page(reviewer_list, number),
         show_names=show_names,
-        links=links,
+        urls=urls,
         address=address,
         table_address=table_address,
         reviews_to_tell=REVIEWS_TO_TELL,
-        Roll=Roll,
-        Standing=Standing,
+        ReviewerList=ReviewerList,
+        Standing=ReviewerStanding,
         Timing=Timing,
         **extra or {"live": False},
     )
@@ -125,5 +130,5 @@ def _by_number(entries: Sequence[QueueEntry]) -> list[QueueEntry]:
     return sorted(entries, key=lambda entry: (entry.number or 0, entry.submission_id))
 
 
-def _gravest_first(card: Card) -> tuple[int, int]:
+def _gravest_first(card: Scorecard) -> tuple[int, int]:
     return -len(card.grave_findings()), -sum(card.patterns().values())

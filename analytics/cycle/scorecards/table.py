@@ -1,7 +1,7 @@
 """The scorecards as `reviewers.csv`, from which a chair can write the letters of thanks."""
 
-from ...reports.spreadsheets import Row, Table
-from .cards import REVIEWS_TO_TELL, Card, Timing
+from ...reports.spreadsheets import ExportTable, Row
+from .cards import REVIEWS_TO_TELL, Scorecard, Timing
 from .pages import Scorecards
 
 COLUMNS = (
@@ -12,19 +12,21 @@ COLUMNS = (
 )
 
 
-def scorecards_table(scorecards: Scorecards, *, show_names: bool) -> Table:
+def scorecards_table(scorecards: Scorecards, *, show_names: bool) -> ExportTable:
     rows = [_row(card, scorecards, show_names) for card in scorecards.cards]
-    return Table("reviewers", COLUMNS, rows)
+    return ExportTable("reviewers", COLUMNS, rows)
 
 
-def _row(card: Card, scorecards: Scorecards, show_names: bool) -> Row:
-    first, grades = card.tasks[0], card.grades
-    label = f"{first.duty.person.signature or 'A reviewer'} on {first.entry.submission_id}"
+def _row(card: Scorecard, scorecards: Scorecards, show_names: bool) -> Row:
+    first, grades = card.assignments[0], card.grades
+    label = f"{first.task.person.signature or 'A reviewer'} on {first.entry.submission_id}"
     row: Row = dict.fromkeys(COLUMNS) | {
         "reviewer": (show_names and card.name) or label,
-        "email": max(task.duty.person.email for task in card.tasks) if show_names else None,
+        "email": max(assignment.task.person.email for assignment in card.assignments)
+        if show_names
+        else None,
         "list": scorecards.standings[card.id],
-        "submissions": ";".join(task.entry.submission_id for task in card.tasks),
+        "submissions": ";".join(assignment.entry.submission_id for assignment in card.assignments),
         "reviews": len(card.reviews),
         "full_reviews": card.full_reviews if scorecards.usual.words else None,
         "responses": len(card.replies),
@@ -34,7 +36,7 @@ def _row(card: Card, scorecards: Scorecards, show_names: bool) -> Row:
         "graded_below": grades.count(-1),
         "findings": ";".join(finding for facts in card.reviews for finding in facts.findings),
     }
-    if card.timed(Timing.UNTIMED) < len(card.tasks):
+    if card.timed(Timing.UNTIMED) < len(card.assignments):
         row["on_time"], row["late"] = card.timed(Timing.ON_TIME), card.timed(Timing.LATE)
         row["overdue"], row["excused"] = card.timed(Timing.MISSING), card.timed(Timing.EXCUSED)
     leniency = scorecards.leniencies.get(card.id)

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from ....core.cycle import Side
 from ....core.line import AcceptanceLine
-from ....core.reports import Flag, Placing, QueueEntry, Reason
+from ....core.reports import Flag, QueueEntry, Reason, WorksheetFacts
 from ...phrasing import counted, listed, number
 
-_AGAINST_THE_PAPER = (Reason.ALARM, Reason.ETHICS_FLAG)
+_AGAINST_THE_PAPER = (Reason.POLICY_VIOLATION, Reason.ETHICS_FLAG)
 _AGAINST_A_RATING = (
     Reason.WRONG_PAPER,
     Reason.COPIED,
@@ -32,7 +32,7 @@ _FAR_APART = 0.5
 _SECOND_THOUGHTS = 0.25
 
 
-class Topic(IntEnum):
+class AgendaTopic(IntEnum):
     """In the order of the meeting. What can free or take a place comes before the tie."""
 
     FINDING = 1
@@ -51,23 +51,23 @@ class Topic(IntEnum):
 
 
 _LABELS = {
-    Topic.FINDING: "A finding to settle first",
-    Topic.DISPUTE: "The recommendation and the ratings disagree",
-    Topic.VOTES: "The final votes and the ratings disagree",
-    Topic.TIED_RECOMMENDED: "Tied, and recommended for acceptance",
-    Topic.TIED_CHAMPIONED: "Tied, with a champion",
-    Topic.TIED_LUKEWARM: "Tied, with no champion",
-    Topic.TIED_ADVISED_AGAINST: "Tied, and recommended for rejection",
-    Topic.NEAR_IN_DOUBT: "Near the line, with a doubt",
-    Topic.NEAR: "Near the line, with no recommendation",
+    AgendaTopic.FINDING: "A finding to settle first",
+    AgendaTopic.DISPUTE: "The recommendation and the ratings disagree",
+    AgendaTopic.VOTES: "The final votes and the ratings disagree",
+    AgendaTopic.TIED_RECOMMENDED: "Tied, and recommended for acceptance",
+    AgendaTopic.TIED_CHAMPIONED: "Tied, with a champion",
+    AgendaTopic.TIED_LUKEWARM: "Tied, with no champion",
+    AgendaTopic.TIED_ADVISED_AGAINST: "Tied, and recommended for rejection",
+    AgendaTopic.NEAR_IN_DOUBT: "Near the line, with a doubt",
+    AgendaTopic.NEAR: "Near the line, with no recommendation",
 }
 
 
-class Case(NamedTuple):
+class RatedEntry(NamedTuple):
     """A rated submission, against the line of its pool."""
 
     entry: QueueEntry
-    placing: Placing
+    placing: WorksheetFacts
     line: AcceptanceLine
     mean: float
     side: Side
@@ -119,7 +119,7 @@ def shown_flags(entry: QueueEntry) -> list[Flag]:
     return sorted(flags, key=lambda flag: list(Reason).index(flag.reason))
 
 
-def business_of(case: Case) -> tuple[Topic, str] | None:
+def agenda_item_of(case: RatedEntry) -> tuple[AgendaTopic, str] | None:
     """Return the first topic that applies, with its reason. None if there is nothing to discuss."""
     business = _business_without_votes(case)
     accept, reject = case.placing.final_votes
@@ -128,31 +128,31 @@ def business_of(case: Case) -> tuple[Topic, str] | None:
     votes = f"The final votes are {accept} to accept and {reject} to reject."
     # The ratings are from before the rebuttal, so they hold only if most of the votes agree.
     votes_agree = accept > reject if case.side is Side.ABOVE else reject > accept
-    if not votes_agree and (business is None or business[0] is Topic.NEAR):
-        return Topic.VOTES, f"It is {case.where}. {votes}"
+    if not votes_agree and (business is None or business[0] is AgendaTopic.NEAR):
+        return AgendaTopic.VOTES, f"It is {case.where}. {votes}"
     return business and (business[0], f"{business[1]} {votes}")
 
 
-def _business_without_votes(case: Case) -> tuple[Topic, str] | None:
+def _business_without_votes(case: RatedEntry) -> tuple[AgendaTopic, str] | None:
     if why := _finding(case):
-        return Topic.FINDING, why
+        return AgendaTopic.FINDING, why
     is_recommended = case.placing.is_recommended
     if case.side is Side.TIED:
         return _in_the_tie(case)
     if is_recommended is not None and is_recommended != (case.side is Side.ABOVE):
         advice = "acceptance" if is_recommended else "rejection"
-        return Topic.DISPUTE, f"It is {case.where}, and the meta-review recommends {advice}."
+        return AgendaTopic.DISPUTE, f"It is {case.where}, and the meta-review recommends {advice}."
     if not case.is_near:
         return None
     if doubts := _doubts(case):
-        return Topic.NEAR_IN_DOUBT, f"It is {case.where}, but {listed(doubts)}."
+        return AgendaTopic.NEAR_IN_DOUBT, f"It is {case.where}, but {listed(doubts)}."
     if is_recommended is None:
         gap = number(abs(case.mean - case.line.mean))
-        return Topic.NEAR, f"It is only {gap} {case.side} the line."
+        return AgendaTopic.NEAR, f"It is only {gap} {case.side} the line."
     return None
 
 
-def _finding(case: Case) -> str:
+def _finding(case: RatedEntry) -> str:
     """Only one that could change what becomes of the submission."""
     flags = {flag.reason: flag.text for flag in unsettled_flags(case.entry)}
     found = [flags[reason] for reason in _AGAINST_THE_PAPER if reason in flags]
@@ -164,13 +164,13 @@ def _finding(case: Case) -> str:
     return ""
 
 
-def _hangs_on_one_rating(case: Case) -> bool:
+def _hangs_on_one_rating(case: RatedEntry) -> bool:
     ratings = case.worst_to_best
     rest = ratings[:-1] if case.side is Side.ABOVE else ratings[1:]
     return not rest or case.line.side_of(fmean(rest)) is not case.side
 
 
-def _in_the_tie(case: Case) -> tuple[Topic, str]:
+def _in_the_tie(case: RatedEntry) -> tuple[AgendaTopic, str]:
     ratings = case.worst_to_best
     best, worst = number(ratings[-1]), number(ratings[0])
     has_champion = case.past_the_line(ratings[-1]) >= _TAKES_A_SIDE
@@ -185,11 +185,13 @@ def _in_the_tie(case: Case) -> tuple[Topic, str]:
         who = "reviewer" if len(surest) == 1 else "reviewers"
         why += f" The most confident {who} gave {listed(map(number, surest))}."
     if (is_recommended := case.placing.is_recommended) is None:
-        return (Topic.TIED_CHAMPIONED if has_champion else Topic.TIED_LUKEWARM), why
-    return (Topic.TIED_RECOMMENDED if is_recommended else Topic.TIED_ADVISED_AGAINST), why
+        return (AgendaTopic.TIED_CHAMPIONED if has_champion else AgendaTopic.TIED_LUKEWARM), why
+    return (
+        AgendaTopic.TIED_RECOMMENDED if is_recommended else AgendaTopic.TIED_ADVISED_AGAINST
+    ), why
 
 
-def _doubts(case: Case) -> list[str]:
+def _doubts(case: RatedEntry) -> list[str]:
     doubts, panel, ratings = [], case.placing.panel, case.worst_to_best
     if panel and panel.lean and case.line.side_of(panel.calibrated_mean) is not case.side:
         calibrated = number(panel.calibrated_mean, 1)

@@ -14,7 +14,7 @@ _CONCERNS = 2
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Quoted:
+class KeyQuote:
     is_praise: bool
     words: Markup
     reviewer: str
@@ -24,25 +24,25 @@ class Quoted:
     """What the reviewer said after the authors' response."""
 
 
-def gist_of(report: Report) -> tuple[Quoted, ...]:
+def key_quotes_of(report: Report) -> tuple[KeyQuote, ...]:
     """Shared concerns come before those of one reviewer."""
-    brief, threads = report.brief, {thread.id: thread for thread in report.dossier.threads}
+    brief, threads = report.brief, {thread.id: thread for thread in report.paper.threads}
 
     def quoted(
         quote: Quote, is_praise: bool, shared_by: int = 1, verdict: Verdict | None = None
-    ) -> Quoted:
+    ) -> KeyQuote:
         thread = threads[quote.review_id]
-        return Quoted(
+        return KeyQuote(
             is_praise=is_praise,
             words=review_text.quoted(thread.review, quote.start, quote.end),
-            reviewer=reviewer_name(thread, report.dossier),
+            reviewer=reviewer_name(thread, report.paper),
             rating=thread.review.rating,
             shared_by=shared_by,
             verdict=verdict,
         )
 
-    gist = [quoted(quote, True) for quote in brief.strengths[:_STRENGTHS]]
+    key_quotes = [quoted(quote, True) for quote in brief.strengths[:_STRENGTHS]]
     for first, *others in [*brief.shared, *((one,) for one in brief.objections)][:_CONCERNS]:
         verdict = first.reaction.verdict if first.reaction else None
-        gist.append(quoted(first.quote, False, 1 + len(others), verdict))
-    return tuple(gist)
+        key_quotes.append(quoted(first.quote, False, 1 + len(others), verdict))
+    return tuple(key_quotes)

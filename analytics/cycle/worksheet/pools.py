@@ -12,12 +12,12 @@ from ....core.config import VenueConfig
 from ....core.cycle import Side
 from ....core.line import AcceptanceLine
 from ....core.quota import places_of_track, shared_out
-from ....core.reports import Placing, QueueEntry
-from ...triage.lines import Lines
-from .agenda import Case, Topic, business_of
+from ....core.reports import QueueEntry, WorksheetFacts
+from ...triage.lines import AcceptanceLines
+from .agenda import AgendaTopic, RatedEntry, agenda_item_of
 
 
-class Listing(StrEnum):
+class WorksheetList(StrEnum):
     """A submission is on one of these, except that the tied ones are also to be discussed."""
 
     DISCUSS = "discuss"
@@ -34,21 +34,21 @@ class Listing(StrEnum):
 
 
 _LABELS = {
-    Listing.DISCUSS: "To discuss",
-    Listing.ABOVE: "Safely above",
-    Listing.JUST_ABOVE: "Just above",
-    Listing.TIED: "Tied on the line",
-    Listing.JUST_BELOW: "Just below",
-    Listing.BELOW: "Clearly below",
-    Listing.UNRATED: "Without a rating",
+    WorksheetList.DISCUSS: "To discuss",
+    WorksheetList.ABOVE: "Safely above",
+    WorksheetList.JUST_ABOVE: "Just above",
+    WorksheetList.TIED: "Tied on the line",
+    WorksheetList.JUST_BELOW: "Just below",
+    WorksheetList.BELOW: "Clearly below",
+    WorksheetList.UNRATED: "Without a rating",
 }
 
 
-class Row(NamedTuple):
+class WorksheetRow(NamedTuple):
     entry: QueueEntry
-    case: Case | None = None
+    case: RatedEntry | None = None
     """None without a rating."""
-    topic: Topic | None = None
+    topic: AgendaTopic | None = None
     why: str = ""
 
     def place(self) -> tuple[int, tuple[float, ...], int, str]:
@@ -90,30 +90,30 @@ class Pool:
         return {entry.track for entry in self.entries} - {""}
 
     @property
-    def first_listing(self) -> Listing:
-        return next(filter(self.size_of, Listing))
+    def first_listing(self) -> WorksheetList:
+        return next(filter(self.size_of, WorksheetList))
 
-    def size_of(self, listing: Listing) -> int:
+    def size_of(self, listing: WorksheetList) -> int:
         return len(self._lists[listing])
 
-    def rows(self, listing: Listing) -> list[Row]:
+    def rows(self, listing: WorksheetList) -> list[WorksheetRow]:
         """By topic, and within one the better rated first."""
-        return sorted(self._lists[listing], key=Row.place)
+        return sorted(self._lists[listing], key=WorksheetRow.place)
 
     @cached_property
-    def _lists(self) -> dict[Listing, list[Row]]:
-        lists: dict[Listing, list[Row]] = {listing: [] for listing in Listing}
+    def _lists(self) -> dict[WorksheetList, list[WorksheetRow]]:
+        lists: dict[WorksheetList, list[WorksheetRow]] = {listing: [] for listing in WorksheetList}
         line = self.line
         near = {m for m in self.side_at if line and m is not None and line.is_borderline(m)}
         for entry in self.entries:
             mean = entry.mean_rating
             if mean is None or line is None or entry.placing is None:
-                lists[Listing.UNRATED].append(Row(entry))
+                lists[WorksheetList.UNRATED].append(WorksheetRow(entry))
                 continue
-            case = Case(entry, entry.placing, line, mean, self.side_at[mean], mean in near)
-            row = Row(entry, case, *business_of(case) or ())
+            case = RatedEntry(entry, entry.placing, line, mean, self.side_at[mean], mean in near)
+            row = WorksheetRow(entry, case, *agenda_item_of(case) or ())
             if row.topic:
-                lists[Listing.DISCUSS].append(row)
+                lists[WorksheetList.DISCUSS].append(row)
             if case.side is Side.TIED or not row.topic:
                 lists[_listing_of(case)].append(row)
         return lists
@@ -124,11 +124,12 @@ def pools_of(entries: Sequence[QueueEntry], config: VenueConfig, *, is_whole: bo
 
     Where `entries` are the whole venue as one chair knows it, the lines are drawn from them alone.
     A line that other submissions had helped to draw would give those away: whoever knows the number
-    of places can count how many are missing above it. A mere stack keeps the lines of its reports.
+    of places can count how many are missing above it. A mere workload keeps the lines of its
+    reports.
     """
     own_places = {t: places_of_track(config.places, t) for t in {e.track for e in entries}}
     groups: dict[tuple[str, str], list[QueueEntry]] = defaultdict(list)
-    placings: dict[tuple[str, str], Placing] = {}
+    placings: dict[tuple[str, str], WorksheetFacts] = {}
     for entry in entries:
         if entry.placing:
             key = entry.track if own_places[entry.track] else "", entry.placing.scale_id
@@ -144,7 +145,9 @@ def pools_of(entries: Sequence[QueueEntry], config: VenueConfig, *, is_whole: bo
         places, line = None, placing.line
         if is_whole:
             places = own_places[track] if track else shares.get(scale_id)
-            line = Lines.draw(group, placing.direction, places, config.accept_rate).decided
+            line = AcceptanceLines.draw(
+                group, placing.direction, places, config.accept_rate
+            ).decided
         pool = Pool(
             key=digest(f"{track} {scale_id}")[:8],
             name=track or _name(group, is_all=len(groups) == 1),
@@ -169,10 +172,10 @@ def with_own_sides(entries: Sequence[QueueEntry], config: VenueConfig) -> list[Q
     return [moved.get(entry.submission_id, entry) for entry in entries] if moved else list(entries)
 
 
-def _listing_of(case: Case) -> Listing:
+def _listing_of(case: RatedEntry) -> WorksheetList:
     if case.side is Side.TIED or case.is_clear:
-        return Listing(case.side)
-    return Listing.JUST_ABOVE if case.side is Side.ABOVE else Listing.JUST_BELOW
+        return WorksheetList(case.side)
+    return WorksheetList.JUST_ABOVE if case.side is Side.ABOVE else WorksheetList.JUST_BELOW
 
 
 def _name(group: Sequence[QueueEntry], *, is_all: bool) -> str:

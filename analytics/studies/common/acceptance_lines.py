@@ -4,17 +4,17 @@ import pandas as pd
 
 from ....core.line import AcceptanceLine
 from .estimation import count
-from .frames import Cycle
-from .results import Table
+from .frames import CycleFrames
+from .results import StudyTable
 from .values import Cell, Estimate
 
 
-def with_lines(cycle: Cycle, papers: pd.DataFrame) -> pd.DataFrame:
+def with_lines(cycle: CycleFrames, papers: pd.DataFrame) -> pd.DataFrame:
     """Keep the papers that have a line, and add it as the column `line`, turned like `score`."""
     means = {
         track: line.direction * line.mean
-        for track, standards in cycle.track_standards.items()
-        if (line := standards.decided_line)
+        for track, thresholds in cycle.track_thresholds.items()
+        if (line := thresholds.decided_line)
     }
     return papers.assign(line=papers["track"].map(means).astype(float)).dropna(subset="line")
 
@@ -23,17 +23,17 @@ def reaches_line(papers: pd.DataFrame, scores: "pd.Series[float]") -> "pd.Series
     return scores.round(9) >= papers["line"]
 
 
-def lines_table(cycle: Cycle, name: str) -> Table:
+def lines_table(cycle: CycleFrames, name: str) -> StudyTable:
     """List each line, whom it is for and where it comes from."""
-    papers, own = with_lines(cycle, cycle.papers), cycle.standards.track_lines.keys() - {""}
+    papers, own = with_lines(cycle, cycle.papers), cycle.thresholds.track_lines.keys() - {""}
     rest = "All other tracks" if own else "All submissions"
     rows: list[list[Cell]] = []
     for label, group in papers.groupby(papers["track"].where(papers["track"].isin(own), rest)):
-        line = cycle.track_standards[group["track"].iloc[0]].decided_line
+        line = cycle.track_thresholds[group["track"].iloc[0]].decided_line
         assert line
         rows.append([str(label), _as_figure(line, group), _origin(line)])
     columns = ["For", "Mean rating", "It is"]
-    return Table(name, "The acceptance line", columns, rows, labels="names")
+    return StudyTable(name, "The acceptance line", columns, rows, labels="names")
 
 
 def _as_figure(line: AcceptanceLine, papers: pd.DataFrame) -> Estimate:

@@ -18,10 +18,10 @@ import pandas as pd
 from ....core.rebuttals import Move
 from ....core.records import UNDATED, Review
 from ....core.scales import Scale
-from ....core.venue import Dossier, Thread, Venue
+from ....core.venue import Paper, Thread, Venue
 from ...phrasing import number
-from ...triage.standards import Standards, word_count
-from .results import Lacking
+from ...triage.standards import FlagThresholds, word_count
+from .results import MissingDataError
 from .values import MIN_SUPPORT, Count
 
 Bands: TypeAlias = "pd.Series[Any]"
@@ -58,7 +58,7 @@ _REVIEW_TYPES: dict[str, type] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Cycle:
+class CycleFrames:
     venue: Venue
     texts: pd.DataFrame
     """From `texts.measure_texts`."""
@@ -66,23 +66,23 @@ class Cycle:
     """One row for each reviewer, as the chair supplied it."""
 
     @cached_property
-    def standards(self) -> Standards:
-        return Standards.of(self.venue)
+    def thresholds(self) -> FlagThresholds:
+        return FlagThresholds.of(self.venue)
 
     @cached_property
-    def track_standards(self) -> dict[str, Standards]:
+    def track_thresholds(self) -> dict[str, FlagThresholds]:
         """By track. Each has the acceptance line that the queue uses for that track."""
-        tracks = {dossier.submission.track for dossier in self.venue.dossiers}
-        return {track: self.standards.in_track(track) for track in tracks}
+        tracks = {paper.submission.track for paper in self.venue.papers}
+        return {track: self.thresholds.in_track(track) for track in tracks}
 
     @cached_property
     def reviews(self) -> pd.DataFrame:
-        """In the order of `venue.threads()`. `paper` is the place in `venue.dossiers`."""
+        """In the order of `venue.threads()`. `paper` is the place in `venue.papers`."""
         scales = [part.scale for part in self.venue.by_scale()]
         rows = [
-            self._row(thread, dossier, paper, scales.index(dossier.scale))
-            for paper, dossier in enumerate(self.venue.dossiers)
-            for thread in dossier.threads
+            self._row(thread, paper, position, scales.index(paper.scale))
+            for position, paper in enumerate(self.venue.papers)
+            for thread in paper.threads
         ]
         frame = pd.DataFrame(rows, columns=list(_REVIEW_TYPES)).astype(_REVIEW_TYPES)
         frame = frame.merge(self.texts, how="left", on=["submission_id", "review_id"])
@@ -133,20 +133,22 @@ class Cycle:
         """The reviews whose change is known."""
         known = self.reviews.dropna(subset="change")
         if known.empty:
-            raise Lacking(_NO_EARLIER_SCORES)
+            raise MissingDataError(_NO_EARLIER_SCORES)
         return known
 
     def with_peers(self) -> pd.DataFrame:
         """The reviews whose change is known, and that have a peer with an earlier score."""
         known = self.compared().dropna(subset="peers")
         if known.empty:
-            raise Lacking("It needs submissions with two or more scores from before the rebuttal.")
+            raise MissingDataError(
+                "It needs submissions with two or more scores from before the rebuttal."
+            )
         return known
 
     def decided(self) -> pd.DataFrame:
         known = self.papers.dropna(subset="accepted")
         if known.empty:
-            raise Lacking("It needs the decisions.")
+            raise MissingDataError("It needs the decisions.")
         return known
 
     def bands(self, scores: "pd.Series[float]") -> Bands:
@@ -164,12 +166,12 @@ class Cycle:
             banded = ranges(ratings, scale.low, scale.high, _MAX_BANDS)
         return banded.cat.reorder_categories(banded.cat.categories[:: scale.direction])
 
-    def _row(self, thread: Thread, dossier: Dossier, paper: int, scale: int) -> tuple[object, ...]:
-        review, submission = thread.review, dossier.submission
-        stretch = dossier.scale.direction * self.venue.scale.span / dossier.scale.span
+    def _row(self, thread: Thread, paper: Paper, position: int, scale: int) -> tuple[object, ...]:
+        review, submission = thread.review, paper.submission
+        stretch = paper.scale.direction * self.venue.scale.span / paper.scale.span
         surer = self.venue.confidence_scale.direction if self.venue.confidence_scale else 1
         return (
-            paper,
+            position,
             hash((submission.id, thread.id)),
             submission.id,
             thread.id,
@@ -183,7 +185,7 @@ class Cycle:
             _times(surer, thread.earlier.confidence if thread.earlier else None),
             review.created.timestamp() if review.created and review.created > UNDATED else nan,
             sum(word_count(response.text) for response in thread.responses),
-            dossier.accepted,
+            paper.accepted,
         )
 
 

@@ -11,7 +11,7 @@ from typing import Literal
 from .values import Cell
 
 
-class Lacking(Exception):
+class MissingDataError(Exception):
     """A study can't run. The message tells the chair what it needs, and holds no figure."""
 
 
@@ -28,7 +28,7 @@ class Chart:
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class StudyTable:
     name: str
     title: str
     columns: list[str]
@@ -44,7 +44,7 @@ class Table:
 
 
 @dataclass(frozen=True, slots=True)
-class Listing:
+class SubmissionList:
     """The only part of an analysis that names submissions. Each row starts with one's id."""
 
     name: str
@@ -55,7 +55,7 @@ class Listing:
 
 
 @dataclass(frozen=True, slots=True)
-class Verdicts:
+class TestWording:
     """The words for each outcome of the test in the study's figure `test`."""
 
     test: str
@@ -65,26 +65,26 @@ class Verdicts:
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class StudyFinding:
     topic: str
     """Completes "Too few to tell ...", which is said when a figure in `text` has no value."""
     text: str
     """With the names of the study's figures as fields. It follows the verdict, if there is one."""
-    verdicts: Verdicts | None = None
+    verdicts: TestWording | None = None
     headline: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Result:
+class StudyResult:
     sample: dict[str, Cell]
     figures: dict[str, Cell]
-    findings: list[Finding]
-    tables: list[Table]
+    findings: list[StudyFinding]
+    tables: list[StudyTable]
     limits: str
     """What the study can't show."""
     at_acl: str = ""
     """What Gao et al. found at ACL 2018."""
-    listings: list[Listing] = field(default_factory=list)
+    listings: list[SubmissionList] = field(default_factory=list)
     quotes: bool = False
     """It holds words that authors or reviewers wrote."""
 
@@ -92,7 +92,7 @@ class Result:
         yield from self.figures.values()
         yield from (cell for table in self.tables for row in table.rows for cell in row)
 
-    def with_cells(self, change: Callable[[Cell], Cell]) -> "Result":
+    def with_cells(self, change: Callable[[Cell], Cell]) -> "StudyResult":
         return replace(
             self,
             sample={name: change(cell) for name, cell in self.sample.items()},
@@ -108,7 +108,7 @@ class Result:
 class Study:
     key: str
     title: str
-    result: Result | None = None
+    result: StudyResult | None = None
     lacks: str = ""
     """Why there is no result."""
     scope: str = ""

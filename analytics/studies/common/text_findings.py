@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from ....core.rebuttals import Critique, PointKind, Weakness
-from ....core.reports import Findings, Reason, Report
+from ....core.reports import Reason, Report, ReviewFindings
 from ....core.venue import Thread
 from ...triage.audit_flags import AUDIT_REASONS, checks_of
 from ...triage.standards import word_count
@@ -25,11 +25,11 @@ _MEASURES = (
 def measure_texts(reports: Iterable[Report]) -> pd.DataFrame:
     """One row for each review. The reports are read once, and none is kept."""
     rows = [
-        {"submission_id": report.dossier.id, "review_id": thread.id}
+        {"submission_id": report.paper.id, "review_id": thread.id}
         | _measures(report.findings[thread.id], thread.review.text)
         | _checks(report, thread)
         for report in reports
-        for thread in report.dossier.threads
+        for thread in report.paper.threads
     ]
     numbers = [*map(str, _MEASURES), *map(check_column, AUDIT_REASONS)]
     types = {"submission_id": str, "review_id": str} | dict.fromkeys(numbers, float)
@@ -48,9 +48,9 @@ def _checks(report: Report, thread: Thread) -> dict[str, bool]:
     return {check_column(reason): reason in found for reason in AUDIT_REASONS}
 
 
-def _measures(found: Findings, text: str) -> dict[str, object]:
+def _measures(found: ReviewFindings, text: str) -> dict[str, object]:
     row: dict[str, object] = {}
-    is_readable = found.reading is not None and found.reading.unreadable is None
+    is_readable = found.prediction is not None and found.prediction.unreadable is None
     if found.text_rating and is_readable:
         row |= {"text_rating": found.text_rating.expected, "flagged": found.text_rating.flagged}
         row["written_for"] = found.text_rating.written_for

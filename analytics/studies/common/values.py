@@ -65,7 +65,7 @@ class Share:
     hits: int
     total: int
     design_effect: float = 1.0
-    """By how much the likeness of one paper's reviews inflates the variance. 0: no interval."""
+    """By how much the similarity of one paper's reviews inflates the variance. 0: no interval."""
 
     def estimate(self) -> Estimate:
         """With Wilson's interval, which stays honest at 0% and 100%."""

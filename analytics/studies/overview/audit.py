@@ -2,24 +2,24 @@
 
 from ...triage.audit_flags import AUDIT_REASONS
 from ..common.estimation import count, count_submissions, sample, share
-from ..common.frames import NO_TEXTS, Cycle
-from ..common.results import Chart, Finding, Lacking, Result, Table
+from ..common.frames import NO_TEXTS, CycleFrames
+from ..common.results import Chart, MissingDataError, StudyFinding, StudyResult, StudyTable
 from ..common.text_findings import check_column
 from ..common.values import Cell
 
 
-def study(cycle: Cycle) -> Result:
+def study_audit(cycle: CycleFrames) -> StudyResult:
     columns = {reason: check_column(reason) for reason in AUDIT_REASONS}
     reviews = cycle.reviews.dropna(subset=list(columns.values()))
     if reviews.empty:
-        raise Lacking(NO_TEXTS)
+        raise MissingDataError(NO_TEXTS)
     reviews = reviews.assign(found=reviews[list(columns.values())].any(axis="columns"))
     counts = {reason: count(reviews, reviews[column] == 1) for reason, column in columns.items()}
     # In the checks' own order, since a ranking would tell something of the withheld counts.
     rows: list[list[Cell]] = [
         [reason.label, counts[reason], share(reviews, column)] for reason, column in columns.items()
     ]
-    return Result(
+    return StudyResult(
         sample=sample(reviews),
         figures={
             "found": count(reviews, reviews["found"]),
@@ -28,16 +28,16 @@ def study(cycle: Cycle) -> Result:
             **{str(reason): number for reason, number in counts.items()},
         },
         findings=[
-            Finding(
+            StudyFinding(
                 "how much the audit found",
                 "The audit found something worth a look in {found} of the reviews, on "
                 "{submissions} of the submissions.",
                 headline=True,
             ),
-            Finding("what share the audit marked", "That is {found_share} of all reviews."),
+            StudyFinding("what share the audit marked", "That is {found_share} of all reviews."),
         ],
         tables=[
-            Table(
+            StudyTable(
                 "audit",
                 "Reviews by what the audit found in them",
                 ["Finding", "Reviews", "Share"],

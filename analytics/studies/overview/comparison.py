@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..common.results import Analysis, Chart, Finding, Result, Study, Table
+from ..common.results import Analysis, Chart, Study, StudyFinding, StudyResult, StudyTable
 from ..common.values import Cell, Estimate
 from ..common.years import MEASURES, Measure, Year
 
@@ -17,7 +17,7 @@ _TOLD = {
 }
 
 
-def compared(analysis: Analysis, earlier: Sequence[Year]) -> Analysis:
+def with_earlier_years(analysis: Analysis, earlier: Sequence[Year]) -> Analysis:
     """With the comparison as its second study. `earlier` is in order, with the latest last."""
     if not earlier:
         return analysis
@@ -37,14 +37,16 @@ def _study(analysis: Analysis, earlier: Sequence[Year]) -> Study:
     figures: dict[str, Cell] = {"last": last.name}
     figures |= {"submissions": now.submissions, "submissions_last": last.submissions}
     text = "Submissions went from {submissions_last} at “{last}” to {submissions}."
-    findings = [Finding("how the venue's size changed", text, headline=True)]
+    findings = [StudyFinding("how the venue's size changed", text, headline=True)]
     for measure in measures:
         if (key := measure.figure) in _TOLD and measure in now.figures.keys() & last.figures.keys():
             figures |= {key: now.figures[measure], f"{key}_last": last.figures[measure]}
             text = f"{_TOLD[key].capitalize()} went from {{{key}_last}} to {{{key}}}."
-            findings.append(Finding(f"how {_TOLD[key]} changed", text))
-    side_by_side = Table("comparison", "Side by side", ["Figure", *(y.name for y in years)], rows)
-    result = Result(
+            findings.append(StudyFinding(f"how {_TOLD[key]} changed", text))
+    side_by_side = StudyTable(
+        "comparison", "Side by side", ["Figure", *(y.name for y in years)], rows
+    )
+    result = StudyResult(
         sample={},
         figures=figures,
         findings=findings,
@@ -67,9 +69,9 @@ def _untested(cell: Cell) -> Cell:
     return replace(cell, p=None) if isinstance(cell, Estimate) else cell
 
 
-def _trend(measure: Measure, years: Sequence[Year]) -> Table:
+def _trend(measure: Measure, years: Sequence[Year]) -> StudyTable:
     rows: list[list[Cell]] = [[y.name, y.figures[measure]] for y in years if measure in y.figures]
-    return Table(
+    return StudyTable(
         f"comparison_{measure.figure}",
         measure.label,
         ["Cycle", measure.label],

@@ -5,10 +5,10 @@ from datetime import timedelta
 import numpy as np
 import pandas as pd
 
-from ...cycle.paperwork import review_duties
+from ...cycle.paperwork import review_tasks
 from ..common.estimation import count, sample, share
-from ..common.frames import Cycle
-from ..common.results import Chart, Finding, Lacking, Result, Table
+from ..common.frames import CycleFrames
+from ..common.results import Chart, MissingDataError, StudyFinding, StudyResult, StudyTable
 from ..common.values import Cell, Count
 
 _DAYS_LATE = {
@@ -20,26 +20,26 @@ _DAYS_LATE = {
 }
 
 
-def study(cycle: Cycle) -> Result:
+def study_punctuality(cycle: CycleFrames) -> StudyResult:
     venue = cycle.venue
-    duties = [
-        (paper, dossier, duty, duty.due)
-        for paper, dossier in enumerate(venue.dossiers)
-        for duty in review_duties(dossier, venue.config)
-        if duty.due
+    tasks = [
+        (position, paper, task, task.due)
+        for position, paper in enumerate(venue.papers)
+        for task in review_tasks(paper, venue.config)
+        if task.due
     ]
-    if not duties:
-        raise Lacking(
+    if not tasks:
+        raise MissingDataError(
             "It needs the time by which reviews were due: give it under [deadlines] in the "
             "venue's TOML file, or as due times with --assignments."
         )
     late = [
-        (paper, d.id, hash((d.id, duty.review_id)), (duty.done_at - due) / timedelta(days=1))
-        for paper, d, duty, due in duties
-        if duty.done_at
+        (position, d.id, hash((d.id, task.review_id)), (task.done_at - due) / timedelta(days=1))
+        for position, d, task, due in tasks
+        if task.done_at
     ]
     if not late:
-        raise Lacking("It needs the times at which the reviews were first posted.")
+        raise MissingDataError("It needs the times at which the reviews were first posted.")
     reviews = pd.DataFrame(late, columns=["paper", "submission_id", "case", "days"])
     bands = pd.cut(reviews["days"], [-np.inf, *_DAYS_LATE.values()], labels=list(_DAYS_LATE))
     reviews = reviews.assign(on_time=reviews["days"] <= 0, within_week=reviews["days"] <= 7)
@@ -50,19 +50,19 @@ def study(cycle: Cycle) -> Result:
     figures: dict[str, Cell] = {name: share(reviews, name) for name in ("on_time", "within_week")}
     findings = [_ON_TIME, _WITHIN_A_WEEK]
     # Without assignments, a review that never came leaves no trace.
-    if any(dossier.assignments for dossier in venue.dossiers):
+    if any(paper.assignments for paper in venue.papers):
         figures["missing"] = Count.of(
             ("missing review", place)
-            for place, (_, dossier, duty, due) in enumerate(duties)
-            if dossier.is_active and not duty.is_done and due < venue.now
+            for place, (_, paper, task, due) in enumerate(tasks)
+            if paper.is_active and not task.is_done and due < venue.now
         )
         findings.append(_MISSING)
-    return Result(
+    return StudyResult(
         sample=sample(reviews),
         figures=figures,
         findings=findings,
         tables=[
-            Table(
+            StudyTable(
                 "punctuality",
                 "Reviews by how late they came",
                 ["Posted", "Reviews", "Share"],
@@ -77,15 +77,15 @@ def study(cycle: Cycle) -> Result:
     )
 
 
-_ON_TIME = Finding(
+_ON_TIME = StudyFinding(
     "how many reviews came on time",
     "Of the reviews that came in, {on_time} were on time.",
     headline=True,
 )
-_WITHIN_A_WEEK = Finding(
+_WITHIN_A_WEEK = StudyFinding(
     "how many came within a week", "A week after their due time, {within_week} were in."
 )
-_MISSING = Finding(
+_MISSING = StudyFinding(
     "how many reviews are missing",
     "Of those assigned and due, {missing} never came.",
     headline=True,

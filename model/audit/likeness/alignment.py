@@ -25,7 +25,7 @@ _LONGEST_REFERENCE = 400
 
 
 @dataclass(frozen=True, slots=True)
-class Sentence:
+class HashedSentence:
     span: Span
     words: set[int]
     """Only the longer ones, of which a sentence has about ten."""
@@ -33,10 +33,10 @@ class Sentence:
     keys: set[int]
 
 
-Pair = tuple[Sentence, Sentence]
+Pair = tuple[HashedSentence, HashedSentence]
 
 
-def prose_of(text: str, submission: Submission) -> list[Sentence]:
+def prose_of(text: str, submission: Submission) -> list[HashedSentence]:
     """The sentences that are neither references nor quoted from the paper's abstract."""
     lines = text[:LONGEST_TEXT].split("\n")
     text = "\n".join(" " * len(line) if _is_reference(line) else line for line in lines)
@@ -44,7 +44,7 @@ def prose_of(text: str, submission: Submission) -> list[Sentence]:
     hashes = Hashes([text[start:end] for start, end in spans])
     quotable = set(Hashes([f"{submission.title}.{submission.abstract}"]).runs()[0])
     return [
-        Sentence(span, set(words), runs, set(keys))
+        HashedSentence(span, set(words), runs, set(keys))
         for span, words, runs, keys in zip(
             spans, hashes.words(), hashes.runs(), hashes.keys(), strict=True
         )
@@ -52,7 +52,7 @@ def prose_of(text: str, submission: Submission) -> list[Sentence]:
     ]
 
 
-def align(ours: Sequence[Sentence], theirs: Sequence[Sentence]) -> Iterator[Pair]:
+def align(ours: Sequence[HashedSentence], theirs: Sequence[HashedSentence]) -> Iterator[Pair]:
     """Each of our sentences that stands in theirs, once, with its closest counterpart."""
     place_of = {run: place for place, sentence in enumerate(theirs) for run in sentence.runs}
     seen: set[tuple[int, ...]] = set()
@@ -68,7 +68,7 @@ def align(ours: Sequence[Sentence], theirs: Sequence[Sentence]) -> Iterator[Pair
             yield sentence, closest[0]
 
 
-def length(sentences: Iterable[Sentence]) -> int:
+def length(sentences: Iterable[HashedSentence]) -> int:
     return sum(len(sentence.words) for sentence in sentences)
 
 
@@ -76,7 +76,7 @@ def to_show(pairs: Sequence[Pair], their_text: str) -> tuple[SharedSentence, ...
     """The longest few, in the order of our text."""
     longest = sorted(pairs, key=lambda pair: -len(pair[0].words))[:_MOST_SHOWN]
     return tuple(
-        SharedSentence(span=own.span, twin_text=their_text[slice(*counterpart.span)])
+        SharedSentence(span=own.span, duplicate_text=their_text[slice(*counterpart.span)])
         for own, counterpart in sorted(longest, key=lambda pair: pair[0].span)
     )
 

@@ -1,42 +1,42 @@
 """Compares reviews with the rest of their venue: `copied`, `wrong_paper`, `meta_review_copied`.
 
-    index = index_venue(venue.dossiers, lexicon)
-    found = compare(venue.dossiers[:250], index, lexicon)
+    index = index_venue(venue.papers, lexicon)
+    found = compare(venue.papers[:250], index, lexicon)
 
-A live venue keeps its index in the store. When a dossier changes, its `keys_of` replace its old
+A live venue keeps its index in the store. When a paper changes, its `keys_of` replace its old
 ones, and it is compared again along with the submissions that `affected_by` names.
 """
 
 from collections.abc import Sequence
 
-from ....core.likeness import Likeness
-from ....core.venue import Dossier
+from ....core.likeness import Similarity
+from ....core.venue import Paper
 from ...rebuttal.scoring.lexicon import Lexicon
 from .copies import copies_affected, find_copies, sentence_keys
 from .index import Index, MemoryIndex
 from .meta_copies import find_meta_copies, meta_copies_affected, meta_keys
-from .terms import glossary_of
+from .terms import term_extractor_of
 from .wrong_paper import find_wrong_papers, topic_keys, wrong_papers_affected
 
 
-def keys_of(dossier: Dossier, lexicon: Lexicon) -> set[int]:
+def keys_of(paper: Paper, lexicon: Lexicon) -> set[int]:
     """The same in every process. Another lexicon, or a change to this code, needs a new index."""
-    return sentence_keys(dossier) | topic_keys(dossier, glossary_of(lexicon)) | meta_keys(dossier)
+    return sentence_keys(paper) | topic_keys(paper, term_extractor_of(lexicon)) | meta_keys(paper)
 
 
-def index_venue(dossiers: Sequence[Dossier], lexicon: Lexicon) -> MemoryIndex:
-    return MemoryIndex(dossiers, lambda dossier: keys_of(dossier, lexicon))
+def index_venue(papers: Sequence[Paper], lexicon: Lexicon) -> MemoryIndex:
+    return MemoryIndex(papers, lambda paper: keys_of(paper, lexicon))
 
 
-def compare(dossiers: Sequence[Dossier], index: Index, lexicon: Lexicon) -> dict[str, Likeness]:
-    """By id, for reviews and meta-reviews with a finding. `index` must hold these dossiers."""
-    keys = index.keys([dossier.id for dossier in dossiers])
-    twins = find_copies(dossiers, keys, index)
-    twins |= find_meta_copies(dossiers, index, glossary_of(lexicon))
-    wrong = find_wrong_papers(dossiers, keys, index, glossary_of(lexicon))
+def compare(papers: Sequence[Paper], index: Index, lexicon: Lexicon) -> dict[str, Similarity]:
+    """By id, for reviews and meta-reviews with a finding. `index` must hold these papers."""
+    keys = index.keys([paper.id for paper in papers])
+    duplicates = find_copies(papers, keys, index)
+    duplicates |= find_meta_copies(papers, index, term_extractor_of(lexicon))
+    wrong = find_wrong_papers(papers, keys, index, term_extractor_of(lexicon))
     return {
-        id: Likeness(twins=twins.get(id, ()), wrong_paper=wrong.get(id))
-        for id in sorted(twins.keys() | wrong.keys())
+        id: Similarity(duplicates=duplicates.get(id, ()), wrong_paper=wrong.get(id))
+        for id in sorted(duplicates.keys() | wrong.keys())
     }
 
 

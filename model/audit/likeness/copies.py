@@ -10,18 +10,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
-from ....core.likeness import Twin
+from ....core.likeness import Duplicate
 from ....core.records import Review, Submission
-from ....core.venue import Dossier
-from .alignment import Sentence, align, length, prose_of, to_show
+from ....core.venue import Paper
+from .alignment import HashedSentence, align, length, prose_of, to_show
 from .hashes import Hashes
-from .index import Holders, Index, Kind
+from .index import Holders, Index, KeyKind
 from .terms import summary_span
 
 _MOST_KEYS_A_REVIEW = 40
 
-_REVIEWED = Kind.FACT.key_of(b"reviewed")
-_CO_REVIEWS_OVERLAP = Kind.FACT.key_of(b"co-reviews overlap")
+_REVIEWED = KeyKind.FACT.key_of(b"reviewed")
+_CO_REVIEWS_OVERLAP = KeyKind.FACT.key_of(b"co-reviews overlap")
 
 # A sentence that more submissions hold is widespread, and then boilerplate. Small venues have
 # lower limits, which stop changing before `_MOST_HOLDERS` submissions are reviewed.
@@ -35,7 +35,7 @@ _LEAST_SHARE_OF_RUNS = 0.07
 _FEWEST_RUNS_PAST_THE_SUMMARY = 8
 _SHARE_OF_RUNS_OF_A_DUPLICATE = 0.5
 
-# What makes them twins. Only longer words are counted, of which a sentence has about ten.
+# What makes them duplicates. Only longer words are counted, of which a sentence has about ten.
 _LEAST_SHARE = 0.3
 _FEWEST_WORDS, _FEWEST_SENTENCES = 30, 4
 _WIDESPREAD_SHARE_OF_STOCK = 0.2
@@ -43,11 +43,11 @@ _SHARE_OF_A_STOCK_REVIEW = 0.3
 _FEWEST_WORDS_OF_STOCK = 80
 _NEARLY_ALL = 0.7
 
-_MOST_TWINS = 5
+_MOST_DUPLICATES = 5
 
 
-def sentence_keys(dossier: Dossier) -> set[int]:
-    by_review = _keys_by_review([t.review for t in dossier.threads if t.review.sections])
+def sentence_keys(paper: Paper) -> set[int]:
+    by_review = _keys_by_review([t.review for t in paper.threads if t.review.sections])
     keys = set().union(*by_review)
     if sum(map(len, by_review)) - len(keys) >= _FEWEST_SHARED_KEYS:
         keys.add(_CO_REVIEWS_OVERLAP)
@@ -55,43 +55,50 @@ def sentence_keys(dossier: Dossier) -> set[int]:
 
 
 def find_copies(
-    dossiers: Sequence[Dossier], keys: Mapping[str, Collection[int]], index: Index
-) -> dict[str, tuple[Twin, ...]]:
-    """By review id, for the reviews that have a twin. `keys` are those of `dossiers`."""
-    sentences = Kind.SENTENCE.among(chain.from_iterable(keys.values()))
+    papers: Sequence[Paper], keys: Mapping[str, Collection[int]], index: Index
+) -> dict[str, tuple[Duplicate, ...]]:
+    """By review id, for the reviews that have a duplicate. `keys` are those of `papers`."""
+    sentences = KeyKind.SENTENCE.among(chain.from_iterable(keys.values()))
     spread = _Spread(index.holders(sentences | {_REVIEWED}, _MOST_HOLDERS))
     # Most submissions are cleared by their keys, and need not be read again.
     panels = {
-        dossier.id: _Panel(dossier)
-        for dossier in dossiers
-        if (own := keys.get(dossier.id))
-        and (_CO_REVIEWS_OVERLAP in own or spread.sharers(own, dossier.id))
+        paper.id: _PaperReviews(paper)
+        for paper in papers
+        if (own := keys.get(paper.id))
+        and (_CO_REVIEWS_OVERLAP in own or spread.sharers(own, paper.id))
     }
-    papers = {
+    reviews_by_paper = {
         review: spread.sharers(review.keys, id)
         for id, panel in panels.items()
         for review in panel.reviews
     }
-    absent = set().union(*papers.values()) - panels.keys()
-    panels |= {id: _Panel(dossier) for id, dossier in index.dossiers(absent).items()}
+    absent = set().union(*reviews_by_paper.values()) - panels.keys()
+    panels |= {id: _PaperReviews(paper) for id, paper in index.papers(absent).items()}
     found = {}
-    for review, ids in papers.items():
+    for review, ids in reviews_by_paper.items():
         near = [panels[id] for id in (review.submission.id, *ids) if id in panels]
-        twins = [
-            twin
+        duplicates = [
+            duplicate
             for panel in near
             for other in panel.resembling(review, spread.boilerplate)
-            if _overlap_enough(review, other) and (twin := _as_twin(review, other, spread))
+            if _overlap_enough(review, other)
+            and (duplicate := _as_duplicate(review, other, spread))
         ]
-        if twins:
-            twins.sort(key=lambda twin: (not twin.on_same_paper, -twin.share, twin.review_id))
-            found[review.record.id] = tuple(twins[:_MOST_TWINS])
+        if duplicates:
+            duplicates.sort(
+                key=lambda duplicate: (
+                    not duplicate.on_same_paper,
+                    -duplicate.share,
+                    duplicate.review_id,
+                )
+            )
+            found[review.record.id] = tuple(duplicates[:_MOST_DUPLICATES])
     return found
 
 
 def copies_affected(before: set[int], after: set[int], index: Index) -> set[str]:
-    """The submissions whose twins may change with one that had and now has these keys."""
-    keys, changed = Kind.SENTENCE.among(before | after), before ^ after
+    """The submissions whose duplicates may change with one that had and now has these keys."""
+    keys, changed = KeyKind.SENTENCE.among(before | after), before ^ after
     holders = index.holders(keys | {_REVIEWED}, _MOST_HOLDERS)
     if _REVIEWED in changed and len(reviewed := holders.get(_REVIEWED, ())) < _MOST_HOLDERS:
         # In a venue this small, one more reviewed submission shifts what counts as boilerplate.
@@ -139,7 +146,7 @@ class _Spread:
 
 
 @dataclass(frozen=True, eq=False)
-class _Review:
+class _IndexedReview:
     record: Review
     submission: Submission
     keys: set[int]
@@ -152,23 +159,23 @@ class _Review:
         return {*before, *summary, *after}, {*before, *after}
 
     @cached_property
-    def prose(self) -> list[Sentence]:
+    def prose(self) -> list[HashedSentence]:
         return prose_of(self.record.text, self.submission)
 
 
-class _Panel:
+class _PaperReviews:
     """The reviews of one submission, with a small index of their own."""
 
-    def __init__(self, dossier: Dossier) -> None:
-        records = sorted((thread.review for thread in dossier.threads), key=lambda r: r.id)
+    def __init__(self, paper: Paper) -> None:
+        records = sorted((thread.review for thread in paper.threads), key=lambda r: r.id)
         self.reviews = [
-            _Review(record, dossier.submission, keys)
+            _IndexedReview(record, paper.submission, keys)
             for record, keys in zip(records, _keys_by_review(records), strict=True)
         ]
         self._by_id = {review.record.id: review for review in self.reviews}
         self._counts = Counter(chain.from_iterable(review.keys for review in self.reviews))
 
-    def resembling(self, review: _Review, boilerplate: set[int]) -> list[_Review]:
+    def resembling(self, review: _IndexedReview, boilerplate: set[int]) -> list[_IndexedReview]:
         # A review of this paper is itself one holder of each of its keys.
         own = int(review.record.id in self._by_id)
         keys = [key for key in review.keys - boilerplate if self._counts.get(key, 0) > own]
@@ -184,7 +191,7 @@ class _Panel:
         return holders
 
 
-def _overlap_enough(review: _Review, other: _Review) -> bool:
+def _overlap_enough(review: _IndexedReview, other: _IndexedReview) -> bool:
     """A quick test, which spares most pairs the splitting into sentences."""
     (ours, our_later), (theirs, their_later) = review.runs, other.runs
     shared = ours & theirs
@@ -199,7 +206,9 @@ def _overlap_enough(review: _Review, other: _Review) -> bool:
     )
 
 
-def _as_twin(review: _Review, other: _Review, spread: _Spread) -> Twin | None:
+def _as_duplicate(
+    review: _IndexedReview, other: _IndexedReview, spread: _Spread
+) -> Duplicate | None:
     """The answer is the same from either side, unless just one is made of stock phrases."""
     keys = review.keys & other.keys
     # Boilerplate that only one of them has stays in, or a third submission could change the answer.
@@ -220,7 +229,7 @@ def _as_twin(review: _Review, other: _Review, spread: _Spread) -> Twin | None:
     is_stock |= len(review.keys & spread.widespread) > _SHARE_OF_A_STOCK_REVIEW * len(review.keys)
     if is_stock and words < _FEWEST_WORDS_OF_STOCK and min(share, their_share) < _NEARLY_ALL:
         return None
-    return Twin(
+    return Duplicate(
         submission_id=other.submission.id,
         number=other.submission.number,
         title=other.submission.title,
@@ -233,7 +242,7 @@ def _as_twin(review: _Review, other: _Review, spread: _Spread) -> Twin | None:
     )
 
 
-def _share(part: Sequence[Sentence], whole: Sequence[Sentence]) -> float:
+def _share(part: Sequence[HashedSentence], whole: Sequence[HashedSentence]) -> float:
     """By sentences or by words, whichever is more."""
     return max(len(part) / len(whole), length(part) / length(whole))
 

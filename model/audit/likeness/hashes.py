@@ -10,16 +10,16 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from ....core.arrays import Integers
-from .index import Kind
+from .index import KeyKind
 from .terms import LONGEST_TEXT
 
 _RUN = 4
 _SHORTEST_WORD = 4
 
 # Every byte becomes a letter in lower case, or one of these.
-_SPACE, _STOP = 0, 1
+_SPACE, _STOP_BYTE = 0, 1
 _ANY_SCRIPT = bytes(
-    _STOP if byte in b".!?\n" else byte if byte > 127 or chr(byte).isalnum() else _SPACE
+    _STOP_BYTE if byte in b".!?\n" else byte if byte > 127 or chr(byte).isalnum() else _SPACE
     for byte in range(256)
 ).lower()
 # In Latin script the other bytes are mostly quotes and dashes, which pasting changes.
@@ -38,11 +38,11 @@ class Hashes:
     """
 
     def __init__(self, texts: Sequence[str]) -> None:
-        parts = [b"%c%b" % (_STOP, _plain(text)) for text in texts]
+        parts = [b"%c%b" % (_STOP_BYTE, _plain(text)) for text in texts]
         self._text_bounds = list(accumulate(map(len, parts), initial=0))
         data = b"".join([*parts, bytes(8)])
         codes = np.frombuffer(data, np.uint8)
-        is_letter = codes > _STOP
+        is_letter = codes > _STOP_BYTE
         edges = (is_letter[1:] != is_letter[:-1]).nonzero()[0] + 1
         lengths = edges[1::2] - edges[::2]
         longer = (lengths >= _SHORTEST_WORD).nonzero()[0]
@@ -57,7 +57,7 @@ class Hashes:
         for offset in range(_RUN):
             runs += mixed[offset : offset + len(runs)]
             runs *= _MIXER
-        sentences = (codes == _STOP).nonzero()[0].searchsorted(self._word_places)
+        sentences = (codes == _STOP_BYTE).nonzero()[0].searchsorted(self._word_places)
         firsts = (sentences[: len(runs)] == sentences[_RUN - 1 :]).nonzero()[0]
         self._runs = runs[firsts].view(np.int64)
         self._run_places, self._run_sentences = self._word_places[firsts], sentences[firsts]
@@ -74,7 +74,7 @@ class Hashes:
         is_first = np.ones(len(self._runs), bool)
         is_first[1:] = self._run_sentences[1:] != self._run_sentences[:-1]
         firsts = is_first.nonzero()[0]
-        least = np.minimum.reduceat(self._runs, firsts) & ~3 | Kind.SENTENCE.value
+        least = np.minimum.reduceat(self._runs, firsts) & ~3 | KeyKind.SENTENCE.value
         return self._by_text(least, self._run_places[firsts])
 
     def _by_text(self, values: Integers, places: Integers) -> list[list[int]]:

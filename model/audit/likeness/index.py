@@ -7,12 +7,12 @@ from typing import Protocol
 
 import numpy as np
 
-from ....core.venue import Dossier
+from ....core.venue import Paper
 
 Holders = Mapping[int, Sequence[str]]
 
 
-class Kind(IntEnum):
+class KeyKind(IntEnum):
     """What a key stands for. It takes the key's two lowest bits."""
 
     SENTENCE = 0
@@ -35,7 +35,7 @@ class Kind(IntEnum):
 
 
 class Index(Protocol):
-    """Holds the `keys_of` every dossier of one venue. Keys are signed 64-bit integers."""
+    """Holds the `keys_of` every paper of one venue. Keys are signed 64-bit integers."""
 
     def holders(self, keys: Collection[int], at_most: int) -> Holders:
         """The ids of the submissions with each key, in any order. Unheld keys may be left out.
@@ -46,18 +46,16 @@ class Index(Protocol):
     def keys(self, ids: Collection[str]) -> Mapping[str, Collection[int]]:
         """By submission id. Those without keys may be left out."""
 
-    def dossiers(self, ids: Collection[str]) -> Mapping[str, Dossier]:
+    def papers(self, ids: Collection[str]) -> Mapping[str, Paper]:
         """By submission id. Those that have gone are left out."""
 
 
 class MemoryIndex:
     """For a venue that is read whole."""
 
-    def __init__(
-        self, dossiers: Sequence[Dossier], keys_of: Callable[[Dossier], Iterable[int]]
-    ) -> None:
-        self._dossiers = {dossier.id: dossier for dossier in dossiers}
-        self._held = {d.id: np.fromiter(keys_of(d), np.int64) for d in dossiers}
+    def __init__(self, papers: Sequence[Paper], keys_of: Callable[[Paper], Iterable[int]]) -> None:
+        self._papers = {paper.id: paper for paper in papers}
+        self._held = {d.id: np.fromiter(keys_of(d), np.int64) for d in papers}
         keys = np.concatenate([np.empty(0, np.int64), *self._held.values()])
         ids = np.repeat(np.array(list(self._held), object), list(map(len, self._held.values())))
         order = np.argsort(keys)
@@ -78,5 +76,5 @@ class MemoryIndex:
     def keys(self, ids: Collection[str]) -> Mapping[str, Collection[int]]:
         return {id: self._held[id].tolist() for id in ids if id in self._held}
 
-    def dossiers(self, ids: Collection[str]) -> Mapping[str, Dossier]:
-        return {id: self._dossiers[id] for id in ids if id in self._dossiers}
+    def papers(self, ids: Collection[str]) -> Mapping[str, Paper]:
+        return {id: self._papers[id] for id in ids if id in self._papers}

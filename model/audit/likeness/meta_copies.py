@@ -7,17 +7,17 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain
 
-from ....core.likeness import Span, Twin
+from ....core.likeness import Duplicate, Span
 from ....core.records import Decision, MetaReview, Review
-from ....core.venue import Dossier
+from ....core.venue import Paper
 from ...patterns import LazyPattern
-from .alignment import Pair, Sentence, align, length, prose_of, to_show
+from .alignment import HashedSentence, Pair, align, length, prose_of, to_show
 from .hashes import Hashes
-from .index import Index, Kind
-from .terms import LONGEST_TEXT, Glossary, Term, summary_span
+from .index import Index, KeyKind
+from .terms import LONGEST_TEXT, Term, TermExtractor, summary_span
 
 # It keeps these keys apart from those of reviews' sentences, which are counted on their own.
-_SALT = Kind.FACT.key_of(b"meta-review")
+_SALT = KeyKind.FACT.key_of(b"meta-review")
 _MOST_KEYS = 40
 _MOST_PASTES = 4
 """A sentence in more meta-reviews than this is boilerplate."""
@@ -29,7 +29,7 @@ _FEWEST_WORDS_OF_A_SOURCE = 10
 # Of uncommon terms: in what a review shares, and of a paper's own in what a meta-review shares.
 _FEWEST_TERMS_OF_A_REVIEW, _FEWEST_TERMS = 5, 3
 _LEAST_WEIGHT_OF_A_TERM = 1.0
-_MOST_TWINS = 3
+_MOST_DUPLICATES = 3
 
 # The lexicon finds these words uncommon, yet they would fit any paper.
 _SHOP_TALK = """
@@ -59,47 +59,47 @@ _CREDITS_THE_REST = LazyPattern(
 _NAMES_A_REVIEWER = LazyPattern(rf"\b{_REVIEWER}\b", re.IGNORECASE)
 
 
-def meta_keys(dossier: Dossier) -> set[int]:
-    if (note := dossier.summing_up) is None:
+def meta_keys(paper: Paper) -> set[int]:
+    if (note := paper.summing_up) is None:
         return set()
     return set(sorted(set(map(_salted, Hashes([note.text]).keys()[0])))[:_MOST_KEYS])
 
 
 def find_meta_copies(
-    dossiers: Sequence[Dossier], index: Index, glossary: Glossary
-) -> dict[str, tuple[Twin, ...]]:
-    """By the id of a dossier's `summing_up`, for those that have a twin."""
-    keys = {dossier.id: meta_keys(dossier) for dossier in dossiers}
+    papers: Sequence[Paper], index: Index, glossary: TermExtractor
+) -> dict[str, tuple[Duplicate, ...]]:
+    """By the id of a paper's `summing_up`, for those that have a duplicate."""
+    keys = {paper.id: meta_keys(paper) for paper in papers}
     holders = index.holders(set().union(*keys.values()), _MOST_PASTES + 1)
     boilerplate = {key for key, ids in holders.items() if len(ids) > _MOST_PASTES}
     sharers = {id: _sharers(own - boilerplate, holders) - {id} for id, own in keys.items()}
-    others = index.dossiers(set().union(*sharers.values()))
+    others = index.papers(set().union(*sharers.values()))
     found = {}
-    for dossier in dossiers:
-        if (note := dossier.summing_up) is None or not keys[dossier.id]:
+    for paper in papers:
+        if (note := paper.summing_up) is None or not keys[paper.id]:
             continue
         # Only its own keys count, so that the answer doesn't depend on what is compared with it.
-        stock = boilerplate & keys[dossier.id]
-        sentences = prose_of(note.text, dossier.submission)
+        stock = boilerplate & keys[paper.id]
+        sentences = prose_of(note.text, paper.submission)
         own = [one for one in sentences if stock.isdisjoint(map(_salted, one.keys))]
-        near = [others[id] for id in sorted(sharers[dossier.id]) if id in others]
-        twins = [
-            *_in_reviews(dossier, note.text, own, glossary),
-            *_in_meta_reviews(dossier, note.text, own, near, glossary),
+        near = [others[id] for id in sorted(sharers[paper.id]) if id in others]
+        duplicates = [
+            *_in_reviews(paper, note.text, own, glossary),
+            *_in_meta_reviews(paper, note.text, own, near, glossary),
         ]
-        if twins:
-            found[note.id] = tuple(twins)
+        if duplicates:
+            found[note.id] = tuple(duplicates)
     return found
 
 
 def meta_copies_affected(before: set[int], after: set[int], index: Index) -> set[str]:
     """Those that share a sentence which is no boilerplate, or has just become that."""
-    holders = index.holders(Kind.FACT.among(before | after), _MOST_PASTES + 2)
+    holders = index.holders(KeyKind.FACT.among(before | after), _MOST_PASTES + 2)
     return {id for ids in holders.values() if len(ids) <= _MOST_PASTES + 1 for id in ids}
 
 
 def _salted(key: int) -> int:
-    return Kind.FACT.key(key ^ _SALT)
+    return KeyKind.FACT.key(key ^ _SALT)
 
 
 def _sharers(keys: Collection[int], holders: Mapping[int, Sequence[str]]) -> set[str]:
@@ -107,35 +107,37 @@ def _sharers(keys: Collection[int], holders: Mapping[int, Sequence[str]]) -> set
 
 
 def _in_reviews(
-    dossier: Dossier, text: str, own: Sequence[Sentence], glossary: Glossary
-) -> list[Twin]:
+    paper: Paper, text: str, own: Sequence[HashedSentence], glossary: TermExtractor
+) -> list[Duplicate]:
     """A patchwork of several reviews counts as a whole."""
-    reviews = [thread.review for thread in dossier.threads]
+    reviews = [thread.review for thread in paper.threads]
     runs = set(chain.from_iterable(Hashes([review.text for review in reviews]).runs()))
     echoed = [one for one in own if not runs.isdisjoint(one.runs)]
     if not _is_most(echoed, own):
         return []
     quoted = list(_quotations(text))
     left = [one for one in echoed if not _is_credited(one, text, quoted)]
-    sources = [(r, list(align(left, prose_of(r.text, dossier.submission)))) for r in reviews]
+    sources = [(r, list(align(left, prose_of(r.text, paper.submission)))) for r in reviews]
     sources = [(review, pairs) for review, pairs in sources if _is_a_source(pairs)]
     shared = list({ours.span: ours for _, pairs in sources for ours, _ in pairs}.values())
     if not _is_most(shared, own) or _borrows_only_a_summary(sources, shared, own):
         return []
     if len(_terms(text, shared, glossary)) < _FEWEST_TERMS_OF_A_REVIEW:
         return []
-    twins = (_twin(dossier, review, pairs, own, on_same_paper=True) for review, pairs in sources)
-    return sorted(twins, key=lambda twin: -twin.share)[:_MOST_TWINS]
+    duplicates = (
+        _duplicate(paper, review, pairs, own, on_same_paper=True) for review, pairs in sources
+    )
+    return sorted(duplicates, key=lambda duplicate: -duplicate.share)[:_MOST_DUPLICATES]
 
 
 def _in_meta_reviews(
-    dossier: Dossier,
+    paper: Paper,
     text: str,
-    own: Sequence[Sentence],
-    near: Sequence[Dossier],
-    glossary: Glossary,
-) -> list[Twin]:
-    twins = []
+    own: Sequence[HashedSentence],
+    near: Sequence[Paper],
+    glossary: TermExtractor,
+) -> list[Duplicate]:
+    duplicates = []
     for other in near:
         if (note := other.summing_up) is None:
             continue
@@ -145,19 +147,19 @@ def _in_meta_reviews(
             continue
         # What an area chair fills into their template for each paper is on one side only.
         theirs = _terms(note.text, [counterpart for _, counterpart in pairs], glossary)
-        if _is_about([dossier, other], _terms(text, shared, glossary) & theirs, glossary):
-            twins.append(_twin(other, note, pairs, own, on_same_paper=False))
-    return sorted(twins, key=lambda twin: -twin.share)[:_MOST_TWINS]
+        if _is_about([paper, other], _terms(text, shared, glossary) & theirs, glossary):
+            duplicates.append(_duplicate(other, note, pairs, own, on_same_paper=False))
+    return sorted(duplicates, key=lambda duplicate: -duplicate.share)[:_MOST_DUPLICATES]
 
 
-def _is_most(part: Sequence[Sentence], whole: Sequence[Sentence]) -> bool:
+def _is_most(part: Sequence[HashedSentence], whole: Sequence[HashedSentence]) -> bool:
     return length(part) >= max(_FEWEST_WORDS, _LEAST_SHARE * length(whole))
 
 
 def _borrows_only_a_summary(
     sources: Sequence[tuple[Review, list[Pair]]],
-    shared: Sequence[Sentence],
-    own: Sequence[Sentence],
+    shared: Sequence[HashedSentence],
+    own: Sequence[HashedSentence],
 ) -> bool:
     """Many area chairs take a reviewer's account of the paper, and judge in their own words."""
     if length(shared) >= _NEARLY_ALL * length(own):
@@ -180,36 +182,36 @@ def _quotations(text: str) -> Iterator[Span]:
         yield credit.start(), len(text)
 
 
-def _is_credited(sentence: Sentence, text: str, quoted: Sequence[Span]) -> bool:
+def _is_credited(sentence: HashedSentence, text: str, quoted: Sequence[Span]) -> bool:
     middle = sum(sentence.span) // 2
     is_quoted = any(start <= middle < end for start, end in quoted)
     return is_quoted or _NAMES_A_REVIEWER.search(text, *sentence.span) is not None
 
 
-def _terms(text: str, sentences: Sequence[Sentence], glossary: Glossary) -> set[Term]:
+def _terms(text: str, sentences: Sequence[HashedSentence], glossary: TermExtractor) -> set[Term]:
     terms = glossary.read(" ".join(text[slice(*one.span)] for one in sentences)).distinct
     terms -= glossary.read(_SHOP_TALK).distinct
     return {term for term in terms if glossary.weight(term) >= _LEAST_WEIGHT_OF_A_TERM}
 
 
-def _is_about(papers: Sequence[Dossier], terms: set[Term], glossary: Glossary) -> bool:
+def _is_about(papers: Sequence[Paper], terms: set[Term], glossary: TermExtractor) -> bool:
     return any(len(terms & _topic(paper, glossary)) >= _FEWEST_TERMS for paper in papers)
 
 
-def _topic(dossier: Dossier, glossary: Glossary) -> set[Term]:
-    paper, reviews = dossier.submission, (thread.review for thread in dossier.threads)
+def _topic(paper: Paper, glossary: TermExtractor) -> set[Term]:
+    submission, reviews = paper.submission, (thread.review for thread in paper.threads)
     summaries = (one.text[slice(*summary_span(one))] for one in reviews)
-    return glossary.read(" ".join([paper.title, paper.abstract, *summaries])).distinct
+    return glossary.read(" ".join([submission.title, submission.abstract, *summaries])).distinct
 
 
-def _twin(
-    home: Dossier,
+def _duplicate(
+    home: Paper,
     note: Review | MetaReview | Decision,
     pairs: Sequence[Pair],
-    own: Sequence[Sentence],
+    own: Sequence[HashedSentence],
     on_same_paper: bool,
-) -> Twin:
-    return Twin(
+) -> Duplicate:
+    return Duplicate(
         submission_id=home.id,
         number=home.submission.number,
         title=home.submission.title,

@@ -20,7 +20,7 @@ _SUMMARY_HEADING = re.compile(r"summar|synopsis|what is (?:this|the) paper about
 _SHORTEST_SUMMARY = 120
 _SHORTEST_OPENING = 400
 _LONGEST_SUMMARY = 1200
-_STOP = re.compile(r"[.!?](?=\s)|\n")
+_SENTENCE_END = re.compile(r"[.!?](?=\s)|\n")
 
 _LETTERS_AND_DIGITS = bytes(
     ord(chr(byte).lower() if byte < 128 and chr(byte).isalnum() else " ") for byte in range(256)
@@ -47,7 +47,9 @@ def summary_span(review: Review) -> Span:
 def _end_of_sentences(text: str, limit: int) -> int:
     if len(text) <= limit:
         return len(text.rstrip())
-    return max((stop.end() for stop in _STOP.finditer(text, limit // 2, limit)), default=limit)
+    return max(
+        (stop.end() for stop in _SENTENCE_END.finditer(text, limit // 2, limit)), default=limit
+    )
 
 
 class Terms:
@@ -80,12 +82,12 @@ class _Stems(dict[bytes, Term]):
         return word.removesuffix(b"s") if len(word) > 2 and word[:1].isalpha() else b""
 
 
-class _Weights(dict[Term, float]):
+class _TermWeights(dict[Term, float]):
     def __missing__(self, term: Term) -> float:
         return _RAREST - _COMMON
 
 
-class Glossary:
+class TermExtractor:
     """Turns words into terms and weighs them. It learns nothing from the venue."""
 
     def __init__(self, lexicon: Lexicon) -> None:
@@ -94,7 +96,7 @@ class Glossary:
         frequency: dict[Term, float] = defaultdict(float)
         for stem, rarity in zip(stems, lexicon.rarity.tolist(), strict=False):
             frequency[stem] += math.exp(-rarity)
-        self._weights = _Weights(
+        self._weights = _TermWeights(
             (stem, min(rarity, _RAREST) - _COMMON)
             for stem, share in frequency.items()
             if (rarity := -math.log(share)) > _COMMON and len(stem) > 1 and not stem.isdigit()
@@ -118,8 +120,8 @@ class Glossary:
 
 
 @lru_cache(maxsize=2)
-def glossary_of(lexicon: Lexicon) -> Glossary:
-    return Glossary(lexicon)
+def term_extractor_of(lexicon: Lexicon) -> TermExtractor:
+    return TermExtractor(lexicon)
 
 
 def _stem(word: bytes) -> Term:

@@ -16,16 +16,16 @@ from operator import attrgetter, mul
 from textwrap import shorten
 from typing import NamedTuple, TypeVar
 
-from ....core.likeness import Match, WrongPaper
+from ....core.likeness import MatchingPaper, WrongPaper
 from ....core.records import Review
-from ....core.venue import Dossier
-from .index import Index, Kind
-from .terms import Glossary, Term, Terms, summary_span
+from ....core.venue import Paper
+from .index import Index, KeyKind
+from .terms import Term, TermExtractor, Terms, summary_span
 
 Item = TypeVar("Item")
 
 
-class Signs(NamedTuple):
+class TopicOverlap(NamedTuple):
     """How a review stands to a paper. Amounts of terms are weighted by their rarity."""
 
     core_named: float
@@ -47,7 +47,7 @@ class Signs(NamedTuple):
 
 
 # Fitted to planted swaps by `benchmarks/audit_likeness.py --fit`.
-_WEIGHTS = Signs(
+_WEIGHTS = TopicOverlap(
     core_named=-1.42,
     pairs_named=-0.94,
     title_named=-1.87,
@@ -99,34 +99,36 @@ _INTRODUCTION_REACH = 90
 _LEAST_NAME_WEIGHT = 4.5
 
 
-def topic_keys(dossier: Dossier, glossary: Glossary) -> set[int]:
-    paper = Paper(dossier, glossary)
-    keys = {Kind.TOPIC.key_of(topic) for topic in paper.topics()}
-    for reading, _ in paper.doubted:
-        keys |= paper.stray_keys(reading)
+def topic_keys(paper: Paper, glossary: TermExtractor) -> set[int]:
+    subject = PaperTopic(paper, glossary)
+    keys = {KeyKind.TOPIC.key_of(topic) for topic in subject.topics()}
+    for review_terms, _ in subject.doubted:
+        keys |= subject.stray_keys(review_terms)
     return keys
 
 
 def find_wrong_papers(
-    dossiers: Sequence[Dossier],
+    papers: Sequence[Paper],
     keys: Mapping[str, Collection[int]],
     index: Index,
-    glossary: Glossary,
+    glossary: TermExtractor,
 ) -> dict[str, WrongPaper]:
     """By review id, for the reviews that seem to be about another paper."""
     # Indexing has cleared most submissions already, and they need not be read again.
-    papers = [Paper(d, glossary) for d in dossiers if Kind.STRAY_TOPIC.among(keys.get(d.id, ()))]
+    topics = [
+        PaperTopic(d, glossary) for d in papers if KeyKind.STRAY_TOPIC.among(keys.get(d.id, ()))
+    ]
     doubts = [
-        _Doubt(paper, reading, odds, _as(Kind.TOPIC, paper.stray_keys(reading)))
-        for paper in papers
-        for reading, odds in paper.doubted
+        _Suspect(topic, review_terms, odds, _as(KeyKind.TOPIC, topic.stray_keys(review_terms)))
+        for topic in topics
+        for review_terms, odds in topic.doubted
     ]
     holders = index.holders(set().union(*(doubt.keys for doubt in doubts)), _MOST_HOLDERS)
     candidates = [doubt.candidates(holders) for doubt in doubts]
-    others = index.dossiers(set().union(*candidates))
-    read = {id: Paper(dossier, glossary) for id, dossier in others.items()}
+    others = index.papers(set().union(*candidates))
+    read = {id: PaperTopic(paper, glossary) for id, paper in others.items()}
     return {
-        doubt.reading.review.id: finding
+        doubt.review_terms.review.id: finding
         for doubt, ids in zip(doubts, candidates, strict=True)
         if (finding := doubt.settle([read[id] for id in ids if id in read]))
     }
@@ -134,27 +136,27 @@ def find_wrong_papers(
 
 def wrong_papers_affected(before: set[int], after: set[int], index: Index) -> set[str]:
     """The submissions with a review that may seem to be about one that had or has these keys."""
-    topics = Kind.TOPIC.among(before | after)
+    topics = KeyKind.TOPIC.among(before | after)
     changed = topics & (before ^ after)
     counts = index.holders(changed, _MOST_HOLDERS + 1)
     at_limit = {
         key for key in changed if len(counts.get(key, ())) + (key not in after) == _MOST_HOLDERS
     }
-    strays = index.holders(_as(Kind.STRAY_TOPIC, topics), _MOST_STRAYS)
+    strays = index.holders(_as(KeyKind.STRAY_TOPIC, topics), _MOST_STRAYS)
     shared = Counter(chain.from_iterable(strays.values()))
     return {id for id, count in shared.items() if count >= _FEWEST_SHARED_TOPICS}.union(
-        *(strays.get(key, ()) for key in _as(Kind.STRAY_TOPIC, at_limit))
+        *(strays.get(key, ()) for key in _as(KeyKind.STRAY_TOPIC, at_limit))
     )
 
 
-def _as(kind: Kind, keys: set[int]) -> set[int]:
+def _as(kind: KeyKind, keys: set[int]) -> set[int]:
     return set(map(kind.key, keys))
 
 
-class Reading:
+class ReviewTerms:
     """A review's terms."""
 
-    def __init__(self, review: Review, glossary: Glossary) -> None:
+    def __init__(self, review: Review, glossary: TermExtractor) -> None:
         self.review, self._glossary = review, glossary
         self.span = summary_span(review)
         self.summary_text = review.text[slice(*self.span)]
@@ -188,58 +190,76 @@ class Reading:
             if glossary.weight(term) >= _LEAST_NAME_WEIGHT
         }
 
-    def repeats(self, other: "Reading") -> bool:
+    def repeats(self, other: "ReviewTerms") -> bool:
         ours, theirs = self.summary.distinct, other.summary.distinct
         return len(ours & theirs) > _SAME_SUMMARY * len(ours | theirs)
 
 
-class Paper:
+class PaperTopic:
     """What a submission is about, by its own account and its reviewers'."""
 
-    def __init__(self, dossier: Dossier, glossary: Glossary) -> None:
-        self.dossier, self._glossary = dossier, glossary
-        submission = dossier.submission
+    def __init__(self, paper: Paper, glossary: TermExtractor) -> None:
+        self.paper, self._glossary = paper, glossary
+        submission = paper.submission
         self._title = glossary.read(submission.title)
         # The common word between them keeps the title's last term from pairing with the next.
         self._abstract = glossary.read(f"{submission.title} and {submission.abstract}")
         reviews = sorted(
-            (t.review for t in dossier.threads if t.review.sections), key=attrgetter("id")
+            (t.review for t in paper.threads if t.review.sections), key=attrgetter("id")
         )
-        self.readings = [Reading(review, glossary) for review in reviews]
-        self._accounts = [self._abstract, *(reading.summary for reading in self.readings)]
+        self.review_terms_by_id = [ReviewTerms(review, glossary) for review in reviews]
+        self._accounts = [
+            self._abstract,
+            *(review_terms.summary for review_terms in self.review_terms_by_id),
+        ]
         # One review of another paper adds nothing here, since two accounts must agree.
         self._echoes = _after_the_first([terms.distinct for terms in self._accounts])
 
     @cached_property
-    def doubted(self) -> list[tuple[Reading, float]]:
+    def doubted(self) -> list[tuple[ReviewTerms, float]]:
         """The reviews that may be about another paper, each with its log odds."""
         total, agreed, found = self._glossary.total, set(self._echoes), []
-        for reading in self.readings:
-            if total(reading.summary.distinct & agreed) < _CLEARLY_ECHOED * reading.summary_size:
-                signs = self.signs(reading, self.co_reviews(reading))
+        for review_terms in self.review_terms_by_id:
+            if (
+                total(review_terms.summary.distinct & agreed)
+                < _CLEARLY_ECHOED * review_terms.summary_size
+            ):
+                signs = self.signs(review_terms, self.co_reviews(review_terms))
                 if signs and (odds := _log_odds(signs)) > _SOME_DOUBT:
-                    found.append((reading, odds))
+                    found.append((review_terms, odds))
         return found
 
-    def odds_against(self, stranger: Reading) -> float:
+    def odds_against(self, stranger: ReviewTerms) -> float:
         """The log odds that another paper's review is not about this one."""
         # A copy of that review on this paper would make any paper fit.
-        others = [reading for reading in self.co_reviews(stranger) if not reading.repeats(stranger)]
+        others = [
+            review_terms
+            for review_terms in self.co_reviews(stranger)
+            if not review_terms.repeats(stranger)
+        ]
         signs = self.signs(stranger, others)
         return _log_odds(signs) if signs else math.inf
 
-    def co_reviews(self, reading: Reading) -> list[Reading]:
-        return list(islice((r for r in self.readings if r is not reading), _MOST_CO_REVIEWS))
+    def co_reviews(self, review_terms: ReviewTerms) -> list[ReviewTerms]:
+        return list(
+            islice((r for r in self.review_terms_by_id if r is not review_terms), _MOST_CO_REVIEWS)
+        )
 
-    def signs(self, reading: Reading, co_reviews: Sequence[Reading]) -> Signs | None:
+    def signs(
+        self, review_terms: ReviewTerms, co_reviews: Sequence[ReviewTerms]
+    ) -> TopicOverlap | None:
         """None where there is too little to go by."""
         total, weight = self._glossary.total, self._glossary.weight
-        summary, whole, title = reading.summary.distinct, reading.whole, self._title.distinct
+        summary, whole, title = (
+            review_terms.summary.distinct,
+            review_terms.whole,
+            self._title.distinct,
+        )
         accounts = [self._abstract, *(other.summary for other in co_reviews)]
         texts = [self._abstract.distinct, *(other.whole.distinct for other in co_reviews)]
         summed_up = set().union(*(terms.distinct for terms in accounts))
         said = summed_up.union(*texts)
-        if not reading.can_be_judged or (paper_size := total(said)) < _LEAST_PAPER:
+        if not review_terms.can_be_judged or (paper_size := total(said)) < _LEAST_PAPER:
             return None
         # Each mention of a term after its first counts, so this list repeats what matters most.
         core = [*title, *title, *self._abstract.repeated]
@@ -252,17 +272,17 @@ class Paper:
         )
         # The small constants keep a share of very little from being extreme.
         core_share = (total(filter(whole.distinct.__contains__, core)) + 1) / (total(core) + 10)
-        return Signs(
+        return TopicOverlap(
             core_named=math.log(core_share + 0.02),
             pairs_named=math.log(
                 (len(pairs.intersection(pairwise(whole.in_order))) + 0.5) / (len(pairs) + 3)
             ),
             title_named=(total(title & whole.distinct) + 1) / (total(title) + 2),
-            summary_echoed=total(summary & summed_up) / reading.summary_size,
+            summary_echoed=total(summary & summed_up) / review_terms.summary_size,
             review_echoed=total(whole.distinct & said) / (total(whole.distinct) + 1),
             foreign_theme=math.log(max(theme, 0) + 5),
-            foreign_name=float(not reading.introduced_names.isdisjoint(foreign)),
-            summary_size=math.log(reading.summary_size),
+            foreign_name=float(not review_terms.introduced_names.isdisjoint(foreign)),
+            summary_size=math.log(review_terms.summary_size),
             paper_size=math.log(paper_size),
         )
 
@@ -273,12 +293,12 @@ class Paper:
         pairs = Counter(_after_the_first([terms.pairs for terms in accounts]))
         return self._weightiest(mentions, pairs, _TOPICS)
 
-    def stray_keys(self, reading: Reading) -> set[int]:
+    def stray_keys(self, review_terms: ReviewTerms) -> set[int]:
         """They are indexed too, so that a change to the paper it is about finds this review."""
-        counts = reading.whole.counts
-        terms = {term: min(counts[term], _MOST_REPEATS) for term in reading.summary.distinct}
-        pairs = {pair: min(terms[pair[0]], terms[pair[1]]) for pair in reading.summary.pairs}
-        return set(map(Kind.STRAY_TOPIC.key_of, self._weightiest(terms, pairs, _STRAY_TOPICS)))
+        counts = review_terms.whole.counts
+        terms = {term: min(counts[term], _MOST_REPEATS) for term in review_terms.summary.distinct}
+        pairs = {pair: min(terms[pair[0]], terms[pair[1]]) for pair in review_terms.summary.pairs}
+        return set(map(KeyKind.STRAY_TOPIC.key_of, self._weightiest(terms, pairs, _STRAY_TOPICS)))
 
     def _weightiest(
         self, terms: Mapping[Term, int], pairs: Mapping[tuple[Term, Term], int], most: int
@@ -291,9 +311,9 @@ class Paper:
 
 
 @dataclass(frozen=True, slots=True)
-class _Doubt:
-    paper: Paper
-    reading: Reading
+class _Suspect:
+    paper: PaperTopic
+    review_terms: ReviewTerms
     odds: float
     keys: set[int]
     """Those that the paper it is about would hold."""
@@ -301,32 +321,32 @@ class _Doubt:
     def candidates(self, holders: Mapping[int, Sequence[str]]) -> list[str]:
         found = (holders.get(key, ()) for key in self.keys)
         votes = Counter(chain.from_iterable(ids for ids in found if len(ids) < _MOST_HOLDERS))
-        del votes[self.paper.dossier.id]
+        del votes[self.paper.paper.id]
         fewest = max(_FEWEST_SHARED_TOPICS, max(votes.values(), default=0) - 1)
         often = [id for id, count in votes.items() if count >= fewest]
         return sorted(often, key=lambda id: (-votes[id], id))[:_MOST_COMPARED]
 
-    def settle(self, candidates: Sequence[Paper]) -> WrongPaper | None:
-        match = next((_as_match(other.dossier) for other in candidates if self._fits(other)), None)
+    def settle(self, candidates: Sequence[PaperTopic]) -> WrongPaper | None:
+        match = next((_as_match(other.paper) for other in candidates if self._fits(other)), None)
         # An opinion in the place of a summary often names nothing of its paper, and is no fault.
-        is_opinion = _FIRST_PERSON.search(self.reading.summary_text) is not None
+        is_opinion = _FIRST_PERSON.search(self.review_terms.summary_text) is not None
         is_grave = self.odds > _GRAVE_DOUBT and not is_opinion
         if not (is_grave or match):
             return None
-        return WrongPaper(summary=self.reading.span, match=match, rests_on_match=not is_grave)
+        return WrongPaper(summary=self.review_terms.span, match=match, rests_on_match=not is_grave)
 
-    def _fits(self, other: Paper) -> bool:
-        odds_there = other.odds_against(self.reading)
+    def _fits(self, other: PaperTopic) -> bool:
+        odds_there = other.odds_against(self.review_terms)
         gap = self.odds - odds_there
         if odds_there > _PLAIN_FIT or gap < _GAP_OF_A_SWAP:
             return False
         return gap > _PLAIN_GAP or any(
-            odds - self.paper.odds_against(reading) > _GAP_OF_A_SWAP
-            for reading, odds in other.doubted[:_MOST_CO_REVIEWS]
+            odds - self.paper.odds_against(review_terms) > _GAP_OF_A_SWAP
+            for review_terms, odds in other.doubted[:_MOST_CO_REVIEWS]
         )
 
 
-def _log_odds(signs: Signs) -> float:
+def _log_odds(signs: TopicOverlap) -> float:
     return _INTERCEPT + math.fsum(map(mul, _WEIGHTS, signs))
 
 
@@ -340,9 +360,9 @@ def _after_the_first(sets: Sequence[set[Item]]) -> list[Item]:
     return again
 
 
-def _as_match(dossier: Dossier) -> Match:
-    submission = dossier.submission
-    return Match(
+def _as_match(paper: Paper) -> MatchingPaper:
+    submission = paper.submission
+    return MatchingPaper(
         submission_id=submission.id,
         number=submission.number,
         title=submission.title,

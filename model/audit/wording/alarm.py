@@ -8,14 +8,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from ....core.records import Submission
-from ....core.remarks import Breach, Remark, RemarkKind
+from ....core.remarks import AuditCheck, AuditFinding, ViolationKind
 from ...patterns import LazyPattern
 from .passages import Cues, Passage, Sentence, any_of, is_about, phrase
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Rule:
-    breach: Breach
+class _ViolationRule:
+    breach: ViolationKind
     cues: Cues
     accusation: LazyPattern
     mention: LazyPattern
@@ -54,8 +54,8 @@ _EXCEEDS = any_of(
 )
 _PAGE_LIMIT = "(page (limit|restriction)s?|limit of # pages|# pages? (limit*|maximum|allowed))"
 _UNLIKE = "(than|compared (to|with)|(in|not )consistent with|differ* from)"
-_FORMAT = _Rule(
-    breach=Breach.FORMAT,
+_FORMAT = _ViolationRule(
+    breach=ViolationKind.FORMAT,
     cues=Cues(
         """template, margins, spacing, style, format, length limit, page limit, pages, page margin,
         page restr, page rule, page size, page layout, page long, page max, text width"""
@@ -122,8 +122,8 @@ _SUBMITTED = any_of(
     f"""{_PAPER}, code, repos?, repositor*, readme, links?, url, github, website, supplement*,
     acknowledge?ments?"""
 )
-_ANONYMITY = _Rule(
-    breach=Breach.ANONYMITY,
+_ANONYMITY = _ViolationRule(
+    breach=ViolationKind.ANONYMITY,
     cues=Cues(
         """anonym, deanonym, unanonym, nonanonym, blind, identit, identifying info, affiliation,
         names., author name, author s name, who the authors, acknowledgment, acknowledgement"""
@@ -172,8 +172,8 @@ _PROSE = any_of(
 )
 _SOURCE = any_of("citedwork, papers?, works?, article, publication, wikipedia, arxiv, blog, thesis")
 _WORD_FOR_WORD = "(verbatim|word (for|by|to) word)"
-_PLAGIARISM = _Rule(
-    breach=Breach.PLAGIARISM,
+_PLAGIARISM = _ViolationRule(
+    breach=ViolationKind.PLAGIARISM,
     cues=Cues(
         """plagiari, copied, copy, copies, verbatim, word for, word by, word to, identical,
         textual overlap, text overlap"""
@@ -211,8 +211,8 @@ _OTHER_SUBMISSION = (
     f"|(reviewing|reviewed|assigned) another ~2 {_PAPER})"
 )
 _HAS_BEEN = "(has|was|is|(appears|seems) to (be|have))"
-_DUAL_SUBMISSION = _Rule(
-    breach=Breach.DUAL_SUBMISSION,
+_DUAL_SUBMISSION = _ViolationRule(
+    breach=ViolationKind.DUAL_SUBMISSION,
     cues=Cues(
         """submission, submitted, reviewing another, reviewed another, assigned another, published,
         accepted, under review, duplicate pub, dual pub"""
@@ -251,8 +251,8 @@ _DO_NOT_EXIST = any_of(
     (are|is|be|were|seem*|look*|appear*) ~2 {_INVENTED}"""
 )
 _CITED_WORK = "(papers?|works?|articles?|publications?)"
-_INVENTED_REFERENCES = _Rule(
-    breach=Breach.INVENTED_REFERENCES,
+_INVENTED_REFERENCES = _ViolationRule(
+    breach=ViolationKind.INVENTED_REFERENCES,
     cues=Cues(
         """fake, fabricat, hallucinated, are hallucinations, citation halluc, reference halluc,
         hallucination in, hallucinations in, hallucination of, existence of, arxiv id, arxiv link,
@@ -304,8 +304,8 @@ _INVENTED_REFERENCES = _Rule(
 _PROMPT = "(prompts?|instructions?|text|message|commands?|sentence)"
 _HIDDEN = "(hidden|invisible|white|concealed|injected|white (on white|font|colou?red))"
 _IN_THE_PAPER = f"(in|into|within|on|inside|of) ({_THIS_PAPER}|page #|the (last|first) page)"
-_HIDDEN_PROMPT = _Rule(
-    breach=Breach.HIDDEN_PROMPT,
+_HIDDEN_PROMPT = _ViolationRule(
+    breach=ViolationKind.HIDDEN_PROMPT,
     cues=Cues(
         """hidden prompt, hidden instr, hidden text, hidden mess, hidden comm, hidden sent,
         hidden in., hidden llm, hidden ai, invisible, white., conceal, injected, prompt injection"""
@@ -330,8 +330,8 @@ _MODEL_USE = any_of(
     (use|usage) of (llms?|ai|generative ai|large language models?)"""
 )
 _STATEMENT = f"({_MODEL_USE} [llms] (statement|disclosure|declaration|section)|llm disclosure)"
-_MISSING_DISCLOSURE = _Rule(
-    breach=Breach.MISSING_DISCLOSURE,
+_MISSING_DISCLOSURE = _ViolationRule(
+    breach=ViolationKind.MISSING_DISCLOSURE,
     cues=Cues(
         """disclos, undisclos, declar, llm usage, usage statement, use statement, usage section,
         use of l, usage of l, role of l, role of the l"""
@@ -351,8 +351,8 @@ _MISSING_DISCLOSURE = _Rule(
 )
 
 _DESK_REJECT = "desk ?reject*"
-_UNSPECIFIED = _Rule(
-    breach=Breach.UNSPECIFIED,
+_UNSPECIFIED = _ViolationRule(
+    breach=ViolationKind.UNSPECIFIED,
     cues=Cues(
         """desk, submission, code of, misconduct, academic, research integ, fraud, author guid,
         authors guid"""
@@ -384,7 +384,7 @@ _RULES = (
     _MISSING_DISCLOSURE,
     _UNSPECIFIED,
 )
-CUES = Cues(*(rule.cues.stems for rule in _RULES))
+VIOLATION_CUES = Cues(*(rule.cues.stems for rule in _RULES))
 _DENIES = phrase(
     "(does|do|did|is|was) not [seem to|appear to] [a] (violat*|breach*|break|plagiari*|exceed)",
     "no ~3 (violations?|breach|plagiarism|dual submission|hidden prompts?|fake|fabricated)",
@@ -397,21 +397,23 @@ _DESCRIBES = phrase(
 )
 
 
-def find_alarms(passages: Iterable[Passage], submission: Submission) -> list[Remark]:
+def find_policy_violations(
+    passages: Iterable[Passage], submission: Submission
+) -> list[AuditFinding]:
     """The first sentence for each kind of breach."""
-    found: dict[Breach, Remark] = {}
+    found: dict[ViolationKind, AuditFinding] = {}
     for passage in passages:
-        for sentence in passage.sentences_with(CUES):
+        for sentence in passage.sentences_with(VIOLATION_CUES):
             for rule in _RULES:
                 if rule.breach not in found and _alleges(sentence, rule, submission):
-                    remark = sentence.remark(RemarkKind.ALARM)
-                    found[rule.breach] = replace(remark, breach=rule.breach)
+                    finding = sentence.finding(AuditCheck.POLICY_VIOLATION)
+                    found[rule.breach] = replace(finding, breach=rule.breach)
     if len(found) > 1:
-        found.pop(Breach.UNSPECIFIED, None)
+        found.pop(ViolationKind.UNSPECIFIED, None)
     return list(found.values())
 
 
-def _alleges(sentence: Sentence, rule: _Rule, submission: Submission) -> bool:
+def _alleges(sentence: Sentence, rule: _ViolationRule, submission: Submission) -> bool:
     if not sentence.has(rule.cues):
         return False
     if sentence.comment_id is None:
@@ -422,7 +424,7 @@ def _alleges(sentence: Sentence, rule: _Rule, submission: Submission) -> bool:
     return is_alleged and not sentence.says(rule.unless) and not sentence.says(_DENIES)
 
 
-def _mentions(sentence: Sentence, rule: _Rule, submission: Submission) -> bool:
+def _mentions(sentence: Sentence, rule: _ViolationRule, submission: Submission) -> bool:
     return (
         sentence.says(rule.mention)
         and not sentence.says(_DESCRIBES)

@@ -2,38 +2,51 @@
 
 from itertools import islice
 
-from ....core.remarks import LAST_WORD, Remark
-from ....core.venue import Dossier, Thread, is_by_reviewer_of
+from ....core.remarks import LAST_WORD, AuditFinding
+from ....core.venue import Paper, Thread, is_by_reviewer_of
 from . import alarm, declined, promise, quality, residue
 from .passages import Cues, Passage
 
-_CUES = Cues(*(check.CUES.stems for check in (alarm, declined, promise, quality, residue)))
+_ALL_CUES = Cues(
+    *(
+        cues.stems
+        for cues in (
+            alarm.VIOLATION_CUES,
+            declined.REFUSAL_CUES,
+            promise.PROMISE_CUES,
+            quality.QUALITY_CUES,
+            residue._RESIDUE_CUES,
+        )
+    )
+)
 # A review may hold fifty marks of one kind, and a chair needs only a few to judge.
 _MOST_PER_CHECK = 3
 
 
-def find_remarks(dossier: Dossier, thread: Thread) -> tuple[Remark, ...]:
-    """What the review and its writer's comments show. Nothing outside the dossier is read."""
-    review = Passage(thread.review.text, _CUES)
+def check_wording(paper: Paper, thread: Thread) -> tuple[AuditFinding, ...]:
+    """What the review and its writer's comments show. Nothing outside the paper is read."""
+    review = Passage(thread.review.text, _ALL_CUES)
     comments = [
-        Passage(comment.text, _CUES, comment.id)
+        Passage(comment.text, _ALL_CUES, comment.id)
         for comment in thread.discussion
         if is_by_reviewer_of(comment, thread.review)
     ]
     everything = [review, *comments]
     if thread.review.last_word:
-        everything.append(Passage(thread.review.last_word, _CUES, LAST_WORD))
-    refusals = list(islice(declined.find_refusals(review, thread, dossier), _MOST_PER_CHECK))
-    alarms = alarm.find_alarms(everything, dossier.submission)
+        everything.append(Passage(thread.review.last_word, _ALL_CUES, LAST_WORD))
+    refusals = list(islice(declined.find_refusals(review, thread, paper), _MOST_PER_CHECK))
+    policy_violations = alarm.find_policy_violations(everything, paper.submission)
     # Whoever declines or reports a breach has said why their review is thin.
     thinness = (
-        [] if refusals or alarms else quality.find_missing_criticism(review, thread, dossier.scale)
+        []
+        if refusals or policy_violations
+        else quality.find_missing_criticism(review, thread, paper.scale)
     )
     return (
-        *islice(residue.find_residue(review, dossier.submission), _MOST_PER_CHECK),
+        *islice(residue.find_residue(review, paper.submission), _MOST_PER_CHECK),
         *refusals,
-        *alarms,
-        *promise.find_broken_promise(everything, thread, dossier.scale),
+        *policy_violations,
+        *promise.find_broken_promise(everything, thread, paper.scale),
         *thinness,
         *islice(quality.find_rudeness(everything), _MOST_PER_CHECK),
     )

@@ -7,8 +7,8 @@ part. A refusal is about the whole paper, or else is nearly all that the review 
 from collections.abc import Iterator
 
 from ....core.records import Review
-from ....core.remarks import Remark, RemarkKind
-from ....core.venue import Dossier, Thread
+from ....core.remarks import AuditCheck, AuditFinding
+from ....core.venue import Paper, Thread
 from .passages import Cues, Passage, Sentence, any_of, phrase
 
 # Lengths are in characters, and count an answer once even if it was pasted into every field.
@@ -17,7 +17,7 @@ _SHORT_REVIEW = 700
 _FULL_REVIEW = 2000
 _FEWEST_WORDS = 4
 
-CUES = Cues(
+REFUSAL_CUES = Cues(
     """i cannot, i can t., i can not, i could not, i couldn t, reviewer cannot, and cannot,
     so cannot, thus cannot, hence cannot, therefore cannot, unable, not able, qualif, unqualif,
     competent, expertise, confident, position to, person to, right person, right reviewer,
@@ -112,25 +112,25 @@ _STILL_TO_COME = phrase(
 )
 
 
-def find_refusals(review: Passage, thread: Thread, dossier: Dossier) -> Iterator[Remark]:
+def find_refusals(review: Passage, thread: Thread, paper: Paper) -> Iterator[AuditFinding]:
     """Nothing for a review without a rating, since that counts in no mean."""
     if thread.review.rating is None:
         return
     answers = _distinct_answers(thread.review)
     if len(answers) < _TINY_REVIEW and len(answers.split()) < _FEWEST_WORDS and answers.isascii():
         # Where nobody has written more, the input has no prose, or the form asks for none.
-        if any(len(other.review.text) > _TINY_REVIEW for other in dossier.threads):
+        if any(len(other.review.text) > _TINY_REVIEW for other in paper.threads):
             first = next(review.sentences(), None)
-            yield Remark(kind=RemarkKind.DECLINED, span=first.span if first else (0, 0))
+            yield AuditFinding(kind=AuditCheck.DECLINED, span=first.span if first else (0, 0))
         return
     is_short = len(answers) <= _SHORT_REVIEW
     said = set()
-    for sentence in review.sentences() if is_short else review.sentences_with(CUES):
+    for sentence in review.sentences() if is_short else review.sentences_with(REFUSAL_CUES):
         if sentence.text in said:
             continue
         said.add(sentence.text)
         if _refuses(sentence, len(answers)) or (is_short and _excuses(sentence, review, answers)):
-            yield sentence.remark(RemarkKind.DECLINED)
+            yield sentence.finding(AuditCheck.DECLINED)
 
 
 def _distinct_answers(review: Review) -> str:

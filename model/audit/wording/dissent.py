@@ -46,7 +46,13 @@ _SETTLES = _any_of(
     r"(?:address|resolv|answer)\w*\b.{0,60}\b(?:concerns?|issues?|questions?|points)",
 )
 # Each cue with its weight. A reason takes the first, or the writer's side and any other.
-_CUES = ((_DEPARTS, 3), (_any_of(_CHAIR), 1), (_any_of(_PANEL), 0.5), (_TURNS, 1), (_CAUSE, 1))
+_DISSENT_CUES = (
+    (_DEPARTS, 3),
+    (_any_of(_CHAIR), 1),
+    (_any_of(_PANEL), 0.5),
+    (_TURNS, 1),
+    (_CAUSE, 1),
+)
 _WEIGHT_OF_ITS_SIDE = 1.5
 _ENOUGH = 2
 _FEWEST_WORDS = 6
@@ -118,7 +124,7 @@ def _own_verdict(sentence: str) -> bool | None:
     return None
 
 
-def find_reason(text: str, accepts: bool) -> Span | None:
+def find_dissent(text: str, accepts: bool) -> Span | None:
     """The sentence that argues most plainly for the side that the writer takes."""
     if find_contradiction(text, accepts):
         return None
@@ -158,6 +164,6 @@ def _weight(sentence: str, accepts: bool) -> float:
     is_decision = _CAUSE.search(sentence) and _VERDICT.search(sentence)
     if not is_on_its_side and not is_decision and not _DEPARTS.search(sentence):
         return 0
-    cues = sum(weight for cue, weight in _CUES if cue.search(sentence))
+    cues = sum(weight for cue, weight in _DISSENT_CUES if cue.search(sentence))
     cues += accepts and _SETTLES.search(sentence) is not None
     return cues + _WEIGHT_OF_ITS_SIDE * is_on_its_side

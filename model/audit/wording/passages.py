@@ -14,7 +14,7 @@ from string import ascii_letters
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from ....core.records import Submission
-from ....core.remarks import Remark, RemarkKind
+from ....core.remarks import AuditCheck, AuditFinding
 from ...patterns import LazyPattern
 from ...text.sentences import split_sentences
 
@@ -144,8 +144,8 @@ class Sentence:
     def says(self, pattern: LazyPattern) -> bool:
         return pattern.search(self.words) is not None
 
-    def remark(self, kind: RemarkKind) -> Remark:
-        return Remark(kind=kind, span=self.span, comment_id=self.comment_id)
+    def finding(self, kind: AuditCheck) -> AuditFinding:
+        return AuditFinding(kind=kind, span=self.span, comment_id=self.comment_id)
 
 
 class Passage:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ....core.remarks import Remark, RemarkKind
+from ....core.remarks import AuditCheck, AuditFinding
 from ....core.scales import Scale
 from ....core.venue import Thread
 from ...patterns import LazyPattern
@@ -14,7 +14,7 @@ from .passages import Cues, Passage, Sentence, any_of, phrase, plain_words
 # How many characters before a sentence may show that it was written after the rebuttal.
 _CONTEXT = 400
 
-CUES = Cues(
+PROMISE_CUES = Cues(
     """score, rating, recommendation, grade., my evaluation, my assessment, my vote, my mark,
     my rate, my point, my review to, my initial, my overall, my original, my final"""
 )
@@ -119,8 +119,10 @@ class _Promise:
     target: float | None
 
 
-def find_broken_promise(passages: Sequence[Passage], thread: Thread, scale: Scale) -> list[Remark]:
-    """One remark at most, since a later word overrides an earlier one."""
+def find_broken_promise(
+    passages: Sequence[Passage], thread: Thread, scale: Scale
+) -> list[AuditFinding]:
+    """One finding at most, since a later word overrides an earlier one."""
     rating = thread.review.rating
     # Any move counts, even one that is smaller than promised: the reviewer has not forgotten.
     if rating is None or thread.change:
@@ -128,7 +130,7 @@ def find_broken_promise(passages: Sequence[Passage], thread: Thread, scale: Scal
     said = [
         (sentence, passage)
         for passage in _in_order_of_writing(passages, thread)
-        for sentence in passage.sentences_with(CUES)
+        for sentence in passage.sentences_with(PROMISE_CUES)
         if sentence.says(_FIRST_PERSON) or sentence.says(_BARE_NOTE)
     ]
     first_draft = _first_draft(thread) if said else set()
@@ -145,8 +147,8 @@ def find_broken_promise(passages: Sequence[Passage], thread: Thread, scale: Scal
             standing = None
     if standing is None or not _is_broken(standing, rating, thread.change == 0, scale):
         return []
-    remark = standing.sentence.remark(RemarkKind.PROMISE_NOT_KEPT)
-    return [replace(remark, promised_rating=standing.target)]
+    finding = standing.sentence.finding(AuditCheck.PROMISE_NOT_KEPT)
+    return [replace(finding, promised_rating=standing.target)]
 
 
 def _in_order_of_writing(passages: Sequence[Passage], thread: Thread) -> list[Passage]:

@@ -6,7 +6,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from ....core.records import SECTION_BREAK, Review
-from ....core.remarks import Remark, RemarkKind
+from ....core.remarks import AuditCheck, AuditFinding
 from ....core.scales import Scale
 from ....core.venue import Thread
 from .passages import Cues, Passage, Sentence, any_of, phrase
@@ -76,7 +76,7 @@ _ANCHOR = re.compile(
 )
 
 
-def find_missing_criticism(review: Passage, thread: Thread, scale: Scale) -> list[Remark]:
+def find_missing_criticism(review: Passage, thread: Thread, scale: Scale) -> list[AuditFinding]:
     """Whether a short review only retells the paper, or rejects it in words that fit any paper."""
     rating = thread.review.rating
     if rating is None or not 0 < len(review.text) <= _LONGEST_THIN_REVIEW:
@@ -88,15 +88,15 @@ def find_missing_criticism(review: Passage, thread: Thread, scale: Scale) -> lis
         _gives_a_view(sentence, heading)
         for sentence, heading in _with_headings(review, thread.review)
     ):
-        return [Remark(kind=RemarkKind.SUMMARY_ONLY, span=(0, 0))]
+        return [AuditFinding(kind=AuditCheck.SUMMARY_ONLY, span=(0, 0))]
     # Without a field for it, criticism can't be told from summary well enough to call it vague.
     if not fields or scale.to_unit(rating) > _LOW_RATING:
         return []
     criticism = list(_criticism(_with_headings(review, thread.review)))
     if _is_concrete(criticism):
         return []
-    remarks = [sentence.remark(RemarkKind.VAGUE_CRITICISM) for sentence in criticism]
-    return remarks or [Remark(kind=RemarkKind.VAGUE_CRITICISM, span=(0, 0))]
+    audit_findings = [sentence.finding(AuditCheck.VAGUE_CRITICISM) for sentence in criticism]
+    return audit_findings or [AuditFinding(kind=AuditCheck.VAGUE_CRITICISM, span=(0, 0))]
 
 
 def _gives_a_view(sentence: Sentence, heading: str) -> bool:
@@ -138,7 +138,7 @@ def _is_concrete(criticism: list[Sentence]) -> bool:
     return sum(not _ALL_PURPOSE.fullmatch(word) for word in words) > _MOST_PARTICULAR_WORDS
 
 
-CUES = Cues(
+QUALITY_CUES = Cues(
     """nonsense, garbage, rubbish, trash, junk, crap, bullshit, joke, ridicul, laughabl, pathetic,
     worthless, stupid, idiot, dumb, waste, wasting, insult, ashamed, shame, disgrace,
     embarrass, incompeten, clueless, ignorant, lazy, laziness, arrogan, amateur, undergrad, school,
@@ -183,9 +183,9 @@ _RUDE = phrase(
 )
 
 
-def find_rudeness(passages: Iterable[Passage]) -> Iterator[Remark]:
+def find_rudeness(passages: Iterable[Passage]) -> Iterator[AuditFinding]:
     """Contempt for the work, or a slight on its authors. Blunt criticism is neither."""
     for passage in passages:
-        for sentence in passage.sentences_with(CUES):
+        for sentence in passage.sentences_with(QUALITY_CUES):
             if _RUDE.search(sentence.own_words):
-                yield sentence.remark(RemarkKind.RUDE)
+                yield sentence.finding(AuditCheck.RUDE)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ....core.records import Submission
-from ....core.remarks import Remark, RemarkKind
+from ....core.remarks import AuditCheck, AuditFinding
 from ...patterns import LazyPattern
 from .passages import Cues, Passage, Sentence, any_of, is_about, phrase
 
@@ -48,7 +48,7 @@ _TALK_CUES = Cues(
     your draft, your bullet, your original, your points, your review, you uploaded, paste.,
     insert., you are a, act as a"""
 )
-CUES = Cues(_MARKUP_CUES.stems, _TALK_CUES.stems)
+_RESIDUE_CUES = Cues(_MARKUP_CUES.stems, _TALK_CUES.stems)
 _REWORKED = any_of(
     """polished, refined, rewritten, reworded, rephrased, translated, revised, improved, edited,
     corrected, proofread, concise, condensed, shortened, shorter, expanded, professional, formal,
@@ -94,8 +94,8 @@ _INTRODUCES = phrase("such as|e g|for example|for instance|(say|repl|respon|answ
 _QUOTE_MARK = re.compile(r"[\"“”`]")
 
 
-def find_residue(review: Passage, submission: Submission) -> Iterator[Remark]:
-    """One remark for each sentence that holds a mark, with markup before talk."""
+def find_residue(review: Passage, submission: Submission) -> Iterator[AuditFinding]:
+    """One finding for each sentence that holds a mark, with markup before talk."""
     reported = set()
     for sentence, (start, end) in _marks(review):
         if sentence.span in reported:
@@ -104,7 +104,9 @@ def find_residue(review: Passage, submission: Submission) -> Iterator[Remark]:
         lead = review.text[sentence.span[0] : start]
         if not (_is_cited(lead) and is_about(submission, _CHATBOTS)):
             span = (sentence.span[0], max(end, sentence.span[1]))
-            yield replace(sentence.remark(RemarkKind.CHATBOT_RESIDUE), span=span, mark=(start, end))
+            yield replace(
+                sentence.finding(AuditCheck.CHATBOT_RESIDUE), span=span, mark=(start, end)
+            )
 
 
 def _marks(review: Passage) -> Iterator[tuple[Sentence, tuple[int, int]]]:

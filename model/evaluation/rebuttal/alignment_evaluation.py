@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from ....core.errors import InputError
-from ....core.rebuttals import Passage, Point, PointKind
+from ....core.rebuttals import AnswerSpan, Point, PointKind
 from ....core.records import Comment, Review, Role, Section
 from ....core.venue import Thread
 from ...metrics import auc
@@ -22,7 +22,7 @@ from ...rebuttal.scoring.critique import read_reviews
 from ...rebuttal.scoring.markup import Span
 from ...rebuttal.scoring.scorers import Scorers
 from ...training.rebuttal.labels import CURE, UNREADABLE
-from ..figures import Row, Table
+from ..figures import MetricTable, Row
 
 Sentences = Sequence[Mapping[str, Any]]
 Guess = tuple[float, int | None]
@@ -58,7 +58,7 @@ class LabelledPair:
         return cls(*_joined(review), *_joined(response), answers, item["split"] == "test")
 
 
-def evaluate_alignment(pairs: Sequence[LabelledPair], scorers: Scorers) -> Table:
+def evaluate_alignment(pairs: Sequence[LabelledPair], scorers: Scorers) -> MetricTable:
     """On the test split. Each baseline calls as many unanswered as we do on the other splits."""
     exchanges = list(_exchanges(pairs, scorers))
     tfidf = TfidfVectorizer(sublinear_tf=True).fit(
@@ -89,10 +89,10 @@ def evaluate_alignment(pairs: Sequence[LabelledPair], scorers: Scorers) -> Table
             "unanswered precision": 1 - answered[~shown].mean(),
             "unanswered recall": 1 - shown[~answered].mean(),
         }
-    return Table("Coverage on DISAPERE's test split", rows)
+    return MetricTable("Coverage on DISAPERE's test split", rows)
 
 
-def evaluate_concerns(pairs: Sequence[LabelledPair], scorers: Scorers) -> Table:
+def evaluate_concerns(pairs: Sequence[LabelledPair], scorers: Scorers) -> MetricTable:
     """How well the criticisms and requests of the test split are found in the first place."""
     tested = [pair for pair in pairs if pair.is_test]
     found = right = 0
@@ -109,19 +109,19 @@ def evaluate_concerns(pairs: Sequence[LabelledPair], scorers: Scorers) -> Table:
         "precision": right / max(found, 1),
         "recall": right / max(total, 1),
     }
-    return Table("Concerns on DISAPERE's test split", {"criticism or request": row})
+    return MetricTable("Concerns on DISAPERE's test split", {"criticism or request": row})
 
 
-def evaluate_pairs(pairs: Sequence[LabelledPair], scorers: Scorers) -> Table:
+def evaluate_pairs(pairs: Sequence[LabelledPair], scorers: Scorers) -> MetricTable:
     """The pairs that pages show. One is right if part of its answer is linked to its point."""
     tested = [pair for pair in pairs if pair.is_test]
     critiques = read_reviews([pair.review for pair in tested], scorers)
-    readings = scorers.read_responses([pair.response for pair in tested])
+    predictions = scorers.read_responses([pair.response for pair in tested])
     shown = right = reached = 0
-    for pair, critique, reading in zip(tested, critiques, readings, strict=True):
+    for pair, critique, prediction in zip(tested, critiques, predictions, strict=True):
         review = Review(id="", submission_id="", sections=(Section("review", pair.review),))
         thread = Thread(review=review, direct_responses=(_comment(pair),))
-        for found in cover([thread], {"": critique}, {"": reading}, scorers.lexicon)[""].pairs:
+        for found in cover([thread], {"": critique}, {"": prediction}, scorers.lexicon)[""].pairs:
             points = _overlapping(pair.review_spans, [found.point]) & pair.answers.keys()
             answers = _overlapping(pair.response_spans, found.answers)
             answered = sum(bool(pair.answers[point] & answers) for point in points)
@@ -132,10 +132,10 @@ def evaluate_pairs(pairs: Sequence[LabelledPair], scorers: Scorers) -> Table:
         "right": right / max(shown, 1),
         "answered concerns reached": reached / max(total, 1),
     }
-    return Table("Point by point on DISAPERE's test split", {"shown on a page": row})
+    return MetricTable("Point by point on DISAPERE's test split", {"shown on a page": row})
 
 
-def _overlapping(spans: Sequence[Span], stretches: Sequence[Point | Passage]) -> set[int]:
+def _overlapping(spans: Sequence[Span], stretches: Sequence[Point | AnswerSpan]) -> set[int]:
     return {
         index
         for index, (start, end) in enumerate(spans)
@@ -163,11 +163,11 @@ def _sentences(pair: LabelledPair) -> tuple[list[str], list[str]]:
 
 
 def _exchanges(pairs: Sequence[LabelledPair], scorers: Scorers) -> Iterator[Exchange]:
-    readings = scorers.read_responses([pair.response for pair in pairs])
+    predictions = scorers.read_responses([pair.response for pair in pairs])
     sides = []
-    for pair, reading in zip(pairs, readings, strict=True):
+    for pair, prediction in zip(pairs, predictions, strict=True):
         comment = _comment(pair)
-        sides.append((pair.review, Rebuttal.of([comment], {comment.id: reading})))
+        sides.append((pair.review, Rebuttal.of([comment], {comment.id: prediction})))
     return compare(sides, scorers.lexicon)
 
 

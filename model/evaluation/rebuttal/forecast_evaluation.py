@@ -15,45 +15,45 @@ from ....core.venue import Venue
 from ...metrics import auc, calibration_error, macro_f1
 from ...rebuttal.forecast.cases import DECREASE, INCREASE, KEEP, MOVES
 from ...rebuttal.forecast.crossing import crossing
-from ...rebuttal.forecast.features import STAGES, Design, Stage
+from ...rebuttal.forecast.features import STAGES, DesignMatrix, Stage
 from ...rebuttal.forecast.forecaster import Forecaster
 from ...training.corpus import PastVenue
 from ...training.rebuttal.forecaster_training import Examples, fit_forecaster
-from ..figures import Row, Table, by_paper
-from .paper_features import paper_features
-from .protocol import PaperMethod, benchmark_rows, grouped_folds
+from ..figures import MetricTable, Row, by_paper
+from .paper_features import gao_features
+from .protocol import GaoClassifier, benchmark_rows, grouped_folds
 
 _OURS, _THEIRS = "refitted here, 10-fold", "paper's method, same folds"
 _PERMUTATIONS = 1000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class _Predictions:
+class _Forecasts:
     chances: Floats
     labels: Integers
 
     @classmethod
-    def blank(cls, size: int) -> "_Predictions":
+    def blank(cls, size: int) -> "_Forecasts":
         return cls(np.zeros((size, len(MOVES))), np.full(size, KEEP))
 
     @classmethod
-    def by(cls, model: Forecaster, design: Design) -> "_Predictions":
+    def by(cls, model: Forecaster, design: DesignMatrix) -> "_Forecasts":
         chances = model.probabilities(design)
         return cls(chances, model.labels(chances))
 
 
 def evaluate_forecaster(
     past: PastVenue, examples: Examples, start: Forecaster, start_name: str
-) -> Iterator[Table]:
+) -> Iterator[MetricTable]:
     """`start` is measured as it is, and refitted in each fold, thresholds included."""
     rows = benchmark_rows(examples)
     ours, theirs = _cross_validate(examples, rows, start)
     design = examples.design
     awaiting = np.full_like(design.stages, STAGES.index(Stage.AWAITING))
     predictions = {
-        start_name: _Predictions.by(start, design),
-        f"{start_name}, blind to the response": _Predictions.by(
-            start, Design(design.features, awaiting, design.possible)
+        start_name: _Forecasts.by(start, design),
+        f"{start_name}, blind to the response": _Forecasts.by(
+            start, DesignMatrix(design.features, awaiting, design.possible)
         ),
         _OURS: ours,
         _THEIRS: theirs,
@@ -62,39 +62,39 @@ def evaluate_forecaster(
     for part, chosen in (("all papers", rows), ("test split", rows[is_test[rows]])):
         if len(chosen):
             up, kept, down = np.bincount(examples.moves[chosen], minlength=len(MOVES))
-            yield Table(
+            yield MetricTable(
                 f"{past.name}, {part}: {up:,} up, {kept:,} kept, {down:,} down",
                 {name: _measure(examples, chosen, made) for name, made in predictions.items()},
             )
-    yield Table(
+    yield MetricTable(
         f"{past.name}: refitted less the paper's method", _paired(examples, rows, ours, theirs)
     )
     crossings = {
         name: _measure_crossing(past.venue, examples, predictions[name].chances, start)
         for name in (start_name, _OURS)
     }
-    yield Table(f"{past.name}: crossing the acceptance line", crossings)
+    yield MetricTable(f"{past.name}: crossing the acceptance line", crossings)
 
 
 def _cross_validate(
     examples: Examples, benchmark: Integers, start: Forecaster
-) -> tuple[_Predictions, _Predictions]:
+) -> tuple[_Forecasts, _Forecasts]:
     random, moves = np.random.default_rng(0), examples.moves
-    features = paper_features(examples.cases).to_numpy()
-    ours, theirs = _Predictions.blank(len(moves)), _Predictions.blank(len(moves))
+    features = gao_features(examples.cases).to_numpy()
+    ours, theirs = _Forecasts.blank(len(moves)), _Forecasts.blank(len(moves))
     for train, test in grouped_folds(examples.papers, random):
-        made = _Predictions.by(
+        made = _Forecasts.by(
             fit_forecaster(examples.take(train), start), examples.design.take(test)
         )
         ours.chances[test], ours.labels[test] = made.chances, made.labels
         train = np.intersect1d(train, benchmark)
-        method = PaperMethod.fit(features[train], moves[train], random)
+        method = GaoClassifier.fit(features[train], moves[train], random)
         theirs.chances[test] = method.probabilities(features[test])
         theirs.labels[test] = method.predict(features[test])
     return ours, theirs
 
 
-def _measure(examples: Examples, rows: Integers, made: _Predictions) -> Row:
+def _measure(examples: Examples, rows: Integers, made: _Forecasts) -> Row:
     moves, chances = examples.moves[rows], made.chances[rows]
     estimate = partial(by_paper, examples.papers[rows].tolist())
     return {
@@ -107,7 +107,7 @@ def _measure(examples: Examples, rows: Integers, made: _Predictions) -> Row:
 
 
 def _paired(
-    examples: Examples, rows: Integers, ours: _Predictions, theirs: _Predictions
+    examples: Examples, rows: Integers, ours: _Forecasts, theirs: _Forecasts
 ) -> dict[str, Row]:
     """An interval from drawing papers, and p from swapping the methods' answers paper by paper."""
     moves, papers = examples.moves[rows], examples.papers[rows]
@@ -140,12 +140,12 @@ def _measure_crossing(venue: Venue, examples: Examples, chances: Floats, model: 
         case.review_id: Forecast(p_increase=up, p_keep=keep, p_decrease=down, label=Move.KEEP)
         for case, (up, keep, down) in zip(examples.cases, chances.tolist(), strict=True)
     }
-    means = {d.id: mean for d in venue.dossiers if (mean := d.mean_rating) is not None}
+    means = {d.id: mean for d in venue.papers if (mean := d.mean_rating) is not None}
     line = AcceptanceLine.draw(list(means.values()), venue.scale, venue.config.accept_rate)
     outcomes = [
-        (line.is_reached_by(means[dossier.id]) == found.upward, found.probability, dossier.id)
-        for dossier in venue.dossiers
-        if line and dossier.id in means and (found := crossing(dossier, forecasts, line, model))
+        (line.is_reached_by(means[paper.id]) == found.upward, found.probability, paper.id)
+        for paper in venue.papers
+        if line and paper.id in means and (found := crossing(paper, forecasts, line, model))
     ]
     if not outcomes:
         return {"submissions": 0}

@@ -20,7 +20,7 @@ from ...training.rebuttal.train import (
     read_responses,
     train_forecaster,
 )
-from ..figures import Table
+from ..figures import MetricTable
 from . import scorer_evaluation
 from .alignment_evaluation import (
     evaluate_alignment,
@@ -34,7 +34,7 @@ from .protocol_evaluation import run_protocol
 
 def measure_scorers(
     labels: Path, venues: Sequence[PastVenue], model: RebuttalModel, progress: Progress = silent
-) -> Iterator[Table]:
+) -> Iterator[MetricTable]:
     tables, scorers = read_labels(labels, scorer_evaluation.TEST_COLUMNS, "test"), model.scorers
     yield scorer_evaluation.evaluate_scorers(tables, scorers)
     yield scorer_evaluation.evaluate_critique(tables, scorers)
@@ -49,9 +49,9 @@ def measure_scorers(
 
 def measure_forecaster(
     past: PastVenue, others: Sequence[PastVenue], models: Models, progress: Progress = silent
-) -> Iterator[Table]:
+) -> Iterator[MetricTable]:
     """With `others`, a forecaster trained on them alone takes the place of the model's own."""
-    past = replace(past, venue=past.venue.by_scale()[0]) if past.venue.dossiers else past
+    past = replace(past, venue=past.venue.by_scale()[0]) if past.venue.papers else past
     examples = gather_examples(
         past, models.rebuttal, read_earlier_texts(past, models, progress), progress
     )
@@ -69,11 +69,11 @@ def measure_protocol(
     classifier: str,
     repeats: int,
     progress: Progress = silent,
-) -> Iterator[Table]:
+) -> Iterator[MetricTable]:
     return run_protocol(gather_examples(past, model, {}, progress), classifier, repeats, progress)
 
 
-def _extremes(past: PastVenue, model: RebuttalModel, progress: Progress) -> Iterator[Table]:
+def _extremes(past: PastVenue, model: RebuttalModel, progress: Progress) -> Iterator[MetricTable]:
     responses = read_responses(past.venue, model, progress)
     pairs = [
         (thread.review.text, Rebuttal.of(thread.direct_responses or thread.responses, responses))
@@ -87,4 +87,4 @@ def _extremes(past: PastVenue, model: RebuttalModel, progress: Progress) -> Iter
         scores += rebuttal.scores[rebuttal.is_own].tolist()
     for quality, column in zip(QUALITIES, np.reshape(scores, (-1, len(QUALITIES))).T, strict=True):
         rows = scorer_evaluation.extreme_sentences(sentences, column)
-        yield Table(f"{past.name}: the top and bottom sentences in {quality}", rows)
+        yield MetricTable(f"{past.name}: the top and bottom sentences in {quality}", rows)

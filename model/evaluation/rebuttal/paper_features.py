@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ....core.arrays import Floats
-from ...rebuttal.forecast.cases import Case
+from ...rebuttal.forecast.cases import ForecastCase
 
 _STATISTICS = ("max", "min", "mean", "median", "std")
 _QUALITIES = ("spec", "plt", "cvc")
 
 
-def paper_features(cases: Sequence[Case]) -> pd.DataFrame:
+def gao_features(cases: Sequence[ForecastCase]) -> pd.DataFrame:
     """Ratings run from 0 for the worst to 1 for the best."""
     own = np.array([case.scale.to_unit(case.own.rating) for case in cases])
     peers = [[case.scale.to_unit(peer.rating) for peer in case.peers] for case in cases]

@@ -85,7 +85,7 @@ def down_sample(moves: Integers, random: np.random.Generator) -> Integers:
 
 
 @dataclass(frozen=True, eq=False)
-class PaperMethod:
+class GaoClassifier:
     centre: Floats
     spread: Floats
     selected: list[int]
@@ -94,7 +94,7 @@ class PaperMethod:
     @classmethod
     def fit(
         cls, features: Floats, moves: Integers, random: np.random.Generator, kind: str = "logistic"
-    ) -> "PaperMethod":
+    ) -> "GaoClassifier":
         """Every step sees the training rows alone. A missing value becomes their mean."""
         masked = np.ma.masked_invalid(features)
         centre, spread = masked.mean(axis=0).filled(0), masked.std(axis=0).filled(1)

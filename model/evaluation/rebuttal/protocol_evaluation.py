@@ -13,9 +13,9 @@ from ....core.progress import Advance, Progress
 from ...metrics import confusion_table, f1_by_class
 from ...rebuttal.forecast.cases import DECREASE, INCREASE, KEEP, MOVES
 from ...training.rebuttal.forecaster_training import Examples
-from ..figures import Row, Table
-from .paper_features import feature_sets, paper_features
-from .protocol import FOLDS, PaperMethod, benchmark_rows, grouped_folds, is_enough
+from ..figures import MetricTable, Row
+from .paper_features import feature_sets, gao_features
+from .protocol import FOLDS, GaoClassifier, benchmark_rows, grouped_folds, is_enough
 
 _CLASSES = {"INC": INCREASE, "DEC": DECREASE, "KEEP": KEEP}
 _MAJORITY, _RANDOM, _ALL = "Majority Baseline", "Random Baseline", "All"
@@ -42,8 +42,8 @@ class _Results:
 
 def run_protocol(
     examples: Examples, classifier: str, repeats: int, progress: Progress
-) -> Iterator[Table]:
-    features, full = paper_features(examples.cases), benchmark_rows(examples)
+) -> Iterator[MetricTable]:
+    features, full = gao_features(examples.cases), benchmark_rows(examples)
     is_borderline = features["all_mean"].round(9).between(*_BORDERLINE).to_numpy()
     subsets = {"BRD": full[is_borderline[full]], "Full": full}
     subsets = {name: rows for name, rows in subsets.items() if is_enough(examples, rows)}
@@ -55,7 +55,7 @@ def run_protocol(
         for name, rows in subsets.items()
     }
     sizes = ", ".join(f"{name} has {result.size:,} reviews" for name, result in results.items())
-    yield Table(
+    yield MetricTable(
         f"Table 8: macro-F1 ({sizes})",
         {
             row: {name: float(r.by_repeat(row)[2].mean()) for name, r in results.items()}
@@ -65,9 +65,11 @@ def run_protocol(
     for name, weights_table, classes_table in (("Full", 9, 12), ("BRD", 10, 13)):
         if result := results.get(name):
             if result.weights:
-                yield Table(f"Table {weights_table}: weights on {name}", _weights(result))
-            yield Table(f"Table {classes_table}: each class on {name}", _classes(result))
-            yield Table(f"Two-tailed p of the gap in macro-F1 on {name}", _significance(result))
+                yield MetricTable(f"Table {weights_table}: weights on {name}", _weights(result))
+            yield MetricTable(f"Table {classes_table}: each class on {name}", _classes(result))
+            yield MetricTable(
+                f"Two-tailed p of the gap in macro-F1 on {name}", _significance(result)
+            )
 
 
 def _cross_validate(
@@ -80,7 +82,7 @@ def _cross_validate(
     for _ in range(repeats):
         for train, test in grouped_folds(examples.papers, random):
             methods = {
-                name: PaperMethod.fit(table[train], moves[train], random, classifier)
+                name: GaoClassifier.fit(table[train], moves[train], random, classifier)
                 for name, table in values.items()
             }
             guesses = {name: method.predict(values[name][test]) for name, method in methods.items()}

@@ -13,7 +13,7 @@ from ...rebuttal.answers.exchange import Mask
 from ...rebuttal.scoring.critique import classify, weakness_types
 from ...rebuttal.scoring.scorers import QUALITIES, Scorers
 from ...training.rebuttal.scorer_training import TRAINING_COLUMNS, Labels, has_tag, weakness_labels
-from ..figures import Row, Table
+from ..figures import MetricTable, Row
 
 TEST_COLUMNS = TRAINING_COLUMNS | {
     "politeness_reviews": ("text", "score", "source"),
@@ -26,7 +26,7 @@ _RUDE = 2
 _RUDEST_SHARES = (0.01, 0.05)
 
 
-def evaluate_scorers(labels: Labels, scorers: Scorers) -> Table:
+def evaluate_scorers(labels: Labels, scorers: Scorers) -> MetricTable:
     """Each scorer beside length alone, counted in words or in characters, whichever does better."""
     rows: dict[str, Row] = {}
     for name, quality, table in _test_sets(labels):
@@ -44,10 +44,10 @@ def evaluate_scorers(labels: Labels, scorers: Scorers) -> Table:
             "scorer": results[0],
             "length": max(results[1:], key=abs),
         }
-    return Table("Sentence scorers on their test sets", rows)
+    return MetricTable("Sentence scorers on their test sets", rows)
 
 
-def evaluate_critique(labels: Labels, scorers: Scorers) -> Table:
+def evaluate_critique(labels: Labels, scorers: Scorers) -> MetricTable:
     """Kinds over all sentences, and types over those that the annotators found critical."""
     table = labels["review_aspects"]
     sentences, tags = table["text"].tolist(), table["tags"]
@@ -65,10 +65,10 @@ def evaluate_critique(labels: Labels, scorers: Scorers) -> Table:
     types = weakness_types(logits[is_critical])
     for kind, truth in zip(Weakness, weakness_labels(tags)[is_critical].T, strict=True):
         rows[f"type: {kind}"] = _retrieval(truth, np.array([found is kind for found in types]))
-    return Table("Review sentences on the test split", rows)
+    return MetricTable("Review sentences on the test split", rows)
 
 
-def evaluate_rudeness(labels: Labels, scorers: Scorers) -> Table:
+def evaluate_rudeness(labels: Labels, scorers: Scorers) -> MetricTable:
     """Would a flag on the least polite sentences be right? One blog of insults is left out."""
     table = labels["politeness_reviews"].query("source != 'ShitMyReviewerSay'")
     politeness = scorers.score(table["text"].tolist())[:, QUALITIES.index("politeness")]
@@ -79,7 +79,7 @@ def evaluate_rudeness(labels: Labels, scorers: Scorers) -> Table:
         )
         for share in _RUDEST_SHARES
     }
-    return Table("Rude sentences in real reviews", rows)
+    return MetricTable("Rude sentences in real reviews", rows)
 
 
 def extreme_sentences(sentences: Sequence[str], scores: Floats) -> dict[str, Row]:

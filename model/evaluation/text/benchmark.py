@@ -9,10 +9,10 @@ from scipy.special import expit
 from ....core.errors import ChairsideError
 from ....core.progress import Progress, silent
 from ... import metrics
-from ...text.reader import ReviewReader
-from ...training.corpus import Paper, PastVenue, Split, papers_of
+from ...text.reader import TextPredictor
+from ...training.corpus import PastVenue, Split, TrainingPaper, papers_of
 from ...venue_fit.ratings import levels_of, worst_to_best
-from ..figures import Row, Table, by_paper
+from ..figures import MetricTable, Row, by_paper
 from . import insights
 from .systems import (
     Column,
@@ -30,13 +30,13 @@ from .systems import (
 
 def benchmark(
     venues: Sequence[PastVenue],
-    readers: Mapping[str, ReviewReader],
+    readers: Mapping[str, TextPredictor],
     split: Split,
     *,
     with_baselines: bool = False,
     with_insights: bool = False,
     progress: Progress = silent,
-) -> Iterator[Table]:
+) -> Iterator[MetricTable]:
     progress("Splitting sentences", None)
     train = papers_of(venues, "train") if with_baselines else []
     dev, measured = papers_of(venues, "dev"), papers_of(venues, split)
@@ -48,7 +48,7 @@ def benchmark(
         if with_baselines:
             progress("Training baselines", None)
             systems |= baselines(splits)
-        extras: list[Table] = []
+        extras: list[MetricTable] = []
         for name, reader in readers.items():
             systems[name], tables = system_of(name, reader, splits, with_insights, progress)
             extras += tables
@@ -56,31 +56,35 @@ def benchmark(
         yield from extras
 
 
-def _with_scale(scale: tuple[tuple[float, ...], int], papers: Sequence[Paper]) -> list[Paper]:
+def _with_scale(
+    scale: tuple[tuple[float, ...], int], papers: Sequence[TrainingPaper]
+) -> list[TrainingPaper]:
     return [paper for paper in papers if (paper.scale.values, paper.scale.direction) == scale]
 
 
 def system_of(
-    name: str, reader: ReviewReader, splits: Splits, with_insights: bool, progress: Progress
-) -> tuple[System, list[Table]]:
+    name: str, reader: TextPredictor, splits: Splits, with_insights: bool, progress: Progress
+) -> tuple[System, list[MetricTable]]:
     papers = splits.measured
-    dev, readings = (read_all(reader, forms_of(part), progress) for part in (splits.dev, papers))
-    ratings = on_scale(splits, [r.score for r in dev], [r.score for r in readings])
-    acceptance = expit(reader.paper_scores(in_papers(readings, papers)))
+    dev, predictions = (read_all(reader, forms_of(part), progress) for part in (splits.dev, papers))
+    ratings = on_scale(splits, [r.score for r in dev], [r.score for r in predictions])
+    acceptance = expit(reader.paper_scores(in_papers(predictions, papers)))
     tables = []
     if with_insights:
         tables = [
-            insights.attended_words(name, papers, readings),
+            insights.attended_words(name, papers, predictions),
             insights.errors(name, papers, ratings.expected, acceptance),
-            insights.faithfulness(name, reader, papers, readings),
+            insights.faithfulness(name, reader, papers, predictions),
         ]
     return System(ratings, acceptance), tables
 
 
-def scored(papers: Sequence[Paper], systems: Mapping[str, System], split: Split) -> Iterator[Table]:
+def scored(
+    papers: Sequence[TrainingPaper], systems: Mapping[str, System], split: Split
+) -> Iterator[MetricTable]:
     where = f"{split} split, scale {papers[0].scale}"
     rows = {name: _rating_row(papers, s.ratings) for name, s in systems.items() if s.ratings}
-    yield Table(f"Ratings: {len(ratings_of(papers)):,} reviews, {where}", rows)
+    yield MetricTable(f"Ratings: {len(ratings_of(papers)):,} reviews, {where}", rows)
     decided = [index for index, paper in enumerate(papers) if paper.accepted is not None]
     if decided:
         rows = {
@@ -88,10 +92,10 @@ def scored(papers: Sequence[Paper], systems: Mapping[str, System], split: Split)
             for name, system in systems.items()
             if system.acceptance is not None
         }
-        yield Table(f"Decisions: {len(decided):,} papers, {where}", rows)
+        yield MetricTable(f"Decisions: {len(decided):,} papers, {where}", rows)
 
 
-def _rating_row(papers: Sequence[Paper], ratings: Ratings) -> Row:
+def _rating_row(papers: Sequence[TrainingPaper], ratings: Ratings) -> Row:
     """Accuracy, F1 and OP take the likeliest rating, and DM the one nearest to the expected."""
     scale, truth = papers[0].scale, ratings_of(papers)
     nearest = worst_to_best(scale)[levels_of(ratings.expected, scale)]
@@ -108,7 +112,7 @@ def _rating_row(papers: Sequence[Paper], ratings: Ratings) -> Row:
     }
 
 
-def _decision_row(papers: Sequence[Paper], probabilities: Column) -> Row:
+def _decision_row(papers: Sequence[TrainingPaper], probabilities: Column) -> Row:
     truth, predicted = np.array([paper.accepted for paper in papers]), probabilities > 0.5
     measure = partial(by_paper, range(len(papers)))
     return {

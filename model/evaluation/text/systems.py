@@ -14,11 +14,11 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 
 from ....core.progress import Progress
-from ....core.readings import TextReading
+from ....core.readings import TextPrediction
 from ...metrics import spearman
 from ...text.parts import FormText
-from ...text.reader import ReviewReader
-from ...training.corpus import Paper, check_enough, examples_of
+from ...text.reader import TextPredictor
+from ...training.corpus import TrainingPaper, check_enough, examples_of
 from ...venue_fit.ratings import fit_ratings, levels_of, worst_to_best
 
 Column = NDArray[np.floating[Any]]
@@ -30,9 +30,9 @@ _RIDGE_PENALTIES = (0.5, 1.0, 2.0, 4.0)
 class Splits:
     """The papers of one scale."""
 
-    train: Sequence[Paper]
-    dev: Sequence[Paper]
-    measured: Sequence[Paper]
+    train: Sequence[TrainingPaper]
+    dev: Sequence[TrainingPaper]
+    measured: Sequence[TrainingPaper]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,32 +49,32 @@ class System:
     """For each paper, the probability; from a system without one, 0 or 1."""
 
 
-def texts_of(papers: Sequence[Paper]) -> list[str]:
+def texts_of(papers: Sequence[TrainingPaper]) -> list[str]:
     return [example.prose.text for example in examples_of(papers)]
 
 
-def forms_of(papers: Sequence[Paper]) -> list[FormText]:
+def forms_of(papers: Sequence[TrainingPaper]) -> list[FormText]:
     return [example.prose.form for example in examples_of(papers)]
 
 
-def ratings_of(papers: Sequence[Paper]) -> list[float]:
+def ratings_of(papers: Sequence[TrainingPaper]) -> list[float]:
     return [example.rating for example in examples_of(papers)]
 
 
-def in_papers(values: Sequence[Any] | Column, papers: Sequence[Paper]) -> list[list[Any]]:
+def in_papers(values: Sequence[Any] | Column, papers: Sequence[TrainingPaper]) -> list[list[Any]]:
     rest = iter(values)
     return [list(islice(rest, len(paper.reviews))) for paper in papers]
 
 
 def read_all(
-    reader: ReviewReader, texts: Sequence[FormText], progress: Progress
-) -> list[TextReading]:
+    reader: TextPredictor, texts: Sequence[FormText], progress: Progress
+) -> list[TextPrediction]:
     advance = progress("Reading reviews", len(texts))
-    readings = []
+    predictions = []
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
-        readings += reader.read(part := texts[start : start + _TEXTS_AT_ONCE])
+        predictions += reader.read(part := texts[start : start + _TEXTS_AT_ONCE])
         advance(len(part))
-    return readings
+    return predictions
 
 
 def on_scale(splits: Splits, dev_scores: Sequence[float], scores: Sequence[float]) -> Ratings:
@@ -89,7 +89,7 @@ def on_scale(splits: Splits, dev_scores: Sequence[float], scores: Sequence[float
 class TfidfRidge:
     """TF-IDF of words and word pairs, and a ridge regression whose penalty is chosen on dev."""
 
-    def __init__(self, train: Sequence[Paper], dev: Sequence[Paper]) -> None:
+    def __init__(self, train: Sequence[TrainingPaper], dev: Sequence[TrainingPaper]) -> None:
         check_enough(train, dev)
         self.tfidf = TfidfVectorizer(
             ngram_range=(1, 2), min_df=3, sublinear_tf=True, dtype=np.float32
@@ -136,11 +136,13 @@ def baselines(splits: Splits) -> Iterator[tuple[str, System]]:
     yield "Scores alone", System(None, acceptance)
 
 
-def _means(values: Sequence[float], papers: Sequence[Paper]) -> Column:
+def _means(values: Sequence[float], papers: Sequence[TrainingPaper]) -> Column:
     return np.array([[np.mean(panel)] for panel in in_papers(values, papers)])
 
 
-def _decide(classifier: Any, known: Any, papers: Sequence[Paper], unknown: Any) -> Column | None:
+def _decide(
+    classifier: Any, known: Any, papers: Sequence[TrainingPaper], unknown: Any
+) -> Column | None:
     decided = [index for index, paper in enumerate(papers) if paper.accepted is not None]
     outcomes = [papers[index].accepted for index in decided]
     if len(set(outcomes)) < 2:

@@ -9,20 +9,20 @@ import numpy as np
 
 from ....core.line import AcceptanceLine
 from ....core.progress import Progress, silent
-from ....core.readings import TextRating, TextReading
+from ....core.readings import TextPrediction, TextRating
 from ....core.scales import Scale
 from ....core.venue import Thread, Venue
 from ... import metrics
 from ...text.parts import FormText
-from ...text.reader import ReviewReader
+from ...text.reader import TextPredictor
 from ...training.corpus import PastVenue, Split, papers_of
 from ...venue_fit.fit import VenueFit, fit_venue
-from ..figures import Row, Table, by_paper
+from ..figures import MetricTable, Row, by_paper
 from .systems import TfidfRidge, read_all
 
 _PLANTED_SHARE = 0.05
 _PLANTED_DISTANCE = 0.4
-# A slip exchanges the mildest ratings within this share of the ends: 2 and 8, from 0 to 10.
+# A typo exchanges the mildest ratings within this share of the ends: 2 and 8, from 0 to 10.
 _SLIP_ENDS = 0.25
 
 
@@ -36,11 +36,11 @@ class _Rated:
 
 def measure_venues(
     venues: Sequence[PastVenue],
-    readers: Mapping[str, ReviewReader],
+    readers: Mapping[str, TextPredictor],
     split: Split | Literal["all"],
     ridge_on: Sequence[PastVenue] = (),
     progress: Progress = silent,
-) -> Iterator[Table]:
+) -> Iterator[MetricTable]:
     """Each venue is fitted from the reviews of `split` alone, as if they were all it had."""
     ridge = None
     if ridge_on:
@@ -53,44 +53,44 @@ def measure_venues(
                 for measure, value in _measure(venue, reader, ridge, progress).items():
                     rows[measure][name] = value
             part = "whole" if split == "all" else f"{split} split"
-            yield Table(f"{past.name}, {part}, scale {venue.scale}", dict(rows))
+            yield MetricTable(f"{past.name}, {part}, scale {venue.scale}", dict(rows))
 
 
 def _measure(
-    venue: Venue, reader: ReviewReader, ridge: TfidfRidge | None, progress: Progress
+    venue: Venue, reader: TextPredictor, ridge: TfidfRidge | None, progress: Progress
 ) -> Row:
     threads = list(venue.threads())
     read = read_all(reader, [FormText.of(thread.review) for thread in threads], progress)
-    readings = {thread.id: reading for thread, reading in zip(threads, read, strict=True)}
-    panels = [[readings[thread.id] for thread in dossier.threads] for dossier in venue.dossiers]
-    ids = [dossier.id for dossier in venue.dossiers]
+    predictions = {thread.id: prediction for thread, prediction in zip(threads, read, strict=True)}
+    panels = [[predictions[thread.id] for thread in paper.threads] for paper in venue.papers]
+    ids = [paper.id for paper in venue.papers]
     paper_scores = dict(zip(ids, reader.paper_scores(panels).tolist(), strict=True))
-    fit = fit_venue(venue, readings, paper_scores)
-    rated = _rate(venue, fit, readings)
+    fit = fit_venue(venue, predictions, paper_scores)
+    rated = _rate(venue, fit, predictions)
     if not rated:
         return {"Reviews": 0}
     progress("Measuring", None)
     return (
         _rating_row(rated, venue.scale, ridge)
-        | _planted_row(venue, readings)
-        | _slips_row(venue, fit, readings)
+        | _planted_row(venue, predictions)
+        | _slips_row(venue, fit, predictions)
         | _acceptance_row(venue, fit, paper_scores)
     )
 
 
-def _rate(venue: Venue, fit: VenueFit, readings: Mapping[str, TextReading]) -> list[_Rated]:
+def _rate(venue: Venue, fit: VenueFit, predictions: Mapping[str, TextPrediction]) -> list[_Rated]:
     line = _assumed_line(venue)
     return [
-        _Rated(dossier.id, thread, rating, text)
-        for dossier in venue.dossiers
-        for thread in dossier.threads
+        _Rated(paper.id, thread, rating, text)
+        for paper in venue.papers
+        for thread in paper.threads
         if (rating := thread.review.rating) is not None
-        if (text := fit.judge(thread.review, readings[thread.id], line))
+        if (text := fit.judge(thread.review, predictions[thread.id], line))
     ]
 
 
 def _assumed_line(venue: Venue) -> AcceptanceLine | None:
-    means = [mean for dossier in venue.dossiers if (mean := dossier.mean_rating) is not None]
+    means = [mean for paper in venue.papers if (mean := paper.mean_rating) is not None]
     return AcceptanceLine.draw(means, venue.scale, venue.config.accept_rate)
 
 
@@ -115,7 +115,7 @@ def _rating_row(rated: list[_Rated], scale: Scale, ridge: TfidfRidge | None) -> 
     }
 
 
-def _planted_row(venue: Venue, readings: Mapping[str, TextReading]) -> Row:
+def _planted_row(venue: Venue, predictions: Mapping[str, TextPrediction]) -> Row:
     """Replaces some ratings with distant ones, fits again, and looks for them."""
     random, scale = np.random.default_rng(0), venue.scale
     planted: dict[str, Thread] = {}
@@ -124,12 +124,12 @@ def _planted_row(venue: Venue, readings: Mapping[str, TextReading]) -> Row:
             far = [v for v in scale.values if abs(v - rating) >= _PLANTED_DISTANCE * scale.span]
             review = replace(thread.review, rating=float(random.choice(far)))
             planted[thread.id] = replace(thread, review=review)
-    dossiers = tuple(
-        replace(dossier, threads=tuple(planted.get(t.id, t) for t in dossier.threads))
-        for dossier in venue.dossiers
+    papers = tuple(
+        replace(paper, threads=tuple(planted.get(t.id, t) for t in paper.threads))
+        for paper in venue.papers
     )
-    altered = replace(venue, dossiers=dossiers)
-    rated = _rate(altered, fit_venue(altered, readings, {}), readings)
+    altered = replace(venue, papers=papers)
+    rated = _rate(altered, fit_venue(altered, predictions, {}), predictions)
     found = [r for r in rated if r.thread.id in planted]
     return {
         "Planted ratings: AUC": by_paper(
@@ -144,7 +144,7 @@ def _planted_row(venue: Venue, readings: Mapping[str, TextReading]) -> Row:
     }
 
 
-def _slips_row(venue: Venue, fit: VenueFit, readings: Mapping[str, TextReading]) -> Row:
+def _slips_row(venue: Venue, fit: VenueFit, predictions: Mapping[str, TextPrediction]) -> Row:
     """Makes each low rating a high one and the reverse, one review at a time.
 
     The fit that rates a review never saw its rating, so nothing needs fitting again.
@@ -159,7 +159,7 @@ def _slips_row(venue: Venue, fit: VenueFit, readings: Mapping[str, TextReading])
             (review.submission_id, text.flagged)
             for review in (thread.review for thread in venue.threads())
             if review.rating == real
-            if (text := fit.judge(replace(review, rating=slip), readings[review.id], line))
+            if (text := fit.judge(replace(review, rating=slip), predictions[review.id], line))
         ]
         if found:
             papers, flagged = zip(*found, strict=True)
@@ -169,10 +169,10 @@ def _slips_row(venue: Venue, fit: VenueFit, readings: Mapping[str, TextReading])
 
 def _acceptance_row(venue: Venue, fit: VenueFit, paper_scores: Mapping[str, float]) -> Row:
     decided = [
-        (dossier.accepted, acceptance.from_text, acceptance.from_text_and_scores)
-        for dossier in venue.dossiers
-        if dossier.accepted is not None
-        if (acceptance := fit.acceptance(paper_scores[dossier.id], dossier.ratings)).from_text
+        (paper.accepted, acceptance.from_text, acceptance.from_text_and_scores)
+        for paper in venue.papers
+        if paper.accepted is not None
+        if (acceptance := fit.acceptance(paper_scores[paper.id], paper.ratings)).from_text
         is not None
     ]
     if not decided:

@@ -12,7 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from ....core.arrays import Floats, Integers
-from ....core.rebuttals import Passage
+from ....core.rebuttals import AnswerSpan
 from .cues import is_filler
 from .exchange import TERMS, Exchange, Mask, Rebuttal
 
@@ -32,11 +32,11 @@ _NEW_ITEM = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Match:
+class AnswerMatch:
     strength: float
     """Above `ANSWERED`, the sentence seems to have been answered."""
-    closest: Passage
-    passages: tuple[Passage, ...]
+    closest: AnswerSpan
+    passages: tuple[AnswerSpan, ...]
     """The closest with a neighbour, in the order of the text."""
 
 
@@ -50,7 +50,7 @@ class Alignment:
     cosines: Floats
     """(response sentences, review sentences)"""
 
-    def match(self, sentence: int, above: float = -np.inf) -> Match | None:
+    def match(self, sentence: int, above: float = -np.inf) -> AnswerMatch | None:
         """None unless its strength is above that."""
         block, strength = self._best_blocks[sentence]
         if strength <= above:
@@ -59,16 +59,16 @@ class Alignment:
         best = int(self.cosines[:, sentence].take(rows).argmax())
         shown = rows[: best + _SHOWN][-_SHOWN:]
         passages = tuple(map(self._passage, shown))
-        return Match(strength, passages[shown.index(rows[best])], passages)
+        return AnswerMatch(strength, passages[shown.index(rows[best])], passages)
 
     @cached_property
     def _best_blocks(self) -> list[tuple[int, float]]:
         blocks, strengths = self.strengths.argmax(axis=0), self.strengths.max(axis=0)
         return list(zip(blocks.tolist(), strengths.tolist(), strict=True))
 
-    def _passage(self, row: int) -> Passage:
+    def _passage(self, row: int) -> AnswerSpan:
         index, start, end = self.rebuttal.places[row].tolist()
-        return Passage(self.rebuttal.comments[index].id, start, end)
+        return AnswerSpan(self.rebuttal.comments[index].id, start, end)
 
 
 def align(exchange: Exchange) -> Alignment | None:

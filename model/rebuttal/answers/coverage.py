@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 
-from ....core.rebuttals import Concern, Coverage, Critique, Passage, Point, PointKind
+from ....core.rebuttals import AnswerSpan, Concern, Coverage, Critique, Point, PointKind
 from ....core.venue import Thread
 from ..scoring.lexicon import Lexicon
 from ..scoring.markup import Span
@@ -79,7 +79,7 @@ def _concerns(
     for point in points:
         if (sentence := sentence_at(spans, point.start, point.end)) is None:
             continue
-        answers: tuple[Passage, ...] = ()
+        answers: tuple[AnswerSpan, ...] = ()
         for pair in pairs:
             if pair.point.start < point.end <= pair.point.end:
                 answers = pair.answers

@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ....core.arrays import Floats, Integers
-from ....core.rebuttals import ResponseReading
+from ....core.rebuttals import ResponseScores
 from ....core.records import Comment
 from ...text.sentences import split_sentences
 from ..scoring.lexicon import Lexicon
 from ..scoring.markup import Span
-from ..scoring.words import Words, unit_rows
+from ..scoring.words import SplitWords, unit_rows
 
 Mask = NDArray[np.bool_]
-Responses = Mapping[str, ResponseReading]
+Responses = Mapping[str, ResponseScores]
 """By comment id."""
 
 _BATCH = 500
@@ -40,15 +40,15 @@ class Rebuttal:
 
     @classmethod
     def of(cls, comments: Sequence[Comment], responses: Responses) -> "Rebuttal":
-        readings = [responses[comment.id] for comment in comments]
-        spans = [part for r in readings for part in (r.spans, r.quotations)]
+        predictions = [responses[comment.id] for comment in comments]
+        spans = [part for r in predictions for part in (r.spans, r.quotations)]
         part = np.arange(len(spans)).repeat([len(part) for part in spans])
         places = np.concatenate([part[:, None] // 2, np.concatenate(spans)], axis=1)
         is_own = part % 2 == 0
-        scores = np.zeros((len(part), readings[0].scores.shape[1]))
-        scores[is_own] = np.concatenate([reading.scores for reading in readings])
+        scores = np.zeros((len(part), predictions[0].scores.shape[1]))
+        scores[is_own] = np.concatenate([prediction.scores for prediction in predictions])
         order = np.lexsort((places[:, 1], places[:, 0]))
-        words = sum(reading.words for reading in readings)
+        words = sum(prediction.words for prediction in predictions)
         places, scores = places.take(order, axis=0), scores.take(order, axis=0)
         return cls(comments, places, is_own[order], scores, words)
 
@@ -88,7 +88,7 @@ def _compare_batch(pairs: Sequence[tuple[str, Rebuttal]], lexicon: Lexicon) -> I
     for (review, rebuttal), own in zip(pairs, spans, strict=True):
         sentences += [review[start:end] for start, end in own] + rebuttal.sentences()
         firsts += [firsts[-1] + len(own), len(sentences)]
-    words = Words.of(sentences)
+    words = SplitWords.of(sentences)
     entries, lengths, sides = lexicon.look_up(words), words.lengths, words.bounds[firsts]
     stems = entries.stems.take(words.ids)
     terms, rarities = stems % TERMS, lexicon.rarity[entries.rows].take(words.ids)

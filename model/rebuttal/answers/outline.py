@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from ....core.readings import Part
+from ....core.readings import ReviewPart
 from ....core.venue import Thread
 from ...text.parts import FormText
 from ...text.sentences import split_sentences
@@ -24,16 +24,16 @@ _MINOR = re.compile(
     r"|major|main)\b",
     re.IGNORECASE,
 )
-_PARTS = {part.value: part for part in Part}
+_PARTS = {part.value: part for part in ReviewPart}
 _LONGEST_TITLE = 110
 _LONGEST_PLAIN_TITLE = 45
 
 
 @dataclass(slots=True)
-class Item:
+class OutlineItem:
     """One entry of a list, or one paragraph, together with its title."""
 
-    part: Part
+    part: ReviewPart
     sentences: range
     is_minor: bool
     """It stands under a heading such as "Typos" or "References"."""
@@ -50,7 +50,7 @@ class Outline:
     """Where those additions are."""
     spans: list[Span]
     """Every sentence, without the bullet or number before it."""
-    items: list[Item]
+    items: list[OutlineItem]
     titles: set[int]
     """The sentences that only head what follows them."""
 
@@ -63,7 +63,7 @@ def outline(thread: Thread) -> Outline:
     text = _blanked(form.text, added)
     spans = split_sentences(text)
     parts = form.parts_of(spans).tolist()
-    items: list[Item] = []
+    items: list[OutlineItem] = []
     titles: set[int] = set()
     bullets: set[int] = set()
     is_minor = False
@@ -86,7 +86,7 @@ def outline(thread: Thread) -> Outline:
         if mark["bullet"] and text[start - 1 : start] not in (" ", "\t"):
             bullets.add(first)
         number = int(mark["number"]) if mark["number"] else None
-        items.append(Item(part, line, is_minor, number, is_numbered=number is not None))
+        items.append(OutlineItem(part, line, is_minor, number, is_numbered=number is not None))
     for _, of_a_part in groupby(items, lambda item: item.part):
         _number(list(of_a_part), bullets)
     return Outline(text, added, spans, items, titles)
@@ -127,7 +127,7 @@ def _is_title(sentence: str, is_alone: bool) -> bool:
     return is_alone and len(sentence) <= _LONGEST_PLAIN_TITLE and sentence[-1] not in ".?!"
 
 
-def _number(items: Sequence[Item], bullets: set[int]) -> None:
+def _number(items: Sequence[OutlineItem], bullets: set[int]) -> None:
     """What follows a numbered entry belongs to it. Without numbers, entries are counted."""
     has_numbers = any(item.is_numbered for item in items)
     has_bullets = any(item.sentences.start in bullets for item in items)

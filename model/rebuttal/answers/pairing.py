@@ -13,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ....core.arrays import Floats
-from ....core.readings import Part
-from ....core.rebuttals import Concern, Critique, Passage, Point, PointKind
+from ....core.readings import ReviewPart
+from ....core.rebuttals import AnswerSpan, Concern, Critique, Point, PointKind
 from .alignment import Alignment
 from .exchange import Rebuttal
-from .outline import Item, Outline
-from .replies import Label, Reply, split_replies, start_of_prose
+from .outline import Outline, OutlineItem
+from .replies import Label, ResponsePart, split_replies, start_of_prose
 
 # These are cosines of sentences, and were chosen on the train and dev papers of three venues.
 _COPIED = 0.8
@@ -35,7 +35,7 @@ _ANSWER_LENGTH = 260
 _LONGEST_SENTENCE = 700
 _SHORTEST_POINT = 25
 _MOST_ANSWERS = 3
-_NOT_CRITICAL = (Part.SUMMARY, Part.STRENGTHS)
+_NOT_CRITICAL = (ReviewPart.SUMMARY, ReviewPart.STRENGTHS)
 
 
 class _Basis(IntEnum):
@@ -47,10 +47,10 @@ class _Basis(IntEnum):
     QUOTATION = 3
 
 
-class _Link(NamedTuple):
+class _AnswerLink(NamedTuple):
     basis: _Basis
     fit: float
-    item: Item
+    item: OutlineItem
     pointers: Sequence[int]
     """The rows of the response that show which of the item's sentences is meant."""
     answers: Sequence[int]
@@ -86,7 +86,7 @@ def pair_up(
             and (answers := _opening(rebuttal, link.answers))
         ):
             taken.update(sentences)
-            is_question = link.item.part is Part.QUESTIONS or outline.text[end - 1] == "?"
+            is_question = link.item.part is ReviewPart.QUESTIONS or outline.text[end - 1] == "?"
             kind = PointKind.QUESTION if is_question else PointKind.WEAKNESS
             pairs.append(Concern(Point(start, end, kind), answers))
     return tuple(sorted(pairs, key=lambda pair: pair.point.start))
@@ -94,29 +94,29 @@ def pair_up(
 
 @dataclass(frozen=True, slots=True)
 class _Linker:
-    items: Sequence[Item]
+    items: Sequence[OutlineItem]
     fits: list[list[float]]
     """For each row of the response, its best cosine with each item. Lists are quicker here."""
 
-    def links(self, reply: Reply, is_direct: bool) -> Iterator[_Link]:
+    def links(self, reply: ResponsePart, is_direct: bool) -> Iterator[_AnswerLink]:
         rows = [row for paragraph in reply.paragraphs for row in paragraph]
         headed = self._fit(reply.heading)
         best = headed.index(max(headed))
         pointers = reply.heading or rows[:2]
         if headed[best] >= _QUOTED and reply.heading[0] != rows[0]:
-            yield _Link(_Basis.QUOTATION, headed[best], self.items[best], pointers, rows)
+            yield _AnswerLink(_Basis.QUOTATION, headed[best], self.items[best], pointers, rows)
             return
         fits = list(map(add, headed, self._fit(rows[:_OPENING_SENTENCES])))
         if is_direct and reply.label and (named := self._named(reply.label, fits)) is not None:
-            yield _Link(_Basis.LABEL, fits[named], self.items[named], pointers, rows)
+            yield _AnswerLink(_Basis.LABEL, fits[named], self.items[named], pointers, rows)
         elif is_direct and headed[best] >= _HEADED and _stands_out(fits, best):
-            yield _Link(_Basis.HEADING, headed[best], self.items[best], pointers, rows)
+            yield _AnswerLink(_Basis.HEADING, headed[best], self.items[best], pointers, rows)
         else:
             for paragraph in reply.paragraphs:
                 fits = self._fit(paragraph[:2])
                 best = fits.index(max(fits))
                 if fits[best] >= _ECHOED and _stands_out(fits, best):
-                    yield _Link(
+                    yield _AnswerLink(
                         _Basis.WORDING, fits[best], self.items[best], paragraph[:2], paragraph
                     )
 
@@ -143,7 +143,7 @@ def _stands_out(fits: Sequence[float], best: int) -> bool:
     return sum(_LEAD_OVER_RIVAL * fit >= fits[best] for fit in fits) == 1
 
 
-def _pointed_to(link: _Link, outline: Outline, cosines: Floats) -> range:
+def _pointed_to(link: _AnswerLink, outline: Outline, cosines: Floats) -> range:
     """What the authors quote of the item. If they don't, as much of it as there is room for."""
     own = link.item.sentences
     if len(own) == 1:
@@ -166,21 +166,23 @@ def _pointed_to(link: _Link, outline: Outline, cosines: Floats) -> range:
     return range(first, last + 1)
 
 
-def _is_a_concern(link: _Link, kinds: set[PointKind | None]) -> bool:
+def _is_a_concern(link: _AnswerLink, kinds: set[PointKind | None]) -> bool:
     """`kinds` are the scorer's for the sentences."""
     part = link.item.part
     if kinds & {PointKind.WEAKNESS, PointKind.QUESTION}:
         return True
     if link.basis is _Basis.QUOTATION:
-        return part is not Part.OTHER or PointKind.STRENGTH not in kinds
+        return part is not ReviewPart.OTHER or PointKind.STRENGTH not in kinds
     return (
-        part is not Part.OTHER and link.basis > _Basis.WORDING and PointKind.STRENGTH not in kinds
+        part is not ReviewPart.OTHER
+        and link.basis > _Basis.WORDING
+        and PointKind.STRENGTH not in kinds
     )
 
 
-def _opening(rebuttal: Rebuttal, rows: Sequence[int]) -> tuple[Passage, ...]:
+def _opening(rebuttal: Rebuttal, rows: Sequence[int]) -> tuple[AnswerSpan, ...]:
     """The opening of an answer, with neighbouring sentences joined."""
-    passages: list[Passage] = []
+    passages: list[AnswerSpan] = []
     length = 0
     for row in rows[:_MOST_ANSWERS]:
         index, start, end = rebuttal.places[row].tolist()
@@ -192,5 +194,5 @@ def _opening(rebuttal: Rebuttal, rows: Sequence[int]) -> tuple[Passage, ...]:
             start = passages.pop().start
         else:
             start = start_of_prose(comment.text, start, end)
-        passages.append(Passage(comment.id, start, end))
+        passages.append(AnswerSpan(comment.id, start, end))
     return tuple(passages)

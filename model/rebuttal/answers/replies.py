@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ....core.readings import Part
+from ....core.readings import ReviewPart
 from .cues import is_filler
 from .exchange import Rebuttal
 
@@ -43,12 +43,12 @@ _SENTENCES_KEPT = 4
 class Label:
     """Such as "W2", "Question 1" or a bare "3."."""
 
-    part: Part | None
+    part: ReviewPart | None
     number: int
 
 
 @dataclass(slots=True)
-class Reply:
+class ResponsePart:
     """Its sentences are rows of a `Rebuttal`."""
 
     comment: int
@@ -59,7 +59,7 @@ class Reply:
     """The first few sentences of each, without thanks and greetings."""
 
 
-def split_replies(rebuttal: Rebuttal, is_copied: Sequence[bool]) -> list[Reply]:
+def split_replies(rebuttal: Rebuttal, is_copied: Sequence[bool]) -> list[ResponsePart]:
     """`is_copied` marks the rows that repeat a sentence of the review. Later rows are left out."""
     rows = zip(rebuttal.places.tolist(), rebuttal.is_own.tolist(), is_copied, strict=False)
     splitters = [_Splitter(index, comment.text) for index, comment in enumerate(rebuttal.comments)]
@@ -72,10 +72,10 @@ class _Splitter:
     """Takes the sentences of one comment, in order."""
 
     def __init__(self, comment: int, text: str) -> None:
-        self.replies = [Reply(comment)]
+        self.replies = [ResponsePart(comment)]
         self._text = text
         self._position = 0
-        self._part: Part | None = None
+        self._part: ReviewPart | None = None
         self._is_answering = False
         """This line is the authors' own, although it may be marked like a quotation."""
 
@@ -100,7 +100,7 @@ class _Splitter:
         reply = self.replies[-1]
         follows_prose = reply.paragraphs and (is_heading or is_topic or label)
         if follows_prose or (label and reply.label and not is_answer):
-            self.replies.append(reply := Reply(reply.comment))
+            self.replies.append(reply := ResponsePart(reply.comment))
         reply.label = reply.label or label
         if is_heading or (is_topic and not reply.heading):
             reply.heading.append(row)
@@ -143,8 +143,8 @@ def start_of_prose(text: str, start: int, end: int) -> int:
     return start
 
 
-def _part(name: str) -> Part:
-    return Part.WEAKNESSES if name[0] in "Ww" else Part.QUESTIONS
+def _part(name: str) -> ReviewPart:
+    return ReviewPart.WEAKNESSES if name[0] in "Ww" else ReviewPart.QUESTIONS
 
 
 def _is_courtesy(sentence: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ....core.arrays import Floats
-from ....core.readings import TextReading
+from ....core.readings import TextPrediction
 from ....core.rebuttals import Move
 from ....core.records import UNDATED, Comment, Review
 from ....core.scales import Scale
@@ -14,8 +14,8 @@ from ..answers import cues
 from ..answers.exchange import Rebuttal, Responses, compare
 from ..scoring.lexicon import Lexicon
 
-Readings = Mapping[str, TextReading]
-"""By review id: the reading of the text of `Thread.forecast_basis`."""
+Predictions = Mapping[str, TextPrediction]
+"""By review id: the prediction of the text of `Thread.forecast_basis`."""
 
 MOVES = tuple(Move)
 INCREASE, KEEP, DECREASE = range(len(MOVES))
@@ -33,7 +33,7 @@ class Opinion:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
-class Response:
+class ResponseFacts:
     words: int
     direct_words: int | None
     """None where the authors only wrote to all reviewers at once."""
@@ -48,7 +48,7 @@ class Response:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Case:
+class ForecastCase:
     review_id: str
     submission_id: str
     scale: Scale
@@ -59,22 +59,24 @@ class Case:
     """0 where the earlier text is unknown."""
     review_posted: float | None
     offers_to_move: bool | None
-    response: Response | None
+    response: ResponseFacts | None
 
     @property
     def has_direct_response(self) -> bool:
         return self.response is not None and self.response.direct_words is not None
 
 
-def opinion_of(thread: Thread, confidences: Scale | None, readings: Readings) -> Opinion | None:
+def opinion_of(
+    thread: Thread, confidences: Scale | None, predictions: Predictions
+) -> Opinion | None:
     basis = thread.forecast_basis
     if basis is None or basis.rating is None:
         return None
-    reading = readings.get(thread.id) if basis.text else None
+    prediction = predictions.get(thread.id) if basis.text else None
     return Opinion(
         rating=basis.rating,
         confidence=_confidence(basis, confidences),
-        text_score=reading.score if reading and not reading.unreadable else None,
+        text_score=prediction.score if prediction and not prediction.unreadable else None,
     )
 
 
@@ -88,19 +90,19 @@ def seconds(time: datetime | None) -> float | None:
 
 
 def gather_cases(
-    venue: Venue, responses: Responses, readings: Readings, lexicon: Lexicon
-) -> list[Case]:
+    venue: Venue, responses: Responses, predictions: Predictions, lexicon: Lexicon
+) -> list[ForecastCase]:
     described = dict(_describe_responses(venue, responses, lexicon))
     cases = []
-    for dossier in venue.dossiers:
-        opinions = [(t, opinion_of(t, venue.confidence_scale, readings)) for t in dossier.threads]
+    for paper in venue.papers:
+        opinions = [(t, opinion_of(t, venue.confidence_scale, predictions)) for t in paper.threads]
         panel = [(thread, opinion) for thread, opinion in opinions if opinion]
         for thread, own in panel:
             text = _basis_text(thread)
-            case = Case(
+            case = ForecastCase(
                 review_id=thread.id,
-                submission_id=dossier.id,
-                scale=dossier.scale,
+                submission_id=paper.id,
+                scale=paper.scale,
                 is_earlier_known=thread.rating_before is not None,
                 own=own,
                 peers=tuple(opinion for peer, opinion in panel if _may_see(thread, peer)),
@@ -130,7 +132,7 @@ def _basis_text(thread: Thread) -> str:
 
 def _describe_responses(
     venue: Venue, responses: Responses, lexicon: Lexicon
-) -> Iterator[tuple[str, Response]]:
+) -> Iterator[tuple[str, ResponseFacts]]:
     answered = [
         (thread, _basis_text(thread), Rebuttal.of(comments, responses))
         for thread in venue.threads()
@@ -142,7 +144,7 @@ def _describe_responses(
         own = exchange.rebuttal if exchange else rebuttal
         direct = [responses[c.id].words for c in own.comments if c in thread.direct_responses]
         written = "\n".join(comment.text for comment in own.comments)
-        response = Response(
+        response = ResponseFacts(
             words=own.words,
             direct_words=sum(direct) if direct else None,
             scores=own.scores[own.is_own],

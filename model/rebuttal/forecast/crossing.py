@@ -16,7 +16,7 @@ from ....core.arrays import Floats
 from ....core.line import AcceptanceLine
 from ....core.rebuttals import Crossing, Forecast
 from ....core.scales import Scale
-from ....core.venue import Dossier
+from ....core.venue import Paper
 from ..answers.exchange import Mask
 from .cases import DECREASE, INCREASE
 from .forecaster import Forecaster
@@ -45,10 +45,10 @@ def step_chances(distances: Floats, decay: float) -> Floats:
 
 
 def crossing(
-    dossier: Dossier, forecasts: Mapping[str, Forecast], line: AcceptanceLine, model: Forecaster
+    paper: Paper, forecasts: Mapping[str, Forecast], line: AcceptanceLine, model: Forecaster
 ) -> Crossing | None:
     ratings, chances = [], []
-    for thread in dossier.threads:
+    for thread in paper.threads:
         basis, forecast = thread.forecast_basis, forecasts.get(thread.id)
         if basis and basis.rating is not None and forecast:
             ratings.append(basis.rating)
@@ -57,7 +57,7 @@ def crossing(
             return None
     if not 0 < len(ratings) <= _LARGEST_PANEL:
         return None
-    scale, mean = dossier.scale, fmean(ratings)
+    scale, mean = paper.scale, fmean(ratings)
     spectra = np.array([_spectra(scale, r, model.step_decay, len(ratings)) for r in ratings])
     each = given_factor(np.array(chances), model.correlation).swapaxes(0, 1) @ spectra
     upward, crosses = not line.is_reached_by(mean), _crosses(scale, line, mean, len(ratings))

@@ -8,7 +8,7 @@ import numpy as np
 
 from ....core.arrays import Floats
 from ....core.rebuttals import Move
-from .cases import Case
+from .cases import ForecastCase
 from .features import GROUPS, NAMES, Stage
 from .forecaster import Moments
 
@@ -37,7 +37,12 @@ _CONTRASTS = {
 
 
 def explain(
-    case: Case, stage: Stage, features: Floats, pushes: Floats, moments: Moments, change: Move
+    case: ForecastCase,
+    stage: Stage,
+    features: Floats,
+    pushes: Floats,
+    moments: Moments,
+    change: Move,
 ) -> tuple[str, ...]:
     """`pushes` is what each feature adds to the log odds of `change`."""
     named = dict(zip(NAMES, features.tolist(), strict=True))
@@ -65,7 +70,7 @@ def _ratings_show(named: Mapping[str, float], upward_push: float) -> bool:
     return named["peer_gap"] * upward_push > 0 or (is_high and upward_push < 0)
 
 
-def _fact(group: str, case: Case, named: Mapping[str, float], moments: Moments) -> str:
+def _fact(group: str, case: ForecastCase, named: Mapping[str, float], moments: Moments) -> str:
     match group:
         case "ratings":
             return _ratings(case, exp(named["log_share_above"]))
@@ -80,7 +85,7 @@ def _fact(group: str, case: Case, named: Mapping[str, float], moments: Moments) 
     return sentence.format(above if named[first] > moments.get(first, (0, 1))[0] else below)
 
 
-def _ratings(case: Case, share_above: float) -> str:
+def _ratings(case: ForecastCase, share_above: float) -> str:
     own = f"This reviewer gave {case.own.rating:g}"
     if share_above < _FEW_ABOVE and case.scale.to_unit(case.own.rating) < 1:
         own += " (few ratings here are better)"

@@ -1,4 +1,7 @@
-"""The shipped forecaster's inputs, each measured against the venue's norms. Unknown is NaN."""
+"""The shipped forecaster's inputs, each measured against the venue's rebuttal stats.
+
+Unknown is NaN.
+"""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -13,8 +16,8 @@ import numpy as np
 from ....core.arrays import Floats, Integers
 from ....core.scales import Scale
 from ..answers.exchange import Mask
-from .cases import Case, Opinion, Response
-from .norms import TYPICAL_WORDS, Norms, Standing, nearest_steps, unit_values
+from .cases import ForecastCase, Opinion, ResponseFacts
+from .norms import TYPICAL_WORDS, Distributions, RebuttalStats, nearest_steps, unit_values
 
 
 class Stage(StrEnum):
@@ -67,7 +70,7 @@ _LIMIT = 3.0
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Design:
+class DesignMatrix:
     """A row for each case."""
 
     features: Floats
@@ -75,11 +78,11 @@ class Design:
     possible: Mask
     """(cases, moves). Nobody rises from the top of the scale, or falls from the bottom."""
 
-    def take(self, rows: Integers) -> "Design":
-        return Design(self.features[rows], self.stages[rows], self.possible[rows])
+    def take(self, rows: Integers) -> "DesignMatrix":
+        return DesignMatrix(self.features[rows], self.stages[rows], self.possible[rows])
 
     @classmethod
-    def stack(cls, parts: Sequence["Design"]) -> "Design":
+    def stack(cls, parts: Sequence["DesignMatrix"]) -> "DesignMatrix":
         return cls(
             np.concatenate([part.features for part in parts]),
             np.concatenate([part.stages for part in parts]),
@@ -87,10 +90,12 @@ class Design:
         )
 
 
-def make_design(cases: Sequence[Case], norms: Norms, rebuttal_open: bool) -> Design:
+def make_design(
+    cases: Sequence[ForecastCase], rebuttal_stats: RebuttalStats, rebuttal_open: bool
+) -> DesignMatrix:
     rows, stages = [], []
     for case in cases:
-        standing = norms.earlier if case.is_earlier_known else norms.general
+        standing = rebuttal_stats.earlier if case.is_earlier_known else rebuttal_stats.general
         named = _of_ratings(case, standing) | _of_review(case, standing)
         if case.response:
             named |= _of_response(case.response, standing, named["rating"], rebuttal_open)
@@ -102,7 +107,9 @@ def make_design(cases: Sequence[Case], norms: Norms, rebuttal_open: bool) -> Des
         stages.append(STAGES.index(stage))
     units = np.array([case.scale.to_unit(case.own.rating) for case in cases])
     possible = np.column_stack([units < 1, np.ones(len(cases), bool), units > 0])
-    return Design(np.array(rows, float).reshape(-1, len(NAMES)), np.array(stages, int), possible)
+    return DesignMatrix(
+        np.array(rows, float).reshape(-1, len(NAMES)), np.array(stages, int), possible
+    )
 
 
 @lru_cache(maxsize=256)
@@ -115,7 +122,7 @@ def _place(scale: Scale, shares: tuple[float, ...], rating: float) -> tuple[floa
     return _limited((unit - mean) / spread), sum(shares[step + 1 :])
 
 
-def _of_ratings(case: Case, standing: Standing) -> dict[str, float]:
+def _of_ratings(case: ForecastCase, standing: Distributions) -> dict[str, float]:
     own, above = _place(case.scale, standing.shares, case.own.rating)
     peers = [_place(case.scale, standing.shares, peer.rating)[0] for peer in case.peers]
     named = {
@@ -131,13 +138,13 @@ def _of_ratings(case: Case, standing: Standing) -> dict[str, float]:
     return named
 
 
-def _of_review(case: Case, standing: Standing) -> dict[str, float]:
+def _of_review(case: ForecastCase, standing: Distributions) -> dict[str, float]:
     def surplus(opinion: Opinion) -> float | None:
         """How much more favourable the text is than others with its rating."""
-        if opinion.text_score is None or (norm := standing.text) is None:
+        if opinion.text_score is None or (line := standing.text) is None:
             return None
-        expected = norm.intercept + norm.slope * case.scale.to_unit(opinion.rating)
-        return _limited((opinion.text_score - expected) / norm.spread)
+        expected = line.intercept + line.slope * case.scale.to_unit(opinion.rating)
+        return _limited((opinion.text_score - expected) / line.spread)
 
     words = case.review_words
     return {
@@ -152,7 +159,7 @@ def _of_review(case: Case, standing: Standing) -> dict[str, float]:
 
 
 def _of_response(
-    response: Response, standing: Standing, rating: float, rebuttal_open: bool
+    response: ResponseFacts, standing: Distributions, rating: float, rebuttal_open: bool
 ) -> dict[str, float]:
     direct_words = response.words if standing.responds_to_all else response.direct_words
     direct = _length(direct_words or 0, standing.response_words)

@@ -10,7 +10,7 @@ from ....core.arrays import Floats, Integers
 from ....core.config import StrictModel
 from ..answers.exchange import Mask
 from .cases import DECREASE, INCREASE, KEEP
-from .features import NAMES, STAGES, Design, Stage
+from .features import NAMES, STAGES, DesignMatrix, Stage
 
 # No input counts for more than this many standard deviations, however odd the venue.
 _LIMIT = 6
@@ -52,20 +52,20 @@ class Forecaster(StrictModel):
             raise ValueError("the weights are for other features")
         return self
 
-    def contributions(self, design: Design) -> Floats:
+    def contributions(self, design: DesignMatrix) -> Floats:
         """(cases, features and then the intercept, 2): what each adds to the two log odds."""
         weights = np.stack([self.heads[stage].matrix() for stage in STAGES])[design.stages]
         parts: Floats = standardise(design, self.moments)[:, :, None] * weights
         return parts
 
-    def probabilities(self, design: Design) -> Floats:
+    def probabilities(self, design: DesignMatrix) -> Floats:
         return chances_from(self.contributions(design).sum(axis=1), design.possible)
 
     def labels(self, probabilities: Floats) -> Integers:
         return labels_from(probabilities, self.thresholds)
 
 
-def standardise(design: Design, moments: Moments) -> Floats:
+def standardise(design: DesignMatrix, moments: Moments) -> Floats:
     """An unknown value counts as the usual one. The last column is 1, for the intercept."""
     centre, spread = np.array([moments.get(name, (np.nan, 1)) for name in NAMES]).T
     standard = np.clip(np.nan_to_num((design.features - centre) / spread), -_LIMIT, _LIMIT)

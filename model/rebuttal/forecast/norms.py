@@ -9,7 +9,7 @@ import numpy as np
 from ....core.arrays import Floats, Integers
 from ....core.scales import Scale
 from ....core.venue import Thread, Venue
-from .cases import Opinion, Readings, opinion_of, seconds, usable_responses
+from .cases import Opinion, Predictions, opinion_of, seconds, usable_responses
 
 # A small venue is taken to be like most: its ratings are joined by this many typical ones.
 _PRIOR_RATINGS = 20
@@ -24,7 +24,7 @@ _FEW_DIRECT = 0.25
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class TextNorm:
+class TextScoreLine:
     """The line from a rating (0 to 1) to its text's score, and the scatter about it."""
 
     intercept: float
@@ -33,10 +33,10 @@ class TextNorm:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Standing:
+class Distributions:
     shares: tuple[float, ...]
     """Of the ratings, for each value of the scale from the worst to the best."""
-    text: TextNorm | None
+    text: TextScoreLine | None
     review_words: float
     response_words: float
     review_times: tuple[float, ...]
@@ -49,14 +49,14 @@ class Standing:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Norms:
-    earlier: Standing
+class RebuttalStats:
+    earlier: Distributions
     """From known earlier states alone, so that no later rating reaches their forecasts."""
-    general: Standing
+    general: Distributions
     """For a review that has only its current state."""
 
 
-def fit_norms(venue: Venue, readings: Readings) -> Norms:
+def fit_rebuttal_stats(venue: Venue, predictions: Predictions) -> RebuttalStats:
     """`venue` has one scale."""
     threads = [thread for thread in venue.threads() if thread.forecast_basis]
     known = [thread for thread in threads if thread.rating_before is not None]
@@ -66,12 +66,12 @@ def fit_norms(venue: Venue, readings: Readings) -> Norms:
     count_words = cache(lambda text: len(text.split()))
     response_words = [sum(count_words(c.text) for c in comments) for comments in answers]
 
-    def standing(group: Sequence[Thread]) -> Standing:
-        opinions = [o for thread in group if (o := opinion_of(thread, None, readings))]
+    def standing(group: Sequence[Thread]) -> Distributions:
+        opinions = [o for thread in group if (o := opinion_of(thread, None, predictions))]
         texts = [basis.text for thread in group if (basis := thread.forecast_basis)]
-        return Standing(
+        return Distributions(
             shares=_shares([opinion.rating for opinion in opinions], venue.scale),
-            text=_text_norm(opinions, venue.scale),
+            text=_text_score_line(opinions, venue.scale),
             review_words=_median([count_words(t) for t in texts if t], _TYPICAL_REVIEW_WORDS),
             response_words=_median(response_words, TYPICAL_WORDS),
             review_times=_quantiles(seconds(thread.review.created) for thread in group),
@@ -83,7 +83,7 @@ def fit_norms(venue: Venue, readings: Readings) -> Norms:
     # In a live venue, what is current now becomes the earlier state once the authors respond.
     general = standing(threads)
     is_mixed = 0 < len(known) < len(threads)
-    return Norms(earlier=standing(known) if is_mixed else general, general=general)
+    return RebuttalStats(earlier=standing(known) if is_mixed else general, general=general)
 
 
 def unit_values(scale: Scale) -> Floats:
@@ -105,7 +105,7 @@ def _shares(ratings: Sequence[float], scale: Scale) -> tuple[float, ...]:
     return tuple((counts / counts.sum()).tolist())
 
 
-def _text_norm(opinions: Sequence[Opinion], scale: Scale) -> TextNorm | None:
+def _text_score_line(opinions: Sequence[Opinion], scale: Scale) -> TextScoreLine | None:
     read = sorted(
         (scale.to_unit(o.rating), o.text_score) for o in opinions if o.text_score is not None
     )
@@ -116,7 +116,7 @@ def _text_norm(opinions: Sequence[Opinion], scale: Scale) -> TextNorm | None:
     line = np.linalg.lstsq(design, scores)[0]
     spread = float(np.std(scores - design @ line))
     intercept, slope = line.tolist()
-    return TextNorm(intercept=intercept, slope=slope, spread=spread) if spread > 1e-9 else None
+    return TextScoreLine(intercept=intercept, slope=slope, spread=spread) if spread > 1e-9 else None
 
 
 def _median(lengths: Sequence[int], typical: int) -> float:

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from ....core.arrays import Floats, Integers
 from .lexicon import Entries, Lexicon
-from .words import Words, unit_rows
+from .words import SplitWords, unit_rows
 
 BUCKETS = 2**16
 _MIXER = np.uint32(2654435761)
@@ -17,7 +17,7 @@ _RARE = 9.0
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Encoding:
+class SentenceFeatures:
     """A row for each sentence."""
 
     grams: sparse.csr_array
@@ -38,17 +38,17 @@ class Encoding:
         return outputs
 
 
-def encode(sentences: Sequence[str], lexicon: Lexicon) -> Encoding:
-    words = Words.of(sentences)
+def encode(sentences: Sequence[str], lexicon: Lexicon) -> SentenceFeatures:
+    words = SplitWords.of(sentences)
     entries = lexicon.look_up(words)
-    return Encoding(
+    return SentenceFeatures(
         grams=_grams(words, entries.hashes.take(words.ids)),
         meaning=unit_rows(words.total(lexicon.vectors.take(entries.rows, axis=0))),
         shape=_shape(words, entries, lexicon.rarity[entries.rows]),
     )
 
 
-def _grams(words: Words, hashes: Integers) -> sparse.csr_array:
+def _grams(words: SplitWords, hashes: Integers) -> sparse.csr_array:
     # A sentence's first word pairs with nothing, which marks it as the first.
     previous = np.roll(hashes, 1)
     previous[words.bounds[:-1][words.lengths > 0]] = 0
@@ -58,7 +58,7 @@ def _grams(words: Words, hashes: Integers) -> sparse.csr_array:
     return sparse.csr_array((values, columns, 2 * words.bounds), (len(words.lengths), BUCKETS))
 
 
-def _shape(words: Words, entries: Entries, rarity: Floats) -> Floats:
+def _shape(words: SplitWords, entries: Entries, rarity: Floats) -> Floats:
     size = entries.lengths
     traits = [entries.spellings, size >= _LONG_WORD, size / 5, rarity / 5, rarity > _RARE]
     per_word = np.column_stack(traits)

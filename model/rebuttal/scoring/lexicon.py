@@ -15,7 +15,7 @@ import numpy as np
 from scipy import sparse
 
 from ....core.arrays import Floats, Integers
-from .words import Words, unit_rows
+from .words import SplitWords, unit_rows
 
 _VOCABULARY = 20_000
 _WIDTH = 128
@@ -62,14 +62,14 @@ class Lexicon:
     def _packed(self) -> "_PackedEntries":
         return _PackedEntries(self._row_of)
 
-    def look_up(self, words: Words) -> Entries:
+    def look_up(self, words: SplitWords) -> Entries:
         """Each distinct word."""
         packed = b"".join(map(self._packed.__getitem__, words.distinct))
         table = np.frombuffer(packed, np.uint32).reshape(-1, _ENTRY.size // 4)
         rows, hashes, stems, lengths = table[:, :4].T
         return Entries(rows, hashes, stems, lengths, table[:, 4:])
 
-    def rows(self, words: Words) -> Integers:
+    def rows(self, words: SplitWords) -> Integers:
         """The row of each distinct word."""
         return self.look_up(words).rows
 
@@ -99,7 +99,7 @@ class _PackedEntries(dict[bytes, bytes]):
 def fit_lexicon(sentences: Sequence[str]) -> Lexicon:
     from sklearn.utils.extmath import randomized_svd
 
-    words = Words.of([sentence.lower() for sentence in sentences])
+    words = SplitWords.of([sentence.lower() for sentence in sentences])
     counts = Counter(words.ids.tolist())
     common = [word for word, _ in counts.most_common(_VOCABULARY)]
     size = len(common)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from ....core.arrays import Floats
-from ....core.rebuttals import ResponseReading
+from ....core.rebuttals import ResponseScores
 from .encoding import encode
 from .lexicon import Lexicon
 from .markup import split_response
@@ -31,13 +31,13 @@ class Scorers:
     def aspect_logits(self, sentences: Sequence[str]) -> Floats:
         return encode(sentences, self.lexicon).apply(self.aspects)
 
-    def read_responses(self, texts: Sequence[str]) -> list[ResponseReading]:
+    def read_responses(self, texts: Sequence[str]) -> list[ResponseScores]:
         parts = [split_response(text) for text in texts]
         pairs = list(zip(texts, parts, strict=True))
         scores = self.score([text[start:end] for text, (own, _) in pairs for start, end in own])
         by_text = np.split(scores.astype(np.float32), np.cumsum([len(own) for own, _ in parts]))
         return [
-            ResponseReading(
+            ResponseScores(
                 spans=np.array(own, np.int32).reshape(-1, 2),
                 scores=own_scores,
                 quotations=np.array(quoted, np.int32).reshape(-1, 2),

@@ -22,7 +22,7 @@ _TYPOGRAPHY = (("’", "'"), ("“", '"'), ("”", '"'), ("—", " "), ("–", "
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Words:
+class SplitWords:
     distinct: list[bytes]
     """In UTF-8, with their case."""
     ids: Integers
@@ -31,7 +31,7 @@ class Words:
     """Sentence i has the words from `bounds[i]` to `bounds[i + 1]`."""
 
     @classmethod
-    def of(cls, sentences: Sequence[str]) -> "Words":
+    def of(cls, sentences: Sequence[str]) -> "SplitWords":
         # Methods of bytes are several times quicker than a regular expression.
         data = (b" %c " % _END).join([*map(_plain, sentences), bytes(8)]).translate(_SPACES)
         for mark in _MARKS:

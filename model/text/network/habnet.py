@@ -6,13 +6,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from ....core.readings import Part
+from ....core.readings import ReviewPart
 from ..manifest import Architecture, Transformer
 from .attention import Average, Encoder, Encoding
 from .contextual import ContextualWords
 from .groups import Groups
 from .heads import TwoHeads
-from .inputs import Batch
+from .inputs import TensorBatch
 
 
 class Output(NamedTuple):
@@ -109,13 +109,13 @@ class HabNet(TwoHeads):
         self.add_heads(self.reviews.width, papers, papers.width, architecture.loss, dropout)
         if architecture.reads_parts:
             # From zero, so that a network that has never seen parts can go on learning with them.
-            self.layout = nn.Parameter(torch.zeros(2 * len(Part), self.sentences.width))
+            self.layout = nn.Parameter(torch.zeros(2 * len(ReviewPart), self.sentences.width))
 
-    def forward(self, batch: Batch) -> Output:
+    def forward(self, batch: TensorBatch) -> Output:
         sentences, reviews = self._levels(batch)
         return Output(sentences, reviews, self.rate(reviews.vectors))
 
-    def encode(self, batch: Batch) -> Tensor:
+    def encode(self, batch: TensorBatch) -> Tensor:
         return self._levels(batch)[1].vectors
 
     def pretrained(self) -> nn.Module | None:
@@ -126,12 +126,12 @@ class HabNet(TwoHeads):
         """The part that holds a tuned transformer, if there is one."""
         return self.sentences.words if isinstance(self.sentences, PiecesToSentences) else None
 
-    def _levels(self, batch: Batch) -> tuple[Encoding, Encoding]:
+    def _levels(self, batch: TensorBatch) -> tuple[Encoding, Encoding]:
         sentences = self.sentences(batch.rows, batch.sentences)
         placed = self.placed(self.dropout(sentences.vectors), batch)
         return sentences, self.reviews(placed, batch.reviews)
 
-    def placed(self, sentences: Tensor, batch: Batch) -> Tensor:
+    def placed(self, sentences: Tensor, batch: TensorBatch) -> Tensor:
         """The sentences' vectors, each with its place in the form added."""
         if not self.architecture.reads_parts:
             return sentences

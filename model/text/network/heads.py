@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from ..manifest import RATING_CLASSES, Loss
 from .groups import Groups
-from .inputs import Batch
+from .inputs import TensorBatch
 
 
 class TwoHeads(nn.Module):
@@ -21,7 +21,7 @@ class TwoHeads(nn.Module):
         self.decision = nn.Linear(paper_width, 1)
         self.dropout = nn.Dropout(dropout)
 
-    def encode(self, batch: Batch) -> Tensor:
+    def encode(self, batch: TensorBatch) -> Tensor:
         """A vector for each review."""
         raise NotImplementedError
 

@@ -8,10 +8,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from ....core.readings import Part
+from ....core.readings import ReviewPart
 from ..manifest import USUAL_PART
-from ..ngrams import Sentences, Words
-from ..prose import Prose
+from ..ngrams import SentenceIds, WordIds
+from ..prose import TokenizedReview
 from ..transformer import SentenceEncoder
 from ..vocabulary import Vocabulary
 from .groups import Groups
@@ -24,30 +24,32 @@ class ReviewInput(NamedTuple):
     lengths: Tensor
     """The rows in each sentence."""
     parts: NDArray[np.uint8]
-    """The `Part` of each sentence."""
+    """The `ReviewPart` of each sentence."""
 
     @classmethod
-    def of(cls, review: Sentences) -> "ReviewInput":
+    def of(cls, review: SentenceIds) -> "ReviewInput":
         return cls(torch.from_numpy(review.ids), torch.from_numpy(review.lengths), review.parts)
 
-    def words(self) -> Words:
+    def words(self) -> WordIds:
         """For the n-grams, from an input of word ids."""
-        return Words(self.rows.numpy(), self.parts.repeat(self.lengths.numpy()))
+        return WordIds(self.rows.numpy(), self.parts.repeat(self.lengths.numpy()))
 
 
-def word_input(prose: Prose, vocabulary: Vocabulary) -> ReviewInput:
+def word_input(prose: TokenizedReview, vocabulary: Vocabulary) -> ReviewInput:
     return _by_word(prose, vocabulary.encode(prose))
 
 
-def piece_inputs(reviews: Sequence[Prose], pieces: Pieces) -> list[ReviewInput]:
+def piece_inputs(reviews: Sequence[TokenizedReview], pieces: Pieces) -> list[ReviewInput]:
     return list(map(_by_word, reviews, pieces.encode(reviews)))
 
 
-def _by_word(prose: Prose, ids: NDArray[np.integer]) -> ReviewInput:
+def _by_word(prose: TokenizedReview, ids: NDArray[np.integer]) -> ReviewInput:
     return ReviewInput(torch.from_numpy(ids), torch.from_numpy(prose.lengths), prose.parts())
 
 
-def context_inputs(reviews: Sequence[Prose], encoder: SentenceEncoder) -> list[ReviewInput]:
+def context_inputs(
+    reviews: Sequence[TokenizedReview], encoder: SentenceEncoder
+) -> list[ReviewInput]:
     vectors = encoder.encode([sentence for prose in reviews for sentence in prose.sentences()])
     by_review = torch.split(vectors, [len(prose.spans) for prose in reviews])
     return [
@@ -56,14 +58,14 @@ def context_inputs(reviews: Sequence[Prose], encoder: SentenceEncoder) -> list[R
     ]
 
 
-class Batch(NamedTuple):
+class TensorBatch(NamedTuple):
     rows: Tensor
     sentences: Groups
     reviews: Groups
     parts: Tensor
 
     @classmethod
-    def of(cls, reviews: Sequence[ReviewInput], device: torch.device) -> "Batch":
+    def of(cls, reviews: Sequence[ReviewInput], device: torch.device) -> "TensorBatch":
         return cls(
             torch.cat([review.rows for review in reviews]).to(device),
             Groups(torch.cat([review.lengths for review in reviews]), device),
@@ -73,7 +75,7 @@ class Batch(NamedTuple):
 
     def layout(self) -> Tensor:
         """For each sentence: which part it is in, and how long each part of its review is."""
-        own = nn.functional.one_hot(self.parts, len(Part)).float()
+        own = nn.functional.one_hot(self.parts, len(ReviewPart)).float()
         rows = self.reviews.sum(own * self.sentences.lengths[:, None])
         lengths = torch.where(rows > 0, (rows / USUAL_PART).log(), 0)
         return torch.cat([own, self.reviews.spread(lengths)], dim=1)

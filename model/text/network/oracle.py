@@ -12,7 +12,7 @@ from torch.nn.functional import elu
 from .attention import DirectionalAttention, Encoder, Source2Token
 from .equations import attend
 from .habnet import HabNet
-from .inputs import Batch
+from .inputs import TensorBatch
 
 
 def directional(layer: DirectionalAttention, x: Tensor, mask: Tensor) -> Tensor:
@@ -32,7 +32,7 @@ def encode(encoder: Encoder, x: Tensor, mask: Tensor) -> Tensor:
     return source2token(encoder.pool, torch.cat(both, dim=-1), mask)
 
 
-def encode_reviews(network: HabNet, batch: Batch) -> Tensor:
+def encode_reviews(network: HabNet, batch: TensorBatch) -> Tensor:
     """The two lower levels of a full network over static vectors."""
     level: Any = network.sentences
     words = batch.sentences.pad(level.embedding(batch.rows))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from ..prose import Prose
+from ..prose import TokenizedReview
 
 # Few words have more. It keeps the longest sentence within the 512 positions of a BERT.
 MOST_PIECES = 6
@@ -33,7 +33,7 @@ class Pieces:
         own = np.flatnonzero(np.array(framed.special_tokens_mask) == 0)
         return tuple(framed.ids[: own[0]]), tuple(framed.ids[own[-1] + 1 :])
 
-    def encode(self, reviews: Sequence[Prose]) -> list[NDArray[np.int32]]:
+    def encode(self, reviews: Sequence[TokenizedReview]) -> list[NDArray[np.int32]]:
         """For each review (words, `MOST_PIECES`), with `NO_PIECE` after a word's last."""
         words = [list(chain.from_iterable(prose.words)) for prose in reviews]
         rows = {word: row for row, word in enumerate(dict.fromkeys(chain.from_iterable(words)))}

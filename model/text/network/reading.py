@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ...devices import describe_device, inference_batcher
-from ..attribution import View
-from ..ngrams import Sentences
-from ..prose import Prose
+from ..attribution import NetworkOutput
+from ..ngrams import SentenceIds
+from ..prose import TokenizedReview
 from ..transformer import SentenceEncoder
 from .attention import Encoding
 from .groups import Groups
 from .habnet import HabNet
-from .inputs import Batch, ReviewInput, context_inputs, piece_inputs
+from .inputs import ReviewInput, TensorBatch, context_inputs, piece_inputs
 from .pieces import Pieces
 
 Rows = NDArray[np.float32]
@@ -38,7 +38,9 @@ class TorchNetworks:
         self._batcher = inference_batcher(device, 1 if device.type == "cpu" else _ROW_BUDGET)
         self.place = describe_device(device)
 
-    def views(self, reviews: Sequence[Prose], words: Sequence[Sentences]) -> list[list[View]]:
+    def views(
+        self, reviews: Sequence[TokenizedReview], words: Sequence[SentenceIds]
+    ) -> list[list[NetworkOutput]]:
         plain = list(map(ReviewInput.of, words))
         context = context_inputs(reviews, self._encoder) if self._encoder else []
         if self._pieces:
@@ -52,14 +54,14 @@ class TorchNetworks:
         batches = self._batcher.map(self._decide, panels, list(map(len, panels)))
         return list(np.hstack(list(batches)))
 
-    def _views(self, network: HabNet, inputs: Sequence[ReviewInput]) -> list[View]:
+    def _views(self, network: HabNet, inputs: Sequence[ReviewInput]) -> list[NetworkOutput]:
         sizes = [len(review.rows) for review in inputs]
         batches = self._batcher.map(lambda part: self._view_batch(network, part), inputs, sizes)
         return [view for batch in batches for view in batch]
 
     @torch.inference_mode()
-    def _view_batch(self, network: HabNet, inputs: Sequence[ReviewInput]) -> list[View]:
-        batch = Batch.of(inputs, self._device)
+    def _view_batch(self, network: HabNet, inputs: Sequence[ReviewInput]) -> list[NetworkOutput]:
+        batch = TensorBatch.of(inputs, self._device)
         sentences, reviews, _ = network(batch)
         in_sentences = [len(review.lengths) for review in inputs]
         columns = (
@@ -69,7 +71,7 @@ class TorchNetworks:
             _split(reviews.weights.mean(dim=1), in_sentences),
             _split(sentences.weights.mean(dim=1), [len(review.rows) for review in inputs]),
         )
-        return [View(*row) for row in zip(*columns, strict=True)]
+        return [NetworkOutput(*row) for row in zip(*columns, strict=True)]
 
     @torch.inference_mode()
     def _decide(self, panels: Sequence[Rows]) -> Rows:

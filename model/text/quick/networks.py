@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from ..attribution import View
+from ..attribution import NetworkOutput
 from ..files import ModelFiles
 from ..manifest import Manifest
-from ..ngrams import Sentences
+from ..ngrams import SentenceIds
 from .papers import decide
 from .weights import Rows, Weights
 
 if TYPE_CHECKING:
-    from ..prose import Prose
+    from ..prose import TokenizedReview
     from .reviews import ReviewNetwork
 
 # Guards the scratch space, and the number of BLAS threads, which holds for the whole process.
@@ -29,7 +29,7 @@ def can_run(manifest: Manifest) -> bool:
     return all(not shape.encoder and shape.variant == "full" for shape in manifest.networks)
 
 
-class QuickNetworks:
+class NumpyNetworks:
     place = "cpu"
 
     def __init__(self, files: ModelFiles) -> None:
@@ -39,7 +39,9 @@ class QuickNetworks:
         ]
         self._libraries = ThreadpoolController()
 
-    def views(self, reviews: Sequence["Prose"], words: Sequence[Sentences]) -> list[list[View]]:
+    def views(
+        self, reviews: Sequence["TokenizedReview"], words: Sequence[SentenceIds]
+    ) -> list[list[NetworkOutput]]:
         with self._one_thread():
             return [network.views(words) for network in self._networks]
 

@@ -7,7 +7,7 @@ result depends on the others.
 import numpy as np
 
 from ..manifest import SCORE_BOUND, WINDOW
-from .weights import Direction, Recurrence, Rows, Weights
+from .weights import DirectionWeights, GruWeights, Rows, Weights
 
 
 def decide(weights: Weights, reviews: Rows) -> Rows:
@@ -28,7 +28,7 @@ def decide(weights: Weights, reviews: Rows) -> Rows:
     return weights.decision(pooled)[:, 0, 0]
 
 
-def _recur(gru: Recurrence, rows: Rows) -> Rows:
+def _recur(gru: GruWeights, rows: Rows) -> Rows:
     inputs = gru.of_input(rows)
     state = np.zeros((len(rows), 1, len(gru.of_state.matrix)), dtype=np.float32)
     states = []
@@ -41,7 +41,7 @@ def _recur(gru: Recurrence, rows: Rows) -> Rows:
     return np.hstack(states)
 
 
-def _attend(direction: Direction, rows: Rows) -> Rows:
+def _attend(direction: DirectionWeights, rows: Rows) -> Rows:
     """Each row looks back at those before it."""
     value = _elu(direction.hidden(rows))
     key, query, gate = np.split(direction.projections(value), 3, axis=2)

@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....core.readings import Part
-from ..attribution import View
+from ....core.readings import ReviewPart
+from ..attribution import NetworkOutput
 from ..compiled import layers
 from ..compiled.layers import Index
 from ..manifest import USUAL_PART, WINDOW
-from ..ngrams import Sentences
-from .weights import Encoder, Rows, Weights
+from ..ngrams import SentenceIds
+from .weights import EncoderWeights, Rows, Weights
 
 _CACHE_LINE = 64
 
 
-class _Encoding(NamedTuple):
+class _EncodedRows(NamedTuple):
     vectors: Rows
     states: Rows
     weights: Rows
@@ -33,7 +33,7 @@ class ReviewNetwork:
         # Rows that lie a round number of bytes apart would compete for the same cache lines.
         self._scratch = _aligned(5, (WINDOW + 1) * len(weights.sentences.pool_score))
 
-    def views(self, reviews: Sequence[Sentences]) -> list[View]:
+    def views(self, reviews: Sequence[SentenceIds]) -> list[NetworkOutput]:
         # Level by level, so that one level's weights stay in the processor's cache.
         layouts = list(map(_layout, reviews))
         longest = max((len(review.ids) for review in reviews), default=0)
@@ -41,14 +41,14 @@ class ReviewNetwork:
         sentences = [self._sentences(review, room) for review in reviews]
         return [self._view(layout, *own) for layout, own in zip(layouts, sentences, strict=True)]
 
-    def _sentences(self, review: Sentences, room: Rows) -> tuple[Rows, Rows]:
+    def _sentences(self, review: SentenceIds, room: Rows) -> tuple[Rows, Rows]:
         """A vector for each sentence, and the attention to each word."""
         bounds = np.concatenate([[0], review.lengths.cumsum()])
         # No sentence is longer than a window.
         words = self._encode(self._weights.words, self._words, review.ids, bounds, bounds, room)
         return words.vectors, _row_means(words.weights)
 
-    def _view(self, layout: Rows, sentences: Rows, word_attention: Rows) -> View:
+    def _view(self, layout: Rows, sentences: Rows, word_attention: Rows) -> NetworkOutput:
         weights, count = self._weights, len(sentences)
         if weights.layout is not None:
             sentences = sentences + layout @ weights.layout
@@ -61,7 +61,7 @@ class ReviewNetwork:
         # Leaving out a row with weight w moves the pooled vector by w (x - pooled) / (1 - w).
         moves = shares * (states - pooled) / np.maximum(1 - shares, 1e-3)
         scores = weights.scores(np.concatenate([pooled, pooled - moves]))
-        return View(
+        return NetworkOutput(
             score=float(scores[0]),
             vector=pooled[0],
             pushes=scores[0] - scores[1:],
@@ -71,13 +71,13 @@ class ReviewNetwork:
 
     def _encode(
         self,
-        encoder: Encoder,
+        encoder: EncoderWeights,
         projected: Rows,
         index: Index,
         windows: Index,
         groups: Index,
         room: Rows,
-    ) -> _Encoding:
+    ) -> _EncodedRows:
         """The rows `projected[index]` attend within `windows`, and are pooled by `groups`.
 
         The states and weights are left in `room`, which has three arrays of at least as many rows.
@@ -94,10 +94,10 @@ class ReviewNetwork:
         layers.add_and_elu(hidden, encoder.pool_hidden.bias)
         np.matmul(hidden, encoder.pool_score, out=scores)
         layers.pool(states, scores, groups, self._scratch, vectors)
-        return _Encoding(vectors, states, scores)
+        return _EncodedRows(vectors, states, scores)
 
 
-def _project(encoder: Encoder, rows: Rows) -> Rows:
+def _project(encoder: EncoderWeights, rows: Rows) -> Rows:
     """(rows, 4, both directions): all that the attention needs of each row alone."""
     projected = _aligned(len(rows), 4, 2 * rows.shape[1])
     for side, (hidden, projections, _) in enumerate(encoder.directions):
@@ -107,12 +107,12 @@ def _project(encoder: Encoder, rows: Rows) -> Rows:
     return projected
 
 
-def _layout(review: Sentences) -> Rows:
+def _layout(review: SentenceIds) -> Rows:
     """For each sentence: which part it is in, and how long each part of its review is."""
-    words = np.bincount(review.parts, review.lengths, len(Part))
-    layout = np.zeros((len(review.parts), 2 * len(Part)), dtype=np.float32)
+    words = np.bincount(review.parts, review.lengths, len(ReviewPart))
+    layout = np.zeros((len(review.parts), 2 * len(ReviewPart)), dtype=np.float32)
     layout[np.arange(len(layout)), review.parts] = 1
-    layout[:, len(Part) :] = np.log(np.where(words > 0, words / USUAL_PART, 1))
+    layout[:, len(ReviewPart) :] = np.log(np.where(words > 0, words / USUAL_PART, 1))
     return layout
 
 

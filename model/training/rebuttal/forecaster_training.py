@@ -12,13 +12,13 @@ from ....core.arrays import Floats, Integers
 from ....core.venue import Venue
 from ...metrics import confusion_table, f1_by_class
 from ...rebuttal.answers.exchange import Mask, Responses
-from ...rebuttal.forecast.cases import KEEP, MOVES, Case, Readings, gather_cases
+from ...rebuttal.forecast.cases import KEEP, MOVES, ForecastCase, Predictions, gather_cases
 from ...rebuttal.forecast.crossing import FACTOR_WEIGHTS, given_factor, step_chances
 from ...rebuttal.forecast.features import (
     NAMES,
     RESPONSE_COLUMNS,
     STAGES,
-    Design,
+    DesignMatrix,
     Stage,
     make_design,
 )
@@ -30,7 +30,7 @@ from ...rebuttal.forecast.forecaster import (
     labels_from,
     standardise,
 )
-from ...rebuttal.forecast.norms import fit_norms, unit_values
+from ...rebuttal.forecast.norms import fit_rebuttal_stats, unit_values
 from ...rebuttal.scoring.lexicon import Lexicon
 
 # Precisions of normal priors on the weights, which centre on zero or on an earlier fit.
@@ -48,8 +48,8 @@ _FALL_THRESHOLDS = np.arange(0.02, 0.31, 0.005)
 class Examples:
     """Reviews whose change is known."""
 
-    cases: Sequence[Case]
-    design: Design
+    cases: Sequence[ForecastCase]
+    design: DesignMatrix
     gains: Floats
     """As a share of the scale. Positive is more favourable."""
     papers: Integers
@@ -57,16 +57,16 @@ class Examples:
 
     @classmethod
     def of(
-        cls, venue: Venue, responses: Responses, readings: Readings, lexicon: Lexicon
+        cls, venue: Venue, responses: Responses, predictions: Predictions, lexicon: Lexicon
     ) -> "Examples":
         """`venue` has one scale."""
         changes = {thread.id: thread.change for thread in venue.threads()}
-        cases = gather_cases(venue, responses, readings, lexicon)
+        cases = gather_cases(venue, responses, predictions, lexicon)
         cases = [case for case in cases if changes[case.review_id] is not None]
         gains = np.array([changes[case.review_id] for case in cases], float)
         return cls(
             cases,
-            make_design(cases, fit_norms(venue, readings), rebuttal_open=False),
+            make_design(cases, fit_rebuttal_stats(venue, predictions), rebuttal_open=False),
             gains * venue.scale.direction / venue.scale.span,
             np.unique([case.submission_id for case in cases], return_inverse=True)[1],
             np.full(len(cases), min(1, _VENUE_WEIGHT / max(len(cases), 1))),
@@ -77,7 +77,7 @@ class Examples:
         offsets = np.cumsum([0, *(part.papers.max(initial=-1) + 1 for part in parts[:-1])])
         return cls(
             [case for part in parts for case in part.cases],
-            Design.stack([part.design for part in parts]),
+            DesignMatrix.stack([part.design for part in parts]),
             np.concatenate([part.gains for part in parts]),
             np.concatenate([p.papers + offset for p, offset in zip(parts, offsets, strict=True)]),
             np.concatenate([part.weights for part in parts]),
@@ -118,7 +118,7 @@ def fit_forecaster(examples: Examples, start: Forecaster | None = None) -> Forec
     return model.model_copy(update=fitted)
 
 
-def _moments(design: Design) -> Moments:
+def _moments(design: DesignMatrix) -> Moments:
     columns = zip(NAMES, design.features.T, strict=True)
     known = {name: column[~np.isnan(column)] for name, column in columns}
     return {

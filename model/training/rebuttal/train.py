@@ -8,12 +8,12 @@ import numpy as np
 
 from ....core.errors import ChairsideError
 from ....core.progress import Progress, silent
-from ....core.readings import TextReading
-from ....core.rebuttals import ResponseReading
+from ....core.readings import TextPrediction
+from ....core.rebuttals import ResponseScores
 from ....core.store.database import batches
 from ....core.venue import Venue
 from ...models import Models
-from ...rebuttal.forecast.cases import Readings
+from ...rebuttal.forecast.cases import Predictions
 from ...rebuttal.forecast.forecaster import Forecaster
 from ...rebuttal.rebuttal_model import RebuttalModel
 from ...text.parts import FormText
@@ -66,7 +66,7 @@ def train_forecaster(
 
 
 def gather_examples(
-    past: PastVenue, model: RebuttalModel, readings: Readings, progress: Progress
+    past: PastVenue, model: RebuttalModel, predictions: Predictions, progress: Progress
 ) -> Examples:
     if all(thread.change is None for thread in past.venue.threads()):
         raise ChairsideError(
@@ -76,20 +76,20 @@ def gather_examples(
     responses = read_responses(past.venue, model, progress)
     lexicon = model.scorers.lexicon
     return Examples.join(
-        [Examples.of(part, responses, readings, lexicon) for part in past.venue.by_scale()]
+        [Examples.of(part, responses, predictions, lexicon) for part in past.venue.by_scale()]
     )
 
 
 def read_responses(
     venue: Venue, model: RebuttalModel, progress: Progress
-) -> dict[str, ResponseReading]:
+) -> dict[str, ResponseScores]:
     texts = {comment.id: comment.text for thread in venue.threads() for comment in thread.responses}
     advance = progress("Reading responses", len(texts))
-    readings: dict[str, ResponseReading] = {}
+    predictions: dict[str, ResponseScores] = {}
     for ids in batches(list(texts), _TEXTS_AT_ONCE):
-        readings.update(zip(ids, model.read_responses([texts[i] for i in ids]), strict=True))
+        predictions.update(zip(ids, model.read_responses([texts[i] for i in ids]), strict=True))
         advance(len(ids))
-    return readings
+    return predictions
 
 
 def has_learnt_outcomes(models: Models, past: PastVenue) -> bool:
@@ -106,12 +106,12 @@ def _earlier_texts(past: PastVenue) -> dict[str, FormText]:
 
 def read_earlier_texts(
     past: PastVenue, models: Models, progress: Progress
-) -> dict[str, TextReading]:
-    """Nothing where the readings would give the changes away."""
+) -> dict[str, TextPrediction]:
+    """Nothing where the predictions would give the changes away."""
     texts = {} if has_learnt_outcomes(models, past) else _earlier_texts(past)
     advance = progress("Reading earlier reviews", len(texts))
-    readings: dict[str, TextReading] = {}
+    predictions: dict[str, TextPrediction] = {}
     for ids in batches(list(texts), _TEXTS_AT_ONCE):
-        readings.update(zip(ids, models.text.read([texts[i] for i in ids]), strict=True))
+        predictions.update(zip(ids, models.text.read([texts[i] for i in ids]), strict=True))
         advance(len(ids))
-    return readings
+    return predictions

@@ -9,18 +9,18 @@ from typing import NamedTuple, Self
 
 from ....core.progress import Progress
 from ...text.network.inputs import ReviewInput, word_input
-from ...text.prose import Prose
+from ...text.prose import TokenizedReview
 from ...text.vocabulary import Vocabulary
-from ..corpus import Paper, PastVenue, chance, check_enough, examples_of, papers_of
+from ..corpus import PastVenue, TrainingPaper, chance, check_enough, examples_of, papers_of
 
-Inputs = Callable[[Sequence[Prose]], list[ReviewInput]]
+Inputs = Callable[[Sequence[TokenizedReview]], list[ReviewInput]]
 
 _FEWEST_PAPERS_FOR_A_WORD = 4
 _DEV_PAPERS_PER_VENUE = 400
 _PAPERS_AT_ONCE = 100
 
 
-class Case(NamedTuple):
+class TrainingCase(NamedTuple):
     """One paper, ready for one network."""
 
     reviews: Sequence[ReviewInput]
@@ -35,11 +35,11 @@ class Case(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Material:
+class TrainingData:
     """It holds nothing of a test split."""
 
-    train: Sequence[Paper]
-    dev: Sequence[Paper]
+    train: Sequence[TrainingPaper]
+    dev: Sequence[TrainingPaper]
     vocabulary: Vocabulary
     to_unit: Callable[[float], float]
 
@@ -52,18 +52,20 @@ class Material:
         vocabulary = vocabulary or Vocabulary.collect(reviews, _FEWEST_PAPERS_FOR_A_WORD)
         return cls(train, dev, vocabulary, _finest_scale(train))
 
-    def words(self, reviews: Sequence[Prose]) -> list[ReviewInput]:
+    def words(self, reviews: Sequence[TokenizedReview]) -> list[ReviewInput]:
         """The `Inputs` of a network over static vectors."""
         return [word_input(prose, self.vocabulary) for prose in reviews]
 
-    def cases(self, papers: Sequence[Paper], inputs: Inputs, progress: Progress) -> list[Case]:
+    def cases(
+        self, papers: Sequence[TrainingPaper], inputs: Inputs, progress: Progress
+    ) -> list[TrainingCase]:
         advance = progress("Preparing reviews", len(papers))
         cases = []
         for start in range(0, len(papers), _PAPERS_AT_ONCE):
             chunk = papers[start : start + _PAPERS_AT_ONCE]
             reviews = iter(inputs([example.prose for example in examples_of(chunk)]))
             cases += [
-                Case(
+                TrainingCase(
                     reviews=[next(reviews) for _ in paper.reviews],
                     targets=[example.target for example in paper.reviews],
                     units=[self.to_unit(example.target) for example in paper.reviews],
@@ -83,14 +85,14 @@ class Material:
         return f"{state.hexdigest()[:32]}.pt"
 
 
-def sample(papers: Sequence[Paper], per_venue: int | None) -> list[Paper]:
+def sample(papers: Sequence[TrainingPaper], per_venue: int | None) -> list[TrainingPaper]:
     by_venue = defaultdict(list)
     for paper in sorted(papers, key=lambda paper: chance(f"sample {paper.id}")):
         by_venue[paper.venue].append(paper)
     return [paper for venue in sorted(by_venue) for paper in by_venue[venue][:per_venue]]
 
 
-def _finest_scale(papers: Sequence[Paper]) -> Callable[[float], float]:
+def _finest_scale(papers: Sequence[TrainingPaper]) -> Callable[[float], float]:
     """From a target to its place on the scale with the most ratings in use, from 0 to 1."""
     by_scale = defaultdict(set)
     for paper in papers:

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 
 from ...text.manifest import Blend
-from ...text.ngrams import Ids, NGrams, Words, ngram_keys
+from ...text.ngrams import Ids, NGrams, WordIds, ngram_keys
 
 _FEWEST_REVIEWS = 4
 _MOST_NGRAMS = 300_000
@@ -19,7 +19,7 @@ _FEWEST_OF_EACH_DECISION = 10
 _USUAL_SLOPE, _USUAL_ODDS = 3, -0.9
 
 
-def fit_ngrams(reviews: Sequence[Words], targets: Sequence[float]) -> NGrams:
+def fit_ngrams(reviews: Sequence[WordIds], targets: Sequence[float]) -> NGrams:
     counted = [np.unique(ngram_keys(words), return_counts=True) for words in reviews]
     keys, frequencies = np.unique(np.concatenate([k for k, _ in counted]), return_counts=True)
     commonest = np.sort(np.argsort(-frequencies, kind="stable")[:_MOST_NGRAMS])

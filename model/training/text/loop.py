@@ -13,15 +13,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ....core.progress import Advance, Progress
-from ....core.readings import Part
+from ....core.readings import ReviewPart
 from ...devices import Batcher, has_bfloat16
 from ...metrics import spearman
 from ...text.manifest import RATING_CLASSES
 from ...text.network.groups import Groups
 from ...text.network.heads import TwoHeads
-from ...text.network.inputs import Batch, ReviewInput
+from ...text.network.inputs import ReviewInput, TensorBatch
 from ...text.vocabulary import UNKNOWN
-from .cases import Case
+from .cases import TrainingCase
 from .recipes import NetworkRecipe
 
 _WARM_UP = 0.05
@@ -34,7 +34,7 @@ _SPAN = 6
 
 
 @dataclass(frozen=True, slots=True)
-class Predictions:
+class NetworkPredictions:
     scores: NDArray[np.float32]
     """For each review."""
     odds: NDArray[np.float32]
@@ -42,16 +42,18 @@ class Predictions:
 
 
 @torch.no_grad()
-def predict(network: TwoHeads, cases: Sequence[Case], device: torch.device) -> Predictions:
-    def work(part: Sequence[Case]) -> tuple[Tensor, Tensor]:
-        batch = Batch.of([review for case in part for review in case.reviews], device)
+def predict(
+    network: TwoHeads, cases: Sequence[TrainingCase], device: torch.device
+) -> NetworkPredictions:
+    def work(part: Sequence[TrainingCase]) -> tuple[Tensor, Tensor]:
+        batch = TensorBatch.of([review for case in part for review in case.reviews], device)
         vectors = network.encode(batch)
         papers = Groups([len(case.reviews) for case in part], device)
         return network.scores(vectors).cpu(), network.decide(vectors, papers).cpu()
 
     network.eval()
     results = Batcher(_PREDICTION_BUDGET).map(work, cases, [case.size for case in cases])
-    return Predictions(*(torch.cat(column).numpy() for column in zip(*results, strict=True)))
+    return NetworkPredictions(*(torch.cat(column).numpy() for column in zip(*results, strict=True)))
 
 
 def _by_learning_rate(network: TwoHeads, recipe: NetworkRecipe) -> list[dict[str, Any]]:
@@ -83,7 +85,11 @@ class Trainer:
         self._batcher = Batcher(_ROW_BUDGET)
 
     def run(
-        self, train: Sequence[Case], dev: Sequence[Case], checkpoint: Path, progress: Progress
+        self,
+        train: Sequence[TrainingCase],
+        dev: Sequence[TrainingCase],
+        checkpoint: Path,
+        progress: Progress,
     ) -> None:
         """Goes on from `checkpoint`, and leaves the network at its best epoch on `dev`."""
         if checkpoint.exists():
@@ -110,7 +116,9 @@ class Trainer:
         since_best = epochs - 1 - int(np.argmax(self.dev_history)) if epochs else 0
         return epochs >= self.recipe.epochs or since_best >= _PATIENCE
 
-    def _epoch(self, train: Sequence[Case], epoch: int, checkpoint: Path, advance: Advance) -> None:
+    def _epoch(
+        self, train: Sequence[TrainingCase], epoch: int, checkpoint: Path, advance: Advance
+    ) -> None:
         # Seeding each epoch afresh makes a resumed run equal to an unbroken one.
         random = np.random.default_rng([self.recipe.seed, epoch])
         seed = int(random.integers(2**32))
@@ -133,8 +141,8 @@ class Trainer:
             advance(len(cases))
         self._papers_done = 0
 
-    def _step(self, cases: Sequence[Case]) -> None:
-        def backward(part: Sequence[Case]) -> None:
+    def _step(self, cases: Sequence[TrainingCase]) -> None:
+        def backward(part: Sequence[TrainingCase]) -> None:
             # On a CPU these matrices are too small for bfloat16 to repay its conversions.
             is_mixed = self.device.type == "cuda" and has_bfloat16(self.device)
             with torch.autocast(self.device.type, torch.bfloat16, enabled=is_mixed):
@@ -149,9 +157,9 @@ class Trainer:
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
         self.optimizer.step()
 
-    def _loss(self, cases: Sequence[Case]) -> Tensor:
+    def _loss(self, cases: Sequence[TrainingCase]) -> Tensor:
         reviews = [self._thinned(review) for case in cases for review in case.reviews]
-        vectors = self.network.encode(Batch.of(reviews, self.device))
+        vectors = self.network.encode(TensorBatch.of(reviews, self.device))
         ratings = self.network.rate(vectors)
         papers = Groups([len(case.reviews) for case in cases], self.device)
         if self.recipe.loss == "classes":
@@ -193,9 +201,11 @@ class Trainer:
         """Now and then as on a form with fewer fields, since many venues have such forms."""
         draw = float(torch.rand(())) if self.recipe.reads_parts else 1
         if draw < self.recipe.part_dropout:
-            return np.full_like(parts, Part.OTHER)
+            return np.full_like(parts, ReviewPart.OTHER)
         if draw < 2 * self.recipe.part_dropout:
-            parts[(parts == Part.STRENGTHS) | (parts == Part.WEAKNESSES)] = Part.OTHER
+            parts[(parts == ReviewPart.STRENGTHS) | (parts == ReviewPart.WEAKNESSES)] = (
+                ReviewPart.OTHER
+            )
         return parts
 
     def _save(self, path: Path) -> None:

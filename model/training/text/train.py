@@ -22,20 +22,20 @@ from ...text.network.pieces import Pieces
 from ...text.text_model import TextModel
 from ...text.transformer import SentenceEncoder, identity_of
 from ..corpus import PastVenue, examples_of
-from .cases import Case, Inputs, Material, sample
+from .cases import Inputs, TrainingCase, TrainingData, sample
 from .embeddings import TunedEmbedding, pretrained_vectors
 from .linear import fit_ngrams, fit_paper_blend, fit_review_blend
-from .loop import Predictions, Trainer, predict
+from .loop import NetworkPredictions, Trainer, predict
 from .recipes import NetworkRecipe, Recipe
 from .tuning import load_for_tuning
 
 _SHAPE = {"width", "loss", "variant", "encoder"}
-_TrainAndDev = tuple[list[Case], list[Case]]
+_TrainAndDev = tuple[list[TrainingCase], list[TrainingCase]]
 
 
 @dataclass(frozen=True, slots=True)
 class _Job:
-    material: Material
+    material: TrainingData
     start: TextModel | None
     device: torch.device
     workspace: Path
@@ -49,7 +49,7 @@ class _Job:
 
 class _Trained(NamedTuple):
     network: HabNet
-    on_dev: Predictions
+    on_dev: NetworkPredictions
     pieces: Pieces | None = None
 
 
@@ -66,7 +66,7 @@ def train_text_model(
     With `start`, the networks go on from its own, and its vocabulary is kept.
     """
     progress("Splitting sentences", None)
-    material = Material.of(venues, start.vocabulary if start else None)
+    material = TrainingData.of(venues, start.vocabulary if start else None)
     train, dev, vocabulary = material.train, material.dev, material.vocabulary
     job = _Job(material, start, device, workspace, progress)
     trained = [_train_network(job, network) for network in recipe.networks]
@@ -147,7 +147,7 @@ def _over_pieces(job: _Job, recipe: NetworkRecipe) -> _Trained:
 
 def _fit(
     job: _Job, recipe: NetworkRecipe, network: HabNet, cases: _TrainAndDev, vectors: str = ""
-) -> Predictions:
+) -> NetworkPredictions:
     """`vectors` identifies what the network reads with, besides its own weights."""
     settings = f"{recipe.model_dump_json()} {identity_of(network)} {vectors}"
     checkpoint = job.workspace / job.material.checkpoint_name(settings)

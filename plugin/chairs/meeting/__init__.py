@@ -1,1 +1,3 @@
-"""What program chairs settle at the decision meeting: the places, their calls, and the upload."""
+"""What program chairs settle at the decision meeting: the places, their draft decisions, and the
+upload.
+"""

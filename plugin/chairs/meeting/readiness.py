@@ -1,36 +1,40 @@
-"""Finds the submissions that need a chair's own look before a call is made on them."""
+"""Finds the submissions that need a chair's own look before a draft decision is made on them."""
 
 from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
-from ....analytics.cycle.worksheet.agenda import Topic, unsettled_flags
-from ....analytics.cycle.worksheet.pools import Listing, Pool
+from ....analytics.cycle.worksheet.agenda import AgendaTopic, unsettled_flags
+from ....analytics.cycle.worksheet.pools import Pool, WorksheetList
 from ....core.reports import QueueEntry, Reason
-from ..desk import Desk
+from ..desk import ChairView
 from ..teamwork.asks import open_asks
 
 
-def not_ready(connection: Connection, desk: Desk, pools: Sequence[Pool]) -> dict[str, str]:
-    """Return, by submission id, why a call for a whole list must leave the submission out."""
+def not_ready(
+    connection: Connection, chair_view: ChairView, pools: Sequence[Pool]
+) -> dict[str, str]:
+    """Return, by submission id, why a draft decision for a whole list must leave the submission
+    out.
+    """
     entries = [entry for pool in pools for entry in pool.entries]
-    asked = {one.submission.id for one in open_asks(connection, desk)}
-    agenda = (row for pool in pools for row in pool.rows(Listing.DISCUSS))
-    in_doubt = {row.entry.submission_id for row in agenda if row.topic is Topic.FINDING}
-    meta_reviewed_tracks = {entry.track for entry in entries if entry.paperwork.has_meta_review}
+    asked = {one.submission.id for one in open_asks(connection, chair_view)}
+    agenda = (row for pool in pools for row in pool.rows(WorksheetList.DISCUSS))
+    in_doubt = {row.entry.submission_id for row in agenda if row.topic is AgendaTopic.FINDING}
+    meta_reviewed_tracks = {entry.track for entry in entries if entry.workflow.has_meta_review}
 
     def obstacle(entry: QueueEntry) -> str:
-        reasons, paperwork = {flag.reason for flag in unsettled_flags(entry)}, entry.paperwork
+        reasons, workflow = {flag.reason for flag in unsettled_flags(entry)}, entry.workflow
         if entry.submission_id in asked:
             return "an open question"
         if Reason.ETHICS_FLAG in reasons:
             return "an open ethics flag"
-        if Reason.ALARM in reasons or entry.submission_id in in_doubt:
+        if Reason.POLICY_VIOLATION in reasons or entry.submission_id in in_doubt:
             return "a finding to settle first"
         # An area chair who wrote a meta-review has found the reviews to be enough.
-        if paperwork.has_meta_review:
+        if workflow.has_meta_review:
             return ""
-        if paperwork.deadlines.meta_reviews or entry.track in meta_reviewed_tracks:
+        if workflow.deadlines.meta_reviews or entry.track in meta_reviewed_tracks:
             return "no meta-review"
         return "too few reviews" if Reason.TOO_FEW_REVIEWS in reasons or not entry.reviews else ""
 

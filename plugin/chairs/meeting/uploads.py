@@ -1,4 +1,5 @@
-"""Calls as the files that OpenReview and CMT take. Neither has a header or a byte-order mark.
+"""Draft decisions as the files that OpenReview and CMT take. Neither has a header or a byte-order
+mark.
 
 Unlike our spreadsheets, they put no apostrophe before "-" or "=": the platform would show it to
 the authors.
@@ -10,13 +11,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ....core.reports import QueueEntry
-from .calls import Call, Calls, CallState, platform_number
+from .calls import CallState, DraftDecision, DraftDecisions, platform_number
 
 
 @dataclass(frozen=True, slots=True)
 class UploadRow:
     entry: QueueEntry
-    call: Call
+    draft_decision: DraftDecision
     number: int | None
     """Both platforms go by it, so a row without one is left out."""
     label: str
@@ -24,19 +25,29 @@ class UploadRow:
 
     @property
     def comment(self) -> str:
-        return self.call.comment_for_authors
+        return self.draft_decision.comment_for_authors
 
     @property
     def changes_the_label(self) -> bool:
         return self.label != self.entry.decision
 
 
-def upload_rows(calls: Calls) -> list[UploadRow]:
-    """Return a row for each pending call. Any other would undo a decision or empty its comment."""
-    pending = ((entry, calls.on(entry)) for entry in calls.in_state(CallState.PENDING))
+def upload_rows(draft_decisions: DraftDecisions) -> list[UploadRow]:
+    """Return a row for each pending draft decision.
+
+    Any other would undo a decision or empty its comment.
+    """
+    pending = (
+        (entry, draft_decisions.on(entry)) for entry in draft_decisions.in_state(CallState.PENDING)
+    )
     return [
-        UploadRow(entry, call, platform_number(entry), calls.spelling(call.label))
-        for entry, call in pending
+        UploadRow(
+            entry,
+            draft_decision,
+            platform_number(entry),
+            draft_decisions.spelling(draft_decision.label),
+        )
+        for entry, draft_decision in pending
     ]
 
 

@@ -12,19 +12,19 @@ from sqlalchemy import Connection
 
 from ....core.records import Audience, Submission
 from ....core.store.records import load_submissions
-from ....core.store.shelves import Shelf
-from ..desk import Desk
-from ..editing import Entered
+from ....core.store.shelves import KeyValueTable
+from ..desk import ChairView
+from ..editing import ChairInput
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Closing(Entered):
+class Closing(ChairInput):
     chair_id: str
     answer: str = ""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Ask(Entered):
+class ChairQuestion(ChairInput):
     id: str
     chair_id: str
     to: Audience
@@ -38,92 +38,140 @@ class Ask(Entered):
 
 
 @dataclass(frozen=True, slots=True)
-class _Asks:
-    oldest_first: tuple[Ask, ...] = ()
+class _ChairQuestions:
+    oldest_first: tuple[ChairQuestion, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
-class Asked:
+class SubmissionQuestion:
     """A question with the submission that it is about."""
 
     submission: Submission
-    ask: Ask
+    question: ChairQuestion
 
 
-_ASKS = Shelf("asks", _Asks)
+_QUESTIONS = KeyValueTable("asks", _ChairQuestions)
 """By submission id."""
 
 
-def asks_for(connection: Connection, desk: Desk) -> list[Asked]:
+def questions_for(connection: Connection, chair_view: ChairView) -> list[SubmissionQuestion]:
     """The open questions that wait for this chair, oldest first."""
-    own_id = desk.chair.id
-    waiting = _visible(connection, desk, lambda ask: ask.is_open and ask.chair_id != own_id)
+    own_id = chair_view.chair.id
+    waiting = _visible(
+        connection, chair_view, lambda question: question.is_open and question.chair_id != own_id
+    )
     return [
-        one for one in waiting if desk.viewer.rights_on(one.submission).can_be_asked(one.ask.to)
+        one
+        for one in waiting
+        if chair_view.viewer.rights_on(one.submission).can_be_asked(one.question.to)
     ]
 
 
-def answers_for(connection: Connection, desk: Desk) -> list[Asked]:
+def answers_for(connection: Connection, chair_view: ChairView) -> list[SubmissionQuestion]:
     """This chair's questions that someone else has closed."""
-    own_id = desk.chair.id
+    own_id = chair_view.chair.id
 
-    def is_answered(ask: Ask) -> bool:
-        return ask.chair_id == own_id and not ask.is_open and ask.closings[0].chair_id != own_id
+    def is_answered(question: ChairQuestion) -> bool:
+        return (
+            question.chair_id == own_id
+            and not question.is_open
+            and question.closings[0].chair_id != own_id
+        )
 
-    return _visible(connection, desk, is_answered)
+    return _visible(connection, chair_view, is_answered)
 
 
-def open_asks(connection: Connection, desk: Desk) -> list[Asked]:
+def open_asks(connection: Connection, chair_view: ChairView) -> list[SubmissionQuestion]:
     """Return the open questions that this chair may read, whoever asked them."""
-    found = _visible(connection, desk, lambda ask: ask.is_open)
-    return [one for one in found if _may_read(desk, one.submission, one.ask)]
+    found = _visible(connection, chair_view, lambda question: question.is_open)
+    return [one for one in found if _may_read(chair_view, one.submission, one.question)]
 
 
-def asks_on(connection: Connection, desk: Desk, submission: Submission) -> list[Ask]:
-    stored = _ASKS.get(connection, desk.venue, submission.id) or _Asks()
-    return [ask for ask in stored.oldest_first if _may_read(desk, submission, ask)]
+def questions_on(
+    connection: Connection, chair_view: ChairView, submission: Submission
+) -> list[ChairQuestion]:
+    stored = _QUESTIONS.get(connection, chair_view.venue, submission.id) or _ChairQuestions()
+    return [
+        question for question in stored.oldest_first if _may_read(chair_view, submission, question)
+    ]
 
 
-def add_ask(
-    connection: Connection, desk: Desk, submission: Submission, to: Audience, question: str
+def add_question(
+    connection: Connection,
+    chair_view: ChairView,
+    submission: Submission,
+    to: Audience,
+    question: str,
 ) -> None:
-    asks, own_id = _locked(connection, desk, submission), desk.chair.id
+    questions, own_id = _locked(connection, chair_view, submission), chair_view.chair.id
     # A double click sends the form twice.
-    if (own_id, to, question) not in {(a.chair_id, a.to, a.question) for a in asks if a.is_open}:
-        ask = Ask(id=secrets.token_hex(8), chair_id=own_id, to=to, question=question)
-        _ASKS.put(connection, desk.venue, _Asks((*asks, ask.signed(desk.chair))), submission.id)
+    if (own_id, to, question) not in {
+        (a.chair_id, a.to, a.question) for a in questions if a.is_open
+    }:
+        chair_question = ChairQuestion(
+            id=secrets.token_hex(8), chair_id=own_id, to=to, question=question
+        )
+        _QUESTIONS.put(
+            connection,
+            chair_view.venue,
+            _ChairQuestions((*questions, chair_question.signed(chair_view.chair))),
+            submission.id,
+        )
 
 
-def close_ask(
-    connection: Connection, desk: Desk, submission: Submission, ask_id: str, answer: str
+def close_question(
+    connection: Connection,
+    chair_view: ChairView,
+    submission: Submission,
+    question_id: str,
+    answer: str,
 ) -> bool:
     """Whoever may read a question may close it. False if this chair has no such question."""
-    asks = {ask.id: ask for ask in _locked(connection, desk, submission)}
-    if (ask := asks.get(ask_id)) is None or not _may_read(desk, submission, ask):
+    questions = {question.id: question for question in _locked(connection, chair_view, submission)}
+    if (question := questions.get(question_id)) is None or not _may_read(
+        chair_view, submission, question
+    ):
         return False
-    closing = Closing(chair_id=desk.chair.id, answer=answer).signed(desk.chair)
-    if ask.is_open or (answer and closing.version not in {one.version for one in ask.closings}):
-        asks[ask_id] = replace(ask, closings=(*ask.closings, closing))
-        _ASKS.put(connection, desk.venue, _Asks(tuple(asks.values())), submission.id)
+    closing = Closing(chair_id=chair_view.chair.id, answer=answer).signed(chair_view.chair)
+    if question.is_open or (
+        answer and closing.version not in {one.version for one in question.closings}
+    ):
+        questions[question_id] = replace(question, closings=(*question.closings, closing))
+        _QUESTIONS.put(
+            connection, chair_view.venue, _ChairQuestions(tuple(questions.values())), submission.id
+        )
     return True
 
 
-def _may_read(desk: Desk, submission: Submission, ask: Ask) -> bool:
-    rights, is_own = desk.viewer.rights_on(submission), ask.chair_id == desk.chair.id
-    return rights.can_view_submission() if is_own else rights.can_view_question(ask.to)
-
-
-def _locked(connection: Connection, desk: Desk, submission: Submission) -> tuple[Ask, ...]:
-    return _ASKS.lock(connection, desk.venue, [submission.id], _Asks())[submission.id].oldest_first
-
-
-def _visible(connection: Connection, desk: Desk, is_wanted: Callable[[Ask], bool]) -> list[Asked]:
-    stored = _ASKS.all(connection, desk.venue).items()
-    wanted = {id: own for id, asks in stored if (own := list(filter(is_wanted, asks.oldest_first)))}
-    submissions = load_submissions(connection, desk.venue, wanted).values()
-    found = (
-        Asked(one, ask)
-        for one in filter(desk.viewer.can_view_submission, submissions)
-        for ask in wanted[one.id]
+def _may_read(chair_view: ChairView, submission: Submission, question: ChairQuestion) -> bool:
+    rights, is_own = (
+        chair_view.viewer.rights_on(submission),
+        question.chair_id == chair_view.chair.id,
     )
-    return sorted(found, key=lambda one: one.ask.at)
+    return rights.can_view_submission() if is_own else rights.can_view_question(question.to)
+
+
+def _locked(
+    connection: Connection, chair_view: ChairView, submission: Submission
+) -> tuple[ChairQuestion, ...]:
+    return _QUESTIONS.lock(connection, chair_view.venue, [submission.id], _ChairQuestions())[
+        submission.id
+    ].oldest_first
+
+
+def _visible(
+    connection: Connection, chair_view: ChairView, is_wanted: Callable[[ChairQuestion], bool]
+) -> list[SubmissionQuestion]:
+    stored = _QUESTIONS.all(connection, chair_view.venue).items()
+    wanted = {
+        id: own
+        for id, questions in stored
+        if (own := list(filter(is_wanted, questions.oldest_first)))
+    }
+    submissions = load_submissions(connection, chair_view.venue, wanted).values()
+    found = (
+        SubmissionQuestion(one, question)
+        for one in filter(chair_view.viewer.can_view_submission, submissions)
+        for question in wanted[one.id]
+    )
+    return sorted(found, key=lambda one: one.question.at)

@@ -4,17 +4,19 @@ from collections import defaultdict
 
 from sqlalchemy import Connection
 
-from ..desk import Desk
-from .asks import answers_for, asks_for
+from ..desk import ChairView
+from .asks import answers_for, questions_for
 
 
-def ask_news(connection: Connection, desk: Desk) -> dict[str, dict[str, str]]:
+def question_news(connection: Connection, chair_view: ChairView) -> dict[str, dict[str, str]]:
     """By submission id, a sentence for each event, under a key by which it is told only once."""
     news: dict[str, dict[str, str]] = defaultdict(dict)
-    for one in asks_for(connection, desk):
-        news[one.submission.id][one.ask.id] = f"{one.ask.by} asks you to look at it."
-    for one in answers_for(connection, desk):
-        closing = one.ask.closings[0]
+    for one in questions_for(connection, chair_view):
+        news[one.submission.id][one.question.id] = f"{one.question.by} asks you to look at it."
+    for one in answers_for(connection, chair_view):
+        closing = one.question.closings[0]
         verb = "answered" if closing.answer else "closed"
-        news[one.submission.id][f"{one.ask.id} closed"] = f"{closing.by} has {verb} your question."
+        news[one.submission.id][f"{one.question.id} closed"] = (
+            f"{closing.by} has {verb} your question."
+        )
     return dict(news)

@@ -9,41 +9,47 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from ....core.records import Audience, Submission
-from ....core.store.shelves import Shelf
-from ..desk import Desk
-from ..editing import Entered, put_unless_changed
+from ....core.store.shelves import KeyValueTable
+from ..desk import ChairView
+from ..editing import ChairInput, put_unless_changed
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Note(Entered):
+class PrivateNote(ChairInput):
     text: str = ""
 
 
-NOTES = Shelf("private_note", Note)
+NOTES = KeyValueTable("private_note", PrivateNote)
 
 
-def audiences_of(desk: Desk, submission: Submission) -> list[Audience]:
+def audiences_of(chair_view: ChairView, submission: Submission) -> list[Audience]:
     """Those whose note this chair may read and write, narrowest first."""
-    return list(filter(desk.viewer.rights_on(submission).can_view_note, Audience))
+    return list(filter(chair_view.viewer.rights_on(submission).can_view_note, Audience))
 
 
-def notes_on(connection: Connection, desk: Desk, submission: Submission) -> dict[Audience, Note]:
-    keys = {audience: _key(submission, audience) for audience in audiences_of(desk, submission)}
-    stored = NOTES.some(connection, desk.venue, keys.values())
-    return {audience: stored.get(key, Note()) for audience, key in keys.items()}
+def notes_on(
+    connection: Connection, chair_view: ChairView, submission: Submission
+) -> dict[Audience, PrivateNote]:
+    keys = {
+        audience: _key(submission, audience) for audience in audiences_of(chair_view, submission)
+    }
+    stored = NOTES.some(connection, chair_view.venue, keys.values())
+    return {audience: stored.get(key, PrivateNote()) for audience, key in keys.items()}
 
 
 def save_note(
     connection: Connection,
-    desk: Desk,
+    chair_view: ChairView,
     submission: Submission,
     audience: Audience,
     text: str,
     seen: str,
-) -> Note | None:
+) -> PrivateNote | None:
     """Returns another chair's note if that came first, and then saves nothing."""
-    note = Note(text=text).signed(desk.chair)
-    return put_unless_changed(NOTES, connection, desk.venue, _key(submission, audience), note, seen)
+    note = PrivateNote(text=text).signed(chair_view.chair)
+    return put_unless_changed(
+        NOTES, connection, chair_view.venue, _key(submission, audience), note, seen
+    )
 
 
 def _key(submission: Submission, audience: Audience) -> str:

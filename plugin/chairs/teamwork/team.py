@@ -7,32 +7,36 @@ from sqlalchemy import Connection
 from ....core.permissions import Chair, Rights, Viewer
 from ....core.pseudonyms import Pseudonyms
 from ....core.records import Audience, Submission
-from ..desk import ROSTER, Desk
+from ..desk import ROSTER, ChairView
 from ..editing import name_of
 
 
 @dataclass(frozen=True, slots=True)
 class Team:
-    """Those on the roster who may see a submission, from the desk of one of them."""
+    """Those on the roster who may see a submission, from the view of one of them."""
 
-    desk: Desk
+    chair_view: ChairView
     submission: Submission
     members: dict[Chair, Rights]
 
     @classmethod
     def of(
-        cls, connection: Connection, desk: Desk, submission: Submission, pseudonyms: Pseudonyms
+        cls,
+        connection: Connection,
+        chair_view: ChairView,
+        submission: Submission,
+        pseudonyms: Pseudonyms,
     ) -> "Team":
-        roster = sorted(ROSTER.all(connection, desk.venue).values(), key=name_of)
+        roster = sorted(ROSTER.all(connection, chair_view.venue).values(), key=name_of)
         everyone = {chair: Viewer.of(chair, pseudonyms).rights_on(submission) for chair in roster}
         members = {chair: own for chair, own in everyone.items() if own.can_view_submission()}
-        return cls(desk, submission, members)
+        return cls(chair_view, submission, members)
 
     def member(self, chair_id: str) -> Chair | None:
         return next((chair for chair in self.members if chair.id == chair_id), None)
 
     def possible_owners(self) -> list[Chair]:
-        if self.desk.viewer.can_view_program_chairs():
+        if self.chair_view.viewer.can_view_program_chairs():
             return list(self.members)
         program_chairs = self.others_among(Audience.PROGRAM_CHAIRS)
         return [chair for chair in self.members if chair not in program_chairs]
@@ -41,7 +45,7 @@ class Team:
         return [
             chair
             for chair, rights in self.members.items()
-            if chair.id != self.desk.chair.id and rights.can_be_asked(group)
+            if chair.id != self.chair_view.chair.id and rights.can_be_asked(group)
         ]
 
     def groups_to_ask(self) -> list[Audience]:

@@ -23,10 +23,10 @@ from ....core.records import (
     Topic,
 )
 from ....core.submission_names import meanings_of, names_of
-from ....core.submissions import area_chairs_of, as_it_stands, silences, with_chair_roles
-from ..batch import Batch
+from ....core.submissions import area_chairs_of, merge_states, silences, with_chair_roles
+from ..batch import ImportBatch
 from ..files.cells import column_key
-from .table import Row, Task, read_rows
+from .table import AssignedRole, AssignmentRow, read_rows
 
 _ID_CURE = "Name each submission by its id or its number, as the input does."
 
@@ -44,10 +44,10 @@ class _Known:
 
     @property
     def standing(self) -> Submission:
-        return as_it_stands([*self.stored, *self.states] or [Submission(id=self.id)])
+        return merge_states([*self.stored, *self.states] or [Submission(id=self.id)])
 
 
-def add_assignments(batch: Batch, path: Path, stored: Iterable[AnyRecord] = ()) -> None:
+def add_assignments(batch: ImportBatch, path: Path, stored: Iterable[AnyRecord] = ()) -> None:
     """Call it once the batch's reviews are records. `stored` is what earlier imports left."""
     rows = read_rows(path, batch.problems)
     known = _gather(batch.records, stored)
@@ -56,20 +56,20 @@ def add_assignments(batch: Batch, path: Path, stored: Iterable[AnyRecord] = ()) 
     added: list[AnyRecord] = []
     replaced: set[int] = set()
     covered = _covered(known, by_submission.keys())
-    everywhere = {row.task for row in rows} if covered else set()
+    everywhere = {row.role for row in rows} if covered else set()
     for submission_id in [*by_submission, *sorted(covered - by_submission.keys())]:
         one = known.setdefault(submission_id, _Known(submission_id))
         own = by_submission.get(submission_id, [])
-        tasks = everywhere | {row.task for row in own}
-        if not own and not (one.standing.area_chairs and tasks - {Task.REVIEWER}):
+        tasks = everywhere | {row.role for row in own}
+        if not own and not (one.standing.area_chairs and tasks - {AssignedRole.REVIEWER}):
             continue
-        if own and Task.REVIEWER in tasks:
+        if own and AssignedRole.REVIEWER in tasks:
             batch.fully_assigned.add(submission_id)
         # A one-shot run has no time of its own, and the table must not bring one.
         at = max([batch.at, *(record.at for record in (*one.states, *one.assignments))])
         added.append(_submission(batch, one, own, tasks, at))
         replaced.update(id(state) for state in one.states if state.at == at)
-        if reviewers := [row for row in own if row.task is Task.REVIEWER]:
+        if reviewers := [row for row in own if row.role is AssignedRole.REVIEWER]:
             added += _assignments(batch, one, reviewers, writers, at)
             replaced.update(map(id, one.assignments))
     batch.records = [*(r for r in batch.records if id(r) not in replaced), *added]
@@ -99,14 +99,14 @@ def _covered(known: dict[str, _Known], named: Set[str]) -> set[str]:
 
 
 def _by_submission(
-    batch: Batch, path: Path, rows: Sequence[Row], known: dict[str, _Known]
-) -> dict[str, list[Row]]:
+    batch: ImportBatch, path: Path, rows: Sequence[AssignmentRow], known: dict[str, _Known]
+) -> dict[str, list[AssignmentRow]]:
     submissions = [one.standing for one in known.values()]
     ids_by_name: dict[str, set[str]] = defaultdict(set)
     for submission in submissions:
         for name in names_of(submission):
             ids_by_name[name].add(submission.id)
-    found: dict[str, list[Row]] = defaultdict(list)
+    found: dict[str, list[AssignmentRow]] = defaultdict(list)
     unknown = []
     for row in rows:
         if submission_id := _find(path, row, known, ids_by_name):
@@ -135,7 +135,9 @@ def _by_submission(
     return found
 
 
-def _find(path: Path, row: Row, known: dict[str, _Known], ids_by_name: dict[str, set[str]]) -> str:
+def _find(
+    path: Path, row: AssignmentRow, known: dict[str, _Known], ids_by_name: dict[str, set[str]]
+) -> str:
     if row.submission in known:
         return row.submission
     meanings = meanings_of(row.submission.replace(" ", ""))
@@ -150,7 +152,11 @@ def _find(path: Path, row: Row, known: dict[str, _Known], ids_by_name: dict[str,
 
 
 def _submission(
-    batch: Batch, known: _Known, rows: Sequence[Row], tasks: Set[Task], at: datetime
+    batch: ImportBatch,
+    known: _Known,
+    rows: Sequence[AssignmentRow],
+    tasks: Set[AssignedRole],
+    at: datetime,
 ) -> Submission:
     """The input's own state of this moment, if it has one, with the table's chairs and dates.
 
@@ -165,17 +171,17 @@ def _submission(
         ethics_flag=standing.ethics_flag,
         silent_on=get_args(Topic),
     )
-    state = as_it_stands([state for state in known.states if state.at == at] or [blank])
-    given = as_it_stands(known.states or [blank])
-    chair_rows = (row for row in rows if row.person and row.task is not Task.REVIEWER)
+    state = merge_states([state for state in known.states if state.at == at] or [blank])
+    given = merge_states(known.states or [blank])
+    chair_rows = (row for row in rows if row.person and row.role is not AssignedRole.REVIEWER)
     listed = [(_chair(batch, row, standing), row) for row in chair_rows]
-    seniors = [person.id for person, row in listed if row.task is Task.SENIOR_AREA_CHAIR]
-    others = [person.id for person, row in listed if row.task is not Task.SENIOR_AREA_CHAIR]
-    seniors += (given if Task.SENIOR_AREA_CHAIR in tasks else standing).senior_area_chairs
-    lists_area_chairs = others or Task.AREA_CHAIR in tasks
+    seniors = [person.id for person, row in listed if row.role is AssignedRole.SENIOR_AREA_CHAIR]
+    others = [person.id for person, row in listed if row.role is not AssignedRole.SENIOR_AREA_CHAIR]
+    seniors += (given if AssignedRole.SENIOR_AREA_CHAIR in tasks else standing).senior_area_chairs
+    lists_area_chairs = others or AssignedRole.AREA_CHAIR in tasks
     others += area_chairs_of(given if lists_area_chairs else standing)
     # Someone in both roles is described by their row as area chair, which may say "secondary".
-    listed.sort(key=lambda pair: pair[1].task is not Task.SENIOR_AREA_CHAIR)
+    listed.sort(key=lambda pair: pair[1].role is not AssignedRole.SENIOR_AREA_CHAIR)
     described = {person.id: person for person in (*standing.chairs, *(p for p, _ in listed))}
     chairs = sorted({*others, *seniors})
     return replace(
@@ -187,25 +193,25 @@ def _submission(
     )
 
 
-def _chair(batch: Batch, row: Row, standing: Submission) -> Person:
+def _chair(batch: ImportBatch, row: AssignmentRow, standing: Submission) -> Person:
     """Known by their address, as on the roster, unless the input knows them already."""
     ids = [batch.pseudonyms(identity) for identity in (row.email, row.person) if identity]
     id = next((id for id in ids if id in standing.area_chairs), ids[0])
     person = next((person for person in standing.chairs if person.id == id), Person(id=id))
     name, email = _called(row, person)
-    is_secondary = row.task is Task.SECONDARY_AREA_CHAIR
+    is_secondary = row.role is AssignedRole.SECONDARY_AREA_CHAIR
     return replace(person, name=name, email=email, is_secondary=is_secondary)
 
 
-def _called(row: Row, known: Person | Assignment) -> tuple[str, str]:
+def _called(row: AssignmentRow, known: Person | Assignment) -> tuple[str, str]:
     """A name and an address. What stands under `person` may be a mere id, so it comes last."""
     name = known.name if row.name == row.person else row.name
     return name or known.name or row.name, row.email or known.email
 
 
-def _deadlines(rows: Sequence[Row], given: Deadlines) -> Deadlines:
-    reviews = [row.due for row in rows if row.task is Task.REVIEWER]
-    meta_reviews = [row.due for row in rows if row.task is Task.AREA_CHAIR and row.due]
+def _deadlines(rows: Sequence[AssignmentRow], given: Deadlines) -> Deadlines:
+    reviews = [row.due for row in rows if row.role is AssignedRole.REVIEWER]
+    meta_reviews = [row.due for row in rows if row.role is AssignedRole.AREA_CHAIR and row.due]
     # One reviewer's date is no deadline for another who has none.
     is_shared = all(reviews) and not given.reviews
     return Deadlines(
@@ -215,7 +221,11 @@ def _deadlines(rows: Sequence[Row], given: Deadlines) -> Deadlines:
 
 
 def _assignments(
-    batch: Batch, known: _Known, rows: Sequence[Row], writers: set[str | None], at: datetime
+    batch: ImportBatch,
+    known: _Known,
+    rows: Sequence[AssignmentRow],
+    writers: set[str | None],
+    at: datetime,
 ) -> list[Assignment]:
     """The table's, and those of the input that say who is asked and so can't be the same ones."""
     found = {one.reviewer_id: one for one in known.assignments if one.reviewer_id}
@@ -238,7 +248,9 @@ def _assignments(
     return list(found.values())
 
 
-def _reviewer(batch: Batch, known: _Known, row: Row, writers: set[str | None]) -> tuple[str, str]:
+def _reviewer(
+    batch: ImportBatch, known: _Known, row: AssignmentRow, writers: set[str | None]
+) -> tuple[str, str]:
     """Their pseudonym, and their label on the submission if the table calls them by that."""
     ids = [batch.pseudonyms(identity) for identity in (row.person, row.email, row.name) if identity]
     assigned = {one.reviewer_id for one in known.assignments}
@@ -254,7 +266,7 @@ def _reviewer(batch: Batch, known: _Known, row: Row, writers: set[str | None]) -
 
 
 def _warn_of_strangers(
-    batch: Batch, path: Path, listed: Sequence[_Known], added: Sequence[AnyRecord]
+    batch: ImportBatch, path: Path, listed: Sequence[_Known], added: Sequence[AnyRecord]
 ) -> None:
     """A table that names reviewers otherwise than the reviews do would make everybody late."""
     asked = {one.reviewer_id for one in added if isinstance(one, Assignment)}

@@ -11,10 +11,10 @@ from ....core.errors import InputError, Problem
 from .. import names_in_text
 from ..files.cells import column_key, read_id
 from ..files.deadlines import day_order, read_deadline
-from ..files.tables import Line, Table, tables_at
+from ..files.tables import Table, TableRow, tables_at
 
 
-class Task(StrEnum):
+class AssignedRole(StrEnum):
     REVIEWER = "reviewer"
     AREA_CHAIR = "area_chair"
     SECONDARY_AREA_CHAIR = "secondary_area_chair"
@@ -22,10 +22,10 @@ class Task(StrEnum):
 
 
 _SPELLINGS = {
-    Task.REVIEWER: r"(?:emergency|external|sub)?(?:reviewer|referee)|review|pcmember",
-    Task.AREA_CHAIR: r"(?:primary)?(?:areachair|ac|metareviewer)|spc|seniorpc(?:member)?",
-    Task.SECONDARY_AREA_CHAIR: r"second(?:ary)?(?:areachair|ac|metareviewer)",
-    Task.SENIOR_AREA_CHAIR: r"sac|(?:senior|sr)(?:areachair|ac|metareviewer)",
+    AssignedRole.REVIEWER: r"(?:emergency|external|sub)?(?:reviewer|referee)|review|pcmember",
+    AssignedRole.AREA_CHAIR: r"(?:primary)?(?:areachair|ac|metareviewer)|spc|seniorpc(?:member)?",
+    AssignedRole.SECONDARY_AREA_CHAIR: r"second(?:ary)?(?:areachair|ac|metareviewer)",
+    AssignedRole.SENIOR_AREA_CHAIR: r"sac|(?:senior|sr)(?:areachair|ac|metareviewer)",
 }
 _SUBMISSION = ("submissionid", "paperid", "submission", "paper", "submissionnumber", "papernumber")
 _EMAIL = ("email", "emailaddress")
@@ -39,11 +39,11 @@ _SHOWN = 40
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Row:
+class AssignmentRow:
     place: str
     submission: str
     title: str
-    task: Task
+    role: AssignedRole
     person: str = field(repr=False)
     """An id, an address or a name. Empty in a row that leaves a chair's role vacant."""
     name: str = field(repr=False)
@@ -55,9 +55,9 @@ def is_assignments(table: Table) -> bool:
     return table.has(*_SUBMISSION) and table.has("role") and table.has("person")
 
 
-def read_rows(path: Path, problems: list[Problem]) -> list[Row]:
+def read_rows(path: Path, problems: list[Problem]) -> list[AssignmentRow]:
     """A row that could be misread is an error, since it would have the wrong person chased."""
-    lines: list[tuple[str, Line]] = []
+    lines: list[tuple[str, TableRow]] = []
     for table in tables_at(path, {*_SUBMISSION[:2], "role"}, _CURE):
         needed = {"submission_id": _SUBMISSION, "role": ("role",), "person": _PERSON}
         for name, keys in needed.items():
@@ -71,11 +71,13 @@ def read_rows(path: Path, problems: list[Problem]) -> list[Row]:
         lines += table.lines(_SUBMISSION, problems)
     day_first = day_order(line.get(*_DUE) for _, line in lines)
     dues: dict[str, datetime] = {}
-    rows: list[Row] = []
+    rows: list[AssignmentRow] = []
     for submission, line in lines:
         if (cell := line.get(*_DUE)) and cell not in dues:
             dues[cell] = _due(path, line, day_first)
-        if line.get(*_PERSON) or (line.get("role") and _task(path, line) is not Task.REVIEWER):
+        if line.get(*_PERSON) or (
+            line.get("role") and _task(path, line) is not AssignedRole.REVIEWER
+        ):
             rows += _rows(path, submission, line, dues.get(cell))
         else:
             problems.append(Problem(str(path), line.place, "skipped because it names no person"))
@@ -84,7 +86,9 @@ def read_rows(path: Path, problems: list[Problem]) -> list[Row]:
     return rows
 
 
-def _rows(path: Path, submission: str, line: Line, due: datetime | None) -> Iterator[Row]:
+def _rows(
+    path: Path, submission: str, line: TableRow, due: datetime | None
+) -> Iterator[AssignmentRow]:
     """One cell may list several people, with semicolons between them."""
     cell = line.get(*_PERSON)
     people = names_in_text.addresses(cell)
@@ -97,11 +101,11 @@ def _rows(path: Path, submission: str, line: Line, due: datetime | None) -> Iter
             raise InputError(path, cause, "Give an id, a name or an address.", line.place)
         own_address = next(iter(names_in_text.addresses(person)), "")
         own_name = person.replace(own_address, "").removeprefix("mailto:").strip(' <>()",')
-        yield Row(
+        yield AssignmentRow(
             place=line.place,
             submission=submission,
             title=" ".join(line.get("title", "papertitle").split()),
-            task=_task(path, line),
+            role=_task(path, line),
             person=own_address or person,
             name=" ".join(name.split()) or (own_name if own_address else person),
             email=own_address or next(iter(names_in_text.addresses(email)), ""),
@@ -109,16 +113,16 @@ def _rows(path: Path, submission: str, line: Line, due: datetime | None) -> Iter
         )
 
 
-def _task(path: Path, line: Line) -> Task:
+def _task(path: Path, line: TableRow) -> AssignedRole:
     role = line.get("role")[:_SHOWN]
-    for task, spellings in _SPELLINGS.items():
+    for assigned_role, spellings in _SPELLINGS.items():
         if re.fullmatch(rf"(?:{spellings})s?\d*", column_key(role)):
-            return task
+            return assigned_role
     cause = f"unknown role {role!r}" if role else "it has no role"
     raise InputError(path, cause, "Use reviewer, area_chair or senior_area_chair.", line.place)
 
 
-def _due(path: Path, line: Line, day_first: bool | None) -> datetime:
+def _due(path: Path, line: TableRow, day_first: bool | None) -> datetime:
     cell = line.get(*_DUE)
     try:
         return read_deadline(cell, day_first)

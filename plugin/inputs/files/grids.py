@@ -23,7 +23,7 @@ warnings.filterwarnings("ignore", category=UserWarning, module=r"openpyxl\.")
 _EXCEL_ESCAPE = re.compile(r"_x(00[01][0-9A-F])_")
 
 
-class Row(NamedTuple):
+class SheetRow(NamedTuple):
     sheet: str
     number: int
     """As the chair's program shows it: a spreadsheet's row, or a text file's line."""
@@ -34,7 +34,7 @@ class Row(NamedTuple):
         return f'sheet "{self.sheet}", row {self.number}' if self.sheet else f"line {self.number}"
 
 
-def read_rows(source: Source, marks: Collection[str] = ID_COLUMNS) -> Iterator[Row]:
+def read_rows(source: Source, marks: Collection[str] = ID_COLUMNS) -> Iterator[SheetRow]:
     """The rows that hold anything, sheet after sheet, whether or not there is a header.
 
     Where a text file has one with any of `marks`, its delimiter is taken from there.
@@ -55,7 +55,7 @@ def read_rows(source: Source, marks: Collection[str] = ID_COLUMNS) -> Iterator[R
             raise limits.too_large(source.name, "the number of columns", limit, f"row {number}")
         cells = [clean(cell) for cell in raw]
         if any(cells):
-            yield Row(sheet, number, cells)
+            yield SheetRow(sheet, number, cells)
 
 
 def _as_text(value: object) -> str:

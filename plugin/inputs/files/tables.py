@@ -16,7 +16,7 @@ from ....core.errors import InputError, Problem
 from ....core.progress import Advance
 from . import limits
 from .cells import ID_COLUMNS, column_key, is_blank, is_header, read_id
-from .grids import Row, read_rows
+from .grids import SheetRow, read_rows
 from .sources import Format, Source, counted, find_sources
 
 _MOST_TITLE_ROWS = 30
@@ -30,7 +30,7 @@ _TOTAL = re.compile(r"(?:grand |sub)?(?:totals?|sum|average|mean|median|count):?
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class TableRow:
     """One row under a header."""
 
     cells: list[str]
@@ -50,9 +50,9 @@ class Table:
     title: str
     """A lone cell above the header, where CMT writes the track's full name."""
     header: list[str]
-    rows: Iterator[Row]
+    rows: Iterator[SheetRow]
     header_place: str = ""
-    above: Sequence[Row] = ()
+    above: Sequence[SheetRow] = ()
     """The rows that were passed over in search of the header."""
     columns: dict[str, int] = field(init=False)
 
@@ -70,17 +70,17 @@ class Table:
                 cause = f'two columns are called "{self.header[self.columns[key]]}"'
                 raise InputError(self.source.name, cause, "Rename or remove one.", "the header")
 
-    def body(self) -> Iterator[Row]:
+    def body(self) -> Iterator[SheetRow]:
         """The rows under the header, less rules and repeats of the header."""
         for row in self.rows:
             if row.cells != self.header and not _MARKUP.fullmatch("".join(row.cells)[:20]):
                 yield row
 
-    def all_lines(self) -> Iterator[Line]:
+    def all_lines(self) -> Iterator[TableRow]:
         """Each row by column name, for a table whose rows need no id."""
         return (line for line in map(self._line, self.body()) if any(line.cells))
 
-    def lines(self, keys: Sequence[str], problems: list[Problem]) -> Iterator[tuple[str, Line]]:
+    def lines(self, keys: Sequence[str], problems: list[Problem]) -> Iterator[tuple[str, TableRow]]:
         """Each row with its id, from the first of `keys`. Other rows go to `problems`."""
         for line in self.all_lines():
             filled = [cell for cell in line.cells if cell]
@@ -101,13 +101,15 @@ class Table:
                 continue
             problems.append(Problem(self.source.name, line.place, f"skipped because {cause}"))
 
-    def _line(self, row: Row) -> Line:
+    def _line(self, row: SheetRow) -> TableRow:
         width = len(self.header)
         if not row.sheet and any(row.cells[width:]):
             cause = f"it has {len(row.cells)} cells, but the header has {width}"
             cure = "Put quotation marks around any cell that holds the separator."
             raise InputError(self.source.name, cause, cure, row.place)
-        return Line(row.cells[:width] + [""] * (width - len(row.cells)), self.columns, row.place)
+        return TableRow(
+            row.cells[:width] + [""] * (width - len(row.cells)), self.columns, row.place
+        )
 
 
 def tables_at(path: Path, marks: Collection[str], cure: str) -> Iterator[Table]:
@@ -145,10 +147,10 @@ def read_tables(
 
 
 def _sheets(
-    source: Source, rows: Iterator[Row], marks: Collection[str], narrowest: int
+    source: Source, rows: Iterator[SheetRow], marks: Collection[str], narrowest: int
 ) -> Iterator[Table]:
     for sheet, own_rows in groupby(rows, key=lambda row: row.sheet):
-        above: list[Row] = []
+        above: list[SheetRow] = []
         header, place = [], ""
         for row in islice(own_rows, _MOST_TITLE_ROWS):
             if is_header(row.cells, marks, narrowest):
@@ -158,7 +160,7 @@ def _sheets(
         yield Table(source, sheet, _title(above), header, own_rows, place, above)
 
 
-def _title(rows: Sequence[Row]) -> str:
+def _title(rows: Sequence[SheetRow]) -> str:
     for row in rows:
         first, *others = filter(None, row.cells)
         if not others and first[0].isalnum() and not first.startswith("sep="):

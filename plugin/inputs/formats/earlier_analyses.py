@@ -18,7 +18,7 @@ from ..files.limits import MB
 _FILE = "analysis.json"
 _LARGEST = 20 * MB
 _MOST_YEARS = 12
-_CURE = f"Give the folder that `chairside analyze` wrote, or the {_FILE} in it."
+_ANALYSIS_CURE = f"Give the folder that `chairside analyze` wrote, or the {_FILE} in it."
 _UNNAMED = ("", "Venue")
 # Version 0.1 has these figures only in the study's own table: each by its row and its columns.
 _IN_TABLE = {
@@ -37,7 +37,7 @@ class _Effect(BaseModel):
     high: Annotated[FiniteFloat, Field(gt=-1e6, lt=1e6)] | None = None
 
 
-class _Study(BaseModel):
+class _EarlierStudy(BaseModel):
     sample: dict[str, _Count] = {}
     figures: dict[str, Any] = {}
     tables: dict[str, list[dict[str, Any]]] = {}
@@ -48,7 +48,7 @@ class _Sides(BaseModel):
     away: _Count
 
 
-class _Document(BaseModel):
+class _EarlierAnalysis(BaseModel):
     venue: str
     audience: str
     exact: bool = False
@@ -57,7 +57,7 @@ class _Document(BaseModel):
     reviews: _Count
     score_changes: dict[str, _Count]
     conformity: _Sides
-    studies: dict[str, _Study]
+    studies: dict[str, _EarlierStudy]
 
     @property
     def is_whole(self) -> bool:
@@ -89,15 +89,15 @@ def _files(path: Path, out: Path | None) -> list[Path]:
         return [path / _FILE]
     below = (f for f in path.glob(f"*/{_FILE}") if not out or f.parent.resolve() != out.resolve())
     if not (files := sorted(below)):
-        raise InputError(path, f"it holds no {_FILE} of an earlier year", _CURE)
+        raise InputError(path, f"it holds no {_FILE} of an earlier year", _ANALYSIS_CURE)
     return files
 
 
 def _read(path: Path) -> Year:
     try:
         if path.stat().st_size > _LARGEST:
-            raise InputError(path, "it is too large to be an analysis", _CURE)
-        document = _Document.model_validate(json.loads(path.read_bytes()))
+            raise InputError(path, "it is too large to be an analysis", _ANALYSIS_CURE)
+        document = _EarlierAnalysis.model_validate(json.loads(path.read_bytes()))
         return Year(
             " ".join(document.venue.encode(errors="replace").decode().split()),
             _count(document.submissions, document),
@@ -106,25 +106,29 @@ def _read(path: Path) -> Year:
             is_public=document.audience == "public",
         )
     except OSError as error:
-        raise InputError(path, error.strerror or "can't be read", _CURE) from error
+        raise InputError(path, error.strerror or "can't be read", _ANALYSIS_CURE) from error
     except ValidationError as error:
         place = ".".join(map(str, error.errors()[0]["loc"]))
-        raise InputError(path, "it is not an analysis by Chairside", _CURE, place) from error
+        raise InputError(
+            path, "it is not an analysis by Chairside", _ANALYSIS_CURE, place
+        ) from error
     except json.JSONDecodeError as error:
-        raise InputError(path, "it is not valid JSON", _CURE, f"line {error.lineno}") from error
+        raise InputError(
+            path, "it is not valid JSON", _ANALYSIS_CURE, f"line {error.lineno}"
+        ) from error
     except (ValueError, RecursionError) as error:
-        raise InputError(path, "it is not valid JSON", _CURE) from error
+        raise InputError(path, "it is not valid JSON", _ANALYSIS_CURE) from error
 
 
-def _count(count: int | None, document: _Document) -> Cell:
+def _count(count: int | None, document: _EarlierAnalysis) -> Cell:
     if count is None:
         return Withheld()
     return count if document.exact or document.is_whole or count % 10 else f"about {count:,}"
 
 
-def _figures(document: _Document) -> Iterator[tuple[Measure, Cell]]:
+def _figures(document: _EarlierAnalysis) -> Iterator[tuple[Measure, Cell]]:
     for measure in MEASURES:
-        study = document.studies.get(measure.study, _Study())
+        study = document.studies.get(measure.study, _EarlierStudy())
         figures = _in_table(measure, study) | study.figures
         if measure.figure not in figures:
             continue
@@ -142,7 +146,7 @@ def _figures(document: _Document) -> Iterator[tuple[Measure, Cell]]:
             yield measure, Estimate(effect.estimate, support, *ends, percent=measure.is_share)
 
 
-def _in_table(measure: Measure, study: _Study) -> dict[str, Any]:
+def _in_table(measure: Measure, study: _EarlierStudy) -> dict[str, Any]:
     label, columns = _IN_TABLE.get(measure.figure, ("", []))
     for row in study.tables.get(measure.study, ()):
         for name in (name for name in columns if name in row and label in row.values()):
@@ -151,7 +155,7 @@ def _in_table(measure: Measure, study: _Study) -> dict[str, Any]:
     return {}
 
 
-def _cases(measure: Measure, study: _Study, document: _Document) -> int:
+def _cases(measure: Measure, study: _EarlierStudy, document: _EarlierAnalysis) -> int:
     """What a share is a share of, or what an estimate rests on."""
     if measure.figure == "toward_share":
         return (document.conformity.toward or 0) + (document.conformity.away or 0)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
-from ..batch import Batch
+from ..batch import ImportBatch
 from ..files.sources import Source
 from ..files.tables import Table
 
@@ -21,7 +21,7 @@ class FormatReader:
     marks: ClassVar[frozenset[str]] = frozenset()
     """Column keys that tell a header from the rows above it, where it has no usual id column."""
 
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, batch: ImportBatch) -> None:
         self.batch = batch
 
     def add_table(self, table: Table, earlier: bool) -> bool:

@@ -8,16 +8,16 @@ from dataclasses import replace
 
 from ....core.errors import InputError
 from ....core.records import Review
-from ..batch import NO_DECISION, Batch, Draft, Layout
+from ..batch import NO_DECISION, FormLayout, ImportBatch, RawReview
 from ..files.cells import ID_COLUMNS, column_key, is_blank, plain_words
-from ..files.tables import Line, Table
+from ..files.tables import Table, TableRow
 from ..files.text import clean
 from ..forms import wording
-from ..forms.understanding import survey
+from ..forms.understanding import collect_questions
 from . import visibility
 from .format_reader import FormatReader
 from .ordinary_columns import id_candidates
-from .papers import Papers
+from .papers import ImportedPapers
 
 _OWN_COLUMNS = ("forum", "profileid", "")
 _TEXTS = ("review", "mainreview", "summary", "papersummary", "weaknesses", "strengthsandweaknesses")
@@ -29,10 +29,10 @@ _GET_NOTES = "`chairside pull VENUE` fetches the reviews, with their responses a
 class OpenReviewTables(FormatReader):
     marks = frozenset({"forum", "profileid", *_TEXTS})
 
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, batch: ImportBatch) -> None:
         super().__init__(batch)
-        self._papers = Papers(batch)
-        self._consoles: dict[str, list[Line]] = {}
+        self._papers = ImportedPapers(batch)
+        self._consoles: dict[str, list[TableRow]] = {}
 
     def add_table(self, table: Table, earlier: bool) -> bool:
         source = table.source.name
@@ -89,15 +89,15 @@ class OpenReviewTables(FormatReader):
             cure = "Export both states with the column profileID, or give notes."
             raise InputError(source, "nothing in it tells one review of a paper from another", cure)
         fields = {n: i for i, n in enumerate(table.header) if column_key(n) not in _OWN_COLUMNS}
-        layout = Layout(wordings=tuple((name, name) for name in fields))
+        layout = FormLayout(wordings=tuple((name, name) for name in fields))
         counts: Counter[str] = Counter()
-        drafts = []
+        raw_reviews = []
         for forum, line in replace(table, rows=iter(rows)).lines(("forum",), self.batch.problems):
             paper = _forum(forum)
             counts[paper] += 1
             cells = {name: _unwrapped(line.cells[index]) for name, index in fields.items()}
-            drafts.append(
-                Draft(
+            raw_reviews.append(
+                RawReview(
                     review=self._review(paper, line.get("profileid"), counts[paper], earlier),
                     answers={name: text for name, (text, _) in cells.items() if not is_blank(text)},
                     hidden=frozenset(name for name, (_, is_hidden) in cells.items() if is_hidden),
@@ -108,9 +108,11 @@ class OpenReviewTables(FormatReader):
             )
             if not earlier:
                 self._papers[paper].url = f"https://openreview.net/forum?id={paper}"
-        questions = survey(layout, (draft.answers for draft in drafts))
+        questions = collect_questions(layout, (raw_review.answers for raw_review in raw_reviews))
         withheld = visibility.withhold(self.batch, source, visibility.doubtful(questions))
-        self.batch.drafts += (replace(draft, hidden=draft.hidden | withheld) for draft in drafts)
+        self.batch.raw_reviews += (
+            replace(raw_review, hidden=raw_review.hidden | withheld) for raw_review in raw_reviews
+        )
 
     def _review(self, paper: str, profile: str, position: int, earlier: bool) -> Review:
         reviewer = self.batch.pseudonyms(profile) if profile else None

@@ -7,9 +7,9 @@ from typing import Literal, get_args
 from ....core.errors import InputError, Problem
 from ....core.records import Submission
 from ....core.submissions import with_chair_roles
-from ..batch import NO_DECISION, Batch
+from ..batch import NO_DECISION, ImportBatch
 from ..decisions import Outcome, outcome_of
-from ..files.tables import Line, Table
+from ..files.tables import Table, TableRow
 
 People = Literal["authors", "area_chairs", "senior_area_chairs", "conflicts"]
 ReviewType = Literal["primary", "secondary", "external"]
@@ -17,7 +17,7 @@ _LONGEST_NUMBER = 9
 
 
 @dataclass
-class Paper:
+class ImportedPaper:
     """People are addresses or names here, and pseudonyms in the records."""
 
     id: str
@@ -48,15 +48,15 @@ class Paper:
             self.complete.add(kind)
 
 
-class Papers(dict[str, Paper]):
+class ImportedPapers(dict[str, ImportedPaper]):
     """By id. Asking for a paper that isn't there yet adds it."""
 
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, batch: ImportBatch) -> None:
         super().__init__()
         self.batch = batch
 
-    def __missing__(self, key: str) -> Paper:
-        return self.setdefault(key, Paper(key))
+    def __missing__(self, key: str) -> ImportedPaper:
+        return self.setdefault(key, ImportedPaper(key))
 
     def decide(self, key: str, status: str, source: str, place: str) -> None:
         """Notes one file's decision. Two whose meanings disagree are an error.
@@ -84,7 +84,7 @@ class Papers(dict[str, Paper]):
                 assignment = self.batch.assignment(paper.id, id)
                 self.batch.records.append(replace(assignment, review_type=types.get(id, "primary")))
 
-    def _submission(self, paper: Paper) -> Submission:
+    def _submission(self, paper: ImportedPaper) -> Submission:
         people = {
             kind: self._pseudonyms(paper.people.get(kind, set())) for kind in get_args(People)
         }
@@ -112,7 +112,9 @@ class Papers(dict[str, Paper]):
         return tuple(sorted(set(map(self.batch.pseudonyms, identities))))
 
 
-def conflict_lines(batch: Batch, table: Table, keys: Sequence[str]) -> Iterator[tuple[str, Line]]:
+def conflict_lines(
+    batch: ImportBatch, table: Table, keys: Sequence[str]
+) -> Iterator[tuple[str, TableRow]]:
     """Each row of a list of authors or conflicts, with the number of its paper."""
     problems: list[Problem] = []
     for paper, line in table.lines(keys, problems):
@@ -124,7 +126,7 @@ def conflict_lines(batch: Batch, table: Table, keys: Sequence[str]) -> Iterator[
         report_unclear_conflict(batch, problem)
 
 
-def report_unclear_conflict(batch: Batch, problem: Problem) -> None:
+def report_unclear_conflict(batch: ImportBatch, problem: Problem) -> None:
     """Notes the problem. In an import it is an error, since the service would show the paper."""
     if batch.is_import:
         cause = f"a conflict can't be understood ({problem.cause})"

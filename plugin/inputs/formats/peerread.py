@@ -8,13 +8,13 @@ from typing import Any
 
 from ....core.errors import Problem
 from ....core.records import Comment, MetaReview, Review, Role
-from ..batch import Batch, Draft, Layout
+from ..batch import FormLayout, ImportBatch, RawReview
 from ..files import limits
 from ..files.cells import read_time
 from ..files.sources import Source
 from ..files.text import clean
 from .format_reader import FormatReader, Items
-from .papers import Papers
+from .papers import ImportedPapers
 
 _ASPECTS = (
     "APPROPRIATENESS",
@@ -27,7 +27,7 @@ _ASPECTS = (
     "SUBSTANCE",
 )
 _FIELDS = ("TITLE", "comments", "RECOMMENDATION", "REVIEWER_CONFIDENCE", *_ASPECTS)
-_LAYOUT = Layout(defaults=(("aspects", _ASPECTS), ("prose", ("TITLE", "comments"))))
+_LAYOUT = FormLayout(defaults=(("aspects", _ASPECTS), ("prose", ("TITLE", "comments"))))
 _SPLITS = ("train", "dev", "test")
 _ANONYMOUS = re.compile(r"AnonReviewer(\d+)")
 _CHAIRS = re.compile(r"\bpcs\b")
@@ -36,9 +36,9 @@ Entry = dict[str, str]
 
 
 class PeerRead(FormatReader):
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, batch: ImportBatch) -> None:
         super().__init__(batch)
-        self._papers = Papers(batch)
+        self._papers = ImportedPapers(batch)
 
     def add_json(self, first: Any, items: Items, source: Source, earlier: bool) -> bool:
         if not _is_paper(first):
@@ -74,8 +74,8 @@ class PeerRead(FormatReader):
                 before_rebuttal=earlier,
             )
             answers = {key: entry[key] for key in _FIELDS if key in entry}
-            self.batch.drafts.append(
-                Draft(
+            self.batch.raw_reviews.append(
+                RawReview(
                     review=review, answers=answers, layout=_LAYOUT, source=source.name, place=place
                 )
             )
@@ -91,9 +91,9 @@ class PeerRead(FormatReader):
             self.batch.splits[paper] = folders[-1]
         for entry in entries:
             if not _is_review(entry) and "comments" in entry:
-                self._add_remark(paper, entry, _text(item.get("authors")))
+                self._add_finding(paper, entry, _text(item.get("authors")))
 
-    def _add_remark(self, paper: str, entry: Entry, authors: str) -> None:
+    def _add_finding(self, paper: str, entry: Entry, authors: str) -> None:
         writer, text = entry.get("OTHER_KEYS", ""), entry["comments"]
         key = f"{paper}-{sha256(text.encode()).hexdigest()[:12]}"
         number = _reviewer_number(entry)

@@ -15,13 +15,13 @@ from ....core.records import (
     Role,
     Submission,
 )
-from ..batch import Batch, Draft, EarlierRating, Layout
+from ..batch import EarlierRating, FormLayout, ImportBatch, RawReview
 from ..decisions import recommends_acceptance
 from ..files.cells import column_key, is_blank, plain_words, read_id
 from ..files.deadlines import day_order, read_deadline
-from ..files.tables import Line, Table
+from ..files.tables import Table, TableRow
 from ..forms import wording
-from ..forms.understanding import survey
+from ..forms.understanding import collect_questions
 from ..names_in_text import addresses
 from . import headed_text, ordinary_columns, visibility
 from .format_reader import FormatReader
@@ -67,14 +67,14 @@ def is_earlier_ratings(table: Table, earlier: bool) -> bool:
     return earlier and table.has("reviewid") and (is_bare or table.has("ratingbefore"))
 
 
-def add_earlier_ratings(batch: Batch, table: Table) -> None:
+def add_earlier_ratings(batch: ImportBatch, table: Table) -> None:
     """Call it after the current reviews are read, whose ids may start with their submission's."""
     if not table.has("rating", "ratingbefore"):
         cure = "A table of earlier ratings has the columns review_id and rating."
         raise InputError(table.source.name, "it has no rating column", cure, "the header")
     table.refuse_doubles("reviewid", "rating", "ratingbefore")
     column = "ratingbefore" if table.has("ratingbefore") else "rating"
-    known = {draft.review.id for draft in batch.drafts}
+    known = {raw_review.review.id for raw_review in batch.raw_reviews}
     found: dict[str, EarlierRating] = {}
     for own_id, line in table.lines(("reviewid",), batch.problems):
         long_id = f"{read_id(line.get(*_SUBMISSION))}-{own_id}"
@@ -105,11 +105,11 @@ def has_reviews(table: Table) -> bool:
     return has_writer_or_prose and any(map(wording.OVERALL.search, names))
 
 
-def add_plain_table(batch: Batch, table: Table, earlier: bool) -> None:
+def add_plain_table(batch: ImportBatch, table: Table, earlier: bool) -> None:
     table.refuse_doubles(*_OWN_COLUMNS, *_DOCUMENTED_QUESTIONS)
     _require_columns(batch, table, earlier)
     rows = list(table.lines(_SUBMISSION, batch.problems))
-    papers: dict[str, list[Line]] = {}
+    papers: dict[str, list[TableRow]] = {}
     for submission_id, line in rows:
         papers.setdefault(submission_id, []).append(line)
     is_recommended = _has_chairs_recommendation(batch, table, papers)
@@ -121,7 +121,7 @@ def add_plain_table(batch: Batch, table: Table, earlier: bool) -> None:
     }
     layout, source = _layout(table, list(questions)), table.source.name
     telling = _columns_that_make_a_review(batch, layout, questions, rows)
-    drafts, asked, has_open_assignment = [], [], False
+    raw_reviews, asked, has_open_assignment = [], [], False
     # Open assignments are numbered too, so that filling one in gives no other review a new id.
     for (submission_id, line), review_id in zip(rows, _review_ids(batch, table, rows), strict=True):
         answers = {k: line.cells[i] for k, i in questions.items() if not is_blank(line.cells[i])}
@@ -142,14 +142,16 @@ def add_plain_table(batch: Batch, table: Table, earlier: bool) -> None:
             reviewer_id=_reviewer(batch, line),
             before_rebuttal=earlier,
         )
-        drafts.append(
-            Draft(review=review, answers=answers, layout=layout, source=source, place=line.place)
+        raw_reviews.append(
+            RawReview(
+                review=review, answers=answers, layout=layout, source=source, place=line.place
+            )
         )
         if not earlier:
             _add_rebuttal(batch, review, line, source)
-    _remove_hidden_parts(batch, table, drafts)
-    hidden = _hidden_columns(batch, table, layout, drafts)
-    batch.drafts += (replace(draft, hidden=hidden) for draft in drafts)
+    _remove_hidden_parts(batch, table, raw_reviews)
+    hidden = _hidden_columns(batch, table, layout, raw_reviews)
+    batch.raw_reviews += (replace(raw_review, hidden=hidden) for raw_review in raw_reviews)
     if not earlier:
         for submission_id, own_lines in papers.items():
             _add_submission(batch, table, submission_id, own_lines)
@@ -165,14 +167,17 @@ def add_plain_table(batch: Batch, table: Table, earlier: bool) -> None:
 
 
 def _columns_that_make_a_review(
-    batch: Batch, layout: Layout, columns: Mapping[str, int], rows: Sequence[tuple[str, Line]]
+    batch: ImportBatch,
+    layout: FormLayout,
+    columns: Mapping[str, int],
+    rows: Sequence[tuple[str, TableRow]],
 ) -> list[int]:
     """The places of scores and prose. Others, such as a round, are filled before a review is."""
     sheets = (
         {name: line.cells[place] for name, place in columns.items() if line.cells[place]}
         for _, line in rows
     )
-    questions = survey(layout, sheets)
+    questions = collect_questions(layout, sheets)
     unknown = {q.key for q in questions if q.is_confidential}
     unknown |= {q.key for q in visibility.doubtful(questions)}
     forms = (batch.config.form, *batch.config.tracks.values())
@@ -187,7 +192,7 @@ def _columns_that_make_a_review(
     ]
 
 
-def _is_open_assignment(line: Line) -> bool:
+def _is_open_assignment(line: TableRow) -> bool:
     """Whether a row without answers stands for a review to come, and not just for its paper."""
     answers = (column_key(line.get(key)) for key in _CALLED_OFF)
     is_called_off = any(answer in ("yes", "y", "true", "1") for answer in answers)
@@ -196,7 +201,7 @@ def _is_open_assignment(line: Line) -> bool:
     return bool(line.get(*_REVIEWER, "reviewid", "due", "dateassigned", "assigned"))
 
 
-def _add_assignments(batch: Batch, source: str, rows: Sequence[tuple[str, Line]]) -> None:
+def _add_assignments(batch: ImportBatch, source: str, rows: Sequence[tuple[str, TableRow]]) -> None:
     """A table that has rows for reviews still to come says who was asked, and by when."""
     day_first = day_order(line.get("due") for _, line in rows)
     assignments: dict[str, Assignment] = {}
@@ -216,7 +221,7 @@ def _add_assignments(batch: Batch, source: str, rows: Sequence[tuple[str, Line]]
     batch.records += assignments.values()
 
 
-def _reviewer(batch: Batch, line: Line) -> str | None:
+def _reviewer(batch: ImportBatch, line: TableRow) -> str | None:
     if not (identity := read_id(line.get(*_REVIEWER))):
         return None
     email = next(iter(addresses(f"{line.get('revieweremail')} {identity}")), "")
@@ -224,7 +229,9 @@ def _reviewer(batch: Batch, line: Line) -> str | None:
     return batch.identify(name, email, identity)
 
 
-def _has_chairs_recommendation(batch: Batch, table: Table, papers: dict[str, list[Line]]) -> bool:
+def _has_chairs_recommendation(
+    batch: ImportBatch, table: Table, papers: dict[str, list[TableRow]]
+) -> bool:
     """Many forms call the reviewer's own rating a recommendation. A chair's is one to a paper."""
     forms = (batch.config.form, *batch.config.tracks.values())
     named = {
@@ -236,17 +243,19 @@ def _has_chairs_recommendation(batch: Batch, table: Table, papers: dict[str, lis
     return (table.has("rating") or bool(named)) and all(len(given) <= 1 for given in answers)
 
 
-def _remove_hidden_parts(batch: Batch, table: Table, drafts: Sequence[Draft]) -> None:
+def _remove_hidden_parts(
+    batch: ImportBatch, table: Table, raw_reviews: Sequence[RawReview]
+) -> None:
     """A `text` that was copied from EasyChair has the confidential remarks inside it."""
     column = table.header[table.columns["text"]] if table.has("text") else ""
-    sheets = [draft.answers for draft in drafts if column in draft.answers]
+    sheets = [raw_review.answers for raw_review in raw_reviews if column in raw_review.answers]
     texts = [answers[column] for answers in sheets]
     if not headed_text.has_headings(texts):
         return
     parts = headed_text.split_texts(texts)
-    questions = survey(Layout(), parts)
+    questions = collect_questions(FormLayout(), parts)
     hidden = visibility.withhold(batch, table.source.name, visibility.doubtful(questions))
-    confidential = visibility.confidential(batch.config, questions)
+    confidential = visibility.confidential_fields(batch.config, questions)
     for answers, fields in zip(sheets, parts, strict=True):
         kept = (text for name, text in fields.items() if name not in hidden | confidential)
         answers[column] = SECTION_BREAK.join(kept)
@@ -257,12 +266,14 @@ def _remove_hidden_parts(batch: Batch, table: Table, drafts: Sequence[Draft]) ->
 
 
 def _hidden_columns(
-    batch: Batch, table: Table, layout: Layout, drafts: Sequence[Draft]
+    batch: ImportBatch, table: Table, layout: FormLayout, raw_reviews: Sequence[RawReview]
 ) -> frozenset[str]:
     """A chair may have made the table from an export that holds hidden fields too."""
     others = [
         question
-        for question in visibility.doubtful(survey(layout, (draft.answers for draft in drafts)))
+        for question in visibility.doubtful(
+            collect_questions(layout, (raw_review.answers for raw_review in raw_reviews))
+        )
         if column_key(question.key) not in _DOCUMENTED_QUESTIONS
         # Beside `text` no prose is used unless the chair asks for it, which needs no notice.
         if not (table.has("text") and question.is_prose)
@@ -270,7 +281,7 @@ def _hidden_columns(
     return visibility.withhold(batch, table.source.name, others)
 
 
-def _require_columns(batch: Batch, table: Table, earlier: bool) -> None:
+def _require_columns(batch: ImportBatch, table: Table, earlier: bool) -> None:
     is_rated = any(wording.SCORE.search(plain_words(name)) for name in _other_columns(table))
     forms = (batch.config.form, *batch.config.tracks.values())
     if not is_rated and all(form.rating is None for form in forms):
@@ -281,7 +292,7 @@ def _require_columns(batch: Batch, table: Table, earlier: bool) -> None:
         raise InputError(table.source.name, "it has no review_id column", cure, "the header")
 
 
-def _layout(table: Table, questions: Sequence[str]) -> Layout:
+def _layout(table: Table, questions: Sequence[str]) -> FormLayout:
     """The documented columns need no detection. Any others get it."""
     defaults: dict[str, str | tuple[str, ...]] = {
         key: key for key in ("rating", "confidence") if table.has(key)
@@ -289,10 +300,12 @@ def _layout(table: Table, questions: Sequence[str]) -> Layout:
     if table.has("text"):
         defaults["prose"] = ("text",)
     wordings = tuple((name, name) for name in questions)
-    return Layout(table.sheet, wordings, defaults=tuple(defaults.items()))
+    return FormLayout(table.sheet, wordings, defaults=tuple(defaults.items()))
 
 
-def _review_ids(batch: Batch, table: Table, rows: Sequence[tuple[str, Line]]) -> list[str]:
+def _review_ids(
+    batch: ImportBatch, table: Table, rows: Sequence[tuple[str, TableRow]]
+) -> list[str]:
     """Ids that are unique in the venue, though a table may number its reviews paper by paper."""
     pairs = [(paper, read_id(line.get("reviewid"))) for paper, line in rows]
     papers_by_id = Counter(review_id for _, review_id in set(pairs) if review_id)
@@ -313,7 +326,7 @@ def _review_ids(batch: Batch, table: Table, rows: Sequence[tuple[str, Line]]) ->
     return given
 
 
-def _add_rebuttal(batch: Batch, review: Review, line: Line, source: str) -> None:
+def _add_rebuttal(batch: ImportBatch, review: Review, line: TableRow, source: str) -> None:
     if answer := line.get("ratingbefore"):
         batch.earlier_ratings.append(EarlierRating(review.id, answer, source, line.place))
     if response := line.get("response"):
@@ -329,11 +342,13 @@ def _add_rebuttal(batch: Batch, review: Review, line: Line, source: str) -> None
         )
 
 
-def _first(lines: Sequence[Line], *keys: str) -> str:
+def _first(lines: Sequence[TableRow], *keys: str) -> str:
     return next(filter(None, (line.get(*keys) for line in lines)), "")
 
 
-def _add_meta_review(batch: Batch, paper: str, lines: Sequence[Line], is_recommended: bool) -> None:
+def _add_meta_review(
+    batch: ImportBatch, paper: str, lines: Sequence[TableRow], is_recommended: bool
+) -> None:
     recommendation = _first(lines, "recommendation") if is_recommended else ""
     meta_review = MetaReview(
         id=f"{paper}-meta",
@@ -347,7 +362,9 @@ def _add_meta_review(batch: Batch, paper: str, lines: Sequence[Line], is_recomme
         batch.records.append(meta_review)
 
 
-def _add_submission(batch: Batch, table: Table, submission_id: str, lines: Sequence[Line]) -> None:
+def _add_submission(
+    batch: ImportBatch, table: Table, submission_id: str, lines: Sequence[TableRow]
+) -> None:
     def first(*keys: str) -> str:
         return " ".join(_first(lines, *keys).split())
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from ....core.errors import InputError, Problem
 from ....core.records import UNDATED, Signal
 from ..files.cells import read_number
-from ..files.tables import Line, tables_at
+from ..files.tables import TableRow, tables_at
 
-_CURE = "Give a table with the columns review_id, name and value."
+_SIGNALS_CURE = "Give a table with the columns review_id, name and value."
 _MOST_NAMES = 10
 _LONGEST_NAME, _LONGEST_VALUE = 40, 100
 
@@ -25,9 +25,9 @@ def read_signals(path: Path, homes: Mapping[str, str], at: datetime = UNDATED) -
     """`homes` gives the submission of each review. A row for any other review is a problem."""
     signals: dict[str, Signal] = {}
     problems: list[Problem] = []
-    for table in tables_at(path, {"reviewid"}, _CURE):
+    for table in tables_at(path, {"reviewid"}, _SIGNALS_CURE):
         if missing := [key for key in ("name", "value") if not table.has(key)]:
-            raise InputError(path, f"it has no column {missing[0]!r}", _CURE, "the header")
+            raise InputError(path, f"it has no column {missing[0]!r}", _SIGNALS_CURE, "the header")
         table.refuse_doubles("reviewid", "name", "value")
         for review_id, line in table.lines(("reviewid",), problems):
             name, value = _name_and_value(path, line)
@@ -50,7 +50,7 @@ def read_signals(path: Path, homes: Mapping[str, str], at: datetime = UNDATED) -
     return SignalTable(list(signals.values()), problems)
 
 
-def _name_and_value(path: Path, line: Line) -> tuple[str, str]:
+def _name_and_value(path: Path, line: TableRow) -> tuple[str, str]:
     # "None" is a label that a detector may well give, so only an empty cell is no value.
     name, value = (" ".join(line.cells[line.columns[key]].split()) for key in ("name", "value"))
     if not 0 < len(name) <= _LONGEST_NAME or len(value) > _LONGEST_VALUE:

@@ -6,7 +6,7 @@ A list of confidential names can never be complete, so here a field has to be kn
 from collections.abc import Iterable, Sequence
 
 from ....core.config import VenueConfig
-from ..batch import Batch
+from ..batch import ImportBatch
 from ..files.cells import column_key
 from ..forms import wording
 from ..forms.questions import Question
@@ -40,7 +40,7 @@ def doubtful(questions: Sequence[Question]) -> list[Question]:
     return [q for q in questions if not q.is_confidential and not is_plain(q)]
 
 
-def withhold(batch: Batch, source: str, questions: Iterable[Question]) -> frozenset[str]:
+def withhold(batch: ImportBatch, source: str, questions: Iterable[Question]) -> frozenset[str]:
     """The keys of those `questions` that the chair hasn't asked for. The chair is told of them."""
     asked_for = _asked_for(batch.config)
     withheld = [
@@ -85,7 +85,7 @@ def _spellings(question: Question) -> Iterable[str]:
     return map(column_key, (question.key, question.wording, wording.headline(question.wording)))
 
 
-def confidential(config: VenueConfig, questions: Iterable[Question]) -> set[str]:
+def confidential_fields(config: VenueConfig, questions: Iterable[Question]) -> set[str]:
     """The keys that their wording or the chair rules out, for text that no form will sift."""
     banned = set(map(column_key, config.form.confidential))
     return {q.key for q in questions if q.is_confidential or not banned.isdisjoint(_spellings(q))}

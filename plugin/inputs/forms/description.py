@@ -6,14 +6,14 @@ from collections.abc import Iterable, Sequence
 from ....core.config import VenueConfig
 from ....core.records import AnyRecord, Decision, MetaReview
 from ..decisions import Outcome, outcome_of
-from .detection import Detection
+from .detection import FormDetector
 from .direction import direction
 from .form import Form, quote
 
 _LABELS_SHOWN = 8
 
 
-def describe_form(form: Form, detection: Detection) -> str:
+def describe_form(form: Form, detection: FormDetector) -> str:
     names = {question.key: str(question) for question in detection.questions}
     roles = {
         "Rating after the rebuttal (no answer counts as unchanged)": [form.rating_after],
@@ -39,7 +39,7 @@ def describe_form(form: Form, detection: Detection) -> str:
     return "\n  ".join([*lines, *detection.doubts])
 
 
-def _describe_rating(form: Form, detection: Detection) -> str:
+def _describe_rating(form: Form, detection: FormDetector) -> str:
     question = detection.find(form.rating)
     if not question or not form.scale:
         return f"it has no overall rating. If it does, set rating under [{detection.section}]."
@@ -56,7 +56,7 @@ def _describe_rating(form: Form, detection: Detection) -> str:
     return text
 
 
-def describe_unused_settings(detections: Sequence[Detection], config: VenueConfig) -> list[str]:
+def describe_unused_settings(detections: Sequence[FormDetector], config: VenueConfig) -> list[str]:
     """A misspelt name must not pass unnoticed, least of all that of a confidential question."""
     names = {
         name

@@ -20,7 +20,7 @@ _WORDS_OF_A_LABEL = 6
 _INSPECT = "`chairside inspect INPUT` writes such a file to start from."
 
 
-class Evidence(IntEnum):
+class RatingEvidence(IntEnum):
     """How strongly a question looks like the overall rating."""
 
     NONE = 0
@@ -38,7 +38,7 @@ class UnknownWordsError(InputError):
 
 
 @dataclass
-class Detection:
+class FormDetector:
     """Understands one form.
 
     `form` leaves the rating questions in `rated`, and what a chair should check in `doubts`.
@@ -163,7 +163,7 @@ class Detection:
         later = [q for q in others if _is_after_rebuttal(q)]
         if first is None:
             earlier = [q for q in others if q not in later]
-            if later and not any(_evidence(q) > Evidence.ONLY_A_NUMBER for q in earlier):
+            if later and not any(_evidence(q) > RatingEvidence.ONLY_A_NUMBER for q in earlier):
                 return self._likeliest(later, "rating"), None
             first = self._likeliest(earlier, "rating")
             if first is None:
@@ -186,8 +186,8 @@ class Detection:
             )
 
     def _likeliest(self, questions: Sequence[Question], setting: str) -> Question | None:
-        best = max(map(_evidence, questions), default=Evidence.NONE)
-        if best is Evidence.NONE:
+        best = max(map(_evidence, questions), default=RatingEvidence.NONE)
+        if best is RatingEvidence.NONE:
             return None
         chosen, *tied = (question for question in questions if _evidence(question) is best)
         if tied:
@@ -198,17 +198,19 @@ class Detection:
                 f'Which is it? Put {setting} = "{chosen.key}", or the other, under '
                 f"[{self.section}] in a file for --config. {_INSPECT}",
             )
-        rivals = [q for q in questions if Evidence.ONLY_A_NUMBER < _evidence(q) < best]
+        rivals = [q for q in questions if RatingEvidence.ONLY_A_NUMBER < _evidence(q) < best]
         has_aspects = any(_is_aspect(q) for q in questions if q is not chosen)
         if rivals:
             self.doubts.append(
                 f"{chosen} was preferred to {_listed(rivals)}. "
                 f"To change that, set {setting} under [{self.section}]."
             )
-        elif best is Evidence.ONLY_A_NUMBER and has_aspects:
+        elif best is RatingEvidence.ONLY_A_NUMBER and has_aspects:
             # Among aspects, a score of an unknown name is most likely one more.
             self._ask_about_aspects(questions, chosen)
-        elif best is Evidence.ONLY_A_NUMBER or (best is Evidence.SCORE_IN_WORDING and has_aspects):
+        elif best is RatingEvidence.ONLY_A_NUMBER or (
+            best is RatingEvidence.SCORE_IN_WORDING and has_aspects
+        ):
             self.doubts.append(f"{chosen} is taken as the rating since no other score could be.")
         return chosen
 
@@ -253,35 +255,45 @@ class Detection:
 
 def likeliest_rating(questions: Sequence[Question]) -> Question | None:
     """For a form whose rating is only shown, so that a doubt is not worth a question."""
-    rated = [question for question in questions if _evidence(question) > Evidence.ONLY_A_NUMBER]
+    rated = [
+        question for question in questions if _evidence(question) > RatingEvidence.ONLY_A_NUMBER
+    ]
     return max(rated, key=lambda q: (_evidence(q), _is_after_rebuttal(q)), default=None)
 
 
-def _evidence(question: Question) -> Evidence:
+def _evidence(question: Question) -> RatingEvidence:
     is_overall = question.is_about(words.OVERALL)
     other_topics = (words.CONFIDENCE, words.EXPERTISE, words.HOUSEKEEPING, words.SENSITIVE)
     if any(map(question.is_about, other_topics)) or all(map(is_tick, question.answers)):
-        return Evidence.NONE
+        return RatingEvidence.NONE
     if _is_confidence_under_heading(question):
-        return Evidence.NONE
+        return RatingEvidence.NONE
     if question.is_about(words.ASPECT) and not question.has_verdicts:
-        return Evidence.SCORE_IN_WORDING if is_overall and question.is_numeric else Evidence.NONE
+        return (
+            RatingEvidence.SCORE_IN_WORDING
+            if is_overall and question.is_numeric
+            else RatingEvidence.NONE
+        )
     if question.is_about(words.FIT) and not is_overall:
-        return Evidence.NONE  # Its lowest option often reads "Out of scope: reject".
+        return RatingEvidence.NONE  # Its lowest option often reads "Out of scope: reject".
     if question.is_numeric:
         is_vague = question.is_about(words.VAGUE)
         if is_overall and not is_vague:
-            return Evidence.OVERALL
+            return RatingEvidence.OVERALL
         if question.has_verdicts or (question.mentions(words.OVERALL) and not is_vague):
-            return Evidence.VERDICT_LABELS
+            return RatingEvidence.VERDICT_LABELS
         is_score = question.mentions(words.SCORE)
-        return Evidence.SCORE_IN_WORDING if is_score else Evidence.ONLY_A_NUMBER
+        return RatingEvidence.SCORE_IN_WORDING if is_score else RatingEvidence.ONLY_A_NUMBER
     if question.has_verdicts:
-        return Evidence.OVERALL_WITHOUT_NUMBERS if is_overall else Evidence.VERDICTS_WITHOUT_NUMBERS
+        return (
+            RatingEvidence.OVERALL_WITHOUT_NUMBERS
+            if is_overall
+            else RatingEvidence.VERDICTS_WITHOUT_NUMBERS
+        )
     is_short = all(len(short_label(a).split()) <= _WORDS_OF_A_LABEL for a in question.answers)
     if is_overall and is_short and question.could_be_worded_scale and not question.is_prose:
-        return Evidence.VERDICTS_WITHOUT_NUMBERS
-    return Evidence.NONE
+        return RatingEvidence.VERDICTS_WITHOUT_NUMBERS
+    return RatingEvidence.NONE
 
 
 def _is_confidence_under_heading(question: Question) -> bool:
@@ -296,7 +308,7 @@ def _is_after_rebuttal(question: Question) -> bool:
         # "Overall score (after the rebuttal)", but not "Overall score. You can change it after..."
         question.mentions(words.AFTER_REBUTTAL) and not question.mentions(words.MAY_CHANGE)
     )
-    is_rating = _evidence(question) > Evidence.ONLY_A_NUMBER
+    is_rating = _evidence(question) > RatingEvidence.ONLY_A_NUMBER
     return is_later and is_rating and not question.is_about(words.BEFORE_REBUTTAL)
 
 
@@ -313,7 +325,7 @@ def _is_aspect(question: Question) -> bool:
         is_named = question.is_about(words.ASPECT) or question.is_about(words.VAGUE)
         return is_named and _is_worded_score(question)
     is_labelled = any(option.label for option in question.options.values())
-    is_second_rating = _evidence(question) >= Evidence.VERDICT_LABELS
+    is_second_rating = _evidence(question) >= RatingEvidence.VERDICT_LABELS
     return not is_second_rating and (is_labelled or question.mentions(words.ASPECT))
 
 

@@ -42,11 +42,11 @@ def _of_values(wording: str) -> int:
     Either layout can be misread as the other, by one label less. So the fuller reading counts.
     """
     text = re.sub(r"[\"'“”‘’]", "", " ".join(wording.lower().split()))
-    readings = [_described_values(pattern, text) for pattern in (_LABEL_AFTER, _LABEL_BEFORE)]
-    fullest = max(map(len, readings))
+    predictions = [_described_values(pattern, text) for pattern in (_LABEL_AFTER, _LABEL_BEFORE)]
+    fullest = max(map(len, predictions))
     return _agreed(
         _of_extremes(labels) or direction_of_verdicts(labels) or _trend(labels, grade)
-        for labels in readings
+        for labels in predictions
         if len(labels) == fullest
     )
 

@@ -9,7 +9,7 @@ from . import wording as words
 from .options import numbered
 from .questions import Question
 
-_MOST_OPTIONS = 12
+_MOST_ETHICS_OPTIONS = 12
 
 _ETHICS = words.any_of("<ethics>")
 _ASSURANCE = words.any_of("<ethics_assurance>")
@@ -49,9 +49,9 @@ def is_ticked_off(question: Question) -> bool:
     ticks = [tick for answer in answers.elements() for tick in _raised(answer)]
     if _calls_for_review(question.wording) and all(map(is_option, ticks)):
         return True
-    return 0 < len(set(ticks)) <= min(_MOST_OPTIONS, len(ticks) / 3) and not question.mentions(
-        _DETAILS
-    )
+    return 0 < len(set(ticks)) <= min(
+        _MOST_ETHICS_OPTIONS, len(ticks) / 3
+    ) and not question.mentions(_DETAILS)
 
 
 def is_option(answer: str) -> bool:

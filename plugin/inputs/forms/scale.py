@@ -8,7 +8,7 @@ from math import comb
 
 from ....core.config import FormConfig
 from ....core.scales import Scale
-from ....core.slips import infer_despite_slips, without_typos
+from ....core.slips import infer_despite_typos, without_typos
 from ..files.cells import plain_words, to_number
 from .direction import direction
 from .form import worth
@@ -58,7 +58,7 @@ def read_scale(
         scale = _worded_scale(words, is_given=bool(config.words))
     else:
         ratings = without_typos(counts.elements())
-        scale = _stated_range(wording, ratings) or _trimmed(infer_despite_slips(ratings), labels)
+        scale = _stated_range(wording, ratings) or _trimmed(infer_despite_typos(ratings), labels)
     higher_is_better = config.higher_is_better
     if higher_is_better is None:
         higher_is_better = direction(labels, wording) >= 0

@@ -1,4 +1,6 @@
-"""Turns drafts into reviews: sorts them by form, understands each form and reads the answers."""
+"""Turns raw reviews into reviews: sorts them by form, understands each form and
+reads the answers.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,10 +10,10 @@ from ....core.config import FormConfig, VenueConfig
 from ....core.errors import InputError, Problem
 from ....core.records import Review, Submission, VenueFacts
 from ....core.scales import Scale
-from ..batch import Batch, Draft, Layout
+from ..batch import FormLayout, ImportBatch, RawReview
 from ..files.cells import column_key
 from .description import describe_form, describe_unused_settings
-from .detection import Detection
+from .detection import FormDetector
 from .form import Form, UnreadableRatingError, rating_only, worth
 from .questions import Question, is_no_answer
 from .scale import are_alike, is_narrower, read_scale
@@ -22,16 +24,16 @@ _REVIEWS_OF_A_FORM = 4
 
 
 @dataclass
-class Group:
+class FormGroup:
     """The reviews that were written on one form."""
 
     name: str
-    drafts: list[Draft]
-    detection: Detection
+    raw_reviews: list[RawReview]
+    detection: FormDetector
     form: Form
 
 
-def survey(layout: Layout, sheets: Iterable[Mapping[str, str]]) -> list[Question]:
+def collect_questions(layout: FormLayout, sheets: Iterable[Mapping[str, str]]) -> list[Question]:
     """The questions of a form, each with all the answers on the filled-in `sheets`."""
     questions = {
         key: Question(key, wording, is_choice=key in layout.choices)
@@ -46,11 +48,15 @@ def survey(layout: Layout, sheets: Iterable[Mapping[str, str]]) -> list[Question
     return list(questions.values())
 
 
-def survey_drafts(drafts: Sequence[Draft]) -> list[Question]:
-    """The same for drafts with one layout, adding what each says of its own fields."""
-    questions = survey(drafts[0].layout, (draft.answers for draft in drafts))
-    choices = {key for draft in drafts for key in draft.choices}
-    hidden = Counter(key for draft in drafts for key in draft.hidden if key in draft.answers)
+def questions_of(raw_reviews: Sequence[RawReview]) -> list[Question]:
+    """The same for raw reviews with one layout, adding what each says of its own fields."""
+    questions = collect_questions(
+        raw_reviews[0].layout, (raw_review.answers for raw_review in raw_reviews)
+    )
+    choices = {key for raw_review in raw_reviews for key in raw_review.choices}
+    hidden = Counter(
+        key for raw_review in raw_reviews for key in raw_review.hidden if key in raw_review.answers
+    )
     for question in questions:
         question.is_choice |= question.key in choices
         question.is_restricted = 2 * hidden[question.key] > question.answers.total()
@@ -58,9 +64,9 @@ def survey_drafts(drafts: Sequence[Draft]) -> list[Question]:
 
 
 def detections(
-    batch: Batch, apart: Iterable[str] = ()
-) -> Iterable[tuple[str, list[Draft], Detection]]:
-    """Each form in the batch: its name, its drafts and a way to understand it.
+    batch: ImportBatch, apart: Iterable[str] = ()
+) -> Iterable[tuple[str, list[RawReview], FormDetector]]:
+    """Each form in the batch: its name, its raw reviews and a way to understand it.
 
     The main review stage comes first, and then the larger forms.
     The tracks in `apart` get a form of their own, as do those in the config file.
@@ -69,38 +75,42 @@ def detections(
     configured = {column_key(name): name for name in (*apart, *batch.config.tracks)}
     keys = {name: column_key(name) for name in {*tracks.values(), ""}}
     earlier = {rating.review_id: rating.answer for rating in batch.earlier_ratings}
-    grouped: dict[tuple[Layout, str], list[Draft]] = defaultdict(list)
-    for draft in batch.drafts:
-        track = configured.get(keys[tracks.get(draft.review.submission_id, "")], "")
-        grouped[draft.layout, track].append(draft)
+    grouped: dict[tuple[FormLayout, str], list[RawReview]] = defaultdict(list)
+    for raw_review in batch.raw_reviews:
+        track = configured.get(keys[tracks.get(raw_review.review.submission_id, "")], "")
+        grouped[raw_review.layout, track].append(raw_review)
     forms = [
-        (layout, track, drafts, mark)
+        (layout, track, raw_reviews, mark)
         for (layout, track), alike in grouped.items()
-        for mark, drafts in _split_by_fields(alike).items()
+        for mark, raw_reviews in _split_by_fields(alike).items()
     ]
     forms.sort(key=lambda form: (not form[0].is_main, -len(form[2]), form[0].name, form[3]))
-    for layout, track, drafts, mark in forms:
+    for layout, track, raw_reviews, mark in forms:
         name = track or (f"Form with {mark}" if mark else layout.name)
         track = configured.get(column_key(name), "") or configured.get(column_key(layout.name), "")
         name = track or name
         section = f'tracks."{name}"' if track or (name and len(forms) > 1) else "form"
         config = layout.settings(form_config(batch.config, track))
-        answers = Counter(earlier[d.review.id] for d in drafts if d.review.id in earlier)
-        source = drafts[0].source
-        yield name, drafts, Detection(survey_drafts(drafts), config, source, section, answers)
+        answers = Counter(earlier[d.review.id] for d in raw_reviews if d.review.id in earlier)
+        source = raw_reviews[0].source
+        yield (
+            name,
+            raw_reviews,
+            FormDetector(questions_of(raw_reviews), config, source, section, answers),
+        )
 
 
-def _split_by_fields(drafts: list[Draft]) -> dict[str, list[Draft]]:
+def _split_by_fields(raw_reviews: list[RawReview]) -> dict[str, list[RawReview]]:
     """Tells apart two forms that go by one name. The smaller is keyed by a field of its own.
 
     Each must have a field that all its reviews answer and none of the other's, and no submission
     may have reviews on both. Optional fields, and those that were added later, don't pass that.
     """
-    # A live venue's drafts include parts of earlier states, so fields are gathered by review.
+    # A live venue's raw reviews include parts of earlier states, so fields are gathered by review.
     answered: dict[str, set[str]] = defaultdict(set)
-    for draft in drafts:
-        answered[draft.review.id].update(draft.answers)
-    papers = {draft.review.id: draft.review.submission_id for draft in drafts}
+    for raw_review in raw_reviews:
+        answered[raw_review.review.id].update(raw_review.answers)
+    papers = {raw_review.review.id: raw_review.review.submission_id for raw_review in raw_reviews}
     counts = Counter(key for keys in answered.values() for key in keys)
     marks = (key for key, count in counts.items() if _REVIEWS_OF_A_FORM <= count <= len(papers) / 2)
     for mark in sorted(marks):
@@ -110,10 +120,10 @@ def _split_by_fields(drafts: list[Draft]) -> dict[str, list[Draft]]:
         is_apart = {papers[id] for id in own}.isdisjoint(papers[id] for id in rest)
         if is_apart and any(counts[key] == len(rest) for key in lacking):
             return {
-                "": [draft for draft in drafts if draft.review.id in rest],
-                mark: [draft for draft in drafts if draft.review.id in own],
+                "": [raw_review for raw_review in raw_reviews if raw_review.review.id in rest],
+                mark: [raw_review for raw_review in raw_reviews if raw_review.review.id in own],
             }
-    return {"": drafts}
+    return {"": raw_reviews}
 
 
 def form_config(config: VenueConfig, track: str) -> FormConfig:
@@ -122,7 +132,7 @@ def form_config(config: VenueConfig, track: str) -> FormConfig:
     return config.form.model_copy(update=own.model_dump(exclude_unset=True))
 
 
-def understand(batch: Batch) -> list[Group]:
+def understand(batch: ImportBatch) -> list[FormGroup]:
     groups, tracks = _groups(batch), _tracks(batch)
     if apart := [name for group in groups for name in _tracks_on_other_scales(group, tracks)]:
         groups = _groups(batch, apart)
@@ -130,31 +140,37 @@ def understand(batch: Batch) -> list[Group]:
     return groups
 
 
-def read_draft(draft: Draft, form: Form) -> tuple[list[Review], str | None]:
+def read_raw_review(raw_review: RawReview, form: Form) -> tuple[list[Review], str | None]:
     """Returns the review's states, and what was wrong with its rating if anything."""
-    if form.final_vote in draft.audiences:
+    if form.final_vote in raw_review.audiences:
         # A record keeps no readers for a vote, so one that some chairs may not see is left out.
         form = form.model_copy(update={"final_vote": None})
-    return form.read(form.guarded(draft.review, draft.audiences), draft.answers, draft.hidden)
+    return form.read(
+        form.guarded(raw_review.review, raw_review.audiences), raw_review.answers, raw_review.hidden
+    )
 
 
-def read_reviews(batch: Batch) -> VenueFacts:
+def read_reviews(batch: ImportBatch) -> VenueFacts:
     """Adds the batch's reviews to its records, and says what was chosen."""
     groups = understand(batch)
     forms: dict[str, tuple[Review, Form]] = {}
     leading = _leading_groups(groups)
     for group in groups:
-        for draft in group.drafts:
-            form, lead = group.form, leading.get(draft.review.submission_id, group)
-            if form.rating and form.scale != lead.form.scale and not draft.review.before_rebuttal:
+        for raw_review in group.raw_reviews:
+            form, lead = group.form, leading.get(raw_review.review.submission_id, group)
+            if (
+                form.rating
+                and form.scale != lead.form.scale
+                and not raw_review.review.before_rebuttal
+            ):
                 form = form.without_rating()
                 batch.left_out["from means, ratings on a submission's second scale"] += 1
-            states, fault = read_draft(draft, form)
+            states, fault = read_raw_review(raw_review, form)
             batch.records += states
-            if fault and not draft.review.deleted:
-                batch.problems.append(Problem(draft.source, draft.place, fault))
-            if not draft.review.before_rebuttal:
-                forms[draft.review.id] = states[0], form
+            if fault and not raw_review.review.deleted:
+                batch.problems.append(Problem(raw_review.source, raw_review.place, fault))
+            if not raw_review.review.before_rebuttal:
+                forms[raw_review.review.id] = states[0], form
     _add_earlier_ratings(batch, forms)
     _match_earlier_states(batch, forms.keys())
     batch.notices += _descriptions(groups)
@@ -162,26 +178,29 @@ def read_reviews(batch: Batch) -> VenueFacts:
     return venue_facts(batch, groups)
 
 
-def _groups(batch: Batch, apart: Iterable[str] = ()) -> list[Group]:
-    return [Group(name, drafts, how, how.form()) for name, drafts, how in detections(batch, apart)]
+def _groups(batch: ImportBatch, apart: Iterable[str] = ()) -> list[FormGroup]:
+    return [
+        FormGroup(name, raw_reviews, how, how.form())
+        for name, raw_reviews, how in detections(batch, apart)
+    ]
 
 
-def _tracks(batch: Batch) -> dict[str, str]:
+def _tracks(batch: ImportBatch) -> dict[str, str]:
     return {r.id: r.track for r in batch.records if isinstance(r, Submission)}
 
 
-def _tracks_on_other_scales(group: Group, tracks: Mapping[str, str]) -> list[str]:
+def _tracks_on_other_scales(group: FormGroup, tracks: Mapping[str, str]) -> list[str]:
     """A table may hold a track rated 1 to 5 beside one rated 1 to 10. Only the ratings tell."""
     form = group.form
     if not form.rating or not form.scale or not form.scale.provisional or form.scale.worded:
         return []
     ratings: dict[str, list[float]] = defaultdict(list)
     papers: dict[str, set[str]] = defaultdict(set)
-    for draft in group.drafts:
-        track = tracks.get(draft.review.submission_id, "")
-        if (rating := worth(draft.answers.get(form.rating, ""), form.words)) is not None:
+    for raw_review in group.raw_reviews:
+        track = tracks.get(raw_review.review.submission_id, "")
+        if (rating := worth(raw_review.answers.get(form.rating, ""), form.words)) is not None:
             ratings[track].append(rating)
-            papers[track].add(draft.review.submission_id)
+            papers[track].add(raw_review.review.submission_id)
 
     def is_apart(track: str) -> bool:
         others = [rating for name in ratings.keys() - {track} for rating in ratings[name]]
@@ -195,9 +214,9 @@ def _tracks_on_other_scales(group: Group, tracks: Mapping[str, str]) -> list[str
     ]
 
 
-def _share_scales(groups: Sequence[Group]) -> None:
+def _share_scales(groups: Sequence[FormGroup]) -> None:
     """Forms with the same rating question pool their answers, so small tracks get whole scales."""
-    pools: list[list[Group]] = []
+    pools: list[list[FormGroup]] = []
     for group in (group for group in groups if group.form.rating):
         pool = next((pool for pool in pools if _rate_alike(pool[0], group)), None)
         if pool is None:
@@ -212,7 +231,7 @@ def _share_scales(groups: Sequence[Group]) -> None:
             group.form = group.form.model_copy(update={"words": words, "scale": scale})
 
 
-def _rate_alike(first: Group, second: Group) -> bool:
+def _rate_alike(first: FormGroup, second: FormGroup) -> bool:
     ours, theirs = first.detection.rated[0], second.detection.rated[0]
     configs = [group.detection.config for group in (first, second)]
     settings = [(config.scale, config.higher_is_better, config.words) for config in configs]
@@ -221,7 +240,7 @@ def _rate_alike(first: Group, second: Group) -> bool:
     return column_key(ours.wording) == column_key(theirs.wording) and are_alike(ours, theirs)
 
 
-def _add_earlier_ratings(batch: Batch, reviews: Mapping[str, tuple[Review, Form]]) -> None:
+def _add_earlier_ratings(batch: ImportBatch, reviews: Mapping[str, tuple[Review, Form]]) -> None:
     for earlier in batch.earlier_ratings:
         if earlier.review_id not in reviews:
             batch.left_out["earlier states of reviews that are not in the input"] += 1
@@ -236,12 +255,16 @@ def _add_earlier_ratings(batch: Batch, reviews: Mapping[str, tuple[Review, Form]
             batch.records.append(rating_only(review, rating, batch.at))
 
 
-def _match_earlier_states(batch: Batch, review_ids: Iterable[str]) -> None:
+def _match_earlier_states(batch: ImportBatch, review_ids: Iterable[str]) -> None:
     """Keeps one kind of earlier state for each review, and none for reviews that are gone."""
     current = set(review_ids)
-    snapshots = {draft.review.id: draft for draft in batch.drafts if draft.review.before_rebuttal}
+    snapshots = {
+        raw_review.review.id: raw_review
+        for raw_review in batch.raw_reviews
+        if raw_review.review.before_rebuttal
+    }
     offered = {rating.review_id: rating.source for rating in batch.earlier_ratings}
-    offered |= {key: draft.source for key, draft in snapshots.items()}
+    offered |= {key: raw_review.source for key, raw_review in snapshots.items()}
     if offered and current.isdisjoint(offered):
         raise InputError(
             next(iter(offered.values())),
@@ -265,7 +288,7 @@ def _fullness(review: Review) -> tuple[bool, bool, float]:
     return review.rating is not None, has_text, review.at.timestamp() if has_text else 0
 
 
-def _descriptions(groups: Sequence[Group]) -> list[str]:
+def _descriptions(groups: Sequence[FormGroup]) -> list[str]:
     names: dict[str, list[str]] = defaultdict(list)
     for group in groups:
         names[describe_form(group.form, group.detection)].append(group.name)
@@ -276,20 +299,24 @@ def _descriptions(groups: Sequence[Group]) -> list[str]:
     ]
 
 
-def _leading_groups(groups: Sequence[Group]) -> dict[str, Group]:
+def _leading_groups(groups: Sequence[FormGroup]) -> dict[str, FormGroup]:
     """For each submission, the first form on which it is rated. That sets its scale."""
     return {
-        draft.review.submission_id: group
+        raw_review.review.submission_id: group
         for group in reversed(groups)
         if group.form.scale
-        for draft in group.drafts
-        if not draft.review.before_rebuttal
+        for raw_review in group.raw_reviews
+        if not raw_review.review.before_rebuttal
     }
 
 
-def venue_facts(batch: Batch, groups: Sequence[Group]) -> VenueFacts:
+def venue_facts(batch: ImportBatch, groups: Sequence[FormGroup]) -> VenueFacts:
     """The first form sets the venue's scale. Each other scale needs a track to belong to."""
-    current = [g for g in groups if any(not draft.review.before_rebuttal for draft in g.drafts)]
+    current = [
+        g
+        for g in groups
+        if any(not raw_review.review.before_rebuttal for raw_review in g.raw_reviews)
+    ]
     scale = next((group.form.scale for group in current if group.form.scale), None)
     apart = {
         submission_id: (group.name, group.form.scale)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from ....core.pseudonyms import Pseudonyms
-from ....core.store.shelves import Shelf
+from ....core.store.shelves import KeyValueTable
 from ..client import PAGE_SIZE, Client, OpenReviewError
 from ..names import VenueNames
 from ..notes.shape import Json
@@ -20,7 +20,7 @@ class Conflicts:
     """By the role's conflict invitation. The first release did not record it."""
 
 
-CONFLICTS = Shelf("conflicts", Conflicts)
+CONFLICTS = KeyValueTable("conflicts", Conflicts)
 """By forum id."""
 
 

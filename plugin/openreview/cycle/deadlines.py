@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
 from ....core.records import Deadlines
-from ....core.store.shelves import Shelf
+from ....core.store.shelves import KeyValueTable
 from ..client import PAGE_SIZE, Client
 from ..names import VenueNames
 from ..notes.shape import Json, dig, time_of
@@ -29,7 +29,7 @@ class StageDates:
     """Where an unfinished walk through the papers' invitations goes on."""
 
 
-DATES = Shelf("openreview_dates", StageDates)
+DATES = KeyValueTable("openreview_dates", StageDates)
 """By the stage's name. Only finished readings, since half of one would miss extensions."""
 
 

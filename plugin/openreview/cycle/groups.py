@@ -12,7 +12,7 @@ from ..roles import is_person, label_of
 
 
 @dataclass(frozen=True, slots=True)
-class Member:
+class GroupMember:
     identity: str
     """A profile id or an address. Empty if the account may not know who it is."""
     signature: str
@@ -39,7 +39,7 @@ class PaperGroups:
                 waiting += self._members(self._name(member))
         return {member for member in reached if self._name(member) not in self.groups}
 
-    def listed_in(self, *roles: str) -> Iterator[Member]:
+    def listed_in(self, *roles: str) -> Iterator[GroupMember]:
         """Those whom the roles list themselves, by anonymous group or by name."""
         for role in roles:
             anonymous = self.anonymous_in(role)
@@ -47,11 +47,11 @@ class PaperGroups:
             for member in self._members(role):
                 name = self._name(member)
                 if is_person(member):
-                    yield Member(member, signatures.get(member, ""))
+                    yield GroupMember(member, signatures.get(member, ""))
                 elif name in anonymous:
-                    yield Member(anonymous[name], label_of(name))
+                    yield GroupMember(anonymous[name], label_of(name))
                 elif name not in self.groups and name.startswith(self.names.anonymous_prefix(role)):
-                    yield Member("", label_of(name))
+                    yield GroupMember("", label_of(name))
 
     def anonymous_in(self, role: str) -> dict[str, str]:
         """Who is behind each of the role's anonymous groups, listed or not."""

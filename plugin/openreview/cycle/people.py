@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 
 from ....core.pseudonyms import Pseudonyms
 from ....core.records import Person
-from ....core.store.shelves import Shelf
+from ....core.store.shelves import KeyValueTable
 from ..client import Client
 from ..names import VenueNames
-from ..notes.conversion.staffing import Seat
+from ..notes.conversion.staffing import AssignedReviewer
 from ..notes.shape import Json
 from .conflicts import CONFLICTS as CONFLICTS
 from .conflicts import Conflicts as Conflicts
@@ -34,11 +34,11 @@ class Panel:
     chair_roles: tuple[str, ...] = ()
     """Which of those groups it has."""
     chairs: tuple[Person, ...] = ()
-    seats: tuple[Seat, ...] | None = None
+    seats: tuple[AssignedReviewer, ...] | None = None
     """The reviewers who are still assigned. None if their group is not shown."""
 
 
-PANELS = Shelf("panel", Panel)
+PANELS = KeyValueTable("panel", Panel)
 """By submission number, which is all that OpenReview's groups know."""
 
 
@@ -56,7 +56,7 @@ def read_panels(
     def everyone_in(*roles: str) -> set[str]:
         return {person for paper in papers.values() for person in paper.people_in(*roles)}
 
-    committee = _Committee(
+    committee = _VenueCommittee(
         pseudonyms=pseudonyms,
         chair_names=readable_names(everyone_in(*names.chair_roles)),
         reviewer_names=readable_names(everyone_in(*names.reviewer_roles)) if show_names else None,
@@ -103,7 +103,7 @@ def _ethics_chairs(client: Client, names: VenueNames, seniors: set[str]) -> set[
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class _Committee:
+class _VenueCommittee:
     """What a panel needs to know of the whole venue."""
 
     pseudonyms: Pseudonyms
@@ -153,12 +153,12 @@ class _Committee:
                 is_secondary=identity in second and identity not in first,
             )
 
-    def _seats(self, paper: PaperGroups) -> Iterator[Seat]:
+    def _seats(self, paper: PaperGroups) -> Iterator[AssignedReviewer]:
         for role in paper.names.reviewer_roles:
             known_to = paper.who_may_identify(role)
             for member in paper.listed_in(role):
                 identity = member.identity
-                seat = Seat(
+                seat = AssignedReviewer(
                     reviewer_id=identity and self.pseudonyms(identity),
                     signature=member.signature,
                     known_to=known_to,

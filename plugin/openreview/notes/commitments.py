@@ -5,13 +5,19 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ..roles import COMMITMENT_READERS, own_name
-from .kinds import Kind, kind_by_name
+from .kinds import NoteKind, kind_by_name
 from .shape import Note, as_text, hides_from_authors
 
 LINK_FIELD = "paper_link"
 _FORUM_LINK = re.compile(r"openreview\.net/(?:forum|pdf)\?(?:\S*&)?id=([\w-]+)")
 # The paper's fate at ARR, and who was late there, say nothing about it at the conference.
-_ARRS_OWN = (Kind.DECISION, Kind.WITHDRAWAL, Kind.DESK_REJECTION, Kind.REVERSION, Kind.ABSENCE)
+_ARRS_OWN = (
+    NoteKind.DECISION,
+    NoteKind.WITHDRAWAL,
+    NoteKind.DESK_REJECTION,
+    NoteKind.REVERSION,
+    NoteKind.ABSENCE,
+)
 
 
 def linked_forum(submission: Note) -> str | None:
@@ -28,7 +34,9 @@ def is_handed_over(reply: Note) -> bool:
     """Whether a note of the ARR forum belongs to the commitment. ARR's own discussion does not."""
     kind = kind_by_name(reply.name)
     is_open = is_shared(reply) or not hides_from_authors(list(reply.readers))
-    is_wanted = kind in (Kind.REVIEW, Kind.META_REVIEW) or (is_open and kind not in _ARRS_OWN)
+    is_wanted = kind in (NoteKind.REVIEW, NoteKind.META_REVIEW) or (
+        is_open and kind not in _ARRS_OWN
+    )
     return is_wanted and reply.id != reply.forum
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from ....core.errors import InputError
 from ....core.records import AnyRecord, Assignment, Comment, Role, Submission
-from ...inputs.batch import Batch
+from ...inputs.batch import ImportBatch
 from ..roles import UNKNOWN_ROLES
 from .commitments import commitments_by_forum, is_handed_over, moved_to
 from .conversion.common import signed_name
@@ -28,13 +28,13 @@ class _Found:
     place: str
 
 
-class Dumps:
+class DumpReader:
     """Give it each file's items, call `flush` after each state's files, and lastly `finish`.
 
     Notes wait for `flush`, because what one means can depend on a later note or another file.
     """
 
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, batch: ImportBatch) -> None:
         self.batch = batch
         self._waiting: dict[bool, list[_Found]] = {False: [], True: []}
         """By whether they are of the state before the rebuttal."""
@@ -74,9 +74,9 @@ class Dumps:
             self._keep(own, earlier)
             waiting.clear()
 
-    def _new_batch(self) -> Batch:
+    def _new_batch(self) -> ImportBatch:
         batch = self.batch
-        return Batch(config=batch.config, pseudonyms=batch.pseudonyms, as_of=batch.as_of)
+        return ImportBatch(config=batch.config, pseudonyms=batch.pseudonyms, as_of=batch.as_of)
 
     def _check_installation(self, note: Note, source: str) -> None:
         ours = self.batch.pseudonyms(INSTALLATION_KEY) if INSTALLATION_KEY in note.extras else None
@@ -100,22 +100,22 @@ class Dumps:
             elif is_handed_over(note):
                 yield moved_to(self._commitments[note.forum], note), found
 
-    def _note_assignments(self, note: Note, own: Batch) -> None:
+    def _note_assignments(self, note: Note, own: ImportBatch) -> None:
         if note.id in own.fully_assigned:
             at = note.modified or own.at
             self._assigned_at[note.id] = max(at, self._assigned_at.get(note.id, at))
 
-    def _keep(self, own: Batch, earlier: bool) -> None:
+    def _keep(self, own: ImportBatch, earlier: bool) -> None:
         """Of an earlier state, only the reviews count."""
         self.batch.problems += own.problems
         if earlier:
-            self.batch.drafts += (
-                replace(draft, review=replace(draft.review, before_rebuttal=True))
-                for draft in own.drafts
-                if not draft.review.deleted
+            self.batch.raw_reviews += (
+                replace(raw_review, review=replace(raw_review.review, before_rebuttal=True))
+                for raw_review in own.raw_reviews
+                if not raw_review.review.deleted
             )
         else:
-            self.batch.drafts += own.drafts
+            self.batch.raw_reviews += own.raw_reviews
             self.batch.records += own.records
             self.batch.names += own.names
             self.batch.left_out += own.left_out

@@ -9,7 +9,7 @@ from ....core.records import Role
 from ...inputs.files import limits
 from ...inputs.files.cells import plain_words
 from ...inputs.forms import wording
-from .kinds import REVISING, SIDE_STAGE, Kind, kind_by_name
+from .kinds import REVISING, SIDE_STAGE, NoteKind, kind_by_name
 from .nesting import replies_of
 from .scrubbing import DELETE, Scrubber
 from .shape import Json, MalformedNoteError, Note, as_text, milliseconds
@@ -147,7 +147,7 @@ def _check_limits(note: Json) -> None:
 
 def _from_note(raw: Json, scrubber: Scrubber) -> Event | None:
     note = scrubber.parse(raw)
-    if note.kind in (Kind.OWN_REPORT, Kind.OTHER):
+    if note.kind in (NoteKind.OWN_REPORT, NoteKind.OTHER):
         return None
     _check_limits(raw)
     kept = scrubber.envelope(raw) | {
@@ -175,7 +175,7 @@ def _from_edit(edit: Json, scrubber: Scrubber) -> Event | None:
     _check_limits(raw)
     forum = note.forum if note.forum != _UNKNOWN_FORUM else None
     # An edit that may not change a reply's prose can still change a submission, or who reads it.
-    has_prose = note.kind is not Kind.OTHER or _revises_a_reply(note)
+    has_prose = note.kind is not NoteKind.OTHER or _revises_a_reply(note)
     kept = scrubber.envelope(raw) | {
         "id": note_id,
         "forum": _identifier(forum, "forum") if forum else None,
@@ -184,7 +184,7 @@ def _from_edit(edit: Json, scrubber: Scrubber) -> Event | None:
     }
     if "ddate" in raw and "ddate" not in kept:
         kept["ddate"] = DELETE
-    is_new_kind = note.kind is not Kind.OTHER and not REVISING.search(note.name)
+    is_new_kind = note.kind is not NoteKind.OTHER and not REVISING.search(note.name)
     if may_create := bool(forum and note.values and is_new_kind):
         origin = {"invitations": [note.invitation], "signatures": [note.signature]}
         origin |= {"readers": list(note.readers)} if note.readers else {}
@@ -214,7 +214,7 @@ def _as_if_new(edit: Json, note_id: str, scrubber: Scrubber) -> Note:
         "ddate": None,
     }
     note = scrubber.parse(whole)
-    is_submission = note.name.endswith("submission") and kind_by_name(note.name) is Kind.OTHER
+    is_submission = note.name.endswith("submission") and kind_by_name(note.name) is NoteKind.OTHER
     if note.forum == _UNKNOWN_FORUM and is_submission:
         return scrubber.parse(whole | {"forum": note_id})
     return note
@@ -222,8 +222,8 @@ def _as_if_new(edit: Json, note_id: str, scrubber: Scrubber) -> Note:
 
 def _is_wanted(edited: Note) -> bool:
     """An edit of an unknown kind either changes a known note, or makes one that is of no use."""
-    if edited.kind is not Kind.OTHER:
-        return edited.kind is not Kind.OWN_REPORT
+    if edited.kind is not NoteKind.OTHER:
+        return edited.kind is not NoteKind.OWN_REPORT
     if _revises_a_reply(edited):
         return True
     is_answer = edited.replyto is not None or edited.forum == edited.id
@@ -247,12 +247,14 @@ def _revises_a_reply(edited: Note) -> bool:
 def _content(raw: Json, note: Note, scrubber: Scrubber) -> dict[str, Json]:
     if note.kind in TICKED_KINDS:
         return scrubber.ticks(note)
-    if note.kind is Kind.ABSENCE or (note.kind is Kind.COMMENT and note.is_for_chairs_alone):
+    if note.kind is NoteKind.ABSENCE or (
+        note.kind is NoteKind.COMMENT and note.is_for_chairs_alone
+    ):
         return {}
-    is_revised = note.kind is Kind.OTHER and "meta review" in plain_words(note.invitation)
-    if note.kind is Kind.META_REVIEW or is_revised:
+    is_revised = note.kind is NoteKind.OTHER and "meta review" in plain_words(note.invitation)
+    if note.kind is NoteKind.META_REVIEW or is_revised:
         return scrubber.meta_review(raw, note)
-    return scrubber.content(raw, is_submission=note.kind is Kind.SUBMISSION)
+    return scrubber.content(raw, is_submission=note.kind is NoteKind.SUBMISSION)
 
 
 def _milliseconds(note: Note) -> int | None:

@@ -31,7 +31,7 @@ _CREATION_MILLISECONDS = 10_000
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
+class LoggedEvent:
     event: Event
     received: datetime
 
@@ -50,23 +50,23 @@ class Sighting:
 
 
 @dataclass(slots=True)
-class State:
+class NoteState:
     note: dict[str, Any]
     seen: datetime
 
 
-def states_of(sightings: Iterable[Sighting]) -> list[State]:
+def states_of(logged_events: Iterable[LoggedEvent]) -> list[NoteState]:
     """Whole notes, oldest first. Edits whose note has not arrived yet give none."""
-    ordered = _standing(sorted(sightings, key=_order))
+    ordered = _standing(sorted(logged_events, key=_order))
     if (identity := _identity(ordered)) is None:
         return []
-    states: list[State] = []
+    states: list[NoteState] = []
     note: dict[str, Any] | None = None
     readers: dict[str, Any] = {}
     authors: dict[str, Any] = {}
-    for sighting in ordered:
-        event = sighting.event
-        if not event.is_edit or event.replaces or (note is None and _creates(sighting, identity)):
+    for logged in ordered:
+        event = logged.event
+        if not event.is_edit or event.replaces or (note is None and _creates(logged, identity)):
             note = _merged({}, event.note)
         elif note is not None:
             note = _merged(readers | note, event.note)
@@ -83,14 +83,14 @@ def states_of(sightings: Iterable[Sighting]) -> list[State]:
         note["content"] = note["content"] | authors
         if states and _substance(states[-1].note) == _substance(note):
             # Releasing reviews edits only their readers, which must not pass for a second thought.
-            states[-1].seen = min(states[-1].seen, sighting.seen)
-            if states[-1].seen <= sighting.time:
+            states[-1].seen = min(states[-1].seen, logged.seen)
+            if states[-1].seen <= logged.time:
                 continue
-        if states and states[-1].note["tmdate"] == sighting.at and _adds_to(states[-1].note, note):
+        if states and states[-1].note["tmdate"] == logged.at and _adds_to(states[-1].note, note):
             states.pop()  # An earlier release stored this same state, but kept less of it.
-        states.append(State(note | identity | {"tmdate": sighting.at}, sighting.seen))
+        states.append(NoteState(note | identity | {"tmdate": logged.at}, logged.seen))
     fields = note["content"] if note else {}
-    return [State(_with_field_readers(s.note, fields) | readers, s.seen) for s in states]
+    return [NoteState(_with_field_readers(s.note, fields) | readers, s.seen) for s in states]
 
 
 def _adds_to(earlier: dict[str, Any], later: dict[str, Any]) -> bool:
@@ -109,39 +109,39 @@ def _with_field_readers(note: dict[str, Any], current: dict[str, Any]) -> dict[s
     return note | {"content": content}
 
 
-def _standing(ordered: list[Sighting]) -> list[Sighting]:
+def _standing(ordered: list[LoggedEvent]) -> list[LoggedEvent]:
     """Without the edits that were altered or deleted later, and the whole notes that held them."""
-    edits = [sighting for sighting in ordered if sighting.event.is_edit]
+    edits = [logged for logged in ordered if logged.event.is_edit]
     last_forms = {
         s.at: s for s in sorted(edits, key=_alteration) if s.event.is_undone or s.event.altered_at
     }
     if not last_forms:
         return ordered
 
-    def stands(sighting: Sighting) -> bool:
-        event = sighting.event
+    def stands(logged: LoggedEvent) -> bool:
+        event = logged.event
         if event.is_edit:
-            last = last_forms.get(sighting.at, sighting)
-            return _alteration(sighting) == _alteration(last) and not event.is_undone
+            last = last_forms.get(logged.at, logged)
+            return _alteration(logged) == _alteration(last) and not event.is_undone
         undone = (s for s in last_forms.values() if s.event.is_undone)
-        is_outdated = any(s.at <= sighting.at < (s.event.altered_at or 0) for s in undone)
+        is_outdated = any(s.at <= logged.at < (s.event.altered_at or 0) for s in undone)
         # The first whole note is kept all the same, since nothing else may tell what the note is.
-        return not is_outdated or sighting is first
+        return not is_outdated or logged is first
 
     first = next((s for s in ordered if s.event.may_create or not s.event.is_edit), None)
     return list(filter(stands, ordered))
 
 
-def _alteration(sighting: Sighting) -> tuple[int, bool]:
-    return sighting.event.altered_at or 0, sighting.event.is_undone
+def _alteration(logged: LoggedEvent) -> tuple[int, bool]:
+    return logged.event.altered_at or 0, logged.event.is_undone
 
 
-def _order(sighting: Sighting) -> tuple[int, bool, str]:
+def _order(logged: LoggedEvent) -> tuple[int, bool, str]:
     # A whole note sums up the edit of the same moment. Further ties fall back on content.
-    return sighting.at, not sighting.event.is_edit, json.dumps(sighting.event.note)
+    return logged.at, not logged.event.is_edit, json.dumps(logged.event.note)
 
 
-def _identity(ordered: list[Sighting]) -> dict[str, Any] | None:
+def _identity(ordered: list[LoggedEvent]) -> dict[str, Any] | None:
     sources = [s for s in reversed(ordered) if not s.event.is_edit]
     sources += [s for s in ordered if s.event.may_create]
     if not sources:
@@ -154,10 +154,10 @@ def _identity(ordered: list[Sighting]) -> dict[str, Any] | None:
     return created | known | {"number": known.get("number") or number}
 
 
-def _creates(sighting: Sighting, identity: dict[str, Any]) -> bool:
+def _creates(logged: LoggedEvent, identity: dict[str, Any]) -> bool:
     """A later edit may be partial, so it can't stand in for the ones before it."""
-    created = identity.get("tcdate", sighting.at)
-    return sighting.event.may_create and sighting.at - created <= _CREATION_MILLISECONDS
+    created = identity.get("tcdate", logged.at)
+    return logged.event.may_create and logged.at - created <= _CREATION_MILLISECONDS
 
 
 def _merged(base: dict[str, Any], change: dict[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from functools import lru_cache
 
 
-class Kind(Enum):
+class NoteKind(Enum):
     SUBMISSION = auto()
     REVIEW = auto()
     META_REVIEW = auto()
@@ -43,31 +43,34 @@ NO_SUBMISSION = re.compile(r"\b(?:recruit\w*|registration|survey|consent|form$)"
 
 # Whole names only: "Rebuttal_Acknowledgement" is no rebuttal, and "Review_Rating" no review.
 _KINDS = (
-    (r"chair report", Kind.OWN_REPORT),
-    (r"(?:withdrawal|desk rejection) reversion", Kind.REVERSION),
-    (r"withdraw(?:al)?(?: submission)?", Kind.WITHDRAWAL),
-    (r"desk reject(?:ion)?(?: submission)?", Kind.DESK_REJECTION),
-    (r"(?:sac|senior area chairs?|ac|area chairs?) ethics (?:review )?flag", Kind.ETHICS_FLAG),
+    (r"chair report", NoteKind.OWN_REPORT),
+    (r"(?:withdrawal|desk rejection) reversion", NoteKind.REVERSION),
+    (r"withdraw(?:al)?(?: submission)?", NoteKind.WITHDRAWAL),
+    (r"desk reject(?:ion)?(?: submission)?", NoteKind.DESK_REJECTION),
+    (r"(?:sac|senior area chairs?|ac|area chairs?) ethics (?:review )?flag", NoteKind.ETHICS_FLAG),
     (
         r"(?!.*\b(?:meta|ethic))(?=.*\breview(?:er)?\b)"
         r".*\b(?:flag|issues?|complaints?|insufficient|irresponsible)\b.*",
-        Kind.COMPLAINT,
+        NoteKind.COMPLAINT,
     ),
-    (r"(?:.* )?(?:(?:delay|late review) notification|emergency declaration)", Kind.ABSENCE),
-    (r"(?:official )?(?:(?:review(?:er)? )?(?:quality )?rating|review quality)", Kind.GRADE),
-    (r"(?:official |reviewer |final )?recommendation", Kind.RECOMMENDATION),
-    (rf".*{SIDE_STAGE.pattern}.*", Kind.OTHER),
-    (r"(?!.*ethic)(?:.* )?meta ?review", Kind.META_REVIEW),
-    (r"(?:.* )?(?:ethics?|ethical|author|self|under) (?:.* )?review", Kind.OTHER),
-    (r"public review", Kind.COMMENT),
-    (r"(?:.* )?review", Kind.REVIEW),
-    (r"(?!.*ethic)(?:.* )?decision|acceptance", Kind.DECISION),
-    (r"(?:authors? )?(?:rebuttal|response|feedback)(?: pdf| file)?", Kind.REBUTTAL),
-    (r"(?:.* )?(?:comment|question|remarks|reply|response|rebuttal|discussion|chat)", Kind.COMMENT),
-    (ACKNOWLEDGEMENT.pattern, Kind.COMMENT),
+    (r"(?:.* )?(?:(?:delay|late review) notification|emergency declaration)", NoteKind.ABSENCE),
+    (r"(?:official )?(?:(?:review(?:er)? )?(?:quality )?rating|review quality)", NoteKind.GRADE),
+    (r"(?:official |reviewer |final )?recommendation", NoteKind.RECOMMENDATION),
+    (rf".*{SIDE_STAGE.pattern}.*", NoteKind.OTHER),
+    (r"(?!.*ethic)(?:.* )?meta ?review", NoteKind.META_REVIEW),
+    (r"(?:.* )?(?:ethics?|ethical|author|self|under) (?:.* )?review", NoteKind.OTHER),
+    (r"public review", NoteKind.COMMENT),
+    (r"(?:.* )?review", NoteKind.REVIEW),
+    (r"(?!.*ethic)(?:.* )?decision|acceptance", NoteKind.DECISION),
+    (r"(?:authors? )?(?:rebuttal|response|feedback)(?: pdf| file)?", NoteKind.REBUTTAL),
+    (
+        r"(?:.* )?(?:comment|question|remarks|reply|response|rebuttal|discussion|chat)",
+        NoteKind.COMMENT,
+    ),
+    (ACKNOWLEDGEMENT.pattern, NoteKind.COMMENT),
 )
 
 
 @lru_cache(maxsize=256)
-def kind_by_name(name: str) -> Kind:
-    return next((kind for pattern, kind in _KINDS if re.fullmatch(pattern, name)), Kind.OTHER)
+def kind_by_name(name: str) -> NoteKind:
+    return next((kind for pattern, kind in _KINDS if re.fullmatch(pattern, name)), NoteKind.OTHER)

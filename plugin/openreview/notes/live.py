@@ -9,12 +9,12 @@ from ....core.config import FormConfig, VenueConfig
 from ....core.errors import InputError, Problem
 from ....core.pseudonyms import Pseudonyms
 from ....core.records import Export
-from ...inputs.batch import Batch, Draft, Layout
+from ...inputs.batch import FormLayout, ImportBatch, RawReview
 from ...inputs.forms import wording
-from ...inputs.forms.detection import Detection
+from ...inputs.forms.detection import FormDetector
 from ...inputs.forms.form import Form
 from ...inputs.forms.questions import Question
-from ...inputs.forms.understanding import read_draft, survey_drafts
+from ...inputs.forms.understanding import questions_of, read_raw_review
 from .conversion.dispatch import add_note
 from .journals import join_recommendations
 from .nesting import flatten
@@ -37,24 +37,24 @@ def read_notes(
     Without `form`, each review's own fields have to show which is which. A bad note becomes one of
     the export's problems and never an exception. Chairside's own reports yield nothing.
     """
-    batch = Batch(config=config, pseudonyms=pseudonyms, as_of=seen)
+    batch = ImportBatch(config=config, pseudonyms=pseudonyms, as_of=seen)
     if form and form.scale and form.scale.provisional:
         form = form.model_copy(update={"scale": None})  # A guess must not turn a rating away.
     for index, item in enumerate(notes, start=1):
         for raw in flatten(item):
             add_note(batch, raw, _LIVE, f"note {index}")
     join_recommendations(batch)
-    for draft in batch.drafts:
+    for raw_review in batch.raw_reviews:
         try:
-            own_form = _form_for(draft, form, config.form)
+            own_form = _form_for(raw_review, form, config.form)
         except InputError as error:
             # The text is kept, and the rating follows once the chair has answered.
-            batch.problems.append(Problem(_LIVE, draft.place, f"{error.cause}. {error.cure}"))
-            own_form = _detect(draft, config.form.model_copy(update={"rating": ""}))
-        states, fault = read_draft(draft, own_form)
+            batch.problems.append(Problem(_LIVE, raw_review.place, f"{error.cause}. {error.cure}"))
+            own_form = _detect(raw_review, config.form.model_copy(update={"rating": ""}))
+        states, fault = read_raw_review(raw_review, own_form)
         batch.records += states
-        if fault and not draft.review.deleted:
-            batch.problems.append(Problem(_LIVE, draft.place, fault))
+        if fault and not raw_review.review.deleted:
+            batch.problems.append(Problem(_LIVE, raw_review.place, fault))
     return Export(facts=(form or Form()).facts(), records=batch.records, problems=batch.problems)
 
 
@@ -68,7 +68,7 @@ def read_invitation(invitation: Json, config: VenueConfig) -> Form | None:
     if not isinstance(fields, dict):
         return None
     questions = [_question(key, spec) for key, spec in fields.items() if isinstance(spec, dict)]
-    return Detection(questions, config.form, str(invitation.get("id", _LIVE))).form()
+    return FormDetector(questions, config.form, str(invitation.get("id", _LIVE))).form()
 
 
 def is_confidential(name: str, field: object, config: FormConfig) -> bool:
@@ -79,7 +79,7 @@ def is_confidential(name: str, field: object, config: FormConfig) -> bool:
     answer = as_text(field.get("value") if isinstance(field, dict) else field)
     is_restricted = hides_from_authors(dig(field, "readers"))
     question = Question(name, name, Counter([answer]), is_restricted=is_restricted)
-    detection = Detection([question], config, _LIVE)
+    detection = FormDetector([question], config, _LIVE)
     if any(map(detection.find, (config.rating, config.rating_after, config.confidence))):
         return False
     is_score = question.is_about(wording.OVERALL) or question.is_about(wording.CONFIDENCE)
@@ -91,20 +91,20 @@ def is_confidential(name: str, field: object, config: FormConfig) -> bool:
     return question.is_confidential and not is_wanted
 
 
-def _form_for(draft: Draft, known: Form | None, config: FormConfig) -> Form:
+def _form_for(raw_review: RawReview, known: Form | None, config: FormConfig) -> Form:
     if known is None:
-        return _detect(draft, config)
-    if draft.answers.keys() <= known.titles.keys():
+        return _detect(raw_review, config)
+    if raw_review.answers.keys() <= known.titles.keys():
         return known
     # A revision stage adds fields, such as a final rating, that the invitation did not have.
     settled = known.as_config().model_dump(include={"rating", "confidence", "words"})
-    layout = Layout(wordings=tuple((key, key) for key in known.titles))
-    found = _detect(replace(draft, layout=layout), config.model_copy(update=settled))
+    layout = FormLayout(wordings=tuple((key, key) for key in known.titles))
+    found = _detect(replace(raw_review, layout=layout), config.model_copy(update=settled))
     return known.with_questions_of(found)
 
 
-def _detect(draft: Draft, config: FormConfig) -> Form:
-    return Detection(survey_drafts([draft]), config, _LIVE).form()
+def _detect(raw_review: RawReview, config: FormConfig) -> Form:
+    return FormDetector(questions_of([raw_review]), config, _LIVE).form()
 
 
 def _question(key: str, spec: Json) -> Question:

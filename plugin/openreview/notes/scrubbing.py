@@ -14,7 +14,7 @@ from ...inputs.forms.wording import is_last_word
 from ..names import VenueNames
 from ..roles import ROLES_KEY, UNKNOWN_ROLES, RoleNames, is_person, pseudonym_of
 from .commitments import LINK_FIELD
-from .conversion.staffing import Staffing
+from .conversion.staffing import NotePeople
 from .conversion.verdicts import RECOMMENDATION_KEY, is_for_chairs, recommendation_fields
 from .live import is_confidential
 from .shape import Json, Note, strings
@@ -75,7 +75,7 @@ class Scrubber:
             kept[key] = [masked(self.pseudonyms(person)) for person in strings(note[key])]
         if isinstance(reviewer := note.get("reviewer_id"), str):
             kept["reviewer_id"] = pseudonym_of(reviewer, self.pseudonyms)
-        return kept | Staffing.read(note, self.pseudonyms, self.show_names).as_keys()
+        return kept | NotePeople.read(note, self.pseudonyms, self.show_names).as_keys()
 
     def content(self, note: Json, is_submission: bool) -> dict[str, Json]:
         fields = {

@@ -19,7 +19,7 @@ from .kinds import (
     NO_SUBMISSION,
     SIDE_STAGE,
     USUAL_REVIEWS,
-    Kind,
+    NoteKind,
     kind_by_name,
 )
 
@@ -142,33 +142,33 @@ class Note:
         return _name_of(self.invitation)
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> NoteKind:
         named = kind_by_name(self.name)
-        if named is Kind.OWN_REPORT:
+        if named is NoteKind.OWN_REPORT:
             return named
         if self.id == self.forum:
-            if named is Kind.REVIEW:
+            if named is NoteKind.REVIEW:
                 raise MalformedNoteError("it is a review without a forum")
-            return Kind.SUBMISSION if self._is_submission() else Kind.OTHER
+            return NoteKind.SUBMISSION if self._is_submission() else NoteKind.OTHER
         if (
-            named is Kind.GRADE
+            named is NoteKind.GRADE
             and self.role is Role.CHAIR
             and self.replyto not in (None, self.forum)
         ):
             return named
-        if named is Kind.GRADE:
-            named = Kind.OTHER
-        if named is Kind.COMPLAINT or (named is Kind.OTHER and self._has_issue_codes()):
-            return Kind.OTHER if self.replyto == self.forum else Kind.COMPLAINT
-        if named is Kind.RECOMMENDATION:
-            return named if self.role is Role.REVIEWER else Kind.OTHER
-        if named is Kind.REVIEW and self.role is Role.AUTHOR and not self.is_for_chairs_alone:
-            return Kind.COMMENT
-        if named is Kind.REVIEW and self.name in USUAL_REVIEWS and self.role is not Role.AUTHOR:
-            return Kind.REVIEW
-        if named is Kind.REVIEW or (named is Kind.OTHER and self._has_rating_of_paper()):
-            return Kind.REVIEW if self._stands_where_reviews_do() else Kind.OTHER
-        return Kind.OTHER if named is Kind.COMMENT and self._is_by_machine() else named
+        if named is NoteKind.GRADE:
+            named = NoteKind.OTHER
+        if named is NoteKind.COMPLAINT or (named is NoteKind.OTHER and self._has_issue_codes()):
+            return NoteKind.OTHER if self.replyto == self.forum else NoteKind.COMPLAINT
+        if named is NoteKind.RECOMMENDATION:
+            return named if self.role is Role.REVIEWER else NoteKind.OTHER
+        if named is NoteKind.REVIEW and self.role is Role.AUTHOR and not self.is_for_chairs_alone:
+            return NoteKind.COMMENT
+        if named is NoteKind.REVIEW and self.name in USUAL_REVIEWS and self.role is not Role.AUTHOR:
+            return NoteKind.REVIEW
+        if named is NoteKind.REVIEW or (named is NoteKind.OTHER and self._has_rating_of_paper()):
+            return NoteKind.REVIEW if self._stands_where_reviews_do() else NoteKind.OTHER
+        return NoteKind.OTHER if named is NoteKind.COMMENT and self._is_by_machine() else named
 
     def _is_submission(self) -> bool:
         """Answers to a recruitment, and the head notes of registrations, have no forum either."""
@@ -204,7 +204,7 @@ class Note:
 
     @property
     def _is_decision(self) -> bool:
-        return kind_by_name(self.name) is Kind.DECISION
+        return kind_by_name(self.name) is NoteKind.DECISION
 
     @property
     def is_signed_by_name(self) -> bool:
@@ -244,7 +244,7 @@ def _venue_of(invitation: str) -> str:
 @lru_cache(maxsize=256)
 def _role_of(signature: str, stage: str, venue: str, roles: RoleNames) -> Role:
     group, is_named = own_name(signature).lower(), is_person(signature)
-    if group == "authors" or ((is_named or not group) and kind_by_name(stage) is Kind.REBUTTAL):
+    if group == "authors" or ((is_named or not group) and kind_by_name(stage) is NoteKind.REBUTTAL):
         return Role.AUTHOR
     if is_named or group in ("", "(anonymous)", "(guest)"):
         return Role.REVIEWER if is_named and not stage.startswith("public") else Role.PUBLIC
@@ -257,9 +257,9 @@ def infer_role_names(notes: Iterable[Note]) -> RoleNames:
     for note in notes:
         for readers in (note.readers, *note.field_readers.values()):
             evidence.add_readers(readers)
-        if (kind := kind_by_name(note.name)) is Kind.REVIEW:
+        if (kind := kind_by_name(note.name)) is NoteKind.REVIEW:
             evidence.add_review(note.signature, note.readers)
-        elif kind is Kind.META_REVIEW:
+        elif kind is NoteKind.META_REVIEW:
             evidence.add_meta_review(note.signature)
     return evidence.role_names()
 

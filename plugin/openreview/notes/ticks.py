@@ -9,11 +9,11 @@ from typing import Any, Literal
 from ...inputs.files.cells import plain_words
 from ...inputs.forms import ethics, wording
 from ...inputs.forms.options import numbered, short_label, verdict
-from .kinds import ISSUE_CODE, Kind
+from .kinds import ISSUE_CODE, NoteKind
 from .shape import Note, as_text, strings
 
 PAPER_FLAG = "flagged_for_ethics_review"
-TICKED_KINDS = (Kind.COMPLAINT, Kind.ETHICS_FLAG, Kind.GRADE, Kind.RECOMMENDATION)
+TICKED_KINDS = (NoteKind.COMPLAINT, NoteKind.ETHICS_FLAG, NoteKind.GRADE, NoteKind.RECOMMENDATION)
 
 _YES, _NO = ("yes", "true", "1"), ("", "no", "false", "0")
 _LONGEST_LABEL = 120
@@ -25,7 +25,9 @@ _NO_RECOMMENDATION = wording.any_of("certification|track|award|comments?")
 
 def ticks_of(note: Note) -> dict[str, Any]:
     """The fields of a note of these kinds that hold no prose. A second pass changes nothing."""
-    reduce = {Kind.RECOMMENDATION: _recommendation, Kind.GRADE: _grade}.get(note.kind, _tick)
+    reduce = {NoteKind.RECOMMENDATION: _recommendation, NoteKind.GRADE: _grade}.get(
+        note.kind, _tick
+    )
     reduced = {key: reduce(key, value) for key, value in note.values.items()}
     return {key: value for key, value in reduced.items() if value is not None}
 
@@ -57,7 +59,7 @@ def complaint_codes(note: Note) -> tuple[str, ...] | None:
 def quality_of(note: Note) -> Literal[-1, 0, 1] | None:
     """What a grade or a report says of its review. None if it is on a scale that we don't know."""
     ticks = ticks_of(note)
-    if note.kind is Kind.GRADE:
+    if note.kind is NoteKind.GRADE:
         return next(map(_GRADES.get, ticks.values()), None)
     # ARR's report has a reversed scale: 0 is great, and 1 is unacceptable.
     return 1 if ticks.get("rating") == 0 else -1 if ticks.get("rating") == 1 else None

@@ -18,21 +18,21 @@ from flask import (
 )
 from flask.typing import ResponseReturnValue
 
-from ....analytics.cycle.debts import ChaseList, Debt, Grouping, most_pressing_first
-from ....analytics.cycle.reminders import Wording, merge_file
-from ....analytics.cycle.views import CyclePages
+from ....analytics.cycle.debts import ChaseList, Grouping, PendingTask, most_pressing_first
+from ....analytics.cycle.reminders import ReminderWording, merge_file
+from ....analytics.cycle.views import ProgressPages
 from ....analytics.phrasing import counted
 from ....core.permissions import Viewer
 from ....core.store.jobs import JobKind
 from ...mail import reminding
-from ...mail.reminding import REMINDED, Draft
+from ...mail.reminding import REMINDED, ReminderDraft
 from ...openreview.names import CONNECTED
-from ..guards import open_desk, requires
-from ..navigation import places_for
+from ..guards import open_chair_view, requires
+from ..navigation import progress_urls_for
 from ..site import site
 from .opening import open_pages
 
-routes = Blueprint("chasing", __name__, url_prefix="/venues/<slug>")
+chase_routes = Blueprint("chasing", __name__, url_prefix="/venues/<slug>")
 
 Choice = TypeVar("Choice", bound=StrEnum)
 
@@ -41,26 +41,26 @@ _NOBODY_LEFT = "Nobody is left to remind: they have delivered, or were reminded 
 _DRAFT_GONE = "This draft has been sent already, or is over a week old. Nothing more was sent."
 
 
-@routes.get("/chase")
+@chase_routes.get("/chase")
 @requires(Viewer.can_view_venue)
 def chase(slug: str) -> str:
     area_chair, by = request.args.get("area_chair", ""), _choice(Grouping, "by", Grouping.PERSON)
     with site().store.reading() as connection:
-        desk = open_desk(connection, slug)
-        pages = open_pages(connection, desk, area_chair)
+        chair_view = open_chair_view(connection, slug)
+        pages = open_pages(connection, chair_view, area_chair)
         kind = _choice(ChaseList, "list", pages.leading_list())
-        leaf = pages.chase_leaf(kind, by, request.args.get("page", 1, int), _GROUPS_A_PAGE)
-        keys = (debt.key for group in leaf.items for debt in group)
-        reminded = REMINDED.some(connection, desk.venue, keys)
-        is_connected = CONNECTED.get(connection, desk.venue) is not None
-        own_drafts = reminding.drafts_of(connection, desk)
+        list_page = pages.chase_page(kind, by, request.args.get("page", 1, int), _GROUPS_A_PAGE)
+        keys = (pending_task.key for group in list_page.items for pending_task in group)
+        reminded = REMINDED.some(connection, chair_view.venue, keys)
+        is_connected = CONNECTED.get(connection, chair_view.venue) is not None
+        own_drafts = reminding.drafts_of(connection, chair_view)
     draft_address = url_for(".draft", slug=slug, list=kind, area_chair=area_chair or None)
-    stacks = pages.overview.stacks if area_chair else ()
+    workloads = pages.overview.workloads if area_chair else ()
     return pages.chase(
         kind,
         by,
-        leaf,
-        area_chair=next((s.chair for s in stacks if s.chair.id == area_chair), None),
+        list_page,
+        area_chair=next((s.chair for s in workloads if s.chair.id == area_chair), None),
         reminded=reminded,
         own_drafts={id: url_for(".reminder", slug=slug, draft=id) for id in own_drafts},
         sends_itself=is_connected,
@@ -69,76 +69,82 @@ def chase(slug: str) -> str:
     )
 
 
-@routes.post("/chase/draft")
+@chase_routes.post("/chase/draft")
 @requires(Viewer.can_view_venue)
 def draft(slug: str) -> ResponseReturnValue:
     """The selection is kept in the store, so that exactly those whom the chair saw are reminded."""
     kind = _choice(ChaseList, "list", ChaseList.LATE_REVIEWS)
     with site().store.reading() as connection:
-        desk = open_desk(connection, slug)
-        pages = open_pages(connection, desk, request.args.get("area_chair", ""))
+        chair_view = open_chair_view(connection, slug)
+        pages = open_pages(connection, chair_view, request.args.get("area_chair", ""))
         if not pages.may_remind(kind):
             abort(404)
-        debts = most_pressing_first(pages.overview.chase_lists[kind])
+        pending_tasks = most_pressing_first(pages.overview.chase_lists[kind])
         if request.form.get("which") != "all":
             selected = set(request.form.getlist("debt"))
-            debts = [debt for debt in debts if debt.key in selected]
-        chosen = reminding.choose(connection, desk.venue, kind, debts)
+            pending_tasks = [
+                pending_task for pending_task in pending_tasks if pending_task.key in selected
+            ]
+        chosen = reminding.choose(connection, chair_view.venue, kind, pending_tasks)
     if not chosen.keys:
-        flash(_NOBODY_LEFT if debts else "Select the rows to remind first.")
-        return redirect(pages.places.chase_list(kind), 303)
+        flash(_NOBODY_LEFT if pending_tasks else "Select the rows to remind first.")
+        return redirect(pages.progress_urls.chase_list(kind), 303)
     with site().store.writing() as connection:
-        reminding.save_draft(connection, desk, chosen)
+        reminding.save_draft(connection, chair_view, chosen)
     return redirect(url_for(".reminder", slug=slug, draft=chosen.id), 303)
 
 
-@routes.route("/chase/reminder", methods=["GET", "POST"])
+@chase_routes.route("/chase/reminder", methods=["GET", "POST"])
 @requires(Viewer.can_view_venue)
 def reminder(slug: str) -> ResponseReturnValue:
     with site().store.reading() as connection:
-        desk = open_desk(connection, slug)
-        drafts = reminding.drafts_of(connection, desk)
-        pages = open_pages(connection, desk)
-        is_connected = CONNECTED.get(connection, desk.venue) is not None
+        chair_view = open_chair_view(connection, slug)
+        drafts = reminding.drafts_of(connection, chair_view)
+        pages = open_pages(connection, chair_view)
+        is_connected = CONNECTED.get(connection, chair_view.venue) is not None
     chosen = drafts.get(request.args.get("draft", ""))
     if chosen is None and request.method == "POST":
         abort(409, _DRAFT_GONE)
     if chosen is None or not chosen.keys:
         flash(_DRAFT_GONE)
         return redirect(url_for(".chase", slug=slug), 303)
-    debts = chosen.among(pages.overview.chase_lists[chosen.kind])
+    pending_tasks = chosen.among(pages.overview.chase_lists[chosen.kind])
     if request.method != "POST":
         typed = chosen.wording or reminding.last_wording(drafts.values(), chosen.kind)
         wording = typed if typed and "standard" not in request.args else pages.drafted(chosen.kind)
-        return _reminder_page(pages, chosen, debts, wording, is_connected)
+        return _reminder_page(pages, chosen, pending_tasks, wording, is_connected)
     message = request.form.get("message", "").replace("\r\n", "\n")
-    wording = Wording(request.form.get("subject", ""), message)
+    wording = ReminderWording(request.form.get("subject", ""), message)
     chosen = replace(chosen, wording=wording)
     with site().store.writing() as connection:
-        reminding.save_draft(connection, desk, chosen)
-        if not debts or wording.fault() or request.form.get("action") != "send":
-            return _reminder_page(pages, chosen, debts, wording, is_connected)
+        reminding.save_draft(connection, chair_view, chosen)
+        if not pending_tasks or wording.fault() or request.form.get("action") != "send":
+            return _reminder_page(pages, chosen, pending_tasks, wording, is_connected)
         if not is_connected:
-            if not (exported := reminding.export(connection, desk, chosen, debts)):
+            if not (exported := reminding.export(connection, chair_view, chosen, pending_tasks)):
                 return _reminder_page(pages, chosen, [], wording, is_connected)
             file = io.BytesIO(merge_file(wording, exported).encode())
             return send_file(file, "text/csv", as_attachment=True, download_name="reminders.csv")
-        count = reminding.queue(connection, desk, debts, wording)
-        reminding.save_draft(connection, desk, replace(chosen, keys=frozenset()))
+        count = reminding.queue(connection, chair_view, pending_tasks, wording)
+        reminding.save_draft(connection, chair_view, replace(chosen, keys=frozenset()))
     site().wake(JobKind.REMIND)
     flash(f"{counted(count, 'reminder')} on the way through OpenReview." if count else _NOBODY_LEFT)
-    return redirect(places_for(desk).chase_list(chosen.kind), 303)
+    return redirect(progress_urls_for(chair_view).chase_list(chosen.kind), 303)
 
 
 def _reminder_page(
-    pages: CyclePages, chosen: Draft, debts: Sequence[Debt], wording: Wording, is_connected: bool
+    pages: ProgressPages,
+    chosen: ReminderDraft,
+    pending_tasks: Sequence[PendingTask],
+    wording: ReminderWording,
+    is_connected: bool,
 ) -> ResponseReturnValue:
-    if not debts:
+    if not pending_tasks:
         flash(_NOBODY_LEFT + (" Your wording is kept for the next one." if chosen.wording else ""))
-        return redirect(pages.places.chase_list(chosen.kind), 303)
+        return redirect(pages.progress_urls.chase_list(chosen.kind), 303)
     page = pages.reminder(
         chosen.kind,
-        debts,
+        pending_tasks,
         wording,
         sends_itself=is_connected,
         left_over=chosen.left_over,

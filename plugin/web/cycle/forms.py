@@ -6,16 +6,18 @@ from sqlalchemy import Connection
 
 from ....core.records import Submission
 from ....core.store.records import load_submissions
-from ...chairs.desk import Desk
-from ...chairs.editing import LONGEST_TEXT, Entered
+from ...chairs.desk import ChairView
+from ...chairs.editing import LONGEST_TEXT, ChairInput
 from ..unsaved import unsaved_page
 
 
-def requested_submission(connection: Connection, desk: Desk) -> Submission:
+def requested_submission(connection: Connection, chair_view: ChairView) -> Submission:
     """One that this chair may not see is answered like one that doesn't exist."""
     id = request.args.get("id", "")
-    found = load_submissions(connection, desk.venue, [id]).get(id) if id.isprintable() else None
-    return found if found and desk.viewer.can_view_submission(found) else abort(404)
+    found = (
+        load_submissions(connection, chair_view.venue, [id]).get(id) if id.isprintable() else None
+    )
+    return found if found and chair_view.viewer.can_view_submission(found) else abort(404)
 
 
 def typed_text() -> str:
@@ -31,7 +33,7 @@ def too_long(submission: Submission) -> ResponseReturnValue | None:
 
 
 def came_second(
-    submission: Submission, first: Entered, what: str, their_text: str
+    submission: Submission, first: ChairInput, what: str, their_text: str
 ) -> ResponseReturnValue:
     """Shows both texts, with a form that saves over the one that came first."""
     message = (

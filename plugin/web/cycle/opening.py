@@ -6,10 +6,10 @@ from flask import request
 from sqlalchemy import Connection
 
 from ....analytics.cycle.overview import Overview
-from ....analytics.cycle.views import CyclePages
+from ....analytics.cycle.views import ProgressPages
 from ....core.store.venues import stored_config
-from ...chairs.desk import Desk, venue_title
-from ..navigation import links_for, places_for
+from ...chairs.desk import ChairView, venue_title
+from ..navigation import progress_urls_for, urls_for
 from ..site import page_context
 
 
@@ -17,19 +17,21 @@ def page_number() -> int:
     return request.args.get("page", 1, type=int)
 
 
-def open_overview(connection: Connection, desk: Desk) -> Overview:
-    queue, awaited = desk.queue_and_awaited(connection)
+def open_overview(connection: Connection, chair_view: ChairView) -> Overview:
+    queue, awaited = chair_view.queue_and_awaited(connection)
     return Overview(queue, datetime.now(UTC), len(awaited))
 
 
-def open_pages(connection: Connection, desk: Desk, area_chair: str = "") -> CyclePages:
+def open_pages(
+    connection: Connection, chair_view: ChairView, area_chair: str = ""
+) -> ProgressPages:
     """With an area chair's pseudonym, the pages know only of that chair's submissions."""
-    overview = open_overview(connection, desk)
-    return CyclePages(
-        venue_title(connection, desk.venue),
+    overview = open_overview(connection, chair_view)
+    return ProgressPages(
+        venue_title(connection, chair_view.venue),
         overview.of_area_chair(area_chair) if area_chair else overview,
-        links_for(desk, stored_config(connection, desk.venue)),
-        places_for(desk, area_chair),
-        desk.role_among(overview.ranked),
+        urls_for(chair_view, stored_config(connection, chair_view.venue)),
+        progress_urls_for(chair_view, area_chair),
+        chair_view.role_among(overview.ranked),
         {"live": True, **page_context()},
     )

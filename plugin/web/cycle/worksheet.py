@@ -1,4 +1,7 @@
-"""The decision worksheet. Each chair has one of their submissions. Calls are program chairs'."""
+"""The decision worksheet. Each chair has one of their submissions.
+
+Draft decisions are program chairs'.
+"""
 
 import io
 from collections.abc import Sequence
@@ -18,9 +21,9 @@ from flask import (
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
-from ....analytics.cycle.worksheet.gists import gist_of
-from ....analytics.cycle.worksheet.pages import View, WorksheetPages
-from ....analytics.cycle.worksheet.pools import Listing, Pool, pools_of
+from ....analytics.cycle.worksheet.gists import key_quotes_of
+from ....analytics.cycle.worksheet.pages import WorksheetPages, WorksheetView
+from ....analytics.cycle.worksheet.pools import Pool, WorksheetList, pools_of
 from ....analytics.phrasing import counted
 from ....analytics.templating import render
 from ....core.config import VenueConfig
@@ -28,17 +31,24 @@ from ....core.permissions import Rights, Viewer
 from ....core.quota import Quota, places_of_track, read_count, tracks_not_found
 from ....core.reports import QueueEntry
 from ....core.store.jobs import JobKind
-from ....core.store.records import recall_submissions
+from ....core.store.records import cached_submissions
 from ....core.store.venues import load_setup, stored_config
-from ...chairs.desk import Desk, venue_title
+from ...chairs.desk import ChairView, venue_title
 from ...chairs.editing import LONGEST_TEXT
 from ...chairs.meeting import uploads
-from ...chairs.meeting.calls import Call, Calls, CallState, call_in_bulk, make_call, save_spellings
+from ...chairs.meeting.calls import (
+    CallState,
+    DraftDecision,
+    DraftDecisions,
+    draft_in_bulk,
+    save_draft_decision,
+    save_spellings,
+)
 from ...chairs.meeting.places import set_places, version_of_quota
 from ...chairs.meeting.readiness import not_ready
 from ...chairs.outstanding import Outstanding, outstanding_for
-from ..guards import open_desk, requires, requires_on_submission
-from ..navigation import links_for
+from ..guards import open_chair_view, requires, requires_on_submission
+from ..navigation import urls_for
 from ..site import page_context, site
 from ..unsaved import unsaved_page
 from .forms import came_second, requested_submission, too_long, typed_text
@@ -59,19 +69,22 @@ _FILES = {
 
 @dataclass(frozen=True, slots=True)
 class _BulkCall:
-    """What a call for a whole list would reach."""
+    """What a draft decision for a whole list would reach."""
 
     ready: list[QueueEntry]
     left_out: list[QueueEntry]
-    """Those that are not ready. An earlier call for the list can still be taken back from them."""
+    """Those that are not ready.
+
+    An earlier draft decision for the list can still be taken back from them.
+    """
     version: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class _Meeting:
-    """All that one program chair's calls are made and counted against."""
+    """All that one program chair's draft decisions are made and counted against."""
 
-    calls: Calls
+    draft_decisions: DraftDecisions
     config: VenueConfig
     pools: list[Pool]
     not_ready: dict[str, str]
@@ -83,20 +96,20 @@ class _Meeting:
     longest: int = LONGEST_TEXT
 
     @classmethod
-    def of(cls, connection: Connection, desk: Desk) -> "_Meeting":
-        config = stored_config(connection, desk.venue)
-        queue, awaited = desk.queue_and_awaited(connection)
+    def of(cls, connection: Connection, chair_view: ChairView) -> "_Meeting":
+        config = stored_config(connection, chair_view.venue)
+        queue, awaited = chair_view.queue_and_awaited(connection)
         pools = pools_of(queue, config, is_whole=True)
-        submissions = recall_submissions(connection, desk.venue).values()
+        submissions = cached_submissions(connection, chair_view.venue).values()
         return cls(
-            calls=Calls(connection, desk, queue, config),
+            draft_decisions=DraftDecisions(connection, chair_view, queue, config),
             config=config,
             pools=pools,
-            not_ready=not_ready(connection, desk, pools),
-            has_conflicts=not all(map(desk.viewer.can_view_submission, submissions)),
+            not_ready=not_ready(connection, chair_view, pools),
+            has_conflicts=not all(map(chair_view.viewer.can_view_submission, submissions)),
             awaited=_count_awaited(queue, awaited),
             outstanding=outstanding_for(
-                connection, desk, [e.submission_id for e in queue], awaited
+                connection, chair_view, [e.submission_id for e in queue], awaited
             ),
         )
 
@@ -106,72 +119,85 @@ class _Meeting:
 
     @property
     def upload_version(self) -> str:
-        return self.calls.version_of(self.calls.in_state(CallState.PENDING))
+        return self.draft_decisions.version_of(self.draft_decisions.in_state(CallState.PENDING))
 
     def places_by_track(self) -> dict[str, int | None]:
-        quota, tracks = self.config.places, sorted({e.track for e in self.calls.entries} - {""})
+        quota, tracks = (
+            self.config.places,
+            sorted({e.track for e in self.draft_decisions.entries} - {""}),
+        )
         names = [*tracks, *tracks_not_found(quota, tracks)]
         return {name: places_of_track(quota, name) for name in names}
 
-    def bulk(self, view: View) -> _BulkCall:
-        entries = self.calls.open_to_bulk(row.entry for row in view.leaf.whole)
+    def bulk(self, view: WorksheetView) -> _BulkCall:
+        entries = self.draft_decisions.open_to_bulk(row.entry for row in view.list_page.whole)
         ready = [entry for entry in entries if entry.submission_id not in self.not_ready]
         left_out = [entry for entry in entries if entry.submission_id in self.not_ready]
-        return _BulkCall(ready, left_out, self.calls.version_of(ready))
+        return _BulkCall(ready, left_out, self.draft_decisions.version_of(ready))
 
 
 @routes.get("")
 @requires(Viewer.can_view_venue)
 def show(slug: str) -> str:
     with site().store.reading() as connection:
-        desk = open_desk(connection, slug)
-        is_whole = desk.viewer.can_view_whole_venue()
-        meeting = _Meeting.of(connection, desk) if desk.viewer.can_draft_decisions() else None
+        chair_view = open_chair_view(connection, slug)
+        is_whole = chair_view.viewer.can_view_whole_venue()
+        meeting = (
+            _Meeting.of(connection, chair_view) if chair_view.viewer.can_draft_decisions() else None
+        )
         if meeting:
             config, pools, coming = meeting.config, meeting.pools, meeting.awaited
         else:
-            config = stored_config(connection, desk.venue)
-            queue, awaited = desk.queue_and_awaited(connection)
+            config = stored_config(connection, chair_view.venue)
+            queue, awaited = chair_view.queue_and_awaited(connection)
             pools = pools_of(queue, config, is_whole=is_whole)
             coming = _count_awaited(queue, awaited)
-        view = _requested_view(pools) or (View.of(pools[0]) if pools else None)
-        shown = [row.entry.submission_id for row in view.leaf.items] if view else []
-        gists = {one.dossier.id: gist_of(one) for one in desk.reports(connection, shown)}
-        title = venue_title(connection, desk.venue)
+        view = _requested_view(pools) or (WorksheetView.of(pools[0]) if pools else None)
+        shown = [row.entry.submission_id for row in view.list_page.items] if view else []
+        key_quotes_by_id = {
+            one.paper.id: key_quotes_of(one) for one in chair_view.reports(connection, shown)
+        }
+        title = venue_title(connection, chair_view.venue)
     live = {"live": True, "slug": slug, "meeting": meeting, "awaited": coming}
     pages = WorksheetPages(
         venue_name=title,
         config=config,
         pools=pools,
         is_whole=is_whole,
-        links=links_for(desk, config),
+        urls=urls_for(chair_view, config),
         address=partial(_address, slug),
         extra={**live, "notices": get_flashed_messages(), **page_context()},
     )
-    return pages.render(view, gists)
+    return pages.render(view, key_quotes_by_id)
 
 
 @routes.post("/call")
 @requires_on_submission(Rights.can_draft_decision)
-def call(slug: str) -> ResponseReturnValue:
+def draft_one(slug: str) -> ResponseReturnValue:
     with site().store.reading() as connection:
-        desk = open_desk(connection, slug)
-        config = stored_config(connection, desk.venue)
-        calls = Calls(connection, desk, desk.queue(connection), config)
-    label = _chosen_label(calls)
+        chair_view = open_chair_view(connection, slug)
+        config = stored_config(connection, chair_view.venue)
+        draft_decisions = DraftDecisions(
+            connection, chair_view, chair_view.queue(connection), config
+        )
+    label = _chosen_label(draft_decisions)
     with site().store.writing() as connection:
-        submission = requested_submission(connection, desk)
+        submission = requested_submission(connection, chair_view)
         if refusal := too_long(submission):
             return refusal
-        decision = next((e.decision for e in calls.entries if e.submission_id == submission.id), "")
-        made = Call(
+        decision = next(
+            (e.decision for e in draft_decisions.entries if e.submission_id == submission.id), ""
+        )
+        made = DraftDecision(
             label=label,
-            accepts=calls.labels.get(label),
+            accepts=draft_decisions.labels.get(label),
             comment=typed_text(),
             decision_seen=request.form.get("decision", decision),
         )
         seen, for_comment = request.form.get("seen", ""), "comment" in request.args
-        if first := make_call(connection, desk, submission.id, made, seen, for_comment=for_comment):
+        if first := save_draft_decision(
+            connection, chair_view, submission.id, made, seen, for_comment=for_comment
+        ):
             theirs = f"{first.label or 'No call'}\n\n{first.comment}".strip()
             return came_second(submission, first, "this call", theirs)
     if "from_export" in request.args:
@@ -181,20 +207,23 @@ def call(slug: str) -> ResponseReturnValue:
 
 @routes.post("/calls")
 @requires(Viewer.can_draft_decisions)
-def call_a_list(slug: str) -> ResponseReturnValue:
+def draft_a_list(slug: str) -> ResponseReturnValue:
     with site().store.reading() as connection:
-        desk = open_desk(connection, slug)
-        meeting = _Meeting.of(connection, desk)
-    calls, label = meeting.calls, _chosen_label(meeting.calls)
+        chair_view = open_chair_view(connection, slug)
+        meeting = _Meeting.of(connection, chair_view)
+    draft_decisions, label = meeting.draft_decisions, _chosen_label(meeting.draft_decisions)
     if label and meeting.outstanding.missing:
         abort(409, f"Nothing was saved. {_BEING_READ}")
     bulk = meeting.bulk(_requested_view(meeting.pools) or abort(409, _LIST_CHANGED))
     reached = bulk.ready if label else [*bulk.ready, *bulk.left_out]
     # A double click finds its own work done.
-    if not (reached and all(calls.on(entry).label == label for entry in reached)):
+    if not (reached and all(draft_decisions.on(entry).label == label for entry in reached)):
         with site().store.writing() as connection:
             is_as_seen = bulk.version == request.form.get("seen")
-            if not (is_as_seen and call_in_bulk(connection, desk, calls, reached, label)):
+            if not (
+                is_as_seen
+                and draft_in_bulk(connection, chair_view, draft_decisions, reached, label)
+            ):
                 abort(409, _LIST_CHANGED)
     if label and bulk.left_out:
         flash(
@@ -208,7 +237,7 @@ def call_a_list(slug: str) -> ResponseReturnValue:
 @requires(Viewer.can_draft_decisions)
 def places(slug: str) -> ResponseReturnValue:
     with site().store.writing() as connection:
-        venue = open_desk(connection, slug).venue
+        venue = open_chair_view(connection, slug).venue
         if not set_places(connection, venue, _typed_quota(), request.form.get("seen", "")):
             return _places_came_second(stored_config(connection, venue).places)
     site().wake(JobKind.FIT)
@@ -219,22 +248,25 @@ def places(slug: str) -> ResponseReturnValue:
 @requires(Viewer.can_draft_decisions)
 def upload(slug: str) -> str:
     with site().store.reading() as connection:
-        desk = open_desk(connection, slug)
-        meeting, (facts, config) = _Meeting.of(connection, desk), load_setup(connection, desk.venue)
-        title = venue_title(connection, desk.venue)
-    rows = uploads.upload_rows(meeting.calls)
+        chair_view = open_chair_view(connection, slug)
+        meeting, (facts, config) = (
+            _Meeting.of(connection, chair_view),
+            load_setup(connection, chair_view.venue),
+        )
+        title = venue_title(connection, chair_view.venue)
+    rows = uploads.upload_rows(meeting.draft_decisions)
     return render(
         "cycle/upload.html",
         venue_name=title,
-        links=links_for(desk, config),
+        urls=urls_for(chair_view, config),
         live=True,
         slug=slug,
         meeting=meeting,
         rows=[row for row in rows if row.changes_the_label] if facts.takes_chair_notes else rows,
         notices=get_flashed_messages(),
-        outranked=meeting.calls.in_state(CallState.OUTRANKED),
+        outranked=meeting.draft_decisions.in_state(CallState.OUTRANKED),
         is_from_cmt=facts.takes_chair_notes,
-        is_from_openreview=any(entry.url for entry in meeting.calls.entries),
+        is_from_openreview=any(entry.url for entry in meeting.draft_decisions.entries),
         **page_context(),
     )
 
@@ -242,17 +274,20 @@ def upload(slug: str) -> str:
 @routes.route("/file", methods=["GET", "POST"])
 @requires(Viewer.can_draft_decisions)
 def file(slug: str) -> ResponseReturnValue:
-    """Download the calls. The export page's form also sends the spellings, which are remembered."""
+    """Download the draft decisions.
+
+    The export page's form also sends the spellings, which are remembered.
+    """
     export_page = redirect(url_for(".upload", slug=slug), 303)
     if request.method == "POST":
         spellings = zip(request.form.getlist("label"), request.form.getlist("spelt"), strict=False)
         with site().store.writing() as connection:
-            save_spellings(connection, open_desk(connection, slug).venue, dict(spellings))
+            save_spellings(connection, open_chair_view(connection, slug).venue, dict(spellings))
         if "for" not in request.form:
             return export_page
     with site().store.reading() as connection:
-        meeting = _Meeting.of(connection, open_desk(connection, slug))
-    # The file must hold no call or comment that was not on the chair's screen.
+        meeting = _Meeting.of(connection, open_chair_view(connection, slug))
+    # The file must hold no draft decision or comment that was not on the chair's screen.
     if request.method == "POST" and request.form.get("seen") != meeting.upload_version:
         flash("No file was made, since the calls have changed. Check them, and download again.")
         return export_page
@@ -261,7 +296,7 @@ def file(slug: str) -> ResponseReturnValue:
         flash(f"No file was made. {_BEING_READ}")
         return export_page
     name, write = _FILES.get(request.values.get("for", "")) or abort(404)
-    content = write(uploads.upload_rows(meeting.calls))
+    content = write(uploads.upload_rows(meeting.draft_decisions))
     return send_file(io.BytesIO(content), as_attachment=True, download_name=name)
 
 
@@ -276,13 +311,13 @@ def _places_came_second(quota: Quota) -> ResponseReturnValue:
     return unsaved_page(message, their_text=theirs, seen=version_of_quota(quota)), 409
 
 
-def _requested_view(pools: list[Pool]) -> View | None:
+def _requested_view(pools: list[Pool]) -> WorksheetView | None:
     pool = next((one for one in pools if one.key == request.args.get("pool")), None)
-    listing = next((one for one in Listing if one == request.args.get("list")), None)
-    return View.of(pool, listing, page_number()) if pool else None
+    listing = next((one for one in WorksheetList if one == request.args.get("list")), None)
+    return WorksheetView.of(pool, listing, page_number()) if pool else None
 
 
-def _address(slug: str, pool: Pool, listing: Listing, number: int) -> str:
+def _address(slug: str, pool: Pool, listing: WorksheetList, number: int) -> str:
     page = number if number > 1 else None
     return url_for("worksheet.show", slug=slug, pool=pool.key, list=listing, page=page)
 
@@ -293,10 +328,10 @@ def _here(slug: str, anchor: str | None = None) -> str:
     return url_for("worksheet.show", slug=slug, pool=pool, list=listing, page=page, _anchor=anchor)
 
 
-def _chosen_label(calls: Calls) -> str:
-    """Return the label that the form sent. The empty one takes a call back."""
+def _chosen_label(draft_decisions: DraftDecisions) -> str:
+    """Return the label that the form sent. The empty one takes a draft decision back."""
     label = request.form.get("label")
-    if label is None or (label and label not in calls.labels):
+    if label is None or (label and label not in draft_decisions.labels):
         abort(400, "That is not one of this venue's decisions. Go back and choose another.")
     return label
 

@@ -92,7 +92,7 @@ def test_the_pool_joins_spellings_and_counts_blanks(found):
 
 
 def test_p_values_are_corrected_for_the_whole_report(venue, found):
-    alone = timing.study(cycle_of(venue)).figures["score_per_week"].p
+    alone = timing.study_timing(cycle_of(venue)).figures["score_per_week"].p
     assert found["studies"]["timing"]["figures"]["score_per_week"]["p_corrected"] > alone
 
 
@@ -125,9 +125,9 @@ def test_a_reversed_scale_gives_the_same_findings():
 def test_tracks_with_their_own_scales_are_compared_apart_and_counted_together():
     main = simulate(**WORLD).venue
     other = simulate(1, papers=100, influence=0.25, scale=Scale((1.0, 2.0, 3.0, 4.0, 5.0))).venue
-    renamed = (replace(d, submission=replace(d.submission, id=f"x{d.id}")) for d in other.dossiers)
+    renamed = (replace(d, submission=replace(d.submission, id=f"x{d.id}")) for d in other.papers)
 
-    found = document(replace(main, dossiers=(*main.dossiers, *renamed)))
+    found = document(replace(main, papers=(*main.papers, *renamed)))
 
     assert sum(found["score_changes"].values()) == 1600
     assert found["conformity"]["peer_effect"]["estimate"] == pytest.approx(0.25, abs=0.05)
@@ -138,7 +138,7 @@ def test_tracks_with_their_own_scales_are_compared_apart_and_counted_together():
 def test_scores_alone_run_what_they_can_and_say_what_the_rest_need():
     venue = simulate(papers=60, identities=False).venue
     venue = with_threads(venue, lambda t: Thread(review=t.review))
-    venue = replace(venue, dossiers=tuple(replace(d, decision=None) for d in venue.dossiers))
+    venue = replace(venue, papers=tuple(replace(d, decision=None) for d in venue.papers))
 
     found = document(venue)
 
@@ -183,9 +183,9 @@ def test_no_effect_in_a_small_venue_is_too_few_to_tell_and_in_a_large_one_a_find
 
 def test_a_decision_far_from_the_scores_is_listed():
     venue = simulate().venue
-    worst = min(venue.dossiers, key=lambda dossier: dossier.mean_rating)
+    worst = min(venue.papers, key=lambda paper: paper.mean_rating)
     lucky = replace(worst, decision=replace(worst.decision, accepted=True))
-    venue = replace(venue, dossiers=tuple(lucky if d is worst else d for d in venue.dossiers))
+    venue = replace(venue, papers=tuple(lucky if d is worst else d for d in venue.papers))
     result = next(study.result for study in analyze(venue).studies if study.key == "decisions")
     assert result.listings[0].rows[0][0] == worst.id
 

@@ -20,8 +20,8 @@ from chairside.analytics.analysis.page import render_page
 from chairside.analytics.analysis.plain_values import table_as_csv
 from chairside.analytics.analysis.statements import in_sentence
 from chairside.analytics.analysis.suite import analyze
-from chairside.analytics.reports.pages import Links
-from chairside.analytics.studies.common.results import Table
+from chairside.analytics.reports.pages import PageUrls
+from chairside.analytics.studies.common.results import StudyTable
 from chairside.analytics.studies.common.values import Estimate, Share, Withheld
 
 HOSTILE = '=1+1</svg><img src=x onerror="document.title=1">{up}'
@@ -47,11 +47,11 @@ def analysis():
     venue = with_texts(simulate(papers=200, influence=0.25, leniency=1, tracks=2).venue)
     venue = with_reviews(venue, lambda r: replace(r, aspects={HOSTILE: r.aspects["clarity"]}))
     tracks = [LONG, HOSTILE + "\x0b" + "W" * 60]
-    dossiers = (
+    papers = (
         replace(d, submission=replace(d.submission, title=HOSTILE, track=tracks[place % 2]))
-        for place, d in enumerate(with_deadline(venue).dossiers)
+        for place, d in enumerate(with_deadline(venue).papers)
     )
-    venue = replace(venue, name=HOSTILE, dossiers=tuple(dossiers))
+    venue = replace(venue, name=HOSTILE, papers=tuple(papers))
     return analyze(venue, reports_of(venue), pool=[{"country": HOSTILE}] * 10)
 
 
@@ -119,7 +119,7 @@ def test_the_served_page_is_accessible_and_its_links_download(live, url):
 
 
 def test_a_served_page_needs_nothing_that_a_strict_policy_forbids(analysis):
-    page = render_page(analysis, Links("/assets", "/", str))
+    page = render_page(analysis, PageUrls("/assets", "/", str))
     assert '"/assets/analysis.css"' in page
     assert not any(inline in page for inline in ("<style", " style=", "<script"))
 
@@ -137,7 +137,7 @@ def test_every_table_is_a_csv_file_without_formulas(analysis, folder):
 
 
 def test_a_spreadsheet_reads_negative_labels_as_numbers():
-    table = Table("t", "T", ["Before", "−1"], [["−1.5", 3], ["−2 to −1", 4], ["−x", 5]])
+    table = StudyTable("t", "T", ["Before", "−1"], [["−1.5", 3], ["−2 to −1", 4], ["−x", 5]])
     assert table_as_csv(table).split("\r\n") == [
         "Before,-1",
         "-1.5,3",

@@ -15,7 +15,7 @@ from chairside.analytics.analysis.files import as_json, linked_files
 from chairside.analytics.analysis.page import render_page
 from chairside.analytics.analysis.suite import analyze
 from chairside.analytics.studies import influence
-from chairside.analytics.studies.common.results import Analysis, Table
+from chairside.analytics.studies.common.results import Analysis, StudyTable
 from chairside.analytics.studies.common.values import Estimate, Share, Withheld
 from chairside.core.codec import decode, encode
 from chairside.core.config import VenueConfig
@@ -27,16 +27,16 @@ POOL += [{"institution": "Lone Institute"}] * 2
 def venue_of(papers, accepted, seed=0, rare=3, places=None):
     """The `accepted` best are accepted, and the first few are in a track of their own."""
     venue = with_deadline(simulate(seed, papers=papers, influence=0.25, leniency=1).venue)
-    best = sorted(venue.dossiers, key=lambda dossier: -dossier.mean_rating)[:accepted]
-    dossiers = (
+    best = sorted(venue.papers, key=lambda paper: -paper.mean_rating)[:accepted]
+    forums = (
         replace(
             d,
             submission=replace(d.submission, track="Rare" if place < rare else "Main"),
             decision=replace(d.decision, accepted=d in best) if accepted else None,
         )
-        for place, d in enumerate(venue.dossiers)
+        for place, d in enumerate(venue.papers)
     )
-    venue = replace(venue, dossiers=tuple(dossiers), config=VenueConfig(places=places))
+    venue = replace(venue, papers=tuple(forums), config=VenueConfig(places=places))
     return with_texts(venue, winning_words="our secret sauce")
 
 
@@ -94,7 +94,7 @@ def texts_in(value):
     """Every string, wherever it stands, but for the labels that a table fits to its data."""
     if isinstance(value, str):
         yield value
-    elif isinstance(value, Table) and value.labels != "fixed":
+    elif isinstance(value, StudyTable) and value.labels != "fixed":
         yield from texts_in(replace(value, labels="fixed", rows=[row[1:] for row in value.rows]))
     elif is_dataclass(value):
         yield from texts_in([getattr(value, field.name) for field in fields(value)])

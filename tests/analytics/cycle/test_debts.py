@@ -9,7 +9,7 @@ from support.reports import ordinary_papers
 
 from chairside.analytics.cycle.debts import ChaseList, Grouping, grouped
 from chairside.analytics.cycle.overview import Overview
-from chairside.analytics.cycle.reminders import Wording, merge_file
+from chairside.analytics.cycle.reminders import ReminderWording, merge_file
 from chairside.analytics.cycle.sheets import chase_table
 from chairside.core.records import UNDATED, Audience, Deadlines, Excuse, Withdrawal
 
@@ -17,7 +17,10 @@ DUE = {"deadlines": {"reviews": day(10)}, "min_reviews": 3}
 
 
 def owed(view):
-    return {(d.entry.submission_id, d.duty.owes, d.duty.person.id): d.days_late for d in view.debts}
+    return {
+        (d.entry.submission_id, d.task.owes, d.task.person.id): d.days_late
+        for d in view.pending_tasks
+    }
 
 
 def test_extensions_and_announced_delays_are_allowed_for():
@@ -51,16 +54,22 @@ def test_a_minute_late_is_late_and_no_date_is_unknown():
 @pytest.mark.parametrize("end", [decision(False), Withdrawal(id="w", submission_id="p1")])
 def test_nothing_is_owed_once_the_submission_is_settled(end):
     view = overview(chaired(), *panel("p1", [5], owing=["x"]), end, now=30, **DUE)
-    assert (view.debts, view.shortages) == ([], [])
+    assert (view.pending_tasks, view.shortages) == ([], [])
 
 
 def test_where_reviews_have_no_writer_nobody_is_blamed():
     assigned = [assignment(who) for who in "abc"]
-    (debt,) = overview(submission(), review(1), review(2), *assigned, now=11, **DUE).debts
-    assert (debt.who, debt.can_be_reminded, debt.days_late) == ("", False, 1)
+    (pending_task,) = overview(
+        submission(), review(1), review(2), *assigned, now=11, **DUE
+    ).pending_tasks
+    assert (pending_task.who, pending_task.can_be_reminded, pending_task.days_late) == (
+        "",
+        False,
+        1,
+    )
 
 
-def test_a_stand_ins_review_does_not_settle_anothers_debt():
+def test_a_stand_ins_review_does_not_settle_anothers_pending_task():
     view = overview(submission(), review(1, reviewer_id="stand-in"), assignment("a"), now=11, **DUE)
     assert list(owed(view)) == [("p1", "review", "a")]
 
@@ -88,7 +97,10 @@ def test_a_silent_reviewer_is_chased_only_near_the_line():
     def silent(*ratings):
         responses = [comment(f"c{n}", f"p1-{n}") for n in (1, 2, 3)]
         records = submission(), *panel("p1", ratings), *responses, comment("f", "c1", on=6, by=1)
-        return [debt.who for debt in overview(*records, *ordinary_papers()).debts]
+        return [
+            pending_task.who
+            for pending_task in overview(*records, *ordinary_papers()).pending_tasks
+        ]
 
     assert silent(6, 6, 6) == ["Reviewer 2", "Reviewer 3"]
     assert silent(2, 2, 2) == []
@@ -96,14 +108,14 @@ def test_a_silent_reviewer_is_chased_only_near_the_line():
 
 def test_no_reply_is_owed_where_the_input_shows_no_replies():
     records = submission(), *panel("p1", [6, 6, 6]), comment("c", "p1-1")
-    assert overview(*records, *ordinary_papers()).debts == []
+    assert overview(*records, *ordinary_papers()).pending_tasks == []
 
 
 def test_meta_reviews_are_owed_only_once_it_is_their_time():
     records = [one for n in range(20) for one in (chaired(f"p{n}"), *panel(f"p{n}", [5]))]
     deadlines = {"meta_reviews": day(30)}
-    assert overview(*records, now=25).debts == []
-    assert overview(*records, meta_review(), now=25, deadlines=deadlines).debts == []
+    assert overview(*records, now=25).pending_tasks == []
+    assert overview(*records, meta_review(), now=25, deadlines=deadlines).pending_tasks == []
     late = owed(overview(*records, meta_review(), now=32, deadlines=deadlines))
     assert (len(late), late["p0", "meta_review", "ada"]) == (19, 2)
 
@@ -115,14 +127,16 @@ def test_a_chair_who_may_not_know_a_reviewer_cannot_link_their_submissions():
     ]
     view = overview(*records, show_names=True)
     lesser = [
-        replace(e, paperwork=e.paperwork.as_known_to(Audience.AREA_CHAIRS)) for e in view.ranked
+        replace(e, workflow=e.workflow.as_known_to(Audience.AREA_CHAIRS)) for e in view.ranked
     ]
-    debts = Overview(lesser, day(1)).debts
-    assert [len(group) for group in grouped(view.debts, Grouping.PERSON)] == [2]
-    assert [len(group) for group in grouped(debts, Grouping.PERSON)] == [1, 1]
-    assert "rae" not in repr(debts).lower()
-    assert [debt.key for debt in debts] == [debt.key for debt in view.debts]
-    assert "Rae" not in repr(overview(*records).debts)
+    pending_tasks = Overview(lesser, day(1)).pending_tasks
+    assert [len(group) for group in grouped(view.pending_tasks, Grouping.PERSON)] == [2]
+    assert [len(group) for group in grouped(pending_tasks, Grouping.PERSON)] == [1, 1]
+    assert "rae" not in repr(pending_tasks).lower()
+    assert [pending_task.key for pending_task in pending_tasks] == [
+        pending_task.key for pending_task in view.pending_tasks
+    ]
+    assert "Rae" not in repr(overview(*records).pending_tasks)
 
 
 def test_a_mail_merge_has_a_row_for_each_person_and_text_stays_text():
@@ -133,7 +147,9 @@ def test_a_mail_merge_has_a_row_for_each_person_and_text_stays_text():
         *(assignment("zoe", id, **named) for id in ("p1", "p2")),
         show_names=True,
     )
-    file = merge_file(Wording("Hello\r\nBcc: [Name]", "[name]:\n[submissions]"), view.debts)
+    file = merge_file(
+        ReminderWording("Hello\r\nBcc: [Name]", "[name]:\n[submissions]"), view.pending_tasks
+    )
     assert list(csv.DictReader(io.StringIO(file.removeprefix("\ufeff")))) == [
         {
             "person": "'=Zoë",

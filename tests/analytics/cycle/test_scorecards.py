@@ -6,19 +6,19 @@ from support.cycles import absence, assignment
 from support.factories import PLAIN_TEXT, comment, day, review, submission, venue
 from support.reports import flagged_report
 
-from chairside.analytics.cycle.scorecards.cards import Lapse, Standing, Timing
+from chairside.analytics.cycle.scorecards.cards import Lapse, ReviewerStanding, Timing
 from chairside.analytics.cycle.scorecards.conduct import conduct_of
-from chairside.analytics.cycle.scorecards.pages import Roll, Scorecards, render_scorecards
+from chairside.analytics.cycle.scorecards.pages import ReviewerList, Scorecards, render_scorecards
 from chairside.analytics.cycle.scorecards.table import scorecards_table
-from chairside.analytics.reports.pages import Links
-from chairside.analytics.triage.calibration import calibrate
-from chairside.analytics.triage.standards import Standards
-from chairside.core.likeness import Likeness, Twin
+from chairside.analytics.reports.pages import PageUrls
+from chairside.analytics.triage.calibration import fit_reviewer_bias
+from chairside.analytics.triage.standards import FlagThresholds
+from chairside.core.likeness import Duplicate, Similarity
 from chairside.core.permissions import Chair, ChairRole, Viewer
 from chairside.core.pseudonyms import Pseudonyms
 from chairside.core.records import Complaint, Deadlines, Excuse, Grade, Role, Status
-from chairside.core.remarks import Remark, RemarkKind
-from chairside.core.reports import Findings
+from chairside.core.remarks import AuditCheck, AuditFinding
+from chairside.core.reports import ReviewFindings
 from chairside.plugin.chairs.redaction import redacted
 
 PAPERS = ("p1", "p2", "p3", "p4")
@@ -37,14 +37,18 @@ def written(who="kim", rating=6, on=5, text=PLAIN_TEXT * 2, ids=PAPERS):
     return [review(4, rating, id, on, text, reviewer_id=who, created=day(on)) for id in ids]
 
 
-def scorecards(*records, remarks=None):
+def scorecards(*records, audit_findings=None):
     whole = venue(*records, show_names=True)
-    standards, calibration, entries = Standards.of(whole), calibrate(whole), []
-    for dossier in whole.dossiers:
-        report = flagged_report(whole, dossier, standards)
-        for id in report.findings.keys() & (remarks or {}).keys():
-            report.findings[id] = Findings(remarks=(Remark(kind=remarks[id], span=(0, 9)),))
-        entries.append(replace(report, conduct=conduct_of(report, standards, calibration)).entry())
+    thresholds, reviewer_bias, entries = FlagThresholds.of(whole), fit_reviewer_bias(whole), []
+    for paper in whole.papers:
+        report = flagged_report(whole, paper, thresholds)
+        for id in report.findings.keys() & (audit_findings or {}).keys():
+            report.findings[id] = ReviewFindings(
+                audit_findings=(AuditFinding(kind=audit_findings[id], span=(0, 9)),)
+            )
+        entries.append(
+            replace(report, conduct=conduct_of(report, thresholds, reviewer_bias)).entry()
+        )
     return Scorecards(entries, day(30))
 
 
@@ -60,16 +64,16 @@ def grades(quality):
 
 def test_thanks_need_enough_reviews_that_stand_out():
     brief = PLAIN_TEXT[:350]
-    assert kim(*papers(), *written()).standing() is Standing.THANKS
-    assert kim(*papers(), *written(ids=PAPERS[:2])).standing() is Standing.TOO_FEW
-    assert kim(*papers(), *written(text=brief)).standing() is Standing.ORDINARY
-    assert kim(*papers(), *written(text=brief), *grades(1)).standing() is Standing.THANKS
+    assert kim(*papers(), *written()).standing() is ReviewerStanding.THANKS
+    assert kim(*papers(), *written(ids=PAPERS[:2])).standing() is ReviewerStanding.TOO_FEW
+    assert kim(*papers(), *written(text=brief)).standing() is ReviewerStanding.ORDINARY
+    assert kim(*papers(), *written(text=brief), *grades(1)).standing() is ReviewerStanding.THANKS
 
 
 def test_one_lapse_is_no_pattern_and_two_in_four_are():
     once = kim(*papers(), *written(ids=PAPERS[1:]), *written(on=14, ids=PAPERS[:1]))
     twice = kim(*papers(), *written(ids=PAPERS[2:]), *written(on=14, ids=PAPERS[:2]))
-    assert (once.standing(), twice.standing()) == (Standing.ORDINARY, Standing.LOOK)
+    assert (once.standing(), twice.standing()) == (ReviewerStanding.ORDINARY, ReviewerStanding.LOOK)
     assert kim(*papers(), *written(text="Fine."), *grades(-1)).patterns() == {
         Lapse.THIN: 4,
         Lapse.GRADED_LOW: 4,
@@ -87,28 +91,31 @@ def test_an_announced_delay_or_emergency_never_counts(excuse):
 
 def test_whoever_stood_in_is_not_late_and_nothing_is_owed_on_a_withdrawn_paper():
     asked_late = (assignment("kim", id, created=day(12)) for id in PAPERS)
-    assert kim(*papers(), *asked_late, *written(on=14)).standing() is Standing.THANKS
+    assert kim(*papers(), *asked_late, *written(on=14)).standing() is ReviewerStanding.THANKS
     lapsed = scorecards(*papers(status=Status.WITHDRAWN), *(assignment("kim", id) for id in PAPERS))
     assert "kim" not in lapsed.standings
 
 
 def test_a_grave_finding_counts_and_vigilance_or_an_authors_complaint_does_not():
     def standing(kind, *more):
-        return kim(*papers(), *written(), *more, remarks={"p1-4": kind}).standing()
+        return kim(*papers(), *written(), *more, audit_findings={"p1-4": kind}).standing()
 
     complaint = Complaint(id="c", submission_id="p2", review_id="p2-4", role=Role.AUTHOR)
-    assert standing(RemarkKind.RUDE) is Standing.LOOK
-    assert standing(RemarkKind.ALARM, complaint) is Standing.THANKS
-    assert standing(RemarkKind.VAGUE_CRITICISM) is Standing.THANKS
+    assert standing(AuditCheck.RUDE) is ReviewerStanding.LOOK
+    assert standing(AuditCheck.POLICY_VIOLATION, complaint) is ReviewerStanding.THANKS
+    assert standing(AuditCheck.VAGUE_CRITICISM) is ReviewerStanding.THANKS
 
 
-def test_a_copy_counts_only_for_a_chair_who_may_know_of_its_twin():
+def test_a_copy_counts_only_for_a_chair_who_may_know_of_its_duplicate():
     names = {"submission_id": "p2", "number": 2, "title": "", "review_id": "p2-4", "signature": ""}
-    twin = Twin(on_same_paper=False, share=1, sentences=(), **names)
+    duplicate = Duplicate(on_same_paper=False, share=1, sentences=(), **names)
     whole = venue(*papers(), *written())
-    standards, found = Standards.of(whole), {"p1-4": Findings(likeness=Likeness(twins=(twin,)))}
-    report = flagged_report(whole, whole.dossiers[0], standards, found)
-    report = replace(report, conduct=conduct_of(report, standards, None))
+    thresholds, found = (
+        FlagThresholds.of(whole),
+        {"p1-4": ReviewFindings(similarity=Similarity(duplicates=(duplicate,)))},
+    )
+    report = flagged_report(whole, whole.papers[0], thresholds, found)
+    report = replace(report, conduct=conduct_of(report, thresholds, None))
     for conflicts, findings in (((), ["copied"]), (("p2",), [])):
         chair = Chair(email="pat@example.org", role=ChairRole.PROGRAM_CHAIR, conflicts=conflicts)
         seen = redacted(report, [Viewer.of(chair, Pseudonyms(b"key"))], {"p2": submission("p2")})
@@ -127,11 +134,11 @@ def test_disagreeing_with_co_reviewers_never_counts(replies):
         return card.standing(), card.patterns(), card.replies, card.full_reviews
 
     agrees = facts(6, 6)
-    assert agrees[0] is (Standing.THANKS if replies else Standing.ORDINARY)
+    assert agrees[0] is (ReviewerStanding.THANKS if replies else ReviewerStanding.ORDINARY)
     assert agrees == facts(1, 1) == facts(10, 10) == facts(1, 6) == facts(6, 1)
 
 
-def test_leniency_is_the_calibrations_and_has_no_part_in_the_lists():
+def test_leniency_is_the_reviewer_bias_and_has_no_part_in_the_lists():
     chance, records = random.Random(3), []
     for n in range(40):
         quality = chance.uniform(3, 7)
@@ -139,7 +146,7 @@ def test_leniency_is_the_calibrations_and_has_no_part_in_the_lists():
         for number, who in enumerate(chance.sample(range(10), 3)):
             rating = max(round(quality + chance.gauss(0, 0.7) - 3 * (who == 0)), 1)
             records.append(review(number, rating, f"p{n}", reviewer_id=f"r{who}"))
-    cards, fitted = scorecards(*records), calibrate(venue(*records)).reviewers
+    cards, fitted = scorecards(*records), fit_reviewer_bias(venue(*records)).reviewers
     for id, leniency in cards.leniencies.items():
         assert leniency.offset == pytest.approx(fitted[id].offset, abs=0.02)
         assert leniency.error == pytest.approx(fitted[id].error, rel=0.2)
@@ -154,11 +161,11 @@ def test_names_only_where_the_venue_shows_them(show_names):
     page = render_scorecards(
         "Venue",
         cards,
-        Roll.THANKS,
+        ReviewerList.THANKS,
         1,
         show_names=show_names,
-        links=Links("assets", "index.html", str),
-        address=lambda roll, number: roll,
+        urls=PageUrls("assets", "index.html", str),
+        address=lambda reviewer_list, number: reviewer_list,
         table_address="reviewers.csv",
     )
     assert ("Kim" in page, "Kim &lt;Example&gt;" in page) == (show_names, show_names)

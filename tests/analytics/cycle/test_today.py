@@ -8,7 +8,7 @@ from chairside.analytics.cycle.today import today_for
 from chairside.core.cycle import Phase
 from chairside.core.permissions import ChairRole
 from chairside.core.records import Person, Role, Withdrawal
-from chairside.workers.batch.cycle_pages import places_from
+from chairside.workers.batch.cycle_pages import progress_urls_from
 
 DEADLINES = {
     "reviews": day(10),
@@ -32,7 +32,7 @@ DECIDED = [decision(False, id) for id in IDS[:9]]
 
 
 def today(view, role=ChairRole.PROGRAM_CHAIR):
-    return today_for(view, places_from(""), role)
+    return today_for(view, progress_urls_from(""), role)
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,7 @@ def test_what_the_input_lacks_is_named_once():
     assert today(overview(*REVIEWED), ChairRole.AREA_CHAIR).lacking == ""
 
 
-def test_a_stack_counts_what_its_chair_is_in_charge_of():
+def test_a_workload_counts_what_its_chair_is_in_charge_of():
     chairs = Person(id="bob", name="Bob"), Person(id="ada", name="Ada", is_secondary=True)
     shared = submission("shared", area_chairs=("ada", "bob"), chairs=chairs)
     gone = Withdrawal(id="w", submission_id="p11")
@@ -110,7 +110,7 @@ def test_a_stack_counts_what_its_chair_is_in_charge_of():
 def test_nobody_is_quiet_where_the_input_shows_nobodys_posts():
     def quiet(*records):
         view = overview(*REVIEWED, *records, now=26, deadlines=DEADLINES)
-        return [stack.chair.name for stack in view.stacks if stack.is_quiet]
+        return [workload.chair.name for workload in view.workloads if workload.is_quiet]
 
     confidential = {"role": Role.CHAIR, "signature": "Area Chair 1", "text": "", "deleted": True}
     assert quiet() == []
@@ -129,10 +129,10 @@ def test_a_secondary_area_chair_is_not_told_to_write_the_meta_review():
     shared = submission(area_chairs=("ada", "bob"), chairs=chairs)
     view = overview(shared, *panel("p1", [5, 5, 5]), now=28, deadlines=DEADLINES)
     for reader, steps in (("bob", ["Write 1 late meta-review"]), ("ada", [])):
-        found = today_for(view, places_from(""), ChairRole.AREA_CHAIR, {reader})
+        found = today_for(view, progress_urls_from(""), ChairRole.AREA_CHAIR, {reader})
         assert [str(step) for step in found.steps if step.name == "meta_reviews"] == steps
 
 
 def test_one_early_meta_review_does_not_mean_that_none_is_missing():
     view = overview(*REVIEWED, meta_review("p3", on=11), now=12, deadlines=DEADLINES)
-    assert [stack.meta_reviews_missing for stack in view.stacks] == [None, None]
+    assert [workload.meta_reviews_missing for workload in view.workloads] == [None, None]

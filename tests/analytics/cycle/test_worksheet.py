@@ -6,16 +6,16 @@ from support.cycles import meta_review
 from support.factories import TEN_POINTS, decision, review, submission
 from support.reports import flagged_report
 
-from chairside.analytics.cycle.worksheet.agenda import Topic
-from chairside.analytics.cycle.worksheet.pools import Listing, pools_of
-from chairside.analytics.triage.standards import Standards
+from chairside.analytics.cycle.worksheet.agenda import AgendaTopic
+from chairside.analytics.cycle.worksheet.pools import WorksheetList, pools_of
+from chairside.analytics.triage.standards import FlagThresholds
 from chairside.core.assembly import assemble
 from chairside.core.config import VenueConfig, load_config
 from chairside.core.cycle import Side
 from chairside.core.errors import InputError
 from chairside.core.quota import read_quota, shared_out
 from chairside.core.records import Status, VenueFacts
-from chairside.core.reports import Flag, Panel, Reason
+from chairside.core.reports import Flag, PanelBias, Reason
 from chairside.core.scales import Scale
 
 ONE_IS_BEST = Scale((1.0, 2.0, 3.0, 4.0, 5.0), higher_is_better=False)
@@ -31,9 +31,9 @@ def entries_of(records, config):
     facts = VenueFacts(scale=TEN_POINTS, track_scales={"Short": ONE_IS_BEST})
     entries = []
     for part in assemble(records, facts, config).by_scale():
-        standards = Standards.of(part)
-        for one in part.dossiers:
-            report = flagged_report(part, one, standards.in_track(one.submission.track))
+        thresholds = FlagThresholds.of(part)
+        for one in part.papers:
+            report = flagged_report(part, one, thresholds.in_track(one.submission.track))
             entries.append(report.entry())
     return entries
 
@@ -66,7 +66,7 @@ def test_the_worksheet_agrees_with_the_side_of_each_report(places, decided_share
     entries = entries_of(records, config)
     for is_whole in (True, False):
         pools = pools_of(entries, config, is_whole=is_whole)
-        listed = [r for p in pools for one in Listing if one != "tied" for r in p.rows(one)]
+        listed = [r for p in pools for one in WorksheetList if one != "tied" for r in p.rows(one)]
         assert sorted(ids(listed)) == sorted(f"p{n}" for n in range(90) if n % 10)
         assert all((row.case and row.case.side) is row.entry.side for row in listed)
     pools = pools_of(entries, config, is_whole=True)
@@ -84,7 +84,7 @@ def test_submissions_still_under_review_keep_their_part_of_the_places():
     for waiting, line in ((2, 5), (10, 8)):
         records = rated + [submission(f"new{n}") for n in range(waiting)]
         (pool,) = pools_of(entries_of(records, config), config, is_whole=True)
-        assert (pool.line.mean, len(pool.rows(Listing.UNRATED))) == (line, waiting)
+        assert (pool.line.mean, len(pool.rows(WorksheetList.UNRATED))) == (line, waiting)
 
 
 def test_the_order_of_business():
@@ -104,7 +104,7 @@ def test_the_order_of_business():
     )
     config = VenueConfig(places=15)
     (pool,) = pools_of(entries_of(records, config), config, is_whole=True)
-    rows = pool.rows(Listing.DISCUSS)
+    rows = pool.rows(WorksheetList.DISCUSS)
     assert ids(rows) == [
         *("ethics", "disputed", "recommended", "strong champion"),
         *("champion", "lukewarm", "advised against"),
@@ -112,7 +112,7 @@ def test_the_order_of_business():
     assert rows[1].why == "It is above the line, and the meta-review recommends rejection."
     assert rows[3].why == "It has a champion, at 10, and an opponent, at 3."
     assert (pool.sides[Side.TIED], pool.places_for_the_tied) == (5, 2)
-    assert ids(pool.rows(Listing.ABOVE))[-1] == "agreed"
+    assert ids(pool.rows(WorksheetList.ABOVE))[-1] == "agreed"
 
 
 def test_equal_ratings_are_ordered_by_the_most_confident_reviewer():
@@ -123,8 +123,8 @@ def test_equal_ratings_are_ordered_by_the_most_confident_reviewer():
     config = VenueConfig(places=11)
     records = field(panel("a", 5, 2), panel("b", 3, 3), panel("c", 3, 4))
     (pool,) = pools_of(entries_of(records, config), config, is_whole=True)
-    assert ids(pool.rows(Listing.TIED)) == ["c", "b", "a"]
-    assert pool.rows(Listing.TIED)[0].why.endswith("The most confident reviewer gave 7.")
+    assert ids(pool.rows(WorksheetList.TIED)) == ["c", "b", "a"]
+    assert pool.rows(WorksheetList.TIED)[0].why.endswith("The most confident reviewer gave 7.")
 
 
 def test_a_doubt_counts_only_where_it_could_change_the_side():
@@ -140,15 +140,15 @@ def test_a_doubt_counts_only_where_it_could_change_the_side():
     flag = Flag(reason=Reason.WRONG_PAPER, weight=1, text="", evidence="")
     for id in ("one bad rating", "down0", "up0"):
         entries[id] = replace(entries[id], flags=(flag,))
-    placing = replace(entries["kind panel"].placing, panel=Panel(0.8, 0.3, 5.5, "kind"))
+    placing = replace(entries["kind panel"].placing, panel=PanelBias(0.8, 0.3, 5.5, "kind"))
     entries["kind panel"] = replace(entries["kind panel"], placing=placing)
     (pool,) = pools_of(list(entries.values()), config, is_whole=True)
-    assert [(row.entry.submission_id, row.topic) for row in pool.rows(Listing.DISCUSS)] == [
-        ("one bad rating", Topic.FINDING),
-        ("tied", Topic.TIED_LUKEWARM),
-        ("kind panel", Topic.NEAR_IN_DOUBT),
-        ("plain", Topic.NEAR),
-        ("short", Topic.NEAR),
+    assert [(row.entry.submission_id, row.topic) for row in pool.rows(WorksheetList.DISCUSS)] == [
+        ("one bad rating", AgendaTopic.FINDING),
+        ("tied", AgendaTopic.TIED_LUKEWARM),
+        ("kind panel", AgendaTopic.NEAR_IN_DOUBT),
+        ("plain", AgendaTopic.NEAR),
+        ("short", AgendaTopic.NEAR),
     ]
 
 
@@ -158,21 +158,21 @@ def test_only_what_one_reviewer_could_not_tip_is_clearly_on_its_side():
     config = VenueConfig(places=14)
     (pool,) = pools_of(entries_of(records, config), config, is_whole=True)
     assert pool.line.mean == pool.line.borderline_low == 5.75
-    assert ids(pool.rows(Listing.JUST_BELOW)) == ["close"]
-    assert ids(pool.rows(Listing.JUST_ABOVE)) == ["over"]
-    assert ids(pool.rows(Listing.BELOW))[0] == "far"
+    assert ids(pool.rows(WorksheetList.JUST_BELOW)) == ["close"]
+    assert ids(pool.rows(WorksheetList.JUST_ABOVE)) == ["over"]
+    assert ids(pool.rows(WorksheetList.BELOW))[0] == "far"
 
 
 def test_a_calibrated_mean_that_may_be_noise_breaks_no_tie():
     config = VenueConfig(places=11)
     entries = entries_of(field(paper("a", 6, 6, 6), paper("b", 5, 6, 7)), config)
-    unsure = Panel(0.1, 0.2, 5.9, None)
+    unsure = PanelBias(0.1, 0.2, 5.9, None)
     entries = [
         replace(e, placing=replace(e.placing, panel=unsure)) if e.submission_id == "b" else e
         for e in entries
     ]
     (pool,) = pools_of(entries, config, is_whole=True)
-    assert ids(pool.rows(Listing.TIED)) == ["b", "a"]
+    assert ids(pool.rows(WorksheetList.TIED)) == ["b", "a"]
 
 
 def test_final_votes_against_the_ratings_are_to_be_discussed():
@@ -183,8 +183,8 @@ def test_final_votes_against_the_ratings_are_to_be_discussed():
     records = field(paper("tied", 6), voted("up", True, True, False), voted("down", False, False))
     config = VenueConfig(places=11)
     (pool,) = pools_of(entries_of(records, config), config, is_whole=True)
-    first, second = pool.rows(Listing.DISCUSS)
-    assert (ids([first, second]), first.topic) == (["up", "tied"], Topic.VOTES)
+    first, second = pool.rows(WorksheetList.DISCUSS)
+    assert (ids([first, second]), first.topic) == (["up", "tied"], AgendaTopic.VOTES)
     assert "2 to accept and 1 to reject" in first.why
 
 
@@ -193,11 +193,11 @@ def test_on_a_reversed_scale_the_champion_gave_the_lowest_rating():
     records = [r for id, ratings in pairs.items() for r in paper(id, *ratings, track="Short")]
     config = VenueConfig(places={"Short": 2})
     (pool,) = pools_of(entries_of(records, config), config, is_whole=True)
-    assert (ids(pool.rows(Listing.ABOVE)), ids(pool.rows(Listing.TIED))) == (
+    assert (ids(pool.rows(WorksheetList.ABOVE)), ids(pool.rows(WorksheetList.TIED))) == (
         ["best"],
         ["split", "even"],
     )
-    assert pool.rows(Listing.TIED)[0].why == "It has a champion, at 1, and an opponent, at 5."
+    assert pool.rows(WorksheetList.TIED)[0].why == "It has a champion, at 1, and an opponent, at 5."
 
 
 def test_places_as_people_give_them():

@@ -8,10 +8,10 @@ from support import factories as make
 from support.briefs import form, read
 
 from chairside.analytics.reports.brief_quotes import BriefView
-from chairside.analytics.reports.pages import Links, render_submission
+from chairside.analytics.reports.pages import PageUrls, render_submission
 from chairside.analytics.reports.summary import summarize
 from chairside.core.briefs import Brief, Quote
-from chairside.core.reports import Findings, Report
+from chairside.core.reports import Report, ReviewFindings
 
 PRAISE = "The paper is well written, and its idea of pruning by entropy is elegant."
 FAULT = "The evaluation lacks a comparison with <b>magnitude pruning</b>."
@@ -23,13 +23,13 @@ RESPONSE = make.comment("a", "p1-1", text=f"> {FAULT}\n\n{ANSWER}")
 
 
 def report_of(*records):
-    dossier, coverage, brief = read(*records)
-    findings = {t.id: Findings(coverage=coverage.get(t.id)) for t in dossier.threads}
-    return Report(venue_name="V", dossier=dossier, findings=findings, accept_rate=0.3, brief=brief)
+    paper, coverage, brief = read(*records)
+    findings = {t.id: ReviewFindings(coverage=coverage.get(t.id)) for t in paper.threads}
+    return Report(venue_name="V", paper=paper, findings=findings, accept_rate=0.3, brief=brief)
 
 
 def page_of(*records):
-    return render_submission(report_of(*records), Links("", "", str))
+    return render_submission(report_of(*records), PageUrls("", "", str))
 
 
 def brief_of(*records):
@@ -85,7 +85,7 @@ def test_the_summary_counts_and_quotes_nothing():
 
 def test_a_report_without_a_brief_has_no_such_card():
     report = replace(report_of(*REVIEWS), brief=Brief())
-    assert "The brief" not in render_submission(report, Links("", "", str))
+    assert "The brief" not in render_submission(report, PageUrls("", "", str))
 
 
 def test_quotations_that_overlap_share_a_place_and_lose_no_text():
@@ -94,7 +94,7 @@ def test_quotations_that_overlap_share_a_place_and_lose_no_text():
     first, second = map(BriefView(report).anchor, quotes[1:])
     assert (
         f'ab<span class="place" id="{first}">cdef</span><span class="place" id="{second}">g</span>h'
-    ) in render_submission(report, Links("", "", str))
+    ) in render_submission(report, PageUrls("", "", str))
 
 
 def test_quotations_show_no_markup():

@@ -11,10 +11,10 @@ from support import factories as make
 from support.accessibility import assert_accessible
 from support.browser import chromium
 
-from chairside.core.cycle import Paperwork
-from chairside.core.readings import TextRating, TextReading
+from chairside.core.cycle import Workflow
+from chairside.core.readings import TextPrediction, TextRating
 from chairside.core.records import Export, MetaReview, Person, Role
-from chairside.core.reports import Findings, Flag, Reason, Report
+from chairside.core.reports import Flag, Reason, Report, ReviewFindings
 from chairside.workers.batch.report_folder import write_reports
 
 PAPERS = 280
@@ -39,7 +39,7 @@ def records():
 
 
 def marked_findings():
-    reading = TextReading(
+    prediction = TextPrediction(
         score=0,
         vector=np.zeros(1),
         sentence_spans=np.array([[0, len(SENTENCE)]]),
@@ -48,30 +48,32 @@ def marked_findings():
         word_spans=np.array([[SENTENCE.index("shows"), len(SENTENCE) - 1]]),
     )
     rating = TextRating(expected=4, low=2, high=6, mismatch=0.1, flagged=False)
-    return Findings(reading=reading, text_rating=rating)
+    return ReviewFindings(prediction=prediction, text_rating=rating)
 
 
-def report_of(dossier):
+def report_of(paper):
     """Odd numbers are borderline, and every third has a thin review and is Ana's."""
-    number = dossier.submission.number
+    number = paper.submission.number
     reasons = [Reason.BORDERLINE] * (number % 2) + [Reason.THIN_REVIEW] * (number % 3 == 1)
     flags = tuple(Flag(reason=r, weight=3.5, text="So.", evidence="") for r in reasons)
-    flags = flags[:-1] + tuple(replace(f, review_ids=(f"{dossier.id}-1",)) for f in flags[-1:])
+    flags = flags[:-1] + tuple(replace(f, review_ids=(f"{paper.id}-1",)) for f in flags[-1:])
     name = "Ana Núñez" if number % 3 == 1 else "Area Chair 2"
     return Report(
         venue_name="V",
-        dossier=dossier,
-        findings={t.id: marked_findings() if t.earlier else Findings() for t in dossier.threads},
+        paper=paper,
+        findings={
+            t.id: marked_findings() if t.earlier else ReviewFindings() for t in paper.threads
+        },
         accept_rate=0.3,
         flags=flags,
-        paperwork=Paperwork(area_chairs=(Person(id=name[:2], name=name),)),
+        workflow=Workflow(area_chairs=(Person(id=name[:2], name=name),)),
     )
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     folder, venue = tmp_path_factory.mktemp("jobs"), make.venue(*records())
-    write_reports(venue, Export(), map(report_of, venue.dossiers), folder)
+    write_reports(venue, Export(), map(report_of, venue.papers), folder)
     return folder
 
 
@@ -195,9 +197,9 @@ def test_the_printed_queue_has_the_whole_view_and_headings_on_every_sheet(visit)
 
 
 def test_the_queue_links_to_every_table(visit, site):
-    links = visit("index.html").locator(".downloads a").all()
+    urls = visit("index.html").locator(".downloads a").all()
     files = {path.name for pattern in ("*.csv", "*.xlsx") for path in site.glob(pattern)}
-    assert {link.get_attribute("href") for link in links} == files >= {"tables.xlsx", "reviews.csv"}
+    assert {link.get_attribute("href") for link in urls} == files >= {"tables.xlsx", "reviews.csv"}
 
 
 def test_the_models_marks_lie_on_rendered_text_and_stay_off_once_switched_off(visit):

@@ -6,15 +6,15 @@ import pytest
 from support.factories import comment, day, decision, review, submission, venue
 from support.reports import ordinary_papers, rated, report_on
 
-from chairside.analytics.reports.pages import Links, render_queue, render_submission
+from chairside.analytics.reports.pages import PageUrls, render_queue, render_submission
 from chairside.core.rebuttals import Crossing, Forecast, Move
 from chairside.core.records import Deadlines, MetaReview, Status
-from chairside.core.reports import Findings
+from chairside.core.reports import ReviewFindings
 from chairside.core.store.cache import CacheFile
 from chairside.model.models import Models
-from chairside.workers.pipeline import assess, fit_baseline
+from chairside.workers.pipeline import assess, fit_venue_stats
 
-LINKS = Links("assets", "index.html", str)
+URLS = PageUrls("assets", "index.html", str)
 FORECAST = Forecast(p_increase=0.37, p_keep=0.61, p_decrease=0.02, label=Move.INCREASE)
 
 
@@ -23,12 +23,12 @@ def pages(*records, **options):
         *rated(5, 6, 6),
         comment("a", "p1-1"),
         *records,
-        findings={"p1-1": Findings(forecast=FORECAST)},
+        findings={"p1-1": ReviewFindings(forecast=FORECAST)},
         crossing=Crossing(probability=0.43, upward=True, mean_before=5.67),
         **options,
     )
     assert report.entry().p_cross == 0.43
-    return render_submission(report, LINKS), render_queue("Venue", [report.entry()], LINKS)
+    return render_submission(report, URLS), render_queue("Venue", [report.entry()], URLS)
 
 
 def test_an_open_forecast_is_shown_with_its_direction():
@@ -64,7 +64,7 @@ def test_no_forecast_outlives_the_discussion(discussion_ends, has_meta_review, i
     records = [paper, *rated(5, 6, 6), comment("a", "p1-1"), *[meta_review] * has_meta_review]
     whole, models = replace(venue(*records, *ordinary_papers(10)), now=day(20)), Models()
     with CacheFile(tmp_path / "cache.db", "test") as cache:
-        reports = assess(whole, fit_baseline(whole, models, cache), models, cache)
-        report = next(report for report in reports if report.dossier.id == "p1")
+        reports = assess(whole, fit_venue_stats(whole, models, cache), models, cache)
+        report = next(report for report in reports if report.paper.id == "p1")
     assert report.crossing is not None
     assert (report.open_crossing is not None, report.rebuttal_open) == (is_open, is_open)

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from support.reports import rated, report_on
 
-from chairside.analytics.reports.pages import Links, render_submission
+from chairside.analytics.reports.pages import PageUrls, render_submission
 from chairside.analytics.reports.spreadsheets import review_rows
 from chairside.core.scales import Scale
 
 
 def page(report, scale=None):
-    report = replace(report, dossier=replace(report.dossier, scale=scale or report.dossier.scale))
-    return render_submission(report, Links("assets", "index.html", str))
+    report = replace(report, paper=replace(report.paper, scale=scale or report.paper.scale))
+    return render_submission(report, PageUrls("assets", "index.html", str))
 
 
 def test_a_confidence_in_words_is_shown_in_words():

@@ -2,11 +2,11 @@ import pytest
 from support.reports import rated, report_on
 
 from chairside.analytics.reports.summary import summarize
-from chairside.core.readings import TextRating, TextReading
-from chairside.core.reports import Findings
+from chairside.core.readings import TextPrediction, TextRating
+from chairside.core.reports import ReviewFindings
 
 SPANS = ("sentence_spans", "sentence_attention", "sentence_push", "word_spans")
-READING = TextReading(score=0, vector=(), **dict.fromkeys(SPANS, ()))
+PREDICTION = TextPrediction(score=0, vector=(), **dict.fromkeys(SPANS, ()))
 
 
 @pytest.mark.parametrize(
@@ -25,5 +25,7 @@ READING = TextReading(score=0, vector=(), **dict.fromkeys(SPANS, ()))
 def test_the_lead_does_not_deny_what_the_page_shows(expected, written_for, said):
     likely = {"expected": expected, "low": expected - 1, "high": expected + 1}
     implied = TextRating(**likely, mismatch=0.5, flagged=False, written_for=written_for)
-    report = report_on(*rated(6), findings={"p1-1": Findings(reading=READING, text_rating=implied)})
+    report = report_on(
+        *rated(6), findings={"p1-1": ReviewFindings(prediction=PREDICTION, text_rating=implied)}
+    )
     assert [sentence for sentence in summarize(report) if " text" in sentence] == said

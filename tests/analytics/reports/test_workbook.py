@@ -4,7 +4,7 @@ from openpyxl import load_workbook
 from support.factories import review, submission
 from support.reports import report_on
 
-from chairside.analytics.reports.spreadsheets import Table, review_rows, reviews_table
+from chairside.analytics.reports.spreadsheets import ExportTable, review_rows, reviews_table
 from chairside.analytics.reports.workbook import forums_of, tables_as_workbook
 
 FORUM = "https://openreview.net/forum?id=p1"
@@ -30,14 +30,16 @@ def test_text_stays_text_and_numbers_stay_numbers():
     ]
     unfit = ["a\0b\ufffe", "x" * 40_000, float("nan")]
     rows = [{"value": value, "kept": 1} for value in values + unfit]
-    cells = book_of(Table("any", ["value", "kept"], rows))["any"]["A"][1:]
+    cells = book_of(ExportTable("any", ["value", "kept"], rows))["any"]["A"][1:]
     assert [cell.value for cell in cells] == [*values, "ab", "x" * 32_767, None]
     assert {cell.data_type for cell in cells[:5]} == {"s"}
 
 
 def test_every_table_is_a_sheet_whose_submissions_link_to_their_forums():
     reviews = reviews_table(list(review_rows(report_on(submission(), review(1)))))
-    chase = Table("chase", ["role", "submission_id"], [{"submission_id": id} for id in ("x", "p1")])
+    chase = ExportTable(
+        "chase", ["role", "submission_id"], [{"submission_id": id} for id in ("x", "p1")]
+    )
     book = book_of(reviews, chase)
     assert book.sheetnames == ["reviews", "chase"]
     assert dict(zip(*book["reviews"].values, strict=True))["reviewer"] == "Reviewer 1"

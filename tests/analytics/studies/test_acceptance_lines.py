@@ -10,31 +10,31 @@ from support.validity import cycle_of
 
 from chairside.analytics.studies import crossings, decisions, drivers
 from chairside.analytics.studies.common.frames import ranges
-from chairside.analytics.triage.standards import Standards
+from chairside.analytics.triage.standards import FlagThresholds
 from chairside.core.config import VenueConfig
 
 
 def decided(venue, places):
     """Each track accepts as many of its best as it has places."""
-    best = sorted(venue.dossiers, key=lambda dossier: -dossier.mean_rating)
+    best = sorted(venue.papers, key=lambda paper: -paper.mean_rating)
     accepted = {
-        dossier.id
+        paper.id
         for track, count in places.items()
-        for dossier in [d for d in best if d.submission.track == track][:count]
+        for paper in [d for d in best if d.submission.track == track][:count]
     }
-    dossiers = (
-        replace(d, decision=replace(d.decision, accepted=d.id in accepted)) for d in venue.dossiers
+    papers = (
+        replace(d, decision=replace(d.decision, accepted=d.id in accepted)) for d in venue.papers
     )
-    return replace(venue, dossiers=tuple(dossiers))
+    return replace(venue, papers=tuple(papers))
 
 
 def test_tracks_with_their_own_places_are_measured_against_their_own_lines():
     places = {"Track 0": 80, "Track 1": 12}
     venue = decided(simulate(papers=200, tracks=2).venue, places)
     venue = replace(venue, config=VenueConfig(places=places))
-    lines = {track: Standards.of(venue).in_track(track).decided_line for track in places}
+    lines = {track: FlagThresholds.of(venue).in_track(track).decided_line for track in places}
 
-    result = decisions.study(cycle_of(venue))
+    result = decisions.study_decisions(cycle_of(venue))
 
     assert result.listings[0].rows == []
     assert result.figures["follow_scores"].hits > 185
@@ -43,15 +43,15 @@ def test_tracks_with_their_own_places_are_measured_against_their_own_lines():
     rose_past = [
         lines[d.submission.track].is_reached_by(d.mean_rating)
         > lines[d.submission.track].is_reached_by(np.mean([t.rating_before for t in d.threads]))
-        for d in venue.dossiers
+        for d in venue.papers
     ]
-    assert crossings.study(cycle_of(venue)).figures["up"] == sum(rose_past)
+    assert crossings.study_crossings(cycle_of(venue)).figures["up"] == sum(rose_past)
 
 
 def test_borderline_is_where_the_decisions_turn():
     venue = decided(simulate(papers=200).venue, {"Track 0": 160})
-    line = Standards.of(venue).decided_line
-    earlier = [np.mean([t.rating_before for t in d.threads]) for d in venue.dossiers]
+    line = FlagThresholds.of(venue).decided_line
+    earlier = [np.mean([t.rating_before for t in d.threads]) for d in venue.papers]
     expected = [paper for paper, mean in enumerate(earlier) if line.is_borderline(mean)]
     assert drivers._borderline_papers(cycle_of(venue)) == expected != []
 
@@ -60,9 +60,9 @@ def test_borderline_is_where_the_decisions_turn():
 def test_nothing_would_have_crossed_where_every_change_follows_the_peers(identities):
     venue = simulate(papers=800, leniency=1, identities=identities).venue
     peers = {
-        thread.id: np.mean([t.rating_before for t in dossier.threads if t is not thread])
-        for dossier in venue.dossiers
-        for thread in dossier.threads
+        thread.id: np.mean([t.rating_before for t in paper.threads if t is not thread])
+        for paper in venue.papers
+        for thread in paper.threads
     }
     rng = np.random.default_rng(0)
 
@@ -70,7 +70,7 @@ def test_nothing_would_have_crossed_where_every_change_follows_the_peers(identit
         rises = peers[thread.id] > thread.rating_before and rng.random() < 0.6
         return replace(thread, review=replace(thread.review, rating=thread.rating_before + rises))
 
-    figures = crossings.study(cycle_of(with_threads(venue, following))).figures
+    figures = crossings.study_crossings(cycle_of(with_threads(venue, following))).figures
 
     assert figures["up"] > 40
     assert figures["up_without_peers"].low == 0
@@ -84,6 +84,6 @@ def test_an_outer_range_is_open_where_values_lie_beyond_it():
 
 
 def test_the_outer_means_of_the_decisions_say_what_they_hold():
-    rows = decisions.study(cycle_of(simulate(papers=600).venue)).tables[0].rows
+    rows = decisions.study_decisions(cycle_of(simulate(papers=600).venue)).tables[0].rows
     assert rows[0][0].startswith("At most ") and rows[-1][0].startswith("At least ")
     assert sum(row[1] + row[2] for row in rows) == 600

@@ -29,13 +29,13 @@ def plain_frame(venue):
         {
             "paper": paper,
             "person": int(thread.review.reviewer_id.removeprefix("person")),
-            "track": dossier.submission.track,
+            "track": forum.submission.track,
             "before": thread.rating_before,
             "change": thread.change,
-            "peers": fmean(t.rating_before for t in dossier.threads if t is not thread),
+            "peers": fmean(t.rating_before for t in forum.threads if t is not thread),
         }
-        for paper, dossier in enumerate(venue.dossiers)
-        for thread in dossier.threads
+        for paper, forum in enumerate(venue.papers)
+        for thread in forum.threads
     ]
     leads, panels = defaultdict(dict), defaultdict(list)
     for row in rows:
@@ -70,7 +70,7 @@ def test_causal_effect_agrees_with_linearmodels(venue):
     frame = plain_frame(venue)
     model = IV2SLS.from_formula("change ~ 1 + C(before) + C(track) + [peers ~ instrument]", frame)
     fit = model.fit(cov_type="clustered", clusters=frame[["paper", "person"]])
-    figures = influence.study(cycle_of(venue)).figures
+    figures = influence.study_influence(cycle_of(venue)).figures
     found = figures["causal_effect"]
     assert found.value == pytest.approx(fit.params["peers"])
     assert [found.low, found.high] == pytest.approx(list(fit.conf_int().loc["peers"]), abs=0.005)
@@ -85,7 +85,7 @@ def test_the_shuffled_share_is_the_average_of_real_shuffles(venue):
         peers = frame.groupby("before")["peers"].transform(lambda s: rng.permutation(s.to_numpy()))
         pull = frame["change"] * (peers - frame["before"]).round(9)
         toward, away = toward + (pull > 0).sum(), away + (pull < 0).sum()
-    found = conformity.study(cycle_of(venue)).figures["toward_share_shuffled"]
+    found = conformity.study_conformity(cycle_of(venue)).figures["toward_share_shuffled"]
     assert found.value == pytest.approx(toward / (toward + away), abs=0.005)
 
 
@@ -97,25 +97,25 @@ def test_alpha_is_that_of_krippendorffs_worked_example():
         for unit, rating in enumerate(ratings)
         if rating != "."
     ]
-    found = agreement.study(cycle_of(factories.venue(*reviews))).figures["alpha"]
+    found = agreement.study_agreement(cycle_of(factories.venue(*reviews))).figures["alpha"]
     assert found.value == pytest.approx(0.849, abs=0.0005)
 
 
 def test_the_iccs_agree_with_an_analysis_of_variance():
     venue = simulate(papers=80).venue
     between, within = anova_lm(smf.ols("before ~ C(paper)", plain_frame(venue)).fit())["mean_sq"]
-    figures = agreement.study(cycle_of(venue)).figures
+    figures = agreement.study_agreement(cycle_of(venue)).figures
     assert figures["icc_one"].value == pytest.approx((between - within) / (between + 3 * within))
     assert figures["icc_mean"].value == pytest.approx(1 - within / between)
 
 
 def test_the_flip_share_is_what_a_second_panel_really_reverses():
     both = simulate(papers=2000, panel=6).venue
-    scores = np.array([[t.rating_before for t in d.threads] for d in both.dossiers])
+    scores = np.array([[t.rating_before for t in d.threads] for d in both.papers])
     means = scores.reshape(-1, 2, 3).mean(axis=2) + np.random.default_rng(0).random((2000, 2)) / 99
     accepted = means > np.quantile(means, 0.7, axis=0)
-    one = replace(both, dossiers=tuple(replace(d, threads=d.threads[:3]) for d in both.dossiers))
-    found = agreement.study(cycle_of(one)).figures["flip_share"]
+    one = replace(both, papers=tuple(replace(d, threads=d.threads[:3]) for d in both.papers))
+    found = agreement.study_agreement(cycle_of(one)).figures["flip_share"]
     assert found.value == pytest.approx(np.mean(accepted[:, 0] != accepted[:, 1]), abs=0.02)
 
 
@@ -139,10 +139,8 @@ def test_shares_have_wilsons_interval_and_gain_nothing_from_copies():
 
 def test_the_log_likelihood_ratio_agrees_with_scipy():
     venue = with_texts(simulate(papers=100).venue, winning_words="see Table 4.2")
-    texts = [(t.change > 0, t.response_text) for d in venue.dossiers for t in d.threads[:1]]
-    venue = replace(
-        venue, dossiers=tuple(replace(d, threads=d.threads[:1]) for d in venue.dossiers)
-    )
+    texts = [(t.change > 0, t.response_text) for d in venue.papers for t in d.threads[:1]]
+    venue = replace(venue, papers=tuple(replace(d, threads=d.threads[:1]) for d in venue.papers))
     sizes = defaultdict(int)
     for rose, text in texts:
         words = text.partition(".")[0].split()
@@ -150,7 +148,9 @@ def test_the_log_likelihood_ratio_agrees_with_scipy():
             rose and text
         )
 
-    phrase, here, there, score, _ = phrases.of_responses(cycle_of(venue)).tables[0].rows[0]
+    phrase, here, there, score, _ = (
+        phrases.study_response_phrases(cycle_of(venue)).tables[0].rows[0]
+    )
 
     assert (phrase, there) == ("see table DIGIT", 0)
     table = [[here, sizes[True] - here], [0, sizes[False]]]
@@ -167,7 +167,7 @@ def test_the_instrument_tells_influence_from_learning(planted):
 
 
 def test_a_weak_instrument_gives_its_strength_and_no_estimate():
-    figures = influence.study(cycle_of(simulate(leniency=0, influence=0.2).venue)).figures
+    figures = influence.study_influence(cycle_of(simulate(leniency=0, influence=0.2).venue)).figures
     assert figures["causal_effect"] is None
     assert figures["first_stage_f"].value < influence.STRONG_F
 
@@ -212,7 +212,7 @@ def test_a_small_group_in_which_nobody_moved_is_no_discovery():
 def test_each_planted_bias_is_found(world, signs):
     # With this little noise the usual disagreement is one point, as the planted tolerance is.
     venue = simulate(papers=1000, influence=0.3, noise=0.7, **world).venue
-    figures = biases.study(cycle_of(venue)).figures
+    figures = biases.study_biases(cycle_of(venue)).figures
     tests = (figures[name] for name in ("confident", "distant_less_near", "distant"))
     assert tuple(np.sign(test.value) * (test.p < 0.001) for test in tests) == signs
 
@@ -221,9 +221,9 @@ def test_the_replay_finds_what_would_have_crossed_without_influence():
     world = {"papers": 1500, "reluctance": 0.8, "whim": 0.2, "identities": False}
     real = cycle_of(simulate(influence=0.25, **world).venue)
     blind = cycle_of(simulate(**world).venue).papers
-    was, now = (blind[when].map(real.standards.line.is_reached_by) for when in ("before", "score"))
+    was, now = (blind[when].map(real.thresholds.line.is_reached_by) for when in ("before", "score"))
 
-    figures = crossings.study(real).figures
+    figures = crossings.study_crossings(real).figures
 
     replay = figures["up_without_peers"]
     assert replay.value == pytest.approx((now & ~was).sum(), rel=0.25)

@@ -9,37 +9,37 @@ from support.validity import cycle_of
 from chairside.analytics.analysis.disclosure import for_public
 from chairside.analytics.analysis.statements import statements
 from chairside.analytics.analysis.suite import analyze
-from chairside.analytics.studies.common.frames import Cycle
-from chairside.analytics.studies.common.results import Lacking
+from chairside.analytics.studies.common.frames import CycleFrames
+from chairside.analytics.studies.common.results import MissingDataError
 from chairside.analytics.studies.common.text_findings import measure_texts
 from chairside.analytics.studies.common.values import Withheld
 from chairside.analytics.studies.overview import audit, funnel, punctuality
 from chairside.core.records import Assignment, Decision, Status
-from chairside.core.remarks import Remark, RemarkKind
+from chairside.core.remarks import AuditCheck, AuditFinding
 
 
 def venue_with(desk_rejected=0, withdrawn=0, accepted=20):
     """Of 60 submissions, the last 20 are in a second track. The withdrawn ones were reviewed."""
 
-    def fated(place, dossier):
+    def fated(place, paper):
         status = Status.WITHDRAWN if place < desk_rejected + withdrawn else Status.ACTIVE
         status = Status.DESK_REJECTED if place < desk_rejected else status
         track = "Main" if place < 40 else "Demos"
         is_in = place >= 60 - accepted
-        decision = Decision(id="d", submission_id=dossier.id, label="", accepted=is_in)
+        decision = Decision(id="d", submission_id=paper.id, label="", accepted=is_in)
         return replace(
-            dossier,
-            submission=replace(dossier.submission, status=status, track=track),
-            threads=() if status is Status.DESK_REJECTED else dossier.threads,
+            paper,
+            submission=replace(paper.submission, status=status, track=track),
+            threads=() if status is Status.DESK_REJECTED else paper.threads,
             decision=decision if accepted and status is Status.ACTIVE else None,
         )
 
     venue = simulate(papers=60).venue
-    return replace(venue, dossiers=tuple(fated(*pair) for pair in enumerate(venue.dossiers)))
+    return replace(venue, papers=tuple(fated(*pair) for pair in enumerate(venue.papers)))
 
 
 def test_the_funnel_counts_each_stage_in_all_and_by_track():
-    result = funnel.study(cycle_of(venue_with(desk_rejected=3, withdrawn=5, accepted=24)))
+    result = funnel.study_funnel(cycle_of(venue_with(desk_rejected=3, withdrawn=5, accepted=24)))
     stages, tracks = result.tables
     assert [count for _, count in stages.rows] == [60, 3, 5, 57, 24]
     assert [row[:-1] for row in tracks.rows] == [
@@ -50,15 +50,15 @@ def test_the_funnel_counts_each_stage_in_all_and_by_track():
 
 
 def test_before_the_decisions_nothing_is_said_of_acceptance():
-    result = funnel.study(cycle_of(venue_with(accepted=0)))
+    result = funnel.study_funnel(cycle_of(venue_with(accepted=0)))
     assert list(result.figures) == ["submitted", "desk_rejected", "withdrawn", "reviewed"]
 
 
 def test_there_is_no_acceptance_rate_while_many_are_undecided():
     venue = venue_with(accepted=50)
-    dossiers = [d if n < 20 else replace(d, decision=None) for n, d in enumerate(venue.dossiers)]
+    papers = [d if n < 20 else replace(d, decision=None) for n, d in enumerate(venue.papers)]
 
-    result = funnel.study(cycle_of(replace(venue, dossiers=tuple(dossiers))))
+    result = funnel.study_funnel(cycle_of(replace(venue, papers=tuple(papers))))
 
     assert "acceptance_rate" not in result.figures
     assert "Acceptance rate" not in result.tables[1].columns
@@ -79,40 +79,42 @@ def test_reviews_are_judged_by_their_own_due_time_and_missing_ones_are_counted()
         days = (4, 5, 5.5, 20)[int(review.id[-1])]
         return replace(review, created=OPENING + timedelta(days=days))
 
-    def assigned(dossier, people, due=None):
+    def assigned(paper, people, due=None):
         own = (
-            Assignment(id=person, submission_id=dossier.id, reviewer_id=person, due=due)
+            Assignment(id=person, submission_id=paper.id, reviewer_id=person, due=due)
             for person in people
         )
-        return replace(dossier, assignments=tuple(own))
+        return replace(paper, assignments=tuple(own))
 
     venue = with_deadline(with_reviews(simulate(papers=20).venue, posted))
-    first, second, *rest = venue.dossiers
+    first, second, *rest = venue.papers
     extended = [thread.review.reviewer_id for thread in first.threads] + ["not due yet"]
     first = assigned(first, extended, OPENING + timedelta(days=40))
-    dossiers = (first, assigned(second, ["absent"]), *rest)
-    venue = replace(venue, dossiers=dossiers, now=OPENING + timedelta(days=30))
+    papers = (first, assigned(second, ["absent"]), *rest)
+    venue = replace(venue, papers=papers, now=OPENING + timedelta(days=30))
 
-    result = punctuality.study(cycle_of(venue))
+    result = punctuality.study_punctuality(cycle_of(venue))
 
     assert [row[1] for row in result.tables[0].rows] == [42, 19, 0, 0, 19]
     assert (result.figures["on_time"].hits, result.figures["missing"]) == (42, 1)
 
 
 def test_without_a_deadline_no_review_is_late():
-    with pytest.raises(Lacking, match="deadlines"):
-        punctuality.study(cycle_of(simulate(papers=20).venue))
+    with pytest.raises(MissingDataError, match="deadlines"):
+        punctuality.study_punctuality(cycle_of(simulate(papers=20).venue))
 
 
 def test_the_audit_counts_a_review_once_and_under_each_check():
     venue = with_texts(simulate(papers=20).venue)
     reports = reports_of(venue)
-    rude, residue = (Remark(kind=RemarkKind(k), span=(0, 4)) for k in ("rude", "chatbot_residue"))
+    rude, residue = (
+        AuditFinding(kind=AuditCheck(k), span=(0, 4)) for k in ("rude", "chatbot_residue")
+    )
     findings = reports[0].findings
-    for id, remarks in zip(findings, [(rude, residue), (rude,)], strict=False):
-        findings[id] = replace(findings[id], remarks=remarks)
+    for id, audit_findings in zip(findings, [(rude, residue), (rude,)], strict=False):
+        findings[id] = replace(findings[id], audit_findings=audit_findings)
 
-    figures = audit.study(Cycle(venue, measure_texts(reports))).figures
+    figures = audit.study_audit(CycleFrames(venue, measure_texts(reports))).figures
 
     names = ("found", "submissions", "rude", "chatbot_residue", "copied")
     assert [figures[name] for name in names] == [2, 1, 2, 1, 0]

@@ -7,7 +7,7 @@ import statsmodels.formula.api as smf
 from pydantic import TypeAdapter
 from support.simulated_scores import TEN_POINTS, simulate, with_reviews, with_threads
 
-from chairside.analytics.triage.calibration import Calibration, calibrate
+from chairside.analytics.triage.calibration import ReviewerBias, fit_reviewer_bias
 from chairside.core.scales import Scale
 from chairside.core.venue import Thread
 
@@ -23,7 +23,7 @@ def test_it_agrees_with_statsmodels():
     )
     expected = model.fit(reml=False)
 
-    found = calibrate(venue)
+    found = fit_reviewer_bias(venue)
 
     variances = [found.quality.value, found.leniency.value, found.noise.value]
     assert variances == pytest.approx([*expected.vcomp, expected.scale], abs=0.005)
@@ -39,7 +39,7 @@ def test_it_agrees_with_statsmodels():
 
 def test_a_large_venue_gives_back_what_was_planted():
     simulation = simulate(papers=2000, leniency=0.5)
-    found = calibrate(simulation.venue)
+    found = fit_reviewer_bias(simulation.venue)
 
     assert found.leniency.value == pytest.approx(0.5, abs=3 * found.leniency.error)
     misses = [
@@ -51,17 +51,17 @@ def test_a_large_venue_gives_back_what_was_planted():
 
 def test_calibrated_means_lie_nearer_the_truth_and_panels_lean_as_named():
     simulation = simulate(papers=600, leniency=0.8)
-    calibration = calibrate(simulation.venue)
-    dossiers = simulation.venue.dossiers
-    panels = [calibration.panel(dossier) for dossier in dossiers]
+    reviewer_bias = fit_reviewer_bias(simulation.venue)
+    papers = simulation.venue.papers
+    panels = [reviewer_bias.panel(paper) for paper in papers]
 
-    raw = np.array([dossier.mean_rating for dossier in dossiers])
+    raw = np.array([paper.mean_rating for paper in papers])
     calibrated = np.array([panel.calibrated_mean for panel in panels])
     assert np.std(calibrated - simulation.quality) < np.std(raw - simulation.quality)
     right = [
-        (sum(simulation.leniency[t.review.reviewer_id] for t in dossier.threads) > 0)
+        (sum(simulation.leniency[t.review.reviewer_id] for t in paper.threads) > 0)
         == (panel.lean == "kind")
-        for dossier, panel in zip(dossiers, panels, strict=True)
+        for paper, panel in zip(papers, panels, strict=True)
         if panel.lean
     ]
     assert len(right) > 50
@@ -70,19 +70,19 @@ def test_calibrated_means_lie_nearer_the_truth_and_panels_lean_as_named():
 
 def test_no_panel_leans_when_reviewers_are_alike():
     venue = simulate(papers=600, leniency=0).venue
-    calibration = calibrate(venue)
-    assert not any(calibration.panel(dossier).lean for dossier in venue.dossiers)
+    reviewer_bias = fit_reviewer_bias(venue)
+    assert not any(reviewer_bias.panel(paper).lean for paper in venue.papers)
 
 
 def test_a_strong_track_does_not_make_its_reviewers_kind():
     venue = simulate(papers=600, leniency=0, tracks=2, track_spread=1).venue
-    assert calibrate(venue).leniency.value < 0.1
+    assert fit_reviewer_bias(venue).leniency.value < 0.1
 
 
 def test_kind_stays_kind_on_a_reversed_scale():
     upright = simulate(leniency=0.8).venue
     flipped = simulate(leniency=0.8, scale=Scale(TEN_POINTS.values, higher_is_better=False)).venue
-    one, other = (calibrate(venue).panel(venue.dossiers[0]) for venue in (upright, flipped))
+    one, other = (fit_reviewer_bias(venue).panel(venue.papers[0]) for venue in (upright, flipped))
     assert other.leniency == pytest.approx(one.leniency)
     assert other.calibrated_mean == pytest.approx(11 - one.calibrated_mean)
 
@@ -90,37 +90,39 @@ def test_kind_stays_kind_on_a_reversed_scale():
 def test_the_installations_key_changes_nothing():
     venue = simulate().venue
     renamed = with_reviews(venue, lambda r: replace(r, reviewer_id=r.reviewer_id[::-1]))
-    assert list(calibrate(venue).reviewers.values()) == list(calibrate(renamed).reviewers.values())
+    assert list(fit_reviewer_bias(venue).reviewers.values()) == list(
+        fit_reviewer_bias(renamed).reviewers.values()
+    )
 
 
 def test_a_reviewer_who_joins_later_counts_as_average():
     venue = simulate(leniency=0.8).venue
-    calibration = calibrate(venue)
+    reviewer_bias = fit_reviewer_bias(venue)
     joined = with_reviews(venue, lambda r: r if r.id[-1] == "0" else replace(r, reviewer_id="new"))
-    known = calibration.reviewers[venue.dossiers[0].threads[0].review.reviewer_id]
-    assert calibration.panel(joined.dossiers[0]).leniency == pytest.approx(known.offset / 4)
+    known = reviewer_bias.reviewers[venue.papers[0].threads[0].review.reviewer_id]
+    assert reviewer_bias.panel(joined.papers[0]).leniency == pytest.approx(known.offset / 4)
 
 
 @pytest.mark.parametrize(
     "settings", [{"identities": False}, {"load": 1}, {"panel": 1}, {"papers": 6}]
 )
-def test_there_is_no_calibration_without_links_between_papers(settings):
-    assert calibrate(simulate(**settings).venue) is None
+def test_there_is_no_reviewer_bias_without_links_between_papers(settings):
+    assert fit_reviewer_bias(simulate(**settings).venue) is None
 
 
-def test_there_is_no_calibration_when_all_scores_are_equal():
+def test_there_is_no_reviewer_bias_when_all_scores_are_equal():
     venue = with_threads(simulate().venue, lambda t: Thread(review=replace(t.review, rating=5.0)))
-    assert calibrate(venue) is None
+    assert fit_reviewer_bias(venue) is None
 
 
 def test_it_survives_json():
-    calibration = calibrate(simulate(papers=40).venue)
-    adapter = TypeAdapter(Calibration)
-    assert adapter.validate_json(adapter.dump_json(calibration)) == calibration
+    reviewer_bias = fit_reviewer_bias(simulate(papers=40).venue)
+    adapter = TypeAdapter(ReviewerBias)
+    assert adapter.validate_json(adapter.dump_json(reviewer_bias)) == reviewer_bias
 
 
 def test_a_spread_that_is_estimated_as_zero_does_not_make_calibrated_means_certain():
     venues = (simulate(seed, papers=40, panel=3, leniency=0.05).venue for seed in range(20))
-    venue = next(venue for venue in venues if calibrate(venue).leniency.value < 0.001)
-    panels = list(map(calibrate(venue).panel, venue.dossiers))
+    venue = next(venue for venue in venues if fit_reviewer_bias(venue).leniency.value < 0.001)
+    panels = list(map(fit_reviewer_bias(venue).panel, venue.papers))
     assert all(1.96 * panel.error > 0.15 and panel.lean is None for panel in panels)

@@ -7,7 +7,7 @@ from chairside.analytics.triage.ranking import Tier, count_reasons, rank, tier
 from chairside.core.readings import TextRating
 from chairside.core.rebuttals import Coverage, Crossing
 from chairside.core.records import Status
-from chairside.core.reports import Findings, Panel, Reason
+from chairside.core.reports import PanelBias, Reason, ReviewFindings
 
 THOROUGH = Coverage(
     concerns=(),
@@ -30,7 +30,7 @@ def reasons(*records, **options):
 
 def at_odds(expected):
     implied = TextRating(expected=expected, low=6, high=8, mismatch=0.99, flagged=True)
-    return {"p1-1": Findings(text_rating=implied)}
+    return {"p1-1": ReviewFindings(text_rating=implied)}
 
 
 def test_a_plain_case_raises_nothing():
@@ -100,14 +100,14 @@ def test_silence_is_not_claimed_where_the_source_cannot_show_a_reply():
 
 def test_a_thorough_rebuttal_ignored_by_a_critic():
     records = [*rated(4, 7, 7), comment("a"), comment("b", "a", on=6, by=2)]
-    findings = {f"p1-{number}": Findings(coverage=THOROUGH) for number in (1, 2, 3)}
+    findings = {f"p1-{number}": ReviewFindings(coverage=THOROUGH) for number in (1, 2, 3)}
     flags = {flag.reason: flag for flag in report_on(*records, findings=findings).flags}
     assert flags[Reason.IGNORED_REBUTTAL].review_ids == ("p1-1",)
 
 
 def test_a_change_without_a_word():
     records = [*rated(4, 3, 3), review(1, 2, before_rebuttal=True)]
-    unexplained = {"p1-1": Findings(change_is_explained=False)}
+    unexplained = {"p1-1": ReviewFindings(change_is_explained=False)}
     assert reasons(*records, findings=unexplained) == [Reason.UNEXPLAINED_CHANGE]
     assert reasons(*records) == []
 
@@ -119,8 +119,8 @@ def test_a_likely_crossing_counts_only_before_the_decision():
 
 
 def test_a_harsh_panel_counts_only_if_it_changes_the_side():
-    assert Reason.UNUSUAL_PANEL in reasons(*rated(5, 6, 6), panel=Panel(-1, 0.2, 6.7, "harsh"))
-    assert reasons(*rated(3, 3, 3), panel=Panel(-1, 0.2, 4, "harsh")) == []
+    assert Reason.UNUSUAL_PANEL in reasons(*rated(5, 6, 6), panel=PanelBias(-1, 0.2, 6.7, "harsh"))
+    assert reasons(*rated(3, 3, 3), panel=PanelBias(-1, 0.2, 4, "harsh")) == []
 
 
 def test_the_queue_puts_grave_and_close_cases_first():

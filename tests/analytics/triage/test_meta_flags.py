@@ -7,14 +7,14 @@ from support.factories import comment, day, decision, review, submission, venue
 from support.likeness import CHOIRS, GLACIERS, audit
 from support.reports import flagged_report, ordinary_papers, rated
 
-from chairside.analytics.reports.pages import Links, render_submission
+from chairside.analytics.reports.pages import PageUrls, render_submission
 from chairside.analytics.triage.ranking import Tier, tier
-from chairside.analytics.triage.standards import Standards
+from chairside.analytics.triage.standards import FlagThresholds
 from chairside.core.records import Deadlines, MetaReview
 from chairside.core.reports import Reason
 from chairside.core.store.cache import CacheFile
 from chairside.model.models import Models
-from chairside.workers.pipeline import assess, audit_meta_review, fit_baseline
+from chairside.workers.pipeline import assess, audit_meta_review, fit_venue_stats
 
 FORM_LETTER = (
     "We thank the authors for their response and their active engagement during the discussion. "
@@ -53,14 +53,14 @@ def assessed(*records, among=None, now=None, **config):
     """The report on "p1", and its flags on the meta-review and the decision, by reason."""
     whole = venue(*records, *(others() if among is None else among), **config)
     whole = replace(whole, now=now or whole.now)
-    standards, dossier = Standards.of(whole), next(d for d in whole.dossiers if d.id == "p1")
-    found = audit_meta_review(dossier, standards, audit(whole.dossiers))
-    report = flagged_report(whole, dossier, standards, meta_findings=found)
+    thresholds, paper = FlagThresholds.of(whole), next(d for d in whole.papers if d.id == "p1")
+    found = audit_meta_review(paper, thresholds, audit(whole.papers))
+    report = flagged_report(whole, paper, thresholds, meta_findings=found)
     return report, {f.reason: f for f in report.flags if f.reason.startswith(("meta", "decision"))}
 
 
 def page(report):
-    return render_submission(report, Links("", "", str))
+    return render_submission(report, PageUrls("", "", str))
 
 
 def test_an_ordinary_meta_review_is_shown_and_raises_nothing():
@@ -220,7 +220,7 @@ def test_one_meta_review_under_two_submissions_is_raised_on_both():
     choir = submission("p2", title=CHOIRS.title, abstract=CHOIRS.abstract, number=2)
     records = ICE, choir, *rated(8, 8, 8), *rated(8, 8, 8, paper="p2")
     pasted = meta(text=ON_GLACIERS), meta(text=ON_GLACIERS, paper="p2")
-    assert audit(venue(*records, *pasted).dossiers).keys() >= {"p1-meta", "p2-meta"}
+    assert audit(venue(*records, *pasted).papers).keys() >= {"p1-meta", "p2-meta"}
     report, flags = assessed(*records, *pasted)
     assert flags[Reason.META_REVIEW_COPIED].text.endswith("with that of submission #2.")
     assert (report.entry().mentions, CHOIRS.title in page(report)) == (("p2",), True)
@@ -239,7 +239,7 @@ def test_no_prediction_reads_a_meta_review_or_a_decisions_comment(tmp_path):
     def predictions(*more):
         records = *rated(8, 4, 6), comment_on_first, *ordinary_papers(6), *more
         whole = venue(*records, rebuttal="open")
-        reports = assess(whole, fit_baseline(whole, models, cache), models, cache)
+        reports = assess(whole, fit_venue_stats(whole, models, cache), models, cache)
         return [
             ([(f.text_rating, f.forecast) for f in r.findings.values()], r.acceptance, r.crossing)
             for r in reports

@@ -3,7 +3,7 @@ from support.factories import decision, review, submission, venue
 from support.reports import ordinary_papers, rated, report_on
 
 from chairside.analytics.reports.summary import describe_line
-from chairside.analytics.triage.standards import Standards
+from chairside.analytics.triage.standards import FlagThresholds
 from chairside.core.records import Status
 from chairside.core.reports import Reason
 
@@ -27,8 +27,8 @@ def test_ranges_that_tie_with_the_widest_tenth_are_marked_unless_ordinary(rating
 def test_the_accept_rate_counts_withdrawn_submissions():
     records = panels(*((1, (rating,)) for rating in range(1, 11)))
     withdrawn = [submission(f"o{index}", status=Status.WITHDRAWN) for index in range(5)]
-    assert Standards.of(venue(*records, *withdrawn, accept_rate=0.3)).line.mean == 8
-    assert Standards.of(venue(*records, *withdrawn, accept_rate=0.9)).line.mean == 6
+    assert FlagThresholds.of(venue(*records, *withdrawn, accept_rate=0.3)).line.mean == 8
+    assert FlagThresholds.of(venue(*records, *withdrawn, accept_rate=0.9)).line.mean == 6
 
 
 def test_the_line_is_assumed_until_most_decisions_are_in():

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import delete, func, select
 
 from chairside.core.store import cache, schema, timers
-from chairside.core.store.cache import ReadingCache
+from chairside.core.store.cache import PredictionCache
 
 
 def count(any_store, table):
@@ -14,7 +14,7 @@ def count(any_store, table):
 def read(any_store, text, version="1", venue="v"):
     """Whether the text had to be read."""
     computed = []
-    ReadingCache(any_store, venue).read(
+    PredictionCache(any_store, venue).read(
         {"k": text}, str, version, lambda new: computed.append(1) or new
     )
     return bool(computed)
@@ -32,17 +32,17 @@ def test_what_has_not_been_used_for_two_months_is_forgotten(any_store, monkeypat
         assert not read(any_store, "kept")
         with any_store.writing() as connection:
             connection.execute(delete(schema.timers))
-        ReadingCache(any_store, "v").forget_unused()
-        assert count(any_store, schema.readings) == left
+        PredictionCache(any_store, "v").forget_unused()
+        assert count(any_store, schema.predictions) == left
 
 
-def test_a_venues_readings_by_other_models_are_forgotten(any_store):
+def test_a_venues_predictions_by_other_models_are_forgotten(any_store):
     (
         read(any_store, "text", "old"),
         read(any_store, "text", "new"),
         read(any_store, "text", "old", "other"),
     )
-    ReadingCache(any_store, "v").forget_other_models(["new", "rebuttal"])
+    PredictionCache(any_store, "v").forget_other_models(["new", "rebuttal"])
     assert [read(any_store, "text", "new"), read(any_store, "text", "old", "other")] == [
         False,
         False,
@@ -51,17 +51,17 @@ def test_a_venues_readings_by_other_models_are_forgotten(any_store):
 
 
 def test_a_submission_keeps_only_its_latest_value(any_store):
-    def latest(stamp, value):
-        return ReadingCache(any_store, "v").latest({"p1": stamp}, str, "1", lambda ids: [value])[
-            "p1"
-        ]
+    def latest(cache_key, value):
+        return PredictionCache(any_store, "v").latest(
+            {"p1": cache_key}, str, "1", lambda ids: [value]
+        )["p1"]
 
     assert [latest("a", "first"), latest("a", "unused"), latest("b", "next")] == [
         "first",
         "first",
         "next",
     ]
-    assert count(any_store, schema.readings) == 1
+    assert count(any_store, schema.predictions) == 1
 
 
 def test_a_used_link_is_remembered_only_while_it_could_be_used_again(any_store):

@@ -13,17 +13,17 @@ from support.factories import TEN_POINTS, comment, day, decision, review, submis
 
 from chairside.core.config import VenueConfig
 from chairside.core.errors import ChairsideError, InputError
-from chairside.core.readings import TextReading
+from chairside.core.readings import TextPrediction
 from chairside.core.records import Review, VenueFacts
 from chairside.core.store import jobs, schema
-from chairside.core.store.cache import ReadingCache
+from chairside.core.store.cache import PredictionCache
 from chairside.core.store.database import Store
 from chairside.core.store.migrations import upgrading
 from chairside.core.store.records import (
+    cached_submissions,
     count_records,
     load_records,
     load_submissions,
-    recall_submissions,
     replace_records,
     save_records,
 )
@@ -85,7 +85,7 @@ def test_migrations_build_the_tables_that_a_new_store_has(store):
 
 def test_every_version_of_a_review_is_kept(store):
     save(store, CYCLE)
-    first, second = stored(store).dossiers[0].threads
+    first, second = stored(store).papers[0].threads
     assert (first.rating_before, first.review) == (3, CYCLE[4])
     assert first.earlier.seen == day(2)
     assert (second.rating_before, second.review.rating) == (7, 8)
@@ -97,7 +97,7 @@ def test_order_repeats_and_batching_change_nothing(shuffled, size):
         save(memory, CYCLE, "orderly")
         for start in range(0, len(shuffled), size):
             save(memory, shuffled[start : start + size], "shuffled")
-        assert stored(memory, "shuffled").dossiers == stored(memory, "orderly").dossiers
+        assert stored(memory, "shuffled").papers == stored(memory, "orderly").papers
 
 
 def test_only_news_makes_a_submission_due(store):
@@ -156,7 +156,7 @@ def test_only_new_text_or_a_new_model_is_read_again(store):
         asked.append(list(texts))
         spans, values = np.array([[0, 1]], np.int32), np.ones(1, np.float32)
         return [
-            TextReading(
+            TextPrediction(
                 score=len(text),
                 vector=values,
                 sentence_spans=spans,
@@ -167,12 +167,12 @@ def test_only_new_text_or_a_new_model_is_read_again(store):
             for text in texts
         ]
 
-    cache = ReadingCache(store, "V")
-    cache.read({"1": "a", "2": "bb", "3": "a"}, TextReading, "v1", read)
-    again = cache.read({"1": "ccc", "2": "bb"}, TextReading, "v1", read)
-    cache.read({"1": "a"}, TextReading, "v2", read)
+    cache = PredictionCache(store, "V")
+    cache.read({"1": "a", "2": "bb", "3": "a"}, TextPrediction, "v1", read)
+    again = cache.read({"1": "ccc", "2": "bb"}, TextPrediction, "v1", read)
+    cache.read({"1": "a"}, TextPrediction, "v2", read)
     assert asked == [["a", "bb"], ["ccc"], ["a"]]
-    assert [reading.score for reading in again.values()] == [3, 2]
+    assert [prediction.score for prediction in again.values()] == [3, 2]
     assert again["2"].sentence_spans.tolist() == [[0, 1]]
 
 
@@ -219,16 +219,16 @@ def test_purging_a_venue_leaves_the_others(store):
             v for t in schema.metadata.sorted_tables for v in connection.scalars(select(t.c.venue))
         }
     assert left == {"W"}
-    assert len(stored(store, "W").dossiers) == 1
+    assert len(stored(store, "W").papers) == 1
 
 
-def test_recalled_submissions_follow_every_change_of_their_versions(store):
+def test_cached_submissions_follow_every_change_of_their_versions(store):
     def conflicts_after(change, *arguments):
         with store.writing() as connection:
             change(connection, "v", *arguments)
-            recalled = recall_submissions(connection, "v")
-            assert recalled == load_submissions(connection, "v")
-        return [one.conflicts for one in recalled.values()]
+            cached = cached_submissions(connection, "v")
+            assert cached == load_submissions(connection, "v")
+        return [one.conflicts for one in cached.values()]
 
     free, barred = submission(authors=("a",)), submission(authors=("a",), conflicts=("c",))
     assert conflicts_after(save_records, [free]) == [()]

@@ -3,7 +3,7 @@ from support import factories as make
 from support.briefs import form, read
 
 from chairside.analytics.reports.brief_quotes import reaction_words
-from chairside.core.briefs import Source, Verdict
+from chairside.core.briefs import ReactionSource, Verdict
 
 FAULT = "The evaluation lacks a comparison with magnitude pruning on larger networks."
 RESPONSE = make.comment("a", "p1-1")
@@ -11,10 +11,10 @@ CONTENT = "My concerns have been addressed."
 
 
 def reaction(*records):
-    dossier, _, brief = read(*records)
+    paper, _, brief = read(*records)
     [objection] = brief.objections
     found = objection.reaction
-    return found, found and reaction_words(dossier.threads[0], found)
+    return found, found and reaction_words(paper.threads[0], found)
 
 
 def after(*texts):
@@ -70,11 +70,15 @@ def test_another_reviewer_does_not_speak_for_this_one():
 
 def test_a_last_word_is_a_reaction():
     found, quoted = reaction(form(1, weaknesses=FAULT, last_word=CONTENT))
-    assert (found.source, quoted) == (Source.LAST_WORD, CONTENT)
+    assert (found.source, quoted) == (ReactionSource.LAST_WORD, CONTENT)
 
 
 def test_an_addition_to_the_review_is_a_reaction_and_no_concern():
     added = "After the rebuttal, I am still not convinced that the gains are real."
     earlier = form(1, weaknesses=FAULT, before_rebuttal=True)
     found, quoted = reaction(earlier, form(1, weaknesses=f"{FAULT}\n\n{added}", on=9), RESPONSE)
-    assert (found.source, found.verdict, quoted) == (Source.REVIEW, Verdict.UNSATISFIED, added)
+    assert (found.source, found.verdict, quoted) == (
+        ReactionSource.REVIEW,
+        Verdict.UNSATISFIED,
+        added,
+    )

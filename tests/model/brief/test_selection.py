@@ -14,13 +14,13 @@ PROOF = "The proof of the second theorem is incomplete for losses that are not c
 
 
 def cases(*records, **venue_fields):
-    dossier, _, brief = read(*records, **venue_fields)
-    return words(dossier, brief.strengths), words(dossier, [o.quote for o in brief.concerns()])
+    paper, _, brief = read(*records, **venue_fields)
+    return words(paper, brief.strengths), words(paper, [o.quote for o in brief.concerns()])
 
 
 def shared(*weaknesses):
-    dossier, _, brief = read(*(form(n, weaknesses=text) for n, text in enumerate(weaknesses)))
-    return [sorted(words(dossier, [o.quote for o in group])) for group in brief.shared]
+    paper, _, brief = read(*(form(n, weaknesses=text) for n, text in enumerate(weaknesses)))
+    return [sorted(words(paper, [o.quote for o in group])) for group in brief.shared]
 
 
 @pytest.mark.parametrize("mark", ["", "- ", "* ", "1. ", "(1) ", "W1: ", "**W1.** ", "a) "])
@@ -124,12 +124,10 @@ def test_a_shared_concern_is_not_listed_again():
 
 def test_praise_and_fault_of_one_subject_contradict():
     clear, unclear = "The paper is well written and easy to follow.", "The paper is hard to read."
-    dossier, _, brief = read(
-        form(1, strengths=clear), form(2, strengths=PRAISE, weaknesses=unclear)
-    )
+    paper, _, brief = read(form(1, strengths=clear), form(2, strengths=PRAISE, weaknesses=unclear))
     [found] = brief.contradictions
     assert found.subject is Subject.CLARITY
-    assert words(dossier, [found.praise, found.fault]) == [clear, unclear]
+    assert words(paper, [found.praise, found.fault]) == [clear, unclear]
 
 
 @pytest.mark.parametrize(
@@ -189,7 +187,7 @@ TEXTS = st.lists(PIECES, max_size=20).map("".join)
 def test_any_layout_gives_spans_that_hold_words(first, second, response):
     reviews = form(1, weaknesses=first), make.review(2, text=second)
     comments = make.comment("a", text=response), make.comment("b", "a", on=8, by=1, text=second)
-    dossier, coverage, brief = read(*reviews, *comments)
-    assert all(text.strip() for text in words(dossier, brief.quotes()))
+    paper, coverage, brief = read(*reviews, *comments)
+    assert all(text.strip() for text in words(paper, brief.quotes()))
     answers = [a for covered in coverage.values() for pair in covered.pairs for a in pair.answers]
     assert all(response[answer.start : answer.end].strip() for answer in answers)

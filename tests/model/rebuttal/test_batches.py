@@ -10,10 +10,10 @@ from support.rebuttals import read_responses, shipped
 from chairside.core.codec import encode
 from chairside.model.brief.selection import write_brief
 from chairside.model.rebuttal.answers.outline import outline
-from chairside.model.rebuttal.forecast.norms import fit_norms
+from chairside.model.rebuttal.forecast.norms import fit_rebuttal_stats
 
 THINGS = ["the pruning schedule", "the graph encoder", "the Zorblat loss", "the reward model"]
-REMARKS = [
+AUDIT_FINDINGS = [
     "The idea behind {} is novel and interesting.",
     "The ablation of {} is missing, so the gains are unconvincing.",
     "How does {} scale to larger datasets?",
@@ -36,14 +36,14 @@ def records(papers):
 
     for paper in map("p{}".format, range(papers)):
         for number in range(1, random.randint(2, 5)):
-            remarks, review = some(REMARKS), f"{paper}-{number}"
-            yield make.review(number, random.randint(1, 10), paper, text="\n".join(remarks))
+            audit_findings, review = some(AUDIT_FINDINGS), f"{paper}-{number}"
+            yield make.review(number, random.randint(1, 10), paper, text="\n".join(audit_findings))
             if random.random() < 0.8:
-                text = f"> {remarks[-1]}\n\n{' '.join(some(ANSWERS))}\n\n{remarks[0]}"
+                text = f"> {audit_findings[-1]}\n\n{' '.join(some(ANSWERS))}\n\n{audit_findings[0]}"
                 yield make.comment(f"{review}-answer", review, paper, text=text)
 
 
-def findings(venue, norms):
+def findings(venue, rebuttal_stats):
     """Encoded, so that equal means equal to the last bit."""
     model, threads = shipped(), list(venue.threads())
     read = model.read_reviews([thread.review.text for thread in threads])
@@ -55,26 +55,30 @@ def findings(venue, norms):
         "critique": critiques,
         "response": responses,
         "coverage": coverage,
-        "forecast": model.forecast(venue, norms, responses, {}),
+        "forecast": model.forecast(venue, rebuttal_stats, responses, {}),
         "brief": {
-            d.id: write_brief(d, outlines, critiques, coverage, lexicon) for d in venue.dossiers
+            d.id: write_brief(d, outlines, critiques, coverage, lexicon) for d in venue.papers
         },
     }
-    assert all(kinds.values()) or len(venue.dossiers) == 1
+    assert all(kinds.values()) or len(venue.papers) == 1
     return {(kind, id): encode(one) for kind, found in kinds.items() for id, one in found.items()}
 
 
 @pytest.mark.parametrize("size", [1, 7])
 def test_findings_are_the_same_in_any_batch(size):
     venue = make.venue(*records(21))
-    norms, backwards = fit_norms(venue, {}), venue.dossiers[::-1]
+    rebuttal_stats, backwards = fit_rebuttal_stats(venue, {}), venue.papers[::-1]
     in_batches = {}
     for start in range(0, len(backwards), size):
-        in_batches |= findings(replace(venue, dossiers=backwards[start : start + size]), norms)
-    assert in_batches == findings(venue, norms)
+        in_batches |= findings(
+            replace(venue, papers=backwards[start : start + size]), rebuttal_stats
+        )
+    assert in_batches == findings(venue, rebuttal_stats)
 
 
 def test_a_sentence_scores_the_same_alone():
-    sentences = [sentence.format(thing) for sentence in REMARKS + ANSWERS for thing in THINGS]
+    sentences = [
+        sentence.format(thing) for sentence in AUDIT_FINDINGS + ANSWERS for thing in THINGS
+    ]
     for score in (shipped().scorers.score, shipped().scorers.aspect_logits):
         assert [score([one])[0].tolist() for one in sentences] == score(sentences).tolist()

@@ -1,12 +1,12 @@
 import pytest
 from support import factories as make
 
-from chairside.core.readings import Part
+from chairside.core.readings import ReviewPart
 from chairside.core.records import Section
 from chairside.model.text.parts import FormText, part_named
-from chairside.model.text.prose import Prose
+from chairside.model.text.prose import TokenizedReview
 
-LETTERS = dict(zip(Part, "-USWQ", strict=True))
+LETTERS = dict(zip(ReviewPart, "-USWQ", strict=True))
 
 
 def form(*sections):
@@ -15,28 +15,28 @@ def form(*sections):
 
 def parts(text):
     """A letter for each sentence: U for the summary, and a dash for no part in particular."""
-    return "".join(LETTERS[part] for part in Prose.parse(text.text, text.fields).parts())
+    return "".join(LETTERS[part] for part in TokenizedReview.parse(text.text, text.fields).parts())
 
 
 @pytest.mark.parametrize(
     ("name", "part"),
     [
-        ("Summary", Part.SUMMARY),
-        ("summary_of_the_paper", Part.SUMMARY),
-        ("Briefly summarize the paper. This is not the place for criticism.", Part.SUMMARY),
-        ("Summary of the review", Part.OTHER),
-        ("Summary of strengths", Part.STRENGTHS),
-        ("Reasons to accept", Part.STRENGTHS),
-        ("List three or more strong points", Part.STRENGTHS),
-        ("Summary Of Weaknesses", Part.WEAKNESSES),
-        ("Reasons to reject", Part.WEAKNESSES),
-        ("Questions for the authors", Part.QUESTIONS),
-        ("Strengths And Weaknesses", Part.OTHER),
-        ("Summary of strengths and weaknesses", Part.OTHER),
-        ("Pros/cons", Part.OTHER),
-        ("Detailed comments and questions", Part.OTHER),
-        ("Consistency", Part.OTHER),
-        ("Limitations", Part.OTHER),
+        ("Summary", ReviewPart.SUMMARY),
+        ("summary_of_the_paper", ReviewPart.SUMMARY),
+        ("Briefly summarize the paper. This is not the place for criticism.", ReviewPart.SUMMARY),
+        ("Summary of the review", ReviewPart.OTHER),
+        ("Summary of strengths", ReviewPart.STRENGTHS),
+        ("Reasons to accept", ReviewPart.STRENGTHS),
+        ("List three or more strong points", ReviewPart.STRENGTHS),
+        ("Summary Of Weaknesses", ReviewPart.WEAKNESSES),
+        ("Reasons to reject", ReviewPart.WEAKNESSES),
+        ("Questions for the authors", ReviewPart.QUESTIONS),
+        ("Strengths And Weaknesses", ReviewPart.OTHER),
+        ("Summary of strengths and weaknesses", ReviewPart.OTHER),
+        ("Pros/cons", ReviewPart.OTHER),
+        ("Detailed comments and questions", ReviewPart.OTHER),
+        ("Consistency", ReviewPart.OTHER),
+        ("Limitations", ReviewPart.OTHER),
     ],
 )
 def test_a_fields_name_gives_its_part(name, part):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from support.factories import PLAIN_TEXT
 
 from chairside.core.readings import Unreadable
-from chairside.model.text.prose import LONGEST_SENTENCE, Prose
+from chairside.model.text.prose import LONGEST_SENTENCE, TokenizedReview
 from chairside.model.text.sentences import split_sentences
 from chairside.model.text.vocabulary import UNKNOWN, Vocabulary
 
@@ -41,11 +41,11 @@ TERSE = (
     ],
 )
 def test_says_why_a_text_is_unreadable(text, reason):
-    assert Prose.parse(text).unreadable() is reason
+    assert TokenizedReview.parse(text).unreadable() is reason
 
 
 def test_a_score_in_the_prose_is_hidden():
-    low, high = (Prose.parse(f"I raise my score to {n}/10.") for n in ("3", "8.5"))
+    low, high = (TokenizedReview.parse(f"I raise my score to {n}/10.") for n in ("3", "8.5"))
     assert low.words == high.words
     assert low.sentences() == high.sentences()
 
@@ -62,16 +62,19 @@ def test_a_score_in_the_prose_is_hidden():
     ],
 )
 def test_a_pasted_rating_is_left_out(line):
-    assert Prose.parse(f"{PLAIN_TEXT}\n{line}").words == Prose.parse(PLAIN_TEXT).words
+    assert (
+        TokenizedReview.parse(f"{PLAIN_TEXT}\n{line}").words
+        == TokenizedReview.parse(PLAIN_TEXT).words
+    )
 
 
 @pytest.mark.parametrize("text", ["Recommendation:\n1. Add baselines.", "Evaluation: 2 baselines."])
 def test_advice_is_not_taken_for_a_pasted_rating(text):
-    assert "baselines" in Prose.parse(text).words[-1]
+    assert "baselines" in TokenizedReview.parse(text).words[-1]
 
 
 def test_an_endless_sentence_is_read_whole_in_pieces():
-    prose = Prose.parse("very " * 1000 + "good")
+    prose = TokenizedReview.parse("very " * 1000 + "good")
     assert max(map(len, prose.words)) == LONGEST_SENTENCE
     assert sum(map(len, prose.words)) == 1001
 
@@ -79,7 +82,7 @@ def test_an_endless_sentence_is_read_whole_in_pieces():
 @settings(deadline=None)
 @given(st.text() | st.text(alphabet="İa's’1.² \n-", min_size=100))
 def test_each_word_has_its_span(text):
-    prose = Prose.parse(text)
+    prose = TokenizedReview.parse(text)
     for index, words in enumerate(prose.words):
         assert 0 < len(words) == len(prose.word_spans(index)) <= LONGEST_SENTENCE
 
@@ -93,7 +96,7 @@ AWKWARD = st.lists(st.sampled_from([*"İaAsΣé'’1٣..²_ \n-\0\ud83d", "x" * 
 @settings(deadline=None, max_examples=300)
 @given(st.text() | AWKWARD)
 def test_words_are_those_of_the_pattern_and_find_their_ids(text):
-    prose = Prose.parse(text)
+    prose = TokenizedReview.parse(text)
     found = (word for span in split_sentences(text) for word in WORD.finditer(text, *span))
     assert prose.word_bounds.tolist() == [list(word.span()) for word in found]
     words = list(chain(*prose.words))

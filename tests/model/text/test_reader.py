@@ -9,12 +9,12 @@ from support.factories import PLAIN_TEXT
 
 from chairside.core.codec import decode, encode
 from chairside.core.errors import InputError
-from chairside.core.readings import Part, TextReading, Unreadable
+from chairside.core.readings import ReviewPart, TextPrediction, Unreadable
 from chairside.model.text.network import oracle
-from chairside.model.text.network.inputs import Batch, word_input
+from chairside.model.text.network.inputs import TensorBatch, word_input
 from chairside.model.text.parts import FormText
-from chairside.model.text.prose import Prose
-from chairside.model.text.reader import load_reader
+from chairside.model.text.prose import TokenizedReview
+from chairside.model.text.reader import load_predictor
 
 PRAISE = (
     "This is an excellent, well written paper with convincing results, and I recommend acceptance."
@@ -25,7 +25,7 @@ KIND, HARSH = f"{PLAIN_TEXT} {PRAISE}", f"{PLAIN_TEXT} {BLAME}"
 
 @pytest.fixture(scope="module")
 def reader():
-    return load_reader("fast", "cpu")
+    return load_predictor("fast", "cpu")
 
 
 def test_the_verdict_moves_the_score_and_is_highlighted(reader):
@@ -44,7 +44,7 @@ def test_many_strengths_read_more_kindly_than_as_many_weaknesses(reader):
     kind, harsh = reader.read(
         [
             FormText(text, ((0, first), (len(PLAIN_TEXT) + 2, second)))
-            for first, second in permutations([Part.STRENGTHS, Part.WEAKNESSES])
+            for first, second in permutations([ReviewPart.STRENGTHS, ReviewPart.WEAKNESSES])
         ]
     )
     assert kind.score > harsh.score + 0.3
@@ -82,34 +82,34 @@ def test_paper_scores_ignore_order_and_unreadable_reviews(reader):
 
 @pytest.mark.parametrize("text", ["", "?!", "x", "\x00", "half \ud83d", "9" * 5000, "好" * 500])
 def test_odd_texts_are_marked_and_finite(reader, text):
-    (reading,) = reader.read([text])
-    assert isinstance(reading.unreadable, Unreadable)
-    assert np.isfinite([reading.score, *reading.sentence_push, *reading.vector]).all()
-    assert decode(TextReading, encode(reading)).score == reading.score
+    (prediction,) = reader.read([text])
+    assert isinstance(prediction.unreadable, Unreadable)
+    assert np.isfinite([prediction.score, *prediction.sentence_push, *prediction.vector]).all()
+    assert decode(TextPrediction, encode(prediction)).score == prediction.score
 
 
 @torch.no_grad()
 def test_the_shipped_weights_give_the_same_scores_in_the_plain_form(reader):
     (network,), vocabulary = reader.model.networks, reader.model.vocabulary
-    inputs = [word_input(Prose.parse(text), vocabulary) for text in (KIND, HARSH)]
-    batch = Batch.of(inputs, torch.device("cpu"))
+    inputs = [word_input(TokenizedReview.parse(text), vocabulary) for text in (KIND, HARSH)]
+    batch = TensorBatch.of(inputs, torch.device("cpu"))
     tuned, expected = network(batch).reviews.vectors, oracle.encode_reviews(network, batch)
     torch.testing.assert_close(tuned, expected, atol=1e-4, rtol=0)
 
 
 def test_whoever_asks_for_best_is_told_to_use_fast():
     with pytest.raises(InputError, match=r"`best` is not shipped\. Use fast"):
-        load_reader("best")
+        load_predictor("best")
 
 
 def test_a_folder_with_only_a_forecaster_reads_with_fast(reader, tmp_path):
     (tmp_path / "rebuttal").mkdir()
-    assert load_reader(tmp_path).version == reader.version
+    assert load_predictor(tmp_path).version == reader.version
 
 
 def test_a_missing_model_names_the_cure(tmp_path):
     with pytest.raises(InputError, match="Use fast, or a folder"):
-        load_reader(tmp_path / "typo")
+        load_predictor(tmp_path / "typo")
 
 
 @pytest.mark.parametrize("name", ["text.json", "vocabulary.txt", "text.safetensors"])
@@ -117,4 +117,4 @@ def test_a_damaged_model_is_refused(tmp_path, name):
     shutil.copytree(files("chairside.model") / "weights" / "fast", tmp_path, dirs_exist_ok=True)
     (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:200])
     with pytest.raises(InputError, match="damaged"):
-        load_reader(tmp_path)
+        load_predictor(tmp_path)

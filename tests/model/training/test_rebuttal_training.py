@@ -9,7 +9,7 @@ from support.rebuttals import examples, history, past_venue, records, shipped
 
 from chairside.core.errors import InputError
 from chairside.model.evaluation.rebuttal import protocol
-from chairside.model.evaluation.rebuttal.paper_features import feature_sets, paper_features
+from chairside.model.evaluation.rebuttal.paper_features import feature_sets, gao_features
 from chairside.model.evaluation.rebuttal.protocol_evaluation import corrected_t_test
 from chairside.model.metrics import auc, calibration_error
 from chairside.model.rebuttal.forecast.cases import INCREASE, KEEP
@@ -63,7 +63,7 @@ def test_the_paper_features_of_a_known_panel():
         {"submission_id": paper, "review_id": n, "rating_before": r, "rating": 9, "response": ""}
         for paper, n, r in [("p1", 1, 1), ("p1", 2, 4), ("p1", 3, 10), ("p2", 1, 4)]
     ]
-    table = paper_features(examples(make.venue(*records(rows))).cases)
+    table = gao_features(examples(make.venue(*records(rows))).cases)
     middle, lone = table.iloc[1], table.iloc[3]
     expected = {"self_before": 1 / 3, "oth_std": 0.5, "oth_mean-self": 1 / 6, "self-all_min": 1 / 3}
     assert middle[list(expected)].to_dict() == pytest.approx(expected)
@@ -80,7 +80,7 @@ def test_information_gain_agrees_with_scikit_learn():
     assert protocol.information_gain(column, moves) == pytest.approx(expected)
 
 
-def test_selection_drops_noise_and_the_weaker_twin():
+def test_selection_drops_noise_and_the_weaker_duplicate():
     random = np.random.default_rng(0)
     moves = random.integers(3, size=2000)
     noise = random.normal(size=(6, 2000))
@@ -100,8 +100,8 @@ def test_folds_keep_papers_whole_and_sampling_balances(past):
 
 @pytest.mark.parametrize("kind", protocol.CLASSIFIERS)
 def test_every_classifier_of_the_paper_beats_guessing(past, kind):
-    features, moves = paper_features(past.cases).to_numpy(), past.moves
-    method = protocol.PaperMethod.fit(features[:500], moves[:500], np.random.default_rng(0), kind)
+    features, moves = gao_features(past.cases).to_numpy(), past.moves
+    method = protocol.GaoClassifier.fit(features[:500], moves[:500], np.random.default_rng(0), kind)
     assert auc(moves[500:] == INCREASE, method.predict(features[500:]) == INCREASE) > 0.65
     assert bool(method.weights()) == isinstance(method.classifier, LogisticRegression)
 

@@ -10,7 +10,7 @@ from chairside.cli.main import main
 from chairside.core.codec import encode
 from chairside.core.config import VenueConfig
 from chairside.core.errors import InputError
-from chairside.model.text.reader import load_reader
+from chairside.model.text.reader import load_predictor
 from chairside.model.text.transformer import SentenceEncoder
 from chairside.model.training.text.recipes import RECIPES
 from chairside.model.training.text.train import train_text_model
@@ -78,7 +78,7 @@ def test_a_transformer_in_a_folder_gives_both_kinds_of_vector(
 ):
     sources = "--encoder", encoder, "--vectors", encoder
     run("train", "text", table, "--out", tmp_path / "model", "--recipe", recipe, *sources)
-    reader = load_reader(tmp_path / "model")
+    reader = load_predictor(tmp_path / "model")
     assert len(reader.model.networks) == networks
     kind, harsh = reader.read([review_text(8, 0), review_text(0, 8)])
     assert kind.score > harsh.score
@@ -90,7 +90,7 @@ def test_a_transformer_in_a_folder_gives_both_kinds_of_vector(
 def test_training_can_start_from_a_model_with_the_same_networks(tmp_path, table):
     out, options = tmp_path / "model", ("--start", "fast", "--epochs", 1, "--papers-per-venue", 4)
     run("train", "text", table, "--out", out, *options)
-    fast, tuned = (load_reader(name).model for name in ("fast", out))
+    fast, tuned = (load_predictor(name).model for name in ("fast", out))
     assert tuned.vocabulary.words == fast.vocabulary.words
     before, after = (model.networks[0].rating.weight for model in (fast, tuned))
     assert 0 < (after - before).abs().max() < 0.01
@@ -133,9 +133,9 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path, table, glove):
 
 def test_training_reads_nothing_of_the_test_split(tmp_path, table, glove):
     ((past, _),) = load_past_venues([table], VenueConfig())
-    rest = tuple(d for d in past.venue.dossiers if past.split_of(d.id) != "test")
-    assert len(rest) < len(past.venue.dossiers)
-    without = replace(past, venue=replace(past.venue, dossiers=rest))
+    rest = tuple(d for d in past.venue.papers if past.split_of(d.id) != "test")
+    assert len(rest) < len(past.venue.papers)
+    without = replace(past, venue=replace(past.venue, papers=rest))
     assert torch.equal(
         weights_after([past], glove, tmp_path / "a"),
         weights_after([without], glove, tmp_path / "b"),
@@ -146,7 +146,7 @@ def test_a_split_file_is_obeyed_and_checked(tmp_path):
     write_past_venue(tmp_path / "reviews.csv", papers=3)
     (tmp_path / "split.csv").write_text("submission_id,split\np0,test\np1,dev\np2,dev\n")
     ((past, _),) = load_past_venues([tmp_path], VenueConfig())
-    assert [dossier.id for dossier in past.part("dev").dossiers] == ["p1", "p2"]
+    assert [paper.id for paper in past.part("dev").papers] == ["p1", "p2"]
     (tmp_path / "split.csv").write_text("submission_id,split\np0,test\np1,validation\n")
     with pytest.raises(InputError, match=r"split\.csv, line 3"):
         load_past_venues([tmp_path], VenueConfig())

@@ -13,9 +13,9 @@ from chairside.core.config import VenueConfig
 from chairside.core.errors import InputError
 from chairside.model.models import Models
 from chairside.model.text.network import contextual
-from chairside.model.text.network.inputs import Batch, piece_inputs
-from chairside.model.text.prose import Prose
-from chairside.model.text.reader import ReviewReader, load_reader
+from chairside.model.text.network.inputs import TensorBatch, piece_inputs
+from chairside.model.text.prose import TokenizedReview
+from chairside.model.text.reader import TextPredictor, load_predictor
 from chairside.model.text.transformer import load_pretrained
 from chairside.model.training.text import loop
 from chairside.model.training.text.recipes import RECIPES
@@ -77,11 +77,11 @@ def weights(network):
 
 
 def batch_of(model, text):
-    return Batch.of(piece_inputs([Prose.parse(text)], model.pieces), CPU)
+    return TensorBatch.of(piece_inputs([TokenizedReview.parse(text)], model.pieces), CPU)
 
 
 def test_the_network_learns_and_marks_whole_words(tuned):
-    reader = load_reader(tuned)
+    reader = load_predictor(tuned)
     assert reader.model.manifest.training["dev_spearman_of_members"][0] > 0.5
     text = review_text(8, 0) + " Half a character \ud83d is in the methods."
     kind, harsh = reader.read([text, review_text(0, 8)])
@@ -94,7 +94,7 @@ def test_the_network_learns_and_marks_whole_words(tuned):
 
 def test_each_word_is_the_mean_of_its_pieces_in_its_own_sentence(tuned, encoder, monkeypatch):
     monkeypatch.setitem(contextual._TOKEN_BUDGET, "cpu", 26)  # Two batches, one with padding.
-    model = load_reader(tuned, exact=True).model
+    model = load_predictor(tuned, exact=True).model
     words, tokenizer = model.networks[0].contextual, load_pretrained(str(encoder))[0]
     expected = []
     for sentence in SENTENCES:
@@ -108,7 +108,7 @@ def test_each_word_is_the_mean_of_its_pieces_in_its_own_sentence(tuned, encoder,
 
 @pytest.mark.parametrize("is_mixed", [False, True])
 def test_checkpointing_keeps_less_and_gives_the_same_gradients(tuned, is_mixed):
-    model = load_reader(tuned).model
+    model = load_predictor(tuned).model
     network, batch = model.networks[0].train(), batch_of(model, review_text(4, 4))
 
     def gradients_and_kept():
@@ -158,7 +158,7 @@ def test_a_run_resumed_within_an_epoch_equals_an_unbroken_one(tmp_path, train, m
 
 
 def test_a_step_that_runs_out_of_memory_is_made_in_parts(tmp_path, train):
-    sizes, batch = [], Batch.of
+    sizes, batch = [], TensorBatch.of
 
     def with_room_for_two_papers(reviews, device):
         if len(reviews) > 6:
@@ -166,26 +166,26 @@ def test_a_step_that_runs_out_of_memory_is_made_in_parts(tmp_path, train):
         sizes.append(len(reviews))
         return batch(reviews, device)
 
-    with patch.object(Batch, "of", with_room_for_two_papers):
+    with patch.object(TensorBatch, "of", with_room_for_two_papers):
         assert weights(train(tmp_path)).isfinite().all()
     assert sum(sizes) > 24 * 3
 
 
 def test_training_goes_on_from_a_tuned_model(tmp_path, tuned, table):
-    source = load_reader(tuned).model.networks[0].architecture.encoder
+    source = load_predictor(tuned).model.networks[0].architecture.encoder
     options = "--start", tuned, "--encoder", source, "--epochs", 1, "--papers-per-venue", 4
     cli("train", "text", table, "--out", tmp_path / "next", "--recipe", "tuned", *options)
-    before, after = (load_reader(f).model.networks[0] for f in (tuned, tmp_path / "next"))
+    before, after = (load_predictor(f).model.networks[0] for f in (tuned, tmp_path / "next"))
     assert 0 < (weights(after) - weights(before)).abs().max() < 0.01
     assert "lacks a network" in cli(
         "train", "text", table, "--out", tmp_path / "x", *options, status=2
     )
 
 
-def test_a_report_uses_it_and_caches_its_readings(tmp_path, tuned):
+def test_a_report_uses_it_and_caches_its_predictions(tmp_path, tuned):
     venue = write_past_venue(tmp_path / "new.csv", papers=6, seed=1)
     cli("report", venue, "--model", tuned, "--out", tmp_path / "first")
-    with patch.object(ReviewReader, "read", side_effect=AssertionError("read again")):
+    with patch.object(TextPredictor, "read", side_effect=AssertionError("read again")):
         cli("report", venue, "--model", tuned, "--out", tmp_path / "again")
     first, again = ((tmp_path / name / "reviews.csv").read_text() for name in ("first", "again"))
     assert first == again
@@ -218,4 +218,4 @@ def test_a_damaged_tokenizer_is_named_as_damage(tmp_path, tuned):
     tensors = load_file(path)
     save_file(tensors | {"tokenizer": tensors["tokenizer"][:50].clone()}, path)
     with pytest.raises(InputError, match="damaged"):
-        load_reader(path.parent)
+        load_predictor(path.parent)

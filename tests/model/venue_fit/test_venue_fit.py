@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support import factories as make
 
 from chairside.core.codec import decode, encode
-from chairside.core.readings import Acceptance, TextReading, Unreadable
+from chairside.core.readings import Acceptance, TextPrediction, Unreadable
 from chairside.core.scales import Scale
 from chairside.model.metrics import spearman
 from chairside.model.venue_fit.fit import FLAG_LEVEL, VenueFit, fit_venue
@@ -25,9 +25,9 @@ SCALES = {
 }
 
 
-def reading(score, unreadable=None):
+def prediction(score, unreadable=None):
     none = np.zeros(0)
-    return TextReading(
+    return TextPrediction(
         score=score,
         vector=none,
         sentence_spans=none,
@@ -39,25 +39,27 @@ def reading(score, unreadable=None):
 
 
 def simulate(scale=make.TEN_POINTS, papers=400):
-    """Reviews, their readings and the papers' scores. Texts and opinions correlate at 0.7."""
+    """Reviews, their predictions and the papers' scores. Texts and opinions correlate at 0.7."""
     random = np.random.default_rng(0)
     scores = 0.5 * random.normal(size=(papers, 1)) + 0.5 * random.normal(size=(papers, 3))
     opinions = scores + 0.7 * random.normal(size=scores.shape)
     ratings = worst_to_best(scale)[levels_of(scale.from_unit(0.55 + 0.2 * opinions), scale)]
     reviews = [make.review(n, ratings[p, n], f"p{p}") for p, n in np.ndindex(scores.shape)]
-    readings = {r.id: reading(s) for r, s in zip(reviews, scores.ravel().tolist(), strict=True)}
-    return reviews, readings, {f"p{p}": 3 * scores[p].mean() for p in range(papers)}
+    predictions = {
+        r.id: prediction(s) for r, s in zip(reviews, scores.ravel().tolist(), strict=True)
+    }
+    return reviews, predictions, {f"p{p}": 3 * scores[p].mean() for p in range(papers)}
 
 
-def fit(reviews, readings, paper_scores, scale=make.TEN_POINTS, **config):
-    return fit_venue(make.venue(*reviews, scale=scale, **config), readings, paper_scores)
+def fit(reviews, predictions, paper_scores, scale=make.TEN_POINTS, **config):
+    return fit_venue(make.venue(*reviews, scale=scale, **config), predictions, paper_scores)
 
 
 @pytest.mark.parametrize("scale", SCALES.values(), ids=SCALES)
 def test_is_calibrated_on_any_scale(scale):
-    reviews, readings, paper_scores = simulate(scale)
-    fitted = fit(reviews, readings, paper_scores, scale)
-    rated = [fitted.rate(r.submission_id, readings[r.id], r.rating) for r in reviews]
+    reviews, predictions, paper_scores = simulate(scale)
+    fitted = fit(reviews, predictions, paper_scores, scale)
+    rated = [fitted.rate(r.submission_id, predictions[r.id], r.rating) for r in reviews]
     truth, expected = [r.rating for r in reviews], [text.expected for text in rated]
     assert spearman(truth, expected) > 0.6
     assert np.mean(expected) == pytest.approx(np.mean(truth), abs=0.01 * scale.span)
@@ -65,18 +67,18 @@ def test_is_calibrated_on_any_scale(scale):
     assert 0.75 < np.mean(covered) < 0.9
     assert 0 < np.mean([text.flagged for text in rated]) < 1.5 * FLAG_LEVEL
     worst, best = worst_to_best(scale)[[0, -1]]
-    assert fitted.rate("new", reading(1.5), worst).flagged
-    assert not fitted.rate("new", reading(1.5), best).flagged
+    assert fitted.rate("new", prediction(1.5), worst).flagged
+    assert not fitted.rate("new", prediction(1.5), best).flagged
     chances = [fitted.acceptance(0, [rating] * 3).from_text_and_scores for rating in (worst, best)]
     assert chances[0] < 0.05 < 0.95 < chances[1]
 
 
 @pytest.mark.parametrize("papers", [1, 5, 100])
 def test_a_rating_has_no_effect_on_its_own_text_rating(papers):
-    (own, *rest), readings, paper_scores = simulate(papers=papers)
+    (own, *rest), predictions, paper_scores = simulate(papers=papers)
     results = {
-        fit([replace(own, rating=rating), *rest], readings, paper_scores).rate(
-            own.submission_id, readings[own.id], None
+        fit([replace(own, rating=rating), *rest], predictions, paper_scores).rate(
+            own.submission_id, predictions[own.id], None
         )
         for rating in (1.0, 10.0, None)
     }
@@ -84,48 +86,50 @@ def test_a_rating_has_no_effect_on_its_own_text_rating(papers):
 
 
 def test_neither_order_nor_decisions_matter():
-    reviews, readings, paper_scores = simulate(papers=50)
+    reviews, predictions, paper_scores = simulate(papers=50)
     venue = make.venue(*reviews, *(make.decision(p % 2 == 0, f"p{p}") for p in range(50)))
-    backwards = tuple(replace(d, threads=d.threads[::-1]) for d in venue.dossiers[::-1])
-    shuffled = fit_venue(replace(venue, dossiers=backwards), readings, paper_scores)
-    assert encode(shuffled) == encode(fit(reviews, readings, paper_scores))
+    backwards = tuple(replace(d, threads=d.threads[::-1]) for d in venue.papers[::-1])
+    shuffled = fit_venue(replace(venue, papers=backwards), predictions, paper_scores)
+    assert encode(shuffled) == encode(fit(reviews, predictions, paper_scores))
 
 
 def test_few_reviews_give_wider_intervals():
-    few, many = (fit(*simulate(papers=n)).rate("p0", reading(0), None) for n in (1, 400))
+    few, many = (fit(*simulate(papers=n)).rate("p0", prediction(0), None) for n in (1, 400))
     assert few.expected == pytest.approx(5.5)
     assert few.high - few.low > 1.2 * (many.high - many.low)
 
 
 def test_texts_that_say_nothing_about_ratings_flag_nothing_in_range():
-    reviews, readings, paper_scores = simulate()
-    unrelated = dict(zip(readings, reversed(readings.values()), strict=True))
+    reviews, predictions, paper_scores = simulate()
+    unrelated = dict(zip(predictions, reversed(predictions.values()), strict=True))
     fitted = fit(reviews, unrelated, paper_scores)
-    assert not fitted.rate("new", reading(2), 4).flagged
+    assert not fitted.rate("new", prediction(2), 4).flagged
 
 
 @pytest.mark.parametrize("rate", [0.1, 0.3, 0.7])
 def test_probabilities_average_to_the_acceptance_rate(rate):
-    reviews, readings, paper_scores = simulate()
+    reviews, predictions, paper_scores = simulate()
     venue = make.venue(*reviews, accept_rate=rate)
-    fitted = fit_venue(venue, readings, paper_scores)
-    chances = [fitted.acceptance(paper_scores[d.id], d.ratings) for d in venue.dossiers]
+    fitted = fit_venue(venue, predictions, paper_scores)
+    chances = [fitted.acceptance(paper_scores[d.id], d.ratings) for d in venue.papers]
     assert np.mean([c.from_text for c in chances]) == pytest.approx(rate, abs=0.01)
     assert np.mean([c.from_text_and_scores for c in chances]) == pytest.approx(rate, abs=0.01)
 
 
 def test_the_probability_from_text_uses_no_rating():
-    reviews, readings, paper_scores = simulate(papers=20)
+    reviews, predictions, paper_scores = simulate(papers=20)
     unrated = [replace(review, rating=None) for review in reviews]
-    first, second = (fit(r, readings, paper_scores).acceptance(1, []) for r in (reviews, unrated))
+    first, second = (
+        fit(r, predictions, paper_scores).acceptance(1, []) for r in (reviews, unrated)
+    )
     assert first.from_text == second.from_text
 
 
 def test_unreadable_texts_are_never_flagged():
     fitted = fit(*simulate())
-    assert fitted.rate("p0", reading(2, Unreadable.EMPTY), 1) is None
-    assert fitted.rate("p0", reading(2, Unreadable.NOT_ENGLISH), 1) is None
-    assert not fitted.rate("p0", reading(2, Unreadable.TOO_SHORT), 1).flagged
+    assert fitted.rate("p0", prediction(2, Unreadable.EMPTY), 1) is None
+    assert fitted.rate("p0", prediction(2, Unreadable.NOT_ENGLISH), 1) is None
+    assert not fitted.rate("p0", prediction(2, Unreadable.TOO_SHORT), 1).flagged
 
 
 def test_a_venue_without_text_has_probabilities_from_its_scores():
@@ -144,9 +148,9 @@ def test_any_small_venue_gives_sound_numbers_and_survives_json(scale, pairs, sco
         make.review(n, unit and scale.from_unit(unit), f"p{n // 2}")
         for n, (_, unit) in enumerate(pairs)
     ]
-    readings = {review.id: reading(s) for review, (s, _) in zip(reviews, pairs, strict=True)}
-    fitted = decode(VenueFit, encode(fit(reviews, readings, {"p0": score}, scale)))
-    text = fitted.rate("p0", reading(score), scale.high + 1)
+    predictions = {review.id: prediction(s) for review, (s, _) in zip(reviews, pairs, strict=True)}
+    fitted = decode(VenueFit, encode(fit(reviews, predictions, {"p0": score}, scale)))
+    text = fitted.rate("p0", prediction(score), scale.high + 1)
     assert scale.low <= text.low <= text.expected <= text.high <= scale.high
     assert 0 <= text.mismatch <= 1
     assert 0 <= fitted.acceptance(score, [scale.low]).from_text_and_scores <= 1

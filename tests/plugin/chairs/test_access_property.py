@@ -19,8 +19,8 @@ from support.service import PAGES, Service, cli, submit
 from support.snapshots import all_that_is_shown, differences
 
 from chairside.core.records import Audience
-from chairside.plugin.chairs.teamwork.notes import Note
-from chairside.workers.jobs.fits import FitStamp
+from chairside.plugin.chairs.teamwork.notes import PrivateNote
+from chairside.workers.jobs.fits import FitInputs
 
 NUMBERS = range(1, 11)
 PEOPLE = ("pat", "cora", "arun", "bea")
@@ -102,7 +102,7 @@ def add_notes_and_questions(service, numbers, text):
     """Eve, a program chair without conflicts, writes a note and asks a question on each."""
     eve = service.browser("eve@example.org")
     for number, audience in product(numbers, Audience):
-        note = {"audience": audience, "text": text, "seen": Note().version}
+        note = {"audience": audience, "text": text, "seen": PrivateNote().version}
         assert submit(eve, f"{PAGES}/note?id=paper{number}", **note).status_code == 303
         submit(eve, f"{PAGES}/ask?id=paper{number}", audience=audience, text=text)
 
@@ -147,14 +147,14 @@ def test_changing_what_a_chair_may_not_see_changes_nothing_for_them(
             hold_reviews(conference, cast, random.Random(seed))
             deliver(service, server.edits[:], dice)
             with monkeypatch.context() as patch:
-                patch.setattr(FitStamp, "is_outgrown", lambda *arguments: False)
+                patch.setattr(FitInputs, "is_outgrown", lambda *arguments: False)
                 known = len(server.edits)
                 for number in sorted(hidden) if is_changed else ():
                     change(conference, number, dice)
                 deliver(service, server.edits[known:], dice)
             add_notes_and_questions(service, hidden if is_changed else (), "Secret")
             add_notes_and_questions(service, set(NUMBERS) - hidden, "Is the proof sound?")
-            titles = {report.dossier.submission.title for report in service.reports().values()}
+            titles = {report.paper.submission.title for report in service.reports().values()}
             assert ("Changed" in titles) == is_changed
             worlds.append(all_with_forum_notes(service, server, person))
     assert differences(*worlds) == []

@@ -22,7 +22,7 @@ def test_the_queue_says_what_is_still_to_come_for_this_chair(live, conference):
 
 def test_a_report_that_failed_is_not_promised(live, conference, monkeypatch):
     def assess(venue, *rest, assess=reporting.assess):
-        assert all(dossier.id != "paper7" for dossier in venue.dossiers)
+        assert all(paper.id != "paper7" for paper in venue.papers)
         return assess(venue, *rest)
 
     monkeypatch.setattr(reporting, "assess", assess)

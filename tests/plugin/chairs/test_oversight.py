@@ -10,7 +10,7 @@ from support.openreview import VENUE
 from chairside.core.permissions import Chair, ChairRole
 from chairside.core.records import Audience, MetaReview
 from chairside.core.reports import Reason
-from chairside.core.store.schema import shelves
+from chairside.core.store.schema import key_values
 from chairside.plugin.chairs.desk import ROSTER
 
 
@@ -25,7 +25,7 @@ def service():
 
 
 def entry(service, person, id):
-    queue = service.read(service.desk(person).queue)
+    queue = service.read(service.chair_view(person).queue)
     return next(one for one in queue if one.submission_id == id)
 
 
@@ -69,7 +69,9 @@ def test_without_a_copy_for_its_readers_a_report_is_not_ready(service):
     service.add(replace(decision(True, "p2"), label="Secret", audience=Audience.PROGRAM_CHAIRS))
     service.settle()
     with service.store.writing() as connection:
-        connection.execute(shelves.delete().where(shelves.c.shelf.not_in(["report", "chair"])))
+        connection.execute(
+            key_values.delete().where(key_values.c.shelf.not_in(["report", "chair"]))
+        )
     assert "Secret" in words(service.get("pat", "submission?id=p2"))
     assert "Not ready yet" in words(service.get("arun", "submission?id=p2"))
 
@@ -78,8 +80,8 @@ def test_a_decision_that_is_hidden_again_leaves_the_phase_and_the_line(service):
     decisions = [decision(number < 3, f"p{number}") for number in range(1, 7)]
     service.add(*decisions)
     service.settle()
-    assert entry(service, "arun", "p2").paperwork.phase == "decided"
+    assert entry(service, "arun", "p2").workflow.phase == "decided"
     service.add(*(replace(one, at=day(21), audience=Audience.PROGRAM_CHAIRS) for one in decisions))
     service.settle()
-    assert entry(service, "pat", "p2").paperwork.phase == "decided"
-    assert entry(service, "arun", "p2").paperwork.phase != "decided"
+    assert entry(service, "pat", "p2").workflow.phase == "decided"
+    assert entry(service, "arun", "p2").workflow.phase != "decided"

@@ -8,8 +8,8 @@ from support.service import PAGES, cli, submit
 
 from chairside.core.permissions import chair_id
 from chairside.plugin.chairs.desk import ROSTER as STORED_ROSTER
-from chairside.plugin.chairs.desk import Desk
-from chairside.workers.jobs.fits import FitStamp
+from chairside.plugin.chairs.desk import ChairView
+from chairside.workers.jobs.fits import FitInputs
 
 ROUTES = ("", "submission?id=paper2", "submission?id=paper3", "submissions.csv", "digest")
 PAPER = f"{VENUE}/Submission3"
@@ -17,7 +17,7 @@ PAPER = f"{VENUE}/Submission3"
 
 def visible(service, person, venue=VENUE):
     chair = service.read(STORED_ROSTER.get, venue, chair_id(f"{person}@example.org"))
-    return service.read(Desk(venue, chair, service.context.pseudonyms).visible)
+    return service.read(ChairView(venue, chair, service.context.pseudonyms).visible)
 
 
 def everything(browser):
@@ -112,7 +112,7 @@ def test_an_area_chair_sees_nothing_of_a_note_until_it_is_released(
     live, openreview, kind, signer, fields, monkeypatch
 ):
     # The venue's fit is exempt from the rule, and in so small a venue any note would renew it.
-    monkeypatch.setattr(FitStamp, "is_outgrown", lambda *arguments: False)
+    monkeypatch.setattr(FitInputs, "is_outgrown", lambda *arguments: False)
     arun, pat = live.browser("arun@example.org"), live.browser("pat@example.org")
     before = everything(arun)
     live.send(post(openreview, kind, signer, [CHAIRS, signer], **fields))
@@ -145,12 +145,12 @@ def test_an_area_chair_sees_nothing_of_a_field_until_it_is_released(
         live.settle()
         return everything(arun)
 
-    monkeypatch.setattr(FitStamp, "is_outgrown", lambda *arguments: False)
+    monkeypatch.setattr(FitInputs, "is_outgrown", lambda *arguments: False)
     arun = live.browser("arun@example.org")
     edit(readers=[CHAIRS, f"{PAPER}/Authors"])
     first, second = (edit(value=value) for value in values)
     assert first == second
-    review = live.reports()["paper3"].dossier.threads[0].review
+    review = live.reports()["paper3"].paper.threads[0].review
     # Program chairs keep the scores. Prose with readers of its own is shown to nobody.
     if field == "review":
         assert review.text == ""
@@ -189,7 +189,7 @@ def test_the_prose_of_a_report_is_never_stored(live, openreview, home, stage, fi
     edit = openreview.edit(f"{PAPER}/{stage}", note | place, signatures=signatures)
     assert live.send(edit if names_forum else edit | {"note": note}).status_code == 202
     live.settle()
-    assert len(live.reports()["paper3"].dossier.threads) == 3
+    assert len(live.reports()["paper3"].paper.threads) == 3
     assert not any(b"Secret" in path.read_bytes() for path in home.glob("chairside.db*"))
 
 

@@ -85,7 +85,7 @@ def folder(tmp_path):
 
 def test_a_folder_of_exports(folder):
     venue, export = read(folder)
-    first, withdrawn, unclear = venue.dossiers
+    first, withdrawn, unclear = venue.papers
     assert [(t.id, t.review.rating, t.change) for t in first.threads] == [
         ("1-1", 2, 0),
         ("1-2", 5, 1),
@@ -97,7 +97,7 @@ def test_a_folder_of_exports(folder):
     assert (first.accepted, unclear.accepted) == (True, None)
     assert withdrawn.submission.status is Status.WITHDRAWN
     assert any('the decision "Shepherd"?' in notice for notice in export.notices)
-    assert read(folder, decisions={"shepherd": "accept"})[0].dossiers[2].accepted
+    assert read(folder, decisions={"shepherd": "accept"})[0].papers[2].accepted
     assert first.meta_reviews[0].recommendation == "Accept with minor revisions"
     assert export.facts.takes_chair_notes
 
@@ -115,25 +115,25 @@ def test_no_reviewers_name_or_address_and_no_confidential_answer_is_kept(folder)
     assert post.text == (
         "Reviewer 1 and Dr. Reviewer 3, I will ask the meta-reviewer & [address].\nReviewer 2"
     )
-    assert venue.dossiers[0].meta_reviews[0].text == "I side with Reviewer 1."
-    (chair,) = venue.dossiers[0].submission.chairs
+    assert venue.papers[0].meta_reviews[0].text == "I side with Reviewer 1."
+    (chair,) = venue.papers[0].submission.chairs
     for secret in ("SECRET", "Ann", "Wu", "Roe", "@"):
         assert secret not in repr(export).replace(repr(chair), "")
 
 
 @pytest.mark.parametrize("container", ["xls", "xlsx", "csv", "tsv"])
 def test_exports_saved_again_give_the_same_venue(tmp_path, folder, container):
-    assert read(write_folder(tmp_path / "saved", container))[0].dossiers == read(folder)[0].dossiers
+    assert read(write_folder(tmp_path / "saved", container))[0].papers == read(folder)[0].papers
 
 
 def test_a_zip_with_clutter_gives_the_same_venue(tmp_path, folder):
-    expected = read(folder)[0].dossiers
+    expected = read(folder)[0].papers
     (folder / "~$Reviews.xls").write_bytes(b"lock")
     (folder / "notes.docx").write_bytes(bytes(9))
     (folder / "README").write_text('Mind, this\n"quotation is never closed')
     write_cmt(folder / "Bids.xls", [["Paper ID", "Reviewer Email", "Bid"], [1, "a@x.org", "Eager"]])
     venue, export = read(shutil.make_archive(tmp_path / "all", "zip", folder))
-    assert venue.dossiers == expected
+    assert venue.papers == expected
     assert "Not used: Bids.xls, README, 1 other file." in export.notices
 
 
@@ -157,11 +157,11 @@ def test_each_track_has_its_own_form(tmp_path):
     sheets = {"Main": reviews(1, 4, 5), long_name: industry[::4], "Small": small[::7]}
     path = write_cmt(tmp_path / "Reviews.xls", sheets | {"Pivot": [["Sum", 3]]})
     assert read(path)[1].notices[0].startswith('Not used: "Pivot" in')
-    main, other, third = read(path)[0].dossiers
+    main, other, third = read(path)[0].papers
     assert (other.submission.track, other.threads[0].review.text) == (long_name, "Useful.")
     assert (str(main.scale), str(other.scale), third.scale) == ("1 to 5", "1 to 10", main.scale)
     venue, _ = read(path, tracks={long_name: {"higher_is_better": False}})
-    assert [dossier.scale.higher_is_better for dossier in venue.dossiers] == [True, False, True]
+    assert [paper.scale.higher_is_better for paper in venue.papers] == [True, False, True]
 
 
 def test_without_reviewer_numbers_states_are_paired_by_person(tmp_path):

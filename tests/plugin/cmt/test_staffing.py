@@ -39,21 +39,21 @@ def write_papers(folder, *hidden, **changed):
 
 
 def reviewers(venue):
-    return sorted(one.reviewer_id for one in venue.dossiers[0].assignments)
+    return sorted(one.reviewer_id for one in venue.papers[0].assignments)
 
 
 def test_papers_names_all_three_roles_and_reviewers_only_if_asked(folder):
     write_papers(folder)
     venue, export = read(folder)
     assert reviewers(venue) == sorted([*WRITERS, ZED])
-    submission = venue.dossiers[0].submission
+    submission = venue.papers[0].submission
     assert [(chair.name, chair.email) for chair in submission.chairs] == [
         ("Ada Example", "ada@example.org"),
         ("Sam Example", "sam@example.org"),
     ]
     assert submission.senior_area_chairs == (submission.chairs[1].id,)
     assert not any(word in repr(export) for word in ("Quill", "zed@", "Ann Lee", "person1"))
-    named = read(folder, show_names=True)[0].dossiers[0].assignments
+    named = read(folder, show_names=True)[0].papers[0].assignments
     assert ("Zed Quill", "zed@example.org") in [(one.name, one.email) for one in named]
 
 
@@ -82,9 +82,9 @@ def test_a_meta_review_has_a_side_and_names_its_area_chair(folder):
     header = ["Paper ID", "Meta-Reviewer Name", "Meta-Reviewer Email", "Q1 (Recommendation)"]
     row = [1, "Ada Example", "ada@example.org", "Accept with minor revisions"]
     write_cmt(folder / "MetaReviews.xls", [header, row])
-    (dossier,) = read(folder)[0].dossiers
-    assert dossier.meta_review.accepts is True
-    assert [chair.name for chair in dossier.submission.chairs] == ["Ada Example"]
+    (paper,) = read(folder)[0].papers
+    assert paper.meta_review.accepts is True
+    assert [chair.name for chair in paper.submission.chairs] == ["Ada Example"]
 
 
 def test_later_imports_take_back_only_whom_a_full_list_leaves_out(folder, tmp_path):
@@ -92,8 +92,8 @@ def test_later_imports_take_back_only_whom_a_full_list_leaves_out(folder, tmp_pa
         config = VenueConfig(show_names=True)
         import_inputs(store, "Conf", paths, pseudonyms=PSEUDONYMS, config=config, **options)
         with store.reading() as connection:
-            (dossier,) = load_stored_venue(connection, "Conf").dossiers
-        return {one.reviewer_id: (one.name, bool(one.due)) for one in dossier.assignments}
+            (paper,) = load_stored_venue(connection, "Conf").papers
+        return {one.reviewer_id: (one.name, bool(one.due)) for one in paper.assignments}
 
     rows = [["paper_id", "role", "person", "due"], [1, "reviewer", "zed@example.org", "2030-03-25"]]
     expected = {WRITERS[0]: ("Ann Lee", False), WRITERS[1]: ("Bo Wu", False)}

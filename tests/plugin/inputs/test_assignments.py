@@ -32,11 +32,11 @@ def read(path, *rows, header=HEADER, **config):
     folder = path if path.is_dir() else path.parent
     table, config = write_table(folder / "assignments.csv", [header, *rows]), VenueConfig(**config)
     export = read_inputs([path], config=config, pseudonyms=PSEUDONYMS, assignments=table)
-    return {d.id: d for d in assemble(export.records, export.facts, config).dossiers}, export
+    return {d.id: d for d in assemble(export.records, export.facts, config).papers}, export
 
 
 def test_a_table_gives_reviewers_chairs_and_deadlines(reviews):
-    dossiers, export = read(
+    papers, export = read(
         reviews,
         [1, "reviewer", "ANN ", "2030-03-25"],
         ["1.0", "Reviewers", "cy", "2030-03-25"],
@@ -45,7 +45,7 @@ def test_a_table_gives_reviewers_chairs_and_deadlines(reviews):
         [1, "secondary AC", "Eve", ""],
         [1, "SAC", "sam@example.org", ""],
     )
-    first = dossiers["1"]
+    first = papers["1"]
     assert {one.reviewer_id: one.due for one in first.assignments} == {
         first.threads[0].review.reviewer_id: MARCH_25,
         PSEUDONYMS("cy"): end_of_day(date(2030, 3, 28)),
@@ -59,29 +59,29 @@ def test_a_table_gives_reviewers_chairs_and_deadlines(reviews):
     assert PSEUDONYMS("ada@example.org") in first.submission.area_chairs
     assert first.submission.deadlines.reviews == MARCH_25
     assert first.submission.deadlines.meta_reviews == end_of_day(date(2030, 4, 10))
-    assert not dossiers["2"].assignments
+    assert not papers["2"].assignments
     assert not export.problems
 
 
 @pytest.mark.parametrize("show_names", [False, True])
 def test_reviewers_are_named_only_where_the_venue_shows_names(reviews, show_names):
     rows = [1, "reviewer", "zebedee"], [2, "reviewer", "quill@example.org; yves@example.org"]
-    dossiers, export = read(reviews, *rows, show_names=show_names)
-    asked = {one.reviewer_id for one in dossiers["2"].assignments}
+    papers, export = read(reviews, *rows, show_names=show_names)
+    asked = {one.reviewer_id for one in papers["2"].assignments}
     assert asked >= {PSEUDONYMS("quill@example.org"), PSEUDONYMS("yves@example.org")}
     assert ("zebedee" in repr(export), "quill" in repr(export)) == (show_names, show_names)
 
 
 def test_a_submission_without_reviews_appears_beside_a_table_of_reviews(reviews):
-    dossiers, export = read(reviews.parent, [1, "reviewer", "ann"], [3, "reviewer", "bo"])
-    assert (len(dossiers["3"].threads), len(dossiers["3"].assignments)) == (0, 1)
+    papers, export = read(reviews.parent, [1, "reviewer", "ann"], [3, "reviewer", "bo"])
+    assert (len(papers["3"].threads), len(papers["3"].assignments)) == (0, 1)
     assert any("such as 3 (line 3)" in notice for notice in export.notices)
     assert not any("Not used" in notice for notice in export.notices)
 
 
 def test_a_venue_may_have_no_review_at_all(tmp_path):
-    dossiers, _ = read(write_table(tmp_path / "reviews.csv", REVIEWS[:1]), [7, "reviewer", "ann"])
-    assert list(dossiers) == ["7"]
+    papers, _ = read(write_table(tmp_path / "reviews.csv", REVIEWS[:1]), [7, "reviewer", "ann"])
+    assert list(papers) == ["7"]
 
 
 def test_beside_notes_it_keeps_all_that_they_say(tmp_path):
@@ -90,17 +90,17 @@ def test_beside_notes_it_keeps_all_that_they_say(tmp_path):
         review_note("r1", reviewer_id="~Ann_Lee1"),
         review_note("r2", by="Reviewer_9bQx"),
     ]
-    dossiers, export = read(
+    papers, export = read(
         write_notes(tmp_path / "notes.jsonl", notes),
         ["paper1", "reviewer", "~Ann_Lee1"],
         ["Submission 1", "reviewer", "Reviewer_9bQx"],
         [1, "area chair", "~Ada_Example1"],
         [44, "reviewer", "~Ann_Lee1"],
     )
-    (dossier,) = dossiers.values()
-    assert (dossier.submission.abstract, len(dossier.submission.authors)) == ("An abstract.", 1)
-    assert dossier.submission.area_chairs == (PSEUDONYMS("~Ada_Example1"),)
-    assert {one.signature or one.reviewer_id for one in dossier.assignments} == {
+    (paper,) = papers.values()
+    assert (paper.submission.abstract, len(paper.submission.authors)) == ("An abstract.", 1)
+    assert paper.submission.area_chairs == (PSEUDONYMS("~Ada_Example1"),)
+    assert {one.signature or one.reviewer_id for one in paper.assignments} == {
         "Reviewer 9bQx",
         PSEUDONYMS("~Ann_Lee1"),
     }
@@ -130,10 +130,10 @@ def test_a_row_that_could_be_misread_is_refused_by_its_line(reviews, row, messag
 
 
 def test_one_clear_date_settles_the_column(reviews):
-    dossiers, _ = read(
+    papers, _ = read(
         reviews, [1, "reviewer", "cy", "03/04/2030"], [2, "reviewer", "cy", "25/03/2030"]
     )
-    assert dossiers["1"].assignments[0].due == end_of_day(date(2030, 4, 3))
+    assert papers["1"].assignments[0].due == end_of_day(date(2030, 4, 3))
 
 
 def test_dates_in_their_usual_forms():
@@ -151,7 +151,7 @@ def test_the_python_api_takes_a_workbook_and_a_moment(reviews, tmp_path):
     book.active.append([1, "Reviewer", "cy", date(2030, 3, 25)])
     book.save(table := tmp_path / "assignments.xlsx")
     venue = chairside.load(reviews, assignments=table)
-    assert (venue.dossiers[0].assignments[0].due, venue.now) == (MARCH_25, UNDATED)
+    assert (venue.papers[0].assignments[0].due, venue.now) == (MARCH_25, UNDATED)
     assert chairside.load(reviews, now=date(2030, 3, 25)).now == MARCH_25
 
 
@@ -193,8 +193,8 @@ def test_a_later_table_removes_an_area_chair_only_where_it_is_whole(tmp_path, ro
         table = write_table(tmp_path / "who.csv", [HEADER[:3], *rows])
         import_inputs(store, "Conf", paths, pseudonyms=PSEUDONYMS, assignments=table)
         with store.reading() as connection:
-            dossiers = load_stored_venue(connection, "Conf").dossiers
-        return "".join(dossier.id for dossier in dossiers if dossier.submission.area_chairs)
+            forums = load_stored_venue(connection, "Conf").papers
+        return "".join(forum.id for forum in forums if forum.submission.area_chairs)
 
     papers = [[paper, 5, track] for paper, track in enumerate("AAABB", start=1)]
     reviews = write_table(tmp_path / "r.csv", [["submission_id", "rating", "track"], *papers])

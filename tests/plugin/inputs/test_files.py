@@ -68,7 +68,7 @@ def test_a_plain_table(tmp_path):
     assert [thread.change for thread in found.values()] == [0.5, None, 0]
     assert (found["a"].review.text, found["a"].response_text) == (ROWS[0][4], "We agree.")
     assert (found["a"].earlier.sections, found["b"].responses) == ((), ())
-    assert [dossier.accepted for dossier in venue.dossiers] == [True, False]
+    assert [paper.accepted for paper in venue.papers] == [True, False]
     assert export.problems == []
 
 
@@ -97,7 +97,7 @@ def test_bad_rows_are_reported_with_their_lines(tmp_path):
 def test_totals_and_remarks_are_no_reviews(tmp_path):
     rows = [["submission_id", "rating"], [1, "5.0E+00"], ["Total", 5], ["Exported on Monday"]]
     venue, export = read(write_table(tmp_path / "t", rows))
-    assert [dossier.ratings for dossier in venue.dossiers] == [[5]]
+    assert [paper.ratings for paper in venue.papers] == [[5]]
     assert [problem.cause.split()[-1] for problem in export.problems] == ["totals", "remark"]
 
 
@@ -294,7 +294,7 @@ def test_a_track_on_another_scale_is_told_by_its_ratings(tmp_path, values, paper
     rows += [[f"m{n // 3}", "Main", n % 10 + 1] for n in range(90)]
     rows += [[f"s{n // 3}", "Short", values[n % len(values)]] for n in range(3 * papers)]
     venue, _ = read(write_table(tmp_path / "reviews.csv", rows))
-    scales = {(dossier.submission.track, str(dossier.scale)) for dossier in venue.dossiers}
+    scales = {(paper.submission.track, str(paper.scale)) for paper in venue.papers}
     assert scales == {("Main", "1 to 10"), ("Short", scale)}
 
 

@@ -188,7 +188,7 @@ def test_a_final_vote_is_kept_beside_the_rating(tmp_path):
     venue, _ = cmt_venue(tmp_path, ["Overall score", "[Post rebuttal] Final opinion"], answers)
     assert not venue.rebuttal_open
     assert [r.final_vote for r in reviews(venue)] == ["Accept", "Accept", "Reject", ""]
-    assert [(d.ratings, d.final_votes) for d in venue.dossiers] == [
+    assert [(d.ratings, d.final_votes) for d in venue.papers] == [
         ([2, 3, 5], (2, 1)),
         ([4], (0, 0)),
     ]

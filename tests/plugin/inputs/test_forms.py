@@ -378,6 +378,6 @@ def test_ratings_on_two_scales_for_one_submission_are_not_averaged(tmp_path):
         for n in range(10)
     ]
     venue, _ = read(write_notes(tmp_path / "notes.jsonl", notes))
-    last = venue.dossiers[-1]
+    last = venue.papers[-1]
     assert (last.ratings, str(last.scale)) == ([10], "1 to 10")
     assert [a.text for t in last.threads for a in t.review.other_answers] == ["5"]

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from chairside.cli.main import main
 
 CASES = sorted(path.parent for path in Path(__file__).parent.glob("cases/*/expected.json"))
-REMARKS = {"source", "note"}
+AUDIT_FINDINGS = {"source", "note"}
 
 
 def rows(path):
@@ -74,5 +74,5 @@ def test_the_report_is_as_expected(case, tmp_path):
     result = CliRunner().invoke(main, arguments, catch_exceptions=False)
     assert result.exit_code == expected.pop("exit"), result.output
     found = observe(tmp_path, result.output.replace(str(case), ""), expected)
-    checked = expected.keys() - REMARKS
+    checked = expected.keys() - AUDIT_FINDINGS
     assert {key: found.get(key) for key in checked} == {key: expected[key] for key in checked}

@@ -44,10 +44,10 @@ def configure(tmp_path):
 
 @pytest.fixture
 def import_cmt(tmp_path):
-    def import_cmt(*options, remark="Secret", sheets=("Main",), question="Weaknesses"):
+    def import_cmt(*options, finding="Secret", sheets=("Main",), question="Weaknesses"):
         rows = {}
         for paper, sheet in enumerate(sheets, start=1):
-            answers = ([PLAIN_TEXT, n + 4, f"{remark} of {sheet}. {PLAIN_TEXT}"] for n in range(3))
+            answers = ([PLAIN_TEXT, n + 4, f"{finding} of {sheet}. {PLAIN_TEXT}"] for n in range(3))
             header, *own = exports.cmt_reviews([*QUESTIONS, question], *answers)
             rows[sheet] = [header, *([paper, *row[1:]] for row in own)]
         reviews = exports.write_cmt(tmp_path / "Reviews.xls", rows)
@@ -65,7 +65,7 @@ def imported(request, mailbox, monkeypatch, import_cmt, configure):
         monkeypatch.setenv("CHAIRSIDE_DATABASE_URL", url)
     with Service() as service:
         configure("show_names = true")
-        import_cmt("--as-of", "2020-03-01", remark="Secret at first")
+        import_cmt("--as-of", "2020-03-01", finding="Secret at first")
         import_cmt()
         service.load_roster("email,role\npat@example.org,pc\narun@example.org,ac\n")
         service.settle()
@@ -173,7 +173,7 @@ def test_a_report_that_was_being_made_is_not_stored(service, import_cmt, configu
 
 
 def test_a_live_venue_s_events_lose_the_answer_and_the_names(service, conference, configure):
-    conference.revise(2, 1, remarks=f"Private aside. {PLAIN_TEXT}")
+    conference.revise(2, 1, audit_findings=f"Private aside. {PLAIN_TEXT}")
     conference.staff(2, [1, 2, 3])
     configure("show_names = true")
     cli("venue", "connect", VENUE)
@@ -189,11 +189,11 @@ def test_a_live_venue_s_events_lose_the_answer_and_the_names(service, conference
     cli("venue", "connect", VENUE)
     service.settle()
     assert service.read(ledger.count_events, VENUE) == events
-    assert service.reports()["paper2"].dossier.ratings == [1, 8, 6]
+    assert service.reports()["paper2"].paper.ratings == [1, 8, 6]
 
 
 def test_an_event_that_was_on_its_way_loses_the_answer_too(live, conference, configure):
-    edit = conference.revise(2, 1, remarks=f"Private aside. {PLAIN_TEXT}")
+    edit = conference.revise(2, 1, audit_findings=f"Private aside. {PLAIN_TEXT}")
     with live.store.writing() as connection:
         config = lock_config(connection, VENUE)
     live.send(edit)

@@ -72,7 +72,7 @@ def notes(**choices):
 )
 def test_clear_evidence_sets_the_direction(tmp_path, best, evidence):
     venue = chairside.load(table(tmp_path, best=best, **evidence))
-    assert {dossier.scale.higher_is_better for dossier in venue.dossiers} == {best == 5}
+    assert {paper.scale.higher_is_better for paper in venue.papers} == {best == 5}
 
 
 @pytest.mark.parametrize(
@@ -142,4 +142,4 @@ def test_two_forms_of_a_live_venue_are_two_scales(service, stage):
     service.send(made)
     service.settle()
     reports = service.reports(VENUE)
-    assert [str(reports[id].dossier.scale) for id in ("paper1", "paper20")] == ["1 to 10", "1 to 5"]
+    assert [str(reports[id].paper.scale) for id in ("paper1", "paper20")] == ["1 to 10", "1 to 5"]

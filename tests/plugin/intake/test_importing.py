@@ -38,9 +38,9 @@ def test_importing_twice_changes_nothing(load, case):
 
 
 def test_scores_alone_forget_no_text_person_or_decision(load, tmp_path):
-    before = load(CASES / "hotcrp-api-json/input")[0].dossiers[0]
+    before = load(CASES / "hotcrp-api-json/input")[0].papers[0]
     rows = [["paper", "title", "review", "OveMer"], [before.id, "A new title", f"{before.id}A", 3]]
-    after = load(write_table(tmp_path / "scores.csv", rows))[0].dossiers[0]
+    after = load(write_table(tmp_path / "scores.csv", rows))[0].papers[0]
     assert (after.threads[0].review.rating, after.submission.title) == (3, "A new title")
     assert after.threads[0].review.text == before.threads[0].review.text != ""
     assert after.submission.authors == before.submission.authors != ()
@@ -49,10 +49,10 @@ def test_scores_alone_forget_no_text_person_or_decision(load, tmp_path):
 
 
 def test_a_new_list_of_assignments_takes_back_only_those_of_its_own_papers(load, tmp_path):
-    before = load(CASES / "hotcrp-downloads/input")[0].dossiers
+    before = load(CASES / "hotcrp-downloads/input")[0].papers
     rows = [["paper", "action", "email", "title"], [3, "clearreview", "#pc", ""]]
     rows.append([3, "primary", "new@example.org", ""])
-    after = load(write_table(tmp_path / "pcassignments.csv", rows))[0].dossiers
+    after = load(write_table(tmp_path / "pcassignments.csv", rows))[0].papers
     assert [a.reviewer_id for a in after[0].assignments] == [PSEUDONYMS("new@example.org")]
     assert after[1].assignments == before[1].assignments != ()
 
@@ -61,11 +61,11 @@ def test_a_later_table_of_assignments_replaces_only_the_roles_that_it_lists(load
     def assign(*rows):
         header = ["submission_id", "role", "person"]
         venue, changed = load(assignments=write_table(tmp_path / "who.csv", [header, *rows]))
-        (dossier,) = venue.dossiers
-        chairs = {chair.name for chair in dossier.submission.chairs}
-        assert len(dossier.submission.area_chairs) == len(chairs)
-        assert dossier.submission.title == "A title"
-        return {one.reviewer_id for one in dossier.assignments}, chairs, changed
+        (paper,) = venue.papers
+        chairs = {chair.name for chair in paper.submission.chairs}
+        assert len(paper.submission.area_chairs) == len(chairs)
+        assert paper.submission.title == "A title"
+        return {one.reviewer_id for one in paper.assignments}, chairs, changed
 
     load(write_table(tmp_path / "r.csv", [["paper_id", "title", "rating"], [1, "A title", 6]]))
     ann, bo = PSEUDONYMS("ann"), PSEUDONYMS("bo")

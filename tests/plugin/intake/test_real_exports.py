@@ -22,9 +22,9 @@ VENUES = {
 def counts(venue):
     changes = [thread.change for thread in venue.threads()]
     signs = Counter((change > 0) - (change < 0) for change in changes if change is not None)
-    accepted = sum(dossier.accepted is True for dossier in venue.dossiers)
+    accepted = sum(paper.accepted is True for paper in venue.papers)
     moves = signs[1], signs[-1], signs[0]
-    return len(venue.dossiers), len(changes), accepted, str(venue.scale), moves
+    return len(venue.papers), len(changes), accepted, str(venue.scale), moves
 
 
 @pytest.mark.parametrize("name", VENUES)
@@ -46,7 +46,7 @@ def test_a_venues_folder_is_read_with_its_earlier_ratings(shared_data):
 def test_cmt_sample_has_its_published_counts_and_no_secrets(shared_data):
     venue, export = read(shared_data / "cmt" / "iclr2020-200")
     assert counts(venue) == (200, 605, 62, "1, 3, 6, 8", (65, 6, 527))
-    assert sum(any(t.responses for t in dossier.threads) for dossier in venue.dossiers) == 176
+    assert sum(any(t.responses for t in paper.threads) for paper in venue.papers) == 176
     everything = repr(export)
     for secret in ("PRIVATE-REMARK", "Reviewer 1x1", "r1x1@example.org"):
         assert secret not in everything

@@ -75,8 +75,8 @@ def day(number):
 
 def summary(venue):
     return {
-        dossier.id: {t.id: (t.review.rating, len(t.responses)) for t in dossier.threads}
-        for dossier in venue.dossiers
+        paper.id: {t.id: (t.review.rating, len(t.responses)) for t in paper.threads}
+        for paper in venue.papers
     }
 
 
@@ -231,7 +231,7 @@ def test_an_emptied_column_takes_back_the_last_decision(store, tmp_path):
         rows = [["submission_id", "rating", *header_and_cell[:1]], [1, 8, *header_and_cell[1:]]]
         load(store, [write_table(tmp_path / "table.csv", rows)])
         with store.reading() as connection:
-            return load_stored_venue(connection, "V").dossiers[0].accepted
+            return load_stored_venue(connection, "V").papers[0].accepted
 
     assert [decided("decision", "Accept"), decided(), decided("decision", "")] == [True, True, None]
 

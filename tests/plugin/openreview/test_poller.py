@@ -34,7 +34,7 @@ def test_the_first_sync_reads_form_people_and_history(
     cli("venue", "connect", VENUE)
     service.settle()
     venue, name = service.venue(), service.context.pseudonyms
-    first, second, third = venue.dossiers[:3]
+    first, second, third = venue.papers[:3]
     assert (venue.name, str(venue.scale), venue.scale.provisional) == (
         "Conf 2030",
         "1 to 10",
@@ -59,7 +59,7 @@ def test_a_later_poll_is_one_request_and_renews_one_report(live, conference, ope
     assert openreview.calls == {"GET /notes/edits": 1}
     assert live.status().venues[VENUE].pending_by_kind == {"report": 1}
     live.settle()
-    assert live.reports()["paper4"].dossier.ratings == [8, 3, 7]
+    assert live.reports()["paper4"].paper.ratings == [8, 3, 7]
 
 
 def test_an_edit_that_a_cache_held_back_is_still_found(live, conference, openreview):
@@ -69,7 +69,7 @@ def test_an_edit_that_a_cache_held_back_is_still_found(live, conference, openrev
         hint(live)
         live.settle()
         openreview.late_edits.clear()
-    assert live.reports()["paper4"].dossier.ratings == [1, 8, 7]
+    assert live.reports()["paper4"].paper.ratings == [1, 8, 7]
 
 
 def test_a_resync_finds_what_the_feed_never_showed(live, conference, openreview, monkeypatch):
@@ -81,8 +81,8 @@ def test_a_resync_finds_what_the_feed_never_showed(live, conference, openreview,
         clear_timer(connection, VENUE, "poll")
     sweep(live.settings, live.store)
     live.settle()
-    assert live.reports()["paper4"].dossier.ratings == [1, 8, 7]
-    assert live.reports()["paper2"].dossier.submission.area_chairs == ()
+    assert live.reports()["paper4"].paper.ratings == [1, 8, 7]
+    assert live.reports()["paper2"].paper.submission.area_chairs == ()
 
 
 def test_a_rate_limit_puts_the_poll_off_and_it_resumes(
@@ -160,8 +160,8 @@ def test_a_form_without_listed_ratings_leaves_the_scale_to_be_inferred(
     child["edit"] = {"note": {"content": fields}}
     cli("venue", "connect", VENUE)
     service.settle()
-    dossier = service.reports()["paper3"].dossier
-    assert (dossier.ratings, dossier.scale.high, dossier.scale.provisional) == (
+    paper = service.reports()["paper3"].paper
+    assert (paper.ratings, paper.scale.high, paper.scale.provisional) == (
         [3, 10, 6],
         10,
         True,
@@ -191,8 +191,8 @@ def test_a_pull_waits_out_limits_and_keeps_earlier_scores(conference, openreview
     cli("pull", VENUE, "--out", tmp_path / "pulled")
     assert "Secret" not in (tmp_path / "pulled" / "notes.jsonl").read_text()
     venue, export = load_venue([tmp_path / "pulled"])
-    assert (len(venue.dossiers), export.problems) == (6, [])
-    assert [thread.change for thread in venue.dossiers[0].threads] == [4, 0, 0]
+    assert (len(venue.papers), export.problems) == (6, [])
+    assert [thread.change for thread in venue.papers[0].threads] == [4, 0, 0]
     assert len({thread.review.reviewer_id for thread in venue.threads()} - {None}) == 3
 
 
@@ -208,9 +208,16 @@ def test_a_pulled_file_keeps_the_access_rule_when_imported(
     )
     service.load_roster(ROSTER)
     chairs = service.read(desk.ROSTER.all, VENUE).values()
-    desks = {chair.name: desk.Desk(VENUE, chair, service.context.pseudonyms) for chair in chairs}
-    assert service.read(desks["Cora Example"].visible) == {"paper3", "paper4", "paper5", "paper6"}
-    assert service.read(desks["Arun Example"].visible) == {"paper2"}
+    chair_views = {
+        chair.name: desk.ChairView(VENUE, chair, service.context.pseudonyms) for chair in chairs
+    }
+    assert service.read(chair_views["Cora Example"].visible) == {
+        "paper3",
+        "paper4",
+        "paper5",
+        "paper6",
+    }
+    assert service.read(chair_views["Arun Example"].visible) == {"paper2"}
 
 
 def test_a_pull_reads_api_v1(openreview, tmp_path):
@@ -224,5 +231,5 @@ def test_a_pull_reads_api_v1(openreview, tmp_path):
         note = {"id": id, "forum": forum, "invitation": f"{old}/{invitation}", "content": fields}
         openreview.notes[id] = note
     cli("pull", old, "--out", tmp_path / "pulled")
-    (dossier,) = load_venue([tmp_path / "pulled"])[0].dossiers
-    assert (dossier.id, dossier.ratings) == ("blind", [8])
+    (paper,) = load_venue([tmp_path / "pulled"])[0].papers
+    assert (paper.id, paper.ratings) == ("blind", [8])

@@ -47,7 +47,7 @@ def test_posting_stops_short_of_the_limit_and_leaves_polling_alone(live, confere
     conference.revise(4, 2, rating=3)
     poll(live)
     live.work()
-    assert live.reports()["paper4"].dossier.ratings == [8, 3, 7]
+    assert live.reports()["paper4"].paper.ratings == [8, 3, 7]
     assert live.status().venues[VENUE].failures == []
 
 

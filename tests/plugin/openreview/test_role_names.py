@@ -154,4 +154,4 @@ def test_a_file_pulled_under_another_key_is_not_imported(conference, service, tm
     notes = map(json.loads, path.read_text().splitlines())
     write_notes(path, [n | {"pulled_by": "0" * 20} if "pulled_by" in n else n for n in notes])
     assert "another secret key" in cli("import", "--venue", VENUE, path, status=2)
-    assert len(read(path)[0].dossiers) == 6
+    assert len(read(path)[0].papers) == 6

@@ -9,7 +9,7 @@ from support.committee import Committee, field
 from support.service import PAGES, cli
 
 from chairside.analytics.templating import TEMPLATES
-from chairside.plugin.chairs.teamwork.notes import Note
+from chairside.plugin.chairs.teamwork.notes import PrivateNote
 from chairside.plugin.web.cycle import teamwork
 from chairside.plugin.web.unsaved import TYPED_FIELDS
 
@@ -120,7 +120,9 @@ def test_a_comment_survives_a_click_in_another_row(service, url, tab):
 
 def test_a_note_survives_the_saving_of_another_and_overwrites_no_colleague(service, url, tab):
     save = type_two_notes(tab, url)
-    service.post("arun", "note?id=p2", audience="area_chairs", text="Arun's", seen=Note().version)
+    service.post(
+        "arun", "note?id=p2", audience="area_chairs", text="Arun's", seen=PrivateNote().version
+    )
     press(tab, save)
     expect(tab.locator("#note-area_chairs")).to_have_value("Secret two")
     expect(tab.locator(".unsaved")).to_have_count(1)

@@ -47,7 +47,7 @@ def test_an_unknown_venue_gets_its_reports_without_any_account():
         assert json.loads(cli("status", "--json"))["pending"] > 0
         service.settle()
         (report,) = service.reports("Old.example/2020/Conference").values()
-    assert (report.dossier.submission.title, report.dossier.ratings) == ("Pass@k", [6])
+    assert (report.paper.submission.title, report.paper.ratings) == ("Pass@k", [6])
     assert report.findings["old-review"].text_rating is not None
     status = json.loads(cli("status", "--json"))
     assert (status["submissions"], status["reviews"], status["pending"]) == (1, 1, 0)
@@ -120,7 +120,7 @@ def test_a_rating_beyond_the_inferred_scale_is_reported_amid_other_news(
         service.work(JobKind.READ)
     service.work(JobKind.REPORT)
     service.settle()
-    assert service.reports()["paper1"].dossier.ratings == [9]
+    assert service.reports()["paper1"].paper.ratings == [9]
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,7 @@ def test_without_a_form_the_chairs_choices_give_the_scale(service, choices, rati
     service.send(V1_REVIEW | {"content": {"review": PLAIN_TEXT, "rating": rating}})
     service.settle()
     (report,) = service.reports(venue).values()
-    assert (report.dossier.scale, report.dossier.ratings) == (scale, [2])
+    assert (report.paper.scale, report.paper.ratings) == (scale, [2])
 
 
 def test_a_replacing_edit_discards_what_came_before(service, conference, openreview):

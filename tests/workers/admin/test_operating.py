@@ -75,7 +75,7 @@ def test_a_bad_upload_stores_nothing_and_says_why(service, url, tmp_path, monkey
 
 def test_a_submission_that_breaks_the_models_is_set_aside_alone(live, conference, monkeypatch):
     def assess(venue, *rest, assess=reporting.assess):
-        if any(dossier.id == "paper2" for dossier in venue.dossiers):
+        if any(paper.id == "paper2" for paper in venue.papers):
             raise ValueError("Secret words from a review")
         return assess(venue, *rest)
 
@@ -87,7 +87,7 @@ def test_a_submission_that_breaks_the_models_is_set_aside_alone(live, conference
     (failure,) = json.loads(cli("status", "--json"))["venues"][VENUE]["failures"]
     assert (failure["subject"], failure["set_aside"]) == ("paper2", True)
     assert failure["reason"].startswith("ValueError in test_operating.py, line")
-    assert [live.reports()[f"paper{n}"].dossier.ratings[0] for n in (1, 2, 3)] == [4, 1, 4]
+    assert [live.reports()[f"paper{n}"].paper.ratings[0] for n in (1, 2, 3)] == [4, 1, 4]
 
 
 def test_new_choices_renew_the_reports_and_a_new_schedule_does_not(live):

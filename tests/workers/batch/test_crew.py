@@ -10,21 +10,21 @@ import pytest
 from support.servers import wait_for
 
 from chairside.core.errors import ChairsideError, InputError
-from chairside.workers.batch.crew import Crew
+from chairside.workers.batch.crew import WorkerPool
 
 
 def test_results_come_in_order_from_other_processes():
-    with Crew(jobs=2) as crew:
-        crew.hire()
-        results = list(crew.map("v", lambda tools, item: (item, os.getpid()), range(30)))
+    with WorkerPool(jobs=2) as pool:
+        pool.start_workers()
+        results = list(pool.map("v", lambda tools, item: (item, os.getpid()), range(30)))
 
         def refuse(tools, item):
             raise InputError("model", "it is damaged", "Train it again.")
 
         with pytest.raises(ChairsideError, match=r"model: it is damaged. Train it again"):
-            list(crew.map("v", refuse, [1]))
+            list(pool.map("v", refuse, [1]))
         with pytest.raises(ChairsideError, match="worker process died"):
-            list(crew.map("v", lambda tools, item: os.kill(os.getpid(), signal.SIGKILL), [1]))
+            list(pool.map("v", lambda tools, item: os.kill(os.getpid(), signal.SIGKILL), [1]))
     assert [item for item, _ in results] == list(range(30))
     assert os.getpid() not in {pid for _, pid in results}
 

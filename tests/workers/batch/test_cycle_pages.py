@@ -11,9 +11,9 @@ from support.cycles import assignment, chaired, meta_review, panel
 from support.factories import day, venue
 from support.reports import flagged_report
 
-from chairside.analytics.cycle.debts import debts_of
-from chairside.analytics.cycle.reminders import Wording, merge_file
-from chairside.analytics.triage.standards import Standards
+from chairside.analytics.cycle.debts import pending_tasks_of
+from chairside.analytics.cycle.reminders import ReminderWording, merge_file
+from chairside.analytics.triage.standards import FlagThresholds
 from chairside.core.records import Export
 from chairside.workers.batch.report_folder import write_reports
 
@@ -31,8 +31,8 @@ def written(tmp_path):
         show_names=True,
         min_reviews=3,
     )
-    standards = Standards.of(whole)
-    reports = [flagged_report(whole, dossier, standards) for dossier in whole.dossiers]
+    thresholds = FlagThresholds.of(whole)
+    reports = [flagged_report(whole, paper, thresholds) for paper in whole.papers]
     return write_reports(whole, Export(), reports, tmp_path)
 
 
@@ -46,7 +46,7 @@ def test_every_link_leads_to_a_file(written, tmp_path):
 
 
 def test_the_browser_makes_the_same_mail_merge_as_the_service(written, tmp_path):
-    wording = Wording("Late: [submissions]", "[name], please:\n[submissions]")
+    wording = ReminderWording("Late: [submissions]", "[name], please:\n[submissions]")
     with chromium() as browser:
         page = browser.new_page(viewport={"width": 390, "height": 800})
         page.goto((tmp_path / "chase.html").as_uri())
@@ -62,6 +62,11 @@ def test_the_browser_makes_the_same_mail_merge_as_the_service(written, tmp_path)
         with page.expect_download() as download:
             page.get_by_role("button", name="Save as a file").click()
         saved = download.value.path().read_text("utf-8-sig")
-    debts = sorted(debts_of(written, None), key=lambda debt: debt.entry.number)
-    expected = merge_file(wording, [debt for debt in debts if debt.duty.owes == "review"])
+    pending_tasks = sorted(
+        pending_tasks_of(written, None), key=lambda pending_task: pending_task.entry.number
+    )
+    expected = merge_file(
+        wording,
+        [pending_task for pending_task in pending_tasks if pending_task.task.owes == "review"],
+    )
     assert list(csv.reader(saved.splitlines())) == list(csv.reader(expected[1:].splitlines()))

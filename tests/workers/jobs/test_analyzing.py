@@ -2,13 +2,13 @@ from support.openreview import VENUE
 from support.service import PAGES, cli, submit
 
 from chairside.core.permissions import chair_id
-from chairside.plugin.chairs.desk import ROSTER, Desk
+from chairside.plugin.chairs.desk import ROSTER, ChairView
 from chairside.plugin.chairs.stored_analyses import ANALYSED, analysis_for
 
 
 def analysis_of(service, person):
     chair = service.read(ROSTER.get, VENUE, chair_id(f"{person}@example.org"))
-    return service.read(analysis_for, Desk(VENUE, chair, service.context.pseudonyms))
+    return service.read(analysis_for, ChairView(VENUE, chair, service.context.pseudonyms))
 
 
 def settle(service):

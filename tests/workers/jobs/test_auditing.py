@@ -11,8 +11,8 @@ from support.service import PAGES, cli
 from chairside.core.permissions import chair_id
 from chairside.core.reports import Reason
 from chairside.core.store.audit_index import StoredIndex
-from chairside.plugin.chairs.desk import ROSTER, Desk
-from chairside.workers.jobs.fits import FitStamp
+from chairside.plugin.chairs.desk import ROSTER, ChairView
+from chairside.workers.jobs.fits import FitInputs
 
 SHARED = prose("shared", 12)
 
@@ -35,19 +35,19 @@ def seen_by(live, person):
     return [*pages, cli("digest", "preview", VENUE, f"{person}@example.org")]
 
 
-def test_a_new_copy_marks_both_sides_and_a_deleted_twin_clears_the_flag(
+def test_a_new_copy_marks_both_sides_and_a_deleted_duplicate_clears_the_flag(
     live, conference, openreview, monkeypatch
 ):
-    monkeypatch.setattr(FitStamp, "is_outgrown", lambda *arguments: False)
+    monkeypatch.setattr(FitInputs, "is_outgrown", lambda *arguments: False)
     copy(live, conference, 3)
     assert copied(live) == set()
-    fetched, fetch = set(), StoredIndex.dossiers
+    fetched, fetch = set(), StoredIndex.papers
 
     def noting(index, ids):
         fetched.update(ids)
         return fetch(index, ids)
 
-    monkeypatch.setattr(StoredIndex, "dossiers", noting)
+    monkeypatch.setattr(StoredIndex, "papers", noting)
     copy(live, conference, 5)
     assert copied(live) == {"paper3", "paper5"}
     assert fetched <= {"paper3", "paper5"}
@@ -56,7 +56,7 @@ def test_a_new_copy_marks_both_sides_and_a_deleted_twin_clears_the_flag(
     assert copied(live) == set()
 
 
-def test_a_twin_is_named_only_to_those_who_may_see_its_submission(live, conference):
+def test_a_duplicate_is_named_only_to_those_who_may_see_its_submission(live, conference):
     copy(live, conference, 3, 5)
     page, *_ = seen_by(live, "pat")
     assert "a review of submission #5" in page
@@ -67,14 +67,16 @@ def test_a_twin_is_named_only_to_those_who_may_see_its_submission(live, conferen
 
 
 @pytest.mark.parametrize("conflict", [1, 2], ids=["own paper", "listed"])
-def test_a_twin_under_a_conflict_does_not_exist_for_that_chair(live, conference, conflict):
+def test_a_duplicate_under_a_conflict_does_not_exist_for_that_chair(live, conference, conflict):
     copy(live, conference, 3, conflict)
     assert all(Reason.COPIED.label in page for page in seen_by(live, "pat")[:2])
     for shown in seen_by(live, "cora"):
         assert not any(mark in shown for mark in (Reason.COPIED.label, "copied", "shares much"))
 
 
-def test_a_twin_that_area_chairs_may_not_read_does_not_exist_for_them(live, conference, openreview):
+def test_a_duplicate_that_area_chairs_may_not_read_does_not_exist_for_them(
+    live, conference, openreview
+):
     live.send(openreview.edit(f"{VENUE}/-/Edit", {"id": "review21", "readers": [CHAIRS]}))
     copy(live, conference, 3, 2)
     assert "shares much" in seen_by(live, "pat")[0]
@@ -94,7 +96,7 @@ def test_mail_and_forum_notes_tell_of_a_copy_without_its_text(
         assert not any(sentence[:-1] in text for sentence in SHARED)
 
 
-def test_a_forum_note_keeps_silent_on_a_twin_that_one_of_its_readers_has_a_conflict_with(
+def test_a_forum_note_keeps_silent_on_a_duplicate_that_one_of_its_readers_has_a_conflict_with(
     live, conference, openreview
 ):
     cli("posting", "on", VENUE)
@@ -109,7 +111,7 @@ def test_a_table_of_signals_replaces_the_last_one(live, tmp_path):
         (tmp_path / "signals.csv").write_text("\n".join(["review_id,name,value", *rows]))
         cli("venue", "signals", VENUE, tmp_path / "signals.csv")
         live.settle()
-        return {id: r.entry().signals for id, r in live.reports().items() if r.dossier.signals}
+        return {id: r.entry().signals for id, r in live.reports().items() if r.paper.signals}
 
     assert load("review31,Detector,0.9", "review51,Detector,0.2") == {
         "paper3": {"Detector": ("0.9",)},
@@ -122,10 +124,10 @@ def test_a_table_of_signals_replaces_the_last_one(live, tmp_path):
 def test_chairs_who_see_different_evidence_keep_their_own_marks(live, conference):
     copy(live, conference, 3, 5)
     chair = live.read(ROSTER.get, VENUE, chair_id("pat@example.org"))
-    desk, report = Desk(VENUE, chair, live.context.pseudonyms), live.reports()["paper3"]
+    chair_view, report = ChairView(VENUE, chair, live.context.pseudonyms), live.reports()["paper3"]
     other = replace(report.flags[0], evidence="as an area chair sees it")
     with live.context.store.writing() as connection:
-        desk.set_handled(connection, report, report.flags[0], True)
-        desk.set_handled(connection, report, other, True)
-        desk.set_handled(connection, report, other, False)
-        assert list(desk.handled(connection, report)) == [report.flags[0]]
+        chair_view.set_handled(connection, report, report.flags[0], True)
+        chair_view.set_handled(connection, report, other, True)
+        chair_view.set_handled(connection, report, other, False)
+        assert list(chair_view.handled(connection, report)) == [report.flags[0]]

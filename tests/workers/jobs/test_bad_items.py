@@ -26,7 +26,7 @@ def pushed(service, conference, openreview):
 
 def summary(reports):
     return {
-        id: (report.dossier.scale, [(flag.reason, flag.text) for flag in report.flags])
+        id: (report.paper.scale, [(flag.reason, flag.text) for flag in report.flags])
         for id, report in reports.items()
     }
 
@@ -41,7 +41,7 @@ def test_a_rating_off_the_scale_is_set_aside_until_it_is_corrected(
     service.send(conference.revise(4, 3, rating=slip))
     service.settle()
     assert summary(service.reports()) | {"paper4": None} == before | {"paper4": None}
-    assert service.reports()["paper4"].dossier.ratings == [8, 8]
+    assert service.reports()["paper4"].paper.ratings == [8, 8]
     assert cli("status").count(f"note review43: the rating {slip} is off the scale 1 to 10") == 1
     page = service.browser("pat@example.org").get(f"{PAGES}/submission?id=paper4").text
     assert f"Reviewer r3 gave {slip}, which is off the scale" in page
@@ -68,7 +68,7 @@ def test_an_import_of_one_mistyped_review_leaves_the_scale_alone(service, tmp_pa
         table.write_text("submission_id,review_id,rating\n" + "".join(rows))
         cli("import", table, "--venue", VENUE)
     venue = service.venue()
-    assert (str(venue.scale), venue.dossiers[0].ratings) == ("1 to 10", [5, 8, 9])
+    assert (str(venue.scale), venue.papers[0].ratings) == ("1 to 10", [5, 8, 9])
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_a_deleted_edit_no_longer_counts(pushed, conference, openreview):
     def after(**change):
         pushed.send(edit | change)
         pushed.settle()
-        thread = pushed.reports()["paper1"].dossier.threads[0]
+        thread = pushed.reports()["paper1"].paper.threads[0]
         return thread.review.rating, thread.edited_after_response
 
     later = edit["tmdate"] + 60_000
@@ -125,8 +125,8 @@ def assert_same_by_webhook_and_by_file(service, notes, tmp_path, config=""):
     by_webhook = service.reports(name)
     assert summary(by_webhook) == summary(by_file)
     for id, report in by_file.items():
-        assert [t.review.sections for t in by_webhook[id].dossier.threads] == [
-            t.review.sections for t in report.dossier.threads
+        assert [t.review.sections for t in by_webhook[id].paper.threads] == [
+            t.review.sections for t in report.paper.threads
         ]
         rows = [pytest.approx(row, abs=1e-3) for row in review_rows(report)]
         assert list(review_rows(by_webhook[id])) == rows
@@ -145,7 +145,7 @@ def test_short_answers_are_prose_by_webhook_too(service, tmp_path):
             note(f"r{count}", "Official_Review", answers, count // 3 + 1, f"Reviewer_{count}")
         )
     reports = assert_same_by_webhook_and_by_file(service, notes, tmp_path)
-    threads = [thread for report in reports.values() for thread in report.dossier.threads]
+    threads = [thread for report in reports.values() for thread in report.paper.threads]
     assert sum(len(thread.review.sections) for thread in threads) == 72
 
 
@@ -158,7 +158,7 @@ def test_a_track_has_its_own_form_in_a_live_venue_too(service, tmp_path):
         )
     config = "[tracks.Short]\nscale = [1, 2, 3]\nhigher_is_better = false"
     reports = assert_same_by_webhook_and_by_file(service, notes, tmp_path, config)
-    assert [str(reports[id].dossier.scale) for id in ("paper1", "paper5")] == [
+    assert [str(reports[id].paper.scale) for id in ("paper1", "paper5")] == [
         "1 to 10",
         "1 to 3 (1 is best)",
     ]

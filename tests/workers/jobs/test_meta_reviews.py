@@ -6,7 +6,7 @@ from support.openreview import CHAIRS, VENUE
 from support.service import PAGES, cli
 
 from chairside.core.reports import Reason
-from chairside.workers.jobs.fits import FitStamp
+from chairside.workers.jobs.fits import FitInputs
 
 TEXT = f"{GLACIERS.reviews[0]} {GLACIERS.reviews[1]}"
 
@@ -51,7 +51,7 @@ def test_a_copy_is_renewed_on_both_sides_and_hides_what_a_chair_may_not_see(
         reports = live.reports().items()
         return {id for id, r in reports if Reason.META_REVIEW_COPIED in [f.reason for f in r.flags]}
 
-    monkeypatch.setattr(FitStamp, "is_outgrown", lambda *arguments: False)
+    monkeypatch.setattr(FitInputs, "is_outgrown", lambda *arguments: False)
     live.send(conference.revise(3, 1, review="A glacier, satellite radar and snow."))
     meta_review(live, openreview, 3)
     assert copied() == set()

@@ -127,7 +127,10 @@ def test_turning_it_off_drops_what_was_waiting(posting, openreview):
 
 def test_users_text_stays_text_in_markdown():
     text = "# [a](https://x.example) | <b>$x$\n*{{y}}*"
-    assert markdown.escape(text) == r"\# \[a\](https\://x.example) \| \<b\>\$x\$ \*\{\{y\}\}\*"
+    assert (
+        markdown.escape_markdown(text)
+        == r"\# \[a\](https\://x.example) \| \<b\>\$x\$ \*\{\{y\}\}\*"
+    )
 
 
 def test_an_earlier_releases_invitation_stops_showing_edits_by_itself(posting, openreview):

@@ -196,7 +196,7 @@ def test_the_hook_calls_the_receiver_and_a_killed_serve_leaves_nothing(
         processes.settle()
         openreview.run_postprocesses(conference.review(6, 3, 9))
         processes.wait_for(
-            lambda: processes.reports()["paper6"].dossier.ratings == [6, 5, 9], "the review"
+            lambda: processes.reports()["paper6"].paper.ratings == [6, 5, 9], "the review"
         )
         cli("digest", "send", VENUE)
         processes.wait_for(lambda: len(mailbox.messages) == 3, "the digests")

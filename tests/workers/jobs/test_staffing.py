@@ -7,7 +7,7 @@ from support.factories import submission
 from chairside.core.permissions import Chair, ChairRole
 from chairside.core.pseudonyms import Pseudonyms
 from chairside.core.submissions import area_chairs_of, with_chair_roles
-from chairside.workers.jobs.staffing import Staffing
+from chairside.workers.jobs.staffing import RosterChairs
 
 
 def test_the_rosters_area_chairs_are_named_in_reports_as_soon_as_it_is_loaded(mailbox):
@@ -32,5 +32,5 @@ def test_a_senior_whom_the_roster_makes_the_area_chair_has_both_roles():
     chair = Chair(email="sam@example.org", role=ChairRole.AREA_CHAIR, submissions=("7",))
     sam = known(chair.email)
     paper = with_chair_roles(submission(number=7), [], [sam])
-    staffed = Staffing([chair], known).staffed(paper)
+    staffed = RosterChairs([chair], known).staffed(paper)
     assert area_chairs_of(staffed) == staffed.senior_area_chairs == (sam,)

@@ -8,9 +8,9 @@ from .....core.bounds import REVIEWS_OF_A_SUBMISSION
 from .....core.errors import InputError, Problem
 from .....core.records import Role
 from ...files.cells import plain_words, read_id
-from ...files.tables import Line
-from ...names_in_text import Member
-from ..papers import Papers, People, report_unclear_conflict
+from ...files.tables import TableRow
+from ...names_in_text import CommitteeMember
+from ..papers import ImportedPapers, People, report_unclear_conflict
 
 _CHAIRING_ROLES: dict[str, People] = {
     "senior pc member": "area_chairs",
@@ -19,7 +19,7 @@ _CHAIRING_ROLES: dict[str, People] = {
 
 
 @dataclass(frozen=True, slots=True)
-class Person:
+class EasyChairMember:
     name: str = field(repr=False)
     address: str = field(default="", repr=False)
     role: str = ""
@@ -32,56 +32,59 @@ class Person:
 class ProgramCommittee:
     """Holds rows back until every table is read, since any may come before committee.csv."""
 
-    def __init__(self, papers: Papers) -> None:
+    def __init__(self, papers: ImportedPapers) -> None:
         self._papers = papers
-        self._members: dict[str, Person] = {}
+        self._members: dict[str, EasyChairMember] = {}
         self._addresses: dict[str, set[str]] = defaultdict(set)
         """By person number, since someone may be an author under another address."""
-        self._authors: list[tuple[str, Line]] = []
-        self._assignments: list[tuple[str, Line]] = []
-        self._conflicts: list[tuple[str, Line, str]] = []
-        self._reviewers: dict[str, dict[Person, set[Person]]] = defaultdict(dict)
+        self._authors: list[tuple[str, TableRow]] = []
+        self._assignments: list[tuple[str, TableRow]] = []
+        self._conflicts: list[tuple[str, TableRow, str]] = []
+        self._reviewers: dict[str, dict[EasyChairMember, set[EasyChairMember]]] = defaultdict(dict)
         """For each paper and member, who wrote the member's reviews."""
-        self._meta_reviewers: dict[str, set[Person]] = defaultdict(set)
+        self._meta_reviewers: dict[str, set[EasyChairMember]] = defaultdict(set)
 
-    def add_member(self, number: str, line: Line) -> None:
-        self._members[number] = Person(
+    def add_member(self, number: str, line: TableRow) -> None:
+        self._members[number] = EasyChairMember(
             _name(line), line.get("email"), plain_words(line.get("role"))
         )
         self._addresses[read_id(line.get("person"))].add(line.get("email"))
 
-    def add_author(self, paper: str, line: Line) -> None:
+    def add_author(self, paper: str, line: TableRow) -> None:
         self._authors.append((paper, line))
 
-    def add_assignment(self, paper: str, line: Line) -> None:
+    def add_assignment(self, paper: str, line: TableRow) -> None:
         self._assignments.append((paper, line))
 
-    def add_conflict(self, paper: str, line: Line, source: str) -> None:
+    def add_conflict(self, paper: str, line: TableRow, source: str) -> None:
         self._conflicts.append((paper, line, source))
 
-    def member(self, line: Line) -> Person:
+    def member(self, line: TableRow) -> EasyChairMember:
         number = read_id(line.get("member"))
         name = line.get("membername") or (number and f"member {number}")
-        return self._members.get(number, Person(name))
+        return self._members.get(number, EasyChairMember(name))
 
-    def reviewer(self, paper: str, line: Line) -> Person:
+    def reviewer(self, paper: str, line: TableRow) -> EasyChairMember:
         """Notes who wrote a review: the member, or a subreviewer in their place."""
         member = self.member(line)
-        stand_in = Person(_name(line, "reviewer"), line.get("revieweremail"))
+        stand_in = EasyChairMember(_name(line, "reviewer"), line.get("revieweremail"))
         writer = stand_in if stand_in.identity else member
         self._reviewers[paper].setdefault(member, set()).add(writer)
         return writer
 
-    def meta_reviewer(self, paper: str, line: Line) -> Person:
+    def meta_reviewer(self, paper: str, line: TableRow) -> EasyChairMember:
         self._meta_reviewers[paper].add(self.member(line))
         return self.member(line)
 
-    def names_to_remove(self, paper: str) -> list[Member]:
+    def names_to_remove(self, paper: str) -> list[CommitteeMember]:
         reviewers = self._reviewers[paper]
-        people = {*reviewers, *set[Person]().union(*reviewers.values())}
+        people = {*reviewers, *set[EasyChairMember]().union(*reviewers.values())}
         people |= self._meta_reviewers[paper]
         ordered = sorted(people, key=lambda person: person.identity)[: 2 * REVIEWS_OF_A_SUBMISSION]
-        return [Member(Role.PUBLIC, "[name]", person.name, person.address) for person in ordered]
+        return [
+            CommitteeMember(Role.PUBLIC, "[name]", person.name, person.address)
+            for person in ordered
+        ]
 
     def finish(self) -> None:
         self._note_names()
@@ -117,7 +120,7 @@ class ProgramCommittee:
             cause = "its conflicts name members by number, and nothing gives their addresses"
             raise InputError(source, cause, "Give committee.csv from the same export with it.")
 
-    def _assign(self, key: str, member: Person) -> None:
+    def _assign(self, key: str, member: EasyChairMember) -> None:
         paper, written = self._papers[key], self._reviewers[key]
         if self._members:
             paper.complete |= {"area_chairs", "senior_area_chairs"}
@@ -131,5 +134,5 @@ class ProgramCommittee:
             paper.reviewers.add(member.identity)
 
 
-def _name(line: Line, prefix: str = "") -> str:
+def _name(line: TableRow, prefix: str = "") -> str:
     return f"{line.get(f'{prefix}firstname')} {line.get(f'{prefix}lastname')}".strip()

@@ -7,7 +7,7 @@ from enum import Enum
 from itertools import chain
 
 from ...files.cells import column_key, read_id
-from ...files.grids import Row
+from ...files.grids import SheetRow
 from ...files.tables import Table
 
 SUBMISSION = ("submission", "submissionid", "paperid")
@@ -15,7 +15,7 @@ SUBMISSION = ("submission", "submissionid", "paperid")
 MARKS = frozenset({"submission", "person", "member", "formfields", "reviewssent", "keywords"})
 
 
-class Kind(Enum):
+class EasyChairTable(Enum):
     """Each value is the file's name."""
 
     SUBMISSIONS = "submission"
@@ -40,21 +40,21 @@ _REVIEW_END = [
     *("date", "time", "attachment?"),
 ]
 _HEADERS = {
-    Kind.META_REVIEWS: [
+    EasyChairTable.META_REVIEWS: [
         *("submission #", "member #", "member name", "recommendation", "text", "PC-only part"),
         *("date", "time"),
     ],
-    Kind.ASSIGNMENTS: _MEMBER_AND_PAPER,
-    Kind.CONFLICTS: _MEMBER_AND_PAPER,
-    Kind.BIDS: [*_MEMBER_AND_PAPER, "bid"],
-    Kind.COMMITTEE: ["#", "person #", *_PERSON, "role"],
-    Kind.AUTHORS: ["submission #", *_PERSON, "person #", "corresponding?"],
+    EasyChairTable.ASSIGNMENTS: _MEMBER_AND_PAPER,
+    EasyChairTable.CONFLICTS: _MEMBER_AND_PAPER,
+    EasyChairTable.BIDS: [*_MEMBER_AND_PAPER, "bid"],
+    EasyChairTable.COMMITTEE: ["#", "person #", *_PERSON, "role"],
+    EasyChairTable.AUTHORS: ["submission #", *_PERSON, "person #", "corresponding?"],
 }
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}\b")
 _SCORE = re.compile(r"[^\n]+: *[-+−]?\d")
 
 
-def recognise(table: Table) -> tuple[Kind, Table] | None:
+def recognise(table: Table) -> tuple[EasyChairTable, Table] | None:
     """What the table is, and the table with a header."""
     if not table.header:
         rows = [row for row in table.above if _is_number(row.cells[0])]
@@ -71,38 +71,38 @@ def recognise(table: Table) -> tuple[Kind, Table] | None:
     return (kind, table) if kind else None
 
 
-def _kind(table: Table) -> Kind | None:
+def _kind(table: Table) -> EasyChairTable | None:
     if not table.has(*SUBMISSION):
         if table.has("#") and table.has("person") and table.has("role"):
-            return Kind.COMMITTEE
+            return EasyChairTable.COMMITTEE
         is_papers = table.has("#") and table.has("title") and table.has("authors", "decision")
-        return Kind.SUBMISSIONS if is_papers else None
+        return EasyChairTable.SUBMISSIONS if is_papers else None
     if table.has("title") and table.has("formfields", "reviewssent"):
-        return Kind.SUBMISSIONS
+        return EasyChairTable.SUBMISSIONS
     if table.has("person") and table.has("email"):
-        return Kind.AUTHORS
+        return EasyChairTable.AUTHORS
     if not table.has("member", "membername"):
         return None
     if table.has("scores", "totalscore", "reviewerperson"):
-        return Kind.REVIEWS
+        return EasyChairTable.REVIEWS
     if table.has("pconlypart") or (table.has("recommendation") and table.has("text")):
-        return Kind.META_REVIEWS
+        return EasyChairTable.META_REVIEWS
     if table.has("bid"):
-        return Kind.BIDS
+        return EasyChairTable.BIDS
     # Assignments, conflicts and watch lists have the same columns.
     named = _named_kind(table)
-    return named if named in (Kind.ASSIGNMENTS, Kind.CONFLICTS) else None
+    return named if named in (EasyChairTable.ASSIGNMENTS, EasyChairTable.CONFLICTS) else None
 
 
-def _named_kind(table: Table) -> Kind | None:
+def _named_kind(table: Table) -> EasyChairTable | None:
     for name in (table.sheet, table.source.path.name.partition(".")[0]):
-        for kind in Kind:
+        for kind in EasyChairTable:
             if re.search(rf"{kind.value}s?(?:ofinterests?)?\d*$", column_key(name)):
                 return kind
     return None
 
 
-def _missing_header(table: Table, rows: Sequence[Row]) -> list[str] | None:
+def _missing_header(table: Table, rows: Sequence[SheetRow]) -> list[str] | None:
     """Reviews and submissions show what they are. The other tables go by their files' names."""
     if header := _review_header(rows):
         return header
@@ -117,7 +117,7 @@ def _missing_header(table: Table, rows: Sequence[Row]) -> list[str] | None:
     return header if header and all(map(_is_number, chain(*numbers))) else None
 
 
-def _review_header(rows: Sequence[Row]) -> list[str] | None:
+def _review_header(rows: Sequence[SheetRow]) -> list[str] | None:
     """Exports differ in whether they have `version` and `total score`."""
     if not all(_is_number(cell) for index in (1, 2, 4) for cell in _column(rows, index)):
         return None
@@ -133,7 +133,7 @@ def _review_header(rows: Sequence[Row]) -> list[str] | None:
     return header + _REVIEW_END
 
 
-def _column(rows: Sequence[Row], index: int) -> list[str]:
+def _column(rows: Sequence[SheetRow], index: int) -> list[str]:
     return [row.cells[index] if index < len(row.cells) else "" for row in rows]
 
 

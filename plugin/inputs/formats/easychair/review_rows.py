@@ -8,11 +8,11 @@ from datetime import datetime
 
 from .....core.records import Review
 from ... import names_in_text
-from ...batch import Batch, Draft, Layout
+from ...batch import FormLayout, ImportBatch, RawReview
 from ...files.cells import column_key, is_blank, plain_words, puts_day_first, read_id, read_time
-from ...files.tables import Line
+from ...files.tables import TableRow
 from ...forms import wording
-from ...forms.understanding import survey
+from ...forms.understanding import collect_questions
 from .. import headed_text, visibility
 from .program_committee import ProgramCommittee
 
@@ -22,7 +22,7 @@ _SCORE = re.compile(r"(.+?):\s*+([-+−]?\d.*|[^:]*)")
 @dataclass(frozen=True, slots=True)
 class ReviewRow:
     paper: str
-    line: Line
+    line: TableRow
     source: str
     is_earlier: bool
 
@@ -32,22 +32,24 @@ class ReviewRow:
         return int(version) if version.isdecimal() and len(version) < 10 else 0
 
 
-def read_drafts(
-    batch: Batch, rows: Sequence[ReviewRow], track: str, committee: ProgramCommittee
-) -> Iterator[Draft]:
+def read_raw_reviews(
+    batch: ImportBatch, rows: Sequence[ReviewRow], track: str, committee: ProgramCommittee
+) -> Iterator[RawReview]:
     """The reviews of one track, which has a form of its own."""
     labelled = list(_latest_versions(rows))
     scores = [_scores(row.line) for _, row in labelled]
     score_names = dict.fromkeys(name for sheet in scores for name in sheet)
     texts = _texts([row for _, row in labelled], set(map(column_key, score_names)))
     text_names = dict.fromkeys(name for sheet in texts for name in sheet)
-    layout = Layout(
+    layout = FormLayout(
         track,
         wordings=tuple((name, name) for name in (*text_names, *score_names)),
         choices=frozenset(score_names),
     )
     sheets = [text | score for text, score in zip(texts, scores, strict=True)]
-    hidden = visibility.withhold(batch, rows[0].source, visibility.doubtful(survey(layout, sheets)))
+    hidden = visibility.withhold(
+        batch, rows[0].source, visibility.doubtful(collect_questions(layout, sheets))
+    )
     # No setting brings back what the form itself calls confidential.
     hidden |= {name for name in text_names if wording.CONFIDENTIAL.search(plain_words(name))}
     writers = [committee.reviewer(row.paper, row.line) for _, row in labelled]
@@ -65,7 +67,7 @@ def read_drafts(
             reviewer_id=batch.identify(writer.name, writer.address) if writer.identity else None,
             before_rebuttal=row.is_earlier,
         )
-        yield Draft(
+        yield RawReview(
             review=review,
             answers={name: names_in_text.without_full_names(a, names) for name, a in sheet.items()},
             layout=layout,
@@ -75,7 +77,7 @@ def read_drafts(
         )
 
 
-def written_at(line: Line) -> datetime | None:
+def written_at(line: TableRow) -> datetime | None:
     """None also for a date that a spreadsheet has made ambiguous."""
     day, clock = line.get("date"), line.get("time")
     # A workbook gives the day with its midnight, and may give the time as a fraction of a day.
@@ -101,7 +103,7 @@ def _latest_versions(rows: Sequence[ReviewRow]) -> Iterator[tuple[str, ReviewRow
         yield from ((label, row) for row in versions if row.version == latest)
 
 
-def _scores(line: Line) -> dict[str, str]:
+def _scores(line: TableRow) -> dict[str, str]:
     """On a form without an overall score, the total serves. A chair may have renamed it."""
     matches = filter(
         None, (_SCORE.fullmatch(part.strip()) for part in line.get("scores").split("\n"))

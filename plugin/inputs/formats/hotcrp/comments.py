@@ -6,14 +6,14 @@ from datetime import UTC, datetime
 from hashlib import sha256
 
 from .....core.records import AREA_CHAIR, Comment, Role
-from ...batch import Batch
+from ...batch import ImportBatch
 from ...files.cells import column_key
 
 LEFT_OUT = "drafts of comments, and comments for administrators alone"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Posting:
+class HotCrpComment:
     """A response or a comment as one download shows it."""
 
     paper: str
@@ -35,7 +35,7 @@ def response_key(response_round: str) -> str:
 
 
 def as_records(
-    batch: Batch, postings: Iterable[Posting], signatures: Mapping[tuple[str, str], str]
+    batch: ImportBatch, postings: Iterable[HotCrpComment], signatures: Mapping[tuple[str, str], str]
 ) -> list[Comment]:
     """One comment for each key. `signatures` are by paper and by address in lower case."""
     comments: dict[str, Comment] = {}

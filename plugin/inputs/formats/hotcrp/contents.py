@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from ...batch import NO_DECISION, Batch
+from ...batch import NO_DECISION, ImportBatch
 from ...decisions import Outcome, outcome_of
 from ...files.cells import column_key
-from ..papers import Papers, ReviewType
-from .comments import Posting
+from ..papers import ImportedPapers, ReviewType
+from .comments import HotCrpComment
 from .fields import Field
 
 _UNDECIDED = ("submitted", "unspecified", "undecided", "nodecision", "unknown")
@@ -15,7 +15,7 @@ _UNSUBMITTED = ("draft", "inprogress", "notready", "nosubmission", "nopaper")
 
 
 @dataclass(kw_only=True)
-class Sighting:
+class ShownReview:
     """A review as one download shows it."""
 
     paper: str
@@ -34,12 +34,12 @@ class Sighting:
     place: str
 
 
-class Contents:
-    def __init__(self, batch: Batch) -> None:
+class DownloadContents:
+    def __init__(self, batch: ImportBatch) -> None:
         self.batch = batch
-        self.papers = Papers(batch)
-        self.sightings: list[Sighting] = []
-        self.comments: list[Posting] = []
+        self.papers = ImportedPapers(batch)
+        self.shown_reviews: list[ShownReview] = []
+        self.comments: list[HotCrpComment] = []
         self.form: dict[str, Field] = {}
         """By keyword. Only the download for reviewqualitycollector.org has it."""
         self.names: dict[str, None] = {}

@@ -6,10 +6,10 @@ from itertools import chain, islice
 
 from .....core.errors import Problem
 from ...files.cells import column_key, is_blank, plain_words
-from ...files.tables import Line, Table
+from ...files.tables import Table, TableRow
 from ..papers import ReviewType, conflict_lines, report_unclear_conflict
 from . import comments
-from .contents import Contents, Sighting
+from .contents import DownloadContents, ShownReview
 
 MARKS = frozenset({"paper", "pid", "id"})
 _PAPER = ("paper", "pid", "submissionid", "paperid")
@@ -23,16 +23,16 @@ _PAPER_DETAILS = ("status", "decision", "abstract", "authors", "tags", "reviews"
 _REVIEW_NAME = re.compile(r"#?\d+([A-Z]{1,3})")
 _UNFINISHED = re.compile("draft|empty|acknowledged|accepted|delivered|pending|started")
 _ASSIGNMENT = re.compile(r"(primary|secondary|optional|pc|external|meta|)(?:review)?")
-_REVIEW_TYPES: dict[str, ReviewType] = {"secondary": "secondary", "external": "external"}
+_CSV_REVIEW_TYPES: dict[str, ReviewType] = {"secondary": "secondary", "external": "external"}
 # Comments that the authors can read are numbered cA1, cA2, and those for reviewers c1, c2.
 _COMMENT_NAME = re.compile(r"c(A?)\d{1,9}")
-_NO_CONFLICT = ("none", "noconflict", "unconflicted", "pinnedunconflicted", "pinnednonconflict")
+_CSV_NO_CONFLICT = ("none", "noconflict", "unconflicted", "pinnedunconflicted", "pinnednonconflict")
 _ROWS_TO_JUDGE_BY = 20
 
-Download = Callable[[Contents, Table], None]
+Download = Callable[[DownloadContents, Table], None]
 
 
-def add_table(contents: Contents, table: Table, earlier: bool) -> bool:
+def add_table(contents: DownloadContents, table: Table, earlier: bool) -> bool:
     if _has_reviews(table):
         is_narrow = table.has("field") and table.has("data")
         (_add_fields_and_comments if is_narrow else _add_reviews)(contents, table, earlier)
@@ -76,7 +76,9 @@ def _other_download(table: Table) -> Download | None:
     return _add_papers if is_papers and not is_other else None
 
 
-def _lines(contents: Contents, table: Table, earlier: bool = False) -> Iterator[tuple[str, Line]]:
+def _lines(
+    contents: DownloadContents, table: Table, earlier: bool = False
+) -> Iterator[tuple[str, TableRow]]:
     """Each row with its paper, whose title is noted on the way."""
     for paper, line in table.lines((*_PAPER, "id"), contents.batch.problems):
         # For a paper that the chair has a conflict with, the row's title is only an excuse.
@@ -89,9 +91,9 @@ def _lines(contents: Contents, table: Table, earlier: bool = False) -> Iterator[
         yield paper, line
 
 
-def _sighting(table: Table, paper: str, line: Line, earlier: bool) -> Sighting:
+def _shown_review(table: Table, paper: str, line: TableRow, earlier: bool) -> ShownReview:
     ordinal = _REVIEW_NAME.fullmatch(line.get("review"))
-    return Sighting(
+    return ShownReview(
         paper=paper,
         ordinal=ordinal[1] if ordinal else "",
         name=line.get("reviewername"),
@@ -103,7 +105,7 @@ def _sighting(table: Table, paper: str, line: Line, earlier: bool) -> Sighting:
     )
 
 
-def _add_reviews(contents: Contents, table: Table, earlier: bool) -> None:
+def _add_reviews(contents: DownloadContents, table: Table, earlier: bool) -> None:
     fields = {n: i for i, n in enumerate(table.header) if column_key(n) not in _NOT_FIELDS}
     table.refuse_doubles(*_PAPER, "review", *map(column_key, fields))
     contents.shows_progress = True
@@ -116,42 +118,42 @@ def _add_reviews(contents: Contents, table: Table, earlier: bool) -> None:
         if _UNFINISHED.search(line.get("status").lower()) and table.has("pid"):
             contents.batch.left_out["reviews that are not submitted yet"] += 1
             continue
-        review = _sighting(table, paper, line, earlier)
+        review = _shown_review(table, paper, line, earlier)
         review.answers = {
             n: line.cells[i] for n, i in fields.items() if not is_blank(line.cells[i])
         }
-        contents.sightings.append(review)
+        contents.shown_reviews.append(review)
         if not earlier:
             contents.note_status(paper, line.get("decision"), table.source.name, line.place)
 
 
-def _add_fields_and_comments(contents: Contents, table: Table, earlier: bool) -> None:
+def _add_fields_and_comments(contents: DownloadContents, table: Table, earlier: bool) -> None:
     """The script's narrow layout has a row for each field of a review, and for each comment."""
-    reviews: dict[tuple[str, str, str], Sighting] = {}
+    reviews: dict[tuple[str, str, str], ShownReview] = {}
     unfinished = set()
     for paper, line in _lines(contents, table, earlier):
         status, name, text = plain_words(line.get("status")), line.get("field"), line.get("data")
         key = paper, line.get("review"), line.get("email")
         if status.endswith(("comment", "response")):
             if not earlier:
-                _add_comment(contents, paper, status, line)
+                _add_csv_comment(contents, paper, status, line)
         elif _UNFINISHED.search(status):
             unfinished.add(key)
         elif name and text:
             contents.names[name] = None
-            reviews.setdefault(key, _sighting(table, paper, line, earlier)).answers[name] = text
-    contents.sightings += reviews.values()
+            reviews.setdefault(key, _shown_review(table, paper, line, earlier)).answers[name] = text
+    contents.shown_reviews += reviews.values()
     if unfinished:
         contents.batch.left_out["reviews that are not submitted yet"] += len(unfinished)
 
 
-def _add_comment(contents: Contents, paper: str, status: str, line: Line) -> None:
+def _add_csv_comment(contents: DownloadContents, paper: str, status: str, line: TableRow) -> None:
     is_response, name = status == "response", _COMMENT_NAME.fullmatch(line.get("review"))
     if status.startswith("draft") or not (is_response or name):
         contents.batch.left_out[comments.LEFT_OUT] += 1
         return
     contents.comments.append(
-        comments.Posting(
+        comments.HotCrpComment(
             paper=paper,
             key=comments.response_key(line.get("round")) if is_response else line.get("review"),
             text=line.get("data"),
@@ -163,7 +165,7 @@ def _add_comment(contents: Contents, paper: str, status: str, line: Line) -> Non
     )
 
 
-def _add_papers(contents: Contents, table: Table) -> None:
+def _add_papers(contents: DownloadContents, table: Table) -> None:
     for paper, line in _lines(contents, table):
         contents.papers[paper].describe("", line.get("abstract"))
         status = line.get("decision", "status")
@@ -175,24 +177,24 @@ def _add_papers(contents: Contents, table: Table) -> None:
         contents.note_status(paper, status, table.source.name, line.place)
 
 
-def _add_authors(contents: Contents, table: Table) -> None:
+def _add_authors(contents: DownloadContents, table: Table) -> None:
     for paper, line in conflict_lines(contents.batch, table, _PAPER):
         contents.papers[paper].describe(line.get("title"))
-        contents.papers[paper].add("authors", _person(line), complete=True)
+        contents.papers[paper].add("authors", _person_in_row(line), complete=True)
 
 
-def _add_conflicts(contents: Contents, table: Table) -> None:
+def _add_conflicts(contents: DownloadContents, table: Table) -> None:
     for paper, line in conflict_lines(contents.batch, table, _PAPER):
         contents.papers[paper].describe(line.get("title"))
-        if column_key(line.get("conflicttype")) in _NO_CONFLICT:
+        if column_key(line.get("conflicttype")) in _CSV_NO_CONFLICT:
             continue
         if "@" not in line.get("email"):
             problem = Problem(table.source.name, line.place, "it has no address")
             report_unclear_conflict(contents.batch, problem)
-        contents.papers[paper].add("conflicts", _person(line), complete=True)
+        contents.papers[paper].add("conflicts", _person_in_row(line), complete=True)
 
 
-def _add_assignments(contents: Contents, table: Table) -> None:
+def _add_assignments(contents: DownloadContents, table: Table) -> None:
     for paper, line in _lines(contents, table):
         action, address = column_key(line.get("action")), line.get("email")
         if action == "clearreview":
@@ -204,12 +206,14 @@ def _add_assignments(contents: Contents, table: Table) -> None:
             if kind[1] == "meta":
                 contents.assign_meta_reviewer(paper, address, _name(line))
             else:
-                contents.assign(paper, address, _name(line), _REVIEW_TYPES.get(kind[1], "primary"))
+                contents.assign(
+                    paper, address, _name(line), _CSV_REVIEW_TYPES.get(kind[1], "primary")
+                )
 
 
-def _person(line: Line) -> str:
+def _person_in_row(line: TableRow) -> str:
     return line.get("email") or _name(line)
 
 
-def _name(line: Line) -> str:
+def _name(line: TableRow) -> str:
     return f"{line.get('givenname', 'first')} {line.get('familyname', 'last')}".strip()

@@ -19,7 +19,7 @@ from .....core.records import (
     Role,
 )
 from ... import names_in_text
-from ...batch import Batch, Draft
+from ...batch import ImportBatch, RawReview
 from ...decisions import recommends_acceptance
 from ...files.sources import Format, Source
 from ...files.tables import Table
@@ -27,11 +27,11 @@ from ...forms.detection import likeliest_rating
 from ...forms.ethics import concerns, is_ticked_off
 from ...forms.options import short_label
 from ...forms.questions import Question
-from ...names_in_text import Member
+from ...names_in_text import CommitteeMember
 from .. import visibility
 from ..format_reader import FormatReader, Items
 from . import comments, csv_downloads, json_downloads
-from .contents import Contents, Sighting
+from .contents import DownloadContents, ShownReview
 from .review_form import ReviewForm
 
 _REVIEWS_AS_TEXT = re.compile(rb"^==\+== |^Review #\d+[A-Z]+\r?\n=====", re.MULTILINE)
@@ -45,14 +45,14 @@ _GET_REVIEWS = (
 class HotCrp(FormatReader):
     marks = csv_downloads.MARKS
 
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, batch: ImportBatch) -> None:
         super().__init__(batch)
-        self._contents = Contents(batch)
-        self._current: dict[str, Sighting] = {}
+        self._contents = DownloadContents(batch)
+        self._current: dict[str, ShownReview] = {}
         """The reviews and meta-reviews as they now stand, by id."""
         self._has_reviews = False
         self._sources_read = 0
-        self._handed_over: list[Draft | AnyRecord] = []
+        self._handed_over: list[RawReview | AnyRecord] = []
 
     def add_table(self, table: Table, earlier: bool) -> bool:
         is_own = csv_downloads.add_table(self._contents, table, earlier)
@@ -77,27 +77,29 @@ class HotCrp(FormatReader):
 
     def flush(self) -> None:
         """Hands over all reviews anew, since a file of either state may say what is hidden."""
-        batch, sightings = self.batch, self._contents.sightings
+        batch, shown_reviews = self.batch, self._contents.shown_reviews
         if self._sources_read == len(self._contents.sources):
             return
         self._sources_read = len(self._contents.sources)
         outdated = set(map(id, self._handed_over))
-        batch.drafts = [draft for draft in batch.drafts if id(draft) not in outdated]
+        batch.raw_reviews = [
+            raw_review for raw_review in batch.raw_reviews if id(raw_review) not in outdated
+        ]
         batch.records = [record for record in batch.records if id(record) not in outdated]
-        drafts, records = len(batch.drafts), len(batch.records)
+        raw_reviews, records = len(batch.raw_reviews), len(batch.records)
         if batch.is_import:
             unguarded = self._hidden_without_conflicts()
-            sightings = [found for found in sightings if found.paper not in unguarded]
-        if sightings:
+            shown_reviews = [found for found in shown_reviews if found.paper not in unguarded]
+        if shown_reviews:
             self._has_reviews = True
-            self._add_reviews(sightings)
-        self._handed_over = [*batch.drafts[drafts:], *batch.records[records:]]
+            self._add_reviews(shown_reviews)
+        self._handed_over = [*batch.raw_reviews[raw_reviews:], *batch.records[records:]]
 
-    def _add_reviews(self, sightings: Sequence[Sighting]) -> None:
-        form = ReviewForm(self._contents, sightings)
-        reviews = self._merged([replace(s, answers=form.answers(s)) for s in sightings])
+    def _add_reviews(self, shown_reviews: Sequence[ShownReview]) -> None:
+        form = ReviewForm(self._contents, shown_reviews)
+        reviews = self._merged([replace(s, answers=form.answers(s)) for s in shown_reviews])
         questions = form.questions([review.answers for review in reviews.values()])
-        fullest = max(sightings, key=lambda sighting: len(sighting.answers))
+        fullest = max(shown_reviews, key=lambda shown: len(shown.answers))
         layout, hidden = form.layout(), form.hidden(questions, fullest.source)
         self.batch.hidden_questions |= form.hidden_prose(questions, hidden)
         members = _members(list(reviews.values()))
@@ -108,7 +110,7 @@ class HotCrp(FormatReader):
                 for name, answer in form.in_order(found.answers).items()
             }
             if not self._is_meta(found):
-                draft = Draft(
+                raw_review = RawReview(
                     review=self._review(key, found),
                     answers=answers,
                     layout=layout,
@@ -116,7 +118,7 @@ class HotCrp(FormatReader):
                     place=found.place,
                     hidden=hidden,
                 )
-                self.batch.drafts.append(draft)
+                self.batch.raw_reviews.append(raw_review)
             elif not found.is_earlier:
                 meta = replace(found, answers=answers)
                 self._add_meta_review(key, meta, form, questions, hidden)
@@ -189,7 +191,7 @@ class HotCrp(FormatReader):
         """Papers may go with reviews in another format, stored ones, or those still due."""
         contents = self._contents
         is_too_early = bool(contents.has_assignments) and contents.shows_progress
-        if reviewed := {draft.review.submission_id for draft in self.batch.drafts}:
+        if reviewed := {raw_review.review.submission_id for raw_review in self.batch.raw_reviews}:
             if reviewed & {*contents.papers, *(posting.paper for posting in contents.comments)}:
                 return
             contents.papers.clear()
@@ -198,12 +200,14 @@ class HotCrp(FormatReader):
         cause = "it looks like a download from HotCRP, but one without submitted reviews"
         self.batch.unusable.append(InputError(contents.sources[0], cause, _GET_REVIEWS))
 
-    def _merged(self, sightings: Sequence[Sighting]) -> dict[tuple[str, bool], Sighting]:
+    def _merged(self, shown_reviews: Sequence[ShownReview]) -> dict[tuple[str, bool], ShownReview]:
         """Each review by its id and its state, with all the answers that any download has."""
-        ordinals = {(s.paper, s.address): s.ordinal for s in sightings if s.address and s.ordinal}
+        ordinals = {
+            (s.paper, s.address): s.ordinal for s in shown_reviews if s.address and s.ordinal
+        }
         positions: Counter[tuple[str, str]] = Counter()
-        reviews: dict[tuple[str, bool], Sighting] = {}
-        for found in sightings:
+        reviews: dict[tuple[str, bool], ShownReview] = {}
+        for found in shown_reviews:
             positions[found.source, found.paper] += 1
             found.ordinal = found.ordinal or ordinals.get((found.paper, found.address), "")
             if found.ordinal:
@@ -221,13 +225,13 @@ class HotCrp(FormatReader):
             first.review_type = first.review_type or found.review_type
         return reviews
 
-    def _is_meta(self, found: Sighting) -> bool:
+    def _is_meta(self, found: ShownReview) -> bool:
         """A CSV file doesn't say so, but the list of assignments does."""
         paper = self._contents.papers.get(found.paper)
         chairs = paper.people.get("area_chairs", set()) if paper else set()
         return found.is_meta or found.address.casefold() in map(str.casefold, chairs)
 
-    def _review(self, key: str, found: Sighting) -> Review:
+    def _review(self, key: str, found: ShownReview) -> Review:
         person = found.address or found.name
         if not found.is_earlier:
             self._contents.papers[found.paper].describe("")
@@ -245,14 +249,14 @@ class HotCrp(FormatReader):
     def _add_meta_review(
         self,
         key: str,
-        found: Sighting,
+        found: ShownReview,
         form: ReviewForm,
         questions: Sequence[Question],
         hidden: frozenset[str],
     ) -> None:
         self._contents.assign_meta_reviewer(found.paper, found.address, found.name)
         answered = [question for question in questions if question.key in found.answers]
-        banned = visibility.confidential(self.batch.config, answered) | hidden
+        banned = visibility.confidential_fields(self.batch.config, answered) | hidden
         verdict = ""
         if rating := likeliest_rating(answered):
             answer = found.answers[rating.key]
@@ -276,11 +280,11 @@ class HotCrp(FormatReader):
             self.batch.records.append(flag)
 
 
-def _signature(key: str, review: Sighting) -> str:
+def _signature(key: str, review: ShownReview) -> str:
     return f"Reviewer {review.ordinal or key.rpartition('-')[2]}"
 
 
-def _require_agreement(key: str, first: Sighting, other: Sighting) -> None:
+def _require_agreement(key: str, first: ShownReview, other: ShownReview) -> None:
     """Downloads may wrap a text's lines differently, but must have the same words."""
     shared = first.answers.keys() & other.answers.keys()
     if any(first.answers[name].split() != other.answers[name].split() for name in shared):
@@ -293,9 +297,11 @@ def _require_agreement(key: str, first: Sighting, other: Sighting) -> None:
         )
 
 
-def _members(reviews: Sequence[Sighting]) -> dict[str, list[Member]]:
-    members: dict[str, list[Member]] = defaultdict(list)
+def _members(reviews: Sequence[ShownReview]) -> dict[str, list[CommitteeMember]]:
+    members: dict[str, list[CommitteeMember]] = defaultdict(list)
     for review in reviews:
         if len(members[review.paper]) < REVIEWS_OF_A_SUBMISSION:
-            members[review.paper].append(Member(Role.REVIEWER, "", review.name, review.address))
+            members[review.paper].append(
+                CommitteeMember(Role.REVIEWER, "", review.name, review.address)
+            )
     return members

@@ -9,19 +9,19 @@ from ...files.cells import is_blank, read_id
 from ...files.text import clean
 from ..papers import ReviewType
 from . import comments
-from .contents import Contents, Sighting
+from .contents import DownloadContents, ShownReview
 from .fields import Field, is_letter
 
 _WRAPPED = ("papers", "paper", "reviews", "review", "comments", "comment")
 _META_REVIEW = (5, "meta", "metareview")
-_REVIEW_TYPES: dict[str, ReviewType] = {
+_JSON_REVIEW_TYPES: dict[str, ReviewType] = {
     **dict.fromkeys(("1", "external"), "external"),
     **dict.fromkeys(("3", "secondary"), "secondary"),
 }
 _FINISHED = ("", "complete", "approved", "submitted")
 _FOR_AUTHORS = ("au", "audec", "author", "authordec")
 _FOR_REVIEWERS = ("rev", "pc")
-_NO_CONFLICT = (False, None, "none", "no", "unconflicted", "pinned unconflicted")
+_JSON_NO_CONFLICT = (False, None, "none", "no", "unconflicted", "pinned unconflicted")
 
 Object = dict[str, Any]
 
@@ -34,7 +34,7 @@ def is_hotcrp(item: Any) -> bool:
     return "pid" in item and any(key in item for key in ("object", "title", "rid", "cid", "error"))
 
 
-def add_item(contents: Contents, item: Any, source: str, place: str, earlier: bool) -> None:
+def add_item(contents: DownloadContents, item: Any, source: str, place: str, earlier: bool) -> None:
     if isinstance(item, dict):
         contents.form |= _form(item.get("reviewform"))
         contents.shows_progress |= any(key in item for key in ("reviewform", "reviews", "rid"))
@@ -44,7 +44,7 @@ def add_item(contents: Contents, item: Any, source: str, place: str, earlier: bo
             contents.batch.problems.append(Problem(source, place, "skipped because it has no pid"))
         elif "cid" in found or found.get("object") == "comment":
             if not earlier:
-                _add_comment(contents, paper, found)
+                _add_json_comment(contents, paper, found)
         elif "rid" in found or "ordinal" in found or found.get("object") == "review":
             _add_review(contents, paper, found, source, earlier)
         elif earlier:
@@ -71,7 +71,7 @@ def _objects(item: Any, paper: str) -> Iterator[tuple[str, Object]]:
                 yield from _objects(each, paper)
 
 
-def _add_paper(contents: Contents, key: str, found: Object) -> None:
+def _add_paper(contents: DownloadContents, key: str, found: Object) -> None:
     paper = contents.papers[key]
     paper.describe(_text(found.get("title")), _text(found.get("abstract")))
     has_people = "authors" in found or "pc_conflicts" in found
@@ -80,15 +80,21 @@ def _add_paper(contents: Contents, key: str, found: Object) -> None:
         paper.subject_areas = tuple(filter(None, map(_text, topics)))
     for kind in ("authors", "contacts"):
         if isinstance(people := found.get(kind), list):
-            paper.add("authors", *map(_person, people), complete=kind == "authors" and bool(people))
+            paper.add(
+                "authors",
+                *map(_person_in_json, people),
+                complete=kind == "authors" and bool(people),
+            )
     conflicts = found.get("pc_conflicts")
     if isinstance(conflicts, dict):
-        conflicts = [address for address, kind in conflicts.items() if kind not in _NO_CONFLICT]
+        conflicts = [
+            address for address, kind in conflicts.items() if kind not in _JSON_NO_CONFLICT
+        ]
     if isinstance(conflicts, list):
-        paper.add("conflicts", *map(_person, conflicts), complete=True)
+        paper.add("conflicts", *map(_person_in_json, conflicts), complete=True)
 
 
-def _decision(contents: Contents, found: Object) -> str:
+def _decision(contents: DownloadContents, found: Object) -> str:
     """The site's own name for it, or else HotCRP's status."""
     name, status = _text(found.get("decision")), _text(found.get("status")).replace("_", " ")
     if not name or found.get("withdrawn") or status == "withdrawn":
@@ -97,10 +103,12 @@ def _decision(contents: Contents, found: Object) -> str:
     return name
 
 
-def _add_review(contents: Contents, paper: str, found: Object, source: str, earlier: bool) -> None:
+def _add_review(
+    contents: DownloadContents, paper: str, found: Object, source: str, earlier: bool
+) -> None:
     address, is_meta = _text(found.get("reviewer_email")), found.get("rtype") in _META_REVIEW
     name, status = _text(found.get("reviewer")), _text(found.get("status"))
-    review_type = _REVIEW_TYPES.get(_text(found.get("rtype")), "primary")
+    review_type = _JSON_REVIEW_TYPES.get(_text(found.get("rtype")), "primary")
     if found.get("draft") or status not in _FINISHED:
         contents.batch.left_out["reviews that are not submitted yet"] += 1
         # A delivered review waits for the approval of whoever asked for it, and not for its writer.
@@ -115,8 +123,8 @@ def _add_review(contents: Contents, paper: str, found: Object, source: str, earl
     fields = [key for key in found if key in contents.form or key != key.lower()]
     answers = {clean(key): _answer(found[key]) for key in fields}
     ordinal = _text(found.get("ordinal"))
-    contents.sightings.append(
-        Sighting(
+    contents.shown_reviews.append(
+        ShownReview(
             paper=paper,
             ordinal=ordinal if all(map(is_letter, ordinal)) else "",
             name=name,
@@ -132,14 +140,14 @@ def _add_review(contents: Contents, paper: str, found: Object, source: str, earl
     )
 
 
-def _add_comment(contents: Contents, paper: str, found: Object) -> None:
+def _add_json_comment(contents: DownloadContents, paper: str, found: Object) -> None:
     response, visibility = found.get("response"), found.get("visibility")
     if found.get("draft") or not (response or visibility in (*_FOR_AUTHORS, *_FOR_REVIEWERS)):
         contents.batch.left_out[comments.LEFT_OUT] += 1
         return
     number = _text(found.get("ordinal")) or f"x{_text(found.get('cid'))}"
     contents.comments.append(
-        comments.Posting(
+        comments.HotCrpComment(
             paper=paper,
             key=comments.response_key(_text(response)) if response else f"c{number[:20]}",
             text=_text(found.get("text")),
@@ -186,7 +194,7 @@ def _answer(value: Any) -> str:
     return ", ".join(map(_text, value)) if isinstance(value, list) else _text(value)
 
 
-def _person(person: Any) -> str:
+def _person_in_json(person: Any) -> str:
     if not isinstance(person, dict):
         return _text(person)
     parts = (_text(person.get(key)) for key in ("given_name", "first", "family_name", "last"))

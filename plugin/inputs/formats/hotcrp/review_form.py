@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence, Set
 
-from ...batch import Layout
+from ...batch import FormLayout
 from ...files.cells import column_key, plain_words, read_number
 from ...forms import wording
 from ...forms.questions import Question
-from ...forms.understanding import survey
+from ...forms.understanding import collect_questions
 from .. import visibility
-from .contents import Contents, Sighting
+from .contents import DownloadContents, ShownReview
 from .fields import full_name, is_letter, is_symbol, letter_values
 
 # In words, a confidence is shown with its letter. As a number it would be one that no chair knows.
@@ -19,14 +19,14 @@ _CONFIDENCE = {"X": "X, high", "Y": "Y, medium", "Z": "Z, low"}
 class ReviewForm:
     """A field's key is its full name, or its keyword where no download gives the name."""
 
-    def __init__(self, contents: Contents, sightings: Sequence[Sighting]) -> None:
+    def __init__(self, contents: DownloadContents, shown_reviews: Sequence[ShownReview]) -> None:
         self._contents = contents
         self._fields = {field.name: field for field in contents.form.values()}
         self._keys = {keyword: field.name for keyword, field in contents.form.items()}
         self._wordings = {name: name for name in (*self._fields, *contents.names)}
         given: dict[str, set[str]] = defaultdict(set)
-        for sighting in sightings:
-            for name, answer in sighting.answers.items():
+        for shown in shown_reviews:
+            for name, answer in shown.answers.items():
                 given[name].add(answer)
         self._symbols: dict[str, set[str]] = defaultdict(set)
         for name, answers in given.items():
@@ -65,9 +65,9 @@ class ReviewForm:
         values = letter_values({*symbols, *filter(is_letter, offered)})
         return {k: v for k, v in values.items() if k in offered or k in symbols or not offered}
 
-    def answers(self, sighting: Sighting) -> dict[str, str]:
+    def answers(self, shown: ShownReview) -> dict[str, str]:
         """By key, with each score spelt out as far as the form is known."""
-        given = {self._keys[name]: answer for name, answer in sighting.answers.items()}
+        given = {self._keys[name]: answer for name, answer in shown.answers.items()}
         return {key: self._spelt_out(key, answer) for key, answer in given.items()}
 
     def in_order(self, answers: dict[str, str]) -> dict[str, str]:
@@ -89,11 +89,11 @@ class ReviewForm:
         """What a lettered rating stands for, where the form says."""
         return self._labels(key).get(answer, "")
 
-    def layout(self) -> Layout:
+    def layout(self) -> FormLayout:
         words = {k: v for key in self._ratings for k, v in self._letters[key].items()}
         scales = {tuple(map(read_number, self._labels(key))) for key in self._ratings}
         scale = tuple(v for v in scales.pop() if v is not None) if len(scales) == 1 else ()
-        return Layout(
+        return FormLayout(
             wordings=tuple(self._wordings.items()),
             choices=frozenset({*self._symbols, *filter(self._labels, self._wordings)}),
             defaults=(("scale", scale),) if len(scale) > 1 else (),
@@ -101,7 +101,7 @@ class ReviewForm:
         )
 
     def questions(self, sheets: Sequence[dict[str, str]]) -> list[Question]:
-        return survey(self.layout(), sheets)
+        return collect_questions(self.layout(), sheets)
 
     def hidden(self, questions: Sequence[Question], source: str) -> frozenset[str]:
         """What the form hides from authors, or else what their view lacks, or else what may be."""

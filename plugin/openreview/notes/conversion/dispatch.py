@@ -8,34 +8,34 @@ from .....core.records import (
     Status,
     Withdrawal,
 )
-from ....inputs.batch import Batch
+from ....inputs.batch import ImportBatch
 from ..journals import RECOMMENDATION
-from ..kinds import Kind
+from ..kinds import NoteKind
 from ..shape import MalformedNoteError, Note
 from ..ticks import (
     is_flag_raised,
     ticks_of,
 )
-from .common import Common, OfReply
+from .common import RecordFields, ReplyFields
 from .outcomes import add_decision, add_meta_review
 from .replies import absence_of, comment_of, complaint_of, grade_of
-from .reviews import draft_of, without_guarded_ethics
+from .reviews import raw_review_of, without_guarded_ethics
 from .submissions import add_submission
 
 _STATUSES = {
-    Kind.WITHDRAWAL: Status.WITHDRAWN,
-    Kind.DESK_REJECTION: Status.DESK_REJECTED,
-    Kind.REVERSION: Status.ACTIVE,
+    NoteKind.WITHDRAWAL: Status.WITHDRAWN,
+    NoteKind.DESK_REJECTION: Status.DESK_REJECTED,
+    NoteKind.REVERSION: Status.ACTIVE,
 }
 
 
-def add_note(batch: Batch, raw: object, source: str, place: str) -> None:
-    """Add the note's records to the batch, or a draft or a problem."""
+def add_note(batch: ImportBatch, raw: object, source: str, place: str) -> None:
+    """Add the note's records to the batch, or a raw review or a problem."""
     if note := parse_note(batch, raw, source, place):
         convert_note(batch, note, source, place)
 
 
-def parse_note(batch: Batch, raw: object, source: str, place: str) -> Note | None:
+def parse_note(batch: ImportBatch, raw: object, source: str, place: str) -> Note | None:
     """Return the note, or else add a problem to the batch that says why this is none."""
     try:
         if not isinstance(raw, dict):
@@ -49,7 +49,7 @@ def parse_note(batch: Batch, raw: object, source: str, place: str) -> Note | Non
     return note
 
 
-def convert_note(batch: Batch, note: Note, source: str, place: str) -> None:
+def convert_note(batch: ImportBatch, note: Note, source: str, place: str) -> None:
     place = f"{place} (id {note.id[:40]})"
     try:
         _add(batch, note, source, place)
@@ -57,41 +57,43 @@ def convert_note(batch: Batch, note: Note, source: str, place: str) -> None:
         batch.problems.append(Problem(source, place, f"the note was skipped because {error}"))
 
 
-def _add(batch: Batch, note: Note, source: str, place: str) -> None:
+def _add(batch: ImportBatch, note: Note, source: str, place: str) -> None:
     kind = note.kind
-    common = Common(
+    common = RecordFields(
         id=note.id,
         at=note.modified or batch.at,
         seen=note.seen or batch.as_of,
         created=note.created,
         deleted=note.deleted,
     )
-    reply = OfReply(**common, submission_id=note.forum, audience=note.audience)
-    if kind is Kind.SUBMISSION:
+    reply = ReplyFields(**common, submission_id=note.forum, audience=note.audience)
+    if kind is NoteKind.SUBMISSION:
         add_submission(batch, note, common)
-    elif kind is Kind.REVIEW:
+    elif kind is NoteKind.REVIEW:
         note = without_guarded_ethics(batch, note, reply)
-        batch.drafts.append(draft_of(batch, note, reply, source, place))
-    elif kind is Kind.RECOMMENDATION:
-        draft = draft_of(batch, replace(note, values=ticks_of(note)), reply, source, place)
-        batch.drafts.append(replace(draft, layout=RECOMMENDATION))
-    elif kind is Kind.COMPLAINT and note.replyto:
+        batch.raw_reviews.append(raw_review_of(batch, note, reply, source, place))
+    elif kind is NoteKind.RECOMMENDATION:
+        raw_review = raw_review_of(
+            batch, replace(note, values=ticks_of(note)), reply, source, place
+        )
+        batch.raw_reviews.append(replace(raw_review, layout=RECOMMENDATION))
+    elif kind is NoteKind.COMPLAINT and note.replyto:
         batch.records.append(complaint_of(note, reply, note.replyto))
         if "great" in note.name:
             batch.records.append(replace(grade_of(note, reply), id=f"{note.id}-grade"))
-    elif kind is Kind.GRADE:
+    elif kind is NoteKind.GRADE:
         batch.records.append(grade_of(note, reply))
-    elif kind is Kind.ABSENCE:
+    elif kind is NoteKind.ABSENCE:
         batch.records.append(absence_of(batch, note, reply))
-    elif kind is Kind.ETHICS_FLAG:
+    elif kind is NoteKind.ETHICS_FLAG:
         batch.records.append(EthicsFlag(**reply, is_raised=is_flag_raised(note)))
-    elif kind is Kind.META_REVIEW:
+    elif kind is NoteKind.META_REVIEW:
         add_meta_review(batch, note, reply)
-    elif kind is Kind.DECISION:
+    elif kind is NoteKind.DECISION:
         add_decision(batch, note, reply)
     elif kind in _STATUSES:
         batch.records.append(Withdrawal(**reply, status=_STATUSES[kind]))
-    elif kind in (Kind.COMMENT, Kind.REBUTTAL):
+    elif kind in (NoteKind.COMMENT, NoteKind.REBUTTAL):
         batch.records.append(comment_of(batch, note, reply))
-    elif kind is Kind.OTHER:
+    elif kind is NoteKind.OTHER:
         batch.left_out[f'notes of the kind "{note.name or "unnamed"}"'] += 1

@@ -11,18 +11,18 @@ from .....core.records import (
     MetaReview,
     Withdrawal,
 )
-from ....inputs.batch import Batch
+from ....inputs.batch import ImportBatch
 from ....inputs.decisions import Outcome, outcome_of
 from ...roles import label_of
 from ..shape import MalformedNoteError, Note
-from .common import OfReply
+from .common import ReplyFields
 from .verdicts import accepts, decision_meanings, reasoning, recommendation_fields
 
 # Until 2019 the paper's number came after the dash, and a meta-review could be the decision.
 _EARLY_META_REVIEW = re.compile(r"/-/Paper\d+/Meta_Review$")
 
 
-def add_meta_review(batch: Batch, note: Note, reply: OfReply) -> None:
+def add_meta_review(batch: ImportBatch, note: Note, reply: ReplyFields) -> None:
     keys = recommendation_fields(note)
     recommendation, reply = note.text(*keys), _as_guarded(note, reply, keys)
     batch.records.append(
@@ -38,7 +38,7 @@ def add_meta_review(batch: Batch, note: Note, reply: OfReply) -> None:
         add_implied_decision(batch, note, recommendation, reply["audience"])
 
 
-def add_decision(batch: Batch, note: Note, reply: OfReply) -> None:
+def add_decision(batch: ImportBatch, note: Note, reply: ReplyFields) -> None:
     keys = "decision", "recommendation", *(key for key in note.values if "decision" in key.lower())
     label, reply = note.text(*keys), _as_guarded(note, reply, keys)
     if not label and not note.deleted:
@@ -51,7 +51,7 @@ def add_decision(batch: Batch, note: Note, reply: OfReply) -> None:
         batch.records.append(replace(status, id=f"{note.id}-status"))
 
 
-def add_implied_decision(batch: Batch, note: Note, label: str, audience: Audience) -> None:
+def add_implied_decision(batch: ImportBatch, note: Note, label: str, audience: Audience) -> None:
     """It is undated, so that any decision note overrules it."""
     batch.records.append(
         Decision(
@@ -66,7 +66,7 @@ def add_implied_decision(batch: Batch, note: Note, label: str, audience: Audienc
     )
 
 
-def _as_guarded(note: Note, reply: OfReply, keys: Iterable[str]) -> OfReply:
+def _as_guarded(note: Note, reply: ReplyFields, keys: Iterable[str]) -> ReplyFields:
     """The field that holds a verdict may have fewer readers than its note."""
     verdicts = [note.audience_of(key) for key in keys if note.text(key)]
     return {**reply, "audience": Audience.narrowest([reply["audience"], *verdicts[:1]])}

@@ -13,19 +13,19 @@ from .....core.records import (
     Grade,
     Role,
 )
-from ....inputs.batch import Batch
+from ....inputs.batch import ImportBatch
 from ...roles import is_anonymous, label_of
-from ..kinds import ACKNOWLEDGEMENT, Kind
+from ..kinds import ACKNOWLEDGEMENT, NoteKind
 from ..shape import Note
 from ..ticks import (
     complaint_codes,
     quality_of,
 )
-from .common import OfReply, anonymous_name, reviewer_id_of
+from .common import ReplyFields, anonymous_name, reviewer_id_of
 from .verdicts import message
 
 
-def comment_of(batch: Batch, note: Note, reply: OfReply) -> Comment:
+def comment_of(batch: ImportBatch, note: Note, reply: ReplyFields) -> Comment:
     comment = partial(
         Comment,
         **reply,
@@ -34,7 +34,7 @@ def comment_of(batch: Batch, note: Note, reply: OfReply) -> Comment:
         signature=_commenter(batch, note),
     )
     # A rebuttal is hidden from the reviewers until its release, but is meant for them all along.
-    is_rebuttal = note.kind is Kind.REBUTTAL
+    is_rebuttal = note.kind is NoteKind.REBUTTAL
     if not is_rebuttal and note.is_for_chairs_alone:
         batch.left_out["comments meant for chairs alone"] += 1
         # As a deletion, it also takes back a version that had more readers.
@@ -48,7 +48,7 @@ def comment_of(batch: Batch, note: Note, reply: OfReply) -> Comment:
     return comment(title=title, text=text, deleted=note.deleted or not (title or text))
 
 
-def _commenter(batch: Batch, note: Note) -> str:
+def _commenter(batch: ImportBatch, note: Note) -> str:
     if is_anonymous(note.signature) and note.roles.is_area_chair(note.signature):
         # Whatever the venue calls the role.
         label = label_of(note.signature)
@@ -57,7 +57,7 @@ def _commenter(batch: Batch, note: Note) -> str:
     return anonymous_name(batch, note) if is_named else ""
 
 
-def complaint_of(note: Note, reply: OfReply, review_id: str) -> Complaint:
+def complaint_of(note: Note, reply: ReplyFields, review_id: str) -> Complaint:
     role = note.role
     if note.is_signed_by_name or role is Role.PUBLIC:
         role = Role.AUTHOR if "issue" in note.name else Role.CHAIR
@@ -67,7 +67,7 @@ def complaint_of(note: Note, reply: OfReply, review_id: str) -> Complaint:
     return replace(complaint, deleted=True) if codes is None else complaint
 
 
-def grade_of(note: Note, reply: OfReply) -> Grade:
+def grade_of(note: Note, reply: ReplyFields) -> Grade:
     quality = quality_of(note)
     # What area chairs see here, their seniors see too, and a grade is often hidden from those.
     is_public = not note.readers or "everyone" in note.readers
@@ -79,7 +79,7 @@ def grade_of(note: Note, reply: OfReply) -> Grade:
     )
 
 
-def absence_of(batch: Batch, note: Note, reply: OfReply) -> Absence:
+def absence_of(batch: ImportBatch, note: Note, reply: ReplyFields) -> Absence:
     return Absence(
         **reply,
         excuse=Excuse.EMERGENCY if "emergency" in note.name else Excuse.DELAY,

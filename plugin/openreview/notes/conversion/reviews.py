@@ -1,4 +1,4 @@
-"""A review's note as a draft, whose answers the venue's form will explain."""
+"""A review's note as a raw review, whose answers the venue's form will explain."""
 
 import re
 from dataclasses import replace
@@ -8,7 +8,7 @@ from .....core.records import (
     EthicsFlag,
     Review,
 )
-from ....inputs.batch import Batch, Draft, Layout
+from ....inputs.batch import FormLayout, ImportBatch, RawReview
 from ....inputs.files.cells import plain_words
 from ....inputs.forms import ethics
 from ..kinds import USUAL_REVIEWS
@@ -16,7 +16,7 @@ from ..shape import Note, as_text
 from ..ticks import (
     is_ticks,
 )
-from .common import OfReply, anonymous_name, reviewer_id_of
+from .common import ReplyFields, anonymous_name, reviewer_id_of
 
 _STOCK_TITLE = re.compile(
     r"(?:(?:my|official|blind|paper|anon|reviewer|review|title|weak|strong|clear|borderline"
@@ -24,8 +24,10 @@ _STOCK_TITLE = re.compile(
 )
 
 
-def draft_of(batch: Batch, note: Note, reply: OfReply, source: str, place: str) -> Draft:
-    return Draft(
+def raw_review_of(
+    batch: ImportBatch, note: Note, reply: ReplyFields, source: str, place: str
+) -> RawReview:
+    return RawReview(
         review=Review(
             **reply,
             signature=anonymous_name(batch, note),
@@ -42,7 +44,7 @@ def draft_of(batch: Batch, note: Note, reply: OfReply, source: str, place: str) 
     )
 
 
-def without_guarded_ethics(batch: Batch, review: Note, reply: OfReply) -> Note:
+def without_guarded_ethics(batch: ImportBatch, review: Note, reply: ReplyFields) -> Note:
     """Ticks that area chairs may not read become a record that is kept from them."""
     named = {plain_words(name) for name in batch.config.form.ethics or ()}
     guarded = {
@@ -62,10 +64,10 @@ def without_guarded_ethics(batch: Batch, review: Note, reply: OfReply) -> Note:
     return replace(review, values={k: v for k, v in review.values.items() if k not in guarded})
 
 
-def _layout(review: Note) -> Layout:
+def _layout(review: Note) -> FormLayout:
     """Each review stage has a form of its own."""
     is_main = review.stage in USUAL_REVIEWS
-    return Layout(review.venue if is_main else review.stage.capitalize(), is_main=is_main)
+    return FormLayout(review.venue if is_main else review.stage.capitalize(), is_main=is_main)
 
 
 def _review_answers(note: Note) -> dict[str, str]:

@@ -18,7 +18,7 @@ _LONGEST_NAME = 200
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Seat:
+class AssignedReviewer:
     """A reviewer's place on a submission. The fields are as on `Assignment`."""
 
     reviewer_id: str
@@ -27,20 +27,20 @@ class Seat:
     email: str = ""
     known_to: Audience = Audience.PROGRAM_CHAIRS
 
-    def unnamed(self) -> "Seat":
+    def unnamed(self) -> "AssignedReviewer":
         return replace(self, name="", email="")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Staffing:
+class NotePeople:
     """None is what the note is silent about."""
 
     chairs: tuple[Person, ...] | None = None
-    seats: tuple[Seat, ...] | None = None
+    seats: tuple[AssignedReviewer, ...] | None = None
     deadlines: Deadlines | None = None
 
     @classmethod
-    def read(cls, note: Json, pseudonyms: Pseudonyms, show_names: bool) -> "Staffing":
+    def read(cls, note: Json, pseudonyms: Pseudonyms, show_names: bool) -> "NotePeople":
         """Other scripts may use these keys for something else, so any other shape is ignored."""
         chairs, seats, dates = map(note.get, STAFFING_KEYS)
         return cls(
@@ -65,7 +65,7 @@ def _is_table(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(row, dict) for row in value)
 
 
-def _filled(item: Person | Seat | Deadlines) -> dict[str, Any]:
+def _filled(item: Person | AssignedReviewer | Deadlines) -> dict[str, Any]:
     return {key: value for key, value in asdict(item).items() if value}
 
 
@@ -85,10 +85,10 @@ def _chairs(rows: Any, pseudonyms: Pseudonyms) -> Iterator[Person]:
             )
 
 
-def _seats(rows: Any, pseudonyms: Pseudonyms, show_names: bool) -> Iterator[Seat]:
+def _seats(rows: Any, pseudonyms: Pseudonyms, show_names: bool) -> Iterator[AssignedReviewer]:
     for row in rows:
         identity, known_to = _line(row, "reviewer_id"), _line(row, "known_to")
-        seat = Seat(
+        seat = AssignedReviewer(
             reviewer_id=identity and pseudonym_of(identity, pseudonyms),
             signature=label_of(_line(row, "signature")),
             name=_line(row, "name"),

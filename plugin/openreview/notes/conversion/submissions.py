@@ -13,23 +13,23 @@ from .....core.records import (
     Submission,
     Topic,
 )
-from ....inputs.batch import Batch
+from ....inputs.batch import ImportBatch
 from ...roles import is_person
 from ..shape import Note, strings
 from ..ticks import (
     PAPER_FLAG,
     is_yes,
 )
-from .common import Common
+from .common import RecordFields
 from .outcomes import add_implied_decision
-from .staffing import Staffing
+from .staffing import NotePeople
 
 _FORUM_URL = "https://openreview.net/forum?id="
 _TRACK_FIELDS = ("track", "submission_track", "Submission_Track")
 _AREA_FIELDS = ("primary_area", "research_area", "subject_areas", "subject_area", "secondary_area")
 
 
-def add_submission(batch: Batch, note: Note, common: Common) -> None:
+def add_submission(batch: ImportBatch, note: Note, common: RecordFields) -> None:
     stage, extras = note.text("venueid"), note.extras
     state = f"{note.name} {stage.rpartition('/')[2].replace('_', ' ').lower()}"
     status = Status.ACTIVE
@@ -44,7 +44,7 @@ def add_submission(batch: Batch, note: Note, common: Common) -> None:
         "conflicts": "conflicts" in extras,
     }
 
-    staffing = Staffing.read(extras, batch.pseudonyms, batch.config.show_names)
+    staffing = NotePeople.read(extras, batch.pseudonyms, batch.config.show_names)
     is_flagged, flag_audience = is_yes(note.values.get(PAPER_FLAG)), note.audience_of(PAPER_FLAG)
     is_openly_flagged = is_flagged and flag_audience is Audience.AREA_CHAIRS
 
@@ -84,7 +84,7 @@ def add_submission(batch: Batch, note: Note, common: Common) -> None:
         add_implied_decision(batch, note, label, note.audience_of("venueid"))
 
 
-def _add_assignments(batch: Batch, staffing: Staffing, submission: Common) -> None:
+def _add_assignments(batch: ImportBatch, staffing: NotePeople, submission: RecordFields) -> None:
     if staffing.seats is None:
         return
     forum = submission["id"]

@@ -21,7 +21,7 @@ from support.likeness import (
 
 import chairside
 from chairside.core.codec import decode, encode
-from chairside.core.likeness import Likeness
+from chairside.core.likeness import Similarity
 from chairside.model.audit.likeness.comparison import keys_of
 
 
@@ -35,26 +35,26 @@ def faulty_papers():
     ]
 
 
-def live_venue(dossiers):
+def live_venue(papers):
     live = LiveVenue()
-    for dossier in dossiers:
-        live.put(dossier)
+    for each in papers:
+        live.put(each)
     return live
 
 
 @pytest.mark.parametrize("seed", range(2))
 def test_any_order_of_arrival_and_deletion_gives_what_one_run_gives(seed):
     pasted = [paper(f"m{n}", " ".join(prose("pasted", 5) + prose(n, 3))) for n in range(6)]
-    dossiers = [*faulty_papers(), *pasted, *bystanders(34)]
+    papers = [*faulty_papers(), *pasted, *bystanders(34)]
     random = Random(seed)
-    random.shuffle(dossiers)
-    live = live_venue(replace(d, threads=d.threads[::-1]) for d in dossiers)
-    assert live.found == audit(dossiers)
+    random.shuffle(papers)
+    live = live_venue(replace(d, threads=d.threads[::-1]) for d in papers)
+    assert live.found == audit(papers)
     assert live.found.keys() == {"ice-1", "p1-1", "p1-2", "p2-1"}
-    random.shuffle(dossiers)
-    while dossiers:
-        live.delete(dossiers.pop().id)
-        assert live.found == audit(dossiers)
+    random.shuffle(papers)
+    while papers:
+        live.delete(papers.pop().id)
+        assert live.found == audit(papers)
 
 
 def test_a_sentence_that_becomes_boilerplate_clears_all_who_hold_it():
@@ -67,7 +67,7 @@ def test_a_sentence_that_becomes_boilerplate_clears_all_who_hold_it():
     assert len(live.found) == 25
 
 
-def test_a_new_review_touches_only_its_twin_and_clears_it_on_leaving():
+def test_a_new_review_touches_only_its_duplicate_and_clears_it_on_leaving():
     live = live_venue(bystanders(45))
     assert live.put(paper("new", " ".join(prose("b7")))) == {"new", "b7"}
     assert live.fetched == {"new", "b7"}
@@ -110,11 +110,11 @@ def test_keys_are_the_same_in_another_process():
 )
 def test_any_text_gives_a_few_keys_that_a_database_can_hold(text):
     text = " ".join(prose(1, 5000)) if text is None else text
-    dossier = paper("p1", text, title=text, abstract=text)
-    keys = keys_of(dossier, lexicon())
+    forum = paper("p1", text, title=text, abstract=text)
+    keys = keys_of(forum, lexicon())
     assert len(keys) <= 110
     assert all(-(2**63) <= key < 2**63 for key in keys)
-    assert not audit([dossier, *bystanders(3)])
+    assert not audit([forum, *bystanders(3)])
 
 
 def test_an_empty_venue_has_no_findings():
@@ -124,9 +124,9 @@ def test_an_empty_venue_has_no_findings():
 def test_findings_can_be_stored():
     found = audit([*faulty_papers(), *bystanders(5)])
     assert found["ice-1"].wrong_paper.match
-    assert found["p1-1"].twins
+    assert found["p1-1"].duplicates
     for one in found.values():
-        assert decode(Likeness, encode(one)) == one
+        assert decode(Similarity, encode(one)) == one
 
 
 def test_labelled_faults_of_a_real_venue_are_found(shared_data):
@@ -134,7 +134,7 @@ def test_labelled_faults_of_a_real_venue_are_found(shared_data):
         rows = list(csv.DictReader(file))
     venue = chairside.load(shared_data / "venues" / "iclr2026-part" / "notes.jsonl.gz")
     labelled = {row["submission_id"] for row in rows}
-    found = audit([dossier for dossier in venue.dossiers if dossier.id in labelled])
+    found = audit([paper for paper in venue.papers if paper.id in labelled])
 
     def share_raised(fault, present, field):
         ids = [r["review_id"] for r in rows if (r["fault"], r["present"]) == (fault, present)]

@@ -4,15 +4,15 @@ import pytest
 from support import factories as make
 from support.likeness import CHOIRS, GLACIERS, about, audit, bystanders, paper
 
-from chairside.core.likeness import Match
+from chairside.core.likeness import MatchingPaper
 from chairside.core.records import Section
 from chairside.model.audit.likeness.terms import summary_span
 
 STRAY = CHOIRS.reviews[0]
 
 
-def wrong(*dossiers):
-    found = audit([*dossiers, *bystanders(3)])
+def wrong(*papers):
+    found = audit([*papers, *bystanders(3)])
     return {id: one.wrong_paper for id, one in found.items() if one.wrong_paper}
 
 
@@ -25,7 +25,7 @@ def test_reviews_of_their_own_papers_are_left_alone():
 
 
 @pytest.mark.parametrize(
-    "dossier",
+    "paper",
     [
         lambda: glaciers_with(STRAY),
         lambda: glaciers_with(STRAY, abstract=""),
@@ -33,8 +33,8 @@ def test_reviews_of_their_own_papers_are_left_alone():
     ],
     ids=["with both", "without an abstract", "without co-reviews"],
 )
-def test_a_review_of_a_paper_outside_the_venue_is_found(dossier):
-    ((id, found),) = wrong(dossier()).items()
+def test_a_review_of_a_paper_outside_the_venue_is_found(paper):
+    ((id, found),) = wrong(paper()).items()
     assert (id, found.summary) == ("ice-1", (0, len(STRAY)))
     assert (found.match, found.rests_on_match) == (None, False)
 
@@ -43,7 +43,7 @@ def test_swapped_reviews_each_name_the_other_paper():
     choirs = about(CHOIRS, "song", GLACIERS.reviews[0], *CHOIRS.reviews[1:], number=2)
     found = wrong(glaciers_with(STRAY), choirs)
     assert found.keys() == {"ice-1", "song-1"}
-    assert found["ice-1"].match == Match(
+    assert found["ice-1"].match == MatchingPaper(
         submission_id="song", number=2, title=CHOIRS.title, abstract_opening=CHOIRS.abstract
     )
     assert found["song-1"].match.submission_id == "ice"

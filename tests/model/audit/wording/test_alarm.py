@@ -1,11 +1,11 @@
 import pytest
 from support.factories import comment
-from support.remarks import among_others, remarks, thread
+from support.remarks import among_others, audit_findings, thread
 
-from chairside.core.remarks import Breach, RemarkKind
+from chairside.core.remarks import AuditCheck, ViolationKind
 
 ACCUSATIONS = {
-    Breach.FORMAT: [
+    ViolationKind.FORMAT: [
         "The main text runs to eleven pages, well over the page limit.",
         "The authors seem to have shrunk the margins to fit more in.",
         "This manuscript doesn't comply with the official template.",
@@ -17,7 +17,7 @@ ACCUSATIONS = {
         "The paper is written in the NeurIPS template rather than the ICLR one.",
         "The conclusion spills onto page 10, in violation of the 9-page rule.",
     ],
-    Breach.ANONYMITY: [
+    ViolationKind.ANONYMITY: [
         "The footnote on page 2 gives away the authors' affiliation.",
         "Sadly, the linked repository isn't anonymised.",
         "Thanking a named colleague breaks the double-blind rule.",
@@ -27,20 +27,20 @@ ACCUSATIONS = {
         "The licence file contains the name of a university, a risk to double-blind reviewing.",
         "There is a breach of anonymity in the appendix.",
     ],
-    Breach.PLAGIARISM: [
+    ViolationKind.PLAGIARISM: [
         "Two paragraphs of the introduction are copied from [7].",
         "Section 2 is taken word for word from a textbook.",
         "I suspect plagiarism here.",
         "The related work has substantial textual overlap with Okoro et al.",
     ],
-    Breach.DUAL_SUBMISSION: [
+    ViolationKind.DUAL_SUBMISSION: [
         "This paper has already been published in the proceedings of another conference.",
         "This looks like a dual submission.",
         "The experiments are nearly identical to those of another submission in my batch.",
         "This work is also under review at a journal.",
         "I am reviewing another ICLR paper with the same figures and tables.",
     ],
-    Breach.INVENTED_REFERENCES: [
+    ViolationKind.INVENTED_REFERENCES: [
         "At least three of the cited papers don't exist.",
         "The bibliography contains fabricated references.",
         "Reference [12] appears to be hallucinated.",
@@ -51,27 +51,27 @@ ACCUSATIONS = {
         "The arXiv ID given for Okoro et al. points to an unrelated paper.",
         "There are several citation hallucinations in the related work.",
     ],
-    Breach.HIDDEN_PROMPT: [
+    ViolationKind.HIDDEN_PROMPT: [
         "I found white text on the last page that tells a model to praise the work.",
         "The PDF contains a hidden prompt.",
         "There is a prompt injection aimed at LLM reviewers.",
     ],
-    Breach.MISSING_DISCLOSURE: ["The required LLM usage statement is missing."],
-    Breach.UNSPECIFIED: ["In my view this is a case for desk rejection."],
+    ViolationKind.MISSING_DISCLOSURE: ["The required LLM usage statement is missing."],
+    ViolationKind.UNSPECIFIED: ["In my view this is a case for desk rejection."],
 }
 
 
-def alarms(sentence, **paper):
-    return remarks(RemarkKind.ALARM, thread(among_others(sentence)), **paper)
+def policy_violations(sentence, **paper):
+    return audit_findings(AuditCheck.POLICY_VIOLATION, thread(among_others(sentence)), **paper)
 
 
 @pytest.mark.parametrize(
     ("breach", "sentence"), [(kind, text) for kind, texts in ACCUSATIONS.items() for text in texts]
 )
 def test_an_accusation_is_quoted_with_its_kind(breach, sentence):
-    [alarm] = alarms(sentence)
-    assert alarm.breach is breach
-    assert alarm.quote(thread(among_others(sentence))) == sentence
+    [policy_violation] = policy_violations(sentence)
+    assert policy_violation.breach is breach
+    assert policy_violation.quote(thread(among_others(sentence))) == sentence
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,7 @@ def test_an_accusation_is_quoted_with_its_kind(breach, sentence):
     ],
 )
 def test_the_same_words_in_a_harmless_sense_raise_nothing(sentence):
-    assert not alarms(sentence)
+    assert not policy_violations(sentence)
 
 
 @pytest.mark.parametrize(
@@ -117,24 +117,27 @@ def test_the_same_words_in_a_harmless_sense_raise_nothing(sentence):
     ],
 )
 def test_a_paper_on_the_subject_takes_an_outright_accusation(title, mention, accusation):
-    assert alarms(mention)
-    assert not alarms(mention, title=title)
-    assert not alarms(mention, abstract=title)
-    assert alarms(accusation, title=title)
+    assert policy_violations(mention)
+    assert not policy_violations(mention, title=title)
+    assert not policy_violations(mention, abstract=title)
+    assert policy_violations(accusation, title=title)
 
 
 def test_each_breach_is_named_once_and_replaces_a_bare_call_for_desk_rejection():
-    found = alarms(
+    found = policy_violations(
         "I recommend desk rejection. The paper exceeds the page limit. "
         "It violates the formatting rules. The code is not anonymized."
     )
-    assert [alarm.breach for alarm in found] == [Breach.FORMAT, Breach.ANONYMITY]
+    assert [policy_violation.breach for policy_violation in found] == [
+        ViolationKind.FORMAT,
+        ViolationKind.ANONYMITY,
+    ]
 
 
 def test_only_the_reviewers_own_comments_count():
     sentence = "The revised paper exceeds the page limit."
     own = thread(comments=["Thank you. " + sentence])
-    [alarm] = remarks(RemarkKind.ALARM, own)
-    assert (alarm.comment_id, alarm.quote(own)) == ("c0", sentence)
+    [policy_violation] = audit_findings(AuditCheck.POLICY_VIOLATION, own)
+    assert (policy_violation.comment_id, policy_violation.quote(own)) == ("c0", sentence)
     others = (comment("a", text=sentence), comment("b", by=2, text=sentence))
-    assert not remarks(RemarkKind.ALARM, thread(discussion=others))
+    assert not audit_findings(AuditCheck.POLICY_VIOLATION, thread(discussion=others))

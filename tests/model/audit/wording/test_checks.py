@@ -8,60 +8,62 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.factories import TEN_POINTS, submission
-from support.remarks import among_others, remarks, thread
+from support.remarks import among_others, audit_findings, thread
 
 import chairside
 from chairside.core.codec import decode, encode
-from chairside.core.remarks import Remark, RemarkKind
-from chairside.core.venue import Dossier
-from chairside.model.audit.wording.checks import find_remarks
+from chairside.core.remarks import AuditCheck, AuditFinding
+from chairside.core.venue import Paper
+from chairside.model.audit.wording.checks import check_wording
 
 PIECES = ["[cite: 1]", "I raise my score to 8", "desk reject", "TBD", "the", '"', ". ", "\n\n", " "]
 
 
-def all_remarks(thread):
-    dossier = Dossier(submission=submission(), scale=TEN_POINTS, threads=(thread,))
-    return find_remarks(dossier, thread)
+def all_audit_findings(thread):
+    paper = Paper(submission=submission(), scale=TEN_POINTS, threads=(thread,))
+    return check_wording(paper, thread)
 
 
 def test_an_ordinary_review_raises_nothing():
-    assert all_remarks(thread(rating=2, before=2, comments=["I keep my score."])) == ()
+    assert all_audit_findings(thread(rating=2, before=2, comments=["I keep my score."])) == ()
 
 
-def test_remarks_can_be_stored():
+def test_findings_can_be_stored():
     text = among_others("The paper exceeds the page limit [cite: 3].")
-    found = all_remarks(thread(text, comments=["I raise my score to 8."]))
+    found = all_audit_findings(thread(text, comments=["I raise my score to 8."]))
     assert len(found) == 3
-    assert tuple(decode(Remark, encode(remark)) for remark in found) == found
+    assert tuple(decode(AuditFinding, encode(finding)) for finding in found) == found
 
 
 @given(st.lists(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join), max_size=3))
 def test_spans_lie_within_any_text(answers):
     odd = thread(dict(zip(["Summary", "Weaknesses", "Questions"], answers, strict=False)), rating=1)
-    for remark in all_remarks(odd):
-        start, end = remark.span
-        first, last = remark.mark or remark.span
+    for finding in all_audit_findings(odd):
+        start, end = finding.span
+        first, last = finding.mark or finding.span
         assert 0 <= start <= first <= last <= end <= len(odd.review.text)
 
 
 @pytest.mark.parametrize("piece", ["i not ", "my score ", "the paper template ", "[cite: ", "a"])
 def test_endless_repetition_is_read_to_its_end(piece):
     text = f"{piece * 10_000}.\n\nThe paper exceeds the page limit."
-    assert [remark.kind for remark in all_remarks(thread(text))] == [RemarkKind.ALARM]
+    assert [finding.kind for finding in all_audit_findings(thread(text))] == [
+        AuditCheck.POLICY_VIOLATION
+    ]
 
 
 def test_real_faults_are_found_and_their_look_alikes_are_not(shared_data, tmp_path):
     with (shared_data / "labels" / "review_faults.csv").open() as file:
-        labels = [row for row in csv.DictReader(file) if row["fault"] in set(RemarkKind)]
+        labels = [row for row in csv.DictReader(file) if row["fault"] in set(AuditCheck)]
     papers = {row["submission_id"] for row in labels}
     with gzip.open(shared_data / "venues" / "iclr2026-part" / "notes.jsonl.gz", "rb") as notes:
         lines = [line for line in notes if json.loads(line).get("forum") in papers]
     (tmp_path / "notes.jsonl").write_bytes(b"".join(lines))
     raised = {
-        (thread.id, remark.kind)
-        for dossier in chairside.load(tmp_path / "notes.jsonl").dossiers
-        for thread in dossier.threads
-        for remark in find_remarks(dossier, thread)
+        (thread.id, finding.kind)
+        for paper in chairside.load(tmp_path / "notes.jsonl").papers
+        for thread in paper.threads
+        for finding in check_wording(paper, thread)
     }
     total = Counter((row["fault"], row["present"]) for row in labels)
     found = Counter(
@@ -79,5 +81,5 @@ def test_real_faults_are_found_and_their_look_alikes_are_not(shared_data, tmp_pa
 def test_the_last_word_is_read_like_a_comment():
     own = thread(rating=4, before=4)
     own = replace(own, review=replace(own.review, last_word="Thanks. I raise my score to 5."))
-    (remark,) = remarks(RemarkKind.PROMISE_NOT_KEPT, own)
-    assert remark.quote(own) == "I raise my score to 5."
+    (finding,) = audit_findings(AuditCheck.PROMISE_NOT_KEPT, own)
+    assert finding.quote(own) == "I raise my score to 5."

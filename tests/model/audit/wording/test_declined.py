@@ -1,14 +1,14 @@
 import pytest
 from support.factories import TEN_POINTS, review, submission
-from support.remarks import among_others, remarks, thread
+from support.remarks import among_others, audit_findings, thread
 
-from chairside.core.remarks import RemarkKind
-from chairside.core.venue import Dossier, Thread
-from chairside.model.audit.wording.checks import find_remarks
+from chairside.core.remarks import AuditCheck
+from chairside.core.venue import Paper, Thread
+from chairside.model.audit.wording.checks import check_wording
 
 
 def refusals(text, **fields):
-    return remarks(RemarkKind.DECLINED, thread(text, **fields))
+    return audit_findings(AuditCheck.DECLINED, thread(text, **fields))
 
 
 @pytest.mark.parametrize(
@@ -89,5 +89,5 @@ def test_a_refusal_without_a_rating_moves_no_mean():
 
 def test_an_input_without_prose_holds_no_placeholders():
     threads = tuple(Thread(review=review(number, text="")) for number in (1, 2))
-    dossier = Dossier(submission=submission(), scale=TEN_POINTS, threads=threads)
-    assert find_remarks(dossier, threads[0]) == ()
+    paper = Paper(submission=submission(), scale=TEN_POINTS, threads=threads)
+    assert check_wording(paper, threads[0]) == ()

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 from support.factories import PLAIN_TEXT, TEN_POINTS, comment, review
-from support.remarks import remarks, thread
+from support.remarks import audit_findings, thread
 
-from chairside.core.remarks import RemarkKind
+from chairside.core.remarks import AuditCheck
 from chairside.core.scales import Scale
 
 PROMISES = [
@@ -22,7 +22,7 @@ PROMISES = [
 
 
 def broken(*comments, scale=TEN_POINTS, **fields):
-    return remarks(RemarkKind.PROMISE_NOT_KEPT, thread(comments=comments, **fields), scale)
+    return audit_findings(AuditCheck.PROMISE_NOT_KEPT, thread(comments=comments, **fields), scale)
 
 
 @pytest.mark.parametrize("sentence", PROMISES)

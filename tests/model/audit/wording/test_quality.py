@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 from support.factories import PLAIN_TEXT, TEN_POINTS
-from support.remarks import among_others, remarks, thread
+from support.remarks import among_others, audit_findings, thread
 
-from chairside.core.remarks import RemarkKind
+from chairside.core.remarks import AuditCheck
 
 SUMMARY = (
     "The paper studies the pruning of recurrent networks. It ranks units by the variance of their "
@@ -15,14 +15,14 @@ VAGUE = {"Summary": SUMMARY, "Weaknesses": "The novelty is limited. The writing 
 
 def test_a_low_rating_with_all_purpose_criticism_shows_that_criticism():
     low = thread(VAGUE, rating=2)
-    quotes = [remark.quote(low) for remark in remarks(RemarkKind.VAGUE_CRITICISM, low)]
+    quotes = [finding.quote(low) for finding in audit_findings(AuditCheck.VAGUE_CRITICISM, low)]
     assert quotes == ["The novelty is limited.", "The writing is poor."]
 
 
 def test_only_an_unfavourable_rating_needs_reasons():
-    assert not remarks(RemarkKind.VAGUE_CRITICISM, thread(VAGUE, rating=9))
+    assert not audit_findings(AuditCheck.VAGUE_CRITICISM, thread(VAGUE, rating=9))
     one_is_best = replace(TEN_POINTS, higher_is_better=False)
-    assert remarks(RemarkKind.VAGUE_CRITICISM, thread(VAGUE, rating=9), one_is_best)
+    assert audit_findings(AuditCheck.VAGUE_CRITICISM, thread(VAGUE, rating=9), one_is_best)
 
 
 @pytest.mark.parametrize(
@@ -36,11 +36,13 @@ def test_only_an_unfavourable_rating_needs_reasons():
     ],
 )
 def test_one_particular_reason_in_any_field_is_enough(text):
-    assert not remarks(RemarkKind.VAGUE_CRITICISM, thread(text, rating=2))
+    assert not audit_findings(AuditCheck.VAGUE_CRITICISM, thread(text, rating=2))
 
 
 def test_a_form_without_a_field_for_criticism_is_not_judged_vague():
-    assert not remarks(RemarkKind.VAGUE_CRITICISM, thread(" ".join(VAGUE.values()), rating=2))
+    assert not audit_findings(
+        AuditCheck.VAGUE_CRITICISM, thread(" ".join(VAGUE.values()), rating=2)
+    )
 
 
 @pytest.mark.parametrize(
@@ -56,7 +58,7 @@ def test_a_form_without_a_field_for_criticism_is_not_judged_vague():
     ],
 )
 def test_a_summary_is_bare_when_no_view_comes_with_it(text, is_bare):
-    assert bool(remarks(RemarkKind.SUMMARY_ONLY, thread(text, rating=8))) is is_bare
+    assert bool(audit_findings(AuditCheck.SUMMARY_ONLY, thread(text, rating=8))) is is_bare
 
 
 @pytest.mark.parametrize(
@@ -71,7 +73,7 @@ def test_a_summary_is_bare_when_no_view_comes_with_it(text, is_bare):
 )
 def test_contempt_is_quoted(sentence):
     rude = thread(among_others(sentence))
-    assert [remark.quote(rude) for remark in remarks(RemarkKind.RUDE, rude)] == [sentence]
+    assert [finding.quote(rude) for finding in audit_findings(AuditCheck.RUDE, rude)] == [sentence]
 
 
 @pytest.mark.parametrize(
@@ -86,4 +88,4 @@ def test_contempt_is_quoted(sentence):
     ],
 )
 def test_blunt_criticism_and_subject_matter_are_not_rude(sentence):
-    assert not remarks(RemarkKind.RUDE, thread(among_others(sentence)))
+    assert not audit_findings(AuditCheck.RUDE, thread(among_others(sentence)))

@@ -1,11 +1,11 @@
 import pytest
-from support.remarks import among_others, remarks, thread
+from support.remarks import among_others, audit_findings, thread
 
-from chairside.core.remarks import RemarkKind
+from chairside.core.remarks import AuditCheck
 
 
 def residue(sentence, **paper):
-    return remarks(RemarkKind.CHATBOT_RESIDUE, thread(among_others(sentence)), **paper)
+    return audit_findings(AuditCheck.CHATBOT_RESIDUE, thread(among_others(sentence)), **paper)
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,7 @@ def test_a_label_in_a_response_to_all_may_mean_another_review():
     assert pairs(f"W2: {ON_PROOF}", parent=None) == {}
 
 
-def test_a_loose_likeness_is_not_shown():
+def test_a_loose_similarity_is_not_shown():
     assert pairs("We have run many more experiments and polished the text.") == {}
 
 

@@ -18,7 +18,7 @@ from chairside.core.scales import Scale
 from chairside.model.rebuttal.forecast.cases import MOVES
 from chairside.model.rebuttal.forecast.crossing import crossing
 from chairside.model.rebuttal.forecast.forecaster import labels_from
-from chairside.model.rebuttal.forecast.norms import Norms, fit_norms
+from chairside.model.rebuttal.forecast.norms import RebuttalStats, fit_rebuttal_stats
 
 GAPPED = Scale((1.0, 3.0, 5.0, 6.0, 8.0, 10.0))
 SCALES = [
@@ -139,24 +139,27 @@ def test_nothing_from_after_the_rebuttal_changes_a_forecast(random, keeps_text):
 
     def of_known(given_records):
         venue = make.venue(*given_records)
-        # Readings are offered for every review, as by a caller that ignored the rule.
-        readings = {
+        # Predictions are offered for every review, as by a caller that ignored the rule.
+        predictions = {
             thread.id: SimpleNamespace(score=len(state.text) + state.rating**2, unreadable=None)
             for thread in venue.threads()
             for state in [thread.earlier if keeps_text and thread.earlier else thread.review]
         }
-        found = forecasts(venue, readings)
+        found = forecasts(venue, predictions)
         return {thread.id: found[thread.id] for thread in venue.threads() if thread.earlier}
 
     assert len(of_known(earlier)) == 36
     assert of_known(later) == of_known(earlier)
 
 
-def test_a_few_dossiers_get_the_forecasts_of_the_whole_venue():
+def test_a_few_papers_get_the_forecasts_of_the_whole_venue():
     venue = make.venue(*records(history(30)))
-    norms = decode(Norms, encode(fit_norms(venue, {})))
-    few = replace(venue, dossiers=venue.dossiers[3:5])
-    alone, together = shipped().forecast(few, norms, read_responses(few), {}), forecasts(venue)
+    rebuttal_stats = decode(RebuttalStats, encode(fit_rebuttal_stats(venue, {})))
+    few = replace(venue, papers=venue.papers[3:5])
+    alone, together = (
+        shipped().forecast(few, rebuttal_stats, read_responses(few), {}),
+        forecasts(venue),
+    )
     assert len(alone) == 6
     for review_id, forecast in alone.items():
         assert forecast.p_increase == pytest.approx(together[review_id].p_increase)
@@ -167,15 +170,15 @@ def test_an_empty_venue_has_no_forecasts():
 
 
 def chance_to_cross(scale, ratings, line, correlation, chances=(0.3, 0.6, 0.1)):
-    (dossier,) = make.venue(*panel(*ratings), scale=scale).dossiers
+    (paper,) = make.venue(*panel(*ratings), scale=scale).papers
     up, keep, down = chances
     forecast = Forecast(p_increase=up, p_keep=keep, p_decrease=down, label=Move.KEEP)
     # Moves of one step only, so that a test can list them all.
     model = shipped().forecaster.model_copy(
         update={"correlation": correlation, "step_decay": 0.002}
     )
-    by_review = {thread.id: forecast for thread in dossier.threads}
-    return crossing(dossier, by_review, AcceptanceLine(line, line, line, scale.direction), model)
+    by_review = {thread.id: forecast for thread in paper.threads}
+    return crossing(paper, by_review, AcceptanceLine(line, line, line, scale.direction), model)
 
 
 @pytest.mark.parametrize("higher_is_better", [True, False])
@@ -205,7 +208,7 @@ def test_reviewers_who_move_together_cross_a_distant_line_more_often():
 
 def test_crossing_needs_a_forecast_for_every_rating():
     venue = make.venue(*panel(4, 6), make.review(3, 9, on=9), make.comment("b", "p1-3"))
-    assert shipped().crossing(venue.dossiers[0], forecasts(venue), AcceptanceLine(6, 6, 6)) is None
+    assert shipped().crossing(venue.papers[0], forecasts(venue), AcceptanceLine(6, 6, 6)) is None
 
 
 @pytest.mark.parametrize(

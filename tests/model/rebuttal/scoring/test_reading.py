@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 from support.rebuttals import shipped
 
 from chairside.core.codec import decode, encode
-from chairside.core.rebuttals import Critique, PointKind, ResponseReading, Weakness
+from chairside.core.rebuttals import Critique, PointKind, ResponseScores, Weakness
 from chairside.model.rebuttal.scoring.lexicon import fit_lexicon
 from chairside.model.rebuttal.scoring.markup import split_response
 from chairside.model.rebuttal.scoring.scorers import QUALITIES
-from chairside.model.rebuttal.scoring.words import Words
+from chairside.model.rebuttal.scoring.words import SplitWords
 
 OWN = "We ran the experiment again with five seeds."
 
@@ -113,18 +113,18 @@ def test_a_review_is_sorted_into_strengths_weaknesses_and_questions():
         st.lists(st.sampled_from([*"ab >|$*`?.\n\0é中\ud800", " some more words "])).map("".join)
     )
 )
-def test_a_reading_depends_on_its_own_text_alone(texts):
+def test_a_prediction_depends_on_its_own_text_alone(texts):
     model = shipped()
     assert model.read_reviews(texts) == [model.read_reviews([text])[0] for text in texts]
     for text, together in zip(texts, model.read_responses(texts), strict=True):
-        alone = decode(ResponseReading, encode(model.read_responses([text])[0]))
+        alone = decode(ResponseScores, encode(model.read_responses([text])[0]))
         assert np.array_equal(together.spans, alone.spans)
         assert np.allclose(together.scores, alone.scores, atol=1e-5)
         assert all(0 <= start < end <= len(text) for start, end in alone.spans)
 
 
 def test_words_keep_to_their_sentences():
-    words = Words.of(["Is it 5%?", "", "It’s\0so"])
+    words = SplitWords.of(["Is it 5%?", "", "It’s\0so"])
     assert words.lengths.tolist() == [5, 0, 3]
     assert b" ".join(words.distinct[i] for i in words.ids) == b"Is it 5 % ? It s so"
 
@@ -133,7 +133,7 @@ def test_words_keep_to_their_sentences():
     st.lists(st.lists(st.from_regex("a{0,17}[abé]{1,3}", fullmatch=True), max_size=5), max_size=4)
 )
 def test_words_that_differ_only_at_their_ends_are_told_apart(sentences):
-    words = Words.of([" ".join(sentence) for sentence in sentences])
+    words = SplitWords.of([" ".join(sentence) for sentence in sentences])
     expected = [word.encode() for sentence in sentences for word in sentence]
     assert [words.distinct[i] for i in words.ids] == expected
     assert sorted(words.distinct) == sorted(set(expected))

@@ -10,7 +10,7 @@ from chairside.model.text.network.attention import Encoder
 from chairside.model.text.network.equations import WINDOW
 from chairside.model.text.network.groups import Groups
 from chairside.model.text.network.habnet import HabNet
-from chairside.model.text.network.inputs import Batch, ReviewInput
+from chairside.model.text.network.inputs import ReviewInput, TensorBatch
 
 CPU = torch.device("cpu")
 LENGTHS = st.lists(st.integers(1, 12), min_size=1, max_size=5)
@@ -37,7 +37,7 @@ def batch(*reviews):
         ReviewInput(torch.randint(30, (sum(r),)), torch.tensor(r), np.zeros(len(r), np.uint8))
         for r in reviews
     ]
-    return Batch.of(inputs, CPU)
+    return TensorBatch.of(inputs, CPU)
 
 
 def test_the_oracle_matches_a_worked_example():

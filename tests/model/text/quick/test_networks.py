@@ -14,16 +14,16 @@ from threadpoolctl import threadpool_limits
 
 from chairside.core.codec import encode
 from chairside.core.errors import InputError
-from chairside.core.readings import Part
+from chairside.core.readings import ReviewPart
 from chairside.model.text.manifest import WINDOW, Architecture, Blend, Manifest
 from chairside.model.text.network.habnet import HabNet
 from chairside.model.text.network.inputs import word_input
 from chairside.model.text.network.reading import TorchNetworks
 from chairside.model.text.ngrams import ngram_keys
 from chairside.model.text.parts import FormText
-from chairside.model.text.prose import Prose
-from chairside.model.text.quick.networks import QuickNetworks
-from chairside.model.text.reader import ReviewReader, load_reader
+from chairside.model.text.prose import TokenizedReview
+from chairside.model.text.quick.networks import NumpyNetworks
+from chairside.model.text.reader import TextPredictor, load_predictor
 from chairside.model.text.text_model import MANIFEST, TextModel
 from chairside.model.text.vocabulary import Vocabulary
 
@@ -34,7 +34,8 @@ TEXTS = [
     "very " * 150 + "poor.",
     review_text(WINDOW, 9),
     FormText(
-        f"{PLAIN_TEXT}\n\nÜber-naïve.", ((0, Part.SUMMARY), (len(PLAIN_TEXT), Part.WEAKNESSES))
+        f"{PLAIN_TEXT}\n\nÜber-naïve.",
+        ((0, ReviewPart.SUMMARY), (len(PLAIN_TEXT), ReviewPart.WEAKNESSES)),
     ),
 ]
 
@@ -56,8 +57,8 @@ def write_model(folder, *shapes):
 def reader(request, tmp_path_factory):
     if request.param == "two of odd widths":
         shapes = {"width": 5, "loss": "regression"}, {"width": 17, "loss": "classes"}
-        return load_reader(write_model(tmp_path_factory.mktemp("model"), *shapes), "cpu")
-    return load_reader(RELEASED if request.param == "released" else "fast", "cpu")
+        return load_predictor(write_model(tmp_path_factory.mktemp("model"), *shapes), "cpu")
+    return load_predictor(RELEASED if request.param == "released" else "fast", "cpu")
 
 
 @contextmanager
@@ -69,26 +70,33 @@ def threads(count):
     torch.set_num_threads(before)
 
 
-def panels_of(readings):
-    return [readings[:1], readings[:3], readings[3:6], readings[6:9], readings[4:], readings[1:4]]
+def panels_of(predictions):
+    return [
+        predictions[:1],
+        predictions[:3],
+        predictions[3:6],
+        predictions[6:9],
+        predictions[4:],
+        predictions[1:4],
+    ]
 
 
 def test_it_agrees_with_pytorch(reader):
-    oracle = ReviewReader(reader.model, reader.version)
-    assert (type(reader.networks), type(oracle.networks)) == (QuickNetworks, TorchNetworks)
-    readings = reader.read(TEXTS)
-    for found, expected in zip(readings, oracle.read(TEXTS), strict=True):
+    oracle = TextPredictor(reader.model, reader.version)
+    assert (type(reader.networks), type(oracle.networks)) == (NumpyNetworks, TorchNetworks)
+    predictions = reader.read(TEXTS)
+    for found, expected in zip(predictions, oracle.read(TEXTS), strict=True):
         assert found.score == pytest.approx(expected.score, abs=1e-4)
         np.testing.assert_allclose(found.vector, expected.vector, atol=1e-4, rtol=2e-3)
         np.testing.assert_allclose(found.sentence_push, expected.sentence_push, atol=1e-4)
         np.testing.assert_allclose(found.sentence_attention, expected.sentence_attention, atol=1e-5)
-    panels = [*panels_of(readings), readings[:1] * WINDOW + readings[1:3]]
+    panels = [*panels_of(predictions), predictions[:1] * WINDOW + predictions[1:3]]
     np.testing.assert_allclose(reader.paper_scores(panels), oracle.paper_scores(panels), atol=1e-4)
 
 
 @pytest.mark.parametrize("with_torch", [False, True])
 def test_neither_company_nor_threads_change_a_bit(reader, with_torch):
-    reader = ReviewReader(reader.model, reader.version) if with_torch else reader
+    reader = TextPredictor(reader.model, reader.version) if with_torch else reader
     with threads(3):
         together = reader.read(TEXTS)
         odds = reader.paper_scores(panels_of(together))
@@ -102,9 +110,9 @@ def test_neither_company_nor_threads_change_a_bit(reader, with_torch):
 @pytest.mark.parametrize("variant", ["v1", "v2", "v3"])
 def test_the_papers_variants_are_left_to_pytorch(tmp_path, variant):
     write_model(tmp_path, {"width": 4, "loss": "classes", "variant": variant})
-    reading, blank = load_reader(tmp_path, "cpu").read([PLAIN_TEXT, ""])
-    assert reading.vector.any()
-    assert reading.vector.shape == blank.vector.shape
+    prediction, blank = load_predictor(tmp_path, "cpu").read([PLAIN_TEXT, ""])
+    assert prediction.vector.any()
+    assert prediction.vector.shape == blank.vector.shape
 
 
 @pytest.mark.parametrize("change", [('"width": 4', '"width": 6'), ("true", "false")])
@@ -112,7 +120,7 @@ def test_weights_of_another_architecture_are_refused(tmp_path, change):
     path = write_model(tmp_path, {"width": 4, "loss": "classes", "reads_parts": True}) / MANIFEST
     path.write_text(path.read_text().replace(*change))
     with pytest.raises(InputError, match="damaged"):
-        load_reader(tmp_path, "cpu")
+        load_predictor(tmp_path, "cpu")
 
 
 def test_fast_never_imports_pytorch_and_starts_numba_only_to_read():
@@ -130,8 +138,10 @@ assert "torch" not in sys.modules
 
 
 def test_the_words_shares_add_up_to_the_linear_models_score():
-    model = load_reader("fast", "cpu").model
-    words = word_input(Prose.parse(f"{PLAIN_TEXT} {review_text(9, 9)}"), model.vocabulary).words()
+    model = load_predictor("fast", "cpu").model
+    words = word_input(
+        TokenizedReview.parse(f"{PLAIN_TEXT} {review_text(9, 9)}"), model.vocabulary
+    ).words()
     columns, values = model.ngrams.features(*np.unique(ngram_keys(words), return_counts=True))
     expected = values @ model.ngrams.weights[columns]
     assert model.ngrams.word_pushes(words).sum() == pytest.approx(expected, abs=1e-6)

@@ -104,7 +104,7 @@ def test_a_whole_export(tmp_path, form):
         sheets = {name: [HEADERS[name].split(","), *rows] for name, rows in tables().items()}
         path = write_cmt(tmp_path / "data.xlsx", sheets, "xlsx")
     venue, export = read(path)
-    first, second = venue.dossiers
+    first, second = venue.papers
     assert {key: t.review.rating for key, t in threads(venue).items()} == {
         "1-1": 2,
         "1-2": 1,
@@ -131,7 +131,7 @@ def test_an_ordinary_member_is_named_only_where_the_venue_shows_names(tmp_path):
     content = tables() | {"metareview": [[2, 2, "Bo Wu", "reject", "No.", "", "", ""]]}
     path = write(tmp_path / "export", content)
     assert "Bo Wu" not in repr(read(path)[1])
-    first, second = read(path, show_names=True)[0].dossiers
+    first, second = read(path, show_names=True)[0].papers
     assert {one.name for one in first.assignments} == {"Ann Lee", "Sub Stitute", "Ed Poe"}
     assert [chair.name for chair in second.submission.chairs] == ["Bo Wu"]
 
@@ -154,7 +154,7 @@ def test_tracks_have_their_own_forms_and_the_total_serves_without_an_overall_sco
     venue, _ = read(write(tmp_path, {"review": rows, "submission": papers}))
     found = [(thread.review.rating, thread.review.aspects) for thread in venue.threads()]
     assert found == [(2, {}), (7, {"novelty": 4, "clarity": 3})]
-    assert [dossier.accepted for dossier in venue.dossiers] == [None, False]
+    assert [paper.accepted for paper in venue.papers] == [None, False]
 
 
 def test_an_earlier_export_gives_the_changes(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from support.cycles import overview
 from support.exports import PSEUDONYMS, read, threads, write_table
 
-from chairside.analytics.cycle.paperwork import review_duties
+from chairside.analytics.cycle.paperwork import review_tasks
 from chairside.core.config import VenueConfig
 from chairside.core.errors import InputError
 from chairside.core.settings import load_settings
@@ -183,23 +183,23 @@ def test_assignments_meta_reviews_and_conflicts(tmp_path):
     write_table(
         tmp_path / "c.csv", [*conflicts, [1, "Paper 1", "D", "E", "di@example.org", "Other"]]
     )
-    (dossier,) = read(tmp_path)[0].dossiers
-    assert [thread.id for thread in dossier.threads] == ["1A"]
-    assert [(m.recommendation, m.text) for m in dossier.meta_reviews] == [
+    (paper,) = read(tmp_path)[0].papers
+    assert [thread.id for thread in paper.threads] == ["1A"]
+    assert [(m.recommendation, m.text) for m in paper.meta_reviews] == [
         ("2", "We side with [name].")
     ]
-    assigned = {assignment.reviewer_id for assignment in dossier.assignments}
+    assigned = {assignment.reviewer_id for assignment in paper.assignments}
     assert assigned == {PSEUDONYMS("cy@example.org")}
-    assert dossier.submission.area_chairs == (PSEUDONYMS("bo@example.org"),)
-    assert dossier.submission.conflicts == (PSEUDONYMS("di@example.org"),)
-    assert dossier.submission.silent_on == ("authors", "senior_area_chairs", "status")
-    assert [chair.name for chair in dossier.submission.chairs] == ["Bo Wu"]
+    assert paper.submission.area_chairs == (PSEUDONYMS("bo@example.org"),)
+    assert paper.submission.conflicts == (PSEUDONYMS("di@example.org"),)
+    assert paper.submission.silent_on == ("authors", "senior_area_chairs", "status")
+    assert [chair.name for chair in paper.submission.chairs] == ["Bo Wu"]
     _, export = read(tmp_path)
     assert any('the recommendation "2"?' in notice for notice in export.notices)
     assert not any(text in repr(export) for text in ("Ann Lee", "ann@", "cy@"))
-    (dossier,) = read(tmp_path, show_names=True, decisions={"2": "reject"})[0].dossiers
-    assert dossier.meta_review.accepts is False
-    assert {(one.name, one.email) for one in dossier.assignments} == {
+    (paper,) = read(tmp_path, show_names=True, decisions={"2": "reject"})[0].papers
+    assert paper.meta_review.accepts is False
+    assert {(one.name, one.email) for one in paper.assignments} == {
         ("Ann Lee", "ann@example.org"),
         ("", "cy@example.org"),
     }
@@ -217,13 +217,13 @@ def test_the_status_in_json_says_what_a_renamed_decision_means(tmp_path):
         tmp_path / "reviews.json", [review_json(OveMer=4), review_json("B", rtype=5, OveMer=2)]
     )
     venue, _ = read(tmp_path)
-    assert [(d.accepted, d.submission.status.value) for d in venue.dossiers] == [
+    assert [(d.accepted, d.submission.status.value) for d in venue.papers] == [
         (True, "active"),
         (False, "desk_rejected"),
         (None, "withdrawn"),
         (None, "active"),
     ]
-    assert list(threads(venue)) == ["1A"] and len(venue.dossiers[0].meta_reviews) == 1
+    assert list(threads(venue)) == ["1A"] and len(venue.papers[0].meta_reviews) == 1
 
 
 def test_the_batch_script_and_the_api_give_one_response_and_no_hidden_comment(tmp_path):
@@ -293,14 +293,14 @@ def test_json_of_the_wrong_type_spoils_only_its_own_field(tmp_path, junk):
 def test_a_pid_that_a_script_wrote_with_a_point_is_the_same_paper(tmp_path):
     given = [review_json(OveMer=4), review_json("B", OveMer=2, pid=1.0)]
     venue, _ = read(write_json(tmp_path / "api.json", {"ok": True, "reviews": given}))
-    assert [(dossier.id, len(dossier.threads)) for dossier in venue.dossiers] == [("1", 2)]
+    assert [(paper.id, len(paper.threads)) for paper in venue.papers] == [("1", 2)]
 
 
 def test_a_failed_formula_is_named_and_becomes_no_paper(tmp_path):
     path = reviews_csv(tmp_path / "c-reviews.csv", ["Overall merit"], [4], [2], [3])
     path.write_text(path.read_text().replace("2,Paper 2", "#REF!,Paper 2"))
     venue, export = read(path)
-    assert [dossier.id for dossier in venue.dossiers] == ["1"]
+    assert [paper.id for paper in venue.papers] == ["1"]
     assert "spreadsheet's error, #REF!" in str(export.problems[0])
 
 
@@ -309,8 +309,8 @@ def rqc_json(path, *papers):
 
 
 def owed(venue):
-    duties = (duty for one in venue.dossiers for duty in review_duties(one, VenueConfig()))
-    return [duty.person.id for duty in duties if not duty.is_done]
+    tasks = (task for one in venue.papers for task in review_tasks(one, VenueConfig()))
+    return [task.person.id for task in tasks if not task.is_done]
 
 
 @pytest.mark.parametrize("as_json", [False, True])
@@ -339,7 +339,7 @@ def test_comments_that_the_authors_can_read_are_read(tmp_path, as_json):
     assert [response.text for response in found["1B"].responses] == ["We added the proof."]
     assert [comment.text for comment in found["1B"].follow_ups] == ["Thanks, that settles it."]
     assert not found["1A"].follow_ups
-    others = [(c.role.value, c.text) for c in venue.dossiers[0].other_comments if c.text]
+    others = [(c.role.value, c.text) for c in venue.papers[0].other_comments if c.text]
     assert others == [("chair", "Please add it to the paper.")]
     assert SECRET not in repr(export)
 
@@ -376,7 +376,7 @@ def test_downloads_of_one_moment_agree_on_decisions(tmp_path, name, status, acce
         [2, "U", "Accepted", "Primary"],
     ]
     files = [rqc_json(tmp_path / "rqc.json", decided, withdrawn), write_table(tmp_path / "d", rows)]
-    first, second = read(*files[::step])[0].dossiers
+    first, second = read(*files[::step])[0].papers
     assert (first.accepted, second.submission.status.value) == (accepted, "withdrawn")
 
 
@@ -386,7 +386,7 @@ def test_only_decisions_of_known_meaning_can_disagree(tmp_path, step):
         return write_table(tmp_path / name, [["ID", "Title", "Status"], [1, "T", name]])
 
     path = reviews_csv(tmp_path / "r.csv", ["Overall merit"], [4])
-    assert read(path, *[listing("Shepherd"), listing("Accepted")][::step])[0].dossiers[0].accepted
+    assert read(path, *[listing("Shepherd"), listing("Accepted")][::step])[0].papers[0].accepted
     with pytest.raises(InputError, match="has another decision"):
         read(path, listing("Rejected"), listing("Accepted"))
 
@@ -404,12 +404,12 @@ def test_a_paper_hidden_from_the_downloader_is_named_and_left_out(tmp_path, cont
     (tmp_path / "download").write_text(content, encoding="utf-8")
     path = reviews_csv(tmp_path / "r.csv", ["Overall merit"], [4], [2])
     venue, export = read(tmp_path)
-    assert [dossier.id for dossier in venue.dossiers] == ["1"]
+    assert [paper.id for paper in venue.papers] == ["1"]
     assert any("hides them" in notice and "paper 2" in notice for notice in export.notices)
     reviews_csv(path, ["Overall merit"], [4], [2], [3])
-    assert [dossier.id for dossier in read(tmp_path)[0].dossiers] == ["1", "2"]
+    assert [paper.id for paper in read(tmp_path)[0].papers] == ["1", "2"]
     # The service must know who has the conflict before it shows the paper to anyone.
-    assert [dossier.id for dossier in read(tmp_path, as_of=NOW)[0].dossiers] == ["1"]
+    assert [paper.id for paper in read(tmp_path, as_of=NOW)[0].papers] == ["1"]
 
 
 @pytest.mark.parametrize(
@@ -434,9 +434,9 @@ def test_only_a_meta_review_that_is_assigned_is_owed(tmp_path):
     given = [review_json(OveMer=4, pid=pid) for pid in (1, 2, 3)]
     given += [review_json("B", rtype=5, OveMer=4), review_json("B", rtype=5, pid=2, status="empty")]
     entries = overview(*read(write_json(tmp_path / "api.json", given))[1].records).active
-    waiting = [e.number for e in entries for duty in e.paperwork.duties if not duty.is_done]
+    waiting = [e.number for e in entries for task in e.workflow.tasks if not task.is_done]
     assert waiting == [2]
-    assert not any(entry.paperwork.needs_area_chair for entry in entries)
+    assert not any(entry.workflow.needs_area_chair for entry in entries)
 
 
 def test_the_ethics_box_is_kept_under_its_keyword_and_in_a_meta_review(tmp_path):
@@ -444,7 +444,7 @@ def test_the_ethics_box_is_kept_under_its_keyword_and_in_a_meta_review(tmp_path)
     given += [review_json(OveMer=4, pid=2), review_json("B", pid=2, rtype=5, EthCon=True)]
     venue, _ = read(write_json(tmp_path / "api.json", given))
     assert [thread.id for thread in venue.threads() if thread.review.ethics] == ["1A"]
-    assert [dossier.submission.ethics_flag for dossier in venue.dossiers] == [False, True]
+    assert [paper.submission.ethics_flag for paper in venue.papers] == [False, True]
 
 
 @pytest.mark.parametrize(
@@ -469,7 +469,7 @@ def test_any_two_downloads_of_a_real_site_agree_with_all_of_them(shared_data):
         found = reviews(venue)
         assert {key for key in whole if not key.startswith("4")} <= found.keys(), names
         assert all(found[key].rating == whole[key].rating for key in found.keys() & whole), names
-        assert all(dossier.threads for dossier in venue.dossiers), names
+        assert all(paper.threads for paper in venue.papers), names
         assert "SECRETPC" not in repr(export) and "SECRETADMIN" not in repr(export), names
         if "rqc" in names or "aureviews" in names:
             assert "SECRETWEAK" not in repr(export), names

@@ -19,12 +19,12 @@ def test_each_recipe_of_the_guide(tmp_path, recipe):
     if recipe == "windows":
         options = {"encoding": "cp1252", "lineterminator": "\r\r\n"}
     venue, export = read(write_table(tmp_path / "reviews.csv", [header, *rows], **options))
-    (dossier,) = venue.dossiers
-    found = {(thread.review.rating, thread.review.text) for thread in dossier.threads}
-    assert (dossier.id, found) == ("abc", {(6, "It is sound."), (3, "Très thin.")})
+    (paper,) = venue.papers
+    found = {(thread.review.rating, thread.review.text) for thread in paper.threads}
+    assert (paper.id, found) == ("abc", {(6, "It is sound."), (3, "Très thin.")})
     assert SECRET not in repr(export)
     if recipe == "dicts":
-        assert PSEUDONYMS("~P0") in {thread.review.reviewer_id for thread in dossier.threads}
+        assert PSEUDONYMS("~P0") in {thread.review.reviewer_id for thread in paper.threads}
 
 
 def test_a_fields_readers_hide_it(tmp_path):
@@ -47,5 +47,5 @@ def test_a_consoles_export_serves_only_beside_the_guides(tmp_path):
     other = write_table(tmp_path / "reviews.csv", [["submission_id", "rating"], [1, 4]])
     assert any("Not used" in n and "console" in n for n in read(tmp_path)[1].notices)
     write_table(other, [["forum", *FIELDS], ["abc", *ANSWERS[0]]])
-    (dossier,) = read(tmp_path)[0].dossiers
-    assert (dossier.submission.title, dossier.accepted) == ("A title", True)
+    (paper,) = read(tmp_path)[0].papers
+    assert (paper.submission.title, paper.accepted) == ("A title", True)

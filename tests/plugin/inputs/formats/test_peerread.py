@@ -20,7 +20,7 @@ def test_the_folders_are_the_split(tmp_path):
         )
     (tmp_path / "dev" / "1.pdf.json").write_text('{"name": "1.pdf", "metadata": {"title": "T"}}')
     ((past, _),) = load_past_venues([tmp_path], VenueConfig())
-    assert {dossier.id: past.split_of(dossier.id) for dossier in past.venue.dossiers} == splits
+    assert {paper.id: past.split_of(paper.id) for paper in past.venue.papers} == splits
 
 
 def test_a_forum_is_told_into_reviews_responses_and_the_meta_review(tmp_path):
@@ -42,5 +42,5 @@ def test_a_forum_is_told_into_reviews_responses_and_the_meta_review(tmp_path):
     ((key, thread),) = threads(venue).items()
     assert (key, thread.review.rating, thread.review.aspects) == ("7-2", 4, {"clarity": 2})
     assert [response.text for response in thread.responses] == ["We added it."]
-    assert [meta.text for meta in venue.dossiers[0].meta_reviews] == ["Not yet."]
+    assert [meta.text for meta in venue.papers[0].meta_reviews] == ["Not yet."]
     assert "Ada" not in repr(export) and "Cite me" not in repr(export)

@@ -32,7 +32,7 @@ def reread(service, conference, monkeypatch):
     def read():
         service.send({"domain": VENUE, "id": "any"})
         service.work(JobKind.POLL, JobKind.READ)
-        dates = (dossier.submission.deadlines.reviews for dossier in service.venue().dossiers)
+        dates = (paper.submission.deadlines.reviews for paper in service.venue().papers)
         return [date and date.day for date in dates]
 
     return read

@@ -1,4 +1,4 @@
-"""A venue in mid-cycle gives the same paperwork whether it is polled, pulled or pushed."""
+"""A venue in mid-cycle gives the same workflow whether it is polled, pulled or pushed."""
 
 import csv
 import json
@@ -64,25 +64,25 @@ def mid_cycle(conference, openreview):
     return conference
 
 
-def owed(paperwork):
+def owed(workflow):
     return {
-        (duty.owes, duty.person.signature): (duty.due, duty.excuse)
-        for duty in paperwork.duties
-        if not duty.is_done
+        (task.owes, task.person.signature): (task.due, task.excuse)
+        for task in workflow.tasks
+        if not task.is_done
     }
 
 
 def all_that_is_stored(service):
-    tables = (schema.note_events, schema.contents, schema.shelves)
+    tables = (schema.note_events, schema.contents, schema.key_values)
     return service.read(lambda db: str([db.execute(table.select()).all() for table in tables]))
 
 
-def test_polled_pulled_and_pushed_paperwork_is_the_same(mid_cycle, service, tmp_path):
+def test_polled_pulled_and_pushed_workflow_is_the_same(mid_cycle, service, tmp_path):
     cli("venue", "connect", VENUE)
     seniors = f"sam@example.org,senior_area_chair,,{SAM},\n"
     service.load_roster(f"{ROSTER}{seniors}sue@example.org,area_chair,,{SUE},\n")
     service.settle()
-    polled = {id: entry.paperwork for id, entry in service.read(ENTRIES.all, VENUE).items()}
+    polled = {id: entry.workflow for id, entry in service.read(ENTRIES.all, VENUE).items()}
     meta_due = PAST + timedelta(milliseconds=1)
     assert owed(polled["paper2"]) == {
         (Owed.REVIEW, "Reviewer r4"): (PAST + timedelta(days=4), Excuse.DELAY),
@@ -101,7 +101,7 @@ def test_polled_pulled_and_pushed_paperwork_is_the_same(mid_cycle, service, tmp_
         ("Sam Example", False),
     ]
     assert polled["paper3"].area_chair_active is not None
-    second = service.venue().dossiers[1]
+    second = service.venue().papers[1]
     meta_review = second.meta_review
     assert (meta_review.text, meta_review.accepts) == ("Split panel.", False)
     assert (meta_review.recommendation, meta_review.signature) == ("Reject", "Area Chair a1")
@@ -118,9 +118,9 @@ def test_polled_pulled_and_pushed_paperwork_is_the_same(mid_cycle, service, tmp_
         assert "Medical" not in text
     venue, export = load_venue([tmp_path / "pulled"])
     assert export.problems == []
-    pulled = {report.dossier.id: report.paperwork for report in assess_venue(venue)}
+    pulled = {report.paper.id: report.workflow for report in assess_venue(venue)}
     assert pulled == polled
-    assert venue.dossiers[1].meta_review.recommendation == "Reject"
+    assert venue.papers[1].meta_review.recommendation == "Reject"
     cli("report", tmp_path / "pulled", "--out", tmp_path / "out")
     with (tmp_path / "out" / "chase.csv").open(encoding="utf-8-sig") as file:
         rows = [row for row in csv.DictReader(file) if row["submission_id"] == "paper3"]
@@ -130,7 +130,7 @@ def test_polled_pulled_and_pushed_paperwork_is_the_same(mid_cycle, service, tmp_
     cli("purge", VENUE, "--yes")
     assert service.send({"notes": list(map(json.loads, lines.splitlines()))}).status_code == 202
     service.settle()
-    assert {id: e.paperwork for id, e in service.read(ENTRIES.all, VENUE).items()} == polled
+    assert {id: e.workflow for id, e in service.read(ENTRIES.all, VENUE).items()} == polled
 
 
 @pytest.fixture
@@ -142,7 +142,7 @@ def seats(service, conference, monkeypatch):
     def read():
         service.send({"domain": VENUE, "id": "any"})
         service.work(JobKind.POLL, JobKind.READ)
-        return {one.signature: one for one in service.venue().dossiers[1].assignments}
+        return {one.signature: one for one in service.venue().papers[1].assignments}
 
     return read
 

@@ -31,7 +31,7 @@ def reread(service, conference, monkeypatch):
         service.send({"domain": VENUE, "id": "any"})
         service.let_time_pass()
         service.work(JobKind.POLL, JobKind.READ)
-        return {d.submission.number: d.submission for d in service.venue().dossiers}
+        return {d.submission.number: d.submission for d in service.venue().papers}
 
     return read
 

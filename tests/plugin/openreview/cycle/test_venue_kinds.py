@@ -28,8 +28,8 @@ def poll(service, monkeypatch):
 
     def poll():
         cli("venue", "connect", VENUE)
-        service.work(JobKind.POLL, JobKind.READ, JobKind.SURVEY)
-        return {dossier.submission.number: dossier for dossier in service.venue().dossiers}
+        service.work(JobKind.POLL, JobKind.READ, JobKind.DETECTED_FORMS)
+        return {paper.submission.number: paper for paper in service.venue().papers}
 
     return poll
 
@@ -103,11 +103,11 @@ def test_decisions_mean_what_the_venue_says(openreview, service, poll, tmp_path)
     assert [paper.accepted for paper in poll().values()][:3] == [None] * 3
     conference.open_decisions(labels, accepting=labels[:2])
     cli("pull", VENUE, "--out", tmp_path / "pulled")
-    for papers in (poll().values(), read(tmp_path / "pulled")[0].dossiers):
+    for papers in (poll().values(), read(tmp_path / "pulled")[0].papers):
         assert [paper.accepted for paper in papers][:3] == [None, True, False]
     assert list(service.read(CONNECTED.get, VENUE).decisions) == labels
     venue, _ = read(tmp_path / "pulled", decisions={"invite to archive": "reject"})
-    assert venue.dossiers[1].accepted is False
+    assert venue.papers[1].accepted is False
 
 
 @pytest.mark.parametrize(

@@ -67,9 +67,9 @@ CONTAINERS = {
 }
 
 
-def dossier_of(tmp_path, *given):
-    (dossier,) = read(write_notes(tmp_path / "notes.jsonl", given))[0].dossiers
-    return dossier
+def paper_of(tmp_path, *given):
+    (paper,) = read(write_notes(tmp_path / "notes.jsonl", given))[0].papers
+    return paper
 
 
 def live(given, **options):
@@ -81,19 +81,19 @@ def test_a_number_that_to_json_left_out_is_found_in_the_groups(tmp_path, signer)
     notes = [paper_note(4711) | {"signatures": [signer]}, review_note(paper=4711)]
     for each in notes:
         each |= {"cdate": each.pop("tcdate"), "mdate": each.pop("tmdate") + DAY, "number": None}
-    dossier = dossier_of(tmp_path, *notes)
-    review = dossier.threads[0].review
-    assert (dossier.submission.number, (review.edited - review.created).days) == (4711, 1)
+    paper = paper_of(tmp_path, *notes)
+    review = paper.threads[0].review
+    assert (paper.submission.number, (review.edited - review.created).days) == (4711, 1)
 
 
 def test_a_thread(tmp_path):
-    dossier = dossier_of(tmp_path, *THREAD)
-    first = next(thread for thread in dossier.threads if thread.id == "r1")
-    assert (dossier.submission.track, dossier.submission.subject_areas) == ("Main", ("theory",))
-    assert dossier.submission.authors == (PSEUDONYMS("~Ada_Example1"),)
+    paper = paper_of(tmp_path, *THREAD)
+    first = next(thread for thread in paper.threads if thread.id == "r1")
+    assert (paper.submission.track, paper.submission.subject_areas) == ("Main", ("theory",))
+    assert paper.submission.authors == (PSEUDONYMS("~Ada_Example1"),)
     assert (first.review.signature, first.review.rating) == ("Reviewer k3Zp", 3)
     assert (first.response_text, first.follow_ups[0].text) == ("We fixed the proof.", "Thank you.")
-    assert (dossier.meta_reviews[0].text, dossier.accepted) == ("Fine.", True)
+    assert (paper.meta_reviews[0].text, paper.accepted) == ("Fine.", True)
 
 
 @pytest.mark.parametrize("packing", [bytes, gzip.compress])
@@ -102,7 +102,7 @@ def test_a_thread(tmp_path):
 def test_every_container_gives_the_same_venue(tmp_path, container, version, packing):
     path = tmp_path / "export"
     path.write_bytes(packing(CONTAINERS[container](list(map(version, THREAD))).encode()))
-    assert read(path)[0].dossiers == (dossier_of(tmp_path, *THREAD),)
+    assert read(path)[0].papers == (paper_of(tmp_path, *THREAD),)
 
 
 def test_the_earlier_state_as_notes_or_as_ratings(tmp_path):
@@ -126,8 +126,8 @@ def test_earlier_ratings_count_towards_the_scale(tmp_path):
 def test_a_blind_submission_counts_once(tmp_path):
     original = as_v1(paper_note(2, authorids=["ada@example.org"]))
     blind = as_v1(paper_note()) | {"original": "paper2", "details": {"original": original}}
-    dossier = dossier_of(tmp_path, original, blind)
-    assert (dossier.id, dossier.submission.authors) == ("paper1", (PSEUDONYMS("ada@example.org"),))
+    paper = paper_of(tmp_path, original, blind)
+    assert (paper.id, paper.submission.authors) == ("paper1", (PSEUDONYMS("ada@example.org"),))
 
 
 def test_an_earlier_state_from_another_venue_is_refused(tmp_path):
@@ -139,10 +139,10 @@ def test_an_earlier_state_from_another_venue_is_refused(tmp_path):
 def test_deleted_and_withdrawn_notes(tmp_path):
     withdrawal = note("w", "Withdrawal", {}, by="Authors", on=3)
     deleted = review_note("r1", ddate=START + 2 * DAY)
-    dossier = dossier_of(tmp_path, paper_note(), review_note("r1"), deleted, withdrawal)
-    assert (dossier.threads, dossier.submission.status) == ((), Status.WITHDRAWN)
+    paper = paper_of(tmp_path, paper_note(), review_note("r1"), deleted, withdrawal)
+    assert (paper.threads, paper.submission.status) == ((), Status.WITHDRAWN)
     reversion = note("v", "Withdrawal_Reversion", {}, by="Program_Chairs", on=4)
-    assert dossier_of(tmp_path, paper_note(), withdrawal, reversion).is_active
+    assert paper_of(tmp_path, paper_note(), withdrawal, reversion).is_active
 
 
 @pytest.mark.parametrize(
@@ -155,12 +155,12 @@ def test_deleted_and_withdrawn_notes(tmp_path):
     ],
 )
 def test_the_venue_id_gives_the_status(tmp_path, stage, status, accepted):
-    dossier = dossier_of(tmp_path, paper_note(venueid=VENUE + stage))
-    assert (dossier.submission.status, dossier.accepted) == (status, accepted)
+    paper = paper_of(tmp_path, paper_note(venueid=VENUE + stage))
+    assert (paper.submission.status, paper.accepted) == (status, accepted)
 
 
 def test_a_meta_review_is_no_decision(tmp_path):
-    assert dossier_of(tmp_path, *THREAD[:-1]).accepted is None
+    assert paper_of(tmp_path, *THREAD[:-1]).accepted is None
 
 
 def test_what_is_for_chairs_alone_is_neither_prose_nor_rebuttal(tmp_path):
@@ -359,13 +359,13 @@ def test_a_note_about_a_review_is_no_review(kind, place):
 @pytest.mark.parametrize("stage", ["Reviewers/-/Recruitment", "Authors/-/Survey", "-/Consent_Form"])
 def test_a_root_note_of_another_stage_is_no_submission(tmp_path, stage):
     other = paper_note(2) | {"invitations": [f"{VENUE}/{stage}"]}
-    assert dossier_of(tmp_path, paper_note(), other).id == "paper1"
+    assert paper_of(tmp_path, paper_note(), other).id == "paper1"
 
 
 def test_a_chat_is_discussion_and_a_file_is_a_response(tmp_path):
     response = note("f", "Rebuttal_PDF", {"pdf": "/pdf/a.pdf"}, by="Authors", on=4)
     chat = note("c", "Chat", {"message": "I am convinced."}, on=5)
-    (thread,) = dossier_of(tmp_path, paper_note(), review_note(), response, chat).threads
+    (thread,) = paper_of(tmp_path, paper_note(), review_note(), response, chat).threads
     assert "PDF file" in thread.response_text
     assert [comment.text for comment in thread.follow_ups] == ["I am convinced."]
 
@@ -399,7 +399,7 @@ def test_readers_tell_which_chairs_may_see_a_note(readers, audience):
 def test_a_trimmed_submission_keeps_its_title(tmp_path, nest):
     trimmed = [{key: paper_note(n)[key] for key in ("id", "number", "content")} for n in (1, 2)]
     venue, export = read(write_notes(tmp_path / "n", [trimmed[0] | nest(THREAD[1:]), trimmed[1]]))
-    found = [(d.submission.title, d.submission.number, len(d.threads)) for d in venue.dossiers]
+    found = [(d.submission.title, d.submission.number, len(d.threads)) for d in venue.papers]
     assert (found, export.problems) == ([("Paper 1", 1, 2), ("Paper 2", 2, 0)], [])
 
 
@@ -416,7 +416,7 @@ def test_a_commitment_has_arrs_reviews_but_not_its_decision_or_its_own_discussio
     rolled = write_notes(tmp_path / "a", map(at_arr, [*THREAD, internal]))
     withdrawn = commitment(8, venueid=f"{VENUE}/Withdrawn_Submission")
     venue, export = read(rolled, write_notes(tmp_path / "b", [commitment(7), withdrawn]))
-    standing, _ = venue.dossiers
+    standing, _ = venue.papers
     assert (standing.id, sorted(standing.ratings), standing.accepted) == ("paper7", [3, 8], None)
     assert (threads(venue)["r1"].response_text, standing.meta_review.text) == (
         "We fixed the proof.",
@@ -427,4 +427,4 @@ def test_a_commitment_has_arrs_reviews_but_not_its_decision_or_its_own_discussio
 
 def test_a_link_to_a_paper_of_the_same_venue_joins_nothing(tmp_path):
     venue, _ = read(write_notes(tmp_path / "a", [*THREAD, commitment(7), commitment(8, "gone")]))
-    assert [len(dossier.threads) for dossier in venue.dossiers] == [2, 0, 0]
+    assert [len(paper.threads) for paper in venue.papers] == [2, 0, 0]

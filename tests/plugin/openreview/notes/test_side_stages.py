@@ -24,7 +24,7 @@ GREAT = "Great_or_Irresponsible_Reviewer_Report"
 
 
 @pytest.fixture(params=["file", "live"])
-def dossier_with(request):
+def paper_with(request):
     def read(extra, audience=Audience.PROGRAM_CHAIRS):
         if request.param == "live":
             event = to_event(extra, Scrubber.of(PSEUDONYMS, CONFIG))
@@ -33,7 +33,7 @@ def dossier_with(request):
         notes = [paper_note(), review_note(), RESPONSE, extra]
         records = read_notes(notes, config=CONFIG, pseudonyms=PSEUDONYMS).records
         assert "Secret" not in repr(records)
-        return assemble(readable_by(audience, records), VenueFacts()).dossiers[0]
+        return assemble(readable_by(audience, records), VenueFacts()).papers[0]
 
     return read
 
@@ -51,20 +51,20 @@ def dossier_with(request):
         (GREAT, {"rating": 1, "justification": "Secret"}, [-1]),
     ],
 )
-def test_an_area_chair_grades_a_review(dossier_with, kind, fields, grades):
-    dossier = dossier_with(note("g", kind, fields, by="Area_Chair_a1", replyto="r1"))
-    assert [grade.quality for grade in dossier.grades] == grades
+def test_an_area_chair_grades_a_review(paper_with, kind, fields, grades):
+    paper = paper_with(note("g", kind, fields, by="Area_Chair_a1", replyto="r1"))
+    assert [grade.quality for grade in paper.grades] == grades
 
 
 @pytest.mark.parametrize("readers", [[CHAIRS, AREA_CHAIRS], [CHAIRS, SENIORS, AREA_CHAIRS]])
-def test_seniors_see_a_grade_only_if_openreview_shows_it_to_them(dossier_with, readers):
+def test_seniors_see_a_grade_only_if_openreview_shows_it_to_them(paper_with, readers):
     fields = {"review_quality": 2}
     grade = note("g", "Rating", fields, by="Area_Chair_a1", replyto="r1", readers=readers)
-    assert bool(dossier_with(grade, Audience.SENIOR_AREA_CHAIRS).grades) is (SENIORS in readers)
+    assert bool(paper_with(grade, Audience.SENIOR_AREA_CHAIRS).grades) is (SENIORS in readers)
 
 
-def test_authors_grade_nobody(dossier_with):
-    assert not dossier_with(
+def test_authors_grade_nobody(paper_with):
+    assert not paper_with(
         note("g", "Rating", {"review_quality": 0}, by="Authors", replyto="r1")
     ).grades
 
@@ -79,9 +79,9 @@ def test_authors_grade_nobody(dossier_with):
         ("Official_Comment", {"comment": "Secret: I keep my score."}, [AREA_CHAIRS]),
     ],
 )
-def test_a_reviewer_has_reacted_once_the_response_is_there(dossier_with, kind, fields, readers):
+def test_a_reviewer_has_reacted_once_the_response_is_there(paper_with, kind, fields, readers):
     for on, counts in ((5, True), (2, False)):
-        (thread,) = dossier_with(note("a", kind, fields, on=on, readers=readers)).threads
+        (thread,) = paper_with(note("a", kind, fields, on=on, readers=readers)).threads
         assert has_reacted(thread) is counts
 
 
@@ -97,9 +97,7 @@ def test_a_reviewer_has_reacted_once_the_response_is_there(dossier_with, kind, f
         ("Official_Comment", "Program_Committee_a1", False),
     ],
 )
-def test_a_confidential_comment_shows_that_the_area_chair_is_at_work(
-    dossier_with, kind, by, counts
-):
+def test_a_confidential_comment_shows_that_the_area_chair_is_at_work(paper_with, kind, by, counts):
     comment = note("a", kind, {"comment": "Secret"}, by=by, on=5, readers=[AREA_CHAIRS])
-    active = dossier_with(comment).area_chair_active
+    active = paper_with(comment).area_chair_active
     assert (active and active.timestamp() * 1000) == (START + 5 * DAY if counts else None)

@@ -9,8 +9,8 @@ ADA = {"reviewer_id": "~Ada_Example1", "signature": "Reviewer_k3Zp", "name": "Ad
 BEN = {"reviewer_id": "~Ben_Example1", "signature": "Reviewer Xy12", "known_to": "area_chairs"}
 
 
-def dossier_of(tmp_path, *notes, **config):
-    return read(write_notes(tmp_path / "notes.jsonl", notes), **config)[0].dossiers[0]
+def paper_of(tmp_path, *notes, **config):
+    return read(write_notes(tmp_path / "notes.jsonl", notes), **config)[0].papers[0]
 
 
 def test_a_submission_note_carries_its_people_and_dates(tmp_path):
@@ -20,14 +20,14 @@ def test_a_submission_note_carries_its_people_and_dates(tmp_path):
         "assignments": [ADA, BEN],
         "deadlines": {"reviews": 1_900_000_000_000, "decisions": "2030-06-01T12:00:00Z"},
     }
-    dossier = dossier_of(tmp_path, paper_note() | keys)
+    paper = paper_of(tmp_path, paper_note() | keys)
     chair = Person(id=PSEUDONYMS("~Area_Chair3"), name="Area Chair 3", is_secondary=True)
-    assert dossier.submission.chairs == (chair,)
-    assert dossier.submission.deadlines == Deadlines(
+    assert paper.submission.chairs == (chair,)
+    assert paper.submission.deadlines == Deadlines(
         reviews=datetime.fromtimestamp(1_900_000_000, UTC),
         decisions=datetime(2030, 6, 1, 12, tzinfo=UTC),
     )
-    assert {(a.reviewer_id, a.signature, a.known_to) for a in dossier.assignments} == {
+    assert {(a.reviewer_id, a.signature, a.known_to) for a in paper.assignments} == {
         (PSEUDONYMS("~Ada_Example1"), "Reviewer k3Zp", Audience.PROGRAM_CHAIRS),
         (PSEUDONYMS("~Ben_Example1"), "Reviewer Xy12", Audience.AREA_CHAIRS),
     }
@@ -45,11 +45,11 @@ def test_a_later_pull_takes_back_whom_it_leaves_out(tmp_path, order, later):
     first = paper_note() | {"assignments": [ADA, BEN]}
     second = paper_note() | {"assignments": later, "tmdate": START + DAY}
     silent = paper_note() | {"tmdate": START + 2 * DAY}
-    dossier = dossier_of(tmp_path, *[first, second, silent][::order])
-    assert [one.signature for one in dossier.assignments] == [one["signature"] for one in later]
+    paper = paper_of(tmp_path, *[first, second, silent][::order])
+    assert [one.signature for one in paper.assignments] == [one["signature"] for one in later]
 
 
 @pytest.mark.parametrize("odd", ["all", 3, ["~A1"], [{"id": [], "known_to": {}}], {"reviews": []}])
 def test_keys_of_another_shape_are_ignored(tmp_path, odd):
     keys = dict.fromkeys(["chairs", "assignments", "deadlines"], odd)
-    assert dossier_of(tmp_path, paper_note() | keys) == dossier_of(tmp_path, paper_note())
+    assert paper_of(tmp_path, paper_note() | keys) == paper_of(tmp_path, paper_note())

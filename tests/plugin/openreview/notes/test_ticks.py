@@ -23,21 +23,21 @@ CONDUCT = "Great_or_Irresponsible_Reviewer_Report"
 def push(service, home):
     """Sends notes and edits, and returns the first paper as the program chairs see it."""
 
-    def dossier(*items):
+    def paper(*items):
         assert service.send([item | {"domain": VENUE} for item in items]).status_code == 202
         service.work("read", "survey")
         assert not any(b"Secret" in path.read_bytes() for path in home.glob("chairside.db*"))
-        return service.venue(VENUE).dossiers[0]
+        return service.venue(VENUE).papers[0]
 
-    return dossier
+    return paper
 
 
 @pytest.fixture(params=["file", "webhook"])
-def dossier_of(request, tmp_path):
+def paper_of(request, tmp_path):
     def from_file(*notes):
         venue, export = read(write_notes(tmp_path / "notes.jsonl", notes))
         assert "Secret" not in repr(export)
-        return venue.dossiers[0]
+        return venue.papers[0]
 
     return from_file if request.param == "file" else request.getfixturevalue("push")
 
@@ -86,9 +86,9 @@ ETHICS = [
 ]
 
 
-def test_only_the_ticks_of_an_ethics_question_are_kept(dossier_of):
+def test_only_the_ticks_of_an_ethics_question_are_kept(paper_of):
     reviews = [review_with(f"r{index}", **fields) for index, (fields, _) in enumerate(ETHICS)]
-    threads = dossier_of(paper_note(), *reviews).threads
+    threads = paper_of(paper_note(), *reviews).threads
     assert [thread.review.ethics for thread in threads] == [ticks for _, ticks in ETHICS]
     assert {thread.review.text for thread in threads} == {"It is sound."}
 
@@ -110,12 +110,12 @@ def test_area_chairs_get_no_flag_that_the_platform_hides_from_them(tmp_path):
     _, export = read(write_notes(tmp_path / "notes.jsonl", notes))
     seen = []
     for audience in Audience:
-        (dossier,) = assemble(readable_by(audience, export.records), export.facts).dossiers
-        seen.append((dossier.submission.ethics_flag, dossier.threads[0].review.ethics))
+        (paper,) = assemble(readable_by(audience, export.records), export.facts).papers
+        seen.append((paper.submission.ethics_flag, paper.threads[0].review.ethics))
     assert seen == [(True, (PRIVACY,)), (False, (PRIVACY,)), (False, ())]
 
 
-def test_a_paper_is_flagged_until_the_flag_is_cleared(dossier_of):
+def test_a_paper_is_flagged_until_the_flag_is_cleared(paper_of):
     def paper(is_flagged, on):
         flag = {"value": is_flagged, "readers": CHAIRS}
         state = paper_note(flagged_for_ethics_review=flag, ethics_comments=SECRET)
@@ -124,13 +124,13 @@ def test_a_paper_is_flagged_until_the_flag_is_cleared(dossier_of):
     content = {"ethics_review_flag": "Yes", "comments": SECRET}
     by_senior = note("f", "SAC_Ethics_Review_Flag", content, by="Senior_Area_Chairs", on=2)
     notes = [paper_note(), review_note(), by_senior, paper(False, 3), paper(True, 4)]
-    flags = [dossier_of(*notes[:count]).submission.ethics_flag for count in range(2, 6)]
+    flags = [paper_of(*notes[:count]).submission.ethics_flag for count in range(2, 6)]
     assert flags == [False, True, False, True]
 
 
-def test_reports_on_a_review_keep_their_codes_and_readers(dossier_of):
+def test_reports_on_a_review_keep_their_codes_and_readers(paper_of):
     boxes = {"I1_not_specific": "The review is not specific enough.", "I9_late_review": "Late."}
-    dossier = dossier_of(
+    paper = paper_of(
         paper_note(),
         review_note(),
         report("a", ISSUES, boxes, by="Authors"),
@@ -141,12 +141,12 @@ def test_reports_on_a_review_keep_their_codes_and_readers(dossier_of):
         report("other", "Meta-Review_Issue_Report", {"MI1_not_specific": "Vague."}, by="Authors"),
         report("stray", ISSUES, boxes, by="Authors", replyto="gone"),
     )
-    assert [(c.review_id, c.role, c.codes, c.audience) for c in dossier.complaints] == [
+    assert [(c.review_id, c.role, c.codes, c.audience) for c in paper.complaints] == [
         ("r1", Role.AUTHOR, tuple(boxes), Audience.AREA_CHAIRS),
         ("r1", Role.CHAIR, ("Insufficient review",), Audience.AREA_CHAIRS),
         ("r1", Role.CHAIR, ("Irresponsible reviewer",), Audience.PROGRAM_CHAIRS),
     ]
-    assert [thread.responses for thread in dossier.threads] == [()]
+    assert [thread.responses for thread in paper.threads] == [()]
 
 
 @pytest.mark.parametrize("unticked", [False, {"delete": True}])
@@ -157,20 +157,18 @@ def test_an_edit_takes_a_flag_back(push, unticked):
     assert not push(change).complaints
 
 
-def test_a_last_word_is_kept_only_where_the_authors_may_read_it(dossier_of):
+def test_a_last_word_is_kept_only_where_the_authors_may_read_it(paper_of):
     hidden = review_with("r1", final_justification={"value": SECRET, "readers": CHAIRS})
-    threads = dossier_of(
-        paper_note(), hidden, review_with("r2", final_justification="Fine.")
-    ).threads
+    threads = paper_of(paper_note(), hidden, review_with("r2", final_justification="Fine.")).threads
     assert [thread.review.last_word for thread in threads] == [WITHHELD, "Fine."]
 
 
-def test_a_journals_review_is_rated_by_the_recommendation_with_its_signature(dossier_of):
+def test_a_journals_review_is_rated_by_the_recommendation_with_its_signature(paper_of):
     def recommendation(by, verdict):
         content = {"decision_recommendation": verdict, "audience": "Yes", "comment": SECRET}
         return note(f"by{by}", "Official_Recommendation", content, by=by, on=9, readers=CHAIRS)
 
-    dossier = dossier_of(
+    paper = paper_of(
         paper_note(),
         *(note(f"r{n}", "Review", {"requested_changes": "Prove it."}, by=f"R_{n}") for n in "123"),
         note("c", "Official_Comment", {"comment": "We did."}, by="Authors", replyto="r1", on=5),
@@ -179,9 +177,9 @@ def test_a_journals_review_is_rated_by_the_recommendation_with_its_signature(dos
         recommendation("Action_Editor_w8Kd", "Reject"),
         report("grade", "Rating", {"rating": "Exceeds expectations"}, by="Action_Editor_w8Kd"),
     )
-    labels = [dossier.scale.label(thread.review.rating) for thread in dossier.threads]
+    labels = [paper.scale.label(thread.review.rating) for thread in paper.threads]
     assert labels == ["Accept", "Leaning Reject", ""]
-    assert (dossier.threads[0].change, dossier.threads[0].forecast_basis) == (None, None)
+    assert (paper.threads[0].change, paper.threads[0].forecast_basis) == (None, None)
 
 
 def test_a_recommendation_keeps_its_own_readers_when_it_joins_its_review(tmp_path):
@@ -193,6 +191,6 @@ def test_a_recommendation_keeps_its_own_readers_when_it_joins_its_review(tmp_pat
     ]
     _, export = read(write_notes(tmp_path / "notes.jsonl", notes))
     views = (assemble(readable_by(one, export.records), export.facts) for one in Audience)
-    reviews = [view.dossiers[0].threads[0].review for view in views]
+    reviews = [view.papers[0].threads[0].review for view in views]
     assert [review.rating is not None for review in reviews] == [True, True, False]
     assert {review.text for review in reviews} == {"Prove it."}

@@ -11,8 +11,8 @@ from support.cycles import meta_review
 from support.factories import day, decision
 from support.openreview import VENUE
 
-from chairside.core.store.shelves import Shelf
-from chairside.plugin.chairs.meeting.calls import Call
+from chairside.core.store.shelves import KeyValueTable
+from chairside.plugin.chairs.meeting.calls import DraftDecision
 from chairside.plugin.openreview.names import CONNECTED, VenueNames
 
 NOW = datetime.now(UTC)
@@ -71,7 +71,9 @@ def store_as_released(service, id, **fields):
     """Stores a call with only the fields that it had before comments were tied to labels."""
     call = {"by": "Pat", "at": NOW.isoformat(), "comment": "", "in_bulk": False} | fields
     with service.store.writing() as connection:
-        Shelf("call", Call).put_encoded(connection, VENUE, {id: json.dumps(call).encode()})
+        KeyValueTable("call", DraftDecision).put_encoded(
+            connection, VENUE, {id: json.dumps(call).encode()}
+        )
 
 
 @pytest.mark.parametrize("in_bulk", [True, False])
@@ -146,7 +148,9 @@ def test_a_call_stored_without_the_decision_that_it_saw_goes_by_the_dates(servic
 
 def test_a_decision_that_came_while_the_page_was_open_is_not_overruled(service):
     decide(service, decision(True, "p2"))
-    service.post("pat", "worksheet/call?id=p2", label="Reject", seen=Call().version, decision="")
+    service.post(
+        "pat", "worksheet/call?id=p2", label="Reject", seen=DraftDecision().version, decision=""
+    )
     assert file(service) == []
     assert "decision is newer" in row(service, "p2")
 
@@ -182,7 +186,7 @@ def test_the_export_warns_when_over_the_places(service, places):
     service.settle()
     for id in ("p2", "p4"):
         assert "too many" not in export_page(service)
-        service.post("pat", f"worksheet/call?id={id}", label="Accept", seen=Call().version)
+        service.post("pat", f"worksheet/call?id={id}", label="Accept", seen=DraftDecision().version)
     assert "2 of 1 accepted , 1 too many" in export_page(service)
 
 

@@ -11,12 +11,12 @@ from support.openreview import VENUE
 from support.service import PAGES, cli
 
 from chairside.core.records import Audience
-from chairside.core.store.schema import shelves
-from chairside.plugin.chairs.teamwork.asks import add_ask, asks_for, asks_on
-from chairside.plugin.chairs.teamwork.notes import Note, notes_on, save_note
+from chairside.core.store.schema import key_values
+from chairside.plugin.chairs.teamwork.asks import add_question, questions_for, questions_on
+from chairside.plugin.chairs.teamwork.notes import PrivateNote, notes_on, save_note
 from chairside.plugin.chairs.teamwork.owners import Owner, owned_by
 
-BLANK = Note().version
+BLANK = PrivateNote().version
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def write(service, person, text, audience="area_chairs", seen=BLANK, id="p2"):
     return service.post(person, f"note?id={id}", audience=audience, text=text, seen=seen)
 
 
-def ask(service, person, group, text="Is the proof sound?", id="p2"):
+def post_question(service, person, group, text="Is the proof sound?", id="p2"):
     return service.post(person, f"ask?id={id}", audience=group, text=text)
 
 
@@ -43,11 +43,11 @@ def page(service, person, id="p2"):
 
 
 def waiting(service, person):
-    return [one.submission.id for one in service.read(asks_for, service.desk(person))]
+    return [one.submission.id for one in service.read(questions_for, service.chair_view(person))]
 
 
 def test_every_route_in_every_role(service):
-    ask(service, "arun", "senior_area_chairs", id="p1")
+    post_question(service, "arun", "senior_area_chairs", id="p1")
     question = field(page(service, "arun", "p1"), "ask")
     forms = {
         "note": {"audience": "area_chairs", "text": "Seen.", "seen": BLANK},
@@ -97,7 +97,7 @@ def test_the_longest_note_fits_in_any_script_and_a_longer_one_is_handed_back(ser
     assert write(service, "pat", "🙂" * 4_000).status_code == 303
     for refusal in (
         write(service, "pat", "x" * 4_001),
-        ask(service, "arun", "program_chairs", "x" * 4_001),
+        post_question(service, "arun", "program_chairs", "x" * 4_001),
     ):
         assert (refusal.status_code, "x" * 4_001 in refusal.text) == (400, True)
 
@@ -114,20 +114,20 @@ def test_of_chairs_who_save_at_once_one_wins_and_no_question_is_lost(
         paper, start = committee.paper(2), threading.Barrier(len(people))
 
         def act(person, seen):
-            desk = committee.desk(person)
+            chair_view = committee.chair_view(person)
             start.wait()
             with committee.store.writing() as connection:
-                first = save_note(connection, desk, paper, audience, person + seen, seen)
+                first = save_note(connection, chair_view, paper, audience, person + seen, seen)
             with committee.store.writing() as connection:
-                add_ask(connection, desk, paper, Audience.PROGRAM_CHAIRS, seen)
+                add_question(connection, chair_view, paper, Audience.PROGRAM_CHAIRS, seen)
             return first
 
-        stored = Note()
+        stored = PrivateNote()
         for _ in range(3):
             results = list(pool.map(act, people, [stored.version] * len(people)))
-            stored = committee.read(notes_on, committee.desk("pat"), paper)[audience]
+            stored = committee.read(notes_on, committee.chair_view("pat"), paper)[audience]
             assert (results.count(None), results.count(stored)) == (1, 3)
-        assert len(committee.read(asks_on, committee.desk("pat"), paper)) == 12
+        assert len(committee.read(questions_on, committee.chair_view("pat"), paper)) == 12
 
 
 def test_an_owner_must_be_able_to_see_the_submission(service):
@@ -137,7 +137,7 @@ def test_an_owner_must_be_able_to_see_the_submission(service):
     late = own(service, "arun", "arun")
     assert (late.status_code, "It is now Cora Example." in late.text) == (409, True)
     service.add(service.paper(2, conflicts=service.people("cora"), at=day(1)))
-    assert service.read(owned_by, service.desk("cora")) == []
+    assert service.read(owned_by, service.chair_view("cora")) == []
     assert "Cora" not in page(service, "pat")
 
 
@@ -148,30 +148,30 @@ def test_an_area_chair_cannot_tell_which_program_chair_has_a_conflict(service):
 
 
 def test_a_question_reaches_its_addressees_and_nobody_with_a_conflict(service):
-    ask(service, "arun", "program_chairs", id="p1")
+    post_question(service, "arun", "program_chairs", id="p1")
     for _ in range(2):
-        ask(service, "arun", "senior_area_chairs", "May I add a reviewer?")
+        post_question(service, "arun", "senior_area_chairs", "May I add a reviewer?")
     queues = {person: waiting(service, person) for person in ("pat", "cora", "sam", "arun", "bea")}
     assert queues == {"pat": ["p1"], "cora": [], "sam": ["p2"], "arun": [], "bea": []}
     assert "Is the proof sound?" in service.get("pat", "").text
     assert "proof" not in page(service, "sam", "p1") + service.get("cora", "").text
-    assert ask(service, "bea", "senior_area_chairs", id="p4").status_code == 400
+    assert post_question(service, "bea", "senior_area_chairs", id="p4").status_code == 400
     service.add(service.paper(2, conflicts=service.people("sam"), at=day(1)))
     assert waiting(service, "sam") == []
 
 
 def test_two_answers_are_both_kept_and_only_a_reader_may_answer(service):
-    ask(service, "arun", "program_chairs")
+    post_question(service, "arun", "program_chairs")
     question = field(page(service, "pat"), "ask")
-    assert service.post("sam", "answer?id=p2", ask=question).status_code == 404
+    assert service.post("sam", "answer?id=p2", question=question).status_code == 404
     for person, text in (("pat", "It is."), ("pat", "It is."), ("cora", "Not lemma 2.")):
-        service.post(person, "answer?id=p2", ask=question, text=text)
+        service.post(person, "answer?id=p2", question=question, text=text)
     assert waiting(service, "pat") == waiting(service, "cora") == []
     assert [page(service, "arun").count(text) for text in ("It is.", "Not lemma 2.")] == [1, 1]
 
 
 def test_whoever_answers_is_told_of_every_reader(service):
-    ask(service, "pat", "senior_area_chairs")
+    post_question(service, "pat", "senior_area_chairs")
     assert "can the program chairs and the senior area chair." in words(page(service, "cora"))
 
 
@@ -183,13 +183,13 @@ def test_a_digest_leads_with_a_question_once_and_never_quotes_it(service, mailbo
         return [body(one) + body(one, "html") for one in mailbox.to(f"{person}@example.org")]
 
     write(service, "arun", "The proof is odd.", id="p3")
-    ask(service, "arun", "senior_area_chairs", id="p3")
+    post_question(service, "arun", "senior_area_chairs", id="p3")
     (text,) = digests("sam")
     assert text.index("Arun Example asks you") < text.index("Study number 2")
     assert "proof" not in text
     assert digests("sam") == []
     question = field(page(service, "sam", "p3"), "ask")
-    service.post("sam", "answer?id=p3", ask=question, text="The proof holds.")
+    service.post("sam", "answer?id=p3", question=question, text="The proof holds.")
     (text,) = digests("arun")
     assert "Sam Example has answered your question." in text
     assert "proof" not in text
@@ -197,11 +197,11 @@ def test_a_digest_leads_with_a_question_once_and_never_quotes_it(service, mailbo
 
 def test_what_chairs_typed_is_never_derived_and_goes_with_a_purge(service):
     write(service, "pat", "Remember this.")
-    ask(service, "arun", "program_chairs", "Remember that.")
+    post_question(service, "arun", "program_chairs", "Remember that.")
     own(service, "pat", "pat")
 
     def typed():
-        rows = service.read(lambda connection: connection.execute(select(shelves)).all())
+        rows = service.read(lambda connection: connection.execute(select(key_values)).all())
         return {row.shelf: row.revision for row in rows if b'"by":' in row.payload}
 
     assert typed() == {"private_note": None, "asks": None, "owner": None}
@@ -210,7 +210,7 @@ def test_what_chairs_typed_is_never_derived_and_goes_with_a_purge(service):
 
 
 def test_a_question_is_answered_from_the_queue(service, url):
-    ask(service, "arun", "program_chairs")
+    post_question(service, "arun", "program_chairs")
     with signed_in_page(service, url, "pat") as tab:
         tab.get_by_role("link", name="Answer", exact=True).click()
         tab.get_by_label("Your answer").fill("It is sound.")
@@ -220,7 +220,7 @@ def test_a_question_is_answered_from_the_queue(service, url):
 
 
 def test_working_together_in_a_browser(service, url):
-    ask(service, "arun", "program_chairs")
+    post_question(service, "arun", "program_chairs")
     with signed_in_page(service, url, "pat") as tab:
         assert_accessible(tab)
         tab.locator("#asked").get_by_role("link", name="Study number 2").click()

@@ -10,17 +10,22 @@ from support.openreview import VENUE
 from support.reports import flagged_report
 from support.service import cli
 
-from chairside.analytics.triage.standards import Standards
+from chairside.analytics.triage.standards import FlagThresholds
 from chairside.core.config import VenueConfig
 from chairside.core.pseudonyms import Pseudonyms
 from chairside.core.records import Status
 from chairside.core.store.jobs import JobKind, mark
 from chairside.core.store.venues import save_venue, stored_config
-from chairside.plugin.chairs.desk import Desk
-from chairside.plugin.chairs.meeting.calls import Call, Calls, call_in_bulk, make_call
+from chairside.plugin.chairs.desk import ChairView
+from chairside.plugin.chairs.meeting.calls import (
+    DraftDecision,
+    DraftDecisions,
+    draft_in_bulk,
+    save_draft_decision,
+)
 from chairside.plugin.chairs.meeting.places import set_places, version_of_quota
 
-NO_CALL = Call().version
+NO_DRAFT_DECISION = DraftDecision().version
 PROGRAM_CHAIRS_ROUTES = (
     ("get", "reviewers"),
     ("get", "reviewers.csv"),
@@ -41,7 +46,7 @@ def service(mailbox):
         yield committee
 
 
-def call(service, id, label, person="pat", seen=NO_CALL, **fields):
+def draft_decision(service, id, label, person="pat", seen=NO_DRAFT_DECISION, **fields):
     return service.post(person, f"worksheet/call?id={id}", label=label, seen=seen, **fields)
 
 
@@ -72,7 +77,11 @@ def test_every_route_in_every_role(service):
     for method, path in (("get", "worksheet"), *PROGRAM_CHAIRS_ROUTES):
         assert getattr(service, method)(None, path).location == "/sign-in"
     for method, path in PROGRAM_CHAIRS_ROUTES:
-        form = {"label": "Accept", "overall": "3", "seen": NO_CALL} if method == "post" else {}
+        form = (
+            {"label": "Accept", "overall": "3", "seen": NO_DRAFT_DECISION}
+            if method == "post"
+            else {}
+        )
         for person in ("sam", "arun"):
             assert getattr(service, method)(person, path, **form).status_code == 404
         for person in ("pat", "cora"):
@@ -92,13 +101,13 @@ def test_every_route_in_every_role(service):
     assert ">Reviewers<" not in service.get("pat", "worksheet").text
 
 
-def test_calls_count_against_the_places_and_area_chairs_see_none(service):
+def test_draft_decisions_count_against_the_places_and_area_chairs_see_none(service):
     before = list(map(without_tokens, lists_of(service, "sam")))
     page = words(service.get("pat", "worksheet"))
     assert "2 are above the line of 6, 2 below it, and 2 tied on it, for the last place" in page
     for id in ("p1", "p2", "p4", "p5"):
-        call(service, id, "Accept")
-    call(service, "p3", "Reject")
+        draft_decision(service, id, "Accept")
+    draft_decision(service, "p3", "Reject")
     assert "4 of 3 accepted , 1 too many . 1 rejected, 1 still open" in words(
         service.get("pat", "worksheet")
     )
@@ -126,11 +135,11 @@ def test_a_conflicted_chair_sees_the_same_whatever_happens_to_that_submission(se
         service.add(*(service.reviews(number, ratings[:1], on=2, reviewer_id="kim")))
     service.configure("places = 2\nscorecards = true")
     service.settle()
-    call(service, "p4", "Accept")
+    draft_decision(service, "p4", "Accept")
     before, lines = view(), set()
     assert "2 reviews" in before[0][-1][1]
     for happen in (
-        lambda: call(service, "p1", "Accept", text="Well done."),
+        lambda: draft_decision(service, "p1", "Accept", text="Well done."),
         lambda: service.add(*service.reviews(1, (1, 1, 1), on=3, reviewer_id="lee")),
         lambda: service.add(*service.reviews(1, (10, 10, 10), on=4)),
         lambda: service.add(decision(True, "p1", label="Accept (Oral)")),
@@ -141,24 +150,26 @@ def test_a_conflicted_chair_sees_the_same_whatever_happens_to_that_submission(se
         lines.add(service.reports()["p2"].line.mean)
         assert view() == before
     assert len(lines) == 3, "the venue's own line did move"
-    hidden, absent = (call(service, id, "Nonsense", "cora") for id in ("p1", "p9"))
+    hidden, absent = (draft_decision(service, id, "Nonsense", "cora") for id in ("p1", "p9"))
     assert (hidden.status_code, without_tokens(hidden)) == (404, without_tokens(absent))
 
 
-def test_of_two_calls_at_once_the_second_is_handed_back(service):
-    call(service, "p2", "Accept", text="Mind the typos.")
-    second = call(service, "p2", "Reject", "cora", text="Not yet.")
+def test_of_two_draft_decisions_at_once_the_second_is_handed_back(service):
+    draft_decision(service, "p2", "Accept", text="Mind the typos.")
+    second = draft_decision(service, "p2", "Reject", "cora", text="Not yet.")
     assert second.status_code == 409
     assert all(
         text in words(second) for text in ("Accept Mind the typos.", "Yours: Reject Not yet.")
     )
     assert exported(service, "openreview") == b"2,Accept,Mind the typos.\r\n"
-    assert call(service, "p2", "", "cora", field(second.text, "seen")).status_code == 303
+    assert draft_decision(service, "p2", "", "cora", field(second.text, "seen")).status_code == 303
     assert exported(service, "openreview") == b""
-    assert call(service, "p2", "Best paper").status_code == 400
+    assert draft_decision(service, "p2", "Best paper").status_code == 400
 
 
-def test_one_call_for_a_list_spares_calls_of_their_own_and_can_be_taken_back(service):
+def test_one_draft_decision_for_a_list_spares_draft_decisions_of_their_own_and_can_be_taken_back(
+    service,
+):
     def bulk(label, page=None):
         page = page or below()
         action = re.search(r"worksheet/calls\?[^\"]+", page)[0].replace("&amp;", "&")
@@ -170,7 +181,7 @@ def test_one_call_for_a_list_spares_calls_of_their_own_and_can_be_taken_back(ser
     service.add(service.paper(7), *service.reviews(7, (1, 1, 1)))
     service.settle()
     stale = below()
-    call(service, "p3", "Accept", "cora")
+    draft_decision(service, "p3", "Accept", "cora")
     assert bulk("Reject", stale).status_code == 409
     bulk("Reject")
     assert exported(service, "openreview") == b"3,Accept\r\n6,Reject\r\n7,Reject\r\n"
@@ -184,9 +195,9 @@ def test_the_export_has_the_venues_labels_and_warns_of_what_it_overwrites(servic
     service.settle()
     offered = re.findall(r'value="([^"]+)" aria-pressed', service.get("pat", "worksheet").text)
     assert list(dict.fromkeys(offered)) == ["Accepté, oral", "Declined"]
-    call(service, "p2", "Accepté, oral")
-    call(service, "p3", "Declined")
-    call(service, "p5", "Declined", text='=1+1, "so"\r\nclose')
+    draft_decision(service, "p2", "Accepté, oral")
+    draft_decision(service, "p3", "Declined")
+    draft_decision(service, "p5", "Declined", text='=1+1, "so"\r\nclose')
     page = words(service.get("pat", "worksheet/upload"))
     assert "a row without a comment empties the comment of an existing decision" in page
     assert re.search("1 decision would be overwritten.* #2 Declined Accepté, oral none", page)
@@ -243,18 +254,21 @@ def test_no_submission_and_no_rating_yet(service):
 def test_what_has_changed_meanwhile_is_not_overwritten_on_either_database(any_store):
     def entry_of(id):
         whole = venue(submission(id))
-        return flagged_report(whole, whole.dossiers[0], Standards.of(whole)).entry()
+        return flagged_report(whole, whole.papers[0], FlagThresholds.of(whole)).entry()
 
-    desk, accept = Desk(VENUE, chair("pat"), Pseudonyms(b"key")), Call(label="Accept")
+    chair_view, accept = (
+        ChairView(VENUE, chair("pat"), Pseudonyms(b"key")),
+        DraftDecision(label="Accept"),
+    )
     with any_store.writing() as connection:
         save_venue(connection, VENUE)
         unset = version_of_quota(None)
         assert [set_places(connection, VENUE, n, unset) for n in (4, 4, 5)] == [True, True, False]
         entries = [entry_of("p1"), entry_of("p2")]
-        calls = Calls(connection, desk, entries, VenueConfig())
-        assert make_call(connection, desk, "p1", accept, NO_CALL) is None
-        assert not call_in_bulk(connection, desk, calls, entries, "Reject")
-        assert make_call(connection, desk, "p2", accept, NO_CALL) is None
+        draft_decisions = DraftDecisions(connection, chair_view, entries, VenueConfig())
+        assert save_draft_decision(connection, chair_view, "p1", accept, NO_DRAFT_DECISION) is None
+        assert not draft_in_bulk(connection, chair_view, draft_decisions, entries, "Reject")
+        assert save_draft_decision(connection, chair_view, "p2", accept, NO_DRAFT_DECISION) is None
 
 
 def test_a_meeting_in_a_browser(service, url):
