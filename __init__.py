@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from .core.errors import InputError
 
 if TYPE_CHECKING:
-    from .workers.batch.notebook import Predictions, load, predict
+    from .api import Predictions, load, predict
 
 __all__ = ["InputError", "Predictions", "load", "predict"]
 
@@ -21,6 +21,6 @@ def __getattr__(name: str) -> object:
     # Every command imports this package, and most of them need neither pandas nor the models.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from .workers.batch import notebook
+    from . import api
 
-    return getattr(notebook, name)
+    return getattr(api, name)

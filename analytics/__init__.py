@@ -1,1 +1,1 @@
-"""What the reports and the analysis say, and how it is shown."""
+"""What Chairside tells chairs: flags, progress, decisions and studies, and their pages."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
-from ..core.line import AcceptanceLine
+from ..core.acceptance_line import AcceptanceLine
 from ..core.venue import Paper, Thread
 
 _NUMERALS = ("One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")

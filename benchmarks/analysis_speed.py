@@ -14,9 +14,9 @@ from pathlib import Path
 import click
 from support.simulated_scores import simulate
 
-from chairside.analytics.triage.calibration import fit_reviewer_bias
-from chairside.workers.batch.analysis_folder import write_analysis
-from chairside.workers.batch.loading import load_venue
+from chairside.analytics.triage.reviewer_bias_calibration import fit_reviewer_bias
+from chairside.workers.analysis_folder import write_analysis
+from chairside.workers.loading import load_venue
 
 
 @contextmanager
@@ -39,7 +39,7 @@ def main():
 @click.option("--before", type=Path)
 def studies(notes, before):
     """All studies and their files, once the predictions exist."""
-    from chairside.workers.batch.one_shot import assess_venue
+    from chairside.workers.one_shot import assess_venue
 
     venue, _ = load_venue([notes], before)
     with measured("Predictions"):

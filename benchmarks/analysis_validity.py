@@ -11,8 +11,8 @@ from scipy import stats
 from support.simulated_scores import simulate
 from support.validity import cycle_of, effects, null_p_values
 
-from chairside.analytics.studies import crossings as crossing_study
-from chairside.analytics.studies.common.values import LEVEL
+from chairside.analytics.studies import outcomes
+from chairside.analytics.studies.results_values import LEVEL
 
 WORLDS = {
     "learning alone": {"learning": 0.25},
@@ -82,7 +82,7 @@ def crossings(runs):
     found, world = [], {"papers": 2000, "reluctance": 0.8, "whim": 0.2}
     for seed in range(runs):
         real = cycle_of(simulate(seed, **world, influence=0.25).venue)
-        figures = crossing_study.study_crossings(real).figures
+        figures = outcomes.study_crossings(real).figures
         blind, line = cycle_of(simulate(seed, **world).venue).papers, real.thresholds.line
         was, now = (blind[when].map(line.is_reached_by) for when in ("before", "score"))
         truth, replay = (now & ~was).sum(), figures["up_without_peers"]

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import click
 
-from chairside.analytics.analysis.images import as_svg
-from chairside.analytics.analysis.statements import in_sentence
-from chairside.analytics.studies import changes, conformity
-from chairside.analytics.studies.common.frames import CycleFrames
-from chairside.analytics.studies.common.text_findings import measure_texts
-from chairside.workers.batch.loading import load_venue
+from chairside.analytics.pages.analysis_images import as_svg
+from chairside.analytics.pages.drawing_statements import in_sentence
+from chairside.analytics.studies import peer_influence, score_changes
+from chairside.analytics.studies.frames import CycleFrames
+from chairside.analytics.studies.frames_text_findings import measure_texts
+from chairside.workers.loading import load_venue
 
 COLUMNS = {
     "increase": "Up",
@@ -36,8 +36,8 @@ def main(folders, chart):
     for folder in folders:
         venue, _ = load_venue([folder / "notes.jsonl.gz"], next(folder.glob("before.*")))
         cycle = CycleFrames(venue, measure_texts(()))
-        result = conformity.study_conformity(cycle)
-        figures = changes.study_moves(cycle).figures | result.figures
+        result = peer_influence.study_conformity(cycle)
+        figures = score_changes.study_moves(cycle).figures | result.figures
         cells = (in_sentence(figures[name]) for name in COLUMNS)
         print(f"| {folder.name} | {' | '.join(cells)} |")
     if chart:

@@ -13,14 +13,14 @@ from random import Random
 import click
 
 from chairside.analytics.triage.meta_flags import meta_flags
-from chairside.analytics.triage.standards import FlagThresholds
-from chairside.core.likeness import Similarity
+from chairside.analytics.triage.thresholds import FlagThresholds
+from chairside.core.audit import Similarity
 from chairside.core.records import MetaReview
-from chairside.core.reports import Report
-from chairside.model.audit.likeness.index import MemoryIndex
-from chairside.model.audit.likeness.meta_copies import find_meta_copies, meta_keys
-from chairside.model.audit.likeness.terms import term_extractor_of
-from chairside.workers.batch.loading import load_venue
+from chairside.core.report import Report
+from chairside.model.audit.similarity import find_meta_copies, meta_keys
+from chairside.model.audit.text_index import term_extractor_of
+from chairside.model.audit.text_index_index import MemoryIndex
+from chairside.workers.loading import load_venue
 from chairside.workers.pipeline import audit_lexicon, audit_meta_review
 
 PLANTED = 100

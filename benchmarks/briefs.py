@@ -18,9 +18,9 @@ from pathlib import Path
 import orjson
 
 import chairside
-from chairside.analytics.reports.brief_quotes import answer_words, reaction_words
+from chairside.analytics.pages.brief_quotes import answer_words, reaction_words
 from chairside.core.briefs import Brief, Quote
-from chairside.core.rebuttals import Coverage
+from chairside.core.predictions import Coverage
 from chairside.core.venue import Paper
 from chairside.model.brief.selection import write_brief
 from chairside.model.rebuttal.answers.outline import outline

@@ -7,9 +7,9 @@ import sys
 import time
 from pathlib import Path
 
-from chairside.analytics.prose.formulas import as_mathml, find_formulas
-from chairside.analytics.prose.rendering import prose
-from chairside.workers.batch.loading import load_venue
+from chairside.analytics.pages.markdown_rendering import prose
+from chairside.analytics.pages.markdown_spans import as_mathml, find_formulas
+from chairside.workers.loading import load_venue
 
 
 def main(notes: Path) -> None:

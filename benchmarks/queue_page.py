@@ -10,12 +10,12 @@ from pathlib import Path
 
 from support.browser import chromium
 
-from chairside.analytics.reports.pages import PageUrls, render_queue
-from chairside.analytics.templating import ASSETS
+from chairside.analytics.pages.reports import PageUrls, render_queue
+from chairside.analytics.pages.templating import ASSETS
 from chairside.analytics.triage.ranking import rank
-from chairside.workers.batch.loading import load_venue
-from chairside.workers.batch.one_shot import assess_venue
-from chairside.workers.simulation.forums import write_simulated_venue
+from chairside.workers.demo.simulation import write_simulated_venue
+from chairside.workers.loading import load_venue
+from chairside.workers.one_shot import assess_venue
 
 ROWS, DISTINCT = 20_000, 200
 

@@ -26,15 +26,15 @@ from sqlalchemy import delete, func, select
 from support.servers import PostgreSQL, Redis
 from support.service import OPERATOR_SECRET, Processes, Service, signed
 
+from chairside.core.db import schema
+from chairside.core.db.database import batches
+from chairside.core.db.jobs import JobKind, backlog, mark
+from chairside.core.db.venues import load_records, save_records, stored_submission_ids
+from chairside.core.db.venues_venues import venue_names
 from chairside.core.records import Review, Submission
-from chairside.core.store import schema
-from chairside.core.store.database import batches
-from chairside.core.store.jobs import JobKind, backlog, mark
-from chairside.core.store.records import load_records, save_records, stored_submission_ids
-from chairside.core.store.venues import venue_names
 from chairside.plugin.broker import create_celery, wake
-from chairside.plugin.chairs.stored_reports import ENTRIES
-from chairside.workers.simulation.forums import VENUE, write_simulated_venue
+from chairside.plugin.service.stored_reports import ENTRIES
+from chairside.workers.demo.simulation import VENUE, write_simulated_venue
 
 SENDERS = 32
 

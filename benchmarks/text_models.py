@@ -18,17 +18,17 @@ import click
 import torch
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
+from support import padded_habnet
 from threadpoolctl import threadpool_limits
 
 from chairside.model.devices import within_budget
-from chairside.model.text.network import oracle
-from chairside.model.text.network.habnet import HabNet
-from chairside.model.text.network.inputs import ReviewInput, TensorBatch, word_input
-from chairside.model.text.prose import TokenizedReview
-from chairside.model.text.reader import TextPredictor, load_predictor
+from chairside.model.habnet.batches_inputs import ReviewInput, TensorBatch, word_input
+from chairside.model.habnet.network import HabNet
+from chairside.model.habnet.predictor import TextPredictor, load_predictor
+from chairside.model.habnet.tokens import TokenizedReview
 from chairside.model.text.sentences import forget_sentences, split_sentences
-from chairside.model.training.text.recipes import MINILM
-from chairside.workers.batch.loading import load_venue
+from chairside.model.training.habnet_recipes import MINILM
+from chairside.workers.loading import load_venue
 
 CPU = torch.device("cpu")
 # Each form gets the batches that suit it: the plain one is quickest a review at a time.
@@ -69,7 +69,7 @@ def compare_forms(network: HabNet, inputs: Sequence[ReviewInput]) -> None:
         return torch.cat([network(batch).reviews.vectors for batch in tuned_batches])
 
     def padded() -> torch.Tensor:
-        return torch.cat([oracle.encode_reviews(network, batch) for batch in plain_batches])
+        return torch.cat([padded_habnet.encode_reviews(network, batch) for batch in plain_batches])
 
     tuned_rate, plain_rate = len(inputs) / seconds(tuned), len(inputs) / seconds(padded)
     gap = (tuned() - padded()).abs().max()

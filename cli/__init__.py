@@ -1,1 +1,1 @@
-"""Commands, progress bars and messages."""
+"""The `chairside` command. `main.py` lists the subcommands, and imports each only when it runs."""

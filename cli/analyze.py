@@ -3,17 +3,17 @@ from pathlib import Path
 
 import click
 
-from ..analytics.analysis.statements import opening
+from ..analytics.pages.drawing_statements import opening
 from ..core.config import load_config
-from ..core.progress import Progress
-from ..core.reports import Report
+from ..core.progress_callback import Progress
+from ..core.report import Report
 from ..core.venue import Venue
-from ..plugin.inputs.formats.earlier_analyses import read_years
-from ..workers.batch.analysis_folder import write_analysis
-from ..workers.batch.loading import load_venue, read_now
-from ..workers.batch.publishing import check_for_publishing
-from . import options
-from .console import console, describe, progress_bars
+from ..plugin.importers.extras import read_years
+from ..workers.analysis_folder import write_analysis
+from ..workers.loading import load_venue, read_now
+from ..workers.output_folder import check_for_publishing
+from . import common
+from .common_console import console, describe, progress_bars
 
 _NO_EARLIER_SCORES = (
     "The studies of the rebuttal are missing, since the scores from before it are unknown. "
@@ -22,30 +22,30 @@ _NO_EARLIER_SCORES = (
 
 
 @click.command("analyze")
-@options.inputs
-@options.out
-@options.before
-@options.assignments
-@options.now
+@common.inputs
+@common.out
+@common.before
+@common.assignments
+@common.now
 @click.option("--public", is_flag=True, help="No ids, titles or quotations, and no cell under 10.")
 @click.option(
     "--reviewers",
-    type=options.PATH,
+    type=common.PATH,
     metavar="FILE",
     help="A CSV file with a row per reviewer, and any of: country, institution, seniority.",
 )
 @click.option(
     "--compare",
-    type=options.PATH,
+    type=common.PATH,
     multiple=True,
     metavar="DIR",
     help="An earlier year's analysis, or a folder of them. It may be given several times.",
 )
 @click.option("--no-models", is_flag=True, help="Skip the studies that need the text models.")
-@options.model
-@options.jobs
-@options.accept_rate
-@options.config
+@common.model
+@common.jobs
+@common.accept_rate
+@common.config
 def analyze_command(
     inputs: tuple[Path, ...],
     out: Path,
@@ -100,6 +100,6 @@ def _reports(
     if not any(thread.review.sections or thread.responses for thread in venue.threads()):
         return ()
     # Only now, so that a table of scores doesn't wait for the models' libraries to load.
-    from ..workers.batch.one_shot import assess_venue
+    from ..workers.one_shot import assess_venue
 
     return assess_venue(venue, model, progress, jobs)

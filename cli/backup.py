@@ -2,13 +2,13 @@ from pathlib import Path
 
 import click
 
+from ..core.db.backups import make_backup
 from ..core.settings import load_settings
-from ..core.store.backups import make_backup
-from . import options
+from . import common
 
 
 @click.command("backup")
-@click.argument("file", type=options.PATH)
+@click.argument("file", type=common.PATH)
 def backup_command(file: Path) -> None:
     """Write a whole copy of the store to FILE. The service can go on running."""
     make_backup(load_settings(), file)

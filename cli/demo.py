@@ -5,21 +5,19 @@ import click
 
 from ..core.config import load_config
 from ..core.venue import Venue
-from ..workers.batch.analysis_folder import write_analysis
-from ..workers.batch.loading import load_venue
-from ..workers.batch.one_shot import assess_venue
-from ..workers.batch.report_folder import write_reports
-from ..workers.batch.staging import staged_output
-from ..workers.simulation.committee import SimulatedCycle, write_simulated_cycle
-from . import options
-from .console import describe, progress_bars
+from ..workers.analysis_folder import write_analysis
+from ..workers.demo.simulation_committee import SimulatedCycle, write_simulated_cycle
+from ..workers.loading import load_venue
+from ..workers.one_shot import assess_venue
+from ..workers.output_folder_staging import staged_output
+from ..workers.static_site import write_reports
+from . import common
+from .common_console import describe, progress_bars
 from .report import announce
 
 
 @click.command("demo")
-@click.option(
-    "--out", type=options.PATH, default="chairside-demo", show_default=True, metavar="DIR"
-)
+@click.option("--out", type=common.PATH, default="chairside-demo", show_default=True, metavar="DIR")
 @click.option("--submissions", type=click.IntRange(min=1), default=200, show_default=True)
 @click.option("--seed", type=int, default=0, show_default=True)
 def demo_command(out: Path, submissions: int, seed: int) -> None:

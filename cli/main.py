@@ -6,35 +6,44 @@ from typing import Any
 import click
 
 from ..core.errors import ChairsideError
-from ..core.faults import describe_fault
+from ..core.errors_faults import describe_fault
 
-# Each command lives in the module of its name and is imported only when it runs, so that
-# `--help` is instant and the web process never loads torch. Its summary is therefore kept here.
+# Each command's module and summary. The module defines `<name>_command` and is imported only when
+# the command runs, so that `--help` is instant and the web process never loads torch.
 COMMANDS = {
-    "demo": "Write the reports of a simulated venue, with no network or account.",
-    "inspect": "Show how an export is understood, and write a config file to edit.",
-    "import": "Load an export into the lasting store.",
-    "report": "Write the attention queue and a page for each submission.",
-    "analyze": "Write the end-of-cycle analysis: rebuttal, conformity and agreement.",
-    "train": "Train models on your own past venues.",
-    "evaluate": "Measure models on past venues.",
-    "pull": "Fetch a venue from OpenReview into a file for report and analyze.",
-    "serve": "Run the live service: web, workers and scheduler.",
-    "venue": "Connect a venue to the service, and set its choices, roster and secret.",
-    "hook": "Have OpenReview tell the service of each change at once.",
-    "posting": "Preview, start or stop the reports in OpenReview's forums.",
-    "digest": "Preview or send the chairs' digests.",
-    "link": "Print a sign-in link for a chair.",
-    "upload": "Send exports to a service on another machine.",
-    "status": "Show what the service holds, has still to do, and has set aside.",
-    "retry": "Run the jobs that failed again.",
-    "doctor": "Check the database, broker, models, mail and OpenReview account.",
-    "backup": "Write a whole copy of the store and its key, even while the service runs.",
-    "restore": "Fill an empty home folder from a backup.",
-    "purge": "Delete all that the store holds about a venue.",
-    "web": "Run only the service's web process.",
-    "worker": "Run only a worker.",
-    "scheduler": "Run only the scheduler.",
+    "demo": ("demo", "Write the reports of a simulated venue, with no network or account."),
+    "inspect": (
+        "inputs_inspect",
+        "Show how an export is understood, and write a config file to edit.",
+    ),
+    "import": ("inputs", "Load an export into the lasting store."),
+    "report": ("report", "Write the attention queue and a page for each submission."),
+    "analyze": ("analyze", "Write the end-of-cycle analysis: rebuttal, conformity and agreement."),
+    "train": ("models_train", "Train models on your own past venues."),
+    "evaluate": ("models", "Measure models on past venues."),
+    "pull": (
+        "openreview_pull",
+        "Fetch a venue from OpenReview into a file for report and analyze.",
+    ),
+    "serve": ("serve", "Run the live service: web, workers and scheduler."),
+    "venue": ("admin", "Connect a venue to the service, and set its choices, roster and secret."),
+    "hook": ("openreview_hook", "Have OpenReview tell the service of each change at once."),
+    "posting": ("openreview", "Preview, start or stop the reports in OpenReview's forums."),
+    "digest": ("admin_digest", "Preview or send the chairs' digests."),
+    "link": ("admin_link", "Print a sign-in link for a chair."),
+    "upload": ("inputs_upload", "Send exports to a service on another machine."),
+    "status": ("admin_status", "Show what the service holds, has still to do, and has set aside."),
+    "retry": ("admin_retry", "Run the jobs that failed again."),
+    "doctor": ("admin_doctor", "Check the database, broker, models, mail and OpenReview account."),
+    "backup": (
+        "backup",
+        "Write a whole copy of the store and its key, even while the service runs.",
+    ),
+    "restore": ("backup_restore", "Fill an empty home folder from a backup."),
+    "purge": ("admin_purge", "Delete all that the store holds about a venue."),
+    "web": ("web", "Run only the service's web process."),
+    "worker": ("worker", "Run only a worker."),
+    "scheduler": ("scheduler", "Run only the scheduler."),
 }
 
 
@@ -49,14 +58,14 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        module_name = "import_" if cmd_name == "import" else cmd_name
+        module_name, _ = COMMANDS[cmd_name]
         module = import_module(f".{module_name}", __package__)
         command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -9,10 +9,10 @@ import click
 
 from ..core.config import load_config
 from ..core.settings import load_settings
-from ..model.shipped import copy_text_model, has_text_model, text_folder
-from ..workers.batch.staging import staged_output
-from . import options, past_venues
-from .console import console, progress_bars
+from ..model.model_folders import copy_text_model, has_text_model, text_folder
+from ..workers.output_folder_staging import staged_output
+from . import common, rebuttal_models_past_venues
+from .common_console import console, progress_bars
 
 if TYPE_CHECKING:
     from ..model.models import Models
@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 _CLASSIFIERS = ("logistic", "forest", "tree", "svm", "gaussian-process")
 _OUTPUT = "rebuttal-model"
 
-_venue = click.argument("path", metavar="VENUE", type=options.PATH)
+_venue = click.argument("path", metavar="VENUE", type=common.PATH)
 _labels = click.option(
-    "--labels", required=True, type=options.PATH, metavar="DIR", help="The labelled sentences."
+    "--labels", required=True, type=common.PATH, metavar="DIR", help="The labelled sentences."
 )
 
 
@@ -47,7 +47,7 @@ def _keep_text_model(models: "Models", stage: Path, out: Path) -> None:
 
 
 def _warn_of_known_outcomes(models: "Models", venues: Sequence["PastVenue"]) -> None:
-    from ..model.training.rebuttal.train import has_learnt_outcomes
+    from ..model.training.rebuttal_train import has_learnt_outcomes
 
     for past in venues:
         if has_learnt_outcomes(models, past):
@@ -59,11 +59,11 @@ def _warn_of_known_outcomes(models: "Models", venues: Sequence["PastVenue"]) -> 
 
 
 @click.command("rebuttal")
-@past_venues.venues_argument
-@options.out
-@options.model
+@rebuttal_models_past_venues.venues_argument
+@common.out
+@common.model
 @click.option("--from-scratch", is_flag=True, help="Don't start from the model's own forecaster.")
-@options.config
+@common.config
 def train_rebuttal(
     paths: tuple[Path, ...], out: Path, model: str | None, from_scratch: bool, config: Path | None
 ) -> None:
@@ -72,11 +72,11 @@ def train_rebuttal(
     Each VENUE is a folder with an export and a file named "before", or a table with a column
     rating_before. A little history moves the forecaster a little, and much history a lot.
     """
-    from ..model.training.rebuttal.train import train_forecaster
+    from ..model.training.rebuttal_train import train_forecaster
 
     models = _models(model)
     with staged_output(out, _OUTPUT) as stage, progress_bars() as progress:
-        venues = past_venues.load_venues(paths, load_config(config), progress)
+        venues = rebuttal_models_past_venues.load_venues(paths, load_config(config), progress)
         _warn_of_known_outcomes(models, venues)
         forecaster = train_forecaster(venues, models, from_scratch, progress)
         replace(models.rebuttal, forecaster=forecaster).save(stage)
@@ -85,21 +85,21 @@ def train_rebuttal(
 
 
 @click.command("scorers")
-@past_venues.venues_argument
+@rebuttal_models_past_venues.venues_argument
 @_labels
-@options.out
-@options.model
-@options.config
+@common.out
+@common.model
+@common.config
 def train_scorers(
     paths: tuple[Path, ...], labels: Path, out: Path, model: str | None, config: Path | None
 ) -> None:
     """Train the sentence scorers and the weakness types, with word vectors from each VENUE."""
-    from ..model.training.rebuttal import train
+    from ..model.training import rebuttal_train
 
     models = _models(model)
     with staged_output(out, _OUTPUT) as stage, progress_bars() as progress:
-        venues = past_venues.load_venues(paths, load_config(config), progress)
-        train.train_scorers(venues, labels, models, progress).save(stage)
+        venues = rebuttal_models_past_venues.load_venues(paths, load_config(config), progress)
+        rebuttal_train.train_scorers(venues, labels, models, progress).save(stage)
         _keep_text_model(models, stage, out)
     console.print(f"Wrote {out}. Its forecaster reads these scores: run `train rebuttal` next.")
 
@@ -109,13 +109,13 @@ def train_scorers(
 @click.option(
     "--train-on",
     multiple=True,
-    type=options.PATH,
+    type=common.PATH,
     metavar="VENUE",
     help="Measure a forecaster trained on this venue alone. Repeat it for more.",
 )
-@options.model
-@past_venues.json_option
-@options.config
+@common.model
+@rebuttal_models_past_venues.json_option
+@common.config
 def evaluate_rebuttal(
     path: Path,
     train_on: tuple[Path, ...],
@@ -124,14 +124,16 @@ def evaluate_rebuttal(
     config: Path | None,
 ) -> None:
     """Measure the score forecaster: as it is, refitted in 10 folds, and against Gao et al."""
-    from ..model.evaluation.rebuttal.measure import measure_forecaster
+    from ..model.evaluation.rebuttal_measure import measure_forecaster
 
     models = _models(model)
     with progress_bars() as progress:
-        past, *others = past_venues.load_venues([path, *train_on], load_config(config), progress)
+        past, *others = rebuttal_models_past_venues.load_venues(
+            [path, *train_on], load_config(config), progress
+        )
         _warn_of_known_outcomes(models, [past, *others])
         tables = list(measure_forecaster(past, others, models, progress))
-    past_venues.show_tables(tables, json_path)
+    rebuttal_models_past_venues.show_tables(tables, json_path)
 
 
 @click.command("protocol")
@@ -140,9 +142,9 @@ def evaluate_rebuttal(
     "--classifier", type=click.Choice(_CLASSIFIERS), default="logistic", show_default=True
 )
 @click.option("--repeats", type=click.IntRange(1), default=10, show_default=True)
-@options.model
-@past_venues.json_option
-@options.config
+@common.model
+@rebuttal_models_past_venues.json_option
+@common.config
 def evaluate_protocol(
     path: Path,
     classifier: str,
@@ -152,22 +154,22 @@ def evaluate_protocol(
     config: Path | None,
 ) -> None:
     """Repeat the score-update experiment of Gao et al., and print their tables."""
-    from ..model.evaluation.rebuttal.measure import measure_protocol
+    from ..model.evaluation.rebuttal_measure import measure_protocol
 
     with progress_bars() as progress:
-        (past,) = past_venues.load_venues([path], load_config(config), progress)
+        (past,) = rebuttal_models_past_venues.load_venues([path], load_config(config), progress)
         tables = list(
             measure_protocol(past, _models(model).rebuttal, classifier, repeats, progress)
         )
-    past_venues.show_tables(tables, json_path)
+    rebuttal_models_past_venues.show_tables(tables, json_path)
 
 
 @click.command("scorers")
-@click.argument("paths", metavar="[VENUE]...", nargs=-1, type=options.PATH)
+@click.argument("paths", metavar="[VENUE]...", nargs=-1, type=common.PATH)
 @_labels
-@options.model
-@past_venues.json_option
-@options.config
+@common.model
+@rebuttal_models_past_venues.json_option
+@common.config
 def evaluate_scorers(
     paths: tuple[Path, ...],
     labels: Path,
@@ -176,12 +178,12 @@ def evaluate_scorers(
     config: Path | None,
 ) -> None:
     """Measure the sentence models and coverage, and list each VENUE's extreme sentences."""
-    from ..model.evaluation.rebuttal.measure import measure_scorers
+    from ..model.evaluation.rebuttal_measure import measure_scorers
 
     with progress_bars() as progress:
-        venues = past_venues.load_venues(paths, load_config(config), progress)
+        venues = rebuttal_models_past_venues.load_venues(paths, load_config(config), progress)
         tables = list(measure_scorers(labels, venues, _models(model).rebuttal, progress))
-    past_venues.show_tables(tables, json_path)
+    rebuttal_models_past_venues.show_tables(tables, json_path)
 
 
 TRAIN = (train_rebuttal, train_scorers)

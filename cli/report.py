@@ -5,28 +5,28 @@ import click
 
 from ..analytics.phrasing import counted
 from ..analytics.triage.ranking import Tier, count_reasons, tier
+from ..core.acceptance import check_tracks, read_quota
 from ..core.config import load_config
-from ..core.quota import check_tracks, read_quota
-from ..core.reports import QueueEntry
-from ..workers.batch.crew import WorkerPool, reduce_garbage_collection
-from ..workers.batch.loading import load_venue, read_now
-from ..workers.batch.report_folder import make_reports
-from . import options
-from .console import describe, progress_bars
+from ..core.report import QueueEntry
+from ..workers.loading import load_venue, read_now
+from ..workers.pool import WorkerPool, reduce_garbage_collection
+from ..workers.static_site import make_reports
+from . import common
+from .common_console import describe, progress_bars
 
 # With this much input, the processes may as well start while it is being read.
 _BYTES_WORTH_A_POOL = 5_000_000
 
 
 @click.command("report")
-@options.inputs
-@options.out
-@options.before
-@options.assignments
-@options.now
-@options.model
-@options.jobs
-@options.accept_rate
+@common.inputs
+@common.out
+@common.before
+@common.assignments
+@common.now
+@common.model
+@common.jobs
+@common.accept_rate
 @click.option(
     "--places",
     multiple=True,
@@ -34,10 +34,10 @@ _BYTES_WORTH_A_POOL = 5_000_000
     help="How many submissions can be accepted: overall, or repeated for each track. "
     "They draw the acceptance line.",
 )
-@options.config
+@common.config
 @click.option(
     "--signals",
-    type=options.PATH,
+    type=common.PATH,
     metavar="FILE",
     help="A table of review_id, name, value from an outside tool, to show and filter by.",
 )

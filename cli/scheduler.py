@@ -3,7 +3,7 @@ import click
 from ..core.logs import start_logging
 from ..core.settings import load_settings
 from ..plugin.broker import create_celery
-from ..workers.admin.supervisor import end_with_supervisor
+from ..workers.supervisor import end_with_supervisor
 
 
 @click.command("scheduler")

@@ -2,16 +2,16 @@ import click
 
 from ..core.logs import start_logging
 from ..core.settings import load_settings
-from ..plugin.intake.upgrading import open_upgraded_store
+from ..plugin.ingest.configuring_upgrading import open_upgraded_store
 from ..plugin.web.listening import address_of, listen
-from ..plugin.webhooks.signatures import Verifier
-from ..workers.admin.supervisor import supervise
-from . import options
+from ..plugin.webhooks import Verifier
+from ..workers.supervisor import supervise
+from . import common
 
 
 @click.command("serve")
-@options.host
-@options.port
+@common.host
+@common.port
 def serve_command(host: str, port: int) -> None:
     """Run the web process, a worker for each queue and the scheduler, until stopped."""
     settings = load_settings()

@@ -4,15 +4,15 @@ import click
 
 from ..core.logs import start_logging
 from ..core.settings import load_settings
+from ..plugin.web.app_server import run_web
 from ..plugin.web.listening import listen
-from ..plugin.web.server import run_web
-from ..workers.admin.supervisor import end_with_supervisor
-from . import options
+from ..workers.supervisor import end_with_supervisor
+from . import common
 
 
 @click.command("web")
-@options.host
-@options.port
+@common.host
+@common.port
 @click.option("--fd", type=int, help="Use this open socket, and not --host and --port.")
 def web_command(host: str, port: int, fd: int | None) -> None:
     """Run the receivers and the pages. Any number of these can share a database."""

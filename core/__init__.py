@@ -1,1 +1,1 @@
-"""Records, rating scales, the store, settings and the access rule."""
+"""What every layer shares: records, rating scales, settings, permissions and the database."""

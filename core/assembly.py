@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import TypeVar
 
+from .assembly_submissions import merge_states
 from .config import VenueConfig
 from .records import (
     AREA_CHAIR,
@@ -31,8 +32,7 @@ from .records import (
     Withdrawal,
 )
 from .scales import Scale
-from .slips import infer_despite_typos
-from .submissions import merge_states
+from .scales_slips import infer_despite_typos
 from .threads import ReviewHistory, build_threads, left_over
 from .venue import Paper, Thread, Venue
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
-from .rebuttals import AnswerSpan
+from .predictions import AnswerSpan
 
 
 @dataclass(frozen=True, slots=True)

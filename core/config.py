@@ -17,8 +17,8 @@ from pydantic import (
     field_validator,
 )
 
+from .acceptance import Quota
 from .errors import InputError
-from .quota import Quota
 from .records import Deadlines
 
 DEFAULT_ACCEPT_RATE = 0.3

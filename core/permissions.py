@@ -9,12 +9,12 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum, StrEnum
 
+from .assembly_submissions import area_chairs_of
 from .codec import digest
-from .pseudonyms import Pseudonyms
+from .permissions_pseudonyms import Pseudonyms
+from .permissions_submission_names import meanings_of, names_of
 from .records import AnyRecord, Assignment, Audience, Decision, Reply, Review, Submission
-from .reports import Reason
-from .submission_names import meanings_of, names_of
-from .submissions import area_chairs_of
+from .report import Reason
 
 # These flags judge the area chair's own work, so they are there for whoever oversees it.
 FLAGS_ON_THE_AREA_CHAIR = frozenset(

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from statistics import fmean
 
+from .acceptance import places_of_track, shared_out
 from .config import VenueConfig
-from .quota import places_of_track, shared_out
 from .records import (
     SECTION_BREAK,
     UNDATED,

@@ -1,1 +1,1 @@
-"""Text to numbers: HabNet, sentence scorers and the score-update model."""
+"""The models that turn text into numbers, with their training and evaluation."""

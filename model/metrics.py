@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.stats import rankdata
 
-from ..core.arrays import Floats, Integers
+from ..core.predictions_arrays import Floats, Integers
 
 _RESAMPLES = 500
 

@@ -8,7 +8,7 @@ from ..core.settings import Device
 from .rebuttal.rebuttal_model import RebuttalModel, load_rebuttal_model
 
 if TYPE_CHECKING:
-    from .text.reader import TextPredictor
+    from .habnet.predictor import TextPredictor
 
 
 @dataclass
@@ -19,7 +19,7 @@ class Models:
 
     @cached_property
     def text(self) -> "TextPredictor":
-        from .text.reader import load_predictor
+        from .habnet.predictor import load_predictor
 
         return load_predictor(self.name, self.device)
 

@@ -1,1 +1,1 @@
-"""The outside world: conference systems, files, mail and the web."""
+"""The outside world: exported files, OpenReview, the chairs' service and the web."""

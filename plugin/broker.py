@@ -13,8 +13,8 @@ from celery import Celery, signals
 from kombu.transport import filesystem
 
 from .. import celery_config
+from ..core.db.jobs import JobKind
 from ..core.settings import Settings
-from ..core.store.jobs import JobKind
 
 _POLL_SECONDS = 0.1
 _SECONDS_BETWEEN_WAKINGS = 0.25

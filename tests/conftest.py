@@ -6,7 +6,7 @@ from hypothesis import settings
 from support import servers
 from support.mailbox import Mailbox
 
-from chairside.core.store.database import Store
+from chairside.core.db.database import Store
 
 pytest_plugins = ["support.service_fixtures"]
 

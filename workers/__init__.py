@@ -1,1 +1,1 @@
-"""The pipeline as plain functions, and thin Celery tasks over them."""
+"""The pipeline as plain functions, and what runs it: one-shot commands and Celery tasks."""

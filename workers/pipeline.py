@@ -10,30 +10,30 @@ from dataclasses import dataclass, replace
 
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
-from ..analytics.cycle.paperwork import workflow_of
-from ..analytics.cycle.scorecards.conduct import conduct_of
-from ..analytics.triage.calibration import ReviewerBias, fit_reviewer_bias
+from ..analytics.progress.scorecards_conduct import conduct_of
+from ..analytics.progress.tasks import workflow_of
 from ..analytics.triage.flags import raise_flags
-from ..analytics.triage.silence import is_discussion_over
-from ..analytics.triage.standards import FlagThresholds
+from ..analytics.triage.reviewer_bias_calibration import ReviewerBias, fit_reviewer_bias
+from ..analytics.triage.thresholds import FlagThresholds
+from ..analytics.triage.thresholds_silence import is_discussion_over
 from ..core.assembly import without_submissions
-from ..core.likeness import Similarity
-from ..core.progress import Progress, silent
-from ..core.rebuttals import Forecast
-from ..core.reports import MetaFindings, Report, ReviewFindings
+from ..core.audit import Similarity
+from ..core.db.cache import PredictionCache
+from ..core.db.database import batches
+from ..core.predictions import Forecast
+from ..core.progress_callback import Progress, silent
+from ..core.report import MetaFindings, Report, ReviewFindings
 from ..core.scales import Scale
-from ..core.store.cache import PredictionCache
-from ..core.store.database import batches
 from ..core.venue import Paper, Thread, Venue
-from ..model.audit.wording.dissent import find_contradiction, find_dissent
+from ..model.audit.wording import find_contradiction, find_dissent
 from ..model.models import Models
 from ..model.rebuttal.answers.edits import explains_change
-from ..model.rebuttal.forecast.norms import RebuttalStats, fit_rebuttal_stats
+from ..model.rebuttal.features_norms import RebuttalStats, fit_rebuttal_stats
 from ..model.rebuttal.rebuttal_model import RebuttalModel, load_rebuttal_model
-from ..model.rebuttal.scoring.lexicon import Lexicon
-from ..model.text.excerpts import as_read
+from ..model.text.lexicon import Lexicon
+from ..model.text.sentences_excerpts import as_read
 from ..model.venue_fit.fit import VenueFit, fit_venue
-from .perusal import TextPredictions, extract_features, read_responses, read_reviews
+from .pipeline_perusal import TextPredictions, extract_features, read_responses, read_reviews
 
 # Enough to fill the models' batches, and few enough that memory doesn't grow with the venue.
 _SUBMISSIONS_AT_ONCE = 250

@@ -1,1 +1,1 @@
-"""One module for each study of the analysis. `analysis.suite` lists them."""
+"""The end-of-cycle analysis. `suite.py` lists its studies."""

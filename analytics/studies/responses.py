@@ -3,18 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from .common.estimation import mean, sample, share, slope
-from .common.frames import MOVES, NO_RESPONSES, CycleFrames, ranges
-from .common.results import (
-    Chart,
-    MissingDataError,
-    StudyFinding,
-    StudyResult,
-    StudyTable,
-    TestWording,
-)
-from .common.text_findings import QUALITIES
-from .common.values import Cell, Estimate
+from .estimation import mean, sample, share, slope
+from .frames import MOVES, NO_RESPONSES, CycleFrames, ranges
+from .frames_text_findings import QUALITIES
+from .results import Chart, MissingDataError, StudyFinding, StudyResult, StudyTable, TestWording
+from .results_values import Cell, Estimate
 
 # Raised, kept and lowered. The paper's scorers had other ranges, so only the order compares.
 _AT_ACL = {

@@ -1,1 +1,1 @@
-"""The attention queue: its reasons, what is ordinary at a venue, and the ranking."""
+"""The attention queue: its flags, their thresholds and the ranking."""

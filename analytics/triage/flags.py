@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from ...core.cycle import Owed, Phase
 from ...core.records import UNDATED, Excuse
-from ...core.reports import Flag, Reason, Report
+from ...core.report import Flag, Reason, Report
+from ...core.workflow import Owed, Phase
 from ..phrasing import counted, listed, number, percent
 from .audit_flags import audit_flags
-from .flagging import make_flag, names, weightiest_first
 from .meta_flags import meta_flags, reasons_in_decision
-from .silence import has_reacted, is_silent, is_still_in_play
-from .standards import SHORT_REVIEW_WORDS, FlagThresholds, spread, word_count
+from .ranking_flagging import make_flag, names, weightiest_first
+from .thresholds import SHORT_REVIEW_WORDS, FlagThresholds, spread, word_count
+from .thresholds_silence import has_reacted, is_silent, is_still_in_play
 
 # A distance from the acceptance line, as a share of the scale.
 _SETTLED = 0.3

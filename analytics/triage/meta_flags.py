@@ -6,15 +6,15 @@ A flag's text goes into mail and forum notes, so it quotes nothing.
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from ...core.cycle import Owed, Phase
 from ...core.records import UNDATED, Decision, MetaReview
-from ...core.reports import Flag, Reason, Report
+from ...core.report import Flag, Reason, Report
 from ...core.venue import Paper
+from ...core.workflow import Owed, Phase
 from ..phrasing import counted, listed, number
 from .audit_flags import submission_name
-from .flagging import make_flag, names, weightiest_first
-from .meta_standards import words_in
-from .standards import FlagThresholds
+from .ranking_flagging import make_flag, names, weightiest_first
+from .thresholds import FlagThresholds
+from .thresholds_meta_standards import words_in
 
 # The fewest words, and the least share of the venue's usual length, whichever is less.
 _TOO_THIN = 15, 1 / 3

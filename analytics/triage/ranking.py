@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 from ...core.records import Status
-from ...core.reports import Flag, QueueEntry, Reason
+from ...core.report import Flag, QueueEntry, Reason
 
 # One strong reason near the line, or several lesser ones, reach this.
 _LOOK_FIRST = 4.5

@@ -6,9 +6,9 @@ between reviews. So each sentence passes a dense layer alone, and each level is 
 
 from torch import Tensor, nn
 
-from chairside.model.text.network.attention import Average
-from chairside.model.text.network.heads import TwoHeads
-from chairside.model.text.network.inputs import TensorBatch
+from chairside.model.habnet.batches_inputs import TensorBatch
+from chairside.model.habnet.network_attention import Average
+from chairside.model.habnet.network_heads import TwoHeads
 
 from .common import DROPOUT
 

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from chairside.model.text.network.attention import Average
-from chairside.model.text.network.heads import TwoHeads
-from chairside.model.text.network.inputs import TensorBatch
+from chairside.model.habnet.batches_inputs import TensorBatch
+from chairside.model.habnet.network_attention import Average
+from chairside.model.habnet.network_heads import TwoHeads
 
 DROPOUT = 0.2
 

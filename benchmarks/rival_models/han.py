@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor, nn
 
-from chairside.model.text.network.attention import Encoding
-from chairside.model.text.network.groups import Groups
-from chairside.model.text.network.heads import TwoHeads
-from chairside.model.text.network.inputs import TensorBatch
+from chairside.model.habnet.batches import Groups
+from chairside.model.habnet.batches_inputs import TensorBatch
+from chairside.model.habnet.network_attention import Encoding
+from chairside.model.habnet.network_heads import TwoHeads
 
 from .common import DROPOUT, BothWays, looked_up
 

@@ -1,1 +1,1 @@
-"""Checks that find plain faults in a review, each with evidence that a chair can read."""
+"""Checks that find plain faults in a review. Start at `wording.py` or `similarity.py`."""

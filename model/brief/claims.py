@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from ...core.briefs import Subject
-from ..patterns import LazyPattern
+from ..text.patterns import LazyPattern
 from .judgements import Statement
 
 _PAPER = r"(?:paper|manuscript|submission|writing|presentation|exposition)"

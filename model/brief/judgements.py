@@ -6,11 +6,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from ...core.briefs import Quote
-from ...core.readings import ReviewPart
-from ...core.rebuttals import Critique, PointKind
-from ..patterns import CuedPattern
+from ...core.predictions import Critique, PointKind
+from ...core.predictions_readings import ReviewPart
 from ..rebuttal.answers.outline import Outline, OutlineItem
-from ..rebuttal.scoring.markup import Span
+from ..text.patterns import CuedPattern
+from ..text.sentences_markup import Span
 from . import judging_words
 from .judging_words import words_of
 

@@ -1,1 +1,1 @@
-"""Measuring the models on past venues, with a folder for each model."""
+"""Measures the models on past venues."""

@@ -1,1 +1,1 @@
-"""Rebuttals: what a review criticises, what the response answers, and who will move."""
+"""Scores the authors' response, and forecasts which reviewers will change their rating."""

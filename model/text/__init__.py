@@ -1,1 +1,1 @@
-"""Reading a review: its sentences and words, the trained model, and the reader."""
+"""Sentences, words and word vectors, shared by all the models."""

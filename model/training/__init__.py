@@ -1,1 +1,1 @@
-"""Training on past venues, with a folder for each model."""
+"""Trains the models on past venues."""

@@ -9,12 +9,12 @@ from typing import Literal
 import numpy as np
 
 from ...core.errors import ChairsideError
-from ...core.readings import Unreadable
+from ...core.predictions_readings import Unreadable
 from ...core.scales import Scale
 from ...core.venue import Paper, Venue
-from ..text.excerpts import first_part
-from ..text.parts import FormText
-from ..text.prose import TokenizedReview
+from ..habnet.tokens import TokenizedReview
+from ..text.sentences_excerpts import first_part
+from ..text.sentences_parts import FormText
 
 Split = Literal["train", "dev", "test"]
 _DEV_SHARE = _TEST_SHARE = 0.15

@@ -15,18 +15,17 @@ import numpy as np
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
-from ...core.line import AcceptanceLine
-from ...core.readings import Acceptance, TextPrediction, TextRating, Unreadable
+from ...core.acceptance_line import AcceptanceLine
+from ...core.predictions_readings import Acceptance, TextPrediction, TextRating, Unreadable
 from ...core.records import Review
 from ...core.scales import Scale
 from ...core.venue import Venue
-from ..text.evidence import judging_sentences
-from .acceptance import Standardizer, intercept_for
-from .adaptation import Adaptation, adapt
-from .at_odds import FLAG_LEVEL as FLAG_LEVEL
-from .at_odds import is_at_odds, was_written_for
+from .fit_at_odds import is_at_odds, was_written_for
+from .fit_evidence import judging_sentences
 from .ratings import RatingFit, fit_ratings, levels_of
-from .sub_scores import FormFit, SubScores, fit_form
+from .ratings_acceptance import Standardizer, intercept_for
+from .ratings_adaptation import Adaptation, adapt
+from .ratings_sub_scores import FormFit, SubScores, fit_form
 
 _FOLDS = 10
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr, ndtri, stdtr
 
-from ...core.arrays import Floats
+from ...core.predictions_arrays import Floats
 from ...core.scales import Scale
 
 # The prior: ratings on the unit interval, the models' scores, and how closely the two agree.

@@ -15,14 +15,14 @@ from openreview.api import Invitation, OpenReviewClient
 from requests.adapters import HTTPAdapter
 
 from ...core.codec import digest
+from ...core.db.database import Store
+from ...core.db.key_value import INSTALLATION, KeyValueTable
 from ...core.errors import ChairsideError, TryLaterError
 from ...core.settings import Settings
-from ...core.store.database import Store
-from ...core.store.shelves import INSTALLATION, KeyValueTable
+from .client_pacing import Pacer, route_of
 from .names import VenueNames
-from .notes.decision_labels import read_decision_labels
-from .notes.shape import Json, dig
-from .pacing import Pacer, route_of
+from .notes.fields_decision_labels import read_decision_labels
+from .notes.note import Json, dig
 
 Result = TypeVar("Result")
 

@@ -6,9 +6,9 @@ from openreview.api import Invitation
 
 from ...core.errors import ChairsideError
 from .client import Client
+from .hook_rebuild import Loss, find_losses
 from .names import VenueNames
-from .notes.shape import Json
-from .rebuild import Loss, find_losses
+from .notes.note import Json
 
 _MARKER = "# Installed by Chairside."
 _SECRET_FIELD = "chairside_webhook_secret"

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...core.store.shelves import KeyValueTable
-from .roles import RoleNames, own_name
+from ...core.db.key_value import KeyValueTable
+from .names_roles import RoleNames, own_name
 
 REPORT_NAME = "Chair_Report"
 

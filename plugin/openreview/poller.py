@@ -12,25 +12,25 @@ import structlog
 from sqlalchemy import Connection
 
 from ...core.config import VenueConfig
+from ...core.db.database import Store, batches
+from ...core.db.jobs import JobKind, mark
+from ...core.db.key_value import KeyValueTable
+from ...core.db.venues_venues import stored_config
 from ...core.errors import ChairsideError, TryLaterError
-from ...core.pseudonyms import Pseudonyms
-from ...core.store.database import Store, batches
-from ...core.store.jobs import JobKind, mark
-from ...core.store.shelves import KeyValueTable
-from ...core.store.venues import stored_config
-from ..inputs.forms.form import Form
-from . import ledger
+from ...core.permissions_pseudonyms import Pseudonyms
+from ..importers.forms.form import Form
+from . import event_log
 from .client import PAGE_SIZE, Client, OpenReviewError
-from .cycle.conflicts import CONFLICTS, ConflictWalk, renew_conflicts, walk_conflicts
-from .cycle.deadlines import DATES, StageDates, moved_papers, read_stage
-from .cycle.people import PANELS, Panel, read_panels, renew_panels
-from .forum import POSTED
+from .deadlines import DATES, StageDates, moved_papers, read_stage
 from .names import CONNECTED, VenueNames
-from .notes.commitments import is_handed_over, is_shared, linked_forum, moved_to
 from .notes.events import Event, to_event, with_replies
-from .notes.live import read_invitation
-from .notes.scrubbing import Scrubber
-from .notes.shape import Json, MalformedNoteError, Note
+from .notes.events_scrubbing import Scrubber
+from .notes.note import Json, MalformedNoteError, Note
+from .notes.readers_commitments import is_handed_over, is_shared, linked_forum, moved_to
+from .notes.readers_live import read_invitation
+from .people import PANELS, Panel, read_panels, renew_panels
+from .people_conflicts import CONFLICTS, ConflictWalk, renew_conflicts, walk_conflicts
+from .posting import POSTED
 
 _RESYNC_EVERY = timedelta(hours=12)
 _PEOPLE_EVERY = timedelta(minutes=15)
@@ -126,7 +126,7 @@ class Poller:
             is_new = stored and _REVIEW_FIELDS.replace_all(connection, self._venue, stored)
             # Connecting stores the names too, so the first poll can't tell whether they changed.
             if is_new or earlier != self._names or self._position.people_at is None:
-                forums = ledger.all_forums(connection, self._venue)
+                forums = event_log.all_forums(connection, self._venue)
                 mark(connection, self._venue, JobKind.READ, forums, in_background=True)
 
     def _read_people(self) -> None:
@@ -162,14 +162,14 @@ class Poller:
         conflicts, unconfirmed = renew_conflicts(
             CONFLICTS.all(connection, venue),
             walk,
-            ledger.forums_numbered(connection, venue, in_view),
+            event_log.forums_numbered(connection, venue, in_view),
         )
         numbers = PANELS.replace_all(connection, venue, panels)
         forums = CONFLICTS.replace_all(connection, venue, conflicts)
-        forums |= ledger.forums_numbered(connection, venue, numbers)
+        forums |= event_log.forums_numbered(connection, venue, numbers)
         mark(connection, venue, JobKind.READ, forums)
         return tuple(
-            sorted(unconfirmed | ledger.forums_numbered(connection, venue, without_authors))
+            sorted(unconfirmed | event_log.forums_numbered(connection, venue, without_authors))
         )
 
     def _read_dates(self) -> Iterator[int]:
@@ -200,9 +200,9 @@ class Poller:
             self._check_connected(connection)
             DATES.put(connection, self._venue, new, name)
             if (new.usual, new.is_for_all) == (old.usual, old.is_for_all):
-                forums = ledger.forums_numbered(connection, self._venue, moved_papers(old, new))
+                forums = event_log.forums_numbered(connection, self._venue, moved_papers(old, new))
             else:
-                forums = ledger.all_forums(connection, self._venue)
+                forums = event_log.all_forums(connection, self._venue)
             mark(connection, self._venue, JobKind.READ, forums)
 
     def _read_notes(self) -> Iterator[int]:
@@ -273,7 +273,7 @@ class Poller:
         for batch in batches(list(usable_events(items, scrubber)), _EVENTS_A_TRANSACTION):
             with self._store.writing() as connection:
                 self._check_connected(connection)
-                ledger.save_events(connection, self._venue, batch)
+                event_log.save_events(connection, self._venue, batch)
         self._position = replace(self._position, **progress)
         with self._store.writing() as connection:
             self._check_connected(connection)

@@ -1,1 +1,1 @@
-"""The web process: the signed receivers, and the pages behind sign-in."""
+"""The Flask application: the signed receivers, and the pages behind sign-in."""

@@ -5,15 +5,15 @@ from datetime import UTC, datetime, timedelta
 from flask import Blueprint, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
+from ...core.db.jobs import JobKind, mark, retry
+from ...core.db.jobs_timers import take_turn
+from ...core.db.key_value import INSTALLATION
 from ...core.permissions import chair_id
-from ...core.store.jobs import JobKind, mark, retry
-from ...core.store.shelves import INSTALLATION
-from ...core.store.timers import take_turn
-from ..chairs.desk import ROSTER, venue_title, venues_of
-from ..mail.digest import OPT_OUTS, OptOut
-from ..mail.smtp import has_smtp
+from ..service.chair_view import ROSTER, venue_title, venues_of
+from ..service.digest import OPT_OUTS, OptOut
+from ..service.mail import has_smtp
 from .guards import outside_venues
-from .sessions import end_session, redeem
+from .guards_sessions import end_session, redeem
 from .site import plain_page, site
 
 account_routes = Blueprint("accounts", __name__)

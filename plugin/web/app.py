@@ -9,21 +9,33 @@ from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError, CSRFProtect
 from werkzeug.exceptions import HTTPException, InternalServerError, ServiceUnavailable
 
-from ...analytics.templating import ASSETS
-from ...core.faults import fault_behind
-from ...core.pseudonyms import Pseudonyms
+from ...analytics.pages.templating import ASSETS
+from ...core.db.database import Store
+from ...core.db.jobs import JobKind
+from ...core.errors_faults import fault_behind
+from ...core.permissions_pseudonyms import Pseudonyms
 from ...core.settings import Settings
-from ...core.store.database import Store
-from ...core.store.jobs import JobKind
-from ..chairs.links import ServiceUrls
-from ..webhooks.inbox import Inbox
-from ..webhooks.signatures import Verifier
-from . import accounts, analysis, digests, downloads, monitoring, pages, receivers
-from .cycle import area_chairs, chasing, scorecards, teamwork, worksheet
+from ..openreview.event_log_inbox import Inbox
+from ..service.urls import ServiceUrls
+from ..webhooks import Verifier
+from . import (
+    accounts,
+    accounts_digests,
+    progress,
+    progress_area_chairs,
+    progress_scorecards,
+    receivers,
+    receivers_monitoring,
+    reports,
+    reports_analysis,
+    reports_downloads,
+    teamwork,
+    worksheet,
+)
 from .guards import refuse_undeclared
-from .sessions import IDLE_LIFE
+from .guards_sessions import IDLE_LIFE
 from .site import ASSETS_PATH, Site, plain_page
-from .unsaved import has_typed_text, unsaved_page
+from .site_unsaved import has_typed_text, unsaved_page
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; "
@@ -69,15 +81,15 @@ def create_app(settings: Settings, store: Store, wake: Callable[[JobKind], None]
     csrf.exempt(accounts.opt_out)
     for blueprint in (
         accounts.account_routes,
-        analysis.analysis_routes,
-        digests.digest_routes,
-        downloads.download_routes,
-        monitoring.monitoring_routes,
-        pages.report_routes,
+        reports_analysis.analysis_routes,
+        accounts_digests.digest_routes,
+        reports_downloads.download_routes,
+        receivers_monitoring.monitoring_routes,
+        reports.report_routes,
         receivers.receiver_routes,
-        area_chairs.area_chair_routes,
-        chasing.chase_routes,
-        scorecards.scorecard_routes,
+        progress_area_chairs.area_chair_routes,
+        progress.chase_routes,
+        progress_scorecards.scorecard_routes,
         teamwork.routes,
         worksheet.routes,
     ):
@@ -97,7 +109,7 @@ def _finish(response: Response) -> Response:
         response.headers["Cache-Control"] = "no-store"
     # The route's name and not the path, which can hold a sign-in token.
     route, seconds = request.endpoint or "unknown", time.perf_counter() - g.started
-    monitoring.REQUESTS.labels(route, response.status_code).observe(seconds)
+    receivers_monitoring.REQUESTS.labels(route, response.status_code).observe(seconds)
     if response.status_code >= 400:
         log.info("request refused", route=route, status=response.status_code)
     return response

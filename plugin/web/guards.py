@@ -11,11 +11,11 @@ from flask import abort, current_app, redirect, request, session, url_for
 from sqlalchemy import Connection
 
 from ...core.permissions import Chair, Rights, Viewer
-from ..chairs.desk import ChairView, venues_of
-from ..chairs.links import venue_slug
-from .sessions import signed_in_chair
+from ..service.chair_view import ChairView, venues_of
+from ..service.urls import venue_slug
+from .guards_sessions import signed_in_chair
 from .site import site
-from .unsaved import has_typed_text
+from .site_unsaved import has_typed_text
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 

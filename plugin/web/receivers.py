@@ -12,15 +12,15 @@ from werkzeug.datastructures import FileStorage
 from werkzeug.utils import secure_filename
 
 from ...analytics.phrasing import counted, listed
+from ...core.db.jobs import JobKind
 from ...core.errors import ChairsideError
 from ...core.records import Export, Review
-from ...core.scratch import scratch_folder
-from ...core.store.jobs import JobKind
-from ..intake.importing import Imported, import_inputs
-from ..intake.removals import Extent
+from ...core.temp_folders import scratch_folder
+from ..ingest.importing import Imported, import_inputs
+from ..ingest.removals import Extent
 from ..openreview.notes.events import sort_delivery
-from ..openreview.notes.shape import MalformedNoteError
-from ..webhooks.signatures import Sender
+from ..openreview.notes.note import MalformedNoteError
+from ..webhooks import Sender
 from .guards import outside_venues
 from .site import site
 

@@ -11,16 +11,16 @@ from typing import Any
 from flask import Response, current_app, send_file, session, url_for
 from flask_wtf.csrf import generate_csrf
 
-from ...analytics.reports.pages import PageUrls
-from ...analytics.reports.spreadsheets import ExportTable, as_csv
-from ...analytics.templating import render
-from ...core.pseudonyms import Pseudonyms
+from ...analytics.pages.exports import ExportTable, as_csv
+from ...analytics.pages.reports import PageUrls
+from ...analytics.pages.templating import render
+from ...core.db.database import Store
+from ...core.db.jobs import JobKind
+from ...core.permissions_pseudonyms import Pseudonyms
 from ...core.settings import Settings
-from ...core.store.database import Store
-from ...core.store.jobs import JobKind
-from ..chairs.links import ServiceUrls, venue_slug
-from ..webhooks.inbox import Inbox
-from ..webhooks.signatures import Verifier
+from ..openreview.event_log_inbox import Inbox
+from ..service.urls import ServiceUrls, venue_slug
+from ..webhooks import Verifier
 
 ASSETS_PATH = "/assets"
 

@@ -6,8 +6,8 @@ import pytest
 import torch
 from support.text_models import review_text
 
-from chairside.model.text.parts import FormText
-from chairside.model.text.reader import load_predictor
+from chairside.model.habnet.predictor import load_predictor
+from chairside.model.text.sentences_parts import FormText
 
 TEXTS = [FormText(review_text(praises, 8 - praises)) for praises in range(9)]
 

@@ -18,11 +18,11 @@ from support.text_models import (
 from torch import nn
 
 from chairside.core.config import VenueConfig
-from chairside.model.text.network.groups import Groups
-from chairside.model.text.network.inputs import TensorBatch, word_input
-from chairside.model.text.prose import TokenizedReview
-from chairside.model.text.vocabulary import Vocabulary
-from chairside.workers.batch.past_venues import load_past_venues
+from chairside.model.habnet.batches import Groups
+from chairside.model.habnet.batches_inputs import TensorBatch, word_input
+from chairside.model.habnet.tokens import TokenizedReview
+from chairside.model.habnet.tokens_vocabulary import Vocabulary
+from chairside.workers.loading_past_venues import load_past_venues
 
 CPU = torch.device("cpu")
 VOCABULARY = Vocabulary(WORDS)

@@ -10,11 +10,11 @@ from support.exports import cmt_reviews, write_cmt, write_table
 from support.service import OPERATOR_SECRET, Service, cli
 from urllib3 import encode_multipart_formdata
 
-from chairside.core.store import database
-from chairside.core.store.venues import load_stored_venue
-from chairside.plugin.inputs.files.limits import ID_CHARACTERS
-from chairside.plugin.webhooks.signatures import signed_headers
-from chairside.workers.simulation.forums import write_simulated_venue
+from chairside.core.db import database
+from chairside.core.db.venues_venues import load_stored_venue
+from chairside.plugin.importers.files.sources_limits import ID_CHARACTERS
+from chairside.plugin.webhooks import signed_headers
+from chairside.workers.demo.simulation import write_simulated_venue
 
 PAGE = 4096
 

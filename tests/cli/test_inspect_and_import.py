@@ -5,10 +5,10 @@ from click.testing import CliRunner
 from support.exports import cmt_reviews, threads, write_cmt
 
 from chairside.cli.main import main
+from chairside.core.db.database import Store
+from chairside.core.db.venues import load_records
+from chairside.core.db.venues_venues import load_stored_venue
 from chairside.core.settings import load_settings
-from chairside.core.store.database import Store
-from chairside.core.store.records import load_records
-from chairside.core.store.venues import load_stored_venue
 
 FEEDBACK = [["Paper ID", "Q1 (Rebuttal)"], [1, "We have added the proof."]]
 

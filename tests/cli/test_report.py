@@ -8,9 +8,9 @@ import pytest
 from click.testing import CliRunner
 
 import chairside
-from chairside.analytics.reports.spreadsheets import REVIEW_COLUMNS, SUBMISSION_COLUMNS
+from chairside.analytics.pages.exports import REVIEW_COLUMNS, SUBMISSION_COLUMNS
 from chairside.cli.main import main
-from chairside.workers.simulation.forums import write_simulated_venue
+from chairside.workers.demo.simulation import write_simulated_venue
 
 
 def run(*arguments, status=0):

@@ -22,8 +22,8 @@ from support.openreview import VENUE
 from support.service import PAGES, Service, cli
 
 from chairside.core.codec import digest
-from chairside.plugin.chairs.links import venue_slug
-from chairside.workers.jobs.schedule import sweep
+from chairside.plugin.service.urls import venue_slug
+from chairside.workers.scheduler import sweep
 from releases import CMT_VENUE, NUMBERED_VENUE, install, ratings_in
 
 V2 = Path(__file__).with_name("v2")

@@ -10,14 +10,14 @@ from support.openreview import VENUE
 from support.service import PAGES, Service, cli
 
 from chairside.analytics.triage.flags import raise_flags
-from chairside.analytics.triage.standards import FlagThresholds
+from chairside.analytics.triage.thresholds import FlagThresholds
 from chairside.core.codec import digest
 from chairside.core.config import load_config
-from chairside.core.store import schema
-from chairside.core.store.shelves import has_outdated_values
-from chairside.core.store.venues import stored_config
-from chairside.plugin.chairs.links import venue_slug
-from chairside.workers.jobs.schedule import sweep
+from chairside.core.db import schema
+from chairside.core.db.key_value import has_outdated_values
+from chairside.core.db.venues_venues import stored_config
+from chairside.plugin.service.urls import venue_slug
+from chairside.workers.scheduler import sweep
 from releases import CMT_VENUE, install
 
 V1 = Path(__file__).with_name("v1")

@@ -8,12 +8,12 @@ import html
 import re
 from contextlib import contextmanager
 
+from chairside.core.db.venues import save_records
+from chairside.core.db.venues_venues import save_venue
 from chairside.core.permissions import Chair, ChairRole
-from chairside.core.pseudonyms import Pseudonyms
+from chairside.core.permissions_pseudonyms import Pseudonyms
 from chairside.core.records import VenueFacts
-from chairside.core.store.records import save_records
-from chairside.core.store.venues import save_venue
-from chairside.plugin.chairs.desk import ROSTER, ChairView
+from chairside.plugin.service.chair_view import ROSTER, ChairView
 
 from .browser import chromium
 from .factories import TEN_POINTS, review, submission

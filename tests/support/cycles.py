@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from chairside.analytics.cycle.overview import Overview
+from chairside.analytics.progress.overview_overview import Overview
 from chairside.analytics.triage.ranking import rank
-from chairside.analytics.triage.standards import FlagThresholds
+from chairside.analytics.triage.thresholds import FlagThresholds
 from chairside.core.records import Absence, Assignment, MetaReview, Person, Role
 
 from .factories import day, review, submission, venue

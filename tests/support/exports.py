@@ -10,8 +10,8 @@ import xlwt
 
 from chairside.core.assembly import assemble
 from chairside.core.config import VenueConfig
-from chairside.core.pseudonyms import Pseudonyms
-from chairside.plugin.intake.dispatch import read_inputs
+from chairside.core.permissions_pseudonyms import Pseudonyms
+from chairside.plugin.ingest.dispatch import read_inputs
 
 PSEUDONYMS = Pseudonyms(b"for tests")
 VENUE = "Conf.org/2030/Conference"

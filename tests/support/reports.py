@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from chairside.analytics.cycle.paperwork import workflow_of
+from chairside.analytics.progress.tasks import workflow_of
 from chairside.analytics.triage.flags import raise_flags
-from chairside.analytics.triage.standards import FlagThresholds
-from chairside.core.reports import Report, ReviewFindings
+from chairside.analytics.triage.thresholds import FlagThresholds
+from chairside.core.report import Report, ReviewFindings
 from support.factories import decision, review, submission, venue
 
 

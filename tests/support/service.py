@@ -16,20 +16,20 @@ from sqlalchemy import update
 
 from chairside.cli.main import main
 from chairside.core.config import VenueConfig
+from chairside.core.db import schema
+from chairside.core.db.database import Store
+from chairside.core.db.jobs import JobKind, backlog
+from chairside.core.db.venues_venues import load_stored_venue
 from chairside.core.settings import load_settings
-from chairside.core.store import schema
-from chairside.core.store.database import Store
-from chairside.core.store.jobs import JobKind, backlog
-from chairside.core.store.venues import load_stored_venue
 from chairside.model.models import Models
-from chairside.plugin.chairs.links import venue_slug
-from chairside.plugin.chairs.stored_reports import REPORTS
+from chairside.plugin.service.stored_reports import REPORTS
+from chairside.plugin.service.urls import venue_slug
 from chairside.plugin.web.app import create_app
-from chairside.plugin.webhooks.signatures import signed_headers
-from chairside.workers.admin.status import read_status
+from chairside.plugin.webhooks import signed_headers
+from chairside.workers.admin_status import read_status
 from chairside.workers.jobs.context import Context
 from chairside.workers.jobs.reporting import Reporter
-from chairside.workers.jobs.runner import run_batch
+from chairside.workers.tasks import run_batch
 
 from .openreview import VENUE
 from .servers import free_port, wait_for

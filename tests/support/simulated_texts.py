@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from chairside.core.readings import TextPrediction, TextRating
-from chairside.core.rebuttals import Coverage, Critique, Point, PointKind, Weakness
+from chairside.core.predictions import Coverage, Critique, Point, PointKind, Weakness
+from chairside.core.predictions_readings import TextPrediction, TextRating
 from chairside.core.records import Comment, Role, Section
-from chairside.core.reports import Report, ReviewFindings
+from chairside.core.report import Report, ReviewFindings
 
 from .simulated_scores import with_threads
 

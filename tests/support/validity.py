@@ -3,33 +3,33 @@
 from collections import defaultdict
 
 from chairside.analytics.studies import (
-    biases,
-    conformity,
-    drivers,
-    influence,
-    mismatch,
-    phrases,
+    outcomes_tracks,
+    peer_influence,
+    peer_influence_biases,
+    peer_influence_influence,
     responses,
-    timing,
-    tracks,
+    responses_phrases,
+    reviewers_timing,
+    reviews,
+    score_changes_drivers,
 )
-from chairside.analytics.studies.common.frames import CycleFrames
-from chairside.analytics.studies.common.text_findings import measure_texts
-from chairside.analytics.studies.common.values import Estimate
+from chairside.analytics.studies.frames import CycleFrames
+from chairside.analytics.studies.frames_text_findings import measure_texts
+from chairside.analytics.studies.results_values import Estimate
 
 from .simulated_scores import simulate
 from .simulated_texts import reports_of, with_texts
 
 _TESTING_STUDIES = {
-    "conformity and biases": biases.study_biases,
-    "drivers": drivers.study_drivers,
-    "influence": influence.study_influence,
-    "mismatch": mismatch.study_mismatch,
-    "phrases of abstracts": phrases.study_abstract_phrases,
-    "phrases of responses": phrases.study_response_phrases,
+    "conformity and biases": peer_influence_biases.study_biases,
+    "drivers": score_changes_drivers.study_drivers,
+    "influence": peer_influence_influence.study_influence,
+    "mismatch": reviews.study_mismatch,
+    "phrases of abstracts": responses_phrases.study_abstract_phrases,
+    "phrases of responses": responses_phrases.study_response_phrases,
     "responses": responses.study_responses,
-    "timing": timing.study_timing,
-    "tracks": tracks.study_tracks,
+    "timing": reviewers_timing.study_timing,
+    "tracks": outcomes_tracks.study_tracks,
 }
 
 
@@ -41,7 +41,10 @@ def effects(runs, **world):
     """The plain and the instrumented estimate of each run."""
     for seed in range(runs):
         cycle = cycle_of(simulate(seed, **world).venue)
-        yield conformity.peer_effect(cycle.with_peers()), influence.causal_effect(cycle)[0]
+        yield (
+            peer_influence.peer_effect(cycle.with_peers()),
+            peer_influence_influence.causal_effect(cycle)[0],
+        )
 
 
 def null_p_values(runs, **world):

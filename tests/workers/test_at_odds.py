@@ -3,10 +3,10 @@
 from support.factories import review, venue
 from support.reports import ordinary_papers
 
-from chairside.analytics.reports.pages import PageUrls, render_submission
+from chairside.analytics.pages.reports import PageUrls, render_submission
+from chairside.core.db.cache import CacheFile
 from chairside.core.records import Section
-from chairside.core.reports import Reason
-from chairside.core.store.cache import CacheFile
+from chairside.core.report import Reason
 from chairside.model.models import Models
 from chairside.workers.pipeline import assess, fit_venue_stats
 

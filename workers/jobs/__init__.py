@@ -1,1 +1,1 @@
-"""What Celery runs: a module for each kind of job, the runner and the schedule."""
+"""The jobs that Celery's workers run. `workers/tasks.py` lists them."""

@@ -6,14 +6,15 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
 
+from ...core.db import jobs
+from ...core.db.database import Store, batches
+from ...core.db.jobs import WHOLE_VENUE, Claim, JobKind
+from ...core.db.venues_venues import load_stored_venue
 from ...core.errors import TryLaterError
-from ...core.reports import Report
-from ...core.store import jobs
-from ...core.store.database import Store, batches
-from ...core.store.jobs import WHOLE_VENUE, Claim, JobKind
-from ...core.store.venues import load_stored_venue
-from ...plugin.chairs.desk import ChairView
-from ...plugin.chairs.stored_analyses import (
+from ...core.report import Report
+from ...plugin.ingest.direction_check import check_direction
+from ...plugin.service.chair_view import ChairView
+from ...plugin.service.chair_view_stored_analyses import (
     ANALYSED,
     ANALYSIS,
     PUBLIC_ANALYSIS,
@@ -22,7 +23,6 @@ from ...plugin.chairs.stored_analyses import (
     outcomes_digest,
     readers_by_key,
 )
-from ...plugin.intake.direction import check_direction
 from .context import Context
 
 _WAIT_FOR_REPORTS = timedelta(seconds=3)
@@ -31,8 +31,8 @@ _REPORTS_AT_ONCE = 200
 
 def analyze_venue(context: Context, claim: Claim) -> None:
     # Imported late: pandas and statsmodels would slow every worker's start, and seldom run.
-    from ...analytics.analysis.disclosure import for_public
-    from ...analytics.analysis.suite import analyze
+    from ...analytics.studies.disclosure import for_public
+    from ...analytics.studies.suite import analyze
 
     name, now = claim.venue, datetime.now(UTC)
     with context.store.reading() as connection:

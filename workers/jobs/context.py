@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ...core.pseudonyms import Pseudonyms
+from ...core.db.database import Store
+from ...core.db.key_value import INSTALLATION
+from ...core.permissions_pseudonyms import Pseudonyms
 from ...core.settings import Settings
-from ...core.store.database import Store
-from ...core.store.shelves import INSTALLATION
-from ...plugin.chairs.links import SERVED, ServiceUrls
 from ...plugin.openreview.client import Client
+from ...plugin.service.urls import SERVED, ServiceUrls
 
 if TYPE_CHECKING:
     from .reporting import Reporter

@@ -9,25 +9,30 @@ from itertools import chain
 from sqlalchemy import Connection
 
 from ...core.config import VenueConfig
+from ...core.db import jobs
+from ...core.db.database import Store, batches
+from ...core.db.jobs import WHOLE_VENUE, Claim, JobKind
+from ...core.db.venues import replace_records, stored_submission_ids
+from ...core.db.venues_venues import load_setup, save_venue
 from ...core.errors import TryLaterError
 from ...core.records import VenueFacts
-from ...core.store import jobs
-from ...core.store.database import Store, batches
-from ...core.store.jobs import WHOLE_VENUE, Claim, JobKind
-from ...core.store.records import replace_records, stored_submission_ids
-from ...core.store.venues import load_setup, save_venue
-from ...plugin.inputs.forms.form import Form
-from ...plugin.inputs.forms.questions import Question
-from ...plugin.inputs.forms.scale import read_scale
-from ...plugin.intake.importing import merge_facts
-from ...plugin.intake.stored_events import scrub_events
-from ...plugin.openreview import ledger
-from ...plugin.openreview.ledger import Forum
+from ...plugin.importers.forms.form import Form
+from ...plugin.importers.forms.form_scale import read_scale
+from ...plugin.importers.forms.questions import Question
+from ...plugin.ingest.hiding_stored_events import scrub_events
+from ...plugin.ingest.importing import merge_facts
+from ...plugin.openreview import event_log
+from ...plugin.openreview.event_log import Forum
+from ...plugin.openreview.form_detection import (
+    DETECTED_FORMS,
+    DetectedForms,
+    LiveReader,
+    detect_forms,
+)
 from ...plugin.openreview.names import CONNECTED
 from ...plugin.openreview.poller import POSITION, Poller, venue_form
-from ...plugin.openreview.survey import DETECTED_FORMS, DetectedForms, LiveReader, detect_forms
 from .context import Context
-from .unread import UNREAD, Unread
+from .venue_state_unread import UNREAD, Unread
 
 # However many hints arrive, polls stay this far apart, and so within the rate limit.
 _BETWEEN_POLLS = timedelta(seconds=2)
@@ -57,15 +62,15 @@ def read_events(context: Context, claim: Claim) -> None:
         facts, config = load_setup(connection, venue)
         detected_forms = DETECTED_FORMS.get(connection, venue) or DetectedForms()
         form = venue_form(connection, venue, config)
-        forums = ledger.load_forums(connection, venue, claim.subjects)
+        forums = event_log.load_forums(connection, venue, claim.subjects)
         # The other subjects are the notes of partial edits, which name no forum.
         strays = set(claim.subjects) - {forum.id for forum in forums}
-        homes = ledger.forums_of(connection, venue, strays) if strays else set()
+        homes = event_log.forums_of(connection, venue, strays) if strays else set()
         known = _facts(connection, venue, facts, config, form)
         # A declared form says all that a form detection could about the reviews written on it.
         is_declared = form and form.scale and not form.scale.provisional
         needs_detection = not is_declared and detected_forms.is_outgrown(
-            ledger.count_events(connection, venue)
+            event_log.count_events(connection, venue)
         )
     if homes or known != facts or needs_detection:
         with store.writing() as connection:
@@ -104,7 +109,7 @@ def _read_batch(
         records = [record for export in exports.values() for record in export.records]
         ours = [forum for forum in forums if forum.id in held]
         replace_records(connection, venue, records, {forum.id: forum.times for forum in ours})
-        ledger.forget_notes(connection, venue, [id for forum in ours for id in forum.unwanted])
+        event_log.forget_notes(connection, venue, [id for forum in ours for id in forum.unwanted])
         unread = {
             id: Unread(tuple(map(str, e.problems))) for id, e in exports.items() if e.problems
         }
@@ -123,9 +128,9 @@ def _read_batch(
 def redetect_forms(context: Context, claim: Claim) -> None:
     venue, store = claim.venue, context.store
     with store.reading() as connection:
-        config, events = load_setup(connection, venue)[1], ledger.count_events(connection, venue)
-        ids = sorted(ledger.all_forums(connection, venue))
-        pages = (ledger.load_forums(connection, venue, page) for page in batches(ids))
+        config, events = load_setup(connection, venue)[1], event_log.count_events(connection, venue)
+        ids = sorted(event_log.all_forums(connection, venue))
+        pages = (event_log.load_forums(connection, venue, page) for page in batches(ids))
         earlier = DETECTED_FORMS.get(connection, venue) or DetectedForms()
         detected_forms = detect_forms(
             chain.from_iterable(pages), config, context.pseudonyms, events, earlier
@@ -141,7 +146,7 @@ def redetect_forms(context: Context, claim: Claim) -> None:
             save_venue(connection, venue, known)
             jobs.mark(connection, venue, JobKind.REPORT, stored_submission_ids(connection, venue))
         if not detected_forms.reads_like(earlier):
-            jobs.mark(connection, venue, JobKind.READ, ledger.all_forums(connection, venue))
+            jobs.mark(connection, venue, JobKind.READ, event_log.all_forums(connection, venue))
 
 
 def _with_detected_forms(facts: VenueFacts, earlier: VenueFacts, new: VenueFacts) -> VenueFacts:

@@ -7,36 +7,31 @@ from functools import lru_cache, partial
 
 from sqlalchemy import Connection
 
-from ...analytics.triage.phase import next_deadline
+from ...analytics.triage.thresholds_phase import next_deadline
 from ...core.assembly import assemble, without_submissions
 from ...core.config import VenueConfig
+from ...core.db import jobs
+from ...core.db.cache import PredictionCache
+from ...core.db.database import Store, batches
+from ...core.db.jobs import Claim, JobKind
+from ...core.db.key_value import DerivedTable
+from ...core.db.venues import count_ever_stored, count_versions, load_records, stored_submission_ids
+from ...core.db.venues_venues import is_stored, load_setup, load_stored_venue
 from ...core.permissions import readable_by
-from ...core.pseudonyms import Pseudonyms
+from ...core.permissions_pseudonyms import Pseudonyms
 from ...core.records import AnyRecord, Audience, VenueFacts
-from ...core.reports import Report
-from ...core.store import jobs
-from ...core.store.cache import PredictionCache
-from ...core.store.database import Store, batches
-from ...core.store.jobs import Claim, JobKind
-from ...core.store.records import (
-    count_ever_stored,
-    count_versions,
-    load_records,
-    stored_submission_ids,
-)
-from ...core.store.shelves import DerivedTable
-from ...core.store.venues import is_stored, load_setup, load_stored_venue
+from ...core.report import Report
 from ...core.venue import Venue
 from ...model.models import Models
-from ...plugin.chairs.desk import ROSTER
-from ...plugin.chairs.handling import HANDLED, lapsed_marks
-from ...plugin.chairs.stored_analyses import mark_outdated_analyses
-from ...plugin.chairs.stored_reports import ALL_CHAIRS, ENTRIES, WHOLE, EncodedReports, ReportView
-from ...plugin.intake.direction import check_direction
-from ...plugin.openreview.forum import POSTING
+from ...plugin.ingest.direction_check import check_direction
+from ...plugin.openreview.posting import POSTING
+from ...plugin.service.chair_view import ROSTER
+from ...plugin.service.chair_view_stored_analyses import mark_outdated_analyses
+from ...plugin.service.stored_reports import ALL_CHAIRS, ENTRIES, WHOLE, EncodedReports, ReportView
+from ...plugin.service.stored_reports_handling import HANDLED, lapsed_marks
 from ..pipeline import Figures, VenueStats, assess, fit_venue_stats, read_ahead
-from .auditing import compare_stored, update_index
-from .fits import (
+from .reporting_auditing import compare_stored, update_index
+from .venue_state import (
     FIT_INPUTS,
     PHASE_KINDS,
     FitInputs,
@@ -44,8 +39,8 @@ from .fits import (
     misses_a_conflict,
     setup_digest,
 )
-from .staffing import RosterChairs
-from .unread import note_ratings_set_aside
+from .venue_state_staffing import RosterChairs
+from .venue_state_unread import note_ratings_set_aside
 
 # SQLite has one writer, and the receiver must not wait long for its turn.
 _REPORTS_A_TRANSACTION = 10

@@ -11,8 +11,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from ....core.arrays import Floats, Integers
-from ....core.rebuttals import AnswerSpan
+from ....core.predictions import AnswerSpan
+from ....core.predictions_arrays import Floats, Integers
 from .cues import is_filler
 from .exchange import TERMS, Exchange, Mask, Rebuttal
 

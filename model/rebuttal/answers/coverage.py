@@ -3,10 +3,10 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 
-from ....core.rebuttals import AnswerSpan, Concern, Coverage, Critique, Point, PointKind
+from ....core.predictions import AnswerSpan, Concern, Coverage, Critique, Point, PointKind
 from ....core.venue import Thread
-from ..scoring.lexicon import Lexicon
-from ..scoring.markup import Span
+from ...text.lexicon import Lexicon
+from ...text.sentences_markup import Span
 from .alignment import ANSWERED, REVIEW_LIMIT, Alignment, align
 from .exchange import Exchange, Rebuttal, Responses, compare
 from .outline import Outline, outline

@@ -2,7 +2,7 @@
 
 import re
 
-from ...patterns import CuedPattern, Fragments
+from ...text.patterns import CuedPattern, Fragments
 
 _REVISED = Fragments("we have|we've|we also|we now|we added|revis|updated")
 _FURTHER = "additional |new |more |extra "

@@ -4,10 +4,10 @@ import re
 
 from ....core.records import SECTION_BREAK, Review
 from ....core.venue import Thread, is_by_reviewer_of
-from ...patterns import CuedPattern, Fragments, LazyPattern
-from ...text.excerpts import is_read_whole
+from ...text.patterns import CuedPattern, Fragments, LazyPattern
 from ...text.sentences import split_sentences
-from ..scoring.markup import Span
+from ...text.sentences_excerpts import is_read_whole
+from ...text.sentences_markup import Span
 
 _FEWEST_WORDS = 4
 _DISCUSSION = r"(?:rebuttals?|responses?|reply|replies|feedback|discussions?|revisions?)"

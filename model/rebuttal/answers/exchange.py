@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ....core.arrays import Floats, Integers
-from ....core.rebuttals import ResponseScores
+from ....core.predictions import ResponseScores
+from ....core.predictions_arrays import Floats, Integers
 from ....core.records import Comment
+from ...text.lexicon import Lexicon
+from ...text.lexicon_words import SplitWords, unit_rows
 from ...text.sentences import split_sentences
-from ..scoring.lexicon import Lexicon
-from ..scoring.markup import Span
-from ..scoring.words import SplitWords, unit_rows
+from ...text.sentences_markup import Span
 
 Mask = NDArray[np.bool_]
 Responses = Mapping[str, ResponseScores]

@@ -1,1 +1,1 @@
-"""OpenReview's notes and edits: what each is, and the records that it gives."""
+"""Parses OpenReview's notes and edits, and converts them to records."""

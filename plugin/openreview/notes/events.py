@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ....core.records import Role
-from ...inputs.files import limits
-from ...inputs.files.cells import plain_words
-from ...inputs.forms import wording
+from ...importers.files import sources_limits
+from ...importers.files.cells import plain_words
+from ...importers.forms import wording
+from .events_scrubbing import DELETE, Scrubber
+from .fields import TICKED_KINDS
 from .kinds import REVISING, SIDE_STAGE, NoteKind, kind_by_name
-from .nesting import replies_of
-from .scrubbing import DELETE, Scrubber
-from .shape import Json, MalformedNoteError, Note, as_text, milliseconds
-from .ticks import TICKED_KINDS
+from .note import Json, MalformedNoteError, Note, as_text, milliseconds
+from .note_nesting import replies_of
 
 _CONTAINERS = ("notes", "edits", "edit", "data")
 _ID_KEYS = ("id", "ids", "note_id", "note_ids", "forum", "forums", "edit_id")
@@ -127,7 +127,11 @@ def _venue_of(item: Json) -> str | None:
 
 def _identifier(value: object, role: str) -> str:
     text = str(value) if isinstance(value, str | int) else ""
-    if not 0 < len(text) <= limits.ID_CHARACTERS or not text.isprintable() or text != text.strip():
+    if (
+        not 0 < len(text) <= sources_limits.ID_CHARACTERS
+        or not text.isprintable()
+        or text != text.strip()
+    ):
         raise MalformedNoteError(f"its {role} is missing, or is not a short line of text")
     return text
 
@@ -140,8 +144,8 @@ def _check_limits(note: Json) -> None:
     content = note.get("content")
     for answer in content.values() if isinstance(content, dict) else ():
         value = answer.get("value") if isinstance(answer, dict) else answer
-        if len(as_text(value)) > limits.TEXT_CHARACTERS:
-            limit = f"{limits.TEXT_CHARACTERS:,} characters"
+        if len(as_text(value)) > sources_limits.TEXT_CHARACTERS:
+            limit = f"{sources_limits.TEXT_CHARACTERS:,} characters"
             raise MalformedNoteError(f"a text in it is past the limit of {limit}")
 
 

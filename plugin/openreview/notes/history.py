@@ -7,9 +7,9 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from ....core.records import UNDATED
-from .conversion.staffing import STAFFING_KEYS
 from .events import Event
-from .scrubbing import DELETE, LIST_CHANGES, PEOPLE_KEYS
+from .events_scrubbing import DELETE, LIST_CHANGES, PEOPLE_KEYS
+from .fields_staffing import STAFFING_KEYS
 
 # These never change, so whichever event knows one of them speaks for all states.
 _IDENTITY = (

@@ -8,9 +8,9 @@ import pytest
 from support.simulated_scores import simulate, with_threads
 from support.validity import cycle_of
 
-from chairside.analytics.studies import crossings, decisions, drivers
-from chairside.analytics.studies.common.frames import ranges
-from chairside.analytics.triage.standards import FlagThresholds
+from chairside.analytics.studies import outcomes, outcomes_decisions, score_changes_drivers
+from chairside.analytics.studies.frames import ranges
+from chairside.analytics.triage.thresholds import FlagThresholds
 from chairside.core.config import VenueConfig
 
 
@@ -34,7 +34,7 @@ def test_tracks_with_their_own_places_are_measured_against_their_own_lines():
     venue = replace(venue, config=VenueConfig(places=places))
     lines = {track: FlagThresholds.of(venue).in_track(track).decided_line for track in places}
 
-    result = decisions.study_decisions(cycle_of(venue))
+    result = outcomes_decisions.study_decisions(cycle_of(venue))
 
     assert result.listings[0].rows == []
     assert result.figures["follow_scores"].hits > 185
@@ -45,7 +45,7 @@ def test_tracks_with_their_own_places_are_measured_against_their_own_lines():
         > lines[d.submission.track].is_reached_by(np.mean([t.rating_before for t in d.threads]))
         for d in venue.papers
     ]
-    assert crossings.study_crossings(cycle_of(venue)).figures["up"] == sum(rose_past)
+    assert outcomes.study_crossings(cycle_of(venue)).figures["up"] == sum(rose_past)
 
 
 def test_borderline_is_where_the_decisions_turn():
@@ -53,7 +53,7 @@ def test_borderline_is_where_the_decisions_turn():
     line = FlagThresholds.of(venue).decided_line
     earlier = [np.mean([t.rating_before for t in d.threads]) for d in venue.papers]
     expected = [paper for paper, mean in enumerate(earlier) if line.is_borderline(mean)]
-    assert drivers._borderline_papers(cycle_of(venue)) == expected != []
+    assert score_changes_drivers._borderline_papers(cycle_of(venue)) == expected != []
 
 
 @pytest.mark.parametrize("identities", [True, False])
@@ -70,7 +70,7 @@ def test_nothing_would_have_crossed_where_every_change_follows_the_peers(identit
         rises = peers[thread.id] > thread.rating_before and rng.random() < 0.6
         return replace(thread, review=replace(thread.review, rating=thread.rating_before + rises))
 
-    figures = crossings.study_crossings(cycle_of(with_threads(venue, following))).figures
+    figures = outcomes.study_crossings(cycle_of(with_threads(venue, following))).figures
 
     assert figures["up"] > 40
     assert figures["up_without_peers"].low == 0
@@ -84,6 +84,6 @@ def test_an_outer_range_is_open_where_values_lie_beyond_it():
 
 
 def test_the_outer_means_of_the_decisions_say_what_they_hold():
-    rows = decisions.study_decisions(cycle_of(simulate(papers=600).venue)).tables[0].rows
+    rows = outcomes_decisions.study_decisions(cycle_of(simulate(papers=600).venue)).tables[0].rows
     assert rows[0][0].startswith("At most ") and rows[-1][0].startswith("At least ")
     assert sum(row[1] + row[2] for row in rows) == 600

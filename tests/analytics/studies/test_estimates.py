@@ -18,9 +18,16 @@ from support.simulated_scores import simulate, with_reviews, with_threads
 from support.simulated_texts import with_texts
 from support.validity import cycle_of, effects, null_p_values
 
-from chairside.analytics.studies import agreement, biases, conformity, crossings, influence, phrases
-from chairside.analytics.studies.common.estimation import correlation, share, slope
-from chairside.analytics.studies.common.values import LEVEL, Share
+from chairside.analytics.studies import (
+    outcomes,
+    peer_influence,
+    peer_influence_biases,
+    peer_influence_influence,
+    responses_phrases,
+    reviewers,
+)
+from chairside.analytics.studies.estimation import correlation, share, slope
+from chairside.analytics.studies.results_values import LEVEL, Share
 
 
 def plain_frame(venue):
@@ -61,7 +68,7 @@ def test_peer_effect_agrees_with_statsmodels(venue):
     fit = smf.ols("change ~ peers + C(before)", frame).fit(
         cov_type="cluster", cov_kwds={"groups": frame["paper"]}
     )
-    found = conformity.peer_effect(cycle_of(venue).with_peers())
+    found = peer_influence.peer_effect(cycle_of(venue).with_peers())
     assert found.value == pytest.approx(fit.params["peers"])
     assert [found.low, found.high] == pytest.approx(list(fit.conf_int().loc["peers"]), abs=0.001)
 
@@ -70,7 +77,7 @@ def test_causal_effect_agrees_with_linearmodels(venue):
     frame = plain_frame(venue)
     model = IV2SLS.from_formula("change ~ 1 + C(before) + C(track) + [peers ~ instrument]", frame)
     fit = model.fit(cov_type="clustered", clusters=frame[["paper", "person"]])
-    figures = influence.study_influence(cycle_of(venue)).figures
+    figures = peer_influence_influence.study_influence(cycle_of(venue)).figures
     found = figures["causal_effect"]
     assert found.value == pytest.approx(fit.params["peers"])
     assert [found.low, found.high] == pytest.approx(list(fit.conf_int().loc["peers"]), abs=0.005)
@@ -85,7 +92,7 @@ def test_the_shuffled_share_is_the_average_of_real_shuffles(venue):
         peers = frame.groupby("before")["peers"].transform(lambda s: rng.permutation(s.to_numpy()))
         pull = frame["change"] * (peers - frame["before"]).round(9)
         toward, away = toward + (pull > 0).sum(), away + (pull < 0).sum()
-    found = conformity.study_conformity(cycle_of(venue)).figures["toward_share_shuffled"]
+    found = peer_influence.study_conformity(cycle_of(venue)).figures["toward_share_shuffled"]
     assert found.value == pytest.approx(toward / (toward + away), abs=0.005)
 
 
@@ -97,14 +104,14 @@ def test_alpha_is_that_of_krippendorffs_worked_example():
         for unit, rating in enumerate(ratings)
         if rating != "."
     ]
-    found = agreement.study_agreement(cycle_of(factories.venue(*reviews))).figures["alpha"]
+    found = reviewers.study_agreement(cycle_of(factories.venue(*reviews))).figures["alpha"]
     assert found.value == pytest.approx(0.849, abs=0.0005)
 
 
 def test_the_iccs_agree_with_an_analysis_of_variance():
     venue = simulate(papers=80).venue
     between, within = anova_lm(smf.ols("before ~ C(paper)", plain_frame(venue)).fit())["mean_sq"]
-    figures = agreement.study_agreement(cycle_of(venue)).figures
+    figures = reviewers.study_agreement(cycle_of(venue)).figures
     assert figures["icc_one"].value == pytest.approx((between - within) / (between + 3 * within))
     assert figures["icc_mean"].value == pytest.approx(1 - within / between)
 
@@ -115,7 +122,7 @@ def test_the_flip_share_is_what_a_second_panel_really_reverses():
     means = scores.reshape(-1, 2, 3).mean(axis=2) + np.random.default_rng(0).random((2000, 2)) / 99
     accepted = means > np.quantile(means, 0.7, axis=0)
     one = replace(both, papers=tuple(replace(d, threads=d.threads[:3]) for d in both.papers))
-    found = agreement.study_agreement(cycle_of(one)).figures["flip_share"]
+    found = reviewers.study_agreement(cycle_of(one)).figures["flip_share"]
     assert found.value == pytest.approx(np.mean(accepted[:, 0] != accepted[:, 1]), abs=0.02)
 
 
@@ -149,7 +156,7 @@ def test_the_log_likelihood_ratio_agrees_with_scipy():
         )
 
     phrase, here, there, score, _ = (
-        phrases.study_response_phrases(cycle_of(venue)).tables[0].rows[0]
+        responses_phrases.study_response_phrases(cycle_of(venue)).tables[0].rows[0]
     )
 
     assert (phrase, there) == ("see table DIGIT", 0)
@@ -167,9 +174,11 @@ def test_the_instrument_tells_influence_from_learning(planted):
 
 
 def test_a_weak_instrument_gives_its_strength_and_no_estimate():
-    figures = influence.study_influence(cycle_of(simulate(leniency=0, influence=0.2).venue)).figures
+    figures = peer_influence_influence.study_influence(
+        cycle_of(simulate(leniency=0, influence=0.2).venue)
+    ).figures
     assert figures["causal_effect"] is None
-    assert figures["first_stage_f"].value < influence.STRONG_F
+    assert figures["first_stage_f"].value < peer_influence_influence.STRONG_F
 
 
 def test_fixed_panels_offer_no_instrument():
@@ -178,13 +187,13 @@ def test_fixed_panels_offer_no_instrument():
         return replace(review, reviewer_id=f"{int(paper) // 5}-{seat}")
 
     venue = with_reviews(simulate(influence=0.2).venue, seated)
-    assert influence.causal_effect(cycle_of(venue)) == (None, None)
+    assert peer_influence_influence.causal_effect(cycle_of(venue)) == (None, None)
 
 
 def test_reviews_without_an_identity_leave_the_estimate_standing(venue):
     rng = random.Random(0)
     some = with_reviews(venue, lambda r: replace(r, reviewer_id=None) if rng.random() < 0.1 else r)
-    found = influence.causal_effect(cycle_of(some))[0]
+    found = peer_influence_influence.causal_effect(cycle_of(some))[0]
     assert found.low < 0.2 < found.high
 
 
@@ -212,7 +221,7 @@ def test_a_small_group_in_which_nobody_moved_is_no_discovery():
 def test_each_planted_bias_is_found(world, signs):
     # With this little noise the usual disagreement is one point, as the planted tolerance is.
     venue = simulate(papers=1000, influence=0.3, noise=0.7, **world).venue
-    figures = biases.study_biases(cycle_of(venue)).figures
+    figures = peer_influence_biases.study_biases(cycle_of(venue)).figures
     tests = (figures[name] for name in ("confident", "distant_less_near", "distant"))
     assert tuple(np.sign(test.value) * (test.p < 0.001) for test in tests) == signs
 
@@ -223,7 +232,7 @@ def test_the_replay_finds_what_would_have_crossed_without_influence():
     blind = cycle_of(simulate(**world).venue).papers
     was, now = (blind[when].map(real.thresholds.line.is_reached_by) for when in ("before", "score"))
 
-    figures = crossings.study_crossings(real).figures
+    figures = outcomes.study_crossings(real).figures
 
     replay = figures["up_without_peers"]
     assert replay.value == pytest.approx((now & ~was).sum(), rel=0.25)
@@ -242,4 +251,4 @@ def test_scores_too_fine_for_categories_still_give_the_effect():
         )
 
     cycle = cycle_of(with_threads(simulate(papers=800, influence=0.2).venue, finer))
-    assert conformity.peer_effect(cycle.with_peers()).value == pytest.approx(0.2, abs=0.03)
+    assert peer_influence.peer_effect(cycle.with_peers()).value == pytest.approx(0.2, abs=0.03)

@@ -6,16 +6,16 @@ from support.simulated_scores import OPENING, simulate, with_deadline, with_revi
 from support.simulated_texts import reports_of, with_texts
 from support.validity import cycle_of
 
-from chairside.analytics.analysis.disclosure import for_public
-from chairside.analytics.analysis.statements import statements
-from chairside.analytics.analysis.suite import analyze
-from chairside.analytics.studies.common.frames import CycleFrames
-from chairside.analytics.studies.common.results import MissingDataError
-from chairside.analytics.studies.common.text_findings import measure_texts
-from chairside.analytics.studies.common.values import Withheld
-from chairside.analytics.studies.overview import audit, funnel, punctuality
+from chairside.analytics.pages.drawing_statements import statements
+from chairside.analytics.studies import overview, overview_audit, overview_punctuality
+from chairside.analytics.studies.disclosure import for_public
+from chairside.analytics.studies.frames import CycleFrames
+from chairside.analytics.studies.frames_text_findings import measure_texts
+from chairside.analytics.studies.results import MissingDataError
+from chairside.analytics.studies.results_values import Withheld
+from chairside.analytics.studies.suite import analyze
+from chairside.core.audit_remarks import AuditCheck, AuditFinding
 from chairside.core.records import Assignment, Decision, Status
-from chairside.core.remarks import AuditCheck, AuditFinding
 
 
 def venue_with(desk_rejected=0, withdrawn=0, accepted=20):
@@ -39,7 +39,7 @@ def venue_with(desk_rejected=0, withdrawn=0, accepted=20):
 
 
 def test_the_funnel_counts_each_stage_in_all_and_by_track():
-    result = funnel.study_funnel(cycle_of(venue_with(desk_rejected=3, withdrawn=5, accepted=24)))
+    result = overview.study_funnel(cycle_of(venue_with(desk_rejected=3, withdrawn=5, accepted=24)))
     stages, tracks = result.tables
     assert [count for _, count in stages.rows] == [60, 3, 5, 57, 24]
     assert [row[:-1] for row in tracks.rows] == [
@@ -50,7 +50,7 @@ def test_the_funnel_counts_each_stage_in_all_and_by_track():
 
 
 def test_before_the_decisions_nothing_is_said_of_acceptance():
-    result = funnel.study_funnel(cycle_of(venue_with(accepted=0)))
+    result = overview.study_funnel(cycle_of(venue_with(accepted=0)))
     assert list(result.figures) == ["submitted", "desk_rejected", "withdrawn", "reviewed"]
 
 
@@ -58,7 +58,7 @@ def test_there_is_no_acceptance_rate_while_many_are_undecided():
     venue = venue_with(accepted=50)
     papers = [d if n < 20 else replace(d, decision=None) for n, d in enumerate(venue.papers)]
 
-    result = funnel.study_funnel(cycle_of(replace(venue, papers=tuple(papers))))
+    result = overview.study_funnel(cycle_of(replace(venue, papers=tuple(papers))))
 
     assert "acceptance_rate" not in result.figures
     assert "Acceptance rate" not in result.tables[1].columns
@@ -93,7 +93,7 @@ def test_reviews_are_judged_by_their_own_due_time_and_missing_ones_are_counted()
     papers = (first, assigned(second, ["absent"]), *rest)
     venue = replace(venue, papers=papers, now=OPENING + timedelta(days=30))
 
-    result = punctuality.study_punctuality(cycle_of(venue))
+    result = overview_punctuality.study_punctuality(cycle_of(venue))
 
     assert [row[1] for row in result.tables[0].rows] == [42, 19, 0, 0, 19]
     assert (result.figures["on_time"].hits, result.figures["missing"]) == (42, 1)
@@ -101,7 +101,7 @@ def test_reviews_are_judged_by_their_own_due_time_and_missing_ones_are_counted()
 
 def test_without_a_deadline_no_review_is_late():
     with pytest.raises(MissingDataError, match="deadlines"):
-        punctuality.study_punctuality(cycle_of(simulate(papers=20).venue))
+        overview_punctuality.study_punctuality(cycle_of(simulate(papers=20).venue))
 
 
 def test_the_audit_counts_a_review_once_and_under_each_check():
@@ -114,7 +114,7 @@ def test_the_audit_counts_a_review_once_and_under_each_check():
     for id, audit_findings in zip(findings, [(rude, residue), (rude,)], strict=False):
         findings[id] = replace(findings[id], audit_findings=audit_findings)
 
-    figures = audit.study_audit(CycleFrames(venue, measure_texts(reports))).figures
+    figures = overview_audit.study_audit(CycleFrames(venue, measure_texts(reports))).figures
 
     names = ("found", "submissions", "rude", "chatbot_residue", "copied")
     assert [figures[name] for name in names] == [2, 1, 2, 1, 0]

@@ -6,12 +6,12 @@ import html
 import pytest
 from click.testing import CliRunner
 from support.factories import day, review, submission
-from support.likeness import CHOIRS, GLACIERS, prose
 from support.reports import rated, report_on
+from support.similarity import CHOIRS, GLACIERS, prose
 
 from chairside.cli.main import main
 from chairside.core.records import Complaint, Role
-from chairside.core.reports import Reason
+from chairside.core.report import Reason
 
 SHARED = prose("shared", 12)
 SENTENCES = {

@@ -2,12 +2,12 @@ import pytest
 from support.factories import comment, decision, review, submission
 from support.reports import ordinary_papers, rated, report_on
 
-from chairside.analytics.reports.summary import summarize
+from chairside.analytics.pages.summary import summarize
 from chairside.analytics.triage.ranking import Tier, count_reasons, rank, tier
-from chairside.core.readings import TextRating
-from chairside.core.rebuttals import Coverage, Crossing
+from chairside.core.predictions import Coverage, Crossing
+from chairside.core.predictions_readings import TextRating
 from chairside.core.records import Status
-from chairside.core.reports import PanelBias, Reason, ReviewFindings
+from chairside.core.report import PanelBias, Reason, ReviewFindings
 
 THOROUGH = Coverage(
     concerns=(),

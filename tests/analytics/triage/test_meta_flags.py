@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import pytest
 from support.factories import comment, day, decision, review, submission, venue
-from support.likeness import CHOIRS, GLACIERS, audit
 from support.reports import flagged_report, ordinary_papers, rated
+from support.similarity import CHOIRS, GLACIERS, audit
 
-from chairside.analytics.reports.pages import PageUrls, render_submission
+from chairside.analytics.pages.reports import PageUrls, render_submission
 from chairside.analytics.triage.ranking import Tier, tier
-from chairside.analytics.triage.standards import FlagThresholds
+from chairside.analytics.triage.thresholds import FlagThresholds
+from chairside.core.db.cache import CacheFile
 from chairside.core.records import Deadlines, MetaReview
-from chairside.core.reports import Reason
-from chairside.core.store.cache import CacheFile
+from chairside.core.report import Reason
 from chairside.model.models import Models
 from chairside.workers.pipeline import assess, audit_meta_review, fit_venue_stats
 

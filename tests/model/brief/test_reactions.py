@@ -2,7 +2,7 @@ import pytest
 from support import factories as make
 from support.briefs import form, read
 
-from chairside.analytics.reports.brief_quotes import reaction_words
+from chairside.analytics.pages.brief_quotes import reaction_words
 from chairside.core.briefs import ReactionSource, Verdict
 
 FAULT = "The evaluation lacks a comparison with magnitude pruning on larger networks."

@@ -5,10 +5,10 @@ from markdown_it import MarkdownIt
 from support.conference import DUE
 from support.openreview import VENUE, lockout
 
-from chairside.core.cycle import Owed
 from chairside.core.errors import TryLaterError
+from chairside.core.workflow import Owed
 from chairside.plugin.openreview import client as transport
-from chairside.plugin.openreview.messages import MaybeSentError, NotSentError, send_reminder
+from chairside.plugin.openreview.posting_messages import MaybeSentError, NotSentError, send_reminder
 
 PAPER, ROUTE = f"{VENUE}/Submission2", "POST /messages/requests"
 

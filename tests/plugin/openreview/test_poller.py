@@ -5,12 +5,12 @@ from support.conference import OWN_SCRIPT, ROSTER
 from support.openreview import VENUE
 from support.service import Service, cli
 
-from chairside.core.store.jobs import JobKind
-from chairside.core.store.timers import clear_timer
-from chairside.plugin.chairs import desk
+from chairside.core.db.jobs import JobKind
+from chairside.core.db.jobs_timers import clear_timer
 from chairside.plugin.openreview import client, poller
-from chairside.workers.batch.loading import load_venue
-from chairside.workers.jobs.schedule import sweep
+from chairside.plugin.service import chair_view
+from chairside.workers.loading import load_venue
+from chairside.workers.scheduler import sweep
 
 
 @pytest.fixture
@@ -207,9 +207,10 @@ def test_a_pulled_file_keeps_the_access_rule_when_imported(
         "email,role\na@example.org,pc\n", status=2
     )
     service.load_roster(ROSTER)
-    chairs = service.read(desk.ROSTER.all, VENUE).values()
+    chairs = service.read(chair_view.ROSTER.all, VENUE).values()
     chair_views = {
-        chair.name: desk.ChairView(VENUE, chair, service.context.pseudonyms) for chair in chairs
+        chair.name: chair_view.ChairView(VENUE, chair, service.context.pseudonyms)
+        for chair in chairs
     }
     assert service.read(chair_views["Cora Example"].visible) == {
         "paper3",

@@ -8,9 +8,9 @@ from structlog.testing import capture_logs
 from support.openreview import VENUE, lockout
 from support.service import Service, cli
 
+from chairside.core.db.jobs import JobKind
 from chairside.core.errors import LockoutError, TryLaterError
-from chairside.core.store.jobs import JobKind
-from chairside.plugin.openreview.pacing import Pacer, current_pauses
+from chairside.plugin.openreview.client_pacing import Pacer, current_pauses
 from chairside.workers.jobs import ingesting
 
 

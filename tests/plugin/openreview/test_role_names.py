@@ -9,10 +9,10 @@ from support.exports import read, write_notes
 from support.openreview import VENUE
 from support.service import cli
 
+from chairside.core.db.jobs import JobKind, mark
+from chairside.core.db.venues import load_records
 from chairside.core.records import Audience, Comment, Decision, EthicsFlag, Review, Role
-from chairside.core.store.jobs import JobKind, mark
-from chairside.core.store.records import load_records
-from chairside.plugin.openreview import ledger
+from chairside.plugin.openreview import event_log
 from chairside.plugin.openreview.names import CONNECTED
 from chairside.plugin.openreview.notes.events import Event
 
@@ -109,7 +109,7 @@ def test_signers_and_confidential_comments_go_by_the_venues_names(openreview, ar
     comments = {r.submission_id: r for r in arrive("poll") if isinstance(r, Comment)}
     assert (comments["paper1"].signature, comments["paper1"].is_withheld) == ("Area Chair a1", True)
     assert (comments["paper2"].role, comments["paper2"].audience) == (Role.REVIEWER, PROGRAM_CHAIRS)
-    assert "worry" not in repr(service.read(ledger.load_forums, VENUE, ["paper1"]))
+    assert "worry" not in repr(service.read(event_log.load_forums, VENUE, ["paper1"]))
 
 
 def test_the_names_that_the_last_release_stored_are_enough(openreview, arrive, service):
@@ -141,7 +141,7 @@ def test_a_change_of_readers_that_was_stored_as_an_empty_list_hides_the_note(
     arrive("webhook")
     note = {"id": id, "forum": None, "number": None, "content": {}, "readers": []}
     with service.store.writing() as connection:
-        ledger.save_events(
+        event_log.save_events(
             connection, VENUE, [Event(note=note, at=openreview.tick(), is_edit=True)]
         )
     assert audiences(stored(service), Decision) == {"paper1": PROGRAM_CHAIRS}

@@ -8,10 +8,10 @@ from support.browser import chromium, expect
 from support.committee import Committee, field
 from support.service import PAGES, cli
 
-from chairside.analytics.templating import TEMPLATES
-from chairside.plugin.chairs.teamwork.notes import PrivateNote
-from chairside.plugin.web.cycle import teamwork
-from chairside.plugin.web.unsaved import TYPED_FIELDS
+from chairside.analytics.pages.templating import TEMPLATES
+from chairside.plugin.service.teamwork_notes import PrivateNote
+from chairside.plugin.web import teamwork
+from chairside.plugin.web.site_unsaved import TYPED_FIELDS
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from support.openreview import VENUE
 from support.service import PAGES, Service, cli, submit
 
 from chairside.core.permissions import chair_id
-from chairside.plugin.chairs.links import venue_slug
+from chairside.plugin.service.urls import venue_slug
 
 SEES = {"pat": {1, 2, 3, 4, 5, 6}, "cora": {3, 4, 5, 6}, "arun": {2, 3}, "outsider": set()}
 OTHER_VENUE = "Other2030"

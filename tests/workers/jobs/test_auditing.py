@@ -3,16 +3,16 @@
 from dataclasses import replace
 
 import pytest
-from support.likeness import prose
 from support.mailbox import body
 from support.openreview import CHAIRS, VENUE
 from support.service import PAGES, cli
+from support.similarity import prose
 
+from chairside.core.db.cache_audit_index import StoredIndex
 from chairside.core.permissions import chair_id
-from chairside.core.reports import Reason
-from chairside.core.store.audit_index import StoredIndex
-from chairside.plugin.chairs.desk import ROSTER, ChairView
-from chairside.workers.jobs.fits import FitInputs
+from chairside.core.report import Reason
+from chairside.plugin.service.chair_view import ROSTER, ChairView
+from chairside.workers.jobs.venue_state import FitInputs
 
 SHARED = prose("shared", 12)
 

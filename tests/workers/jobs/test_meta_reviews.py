@@ -1,12 +1,12 @@
 """Meta-reviews in the live service, where each chair learns only what the platform shows them."""
 
 from support.conference import content
-from support.likeness import GLACIERS
 from support.openreview import CHAIRS, VENUE
 from support.service import PAGES, cli
+from support.similarity import GLACIERS
 
-from chairside.core.reports import Reason
-from chairside.workers.jobs.fits import FitInputs
+from chairside.core.report import Reason
+from chairside.workers.jobs.venue_state import FitInputs
 
 TEXT = f"{GLACIERS.reviews[0]} {GLACIERS.reviews[1]}"
 

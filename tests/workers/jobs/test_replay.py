@@ -13,9 +13,9 @@ from support.conference import ROSTER, Conference
 from support.openreview import VENUE
 from support.service import Processes, Service, cli
 
-from chairside.analytics.reports.spreadsheets import review_rows
-from chairside.core.store.jobs import JobKind
-from chairside.workers.simulation import forums as simulation
+from chairside.analytics.pages.exports import review_rows
+from chairside.core.db.jobs import JobKind
+from chairside.workers.demo import simulation
 
 SUBMISSIONS = 12
 

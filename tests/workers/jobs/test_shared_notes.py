@@ -4,13 +4,13 @@ from datetime import timedelta
 
 import pytest
 from support.conference import ROSTER
-from support.likeness import prose
 from support.openreview import VENUE
 from support.service import cli
+from support.similarity import prose
 
 from chairside.plugin.openreview import poller
-from chairside.plugin.openreview.forum import Posting
-from chairside.workers.admin.setup import start_posting
+from chairside.plugin.openreview.posting import Posting
+from chairside.workers.admin import start_posting
 
 ARUN, SAM, PAT, CORA = (f"~{name}_Example1" for name in ("Arun", "Sam", "Pat", "Cora"))
 

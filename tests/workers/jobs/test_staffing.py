@@ -4,10 +4,10 @@ import io
 from support.committee import Committee
 from support.factories import submission
 
+from chairside.core.assembly_submissions import area_chairs_of, with_chair_roles
 from chairside.core.permissions import Chair, ChairRole
-from chairside.core.pseudonyms import Pseudonyms
-from chairside.core.submissions import area_chairs_of, with_chair_roles
-from chairside.workers.jobs.staffing import RosterChairs
+from chairside.core.permissions_pseudonyms import Pseudonyms
+from chairside.workers.jobs.venue_state_staffing import RosterChairs
 
 
 def test_the_rosters_area_chairs_are_named_in_reports_as_soon_as_it_is_loaded(mailbox):

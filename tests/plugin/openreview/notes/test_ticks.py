@@ -6,7 +6,7 @@ from support.exports import DAY, START, VENUE, note, paper_note, read, review_no
 from chairside.core.assembly import assemble
 from chairside.core.permissions import readable_by
 from chairside.core.records import Audience, Role
-from chairside.plugin.inputs.forms.form import WITHHELD
+from chairside.plugin.importers.forms.form import WITHHELD
 
 PAPER = f"{VENUE}/Submission1"
 PROGRAM_CHAIRS = [f"{VENUE}/Program_Chairs"]

@@ -1,1 +1,0 @@
-"""The document that holds the studies: running them, charts, and safe versions."""

@@ -1,0 +1,187 @@
+"""Sorts submissions into the pools that compete for the same places, and each pool into lists."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from ...core.acceptance import places_of_track, shared_out
+from ...core.acceptance_line import AcceptanceLine
+from ...core.codec import digest
+from ...core.config import VenueConfig
+from ...core.report import QueueEntry, WorksheetFacts
+from ...core.workflow import Side
+from ..triage.thresholds_lines import AcceptanceLines
+from .agenda import AgendaTopic, RatedEntry, agenda_item_of
+
+
+class WorksheetList(StrEnum):
+    """A submission is on one of these, except that the tied ones are also to be discussed."""
+
+    DISCUSS = "discuss"
+    ABOVE = "above"
+    JUST_ABOVE = "just-above"
+    TIED = "tied"
+    JUST_BELOW = "just-below"
+    BELOW = "below"
+    UNRATED = "unrated"
+
+    @property
+    def label(self) -> str:
+        return _LABELS[self]
+
+
+_LABELS = {
+    WorksheetList.DISCUSS: "To discuss",
+    WorksheetList.ABOVE: "Safely above",
+    WorksheetList.JUST_ABOVE: "Just above",
+    WorksheetList.TIED: "Tied on the line",
+    WorksheetList.JUST_BELOW: "Just below",
+    WorksheetList.BELOW: "Clearly below",
+    WorksheetList.UNRATED: "Without a rating",
+}
+
+
+class WorksheetRow(NamedTuple):
+    entry: QueueEntry
+    case: RatedEntry | None = None
+    """None without a rating."""
+    topic: AgendaTopic | None = None
+    why: str = ""
+
+    def place(self) -> tuple[int, tuple[float, ...], int, str]:
+        merit = self.case.merit() if self.case else ()
+        return self.topic or 0, merit, self.entry.number or 0, self.entry.submission_id
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pool:
+    """One track with places of its own, or all other submissions on one scale."""
+
+    key: str
+    name: str
+    scale_name: str
+    entries: Sequence[QueueEntry]
+    """Without those that were withdrawn or desk-rejected."""
+    line: AcceptanceLine | None
+    places: int | None
+    """None where none are set, or the pool is only some of those who compete for them."""
+
+    @cached_property
+    def sides(self) -> Counter[Side | None]:
+        return Counter(self.side_at.get(entry.mean_rating) for entry in self.entries)
+
+    @cached_property
+    def side_at(self) -> dict[float | None, Side]:
+        """By mean rating, of which even a large venue has few."""
+        line, means = self.line, {entry.mean_rating for entry in self.entries}
+        return {mean: line.side_of(mean) for mean in means if line and mean is not None}
+
+    @property
+    def places_for_the_tied(self) -> int | None:
+        if self.places is None or self.line is None or self.line.places is None:
+            return None
+        return self.line.places - self.sides[Side.ABOVE]
+
+    @cached_property
+    def tracks(self) -> set[str]:
+        return {entry.track for entry in self.entries} - {""}
+
+    @property
+    def first_listing(self) -> WorksheetList:
+        return next(filter(self.size_of, WorksheetList))
+
+    def size_of(self, listing: WorksheetList) -> int:
+        return len(self._lists[listing])
+
+    def rows(self, listing: WorksheetList) -> list[WorksheetRow]:
+        """By topic, and within one the better rated first."""
+        return sorted(self._lists[listing], key=WorksheetRow.place)
+
+    @cached_property
+    def _lists(self) -> dict[WorksheetList, list[WorksheetRow]]:
+        lists: dict[WorksheetList, list[WorksheetRow]] = {listing: [] for listing in WorksheetList}
+        line = self.line
+        near = {m for m in self.side_at if line and m is not None and line.is_borderline(m)}
+        for entry in self.entries:
+            mean = entry.mean_rating
+            if mean is None or line is None or entry.placing is None:
+                lists[WorksheetList.UNRATED].append(WorksheetRow(entry))
+                continue
+            case = RatedEntry(entry, entry.placing, line, mean, self.side_at[mean], mean in near)
+            row = WorksheetRow(entry, case, *agenda_item_of(case) or ())
+            if row.topic:
+                lists[WorksheetList.DISCUSS].append(row)
+            if case.side is Side.TIED or not row.topic:
+                lists[_listing_of(case)].append(row)
+        return lists
+
+
+def pools_of(entries: Sequence[QueueEntry], config: VenueConfig, *, is_whole: bool) -> list[Pool]:
+    """Largest first.
+
+    Where `entries` are the whole venue as one chair knows it, the lines are drawn from them alone.
+    A line that other submissions had helped to draw would give those away: whoever knows the number
+    of places can count how many are missing above it. A mere workload keeps the lines of its
+    reports.
+    """
+    own_places = {t: places_of_track(config.places, t) for t in {e.track for e in entries}}
+    groups: dict[tuple[str, str], list[QueueEntry]] = defaultdict(list)
+    placings: dict[tuple[str, str], WorksheetFacts] = {}
+    for entry in entries:
+        if entry.placing:
+            key = entry.track if own_places[entry.track] else "", entry.placing.scale_id
+            groups[key].append(entry)
+            placings[key] = entry.placing
+    active = {key: [e for e in own if e.is_active] for key, own in groups.items()}
+    shares = {}
+    if isinstance(config.places, int):
+        shares = shared_out(config.places, {scale: len(own) for (_, scale), own in active.items()})
+    pools = []
+    for (track, scale_id), group in groups.items():
+        placing, own = placings[track, scale_id], active[track, scale_id]
+        places, line = None, placing.line
+        if is_whole:
+            places = own_places[track] if track else shares.get(scale_id)
+            line = AcceptanceLines.draw(
+                group, placing.direction, places, config.accept_rate
+            ).decided
+        pool = Pool(
+            key=digest(f"{track} {scale_id}")[:8],
+            name=track or _name(group, is_all=len(groups) == 1),
+            scale_name=placing.scale_name,
+            entries=own,
+            line=line,
+            places=places,
+        )
+        pools += [pool] if own else []
+    return sorted(pools, key=lambda pool: (-len(pool.entries), pool.name, pool.key))
+
+
+def with_own_sides(entries: Sequence[QueueEntry], config: VenueConfig) -> list[QueueEntry]:
+    """So that what a program chair counts or downloads agrees with their worksheet."""
+    pools = pools_of(entries, config, is_whole=True)
+    moved = {
+        entry.submission_id: replace(entry, side=side)
+        for pool in pools
+        for entry in pool.entries
+        if (side := pool.side_at.get(entry.mean_rating)) is not entry.side
+    }
+    return [moved.get(entry.submission_id, entry) for entry in entries] if moved else list(entries)
+
+
+def _listing_of(case: RatedEntry) -> WorksheetList:
+    if case.side is Side.TIED or case.is_clear:
+        return WorksheetList(case.side)
+    return WorksheetList.JUST_ABOVE if case.side is Side.ABOVE else WorksheetList.JUST_BELOW
+
+
+def _name(group: Sequence[QueueEntry], *, is_all: bool) -> str:
+    if is_all:
+        return "All submissions"
+    tracks = sorted({entry.track or "No track" for entry in group})
+    return (
+        ", ".join(tracks) if len(tracks) <= 2 else f"{tracks[0]} and {len(tracks) - 1} other tracks"
+    )

@@ -1,0 +1,1 @@
+"""Renders pages from `templates/`, and writes the CSV files, workbooks and charts."""

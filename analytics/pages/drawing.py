@@ -1,0 +1,199 @@
+"""The strokes that charts are made of.
+
+All styling is by attributes, which a strict content security policy allows, and series differ in
+shape as well as in colour. The XML writer escapes every label.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from math import ceil, floor, log10
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from markupsafe import Markup
+
+from .drawing_statements import numeral
+
+WIDTH, PHONE_WIDTH = 640, 340
+CHARACTER_WIDTH = 6.8
+"""Of a digit or an ordinary small letter, in Helvetica and its like."""
+LINE_HEIGHT = 13
+INK, SOFT, RULE = "#1d2430", "#576171", "#e3e6eb"
+VEIL = "#d3d7de"
+"""Covers the place of a withheld number."""
+
+_WIDTHS = dict.fromkeys(" .,:;'’!|ijlftI/", 3.4) | dict.fromkeys("r()-“”", 4.1)
+_WIDTHS |= dict.fromkeys("mwM%", 10.7) | dict.fromkeys("W@…", 12.2)
+_NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+@dataclass(frozen=True, slots=True)
+class SeriesStyle:
+    colour: str
+    fill: str
+    dashes: str
+    marker: str
+    """A path around the origin."""
+
+
+LOOKS = (
+    SeriesStyle("#1f5a99", "#1f5a99", "none", "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0"),
+    SeriesStyle("#9a3f08", "#fdeedf", "5 3", "m-3.5-3.5h7v7h-7z"),
+    SeriesStyle("#576171", "#ffffff", "2 2", "m0-4.5l4.5 8h-9z"),
+)
+VEILED = SeriesStyle(VEIL, VEIL, "none", "m-5-5h10v10h-10z")
+
+
+@dataclass(frozen=True, slots=True)
+class Axis:
+    """Maps values between two round ends to positions from `start` to `end`."""
+
+    ticks: list[tuple[float, str]]
+    start: float
+    end: float
+
+    @classmethod
+    def around(
+        cls, values: Iterable[float], start: float, end: float, percent: bool, steps: int = 6
+    ) -> "Axis":
+        """With about as many `steps`, or fewer."""
+        numbers = list(values)
+        low, high = min(numbers), max(numbers)
+        span = high - low or abs(high) or 1
+        unit = 10.0 ** floor(log10(span / steps))
+        step = next(unit * size for size in (1, 2, 5, 10, 20) if span / (unit * size) <= steps)
+        first = floor(low / step + 1e-9)
+        last = max(ceil(high / step - 1e-9), first + 1)
+        factor = 100 if percent else 1
+        digits = max(-floor(log10(step * factor) + 1e-9), 0)
+        ticks = [step * index for index in range(first, last + 1)]
+        return cls([(t, numeral(t * factor, digits, percent)) for t in ticks], start, end)
+
+    def __call__(self, value: float) -> float:
+        low, high = self.ticks[0][0], self.ticks[-1][0]
+        return self.start + (self.end - self.start) * (value - low) / (high - low)
+
+
+class Canvas:
+    def __init__(self, description: str, width: float = WIDTH) -> None:
+        self.width = width
+        label = _NOT_IN_XML.sub(" ", description)
+        self._root = Element("svg", {"role": "img", "aria-label": label, "font-size": "12"})
+
+    def add(self, tag: str, **attributes: float | str) -> Element:
+        written = {
+            name.replace("_", "-"): value if isinstance(value, str) else f"{round(value, 2):g}"
+            for name, value in attributes.items()
+        }
+        return SubElement(self._root, tag, written)
+
+    def text(
+        self,
+        x: float,
+        y: float,
+        words: str,
+        anchor: str = "middle",
+        fill: str = INK,
+        **style: float | str,
+    ) -> None:
+        """Centred on `y`."""
+        element = self.add("text", x=x, y=y + 4, text_anchor=anchor, fill=fill, **style)
+        element.text = _NOT_IN_XML.sub(" ", words)
+
+    def block(
+        self, x: float, top: float, lines: Sequence[str], anchor: str = "middle", fill: str = INK
+    ) -> None:
+        for index, line in enumerate(lines):
+            self.text(x, top + LINE_HEIGHT * index, line, anchor, fill)
+
+    def caption(self, words: str, top: float, anchor: str = "middle", left: float = 0) -> float:
+        """On as many lines as it needs right of `left`. Returns where they end."""
+        lines = wrapped(words, self.width - left, 4)
+        x = left if anchor == "start" else (left + self.width) / 2
+        self.block(x, top + LINE_HEIGHT / 2, lines, anchor, SOFT)
+        return top + LINE_HEIGHT * len(lines)
+
+    def line(
+        self, points: Iterable[tuple[float, float]], colour: str, dashes: str = "none"
+    ) -> None:
+        path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
+        style = {"fill": "none", "stroke": colour, "stroke_dasharray": dashes}
+        self.add("polyline", points=path, stroke_width=1 if colour == RULE else 1.4, **style)
+
+    def marker(self, x: float, y: float, look: SeriesStyle) -> None:
+        path = f"M{x:.1f} {y:.1f}{look.marker}"
+        self.add("path", d=path, fill=look.fill, stroke=look.colour, stroke_width=1.4)
+
+    def bar(self, x: float, y: float, width: float, height: float, look: SeriesStyle) -> None:
+        self.add("rect", x=x, y=y, width=width, height=height, fill=look.fill, stroke=look.colour)
+
+    def legend(
+        self, names: Sequence[str], as_bars: bool = False, looks: Sequence[SeriesStyle] = LOOKS
+    ) -> float:
+        """At the top, on as many lines as it needs. Returns its height."""
+        x, y = 0.0, 8.0
+        for name, look in zip(names, looks, strict=False):
+            (words,) = wrapped(name, self.width - 20, 1)
+            if x and x + 18 + text_width(words) > self.width:
+                x, y = 0, y + LINE_HEIGHT + 3
+            if as_bars:
+                self.bar(x + 1, y - 5, 10, 10, look)
+            else:
+                self.marker(x + 6, y, look)
+            self.text(x + 16, y, words, "start")
+            x += 30 + text_width(words)
+        return y + 14 if names else 0
+
+    def finish(self, height: float) -> Markup:
+        self._root.set("viewBox", f"0 0 {self.width:g} {height:g}")
+        return Markup(tostring(self._root, encoding="unicode"))
+
+    def as_file(self, box: Mapping[str, float], typefaces: str) -> bytes:
+        """The part in `box`: x, y, width and height. A file has no page to give it a background."""
+        sizes = {name: f"{box[name]:g}" for name in ("x", "y", "width", "height")}
+        self._root.insert(0, Element("rect", sizes, fill="#ffffff"))
+        self._root.attrib |= {
+            "xmlns": "http://www.w3.org/2000/svg",
+            "viewBox": " ".join(sizes.values()),
+            "width": sizes["width"],
+            "height": sizes["height"],
+            "font-family": typefaces,
+        }
+        return f"{tostring(self._root, encoding='unicode')}\n".encode()
+
+
+def text_width(words: str) -> float:
+    """Near enough, and rather too much, since the reader's typeface is unknown."""
+    return sum(map(_letter_width, words))
+
+
+def _letter_width(letter: str) -> float:
+    if unicodedata.east_asian_width(letter) in "WF":
+        return 13
+    return _WIDTHS.get(letter, 8.8 if letter.isupper() else CHARACTER_WIDTH)
+
+
+def wrapped(label: str, room: float, most_lines: int = 2) -> list[str]:
+    """Breaks between words only. What is still too long ends in an ellipsis."""
+    lines: list[str] = []
+    for word in label.split():
+        if lines and (len(lines) == most_lines or text_width(f"{lines[-1]} {word}") <= room):
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return [_shortened(line, room) for line in lines]
+
+
+def fits(labels: Iterable[str], room: float, most_lines: int) -> bool:
+    """Whether every label can be wrapped without losing any of it."""
+    return all(" ".join(wrapped(one, room, most_lines)).split() == one.split() for one in labels)
+
+
+def _shortened(line: str, room: float) -> str:
+    if text_width(line) <= room:
+        return line
+    line = line[: int(room / min(_WIDTHS.values()))]
+    while line and text_width(f"{line}…") > room:
+        line = line.rpartition(" ")[0] or line[:-1]
+    return f"{line}…"

@@ -1,0 +1,181 @@
+"""The chase lists and the area chairs' pages."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from ...core.permissions import ChairRole
+from ...core.workflow import Phase
+from ..progress.overview import Workload, reviews_missing
+from ..progress.overview_overview import Overview
+from ..progress.tasks_debts import (
+    GIVEN_UP_AFTER,
+    ChaseList,
+    Grouping,
+    PendingTask,
+    grouped,
+    most_pressing_first,
+)
+from ..triage.ranking import Tier, tier
+from . import progress_reminders
+from .progress_reminders import ReminderWording
+from .reports import PageUrls
+from .templating import render
+from .today import lacking
+from .urls import ProgressUrls
+
+Item = TypeVar("Item")
+
+_LIST_NAMES = {
+    ChaseList.LATE_REVIEWS: "Late reviews",
+    ChaseList.EMERGENCIES: "Need an emergency reviewer",
+    ChaseList.REPLIES: "Silent reviewers",
+    ChaseList.META_REVIEWS: "Missing meta-reviews",
+    ChaseList.COMING_REVIEWS: "Reviews not yet due",
+}
+_SENDERS = {
+    ChairRole.PROGRAM_CHAIR: "The program chairs",
+    ChairRole.SENIOR_AREA_CHAIR: "The senior area chair",
+    ChairRole.AREA_CHAIR: "The area chair",
+}
+_LEADING_LIST = {Phase.DISCUSSION: ChaseList.REPLIES, Phase.META_REVIEWS: ChaseList.META_REVIEWS}
+
+
+@dataclass(frozen=True, slots=True)
+class ListPage(Generic[Item]):
+    """One page of a long list."""
+
+    whole: Sequence[Item]
+    asked_for: int
+    size: int
+
+    @property
+    def last(self) -> int:
+        return max(math.ceil(len(self.whole) / self.size), 1)
+
+    @property
+    def number(self) -> int:
+        return min(max(self.asked_for, 1), self.last)
+
+    @property
+    def items(self) -> Sequence[Item]:
+        return self.whole[(self.number - 1) * self.size : self.number * self.size]
+
+
+@dataclass(frozen=True, slots=True)
+class ProgressPages:
+    venue_name: str
+    overview: Overview
+    urls: PageUrls
+    progress_urls: ProgressUrls
+    role: ChairRole = ChairRole.PROGRAM_CHAIR
+    extra: Mapping[str, object] = field(default_factory=lambda: {"live": False})
+    """What the service adds to every page."""
+
+    def leading_list(self) -> ChaseList:
+        """The one that matters most in this phase, of those that have any row."""
+        first = _LEADING_LIST.get(self.overview.phase, ChaseList.LATE_REVIEWS)
+        return next((kind for kind in (first, *ChaseList) if self.overview.count_on(kind)), first)
+
+    def may_remind(self, kind: ChaseList) -> bool:
+        """An area chair who reminded themselves would hold up the program chairs' reminder."""
+        return kind is not ChaseList.META_REVIEWS or self.role is not ChairRole.AREA_CHAIR
+
+    def chase_page(
+        self, kind: ChaseList, by: Grouping, number: int, size: int
+    ) -> ListPage[list[PendingTask]]:
+        groups = grouped(most_pressing_first(self.overview.chase_lists[kind]), by)
+        return ListPage(groups, number, size)
+
+    def chase(
+        self, kind: ChaseList, by: Grouping, list_page: ListPage[list[PendingTask]], **more: object
+    ) -> str:
+        names = dict(_LIST_NAMES)
+        if not self.overview.is_timed(ChaseList.LATE_REVIEWS):
+            names[ChaseList.LATE_REVIEWS] = "Missing reviews"
+        is_of_papers = kind is ChaseList.EMERGENCIES
+        return self._render(
+            "chase.html",
+            kind=kind,
+            by=by,
+            list_page=ListPage(self.overview.shortages, list_page.asked_for, list_page.size)
+            if is_of_papers
+            else list_page,
+            names=names,
+            Grouping=Grouping,
+            may_remind=self.may_remind(kind),
+            given_up_days=GIVEN_UP_AFTER.days,
+            lacking=lacking(self.overview, self.role),
+            wording=None if is_of_papers else self.drafted(kind),
+            **more,
+        )
+
+    def drafted(self, kind: ChaseList) -> ReminderWording:
+        return progress_reminders.default_wording(kind, self.venue_name, _SENDERS[self.role])
+
+    def reminder(
+        self,
+        kind: ChaseList,
+        pending_tasks: Sequence[PendingTask],
+        wording: ReminderWording,
+        *,
+        sends_itself: bool,
+        left_over: int,
+        draft_id: str,
+    ) -> str:
+        """`sends_itself` is false where the chair gets a file for mail merge."""
+        people = grouped(pending_tasks, Grouping.PERSON)
+        merged = wording.filled_in(progress_reminders.salutation(pending_tasks[0]), people[0])
+        return self._render(
+            "reminder.html",
+            kind=kind,
+            pending_tasks=pending_tasks,
+            letters=[[pending_task] for pending_task in pending_tasks] if sends_itself else people,
+            wording=wording,
+            preview=progress_reminders.letter_for(pending_tasks[0], wording)
+            if sends_itself
+            else merged,
+            sends_itself=sends_itself,
+            left_over=left_over,
+            draft_id=draft_id,
+            is_reworded=wording != self.drafted(kind),
+        )
+
+    def area_chairs(self) -> str:
+        unchaired = [e for e in self.overview.active if e.is_open and e.workflow.needs_area_chair]
+        return self._render("area_chairs.html", unchaired=unchaired)
+
+    def area_chair(self, workload: Workload, **more: object) -> str:
+        leading, pending_tasks = (
+            _LEADING_LIST.get(self.overview.phase),
+            most_pressing_first(workload.pending_tasks),
+        )
+        return self._render(
+            "area_chair.html",
+            workload=workload,
+            pending_tasks=sorted(
+                pending_tasks, key=lambda pending_task: pending_task.listed_on is not leading
+            )
+            if leading
+            else pending_tasks,
+            is_urgent=lambda entry: tier(entry) is Tier.FIRST,
+            reviews_missing=reviews_missing,
+            **more,
+        )
+
+    def _render(self, template: str, **context: object) -> str:
+        return render(
+            f"progress/{template}",
+            venue_name=self.venue_name,
+            overview=self.overview,
+            urls=self.urls,
+            progress_urls=self.progress_urls,
+            submission_label=progress_reminders.submission_label,
+            submission_line=progress_reminders.submission_line,
+            salutation=progress_reminders.salutation,
+            LONGEST_SUBJECT=progress_reminders.LONGEST_SUBJECT,
+            LONGEST_MESSAGE=progress_reminders.LONGEST_MESSAGE,
+            **self.extra,
+            **context,
+        )

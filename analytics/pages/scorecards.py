@@ -1,0 +1,141 @@
+"""The scorecards as pages: those to thank, those to look into, and everyone."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+from enum import StrEnum
+from functools import cached_property
+
+from ...core.report import QueueEntry
+from ..progress.scorecards import (
+    REVIEWS_TO_TELL,
+    MedianReview,
+    ReviewerStanding,
+    Scorecard,
+    Timing,
+    scorecards_of,
+)
+from ..triage.reviewer_bias_calibration import Leniency, leniencies_among
+from .progress import ListPage
+from .reports import PageUrls
+from .templating import render
+
+CARDS_A_PAGE = 100
+
+
+class ReviewerList(StrEnum):
+    THANKS = "thanks"
+    LOOK = "look"
+    ALL = "all"
+
+    @property
+    def label(self) -> str:
+        return {"thanks": "Candidates for thanks", "look": "To look into", "all": "Everyone"}[self]
+
+
+class Scorecards:
+    """It knows only `entries`, so no figure can tell of a submission that was left out of them."""
+
+    def __init__(self, entries: Sequence[QueueEntry], now: datetime | None) -> None:
+        self.entries, self._now = _by_number(entries), now
+        self.usual = MedianReview.among(entries)
+        self.cards = scorecards_of(self.entries, self.usual, now)
+        self.standings = {card.id: card.standing() for card in self.cards}
+        thanks, look = (
+            [card for card in self.cards if self.standings[card.id] is standing]
+            for standing in (ReviewerStanding.THANKS, ReviewerStanding.LOOK)
+        )
+        self.reviewer_lists = {
+            ReviewerList.THANKS: sorted(
+                thanks, key=lambda card: (-sum(card.grades), -card.full_reviews)
+            ),
+            ReviewerList.LOOK: sorted(look, key=_gravest_first),
+            ReviewerList.ALL: self.cards,
+        }
+
+    def is_made_from(self, entries: Sequence[QueueEntry], now: datetime | None) -> bool:
+        return now == self._now and _by_number(entries) == self.entries
+
+    @property
+    def too_few(self) -> int:
+        return list(self.standings.values()).count(ReviewerStanding.TOO_FEW)
+
+    @property
+    def is_awaited(self) -> bool:
+        """Some reports were made before the venue turned scorecards on."""
+        return any(entry.conduct is None for entry in self.entries)
+
+    @cached_property
+    def leniencies(self) -> dict[str, Leniency]:
+        """Each reviewer's on the scale on which they have rated most."""
+        ratings: dict[str, list[tuple[str, str, str, float]]] = defaultdict(list)
+        variances = {}
+        for entry in self.entries:
+            conduct, placing = entry.conduct, entry.placing
+            if conduct and conduct.variances and placing:
+                variances[placing.scale_id] = conduct.variances
+                writers = {task.review_id: task.person.id for task in entry.workflow.tasks}
+                ratings[placing.scale_id] += [
+                    (
+                        entry.submission_id,
+                        entry.track,
+                        writers.get(one.review_id, ""),
+                        placing.direction * one.rating,
+                    )
+                    for one in conduct.reviews
+                    if one.rating is not None
+                ]
+        best: dict[str, Leniency] = {}
+        for scale_id in filter(ratings.get, variances):
+            for id, one in leniencies_among(ratings[scale_id], variances[scale_id]).items():
+                if id not in best or one.reviews > best[id].reviews:
+                    best[id] = one
+        return best
+
+    def list_page(self, reviewer_list: ReviewerList, number: int) -> ListPage[Scorecard]:
+        return ListPage(self.reviewer_lists[reviewer_list], number, CARDS_A_PAGE)
+
+    def first_reviewer_list(self) -> ReviewerList:
+        return next(
+            (reviewer_list for reviewer_list in ReviewerList if self.reviewer_lists[reviewer_list]),
+            ReviewerList.ALL,
+        )
+
+
+def render_scorecards(
+    venue_name: str,
+    scorecards: Scorecards,
+    reviewer_list: ReviewerList,
+    number: int,
+    *,
+    show_names: bool,
+    urls: PageUrls,
+    address: Callable[[ReviewerList, int], str],
+    table_address: str,
+    extra: Mapping[str, object] | None = None,
+) -> str:
+    return render(
+        "progress/scorecards.html",
+        venue_name=venue_name,
+        scorecards=scorecards,
+        reviewer_list=reviewer_list,
+        list_page=scorecards.list_page(reviewer_list, number),
+        show_names=show_names,
+        urls=urls,
+        address=address,
+        table_address=table_address,
+        reviews_to_tell=REVIEWS_TO_TELL,
+        ReviewerList=ReviewerList,
+        Standing=ReviewerStanding,
+        Timing=Timing,
+        **extra or {"live": False},
+    )
+
+
+def _by_number(entries: Sequence[QueueEntry]) -> list[QueueEntry]:
+    """The cards follow this order, which ranks nobody."""
+    return sorted(entries, key=lambda entry: (entry.number or 0, entry.submission_id))
+
+
+def _gravest_first(card: Scorecard) -> tuple[int, int]:
+    return -len(card.grave_findings()), -sum(card.patterns().values())

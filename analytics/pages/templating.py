@@ -1,0 +1,45 @@
+"""The one Jinja environment. It escapes everything in HTML, and fails on an unknown name."""
+
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
+
+from .. import phrasing
+from . import markdown_rendering
+
+TEMPLATES = Path(__file__).resolve().parents[2] / "templates"
+ASSETS = TEMPLATES / "assets"
+
+
+@cache
+def environment() -> Environment:
+    jinja = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        autoescape=select_autoescape(("html", "svg")),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    jinja.filters.update(
+        number=phrasing.number,
+        percent=phrasing.percent,
+        counted=phrasing.counted,
+        listed=phrasing.listed,
+        moment=phrasing.moment,
+        duration=phrasing.duration,
+        ago=phrasing.ago,
+        thousands="{:,}".format,
+        reviewer_name=phrasing.reviewer_name,
+        prose=markdown_rendering.prose,
+        excerpt=markdown_rendering.excerpt,
+        inline=markdown_rendering.inline,
+        plain=markdown_rendering.plain,
+        opening=markdown_rendering.opening,
+    )
+    return jinja
+
+
+def render(template: str, **context: object) -> str:
+    return environment().get_template(template).render(context)

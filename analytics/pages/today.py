@@ -1,0 +1,252 @@
+"""What needs doing in the present phase. The first screen and the digests lead with it."""
+
+from collections import Counter
+from collections.abc import Iterator, Set
+from dataclasses import dataclass
+from datetime import datetime
+from typing import ClassVar
+
+from ...core.permissions import ChairRole
+from ...core.report import QueueEntry, Reason
+from ...core.workflow import Phase, Side
+from ..phrasing import counted, duration, moment
+from ..progress.overview import reviews_missing
+from ..progress.overview_overview import Overview
+from ..progress.tasks_debts import ChaseList
+from ..triage.ranking import Tier, tier
+from .urls import ProgressUrls
+
+# What leads in each phase. Whatever a phase doesn't list is too early or too late for it.
+_ORDER = {
+    Phase.REVIEWING: ("unchaired", "emergencies", "reviews", "meta_reviews", "quiet", "first"),
+    Phase.REBUTTAL: ("unchaired", "emergencies", "reviews", "meta_reviews", "quiet", "first"),
+    Phase.DISCUSSION: (
+        *("unchaired", "replies", "emergencies", "meta_reviews", "quiet", "first", "reviews"),
+    ),
+    Phase.META_REVIEWS: (
+        *("unchaired", "meta_reviews", "quiet", "at_odds", "emergencies", "first", "tied"),
+    ),
+    Phase.DECIDED: ("undecided", "meta_reviews", "departs", "odd_decisions", "first"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One sentence, such as "Chase 3 late reviews", in which the count links to its list."""
+
+    name: str
+    lead: str
+    count: int
+    noun: str
+    address: str
+    rest: str = ""
+
+    @property
+    def what(self) -> str:
+        return counted(self.count, self.noun)
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.lead, self.what, self.rest)))
+
+
+@dataclass(frozen=True, slots=True)
+class ProgressCount:
+    done: int
+    total: int
+    what: str
+
+    def __str__(self) -> str:
+        return f"{self.done:,} of {self.total:,} {self.what}."
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Today:
+    phases: ClassVar = tuple(Phase)
+
+    phase: Phase
+    deadline: str
+    """A sentence. Empty where the phase has no known deadline."""
+    is_overdue: bool
+    progress: ProgressCount | None
+    steps: list[Step]
+    lacking: str
+    """How to supply what the input lacks. Empty if it lacks nothing that this phase needs."""
+    awaited: int = 0
+    """How many submissions are still being read, and so are in none of the steps."""
+
+    @property
+    def standing(self) -> str:
+        """The phase, the progress and the deadline, for where no bar can be drawn."""
+        return f"Phase: {self.phase.label.lower()}. {self.progress or ''} {self.deadline}".strip()
+
+
+def today_for(
+    overview: Overview,
+    progress_urls: ProgressUrls,
+    role: ChairRole = ChairRole.PROGRAM_CHAIR,
+    reader: Set[str] = frozenset(),
+) -> Today:
+    """`reader` holds the pseudonyms of the chair for whom it is made."""
+    found = (
+        *_steps(overview, progress_urls, role),
+        _meta_reviews(overview, progress_urls, role, reader),
+    )
+    steps = {step.name: step for step in found if step.count}
+    progress, (what, due), now = _progress(overview), _deadline(overview), overview.now
+    return Today(
+        phase=overview.phase,
+        deadline=_describe_deadline(what, due, now) if due else "",
+        is_overdue=bool(due and now and due < now and progress.done < progress.total),
+        progress=progress if progress.total else None,
+        steps=[steps[name] for name in _ORDER[overview.phase] if name in steps],
+        lacking=lacking(overview, role),
+        awaited=overview.awaited,
+    )
+
+
+def lacking(overview: Overview, role: ChairRole) -> str:
+    """Only program chairs can do anything about it."""
+    if (
+        role is not ChairRole.PROGRAM_CHAIR
+        or overview.phase is Phase.DECIDED
+        or not overview.active
+    ):
+        return ""
+    return " ".join(_gaps(overview))
+
+
+def _gaps(overview: Overview) -> Iterator[str]:
+    if not overview.has_assignments:
+        yield (
+            "The input doesn't say who was asked to review. "
+            "To see who is late, give the assignments with --assignments."
+        )
+    elif not overview.now:
+        yield "The input has no dates. To see who is late, say what time it is with --now."
+    elif overview.pending_tasks and all(
+        pending_task.task.due is None for pending_task in overview.pending_tasks
+    ):
+        yield "No deadline is known. To see who is late, set [deadlines] in the venue's config."
+    if any(pending_task.is_by_pseudonym for pending_task in overview.pending_tasks):
+        yield "To see reviewers' names, set show_names = true in the venue's config."
+    has_any = any(entry.workflow.has_meta_review for entry in overview.active)
+    if overview.count_on(ChaseList.META_REVIEWS) and not has_any:
+        yield "The input holds no meta-review. If some are written, add them before you chase."
+
+
+def _steps(overview: Overview, progress_urls: ProgressUrls, role: ChairRole) -> Iterator[Step]:
+    yield from _chasing(overview, progress_urls)
+    yield from _what_to_read(overview, progress_urls)
+    if role is not ChairRole.AREA_CHAIR:
+        quiet = sum(workload.is_quiet for workload in overview.workloads)
+        rest = "with late work and no post for a week"
+        yield Step("quiet", "Check on", quiet, "area chair", progress_urls.area_chairs, rest)
+    if role is ChairRole.PROGRAM_CHAIR and overview.has_area_chairs:
+        count = sum(e.is_open and e.workflow.needs_area_chair for e in overview.active)
+        address = f"{progress_urls.area_chairs}#unchaired"
+        yield Step("unchaired", "Find an area chair for", count, "submission", address)
+    if role is ChairRole.PROGRAM_CHAIR and progress_urls.worksheet:
+        undecided = [entry for entry in overview.active if entry.is_open]
+        tied = sum(entry.side is Side.TIED for entry in undecided)
+        rest = "tied on the acceptance line"
+        yield Step("tied", "Prepare to discuss", tied, "submission", progress_urls.worksheet, rest)
+        yield Step(
+            "undecided", "Decide on the last", len(undecided), "submission", progress_urls.worksheet
+        )
+
+
+def _chasing(overview: Overview, progress_urls: ProgressUrls) -> Iterator[Step]:
+    def step(name: str, kind: ChaseList, lead: str, noun: str, rest: str = "") -> Step:
+        return Step(name, lead, overview.count_on(kind), noun, progress_urls.chase_list(kind), rest)
+
+    yield step("emergencies", ChaseList.EMERGENCIES, "Find an emergency reviewer for", "submission")
+    state = "late" if overview.is_timed(ChaseList.LATE_REVIEWS) else "missing"
+    yield step("reviews", ChaseList.LATE_REVIEWS, "Chase", f"{state} review")
+    rest = "to answer the authors, where that could change the outcome"
+    yield step("replies", ChaseList.REPLIES, "Ask", "silent reviewer", rest)
+
+
+def _meta_reviews(
+    overview: Overview, progress_urls: ProgressUrls, role: ChairRole, reader: Set[str]
+) -> Step:
+    pending_tasks, writes = (
+        overview.chase_lists[ChaseList.META_REVIEWS],
+        role is ChairRole.AREA_CHAIR,
+    )
+    if writes:
+        pending_tasks = [
+            pending_task
+            for pending_task in pending_tasks
+            if not _is_secondary(pending_task.entry, reader)
+        ]
+    late = sum(pending_task.is_late for pending_task in pending_tasks)
+    return Step(
+        "meta_reviews",
+        "Write" if writes else "Chase" if late else "Follow up",
+        len(pending_tasks),
+        "late meta-review" if late == len(pending_tasks) else "missing meta-review",
+        progress_urls.chase_list(ChaseList.META_REVIEWS),
+        f"({late:,} late)" if 0 < late < len(pending_tasks) else "",
+    )
+
+
+def _is_secondary(entry: QueueEntry, reader: Set[str]) -> bool:
+    return any(chair.is_secondary and chair.id in reader for chair in entry.workflow.area_chairs)
+
+
+def _what_to_read(overview: Overview, progress_urls: ProgressUrls) -> Iterator[Step]:
+    reasons = Counter(flag.reason.value for entry in overview.active for flag in entry.flags)
+
+    def step(name: str, reason: str, noun: str, rest: str) -> Step:
+        return Step(
+            name, "Check", reasons[reason], noun, progress_urls.in_queue(reason=reason), rest
+        )
+
+    yield step("at_odds", "meta_review_at_odds", "meta-review", "at odds with a clear panel")
+    yield step("departs", "decision_departs", "decision", "at odds with the area chair")
+    yield step("odd_decisions", Reason.DECISION_AT_ODDS, "decision", "at odds with the reviews")
+    first = sum(tier(entry) is Tier.FIRST for entry in overview.active)
+    yield Step("first", "Look first at", first, "submission", progress_urls.in_queue(tier="first"))
+
+
+def _deadline(overview: Overview) -> tuple[str, datetime | None]:
+    deadlines = overview.deadlines
+    what, when = {
+        Phase.REVIEWING: ("Reviews", deadlines.reviews),
+        Phase.REBUTTAL: ("Responses", deadlines.rebuttal),
+        Phase.DISCUSSION: ("Replies", deadlines.discussion),
+        Phase.META_REVIEWS: ("Meta-reviews", deadlines.meta_reviews),
+        Phase.DECIDED: ("Decisions", None),
+    }[overview.phase]
+    all_written = all(entry.workflow.has_meta_review for entry in overview.active)
+    if overview.phase is Phase.META_REVIEWS and (all_written or when is None):
+        what, when = "Decisions", deadlines.decisions
+    return what, when
+
+
+def _describe_deadline(what: str, due: datetime, now: datetime | None) -> str:
+    if now is None:
+        return f"{what} are due on {moment(due)}."
+    if due < now:
+        return f"{what} were due {duration(now - due)} ago, on {moment(due)}."
+    return f"{what} are due in {duration(due - now)}, on {moment(due)}."
+
+
+def _progress(overview: Overview) -> ProgressCount:
+    entries, phase = overview.active, overview.phase
+    papers = [entry.workflow for entry in entries]
+    if phase is Phase.DECIDED:
+        decided = sum(entry.accepted is not None for entry in entries)
+        return ProgressCount(decided, len(entries), "submissions are decided")
+    if phase is Phase.META_REVIEWS:
+        written = sum(bool(paper.has_meta_review) for paper in papers)
+        # None is owed on a submission that was decided without one.
+        owed = sum(one.is_open and one.workflow.has_meta_review is False for one in entries)
+        return ProgressCount(written, written + owed, "meta-reviews are in")
+    if phase is Phase.DISCUSSION and (reacted := sum(paper.reacted for paper in papers)):
+        answered = sum(paper.answered for paper in papers)
+        return ProgressCount(reacted, answered, "reviewers have reacted to the authors")
+    if phase is not Phase.REVIEWING and (responded := sum(paper.answered > 0 for paper in papers)):
+        return ProgressCount(responded, len(entries), "submissions have a response")
+    reviews = sum(entry.reviews for entry in entries)
+    return ProgressCount(reviews, reviews + sum(map(reviews_missing, entries)), "reviews are in")

@@ -1,0 +1,191 @@
+"""A card for each reviewer, and the rules that put one on a list.
+
+No rule reads a rating, so neither leniency nor a difference with co-reviewers can count.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+from statistics import median
+from typing import NamedTuple
+
+from ...core.records import Status
+from ...core.report import QueueEntry, Reason, ReviewFacts
+from ...core.workflow import Owed, Task
+from .scorecards_conduct import GRAVE, NO_ASSESSMENT
+
+REVIEWS_TO_TELL = 3
+GRACE = timedelta(days=1)
+_LAPSES_OF_A_PATTERN = 2
+
+
+class Timing(StrEnum):
+    ON_TIME = "on time"
+    LATE = "late"
+    MISSING = "missing"
+    EXCUSED = "excused"
+    UNTIMED = "untimed"
+
+
+class Lapse(StrEnum):
+    """One of these can happen to anyone. Only a pattern is worth a look."""
+
+    MISSING = "are overdue"
+    LATE = "came late"
+    THIN = "say little or nothing about the paper"
+    GRADED_LOW = "were graded below expectations"
+
+
+class ReviewerStanding(StrEnum):
+    THANKS = "thanks"
+    LOOK = "look"
+    ORDINARY = "ordinary"
+    TOO_FEW = "too_few"
+
+
+class GradedAssignment(NamedTuple):
+    """One review that one person was to write."""
+
+    entry: QueueEntry
+    task: Task
+    facts: ReviewFacts | None
+    """None where it has not come."""
+    timing: Timing
+    is_full: bool
+    """It has at least the median number of words, and of points made."""
+    lapses: tuple[Lapse, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Scorecard:
+    id: str
+    """The reviewer's pseudonym."""
+    assignments: list[GradedAssignment]
+
+    @property
+    def name(self) -> str:
+        """Or else their address. Empty where the input was read without names."""
+        people = [assignment.task.person for assignment in self.assignments]
+        return max(one.name for one in people) or max(one.email for one in people)
+
+    @property
+    def reviews(self) -> list[ReviewFacts]:
+        return [assignment.facts for assignment in self.assignments if assignment.facts]
+
+    @property
+    def full_reviews(self) -> int:
+        return sum(assignment.is_full for assignment in self.assignments)
+
+    @property
+    def replies(self) -> list[bool]:
+        """One for each response that they could be seen to answer."""
+        return [facts.replied for facts in self.reviews if facts.replied is not None]
+
+    @property
+    def grades(self) -> list[int]:
+        return [facts.grade for facts in self.reviews if facts.grade is not None]
+
+    def timed(self, timing: Timing) -> int:
+        return sum(assignment.timing is timing for assignment in self.assignments)
+
+    def grave_findings(self) -> list[tuple[GradedAssignment, Reason]]:
+        found = (
+            (assignment, assignment.facts.findings)
+            for assignment in self.assignments
+            if assignment.facts
+        )
+        return [
+            (assignment, one) for assignment, findings in found for one in findings if one in GRAVE
+        ]
+
+    def patterns(self) -> dict[Lapse, int]:
+        """The lapses that recur, in at least half of their tasks."""
+        lapses = [lapse for assignment in self.assignments for lapse in assignment.lapses]
+        least = max(_LAPSES_OF_A_PATTERN, len(self.assignments) / 2)
+        return {one: lapses.count(one) for one in lapses if lapses.count(one) >= least}
+
+    def standing(self) -> ReviewerStanding:
+        is_clean = not [t for t in self.assignments if t.lapses or (t.facts and t.facts.findings)]
+        if not is_clean and (self.grave_findings() or self.patterns()):
+            return ReviewerStanding.LOOK
+        if (written := len(self.reviews)) < REVIEWS_TO_TELL:
+            return ReviewerStanding.TOO_FEW
+        return (
+            ReviewerStanding.THANKS
+            if is_clean and self._stands_out(written)
+            else ReviewerStanding.ORDINARY
+        )
+
+    def _stands_out(self, written: int) -> bool:
+        notable = sum(
+            t.is_full or (t.facts is not None and t.facts.grade == 1) for t in self.assignments
+        )
+        return 3 * notable >= 2 * written and 2 * sum(replies := self.replies) >= len(replies)
+
+
+@dataclass(frozen=True, slots=True)
+class MedianReview:
+    """The median review."""
+
+    words: float
+    points: float
+
+    @classmethod
+    def among(cls, entries: Sequence[QueueEntry]) -> "MedianReview":
+        reviews = [facts for e in entries if e.conduct for facts in e.conduct.reviews]
+        words, points = [one.words for one in reviews], [one.points for one in reviews]
+        return cls(median(words or [0]), median(points or [0]))
+
+    def is_reached_by(self, facts: ReviewFacts) -> bool:
+        return facts.words >= self.words > 0 and facts.points >= self.points
+
+
+def scorecards_of(
+    entries: Sequence[QueueEntry], usual: MedianReview, now: datetime | None
+) -> list[Scorecard]:
+    """In the order in which the reviewers first appear."""
+    assignments: dict[str, list[GradedAssignment]] = defaultdict(list)
+    for entry in entries:
+        for assignment in _tasks(entry, usual.is_reached_by, now):
+            assignments[assignment.task.person.id].append(assignment)
+    return [Scorecard(id, own) for id, own in assignments.items()]
+
+
+def _tasks(
+    entry: QueueEntry, is_full: Callable[[ReviewFacts], bool], now: datetime | None
+) -> Iterator[GradedAssignment]:
+    if entry.conduct is None:
+        return
+    written = {facts.review_id: facts for facts in entry.conduct.reviews}
+    for task in entry.workflow.tasks:
+        if task.owes is not Owed.REVIEW or not task.person.id:
+            continue
+        facts = written.get(task.review_id or "")
+        if facts or entry.status is Status.ACTIVE:
+            timing = _timing(task, task.person.id in entry.conduct.latecomers, now)
+            full = facts is not None and is_full(facts)
+            yield GradedAssignment(entry, task, facts, timing, full, _lapses(timing, facts))
+
+
+def _timing(task: Task, is_latecomer: bool, now: datetime | None) -> Timing:
+    moment = task.done_at if task.is_done else now
+    if not task.due or not moment:
+        return Timing.UNTIMED
+    if moment - task.due <= GRACE:
+        return Timing.ON_TIME if task.is_done else Timing.UNTIMED
+    if task.excuse or is_latecomer:
+        return Timing.EXCUSED
+    return Timing.LATE if task.is_done else Timing.MISSING
+
+
+def _lapses(timing: Timing, facts: ReviewFacts | None) -> tuple[Lapse, ...]:
+    if facts is None:
+        return (Lapse.MISSING,) if timing is Timing.MISSING else ()
+    lapses = [Lapse.LATE] if timing is Timing.LATE else []
+    if facts.is_short or (facts.findings and any(one in NO_ASSESSMENT for one in facts.findings)):
+        lapses.append(Lapse.THIN)
+    if facts.grade == -1:
+        lapses.append(Lapse.GRADED_LOW)
+    return tuple(lapses)

@@ -1,0 +1,199 @@
+"""Works out a submission's tasks from its assignments and from what has been posted."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from ...core.assembly_submissions import area_chairs_of
+from ...core.config import VenueConfig
+from ...core.records import Assignment, Audience, Excuse, Person, Review, Role, Submission
+from ...core.report import Report
+from ...core.venue import Paper, Thread
+from ...core.workflow import Owed, Phase, Task, Workflow
+from ..phrasing import reviewer_name
+from ..triage.thresholds import FlagThresholds
+from ..triage.thresholds_silence import has_reacted, is_silent, is_still_in_play
+
+_NOBODY = Person(id="")
+
+
+def workflow_of(report: Report, thresholds: FlagThresholds, config: VenueConfig) -> Workflow:
+    paper, submission = report.paper, report.paper.submission
+    area_chairs, seniors = _chairs(submission)
+    has_meta_review = _has_meta_review(paper, thresholds)
+    answered = [thread for thread in paper.threads if thread.responses]
+    tasks = [*_reviews(paper), *_replies(report, thresholds)]
+    if has_meta_review is not None:
+        tasks += _meta_reviews(paper, area_chairs)
+    return Workflow(
+        phase=thresholds.phase,
+        deadlines=submission.deadlines,
+        area_chairs=area_chairs,
+        senior_area_chairs=seniors,
+        area_chair_active=paper.area_chair_active,
+        tasks=tuple(_excused(task, paper, config) for task in tasks),
+        reviews_wanted=thresholds.min_reviews,
+        has_assignments=any(not one.is_implied for one in paper.assignments),
+        answered=len(answered),
+        reacted=sum(map(has_reacted, answered)),
+        has_meta_review=has_meta_review,
+        is_meta_review_optional=submission.is_meta_review_optional,
+    )
+
+
+def review_tasks(paper: Paper, config: VenueConfig) -> list[Task]:
+    """Those of the workflow that need no report."""
+    return [_excused(task, paper, config) for task in _reviews(paper)]
+
+
+def _chairs(submission: Submission) -> tuple[tuple[Person, ...], tuple[Person, ...]]:
+    """The area chairs, and the senior ones."""
+    described = {person.id: person for person in submission.chairs}
+
+    def named(id: str) -> Person:
+        person = described.get(id, Person(id=id))
+        return replace(person, name=person.name or person.email or f"Chair {id[:6]}")
+
+    area_chairs = map(named, area_chairs_of(submission))
+    in_order = sorted(area_chairs, key=lambda person: (person.is_secondary, person.name))
+    return tuple(in_order), tuple(map(named, submission.senior_area_chairs))
+
+
+def _reviews(paper: Paper) -> Iterator[Task]:
+    """A review that nobody was asked for is a task done too, since it counts as one."""
+    deadline = paper.submission.deadlines.reviews
+    waiting = list(paper.assignments)
+    unexplained = []
+    for thread in paper.threads:
+        review, assignment = thread.review, _assignment_of(thread.review, paper)
+        if assignment in waiting:
+            waiting.remove(assignment)
+        elif assignment is None:
+            unexplained.append(review)
+        done = _task(Owed.REVIEW, paper, thread, (assignment and assignment.due) or deadline)
+        yield replace(done, is_done=True, done_at=review.created)
+    externals = sum(one.review_type == "external" or one.is_implied for one in paper.assignments)
+    for assignment in _still_owed(waiting, unexplained, externals):
+        yield Task(
+            owes=Owed.REVIEW,
+            person=_person(assignment),
+            due=assignment.due or deadline,
+            known_to=assignment.known_to,
+        )
+
+
+def _still_owed(
+    waiting: list[Assignment], unexplained: list[Review], externals: int
+) -> list[Assignment]:
+    """Those of `waiting` that no review without an assignment, and no external reviewer, settles.
+
+    Each external reviewer, listed or not, takes the place of one secondary reviewer.
+    """
+    unplaced = sum(any(_is_anybodys(review, one) for one in waiting) for review in unexplained)
+    if unplaced:
+        return _less(waiting, unplaced)
+    secondaries = [one for one in waiting if one.review_type == "secondary"]
+    others = [one for one in waiting if one.review_type != "secondary"]
+    return others + _less(secondaries, externals + len(unexplained))
+
+
+def _less(waiting: list[Assignment], settled: int) -> list[Assignment]:
+    """Where it is unknown which are settled, only the number that is missing can be told."""
+    if not settled:
+        return waiting
+    due = max((one.due for one in waiting if one.due), default=None)
+    nobody = Assignment(id="", submission_id="", reviewer_id="", due=due)
+    return [nobody] * (len(waiting) - settled)
+
+
+def _is_anybodys(review: Review, assignment: Assignment) -> bool:
+    by_id = review.reviewer_id and assignment.reviewer_id
+    return not by_id and not (review.signature and assignment.signature)
+
+
+def _assignment_of(review: Review, paper: Paper) -> Assignment | None:
+    return next(
+        (
+            one
+            for one in paper.assignments
+            if one.reviewer_id == review.reviewer_id != ""
+            or one.signature == review.signature != ""
+        ),
+        None,
+    )
+
+
+def _person(assignment: Assignment) -> Person:
+    return Person(
+        id=assignment.reviewer_id,
+        signature=assignment.signature,
+        name=assignment.name,
+        email=assignment.email,
+    )
+
+
+def _task(owes: Owed, paper: Paper, thread: Thread, due: datetime | None) -> Task:
+    """For the writer of a review."""
+    assignment = _assignment_of(thread.review, paper)
+    person = _person(assignment) if assignment else Person(id=thread.review.reviewer_id or "")
+    return Task(
+        owes=owes,
+        person=replace(person, signature=reviewer_name(thread, paper)),
+        due=due,
+        review_id=thread.id,
+        known_to=assignment.known_to if assignment else Audience.PROGRAM_CHAIRS,
+    )
+
+
+def _replies(report: Report, thresholds: FlagThresholds) -> Iterator[Task]:
+    """Only where a reply could still change the outcome."""
+    paper, deadlines = report.paper, report.paper.submission.deadlines
+    if paper.meta_review or paper.accepted is not None or not is_still_in_play(report):
+        return
+    for thread in paper.threads:
+        if is_silent(thread, thresholds):
+            yield _task(Owed.REPLY, paper, thread, deadlines.discussion)
+
+
+def _has_meta_review(paper: Paper, thresholds: FlagThresholds) -> bool | None:
+    if paper.meta_review:
+        return True
+    if paper.submission.is_meta_review_optional and not area_chairs_of(paper.submission):
+        return None
+    due = paper.submission.deadlines.meta_reviews
+    # With a deadline, the first area chair to finish doesn't make the others' work due.
+    is_time = thresholds.phase.has_reached(Phase.META_REVIEWS)
+    is_awaited = (is_time or due < thresholds.now) if due else thresholds.has_meta_reviews
+    return False if is_awaited else None
+
+
+def _meta_reviews(paper: Paper, area_chairs: tuple[Person, ...]) -> Iterator[Task]:
+    written = paper.meta_review
+    for person in [chair for chair in area_chairs if not chair.is_secondary] or [_NOBODY]:
+        yield Task(
+            owes=Owed.META_REVIEW,
+            person=person,
+            due=paper.submission.deadlines.meta_reviews,
+            is_done=written is not None,
+            done_at=written.created if written else None,
+        )
+
+
+def _excused(task: Task, paper: Paper, config: VenueConfig) -> Task:
+    role, person = Role.CHAIR if task.owes is Owed.META_REVIEW else Role.REVIEWER, task.person
+    excuses = {
+        absence.excuse
+        for absence in paper.absences
+        if absence.role is role
+        and (
+            absence.reviewer_id == person.id != ""
+            or absence.signature == person.signature != ""
+            or (role is Role.CHAIR and not person.signature)
+        )
+    }
+    if Excuse.EMERGENCY in excuses:
+        return replace(task, excuse=Excuse.EMERGENCY)
+    if not excuses or task.owes is Owed.REPLY:
+        return task
+    due = task.due and task.due + timedelta(days=config.delay_days)
+    return replace(task, excuse=Excuse.DELAY, due=due)

@@ -1,1 +1,0 @@
-"""A report as chairs get it: summary, pages and spreadsheets."""

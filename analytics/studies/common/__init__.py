@@ -1,1 +1,0 @@
-"""What all studies share: their input, their statistics and their results."""

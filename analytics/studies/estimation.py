@@ -1,0 +1,207 @@
+"""The statistics that the studies share. All of them treat a paper's reviews as one cluster.
+
+Each takes a frame with a `paper` column, leaves out rows with a gap, and gives None for "too few to
+tell".
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from math import inf
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, stats
+from statsmodels.regression.linear_model import OLS
+from statsmodels.stats.sandwich_covariance import cov_cluster, cov_cluster_2groups
+
+from ...core.predictions_arrays import Floats
+from .results_values import LEVEL, MIN_SUPPORT, Cell, Count, Estimate, Share
+
+_NOTHING = 1e-9
+
+Statistic = Callable[[pd.DataFrame], "pd.Series[float]"]
+
+
+@dataclass(frozen=True, slots=True)
+class Coefficient:
+    value: float
+    error: float
+    freedom: float
+    support: int
+
+    def estimate(self, *, tested: bool, percent: bool = False) -> Estimate:
+        reach = float(stats.t.isf(LEVEL / 2, self.freedom)) * self.error
+        p = float(2 * stats.t.sf(abs(self.value) / self.error, self.freedom)) if tested else None
+        low, high = self.value - reach, self.value + reach
+        return Estimate(self.value, self.support, low, high, p, percent)
+
+
+def count(frame: pd.DataFrame, where: "pd.Series[bool] | None" = None) -> Count:
+    """Count the frame's rows, or those `where` something holds, by their column `case`."""
+    return Count((frame["case"] if where is None else frame["case"][where]).to_numpy())
+
+
+def count_submissions(reviews: pd.DataFrame) -> Count:
+    return Count.of(reviews["submission_id"].unique())
+
+
+def sample(reviews: pd.DataFrame) -> dict[str, Cell]:
+    return {"reviews": count(reviews), "submissions": count_submissions(reviews)}
+
+
+def share(frame: pd.DataFrame, column: str) -> Share | None:
+    """Of the rows in which `column` is true or 1."""
+    known = frame[["paper", "case", column]].dropna().astype({column: float})
+    if known["paper"].nunique() < MIN_SUPPORT:
+        return None
+    hits, total = count(known, known[column] == 1), count(known)
+    gaps = known[column] - hits / total
+    clustered = (gaps.groupby(known["paper"]).sum() ** 2).sum()
+    return Share(hits, total, max(float(clustered / max((gaps**2).sum(), _NOTHING)), 1.0))
+
+
+def mean(frame: pd.DataFrame, column: str) -> Estimate | None:
+    terms = frame[["paper"]].assign(total=frame[column], n=1)
+    found = jackknife(terms, lambda sums: sums["total"] / sums["n"])
+    found = resting_on(found, unusual(frame[column].dropna()))
+    return revealing(found, count(frame, frame[column].notna()))
+
+
+def resting_on(estimate: Estimate | None, cases: int) -> Estimate | None:
+    """Note that the estimate describes a group of so few `cases`, to keep a small one private."""
+    return estimate and replace(estimate, support=min(estimate.support, cases))
+
+
+def revealing(estimate: Estimate | None, *counts: Count) -> Estimate | None:
+    """Note that `counts` can be worked out from the estimate, so that it is withheld with them."""
+    return estimate and replace(estimate, reveals=(*estimate.reveals, *counts))
+
+
+def correlation(frame: pd.DataFrame, first: str, second: str) -> Estimate | None:
+    """Pearson's."""
+    x, y = frame[first] - frame[first].mean(), frame[second] - frame[second].mean()
+    terms = frame[["paper"]].assign(n=1, x=x, y=y, xx=x * x, yy=y * y, xy=x * y)
+
+    def pearson(s: pd.DataFrame) -> "pd.Series[float]":
+        spreads = (s["xx"] - s["x"] ** 2 / s["n"]) * (s["yy"] - s["y"] ** 2 / s["n"])
+        return (s["xy"] - s["x"] * s["y"] / s["n"]) / spreads.where(spreads > _NOTHING) ** 0.5
+
+    return jackknife(terms, pearson, bounds=(-1, 1))
+
+
+def jackknife(
+    terms: pd.DataFrame,
+    statistic: Statistic,
+    *,
+    bounds: tuple[float, float] = (-inf, inf),
+    percent: bool = False,
+) -> Estimate | None:
+    """A `statistic` of the column sums of `terms`, with an interval from leaving each paper out.
+
+    The statistic gets a frame with one row of sums for each case, and answers for all at once.
+    """
+    by_paper = terms.dropna().groupby("paper").sum().astype(float)
+    papers = len(by_paper)
+    if papers < MIN_SUPPORT:
+        return None
+    totals = by_paper.sum()
+    with np.errstate(all="ignore"):
+        value = float(statistic(totals.to_frame().T).iloc[0])
+        replicates = statistic(totals - by_paper).to_numpy()
+    if not np.isfinite([value, *replicates]).all():
+        return None
+    reach = float(stats.t.isf(LEVEL / 2, papers - 1) * replicates.std() * (papers - 1) ** 0.5)
+    low, value, high = np.clip([value - reach, value, value + reach], *bounds).tolist()
+    return Estimate(value, papers, low, high, percent=percent)
+
+
+def slope(
+    frame: pd.DataFrame,
+    outcome: str,
+    predictor: str,
+    *,
+    adjust: Sequence[str] = (),
+    within: Sequence[str] = (),
+    tested: bool = True,
+    percent: bool = False,
+) -> Estimate | None:
+    """The coefficient of `regress`. For a yes-or-no predictor it is the difference of two means."""
+    found = regress(frame, outcome, predictor, adjust=adjust, within=within)
+    return found.estimate(tested=tested, percent=percent) if found else None
+
+
+def regress(
+    frame: pd.DataFrame,
+    outcome: str,
+    predictor: str,
+    *,
+    adjust: Sequence[str] = (),
+    within: Sequence[str] = (),
+    instrument: str | None = None,
+    second_cluster: str | None = None,
+) -> Coefficient | None:
+    """Least squares, given the numbers `adjust` and the categories `within`.
+
+    With an `instrument` it is two-stage least squares.
+    """
+    main = [outcome, predictor, instrument or predictor]
+    clusters = ["paper", second_cluster] if second_cluster else ["paper"]
+    frame = frame.dropna(subset=[*main, *adjust, *within, *clusters])
+    support = min(
+        *(int(frame[cluster].nunique()) for cluster in clusters),
+        *(unusual(frame[column]) for column in main),
+    )
+    if support < MIN_SUPPORT:
+        return None
+    residuals, controls = _partial_out(frame, main, adjust, within)
+    y, x, z = residuals.T
+    freedom = len(frame) - controls - 1
+    if freedom < MIN_SUPPORT or abs(z @ x) < _NOTHING or z @ z < _NOTHING:
+        return None
+    value = float(z @ y / (z @ x))
+    # The second stage has the first's fitted values as its design, but the real ones' residuals.
+    fitted = z * (z @ x) / (z @ z)
+    groups = [pd.factorize(frame[cluster])[0] for cluster in clusters]
+    variance = _variance(y - value * (x - fitted), fitted, groups) * (len(frame) - 1) / freedom
+    if variance < _NOTHING**2:
+        return None
+    cluster_freedom = min(_effective_clusters(fitted, group) for group in groups)
+    return Coefficient(value, variance**0.5, cluster_freedom, support)
+
+
+def unusual(values: "pd.Series[float]") -> int:
+    """How many differ from the commonest. A thousand reviews with three changes tell of three."""
+    return len(values) - int(values.round(9).value_counts().to_numpy().max(initial=0))
+
+
+def _partial_out(
+    frame: pd.DataFrame, columns: Sequence[str], adjust: Sequence[str], within: Sequence[str]
+) -> tuple[Floats, int]:
+    """What the controls leave of `columns`, and their rank. Sparse, for hundreds of tracks."""
+    rows, ones = np.arange(len(frame)), np.ones(len(frame))
+    numbers = np.column_stack([ones, frame[list(adjust)].to_numpy(float)])
+    dummies = [sparse.csr_array((ones, (rows, pd.factorize(frame[name])[0]))) for name in within]
+    controls = sparse.hstack([sparse.csr_array(numbers), *dummies], format="csr")
+    targets = frame[list(columns)].to_numpy(float)
+    weights, _, rank, _ = np.linalg.lstsq(
+        (controls.T @ controls).toarray(), controls.T @ targets, rcond=1e-12
+    )
+    return targets - controls @ weights, int(rank)
+
+
+def _variance(outcome: Floats, predictor: Floats, groups: Sequence[np.ndarray]) -> float:
+    """The largest of the plain and the clustered variances.
+
+    A clustered one alone is far too small when, say, nobody in a small track happened to move.
+    """
+    fit = OLS(outcome, predictor).fit()
+    clustered = (
+        cov_cluster_2groups(fit, *groups) if len(groups) > 1 else [cov_cluster(fit, *groups)]
+    )
+    return max(float(np.squeeze(variance)) for variance in (fit.cov_params(), *clustered))
+
+
+def _effective_clusters(predictor: Floats, clusters: np.ndarray) -> float:
+    """Satterthwaite's degrees of freedom: few, if a few clusters carry most of the comparison."""
+    weights = np.bincount(clusters, predictor**2)
+    return max(float(weights.sum() ** 2 / (weights**2).sum()) - 1, 1.0)

@@ -1,0 +1,239 @@
+"""A reviewing cycle as the frames that the studies read.
+
+`score` and `before` are ratings turned so that higher is more favourable, and stretched to the span
+of the venue's scale where a track has its own. NaN is unknown. `case` identifies a row's review or
+submission across studies; see `Count`.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from math import nan
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from ...core.predictions import Move
+from ...core.records import UNDATED, Review
+from ...core.scales import Scale
+from ...core.venue import Paper, Thread, Venue
+from ..phrasing import number
+from ..triage.thresholds import FlagThresholds, word_count
+from .results import MissingDataError
+from .results_values import MIN_SUPPORT, Count
+
+Bands: TypeAlias = "pd.Series[Any]"
+"""Ordered categories, each named by its label."""
+
+MOVES = {Move.INCREASE: "Raised", Move.KEEP: "Kept", Move.DECREASE: "Lowered"}
+NO_TEXTS = "It needs the reviews' text, as read by the text models."
+NO_RESPONSES = "It needs the authors' responses."
+
+# Beyond these, scores are too finely graded to serve as categories, or as a table's rows.
+_MAX_LEVELS = 30
+_MAX_BANDS = 11
+_NO_EARLIER_SCORES = (
+    "It needs the scores from before the rebuttal: give a snapshot with --before, "
+    "or a rating_before column."
+)
+_REVIEW_TYPES: dict[str, type] = {
+    "paper": int,
+    "case": np.int64,
+    "submission_id": str,
+    "review_id": str,
+    "reviewer": object,
+    "track": str,
+    "scale": int,
+    "score": float,
+    "before": float,
+    "confidence": float,
+    "confidence_words": str,
+    "confidence_before": float,
+    "posted": float,
+    "response_words": float,
+    "accepted": float,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class CycleFrames:
+    venue: Venue
+    texts: pd.DataFrame
+    """From `texts.measure_texts`."""
+    pool: Sequence[Mapping[str, str]] = ()
+    """One row for each reviewer, as the chair supplied it."""
+
+    @cached_property
+    def thresholds(self) -> FlagThresholds:
+        return FlagThresholds.of(self.venue)
+
+    @cached_property
+    def track_thresholds(self) -> dict[str, FlagThresholds]:
+        """By track. Each has the acceptance line that the queue uses for that track."""
+        tracks = {paper.submission.track for paper in self.venue.papers}
+        return {track: self.thresholds.in_track(track) for track in tracks}
+
+    @cached_property
+    def reviews(self) -> pd.DataFrame:
+        """In the order of `venue.threads()`. `paper` is the place in `venue.papers`."""
+        scales = [part.scale for part in self.venue.by_scale()]
+        rows = [
+            self._row(thread, paper, position, scales.index(paper.scale))
+            for position, paper in enumerate(self.venue.papers)
+            for thread in paper.threads
+        ]
+        frame = pd.DataFrame(rows, columns=list(_REVIEW_TYPES)).astype(_REVIEW_TYPES)
+        frame = frame.merge(self.texts, how="left", on=["submission_id", "review_id"])
+        earlier = frame.groupby("paper")["before"]
+        others = (earlier.transform("count") - 1).replace(0, nan)
+        change = (frame["score"] - frame["before"]).round(9)
+        peers = (earlier.transform("sum") - frame["before"]) / others
+        return frame.assign(
+            person=_people(frame["reviewer"]),
+            change=change,
+            move=np.sign(change).map({1: Move.INCREASE, 0: Move.KEEP, -1: Move.DECREASE}),
+            rose=(change > 0).astype(float).where(change.notna()),
+            fell=(change < 0).astype(float).where(change.notna()),
+            peers=peers,
+            gap=(peers - frame["before"]).round(9),
+            level=frame.groupby("scale")["before"].transform(_levels)
+            + frame["scale"] * _MAX_LEVELS,
+            # Reviewers see each other only later, so the earlier score is the independent one.
+            first=frame["before"].fillna(frame["score"]),
+        )
+
+    @cached_property
+    def papers(self) -> pd.DataFrame:
+        """Those with a rating. `before` is known only if all their earlier scores are."""
+        rated = self.reviews.dropna(subset="score").groupby("paper")
+        frame = rated.agg(
+            submission_id=("submission_id", "first"),
+            track=("track", "first"),
+            accepted=("accepted", "first"),
+            reviews=("score", "size"),
+            score=("score", "mean"),
+            before=("before", "mean"),
+        )
+        is_complete = rated["before"].count() == frame["reviews"]
+        cases = Count.of(frame["submission_id"]).cases
+        return frame.assign(before=frame["before"].where(is_complete), case=cases).reset_index()
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        """Each review with an earlier score beside each such peer. `row` indexes `reviews`."""
+        columns = ["paper", "person", "before", "confidence", "confidence_before"]
+        known = self.reviews.dropna(subset="before")[columns].reset_index(names="row")
+        pairs = known.merge(known, on="paper", suffixes=("", "_peer"))
+        pairs = pairs[pairs["row"] != pairs["row_peer"]]
+        return pairs.assign(gap=(pairs["before_peer"] - pairs["before"]).round(9))
+
+    def compared(self) -> pd.DataFrame:
+        """The reviews whose change is known."""
+        known = self.reviews.dropna(subset="change")
+        if known.empty:
+            raise MissingDataError(_NO_EARLIER_SCORES)
+        return known
+
+    def with_peers(self) -> pd.DataFrame:
+        """The reviews whose change is known, and that have a peer with an earlier score."""
+        known = self.compared().dropna(subset="peers")
+        if known.empty:
+            raise MissingDataError(
+                "It needs submissions with two or more scores from before the rebuttal."
+            )
+        return known
+
+    def decided(self) -> pd.DataFrame:
+        known = self.papers.dropna(subset="accepted")
+        if known.empty:
+            raise MissingDataError("It needs the decisions.")
+        return known
+
+    def bands(self, scores: "pd.Series[float]") -> Bands:
+        """Scores as the scale's own values, or as ranges of a fine scale. Worst first."""
+        scale = self.venue.scale
+        ratings = scale.direction * scores
+        # A rare rating between two steps joins the nearer, since a label of its own would show it.
+        uses = ratings.round(9).value_counts()
+        values = np.unique([*scale.values, *uses.index[uses >= MIN_SUPPORT]])
+        if len(values) <= _MAX_BANDS:
+            labels = [rating_label(value, scale) for value in values]
+            edges = np.array([-np.inf, *(values[1:] + values[:-1]) / 2, np.inf])
+            banded = pd.cut(ratings, edges.tolist(), labels=labels)
+        else:
+            banded = ranges(ratings, scale.low, scale.high, _MAX_BANDS)
+        return banded.cat.reorder_categories(banded.cat.categories[:: scale.direction])
+
+    def _row(self, thread: Thread, paper: Paper, position: int, scale: int) -> tuple[object, ...]:
+        review, submission = thread.review, paper.submission
+        stretch = paper.scale.direction * self.venue.scale.span / paper.scale.span
+        surer = self.venue.confidence_scale.direction if self.venue.confidence_scale else 1
+        return (
+            position,
+            hash((submission.id, thread.id)),
+            submission.id,
+            thread.id,
+            review.reviewer_id,
+            submission.track,
+            scale,
+            _times(stretch, review.rating),
+            _times(stretch, thread.rating_before),
+            _times(surer, review.confidence),
+            review.confidence_words,
+            _times(surer, thread.earlier.confidence if thread.earlier else None),
+            review.created.timestamp() if review.created and review.created > UNDATED else nan,
+            sum(word_count(response.text) for response in thread.responses),
+            paper.accepted,
+        )
+
+
+def other_answers(review: Review) -> dict[str, float]:
+    """Its aspect scores and its confidence, by the names that a table shows."""
+    answers = {name.replace("_", " ").capitalize(): value for name, value in review.aspects.items()}
+    return answers if review.confidence is None else answers | {"Confidence": review.confidence}
+
+
+def ranges(values: "pd.Series[float]", low: float, high: float, most: int) -> Bands:
+    """At most about `most` round ranges, each with its lower end. Outliers open the outer ones."""
+    span = max(high - low, 1e-6)
+    unit = 10 ** np.floor(np.log10(span / most))
+    step = next(unit * size for size in (1, 2, 5, 10) if span / (unit * size) <= most)
+    first = np.floor(low / step + 1e-9)
+    ends = np.round(step * np.arange(first, max(np.ceil(high / step - 1e-9), first + 1) + 1), 9)
+    labels = [f"{label(a, 9)} to {label(b, 9)}" for a, b in pairwise(ends)]
+    if round(values.min(), 9) < ends[0]:
+        labels[0] = f"Under {label(ends[1], 9)}"
+    if round(values.max(), 9) > ends[-1]:
+        labels[-1] = f"At least {label(ends[-2], 9)}" if labels[1:] else "All"
+    return pd.cut(values.round(9), [-np.inf, *ends[1:-1], np.inf], labels=labels, right=False)
+
+
+def label(value: float, digits: int = 2) -> str:
+    """With a true minus sign, which no spreadsheet takes for the start of a formula."""
+    return number(value, digits).replace("-", "−")
+
+
+def rating_label(rating: float, scale: Scale) -> str:
+    """A worded scale's numbers are ours. They follow the words, since means are given in them."""
+    words = scale.label(rating) if scale.worded else ""
+    return f"{words} ({label(rating, 9)})" if words else label(rating, 9)
+
+
+def _times(factor: float, value: float | None) -> float:
+    return nan if value is None else factor * value
+
+
+def _people(reviewers: "pd.Series[str]") -> "pd.Series[int]":
+    """Numbered by first appearance. A review without an identity is a person of its own."""
+    known = pd.Series(pd.factorize(reviewers)[0], index=reviewers.index)
+    return known.where(known >= 0, -1 - reviewers.index.to_series())
+
+
+def _levels(scores: "pd.Series[float]") -> "pd.Series[float]":
+    """Each score is a category of its own, unless there are too many."""
+    ranks = scores.rank(method="dense") - 1
+    if scores.nunique() <= _MAX_LEVELS:
+        return ranks
+    return ranks * _MAX_LEVELS // scores.nunique()

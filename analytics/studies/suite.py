@@ -1,0 +1,172 @@
+"""Runs the studies, and corrects their tests for how many there are."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from statsmodels.stats.multitest import multipletests
+
+from ...core.progress_callback import Progress, silent
+from ...core.report import Report
+from ...core.venue import Venue
+from . import (
+    outcomes,
+    outcomes_decisions,
+    outcomes_tracks,
+    overview,
+    overview_audit,
+    overview_punctuality,
+    peer_influence,
+    peer_influence_biases,
+    peer_influence_influence,
+    responses,
+    responses_phrases,
+    reviewers,
+    reviewers_leniency,
+    reviewers_pool,
+    reviewers_timing,
+    reviews,
+    reviews_correlations,
+    reviews_criticism,
+    score_changes,
+    score_changes_drivers,
+)
+from .estimation import count
+from .frames import CycleFrames, rating_label
+from .frames_text_findings import measure_texts
+from .results import Analysis, MissingDataError, Study, StudyResult
+from .results_values import Cell, Count, Estimate
+
+
+@dataclass(frozen=True, slots=True)
+class _Plan:
+    key: str
+    title: str
+    run: Callable[[CycleFrames], StudyResult]
+    per_scale: bool = False
+    """It compares ratings of different submissions, which holds only within one scale."""
+
+
+_PLANS = (
+    _Plan("funnel", "From submission to acceptance", overview.study_funnel),
+    _Plan("score_changes", "Rises, falls and kept scores", score_changes.study_moves),
+    _Plan("conformity", "Movement towards the other reviewers", peer_influence.study_conformity),
+    _Plan(
+        "influence",
+        "Did peers move them, or the rebuttal?",
+        peer_influence_influence.study_influence,
+    ),
+    _Plan("crossings", "Crossing the acceptance line", outcomes.study_crossings, True),
+    _Plan("biases", "Whom reviewers follow", peer_influence_biases.study_biases),
+    _Plan("before_after", "Scores before and after", score_changes.study_change_matrix, True),
+    _Plan(
+        "other_changes", "Changes in aspect scores and confidence", score_changes.study_other_scores
+    ),
+    _Plan("drivers", "What goes with a change", score_changes_drivers.study_drivers, True),
+    _Plan("responses", "Author responses by outcome", responses.study_responses),
+    _Plan(
+        "response_phrases",
+        "Phrases of successful responses",
+        responses_phrases.study_response_phrases,
+    ),
+    _Plan("agreement", "Agreement, and the luck of the draw", reviewers.study_agreement, True),
+    _Plan("calibration", "Harsh and kind reviewers", reviewers_leniency.study_leniency, True),
+    _Plan("decisions", "Decisions and scores", outcomes_decisions.study_decisions, True),
+    _Plan(
+        "correlations",
+        "Overall, aspect and confidence scores",
+        reviews_correlations.study_correlations,
+        True,
+    ),
+    _Plan("tracks", "Differences by track", outcomes_tracks.study_tracks, True),
+    _Plan("punctuality", "Reviews on time", overview_punctuality.study_punctuality),
+    _Plan("timing", "Early and late reviews", reviewers_timing.study_timing, True),
+    _Plan("criticism", "Strengths, weaknesses and questions", reviews_criticism.study_criticism),
+    _Plan("mismatch", "Ratings at odds with their text", reviews.study_mismatch, True),
+    _Plan("audit", "What the audit found", overview_audit.study_audit),
+    _Plan(
+        "abstract_phrases",
+        "Phrases of accepted abstracts",
+        responses_phrases.study_abstract_phrases,
+    ),
+    _Plan("pool", "The reviewer pool", reviewers_pool.study_pool),
+)
+
+
+def analyze(
+    venue: Venue,
+    reports: Iterable[Report] = (),
+    *,
+    pool: Sequence[Mapping[str, str]] = (),
+    progress: Progress = silent,
+) -> Analysis:
+    """Every study of `venue`. Without `reports`, those that need the text models say so."""
+    texts = measure_texts(reports)
+    parts = [CycleFrames(part, texts, pool) for part in venue.by_scale()]
+    whole = parts[0] if len(parts) == 1 else CycleFrames(venue, texts, pool)
+    advance = progress("Running the studies", len(_PLANS))
+    studies: list[Study] = []
+    for plan in _PLANS:
+        studies += _by_scale(plan, parts) if plan.per_scale and parts[1:] else [_run(plan, whole)]
+        advance(1)
+    corrected = _holm(studies)
+    moves = whole.reviews["change"]
+    return Analysis(
+        venue=venue.name,
+        submissions=Count.of(paper.id for paper in venue.papers),
+        reviews=count(whole.reviews),
+        tests=len(corrected),
+        notes=list(_notes(whole.venue, len(parts))),
+        studies=[_with_tests(study, corrected) for study in studies],
+        # Without a snapshot, only reviews that nobody edited are known, and none of those moved.
+        lacks_earlier_scores=bool(moves.isna().any() and not moves.abs().gt(0).any()),
+    )
+
+
+def _run(plan: _Plan, cycle: CycleFrames) -> Study:
+    try:
+        return Study(plan.key, plan.title, plan.run(cycle))
+    except MissingDataError as lack:
+        return Study(plan.key, plan.title, lacks=str(lack))
+
+
+def _by_scale(plan: _Plan, parts: list[CycleFrames]) -> Iterator[Study]:
+    for number, part in enumerate(parts, start=1):
+        suffix = f"_scale{number}" if number > 1 else ""
+        yield replace(_run(plan, part), suffix=suffix, scope=f"tracks rated {part.venue.scale}")
+
+
+def _holm(studies: list[Study]) -> dict[Cell, Cell]:
+    """Each test with its corrected p-value. One that is shown twice counts once."""
+    cells = (cell for study in studies if study.result for cell in study.result.cells())
+    tests = list(dict.fromkeys(c for c in cells if isinstance(c, Estimate) and c.p is not None))
+    if not tests:
+        return {}
+    corrected = multipletests([test.p for test in tests], method="holm")[1]
+    return {test: replace(test, p=float(p)) for test, p in zip(tests, corrected, strict=True)}
+
+
+def _with_tests(study: Study, corrected: dict[Cell, Cell]) -> Study:
+    if study.result is None:
+        return study
+    return replace(study, result=study.result.with_cells(lambda cell: corrected.get(cell, cell)))
+
+
+def _notes(venue: Venue, scales: int) -> Iterator[str]:
+    source = ", inferred from the ratings given" if venue.scale.provisional else ""
+    if venue.scale.worded:
+        words = ", ".join(rating_label(value, venue.scale) for value in venue.scale.values)
+        yield f"Ratings were given in words, and count as these points: {words}."
+    else:
+        yield f"The rating scale is {venue.scale}{source}."
+    if not all(paper.scale.higher_is_better for paper in venue.papers):
+        yield (
+            "Of a rating, “higher” and “raised” always mean more favourable, whichever way its "
+            "scale runs. Aspect scores are taken as they were given."
+        )
+    if scales > 1:
+        yield (
+            "Some tracks have another scale. Studies that compare ratings are run for each scale; "
+            "the others stretch all ratings to the span of the main one."
+        )
+    if all(map(venue.is_rebuttal_open_for, venue.papers)) and venue.rebuttal_open:
+        yield "The rebuttal seems to be still open, so scores may yet change."

@@ -1,0 +1,177 @@
+"""A score as the sum of three independent normal parts: paper quality, reviewer leniency, noise.
+
+Papers and reviewers are crossed, which general mixed-model libraries fit with dense matrices. Here
+the papers are eliminated, and the sparse system that is left for the reviewers is solved by
+conjugate gradients. The variances are maximum-likelihood estimates, found by Newton's method.
+"""
+
+from dataclasses import dataclass
+from math import sqrt
+from statistics import NormalDist
+
+import numpy as np
+from scipy import sparse
+
+from ...core.predictions_arrays import Floats, Integers
+
+# Up to this many reviewers, the inverse's diagonal is exact. Beyond, random probes estimate it.
+_EXACT_UP_TO = 256
+_PROBES = 24
+_MAX_UPDATES = 40
+_MAX_FACTOR = 5
+_MAX_SOLVER_STEPS = 500
+# Both are shares of the total variance. The floor keeps the equations solvable.
+_SETTLED = 1e-4
+_FLOOR = 1e-4
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class MixedFit:
+    variances: Floats
+    """Of quality, leniency and noise."""
+    variance_errors: Floats
+    leniency: Floats
+    """By reviewer, shrunk towards zero."""
+    leniency_errors: Floats
+    expected_leniency_variance: float
+    """What the reviewers' figures rest on. Unlike the likeliest variance, it is never zero."""
+
+
+def fit_mixed_model(scores: Floats, papers: Integers, reviewers: Integers) -> MixedFit:
+    """`scores` are centred and not all zero. Papers and reviewers are numbered from zero."""
+    total = float(np.mean(scores**2))
+    variances = total * np.array([0.4, 0.1, 0.5])
+    probes = _probes(int(reviewers.max()) + 1)
+    solved_probes = np.zeros_like(probes)
+    for _ in range(_MAX_UPDATES):
+        system = _HendersonEquations(papers, reviewers, variances)
+        solved_probes = system.solve(probes, start=solved_probes)
+        information = system.information(scores)
+        gradient = system.gradient(scores, probes, solved_probes)
+        updated = _newton_step(variances, gradient, information, _FLOOR * total)
+        if np.abs(updated - variances).max() < _SETTLED * total:
+            break
+        variances = updated
+    likeliest, errors = system.variances, np.sqrt(np.abs(np.diag(np.linalg.pinv(information))))
+    # In a small venue the likeliest spread of leniency is often zero, though a large one is quite
+    # possible. Taking it at its word would make every reviewer average for certain.
+    expected = _mean_above_zero(likeliest[1], errors[1])
+    system = _HendersonEquations(
+        papers, reviewers, np.array([likeliest[0], expected, likeliest[2]])
+    )
+    solved_probes = system.solve(probes, start=solved_probes)
+    # A probed diagonal is noisy, but the true one is never below the reciprocal of the matrix's.
+    diagonal = np.maximum((probes * solved_probes).sum(axis=1), 1 / system.matrix.diagonal())
+    return MixedFit(
+        variances=likeliest,
+        variance_errors=errors,
+        leniency=system.split(scores)[1],
+        leniency_errors=np.sqrt(system.variances[2] * diagonal),
+        expected_leniency_variance=expected,
+    )
+
+
+def _mean_above_zero(estimate: float, error: float) -> float:
+    """The mean of a normal distribution around `estimate` that is cut off below zero."""
+    if error == 0:
+        return float(estimate)
+    normal, distance = NormalDist(), estimate / error
+    return float(estimate + error * normal.pdf(distance) / normal.cdf(distance))
+
+
+def leniency_given(
+    variances: Floats, scores: Floats, papers: Integers, reviewers: Integers
+) -> tuple[Floats, Floats]:
+    """Each reviewer's leniency and its error, in a moment, where the variances are known.
+
+    The error is taken as if the other reviewers' leniency were known, so it is a little low.
+    """
+    system = _HendersonEquations(papers, reviewers, variances)
+    return system.split(scores)[1], np.sqrt(variances[2] / system.matrix.diagonal())
+
+
+def _newton_step(variances: Floats, gradient: Floats, information: Floats, floor: float) -> Floats:
+    """A variance that presses against the floor stays there, and none leaps far at once."""
+    free = (variances > floor) | (gradient > 0)
+    step = np.zeros_like(variances)
+    step[free] = np.linalg.lstsq(information[np.ix_(free, free)], gradient[free])[0]
+    lowest = np.maximum(variances / _MAX_FACTOR, floor)
+    updated: Floats = np.clip(variances + step, lowest, variances * _MAX_FACTOR)
+    return updated
+
+
+def _probes(size: int) -> Floats:
+    """Columns whose outer products sum to the identity, exactly or on average."""
+    if size <= _EXACT_UP_TO:
+        return np.eye(size)
+    signs: Floats = np.random.default_rng(0).choice([-1.0, 1.0], (size, _PROBES))
+    return signs / sqrt(_PROBES)
+
+
+class _HendersonEquations:
+    """Henderson's equations at given variances, in units of the noise's variance."""
+
+    def __init__(self, papers: Integers, reviewers: Integers, variances: Floats) -> None:
+        self.papers, self.reviewers, self.variances = papers, reviewers, variances
+        self.paper_ridge, self.reviewer_ridge = variances[2] / variances[:2]
+        self.paper_weights = 1 / (np.bincount(papers) + self.paper_ridge)
+        assignments = sparse.csr_array((np.ones(len(papers)), (papers, reviewers)))
+        self.panel_means = sparse.diags_array(self.paper_weights) @ assignments
+        loads = sparse.diags_array(np.bincount(reviewers) + self.reviewer_ridge)
+        self.matrix = (loads - assignments.T @ self.panel_means).tocsr()
+
+    def solve(self, targets: Floats, start: Floats) -> Floats:
+        """Preconditioned conjugate gradients on all columns at once; SciPy's takes just one."""
+        scaling = 1 / self.matrix.diagonal()[:, None]
+        solution = start.copy()
+        residual = targets - self.matrix @ solution
+        direction = scaling * residual
+        error = _column_dots(residual, direction)
+        enough = 1e-10 * _column_dots(targets, scaling * targets)
+        tiny = np.finfo(float).tiny
+        for _ in range(_MAX_SOLVER_STEPS):
+            if (error <= enough).all():
+                break
+            image = self.matrix @ direction
+            step = error / (_column_dots(direction, image) + tiny)
+            solution += step * direction
+            residual -= step * image
+            scaled = scaling * residual
+            previous, error = error, _column_dots(residual, scaled)
+            direction = scaled + error / (previous + tiny) * direction
+        return solution
+
+    def split(self, scores: Floats) -> tuple[Floats, Floats, Floats]:
+        """The expected quality by paper, leniency by reviewer and noise by review."""
+        paper_sums = np.bincount(self.papers, scores)
+        target = (np.bincount(self.reviewers, scores) - self.panel_means.T @ paper_sums)[:, None]
+        leniency = self.solve(target, start=np.zeros_like(target))[:, 0]
+        quality = self.paper_weights * paper_sums - self.panel_means @ leniency
+        return quality, leniency, scores - quality[self.papers] - leniency[self.reviewers]
+
+    def gradient(self, scores: Floats, probes: Floats, solved_probes: Floats) -> Floats:
+        """Of the log-likelihood. It is zero where each variance is its part's mean square."""
+        reviewer_trace = np.vdot(probes, solved_probes)
+        paper_trace = self.paper_weights.sum() + np.vdot(
+            self.panel_means @ probes, self.panel_means @ solved_probes
+        )
+        of_papers = len(self.paper_weights) - self.paper_ridge * paper_trace
+        of_reviewers = len(probes) - self.reviewer_ridge * reviewer_trace
+        freedom = np.array([of_papers, of_reviewers, len(scores) - of_papers - of_reviewers])
+        squares = np.array([part @ part for part in self.split(scores)])
+        gradient: Floats = (squares / self.variances - freedom) / (2 * self.variances)
+        return gradient
+
+    def information(self, scores: Floats) -> Floats:
+        """The average of the observed and the expected information, which needs no traces."""
+        quality, leniency, noise = self.split(scores)
+        parts = np.array([quality[self.papers], leniency[self.reviewers], noise])
+        parts /= self.variances[:, None]
+        whitened = np.array([self.split(part)[2] for part in parts]) / self.variances[2]
+        information: Floats = parts @ whitened.T / 2
+        return information
+
+
+def _column_dots(left: Floats, right: Floats) -> Floats:
+    dots: Floats = np.einsum("ij,ij->j", left, right)
+    return dots

@@ -1,0 +1,176 @@
+"""Typed values that are only ever fetched by key: reports, rosters, cursors and the like."""
+
+from collections.abc import Iterable, Mapping, Sequence, Set
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from pydantic import ValidationError
+from sqlalchemy import ColumnElement, Connection, delete, func, select
+
+from ..codec import decode, encode
+from ..codec_revision import code_revision
+from ..recall import DecodedCache
+from .database import batches, reusable_upsert, upsert
+from .schema import key_values
+
+Value = TypeVar("Value")
+
+INSTALLATION = ""
+"""Stands for the venue where a value belongs to none."""
+
+# For more keys than these it is quicker to read the whole table.
+_FEW_KEYS = 5_000
+_DECODED: DecodedCache[Any] = DecodedCache()
+
+_PUT = reusable_upsert(
+    key_values,
+    lambda insert: insert.on_conflict_do_update(
+        index_elements=list(key_values.primary_key),
+        set_={"payload": insert.excluded.payload, "revision": insert.excluded.revision},
+    ),
+)
+
+
+@dataclass(frozen=True)
+class KeyValueTable(Generic[Value]):
+    """Holds values of one type for each venue. Leave the key out where a venue has just one."""
+
+    name: str
+    """Part of the stored format."""
+    kind: type[Value]
+
+    def get(self, connection: Connection, venue: str, key: str = "") -> Value | None:
+        return self.some(connection, venue, [key]).get(key)
+
+    def some(self, connection: Connection, venue: str, keys: Iterable[str]) -> dict[str, Value]:
+        found: dict[str, Value] = {}
+        for batch in batches(list(keys)):
+            found |= self._load(connection, self._of(venue) & key_values.c.key.in_(batch))
+        return found
+
+    def all(self, connection: Connection, venue: str) -> dict[str, Value]:
+        return self._load(connection, self._of(venue))
+
+    def by_venue(
+        self, connection: Connection, venues: Iterable[str], key: str = ""
+    ) -> dict[str, Value]:
+        """The value under one key, for each of the venues that has one."""
+        query = select(key_values.c.venue, key_values.c.payload).filter_by(shelf=self.name, key=key)
+        rows = connection.execute(query.where(key_values.c.venue.in_(list(venues))))
+        return self._decoded(sorted(rows))
+
+    def count(self, connection: Connection, venue: str) -> int:
+        return connection.execute(select(func.count()).where(self._of(venue))).scalar_one()
+
+    def lock(
+        self, connection: Connection, venue: str, keys: Iterable[str], blank: Value
+    ) -> dict[str, Value]:
+        """The values, which nobody else can change until this writing transaction ends.
+
+        Only a row can be locked, so a key that has no value is given `blank`.
+        """
+        found: dict[str, Value] = {}
+        common = {"venue": venue, "shelf": self.name, "payload": encode(blank)}
+        for batch in batches(sorted(keys)):
+            rows = [common | {"key": key} for key in batch]
+            connection.execute(upsert(connection, key_values).on_conflict_do_nothing(), rows)
+            query = select(key_values.c.key, key_values.c.payload).order_by(key_values.c.key)
+            wanted = query.where(self._of(venue), key_values.c.key.in_(batch)).with_for_update()
+            found |= self._decoded(connection.execute(wanted))
+        return found
+
+    def put(self, connection: Connection, venue: str, value: Value, key: str = "") -> None:
+        self.put_many(connection, venue, {key: value})
+
+    def put_many(self, connection: Connection, venue: str, values: Mapping[str, Value]) -> None:
+        self.put_encoded(connection, venue, {key: encode(value) for key, value in values.items()})
+
+    def put_encoded(
+        self, connection: Connection, venue: str, payloads: Mapping[str, bytes]
+    ) -> None:
+        """For large values, which are better encoded before the transaction begins."""
+        common = {"venue": venue, "shelf": self.name, "revision": self._revision()}
+        if rows := [common | {"key": key, "payload": payloads[key]} for key in sorted(payloads)]:
+            connection.execute(_PUT(connection), rows)
+
+    def remove(self, connection: Connection, venue: str, keys: Iterable[str] = ("",)) -> None:
+        for batch in batches(sorted(keys)):
+            connection.execute(
+                delete(key_values).where(self._of(venue), key_values.c.key.in_(batch))
+            )
+
+    def replace_all(
+        self, connection: Connection, venue: str, values: Mapping[str, Value]
+    ) -> set[str]:
+        """Returns the keys whose values were added, changed or removed."""
+        old = self.all(connection, venue)
+        changed = {key for key in old.keys() | values.keys() if old.get(key) != values.get(key)}
+        self.remove(connection, venue, changed - values.keys())
+        self.put_many(connection, venue, {key: values[key] for key in changed & values.keys()})
+        return changed
+
+    def _of(self, venue: str) -> ColumnElement[bool]:
+        return (key_values.c.venue == venue) & (key_values.c.shelf == self.name)
+
+    def _load(self, connection: Connection, condition: ColumnElement[bool]) -> dict[str, Value]:
+        rows = connection.execute(select(key_values.c.key, key_values.c.payload).where(condition))
+        return self._decoded(rows)
+
+    def _decoded(self, rows: Iterable[Sequence[Any]]) -> dict[str, Value]:
+        return {key: decode(self.kind, payload) for key, payload in rows}
+
+    def _revision(self) -> str | None:
+        return None
+
+
+class DerivedTable(KeyValueTable[Value]):
+    """For what workers can make again, such as reports. It outlives the code that made it.
+
+    After an upgrade a value is still handed out if it decodes, and counts as absent if not.
+    """
+
+    def keys(self, connection: Connection, venue: str) -> set[str]:
+        """Those that have a value, whether or not it decodes."""
+        return set(connection.scalars(select(key_values.c.key).where(self._of(venue))))
+
+    def cached(self, connection: Connection, venue: str, keys: Set[str]) -> dict[str, Value]:
+        """Like `some`, for values that are read far more often than they change."""
+        query = select(key_values.c.key, key_values.c.payload).where(self._of(venue))
+        if len(keys) <= _FEW_KEYS:
+            query = query.where(key_values.c.key.in_(keys))
+        payloads = {key: payload for key, payload in connection.execute(query) if key in keys}
+        cache_keys = {key: hash(payload) for key, payload in payloads.items()}
+        return _DECODED.values(
+            (venue, self.name), cache_keys, lambda new: self._decoded((k, payloads[k]) for k in new)
+        )
+
+    def is_current(self, connection: Connection, venue: str, key: str = "") -> bool:
+        query = select(key_values.c.revision).where(self._of(venue), key_values.c.key == key)
+        return bool(connection.scalar(query) == code_revision())
+
+    def _decoded(self, rows: Iterable[Sequence[Any]]) -> dict[str, Value]:
+        values = {}
+        for key, payload in rows:
+            with suppress(ValidationError):
+                values[key] = decode(self.kind, payload)
+        return values
+
+    def _revision(self) -> str:
+        return code_revision()
+
+
+def has_outdated_values(connection: Connection, venue: str) -> bool:
+    """Whether any of the venue's derived values was made by other code than this."""
+    query = (
+        select(key_values.c.key)
+        .filter_by(venue=venue)
+        .where(key_values.c.revision != code_revision())
+    )
+    return connection.execute(query.limit(1)).first() is not None
+
+
+def forget_derived(connection: Connection, venue: str, keep: Iterable[str] = ()) -> None:
+    """Delete the venue's derived values, except those on the tables named in `keep`."""
+    derived = delete(key_values).filter_by(venue=venue).where(key_values.c.revision.is_not(None))
+    connection.execute(derived.where(key_values.c.shelf.not_in(list(keep))))

@@ -1,0 +1,342 @@
+"""Every version of every record. Saving one twice, or out of order, changes nothing."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Executable, Text, cast, delete, func, or_, select
+
+from ..assembly_submissions import merge_states
+from ..codec import decode, digest, encode
+from ..recall import DecodedCache
+from ..records import (
+    UNDATED,
+    Absence,
+    AnyRecord,
+    Assignment,
+    Comment,
+    Complaint,
+    Decision,
+    EthicsFlag,
+    Grade,
+    MetaReview,
+    Review,
+    Signal,
+    Submission,
+    Withdrawal,
+)
+from .database import batches, upsert
+from .jobs import JobKind, mark
+from .key_value import KeyValueTable
+from .schema import contents, versions
+
+# These names are part of the stored format.
+_NAMES: dict[type[AnyRecord], str] = {
+    Submission: "submission",
+    Review: "review",
+    Comment: "comment",
+    MetaReview: "meta_review",
+    Decision: "decision",
+    Withdrawal: "withdrawal",
+    Assignment: "assignment",
+    Absence: "absence",
+    Grade: "grade",
+    Complaint: "complaint",
+    EthicsFlag: "ethics_flag",
+    Signal: "signal",
+}
+_SNAPSHOT = "review_before_rebuttal"
+_KINDS = {name: kind for kind, name in _NAMES.items()} | {_SNAPSHOT: Review}
+_SUBMISSIONS: DecodedCache[Submission] = DecodedCache()
+
+LAST_WORD = "(last word)"
+"""Stands for the heading of a review's `last_word`, which is stored without one."""
+WITHHELD = KeyValueTable("withheld_answers", frozenset[str])
+"""By submission id, the headings of stored answers that may be confidential. They are not loaded.
+
+Only submissions that were imported without their questions' numbers have an entry.
+"""
+
+
+def save_records(connection: Connection, venue: str, records: Sequence[AnyRecord]) -> set[str]:
+    """Stores what is new, and marks its submissions as due. Returns their ids."""
+    changed: set[str] = set()
+    for batch in batches(records):
+        changed |= _save_batch(connection, venue, batch)
+    mark(connection, venue, JobKind.REPORT, changed)
+    return changed
+
+
+def replace_records(
+    connection: Connection,
+    venue: str,
+    records: Sequence[AnyRecord],
+    superseded: Mapping[str, Collection[datetime]],
+) -> None:
+    """Saves records that were derived anew, and drops what was derived before and no longer holds.
+
+    `superseded` has, for each submission, every time at which this source may have put a version.
+    Versions from other sources, such as an imported snapshot, stay.
+    """
+    query = select(versions).filter_by(venue=venue).where(versions.c.submission_id.in_(superseded))
+    old = {(row.record_id, row.at, row.digest): row for row in connection.execute(query)}
+    new = {(record.id, record.at, digest(_content(record))): record for record in records}
+    stale = [key for key in old.keys() - new.keys() if key[1] in superseded[old[key].submission_id]]
+    for key in stale:
+        row = old[key]._mapping
+        connection.execute(delete(versions).where(*(c == row[c] for c in versions.primary_key)))
+    in_use = {key[2] for key in (old.keys() - stale) | new.keys()}
+    if unused := {key[2] for key in stale} - in_use:
+        connection.execute(
+            delete(contents).filter_by(venue=venue).where(contents.c.digest.in_(unused))
+        )
+    news = [record for key, record in new.items() if key not in old or old[key].seen != record.seen]
+    changed = {old[key].submission_id for key in stale}
+    for batch in batches(news):
+        changed |= _save_batch(connection, venue, batch)
+    mark(connection, venue, JobKind.REPORT, changed)
+
+
+def remove_versions(connection: Connection, venue: str, records: Iterable[AnyRecord]) -> None:
+    """Removes all that is stored for each record's id at its time, and the content with it."""
+    for record in records:
+        own = {"venue": venue, "kind": kind_name(record), "record_id": record.id}
+        removed = delete(versions).filter_by(**own, at=record.at).returning(versions.c.digest)
+        _drop_unused_contents(connection, own, set(connection.scalars(removed)))
+
+
+def remove_deletion(connection: Connection, venue: str, deletion: AnyRecord) -> None:
+    """Take back a version that marks a record as deleted, so that the record counts again."""
+    own = {"venue": venue, "kind": kind_name(deletion), "record_id": deletion.id}
+    removed = delete(versions).filter_by(**own, at=deletion.at, deleted=True)
+    digests = set(connection.scalars(removed.returning(versions.c.digest)))
+    _drop_unused_contents(connection, own, digests)
+    mark(connection, venue, JobKind.REPORT, [deletion.submission_id])
+
+
+def rewrite_records(
+    connection: Connection, venue: str, change: Callable[[AnyRecord], AnyRecord]
+) -> set[str]:
+    """Pass every stored version through `change`, and keep only what it returns.
+
+    Returns the ids of the submissions that changed. Withheld answers are passed too.
+    """
+    changed: set[str] = set()
+    query = select(versions, contents.c.payload).join(contents, _has_content(venue))
+    for ids in batches(stored_submission_ids(connection, venue)):
+        chosen = query.where(versions.c.venue == venue, versions.c.submission_id.in_(ids))
+        rewritten = []
+        for row in connection.execute(chosen).all():
+            old: AnyRecord = replace(
+                decode(_KINDS[row.kind], row.payload), at=row.at, seen=row.seen
+            )
+            if (new := change(old)) != old:
+                own = {"venue": venue, "kind": row.kind, "record_id": row.record_id}
+                connection.execute(delete(versions).filter_by(**own, at=row.at, digest=row.digest))
+                _drop_unused_contents(connection, own, {row.digest})
+                rewritten.append(new)
+        changed |= {record.submission_id for record in rewritten}
+        save_records(connection, venue, rewritten)
+    return changed
+
+
+def load_reviews_in_full(
+    connection: Connection, venue: str, submission_ids: Iterable[str]
+) -> Iterator[Review]:
+    """Return all versions of these submissions' reviews, with the answers that are withheld."""
+    is_review = versions.c.kind.in_((_NAMES[Review], _SNAPSHOT))
+    records = _load(connection, venue, submission_ids, is_review)
+    return (record for record in records if isinstance(record, Review))
+
+
+def without_answers(record: AnyRecord, headings: Collection[str]) -> AnyRecord:
+    """Return a review without the answers under these headings, which are in lower case."""
+    if not headings or not isinstance(record, Review):
+        return record
+    return replace(
+        record,
+        sections=tuple(one for one in record.sections if one.name.lower() not in headings),
+        other_answers=tuple(a for a in record.other_answers if a.name.lower() not in headings),
+        aspects={name: value for name, value in record.aspects.items() if name not in headings},
+        aspect_words={k: words for k, words in record.aspect_words.items() if k not in headings},
+        last_word="" if LAST_WORD in headings else record.last_word,
+    )
+
+
+def load_records(
+    connection: Connection, venue: str, submission_ids: Iterable[str] | None = None
+) -> Iterator[AnyRecord]:
+    """All versions, of the whole venue or of some submissions, in no particular order."""
+    ids = None if submission_ids is None else list(submission_ids)
+    withheld = (
+        WITHHELD.all(connection, venue) if ids is None else WITHHELD.some(connection, venue, ids)
+    )
+    records = _load(connection, venue, ids)
+    return (without_answers(one, withheld.get(one.submission_id, ())) for one in records)
+
+
+def load_submissions(
+    connection: Connection,
+    venue: str,
+    submission_ids: Iterable[str] | None = None,
+    *,
+    with_deleted: bool = False,
+) -> dict[str, Submission]:
+    """Submissions as they stand. Access goes by these, since a report can lag behind a conflict."""
+    # Daily exports repeat a submission, and only the last of its equal states is needed.
+    is_submission = (versions.c.kind == _NAMES[Submission]) & _is_latest("digest")
+    states: dict[str, list[Submission]] = defaultdict(list)
+    for record in _load(connection, venue, submission_ids, is_submission):
+        if isinstance(record, Submission):
+            states[record.id].append(record)
+    standing = map(merge_states, states.values())
+    return {one.id: one for one in standing if with_deleted or not one.deleted}
+
+
+def load_decisions(
+    connection: Connection, venue: str, submission_ids: Iterable[str]
+) -> list[Decision]:
+    """Return all versions of these submissions' decisions, oldest first."""
+    records = _load(connection, venue, submission_ids, versions.c.kind == _NAMES[Decision])
+    return sorted((r for r in records if isinstance(r, Decision)), key=lambda r: r.at)
+
+
+def cached_submissions(connection: Connection, venue: str) -> dict[str, Submission]:
+    """All of `load_submissions`, of which only those with other versions than before are read."""
+    version = versions.c.digest + cast(versions.c.at, Text)
+    query = select(versions.c.record_id, func.aggregate_strings(version, " "))
+    query = query.filter_by(venue=venue, kind=_NAMES[Submission]).group_by(versions.c.record_id)
+    cache_keys = {id: hash(listed) for id, listed in connection.execute(query)}
+    return _SUBMISSIONS.values(
+        venue, cache_keys, lambda ids: load_submissions(connection, venue, ids)
+    )
+
+
+def stored_submission_ids(connection: Connection, venue: str) -> list[str]:
+    """Including those of which only replies have arrived so far."""
+    query = select(versions.c.submission_id).filter_by(venue=venue).distinct()
+    return list(connection.scalars(query))
+
+
+def count_records(connection: Connection, kind: type[AnyRecord], venue: str | None = None) -> int:
+    """How many of a kind stand now: not deleted, and each once however often it was edited."""
+    standing = select(versions.c.venue, versions.c.record_id).where(
+        versions.c.kind == _NAMES[kind], ~versions.c.deleted, _is_latest()
+    )
+    if venue is not None:
+        standing = standing.where(versions.c.venue == venue)
+    count = select(func.count()).select_from(standing.distinct().subquery())
+    return connection.execute(count).scalar_one()
+
+
+def count_submissions(connection: Connection, venue: str) -> int:
+    """Those that stand, and those that are so far known only from a review."""
+    ids = select(versions.c.submission_id).filter_by(venue=venue)
+    awaited = ids.filter_by(kind=_NAMES[Review]).except_(ids.filter_by(kind=_NAMES[Submission]))
+    count = select(func.count()).select_from(awaited.subquery())
+    return count_records(connection, Submission, venue) + connection.execute(count).scalar_one()
+
+
+def count_ever_stored(
+    connection: Connection, venue: str, also: Iterable[str] = ()
+) -> dict[str, int]:
+    """By kind, for the kinds that a venue's fit depends on. Far cheaper than `count_records`."""
+    kinds = (_NAMES[Submission], _NAMES[Review], _NAMES[Decision], _SNAPSHOT, *also)
+    query = select(versions.c.kind, func.count(versions.c.record_id.distinct()))
+    query = query.where(versions.c.venue == venue, versions.c.kind.in_(kinds))
+    return dict.fromkeys(kinds, 0) | dict(connection.execute(query.group_by(versions.c.kind)).all())
+
+
+def count_versions(connection: Connection, venue: str) -> int:
+    return connection.execute(select(func.count()).where(versions.c.venue == venue)).scalar_one()
+
+
+def _has_content(venue: str) -> ColumnElement[bool]:
+    return (contents.c.venue == venue) & (contents.c.digest == versions.c.digest)
+
+
+def _drop_unused_contents(
+    connection: Connection, record: Mapping[str, str], digests: set[str]
+) -> None:
+    """Delete those of the contents to which no version of the record points any more."""
+    in_use = set(connection.scalars(select(versions.c.digest).filter_by(**record)))
+    unused = contents.c.digest.in_(digests - in_use)
+    connection.execute(delete(contents).filter_by(venue=record["venue"]).where(unused))
+
+
+def _is_latest(*alike: str) -> ColumnElement[bool]:
+    """Among the versions of its record, or among those that share the columns `alike` too."""
+    # Not NOT EXISTS, which PostgreSQL plans in quadratic time until it has analysed a new venue.
+    own = versions.alias()
+    same = (own.c[name] == versions.c[name] for name in ("venue", "kind", "record_id", *alike))
+    latest = select(func.max(own.c.at)).where(*same)
+    return versions.c.at == latest.scalar_subquery()
+
+
+def _load(
+    connection: Connection,
+    venue: str,
+    submission_ids: Iterable[str] | None,
+    *conditions: ColumnElement[bool],
+) -> Iterator[AnyRecord]:
+    query = (
+        select(versions.c.kind, versions.c.at, versions.c.seen, contents.c.payload)
+        .join(contents, _has_content(venue))
+        .where(versions.c.venue == venue, *conditions)
+    )
+    if submission_ids is None:
+        return _decoded(connection, [query])
+    chosen = batches(list(submission_ids))
+    return _decoded(connection, [query.where(versions.c.submission_id.in_(ids)) for ids in chosen])
+
+
+def kind_name(record: AnyRecord) -> str:
+    """Return the name under which this kind of record is stored."""
+    is_snapshot = isinstance(record, Review) and record.before_rebuttal
+    return _SNAPSHOT if is_snapshot else _NAMES[type(record)]
+
+
+def _content(record: AnyRecord) -> bytes:
+    return encode(replace(record, at=UNDATED, seen=None))
+
+
+def _decoded(connection: Connection, queries: Iterable[Executable]) -> Iterator[AnyRecord]:
+    for query in queries:
+        for kind, at, seen, payload in connection.execute(query):
+            record: AnyRecord = decode(_KINDS[kind], payload)
+            yield replace(record, at=at, seen=seen)
+
+
+def _save_batch(connection: Connection, venue: str, records: Sequence[AnyRecord]) -> set[str]:
+    payloads: dict[str, bytes] = {}
+    rows: dict[tuple[str, str, datetime, str], dict[str, Any]] = {}
+    # Of repeats within the batch, the one seen first is written last, and so stays.
+    for record in sorted(records, key=lambda r: (r.seen is None, r.seen or UNDATED), reverse=True):
+        payload = _content(record)
+        payloads[name := digest(payload)] = payload
+        kind = kind_name(record)
+        rows[kind, record.id, record.at, name] = {
+            "venue": venue,
+            "kind": kind,
+            "record_id": record.id,
+            "at": record.at,
+            "digest": name,
+            "submission_id": record.submission_id,
+            "seen": record.seen,
+            "deleted": record.deleted,
+        }
+    # Rows go in key order, so that two writers can't each hold a row that the other needs.
+    connection.execute(
+        upsert(connection, contents).on_conflict_do_nothing(),
+        [{"venue": venue, "digest": name, "payload": payloads[name]} for name in sorted(payloads)],
+    )
+    insert = upsert(connection, versions)
+    seen = insert.excluded.seen
+    statement = insert.on_conflict_do_update(
+        index_elements=list(versions.primary_key),
+        set_={"seen": seen},
+        where=seen.is_not(None) & or_(versions.c.seen.is_(None), seen < versions.c.seen),
+    ).returning(versions.c.submission_id)
+    return set(connection.execute(statement, [rows[key] for key in sorted(rows)]).scalars())

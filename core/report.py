@@ -1,0 +1,372 @@
+"""All that Chairside has to say about one submission. Pages, notes and digests only format it."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal
+
+from .acceptance_line import AcceptanceLine
+from .audit import Similarity, Span
+from .audit_remarks import AuditFinding
+from .briefs import Brief
+from .codec import digest
+from .predictions import Coverage, Critique, Crossing, Forecast
+from .predictions_readings import Acceptance, TextPrediction, TextRating
+from .records import Review, Status
+from .venue import Paper, Thread
+from .workflow import Side, Workflow
+
+
+class Reason(StrEnum):
+    """Why a submission may need a chair. The values appear in `submissions.csv`."""
+
+    WRONG_PAPER = "wrong_paper"
+    COPIED = "copied"
+    DECLINED = "declined"
+    PROMISE_NOT_KEPT = "promise_not_kept"
+    POLICY_VIOLATION = "alarm"
+    ETHICS_FLAG = "ethics_flag"
+    REPORTED = "reported"
+    CHATBOT_RESIDUE = "chatbot_residue"
+    RUDE = "rude"
+    VAGUE_CRITICISM = "vague_criticism"
+    SUMMARY_ONLY = "summary_only"
+    DECISION_AT_ODDS = "decision_at_odds"
+    DECISION_DEPARTS = "decision_departs"
+    META_REVIEW_MISSING = "meta_review_missing"
+    META_REVIEW_AT_ODDS = "meta_review_at_odds"
+    META_REVIEW_CONTRADICTS = "meta_review_contradicts"
+    META_REVIEW_COPIED = "meta_review_copied"
+    META_REVIEW_THIN = "meta_review_thin"
+    TOO_FEW_REVIEWS = "too_few_reviews"
+    RATING_OFF_SCALE = "rating_off_scale"
+    MISMATCH = "mismatch"
+    DISAGREEMENT = "disagreement"
+    MAY_CROSS = "may_cross"
+    BORDERLINE = "borderline"
+    UNUSUAL_PANEL = "unusual_panel"
+    UNANSWERED_REBUTTAL = "unanswered_rebuttal"
+    IGNORED_REBUTTAL = "ignored_rebuttal"
+    UNEXPLAINED_CHANGE = "unexplained_change"
+    THIN_REVIEW = "thin_review"
+
+    @property
+    def label(self) -> str:
+        return _LABELS[self]
+
+
+_LABELS = {
+    Reason.WRONG_PAPER: "Seems to review another paper",
+    Reason.COPIED: "Same text in two reviews",
+    Reason.DECLINED: "Rated without judging",
+    Reason.PROMISE_NOT_KEPT: "Announced rating not entered",
+    Reason.POLICY_VIOLATION: "Reviewer reports a breach",
+    Reason.ETHICS_FLAG: "Ethics flag",
+    Reason.REPORTED: "Review was reported",
+    Reason.CHATBOT_RESIDUE: "Chatbot marks in a review",
+    Reason.RUDE: "Harsh personal wording",
+    Reason.VAGUE_CRITICISM: "Low rating, nothing concrete",
+    Reason.SUMMARY_ONLY: "Only a summary",
+    Reason.DECISION_AT_ODDS: "Decision at odds with reviews",
+    Reason.DECISION_DEPARTS: "Decision against recommendation",
+    Reason.META_REVIEW_MISSING: "Meta-review missing",
+    Reason.META_REVIEW_AT_ODDS: "Meta-review at odds with reviews",
+    Reason.META_REVIEW_CONTRADICTS: "Meta-review contradicts itself",
+    Reason.META_REVIEW_COPIED: "Meta-review repeats other text",
+    Reason.META_REVIEW_THIN: "Very short meta-review",
+    Reason.TOO_FEW_REVIEWS: "Too few reviews",
+    Reason.RATING_OFF_SCALE: "Rating off the scale",
+    Reason.MISMATCH: "Rating at odds with text",
+    Reason.DISAGREEMENT: "Reviewers far apart",
+    Reason.MAY_CROSS: "May cross the line",
+    Reason.BORDERLINE: "Borderline",
+    Reason.UNUSUAL_PANEL: "Harsh or kind panel",
+    Reason.UNANSWERED_REBUTTAL: "Rebuttal unanswered",
+    Reason.IGNORED_REBUTTAL: "Thorough rebuttal ignored",
+    Reason.UNEXPLAINED_CHANGE: "Change unexplained",
+    Reason.THIN_REVIEW: "Short or unsure review",
+}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Flag:
+    """One reason, at most once for each submission."""
+
+    reason: Reason
+    weight: float
+    text: str
+    """Whole sentences. They never quote a review, so they may be mailed."""
+    evidence: str
+    """A digest of the facts behind the flag. It doesn't move when the venue's fit is renewed."""
+    review_ids: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReviewFindings:
+    """What the models make of one review. Each part is None where its input is missing."""
+
+    prediction: TextPrediction | None = None
+    text_rating: TextRating | None = None
+    critique: Critique | None = None
+    coverage: Coverage | None = None
+    forecast: Forecast | None = None
+    change_is_explained: bool = True
+    audit_findings: tuple[AuditFinding, ...] = ()
+    similarity: Similarity = Similarity()  # noqa: RUF009 (it is frozen)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MetaFindings:
+    """What the audit finds in a paper's `summing_up`."""
+
+    reason: Span | None = None
+    """The sentence that argues for its side. It is sought only where the ratings are against it."""
+    contradiction: Span | None = None
+    """The sentence in which it gives the opposite verdict to the one that was entered."""
+    similarity: Similarity = Similarity()  # noqa: RUF009 (it is frozen)
+
+
+@dataclass(frozen=True, slots=True)
+class PanelBias:
+    """How a submission's reviewers rate their other submissions, in points of the scale."""
+
+    leniency: float
+    """Their mean offset. Positive is favourable."""
+    error: float
+    calibrated_mean: float
+    """The mean rating that reviewers of average leniency would have given."""
+    lean: Literal["harsh", "kind"] | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class WorksheetFacts:
+    """What the worksheet needs to know of a submission besides its ratings."""
+
+    scale_id: str
+    scale_name: str
+    span: float
+    direction: int
+    line: AcceptanceLine | None
+    panel: PanelBias | None
+    is_recommended: bool | None
+    """Which way the meta-review goes, if either."""
+    surest_ratings: tuple[float, ...] = ()
+    """Those of its most confident reviewers. Empty unless some are more confident than others."""
+    final_votes: tuple[int, int] = (0, 0)
+    """How many reviewers voted to accept after the rebuttal, and how many to reject."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReviewFacts:
+    """What a scorecard counts of one review. Its writer and its date are among the tasks."""
+
+    review_id: str
+    rating: float | None
+    """The earlier one, where that is known. It serves the estimate of leniency and nothing else."""
+    words: int
+    points: int
+    """Sentences that praise, criticise or ask."""
+    is_short: bool = False
+    replied: bool | None = None
+    """In writing, to the authors. None without a response, or where the input couldn't show it."""
+    findings: tuple[Reason, ...] = ()
+    grade: int | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Conduct:
+    """How a submission's reviewers did their work. It is kept only where scorecards are on."""
+
+    reviews: tuple[ReviewFacts, ...]
+    latecomers: tuple[str, ...] = ()
+    """The reviewers who came in too late for its deadline to be theirs."""
+    variances: tuple[float, float, float] | None = None
+    """Of quality, leniency and noise, on its scale as a whole."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class QueueEntry:
+    """A report cut down to one row, so that a whole venue's fit in memory."""
+
+    submission_id: str
+    number: int | None
+    title: str
+    track: str
+    status: Status
+    reviews: int
+    ratings: tuple[float, ...]
+    mean_rating: float | None
+    distance: float
+    """From the acceptance line, as a share of the scale. 1 where there is no rating."""
+    p_accept_text: float | None
+    p_accept: float | None
+    p_cross: float | None
+    open_crossing: Crossing | None = None
+    """The same forecast, but only while it is still worth showing."""
+    decision: str
+    accepted: bool | None
+    flags: tuple[Flag, ...]
+    handled_below: tuple[Flag, ...] = ()
+    """Flags that only a chair whom the reader oversees has handled. The agenda still has them."""
+    signals: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """Outside tools' values for its reviews, by the signal's name."""
+    mentions: tuple[str, ...] = ()
+    """The submissions that its flags rest on, which some chairs may not see."""
+    wordings: dict[str, str] = field(default_factory=dict)
+    """By review id, a digest of what it says besides its rating, by which an edit is noticed."""
+    workflow: Workflow = Workflow()  # noqa: RUF009 (it is frozen)
+    recommendation: str = ""
+    side: Side | None = None
+    url: str = ""
+    placing: WorksheetFacts | None = None
+    """None in an entry that an earlier version stored."""
+    conduct: Conduct | None = None
+    ratings_before: tuple[float | None, ...] = ()
+    """For each review, its rating before the rebuttal."""
+
+    @property
+    def area_chair(self) -> str:
+        """Their names, without the secondary ones."""
+        chairs = self.workflow.area_chairs
+        return "; ".join(chair.name for chair in chairs if not chair.is_secondary)
+
+    @property
+    def is_active(self) -> bool:
+        return self.status is Status.ACTIVE
+
+    @property
+    def is_open(self) -> bool:
+        """It is still under review, so what is owed on it can be chased."""
+        return self.status is Status.ACTIVE and self.accepted is None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Report:
+    venue_name: str
+    paper: Paper
+    findings: dict[str, ReviewFindings] = field(default_factory=dict)
+    """By review id, for every thread."""
+    meta_findings: MetaFindings = MetaFindings()
+    line: AcceptanceLine | None = None
+    accept_rate: float
+    rebuttal_open: bool = False
+    rebuttal_over: bool = False
+    """What came of it is known. Both are false where the input doesn't tell."""
+    acceptance: Acceptance | None = None
+    """None where the venue has switched it off."""
+    crossing: Crossing | None = None
+    panel: PanelBias | None = None
+    brief: Brief = field(default_factory=Brief)
+    flags: tuple[Flag, ...] = ()
+    """Weightiest first."""
+    workflow: Workflow = Workflow()  # noqa: RUF009 (it is frozen)
+    conduct: Conduct | None = None
+    confidence_direction: int = 1
+    """It is -1 where the lowest confidence on the form is the surest."""
+
+    @property
+    def side(self) -> Side | None:
+        mean = self.paper.mean_rating
+        if mean is None or self.line is None or not self.paper.is_active:
+            return None
+        return self.line.side_of(mean)
+
+    @property
+    def distance(self) -> float:
+        mean = self.paper.mean_rating
+        if mean is None or self.line is None:
+            return 1.0
+        return round(abs(mean - self.line.mean) / self.paper.scale.span, 6)
+
+    @property
+    def mentions(self) -> set[str]:
+        of_reviews = (found.similarity.submission_ids for found in self.findings.values())
+        return self.meta_findings.similarity.submission_ids.union(*of_reviews)
+
+    @property
+    def awaits_outcome(self) -> bool:
+        """Forecasts are shown only so long. The spreadsheets keep them for good."""
+        return self.paper.is_active and self.paper.accepted is None and not self.rebuttal_over
+
+    @property
+    def open_crossing(self) -> Crossing | None:
+        """None once the submission has crossed, or decisions have moved the line."""
+        crossing, line, mean = self.crossing, self.line, self.paper.mean_rating
+        if crossing is None or line is None or mean is None or not self.awaits_outcome:
+            return None
+        has_crossed = line.is_reached_by(mean) == crossing.upward
+        return crossing if line.is_assumed and not has_crossed else None
+
+    def open_forecast(self, thread: Thread) -> Forecast | None:
+        is_open = self.awaits_outcome and not thread.change
+        return self.findings[thread.id].forecast if is_open else None
+
+    def entry(self) -> QueueEntry:
+        paper, submission = self.paper, self.paper.submission
+        meta_review = paper.meta_review
+        return QueueEntry(
+            submission_id=submission.id,
+            number=submission.number,
+            title=submission.title,
+            track=submission.track,
+            status=submission.status,
+            reviews=len(paper.threads),
+            ratings=tuple(paper.ratings),
+            mean_rating=paper.mean_rating,
+            distance=self.distance,
+            p_accept_text=self.acceptance.from_text if self.acceptance else None,
+            p_accept=self.acceptance.from_text_and_scores if self.acceptance else None,
+            p_cross=self.crossing.probability if self.crossing else None,
+            open_crossing=self.open_crossing,
+            decision=paper.decision.label if paper.decision else "",
+            accepted=paper.accepted,
+            flags=self.flags,
+            signals=self._signals(),
+            mentions=tuple(sorted(self.mentions)),
+            wordings={thread.id: _wording(thread.review) for thread in paper.threads},
+            workflow=self.workflow,
+            recommendation=meta_review.recommendation if meta_review else "",
+            side=self.side,
+            url=submission.url,
+            placing=self._placing(),
+            conduct=self.conduct,
+            ratings_before=tuple(thread.rating_before for thread in paper.threads),
+        )
+
+    def _placing(self) -> WorksheetFacts:
+        scale, meta_review = self.paper.scale, self.paper.meta_review
+        return WorksheetFacts(
+            scale_id=scale.id,
+            scale_name=str(scale),
+            span=scale.span,
+            direction=scale.direction,
+            line=self.line,
+            panel=self.panel,
+            is_recommended=meta_review.accepts if meta_review else None,
+            surest_ratings=_surest_ratings(self.paper, self.confidence_direction),
+            final_votes=self.paper.final_votes,
+        )
+
+    def _signals(self) -> dict[str, tuple[str, ...]]:
+        values: dict[str, tuple[str, ...]] = {}
+        for thread in self.paper.threads:
+            for name, value in self.paper.signals_of(thread).items():
+                values[name] = (*values.get(name, ()), value)
+        return values
+
+
+def _surest_ratings(paper: Paper, direction: int) -> tuple[float, ...]:
+    reviews = [thread.review for thread in paper.threads]
+    known = [
+        (direction * r.confidence, r.rating)
+        for r in reviews
+        if r.confidence is not None and r.rating is not None
+    ]
+    if len(levels := {confidence for confidence, _ in known}) < 2:
+        return ()
+    return tuple(sorted(rating for confidence, rating in known if confidence == max(levels)))
+
+
+def _wording(review: Review) -> str:
+    """Exports differ in their line ends, so white space doesn't count."""
+    words = f"{review.text} {review.last_word} {review.final_vote}".split()
+    return digest(repr((words, review.confidence, sorted(review.aspects.items()))))[:8]

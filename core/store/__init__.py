@@ -1,1 +1,0 @@
-"""The lasting store: every version of every record, and cached model predictions."""

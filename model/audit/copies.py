@@ -1,0 +1,253 @@
+"""Finds reviews of which much stands in another review.
+
+Each sentence has a key (see `hashes.py`), so the index tells how many submissions hold it. Only
+reviews that share uncommon keys are compared word by word.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+from ...core.audit import Duplicate
+from ...core.records import Review, Submission
+from ...core.venue import Paper
+from .text_index import summary_span
+from .text_index_alignment import HashedSentence, align, length, prose_of, to_show
+from .text_index_hashes import Hashes
+from .text_index_index import Holders, Index, KeyKind
+
+_MOST_KEYS_A_REVIEW = 40
+
+_REVIEWED = KeyKind.FACT.key_of(b"reviewed")
+_CO_REVIEWS_OVERLAP = KeyKind.FACT.key_of(b"co-reviews overlap")
+
+# A sentence that more submissions hold is widespread, and then boilerplate. Small venues have
+# lower limits, which stop changing before `_MOST_HOLDERS` submissions are reviewed.
+_FEW_PASTES, _MOST_PASTES = 4, 25
+_MOST_HOLDERS = 40
+
+# What makes two reviews worth comparing.
+_FEWEST_SHARED_KEYS = 2
+_MOST_COMPARED = 8
+_LEAST_SHARE_OF_RUNS = 0.07
+_FEWEST_RUNS_PAST_THE_SUMMARY = 8
+_SHARE_OF_RUNS_OF_A_DUPLICATE = 0.5
+
+# What makes them duplicates. Only longer words are counted, of which a sentence has about ten.
+_LEAST_SHARE = 0.3
+_FEWEST_WORDS, _FEWEST_SENTENCES = 30, 4
+_WIDESPREAD_SHARE_OF_STOCK = 0.2
+_SHARE_OF_A_STOCK_REVIEW = 0.3
+_FEWEST_WORDS_OF_STOCK = 80
+_NEARLY_ALL = 0.7
+
+_MOST_DUPLICATES = 5
+
+
+def sentence_keys(paper: Paper) -> set[int]:
+    by_review = _keys_by_review([t.review for t in paper.threads if t.review.sections])
+    keys = set().union(*by_review)
+    if sum(map(len, by_review)) - len(keys) >= _FEWEST_SHARED_KEYS:
+        keys.add(_CO_REVIEWS_OVERLAP)
+    return keys | {_REVIEWED} if by_review else keys
+
+
+def find_copies(
+    papers: Sequence[Paper], keys: Mapping[str, Collection[int]], index: Index
+) -> dict[str, tuple[Duplicate, ...]]:
+    """By review id, for the reviews that have a duplicate. `keys` are those of `papers`."""
+    sentences = KeyKind.SENTENCE.among(chain.from_iterable(keys.values()))
+    spread = _Spread(index.holders(sentences | {_REVIEWED}, _MOST_HOLDERS))
+    # Most submissions are cleared by their keys, and need not be read again.
+    panels = {
+        paper.id: _PaperReviews(paper)
+        for paper in papers
+        if (own := keys.get(paper.id))
+        and (_CO_REVIEWS_OVERLAP in own or spread.sharers(own, paper.id))
+    }
+    reviews_by_paper = {
+        review: spread.sharers(review.keys, id)
+        for id, panel in panels.items()
+        for review in panel.reviews
+    }
+    absent = set().union(*reviews_by_paper.values()) - panels.keys()
+    panels |= {id: _PaperReviews(paper) for id, paper in index.papers(absent).items()}
+    found = {}
+    for review, ids in reviews_by_paper.items():
+        near = [panels[id] for id in (review.submission.id, *ids) if id in panels]
+        duplicates = [
+            duplicate
+            for panel in near
+            for other in panel.resembling(review, spread.boilerplate)
+            if _overlap_enough(review, other)
+            and (duplicate := _as_duplicate(review, other, spread))
+        ]
+        if duplicates:
+            duplicates.sort(
+                key=lambda duplicate: (
+                    not duplicate.on_same_paper,
+                    -duplicate.share,
+                    duplicate.review_id,
+                )
+            )
+            found[review.record.id] = tuple(duplicates[:_MOST_DUPLICATES])
+    return found
+
+
+def copies_affected(before: set[int], after: set[int], index: Index) -> set[str]:
+    """The submissions whose duplicates may change with one that had and now has these keys."""
+    keys, changed = KeyKind.SENTENCE.among(before | after), before ^ after
+    holders = index.holders(keys | {_REVIEWED}, _MOST_HOLDERS)
+    if _REVIEWED in changed and len(reviewed := holders.get(_REVIEWED, ())) < _MOST_HOLDERS:
+        # In a venue this small, one more reviewed submission shifts what counts as boilerplate.
+        return set(reviewed)
+    few_pastes, most_pastes = _limits(holders)
+    shared: Counter[str] = Counter()
+    affected: set[str] = set()
+    for key in keys:
+        ids = holders.get(key, ())
+        count_with_it = len(ids) + (key not in after)
+        if count_with_it <= most_pastes:
+            shared.update(ids)
+        if key in changed and count_with_it - 1 in (few_pastes, most_pastes):
+            # The sentence has just passed a limit, for all who hold it.
+            affected.update(ids)
+    return affected | {id for id, count in shared.items() if count >= _FEWEST_SHARED_KEYS}
+
+
+def _limits(holders: Holders) -> tuple[int, int]:
+    """Past so many holders a sentence is widespread, and past so many it is boilerplate."""
+    reviewed = len(holders.get(_REVIEWED, ()))
+    return min(reviewed // 8, _FEW_PASTES), min(2 * reviewed // 3, _MOST_PASTES)
+
+
+def _most_frequent(holders: Sequence[Sequence[str]], own_id: str) -> list[str]:
+    """Given the holders of each of a review's keys, those that are worth comparing with it."""
+    if len(holders) < _FEWEST_SHARED_KEYS:
+        return []
+    counts = Counter(chain.from_iterable(holders))
+    often = [id for id, count in counts.items() if count >= _FEWEST_SHARED_KEYS and id != own_id]
+    return sorted(often, key=lambda id: (-counts[id], id))[:_MOST_COMPARED]
+
+
+class _Spread:
+    """How widely the venue holds some sentences."""
+
+    def __init__(self, holders: Holders) -> None:
+        few_pastes, most_pastes = _limits(holders)
+        self.widespread = {key for key, ids in holders.items() if len(ids) > few_pastes}
+        self.boilerplate = {key for key in self.widespread if len(holders[key]) > most_pastes}
+        self._telling = {key: ids for key, ids in holders.items() if 1 < len(ids) <= most_pastes}
+
+    def sharers(self, keys: Iterable[int], own_id: str) -> list[str]:
+        return _most_frequent(list(filter(None, map(self._telling.get, keys))), own_id)
+
+
+@dataclass(frozen=True, eq=False)
+class _IndexedReview:
+    record: Review
+    submission: Submission
+    keys: set[int]
+
+    @cached_property
+    def runs(self) -> tuple[set[int], set[int]]:
+        """All of them, and those outside the summary."""
+        text, (start, end) = self.record.text, summary_span(self.record)
+        before, summary, after = Hashes([text[:start], text[start:end], text[end:]]).runs()
+        return {*before, *summary, *after}, {*before, *after}
+
+    @cached_property
+    def prose(self) -> list[HashedSentence]:
+        return prose_of(self.record.text, self.submission)
+
+
+class _PaperReviews:
+    """The reviews of one submission, with a small index of their own."""
+
+    def __init__(self, paper: Paper) -> None:
+        records = sorted((thread.review for thread in paper.threads), key=lambda r: r.id)
+        self.reviews = [
+            _IndexedReview(record, paper.submission, keys)
+            for record, keys in zip(records, _keys_by_review(records), strict=True)
+        ]
+        self._by_id = {review.record.id: review for review in self.reviews}
+        self._counts = Counter(chain.from_iterable(review.keys for review in self.reviews))
+
+    def resembling(self, review: _IndexedReview, boilerplate: set[int]) -> list[_IndexedReview]:
+        # A review of this paper is itself one holder of each of its keys.
+        own = int(review.record.id in self._by_id)
+        keys = [key for key in review.keys - boilerplate if self._counts.get(key, 0) > own]
+        holders = [self._holders[key][:_MOST_PASTES] for key in keys]
+        return [self._by_id[id] for id in _most_frequent(holders, review.record.id)]
+
+    @cached_property
+    def _holders(self) -> dict[int, list[str]]:
+        holders = defaultdict(list)
+        for review in self.reviews:
+            for key in review.keys:
+                holders[key].append(review.record.id)
+        return holders
+
+
+def _overlap_enough(review: _IndexedReview, other: _IndexedReview) -> bool:
+    """A quick test, which spares most pairs the splitting into sentences."""
+    (ours, our_later), (theirs, their_later) = review.runs, other.runs
+    shared = ours & theirs
+    fewer, more = sorted((len(ours), len(theirs)))
+    if len(shared) < _LEAST_SHARE_OF_RUNS * fewer:
+        return False
+    # Two summaries of one paper may both quote its introduction, which we never see.
+    return (
+        review.submission.id != other.submission.id
+        or len(shared & our_later & their_later) >= _FEWEST_RUNS_PAST_THE_SUMMARY
+        or len(shared) >= _SHARE_OF_RUNS_OF_A_DUPLICATE * more
+    )
+
+
+def _as_duplicate(
+    review: _IndexedReview, other: _IndexedReview, spread: _Spread
+) -> Duplicate | None:
+    """The answer is the same from either side, unless just one is made of stock phrases."""
+    keys = review.keys & other.keys
+    # Boilerplate that only one of them has stays in, or a third submission could change the answer.
+    ignored = keys & spread.boilerplate
+    ours, theirs = ([s for s in r.prose if not s.keys & ignored] for r in (review, other))
+    pairs = list(align(ours, theirs))
+    our_shared = [sentence for sentence, _ in pairs]
+    their_shared = [sentence for sentence, _ in align(theirs, ours)]
+    words = min(length(our_shared), length(their_shared))
+    if words < _FEWEST_WORDS and min(len(our_shared), len(their_shared)) < _FEWEST_SENTENCES:
+        return None
+    share, their_share = _share(our_shared, ours), _share(their_shared, theirs)
+    if max(share, their_share) < _LEAST_SHARE:
+        return None
+    # A few stock sentences are more often pasted from the venue's guidelines than from a review.
+    is_stock = len(keys & spread.widespread) > max(_WIDESPREAD_SHARE_OF_STOCK * len(keys), 1)
+    # A review that is made of stock phrases resembles many others by chance.
+    is_stock |= len(review.keys & spread.widespread) > _SHARE_OF_A_STOCK_REVIEW * len(review.keys)
+    if is_stock and words < _FEWEST_WORDS_OF_STOCK and min(share, their_share) < _NEARLY_ALL:
+        return None
+    return Duplicate(
+        submission_id=other.submission.id,
+        number=other.submission.number,
+        title=other.submission.title,
+        review_id=other.record.id,
+        signature=other.record.signature,
+        audience=other.record.audience,
+        on_same_paper=review.submission.id == other.submission.id,
+        share=share,
+        sentences=to_show(pairs, other.record.text),
+    )
+
+
+def _share(part: Sequence[HashedSentence], whole: Sequence[HashedSentence]) -> float:
+    """By sentences or by words, whichever is more."""
+    return max(len(part) / len(whole), length(part) / length(whole))
+
+
+def _keys_by_review(reviews: Sequence[Review]) -> list[set[int]]:
+    """A long review keeps its least keys, as any copy of it does too."""
+    found = Hashes([review.text for review in reviews]).keys()
+    return [set(sorted(keys)[:_MOST_KEYS_A_REVIEW]) for keys in found]

@@ -1,1 +1,0 @@
-"""Checks that compare a review with the rest of its venue."""

@@ -1,1 +1,0 @@
-"""Checks that need nothing but one reviewer's own words."""

@@ -1,0 +1,370 @@
+"""Finds reviews that are about another paper.
+
+A logistic model weighs how a review's terms differ from those of the title, the abstract and the
+co-reviews. Grave doubt raises the check alone. Slighter doubt raises it only if the review plainly
+fits another submission, which the index finds by the terms that are out of place.
+"""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice, pairwise
+from operator import attrgetter, mul
+from textwrap import shorten
+from typing import NamedTuple, TypeVar
+
+from ...core.audit import MatchingPaper, WrongPaper
+from ...core.records import Review
+from ...core.venue import Paper
+from .text_index import Term, TermExtractor, Terms, summary_span
+from .text_index_index import Index, KeyKind
+
+Item = TypeVar("Item")
+
+
+class TopicOverlap(NamedTuple):
+    """How a review stands to a paper. Amounts of terms are weighted by their rarity."""
+
+    core_named: float
+    """The log of the share of the paper's recurring terms that the review uses."""
+    pairs_named: float
+    """The same for the pairs of terms in the abstract and the other summaries."""
+    title_named: float
+    summary_echoed: float
+    """The share of the summary's terms that the abstract or another summary has."""
+    review_echoed: float
+    """The share of the review's terms that the abstract or another review has."""
+    foreign_theme: float
+    """The log of the summary's terms that recur in the review, and that nobody else uses."""
+    foreign_name: float
+    """1 if the summary introduces a name that nobody else uses."""
+    summary_size: float
+    paper_size: float
+    """The logs of how much there is on each side to go by."""
+
+
+# Fitted to planted swaps by `benchmarks/audit_similarity.py --fit`.
+_WEIGHTS = TopicOverlap(
+    core_named=-1.42,
+    pairs_named=-0.94,
+    title_named=-1.87,
+    summary_echoed=-4.65,
+    review_echoed=-9.29,
+    foreign_theme=1.89,
+    foreign_name=1.27,
+    summary_size=-1.31,
+    paper_size=1.76,
+)
+_INTERCEPT = -15.65
+# Limits on the model's log odds.
+_GRAVE_DOUBT, _SOME_DOUBT = 1.5, -4.0
+_PLAIN_FIT = -3.5
+# How much better the other paper must fit. Less will do if it has a review that belongs here.
+_PLAIN_GAP, _GAP_OF_A_SWAP = 6.5, 3.0
+
+# Most reviews are cleared by their summary alone, without reading the rest.
+_CLEARLY_ECHOED = 0.35
+_MOST_CO_REVIEWS = 8
+_MOST_REPEATS = 4
+# Sums of weights. A term of the field, such as "pruning", weighs about 2, and a rare name 6.
+_LEAST_SUMMARY, _LEAST_PAPER = 20.0, 60.0
+_LEAST_KNOWN_WORDS = 0.7
+
+_TOPICS, _STRAY_TOPICS = 10, 20
+# A topic that so many submissions hold points to none of them.
+_MOST_HOLDERS = 60
+_MOST_STRAYS = 1000
+_FEWEST_SHARED_TOPICS = 2
+_MOST_COMPARED = 2
+_SAME_SUMMARY = 0.7
+_ABSTRACT_OPENING = 400
+
+_NAME = re.compile(r"\b[A-Za-z][a-z0-9]{0,20}[A-Z][A-Za-z0-9]*")
+_INTRODUCES = re.compile(
+    r"\b(?:propos|introduc|present|releas|develop|called|named|termed|dubbed)", re.IGNORECASE
+)
+# A refusal or a note to the chairs is about no paper at all, and has none of these.
+_DESCRIBES = re.compile(
+    r"\b(?:propos|introduc(?:e|ing)|present(?:s|ed|ing)?\b|stud(?:y|ie)|investigat|develop|explor"
+    r"|analy[sz]|address|consider|examin|describes|focus|aims?\b|tackl|provid|design|extend"
+    r"|demonstrat|shows|proves?\b|evaluates|releas|method|approach|framework|benchmark|algorithm"
+    r"|offers|contributes|deals with|is about)",
+    re.IGNORECASE,
+)
+_FIRST_PERSON = re.compile(r"\b(?:I(?=[ '’][a-z])|[Mm]y\b)")
+_INTRODUCTION_REACH = 90
+_LEAST_NAME_WEIGHT = 4.5
+
+
+def topic_keys(paper: Paper, glossary: TermExtractor) -> set[int]:
+    subject = PaperTopic(paper, glossary)
+    keys = {KeyKind.TOPIC.key_of(topic) for topic in subject.topics()}
+    for review_terms, _ in subject.doubted:
+        keys |= subject.stray_keys(review_terms)
+    return keys
+
+
+def find_wrong_papers(
+    papers: Sequence[Paper],
+    keys: Mapping[str, Collection[int]],
+    index: Index,
+    glossary: TermExtractor,
+) -> dict[str, WrongPaper]:
+    """By review id, for the reviews that seem to be about another paper."""
+    # Indexing has cleared most submissions already, and they need not be read again.
+    topics = [
+        PaperTopic(d, glossary) for d in papers if KeyKind.STRAY_TOPIC.among(keys.get(d.id, ()))
+    ]
+    doubts = [
+        _Suspect(topic, review_terms, odds, _as(KeyKind.TOPIC, topic.stray_keys(review_terms)))
+        for topic in topics
+        for review_terms, odds in topic.doubted
+    ]
+    holders = index.holders(set().union(*(doubt.keys for doubt in doubts)), _MOST_HOLDERS)
+    candidates = [doubt.candidates(holders) for doubt in doubts]
+    others = index.papers(set().union(*candidates))
+    read = {id: PaperTopic(paper, glossary) for id, paper in others.items()}
+    return {
+        doubt.review_terms.review.id: finding
+        for doubt, ids in zip(doubts, candidates, strict=True)
+        if (finding := doubt.settle([read[id] for id in ids if id in read]))
+    }
+
+
+def wrong_papers_affected(before: set[int], after: set[int], index: Index) -> set[str]:
+    """The submissions with a review that may seem to be about one that had or has these keys."""
+    topics = KeyKind.TOPIC.among(before | after)
+    changed = topics & (before ^ after)
+    counts = index.holders(changed, _MOST_HOLDERS + 1)
+    at_limit = {
+        key for key in changed if len(counts.get(key, ())) + (key not in after) == _MOST_HOLDERS
+    }
+    strays = index.holders(_as(KeyKind.STRAY_TOPIC, topics), _MOST_STRAYS)
+    shared = Counter(chain.from_iterable(strays.values()))
+    return {id for id, count in shared.items() if count >= _FEWEST_SHARED_TOPICS}.union(
+        *(strays.get(key, ()) for key in _as(KeyKind.STRAY_TOPIC, at_limit))
+    )
+
+
+def _as(kind: KeyKind, keys: set[int]) -> set[int]:
+    return set(map(kind.key, keys))
+
+
+class ReviewTerms:
+    """A review's terms."""
+
+    def __init__(self, review: Review, glossary: TermExtractor) -> None:
+        self.review, self._glossary = review, glossary
+        self.span = summary_span(review)
+        self.summary_text = review.text[slice(*self.span)]
+        self.summary = glossary.read(self.summary_text)
+        self.summary_size = glossary.total(self.summary.distinct)
+
+    @cached_property
+    def whole(self) -> Terms:
+        # A reviewer with one thing to say pastes it under every question.
+        answers = dict.fromkeys(section.text for section in self.review.sections)
+        return self._glossary.read(" ".join(answers))
+
+    @cached_property
+    def can_be_judged(self) -> bool:
+        """Whether the summary describes some work in particular, in the lexicon's language."""
+        words = self.summary.in_order
+        return (
+            self.summary_size >= _LEAST_SUMMARY
+            and sum(map(self._glossary.knows, words)) >= _LEAST_KNOWN_WORDS * len(words)
+            and _DESCRIBES.search(self.summary_text) is not None
+        )
+
+    @cached_property
+    def introduced_names(self) -> set[Term]:
+        text, glossary = self.summary_text, self._glossary
+        return {
+            term
+            for name in _NAME.finditer(text)
+            if _INTRODUCES.search(text, max(name.start() - _INTRODUCTION_REACH, 0), name.start())
+            for term in glossary.read(name[0]).distinct
+            if glossary.weight(term) >= _LEAST_NAME_WEIGHT
+        }
+
+    def repeats(self, other: "ReviewTerms") -> bool:
+        ours, theirs = self.summary.distinct, other.summary.distinct
+        return len(ours & theirs) > _SAME_SUMMARY * len(ours | theirs)
+
+
+class PaperTopic:
+    """What a submission is about, by its own account and its reviewers'."""
+
+    def __init__(self, paper: Paper, glossary: TermExtractor) -> None:
+        self.paper, self._glossary = paper, glossary
+        submission = paper.submission
+        self._title = glossary.read(submission.title)
+        # The common word between them keeps the title's last term from pairing with the next.
+        self._abstract = glossary.read(f"{submission.title} and {submission.abstract}")
+        reviews = sorted(
+            (t.review for t in paper.threads if t.review.sections), key=attrgetter("id")
+        )
+        self.review_terms_by_id = [ReviewTerms(review, glossary) for review in reviews]
+        self._accounts = [
+            self._abstract,
+            *(review_terms.summary for review_terms in self.review_terms_by_id),
+        ]
+        # One review of another paper adds nothing here, since two accounts must agree.
+        self._echoes = _after_the_first([terms.distinct for terms in self._accounts])
+
+    @cached_property
+    def doubted(self) -> list[tuple[ReviewTerms, float]]:
+        """The reviews that may be about another paper, each with its log odds."""
+        total, agreed, found = self._glossary.total, set(self._echoes), []
+        for review_terms in self.review_terms_by_id:
+            if (
+                total(review_terms.summary.distinct & agreed)
+                < _CLEARLY_ECHOED * review_terms.summary_size
+            ):
+                signs = self.signs(review_terms, self.co_reviews(review_terms))
+                if signs and (odds := _log_odds(signs)) > _SOME_DOUBT:
+                    found.append((review_terms, odds))
+        return found
+
+    def odds_against(self, stranger: ReviewTerms) -> float:
+        """The log odds that another paper's review is not about this one."""
+        # A copy of that review on this paper would make any paper fit.
+        others = [
+            review_terms
+            for review_terms in self.co_reviews(stranger)
+            if not review_terms.repeats(stranger)
+        ]
+        signs = self.signs(stranger, others)
+        return _log_odds(signs) if signs else math.inf
+
+    def co_reviews(self, review_terms: ReviewTerms) -> list[ReviewTerms]:
+        return list(
+            islice((r for r in self.review_terms_by_id if r is not review_terms), _MOST_CO_REVIEWS)
+        )
+
+    def signs(
+        self, review_terms: ReviewTerms, co_reviews: Sequence[ReviewTerms]
+    ) -> TopicOverlap | None:
+        """None where there is too little to go by."""
+        total, weight = self._glossary.total, self._glossary.weight
+        summary, whole, title = (
+            review_terms.summary.distinct,
+            review_terms.whole,
+            self._title.distinct,
+        )
+        accounts = [self._abstract, *(other.summary for other in co_reviews)]
+        texts = [self._abstract.distinct, *(other.whole.distinct for other in co_reviews)]
+        summed_up = set().union(*(terms.distinct for terms in accounts))
+        said = summed_up.union(*texts)
+        if not review_terms.can_be_judged or (paper_size := total(said)) < _LEAST_PAPER:
+            return None
+        # Each mention of a term after its first counts, so this list repeats what matters most.
+        core = [*title, *title, *self._abstract.repeated]
+        core += _after_the_first([terms.distinct for terms in accounts])
+        core += _after_the_first([terms & summed_up for terms in texts])
+        pairs = set().union(*(terms.pairs for terms in accounts))
+        foreign = summary - said
+        theme = math.fsum(
+            weight(term) * min(whole.counts[term] - 1, _MOST_REPEATS) for term in foreign
+        )
+        # The small constants keep a share of very little from being extreme.
+        core_share = (total(filter(whole.distinct.__contains__, core)) + 1) / (total(core) + 10)
+        return TopicOverlap(
+            core_named=math.log(core_share + 0.02),
+            pairs_named=math.log(
+                (len(pairs.intersection(pairwise(whole.in_order))) + 0.5) / (len(pairs) + 3)
+            ),
+            title_named=(total(title & whole.distinct) + 1) / (total(title) + 2),
+            summary_echoed=total(summary & summed_up) / review_terms.summary_size,
+            review_echoed=total(whole.distinct & said) / (total(whole.distinct) + 1),
+            foreign_theme=math.log(max(theme, 0) + 5),
+            foreign_name=float(not review_terms.introduced_names.isdisjoint(foreign)),
+            summary_size=math.log(review_terms.summary_size),
+            paper_size=math.log(paper_size),
+        )
+
+    def topics(self) -> list[bytes]:
+        """The terms and pairs by which a review that belongs here would find this paper."""
+        mentions = Counter([*self._echoes, *self._title.distinct, *self._abstract.repeated])
+        accounts = (self._title, *self._accounts[:_MOST_CO_REVIEWS])
+        pairs = Counter(_after_the_first([terms.pairs for terms in accounts]))
+        return self._weightiest(mentions, pairs, _TOPICS)
+
+    def stray_keys(self, review_terms: ReviewTerms) -> set[int]:
+        """They are indexed too, so that a change to the paper it is about finds this review."""
+        counts = review_terms.whole.counts
+        terms = {term: min(counts[term], _MOST_REPEATS) for term in review_terms.summary.distinct}
+        pairs = {pair: min(terms[pair[0]], terms[pair[1]]) for pair in review_terms.summary.pairs}
+        return set(map(KeyKind.STRAY_TOPIC.key_of, self._weightiest(terms, pairs, _STRAY_TOPICS)))
+
+    def _weightiest(
+        self, terms: Mapping[Term, int], pairs: Mapping[tuple[Term, Term], int], most: int
+    ) -> list[bytes]:
+        """So many terms, and as many pairs."""
+        weight = self._glossary.weight
+        single = [(weight(term) ** 2 * count, term) for term, count in terms.items()]
+        double = [((weight(a) + weight(b)) * n, b"%b %b" % (a, b)) for (a, b), n in pairs.items()]
+        return [topic for ranked in (single, double) for _, topic in sorted(ranked)[-most:]]
+
+
+@dataclass(frozen=True, slots=True)
+class _Suspect:
+    paper: PaperTopic
+    review_terms: ReviewTerms
+    odds: float
+    keys: set[int]
+    """Those that the paper it is about would hold."""
+
+    def candidates(self, holders: Mapping[int, Sequence[str]]) -> list[str]:
+        found = (holders.get(key, ()) for key in self.keys)
+        votes = Counter(chain.from_iterable(ids for ids in found if len(ids) < _MOST_HOLDERS))
+        del votes[self.paper.paper.id]
+        fewest = max(_FEWEST_SHARED_TOPICS, max(votes.values(), default=0) - 1)
+        often = [id for id, count in votes.items() if count >= fewest]
+        return sorted(often, key=lambda id: (-votes[id], id))[:_MOST_COMPARED]
+
+    def settle(self, candidates: Sequence[PaperTopic]) -> WrongPaper | None:
+        match = next((_as_match(other.paper) for other in candidates if self._fits(other)), None)
+        # An opinion in the place of a summary often names nothing of its paper, and is no fault.
+        is_opinion = _FIRST_PERSON.search(self.review_terms.summary_text) is not None
+        is_grave = self.odds > _GRAVE_DOUBT and not is_opinion
+        if not (is_grave or match):
+            return None
+        return WrongPaper(summary=self.review_terms.span, match=match, rests_on_match=not is_grave)
+
+    def _fits(self, other: PaperTopic) -> bool:
+        odds_there = other.odds_against(self.review_terms)
+        gap = self.odds - odds_there
+        if odds_there > _PLAIN_FIT or gap < _GAP_OF_A_SWAP:
+            return False
+        return gap > _PLAIN_GAP or any(
+            odds - self.paper.odds_against(review_terms) > _GAP_OF_A_SWAP
+            for review_terms, odds in other.doubted[:_MOST_CO_REVIEWS]
+        )
+
+
+def _log_odds(signs: TopicOverlap) -> float:
+    return _INTERCEPT + math.fsum(map(mul, _WEIGHTS, signs))
+
+
+def _after_the_first(sets: Sequence[set[Item]]) -> list[Item]:
+    """Each item, once for every set that has it but the first."""
+    seen: set[Item] = set()
+    again: list[Item] = []
+    for items in sets:
+        again += items & seen
+        seen |= items
+    return again
+
+
+def _as_match(paper: Paper) -> MatchingPaper:
+    submission = paper.submission
+    return MatchingPaper(
+        submission_id=submission.id,
+        number=submission.number,
+        title=submission.title,
+        abstract_opening=shorten(submission.abstract, _ABSTRACT_OPENING, placeholder=" …"),
+    )

@@ -1,1 +1,0 @@
-"""Measures the scorers, coverage and the forecast, beside Gao et al."""

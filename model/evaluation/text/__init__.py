@@ -1,1 +1,0 @@
-"""Measures a text model as the HabNet paper does, and as a chair meets it."""

@@ -1,0 +1,1 @@
+"""HabNet, which predicts a rating from a review's text. Start at `predictor.py`."""

@@ -1,0 +1,126 @@
+"""Finds the words of a text, and a number for each, without making a string of any.
+
+A word is a run of up to 40 letters with an ending such as 's or 've, a number, or one of .,;:!?+-
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .jit import compiled
+from .words_lookup import Keys
+
+Codes = NDArray[np.uint32]
+Spans = NDArray[np.int32]
+
+NOT_ASCII = 0
+"""The key of any word with other letters. Only `str.lower` knows their lower case."""
+_LONGEST_WORD, _LONGEST_ENDING = 40, 2
+_OTHER, _MARK, _APOSTROPHE, _UNDERSCORE, _DIGIT, _LETTER = range(6)
+_DOT, _ZERO, _PLAIN_APOSTROPHE, _A, _Z, _LAST_ASCII = map(ord, ".0'az\x7f")
+_LOWER_CASE_BIT = 0x20
+# Those of the 64-bit FNV-1a hash.
+_HASH_BASIS, _HASH_PRIME = 0xCBF29CE484222325 - 2**64, 0x100000001B3
+
+
+class FoundWords(NamedTuple):
+    spans: Spans
+    """(words, 2): start and end."""
+    keys: Keys
+    """Hashes that ignore case and the kind of apostrophe. Every number has that of "0"."""
+    counts: NDArray[np.int64]
+    """The words in each sentence."""
+
+
+def find_words(text: str, sentences: Sequence[tuple[int, int]]) -> FoundWords:
+    codes = code_points(text)
+    spans, counts = np.empty((len(codes), 2), np.int32), np.empty(len(sentences), np.int64)
+    _scan(codes, _kinds(), np.array(sentences, np.int32).reshape(-1, 2), spans, counts)
+    spans = spans[: counts.sum()].copy()
+    return FoundWords(spans, _keys(codes, spans), counts)
+
+
+def keys_of(words: Sequence[str]) -> Keys:
+    lengths = np.fromiter(map(len, words), np.int32, len(words))
+    ends = lengths.cumsum(dtype=np.int32)
+    return _keys(code_points("".join(words)), np.column_stack([ends - lengths, ends]))
+
+
+def code_points(text: str) -> Codes:
+    # JSON can carry half characters.
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def _keys(codes: Codes, spans: Spans) -> Keys:
+    keys = np.empty(len(spans), np.int64)
+    _hash(codes, _kinds(), spans, keys)
+    return keys
+
+
+@cache
+def _kinds() -> NDArray[np.uint8]:
+    """By code point."""
+    characters = np.arange(0x110000, dtype=np.uint32).view("U1")
+    kinds = np.full(len(characters), _OTHER, dtype=np.uint8)
+    in_words = np.flatnonzero(np.strings.isalnum(characters))
+    kinds[in_words] = np.where(np.strings.isdecimal(characters[in_words]), _DIGIT, _LETTER)
+    for members, kind in (".,;:!?+-", _MARK), ("'’", _APOSTROPHE), ("_", _UNDERSCORE):
+        kinds[code_points(members)] = kind
+    return kinds
+
+
+@compiled
+def _scan(
+    codes: Codes, kinds: NDArray[np.uint8], sentences: Spans, out: Spans, counts: NDArray[np.int64]
+) -> None:
+    found = 0
+    for sentence in range(len(sentences)):
+        at, stop, before = int(sentences[sentence, 0]), int(sentences[sentence, 1]), found
+        while at < stop:
+            start, kind = at, kinds[codes[at]]
+            at += 1
+            if kind == _LETTER:
+                while at < stop and at - start < _LONGEST_WORD and kinds[codes[at]] == _LETTER:
+                    at += 1
+                if at < stop and kinds[codes[at]] == _APOSTROPHE:
+                    end = at + 1
+                    while end < stop and end - at <= _LONGEST_ENDING and _A <= codes[end] <= _Z:
+                        end += 1
+                    if end > at + 1 and (end == stop or kinds[codes[end]] < _UNDERSCORE):
+                        at = end
+            elif kind == _DIGIT:
+                has_point = False
+                while at < stop:
+                    if codes[at] == _DOT and not has_point and at + 1 < stop:
+                        has_point = True
+                        if kinds[codes[at + 1]] != _DIGIT:
+                            break
+                    elif kinds[codes[at]] != _DIGIT:
+                        break
+                    at += 1
+            elif kind != _MARK:
+                continue
+            out[found, 0], out[found, 1] = start, at
+            found += 1
+        counts[sentence] = found - before
+
+
+@compiled
+def _hash(codes: Codes, kinds: NDArray[np.uint8], spans: Spans, keys: Keys) -> None:
+    for word in range(len(spans)):
+        key = _HASH_BASIS
+        for at in range(spans[word, 0], spans[word, 1]):
+            code, kind = int(codes[at]), kinds[codes[at]]
+            if kind == _DIGIT:
+                key = (key ^ _ZERO) * _HASH_PRIME
+                break
+            if kind == _APOSTROPHE:
+                code = _PLAIN_APOSTROPHE
+            elif code > _LAST_ASCII:
+                key = NOT_ASCII
+                break
+            key = (key ^ (code | _LOWER_CASE_BIT)) * _HASH_PRIME
+        keys[word] = key

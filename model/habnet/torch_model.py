@@ -1,0 +1,99 @@
+"""Runs a model's networks for the reader: any architecture, on any device."""
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from ..devices import describe_device, inference_batcher
+from .batches import Groups
+from .batches_inputs import ReviewInput, TensorBatch, context_inputs, piece_inputs
+from .batches_pieces import Pieces
+from .network import HabNet
+from .network_attention import Encoding
+from .tokens import TokenizedReview
+from .tokens_attribution import NetworkOutput
+from .tokens_ngrams import SentenceIds
+from .transformer import SentenceEncoder
+
+Rows = NDArray[np.float32]
+_ROW_BUDGET = 32768
+
+
+class TorchNetworks:
+    """A batch changes the last bits of a result, so on a CPU each review and paper goes alone."""
+
+    def __init__(
+        self,
+        networks: Sequence[HabNet],
+        device: torch.device,
+        encoder: SentenceEncoder | None,
+        pieces: Pieces | None,
+    ) -> None:
+        self._networks = [network.to(device) for network in networks]
+        self._device, self._encoder, self._pieces = device, encoder, pieces
+        self._batcher = inference_batcher(device, 1 if device.type == "cpu" else _ROW_BUDGET)
+        self.place = describe_device(device)
+
+    def views(
+        self, reviews: Sequence[TokenizedReview], words: Sequence[SentenceIds]
+    ) -> list[list[NetworkOutput]]:
+        plain = list(map(ReviewInput.of, words))
+        context = context_inputs(reviews, self._encoder) if self._encoder else []
+        if self._pieces:
+            context = piece_inputs(reviews, self._pieces)
+        return [
+            self._views(network, context if network.architecture.encoder else plain)
+            for network in self._networks
+        ]
+
+    def decisions(self, panels: Sequence[Rows]) -> list[Rows]:
+        batches = self._batcher.map(self._decide, panels, list(map(len, panels)))
+        return list(np.hstack(list(batches)))
+
+    def _views(self, network: HabNet, inputs: Sequence[ReviewInput]) -> list[NetworkOutput]:
+        sizes = [len(review.rows) for review in inputs]
+        batches = self._batcher.map(lambda part: self._view_batch(network, part), inputs, sizes)
+        return [view for batch in batches for view in batch]
+
+    @torch.inference_mode()
+    def _view_batch(self, network: HabNet, inputs: Sequence[ReviewInput]) -> list[NetworkOutput]:
+        batch = TensorBatch.of(inputs, self._device)
+        sentences, reviews, _ = network(batch)
+        in_sentences = [len(review.lengths) for review in inputs]
+        columns = (
+            network.scores(reviews.vectors).tolist(),
+            reviews.vectors.cpu().numpy(),
+            _split(sentence_pushes(network, reviews, batch.reviews), in_sentences),
+            _split(reviews.weights.mean(dim=1), in_sentences),
+            _split(sentences.weights.mean(dim=1), [len(review.rows) for review in inputs]),
+        )
+        return [NetworkOutput(*row) for row in zip(*columns, strict=True)]
+
+    @torch.inference_mode()
+    def _decide(self, panels: Sequence[Rows]) -> Rows:
+        """(networks, papers)."""
+        papers = Groups(list(map(len, panels)), self._device)
+        vectors = torch.from_numpy(np.concatenate(panels)).to(self._device)
+        parts = torch.split(vectors, [network.reviews.width for network in self._networks], 1)
+        pairs = zip(self._networks, parts, strict=True)
+        return torch.stack([network.decide(part, papers) for network, part in pairs]).cpu().numpy()
+
+
+def sentence_pushes(network: HabNet, encoding: Encoding, reviews: Groups) -> Tensor:
+    """How far each review's score would fall if the pooling left one sentence out.
+
+    Taking a row with weight w out of a softmax moves the pooled vector by w (x - pooled) / (1 - w),
+    so no review has to be read again.
+    """
+    pooled, states, weights = encoding
+    moves = weights * (states - reviews.spread(pooled)) / (1 - weights).clamp(min=1e-3)
+    return network.scores(reviews.spread(pooled)) - network.scores(reviews.spread(pooled) - moves)
+
+
+def _split(values: Tensor, sizes: Sequence[int]) -> list[Rows]:
+    array = values.cpu().numpy()
+    return [array[start:end] for start, end in pairwise(accumulate(sizes, initial=0))]

@@ -1,0 +1,206 @@
+"""The shipped forecaster's inputs, each measured against the venue's rebuttal stats.
+
+Unknown is NaN.
+"""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import lru_cache
+from math import fsum, log, log1p, nan, sqrt
+from statistics import fmean
+
+import numpy as np
+
+from ...core.predictions_arrays import Floats, Integers
+from ...core.scales import Scale
+from .answers.exchange import Mask
+from .cases import ForecastCase, Opinion, ResponseFacts
+from .features_norms import TYPICAL_WORDS, Distributions, RebuttalStats, nearest_steps, unit_values
+
+
+class Stage(StrEnum):
+    """Each has weights of its own."""
+
+    ANSWERED = "answered"
+    UNANSWERED = "unanswered"
+    AWAITING = "awaiting"
+
+
+STAGES = tuple(Stage)
+
+# Grouped by the reason that the page gives for them.
+REVIEW_FEATURES = {
+    "ratings": (
+        "rating",
+        "log_share_above",
+        "from_borderline",
+        "peer_gap",
+        "all_peers_higher",
+        "share_of_peers_higher",
+        "any_peer_lower",
+    ),
+    "text": ("text_surplus",),
+    "peer_text": ("peer_text_surplus",),
+    "offer": ("offers_to_move",),
+    "review_length": ("review_length",),
+    "review_time": ("review_lateness",),
+    "confidence": ("confidence",),
+    "peer_confidence": ("peer_confidence",),
+}
+RESPONSE_FEATURES = {
+    "length": ("length", "direct_length", "length_by_rating", "only_general"),
+    "revisions": ("revisions", "new_results"),
+    "quoted_offer": ("quotes_an_offer",),
+    "response_time": ("response_lateness", "last_minute"),
+    "similarity": ("similarity",),
+    "style": ("specificity", "politeness", "convincingness"),
+}
+GROUPS = REVIEW_FEATURES | RESPONSE_FEATURES
+NAMES = tuple(name for names in GROUPS.values() for name in names)
+RESPONSE_COLUMNS = np.isin(NAMES, [name for names in RESPONSE_FEATURES.values() for name in names])
+
+# Rises grow rarer only once fewer than this share of ratings are higher.
+_CROWDED_ABOVE = 0.25
+# About where the acceptance line lies, in standard deviations of single ratings.
+_BORDERLINE = 0.5
+_LAST_MINUTE = 0.75
+_LIMIT = 3.0
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class DesignMatrix:
+    """A row for each case."""
+
+    features: Floats
+    stages: Integers
+    possible: Mask
+    """(cases, moves). Nobody rises from the top of the scale, or falls from the bottom."""
+
+    def take(self, rows: Integers) -> "DesignMatrix":
+        return DesignMatrix(self.features[rows], self.stages[rows], self.possible[rows])
+
+    @classmethod
+    def stack(cls, parts: Sequence["DesignMatrix"]) -> "DesignMatrix":
+        return cls(
+            np.concatenate([part.features for part in parts]),
+            np.concatenate([part.stages for part in parts]),
+            np.concatenate([part.possible for part in parts]),
+        )
+
+
+def make_design(
+    cases: Sequence[ForecastCase], rebuttal_stats: RebuttalStats, rebuttal_open: bool
+) -> DesignMatrix:
+    rows, stages = [], []
+    for case in cases:
+        standing = rebuttal_stats.earlier if case.is_earlier_known else rebuttal_stats.general
+        named = _of_ratings(case, standing) | _of_review(case, standing)
+        if case.response:
+            named |= _of_response(case.response, standing, named["rating"], rebuttal_open)
+            stage = Stage.ANSWERED
+        else:
+            is_expected = rebuttal_open or not standing.has_responses
+            stage = Stage.AWAITING if is_expected else Stage.UNANSWERED
+        rows.append([named.get(name, nan) for name in NAMES])
+        stages.append(STAGES.index(stage))
+    units = np.array([case.scale.to_unit(case.own.rating) for case in cases])
+    possible = np.column_stack([units < 1, np.ones(len(cases), bool), units > 0])
+    return DesignMatrix(
+        np.array(rows, float).reshape(-1, len(NAMES)), np.array(stages, int), possible
+    )
+
+
+@lru_cache(maxsize=256)
+def _place(scale: Scale, shares: tuple[float, ...], rating: float) -> tuple[float, float]:
+    """A rating in standard deviations from the venue's mean, and the share of higher ones."""
+    values, unit = unit_values(scale), scale.to_unit(rating)
+    mean = float(values @ shares)
+    spread = sqrt(float((values - mean) ** 2 @ shares))
+    step = int(nearest_steps(np.array(unit), values))
+    return _limited((unit - mean) / spread), sum(shares[step + 1 :])
+
+
+def _of_ratings(case: ForecastCase, standing: Distributions) -> dict[str, float]:
+    own, above = _place(case.scale, standing.shares, case.own.rating)
+    peers = [_place(case.scale, standing.shares, peer.rating)[0] for peer in case.peers]
+    named = {
+        "rating": own,
+        "log_share_above": log(min(above + 0.005, _CROWDED_ABOVE)),
+        "from_borderline": abs(fmean([own, *peers]) - _BORDERLINE),
+    }
+    if peers:
+        named["peer_gap"] = fmean(peers) - own
+        named["all_peers_higher"] = min(peers) > own
+        named["share_of_peers_higher"] = sum(peer > own for peer in peers) / len(peers)
+        named["any_peer_lower"] = min(peers) < own
+    return named
+
+
+def _of_review(case: ForecastCase, standing: Distributions) -> dict[str, float]:
+    def surplus(opinion: Opinion) -> float | None:
+        """How much more favourable the text is than others with its rating."""
+        if opinion.text_score is None or (line := standing.text) is None:
+            return None
+        expected = line.intercept + line.slope * case.scale.to_unit(opinion.rating)
+        return _limited((opinion.text_score - expected) / line.spread)
+
+    words = case.review_words
+    return {
+        "text_surplus": _mean([surplus(case.own)]),
+        "peer_text_surplus": _mean([surplus(peer) for peer in case.peers]),
+        "offers_to_move": _mean([case.offers_to_move]),
+        "review_length": _length(words, standing.review_words) if words else nan,
+        "review_lateness": _lateness(case.review_posted, standing.review_times),
+        "confidence": _mean([case.own.confidence]),
+        "peer_confidence": _mean([peer.confidence for peer in case.peers]),
+    }
+
+
+def _of_response(
+    response: ResponseFacts, standing: Distributions, rating: float, rebuttal_open: bool
+) -> dict[str, float]:
+    direct_words = response.words if standing.responds_to_all else response.direct_words
+    direct = _length(direct_words or 0, standing.response_words)
+    per_typical = TYPICAL_WORDS / standing.response_words
+    # Until all responses are in, nobody knows which were the late ones.
+    lateness = nan if rebuttal_open else _lateness(response.posted, standing.response_times)
+    style = response.scores.mean(axis=0).tolist() if len(response.scores) else [nan] * 3
+    return {
+        "length": _length(response.words, standing.response_words),
+        "direct_length": direct,
+        "length_by_rating": direct * rating,
+        "only_general": direct_words is None,
+        "revisions": min(log1p(response.revisions * per_typical), _LIMIT + 1),
+        "new_results": min(log1p(response.new_results * per_typical), _LIMIT),
+        "quotes_an_offer": response.quotes_an_offer,
+        "response_lateness": lateness,
+        "last_minute": max(lateness - _LAST_MINUTE, 0),
+        "similarity": _mean([response.similarity]),
+        **dict(zip(RESPONSE_FEATURES["style"], style, strict=True)),
+    }
+
+
+def _limited(value: float) -> float:
+    return max(-_LIMIT, min(float(value), _LIMIT))
+
+
+def _length(words: int, usual: float) -> float:
+    return _limited(log1p(words) - log1p(usual))
+
+
+def _lateness(time: float | None, quantiles: Sequence[float]) -> float:
+    """The share of the venue's posts that came before."""
+    if time is None or not quantiles:
+        return nan
+    passed = bisect_right(quantiles, time)
+    if passed in (0, len(quantiles)):
+        return float(passed > 0)
+    before, after = quantiles[passed - 1 : passed + 1]
+    return (passed - 1 + (time - before) / (after - before)) / (len(quantiles) - 1)
+
+
+def _mean(values: Sequence[float | None]) -> float:
+    known = [value for value in values if value is not None]
+    return fsum(known) / len(known) if known else nan

@@ -1,1 +1,0 @@
-"""Which reviewers will move after the rebuttal, and what that could change."""

@@ -1,1 +1,0 @@
-"""Models of one sentence: what a review criticises, how a response reads."""

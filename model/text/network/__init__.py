@@ -1,1 +1,0 @@
-"""HabNet itself: its layers, the fused kernels and their plain equations."""

@@ -1,0 +1,206 @@
+"""Fits the forecaster to past rebuttals, from nothing or from an earlier fit."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from scipy.optimize import minimize, minimize_scalar
+
+from ...core.predictions_arrays import Floats, Integers
+from ...core.venue import Venue
+from ..metrics import confusion_table, f1_by_class
+from ..rebuttal.answers.exchange import Mask, Responses
+from ..rebuttal.cases import KEEP, MOVES, ForecastCase, Predictions, gather_cases
+from ..rebuttal.features import NAMES, RESPONSE_COLUMNS, STAGES, DesignMatrix, Stage, make_design
+from ..rebuttal.features_norms import fit_rebuttal_stats, unit_values
+from ..rebuttal.forecast import FACTOR_WEIGHTS, given_factor, step_chances
+from ..rebuttal.forecast_forecaster import (
+    Forecaster,
+    Head,
+    Moments,
+    chances_from,
+    labels_from,
+    standardise,
+)
+from ..text.lexicon import Lexicon
+
+# Precisions of normal priors on the weights, which centre on zero or on an earlier fit.
+_PENALTY = 30.0
+_INTERCEPT_PENALTY = 4.0
+# A venue counts for no more reviews than this, or the largest would decide alone.
+_VENUE_WEIGHT = 8000
+# With fewer of a change than this, a refit keeps what depends on it.
+ENOUGH_CHANGES = 50
+_RISE_THRESHOLDS = np.arange(0.1, 0.51, 0.01)
+_FALL_THRESHOLDS = np.arange(0.02, 0.31, 0.005)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Examples:
+    """Reviews whose change is known."""
+
+    cases: Sequence[ForecastCase]
+    design: DesignMatrix
+    gains: Floats
+    """As a share of the scale. Positive is more favourable."""
+    papers: Integers
+    weights: Floats
+
+    @classmethod
+    def of(
+        cls, venue: Venue, responses: Responses, predictions: Predictions, lexicon: Lexicon
+    ) -> "Examples":
+        """`venue` has one scale."""
+        changes = {thread.id: thread.change for thread in venue.threads()}
+        cases = gather_cases(venue, responses, predictions, lexicon)
+        cases = [case for case in cases if changes[case.review_id] is not None]
+        gains = np.array([changes[case.review_id] for case in cases], float)
+        return cls(
+            cases,
+            make_design(cases, fit_rebuttal_stats(venue, predictions), rebuttal_open=False),
+            gains * venue.scale.direction / venue.scale.span,
+            np.unique([case.submission_id for case in cases], return_inverse=True)[1],
+            np.full(len(cases), min(1, _VENUE_WEIGHT / max(len(cases), 1))),
+        )
+
+    @classmethod
+    def join(cls, parts: Sequence["Examples"]) -> "Examples":
+        offsets = np.cumsum([0, *(part.papers.max(initial=-1) + 1 for part in parts[:-1])])
+        return cls(
+            [case for part in parts for case in part.cases],
+            DesignMatrix.stack([part.design for part in parts]),
+            np.concatenate([part.gains for part in parts]),
+            np.concatenate([p.papers + offset for p, offset in zip(parts, offsets, strict=True)]),
+            np.concatenate([part.weights for part in parts]),
+        )
+
+    def take(self, rows: Integers) -> "Examples":
+        cases = [self.cases[row] for row in rows]
+        parts = (self.gains[rows], self.papers[rows], self.weights[rows])
+        return Examples(cases, self.design.take(rows), *parts)
+
+    @property
+    def moves(self) -> Integers:
+        moves: Integers = KEEP - np.sign(self.gains).astype(int)
+        return moves
+
+
+def fit_forecaster(examples: Examples, start: Forecaster | None = None) -> Forecaster:
+    """With `start`, the weights leave its own only as far as the examples justify."""
+    # A rating outside the declared scale can make a move that the model rules out.
+    is_possible = examples.design.possible[np.arange(len(examples.gains)), examples.moves]
+    examples = examples.take(np.flatnonzero(is_possible))
+    moments = _moments(examples.design) | (start.moments if start else {})
+    inputs = standardise(examples.design, moments)
+    heads = {stage: _fit_head(stage, inputs, examples, start) for stage in STAGES}
+    if start:
+        model = start.model_copy(update={"moments": moments, "heads": heads})
+    else:
+        settings = {"thresholds": (0.5, 0.5), "step_decay": 0.1, "correlation": 0.0}
+        model = Forecaster(moments=moments, heads=heads, **settings)
+    if (examples.moves != KEEP).sum() < ENOUGH_CHANGES:
+        return model
+    chances = model.probabilities(examples.design)
+    fitted = {
+        "thresholds": _fit_thresholds(chances, examples, model.thresholds if start else None),
+        "step_decay": _fit_step_decay(examples),
+        "correlation": _fit_correlation(chances, examples),
+    }
+    return model.model_copy(update=fitted)
+
+
+def _moments(design: DesignMatrix) -> Moments:
+    columns = zip(NAMES, design.features.T, strict=True)
+    known = {name: column[~np.isnan(column)] for name, column in columns}
+    return {
+        name: (float(values.mean()), float(values.std()))
+        for name, values in known.items()
+        if len(values) and values.std() > 1e-6
+    }
+
+
+def _fit_head(stage: Stage, inputs: Floats, examples: Examples, start: Forecaster | None) -> Head:
+    # Before a response is due, every review is a fair example, answered in the end or not.
+    rows = (examples.design.stages == STAGES.index(stage)) | (stage is Stage.AWAITING)
+    is_used = np.append(~RESPONSE_COLUMNS | (stage is Stage.ANSWERED), True)
+    prior = start.heads[stage].matrix() if start else np.zeros((len(is_used), 2))
+    penalties = np.append(np.full(len(NAMES), _PENALTY), _INTERCEPT_PENALTY)
+    weights = _most_probable(
+        inputs[rows] * is_used,
+        examples.design.possible[rows],
+        np.eye(len(MOVES))[examples.moves[rows]],
+        examples.weights[rows],
+        prior,
+        penalties[:, None],
+    ).round(5)
+    by_name = dict(zip(NAMES, weights[:-1].tolist(), strict=True))
+    return Head(intercepts=weights[-1].tolist(), weights=by_name)
+
+
+def _most_probable(
+    inputs: Floats, possible: Mask, truth: Floats, counts: Floats, prior: Floats, penalties: Floats
+) -> Floats:
+    """scikit-learn can neither rule out a class for some rows nor centre its penalty."""
+
+    def loss(flat: Floats) -> tuple[float, Floats]:
+        shift = flat.reshape(prior.shape)
+        chances = chances_from(inputs @ (prior + shift), possible)
+        misfit = -counts @ np.log((chances * truth).sum(axis=1) + 1e-300)
+        errors = np.delete(chances - truth, KEEP, axis=1) * counts[:, None]
+        gradient = inputs.T @ errors + penalties * shift
+        return misfit + (penalties * shift**2).sum() / 2, gradient.ravel()
+
+    if not len(inputs):
+        return prior
+    best = minimize(loss, np.zeros(prior.size), jac=True, method="L-BFGS-B", options={"ftol": 1e-8})
+    weights: Floats = prior + best.x.reshape(prior.shape)
+    return weights
+
+
+def _fit_thresholds(
+    chances: Floats, examples: Examples, earlier: tuple[float, float] | None
+) -> tuple[float, float]:
+    """Those with the best macro-F1, found for one change at a time."""
+    moves, weights = examples.moves, examples.weights
+
+    def merit(thresholds: tuple[float, float]) -> float:
+        table = confusion_table(moves, labels_from(chances, thresholds), len(MOVES), weights)
+        return float(f1_by_class(table).mean())
+
+    rise, fall = earlier or (0.5, 0.5)
+    rises, _, falls = np.bincount(moves, minlength=len(MOVES))
+    if not earlier or rises >= ENOUGH_CHANGES:
+        rise, fall = max(product(_RISE_THRESHOLDS.tolist(), [fall]), key=merit)
+    if not earlier or falls >= ENOUGH_CHANGES:
+        rise, fall = max(product([rise], _FALL_THRESHOLDS.tolist()), key=merit)
+    return round(rise, 3), round(fall, 3)
+
+
+def _fit_step_decay(examples: Examples) -> float:
+    changed = np.flatnonzero(examples.gains).tolist()
+    steps = Counter(
+        (examples.cases[i].scale, examples.cases[i].own.rating, examples.gains[i]) for i in changed
+    )
+    choices = []
+    for (scale, rating, gain), count in steps.items():
+        distances = (unit_values(scale) - scale.to_unit(rating)) * np.sign(gain)
+        distances = distances[distances > 0]
+        choices.append((distances, np.abs(distances - abs(gain)).argmin(), count))
+
+    def loss(decay: float) -> float:
+        return float(-sum(n * np.log(step_chances(d, decay)[taken]) for d, taken, n in choices))
+
+    return round(float(minimize_scalar(loss, bounds=(0.02, 1), options={"xatol": 1e-3}).x), 3)
+
+
+def _fit_correlation(chances: Floats, examples: Examples) -> float:
+    rows, moves = np.arange(len(chances)), examples.moves
+
+    def loss(correlation: float) -> float:
+        each = np.log(given_factor(chances, correlation)[:, rows, moves] + 1e-300)
+        by_paper = np.array([np.bincount(examples.papers, logs) for logs in each])
+        return float(-np.log(FACTOR_WEIGHTS @ np.exp(by_paper) + 1e-300).sum())
+
+    return round(float(minimize_scalar(loss, bounds=(0, 0.6), options={"xatol": 0.02}).x), 2)

@@ -1,1 +1,0 @@
-"""Trains the sentence scorers and the forecaster."""

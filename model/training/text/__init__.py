@@ -1,1 +1,0 @@
-"""Trains a text model from a recipe."""

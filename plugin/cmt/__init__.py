@@ -1,1 +1,0 @@
-"""Microsoft CMT, through its exports and its Chair Note import."""

@@ -1,0 +1,1 @@
+"""A reader for each format of exported file. `ingest/dispatch.py` lists them."""

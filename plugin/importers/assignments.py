@@ -1,0 +1,270 @@
+"""Joins a table of assignments to whatever the input and the store say of the same submissions.
+
+The table adds to the input that it comes with. Against earlier imports it is the whole truth for
+each role that it lists on a submission, and it says nothing of the others. A table of most of the
+submissions is the whole truth for a role even where it names nobody in it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+from typing import get_args
+
+from ...core.assembly_submissions import area_chairs_of, merge_states, silences, with_chair_roles
+from ...core.errors import InputError, Problem
+from ...core.permissions_submission_names import meanings_of, names_of
+from ...core.records import AnyRecord, Assignment, Deadlines, Person, Review, Submission, Topic
+from .assignments_table import AssignedRole, AssignmentRow, read_rows
+from .batch import ImportBatch
+from .files.cells import column_key
+
+_ID_CURE = "Name each submission by its id or its number, as the input does."
+
+
+@dataclass
+class _Known:
+    """What is known of one submission without the table."""
+
+    id: str
+    stored: list[Submission] = field(default_factory=list)
+    states: list[Submission] = field(default_factory=list)
+    """This and `assignments` are from the input."""
+    assignments: list[Assignment] = field(default_factory=list)
+    reviews: list[Review] = field(default_factory=list)
+
+    @property
+    def standing(self) -> Submission:
+        return merge_states([*self.stored, *self.states] or [Submission(id=self.id)])
+
+
+def add_assignments(batch: ImportBatch, path: Path, stored: Iterable[AnyRecord] = ()) -> None:
+    """Call it once the batch's reviews are records. `stored` is what earlier imports left."""
+    rows = read_rows(path, batch.problems)
+    known = _gather(batch.records, stored)
+    by_submission = _by_submission(batch, path, rows, known)
+    writers = {review.reviewer_id for one in known.values() for review in one.reviews}
+    added: list[AnyRecord] = []
+    replaced: set[int] = set()
+    covered = _covered(known, by_submission.keys())
+    everywhere = {row.role for row in rows} if covered else set()
+    for submission_id in [*by_submission, *sorted(covered - by_submission.keys())]:
+        one = known.setdefault(submission_id, _Known(submission_id))
+        own = by_submission.get(submission_id, [])
+        tasks = everywhere | {row.role for row in own}
+        if not own and not (one.standing.area_chairs and tasks - {AssignedRole.REVIEWER}):
+            continue
+        if own and AssignedRole.REVIEWER in tasks:
+            batch.fully_assigned.add(submission_id)
+        # A one-shot run has no time of its own, and the table must not bring one.
+        at = max([batch.at, *(record.at for record in (*one.states, *one.assignments))])
+        added.append(_submission(batch, one, own, tasks, at))
+        replaced.update(id(state) for state in one.states if state.at == at)
+        if reviewers := [row for row in own if row.role is AssignedRole.REVIEWER]:
+            added += _assignments(batch, one, reviewers, writers, at)
+            replaced.update(map(id, one.assignments))
+    batch.records = [*(r for r in batch.records if id(r) not in replaced), *added]
+    _warn_of_strangers(batch, path, [known[key] for key in by_submission], added)
+
+
+def _gather(records: Iterable[AnyRecord], stored: Iterable[AnyRecord]) -> dict[str, _Known]:
+    known: dict[str, _Known] = {}
+    for is_stored, source in ((True, stored), (False, records)):
+        for record in source:
+            one = known.setdefault(record.submission_id, _Known(record.submission_id))
+            if isinstance(record, Submission):
+                (one.stored if is_stored else one.states).append(record)
+            elif isinstance(record, Review) and not record.deleted:
+                one.reviews.append(record)
+            elif isinstance(record, Assignment) and not is_stored and not record.deleted:
+                one.assignments.append(record)
+    return known
+
+
+def _covered(known: dict[str, _Known], named: Set[str]) -> set[str]:
+    """The stored submissions in the table's tracks, unless the table is only a part of those."""
+    tracks = {key: one.standing.track for key, one in known.items() if one.stored}
+    named_tracks = {tracks[key] for key in named if key in tracks}
+    within = {key for key, track in tracks.items() if track in named_tracks}
+    return within if 2 * len(within & named) > len(within) else set()
+
+
+def _by_submission(
+    batch: ImportBatch, path: Path, rows: Sequence[AssignmentRow], known: dict[str, _Known]
+) -> dict[str, list[AssignmentRow]]:
+    submissions = [one.standing for one in known.values()]
+    ids_by_name: dict[str, set[str]] = defaultdict(set)
+    for submission in submissions:
+        for name in names_of(submission):
+            ids_by_name[name].add(submission.id)
+    found: dict[str, list[AssignmentRow]] = defaultdict(list)
+    unknown = []
+    for row in rows:
+        if submission_id := _find(path, row, known, ids_by_name):
+            found[submission_id].append(row)
+        else:
+            unknown.append(row)
+    if not unknown:
+        return found
+    first = unknown[0]
+    if known and not found:
+        cause = f"neither {first.submission!r} nor any other of its submissions is in the input"
+        raise InputError(path, cause, _ID_CURE, first.place)
+    # A platform lists every submission, but a table of reviews lacks those that have none yet.
+    if any(one.authors or (one.url and one.number) for one in submissions):
+        batch.problems += (
+            Problem(str(path), row.place, f"skipped: there is no submission {row.submission!r}")
+            for row in unknown
+        )
+        return found
+    for row in unknown:
+        found[row.submission].append(row)
+    batch.notices.append(
+        f"Submissions that only {path.name} names are taken to have no review yet: "
+        f"{len({row.submission for row in unknown}):,}, such as {first.submission} ({first.place})."
+    )
+    return found
+
+
+def _find(
+    path: Path, row: AssignmentRow, known: dict[str, _Known], ids_by_name: dict[str, set[str]]
+) -> str:
+    if row.submission in known:
+        return row.submission
+    meanings = meanings_of(row.submission.replace(" ", ""))
+    ids = ids_by_name.get(row.submission.casefold())
+    # An id such as 2030-17 is no range of numbers.
+    if not ids and len(meanings) <= 2:
+        ids = {id for name in meanings for id in ids_by_name.get(name, ())}
+    if ids and len(ids) > 1:
+        cause = f"{row.submission!r} could be any of {len(ids)} submissions"
+        raise InputError(path, cause, "Name it by its id.", row.place)
+    return min(ids) if ids else ""
+
+
+def _submission(
+    batch: ImportBatch,
+    known: _Known,
+    rows: Sequence[AssignmentRow],
+    tasks: Set[AssignedRole],
+    at: datetime,
+) -> Submission:
+    """The input's own state of this moment, if it has one, with the table's chairs and dates.
+
+    Stored chairs stay only in the roles that are not among `tasks`.
+    """
+    standing = known.standing
+    blank = Submission(
+        id=known.id,
+        at=at,
+        created=standing.created,
+        deleted=standing.deleted,
+        ethics_flag=standing.ethics_flag,
+        silent_on=get_args(Topic),
+    )
+    state = merge_states([state for state in known.states if state.at == at] or [blank])
+    given = merge_states(known.states or [blank])
+    chair_rows = (row for row in rows if row.person and row.role is not AssignedRole.REVIEWER)
+    listed = [(_chair(batch, row, standing), row) for row in chair_rows]
+    seniors = [person.id for person, row in listed if row.role is AssignedRole.SENIOR_AREA_CHAIR]
+    others = [person.id for person, row in listed if row.role is not AssignedRole.SENIOR_AREA_CHAIR]
+    seniors += (given if AssignedRole.SENIOR_AREA_CHAIR in tasks else standing).senior_area_chairs
+    lists_area_chairs = others or AssignedRole.AREA_CHAIR in tasks
+    others += area_chairs_of(given if lists_area_chairs else standing)
+    # Someone in both roles is described by their row as area chair, which may say "secondary".
+    listed.sort(key=lambda pair: pair[1].role is not AssignedRole.SENIOR_AREA_CHAIR)
+    described = {person.id: person for person in (*standing.chairs, *(p for p, _ in listed))}
+    chairs = sorted({*others, *seniors})
+    return replace(
+        with_chair_roles(state, sorted(others), sorted(seniors)),
+        title=state.title or ("" if standing.title else max((r.title for r in rows), default="")),
+        chairs=tuple(described[id] for id in chairs if id in described),
+        deadlines=_deadlines(rows, given.deadlines).over(state.deadlines),
+        silent_on=tuple(sorted(silences(state) - {"area_chairs", "senior_area_chairs"})),
+    )
+
+
+def _chair(batch: ImportBatch, row: AssignmentRow, standing: Submission) -> Person:
+    """Known by their address, as on the roster, unless the input knows them already."""
+    ids = [batch.pseudonyms(identity) for identity in (row.email, row.person) if identity]
+    id = next((id for id in ids if id in standing.area_chairs), ids[0])
+    person = next((person for person in standing.chairs if person.id == id), Person(id=id))
+    name, email = _called(row, person)
+    is_secondary = row.role is AssignedRole.SECONDARY_AREA_CHAIR
+    return replace(person, name=name, email=email, is_secondary=is_secondary)
+
+
+def _called(row: AssignmentRow, known: Person | Assignment) -> tuple[str, str]:
+    """A name and an address. What stands under `person` may be a mere id, so it comes last."""
+    name = known.name if row.name == row.person else row.name
+    return name or known.name or row.name, row.email or known.email
+
+
+def _deadlines(rows: Sequence[AssignmentRow], given: Deadlines) -> Deadlines:
+    reviews = [row.due for row in rows if row.role is AssignedRole.REVIEWER]
+    meta_reviews = [row.due for row in rows if row.role is AssignedRole.AREA_CHAIR and row.due]
+    # One reviewer's date is no deadline for another who has none.
+    is_shared = all(reviews) and not given.reviews
+    return Deadlines(
+        reviews=min(filter(None, reviews), default=None) if is_shared else None,
+        meta_reviews=max(meta_reviews, default=None),
+    )
+
+
+def _assignments(
+    batch: ImportBatch,
+    known: _Known,
+    rows: Sequence[AssignmentRow],
+    writers: set[str | None],
+    at: datetime,
+) -> list[Assignment]:
+    """The table's, and those of the input that say who is asked and so can't be the same ones."""
+    found = {one.reviewer_id: one for one in known.assignments if one.reviewer_id}
+    dues: dict[str, list[datetime]] = defaultdict(list)
+    for row in rows:
+        reviewer, signature = _reviewer(batch, known, row, writers)
+        old = found.get(reviewer) or batch.assignment(known.id, reviewer)
+        name, email = _called(row, old) if batch.config.show_names else ("", "")
+        dues[reviewer] += [row.due] if row.due else []
+        found[reviewer] = replace(
+            old,
+            at=at,
+            is_implied=False,
+            # Of two rows for one reviewer, the later date is an extension.
+            due=max(dues[reviewer], default=old.due),
+            signature=old.signature or signature,
+            name=name,
+            email=email,
+        )
+    return list(found.values())
+
+
+def _reviewer(
+    batch: ImportBatch, known: _Known, row: AssignmentRow, writers: set[str | None]
+) -> tuple[str, str]:
+    """Their pseudonym, and their label on the submission if the table calls them by that."""
+    ids = [batch.pseudonyms(identity) for identity in (row.person, row.email, row.name) if identity]
+    assigned = {one.reviewer_id for one in known.assignments}
+    if id := next((id for id in ids if id in writers or id in assigned), None):
+        return id, ""
+    label = column_key(row.person.rpartition("/")[2]).removeprefix("anon")
+    posts: list[Review | Assignment] = [*known.reviews, *known.assignments]
+    for post in posts:
+        if post.signature and column_key(post.signature).removeprefix("anon") == label:
+            # "Reviewer 2" is someone else on each submission.
+            return post.reviewer_id or batch.pseudonyms(f"{known.id} {label}"), post.signature
+    return ids[0], ""
+
+
+def _warn_of_strangers(
+    batch: ImportBatch, path: Path, listed: Sequence[_Known], added: Sequence[AnyRecord]
+) -> None:
+    """A table that names reviewers otherwise than the reviews do would make everybody late."""
+    asked = {one.reviewer_id for one in added if isinstance(one, Assignment)}
+    writers = {review.reviewer_id for one in listed for review in one.reviews} - {None}
+    if asked and writers and asked.isdisjoint(writers):
+        batch.notices.append(
+            f"No reviewer in {path.name} has written any of the reviews, so all of them seem to "
+            "owe one. Give each person as the reviews do: by reviewer_id, or by address."
+        )

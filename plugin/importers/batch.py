@@ -1,0 +1,177 @@
+"""What the readers collect.
+
+Reviews wait as raw reviews, since a form is known only from all of them.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from ...core.config import FormConfig, VenueConfig
+from ...core.errors import InputError, Problem
+from ...core.permissions_pseudonyms import Pseudonyms
+from ...core.records import (
+    UNDATED,
+    AnyRecord,
+    Assignment,
+    Audience,
+    Decision,
+    Person,
+    Review,
+    Submission,
+)
+from .batch_decisions import outcome_of
+
+NO_DECISION = "No decision"
+# The platforms' words for none. They take back a decision from an earlier import.
+_NOT_DECIDED = ("awaiting decision", NO_DECISION.casefold())
+
+
+@dataclass(frozen=True, slots=True)
+class FormLayout:
+    """What a source knows of a form before any answer is read. Equal layouts are one form."""
+
+    name: str = ""
+    wordings: tuple[tuple[str, str], ...] = ()
+    """Each question's key and wording. A key that is not here is its own wording."""
+    choices: frozenset[str] = frozenset()
+    """The keys of the questions whose answers are picked from a list."""
+    defaults: tuple[tuple[str, str | tuple[str, ...] | tuple[float, ...]], ...] = ()
+    """Settings of `FormConfig` that hold unless the chair gives others."""
+    is_main: bool = True
+    """False for a further review stage, such as one for position papers."""
+    words: tuple[tuple[str, float], ...] = ()
+    """Like the defaults: the value of each rating, where the source has letters for them."""
+
+    def settings(self, given: FormConfig) -> FormConfig:
+        defaults = {"words": dict(self.words), **dict(self.defaults)}
+        return FormConfig.model_validate(defaults | given.model_dump(exclude_unset=True))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RawReview:
+    """A review whose answers are not yet understood."""
+
+    review: Review
+    answers: dict[str, str]
+    """By key, in the form's order, without blanks. An option with a value is "5: its label"."""
+    layout: FormLayout
+    source: str
+    place: str
+    choices: frozenset[str] = frozenset()
+    """Like the layout's, where only the answers show it."""
+    hidden: frozenset[str] = frozenset()
+    """The keys whose answers the authors, or some of the chairs, may not read."""
+    audiences: Mapping[str, Audience] = field(default_factory=dict)
+    """For the keys whose answers some of the chairs may not read, those who may."""
+
+
+@dataclass(frozen=True, slots=True)
+class EarlierRating:
+    review_id: str
+    answer: str
+    source: str
+    place: str
+
+
+@dataclass(kw_only=True)
+class ImportBatch:
+    config: VenueConfig
+    pseudonyms: Pseudonyms
+    as_of: datetime | None = None
+    has_assignments: bool = False
+    """A table of assignments will join the records, so there need be no review yet."""
+    takes_chair_notes: bool = False
+    names: Counter[str] = field(default_factory=Counter)
+    """What the sources call the venue."""
+    records: list[AnyRecord] = field(default_factory=list)
+    raw_reviews: list[RawReview] = field(default_factory=list)
+    earlier_ratings: list[EarlierRating] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)
+    """How many things of each kind were passed over on purpose."""
+    unusable: list[InputError] = field(default_factory=list)
+    """Files that are recognised but have no reviews to give. Without any others, that is fatal."""
+    splits: dict[str, str] = field(default_factory=dict)
+    fully_assigned: set[str] = field(default_factory=set)
+    """This and `splits` are as on `Export`."""
+    listed_kinds: set[type] = field(default_factory=set)
+    """The kinds of record for which the files have a column, so that an empty cell means none."""
+    hidden_submissions: set[str] = field(default_factory=set)
+    """Those that the platform kept from whoever made the export. An import must not remove them."""
+    hidden_questions: set[str] = field(default_factory=set)
+    """The names of the text questions that the platform says it hides from the authors."""
+    directory: dict[str, Person] = field(default_factory=dict, repr=False)
+    """Names and addresses by pseudonym. Only `chairs` and `assignment` put them into records."""
+
+    @property
+    def is_import(self) -> bool:
+        """The records will join stored ones, which may have what these lack."""
+        return self.as_of is not None
+
+    @property
+    def at(self) -> datetime:
+        """The time of a state whose source gives none that can be trusted."""
+        return self.as_of or UNDATED
+
+    def identify(self, name: str, email: str = "", identity: str = "") -> str:
+        """Notes what someone is called. Their pseudonym comes from the surest of the three."""
+        id = self.pseudonyms(identity or email or name)
+        known = self.directory.get(id)
+        if not known or (name and not known.name) or (email and not known.email):
+            name, email = (known.name or name, known.email or email) if known else (name, email)
+            self.directory[id] = Person(id=id, name=" ".join(name.split()), email=email)
+        return id
+
+    def chairs(self, ids: Iterable[str]) -> tuple[Person, ...]:
+        return tuple(self.directory[id] for id in ids if id in self.directory)
+
+    def assignment(self, submission_id: str, reviewer_id: str) -> Assignment:
+        """It has the reviewer's name and address only where the venue shows them."""
+        known = self.directory.get(reviewer_id) if self.config.show_names else None
+        return Assignment(
+            id=f"{submission_id}-{reviewer_id}",
+            submission_id=submission_id,
+            at=self.at,
+            reviewer_id=reviewer_id,
+            name=known.name if known else "",
+            email=known.email if known else "",
+        )
+
+    def name_writers(self) -> None:
+        """A reviewer's name is kept on their assignment, so whoever wrote a review needs one."""
+        if not self.config.show_names:
+            return
+        listed = {record.id for record in self.records if isinstance(record, Assignment)}
+        for review in (
+            raw_review.review
+            for raw_review in self.raw_reviews
+            if not raw_review.review.before_rebuttal
+        ):
+            if review.reviewer_id and review.reviewer_id in self.directory:
+                assignment = self.assignment(review.submission_id, review.reviewer_id)
+                if assignment.id not in listed:
+                    listed.add(assignment.id)
+                    self.records.append(replace(assignment, is_implied=True))
+
+    def add_submission(self, submission: Submission, status: str) -> None:
+        """Adds a submission from a spreadsheet, where one cell gives its decision or its fate."""
+        outcome = outcome_of(status, self.config.decisions)
+        if not status:
+            self.records.append(replace(submission, silent_on=(*submission.silent_on, "status")))
+        else:
+            self.records.append(replace(submission, status=outcome.status))
+            is_released = self.config.decisions_released
+            self.records.append(
+                Decision(
+                    id=f"{submission.id}-decision",
+                    submission_id=submission.id,
+                    at=self.at,
+                    audience=Audience.AREA_CHAIRS if is_released else Audience.PROGRAM_CHAIRS,
+                    label=status,
+                    accepted=outcome.accepted,
+                    deleted=status.casefold() in _NOT_DECIDED,
+                )
+            )

@@ -1,0 +1,1 @@
+"""Reads Microsoft CMT's exports, and writes its Chair Note import."""

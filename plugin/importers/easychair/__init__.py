@@ -1,0 +1,1 @@
+"""Reads EasyChair's conference data download, a zip of tables that refer to each other."""

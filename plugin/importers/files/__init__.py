@@ -1,0 +1,1 @@
+"""Reads files as chairs save them: archives, encodings, JSON and spreadsheets."""

@@ -1,0 +1,265 @@
+"""Finds the files behind a path, through folders, zip archives and gzip, and tells their format."""
+
+import gzip
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cached_property, partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, TypeVar, cast
+
+from ....core.errors import InputError
+from ....core.progress_callback import Advance
+from . import sources_limits
+from .sources_text import clean, decode, encoding_of
+
+Item = TypeVar("Item")
+
+_ITEMS_PER_TICK = 100
+_HEAD_BYTES = 1024
+_STRAY_NULS = 2
+_CLUTTER = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
+# A folder of Chairside's own results has such a file, and may lie inside the input's folder.
+_RESULTS_MARK = ".chairside-*.json"
+# What authors uploaded to CMT may hold anything, and is none of Chairside's business.
+_AUTHORS_FILE = re.compile(
+    r"(?:^|/)\d+/(?:submission|supplementary[ \w]*|camera ?ready|copyright)/[^/]*$", re.IGNORECASE
+)
+EXPORT_AGAIN = "Download or export it again."
+
+
+class Format(Enum):
+    EMPTY = auto()
+    GZIP = auto()
+    ZIP = auto()
+    XLS = auto()
+    XLSX = auto()
+    PDF = auto()
+    XML = auto()
+    JSON = auto()
+    TEXT = auto()
+    OTHER = auto()
+
+
+_MAGIC = {
+    b"\x1f\x8b": Format.GZIP,
+    b"PK\x03\x04": Format.ZIP,
+    b"PK\x05\x06": Format.ZIP,
+    b"\xd0\xcf\x11\xe0": Format.XLS,
+    b"%PDF": Format.PDF,
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    """Its path for messages, which may lead through an archive."""
+    size: int
+    opener: Callable[[], IO[bytes]]
+    was_named: bool
+    """The chair gave this very file, and not a folder or an archive around it."""
+    unpacked_size: int = 0
+    """Where it is packed, in which case `size` is the packed size."""
+
+    @property
+    def path(self) -> PurePosixPath:
+        return PurePosixPath(self.name.replace("\\", "/"))
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        try:
+            with self.opener() as stream:
+                yield stream
+        except EOFError as error:
+            raise InputError(self.name, "the file is cut short", EXPORT_AGAIN) from error
+        except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error) as error:
+            raise InputError(self.name, "the file is damaged or cut short", EXPORT_AGAIN) from error
+        except OSError as error:
+            cause = error.strerror or "it can't be read"
+            raise InputError(self.name, cause, "Check the path and its permissions.") from error
+
+    @contextmanager
+    def open_text(self) -> Iterator[io.TextIOWrapper]:
+        """With every kind of line ending as a line feed."""
+        with self.open() as stream:
+            yield io.TextIOWrapper(stream, self.encoding, errors="replace")
+
+    def check_fits_in_memory(self) -> None:
+        sources_limits.check_in_memory(self.name, self.unpacked_size or self.size)
+
+    def read(self) -> bytes:
+        self.check_fits_in_memory()
+        with self.open() as stream:
+            return stream.read()
+
+    @cached_property
+    def head(self) -> bytes:
+        with self.open() as stream:
+            return stream.read(_HEAD_BYTES)
+
+    @cached_property
+    def encoding(self) -> str:
+        with self.open() as stream:
+            return encoding_of(stream)
+
+    @property
+    def has_uncertain_encoding(self) -> bool:
+        """Whether it is text in a code page, whose letters beyond ASCII can only be guessed."""
+        is_text = self.format is Format.TEXT
+        return is_text and not self.encoding.lower().startswith(("utf", "ascii"))
+
+    @cached_property
+    def format(self) -> Format:
+        """By content, since CMT's `.xls` is XML and chairs rename files."""
+        for magic, found in _MAGIC.items():
+            if self.head.startswith(magic):
+                return self._zip_format() if found is Format.ZIP else found
+        text = decode(self.head).lstrip()
+        if not text and len(self.head) < _HEAD_BYTES:
+            return Format.EMPTY
+        if text.count("\x00") > _STRAY_NULS:
+            return Format.OTHER
+        if text[:1] == "{" or (text[:1] == "[" and text[1:].lstrip()[:1] in '{["]'):
+            return Format.JSON
+        return Format.XML if text[:1] == "<" else Format.TEXT
+
+    def _zip_format(self) -> Format:
+        with self.open() as stream, zipfile.ZipFile(stream) as archive:
+            _check_archive(self, archive)
+            names = archive.namelist()
+        if "xl/workbook.xml" in names:
+            return Format.XLSX
+        is_document = "[Content_Types].xml" in names or "mimetype" in names
+        return Format.OTHER if is_document else Format.ZIP
+
+
+def find_sources(path: Path, stack: ExitStack) -> list[Source]:
+    """Archives stay open until `stack` closes. Nothing is unpacked to disk."""
+    if not path.exists():
+        raise InputError(path, "there is no such file or folder", "Check the path.")
+    if not path.is_dir():
+        return list(_unpack(_on_disk(path, was_named=True), stack, depth=0))
+    sources: list[Source] = []
+    results = {mark.parent for mark in path.rglob(_RESULTS_MARK)} - {path}
+    for file in path.rglob("*"):
+        is_input = results.isdisjoint(file.parents) and not _is_clutter(
+            file.relative_to(path).parts
+        )
+        if is_input and file.is_file():
+            sources += _unpack(_on_disk(file, was_named=False), stack, depth=0)
+        if len(sources) > sources_limits.FILES:
+            raise sources_limits.too_large(
+                str(path), "the number of files", f"{sources_limits.FILES:,}"
+            )
+    return sorted(sources, key=lambda source: source.name)
+
+
+def counted(items: Iterable[Item], advance: Advance) -> Iterator[Item]:
+    for count, item in enumerate(items, start=1):
+        if count % _ITEMS_PER_TICK == 0:
+            advance(_ITEMS_PER_TICK)
+        yield item
+
+
+def _check_archive(source: Source, archive: zipfile.ZipFile) -> None:
+    """`zipfile` never reads past a member's declared size, so the declared sizes can be trusted."""
+    members = archive.infolist()
+    if len(members) > sources_limits.FILES:
+        raise sources_limits.too_large(
+            source.name, "the number of files", f"{sources_limits.FILES:,}"
+        )
+    sources_limits.check_unpacked(
+        source.name, sum(member.file_size for member in members), source.size
+    )
+
+
+def _on_disk(path: Path, was_named: bool) -> Source:
+    if not path.is_file():
+        raise InputError(path, "it is not a regular file", "Save it as a file, and give that.")
+    size = path.stat().st_size
+    if size > sources_limits.FILE_BYTES:
+        raise sources_limits.too_large(
+            str(path), "its size", f"{sources_limits.FILE_BYTES // sources_limits.MB:,} MB"
+        )
+    # Bytes in a name that are not UTF-8 could not be written to a page.
+    return Source(clean(str(path)), size, lambda: path.open("rb"), was_named)
+
+
+def _is_clutter(parts: tuple[str, ...]) -> bool:
+    return any(part.startswith(_CLUTTER) and part != ".." for part in parts)
+
+
+def _unpack(source: Source, stack: ExitStack, depth: int) -> Iterator[Source]:
+    if not source.was_named and _AUTHORS_FILE.search(str(source.path)):
+        return
+    if source.format not in (Format.GZIP, Format.ZIP):
+        yield source
+        return
+    if depth >= sources_limits.ARCHIVE_DEPTH:
+        raise sources_limits.too_large(
+            source.name, "the nesting of archives", str(sources_limits.ARCHIVE_DEPTH)
+        )
+    if source.format is Format.GZIP:
+        inner = Source(source.name, source.size, partial(_gunzip, source), source.was_named)
+        yield from _unpack(replace(inner, unpacked_size=_measure(inner)), stack, depth + 1)
+        return
+    archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(source.opener())))
+    for member in sorted(archive.infolist(), key=lambda member: member.filename):
+        if not member.is_dir() and not _is_clutter(PurePosixPath(member.filename).parts):
+            name = f"{source.name}/{member.filename}"
+            opener = partial(_open_member, archive, member, name)
+            # A member's size is its packed one, so that nested archives can't multiply the ratio.
+            inner = Source(name, member.compress_size, opener, False, member.file_size)
+            yield from _unpack(inner, stack, depth + 1)
+
+
+def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -> IO[bytes]:
+    try:
+        return archive.open(member)
+    except (RuntimeError, NotImplementedError) as error:
+        cause = "it has a password, or is packed in an unusual way"
+        raise InputError(name, cause, "Unpack the archive and give the folder.") from error
+
+
+def _measure(source: Source) -> int:
+    """Unpacks it once and keeps nothing, since parsing up to a limit would take far longer."""
+    with source.open() as stream:
+        return sum(map(len, iter(partial(stream.read, sources_limits.MB), b"")))
+
+
+def _gunzip(source: Source) -> IO[bytes]:
+    return cast(IO[bytes], io.BufferedReader(_Unpacking(source), sources_limits.MB))
+
+
+class _Unpacking(io.RawIOBase):
+    """A gzip stream that stops at the limit, since gzip declares no size beforehand."""
+
+    def __init__(self, source: Source) -> None:
+        self._name = source.name
+        self._packed = source.opener()
+        self._stream = gzip.GzipFile(fileobj=self._packed)
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        while whence == io.SEEK_END and self.read(sources_limits.MB):
+            pass  # The way to the end has to pass the limit too.
+        return self._stream.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        count = self._stream.readinto1(buffer)
+        sources_limits.check_unpacked(self._name, self._stream.tell(), self._packed.tell())
+        return count
+
+    def close(self) -> None:
+        self._packed.close()
+        super().close()

@@ -1,0 +1,131 @@
+"""Tells the chair, in sentences, how the forms and decisions were understood."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from ....core.config import VenueConfig
+from ....core.records import AnyRecord, Decision, MetaReview
+from ..batch_decisions import Outcome, outcome_of
+from .detection import FormDetector
+from .form import Form, quote
+from .wording_direction import direction
+
+_LABELS_SHOWN = 8
+
+
+def describe_form(form: Form, detection: FormDetector) -> str:
+    names = {question.key: str(question) for question in detection.questions}
+    roles = {
+        "Rating after the rebuttal (no answer counts as unchanged)": [form.rating_after],
+        "Final vote": [form.final_vote],
+        "Confidence": [form.confidence],
+        "Aspect scores": form.aspects,
+        "Prose": form.prose,
+        "The reviewer's last word, after the rebuttal": form.last_word,
+        "Shown, but read by no model": form.other,
+        "Ethics flags, of which only the ticks are kept": list(form.ethics),
+        "Confidential, never used": form.confidential,
+    }
+    used = {form.rating, *(key for keys in roles.values() for key in keys)}
+    roles["Not used"] = [key for key in names if key not in used]
+    lines = [_describe_rating(form, detection)]
+    lines += [
+        f"{role}: {', '.join(names[key] for key in keys if key)}."
+        for role, keys in roles.items()
+        if any(keys)
+    ]
+    if not form.prose:
+        lines.append("No prose was found, so the reviews' text can't be read.")
+    return "\n  ".join([*lines, *detection.doubts])
+
+
+def _describe_rating(form: Form, detection: FormDetector) -> str:
+    question = detection.find(form.rating)
+    if not question or not form.scale:
+        return f"it has no overall rating. If it does, set rating under [{detection.section}]."
+    text = f"the rating is {question}, on the scale {form.scale}"
+    if form.words:
+        ladder = sorted(form.words.items(), key=lambda item: item[1])
+        text += f" ({', '.join(f'{word} = {value:g}' for word, value in ladder)})"
+    text += "."
+    if form.scale.provisional:
+        text += " That scale is provisional: it is inferred from the ratings given."
+    labels = dict(zip(form.scale.values, form.scale.labels, strict=False))
+    if detection.config.higher_is_better is None and not direction(labels, question.wording):
+        text += " Higher is taken to be better, unless the reviews show otherwise."
+    return text
+
+
+def describe_unused_settings(detections: Sequence[FormDetector], config: VenueConfig) -> list[str]:
+    """A misspelt name must not pass unnoticed, least of all that of a confidential question."""
+    names = {
+        name
+        for form in (config.form, *config.tracks.values())
+        for name in (
+            form.rating_after,
+            form.confidence,
+            *(form.aspects or ()),
+            *(form.prose or ()),
+            *form.confidential,
+            *(form.ethics or ()),
+        )
+        if name and not any(detection.find(name) for detection in detections)
+    }
+    sections = {detection.section for detection in detections}
+    tracks = [name for name in config.tracks if f'tracks."{name}"' not in sections]
+    return [
+        *(
+            f'The config file names "{name}", but no form has that question.'
+            for name in sorted(names)
+        ),
+        *(f'The config file names the track "{name}", but no review is in it.' for name in tracks),
+    ]
+
+
+def decision_labels(records: Iterable[AnyRecord]) -> Counter[str]:
+    return Counter(r.label for r in records if isinstance(r, Decision) and not r.deleted)
+
+
+def decision_outcomes(records: Iterable[AnyRecord], config: VenueConfig) -> dict[str, Outcome]:
+    """What each label means. A platform that has said so itself outranks the label's words."""
+    outcomes = {}
+    for decision in (r for r in records if isinstance(r, Decision) and not r.deleted):
+        outcome = outcome_of(decision.label, config.decisions)
+        if decision.accepted not in (None, outcome.accepted):
+            outcome = Outcome.ACCEPT if decision.accepted else Outcome.REJECT
+        outcomes[decision.label] = outcome
+    return outcomes
+
+
+def describe_decisions(records: Iterable[AnyRecord], config: VenueConfig) -> list[str]:
+    meanings: dict[Outcome, list[str]] = defaultdict(list)
+    for label, outcome in sorted(decision_outcomes(records, config).items()):
+        meanings[outcome].append(quote(label))
+    unknown = meanings.pop(Outcome.UNKNOWN, [])
+    notices = []
+    if meanings:
+        parts = (f"{_some(meanings[o])} as {o.value}" for o in Outcome if o in meanings)
+        notices.append(f"Decisions: read {'; '.join(parts)}.")
+    if unknown:
+        notices.append(
+            f"What is meant by the decision {_some(unknown)}? It counts as undecided until "
+            '[decisions] in the config file maps it to "accept", "reject" or "withdrawn".'
+        )
+    return notices
+
+
+def describe_recommendations(records: Iterable[AnyRecord]) -> list[str]:
+    """A "Borderline" among clear words needs no question, but a form of bare numbers does."""
+    given = [r for r in records if isinstance(r, MetaReview) and r.recommendation]
+    unclear = [one.recommendation for one in given if one.accepts is None]
+    if 2 * len(unclear) <= len(given):
+        return []
+    return [
+        f"What is meant by the recommendation {_some(list(map(quote, sorted(set(unclear)))))}? It "
+        'takes no side until [decisions] in the config file maps it to "accept" or "reject".'
+    ]
+
+
+def _some(labels: Sequence[str]) -> str:
+    more = f" and {len(labels) - _LABELS_SHOWN} more" if len(labels) > _LABELS_SHOWN else ""
+    return ", ".join(labels[:_LABELS_SHOWN]) + more

@@ -1,0 +1,243 @@
+"""A review form once it is understood: which question is which, and how to read the answers."""
+
+import sys
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from datetime import datetime
+
+from pydantic import Field
+
+from ....core.config import FormConfig, StrictModel
+from ....core.records import SECTION_BREAK, Audience, Review, Section, VenueFacts
+from ....core.scales import Scale
+from ..files.cells import plain_words
+from . import wording
+from .questions import is_no_answer, is_tick
+from .questions_ethics import concerns
+from .wording_options import grade, numbered, short_label, verdict
+
+_LONGEST_QUOTE = 40
+WITHHELD = "(It was hidden from the authors, so its text is not kept.)"
+"""Stands for a last word that may not be stored. That it was written still tells something."""
+
+
+class UnreadableRatingError(ValueError):
+    """Its text completes the sentence "the rating ..."."""
+
+    def __init__(self, cause: str, off_scale: float | None = None) -> None:
+        super().__init__(cause)
+        self.off_scale = off_scale
+
+
+class Form(StrictModel):
+    """Questions go by their keys. `model_dump(mode="json")` and `model_validate` round-trip."""
+
+    titles: dict[str, str] = Field(default_factory=dict)
+    """Every question on the form, with a heading for it."""
+    rating: str | None = None
+    rating_after: str | None = None
+    final_vote: str | None = None
+    """A verdict after the rebuttal that is not on the rating's scale, such as Accept or Reject."""
+    confidence: str | None = None
+    aspects: tuple[str, ...] = ()
+    prose: tuple[str, ...] = ()
+    last_word: tuple[str, ...] = ()
+    """Prose that is asked for after the rebuttal. It is not in `prose`."""
+    other: tuple[str, ...] = ()
+    """The remaining questions that the authors may read. Their answers are only shown."""
+    confidential: tuple[str, ...] = ()
+    ethics: dict[str, str] = Field(default_factory=dict)
+    """The ethics questions that are answered by ticks, each with its wording."""
+    words: dict[str, float] = Field(default_factory=dict)
+    scale: Scale | None = None
+    confidence_scale: Scale | None = None
+    aspect_directions: dict[str, int] = Field(default_factory=dict)
+    """As on `VenueFacts`."""
+
+    def read(
+        self, blank: Review, answers: Mapping[str, str], hidden: Collection[str] = ()
+    ) -> tuple[list[Review], str | None]:
+        """Fills in a review. Returns its states, and what was wrong with its rating if anything.
+
+        A form that asks for a second rating yields the earlier state as well.
+        """
+        answers = {key: answer for key, answer in answers.items() if not is_no_answer(answer)}
+        shown = {key: answer for key, answer in answers.items() if key not in hidden}
+        confidence, confidence_words = _confidence(answers.get(self.confidence or "", ""))
+        aspects = {
+            sys.intern(self.titles[key].lower()): _score(shown[key])
+            for key in self.aspects
+            if key in shown
+        }
+        last_word = (
+            WITHHELD if key in hidden else answers[key] for key in self.last_word if key in answers
+        )
+        vote = answers.get(self.final_vote or "", "")
+        review = replace(
+            blank,
+            final_vote=short_label(vote),
+            votes_to_accept=side > 0 if (side := verdict(vote)) else None,
+            other_answers=tuple(
+                Section(self.titles[key], answer)
+                for key, answer in shown.items()
+                if self._is_only_shown(key, answer)
+            ),
+            confidence=confidence,
+            confidence_words=confidence_words,
+            aspects={name: value for name, (value, _) in aspects.items() if value is not None},
+            aspect_words={name: words for name, (_, words) in aspects.items() if words},
+            last_word=SECTION_BREAK.join(text for text in last_word if not is_tick(text)),
+            sections=tuple(
+                Section(self.titles[key], answer)
+                for key, answer in shown.items()
+                if key in self.prose and not is_tick(answer)
+            ),
+            ethics=concerns(
+                {self.ethics[key]: answers[key] for key in self.ethics if key in answers}
+            ),
+        )
+        try:
+            return self._rated(review, answers), None
+        except UnreadableRatingError as error:
+            review = replace(review, rating_set_aside=error.off_scale)
+            return [review], f"the rating {error}, so the review counts as unrated"
+
+    def _is_only_shown(self, key: str, answer: str) -> bool:
+        """Whether an answer would be missing from the page unless it is among the other answers."""
+        if key in (self.rating, self.rating_after):
+            return worth(answer, self.words) is None
+        if key == self.confidence:
+            return _confidence(answer)[0] is None
+        if key in self.aspects:
+            return _score(answer) == (None, "")
+        return key in self.other or (key in (*self.prose, *self.last_word) and is_tick(answer))
+
+    def with_questions_of(self, found: "Form") -> "Form":
+        """This form with the questions that a later stage has added, in their roles on `found`."""
+        lists = {
+            role: (*getattr(self, role), *(k for k in getattr(found, role) if k not in self.titles))
+            for role in ("prose", "last_word", "other")
+        }
+        return self.model_copy(
+            update={
+                **lists,
+                "titles": found.titles | self.titles,
+                "ethics": found.ethics | self.ethics,
+                "rating_after": self.rating_after or found.rating_after,
+                "final_vote": self.final_vote or found.final_vote,
+            }
+        )
+
+    def without_rating(self) -> "Form":
+        """This form with its ratings shown among the other answers, and counted nowhere."""
+        other = (*filter(None, (self.rating, self.rating_after)), *self.other)
+        return self.model_copy(update={"rating": None, "rating_after": None, "other": other})
+
+    def guarded(self, blank: Review, audiences: Mapping[str, Audience]) -> Review:
+        """Notes who may read the scores. They are kept even where other answers would not be."""
+        if not audiences:
+            return blank
+
+        def audience_of(*keys: str | None) -> Audience:
+            return Audience.narrowest(audiences[key] for key in keys if key and key in audiences)
+
+        return replace(
+            blank,
+            rating_audience=audience_of(self.rating, self.rating_after),
+            confidence_audience=audience_of(self.confidence),
+        )
+
+    def _rated(self, review: Review, answers: Mapping[str, str]) -> list[Review]:
+        if self.rating is None:
+            return [review]
+        first, final = answers.get(self.rating), answers.get(self.rating_after or "")
+        if first is None and wording.LATER_RATING.search(plain_words(self.rating)):
+            return [review]
+        if first is None and final is not None and not review.before_rebuttal:
+            return [replace(review, rating=self.value_of(final))]
+        rating = self.value_of(first)
+        if self.rating_after is None or review.before_rebuttal:
+            return [replace(review, rating=rating)]
+        # Reviewers who keep their rating leave the second question empty, or answer "N/A".
+        current = rating if final is None else self.value_of(final)
+        return [replace(review, rating=current), rating_only(review, rating, review.at)]
+
+    def value_of(self, answer: str | None) -> float:
+        if answer is None:
+            raise UnreadableRatingError("is missing")
+        value = worth(answer, self.words)
+        if value is None:
+            raise UnreadableRatingError(f"{quote(answer)} is neither a number nor a known word")
+        if self.scale and not self.scale.low <= value <= self.scale.high:
+            raise UnreadableRatingError(f"{value:g} is off the scale {self.scale}", value)
+        return value
+
+    def facts(self, name: str = "") -> VenueFacts:
+        return VenueFacts(
+            name=name,
+            scale=self.scale,
+            confidence_scale=self.confidence_scale,
+            aspect_directions=self.aspect_directions,
+        )
+
+    def as_config(self) -> FormConfig:
+        """The settings that would give this form, except for its direction, which is checked."""
+        return FormConfig(
+            rating=self.rating or "",
+            rating_after=self.rating_after,
+            confidence=self.confidence or "",
+            aspects=self.aspects,
+            prose=(*self.prose, *self.last_word),
+            confidential=self.confidential,
+            ethics=tuple(self.ethics) or None,
+            scale=self.scale.values if self.scale else None,
+            words=self.words,
+        )
+
+
+def worth(answer: str, words: Mapping[str, float]) -> float | None:
+    """An answer's value. `words` come first, so that a chair can renumber any option."""
+    if words:
+        spellings = (plain_words(answer), plain_words(short_label(answer)))
+        for spelling in spellings:
+            for word, value in words.items():
+                if plain_words(word) == spelling:
+                    return value
+    return option.value if (option := numbered(answer)) else None
+
+
+def rating_only(review: Review, rating: float, at: datetime) -> Review:
+    """An earlier state of which only the rating is known. Later text must not stand in for it."""
+    return Review(
+        id=review.id,
+        submission_id=review.submission_id,
+        at=at,
+        created=review.created,
+        signature=review.signature,
+        reviewer_id=review.reviewer_id,
+        rating=rating,
+        before_rebuttal=True,
+    )
+
+
+def quote(answer: str) -> str:
+    """An answer for a message. One in the wrong column may be an address or a whole review."""
+    if "@" in answer or len(short_label(answer)) > _LONGEST_QUOTE:
+        return "(text not shown)"
+    return f'"{short_label(answer) if len(answer) > _LONGEST_QUOTE else answer}"'
+
+
+def _score(answer: str) -> tuple[float | None, str]:
+    """Like a confidence, but words of unknown order are kept too."""
+    value, words = _confidence(answer)
+    if value is None and len(label := short_label(answer)) <= _LONGEST_QUOTE:
+        return None, label
+    return value, words
+
+
+def _confidence(answer: str) -> tuple[float | None, str]:
+    """Its value, and its words where it has no number of its own."""
+    if option := numbered(answer):
+        return option.value, ""
+    rank = grade(answer) if answer else None
+    return rank, "" if rank is None else sys.intern(short_label(answer))

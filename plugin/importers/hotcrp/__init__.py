@@ -1,0 +1,1 @@
+"""Reads HotCRP's downloads, of which several together describe one conference."""

@@ -1,0 +1,221 @@
+"""The CSV files of HotCRP's Download menu, and those of its script batch/reviewcsv.php."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
+
+from ....core.errors import Problem
+from ..files.cells import column_key, is_blank, plain_words
+from ..files.tables import Table, TableRow
+from ..format_reader import ReviewType, conflict_lines, report_unclear_conflict
+from . import contents_comments
+from .contents_contents import DownloadContents, ShownReview
+
+MARKS = frozenset({"paper", "pid", "id"})
+_PAPER = ("paper", "pid", "submissionid", "paperid")
+_NOT_FIELDS = frozenset(
+    {*_PAPER, "", "title", "decision", "review", "reviewername", "email", "round", "status"}
+    | {"submittedat", "vtag", "sitename", "siteclass", "format"}
+)
+# Only Chairside's plain table has these, and its reader knows what they mean.
+_PLAIN_COLUMNS = ("ratingbefore", "response", "track", "reviewid", "reviewerid")
+_PAPER_DETAILS = ("status", "decision", "abstract", "authors", "tags", "reviews")
+_REVIEW_NAME = re.compile(r"#?\d+([A-Z]{1,3})")
+_UNFINISHED = re.compile("draft|empty|acknowledged|accepted|delivered|pending|started")
+_ASSIGNMENT = re.compile(r"(primary|secondary|optional|pc|external|meta|)(?:review)?")
+_CSV_REVIEW_TYPES: dict[str, ReviewType] = {"secondary": "secondary", "external": "external"}
+# Comments that the authors can read are numbered cA1, cA2, and those for reviewers c1, c2.
+_COMMENT_NAME = re.compile(r"c(A?)\d{1,9}")
+_CSV_NO_CONFLICT = ("none", "noconflict", "unconflicted", "pinnedunconflicted", "pinnednonconflict")
+_ROWS_TO_JUDGE_BY = 20
+
+Download = Callable[[DownloadContents, Table], None]
+
+
+def add_table(contents: DownloadContents, table: Table, earlier: bool) -> bool:
+    if _has_reviews(table):
+        is_narrow = table.has("field") and table.has("data")
+        (_add_fields_and_comments if is_narrow else _add_reviews)(contents, table, earlier)
+    elif download := _other_download(table):
+        if not earlier:
+            download(contents, table)
+    else:
+        return False
+    return True
+
+
+def _has_reviews(table: Table) -> bool:
+    if table.has("paper", "pid") and table.has("title", "email") and "reviewername" in table.header:
+        return True
+    is_plain = table.has(*_PLAIN_COLUMNS) and not table.has("paper", "pid")
+    if is_plain or not table.has(*_PAPER) or not table.has("review"):
+        return False
+    # A chair may have renamed columns, but reviews are still called "12A".
+    rows = list(islice(table.rows, _ROWS_TO_JUDGE_BY))
+    table.rows = chain(rows, table.rows)
+    place = table.columns["review"]
+    names = chain.from_iterable(row.cells[place : place + 1] for row in rows)
+    return any(map(_REVIEW_NAME.fullmatch, names)) or (table.has("pid") and table.has("round"))
+
+
+def _other_download(table: Table) -> Download | None:
+    if table.has("rating", "score", "recommendation", "text"):
+        return None
+    if table.has("paper") and table.has("email"):
+        if table.has("conflicttype"):
+            return _add_conflicts
+        if table.has("action"):
+            return _add_assignments
+        if table.has("affiliation") and table.has("title"):
+            return _add_authors
+    # The list of papers has whichever columns the chair had on screen.
+    is_papers = table.has("id") and table.has("title") and table.has(*_PAPER_DETAILS)
+    # Its column "Review" says what the downloader has to do with the paper.
+    has_review_text = table.has("review") and not table.has("status", "reviews")
+    is_other = has_review_text or table.has(*_PAPER, "forum")
+    return _add_papers if is_papers and not is_other else None
+
+
+def _lines(
+    contents: DownloadContents, table: Table, earlier: bool = False
+) -> Iterator[tuple[str, TableRow]]:
+    """Each row with its paper, whose title is noted on the way."""
+    for paper, line in table.lines((*_PAPER, "id"), contents.batch.problems):
+        # For a paper that the chair has a conflict with, the row's title is only an excuse.
+        if table.has("action") and not line.get("action", "email"):
+            if "conflict" in line.get("title"):
+                contents.refused.add(paper)
+            continue
+        if not earlier and line.get("title"):
+            contents.papers[paper].describe(line.get("title"))
+        yield paper, line
+
+
+def _shown_review(table: Table, paper: str, line: TableRow, earlier: bool) -> ShownReview:
+    ordinal = _REVIEW_NAME.fullmatch(line.get("review"))
+    return ShownReview(
+        paper=paper,
+        ordinal=ordinal[1] if ordinal else "",
+        name=line.get("reviewername"),
+        address=line.get("email"),
+        answers={},
+        is_earlier=earlier,
+        source=table.source.name,
+        place=line.place,
+    )
+
+
+def _add_reviews(contents: DownloadContents, table: Table, earlier: bool) -> None:
+    fields = {n: i for i, n in enumerate(table.header) if column_key(n) not in _NOT_FIELDS}
+    table.refuse_doubles(*_PAPER, "review", *map(column_key, fields))
+    contents.shows_progress = True
+    # The Scores download has keywords, which are single words, in place of names.
+    if any(" " in name for name in fields):
+        contents.names |= dict.fromkeys(fields)
+    if "aureviews" in column_key(table.source.path.name):
+        contents.authors_view = {*fields, *(contents.authors_view or ())}
+    for paper, line in _lines(contents, table, earlier):
+        if _UNFINISHED.search(line.get("status").lower()) and table.has("pid"):
+            contents.batch.left_out["reviews that are not submitted yet"] += 1
+            continue
+        review = _shown_review(table, paper, line, earlier)
+        review.answers = {
+            n: line.cells[i] for n, i in fields.items() if not is_blank(line.cells[i])
+        }
+        contents.shown_reviews.append(review)
+        if not earlier:
+            contents.note_status(paper, line.get("decision"), table.source.name, line.place)
+
+
+def _add_fields_and_comments(contents: DownloadContents, table: Table, earlier: bool) -> None:
+    """The script's narrow layout has a row for each field of a review, and for each comment."""
+    reviews: dict[tuple[str, str, str], ShownReview] = {}
+    unfinished = set()
+    for paper, line in _lines(contents, table, earlier):
+        status, name, text = plain_words(line.get("status")), line.get("field"), line.get("data")
+        key = paper, line.get("review"), line.get("email")
+        if status.endswith(("comment", "response")):
+            if not earlier:
+                _add_csv_comment(contents, paper, status, line)
+        elif _UNFINISHED.search(status):
+            unfinished.add(key)
+        elif name and text:
+            contents.names[name] = None
+            reviews.setdefault(key, _shown_review(table, paper, line, earlier)).answers[name] = text
+    contents.shown_reviews += reviews.values()
+    if unfinished:
+        contents.batch.left_out["reviews that are not submitted yet"] += len(unfinished)
+
+
+def _add_csv_comment(contents: DownloadContents, paper: str, status: str, line: TableRow) -> None:
+    is_response, name = status == "response", _COMMENT_NAME.fullmatch(line.get("review"))
+    if status.startswith("draft") or not (is_response or name):
+        contents.batch.left_out[contents_comments.LEFT_OUT] += 1
+        return
+    contents.comments.append(
+        contents_comments.HotCrpComment(
+            paper=paper,
+            key=contents_comments.response_key(line.get("round"))
+            if is_response
+            else line.get("review"),
+            text=line.get("data"),
+            address=line.get("email"),
+            posted=contents_comments.read_seconds(line.get("submittedat")),
+            is_by_author=is_response or status == "author comment",
+            is_for_authors=is_response or bool(name and name[1]),
+        )
+    )
+
+
+def _add_papers(contents: DownloadContents, table: Table) -> None:
+    for paper, line in _lines(contents, table):
+        contents.papers[paper].describe("", line.get("abstract"))
+        status = line.get("decision", "status")
+        if line.get("review") == "Conflict":
+            if not line.get("reviews"):
+                contents.refused.add(paper)
+            if status == "Submitted":
+                continue  # HotCRP writes this in place of a decision that it hides.
+        contents.note_status(paper, status, table.source.name, line.place)
+
+
+def _add_authors(contents: DownloadContents, table: Table) -> None:
+    for paper, line in conflict_lines(contents.batch, table, _PAPER):
+        contents.papers[paper].describe(line.get("title"))
+        contents.papers[paper].add("authors", _person_in_row(line), complete=True)
+
+
+def _add_conflicts(contents: DownloadContents, table: Table) -> None:
+    for paper, line in conflict_lines(contents.batch, table, _PAPER):
+        contents.papers[paper].describe(line.get("title"))
+        if column_key(line.get("conflicttype")) in _CSV_NO_CONFLICT:
+            continue
+        if "@" not in line.get("email"):
+            problem = Problem(table.source.name, line.place, "it has no address")
+            report_unclear_conflict(contents.batch, problem)
+        contents.papers[paper].add("conflicts", _person_in_row(line), complete=True)
+
+
+def _add_assignments(contents: DownloadContents, table: Table) -> None:
+    for paper, line in _lines(contents, table):
+        action, address = column_key(line.get("action")), line.get("email")
+        if action == "clearreview":
+            contents.papers[paper].add("area_chairs", complete=True)
+            contents.batch.fully_assigned.add(paper)
+        elif action == "conflict":
+            contents.papers[paper].add("conflicts", address)
+        elif action and (kind := _ASSIGNMENT.fullmatch(action)):
+            if kind[1] == "meta":
+                contents.assign_meta_reviewer(paper, address, _name(line))
+            else:
+                contents.assign(
+                    paper, address, _name(line), _CSV_REVIEW_TYPES.get(kind[1], "primary")
+                )
+
+
+def _person_in_row(line: TableRow) -> str:
+    return line.get("email") or _name(line)
+
+
+def _name(line: TableRow) -> str:
+    return f"{line.get('givenname', 'first')} {line.get('familyname', 'last')}".strip()

@@ -1,0 +1,159 @@
+"""The CSV files that OpenReview's guide has chairs write, and those that its consoles export."""
+
+import ast
+import re
+from collections import Counter
+from contextlib import suppress
+from dataclasses import replace
+
+from ...core.errors import InputError
+from ...core.records import Review
+from . import confidential_visibility
+from .batch import NO_DECISION, FormLayout, ImportBatch, RawReview
+from .files.cells import ID_COLUMNS, column_key, is_blank, plain_words
+from .files.sources_text import clean
+from .files.tables import Table, TableRow
+from .format_reader import ImportedPapers
+from .format_reader_format_reader import FormatReader
+from .forms import wording
+from .forms.reviews import collect_questions
+from .table_columns import id_candidates
+
+_OWN_COLUMNS = ("forum", "profileid", "")
+_TEXTS = ("review", "mainreview", "summary", "papersummary", "weaknesses", "strengthsandweaknesses")
+_CONSOLE_COLUMN = re.compile(r"numsubmitted|(?:average|avg)(?:rating|confidence)")
+_WRAPPED_VALUE = re.compile(r"\{'(?:value|readers)':")
+_GET_NOTES = "`chairside pull VENUE` fetches the reviews, with their responses and decisions."
+
+
+class OpenReviewTables(FormatReader):
+    marks = frozenset({"forum", "profileid", *_TEXTS})
+
+    def __init__(self, batch: ImportBatch) -> None:
+        super().__init__(batch)
+        self._papers = ImportedPapers(batch)
+        self._consoles: dict[str, list[TableRow]] = {}
+
+    def add_table(self, table: Table, earlier: bool) -> bool:
+        source = table.source.name
+        names = [plain_words(name) for name in table.header if column_key(name) != "decision"]
+        is_rated, has_text = any(map(wording.OVERALL.search, names)), table.has(*_TEXTS)
+        if table.has("forum") and any(map(_CONSOLE_COLUMN.match, table.columns)):
+            self._consoles[source] = [] if earlier else list(table.all_lines())
+        elif table.has(*ID_COLUMNS):
+            return False
+        elif table.has("forum") and (is_rated or has_text):
+            self._add_reviews(table, earlier)
+        elif id_candidates(table):
+            return False
+        elif table.has("profileid") or (is_rated and has_text):
+            self._refuse_without_forum(source)
+        else:
+            return False
+        return True
+
+    def finish(self) -> None:
+        """Beside the guide's file, a console's supplies the titles and decisions that it lacks."""
+        for source, lines in self._consoles.items():
+            known = [line for line in lines if _forum(line.get("forum")) in self._papers]
+            for line in known:
+                paper, decision = _forum(line.get("forum")), line.get("decision")
+                self._papers[paper].describe(line.get("title"), line.get("abstract"))
+                is_decided = column_key(decision) not in ("undefined", column_key(NO_DECISION))
+                self._papers.decide(paper, decision if is_decided else "", source, line.place)
+            if not known:
+                cause = (
+                    "it is the export of an OpenReview console, which has a row for each paper "
+                    "and no single review"
+                )
+                self.batch.unusable.append(InputError(source, cause, _GET_NOTES))
+        self._papers.hand_over()
+
+    def _refuse_without_forum(self, source: str) -> None:
+        cause = "it has no forum or submission_id to say which paper a review is of"
+        cure = (
+            "Export it again with each review's forum in a column `forum`, as in \"Adding "
+            f"submission information\" in OpenReview's guide, or add submission_id. {_GET_NOTES}"
+        )
+        self.batch.unusable.append(InputError(source, cause, cure))
+
+    def _add_reviews(self, table: Table, earlier: bool) -> None:
+        source = table.source.name
+        table = _realigned(table)
+        rows = list(table.rows)
+        place = table.columns["forum"]
+        if rows and not any(any(row.cells[place : place + 1]) for row in rows):
+            self._refuse_without_forum(source)
+            return
+        if earlier and not table.has("profileid"):
+            cure = "Export both states with the column profileID, or give notes."
+            raise InputError(source, "nothing in it tells one review of a paper from another", cure)
+        fields = {n: i for i, n in enumerate(table.header) if column_key(n) not in _OWN_COLUMNS}
+        layout = FormLayout(wordings=tuple((name, name) for name in fields))
+        counts: Counter[str] = Counter()
+        raw_reviews = []
+        for forum, line in replace(table, rows=iter(rows)).lines(("forum",), self.batch.problems):
+            paper = _forum(forum)
+            counts[paper] += 1
+            cells = {name: _unwrapped(line.cells[index]) for name, index in fields.items()}
+            raw_reviews.append(
+                RawReview(
+                    review=self._review(paper, line.get("profileid"), counts[paper], earlier),
+                    answers={name: text for name, (text, _) in cells.items() if not is_blank(text)},
+                    hidden=frozenset(name for name, (_, is_hidden) in cells.items() if is_hidden),
+                    layout=layout,
+                    source=source,
+                    place=line.place,
+                )
+            )
+            if not earlier:
+                self._papers[paper].url = f"https://openreview.net/forum?id={paper}"
+        questions = collect_questions(layout, (raw_review.answers for raw_review in raw_reviews))
+        withheld = confidential_visibility.withhold(
+            self.batch, source, confidential_visibility.doubtful(questions)
+        )
+        self.batch.raw_reviews += (
+            replace(raw_review, hidden=raw_review.hidden | withheld) for raw_review in raw_reviews
+        )
+
+    def _review(self, paper: str, profile: str, position: int, earlier: bool) -> Review:
+        reviewer = self.batch.pseudonyms(profile) if profile else None
+        # A position would shift between exports, so it is the last resort.
+        label = self.batch.pseudonyms(f"{paper} {reviewer}")[:6] if reviewer else str(position)
+        return Review(
+            id=f"{paper}-{label}",
+            submission_id=paper,
+            at=self.batch.at,
+            seen=self.batch.as_of,
+            signature=f"Reviewer {label}",
+            reviewer_id=reviewer,
+            before_rebuttal=earlier,
+        )
+
+
+def _forum(cell: str) -> str:
+    """The id, also where the cell holds a link."""
+    return cell.rpartition("id=")[2]
+
+
+def _realigned(table: Table) -> Table:
+    """One of the guide's recipes writes an empty cell after the forum, which has no heading."""
+    rows, gap = list(table.rows), table.columns["forum"] + 1
+    width = max(index for index, name in enumerate(table.header) if name) + 1
+    is_longer = any(len(row.cells) > len(table.header) or any(row.cells[width:]) for row in rows)
+    if is_longer and not any(any(row.cells[gap : gap + 1]) for row in rows):
+        rows = [row._replace(cells=row.cells[:gap] + row.cells[gap + 1 :]) for row in rows]
+    return replace(table, rows=iter(rows))
+
+
+def _unwrapped(cell: str) -> tuple[str, bool]:
+    """A cell's answer, and whether the authors can't read it. A recipe writes {'value': 6}."""
+    if not _WRAPPED_VALUE.match(cell):
+        return cell, False
+    with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        field = dict(ast.literal_eval(cell))
+        value = field.get("value", "")
+        text = "; ".join(map(str, value)) if isinstance(value, list) else str(value)
+        readers = map(str, field.get("readers", ["everyone"]))
+        return clean(text), not any(name.endswith(("everyone", "/Authors")) for name in readers)
+    return cell, True

@@ -1,0 +1,387 @@
+"""The plain table with a row for each review, and the table of earlier ratings."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from ...core.errors import InputError, Problem
+from ...core.records import (
+    SECTION_BREAK,
+    Assignment,
+    Comment,
+    Decision,
+    MetaReview,
+    Review,
+    Role,
+    Submission,
+)
+from . import confidential_headed_text, confidential_visibility, table_columns
+from .batch import EarlierRating, FormLayout, ImportBatch, RawReview
+from .batch_decisions import recommends_acceptance
+from .confidential import addresses
+from .files.cells import column_key, is_blank, plain_words, read_id
+from .files.cells_deadlines import day_order, read_deadline
+from .files.tables import Table, TableRow
+from .format_reader_format_reader import FormatReader
+from .forms import wording
+from .forms.reviews import collect_questions
+
+_SUBMISSION = ("submissionid", "paperid")
+_TITLE = ("title", "papertitle")
+_REVIEWER = ("reviewerid", "revieweremail", "reviewer", "reviewername")
+_DECISION = ("decision", "status")
+_OWN_COLUMNS = frozenset(
+    {*_SUBMISSION, *_TITLE, *_REVIEWER, *_DECISION, "reviewid", "track", "ratingbefore", "response"}
+    | {"abstract", "metareview", "due"}
+)
+_CALLED_OFF = ("declined", "cancelled", "canceled")
+_DOCUMENTED_QUESTIONS = ("rating", "confidence", "text")
+
+
+class PlainTable(FormatReader):
+    marks = table_columns.MARKS
+
+    def add_table(self, table: Table, earlier: bool) -> bool:
+        if has_reviews(table):
+            table_columns.add_documented_names(table)
+        if is_earlier_ratings(table, earlier):
+            add_earlier_ratings(self.batch, table)
+        elif has_reviews(table):
+            add_plain_table(self.batch, table, earlier)
+        else:
+            return False
+        return True
+
+
+def _other_columns(table: Table) -> dict[str, int]:
+    """The place of each column that is none of the table's own, and so may be a question."""
+    own = {place for key, place in table.columns.items() if key in _OWN_COLUMNS}
+    return {name: place for place, name in enumerate(table.header) if name and place not in own}
+
+
+def is_earlier_ratings(table: Table, earlier: bool) -> bool:
+    """False for a whole earlier export, whose text and confidence are of use too."""
+    if not table.has(*_SUBMISSION):
+        return table.has("reviewid")
+    is_bare = list(map(column_key, _other_columns(table))) == ["rating"]
+    return earlier and table.has("reviewid") and (is_bare or table.has("ratingbefore"))
+
+
+def add_earlier_ratings(batch: ImportBatch, table: Table) -> None:
+    """Call it after the current reviews are read, whose ids may start with their submission's."""
+    if not table.has("rating", "ratingbefore"):
+        cure = "A table of earlier ratings has the columns review_id and rating."
+        raise InputError(table.source.name, "it has no rating column", cure, "the header")
+    table.refuse_doubles("reviewid", "rating", "ratingbefore")
+    column = "ratingbefore" if table.has("ratingbefore") else "rating"
+    known = {raw_review.review.id for raw_review in batch.raw_reviews}
+    found: dict[str, EarlierRating] = {}
+    for own_id, line in table.lines(("reviewid",), batch.problems):
+        long_id = f"{read_id(line.get(*_SUBMISSION))}-{own_id}"
+        review_id = long_id if long_id in known and own_id not in known else own_id
+        if answer := line.get(column):
+            rating = EarlierRating(review_id, answer, table.source.name, line.place)
+            first = found.setdefault(review_id, rating)
+            if first.answer != answer:
+                cause = f"this review has another rating at {first.place}"
+                raise InputError(table.source.name, cause, "Keep one row a review.", line.place)
+    batch.earlier_ratings += found.values()
+
+
+def has_reviews(table: Table) -> bool:
+    """Whether a table is meant as one of reviews, even if it lacks a column."""
+    if not table_columns.id_candidates(table):
+        return False
+    names = [plain_words(name) for name in table.header if column_key(name) not in _DECISION]
+    if table.source.was_named:
+        is_rated = any(map(wording.SCORE.search, names))
+        return table.has(*_SUBMISSION) or is_rated
+    # A folder may also hold a list of papers, CMT's grades of reviews, or Chairside's own results.
+    if table.has("metarevieweremail", "textrating", "paccept"):
+        return False
+    if table.has(*_SUBMISSION) and table.has("rating", "text"):
+        return True
+    has_writer_or_prose = table.has(*_REVIEWER, "referee", "review", "comments", "text")
+    return has_writer_or_prose and any(map(wording.OVERALL.search, names))
+
+
+def add_plain_table(batch: ImportBatch, table: Table, earlier: bool) -> None:
+    table.refuse_doubles(*_OWN_COLUMNS, *_DOCUMENTED_QUESTIONS)
+    _require_columns(batch, table, earlier)
+    rows = list(table.lines(_SUBMISSION, batch.problems))
+    papers: dict[str, list[TableRow]] = {}
+    for submission_id, line in rows:
+        papers.setdefault(submission_id, []).append(line)
+    is_recommended = _has_chairs_recommendation(batch, table, papers)
+    questions = {
+        name: index
+        for name, index in _other_columns(table).items()
+        if not (is_recommended and column_key(name) == "recommendation")
+        if not table_columns.is_date_column(name, [line.cells[index] for _, line in rows])
+    }
+    layout, source = _layout(table, list(questions)), table.source.name
+    telling = _columns_that_make_a_review(batch, layout, questions, rows)
+    raw_reviews, asked, has_open_assignment = [], [], False
+    # Open assignments are numbered too, so that filling one in gives no other review a new id.
+    for (submission_id, line), review_id in zip(rows, _review_ids(batch, table, rows), strict=True):
+        answers = {k: line.cells[i] for k, i in questions.items() if not is_blank(line.cells[i])}
+        # "N/A" may stand for a review that has no rating, so that row is kept and reported.
+        is_empty = not any(line.cells[index].strip() for index in telling)
+        if is_empty and not line.get("ratingbefore", "response"):
+            batch.left_out["rows without a review in them"] += 1
+            if _is_open_assignment(line):
+                asked.append((submission_id, line))
+                has_open_assignment = True
+            continue
+        asked.append((submission_id, line))
+        review = Review(
+            id=review_id,
+            submission_id=submission_id,
+            at=batch.at,
+            seen=batch.as_of,
+            reviewer_id=_reviewer(batch, line),
+            before_rebuttal=earlier,
+        )
+        raw_reviews.append(
+            RawReview(
+                review=review, answers=answers, layout=layout, source=source, place=line.place
+            )
+        )
+        if not earlier:
+            _add_rebuttal(batch, review, line, source)
+    _remove_hidden_parts(batch, table, raw_reviews)
+    hidden = _hidden_columns(batch, table, layout, raw_reviews)
+    batch.raw_reviews += (replace(raw_review, hidden=hidden) for raw_review in raw_reviews)
+    if not earlier:
+        for submission_id, own_lines in papers.items():
+            _add_submission(batch, table, submission_id, own_lines)
+            _add_meta_review(batch, submission_id, own_lines, is_recommended)
+        if has_open_assignment:
+            _add_assignments(batch, source, asked)
+        columns = {
+            Comment: table.has("response"),
+            MetaReview: table.has("metareview") or is_recommended,
+            Decision: table.has(*_DECISION),
+        }
+        batch.listed_kinds.update(kind for kind, is_listed in columns.items() if is_listed)
+
+
+def _columns_that_make_a_review(
+    batch: ImportBatch,
+    layout: FormLayout,
+    columns: Mapping[str, int],
+    rows: Sequence[tuple[str, TableRow]],
+) -> list[int]:
+    """The places of scores and prose. Others, such as a round, are filled before a review is."""
+    sheets = (
+        {name: line.cells[place] for name, place in columns.items() if line.cells[place]}
+        for _, line in rows
+    )
+    questions = collect_questions(layout, sheets)
+    unknown = {q.key for q in questions if q.is_confidential}
+    unknown |= {q.key for q in confidential_visibility.doubtful(questions)}
+    forms = (batch.config.form, *batch.config.tracks.values())
+    known = set(_DOCUMENTED_QUESTIONS)
+    for form in forms:
+        named = (form.rating, form.rating_after, *form.for_authors, *(form.prose or ()))
+        known.update(column_key(name) for name in named if name)
+    return [
+        columns[q.key]
+        for q in questions
+        if q.key not in unknown or column_key(q.key) in known or q.is_about(wording.SCORE)
+    ]
+
+
+def _is_open_assignment(line: TableRow) -> bool:
+    """Whether a row without answers stands for a review to come, and not just for its paper."""
+    answers = (column_key(line.get(key)) for key in _CALLED_OFF)
+    is_called_off = any(answer in ("yes", "y", "true", "1") for answer in answers)
+    if is_called_off or column_key(line.get("reviewstatus", "status")) in _CALLED_OFF:
+        return False
+    return bool(line.get(*_REVIEWER, "reviewid", "due", "dateassigned", "assigned"))
+
+
+def _add_assignments(batch: ImportBatch, source: str, rows: Sequence[tuple[str, TableRow]]) -> None:
+    """A table that has rows for reviews still to come says who was asked, and by when."""
+    day_first = day_order(line.get("due") for _, line in rows)
+    assignments: dict[str, Assignment] = {}
+    seats: Counter[str] = Counter()
+    for paper, line in rows:
+        assignment = batch.assignment(paper, _reviewer(batch, line) or "")
+        if not assignment.reviewer_id:
+            seats[paper] += 1
+            assignment = replace(assignment, id=f"{paper}-seat-{seats[paper]}")
+        try:
+            due = read_deadline(line.get("due"), day_first) if line.get("due") else None
+        except ValueError as error:
+            cause = f"its due date is not used because {error}"
+            batch.problems.append(Problem(source, line.place, cause))
+            due = None
+        assignments[assignment.id] = replace(assignment, due=due)
+    batch.records += assignments.values()
+
+
+def _reviewer(batch: ImportBatch, line: TableRow) -> str | None:
+    if not (identity := read_id(line.get(*_REVIEWER))):
+        return None
+    email = next(iter(addresses(f"{line.get('revieweremail')} {identity}")), "")
+    name = line.get("reviewername") or ("" if identity == email else identity)
+    return batch.identify(name, email, identity)
+
+
+def _has_chairs_recommendation(
+    batch: ImportBatch, table: Table, papers: dict[str, list[TableRow]]
+) -> bool:
+    """Many forms call the reviewer's own rating a recommendation. A chair's is one to a paper."""
+    forms = (batch.config.form, *batch.config.tracks.values())
+    named = {
+        column_key(name) for form in forms for name in (form.rating, form.rating_after) if name
+    }
+    if not table.has("recommendation") or "recommendation" in named:
+        return False
+    answers = ({line.get("recommendation") for line in lines} - {""} for lines in papers.values())
+    return (table.has("rating") or bool(named)) and all(len(given) <= 1 for given in answers)
+
+
+def _remove_hidden_parts(
+    batch: ImportBatch, table: Table, raw_reviews: Sequence[RawReview]
+) -> None:
+    """A `text` that was copied from EasyChair has the confidential remarks inside it."""
+    column = table.header[table.columns["text"]] if table.has("text") else ""
+    sheets = [raw_review.answers for raw_review in raw_reviews if column in raw_review.answers]
+    texts = [answers[column] for answers in sheets]
+    if not confidential_headed_text.has_headings(texts):
+        return
+    parts = confidential_headed_text.split_texts(texts)
+    questions = collect_questions(FormLayout(), parts)
+    hidden = confidential_visibility.withhold(
+        batch, table.source.name, confidential_visibility.doubtful(questions)
+    )
+    confidential = confidential_visibility.confidential_fields(batch.config, questions)
+    for answers, fields in zip(sheets, parts, strict=True):
+        kept = (text for name, text in fields.items() if name not in hidden | confidential)
+        answers[column] = SECTION_BREAK.join(kept)
+        if not answers[column]:
+            del answers[column]
+        if not confidential.isdisjoint(fields):
+            batch.left_out["confidential parts of a review's text"] += 1
+
+
+def _hidden_columns(
+    batch: ImportBatch, table: Table, layout: FormLayout, raw_reviews: Sequence[RawReview]
+) -> frozenset[str]:
+    """A chair may have made the table from an export that holds hidden fields too."""
+    others = [
+        question
+        for question in confidential_visibility.doubtful(
+            collect_questions(layout, (raw_review.answers for raw_review in raw_reviews))
+        )
+        if column_key(question.key) not in _DOCUMENTED_QUESTIONS
+        # Beside `text` no prose is used unless the chair asks for it, which needs no notice.
+        if not (table.has("text") and question.is_prose)
+    ]
+    return confidential_visibility.withhold(batch, table.source.name, others)
+
+
+def _require_columns(batch: ImportBatch, table: Table, earlier: bool) -> None:
+    is_rated = any(wording.SCORE.search(plain_words(name)) for name in _other_columns(table))
+    forms = (batch.config.form, *batch.config.tracks.values())
+    if not is_rated and all(form.rating is None for form in forms):
+        cure = "Call the column of overall ratings `rating`, or name it under [form] in --config."
+        raise InputError(table.source.name, "it has no rating column", cure, "the header")
+    if earlier and not table.has("reviewid"):
+        cure = "Add it, since nothing else tells which review an earlier rating belongs to."
+        raise InputError(table.source.name, "it has no review_id column", cure, "the header")
+
+
+def _layout(table: Table, questions: Sequence[str]) -> FormLayout:
+    """The documented columns need no detection. Any others get it."""
+    defaults: dict[str, str | tuple[str, ...]] = {
+        key: key for key in ("rating", "confidence") if table.has(key)
+    }
+    if table.has("text"):
+        defaults["prose"] = ("text",)
+    wordings = tuple((name, name) for name in questions)
+    return FormLayout(table.sheet, wordings, defaults=tuple(defaults.items()))
+
+
+def _review_ids(
+    batch: ImportBatch, table: Table, rows: Sequence[tuple[str, TableRow]]
+) -> list[str]:
+    """Ids that are unique in the venue, though a table may number its reviews paper by paper."""
+    pairs = [(paper, read_id(line.get("reviewid"))) for paper, line in rows]
+    papers_by_id = Counter(review_id for _, review_id in set(pairs) if review_id)
+    is_by_paper = any(count > 1 for count in papers_by_id.values())
+    if is_by_paper:
+        batch.notices.append(
+            f"{table.source.name}: review ids recur between submissions, so each now starts with "
+            "its submission's id."
+        )
+    given = [f"{paper}-{own}" if own and is_by_paper else own for paper, own in pairs]
+    taken = set(given)
+    counts: Counter[str] = Counter()
+    for index, (paper, _) in enumerate(pairs):
+        while not given[index]:
+            counts[paper] += 1
+            if (made := f"{paper}-{counts[paper]}") not in taken:
+                given[index] = made
+    return given
+
+
+def _add_rebuttal(batch: ImportBatch, review: Review, line: TableRow, source: str) -> None:
+    if answer := line.get("ratingbefore"):
+        batch.earlier_ratings.append(EarlierRating(review.id, answer, source, line.place))
+    if response := line.get("response"):
+        batch.records.append(
+            Comment(
+                id=f"{review.id}-response",
+                submission_id=review.submission_id,
+                at=batch.at,
+                role=Role.AUTHOR,
+                parent_id=review.id,
+                text=response,
+            )
+        )
+
+
+def _first(lines: Sequence[TableRow], *keys: str) -> str:
+    return next(filter(None, (line.get(*keys) for line in lines)), "")
+
+
+def _add_meta_review(
+    batch: ImportBatch, paper: str, lines: Sequence[TableRow], is_recommended: bool
+) -> None:
+    recommendation = _first(lines, "recommendation") if is_recommended else ""
+    meta_review = MetaReview(
+        id=f"{paper}-meta",
+        submission_id=paper,
+        at=batch.at,
+        recommendation=recommendation,
+        accepts=recommends_acceptance(recommendation, batch.config),
+        text=_first(lines, "metareview"),
+    )
+    if meta_review.recommendation or meta_review.text:
+        batch.records.append(meta_review)
+
+
+def _add_submission(
+    batch: ImportBatch, table: Table, submission_id: str, lines: Sequence[TableRow]
+) -> None:
+    def first(*keys: str) -> str:
+        return " ".join(_first(lines, *keys).split())
+
+    submission = Submission(
+        id=submission_id,
+        at=batch.at,
+        title=first(*_TITLE),
+        abstract=first("abstract"),
+        track=first("track"),
+    )
+    label = first(*_DECISION)
+    for line in lines:
+        if column_key(line.get(*_DECISION)) not in ("", column_key(label)):
+            cause = "its decision differs from that in an earlier row, so none is used"
+            batch.problems.append(Problem(table.source.name, line.place, cause))
+            label = ""
+            break
+    batch.add_submission(submission, label)

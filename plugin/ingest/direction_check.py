@@ -1,0 +1,226 @@
+"""Checks which end of a rating scale is best against the texts, the other scores and the decisions.
+
+Bare numbers don't tell, and wording can be misread. Every command and the service call
+`check_direction` on the assembled venue, so they come to the same conclusion.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from statistics import StatisticsError, correlation, fmean
+from typing import TYPE_CHECKING
+
+from ...core.codec import digest
+from ...core.errors import InputError
+from ...core.predictions_readings import Unreadable
+from ...core.records import Review
+from ...core.scales import Scale
+from ...core.venue import Thread, Venue
+from ..importers.files.cells import column_key
+from ..importers.forms.wording_direction import direction_of_verdicts
+
+if TYPE_CHECKING:
+    from ...model.habnet.predictor import TextPredictor
+
+# In standard errors. In 19,200 samples of 5 to 40 papers from eight public venues, nothing spoke
+# against the true direction by more than 1.3, and the texts of 10 papers nearly always passed 2.5.
+_LEANS, _SPEAKS, _IS_CLEAR = 1.0, 2.0, 2.5
+# Thousands of reviews would make even a meaningless correlation significant.
+_WEAKEST_CORRELATION = 0.3
+_STRONGEST_CORRELATION = 0.95
+_FEWEST_PAIRS = 5
+_TEXTS_READ = 150
+
+
+@dataclass(frozen=True, slots=True)
+class _Evidence:
+    source: str
+    support: float
+    """In standard errors. It is positive if it agrees with the scale's present direction."""
+
+
+def check_direction(venue: Venue) -> tuple[Venue, list[str]]:
+    """Turns each scale that clearly runs the other way. Returns the venue and what was turned.
+
+    Raises InputError where the evidence conflicts. A direction in the config file always holds.
+    """
+    checked: dict[Scale, Scale] = {}
+    notices = []
+    for part in venue.by_scale():
+        scale = part.scale
+        if (given := _configured_direction(part, venue)) is not None:
+            checked[scale] = replace(scale, higher_is_better=given)
+        elif sources := _reasons_to_turn(part, _section(part, venue)):
+            checked[scale] = replace(
+                scale, higher_is_better=not scale.higher_is_better, turned=True
+            )
+            notices.append(
+                f"The scale was turned round to {checked[scale]}: {sources} show that "
+                f"{_better_end(checked[scale])} ratings are better. To overrule that, put "
+                f"{_setting(scale)} under [{_section(part, venue)}] in a file for --config."
+            )
+    if all(old == new for old, new in checked.items()):
+        return venue, []
+    papers = tuple(replace(d, scale=checked.get(d.scale, d.scale)) for d in venue.papers)
+    return replace(venue, scale=checked.get(venue.scale, venue.scale), papers=papers), notices
+
+
+def _section(part: Venue, venue: Venue) -> str:
+    """The part of the config file that governs one scale of a venue."""
+    track = part.papers[0].submission.track
+    return "form" if part.scale == venue.scale else f'tracks."{track}"'
+
+
+def _configured_direction(part: Venue, venue: Venue) -> bool | None:
+    """What the chair has set for one scale. A track's setting outranks that for all forms."""
+    by_track = {
+        column_key(name): form.higher_is_better
+        for name, form in venue.config.tracks.items()
+        if form.higher_is_better is not None
+    }
+    own = {column_key(paper.submission.track) for paper in part.papers}
+    if own <= by_track.keys() and len(given := {by_track[track] for track in own}) == 1:
+        return given.pop()
+    # The main form may be set under a name that no submission has as its track, such as a sheet's.
+    elsewhere = {column_key(d.submission.track) for d in venue.papers if d.scale != part.scale}
+    if part.scale == venue.scale and by_track.keys() - elsewhere:
+        return part.scale.higher_is_better
+    return venue.config.form.higher_is_better
+
+
+def _reasons_to_turn(part: Venue, section: str) -> str:
+    """Names the evidence that the scale runs the other way. Empty if its direction stands."""
+    scale = part.scale
+    if scale.worded or direction_of_verdicts(dict(zip(scale.values, scale.labels, strict=False))):
+        return ""  # The reviewers chose "Accept" or "Reject" in so many words.
+    reviews = [review for review in map(_as_first_rated, part.threads()) if review]
+    evidence = [_texts(reviews, scale), _decisions(reviews, part), _other_scores(reviews, part)]
+    against = [one for one in evidence if one.support <= -_SPEAKS]
+    in_favour = [one for one in evidence if one.support >= _SPEAKS]
+    strength = math.hypot(*(one.support for one in against))
+    if against and not in_favour and strength >= _IS_CLEAR:
+        return _named(against)
+    # Scores without labels may have either end best, so they can only raise or confirm a doubt.
+    bare = _bare_scores(reviews, part)
+    if bare.support <= -_SPEAKS and max(one.support for one in evidence) < _LEANS:
+        if leaning := [one for one in evidence if one.support <= -_LEANS]:
+            return _named([*leaning, bare])
+        against = [bare]
+    if against:
+        raise _question(part, section, against, in_favour)
+    return ""
+
+
+def _as_first_rated(thread: Thread) -> Review | None:
+    """A review with the rating that its text was written for. None if it has no rating."""
+    if thread.earlier and thread.rating_before is not None:
+        sections = thread.earlier.sections or thread.review.sections
+        return replace(thread.review, rating=thread.rating_before, sections=sections)
+    return None if thread.review.rating is None else thread.review
+
+
+def _question(
+    part: Venue, section: str, against: Sequence[_Evidence], in_favour: Sequence[_Evidence]
+) -> InputError:
+    scale = part.scale
+    opposite = replace(scale, higher_is_better=not scale.higher_is_better)
+    rest = f"{_named(in_favour)} suggest the opposite" if in_favour else "nothing confirms it"
+    return InputError(
+        part.name,
+        f"the direction of the ratings from {scale.low:g} to {scale.high:g} is unclear: "
+        f"{_named(against)} suggest that {_better_end(opposite)} is better, but {rest}",
+        f"Which is it? Put higher_is_better = true, or false, under [{section}] in the venue's "
+        "config file, and give that with --config or to `chairside venue configure`.",
+    )
+
+
+def _texts(reviews: Sequence[Review], scale: Scale) -> _Evidence:
+    """Reads a fixed sample. A text that several reviews share counts once."""
+    source = "the reviews' texts"
+    written = sorted((r for r in reviews if r.sections), key=lambda review: digest(review.id))
+    sample = list({review.text: review for review in written[:_TEXTS_READ]}.values())
+    if len(sample) < _FEWEST_PAIRS:
+        return _Evidence(source, 0)
+    from ...model.text.sentences_parts import FormText
+
+    predictions = _text_model().read([FormText.of(review) for review in sample])
+    pairs = [
+        (review.rating or 0, prediction.score)
+        for review, prediction in zip(sample, predictions, strict=True)
+        if prediction.unreadable in (None, Unreadable.TOO_SHORT)
+    ]
+    return _Evidence(source, _support(pairs, scale))
+
+
+@cache
+def _text_model() -> "TextPredictor":
+    """Always the shipped model on the CPU, so that `--model` and the device change nothing."""
+    from ...model.habnet.predictor import (
+        load_predictor,  # It is slow to load, and often not needed.
+    )
+
+    return load_predictor("fast", "cpu")
+
+
+def _decisions(reviews: Sequence[Review], part: Venue) -> _Evidence:
+    ratings: dict[str, list[float]] = defaultdict(list)
+    for review in reviews:
+        ratings[review.submission_id].append(review.rating or 0)
+    pairs = [
+        (fmean(ratings[paper.id]), float(paper.accepted))
+        for paper in part.papers
+        if paper.id in ratings and paper.accepted is not None
+    ]
+    return _Evidence("the decisions", _support(pairs, part.scale))
+
+
+def _other_scores(reviews: Sequence[Review], part: Venue) -> _Evidence:
+    """The aspect scores whose labels or wording tell which end is best."""
+    return _aspect_scores(reviews, part.aspect_directions, part.scale)
+
+
+def _bare_scores(reviews: Sequence[Review], part: Venue) -> _Evidence:
+    """The remaining aspect scores, on the assumption that higher is better."""
+    names = {name for review in reviews for name in review.aspects} - part.aspect_directions.keys()
+    # A form that says "1 is best" of its rating may well mean that for all its scores.
+    assumed = dict.fromkeys(names, 1) if part.scale.higher_is_better else {}
+    return _aspect_scores(reviews, assumed, part.scale)
+
+
+def _aspect_scores(
+    reviews: Sequence[Review], directions: dict[str, int], scale: Scale
+) -> _Evidence:
+    supports = []
+    for name, direction in sorted(directions.items()):
+        scored = (review for review in reviews if name in review.aspects)
+        if pairs := [(r.rating or 0, direction * r.aspects[name]) for r in scored]:
+            supports.append(_support(pairs, scale))
+    return _Evidence("the form's other scores", fmean(supports) if supports else 0)
+
+
+def _support(pairs: Sequence[tuple[float, float]], scale: Scale) -> float:
+    """How surely better ratings go with higher values: Fisher's z, in standard errors."""
+    if len(pairs) < _FEWEST_PAIRS:
+        return 0
+    try:
+        r = correlation([rating for rating, _ in pairs], [value for _, value in pairs])
+    except StatisticsError:
+        return 0  # One of the two never varies.
+    if abs(r) < _WEAKEST_CORRELATION:
+        return 0
+    r = max(-_STRONGEST_CORRELATION, min(r, _STRONGEST_CORRELATION))
+    return scale.direction * math.atanh(r) * math.sqrt(len(pairs) - 3)
+
+
+def _named(evidence: Sequence[_Evidence]) -> str:
+    return " and ".join(one.source for one in evidence)
+
+
+def _better_end(scale: Scale) -> str:
+    return "higher" if scale.higher_is_better else "lower"
+
+
+def _setting(scale: Scale) -> str:
+    return f"higher_is_better = {str(scale.higher_is_better).lower()}"

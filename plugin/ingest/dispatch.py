@@ -1,0 +1,224 @@
+"""Reads whatever a chair has exported, by offering each file to the readers in the registry."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from datetime import datetime
+from itertools import chain, filterfalse, islice
+from pathlib import Path
+
+from ...core.config import VenueConfig
+from ...core.errors import InputError
+from ...core.permissions_pseudonyms import Pseudonyms
+from ...core.progress_callback import Advance, Progress, silent
+from ...core.records import AnyRecord, Export
+from ..importers.assignments import add_assignments
+from ..importers.batch import ImportBatch, RawReview
+from ..importers.files.cells import ID_COLUMNS, plain_words
+from ..importers.files.json_items import json_items
+from ..importers.files.sources import EXPORT_AGAIN, Format, Source, counted, find_sources
+from ..importers.files.sources_text import clean
+from ..importers.files.tables import Table, read_tables
+from ..importers.forms.description import describe_decisions, describe_recommendations
+from ..importers.forms.reviews import read_reviews
+from . import dispatch_omissions
+from .dispatch_registry import READERS, WHAT_IS_READ
+
+_EARLIER_NAME = re.compile(r"snapshot|\bbefore\b|\bpre ?rebuttal\b")
+_SPREADSHEETS = (Format.XML, Format.XLS, Format.XLSX, Format.TEXT)
+_MARKS = ID_COLUMNS.union(*(reader.marks for reader in READERS))
+
+
+def read_inputs(
+    paths: Iterable[Path | str],
+    *,
+    before: Path | str | None = None,
+    config: VenueConfig,
+    pseudonyms: Pseudonyms,
+    as_of: datetime | None = None,
+    progress: Progress = silent,
+    assignments: Path | None = None,
+    stored: Sequence[AnyRecord] = (),
+) -> Export:
+    """Reads files, folders and archives, each recognised by its content.
+
+    `before` holds the state before the rebuttal. `as_of` is when the export was made, and dates
+    whatever the files don't. `assignments` is a table of who is asked for what, which may name
+    submissions that are `stored`. Raises InputError, unless a fault touches only single items.
+    """
+    batch = ImportBatch(
+        config=config, pseudonyms=pseudonyms, as_of=as_of, has_assignments=bool(assignments)
+    )
+    collect(batch, paths, before, progress, assignments)
+    return conclude(batch, assignments, stored)
+
+
+def collect(
+    batch: ImportBatch,
+    paths: Iterable[Path | str],
+    before: Path | str | None,
+    progress: Progress,
+    assignments: Path | None = None,
+) -> None:
+    """The first half of reading, which fills the batch but needs no form to be understood."""
+    given = [Path(path) for path in paths]
+    if not given and not assignments:
+        raise InputError("the input", "none was given", WHAT_IS_READ)
+    dispatcher = _Dispatcher(batch, progress("Reading the input", None))
+    with ExitStack() as stack:
+        declared = find_sources(Path(before), stack) if before else []
+        found = {source.name: source for path in given for source in find_sources(path, stack)}
+        # A file given with an option may well lie in the input's folder too.
+        taken = {source.name for source in declared}
+        sources = [s for s in found.values() if s.was_named or s.name not in taken]
+        if assignments:
+            table = assignments.resolve()
+            sources = [source for source in sources if Path(source.name).resolve() != table]
+        dispatcher.read_current(sources, has_earlier=bool(before))
+        if before:
+            dispatcher.read_earlier(Path(before), declared)
+    for reader in dispatcher.readers:
+        reader.finish()
+    dispatch_omissions.account_for(batch, given, dispatcher.skipped)
+    batch.raw_reviews = _without_repeats(batch)
+    batch.name_writers()
+    if not batch.names and given and given[0].is_dir():
+        batch.names[clean(given[0].resolve().name)] += 1
+
+
+def conclude(
+    batch: ImportBatch, assignments: Path | None = None, stored: Sequence[AnyRecord] = ()
+) -> Export:
+    """The second half, which raises InputError where the chair must say what a question is."""
+    facts = replace(read_reviews(batch), takes_chair_notes=batch.takes_chair_notes)
+    if assignments:
+        add_assignments(batch, assignments, stored)
+    notices = [
+        *batch.notices,
+        *describe_decisions(batch.records, batch.config),
+        *describe_recommendations(batch.records),
+        *(f"Left out: {what} ({count:,})." for what, count in sorted(batch.left_out.items())),
+    ]
+    return Export(
+        facts=facts,
+        records=batch.records,
+        notices=notices,
+        problems=batch.problems,
+        splits=batch.splits,
+        fully_assigned=batch.fully_assigned,
+    )
+
+
+class _Dispatcher:
+    """Hands each file to the reader for its content."""
+
+    def __init__(self, batch: ImportBatch, advance: Advance) -> None:
+        self.batch, self.advance = batch, advance
+        self.readers = [reader(batch) for reader in READERS]
+        self.skipped: list[Source] = []
+
+    def read(self, source: Source, earlier: bool) -> bool:
+        if self._recognises(source, earlier):
+            if source.has_uncertain_encoding:
+                self.batch.notices.append(
+                    f"{source.name} is not in UTF-8, and is read as {source.encoding}. If any "
+                    'letters look wrong, save it as "CSV UTF-8".'
+                )
+            return True
+        # An empty Reviews.xls in a folder is a failed download, not clutter.
+        is_export = source.path.suffix.lower() in (".xls", ".xlsx", ".json", ".jsonl", ".gz")
+        if source.format is Format.EMPTY and (source.was_named or is_export):
+            raise InputError(source.name, "the file is empty", EXPORT_AGAIN)
+        if source.was_named:
+            raise dispatch_omissions.unrecognised(source)
+        self.skipped.append(source)
+        return False
+
+    def read_current(self, sources: Sequence[Source], has_earlier: bool) -> None:
+        for source in filterfalse(_is_named_as_earlier, sources):
+            self.read(source, earlier=False)
+        self._flush()
+        earlier = bool(self.batch.raw_reviews)
+        for source in filter(_is_named_as_earlier, sources):
+            if earlier and has_earlier:
+                self.skipped.append(source)
+            elif self.read(source, earlier):
+                state = "the state before the rebuttal, going by its name"
+                state = state if earlier else "the current state, since no other file has reviews"
+                self.batch.notices.append(f"{source.name} is read as {state}.")
+        self._flush()
+
+    def read_earlier(self, path: Path, sources: Sequence[Source]) -> None:
+        count = len(self.batch.raw_reviews) + len(self.batch.earlier_ratings)
+        for source in [s for s in sources if _is_named_as_earlier(s)] or sources:
+            self.read(source, earlier=True)
+        self._flush()
+        if len(self.batch.raw_reviews) + len(self.batch.earlier_ratings) == count:
+            cure = "Give an earlier export of the reviews, or a table with review_id and rating."
+            raise InputError(path, "it holds no earlier reviews", cure)
+
+    def _flush(self) -> None:
+        for reader in self.readers:
+            reader.flush()
+
+    def _recognises(self, source: Source, earlier: bool) -> bool:
+        if source.format is Format.JSON:
+            return self._add_json(source, earlier)
+        if source.format in _SPREADSHEETS and self._add_sheets(source, earlier):
+            return True
+        return any(reader.add_document(source, earlier) for reader in self.readers)
+
+    def _add_json(self, source: Source, earlier: bool) -> bool:
+        rest = counted(json_items(source, self.batch.problems), self.advance)
+        opening = list(islice(rest, 1))
+        first, items = opening[0][1] if opening else None, chain(opening, rest)
+        return any(reader.add_json(first, items, source, earlier) for reader in self.readers)
+
+    def _add_sheets(self, source: Source, earlier: bool) -> bool:
+        # Marks such as "paper" may stand in a title row too, so the id columns get the first try.
+        tables = read_tables(source, self.advance)
+        is_used = {t.sheet: bool(t.header) and self._add_table(t, earlier) for t in tables}
+        if not any(is_used.values()):
+            tables = read_tables(source, self.advance, _MARKS)
+            is_used = {table.sheet: self._add_table(table, earlier) for table in tables}
+        unused = [f'"{sheet}"' for sheet, used in is_used.items() if not used]
+        if 0 < len(unused) < len(is_used):
+            self.batch.notices.append(f"Not used: {', '.join(unused)} in {source.name}.")
+        return len(unused) < len(is_used)
+
+    def _add_table(self, table: Table, earlier: bool) -> bool:
+        return any(reader.add_table(table, earlier) for reader in self.readers)
+
+
+def _is_named_as_earlier(source: Source) -> bool:
+    name = plain_words(source.path.name)
+    return source.format is not Format.PDF and _EARLIER_NAME.search(name) is not None
+
+
+def _without_repeats(batch: ImportBatch) -> list[RawReview]:
+    """Two different states of a review must have something that puts them in order."""
+    firsts: dict[tuple[str, bool, datetime], RawReview] = {}
+    kept = []
+    for raw_review in batch.raw_reviews:
+        review = raw_review.review
+        first = firsts.setdefault((review.id, review.before_rebuttal, review.at), raw_review)
+        is_dated = review.at != batch.at
+        if first is raw_review or (is_dated and first.source == raw_review.source):
+            kept.append(raw_review)
+        elif list(first.answers.values()) == list(raw_review.answers.values()):
+            batch.left_out["exact repeats of a review"] += 1
+        elif first.source == raw_review.source:
+            cause = f"review {review.id} is also at {first.place}, with other answers"
+            raise InputError(
+                raw_review.source, cause, "Keep one row for each review.", raw_review.place
+            )
+        else:
+            raise InputError(
+                raw_review.source,
+                f"review {review.id} is also in {first.source}, with other answers",
+                "Which file is the earlier one? Give it with --before, or put Snapshot in its "
+                "name. If it is just out of date, remove it.",
+                raw_review.place,
+            )
+    return kept

@@ -1,0 +1,295 @@
+"""Loads a chair's files into the lasting store, where repeated exports build up a history."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from ...core.assembly import assemble
+from ...core.assembly_submissions import merge_states
+from ...core.config import VenueConfig
+from ...core.db.database import Store
+from ...core.db.jobs import JobKind, mark
+from ...core.db.venues import load_records, remove_versions, save_records, stored_submission_ids
+from ...core.db.venues_venues import load_setup, lock_config, save_venue
+from ...core.permissions import Viewer
+from ...core.permissions_pseudonyms import Pseudonyms
+from ...core.progress_callback import Progress, silent
+from ...core.records import (
+    UNDATED,
+    AnyRecord,
+    Assignment,
+    Comment,
+    Complaint,
+    Decision,
+    Export,
+    MetaReview,
+    Reply,
+    Review,
+    Submission,
+    VenueFacts,
+)
+from ...core.scales import Scale
+from ..importers.batch import ImportBatch
+from ..importers.files.sources_limits import check_venue_name
+from ..openreview import event_log
+from ..service.chair_view import ROSTER
+from .configuring import add_confidential, config_for_import, configure_for_import
+from .direction_check import check_direction
+from .dispatch import collect, conclude
+from .hiding import hide_stored, remember_questions
+from .importing_reassignment import reassigned
+from .removals import Extent, Listing, Removals, details_of, follow_export, keys_in
+
+_COLUMN_GROUPS: dict[type, str] = {
+    Comment: "response",
+    MetaReview: "meta_review",
+    Decision: "decision",
+}
+
+States = dict[tuple[type, str, bool], AnyRecord]
+
+
+@dataclass(frozen=True, slots=True)
+class Imported:
+    export: Export
+    changed: set[str]
+    """The submissions of which something now reads otherwise. A later date alone is no change."""
+    notices: list[str]
+    """What the import did to the venue's settings, and what it removed."""
+
+
+def import_inputs(
+    store: Store,
+    venue: str,
+    paths: Sequence[Path],
+    *,
+    pseudonyms: Pseudonyms,
+    before: Path | None = None,
+    config: VenueConfig | None = None,
+    as_of: datetime | None = None,
+    progress: Progress = silent,
+    assignments: Path | None = None,
+    extent: Extent | None = None,
+) -> Imported:
+    """Store an export, all or nothing, and remove what a whole export no longer has.
+
+    `config` changes only the settings that it names, and `as_of` is now by default. Without
+    `extent`, the content has to show whether the export is whole.
+    """
+    check_venue_name("the venue", venue)
+    given, time = config or VenueConfig(), as_of or datetime.now(UTC)
+    with store.reading() as connection:
+        config = config_for_import(connection, venue, given)
+        earlier = list(load_records(connection, venue)) if assignments else []
+    batch = ImportBatch(
+        config=config, pseudonyms=pseudonyms, as_of=time, has_assignments=bool(assignments)
+    )
+    collect(batch, paths, before, progress, assignments)
+    export = conclude(batch, assignments, [record for record in earlier if record.at <= time])
+    export.notices += check_direction(assemble(export.records, export.facts, config))[1]
+    progress("Storing", None)
+    with store.reading() as connection:
+        history = list(load_records(connection, venue))
+    latest = _latest_states(history, time)
+    others = [record for record in export.records if not isinstance(record, Assignment)]
+    records = [
+        *_with_stored_text(others, latest),
+        *reassigned(export, latest.values(), time, config.show_names),
+    ]
+    if as_of is None:
+        records = _news(records, latest, time)
+    misread = _misread(history, records)
+    replaced = {(_key(record), record.at) for record in misread}
+    kept = [record for record in history if (_key(record), record.at) not in replaced]
+    listing = _listing(batch, history, extent if paths else Extent.PART, is_dated=bool(as_of))
+    with store.writing() as connection:
+        save_venue(connection, venue)
+        # Imports and changes of settings take turns.
+        lock_config(connection, venue)
+        remove_versions(connection, venue, misread)
+        stamped = save_records(connection, venue, records)
+        removals = _follow(connection, venue, listing, [*kept, *records], pseudonyms)
+        changed = stamped & _altered(records, history, latest) | removals.submission_ids
+        _update_facts(connection, venue, export.facts)
+        has_erased = remember_questions(connection, venue, batch.raw_reviews, export.records)
+        configured = configure_for_import(connection, venue, given)
+        # A chair may have hidden something while the files were being read.
+        if (final := lock_config(connection, venue)) != config:
+            has_erased |= hide_stored(connection, venue, final).has_erased
+        banned = add_confidential(connection, venue, batch.hidden_questions)
+        if changed and history:
+            # The acceptance line must follow the export now, and not at the next scheduled fit.
+            mark(connection, venue, JobKind.FIT)
+    if has_erased or configured.has_erased or banned.has_erased:
+        store.compact()
+    return Imported(export, changed, [*configured.notices, *banned.notices, *removals.notices()])
+
+
+def _listing(
+    batch: ImportBatch, history: Sequence[AnyRecord], extent: Extent | None, is_dated: bool
+) -> Listing:
+    doubt = ""
+    if any("skipped" in problem.cause for problem in batch.problems):
+        doubt = "some of it could not be read"
+    elif not is_dated and _is_outdated(batch, history):
+        doubt = "it is older than what is stored"
+    keys = keys_in(batch.records)
+    submissions = (record for record in batch.records if isinstance(record, Submission))
+    return Listing(
+        at=batch.at,
+        keys=keys,
+        new_keys=keys - keys_in(history),
+        extent=extent,
+        doubt=doubt,
+        details=frozenset(detail for one in submissions for detail in details_of(one)),
+        columns=frozenset(_COLUMN_GROUPS[kind] for kind in batch.listed_kinds),
+        hidden_submissions=frozenset(batch.hidden_submissions),
+    )
+
+
+def _is_outdated(batch: ImportBatch, history: Sequence[AnyRecord]) -> bool:
+    """Tell whether a file's name or the platform's dates show that the stored reviews are newer."""
+
+    def last_edits(records: Iterable[AnyRecord]) -> dict[str, datetime]:
+        reviews = (r for r in records if isinstance(r, Review) and not r.before_rebuttal)
+        return {r.id: r.edited for r in sorted(reviews, key=lambda r: r.at) if r.edited}
+
+    sources = {
+        raw_review.source
+        for raw_review in batch.raw_reviews
+        if not raw_review.review.before_rebuttal
+    }
+    if any("snapshot" in Path(source).name.lower() for source in sources):
+        return True
+    stored = last_edits(history)
+    return any(at < stored.get(id, at) for id, at in last_edits(batch.records).items())
+
+
+def _follow(
+    connection: Connection,
+    venue: str,
+    listing: Listing,
+    records: Sequence[AnyRecord],
+    pseudonyms: Pseudonyms,
+) -> Removals:
+    # OpenReview itself tells of deletions in the submissions that come from it live.
+    live = event_log.all_forums(connection, venue)
+    imported = (record for record in records if record.submission_id not in live)
+    viewers = (Viewer.of(chair, pseudonyms) for chair in ROSTER.all(connection, venue).values())
+    program_chairs = [viewer for viewer in viewers if viewer.can_view_whole_venue()]
+    return follow_export(connection, venue, listing, imported, program_chairs)
+
+
+def _update_facts(connection: Connection, venue: str, new: VenueFacts) -> None:
+    old = load_setup(connection, venue)[0]
+    if (facts := merge_facts(old, new, name=old.name or venue)) != old:
+        save_venue(connection, venue, facts)
+        mark(connection, venue, JobKind.REPORT, stored_submission_ids(connection, venue))
+
+
+def _altered(
+    records: Sequence[AnyRecord], history: Sequence[AnyRecord], latest: States
+) -> set[str]:
+    """An export is stored with what it only repeats, if it has its own time or says less."""
+    at_the_time = {(_key(old), old.at): old for old in history}
+    before, after = _standing(history), _standing([*history, *records])
+    return {id for id in after if after[id] != before.get(id)} | {
+        record.submission_id
+        for record in records
+        if not isinstance(record, Submission)
+        and _state(record) != _state(at_the_time.get((_key(record), record.at)))
+        and _state(record) != _state(latest.get(_key(record)))
+    }
+
+
+def _standing(records: Iterable[AnyRecord]) -> dict[str, AnyRecord | None]:
+    states: dict[str, list[Submission]] = defaultdict(list)
+    for record in records:
+        if isinstance(record, Submission):
+            states[record.id].append(record)
+    return {id: _state(replace(merge_states(own), silent_on=())) for id, own in states.items()}
+
+
+def _latest_states(stored: Iterable[AnyRecord], until: datetime) -> States:
+    latest: States = {}
+    for record in stored:
+        if latest.get(_key(record), record).at <= record.at <= until:
+            latest[_key(record)] = record
+    return latest
+
+
+def _with_stored_text(records: Sequence[AnyRecord], latest: States) -> Iterator[AnyRecord]:
+    """An export of scores alone says nothing of the reviews' text or ticks, so those stay."""
+    has_text = any(isinstance(record, Review) and record.sections for record in records)
+    for record in records:
+        stored = None if has_text else latest.get(_key(record))
+        if isinstance(record, Review) and isinstance(stored, Review) and not record.before_rebuttal:
+            kept = replace(record, sections=stored.sections, last_word=stored.last_word)
+            others = record.other_answers or stored.other_answers
+            yield replace(kept, ethics=record.ethics or stored.ethics, other_answers=others)
+        else:
+            yield record
+
+
+def _misread(history: Sequence[AnyRecord], records: Sequence[AnyRecord]) -> list[AnyRecord]:
+    """Stored states that these records read anew, as after a question was named confidential."""
+    fresh = {(_key(one), one.at): one for one in records if isinstance(one, Reply)}
+    differing = [
+        (old, new)
+        for old in history
+        if (new := fresh.get((_key(old), old.at))) and _state(new) != _state(old)
+    ]
+    # Another rating under the same date is a change that the source failed to date.
+    changed = {old.id for old, new in differing if _rating(old) != _rating(new)}
+    complaints = {one.id for one in records if isinstance(one, Complaint)}
+    return [
+        *(old for old, _ in differing if old.id not in changed),
+        *(old for old in history if isinstance(old, Review) and old.id in complaints),
+    ]
+
+
+def _rating(record: AnyRecord) -> float | None:
+    return record.rating if isinstance(record, Review) else None
+
+
+def _news(records: Sequence[AnyRecord], latest: States, now: datetime) -> list[AnyRecord]:
+    """Leaves out what only the clock would make new, so that importing twice changes nothing."""
+    return [
+        record
+        for record in records
+        if record.at != now or _state(record) != _state(latest.get(_key(record)))
+    ]
+
+
+def _key(record: AnyRecord) -> tuple[type, str, bool]:
+    return type(record), record.id, isinstance(record, Review) and record.before_rebuttal
+
+
+def _state(record: AnyRecord | None) -> AnyRecord | None:
+    return record and replace(record, at=UNDATED, seen=None)
+
+
+def merge_facts(old: VenueFacts, new: VenueFacts, name: str) -> VenueFacts:
+    """A partial export, such as the Papers file or one track, must not undo what is known."""
+    return VenueFacts(
+        name=name,
+        scale=_fuller(old.scale, new.scale),
+        track_scales=old.track_scales | new.track_scales,
+        confidence_scale=_fuller(old.confidence_scale, new.confidence_scale),
+        aspect_directions=old.aspect_directions | new.aspect_directions,
+        takes_chair_notes=old.takes_chair_notes or new.takes_chair_notes,
+    )
+
+
+def _fuller(old: Scale | None, new: Scale | None) -> Scale | None:
+    if old is None or new is None:
+        return new or old
+    is_within = old.low <= new.low and new.high <= old.high and old.direction == new.direction
+    is_narrower = is_within and (new.span < old.span or not old.provisional)
+    # An export of a few reviews can't tell that its 77 is a slip, but the venue's scale can.
+    is_slip = old.is_common and not new.is_common and len(new.values) < len(old.values)
+    return old if new.provisional and (is_narrower or is_slip) else new

@@ -1,0 +1,154 @@
+"""What the readers make of an input, written down as a config file that a chair can edit."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import tomlkit
+from tomlkit.items import Table
+
+from ...core.assembly import assemble
+from ...core.config import FormConfig, VenueConfig
+from ...core.errors import InputError
+from ...core.permissions_pseudonyms import Pseudonyms
+from ...core.progress_callback import Progress, silent
+from ...core.records import Export
+from ...core.venue import Venue
+from ..importers.batch import ImportBatch
+from ..importers.batch_decisions import Outcome
+from ..importers.forms import wording
+from ..importers.forms.description import decision_labels, decision_outcomes
+from ..importers.forms.detection import FormDetector, UnknownWordsError
+from ..importers.forms.form import Form
+from ..importers.forms.reviews import detections, understand
+from .direction_check import check_direction
+from .dispatch import collect, conclude
+
+
+@dataclass(frozen=True, slots=True)
+class Inspection:
+    config_text: str
+    outcome: tuple[Venue, Export] | InputError
+    """What was read, or the question that the chair has to answer in the config file first."""
+
+
+def inspect_inputs(
+    paths: Iterable[Path], before: Path | None, config: VenueConfig, progress: Progress = silent
+) -> Inspection:
+    # Nothing is kept, so the pseudonyms need no secret.
+    batch = ImportBatch(config=config, pseudonyms=Pseudonyms(b""))
+    collect(batch, paths, before, progress)
+    try:
+        forms: list[tuple[str, FormDetector, Form | InputError]] = [
+            (group.name, group.detection, group.form) for group in understand(batch)
+        ]
+    except InputError as error:
+        forms = [(name, how, _attempt(how)) for name, _, how in detections(batch)]
+        return Inspection(_config_text(batch, forms), error)
+    text, export = _config_text(batch, forms), conclude(batch)
+    try:
+        venue, turned = check_direction(assemble(export.records, export.facts, config))
+    except InputError as error:
+        return Inspection(text, error)
+    export.notices += turned
+    return Inspection(text, (venue, export))
+
+
+def _attempt(detection: FormDetector) -> Form | InputError:
+    try:
+        return detection.form()
+    except InputError as error:
+        return error
+
+
+def _config_text(
+    batch: ImportBatch, forms: Sequence[tuple[str, FormDetector, Form | InputError]]
+) -> str:
+    document = tomlkit.document()
+    document.add(tomlkit.comment("What Chairside understood. Edit it, and give it with --config."))
+    kept = batch.config.model_dump(
+        mode="json", exclude_defaults=True, exclude={"form", "tracks", "decisions"}
+    )
+    document.update(kept)
+    sections = Counter(detection.section for _, detection, _ in forms)
+    tracks = tomlkit.table(is_super_table=True)
+    for name, detection, form in reversed(forms):
+        # Where two exports of one track number their questions differently, only wording holds.
+        table = _form_table(detection, form, by_wording=sections[detection.section] > 1)
+        if detection.section == "form":
+            document["form"] = table
+        else:
+            tracks[name] = table
+    if tracks:
+        document["tracks"] = tracks
+    if labels := decision_labels(batch.records):
+        document["decisions"] = _decisions_table(
+            labels, decision_outcomes(batch.records, batch.config)
+        )
+    return tomlkit.dumps(document)
+
+
+def _form_table(detection: FormDetector, form: Form | InputError, by_wording: bool) -> Table:
+    table = tomlkit.table()
+    for question in detection.questions:
+        kind = "numbers" if question.is_numeric else "prose" if question.is_prose else "other"
+        _finding(table, f"{question}: {question.answers.total():,} answers, {kind}")
+    if isinstance(form, InputError):
+        _finding(table, f"To be answered: {form.cause}.")
+        table.update(detection.config.model_dump(mode="json", exclude_defaults=True))
+        if isinstance(form, UnknownWordsError):
+            _finding(table, "Give each word its value, and remove the # before this line:")
+            words = ", ".join(f"{tomlkit.string(word).as_string()} = 0" for word in form.words)
+            _finding(table, f"words = {{ {words} }}")
+        elif "rating" not in table:
+            _finding(table, 'rating = "..."')
+        return table
+    # What the source keeps back needs no ban, which would outrank `for_authors` later.
+    banned = set(map(detection.find, detection.config.confidential))
+    withheld = {q.key for q in detection.questions if q.is_restricted and q not in banned}
+    confidential = tuple(key for key in form.confidential if key not in withheld)
+    own = {"confidential": confidential, "for_authors": detection.config.for_authors}
+    settings = form.as_config().model_copy(update=own)
+    settings = _reworded(settings, detection) if by_wording else settings
+    for key, value in settings.model_dump(mode="json", exclude_none=True).items():
+        if key == "scale" and form.words and not detection.config.scale:
+            continue  # The words make the scale, and would be at odds with it once edited.
+        if key == "scale":
+            value = [int(step) if step.is_integer() else step for step in value]
+        if key == "scale" and form.scale and form.scale.provisional:
+            _finding(table, f"scale = {value} # Inferred. Remove the first # to make it certain.")
+        elif value != {}:
+            table[key] = value
+    if detection.config.higher_is_better is not None:
+        table["higher_is_better"] = detection.config.higher_is_better
+    elif form.scale:
+        _finding(
+            table, "higher_is_better = true # Or false. Unless set, it is checked on each run."
+        )
+    return table
+
+
+def _reworded(config: FormConfig, detection: FormDetector) -> FormConfig:
+    headlines = {q.key: wording.headline(q.wording) for q in detection.questions}
+    changes: dict[str, object] = {}
+    for key in ("rating", "rating_after", "confidence"):
+        changes[key] = headlines.get(getattr(config, key), getattr(config, key))
+    for key in ("aspects", "prose", "confidential", "ethics"):
+        changes[key] = tuple(headlines[name] for name in getattr(config, key) or ())
+    return config.model_copy(update=changes)
+
+
+def _decisions_table(labels: Counter[str], outcomes: dict[str, Outcome]) -> Table:
+    table = tomlkit.table()
+    _finding(table, 'Each is "accept", "reject", "desk reject", "withdrawn" or "undecided".')
+    for label, count in sorted(labels.items()):
+        outcome = outcomes[label]
+        is_known = outcome is not Outcome.UNKNOWN
+        meaning = tomlkit.string(outcome.value if is_known else Outcome.UNDECIDED.value)
+        table[label] = meaning.comment(f"{count:,}" if is_known else f"{count:,}; not understood")
+    return table
+
+
+def _finding(table: Table, text: str) -> None:
+    table.add(tomlkit.comment(" ".join(text.split())))

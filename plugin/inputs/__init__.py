@@ -1,1 +1,0 @@
-"""What every reader of a chair's files builds on, and the formats with no live side."""

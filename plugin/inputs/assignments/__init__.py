@@ -1,1 +1,0 @@
-"""The table given with `--assignments`: who reviews and chairs each submission, and until when."""

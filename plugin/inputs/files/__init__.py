@@ -1,1 +1,0 @@
-"""Files as chairs save them: archives, encodings, JSON and spreadsheets."""

@@ -1,1 +1,0 @@
-"""A reader for each format that has no live side."""

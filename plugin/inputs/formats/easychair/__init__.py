@@ -1,1 +1,0 @@
-"""EasyChair's conference data download: a zip of tables that refer to each other."""

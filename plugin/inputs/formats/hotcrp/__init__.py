@@ -1,1 +1,0 @@
-"""HotCRP's downloads, of which several together describe one conference."""

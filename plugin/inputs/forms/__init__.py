@@ -1,1 +1,0 @@
-"""Understands review forms, whichever platform they come from."""

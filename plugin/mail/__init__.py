@@ -1,1 +1,0 @@
-"""Mail to chairs: digests and sign-in links. It never holds review text."""

@@ -1,0 +1,127 @@
+"""Each submission's deadlines. A stage sets them for all, and a paper's own invitation for one."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+
+from ...core.db.key_value import KeyValueTable
+from ...core.records import Deadlines
+from .client import PAGE_SIZE, Client
+from .names import VenueNames
+from .notes.note import Json, dig, time_of
+
+_WALK_EVERY = timedelta(hours=12)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StageDates:
+    stage: str
+    """The field of `Deadlines` that these are for."""
+    usual: datetime | None = None
+    is_for_all: bool = True
+    """False for a track's stage. `own` then has all of its papers, and `usual` holds for none."""
+    own: dict[str, datetime | None] = field(default_factory=dict)
+    """Those that differ from it, by what follows "Submission" in the invitation's id."""
+    newest_change: int = 0
+    walked_at: datetime | None = None
+    cursor: str | None = None
+    """Where an unfinished walk through the papers' invitations goes on."""
+
+
+DATES = KeyValueTable("openreview_dates", StageDates)
+"""By the stage's name. Only finished readings, since half of one would miss extensions."""
+
+
+def read_stage(
+    client: Client, names: VenueNames, name: str, known: StageDates
+) -> Iterator[StageDates]:
+    """Yields the place reached after each page, and last the finished reading."""
+    query = {"invitation": names.invitation(name), "domain": names.id, "expired": True}
+    query |= {"select": "id,duedate,expdate,tmdate", "limit": PAGE_SIZE}
+
+    def page_of(**paging: object) -> list[Json]:
+        return list(client.get("/invitations", query | paging)["invitations"])
+
+    if known.cursor is None:
+        if (parent := client.find("invitations", names.invitation(name))) is None:
+            yield StageDates(stage=known.stage)
+            return
+        usual, now = _date(dig(parent, "edit", "invitation") or {}), datetime.now(UTC)
+        is_for_all = not _selects_papers(parent)
+        is_same = (usual, is_for_all) == (known.usual, known.is_for_all)
+        if is_same and known.walked_at and now - known.walked_at < _WALK_EVERY:
+            latest = page_of(sort="tmdate:desc")
+            if _has_every_change(latest, known):
+                yield _with(known, latest, names)
+                return
+        known = StageDates(stage=known.stage, usual=usual, is_for_all=is_for_all, walked_at=now)
+    while len(page := page_of(sort="id", after=known.cursor)) == PAGE_SIZE:
+        yield (known := replace(_with(known, page, names), cursor=page[-1]["id"]))
+    yield replace(_with(known, page, names), cursor=None)
+
+
+def moved_papers(old: StageDates, new: StageDates) -> set[str]:
+    """The numbers of those whose own date has changed."""
+    return {_number(key) for key, _ in old.own.items() ^ new.own.items()}
+
+
+class Calendar:
+    def __init__(self, stages: Iterable[StageDates]) -> None:
+        self._stages = [(stage, _by_number(stage)) for stage in stages]
+
+    def deadlines_of(self, number: str) -> Deadlines:
+        # Of several review stages the latest counts, so that nobody is chased early.
+        dates: dict[str, datetime] = {}
+        for stage, own in self._stages:
+            for date in filter(None, own.get(number, [stage.usual] if stage.is_for_all else [])):
+                dates[stage.stage] = max(date, dates.get(stage.stage, date))
+        found = Deadlines(**dates)
+        return found if _ends_the_discussion(found) else replace(found, discussion=None)
+
+
+def _ends_the_discussion(dates: Deadlines) -> bool:
+    """Comments may also close before the reviews are in, or stay open long after the decisions."""
+    if (end := dates.discussion) is None:
+        return False
+    before = filter(None, (dates.reviews, dates.rebuttal))
+    after = filter(None, (dates.meta_reviews, dates.decisions))
+    return max(before, default=end) <= end <= min(after, default=end)
+
+
+def _by_number(stage: StageDates) -> dict[str, list[datetime | None]]:
+    """A paper has several invitations where each review gets a rebuttal of its own."""
+    dates = defaultdict(list)
+    for key, date in stage.own.items():
+        dates[_number(key)].append(date)
+    return dates
+
+
+def _number(key: str) -> str:
+    return key.partition("/")[0]
+
+
+def _selects_papers(parent: Json) -> bool:
+    """Whether the stage is only for the papers with a certain answer, such as their track."""
+    settings = parent.get("content")
+    older_query = dig(settings, "source_submissions_query", "value")
+    return bool(dig(settings, "source", "value", "content") or older_query)
+
+
+def _date(invitation: Json) -> datetime | None:
+    return time_of(invitation.get("duedate")) or time_of(invitation.get("expdate"))
+
+
+def _has_every_change(latest: list[Json], known: StageDates) -> bool:
+    return len(latest) < PAGE_SIZE or latest[-1].get("tmdate", 0) <= known.newest_change
+
+
+def _with(known: StageDates, invitations: list[Json], names: VenueNames) -> StageDates:
+    read = {one["id"].removeprefix(names.paper("")): _date(one) for one in invitations}
+    own = {
+        key: date
+        for key, date in (known.own | read).items()
+        if (date != known.usual or not known.is_for_all) and _number(key).isdecimal()
+    }
+    newest = max([known.newest_change, *(one.get("tmdate", 0) for one in invitations)])
+    return replace(known, own=own, newest_change=newest)

@@ -1,0 +1,286 @@
+"""The stored events of a venue, and the threads and records that follow from them."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import Connection, delete, func, select
+
+from ...core.codec import digest
+from ...core.config import VenueConfig
+from ...core.db.database import batches, reusable_upsert
+from ...core.db.jobs import JobKind, mark
+from ...core.db.schema import note_events
+from ...core.permissions_pseudonyms import Pseudonyms, masked
+from ...core.records import UNDATED, Deadlines, Export, Review
+from ..importers.forms.form import Form
+from .deadlines import DATES, Calendar
+from .names import CONNECTED, VenueNames
+from .names_roles import ROLES_KEY
+from .notes.events import Event
+from .notes.fields import TICKED_KINDS, ticks_of
+from .notes.fields_staffing import STAFFING_KEYS, NotePeople
+from .notes.fields_verdicts import DECISIONS_KEY, RECOMMENDATION_KEY
+from .notes.history import LoggedEvent, NoteState, states_of
+from .notes.kinds import NoteKind
+from .notes.note import MalformedNoteError, Note, infer_role_names
+from .notes.readers_live import read_notes
+from .people import PANELS, Panel
+from .people_conflicts import CONFLICTS, Conflicts
+
+_SAVE = reusable_upsert(
+    note_events,
+    lambda insert: insert.on_conflict_do_nothing().returning(
+        note_events.c.forum, note_events.c.note_id
+    ),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forum:
+    """All that is known of one submission's thread."""
+
+    id: str
+    histories: list[list[NoteState]]
+    times: set[datetime]
+    """Every time that a record of these events can bear, or could before more of them arrived."""
+    panel: Panel
+    conflicts: Conflicts
+    has_groups: bool = False
+    """The venue's groups were read, so a panel without area chairs means that there are none."""
+    unwanted: tuple[str, ...] = ()
+    """Notes that turned out to be of no use, or for chairs alone. They have no history here."""
+    deadlines: Deadlines | None = None
+    names: VenueNames | None = None
+
+    @cached_property
+    def submission(self) -> dict[str, Any]:
+        """The submission's own note as it stands. Empty if only replies have arrived."""
+        latest = (states[-1].note for states in self.histories)
+        return next((note for note in latest if note["id"] == self.id), {})
+
+    def notes(self, states: list[NoteState]) -> list[NoteState]:
+        """One history, with what the submission and its groups tell about the people in it."""
+        if states[-1].note["id"] == self.id:
+            return self._submission_states(states)
+        signature = next(iter(states[-1].note.get("signatures", [])), "")
+        authors = self.submission.get("content", {}).get("authorids", {}).get("value", [])
+        known: dict[str, object] = {}
+        if signature in authors:
+            known["signatures"] = [f"{self.id}/Authors"]
+        elif reviewer := self.panel.reviewers.get(signature.rpartition("/")[2]):
+            known["reviewer_id"] = reviewer
+        if self.names and (kind := _kind(states[-1].note)) in (
+            NoteKind.META_REVIEW,
+            NoteKind.DECISION,
+        ):
+            if self.names.recommendation_field and kind is NoteKind.META_REVIEW:
+                known[RECOMMENDATION_KEY] = self.names.recommendation_field
+            if self.names.decisions:
+                known[DECISIONS_KEY] = self.names.decisions
+        return [NoteState(state.note | known, state.seen) for state in states]
+
+    def _submission_states(self, states: list[NoteState]) -> list[NoteState]:
+        """Only the last says who works on it, so that a reviewer who was taken off is gone."""
+        notes = [self._with_people(state.note) for state in states]
+        staffing = {key: note.pop(key) for note in notes for key in STAFFING_KEYS if key in note}
+        chairs = self.panel.chairs if self.has_groups else None
+        polled = NotePeople(chairs=chairs, seats=self.panel.seats, deadlines=self.deadlines)
+        notes[-1] |= staffing | polled.as_keys()
+        return [NoteState(note, state.seen) for note, state in zip(notes, states, strict=True)]
+
+    def _with_people(self, submission: dict[str, Any]) -> dict[str, Any]:
+        content = submission["content"]
+        authors = [*content.get("authorids", {}).get("value", []), *map(masked, self.panel.authors)]
+        known: dict[str, object] = {"content": content | {"authorids": {"value": authors}}}
+        if self.has_groups:
+            known["area_chairs"] = list(map(masked, self.panel.area_chairs))
+            known["senior_area_chairs"] = list(map(masked, self.panel.senior_area_chairs))
+        if self.panel.in_both_roles:
+            known["in_both_roles"] = list(map(masked, self.panel.in_both_roles))
+        if self.has_groups or self.conflicts.people:
+            polled = map(masked, self.conflicts.people)
+            known["conflicts"] = [*submission.get("conflicts", ()), *polled]
+        return submission | known
+
+
+def save_events(connection: Connection, venue: str, events: Iterable[Event]) -> None:
+    """Stores those that are new, and marks their threads to be read again."""
+    now = datetime.now(UTC)
+    rows = {}
+    for event in events:
+        payload = event.encode()
+        rows[event.note_id, digest(payload)] = {
+            "venue": venue,
+            "note_id": event.note_id,
+            "digest": digest(payload),
+            "forum": event.forum,
+            "number": event.note["number"] if event.forum == event.note_id else None,
+            "seen": now,
+            "payload": payload,
+        }
+    if rows:
+        new = connection.execute(_SAVE(connection), [rows[key] for key in sorted(rows)])
+        # A partial edit doesn't name its forum. The worker looks it up with `forums_of`.
+        mark(connection, venue, JobKind.READ, [forum or note_id for forum, note_id in new])
+
+
+def forums_of(connection: Connection, venue: str, note_ids: Collection[str]) -> set[str]:
+    return _forums(connection, venue, note_events.c.note_id.in_(note_ids))
+
+
+def forums_numbered(connection: Connection, venue: str, numbers: Iterable[str]) -> set[str]:
+    chosen = (note_events.c.number.in_(batch) for batch in batches(list(map(int, numbers))))
+    return {forum for condition in chosen for forum in _forums(connection, venue, condition)}
+
+
+def all_forums(connection: Connection, venue: str) -> set[str]:
+    return _forums(connection, venue)
+
+
+def load_forums(connection: Connection, venue: str, ids: Sequence[str]) -> list[Forum]:
+    """Those of the forums for which any event is stored."""
+    members = select(note_events.c.note_id).filter_by(venue=venue)
+    members = members.where(note_events.c.forum.in_(ids)).correlate(None)
+    query = select(note_events).filter_by(venue=venue).where(note_events.c.note_id.in_(members))
+    by_note: dict[str, list[LoggedEvent]] = defaultdict(list)
+    homes: dict[str, set[str]] = defaultdict(set)
+    for row in connection.execute(query):
+        by_note[row.note_id].append(LoggedEvent(Event(**json.loads(row.payload)), row.seen))
+        homes[row.forum].add(row.note_id)
+    conflicts, names = CONFLICTS.some(connection, venue, ids), CONNECTED.get(connection, venue)
+    forums = []
+    for forum in filter(homes.__contains__, ids):
+        notes = [by_note[note_id] for note_id in sorted(homes[forum])]
+        histories = [s for s in map(states_of, notes) if s and s[-1].note["forum"] == forum]
+        histories = _with_role_names(histories, names)
+        unwanted = {
+            states[-1].note["id"] for states in histories if _is_unwanted(states[-1], by_note)
+        }
+        forums.append(
+            Forum(
+                id=forum,
+                histories=[states for states in histories if states[-1].note["id"] not in unwanted],
+                unwanted=tuple(sorted(unwanted)),
+                times={
+                    UNDATED,
+                    *(logged.time for logged_events in notes for logged in logged_events),
+                },
+                panel=Panel(),
+                conflicts=conflicts.get(forum, Conflicts(())),
+                names=names,
+            )
+        )
+    return _with_polled(connection, venue, forums)
+
+
+def _with_role_names(
+    histories: list[list[NoteState]], names: VenueNames | None
+) -> list[list[NoteState]]:
+    """Add the venue's role names to every state. Unless it is connected, its notes must tell."""
+    latest = filter(None, (_parsed(states[-1].note) for states in histories))
+    known = {ROLES_KEY: (names.roles if names else infer_role_names(latest)).to_json()}
+    return [[NoteState(state.note | known, state.seen) for state in states] for states in histories]
+
+
+def _with_polled(connection: Connection, venue: str, forums: list[Forum]) -> list[Forum]:
+    """Groups and invitations know a submission by its number alone."""
+    numbers = [str(forum.submission.get("number")) for forum in forums]
+    panels = PANELS.some(connection, venue, numbers)
+    stages = DATES.all(connection, venue).values()
+    calendar = Calendar(stages)
+    return [
+        replace(
+            forum,
+            panel=panels.get(number, forum.panel),
+            has_groups=number in panels,
+            deadlines=calendar.deadlines_of(number) if stages else None,
+        )
+        for forum, number in zip(forums, numbers, strict=True)
+    ]
+
+
+def forget_notes(connection: Connection, venue: str, note_ids: Sequence[str]) -> None:
+    for batch in batches(note_ids):
+        events = delete(note_events).filter_by(venue=venue)
+        connection.execute(events.where(note_events.c.note_id.in_(batch)))
+
+
+def count_events(connection: Connection, venue: str) -> int:
+    return connection.execute(select(func.count()).where(note_events.c.venue == venue)).scalar_one()
+
+
+def read_forum(
+    forum: Forum,
+    config: VenueConfig,
+    form: Form | None,
+    pseudonyms: Pseudonyms,
+    forms: Mapping[str, Form] | None = None,
+) -> Export:
+    """The records of every state. Problems are those of the current states.
+
+    `forms` has a form for some reviews, by their ids. The others are read with `form`.
+    """
+    export = Export()
+    latest = [history[-1].note for history in forum.histories]
+    recommendations = [note for note in latest if _kind(note) is NoteKind.RECOMMENDATION]
+    for history in forum.histories:
+        own_form = (forms or {}).get(history[-1].note["id"], form)
+        for state in (states := forum.notes(history)):
+            later = recommendations if state is states[-1] else []
+            read = read_notes(
+                [state.note, *later],
+                config=config,
+                pseudonyms=pseudonyms,
+                form=own_form,
+                seen=state.seen,
+            )
+            for record in read.records:
+                is_snapshot = isinstance(record, Review) and record.before_rebuttal
+                if record.at != UNDATED and not is_snapshot:
+                    export.records.append(record)
+                elif state is states[-1]:
+                    # What a note merely implies has no time by which later states could outrank it.
+                    export.records.append(replace(record, at=UNDATED, seen=None))
+        export.problems += (replace(p, place=f"note {state.note['id']}") for p in read.problems)
+    return export
+
+
+def _is_unwanted(state: NoteState, by_note: Mapping[str, Sequence[LoggedEvent]]) -> bool:
+    """An earlier release may have stored it, or an edit may not have shown what it is.
+
+    A note of which only ticks may be kept goes if more was stored. The next sync brings it back.
+    """
+    kind = _kind(state.note)
+    if kind not in TICKED_KINDS:
+        return kind is NoteKind.OTHER
+    stored = (logged.event.note["content"] for logged in by_note[state.note["id"]])
+    notes = (Note.parse(state.note | {"content": content}) for content in stored)
+    return any(
+        isinstance(value, str) and value != ticks_of(note).get(key)
+        for note in notes
+        for key, value in note.values.items()
+    )
+
+
+def _parsed(note: Mapping[str, Any]) -> Note | None:
+    try:
+        return Note.parse(note)
+    except MalformedNoteError:
+        return None
+
+
+def _kind(note: Mapping[str, Any]) -> NoteKind | None:
+    try:
+        return Note.parse(note).kind
+    except MalformedNoteError:
+        return None
+
+
+def _forums(connection: Connection, venue: str, *conditions: Any) -> set[str]:
+    query = select(note_events.c.forum).filter_by(venue=venue).distinct()
+    return set(connection.scalars(query.where(note_events.c.forum.is_not(None), *conditions)))

@@ -1,1 +1,0 @@
-"""The records that one note stands for. Nothing here depends on any other note."""

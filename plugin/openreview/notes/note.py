@@ -1,0 +1,334 @@
+"""One shape for the notes of both API versions. A note's place and readers tell its kind."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+from typing import Any
+
+from ....core.records import UNDATED, Audience, Role
+from ...importers.files import sources_limits
+from ...importers.files.cells import is_blank, plain_words, read_id, read_number, read_time
+from ...importers.files.sources_text import clean
+from ...importers.forms import wording
+from ..names_roles import (
+    ROLES_KEY,
+    RoleEvidence,
+    RoleNames,
+    audience_of,
+    is_person,
+    is_role,
+    own_name,
+)
+from .kinds import (
+    ISSUE_CODE,
+    NO_REVIEW,
+    NO_SUBMISSION,
+    SIDE_STAGE,
+    USUAL_REVIEWS,
+    NoteKind,
+    kind_by_name,
+)
+
+Json = Mapping[str, Any]
+
+
+_RATING_FIELD = re.compile(rf"{wording.OVERALL.pattern}|\b(?:rating|score)\b")
+_PAPER_PREFIX = re.compile(r"^(?:paper|submission)\d+/", re.IGNORECASE)
+_PAPER_PATH = re.compile(r"/(?:paper|submission)\d+(?:/.*)?$", re.IGNORECASE)
+# A stage that answers one note, such as a report on a review, is nested under that note.
+_UNDER_A_NOTE = re.compile(r"/(?:paper|submission)\d+/[^/]+/-/", re.IGNORECASE)
+_PAPER_NUMBER = re.compile(r"/(?:paper|submission)(\d{1,9})/", re.IGNORECASE)
+_PARSED_KEYS = frozenset(
+    {"id", "forum", "replyto", "number", "content", "details", "domain", "license", ROLES_KEY}
+    | {"invitations", "invitation", "signatures", "readers", "nonreaders", "writers"}
+    | {"tcdate", "cdate", "tmdate", "mdate", "seen", "reviewer_id"}
+)
+_MILLISECOND = timedelta(milliseconds=1)
+_LATEST_TIME = datetime(9000, 1, 1, tzinfo=UTC).timestamp() * 1000
+
+
+class MalformedNoteError(ValueError):
+    """Its text says what is wrong, and quotes nothing from the note."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Note:
+    id: str
+    forum: str
+    replyto: str | None
+    invitation: str
+    venue: str
+    signature: str
+    readers: tuple[str, ...]
+    nonreaders: tuple[str, ...] = ()
+    number: int | None
+    created: datetime | None
+    modified: datetime | None
+    deleted: bool
+    seen: datetime | None
+    reviewer_id: str | None
+    """`chairside pull` adds these two: when a version was in force, and a pseudonym."""
+    values: dict[str, Any]
+    field_readers: dict[str, tuple[str, ...]]
+    """Of the fields that have readers of their own."""
+    roles: RoleNames
+    stage: str
+    """Its stage in plain words. Unlike `name`, it tells a track's reviews from the main ones."""
+    is_v2: bool
+    original_authors: tuple[str, ...]
+    """A blind submission of API v1 keeps its authors in the original."""
+    extras: Json
+    """Its other keys, such as those that `chairside pull` adds."""
+
+    @classmethod
+    def parse(cls, raw: Json) -> "Note":
+        identifier, content = raw.get("id"), raw.get("content")
+        if not isinstance(identifier, str | int) or not as_text(identifier):
+            raise MalformedNoteError("it has no id")
+        if not isinstance(content, Mapping) and not (content is None and raw.get("ddate")):
+            raise MalformedNoteError("it has no content")
+        invitation = next(iter(strings(raw.get("invitations") or raw.get("invitation"))), "")
+        replyto = clean(str(raw["replyto"])) if raw.get("replyto") else None
+        created = time_of(raw.get("tcdate")) or time_of(raw.get("cdate"))
+        modified = time_of(raw.get("tmdate")) or time_of(raw.get("mdate")) or created
+        deletion = time_of(raw.get("ddate"))
+        values, field_readers = _unwrap(content or {})
+        number = read_id(as_text(raw["number"])) if "number" in raw else ""
+        id, forum = clean(str(identifier)), clean(str(raw.get("forum") or replyto or identifier))
+        if id == forum and not number:
+            number = paper_number(raw)
+        if max(len(id), len(forum)) > sources_limits.ID_CHARACTERS:
+            raise MalformedNoteError(
+                f"an id in it is over {sources_limits.ID_CHARACTERS} characters long"
+            )
+        return cls(
+            id=id,
+            forum=forum,
+            replyto=replyto,
+            invitation=invitation,
+            venue=_venue_of(invitation),
+            signature=next(iter(strings(raw.get("signatures"))), ""),
+            readers=strings(raw.get("readers")),
+            nonreaders=strings(raw.get("nonreaders")),
+            number=int(number) if number.isdecimal() and len(number) < 10 else None,
+            created=created,
+            modified=max(filter(None, (modified, deletion)), default=None),
+            deleted=bool(raw.get("ddate")),
+            seen=time_of(raw.get("seen")),
+            reviewer_id=as_text(raw.get("reviewer_id")) or None,
+            values=values,
+            field_readers=field_readers,
+            roles=RoleNames.from_json(raw.get(ROLES_KEY)),
+            stage=_name_of(next(iter(strings(raw.get("parentInvitations"))), invitation)),
+            is_v2="invitations" in raw,
+            original_authors=strings(dig(raw, "details", "original", "content", "authorids")),
+            extras={key: value for key, value in raw.items() if key not in _PARSED_KEYS},
+        )
+
+    @property
+    def hidden(self) -> frozenset[str]:
+        """The fields that the authors may not read, or a chair who may read the note itself."""
+        return frozenset(
+            key
+            for key, own in self.field_readers.items()
+            if hides_from_authors([*own]) or not self.audience_of(key).includes(self.audience)
+        )
+
+    @property
+    def guarded(self) -> dict[str, Audience]:
+        """The fields that area chairs may not read, each with the chairs who may."""
+        audiences = {key: self.audience_of(key) for key in self.field_readers}
+        return {key: own for key, own in audiences.items() if own is not Audience.AREA_CHAIRS}
+
+    def audience_of(self, key: str) -> Audience:
+        """The chairs whom a field's own readers let in."""
+        return audience_of(self.roles, self.field_readers.get(key, ()), (), self._is_decision)
+
+    @property
+    def name(self) -> str:
+        """The invitation's own name in plain words, such as "official review"."""
+        return _name_of(self.invitation)
+
+    @property
+    def kind(self) -> NoteKind:
+        named = kind_by_name(self.name)
+        if named is NoteKind.OWN_REPORT:
+            return named
+        if self.id == self.forum:
+            if named is NoteKind.REVIEW:
+                raise MalformedNoteError("it is a review without a forum")
+            return NoteKind.SUBMISSION if self._is_submission() else NoteKind.OTHER
+        if (
+            named is NoteKind.GRADE
+            and self.role is Role.CHAIR
+            and self.replyto not in (None, self.forum)
+        ):
+            return named
+        if named is NoteKind.GRADE:
+            named = NoteKind.OTHER
+        if named is NoteKind.COMPLAINT or (named is NoteKind.OTHER and self._has_issue_codes()):
+            return NoteKind.OTHER if self.replyto == self.forum else NoteKind.COMPLAINT
+        if named is NoteKind.RECOMMENDATION:
+            return named if self.role is Role.REVIEWER else NoteKind.OTHER
+        if named is NoteKind.REVIEW and self.role is Role.AUTHOR and not self.is_for_chairs_alone:
+            return NoteKind.COMMENT
+        if named is NoteKind.REVIEW and self.name in USUAL_REVIEWS and self.role is not Role.AUTHOR:
+            return NoteKind.REVIEW
+        if named is NoteKind.REVIEW or (named is NoteKind.OTHER and self._has_rating_of_paper()):
+            return NoteKind.REVIEW if self._stands_where_reviews_do() else NoteKind.OTHER
+        return NoteKind.OTHER if named is NoteKind.COMMENT and self._is_by_machine() else named
+
+    def _is_submission(self) -> bool:
+        """Answers to a recruitment, and the head notes of registrations, have no forum either."""
+        if is_role(self.invitation.partition("/-/")[0]):
+            return False
+        is_paper = "submission" in self.name or "abstract" in self.values
+        return is_paper or not NO_SUBMISSION.search(self.name)
+
+    def _has_issue_codes(self) -> bool:
+        return any(map(ISSUE_CODE.match, self.values))
+
+    def _has_rating_of_paper(self) -> bool:
+        """For a venue whose name for reviews has no "review" in it, or a dump without names."""
+        is_rated = any(_RATING_FIELD.search(plain_words(key)) for key in self.values)
+        is_by_reviewer = self.role is Role.REVIEWER or not self.signature
+        is_other_stage = NO_REVIEW.search(self.name) or SIDE_STAGE.search(self.name)
+        return is_rated and is_by_reviewer and not is_other_stage
+
+    def _stands_where_reviews_do(self) -> bool:
+        """It answers the submission itself, and is neither by a chair nor for their eyes alone."""
+        if self.replyto not in (None, self.forum) or _UNDER_A_NOTE.search(self.invitation):
+            return False
+        is_for_panel = self.audience is Audience.AREA_CHAIRS or self.signature in self.readers
+        is_for_panel |= any(map(self.roles.is_all_reviewers, self.readers))
+        return self.role not in (Role.CHAIR, Role.AUTHOR) and is_for_panel
+
+    def _is_by_machine(self) -> bool:
+        return own_name(self.signature).lower().startswith("automated")
+
+    @property
+    def audience(self) -> Audience:
+        return audience_of(self.roles, self.readers, self.nonreaders, self._is_decision)
+
+    @property
+    def _is_decision(self) -> bool:
+        return kind_by_name(self.name) is NoteKind.DECISION
+
+    @property
+    def is_signed_by_name(self) -> bool:
+        return is_person(self.signature)
+
+    @property
+    def role(self) -> Role:
+        return _role_of(self.signature, self.name, self.venue, self.roles)
+
+    @property
+    def is_for_chairs_alone(self) -> bool:
+        """Nobody may read it but chairs and whoever wrote it."""
+        others = set(self.readers) - {self.signature, self.venue}
+        is_private = bool(self.readers) and all(map(self.roles.is_chair, others))
+        return is_private or "confidential" in self.name or "ethic" in self.name
+
+    def text(self, *keys: str) -> str:
+        """The first of these fields that has an answer."""
+        return next(filter(None, (as_text(self.values.get(key)) for key in keys)), "")
+
+    def answers(self) -> dict[str, str]:
+        texts = ((key, as_text(value)) for key, value in self.values.items())
+        return {key: text for key, text in texts if not is_blank(text)}
+
+
+# These are asked many times of each note, and a forum's notes have few invitations and signers.
+@lru_cache(maxsize=256)
+def _name_of(invitation: str) -> str:
+    return plain_words(_PAPER_PREFIX.sub("", invitation.rpartition("/-/")[2]))
+
+
+@lru_cache(maxsize=256)
+def _venue_of(invitation: str) -> str:
+    return _PAPER_PATH.sub("", invitation.partition("/-/")[0])
+
+
+@lru_cache(maxsize=256)
+def _role_of(signature: str, stage: str, venue: str, roles: RoleNames) -> Role:
+    group, is_named = own_name(signature).lower(), is_person(signature)
+    if group == "authors" or ((is_named or not group) and kind_by_name(stage) is NoteKind.REBUTTAL):
+        return Role.AUTHOR
+    if is_named or group in ("", "(anonymous)", "(guest)"):
+        return Role.REVIEWER if is_named and not stage.startswith("public") else Role.PUBLIC
+    return Role.CHAIR if signature == venue or roles.is_chair(signature) else Role.REVIEWER
+
+
+def infer_role_names(notes: Iterable[Note]) -> RoleNames:
+    """Work out what a venue calls its roles from who signs and who may read its notes."""
+    evidence = RoleEvidence()
+    for note in notes:
+        for readers in (note.readers, *note.field_readers.values()):
+            evidence.add_readers(readers)
+        if (kind := kind_by_name(note.name)) is NoteKind.REVIEW:
+            evidence.add_review(note.signature, note.readers)
+        elif kind is NoteKind.META_REVIEW:
+            evidence.add_meta_review(note.signature)
+    return evidence.role_names()
+
+
+def paper_number(raw: Json) -> str:
+    """As a note's groups and invitations show it, since `Note.to_json()` leaves `number` out."""
+    keys = ("invitations", "invitation", "signatures", "writers", "readers")
+    paths = (path for key in keys for path in strings(raw.get(key)))
+    return next((match[1] for path in paths if (match := _PAPER_NUMBER.search(path))), "")
+
+
+def dig(item: Any, *keys: str) -> Any:
+    for key in keys:
+        item = item.get(key) if isinstance(item, dict) else None
+    return item
+
+
+def strings(value: object) -> tuple[str, ...]:
+    items = value if isinstance(value, list) else [value]
+    return tuple([clean(item) for item in items if isinstance(item, str) and item])
+
+
+def as_text(value: object) -> str:
+    if isinstance(value, str):
+        return clean(value)
+    if isinstance(value, list):
+        return "; ".join(as_text(item) for item in value if not isinstance(item, list))
+    return str(value) if isinstance(value, int | float) else ""
+
+
+def hides_from_authors(readers: object) -> bool:
+    groups = [own_name(group).lower() for group in strings(readers)]
+    return bool(groups) and "everyone" not in groups and "authors" not in groups
+
+
+def _unwrap(content: Json) -> tuple[dict[str, Any], dict[str, tuple[str, ...]]]:
+    """API v2 wraps each value with its readers, and leaves the value out where it is hidden."""
+    values, readers = {}, {}
+    for raw_key, field in content.items():
+        key = clean(raw_key)
+        values[key] = field.get("value") if isinstance(field, dict) else field
+        if isinstance(field, dict) and "readers" in field:
+            readers[key] = strings(field["readers"])
+    return values, readers
+
+
+def milliseconds(time: datetime) -> int:
+    return round(time.timestamp() * 1000)
+
+
+def time_of(value: object) -> datetime | None:
+    """Epoch milliseconds, which a pass through a script may have made seconds or a date."""
+    if value is None:
+        return None
+    if isinstance(value, str):
+        try:
+            return read_time(value, day_first=None) if "-" in value else time_of(read_number(value))
+        except ValueError:
+            return None
+    if not isinstance(value, int | float) or not 0 < value < _LATEST_TIME:
+        return None
+    return UNDATED + _MILLISECOND * (value * 1000 if 1e9 <= value < 1e10 else value)

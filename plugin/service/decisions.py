@@ -1,0 +1,293 @@
+"""Program chairs' own draft decisions. They decide nothing until a chair uploads them to the
+platform.
+
+No other chair learns of them, since a draft decision is a decision that has not been released.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy import Connection
+
+from ...core.codec import digest
+from ...core.config import VenueConfig
+from ...core.db.key_value import KeyValueTable
+from ...core.db.venues import load_decisions
+from ...core.records import UNDATED, Status
+from ...core.report import QueueEntry
+from ..importers.batch_decisions import Outcome, outcome_of
+from ..openreview.names import CONNECTED
+from .chair_view import ChairView
+from .teamwork_editing import ChairInput, put_unless_changed
+
+_MOST_LABELS_FOUND = 8
+_DEFAULT_LABELS = {"Accept": True, "Reject": False}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DraftDecision(ChairInput):
+    label: str = ""
+    """Empty where there is no draft decision, or it was taken back."""
+    accepts: bool | None = None
+    comment: str = ""
+    comment_for: str = ""
+    """The label for which the comment was written. Empty where that is not known."""
+    in_bulk: bool = False
+    """It was made for a whole list at once, so another such draft decision may replace it."""
+    decision_seen: str | None = None
+    """The platform's decision when the draft decision was made. None where that is not known."""
+    decision_seen_since: datetime = UNDATED
+    """When that decision was made, which tells it from a later one with the same label."""
+
+    @property
+    def comment_for_authors(self) -> str:
+        """A comment goes out only with the label for which it was written."""
+        return self.comment if self.label and self.comment_for == self.label else ""
+
+    def predates(self, decision: str, since: datetime) -> bool:
+        """Whether this decision came after the draft decision. In doubt, it did."""
+        if self.decision_seen is None:
+            return since == UNDATED or since > self.at
+        return decision != self.decision_seen or since > self.decision_seen_since
+
+
+class CallState(StrEnum):
+    NONE = "none"
+    PENDING = "pending"
+    """It is still to be uploaded."""
+    UPLOADED = "uploaded"
+    """The platform's decision is the same."""
+    OUTRANKED = "outranked"
+    """The platform has a newer decision, and another one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    accepted: int
+    rejected: int
+    open: int
+
+
+@dataclass(frozen=True, slots=True)
+class _Spelling:
+    """A label as the platform's decision form has it."""
+
+    text: str
+
+
+_DRAFT_DECISIONS = KeyValueTable("call", DraftDecision)
+"""By submission id."""
+_SPELLINGS = KeyValueTable("spelling", _Spelling)
+"""By label."""
+_NO_DRAFT_DECISION = DraftDecision()
+
+
+class DraftDecisions:
+    """The draft decisions on the submissions in one program chair's queue, and on no other."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        chair_view: ChairView,
+        queue: Sequence[QueueEntry],
+        config: VenueConfig,
+    ) -> None:
+        stored = _DRAFT_DECISIONS.all(connection, chair_view.venue)
+        self.entries = [entry for entry in queue if entry.status is Status.ACTIVE]
+        ids = (entry.submission_id for entry in self.entries)
+        self._draft_decisions = {id: stored[id] for id in ids if id in stored}
+        self._spellings = _SPELLINGS.all(connection, chair_view.venue)
+        names = CONNECTED.get(connection, chair_view.venue)
+        on_form = names.decisions if names else {}
+        self._meanings = on_form | config.decisions
+        # The date of a decision matters only where its label doesn't show that it is new.
+        in_doubt = (
+            entry.submission_id
+            for entry in self.entries
+            if entry.decision and self.on(entry).label
+            if self.on(entry).decision_seen in (None, entry.decision)
+        )
+        self._decided_since = _decided_since(connection, chair_view.venue, in_doubt)
+        labels = _labels(
+            self._meanings, self.entries, self._draft_decisions.values(), has_form=bool(on_form)
+        )
+        respelt = {self.spelling(label) for label in labels if self.spelling(label) != label}
+        repeats = respelt - {
+            draft_decision.label for draft_decision in self._draft_decisions.values()
+        }
+        self.labels = {label: accepts for label, accepts in labels.items() if label not in repeats}
+        """Those on offer, each with whether it accepts."""
+
+    def on(self, entry: QueueEntry) -> DraftDecision:
+        return self._draft_decisions.get(entry.submission_id, _NO_DRAFT_DECISION)
+
+    def spelling(self, label: str) -> str:
+        """Return the label as it is uploaded."""
+        return self._spellings[label].text if label in self._spellings else _one_line(label)
+
+    def state_of(self, entry: QueueEntry) -> CallState:
+        draft_decision = self.on(entry)
+        if not draft_decision.label:
+            return CallState.NONE
+        if not entry.decision:
+            return CallState.PENDING
+        is_old = draft_decision.predates(
+            entry.decision, self._decided_since.get(entry.submission_id, UNDATED)
+        )
+        if self.spelling(draft_decision.label) != _one_line(entry.decision):
+            return CallState.OUTRANKED if is_old else CallState.PENDING
+        adds_a_comment = draft_decision.comment_for_authors and not is_old
+        return CallState.PENDING if adds_a_comment else CallState.UPLOADED
+
+    def in_state(self, state: CallState) -> list[QueueEntry]:
+        """Return the submissions whose draft decision is in this state, by number."""
+        found = (entry for entry in self.entries if self.state_of(entry) is state)
+        return sorted(found, key=lambda entry: (platform_number(entry) or 0, entry.submission_id))
+
+    def tally(self, entries: Iterable[QueueEntry]) -> Tally:
+        """Count the outcomes as they would be after an upload."""
+        outcomes = Counter(map(self._outcome, entries))
+        return Tally(outcomes[True], outcomes[False], outcomes[None])
+
+    def open_to_bulk(self, entries: Iterable[QueueEntry]) -> list[QueueEntry]:
+        """Return those that have neither a decision nor a draft decision of their own."""
+        undecided = (entry for entry in entries if not self._is_decided(entry))
+        return [entry for entry in undecided if self.on(entry).in_bulk or not self.on(entry).label]
+
+    def version_of(self, entries: Iterable[QueueEntry]) -> str:
+        """Return a digest by which a form notices that these draft decisions have changed."""
+        draft_decisions = ((entry.submission_id, self.on(entry)) for entry in entries)
+        return digest(
+            repr(sorted((id, c.label, c.comment_for_authors) for id, c in draft_decisions))
+        )[:16]
+
+    def _outcome(self, entry: QueueEntry) -> bool | None:
+        state = self.state_of(entry)
+        if state is CallState.PENDING or (state is CallState.UPLOADED and entry.accepted is None):
+            return self.on(entry).accepts
+        return entry.accepted
+
+    def _is_decided(self, entry: QueueEntry) -> bool:
+        """A label that isn't understood counts as a decision. "Proceed to Phase 2" doesn't."""
+        if entry.accepted is not None or not entry.decision:
+            return entry.accepted is not None
+        return outcome_of(entry.decision, self._meanings) is not Outcome.UNDECIDED
+
+
+def platform_number(entry: QueueEntry) -> int | None:
+    """Return the number by which the platforms' uploads know a submission."""
+    id = entry.submission_id
+    return int(id) if entry.number is None and id.isdecimal() else entry.number
+
+
+def save_draft_decision(
+    connection: Connection,
+    chair_view: ChairView,
+    id: str,
+    draft_decision: DraftDecision,
+    seen: str,
+    *,
+    for_comment: bool = False,
+) -> DraftDecision | None:
+    """Save a draft decision. If another chair's came after the version `seen`, return that instead.
+
+    A row's form sends its comment with every click. A comment that is unchanged therefore keeps the
+    label for which it was written, unless the chair clicked `for_comment`, to save just that.
+    """
+    old = _DRAFT_DECISIONS.lock(connection, chair_view.venue, [id], _NO_DRAFT_DECISION)[id]
+    is_written_now = for_comment or draft_decision.comment != old.comment
+    draft_decision = replace(
+        draft_decision,
+        comment_for=draft_decision.label if is_written_now else old.comment_for,
+        decision_seen_since=_decided_since(connection, chair_view.venue, [id]).get(id, UNDATED),
+    )
+    return put_unless_changed(
+        _DRAFT_DECISIONS,
+        connection,
+        chair_view.venue,
+        id,
+        draft_decision.signed(chair_view.chair),
+        seen,
+    )
+
+
+def draft_in_bulk(
+    connection: Connection,
+    chair_view: ChairView,
+    draft_decisions: DraftDecisions,
+    entries: Sequence[QueueEntry],
+    label: str,
+) -> bool:
+    """Make one draft decision for all the entries.
+
+    If any has changed since `draft_decisions`, make none.
+    """
+    seen = {entry.submission_id: draft_decisions.on(entry) for entry in entries}
+    if _DRAFT_DECISIONS.lock(connection, chair_view.venue, seen, _NO_DRAFT_DECISION) != seen:
+        return False
+    since = _decided_since(connection, chair_view.venue, seen)
+    made = {
+        entry.submission_id: replace(
+            draft_decisions.on(entry).signed(chair_view.chair),
+            label=label,
+            accepts=draft_decisions.labels.get(label),
+            in_bulk=bool(label),
+            decision_seen=entry.decision,
+            decision_seen_since=since.get(entry.submission_id, UNDATED),
+        )
+        for entry in entries
+    }
+    _DRAFT_DECISIONS.put_many(connection, chair_view.venue, made)
+    return True
+
+
+def save_spellings(connection: Connection, venue: str, spellings: Mapping[str, str]) -> None:
+    """Remember how the platform's form spells these labels."""
+    typed = {label: _Spelling(_one_line(text) or label) for label, text in spellings.items()}
+    _SPELLINGS.put_many(connection, venue, typed)
+
+
+def _decided_since(connection: Connection, venue: str, ids: Iterable[str]) -> dict[str, datetime]:
+    """Return when each decision last changed. An export that only repeats it is no change."""
+    since: dict[str, datetime] = {}
+    latest: dict[str, tuple[str, str, bool]] = {}
+    for decision in load_decisions(connection, venue, ids):
+        id, content = decision.submission_id, (decision.label, decision.comment, decision.deleted)
+        if latest.get(id) != content:
+            since[id], latest[id] = decision.at, content
+    return since
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _labels(
+    meanings: Mapping[str, str],
+    entries: Sequence[QueueEntry],
+    draft_decisions: Iterable[DraftDecision],
+    *,
+    has_form: bool,
+) -> dict[str, bool | None]:
+    """Return the venue's labels: from its form and file, its decisions, and earlier draft
+    decisions.
+    """
+    outcomes = {label: Outcome(meaning) for label, meaning in meanings.items()}
+    labels = {label: o.accepted for label, o in outcomes.items() if o.status is Status.ACTIVE}
+    found = Counter((e.decision, e.accepted) for e in entries if e.accepted is not None)
+    commonest = sorted(found, key=lambda pair: (-found[pair], pair))[:_MOST_LABELS_FOUND]
+    for label, accepts in sorted(commonest):
+        labels.setdefault(label, accepts)
+    # An upload is refused for a label that is not on the platform's form.
+    defaults = {} if has_form else _DEFAULT_LABELS
+    missing = {label: one for label, one in defaults.items() if one not in labels.values()}
+    called = {draft_decision.label: draft_decision.accepts for draft_decision in draft_decisions}
+    for label in sorted(called.keys() | missing.keys()):
+        labels.setdefault(label, (called | missing)[label])
+    order = [True, None, False]
+    return {
+        name: labels[name] for name in sorted(labels, key=lambda n: order.index(labels[n])) if name
+    }

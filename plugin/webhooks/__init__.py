@@ -1,1 +1,0 @@
-"""Signed deliveries: signing, sending and storing them. `web` has their routes."""

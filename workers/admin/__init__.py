@@ -1,1 +1,0 @@
-"""What an operator runs: set-up, status, doctor and the supervisor."""

@@ -1,0 +1,43 @@
+"""From a venue to its end-of-cycle analysis. `analyze`, `demo` and the service all come here."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from ..analytics.pages.analysis import write_files
+from ..analytics.studies.disclosure import for_public, year_for_public
+from ..analytics.studies.overview_comparison import with_earlier_years
+from ..analytics.studies.results import Analysis
+from ..analytics.studies.results_years import Year
+from ..analytics.studies.reviewers_pool import TRAITS
+from ..analytics.studies.suite import analyze
+from ..core.progress_callback import Progress, silent
+from ..core.report import Report
+from ..core.venue import Venue
+from ..plugin.importers.extras_reviewer_pool import read_pool
+from .output_folder import check_for_publishing
+from .output_folder_staging import staged_output
+
+__all__ = ["analyze", "write_analysis"]
+
+
+def write_analysis(
+    venue: Venue,
+    reports: Iterable[Report],
+    folder: Path,
+    *,
+    public: bool = False,
+    reviewers: Path | None = None,
+    earlier: Sequence[Year] = (),
+    progress: Progress = silent,
+) -> Analysis:
+    """Writes the page, `analysis.json`, `tables/` and `charts/`, and returns what they show."""
+    if public:
+        check_for_publishing(folder)
+    pool = read_pool(reviewers, TRAITS) if reviewers else ()
+    with staged_output(folder, "analysis") as stage:
+        analysis = analyze(venue, reports, pool=pool, progress=progress)
+        if public:
+            analysis, earlier = for_public(analysis), list(map(year_for_public, earlier))
+        analysis = with_earlier_years(analysis, earlier)
+        write_files(analysis, stage)
+    return analysis

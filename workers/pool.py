@@ -1,0 +1,205 @@
+"""Shares the batches of a one-shot run among processes, each with its own models."""
+
+import gc
+import os
+import pickle
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import loky
+
+from ..core.db.cache import CacheFile
+from ..core.errors import ChairsideError
+from ..core.errors_faults import describe_fault
+from ..core.settings import Device, load_settings
+from ..model.models import Models
+from .parcels import pack
+
+CACHE_FILE = "cache.db"
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Beyond this the main process, which reads the input and writes the tables, sets the pace.
+_MOST_BY_DEFAULT = 8
+# So many batches wait for each process, which keeps it busy while the main one does other work.
+_AHEAD = 6
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+# Loky replaces a process that grows by 300 MB, and loading the models alone can take that much.
+_NEVER_REPLACED = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
+_DIED = (
+    "A worker process died, most likely for lack of memory. The earlier results are unchanged. "
+    "Try again with fewer processes, such as --jobs 1."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class WorkerState:
+    models: Models
+    cache: CacheFile
+
+
+@dataclass(frozen=True, slots=True)
+class _Setup:
+    model: str
+    device: Device
+    cache_file: Path
+
+    def open(self, venue: str, models: Models) -> WorkerState:
+        return WorkerState(models, CacheFile(self.cache_file, venue))
+
+
+class WorkerPool:
+    """Does the work in this process until `start_workers` is called. The results are the same
+    either way.
+
+    `jobs` is the most processes to use, and None stands for one on each core.
+    """
+
+    def __init__(self, model: str | None = None, jobs: int | None = 1) -> None:
+        settings = load_settings()
+        self._setup = _Setup(model or settings.model, settings.device, settings.path(CACHE_FILE))
+        self.models = Models(self._setup.model, settings.device)
+        self._size = jobs or min(loky.cpu_count(), _MOST_BY_DEFAULT)
+        self._pool: Any = None
+        self._tools: dict[str, WorkerState] = {}
+        self._open = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._open.close()
+        self._pool, self._tools = None, {}
+
+    def start_workers(self) -> None:
+        """Starts the processes. They load their libraries while this one goes on."""
+        if self._size == 1 or self._pool:
+            return
+        # Unlike the standard library's, these never run the caller's script a second time.
+        self._pool = loky.ProcessPoolExecutor(
+            self._size,
+            initializer=_settle_in,
+            initargs=(os.getpid(),),
+            env=_ONE_THREAD | _NEVER_REPLACED,
+        )
+        self._open.callback(self._pool.shutdown, kill_workers=True)
+        with _deaf_to_interrupts():
+            # The pool starts its processes only with its first task.
+            self._pool.submit(os.getpid)
+
+    def load_models(self) -> None:
+        """For started processes that would only wait. A failure recurs when a model is needed."""
+        for _ in range(self._size if self._pool else 0):
+            self._pool.submit(_load_models, self._setup)
+
+    def tools(self, venue: str) -> WorkerState:
+        """This process's own."""
+        if venue not in self._tools:
+            self._tools[venue] = self._setup.open(venue, self.models)
+            self._open.enter_context(self._tools[venue].cache)
+        return self._tools[venue]
+
+    def map(
+        self, venue: str, work: Callable[[WorkerState, Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]:
+        """In the order of `items`. `work` must be a function of a module, or a partial of one."""
+        # Opening the cache here first settles its format before several processes try to.
+        tools = self.tools(venue)
+        if self._pool is None:
+            yield from (work(tools, item) for item in items)
+            return
+        with _explaining_deaths():
+            submit = partial(self._pool.submit, _run, self._setup, venue, work)
+            started = map(submit, map(pack, items))
+            waiting: deque[Future[bytes]] = deque(islice(started, _AHEAD * self._size))
+            while waiting:
+                result = pickle.loads(waiting.popleft().result())
+                waiting.extend(islice(started, 1))
+                yield result
+
+    def start(self, work: Callable[[], Result]) -> Callable[[], Result]:
+        """For work that needs no tools, while this process goes on. Call what it returns last."""
+        if self._pool is None:
+            return work
+        with _explaining_deaths():
+            started: Future[Result] = self._pool.submit(work)
+        return _explaining_deaths()(started.result)
+
+
+def reduce_garbage_collection() -> None:
+    """A run makes millions of objects and hardly any cycles, so looking for them wastes time."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+
+
+@contextmanager
+def _explaining_deaths() -> Iterator[None]:
+    try:
+        yield
+    except loky.BrokenProcessPool as error:
+        raise ChairsideError(_DIED) from error
+
+
+@contextmanager
+def _deaf_to_interrupts() -> Iterator[None]:
+    """Processes started meanwhile stay so. Ctrl-C then reaches only this one, which stops them."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def _settle_in(parent: int) -> None:
+    def follow_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    # A parent that is killed can't stop its workers, so they watch for that themselves.
+    threading.Thread(target=follow_parent, daemon=True).start()
+    reduce_garbage_collection()
+
+
+@cache
+def _own_models(setup: _Setup) -> Models:
+    return Models(setup.model, setup.device)
+
+
+def _load_models(setup: _Setup) -> None:
+    _own_models(setup).load()
+
+
+@cache
+def _own_tools(setup: _Setup, venue: str) -> WorkerState:
+    return setup.open(venue, _own_models(setup))
+
+
+def _run(
+    setup: _Setup, venue: str, work: Callable[[WorkerState, Any], object], item: bytes
+) -> bytes:
+    try:
+        return pack(work(_own_tools(setup, venue), pickle.loads(item)))
+    except OSError:
+        raise
+    except Exception as error:
+        # Our own errors, and the database's, don't survive the way to the main process.
+        if message := str(error) if isinstance(error, ChairsideError) else describe_fault(error):
+            raise ChairsideError(message) from None
+        raise

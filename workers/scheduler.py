@@ -1,0 +1,111 @@
+"""The sweep: marks the jobs whose time has come, and frees those of dead workers."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import Connection
+
+from ..core.db import jobs, jobs_timers
+from ..core.db.database import Store
+from ..core.db.jobs import JobKind
+from ..core.db.key_value import INSTALLATION, DerivedTable, has_outdated_values
+from ..core.db.venues import stored_submission_ids
+from ..core.db.venues_venues import stored_config, venue_names
+from ..core.settings import Settings
+from ..plugin.openreview import event_log
+from ..plugin.openreview.names import CONNECTED
+from ..plugin.service import digest
+from ..plugin.service.chair_view import ROSTER
+from ..plugin.service.chair_view_stored_analyses import ANALYSED
+from .jobs.sending_mailing import why_no_digests
+from .jobs.venue_state import FIT_INPUTS
+
+# Each sign-in link, ended session and reminder leaves a timer behind.
+_PASSING_TIMERS = ("link ", "sign-in ", "ended session ", "remind ")
+_BETWEEN_TIDYING = timedelta(hours=1)
+# Extensions can give a venue many deadlines in one day.
+_BETWEEN_DEADLINE_FITS = timedelta(hours=1)
+
+
+@dataclass(frozen=True, slots=True)
+class _Renewed:
+    """Its revision is that of the code which last looked for outdated values in a venue."""
+
+
+_RENEWED = DerivedTable("renewed", _Renewed)
+
+
+def sweep(settings: Settings, store: Store) -> None:
+    """Any number may run at once: a timer moves in the transaction that marks its jobs."""
+    with store.writing() as connection:
+        jobs.release_abandoned(connection)
+        if jobs_timers.take_turn(
+            connection, INSTALLATION, "tidy", datetime.now(UTC) + _BETWEEN_TIDYING
+        ):
+            jobs_timers.forget_run_out(connection, _PASSING_TIMERS)
+        venues = venue_names(connection)
+    for venue in venues:
+        with store.writing() as connection:
+            _plan_renewal(connection, venue)
+            _plan_poll(connection, venue, settings)
+            _plan_fit(connection, venue, settings)
+            _plan_digests(connection, venue, settings)
+
+
+def due_kinds(store: Store) -> list[JobKind]:
+    with store.reading() as connection:
+        return [kind for kind in JobKind if jobs.is_due(connection, kind)]
+
+
+def _plan_renewal(connection: Connection, venue: str) -> None:
+    """After an upgrade, all that was derived is made anew. Until then pages show the old."""
+    if _RENEWED.is_current(connection, venue):
+        return
+    is_outdated = has_outdated_values(connection, venue)
+    _RENEWED.put(connection, venue, _Renewed())
+    if not is_outdated:
+        return
+    if forums := event_log.all_forums(connection, venue):
+        jobs.mark(connection, venue, JobKind.DETECTED_FORMS)
+        jobs.mark(connection, venue, JobKind.READ, forums, in_background=True)
+    submissions = stored_submission_ids(connection, venue)
+    jobs.mark(connection, venue, JobKind.REPORT, submissions, in_background=True)
+    if ANALYSED.count(connection, venue):
+        jobs.mark(connection, venue, JobKind.ANALYZE)
+
+
+def _plan_poll(connection: Connection, venue: str, settings: Settings) -> None:
+    next_at = datetime.now(UTC) + timedelta(seconds=settings.poll_seconds)
+    if CONNECTED.get(connection, venue) and jobs_timers.take_turn(
+        connection, venue, "poll", next_at
+    ):
+        jobs.mark(connection, venue, JobKind.POLL)
+
+
+def _plan_fit(connection: Connection, venue: str, settings: Settings) -> None:
+    now, period = datetime.now(UTC), timedelta(hours=settings.refit_hours)
+    fit_inputs = FIT_INPUTS.get(connection, venue)
+    if fit_inputs is None:
+        return
+    has_passed = fit_inputs.next_deadline is not None and fit_inputs.next_deadline < now
+    if has_passed and jobs_timers.take_turn(
+        connection, venue, "deadline", now + _BETWEEN_DEADLINE_FITS
+    ):
+        jobs.mark(connection, venue, JobKind.FIT)
+    if now - fit_inputs.at < period:
+        return
+    is_time = jobs_timers.take_turn(connection, venue, "fit", now + period)
+    if is_time and fit_inputs.is_behind(connection, venue):
+        jobs.mark(connection, venue, JobKind.FIT)
+
+
+def _plan_digests(connection: Connection, venue: str, settings: Settings) -> None:
+    config = stored_config(connection, venue).digest
+    next_at = digest.next_digest_time(config, datetime.now(UTC))
+    if next_at is None or why_no_digests(connection, venue, settings):
+        jobs_timers.clear_timer(connection, venue, digest.TIMER)
+        return
+    # The first turn only sets the timer. After an outage, one digest stands for all those missed.
+    was_set = jobs_timers.next_turn(connection, venue, digest.TIMER) is not None
+    if jobs_timers.take_turn(connection, venue, digest.TIMER, next_at) and was_set:
+        jobs.mark(connection, venue, JobKind.DIGEST, ROSTER.all(connection, venue))

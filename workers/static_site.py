@@ -1,0 +1,156 @@
+"""Writes a venue's reports as a folder of pages and tables that works offline."""
+
+import re
+import shutil
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from ..analytics.pages import exports
+from ..analytics.pages.exports_sheets import cycle_tables
+from ..analytics.pages.exports_workbook import WORKBOOK, forums_of, tables_as_workbook
+from ..analytics.pages.kept_parts import KeptParts
+from ..analytics.pages.reports import PageUrls, render_queue, render_submission
+from ..analytics.pages.summary import describe_line
+from ..analytics.pages.templating import ASSETS
+from ..analytics.pages.today import today_for
+from ..analytics.pages.worksheet_gists import KeyQuote, key_quotes_of
+from ..analytics.progress.overview_overview import Overview
+from ..analytics.triage.ranking import rank
+from ..core.codec import digest
+from ..core.progress_callback import Progress, silent
+from ..core.records import Export
+from ..core.report import QueueEntry, Report
+from ..core.venue import Venue
+from ..plugin.importers.cmt.chair_note import write_results
+from .one_shot import assess_with
+from .output_folder_staging import staged_output
+from .pool import WorkerPool
+from .static_site_cycle_pages import progress_urls_from, urls_from, write_cycle
+from .static_site_meeting_pages import write_meeting
+
+_UNSAFE = re.compile(r"[^A-Za-z0-9_-]+")
+_RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
+_LONGEST_NAME = 64
+
+
+@dataclass(frozen=True, slots=True)
+class _Written:
+    """What the queue and the tables need of a report, which is dropped once its page is written."""
+
+    entry: QueueEntry
+    reviews: list[exports.Row]
+    line: str
+    key_quotes: tuple[KeyQuote, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class _PageWriter:
+    """It travels to the processes that make the reports."""
+
+    names: dict[str, str]
+    has_scorecards: bool
+    stage: Path
+    last_folder: Path
+
+    def urls(self, root: str) -> PageUrls:
+        return urls_from(root, self.names.__getitem__, self.has_scorecards)
+
+    def __call__(self, report: Report) -> _Written:
+        name = Path("submissions", self.names[report.paper.id])
+        last_page = b""
+        with suppress(OSError):
+            last_page = (self.last_folder / name).read_bytes()
+        kept = KeptParts(report, last_page)
+        page = render_submission(report, self.urls("../"), kept=kept)
+        (self.stage / name).write_bytes(kept.filled_in(page))
+        rows = list(exports.review_rows(report))
+        return _Written(report.entry(), rows, describe_line(report), key_quotes_of(report))
+
+
+def make_reports(
+    pool: WorkerPool, venue: Venue, export: Export, folder: Path, progress: Progress = silent
+) -> list[QueueEntry]:
+    """Assesses the venue and writes its folder.
+
+    Returns the ranked queue. The worker pool is let go.
+    """
+
+    def pages(writer: _PageWriter) -> list[_Written]:
+        return list(assess_with(pool, venue, writer, progress))
+
+    last_folder = pool.tools(venue.name).cache.swap_last_folder(folder.resolve())
+    return _write_folder(pool, venue, export, folder, last_folder or folder, pages)
+
+
+def write_reports(
+    venue: Venue, export: Export, reports: Iterable[Report], folder: Path
+) -> list[QueueEntry]:
+    """Likewise, for reports that are made elsewhere."""
+    return _write_folder(
+        WorkerPool(), venue, export, folder, folder, lambda write: [*map(write, reports)]
+    )
+
+
+def _write_folder(
+    pool: WorkerPool,
+    venue: Venue,
+    export: Export,
+    folder: Path,
+    last_folder: Path,
+    pages: Callable[[_PageWriter], list[_Written]],
+) -> list[QueueEntry]:
+    names = page_names([paper.id for paper in venue.papers])
+    # Whatever goes wrong, the processes must stop before their folder is removed.
+    with staged_output(folder, "report") as stage, pool:
+        (stage / "submissions").mkdir()
+        writer = _PageWriter(names, venue.config.scorecards, stage, last_folder)
+        written, urls = pages(writer), writer.urls
+        ranked = rank(one.entry for one in written)
+        reviews = [row for one in written for row in one.reviews]
+        key_quotes_by_id = {one.entry.submission_id: one.key_quotes for one in written}
+        notes = [*filter(None, dict.fromkeys(one.line for one in written)), *export.notices]
+        problems = [str(problem) for problem in export.problems]
+        tables = [exports.submissions_table(ranked), exports.reviews_table(reviews)]
+        overview = Overview(ranked, venue.now)
+        tables += cycle_tables(overview)
+        # The workbook takes as long as all that follows.
+        workbook = pool.start(partial(tables_as_workbook, tables, forums_of(ranked)))
+        for table in tables:
+            exports.write_csv(stage / table.file_name, table.columns, table.rows)
+        write_cycle(stage, venue.name, overview, urls)
+        write_meeting(stage, venue, overview, key_quotes_by_id, urls)
+        queue = render_queue(
+            venue.name,
+            ranked,
+            urls(""),
+            notes=notes,
+            problems=problems,
+            downloads={name: name for name in (WORKBOOK, *(t.file_name for t in tables))},
+            today=today_for(overview, progress_urls_from("")),
+        )
+        (stage / "index.html").write_text(queue, encoding="utf-8")
+        if export.facts.takes_chair_notes:
+            write_results(stage, ranked)
+        (stage / "assets").mkdir()
+        for asset in ASSETS.iterdir():
+            shutil.copyfile(asset, stage / "assets" / asset.name)
+        (stage / WORKBOOK).write_bytes(workbook())
+    return ranked
+
+
+def page_names(submission_ids: Sequence[str]) -> dict[str, str]:
+    """A file name for each id: the id itself if that is safe everywhere, else a digest of it."""
+    # Windows and macOS take "a1" and "A1" for one file.
+    spellings = Counter(submission_id.casefold() for submission_id in submission_ids)
+    names = {}
+    for submission_id in submission_ids:
+        stem = _UNSAFE.sub("_", submission_id)[:_LONGEST_NAME]
+        is_own = stem == submission_id != "" and spellings[submission_id.casefold()] == 1
+        if not is_own or _RESERVED_ON_WINDOWS.fullmatch(stem):
+            stem = f"{stem}~{digest(submission_id)[:12]}"
+        names[submission_id] = f"{stem}.html"
+    return names
