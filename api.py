@@ -1,4 +1,4 @@
-"""The Python API, which the root package exposes."""
+"""The Python API: `load` a venue's files and `predict` from them."""
 
 import warnings
 from collections.abc import Iterable, Sequence

@@ -1,9 +1,10 @@
-"""Numbers and lists as a chair reads them."""
+"""Formats numbers, times and lists for a chair to read, and escapes users' text for Markdown."""
 
+import re
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
-from ..core.acceptance_line import AcceptanceLine
+from ..core.acceptance import AcceptanceLine
 from ..core.venue import Paper, Thread
 
 _NUMERALS = ("One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
@@ -73,3 +74,13 @@ def line_origin(line: AcceptanceLine, accept_rate: float) -> str:
         "It is where the decisions turn: the mean rating that the top "
         f"{line.decided_share:.0%} of decided submissions reach, as that many were accepted."
     )
+
+
+# Besides Markdown's own marks: TeX's dollar, the braces of mail templates, and what makes a link.
+_MARKUP = re.compile(
+    r"[\\`*_{}\[\]<>|~$&#!@]|:(?=//)|(?<=www)\.|^[-+=]|(?<=^\d)[.)]", re.IGNORECASE
+)
+
+
+def escape_markdown(text: object) -> str:
+    return _MARKUP.sub(r"\\\g<0>", " ".join(str(text).split()))

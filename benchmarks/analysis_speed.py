@@ -14,7 +14,7 @@ from pathlib import Path
 import click
 from support.simulated_scores import simulate
 
-from chairside.analytics.triage.reviewer_bias_calibration import fit_reviewer_bias
+from chairside.analytics.triage.reviewer_bias import fit_reviewer_bias
 from chairside.workers.analysis_folder import write_analysis
 from chairside.workers.loading import load_venue
 

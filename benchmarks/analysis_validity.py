@@ -12,7 +12,7 @@ from support.simulated_scores import simulate
 from support.validity import cycle_of, effects, null_p_values
 
 from chairside.analytics.studies import outcomes
-from chairside.analytics.studies.results_values import LEVEL
+from chairside.analytics.studies.results import LEVEL
 
 WORLDS = {
     "learning alone": {"learning": 0.25},

@@ -9,11 +9,10 @@ from pathlib import Path
 
 import click
 
-from chairside.analytics.pages.analysis_images import as_svg
-from chairside.analytics.pages.drawing_statements import in_sentence
+from chairside.analytics.pages.analysis import as_svg
+from chairside.analytics.pages.drawing import in_sentence
 from chairside.analytics.studies import peer_influence, score_changes
-from chairside.analytics.studies.frames import CycleFrames
-from chairside.analytics.studies.frames_text_findings import measure_texts
+from chairside.analytics.studies.frames import CycleFrames, measure_texts
 from chairside.workers.loading import load_venue
 
 COLUMNS = {

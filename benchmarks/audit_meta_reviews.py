@@ -18,8 +18,7 @@ from chairside.core.audit import Similarity
 from chairside.core.records import MetaReview
 from chairside.core.report import Report
 from chairside.model.audit.similarity import find_meta_copies, meta_keys
-from chairside.model.audit.text_index import term_extractor_of
-from chairside.model.audit.text_index_index import MemoryIndex
+from chairside.model.audit.text_index import MemoryIndex, term_extractor_of
 from chairside.workers.loading import load_venue
 from chairside.workers.pipeline import audit_lexicon, audit_meta_review
 

@@ -11,8 +11,8 @@ import click
 import chairside
 from chairside.core.db.database import batches
 from chairside.core.venue import Venue
-from chairside.model.audit.similarity_comparison import compare, index_venue
-from chairside.model.audit.wording_checks import check_wording
+from chairside.model.audit.similarity import compare, index_venue
+from chairside.model.audit.wording import check_wording
 from chairside.workers.pipeline import audit_lexicon
 
 PER_REVIEWS = 20_000

@@ -17,9 +17,9 @@ from pathlib import Path
 import click
 
 import chairside
-from chairside.core.audit_remarks import AuditCheck
+from chairside.core.audit import AuditCheck
 from chairside.core.venue import is_by_reviewer_of
-from chairside.model.audit.wording_checks import check_wording
+from chairside.model.audit.wording import check_wording
 from chairside.model.text.sentences import split_sentences
 
 # Planted promises are chosen by this loose search, and not by the rules that are being measured.

@@ -27,23 +27,21 @@ import torch
 from service import installation, load, simulated_notes
 from support.service import Processes
 
-from chairside.cli import rebuttal_models_past_venues
+from chairside.cli import rebuttal_models
 from chairside.core.config import VenueConfig
 from chairside.core.db.cache import PredictionCache
 from chairside.core.errors import ChairsideError
-from chairside.core.predictions_readings import TextPrediction
+from chairside.core.predictions import TextPrediction
 from chairside.model.devices import Batcher, choose_device, describe_device, quickest_dtype
-from chairside.model.habnet.batches_inputs import TensorBatch
+from chairside.model.habnet.batches import TensorBatch
 from chairside.model.habnet.predictor import TextPredictor, load_predictor
-from chairside.model.habnet.torch_model import TorchNetworks
-from chairside.model.habnet.torch_model_text_model import load_text_model
+from chairside.model.habnet.torch_model import TorchNetworks, load_text_model
 from chairside.model.habnet.transformer import load_pretrained
-from chairside.model.text.sentences_parts import FormText
+from chairside.model.text.sentences import FormText
 from chairside.model.training.habnet import train_text_model
 from chairside.model.training.habnet_recipes import MINILM, RECIPES
 from chairside.workers.demo.simulation import VENUE, write_simulated_venue
-from chairside.workers.loading import load_venue
-from chairside.workers.loading_past_venues import load_past_venues
+from chairside.workers.loading import load_past_venues, load_venue
 
 # In standard deviations of ratings. cuDNN multiplies in TF32, and sentence vectors are kept in
 # float16, so even float32 is not exact. One point on a scale of ten is about 0.65.
@@ -281,7 +279,7 @@ def passes(name: str, check: Callable[[], str]) -> bool:
     help="Check this model, and not the one trained here.",
 )
 @click.option("--minilm", default=MINILM, metavar="NAME|DIR", help="Where MiniLM is, if anywhere.")
-@rebuttal_models_past_venues.device_option
+@rebuttal_models.device_option
 def main(venue: Path | None, tuned: Path | None, minilm: str, device: str | None) -> None:
     started = time.perf_counter()
     os.environ["HF_HUB_OFFLINE"] = "1"  # Read when transformers is imported, here and in workers.

@@ -20,18 +20,16 @@ from support.service import Service
 
 from chairside.core.config import load_config
 from chairside.core.db.database import batches
-from chairside.core.db.venues import save_records
-from chairside.core.db.venues_venues import is_stored, save_venue
-from chairside.core.permissions import Chair, ChairRole
-from chairside.core.permissions_pseudonyms import Pseudonyms
+from chairside.core.db.venues import is_stored, save_records, save_venue
+from chairside.core.permissions import Chair, ChairRole, Pseudonyms
 from chairside.core.records import Audience, Person
 from chairside.core.report import Report
 from chairside.plugin.service.chair_view import ROSTER
 from chairside.plugin.service.stored_reports import EncodedReports, ReportView
 from chairside.plugin.service.urls import queue_path
-from chairside.plugin.web.app_server import tune_garbage_collector
+from chairside.plugin.web.app import tune_garbage_collector
 from chairside.workers.demo import simulation
-from chairside.workers.demo.simulation_committee import write_simulated_cycle
+from chairside.workers.demo.simulation import write_simulated_cycle
 from chairside.workers.loading import load_venue
 from chairside.workers.one_shot import assess_venue
 

@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from chairside.analytics.pages.markdown_rendering import prose
+from chairside.analytics.pages.markdown import prose
 from chairside.analytics.pages.markdown_spans import as_mathml, find_formulas
 from chairside.workers.loading import load_venue
 

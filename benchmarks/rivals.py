@@ -16,8 +16,8 @@ import numpy as np
 import torch
 from rival_models.contest import NAMES, Contest, Run
 
-from chairside.cli import common, rebuttal_models_past_venues
-from chairside.cli.common_console import progress_bars
+from chairside.cli import common, rebuttal_models
+from chairside.cli.common import progress_bars
 from chairside.core.config import VenueConfig
 from chairside.core.errors import ChairsideError
 from chairside.core.records import Decision
@@ -25,14 +25,13 @@ from chairside.core.scales import Scale
 from chairside.core.venue import Paper
 from chairside.model import metrics
 from chairside.model.devices import choose_device
-from chairside.model.evaluation.habnet import Splits, System, ratings_of
-from chairside.model.evaluation.habnet_benchmark import scored, system_of
+from chairside.model.evaluation.habnet import Splits, System, ratings_of, scored, system_of
 from chairside.model.habnet.predictor import load_predictor
-from chairside.model.metrics_figures import MetricTable, by_paper
+from chairside.model.metrics import MetricTable, by_paper
 from chairside.model.training.corpus import PastVenue, TrainingPaper, chance, papers_of
-from chairside.model.training.habnet_loop_cases import TrainingData
+from chairside.model.training.habnet_loop import TrainingData
 from chairside.model.training.habnet_recipes import MINILM, NetworkRecipe
-from chairside.workers.loading_past_venues import workspace
+from chairside.workers.loading import workspace
 
 
 def with_decisions_as_ratings(past: PastVenue, all_accepted: bool) -> PastVenue:
@@ -93,7 +92,7 @@ def gaps(papers: Sequence[TrainingPaper], systems: Mapping[str, System]) -> Iter
 
 
 @click.command(help=__doc__)
-@rebuttal_models_past_venues.venues_argument
+@rebuttal_models.venues_argument
 @click.option("--epochs", type=click.IntRange(1), default=3, show_default=True)
 @click.option(
     "--papers", type=click.IntRange(1), metavar="N", help="Train on a sample, to save time."
@@ -128,11 +127,11 @@ def gaps(papers: Sequence[TrainingPaper], systems: Mapping[str, System]) -> Iter
 )
 @click.option("--split", type=click.Choice(["dev", "test"]), default="test", show_default=True)
 @click.option("--seed", type=click.IntRange(0, 2**32), default=0)
-@rebuttal_models_past_venues.json_option
-@rebuttal_models_past_venues.device_option
+@rebuttal_models.json_option
+@rebuttal_models.device_option
 def main(json_path: Path | None, **given: object) -> None:
     try:
-        rebuttal_models_past_venues.show_tables(compare(**given), json_path)
+        rebuttal_models.show_tables(compare(**given), json_path)
     except ChairsideError as error:
         raise click.UsageError(str(error)) from error
 
@@ -141,9 +140,9 @@ def compare(paths, accepted, names, rates, papers, encoder, layers, split, devic
     device = device or "auto"
     readers = {name: load_predictor(name, device) for name in names if name not in NAMES}
     with progress_bars() as progress:
-        venues = rebuttal_models_past_venues.load_venues(paths, VenueConfig(), progress)
+        venues = rebuttal_models.load_venues(paths, VenueConfig(), progress)
         if accepted:
-            unrated = rebuttal_models_past_venues.load_venues(accepted, VenueConfig(), progress)
+            unrated = rebuttal_models.load_venues(accepted, VenueConfig(), progress)
             venues = [with_decisions_as_ratings(past, False) for past in venues]
             venues += [with_decisions_as_ratings(past, True) for past in unrated]
         material = TrainingData.of(venues)

@@ -29,8 +29,7 @@ from support.service import OPERATOR_SECRET, Processes, Service, signed
 from chairside.core.db import schema
 from chairside.core.db.database import batches
 from chairside.core.db.jobs import JobKind, backlog, mark
-from chairside.core.db.venues import load_records, save_records, stored_submission_ids
-from chairside.core.db.venues_venues import venue_names
+from chairside.core.db.venues import load_records, save_records, stored_submission_ids, venue_names
 from chairside.core.records import Review, Submission
 from chairside.plugin.broker import create_celery, wake
 from chairside.plugin.service.stored_reports import ENTRIES

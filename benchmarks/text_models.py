@@ -22,7 +22,7 @@ from support import padded_habnet
 from threadpoolctl import threadpool_limits
 
 from chairside.model.devices import within_budget
-from chairside.model.habnet.batches_inputs import ReviewInput, TensorBatch, word_input
+from chairside.model.habnet.batches import ReviewInput, TensorBatch, word_input
 from chairside.model.habnet.network import HabNet
 from chairside.model.habnet.predictor import TextPredictor, load_predictor
 from chairside.model.habnet.tokens import TokenizedReview

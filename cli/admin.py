@@ -1,19 +1,49 @@
+"""The commands with which an operator sets up, watches and mends the service."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
 
 import click
 
 from ..analytics.phrasing import counted
+from ..core.codec import encode
 from ..core.config import load_config
+from ..core.db import jobs
 from ..core.db.database import Store
-from ..core.db.jobs import JobKind, mark
+from ..core.db.jobs import Failure, JobKind, mark
+from ..core.db.venues import load_setup, purge_venue
+from ..core.errors import ChairsideError
+from ..core.permissions import chair_id
 from ..core.records import Export
-from ..plugin.importers.files.sources_limits import check_venue_name
+from ..core.settings import load_settings
+from ..plugin.importers.files.sources import check_venue_name
 from ..plugin.ingest import configuring
+from ..plugin.ingest.configuring import open_upgraded_store
+from ..plugin.service.chair_view import ROSTER, ChairView, venues_of
+from ..plugin.service.digest import OPT_OUTS, build_digest
 from ..plugin.webhooks import venue_secret
 from ..workers import admin
+from ..workers.admin import VenueStatus, read_status
+from ..workers.doctor import examine
+from ..workers.jobs.context import Context
+from ..workers.jobs.sending import why_no_digests
 from . import common
-from .admin_installation import installation
-from .common_console import console, describe
+from .common import console, describe
+
+
+@contextmanager
+def installation(venue: str | None = None) -> Iterator[Context]:
+    """A venue that is given has to exist, so that a misspelt one doesn't pass for an empty one."""
+    settings = load_settings()
+    with open_upgraded_store(settings) as store:
+        if venue is not None:
+            with store.reading() as connection:
+                load_setup(connection, venue)
+        yield Context(settings, store)
+
 
 _file = click.argument("file", type=common.PATH)
 
@@ -129,3 +159,153 @@ def _conclude(store: Store, configured: configuring.Configured) -> None:
         store.compact()
     for notice in configured.notices:
         click.echo(notice)
+
+
+_LINES_SHOWN = 10
+
+
+@click.command("status")
+@click.argument("venue", required=False)
+@click.option("--json", "as_json", is_flag=True, help="Print it all as one JSON object.")
+def status_command(venue: str | None, as_json: bool) -> None:
+    """Show what the service holds, has still to do, and has set aside."""
+    with installation(venue) as context, context.store.reading() as connection:
+        status = read_status(connection, venue)
+    if as_json:
+        click.echo(encode(status).decode())
+        return
+    for pause in status.pauses:
+        click.echo(str(pause))
+    if not status.venues:
+        click.echo("There are no venues yet. See `chairside venue connect` and `chairside import`.")
+    for name, one in status.venues.items():
+        click.echo("\n  ".join([name, *_lines(one)]))
+
+
+def _lines(venue: VenueStatus) -> Iterator[str]:
+    held = {
+        "submission": venue.submissions,
+        "review": venue.reviews,
+        "report": venue.reports,
+        "chair": venue.chairs,
+    }
+    yield ", ".join(counted(count, noun) for noun, count in held.items())
+    kinds = ", ".join(f"{kind} {count:,}" for kind, count in venue.pending_by_kind.items())
+    yield f"Pending: {kinds or 'nothing'}"
+    if venue.connected:
+        polled = f"{venue.polled_at:%Y-%m-%d %H:%M:%S} UTC" if venue.polled_at else "not yet"
+        posting = "on" if venue.posting else "off"
+        yield f"Polled: {polled}. Posting is {posting}; {counted(venue.posted, 'note')} posted."
+    if venue.unconfirmed:
+        papers = counted(len(venue.unconfirmed), "submission")
+        yield f"Kept: authors or conflicts of {papers}, which OpenReview no longer shows."
+    yield from _some(list(map(_failure, venue.failures)))
+    if venue.set_aside:
+        yield f"Set aside: {counted(venue.set_aside, 'job')}. Once mended: `chairside retry`."
+    yield from _some([f"Not read in full: {problem}" for problem in venue.problems])
+
+
+def _failure(failure: Failure) -> str:
+    fate = "set aside" if failure.set_aside else "to be tried again"
+    job = f"{failure.kind} {failure.subject}".strip()
+    return f"Failed: {job}, {fate} after {counted(failure.attempts, 'attempt')}: {failure.reason}"
+
+
+def _some(lines: Sequence[str]) -> Iterator[str]:
+    yield from lines[:_LINES_SHOWN]
+    if len(lines) > _LINES_SHOWN:
+        yield f"and {len(lines) - _LINES_SHOWN:,} more, which --json lists"
+
+
+_COLOURS = {"ok": "green", "note": "yellow", "fault": "red"}
+
+
+@click.command("doctor")
+def doctor_command() -> None:
+    """Check all that the service depends on. Exits with 1 if there is a fault."""
+    has_fault = False
+    for finding in examine(load_settings()):
+        verdict = click.style(f"{finding.verdict:5}", fg=_COLOURS[finding.verdict])
+        click.echo(f"{verdict}  {finding.part}: {finding.text}")
+        has_fault |= finding.verdict == "fault"
+    sys.exit(1 if has_fault else 0)
+
+
+@click.command("retry")
+@click.argument("venue", required=False)
+def retry_command(venue: str | None) -> None:
+    """Run the jobs that failed again, in one venue or in all."""
+    with installation(venue) as context, context.store.writing() as connection:
+        count = jobs.retry(connection, venue)
+    click.echo(f"{counted(count, 'job')} will run again.")
+
+
+@click.command("purge")
+@common.venue
+@click.option("--yes", is_flag=True, help="Don't ask.")
+def purge_command(venue: str, yes: bool) -> None:
+    """Delete VENUE's reviews, reports, roster and secret. Notes on OpenReview stay."""
+    with installation(venue) as context:
+        if not yes:
+            click.confirm(f"Delete all that is stored about {venue}, for good?", abort=True)
+        with context.store.writing() as connection:
+            purge_venue(connection, venue)
+        context.store.compact()
+    click.echo(f"{venue} is gone from the store.")
+
+
+@click.command("link")
+@click.argument("address")
+@click.option(
+    "--hours",
+    type=click.FloatRange(0, 24 * 14, min_open=True),
+    default=24,
+    show_default=True,
+    help="How long it may lie unused.",
+)
+def link_command(address: str, hours: float) -> None:
+    """Print a link that signs in the chair with this ADDRESS, once."""
+    with installation() as context:
+        with context.store.reading() as connection:
+            if not venues_of(connection, chair_id(address)):
+                raise ChairsideError(f"{address} is on no roster. See `chairside venue roster`.")
+        addresses = context.addresses
+    click.echo(addresses.sign_in(chair_id(address), timedelta(hours=hours)))
+    if addresses.is_local and not context.settings.has_public_url:
+        console.print("This link works on this machine. For others, set CHAIRSIDE_PUBLIC_URL.")
+
+
+@click.group("digest")
+def digest_command() -> None:
+    """Each chair's mail on what has changed since their last one."""
+
+
+@digest_command.command()
+@common.venue
+@click.argument("address")
+@click.option("--html", is_flag=True, help="Print the HTML version.")
+def preview(venue: str, address: str, html: bool) -> None:
+    """Print the digest that the chair with this ADDRESS would get now. Nothing is sent."""
+    with installation(venue) as context, context.store.reading() as connection:
+        if (chair := ROSTER.get(connection, venue, chair_id(address))) is None:
+            raise ChairsideError(f"{address} is not on the roster of {venue}.")
+        digest = build_digest(connection, ChairView(venue, chair, context.pseudonyms))
+    if digest is None:
+        click.echo("There is no news, so nothing would be sent.")
+        return
+    mail = digest.as_mail(context.addresses)
+    click.echo(mail.html if html else f"Subject: {mail.subject}\n\n{mail.text}")
+
+
+@digest_command.command()
+@common.venue
+def send(venue: str) -> None:
+    """Have the service send the digests now, ahead of the schedule."""
+    with installation(venue) as context, context.store.writing() as connection:
+        if obstacle := why_no_digests(connection, venue, context.settings):
+            raise ChairsideError(f"No digest was sent. {obstacle}")
+        if not (roster := ROSTER.all(connection, venue)):
+            raise ChairsideError(f"No digest was sent. {venue} has no roster of chairs yet.")
+        chairs = roster.keys() - OPT_OUTS.all(connection, venue).keys()
+        mark(connection, venue, JobKind.DIGEST, chairs)
+    click.echo(f"Of {counted(len(chairs), 'chair')} with digests on, those with news will get one.")

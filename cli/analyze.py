@@ -1,9 +1,11 @@
+"""`chairside analyze`, which writes the end-of-cycle analysis."""
+
 from collections.abc import Iterable
 from pathlib import Path
 
 import click
 
-from ..analytics.pages.drawing_statements import opening
+from ..analytics.pages.drawing import opening
 from ..core.config import load_config
 from ..core.progress_callback import Progress
 from ..core.report import Report
@@ -13,7 +15,7 @@ from ..workers.analysis_folder import write_analysis
 from ..workers.loading import load_venue, read_now
 from ..workers.output_folder import check_for_publishing
 from . import common
-from .common_console import console, describe, progress_bars
+from .common import console, describe, progress_bars
 
 _NO_EARLIER_SCORES = (
     "The studies of the rebuttal are missing, since the scores from before it are unknown. "

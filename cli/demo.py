@@ -1,3 +1,5 @@
+"""`chairside demo`, which reports on a simulated venue."""
+
 from dataclasses import replace
 from pathlib import Path
 
@@ -6,13 +8,13 @@ import click
 from ..core.config import load_config
 from ..core.venue import Venue
 from ..workers.analysis_folder import write_analysis
-from ..workers.demo.simulation_committee import SimulatedCycle, write_simulated_cycle
+from ..workers.demo.simulation import SimulatedCycle, write_simulated_cycle
 from ..workers.loading import load_venue
 from ..workers.one_shot import assess_venue
-from ..workers.output_folder_staging import staged_output
+from ..workers.output_folder import staged_output
 from ..workers.static_site import write_reports
 from . import common
-from .common_console import describe, progress_bars
+from .common import describe, progress_bars
 from .report import announce
 
 

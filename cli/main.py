@@ -5,42 +5,35 @@ from typing import Any
 
 import click
 
-from ..core.errors import ChairsideError
-from ..core.errors_faults import describe_fault
+from ..core.errors import ChairsideError, describe_fault
 
 # Each command's module and summary. The module defines `<name>_command` and is imported only when
 # the command runs, so that `--help` is instant and the web process never loads torch.
 COMMANDS = {
     "demo": ("demo", "Write the reports of a simulated venue, with no network or account."),
-    "inspect": (
-        "inputs_inspect",
-        "Show how an export is understood, and write a config file to edit.",
-    ),
+    "inspect": ("inputs", "Show how an export is understood, and write a config file to edit."),
     "import": ("inputs", "Load an export into the lasting store."),
     "report": ("report", "Write the attention queue and a page for each submission."),
     "analyze": ("analyze", "Write the end-of-cycle analysis: rebuttal, conformity and agreement."),
-    "train": ("models_train", "Train models on your own past venues."),
+    "train": ("models", "Train models on your own past venues."),
     "evaluate": ("models", "Measure models on past venues."),
-    "pull": (
-        "openreview_pull",
-        "Fetch a venue from OpenReview into a file for report and analyze.",
-    ),
+    "pull": ("openreview", "Fetch a venue from OpenReview into a file for report and analyze."),
     "serve": ("serve", "Run the live service: web, workers and scheduler."),
     "venue": ("admin", "Connect a venue to the service, and set its choices, roster and secret."),
-    "hook": ("openreview_hook", "Have OpenReview tell the service of each change at once."),
+    "hook": ("openreview", "Have OpenReview tell the service of each change at once."),
     "posting": ("openreview", "Preview, start or stop the reports in OpenReview's forums."),
-    "digest": ("admin_digest", "Preview or send the chairs' digests."),
-    "link": ("admin_link", "Print a sign-in link for a chair."),
-    "upload": ("inputs_upload", "Send exports to a service on another machine."),
-    "status": ("admin_status", "Show what the service holds, has still to do, and has set aside."),
-    "retry": ("admin_retry", "Run the jobs that failed again."),
-    "doctor": ("admin_doctor", "Check the database, broker, models, mail and OpenReview account."),
+    "digest": ("admin", "Preview or send the chairs' digests."),
+    "link": ("admin", "Print a sign-in link for a chair."),
+    "upload": ("inputs", "Send exports to a service on another machine."),
+    "status": ("admin", "Show what the service holds, has still to do, and has set aside."),
+    "retry": ("admin", "Run the jobs that failed again."),
+    "doctor": ("admin", "Check the database, broker, models, mail and OpenReview account."),
     "backup": (
         "backup",
         "Write a whole copy of the store and its key, even while the service runs.",
     ),
-    "restore": ("backup_restore", "Fill an empty home folder from a backup."),
-    "purge": ("admin_purge", "Delete all that the store holds about a venue."),
+    "restore": ("backup", "Fill an empty home folder from a backup."),
+    "purge": ("admin", "Delete all that the store holds about a venue."),
     "web": ("web", "Run only the service's web process."),
     "worker": ("worker", "Run only a worker."),
     "scheduler": ("scheduler", "Run only the scheduler."),

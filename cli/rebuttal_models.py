@@ -1,22 +1,84 @@
-"""The subcommands of `train` and `evaluate` that concern the rebuttal model."""
+"""The rebuttal model's subcommands of `train` and `evaluate`, and their shared arguments."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+import rich.table
+from pydantic_core import to_json
+from rich.console import Console
 
-from ..core.config import load_config
+from ..core.config import VenueConfig, load_config
+from ..core.errors import InputError
+from ..core.progress_callback import Progress
 from ..core.settings import load_settings
 from ..model.model_folders import copy_text_model, has_text_model, text_folder
-from ..workers.output_folder_staging import staged_output
-from . import common, rebuttal_models_past_venues
-from .common_console import console, progress_bars
+from ..workers.output_folder import staged_output
+from . import common
+from .common import console, describe, progress_bars
 
 if TYPE_CHECKING:
+    from ..model.metrics import Cell, MetricTable
     from ..model.models import Models
     from ..model.training.corpus import PastVenue
+
+
+_UNWRAPPED = 200
+
+venues_argument = click.argument(
+    "paths", metavar="VENUE...", nargs=-1, required=True, type=common.PATH
+)
+device_option = click.option(
+    "--device", type=click.Choice(["auto", "cpu", "cuda"]), help="auto by default."
+)
+json_option = click.option(
+    "--json", "json_path", type=common.PATH, metavar="FILE", help="Also as JSON."
+)
+
+
+def load_venues(
+    paths: Sequence[Path], config: VenueConfig, progress: Progress
+) -> list["PastVenue"]:
+    from ..workers.loading import load_past_venues
+
+    loaded = load_past_venues(paths, config, progress)
+    for past, export in loaded:
+        console.print(past.name, style="bold")
+        describe(export)
+    return [past for past, _ in loaded]
+
+
+def show_tables(tables: Sequence["MetricTable"], json_path: Path | None) -> None:
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = _UNWRAPPED
+    for table in tables:
+        columns = list(dict.fromkeys(column for row in table.rows.values() for column in row))
+        grid = rich.table.Table("", *columns, box=rich.box.SIMPLE_HEAD)
+        for name, row in table.rows.items():
+            grid.add_row(name, *(_cell(row.get(column, "")) for column in columns))
+        console.print(table.title, style="bold")
+        console.print(grid)
+    if json_path:
+        try:
+            json_path.write_bytes(to_json(tables, indent=2, inf_nan_mode="null"))
+        except OSError as error:
+            cause = f"can't be written: {error.strerror}"
+            raise InputError(json_path, cause, "Choose a file in a folder that exists.") from error
+
+
+def _cell(value: "Cell") -> str:
+    if isinstance(value, int | str):
+        return value if isinstance(value, str) else f"{value:,}"
+    if isinstance(value, float):
+        return "undefined" if isnan(value) else f"{value:.3f}"
+    if isnan(value.estimate):
+        return "undefined"
+    return f"{value.estimate:.3f} ({value.low:.3f}, {value.high:.3f})"
+
 
 _CLASSIFIERS = ("logistic", "forest", "tree", "svm", "gaussian-process")
 _OUTPUT = "rebuttal-model"
@@ -47,7 +109,7 @@ def _keep_text_model(models: "Models", stage: Path, out: Path) -> None:
 
 
 def _warn_of_known_outcomes(models: "Models", venues: Sequence["PastVenue"]) -> None:
-    from ..model.training.rebuttal_train import has_learnt_outcomes
+    from ..model.training.rebuttal import has_learnt_outcomes
 
     for past in venues:
         if has_learnt_outcomes(models, past):
@@ -59,7 +121,7 @@ def _warn_of_known_outcomes(models: "Models", venues: Sequence["PastVenue"]) -> 
 
 
 @click.command("rebuttal")
-@rebuttal_models_past_venues.venues_argument
+@venues_argument
 @common.out
 @common.model
 @click.option("--from-scratch", is_flag=True, help="Don't start from the model's own forecaster.")
@@ -72,11 +134,11 @@ def train_rebuttal(
     Each VENUE is a folder with an export and a file named "before", or a table with a column
     rating_before. A little history moves the forecaster a little, and much history a lot.
     """
-    from ..model.training.rebuttal_train import train_forecaster
+    from ..model.training.rebuttal import train_forecaster
 
     models = _models(model)
     with staged_output(out, _OUTPUT) as stage, progress_bars() as progress:
-        venues = rebuttal_models_past_venues.load_venues(paths, load_config(config), progress)
+        venues = load_venues(paths, load_config(config), progress)
         _warn_of_known_outcomes(models, venues)
         forecaster = train_forecaster(venues, models, from_scratch, progress)
         replace(models.rebuttal, forecaster=forecaster).save(stage)
@@ -85,7 +147,7 @@ def train_rebuttal(
 
 
 @click.command("scorers")
-@rebuttal_models_past_venues.venues_argument
+@venues_argument
 @_labels
 @common.out
 @common.model
@@ -94,12 +156,12 @@ def train_scorers(
     paths: tuple[Path, ...], labels: Path, out: Path, model: str | None, config: Path | None
 ) -> None:
     """Train the sentence scorers and the weakness types, with word vectors from each VENUE."""
-    from ..model.training import rebuttal_train
+    from ..model.training import rebuttal
 
     models = _models(model)
     with staged_output(out, _OUTPUT) as stage, progress_bars() as progress:
-        venues = rebuttal_models_past_venues.load_venues(paths, load_config(config), progress)
-        rebuttal_train.train_scorers(venues, labels, models, progress).save(stage)
+        venues = load_venues(paths, load_config(config), progress)
+        rebuttal.train_scorers(venues, labels, models, progress).save(stage)
         _keep_text_model(models, stage, out)
     console.print(f"Wrote {out}. Its forecaster reads these scores: run `train rebuttal` next.")
 
@@ -114,7 +176,7 @@ def train_scorers(
     help="Measure a forecaster trained on this venue alone. Repeat it for more.",
 )
 @common.model
-@rebuttal_models_past_venues.json_option
+@json_option
 @common.config
 def evaluate_rebuttal(
     path: Path,
@@ -124,16 +186,14 @@ def evaluate_rebuttal(
     config: Path | None,
 ) -> None:
     """Measure the score forecaster: as it is, refitted in 10 folds, and against Gao et al."""
-    from ..model.evaluation.rebuttal_measure import measure_forecaster
+    from ..model.evaluation.rebuttal import measure_forecaster
 
     models = _models(model)
     with progress_bars() as progress:
-        past, *others = rebuttal_models_past_venues.load_venues(
-            [path, *train_on], load_config(config), progress
-        )
+        past, *others = load_venues([path, *train_on], load_config(config), progress)
         _warn_of_known_outcomes(models, [past, *others])
         tables = list(measure_forecaster(past, others, models, progress))
-    rebuttal_models_past_venues.show_tables(tables, json_path)
+    show_tables(tables, json_path)
 
 
 @click.command("protocol")
@@ -143,7 +203,7 @@ def evaluate_rebuttal(
 )
 @click.option("--repeats", type=click.IntRange(1), default=10, show_default=True)
 @common.model
-@rebuttal_models_past_venues.json_option
+@json_option
 @common.config
 def evaluate_protocol(
     path: Path,
@@ -154,21 +214,21 @@ def evaluate_protocol(
     config: Path | None,
 ) -> None:
     """Repeat the score-update experiment of Gao et al., and print their tables."""
-    from ..model.evaluation.rebuttal_measure import measure_protocol
+    from ..model.evaluation.rebuttal import measure_protocol
 
     with progress_bars() as progress:
-        (past,) = rebuttal_models_past_venues.load_venues([path], load_config(config), progress)
+        (past,) = load_venues([path], load_config(config), progress)
         tables = list(
             measure_protocol(past, _models(model).rebuttal, classifier, repeats, progress)
         )
-    rebuttal_models_past_venues.show_tables(tables, json_path)
+    show_tables(tables, json_path)
 
 
 @click.command("scorers")
 @click.argument("paths", metavar="[VENUE]...", nargs=-1, type=common.PATH)
 @_labels
 @common.model
-@rebuttal_models_past_venues.json_option
+@json_option
 @common.config
 def evaluate_scorers(
     paths: tuple[Path, ...],
@@ -178,12 +238,12 @@ def evaluate_scorers(
     config: Path | None,
 ) -> None:
     """Measure the sentence models and coverage, and list each VENUE's extreme sentences."""
-    from ..model.evaluation.rebuttal_measure import measure_scorers
+    from ..model.evaluation.rebuttal import measure_scorers
 
     with progress_bars() as progress:
-        venues = rebuttal_models_past_venues.load_venues(paths, load_config(config), progress)
+        venues = load_venues(paths, load_config(config), progress)
         tables = list(measure_scorers(labels, venues, _models(model).rebuttal, progress))
-    rebuttal_models_past_venues.show_tables(tables, json_path)
+    show_tables(tables, json_path)
 
 
 TRAIN = (train_rebuttal, train_scorers)

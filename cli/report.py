@@ -1,3 +1,5 @@
+"""`chairside report`, which writes a folder of reports."""
+
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,7 +14,7 @@ from ..workers.loading import load_venue, read_now
 from ..workers.pool import WorkerPool, reduce_garbage_collection
 from ..workers.static_site import make_reports
 from . import common
-from .common_console import describe, progress_bars
+from .common import describe, progress_bars
 
 # With this much input, the processes may as well start while it is being read.
 _BYTES_WORTH_A_POOL = 5_000_000

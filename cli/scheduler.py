@@ -1,3 +1,5 @@
+"""`chairside scheduler`, which runs only the scheduler."""
+
 import click
 
 from ..core.logs import start_logging

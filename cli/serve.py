@@ -1,8 +1,10 @@
+"""`chairside serve`, which runs the whole service."""
+
 import click
 
 from ..core.logs import start_logging
 from ..core.settings import load_settings
-from ..plugin.ingest.configuring_upgrading import open_upgraded_store
+from ..plugin.ingest.configuring import open_upgraded_store
 from ..plugin.web.listening import address_of, listen
 from ..plugin.webhooks import Verifier
 from ..workers.supervisor import supervise

@@ -1,10 +1,12 @@
+"""`chairside web`, which runs only the web process."""
+
 import socket
 
 import click
 
 from ..core.logs import start_logging
 from ..core.settings import load_settings
-from ..plugin.web.app_server import run_web
+from ..plugin.web.app import run_web
 from ..plugin.web.listening import listen
 from ..workers.supervisor import end_with_supervisor
 from . import common

@@ -1,10 +1,12 @@
+"""`chairside worker`, which runs only a Celery worker."""
+
 import click
 
 from ..celery_config import DEFAULT_QUEUE, GPU_QUEUE
 from ..core.logs import start_logging
 from ..core.settings import load_settings
 from ..workers.supervisor import end_with_supervisor
-from ..workers.tasks_tasks import run_worker
+from ..workers.tasks import run_worker
 
 _QUEUES = (DEFAULT_QUEUE, GPU_QUEUE)
 

@@ -1,4 +1,4 @@
-"""How long work tells its caller that it is moving, without knowing about terminals."""
+"""The callback by which long work reports its progress, without knowing about terminals."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""Spares a long-running process from decoding a large venue anew for every page."""
+"""An in-memory cache that spares a long-running process from decoding a venue for every page."""
 
 import threading
 from collections.abc import Callable, Hashable, Mapping

@@ -4,13 +4,19 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
-from .acceptance_line import AcceptanceLine
-from .audit import Similarity, Span
-from .audit_remarks import AuditFinding
+from .acceptance import AcceptanceLine
+from .audit import AuditFinding, Similarity, Span
 from .briefs import Brief
 from .codec import digest
-from .predictions import Coverage, Critique, Crossing, Forecast
-from .predictions_readings import Acceptance, TextPrediction, TextRating
+from .predictions import (
+    Acceptance,
+    Coverage,
+    Critique,
+    Crossing,
+    Forecast,
+    TextPrediction,
+    TextRating,
+)
 from .records import Review, Status
 from .venue import Paper, Thread
 from .workflow import Side, Workflow

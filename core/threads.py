@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from . import venue_bounds
+from . import venue
 from .records import UNDATED, Comment, Review, Role
 from .venue import Thread, is_by_reviewer_of
 
@@ -165,7 +165,7 @@ def _earliest(histories: Sequence[ReviewHistory]) -> list[ReviewHistory]:
     def precedence(history: ReviewHistory) -> tuple[bool, datetime]:
         return history.current.deleted, history.current.created or history.versions[0].at
 
-    earliest = sorted(histories, key=precedence)[: venue_bounds.REVIEWS_OF_A_SUBMISSION]
+    earliest = sorted(histories, key=precedence)[: venue.REVIEWS_OF_A_SUBMISSION]
     kept = {history.current.id for history in earliest}
     return [history for history in histories if history.current.id in kept]
 

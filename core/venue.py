@@ -1,4 +1,4 @@
-"""A venue as the models and reports see it: submissions, each with its review threads."""
+"""A venue as the models and reports see it: papers with their review threads, and size limits."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -26,6 +26,23 @@ from .records import (
     Submission,
 )
 from .scales import Scale
+
+# How much of one submission is worked on, so that a huge one can't use up the others' time or
+# memory.
+#
+# Each is well above the most in ten real venues, which `docs/inputs.md` gives beside it.
+
+REVIEWS_OF_A_SUBMISSION = 100
+"""Each review is set beside each peer and each comment, so the work grows with their product."""
+
+CHARACTERS_OF_A_TEXT = 100_000
+SENTENCES_OF_A_TEXT = 1_000
+"""Each sentence has a fixed cost in every model, and one letter on a line makes a sentence."""
+
+RESPONSES_TO_A_REVIEW = 100
+CHARACTERS_OF_RESPONSES = 2 * CHARACTERS_OF_A_TEXT
+"""Of all the responses to one review together."""
+
 
 # Places can outnumber the submissions, while estimates need a rate that leaves some doubt.
 _RATE_BOUNDS = (0.001, 0.999)

@@ -1,4 +1,4 @@
-"""Where a submission stands in the cycle, and who owes what on it.
+"""The phases of a review cycle, and the tasks that people have on each submission.
 
 Nothing here depends on the clock, so it can be stored. Lateness is judged when a page is made.
 """

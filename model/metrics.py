@@ -1,4 +1,4 @@
-"""The measures that the models are judged by. One that the data leaves undefined is NaN."""
+"""The measures that the models are judged by, and the tables that report them."""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.stats import rankdata
 
-from ..core.predictions_arrays import Floats, Integers
+from ..core.predictions import Floats, Integers
+
+# The measures that the models are judged by. One that the data leaves undefined is NaN.
 
 _RESAMPLES = 500
 
@@ -123,3 +125,21 @@ def bootstrap(
     defined = [value for value in values if not np.isnan(value)]
     low, high = np.quantile(defined, [0.025, 0.975]) if defined else (np.nan, np.nan)
     return MetricEstimate(statistic(rows), float(low), float(high))
+
+
+Cell = MetricEstimate | float | int | str
+Row = dict[str, Cell]
+
+
+@dataclass(frozen=True, slots=True)
+class MetricTable:
+    title: str
+    rows: dict[str, Row]
+
+
+def by_paper(
+    papers: Sequence[Hashable], metric: Callable[..., float], *columns: ArrayLike
+) -> MetricEstimate:
+    """`metric` of the columns, with an interval from drawing whole papers."""
+    arrays = [np.asarray(column) for column in columns]
+    return bootstrap(lambda rows: metric(*(array[rows] for array in arrays)), papers)

@@ -1,4 +1,4 @@
-"""Where a model's files are. The shipped model's name wins over a folder's: write `./fast`."""
+"""Finds a model's folder. Shipped names win over folders, so write `./fast` for a folder."""
 
 import shutil
 from pathlib import Path

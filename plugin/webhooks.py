@@ -1,4 +1,4 @@
-"""Who may send events: the operator for any venue, and each venue for itself."""
+"""Signs and verifies webhook deliveries: the operator's for any venue, a venue's for itself."""
 
 import base64
 import hmac
@@ -13,7 +13,7 @@ from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook, WebhookV
 
 from ..core.db.database import Store
 from ..core.db.key_value import KeyValueTable
-from ..core.db.venues_venues import venue_names
+from ..core.db.venues import venue_names
 from ..core.errors import InputError
 from ..core.settings import Settings
 

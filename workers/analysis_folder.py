@@ -5,17 +5,15 @@ from pathlib import Path
 
 from ..analytics.pages.analysis import write_files
 from ..analytics.studies.disclosure import for_public, year_for_public
-from ..analytics.studies.overview_comparison import with_earlier_years
-from ..analytics.studies.results import Analysis
-from ..analytics.studies.results_years import Year
-from ..analytics.studies.reviewers_pool import TRAITS
+from ..analytics.studies.overview import with_earlier_years
+from ..analytics.studies.results import Analysis, Year
+from ..analytics.studies.reviewers import TRAITS
 from ..analytics.studies.suite import analyze
 from ..core.progress_callback import Progress, silent
 from ..core.report import Report
 from ..core.venue import Venue
-from ..plugin.importers.extras_reviewer_pool import read_pool
-from .output_folder import check_for_publishing
-from .output_folder_staging import staged_output
+from ..plugin.importers.extras import read_pool
+from .output_folder import check_for_publishing, staged_output
 
 __all__ = ["analyze", "write_analysis"]
 

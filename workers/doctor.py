@@ -11,15 +11,14 @@ from sqlalchemy.exc import DatabaseError
 
 from ..core.db import jobs
 from ..core.db.backups import find_damage
-from ..core.db.venues_venues import stored_config, venue_names
+from ..core.db.venues import stored_config, venue_names
 from ..core.errors import ChairsideError, TryLaterError
 from ..core.logs import reason_for
 from ..core.settings import Settings
 from ..plugin.broker import create_celery
-from ..plugin.ingest.configuring_upgrading import open_upgraded_store
+from ..plugin.ingest.configuring import open_upgraded_store
 from ..plugin.ingest.hiding import describe_withheld
-from ..plugin.openreview.client import has_account
-from ..plugin.openreview.client_pacing import current_pauses
+from ..plugin.openreview.client import current_pauses, has_account
 from ..plugin.openreview.names import CONNECTED
 from ..plugin.openreview.posting import POSTING, program_chairs
 from ..plugin.service.chair_view import ROSTER

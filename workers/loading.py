@@ -1,21 +1,24 @@
-"""From a chair's files to a venue."""
+"""Loads a venue from a chair's files, or past venues for training and evaluation."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
+from typing import cast, get_args
 
 from ..core.assembly import assemble
 from ..core.config import VenueConfig
 from ..core.errors import InputError, Problem
-from ..core.permissions_pseudonyms import Pseudonyms
+from ..core.permissions import Pseudonyms
 from ..core.progress_callback import Progress, silent
 from ..core.records import Export, Review
 from ..core.settings import load_settings
-from ..core.venue import Venue
-from ..core.venue_bounds import REVIEWS_OF_A_SUBMISSION
-from ..plugin.importers.extras_signals import read_signals
-from ..plugin.importers.files.cells_deadlines import read_deadline
+from ..core.venue import REVIEWS_OF_A_SUBMISSION, Venue
+from ..model.text.sentences import as_read
+from ..model.training.corpus import PastVenue, Split
+from ..plugin.importers.extras import read_signals
+from ..plugin.importers.files.cells import read_deadline, read_id
+from ..plugin.importers.files.tables import tables_at
 from ..plugin.ingest.direction_check import check_direction
 from ..plugin.ingest.dispatch import read_inputs
 
@@ -67,3 +70,40 @@ def read_now(given: date | str | None) -> datetime | None:
     except ValueError as error:
         cure = "Write it as 2030-03-25 or 2030-03-25T18:00+01:00. Without an offset it is UTC."
         raise InputError("--now", f"{text!r} can't be used because {error}", cure) from error
+
+
+SPLIT_FILE = "split.csv"
+
+
+def workspace() -> Path:
+    """Where checkpoints and sentence vectors are kept. It can be deleted at any time."""
+    return load_settings().path("training")
+
+
+def load_past_venues(
+    paths: Sequence[Path], config: VenueConfig, progress: Progress = silent
+) -> list[tuple[PastVenue, Export]]:
+    """Each path is one venue: a file, or a folder that may also hold a split.csv."""
+    loaded: list[tuple[PastVenue, Export]] = []
+    for path in dict.fromkeys(path.resolve() for path in paths):
+        venue, export = load_venue([path], config=config, progress=progress)
+        is_taken = any(past.name == path.name for past, _ in loaded)
+        name = f"{path.name} ({len(loaded) + 1})" if is_taken else path.name
+        splits = {key: cast(Split, split) for key, split in export.splits.items()}
+        if (path / SPLIT_FILE).is_file():
+            splits |= _read_splits(path / SPLIT_FILE)
+        loaded.append((PastVenue(name, as_read(venue), splits), export))
+    return loaded
+
+
+def _read_splits(path: Path) -> dict[str, Split]:
+    cure = "Give the columns submission_id and split, whose values are train, dev or test."
+    splits = {}
+    for table in tables_at(path, {"submissionid", "paperid"}, cure):
+        for line in table.all_lines():
+            submission_id = read_id(line.get("submissionid", "paperid"))
+            split = line.get("split").casefold()
+            if not submission_id or split not in get_args(Split):
+                raise InputError(path, "no submission with its split", cure, line.place)
+            splits[submission_id] = cast(Split, split)
+    return splits

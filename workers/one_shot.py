@@ -1,25 +1,54 @@
-"""The pipeline for a venue in memory, as `report`, `analyze` and notebooks run it."""
+"""Runs the pipeline on a venue in memory, for `report`, `analyze` and the Python API."""
 
 import pickle
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import Any, Self, TypeVar
 
+import numpy as np
+
 from ..core.audit import Similarity
+from ..core.db.cache import PredictionCache
 from ..core.db.database import batches
+from ..core.predictions import Integers
 from ..core.progress_callback import Progress, silent
 from ..core.report import Report
-from ..core.venue import Venue
-from ..model.audit.similarity_comparison import compare
-from ..model.audit.text_index_index import MemoryIndex
-from ..model.text.sentences_excerpts import as_read
-from .one_shot_index_keys import IndexKeys, index_keys
-from .pipeline import VenueStats, assess, audit_lexicon, venue_stats_from
-from .pipeline_perusal import TextPredictions, read_reviews
+from ..core.venue import Paper, Venue
+from ..model.audit.similarity import compare, keys_of
+from ..model.audit.text_index import MemoryIndex
+from ..model.text.sentences import as_read
+from .pipeline import (
+    TextPredictions,
+    VenueStats,
+    assess,
+    audit_lexicon,
+    audit_model,
+    cache_keys_of,
+    read_reviews,
+    venue_stats_from,
+)
 from .pool import WorkerPool, WorkerState
 
 Outcome = TypeVar("Outcome")
+
+# Caches each submission's keys for comparing reviews. The service has its own in the store.
+
+
+@dataclass(frozen=True, slots=True)
+class IndexKeys:
+    values: Integers
+
+
+def index_keys(papers: Sequence[Paper], cache: PredictionCache) -> dict[str, IndexKeys]:
+    """By submission id."""
+    by_id = {paper.id: paper for paper in papers}
+
+    def compute(ids: Sequence[str]) -> list[IndexKeys]:
+        return [IndexKeys(np.fromiter(keys_of(by_id[id], audit_lexicon()), np.int64)) for id in ids]
+
+    return cache.latest(cache_keys_of(papers), IndexKeys, audit_model().version, compute)
+
 
 # The same for any number of processes, so that not even the last bit of a result can differ.
 _BATCH = 50

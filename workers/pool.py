@@ -19,8 +19,7 @@ from typing import Any, Self, TypeVar
 import loky
 
 from ..core.db.cache import CacheFile
-from ..core.errors import ChairsideError
-from ..core.errors_faults import describe_fault
+from ..core.errors import ChairsideError, describe_fault
 from ..core.settings import Device, load_settings
 from ..model.models import Models
 from .parcels import pack

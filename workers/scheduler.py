@@ -5,19 +5,17 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
 
-from ..core.db import jobs, jobs_timers
+from ..core.db import jobs
 from ..core.db.database import Store
 from ..core.db.jobs import JobKind
 from ..core.db.key_value import INSTALLATION, DerivedTable, has_outdated_values
-from ..core.db.venues import stored_submission_ids
-from ..core.db.venues_venues import stored_config, venue_names
+from ..core.db.venues import stored_config, stored_submission_ids, venue_names
 from ..core.settings import Settings
 from ..plugin.openreview import event_log
 from ..plugin.openreview.names import CONNECTED
 from ..plugin.service import digest
-from ..plugin.service.chair_view import ROSTER
-from ..plugin.service.chair_view_stored_analyses import ANALYSED
-from .jobs.sending_mailing import why_no_digests
+from ..plugin.service.chair_view import ANALYSED, ROSTER
+from .jobs.sending import why_no_digests
 from .jobs.venue_state import FIT_INPUTS
 
 # Each sign-in link, ended session and reminder leaves a timer behind.
@@ -39,10 +37,8 @@ def sweep(settings: Settings, store: Store) -> None:
     """Any number may run at once: a timer moves in the transaction that marks its jobs."""
     with store.writing() as connection:
         jobs.release_abandoned(connection)
-        if jobs_timers.take_turn(
-            connection, INSTALLATION, "tidy", datetime.now(UTC) + _BETWEEN_TIDYING
-        ):
-            jobs_timers.forget_run_out(connection, _PASSING_TIMERS)
+        if jobs.take_turn(connection, INSTALLATION, "tidy", datetime.now(UTC) + _BETWEEN_TIDYING):
+            jobs.forget_run_out(connection, _PASSING_TIMERS)
         venues = venue_names(connection)
     for venue in venues:
         with store.writing() as connection:
@@ -76,9 +72,7 @@ def _plan_renewal(connection: Connection, venue: str) -> None:
 
 def _plan_poll(connection: Connection, venue: str, settings: Settings) -> None:
     next_at = datetime.now(UTC) + timedelta(seconds=settings.poll_seconds)
-    if CONNECTED.get(connection, venue) and jobs_timers.take_turn(
-        connection, venue, "poll", next_at
-    ):
+    if CONNECTED.get(connection, venue) and jobs.take_turn(connection, venue, "poll", next_at):
         jobs.mark(connection, venue, JobKind.POLL)
 
 
@@ -88,13 +82,11 @@ def _plan_fit(connection: Connection, venue: str, settings: Settings) -> None:
     if fit_inputs is None:
         return
     has_passed = fit_inputs.next_deadline is not None and fit_inputs.next_deadline < now
-    if has_passed and jobs_timers.take_turn(
-        connection, venue, "deadline", now + _BETWEEN_DEADLINE_FITS
-    ):
+    if has_passed and jobs.take_turn(connection, venue, "deadline", now + _BETWEEN_DEADLINE_FITS):
         jobs.mark(connection, venue, JobKind.FIT)
     if now - fit_inputs.at < period:
         return
-    is_time = jobs_timers.take_turn(connection, venue, "fit", now + period)
+    is_time = jobs.take_turn(connection, venue, "fit", now + period)
     if is_time and fit_inputs.is_behind(connection, venue):
         jobs.mark(connection, venue, JobKind.FIT)
 
@@ -103,9 +95,9 @@ def _plan_digests(connection: Connection, venue: str, settings: Settings) -> Non
     config = stored_config(connection, venue).digest
     next_at = digest.next_digest_time(config, datetime.now(UTC))
     if next_at is None or why_no_digests(connection, venue, settings):
-        jobs_timers.clear_timer(connection, venue, digest.TIMER)
+        jobs.clear_timer(connection, venue, digest.TIMER)
         return
     # The first turn only sets the timer. After an outage, one digest stands for all those missed.
-    was_set = jobs_timers.next_turn(connection, venue, digest.TIMER) is not None
-    if jobs_timers.take_turn(connection, venue, digest.TIMER, next_at) and was_set:
+    was_set = jobs.next_turn(connection, venue, digest.TIMER) is not None
+    if jobs.take_turn(connection, venue, digest.TIMER, next_at) and was_set:
         jobs.mark(connection, venue, JobKind.DIGEST, ROSTER.all(connection, venue))

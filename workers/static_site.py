@@ -3,22 +3,31 @@
 import re
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from ..analytics.decisions.pools import Pool, WorksheetList, pools_of
 from ..analytics.pages import exports
-from ..analytics.pages.exports_sheets import cycle_tables
-from ..analytics.pages.exports_workbook import WORKBOOK, forums_of, tables_as_workbook
+from ..analytics.pages.exports import WORKBOOK, as_csv, cycle_tables, forums_of, tables_as_workbook
 from ..analytics.pages.kept_parts import KeptParts
+from ..analytics.pages.progress import ProgressPages
 from ..analytics.pages.reports import PageUrls, render_queue, render_submission
+from ..analytics.pages.scorecards import (
+    ReviewerList,
+    Scorecards,
+    render_scorecards,
+    scorecards_table,
+)
 from ..analytics.pages.summary import describe_line
 from ..analytics.pages.templating import ASSETS
 from ..analytics.pages.today import today_for
-from ..analytics.pages.worksheet_gists import KeyQuote, key_quotes_of
-from ..analytics.progress.overview_overview import Overview
+from ..analytics.pages.urls import ProgressUrls
+from ..analytics.pages.worksheet import KeyQuote, WorksheetPages, WorksheetView, key_quotes_of
+from ..analytics.progress.overview import Overview
+from ..analytics.progress.tasks import ChaseList, Grouping
 from ..analytics.triage.ranking import rank
 from ..core.codec import digest
 from ..core.progress_callback import Progress, silent
@@ -27,10 +36,143 @@ from ..core.report import QueueEntry, Report
 from ..core.venue import Venue
 from ..plugin.importers.cmt.chair_note import write_results
 from .one_shot import assess_with
-from .output_folder_staging import staged_output
+from .output_folder import staged_output
 from .pool import WorkerPool
-from .static_site_cycle_pages import progress_urls_from, urls_from, write_cycle
-from .static_site_meeting_pages import write_meeting
+
+WORKSHEET = "worksheet.html"
+REVIEWERS = "reviewers.html"
+
+UrlsFrom = Callable[[str], PageUrls]
+"""Takes the way from a page to the top of the folder: "" or "../"."""
+
+
+def write_meeting(
+    folder: Path,
+    venue: Venue,
+    overview: Overview,
+    key_quotes_by_id: Mapping[str, Sequence[KeyQuote]],
+    urls_from: UrlsFrom,
+) -> None:
+    def write(pages: Iterator[tuple[str, str]]) -> None:
+        for name, page in pages:
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text(page, encoding="utf-8", newline="")
+
+    write(_worksheet(venue, overview, key_quotes_by_id, urls_from))
+    if venue.config.scorecards:
+        write(_scorecards(venue, overview, urls_from))
+
+
+def _worksheet(
+    venue: Venue,
+    overview: Overview,
+    key_quotes_by_id: Mapping[str, Sequence[KeyQuote]],
+    urls_from: UrlsFrom,
+) -> Iterator[tuple[str, str]]:
+    pools = pools_of(overview.ranked, venue.config, is_whole=True)
+    top, inner = (
+        WorksheetPages(
+            venue_name=venue.name,
+            config=venue.config,
+            pools=pools,
+            is_whole=True,
+            urls=urls_from(root),
+            address=partial(_list_file, root),
+        )
+        for root in ("", "../")
+    )
+    yield WORKSHEET, top.render(WorksheetView.of(pools[0]) if pools else None, key_quotes_by_id)
+    for pool in pools:
+        for listing in filter(pool.size_of, WorksheetList):
+            for view in WorksheetView.of(pool, listing).all_pages():
+                yield (
+                    _list_file("", pool, listing, view.list_page.number),
+                    inner.render(view, key_quotes_by_id),
+                )
+
+
+def _list_file(root: str, pool: Pool, listing: WorksheetList, number: int) -> str:
+    return f"{root}worksheet/{pool.key}-{listing}-{number}.html"
+
+
+def _scorecards(venue: Venue, overview: Overview, urls_from: UrlsFrom) -> Iterator[tuple[str, str]]:
+    scorecards = Scorecards(overview.ranked, overview.now)
+    table = scorecards_table(scorecards, show_names=venue.config.show_names)
+
+    def page(root: str, reviewer_list: ReviewerList, number: int) -> str:
+        return render_scorecards(
+            venue.name,
+            scorecards,
+            reviewer_list,
+            number,
+            show_names=venue.config.show_names,
+            urls=urls_from(root),
+            address=partial(_reviewer_list_file, root),
+            table_address=root + table.file_name,
+        )
+
+    yield table.file_name, as_csv(table.columns, table.rows)
+    yield REVIEWERS, page("", scorecards.first_reviewer_list(), 1)
+    for reviewer_list in ReviewerList if scorecards.cards else ():
+        for number in range(1, scorecards.list_page(reviewer_list, 1).last + 1):
+            yield _reviewer_list_file("", reviewer_list, number), page("../", reviewer_list, number)
+
+
+def _reviewer_list_file(root: str, reviewer_list: ReviewerList, number: int) -> str:
+    return f"{root}reviewers/{reviewer_list}-{number}.html"
+
+
+PAGES = {"Chase": "chase.html", "Area chairs": "area-chairs.html", "Decisions": WORKSHEET}
+"""The navigation bar."""
+
+# A file has no further pages. `chase.csv` has every row.
+_MOST_GROUPS = 3_000
+
+
+def urls_from(root: str, page_name: Callable[[str], str], has_scorecards: bool) -> PageUrls:
+    """`root` leads from the page to the top of the folder: "" or "../"."""
+    pages = PAGES | {"Reviewers": REVIEWERS} if has_scorecards else PAGES
+    return PageUrls(
+        assets=f"{root}assets",
+        queue=f"{root}index.html",
+        submission=lambda id: f"{root}submissions/{page_name(id)}",
+        pages={name: root + file for name, file in pages.items()},
+    )
+
+
+def progress_urls_from(root: str) -> ProgressUrls:
+    return ProgressUrls(
+        queue=f"{root}index.html",
+        area_chairs=root + PAGES["Area chairs"],
+        area_chair=lambda id: f"{root}area-chairs/{id}.html",
+        chase=lambda kind, by: f"{root}chase/{kind}-by-{by}.html",
+        table=lambda name: f"{root}{name}.csv",
+        worksheet=root + WORKSHEET,
+    )
+
+
+def write_cycle(
+    folder: Path, venue_name: str, overview: Overview, urls: Callable[[str], PageUrls]
+) -> None:
+    def write(name: str, page: str) -> None:
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(page, encoding="utf-8")
+
+    def chase(pages: ProgressPages, kind: ChaseList, by: Grouping) -> str:
+        return pages.chase(kind, by, pages.chase_page(kind, by, 1, _MOST_GROUPS))
+
+    top, inner = (
+        ProgressPages(venue_name, overview, urls(root), progress_urls_from(root))
+        for root in ("", "../")
+    )
+    write(PAGES["Chase"], chase(top, top.leading_list(), Grouping.PERSON))
+    for kind in ChaseList:
+        for by in Grouping if overview.count_on(kind) else ():
+            write(top.progress_urls.chase(kind, by), chase(inner, kind, by))
+    write(PAGES["Area chairs"], top.area_chairs())
+    for workload in overview.workloads:
+        write(top.progress_urls.area_chair(workload.chair.id), inner.area_chair(workload))
+
 
 _UNSAFE = re.compile(r"[^A-Za-z0-9_-]+")
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)

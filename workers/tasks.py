@@ -1,21 +1,29 @@
-"""Claims a batch of jobs, keeps its lease alive, and records how it went."""
+"""The Celery tasks. Each claims a batch of jobs, runs it and records how it went."""
 
+import gc
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 import structlog
+from celery import signals
 from sqlalchemy.exc import DBAPIError
 
+from ..celery_config import GPU_QUEUE, SWEEP_TASK
 from ..core.db import jobs
 from ..core.db.jobs import Claim, JobKind
 from ..core.errors import LockoutError, OutageError, TryLaterError
 from ..core.logs import reason_for
-from .jobs import analyzing, ingesting, sending, sending_mailing, sending_reminding
+from ..core.settings import Settings
+from ..plugin.broker import create_celery, task_name, wake
+from ..plugin.ingest.configuring import open_upgraded_store
+from .jobs import analyzing, ingesting, sending
 from .jobs.context import Context
+from .scheduler import due_kinds, sweep
 
 log = structlog.get_logger(__name__)
 
@@ -37,11 +45,9 @@ HANDLERS = {
     JobKind.REPORT: Handler(lambda context, claim: context.reporter.report(claim), batch_size=50),
     JobKind.POST: Handler(sending.post_notes, batch_size=20),
     JobKind.ANALYZE: Handler(analyzing.analyze_venue),
-    JobKind.DIGEST: Handler(sending_mailing.send_digest),
-    JobKind.SIGN_IN: Handler(
-        sending_mailing.send_sign_in_link, outage_pauses=sending_mailing.SIGN_IN_PAUSES
-    ),
-    JobKind.REMIND: Handler(sending_reminding.remind),
+    JobKind.DIGEST: Handler(sending.send_digest),
+    JobKind.SIGN_IN: Handler(sending.send_sign_in_link, outage_pauses=sending.SIGN_IN_PAUSES),
+    JobKind.REMIND: Handler(sending.remind),
 }
 
 
@@ -97,3 +103,65 @@ def _kept_alive(context: Context, claim: Claim, lease: timedelta) -> Iterator[No
     finally:
         done.set()
         renewer.join()
+
+
+# The Celery tasks: one for each kind of job, and the sweep. All they do is in plain functions.
+
+# After this long a task gives the other kinds of job their turn, and asks for another.
+_TURN_SECONDS = 2
+_THREADS = 4
+
+
+def run_worker(settings: Settings, queues: Sequence[str]) -> None:
+    with open_upgraded_store(settings) as store:
+        context = Context(settings, store)
+        app = create_celery(settings)
+        _add_sweep_task(app, context)
+        for kind in JobKind:
+            _add_job_task(app, context, kind)
+        signals.worker_shutting_down.connect(lambda **_: context.stopping.set(), weak=False)
+        # CUDA doesn't survive a fork, so models run in the main process, one batch at a time.
+        # The other jobs mostly wait for the network, which suits threads.
+        has_models = GPU_QUEUE in queues
+        if has_models:
+            _load_models(context)
+        # The libraries and models live for good; collections, and the one at exit, can skip them.
+        gc.freeze()
+        log.info("working", queues=list(queues))
+        if not has_models:
+            # A message that can't be acknowledged during an outage counts against the limit for
+            # good. Once enough do, the worker stops listening, and never learns of the outage.
+            app.conf.worker_prefetch_multiplier = 0
+        app.Worker(
+            queues=list(queues),
+            pool="solo" if has_models else "threads",
+            concurrency=1 if has_models else _THREADS,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+            quiet=True,
+        ).start()
+
+
+def _load_models(context: Context) -> None:
+    reporter = context.reporter
+    log.info("models loaded", versions=reporter.load_models(), device=reporter.describe_device())
+
+
+def _add_job_task(app: Any, context: Context, kind: JobKind) -> None:
+    def work() -> None:
+        started = time.monotonic()
+        while not context.stopping.is_set() and run_batch(context, kind):
+            wake(app, due_kinds(context.store))
+            if time.monotonic() - started > _TURN_SECONDS:
+                return
+
+    app.task(work, name=task_name(kind), shared=False)
+
+
+def _add_sweep_task(app: Any, context: Context) -> None:
+    def sweep_and_wake() -> None:
+        sweep(context.settings, context.store)
+        wake(app, due_kinds(context.store))
+
+    app.task(sweep_and_wake, name=SWEEP_TASK, shared=False)

@@ -8,7 +8,7 @@ from enum import IntEnum
 from statistics import fmean
 from typing import NamedTuple
 
-from ...core.acceptance_line import AcceptanceLine
+from ...core.acceptance import AcceptanceLine
 from ...core.report import Flag, QueueEntry, Reason, WorksheetFacts
 from ...core.workflow import Side
 from ..phrasing import counted, listed, number

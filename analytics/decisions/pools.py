@@ -7,13 +7,12 @@ from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
-from ...core.acceptance import places_of_track, shared_out
-from ...core.acceptance_line import AcceptanceLine
+from ...core.acceptance import AcceptanceLine, places_of_track, shared_out
 from ...core.codec import digest
 from ...core.config import VenueConfig
 from ...core.report import QueueEntry, WorksheetFacts
 from ...core.workflow import Side
-from ..triage.thresholds_lines import AcceptanceLines
+from ..triage.thresholds import AcceptanceLines
 from .agenda import AgendaTopic, RatedEntry, agenda_item_of
 
 

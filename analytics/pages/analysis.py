@@ -1,17 +1,225 @@
-"""The analysis as files: the page, `analysis.json`, each table as CSV and each chart as images."""
+"""Writes the analysis as a page, JSON, CSV tables and images. It needs no pandas."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from ..studies.results import Analysis, Study, StudyTable, SubmissionList
-from ..studies.results_values import Withheld, as_estimate
-from .analysis_images import as_png, as_svg
-from .analysis_page import file_name, render_page
-from .analysis_plain_values import effect, flat, plain, rounded, table_as_csv
-from .charts_charts import has_chart
-from .drawing_statements import statements
+import font_roboto
+import resvg_py
+
+from ..studies.results import (
+    Analysis,
+    Cell,
+    Estimate,
+    Study,
+    StudyResult,
+    StudyTable,
+    SubmissionList,
+    Withheld,
+    as_estimate,
+)
+from .charts import draw, has_chart, lay_out
+from .drawing import (
+    PHONE_WIDTH,
+    WIDTH,
+    StudyStatement,
+    in_sentence,
+    in_table,
+    opening,
+    statements,
+    text_width,
+    wrapped,
+)
+from .exports import as_csv
+from .reports import PageUrls
+from .templating import render
+
+Row = dict[str, object]
+
+_DIGITS = 6
+_WITHHELD = "Withheld"
+_NEGATIVE = re.compile(r"−[0-9]+(\.[0-9]+)?")
+_NEGATIVE_RANGE = re.compile(r"−[0-9.]+ to −?[0-9.]+")
+
+
+def rounded(number: float | None) -> float | None:
+    return None if number is None else round(number, _DIGITS) + 0.0
+
+
+def effect(cell: Cell) -> dict[str, float | None] | None:
+    if (estimate := as_estimate(cell)) is None:
+        return None
+    numbers = {"estimate": estimate.value, "low": estimate.low, "high": estimate.high}
+    return {name: rounded(number) for name, number in numbers.items()}
+
+
+def plain(cell: Cell) -> object:
+    if isinstance(cell, int | str):
+        return cell
+    estimate, numbers = as_estimate(cell), effect(cell)
+    if estimate and numbers and estimate.p is not None:
+        return numbers | {"p_corrected": float(f"{estimate.p:.3g}")}
+    return numbers
+
+
+def flat(table: StudyTable) -> tuple[list[str], list[Row]]:
+    """Columns and rows in which an interval's ends and a p-value have columns of their own.
+
+    A withheld cell is empty, as an unknown one is, and a last column names it.
+    """
+    rows = [dict(_fields(table.columns, row)) for row in table.rows]
+    used = {column for row in rows for column in row}
+    columns = [
+        column
+        for name in table.columns
+        for column in (name, f"{name} (low)", f"{name} (high)", f"{name} (p_corrected)")
+        if column == name or column in used
+    ]
+    columns += [_WITHHELD] if _WITHHELD in used else []
+    return columns, [dict.fromkeys(columns) | row for row in rows]
+
+
+def table_as_csv(table: StudyTable | SubmissionList) -> str:
+    if isinstance(table, SubmissionList):
+        return as_csv(table.columns, (dict(zip(table.columns, r, strict=True)) for r in table.rows))
+    columns, rows = flat(table)
+    typed = ({name: _as_typed(value) for name, value in row.items()} for row in rows)
+    return as_csv(columns, typed, headings=list(map(_as_typed, columns)))
+
+
+def _fields(columns: list[str], row: list[Cell]) -> Iterator[tuple[str, object]]:
+    cells = list(zip(columns, row, strict=True))
+    for name, cell in cells:
+        value = plain(cell)
+        for part, number in (value if isinstance(value, dict) else {"estimate": value}).items():
+            if number is not None:
+                yield (name if part == "estimate" else f"{name} ({part})"), number
+    if withheld := [name for name, cell in cells if isinstance(cell, Withheld)]:
+        yield _WITHHELD, "; ".join(withheld)
+
+
+def _as_typed(value: object) -> object:
+    """Labels have a true minus sign, which a spreadsheet takes for text."""
+    if not isinstance(value, str):
+        return value
+    text = value.replace("−", "-")
+    if _NEGATIVE.fullmatch(value):
+        return float(text)
+    # A text that starts with a hyphen would pass for a formula.
+    return f"from {text}" if _NEGATIVE_RANGE.fullmatch(value) else text
+
+
+_MARGIN = 16
+_TITLE_SIZE, _TITLE_LINE = 15, 19
+_TYPEFACES = "Roboto, Helvetica, Arial, 'Liberation Sans', sans-serif"
+_SHARPNESS = 2
+"""Pixels for each unit of the drawing, which makes a PNG about as wide as a slide."""
+
+
+def as_svg(table: StudyTable, source: str = "") -> bytes:
+    canvas, height = lay_out(table, WIDTH)
+    if source:
+        height = canvas.caption(source, height + 6, "start")
+    lines = wrapped(table.title, WIDTH * 12 / _TITLE_SIZE)
+    top = -_TITLE_LINE * len(lines) - 8
+    for index, line in enumerate(lines):
+        canvas.text(0, top + _TITLE_LINE * (index + 0.5), line, "start", font_size=_TITLE_SIZE)
+    box = {"x": -_MARGIN, "y": top - _MARGIN, "width": WIDTH + 2 * _MARGIN}
+    return canvas.as_file(box | {"height": height - top + 2 * _MARGIN}, _TYPEFACES)
+
+
+def as_png(table: StudyTable, source: str = "") -> bytes:
+    """The typeface comes with the package, since a server may have none."""
+    svg, fonts = as_svg(table, source).decode(), [font_roboto.Roboto]
+    return resvg_py.svg_to_bytes(svg, zoom=_SHARPNESS, font_files=fonts)
+
+
+# The analysis as one page. It doesn't need pandas, so the web process can render it.
+
+_PADDING = 16
+
+
+@dataclass(frozen=True, slots=True)
+class _StudySection:
+    study: Study
+    result: StudyResult
+    statements: list[StudyStatement]
+    tables: list[tuple[StudyTable, list[str]]]
+    """Each without its empty columns, and their names."""
+
+
+def render_page(
+    analysis: Analysis,
+    urls: PageUrls | None = None,
+    template: str = "studies/analysis.html",
+    **extra: object,
+) -> str:
+    """With `urls` the page links its styles, as a strict policy demands, or else holds them."""
+    sections = [_section(s, s.result) for s in analysis.studies if s.result]
+    lacking: dict[str, list[Study]] = {}
+    for study in analysis.studies:
+        if study.result is None:
+            lacking.setdefault(study.lacks, []).append(study)
+    return render(
+        template,
+        file_name=file_name,
+        phone_width=PHONE_WIDTH,
+        is_broad=_is_broad,
+        is_aside=lambda cell: isinstance(cell, str | Withheld | None),
+        analysis=analysis,
+        opening=opening(analysis),
+        sections=sections,
+        lacking=lacking,
+        urls=urls,
+        draw=draw,
+        in_table=in_table,
+        in_sentence=in_sentence,
+        is_clear=_is_clear,
+        **extra,
+    )
+
+
+def file_name(study: Study, table: StudyTable | SubmissionList, kind: str) -> str:
+    """The path of a table's CSV file, or of an image of its chart."""
+    return f"{'tables' if kind == 'csv' else 'charts'}/{table.name}{study.suffix}.{kind}"
+
+
+def _section(study: Study, result: StudyResult) -> _StudySection:
+    tables = map(_trimmed, filter(_says_anything, result.tables))
+    return _StudySection(study, result, statements(result), list(tables))
+
+
+def _says_anything(table: StudyTable) -> bool:
+    """That a number is withheld is worth saying too."""
+    return any(not isinstance(cell, str | None) for row in table.rows for cell in row)
+
+
+def _trimmed(table: StudyTable) -> tuple[StudyTable, list[str]]:
+    places = range(len(table.columns))
+    kept = [place for place in places if any(row[place] is not None for row in table.rows)]
+    trimmed = replace(
+        table,
+        columns=[table.columns[place] for place in kept],
+        rows=[[row[place] for place in kept] for row in table.rows],
+    )
+    return trimmed, [table.columns[place] for place in places if place not in kept]
+
+
+def _is_broad(table: StudyTable) -> bool:
+    """Whether its columns are too many for a phone, where each row then takes several lines."""
+    width = 0.0
+    for name, *cells in zip(table.columns, *table.rows, strict=True):
+        words = (w for cell in (name, *cells) for w in in_table(cell)[0].split())
+        intervals = (in_table(cell)[1] for cell in cells)
+        width += max(map(text_width, (*words, *intervals))) + _PADDING
+    return width > PHONE_WIDTH
+
+
+def _is_clear(cell: Cell) -> bool:
+    return isinstance(cell, Estimate) and cell.is_clear
 
 
 def write_files(analysis: Analysis, folder: Path) -> None:

@@ -9,10 +9,9 @@ from ...core.briefs import Objection, Quote, Reaction, ReactionSource
 from ...core.predictions import AnswerSpan
 from ...core.report import Report
 from ...core.venue import Thread
-from .markdown_rendering import excerpt
-from .markdown_spans_runs import Overlay
-from .review_text import Span
-from .review_text_review_text import quoted
+from .markdown import excerpt
+from .markdown_spans import Overlay
+from .review_text import Span, quoted
 
 
 class BriefView:

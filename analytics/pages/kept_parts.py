@@ -12,8 +12,7 @@ from itertools import chain
 import orjson
 from markupsafe import Markup
 
-from ...core.codec import digest
-from ...core.codec_revision import code_revision
+from ...core.codec import code_revision, digest
 from ...core.report import Report
 from .review_text import marks_of
 from .templating import TEMPLATES

@@ -1,13 +1,65 @@
-"""Finds TeX by the delimiters that OpenReview knows, and turns it into MathML."""
+"""The pieces of a user's text for `markdown.py`: styled runs, TeX formulas and bare links."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import lru_cache
+from html import escape
 from itertools import accumulate
 from typing import NamedTuple
 
 from math_core import LatexError, LatexToMathML
+
+LINK_END = "</a>"
+
+
+class Tag(NamedTuple):
+    opening: str
+    closing: str
+
+
+class Overlay(NamedTuple):
+    """An element around a span. It is closed and opened again where it crosses a block's edge."""
+
+    start: int
+    end: int
+    element: str
+    style: str = ""
+    anchor: str = ""
+
+    @property
+    def closing(self) -> str:
+        return f"</{self.element}>"
+
+
+Layers = tuple[Overlay | Tag, ...]
+"""The elements that stand open around a run, outermost first."""
+
+
+# A venue has millions of these, and a frozen one takes three times as long to make.
+@dataclass(slots=True)
+class Run:
+    start: int
+    end: int
+    tags: Layers
+    blocks: str
+    """The HTML that closes and opens blocks between the last run and this one."""
+    html: str = ""
+    """Set where the run can't be cut, such as a formula. Otherwise it is shown as it was typed."""
+
+
+class ParsedText(NamedTuple):
+    runs: list[Run]
+    ending: str
+    """The HTML that closes the last blocks."""
+
+
+def as_html(text: str) -> str:
+    """For the content of an element, and not for an attribute."""
+    return escape(text, quote=False)
+
 
 # The converter recurses, and a few thousand nested groups would crash the whole process.
 _LONGEST = 2_000
@@ -131,3 +183,119 @@ def _as_class(attribute: re.Match[str]) -> str:
     """The service forbids inline styles, and a writer's labels must not become the page's ids."""
     alignment = _ALIGNMENT.search(attribute[1])
     return f' class="{alignment[1]}"' if alignment else ""
+
+
+# Makes the copy of a text that the Markdown parser sees. Every character keeps its place.
+
+FILLER = "x"
+"""Takes the place of what a parser must not see, so that all offsets still hold."""
+
+# These are hidden from the parser, so they stay the characters that they are. A pattern that
+# begins with one set of characters is searched for several times faster than one with branches.
+_LITERAL = re.compile(
+    r"""
+    [<(:~*\0\ud800-\udfff] (?:
+        (?<=<)(?!https?://)         # Raw HTML.
+      | (?<=\]\()(?!https?://)      # A link of another kind, or f[i](x).
+      | (?<=\]:)                    # "[1]: Title" would vanish as a link's definition.
+      | (?<=~)(?<!~~)(?!~)          # "~5%".
+      | (?<=[^\W_]\*)(?=[^\W_])     # "3*3*64".
+      | (?<=[^\W_]\*)\*(?=\d)       # "x**2".
+      | (?<=[\0\ud800-\udfff])
+    )
+    """,
+    re.VERBOSE,
+)
+# "** Summary **" and "**Note:**text" are meant as bold, though CommonMark doesn't take them so.
+_LOOSE_BOLD = re.compile(r"\*\*(?<!\S\*\*)((?:[^*\n|]++|\*(?!\*))++)\*\*")
+_WORD = re.compile(r"\w")
+_LITERAL_IN_A_LINE = re.compile(r"[_\[<&]")
+_WHITESPACE = re.compile(r"\s")
+
+
+def masked(text: str) -> str:
+    return _LOOSE_BOLD.sub(_tightened, _LITERAL.sub(_hidden, text))
+
+
+def masked_line(text: str) -> str:
+    """Also without line ends, links and entities, and "__init__" stays a name."""
+    return _WHITESPACE.sub(" ", _LITERAL_IN_A_LINE.sub(_hidden, masked(text)))
+
+
+def filled(text: str, spans: list[tuple[int, int]], filler: str = FILLER) -> str:
+    parts: list[str] = []
+    position = 0
+    for start, end in spans:
+        parts += text[position:start], filler * (end - start)
+        position = end
+    return "".join(parts) + text[position:]
+
+
+def _hidden(found: re.Match[str]) -> str:
+    return "%" * len(found[0])
+
+
+def _tightened(bold: re.Match[str]) -> str:
+    words = bold[1]
+    if words[0] == " " and _WORD.search(words):
+        words = FILLER + words[1:]
+    if words[-1] in " :.":
+        words = words[:-1] + FILLER
+    return f"**{words}**"
+
+
+_ELEMENTS = {"textbf": "strong", "textit": "em", "emph": "em", "texttt": "code", "underline": "u"}
+_STYLED = re.compile(rf"\\({'|'.join(_ELEMENTS)})\{{([^{{}}\\$\n]+)\}}")
+_ADDRESS = re.compile(r"https?://(?:[^\s<>()\[\]{}*|`\"“”\\]|\([^\s<>()]*+\))++")
+_URL = "\\url{"
+
+
+class ProtectedSpan(NamedTuple):
+    start: int
+    end: int
+    html: str
+    address: str = ""
+
+
+def find_protected_spans(text: str, code: list[tuple[int, int]]) -> list[ProtectedSpan]:
+    """In order, and outside the spans of `code`. Of two that overlap, the first stays."""
+    found = list(_addresses(text)) if "://" in text else []
+    if "$" in text or "\\" in text:
+        found += [*_formulas(text, filled(text, code, "\0")), *_styled_words(text)]
+    islands: list[ProtectedSpan] = []
+    for island in sorted(found):
+        following = bisect_right(code, (island.start, len(text)))
+        is_in_code = following > 0 and island.start < code[following - 1][1]
+        if not is_in_code and (not islands or island.start >= islands[-1].end):
+            islands.append(island)
+    return islands
+
+
+def _addresses(text: str) -> Iterator[ProtectedSpan]:
+    for found in _ADDRESS.finditer(text):
+        start, address = found.start(), found[0].rstrip(".,;:!?'_")
+        if text.endswith(_URL, 0, start) and text.startswith("}", found.end()):
+            yield ProtectedSpan(start - len(_URL), found.end() + 1, as_html(found[0]), found[0])
+        elif not text.endswith(("](", "<"), 0, start):
+            yield ProtectedSpan(start, start + len(address), as_html(address), address)
+
+
+def _formulas(text: str, without_code: str) -> Iterator[ProtectedSpan]:
+    for formula in find_formulas(without_code):
+        start, end = formula.start, formula.end
+        if "\0" in formula.tex:
+            continue
+        # Writers set whole headings in $\textbf{…}$, and MathML would not wrap them.
+        if styled := _STYLED.fullmatch(formula.tex):
+            yield _styled(styled, start, end)
+        else:
+            yield ProtectedSpan(start, end, as_mathml(formula) or as_html(text[start:end]))
+
+
+def _styled_words(text: str) -> Iterator[ProtectedSpan]:
+    return (_styled(found, *found.span()) for found in _STYLED.finditer(text))
+
+
+def _styled(found: re.Match[str], start: int, end: int) -> ProtectedSpan:
+    element, words = _ELEMENTS[found[1]], found[2]
+    return ProtectedSpan(start, end, f"<{element}>{as_html(words)}</{element}>")

@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 
-from ...core.predictions import Weakness
-from ...core.predictions_readings import TextRating
+from ...core.predictions import TextRating, Weakness
 from ...core.records import Status
 from ...core.report import Report
 from ...core.venue import Thread

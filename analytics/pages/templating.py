@@ -6,7 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
 from .. import phrasing
-from . import markdown_rendering
+from . import markdown
 
 TEMPLATES = Path(__file__).resolve().parents[2] / "templates"
 ASSETS = TEMPLATES / "assets"
@@ -32,11 +32,11 @@ def environment() -> Environment:
         ago=phrasing.ago,
         thousands="{:,}".format,
         reviewer_name=phrasing.reviewer_name,
-        prose=markdown_rendering.prose,
-        excerpt=markdown_rendering.excerpt,
-        inline=markdown_rendering.inline,
-        plain=markdown_rendering.plain,
-        opening=markdown_rendering.opening,
+        prose=markdown.prose,
+        excerpt=markdown.excerpt,
+        inline=markdown.inline,
+        plain=markdown.plain,
+        opening=markdown.opening,
     )
     return jinja
 

@@ -10,9 +10,8 @@ from ...core.permissions import ChairRole
 from ...core.report import QueueEntry, Reason
 from ...core.workflow import Phase, Side
 from ..phrasing import counted, duration, moment
-from ..progress.overview import reviews_missing
-from ..progress.overview_overview import Overview
-from ..progress.tasks_debts import ChaseList
+from ..progress.overview import Overview, reviews_missing
+from ..progress.tasks import ChaseList
 from ..triage.ranking import Tier, tier
 from .urls import ProgressUrls
 

@@ -1,10 +1,10 @@
-"""Where the pages of the cycle are, in a folder of files or in the service."""
+"""The URLs of the progress pages, in a folder of files or in the service."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
-from ..progress.tasks_debts import ChaseList, Grouping
+from ..progress.tasks import ChaseList, Grouping
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -12,10 +12,19 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from ...core.predictions_arrays import Floats
-from .results import Analysis, Study, StudyTable
-from .results_values import MIN_SUPPORT, Cell, Count, Estimate, Share, Withheld
-from .results_years import Year
+from ...core.predictions import Floats
+from .results import (
+    MIN_SUPPORT,
+    Analysis,
+    Cell,
+    Count,
+    Estimate,
+    Share,
+    Study,
+    StudyTable,
+    Withheld,
+    Year,
+)
 
 _QUOTES = "It quotes what authors wrote, so it is left out of this version."
 # The variance that a small count must keep, given all that is released. It is 0 for a count that

@@ -14,8 +14,8 @@ from scipy import sparse, stats
 from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.sandwich_covariance import cov_cluster, cov_cluster_2groups
 
-from ...core.predictions_arrays import Floats
-from .results_values import LEVEL, MIN_SUPPORT, Cell, Count, Estimate, Share
+from ...core.predictions import Floats
+from .results import LEVEL, MIN_SUPPORT, Cell, Count, Estimate, Share
 
 _NOTHING = 1e-9
 

@@ -1,11 +1,6 @@
-"""A reviewing cycle as the frames that the studies read.
+"""The studies' input: a review cycle as data frames, with a few numbers from the text models."""
 
-`score` and `before` are ratings turned so that higher is more favourable, and stretched to the span
-of the venue's scale where a track has its own. NaN is unknown. `case` identifies a row's review or
-submission across studies; see `Count`.
-"""
-
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -15,14 +10,23 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ...core.predictions import Move
+from ...core.acceptance import AcceptanceLine
+from ...core.predictions import Critique, Move, PointKind, Weakness
 from ...core.records import UNDATED, Review
+from ...core.report import Reason, Report, ReviewFindings
 from ...core.scales import Scale
 from ...core.venue import Paper, Thread, Venue
 from ..phrasing import number
+from ..triage.audit_flags import AUDIT_REASONS, checks_of
 from ..triage.thresholds import FlagThresholds, word_count
-from .results import MissingDataError
-from .results_values import MIN_SUPPORT, Count
+from .estimation import count
+from .results import MIN_SUPPORT, Cell, Count, Estimate, MissingDataError, StudyTable
+
+# A reviewing cycle as the frames that the studies read.
+#
+# `score` and `before` are ratings turned so that higher is more favourable, and stretched to the
+# span of the venue's scale where a track has its own. NaN is unknown. `case` identifies a row's
+# review or submission across studies; see `Count`.
 
 Bands: TypeAlias = "pd.Series[Any]"
 """Ordered categories, each named by its label."""
@@ -237,3 +241,110 @@ def _levels(scores: "pd.Series[float]") -> "pd.Series[float]":
     if scores.nunique() <= _MAX_LEVELS:
         return ranks
     return ranks * _MAX_LEVELS // scores.nunique()
+
+
+QUALITIES = ("similarity", "specificity", "politeness", "convincingness")
+_MEASURES = (
+    "text_rating",
+    "flagged",
+    "written_for",
+    *QUALITIES,
+    *PointKind,
+    *(f"{kind}_words" for kind in PointKind),
+    *(f"weak_{weakness}" for weakness in Weakness),
+)
+
+
+def measure_texts(reports: Iterable[Report]) -> pd.DataFrame:
+    """One row for each review. The reports are read once, and none is kept."""
+    rows = [
+        {"submission_id": report.paper.id, "review_id": thread.id}
+        | _measures(report.findings[thread.id], thread.review.text)
+        | _checks(report, thread)
+        for report in reports
+        for thread in report.paper.threads
+    ]
+    numbers = [*map(str, _MEASURES), *map(check_column, AUDIT_REASONS)]
+    types = {"submission_id": str, "review_id": str} | dict.fromkeys(numbers, float)
+    return pd.DataFrame(rows, columns=list(types)).astype(types)
+
+
+def check_column(reason: Reason) -> str:
+    return f"check_{reason}"
+
+
+def _checks(report: Report, thread: Thread) -> dict[str, bool]:
+    """A review without text can't pass a check of its wording, so it isn't counted."""
+    found = checks_of(report, thread)
+    if not found and not thread.review.sections:
+        return {}
+    return {check_column(reason): reason in found for reason in AUDIT_REASONS}
+
+
+def _measures(found: ReviewFindings, text: str) -> dict[str, object]:
+    row: dict[str, object] = {}
+    is_readable = found.prediction is not None and found.prediction.unreadable is None
+    if found.text_rating and is_readable:
+        row |= {"text_rating": found.text_rating.expected, "flagged": found.text_rating.flagged}
+        row["written_for"] = found.text_rating.written_for
+    if found.critique and is_readable:
+        row |= _points(found.critique, text)
+    if found.coverage:
+        row |= {quality: getattr(found.coverage, quality) for quality in QUALITIES}
+    return row
+
+
+def _points(critique: Critique, text: str) -> dict[str, int]:
+    counts = {}
+    for kind in PointKind:
+        points = [point for point in critique.points if point.kind is kind]
+        counts[str(kind)] = len(points)
+        counts[f"{kind}_words"] = sum(word_count(text[p.start : p.end]) for p in points)
+    types = [point.weakness for point in critique.points]
+    return counts | {f"weak_{weakness}": types.count(weakness) for weakness in Weakness}
+
+
+# The acceptance lines as the studies use and show them. A track with places has its own.
+
+
+def with_lines(cycle: CycleFrames, papers: pd.DataFrame) -> pd.DataFrame:
+    """Keep the papers that have a line, and add it as the column `line`, turned like `score`."""
+    means = {
+        track: line.direction * line.mean
+        for track, thresholds in cycle.track_thresholds.items()
+        if (line := thresholds.decided_line)
+    }
+    return papers.assign(line=papers["track"].map(means).astype(float)).dropna(subset="line")
+
+
+def reaches_line(papers: pd.DataFrame, scores: "pd.Series[float]") -> "pd.Series[bool]":
+    return scores.round(9) >= papers["line"]
+
+
+def lines_table(cycle: CycleFrames, name: str) -> StudyTable:
+    """List each line, whom it is for and where it comes from."""
+    papers, own = with_lines(cycle, cycle.papers), cycle.thresholds.track_lines.keys() - {""}
+    rest = "All other tracks" if own else "All submissions"
+    rows: list[list[Cell]] = []
+    for label, group in papers.groupby(papers["track"].where(papers["track"].isin(own), rest)):
+        line = cycle.track_thresholds[group["track"].iloc[0]].decided_line
+        assert line
+        rows.append([str(label), _as_figure(line, group), _origin(line)])
+    columns = ["For", "Mean rating", "It is"]
+    return StudyTable(name, "The acceptance line", columns, rows, labels="names")
+
+
+def _as_figure(line: AcceptanceLine, papers: pd.DataFrame) -> Estimate:
+    """The line is some submission's own mean, so it describes the smaller of its two sides."""
+    is_above = reaches_line(papers, papers["score"])
+    sides = [is_above, ~is_above]
+    if not line.is_assumed:
+        sides += [papers["accepted"] == 1, papers["accepted"] == 0]
+    mean = round(line.mean, 2)
+    return Estimate(mean, int(min(count(papers, side) for side in sides)), mean, mean)
+
+
+def _origin(line: AcceptanceLine) -> str:
+    if not line.is_assumed:
+        return "where the decisions turn"
+    return f"assumed from the {'accept rate' if line.places is None else 'number of places'}"

@@ -1,10 +1,4 @@
-"""How many submissions crossed the acceptance line, and how many would have without their peers.
-
-Subtracting the peer effect from each score would answer nothing, as the gaps within a paper sum to
-zero. What shifts a mean is that reviewers rise and fall unequally readily. So the chances of a rise
-and of a fall are fitted apart, and the rebuttal is replayed with each reviewer's peers level with
-them. A replay keeps each reviewer's own readiness to move, and undoes only what the gap explains.
-"""
+"""Studies of outcomes: decisions by mean score, crossings of the acceptance line, and tracks."""
 
 from dataclasses import dataclass
 
@@ -12,14 +6,132 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
-from ...core.predictions_arrays import Floats
-from .estimation import count, share, unusual
-from .frames import CycleFrames
-from .frames_acceptance_lines import lines_table, reaches_line, with_lines
-from .peer_influence import peer_effect
-from .peer_influence_influence import causal_effect
-from .results import Chart, MissingDataError, StudyFinding, StudyResult, StudyTable, SubmissionList
-from .results_values import LEVEL, MIN_SUPPORT, Cell, Estimate, Z
+from ...core.predictions import Floats
+from ...core.scales import Scale
+from .estimation import count, regress, resting_on, sample, share, unusual
+from .frames import CycleFrames, label, lines_table, reaches_line, with_lines
+from .peer_influence import causal_effect, peer_effect
+from .results import (
+    LEVEL,
+    MIN_SUPPORT,
+    Cell,
+    Chart,
+    Estimate,
+    MissingDataError,
+    StudyFinding,
+    StudyResult,
+    StudyTable,
+    SubmissionList,
+    TestWording,
+    Z,
+)
+
+_MOST_BARS = 18
+
+
+def study_decisions(cycle: CycleFrames) -> StudyResult:
+    frame, scale = with_lines(cycle, cycle.decided()), cycle.venue.scale
+    if frame.empty:
+        raise MissingDataError("It needs decisions on submissions that weren't withdrawn.")
+    follows = reaches_line(frame, frame["score"]) == (frame["accepted"] == 1)
+    frame = frame.assign(rating=scale.direction * frame["score"], follows=follows)
+    papers = (cycle.venue.papers[paper] for paper in frame["paper"])
+    departures = frame[
+        [d.is_active and cycle.track_thresholds[d.submission.track].is_at_odds(d) for d in papers]
+    ]
+    rows: list[list[Cell]] = [
+        [
+            name,
+            count(group, group["accepted"] == 1),
+            count(group, group["accepted"] == 0),
+            share(group, "accepted"),
+        ]
+        for name, group in _by_mean(frame, scale).items()
+    ]
+    return StudyResult(
+        sample={"submissions": count(frame)},
+        figures={
+            "accepted": share(frame, "accepted"),
+            "follow_scores": share(frame, "follows"),
+            "accepted_despite_scores": count(departures, departures["accepted"] == 1),
+            "rejected_despite_scores": count(departures, departures["accepted"] == 0),
+        },
+        findings=_FINDINGS,
+        tables=[
+            StudyTable(
+                "decisions_by_score",
+                "Decisions by mean score",
+                ["Mean score", "Accepted", "Not accepted", "Share accepted"],
+                rows,
+                Chart("bars", "Submissions", ("Accepted", "Not accepted")),
+                note="Means are rounded.",
+                labels="steps",
+            ),
+            lines_table(cycle, "acceptance_lines"),
+        ],
+        listings=[_list_departures(cycle, departures)],
+        limits="That a departure was a mistake. Chairs read the reviews, and scores are noisy.",
+        at_acl="24.6% were accepted, a few of them with low scores, while some with high scores "
+        "were rejected.",
+    )
+
+
+_FINDINGS = [
+    StudyFinding(
+        "how closely decisions followed the scores",
+        "A line through the mean scores reproduces {follow_scores} of the decisions.",
+        headline=True,
+    ),
+    StudyFinding(
+        "what share was accepted",
+        "Of the submissions with reviews and a decision, {accepted} were accepted.",
+    ),
+    StudyFinding(
+        "how many decisions departed from the scores",
+        "The chairs accepted {accepted_despite_scores} from well below the line and turned down "
+        "{rejected_despite_scores} from well above it.",
+    ),
+]
+
+
+def _by_mean(papers: pd.DataFrame, scale: Scale) -> dict[str, pd.DataFrame]:
+    """Group the papers by steps that their means can take. Thirds in bins of a half would zigzag.
+
+    The most extreme hundredth on each side joins the outer step, whose label then says so.
+    """
+    inner = papers["rating"].quantile([0.01, 0.99], "nearest")
+    finest = float(np.diff(scale.values).min() / papers["reviews"].mode().iloc[0])
+    width = finest * max(np.ceil((inner.max() - inner.min()) / finest / _MOST_BARS), 1)
+    steps = ((papers["rating"] / width + 0.5).round(9) // 1).astype(int)
+    first, last = map(int, steps.quantile([0.01, 0.99], "nearest"))
+    groups = {}
+    for step in range(first, last + 1):
+        members = steps.clip(first, last) == step
+        bound = "At most " if (steps[members] < step).any() else ""
+        bound = "At least " if (steps[members] > step).any() else bound
+        groups[f"{bound}{label(step * width)}"] = papers[members]
+    return groups if len(groups) > 1 or first == steps.min() == steps.max() else {"All": papers}
+
+
+def _list_departures(cycle: CycleFrames, departures: pd.DataFrame) -> SubmissionList:
+    distance = (departures["score"] - departures["line"]).abs()
+    furthest = departures.loc[distance.sort_values(ascending=False, kind="stable").index]
+    papers = [cycle.venue.papers[paper] for paper in furthest["paper"]]
+    rows: list[list[str | float | None]] = [
+        [d.id, d.submission.title, d.decision.label if d.decision else None, d.mean_rating]
+        for d in papers
+    ]
+    columns = ["submission_id", "title", "decision", "mean_rating"]
+    return SubmissionList("departures", "Decisions furthest from the scores", columns, rows)
+
+
+# How many submissions crossed the acceptance line, and how many would have without their peers.
+#
+# Subtracting the peer effect from each score would answer nothing, as the gaps within a paper sum
+# to zero. What shifts a mean is that reviewers rise and fall unequally readily. So the chances of a
+# rise and of a fall are fitted apart, and the rebuttal is replayed with each reviewer's peers level
+# with them. A replay keeps each reviewer's own readiness to move, and undoes only what the gap
+# explains.
 
 # The chances are fitted again and again to reweighted papers, so that the interval has their error.
 _FITS, _REPLAYS_OF_A_FIT = 20, 10
@@ -166,3 +278,75 @@ def _usual_move(reviews: pd.DataFrame, outcome: str) -> Floats:
     moves = reviews["change"].where(reviews[outcome] == 1)
     usual = moves.groupby(reviews["level"]).transform("median")
     return moves.fillna(usual).fillna(0).to_numpy()
+
+
+_MAX_TRACKS = 25
+_OTHERS = "All others"
+_LEAD = "Score, less the rest's"
+
+
+def study_tracks(cycle: CycleFrames) -> StudyResult:
+    papers = cycle.papers.assign(group=_groups(cycle))
+    if papers["group"].nunique() < 2:
+        raise MissingDataError(
+            "It needs two or more tracks or subject areas, one with ten submissions."
+        )
+    reviews = cycle.reviews.merge(papers[["paper", "group"]])
+    leads: dict[str, Estimate | None] = {}
+    rows: list[list[Cell]] = []
+    for name in map(str, papers["group"].value_counts().index):
+        inside = papers["group"] == name
+        leads[name] = _lead(reviews, name)
+        raised = share(reviews[reviews["group"] == name], "rose")
+        rows.append(
+            [name, count(papers, inside), leads[name], share(papers[inside], "accepted"), raised]
+        )
+    evidence = {name: lead.p for name, lead in leads.items() if lead and lead.p is not None}
+    clearest = min(evidence, key=evidence.__getitem__, default=None)
+    return StudyResult(
+        sample=sample(reviews),
+        figures={"clearest": clearest, "clearest_lead": leads.get(clearest or "")},
+        findings=[
+            StudyFinding(
+                "whether tracks differ in their scores",
+                "the clearest case is “{clearest}”, whose mean differs from the rest's by "
+                "{clearest_lead} points.",
+                TestWording(
+                    "clearest_lead",
+                    above="Tracks differ in their scores",
+                    below="Tracks differ in their scores",
+                    unclear="No track differs clearly from the rest",
+                ),
+            )
+        ],
+        tables=[
+            StudyTable(
+                "tracks",
+                "Tracks, largest first",
+                ["Track", "Submissions", _LEAD, "Accepted", "Scores raised"],
+                rows,
+                Chart("dots", "Mean score, less that of the other tracks", (_LEAD,), reference=0),
+            )
+        ],
+        limits="Whether a track has better submissions or kinder reviewers.",
+    )
+
+
+def _lead(reviews: pd.DataFrame, name: str) -> Estimate | None:
+    """Clustered by reviewer too, as a few lenient ones can lift a whole track."""
+    inside = reviews["group"] == name
+    cases = min(reviews.loc[side, "paper"].nunique() for side in (inside, ~inside))
+    found = regress(reviews.assign(inside=inside * 1.0), "score", "inside", second_cluster="person")
+    if found is None or cases < MIN_SUPPORT:
+        return None
+    return resting_on(found.estimate(tested=True), cases)
+
+
+def _groups(cycle: CycleFrames) -> "pd.Series[str]":
+    """Small groups are joined, as their figures would describe single submissions."""
+    names = cycle.papers["track"]
+    if names.nunique() < 2:
+        areas = [paper.submission.subject_areas for paper in cycle.venue.papers]
+        names = cycle.papers["paper"].map(lambda position: next(iter(areas[position]), ""))
+    sizes = names[names != ""].value_counts().head(_MAX_TRACKS)
+    return names.where(names.isin(sizes.index[sizes >= MIN_SUPPORT]), _OTHERS)

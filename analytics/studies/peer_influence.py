@@ -1,12 +1,33 @@
-"""Whether scores move towards the other reviewers' more than chance would have them."""
+"""Studies of how far reviewers follow each other, and of the other biases in Gao et al."""
 
 import numpy as np
 import pandas as pd
 
-from .estimation import count, jackknife, mean, resting_on, revealing, sample, share, slope
+from .estimation import (
+    Coefficient,
+    count,
+    jackknife,
+    mean,
+    regress,
+    resting_on,
+    revealing,
+    sample,
+    share,
+    slope,
+)
 from .frames import CycleFrames
-from .results import Chart, StudyFinding, StudyResult, StudyTable, TestWording
-from .results_values import MIN_SUPPORT, Cell, Count, Estimate
+from .results import (
+    MIN_SUPPORT,
+    Cell,
+    Chart,
+    Count,
+    Estimate,
+    MissingDataError,
+    StudyFinding,
+    StudyResult,
+    StudyTable,
+    TestWording,
+)
 
 # Shares of the scale's span.
 _SLIGHTLY, _CLEARLY = 0.05, 0.2
@@ -149,3 +170,206 @@ def _rises_by_chance(group: pd.DataFrame) -> Estimate | None:
     if group["paper"].nunique() < MIN_SUPPORT:
         return None
     return Estimate(float(group["by_chance"].mean()), int(group["rose"].sum()), percent=True)
+
+
+# Whether co-reviewers' scores cause a change, with their leniency elsewhere as the instrument.
+#
+# That your co-reviewers are lenient on other papers raises their scores on this one, but says
+# nothing about this paper. So if you move with it, it is their scores that you follow.
+
+# Stock and Yogo's bound for one instrument. The customary 10 is too lax here, because each score
+# also enters the instrument of its reviewer's other papers, which inflates F.
+STRONG_F = 16.4
+
+
+def causal_effect(cycle: CycleFrames) -> tuple[Estimate | None, Coefficient | None]:
+    """The effect, which is None if the instrument is weak, and the first stage."""
+    reviews = cycle.with_peers()
+    reviews = reviews.assign(instrument=_peers_leniency(cycle))
+
+    def stage(outcome: str, predictor: str, instrument: str | None = None) -> Coefficient | None:
+        return regress(
+            reviews,
+            outcome,
+            predictor,
+            within=["level", "track"],
+            instrument=instrument,
+            second_cluster="person",
+        )
+
+    first = stage("peers", "instrument")
+    if first is None or not _is_strong(first):
+        return None, first
+    second = stage("change", "peers", "instrument")
+    return second.estimate(tested=True) if second else None, first
+
+
+def study_influence(cycle: CycleFrames) -> StudyResult:
+    reviews = cycle.with_peers()
+    effect, first = causal_effect(cycle)
+    if first is None:
+        raise MissingDataError(
+            "It needs reviewer identities, and reviewers who each scored several submissions with "
+            "different colleagues. Without them this report speaks of convergence only."
+        )
+    plain, first_stage = peer_effect(reviews), first.estimate(tested=False)
+    table = StudyTable(
+        "influence",
+        "Change for each point of the co-reviewers' mean",
+        ["Estimate", "Points"],
+        [
+            ["All convergence, whatever its cause", plain],
+            ["Caused by the co-reviewers' scores", effect],
+        ],
+        Chart("dots", "Points of change", ("Points",), reference=0),
+    )
+    return StudyResult(
+        sample=sample(reviews),
+        figures={
+            "causal_effect": effect,
+            "first_stage": first_stage,
+            "first_stage_f": Estimate(_strength(first), first.support),
+        },
+        findings=[_ANSWER if effect else _NO_ANSWER, _STRONG if _is_strong(first) else _WEAK],
+        tables=[table],
+        limits="That a reviewer was wrong to move: one who sensibly takes colleagues' scores as "
+        "evidence gives the same estimate. It also assumes that, within a track, lenient "
+        "reviewers weren't assigned the better papers.",
+    )
+
+
+_TOPIC = "whether it was the co-reviewers who moved them"
+_ANSWER = StudyFinding(
+    _TOPIC,
+    "where co-reviewers scored a point higher merely because they are lenient, a "
+    "reviewer moved by {causal_effect} points. This doesn't show that anyone was wrong to move.",
+    TestWording(
+        "causal_effect",
+        above="There is peer influence",
+        below="Peer influence ran in reverse",
+        unclear="There is no clear sign of peer influence",
+    ),
+    headline=True,
+)
+_NO_ANSWER = StudyFinding(_TOPIC, "{causal_effect}", headline=True)
+_FIRST_STAGE = (
+    "A point of the co-reviewers' leniency on other submissions went with {first_stage} points in "
+    f"their mean here. The strength of this first stage is F = {{first_stage_f}}, and {STRONG_F} "
+    "with a positive sign is needed"
+)
+_STRONG = StudyFinding("how strong the instrument is", f"{_FIRST_STAGE}.")
+_WEAK = StudyFinding("how strong the instrument is", f"{_FIRST_STAGE}, so no estimate is given.")
+
+
+def _strength(first: Coefficient) -> float:
+    return (first.value / first.error) ** 2
+
+
+def _is_strong(first: Coefficient) -> bool:
+    return first.value > 0 and _strength(first) >= STRONG_F
+
+
+def _peers_leniency(cycle: CycleFrames) -> "pd.Series[float]":
+    """For each review, its peers' mean lead over their own peers on other papers.
+
+    Every paper that the two reviewers share is left out, not just this one. Otherwise a harsh
+    reviewer would make their regular colleagues look lenient.
+    """
+    lead = -cycle.reviews["gap"]
+    overall = lead.groupby(cycle.reviews["person"]).agg(["sum", "count"])
+    pairs = cycle.pairs.assign(
+        peer=cycle.pairs["person_peer"], lead=cycle.pairs["row_peer"].map(lead)
+    )
+    # Someone with two reviews of one paper must not count its peers twice.
+    shared = pairs.drop_duplicates(["person", "row_peer"]).groupby(["person", "peer"])["lead"]
+    pairs = pairs.join(shared.agg(["sum", "count"]), on=["person", "peer"])
+    elsewhere = pairs["peer"].map(overall["count"]) - pairs["count"]
+    total = pairs["peer"].map(overall["sum"]) - pairs["sum"]
+    is_known = (elsewhere > 0) & (pairs["person"] != pairs["peer"])
+    return (total / elsewhere).where(is_known, 0.0).groupby(pairs["row"]).mean()
+
+
+def study_biases(cycle: CycleFrames) -> StudyResult:
+    reviews = cycle.with_peers()
+    reach = _usual_distance(cycle.pairs)
+    pairs = cycle.pairs.assign(far=lambda p: p["gap"].where(p["gap"].abs() > reach, 0.0))
+    far = pairs.groupby("row")["far"].mean()
+    reviews = reviews.assign(far=far, near=reviews["gap"] - far, tilt=_tilt(pairs))
+    figures = {
+        "conformity": peer_effect(reviews),
+        "confident": slope(reviews, "change", "tilt", adjust=["gap"], within=["level"]),
+        "distant_less_near": slope(reviews, "change", "far", adjust=["gap"], within=["level"]),
+        "distant": slope(reviews, "change", "far", adjust=["near"], within=["level"]),
+    }
+    table = StudyTable(
+        "biases",
+        "The pull of co-reviewers' scores",
+        ["Pull of", "Points for each point", "The bias would make it", "At ACL 2018"],
+        [
+            ["All co-reviewers", figures["conformity"], "positive", "found"],
+            ["The most confident, in addition", figures["confident"], "positive", "not found"],
+            ["The distant, less the near", figures["distant_less_near"], "negative", "not found"],
+            ["The distant", figures["distant"], "negative", "not found"],
+        ],
+        Chart("dots", "Points of change", ("Points for each point",), reference=0),
+        note="The rows test conformity, following the confident, ignoring distant peers and moving "
+        "away from them. A co-reviewer is distant when further off than in the usual disagreement.",
+    )
+    has_confidence = reviews["tilt"].notna().any()
+    return StudyResult(
+        sample=sample(reviews),
+        figures=dict(figures),
+        findings=[_CONFIDENT if has_confidence else _NO_CONFIDENCE, _IGNORING, _REPELLED],
+        tables=[table],
+        limits="Causes: a pull may be what all learnt from the rebuttal, and confident reviewers "
+        "may simply be right more often. Where only the final confidence is known, it stands in "
+        "for the earlier one.",
+    )
+
+
+_CONFIDENT = StudyFinding(
+    "whether reviewers follow the confident",
+    "their extra pull is {confident}.",
+    TestWording(
+        "confident",
+        above="Reviewers follow their most confident colleagues more than the others",
+        below="Reviewers follow their most confident colleagues less than the others",
+        unclear="There is no clear sign that the most confident reviewers are followed more",
+    ),
+)
+_NO_CONFIDENCE = StudyFinding(
+    _CONFIDENT.topic, "Testing who is followed most needs confidence scores."
+)
+_IGNORING = StudyFinding(
+    "whether distant co-reviewers are ignored",
+    "the difference in pull for each point is {distant_less_near}.",
+    TestWording(
+        "distant_less_near",
+        above="Distant co-reviewers are not ignored, but count for more than near ones",
+        below="Distant co-reviewers count for less than near ones",
+        unclear="There is no clear sign that distant co-reviewers are ignored",
+    ),
+)
+_REPELLED = StudyFinding(
+    "whether reviewers move away from distant co-reviewers",
+    "their pull is {distant}.",
+    TestWording(
+        "distant",
+        above="Reviewers move towards distant co-reviewers, not away",
+        below="Reviewers move away from distant co-reviewers",
+        unclear="There is no clear sign that reviewers move away from distant co-reviewers",
+    ),
+)
+
+
+def _usual_distance(pairs: pd.DataFrame) -> float:
+    distances = pairs["gap"].abs()
+    return float(distances[distances > 0].quantile(0.5, interpolation="lower"))
+
+
+def _tilt(pairs: pd.DataFrame) -> "pd.Series[float]":
+    """How far the most confident peers' mean lies above that of all peers."""
+    confidence = pairs["confidence_before_peer"].fillna(pairs["confidence_peer"])
+    is_surest = confidence == confidence.groupby(pairs["row"]).transform("max")
+    surest = pairs["gap"].where(is_surest).groupby(pairs["row"]).mean()
+    return surest - pairs.groupby("row")["gap"].mean()

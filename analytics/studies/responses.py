@@ -1,13 +1,31 @@
-"""Author responses by what became of the score (Gao et al., Table 5 and Figs. 7 to 9)."""
+"""Studies of the authors' responses, and of the phrases that set one group of texts apart."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import count
 
 import numpy as np
 import pandas as pd
+from scipy import special, stats
 
+from ...core.predictions import Floats, Integers
+from ...core.venue import Paper
+from ...model.text.sentences import first_part, first_responses
 from .estimation import mean, sample, share, slope
-from .frames import MOVES, NO_RESPONSES, CycleFrames, ranges
-from .frames_text_findings import QUALITIES
-from .results import Chart, MissingDataError, StudyFinding, StudyResult, StudyTable, TestWording
-from .results_values import Cell, Estimate
+from .frames import MOVES, NO_RESPONSES, QUALITIES, CycleFrames, ranges
+from .results import (
+    MIN_SUPPORT,
+    Cell,
+    Chart,
+    Estimate,
+    MissingDataError,
+    StudyFinding,
+    StudyResult,
+    StudyTable,
+    TestWording,
+    Z,
+)
 
 # Raised, kept and lowered. The paper's scorers had other ranges, so only the order compares.
 _AT_ACL = {
@@ -115,3 +133,153 @@ def _distribution(reviews: pd.DataFrame, quality: str) -> StudyTable:
         chart_only=True,
         labels="steps",
     )
+
+
+# Trigrams that set one group of texts apart, by log-likelihood ratio (Gao et al., Tables 6, 11).
+#
+# Each submission gives a group one text, in which a phrase counts once, so that one author's habit
+# can't lead the list. Counts are set against all of the group's, so that long texts don't win
+# always.
+
+# In a large venue, phrases that are rarer than this fill the list by chance.
+_MIN_SUBMISSIONS, _MIN_SHARE = 7, 0.01
+_SHOWN = 10
+_WORD_BITS = 21
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+# A word, or a mark that no phrase runs across.
+_TOKEN = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*|[.!?:;|$\\\n]")
+_STOPS = ".!?:;|$\\\n"
+_SCORE = "Log-likelihood ratio"
+
+
+def study_response_phrases(cycle: CycleFrames) -> StudyResult:
+    cycle.compared()
+    by_outcome = [_one_response_each_way(paper) for paper in cycle.venue.papers]
+    groups = (
+        [texts[True] for texts in by_outcome if True in texts],
+        [texts[False] for texts in by_outcome if False in texts],
+    )
+    if not any(groups):
+        raise MissingDataError(NO_RESPONSES)
+    at_acl = "Successful responses pointed to lines and tables; others thanked and promised."
+    return _compare("response", groups, ("responses to raised scores", "other responses"), at_acl)
+
+
+def _one_response_each_way(paper: Paper) -> dict[bool, str]:
+    """By whether the score rose. A response to all reviewers succeeded if it raised any."""
+    texts: dict[bool, str] = {}
+    for thread in paper.threads:
+        responses = first_responses(thread.direct_responses or thread.general_responses)
+        if thread.change is not None and responses:
+            rose = thread.change * paper.scale.direction > 0
+            texts.setdefault(rose, "\n".join(response.text for response in responses))
+    if len(texts) > len(set(texts.values())):
+        del texts[False]
+    return texts
+
+
+def study_abstract_phrases(cycle: CycleFrames) -> StudyResult:
+    cycle.decided()
+    described = [paper for paper in cycle.venue.papers if paper.submission.abstract]
+    accepted, rejected = (
+        [first_part(d.submission.abstract) for d in described if d.accepted is outcome]
+        for outcome in (True, False)
+    )
+    if not accepted and not rejected:
+        raise MissingDataError("It needs the abstracts.")
+    at_acl = "In full papers: recent citations, mathematics, significance tests and promised code."
+    names = "accepted abstracts", "other abstracts"
+    return _compare("abstract", (accepted, rejected), names, at_acl)
+
+
+def _compare(
+    key: str, groups: tuple[list[str], list[str]], names: tuple[str, str], at_acl: str
+) -> StudyResult:
+    has_enough = min(map(len, groups)) >= MIN_SUPPORT
+    for_first, for_second = _ranked(*groups) if has_enough else ([], [])
+    columns = ["Phrase", "Submissions here", "In the other group", _SCORE, "Times as common"]
+    chart = Chart("dots", _SCORE, (_SCORE,))
+    return StudyResult(
+        sample={f"submissions with {n}": len(g) for n, g in zip(names, groups, strict=True)},
+        figures={
+            "phrase": for_first[0][0] if for_first else None,
+            "ratio": for_first[0][-1] if for_first else None,
+        },
+        findings=[
+            StudyFinding(
+                f"which phrases mark the {names[0]}",
+                "the most typical is “{phrase}”, which is {ratio} times as common there.",
+                TestWording(
+                    "ratio",
+                    above=f"Some phrases mark the {names[0]}",
+                    below=f"Some phrases mark the {names[0]}",
+                    unclear=f"No phrase marks the {names[0]} beyond what chance would give",
+                ),
+            )
+        ],
+        tables=[
+            StudyTable(f"{key}_phrases", f"Typical of {names[0]}", columns, for_first, chart),
+            StudyTable(f"{key}_phrases_other", f"Typical of {names[1]}", columns, for_second),
+        ],
+        limits="That using a phrase would help. These are the most extreme of thousands, so their "
+        "ratios are overstated. “Times as common” allows for length, and DIGIT is any number.",
+        at_acl=at_acl,
+        quotes=True,
+    )
+
+
+def _ranked(first: Sequence[str], second: Sequence[str]) -> tuple[list[list[Cell]], ...]:
+    """The rows of each group's most typical phrases."""
+    numbers: dict[str, int] = defaultdict(count(1).__next__, dict.fromkeys(_STOPS, 0))
+    uses = [
+        np.concatenate([_trigrams(text, numbers) for text in group]) for group in (first, second)
+    ]
+    codes, totals = np.unique(np.concatenate(uses), return_counts=True)
+    is_common = totals >= max(_MIN_SUBMISSIONS, _MIN_SHARE * (len(first) + len(second)))
+    codes, totals = codes[is_common], totals[is_common]
+    if not len(codes) or not all(map(len, uses)):
+        return [], []
+    ordered = np.sort(uses[0])
+    in_first = np.searchsorted(ordered, codes, "right") - np.searchsorted(ordered, codes)
+    counts, sizes = np.array([in_first, totals - in_first]), np.array([len(each) for each in uses])
+    words = {number: word for word, number in numbers.items()}
+    return tuple(
+        list(_rows(codes, counts[order], sizes[order], words, min(len(first), len(second))))
+        for order in ([0, 1], [1, 0])
+    )
+
+
+def _trigrams(text: str, numbers: dict[str, int]) -> Integers:
+    """The distinct ones, each packed into one integer, as a large venue has tens of millions."""
+    tokens = _TOKEN.findall(_NUMBER.sub("DIGIT", text.lower()))
+    ids = np.fromiter(map(numbers.__getitem__, tokens), np.int64, len(tokens))
+    ids[ids >= 1 << _WORD_BITS] = 0
+    a, b, c = ids[:-2], ids[1:-1], ids[2:]
+    return np.unique(((a << 2 * _WORD_BITS) | (b << _WORD_BITS) | c)[(a > 0) & (b > 0) & (c > 0)])
+
+
+def _log_likelihood_ratios(counts: Integers, sizes: Integers) -> Floats:
+    """Dunning's G², for each phrase's two-by-two table."""
+    rate = counts.sum(axis=0) / sizes.sum()
+    observed = np.array([counts, sizes[:, None] - counts])
+    expected = np.array([np.outer(sizes, rate), np.outer(sizes, 1 - rate)])
+    ratios: Floats = 2 * special.rel_entr(observed, expected).sum(axis=(0, 1))
+    return ratios
+
+
+def _rows(
+    codes: Integers, counts: Integers, sizes: Integers, words: dict[int, str], support: int
+) -> Iterator[list[Cell]]:
+    scores = _log_likelihood_ratios(counts, sizes)
+    typical = np.flatnonzero(counts[0] * sizes[1] > counts[1] * sizes[0])
+    for rank, index in enumerate(typical[np.argsort(-scores[typical], kind="stable")[:_SHOWN]]):
+        here, there = map(int, counts[:, index])
+        shifts = (2 * _WORD_BITS, _WORD_BITS, 0)
+        phrase = " ".join(words[(codes[index] >> shift) % (1 << _WORD_BITS)] for shift in shifts)
+        # The halves keep the ratio finite for a phrase that the other group never uses.
+        ratio = float((here + 0.5) / (there + 0.5) * sizes[1] / sizes[0])
+        reach = float(np.exp(Z * (1 / (here + 0.5) + 1 / (there + 0.5)) ** 0.5))
+        # Only the leader is tested, and it is the best of all the phrases tried.
+        p = min(float(stats.chi2.sf(scores[index], 1)) * len(codes), 1.0) if rank == 0 else None
+        effect = Estimate(ratio, support, ratio / reach, ratio * reach, p)
+        yield [phrase, here, there, Estimate(float(scores[index]), support), effect]

@@ -8,33 +8,10 @@ from statsmodels.stats.multitest import multipletests
 from ...core.progress_callback import Progress, silent
 from ...core.report import Report
 from ...core.venue import Venue
-from . import (
-    outcomes,
-    outcomes_decisions,
-    outcomes_tracks,
-    overview,
-    overview_audit,
-    overview_punctuality,
-    peer_influence,
-    peer_influence_biases,
-    peer_influence_influence,
-    responses,
-    responses_phrases,
-    reviewers,
-    reviewers_leniency,
-    reviewers_pool,
-    reviewers_timing,
-    reviews,
-    reviews_correlations,
-    reviews_criticism,
-    score_changes,
-    score_changes_drivers,
-)
+from . import outcomes, overview, peer_influence, responses, reviewers, reviews, score_changes
 from .estimation import count
-from .frames import CycleFrames, rating_label
-from .frames_text_findings import measure_texts
-from .results import Analysis, MissingDataError, Study, StudyResult
-from .results_values import Cell, Count, Estimate
+from .frames import CycleFrames, measure_texts, rating_label
+from .results import Analysis, Cell, Count, Estimate, MissingDataError, Study, StudyResult
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,42 +30,42 @@ _PLANS = (
     _Plan(
         "influence",
         "Did peers move them, or the rebuttal?",
-        peer_influence_influence.study_influence,
+        peer_influence.study_influence,
     ),
     _Plan("crossings", "Crossing the acceptance line", outcomes.study_crossings, True),
-    _Plan("biases", "Whom reviewers follow", peer_influence_biases.study_biases),
+    _Plan("biases", "Whom reviewers follow", peer_influence.study_biases),
     _Plan("before_after", "Scores before and after", score_changes.study_change_matrix, True),
     _Plan(
         "other_changes", "Changes in aspect scores and confidence", score_changes.study_other_scores
     ),
-    _Plan("drivers", "What goes with a change", score_changes_drivers.study_drivers, True),
+    _Plan("drivers", "What goes with a change", score_changes.study_drivers, True),
     _Plan("responses", "Author responses by outcome", responses.study_responses),
     _Plan(
         "response_phrases",
         "Phrases of successful responses",
-        responses_phrases.study_response_phrases,
+        responses.study_response_phrases,
     ),
     _Plan("agreement", "Agreement, and the luck of the draw", reviewers.study_agreement, True),
-    _Plan("calibration", "Harsh and kind reviewers", reviewers_leniency.study_leniency, True),
-    _Plan("decisions", "Decisions and scores", outcomes_decisions.study_decisions, True),
+    _Plan("calibration", "Harsh and kind reviewers", reviewers.study_leniency, True),
+    _Plan("decisions", "Decisions and scores", outcomes.study_decisions, True),
     _Plan(
         "correlations",
         "Overall, aspect and confidence scores",
-        reviews_correlations.study_correlations,
+        reviews.study_correlations,
         True,
     ),
-    _Plan("tracks", "Differences by track", outcomes_tracks.study_tracks, True),
-    _Plan("punctuality", "Reviews on time", overview_punctuality.study_punctuality),
-    _Plan("timing", "Early and late reviews", reviewers_timing.study_timing, True),
-    _Plan("criticism", "Strengths, weaknesses and questions", reviews_criticism.study_criticism),
+    _Plan("tracks", "Differences by track", outcomes.study_tracks, True),
+    _Plan("punctuality", "Reviews on time", overview.study_punctuality),
+    _Plan("timing", "Early and late reviews", reviewers.study_timing, True),
+    _Plan("criticism", "Strengths, weaknesses and questions", reviews.study_criticism),
     _Plan("mismatch", "Ratings at odds with their text", reviews.study_mismatch, True),
-    _Plan("audit", "What the audit found", overview_audit.study_audit),
+    _Plan("audit", "What the audit found", overview.study_audit),
     _Plan(
         "abstract_phrases",
         "Phrases of accepted abstracts",
-        responses_phrases.study_abstract_phrases,
+        responses.study_abstract_phrases,
     ),
-    _Plan("pool", "The reviewer pool", reviewers_pool.study_pool),
+    _Plan("pool", "The reviewer pool", reviewers.study_pool),
 )
 
 

@@ -8,13 +8,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from statistics import fmean
 
-from ...core.audit import Duplicate, MatchingPaper
-from ...core.audit_remarks import AuditCheck, AuditFinding, ViolationKind
+from ...core.audit import AuditCheck, AuditFinding, Duplicate, MatchingPaper, ViolationKind
 from ...core.records import Role
 from ...core.report import Flag, Reason, Report
 from ...core.venue import Thread
 from ..phrasing import listed, number, reviewer_name
-from .ranking_flagging import make_flag, weightiest_first
+from .ranking import make_flag, weightiest_first
 
 BREACHES = {
     ViolationKind.FORMAT: "the format or length",

@@ -9,9 +9,16 @@ from ...core.workflow import Owed, Phase
 from ..phrasing import counted, listed, number, percent
 from .audit_flags import audit_flags
 from .meta_flags import meta_flags, reasons_in_decision
-from .ranking_flagging import make_flag, names, weightiest_first
-from .thresholds import SHORT_REVIEW_WORDS, FlagThresholds, spread, word_count
-from .thresholds_silence import has_reacted, is_silent, is_still_in_play
+from .ranking import make_flag, names, weightiest_first
+from .thresholds import (
+    SHORT_REVIEW_WORDS,
+    FlagThresholds,
+    has_reacted,
+    is_silent,
+    is_still_in_play,
+    spread,
+    word_count,
+)
 
 # A distance from the acceptance line, as a share of the scale.
 _SETTLED = 0.3

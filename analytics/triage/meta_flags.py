@@ -12,9 +12,8 @@ from ...core.venue import Paper
 from ...core.workflow import Owed, Phase
 from ..phrasing import counted, listed, number
 from .audit_flags import submission_name
-from .ranking_flagging import make_flag, names, weightiest_first
-from .thresholds import FlagThresholds
-from .thresholds_meta_standards import words_in
+from .ranking import make_flag, names, weightiest_first
+from .thresholds import FlagThresholds, words_in
 
 # The fewest words, and the least share of the venue's usual length, whichever is less.
 _TOO_THIN = 15, 1 / 3

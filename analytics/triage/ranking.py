@@ -1,11 +1,32 @@
-"""Ranks the attention queue."""
+"""Builds flags, and ranks the attention queue by their weights."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 
+from ...core.codec import digest
 from ...core.records import Status
-from ...core.report import Flag, QueueEntry, Reason
+from ...core.report import Flag, QueueEntry, Reason, Report
+from ...core.venue import Thread
+from ..phrasing import listed, reviewer_name
+
+
+def make_flag(
+    reason: Reason, weight: float, text: str, facts: object, threads: Sequence[Thread] = ()
+) -> Flag:
+    """A flag that a chair has handled returns when its `facts` change, so they hold no wording."""
+    ids = tuple(thread.id for thread in threads)
+    evidence = digest(repr((facts, ids)))
+    return Flag(reason=reason, weight=weight, text=text, evidence=evidence, review_ids=ids)
+
+
+def names(threads: Sequence[Thread], report: Report) -> str:
+    return listed(reviewer_name(thread, report.paper) for thread in threads)
+
+
+def weightiest_first(flags: Iterable[Flag]) -> tuple[Flag, ...]:
+    return tuple(sorted(flags, key=lambda flag: -flag.weight))
+
 
 # One strong reason near the line, or several lesser ones, reach this.
 _LOOK_FIRST = 4.5

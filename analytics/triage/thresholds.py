@@ -1,21 +1,218 @@
-"""What is ordinary at this venue, so that the queue flags only what stands out."""
+"""What flags are judged against: the venue's phase, its acceptance lines and its usual reviews."""
 
-from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
+from itertools import pairwise
+from math import ceil
 from statistics import median, median_low
+from typing import Protocol
 
 import numpy as np
 
-from ...core.acceptance import places_of_track
-from ...core.acceptance_line import AcceptanceLine
-from ...core.records import UNDATED
+from ...core.acceptance import AcceptanceLine, places_of_track
+from ...core.records import UNDATED, Deadlines, Decision, MetaReview
+from ...core.report import Report
 from ...core.scales import Scale
-from ...core.venue import Paper, Venue
+from ...core.venue import Paper, Thread, Venue
 from ...core.workflow import Phase
-from .thresholds_lines import AcceptanceLines
-from .thresholds_meta_standards import MetaReviewThresholds
-from .thresholds_phase import phase_of
+
+# Shares of the reviewed submissions. A few early birds don't start a phase.
+_BEGUN = 0.1
+_MOSTLY_DONE = 0.5
+
+
+def usual_deadlines(of_each: Iterable[Deadlines]) -> Deadlines:
+    """The venue's own, which are those that most submissions have."""
+    counts = Counter(of_each)
+
+    def commonest(stage: str) -> datetime | None:
+        dates: Counter[datetime] = Counter()
+        for deadlines, count in counts.items():
+            if date := getattr(deadlines, stage):
+                dates[date] += count
+        return min(dates, key=lambda date: (-dates[date], date), default=None)
+
+    return Deadlines(**{stage.name: commonest(stage.name) for stage in fields(Deadlines)})
+
+
+def next_deadline(venue: Venue) -> datetime | None:
+    """The first still to come of those by which reports change."""
+    distinct = {paper.submission.deadlines for paper in venue.papers if paper.is_active}
+    stages = ((one.reviews, one.rebuttal, one.discussion, one.meta_reviews) for one in distinct)
+    dates = (date for own in stages for date in own)
+    return min((date for date in dates if date and date >= venue.now), default=None)
+
+
+def phase_of(venue: Venue) -> Phase:
+    """The later of what the calendar says and what the notes show."""
+    active = [paper for paper in venue.papers if paper.is_active]
+    deadlines = usual_deadlines(paper.submission.deadlines for paper in active)
+    shown = _as_shown([paper for paper in active if paper.threads], venue)
+    # Reviewers may answer, and so seem to be in discussion, while authors can still respond.
+    if shown is Phase.DISCUSSION and deadlines.rebuttal and venue.now <= deadlines.rebuttal:
+        shown = Phase.REBUTTAL
+    return phase_at(venue.now, deadlines, shown)
+
+
+def phase_at(now: datetime | None, deadlines: Deadlines, shown: Phase) -> Phase:
+    planned = _as_planned(deadlines, now) if now else shown
+    return shown if shown.has_reached(planned) else planned
+
+
+def _as_shown(reviewed: Sequence[Paper], venue: Venue) -> Phase:
+    def share(has_it: Callable[[Paper], object]) -> float:
+        return sum(bool(has_it(paper)) for paper in reviewed) / max(len(reviewed), 1)
+
+    if share(lambda paper: paper.accepted is not None) > _MOSTLY_DONE:
+        return Phase.DECIDED
+    if share(lambda paper: paper.meta_review) >= _BEGUN:
+        return Phase.META_REVIEWS
+    has_reaction = share(lambda d: any(t.follow_ups or t.change for t in d.threads)) >= _BEGUN
+    if has_reaction or venue.config.rebuttal == "closed":
+        return Phase.DISCUSSION
+    has_responses = share(lambda d: any(thread.responses for thread in d.threads)) >= _BEGUN
+    return Phase.REBUTTAL if has_responses else Phase.REVIEWING
+
+
+def _as_planned(deadlines: Deadlines, now: datetime) -> Phase:
+    """The review deadline starts nothing, since the days after it are spent chasing reviews."""
+
+    def has_passed(date: datetime | None) -> bool:
+        return date is not None and date < now
+
+    if has_passed(deadlines.discussion) or has_passed(deadlines.meta_reviews):
+        return Phase.META_REVIEWS
+    return Phase.DISCUSSION if has_passed(deadlines.rebuttal) else Phase.REVIEWING
+
+
+# Draws the acceptance lines of one scale. Reports and the worksheet both get theirs here.
+
+_DECISIONS_TO_DRAW_A_LINE = 10
+# Until this share has a rating, the others are still being reviewed and keep their part of the
+# places. After that they are stragglers.
+_MOSTLY_RATED = 0.75
+
+
+class RatedSubmission(Protocol):
+    """A paper, or a queue's entry."""
+
+    @property
+    def mean_rating(self) -> float | None: ...
+    @property
+    def is_active(self) -> bool: ...
+    @property
+    def accepted(self) -> bool | None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class AcceptanceLines:
+    assumed: AcceptanceLine | None
+    decided: AcceptanceLine | None
+    """Where decisions turn, or `assumed` until most are in."""
+
+    @classmethod
+    def draw(
+        cls, contenders: Sequence[RatedSubmission], direction: int, places: int | None, rate: float
+    ) -> "AcceptanceLines":
+        """For submissions that compete for the same `places`. Without those, the `rate` serves."""
+        reviewed = [one for one in contenders if one.mean_rating is not None]
+        rated = [one for one in reviewed if one.is_active]
+        active = sum(one.is_active for one in contenders)
+        if places is not None and len(rated) < _MOSTLY_RATED * active:
+            places = ceil(places * len(rated) / active)
+        # Venues count withdrawn submissions in their rate, yet only the others can be accepted.
+        wanted = rate * len(reviewed) if places is None else places
+        assumed = _line(rated, direction, wanted)
+        assumed = assumed and replace(assumed, places=places)
+        return cls(assumed, _decided_line(rated, direction) or assumed)
+
+
+def _line(rated: Sequence[RatedSubmission], direction: int, wanted: float) -> AcceptanceLine | None:
+    means = [one.mean_rating for one in rated if one.mean_rating is not None]
+    return AcceptanceLine.among(means, direction, min(wanted / max(len(means), 1), 1))
+
+
+def _decided_line(rated: Sequence[RatedSubmission], direction: int) -> AcceptanceLine | None:
+    decided = [one for one in rated if one.accepted is not None]
+    accepted = sum(one.accepted is True for one in decided)
+    if len(decided) < max(_DECISIONS_TO_DRAW_A_LINE, len(rated) / 2) or not accepted:
+        return None
+    line = _line(decided, direction, accepted)
+    # Pages show whole percents. Chairs whose figures agree that far can share their reports.
+    return line and replace(line, decided_share=round(accepted / len(decided), 2))
+
+
+_RECOMMENDATIONS_TO_DRAW_A_LINE = 10
+_SHORTEST_META_REVIEWS = 20
+"""Decisions whose usual comment has fewer words are mere notices."""
+_CHARACTERS_A_WORD = 8
+_MOST_SHARED = 0.5
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MetaReviewThresholds:
+    are_mostly_in: bool = False
+    are_in_decisions: bool = False
+    """The venue has none of their own, and its decisions' comments serve."""
+    usual_words: int = 0
+    recommended_line: AcceptanceLine | None = None
+    """Where recommendations turn. It is never shown, and only keeps a flag from being raised."""
+
+    @classmethod
+    def of(cls, reviewed: Sequence[Paper]) -> "MetaReviewThresholds":
+        written = [one.text for paper in reviewed if (one := paper.meta_review)]
+        comments = [d.decision.comment for d in reviewed if d.decision and d.accepted is not None]
+        are_in_decisions = not written and _are_meta_reviews(comments)
+        return cls(
+            are_mostly_in=2 * len(written) > len(reviewed),
+            are_in_decisions=are_in_decisions,
+            usual_words=_usual_words(comments if are_in_decisions else written),
+            recommended_line=_recommended_line(reviewed),
+        )
+
+    def note_of(self, paper: Paper) -> MetaReview | Decision | None:
+        """The meta-review, or the decision where its comment serves as one."""
+        is_decided = self.are_in_decisions and paper.accepted is not None
+        return paper.meta_review or (paper.decision if is_decided else None)
+
+
+def words_in(text: str) -> int:
+    """Some scripts have no spaces, so there the characters are counted."""
+    words = text.split()
+    return max(len(words), sum(map(len, words)) // _CHARACTERS_A_WORD)
+
+
+def _usual_words(texts: Sequence[str]) -> int:
+    """Return the median length, to the nearest five words, as one text more shouldn't move it."""
+    return 5 * round(median_low(map(words_in, texts)) / 5) if texts else 0
+
+
+def _are_meta_reviews(comments: Sequence[str]) -> bool:
+    """A form letter has the same words for most, even with each paper's title filled in."""
+    if _usual_words(comments) < _SHORTEST_META_REVIEWS or len(comments) < 2:
+        return False
+    words = sorted(
+        (set(comment.split()) for comment in comments), key=lambda own: (len(own), sorted(own))
+    )
+    shares = [len(a & b) / max(len(a), 1) for a, b in pairwise(words)]
+    return median_low(shares) <= _MOST_SHARED
+
+
+def _recommended_line(reviewed: Sequence[Paper]) -> AcceptanceLine | None:
+    sides = [
+        (mean, one.accepts)
+        for paper in reviewed
+        if (one := paper.meta_review) and one.accepts is not None
+        if (mean := paper.mean_rating) is not None
+    ]
+    accepted = sum(accepts for _, accepts in sides)
+    if len(sides) < _RECOMMENDATIONS_TO_DRAW_A_LINE or accepted in (0, len(sides)):
+        return None
+    means = [mean for mean, _ in sides]
+    return AcceptanceLine.draw(means, reviewed[0].scale, accepted / len(sides))
+
 
 _USUAL_REVIEWS = 3
 SHORT_REVIEW_WORDS = 80
@@ -46,7 +243,7 @@ class FlagThresholds:
     """When the phase was judged. A flag about a deadline goes by this, and not by the clock."""
     has_meta_reviews: bool = False
     """The source holds some, so a missing one is really missing."""
-    meta_reviews: MetaReviewThresholds = MetaReviewThresholds()  # noqa: RUF009 (it is frozen)
+    meta_reviews: MetaReviewThresholds = MetaReviewThresholds()
     track_lines: dict[str, AcceptanceLines] = field(default_factory=dict)
     """Where tracks have places of their own. The others share those under the empty name."""
 
@@ -133,3 +330,41 @@ def _track_lines(venue: Venue) -> dict[str, AcceptanceLines]:
         )
         for track, pool in pools.items()
     }
+
+
+# A distance from the acceptance line, as a share of the scale.
+_WITHIN_REACH = 0.1
+
+
+def has_reacted(thread: Thread) -> bool:
+    if thread.follow_ups or thread.wrote_to_chairs or thread.change or thread.review.last_word:
+        return True
+    if thread.earlier and thread.earlier.sections:
+        return thread.earlier.text.split() != thread.review.text.split()
+    return thread.edited_after_response
+
+
+def is_silent(thread: Thread, thresholds: FlagThresholds) -> bool:
+    """True only where the source would have shown a reaction."""
+    return thresholds.has_discussion and bool(thread.responses) and not has_reacted(thread)
+
+
+def is_still_in_play(report: Report) -> bool:
+    """Most rebuttals get no answer. That matters where one could change the outcome."""
+    mean, line = report.paper.mean_rating, report.line
+    if mean is None or line is None or report.paper.accepted:
+        return False
+    is_just_short = not line.is_reached_by(mean) and report.distance <= _WITHIN_REACH
+    return is_just_short or line.is_borderline(mean)
+
+
+def is_discussion_over(paper: Paper, thresholds: FlagThresholds) -> bool:
+    """Whether the time for reviewers to answer the authors has passed, decided or not.
+
+    Without a deadline for the discussion, the meta-reviews show that it has ended.
+    """
+    deadlines, now = paper.submission.deadlines, thresholds.now
+    if deadlines.discussion and now > UNDATED:
+        return deadlines.discussion < now
+    is_summed_up = paper.meta_review is not None or thresholds.meta_reviews.are_mostly_in
+    return is_summed_up or (deadlines.meta_reviews is not None and deadlines.meta_reviews < now)

@@ -6,9 +6,8 @@ between reviews. So each sentence passes a dense layer alone, and each level is 
 
 from torch import Tensor, nn
 
-from chairside.model.habnet.batches_inputs import TensorBatch
-from chairside.model.habnet.network_attention import Average
-from chairside.model.habnet.network_heads import TwoHeads
+from chairside.model.habnet.batches import TensorBatch
+from chairside.model.habnet.network import Average, TwoHeads
 
 from .common import DROPOUT
 

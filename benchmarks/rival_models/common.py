@@ -6,9 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from chairside.model.habnet.batches_inputs import TensorBatch
-from chairside.model.habnet.network_attention import Average
-from chairside.model.habnet.network_heads import TwoHeads
+from chairside.model.habnet.batches import TensorBatch
+from chairside.model.habnet.network import Average, TwoHeads
 
 DROPOUT = 0.2
 

@@ -14,16 +14,18 @@ from torch import Tensor, nn
 from chairside.core.codec import digest
 from chairside.core.progress_callback import Progress, silent
 from chairside.model.evaluation.habnet import Splits, System, in_papers, on_scale
-from chairside.model.habnet.batches_inputs import context_inputs
+from chairside.model.habnet.batches import context_inputs
 from chairside.model.habnet.manifest import Architecture, blended
-from chairside.model.habnet.network import HabNet
-from chairside.model.habnet.network_heads import TwoHeads
+from chairside.model.habnet.network import HabNet, TwoHeads
 from chairside.model.habnet.transformer import SentenceEncoder, identity_of
 from chairside.model.training.corpus import TrainingPaper, examples_of
-from chairside.model.training.habnet_embeddings import TunedEmbedding, pretrained_vectors
-from chairside.model.training.habnet_linear import fit_paper_blend, fit_review_blend
-from chairside.model.training.habnet_loop import Trainer, predict
-from chairside.model.training.habnet_loop_cases import TrainingCase, TrainingData
+from chairside.model.training.habnet import (
+    TunedEmbedding,
+    fit_paper_blend,
+    fit_review_blend,
+    pretrained_vectors,
+)
+from chairside.model.training.habnet_loop import Trainer, TrainingCase, TrainingData, predict
 from chairside.model.training.habnet_recipes import NetworkRecipe
 
 from .bert import HierarchicalBert

@@ -3,10 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from chairside.model.habnet.batches import Groups
-from chairside.model.habnet.batches_inputs import TensorBatch
-from chairside.model.habnet.network_attention import Encoding
-from chairside.model.habnet.network_heads import TwoHeads
+from chairside.model.habnet.batches import Groups, TensorBatch
+from chairside.model.habnet.network import Encoding, TwoHeads
 
 from .common import DROPOUT, BothWays, looked_up
 

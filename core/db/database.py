@@ -22,8 +22,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
 
-from ..errors import InputError
-from ..errors_faults import fault_behind, note_place
+from ..errors import InputError, fault_behind, note_place
 from .migrations.upgrading import NewerFormatError, bring_up_to_date, is_up_to_date
 from .schema import metadata
 

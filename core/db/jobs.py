@@ -1,9 +1,4 @@
-"""Work that is still to do. The store is its only record: a broker merely wakes the workers.
-
-A job is marked in the transaction that makes it necessary. A worker claims it with a lease, which
-it renews while it lives, and deletes it when done. Marking a job again raises its revision, so a
-change that arrives during the work is not lost. A job that keeps failing is set aside.
-"""
+"""The queue of jobs, and timers for what may happen only so often."""
 
 import secrets
 from collections.abc import Iterable, Sequence
@@ -22,13 +17,20 @@ from sqlalchemy import (
     case,
     delete,
     func,
+    or_,
     select,
     tuple_,
     update,
 )
 
-from .database import Upsert, reusable_upsert
-from .schema import jobs
+from .database import Upsert, reusable_upsert, upsert
+from .schema import jobs, timers
+
+# Work that is still to do. The store is its only record: a broker merely wakes the workers.
+#
+# A job is marked in the transaction that makes it necessary. A worker claims it with a lease, which
+# it renews while it lives, and deletes it when done. Marking a job again raises its revision, so a
+# change that arrives during the work is not lost. A job that keeps failing is set aside.
 
 _RETRY_SECONDS = (1, 5, 30, 300)
 MAX_ATTEMPTS = len(_RETRY_SECONDS) + 1
@@ -281,3 +283,30 @@ def _for_each(
         for subject in sorted(subjects)
     ]
     connection.execute(one, rows)
+
+
+def take_turn(connection: Connection, venue: str, name: str, next_at: datetime) -> bool:
+    """True for just one caller once the timer has run out, or if it was never set."""
+    insert = upsert(connection, timers).values(venue=venue, name=name, next_at=next_at)
+    statement = insert.on_conflict_do_update(
+        index_elements=list(timers.primary_key),
+        set_={"next_at": next_at},
+        where=timers.c.next_at <= datetime.now(UTC),
+    )
+    return connection.execute(statement.returning(timers.c.name)).first() is not None
+
+
+def clear_timer(connection: Connection, venue: str, name: str) -> None:
+    connection.execute(delete(timers).filter_by(venue=venue, name=name))
+
+
+def next_turn(connection: Connection, venue: str, name: str) -> datetime | None:
+    query = select(timers.c.next_at).filter_by(venue=venue, name=name)
+    next_at: datetime | None = connection.scalar(query)
+    return next_at
+
+
+def forget_run_out(connection: Connection, prefixes: Iterable[str]) -> None:
+    """For timers that only bar a repeat. One that has run out is as good as one never set."""
+    is_such = or_(*(timers.c.name.startswith(prefix) for prefix in prefixes))
+    connection.execute(delete(timers).where(is_such, timers.c.next_at <= datetime.now(UTC)))

@@ -1,4 +1,4 @@
-"""Typed values that are only ever fetched by key: reports, rosters, cursors and the like."""
+"""Tables of typed values that are fetched by key, such as reports, rosters and cursors."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
@@ -8,8 +8,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import ValidationError
 from sqlalchemy import ColumnElement, Connection, delete, func, select
 
-from ..codec import decode, encode
-from ..codec_revision import code_revision
+from ..codec import code_revision, decode, encode
 from ..recall import DecodedCache
 from .database import batches, reusable_upsert, upsert
 from .schema import key_values

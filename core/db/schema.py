@@ -111,7 +111,7 @@ timers = Table(
     Column("next_at", UtcDateTime, nullable=False),
 )
 
-# Values that are only ever fetched by key, as JSON; see `shelves.py`.
+# Values that are only ever fetched by key, as JSON; see `key_value.py`.
 key_values = Table(
     "shelves",
     metadata,

@@ -1,4 +1,4 @@
-"""Every version of every record. Saving one twice, or out of order, changes nothing."""
+"""Saves and loads venues with every version of their records, in any order."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -6,10 +6,23 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Executable, Text, cast, delete, func, or_, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Executable,
+    Text,
+    bindparam,
+    cast,
+    delete,
+    func,
+    or_,
+    select,
+)
 
-from ..assembly_submissions import merge_states
+from ..assembly import assemble, merge_states
 from ..codec import decode, digest, encode
+from ..config import VenueConfig
+from ..errors import ChairsideError
 from ..recall import DecodedCache
 from ..records import (
     UNDATED,
@@ -25,12 +38,16 @@ from ..records import (
     Review,
     Signal,
     Submission,
+    VenueFacts,
     Withdrawal,
 )
+from ..venue import Venue
 from .database import batches, upsert
 from .jobs import JobKind, mark
 from .key_value import KeyValueTable
-from .schema import contents, versions
+from .schema import audit_keys, contents, metadata, predictions, venues, versions
+
+# Every version of every record. Saving one twice, or out of order, changes nothing.
 
 # These names are part of the stored format.
 _NAMES: dict[type[AnyRecord], str] = {
@@ -340,3 +357,70 @@ def _save_batch(connection: Connection, venue: str, records: Sequence[AnyRecord]
         where=seen.is_not(None) & or_(versions.c.seen.is_(None), seen < versions.c.seen),
     ).returning(versions.c.submission_id)
     return set(connection.execute(statement, [rows[key] for key in sorted(rows)]).scalars())
+
+
+_CONFIG = select(venues.c.config).filter_by(venue=bindparam("venue"))
+
+
+def save_venue(
+    connection: Connection,
+    venue: str,
+    facts: VenueFacts | None = None,
+    config: VenueConfig | None = None,
+) -> None:
+    """Creates the venue if it is new. What is not given stays as it was."""
+    given = {"facts": encode(facts)} if facts else {}
+    if config:
+        # A setting that was never given must stay so, or it would overrule what a format implies.
+        given["config"] = config.model_dump_json(exclude_unset=True).encode()
+    defaults = {"facts": encode(VenueFacts(name=venue)), "config": b"{}"}
+    insert = upsert(connection, venues).values(venue=venue, **defaults | given)
+    if given:
+        connection.execute(insert.on_conflict_do_update(index_elements=["venue"], set_=given))
+    else:
+        connection.execute(insert.on_conflict_do_nothing())
+
+
+def purge_venue(connection: Connection, venue: str) -> None:
+    for table in metadata.sorted_tables:
+        connection.execute(delete(table).filter_by(venue=venue))
+
+
+def forget_predictions(connection: Connection, venue: str) -> None:
+    """Delete what the models and the audit have made of the venue's texts."""
+    for table in (predictions, audit_keys):
+        connection.execute(delete(table).filter_by(venue=venue))
+
+
+def venue_names(connection: Connection) -> list[str]:
+    return list(connection.scalars(select(venues.c.venue).order_by(venues.c.venue)))
+
+
+def load_setup(connection: Connection, venue: str) -> tuple[VenueFacts, VenueConfig]:
+    row = connection.execute(select(venues).where(venues.c.venue == venue)).one_or_none()
+    if row is None:
+        raise ChairsideError(f"There is no venue {venue!r}. `chairside status` lists the venues.")
+    return decode(VenueFacts, row.facts), decode(VenueConfig, row.config)
+
+
+def is_stored(connection: Connection, venue: str) -> bool:
+    return connection.scalar(_CONFIG, {"venue": venue}) is not None
+
+
+def stored_config(connection: Connection, venue: str) -> VenueConfig:
+    """The defaults, for a venue that is not stored yet."""
+    payload = connection.scalar(_CONFIG, {"venue": venue})
+    return decode(VenueConfig, payload) if payload else VenueConfig()
+
+
+def lock_config(connection: Connection, venue: str) -> VenueConfig:
+    """A stored venue's, which nobody else can change until this writing transaction ends."""
+    return decode(
+        VenueConfig, connection.execute(_CONFIG.with_for_update(), {"venue": venue}).scalar_one()
+    )
+
+
+def load_stored_venue(
+    connection: Connection, venue: str, submission_ids: Iterable[str] | None = None
+) -> Venue:
+    return assemble(load_records(connection, venue, submission_ids), *load_setup(connection, venue))

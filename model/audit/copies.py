@@ -1,6 +1,6 @@
 """Finds reviews of which much stands in another review.
 
-Each sentence has a key (see `hashes.py`), so the index tells how many submissions hold it. Only
+Each sentence has a key (see `text_index.py`), so the index tells how many submissions hold it. Only
 reviews that share uncommon keys are compared word by word.
 """
 
@@ -13,10 +13,18 @@ from itertools import chain
 from ...core.audit import Duplicate
 from ...core.records import Review, Submission
 from ...core.venue import Paper
-from .text_index import summary_span
-from .text_index_alignment import HashedSentence, align, length, prose_of, to_show
-from .text_index_hashes import Hashes
-from .text_index_index import Holders, Index, KeyKind
+from .text_index import (
+    HashedSentence,
+    Hashes,
+    Holders,
+    Index,
+    KeyKind,
+    align,
+    length,
+    prose_of,
+    summary_span,
+    to_show,
+)
 
 _MOST_KEYS_A_REVIEW = 40
 

@@ -13,7 +13,7 @@ from string import ascii_letters
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from ...core.audit_remarks import AuditCheck, AuditFinding
+from ...core.audit import AuditCheck, AuditFinding
 from ...core.records import Submission
 from ..text.patterns import LazyPattern
 from ..text.sentences import split_sentences

@@ -7,7 +7,7 @@ accusation counts anywhere, and a mere mention only if the paper is about someth
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from ...core.audit_remarks import AuditCheck, AuditFinding, ViolationKind
+from ...core.audit import AuditCheck, AuditFinding, ViolationKind
 from ...core.records import Submission
 from ..text.patterns import LazyPattern
 from .passages import Cues, Passage, Sentence, any_of, is_about, phrase

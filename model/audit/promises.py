@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ...core.audit_remarks import AuditCheck, AuditFinding
+from ...core.audit import AuditCheck, AuditFinding
 from ...core.scales import Scale
 from ...core.venue import Thread
 from ..text.patterns import LazyPattern

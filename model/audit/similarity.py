@@ -1,20 +1,37 @@
-"""Finds meta-reviews of which most stands in the paper's reviews, or in another meta-review.
-
-Only text that is about a paper counts, since stock phrases and boilerplate are everybody's.
-"""
+"""Compares reviews with the rest of their venue, and finds meta-reviews that are copied."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain
 
-from ...core.audit import Duplicate, Span
+from ...core.audit import Duplicate, Similarity, Span
 from ...core.records import Decision, MetaReview, Review
 from ...core.venue import Paper
+from ..text.lexicon import Lexicon
 from ..text.patterns import LazyPattern
-from .text_index import LONGEST_TEXT, Term, TermExtractor, summary_span
-from .text_index_alignment import HashedSentence, Pair, align, length, prose_of, to_show
-from .text_index_hashes import Hashes
-from .text_index_index import Index, KeyKind
+from .copies import copies_affected, find_copies, sentence_keys
+from .text_index import (
+    LONGEST_TEXT,
+    HashedSentence,
+    Hashes,
+    Index,
+    KeyKind,
+    MemoryIndex,
+    Pair,
+    Term,
+    TermExtractor,
+    align,
+    length,
+    prose_of,
+    summary_span,
+    term_extractor_of,
+    to_show,
+)
+from .wrong_paper import find_wrong_papers, topic_keys, wrong_papers_affected
+
+# Finds meta-reviews of which most stands in the paper's reviews, or in another meta-review.
+#
+# Only text that is about a paper counts, since stock phrases and boilerplate are everybody's.
 
 # It keeps these keys apart from those of reviews' sentences, which are counted on their own.
 _SALT = KeyKind.FACT.key_of(b"meta-review")
@@ -222,3 +239,43 @@ def _duplicate(
         share=length(ours for ours, _ in pairs) / length(own),
         sentences=to_show(pairs, note.text),
     )
+
+
+# Compares reviews with the rest of their venue: `copied`, `wrong_paper`, `meta_review_copied`.
+#
+#     index = index_venue(venue.papers, lexicon)
+#     found = compare(venue.papers[:250], index, lexicon)
+#
+# A live venue keeps its index in the store. When a paper changes, its `keys_of` replace its old
+# ones, and it is compared again along with the submissions that `affected_by` names.
+
+
+def keys_of(paper: Paper, lexicon: Lexicon) -> set[int]:
+    """The same in every process. Another lexicon, or a change to this code, needs a new index."""
+    return sentence_keys(paper) | topic_keys(paper, term_extractor_of(lexicon)) | meta_keys(paper)
+
+
+def index_venue(papers: Sequence[Paper], lexicon: Lexicon) -> MemoryIndex:
+    return MemoryIndex(papers, lambda paper: keys_of(paper, lexicon))
+
+
+def compare(papers: Sequence[Paper], index: Index, lexicon: Lexicon) -> dict[str, Similarity]:
+    """By id, for reviews and meta-reviews with a finding. `index` must hold these papers."""
+    keys = index.keys([paper.id for paper in papers])
+    duplicates = find_copies(papers, keys, index)
+    duplicates |= find_meta_copies(papers, index, term_extractor_of(lexicon))
+    wrong = find_wrong_papers(papers, keys, index, term_extractor_of(lexicon))
+    return {
+        id: Similarity(duplicates=duplicates.get(id, ()), wrong_paper=wrong.get(id))
+        for id in sorted(duplicates.keys() | wrong.keys())
+    }
+
+
+def affected_by(before: set[int], after: set[int], index: Index) -> set[str]:
+    """The submissions to compare again now that one has changed. It may be among them.
+
+    `index` already holds `after`, which is empty for a deletion, and no later change. Ask even if
+    the keys are the same as `before`, since the text that others quote may not be.
+    """
+    checks = copies_affected, wrong_papers_affected, meta_copies_affected
+    return set().union(*(check(before, after, index) for check in checks))

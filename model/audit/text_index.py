@@ -1,15 +1,96 @@
-"""What a text is about, as its uncommon words, and where a review says so."""
+"""Finds wording that texts share, through an inverted index and sentence alignment."""
 
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property, lru_cache
-from itertools import pairwise, repeat
+from hashlib import blake2b
+from itertools import accumulate, pairwise, repeat
+from typing import Protocol
 
-from ...core.audit import Span
-from ...core.records import SECTION_BREAK, Review
+import numpy as np
+
+from ...core.audit import SharedSentence, Span
+from ...core.predictions import Integers
+from ...core.records import SECTION_BREAK, Review, Submission
+from ...core.venue import Paper
 from ..text.lexicon import Lexicon
+from ..text.patterns import Fragments, LazyPattern
+from ..text.sentences import split_sentences
+
+Holders = Mapping[int, Sequence[str]]
+
+
+class KeyKind(IntEnum):
+    """What a key stands for. It takes the key's two lowest bits."""
+
+    SENTENCE = 0
+    TOPIC = 1
+    """A term that describes the submission."""
+    STRAY_TOPIC = 2
+    """A term of a review that may be about another paper."""
+    FACT = 3
+    """Something true of the submission: that it is reviewed, or a sentence of its meta-review."""
+
+    def key_of(self, name: bytes) -> int:
+        return self.key(int.from_bytes(blake2b(name, digest_size=8).digest(), signed=True))
+
+    def key(self, hashed: int) -> int:
+        return hashed & ~3 | self.value
+
+    def among(self, keys: Iterable[int]) -> set[int]:
+        bits = self.value
+        return {key for key in keys if key & 3 == bits}
+
+
+class Index(Protocol):
+    """Holds the `keys_of` every paper of one venue. Keys are signed 64-bit integers."""
+
+    def holders(self, keys: Collection[int], at_most: int) -> Holders:
+        """The ids of the submissions with each key, in any order. Unheld keys may be left out.
+
+        Of a key with more holders than `at_most`, any `at_most` of them will do.
+        """
+
+    def keys(self, ids: Collection[str]) -> Mapping[str, Collection[int]]:
+        """By submission id. Those without keys may be left out."""
+
+    def papers(self, ids: Collection[str]) -> Mapping[str, Paper]:
+        """By submission id. Those that have gone are left out."""
+
+
+class MemoryIndex:
+    """For a venue that is read whole."""
+
+    def __init__(self, papers: Sequence[Paper], keys_of: Callable[[Paper], Iterable[int]]) -> None:
+        self._papers = {paper.id: paper for paper in papers}
+        self._held = {d.id: np.fromiter(keys_of(d), np.int64) for d in papers}
+        keys = np.concatenate([np.empty(0, np.int64), *self._held.values()])
+        ids = np.repeat(np.array(list(self._held), object), list(map(len, self._held.values())))
+        order = np.argsort(keys)
+        self._keys = keys[order]
+        self._ids: tuple[str, ...] = tuple(ids[order].tolist())
+
+    def __len__(self) -> int:
+        """The number of rows that a table would have."""
+        return len(self._keys)
+
+    def holders(self, keys: Collection[int], at_most: int) -> Holders:
+        wanted = np.sort(np.fromiter(keys, np.int64))
+        starts = self._keys.searchsorted(wanted)
+        ends = np.minimum(self._keys.searchsorted(wanted, "right"), starts + at_most)
+        places = zip(wanted.tolist(), starts.tolist(), ends.tolist(), strict=True)
+        return {key: self._ids[start:end] for key, start, end in places}
+
+    def keys(self, ids: Collection[str]) -> Mapping[str, Collection[int]]:
+        return {id: self._held[id].tolist() for id in ids if id in self._held}
+
+    def papers(self, ids: Collection[str]) -> Mapping[str, Paper]:
+        return {id: self._papers[id] for id in ids if id in self._papers}
+
 
 # Nothing past this is read, so that no text can hold up a worker.
 LONGEST_TEXT = 50_000
@@ -127,3 +208,160 @@ def term_extractor_of(lexicon: Lexicon) -> TermExtractor:
 def _stem(word: bytes) -> Term:
     is_plural = len(word) > 3 and word.endswith(b"s") and not word.endswith(b"ss")
     return (word[:-1] if is_plural else word)[:_STEM_LETTERS]
+
+
+# Turns texts into numbers that are the same in every process, for finding shared wording.
+#
+# Words of under four letters are passed over, and a word is known by its first eight bytes.
+
+_RUN = 4
+_SHORTEST_WORD = 4
+
+# Every byte becomes a letter in lower case, or one of these.
+_SPACE, _STOP_BYTE = 0, 1
+_ANY_SCRIPT = bytes(
+    _STOP_BYTE if byte in b".!?\n" else byte if byte > 127 or chr(byte).isalnum() else _SPACE
+    for byte in range(256)
+).lower()
+# In Latin script the other bytes are mostly quotes and dashes, which pasting changes.
+_LATIN = _ANY_SCRIPT[:128] + bytes(128)
+_MOST_BYTES_A_LATIN_CHARACTER = 1.3
+_IDEOGRAPH = re.compile(r"[\u3040-\u9fff]")
+_FIRST_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
+# An odd number whose bits look random: 2**64 divided by the golden ratio.
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Hashes:
+    """Each method gives a list for each text.
+
+    Any full stop ends a sentence here, which is cruder than `split_sentences` but far quicker.
+    """
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        parts = [b"%c%b" % (_STOP_BYTE, _plain(text)) for text in texts]
+        self._text_bounds = list(accumulate(map(len, parts), initial=0))
+        data = b"".join([*parts, bytes(8)])
+        codes = np.frombuffer(data, np.uint8)
+        is_letter = codes > _STOP_BYTE
+        edges = (is_letter[1:] != is_letter[:-1]).nonzero()[0] + 1
+        lengths = edges[1::2] - edges[::2]
+        longer = (lengths >= _SHORTEST_WORD).nonzero()[0]
+        self._word_places = edges[::2][longer]
+        # The eight bytes from every place in the text, as overlapping integers.
+        windows: Integers = np.ndarray(len(data) - 7, "<u8", data, strides=1)
+        self._words = windows[self._word_places] & _FIRST_BYTES.take(lengths[longer], mode="clip")
+
+        mixed = self._words * _MIXER
+        mixed ^= mixed >> 32
+        runs = np.zeros(max(len(mixed) - _RUN + 1, 0), np.uint64)
+        for offset in range(_RUN):
+            runs += mixed[offset : offset + len(runs)]
+            runs *= _MIXER
+        sentences = (codes == _STOP_BYTE).nonzero()[0].searchsorted(self._word_places)
+        firsts = (sentences[: len(runs)] == sentences[_RUN - 1 :]).nonzero()[0]
+        self._runs = runs[firsts].view(np.int64)
+        self._run_places, self._run_sentences = self._word_places[firsts], sentences[firsts]
+
+    def words(self) -> list[list[int]]:
+        return self._by_text(self._words, self._word_places)
+
+    def runs(self) -> list[list[int]]:
+        """Of every four words that follow each other within a sentence."""
+        return self._by_text(self._runs, self._run_places)
+
+    def keys(self) -> list[list[int]]:
+        """The least run of each sentence, which often outlasts a light edit."""
+        is_first = np.ones(len(self._runs), bool)
+        is_first[1:] = self._run_sentences[1:] != self._run_sentences[:-1]
+        firsts = is_first.nonzero()[0]
+        least = np.minimum.reduceat(self._runs, firsts) & ~3 | KeyKind.SENTENCE.value
+        return self._by_text(least, self._run_places[firsts])
+
+    def _by_text(self, values: Integers, places: Integers) -> list[list[int]]:
+        bounds, listed = places.searchsorted(self._text_bounds).tolist(), values.tolist()
+        return [listed[start:end] for start, end in pairwise(bounds)]
+
+
+def _plain(text: str) -> bytes:
+    text = text[:LONGEST_TEXT]
+    data = text.encode(errors="replace")
+    if len(data) <= _MOST_BYTES_A_LATIN_CHARACTER * len(text):
+        return data.translate(_LATIN)
+    # Chinese and Japanese have no spaces, so each character is padded to count as a word.
+    spaced = _IDEOGRAPH.sub(r" \g<0>x ", text.replace("。", "."))
+    return spaced.encode(errors="replace").translate(_ANY_SCRIPT)
+
+
+_LEAST_SHARE_OF_A_SENTENCE = 0.6
+_MOST_SHOWN = 5
+
+_PUBLISHED = "arxiv|proceedings|conference on|transactions on|journal of|advances in neural"
+_REFERENCE = LazyPattern(
+    rf"^\W{{0,4}}\[\w{{1,12}}\].*(?:19|20)\d\d|(?:19|20)\d\d\W{{0,4}}$|https?:|\bpp\.|{_PUBLISHED}",
+    re.IGNORECASE,
+)
+_PART_OF_A_REFERENCE = Fragments(f"19|20|http|pp.|{_PUBLISHED}")
+_LONGEST_REFERENCE = 400
+
+
+@dataclass(frozen=True, slots=True)
+class HashedSentence:
+    span: Span
+    words: set[int]
+    """Only the longer ones, of which a sentence has about ten."""
+    runs: list[int]
+    keys: set[int]
+
+
+Pair = tuple[HashedSentence, HashedSentence]
+
+
+def prose_of(text: str, submission: Submission) -> list[HashedSentence]:
+    """The sentences that are neither references nor quoted from the paper's abstract."""
+    lines = text[:LONGEST_TEXT].split("\n")
+    text = "\n".join(" " * len(line) if _is_reference(line) else line for line in lines)
+    spans = split_sentences(text)
+    hashes = Hashes([text[start:end] for start, end in spans])
+    quotable = set(Hashes([f"{submission.title}.{submission.abstract}"]).runs()[0])
+    return [
+        HashedSentence(span, set(words), runs, set(keys))
+        for span, words, runs, keys in zip(
+            spans, hashes.words(), hashes.runs(), hashes.keys(), strict=True
+        )
+        if 2 * sum(run in quotable for run in runs) < len(runs)
+    ]
+
+
+def align(ours: Sequence[HashedSentence], theirs: Sequence[HashedSentence]) -> Iterator[Pair]:
+    """Each of our sentences that stands in theirs, once, with its closest counterpart."""
+    place_of = {run: place for place, sentence in enumerate(theirs) for run in sentence.runs}
+    seen: set[tuple[int, ...]] = set()
+    for sentence in ours:
+        places = Counter(place_of[run] for run in sentence.runs if run in place_of)
+        if not places or (runs := tuple(sentence.runs)) in seen:
+            continue
+        seen.add(runs)
+        # A sentence may have been split in two.
+        closest = [theirs[place] for place, _ in places.most_common(2)]
+        found = set().union(*(sentence.words & counterpart.words for counterpart in closest))
+        if len(found) >= _LEAST_SHARE_OF_A_SENTENCE * len(sentence.words):
+            yield sentence, closest[0]
+
+
+def length(sentences: Iterable[HashedSentence]) -> int:
+    return sum(len(sentence.words) for sentence in sentences)
+
+
+def to_show(pairs: Sequence[Pair], their_text: str) -> tuple[SharedSentence, ...]:
+    """The longest few, in the order of our text."""
+    longest = sorted(pairs, key=lambda pair: -len(pair[0].words))[:_MOST_SHOWN]
+    return tuple(
+        SharedSentence(span=own.span, duplicate_text=their_text[slice(*counterpart.span)])
+        for own, counterpart in sorted(longest, key=lambda pair: pair[0].span)
+    )
+
+
+def _is_reference(line: str) -> bool:
+    could_be = len(line) <= _LONGEST_REFERENCE and _PART_OF_A_REFERENCE.occur_in(line)
+    return could_be and _REFERENCE.search(line) is not None

@@ -19,8 +19,7 @@ from typing import NamedTuple, TypeVar
 from ...core.audit import MatchingPaper, WrongPaper
 from ...core.records import Review
 from ...core.venue import Paper
-from .text_index import Term, TermExtractor, Terms, summary_span
-from .text_index_index import Index, KeyKind
+from .text_index import Index, KeyKind, Term, TermExtractor, Terms, summary_span
 
 Item = TypeVar("Item")
 

@@ -6,11 +6,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from ...core.briefs import Quote
-from ...core.predictions import Critique, PointKind
-from ...core.predictions_readings import ReviewPart
+from ...core.predictions import Critique, PointKind, ReviewPart
 from ..rebuttal.answers.outline import Outline, OutlineItem
 from ..text.patterns import CuedPattern
-from ..text.sentences_markup import Span
+from ..text.sentences import Span
 from . import judging_words
 from .judging_words import words_of
 

@@ -7,9 +7,7 @@ from dataclasses import dataclass, replace
 from ...core.briefs import Reaction, ReactionSource, Verdict
 from ...core.venue import Thread
 from ..text.patterns import CuedPattern, Fragments, LazyPattern
-from ..text.sentences import split_sentences
-from ..text.sentences_excerpts import first_part
-from ..text.sentences_markup import Span
+from ..text.sentences import Span, first_part, split_sentences
 from .judging_words import COMMONPLACE, words_of
 
 _LATEST_COMMENTS = 3

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ...core.briefs import Brief, Contradiction, Objection, Subject
-from ...core.predictions import AnswerSpan, Coverage, Critique, PointKind
-from ...core.predictions_readings import ReviewPart
+from ...core.predictions import AnswerSpan, Coverage, Critique, PointKind, ReviewPart
 from ...core.venue import Paper, Thread
 from ..rebuttal.answers.outline import Outline
 from ..text.lexicon import Lexicon
-from ..text.sentences_excerpts import first_part
+from ..text.sentences import first_part
 from .claims import FAULTS, PRAISES, PaperClaim, complaints_of
 from .judgements import Statement, find_statements
 from .judging_words import words_of

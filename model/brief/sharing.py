@@ -6,10 +6,8 @@ from itertools import chain, count
 
 import numpy as np
 
-from ...core.predictions import PointKind
-from ...core.predictions_arrays import Floats
-from ..text.lexicon import Lexicon
-from ..text.lexicon_words import unit_rows
+from ...core.predictions import Floats, PointKind
+from ..text.lexicon import Lexicon, unit_rows
 from .claims import same_complaints
 from .judgements import Statement
 from .judging_words import COMMONPLACE, COMPLAINT_OF

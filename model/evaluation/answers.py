@@ -14,15 +14,13 @@ from ...core.errors import InputError
 from ...core.predictions import AnswerSpan, Point, PointKind
 from ...core.records import Comment, Review, Role, Section
 from ...core.venue import Thread
-from ..metrics import auc
-from ..metrics_figures import MetricTable, Row
+from ..metrics import MetricTable, Row, auc
 from ..rebuttal.answers.alignment import ANSWERED, align
 from ..rebuttal.answers.coverage import cover, sentence_at
 from ..rebuttal.answers.exchange import Exchange, Rebuttal, compare
-from ..rebuttal.scorers import read_reviews
-from ..rebuttal.scorers_scorers import Scorers
-from ..text.sentences_markup import Span
-from ..training.rebuttal_scorers_labels import CURE, UNREADABLE
+from ..rebuttal.scorers import Scorers, read_reviews
+from ..text.sentences import Span
+from ..training.rebuttal_scorers import CURE, UNREADABLE
 
 Sentences = Sequence[Mapping[str, Any]]
 Guess = tuple[float, int | None]

@@ -1,21 +1,188 @@
-"""Repeats the experiment of Gao et al. on a past venue: their Tables 8, 9, 10, 12 and 13."""
+"""Repeats the experiment of Gao et al. (2019), with their features and classifier."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from math import log1p, nan
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
+from scipy.special import xlogy
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.gaussian_process import GaussianProcessClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 
-from ...core.predictions_arrays import Floats, Integers
+from ...core.errors import ChairsideError
+from ...core.predictions import Floats, Integers
 from ...core.progress_callback import Advance, Progress
-from ..metrics import confusion_table, f1_by_class
-from ..metrics_figures import MetricTable, Row
-from ..rebuttal.cases import DECREASE, INCREASE, KEEP, MOVES
+from ..metrics import MetricTable, Row, confusion_table, f1_by_class
+from ..rebuttal.cases import DECREASE, INCREASE, KEEP, MOVES, ForecastCase
 from ..training.rebuttal import Examples
-from .gao_protocol_paper_features import feature_sets, gao_features
-from .gao_protocol_protocol import FOLDS, GaoClassifier, benchmark_rows, grouped_folds, is_enough
+
+# The features of Gao et al. (2019), under the names of their Table 14. Unknown values are NaN.
+
+_STATISTICS = ("max", "min", "mean", "median", "std")
+_QUALITIES = ("spec", "plt", "cvc")
+
+
+def gao_features(cases: Sequence[ForecastCase]) -> pd.DataFrame:
+    """Ratings run from 0 for the worst to 1 for the best."""
+    own = np.array([case.scale.to_unit(case.own.rating) for case in cases])
+    peers = [[case.scale.to_unit(peer.rating) for peer in case.peers] for case in cases]
+    confidences = [[p.confidence for p in c.peers if p.confidence is not None] for c in cases]
+    columns = {
+        "self_before": own,
+        "self_before**2": own**2,
+        "self_conf": np.array([case.own.confidence for case in cases], float),
+        **_statistics("oth", peers),
+        **_statistics("oth_conf", confidences),
+        **_statistics("all", [[mine, *others] for mine, others in zip(own, peers, strict=True)]),
+    }
+    for group in ("oth", "all"):
+        for statistic in ("mean", "median", "max"):
+            columns[f"{group}_{statistic}-self"] = columns[f"{group}_{statistic}"] - own
+        columns[f"self-{group}_min"] = own - columns[f"{group}_min"]
+
+    responses = [case.response for case in cases]
+    for index, name in enumerate(_QUALITIES):
+        columns |= _statistics(name, [r.scores[:, index].tolist() if r else [] for r in responses])
+    columns["log_leng"] = np.array([log1p(r.words) if r else 0 for r in responses])
+    columns["sim"] = np.array([r.similarity if r else nan for r in responses], float)
+    return pd.DataFrame(columns)
+
+
+def feature_sets(names: Sequence[str]) -> dict[str, list[str]]:
+    """The rows of the paper's Table 8."""
+    sets = {
+        prefix: [name for name in names if name.startswith(prefix)]
+        for prefix in (*_QUALITIES, "log_leng", "sim")
+    }
+    text = [name for members in sets.values() for name in members]
+    score = [name for name in names if name not in text]
+    return sets | {"Score": score, "All but Score": text, "All": list(names)}
+
+
+def _statistics(prefix: str, groups: Sequence[Sequence[float]]) -> dict[str, Floats]:
+    values = pd.Series([value for group in groups for value in group], dtype=float)
+    by_group = values.groupby(np.repeat(np.arange(len(groups)), [len(group) for group in groups]))
+    results = (by_group.max(), by_group.min(), by_group.mean(), by_group.median(), by_group.std(0))
+    return {
+        f"{prefix}_{name}": result.reindex(range(len(groups))).to_numpy()
+        for name, result in zip(_STATISTICS, results, strict=True)
+    }
+
+
+FOLDS = 10
+CLASSIFIERS: dict[str, Callable[[], Any]] = {
+    "logistic": lambda: LogisticRegression(solver="newton-cholesky"),
+    "forest": lambda: RandomForestClassifier(min_samples_leaf=5, random_state=0),
+    "tree": lambda: DecisionTreeClassifier(min_samples_leaf=20, random_state=0),
+    "svm": SVC,
+    "gaussian-process": GaussianProcessClassifier,
+}
+_BINS = 10
+_CORRELATED = 0.5
+
+
+def benchmark_rows(examples: Examples) -> Integers:
+    """The paper's Full set: reviews with a direct response and two or more peers.
+
+    Without a response almost nobody moves, so counting those reviews would flatter any method.
+    """
+    rows = np.flatnonzero([c.has_direct_response and len(c.peers) > 1 for c in examples.cases])
+    if not is_enough(examples, rows):
+        raise ChairsideError(
+            "Too few reviews have a known earlier rating, a direct response and two peers. "
+            f"Measuring needs {FOLDS} submissions with a changed rating and {FOLDS} without."
+        )
+    return rows
+
+
+def is_enough(examples: Examples, rows: Integers) -> bool:
+    is_kept, papers = examples.moves[rows] == KEEP, examples.papers[rows]
+    return all(len(np.unique(papers[side])) >= FOLDS for side in (is_kept, ~is_kept))
+
+
+def grouped_folds(
+    papers: Integers, random: np.random.Generator
+) -> Iterator[tuple[Integers, Integers]]:
+    """Training and test rows. A paper's reviews share their peers, so they stay together."""
+    names, paper_of = np.unique(papers, return_inverse=True)
+    fold_of = (random.permutation(len(names)) % FOLDS)[paper_of]
+    for fold in np.unique(fold_of):
+        yield np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
+
+
+def information_gain(column: Floats, moves: Integers) -> float:
+    """Of a feature cut into deciles, in nats."""
+    cuts = np.unique(np.quantile(column, np.arange(1, _BINS) / _BINS))
+    cells = np.searchsorted(cuts, column) * len(MOVES) + moves
+    joint = np.bincount(cells, minlength=_BINS * len(MOVES)).reshape(_BINS, -1) / len(moves)
+    by_bin, by_move, both = (xlogy(p, p).sum() for p in (joint.sum(1), joint.sum(0), joint))
+    return float(both - by_bin - by_move)
+
+
+def select_features(standard: Floats, moves: Integers) -> list[int]:
+    """The better half by information gain, less each that correlates with a better one kept."""
+    gains = np.array([information_gain(column, moves) for column in standard.T])
+    correlations = np.abs(standard.T @ standard) / len(standard)
+    kept: list[int] = []
+    for column in np.argsort(-gains, kind="stable")[: (len(gains) + 1) // 2]:
+        if (correlations[column, kept] < _CORRELATED).all():
+            kept.append(int(column))
+    return kept
+
+
+def down_sample(moves: Integers, random: np.random.Generator) -> Integers:
+    """Every change, and as many kept scores."""
+    changed, kept = np.flatnonzero(moves != KEEP), np.flatnonzero(moves == KEEP)
+    return np.concatenate([changed, random.permutation(kept)[: len(changed)]])
+
+
+@dataclass(frozen=True, eq=False)
+class GaoClassifier:
+    centre: Floats
+    spread: Floats
+    selected: list[int]
+    classifier: Any
+
+    @classmethod
+    def fit(
+        cls, features: Floats, moves: Integers, random: np.random.Generator, kind: str = "logistic"
+    ) -> "GaoClassifier":
+        """Every step sees the training rows alone. A missing value becomes their mean."""
+        masked = np.ma.masked_invalid(features)
+        centre, spread = masked.mean(axis=0).filled(0), masked.std(axis=0).filled(1)
+        spread[spread < 1e-9] = 1
+        standard = np.nan_to_num((features - centre) / spread)
+        selected = select_features(standard, moves)
+        rows = down_sample(moves, random)
+        classifier = CLASSIFIERS[kind]().fit(standard[rows][:, selected], moves[rows])
+        return cls(centre, spread, selected, classifier)
+
+    def predict(self, features: Floats) -> Integers:
+        moves: Integers = self.classifier.predict(self._inputs(features))
+        return moves
+
+    def probabilities(self, features: Floats) -> Floats:
+        chances = np.zeros((len(features), len(MOVES)))
+        chances[:, self.classifier.classes_] = self.classifier.predict_proba(self._inputs(features))
+        return chances
+
+    def weights(self) -> dict[int, Floats]:
+        """For each selected column, one for each move. Empty unless it's a three-way regression."""
+        if not isinstance(self.classifier, LogisticRegression) or len(self.classifier.coef_) == 1:
+            return {}
+        return dict(zip(self.selected, self.classifier.coef_.T, strict=True))
+
+    def _inputs(self, features: Floats) -> Floats:
+        inputs: Floats = np.nan_to_num((features - self.centre) / self.spread)[:, self.selected]
+        return inputs
+
 
 _CLASSES = {"INC": INCREASE, "DEC": DECREASE, "KEEP": KEEP}
 _MAJORITY, _RANDOM, _ALL = "Majority Baseline", "Random Baseline", "All"

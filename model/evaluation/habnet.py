@@ -1,24 +1,29 @@
-"""The models and baselines that are compared, each reduced to its predictions for one split."""
+"""Measures a text model against baselines, as the HabNet paper does."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 from sklearn.dummy import DummyClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 
-from ...core.predictions_readings import TextPrediction
-from ...core.progress_callback import Progress
+from ...core.errors import ChairsideError
+from ...core.predictions import TextPrediction
+from ...core.progress_callback import Progress, silent
+from .. import metrics
 from ..habnet.predictor import TextPredictor
-from ..metrics import spearman
-from ..text.sentences_parts import FormText
-from ..training.corpus import TrainingPaper, check_enough, examples_of
+from ..metrics import MetricTable, Row, by_paper, spearman
+from ..text.sentences import FormText
+from ..training.corpus import PastVenue, Split, TrainingPaper, check_enough, examples_of, papers_of
 from ..venue_fit.ratings import fit_ratings, levels_of, worst_to_best
 
 Column = NDArray[np.floating[Any]]
@@ -151,3 +156,193 @@ def _decide(
     if hasattr(classifier, "predict_proba"):
         return np.array(classifier.predict_proba(unknown)[:, 1])
     return np.array(classifier.predict(unknown), dtype=float)
+
+
+_WORDS_SHOWN = 15
+_WORD_SMOOTHING = 20
+_FAR = 0.2
+_REMOVED = 3
+_FEWEST_SENTENCES = 8
+_MOST_REVIEWS = 600
+
+
+def attended_words(
+    name: str, papers: Sequence[TrainingPaper], predictions: Sequence[TextPrediction]
+) -> MetricTable:
+    counts: dict[bool | None, Counter[str]] = {True: Counter(), False: Counter(), None: Counter()}
+    for paper, panel in zip(papers, in_papers(predictions, papers), strict=True):
+        for example, prediction in zip(paper.reviews, panel, strict=True):
+            text = example.prose.text
+            counts[paper.accepted].update({text[a:b].lower() for a, b in prediction.word_spans})
+    rows: dict[str, Row] = {}
+    for label, own, other in (
+        ("Accepted", counts[True], counts[False]),
+        ("Rejected", counts[False], counts[True]),
+    ):
+        balance = own.total() / max(other.total(), 1)
+        lift = {
+            word: (count + _WORD_SMOOTHING) / (other[word] * balance + _WORD_SMOOTHING)
+            for word, count in own.items()
+        }
+        rows[label] = {"Words": ", ".join(sorted(lift, key=lambda w: (-lift[w], w))[:_WORDS_SHOWN])}
+    return MetricTable(f"{name}: the words attended to most, compared with the other outcome", rows)
+
+
+def errors(
+    name: str, papers: Sequence[TrainingPaper], expected: Column, acceptance: Column
+) -> MetricTable:
+    scale = papers[0].scale
+    gaps = (expected - ratings_of(papers)) * scale.direction / scale.span
+    outcomes = Counter(
+        (paper.accepted, bool(probability > 0.5))
+        for paper, probability in zip(papers, acceptance, strict=True)
+    )
+    counts = {
+        "Accepted papers read as rejected": outcomes[True, False],
+        "Rejected papers read as accepted": outcomes[False, True],
+        f"Reviews read over {_FAR:.0%} of the scale too harshly": int((gaps < -_FAR).sum()),
+        f"Reviews read over {_FAR:.0%} of the scale too kindly": int((gaps > _FAR).sum()),
+    }
+    return MetricTable(f"{name}: errors by direction", {k: {"Count": n} for k, n in counts.items()})
+
+
+def faithfulness(
+    name: str,
+    reader: TextPredictor,
+    papers: Sequence[TrainingPaper],
+    predictions: Sequence[TextPrediction],
+) -> MetricTable:
+    """Removes sentences and reads again. Changes are in standard deviations of the ratings."""
+    random = np.random.default_rng(0)
+    owners = [(paper.venue, paper.id) for paper in papers for _ in paper.reviews]
+    long = [i for i, r in enumerate(predictions) if len(r.sentence_spans) >= _FEWEST_SENTENCES]
+    chosen, texts = random.permutation(long)[:_MOST_REVIEWS].tolist(), forms_of(papers)
+    rankings = {
+        "Most favourable": [-predictions[i].sentence_push for i in chosen],
+        "Least favourable": [predictions[i].sentence_push for i in chosen],
+        "Most attended": [-predictions[i].sentence_attention for i in chosen],
+        "Random": [random.random(len(predictions[i].sentence_spans)) for i in chosen],
+    }
+    groups = [owners[i] for i in chosen]
+    rows: dict[str, Row] = {}
+    for label, ranks in rankings.items():
+        shortened = [
+            _without(texts[i], predictions[i], np.argsort(rank)[:_REMOVED].tolist())
+            for i, rank in zip(chosen, ranks, strict=True)
+        ]
+        changes = np.subtract(
+            [r.score for r in reader.read(shortened)], [predictions[i].score for i in chosen]
+        )
+        rows[label] = {
+            "Mean change": by_paper(groups, np.mean, changes),
+            "Mean size of change": by_paper(groups, np.mean, np.abs(changes)),
+            "Share that fell": by_paper(groups, np.mean, changes < 0),
+        }
+    return MetricTable(
+        f"{name}: the score with {_REMOVED} sentences removed ({len(chosen)} reviews)", rows
+    )
+
+
+def _without(form: FormText, prediction: TextPrediction, removed: Sequence[int]) -> FormText:
+    """Line breaks take the sentences' place, so that each field begins where it did."""
+    text = form.text
+    for start, end in prediction.sentence_spans[list(removed)].tolist():
+        text = text[:start] + "\n" * (end - start) + text[end:]
+    return FormText(text, form.fields)
+
+
+def benchmark(
+    venues: Sequence[PastVenue],
+    readers: Mapping[str, TextPredictor],
+    split: Split,
+    *,
+    with_baselines: bool = False,
+    with_insights: bool = False,
+    progress: Progress = silent,
+) -> Iterator[MetricTable]:
+    progress("Splitting sentences", None)
+    train = papers_of(venues, "train") if with_baselines else []
+    dev, measured = papers_of(venues, "dev"), papers_of(venues, split)
+    if not measured:
+        raise ChairsideError(f"The {split} split has no rated review in English. Add venues.")
+    for scale in dict.fromkeys((p.scale.values, p.scale.direction) for p in measured):
+        splits = Splits(*(_with_scale(scale, papers) for papers in (train, dev, measured)))
+        systems: dict[str, System] = {}
+        if with_baselines:
+            progress("Training baselines", None)
+            systems |= baselines(splits)
+        extras: list[MetricTable] = []
+        for name, reader in readers.items():
+            systems[name], tables = system_of(name, reader, splits, with_insights, progress)
+            extras += tables
+        yield from scored(splits.measured, systems, split)
+        yield from extras
+
+
+def _with_scale(
+    scale: tuple[tuple[float, ...], int], papers: Sequence[TrainingPaper]
+) -> list[TrainingPaper]:
+    return [paper for paper in papers if (paper.scale.values, paper.scale.direction) == scale]
+
+
+def system_of(
+    name: str, reader: TextPredictor, splits: Splits, with_insights: bool, progress: Progress
+) -> tuple[System, list[MetricTable]]:
+    papers = splits.measured
+    dev, predictions = (read_all(reader, forms_of(part), progress) for part in (splits.dev, papers))
+    ratings = on_scale(splits, [r.score for r in dev], [r.score for r in predictions])
+    acceptance = expit(reader.paper_scores(in_papers(predictions, papers)))
+    tables = []
+    if with_insights:
+        tables = [
+            attended_words(name, papers, predictions),
+            errors(name, papers, ratings.expected, acceptance),
+            faithfulness(name, reader, papers, predictions),
+        ]
+    return System(ratings, acceptance), tables
+
+
+def scored(
+    papers: Sequence[TrainingPaper], systems: Mapping[str, System], split: Split
+) -> Iterator[MetricTable]:
+    where = f"{split} split, scale {papers[0].scale}"
+    rows = {name: _rating_row(papers, s.ratings) for name, s in systems.items() if s.ratings}
+    yield MetricTable(f"Ratings: {len(ratings_of(papers)):,} reviews, {where}", rows)
+    decided = [index for index, paper in enumerate(papers) if paper.accepted is not None]
+    if decided:
+        rows = {
+            name: _decision_row([papers[index] for index in decided], system.acceptance[decided])
+            for name, system in systems.items()
+            if system.acceptance is not None
+        }
+        yield MetricTable(f"Decisions: {len(decided):,} papers, {where}", rows)
+
+
+def _rating_row(papers: Sequence[TrainingPaper], ratings: Ratings) -> Row:
+    """Accuracy, F1 and OP take the likeliest rating, and DM the one nearest to the expected."""
+    scale, truth = papers[0].scale, ratings_of(papers)
+    nearest = worst_to_best(scale)[levels_of(ratings.expected, scale)]
+    measure = partial(
+        by_paper, [(paper.venue, paper.id) for paper in papers for _ in paper.reviews]
+    )
+    return {
+        "Spearman": measure(metrics.spearman, truth, ratings.expected),
+        "MAE": measure(metrics.mean_absolute_error, truth, ratings.expected),
+        "Accuracy": measure(metrics.accuracy, truth, ratings.likeliest),
+        "Macro-F1": measure(metrics.macro_f1, truth, ratings.likeliest),
+        "DM": measure(partial(metrics.distance_measure, span=scale.span), truth, nearest),
+        "OP": measure(metrics.optimized_precision, truth, ratings.likeliest),
+    }
+
+
+def _decision_row(papers: Sequence[TrainingPaper], probabilities: Column) -> Row:
+    truth, predicted = np.array([paper.accepted for paper in papers]), probabilities > 0.5
+    measure = partial(by_paper, range(len(papers)))
+    return {
+        "Accuracy": measure(metrics.accuracy, truth, predicted),
+        "Macro-F1": measure(metrics.macro_f1, truth, predicted),
+        "Micro-F1": measure(metrics.micro_f1, truth, predicted),
+        "Weighted F1": measure(metrics.weighted_f1, truth, predicted),
+        "AUC": measure(metrics.auc, truth, probabilities),
+        "Calibration error": measure(metrics.calibration_error, truth, probabilities),
+    }

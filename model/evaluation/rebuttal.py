@@ -1,27 +1,152 @@
-"""Measures the forecaster on a past venue, beside the paper's method on the same folds."""
+"""Measures the rebuttal model's sentence scorers and its forecaster."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.stats import rankdata
+from sklearn.metrics import precision_recall_fscore_support
 
-from ...core.acceptance_line import AcceptanceLine
-from ...core.predictions import Forecast, Move
-from ...core.predictions_arrays import Floats, Integers
+from ...core.acceptance import AcceptanceLine
+from ...core.predictions import Floats, Forecast, Integers, Move, PointKind, Weakness
+from ...core.progress_callback import Progress, silent
 from ...core.venue import Venue
-from ..metrics import auc, calibration_error, macro_f1
-from ..metrics_figures import MetricTable, Row, by_paper
+from ..metrics import MetricTable, Row, auc, by_paper, calibration_error, macro_f1, spearman
+from ..models import Models
+from ..rebuttal.answers.exchange import Mask, Rebuttal, compare
 from ..rebuttal.cases import DECREASE, INCREASE, KEEP, MOVES
 from ..rebuttal.features import STAGES, DesignMatrix, Stage
-from ..rebuttal.forecast import crossing
-from ..rebuttal.forecast_forecaster import Forecaster
+from ..rebuttal.forecast import Forecaster, crossing
+from ..rebuttal.rebuttal_model import RebuttalModel
+from ..rebuttal.scorers import QUALITIES, Scorers, classify, weakness_types
 from ..training.corpus import PastVenue
-from ..training.rebuttal import Examples, fit_forecaster
-from .gao_protocol_paper_features import gao_features
-from .gao_protocol_protocol import GaoClassifier, benchmark_rows, grouped_folds
+from ..training.rebuttal import (
+    Examples,
+    fit_forecaster,
+    gather_examples,
+    read_earlier_texts,
+    read_responses,
+    train_forecaster,
+)
+from ..training.rebuttal_scorers import (
+    TRAINING_COLUMNS,
+    Labels,
+    has_tag,
+    read_labels,
+    weakness_labels,
+)
+from .answers import evaluate_alignment, evaluate_concerns, evaluate_pairs, read_disapere
+from .gao_protocol import GaoClassifier, benchmark_rows, gao_features, grouped_folds, run_protocol
+
+TEST_COLUMNS = TRAINING_COLUMNS | {
+    "politeness_reviews": ("text", "score", "source"),
+    "specificity_opinions": ("text", "score", "source"),
+}
+_EXTREMES = 10
+_SHORTEST_LISTED = 10
+# PolitePEER's 1 and 2 are impolite.
+_RUDE = 2
+_RUDEST_SHARES = (0.01, 0.05)
+
+
+def evaluate_scorers(labels: Labels, scorers: Scorers) -> MetricTable:
+    """Each scorer beside length alone, counted in words or in characters, whichever does better."""
+    rows: dict[str, Row] = {}
+    for name, quality, table in _test_sets(labels):
+        index = QUALITIES.index(quality)
+        is_paired = "better" in table
+        sides = [table[side].tolist() for side in (("better", "worse") if is_paired else ("text",))]
+        values = [np.column_stack([scorers.score(s)[:, index], _lengths(s)]) for s in sides]
+        if is_paired:
+            results = ((np.sign(values[0] - values[1]).mean(axis=0) + 1) / 2).tolist()
+        else:
+            results = [spearman(column, table["score"]) for column in values[0].T]
+        rows[name] = {
+            "rows": len(table),
+            "measure": "accuracy" if is_paired else "Spearman",
+            "scorer": results[0],
+            "length": max(results[1:], key=abs),
+        }
+    return MetricTable("Sentence scorers on their test sets", rows)
+
+
+def evaluate_critique(labels: Labels, scorers: Scorers) -> MetricTable:
+    """Kinds over all sentences, and types over those that the annotators found critical."""
+    table = labels["review_aspects"]
+    sentences, tags = table["text"].tolist(), table["tags"]
+    logits = scorers.aspect_logits(sentences)
+    kinds = classify(sentences, logits)
+    is_critical = has_tag(tags, "-NEG")
+    # A question is shown as a concern, whatever its tone.
+    is_statement = np.array([kind is not PointKind.QUESTION for kind in kinds])
+    rows = {
+        kind.value: _retrieval(
+            has_tag(tags, tag)[is_statement], np.array([k is kind for k in kinds])[is_statement]
+        )
+        for kind, tag in ((PointKind.WEAKNESS, "-NEG"), (PointKind.STRENGTH, "-POS"))
+    }
+    types = weakness_types(logits[is_critical])
+    for kind, truth in zip(Weakness, weakness_labels(tags)[is_critical].T, strict=True):
+        rows[f"type: {kind}"] = _retrieval(truth, np.array([found is kind for found in types]))
+    return MetricTable("Review sentences on the test split", rows)
+
+
+def evaluate_rudeness(labels: Labels, scorers: Scorers) -> MetricTable:
+    """Would a flag on the least polite sentences be right? One blog of insults is left out."""
+    table = labels["politeness_reviews"].query("source != 'ShitMyReviewerSay'")
+    politeness = scorers.score(table["text"].tolist())[:, QUALITIES.index("politeness")]
+    is_rude = (table["score"] <= _RUDE).to_numpy()
+    rows = {
+        f"least polite {share:.0%}": _retrieval(
+            is_rude, politeness <= np.quantile(politeness, share)
+        )
+        for share in _RUDEST_SHARES
+    }
+    return MetricTable("Rude sentences in real reviews", rows)
+
+
+def extreme_sentences(sentences: Sequence[str], scores: Floats) -> dict[str, Row]:
+    """The top and bottom ten. As in the paper, sentences of under ten words are passed over."""
+    scored = zip(sentences, scores.tolist(), strict=True)
+    score_of = {text: score for text, score in scored if len(text.split()) >= _SHORTEST_LISTED}
+    ranked = sorted(score_of, key=score_of.__getitem__)
+    return {
+        f"{end} {place}": {"score": score_of[text], "sentence": " ".join(text.split())}
+        for end, order in (("top", ranked[::-1]), ("bottom", ranked))
+        for place, text in enumerate(order[:_EXTREMES], 1)
+    }
+
+
+def _test_sets(labels: Labels) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    for quality in QUALITIES:
+        for name in (name for name in TEST_COLUMNS if name.startswith(quality)):
+            if name in TRAINING_COLUMNS:
+                yield name, quality, labels[name]
+            else:
+                for source, part in labels[name].groupby("source"):
+                    yield f"{name} ({source})", quality, part
+
+
+def _lengths(texts: Sequence[str]) -> Floats:
+    return np.array([(len(text.split()), len(text)) for text in texts], float).reshape(-1, 2)
+
+
+def _retrieval(truth: Mask, found: Mask) -> Row:
+    precision, recall, _, _ = precision_recall_fscore_support(
+        truth, found, average="binary", zero_division=0
+    )
+    return {
+        "named": int(found.sum()),
+        "precision": precision,
+        "recall": recall,
+        "base rate": float(truth.mean()),
+    }
+
 
 _OURS, _THEIRS = "refitted here, 10-fold", "paper's method, same folds"
 _PERMUTATIONS = 1000
@@ -157,3 +282,64 @@ def _measure_crossing(venue: Venue, examples: Examples, chances: Floats, model: 
         "AUC": by_paper(papers, auc, crossed, probabilities),
         "calibration error": calibration_error(crossed, probabilities),
     }
+
+
+def measure_scorers(
+    labels: Path, venues: Sequence[PastVenue], model: RebuttalModel, progress: Progress = silent
+) -> Iterator[MetricTable]:
+    tables, scorers = (
+        read_labels(labels, TEST_COLUMNS, "test"),
+        model.scorers,
+    )
+    yield evaluate_scorers(tables, scorers)
+    yield evaluate_critique(tables, scorers)
+    yield evaluate_rudeness(tables, scorers)
+    if pairs := read_disapere(labels):
+        yield evaluate_concerns(pairs, scorers)
+        yield evaluate_alignment(pairs, scorers)
+        yield evaluate_pairs(pairs, scorers)
+    for past in venues:
+        yield from _extremes(past, model, progress)
+
+
+def measure_forecaster(
+    past: PastVenue, others: Sequence[PastVenue], models: Models, progress: Progress = silent
+) -> Iterator[MetricTable]:
+    """With `others`, a forecaster trained on them alone takes the place of the model's own."""
+    past = replace(past, venue=past.venue.by_scale()[0]) if past.venue.papers else past
+    examples = gather_examples(
+        past, models.rebuttal, read_earlier_texts(past, models, progress), progress
+    )
+    if others:
+        start, name = train_forecaster(others, models, True, progress), "trained on the others"
+    else:
+        start, name = models.rebuttal.forecaster, "the model as it is"
+    progress("Cross-validating", None)
+    return evaluate_forecaster(past, examples, start, name)
+
+
+def measure_protocol(
+    past: PastVenue,
+    model: RebuttalModel,
+    classifier: str,
+    repeats: int,
+    progress: Progress = silent,
+) -> Iterator[MetricTable]:
+    return run_protocol(gather_examples(past, model, {}, progress), classifier, repeats, progress)
+
+
+def _extremes(past: PastVenue, model: RebuttalModel, progress: Progress) -> Iterator[MetricTable]:
+    responses = read_responses(past.venue, model, progress)
+    pairs = [
+        (thread.review.text, Rebuttal.of(thread.direct_responses or thread.responses, responses))
+        for thread in past.venue.threads()
+        if thread.responses
+    ]
+    sentences: list[str] = []
+    scores: list[list[float]] = []
+    for rebuttal in (exchange.rebuttal for exchange in compare(pairs, model.scorers.lexicon)):
+        sentences += compress(rebuttal.sentences(), rebuttal.is_own)
+        scores += rebuttal.scores[rebuttal.is_own].tolist()
+    for quality, column in zip(QUALITIES, np.reshape(scores, (-1, len(QUALITIES))).T, strict=True):
+        rows = extreme_sentences(sentences, column)
+        yield MetricTable(f"{past.name}: the top and bottom sentences in {quality}", rows)

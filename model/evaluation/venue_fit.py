@@ -7,15 +7,15 @@ from typing import Literal
 
 import numpy as np
 
-from ...core.acceptance_line import AcceptanceLine
-from ...core.predictions_readings import TextPrediction, TextRating
+from ...core.acceptance import AcceptanceLine
+from ...core.predictions import TextPrediction, TextRating
 from ...core.progress_callback import Progress, silent
 from ...core.scales import Scale
 from ...core.venue import Thread, Venue
 from .. import metrics
 from ..habnet.predictor import TextPredictor
-from ..metrics_figures import MetricTable, Row, by_paper
-from ..text.sentences_parts import FormText
+from ..metrics import MetricTable, Row, by_paper
+from ..text.sentences import FormText
 from ..training.corpus import PastVenue, Split, papers_of
 from ..venue_fit.fit import VenueFit, fit_venue
 from .habnet import TfidfRidge, read_all

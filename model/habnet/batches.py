@@ -1,13 +1,22 @@
-"""Ragged batches without padding: rows of one matrix, taken in consecutive groups."""
+"""Turns reviews into the tensors that the networks take, in batches without padding."""
 
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
-from torch import Tensor
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+from torch import Tensor, nn
 from torch.nn import functional
+
+from ...core.predictions import ReviewPart
+from .manifest import USUAL_PART
+from .tokens import SentenceIds, TokenizedReview, Vocabulary, WordIds
+from .transformer import SentenceEncoder
 
 # Lower odds count for nothing beside 1, and would become subnormal numbers, which are slow.
 _LOWEST_EXPONENT = -60
@@ -90,3 +99,103 @@ class _Sum(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
         return ctx.groups.spread(gradient), None
+
+
+# Few words have more. It keeps the longest sentence within the 512 positions of a BERT.
+MOST_PIECES = 6
+NO_PIECE = -1
+
+
+class Pieces:
+    """Splits the words that every other model reads, so scores stay hidden and words markable."""
+
+    def __init__(self, definition: str) -> None:
+        """`definition` is the content of a tokenizer.json."""
+        self.definition = definition
+        try:
+            self._tokenizer = Tokenizer.from_str(definition)
+        except Exception as error:  # The library raises nothing narrower.
+            raise ValueError("not a tokenizer") from error
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+
+    def frame(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """What goes before and after a sentence, such as [CLS] and [SEP]."""
+        framed = self._tokenizer.encode("the")
+        own = np.flatnonzero(np.array(framed.special_tokens_mask) == 0)
+        return tuple(framed.ids[: own[0]]), tuple(framed.ids[own[-1] + 1 :])
+
+    def encode(self, reviews: Sequence[TokenizedReview]) -> list[NDArray[np.int32]]:
+        """For each review (words, `MOST_PIECES`), with `NO_PIECE` after a word's last."""
+        words = [list(chain.from_iterable(prose.words)) for prose in reviews]
+        rows = {word: row for row, word in enumerate(dict.fromkeys(chain.from_iterable(words)))}
+        table = np.full((len(rows), MOST_PIECES), NO_PIECE, dtype=np.int32)
+        for word, row in rows.items():
+            # The space makes byte-level tokenizers choose the form that a word has in a sentence.
+            ids = self._tokenizer.encode(f" {word}", add_special_tokens=False).ids[:MOST_PIECES]
+            # A tokenizer may drop a rare letter, yet every word needs a vector.
+            table[row, : len(ids) or 1] = ids or 0
+        return [table[[rows[word] for word in review]] for review in words]
+
+
+class ReviewInput(NamedTuple):
+    rows: Tensor
+    """Word ids (words,), their pieces (words, most pieces), or vectors (sentences, width)."""
+    lengths: Tensor
+    """The rows in each sentence."""
+    parts: NDArray[np.uint8]
+    """The `ReviewPart` of each sentence."""
+
+    @classmethod
+    def of(cls, review: SentenceIds) -> "ReviewInput":
+        return cls(torch.from_numpy(review.ids), torch.from_numpy(review.lengths), review.parts)
+
+    def words(self) -> WordIds:
+        """For the n-grams, from an input of word ids."""
+        return WordIds(self.rows.numpy(), self.parts.repeat(self.lengths.numpy()))
+
+
+def word_input(prose: TokenizedReview, vocabulary: Vocabulary) -> ReviewInput:
+    return _by_word(prose, vocabulary.encode(prose))
+
+
+def piece_inputs(reviews: Sequence[TokenizedReview], pieces: Pieces) -> list[ReviewInput]:
+    return list(map(_by_word, reviews, pieces.encode(reviews)))
+
+
+def _by_word(prose: TokenizedReview, ids: NDArray[np.integer]) -> ReviewInput:
+    return ReviewInput(torch.from_numpy(ids), torch.from_numpy(prose.lengths), prose.parts())
+
+
+def context_inputs(
+    reviews: Sequence[TokenizedReview], encoder: SentenceEncoder
+) -> list[ReviewInput]:
+    vectors = encoder.encode([sentence for prose in reviews for sentence in prose.sentences()])
+    by_review = torch.split(vectors, [len(prose.spans) for prose in reviews])
+    return [
+        ReviewInput(rows, torch.ones(len(rows), dtype=torch.int64), prose.parts())
+        for rows, prose in zip(by_review, reviews, strict=True)
+    ]
+
+
+class TensorBatch(NamedTuple):
+    rows: Tensor
+    sentences: Groups
+    reviews: Groups
+    parts: Tensor
+
+    @classmethod
+    def of(cls, reviews: Sequence[ReviewInput], device: torch.device) -> "TensorBatch":
+        return cls(
+            torch.cat([review.rows for review in reviews]).to(device),
+            Groups(torch.cat([review.lengths for review in reviews]), device),
+            Groups([len(review.lengths) for review in reviews], device),
+            torch.from_numpy(np.concatenate([r.parts for r in reviews])).to(device, torch.int64),
+        )
+
+    def layout(self) -> Tensor:
+        """For each sentence: which part it is in, and how long each part of its review is."""
+        own = nn.functional.one_hot(self.parts, len(ReviewPart)).float()
+        rows = self.reviews.sum(own * self.sentences.lengths[:, None])
+        lengths = torch.where(rows > 0, (rows / USUAL_PART).log(), 0)
+        return torch.cat([own, self.reviews.spread(lengths)], dim=1)

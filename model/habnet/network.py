@@ -1,18 +1,235 @@
-"""HabNet (Deng et al., COLING 2020): words to sentences to reviews to a paper."""
+"""HabNet (Deng et al., COLING 2020) in PyTorch: from words to sentences to reviews to a paper."""
 
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.functional import elu
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+from torch.utils.checkpoint import checkpoint
 
-from ...core.predictions_readings import ReviewPart
-from .batches import Groups
-from .batches_inputs import TensorBatch
-from .manifest import Architecture, Transformer
-from .network_attention import Average, Encoder, Encoding
-from .network_contextual import ContextualWords
-from .network_heads import TwoHeads
+from ...core.predictions import ReviewPart
+from ..devices import has_bfloat16
+from .batches import NO_PIECE, Groups, TensorBatch
+from .cpu import torch_attention
+from .manifest import RATING_CLASSES, SCORE_BOUND, WINDOW, Architecture, Loss, Transformer
+
+# HabNet's attention as the equations have it, over padded batches.
+#
+# A GPU runs this form, and tests hold the CPU's kernels to it.
+# Shapes: h and r are (groups, length, width), and a mask is (groups, length).
+
+
+def attend(h: Tensor, key: Tensor, query: Tensor, mask: Tensor, looks_back: bool) -> Tensor:
+    """r_i = sum_j softmax_j(s_ij) h_j over j < i, or else j > i. 0 where there is no such j."""
+    i = torch.arange(h.shape[1], device=h.device)[:, None]
+    j = i.T
+    in_reach = (j < i if looks_back else j > i) & (i // WINDOW == j // WINDOW)
+    allowed = (in_reach & mask[:, None, :])[..., None]
+    s = SCORE_BOUND * torch.tanh((key[:, None, :] + query[:, :, None]) / SCORE_BOUND)
+    weights = s.masked_fill(~allowed, torch.finfo(s.dtype).min).softmax(dim=2) * allowed
+    return (weights * h[:, None, :]).sum(dim=2)
+
+
+# The block that each of HabNet's three levels is made of: Bi-SAN, then source2token pooling.
+#
+# Both come from DiSAN (Shen et al., 2018). Inputs are unpadded: (rows, width), with their `Groups`.
+
+
+class Encoding(NamedTuple):
+    vectors: Tensor
+    """(groups, width): the sum of `weights * states` over each group's rows."""
+    states: Tensor
+    weights: Tensor
+
+
+class DirectionalAttention(nn.Module):
+    def __init__(self, width: int, looks_back: bool) -> None:
+        super().__init__()
+        self.looks_back = looks_back
+        self.hidden = nn.Linear(width, width)
+        self.key = nn.Linear(width, width, bias=False)
+        self.query = nn.Linear(width, width)
+        self.gate_own = nn.Linear(width, width)
+        self.gate_context = nn.Linear(width, width, bias=False)
+
+    def forward(self, x: Tensor, groups: Groups, index: Tensor | None) -> Tensor:
+        h = elu(self.hidden(x), inplace=True)
+        parts = [part.float() for part in (h, self.key(h), self.query(h), self.gate_own(h))]
+        if index is not None:
+            parts = [part.index_select(0, index) for part in parts]
+        h, key, query, gate = parts
+        if h.is_cpu:
+            r = torch_attention.attend(h, key, query, groups.bounds, self.looks_back)
+        else:
+            padded = groups.pad(h), groups.pad(key), groups.pad(query)
+            r = attend(*padded, groups.mask, self.looks_back)[groups.mask]
+        return torch.lerp(r, h, self.gate_context(r).float().add_(gate).sigmoid_())
+
+
+class Source2Token(nn.Module):
+    """The paper's Eq. 1: a softmax over a group's rows, for each feature."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.hidden = nn.Linear(width, width)
+        self.score = nn.Linear(width, width, bias=False)  # A softmax would cancel a bias.
+
+    def forward(self, x: Tensor, groups: Groups) -> Encoding:
+        weights = groups.softmax(self.score(elu(self.hidden(x), inplace=True)).float())
+        return Encoding(groups.sum(weights * x), x, weights)
+
+
+class Encoder(nn.Module):
+    """One vector for each group, twice as wide as the rows."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.width = 2 * width
+        self.backwards = DirectionalAttention(width, looks_back=True)
+        self.forwards = DirectionalAttention(width, looks_back=False)
+        self.pool = Source2Token(self.width)
+
+    def forward(self, x: Tensor, groups: Groups, index: Tensor | None = None) -> Encoding:
+        """With an `index` the rows are `x[index]`, and each distinct row is projected once."""
+        windows = groups.cut(WINDOW)
+        both = [self.backwards(x, windows, index), self.forwards(x, windows, index)]
+        encoding: Encoding = self.pool(torch.cat(both, dim=-1), groups)
+        return encoding
+
+
+class Average(nn.Module):
+    """What stands in for an `Encoder` in the paper's variants."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.width = width
+
+    def forward(self, x: Tensor, groups: Groups, index: Tensor | None = None) -> Encoding:
+        x = x.float() if index is None else x.float().index_select(0, index)
+        weights = groups.spread(1 / groups.lengths[:, None]).expand_as(x)
+        return Encoding(groups.mean(x), x, weights)
+
+
+# Padding counts. On a CPU, small batches stay in the cache and are the quickest.
+_TOKEN_BUDGET = {"cpu": 768, "cuda": 16384}
+
+
+class ContextualWords(nn.Module):
+    """Runs the transformer in bfloat16 where the hardware has it, unless it is set to `exact`."""
+
+    def __init__(self, shape: Transformer, width: int) -> None:
+        import transformers  # It takes seconds, and `fast` never needs it.
+
+        super().__init__()
+        auto: Any = transformers.AutoModel
+        config = transformers.AutoConfig.for_model(**shape.config)
+        self.transformer = auto.from_config(config, dtype=torch.float32)
+        # Left as it is, the table keeps the pieces that training never sees in step with the rest.
+        self.transformer.get_input_embeddings().requires_grad_(False)
+        self.norm = nn.LayerNorm(config.hidden_size)
+        self.narrow = nn.Linear(config.hidden_size, width)
+        self.exact = False
+        self._opening, self._closing = shape.opening, shape.closing
+        self._padding: int = getattr(config, "pad_token_id", None) or 0
+
+    def forward(self, pieces: Tensor, sentences: Groups) -> Tensor:
+        """From (words, most pieces) to (words, width). A word is the mean of its pieces."""
+        is_piece = pieces != NO_PIECE
+        words = Groups(is_piece.sum(dim=1), pieces.device)
+        lengths = torch.zeros_like(sentences.lengths).index_add_(0, sentences.owners, words.lengths)
+        ids, starts = pieces[is_piece].long(), lengths.cumsum(0) - lengths
+        # Sentences of like length share a batch, so little is spent on padding.
+        ordered, order = lengths.sort(descending=True, stable=True)
+        places, vectors = [], []
+        for run, longest in self._batches(ordered.tolist(), _TOKEN_BUDGET[pieces.device.type]):
+            steps = torch.arange(longest, device=pieces.device)
+            is_real = steps < ordered[run, None]
+            padded = (starts[order[run], None] + steps) * is_real
+            places.append(padded[is_real])
+            vectors.append(self._checkpointed(ids[padded], is_real)[is_real])
+        return words.mean(torch.cat(vectors).index_select(0, torch.cat(places).argsort()))
+
+    def _batches(self, descending: Sequence[int], budget: int) -> Iterator[tuple[slice, int]]:
+        start, frame = 0, len(self._opening) + len(self._closing)
+        while start < len(descending):
+            count = max(budget // (descending[start] + frame), 1)
+            yield slice(start, start + count), descending[start]
+            start += count
+
+    def _checkpointed(self, ids: Tensor, is_real: Tensor) -> Tensor:
+        """Gradient checkpointing: the backward pass reads each batch of sentences again.
+
+        So the transformer's activations are held for one batch at a time, however large the step.
+        """
+        if not (self.training and any(w.requires_grad for w in self.transformer.parameters())):
+            return self._read(ids, is_real)
+        vectors: Tensor = checkpoint(self._read, ids, is_real, use_reentrant=False)
+        return vectors
+
+    def _read(self, ids: Tensor, is_real: Tensor) -> Tensor:
+        before, after = len(self._opening), len(self._closing)
+        tokens = ids.masked_fill(~is_real, self._padding)
+        tokens = functional.pad(tokens, (before, after), value=self._padding)
+        steps = torch.arange(tokens.shape[1], device=ids.device)
+        ends = before + is_real.sum(dim=1, keepdim=True)
+        for place, token in enumerate(self._opening):
+            tokens[:, place] = token
+        for offset, token in enumerate(self._closing):
+            tokens.masked_fill_(steps == ends + offset, token)
+        is_mixed = not self.exact and has_bfloat16(ids.device)
+        with torch.autocast(ids.device.type, torch.bfloat16, enabled=is_mixed):
+            states = self.transformer(tokens, attention_mask=steps < ends + after).last_hidden_state
+        vectors: Tensor = self.narrow(self.norm(states[:, before : before + ids.shape[1]].float()))
+        return vectors.float()
+
+
+class TwoHeads(nn.Module):
+    """What training needs of a network. HabNet is one; the benchmarks have its rivals."""
+
+    def add_heads(
+        self, width: int, papers: nn.Module, paper_width: int, loss: Loss, dropout: float
+    ) -> None:
+        """`papers` pools the vectors of a paper's reviews, which are `width` wide."""
+        self.papers, self.loss = papers, loss
+        self.rating = nn.Linear(width, RATING_CLASSES if loss == "classes" else 1)
+        self.decision = nn.Linear(paper_width, 1)
+        self.dropout = nn.Dropout(dropout)
+
+    def encode(self, batch: TensorBatch) -> Tensor:
+        """A vector for each review."""
+        raise NotImplementedError
+
+    def pretrained(self) -> nn.Module | None:
+        """The part that training must change only gently, if there is one."""
+        return None
+
+    def rate(self, reviews: Tensor) -> Tensor:
+        """(reviews, classes) logits, or (reviews, 1) values."""
+        ratings: Tensor = self.rating(self.dropout(reviews))
+        return ratings.float()
+
+    def scores(self, reviews: Tensor) -> Tensor:
+        """How favourable each encoded review is: the regression's value, or the expected class."""
+        ratings: Tensor = self.rating(reviews).float()
+        if self.loss == "regression":
+            return ratings[:, 0]
+        levels = torch.linspace(0, 1, RATING_CLASSES, device=ratings.device)
+        return (ratings.softmax(dim=1) * levels).sum(dim=1)
+
+    def decide(self, reviews: Tensor, papers: Groups) -> Tensor:
+        """The log-odds of acceptance, from the encoded reviews of each paper.
+
+        A GRU depends on order, so it reads each paper's reviews from the harshest to the kindest.
+        """
+        scores = self.scores(reviews.detach()).detach()
+        order = np.lexsort((scores.cpu().numpy(), papers.owners.cpu().numpy()))
+        encoding = self.papers(self.dropout(reviews[torch.from_numpy(order)]), papers)
+        odds: Tensor = self.decision(encoding.vectors).float()
+        return odds[:, 0]
 
 
 class Output(NamedTuple):

@@ -1,4 +1,4 @@
-"""Words to sentences to a review. It takes one review at a time, so no batch can affect it."""
+"""Runs HabNet on one review at a time with NumPy and the Numba kernels, without PyTorch."""
 
 import math
 from collections.abc import Sequence
@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.predictions_readings import ReviewPart
+from ...core.predictions import ReviewPart
 from .cpu import layers
 from .cpu.layers import Index
 from .manifest import USUAL_PART, WINDOW
-from .tokens_attribution import NetworkOutput
-from .tokens_ngrams import SentenceIds
+from .tokens import NetworkOutput, SentenceIds
 from .weights import EncoderWeights, Rows, Weights
 
 _CACHE_LINE = 64

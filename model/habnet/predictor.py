@@ -1,32 +1,85 @@
-"""Reads reviews with a trained model: a score, and the sentences and words behind it."""
+"""Predicts each review's score, and finds the sentences and words behind it."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from operator import mul
 from pathlib import Path
 from statistics import fmean
+from threading import Lock
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
-from ...core.predictions_readings import TextPrediction, Unreadable
+from ...core.predictions import TextPrediction, Unreadable
 from ...core.settings import Device
 from ..devices import choose_device, uses_gpu, within_budget
-from ..text.sentences_excerpts import first_part
-from ..text.sentences_parts import FormText
-from .manifest import blended
-from .predictor_networks import NumpyNetworks, can_run
-from .tokens import TokenizedReview
-from .tokens_attribution import NetworkOutput, top_words
-from .tokens_ngrams import SentenceIds
-from .weights_files import ModelFiles, explaining_damage
+from ..text.sentences import FormText, first_part
+from .manifest import Manifest, blended
+from .tokens import NetworkOutput, SentenceIds, TokenizedReview, top_words
+from .weights import ModelFiles, Rows, Weights, decide, explaining_damage
 
 if TYPE_CHECKING:
     import torch
 
-    from .torch_model_text_model import TextModel
+    from .numpy_reviews import ReviewNetwork
+    from .torch_model import TextModel
     from .transformer import SentenceEncoder
+
+
+# Guards the scratch space, and the number of BLAS threads, which holds for the whole process.
+_RUNNING = Lock()
+
+
+def can_run(manifest: Manifest) -> bool:
+    return all(not shape.encoder and shape.variant == "full" for shape in manifest.networks)
+
+
+class NumpyNetworks:
+    place = "cpu"
+
+    def __init__(self, files: ModelFiles) -> None:
+        self._weights = [
+            Weights.of(shape, files.tensors_of(number))
+            for number, shape in enumerate(files.manifest.networks)
+        ]
+        self._libraries = ThreadpoolController()
+
+    def views(
+        self, reviews: Sequence[TokenizedReview], words: Sequence[SentenceIds]
+    ) -> list[list[NetworkOutput]]:
+        with self._one_thread():
+            return [network.views(words) for network in self._networks]
+
+    def decisions(self, panels: Sequence[Rows]) -> list[Rows]:
+        by_size = defaultdict(list)
+        for number, panel in enumerate(panels):
+            by_size[len(panel)].append(number)
+        odds = np.empty((len(self._weights), len(panels)), dtype=np.float32)
+        with self._one_thread():
+            for chosen in by_size.values():
+                vectors, start = np.stack([panels[number] for number in chosen]), 0
+                for row, weights in zip(odds, self._weights, strict=True):
+                    end = start + len(weights.rating.matrix)
+                    row[chosen] = decide(weights, vectors[..., start:end])
+                    start = end
+        return list(odds)
+
+    @cached_property
+    def _networks(self) -> list["ReviewNetwork"]:
+        from .numpy_reviews import ReviewNetwork  # It starts Numba.
+
+        return list(map(ReviewNetwork, self._weights))
+
+    @contextmanager
+    def _one_thread(self) -> Iterator[None]:
+        """More threads gain nothing on matrices this small, and may round differently."""
+        with _RUNNING, self._libraries.limit(limits=1, user_api="blas"):
+            yield
+
 
 # Part of a reader's version: raise it when the same weights come to give other predictions.
 _REVISION = 6
@@ -72,7 +125,7 @@ class TextPredictor:
     @cached_property
     def model(self) -> "TextModel":
         """As PyTorch holds it."""
-        from .torch_model_text_model import TextModel
+        from .torch_model import TextModel
 
         return TextModel.of(self._model) if isinstance(self._model, ModelFiles) else self._model
 
@@ -176,7 +229,7 @@ def load_predictor(
         if can_run(files.manifest) and not on_gpu:
             return TextPredictor(files, version)
         # These import PyTorch, which takes seconds.
-        from .torch_model_text_model import TextModel
+        from .torch_model import TextModel
         from .transformer import SentenceEncoder
 
         model = TextModel.of(files)

@@ -1,17 +1,22 @@
-"""A review as the models see it: sentences of lower-case words, with its scores hidden."""
+"""A review as words, word ids and n-grams, and the way back from a score to the words behind it."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from itertools import accumulate, pairwise
+from functools import cache, cached_property, lru_cache
+from itertools import accumulate, chain, pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.predictions_readings import Unreadable
-from ..text.sentences import split_sentences
-from ..text.sentences_parts import FormText, Start
+from ...core.predictions import Unreadable
+from ..text.sentences import FormText, Start, split_sentences
+
+if TYPE_CHECKING:
+    from .cpu.words import KeyTable
+
 
 # Attention is quadratic in a sentence's length, so longer ones are read in pieces.
 LONGEST_SENTENCE = 64
@@ -108,8 +113,7 @@ class WordList:
     """Looks up all the words of a review at once."""
 
     def __init__(self, words: Sequence[str]) -> None:
-        from .cpu.words import NOT_ASCII, keys_of
-        from .cpu.words_lookup import KeyTable
+        from .cpu.words import NOT_ASCII, KeyTable, keys_of
 
         self._table, self._not_ascii = KeyTable(keys_of(words)), NOT_ASCII
         self._places = {word: place for place, word in enumerate(words)}
@@ -141,3 +145,141 @@ def _without_pasted_scores(text: str) -> list[tuple[int, int]]:
 @lru_cache(maxsize=1 << 16)  # Also makes a corpus hold each common word once.
 def _normal(word: str) -> str:
     return "0" if word[0].isdecimal() else word.lower().replace("’", "'")
+
+
+UNKNOWN = 0
+
+
+class Vocabulary:
+    def __init__(self, words: Sequence[str]) -> None:
+        self.words = list(words)
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return {word: index for index, word in enumerate(self.words, UNKNOWN + 1)}
+
+    def __len__(self) -> int:
+        return len(self.words) + 1
+
+    @classmethod
+    def collect(
+        cls, papers: Iterable[Iterable[TokenizedReview]], fewest_papers: int
+    ) -> "Vocabulary":
+        """Counting by paper keeps the names that belong to one submission out of a model."""
+        counts: Counter[str] = Counter()
+        for reviews in papers:
+            counts.update({word for prose in reviews for word in chain(*prose.words)})
+        return cls(sorted(word for word, count in counts.items() if count >= fewest_papers))
+
+    def encode(self, prose: TokenizedReview) -> NDArray[np.int64]:
+        """The words of all sentences, end to end."""
+        return self._list.places(prose) + (UNKNOWN + 1)
+
+    @cached_property
+    def _list(self) -> WordList:
+        return WordList(self.words)
+
+
+# A linear model on runs of one to three words. It errs in other places than HabNet does.
+#
+# Each word also counts together with its part of the review: "novel" means one thing among the
+# strengths, and another among the weaknesses.
+
+Ids = NDArray[np.int64]
+_BITS_PER_WORD = 21
+
+
+class WordIds(NamedTuple):
+    """Those of one review."""
+
+    ids: Ids
+    parts: NDArray[np.uint8]
+
+
+class SentenceIds(NamedTuple):
+    """The same words, by sentence."""
+
+    ids: Ids
+    lengths: Ids
+    parts: NDArray[np.uint8]
+
+    def words(self) -> WordIds:
+        return WordIds(self.ids, self.parts.repeat(self.lengths))
+
+
+def ngram_keys(words: WordIds) -> Ids:
+    """(4, words): for the runs of one to three words that end at each word, and for its part."""
+    padded = np.concatenate([[0, 0], words.ids + 1])
+    one, two, three = padded[2:], padded[1:-1] + 1, padded[:-2] + 1
+    pairs = one | two << _BITS_PER_WORD
+    # No run has a third word without a second, so these keys are free.
+    in_part = one | (words.parts.astype(np.int64) + 1) << 2 * _BITS_PER_WORD
+    return np.array([one, pairs, pairs | three << 2 * _BITS_PER_WORD, in_part])
+
+
+@dataclass(frozen=True, eq=False)
+class NGrams:
+    keys: Ids
+    """Ascending."""
+    importance: NDArray[np.float32]
+    weights: NDArray[np.float32]
+
+    def features(self, keys: Ids, counts: Ids) -> tuple[Ids, NDArray[np.float64]]:
+        """The columns and values of one review's unit vector. Unknown keys have the value 0."""
+        columns = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        values = (1 + np.log(counts)) * self.importance[columns] * (self.keys[columns] == keys)
+        return columns, values / (np.sqrt(values @ values) or 1)
+
+    def word_pushes(self, words: WordIds) -> NDArray[np.float64]:
+        """Each word's share of the review's score. A run counts for its last word."""
+        from .cpu.words import word_shares
+
+        keys = ngram_keys(words)
+        return word_shares(self._table.find(keys.ravel()).reshape(keys.shape), self._terms)
+
+    def scores(self, reviews: Sequence[WordIds]) -> NDArray[np.float64]:
+        return np.array([self.word_pushes(words).sum() for words in reviews])
+
+    @cached_property
+    def _terms(self) -> NDArray[np.float32]:
+        """Side by side, so that one fetch from memory brings both."""
+        return np.column_stack([self.importance, self.weights])
+
+    @cached_property
+    def _table(self) -> "KeyTable":
+        from .cpu.words import KeyTable
+
+        return KeyTable(self.keys)
+
+
+_SHARE_OF_WORDS = 0.03
+_FEWEST_WORDS, _MOST_WORDS = 3, 24
+_SHORTEST_WORD = 3
+
+
+@dataclass(frozen=True, slots=True)
+class NetworkOutput:
+    """What one network makes of one review."""
+
+    score: float
+    vector: NDArray[np.float32]
+    pushes: NDArray[np.float32]
+    """How far the score would fall without each sentence."""
+    sentence_attention: NDArray[np.float32]
+    row_attention: NDArray[np.float32]
+
+
+def top_words(
+    prose: TokenizedReview,
+    word_attention: NDArray[np.float32],
+    sentence_attention: NDArray[np.float32],
+) -> NDArray[np.int32]:
+    """The spans of the words with the most attention, through both levels."""
+    lengths = prose.lengths
+    # Only attention beyond an equal share counts, or short sentences would hold all the top words.
+    weights = (word_attention - (1 / lengths).repeat(lengths)) * sentence_attention.repeat(lengths)
+    count = min(max(round(_SHARE_OF_WORDS * len(weights)), _FEWEST_WORDS), _MOST_WORDS)
+    (attended,) = (weights > 0).nonzero()
+    top = attended[np.argsort(-weights[attended], kind="stable")[:count]]
+    spans = prose.word_bounds[np.sort(top)]
+    return np.compress(spans[:, 1] - spans[:, 0] >= _SHORTEST_WORD, spans, axis=0)

@@ -1,23 +1,71 @@
-"""Runs a model's networks for the reader: any architecture, on any device."""
+"""Loads, saves and runs a trained text model with PyTorch, on any device."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
+from safetensors.torch import save
+from torch import Tensor, nn
 
 from ..devices import describe_device, inference_batcher
-from .batches import Groups
-from .batches_inputs import ReviewInput, TensorBatch, context_inputs, piece_inputs
-from .batches_pieces import Pieces
-from .network import HabNet
-from .network_attention import Encoding
-from .tokens import TokenizedReview
-from .tokens_attribution import NetworkOutput
-from .tokens_ngrams import SentenceIds
+from ..model_folders import TEXT_FILES
+from .batches import Groups, Pieces, ReviewInput, TensorBatch, context_inputs, piece_inputs
+from .manifest import Manifest
+from .network import Encoding, HabNet
+from .tokens import NetworkOutput, NGrams, SentenceIds, TokenizedReview, Vocabulary
 from .transformer import SentenceEncoder
+from .weights import ModelFiles, explaining_damage
+
+FILES = MANIFEST, VOCABULARY, WEIGHTS = TEXT_FILES
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class TextModel:
+    manifest: Manifest
+    vocabulary: Vocabulary
+    networks: Sequence[HabNet]
+    ngrams: NGrams | None
+    pieces: Pieces | None = None
+    """The tokenizer of a tuned transformer."""
+
+    @classmethod
+    def of(cls, files: ModelFiles) -> "TextModel":
+        manifest, tensors, pieces = files.manifest, dict(files.tensors), None
+        if any(architecture.tuned for architecture in manifest.networks):
+            pieces = Pieces(tensors.pop("tokenizer").tobytes().decode())
+        networks = [HabNet(architecture).eval() for architecture in manifest.networks]
+        state = {name: torch.from_numpy(values) for name, values in tensors.items()}
+        nn.ModuleList(networks).load_state_dict(state)
+        return cls(manifest, files.vocabulary, networks, files.ngrams, pieces)
+
+    def save(self, folder: Path) -> None:
+        tensors = {
+            name: values.detach().cpu().half().contiguous()
+            for name, values in nn.ModuleList(self.networks).state_dict().items()
+        }
+        if self.ngrams:
+            tensors["ngrams.keys"] = torch.from_numpy(self.ngrams.keys)
+            tensors["ngrams.importance"] = torch.from_numpy(self.ngrams.importance).half()
+            tensors["ngrams.weights"] = torch.from_numpy(self.ngrams.weights).half()
+        if self.pieces:
+            # Kept with the weights, so that every model is the same three files to copy and hash.
+            definition = bytearray(self.pieces.definition.encode())
+            tensors["tokenizer"] = torch.frombuffer(definition, dtype=torch.uint8)
+        (folder / WEIGHTS).write_bytes(save(tensors))
+        (folder / VOCABULARY).write_text("\n".join(self.vocabulary.words), encoding="utf-8")
+        (folder / MANIFEST).write_text(self.manifest.model_dump_json(indent=2) + "\n", "utf-8")
+
+
+def load_text_model(name_or_path: str | Path) -> tuple[TextModel, str]:
+    """The model, and a digest of its files."""
+    with explaining_damage(name_or_path):
+        files = ModelFiles.read(name_or_path)
+        return TextModel.of(files), files.digest
+
 
 Rows = NDArray[np.float32]
 _ROW_BUDGET = 32768

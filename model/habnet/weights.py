@@ -1,14 +1,76 @@
-"""A network's stored tensors, checked and laid out for `rows @ matrix`."""
+"""Reads a model's weights without PyTorch, and applies those of the paper level with NumPy."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors import SafetensorError
+from safetensors.numpy import load
 
-from ...core.predictions_readings import ReviewPart
-from .manifest import RATING_CLASSES, Architecture
+from ...core.errors import InputError
+from ...core.predictions import ReviewPart
+from ..model_folders import SHIPPED, TEXT_FILES, text_folder
+from .manifest import RATING_CLASSES, SCORE_BOUND, WINDOW, Architecture, Manifest
+from .tokens import NGrams, Vocabulary
+
+# Reads a text model's folder: a manifest, a vocabulary and safetensors. No pickle, no PyTorch.
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ModelFiles:
+    manifest: Manifest
+    vocabulary: Vocabulary
+    ngrams: NGrams | None
+    tensors: dict[str, NDArray[Any]]
+    """All but those of the n-grams."""
+    digest: str
+
+    @classmethod
+    def read(cls, name_or_path: str | Path) -> "ModelFiles":
+        folder = text_folder(name_or_path)
+        contents = [(folder / name).read_bytes() for name in TEXT_FILES]
+        manifest_json, words, weights = contents
+        manifest = Manifest.model_validate_json(manifest_json)
+        vocabulary = Vocabulary(words.decode().splitlines())
+        if any(not a.encoder and a.inputs != len(vocabulary) for a in manifest.networks):
+            raise ValueError("the vocabulary belongs to other weights")
+        tensors, ngrams = load(weights), None
+        if manifest.ngrams:
+            ngrams = NGrams(
+                keys=tensors.pop("ngrams.keys"),
+                importance=tensors.pop("ngrams.importance").astype(np.float32),
+                weights=tensors.pop("ngrams.weights").astype(np.float32),
+            )
+        digest = hashlib.sha256(b"".join(contents)).hexdigest()[:16]
+        return cls(manifest, vocabulary, ngrams, tensors, digest)
+
+    def tensors_of(self, network: int) -> dict[str, NDArray[Any]]:
+        prefix = f"{network}."
+        return {
+            name.removeprefix(prefix): tensor
+            for name, tensor in self.tensors.items()
+            if name.startswith(prefix)
+        }
+
+
+@contextmanager
+def explaining_damage(name_or_path: str | Path) -> Iterator[None]:
+    """Around all that reads a model's files or builds networks from them."""
+    cure = f"Use {SHIPPED}, or a folder that `chairside train text` wrote."
+    try:
+        yield
+    except OSError as error:
+        cause = f"not a text model: {Path(error.filename or '').name} can't be read"
+        raise InputError(name_or_path, cause, cure) from error
+    except (ValueError, KeyError, RuntimeError, SafetensorError) as error:
+        cause = "the text model is damaged, or was written by another version"
+        raise InputError(name_or_path, cause, cure) from error
+
 
 Rows = NDArray[np.float32]
 _LEVELS = np.linspace(0, 1, RATING_CLASSES, dtype=np.float32)
@@ -126,3 +188,65 @@ class _TensorSource:
             self.linear("papers.gru.{}_ih_" + name, 2 * width, 3 * width),
             self.linear("papers.gru.{}_hh_" + name, width, 3 * width),
         )
+
+
+# Reviews to a paper, in NumPy alone, since a rerun needs this even if it reads no review.
+#
+# Arrays are (papers, reviews, width). NumPy multiplies each paper's matrix by itself, so no paper's
+# result depends on the others.
+
+
+def decide(weights: Weights, reviews: Rows) -> Rows:
+    """The log-odds of acceptance. The GRU reads from the harshest review to the kindest."""
+    order = np.argsort(weights.scores(reviews), axis=1, kind="stable")
+    reviews = np.take_along_axis(reviews, order[..., None], axis=1)
+    onward, reverse = weights.gru
+    rows = np.dstack([_recur(onward, reviews), _flip(_recur(reverse, _flip(reviews)))])
+    encoder = weights.reviews
+    backwards, forwards = encoder.directions
+    windows = np.split(rows, range(WINDOW, rows.shape[1], WINDOW), axis=1)
+    states = np.hstack(
+        [np.dstack([_attend(backwards, w), _flip(_attend(forwards, _flip(w)))]) for w in windows]
+    )
+    scores = _elu(encoder.pool_hidden(states)) @ encoder.pool_score
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    pooled = (odds * states).sum(axis=1, keepdims=True) / odds.sum(axis=1, keepdims=True)
+    return weights.decision(pooled)[:, 0, 0]
+
+
+def _recur(gru: GruWeights, rows: Rows) -> Rows:
+    inputs = gru.of_input(rows)
+    state = np.zeros((len(rows), 1, len(gru.of_state.matrix)), dtype=np.float32)
+    states = []
+    for step in np.split(inputs, rows.shape[1], axis=1):
+        reset, update, new = np.split(step, 3, axis=2)
+        held_reset, held_update, held_new = np.split(gru.of_state(state), 3, axis=2)
+        new = np.tanh(new + _sigmoid(reset + held_reset) * held_new)
+        state = new + _sigmoid(update + held_update) * (state - new)
+        states.append(state)
+    return np.hstack(states)
+
+
+def _attend(direction: DirectionWeights, rows: Rows) -> Rows:
+    """Each row looks back at those before it."""
+    value = _elu(direction.hidden(rows))
+    key, query, gate = np.split(direction.projections(value), 3, axis=2)
+    context = np.zeros_like(value)
+    for row in range(1, rows.shape[1]):
+        odds = np.exp(SCORE_BOUND * np.tanh((key[:, :row] + query[:, row, None]) / SCORE_BOUND))
+        context[:, row] = (odds * value[:, :row]).sum(axis=1) / odds.sum(axis=1)
+    opening = _sigmoid(gate + context @ direction.gate_context)
+    return context + opening * (value - context)
+
+
+def _flip(rows: Rows) -> Rows:
+    return np.ascontiguousarray(rows[:, ::-1])
+
+
+def _elu(x: Rows) -> Rows:
+    return np.where(x > 0, x, np.exp(np.minimum(x, 0)) - 1)
+
+
+def _sigmoid(x: Rows) -> Rows:
+    shares: Rows = (1 + np.tanh(x / 2)) / 2
+    return shares

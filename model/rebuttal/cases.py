@@ -4,9 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from ...core.predictions import Move
-from ...core.predictions_arrays import Floats
-from ...core.predictions_readings import TextPrediction
+from ...core.predictions import Floats, Move, TextPrediction
 from ...core.records import UNDATED, Comment, Review
 from ...core.scales import Scale
 from ...core.venue import Thread, Venue

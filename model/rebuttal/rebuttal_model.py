@@ -9,25 +9,21 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from ...core.acceptance_line import AcceptanceLine
+from ...core.acceptance import AcceptanceLine
 from ...core.codec import digest
 from ...core.errors import InputError
 from ...core.predictions import Coverage, Critique, Crossing, Forecast, Move, ResponseScores
 from ...core.venue import Paper, Thread, Venue
 from ..model_folders import REBUTTAL_FOLDER, SHIPPED, SHIPPED_WEIGHTS
 from ..text.lexicon import Lexicon
-from ..text.sentences_excerpts import first_part
+from ..text.sentences import first_part
 from .answers.coverage import cover
 from .answers.exchange import Responses
 from .answers.outline import Outline
 from .cases import DECREASE, MOVES, Predictions, gather_cases
-from .features import STAGES, Stage, make_design
-from .features_norms import RebuttalStats
-from .forecast import crossing
-from .forecast_explanations import explain
-from .forecast_forecaster import Forecaster, chances_from
-from .scorers import read_reviews
-from .scorers_scorers import Scorers
+from .features import STAGES, RebuttalStats, Stage, make_design
+from .forecast import Forecaster, chances_from, crossing, explain
+from .scorers import Scorers, read_reviews
 
 _FILES = "forecaster.json", "vocabulary.txt", "scorers.safetensors"
 # Raise this when a change to the code changes what is read, so that cached predictions lapse.

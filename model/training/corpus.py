@@ -9,12 +9,11 @@ from typing import Literal
 import numpy as np
 
 from ...core.errors import ChairsideError
-from ...core.predictions_readings import Unreadable
+from ...core.predictions import Unreadable
 from ...core.scales import Scale
 from ...core.venue import Paper, Venue
 from ..habnet.tokens import TokenizedReview
-from ..text.sentences_excerpts import first_part
-from ..text.sentences_parts import FormText
+from ..text.sentences import FormText, first_part
 
 Split = Literal["train", "dev", "test"]
 _DEV_SHARE = _TEST_SHARE = 0.15

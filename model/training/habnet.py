@@ -1,33 +1,185 @@
-"""From past venues and a recipe to a text model."""
+"""Trains a text model from a recipe: its starting points, its networks and their blend."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
+import numpy as np
 import torch
-from torch import nn
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from torch import Tensor, nn
 
 from ...core.codec import digest
-from ...core.errors import ChairsideError
+from ...core.errors import ChairsideError, InputError
 from ...core.progress_callback import Progress, silent
-from ..habnet.batches import Groups
-from ..habnet.batches_inputs import context_inputs, piece_inputs, word_input
-from ..habnet.batches_pieces import Pieces
-from ..habnet.manifest import Architecture, Manifest, Transformer, blended
+from ..habnet.batches import MOST_PIECES, Groups, Pieces, context_inputs, piece_inputs, word_input
+from ..habnet.manifest import Architecture, Blend, Manifest, Transformer, blended
 from ..habnet.network import ContextToSentences, HabNet
-from ..habnet.torch_model_text_model import TextModel
-from ..habnet.transformer import SentenceEncoder, identity_of
+from ..habnet.tokens import LONGEST_SENTENCE, Ids, NGrams, Vocabulary, WordIds, ngram_keys
+from ..habnet.torch_model import TextModel
+from ..habnet.transformer import SentenceEncoder, identity_of, load_pretrained
 from ..metrics import spearman
 from .corpus import PastVenue, examples_of
-from .habnet_embeddings import TunedEmbedding, pretrained_vectors
-from .habnet_linear import fit_ngrams, fit_paper_blend, fit_review_blend
-from .habnet_loop import NetworkPredictions, Trainer, predict
-from .habnet_loop_cases import Inputs, TrainingCase, TrainingData, sample
+from .habnet_loop import (
+    Inputs,
+    NetworkPredictions,
+    Trainer,
+    TrainingCase,
+    TrainingData,
+    predict,
+    sample,
+)
 from .habnet_recipes import NetworkRecipe, Recipe
-from .habnet_tuning import load_for_tuning
+
+_GLOVE_CURE = "Give a text file with a word and its numbers on each line, as GloVe has them."
+
+
+def pretrained_vectors(source: str, vocabulary: Vocabulary) -> Tensor:
+    """(vocabulary, the source's width). A word that the source lacks is all zeros."""
+    read = _from_file if Path(source).is_file() else _from_transformer
+    known = read(source, vocabulary.words)
+    if len(known) < 2:
+        raise InputError(source, "it holds none of the reviews' words", _GLOVE_CURE)
+    rows = nn.functional.normalize(torch.stack(list(known.values())), dim=1)
+    table = torch.zeros(len(vocabulary), rows.shape[1])
+    table[[vocabulary.ids[word] for word in known]] = rows - rows.mean(dim=0)
+    return table
+
+
+def _from_transformer(name: str, words: list[str]) -> dict[str, Tensor]:
+    tokenizer, network = load_pretrained(name)
+    table = network.get_input_embeddings().weight.detach()
+    # The space makes byte-level tokenizers choose the form that a word has inside a sentence.
+    pieces = tokenizer([f" {word}" for word in words], add_special_tokens=False)["input_ids"]
+    return {word: table[ids].mean(dim=0) for word, ids in zip(words, pieces, strict=True) if ids}
+
+
+def _from_file(path: str, words: list[str]) -> dict[str, Tensor]:
+    wanted, known = set(words), dict[str, Tensor]()
+    width = 0
+    with Path(path).open(encoding="utf-8", errors="replace") as lines:
+        for number, line in enumerate(lines, 1):
+            word, _, rest = line.partition(" ")
+            if word not in wanted or word in known:
+                continue
+            try:
+                vector = torch.tensor([float(value) for value in rest.split()])
+            except ValueError:
+                continue  # The largest GloVe files have entries of several words, such as ". . .".
+            width = width or len(vector)
+            if len(vector) != width or not vector.isfinite().all():
+                raise InputError(path, f"not {width} numbers", _GLOVE_CURE, f"line {number}")
+            known[word] = vector
+    return known
+
+
+class TunedEmbedding(nn.Module):
+    """A learned projection of frozen vectors, plus a correction for each word.
+
+    What the projection learns from common words carries over to rare ones. Once trained, the two
+    fold into one narrow table.
+    """
+
+    pretrained: Tensor
+
+    def __init__(self, pretrained: Tensor, width: int) -> None:
+        super().__init__()
+        self.register_buffer("pretrained", pretrained / pretrained.std(), persistent=False)
+        self.projection = nn.Linear(pretrained.shape[1], width, bias=False)
+        self.correction = nn.Embedding(len(pretrained), width)
+        nn.init.zeros_(self.correction.weight)
+
+    def forward(self, ids: Tensor) -> Tensor:
+        vectors: Tensor = self.projection(self.pretrained[ids]) + self.correction(ids)
+        return vectors
+
+    @torch.no_grad()
+    def folded(self) -> nn.Embedding:
+        table = self(torch.arange(len(self.pretrained), device=self.pretrained.device))
+        return nn.Embedding(len(table), table.shape[1], _weight=table)
+
+
+# With room for what frames a sentence, and for the positions that RoBERTa keeps to itself.
+_POSITIONS_NEEDED = LONGEST_SENTENCE * MOST_PIECES + 8
+_CURE = "Choose an encoder like BERT, RoBERTa or MiniLM."
+
+
+class Pretrained(NamedTuple):
+    shape: Transformer
+    pieces: Pieces
+    network: Any
+
+
+def load_for_tuning(name: str, layers: int | None) -> Pretrained:
+    tokenizer, network = load_pretrained(name, layers=layers)
+    config = network.config
+    if config.is_encoder_decoder:
+        raise InputError(name, "it is an encoder with a decoder", _CURE)
+    if 0 < getattr(config, "max_position_embeddings", 0) < _POSITIONS_NEEDED:
+        raise InputError(name, f"it reads fewer than {_POSITIONS_NEEDED} tokens at once", _CURE)
+    if not tokenizer.is_fast:
+        raise InputError(name, "its tokenizer can't be stored as a tokenizer.json", _CURE)
+    pieces = Pieces(tokenizer.backend_tokenizer.to_str())
+    opening, closing = pieces.frame()
+    shape = Transformer(config=config.to_diff_dict(), opening=opening, closing=closing)
+    return Pretrained(shape, pieces, network)
+
+
+_FEWEST_REVIEWS = 4
+_MOST_NGRAMS = 300_000
+_SHRINKAGE, _LEAST_IMPORTANCE = 10, 0.05
+_RIDGE_PENALTY = 2.5
+# With fewer decisions than this, the odds follow the reviews' mean score as they do at ICLR.
+_FEWEST_OF_EACH_DECISION = 10
+_USUAL_SLOPE, _USUAL_ODDS = 3, -0.9
+
+
+def fit_ngrams(reviews: Sequence[WordIds], targets: Sequence[float]) -> NGrams:
+    counted = [np.unique(ngram_keys(words), return_counts=True) for words in reviews]
+    keys, frequencies = np.unique(np.concatenate([k for k, _ in counted]), return_counts=True)
+    commonest = np.sort(np.argsort(-frequencies, kind="stable")[:_MOST_NGRAMS])
+    kept = commonest[frequencies[commonest] >= _FEWEST_REVIEWS]
+    keys, frequencies = keys[kept], frequencies[kept]
+    ones = np.ones(len(keys), dtype=np.float32)
+    present = _matrix(NGrams(keys, ones, ones), counted) > 0
+    # In place of IDF: how far the ratings that go with an n-gram lean, shrunk if it is rare.
+    lean = np.abs(present.T @ (np.array(targets) - np.mean(targets))) / (frequencies + _SHRINKAGE)
+    importance = (lean + _LEAST_IMPORTANCE).astype(np.float32)
+    matrix = _matrix(NGrams(keys, importance, ones), counted)
+    weights = Ridge(_RIDGE_PENALTY, tol=1e-3).fit(matrix, targets).coef_
+    return NGrams(keys, importance, weights.astype(np.float32))
+
+
+def _matrix(ngrams: NGrams, counted: Sequence[tuple[Ids, Ids]]) -> sparse.csr_array:
+    columns, values = [], []
+    for review in counted:
+        places, amounts = ngrams.features(*review)
+        columns.append(places[amounts > 0].astype(np.int32))
+        values.append(amounts[amounts > 0].astype(np.float32))
+    bounds = np.cumsum([0, *map(len, columns)])
+    shape = len(counted), len(ngrams.keys)
+    return sparse.csr_array((np.concatenate(values), np.concatenate(columns), bounds), shape)
+
+
+def fit_review_blend(scores: Sequence[ArrayLike], targets: Sequence[float]) -> Blend:
+    fit = LinearRegression(positive=True).fit(np.column_stack(scores), targets)
+    return Blend(weights=tuple(fit.coef_), bias=fit.intercept_)
+
+
+def fit_paper_blend(columns: Sequence[ArrayLike], accepted: Sequence[bool | None]) -> Blend:
+    """The last column is the mean score of the paper's reviews."""
+    decided = [index for index, outcome in enumerate(accepted) if outcome is not None]
+    outcomes = [accepted[index] for index in decided]
+    if min(outcomes.count(True), outcomes.count(False)) < _FEWEST_OF_EACH_DECISION:
+        return Blend(weights=(0,) * (len(columns) - 1) + (_USUAL_SLOPE,), bias=_USUAL_ODDS)
+    fit = LogisticRegression().fit(np.column_stack(columns)[decided], outcomes)
+    return Blend(weights=tuple(fit.coef_[0]), bias=fit.intercept_[0])
+
 
 _SHAPE = {"width", "loss", "variant", "encoder"}
 _TrainAndDev = tuple[list[TrainingCase], list[TrainingCase]]

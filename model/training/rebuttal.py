@@ -1,30 +1,49 @@
-"""Fits the forecaster to past rebuttals, from nothing or from an earlier fit."""
+"""Trains the rebuttal model on past venues: its forecaster, and the scorers that feed it."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 
-from ...core.predictions_arrays import Floats, Integers
+from ...core.db.database import batches
+from ...core.errors import ChairsideError
+from ...core.predictions import Floats, Integers, ResponseScores, TextPrediction
+from ...core.progress_callback import Progress, silent
 from ...core.venue import Venue
 from ..metrics import confusion_table, f1_by_class
+from ..models import Models
 from ..rebuttal.answers.exchange import Mask, Responses
 from ..rebuttal.cases import KEEP, MOVES, ForecastCase, Predictions, gather_cases
-from ..rebuttal.features import NAMES, RESPONSE_COLUMNS, STAGES, DesignMatrix, Stage, make_design
-from ..rebuttal.features_norms import fit_rebuttal_stats, unit_values
-from ..rebuttal.forecast import FACTOR_WEIGHTS, given_factor, step_chances
-from ..rebuttal.forecast_forecaster import (
+from ..rebuttal.features import (
+    NAMES,
+    RESPONSE_COLUMNS,
+    STAGES,
+    DesignMatrix,
+    Stage,
+    fit_rebuttal_stats,
+    make_design,
+    unit_values,
+)
+from ..rebuttal.forecast import (
+    FACTOR_WEIGHTS,
     Forecaster,
     Head,
     Moments,
     chances_from,
+    given_factor,
     labels_from,
     standardise,
+    step_chances,
 )
+from ..rebuttal.rebuttal_model import RebuttalModel
 from ..text.lexicon import Lexicon
+from ..text.sentences import FormText, split_sentences
+from .corpus import PastVenue, chance
+from .rebuttal_scorers import TRAINING_COLUMNS, fit_scorers, read_labels
 
 # Precisions of normal priors on the weights, which centre on zero or on an earlier fit.
 _PENALTY = 30.0
@@ -204,3 +223,97 @@ def _fit_correlation(chances: Floats, examples: Examples) -> float:
         return float(-np.log(FACTOR_WEIGHTS @ np.exp(by_paper) + 1e-300).sum())
 
     return round(float(minimize_scalar(loss, bounds=(0, 0.6), options={"xatol": 0.02}).x), 2)
+
+
+_TEXTS_AT_ONCE = 1000
+# More than these barely improves the word vectors.
+_TEXTS_FOR_VECTORS = 40_000
+
+
+def train_scorers(
+    venues: Sequence[PastVenue], labels: Path, models: Models, progress: Progress = silent
+) -> RebuttalModel:
+    """The word vectors come from the venues' prose, and everything else from `labels`."""
+    tables = read_labels(labels, TRAINING_COLUMNS, "train")
+    progress("Training the sentence models", None)
+    threads = [thread for past in venues for thread in past.part("train").threads()]
+    texts = {t.review.text for t in threads} | {c.text for t in threads for c in t.responses}
+    sample = sorted(texts, key=chance)[:_TEXTS_FOR_VECTORS]
+    prose = [text[start:end] for text in sample for start, end in split_sentences(text)]
+    return replace(models.rebuttal, scorers=fit_scorers(tables, prose))
+
+
+def train_forecaster(
+    venues: Sequence[PastVenue], models: Models, from_scratch: bool, progress: Progress = silent
+) -> Forecaster:
+    """Papers that a split.csv assigns to the test split are left out."""
+    parts, counts = [], {}
+    for past in venues:
+        examples = gather_examples(
+            past, models.rebuttal, read_earlier_texts(past, models, progress), progress
+        )
+        is_free = [past.splits.get(case.submission_id) != "test" for case in examples.cases]
+        parts.append(examples.take(np.flatnonzero(is_free)))
+        counts[past.name] = sum(is_free)
+    together = Examples.join(parts)
+    changes = int(np.count_nonzero(together.gains))
+    if changes < (ENOUGH_CHANGES if from_scratch else 1):
+        raise ChairsideError(
+            f"Only {changes} ratings changed. A refit needs one, and training from scratch "
+            f"{ENOUGH_CHANGES}. Add venues."
+        )
+    start = None if from_scratch else models.rebuttal.forecaster
+    training = {"reviews": counts, "start": start and start.training}
+    return fit_forecaster(together, start).model_copy(update={"training": training})
+
+
+def gather_examples(
+    past: PastVenue, model: RebuttalModel, predictions: Predictions, progress: Progress
+) -> Examples:
+    if all(thread.change is None for thread in past.venue.threads()):
+        raise ChairsideError(
+            f"{past.name}: no review has a known rating from before the rebuttal. Put that state "
+            'in the venue\'s folder, in a file named "before", or add a column rating_before.'
+        )
+    responses = read_responses(past.venue, model, progress)
+    lexicon = model.scorers.lexicon
+    return Examples.join(
+        [Examples.of(part, responses, predictions, lexicon) for part in past.venue.by_scale()]
+    )
+
+
+def read_responses(
+    venue: Venue, model: RebuttalModel, progress: Progress
+) -> dict[str, ResponseScores]:
+    texts = {comment.id: comment.text for thread in venue.threads() for comment in thread.responses}
+    advance = progress("Reading responses", len(texts))
+    predictions: dict[str, ResponseScores] = {}
+    for ids in batches(list(texts), _TEXTS_AT_ONCE):
+        predictions.update(zip(ids, model.read_responses([texts[i] for i in ids]), strict=True))
+        advance(len(ids))
+    return predictions
+
+
+def has_learnt_outcomes(models: Models, past: PastVenue) -> bool:
+    """Whether the text model trained on the final ratings of earlier texts that it would read."""
+    if not _earlier_texts(past):
+        return False
+    return past.name in models.text.manifest.venues
+
+
+def _earlier_texts(past: PastVenue) -> dict[str, FormText]:
+    threads = past.venue.threads()
+    return {t.id: FormText.of(t.earlier) for t in threads if t.earlier and t.earlier.sections}
+
+
+def read_earlier_texts(
+    past: PastVenue, models: Models, progress: Progress
+) -> dict[str, TextPrediction]:
+    """Nothing where the predictions would give the changes away."""
+    texts = {} if has_learnt_outcomes(models, past) else _earlier_texts(past)
+    advance = progress("Reading earlier reviews", len(texts))
+    predictions: dict[str, TextPrediction] = {}
+    for ids in batches(list(texts), _TEXTS_AT_ONCE):
+        predictions.update(zip(ids, models.text.read([texts[i] for i in ids]), strict=True))
+        advance(len(ids))
+    return predictions

@@ -1,17 +1,18 @@
-"""Trains the sentence models on sentences that people labelled."""
+"""Reads labelled sentences, and trains the rebuttal model's sentence scorers on them."""
 
+import zlib
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from ...core.predictions import Weakness
-from ...core.predictions_arrays import Floats
+from ...core.errors import InputError
+from ...core.predictions import Floats, Weakness
 from ..rebuttal.answers.exchange import Mask
-from ..rebuttal.scorers_encoding import encode
-from ..rebuttal.scorers_scorers import Scorers
+from ..rebuttal.scorers import Scorers, encode
 from ..text.lexicon import Lexicon, fit_lexicon
 
 Labels = Mapping[str, pd.DataFrame]
@@ -118,3 +119,27 @@ def _fit_aspects(table: pd.DataFrame, lexicon: Lexicon) -> list[Floats]:
     weights = np.where(critical, 1, _UNCRITICAL_WEIGHT)
     topics = [fit(has_tag(tags, _TAGS[kind]), weights) for kind in Weakness]
     return [fit(critical), fit(has_tag(tags, "-POS")), *topics]
+
+
+CURE = "docs/rebuttals.md lists the files of the labels folder, and their columns."
+UNREADABLE = (OSError, EOFError, ValueError, zlib.error)
+
+
+def read_labels(folder: Path, columns: Mapping[str, Sequence[str]], split: str) -> Labels:
+    return {
+        name: _read_table(folder / f"{name}.csv.gz", wanted, split)
+        for name, wanted in columns.items()
+    }
+
+
+def _read_table(path: Path, columns: Sequence[str], split: str) -> pd.DataFrame:
+    types = {column: float if column == "score" else str for column in (*columns, "split")}
+    try:
+        table = pd.read_csv(path, usecols=list(types), dtype=types, keep_default_na=False)
+    except UNREADABLE as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(path, f"can't be read: {cause}", CURE) from error
+    table = table[table["split"] == split]
+    if table.empty:
+        raise InputError(path, f"no row has the split {split}", CURE)
+    return table

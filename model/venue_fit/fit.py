@@ -1,10 +1,8 @@
-"""Puts the models' scores on a venue's own scale, and says which ratings are at odds with them.
-
-No decision is read. Submissions fall into folds by their ids, and each is rated by a fit to the
-other folds, so, given the scale, neither its own rating nor its co-reviewers' affects an estimate.
-"""
+"""Fits the text model to a venue, and finds the ratings that are at odds with their own text."""
 
 import hashlib
+import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import isfinite, sqrt
@@ -15,17 +13,158 @@ import numpy as np
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
-from ...core.acceptance_line import AcceptanceLine
-from ...core.predictions_readings import Acceptance, TextPrediction, TextRating, Unreadable
+from ...core.acceptance import AcceptanceLine
+from ...core.predictions import Acceptance, ReviewPart, TextPrediction, TextRating, Unreadable
 from ...core.records import Review
 from ...core.scales import Scale
 from ...core.venue import Venue
-from .fit_at_odds import is_at_odds, was_written_for
-from .fit_evidence import judging_sentences
-from .ratings import RatingFit, fit_ratings, levels_of
-from .ratings_acceptance import Standardizer, intercept_for
-from .ratings_adaptation import Adaptation, adapt
-from .ratings_sub_scores import FormFit, SubScores, fit_form
+from .ratings import (
+    Adaptation,
+    FormFit,
+    RatingFit,
+    Standardizer,
+    SubScores,
+    adapt,
+    fit_form,
+    fit_ratings,
+    intercept_for,
+    levels_of,
+)
+
+# Chooses the sentences to quote for a text's rating: whole ones that judge the paper.
+#
+# A line of the summary or a reference can move the score too, but it shows a chair nothing.
+
+_MOST = 3
+_FEWEST_WORDS, _MOST_WORDS = 6, 70
+# A quoted sentence pushes at least this share as hard as the first.
+_SHARE_OF_STRONGEST = 0.2
+
+_PRAISE = re.compile(
+    r"\b(?:well[- ]\w+|clear(?:ly)?|easy to|good|great|nice(?:ly)?|excellent|strong(?:ly)?|solid"
+    r"|novel|original|interesting|important|significant|valuable|useful|convincing(?:ly)?"
+    r"|compelling|thorough(?:ly)?|comprehensive|extensive|rigorous(?:ly)?|sound|elegant|impressive"
+    r"|insightful|innovative|creative|timely|promising|effective|enjoy\w*|appreciate\w*|I like\w*"
+    r"|accept\w*|no (?:\w+ )?(?:weakness|concern|flaw)\w*)\b",
+    re.IGNORECASE,
+)
+_BLAME = re.compile(
+    r"n['’]t\b|\b(?:not|no|never|neither|nor|cannot|only|too|little|lack\w*|miss(?:es|ing)|fail\w*"
+    r"|un(?:clear|convinc|fair|support|justif|substantiat|realistic|defined|readable)\w*"
+    r"|in(?:sufficient|adequate|complete|consisten|correct|accura|cremental)\w*|weak(?:ly|er|ens)?"
+    r"|limited|poor\w*|marginal\w*|trivial|narrow|flaw\w*|wrong|errors?|confus\w+|vague\w*|hard"
+    r"|difficult|questionable|doubt\w*|concern(?:ed|s)?|misleading|over(?:claim|stat)\w+|outdated"
+    r"|merely|omit\w*|reject\w*|below)\b",
+    re.IGNORECASE,
+)
+_DESCRIPTION = re.compile(
+    r"\W*(?:in this \w+,? )?(?:th(?:e|is) (?:paper|work|manuscript|study|submission|authors?)"
+    r"|they|it)(?: \w+ly| also| then)? (?:propos|present|introduc|stud|consider|describ|investigat"
+    r"|develop|explor|examin|focus|aim)",
+    re.IGNORECASE,
+)
+_REFERENCE = re.compile(r"\A\W{0,3}\[\w{1,12}\]|https?://|\barxiv\b|\bproceedings\b|\bdoi\b", re.I)
+# Without these marks a line is a heading, an item of a list or a piece of a formula.
+_ENDS_A_STATEMENT = re.compile(r"""[.!]["'”’)\]*_]{0,3}\Z""")
+_STARTS_A_SENTENCE = re.compile(r"[\W\d_]{0,10}[A-Z]")
+_VERB = re.compile(
+    r"\b(?:is|are|was|were|has|have|do(?:es)?|did|seems?|lacks?|appears?|remains?|I)\b|n['’]t\b"
+)
+_TITLE = re.compile(r"[\W\d]{0,8}\*\*[^*]+\*\*\W{0,2}")
+
+
+def judging_sentences(
+    text: str, prediction: TextPrediction, favourable: bool
+) -> tuple[tuple[int, int], ...]:
+    """The spans that push the score hardest one way, strongest first. There may be none."""
+    pushes = prediction.sentence_push * (1 if favourable else -1)
+    parts = prediction.sentence_parts
+    chosen: dict[str, int] = {}
+    floor = 0.0
+    for index in np.argsort(-pushes, kind="stable").tolist():
+        if pushes[index] <= floor or len(chosen) == _MOST:
+            break
+        sentence = text[slice(*prediction.sentence_spans[index])]
+        part = ReviewPart.OTHER if parts is None else ReviewPart(parts[index])
+        if _is_statement(sentence) and _judges(sentence, part, favourable):
+            chosen.setdefault(sentence, index)
+            floor = floor or _SHARE_OF_STRONGEST * pushes[index]
+    return tuple(
+        (start, end) for start, end in prediction.sentence_spans[[*chosen.values()]].tolist()
+    )
+
+
+def _is_statement(sentence: str) -> bool:
+    if not _FEWEST_WORDS <= len(sentence.split()) <= _MOST_WORDS or sentence[-1] in "?:,":
+        return False
+    if _REFERENCE.search(sentence) or not _STARTS_A_SENTENCE.match(sentence):
+        return False
+    is_closed = _ENDS_A_STATEMENT.search(sentence) and not _TITLE.fullmatch(sentence)
+    return bool(is_closed or _VERB.search(sentence))
+
+
+def _judges(sentence: str, part: ReviewPart, favourable: bool) -> bool:
+    if part not in (
+        ReviewPart.OTHER,
+        ReviewPart.STRENGTHS if favourable else ReviewPart.WEAKNESSES,
+    ):
+        return False
+    if part is ReviewPart.OTHER and _DESCRIPTION.match(sentence):
+        return False
+    if favourable:
+        is_negated = part is ReviewPart.OTHER and _BLAME.search(sentence)
+        return bool(_PRAISE.search(sentence)) and not is_negated
+    return bool(_BLAME.search(sentence))
+
+
+# When a rating is at odds with the rest of its review in a way that could change a decision.
+#
+# The text alone mostly objects to the ends of the scale, where it doesn't matter: a 10 that reads
+# like an 8 is still an accept. So the rest of the review must lie across the acceptance line, and
+# the sub-scores, where there are any, must bear the text out.
+
+FLAG_LEVEL = 0.03
+"""A rating is flagged only if one so far out is this unlikely, so at most about this share is."""
+# Shares of the scale: between the whole form's estimate and the rating, and each one and the line.
+_FROM_THE_RATING = 0.2
+_FROM_THE_LINE = 0.01
+
+
+def is_at_odds(
+    rating: float, implied: TextRating, surprise: float, scale: Scale, line: AcceptanceLine | None
+) -> bool:
+    """`surprise` is the rating's mismatch with the text and the sub-scores together."""
+    if line is None:
+        middle = scale.from_unit(0.5)
+        line = AcceptanceLine(middle, middle, middle, scale.direction)
+    across = -scale.direction if line.is_reached_by(rating) else scale.direction
+    estimates = implied.expected, implied.from_sub_scores, implied.form_rating
+    known = [estimate for estimate in estimates if estimate is not None]
+    whole = implied.expected if implied.form_rating is None else implied.form_rating
+    return (
+        surprise >= 1 - FLAG_LEVEL
+        and abs(whole - rating) >= _FROM_THE_RATING * scale.span
+        and all((e - line.mean) * across >= _FROM_THE_LINE * scale.span for e in known)
+    )
+
+
+def was_written_for(earlier: Review, review: Review) -> bool:
+    """Whether the rating has changed since the `earlier` state, while the text is much the same.
+
+    A text counts as rewritten once it has lost half of its earlier words. Where those are unknown,
+    it is taken to have been kept, as nearly all are.
+    """
+    if earlier.rating is None or review.rating in (None, earlier.rating):
+        return False
+    old, new = Counter(earlier.text.split()), Counter(review.text.split())
+    return 2 * (old & new).total() >= old.total()
+
+
+# Puts the models' scores on a venue's own scale, and says which ratings are at odds with them.
+#
+# No decision is read. Submissions fall into folds by their ids, and each is rated by a fit to the
+# other folds, so, given the scale, neither its own rating nor its co-reviewers' affects an
+# estimate.
 
 _FOLDS = 10
 

@@ -1,19 +1,104 @@
-"""Reads the `analysis.json` of earlier years, as any version of Chairside wrote it."""
+"""Reads the optional inputs: outside signals, the reviewer pool and earlier years."""
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
-from ...analytics.studies.results_values import MIN_SUPPORT, Cell, Estimate, Share, Withheld, Z
-from ...analytics.studies.results_years import MEASURES, Measure, Year
+from ...analytics.studies.results import (
+    MEASURES,
+    MIN_SUPPORT,
+    Cell,
+    Estimate,
+    Measure,
+    Share,
+    Withheld,
+    Year,
+    Z,
+)
 from ...core.assembly import natural_order
-from ...core.errors import InputError
-from .files.sources_limits import MB
+from ...core.errors import InputError, Problem
+from ...core.records import UNDATED, Signal
+from .files.cells import read_number
+from .files.sources import MB
+from .files.tables import TableRow, tables_at
+
+_SIGNALS_CURE = "Give a table with the columns review_id, name and value."
+_MOST_NAMES = 10
+_LONGEST_NAME, _LONGEST_VALUE = 40, 100
+
+
+@dataclass(frozen=True, slots=True)
+class SignalTable:
+    signals: list[Signal]
+    problems: list[Problem]
+
+
+def read_signals(path: Path, homes: Mapping[str, str], at: datetime = UNDATED) -> SignalTable:
+    """`homes` gives the submission of each review. A row for any other review is a problem."""
+    signals: dict[str, Signal] = {}
+    problems: list[Problem] = []
+    for table in tables_at(path, {"reviewid"}, _SIGNALS_CURE):
+        if missing := [key for key in ("name", "value") if not table.has(key)]:
+            raise InputError(path, f"it has no column {missing[0]!r}", _SIGNALS_CURE, "the header")
+        table.refuse_doubles("reviewid", "name", "value")
+        for review_id, line in table.lines(("reviewid",), problems):
+            name, value = _name_and_value(path, line)
+            if review_id not in homes:
+                problems.append(Problem(str(path), line.place, "skipped: there is no such review"))
+            elif value:
+                id, home = f"{review_id} {name}", homes[review_id]
+                signal = Signal(
+                    id=id, at=at, submission_id=home, review_id=review_id, name=name, value=value
+                )
+                if signals.setdefault(id, signal) != signal:
+                    cause = f"an earlier row gives this review another {name}"
+                    raise InputError(path, cause, "Keep one row for each name.", line.place)
+    if problems and not signals:
+        cure = "Use the ids in the review_id column of reviews.csv."
+        raise InputError(path, "none of its reviews is in the venue", cure)
+    if len({signal.name for signal in signals.values()}) > _MOST_NAMES:
+        cause = f"it is past the limit of {_MOST_NAMES} names"
+        raise InputError(path, cause, "Each name becomes a column, so keep those that you need.")
+    return SignalTable(list(signals.values()), problems)
+
+
+def _name_and_value(path: Path, line: TableRow) -> tuple[str, str]:
+    # "None" is a label that a detector may well give, so only an empty cell is no value.
+    name, value = (" ".join(line.cells[line.columns[key]].split()) for key in ("name", "value"))
+    if not 0 < len(name) <= _LONGEST_NAME or len(value) > _LONGEST_VALUE:
+        cure = f"A name has up to {_LONGEST_NAME} characters, and a value up to {_LONGEST_VALUE}."
+        raise InputError(path, "a name is missing, or a cell is too long", cure, line.place)
+    number = read_number(value.removesuffix("%"))
+    return name, value if number is None else f"{number:.10g}"
+
+
+# Reads a chair's table of reviewers. Only the columns asked for are kept, so no name ever is.
+
+_OTHER_NAMES = {
+    "country": ("countryregion",),
+    "institution": ("affiliation", "organisation", "organization"),
+    "seniority": ("position",),
+}
+
+
+def read_pool(path: Path, traits: Sequence[str]) -> list[dict[str, str]]:
+    """For each row under the header, its answers to those of `traits` that the table has."""
+    cure = f"Give a table with a row for each reviewer, and any of: {', '.join(traits)}."
+    keys = {trait: (trait, *_OTHER_NAMES.get(trait, ())) for trait in traits}
+    pool: list[dict[str, str]] = []
+    for table in tables_at(path, {key for own in keys.values() for key in own}, cure):
+        given = [trait for trait in traits if table.has(*keys[trait])]
+        pool += ({trait: line.get(*keys[trait]) for trait in given} for line in table.all_lines())
+    if not pool:
+        raise InputError(path, "it has no reviewers under its header", cure)
+    return pool
+
 
 _FILE = "analysis.json"
 _LARGEST = 20 * MB

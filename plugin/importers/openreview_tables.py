@@ -8,13 +8,12 @@ from dataclasses import replace
 
 from ...core.errors import InputError
 from ...core.records import Review
-from . import confidential_visibility
+from . import confidential
 from .batch import NO_DECISION, FormLayout, ImportBatch, RawReview
 from .files.cells import ID_COLUMNS, column_key, is_blank, plain_words
-from .files.sources_text import clean
+from .files.sources import clean
 from .files.tables import Table, TableRow
-from .format_reader import ImportedPapers
-from .format_reader_format_reader import FormatReader
+from .format_reader import FormatReader, ImportedPapers
 from .forms import wording
 from .forms.reviews import collect_questions
 from .table_columns import id_candidates
@@ -109,9 +108,7 @@ class OpenReviewTables(FormatReader):
             if not earlier:
                 self._papers[paper].url = f"https://openreview.net/forum?id={paper}"
         questions = collect_questions(layout, (raw_review.answers for raw_review in raw_reviews))
-        withheld = confidential_visibility.withhold(
-            self.batch, source, confidential_visibility.doubtful(questions)
-        )
+        withheld = confidential.withhold(self.batch, source, confidential.doubtful(questions))
         self.batch.raw_reviews += (
             replace(raw_review, hidden=raw_review.hidden | withheld) for raw_review in raw_reviews
         )

@@ -9,12 +9,10 @@ from typing import Any
 from ...core.errors import Problem
 from ...core.records import Comment, MetaReview, Review, Role
 from .batch import FormLayout, ImportBatch, RawReview
-from .files import sources_limits
+from .files import sources
 from .files.cells import read_time
-from .files.sources import Source
-from .files.sources_text import clean
-from .format_reader import ImportedPapers
-from .format_reader_format_reader import FormatReader, Items
+from .files.sources import Source, clean
+from .format_reader import FormatReader, ImportedPapers, Items
 
 _ASPECTS = (
     "APPROPRIATENESS",
@@ -44,7 +42,7 @@ class PeerRead(FormatReader):
         if not _is_paper(first):
             return False
         for place, item in items:
-            if _is_paper(item) and len(_text(item["id"])) <= sources_limits.ID_CHARACTERS:
+            if _is_paper(item) and len(_text(item["id"])) <= sources.ID_CHARACTERS:
                 self._add_paper(item, source, place, earlier)
             else:
                 cause = "skipped because it is no paper with an id and reviews"

@@ -15,14 +15,19 @@ from ...core.records import (
     Role,
     Submission,
 )
-from . import confidential_headed_text, confidential_visibility, table_columns
-from .batch import EarlierRating, FormLayout, ImportBatch, RawReview
-from .batch_decisions import recommends_acceptance
-from .confidential import addresses
-from .files.cells import column_key, is_blank, plain_words, read_id
-from .files.cells_deadlines import day_order, read_deadline
+from . import table_columns
+from .batch import EarlierRating, FormLayout, ImportBatch, RawReview, recommends_acceptance
+from .confidential import (
+    addresses,
+    confidential_fields,
+    doubtful,
+    has_headings,
+    split_texts,
+    withhold,
+)
+from .files.cells import column_key, day_order, is_blank, plain_words, read_deadline, read_id
 from .files.tables import Table, TableRow
-from .format_reader_format_reader import FormatReader
+from .format_reader import FormatReader
 from .forms import wording
 from .forms.reviews import collect_questions
 
@@ -179,7 +184,7 @@ def _columns_that_make_a_review(
     )
     questions = collect_questions(layout, sheets)
     unknown = {q.key for q in questions if q.is_confidential}
-    unknown |= {q.key for q in confidential_visibility.doubtful(questions)}
+    unknown |= {q.key for q in doubtful(questions)}
     forms = (batch.config.form, *batch.config.tracks.values())
     known = set(_DOCUMENTED_QUESTIONS)
     for form in forms:
@@ -250,14 +255,12 @@ def _remove_hidden_parts(
     column = table.header[table.columns["text"]] if table.has("text") else ""
     sheets = [raw_review.answers for raw_review in raw_reviews if column in raw_review.answers]
     texts = [answers[column] for answers in sheets]
-    if not confidential_headed_text.has_headings(texts):
+    if not has_headings(texts):
         return
-    parts = confidential_headed_text.split_texts(texts)
+    parts = split_texts(texts)
     questions = collect_questions(FormLayout(), parts)
-    hidden = confidential_visibility.withhold(
-        batch, table.source.name, confidential_visibility.doubtful(questions)
-    )
-    confidential = confidential_visibility.confidential_fields(batch.config, questions)
+    hidden = withhold(batch, table.source.name, doubtful(questions))
+    confidential = confidential_fields(batch.config, questions)
     for answers, fields in zip(sheets, parts, strict=True):
         kept = (text for name, text in fields.items() if name not in hidden | confidential)
         answers[column] = SECTION_BREAK.join(kept)
@@ -273,14 +276,14 @@ def _hidden_columns(
     """A chair may have made the table from an export that holds hidden fields too."""
     others = [
         question
-        for question in confidential_visibility.doubtful(
+        for question in doubtful(
             collect_questions(layout, (raw_review.answers for raw_review in raw_reviews))
         )
         if column_key(question.key) not in _DOCUMENTED_QUESTIONS
         # Beside `text` no prose is used unless the chair asks for it, which needs no notice.
         if not (table.has("text") and question.is_prose)
     ]
-    return confidential_visibility.withhold(batch, table.source.name, others)
+    return withhold(batch, table.source.name, others)
 
 
 def _require_columns(batch: ImportBatch, table: Table, earlier: bool) -> None:

@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING
 
 from ...core.codec import digest
 from ...core.errors import InputError
-from ...core.predictions_readings import Unreadable
+from ...core.predictions import Unreadable
 from ...core.records import Review
 from ...core.scales import Scale
 from ...core.venue import Thread, Venue
 from ..importers.files.cells import column_key
-from ..importers.forms.wording_direction import direction_of_verdicts
+from ..importers.forms.wording import direction_of_verdicts
 
 if TYPE_CHECKING:
     from ...model.habnet.predictor import TextPredictor
@@ -143,7 +143,7 @@ def _texts(reviews: Sequence[Review], scale: Scale) -> _Evidence:
     sample = list({review.text: review for review in written[:_TEXTS_READ]}.values())
     if len(sample) < _FEWEST_PAIRS:
         return _Evidence(source, 0)
-    from ...model.text.sentences_parts import FormText
+    from ...model.text.sentences import FormText
 
     predictions = _text_model().read([FormText.of(review) for review in sample])
     pairs = [

@@ -1,4 +1,4 @@
-"""Reads whatever a chair has exported, by offering each file to the readers in the registry."""
+"""Reads whatever a chair has exported, by offering each file to the readers of all formats."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,23 +7,147 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import chain, filterfalse, islice
 from pathlib import Path
+from typing import Any
 
 from ...core.config import VenueConfig
 from ...core.errors import InputError
-from ...core.permissions_pseudonyms import Pseudonyms
+from ...core.permissions import Pseudonyms
 from ...core.progress_callback import Advance, Progress, silent
-from ...core.records import AnyRecord, Export
-from ..importers.assignments import add_assignments
+from ...core.records import AnyRecord, Export, Submission
+from ..importers.assignments import StrayAssignments, add_assignments
 from ..importers.batch import ImportBatch, RawReview
+from ..importers.cmt.reader import CmtExports
+from ..importers.easychair.reader import EasyChair
 from ..importers.files.cells import ID_COLUMNS, plain_words
 from ..importers.files.json_items import json_items
-from ..importers.files.sources import EXPORT_AGAIN, Format, Source, counted, find_sources
-from ..importers.files.sources_text import clean
+from ..importers.files.sources import EXPORT_AGAIN, Format, Source, clean, counted, find_sources
 from ..importers.files.tables import Table, read_tables
+from ..importers.format_reader import FormatReader, Items
 from ..importers.forms.description import describe_decisions, describe_recommendations
 from ..importers.forms.reviews import read_reviews
-from . import dispatch_omissions
-from .dispatch_registry import READERS, WHAT_IS_READ
+from ..importers.hotcrp.reader import HotCrp
+from ..importers.openreview_tables import OpenReviewTables
+from ..importers.peerread import PeerRead
+from ..importers.table import PlainTable
+from ..openreview.notes.readers import DumpReader
+
+
+class Cmt(FormatReader):
+    def __init__(self, batch: ImportBatch) -> None:
+        super().__init__(batch)
+        self._exports = CmtExports(batch)
+
+    def add_table(self, table: Table, earlier: bool) -> bool:
+        return self._exports.add_table(table, earlier)
+
+    def add_document(self, source: Source, earlier: bool) -> bool:
+        return source.format is Format.PDF and not earlier and self._exports.add_pdf(source)
+
+    def finish(self) -> None:
+        self._exports.finish()
+        self.batch.takes_chair_notes = self._exports.is_used
+
+
+class OpenReviewNotes(FormatReader):
+    def __init__(self, batch: ImportBatch) -> None:
+        super().__init__(batch)
+        self._dumps = DumpReader(batch)
+
+    def add_json(self, first: Any, items: Items, source: Source, earlier: bool) -> bool:
+        """Notes may lie anywhere in a file, so this reads all of it, and no reader can follow."""
+        return self._dumps.add(items, source.name, earlier)
+
+    def flush(self) -> None:
+        self._dumps.flush()
+
+    def finish(self) -> None:
+        self._dumps.finish()
+
+
+# Every format that Chairside reads. A new one is a `FormatReader` and a line here.
+
+# A file goes to the first that recognises it. The last two are the least choosy.
+READERS: tuple[type[FormatReader], ...] = (
+    StrayAssignments,
+    HotCrp,
+    EasyChair,
+    PeerRead,
+    OpenReviewTables,
+    Cmt,
+    PlainTable,
+    OpenReviewNotes,
+)
+
+WHAT_IS_READ = (
+    "Give OpenReview notes as JSON or JSON Lines, an export of CMT, HotCRP or EasyChair as it "
+    "was downloaded, PeerRead's files, or a table of your own with submission_id and rating."
+)
+
+
+_NAMES_SHOWN = 5
+_NO_KNOWN_TABLE = "no known export has its columns"
+_REASONS = {
+    Format.JSON: "it is JSON, but holds no notes, papers or reviews in a known shape",
+    Format.TEXT: _NO_KNOWN_TABLE,
+    Format.XML: _NO_KNOWN_TABLE,
+    Format.XLS: _NO_KNOWN_TABLE,
+    Format.XLSX: _NO_KNOWN_TABLE,
+}
+
+
+def unrecognised(source: Source) -> InputError:
+    reason = f" ({_REASONS[source.format]})" if source.format in _REASONS else ""
+    return InputError(source.name, f"its content is not recognised{reason}", WHAT_IS_READ)
+
+
+def account_for(batch: ImportBatch, paths: Sequence[Path], skipped: Sequence[Source]) -> None:
+    """Adds notices to the batch. Raises InputError where it holds nothing to work with."""
+    has_reviews = any(not raw_review.review.before_rebuttal for raw_review in batch.raw_reviews)
+    if paths and not has_reviews:
+        _require_content(batch, paths, skipped)
+        batch.notices.append("The input holds no reviews.")
+    batch.notices += (f"Not used: {error.source}: {error.cause}." for error in batch.unusable)
+    if skipped:
+        batch.notices.append(f"Not used: {_listed(skipped, with_reasons=not has_reviews)}.")
+
+
+def _require_content(batch: ImportBatch, paths: Sequence[Path], skipped: Sequence[Source]) -> None:
+    # An import may add rebuttals or decisions to what is stored, but nothing else can use them.
+    if batch.is_import and batch.records:
+        return
+    if batch.unusable:
+        raise batch.unusable[0]
+    is_blank_form = batch.has_assignments and not skipped and not batch.problems
+    if is_blank_form or any(isinstance(record, Submission) for record in batch.records):
+        return
+    where = ", ".join(map(str, paths))
+    if batch.earlier_ratings:
+        cure = "Add that column. If these are the ratings before the rebuttal, use --before."
+        raise InputError(where, "it has no submission_id column", cure, "the header")
+    cause, cure = "no submissions or reviews were found", WHAT_IS_READ
+    if batch.problems:
+        cause += f", as nothing could be read. The first problem is at {batch.problems[0]}"
+    else:
+        cure += " If this is such an export, clear any filter and export again."
+    if skipped:
+        cause += f". Not used: {_listed(skipped, with_reasons=True)}"
+    if batch.left_out:
+        kinds = (f"{what} ({count:,})" for what, count in sorted(batch.left_out.items()))
+        cause += f". Left out: {'; '.join(kinds)}"
+    raise InputError(where, cause, cure)
+
+
+def _listed(sources: Sequence[Source], with_reasons: bool) -> str:
+    # The authors name their own files, sometimes after themselves, so only data files are named.
+    shown = [
+        f"{source.path.name} ({_REASONS[source.format]})" if with_reasons else source.path.name
+        for source in sources
+        if source.format in _REASONS
+    ][:_NAMES_SHOWN]
+    if rest := len(sources) - len(shown):
+        shown.append(f"{rest:,} other file{'s' if rest > 1 else ''}")
+    return ", ".join(shown)
+
 
 _EARLIER_NAME = re.compile(r"snapshot|\bbefore\b|\bpre ?rebuttal\b")
 _SPREADSHEETS = (Format.XML, Format.XLS, Format.XLSX, Format.TEXT)
@@ -80,7 +204,7 @@ def collect(
             dispatcher.read_earlier(Path(before), declared)
     for reader in dispatcher.readers:
         reader.finish()
-    dispatch_omissions.account_for(batch, given, dispatcher.skipped)
+    account_for(batch, given, dispatcher.skipped)
     batch.raw_reviews = _without_repeats(batch)
     batch.name_writers()
     if not batch.names and given and given[0].is_dir():
@@ -131,7 +255,7 @@ class _Dispatcher:
         if source.format is Format.EMPTY and (source.was_named or is_export):
             raise InputError(source.name, "the file is empty", EXPORT_AGAIN)
         if source.was_named:
-            raise dispatch_omissions.unrecognised(source)
+            raise unrecognised(source)
         self.skipped.append(source)
         return False
 

@@ -1,32 +1,32 @@
-"""Makes a venue's stored data follow the settings that hide something.
+"""Removes from a venue's stored records and events what its settings hide."""
 
-Confidential answers and reviewers' names are deleted from every version. Decisions are only kept
-from area chairs, since they are released later.
-"""
-
+import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, delete, select
 
 from ...analytics.phrasing import counted, listed
 from ...core.codec import digest
 from ...core.config import FormConfig, VenueConfig
 from ...core.db import jobs
-from ...core.db.jobs import JobKind
+from ...core.db.database import batches, upsert
+from ...core.db.jobs import JobKind, mark
 from ...core.db.key_value import KeyValueTable, forget_derived
+from ...core.db.schema import note_events
 from ...core.db.venues import (
     LAST_WORD,
     WITHHELD,
+    forget_predictions,
     load_reviews_in_full,
     load_submissions,
     rewrite_records,
     stored_submission_ids,
     without_answers,
 )
-from ...core.db.venues_venues import forget_predictions
 from ...core.records import (
     UNDATED,
     AnyRecord,
@@ -38,14 +38,77 @@ from ...core.records import (
     Review,
 )
 from ..importers.batch import RawReview
-from ..importers.confidential_visibility import doubtful
+from ..importers.confidential import doubtful
 from ..importers.files.cells import column_key
 from ..importers.forms import wording
 from ..importers.forms.questions import Question
 from ..importers.forms.reviews import form_config
+from ..openreview import event_log
 from ..openreview.form_detection import DETECTED_FORMS
-from ..service.chair_view_stored_analyses import ANALYSED
-from .hiding_stored_events import forget_polled_names, scrub_events
+from ..openreview.notes.events import DELETE, Event
+from ..openreview.notes.readers import is_confidential
+from ..openreview.people import PANELS
+from ..service.chair_view import ANALYSED
+
+
+def scrub_events(
+    connection: Connection, venue: str, config: VenueConfig, forums: Collection[str] | None = None
+) -> set[str]:
+    """Rewrite the events of these forums, or all, as if they had arrived under these settings.
+
+    Returns the ids of the notes that changed.
+    """
+    events = select(note_events).filter_by(venue=venue)
+    notes = events.with_only_columns(note_events.c.note_id).distinct()
+    if forums is not None:
+        notes = notes.where(note_events.c.forum.in_(forums))
+    changed: set[str] = set()
+    for ids in batches(connection.scalars(notes).all()):
+        for row in connection.execute(events.where(note_events.c.note_id.in_(ids))).all():
+            event = Event(**json.loads(row.payload))
+            if (note := _scrubbed(event.note, config)) != event.note:
+                payload = replace(event, note=note).encode()
+                old = {"venue": venue, "note_id": row.note_id, "digest": row.digest}
+                connection.execute(delete(note_events).filter_by(**old))
+                new = {**row._asdict(), "digest": digest(payload), "payload": payload}
+                connection.execute(upsert(connection, note_events).on_conflict_do_nothing(), new)
+                changed.add(row.note_id)
+    for ids in batches(sorted(changed)):
+        mark(connection, venue, JobKind.READ, event_log.forums_of(connection, venue, ids))
+    return changed
+
+
+def forget_polled_names(connection: Connection, venue: str) -> bool:
+    """Delete the reviewers' names that came from OpenReview's groups. Returns whether any had."""
+    unnamed = {
+        number: replace(panel, seats=panel.seats and tuple(seat.unnamed() for seat in panel.seats))
+        for number, panel in PANELS.all(connection, venue).items()
+    }
+    return bool(PANELS.replace_all(connection, venue, unnamed))
+
+
+def _scrubbed(note: dict[str, Any], config: VenueConfig) -> dict[str, Any]:
+    # A note doesn't tell its track, so what is confidential in one is dropped from all.
+    names = [name for form in (config.form, *config.tracks.values()) for name in form.confidential]
+    form = config.form.model_copy(update={"confidential": names})
+    banned = set(map(column_key, names)) - set(map(column_key, form.ethics or ()))
+    content = note["content"]
+    answers = () if note.get("forum") == note["id"] else content
+    named = (key for key in answers if column_key(key) in banned)
+    hidden = {key: DELETE for key in named if is_confidential(key, content[key], form)}
+    note = note | {"content": content | hidden}
+    if "assignments" in note and not config.show_names:
+        note["assignments"] = [
+            {key: value for key, value in seat.items() if key not in ("name", "email")}
+            for seat in note["assignments"]
+        ]
+    return note
+
+
+# Makes a venue's stored data follow the settings that hide something.
+#
+# Confidential answers and reviewers' names are deleted from every version. Decisions are only kept
+# from area chairs, since they are released later.
 
 _QUESTION_NUMBER = re.compile(r"q(\d{1,4})")
 _JOBS_THAT_DERIVE = (JobKind.READ, JobKind.FIT, JobKind.REPORT, JobKind.ANALYZE)

@@ -1,22 +1,32 @@
-"""Loads a chair's files into the lasting store, where repeated exports build up a history."""
+"""Loads a chair's files into the store, here or on another machine, to build up a history."""
 
+import io
+import zipfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+import requests
 from sqlalchemy import Connection
+from urllib3 import encode_multipart_formdata
 
-from ...core.assembly import assemble
-from ...core.assembly_submissions import merge_states
+from ...core.assembly import assemble, merge_states
 from ...core.config import VenueConfig
 from ...core.db.database import Store
 from ...core.db.jobs import JobKind, mark
-from ...core.db.venues import load_records, remove_versions, save_records, stored_submission_ids
-from ...core.db.venues_venues import load_setup, lock_config, save_venue
-from ...core.permissions import Viewer
-from ...core.permissions_pseudonyms import Pseudonyms
+from ...core.db.venues import (
+    load_records,
+    load_setup,
+    lock_config,
+    remove_versions,
+    save_records,
+    save_venue,
+    stored_submission_ids,
+)
+from ...core.errors import ChairsideError, InputError
+from ...core.permissions import Pseudonyms, Viewer
 from ...core.progress_callback import Progress, silent
 from ...core.records import (
     UNDATED,
@@ -34,15 +44,75 @@ from ...core.records import (
 )
 from ...core.scales import Scale
 from ..importers.batch import ImportBatch
-from ..importers.files.sources_limits import check_venue_name
+from ..importers.files.sources import check_venue_name
 from ..openreview import event_log
 from ..service.chair_view import ROSTER
+from ..webhooks import signed_headers
 from .configuring import add_confidential, config_for_import, configure_for_import
 from .direction_check import check_direction
 from .dispatch import collect, conclude
 from .hiding import hide_stored, remember_questions
-from .importing_reassignment import reassigned
 from .removals import Extent, Listing, Removals, details_of, follow_export, keys_in
+
+# What a later import does to stored assignments. Silence removes nothing, but a full list does.
+
+
+def reassigned(
+    export: Export, stored: Iterable[AnyRecord], now: datetime, show_names: bool
+) -> Iterator[Assignment]:
+    """The assignments to store in place of the export's own. `stored` are the latest states."""
+    old, new = _by_submission(stored), _by_submission(export.records)
+    for submission_id in sorted(new.keys() | export.fully_assigned):
+        standing = {one.id: one for one in old[submission_id] if not one.deleted}
+        listed = [_completed(one, standing.get(one.id), show_names) for one in new[submission_id]]
+        if submission_id not in export.fully_assigned:
+            yield from listed
+            continue
+        listed = _with_known_names(listed, list(standing.values()))
+        yield from listed
+        ids = {one.id for one in listed}
+        # Nobody should be chased for a review that has since been given to someone else.
+        for one in standing.values():
+            if one.id not in ids and one.at < now:
+                yield replace(one, at=now, deleted=True)
+
+
+def _by_submission(records: Iterable[AnyRecord]) -> dict[str, list[Assignment]]:
+    grouped: dict[str, list[Assignment]] = defaultdict(list)
+    for record in records:
+        if isinstance(record, Assignment):
+            grouped[record.submission_id].append(record)
+    return grouped
+
+
+def _completed(new: Assignment, old: Assignment | None, show_names: bool) -> Assignment:
+    """An export has no due dates, so those from an earlier table stay."""
+    if old is None:
+        return new
+    new = replace(
+        new,
+        due=new.due or old.due,
+        signature=new.signature or old.signature,
+        is_implied=new.is_implied and old.is_implied,
+    )
+    if not show_names:
+        return new
+    return replace(new, name=new.name or old.name, email=new.email or old.email)
+
+
+def _with_known_names(listed: list[Assignment], standing: Sequence[Assignment]) -> list[Assignment]:
+    """An export that only counts reviewers leaves those in their seats who still fit the count."""
+    ids = {one.id for one in listed}
+    counted = [one for one in listed if _is_nobody(one)]
+    known = [one for one in standing if not _is_nobody(one) and one.id not in ids]
+    if len(known) > len(counted):
+        return listed
+    return [*(one for one in listed if not _is_nobody(one)), *known, *counted[len(known) :]]
+
+
+def _is_nobody(assignment: Assignment) -> bool:
+    return not assignment.reviewer_id and not assignment.signature
+
 
 _COLUMN_GROUPS: dict[type, str] = {
     Comment: "response",
@@ -293,3 +363,47 @@ def _fuller(old: Scale | None, new: Scale | None) -> Scale | None:
     # An export of a few reviews can't tell that its 77 is a slip, but the venue's scale can.
     is_slip = old.is_common and not new.is_common and len(new.values) < len(old.values)
     return old if new.provisional and (is_narrower or is_slip) else new
+
+
+_TIMEOUT_SECONDS = (10, 600)
+
+
+def upload_exports(
+    url: str, secret: str, fields: Mapping[str, str], files: Sequence[Path], before: Path | None
+) -> tuple[int, list[str]]:
+    """Returns how many submissions changed, and what the service says of the files."""
+    named = [("file", path) for path in files] + ([("before", before)] if before else [])
+    parts = [(role, _part(path)) for role, path in named]
+    body, content_type = encode_multipart_formdata([*fields.items(), *parts])
+    try:
+        response = requests.post(
+            f"{url.rstrip('/')}/webhooks/cmt",
+            data=body,
+            headers={"Content-Type": content_type, **signed_headers(secret, body)},
+            timeout=_TIMEOUT_SECONDS,
+            allow_redirects=False,
+        )
+        if response.status_code == 413:
+            raise ChairsideError(
+                "The upload is too large. Zip it, or raise CHAIRSIDE_MAX_UPLOAD_MB."
+            )
+        answer = response.json()
+    except requests.RequestException as error:
+        cause = f"No Chairside service answers at {url} ({type(error).__name__})."
+        raise ChairsideError(f"{cause} Check the address.") from error
+    if response.status_code != 202:
+        raise ChairsideError(f"The service refused the upload. {answer.get('error', '')}")
+    return answer["changed"], answer["notices"]
+
+
+def _part(path: Path) -> tuple[str, bytes]:
+    """A folder goes as a zip, since the paths within it can say whose rebuttal a file is."""
+    try:
+        if not path.is_dir():
+            return path.name, path.read_bytes()
+        with zipfile.ZipFile(archive := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as packed:
+            for file in sorted(filter(Path.is_file, path.rglob("*"))):
+                packed.writestr(file.relative_to(path).as_posix(), file.read_bytes())
+        return f"{path.resolve().name}.zip", archive.getvalue()
+    except OSError as error:
+        raise InputError(path, error.strerror or "can't be read", "Check the path.") from error

@@ -11,12 +11,11 @@ from tomlkit.items import Table
 from ...core.assembly import assemble
 from ...core.config import FormConfig, VenueConfig
 from ...core.errors import InputError
-from ...core.permissions_pseudonyms import Pseudonyms
+from ...core.permissions import Pseudonyms
 from ...core.progress_callback import Progress, silent
 from ...core.records import Export
 from ...core.venue import Venue
-from ..importers.batch import ImportBatch
-from ..importers.batch_decisions import Outcome
+from ..importers.batch import ImportBatch, Outcome
 from ..importers.forms import wording
 from ..importers.forms.description import decision_labels, decision_outcomes
 from ..importers.forms.detection import FormDetector, UnknownWordsError

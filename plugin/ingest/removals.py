@@ -14,7 +14,7 @@ from enum import StrEnum
 from sqlalchemy import Connection
 
 from ...analytics.phrasing import counted, listed
-from ...core.assembly_submissions import merge_states
+from ...core.assembly import merge_states
 from ...core.codec import digest
 from ...core.db.key_value import KeyValueTable
 from ...core.db.venues import kind_name, remove_deletion, save_records

@@ -1,36 +1,43 @@
-"""The stored events of a venue, and the threads and records that follow from them."""
+"""Stores a venue's notes and edits as events, and rebuilds its forums and records from them."""
 
 import json
+import threading
+import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from concurrent.futures import Future
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from sqlalchemy import Connection, delete, func, select
 
 from ...core.codec import digest
 from ...core.config import VenueConfig
-from ...core.db.database import batches, reusable_upsert
+from ...core.db.database import Store, batches, reusable_upsert
 from ...core.db.jobs import JobKind, mark
 from ...core.db.schema import note_events
-from ...core.permissions_pseudonyms import Pseudonyms, masked
+from ...core.db.venues import is_stored, save_venue, stored_config, venue_names
+from ...core.permissions import Pseudonyms, masked
 from ...core.records import UNDATED, Deadlines, Export, Review
 from ..importers.forms.form import Form
 from .deadlines import DATES, Calendar
-from .names import CONNECTED, VenueNames
-from .names_roles import ROLES_KEY
-from .notes.events import Event
-from .notes.fields import TICKED_KINDS, ticks_of
-from .notes.fields_staffing import STAFFING_KEYS, NotePeople
-from .notes.fields_verdicts import DECISIONS_KEY, RECOMMENDATION_KEY
+from .names import CONNECTED, ROLES_KEY, VenueNames
+from .notes.events import Delivery, Event, Scrubber, to_event
+from .notes.fields import (
+    DECISIONS_KEY,
+    RECOMMENDATION_KEY,
+    STAFFING_KEYS,
+    TICKED_KINDS,
+    NotePeople,
+    ticks_of,
+)
 from .notes.history import LoggedEvent, NoteState, states_of
 from .notes.kinds import NoteKind
 from .notes.note import MalformedNoteError, Note, infer_role_names
-from .notes.readers_live import read_notes
-from .people import PANELS, Panel
-from .people_conflicts import CONFLICTS, Conflicts
+from .notes.readers import read_notes
+from .people import CONFLICTS, PANELS, Conflicts, Panel
 
 _SAVE = reusable_upsert(
     note_events,
@@ -284,3 +291,74 @@ def _kind(note: Mapping[str, Any]) -> NoteKind | None:
 def _forums(connection: Connection, venue: str, *conditions: Any) -> set[str]:
     query = select(note_events.c.forum).filter_by(venue=venue).distinct()
     return set(connection.scalars(query.where(note_events.c.forum.is_not(None), *conditions)))
+
+
+# Stores the webhook's deliveries. Those that arrive together share one commit.
+
+
+@dataclass(slots=True)
+class CheckedDelivery:
+    """A delivery that has been checked and scrubbed."""
+
+    events: dict[str, list[Event]] = field(default_factory=lambda: defaultdict(list))
+    to_poll: set[str] = field(default_factory=set)
+
+    def add(self, other: "CheckedDelivery") -> None:
+        for venue, events in other.events.items():
+            self.events[venue] += events
+        self.to_poll |= other.to_poll
+
+
+class Inbox:
+    def __init__(self, store: Store, pseudonyms: Pseudonyms) -> None:
+        self._store, self._pseudonyms = store, pseudonyms
+        self._joining, self._writing = threading.Lock(), threading.Lock()
+        self._next: tuple[CheckedDelivery, Future[None]] | None = None
+        self._scrubber = lru_cache(maxsize=64)(self._load_scrubber)
+
+    def prepare(self, delivery: Delivery, senders_venue: str | None) -> CheckedDelivery:
+        """Raises MalformedNoteError, in which case none of the delivery is to be stored."""
+        checked = CheckedDelivery()
+        for named, items in delivery.items.items():
+            if (venue := named or senders_venue) is None:
+                raise MalformedNoteError("no domain or invitation tells its venue")
+            scrubber = self._scrubber(venue, int(time.monotonic()))
+            checked.events[venue] += filter(None, (to_event(item, scrubber) for item in items))
+        # One poll answers any number of hints. Without a connection there is nothing to ask.
+        for named in delivery.hinted:
+            with self._store.reading() as connection:
+                venues = [one] if (one := named or senders_venue) else venue_names(connection)
+                checked.to_poll |= CONNECTED.by_venue(connection, venues).keys()
+        return checked
+
+    def save(self, checked: CheckedDelivery) -> None:
+        """Returns once it is committed. While one commit runs, the next gathers its deliveries."""
+        with self._joining:
+            is_first = self._next is None
+            shared, committed = self._next = self._next or (CheckedDelivery(), Future())
+            shared.add(checked)
+        if is_first:
+            with self._writing:
+                with self._joining:
+                    self._next = None
+                try:
+                    self._write(shared)
+                    committed.set_result(None)
+                except Exception as error:
+                    committed.set_exception(error)
+        committed.result()
+
+    def _load_scrubber(self, venue: str, _second: int) -> Scrubber:
+        """The second is part of the cache's key, so a venue's choices are read once in each."""
+        with self._store.reading() as connection:
+            config, names = stored_config(connection, venue), CONNECTED.get(connection, venue)
+        return Scrubber.of(self._pseudonyms, config, names)
+
+    def _write(self, checked: CheckedDelivery) -> None:
+        with self._store.writing() as connection:
+            for venue in sorted(checked.events):
+                if not is_stored(connection, venue):
+                    save_venue(connection, venue)
+                save_events(connection, venue, checked.events[venue])
+            for venue in sorted(checked.to_poll):
+                mark(connection, venue, JobKind.POLL)

@@ -1,4 +1,4 @@
-"""A live venue's review forms, as all its reviews together show them.
+"""Detects a live venue's review forms from all its reviews together.
 
 One note can't tell whether a short answer is prose, or how far a scale reaches. So now and then
 the stored reviews are put through the same steps as those of a file, and the result is kept.
@@ -11,16 +11,16 @@ from datetime import UTC, datetime, timedelta
 from ...core.config import VenueConfig
 from ...core.db.key_value import DerivedTable
 from ...core.errors import InputError
-from ...core.permissions_pseudonyms import Pseudonyms
+from ...core.permissions import Pseudonyms
 from ...core.records import Export, Submission, VenueFacts
 from ..importers.batch import ImportBatch, RawReview
 from ..importers.files.cells import column_key
 from ..importers.forms.form import Form
 from ..importers.forms.reviews import FormGroup, understand, venue_facts
-from ..importers.forms.wording_options import LONGEST_OPTION, numbered, short_label
+from ..importers.forms.wording import LONGEST_OPTION, numbered, short_label
 from .event_log import Forum, read_forum
-from .notes.conversion_dispatch import add_note
-from .notes.fields_journals import RECOMMENDATION, join_recommendations
+from .notes.conversion import add_note
+from .notes.fields import RECOMMENDATION, join_recommendations
 
 # A venue this small has its forms detected after every change, which takes no time worth saving.
 _FEW_EVENTS = 300

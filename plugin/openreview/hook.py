@@ -1,14 +1,263 @@
-"""Installs the script by which OpenReview tells the receiver that something has changed."""
+"""Installs the script by which OpenReview announces changes, unless settings would be lost."""
 
-from collections.abc import Callable, Sequence
+import json
+import re
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
 
-from openreview.api import Invitation
+from openreview import tools
+from openreview.api import Group, Invitation, Note
 
 from ...core.errors import ChairsideError
-from .client import Client
-from .hook_rebuild import Loss, find_losses
+from .client import PAGE_SIZE, Client
 from .names import VenueNames
 from .notes.note import Json
+
+# Works out what a venue would lose if one of its stages were saved.
+#
+# A stage is a parent invitation with a template. Whenever it is saved, OpenReview builds every
+# paper's own invitation anew from the template, deletes those of papers that the stage no longer
+# covers, and gives the notes under them the template's readers. openreview-py has that script, as
+# `venue/process/invitation_edit_process.py`.
+
+_THREADS_A_PAGE = 250
+_REFERENCE = re.compile(r"\$\{\d+/content/(\w+)/value\}")
+_SET_BY_THE_SERVER = {
+    *("id", "domain", "invitations", "parentInvitations", "number", "version", "details"),
+    *("tcdate", "tmdate", "mdate", "tauthor"),
+}
+_LONGEST_ANSWER_KEPT = 200
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Loss:
+    paper: str
+    item: str
+    """An invitation's id, or a note's."""
+    setting: str
+    now: object
+    afterwards: object
+    """Either is None where the setting is absent."""
+
+    def __str__(self) -> str:
+        now, afterwards = (self._describe(value) for value in (self.now, self.afterwards))
+        return f"{self.paper}, {self.item}: {self.setting} is {now}, and becomes {afterwards}"
+
+    def _describe(self, value: object) -> str:
+        if value is None:
+            return "unset"
+        if self.setting.endswith("date") and isinstance(value, int):
+            return f"{value} ({time.strftime('%Y-%m-%d %H:%M', time.gmtime(value // 1000))} UTC)"
+        return json.dumps(value)
+
+
+def find_losses(
+    client: Client, names: VenueNames, stages: Sequence[Json], is_ignored: Callable[[Json], bool]
+) -> list[Loss]:
+    """Only reads. Scripts among the `postprocesses` for which `is_ignored` holds don't count."""
+    if not stages:
+        return []
+    venue = Group.from_json(client.find("groups", names.id) or {"id": names.id})
+    query = {"invitation": names.submission_invitation, "domain": names.id, "details": "replies"}
+    pages = client.pages(query, None, _THREADS_A_PAGE)
+    papers = [_without_prose(thread) for page in pages for thread in page]
+    return [
+        loss
+        for stage in stages
+        for loss in _Rebuild(stage, venue, names, is_ignored).losses(client, papers)
+    ]
+
+
+@dataclass(frozen=True, slots=True)
+class _Rebuild:
+    stage: Json
+    venue: Group
+    names: VenueNames
+    is_ignored: Callable[[Json], bool]
+
+    def losses(self, client: Client, papers: Sequence[Json]) -> Iterator[Loss]:
+        template = self.stage["edit"]["invitation"]
+        values_by_child = {}
+        for paper, subject in self._covered(papers):
+            values = self._template_values(paper, subject)
+            child = _filled(template, values)
+            values_by_child[child.get("id")] = values
+            yield from self._note_losses(child, paper, subject)
+        query = {"invitation": self.stage["id"], "domain": self.names.id}
+        query |= {"expired": True, "trash": True}
+        for page in client.pages(query, None, PAGE_SIZE, collection="invitations"):
+            for child in page:
+                if child["id"] in values_by_child:
+                    rebuilt = _filled(template, values_by_child[child["id"]])
+                    changes = _differences(self._settings(child), self._settings(rebuilt))
+                    yield from (self._loss(child, *change) for change in changes)
+                elif _is_open(child):
+                    yield self._loss(child, "the invitation", "open", "deleted")
+
+    def _covered(self, papers: Sequence[Json]) -> Iterator[tuple[Json, Json]]:
+        """Each paper that gets an invitation, with the note that it is for: itself, or a reply."""
+        stage = Invitation.from_json(deepcopy(self.stage))
+        active = self.venue.get_content_value("submission_venue_id")
+        source = {"venueid": [active]} | tools.get_invitation_source(stage, self.venue)
+        # Once decisions are out, a stage for the active papers covers the decided ones instead.
+        if not any(_answer(paper, "venueid") in source["venueid"] for paper in papers):
+            source["venueid"] = [self.names.id, self.venue.get_content_value("rejected_venue_id")]
+        stage.content, stage.edit = {"source": {"value": source}}, None
+        for paper in (paper for paper in papers if _answer(paper, "venueid")):
+            submission = Note.from_json(paper)
+            for subject in _replies(paper) if "reply_to" in source else [paper]:
+                reply = None if subject is paper else Note.from_json(subject)
+                # With the venue and the replies at hand, it needs no client.
+                if tools.should_match_invitation_source(None, stage, submission, reply, self.venue):
+                    yield paper, subject
+
+    def _template_values(self, paper: Json, subject: Json) -> Json:
+        notes = {note["id"]: note for note in (paper, *_replies(paper))}
+        answered = notes.get(subject.get("replyto"), {})
+        number = subject.get("number")
+        values = {
+            "noteId": paper["id"],
+            "noteNumber": paper["number"],
+            "noteReaders": self._note_readers(subject),
+            "replyto": subject["id"],
+            "replyNumber": number,
+            "replytoSignatures": _signer(subject),
+            "replytoReplytoSignatures": _signer(answered),
+            "invitationPrefix": f"{subject['invitations'][0].replace('/-/', '/')}{number}",
+        }
+        return {
+            name: values[name] for name in values.keys() & self.stage["edit"].get("content", ())
+        }
+
+    def _note_readers(self, subject: Json) -> list[str]:
+        """Venues with an ethics review keep the readers beside the template."""
+        setting, number = self.venue.get_content_value, str(subject.get("number"))
+        listed = _answer(self.stage, "review_readers") or _answer(self.stage, "comment_readers")
+        readers = [one.replace("{number}", number) for one in listed or () if one != "{signatures}"]
+        is_public = "everyone" in readers and not _answer(self.stage, "reader_selection")
+        if is_public or not _answer(subject, "flagged_for_ethics_review"):
+            return readers
+        if self.stage["id"] != self.names.invitation(setting("meta_review_name")):
+            paper = f"{self.names.id}/{self.names.submission}{number}"
+            readers.append(f"{paper}/{setting('ethics_reviewers_name')}")
+        if setting("release_submissions_to_ethics_chairs"):
+            readers.append(setting("ethics_chairs_id"))
+        return readers
+
+    def _settings(self, child: Json) -> Json:
+        scripts = [
+            entry for entry in child.get("postprocesses") or () if not self.is_ignored(entry)
+        ]
+        # At this level a parameter is one that the rebuild leaves unset.
+        return {
+            name: value
+            for name, value in {**child, "postprocesses": scripts}.items()
+            if name not in _SET_BY_THE_SERVER and not (isinstance(value, dict) and "param" in value)
+        }
+
+    def _note_losses(self, child: Json, paper: Json, subject: Json) -> Iterator[Loss]:
+        rules = child.get("edit", {}).get("note", {})
+        readers = rules.get("readers", [])
+        # OpenReview leaves readers that a note's writer chose, and publishes no hidden paper.
+        if "param" in readers or ("everyone" in readers and "everyone" not in subject["readers"]):
+            return
+        for note in (paper, *_replies(paper)):
+            if child.get("id") in note["invitations"]:
+                for setting, now, afterwards in _access_changes(note, rules):
+                    yield Loss(
+                        paper=f"{self.names.submission}{paper['number']}",
+                        item=f"note {note['id']}",
+                        setting=setting,
+                        now=now,
+                        afterwards=afterwards,
+                    )
+
+    def _loss(self, child: Json, setting: str, now: object, afterwards: object) -> Loss:
+        paper = child["id"].removeprefix(f"{self.names.id}/").partition("/")[0]
+        return Loss(paper=paper, item=child["id"], setting=setting, now=now, afterwards=afterwards)
+
+
+def _access_changes(note: Json, rules: Json) -> Iterator[tuple[str, object, object]]:
+    def resolved(groups: object) -> list[str]:
+        listed = groups if isinstance(groups, list) else []
+        return list(dict.fromkeys(_signer(note) if "signatures" in one else one for one in listed))
+
+    reset = {
+        name: groups for name in ("readers", "writers") if (groups := resolved(rules.get(name)))
+    }
+    if "readers" in reset and reset["readers"] != note.get("readers") and "nonreaders" in rules:
+        reset["nonreaders"] = resolved(rules["nonreaders"])
+    for name, groups in reset.items():
+        yield from _differences(note.get(name), groups, name)
+    for name, field in rules.get("content", {}).items():
+        if field.get("readers") and name in note.get("content", ()):
+            now = note["content"][name].get("readers")
+            yield from _differences(now, resolved(field["readers"]), f"content.{name}.readers")
+
+
+def _differences(now: Any, afterwards: Any, path: str = "") -> Iterator[tuple[str, object, object]]:
+    if isinstance(now, dict) and isinstance(afterwards, dict):
+        for name in sorted(now.keys() | afterwards.keys()):
+            yield from _differences(
+                now.get(name), afterwards.get(name), f"{path}.{name}".lstrip(".")
+            )
+    elif _comparable(now) != _comparable(afterwards):
+        yield path, now, afterwards
+
+
+def _comparable(value: object) -> object:
+    """An empty setting is as good as none, and the order of groups means nothing."""
+    if value in ("", [], {}):
+        return None
+    is_names = isinstance(value, list) and all(isinstance(item, str) for item in value)
+    return set(value) if isinstance(value, list) and is_names else value
+
+
+def _filled(template: Any, values: Mapping[str, Any]) -> Any:
+    """Puts the values in place of references such as `${2/content/noteNumber/value}`."""
+    if isinstance(template, dict):
+        return {name: _filled(part, values) for name, part in template.items()}
+    if isinstance(template, list):
+        items = []
+        for part in template:
+            filled = _filled(part, values)
+            items += filled if isinstance(part, str) and isinstance(filled, list) else [filled]
+        return items
+    if not isinstance(template, str):
+        return template
+    if whole := _REFERENCE.fullmatch(template):
+        return values.get(whole[1], template)
+    return _REFERENCE.sub(lambda match: str(values.get(match[1], match[0])), template)
+
+
+def _without_prose(thread: Json) -> Json:
+    """Lets the threads of a large venue fit in memory. Short answers can decide what is covered."""
+    for note in (thread, *_replies(thread)):
+        for field in note.get("content", {}).values():
+            if isinstance(field.get("value"), str) and len(field["value"]) > _LONGEST_ANSWER_KEPT:
+                field["value"] = ""
+    return thread
+
+
+def _is_open(child: Json) -> bool:
+    has_expired = "expdate" in child and child["expdate"] < time.time() * 1000
+    return not has_expired and not child.get("ddate")
+
+
+def _replies(paper: Json) -> list[Json]:
+    return list(paper.get("details", {}).get("replies", ()))
+
+
+def _signer(note: Json) -> str:
+    return str(next(iter(note.get("signatures", ())), ""))
+
+
+def _answer(item: Json, name: str) -> Any:
+    return (item.get("content") or {}).get(name, {}).get("value")
+
 
 _MARKER = "# Installed by Chairside."
 _SECRET_FIELD = "chairside_webhook_secret"

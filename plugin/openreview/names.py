@@ -1,11 +1,213 @@
-"""What a venue calls its roles and stages. Venues rename all of them, so none is assumed."""
+"""Tells a venue's roles and stages from the names that it gives them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import lru_cache
 from typing import Any
 
 from ...core.db.key_value import KeyValueTable
-from .names_roles import RoleNames, own_name
+from ...core.permissions import Pseudonyms
+from ...core.records import Audience
+
+# What OpenReview's groups stand for, as a note's signers and readers.
+#
+# Venues choose their own names: AAAI's "Area_Chairs" are its senior area chairs. So a group's
+# spelling counts only where neither the venue's settings nor its notes tell which role it has.
+
+ROLES_KEY = "role_names"
+"""Added to a note where its venue's settings are known."""
+COMMITMENT_READERS = "Commitment_Readers"
+"""The group through which ARR shares a paper's notes with the chairs of a conference."""
+
+_CHAIRS = re.compile(
+    rf"chair|editor|senior|meta.?reviewer|{COMMITMENT_READERS}|^(?:pcs?|s?acs?|spcs?)(?:$|[_\d])",
+    re.IGNORECASE,
+)
+_ROLE = re.compile(r"(?:reviewers|chairs|editors|committee|authors|members)$", re.IGNORECASE)
+_SENIORS = re.compile(r"senior.?(?:area|action|meta)|^sacs?$", re.IGNORECASE)
+_REVIEWERS = re.compile(r"(?<!meta)(?<!meta.)reviewers?$|^program.?committee$", re.IGNORECASE)
+_OTHER_ROLES = re.compile(
+    rf"author|ethic|publication|program.?chair|in.?chief|^pcs?$|^secondary|{COMMITMENT_READERS}",
+    re.IGNORECASE,
+)
+_AREA_CHAIRS = re.compile(
+    r"area.?chairs$|(?:action|area|associate|handling).?editors$|senior.?program", re.IGNORECASE
+)
+# An anonymous group is named after its role, as in "Area_Chair_9bQx" or API v1's "Area_Chair1".
+_MEMBER_SUFFIX = re.compile(r"_(?!(?:S?[AP]Cs?|Lead)$)[^\W_]{1,4}$|\d+$")
+_OF_ONE_PAPER = re.compile(r"/[A-Za-z_]+\d+/[^/]+(?:/Submitted)?$")
+# A forum's notes come together, and name the same few groups again and again.
+_cached = lru_cache(maxsize=1024)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RoleNames:
+    """A venue's names for the groups of each role. A role without any goes by spelling."""
+
+    reviewers: tuple[str, ...] = ()
+    area_chairs: tuple[str, ...] = ()
+    senior_area_chairs: tuple[str, ...] = ()
+    program_chairs: tuple[str, ...] = ()
+
+    @classmethod
+    def from_json(cls, value: object) -> "RoleNames":
+        if not isinstance(value, dict):
+            return UNKNOWN_ROLES
+        lists = {role.name: value.get(role.name) for role in fields(cls)}
+        return cls(**{k: tuple(map(str, v)) for k, v in lists.items() if isinstance(v, list)})
+
+    def to_json(self) -> dict[str, list[str]]:
+        return {role.name: list(getattr(self, role.name)) for role in fields(self)}
+
+    def is_chair(self, group: str) -> bool:
+        if _belongs_to(group, self.area_chairs + self.senior_area_chairs + self.program_chairs):
+            return True
+        return not _belongs_to(group, self.reviewers) and bool(_CHAIRS.search(own_name(group)))
+
+    def is_area_chair(self, group: str) -> bool:
+        """Whether this is the group of area chairs, or one member of it."""
+        if self.area_chairs:
+            return _belongs_to(group, self.area_chairs)
+        role = _role_of(group)
+        if self.is_senior(group) or _OTHER_ROLES.search(role):
+            return False
+        is_of_one_paper = _OF_ONE_PAPER.search(group) is not None
+        return self.is_chair(group) if is_of_one_paper else bool(_AREA_CHAIRS.search(f"{role}s"))
+
+    def is_senior(self, group: str) -> bool:
+        if self.senior_area_chairs:
+            return _belongs_to(group, self.senior_area_chairs)
+        return _SENIORS.search(own_name(group)) is not None
+
+    def is_all_reviewers(self, group: str) -> bool:
+        role = _role_of(group)
+        is_spelled_so = bool(_REVIEWERS.search(role)) and not _OTHER_ROLES.search(role)
+        return _is_whole_role(group) and (is_spelled_so or _belongs_to(group, self.reviewers))
+
+
+UNKNOWN_ROLES = RoleNames()
+
+
+@_cached
+def audience_of(
+    roles: RoleNames, readers: tuple[str, ...], nonreaders: tuple[str, ...], is_decision: bool
+) -> Audience:
+    """Find the chairs who may read a note or a field. Without any readers, nothing is hidden."""
+    is_public = not readers or "everyone" in readers or "~" in readers
+    named = roles.area_chairs + roles.senior_area_chairs
+    groups = set(readers).difference(nonreaders)
+    admitted = [group for group in groups if _is_whole_role(group) or own_name(group) in named]
+    if roles.area_chairs:
+        has_chairs = set(map(_role_of, roles.area_chairs)) <= set(map(_role_of, admitted))
+    else:
+        # Such a venue's area chairs exist in the roster alone, so they read what its reviewers do.
+        # A decision is released to each role separately.
+        has_chairs = any(map(roles.is_area_chair, admitted))
+        has_chairs |= not is_decision and any(map(roles.is_all_reviewers, admitted))
+    # One barred member counts as the whole group, since we can't tell which chair they are.
+    if (is_public or has_chairs) and not any(map(roles.is_area_chair, nonreaders)):
+        return Audience.AREA_CHAIRS
+    has_seniors = any(map(roles.is_senior, admitted))
+    return Audience.SENIOR_AREA_CHAIRS if has_seniors else Audience.PROGRAM_CHAIRS
+
+
+@dataclass(slots=True)
+class RoleEvidence:
+    """Works out a venue's role names from its notes, where its settings are not at hand."""
+
+    _readers: set[str] = field(default_factory=set)
+    _review_readers: set[str] = field(default_factory=set)
+    _review_signers: set[str] = field(default_factory=set)
+    _meta_review_signers: set[str] = field(default_factory=set)
+
+    def add_readers(self, readers: Iterable[str]) -> None:
+        self._readers.update(_paper_roles(readers))
+
+    def add_review(self, signature: str, readers: Iterable[str]) -> None:
+        self._review_signers.add(_role_of(signature))
+        self._review_readers.update(_paper_roles(readers))
+
+    def add_meta_review(self, signature: str) -> None:
+        # Area chairs sign anonymously, while their seniors sign as a whole group.
+        if is_anonymous(signature):
+            self._meta_review_signers.add(_role_of(signature))
+
+    def role_names(self) -> RoleNames:
+        """Where several groups could be the area chairs', all count, so a note needs them all."""
+        # Every rank of a paper's chairs reads its reviews, whatever the rank is called.
+        chairs = self._chairs(self._review_readers)
+        chairs = chairs or self._chairs(filter(_CHAIRS.search, self._readers))
+        seniors = set(filter(_SENIORS.search, self._readers))
+        if juniors := self._chairs(self._meta_review_signers):
+            others = set(filter(_CHAIRS.search, chairs - juniors))
+            seniors = seniors or (others if len(others) == 1 else set())
+        else:
+            juniors = {"Area_Chair"} if seniors and "Area_Chair" in chairs else chairs
+        return RoleNames(
+            area_chairs=tuple(f"{role}s" for role in sorted(juniors)),
+            senior_area_chairs=tuple(f"{role}s" for role in sorted(seniors)),
+        )
+
+    def _chairs(self, roles: Iterable[str]) -> set[str]:
+        """Keep the roles that could be the area chairs'."""
+        return {
+            role
+            for role in roles
+            if not any(other.search(role) for other in (_REVIEWERS, _SENIORS, _OTHER_ROLES))
+            and (role not in self._review_signers or _CHAIRS.search(role))
+        }
+
+
+def own_name(group: str) -> str:
+    return group.rpartition("/")[2]
+
+
+@_cached
+def label_of(group: str) -> str:
+    """An anonymous group as people know it, such as "Reviewer k3Zp"."""
+    return re.sub(r"^AnonReviewer ?", "Reviewer ", own_name(group).replace("_", " "))
+
+
+def pseudonym_of(identity: str, pseudonyms: Pseudonyms) -> str:
+    """In a pulled or stored note it is a pseudonym already."""
+    return identity if re.fullmatch("[0-9a-f]{20}", identity) else pseudonyms(identity)
+
+
+def is_person(identity: str) -> bool:
+    return identity.startswith("~") or "@" in identity
+
+
+def is_role(group: str) -> bool:
+    """Such as all of a venue's reviewers, as against the venue itself."""
+    return "/" in group and _ROLE.search(own_name(group)) is not None
+
+
+def is_anonymous(group: str) -> bool:
+    """Whether the group stands for one of a paper's people."""
+    return _OF_ONE_PAPER.search(group) is not None and not _is_whole_role(group)
+
+
+@_cached
+def _role_of(group: str) -> str:
+    """The singular that a role's group and its anonymous members share, such as "Area_Chair"."""
+    return _MEMBER_SUFFIX.sub("", own_name(group.removesuffix("/Submitted"))).removesuffix("s")
+
+
+@_cached
+def _is_whole_role(group: str) -> bool:
+    return not is_person(group) and _MEMBER_SUFFIX.search(own_name(group)) is None
+
+
+def _belongs_to(group: str, roles: Sequence[str]) -> bool:
+    return _role_of(group) in map(_role_of, roles)
+
+
+def _paper_roles(groups: Iterable[str]) -> Iterable[str]:
+    return (_role_of(one) for one in groups if _OF_ONE_PAPER.search(one) and _is_whole_role(one))
+
+
+# What a venue calls its roles and stages. Venues rename all of them, so none is assumed.
 
 REPORT_NAME = "Chair_Report"
 

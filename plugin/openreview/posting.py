@@ -1,16 +1,118 @@
-"""Keeps one note for the chairs in each submission's forum."""
+"""Writes to OpenReview: the chairs' note in each forum, and reminders to reviewers."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
-from openreview.api import Invitation, Note
+import requests
+from openreview import OpenReviewException
+from openreview.api import Invitation, Note, OpenReviewClient
+from urllib3.exceptions import NewConnectionError
 
+from ...analytics import phrasing
 from ...core.db.key_value import KeyValueTable
-from ...core.records import Audience
+from ...core.errors import ChairsideError
+from ...core.permissions import Chair, ChairRole, Pseudonyms, Viewer
+from ...core.records import Audience, Submission
+from ...core.workflow import Owed
 from .client import Client, OpenReviewError
 from .names import VenueNames
-from .notes.note import Json
-from .posting_readership import chair_roles
+from .notes.note import Json, time_of
+from .people import Panel
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Readership:
+    audience: Audience
+    readers: tuple[str, ...]
+    nonreaders: tuple[str, ...]
+    viewers: tuple[Viewer, ...]
+    """The note must suit each of them."""
+
+
+class ReadershipRules:
+    """The roster adds conflicts, and ties together the names under which one person goes."""
+
+    def __init__(
+        self,
+        names: VenueNames,
+        members: Iterable[str],
+        roster: Iterable[Chair],
+        pseudonyms: Pseudonyms,
+    ) -> None:
+        """`members` are those of the program chairs' group."""
+        self._names = names
+        listed = [(chair, Viewer.of(chair, pseudonyms)) for chair in roster]
+        self._by_pseudonym = {name: viewer for _, viewer in listed for name in viewer.pseudonyms}
+        in_group = [Chair(email=member, role=ChairRole.PROGRAM_CHAIR) for member in members]
+        known = {pseudonyms(chair.email) for chair in in_group}
+        self._program_chairs = [(chair, Viewer.of(chair, pseudonyms)) for chair in in_group] + [
+            (chair, viewer)
+            for chair, viewer in listed
+            if viewer.can_view_whole_venue() or known & viewer.pseudonyms
+        ]
+
+    def readership(self, submission: Submission, panel: Panel, widest: Audience) -> Readership:
+        """Whoever reads a note sees its nonreaders, and a conflict hints at who the authors are.
+
+        So a note from which someone must be shut out by name is for program chairs alone.
+        """
+        authors = self._names.authors_of(submission.number or 0)
+        conflicted = [
+            one for one in self._program_chairs if one[1].rights_on(submission).has_conflict
+        ]
+        admitted = [v for _, v in self._program_chairs if not v.rights_on(submission).has_conflict]
+        roles, people = _admitted_chairs(self._names, panel, widest)
+        own = [self._by_pseudonym.get(person) or _area_chair(person) for person in people]
+        barred = [viewer for _, viewer in conflicted]
+        barred += (viewer for viewer in own if viewer.rights_on(submission).has_conflict)
+        if not roles or any(viewer.pseudonyms.isdisjoint(panel.authors) for viewer in barred):
+            by_name = sorted({identity for chair, _ in conflicted for identity in chair.identities})
+            return Readership(
+                audience=Audience.PROGRAM_CHAIRS,
+                readers=(self._names.program_chairs,),
+                nonreaders=(authors, *by_name),
+                viewers=tuple(admitted),
+            )
+        paper = self._names.paper(submission.number or 0)
+        return Readership(
+            audience=widest,
+            readers=(self._names.program_chairs, *(f"{paper}/{role}" for role in roles)),
+            nonreaders=(authors,),
+            # Someone may join the groups at any time, and then reads the note before we know of it.
+            viewers=(*admitted, *own, _area_chair()),
+        )
+
+
+def chair_roles(names: VenueNames, audience: Audience) -> tuple[str, ...]:
+    """The groups of a paper that read its note, besides the program chairs."""
+    return {
+        Audience.PROGRAM_CHAIRS: (),
+        Audience.SENIOR_AREA_CHAIRS: (names.senior_area_chairs,),
+        Audience.AREA_CHAIRS: names.chair_roles[::-1],
+    }[audience]
+
+
+def _admitted_chairs(
+    names: VenueNames, panel: Panel, audience: Audience
+) -> tuple[list[str], tuple[str, ...]]:
+    """Their groups, as far as these exist, and their pseudonyms."""
+    roles = [role for role in chair_roles(names, audience) if role in panel.chair_roles]
+    return (
+        roles,
+        panel.area_chairs if audience is Audience.AREA_CHAIRS else panel.senior_area_chairs,
+    )
+
+
+def _area_chair(*pseudonyms: str) -> Viewer:
+    return Viewer(
+        role=ChairRole.AREA_CHAIR,
+        pseudonyms=frozenset(pseudonyms),
+        submissions=frozenset(),
+        conflicts=frozenset(),
+    )
+
 
 _TITLE = "Chairside report"
 _MAX_LENGTH = 200_000
@@ -171,3 +273,129 @@ def _post(
     signatures = [names.program_chairs]
     edit = client.call(lambda api: api.post_note_edit(names.report_invitation, signatures, change))
     return str(edit["note"]["id"])
+
+
+# The only reply addresses that the message invitations take.
+_REPLY_TO = re.compile(r"[a-z0-9_.-]{2,}@[a-z0-9_.-]{2,}\.[a-z]{2,}")
+_FORUM_LINK = re.compile(r"(https://(?:dev\.)?openreview\.net/forum\?[\w=&/%.-]*\w)", re.ASCII)
+
+
+class NotSentError(ChairsideError):
+    """The message has surely not gone out, so a chair may send it again."""
+
+
+class MaybeSentError(ChairsideError):
+    """OpenReview got the request, and no answer tells what it did. Never send it again."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Route:
+    invitation: str
+    parent_group: str
+    recipient: str
+
+
+def send_reminder(
+    client: Client,
+    names: VenueNames,
+    number: int,
+    signature: str,
+    owes: Owed,
+    subject: str,
+    text: str,
+    reply_to: str | None = None,
+    due: datetime | None = None,
+) -> None:
+    """Posts one message, at most once. `subject` and `text` are plain text, and arrive as such.
+
+    `signature` is a `Person`'s. With `due`, OpenReview is first asked whether it has been extended.
+    Raises `NotSentError`, `MaybeSentError`, or at a rate limit `TryLaterError` with nothing sent.
+    """
+    route = _route(names, number, signature, owes)
+    address = (reply_to or "").lower()
+
+    def post(api: OpenReviewClient) -> None:
+        try:
+            api.post_message(
+                _without_tags(" ".join(subject.split())),
+                [route.recipient],
+                _as_markdown(_without_tags(text)),
+                invitation=route.invitation,
+                signature=names.id,
+                parentGroup=route.parent_group,
+                replyTo=address if _REPLY_TO.fullmatch(address) else None,
+            )
+        except (OpenReviewError, OpenReviewException, requests.RequestException) as error:
+            if _is_refusal(error):
+                raise
+            where = "Its page of sent messages tells whether the reminder went out."
+            raise MaybeSentError(f"OpenReview gave no clear answer. {where}") from error
+
+    try:
+        if due is not None:
+            _check_still_due(client, names, number, owes, due)
+        client.call(post)
+    except OpenReviewError as error:
+        raise NotSentError(str(error)) from error
+
+
+def _route(names: VenueNames, number: int, signature: str, owes: Owed) -> _Route:
+    paper, anonymous = names.paper(number), signature.replace(" ", "_")
+    if owes is Owed.META_REVIEW:
+        roles = names.chair_roles[:-1]
+        invitation = names.area_chairs_message or f"{paper}/{roles[0]}/-/Message"
+    else:
+        roles = names.reviewer_roles
+        invitation = names.reviewers_message or f"{paper}/-/Message"
+    own = (role for role in roles if anonymous.startswith(names.anonymous_prefix(role)))
+    role = max(own, key=len, default=roles[0])
+    if role != roles[0]:
+        # A paper's own invitation for messages admits the first role alone.
+        invitation = names.meta_invitation
+    if re.fullmatch(r"[\w -]+ \w+", signature):
+        recipient = anonymous
+    elif owes is Owed.META_REVIEW and not signature:
+        recipient = role
+    else:
+        raise NotSentError("OpenReview doesn't tell which of the paper's people this is.")
+    invitation = invitation.replace("{number}", str(number))
+    return _Route(invitation, f"{paper}/{role}", f"{paper}/{recipient}")
+
+
+def _check_still_due(
+    client: Client, names: VenueNames, number: int, owes: Owed, due: datetime
+) -> None:
+    """An extension may be newer than the last poll, or than the page that the chair acted on."""
+    stage = {Owed.REVIEW: "reviews", Owed.META_REVIEW: "meta_reviews"}.get(owes)
+    for name in names.stages[stage] if stage else ():
+        invitation = client.find("invitations", f"{names.paper(number)}/-/{name}", expired=True)
+        date = time_of((invitation or {}).get("duedate"))
+        if date and date > max(due, datetime.now(UTC)):
+            raise NotSentError(f"The deadline has been extended to {date:%Y-%m-%d %H:%M} UTC.")
+
+
+def _is_refusal(error: Exception) -> bool:
+    """A server's fault, or a lost answer, may well come after the mail has been queued."""
+    if isinstance(error, OpenReviewError):
+        return error.status is not None and error.status < 500
+    cause = getattr(error.args[0], "reason", None) if error.args else None
+    return isinstance(error, requests.ConnectTimeout) or isinstance(cause, NewConnectionError)
+
+
+def _without_tags(text: str) -> str:
+    """The server fills in `{{fullname}}`, even in a paper's title, and would so name a reviewer."""
+    return re.sub(r"\{(?=\{)", "{ ", text)
+
+
+def _as_markdown(text: str) -> str:
+    """Lines and paragraphs stay, and so do links to a forum."""
+
+    def line_of(line: str) -> str:
+        parts = _FORUM_LINK.split(line)
+        marked = (
+            f"<{part}>" if i % 2 else phrasing.escape_markdown(part) for i, part in enumerate(parts)
+        )
+        return " ".join(filter(None, marked))
+
+    paragraphs = re.split(r"\n\s*\n", text.strip())
+    return "\n\n".join("  \n".join(map(line_of, one.splitlines())) for one in paragraphs)

@@ -1,7 +1,7 @@
-"""What one chair gets to see of a venue. Pages, downloads and digests read reports only here."""
+"""What one chair may see of a venue. Pages, downloads and digests read reports only here."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection
@@ -9,18 +9,44 @@ from sqlalchemy import Connection
 from ...analytics.decisions.pools import with_own_sides
 from ...analytics.pages.today import Today, today_for
 from ...analytics.pages.urls import ProgressUrls
-from ...analytics.progress.overview_overview import Overview
+from ...analytics.progress.overview import Overview
+from ...analytics.studies.results import Analysis
 from ...analytics.triage.ranking import rank
-from ...core.db.key_value import KeyValueTable
-from ...core.db.venues import cached_submissions, load_submissions
-from ...core.db.venues_venues import load_setup, stored_config, venue_names
-from ...core.permissions import Chair, ChairRole, Rights, Viewer
-from ...core.permissions_pseudonyms import Pseudonyms
-from ...core.records import Audience
+from ...core.codec import digest, encode
+from ...core.config import DigestConfig
+from ...core.db import jobs
+from ...core.db.database import Store
+from ...core.db.jobs import JobKind
+from ...core.db.key_value import DerivedTable, KeyValueTable
+from ...core.db.venues import (
+    cached_submissions,
+    count_records,
+    is_stored,
+    load_setup,
+    load_submissions,
+    stored_config,
+    venue_names,
+)
+from ...core.permissions import Chair, ChairRole, Pseudonyms, Rights, Viewer
+from ...core.records import Audience, Decision
 from ...core.report import Flag, QueueEntry, Report
-from .stored_reports import REPORTS, ReportView, cached_reports_for, entries_for, reports_for
-from .stored_reports_handling import HANDLED, Handled, keys_of, mark_on
-from .stored_reports_redaction import redacted, without_unknown_people
+from .stored_reports import (
+    ENTRIES,
+    HANDLED,
+    REPORTS,
+    WHOLE,
+    Handled,
+    ReportView,
+    cached_reports_for,
+    entries_for,
+    keys_of,
+    mark_on,
+    redacted,
+    reports_for,
+    without_unknown_people,
+)
+
+# What one chair gets to see of a venue. Pages, downloads and digests read reports only here.
 
 ROSTER = KeyValueTable("chair", Chair)
 """By the chair's id."""
@@ -170,3 +196,173 @@ class ChairView:
 
 def _as_known_to(entry: QueueEntry, audience: Audience) -> QueueEntry:
     return replace(entry, workflow=entry.workflow.as_known_to(audience))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Outstanding:
+    """The counts are of the submissions that this chair may see."""
+
+    missing: int
+    """Reports that are being made for the first time."""
+    outdated: int
+    """Reports that lack a change which has arrived."""
+    failed: int
+    """Reports that workers have given up on."""
+    has_unread: bool
+    """Notes wait to be read. They have no count, since nobody knows yet whose they are."""
+    is_stopped: bool
+    """The fit to the venue has failed, as when the direction of its scale is unclear."""
+    why_stopped: str
+    """The cause and the cure. It may speak of decisions, so only program chairs are told."""
+
+
+def outstanding_for(
+    connection: Connection, chair_view: ChairView, ready: Collection[str], awaited: set[str]
+) -> Outstanding:
+    """`ready` and `awaited` are the ids of the chair's submissions with and without a report."""
+    unread, never_read = jobs.unfinished(connection, chair_view.venue, JobKind.READ)
+    unreported, never_reported = jobs.unfinished(connection, chair_view.venue, JobKind.REPORT)
+    failed = (never_read | never_reported) & {*ready, *awaited}
+    is_first_poll = not ready and jobs.is_pending(connection, chair_view.venue, JobKind.POLL)
+    strangers = unread and unread - awaited - ENTRIES.keys(connection, chair_view.venue)
+    reasons = [
+        f.reason for f in jobs.failures(connection, chair_view.venue) if f.kind is JobKind.FIT
+    ]
+    return Outstanding(
+        missing=len(awaited - failed),
+        outdated=len((unread | unreported).intersection(ready) - failed),
+        failed=len(failed),
+        is_stopped=bool(reasons),
+        why_stopped=" ".join(reasons) if chair_view.viewer.can_view_whole_venue() else "",
+        has_unread=bool(strangers)
+        or (is_first_poll and not ENTRIES.count(connection, chair_view.venue)),
+    )
+
+
+# A venue's latest end-of-cycle analyses, which workers store and the web process shows.
+#
+# A program chair's analysis leaves out the submissions with which they have a conflict, and nothing
+# about those decides whether or when it is made. Chairs with the same conflicts share one.
+
+_DECIDED_SHARE = 0.9
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class AnalysisInputs:
+    """What an analysis was made from."""
+
+    at: datetime
+    submission_ids: tuple[str, ...]
+    outcomes: str = ""
+    """What `outcomes_digest` gave."""
+
+
+ANALYSIS = DerivedTable("analysis", Analysis)
+PUBLIC_ANALYSIS = DerivedTable("public analysis", Analysis)
+ANALYSED = DerivedTable("analysed", AnalysisInputs)
+"""All three go by `analysis_key`."""
+
+
+def analysis_key(connection: Connection, chair_view: ChairView) -> str:
+    """Name the submissions that this chair's analysis leaves out. It is empty if there are none."""
+    submissions = cached_submissions(connection, chair_view.venue).values()
+    left_out = chair_view.viewer.left_out_of_figures(submissions)
+    return digest(repr(sorted(left_out))) if left_out else ""
+
+
+def job_subject(key: str) -> str:
+    """Name the job that makes one analysis. The job for the whole venue asks for all of them."""
+    return f"without {key or 'any conflict'}"
+
+
+def readers_by_key(
+    connection: Connection, venue: str, pseudonyms: Pseudonyms
+) -> dict[str, ChairView]:
+    """Find one reader for each analysis that the venue's program chairs need."""
+    chair_views = (
+        ChairView(venue, chair, pseudonyms) for chair in ROSTER.all(connection, venue).values()
+    )
+    readers = [chair_view for chair_view in chair_views if chair_view.viewer.can_view_analysis()]
+    # Until the roster names a program chair, the analysis is made for one without any conflict.
+    readers = readers or [
+        ChairView(venue, Chair(email="", role=ChairRole.PROGRAM_CHAIR), pseudonyms)
+    ]
+    return {analysis_key(connection, chair_view): chair_view for chair_view in readers}
+
+
+def analysis_for(
+    connection: Connection, chair_view: ChairView, *, public: bool = False
+) -> Analysis | None:
+    """Fetch this chair's analysis, or None if none has been made for their present conflicts."""
+    if coverage_for(connection, chair_view) is None:
+        return None
+    stored = PUBLIC_ANALYSIS if public else ANALYSIS
+    return stored.get(connection, chair_view.venue, analysis_key(connection, chair_view))
+
+
+def coverage_for(connection: Connection, chair_view: ChairView) -> AnalysisInputs | None:
+    """Fetch what this chair's analysis was made from, if they may see all of that."""
+    coverage = ANALYSED.get(connection, chair_view.venue, analysis_key(connection, chair_view))
+    if coverage is None or not chair_view.viewer.can_view_analysis():
+        return None
+    # One that was deleted since is still in the figures, and is hidden from whom it was before.
+    gone = set(coverage.submission_ids) - chair_view.visible(connection)
+    deleted = load_submissions(connection, chair_view.venue, gone, with_deleted=True)
+    return coverage if gone <= chair_view.viewer.visible(deleted.values()) else None
+
+
+def is_outdated(connection: Connection, chair_view: ChairView) -> bool:
+    """Tell whether this chair's analysis is missing, or was made from other outcomes or code."""
+    coverage = coverage_for(connection, chair_view)
+    return (
+        coverage is None
+        or coverage.outcomes != outcomes_digest(connection, chair_view)
+        or not ANALYSED.is_current(
+            connection, chair_view.venue, analysis_key(connection, chair_view)
+        )
+    )
+
+
+def outcomes_digest(connection: Connection, chair_view: ChairView) -> str:
+    """Digest the venue's settings, and how each submission that this chair may see stands."""
+    outcomes = [
+        (id, e.track, e.status, e.decision, e.accepted, e.ratings, e.ratings_before)
+        for id, e in sorted(_entries(connection, chair_view).items())
+    ]
+    config = stored_config(connection, chair_view.venue).model_copy(
+        update={"digest": DigestConfig()}
+    )
+    return digest(encode(config) + repr(outcomes).encode())
+
+
+def mark_outdated_analyses(store: Store, venue: str, pseudonyms: Pseudonyms) -> None:
+    """Ask for each analysis that is missing or outdated, once its decisions are nearly all in."""
+    with store.reading() as connection:
+        # This waits for the end of a burst of changes, or it would be done again and again.
+        is_fitting = jobs.is_pending(connection, venue, JobKind.FIT)
+        is_busy = is_fitting or jobs.is_due(connection, JobKind.REPORT, venue)
+        if is_busy or not count_records(connection, Decision, venue):
+            return
+        due = [
+            job_subject(key)
+            for key, chair_view in readers_by_key(connection, venue, pseudonyms).items()
+            if _are_decisions_in(connection, chair_view) and is_outdated(connection, chair_view)
+        ]
+    if due:
+        with store.writing() as connection:
+            # The venue may have been purged in the meantime.
+            if is_stored(connection, venue):
+                jobs.mark(connection, venue, JobKind.ANALYZE, due)
+
+
+def _are_decisions_in(connection: Connection, chair_view: ChairView) -> bool:
+    entries = _entries(connection, chair_view).values()
+    decided = [entry.accepted is not None for entry in entries if entry.reviews and entry.is_active]
+    return any(decided) and sum(decided) >= _DECIDED_SHARE * len(decided)
+
+
+def _entries(connection: Connection, chair_view: ChairView) -> dict[str, QueueEntry]:
+    """Fetch the rows of what this chair may see. Only each one's own facts are read from them."""
+    return entries_for(
+        connection, chair_view.venue, dict.fromkeys(chair_view.visible(connection), WHOLE)
+    )

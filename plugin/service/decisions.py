@@ -1,9 +1,7 @@
-"""Program chairs' own draft decisions. They decide nothing until a chair uploads them to the
-platform.
+"""Program chairs' draft decisions, the venue's places, and the files that upload the decisions."""
 
-No other chair learns of them, since a draft decision is a decision that has not been released.
-"""
-
+import csv
+import io
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,16 +10,56 @@ from enum import StrEnum
 
 from sqlalchemy import Connection
 
+from ...analytics.decisions.agenda import AgendaTopic, unsettled_flags
+from ...analytics.decisions.pools import Pool, WorksheetList
+from ...core.acceptance import Quota
 from ...core.codec import digest
 from ...core.config import VenueConfig
+from ...core.db.jobs import JobKind, mark
 from ...core.db.key_value import KeyValueTable
-from ...core.db.venues import load_decisions
+from ...core.db.venues import load_decisions, lock_config, save_venue
 from ...core.records import UNDATED, Status
-from ...core.report import QueueEntry
-from ..importers.batch_decisions import Outcome, outcome_of
+from ...core.report import QueueEntry, Reason
+from ..importers.batch import Outcome, outcome_of
 from ..openreview.names import CONNECTED
 from .chair_view import ChairView
-from .teamwork_editing import ChairInput, put_unless_changed
+from .teamwork import ChairInput, open_asks, put_unless_changed
+
+
+def not_ready(
+    connection: Connection, chair_view: ChairView, pools: Sequence[Pool]
+) -> dict[str, str]:
+    """Return, by submission id, why a draft decision for a whole list must leave the submission
+    out.
+    """
+    entries = [entry for pool in pools for entry in pool.entries]
+    asked = {one.submission.id for one in open_asks(connection, chair_view)}
+    agenda = (row for pool in pools for row in pool.rows(WorksheetList.DISCUSS))
+    in_doubt = {row.entry.submission_id for row in agenda if row.topic is AgendaTopic.FINDING}
+    meta_reviewed_tracks = {entry.track for entry in entries if entry.workflow.has_meta_review}
+
+    def obstacle(entry: QueueEntry) -> str:
+        reasons, workflow = {flag.reason for flag in unsettled_flags(entry)}, entry.workflow
+        if entry.submission_id in asked:
+            return "an open question"
+        if Reason.ETHICS_FLAG in reasons:
+            return "an open ethics flag"
+        if Reason.POLICY_VIOLATION in reasons or entry.submission_id in in_doubt:
+            return "a finding to settle first"
+        # An area chair who wrote a meta-review has found the reviews to be enough.
+        if workflow.has_meta_review:
+            return ""
+        if workflow.deadlines.meta_reviews or entry.track in meta_reviewed_tracks:
+            return "no meta-review"
+        return "too few reviews" if Reason.TOO_FEW_REVIEWS in reasons or not entry.reviews else ""
+
+    return {entry.submission_id: why for entry in entries if (why := obstacle(entry))}
+
+
+# Program chairs' own draft decisions. They decide nothing until a chair uploads them to the
+# platform.
+#
+# No other chair learns of them, since a draft decision is a decision that has not been released.
 
 _MOST_LABELS_FOUND = 8
 _DEFAULT_LABELS = {"Accept": True, "Reject": False}
@@ -291,3 +329,79 @@ def _labels(
     return {
         name: labels[name] for name in sorted(labels, key=lambda n: order.index(labels[n])) if name
     }
+
+
+def version_of_quota(quota: Quota) -> str:
+    return digest(repr(quota))[:16]
+
+
+def set_places(connection: Connection, venue: str, quota: Quota, seen: str) -> bool:
+    """False if they have changed since the version `seen`. The reports follow with the next fit."""
+    config = lock_config(connection, venue)
+    if config.places == quota:
+        return True
+    if version_of_quota(config.places) != seen:
+        return False
+    save_venue(connection, venue, config=config.model_copy(update={"places": quota}))
+    mark(connection, venue, JobKind.FIT)
+    return True
+
+
+# Draft decisions as the files that OpenReview and CMT take. Neither has a header or a byte-order
+# mark.
+#
+# Unlike our spreadsheets, they put no apostrophe before "-" or "=": the platform would show it to
+# the authors.
+
+
+@dataclass(frozen=True, slots=True)
+class UploadRow:
+    entry: QueueEntry
+    draft_decision: DraftDecision
+    number: int | None
+    """Both platforms go by it, so a row without one is left out."""
+    label: str
+    """As the platform spells it."""
+
+    @property
+    def comment(self) -> str:
+        return self.draft_decision.comment_for_authors
+
+    @property
+    def changes_the_label(self) -> bool:
+        return self.label != self.entry.decision
+
+
+def upload_rows(draft_decisions: DraftDecisions) -> list[UploadRow]:
+    """Return a row for each pending draft decision.
+
+    Any other would undo a decision or empty its comment.
+    """
+    pending = (
+        (entry, draft_decisions.on(entry)) for entry in draft_decisions.in_state(CallState.PENDING)
+    )
+    return [
+        UploadRow(
+            entry,
+            draft_decision,
+            platform_number(entry),
+            draft_decisions.spelling(draft_decision.label),
+        )
+        for entry, draft_decision in pending
+    ]
+
+
+def for_openreview(rows: Sequence[UploadRow]) -> bytes:
+    text = io.StringIO(newline="")
+    csv.writer(text).writerows(
+        [row.number, *filter(None, (row.label, row.comment))]
+        for row in rows
+        if row.number is not None
+    )
+    return text.getvalue().encode()
+
+
+def for_cmt(rows: Sequence[UploadRow]) -> bytes:
+    """Write the papers' status, which has no comment."""
+    changed = (row for row in rows if row.number is not None and row.changes_the_label)
+    return "".join(f"{row.number}\t{row.label}\r\n" for row in changed).encode()

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
 
-from ...analytics import phrasing_markdown
+from ...analytics import phrasing
 from ...analytics.pages.templating import render
 from ...analytics.pages.today import Today
 from ...analytics.phrasing import counted, number
@@ -17,7 +17,7 @@ from ...core.records import Status
 from ...core.report import Flag, QueueEntry
 from .chair_view import ChairView, venue_title
 from .mail import Mail
-from .teamwork_news import question_news
+from .teamwork import question_news
 from .urls import ServiceUrls, progress_urls_under, queue_path
 
 TIMER = "digest"
@@ -166,7 +166,7 @@ class Digest:
         whose conflicts are unknown. So it holds nothing of any submission, and no opt-out link.
         """
         title, link = " ".join(self.title.split()), addresses.base + self.path
-        name = phrasing_markdown.escape_markdown(title)
+        name = phrasing.escape_markdown(title)
         text = f"There is news for you as a chair of {name}. Read it at <{link}>."
         return f"{title}: your digest", f"{text}\n\nYou can turn these messages off there."
 

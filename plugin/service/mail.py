@@ -1,5 +1,6 @@
-"""Sends mail through the installation's SMTP server."""
+"""Sends mail through the installation's SMTP server, and writes the sign-in mail."""
 
+import secrets
 import smtplib
 import ssl
 from base64 import b64encode
@@ -11,9 +12,11 @@ from email.header import Header
 from email.message import EmailMessage
 from email.utils import formataddr, formatdate, parseaddr
 
+from ...analytics.pages.templating import render
 from ...core.errors import ChairsideError, OutageError
 from ...core.permissions import Chair
 from ...core.settings import Settings
+from .urls import MAILED_LINK_LIFE, ServiceUrls
 
 NO_MAIL_SERVER = "Mail is not set up. Set CHAIRSIDE_SMTP_HOST and CHAIRSIDE_MAIL_FROM."
 
@@ -143,3 +146,14 @@ def _is_plain(text: str) -> bool:
 
 def _one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def sign_in_mail(chair: Chair, addresses: ServiceUrls) -> Mail:
+    link = addresses.sign_in(chair.id, MAILED_LINK_LIFE)
+    minutes = int(MAILED_LINK_LIFE.total_seconds() / 60)
+    return Mail(
+        id=secrets.token_hex(16),
+        subject="Your link to Chairside",
+        text=render("mail/sign_in.txt", link=link, minutes=minutes),
+        html=render("mail/sign_in.html", link=link, minutes=minutes),
+    )

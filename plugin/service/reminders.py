@@ -8,11 +8,10 @@ from enum import StrEnum
 
 from sqlalchemy import Connection
 
-from ...analytics.pages.progress_reminders import ReminderWording, letter_for
+from ...analytics.pages.progress import ReminderWording, letter_for
 from ...analytics.phrasing import ago
-from ...analytics.progress.tasks_debts import ChaseList, PendingTask, most_pressing_first
-from ...core.db.jobs import JobKind, mark
-from ...core.db.jobs_timers import clear_timer, take_turn
+from ...analytics.progress.tasks import ChaseList, PendingTask, most_pressing_first
+from ...core.db.jobs import JobKind, clear_timer, mark, take_turn
 from ...core.db.key_value import KeyValueTable
 from ...core.records import UNDATED, Audience
 from .chair_view import ChairView

@@ -1,22 +1,100 @@
-"""The service's stored reports, with a copy for each view in which chairs see a submission.
-
-A report is only ever shown in the view that it was made for. Where there is no copy for a view,
-the report is not ready.
-"""
+"""Stores each report as its readers may see it, and chairs' marks on handled flags."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cache
 from typing import NamedTuple, TypeVar
 
 from sqlalchemy import Connection
 
+from ...analytics.progress.scorecards import with_findings_renewed
+from ...analytics.triage.audit_flags import with_audit_flags_renewed
+from ...analytics.triage.meta_flags import with_copy_flag_renewed
+from ...core.audit import Similarity, WrongPaper
 from ...core.codec import encode
-from ...core.db.key_value import DerivedTable
-from ...core.records import Audience
-from ...core.report import QueueEntry, Report
+from ...core.db.key_value import DerivedTable, KeyValueTable
+from ...core.db.venues import load_submissions
+from ...core.permissions import Disclosure, Rights, Viewer
+from ...core.records import Audience, Submission
+from ...core.report import Flag, QueueEntry, Report
 
 Value = TypeVar("Value")
+
+
+def redacted(
+    report: Report, readers: Sequence[Viewer], submissions: Mapping[str, Submission]
+) -> Report:
+    """It suits the least entitled reader. `submissions` are those it mentions, as they stand."""
+    if not report.mentions:
+        return report
+    rule = _Redactor(readers, submissions)
+    findings = {
+        id: replace(found, similarity=rule.apply(found.similarity))
+        for id, found in report.findings.items()
+    }
+    meta_findings = replace(
+        report.meta_findings, similarity=rule.apply(report.meta_findings.similarity)
+    )
+    cut_down = replace(report, findings=findings, meta_findings=meta_findings)
+    return with_findings_renewed(with_copy_flag_renewed(with_audit_flags_renewed(cut_down)))
+
+
+def without_unknown_people(report: Report, audience: Audience) -> Report:
+    """The platform may keep reviewers' names even from their area chair."""
+    if audience is Audience.PROGRAM_CHAIRS:
+        return report
+    rights = Rights(audience=audience)
+    assignments = tuple(
+        one
+        if rights.can_view_reviewer_identity(one)
+        else replace(one, reviewer_id="", name="", email="")
+        for one in report.paper.assignments
+    )
+    paper = replace(report.paper, assignments=assignments)
+    return replace(report, paper=paper, workflow=report.workflow.as_known_to(audience))
+
+
+class _Redactor:
+    def __init__(self, readers: Sequence[Viewer], submissions: Mapping[str, Submission]) -> None:
+        self._readers, self._submissions = readers, submissions
+
+    def apply(self, similarity: Similarity) -> Similarity:
+        duplicates = {
+            duplicate: self._disclosure(duplicate.submission_id, duplicate.audience)
+            for duplicate in similarity.duplicates
+        }
+        return Similarity(
+            duplicates=tuple(
+                duplicate for duplicate, allowed in duplicates.items() if allowed is Disclosure.ALL
+            ),
+            has_hidden_duplicate=Disclosure.EXISTENCE in duplicates.values(),
+            wrong_paper=self._wrong_paper(similarity.wrong_paper),
+        )
+
+    def _wrong_paper(self, wrong: WrongPaper | None) -> WrongPaper | None:
+        if wrong is None or wrong.match is None:
+            return wrong
+        allowed = self._disclosure(wrong.match.submission_id, Audience.AREA_CHAIRS)
+        if allowed is Disclosure.ALL:
+            return wrong
+        if allowed is Disclosure.NOTHING and wrong.rests_on_match:
+            return None
+        return replace(wrong, match=None, has_hidden_match=allowed is Disclosure.EXISTENCE)
+
+    def _disclosure(self, submission_id: str, audience: Audience) -> Disclosure:
+        # Without the submission itself, nobody can tell who has a conflict with it.
+        if (submission := self._submissions.get(submission_id)) is None:
+            return Disclosure.NOTHING
+        allowed = (reader.rights_on(submission).disclosure(audience) for reader in self._readers)
+        return min(allowed, default=Disclosure.NOTHING)
+
+
+# The service's stored reports, with a copy for each view in which chairs see a submission.
+#
+# A report is only ever shown in the view that it was made for. Where there is no copy for a view,
+# the report is not ready.
 
 ALL_CHAIRS = "all"
 """Stands for a chair's id in the view for forum notes, which several chairs read."""
@@ -134,3 +212,63 @@ def _reports(name: str) -> DerivedTable[Report]:
 @cache
 def _entries(name: str) -> DerivedTable[QueueEntry]:
     return ENTRIES if name == WHOLE.name else DerivedTable(f"entry for {name}", QueueEntry)
+
+
+@dataclass(frozen=True, slots=True)
+class Handled:
+    """A chair has dealt with a flag. This holds for all chairs, until its evidence changes."""
+
+    evidence: str
+    by: str
+    at: datetime
+    seen_as: Viewer | None = None
+    """Kept where the evidence lies in other submissions, of which each chair may see less."""
+    audience: Audience = Audience.AREA_CHAIRS
+    """The place that this chair had on the submission."""
+
+    def is_from_below(self, audience: Audience) -> bool:
+        """Tell whether the mark was made by someone whom chairs of this audience oversee."""
+        return not audience.includes(self.audience)
+
+
+HANDLED = KeyValueTable("handled", Handled)
+
+
+def keys_of(submission_id: str, flag: Flag) -> tuple[str, str]:
+    """Chairs may see different evidence, so each has a key. Format 1 has the second kind alone."""
+    return f"{flag.reason} {submission_id} {flag.evidence}", f"{flag.reason} {submission_id}"
+
+
+def mark_on(flag: Flag, submission_id: str, marks: Mapping[str, Handled]) -> Handled | None:
+    found = (marks[key] for key in keys_of(submission_id, flag) if key in marks)
+    return next((mark for mark in found if mark.evidence == flag.evidence), None)
+
+
+def lapsed_marks(
+    connection: Connection, venue: str, reports: Mapping[ReportView, Mapping[str, Report]]
+) -> list[str]:
+    """The keys of the marks whose evidence these reports, which are not stored yet, have lost.
+
+    Left in place, a mark would hide its flag if the evidence changed back. A flag that a new fit
+    alone takes away keeps its mark, since nothing has happened that a chair should look at.
+    """
+    whole, lapsed = reports[WHOLE], []
+    for key, mark in HANDLED.all(connection, venue).items():
+        reason, _, id = key.removesuffix(f" {mark.evidence}").partition(" ")
+        if id not in whole:
+            continue
+        views = [own[id] for own in reports.values() if id in own]
+        if mark.seen_as:
+            others = load_submissions(connection, venue, whole[id].mentions)
+            views = [redacted(view, [mark.seen_as], others) for view in views]
+        if (reason, mark.evidence) in {(f.reason, f.evidence) for v in views for f in v.flags}:
+            continue
+        if (stored := REPORTS.get(connection, venue, id)) and _facts(stored) != _facts(whole[id]):
+            lapsed.append(key)
+    return lapsed
+
+
+def _facts(report: Report) -> object:
+    """All in a report that a new fit leaves as it is."""
+    similarity = {id: found.similarity for id, found in report.findings.items()}
+    return report.paper, similarity, report.meta_findings.similarity

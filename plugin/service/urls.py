@@ -1,4 +1,4 @@
-"""The service's addresses, for use outside a request: in mail, forum notes and commands."""
+"""The service's URLs, for use outside a request: in mail, forum notes and commands."""
 
 import secrets
 from dataclasses import dataclass

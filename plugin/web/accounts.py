@@ -1,20 +1,30 @@
-"""Signing in by link, signing out, and the opt-out that a digest links to."""
+"""Routes for a chair's own account: signing in and out, and their digests."""
 
 from datetime import UTC, datetime, timedelta
 
 from flask import Blueprint, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from ...core.db.jobs import JobKind, mark, retry
-from ...core.db.jobs_timers import take_turn
+from ...analytics.pages.progress import ListPage
+from ...core.db.jobs import JobKind, mark, next_turn, retry, take_turn
 from ...core.db.key_value import INSTALLATION
-from ...core.permissions import chair_id
+from ...core.db.venues import stored_config
+from ...core.permissions import Viewer, chair_id
 from ..service.chair_view import ROSTER, venue_title, venues_of
-from ..service.digest import OPT_OUTS, OptOut
+from ..service.digest import (
+    LAST_DIGESTS,
+    OPT_OUTS,
+    TIMER,
+    DigestItem,
+    LastDigest,
+    OptOut,
+    build_digest,
+    news_of_sent_digest,
+)
 from ..service.mail import has_smtp
-from .guards import outside_venues
-from .guards_sessions import end_session, redeem
-from .site import plain_page, site
+from .guards import end_session, open_chair_view, outside_venues, redeem, requires
+from .helpers import page_number
+from .site import plain_page, progress_urls_for, site, urls_for
 
 account_routes = Blueprint("accounts", __name__)
 
@@ -87,3 +97,51 @@ def opt_out(token: str) -> ResponseReturnValue:
         OPT_OUTS.put(connection, venue, OptOut(), id)
     message = f"You will get no more digests of {title}. Sign in to turn them on again."
     return plain_page("message.html", heading="Digests stopped", message=message)
+
+
+digest_routes = Blueprint("digests", __name__, url_prefix="/venues/<slug>/digest")
+
+_ITEMS_A_PAGE = 100
+
+
+@digest_routes.get("")
+@requires(Viewer.can_view_venue)
+def show(slug: str) -> str:
+    number = request.args.get("number", type=int)
+    with site().store.reading() as connection:
+        chair_view = open_chair_view(connection, slug)
+        config = stored_config(connection, chair_view.venue)
+        next_at = next_turn(connection, chair_view.venue, TIMER)
+        told = LAST_DIGESTS.get(connection, chair_view.venue, chair_view.chair.id) or LastDigest()
+        items: list[DigestItem] | None
+        if number is None:
+            digest = build_digest(connection, chair_view)
+            items, today = (digest.items, digest.today) if digest else ([], None)
+        else:
+            digest, items = None, news_of_sent_digest(connection, chair_view, number)
+            queue, awaited = chair_view.queue_and_awaited(connection)
+            today = chair_view.today(queue, progress_urls_for(chair_view), len(awaited))
+        return plain_page(
+            "digest.html",
+            urls=urls_for(chair_view, config),
+            slug=slug,
+            digest=digest,
+            today=today,
+            news=None if items is None else ListPage(items, page_number(), _ITEMS_A_PAGE),
+            number=number,
+            previous=told.digests if number is None else number - 1,
+            next_at=next_at and next_at.astimezone(config.digest.time_zone),
+            opted_out=OPT_OUTS.get(connection, chair_view.venue, chair_view.chair.id) is not None,
+        )
+
+
+@digest_routes.post("")
+@requires(Viewer.can_view_venue)
+def choose(slug: str) -> ResponseReturnValue:
+    with site().store.writing() as connection:
+        chair_view = open_chair_view(connection, slug)
+        if request.form.get("wanted") == "yes":
+            OPT_OUTS.remove(connection, chair_view.venue, [chair_view.chair.id])
+        else:
+            OPT_OUTS.put(connection, chair_view.venue, OptOut(), chair_view.chair.id)
+    return redirect(url_for(".show", slug=slug), 303)

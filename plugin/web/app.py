@@ -1,9 +1,15 @@
-"""Puts the Flask application together."""
+"""Puts the Flask application together, and serves it with Waitress."""
 
+import gc
+import logging
+import signal
+import socket
+import sys
 import time
 from collections.abc import Callable
 
 import structlog
+import waitress
 from flask import Flask, Response, g, jsonify, request
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError, CSRFProtect
@@ -12,30 +18,22 @@ from werkzeug.exceptions import HTTPException, InternalServerError, ServiceUnava
 from ...analytics.pages.templating import ASSETS
 from ...core.db.database import Store
 from ...core.db.jobs import JobKind
-from ...core.errors_faults import fault_behind
-from ...core.permissions_pseudonyms import Pseudonyms
+from ...core.db.key_value import INSTALLATION
+from ...core.errors import fault_behind
+from ...core.permissions import Pseudonyms
 from ...core.settings import Settings
-from ..openreview.event_log_inbox import Inbox
-from ..service.urls import ServiceUrls
+from ..broker import Waker
+from ..ingest.configuring import open_upgraded_store
+from ..openreview.event_log import Inbox
+from ..service.urls import SERVED, ServedUrl, ServiceUrls
 from ..webhooks import Verifier
-from . import (
-    accounts,
-    accounts_digests,
-    progress,
-    progress_area_chairs,
-    progress_scorecards,
-    receivers,
-    receivers_monitoring,
-    reports,
-    reports_analysis,
-    reports_downloads,
-    teamwork,
-    worksheet,
-)
-from .guards import refuse_undeclared
-from .guards_sessions import IDLE_LIFE
-from .site import ASSETS_PATH, Site, plain_page
-from .site_unsaved import has_typed_text, unsaved_page
+from . import accounts, progress, receivers, reports, teamwork, worksheet
+from .guards import IDLE_LIFE, refuse_undeclared
+from .listening import address_of
+from .receivers import MEGABYTE
+from .site import ASSETS_PATH, Site, has_typed_text, plain_page, unsaved_page
+
+log = structlog.get_logger(__name__)
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; "
@@ -48,8 +46,6 @@ _EXPLANATIONS = {
     500: "Something went wrong. The service's log has the details.",
 }
 _LARGEST_FORM = 64 * 1024
-
-log = structlog.get_logger(__name__)
 
 
 def create_app(settings: Settings, store: Store, wake: Callable[[JobKind], None]) -> Flask:
@@ -81,15 +77,15 @@ def create_app(settings: Settings, store: Store, wake: Callable[[JobKind], None]
     csrf.exempt(accounts.opt_out)
     for blueprint in (
         accounts.account_routes,
-        reports_analysis.analysis_routes,
-        accounts_digests.digest_routes,
-        reports_downloads.download_routes,
-        receivers_monitoring.monitoring_routes,
+        reports.analysis_routes,
+        accounts.digest_routes,
+        reports.download_routes,
+        receivers.monitoring_routes,
         reports.report_routes,
         receivers.receiver_routes,
-        progress_area_chairs.area_chair_routes,
+        progress.area_chair_routes,
         progress.chase_routes,
-        progress_scorecards.scorecard_routes,
+        progress.scorecard_routes,
         teamwork.routes,
         worksheet.routes,
     ):
@@ -109,7 +105,7 @@ def _finish(response: Response) -> Response:
         response.headers["Cache-Control"] = "no-store"
     # The route's name and not the path, which can hold a sign-in token.
     route, seconds = request.endpoint or "unknown", time.perf_counter() - g.started
-    receivers_monitoring.REQUESTS.labels(route, response.status_code).observe(seconds)
+    receivers.REQUESTS.labels(route, response.status_code).observe(seconds)
     if response.status_code >= 400:
         log.info("request refused", route=route, status=response.status_code)
     return response
@@ -133,3 +129,38 @@ def _explain(error: Exception) -> ResponseReturnValue:
     if request.path.startswith(("/webhooks/", "/healthz", "/metrics")):
         return jsonify(error=message), status
     return plain_page("message.html", heading=error.name, message=message), status
+
+
+_THREADS = 16
+_CONNECTIONS = 500
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
+
+def run_web(settings: Settings, listener: socket.socket) -> None:
+    """Returns after SIGTERM, once the requests in hand are answered."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    # Waitress warns whenever a request waits for a thread, which is normal in a burst.
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    with open_upgraded_store(settings) as store:
+        with store.writing() as connection:
+            SERVED.put(connection, INSTALLATION, ServedUrl(address_of(listener, settings)))
+        app = create_app(settings, store, Waker(settings))
+        tune_garbage_collector()
+        log.info("listening", port=listener.getsockname()[1])
+        waitress.serve(
+            app,
+            sockets=[listener],
+            threads=_THREADS,
+            connection_limit=_CONNECTIONS,
+            max_request_body_size=int(
+                max(settings.max_upload_mb, settings.max_event_mb) * MEGABYTE
+            ),
+            asyncore_use_poll=True,
+            ident="chairside",
+        )
+
+
+def tune_garbage_collector() -> None:
+    """The code, and a large venue's entries, live long. Walking them often would stall requests."""
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)

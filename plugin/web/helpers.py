@@ -1,14 +1,42 @@
-"""What the forms about a submission share: whose it is, typed text, and text that wasn't saved."""
+"""What several views share: opening a chair's overview, and reading a submitted form."""
+
+from datetime import UTC, datetime
 
 from flask import abort, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
-from ...core.db.venues import load_submissions
+from ...analytics.pages.progress import ProgressPages
+from ...analytics.progress.overview import Overview
+from ...core.db.venues import load_submissions, stored_config
 from ...core.records import Submission
-from ..service.chair_view import ChairView
-from ..service.teamwork_editing import LONGEST_TEXT, ChairInput
-from .site_unsaved import unsaved_page
+from ..service.chair_view import ChairView, venue_title
+from ..service.teamwork import LONGEST_TEXT, ChairInput
+from .site import page_context, progress_urls_for, unsaved_page, urls_for
+
+
+def page_number() -> int:
+    return request.args.get("page", 1, type=int)
+
+
+def open_overview(connection: Connection, chair_view: ChairView) -> Overview:
+    queue, awaited = chair_view.queue_and_awaited(connection)
+    return Overview(queue, datetime.now(UTC), len(awaited))
+
+
+def open_pages(
+    connection: Connection, chair_view: ChairView, area_chair: str = ""
+) -> ProgressPages:
+    """With an area chair's pseudonym, the pages know only of that chair's submissions."""
+    overview = open_overview(connection, chair_view)
+    return ProgressPages(
+        venue_title(connection, chair_view.venue),
+        overview.of_area_chair(area_chair) if area_chair else overview,
+        urls_for(chair_view, stored_config(connection, chair_view.venue)),
+        progress_urls_for(chair_view, area_chair),
+        chair_view.role_among(overview.ranked),
+        {"live": True, **page_context()},
+    )
 
 
 def requested_submission(connection: Connection, chair_view: ChairView) -> Submission:

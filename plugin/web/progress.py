@@ -1,13 +1,16 @@
-"""The chase lists, and the two steps of a reminder: drafting it, and sending it."""
+"""Routes for the chase lists, reminders, area chairs and reviewers' scorecards."""
 
 import io
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 from enum import StrEnum
 from typing import TypeVar
 
 from flask import (
     Blueprint,
+    Response,
     abort,
     flash,
     get_flashed_messages,
@@ -17,20 +20,48 @@ from flask import (
     url_for,
 )
 from flask.typing import ResponseReturnValue
+from sqlalchemy import Connection
 
-from ...analytics.pages.progress import ProgressPages
-from ...analytics.pages.progress_reminders import ReminderWording, merge_file
+from ...analytics.pages.progress import ProgressPages, ReminderWording, merge_file
+from ...analytics.pages.scorecards import (
+    ReviewerList,
+    Scorecards,
+    render_scorecards,
+    scorecards_table,
+)
 from ...analytics.phrasing import counted
-from ...analytics.progress.tasks_debts import ChaseList, Grouping, PendingTask, most_pressing_first
+from ...analytics.progress.tasks import ChaseList, Grouping, PendingTask, most_pressing_first
+from ...core.config import VenueConfig
 from ...core.db.jobs import JobKind
+from ...core.db.venues import stored_config
 from ...core.permissions import Viewer
 from ..openreview.names import CONNECTED
 from ..service import reminders
+from ..service.chair_view import ChairView, venue_title
 from ..service.reminders import REMINDED, ReminderDraft
 from .guards import open_chair_view, requires
-from .helpers_opening import open_pages
-from .site import site
-from .site_navigation import progress_urls_for
+from .helpers import open_pages, page_number
+from .site import as_csv_file, page_context, progress_urls_for, site, urls_for
+
+area_chair_routes = Blueprint("area_chairs", __name__, url_prefix="/venues/<slug>")
+
+
+@area_chair_routes.get("/area-chairs")
+@requires(Viewer.can_view_venue)
+def table(slug: str) -> str:
+    with site().store.reading() as connection:
+        return open_pages(connection, open_chair_view(connection, slug)).area_chairs()
+
+
+@area_chair_routes.get("/area-chair")
+@requires(Viewer.can_view_venue)
+def workload(slug: str) -> str:
+    id = request.args.get("id", "")
+    with site().store.reading() as connection:
+        pages = open_pages(connection, open_chair_view(connection, slug))
+    own = next((one for one in pages.overview.workloads if one.chair.id == id), None) or abort(404)
+    return pages.area_chair(own, chase_address=url_for("chasing.chase", slug=slug, area_chair=id))
+
 
 chase_routes = Blueprint("chasing", __name__, url_prefix="/venues/<slug>")
 
@@ -158,3 +189,60 @@ def _choice(kind: type[Choice], parameter: str, default: Choice) -> Choice:
         return kind(request.args.get(parameter, default))
     except ValueError:
         abort(404)
+
+
+scorecard_routes = Blueprint("scorecards", __name__, url_prefix="/venues/<slug>")
+
+# Turning the pages of a large venue would otherwise count every review again.
+_RECENT: deque[Scorecards] = deque(maxlen=2)
+
+
+@scorecard_routes.get("/reviewers")
+@requires(Viewer.can_view_scorecards)
+def show_scorecards(slug: str) -> str:
+    with site().store.reading() as connection:
+        chair_view, config, scorecards = _open(connection, slug)
+        title = venue_title(connection, chair_view.venue)
+    wanted = next(
+        (
+            reviewer_list
+            for reviewer_list in ReviewerList
+            if reviewer_list == request.args.get("list")
+        ),
+        None,
+    )
+    return render_scorecards(
+        title,
+        scorecards,
+        wanted or scorecards.first_reviewer_list(),
+        page_number(),
+        show_names=config.show_names,
+        urls=urls_for(chair_view, config),
+        address=lambda reviewer_list, number: url_for(
+            "scorecards.show_scorecards", slug=slug, list=reviewer_list, page=number
+        ),
+        table_address=url_for("scorecards.download_scorecards", slug=slug),
+        extra={"live": True, **page_context()},
+    )
+
+
+@scorecard_routes.get("/reviewers.csv")
+@requires(Viewer.can_view_scorecards)
+def download_scorecards(slug: str) -> Response:
+    with site().store.reading() as connection:
+        _, config, scorecards = _open(connection, slug)
+    return as_csv_file(scorecards_table(scorecards, show_names=config.show_names))
+
+
+def _open(connection: Connection, slug: str) -> tuple[ChairView, VenueConfig, Scorecards]:
+    chair_view = open_chair_view(connection, slug)
+    if not (config := stored_config(connection, chair_view.venue)).scorecards:
+        abort(404)
+    queue, hour = (
+        chair_view.queue(connection),
+        datetime.now(UTC).replace(minute=0, second=0, microsecond=0),
+    )
+    scorecards = next((one for one in list(_RECENT) if one.is_made_from(queue, hour)), None)
+    if scorecards is None:
+        _RECENT.append(scorecards := Scorecards(queue, hour))
+    return chair_view, config, scorecards

@@ -7,11 +7,21 @@ from sqlalchemy import Connection
 from ...core.permissions import Rights
 from ...core.records import Audience, Submission
 from ..service.chair_view import ChairView
-from ..service.teamwork import add_question, close_question, questions_for, questions_on
-from ..service.teamwork_editing import LONGEST_TEXT, name_of
-from ..service.teamwork_notes import audiences_of, notes_on, save_note
-from ..service.teamwork_owners import owned_by, owner_of, set_owner
-from ..service.teamwork_team import Team
+from ..service.teamwork import (
+    LONGEST_TEXT,
+    Team,
+    add_question,
+    audiences_of,
+    close_question,
+    name_of,
+    notes_on,
+    owned_by,
+    owner_of,
+    questions_for,
+    questions_on,
+    save_note,
+    set_owner,
+)
 from .guards import open_chair_view, requires_on_submission
 from .helpers import came_second, requested_submission, too_long, typed_text
 from .site import site

@@ -23,36 +23,31 @@ from sqlalchemy import Connection
 
 from ...analytics.decisions.pools import Pool, WorksheetList, pools_of
 from ...analytics.pages.templating import render
-from ...analytics.pages.worksheet import WorksheetPages, WorksheetView
-from ...analytics.pages.worksheet_gists import key_quotes_of
+from ...analytics.pages.worksheet import WorksheetPages, WorksheetView, key_quotes_of
 from ...analytics.phrasing import counted
 from ...core.acceptance import Quota, places_of_track, read_count, tracks_not_found
 from ...core.config import VenueConfig
 from ...core.db.jobs import JobKind
-from ...core.db.venues import cached_submissions
-from ...core.db.venues_venues import load_setup, stored_config
+from ...core.db.venues import cached_submissions, load_setup, stored_config
 from ...core.permissions import Rights, Viewer
 from ...core.report import QueueEntry
-from ..service import decisions_uploads
-from ..service.chair_view import ChairView, venue_title
-from ..service.chair_view_outstanding import Outstanding, outstanding_for
+from ..service import decisions
+from ..service.chair_view import ChairView, Outstanding, outstanding_for, venue_title
 from ..service.decisions import (
     CallState,
     DraftDecision,
     DraftDecisions,
     draft_in_bulk,
+    not_ready,
     save_draft_decision,
     save_spellings,
+    set_places,
+    version_of_quota,
 )
-from ..service.decisions_places import set_places, version_of_quota
-from ..service.decisions_readiness import not_ready
-from ..service.teamwork_editing import LONGEST_TEXT
+from ..service.teamwork import LONGEST_TEXT
 from .guards import open_chair_view, requires, requires_on_submission
-from .helpers import came_second, requested_submission, too_long, typed_text
-from .helpers_opening import page_number
-from .site import page_context, site
-from .site_navigation import urls_for
-from .site_unsaved import unsaved_page
+from .helpers import came_second, page_number, requested_submission, too_long, typed_text
+from .site import page_context, site, unsaved_page, urls_for
 
 routes = Blueprint("worksheet", __name__, url_prefix="/venues/<slug>/worksheet")
 
@@ -62,8 +57,8 @@ _LIST_CHANGED = (
 )
 _BEING_READ = "Changes to some submissions are still being read. Try again in a minute."
 _FILES = {
-    "openreview": ("decisions.csv", decisions_uploads.for_openreview),
-    "cmt": ("paper-status.txt", decisions_uploads.for_cmt),
+    "openreview": ("decisions.csv", decisions.for_openreview),
+    "cmt": ("paper-status.txt", decisions.for_cmt),
 }
 
 
@@ -254,7 +249,7 @@ def upload(slug: str) -> str:
             load_setup(connection, chair_view.venue),
         )
         title = venue_title(connection, chair_view.venue)
-    rows = decisions_uploads.upload_rows(meeting.draft_decisions)
+    rows = decisions.upload_rows(meeting.draft_decisions)
     return render(
         "decisions/upload.html",
         venue_name=title,
@@ -296,7 +291,7 @@ def file(slug: str) -> ResponseReturnValue:
         flash(f"No file was made. {_BEING_READ}")
         return export_page
     name, write = _FILES.get(request.values.get("for", "")) or abort(404)
-    content = write(decisions_uploads.upload_rows(meeting.draft_decisions))
+    content = write(decisions.upload_rows(meeting.draft_decisions))
     return send_file(io.BytesIO(content), as_attachment=True, download_name=name)
 
 

@@ -25,7 +25,7 @@
   addEventListener("pageshow", refresh);
   if (!letter) return;
 
-  // The columns and the guard against formulas are those of `analytics/pages/progress_reminders.py`.
+  // The columns and the guard against formulas are those of `analytics/pages/progress.py`.
   const cell = (text) => `"${text.replace(/^(?=[\t\r]|\s*[=+\-@])/, "'").replaceAll('"', '""')}"`;
 
   function row(tasks) {

@@ -7,7 +7,7 @@ import torch
 from support.text_models import review_text
 
 from chairside.model.habnet.predictor import load_predictor
-from chairside.model.text.sentences_parts import FormText
+from chairside.model.text.sentences import FormText
 
 TEXTS = [FormText(review_text(praises, 8 - praises)) for praises in range(9)]
 

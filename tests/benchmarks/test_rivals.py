@@ -18,11 +18,9 @@ from support.text_models import (
 from torch import nn
 
 from chairside.core.config import VenueConfig
-from chairside.model.habnet.batches import Groups
-from chairside.model.habnet.batches_inputs import TensorBatch, word_input
-from chairside.model.habnet.tokens import TokenizedReview
-from chairside.model.habnet.tokens_vocabulary import Vocabulary
-from chairside.workers.loading_past_venues import load_past_venues
+from chairside.model.habnet.batches import Groups, TensorBatch, word_input
+from chairside.model.habnet.tokens import TokenizedReview, Vocabulary
+from chairside.workers.loading import load_past_venues
 
 CPU = torch.device("cpu")
 VOCABULARY = Vocabulary(WORDS)

@@ -47,7 +47,8 @@ def test_a_table_of_scores_gives_the_causal_effect_without_torch(table, tmp_path
 
 def test_showing_an_analysis_needs_no_statistics_library():
     script = (
-        "import sys; from chairside.analytics.analysis import disclosure, files; "
+        "import sys; import chairside.analytics.studies.disclosure; "
+        "import chairside.analytics.pages.analysis; "
         "assert not {'pandas', 'statsmodels', 'torch'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -11,8 +11,8 @@ from support.service import OPERATOR_SECRET, Service, cli
 from urllib3 import encode_multipart_formdata
 
 from chairside.core.db import database
-from chairside.core.db.venues_venues import load_stored_venue
-from chairside.plugin.importers.files.sources_limits import ID_CHARACTERS
+from chairside.core.db.venues import load_stored_venue
+from chairside.plugin.importers.files.sources import ID_CHARACTERS
 from chairside.plugin.webhooks import signed_headers
 from chairside.workers.demo.simulation import write_simulated_venue
 

@@ -6,8 +6,7 @@ from support.exports import cmt_reviews, threads, write_cmt
 
 from chairside.cli.main import main
 from chairside.core.db.database import Store
-from chairside.core.db.venues import load_records
-from chairside.core.db.venues_venues import load_stored_venue
+from chairside.core.db.venues import load_records, load_stored_venue
 from chairside.core.settings import load_settings
 
 FEEDBACK = [["Paper ID", "Q1 (Rebuttal)"], [1, "We have added the proof."]]

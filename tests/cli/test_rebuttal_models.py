@@ -9,8 +9,8 @@ from click.testing import CliRunner
 from support.rebuttals import history, shipped, write_table
 
 from chairside.cli.main import main
-from chairside.model.evaluation.rebuttal_scorer_evaluation import TEST_COLUMNS
-from chairside.model.habnet.torch_model_text_model import load_text_model
+from chairside.model.evaluation.rebuttal import TEST_COLUMNS
+from chairside.model.habnet.torch_model import load_text_model
 from chairside.model.rebuttal.rebuttal_model import load_rebuttal_model
 
 TAGS = ["EXP-NEG", "CLA-NEG", "NOV-NEG", "DAT-NEG", "PDI-NEG", "MET-NEG", "CLA-POS", "INT-NEU"]

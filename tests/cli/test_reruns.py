@@ -5,9 +5,9 @@ import json
 import pytest
 from support.service import cli
 
-from chairside.analytics.pages import markdown_rendering
-from chairside.workers import one_shot, one_shot_index_keys, pipeline_perusal
-from chairside.workers.demo.simulation_committee import write_simulated_cycle
+from chairside.analytics.pages import markdown
+from chairside.workers import one_shot, pipeline
+from chairside.workers.demo.simulation import write_simulated_cycle
 
 
 @pytest.fixture
@@ -46,17 +46,11 @@ def test_a_rerun_does_only_what_changed_and_equals_a_fresh_run(report, home, tmp
     page = tmp_path / "first/submissions/sim00005.html"
     page.write_text(page.read_text().replace("Rebuttal</h3>", "X").replace("We ", "Scribbled "))
     extracted, parsed = [], []
-    outline, parse = pipeline_perusal.outline, markdown_rendering.parse
-    monkeypatch.setattr(
-        pipeline_perusal, "outline", lambda one: extracted.append(one.id) or outline(one)
-    )
-    monkeypatch.setattr(
-        markdown_rendering, "parse", lambda *a, **k: parsed.append(1) or parse(*a, **k)
-    )
-    indexed, keys_of = [], one_shot_index_keys.keys_of
-    monkeypatch.setattr(
-        one_shot_index_keys, "keys_of", lambda d, *a: indexed.append(d.id) or keys_of(d, *a)
-    )
+    outline, parse = pipeline.outline, markdown.parse
+    monkeypatch.setattr(pipeline, "outline", lambda one: extracted.append(one.id) or outline(one))
+    monkeypatch.setattr(markdown, "parse", lambda *a, **k: parsed.append(1) or parse(*a, **k))
+    indexed, keys_of = [], one_shot.keys_of
+    monkeypatch.setattr(one_shot, "keys_of", lambda d, *a: indexed.append(d.id) or keys_of(d, *a))
     rerun = report("second", "--jobs", 1)
     assert {id[:8] for id in extracted} == set(indexed) == {"sim00003"}
     in_rerun = len(parsed)

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from chairside.workers.demo.simulation_committee import write_simulated_cycle
+from chairside.workers.demo.simulation import write_simulated_cycle
 
 SCRIPT = """
 import sys

@@ -1,6 +1,6 @@
 from support.factories import day, submission
 
-from chairside.core.assembly_submissions import area_chairs_of, merge_states, with_chair_roles
+from chairside.core.assembly import area_chairs_of, merge_states, with_chair_roles
 from chairside.core.records import Status
 
 FIRST = submission(number=7, authors=("ada", "bo"), area_chairs=("cy",), conflicts=("di",))

@@ -1,8 +1,7 @@
 import pytest
 from support.factories import submission
 
-from chairside.core.permissions import Chair, ChairRole, Viewer
-from chairside.core.permissions_pseudonyms import Pseudonyms
+from chairside.core.permissions import Chair, ChairRole, Pseudonyms, Viewer
 
 PSEUDONYMS = Pseudonyms(b"key")
 ADA = (PSEUDONYMS("~Ada_Example1"),)

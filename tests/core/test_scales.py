@@ -1,7 +1,7 @@
 import pytest
 from support.factories import TEN_POINTS
 
-from chairside.core.acceptance_line import AcceptanceLine
+from chairside.core.acceptance import AcceptanceLine
 from chairside.core.scales import Scale
 
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from support.service import cli
 
 from chairside.core.temp_folders import scratch_folder
-from chairside.workers.output_folder_staging import staged_output
+from chairside.workers.output_folder import staged_output
 
 HOLDER = """
 import sys

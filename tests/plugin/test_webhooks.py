@@ -14,7 +14,7 @@ from support.service import OPERATOR_SECRET, Service, cli, signed
 
 from chairside.core.db.jobs import JobKind
 from chairside.core.scales import Scale
-from chairside.plugin.openreview import event_log_inbox
+from chairside.plugin.openreview import event_log
 from chairside.workers.tasks import HANDLERS
 
 V1_SUBMISSION = {
@@ -182,7 +182,7 @@ def test_deliveries_that_share_a_commit_share_its_fate(service, monkeypatch):
             return {response.status_code for response in pool.map(service.send, reviews)}
 
     with monkeypatch.context() as patch:
-        patch.setattr(event_log_inbox, "save_events", lambda *arguments: 1 / 0)
+        patch.setattr(event_log, "save_events", lambda *arguments: 1 / 0)
         assert (send_all(), service.status().venues) == ({500}, {})
     assert send_all() == {202}
     service.work(JobKind.READ)

@@ -30,7 +30,7 @@ from support.servers import PostgreSQL
 from support.service import OPERATOR_SECRET, PAGES, Service, cli, submit
 
 from chairside.core.codec import digest
-from chairside.model.evaluation.rebuttal_scorer_evaluation import TEST_COLUMNS
+from chairside.model.evaluation.rebuttal import TEST_COLUMNS
 from chairside.plugin.service.urls import venue_slug
 
 from . import CMT_VENUE, KEY, NUMBERED_VENUE, ratings_in

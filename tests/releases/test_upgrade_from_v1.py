@@ -15,7 +15,7 @@ from chairside.core.codec import digest
 from chairside.core.config import load_config
 from chairside.core.db import schema
 from chairside.core.db.key_value import has_outdated_values
-from chairside.core.db.venues_venues import stored_config
+from chairside.core.db.venues import stored_config
 from chairside.plugin.service.urls import venue_slug
 from chairside.workers.scheduler import sweep
 from releases import CMT_VENUE, install

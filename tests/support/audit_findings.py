@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from chairside.core.records import Section
 from chairside.core.venue import Paper, Thread
-from chairside.model.audit.wording_checks import check_wording
+from chairside.model.audit.wording import check_wording
 
 from .factories import PLAIN_TEXT, TEN_POINTS, comment, review, submission
 

@@ -8,10 +8,8 @@ import html
 import re
 from contextlib import contextmanager
 
-from chairside.core.db.venues import save_records
-from chairside.core.db.venues_venues import save_venue
-from chairside.core.permissions import Chair, ChairRole
-from chairside.core.permissions_pseudonyms import Pseudonyms
+from chairside.core.db.venues import save_records, save_venue
+from chairside.core.permissions import Chair, ChairRole, Pseudonyms
 from chairside.core.records import VenueFacts
 from chairside.plugin.service.chair_view import ROSTER, ChairView
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from chairside.analytics.progress.overview_overview import Overview
+from chairside.analytics.progress.overview import Overview
 from chairside.analytics.triage.ranking import rank
 from chairside.analytics.triage.thresholds import FlagThresholds
 from chairside.core.records import Absence, Assignment, MetaReview, Person, Role

@@ -9,10 +9,14 @@ import torch
 from torch import Tensor
 from torch.nn.functional import elu
 
-from chairside.model.habnet.batches_inputs import TensorBatch
-from chairside.model.habnet.network import HabNet
-from chairside.model.habnet.network_attention import DirectionalAttention, Encoder, Source2Token
-from chairside.model.habnet.network_equations import attend
+from chairside.model.habnet.batches import TensorBatch
+from chairside.model.habnet.network import (
+    DirectionalAttention,
+    Encoder,
+    HabNet,
+    Source2Token,
+    attend,
+)
 
 
 def directional(layer: DirectionalAttention, x: Tensor, mask: Tensor) -> Tensor:

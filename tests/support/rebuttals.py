@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from chairside.model.rebuttal.features_norms import fit_rebuttal_stats
+from chairside.model.rebuttal.features import fit_rebuttal_stats
 from chairside.model.rebuttal.rebuttal_model import load_rebuttal_model
 from chairside.model.training.rebuttal import Examples
 from support import factories as make

@@ -19,14 +19,14 @@ from chairside.core.config import VenueConfig
 from chairside.core.db import schema
 from chairside.core.db.database import Store
 from chairside.core.db.jobs import JobKind, backlog
-from chairside.core.db.venues_venues import load_stored_venue
+from chairside.core.db.venues import load_stored_venue
 from chairside.core.settings import load_settings
 from chairside.model.models import Models
 from chairside.plugin.service.stored_reports import REPORTS
 from chairside.plugin.service.urls import venue_slug
 from chairside.plugin.web.app import create_app
 from chairside.plugin.webhooks import signed_headers
-from chairside.workers.admin_status import read_status
+from chairside.workers.admin import read_status
 from chairside.workers.jobs.context import Context
 from chairside.workers.jobs.reporting import Reporter
 from chairside.workers.tasks import run_batch

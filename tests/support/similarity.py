@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from random import Random
 
-from chairside.model.audit.similarity_comparison import affected_by, compare, index_venue, keys_of
+from chairside.model.audit.similarity import affected_by, compare, index_venue, keys_of
 from support import factories as make
 from support.rebuttals import shipped
 

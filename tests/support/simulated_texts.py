@@ -4,8 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from chairside.core.predictions import Coverage, Critique, Point, PointKind, Weakness
-from chairside.core.predictions_readings import TextPrediction, TextRating
+from chairside.core.predictions import (
+    Coverage,
+    Critique,
+    Point,
+    PointKind,
+    TextPrediction,
+    TextRating,
+    Weakness,
+)
 from chairside.core.records import Comment, Role, Section
 from chairside.core.report import Report, ReviewFindings
 

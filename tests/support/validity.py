@@ -3,33 +3,29 @@
 from collections import defaultdict
 
 from chairside.analytics.studies import (
-    outcomes_tracks,
+    outcomes,
     peer_influence,
-    peer_influence_biases,
-    peer_influence_influence,
     responses,
-    responses_phrases,
-    reviewers_timing,
+    reviewers,
     reviews,
-    score_changes_drivers,
+    score_changes,
 )
-from chairside.analytics.studies.frames import CycleFrames
-from chairside.analytics.studies.frames_text_findings import measure_texts
-from chairside.analytics.studies.results_values import Estimate
+from chairside.analytics.studies.frames import CycleFrames, measure_texts
+from chairside.analytics.studies.results import Estimate
 
 from .simulated_scores import simulate
 from .simulated_texts import reports_of, with_texts
 
 _TESTING_STUDIES = {
-    "conformity and biases": peer_influence_biases.study_biases,
-    "drivers": score_changes_drivers.study_drivers,
-    "influence": peer_influence_influence.study_influence,
+    "conformity and biases": peer_influence.study_biases,
+    "drivers": score_changes.study_drivers,
+    "influence": peer_influence.study_influence,
     "mismatch": reviews.study_mismatch,
-    "phrases of abstracts": responses_phrases.study_abstract_phrases,
-    "phrases of responses": responses_phrases.study_response_phrases,
+    "phrases of abstracts": responses.study_abstract_phrases,
+    "phrases of responses": responses.study_response_phrases,
     "responses": responses.study_responses,
-    "timing": reviewers_timing.study_timing,
-    "tracks": outcomes_tracks.study_tracks,
+    "timing": reviewers.study_timing,
+    "tracks": outcomes.study_tracks,
 }
 
 
@@ -43,7 +39,7 @@ def effects(runs, **world):
         cycle = cycle_of(simulate(seed, **world).venue)
         yield (
             peer_influence.peer_effect(cycle.with_peers()),
-            peer_influence_influence.causal_effect(cycle)[0],
+            peer_influence.causal_effect(cycle)[0],
         )
 
 

@@ -86,7 +86,7 @@ def test_a_submission_that_breaks_the_models_is_set_aside_alone(live, conference
         live.let_time_pass()
     (failure,) = json.loads(cli("status", "--json"))["venues"][VENUE]["failures"]
     assert (failure["subject"], failure["set_aside"]) == ("paper2", True)
-    assert failure["reason"].startswith("ValueError in test_operating.py, line")
+    assert failure["reason"].startswith("ValueError in test_admin.py, line")
     assert [live.reports()[f"paper{n}"].paper.ratings[0] for n in (1, 2, 3)] == [4, 1, 4]
 
 

@@ -10,15 +10,14 @@ from support.factories import PLAIN_TEXT, comment, day, review, submission, venu
 from support.service import OPERATOR_SECRET, Service, cli
 
 from chairside.analytics.pages.reports import PageUrls, render_submission
-from chairside.core import venue_bounds
+from chairside.core import venue as venue_module
 from chairside.core.db.cache import PredictionCache
 from chairside.core.db.database import Store
-from chairside.core.predictions_readings import TextPrediction
+from chairside.core.predictions import TextPrediction
 from chairside.core.records import Section
 from chairside.model.habnet.tokens import LONGEST_SENTENCE
 from chairside.model.models import Models
-from chairside.model.text.sentences import most_sentences, split_sentences
-from chairside.model.text.sentences_excerpts import as_read, first_part
+from chairside.model.text.sentences import as_read, first_part, most_sentences, split_sentences
 from chairside.workers.pipeline import assess, fit_venue_stats
 
 models = cache(Models)
@@ -45,10 +44,10 @@ def test_only_the_first_part_of_a_huge_text_is_read(predictions, unit):
     report, page = report_and_page(predictions, *records)
     spans = report.findings["p1-1"].prediction.sentence_spans
     # A long sentence is read in pieces, each of which has a span.
-    pieces = venue_bounds.CHARACTERS_OF_A_TEXT // LONGEST_SENTENCE
-    assert 0 < len(spans) <= venue_bounds.SENTENCES_OF_A_TEXT + pieces
-    assert spans.max() <= venue_bounds.CHARACTERS_OF_A_TEXT
-    assert report.findings["p1-1"].coverage.words <= venue_bounds.CHARACTERS_OF_A_TEXT
+    pieces = venue_module.CHARACTERS_OF_A_TEXT // LONGEST_SENTENCE
+    assert 0 < len(spans) <= venue_module.SENTENCES_OF_A_TEXT + pieces
+    assert spans.max() <= venue_module.CHARACTERS_OF_A_TEXT
+    assert report.findings["p1-1"].coverage.words <= venue_module.CHARACTERS_OF_A_TEXT
     assert LONG_REVIEW in page and LONG_RESPONSE in page
     assert page.count("The end.") == 2
 

@@ -1,7 +1,7 @@
 import pytest
 
 from chairside.core.errors import InputError
-from chairside.workers.output_folder_staging import staged_output
+from chairside.workers.output_folder import staged_output
 from chairside.workers.static_site import page_names
 
 

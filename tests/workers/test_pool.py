@@ -40,7 +40,7 @@ def test_no_process_outlives_the_run(tmp_path, stop):
     (tmp_path / "script.py").write_text(
         textwrap.dedent("""
         import os, signal, time
-        from chairside.workers.batch.crew import Crew
+        from chairside.workers.pool import WorkerPool
 
         # A shell's background job, such as a test run, inherits deafness to Ctrl-C.
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -51,9 +51,9 @@ def test_no_process_outlives_the_run(tmp_path, stop):
             time.sleep(600)
 
         try:
-            with Crew(jobs=2) as crew:
-                crew.hire()
-                list(crew.map("v", work, range(9)))
+            with WorkerPool(jobs=2) as pool:
+                pool.start_workers()
+                list(pool.map("v", work, range(9)))
         except KeyboardInterrupt:
             pass
         """)

@@ -11,8 +11,8 @@ from support.cycles import assignment, chaired, meta_review, panel
 from support.factories import day, venue
 from support.reports import flagged_report
 
-from chairside.analytics.pages.progress_reminders import ReminderWording, merge_file
-from chairside.analytics.progress.tasks_debts import pending_tasks_of
+from chairside.analytics.pages.progress import ReminderWording, merge_file
+from chairside.analytics.progress.tasks import pending_tasks_of
 from chairside.analytics.triage.thresholds import FlagThresholds
 from chairside.core.records import Export
 from chairside.workers.static_site import write_reports

@@ -9,16 +9,16 @@ from sqlalchemy import Connection
 from ...core.db import jobs
 from ...core.db.database import Store, batches
 from ...core.db.jobs import WHOLE_VENUE, Claim, JobKind
-from ...core.db.venues_venues import load_stored_venue
+from ...core.db.venues import load_stored_venue
 from ...core.errors import TryLaterError
 from ...core.report import Report
 from ...plugin.ingest.direction_check import check_direction
-from ...plugin.service.chair_view import ChairView
-from ...plugin.service.chair_view_stored_analyses import (
+from ...plugin.service.chair_view import (
     ANALYSED,
     ANALYSIS,
     PUBLIC_ANALYSIS,
     AnalysisInputs,
+    ChairView,
     job_subject,
     outcomes_digest,
     readers_by_key,

@@ -12,14 +12,12 @@ from ...core.config import VenueConfig
 from ...core.db import jobs
 from ...core.db.database import Store, batches
 from ...core.db.jobs import WHOLE_VENUE, Claim, JobKind
-from ...core.db.venues import replace_records, stored_submission_ids
-from ...core.db.venues_venues import load_setup, save_venue
+from ...core.db.venues import load_setup, replace_records, save_venue, stored_submission_ids
 from ...core.errors import TryLaterError
 from ...core.records import VenueFacts
-from ...plugin.importers.forms.form import Form
-from ...plugin.importers.forms.form_scale import read_scale
+from ...plugin.importers.forms.form import Form, read_scale
 from ...plugin.importers.forms.questions import Question
-from ...plugin.ingest.hiding_stored_events import scrub_events
+from ...plugin.ingest.hiding import scrub_events
 from ...plugin.ingest.importing import merge_facts
 from ...plugin.openreview import event_log
 from ...plugin.openreview.event_log import Forum
@@ -32,7 +30,7 @@ from ...plugin.openreview.form_detection import (
 from ...plugin.openreview.names import CONNECTED
 from ...plugin.openreview.poller import POSITION, Poller, venue_form
 from .context import Context
-from .venue_state_unread import UNREAD, Unread
+from .venue_state import UNREAD, Unread
 
 # However many hints arrive, polls stay this far apart, and so within the rate limit.
 _BETWEEN_POLLS = timedelta(seconds=2)

@@ -1,46 +1,118 @@
 """The jobs that need the models: fitting a venue, and reporting on its due submissions."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import lru_cache, partial
 
 from sqlalchemy import Connection
 
-from ...analytics.triage.thresholds_phase import next_deadline
+from ...analytics.triage.thresholds import next_deadline
 from ...core.assembly import assemble, without_submissions
+from ...core.audit import Similarity
+from ...core.codec import code_revision, digest
 from ...core.config import VenueConfig
 from ...core.db import jobs
-from ...core.db.cache import PredictionCache
+from ...core.db.cache import PredictionCache, StoredIndex
 from ...core.db.database import Store, batches
 from ...core.db.jobs import Claim, JobKind
 from ...core.db.key_value import DerivedTable
-from ...core.db.venues import count_ever_stored, count_versions, load_records, stored_submission_ids
-from ...core.db.venues_venues import is_stored, load_setup, load_stored_venue
-from ...core.permissions import readable_by
-from ...core.permissions_pseudonyms import Pseudonyms
+from ...core.db.venues import (
+    count_ever_stored,
+    count_versions,
+    is_stored,
+    load_records,
+    load_setup,
+    load_stored_venue,
+    stored_submission_ids,
+)
+from ...core.permissions import Pseudonyms, readable_by
 from ...core.records import AnyRecord, Audience, VenueFacts
 from ...core.report import Report
-from ...core.venue import Venue
+from ...core.venue import Paper, Venue
+from ...model.audit.similarity import affected_by, compare, keys_of
 from ...model.models import Models
 from ...plugin.ingest.direction_check import check_direction
 from ...plugin.openreview.posting import POSTING
-from ...plugin.service.chair_view import ROSTER
-from ...plugin.service.chair_view_stored_analyses import mark_outdated_analyses
-from ...plugin.service.stored_reports import ALL_CHAIRS, ENTRIES, WHOLE, EncodedReports, ReportView
-from ...plugin.service.stored_reports_handling import HANDLED, lapsed_marks
-from ..pipeline import Figures, VenueStats, assess, fit_venue_stats, read_ahead
-from .reporting_auditing import compare_stored, update_index
+from ...plugin.service.chair_view import ROSTER, mark_outdated_analyses
+from ...plugin.service.stored_reports import (
+    ALL_CHAIRS,
+    ENTRIES,
+    HANDLED,
+    WHOLE,
+    EncodedReports,
+    ReportView,
+    lapsed_marks,
+)
+from ..pipeline import Figures, VenueStats, assess, audit_lexicon, fit_venue_stats, read_ahead
 from .venue_state import (
     FIT_INPUTS,
     PHASE_KINDS,
     FitInputs,
+    RosterChairs,
     left_out_by_chair,
     misses_a_conflict,
+    note_ratings_set_aside,
     setup_digest,
 )
-from .venue_state_staffing import RosterChairs
-from .venue_state_unread import note_ratings_set_aside
+
+# SQLite has one writer, and the receiver must not wait long for its turn.
+_SUBMISSIONS_A_TRANSACTION = 5
+
+
+@dataclass(frozen=True, slots=True)
+class _Indexed:
+    """A digest of all that other submissions' findings can take from this one."""
+
+    content: str
+
+
+_INDEXED = DerivedTable("indexed", _Indexed)
+
+
+def update_index(store: Store, venue: str, ids: Collection[str], papers: Sequence[Paper]) -> None:
+    """`ids` without a paper have gone. Whoever resembles a changed one becomes due."""
+    by_id = {paper.id: paper for paper in papers}
+    cache_keys = {id: _indexed_content(paper) for id, paper in by_id.items()}
+    with store.reading() as connection:
+        indexed = _INDEXED.some(connection, venue, ids)
+    changed = sorted(id for id in ids if cache_keys.get(id) != indexed.get(id) or id not in by_id)
+    for batch in batches(changed, _SUBMISSIONS_A_TRANSACTION):
+        keys = {id: keys_of(by_id[id], audit_lexicon()) for id in batch if id in by_id}
+        with store.writing() as connection:
+            (index := StoredIndex(connection, venue)).lock()
+            if not is_stored(connection, venue):
+                return  # It has been purged in the meantime.
+            affected: set[str] = set()
+            for id in batch:
+                after = keys.get(id, set())
+                affected |= affected_by(index.replace(id, after), after, index)
+            _INDEXED.remove(connection, venue, batch)
+            _INDEXED.put_many(connection, venue, {id: cache_keys[id] for id in keys})
+            jobs.mark(connection, venue, JobKind.REPORT, affected.difference(ids))
+
+
+def compare_stored(store: Store, venue: str, papers: Sequence[Paper]) -> dict[str, Similarity]:
+    with store.reading() as connection:
+        return compare(papers, StoredIndex(connection, venue), audit_lexicon())
+
+
+def _indexed_content(paper: Paper) -> _Indexed:
+    submission = paper.submission
+    reviews = [
+        (t.id, t.review.signature, t.review.audience, t.review.sections) for t in paper.threads
+    ]
+    # A forum note that names this submission has to follow its conflicts.
+    facts = (
+        submission.title,
+        submission.abstract,
+        submission.number,
+        submission.status,
+        submission.authors,
+        submission.conflicts,
+    )
+    return _Indexed(digest(repr((code_revision(), facts, reviews, paper.summing_up))))
+
 
 # SQLite has one writer, and the receiver must not wait long for its turn.
 _REPORTS_A_TRANSACTION = 10

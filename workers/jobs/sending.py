@@ -1,37 +1,211 @@
-"""The job that keeps each submission's note on OpenReview up to date."""
+"""The jobs that send something: digests, sign-in links, reminders and forum notes."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
-from ...analytics import phrasing_markdown
+import structlog
+from sqlalchemy import Connection
+
+from ...analytics import phrasing
 from ...analytics.pages.summary import summarize
 from ...analytics.pages.templating import render
+from ...analytics.progress.tasks import PendingTask, pending_tasks_of
 from ...core.codec import digest
 from ...core.db import jobs
 from ...core.db.jobs import Claim, JobKind
-from ...core.db.venues import load_submissions
-from ...core.errors import TryLaterError
+from ...core.db.venues import load_submissions, stored_config
+from ...core.errors import ChairsideError, TryLaterError
+from ...core.permissions import Chair, ChairRole, Viewer
 from ...core.records import Audience, Submission
 from ...core.report import Report
+from ...core.settings import Settings
+from ...plugin.openreview.client import has_account
 from ...plugin.openreview.names import CONNECTED, VenueNames
 from ...plugin.openreview.people import PANELS, Panel
 from ...plugin.openreview.posting import (
     POSTED,
     POSTING,
     ForumNote,
+    MaybeSentError,
+    NotSentError,
     Posted,
     Posting,
+    Readership,
+    ReadershipRules,
     create_report_invitation,
     program_chairs,
     publish,
+    send_reminder,
 )
-from ...plugin.openreview.posting_readership import Readership, ReadershipRules
-from ...plugin.service.chair_view import ROSTER
-from ...plugin.service.stored_reports import ALL_CHAIRS, ReportView, reports_for
-from ...plugin.service.stored_reports_redaction import redacted, without_unknown_people
+from ...plugin.service.chair_view import ROSTER, ChairView
+from ...plugin.service.digest import OPT_OUTS, Digest, build_digest, record_sent
+from ...plugin.service.mail import NO_MAIL_SERVER, has_smtp, send_mail, sign_in_mail
+from ...plugin.service.reminders import OUTBOX, Letter, ReminderStatus, call_off, note_delivery
+from ...plugin.service.stored_reports import (
+    ALL_CHAIRS,
+    ReportView,
+    entries_for,
+    redacted,
+    reports_for,
+    without_unknown_people,
+)
 from .context import Context
 from .venue_state import FORUM_READERS, misses_a_conflict
+
+log = structlog.get_logger(__name__)
+
+SIGN_IN_PAUSES = (1, 2, 5) + (10,) * 90
+"""A chair is waiting, so a mail server that is away is tried often, for a quarter of an hour."""
+
+_NOT_CONNECTED = "Digests can go through OpenReview only for a connected venue."
+
+
+def why_no_digests(connection: Connection, venue: str, settings: Settings) -> str:
+    """Return what keeps this venue's digests from going out, or "" if nothing does."""
+    if stored_config(connection, venue).digest.channel == "smtp":
+        return "" if has_smtp(settings) else NO_MAIL_SERVER
+    if CONNECTED.get(connection, venue) is None:
+        return _NOT_CONNECTED
+    return "" if has_account(settings) else "There is no OpenReview account to send digests with."
+
+
+def send_digest(context: Context, claim: Claim) -> None:
+    """It is recorded after it is sent. A crash in between repeats a digest, but loses none."""
+    venue, (chair_id,) = claim.venue, claim.subjects
+    with context.store.reading() as connection:
+        chair = ROSTER.get(connection, venue, chair_id)
+        if chair is None or OPT_OUTS.get(connection, venue, chair_id):
+            log.info("digest skipped", reason="opted out, or off the roster", chair=chair_id)
+            return
+        digest = build_digest(connection, ChairView(venue, chair, context.pseudonyms))
+        channel = stored_config(connection, venue).digest.channel
+    if digest is None:
+        log.info("digest skipped", reason="no news", chair=chair_id)
+        return
+    if channel == "smtp":
+        send_mail(context.settings, chair, digest.as_mail(context.addresses))
+    else:
+        _send_through_openreview(context, chair, digest)
+    with context.store.writing() as connection:
+        if jobs.finish(connection, claim, claim.subjects):
+            record_sent(connection, digest)
+
+
+def send_sign_in_link(context: Context, claim: Claim) -> None:
+    """By SMTP alone: other program chairs can read what a venue sends through OpenReview."""
+    with context.store.reading() as connection:
+        chair = ROSTER.get(connection, claim.venue, claim.subjects[0])
+    if chair:
+        send_mail(context.settings, chair, sign_in_mail(chair, context.addresses))
+
+
+def _send_through_openreview(context: Context, chair: Chair, digest: Digest) -> None:
+    with context.store.reading() as connection:
+        names = CONNECTED.get(connection, digest.venue)
+    if names is None:
+        raise ChairsideError(_NOT_CONNECTED)
+    subject, message = digest.as_openreview_message(context.addresses)
+    recipients = [chair.profile_id or chair.email]
+    with context.openreview() as client:
+        client.call(
+            lambda api: api.post_message(
+                subject, recipients, message, names.meta_invitation, signature=names.id
+            )
+        )
+
+
+# The job that sends one reminder through OpenReview. In doubt it sends none, and never two.
+
+_WAIT_FOR_REPORT = timedelta(seconds=30)
+# It gives no reason, since an area chair must not learn that a program chair has a conflict.
+_NOT_THIS_WAY = "Chairside can't send messages about this submission. Write from its forum."
+
+
+def remind(context: Context, claim: Claim) -> None:
+    venue, (key,), store = claim.venue, claim.subjects, context.store
+    # The letter is taken out first, so a worker that dies while sending leaves none to send again.
+    with store.writing() as connection:
+        letter, names = OUTBOX.get(connection, venue, key), CONNECTED.get(connection, venue)
+        if letter is None or key not in jobs.held(connection, claim):
+            return
+        OUTBOX.remove(connection, venue, [key])
+        pending_task = _still_owed(connection, venue, key, letter)
+        if pending_task is None:
+            call_off(connection, venue, key)
+            return
+        if names is None:
+            note_delivery(
+                connection, venue, key, ReminderStatus.REFUSED, "The venue was disconnected."
+            )
+            return
+        if _is_hidden_from_a_program_chair(context, connection, venue, letter.submission_id):
+            note_delivery(connection, venue, key, ReminderStatus.REFUSED, _NOT_THIS_WAY)
+            return
+        note_delivery(connection, venue, key, ReminderStatus.UNSURE)
+    try:
+        with suppress(MaybeSentError):
+            _send(context, names, pending_task, letter)
+            with store.writing() as connection:
+                note_delivery(connection, venue, key, ReminderStatus.SENT)
+    except NotSentError as refusal:
+        log.warning("reminder not sent", reason=str(refusal))
+        with store.writing() as connection:
+            note_delivery(connection, venue, key, ReminderStatus.REFUSED, str(refusal))
+    except TryLaterError:
+        with store.writing() as connection:
+            OUTBOX.put(connection, venue, letter, key)
+            note_delivery(connection, venue, key, ReminderStatus.WAITING)
+        raise
+
+
+def _is_hidden_from_a_program_chair(
+    context: Context, connection: Connection, venue: str, submission_id: str
+) -> bool:
+    """Tell whether a message would reach a conflicted chair, who can look up all the venue's."""
+    submission = load_submissions(connection, venue, [submission_id]).get(submission_id)
+    roster = ROSTER.all(connection, venue).values()
+    chairs = (chair for chair in roster if chair.role is ChairRole.PROGRAM_CHAIR)
+    viewers = (Viewer.of(chair, context.pseudonyms) for chair in chairs)
+    return submission is None or not all(one.can_view_submission(submission) for one in viewers)
+
+
+def _still_owed(connection: Connection, venue: str, key: str, letter: Letter) -> PendingTask | None:
+    """A rate limit can hold a reminder up for hours, in which the review may arrive."""
+    views = {letter.submission_id: ReportView(letter.audience)}
+    entries = entries_for(connection, venue, views).values()
+    is_coming = jobs.is_pending(connection, venue, JobKind.REPORT, letter.submission_id)
+    if not entries and (is_coming or jobs.is_pending(connection, venue, JobKind.FIT)):
+        raise TryLaterError("The report is being made.", datetime.now(UTC) + _WAIT_FOR_REPORT)
+    pending_tasks = (
+        pending_task
+        for pending_task in pending_tasks_of(entries, None)
+        if pending_task.key == key and pending_task.can_be_reminded
+    )
+    return next(pending_tasks, None)
+
+
+def _send(context: Context, names: VenueNames, pending_task: PendingTask, letter: Letter) -> None:
+    task, wording = pending_task.task, letter.wording
+    if pending_task.entry.number is None:
+        raise NotSentError("OpenReview hasn't told the submission's number.")
+    try:
+        client = context.openreview()
+    except ChairsideError as error:
+        raise NotSentError(str(error)) from error
+    with client:
+        send_reminder(
+            client,
+            names,
+            pending_task.entry.number,
+            task.person.signature,
+            task.owes,
+            wording.subject,
+            wording.message,
+            due=letter.due,
+        )
+
 
 _FLAGS_IN_A_LINE = 3
 
@@ -136,7 +310,7 @@ def _note(
         summary=summarize(report),
         link=link,
         is_shared=audience is not Audience.PROGRAM_CHAIRS,
-        text=phrasing_markdown.escape_markdown,
+        text=phrasing.escape_markdown,
     )
     summary = _one_line(report) if posting.has_summary else ""
     # The notes of the first release keep their gist, and so are not all posted again.

@@ -1,21 +1,25 @@
-"""When a venue's fit is renewed. A new fit shifts every report, so it is rare."""
+"""What jobs know of a venue: when to fit it again, its area chairs, and what could not be read."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from sqlalchemy import Connection
 
+from ...core.assembly import area_chairs_of, with_chair_roles
 from ...core.codec import digest, encode
 from ...core.config import DigestConfig
 from ...core.db.key_value import DerivedTable, KeyValueTable
-from ...core.db.venues import cached_submissions, count_ever_stored, count_versions
-from ...core.db.venues_venues import load_setup
-from ...core.permissions import ChairRole, Viewer
-from ...core.permissions_pseudonyms import Pseudonyms
-from ...core.venue import Paper
+from ...core.db.venues import cached_submissions, count_ever_stored, count_versions, load_setup
+from ...core.permissions import Chair, ChairRole, Pseudonyms, Viewer, names_of
+from ...core.records import Person, Submission
+from ...core.report import Report
+from ...core.venue import Paper, Venue
 from ...plugin.service.chair_view import ROSTER
 from ...plugin.service.stored_reports import ALL_CHAIRS
+
+# When a venue's fit is renewed. A new fit shifts every report, so it is rare.
 
 _GROWTH = 1.25
 # These tell only the phase, so it is enough to look again each time that they have doubled.
@@ -97,3 +101,77 @@ def setup_digest(connection: Connection, venue: str) -> str:
     """Changes with whatever a source or a chair can say that bears on the reports."""
     facts, config = load_setup(connection, venue)
     return digest(encode(facts) + encode(config.model_copy(update={"digest": DigestConfig()})))
+
+
+# Adds the roster's word on area chairs to the platform's, so that reports can name them.
+#
+# Access never goes by this. `ChairView` reads the roster itself, on every request.
+
+
+class RosterChairs:
+    def __init__(self, roster: Iterable[Chair], pseudonyms: Pseudonyms) -> None:
+        self._by_pseudonym: dict[str, Chair] = {}
+        self._listing: dict[str, list[tuple[str, Viewer]]] = defaultdict(list)
+        """By the name of a submission, or the pseudonym of an overseen area chair."""
+        for chair in sorted(roster, key=lambda chair: chair.email):
+            viewer = Viewer.of(chair, pseudonyms)
+            self._by_pseudonym |= dict.fromkeys(viewer.pseudonyms, chair)
+            if chair.role is not ChairRole.PROGRAM_CHAIR:
+                for name in (*viewer.submissions, *viewer.area_chairs):
+                    self._listing[name].append(
+                        (pseudonyms(chair.profile_id or chair.email), viewer)
+                    )
+
+    def applied_to(self, venue: Venue) -> Venue:
+        staffed = (replace(d, submission=self.staffed(d.submission)) for d in venue.papers)
+        return replace(venue, papers=tuple(staffed))
+
+    def staffed(self, submission: Submission) -> Submission:
+        area_chairs = list(area_chairs_of(submission))
+        seniors = list(submission.senior_area_chairs)
+        for name in sorted((*names_of(submission), *submission.area_chairs)):
+            for id, viewer in self._listing.get(name, ()):
+                is_area_chair = not viewer.pseudonyms.isdisjoint(area_chairs)
+                if is_area_chair or not viewer.can_view_submission(submission):
+                    continue
+                as_senior = viewer.pseudonyms.intersection(seniors)
+                if viewer.role is ChairRole.AREA_CHAIR:
+                    area_chairs.append(min(as_senior, default=id))
+                elif not as_senior:
+                    seniors.append(id)
+        staffed = with_chair_roles(submission, area_chairs, seniors)
+        described = {person.id: person for person in submission.chairs}
+        for id in staffed.area_chairs:
+            person = described.get(id, Person(id=id))
+            if not person.name and (chair := self._by_pseudonym.get(id)):
+                described[id] = replace(person, name=chair.name, email=chair.email)
+        return replace(staffed, chairs=tuple(described.values()))
+
+
+@dataclass(frozen=True, slots=True)
+class Unread:
+    """What could not be read in one submission's thread."""
+
+    problems: tuple[str, ...]
+
+
+UNREAD = KeyValueTable("unread", Unread)
+
+
+def note_ratings_set_aside(
+    connection: Connection, venue: str, ids: set[str], reports: Sequence[Report]
+) -> None:
+    problems = {
+        report.paper.id: tuple(
+            f"note {thread.id}: the rating {rating:g} is off the scale {report.paper.scale}, "
+            "so the review counts as unrated"
+            for thread in report.paper.threads
+            if (rating := thread.review.rating_set_aside) is not None
+        )
+        for report in reports
+    }
+    # Where the form declares the scale, reading the note has already named them.
+    named = UNREAD.some(connection, venue, problems)
+    UNREAD.remove(connection, venue, (f"{id} ratings" for id in ids))
+    news = {f"{id} ratings": Unread(own) for id, own in problems.items() if own and id not in named}
+    UNREAD.put_many(connection, venue, news)

@@ -1,4 +1,4 @@
-"""Directional attention on the CPU, fused by Numba. `equations.py` has the same as equations.
+"""Directional attention and its gradient, for PyTorch. `network.py` has the plain equations.
 
 The plain form builds a length x length x width tensor, half of it masked. Here nothing larger
 than the input is stored, and only real pairs are visited:

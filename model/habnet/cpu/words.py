@@ -1,8 +1,6 @@
-"""Finds the words of a text, and a number for each, without making a string of any.
+"""Kernels that find a text's words, look them up in a hash table and sum their n-gram weights."""
 
-A word is a run of up to 40 letters with an ending such as 's or 've, a number, or one of .,;:!?+-
-"""
-
+import math
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
@@ -11,7 +9,44 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .jit import compiled
-from .words_lookup import Keys
+
+Keys = NDArray[np.int64]
+Places = NDArray[np.int32]
+
+MISSING = -1
+# The golden ratio in 64 bits. It spreads keys that differ little over the whole table.
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+class KeyTable:
+    def __init__(self, keys: Keys) -> None:
+        # At most half of the slots are taken, so most searches end at their first.
+        self._slots = np.full(2 << len(keys).bit_length(), MISSING, dtype=np.int32)
+        self._keys = keys.copy()
+        _search(self._slots, self._keys, self._keys, np.empty(len(keys), np.int32), True)
+
+    def find(self, keys: Keys) -> Places:
+        """The place of each among the table's keys, or `MISSING`."""
+        places = np.empty(len(keys), dtype=np.int32)
+        _search(self._slots, self._keys, keys, places, False)
+        return places
+
+
+@compiled
+def _search(slots: Places, known: Keys, keys: Keys, places: Places, adds: bool) -> None:
+    last = len(slots) - 1
+    for n in range(len(keys)):
+        slot = np.int64(np.uint64(keys[n]) * _MIXER >> np.uint64(32)) & last
+        while slots[slot] != MISSING and known[slots[slot]] != keys[n]:
+            slot = (slot + 1) & last
+        if adds:
+            slots[slot] = n
+        places[n] = slots[slot]
+
+
+# Finds the words of a text, and a number for each, without making a string of any.
+#
+# A word is a run of up to 40 letters with an ending such as 's or 've, a number, or one of .,;:!?+-
 
 Codes = NDArray[np.uint32]
 Spans = NDArray[np.int32]
@@ -124,3 +159,42 @@ def _hash(codes: Codes, kinds: NDArray[np.uint8], spans: Spans, keys: Keys) -> N
                 break
             key = (key ^ (code | _LOWER_CASE_BIT)) * _HASH_PRIME
         keys[word] = key
+
+
+def word_shares(columns: Places, terms: NDArray[np.float32]) -> NDArray[np.float64]:
+    """`columns` is (kinds, words), and indexes `terms`: an importance and a weight in each row."""
+    tally = np.zeros((2 << columns.size.bit_length(), 2), dtype=np.int32)
+    shares = np.zeros(columns.shape[1])
+    squares = _add_shares(columns, terms, tally, np.empty_like(columns), shares)
+    return shares / (math.sqrt(squares) or 1)
+
+
+@compiled
+def _add_shares(
+    columns: Places,
+    terms: NDArray[np.float32],
+    tally: Places,
+    slots: Places,
+    shares: NDArray[np.float64],
+) -> float:
+    """`tally` is a hash table of columns and their counts. Returns the vector's squared length."""
+    kinds, words = columns.shape
+    last, squares = len(tally) - 1, 0.0
+    for kind in range(kinds):
+        for word in range(words):
+            column = columns[kind, word]
+            slot = column * 40503 & last  # An odd factor parts neighbouring columns.
+            while tally[slot, 1] and tally[slot, 0] != column:
+                slot = (slot + 1) & last
+            tally[slot, 0], slots[kind, word] = column, slot
+            tally[slot, 1] += 1
+    for kind in range(kinds):
+        for word in range(words):
+            column, count = columns[kind, word], tally[slots[kind, word], 1]
+            if column != MISSING:
+                value = float(terms[column, 0])
+                if count > 1:
+                    value *= 1 + math.log(count)
+                shares[word] += value * terms[column, 1] / count
+                squares += value * value / count
+    return squares

@@ -11,8 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ....core.predictions import AnswerSpan
-from ....core.predictions_arrays import Floats, Integers
+from ....core.predictions import AnswerSpan, Floats, Integers
 from .cues import is_filler
 from .exchange import TERMS, Exchange, Mask, Rebuttal
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from ....core.predictions import AnswerSpan, Concern, Coverage, Critique, Point, PointKind
 from ....core.venue import Thread
 from ...text.lexicon import Lexicon
-from ...text.sentences_markup import Span
+from ...text.sentences import Span
 from .alignment import ANSWERED, REVIEW_LIMIT, Alignment, align
 from .exchange import Exchange, Rebuttal, Responses, compare
 from .outline import Outline, outline

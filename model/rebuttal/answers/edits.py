@@ -5,9 +5,7 @@ import re
 from ....core.records import SECTION_BREAK, Review
 from ....core.venue import Thread, is_by_reviewer_of
 from ...text.patterns import CuedPattern, Fragments, LazyPattern
-from ...text.sentences import split_sentences
-from ...text.sentences_excerpts import is_read_whole
-from ...text.sentences_markup import Span
+from ...text.sentences import Span, is_read_whole, split_sentences
 
 _FEWEST_WORDS = 4
 _DISCUSSION = r"(?:rebuttals?|responses?|reply|replies|feedback|discussions?|revisions?)"

@@ -7,13 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ....core.predictions import ResponseScores
-from ....core.predictions_arrays import Floats, Integers
+from ....core.predictions import Floats, Integers, ResponseScores
 from ....core.records import Comment
-from ...text.lexicon import Lexicon
-from ...text.lexicon_words import SplitWords, unit_rows
-from ...text.sentences import split_sentences
-from ...text.sentences_markup import Span
+from ...text.lexicon import Lexicon, SplitWords, unit_rows
+from ...text.sentences import Span, split_sentences
 
 Mask = NDArray[np.bool_]
 Responses = Mapping[str, ResponseScores]

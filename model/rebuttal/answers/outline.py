@@ -5,11 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from ....core.predictions_readings import ReviewPart
+from ....core.predictions import ReviewPart
 from ....core.venue import Thread
-from ...text.sentences import split_sentences
-from ...text.sentences_markup import Span
-from ...text.sentences_parts import FormText
+from ...text.sentences import FormText, Span, split_sentences
 from .edits import additions
 
 _LIST_MARK = re.compile(

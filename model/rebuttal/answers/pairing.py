@@ -12,9 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....core.predictions import AnswerSpan, Concern, Critique, Point, PointKind
-from ....core.predictions_arrays import Floats
-from ....core.predictions_readings import ReviewPart
+from ....core.predictions import AnswerSpan, Concern, Critique, Floats, Point, PointKind, ReviewPart
 from .alignment import Alignment
 from .exchange import Rebuttal
 from .outline import Outline, OutlineItem

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ....core.predictions_readings import ReviewPart
+from ....core.predictions import ReviewPart
 from .cues import is_filler
 from .exchange import Rebuttal
 

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ....analytics.pages.exports import as_text
-from ....analytics.pages.exports_workbook import Sheet, SheetColumn, as_workbook
+from ....analytics.pages.exports import Sheet, SheetColumn, as_text, as_workbook
 from ....analytics.triage.ranking import tier
 from ....core.report import QueueEntry
 

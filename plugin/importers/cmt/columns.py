@@ -7,13 +7,13 @@ from datetime import datetime
 from enum import Enum, auto
 
 from ....core.records import Submission
-from .. import confidential_visibility
+from .. import confidential
 from ..batch import FormLayout, ImportBatch
 from ..files.cells import column_key, is_blank, plain_words, puts_day_first, read_number, read_time
 from ..files.tables import Table, TableRow
 from ..forms import wording
 from ..forms.questions import Question
-from ..forms.wording_options import LONGEST_OPTION, numbered
+from ..forms.wording import LONGEST_OPTION, numbered
 
 SOURCE = "CMT's export"
 REVIEWER_NAME, REVIEWER_EMAIL = "reviewername", "revieweremail"
@@ -117,7 +117,7 @@ def open_questions(
     """
     wanted = set(map(column_key, batch.config.form.for_authors))
     banned = set(map(column_key, batch.config.form.confidential))
-    doubtful = confidential_visibility.doubtful(questions)
+    doubtful = confidential.doubtful(questions)
 
     def is_open(question: Question) -> bool:
         names = set(map(column_key, (question.wording, wording.headline(question.wording))))

@@ -1,25 +1,223 @@
-"""Reads CMT's exports. They refer to each other, so some records wait until all are read."""
+"""Turns CMT's exports into records: papers, reviews and the authors' feedback."""
 
-from collections import defaultdict
+import io
+import logging
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from ....core.errors import InputError, Problem
-from ....core.records import SECTION_BREAK, Comment, Role, Submission
+from ....core.records import SECTION_BREAK, Comment, Review, Role, Submission
+from ....core.venue import REVIEWS_OF_A_SUBMISSION
 from .. import confidential
 from ..batch import ImportBatch, RawReview
 from ..confidential import CommitteeMember
-from ..files import sources_limits
-from ..files.sources import Source
-from ..files.tables import Table
+from ..files import sources
+from ..files.cells import plain_words, read_id
+from ..files.sources import Source, clean
+from ..files.tables import Table, TableRow
 from ..forms import wording
 from ..forms.questions import is_tick
 from ..forms.reviews import collect_questions
-from . import columns, reader_feedback
+from . import columns
 from .columns import CmtExportKind
-from .committee import CommitteePosts
-from .committee_staffing import CmtAssignments
-from .reader_reviews import read_reviews
+from .committee import CmtAssignments, CommitteePosts
+
+_MARKUP = r"[ \t#*=_>\-–—•\[(<@]{0,40}(?:\\(?:textbf|section|subsection|paragraph)\*?\{)?"
+_LEAD_IN = (
+    r"(?:(?:\w+ )?(?:responses?|reply|replies|answers?|rebuttal|comments?) )?"
+    r"(?:to|for|from|of|dear|re:?|regarding) (?:the )?@?"
+)
+_REVIEWER = r"(?:anon ?)?(?:reviewers?|referees?|review|rev\.?|r)[ _]?(?:#|no\.?)? ?"
+_NUMBERS = rf"\d{{1,2}}(?: ?(?:,|&|/|\+|,? and) ?(?:{_REVIEWER}|#)?\d{{1,2}}){{0,9}}(?!\d)"
+# After the numbers, a heading has its line's end, a separator, or a point's number as in "R1.2".
+_END = r"(?=[ *_=#-]{0,40}$|[*_ ]{0,4}[:\])}>]|\*\*| ?[-–—(]|\.(?:\s|$)|[., ] ?[QWCA]\d|\.\d)"
+_HEADING = re.compile(
+    rf"(?:^|(?<=[.!?] )(?={_REVIEWER}\d{{1,2}}:)){_MARKUP}(?:\d[.)] )?(?P<lead>{_LEAD_IN})?"
+    rf"(?P<word>{_REVIEWER})(?P<numbers>{_NUMBERS})(?:{_END}|(?(lead)(?=[,'’])|(?!)))",
+    re.IGNORECASE | re.MULTILINE,
+)
+_THANKS = re.compile(
+    rf"^(?P<lead>(?:we )?(?:\w+ ){{0,3}}thanks?(?: you,?| to)? (?:the )?)"
+    rf"(?P<word>{_REVIEWER})(?P<numbers>{_NUMBERS})",
+    re.IGNORECASE | re.MULTILINE,
+)
+_TO_ALL = re.compile(
+    rf"^{_MARKUP}(?:(?:{_LEAD_IN})?(?:all(?: the)? reviewers|meta-?reviewers?|area chairs?)|to all"
+    r"|(?:general|common|shared|final|closing)(?: (?:response|comment|concern|remark|point)s?)?)"
+    r"[ *_=#-]{0,40}(?:[:,\])}]|$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+# "General comments" this soon after a reviewer's heading is a subheading for that reviewer.
+_SUBHEADING_REACH = 60
+
+
+class Heading(NamedTuple):
+    start: int
+    end: int
+    reviewers: frozenset[int]
+    """Empty for a heading that addresses them all."""
+
+
+def split_by_reviewer(text: str) -> dict[int | None, str]:
+    """Each reviewer's part by number, and under None what counts for all. No text is lost."""
+    headings = [Heading(0, 0, frozenset()), *_headings(text)]
+    ends = [heading.start for heading in headings[1:]] + [len(text)]
+    parts: dict[int | None, list[str]] = defaultdict(list)
+    # Headings with nothing between them share the text that follows.
+    addressed: set[int] = set()
+    for heading, end in zip(headings, ends, strict=True):
+        addressed |= heading.reviewers
+        if re.search(r"\w", text[heading.end : end]):
+            for reviewer in sorted(addressed) if heading.reviewers else (None,):
+                parts[reviewer].append(text[heading.start : end].strip())
+            addressed.clear()
+    return {reviewer: SECTION_BREAK.join(pieces) for reviewer, pieces in parts.items()}
+
+
+def reviewers_addressed(heading: str) -> frozenset[int]:
+    """For a form with a question for each reviewer, such as "Response to Reviewer 2"."""
+    match = _HEADING.match(heading)
+    return _numbers(match) if match else frozenset()
+
+
+def _headings(text: str) -> Iterator[Heading]:
+    matches = list(_HEADING.finditer(text)) or list(_THANKS.finditer(text))
+    # Where a reviewer has a full heading, a stray "R1:" elsewhere is a reference or a label.
+    full = {number for match in matches if _is_full(match) for number in _numbers(match)}
+    found = [
+        Heading(match.start(), match.end(), _numbers(match))
+        for match in matches
+        if _is_full(match) or len(_numbers(match)) > 1 or not _numbers(match) <= full
+    ]
+    found += (Heading(match.start(), match.end(), frozenset()) for match in _TO_ALL.finditer(text))
+    last = Heading(0, 0, frozenset())
+    for heading in sorted(found, key=lambda heading: heading.start):
+        is_general = "general" in text[heading.start : heading.end].lower()
+        is_subheading = is_general and heading.start - last.end < _SUBHEADING_REACH
+        if heading.reviewers != last.reviewers and not is_subheading:
+            yield (last := heading)
+
+
+def _is_full(match: re.Match[str]) -> bool:
+    return len(match["word"].strip(" #")) > 1 and "dear" not in (match["lead"] or "").lower()
+
+
+def _numbers(match: re.Match[str]) -> frozenset[int]:
+    return frozenset(map(int, re.findall(r"\d+", match["numbers"])))
+
+
+def rebuttal_paper(source: Source) -> str | None:
+    """The paper whose rebuttal a PDF is, going by a path such as 12/Rebuttal/answer.pdf."""
+    is_rebuttal = re.compile(r"rebuttal|feedback|response").search
+    *folders, name = (plain_words(part) for part in source.path.with_suffix("").parts[-3:])
+    if len(folders) == 2 and folders[0].isdecimal():
+        # The folder gives the kind of file. A paper's own name may well have "feedback" in it.
+        return folders[0] if is_rebuttal(folders[1]) else None
+    if not any(map(is_rebuttal, (*folders, name))):
+        return None
+    if folders and folders[-1].isdecimal():
+        return folders[-1]
+    numbers = re.findall(r"\d+", name)
+    return str(int(numbers[0][:12])) if len(numbers) == 1 else None
+
+
+def pdf_text(source: Source) -> str:
+    """Raises ValueError, whose text completes "the rebuttal ..."."""
+    from pypdf import PdfReader
+
+    # Its warnings quote the file, which is confidential.
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+    with source.open() as stream:
+        content = stream.read(sources.PDF_BYTES + 1)
+    if len(content) > sources.PDF_BYTES:
+        raise ValueError(f"is past the limit of {sources.PDF_BYTES // sources.MB} MB")
+    try:
+        pages = PdfReader(io.BytesIO(content)).pages
+        texts = [page.extract_text() for page in pages] if len(pages) <= sources.PDF_PAGES else None
+    except Exception as error:  # A damaged file raises whatever the parser happens to trip on.
+        raise ValueError("is a damaged PDF, or has a password") from error
+    if texts is None or sum(map(len, texts)) > sources.TEXT_CHARACTERS:
+        raise ValueError(f"is past the limit of {sources.PDF_PAGES} pages, or has too much text")
+    if not (text := clean("\n".join(texts))):
+        raise ValueError("has no text, and may be a scan")
+    return text
+
+
+def read_reviews(
+    batch: ImportBatch, table: Table, committee: CommitteePosts, texts: dict[str, str]
+) -> tuple[list[RawReview], list[Submission]]:
+    """The reviews, and the little that they tell of their submissions."""
+    track, questions = columns.track_of(table), columns.question_columns(table)
+    layout = columns.layout(track, questions)
+    counts: Counter[str] = Counter()
+    raw_reviews, dates, submissions = [], [], []
+    for paper, line in table.lines(("paperid",), batch.problems):
+        counts[paper] += 1
+        if counts[paper] == 1:
+            submissions.append(columns.submission(paper, line, track))
+        review, member = _review(batch, paper, line, counts[paper])
+        committee.join(paper, member)
+        # Each review is searched for each member's name, so the limit has to hold here already.
+        if counts[paper] > REVIEWS_OF_A_SUBMISSION:
+            cause = (
+                f"skipped because its paper is past the limit of {REVIEWS_OF_A_SUBMISSION} reviews"
+            )
+            batch.problems.append(Problem(table.source.name, line.place, cause))
+            continue
+        answers = columns.read_answers(line, questions, texts)
+        source = table.source.name
+        raw_reviews.append(
+            RawReview(
+                review=review, answers=answers, layout=layout, source=source, place=line.place
+            )
+        )
+        dates.append((line.get("created"), line.get("lastmodified")))
+    if not table.has("reviewernumber"):
+        batch.notices.append(
+            f"{table.source.name} has no Reviewer Number, so a rebuttal's parts for "
+            '"Reviewer 2" may not reach the right review.'
+        )
+    asked = collect_questions(layout, (raw_review.answers for raw_review in raw_reviews))
+    hidden = confidential.withhold(batch, columns.SOURCE, confidential.doubtful(asked))
+    raw_reviews = [replace(raw_review, hidden=hidden) for raw_review in raw_reviews]
+    return _dated(batch, table, raw_reviews, dates), submissions
+
+
+def _review(
+    batch: ImportBatch, paper: str, line: TableRow, position: int
+) -> tuple[Review, CommitteeMember]:
+    name, address = line.get(columns.REVIEWER_NAME), line.get(columns.REVIEWER_EMAIL)
+    pseudonym = batch.identify(name, address) if address or name else None
+    number = read_id(line.get("reviewernumber")).removeprefix("#")
+    if not number.isdecimal():
+        # A position would shift between exports, and pair one reviewer's states with another's.
+        number = batch.pseudonyms(f"{paper} {pseudonym}")[:6] if pseudonym else str(position)
+    review = Review(
+        id=f"{paper}-{number}",
+        submission_id=paper,
+        at=batch.at,
+        seen=batch.as_of,
+        signature=f"Reviewer {number}",
+        reviewer_id=pseudonym,
+    )
+    return review, CommitteeMember(Role.REVIEWER, review.signature, name, address)
+
+
+def _dated(
+    batch: ImportBatch, table: Table, raw_reviews: list[RawReview], dates: list[tuple[str, str]]
+) -> list[RawReview]:
+    rows = list(zip(raw_reviews, dates, strict=True))
+    times = columns.read_times(batch, table, ((d.place, cell) for d, pair in rows for cell in pair))
+    return [
+        replace(d, review=replace(d.review, created=times.get(created), edited=times.get(edited)))
+        for d, (created, edited) in rows
+    ]
+
+
+# Reads CMT's exports. They refer to each other, so some records wait until all are read.
 
 
 class CmtExports:
@@ -55,11 +253,11 @@ class CmtExports:
 
     def add_pdf(self, source: Source) -> bool:
         """Whether the PDF is a rebuttal."""
-        paper = reader_feedback.rebuttal_paper(source)
-        if paper is None or len(paper) > sources_limits.ID_CHARACTERS:
+        paper = rebuttal_paper(source)
+        if paper is None or len(paper) > sources.ID_CHARACTERS:
             return False
         try:
-            self._feedback[paper].append(reader_feedback.pdf_text(source))
+            self._feedback[paper].append(pdf_text(source))
         except ValueError as error:
             # The authors chose the file's name, and may have put their own in it.
             folder = str(source.path.parent)
@@ -140,13 +338,13 @@ class CmtExports:
                 if key not in used or is_tick(answer):
                     continue
                 heading = wording.headline(questions[key].wording)
-                is_addressed = reader_feedback.reviewers_addressed(heading)
+                is_addressed = reviewers_addressed(heading)
                 self._feedback[paper].append(f"{heading}:\n{answer}" if is_addressed else answer)
 
     def _responses(self, paper: str, texts: list[str]) -> Iterator[Comment]:
         parts: dict[int | None, list[str]] = defaultdict(list)
         for text in dict.fromkeys(texts):
-            for number, part in reader_feedback.split_by_reviewer(text).items():
+            for number, part in split_by_reviewer(text).items():
                 parts[number].append(part)
         for number, pieces in parts.items():
             yield Comment(

@@ -1,16 +1,153 @@
-"""Who has which part in each paper. EasyChair's tables name members by number."""
+"""Tells EasyChair's tables apart, and reads those about the program committee."""
 
+import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum
 from itertools import chain
 
 from ....core.errors import InputError, Problem
 from ....core.records import Role
-from ....core.venue_bounds import REVIEWS_OF_A_SUBMISSION
+from ....core.venue import REVIEWS_OF_A_SUBMISSION
 from ..confidential import CommitteeMember
-from ..files.cells import plain_words, read_id
-from ..files.tables import TableRow
+from ..files.cells import column_key, plain_words, read_id
+from ..files.spreadsheets import SheetRow
+from ..files.tables import Table, TableRow
 from ..format_reader import ImportedPapers, People, report_unclear_conflict
+
+SUBMISSION = ("submission", "submissionid", "paperid")
+"""EasyChair's "submission #", and what a chair may have renamed it to."""
+MARKS = frozenset({"submission", "person", "member", "formfields", "reviewssent", "keywords"})
+
+
+class EasyChairTable(Enum):
+    """Each value is the file's name."""
+
+    SUBMISSIONS = "submission"
+    META_REVIEWS = "metareview"
+    REVIEWS = "review"
+    ASSIGNMENTS = "assignment"
+    CONFLICTS = "conflict"
+    BIDS = "bidding"
+    COMMITTEE = "committee"
+    AUTHORS = "author"
+
+
+_PERSON = ["first name", "last name", "email", "country", "affiliation", "Web page"]
+_MEMBER_AND_PAPER = ["member #", "member name", "submission #"]
+_SUBMISSION_DETAILS = [
+    *("title", "authors", "submitted", "last updated", "form fields", "keywords", "decision"),
+    *("notified", "reviews sent", "abstract", "deleted?"),
+]
+_REVIEW_START = ["#", "submission #", "member #", "member name", "number"]
+_REVIEW_END = [
+    *("reviewer first name", "reviewer last name", "reviewer email", "reviewer person #"),
+    *("date", "time", "attachment?"),
+]
+_HEADERS = {
+    EasyChairTable.META_REVIEWS: [
+        *("submission #", "member #", "member name", "recommendation", "text", "PC-only part"),
+        *("date", "time"),
+    ],
+    EasyChairTable.ASSIGNMENTS: _MEMBER_AND_PAPER,
+    EasyChairTable.CONFLICTS: _MEMBER_AND_PAPER,
+    EasyChairTable.BIDS: [*_MEMBER_AND_PAPER, "bid"],
+    EasyChairTable.COMMITTEE: ["#", "person #", *_PERSON, "role"],
+    EasyChairTable.AUTHORS: ["submission #", *_PERSON, "person #", "corresponding?"],
+}
+_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}\b")
+_SCORE = re.compile(r"[^\n]+: *[-+−]?\d")
+
+
+def recognise(table: Table) -> tuple[EasyChairTable, Table] | None:
+    """What the table is, and the table with a header."""
+    if not table.header:
+        rows = [row for row in table.above if _is_number(row.cells[0])]
+        header = _missing_header(table, rows) if rows else None
+        if header is None:
+            return None
+        below = [row for row in table.above if row.number >= rows[0].number]
+        header += [""] * (max(len(row.cells) for row in rows) - len(header))
+        table = replace(table, header=header, rows=chain(below, table.rows), above=())
+    if "#" in table.header:
+        # As a key it would be empty, like that of a column without a name.
+        table.columns["#"] = table.header.index("#")
+    kind = _kind(table)
+    return (kind, table) if kind else None
+
+
+def _kind(table: Table) -> EasyChairTable | None:
+    if not table.has(*SUBMISSION):
+        if table.has("#") and table.has("person") and table.has("role"):
+            return EasyChairTable.COMMITTEE
+        is_papers = table.has("#") and table.has("title") and table.has("authors", "decision")
+        return EasyChairTable.SUBMISSIONS if is_papers else None
+    if table.has("title") and table.has("formfields", "reviewssent"):
+        return EasyChairTable.SUBMISSIONS
+    if table.has("person") and table.has("email"):
+        return EasyChairTable.AUTHORS
+    if not table.has("member", "membername"):
+        return None
+    if table.has("scores", "totalscore", "reviewerperson"):
+        return EasyChairTable.REVIEWS
+    if table.has("pconlypart") or (table.has("recommendation") and table.has("text")):
+        return EasyChairTable.META_REVIEWS
+    if table.has("bid"):
+        return EasyChairTable.BIDS
+    # Assignments, conflicts and watch lists have the same columns.
+    named = _named_kind(table)
+    return named if named in (EasyChairTable.ASSIGNMENTS, EasyChairTable.CONFLICTS) else None
+
+
+def _named_kind(table: Table) -> EasyChairTable | None:
+    for name in (table.sheet, table.source.path.name.partition(".")[0]):
+        for kind in EasyChairTable:
+            if re.search(rf"{kind.value}s?(?:ofinterests?)?\d*$", column_key(name)):
+                return kind
+    return None
+
+
+def _missing_header(table: Table, rows: Sequence[SheetRow]) -> list[str] | None:
+    """Reviews and submissions show what they are. The other tables go by their files' names."""
+    if header := _review_header(rows):
+        return header
+    for start in (["#"], ["#", "track #", "track name"]):
+        header = [*start, *_SUBMISSION_DETAILS]
+        is_wide = len(rows[0].cells) > header.index("decision")
+        if is_wide and all(map(_DATE.match, _column(rows, header.index("submitted")))):
+            return header
+    kind = _named_kind(table)
+    header = list(_HEADERS.get(kind, ())) if kind else []
+    numbers = (_column(rows, index) for index, name in enumerate(header) if name.endswith("#"))
+    return header if header and all(map(_is_number, chain(*numbers))) else None
+
+
+def _review_header(rows: Sequence[SheetRow]) -> list[str] | None:
+    """Exports differ in whether they have `version` and `total score`."""
+    if not all(_is_number(cell) for index in (1, 2, 4) for cell in _column(rows, index)):
+        return None
+    header = list(_REVIEW_START)
+    if all(map(_is_number, _column(rows, len(header)))):
+        header.append("version")
+    header += ["text", "scores"]
+    if not any(map(_SCORE.match, _column(rows, len(header) - 1))):
+        return None
+    date_without_total = len(header) + _REVIEW_END.index("date")
+    if not any(map(_DATE.match, _column(rows, date_without_total))):
+        header.append("total score")
+    return header + _REVIEW_END
+
+
+def _column(rows: Sequence[SheetRow], index: int) -> list[str]:
+    return [row.cells[index] if index < len(row.cells) else "" for row in rows]
+
+
+def _is_number(cell: str) -> bool:
+    return read_id(cell).isdecimal()
+
+
+# Who has which part in each paper. EasyChair's tables name members by number.
 
 _CHAIRING_ROLES: dict[str, People] = {
     "senior pc member": "area_chairs",

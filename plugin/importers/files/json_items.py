@@ -10,9 +10,8 @@ from typing import IO, Any
 import orjson
 
 from ....core.errors import InputError, Problem
-from . import sources_limits
-from .sources import EXPORT_AGAIN, Source
-from .sources_text import decode
+from . import sources
+from .sources import EXPORT_AGAIN, Source, decode
 
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")
 _LAST_TOKEN = re.compile(r"[\w\\.+-]{0,20}\s*")
@@ -38,16 +37,16 @@ def json_items(source: Source, problems: list[Problem]) -> Iterator[tuple[str, A
 
 class _LongLineError(InputError):
     def __init__(self, source: Source, number: int) -> None:
-        cause = f"the line is past the limit of {sources_limits.LINE_CHARACTERS:,} characters"
+        cause = f"the line is past the limit of {sources.LINE_CHARACTERS:,} characters"
         super().__init__(
             source.name, cause, "Remove it, or put one note on a line.", f"line {number}"
         )
 
 
 def _numbered_lines(source: Source, stream: IO[str]) -> Iterator[tuple[int, str]]:
-    read_line = partial(stream.readline, sources_limits.LINE_CHARACTERS + 1)
+    read_line = partial(stream.readline, sources.LINE_CHARACTERS + 1)
     for number, line in enumerate(iter(read_line, ""), start=1):
-        if len(line) > sources_limits.LINE_CHARACTERS:
+        if len(line) > sources.LINE_CHARACTERS:
             raise _LongLineError(source, number)
         if not line.isspace():
             yield number, line.strip()
@@ -57,11 +56,11 @@ def _refuse_endless_value(source: Source) -> None:
     """Notes are full of quotation marks, so a long stretch without one needs no parsing."""
     stretch = 0
     with source.open() as stream:
-        while chunk := stream.read(sources_limits.MB):
+        while chunk := stream.read(sources.MB):
             stretch = 0 if b'"' in chunk else stretch + len(chunk)
-            if stretch > sources_limits.LINE_CHARACTERS:
-                raise sources_limits.too_large(
-                    source.name, "one value", f"{sources_limits.LINE_CHARACTERS:,} bytes"
+            if stretch > sources.LINE_CHARACTERS:
+                raise sources.too_large(
+                    source.name, "one value", f"{sources.LINE_CHARACTERS:,} bytes"
                 )
 
 
@@ -142,7 +141,7 @@ def _shortened(
     source: Source, place: str, item: Any, most_text: int, problems: list[Problem]
 ) -> tuple[str, Any]:
     """Cuts over-long texts. Skipping their note would lose a rating, or who wrote a submission."""
-    longest = sources_limits.TEXT_CHARACTERS
+    longest = sources.TEXT_CHARACTERS
     # Only an item cut from a long text can hold a long text, so short lines skip the walk.
     pending = [item] if most_text > longest and isinstance(item, dict | list) else []
     while pending:
@@ -158,4 +157,4 @@ def _shortened(
 
 
 def _too_deep(source: Source, place: str) -> InputError:
-    return sources_limits.too_large(source.name, "the nesting", "about 1,000 levels", place)
+    return sources.too_large(source.name, "the nesting", "about 1,000 levels", place)

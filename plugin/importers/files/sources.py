@@ -1,4 +1,4 @@
-"""Finds the files behind a path, through folders, zip archives and gzip, and tells their format."""
+"""Finds the files in folders and archives, decodes their text, and limits how much is read."""
 
 import gzip
 import io
@@ -13,12 +13,115 @@ from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, TypeVar, cast
 
+import chardet
+
 from ....core.errors import InputError
 from ....core.progress_callback import Advance
-from . import sources_limits
-from .sources_text import clean, decode, encoding_of
 
 Item = TypeVar("Item")
+
+# How much the readers take. A venue of 30,000 papers brings about 1 GB, and 500,000 notes.
+
+MB = 1024 * 1024
+
+FILE_BYTES = 4096 * MB
+"""Streamed or not, the text in a file ends up in memory."""
+IN_MEMORY_BYTES = 1536 * MB
+"""For one JSON document or a binary workbook, which take several times their size to parse."""
+UNPACKED_BYTES = FILE_BYTES
+"""For all of an archive's members together, or for one compressed file."""
+PACKING_RATIO = 500
+"""Reviews pack about 5 to 1 and spreadsheet markup 30 to 1. A bomb packs 1,000 to 1."""
+PACKING_RATIO_FROM = 64 * MB
+FILES = 250_000
+ARCHIVE_DEPTH = 3
+MARKUP_DEPTH = 100
+TEXT_CHARACTERS = 2_000_000
+"""In one cell or field. OpenReview's longest usual field has 200,000."""
+LINE_CHARACTERS = 10 * TEXT_CHARACTERS
+ID_CHARACTERS = 200
+"""For an id or a venue's name. Several make up one key, and PostgreSQL caps a key's size."""
+COLUMNS = 16_384
+PDF_BYTES = 100 * MB
+PDF_PAGES = 50
+
+
+def too_large(source: str, what: str, limit: str, place: str = "") -> InputError:
+    cure = "Check that this is the right file. If it is, split it and give the parts together."
+    return InputError(source, f"{what} is past the limit of {limit}", cure, place)
+
+
+def check_unpacked(source: str, unpacked: int, packed: int) -> None:
+    if unpacked > UNPACKED_BYTES:
+        raise too_large(source, "its unpacked size", f"{UNPACKED_BYTES // MB:,} MB")
+    if unpacked > max(PACKING_RATIO_FROM, PACKING_RATIO * packed):
+        raise too_large(source, "its unpacked size", f"{PACKING_RATIO} times its packed size")
+
+
+def check_in_memory(source: str, size: int) -> None:
+    if size > IN_MEMORY_BYTES:
+        raise too_large(source, "its size", f"{IN_MEMORY_BYTES // MB:,} MB")
+
+
+def check_venue_name(source: str, name: str) -> None:
+    cure = "Give one such as Conf2030."
+    if not name.strip() or not name.isprintable():
+        raise InputError(source, "the name is blank or no text", cure)
+    if len(name) > ID_CHARACTERS:
+        raise InputError(source, f"the name is past the limit of {ID_CHARACTERS} characters", cure)
+
+
+def too_long(source: str, place: str) -> InputError:
+    cause = f"a text is past the limit of {TEXT_CHARACTERS:,} characters"
+    cure = "Shorten it, or look for a quotation mark that is never closed."
+    return InputError(source, cause, cure, place)
+
+
+# Among more candidates, such as Windows-1250, a lone accent in English text is often misread.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"),
+)
+_BLOCK_BYTES = 1 << 18
+# Databases, XML and UTF-8 each refuse some of these.
+_UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufeff\ufffe\uffff]")
+_LINE_BREAK = re.compile("\r\n?|[\x0b\x0c]")
+# In UTF-8, all that `clean` changes has a byte besides these. Bytes are far quicker to sift.
+_HARMLESS = bytes({*b"\t\n", *range(32, 256)} - {0xA0, 0xED, 0xEF})
+
+
+def encoding_of(stream: IO[bytes]) -> str:
+    """Reads only as far as the first text that is not plain ASCII."""
+    sample = _sample(stream)
+    found = chardet.detect(
+        sample, max_bytes=2 * _BLOCK_BYTES, include_encodings=_ENCODINGS, prefer_superset=True
+    )
+    return found["encoding"] or "utf-8"  # What is not text at all has no encoding.
+
+
+def _sample(stream: IO[bytes]) -> bytes:
+    """Plain ASCII says nothing of the encoding, and a file may start with megabytes of it."""
+    while block := stream.read(_BLOCK_BYTES) + stream.readline(_BLOCK_BYTES):
+        if not _is_plain(block):
+            first, *others = block.splitlines(keepends=True)
+            return first + b"".join(line for line in others if not _is_plain(line))
+    return b""
+
+
+def _is_plain(content: bytes) -> bool:
+    return content.isascii() and b"\x00" not in content
+
+
+def decode(content: bytes) -> str:
+    return content.decode(encoding_of(io.BytesIO(content)), "replace")
+
+
+def clean(text: str) -> str:
+    """Without outer space and control characters, and with plain spaces and line feeds."""
+    if not text.isprintable() and text.encode(errors="surrogatepass").translate(None, _HARMLESS):
+        text = _UNSTORABLE.sub("", _LINE_BREAK.sub("\n", text)).replace("\xa0", " ")
+    return text.strip()
+
 
 _ITEMS_PER_TICK = 100
 _HEAD_BYTES = 1024
@@ -90,7 +193,7 @@ class Source:
             yield io.TextIOWrapper(stream, self.encoding, errors="replace")
 
     def check_fits_in_memory(self) -> None:
-        sources_limits.check_in_memory(self.name, self.unpacked_size or self.size)
+        check_in_memory(self.name, self.unpacked_size or self.size)
 
     def read(self) -> bytes:
         self.check_fits_in_memory()
@@ -152,10 +255,8 @@ def find_sources(path: Path, stack: ExitStack) -> list[Source]:
         )
         if is_input and file.is_file():
             sources += _unpack(_on_disk(file, was_named=False), stack, depth=0)
-        if len(sources) > sources_limits.FILES:
-            raise sources_limits.too_large(
-                str(path), "the number of files", f"{sources_limits.FILES:,}"
-            )
+        if len(sources) > FILES:
+            raise too_large(str(path), "the number of files", f"{FILES:,}")
     return sorted(sources, key=lambda source: source.name)
 
 
@@ -169,23 +270,17 @@ def counted(items: Iterable[Item], advance: Advance) -> Iterator[Item]:
 def _check_archive(source: Source, archive: zipfile.ZipFile) -> None:
     """`zipfile` never reads past a member's declared size, so the declared sizes can be trusted."""
     members = archive.infolist()
-    if len(members) > sources_limits.FILES:
-        raise sources_limits.too_large(
-            source.name, "the number of files", f"{sources_limits.FILES:,}"
-        )
-    sources_limits.check_unpacked(
-        source.name, sum(member.file_size for member in members), source.size
-    )
+    if len(members) > FILES:
+        raise too_large(source.name, "the number of files", f"{FILES:,}")
+    check_unpacked(source.name, sum(member.file_size for member in members), source.size)
 
 
 def _on_disk(path: Path, was_named: bool) -> Source:
     if not path.is_file():
         raise InputError(path, "it is not a regular file", "Save it as a file, and give that.")
     size = path.stat().st_size
-    if size > sources_limits.FILE_BYTES:
-        raise sources_limits.too_large(
-            str(path), "its size", f"{sources_limits.FILE_BYTES // sources_limits.MB:,} MB"
-        )
+    if size > FILE_BYTES:
+        raise too_large(str(path), "its size", f"{FILE_BYTES // MB:,} MB")
     # Bytes in a name that are not UTF-8 could not be written to a page.
     return Source(clean(str(path)), size, lambda: path.open("rb"), was_named)
 
@@ -200,10 +295,8 @@ def _unpack(source: Source, stack: ExitStack, depth: int) -> Iterator[Source]:
     if source.format not in (Format.GZIP, Format.ZIP):
         yield source
         return
-    if depth >= sources_limits.ARCHIVE_DEPTH:
-        raise sources_limits.too_large(
-            source.name, "the nesting of archives", str(sources_limits.ARCHIVE_DEPTH)
-        )
+    if depth >= ARCHIVE_DEPTH:
+        raise too_large(source.name, "the nesting of archives", str(ARCHIVE_DEPTH))
     if source.format is Format.GZIP:
         inner = Source(source.name, source.size, partial(_gunzip, source), source.was_named)
         yield from _unpack(replace(inner, unpacked_size=_measure(inner)), stack, depth + 1)
@@ -229,11 +322,11 @@ def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -
 def _measure(source: Source) -> int:
     """Unpacks it once and keeps nothing, since parsing up to a limit would take far longer."""
     with source.open() as stream:
-        return sum(map(len, iter(partial(stream.read, sources_limits.MB), b"")))
+        return sum(map(len, iter(partial(stream.read, MB), b"")))
 
 
 def _gunzip(source: Source) -> IO[bytes]:
-    return cast(IO[bytes], io.BufferedReader(_Unpacking(source), sources_limits.MB))
+    return cast(IO[bytes], io.BufferedReader(_Unpacking(source), MB))
 
 
 class _Unpacking(io.RawIOBase):
@@ -251,13 +344,13 @@ class _Unpacking(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        while whence == io.SEEK_END and self.read(sources_limits.MB):
+        while whence == io.SEEK_END and self.read(MB):
             pass  # The way to the end has to pass the limit too.
         return self._stream.seek(offset, whence)
 
     def readinto(self, buffer: Any) -> int:
         count = self._stream.readinto1(buffer)
-        sources_limits.check_unpacked(self._name, self._stream.tell(), self._packed.tell())
+        check_unpacked(self._name, self._stream.tell(), self._packed.tell())
         return count
 
     def close(self) -> None:

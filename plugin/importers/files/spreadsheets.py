@@ -1,12 +1,96 @@
-"""Streams SpreadsheetML 2003, the XML that CMT saves as `.xls`."""
+"""Reads rows of text from any spreadsheet: CSV and its relatives, SpreadsheetML, xls and xlsx."""
 
+import csv
+import io
 import re
-from collections.abc import Iterator
+import warnings
+from collections import deque
+from collections.abc import Callable, Collection, Iterator
+from datetime import datetime
+from functools import partial
+from typing import NamedTuple
 from xml.parsers import expat
 
 from ....core.errors import InputError
-from . import sources_limits
-from .sources import EXPORT_AGAIN, Source
+from . import sources
+from .cells import ID_COLUMNS, is_header
+from .sources import EXPORT_AGAIN, Format, Source, clean
+
+_DELIMITERS = ",;\t|"
+_ANY_DELIMITER = re.compile(f"[{_DELIMITERS}]")
+# A column's name may be a question, with brackets, commas and apostrophes of its own.
+_WORDING = re.compile(r"\([^()]*\)|, |['\\]")
+_OPENING_CHARACTERS = 200_000
+_SAMPLE_CHARACTERS = 80
+_SAMPLE_ROWS = 100
+
+
+def delimited_rows(
+    source: Source, marks: Collection[str] = ID_COLUMNS
+) -> Iterator[tuple[str, int, list[str]]]:
+    """Each row with its first line's number, under a sheet without a name."""
+    csv.field_size_limit(max(csv.field_size_limit(), sources.TEXT_CHARACTERS + 1))
+    with source.open_text() as stream:
+        delimiter = _delimiter(_sample(stream.read(_OPENING_CHARACTERS), marks))
+    number, taken = 1, list[str]()
+    widths: deque[int] = deque(maxlen=_SAMPLE_ROWS)
+    try:
+        for cells in csv.reader(_lines(source, taken), delimiter=delimiter, skipinitialspace=True):
+            if len(taken) > 1 and not _is_well_quoted(taken, delimiter):
+                cause = "a quotation mark is never closed, or the file is cut short"
+                cure = "Write a quotation mark inside a cell twice, or export the file again."
+                raise InputError(source.name, cause, cure, f"line {number}")
+            if not taken[-1].endswith("\n") and len(cells) < min(widths, default=0):
+                cause = "the file is cut short"
+                raise InputError(source.name, cause, EXPORT_AGAIN, f"line {number}")
+            if len(cells) > 1:
+                widths.append(len(cells))
+            yield "", number, cells
+            number += len(taken)
+            taken.clear()
+    except csv.Error as error:
+        raise sources.too_long(source.name, f"line {number}") from error
+
+
+def _lines(source: Source, taken: list[str]) -> Iterator[str]:
+    """Notes each line in `taken`. An empty one at the end shows up any quotation left open."""
+    with source.open_text() as stream:
+        while line := stream.readline(sources.LINE_CHARACTERS + 1):
+            if len(line) > sources.LINE_CHARACTERS:
+                raise csv.Error("the line is too long")
+            taken.append(line)
+            yield line
+    taken.append("")
+
+
+def _is_well_quoted(lines: list[str], delimiter: str) -> bool:
+    """Within one line a stray mark does no harm. Across lines it swallows other rows."""
+    unpadded = (re.sub(rf'" +(?={re.escape(delimiter)}|$)', '"', line) for line in lines)
+    try:
+        next(csv.reader(unpadded, delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return False
+    return True
+
+
+def _sample(opening: str, marks: Collection[str]) -> str:
+    """The start of the header, or else of the file. Prose would mislead by its commas."""
+    lines = opening.strip().split("\n")[:_SAMPLE_ROWS]
+    header = next(
+        (line for line in lines if is_header(_ANY_DELIMITER.split(line), marks)), lines[0]
+    )
+    return _WORDING.sub("", header)[:_SAMPLE_CHARACTERS]
+
+
+def _delimiter(sample: str) -> str:
+    """Commas, where the sample shows none: it has one column, or a space after each comma."""
+    if set(_ANY_DELIMITER.findall(sample)) <= {","}:
+        return ","
+    import clevercsv  # It is slow to load.
+
+    dialect = clevercsv.Detector().detect(sample, delimiters=list(_DELIMITERS))
+    return (dialect and dialect.delimiter) or ","
+
 
 _CHUNK = 1 << 18
 # Reviewers paste these in from PDFs, and XML forbids them even inside CDATA.
@@ -73,9 +157,9 @@ class _Workbook:
         elif name == "Cell":
             column = self._integer(attributes, "Index", len(self._cells) + 1)
             self._merged = self._integer(attributes, "MergeAcross", 0)
-            if max(column, len(self._cells)) + self._merged > sources_limits.COLUMNS:
-                raise sources_limits.too_large(
-                    self._source, "the number of columns", f"{sources_limits.COLUMNS:,}"
+            if max(column, len(self._cells)) + self._merged > sources.COLUMNS:
+                raise sources.too_large(
+                    self._source, "the number of columns", f"{sources.COLUMNS:,}"
                 )
             self._cells += [""] * max(column - len(self._cells), 1)
         elif name == "Row":
@@ -84,10 +168,8 @@ class _Workbook:
         elif name == "Worksheet":
             self._sheet, self._number = _attribute(attributes, "Name"), 0
         self._open.append(name)
-        if len(self._open) > sources_limits.MARKUP_DEPTH:
-            raise sources_limits.too_large(
-                self._source, "the nesting", f"{sources_limits.MARKUP_DEPTH} levels"
-            )
+        if len(self._open) > sources.MARKUP_DEPTH:
+            raise sources.too_large(self._source, "the nesting", f"{sources.MARKUP_DEPTH} levels")
 
     def end(self, tag: str) -> None:
         name = self._open.pop()
@@ -102,8 +184,8 @@ class _Workbook:
         if self._parts is not None:
             self._parts.append(text)
             self._length += len(text)
-            if self._length > sources_limits.TEXT_CHARACTERS:
-                raise sources_limits.too_long(self._source, f"row {self._number}")
+            if self._length > sources.TEXT_CHARACTERS:
+                raise sources.too_long(self._source, f"row {self._number}")
 
     @staticmethod
     def _integer(attributes: dict[str, str], name: str, default: int) -> int:
@@ -113,3 +195,89 @@ class _Workbook:
 
 def _attribute(attributes: dict[str, str], name: str) -> str:
     return next((value for key, value in attributes.items() if key.rpartition(":")[2] == name), "")
+
+
+# openpyxl warns of styles and extensions that it drops, and only the cells matter here. The filter
+# is set once, since changing it around each call is not safe while other threads run.
+warnings.filterwarnings("ignore", category=UserWarning, module=r"openpyxl\.")
+
+_EXCEL_ESCAPE = re.compile(r"_x(00[01][0-9A-F])_")
+
+
+class SheetRow(NamedTuple):
+    sheet: str
+    number: int
+    """As the chair's program shows it: a spreadsheet's row, or a text file's line."""
+    cells: list[str]
+
+    @property
+    def place(self) -> str:
+        return f'sheet "{self.sheet}", row {self.number}' if self.sheet else f"line {self.number}"
+
+
+def read_rows(source: Source, marks: Collection[str] = ID_COLUMNS) -> Iterator[SheetRow]:
+    """The rows that hold anything, sheet after sheet, whether or not there is a header.
+
+    Where a text file has one with any of `marks`, its delimiter is taken from there.
+    """
+    readers: dict[Format, Callable[[Source], Iterator[tuple[str, int, list[str]]]]] = {
+        Format.XML: spreadsheetml_rows,
+        Format.XLS: _xls_rows,
+        Format.XLSX: _xlsx_rows,
+        Format.TEXT: partial(delimited_rows, marks=marks),
+    }
+    if source.format not in readers:
+        return
+    for sheet, number, raw in readers[source.format](source):
+        if max(map(len, raw), default=0) > sources.TEXT_CHARACTERS:
+            raise sources.too_long(source.name, f"row {number}")
+        if len(raw) > sources.COLUMNS:
+            limit = f"{sources.COLUMNS:,}"
+            raise sources.too_large(source.name, "the number of columns", limit, f"row {number}")
+        cells = [clean(cell) for cell in raw]
+        if any(cells):
+            yield SheetRow(sheet, number, cells)
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, datetime):
+        return value.isoformat()
+    if isinstance(value, str):
+        return _EXCEL_ESCAPE.sub(lambda match: chr(int(match[1], 16)), value)
+    return "" if value is None else str(value)
+
+
+def _unreadable_workbook(source: Source) -> InputError:
+    cause = "the workbook is damaged, cut short or has a password"
+    return InputError(source.name, cause, "Export it again, or save it without a password.")
+
+
+def _xls_rows(source: Source) -> Iterator[tuple[str, int, list[str]]]:
+    import xlrd
+
+    content = source.read()
+    try:
+        book = xlrd.open_workbook(file_contents=content, logfile=io.StringIO(), ragged_rows=True)
+    except Exception as error:  # A damaged file raises whatever the parser happens to trip on.
+        raise _unreadable_workbook(source) from error
+    for sheet in book.sheets():
+        for number, cells in enumerate(sheet.get_rows(), start=1):
+            texts = ["#N/A" if c.ctype == xlrd.XL_CELL_ERROR else _as_text(c.value) for c in cells]
+            yield sheet.name, number, texts
+
+
+def _xlsx_rows(source: Source) -> Iterator[tuple[str, int, list[str]]]:
+    import openpyxl
+
+    # A workbook is a zip, whose reader seeks; that is slow inside another archive.
+    content = io.BytesIO(source.read())
+    try:
+        book = openpyxl.load_workbook(content, read_only=True, data_only=True)
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # Some programs declare a wrong size.
+            for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
+                yield sheet.title, number, [_as_text(value) for value in values]
+    except Exception as error:  # As above.
+        raise _unreadable_workbook(source) from error

@@ -14,10 +14,10 @@ from pathlib import Path
 
 from ....core.errors import InputError, Problem
 from ....core.progress_callback import Advance
-from . import sources_limits
+from . import sources
 from .cells import ID_COLUMNS, column_key, is_blank, is_header, read_id
 from .sources import Format, Source, counted, find_sources
-from .spreadsheets_grids import SheetRow, read_rows
+from .spreadsheets import SheetRow, read_rows
 
 _MOST_TITLE_ROWS = 30
 # These become part of a record's id, beside the row's own id.
@@ -94,11 +94,8 @@ class Table:
             elif not identifier:
                 name = next(self.header[self.columns[key]] for key in keys if key in self.columns)
                 cause = f"it has no {name}"
-            elif (
-                max(map(len, (identifier, *map(line.get, _OTHER_IDS))))
-                > sources_limits.ID_CHARACTERS
-            ):
-                cause = f"an id is past the limit of {sources_limits.ID_CHARACTERS} characters"
+            elif max(map(len, (identifier, *map(line.get, _OTHER_IDS)))) > sources.ID_CHARACTERS:
+                cause = f"an id is past the limit of {sources.ID_CHARACTERS} characters"
             else:
                 yield identifier, line
                 continue

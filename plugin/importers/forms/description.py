@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 
 from ....core.config import VenueConfig
 from ....core.records import AnyRecord, Decision, MetaReview
-from ..batch_decisions import Outcome, outcome_of
+from ..batch import Outcome, outcome_of
 from .detection import FormDetector
 from .form import Form, quote
-from .wording_direction import direction
+from .wording import direction
 
 _LABELS_SHOWN = 8
 

@@ -10,11 +10,9 @@ from ....core.errors import InputError
 from ....core.scales import Scale
 from ..files.cells import column_key
 from . import wording
-from .form import Form, quote, worth
-from .form_scale import are_alike, aspect_direction, read_scale, word_values
-from .questions import Question, is_tick
-from .questions_ethics import is_ticked_off
-from .wording_options import grade, is_bare_grade, short_label
+from .form import Form, are_alike, aspect_direction, quote, read_scale, word_values, worth
+from .questions import Question, is_tick, is_ticked_off
+from .wording import grade, is_bare_grade, short_label
 
 _WORDS_OF_A_LABEL = 6
 _INSPECT = "`chairside inspect INPUT` writes such a file to start from."

@@ -14,8 +14,15 @@ from ..batch import FormLayout, ImportBatch, RawReview
 from ..files.cells import column_key
 from .description import describe_form, describe_unused_settings
 from .detection import FormDetector
-from .form import Form, UnreadableRatingError, rating_only, worth
-from .form_scale import are_alike, is_narrower, read_scale
+from .form import (
+    Form,
+    UnreadableRatingError,
+    are_alike,
+    is_narrower,
+    rating_only,
+    read_scale,
+    worth,
+)
 from .questions import Question, is_no_answer
 
 # A smaller track may keep to a part of the scale just because its papers are alike.

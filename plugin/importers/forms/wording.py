@@ -1,14 +1,18 @@
-"""What a question's wording says about its purpose. The word lists are in `wording.toml`.
-
-Every pattern here is meant for text that has been through `plain_words`.
-"""
+"""Reads a form's wording: what a question is for, what an option is worth, which end is best."""
 
 import re
 import tomllib
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import combinations
 from pathlib import Path
+from typing import NamedTuple
 
-from ..files.cells import plain_words
+from ..files.cells import NUMBER, plain_words, read_number, to_number
+
+# What a question's wording says about its purpose. The word lists are in `wording.toml`.
+#
+# Every pattern here is meant for text that has been through `plain_words`.
 
 LISTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 
@@ -174,3 +178,155 @@ def is_last_word(wording: str) -> bool:
     name = plain_words(headline(wording))
     is_other = _LOOKS_AHEAD.search(name) or HOUSEKEEPING.search(name) or is_confidential(wording)
     return _LAST_WORD.search(name) is not None and not is_other
+
+
+LONGEST_OPTION = 700
+
+_NUMBER_FIRST = re.compile(
+    rf"[(\['\"]?(?P<number>{NUMBER})(?:\s*(?:/|out of)\s*\d+)?[)\]]?"
+    r"(?:(?:\s*[:=)]|\s+[-–—]|[-–—](?!\s*\d)|[.,]?\s|\.$)\s*(?P<label>.*))?",
+    re.DOTALL,
+)
+_NUMBER_LAST = re.compile(rf"(?P<label>[^\n]*?)\s*[(\[](?P<number>{NUMBER})[)\]]\.?")
+# A label's explanation follows one of these: "Weak Accept. I would not mind rejection."
+_EXPLANATION = re.compile(r"[.:;(\n]|\s[-–—]\s")
+
+
+def _ladder(name: str) -> tuple[tuple[re.Pattern[str], float], ...]:
+    rungs = LISTS["values"][name].items()
+    return tuple((any_of(pattern), value) for pattern, (value, _example) in rungs)
+
+
+_VERDICTS, _GRADES = _ladder("verdicts"), _ladder("grades")
+
+
+class Option(NamedTuple):
+    value: float
+    label: str
+
+
+def numbered(answer: str) -> Option | None:
+    """Reads 6, 3,5, "6: text", "3 good", "(4) Weak Accept", "7/10" and "Very confident (4)"."""
+    return _numbered(answer) if len(answer) <= LONGEST_OPTION else None
+
+
+@lru_cache(maxsize=1024)
+def _numbered(answer: str) -> Option | None:
+    if (value := read_number(answer)) is not None:
+        # A person means "(4)" as 4 and "4-" as a weak 4, but a spreadsheet means -4 by both.
+        return None if answer.endswith((")", "-")) else Option(value, "")
+    match = _NUMBER_FIRST.fullmatch(answer)
+    if not match and answer.endswith((")", "]", ").", "].")):
+        match = _NUMBER_LAST.fullmatch(answer)
+    if not match:
+        return None
+    label = (match["label"] or "").strip()
+    # "5 or 6" and "5 - 6" are two ratings, not a rating and its label.
+    if re.fullmatch(rf"(?:or|to|/)?\s*{NUMBER}", label):
+        return None
+    return Option(to_number(match["number"]), label)
+
+
+def short_label(label: str) -> str:
+    """A label without its explanation, and without a number of its own."""
+    if (inner := numbered(label)) and inner.label:
+        label = inner.label
+    head = _EXPLANATION.split(label.lstrip("(").strip(), maxsplit=1)[0]
+    return " ".join(head.split()).rstrip(")")
+
+
+def verdict(label: str) -> float | None:
+    """From -4 to 4 for words of rejection and acceptance: -1 is a weak reject, 2 an accept."""
+    return _climb(_VERDICTS, label)
+
+
+def grade(label: str) -> float | None:
+    """From 1 to 5 for words of quality or of certainty."""
+    return _climb(_GRADES, label)
+
+
+def is_bare_grade(answer: str) -> bool:
+    """Such as "Very good", as against a sentence that has such a word in it."""
+    words = plain_words(answer[:LONGEST_OPTION])
+    return any(pattern.fullmatch(words) for pattern, _ in _GRADES)
+
+
+def _climb(ladder: Sequence[tuple[re.Pattern[str], float]], label: str) -> float | None:
+    words = plain_words(short_label(label[:LONGEST_OPTION]))
+    return next((value for pattern, value in ladder if pattern.search(words)), None)
+
+
+# The dash in "6-4" or "6 - 4" makes a range, and only one that follows no number is a minus sign.
+_NUMBER = r"[-+−–]?\d{1,3}(?:\.\d)?"
+_VALUE = rf"(?<![\w.])(?:{_NUMBER}\s*(?:[-–—]|to|or|\.\.+)\s*)?(?P<number>{_NUMBER})(?!\d|\s*%)"
+_WORDS = r"(?P<label>[a-z]+(?: [a-z]+){0,5})"
+_LABEL_AFTER = re.compile(
+    rf"{_VALUE}\s*(?:[=:()\-–—]|is|being|means|for|as|indicates|denotes)?\s*(?:the |an? )?{_WORDS}"
+)
+_LABEL_BEFORE = re.compile(rf"{_WORDS}\s*(?:[=:(]| is)\s*{_VALUE}")
+
+Labels = Mapping[float, str]
+
+
+def direction(labels: Labels, wording: str) -> int:
+    """1 if high values are the good ones, -1 if low ones are, and 0 if nothing plainly tells.
+
+    The options' own labels count first, then a statement such as "lower is better", then what the
+    wording says of single values.
+    """
+    words = plain_words(wording)
+    stated = bool(HIGHER_IS_BETTER.search(words)) - bool(LOWER_IS_BETTER.search(words))
+    return direction_of_verdicts(labels) or _trend(labels, grade) or stated or _of_values(wording)
+
+
+def direction_of_verdicts(labels: Labels) -> int:
+    """Like `direction`, from labels that speak of accepting and rejecting alone."""
+    return _trend(labels, verdict)
+
+
+def _of_values(wording: str) -> int:
+    """Reads "1 = poor, 5 = good" and "poor (1), good (5)".
+
+    Either layout can be misread as the other, by one label less. So the fuller reading counts.
+    """
+    text = re.sub(r"[\"'“”‘’]", "", " ".join(wording.lower().split()))
+    predictions = [_described_values(pattern, text) for pattern in (_LABEL_AFTER, _LABEL_BEFORE)]
+    fullest = max(map(len, predictions))
+    return _agreed(
+        _of_extremes(labels) or direction_of_verdicts(labels) or _trend(labels, grade)
+        for labels in predictions
+        if len(labels) == fullest
+    )
+
+
+def _described_values(pattern: re.Pattern[str], text: str) -> Labels:
+    found = ((to_number(match["number"]), match["label"]) for match in pattern.finditer(text))
+    return {
+        value: label
+        for value, label in found
+        if _extreme(label) or verdict(label) is not None or grade(label) is not None
+    }
+
+
+def _of_extremes(labels: Labels) -> int:
+    """One value that is called the best or the worst is enough, since scales start at 1 or less."""
+    return _agreed(_extreme(label) * (1 if value > 1 else -1) for value, label in labels.items())
+
+
+def _extreme(label: str) -> int:
+    """1 for a label that calls its value the best, -1 for the worst, and else 0."""
+    if verdict(label) is not None:
+        return 0  # "The strongest reject" is not the strongest paper.
+    return bool(BEST.search(label)) - bool(WORST.search(label))
+
+
+def _trend(labels: Labels, worth_of: Callable[[str], float | None]) -> int:
+    worths = [worth for value in sorted(labels) if (worth := worth_of(labels[value])) is not None]
+    rises = sum((b > a) - (b < a) for a, b in combinations(worths, 2))
+    return (rises > 0) - (rises < 0)
+
+
+def _agreed(directions: Iterable[int]) -> int:
+    """The direction that all of these give, as far as they give one."""
+    told = set(directions) - {0}
+    return told.pop() if len(told) == 1 else 0

@@ -17,21 +17,18 @@ from ....core.records import (
     Review,
     Role,
 )
-from ....core.venue_bounds import REVIEWS_OF_A_SUBMISSION
-from .. import confidential, confidential_visibility
-from ..batch import ImportBatch, RawReview
-from ..batch_decisions import recommends_acceptance
+from ....core.venue import REVIEWS_OF_A_SUBMISSION
+from .. import confidential
+from ..batch import ImportBatch, RawReview, recommends_acceptance
 from ..confidential import CommitteeMember
 from ..files.sources import Format, Source
 from ..files.tables import Table
-from ..format_reader_format_reader import FormatReader, Items
+from ..format_reader import FormatReader, Items
 from ..forms.detection import likeliest_rating
-from ..forms.questions import Question
-from ..forms.questions_ethics import concerns, is_ticked_off
-from ..forms.wording_options import short_label
-from . import contents_comments, downloads, downloads_json_downloads
-from .contents import ReviewForm
-from .contents_contents import DownloadContents, ShownReview
+from ..forms.questions import Question, concerns, is_ticked_off
+from ..forms.wording import short_label
+from . import downloads
+from .contents import DownloadContents, ReviewForm, ShownReview, as_records
 
 _REVIEWS_AS_TEXT = re.compile(rb"^==\+== |^Review #\d+[A-Z]+\r?\n=====", re.MULTILINE)
 _GET_REVIEWS = (
@@ -60,10 +57,10 @@ class HotCrp(FormatReader):
         return is_own
 
     def add_json(self, first: Any, items: Items, source: Source, earlier: bool) -> bool:
-        if not downloads_json_downloads.is_hotcrp(first):
+        if not downloads.is_hotcrp(first):
             return False
         for place, item in items:
-            downloads_json_downloads.add_item(self._contents, item, source.name, place, earlier)
+            downloads.add_item(self._contents, item, source.name, place, earlier)
         self._contents.sources.append(source.name)
         return True
 
@@ -136,7 +133,7 @@ class HotCrp(FormatReader):
             paper.is_meta_review_optional = True
         contents.papers.hand_over()
         postings = (posting for posting in contents.comments if posting.paper not in missing)
-        self.batch.records += contents_comments.as_records(self.batch, postings, signatures)
+        self.batch.records += as_records(self.batch, postings, signatures)
 
     def _hidden_without_conflicts(self) -> set[str]:
         """Someone has a conflict with these papers, and the service could not tell who."""
@@ -255,7 +252,7 @@ class HotCrp(FormatReader):
     ) -> None:
         self._contents.assign_meta_reviewer(found.paper, found.address, found.name)
         answered = [question for question in questions if question.key in found.answers]
-        banned = confidential_visibility.confidential_fields(self.batch.config, answered) | hidden
+        banned = confidential.confidential_fields(self.batch.config, answered) | hidden
         verdict = ""
         if rating := likeliest_rating(answered):
             answer = found.answers[rating.key]

@@ -1,25 +1,264 @@
-"""A submission's note as records: the submission, its reviewers, and what its venue id implies."""
+"""Converts one note to records. Nothing here depends on any other note."""
 
 import re
 from collections.abc import Iterable
 from dataclasses import asdict, replace
+from datetime import datetime
+from functools import partial
+from typing import TypedDict
 
+from ....core.errors import Problem
 from ....core.records import (
+    AREA_CHAIR,
     NO_DEADLINES,
+    UNDATED,
+    Absence,
     Assignment,
     Audience,
+    Comment,
+    Complaint,
+    Decision,
     EthicsFlag,
+    Excuse,
+    Grade,
+    MetaReview,
+    Review,
+    Role,
     Status,
     Submission,
     Topic,
+    Withdrawal,
 )
-from ...importers.batch import ImportBatch
-from ..names_roles import is_person
-from .conversion_common import RecordFields
-from .conversion_outcomes import add_implied_decision
-from .fields import PAPER_FLAG, is_yes
-from .fields_staffing import NotePeople
-from .note import Note, strings
+from ...importers.batch import FormLayout, ImportBatch, Outcome, RawReview, outcome_of
+from ...importers.files.cells import plain_words
+from ...importers.forms import questions
+from ..names import is_anonymous, is_person, label_of, pseudonym_of
+from .fields import (
+    PAPER_FLAG,
+    RECOMMENDATION,
+    NotePeople,
+    accepts,
+    complaint_codes,
+    decision_meanings,
+    is_flag_raised,
+    is_ticks,
+    is_yes,
+    message,
+    quality_of,
+    reasoning,
+    recommendation_fields,
+    ticks_of,
+)
+from .kinds import ACKNOWLEDGEMENT, USUAL_REVIEWS, NoteKind
+from .note import MalformedNoteError, Note, as_text, strings
+
+
+class RecordFields(TypedDict):
+    id: str
+    at: datetime
+    seen: datetime | None
+    created: datetime | None
+    deleted: bool
+
+
+class ReplyFields(RecordFields):
+    submission_id: str
+    audience: Audience
+
+
+def reviewer_id_of(batch: ImportBatch, note: Note) -> str | None:
+    if note.reviewer_id is None:
+        return batch.pseudonyms(note.signature) if note.is_signed_by_name else None
+    return pseudonym_of(note.reviewer_id, batch.pseudonyms)
+
+
+def anonymous_name(batch: ImportBatch, note: Note) -> str:
+    if note.is_signed_by_name:
+        return signed_name(batch, note.forum, batch.pseudonyms(note.signature))
+    return "" if note.role is Role.PUBLIC else label_of(note.signature)
+
+
+def signed_name(batch: ImportBatch, forum: str, pseudonym: str) -> str:
+    """A name for one who signed with their own. It differs by paper, as OpenReview's do."""
+    return f"Reviewer {batch.pseudonyms(f'{forum} {pseudonym}')[:6]}"
+
+
+# Until 2019 the paper's number came after the dash, and a meta-review could be the decision.
+_EARLY_META_REVIEW = re.compile(r"/-/Paper\d+/Meta_Review$")
+
+
+def add_meta_review(batch: ImportBatch, note: Note, reply: ReplyFields) -> None:
+    keys = recommendation_fields(note)
+    recommendation, reply = note.text(*keys), _as_guarded(note, reply, keys)
+    batch.records.append(
+        MetaReview(
+            **reply,
+            recommendation=recommendation,
+            text=reasoning(note, keys),
+            accepts=accepts(note, recommendation, batch.config),
+            signature="" if note.is_signed_by_name else label_of(note.signature),
+        )
+    )
+    if recommendation and _EARLY_META_REVIEW.search(note.invitation):
+        add_implied_decision(batch, note, recommendation, reply["audience"])
+
+
+def add_decision(batch: ImportBatch, note: Note, reply: ReplyFields) -> None:
+    keys = "decision", "recommendation", *(key for key in note.values if "decision" in key.lower())
+    label, reply = note.text(*keys), _as_guarded(note, reply, keys)
+    if not label and not note.deleted:
+        raise MalformedNoteError("it is a decision without a `decision` field")
+    outcome = outcome_of(label, decision_meanings(note, batch.config))
+    comment = reasoning(note, tuple(key for key in keys if note.text(key) == label))
+    batch.records.append(Decision(**reply, label=label, accepted=outcome.accepted, comment=comment))
+    if outcome in (Outcome.WITHDRAWN, Outcome.DESK_REJECT):
+        status = Withdrawal(**reply, status=outcome.status)
+        batch.records.append(replace(status, id=f"{note.id}-status"))
+
+
+def add_implied_decision(batch: ImportBatch, note: Note, label: str, audience: Audience) -> None:
+    """It is undated, so that any decision note overrules it."""
+    batch.records.append(
+        Decision(
+            id=f"{note.id}-decision",
+            submission_id=note.forum,
+            at=UNDATED,
+            deleted=note.deleted,
+            audience=audience,
+            label=label,
+            accepted=outcome_of(label, batch.config.decisions).accepted,
+        )
+    )
+
+
+def _as_guarded(note: Note, reply: ReplyFields, keys: Iterable[str]) -> ReplyFields:
+    """The field that holds a verdict may have fewer readers than its note."""
+    verdicts = [note.audience_of(key) for key in keys if note.text(key)]
+    return {**reply, "audience": Audience.narrowest([reply["audience"], *verdicts[:1]])}
+
+
+def comment_of(batch: ImportBatch, note: Note, reply: ReplyFields) -> Comment:
+    comment = partial(
+        Comment,
+        **reply,
+        role=note.role,
+        parent_id=note.replyto if note.replyto != note.forum else None,
+        signature=_commenter(batch, note),
+    )
+    # A rebuttal is hidden from the reviewers until its release, but is meant for them all along.
+    is_rebuttal = note.kind is NoteKind.REBUTTAL
+    if not is_rebuttal and note.is_for_chairs_alone:
+        batch.left_out["comments meant for chairs alone"] += 1
+        # As a deletion, it also takes back a version that had more readers.
+        return comment(deleted=True, is_withheld=bool(note.readers) and not note.deleted)
+    text = message(note)
+    if not text and is_rebuttal and note.text("pdf"):
+        text = "(The response is a PDF file on OpenReview.)"
+    if not text and note.role is Role.REVIEWER and ACKNOWLEDGEMENT.fullmatch(note.name):
+        text = "(Acknowledged the authors' response.)"
+    title = "" if "title" in note.hidden else note.text("title")
+    return comment(title=title, text=text, deleted=note.deleted or not (title or text))
+
+
+def _commenter(batch: ImportBatch, note: Note) -> str:
+    if is_anonymous(note.signature) and note.roles.is_area_chair(note.signature):
+        # Whatever the venue calls the role.
+        label = label_of(note.signature)
+        return label if label.startswith(AREA_CHAIR) else f"{AREA_CHAIR} {label.split()[-1]}"
+    is_named = note.role is Role.REVIEWER or note.is_signed_by_name
+    return anonymous_name(batch, note) if is_named else ""
+
+
+def complaint_of(note: Note, reply: ReplyFields, review_id: str) -> Complaint:
+    role = note.role
+    if note.is_signed_by_name or role is Role.PUBLIC:
+        role = Role.AUTHOR if "issue" in note.name else Role.CHAIR
+    codes = complaint_codes(note)
+    complaint = Complaint(**reply, review_id=review_id, role=role, codes=codes or ())
+    # As a deletion, praise or an unticked flag also takes back an earlier version.
+    return replace(complaint, deleted=True) if codes is None else complaint
+
+
+def grade_of(note: Note, reply: ReplyFields) -> Grade:
+    quality = quality_of(note)
+    # What area chairs see here, their seniors see too, and a grade is often hidden from those.
+    is_public = not note.readers or "everyone" in note.readers
+    is_shared = is_public or any(map(note.roles.is_senior, note.readers))
+    return replace(
+        Grade(**reply, review_id=note.replyto or "", quality=quality or 0),
+        audience=note.audience if is_shared else Audience.PROGRAM_CHAIRS,
+        deleted=note.deleted or quality is None,
+    )
+
+
+def absence_of(batch: ImportBatch, note: Note, reply: ReplyFields) -> Absence:
+    return Absence(
+        **reply,
+        excuse=Excuse.EMERGENCY if "emergency" in note.name else Excuse.DELAY,
+        role=note.role,
+        signature=anonymous_name(batch, note),
+        reviewer_id=reviewer_id_of(batch, note),
+    )
+
+
+_STOCK_TITLE = re.compile(
+    r"(?:(?:my|official|blind|paper|anon|reviewer|review|title|weak|strong|clear|borderline"
+    r"|accept|reject|\d) ?)*|(?:official )?review (?:of|for|by) (?:paper|submission|reviewer) ?\d.*"
+)
+
+
+def raw_review_of(
+    batch: ImportBatch, note: Note, reply: ReplyFields, source: str, place: str
+) -> RawReview:
+    return RawReview(
+        review=Review(
+            **reply,
+            signature=anonymous_name(batch, note),
+            reviewer_id=reviewer_id_of(batch, note),
+            edited=note.modified,
+        ),
+        answers=_review_answers(note),
+        layout=_layout(note),
+        source=source,
+        place=place,
+        choices=frozenset(k for k, value in note.values.items() if isinstance(value, list | bool)),
+        hidden=note.hidden,
+        audiences=note.guarded,
+    )
+
+
+def without_guarded_ethics(batch: ImportBatch, review: Note, reply: ReplyFields) -> Note:
+    """Ticks that area chairs may not read become a record that is kept from them."""
+    named = {plain_words(name) for name in batch.config.form.ethics or ()}
+    guarded = {
+        key: audience
+        for key, audience in review.guarded.items()
+        if questions.is_ethics_question(key) or plain_words(key) in named
+    }
+    if not guarded:
+        return review
+    answers = {key: review.values[key] for key in guarded}
+    categories = questions.concerns({k: as_text(v) for k, v in answers.items() if is_ticks(v)})
+    flag = EthicsFlag(**reply, is_raised=bool(categories), review_id=review.id)
+    audience = Audience.narrowest(guarded.values())
+    batch.records.append(
+        replace(flag, id=f"{review.id}-ethics", audience=audience, categories=categories)
+    )
+    return replace(review, values={k: v for k, v in review.values.items() if k not in guarded})
+
+
+def _layout(review: Note) -> FormLayout:
+    """Each review stage has a form of its own."""
+    is_main = review.stage in USUAL_REVIEWS
+    return FormLayout(review.venue if is_main else review.stage.capitalize(), is_main=is_main)
+
+
+def _review_answers(note: Note) -> dict[str, str]:
+    """A review's title leads its prose, unless it is a stock phrase or only repeats the rating."""
+    answers = note.answers()
+    title = answers.pop("title", "")
+    return answers if _STOCK_TITLE.fullmatch(plain_words(title)) else {"title": title, **answers}
+
 
 _FORUM_URL = "https://openreview.net/forum?id="
 _TRACK_FIELDS = ("track", "submission_track", "Submission_Track")
@@ -103,3 +342,80 @@ def _author_ids(note: Note) -> list[str]:
     listed = strings(note.values.get("authorids")) + note.original_authors
     listed += strings([profile.get("username") for profile in profiles])
     return list(dict.fromkeys(filter(is_person, listed)))
+
+
+_STATUSES = {
+    NoteKind.WITHDRAWAL: Status.WITHDRAWN,
+    NoteKind.DESK_REJECTION: Status.DESK_REJECTED,
+    NoteKind.REVERSION: Status.ACTIVE,
+}
+
+
+def add_note(batch: ImportBatch, raw: object, source: str, place: str) -> None:
+    """Add the note's records to the batch, or a raw review or a problem."""
+    if note := parse_note(batch, raw, source, place):
+        convert_note(batch, note, source, place)
+
+
+def parse_note(batch: ImportBatch, raw: object, source: str, place: str) -> Note | None:
+    """Return the note, or else add a problem to the batch that says why this is none."""
+    try:
+        if not isinstance(raw, dict):
+            raise MalformedNoteError("it is not a JSON object")
+        note = Note.parse(raw)
+        if not note.invitation and "forum" not in raw and note.replyto is None:
+            raise MalformedNoteError("it has neither an invitation nor a forum")
+    except MalformedNoteError as error:
+        batch.problems.append(Problem(source, place, f"the note was skipped because {error}"))
+        return None
+    return note
+
+
+def convert_note(batch: ImportBatch, note: Note, source: str, place: str) -> None:
+    place = f"{place} (id {note.id[:40]})"
+    try:
+        _add(batch, note, source, place)
+    except MalformedNoteError as error:
+        batch.problems.append(Problem(source, place, f"the note was skipped because {error}"))
+
+
+def _add(batch: ImportBatch, note: Note, source: str, place: str) -> None:
+    kind = note.kind
+    common = RecordFields(
+        id=note.id,
+        at=note.modified or batch.at,
+        seen=note.seen or batch.as_of,
+        created=note.created,
+        deleted=note.deleted,
+    )
+    reply = ReplyFields(**common, submission_id=note.forum, audience=note.audience)
+    if kind is NoteKind.SUBMISSION:
+        add_submission(batch, note, common)
+    elif kind is NoteKind.REVIEW:
+        note = without_guarded_ethics(batch, note, reply)
+        batch.raw_reviews.append(raw_review_of(batch, note, reply, source, place))
+    elif kind is NoteKind.RECOMMENDATION:
+        raw_review = raw_review_of(
+            batch, replace(note, values=ticks_of(note)), reply, source, place
+        )
+        batch.raw_reviews.append(replace(raw_review, layout=RECOMMENDATION))
+    elif kind is NoteKind.COMPLAINT and note.replyto:
+        batch.records.append(complaint_of(note, reply, note.replyto))
+        if "great" in note.name:
+            batch.records.append(replace(grade_of(note, reply), id=f"{note.id}-grade"))
+    elif kind is NoteKind.GRADE:
+        batch.records.append(grade_of(note, reply))
+    elif kind is NoteKind.ABSENCE:
+        batch.records.append(absence_of(batch, note, reply))
+    elif kind is NoteKind.ETHICS_FLAG:
+        batch.records.append(EthicsFlag(**reply, is_raised=is_flag_raised(note)))
+    elif kind is NoteKind.META_REVIEW:
+        add_meta_review(batch, note, reply)
+    elif kind is NoteKind.DECISION:
+        add_decision(batch, note, reply)
+    elif kind in _STATUSES:
+        batch.records.append(Withdrawal(**reply, status=_STATUSES[kind]))
+    elif kind in (NoteKind.COMMENT, NoteKind.REBUTTAL):
+        batch.records.append(comment_of(batch, note, reply))
+    elif kind is NoteKind.OTHER:
+        batch.left_out[f'notes of the kind "{note.name or "unnamed"}"'] += 1

@@ -1,16 +1,33 @@
-"""What is kept of reports on a review and its grades, ethics flags and journals' recommendations.
-
-Their prose is for chairs alone. Files and the live service both reduce them to these ticks.
-"""
+"""Reads a note's fields: ticked options, recommendations, decisions and the people assigned."""
 
 import re
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, fields, replace
+from datetime import datetime
 from typing import Any, Literal
 
+from ....core.config import VenueConfig
+from ....core.permissions import Pseudonyms, masked
+from ....core.records import SECTION_BREAK, Audience, Deadlines, Person
+from ...importers.batch import (
+    FormLayout,
+    ImportBatch,
+    Outcome,
+    RawReview,
+    outcome_of,
+    recommends_acceptance,
+)
 from ...importers.files.cells import plain_words
-from ...importers.forms import questions_ethics, wording
-from ...importers.forms.wording_options import numbered, short_label, verdict
+from ...importers.forms import questions, wording
+from ...importers.forms.questions import Question
+from ...importers.forms.wording import numbered, short_label, verdict
+from ..names import label_of, pseudonym_of
 from .kinds import ISSUE_CODE, NoteKind
-from .note import Note, as_text, strings
+from .note import Json, Note, as_text, dig, milliseconds, strings, time_of
+
+# What is kept of reports on a review and its grades, ethics flags and journals' recommendations.
+#
+# Their prose is for chairs alone. Files and the live service both reduce them to these ticks.
 
 PAPER_FLAG = "flagged_for_ethics_review"
 TICKED_KINDS = (NoteKind.COMPLAINT, NoteKind.ETHICS_FLAG, NoteKind.GRADE, NoteKind.RECOMMENDATION)
@@ -34,7 +51,7 @@ def ticks_of(note: Note) -> dict[str, Any]:
 
 def is_ticks(value: object) -> bool:
     """Whether the answer to a review's ethics question was picked, and not written."""
-    return isinstance(value, list | bool) or questions_ethics.is_option(as_text(value))
+    return isinstance(value, list | bool) or questions.is_option(as_text(value))
 
 
 def is_yes(value: object) -> bool:
@@ -106,3 +123,288 @@ def _recommendation(key: str, value: object) -> object:
         return None
     is_option = len(text) <= _LONGEST_LABEL and (numbered(text) or verdict(text) is not None)
     return value if is_option else short_label(text) if verdict(text) is not None else None
+
+
+RECOMMENDATION_KEY = "recommendation_field"
+"""Added to a meta-review's note where the venue has a name of its own for that field."""
+DECISIONS_KEY = "decision_meanings"
+"""Added to a decision or a meta-review: what the labels of the venue's Decision form mean."""
+
+_ARR_SCORE = "overall_assessment"
+_RECOMMENDATIONS = ("recommendation", "preliminary_recommendation", _ARR_SCORE)
+# On ARR's scale 2 is "resubmit next cycle", 2.5 is "borderline Findings" and 3 is "Findings".
+_ARR_RESUBMIT, _ARR_FINDINGS = 2, 3
+
+_MESSAGES = frozenset({"comment", "rebuttal", "question", "message", "metareview", "review"})
+# ICLR 2026 asks how each reviewer's score would have moved, so the answer may open with a number.
+_META_REVIEW_PROSE = _MESSAGES | {"summary", "reviewer_concerns", "reviewer_scores"}
+# ARR gives these readers of their own only when it releases the meta-review.
+_FOR_CHAIRS = wording.any_of("(?:great|poor) reviews|reviews to remove|best paper|^explanation$")
+
+
+def recommendation_fields(meta_review: Note) -> tuple[str, ...]:
+    """The first of these that has an answer counts."""
+    worded = (key for key in meta_review.values if _is_recommendation(key, meta_review))
+    named = strings(meta_review.extras.get(RECOMMENDATION_KEY))
+    return ("final_recommendation", *named, *_RECOMMENDATIONS, *worded)
+
+
+def decision_meanings(note: Note, config: VenueConfig) -> dict[str, str]:
+    """What the venue's labels mean. The config file's come first, since the first match counts."""
+    given = note.extras.get(DECISIONS_KEY)
+    known = [outcome.value for outcome in Outcome]
+    venues = {k: v for k, v in given.items() if v in known} if isinstance(given, dict) else {}
+    return {**config.decisions, **venues, **config.decisions}
+
+
+def accepts(meta_review: Note, recommendation: str, config: VenueConfig) -> bool | None:
+    if DECISIONS_KEY in meta_review.extras:
+        config = config.model_copy(update={"decisions": decision_meanings(meta_review, config)})
+    score = numbered(recommendation)
+    is_arr = "summary_of_reasons_to_publish" in meta_review.values or "/ARR/" in meta_review.venue
+    is_on_arr_scale = is_arr and recommendation == meta_review.text(_ARR_SCORE)
+    if score is None or not is_on_arr_scale or recommendation in config.decisions:
+        return recommends_acceptance(recommendation, config)
+    return None if _ARR_RESUBMIT < score.value < _ARR_FINDINGS else score.value >= _ARR_FINDINGS
+
+
+def reasoning(note: Note, verdict_fields: tuple[str, ...]) -> str:
+    """The prose of a meta-review or a decision, without the verdict itself."""
+    private = filter(is_for_chairs, note.values)
+    return message(note, _META_REVIEW_PROSE, frozenset((*verdict_fields, *private)))
+
+
+def is_for_chairs(key: str) -> bool:
+    return _FOR_CHAIRS.search(plain_words(key)) is not None
+
+
+def message(
+    note: Note, always: frozenset[str] = _MESSAGES, never: frozenset[str] = frozenset()
+) -> str:
+    """The prose of a note that is no review, as far as its authors may come to read it."""
+    left_out = never | note.hidden | {"title"}
+    return SECTION_BREAK.join(
+        answer
+        for key, answer in note.answers().items()
+        if key not in left_out
+        and isinstance(note.values[key], str)
+        and (key in always or _is_open_prose(key, answer))
+    )
+
+
+def _question(key: str, answer: str) -> Question:
+    question = Question(key, key)
+    question.answers[answer] = 1
+    return question
+
+
+def _is_open_prose(key: str, answer: str) -> bool:
+    return _question(key, answer).is_prose and not wording.is_confidential(key)
+
+
+def _is_recommendation(key: str, meta_review: Note) -> bool:
+    question = _question(key, meta_review.text(key))
+    is_verdict = question.is_about(wording.SCORE) and question.has_verdicts
+    return is_verdict and key not in _META_REVIEW_PROSE and not wording.is_confidential(key)
+
+
+# Who works on a submission, and until when, as keys that Chairside adds to its note.
+#
+# OpenReview keeps all this in groups and invitations. docs/openreview.md shows the keys.
+
+STAFFING_KEYS = ("chairs", "assignments", "deadlines")
+_LONGEST_NAME = 200
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class AssignedReviewer:
+    """A reviewer's place on a submission. The fields are as on `Assignment`."""
+
+    reviewer_id: str
+    signature: str
+    name: str = ""
+    email: str = ""
+    known_to: Audience = Audience.PROGRAM_CHAIRS
+
+    def unnamed(self) -> "AssignedReviewer":
+        return replace(self, name="", email="")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class NotePeople:
+    """None is what the note is silent about."""
+
+    chairs: tuple[Person, ...] | None = None
+    seats: tuple[AssignedReviewer, ...] | None = None
+    deadlines: Deadlines | None = None
+
+    @classmethod
+    def read(cls, note: Json, pseudonyms: Pseudonyms, show_names: bool) -> "NotePeople":
+        """Other scripts may use these keys for something else, so any other shape is ignored."""
+        chairs, seats, dates = map(note.get, STAFFING_KEYS)
+        return cls(
+            chairs=tuple(_chairs(chairs, pseudonyms)) if _is_table(chairs) else None,
+            seats=tuple(_seats(seats, pseudonyms, show_names)) if _is_table(seats) else None,
+            deadlines=_deadlines(dates) if isinstance(dates, dict) else None,
+        )
+
+    def as_keys(self) -> dict[str, Any]:
+        keys: dict[str, Any] = {}
+        if self.chairs is not None:
+            keys["chairs"] = [_filled(replace(one, id=masked(one.id))) for one in self.chairs]
+        if self.seats is not None:
+            keys["assignments"] = list(map(_filled, self.seats))
+        if self.deadlines is not None:
+            dates: dict[str, datetime] = _filled(self.deadlines)
+            keys["deadlines"] = {stage: milliseconds(date) for stage, date in dates.items()}
+        return keys
+
+
+def _is_table(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(row, dict) for row in value)
+
+
+def _filled(item: Person | AssignedReviewer | Deadlines) -> dict[str, Any]:
+    return {key: value for key, value in asdict(item).items() if value}
+
+
+def _line(row: Json, key: str) -> str:
+    return " ".join(as_text(row.get(key))[:_LONGEST_NAME].split())
+
+
+def _chairs(rows: Any, pseudonyms: Pseudonyms) -> Iterator[Person]:
+    for row in rows:
+        if identity := _line(row, "id"):
+            yield Person(
+                id=pseudonym_of(identity, pseudonyms),
+                signature=label_of(_line(row, "signature")),
+                name=_line(row, "name"),
+                email=_line(row, "email"),
+                is_secondary=row.get("is_secondary") is True,
+            )
+
+
+def _seats(rows: Any, pseudonyms: Pseudonyms, show_names: bool) -> Iterator[AssignedReviewer]:
+    for row in rows:
+        identity, known_to = _line(row, "reviewer_id"), _line(row, "known_to")
+        seat = AssignedReviewer(
+            reviewer_id=identity and pseudonym_of(identity, pseudonyms),
+            signature=label_of(_line(row, "signature")),
+            name=_line(row, "name"),
+            email=_line(row, "email"),
+            known_to=Audience(known_to) if known_to in list(Audience) else Audience.PROGRAM_CHAIRS,
+        )
+        if seat.reviewer_id or seat.signature:
+            yield seat if show_names else seat.unnamed()
+
+
+def _deadlines(dates: Json) -> Deadlines:
+    return Deadlines(**{stage.name: time_of(dates.get(stage.name)) for stage in fields(Deadlines)})
+
+
+_NEXT_ROUND = re.compile(r"\b(?:proceed|advance|continue|phase|round|stage)\b")
+_STILL_OPEN = re.compile(
+    r"\b(?:wait ?list\w*|shepherd\w*|conditional|discuss\w*|borderline|hold)\b"
+)
+
+
+def read_decision_labels(group: Json, stage: Json) -> dict[str, str]:
+    """Read each label and its meaning from the venue's group and its Decision invitation."""
+    form = dig(stage, "edit", "invitation", "edit", "note", "content")
+    offered = dig(form, "decision", "value", "param", "enum")
+    offered = offered if isinstance(offered, list) else []
+    labels = strings([dig(option, "value") or option for option in offered])
+    path = ("content", "accept_decision_options", "value")
+    accepting = strings(dig(group, *path) or dig(stage, *path))
+    outcomes = {label: _meaning(label, accepting) for label in labels or accepting}
+    return {
+        label: (Outcome.UNDECIDED if outcome is Outcome.UNKNOWN else outcome).value
+        for label, outcome in outcomes.items()
+    }
+
+
+def _meaning(label: str, accepting: tuple[str, ...]) -> Outcome:
+    """Weigh the venue's list against the wording. By default it has every label with "accept"."""
+    worded, words = outcome_of(label, {}), plain_words(label)
+    if label in accepting:
+        if "accept" in words:
+            return Outcome.REJECT if worded is Outcome.REJECT else Outcome.ACCEPT
+        # AAAI lists "Proceed to Phase 2", so that OpenReview keeps those papers in review.
+        return Outcome.UNDECIDED if _NEXT_ROUND.search(words) else Outcome.ACCEPT
+    is_left_out = worded is Outcome.ACCEPT and "accept" in words
+    is_final = worded is Outcome.UNKNOWN and not _NEXT_ROUND.search(words)
+    if accepting and (is_left_out or is_final):
+        return Outcome.UNDECIDED if _STILL_OPEN.search(words) else Outcome.REJECT
+    return worded
+
+
+RECOMMENDATION = FormLayout("Recommendation", is_main=False)
+"""Marks the raw review of such a note, until it is joined to its review."""
+
+_Writer = tuple[str, str, bool]
+
+
+def join_recommendations(batch: ImportBatch) -> None:
+    """Makes each reviewer's last recommendation a part of their review as it stands."""
+    recommendations = _latest([d for d in batch.raw_reviews if d.layout is RECOMMENDATION])
+    if not recommendations:
+        return
+    raw_reviews = [
+        raw_review for raw_review in batch.raw_reviews if raw_review.layout is not RECOMMENDATION
+    ]
+    reviews = _latest(raw_reviews)
+    standing = {key: one for key, one in recommendations.items() if not one.review.deleted}
+    if strays := len(standing.keys() - reviews.keys()):
+        batch.left_out["recommendations whose review is not in the input"] += strays
+    batch.raw_reviews = [
+        _joined(raw_review, standing[key])
+        if (key := _writer(raw_review)) in standing
+        and raw_review.review.at == reviews[key].review.at
+        else raw_review
+        for raw_review in raw_reviews
+    ]
+
+
+def _writer(raw_review: RawReview) -> _Writer:
+    return (
+        raw_review.review.submission_id,
+        raw_review.review.signature,
+        raw_review.review.before_rebuttal,
+    )
+
+
+def _latest(raw_reviews: Sequence[RawReview]) -> dict[_Writer, RawReview]:
+    ordered = sorted(
+        raw_reviews, key=lambda raw_review: (raw_review.review.at, raw_review.review.id)
+    )
+    return {
+        _writer(raw_review): raw_review for raw_review in ordered if raw_review.review.signature
+    }
+
+
+def _joined(raw_review: RawReview, recommendation: RawReview) -> RawReview:
+    """It counts as an edit, so that no forecast starts from what was said after the response."""
+    review, later = raw_review.review, recommendation.review
+    keys = {
+        key: f"final_{key}" if key in raw_review.answers else key for key in recommendation.answers
+    }
+    answers = {keys[key]: answer for key, answer in recommendation.answers.items()}
+    guarded = {keys[key]: audience for key, audience in _guarded(recommendation).items()}
+    edited = max(filter(None, (review.edited, later.edited)), default=None)
+    return replace(
+        raw_review,
+        review=replace(review, at=max(review.at, later.at), edited=edited),
+        answers=raw_review.answers | answers,
+        hidden=raw_review.hidden.union(guarded),
+        audiences={**raw_review.audiences, **guarded},
+    )
+
+
+def _guarded(recommendation: RawReview) -> dict[str, Audience]:
+    """Its answers join a note that more chairs may read, so each takes its own readers along."""
+    of_note = recommendation.review.audience
+    audiences = {
+        key: Audience.narrowest((of_note, recommendation.audiences.get(key, of_note)))
+        for key in recommendation.answers
+    }
+    return {key: own for key, own in audiences.items() if own is not Audience.AREA_CHAIRS}

@@ -7,9 +7,8 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from ....core.records import UNDATED
-from .events import Event
-from .events_scrubbing import DELETE, LIST_CHANGES, PEOPLE_KEYS
-from .fields_staffing import STAFFING_KEYS
+from .events import DELETE, LIST_CHANGES, PEOPLE_KEYS, Event
+from .fields import STAFFING_KEYS
 
 # These never change, so whichever event knows one of them speaks for all states.
 _IDENTITY = (

@@ -1,26 +1,18 @@
-"""One shape for the notes of both API versions. A note's place and readers tell its kind."""
+"""Finds the notes in a dump, and parses those of both API versions into one shape."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Any
 
 from ....core.records import UNDATED, Audience, Role
-from ...importers.files import sources_limits
+from ...importers.files import sources
 from ...importers.files.cells import is_blank, plain_words, read_id, read_number, read_time
-from ...importers.files.sources_text import clean
+from ...importers.files.sources import clean
 from ...importers.forms import wording
-from ..names_roles import (
-    ROLES_KEY,
-    RoleEvidence,
-    RoleNames,
-    audience_of,
-    is_person,
-    is_role,
-    own_name,
-)
+from ..names import ROLES_KEY, RoleEvidence, RoleNames, audience_of, is_person, is_role, own_name
 from .kinds import (
     ISSUE_CODE,
     NO_REVIEW,
@@ -30,6 +22,8 @@ from .kinds import (
     NoteKind,
     kind_by_name,
 )
+
+# One shape for the notes of both API versions. A note's place and readers tell its kind.
 
 Json = Mapping[str, Any]
 
@@ -99,10 +93,8 @@ class Note:
         id, forum = clean(str(identifier)), clean(str(raw.get("forum") or replyto or identifier))
         if id == forum and not number:
             number = paper_number(raw)
-        if max(len(id), len(forum)) > sources_limits.ID_CHARACTERS:
-            raise MalformedNoteError(
-                f"an id in it is over {sources_limits.ID_CHARACTERS} characters long"
-            )
+        if max(len(id), len(forum)) > sources.ID_CHARACTERS:
+            raise MalformedNoteError(f"an id in it is over {sources.ID_CHARACTERS} characters long")
         return cls(
             id=id,
             forum=forum,
@@ -332,3 +324,77 @@ def time_of(value: object) -> datetime | None:
     if not isinstance(value, int | float) or not 0 < value < _LATEST_TIME:
         return None
     return UNDATED + _MILLISECOND * (value * 1000 if 1e9 <= value < 1e10 else value)
+
+
+# These hold a note's own fields, its earlier states, a second copy of another note, or groups.
+_NO_REPLIES = frozenset(
+    {"content", "original", "revisions", "references", "edits", "replytoNote", "forumNote"}
+    | {"invitations", "signatures", "readers", "nonreaders", "writers"}
+)
+
+
+def flatten(item: Any) -> Iterator[Any]:
+    """Each note in an item. What holds no note at all comes out whole, to be named as a problem."""
+    pending = [item]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, list):
+            pending += reversed(item)
+        elif not isinstance(item, dict):
+            yield item
+        elif "id" not in item and isinstance(item.get("notes"), list):
+            pending += (_notes_within(item, skip="notes"), item["notes"])
+        elif "id" in item:
+            replies = replies_of(item)
+            yield item | {"forum": item["id"]} if _is_trimmed_submission(item, replies) else item
+            pending.append(replies)
+        elif notes := _notes_within(item):
+            pending.append(notes)
+        else:
+            yield item
+
+
+def replies_of(note: Json) -> list[Any]:
+    """Those nested right in it, under any key. They may hold further ones."""
+    if "note" in note and "content" not in note:
+        return []  # It is an edit, and what it wraps is only a part of a note.
+    details = note.get("details")
+    listed = isinstance(details, dict) and (details.get("replies") or details.get("directReplies"))
+    replies = [*(listed if isinstance(listed, list) else ()), *_notes_within(note, skip="details")]
+    place = {"forum": note.get("forum") or note.get("id"), "replyto": note.get("id")}
+    return [reply | place if _has_no_place(reply) else reply for reply in replies]
+
+
+def _has_no_place(item: Any) -> bool:
+    return isinstance(item, dict) and not (item.get("forum") or item.get("replyto"))
+
+
+def _is_trimmed_submission(item: Json, replies: list[Any]) -> bool:
+    """A script may keep no more of a submission than its id, its number and its content."""
+    content = item.get("content")
+    is_bare = _has_no_place(item) and not (item.get("invitations") or item.get("invitation"))
+    has_title = isinstance(content, dict) and "title" in content
+    return is_bare and has_title and (bool(replies) or "number" in item)
+
+
+def _notes_within(holder: Json, skip: str = "") -> list[dict[str, Any]]:
+    """The outermost ones, in their order."""
+    notes = []
+    pending = _parts(holder, skip)
+    while pending:
+        part = pending.pop()
+        if isinstance(part, list):
+            pending += (item for item in reversed(part) if isinstance(item, dict | list))
+        elif "id" in part and isinstance(part.get("content"), dict):
+            notes.append(part)
+        else:
+            pending += _parts(part)
+    return notes
+
+
+def _parts(holder: Json, skip: str = "") -> list[Any]:
+    return [
+        part
+        for key, part in reversed([*holder.items()])
+        if key not in _NO_REPLIES and key != skip and isinstance(part, (dict, list))
+    ]

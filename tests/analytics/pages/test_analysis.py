@@ -13,15 +13,11 @@ from support.service import PAGES, cli
 from support.simulated_scores import simulate, with_deadline, with_reviews
 from support.simulated_texts import reports_of, with_texts
 
-from chairside.analytics.pages.analysis import write_files
-from chairside.analytics.pages.analysis_images import as_png
-from chairside.analytics.pages.analysis_page import render_page
-from chairside.analytics.pages.analysis_plain_values import table_as_csv
-from chairside.analytics.pages.drawing_statements import in_sentence
+from chairside.analytics.pages.analysis import as_png, render_page, table_as_csv, write_files
+from chairside.analytics.pages.drawing import in_sentence
 from chairside.analytics.pages.reports import PageUrls
 from chairside.analytics.studies.disclosure import for_public
-from chairside.analytics.studies.results import StudyTable
-from chairside.analytics.studies.results_values import Estimate, Share, Withheld
+from chairside.analytics.studies.results import Estimate, Share, StudyTable, Withheld
 from chairside.analytics.studies.suite import analyze
 
 HOSTILE = '=1+1</svg><img src=x onerror="document.title=1">{up}'

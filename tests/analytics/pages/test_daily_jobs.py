@@ -11,7 +11,7 @@ from support import factories as make
 from support.accessibility import assert_accessible
 from support.browser import chromium
 
-from chairside.core.predictions_readings import TextPrediction, TextRating
+from chairside.core.predictions import TextPrediction, TextRating
 from chairside.core.records import Export, MetaReview, Person, Role
 from chairside.core.report import Flag, Reason, Report, ReviewFindings
 from chairside.core.workflow import Workflow

@@ -4,7 +4,7 @@ import numpy as np
 from support.factories import review
 
 from chairside.analytics.pages.review_text import marked_sections
-from chairside.core.predictions_readings import TextPrediction
+from chairside.core.predictions import TextPrediction
 from chairside.core.records import Section
 
 

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chairside.analytics.pages.markdown_rendering import excerpt, inline, plain, prose
-from chairside.analytics.pages.markdown_spans_runs import Overlay
+from chairside.analytics.pages.markdown import excerpt, inline, plain, prose
+from chairside.analytics.pages.markdown_spans import Overlay
 
 
 def body(text, *overlays):

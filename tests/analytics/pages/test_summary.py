@@ -2,7 +2,7 @@ import pytest
 from support.reports import rated, report_on
 
 from chairside.analytics.pages.summary import summarize
-from chairside.core.predictions_readings import TextPrediction, TextRating
+from chairside.core.predictions import TextPrediction, TextRating
 from chairside.core.report import ReviewFindings
 
 SPANS = ("sentence_spans", "sentence_attention", "sentence_push", "word_spans")

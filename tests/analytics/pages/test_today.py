@@ -2,13 +2,13 @@ import pytest
 from support.cycles import chaired, meta_review, overview, panel
 from support.factories import comment, day, decision, submission
 
-from chairside.analytics.pages.exports_sheets import area_chairs_table
+from chairside.analytics.pages.exports import area_chairs_table
 from chairside.analytics.pages.today import today_for
-from chairside.analytics.progress.overview_overview import Overview
+from chairside.analytics.progress.overview import Overview
 from chairside.core.permissions import ChairRole
 from chairside.core.records import Person, Role, Withdrawal
 from chairside.core.workflow import Phase
-from chairside.workers.static_site_cycle_pages import progress_urls_from
+from chairside.workers.static_site import progress_urls_from
 
 DEADLINES = {
     "reviews": day(10),

@@ -4,8 +4,13 @@ from openpyxl import load_workbook
 from support.factories import review, submission
 from support.reports import report_on
 
-from chairside.analytics.pages.exports import ExportTable, review_rows, reviews_table
-from chairside.analytics.pages.exports_workbook import forums_of, tables_as_workbook
+from chairside.analytics.pages.exports import (
+    ExportTable,
+    forums_of,
+    review_rows,
+    reviews_table,
+    tables_as_workbook,
+)
 
 FORUM = "https://openreview.net/forum?id=p1"
 

@@ -7,19 +7,20 @@ from support.factories import PLAIN_TEXT, comment, day, review, submission, venu
 from support.reports import flagged_report
 
 from chairside.analytics.pages.reports import PageUrls
-from chairside.analytics.pages.scorecards import ReviewerList, Scorecards, render_scorecards
-from chairside.analytics.pages.scorecards_table import scorecards_table
-from chairside.analytics.progress.scorecards import Lapse, ReviewerStanding, Timing
-from chairside.analytics.progress.scorecards_conduct import conduct_of
-from chairside.analytics.triage.reviewer_bias_calibration import fit_reviewer_bias
+from chairside.analytics.pages.scorecards import (
+    ReviewerList,
+    Scorecards,
+    render_scorecards,
+    scorecards_table,
+)
+from chairside.analytics.progress.scorecards import Lapse, ReviewerStanding, Timing, conduct_of
+from chairside.analytics.triage.reviewer_bias import fit_reviewer_bias
 from chairside.analytics.triage.thresholds import FlagThresholds
-from chairside.core.audit import Duplicate, Similarity
-from chairside.core.audit_remarks import AuditCheck, AuditFinding
-from chairside.core.permissions import Chair, ChairRole, Viewer
-from chairside.core.permissions_pseudonyms import Pseudonyms
+from chairside.core.audit import AuditCheck, AuditFinding, Duplicate, Similarity
+from chairside.core.permissions import Chair, ChairRole, Pseudonyms, Viewer
 from chairside.core.records import Complaint, Deadlines, Excuse, Grade, Role, Status
 from chairside.core.report import ReviewFindings
-from chairside.plugin.service.stored_reports_redaction import redacted
+from chairside.plugin.service.stored_reports import redacted
 
 PAPERS = ("p1", "p2", "p3", "p4")
 DUE = Deadlines(reviews=day(10))

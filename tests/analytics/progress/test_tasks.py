@@ -7,10 +7,10 @@ from support.cycles import absence, assignment, chaired, meta_review, overview, 
 from support.factories import comment, day, decision, review, submission
 from support.reports import ordinary_papers
 
-from chairside.analytics.pages.exports_sheets import chase_table
-from chairside.analytics.pages.progress_reminders import ReminderWording, merge_file
-from chairside.analytics.progress.overview_overview import Overview
-from chairside.analytics.progress.tasks_debts import ChaseList, Grouping, grouped
+from chairside.analytics.pages.exports import chase_table
+from chairside.analytics.pages.progress import ReminderWording, merge_file
+from chairside.analytics.progress.overview import Overview
+from chairside.analytics.progress.tasks import ChaseList, Grouping, grouped
 from chairside.core.records import UNDATED, Audience, Deadlines, Excuse, Withdrawal
 
 DUE = {"deadlines": {"reviews": day(10)}, "min_reviews": 3}

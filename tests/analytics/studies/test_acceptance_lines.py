@@ -8,7 +8,7 @@ import pytest
 from support.simulated_scores import simulate, with_threads
 from support.validity import cycle_of
 
-from chairside.analytics.studies import outcomes, outcomes_decisions, score_changes_drivers
+from chairside.analytics.studies import outcomes, score_changes
 from chairside.analytics.studies.frames import ranges
 from chairside.analytics.triage.thresholds import FlagThresholds
 from chairside.core.config import VenueConfig
@@ -34,7 +34,7 @@ def test_tracks_with_their_own_places_are_measured_against_their_own_lines():
     venue = replace(venue, config=VenueConfig(places=places))
     lines = {track: FlagThresholds.of(venue).in_track(track).decided_line for track in places}
 
-    result = outcomes_decisions.study_decisions(cycle_of(venue))
+    result = outcomes.study_decisions(cycle_of(venue))
 
     assert result.listings[0].rows == []
     assert result.figures["follow_scores"].hits > 185
@@ -53,7 +53,7 @@ def test_borderline_is_where_the_decisions_turn():
     line = FlagThresholds.of(venue).decided_line
     earlier = [np.mean([t.rating_before for t in d.threads]) for d in venue.papers]
     expected = [paper for paper, mean in enumerate(earlier) if line.is_borderline(mean)]
-    assert score_changes_drivers._borderline_papers(cycle_of(venue)) == expected != []
+    assert score_changes._borderline_papers(cycle_of(venue)) == expected != []
 
 
 @pytest.mark.parametrize("identities", [True, False])
@@ -84,6 +84,6 @@ def test_an_outer_range_is_open_where_values_lie_beyond_it():
 
 
 def test_the_outer_means_of_the_decisions_say_what_they_hold():
-    rows = outcomes_decisions.study_decisions(cycle_of(simulate(papers=600).venue)).tables[0].rows
+    rows = outcomes.study_decisions(cycle_of(simulate(papers=600).venue)).tables[0].rows
     assert rows[0][0].startswith("At most ") and rows[-1][0].startswith("At least ")
     assert sum(row[1] + row[2] for row in rows) == 600

@@ -9,13 +9,11 @@ from hypothesis import strategies as st
 from support.simulated_scores import simulate, with_deadline, with_threads
 from support.simulated_texts import reports_of, with_texts
 
-from chairside.analytics.pages.analysis import as_json, linked_files
-from chairside.analytics.pages.analysis_page import render_page
-from chairside.analytics.pages.charts_charts import draw
-from chairside.analytics.studies import peer_influence_influence
+from chairside.analytics.pages.analysis import as_json, linked_files, render_page
+from chairside.analytics.pages.charts import draw
+from chairside.analytics.studies import peer_influence
 from chairside.analytics.studies.disclosure import for_public
-from chairside.analytics.studies.results import Analysis, StudyTable
-from chairside.analytics.studies.results_values import Estimate, Share, Withheld
+from chairside.analytics.studies.results import Analysis, Estimate, Share, StudyTable, Withheld
 from chairside.analytics.studies.suite import analyze
 from chairside.core.codec import decode, encode
 from chairside.core.config import VenueConfig
@@ -105,7 +103,7 @@ def texts_in(value):
 
 @pytest.fixture(scope="module")
 def wording(public):
-    texts = texts_in([public, peer_influence_influence._STRONG, peer_influence_influence._WEAK])
+    texts = texts_in([public, peer_influence._STRONG, peer_influence._WEAK])
     return {text for text in texts if re.search(r"\d", text)}
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from chairside.analytics.studies.score_changes_drivers import _weights
+from chairside.analytics.studies.score_changes import _weights
 
 
 @pytest.mark.filterwarnings("error")

@@ -18,16 +18,9 @@ from support.simulated_scores import simulate, with_reviews, with_threads
 from support.simulated_texts import with_texts
 from support.validity import cycle_of, effects, null_p_values
 
-from chairside.analytics.studies import (
-    outcomes,
-    peer_influence,
-    peer_influence_biases,
-    peer_influence_influence,
-    responses_phrases,
-    reviewers,
-)
+from chairside.analytics.studies import outcomes, peer_influence, responses, reviewers
 from chairside.analytics.studies.estimation import correlation, share, slope
-from chairside.analytics.studies.results_values import LEVEL, Share
+from chairside.analytics.studies.results import LEVEL, Share
 
 
 def plain_frame(venue):
@@ -77,7 +70,7 @@ def test_causal_effect_agrees_with_linearmodels(venue):
     frame = plain_frame(venue)
     model = IV2SLS.from_formula("change ~ 1 + C(before) + C(track) + [peers ~ instrument]", frame)
     fit = model.fit(cov_type="clustered", clusters=frame[["paper", "person"]])
-    figures = peer_influence_influence.study_influence(cycle_of(venue)).figures
+    figures = peer_influence.study_influence(cycle_of(venue)).figures
     found = figures["causal_effect"]
     assert found.value == pytest.approx(fit.params["peers"])
     assert [found.low, found.high] == pytest.approx(list(fit.conf_int().loc["peers"]), abs=0.005)
@@ -156,7 +149,7 @@ def test_the_log_likelihood_ratio_agrees_with_scipy():
         )
 
     phrase, here, there, score, _ = (
-        responses_phrases.study_response_phrases(cycle_of(venue)).tables[0].rows[0]
+        responses.study_response_phrases(cycle_of(venue)).tables[0].rows[0]
     )
 
     assert (phrase, there) == ("see table DIGIT", 0)
@@ -174,11 +167,11 @@ def test_the_instrument_tells_influence_from_learning(planted):
 
 
 def test_a_weak_instrument_gives_its_strength_and_no_estimate():
-    figures = peer_influence_influence.study_influence(
+    figures = peer_influence.study_influence(
         cycle_of(simulate(leniency=0, influence=0.2).venue)
     ).figures
     assert figures["causal_effect"] is None
-    assert figures["first_stage_f"].value < peer_influence_influence.STRONG_F
+    assert figures["first_stage_f"].value < peer_influence.STRONG_F
 
 
 def test_fixed_panels_offer_no_instrument():
@@ -187,13 +180,13 @@ def test_fixed_panels_offer_no_instrument():
         return replace(review, reviewer_id=f"{int(paper) // 5}-{seat}")
 
     venue = with_reviews(simulate(influence=0.2).venue, seated)
-    assert peer_influence_influence.causal_effect(cycle_of(venue)) == (None, None)
+    assert peer_influence.causal_effect(cycle_of(venue)) == (None, None)
 
 
 def test_reviews_without_an_identity_leave_the_estimate_standing(venue):
     rng = random.Random(0)
     some = with_reviews(venue, lambda r: replace(r, reviewer_id=None) if rng.random() < 0.1 else r)
-    found = peer_influence_influence.causal_effect(cycle_of(some))[0]
+    found = peer_influence.causal_effect(cycle_of(some))[0]
     assert found.low < 0.2 < found.high
 
 
@@ -221,7 +214,7 @@ def test_a_small_group_in_which_nobody_moved_is_no_discovery():
 def test_each_planted_bias_is_found(world, signs):
     # With this little noise the usual disagreement is one point, as the planted tolerance is.
     venue = simulate(papers=1000, influence=0.3, noise=0.7, **world).venue
-    figures = peer_influence_biases.study_biases(cycle_of(venue)).figures
+    figures = peer_influence.study_biases(cycle_of(venue)).figures
     tests = (figures[name] for name in ("confident", "distant_less_near", "distant"))
     assert tuple(np.sign(test.value) * (test.p < 0.001) for test in tests) == signs
 

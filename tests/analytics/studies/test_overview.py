@@ -6,15 +6,13 @@ from support.simulated_scores import OPENING, simulate, with_deadline, with_revi
 from support.simulated_texts import reports_of, with_texts
 from support.validity import cycle_of
 
-from chairside.analytics.pages.drawing_statements import statements
-from chairside.analytics.studies import overview, overview_audit, overview_punctuality
+from chairside.analytics.pages.drawing import statements
+from chairside.analytics.studies import overview
 from chairside.analytics.studies.disclosure import for_public
-from chairside.analytics.studies.frames import CycleFrames
-from chairside.analytics.studies.frames_text_findings import measure_texts
-from chairside.analytics.studies.results import MissingDataError
-from chairside.analytics.studies.results_values import Withheld
+from chairside.analytics.studies.frames import CycleFrames, measure_texts
+from chairside.analytics.studies.results import MissingDataError, Withheld
 from chairside.analytics.studies.suite import analyze
-from chairside.core.audit_remarks import AuditCheck, AuditFinding
+from chairside.core.audit import AuditCheck, AuditFinding
 from chairside.core.records import Assignment, Decision, Status
 
 
@@ -93,7 +91,7 @@ def test_reviews_are_judged_by_their_own_due_time_and_missing_ones_are_counted()
     papers = (first, assigned(second, ["absent"]), *rest)
     venue = replace(venue, papers=papers, now=OPENING + timedelta(days=30))
 
-    result = overview_punctuality.study_punctuality(cycle_of(venue))
+    result = overview.study_punctuality(cycle_of(venue))
 
     assert [row[1] for row in result.tables[0].rows] == [42, 19, 0, 0, 19]
     assert (result.figures["on_time"].hits, result.figures["missing"]) == (42, 1)
@@ -101,7 +99,7 @@ def test_reviews_are_judged_by_their_own_due_time_and_missing_ones_are_counted()
 
 def test_without_a_deadline_no_review_is_late():
     with pytest.raises(MissingDataError, match="deadlines"):
-        overview_punctuality.study_punctuality(cycle_of(simulate(papers=20).venue))
+        overview.study_punctuality(cycle_of(simulate(papers=20).venue))
 
 
 def test_the_audit_counts_a_review_once_and_under_each_check():
@@ -114,7 +112,7 @@ def test_the_audit_counts_a_review_once_and_under_each_check():
     for id, audit_findings in zip(findings, [(rude, residue), (rude,)], strict=False):
         findings[id] = replace(findings[id], audit_findings=audit_findings)
 
-    figures = overview_audit.study_audit(CycleFrames(venue, measure_texts(reports))).figures
+    figures = overview.study_audit(CycleFrames(venue, measure_texts(reports))).figures
 
     names = ("found", "submissions", "rude", "chatbot_residue", "copied")
     assert [figures[name] for name in names] == [2, 1, 2, 1, 0]

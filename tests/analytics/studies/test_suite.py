@@ -11,9 +11,8 @@ from support.simulated_scores import TEN_POINTS, simulate, with_deadline, with_r
 from support.simulated_texts import reports_of, with_texts
 from support.validity import cycle_of
 
-from chairside.analytics.pages.analysis import as_json
-from chairside.analytics.pages.analysis_page import render_page
-from chairside.analytics.studies import reviewers_timing
+from chairside.analytics.pages.analysis import as_json, render_page
+from chairside.analytics.studies import reviewers
 from chairside.analytics.studies.disclosure import for_public
 from chairside.analytics.studies.results import Analysis
 from chairside.analytics.studies.suite import analyze
@@ -92,7 +91,7 @@ def test_the_pool_joins_spellings_and_counts_blanks(found):
 
 
 def test_p_values_are_corrected_for_the_whole_report(venue, found):
-    alone = reviewers_timing.study_timing(cycle_of(venue)).figures["score_per_week"].p
+    alone = reviewers.study_timing(cycle_of(venue)).figures["score_per_week"].p
     assert found["studies"]["timing"]["figures"]["score_per_week"]["p_corrected"] > alone
 
 

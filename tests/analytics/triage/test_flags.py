@@ -4,8 +4,7 @@ from support.reports import ordinary_papers, rated, report_on
 
 from chairside.analytics.pages.summary import summarize
 from chairside.analytics.triage.ranking import Tier, count_reasons, rank, tier
-from chairside.core.predictions import Coverage, Crossing
-from chairside.core.predictions_readings import TextRating
+from chairside.core.predictions import Coverage, Crossing, TextRating
 from chairside.core.records import Status
 from chairside.core.report import PanelBias, Reason, ReviewFindings
 

@@ -7,7 +7,7 @@ import statsmodels.formula.api as smf
 from pydantic import TypeAdapter
 from support.simulated_scores import TEN_POINTS, simulate, with_reviews, with_threads
 
-from chairside.analytics.triage.reviewer_bias_calibration import ReviewerBias, fit_reviewer_bias
+from chairside.analytics.triage.reviewer_bias import ReviewerBias, fit_reviewer_bias
 from chairside.core.scales import Scale
 from chairside.core.venue import Thread
 

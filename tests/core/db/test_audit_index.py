@@ -1,12 +1,12 @@
-from chairside.core.db import cache_audit_index
-from chairside.core.db.cache_audit_index import StoredIndex
-from chairside.core.db.venues_venues import save_venue
+from chairside.core.db import cache
+from chairside.core.db.cache import StoredIndex
+from chairside.core.db.venues import save_venue
 
 LARGE = 2**62
 
 
 def test_holders_are_found_page_by_page_and_only_in_their_venue(any_store, monkeypatch):
-    monkeypatch.setattr(cache_audit_index, "_ROWS_AT_ONCE", 4)
+    monkeypatch.setattr(cache, "_ROWS_AT_ONCE", 4)
     with any_store.writing() as connection:
         for venue in ("V", "W"):
             save_venue(connection, venue)

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import update
 
-from chairside.core.db import jobs, jobs_timers, schema
+from chairside.core.db import jobs, schema
 from chairside.core.db.jobs import JobKind
 
 MINUTE = timedelta(minutes=1)
@@ -109,8 +109,8 @@ def test_postponing_costs_no_attempt_and_outlasts_a_new_mark(run):
 def test_a_timer_gives_each_turn_to_one_caller(run):
     soon = datetime.now(UTC) + MINUTE
     with ThreadPoolExecutor(4) as pool:
-        turns = pool.map(lambda _: run(jobs_timers.take_turn, "V", "poll", soon), range(8))
+        turns = pool.map(lambda _: run(jobs.take_turn, "V", "poll", soon), range(8))
     assert sum(turns) == 1
-    run(jobs_timers.clear_timer, "V", "poll")
-    assert run(jobs_timers.take_turn, "V", "poll", soon - 2 * MINUTE)
-    assert run(jobs_timers.take_turn, "V", "poll", soon)
+    run(jobs.clear_timer, "V", "poll")
+    assert run(jobs.take_turn, "V", "poll", soon - 2 * MINUTE)
+    assert run(jobs.take_turn, "V", "poll", soon)

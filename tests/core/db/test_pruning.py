@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import delete, func, select
 
-from chairside.core.db import cache, jobs_timers, schema
+from chairside.core.db import cache, jobs, schema
 from chairside.core.db.cache import PredictionCache
 
 
@@ -72,6 +72,6 @@ def test_a_used_link_is_remembered_only_while_it_could_be_used_again(any_store):
             ("link new", now + hour),
             ("digest", now - hour),
         ):
-            jobs_timers.take_turn(connection, "", name, until)
-        jobs_timers.forget_run_out(connection, ["link "])
+            jobs.take_turn(connection, "", name, until)
+        jobs.forget_run_out(connection, ["link "])
         assert set(connection.scalars(select(schema.timers.c.name))) == {"link new", "digest"}

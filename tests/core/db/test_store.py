@@ -20,13 +20,16 @@ from chairside.core.db.venues import (
     cached_submissions,
     count_records,
     load_records,
+    load_setup,
+    load_stored_venue,
     load_submissions,
+    purge_venue,
     replace_records,
     save_records,
+    save_venue,
 )
-from chairside.core.db.venues_venues import load_setup, load_stored_venue, purge_venue, save_venue
 from chairside.core.errors import ChairsideError, InputError
-from chairside.core.predictions_readings import TextPrediction
+from chairside.core.predictions import TextPrediction
 from chairside.core.records import Review, VenueFacts
 
 CYCLE = [

@@ -2,9 +2,9 @@ import pytest
 from support.audit_findings import among_others, audit_findings, thread
 from support.factories import TEN_POINTS, review, submission
 
-from chairside.core.audit_remarks import AuditCheck
+from chairside.core.audit import AuditCheck
 from chairside.core.venue import Paper, Thread
-from chairside.model.audit.wording_checks import check_wording
+from chairside.model.audit.wording import check_wording
 
 
 def refusals(text, **fields):

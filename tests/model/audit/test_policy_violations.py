@@ -2,7 +2,7 @@ import pytest
 from support.audit_findings import among_others, audit_findings, thread
 from support.factories import comment
 
-from chairside.core.audit_remarks import AuditCheck, ViolationKind
+from chairside.core.audit import AuditCheck, ViolationKind
 
 ACCUSATIONS = {
     ViolationKind.FORMAT: [

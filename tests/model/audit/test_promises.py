@@ -4,7 +4,7 @@ import pytest
 from support.audit_findings import audit_findings, thread
 from support.factories import PLAIN_TEXT, TEN_POINTS, comment, review
 
-from chairside.core.audit_remarks import AuditCheck
+from chairside.core.audit import AuditCheck
 from chairside.core.scales import Scale
 
 PROMISES = [

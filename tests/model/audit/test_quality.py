@@ -4,7 +4,7 @@ import pytest
 from support.audit_findings import among_others, audit_findings, thread
 from support.factories import PLAIN_TEXT, TEN_POINTS
 
-from chairside.core.audit_remarks import AuditCheck
+from chairside.core.audit import AuditCheck
 
 SUMMARY = (
     "The paper studies the pruning of recurrent networks. It ranks units by the variance of their "

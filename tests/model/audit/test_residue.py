@@ -1,7 +1,7 @@
 import pytest
 from support.audit_findings import among_others, audit_findings, thread
 
-from chairside.core.audit_remarks import AuditCheck
+from chairside.core.audit import AuditCheck
 
 
 def residue(sentence, **paper):

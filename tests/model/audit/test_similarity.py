@@ -22,7 +22,7 @@ from support.similarity import (
 import chairside
 from chairside.core.audit import Similarity
 from chairside.core.codec import decode, encode
-from chairside.model.audit.similarity_comparison import keys_of
+from chairside.model.audit.similarity import keys_of
 
 
 def faulty_papers():
@@ -89,9 +89,9 @@ def test_a_match_follows_the_other_paper():
 
 def test_keys_are_the_same_in_another_process():
     script = (
-        "from support.likeness import *\n"
-        "dossier = about(GLACIERS, 'ice', CHOIRS.reviews[0], *GLACIERS.reviews[1:])\n"
-        "print(*keys_of(dossier, lexicon()))"
+        "from support.similarity import *\n"
+        "found = about(GLACIERS, 'ice', CHOIRS.reviews[0], *GLACIERS.reviews[1:])\n"
+        "print(*keys_of(found, lexicon()))"
     )
     result = subprocess.run(
         [sys.executable, "-c", script],

@@ -11,10 +11,10 @@ from support.audit_findings import among_others, audit_findings, thread
 from support.factories import TEN_POINTS, submission
 
 import chairside
-from chairside.core.audit_remarks import AuditCheck, AuditFinding
+from chairside.core.audit import AuditCheck, AuditFinding
 from chairside.core.codec import decode, encode
 from chairside.core.venue import Paper
-from chairside.model.audit.wording_checks import check_wording
+from chairside.model.audit.wording import check_wording
 
 PIECES = ["[cite: 1]", "I raise my score to 8", "desk reject", "TBD", "the", '"', ". ", "\n\n", " "]
 

@@ -5,13 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import padded_habnet
 
-from chairside.model.habnet import network_equations
-from chairside.model.habnet.batches import Groups
-from chairside.model.habnet.batches_inputs import ReviewInput, TensorBatch
+from chairside.model.habnet import network as network_module
+from chairside.model.habnet.batches import Groups, ReviewInput, TensorBatch
 from chairside.model.habnet.cpu import torch_attention
 from chairside.model.habnet.manifest import WINDOW, Architecture
-from chairside.model.habnet.network import HabNet
-from chairside.model.habnet.network_attention import Encoder
+from chairside.model.habnet.network import Encoder, HabNet
 
 CPU = torch.device("cpu")
 LENGTHS = st.lists(st.integers(1, 12), min_size=1, max_size=5)
@@ -46,10 +44,10 @@ def test_the_oracle_matches_a_worked_example():
     key = torch.tensor([[[0.0], [1e6], [0.0]]])  # Scores of 0 and, at the bound, 5.
     arguments = h, key, torch.zeros_like(h), torch.ones(1, 3, dtype=torch.bool)
     e5 = torch.e**5
-    assert network_equations.attend(*arguments, True).flatten() == pytest.approx(
+    assert network_module.attend(*arguments, True).flatten() == pytest.approx(
         [0, 1, (1 + 3 * e5) / (1 + e5)]
     )
-    assert network_equations.attend(*arguments, False).flatten() == pytest.approx(
+    assert network_module.attend(*arguments, False).flatten() == pytest.approx(
         [(3 * e5 + 7) / (1 + e5), 7, 0]
     )
 
@@ -59,9 +57,7 @@ def test_the_kernel_equals_the_equations(lengths, width, looks_back, spread):
     torch.manual_seed(0)
     groups = Groups(lengths)
     leaves = [(s * torch.randn(sum(lengths), width)).requires_grad_() for s in (1, spread, spread)]
-    expected = network_equations.attend(*map(groups.pad, leaves), groups.mask, looks_back)[
-        groups.mask
-    ]
+    expected = network_module.attend(*map(groups.pad, leaves), groups.mask, looks_back)[groups.mask]
     tuned = torch_attention.attend(*leaves, groups.bounds, looks_back)
     assert_same_values_and_gradients(tuned, expected, leaves)
 

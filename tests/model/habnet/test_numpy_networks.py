@@ -14,18 +14,14 @@ from threadpoolctl import threadpool_limits
 
 from chairside.core.codec import encode
 from chairside.core.errors import InputError
-from chairside.core.predictions_readings import ReviewPart
-from chairside.model.habnet.batches_inputs import word_input
+from chairside.core.predictions import ReviewPart
+from chairside.model.habnet.batches import word_input
 from chairside.model.habnet.manifest import WINDOW, Architecture, Blend, Manifest
 from chairside.model.habnet.network import HabNet
-from chairside.model.habnet.predictor import TextPredictor, load_predictor
-from chairside.model.habnet.predictor_networks import NumpyNetworks
-from chairside.model.habnet.tokens import TokenizedReview
-from chairside.model.habnet.tokens_ngrams import ngram_keys
-from chairside.model.habnet.tokens_vocabulary import Vocabulary
-from chairside.model.habnet.torch_model import TorchNetworks
-from chairside.model.habnet.torch_model_text_model import MANIFEST, TextModel
-from chairside.model.text.sentences_parts import FormText
+from chairside.model.habnet.predictor import NumpyNetworks, TextPredictor, load_predictor
+from chairside.model.habnet.tokens import TokenizedReview, Vocabulary, ngram_keys
+from chairside.model.habnet.torch_model import MANIFEST, TextModel, TorchNetworks
+from chairside.model.text.sentences import FormText
 
 RELEASED = Path(__file__).parents[2] / "releases" / "v1" / "model"
 TEXTS = [

@@ -10,11 +10,11 @@ from support.factories import PLAIN_TEXT
 
 from chairside.core.codec import decode, encode
 from chairside.core.errors import InputError
-from chairside.core.predictions_readings import ReviewPart, TextPrediction, Unreadable
-from chairside.model.habnet.batches_inputs import TensorBatch, word_input
+from chairside.core.predictions import ReviewPart, TextPrediction, Unreadable
+from chairside.model.habnet.batches import TensorBatch, word_input
 from chairside.model.habnet.predictor import load_predictor
 from chairside.model.habnet.tokens import TokenizedReview
-from chairside.model.text.sentences_parts import FormText
+from chairside.model.text.sentences import FormText
 
 PRAISE = (
     "This is an excellent, well written paper with convincing results, and I recommend acceptance."

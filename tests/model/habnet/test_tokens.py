@@ -6,9 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.factories import PLAIN_TEXT
 
-from chairside.core.predictions_readings import Unreadable
-from chairside.model.habnet.tokens import LONGEST_SENTENCE, TokenizedReview
-from chairside.model.habnet.tokens_vocabulary import UNKNOWN, Vocabulary
+from chairside.core.predictions import Unreadable
+from chairside.model.habnet.tokens import LONGEST_SENTENCE, UNKNOWN, TokenizedReview, Vocabulary
 from chairside.model.text.sentences import split_sentences
 
 GERMAN = (

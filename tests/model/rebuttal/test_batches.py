@@ -10,7 +10,7 @@ from support.rebuttals import read_responses, shipped
 from chairside.core.codec import encode
 from chairside.model.brief.selection import write_brief
 from chairside.model.rebuttal.answers.outline import outline
-from chairside.model.rebuttal.features_norms import fit_rebuttal_stats
+from chairside.model.rebuttal.features import fit_rebuttal_stats
 
 THINGS = ["the pruning schedule", "the graph encoder", "the Zorblat loss", "the reward model"]
 AUDIT_FINDINGS = [

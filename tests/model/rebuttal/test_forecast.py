@@ -10,15 +10,14 @@ from hypothesis import strategies as st
 from support import factories as make
 from support.rebuttals import SENTENCE, forecasts, history, read_responses, records, shipped
 
-from chairside.core.acceptance_line import AcceptanceLine
+from chairside.core.acceptance import AcceptanceLine
 from chairside.core.codec import decode, encode
 from chairside.core.predictions import Forecast, Move
 from chairside.core.records import Review, Section
 from chairside.core.scales import Scale
 from chairside.model.rebuttal.cases import MOVES
-from chairside.model.rebuttal.features_norms import RebuttalStats, fit_rebuttal_stats
-from chairside.model.rebuttal.forecast import crossing
-from chairside.model.rebuttal.forecast_forecaster import labels_from
+from chairside.model.rebuttal.features import RebuttalStats, fit_rebuttal_stats
+from chairside.model.rebuttal.forecast import crossing, labels_from
 
 GAPPED = Scale((1.0, 3.0, 5.0, 6.0, 8.0, 10.0))
 SCALES = [

@@ -6,10 +6,9 @@ from support.rebuttals import shipped
 
 from chairside.core.codec import decode, encode
 from chairside.core.predictions import Critique, PointKind, ResponseScores, Weakness
-from chairside.model.rebuttal.scorers_scorers import QUALITIES
-from chairside.model.text.lexicon import fit_lexicon
-from chairside.model.text.lexicon_words import SplitWords
-from chairside.model.text.sentences_markup import split_response
+from chairside.model.rebuttal.scorers import QUALITIES
+from chairside.model.text.lexicon import SplitWords, fit_lexicon
+from chairside.model.text.sentences import split_response
 
 OWN = "We ran the experiment again with five seeds."
 

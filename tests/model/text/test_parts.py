@@ -1,10 +1,10 @@
 import pytest
 from support import factories as make
 
-from chairside.core.predictions_readings import ReviewPart
+from chairside.core.predictions import ReviewPart
 from chairside.core.records import Section
 from chairside.model.habnet.tokens import TokenizedReview
-from chairside.model.text.sentences_parts import FormText, part_named
+from chairside.model.text.sentences import FormText, part_named
 
 LETTERS = dict(zip(ReviewPart, "-USWQ", strict=True))
 

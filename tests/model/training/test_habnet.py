@@ -14,7 +14,7 @@ from chairside.model.habnet.predictor import load_predictor
 from chairside.model.habnet.transformer import SentenceEncoder
 from chairside.model.training.habnet import train_text_model
 from chairside.model.training.habnet_recipes import RECIPES
-from chairside.workers.loading_past_venues import load_past_venues
+from chairside.workers.loading import load_past_venues
 
 CPU = torch.device("cpu")
 

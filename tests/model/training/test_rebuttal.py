@@ -8,9 +8,8 @@ from support import factories as make
 from support.rebuttals import examples, history, past_venue, records, shipped
 
 from chairside.core.errors import InputError
-from chairside.model.evaluation import gao_protocol_protocol
-from chairside.model.evaluation.gao_protocol import corrected_t_test
-from chairside.model.evaluation.gao_protocol_paper_features import feature_sets, gao_features
+from chairside.model.evaluation import gao_protocol
+from chairside.model.evaluation.gao_protocol import corrected_t_test, feature_sets, gao_features
 from chairside.model.metrics import auc, calibration_error
 from chairside.model.rebuttal.cases import INCREASE, KEEP
 from chairside.model.rebuttal.rebuttal_model import load_rebuttal_model
@@ -77,7 +76,7 @@ def test_information_gain_agrees_with_scikit_learn():
     moves = random.integers(3, size=900)
     column = (moves + random.integers(2, size=900)).astype(float)
     expected = mutual_info_score(moves, column.astype(int))
-    assert gao_protocol_protocol.information_gain(column, moves) == pytest.approx(expected)
+    assert gao_protocol.information_gain(column, moves) == pytest.approx(expected)
 
 
 def test_selection_drops_noise_and_the_weaker_duplicate():
@@ -87,7 +86,7 @@ def test_selection_drops_noise_and_the_weaker_duplicate():
     table = np.column_stack(
         [moves + noise[0], -moves - 0.3 * noise[1], (moves == 1) + noise[2], *noise[3:]]
     )
-    assert gao_protocol_protocol.select_features((table - table.mean(0)) / table.std(0), moves) == [
+    assert gao_protocol.select_features((table - table.mean(0)) / table.std(0), moves) == [
         1,
         2,
     ]
@@ -95,16 +94,16 @@ def test_selection_drops_noise_and_the_weaker_duplicate():
 
 def test_folds_keep_papers_whole_and_sampling_balances(past):
     random = np.random.default_rng(0)
-    folds = list(gao_protocol_protocol.grouped_folds(past.papers, random))
+    folds = list(gao_protocol.grouped_folds(past.papers, random))
     assert sorted(np.concatenate([test for _, test in folds])) == list(range(len(past.papers)))
     assert not any(set(past.papers[train]) & set(past.papers[test]) for train, test in folds)
-    assert (past.moves[gao_protocol_protocol.down_sample(past.moves, random)] == KEEP).mean() == 0.5
+    assert (past.moves[gao_protocol.down_sample(past.moves, random)] == KEEP).mean() == 0.5
 
 
-@pytest.mark.parametrize("kind", gao_protocol_protocol.CLASSIFIERS)
+@pytest.mark.parametrize("kind", gao_protocol.CLASSIFIERS)
 def test_every_classifier_of_the_paper_beats_guessing(past, kind):
     features, moves = gao_features(past.cases).to_numpy(), past.moves
-    method = gao_protocol_protocol.GaoClassifier.fit(
+    method = gao_protocol.GaoClassifier.fit(
         features[:500], moves[:500], np.random.default_rng(0), kind
     )
     assert auc(moves[500:] == INCREASE, method.predict(features[500:]) == INCREASE) > 0.65

@@ -11,8 +11,8 @@ from support.text_models import review_text, write_encoder, write_past_venue
 
 from chairside.core.config import VenueConfig
 from chairside.core.errors import InputError
-from chairside.model.habnet import network_contextual
-from chairside.model.habnet.batches_inputs import TensorBatch, piece_inputs
+from chairside.model.habnet import network as network_module
+from chairside.model.habnet.batches import TensorBatch, piece_inputs
 from chairside.model.habnet.predictor import TextPredictor, load_predictor
 from chairside.model.habnet.tokens import TokenizedReview
 from chairside.model.habnet.transformer import load_pretrained
@@ -21,7 +21,7 @@ from chairside.model.training import habnet_loop
 from chairside.model.training.habnet import train_text_model
 from chairside.model.training.habnet_recipes import RECIPES
 from chairside.workers.jobs.reporting import Reporter
-from chairside.workers.loading_past_venues import load_past_venues
+from chairside.workers.loading import load_past_venues
 
 CPU = torch.device("cpu")
 SENTENCES = ["the proofs is poor .", "novel .", "this paper is about methods and not models ."]
@@ -93,9 +93,7 @@ def test_the_network_learns_and_marks_whole_words(tuned):
 
 
 def test_each_word_is_the_mean_of_its_pieces_in_its_own_sentence(tuned, encoder, monkeypatch):
-    monkeypatch.setitem(
-        network_contextual._TOKEN_BUDGET, "cpu", 26
-    )  # Two batches, one with padding.
+    monkeypatch.setitem(network_module._TOKEN_BUDGET, "cpu", 26)  # Two batches, one with padding.
     model = load_predictor(tuned, exact=True).model
     words, tokenizer = model.networks[0].contextual, load_pretrained(str(encoder))[0]
     expected = []
@@ -127,7 +125,7 @@ def test_checkpointing_keeps_less_and_gives_the_same_gradients(tuned, is_mixed):
         return found, sum(x.numel() for x in kept)
 
     gradients, kept = gradients_and_kept()
-    with patch.object(network_contextual, "checkpoint", lambda read, *inputs, **_: read(*inputs)):
+    with patch.object(network_module, "checkpoint", lambda read, *inputs, **_: read(*inputs)):
         plain_gradients, plain_kept = gradients_and_kept()
     assert gradients
     torch.testing.assert_close(gradients, plain_gradients)

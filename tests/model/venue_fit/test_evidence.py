@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from chairside.core.predictions_readings import ReviewPart, TextPrediction
-from chairside.model.venue_fit.fit_evidence import judging_sentences
+from chairside.core.predictions import ReviewPart, TextPrediction
+from chairside.model.venue_fit.fit import judging_sentences
 
 PRAISE = "The experiments are thorough and the gains are convincing."
 BLAME = "The comparison with earlier methods is not fair."

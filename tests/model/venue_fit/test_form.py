@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from support import factories as make
 
-from chairside.core.acceptance_line import AcceptanceLine
+from chairside.core.acceptance import AcceptanceLine
 from chairside.core.codec import decode, encode
-from chairside.core.predictions_readings import ReviewPart, TextPrediction
+from chairside.core.predictions import ReviewPart, TextPrediction
 from chairside.core.scales import Scale
 from chairside.model.metrics import spearman
 from chairside.model.venue_fit.fit import VenueFit, fit_venue

@@ -9,11 +9,10 @@ from hypothesis import strategies as st
 from support import factories as make
 
 from chairside.core.codec import decode, encode
-from chairside.core.predictions_readings import Acceptance, TextPrediction, Unreadable
+from chairside.core.predictions import Acceptance, TextPrediction, Unreadable
 from chairside.core.scales import Scale
 from chairside.model.metrics import spearman
-from chairside.model.venue_fit.fit import VenueFit, fit_venue
-from chairside.model.venue_fit.fit_at_odds import FLAG_LEVEL
+from chairside.model.venue_fit.fit import FLAG_LEVEL, VenueFit, fit_venue
 from chairside.model.venue_fit.ratings import RatingFit, levels_of, worst_to_best
 
 SCALES = {

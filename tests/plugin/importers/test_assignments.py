@@ -10,11 +10,11 @@ from chairside.cli.main import main
 from chairside.core.assembly import assemble
 from chairside.core.config import VenueConfig, end_of_day
 from chairside.core.db.opening import open_store
-from chairside.core.db.venues_venues import load_stored_venue
+from chairside.core.db.venues import load_stored_venue
 from chairside.core.errors import InputError
 from chairside.core.records import UNDATED
 from chairside.core.settings import load_settings
-from chairside.plugin.importers.files.cells_deadlines import read_deadline
+from chairside.plugin.importers.files.cells import read_deadline
 from chairside.plugin.ingest.dispatch import read_inputs
 from chairside.plugin.ingest.importing import import_inputs
 

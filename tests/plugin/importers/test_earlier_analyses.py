@@ -8,8 +8,7 @@ from support.simulated_texts import reports_of, with_texts
 
 from chairside.analytics.pages.analysis import as_json
 from chairside.analytics.studies.disclosure import for_public, year_for_public
-from chairside.analytics.studies.results_values import Share, Withheld, as_estimate
-from chairside.analytics.studies.results_years import MEASURES
+from chairside.analytics.studies.results import MEASURES, Share, Withheld, as_estimate
 from chairside.analytics.studies.suite import analyze
 from chairside.core.errors import InputError
 from chairside.plugin.importers.extras import read_years

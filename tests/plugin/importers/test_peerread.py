@@ -3,7 +3,7 @@ import json
 from support.exports import read, threads
 
 from chairside.core.config import VenueConfig
-from chairside.workers.loading_past_venues import load_past_venues
+from chairside.workers.loading import load_past_venues
 
 
 def write_paper(folder, key, entries, **fields):

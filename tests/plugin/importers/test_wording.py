@@ -5,8 +5,7 @@ from support.exports import cmt_reviews, read, write_cmt
 
 from chairside.plugin.importers.files.cells import plain_words
 from chairside.plugin.importers.forms import wording
-from chairside.plugin.importers.forms.wording_direction import direction
-from chairside.plugin.importers.forms.wording_options import grade, verdict
+from chairside.plugin.importers.forms.wording import direction, grade, verdict
 
 LISTS = {name: entries for name, entries in wording.LISTS.items() if name != "values"}
 

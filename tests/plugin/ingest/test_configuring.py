@@ -14,7 +14,7 @@ from support.openreview import VENUE
 from support.service import PAGES, Service, cli
 
 from chairside.core.db import jobs, schema
-from chairside.core.db.venues_venues import lock_config, save_venue, stored_config
+from chairside.core.db.venues import lock_config, save_venue, stored_config
 from chairside.plugin.openreview import event_log
 
 QUESTIONS = ["Detailed comments", "Overall rating"]

@@ -7,7 +7,7 @@ import pytest
 from support.exports import PSEUDONYMS, write_table
 
 from chairside.core.db.opening import open_store
-from chairside.core.db.venues_venues import load_stored_venue
+from chairside.core.db.venues import load_stored_venue
 from chairside.core.settings import load_settings
 from chairside.plugin.ingest.importing import import_inputs
 

@@ -13,8 +13,7 @@ from support.exports import PSEUDONYMS, note, paper_note, review_note, write_cmt
 from support.service import Service, cli
 
 from chairside.core.db.opening import open_store
-from chairside.core.db.venues import load_records
-from chairside.core.db.venues_venues import load_stored_venue
+from chairside.core.db.venues import load_records, load_stored_venue
 from chairside.core.records import Review
 from chairside.core.settings import load_settings
 from chairside.plugin.ingest.importing import import_inputs

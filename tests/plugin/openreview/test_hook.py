@@ -8,7 +8,7 @@ from support.openreview import ACCOUNT, CHAIRS, VENUE
 from support.service import cli
 from support.stages import rebuild
 
-from chairside.plugin.openreview import hook_rebuild
+from chairside.plugin.openreview import hook
 
 PAPER = f"{VENUE}/Submission2"
 REVIEW = f"{PAPER}/-/Official_Review"
@@ -17,7 +17,7 @@ A_DAY_LATER = DUE + 86_400_000
 
 @pytest.fixture(autouse=True)
 def _stages(service, conference, monkeypatch):
-    monkeypatch.setattr(hook_rebuild, "PAGE_SIZE", 4)
+    monkeypatch.setattr(hook, "PAGE_SIZE", 4)
     conference.open_stages()
     cli("venue", "connect", VENUE)
 

@@ -8,7 +8,7 @@ from support.openreview import VENUE, lockout
 from chairside.core.errors import TryLaterError
 from chairside.core.workflow import Owed
 from chairside.plugin.openreview import client as transport
-from chairside.plugin.openreview.posting_messages import MaybeSentError, NotSentError, send_reminder
+from chairside.plugin.openreview.posting import MaybeSentError, NotSentError, send_reminder
 
 PAPER, ROUTE = f"{VENUE}/Submission2", "POST /messages/requests"
 

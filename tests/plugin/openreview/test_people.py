@@ -8,9 +8,8 @@ from support.openreview import VENUE, lockout
 from support.service import cli
 
 from chairside.core.db.jobs import JobKind
-from chairside.plugin.openreview import people_conflicts, poller
-from chairside.plugin.openreview.people import PANELS
-from chairside.plugin.openreview.people_conflicts import CONFLICTS, Conflicts
+from chairside.plugin.openreview import people, poller
+from chairside.plugin.openreview.people import CONFLICTS, PANELS, Conflicts
 
 ARUN, CORA, SAM = "~Arun_Example1", "~Cora_Example1", "~Sam_Example1"
 
@@ -66,7 +65,7 @@ def test_chairs_are_found_in_nested_groups(service, reread, named, openreview):
 def test_an_interrupted_reading_resumes_and_no_paper_shows_before_it_ends(
     reread, named, openreview, monkeypatch
 ):
-    monkeypatch.setattr(people_conflicts, "PAGE_SIZE", 2)
+    monkeypatch.setattr(people, "PAGE_SIZE", 2)
     for number in range(1, 6):
         add_conflict(openreview, number, ARUN)
     openreview.faults["GET /edges"] = [None, "limit"]
@@ -80,7 +79,7 @@ def test_an_interrupted_reading_resumes_and_no_paper_shows_before_it_ends(
 def test_a_paper_that_slips_between_two_pages_keeps_its_conflict(
     reread, named, openreview, monkeypatch
 ):
-    monkeypatch.setattr(people_conflicts, "PAGE_SIZE", 2)
+    monkeypatch.setattr(people, "PAGE_SIZE", 2)
     first, *_ = [add_conflict(openreview, number, ARUN) for number in range(1, 6)]
     reread()
     openreview.faults["GET /edges"] = [None, lockout(1)]

@@ -10,7 +10,7 @@ from support.service import Service, cli
 
 from chairside.core.db.jobs import JobKind
 from chairside.core.errors import LockoutError, TryLaterError
-from chairside.plugin.openreview.client_pacing import Pacer, current_pauses
+from chairside.plugin.openreview.client import Pacer, current_pauses
 from chairside.workers.jobs import ingesting
 
 

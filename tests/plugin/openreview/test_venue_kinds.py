@@ -8,15 +8,19 @@ from support.exports import DAY, read
 from support.openreview import VENUE
 from support.service import cli
 
-from chairside.core.assembly_submissions import area_chairs_of
+from chairside.core.assembly import area_chairs_of
 from chairside.core.db.jobs import JobKind
 from chairside.core.records import Audience
 from chairside.core.workflow import Owed
 from chairside.plugin.openreview import poller
 from chairside.plugin.openreview.names import CONNECTED
-from chairside.plugin.openreview.notes.fields_decision_labels import read_decision_labels
-from chairside.plugin.openreview.posting import ForumNote, create_report_invitation, publish
-from chairside.plugin.openreview.posting_messages import send_reminder
+from chairside.plugin.openreview.notes.fields import read_decision_labels
+from chairside.plugin.openreview.posting import (
+    ForumNote,
+    create_report_invitation,
+    publish,
+    send_reminder,
+)
 
 PAPER = f"{VENUE}/Submission2"
 

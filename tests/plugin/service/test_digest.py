@@ -9,7 +9,7 @@ from support.openreview import VENUE
 from support.service import PAGES, cli, submit
 
 from chairside.core.config import DigestConfig
-from chairside.core.db import jobs, jobs_timers
+from chairside.core.db import jobs
 from chairside.core.db.jobs import JobKind
 from chairside.plugin.service.digest import TIMER, next_digest_time
 from chairside.workers.scheduler import sweep
@@ -176,8 +176,8 @@ def test_the_sweep_sends_them_once_their_time_has_come(live, mailbox):
     live.settle()
     assert mailbox.messages == []
     with live.store.writing() as connection:
-        jobs_timers.clear_timer(connection, VENUE, TIMER)
-        jobs_timers.take_turn(connection, VENUE, TIMER, datetime.now(UTC) - timedelta(days=3))
+        jobs.clear_timer(connection, VENUE, TIMER)
+        jobs.take_turn(connection, VENUE, TIMER, datetime.now(UTC) - timedelta(days=3))
     for _ in range(2):
         sweep(live.settings, live.store)
         live.settle()

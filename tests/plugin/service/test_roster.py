@@ -2,9 +2,7 @@ import pytest
 from support.factories import submission
 
 from chairside.core.errors import InputError
-from chairside.core.permissions import Chair, ChairRole, Viewer
-from chairside.core.permissions_pseudonyms import Pseudonyms
-from chairside.core.permissions_submission_names import names_of
+from chairside.core.permissions import Chair, ChairRole, Pseudonyms, Viewer, names_of
 from chairside.core.records import Audience, Person
 from chairside.plugin.service.roster import read_roster
 

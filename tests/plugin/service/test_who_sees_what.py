@@ -206,7 +206,7 @@ def test_an_answer_to_a_recruitment_is_ignored(live, openreview, home, names_for
 
 
 def test_the_line_follows_the_decisions_that_each_chair_may_see(live, openreview, monkeypatch):
-    monkeypatch.setattr("chairside.analytics.triage.thresholds_lines._DECISIONS_TO_DRAW_A_LINE", 3)
+    monkeypatch.setattr("chairside.analytics.triage.thresholds._DECISIONS_TO_DRAW_A_LINE", 3)
     arun, pat = live.browser("arun@example.org"), live.browser("pat@example.org")
 
     def lines():

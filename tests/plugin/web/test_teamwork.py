@@ -12,9 +12,16 @@ from support.service import PAGES, cli
 
 from chairside.core.db.schema import key_values
 from chairside.core.records import Audience
-from chairside.plugin.service.teamwork import add_question, questions_for, questions_on
-from chairside.plugin.service.teamwork_notes import PrivateNote, notes_on, save_note
-from chairside.plugin.service.teamwork_owners import Owner, owned_by
+from chairside.plugin.service.teamwork import (
+    Owner,
+    PrivateNote,
+    add_question,
+    notes_on,
+    owned_by,
+    questions_for,
+    questions_on,
+    save_note,
+)
 
 BLANK = PrivateNote().version
 

@@ -9,9 +9,9 @@ from support.committee import Committee, field
 from support.service import PAGES, cli
 
 from chairside.analytics.pages.templating import TEMPLATES
-from chairside.plugin.service.teamwork_notes import PrivateNote
+from chairside.plugin.service.teamwork import PrivateNote
 from chairside.plugin.web import teamwork
-from chairside.plugin.web.site_unsaved import TYPED_FIELDS
+from chairside.plugin.web.site import TYPED_FIELDS
 
 
 @pytest.fixture

@@ -13,8 +13,8 @@ from support.service import cli
 from chairside.analytics.triage.thresholds import FlagThresholds
 from chairside.core.config import VenueConfig
 from chairside.core.db.jobs import JobKind, mark
-from chairside.core.db.venues_venues import save_venue, stored_config
-from chairside.core.permissions_pseudonyms import Pseudonyms
+from chairside.core.db.venues import save_venue, stored_config
+from chairside.core.permissions import Pseudonyms
 from chairside.core.records import Status
 from chairside.plugin.service.chair_view import ChairView
 from chairside.plugin.service.decisions import (
@@ -22,8 +22,9 @@ from chairside.plugin.service.decisions import (
     DraftDecisions,
     draft_in_bulk,
     save_draft_decision,
+    set_places,
+    version_of_quota,
 )
-from chairside.plugin.service.decisions_places import set_places, version_of_quota
 
 NO_DRAFT_DECISION = DraftDecision().version
 PROGRAM_CHAIRS_ROUTES = (

@@ -2,8 +2,7 @@ from support.openreview import VENUE
 from support.service import PAGES, cli, submit
 
 from chairside.core.permissions import chair_id
-from chairside.plugin.service.chair_view import ROSTER, ChairView
-from chairside.plugin.service.chair_view_stored_analyses import ANALYSED, analysis_for
+from chairside.plugin.service.chair_view import ANALYSED, ROSTER, ChairView, analysis_for
 
 
 def analysis_of(service, person):

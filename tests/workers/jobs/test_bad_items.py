@@ -12,7 +12,7 @@ from support.service import PAGES, cli
 
 import chairside
 from chairside.analytics.pages.exports import review_rows
-from chairside.plugin.importers.files import sources_limits
+from chairside.plugin.importers.files import sources
 
 
 @pytest.fixture
@@ -78,7 +78,7 @@ def test_an_import_of_one_mistyped_review_leaves_the_scale_alone(service, tmp_pa
         {"id": "x" * 4000},
         {"replyto": "x" * 4000},
         {"domain": "x" * 4000},
-        {"content": content(review="." * (sources_limits.TEXT_CHARACTERS + 1))},
+        {"content": content(review="." * (sources.TEXT_CHARACTERS + 1))},
     ],
     ids=lambda change: next(iter(change)),
 )

@@ -3,7 +3,7 @@ from support.conference import ROSTER, content
 from support.openreview import CHAIRS, VENUE
 from support.service import PAGES, cli
 
-from chairside.analytics import phrasing_markdown
+from chairside.analytics import phrasing
 from chairside.core.db.jobs import JobKind
 from chairside.plugin.openreview.posting import POSTING, Posting
 
@@ -128,7 +128,7 @@ def test_turning_it_off_drops_what_was_waiting(posting, openreview):
 def test_users_text_stays_text_in_markdown():
     text = "# [a](https://x.example) | <b>$x$\n*{{y}}*"
     assert (
-        phrasing_markdown.escape_markdown(text)
+        phrasing.escape_markdown(text)
         == r"\# \[a\](https\://x.example) \| \<b\>\$x\$ \*\{\{y\}\}\*"
     )
 

@@ -9,7 +9,7 @@ from support.conference import ROSTER
 from support.openreview import CHAIRS, VENUE
 from support.service import PAGES, cli, submit
 
-from chairside.workers.jobs import sending_reminding
+from chairside.workers.jobs import sending
 
 ROUTE, LIST = "POST /messages/requests", f"{PAGES}/chase?list=late-reviews"
 
@@ -95,13 +95,13 @@ def test_no_reminder_tells_a_program_chair_of_their_conflict(arun, service, open
 def test_a_worker_that_dies_while_sending_does_not_send_again(
     arun, service, openreview, monkeypatch
 ):
-    real = sending_reminding.send_reminder
+    real = sending.send_reminder
 
     def send_and_die(*arguments, **options):
         real(*arguments, **options)
         raise MemoryError
 
-    monkeypatch.setattr(sending_reminding, "send_reminder", send_and_die)
+    monkeypatch.setattr(sending, "send_reminder", send_and_die)
     send(arun, draft(arun))
     service.work()
     service.let_time_pass()

@@ -4,10 +4,9 @@ import io
 from support.committee import Committee
 from support.factories import submission
 
-from chairside.core.assembly_submissions import area_chairs_of, with_chair_roles
-from chairside.core.permissions import Chair, ChairRole
-from chairside.core.permissions_pseudonyms import Pseudonyms
-from chairside.workers.jobs.venue_state_staffing import RosterChairs
+from chairside.core.assembly import area_chairs_of, with_chair_roles
+from chairside.core.permissions import Chair, ChairRole, Pseudonyms
+from chairside.workers.jobs.venue_state import RosterChairs
 
 
 def test_the_rosters_area_chairs_are_named_in_reports_as_soon_as_it_is_loaded(mailbox):

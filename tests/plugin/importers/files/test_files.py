@@ -23,7 +23,7 @@ from support.exports import (
 )
 
 from chairside.core.errors import InputError
-from chairside.plugin.importers.files import sources_limits
+from chairside.plugin.importers.files import sources
 
 HEADER = ["submission_id", "review_id", "rating_before", "rating", "text", "response", "decision"]
 ROWS = [
@@ -248,7 +248,7 @@ LONG = b"word " * 2000
     ids=range(10),
 )
 def test_limits(tmp_path, monkeypatch, limit, content, message):
-    monkeypatch.setattr(sources_limits, limit, 3000)
+    monkeypatch.setattr(sources, limit, 3000)
     (tmp_path / "input").write_bytes(content)
     with pytest.raises(InputError, match=message):
         read(tmp_path / "input")
@@ -257,22 +257,22 @@ def test_limits(tmp_path, monkeypatch, limit, content, message):
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 @pytest.mark.parametrize("limit", ["IN_MEMORY_BYTES", "LINE_CHARACTERS"])
 def test_an_endless_line_is_refused_without_being_held(tmp_path, monkeypatch, pack, limit):
-    monkeypatch.setattr(sources_limits, "LINE_CHARACTERS", 3000)
-    monkeypatch.setattr(sources_limits, limit, 3000)
-    (tmp_path / "input").write_bytes(pack(b'{"id": "' + b"a" * 40 * sources_limits.MB))
+    monkeypatch.setattr(sources, "LINE_CHARACTERS", 3000)
+    monkeypatch.setattr(sources, limit, 3000)
+    (tmp_path / "input").write_bytes(pack(b'{"id": "' + b"a" * 40 * sources.MB))
     with peak_memory() as peak, pytest.raises(InputError, match="is past the limit"):
         read(tmp_path / "input")
-    assert peak() < 10 * sources_limits.MB
+    assert peak() < 10 * sources.MB
 
 
 def test_a_document_may_be_on_one_line_of_any_length(tmp_path, monkeypatch):
-    monkeypatch.setattr(sources_limits, "LINE_CHARACTERS", 3000)
+    monkeypatch.setattr(sources, "LINE_CHARACTERS", 3000)
     (tmp_path / "input").write_text(json.dumps([review_note(f"r{n}") for n in range(30)]))
     assert len(threads(read(tmp_path / "input")[0])) == 30
 
 
 def test_an_overlong_field_costs_only_its_own_end(tmp_path, monkeypatch):
-    monkeypatch.setattr(sources_limits, "TEXT_CHARACTERS", 3000)
+    monkeypatch.setattr(sources, "TEXT_CHARACTERS", 3000)
     (tmp_path / "input").write_bytes(NOTES.replace(b"sound", LONG, 1))
     venue, export = read(tmp_path / "input")
     assert [thread.review.rating for thread in venue.threads()] == [6, 6, 6]

@@ -4,9 +4,9 @@ import pytest
 from support.exports import cmt_reviews, note, read, write_cmt, write_notes
 
 from chairside.core.errors import InputError
-from chairside.plugin.importers.batch_decisions import Outcome, outcome_of
+from chairside.plugin.importers.batch import Outcome, outcome_of
 from chairside.plugin.importers.forms import wording
-from chairside.plugin.importers.forms.wording_options import numbered
+from chairside.plugin.importers.forms.wording import numbered
 
 PROSE = [f"1. Point {n} needs a proof.\n2. The baselines are weak." for n in range(60)]
 TEN = list(range(1, 11))

@@ -12,7 +12,7 @@ from chairside.core.db.opening import open_store
 from chairside.core.db.venues import load_records
 from chairside.core.errors import InputError
 from chairside.core.settings import load_settings
-from chairside.plugin.importers.hotcrp.contents_fields import full_name
+from chairside.plugin.importers.hotcrp.contents import full_name
 from chairside.plugin.ingest.importing import import_inputs
 
 PEOPLE = {"A": ("Ann Lee", "ann@example.org"), "B": ("Bo Wu", "bo@example.org")}

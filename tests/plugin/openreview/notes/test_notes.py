@@ -23,8 +23,8 @@ from chairside.core.config import FormConfig, VenueConfig
 from chairside.core.errors import InputError
 from chairside.core.records import Complaint, Review, Status
 from chairside.plugin.importers.forms.form import Form
-from chairside.plugin.openreview.notes.readers_live import is_confidential as is_secret
-from chairside.plugin.openreview.notes.readers_live import read_invitation, read_notes
+from chairside.plugin.openreview.notes.readers import is_confidential as is_secret
+from chairside.plugin.openreview.notes.readers import read_invitation, read_notes
 
 CHAIRS = [f"{VENUE}/Program_Chairs", f"{VENUE}/Submission1/Area_Chairs"]
 AUTHORS = f"{VENUE}/Submission1/Authors"

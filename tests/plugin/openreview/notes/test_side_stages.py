@@ -3,15 +3,14 @@
 import pytest
 from support.exports import DAY, PSEUDONYMS, START, VENUE, note, paper_note, review_note
 
-from chairside.analytics.triage.thresholds_silence import has_reacted
+from chairside.analytics.triage.thresholds import has_reacted
 from chairside.core.assembly import assemble
 from chairside.core.config import VenueConfig
 from chairside.core.permissions import readable_by
 from chairside.core.records import Audience, VenueFacts
-from chairside.plugin.openreview.notes.events import to_event
-from chairside.plugin.openreview.notes.events_scrubbing import Scrubber
+from chairside.plugin.openreview.notes.events import Scrubber, to_event
 from chairside.plugin.openreview.notes.history import _merged
-from chairside.plugin.openreview.notes.readers_live import read_notes
+from chairside.plugin.openreview.notes.readers import read_notes
 
 PAPER, CONFIG = f"{VENUE}/Submission1", VenueConfig()
 CHAIRS, SENIORS, AREA_CHAIRS = (

@@ -2,7 +2,7 @@ import pytest
 from support.exports import PSEUDONYMS, VENUE, note
 
 from chairside.core.config import VenueConfig
-from chairside.plugin.openreview.notes.readers_live import read_notes
+from chairside.plugin.openreview.notes.readers import read_notes
 
 CHAIRS_ONLY = {"value": "Between us.", "readers": [f"{VENUE}/Submission1/Area_Chairs"]}
 ARR = {
