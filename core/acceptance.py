@@ -20,7 +20,7 @@ Quota = _Count | dict[str, _Count] | None
 
 
 def places_of_track(quota: Quota, track: str) -> int | None:
-    """None unless the track has places of its own. Letter case and spacing don't matter."""
+    """Return the track's own number of places, or None. Letter case and spacing don't matter."""
     if not isinstance(quota, dict) or not track:
         return None
     return next((count for name, count in quota.items() if is_same_track(name, track)), None)
@@ -36,7 +36,7 @@ def tracks_not_found(quota: Quota, tracks: Collection[str]) -> list[str]:
 
 
 def check_tracks(quota: Quota, tracks: Collection[str]) -> None:
-    """A misspelt track would quietly get the accept rate in place of its places."""
+    """Refuse places for a track that doesn't exist. A misspelt one would otherwise be ignored."""
     if unknown := tracks_not_found(quota, tracks):
         names = ", ".join(repr(track) for track in sorted(tracks) if track)
         cure = f"The tracks are {names}." if names else "The input has none, so give one number."
@@ -44,7 +44,7 @@ def check_tracks(quota: Quota, tracks: Collection[str]) -> None:
 
 
 def shared_out(places: int, sizes: Mapping[str, int]) -> dict[str, int]:
-    """In proportion to the sizes, and adding up. The largest remainders get what is left over."""
+    """Divide the places in proportion to the sizes. The largest remainders get what is left."""
     total = sum(sizes.values()) or 1
     shares = {key: places * size // total for key, size in sizes.items()}
     by_remainder = sorted(sizes, key=lambda key: (-(places * sizes[key] % total), key))
@@ -54,13 +54,13 @@ def shared_out(places: int, sizes: Mapping[str, int]) -> dict[str, int]:
 
 
 def read_count(text: str) -> int | None:
-    """A number of places as someone typed it. None if it is not one."""
+    """Parse a number of places that someone typed. Return None if it is not one."""
     count = int(text.replace(",", "")) if _WHOLE_NUMBER.fullmatch(text.strip()) else 0
     return count if 1 <= count <= MOST_PLACES else None
 
 
 def read_quota(options: Sequence[str]) -> Quota:
-    """From the command line: one number, or TRACK=NUMBER for each track."""
+    """Parse the `--places` options: one number, or TRACK=NUMBER for each track."""
     cure = "Give one number, as in --places 120, or one for each track, as in --places Main=100."
     counts: dict[str, int] = {}
     for option in options:
@@ -80,7 +80,7 @@ _DIGITS = 9
 
 @dataclass(frozen=True, slots=True)
 class AcceptanceLine:
-    """Mean ratings on the venue's scale."""
+    """The mean rating that a submission needs, with the band of borderline means around it."""
 
     mean: float
     borderline_low: float
@@ -99,13 +99,14 @@ class AcceptanceLine:
     def draw(
         cls, mean_ratings: Sequence[float], scale: Scale, accept_rate: float
     ) -> "AcceptanceLine | None":
-        """The mean that the top `accept_rate` of reviewed submissions reach. None without any."""
+        """Draw the line at the lowest mean among the best `accept_rate` of the submissions."""
         return cls.among(mean_ratings, scale.direction, accept_rate)
 
     @classmethod
     def among(
         cls, mean_ratings: Sequence[float], direction: int, accept_rate: float
     ) -> "AcceptanceLine | None":
+        """Like `draw`, given only the scale's direction. Return None without any ratings."""
         if not mean_ratings:
             return None
         means = np.round(mean_ratings, _DIGITS)

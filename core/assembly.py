@@ -1,4 +1,7 @@
-"""Builds a venue from flat records. The result doesn't depend on their order or on repeats."""
+"""Builds a venue from flat records. The result doesn't depend on their order or on repeats.
+
+A source that says nothing about a submission's people removes nobody.
+"""
 
 import re
 from collections import defaultdict
@@ -36,18 +39,16 @@ from .scales import Scale, infer_despite_typos
 from .threads import ReviewHistory, build_threads, left_over
 from .venue import Paper, Thread, Venue
 
-# A submission as it stands, from all its states. A source that is silent removes nobody.
-
 _DETAILS = ("title", "number", "abstract", "track", "subject_areas", "url")
 
 
 def merge_states(states: Sequence[Submission]) -> Submission:
-    """The latest state, with whatever it leaves out taken from the earlier ones."""
-    return states[0] if len(states) == 1 else reduce(_laid_over, sorted(states, key=_order))
+    """Return a submission's latest state, with what it leaves out taken from earlier ones."""
+    return states[0] if len(states) == 1 else reduce(_merge_two, sorted(states, key=_order))
 
 
 def area_chairs_of(submission: Submission) -> tuple[str, ...]:
-    """The ids of its area chairs, without those who are only its senior area chairs."""
+    """Return the ids of its area chairs, without those who are only its senior area chairs."""
     only_senior = set(submission.senior_area_chairs).difference(submission.in_both_roles)
     return tuple(id for id in submission.area_chairs if id not in only_senior)
 
@@ -55,7 +56,7 @@ def area_chairs_of(submission: Submission) -> tuple[str, ...]:
 def with_chair_roles(
     submission: Submission, area_chairs: Iterable[str], seniors: Iterable[str]
 ) -> Submission:
-    """The submission with these area chairs and seniors. One person may be in both lists."""
+    """Give the submission these area chairs and seniors. One person may be in both lists."""
     area_chairs, seniors = tuple(area_chairs), tuple(dict.fromkeys(seniors))
     return replace(
         submission,
@@ -70,7 +71,8 @@ def _order(state: Submission) -> tuple[datetime, str]:
     return state.at, repr(replace(state, seen=None))
 
 
-def _laid_over(earlier: Submission, later: Submission) -> Submission:
+def _merge_two(earlier: Submission, later: Submission) -> Submission:
+    """Fill the gaps of the later state from the earlier one."""
     kept: dict[str, Any] = {
         name: getattr(earlier, name) for name in _DETAILS if getattr(later, name) in ("", (), None)
     }
@@ -97,6 +99,7 @@ def _laid_over(earlier: Submission, later: Submission) -> Submission:
 
 
 def silences(state: Submission) -> set[Topic]:
+    """Return the topics, such as conflicts, about which this state says nothing."""
     stated = set(state.silent_on)
     if state.authors or "authors" in stated:
         return stated
@@ -105,8 +108,6 @@ def silences(state: Submission) -> set[Topic]:
     return stated | {topic for topic in people if not getattr(state, topic)}
 
 
-# Turns flat records into a venue. The result doesn't depend on their order or on repeats.
-
 Kind = TypeVar("Kind", bound=Record)
 OnReview = TypeVar("OnReview", Complaint, Grade)
 
@@ -114,7 +115,10 @@ OnReview = TypeVar("OnReview", Complaint, Grade)
 def assemble(
     records: Iterable[AnyRecord], facts: VenueFacts, config: VenueConfig | None = None
 ) -> Venue:
-    """Scales that `facts` lacks, and whether the rebuttal is open, are inferred from `records`."""
+    """Put records together as a venue, with a paper for each submission.
+
+    Scales that `facts` lacks, and whether the rebuttal is open, are inferred from the records.
+    """
     config = config or VenueConfig()
     by_submission: dict[str, list[AnyRecord]] = defaultdict(list)
     for record in records:
@@ -148,7 +152,7 @@ def without_submissions(venue: Venue, ids: Collection[str]) -> Venue:
 
 
 def _last_time(record: AnyRecord) -> datetime:
-    """An export may date its reviews, though not its own state."""
+    """Return the latest time that a record mentions. Some exports date only a review's edit."""
     edited = record.edited if isinstance(record, Review) else None
     return max(record.at, record.created or UNDATED, edited or UNDATED)
 
@@ -160,9 +164,9 @@ def _is_rebuttal_open(
         return config.rebuttal == "open"
     # Desk rejections come early, so only a reviewed submission's decision ends the rebuttal.
     # One that is not released yet must not change what area chairs see of other submissions.
-    decisions = (d.decision for d in papers if d.decision and d.accepted is not None and d.threads)
+    decisions = (p.decision for p in papers if p.decision and p.accepted is not None and p.threads)
     is_decided = any(decision.audience is Audience.AREA_CHAIRS for decision in decisions)
-    has_votes = any(thread.review.final_vote for d in papers for thread in d.threads)
+    has_votes = any(thread.review.final_vote for paper in papers for thread in paper.threads)
     return not (is_decided or has_votes) and not any(review.before_rebuttal for review in reviews)
 
 
@@ -173,14 +177,14 @@ def _paper(
     # Reviews can arrive before their submission, or be exported without it.
     submission = merge_states(states or [Submission(id=records[0].submission_id)])
     scale = facts.track_scales.get(submission.track, scale)
-    flags = _standing(records, EthicsFlag)
+    flags = _undeleted(records, EthicsFlag)
     reviews = (_with_ethics(r, flags) for r in records if isinstance(r, Review))
     histories = _histories([_on_scale(review, scale) for review in reviews])
     if not states and not histories:
         return None
     if submission.deleted:
         return None
-    if withdrawals := _standing(records, Withdrawal):
+    if withdrawals := _undeleted(records, Withdrawal):
         submission = replace(submission, status=withdrawals[-1].status)
     if [flag.is_raised for flag in flags if flag.review_id is None][-1:] == [True]:
         submission = replace(submission, ethics_flag=True)
@@ -188,37 +192,37 @@ def _paper(
         submission = replace(submission, deadlines=submission.deadlines.over(given))
     comments = _latest(records, Comment)
     threads, general = build_threads(histories, comments, config.rebuttal_start)
-    decisions = _standing(records, Decision)
+    decisions = _undeleted(records, Decision)
     return Paper(
         submission=submission,
         scale=scale,
         threads=threads,
         general_responses=general,
         other_comments=left_over(comments, threads, general),
-        meta_reviews=tuple(_standing(records, MetaReview)),
+        meta_reviews=tuple(_undeleted(records, MetaReview)),
         decision=decisions[-1] if decisions else None,
-        assignments=tuple(_as_shown(one, config) for one in _standing(records, Assignment)),
-        complaints=_about_reviews(_standing(records, Complaint), threads),
-        signals=tuple(_standing(records, Signal)),
-        absences=tuple(_standing(records, Absence)),
-        grades=_about_reviews(_standing(records, Grade), threads),
+        assignments=tuple(_as_shown(one, config) for one in _undeleted(records, Assignment)),
+        complaints=_about_reviews(_undeleted(records, Complaint), threads),
+        signals=tuple(_undeleted(records, Signal)),
+        absences=tuple(_undeleted(records, Absence)),
+        grades=_about_reviews(_undeleted(records, Grade), threads),
         area_chair_active=_area_chair_active(records),
     )
 
 
 def _about_reviews(notes: Sequence[OnReview], threads: Sequence[Thread]) -> tuple[OnReview, ...]:
-    """The notes whose review stands. One about a repeated posting goes to the review itself."""
+    """Keep the notes whose review still exists. A note on a repeat goes to the original."""
     ids = _review_ids(threads)
     return tuple(replace(n, review_id=ids[n.review_id]) for n in notes if n.review_id in ids)
 
 
 def _review_ids(threads: Sequence[Thread]) -> dict[str, str]:
-    """Each review's id, by that of any note in which it was posted."""
+    """Map the id of every posting of a review to the id of the one that counts."""
     return {id: thread.id for thread in threads for id in (thread.id, *thread.copy_ids)}
 
 
 def _as_shown(assignment: Assignment, config: VenueConfig) -> Assignment:
-    """Names that were stored earlier disappear once the venue stops showing them."""
+    """Remove the reviewer's name and address, unless the venue shows names."""
     is_named = assignment.name or assignment.email
     return (
         replace(assignment, name="", email="") if is_named and not config.show_names else assignment
@@ -245,7 +249,7 @@ def _with_ethics(review: Review, flags: Sequence[EthicsFlag]) -> Review:
 
 
 def _on_scale(review: Review, scale: Scale) -> Review:
-    """A live review is read before the scale is known, so its rating is checked here."""
+    """Set aside a rating that is off the scale. Live reviews arrive before the scale is known."""
     if review.rating is None or scale.low <= review.rating <= scale.high:
         return review
     return replace(review, rating=None, rating_set_aside=review.rating)
@@ -263,7 +267,7 @@ def _histories(reviews: Sequence[Review]) -> list[ReviewHistory]:
 
 
 def _versions(records: Iterable[Kind]) -> dict[str, list[Kind]]:
-    """The distinct states of each id, oldest first."""
+    """Group records by id into their distinct states, oldest first."""
     grouped: dict[str, list[Kind]] = defaultdict(list)
     for record in records:
         grouped[record.id].append(record)
@@ -278,7 +282,7 @@ def _distinct(versions: Sequence[Kind]) -> list[Kind]:
 
 
 def _latest(records: Iterable[AnyRecord], kind: type[Kind]) -> list[Kind]:
-    """The current state of each id, dated by its first version where the source gives no date."""
+    """Return each id's current state. An undated one gets the time of its first version."""
     groups = _versions(record for record in records if isinstance(record, kind)).values()
     latest = [
         replace(group[-1], created=group[0].at)
@@ -289,10 +293,10 @@ def _latest(records: Iterable[AnyRecord], kind: type[Kind]) -> list[Kind]:
     return sorted(latest, key=lambda record: (record.at, record.id))
 
 
-def _standing(records: Iterable[AnyRecord], kind: type[Kind]) -> list[Kind]:
+def _undeleted(records: Iterable[AnyRecord], kind: type[Kind]) -> list[Kind]:
     return [record for record in _latest(records, kind) if not record.deleted]
 
 
 def natural_order(text: str) -> str:
-    """A sort key that puts "Reviewer 2" before "Reviewer 10"."""
+    """Return a sort key that puts "Reviewer 2" before "Reviewer 10"."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text)

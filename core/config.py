@@ -25,7 +25,7 @@ DEFAULT_ACCEPT_RATE = 0.3
 
 
 class StrictModel(BaseModel):
-    """A misspelt key is an error, since ignoring it would ignore the chair."""
+    """Settings that refuse unknown keys, so that a misspelt one is not silently ignored."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -69,7 +69,7 @@ _ANYWHERE_ON_EARTH = timezone(timedelta(hours=-12))
 
 
 def end_of_day(day: date) -> datetime:
-    """A deadline without a time lasts until its day has ended everywhere."""
+    """Return the moment at which this day has ended everywhere, as a bare deadline does."""
     return datetime.combine(day, time(23, 59), _ANYWHERE_ON_EARTH)
 
 
@@ -149,7 +149,7 @@ def explain_invalid(source: str | Path, error: ValidationError) -> InputError:
 
 
 def load_config(path: Path | None, accept_rate: float | None = None) -> VenueConfig:
-    """An `accept_rate` given here outranks the file's, and its places."""
+    """Read a venue's config file. An `accept_rate` given here replaces its rate and places."""
     config = read_toml(path, VenueConfig) if path else VenueConfig()
     if accept_rate is None:
         return config

@@ -76,16 +76,17 @@ _POSTGRESQL_DISK_FULL = "53100"
 
 
 def fault_behind(error: BaseException) -> StorageFault | None:
+    """Find the storage fault, if any, that caused this error."""
     return next(filter(None, map(_fault_of, _causes(error))), None)
 
 
 def note_place(error: BaseException, place: str) -> None:
-    """A database's errors don't say which one it is, and `describe_fault` should."""
+    """Record which database an error came from, so that `describe_fault` can name it."""
     error.add_note(place)
 
 
 def describe_fault(error: BaseException) -> str | None:
-    """One message for the chair, or None if the error is none of these faults."""
+    """Explain a full disk or a locked or damaged file. Return None for any other error."""
     for cause in _causes(error):
         if fault := _fault_of(cause):
             places = [*getattr(cause, "__notes__", ()), getattr(cause, "filename", None)]

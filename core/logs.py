@@ -13,7 +13,7 @@ from .settings import Settings
 
 
 def start_logging(settings: Settings, process: str) -> None:
-    """One line for each event on standard error, from Chairside and its libraries alike."""
+    """Log one line for each event to standard error, from Chairside and its libraries alike."""
 
     def name_process(_logger: WrappedLogger, _method: str, event: EventDict) -> EventDict:
         return {"process": process, **event}
@@ -41,7 +41,7 @@ def start_logging(settings: Settings, process: str) -> None:
 
 
 def reason_for(error: BaseException) -> str:
-    """Our own errors explain themselves. Any other message could quote a review, so it is cut."""
+    """Describe an error for a log. Only our own messages are kept, as others may quote a review."""
     if isinstance(error, ChairsideError):
         return str(error)
     frames = traceback.extract_tb(error.__traceback__)

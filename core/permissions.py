@@ -291,10 +291,12 @@ def readable_by(audience: Audience, records: Sequence[AnyRecord]) -> list[AnyRec
     replies.sort(key=lambda r: (not _is_snapshot(r), r.at, _hidden_parts(r, audience)))
     latest: dict[tuple[type, str], Reply] = {(type(reply), reply.id): reply for reply in replies}
     rights = Rights(audience=audience)
+    # Where the platform has no seniors, no note names them, and the roster alone admits them.
+    with_seniors = {r.id for r in records if isinstance(r, Submission) and r.senior_area_chairs}
     readable: list[AnyRecord] = []
     for record in records:
         now = latest.get((type(record), record.id))
-        if now is not None and not _can_view(rights, now):
+        if now is not None and not _can_view(rights, now, now.submission_id in with_seniors):
             continue
         if isinstance(record, Review) and isinstance(now, Review):
             readable.append(_without_hidden_scores(record, now, audience))
@@ -303,7 +305,9 @@ def readable_by(audience: Audience, records: Sequence[AnyRecord]) -> list[AnyRec
     return readable
 
 
-def _can_view(rights: Rights, reply: Reply) -> bool:
+def _can_view(rights: Rights, reply: Reply, has_seniors: bool) -> bool:
+    if reply.excludes_seniors and has_seniors and rights.audience is Audience.SENIOR_AREA_CHAIRS:
+        return False
     if isinstance(reply, Decision):
         return rights.can_view_decision(reply)
     return rights.can_view_note(reply.audience)

@@ -32,8 +32,6 @@ Floats = Annotated[NDArray[np.floating[Any]], _AS_JSON]
 Integers = Annotated[NDArray[np.integer[Any]], _AS_JSON]
 
 
-# What the text model makes of reviews. Plain data, so that pages need no model to show it.
-
 _NO_VALUES = np.empty(0, np.float32)
 _NO_SPANS = np.empty((0, 2), np.int32)
 
@@ -58,7 +56,7 @@ class ReviewPart(IntEnum):
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class TextPrediction:
-    """Depends on the text and the model alone, so it is cached. Spans index the text as given."""
+    """What the text model makes of one review. Spans are positions in the review's text."""
 
     score: float
     """How favourable the text is, on the scale common to all venues."""
@@ -105,11 +103,10 @@ class TextRating:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Acceptance:
+    """The chances that a submission is accepted."""
+
     from_text: float | None
     from_text_and_scores: float | None
-
-
-# What the rebuttal model finds. Plain data, so that pages need no model to show it.
 
 
 class PointKind(StrEnum):
@@ -140,7 +137,7 @@ class Point:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Critique:
-    """Depends on a review's text and the model alone, so it is cached."""
+    """The sentences of one review that praise, criticise or ask."""
 
     points: tuple[Point, ...] = ()
     """In the order of the text."""
@@ -152,7 +149,7 @@ class Critique:
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class ResponseScores:
-    """Depends on one comment's text and the model alone, so it is cached."""
+    """How specific, polite and convincing each sentence of one response is."""
 
     spans: Integers
     """(sentences, 2): the authors' own prose, without marked quotations, tables and formulas."""
@@ -217,6 +214,8 @@ class Move(StrEnum):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Forecast:
+    """The chances that a reviewer raises, keeps or lowers their rating after the rebuttal."""
+
     p_increase: float
     p_keep: float
     p_decrease: float

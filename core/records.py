@@ -1,7 +1,7 @@
 """What every source becomes: flat, immutable records that know nothing of their platform.
 
 A record is one state of one thing. An edit is another record with the same id and a later `at`,
-so records can arrive twice or in any order. `threads.py` puts them together. Times are aware.
+so records can arrive twice or in any order. `assembly.py` puts them together. Times are aware.
 """
 
 from collections.abc import Iterable
@@ -76,7 +76,7 @@ class Deadlines:
     decisions: datetime | None = None
 
     def over(self, other: "Deadlines") -> "Deadlines":
-        """These, with `other`'s where these have none."""
+        """Return these deadlines, with the gaps filled from `other`."""
         stages = (stage.name for stage in fields(self))
         return Deadlines(**{s: getattr(self, s) or getattr(other, s) for s in stages})
 
@@ -134,6 +134,8 @@ class Reply(Record):
 
     submission_id: str
     audience: Audience = Audience.AREA_CHAIRS
+    excludes_seniors: bool = False
+    """The platform lets the area chairs read it, but not their senior area chairs."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,8 +7,6 @@ from itertools import pairwise
 
 from .codec import digest
 
-# Rating scales. Models work on the unit interval; chairs only ever see their own values.
-
 
 def _steps(low: float, high: float, step: float = 1) -> tuple[float, ...]:
     return tuple(float(low + step * index) for index in range(round((high - low) / step) + 1))
@@ -33,13 +31,15 @@ _VALUES_TO_TRUST_GAPS = 3
 # These are parts of common scales, and are assumed only when many ratings reach both ends.
 _RARE = (*(_steps(0, top) for top in range(1, 7)), *(_steps(1, top) for top in (3, 4, 7, 8)))
 _RATINGS_TO_TRUST_ENDS = 24
-# Likewise, but few ratings will do: those from 0 to 10 don't all keep to the worse half.
+# These need fewer ratings, since ratings from 0 to 10 would hardly all lie in the worse half.
 _SHORT_FROM_ZERO = (_steps(0, 3), _steps(0, 4), _steps(0, 5))
 _VALUES_TO_TRUST_SHORT = 4
 
 
 @dataclass(frozen=True, slots=True)
 class Scale:
+    """The ratings that a form offers. Models work from 0 to 1; chairs see only these values."""
+
     values: tuple[float, ...]
     """The ratings on offer, ascending."""
     labels: tuple[str, ...] = ()
@@ -60,12 +60,12 @@ class Scale:
 
     @classmethod
     def infer(cls, ratings: Iterable[float]) -> "Scale":
-        """The likeliest scale behind the ratings given so far."""
+        """Guess the likeliest scale behind the ratings given so far."""
         return cls(_likeliest_values([float(rating) for rating in ratings]), provisional=True)
 
     @property
     def id(self) -> str:
-        """Short, and the same for equal scales."""
+        """A short digest that is the same for equal scales."""
         facts = (self.labels, self.higher_is_better, self.provisional, self.worded)
         return digest(repr(([float(value) for value in self.values], facts)))[:8]
 
@@ -91,7 +91,7 @@ class Scale:
         return 1 if self.higher_is_better else -1
 
     def to_unit(self, rating: float) -> float:
-        """0 for the worst rating and 1 for the best."""
+        """Convert a rating to the models' range, where 0 is the worst and 1 the best."""
         share = (rating - self.low) / self.span
         return share if self.higher_is_better else 1 - share
 
@@ -135,14 +135,15 @@ _RATINGS_AT_A_REAL_END = 5
 
 
 def infer_despite_typos(ratings: Iterable[float]) -> Scale:
+    """Guess the scale, ignoring the few ratings that must be mistyped."""
     return Scale.infer(_without_strays(without_typos(ratings)))
 
 
 def without_typos(given: Iterable[float]) -> list[float]:
-    """A stray 66 or 99 among ratings from 1 to 10 must not stretch the scale. Sorts the rest."""
+    """Sort the ratings, and drop any far from the rest, such as a 66 among ratings from 1 to 10."""
     ratings = sorted(given)
     if len(ratings) < _RATINGS_TO_SPOT_TYPOS:
-        # So few show no spread, but those on a scale up to 100 would not nearly all be under 11.
+        # Too few to measure their spread. If most are 10 or less, the scale doesn't go up to 100.
         is_usual = 3 * sum(abs(rating) <= _USUAL_TOP for rating in ratings) >= 2 * len(ratings)
         return [rating for rating in ratings if not is_usual or abs(rating) <= 2 * _USUAL_TOP]
     margin = int(_TYPO_SHARE * len(ratings))
@@ -152,7 +153,7 @@ def without_typos(given: Iterable[float]) -> list[float]:
 
 
 def _without_strays(ratings: list[float]) -> list[float]:
-    """A lone 11 among ratings from 1 to 10 is a typo too, and so is a 9 among many from 1 to 5."""
+    """Drop a rare rating just past a common scale, such as a lone 11 among ratings from 1 to 10."""
     counts = Counter(ratings)
     if len(ratings) < _RATINGS_TO_SPOT_STRAYS or len(counts) < 3:
         return ratings

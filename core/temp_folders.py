@@ -13,7 +13,7 @@ _PREFIX = ".unfinished-"
 
 @contextmanager
 def scratch_folder(parent: Path) -> Iterator[Path]:
-    """An empty folder in `parent`, which only its owner may enter."""
+    """Make an empty, temporary folder in `parent`, which only its owner may enter."""
     remove_abandoned(parent)
     folder = parent / f"{_PREFIX}{secrets.token_hex(8)}"
     # The lock comes first, so that nobody ever finds the folder without it.
@@ -23,7 +23,7 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
 
 
 def remove_abandoned(parent: Path) -> None:
-    """The system frees a dead process's locks, so a folder whose lock is free has no owner."""
+    """Delete the folders of runs that were killed. Their locks are free, unlike a live run's."""
     for folder in parent.glob(f"{_PREFIX}*/"):
         # A lock that is held raises an OSError, as does one that belongs to another user.
         with suppress(OSError), _owning(folder):
@@ -32,7 +32,7 @@ def remove_abandoned(parent: Path) -> None:
 
 @contextmanager
 def _owning(folder: Path) -> Iterator[None]:
-    """Takes the folder's lock, and on leaving removes both."""
+    """Take the folder's lock, and on leaving remove both."""
     lock = folder.with_name(f"{folder.name}.lock")
     held = FileLock(lock, blocking=False)
     held.acquire()

@@ -30,7 +30,7 @@ class ReviewHistory:
         return self.versions[-1]
 
     def state_at(self, cutoff: datetime) -> Review | None:
-        """The version in force at `cutoff`, if the history was being kept by then.
+        """Return the version in force at `cutoff`, if the history was being kept by then.
 
         A lone export shows only the reviews that were never edited as they stood. Counting those
         as known would make every reviewer seem to have kept their score.
@@ -45,7 +45,7 @@ class ReviewHistory:
 
 @dataclass(frozen=True, slots=True)
 class _Ancestry:
-    """What matters of a comment, its parent and so on, as far as the parents are known comments."""
+    """What the chain of comments above a comment says about where it belongs."""
 
     top: Comment
     is_authors_only: bool
@@ -58,7 +58,10 @@ def build_threads(
     comments: Sequence[Comment],
     rebuttal_start: datetime | None = None,
 ) -> tuple[tuple[Thread, ...], tuple[Comment, ...]]:
-    """One submission's threads, and its responses to all reviewers at once."""
+    """Sort one submission's comments under its reviews.
+
+    Return the threads, and the authors' general responses, which address all reviewers.
+    """
     histories, originals = _without_copies(histories)
     comments = [
         replace(c, parent_id=originals[c.parent_id]) if c.parent_id in originals else c
@@ -102,7 +105,7 @@ def build_threads(
 def left_over(
     comments: Sequence[Comment], threads: Sequence[Thread], general: Sequence[Comment]
 ) -> tuple[Comment, ...]:
-    """What `build_threads` gave no place, oldest first."""
+    """Return the comments that belong to no review and are no response, oldest first."""
     groups = [general, *(t.direct_responses + t.discussion for t in threads)]
     placed = {comment.id for group in groups for comment in group}
     rest = (c for c in comments if c.id not in placed and (c.is_withheld or not c.deleted))
@@ -150,7 +153,7 @@ def _last_change(history: ReviewHistory) -> tuple[datetime, datetime, str]:
 
 
 def _content(review: Review) -> object:
-    """What makes two reviews the same: their words, or their scores if they have no words."""
+    """Return what two reviews are compared by: their words, or without words their scores."""
     return " ".join(review.text.split()) or (review.rating, review.confidence)
 
 
@@ -160,7 +163,7 @@ def _with_withheld(thread: Thread, withheld: Sequence[Comment]) -> Thread:
 
 
 def _earliest(histories: Sequence[ReviewHistory]) -> list[ReviewHistory]:
-    """Those within the limit, in the given order. A later flood can't push out the real reviews."""
+    """Keep the earliest reviews up to the limit, so that a later flood can't push them out."""
 
     def precedence(history: ReviewHistory) -> tuple[bool, datetime]:
         return history.current.deleted, history.current.created or history.versions[0].at
@@ -171,7 +174,7 @@ def _earliest(histories: Sequence[ReviewHistory]) -> list[ReviewHistory]:
 
 
 def _ancestries(comments: Sequence[Comment], reviews: Mapping[str, Review]) -> dict[str, _Ancestry]:
-    """By comment id. Each is made from its parent's, so a deep chain is walked only once."""
+    """Find each comment's ancestry, by id. It builds on its parent's, to walk a chain only once."""
     by_id = {comment.id: comment for comment in comments}
     known: dict[str, _Ancestry] = {}
     for comment in comments:
@@ -206,13 +209,17 @@ def _review_answered(ancestry: _Ancestry, reviews: Mapping[str, Review]) -> str 
         heading = top.title[:_TITLE_LENGTH]
         if top.parent_id is not None:
             heading += "\n" + top.text[:_GREETING_LENGTH]
-        named = [review.id for review in reviews.values() if _names(heading, review.signature)]
+        named = [
+            review.id
+            for review in reviews.values()
+            if _mentions_reviewer(heading, review.signature)
+        ]
         if len(named) == 1:
             return named[0]
     return None
 
 
-def _names(text: str, signature: str) -> bool:
+def _mentions_reviewer(text: str, signature: str) -> bool:
     tag = re.sub(f"^{_REVIEWER_PREFIX}", "", signature, flags=re.IGNORECASE)
     if not tag:
         return False
@@ -222,7 +229,7 @@ def _names(text: str, signature: str) -> bool:
 
 
 def _follows(comment: Comment, review: Review) -> bool:
-    """False for answers to questions that were asked before the review existed."""
+    """Tell whether a comment came after the review, and so can be an answer to it."""
     # An import's time that precedes the review's own date shows that the two can't be compared.
     if review.created is None or UNDATED < review.at < review.created:
         return True

@@ -27,10 +27,8 @@ from .records import (
 )
 from .scales import Scale
 
-# How much of one submission is worked on, so that a huge one can't use up the others' time or
-# memory.
-#
-# Each is well above the most in ten real venues, which `docs/inputs.md` gives beside it.
+# These limits keep one huge submission from using up the others' time or memory. Each is well
+# above the largest value found in ten real venues.
 
 REVIEWS_OF_A_SUBMISSION = 100
 """Each review is set beside each peer and each comment, so the work grows with their product."""
@@ -58,12 +56,12 @@ class Thread:
     """The state before the rebuttal. None is unknown, not unchanged. It may lack the text."""
     direct_responses: tuple[Comment, ...] = ()
     general_responses: tuple[Comment, ...] = ()
-    """Both kinds stop at the reviewer's first follow-up, since later ones give the outcome away."""
+    """Responses of both kinds end at the reviewer's first follow-up, which reveals the outcome."""
     discussion: tuple[Comment, ...] = ()
     """The rest: the reviewer's own comments, later author replies and other people's remarks."""
     edited_after_response: bool = False
     peers_left_out: int = 0
-    """How many reviews of the same submission are past `bounds.REVIEWS_OF_A_SUBMISSION`."""
+    """How many reviews of the same submission are past `REVIEWS_OF_A_SUBMISSION`."""
     wrote_to_chairs: bool = False
     """After the response, the reviewer wrote a comment that is for chairs alone."""
     copy_ids: tuple[str, ...] = ()
@@ -153,7 +151,7 @@ class Paper:
 
     @property
     def meta_review(self) -> MetaReview | None:
-        """The latest that says anything, and one with a recommendation before one without."""
+        """The latest meta-review with a recommendation, or else the latest with any text."""
         written = [one for one in self.meta_reviews if one.text or one.recommendation]
         return max(reversed(written), key=lambda one: bool(one.recommendation), default=None)
 
@@ -195,13 +193,15 @@ class Paper:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Venue:
+    """One conference in one review cycle, with all its papers."""
+
     name: str
     scale: Scale
     """The main scale. A track with a form of its own has its scale on its papers."""
     papers: tuple[Paper, ...]
     confidence_scale: Scale | None = None
     aspect_directions: dict[str, int] = field(default_factory=dict)
-    """As on `VenueFacts`."""
+    """For each sub-score whose wording tells: 1 if higher is better, and -1 if lower is."""
     rebuttal_open: bool = False
     config: VenueConfig = VenueConfig()  # noqa: RUF009 (it is frozen)
     now: datetime = UNDATED
@@ -211,7 +211,7 @@ class Venue:
     def accept_rate(self) -> float:
         """The share that is expected to be accepted: from the places, where there are any."""
         quota, rate = self.config.places, self.config.accept_rate
-        tracks = Counter(d.submission.track for d in self.papers if d.is_active or d.ratings)
+        tracks = Counter(p.submission.track for p in self.papers if p.is_active or p.ratings)
         if not quota or not tracks:
             return rate
         if isinstance(quota, dict):
@@ -224,18 +224,18 @@ class Venue:
         return (thread for paper in self.papers for thread in paper.threads)
 
     def is_rebuttal_open_for(self, paper: Paper) -> bool:
-        """A decision that is not released yet ends the rebuttal of its own submission alone."""
+        """Tell whether its authors can still respond. Its own decision ends that at once."""
         is_ended = paper.accepted is not None and paper.has_unreleased_decision
         return self.rebuttal_open and not is_ended
 
     def by_scale(self) -> list["Venue"]:
-        """One venue for each scale in use, largest first. Ratings compare only within one."""
+        """Split the venue by scale, largest part first. Ratings compare only within a part."""
         groups: dict[Scale, list[Paper]] = defaultdict(list)
         for paper in self.papers:
             groups[paper.scale].append(paper)
         parts = [replace(self, scale=key, papers=tuple(group)) for key, group in groups.items()]
         if isinstance(places := self.config.places, int):
-            sizes = {part.scale.id: sum(d.is_active for d in part.papers) for part in parts}
+            sizes = {part.scale.id: sum(p.is_active for p in part.papers) for part in parts}
             shares = shared_out(places, sizes)
             parts = [part._with_places(shares[part.scale.id]) for part in parts]
         return sorted(parts, key=lambda part: -len(part.papers))

@@ -112,6 +112,18 @@ def audience_of(
     return Audience.SENIOR_AREA_CHAIRS if has_seniors else Audience.PROGRAM_CHAIRS
 
 
+@_cached
+def excludes_seniors(
+    roles: RoleNames, readers: tuple[str, ...], nonreaders: tuple[str, ...]
+) -> bool:
+    """Tell whether a note names the area chairs as readers, and leaves their seniors out."""
+    if not roles.senior_area_chairs:
+        return False
+    is_public = "everyone" in readers or "~" in readers
+    is_left_out = any(map(roles.is_area_chair, readers)) and not any(map(roles.is_senior, readers))
+    return (is_left_out and not is_public) or any(map(roles.is_senior, nonreaders))
+
+
 @dataclass(slots=True)
 class RoleEvidence:
     """Works out a venue's role names from its notes, where its settings are not at hand."""

@@ -32,7 +32,7 @@ from ....core.records import (
 from ...importers.batch import FormLayout, ImportBatch, Outcome, RawReview, outcome_of
 from ...importers.files.cells import plain_words
 from ...importers.forms import questions
-from ..names import is_anonymous, is_person, label_of, pseudonym_of
+from ..names import excludes_seniors, is_anonymous, is_person, label_of, pseudonym_of
 from .fields import (
     PAPER_FLAG,
     RECOMMENDATION,
@@ -64,6 +64,7 @@ class RecordFields(TypedDict):
 class ReplyFields(RecordFields):
     submission_id: str
     audience: Audience
+    excludes_seniors: bool
 
 
 def reviewer_id_of(batch: ImportBatch, note: Note) -> str | None:
@@ -388,7 +389,12 @@ def _add(batch: ImportBatch, note: Note, source: str, place: str) -> None:
         created=note.created,
         deleted=note.deleted,
     )
-    reply = ReplyFields(**common, submission_id=note.forum, audience=note.audience)
+    reply = ReplyFields(
+        **common,
+        submission_id=note.forum,
+        audience=note.audience,
+        excludes_seniors=excludes_seniors(note.roles, note.readers, note.nonreaders),
+    )
     if kind is NoteKind.SUBMISSION:
         add_submission(batch, note, common)
     elif kind is NoteKind.REVIEW:

@@ -11,6 +11,7 @@ from support.service import cli
 
 from chairside.core.db.jobs import JobKind, mark
 from chairside.core.db.venues import load_records
+from chairside.core.permissions import readable_by
 from chairside.core.records import Audience, Comment, Decision, EthicsFlag, Review, Role
 from chairside.plugin.openreview import event_log
 from chairside.plugin.openreview.names import CONNECTED
@@ -155,3 +156,14 @@ def test_a_file_pulled_under_another_key_is_not_imported(conference, service, tm
     write_notes(path, [n | {"pulled_by": "0" * 20} if "pulled_by" in n else n for n in notes])
     assert "another secret key" in cli("import", "--venue", VENUE, path, status=2)
     assert len(read(path)[0].papers) == 6
+
+
+def test_seniors_do_not_read_a_note_that_leaves_them_out(openreview, arrive):
+    conference = Conference(openreview).review_everything()
+    conference.add_senior(2)
+    conference.decide(2, "Reject", readers=["Area_Chairs"])
+    cli("venue", "connect", VENUE)
+    records = arrive("poll")
+    readable = {own: audiences(readable_by(own, records), Decision) for own in Audience}
+    assert [own for own in Audience if readable[own]] == [PROGRAM_CHAIRS, AREA_CHAIRS]
+    assert "paper2" in audiences(readable_by(SENIORS, records), Review)
