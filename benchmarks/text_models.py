@@ -26,7 +26,7 @@ from chairside.model.habnet.batches import ReviewInput, TensorBatch, word_input
 from chairside.model.habnet.network import HabNet
 from chairside.model.habnet.predictor import TextPredictor, load_predictor
 from chairside.model.habnet.tokens import TokenizedReview
-from chairside.model.text.sentences import forget_sentences, split_sentences
+from chairside.model.text.sentences import recent_documents, split_sentences
 from chairside.model.training.habnet_recipes import MINILM
 from chairside.workers.loading import load_venue
 
@@ -36,8 +36,8 @@ TUNED_BUDGET, PLAIN_BUDGET = 4096, 1
 REPEATS = 3
 START_UP = """
 import time
-from chairside.model.text.reader import load_reader
-reader = load_reader("fast", "cpu")
+from chairside.model.habnet.predictor import load_predictor
+reader = load_predictor("fast", "cpu")
 loaded = time.process_time()
 reader.read(["A fine paper."])
 print(f"A new process has loaded fast after {loaded:.2f} s,", end=" ")
@@ -49,7 +49,7 @@ def seconds(work: Callable[[], object]) -> float:
     """The best of three runs, which leaves out compiling and other first-call costs."""
     times = []
     for _ in range(REPEATS):
-        forget_sentences()
+        recent_documents.cache_clear()
         start = time.process_time()
         work()
         times.append(time.process_time() - start)

@@ -14,8 +14,6 @@ Loss = Literal["classes", "regression"]
 
 # The same in every architecture.
 RATING_CLASSES = 10
-SCORE_BOUND = 5.0
-"""Attention scores lie within plus and minus this."""
 WINDOW = 128
 """A longer group attends within windows of this size and is pooled whole, so time stays linear."""
 USUAL_PART = 90

@@ -13,9 +13,9 @@ from torch.utils.checkpoint import checkpoint
 
 from ...core.predictions import ReviewPart
 from ..devices import has_bfloat16
+from ..kernels import SCORE_BOUND, torch_attention
 from .batches import NO_PIECE, Groups, TensorBatch
-from .cpu import torch_attention
-from .manifest import RATING_CLASSES, SCORE_BOUND, WINDOW, Architecture, Loss, Transformer
+from .manifest import RATING_CLASSES, WINDOW, Architecture, Loss, Transformer
 
 # HabNet's attention as the equations have it, over padded batches.
 #

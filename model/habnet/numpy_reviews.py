@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.predictions import ReviewPart
-from .cpu import layers
-from .cpu.layers import Index
+from ..kernels import layers
+from ..kernels.layers import Index
 from .manifest import USUAL_PART, WINDOW
 from .tokens import NetworkOutput, SentenceIds
 from .weights import EncoderWeights, Rows, Weights

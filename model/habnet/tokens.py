@@ -5,17 +5,17 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, compress, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...core.predictions import Unreadable
-from ..text.sentences import FormText, Start, split_sentences
+from ..text.sentences import Document, FormText, Start
 
 if TYPE_CHECKING:
-    from .cpu.words import KeyTable
+    from ..kernels.words import KeyTable
 
 
 # Attention is quadratic in a sentence's length, so longer ones are read in pieces.
@@ -53,12 +53,17 @@ class TokenizedReview:
 
     @classmethod
     def parse(cls, text: str, fields: tuple[Start, ...] = ()) -> "TokenizedReview":
-        from .cpu.words import find_words
+        """Take the document's sentences and words, without any pasted rating.
 
-        sentences = _without_pasted_scores(text)
-        bounds, keys, counts = find_words(text, sentences)
+        A sentence with more than `LONGEST_SENTENCE` words is cut into pieces.
+        """
+        document = Document.of(text)
+        (bounds, keys, counts), is_kept = document.words, _is_not_pasted_score(document)
+        if not all(is_kept):
+            kept_words = np.repeat(is_kept, counts)
+            bounds, keys = bounds[kept_words], keys[kept_words]
         spans, lengths, first = [], [], 0
-        for span, count in zip(sentences, counts.tolist(), strict=True):
+        for span, count in compress(zip(document.sentences, counts.tolist(), strict=True), is_kept):
             if count > LONGEST_SENTENCE:
                 for start in range(first, first + count, LONGEST_SENTENCE):
                     end = min(start + LONGEST_SENTENCE, first + count)
@@ -113,7 +118,7 @@ class WordList:
     """Looks up all the words of a review at once."""
 
     def __init__(self, words: Sequence[str]) -> None:
-        from .cpu.words import NOT_ASCII, KeyTable, keys_of
+        from ..kernels.words import NOT_ASCII, KeyTable, keys_of
 
         self._table, self._not_ascii = KeyTable(keys_of(words)), NOT_ASCII
         self._places = {word: place for place, word in enumerate(words)}
@@ -132,14 +137,13 @@ def _english() -> WordList:
     return WordList(_ENGLISH)
 
 
-def _without_pasted_scores(text: str) -> list[tuple[int, int]]:
-    spans, pasted_until = [], 0
-    for span in split_sentences(text):
-        if pasted := _PASTED_SCORE.match(text, span[0]):
+def _is_not_pasted_score(document: Document) -> list[bool]:
+    is_kept, pasted_until = [], 0
+    for start, end in document.sentences:
+        if pasted := _PASTED_SCORE.match(document.text, start):
             pasted_until = pasted.end()
-        if span[1] > pasted_until:
-            spans.append(span)
-    return spans
+        is_kept.append(end > pasted_until)
+    return is_kept
 
 
 @lru_cache(maxsize=1 << 16)  # Also makes a corpus hold each common word once.
@@ -232,7 +236,7 @@ class NGrams:
 
     def word_pushes(self, words: WordIds) -> NDArray[np.float64]:
         """Each word's share of the review's score. A run counts for its last word."""
-        from .cpu.words import word_shares
+        from ..kernels.words import word_shares
 
         keys = ngram_keys(words)
         return word_shares(self._table.find(keys.ravel()).reshape(keys.shape), self._terms)
@@ -247,7 +251,7 @@ class NGrams:
 
     @cached_property
     def _table(self) -> "KeyTable":
-        from .cpu.words import KeyTable
+        from ..kernels.words import KeyTable
 
         return KeyTable(self.keys)
 

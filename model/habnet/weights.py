@@ -14,8 +14,9 @@ from safetensors.numpy import load
 
 from ...core.errors import InputError
 from ...core.predictions import ReviewPart
+from ..kernels import SCORE_BOUND
 from ..model_folders import SHIPPED, TEXT_FILES, text_folder
-from .manifest import RATING_CLASSES, SCORE_BOUND, WINDOW, Architecture, Manifest
+from .manifest import RATING_CLASSES, WINDOW, Architecture, Manifest
 from .tokens import NGrams, Vocabulary
 
 # Reads a text model's folder: a manifest, a vocabulary and safetensors. No pickle, no PyTorch.

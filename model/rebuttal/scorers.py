@@ -20,7 +20,7 @@ from ...core.predictions import (
 )
 from ..text.lexicon import Entries, Lexicon, SplitWords, unit_rows
 from ..text.patterns import CuedPattern
-from ..text.sentences import Span, split_response, split_sentences
+from ..text.sentences import Document, Span, split_response
 
 BUCKETS = 2**16
 _MIXER = np.uint32(2654435761)
@@ -137,8 +137,9 @@ _REQUEST = CuedPattern(
 
 
 def read_reviews(texts: Sequence[str], scorers: Scorers) -> list[Critique]:
-    spans = [split_sentences(text) for text in texts]
-    sentences = [text[a:b] for text, own in zip(texts, spans, strict=True) for a, b in own]
+    documents = list(map(Document.of, texts))
+    spans = [document.sentences for document in documents]
+    sentences = [sentence for document in documents for sentence in document.sentence_texts()]
     logits = scorers.aspect_logits(sentences)
     lengths = [len(own) for own in spans]
     kinds = _classify(sentences, logits, lengths)

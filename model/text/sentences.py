@@ -1,11 +1,16 @@
-"""Splits reviews and responses into sentences and parts, and shortens over-long texts."""
+"""Splits a text into sentences and words, once for all models. Start at `Document`.
+
+It also finds the parts of a review, the quotations in a response, and how much of an over-long text
+the models read.
+"""
 
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import accumulate, compress, groupby
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +20,60 @@ from ...core.predictions import ReviewPart
 from ...core.records import SECTION_BREAK, Comment, Review
 from ...core.venue import Thread, Venue
 
-# Splits review prose into sentences, in one pass and without a model.
-#
-# Reviews are half prose and half lists, so a line break ends a sentence unless the line was
-# only wrapped. No pattern here looks further than a few characters, which keeps the time linear.
+if TYPE_CHECKING:
+    from ..kernels.words import FoundWords
+
+Span = tuple[int, int]
+"""The start and end of a stretch of text."""
+
+# There is room for all the texts of one batch of submissions.
+_DOCUMENTS_KEPT, _LONGEST_KEPT = 2048, 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    """A text with its sentences and words, which are found when they are first asked for."""
+
+    text: str
+
+    @staticmethod
+    def of(text: str) -> "Document":
+        """Return the text's document. Models that read the same text in turn get the same one."""
+        return recent_documents(text) if len(text) <= _LONGEST_KEPT else Document(text)
+
+    @cached_property
+    def sentences(self) -> tuple[Span, ...]:
+        """The sentences, without surrounding space. Lines without letters or digits are skipped."""
+        spans, start = [], 0
+        for end in _sentence_ends(self.text):
+            rest = self.text[start:end].lstrip()
+            if rest and (rest[0].isalnum() or _LETTER_OR_DIGIT.search(rest)):
+                first = end - len(rest)
+                spans.append((first, first + len(rest.rstrip())))
+            start = end
+        return tuple(spans)
+
+    @cached_property
+    def words(self) -> "FoundWords":
+        """The span and the hash of each word, and the number of words in each sentence."""
+        from ..kernels.words import find_words
+
+        return find_words(self.text, self.sentences)
+
+    def sentence_texts(self) -> list[str]:
+        return [self.text[start:end] for start, end in self.sentences]
+
+
+recent_documents = lru_cache(_DOCUMENTS_KEPT)(Document)
+
+
+def split_sentences(text: str) -> list[Span]:
+    """Return the start and end of each sentence."""
+    return list(Document.of(text).sentences)
+
+
+# Reviews are half prose and half lists, so a line break ends a sentence unless the line was only
+# wrapped. No pattern here looks further than a few characters, which keeps the time linear.
 
 _ABBREVIATIONS = (
     "e.g eg i.e ie al cf vs viz resp approx w.r.t w.rt wr.t wrt i.i.d s.t a.k.a incl esp "  # noqa: SIM905
@@ -44,36 +99,13 @@ _ENDS_MID_SENTENCE = re.compile(r"[\w,][ \t\r]{0,3}\Z")
 _SHORTEST_WRAPPED_LINE = 40
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
-# Several models split the same text. This is room for all the texts of a batch of submissions.
-_TEXTS_REMEMBERED, _LONGEST_REMEMBERED = 2048, 20_000
-
-
-def split_sentences(text: str) -> list[tuple[int, int]]:
-    """The start and end of each sentence, without surrounding space. Bare rules are left out."""
-    return list(_remembered(text) if len(text) <= _LONGEST_REMEMBERED else _split(text))
-
 
 def most_sentences(text: str) -> int:
     """An upper bound on their number, which is far quicker to find than the sentences."""
     return 1 + sum(map(text.count, _BOUNDARY_MARKS))
 
 
-def _split(text: str) -> list[tuple[int, int]]:
-    spans, start = [], 0
-    for end in _ends(text):
-        rest = text[start:end].lstrip()
-        if rest and (rest[0].isalnum() or _LETTER_OR_DIGIT.search(rest)):
-            first = end - len(rest)
-            spans.append((first, first + len(rest.rstrip())))
-        start = end
-    return spans
-
-
-_remembered = lru_cache(_TEXTS_REMEMBERED)(_split)
-forget_sentences = _remembered.cache_clear
-
-
-def _ends(text: str) -> list[int]:
+def _sentence_ends(text: str) -> list[int]:
     """Where each sentence ends, but for the dots of list marks and the breaks of wrapped lines."""
     ends, start = [], 0
     for mark, end in map(re.Match.span, _BOUNDARY.finditer(text)):
@@ -263,8 +295,6 @@ def _review(review: Review) -> Review:
         room -= len(section.text) + len(SECTION_BREAK)
     return replace(review, sections=tuple(sections))
 
-
-Span = tuple[int, int]
 
 _LABEL_LENGTH = 40
 _SHORTEST_SENTENCE = 3

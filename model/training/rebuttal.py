@@ -41,7 +41,7 @@ from ..rebuttal.forecast import (
 )
 from ..rebuttal.rebuttal_model import RebuttalModel
 from ..text.lexicon import Lexicon
-from ..text.sentences import FormText, split_sentences
+from ..text.sentences import Document, FormText
 from .corpus import PastVenue, chance
 from .rebuttal_scorers import TRAINING_COLUMNS, fit_scorers, read_labels
 
@@ -239,7 +239,7 @@ def train_scorers(
     threads = [thread for past in venues for thread in past.part("train").threads()]
     texts = {t.review.text for t in threads} | {c.text for t in threads for c in t.responses}
     sample = sorted(texts, key=chance)[:_TEXTS_FOR_VECTORS]
-    prose = [text[start:end] for text in sample for start, end in split_sentences(text)]
+    prose = [sentence for text in sample for sentence in Document(text).sentence_texts()]
     return replace(models.rebuttal, scorers=fit_scorers(tables, prose))
 
 

@@ -7,9 +7,9 @@ from support import padded_habnet
 
 from chairside.model.habnet import network as network_module
 from chairside.model.habnet.batches import Groups, ReviewInput, TensorBatch
-from chairside.model.habnet.cpu import torch_attention
 from chairside.model.habnet.manifest import WINDOW, Architecture
 from chairside.model.habnet.network import Encoder, HabNet
+from chairside.model.kernels import torch_attention
 
 CPU = torch.device("cpu")
 LENGTHS = st.lists(st.integers(1, 12), min_size=1, max_size=5)

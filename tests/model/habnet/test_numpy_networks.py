@@ -123,8 +123,8 @@ def test_fast_never_imports_pytorch_and_starts_numba_only_to_read():
     program = """
 import sys
 import numpy as np
-from chairside.model.text.reader import load_reader
-reader = load_reader("fast", "cpu")
+from chairside.model.habnet.predictor import load_predictor
+reader = load_predictor("fast", "cpu")
 reader.networks.decisions([np.ones((3, 192), "float32")])
 assert "numba" not in sys.modules
 reader.paper_scores([reader.read(["A fine paper."])])

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chairside.model.text.sentences import split_sentences
+from chairside.model.text.sentences import Document, split_sentences
 
 
 def sentences(text):
@@ -46,3 +46,13 @@ def test_spans_are_ordered_and_lose_no_letter(text):
 def test_a_caller_may_change_the_list_that_it_gets():
     split_sentences("One thing. Another thing.").clear()
     assert sentences("One thing. Another thing.") == ["One thing.", "Another thing."]
+
+
+def test_every_model_gets_the_same_document_of_a_text():
+    text = "It's new. Is 2.5 enough?"
+    document = Document.of(text)
+    assert Document.of(text[:5] + text[5:]) is document
+    assert document.sentence_texts() == ["It's new.", "Is 2.5 enough?"]
+    words = [text[start:end] for start, end in document.words.spans]
+    assert words == ["It's", "new", ".", "Is", "2.5", "enough", "?"]
+    assert document.words.counts.tolist() == [3, 4]

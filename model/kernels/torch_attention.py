@@ -17,7 +17,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..manifest import SCORE_BOUND
+from . import SCORE_BOUND
 from .jit import compiled
 
 Flat = NDArray[np.float32]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 from numpy.typing import NDArray
 
-from ..manifest import SCORE_BOUND
+from . import SCORE_BOUND
 from .jit import compiled
 
 Rows = NDArray[np.float32]
