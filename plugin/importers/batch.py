@@ -209,6 +209,11 @@ class ImportBatch:
         """The time of a state whose source gives none that can be trusted."""
         return self.as_of or UNDATED
 
+    @property
+    def current_reviews(self) -> list[RawReview]:
+        """The raw reviews, without their states from before the rebuttal."""
+        return [raw for raw in self.raw_reviews if not raw.review.before_rebuttal]
+
     def identify(self, name: str, email: str = "", identity: str = "") -> str:
         """Notes what someone is called. Their pseudonym comes from the surest of the three."""
         id = self.pseudonyms(identity or email or name)
@@ -238,11 +243,7 @@ class ImportBatch:
         if not self.config.show_names:
             return
         listed = {record.id for record in self.records if isinstance(record, Assignment)}
-        for review in (
-            raw_review.review
-            for raw_review in self.raw_reviews
-            if not raw_review.review.before_rebuttal
-        ):
+        for review in (raw.review for raw in self.current_reviews):
             if review.reviewer_id and review.reviewer_id in self.directory:
                 assignment = self.assignment(review.submission_id, review.reviewer_id)
                 if assignment.id not in listed:

@@ -28,8 +28,10 @@ from ...core.settings import Settings
 from ..importers.files.cells import column_key
 from ..openreview import event_log
 from ..service import digest
-from . import hiding
-from .hiding import Hidden, discard_reports, hide_stored
+from .hiding import Configured as Configured
+from .hiding import discard_reports, follow_settings, hide_stored
+
+_log = logging.getLogger(__name__)
 
 Table = dict[str, Any]
 
@@ -46,19 +48,20 @@ class _LastGiven:
     with_configure: dict[str, str] = field(default_factory=dict)
 
     def is_repeat(self, key: str, value: str) -> bool:
+        """Tell whether a file has given this value before, so that it is no new wish."""
         earlier = (self.with_import.get(key), self.with_configure.get(key))
         return value in earlier or earlier == (_UNKNOWN, None)
 
 
-_LAST_GIVEN = KeyValueTable("settings_last_given", _LastGiven)
-
-
 @dataclass(frozen=True, slots=True)
-class Configured:
-    notices: list[str]
-    """What changed, and what became of the stored data, in sentences for the chair."""
-    has_erased: bool = False
-    """Something was deleted for good, so the store should be compacted after the transaction."""
+class _Upgraded:
+    """A migration leaves this on each venue whose settings have yet to be applied."""
+
+    has_changed_records: bool
+
+
+_UPGRADED = KeyValueTable("upgraded", _Upgraded)
+_LAST_GIVEN = KeyValueTable("settings_last_given", _LastGiven)
 
 
 def configure(
@@ -82,8 +85,8 @@ def configure(
 def config_for_import(connection: Connection, venue: str, given: VenueConfig) -> VenueConfig:
     """Return the settings that `configure_for_import` would leave the venue with."""
     last = _LAST_GIVEN.get(connection, venue) or _LastGiven()
-    news = _without_repeats(_table(given), last)
-    return _config(_merged(_table(stored_config(connection, venue)), news))
+    changes = _without_repeats(_table(given), last)
+    return _config(_merged(_table(stored_config(connection, venue)), changes))
 
 
 def configure_for_import(connection: Connection, venue: str, given: VenueConfig) -> Configured:
@@ -115,20 +118,54 @@ def add_confidential(connection: Connection, venue: str, questions: Iterable[str
     """Add the questions that one export calls hidden to `confidential`, for the other files."""
     old = lock_config(connection, venue)
     settled = (*old.form.confidential, *old.form.for_authors, *(old.form.prose or ()))
-    news = [one for one in sorted(questions) if column_key(one) not in map(column_key, settled)]
-    if not news:
-        return Configured([])
-    change = {"form": {"confidential": [*old.form.confidential, *news]}}
+    changes = [one for one in sorted(questions) if column_key(one) not in map(column_key, settled)]
+    if not changes:
+        return Configured()
+    change = {"form": {"confidential": [*old.form.confidential, *changes]}}
     return _change(connection, venue, old, _config(_merged(_table(old), change)))
 
 
-def protect_places(connection: Connection, venue: str) -> None:
-    """Keep the next import from replacing places that a chair may have set before an upgrade."""
-    if stored_config(connection, venue).places is not None:
+@contextmanager
+def open_upgraded_store(settings: Settings) -> Iterator[Store]:
+    """Open the store, and after an upgrade first hide what each venue's settings hide.
+
+    Release 0.1 applied a setting only to what arrived after it was made.
+    """
+    with open_store(settings) as store:
+        with store.reading() as connection:
+            venues = _UPGRADED.by_venue(connection, venue_names(connection))
+        has_erased = False
+        for venue in venues:
+            with store.writing() as connection:
+                hidden = _finish_upgrade(connection, venue)
+            has_erased |= hidden.has_erased
+            for notice in hidden.notices:
+                _log.warning("%s: %s", venue, notice)
+        if has_erased:
+            store.compact()
+        yield store
+
+
+def _finish_upgrade(connection: Connection, venue: str) -> Configured:
+    config = lock_config(connection, venue)
+    if (upgraded := _UPGRADED.get(connection, venue)) is None:
+        return Configured()  # Another process was first.
+    _UPGRADED.remove(connection, venue)
+    if config.places is not None:
+        # A chair may have set these before the upgrade, so the next import must not replace them.
         _LAST_GIVEN.put(connection, venue, _LastGiven(with_import={"places": _UNKNOWN}))
+    if load_setup(connection, venue)[0].takes_chair_notes:
+        # CMT's questions go by number, and the earlier release stored only their headings.
+        ids = stored_submission_ids(connection, venue)
+        WITHHELD.put_many(connection, venue, dict.fromkeys(ids, frozenset()))
+    if upgraded.has_changed_records or not (config.decisions_released and config.show_acceptance):
+        discard_reports(connection, venue)
+    hidden = hide_stored(connection, venue, config)
+    return Configured(hidden.notices, hidden.has_erased or upgraded.has_changed_records)
 
 
 def _change(connection: Connection, venue: str, old: VenueConfig, new: VenueConfig) -> Configured:
+    """Store the new settings, apply them to the stored data, and queue the work that follows."""
     save_venue(connection, venue, config=new)
     before, after = _settings(old), _settings(new)
     changed = [key for key in before | after if before.get(key) != after.get(key)]
@@ -145,7 +182,7 @@ def _change(connection: Connection, venue: str, old: VenueConfig, new: VenueConf
         mark(connection, venue, JobKind.READ, forums)
         mark(connection, venue, JobKind.DETECTED_FORMS)
     mark(connection, venue, JobKind.REPORT, ids := stored_submission_ids(connection, venue))
-    hidden = hiding.follow_settings(connection, venue, old, new)
+    hidden = follow_settings(connection, venue, old, new)
     if ids and _confidential(new) - _confidential(old) and not hidden.has_erased:
         notices.append("No stored answer was found for the newly confidential questions.")
     return Configured([*notices, *hidden.notices], hidden.has_erased)
@@ -190,17 +227,18 @@ def _merged(old: Table, new: Table) -> Table:
 
 
 def _without_repeats(table: Table, last: _LastGiven, prefix: str = "") -> Table:
-    news: Table = {}
+    """Return the settings in `table` whose values no file has given before."""
+    changes: Table = {}
     for key, value in table.items():
         if _is_table(key, value):
-            news[key] = _without_repeats(value, last, f"{prefix}{key}.")
+            changes[key] = _without_repeats(value, last, f"{prefix}{key}.")
         elif not last.is_repeat(*next(_flattened({key: value}, prefix))):
-            news[key] = value
-    return news
+            changes[key] = value
+    return changes
 
 
 def _reset(table: Table, key: str, prefix: str = "") -> None:
-    """Take a setting or a whole table out. A track's name may itself hold a full stop."""
+    """Remove a setting, or a whole table of them. A track's name may itself hold a full stop."""
     for name, value in list(table.items()):
         if prefix + name == key:
             del table[name]
@@ -212,53 +250,3 @@ def _reset(table: Table, key: str, prefix: str = "") -> None:
     if key not in defaults and key not in dict(_flattened(defaults)):
         cure = "Name it as in places, form.rating or tracks.NAME."
         raise InputError("--reset", f"the venue has no setting {key}", cure)
-
-
-# Opens the store for the service, and after an upgrade first hides what the settings hide.
-#
-# An earlier release applied a setting only to what arrived after it was made.
-
-_log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, slots=True)
-class _Upgraded:
-    """A migration leaves this on each venue whose settings have yet to be applied."""
-
-    has_changed_records: bool
-
-
-_UPGRADED = KeyValueTable("upgraded", _Upgraded)
-
-
-@contextmanager
-def open_upgraded_store(settings: Settings) -> Iterator[Store]:
-    with open_store(settings) as store:
-        with store.reading() as connection:
-            venues = _UPGRADED.by_venue(connection, venue_names(connection))
-        has_erased = False
-        for venue in venues:
-            with store.writing() as connection:
-                hidden = _finish_upgrade(connection, venue)
-            has_erased |= hidden.has_erased
-            for notice in hidden.notices:
-                _log.warning("%s: %s", venue, notice)
-        if has_erased:
-            store.compact()
-        yield store
-
-
-def _finish_upgrade(connection: Connection, venue: str) -> Hidden:
-    config = lock_config(connection, venue)
-    if (upgraded := _UPGRADED.get(connection, venue)) is None:
-        return Hidden()  # Another process was first.
-    _UPGRADED.remove(connection, venue)
-    protect_places(connection, venue)
-    if load_setup(connection, venue)[0].takes_chair_notes:
-        # CMT's questions go by number, and the earlier release stored only their headings.
-        ids = stored_submission_ids(connection, venue)
-        WITHHELD.put_many(connection, venue, dict.fromkeys(ids, frozenset()))
-    if upgraded.has_changed_records or not (config.decisions_released and config.show_acceptance):
-        discard_reports(connection, venue)
-    hidden = hide_stored(connection, venue, config)
-    return Hidden(hidden.notices, hidden.has_erased or upgraded.has_changed_records)

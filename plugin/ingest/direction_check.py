@@ -24,9 +24,9 @@ from ..importers.forms.wording import direction_of_verdicts
 if TYPE_CHECKING:
     from ...model.habnet.predictor import TextPredictor
 
-# In standard errors. In 19,200 samples of 5 to 40 papers from eight public venues, nothing spoke
-# against the true direction by more than 1.3, and the texts of 10 papers nearly always passed 2.5.
-_LEANS, _SPEAKS, _IS_CLEAR = 1.0, 2.0, 2.5
+# Strengths of evidence, in standard errors. In 19,200 samples of 5 to 40 papers from eight public
+# venues, evidence for the wrong direction never passed 1.3, and 10 papers' texts mostly passed 2.5.
+_WEAK, _SIGNIFICANT, _CLEAR = 1.0, 2.0, 2.5
 # Thousands of reviews would make even a meaningless correlation significant.
 _WEAKEST_CORRELATION = 0.3
 _STRONGEST_CORRELATION = 0.95
@@ -42,7 +42,7 @@ class _Evidence:
 
 
 def check_direction(venue: Venue) -> tuple[Venue, list[str]]:
-    """Turns each scale that clearly runs the other way. Returns the venue and what was turned.
+    """Reverse each scale that clearly runs the other way. Return the venue and notices of that.
 
     Raises InputError where the evidence conflicts. A direction in the config file always holds.
     """
@@ -59,7 +59,8 @@ def check_direction(venue: Venue) -> tuple[Venue, list[str]]:
             notices.append(
                 f"The scale was turned round to {checked[scale]}: {sources} show that "
                 f"{_better_end(checked[scale])} ratings are better. To overrule that, put "
-                f"{_setting(scale)} under [{_section(part, venue)}] in a file for --config."
+                f"higher_is_better = {str(scale.higher_is_better).lower()} under "
+                f"[{_section(part, venue)}] in a file for --config."
             )
     if all(old == new for old, new in checked.items()):
         return venue, []
@@ -68,13 +69,13 @@ def check_direction(venue: Venue) -> tuple[Venue, list[str]]:
 
 
 def _section(part: Venue, venue: Venue) -> str:
-    """The part of the config file that governs one scale of a venue."""
+    """Return the section of the config file that governs one scale of a venue."""
     track = part.papers[0].submission.track
     return "form" if part.scale == venue.scale else f'tracks."{track}"'
 
 
 def _configured_direction(part: Venue, venue: Venue) -> bool | None:
-    """What the chair has set for one scale. A track's setting outranks that for all forms."""
+    """Return the chair's `higher_is_better` for one scale. A track's own setting comes first."""
     by_track = {
         column_key(name): form.higher_is_better
         for name, form in venue.config.tracks.items()
@@ -91,37 +92,37 @@ def _configured_direction(part: Venue, venue: Venue) -> bool | None:
 
 
 def _reasons_to_turn(part: Venue, section: str) -> str:
-    """Names the evidence that the scale runs the other way. Empty if its direction stands."""
+    """Name the evidence that the scale runs the other way, or return "" if it is right."""
     scale = part.scale
     if scale.worded or direction_of_verdicts(dict(zip(scale.values, scale.labels, strict=False))):
         return ""  # The reviewers chose "Accept" or "Reject" in so many words.
     reviews = [review for review in map(_as_first_rated, part.threads()) if review]
     evidence = [_texts(reviews, scale), _decisions(reviews, part), _other_scores(reviews, part)]
-    against = [one for one in evidence if one.support <= -_SPEAKS]
-    in_favour = [one for one in evidence if one.support >= _SPEAKS]
+    against = [one for one in evidence if one.support <= -_SIGNIFICANT]
+    in_favour = [one for one in evidence if one.support >= _SIGNIFICANT]
     strength = math.hypot(*(one.support for one in against))
-    if against and not in_favour and strength >= _IS_CLEAR:
+    if against and not in_favour and strength >= _CLEAR:
         return _named(against)
     # Scores without labels may have either end best, so they can only raise or confirm a doubt.
     bare = _bare_scores(reviews, part)
-    if bare.support <= -_SPEAKS and max(one.support for one in evidence) < _LEANS:
-        if leaning := [one for one in evidence if one.support <= -_LEANS]:
+    if bare.support <= -_SIGNIFICANT and max(one.support for one in evidence) < _WEAK:
+        if leaning := [one for one in evidence if one.support <= -_WEAK]:
             return _named([*leaning, bare])
         against = [bare]
     if against:
-        raise _question(part, section, against, in_favour)
+        raise _unclear_direction(part, section, against, in_favour)
     return ""
 
 
 def _as_first_rated(thread: Thread) -> Review | None:
-    """A review with the rating that its text was written for. None if it has no rating."""
+    """Return the review with the rating that its text was written for, or None if it has none."""
     if thread.earlier and thread.rating_before is not None:
         sections = thread.earlier.sections or thread.review.sections
         return replace(thread.review, rating=thread.rating_before, sections=sections)
     return None if thread.review.rating is None else thread.review
 
 
-def _question(
+def _unclear_direction(
     part: Venue, section: str, against: Sequence[_Evidence], in_favour: Sequence[_Evidence]
 ) -> InputError:
     scale = part.scale
@@ -137,7 +138,7 @@ def _question(
 
 
 def _texts(reviews: Sequence[Review], scale: Scale) -> _Evidence:
-    """Reads a fixed sample. A text that several reviews share counts once."""
+    """Compare the ratings with the text model's scores, on a fixed sample of distinct texts."""
     source = "the reviews' texts"
     written = sorted((r for r in reviews if r.sections), key=lambda review: digest(review.id))
     sample = list({review.text: review for review in written[:_TEXTS_READ]}.values())
@@ -156,10 +157,8 @@ def _texts(reviews: Sequence[Review], scale: Scale) -> _Evidence:
 
 @cache
 def _text_model() -> "TextPredictor":
-    """Always the shipped model on the CPU, so that `--model` and the device change nothing."""
-    from ...model.habnet.predictor import (
-        load_predictor,  # It is slow to load, and often not needed.
-    )
+    """Load the shipped model on the CPU, so that `--model` and the device change nothing."""
+    from ...model.habnet.predictor import load_predictor  # It is slow to import.
 
     return load_predictor("fast", "cpu")
 
@@ -177,12 +176,12 @@ def _decisions(reviews: Sequence[Review], part: Venue) -> _Evidence:
 
 
 def _other_scores(reviews: Sequence[Review], part: Venue) -> _Evidence:
-    """The aspect scores whose labels or wording tell which end is best."""
+    """Compare the ratings with the aspect scores whose wording tells which end is best."""
     return _aspect_scores(reviews, part.aspect_directions, part.scale)
 
 
 def _bare_scores(reviews: Sequence[Review], part: Venue) -> _Evidence:
-    """The remaining aspect scores, on the assumption that higher is better."""
+    """Compare the ratings with the remaining aspect scores, assuming that higher is better."""
     names = {name for review in reviews for name in review.aspects} - part.aspect_directions.keys()
     # A form that says "1 is best" of its rating may well mean that for all its scores.
     assumed = dict.fromkeys(names, 1) if part.scale.higher_is_better else {}
@@ -201,7 +200,7 @@ def _aspect_scores(
 
 
 def _support(pairs: Sequence[tuple[float, float]], scale: Scale) -> float:
-    """How surely better ratings go with higher values: Fisher's z, in standard errors."""
+    """Measure how surely better ratings go with higher values: Fisher's z, in standard errors."""
     if len(pairs) < _FEWEST_PAIRS:
         return 0
     try:
@@ -220,7 +219,3 @@ def _named(evidence: Sequence[_Evidence]) -> str:
 
 def _better_end(scale: Scale) -> str:
     return "higher" if scale.higher_is_better else "lower"
-
-
-def _setting(scale: Scale) -> str:
-    return f"higher_is_better = {str(scale.higher_is_better).lower()}"

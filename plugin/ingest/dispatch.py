@@ -7,7 +7,6 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import chain, filterfalse, islice
 from pathlib import Path
-from typing import Any
 
 from ...core.config import VenueConfig
 from ...core.errors import InputError
@@ -16,57 +15,23 @@ from ...core.progress_callback import Advance, Progress, silent
 from ...core.records import AnyRecord, Export, Submission
 from ..importers.assignments import StrayAssignments, add_assignments
 from ..importers.batch import ImportBatch, RawReview
-from ..importers.cmt.reader import CmtExports
+from ..importers.cmt.reader import Cmt
 from ..importers.easychair.reader import EasyChair
 from ..importers.files.cells import ID_COLUMNS, plain_words
 from ..importers.files.json_items import json_items
 from ..importers.files.sources import EXPORT_AGAIN, Format, Source, clean, counted, find_sources
 from ..importers.files.tables import Table, read_tables
-from ..importers.format_reader import FormatReader, Items
+from ..importers.format_reader import FormatReader
 from ..importers.forms.description import describe_decisions, describe_recommendations
 from ..importers.forms.reviews import read_reviews
 from ..importers.hotcrp.reader import HotCrp
 from ..importers.openreview_tables import OpenReviewTables
 from ..importers.peerread import PeerRead
 from ..importers.table import PlainTable
-from ..openreview.notes.readers import DumpReader
-
-
-class Cmt(FormatReader):
-    def __init__(self, batch: ImportBatch) -> None:
-        super().__init__(batch)
-        self._exports = CmtExports(batch)
-
-    def add_table(self, table: Table, earlier: bool) -> bool:
-        return self._exports.add_table(table, earlier)
-
-    def add_document(self, source: Source, earlier: bool) -> bool:
-        return source.format is Format.PDF and not earlier and self._exports.add_pdf(source)
-
-    def finish(self) -> None:
-        self._exports.finish()
-        self.batch.takes_chair_notes = self._exports.is_used
-
-
-class OpenReviewNotes(FormatReader):
-    def __init__(self, batch: ImportBatch) -> None:
-        super().__init__(batch)
-        self._dumps = DumpReader(batch)
-
-    def add_json(self, first: Any, items: Items, source: Source, earlier: bool) -> bool:
-        """Notes may lie anywhere in a file, so this reads all of it, and no reader can follow."""
-        return self._dumps.add(items, source.name, earlier)
-
-    def flush(self) -> None:
-        self._dumps.flush()
-
-    def finish(self) -> None:
-        self._dumps.finish()
-
+from ..openreview.notes.readers import OpenReviewNotes
 
 # Every format that Chairside reads. A new one is a `FormatReader` and a line here.
-
-# A file goes to the first that recognises it. The last two are the least choosy.
+# A file goes to the first that recognises it. The last two accept the most, so keep them last.
 READERS: tuple[type[FormatReader], ...] = (
     StrayAssignments,
     HotCrp,
@@ -85,72 +50,12 @@ WHAT_IS_READ = (
 
 
 _NAMES_SHOWN = 5
-_NO_KNOWN_TABLE = "no known export has its columns"
-_REASONS = {
-    Format.JSON: "it is JSON, but holds no notes, papers or reviews in a known shape",
-    Format.TEXT: _NO_KNOWN_TABLE,
-    Format.XML: _NO_KNOWN_TABLE,
-    Format.XLS: _NO_KNOWN_TABLE,
-    Format.XLSX: _NO_KNOWN_TABLE,
-}
-
-
-def unrecognised(source: Source) -> InputError:
-    reason = f" ({_REASONS[source.format]})" if source.format in _REASONS else ""
-    return InputError(source.name, f"its content is not recognised{reason}", WHAT_IS_READ)
-
-
-def account_for(batch: ImportBatch, paths: Sequence[Path], skipped: Sequence[Source]) -> None:
-    """Adds notices to the batch. Raises InputError where it holds nothing to work with."""
-    has_reviews = any(not raw_review.review.before_rebuttal for raw_review in batch.raw_reviews)
-    if paths and not has_reviews:
-        _require_content(batch, paths, skipped)
-        batch.notices.append("The input holds no reviews.")
-    batch.notices += (f"Not used: {error.source}: {error.cause}." for error in batch.unusable)
-    if skipped:
-        batch.notices.append(f"Not used: {_listed(skipped, with_reasons=not has_reviews)}.")
-
-
-def _require_content(batch: ImportBatch, paths: Sequence[Path], skipped: Sequence[Source]) -> None:
-    # An import may add rebuttals or decisions to what is stored, but nothing else can use them.
-    if batch.is_import and batch.records:
-        return
-    if batch.unusable:
-        raise batch.unusable[0]
-    is_blank_form = batch.has_assignments and not skipped and not batch.problems
-    if is_blank_form or any(isinstance(record, Submission) for record in batch.records):
-        return
-    where = ", ".join(map(str, paths))
-    if batch.earlier_ratings:
-        cure = "Add that column. If these are the ratings before the rebuttal, use --before."
-        raise InputError(where, "it has no submission_id column", cure, "the header")
-    cause, cure = "no submissions or reviews were found", WHAT_IS_READ
-    if batch.problems:
-        cause += f", as nothing could be read. The first problem is at {batch.problems[0]}"
-    else:
-        cure += " If this is such an export, clear any filter and export again."
-    if skipped:
-        cause += f". Not used: {_listed(skipped, with_reasons=True)}"
-    if batch.left_out:
-        kinds = (f"{what} ({count:,})" for what, count in sorted(batch.left_out.items()))
-        cause += f". Left out: {'; '.join(kinds)}"
-    raise InputError(where, cause, cure)
-
-
-def _listed(sources: Sequence[Source], with_reasons: bool) -> str:
-    # The authors name their own files, sometimes after themselves, so only data files are named.
-    shown = [
-        f"{source.path.name} ({_REASONS[source.format]})" if with_reasons else source.path.name
-        for source in sources
-        if source.format in _REASONS
-    ][:_NAMES_SHOWN]
-    if rest := len(sources) - len(shown):
-        shown.append(f"{rest:,} other file{'s' if rest > 1 else ''}")
-    return ", ".join(shown)
-
-
-_EARLIER_NAME = re.compile(r"snapshot|\bbefore\b|\bpre ?rebuttal\b")
 _SPREADSHEETS = (Format.XML, Format.XLS, Format.XLSX, Format.TEXT)
+_WHY_UNRECOGNISED = {
+    Format.JSON: "it is JSON, but holds no notes, papers or reviews in a known shape",
+    **dict.fromkeys(_SPREADSHEETS, "no known export has its columns"),
+}
+_EARLIER_NAME = re.compile(r"snapshot|\bbefore\b|\bpre ?rebuttal\b")
 _MARKS = ID_COLUMNS.union(*(reader.marks for reader in READERS))
 
 
@@ -165,7 +70,7 @@ def read_inputs(
     assignments: Path | None = None,
     stored: Sequence[AnyRecord] = (),
 ) -> Export:
-    """Reads files, folders and archives, each recognised by its content.
+    """Read files, folders and archives, each recognised by its content.
 
     `before` holds the state before the rebuttal. `as_of` is when the export was made, and dates
     whatever the files don't. `assignments` is a table of who is asked for what, which may name
@@ -185,7 +90,7 @@ def collect(
     progress: Progress,
     assignments: Path | None = None,
 ) -> None:
-    """The first half of reading, which fills the batch but needs no form to be understood."""
+    """Fill the batch from the files. This is the first half of `read_inputs`."""
     given = [Path(path) for path in paths]
     if not given and not assignments:
         raise InputError("the input", "none was given", WHAT_IS_READ)
@@ -204,7 +109,7 @@ def collect(
             dispatcher.read_earlier(Path(before), declared)
     for reader in dispatcher.readers:
         reader.finish()
-    account_for(batch, given, dispatcher.skipped)
+    _report_unused(batch, given, dispatcher.skipped)
     batch.raw_reviews = _without_repeats(batch)
     batch.name_writers()
     if not batch.names and given and given[0].is_dir():
@@ -214,7 +119,11 @@ def collect(
 def conclude(
     batch: ImportBatch, assignments: Path | None = None, stored: Sequence[AnyRecord] = ()
 ) -> Export:
-    """The second half, which raises InputError where the chair must say what a question is."""
+    """Work out the review forms, and turn the batch into an export.
+
+    This is the second half of `read_inputs`. It raises InputError where the chair must say what a
+    question is for.
+    """
     facts = replace(read_reviews(batch), takes_chair_notes=batch.takes_chair_notes)
     if assignments:
         add_assignments(batch, assignments, stored)
@@ -255,11 +164,14 @@ class _Dispatcher:
         if source.format is Format.EMPTY and (source.was_named or is_export):
             raise InputError(source.name, "the file is empty", EXPORT_AGAIN)
         if source.was_named:
-            raise unrecognised(source)
+            why = _WHY_UNRECOGNISED.get(source.format)
+            cause = "its content is not recognised" + (f" ({why})" if why else "")
+            raise InputError(source.name, cause, WHAT_IS_READ)
         self.skipped.append(source)
         return False
 
     def read_current(self, sources: Sequence[Source], has_earlier: bool) -> None:
+        """Read the main input. A file called "snapshot" or the like is the earlier state."""
         for source in filterfalse(_is_named_as_earlier, sources):
             self.read(source, earlier=False)
         self._flush()
@@ -300,7 +212,7 @@ class _Dispatcher:
         return any(reader.add_json(first, items, source, earlier) for reader in self.readers)
 
     def _add_sheets(self, source: Source, earlier: bool) -> bool:
-        # Marks such as "paper" may stand in a title row too, so the id columns get the first try.
+        # A word such as "paper" may stand in a title row too, so first look for an id column.
         tables = read_tables(source, self.advance)
         is_used = {t.sheet: bool(t.header) and self._add_table(t, earlier) for t in tables}
         if not any(is_used.values()):
@@ -321,7 +233,10 @@ def _is_named_as_earlier(source: Source) -> bool:
 
 
 def _without_repeats(batch: ImportBatch) -> list[RawReview]:
-    """Two different states of a review must have something that puts them in order."""
+    """Return the raw reviews without exact repeats.
+
+    Raises InputError where a review has two different states and no date puts them in order.
+    """
     firsts: dict[tuple[str, bool, datetime], RawReview] = {}
     kept = []
     for raw_review in batch.raw_reviews:
@@ -346,3 +261,52 @@ def _without_repeats(batch: ImportBatch) -> list[RawReview]:
                 raw_review.place,
             )
     return kept
+
+
+def _report_unused(batch: ImportBatch, paths: Sequence[Path], skipped: Sequence[Source]) -> None:
+    """Tell the chair which files were not used. Raises InputError if none was of use."""
+    has_reviews = bool(batch.current_reviews)
+    if paths and not has_reviews:
+        _require_content(batch, paths, skipped)
+        batch.notices.append("The input holds no reviews.")
+    batch.notices += (f"Not used: {error.source}: {error.cause}." for error in batch.unusable)
+    if skipped:
+        batch.notices.append(f"Not used: {_listed(skipped, with_reasons=not has_reviews)}.")
+
+
+def _require_content(batch: ImportBatch, paths: Sequence[Path], skipped: Sequence[Source]) -> None:
+    # An import may add rebuttals or decisions to what is stored, but nothing else can use them.
+    if batch.is_import and batch.records:
+        return
+    if batch.unusable:
+        raise batch.unusable[0]
+    is_blank_form = batch.has_assignments and not skipped and not batch.problems
+    if is_blank_form or any(isinstance(record, Submission) for record in batch.records):
+        return
+    where = ", ".join(map(str, paths))
+    if batch.earlier_ratings:
+        cure = "Add that column. If these are the ratings before the rebuttal, use --before."
+        raise InputError(where, "it has no submission_id column", cure, "the header")
+    cause, cure = "no submissions or reviews were found", WHAT_IS_READ
+    if batch.problems:
+        cause += f", as nothing could be read. The first problem is at {batch.problems[0]}"
+    else:
+        cure += " If this is such an export, clear any filter and export again."
+    if skipped:
+        cause += f". Not used: {_listed(skipped, with_reasons=True)}"
+    if batch.left_out:
+        kinds = (f"{what} ({count:,})" for what, count in sorted(batch.left_out.items()))
+        cause += f". Left out: {'; '.join(kinds)}"
+    raise InputError(where, cause, cure)
+
+
+def _listed(sources: Sequence[Source], with_reasons: bool) -> str:
+    # The authors name their own files, sometimes after themselves, so only data files are named.
+    shown = [
+        f"{source.path.name} ({why})" if with_reasons else source.path.name
+        for source in sources
+        if (why := _WHY_UNRECOGNISED.get(source.format))
+    ][:_NAMES_SHOWN]
+    if rest := len(sources) - len(shown):
+        shown.append(f"{rest:,} other file{'s' if rest > 1 else ''}")
+    return ", ".join(shown)

@@ -1,4 +1,8 @@
-"""Removes from a venue's stored records and events what its settings hide."""
+"""Removes from a venue's stored records and events what its settings hide.
+
+Confidential answers and reviewers' names are deleted from every version. Decisions are only hidden
+from area chairs, since they are released later.
+"""
 
 import json
 import re
@@ -50,66 +54,6 @@ from ..openreview.notes.readers import is_confidential
 from ..openreview.people import PANELS
 from ..service.chair_view import ANALYSED
 
-
-def scrub_events(
-    connection: Connection, venue: str, config: VenueConfig, forums: Collection[str] | None = None
-) -> set[str]:
-    """Rewrite the events of these forums, or all, as if they had arrived under these settings.
-
-    Returns the ids of the notes that changed.
-    """
-    events = select(note_events).filter_by(venue=venue)
-    notes = events.with_only_columns(note_events.c.note_id).distinct()
-    if forums is not None:
-        notes = notes.where(note_events.c.forum.in_(forums))
-    changed: set[str] = set()
-    for ids in batches(connection.scalars(notes).all()):
-        for row in connection.execute(events.where(note_events.c.note_id.in_(ids))).all():
-            event = Event(**json.loads(row.payload))
-            if (note := _scrubbed(event.note, config)) != event.note:
-                payload = replace(event, note=note).encode()
-                old = {"venue": venue, "note_id": row.note_id, "digest": row.digest}
-                connection.execute(delete(note_events).filter_by(**old))
-                new = {**row._asdict(), "digest": digest(payload), "payload": payload}
-                connection.execute(upsert(connection, note_events).on_conflict_do_nothing(), new)
-                changed.add(row.note_id)
-    for ids in batches(sorted(changed)):
-        mark(connection, venue, JobKind.READ, event_log.forums_of(connection, venue, ids))
-    return changed
-
-
-def forget_polled_names(connection: Connection, venue: str) -> bool:
-    """Delete the reviewers' names that came from OpenReview's groups. Returns whether any had."""
-    unnamed = {
-        number: replace(panel, seats=panel.seats and tuple(seat.unnamed() for seat in panel.seats))
-        for number, panel in PANELS.all(connection, venue).items()
-    }
-    return bool(PANELS.replace_all(connection, venue, unnamed))
-
-
-def _scrubbed(note: dict[str, Any], config: VenueConfig) -> dict[str, Any]:
-    # A note doesn't tell its track, so what is confidential in one is dropped from all.
-    names = [name for form in (config.form, *config.tracks.values()) for name in form.confidential]
-    form = config.form.model_copy(update={"confidential": names})
-    banned = set(map(column_key, names)) - set(map(column_key, form.ethics or ()))
-    content = note["content"]
-    answers = () if note.get("forum") == note["id"] else content
-    named = (key for key in answers if column_key(key) in banned)
-    hidden = {key: DELETE for key in named if is_confidential(key, content[key], form)}
-    note = note | {"content": content | hidden}
-    if "assignments" in note and not config.show_names:
-        note["assignments"] = [
-            {key: value for key, value in seat.items() if key not in ("name", "email")}
-            for seat in note["assignments"]
-        ]
-    return note
-
-
-# Makes a venue's stored data follow the settings that hide something.
-#
-# Confidential answers and reviewers' names are deleted from every version. Decisions are only kept
-# from area chairs, since they are released later.
-
 _QUESTION_NUMBER = re.compile(r"q(\d{1,4})")
 _JOBS_THAT_DERIVE = (JobKind.READ, JobKind.FIT, JobKind.REPORT, JobKind.ANALYZE)
 
@@ -127,25 +71,29 @@ _FORMS = KeyValueTable("imported_form", _ImportedForm)
 
 
 @dataclass(frozen=True, slots=True)
-class Hidden:
+class Configured:
+    """The result of applying settings to a stored venue."""
+
     notices: list[str] = field(default_factory=list)
+    """What changed, and what became of the stored data, in sentences for the chair."""
     has_erased: bool = False
+    """Something was deleted for good, so the store should be compacted after the transaction."""
 
 
 def follow_settings(
     connection: Connection, venue: str, old: VenueConfig, new: VenueConfig
-) -> Hidden:
+) -> Configured:
     """Bring the stored data in line with a change of settings, in the same transaction."""
     is_released = new.decisions_released and not old.decisions_released
     if is_released:
-        rewrite_records(connection, venue, lambda one: _decided_for(one, Audience.AREA_CHAIRS))
+        rewrite_records(connection, venue, lambda one: _with_audience(one, Audience.AREA_CHAIRS))
     if _is_switched_off(old, new, "show_acceptance", "show_names"):
         discard_reports(connection, venue)
     if _is_switched_off(old, new, "decisions_released", "show_names") or (
         (old.form, old.tracks) != (new.form, new.tracks)
     ):
         return hide_stored(connection, venue, _with_retractions(old, new))
-    return Hidden()
+    return Configured()
 
 
 def _with_retractions(old: VenueConfig, new: VenueConfig) -> VenueConfig:
@@ -160,7 +108,7 @@ def _with_retractions(old: VenueConfig, new: VenueConfig) -> VenueConfig:
     return new.model_copy(update={"form": form_of(""), "tracks": tracks})
 
 
-def hide_stored(connection: Connection, venue: str, config: VenueConfig) -> Hidden:
+def hide_stored(connection: Connection, venue: str, config: VenueConfig) -> Configured:
     """Delete or restrict whatever the settings hide, and discard the reports that showed it."""
     confidential = _ConfidentialAnswers(connection, venue, config)
     erased: dict[str, set[str]] = defaultdict(set)
@@ -182,14 +130,14 @@ def hide_stored(connection: Connection, venue: str, config: VenueConfig) -> Hidd
             if record.name or record.email:
                 erased["reviewers' names"].add(record.submission_id)
             return replace(record, name="", email="")
-        return (
-            record if config.decisions_released else _decided_for(record, Audience.PROGRAM_CHAIRS)
-        )
+        if config.decisions_released:
+            return record
+        return _with_audience(record, Audience.PROGRAM_CHAIRS)
 
     changed = rewrite_records(connection, venue, hide)
     is_scrubbed = bool(scrubbed)
     if not config.show_names:
-        is_scrubbed |= forget_polled_names(connection, venue)
+        is_scrubbed |= _forget_polled_names(connection, venue)
     is_withheld = _withhold_uncertain_answers(connection, venue, config)
     if changed or is_scrubbed or is_withheld:
         discard_reports(connection, venue)
@@ -200,7 +148,7 @@ def hide_stored(connection: Connection, venue: str, config: VenueConfig) -> Hidd
         for what, ids in erased.items()
     ]
     notices += filter(None, [describe_withheld(connection, venue)])
-    return Hidden(notices, has_erased=bool(erased) or is_scrubbed)
+    return Configured(notices, has_erased=bool(erased) or is_scrubbed)
 
 
 def discard_reports(connection: Connection, venue: str) -> None:
@@ -223,12 +171,10 @@ def remember_questions(
     A withheld answer that the export's reviews use is shown again, and any other is deleted.
     Returns whether anything was deleted.
     """
-    users: dict[tuple[str, tuple[tuple[str, str], ...]], set[str]] = defaultdict(set)
-    for raw_review in raw_reviews:
-        users[raw_review.layout.name, raw_review.layout.wordings].add(
-            raw_review.review.submission_id
-        )
-    for (name, wordings), ids in users.items():
+    submissions_by_form: dict[tuple[str, tuple[tuple[str, str], ...]], set[str]] = defaultdict(set)
+    for raw in raw_reviews:
+        submissions_by_form[raw.layout.name, raw.layout.wordings].add(raw.review.submission_id)
+    for (name, wordings), ids in submissions_by_form.items():
         key = digest(repr((name, wordings)))
         earlier = known.submission_ids if (known := _FORMS.get(connection, venue, key)) else ()
         _FORMS.put(
@@ -258,6 +204,61 @@ def describe_withheld(connection: Connection, venue: str) -> str | None:
         "show those that are not, import the reviews again, or name them by these headings in "
         "`prose` under [form]."
     )
+
+
+def scrub_events(
+    connection: Connection, venue: str, config: VenueConfig, forums: Collection[str] | None = None
+) -> set[str]:
+    """Rewrite the events of these forums, or all, as if they had arrived under these settings.
+
+    Returns the ids of the notes that changed.
+    """
+    events = select(note_events).filter_by(venue=venue)
+    notes = events.with_only_columns(note_events.c.note_id).distinct()
+    if forums is not None:
+        notes = notes.where(note_events.c.forum.in_(forums))
+    changed: set[str] = set()
+    for ids in batches(connection.scalars(notes).all()):
+        for row in connection.execute(events.where(note_events.c.note_id.in_(ids))).all():
+            event = Event(**json.loads(row.payload))
+            if (note := _scrubbed(event.note, config)) != event.note:
+                payload = replace(event, note=note).encode()
+                old = {"venue": venue, "note_id": row.note_id, "digest": row.digest}
+                connection.execute(delete(note_events).filter_by(**old))
+                new = {**row._asdict(), "digest": digest(payload), "payload": payload}
+                connection.execute(upsert(connection, note_events).on_conflict_do_nothing(), new)
+                changed.add(row.note_id)
+    for ids in batches(sorted(changed)):
+        mark(connection, venue, JobKind.READ, event_log.forums_of(connection, venue, ids))
+    return changed
+
+
+def _forget_polled_names(connection: Connection, venue: str) -> bool:
+    """Delete the reviewers' names that came from OpenReview's groups. Returns whether any had."""
+    unnamed = {
+        number: replace(panel, seats=panel.seats and tuple(seat.unnamed() for seat in panel.seats))
+        for number, panel in PANELS.all(connection, venue).items()
+    }
+    return bool(PANELS.replace_all(connection, venue, unnamed))
+
+
+def _scrubbed(note: dict[str, Any], config: VenueConfig) -> dict[str, Any]:
+    """Return the note without confidential answers, and without names unless they are shown."""
+    # A note doesn't tell its track, so what is confidential in one is dropped from all.
+    names = [name for form in (config.form, *config.tracks.values()) for name in form.confidential]
+    form = config.form.model_copy(update={"confidential": names})
+    banned = set(map(column_key, names)) - set(map(column_key, form.ethics or ()))
+    content = note["content"]
+    answers = () if note.get("forum") == note["id"] else content
+    named = (key for key in answers if column_key(key) in banned)
+    hidden = {key: DELETE for key in named if is_confidential(key, content[key], form)}
+    note = note | {"content": content | hidden}
+    if "assignments" in note and not config.show_names:
+        note["assignments"] = [
+            {key: value for key, value in seat.items() if key not in ("name", "email")}
+            for seat in note["assignments"]
+        ]
+    return note
 
 
 class _ConfidentialAnswers:
@@ -349,7 +350,7 @@ def _form_settings(config: VenueConfig, *tracks: str) -> FormConfig:
     return form_config(config, next(own, ""))
 
 
-def _decided_for(record: AnyRecord, audience: Audience) -> AnyRecord:
+def _with_audience(record: AnyRecord, audience: Audience) -> AnyRecord:
     """Give a decision from an export this audience. OpenReview's decisions name their own."""
     if not isinstance(record, Decision):
         return record

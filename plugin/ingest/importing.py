@@ -19,6 +19,7 @@ from ...core.db.jobs import JobKind, mark
 from ...core.db.venues import (
     load_records,
     load_setup,
+    load_stored_venue,
     lock_config,
     remove_versions,
     save_records,
@@ -54,25 +55,23 @@ from .dispatch import collect, conclude
 from .hiding import hide_stored, remember_questions
 from .removals import Extent, Listing, Removals, details_of, follow_export, keys_in
 
-# What a later import does to stored assignments. Silence removes nothing, but a full list does.
 
-
-def reassigned(
+def _updated_assignments(
     export: Export, stored: Iterable[AnyRecord], now: datetime, show_names: bool
 ) -> Iterator[Assignment]:
     """The assignments to store in place of the export's own. `stored` are the latest states."""
     old, new = _by_submission(stored), _by_submission(export.records)
     for submission_id in sorted(new.keys() | export.fully_assigned):
-        standing = {one.id: one for one in old[submission_id] if not one.deleted}
-        listed = [_completed(one, standing.get(one.id), show_names) for one in new[submission_id]]
+        current = {one.id: one for one in old[submission_id] if not one.deleted}
+        listed = [_completed(one, current.get(one.id), show_names) for one in new[submission_id]]
         if submission_id not in export.fully_assigned:
             yield from listed
             continue
-        listed = _with_known_names(listed, list(standing.values()))
+        listed = _with_known_names(listed, list(current.values()))
         yield from listed
         ids = {one.id for one in listed}
         # Nobody should be chased for a review that has since been given to someone else.
-        for one in standing.values():
+        for one in current.values():
             if one.id not in ids and one.at < now:
                 yield replace(one, at=now, deleted=True)
 
@@ -100,20 +99,21 @@ def _completed(new: Assignment, old: Assignment | None, show_names: bool) -> Ass
     return replace(new, name=new.name or old.name, email=new.email or old.email)
 
 
-def _with_known_names(listed: list[Assignment], standing: Sequence[Assignment]) -> list[Assignment]:
+def _with_known_names(listed: list[Assignment], current: Sequence[Assignment]) -> list[Assignment]:
     """An export that only counts reviewers leaves those in their seats who still fit the count."""
     ids = {one.id for one in listed}
-    counted = [one for one in listed if _is_nobody(one)]
-    known = [one for one in standing if not _is_nobody(one) and one.id not in ids]
+    counted = [one for one in listed if _is_anonymous(one)]
+    known = [one for one in current if not _is_anonymous(one) and one.id not in ids]
     if len(known) > len(counted):
         return listed
-    return [*(one for one in listed if not _is_nobody(one)), *known, *counted[len(known) :]]
+    return [*(one for one in listed if not _is_anonymous(one)), *known, *counted[len(known) :]]
 
 
-def _is_nobody(assignment: Assignment) -> bool:
+def _is_anonymous(assignment: Assignment) -> bool:
     return not assignment.reviewer_id and not assignment.signature
 
 
+_TIMEOUT_SECONDS = (10, 600)
 _COLUMN_GROUPS: dict[type, str] = {
     Comment: "response",
     MetaReview: "meta_review",
@@ -168,23 +168,23 @@ def import_inputs(
     others = [record for record in export.records if not isinstance(record, Assignment)]
     records = [
         *_with_stored_text(others, latest),
-        *reassigned(export, latest.values(), time, config.show_names),
+        *_updated_assignments(export, latest.values(), time, config.show_names),
     ]
     if as_of is None:
-        records = _news(records, latest, time)
-    misread = _misread(history, records)
-    replaced = {(_key(record), record.at) for record in misread}
+        records = _without_unchanged(records, latest, time)
+    superseded = _superseded(history, records)
+    replaced = {(_key(record), record.at) for record in superseded}
     kept = [record for record in history if (_key(record), record.at) not in replaced]
     listing = _listing(batch, history, extent if paths else Extent.PART, is_dated=bool(as_of))
     with store.writing() as connection:
         save_venue(connection, venue)
         # Imports and changes of settings take turns.
         lock_config(connection, venue)
-        remove_versions(connection, venue, misread)
-        stamped = save_records(connection, venue, records)
-        removals = _follow(connection, venue, listing, [*kept, *records], pseudonyms)
-        changed = stamped & _altered(records, history, latest) | removals.submission_ids
-        _update_facts(connection, venue, export.facts)
+        remove_versions(connection, venue, superseded)
+        saved = save_records(connection, venue, records)
+        removals = _remove_missing(connection, venue, listing, [*kept, *records], pseudonyms)
+        changed = saved & _changed_submissions(records, history, latest) | removals.submission_ids
+        _update_facts(connection, venue, export.facts, has_removed=bool(removals.removed))
         has_erased = remember_questions(connection, venue, batch.raw_reviews, export.records)
         configured = configure_for_import(connection, venue, given)
         # A chair may have hidden something while the files were being read.
@@ -197,6 +197,46 @@ def import_inputs(
     if has_erased or configured.has_erased or banned.has_erased:
         store.compact()
     return Imported(export, changed, [*configured.notices, *banned.notices, *removals.notices()])
+
+
+def merge_facts(old: VenueFacts, new: VenueFacts, name: str) -> VenueFacts:
+    """Combine what is known of a venue with what an export tells, which may be only a part."""
+    return VenueFacts(
+        name=name,
+        scale=_better_known(old.scale, new.scale),
+        track_scales=old.track_scales | new.track_scales,
+        confidence_scale=_better_known(old.confidence_scale, new.confidence_scale),
+        aspect_directions=old.aspect_directions | new.aspect_directions,
+        takes_chair_notes=old.takes_chair_notes or new.takes_chair_notes,
+    )
+
+
+def upload_exports(
+    url: str, secret: str, fields: Mapping[str, str], files: Sequence[Path], before: Path | None
+) -> tuple[int, list[str]]:
+    """Send files to a service. Return how many submissions changed, and the service's notices."""
+    named = [("file", path) for path in files] + ([("before", before)] if before else [])
+    parts = [(role, _upload_part(path)) for role, path in named]
+    body, content_type = encode_multipart_formdata([*fields.items(), *parts])
+    try:
+        response = requests.post(
+            f"{url.rstrip('/')}/webhooks/cmt",
+            data=body,
+            headers={"Content-Type": content_type, **signed_headers(secret, body)},
+            timeout=_TIMEOUT_SECONDS,
+            allow_redirects=False,
+        )
+        if response.status_code == 413:
+            raise ChairsideError(
+                "The upload is too large. Zip it, or raise CHAIRSIDE_MAX_UPLOAD_MB."
+            )
+        answer = response.json()
+    except requests.RequestException as error:
+        cause = f"No Chairside service answers at {url} ({type(error).__name__})."
+        raise ChairsideError(f"{cause} Check the address.") from error
+    if response.status_code != 202:
+        raise ChairsideError(f"The service refused the upload. {answer.get('error', '')}")
+    return answer["changed"], answer["notices"]
 
 
 def _listing(
@@ -228,18 +268,14 @@ def _is_outdated(batch: ImportBatch, history: Sequence[AnyRecord]) -> bool:
         reviews = (r for r in records if isinstance(r, Review) and not r.before_rebuttal)
         return {r.id: r.edited for r in sorted(reviews, key=lambda r: r.at) if r.edited}
 
-    sources = {
-        raw_review.source
-        for raw_review in batch.raw_reviews
-        if not raw_review.review.before_rebuttal
-    }
+    sources = {raw.source for raw in batch.current_reviews}
     if any("snapshot" in Path(source).name.lower() for source in sources):
         return True
     stored = last_edits(history)
     return any(at < stored.get(id, at) for id, at in last_edits(batch.records).items())
 
 
-def _follow(
+def _remove_missing(
     connection: Connection,
     venue: str,
     listing: Listing,
@@ -254,19 +290,28 @@ def _follow(
     return follow_export(connection, venue, listing, imported, program_chairs)
 
 
-def _update_facts(connection: Connection, venue: str, new: VenueFacts) -> None:
+def _update_facts(connection: Connection, venue: str, new: VenueFacts, has_removed: bool) -> None:
     old = load_setup(connection, venue)[0]
-    if (facts := merge_facts(old, new, name=old.name or venue)) != old:
+    facts = merge_facts(old, new, name=old.name or venue)
+    is_guess = facts.scale is not None and facts.scale.provisional
+    if has_removed and is_guess and new.scale and new.scale != facts.scale:
+        # The wider scale may have been inferred from the very ratings that are now removed.
+        stored = load_stored_venue(connection, venue)
+        threads = (t for p in stored.papers if p.scale == stored.scale for t in p.threads)
+        ratings = {rating for t in threads for rating in (t.review.rating, t.rating_before)}
+        if ratings <= {*new.scale.values, None}:
+            facts = replace(facts, scale=new.scale)
+    if facts != old:
         save_venue(connection, venue, facts)
         mark(connection, venue, JobKind.REPORT, stored_submission_ids(connection, venue))
 
 
-def _altered(
+def _changed_submissions(
     records: Sequence[AnyRecord], history: Sequence[AnyRecord], latest: States
 ) -> set[str]:
-    """An export is stored with what it only repeats, if it has its own time or says less."""
+    """Return the submissions that now read differently. A record that only repeats is no change."""
     at_the_time = {(_key(old), old.at): old for old in history}
-    before, after = _standing(history), _standing([*history, *records])
+    before, after = _merged_submissions(history), _merged_submissions([*history, *records])
     return {id for id in after if after[id] != before.get(id)} | {
         record.submission_id
         for record in records
@@ -276,7 +321,7 @@ def _altered(
     }
 
 
-def _standing(records: Iterable[AnyRecord]) -> dict[str, AnyRecord | None]:
+def _merged_submissions(records: Iterable[AnyRecord]) -> dict[str, AnyRecord | None]:
     states: dict[str, list[Submission]] = defaultdict(list)
     for record in records:
         if isinstance(record, Submission):
@@ -293,7 +338,7 @@ def _latest_states(stored: Iterable[AnyRecord], until: datetime) -> States:
 
 
 def _with_stored_text(records: Sequence[AnyRecord], latest: States) -> Iterator[AnyRecord]:
-    """An export of scores alone says nothing of the reviews' text or ticks, so those stay."""
+    """Give reviews their stored text and ethics flags, if the export holds only scores."""
     has_text = any(isinstance(record, Review) and record.sections for record in records)
     for record in records:
         stored = None if has_text else latest.get(_key(record))
@@ -305,8 +350,11 @@ def _with_stored_text(records: Sequence[AnyRecord], latest: States) -> Iterator[
             yield record
 
 
-def _misread(history: Sequence[AnyRecord], records: Sequence[AnyRecord]) -> list[AnyRecord]:
-    """Stored states that these records read anew, as after a question was named confidential."""
+def _superseded(history: Sequence[AnyRecord], records: Sequence[AnyRecord]) -> list[AnyRecord]:
+    """Return the stored versions that these records replace, since they are now read differently.
+
+    That happens, for example, after a question was named confidential.
+    """
     fresh = {(_key(one), one.at): one for one in records if isinstance(one, Reply)}
     differing = [
         (old, new)
@@ -326,8 +374,10 @@ def _rating(record: AnyRecord) -> float | None:
     return record.rating if isinstance(record, Review) else None
 
 
-def _news(records: Sequence[AnyRecord], latest: States, now: datetime) -> list[AnyRecord]:
-    """Leaves out what only the clock would make new, so that importing twice changes nothing."""
+def _without_unchanged(
+    records: Sequence[AnyRecord], latest: States, now: datetime
+) -> list[AnyRecord]:
+    """Leave out records that differ only in their time, so that importing twice changes nothing."""
     return [
         record
         for record in records
@@ -340,22 +390,12 @@ def _key(record: AnyRecord) -> tuple[type, str, bool]:
 
 
 def _state(record: AnyRecord | None) -> AnyRecord | None:
+    """Return the record without its times, so that two versions can be compared."""
     return record and replace(record, at=UNDATED, seen=None)
 
 
-def merge_facts(old: VenueFacts, new: VenueFacts, name: str) -> VenueFacts:
-    """A partial export, such as the Papers file or one track, must not undo what is known."""
-    return VenueFacts(
-        name=name,
-        scale=_fuller(old.scale, new.scale),
-        track_scales=old.track_scales | new.track_scales,
-        confidence_scale=_fuller(old.confidence_scale, new.confidence_scale),
-        aspect_directions=old.aspect_directions | new.aspect_directions,
-        takes_chair_notes=old.takes_chair_notes or new.takes_chair_notes,
-    )
-
-
-def _fuller(old: Scale | None, new: Scale | None) -> Scale | None:
+def _better_known(old: Scale | None, new: Scale | None) -> Scale | None:
+    """Choose the new scale, unless it is only a poorer guess at the old one."""
     if old is None or new is None:
         return new or old
     is_within = old.low <= new.low and new.high <= old.high and old.direction == new.direction
@@ -365,39 +405,8 @@ def _fuller(old: Scale | None, new: Scale | None) -> Scale | None:
     return old if new.provisional and (is_narrower or is_slip) else new
 
 
-_TIMEOUT_SECONDS = (10, 600)
-
-
-def upload_exports(
-    url: str, secret: str, fields: Mapping[str, str], files: Sequence[Path], before: Path | None
-) -> tuple[int, list[str]]:
-    """Returns how many submissions changed, and what the service says of the files."""
-    named = [("file", path) for path in files] + ([("before", before)] if before else [])
-    parts = [(role, _part(path)) for role, path in named]
-    body, content_type = encode_multipart_formdata([*fields.items(), *parts])
-    try:
-        response = requests.post(
-            f"{url.rstrip('/')}/webhooks/cmt",
-            data=body,
-            headers={"Content-Type": content_type, **signed_headers(secret, body)},
-            timeout=_TIMEOUT_SECONDS,
-            allow_redirects=False,
-        )
-        if response.status_code == 413:
-            raise ChairsideError(
-                "The upload is too large. Zip it, or raise CHAIRSIDE_MAX_UPLOAD_MB."
-            )
-        answer = response.json()
-    except requests.RequestException as error:
-        cause = f"No Chairside service answers at {url} ({type(error).__name__})."
-        raise ChairsideError(f"{cause} Check the address.") from error
-    if response.status_code != 202:
-        raise ChairsideError(f"The service refused the upload. {answer.get('error', '')}")
-    return answer["changed"], answer["notices"]
-
-
-def _part(path: Path) -> tuple[str, bytes]:
-    """A folder goes as a zip, since the paths within it can say whose rebuttal a file is."""
+def _upload_part(path: Path) -> tuple[str, bytes]:
+    """Return a file's name and content. A folder is zipped, since its paths name the papers."""
     try:
         if not path.is_dir():
             return path.name, path.read_bytes()
@@ -407,3 +416,63 @@ def _part(path: Path) -> tuple[str, bytes]:
         return f"{path.resolve().name}.zip", archive.getvalue()
     except OSError as error:
         raise InputError(path, error.strerror or "can't be read", "Check the path.") from error
+
+
+def _updated_assignments(
+    export: Export, stored: Iterable[AnyRecord], now: datetime, show_names: bool
+) -> Iterator[Assignment]:
+    """Yield the assignments to store. `stored` are the latest states of the venue's records.
+
+    A stored assignment is removed only where the export lists all of that submission's.
+    """
+    old, new = _by_submission(stored), _by_submission(export.records)
+    for submission_id in sorted(new.keys() | export.fully_assigned):
+        current = {one.id: one for one in old[submission_id] if not one.deleted}
+        listed = [_completed(one, current.get(one.id), show_names) for one in new[submission_id]]
+        if submission_id not in export.fully_assigned:
+            yield from listed
+            continue
+        listed = _with_known_names(listed, list(current.values()))
+        yield from listed
+        ids = {one.id for one in listed}
+        # Nobody should be chased for a review that has since been given to someone else.
+        for one in current.values():
+            if one.id not in ids and one.at < now:
+                yield replace(one, at=now, deleted=True)
+
+
+def _by_submission(records: Iterable[AnyRecord]) -> dict[str, list[Assignment]]:
+    grouped: dict[str, list[Assignment]] = defaultdict(list)
+    for record in records:
+        if isinstance(record, Assignment):
+            grouped[record.submission_id].append(record)
+    return grouped
+
+
+def _completed(new: Assignment, old: Assignment | None, show_names: bool) -> Assignment:
+    """Fill in what the export's assignment lacks, such as its due date, from the stored one."""
+    if old is None:
+        return new
+    new = replace(
+        new,
+        due=new.due or old.due,
+        signature=new.signature or old.signature,
+        is_implied=new.is_implied and old.is_implied,
+    )
+    if not show_names:
+        return new
+    return replace(new, name=new.name or old.name, email=new.email or old.email)
+
+
+def _with_known_names(listed: list[Assignment], current: Sequence[Assignment]) -> list[Assignment]:
+    """Replace anonymous assignments with the stored reviewers, if there are enough for all."""
+    ids = {one.id for one in listed}
+    counted = [one for one in listed if _is_anonymous(one)]
+    known = [one for one in current if not _is_anonymous(one) and one.id not in ids]
+    if len(known) > len(counted):
+        return listed
+    return [*(one for one in listed if not _is_anonymous(one)), *known, *counted[len(known) :]]
+
+
+def _is_anonymous(assignment: Assignment) -> bool:
+    return not assignment.reviewer_id and not assignment.signature

@@ -1,4 +1,4 @@
-"""What the readers make of an input, written down as a config file that a chair can edit."""
+"""Writes down how an input was understood, as a config file that a chair can edit."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -35,6 +35,7 @@ class Inspection:
 def inspect_inputs(
     paths: Iterable[Path], before: Path | None, config: VenueConfig, progress: Progress = silent
 ) -> Inspection:
+    """Read the input as `report` would, and return a config file even if a question stays open."""
     # Nothing is kept, so the pseudonyms need no secret.
     batch = ImportBatch(config=config, pseudonyms=Pseudonyms(b""))
     collect(batch, paths, before, progress)
@@ -43,7 +44,9 @@ def inspect_inputs(
             (group.name, group.detection, group.form) for group in understand(batch)
         ]
     except InputError as error:
-        forms = [(name, how, _attempt(how)) for name, _, how in detections(batch)]
+        forms = [
+            (name, detector, _form_or_error(detector)) for name, _, detector in detections(batch)
+        ]
         return Inspection(_config_text(batch, forms), error)
     text, export = _config_text(batch, forms), conclude(batch)
     try:
@@ -54,7 +57,7 @@ def inspect_inputs(
     return Inspection(text, (venue, export))
 
 
-def _attempt(detection: FormDetector) -> Form | InputError:
+def _form_or_error(detection: FormDetector) -> Form | InputError:
     try:
         return detection.form()
     except InputError as error:
@@ -92,16 +95,16 @@ def _form_table(detection: FormDetector, form: Form | InputError, by_wording: bo
     table = tomlkit.table()
     for question in detection.questions:
         kind = "numbers" if question.is_numeric else "prose" if question.is_prose else "other"
-        _finding(table, f"{question}: {question.answers.total():,} answers, {kind}")
+        _add_comment(table, f"{question}: {question.answers.total():,} answers, {kind}")
     if isinstance(form, InputError):
-        _finding(table, f"To be answered: {form.cause}.")
+        _add_comment(table, f"To be answered: {form.cause}.")
         table.update(detection.config.model_dump(mode="json", exclude_defaults=True))
         if isinstance(form, UnknownWordsError):
-            _finding(table, "Give each word its value, and remove the # before this line:")
+            _add_comment(table, "Give each word its value, and remove the # before this line:")
             words = ", ".join(f"{tomlkit.string(word).as_string()} = 0" for word in form.words)
-            _finding(table, f"words = {{ {words} }}")
+            _add_comment(table, f"words = {{ {words} }}")
         elif "rating" not in table:
-            _finding(table, 'rating = "..."')
+            _add_comment(table, 'rating = "..."')
         return table
     # What the source keeps back needs no ban, which would outrank `for_authors` later.
     banned = set(map(detection.find, detection.config.confidential))
@@ -109,26 +112,29 @@ def _form_table(detection: FormDetector, form: Form | InputError, by_wording: bo
     confidential = tuple(key for key in form.confidential if key not in withheld)
     own = {"confidential": confidential, "for_authors": detection.config.for_authors}
     settings = form.as_config().model_copy(update=own)
-    settings = _reworded(settings, detection) if by_wording else settings
+    settings = _by_wording(settings, detection) if by_wording else settings
     for key, value in settings.model_dump(mode="json", exclude_none=True).items():
         if key == "scale" and form.words and not detection.config.scale:
             continue  # The words make the scale, and would be at odds with it once edited.
         if key == "scale":
             value = [int(step) if step.is_integer() else step for step in value]
         if key == "scale" and form.scale and form.scale.provisional:
-            _finding(table, f"scale = {value} # Inferred. Remove the first # to make it certain.")
+            _add_comment(
+                table, f"scale = {value} # Inferred. Remove the first # to make it certain."
+            )
         elif value != {}:
             table[key] = value
     if detection.config.higher_is_better is not None:
         table["higher_is_better"] = detection.config.higher_is_better
     elif form.scale:
-        _finding(
+        _add_comment(
             table, "higher_is_better = true # Or false. Unless set, it is checked on each run."
         )
     return table
 
 
-def _reworded(config: FormConfig, detection: FormDetector) -> FormConfig:
+def _by_wording(config: FormConfig, detection: FormDetector) -> FormConfig:
+    """Return the settings with each question named by its wording, in place of its key."""
     headlines = {q.key: wording.headline(q.wording) for q in detection.questions}
     changes: dict[str, object] = {}
     for key in ("rating", "rating_after", "confidence"):
@@ -140,7 +146,7 @@ def _reworded(config: FormConfig, detection: FormDetector) -> FormConfig:
 
 def _decisions_table(labels: Counter[str], outcomes: dict[str, Outcome]) -> Table:
     table = tomlkit.table()
-    _finding(table, 'Each is "accept", "reject", "desk reject", "withdrawn" or "undecided".')
+    _add_comment(table, 'Each is "accept", "reject", "desk reject", "withdrawn" or "undecided".')
     for label, count in sorted(labels.items()):
         outcome = outcomes[label]
         is_known = outcome is not Outcome.UNKNOWN
@@ -149,5 +155,5 @@ def _decisions_table(labels: Counter[str], outcomes: dict[str, Outcome]) -> Tabl
     return table
 
 
-def _finding(table: Table, text: str) -> None:
+def _add_comment(table: Table, text: str) -> None:
     table.add(tomlkit.comment(" ".join(text.split())))

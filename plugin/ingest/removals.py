@@ -73,7 +73,7 @@ class _Removal:
 
 _LISTINGS = KeyValueTable("export_listing", Listing)
 _LISTING_TIMES = KeyValueTable("export_time", datetime)
-"""Both by a digest of what the export held. A listing is large, so its time is kept apart."""
+"""Both are keyed by a digest of the listing. Times are kept apart since listings are large."""
 _REMOVALS = KeyValueTable("removal", _Removal)
 """By the record's key."""
 
@@ -118,13 +118,13 @@ def keys_in(records: Iterable[AnyRecord]) -> frozenset[str]:
 
 
 def details_of(submission: Submission) -> set[str]:
-    """Name what only a list of submissions tells, and a file of reviews does not."""
+    """Return which details the submission has that only a list of submissions can give."""
     has = {"listed": submission.at != UNDATED, "authors": submission.authors}
     return {name for name, value in (has | {"abstract": submission.abstract}).items() if value}
 
 
 def group_of(record: AnyRecord) -> str:
-    """Name the records that come in one file. CMT has one for rebuttals and one for discussion."""
+    """Name the kind of file that holds a record. CMT has one for rebuttals, one for discussion."""
     is_response = isinstance(record, Comment) and record.role is Role.AUTHOR
     return "response" if is_response else kind_name(record)
 
@@ -251,7 +251,10 @@ class _Comparison:
     missing: list[AnyRecord]
 
     def why_a_part(self, program_chairs: Sequence[Viewer]) -> str | None:
-        """Return None for a whole export. The reason is empty for one that is plainly a part."""
+        """Return why the export is only a part of the venue, or None if it is whole.
+
+        The reason is empty where it is too obvious to tell the chair.
+        """
         if self.listing.extent:
             return None if self.listing.extent is Extent.WHOLE else ""
         reviewed, lost_reviews = _reviewed(self.listed), _reviewed(self.missing)
@@ -311,6 +314,7 @@ class _Comparison:
     def _is_filtered(
         self, held: list[Submission], absent: list[Submission], program_chairs: Sequence[Viewer]
     ) -> str | None:
+        """Return the filter that would explain which submissions are absent, if there is one."""
         if not absent:
             return None
         tracks = {one.track for one in held}
@@ -334,7 +338,10 @@ class _Comparison:
 
 
 def _can_be_removed(record: AnyRecord) -> bool:
-    """Earlier states are history, and assignments and signals have tables of their own."""
+    """Tell whether a record is removed when a whole export lacks it.
+
+    Earlier states are history, and assignments and signals come in files of their own.
+    """
     if isinstance(record, Assignment):
         return record.is_implied
     is_earlier_state = isinstance(record, Review) and record.before_rebuttal

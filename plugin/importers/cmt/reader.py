@@ -16,8 +16,9 @@ from ..batch import ImportBatch, RawReview
 from ..confidential import CommitteeMember
 from ..files import sources
 from ..files.cells import plain_words, read_id
-from ..files.sources import Source, clean
+from ..files.sources import Format, Source, clean
 from ..files.tables import Table, TableRow
+from ..format_reader import FormatReader
 from ..forms import wording
 from ..forms.questions import is_tick
 from ..forms.reviews import collect_questions
@@ -217,15 +218,11 @@ def _dated(
     ]
 
 
-# Reads CMT's exports. They refer to each other, so some records wait until all are read.
-
-
-class CmtExports:
-    """Give it each table and PDF, and then call `finish`."""
+class Cmt(FormatReader):
+    """Reads CMT's exports. They refer to each other, so some records wait until all are read."""
 
     def __init__(self, batch: ImportBatch) -> None:
-        self.batch = batch
-        self.is_used = False
+        super().__init__(batch)
         self._texts: dict[str, str] = {}
         self._raw_reviews: list[RawReview] = []
         self._mentioned: dict[str, Submission] = {}
@@ -248,12 +245,12 @@ class CmtExports:
             self._add_reviews(table, earlier)
         elif kind and not earlier:
             readers[kind](table)
-        self.is_used |= kind is not None
+        self.batch.takes_chair_notes |= kind is not None
         return kind is not None
 
-    def add_pdf(self, source: Source) -> bool:
+    def add_document(self, source: Source, earlier: bool) -> bool:
         """Whether the PDF is a rebuttal."""
-        paper = rebuttal_paper(source)
+        paper = rebuttal_paper(source) if source.format is Format.PDF and not earlier else None
         if paper is None or len(paper) > sources.ID_CHARACTERS:
             return False
         try:
@@ -269,11 +266,7 @@ class CmtExports:
             self._committee.remove_names(raw_review)
         records = self.batch.records
         self._add_submissions()
-        reviews = [
-            raw_review.review
-            for raw_review in self._raw_reviews
-            if not raw_review.review.before_rebuttal
-        ]
+        reviews = [raw.review for raw in self._raw_reviews if not raw.review.before_rebuttal]
         records += self._staffing.assignments(reviews)
         known = self._mentioned.keys() | self._statuses.keys()
         if known and (strays := self._feedback.keys() - known):

@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
@@ -51,16 +51,11 @@ def too_large(source: str, what: str, limit: str, place: str = "") -> InputError
     return InputError(source, f"{what} is past the limit of {limit}", cure, place)
 
 
-def check_unpacked(source: str, unpacked: int, packed: int) -> None:
+def _check_unpacked(source: str, unpacked: int, packed: int) -> None:
     if unpacked > UNPACKED_BYTES:
         raise too_large(source, "its unpacked size", f"{UNPACKED_BYTES // MB:,} MB")
     if unpacked > max(PACKING_RATIO_FROM, PACKING_RATIO * packed):
         raise too_large(source, "its unpacked size", f"{PACKING_RATIO} times its packed size")
-
-
-def check_in_memory(source: str, size: int) -> None:
-    if size > IN_MEMORY_BYTES:
-        raise too_large(source, "its size", f"{IN_MEMORY_BYTES // MB:,} MB")
 
 
 def check_venue_name(source: str, name: str) -> None:
@@ -83,6 +78,8 @@ _ENCODINGS = (
     *("cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"),
 )
 _BLOCK_BYTES = 1 << 18
+# JSON that is plain ASCII for this long was written with escapes, so the rest need not be unpacked.
+_JSON_SAMPLE = 16 * MB
 # Databases, XML and UTF-8 each refuse some of these.
 _UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufeff\ufffe\uffff]")
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c]")
@@ -90,21 +87,23 @@ _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c]")
 _HARMLESS = bytes({*b"\t\n", *range(32, 256)} - {0xA0, 0xED, 0xEF})
 
 
-def encoding_of(stream: IO[bytes]) -> str:
+def encoding_of(stream: IO[bytes], most_bytes: int = FILE_BYTES) -> str:
     """Reads only as far as the first text that is not plain ASCII."""
-    sample = _sample(stream)
+    sample = _sample(stream, most_bytes)
     found = chardet.detect(
         sample, max_bytes=2 * _BLOCK_BYTES, include_encodings=_ENCODINGS, prefer_superset=True
     )
     return found["encoding"] or "utf-8"  # What is not text at all has no encoding.
 
 
-def _sample(stream: IO[bytes]) -> bytes:
+def _sample(stream: IO[bytes], most_bytes: int) -> bytes:
     """Plain ASCII says nothing of the encoding, and a file may start with megabytes of it."""
     while block := stream.read(_BLOCK_BYTES) + stream.readline(_BLOCK_BYTES):
         if not _is_plain(block):
             first, *others = block.splitlines(keepends=True)
             return first + b"".join(line for line in others if not _is_plain(line))
+        if stream.tell() > most_bytes:
+            break
     return b""
 
 
@@ -163,11 +162,12 @@ class Source:
     name: str
     """Its path for messages, which may lead through an archive."""
     size: int
+    """As it is stored, which may be packed."""
     opener: Callable[[], IO[bytes]]
     was_named: bool
     """The chair gave this very file, and not a folder or an archive around it."""
-    unpacked_size: int = 0
-    """Where it is packed, in which case `size` is the packed size."""
+    declared_size: int = 0
+    """The unpacked size of a zip's member."""
 
     @property
     def path(self) -> PurePosixPath:
@@ -193,12 +193,18 @@ class Source:
             yield io.TextIOWrapper(stream, self.encoding, errors="replace")
 
     def check_fits_in_memory(self) -> None:
-        check_in_memory(self.name, self.unpacked_size or self.size)
+        if self._unpacked_size > IN_MEMORY_BYTES:
+            raise too_large(self.name, "its size", f"{IN_MEMORY_BYTES // MB:,} MB")
 
     def read(self) -> bytes:
         self.check_fits_in_memory()
         with self.open() as stream:
             return stream.read()
+
+    @cached_property
+    def _unpacked_size(self) -> int:
+        with self.open() as stream:
+            return self.declared_size or stream.seek(0, io.SEEK_END)
 
     @cached_property
     def head(self) -> bytes:
@@ -208,7 +214,7 @@ class Source:
     @cached_property
     def encoding(self) -> str:
         with self.open() as stream:
-            return encoding_of(stream)
+            return encoding_of(stream, _JSON_SAMPLE if self.format is Format.JSON else FILE_BYTES)
 
     @property
     def has_uncertain_encoding(self) -> bool:
@@ -272,7 +278,7 @@ def _check_archive(source: Source, archive: zipfile.ZipFile) -> None:
     members = archive.infolist()
     if len(members) > FILES:
         raise too_large(source.name, "the number of files", f"{FILES:,}")
-    check_unpacked(source.name, sum(member.file_size for member in members), source.size)
+    _check_unpacked(source.name, sum(member.file_size for member in members), source.size)
 
 
 def _on_disk(path: Path, was_named: bool) -> Source:
@@ -299,7 +305,7 @@ def _unpack(source: Source, stack: ExitStack, depth: int) -> Iterator[Source]:
         raise too_large(source.name, "the nesting of archives", str(ARCHIVE_DEPTH))
     if source.format is Format.GZIP:
         inner = Source(source.name, source.size, partial(_gunzip, source), source.was_named)
-        yield from _unpack(replace(inner, unpacked_size=_measure(inner)), stack, depth + 1)
+        yield from _unpack(inner, stack, depth + 1)
         return
     archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(source.opener())))
     for member in sorted(archive.infolist(), key=lambda member: member.filename):
@@ -317,12 +323,6 @@ def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -
     except (RuntimeError, NotImplementedError) as error:
         cause = "it has a password, or is packed in an unusual way"
         raise InputError(name, cause, "Unpack the archive and give the folder.") from error
-
-
-def _measure(source: Source) -> int:
-    """Unpacks it once and keeps nothing, since parsing up to a limit would take far longer."""
-    with source.open() as stream:
-        return sum(map(len, iter(partial(stream.read, MB), b"")))
 
 
 def _gunzip(source: Source) -> IO[bytes]:
@@ -350,7 +350,7 @@ class _Unpacking(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         count = self._stream.readinto1(buffer)
-        check_unpacked(self._name, self._stream.tell(), self._packed.tell())
+        _check_unpacked(self._name, self._stream.tell(), self._packed.tell())
         return count
 
     def close(self) -> None:

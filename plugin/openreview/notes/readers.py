@@ -12,6 +12,8 @@ from ....core.errors import InputError, Problem
 from ....core.permissions import Pseudonyms
 from ....core.records import AnyRecord, Assignment, Comment, Export, Role, Submission
 from ...importers.batch import FormLayout, ImportBatch, RawReview
+from ...importers.files.sources import Source
+from ...importers.format_reader import FormatReader, Items
 from ...importers.forms import wording
 from ...importers.forms.detection import FormDetector
 from ...importers.forms.form import Form
@@ -98,14 +100,14 @@ class _Found:
     place: str
 
 
-class DumpReader:
-    """Give it each file's items, call `flush` after each state's files, and lastly `finish`.
+class OpenReviewNotes(FormatReader):
+    """Reads OpenReview's notes from JSON files.
 
     Notes wait for `flush`, because what one means can depend on a later note or another file.
     """
 
     def __init__(self, batch: ImportBatch) -> None:
-        self.batch = batch
+        super().__init__(batch)
         self._waiting: dict[bool, list[_Found]] = {False: [], True: []}
         """By whether they are of the state before the rebuttal."""
         self._commitments: dict[str, str] = {}
@@ -115,17 +117,17 @@ class DumpReader:
         self._assigned_at: dict[str, datetime] = {}
         """By forum, the time of the latest note that lists its reviewers."""
 
-    def add(self, items: Iterable[tuple[str, Any]], source: str, earlier: bool) -> bool:
-        """Whether any item, each given with its place, held a note, or there were none at all."""
+    def add_json(self, first: Any, items: Items, source: Source, earlier: bool) -> bool:
+        """Look for notes in the whole file. That uses up `items`, so no reader can follow."""
         own = self._new_batch()
         has_notes, is_empty = False, True
         for place, item in items:
             for raw in flatten(item):
                 is_empty = False
-                if note := parse_note(own, raw, source, place):
+                if note := parse_note(own, raw, source.name, place):
                     has_notes = True
-                    self._check_installation(note, source)
-                    self._waiting[earlier].append(_Found(note, source, place))
+                    self._check_installation(note, source.name)
+                    self._waiting[earlier].append(_Found(note, source.name, place))
                     if not self._numbers.get(note.forum):
                         self._numbers[note.forum] = paper_number(raw)
                     if isinstance(raw.get("original"), str) and raw["original"] != raw["id"]:

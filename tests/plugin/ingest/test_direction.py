@@ -101,6 +101,17 @@ def test_the_report_says_so_and_the_file_from_inspect_keeps_it(tmp_path):
     assert "texts show that lower ratings are better" in (tmp_path / "out/index.html").read_text()
 
 
+@pytest.mark.parametrize(("best", "change"), [(1, "decrease"), (5, "increase")])
+def test_the_analysis_counts_changes_by_the_turned_scale(tmp_path, best, change):
+    given = [row | {"rating_before": row["rating"]} for row in rows(best=best)]
+    for row in given:
+        row["rating"] += row["rating"] == 2
+    path = write_table(tmp_path / "r.csv", [list(given[0]), *(row.values() for row in given)])
+    cli("analyze", path, "--out", tmp_path / "out")
+    changes = json.loads((tmp_path / "out/analysis.json").read_text())["score_changes"]
+    assert (changes[change], changes["keep"]) == (5, 15)
+
+
 @pytest.mark.parametrize("way", ["import", "live"])
 def test_the_service_agrees_with_a_single_run(tmp_path, service, way):
     path = write_notes(tmp_path / "notes.jsonl", notes())

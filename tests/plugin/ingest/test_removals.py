@@ -242,3 +242,27 @@ def test_the_chair_can_say_whether_an_export_is_whole(files):
 
     assert submissions_after(SIX) == submissions_after(without(SIX, 1), "--part") == 6
     assert submissions_after(without(SIX, 1, 2, 3, 4), "--whole") == 2
+
+
+def test_an_upload_can_say_so_too(files, service, url):
+    def submissions_after(state, *flag):
+        cli("upload", url, *files(as_table, state), "--venue", "V", *flag)
+        return len(service.venue("V").papers)
+
+    assert submissions_after(SIX) == submissions_after(without(SIX, 1), "--part") == 6
+    assert submissions_after(without(SIX, 1, 2, 3, 4), "--whole") == 2
+
+
+@pytest.mark.parametrize("write", FORMATS)
+def test_an_inferred_scale_narrows_when_the_ratings_that_widened_it_are_removed(
+    store, files, write
+):
+    def scale_after(state):
+        load(store, paths := files(write, state))
+        with store.reading() as connection:
+            return load_stored_venue(connection, "V").scale, exports.read(*paths)[0].scale
+
+    narrow = {paper: {1: 2, 2: 4, 3: paper} for paper in range(1, 6)}
+    wide, _ = scale_after(narrow | {6: {1: 9, 2: 8, 3: 7}})
+    stored, reported = scale_after(narrow)
+    assert (wide.high, stored.high, stored) == (10, 5, reported)
