@@ -173,7 +173,7 @@ def test_a_report_that_was_being_made_is_not_stored(service, import_cmt, configu
 
 
 def test_a_live_venue_s_events_lose_the_answer_and_the_names(service, conference, configure):
-    conference.revise(2, 1, audit_findings=f"Private aside. {PLAIN_TEXT}")
+    conference.revise(2, 1, remarks=f"Private aside. {PLAIN_TEXT}")
     conference.staff(2, [1, 2, 3])
     configure("show_names = true")
     cli("venue", "connect", VENUE)
@@ -193,7 +193,7 @@ def test_a_live_venue_s_events_lose_the_answer_and_the_names(service, conference
 
 
 def test_an_event_that_was_on_its_way_loses_the_answer_too(live, conference, configure):
-    edit = conference.revise(2, 1, audit_findings=f"Private aside. {PLAIN_TEXT}")
+    edit = conference.revise(2, 1, remarks=f"Private aside. {PLAIN_TEXT}")
     with live.store.writing() as connection:
         config = lock_config(connection, VENUE)
     live.send(edit)

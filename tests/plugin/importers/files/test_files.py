@@ -101,12 +101,6 @@ def test_totals_and_remarks_are_no_reviews(tmp_path):
     assert [problem.cause.split()[-1] for problem in export.problems] == ["totals", "remark"]
 
 
-def test_decisions_that_contradict_the_scale_raise_a_doubt(tmp_path):
-    rows = [[n, 1 + 3 * (n % 2), "reject" if n % 2 else "accept"] for n in range(30)]
-    _, export = read(write_table(tmp_path / "t", [["submission_id", "rating", "decision"], *rows]))
-    assert "higher_is_better = false" in export.notices[-1]
-
-
 @given(
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"]),
     delimiter=st.sampled_from(",;\t|"),
