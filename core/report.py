@@ -95,12 +95,12 @@ _LABELS = {
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Flag:
-    """One reason, at most once for each submission."""
+    """A reason for a chair to look at a submission. Each reason occurs at most once."""
 
     reason: Reason
     weight: float
     text: str
-    """Whole sentences. They never quote a review, so they may be mailed."""
+    """The explanation, in whole sentences. It never quotes a review, so it may be mailed."""
     evidence: str
     """A digest of the facts behind the flag. It doesn't move when the venue's fit is renewed."""
     review_ids: tuple[str, ...] = ()
@@ -122,7 +122,7 @@ class ReviewFindings:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class MetaFindings:
-    """What the audit finds in a paper's `summing_up`."""
+    """What the audit finds in the meta-review, or in the decision's comment in its place."""
 
     reason: Span | None = None
     """The sentence that argues for its side. It is sought only where the ratings are against it."""
@@ -156,7 +156,7 @@ class WorksheetFacts:
     is_recommended: bool | None
     """Which way the meta-review goes, if either."""
     surest_ratings: tuple[float, ...] = ()
-    """Those of its most confident reviewers. Empty unless some are more confident than others."""
+    """The ratings of its most confident reviewers. Empty if all are equally confident."""
     final_votes: tuple[int, int] = (0, 0)
     """How many reviewers voted to accept after the rebuttal, and how many to reject."""
 
@@ -167,13 +167,13 @@ class ReviewFacts:
 
     review_id: str
     rating: float | None
-    """The earlier one, where that is known. It serves the estimate of leniency and nothing else."""
+    """The rating before the rebuttal, where known. Only the estimate of leniency uses it."""
     words: int
     points: int
     """Sentences that praise, criticise or ask."""
     is_short: bool = False
     replied: bool | None = None
-    """In writing, to the authors. None without a response, or where the input couldn't show it."""
+    """Whether the reviewer wrote back. None without a response, or if the input can't show it."""
     findings: tuple[Reason, ...] = ()
     grade: int | None = None
 
@@ -184,14 +184,17 @@ class Conduct:
 
     reviews: tuple[ReviewFacts, ...]
     latecomers: tuple[str, ...] = ()
-    """The reviewers who came in too late for its deadline to be theirs."""
+    """The reviewers who were asked too late to be held to the deadline."""
     variances: tuple[float, float, float] | None = None
-    """Of quality, leniency and noise, on its scale as a whole."""
+    """The variances of quality, leniency and noise, among all ratings on its scale."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class QueueEntry:
-    """A report cut down to one row, so that a whole venue's fit in memory."""
+    """A report cut down to what lists and counts need, so that a whole venue fits in memory.
+
+    The service stores each field in a column of the table `reports`.
+    """
 
     submission_id: str
     number: int | None
@@ -202,36 +205,36 @@ class QueueEntry:
     ratings: tuple[float, ...]
     mean_rating: float | None
     distance: float
-    """From the acceptance line, as a share of the scale. 1 where there is no rating."""
+    """As in `Report.distance`."""
     p_accept_text: float | None
     p_accept: float | None
     p_cross: float | None
     open_crossing: Crossing | None = None
-    """The same forecast, but only while it is still worth showing."""
+    """The forecast behind `p_cross`, but only while it is still worth showing."""
     decision: str
     accepted: bool | None
     flags: tuple[Flag, ...]
     handled_below: tuple[Flag, ...] = ()
-    """Flags that only a chair whom the reader oversees has handled. The agenda still has them."""
+    """Flags handled only by a chair whom the reader oversees. The worksheet still shows them."""
     signals: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """Outside tools' values for its reviews, by the signal's name."""
     mentions: tuple[str, ...] = ()
     """The submissions that its flags rest on, which some chairs may not see."""
     wordings: dict[str, str] = field(default_factory=dict)
-    """By review id, a digest of what it says besides its rating, by which an edit is noticed."""
+    """A digest of each review's text, by review id. Comparing two shows an edit."""
     workflow: Workflow = Workflow()  # noqa: RUF009 (it is frozen)
     recommendation: str = ""
     side: Side | None = None
     url: str = ""
     placing: WorksheetFacts | None = None
-    """None in an entry that an earlier version stored."""
     conduct: Conduct | None = None
     ratings_before: tuple[float | None, ...] = ()
     """For each review, its rating before the rebuttal."""
+    is_preliminary: bool = False
 
     @property
     def area_chair(self) -> str:
-        """Their names, without the secondary ones."""
+        """The names of its area chairs, without the secondary ones."""
         chairs = self.workflow.area_chairs
         return "; ".join(chair.name for chair in chairs if not chair.is_secondary)
 
@@ -241,12 +244,14 @@ class QueueEntry:
 
     @property
     def is_open(self) -> bool:
-        """It is still under review, so what is owed on it can be chased."""
+        """Whether it is still under review, so that what is owed on it can be chased."""
         return self.status is Status.ACTIVE and self.accepted is None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Report:
+    """One submission with its findings and flags, as one group of chairs may see it."""
+
     venue_name: str
     paper: Paper
     findings: dict[str, ReviewFindings] = field(default_factory=dict)
@@ -256,7 +261,7 @@ class Report:
     accept_rate: float
     rebuttal_open: bool = False
     rebuttal_over: bool = False
-    """What came of it is known. Both are false where the input doesn't tell."""
+    """The rebuttal's outcome is known. This and `rebuttal_open` are both false if unknown."""
     acceptance: Acceptance | None = None
     """None where the venue has switched it off."""
     crossing: Crossing | None = None
@@ -268,6 +273,8 @@ class Report:
     conduct: Conduct | None = None
     confidence_direction: int = 1
     """It is -1 where the lowest confidence on the form is the surest."""
+    is_preliminary: bool = False
+    """It has only what needs no model. The findings in the texts are still to come."""
 
     @property
     def side(self) -> Side | None:
@@ -278,6 +285,7 @@ class Report:
 
     @property
     def distance(self) -> float:
+        """The gap between the mean rating and the line, as a share of the scale. 1 if unrated."""
         mean = self.paper.mean_rating
         if mean is None or self.line is None:
             return 1.0
@@ -285,17 +293,18 @@ class Report:
 
     @property
     def mentions(self) -> set[str]:
+        """The ids of the other submissions that its findings point to."""
         of_reviews = (found.similarity.submission_ids for found in self.findings.values())
         return self.meta_findings.similarity.submission_ids.union(*of_reviews)
 
     @property
     def awaits_outcome(self) -> bool:
-        """Forecasts are shown only so long. The spreadsheets keep them for good."""
+        """Whether pages still show forecasts. The spreadsheets keep them for good."""
         return self.paper.is_active and self.paper.accepted is None and not self.rebuttal_over
 
     @property
     def open_crossing(self) -> Crossing | None:
-        """None once the submission has crossed, or decisions have moved the line."""
+        """The forecast of crossing the line, until it has crossed or decisions move the line."""
         crossing, line, mean = self.crossing, self.line, self.paper.mean_rating
         if crossing is None or line is None or mean is None or not self.awaits_outcome:
             return None
@@ -303,6 +312,7 @@ class Report:
         return crossing if line.is_assumed and not has_crossed else None
 
     def open_forecast(self, thread: Thread) -> Forecast | None:
+        """Return the forecast for a review's rating, unless the outcome is already known."""
         is_open = self.awaits_outcome and not thread.change
         return self.findings[thread.id].forecast if is_open else None
 
@@ -336,6 +346,7 @@ class Report:
             placing=self._placing(),
             conduct=self.conduct,
             ratings_before=tuple(thread.rating_before for thread in paper.threads),
+            is_preliminary=self.is_preliminary,
         )
 
     def _placing(self) -> WorksheetFacts:
@@ -361,6 +372,7 @@ class Report:
 
 
 def _surest_ratings(paper: Paper, direction: int) -> tuple[float, ...]:
+    """Return the ratings of the most confident reviewers, or none if all are equally sure."""
     reviews = [thread.review for thread in paper.threads]
     known = [
         (direction * r.confidence, r.rating)
@@ -373,6 +385,6 @@ def _surest_ratings(paper: Paper, direction: int) -> tuple[float, ...]:
 
 
 def _wording(review: Review) -> str:
-    """Exports differ in their line ends, so white space doesn't count."""
+    """Digest what a review says, ignoring white space, since exports differ in line ends."""
     words = f"{review.text} {review.last_word} {review.final_vote}".split()
     return digest(repr((words, review.confidence, sorted(review.aspects.items()))))[:8]

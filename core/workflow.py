@@ -27,7 +27,7 @@ class Phase(StrEnum):
 
 
 class Owed(StrEnum):
-    """The values appear in `chase.csv`."""
+    """What a task asks for. The values appear in `chase.csv`."""
 
     REVIEW = "review"
     REPLY = "reply"
@@ -39,7 +39,7 @@ class Owed(StrEnum):
 
 
 class Side(StrEnum):
-    """Of the acceptance line. The values appear in `submissions.csv`."""
+    """Where a submission lies against the acceptance line. The values are in `submissions.csv`."""
 
     ABOVE = "above"
     TIED = "tied"
@@ -53,7 +53,7 @@ class Task:
     owes: Owed
     person: Person
     due: datetime | None = None
-    """With extensions and announced delays allowed for."""
+    """The deadline, after any extension or announced delay."""
     is_done: bool = False
     done_at: datetime | None = None
     """None where it isn't done, or the source gives no date."""
@@ -64,7 +64,10 @@ class Task:
     """The chairs who may know who the person is."""
 
     def as_known_to(self, audience: Audience) -> "Task":
-        """Even the pseudonym goes, since it would tell that two reviews have one writer."""
+        """Return the task without the person's identity, if these chairs may not know it.
+
+        Even the pseudonym goes, since it would tell that two reviews have one writer.
+        """
         if self.known_to.includes(audience):
             return self
         return replace(self, person=Person(id="", signature=self.person.signature))
@@ -75,14 +78,15 @@ class Workflow:
     """A submission's people and their tasks."""
 
     phase: Phase = Phase.REVIEWING
-    """The venue's."""
+    """The phase of the whole venue."""
     deadlines: Deadlines = NO_DEADLINES
     area_chairs: tuple[Person, ...] = ()
     """Secondary ones included, and listed last."""
     senior_area_chairs: tuple[Person, ...] = ()
     area_chair_active: datetime | None = None
+    """When an area chair last posted here."""
     tasks: tuple[Task, ...] = ()
-    """Done or not. The undone ones lapse once the submission is decided or withdrawn."""
+    """Those that are not done are owed only until the submission is decided or withdrawn."""
     reviews_wanted: int = 0
     has_assignments: bool = False
     """The source says who was asked to review it."""
@@ -93,7 +97,7 @@ class Workflow:
     has_meta_review: bool | None = None
     """None where it is too early for one, or the input could not show it."""
     is_meta_review_optional: bool = False
-    """As on the submission."""
+    """The platform expects a meta-review only where it has assigned someone to write one."""
 
     @property
     def needs_area_chair(self) -> bool:

@@ -25,15 +25,19 @@ _AGAINST_A_RATING = (
 )
 # These only say where a submission lies against the line, which the worksheet says itself.
 _RESTATED = frozenset({Reason.BORDERLINE, Reason.MAY_CROSS, Reason.UNUSUAL_PANEL})
-# Shares of the scale: from the line to a rating that takes a side, and between ratings far apart.
+# A rating that is this share of the scale away from the line makes a champion or an opponent.
 _TAKES_A_SIDE = 0.2
+# Ratings that differ by this share of the scale are a reason for doubt.
 _FAR_APART = 0.5
 # The share of the scale by which one reviewer might well have rated otherwise.
 _SECOND_THOUGHTS = 0.25
 
 
 class AgendaTopic(IntEnum):
-    """In the order of the meeting. What can free or take a place comes before the tie."""
+    """Why a submission is on the agenda, in the order of the meeting.
+
+    Whatever can free or take a place comes before the tied submissions.
+    """
 
     FINDING = 1
     DISPUTE = 2
@@ -64,7 +68,7 @@ _LABELS = {
 
 
 class RatedEntry(NamedTuple):
-    """A rated submission, against the line of its pool."""
+    """A rated submission, with the acceptance line of its pool."""
 
     entry: QueueEntry
     placing: WorksheetFacts
@@ -76,7 +80,7 @@ class RatedEntry(NamedTuple):
 
     @property
     def is_clear(self) -> bool:
-        """It lies outside the band, and one reviewer's second thoughts wouldn't reach the line."""
+        """Whether it is outside the band, and one reviewer's change couldn't reach the line."""
         gap = abs(self.past_the_line(self.mean)) * len(self.entry.ratings)
         return not self.is_near and round(gap, 4) > _SECOND_THOUGHTS
 
@@ -91,7 +95,7 @@ class RatedEntry(NamedTuple):
         return sorted(self.entry.ratings, reverse=self.line.direction < 0)
 
     def merit(self) -> tuple[float, ...]:
-        """Sorts the better rated first. Each further figure breaks the ties that are left."""
+        """Return a sort key that puts the better rated first. Each further figure breaks ties."""
         panel, ratings = self.placing.panel, self.worst_to_best
         surest = self.placing.surest_ratings or ratings
         calibrated = round(panel.calibrated_mean if panel and panel.lean else self.mean, 1)
@@ -105,7 +109,7 @@ class RatedEntry(NamedTuple):
         return (*(-self.line.direction * figure for figure in figures), -len(ratings))
 
     def past_the_line(self, rating: float) -> float:
-        """As a share of the scale. It is negative for a rating that falls short."""
+        """Return how far a rating exceeds the line, as a share of the scale. Short is negative."""
         return round(self.line.direction * (rating - self.line.mean) / self.placing.span, 6)
 
 
@@ -115,6 +119,7 @@ def unsettled_flags(entry: QueueEntry) -> tuple[Flag, ...]:
 
 
 def shown_flags(entry: QueueEntry) -> list[Flag]:
+    """Return the flags that the worksheet shows, in the order of `Reason`."""
     flags = (flag for flag in unsettled_flags(entry) if flag.reason not in _RESTATED)
     return sorted(flags, key=lambda flag: list(Reason).index(flag.reason))
 
@@ -153,7 +158,7 @@ def _business_without_votes(case: RatedEntry) -> tuple[AgendaTopic, str] | None:
 
 
 def _finding(case: RatedEntry) -> str:
-    """Only one that could change what becomes of the submission."""
+    """Describe a flag that could change the submission's outcome. Empty if there is none."""
     flags = {flag.reason: flag.text for flag in unsettled_flags(case.entry)}
     found = [flags[reason] for reason in _AGAINST_THE_PAPER if reason in flags]
     if found and (case.side is not Side.BELOW or case.is_near):
@@ -165,6 +170,7 @@ def _finding(case: RatedEntry) -> str:
 
 
 def _hangs_on_one_rating(case: RatedEntry) -> bool:
+    """Tell whether it would leave its side of the line without its most extreme rating."""
     ratings = case.worst_to_best
     rest = ratings[:-1] if case.side is Side.ABOVE else ratings[1:]
     return not rest or case.line.side_of(fmean(rest)) is not case.side
@@ -192,6 +198,7 @@ def _in_the_tie(case: RatedEntry) -> tuple[AgendaTopic, str]:
 
 
 def _doubts(case: RatedEntry) -> list[str]:
+    """List the reasons not to trust the side on which the mean rating puts it."""
     doubts, panel, ratings = [], case.placing.panel, case.worst_to_best
     if panel and panel.lean and case.line.side_of(panel.calibrated_mean) is not case.side:
         calibrated = number(panel.calibrated_mean, 1)

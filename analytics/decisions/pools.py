@@ -17,7 +17,7 @@ from .agenda import AgendaTopic, RatedEntry, agenda_item_of
 
 
 class WorksheetList(StrEnum):
-    """A submission is on one of these, except that the tied ones are also to be discussed."""
+    """The worksheet's lists. A submission is on one, and a tied one is to be discussed too."""
 
     DISCUSS = "discuss"
     ABOVE = "above"
@@ -51,19 +51,23 @@ class WorksheetRow(NamedTuple):
     why: str = ""
 
     def place(self) -> tuple[int, tuple[float, ...], int, str]:
+        """Return the key by which a list is sorted."""
         merit = self.case.merit() if self.case else ()
         return self.topic or 0, merit, self.entry.number or 0, self.entry.submission_id
 
 
 @dataclass(frozen=True, kw_only=True)
 class Pool:
-    """One track with places of its own, or all other submissions on one scale."""
+    """Submissions that compete for the same places.
+
+    That is one track with places of its own, or all other submissions on one scale.
+    """
 
     key: str
     name: str
     scale_name: str
     entries: Sequence[QueueEntry]
-    """Without those that were withdrawn or desk-rejected."""
+    """Only the active ones: none that was withdrawn or desk-rejected."""
     line: AcceptanceLine | None
     places: int | None
     """None where none are set, or the pool is only some of those who compete for them."""
@@ -74,7 +78,7 @@ class Pool:
 
     @cached_property
     def side_at(self) -> dict[float | None, Side]:
-        """By mean rating, of which even a large venue has few."""
+        """The side of the line for each mean rating that occurs. Even a large venue has few."""
         line, means = self.line, {entry.mean_rating for entry in self.entries}
         return {mean: line.side_of(mean) for mean in means if line and mean is not None}
 
@@ -96,7 +100,7 @@ class Pool:
         return len(self._lists[listing])
 
     def rows(self, listing: WorksheetList) -> list[WorksheetRow]:
-        """By topic, and within one the better rated first."""
+        """Return a list's rows by topic, and within a topic the better rated first."""
         return sorted(self._lists[listing], key=WorksheetRow.place)
 
     @cached_property
@@ -119,12 +123,12 @@ class Pool:
 
 
 def pools_of(entries: Sequence[QueueEntry], config: VenueConfig, *, is_whole: bool) -> list[Pool]:
-    """Largest first.
+    """Sort the submissions into pools, and return the largest first.
 
-    Where `entries` are the whole venue as one chair knows it, the lines are drawn from them alone.
-    A line that other submissions had helped to draw would give those away: whoever knows the number
-    of places can count how many are missing above it. A mere workload keeps the lines of its
-    reports.
+    With `is_whole`, the entries are the whole venue as one chair knows it, and the lines are drawn
+    from them alone. A line that hidden submissions had helped to draw would give those away, since
+    whoever knows the number of places can count how many are missing above it. Otherwise each pool
+    keeps the line of its reports.
     """
     own_places = {t: places_of_track(config.places, t) for t in {e.track for e in entries}}
     groups: dict[tuple[str, str], list[QueueEntry]] = defaultdict(list)
@@ -160,7 +164,10 @@ def pools_of(entries: Sequence[QueueEntry], config: VenueConfig, *, is_whole: bo
 
 
 def with_own_sides(entries: Sequence[QueueEntry], config: VenueConfig) -> list[QueueEntry]:
-    """So that what a program chair counts or downloads agrees with their worksheet."""
+    """Set each entry's `side` by the line that these entries alone give.
+
+    What a program chair counts or downloads then agrees with their worksheet.
+    """
     pools = pools_of(entries, config, is_whole=True)
     moved = {
         entry.submission_id: replace(entry, side=side)

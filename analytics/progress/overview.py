@@ -18,9 +18,11 @@ QUIET_AFTER = timedelta(days=7)
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Workload:
+    """One area chair's submissions, and what is still owed on them."""
+
     chair: Person
     entries: list[QueueEntry]
-    """Those still in the running, most urgent first. A secondary chair's are not counted."""
+    """The active submissions, most urgent first. Those of a secondary chair are not counted."""
     pending_tasks: list[PendingTask]
     senior_area_chairs: list[str]
     reviews_missing: int
@@ -43,10 +45,76 @@ class Workload:
         )
 
 
+class Overview:
+    """The progress of one chair's submissions at one moment, which all pages count from.
+
+    It knows only `ranked`, so no count can give away a submission that was left out of it.
+    """
+
+    def __init__(self, ranked: Sequence[QueueEntry], now: datetime, awaited: int = 0) -> None:
+        self.ranked = ranked
+        self.awaited = awaited
+        """How many submissions are missing from `ranked`, as their reports are not made yet."""
+        self.active = [entry for entry in ranked if entry.status is Status.ACTIVE]
+        self.now = None if now == UNDATED else now
+
+    @cached_property
+    def deadlines(self) -> Deadlines:
+        return usual_deadlines(entry.workflow.deadlines for entry in self.active)
+
+    @cached_property
+    def phase(self) -> Phase:
+        """The venue's phase now. It may be later than in the reports, which can be hours old."""
+        reported = {entry.workflow.phase for entry in self.active} or {Phase.REVIEWING}
+        return phase_at(self.now, self.deadlines, max(reported, key=list(Phase).index))
+
+    @cached_property
+    def pending_tasks(self) -> list[PendingTask]:
+        return pending_tasks_of(self.active, self.now)
+
+    @cached_property
+    def chase_lists(self) -> dict[ChaseList, list[PendingTask]]:
+        """The pending tasks on each list. Emergencies are not among them: see `shortages`."""
+        lists: dict[ChaseList, list[PendingTask]] = {kind: [] for kind in ChaseList}
+        for pending_task in self.pending_tasks:
+            if kind := pending_task.listed_on:
+                lists[kind].append(pending_task)
+        return lists
+
+    @cached_property
+    def shortages(self) -> list[Shortage]:
+        return shortages_of(self.active, self.pending_tasks, self.phase, self.now)
+
+    @cached_property
+    def workloads(self) -> list[Workload]:
+        return workloads_of(self.active, self.pending_tasks, self.now)
+
+    @cached_property
+    def has_assignments(self) -> bool:
+        return any(entry.workflow.has_assignments for entry in self.active)
+
+    @cached_property
+    def has_area_chairs(self) -> bool:
+        return any(entry.workflow.area_chairs for entry in self.active)
+
+    def count_on(self, kind: ChaseList) -> int:
+        return len(self.shortages if kind is ChaseList.EMERGENCIES else self.chase_lists[kind])
+
+    def is_timed(self, kind: ChaseList) -> bool:
+        """Tell whether everything on the list is known to be late, and not merely missing."""
+        return all(pending_task.is_late for pending_task in self.chase_lists[kind])
+
+    def of_area_chair(self, chair_id: str) -> "Overview":
+        def is_theirs(entry: QueueEntry) -> bool:
+            return any(chair.id == chair_id for chair in entry.workflow.area_chairs)
+
+        return Overview(list(filter(is_theirs, self.ranked)), self.now or UNDATED, self.awaited)
+
+
 def workloads_of(
     ranked: Iterable[QueueEntry], pending_tasks: Iterable[PendingTask], now: datetime | None
 ) -> list[Workload]:
-    """Those that need a push come first."""
+    """Group the submissions by area chair. Chairs who need a push come first."""
     chairs: dict[str, Person] = {}
     entries: dict[str, list[QueueEntry]] = defaultdict(list)
     shows_activity = False
@@ -95,7 +163,7 @@ def _workload(
 
 
 def reviews_missing(entry: QueueEntry) -> int:
-    """Those that were asked for, or without assignments those that it is short of."""
+    """Count the reviews still owed or, without assignments, those short of the number wanted."""
     workflow = entry.workflow
     if not entry.is_open:
         return 0
@@ -105,73 +173,10 @@ def reviews_missing(entry: QueueEntry) -> int:
 
 
 def _meta_reviews_missing(entries: Sequence[QueueEntry]) -> int | None:
-    """One that was written early doesn't show that the others are in."""
+    """Count the meta-reviews still owed, or return None if that can't be told.
+
+    One that was written early doesn't show that the others are in.
+    """
     written = [entry.workflow.has_meta_review for entry in entries if entry.is_open]
     is_known = any(entry.workflow.has_meta_review is not None for entry in entries)
     return written.count(False) or (0 if is_known and None not in written else None)
-
-
-# One chair's submissions at one moment. Every page of the cycle takes its counts from here.
-
-
-class Overview:
-    """It knows only `ranked`, so no count can tell of a submission that was left out of it."""
-
-    def __init__(self, ranked: Sequence[QueueEntry], now: datetime, awaited: int = 0) -> None:
-        self.ranked = ranked
-        self.awaited = awaited
-        """How many submissions are missing from `ranked`, as their reports are not made yet."""
-        self.active = [entry for entry in ranked if entry.status is Status.ACTIVE]
-        self.now = None if now == UNDATED else now
-
-    @cached_property
-    def deadlines(self) -> Deadlines:
-        return usual_deadlines(entry.workflow.deadlines for entry in self.active)
-
-    @cached_property
-    def phase(self) -> Phase:
-        """Reports may be some hours old, while the calendar goes on."""
-        reported = {entry.workflow.phase for entry in self.active} or {Phase.REVIEWING}
-        return phase_at(self.now, self.deadlines, max(reported, key=list(Phase).index))
-
-    @cached_property
-    def pending_tasks(self) -> list[PendingTask]:
-        return pending_tasks_of(self.active, self.now)
-
-    @cached_property
-    def chase_lists(self) -> dict[ChaseList, list[PendingTask]]:
-        """That of the emergencies stays empty, since its rows are the `shortages`."""
-        lists: dict[ChaseList, list[PendingTask]] = {kind: [] for kind in ChaseList}
-        for pending_task in self.pending_tasks:
-            if kind := pending_task.listed_on:
-                lists[kind].append(pending_task)
-        return lists
-
-    @cached_property
-    def shortages(self) -> list[Shortage]:
-        return shortages_of(self.active, self.pending_tasks, self.phase, self.now)
-
-    @cached_property
-    def workloads(self) -> list[Workload]:
-        return workloads_of(self.active, self.pending_tasks, self.now)
-
-    @cached_property
-    def has_assignments(self) -> bool:
-        return any(entry.workflow.has_assignments for entry in self.active)
-
-    @cached_property
-    def has_area_chairs(self) -> bool:
-        return any(entry.workflow.area_chairs for entry in self.active)
-
-    def count_on(self, kind: ChaseList) -> int:
-        return len(self.shortages if kind is ChaseList.EMERGENCIES else self.chase_lists[kind])
-
-    def is_timed(self, kind: ChaseList) -> bool:
-        """Whether all on the list is known to be late, and not merely missing."""
-        return all(pending_task.is_late for pending_task in self.chase_lists[kind])
-
-    def of_area_chair(self, chair_id: str) -> "Overview":
-        def is_theirs(entry: QueueEntry) -> bool:
-            return any(chair.id == chair_id for chair in entry.workflow.area_chairs)
-
-        return Overview(list(filter(is_theirs, self.ranked)), self.now or UNDATED, self.awaited)

@@ -22,12 +22,16 @@ NO_ASSESSMENT = (Reason.DECLINED, Reason.SUMMARY_ONLY)
 # vigilance, and none of these is a fault.
 _COUNTED = (*GRAVE, *NO_ASSESSMENT, Reason.PROMISE_NOT_KEPT)
 
+REVIEWS_TO_TELL = 3
+GRACE = timedelta(days=1)
 _FAIR_NOTICE = timedelta(days=3)
+_LAPSES_OF_A_PATTERN = 2
 
 
 def conduct_of(
     report: Report, thresholds: FlagThresholds, reviewer_bias: ReviewerBias | None
 ) -> Conduct:
+    """Collect what the scorecards count of one submission's reviews."""
     variances = None
     if reviewer_bias:
         of_leniency = reviewer_bias.expected_leniency_variance
@@ -39,7 +43,7 @@ def conduct_of(
 
 
 def with_findings_renewed(report: Report) -> Report:
-    """For a report whose findings have been cut down to what one chair may know."""
+    """Count each review's findings again, after some were removed from the report."""
     if report.conduct is None:
         return report
     pairs = zip(report.conduct.reviews, report.paper.threads, strict=True)
@@ -67,7 +71,10 @@ def _findings(report: Report, thread: Thread) -> tuple[Reason, ...]:
 
 
 def _replied(report: Report, thread: Thread, thresholds: FlagThresholds) -> bool | None:
-    """A new rating alone is no reply, or giving way would earn more than standing firm."""
+    """Tell whether the reviewer answered the authors in writing, or None if that is unknown.
+
+    A new rating alone is no reply, or giving way would earn more than standing firm.
+    """
     if not thread.responses:
         return None
     earlier = thread.earlier.text.split() if thread.earlier else []
@@ -78,7 +85,7 @@ def _replied(report: Report, thread: Thread, thresholds: FlagThresholds) -> bool
 
 
 def _latecomers(report: Report) -> tuple[str, ...]:
-    """Those who stood in: asked just before the deadline or after it, or never formally asked."""
+    """Find the stand-ins: reviewers asked shortly before the deadline, after it or never."""
     asked = {one.reviewer_id: one.created for one in report.paper.assignments}
     late = []
     for task in report.workflow.tasks:
@@ -90,15 +97,6 @@ def _latecomers(report: Report) -> tuple[str, ...]:
     return tuple(late)
 
 
-# A card for each reviewer, and the rules that put one on a list.
-#
-# No rule reads a rating, so neither leniency nor a difference with co-reviewers can count.
-
-REVIEWS_TO_TELL = 3
-GRACE = timedelta(days=1)
-_LAPSES_OF_A_PATTERN = 2
-
-
 class Timing(StrEnum):
     ON_TIME = "on time"
     LATE = "late"
@@ -108,7 +106,7 @@ class Timing(StrEnum):
 
 
 class Lapse(StrEnum):
-    """One of these can happen to anyone. Only a pattern is worth a look."""
+    """A shortcoming of one review. It can happen to anyone, so only a pattern is worth a look."""
 
     MISSING = "are overdue"
     LATE = "came late"
@@ -138,13 +136,18 @@ class GradedAssignment(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Scorecard:
+    """All that one reviewer was asked to review.
+
+    No rule here reads a rating, so neither leniency nor disagreeing with others can count.
+    """
+
     id: str
     """The reviewer's pseudonym."""
     assignments: list[GradedAssignment]
 
     @property
     def name(self) -> str:
-        """Or else their address. Empty where the input was read without names."""
+        """The reviewer's name, or else their address. Empty if the input was read without names."""
         people = [assignment.task.person for assignment in self.assignments]
         return max(one.name for one in people) or max(one.email for one in people)
 
@@ -158,7 +161,7 @@ class Scorecard:
 
     @property
     def replies(self) -> list[bool]:
-        """One for each response that they could be seen to answer."""
+        """Whether they replied, for each response where the input could show it."""
         return [facts.replied for facts in self.reviews if facts.replied is not None]
 
     @property
@@ -169,17 +172,16 @@ class Scorecard:
         return sum(assignment.timing is timing for assignment in self.assignments)
 
     def grave_findings(self) -> list[tuple[GradedAssignment, Reason]]:
-        found = (
-            (assignment, assignment.facts.findings)
+        return [
+            (assignment, reason)
             for assignment in self.assignments
             if assignment.facts
-        )
-        return [
-            (assignment, one) for assignment, findings in found for one in findings if one in GRAVE
+            for reason in assignment.facts.findings
+            if reason in GRAVE
         ]
 
     def patterns(self) -> dict[Lapse, int]:
-        """The lapses that recur, in at least half of their tasks."""
+        """Count the lapses that recur, and that occur in at least half of their assignments."""
         lapses = [lapse for assignment in self.assignments for lapse in assignment.lapses]
         least = max(_LAPSES_OF_A_PATTERN, len(self.assignments) / 2)
         return {one: lapses.count(one) for one in lapses if lapses.count(one) >= least}
@@ -197,6 +199,7 @@ class Scorecard:
         )
 
     def _stands_out(self, written: int) -> bool:
+        """Tell whether two reviews in three are full or graded high, and they mostly replied."""
         notable = sum(
             t.is_full or (t.facts is not None and t.facts.grade == 1) for t in self.assignments
         )
@@ -205,7 +208,7 @@ class Scorecard:
 
 @dataclass(frozen=True, slots=True)
 class MedianReview:
-    """The median review."""
+    """The median number of words, and of points made, among the reviews."""
 
     words: float
     points: float
@@ -223,15 +226,15 @@ class MedianReview:
 def scorecards_of(
     entries: Sequence[QueueEntry], usual: MedianReview, now: datetime | None
 ) -> list[Scorecard]:
-    """In the order in which the reviewers first appear."""
+    """Make a scorecard for each reviewer, in the order in which they first appear."""
     assignments: dict[str, list[GradedAssignment]] = defaultdict(list)
     for entry in entries:
-        for assignment in _tasks(entry, usual.is_reached_by, now):
+        for assignment in _graded_assignments(entry, usual.is_reached_by, now):
             assignments[assignment.task.person.id].append(assignment)
     return [Scorecard(id, own) for id, own in assignments.items()]
 
 
-def _tasks(
+def _graded_assignments(
     entry: QueueEntry, is_full: Callable[[ReviewFacts], bool], now: datetime | None
 ) -> Iterator[GradedAssignment]:
     if entry.conduct is None:

@@ -17,9 +17,13 @@ from ..phrasing import reviewer_name
 from ..triage.thresholds import FlagThresholds, has_reacted, is_silent, is_still_in_play
 
 _NOBODY = Person(id="")
+_DAY = timedelta(days=1)
+# A reviewer who is this late without a word can no longer be counted on.
+GIVEN_UP_AFTER = timedelta(days=3)
 
 
 def workflow_of(report: Report, thresholds: FlagThresholds, config: VenueConfig) -> Workflow:
+    """Work out a submission's chairs, and every review, reply and meta-review asked for."""
     paper, submission = report.paper, report.paper.submission
     area_chairs, seniors = _chairs(submission)
     has_meta_review = _has_meta_review(paper, thresholds)
@@ -44,12 +48,12 @@ def workflow_of(report: Report, thresholds: FlagThresholds, config: VenueConfig)
 
 
 def review_tasks(paper: Paper, config: VenueConfig) -> list[Task]:
-    """Those of the workflow that need no report."""
+    """Return a submission's tasks of reviewing, which can be told without a report."""
     return [_excused(task, paper, config) for task in _reviews(paper)]
 
 
 def _chairs(submission: Submission) -> tuple[tuple[Person, ...], tuple[Person, ...]]:
-    """The area chairs, and the senior ones."""
+    """Return the area chairs and the senior area chairs, each with a name to show."""
     described = {person.id: person for person in submission.chairs}
 
     def named(id: str) -> Person:
@@ -62,7 +66,7 @@ def _chairs(submission: Submission) -> tuple[tuple[Person, ...], tuple[Person, .
 
 
 def _reviews(paper: Paper) -> Iterator[Task]:
-    """A review that nobody was asked for is a task done too, since it counts as one."""
+    """Yield a task for each review that is in, assigned or not, and for each that is owed."""
     deadline = paper.submission.deadlines.reviews
     waiting = list(paper.assignments)
     unexplained = []
@@ -87,20 +91,21 @@ def _reviews(paper: Paper) -> Iterator[Task]:
 def _still_owed(
     waiting: list[Assignment], unexplained: list[Review], externals: int
 ) -> list[Assignment]:
-    """Those of `waiting` that no review without an assignment, and no external reviewer, settles.
+    """Return the assignments in `waiting` for which no review has come in someone's place.
 
-    Each external reviewer, listed or not, takes the place of one secondary reviewer.
+    `unexplained` are the reviews that match no assignment. Each external reviewer, listed or not,
+    takes the place of one secondary reviewer.
     """
-    unplaced = sum(any(_is_anybodys(review, one) for one in waiting) for review in unexplained)
+    unplaced = sum(any(_could_settle(review, one) for one in waiting) for review in unexplained)
     if unplaced:
-        return _less(waiting, unplaced)
+        return _without_some(waiting, unplaced)
     secondaries = [one for one in waiting if one.review_type == "secondary"]
     others = [one for one in waiting if one.review_type != "secondary"]
-    return others + _less(secondaries, externals + len(unexplained))
+    return others + _without_some(secondaries, externals + len(unexplained))
 
 
-def _less(waiting: list[Assignment], settled: int) -> list[Assignment]:
-    """Where it is unknown which are settled, only the number that is missing can be told."""
+def _without_some(waiting: list[Assignment], settled: int) -> list[Assignment]:
+    """Take `settled` assignments away. It is unknown which, so those that remain are nameless."""
     if not settled:
         return waiting
     due = max((one.due for one in waiting if one.due), default=None)
@@ -108,7 +113,8 @@ def _less(waiting: list[Assignment], settled: int) -> list[Assignment]:
     return [nobody] * (len(waiting) - settled)
 
 
-def _is_anybodys(review: Review, assignment: Assignment) -> bool:
+def _could_settle(review: Review, assignment: Assignment) -> bool:
+    """Tell whether the review could be this assignment's, as nothing says who wrote it."""
     by_id = review.reviewer_id and assignment.reviewer_id
     return not by_id and not (review.signature and assignment.signature)
 
@@ -135,7 +141,7 @@ def _person(assignment: Assignment) -> Person:
 
 
 def _task(owes: Owed, paper: Paper, thread: Thread, due: datetime | None) -> Task:
-    """For the writer of a review."""
+    """Make a task for the writer of a review."""
     assignment = _assignment_of(thread.review, paper)
     person = _person(assignment) if assignment else Person(id=thread.review.reviewer_id or "")
     return Task(
@@ -148,7 +154,7 @@ def _task(owes: Owed, paper: Paper, thread: Thread, due: datetime | None) -> Tas
 
 
 def _replies(report: Report, thresholds: FlagThresholds) -> Iterator[Task]:
-    """Only where a reply could still change the outcome."""
+    """Yield a task for each silent reviewer whose reply could still change the outcome."""
     paper, deadlines = report.paper, report.paper.submission.deadlines
     if paper.meta_review or paper.accepted is not None or not is_still_in_play(report):
         return
@@ -158,6 +164,7 @@ def _replies(report: Report, thresholds: FlagThresholds) -> Iterator[Task]:
 
 
 def _has_meta_review(paper: Paper, thresholds: FlagThresholds) -> bool | None:
+    """Tell whether the meta-review is in. Return None if none is expected yet."""
     if paper.meta_review:
         return True
     if paper.submission.is_meta_review_optional and not area_chairs_of(paper.submission):
@@ -182,6 +189,7 @@ def _meta_reviews(paper: Paper, area_chairs: tuple[Person, ...]) -> Iterator[Tas
 
 
 def _excused(task: Task, paper: Paper, config: VenueConfig) -> Task:
+    """Apply the emergency or the delay that the task's person has announced, if any."""
     role, person = Role.CHAIR if task.owes is Owed.META_REVIEW else Role.REVIEWER, task.person
     excuses = {
         absence.excuse
@@ -201,13 +209,8 @@ def _excused(task: Task, paper: Paper, config: VenueConfig) -> Task:
     return replace(task, excuse=Excuse.DELAY, due=due)
 
 
-_DAY = timedelta(days=1)
-# A reviewer who is this late without a word can no longer be counted on.
-GIVEN_UP_AFTER = timedelta(days=3)
-
-
 class ChaseList(StrEnum):
-    """The values appear in addresses and file names."""
+    """The lists on the Chase page. The values appear in addresses and file names."""
 
     LATE_REVIEWS = "late-reviews"
     EMERGENCIES = "emergencies"
@@ -246,7 +249,7 @@ class PendingTask:
 
     @property
     def listed_on(self) -> ChaseList | None:
-        """Someone with an emergency is replaced, and not chased."""
+        """The list that it is on. Someone with an emergency is replaced, and so is on none."""
         if self.task.owes is Owed.META_REVIEW:
             return ChaseList.META_REVIEWS
         if self.task.excuse is Excuse.EMERGENCY:
@@ -266,7 +269,7 @@ class PendingTask:
 
     @property
     def who(self) -> str:
-        """A name where the reader may know it, and else the label on this submission."""
+        """The person's name where the reader may know it, and else their label here."""
         person = self.task.person
         if self.is_by_pseudonym:
             return f"Reviewer {person.id[:6]}"
@@ -274,13 +277,13 @@ class PendingTask:
 
     @property
     def is_by_pseudonym(self) -> bool:
-        """No chair can look such a person up on their platform."""
+        """Whether only a pseudonym is known, by which no chair can look the person up."""
         person = self.task.person
         return bool(person.id) and not (person.name or person.email or person.signature)
 
 
 def pending_task_key(submission_id: str, task: Task) -> str:
-    """The same for every chair who can address the person, whether or not they know who it is."""
+    """Name a task in the same way for every chair, whether or not they know the person."""
     person = task.person
     who = person.id if task.owes is Owed.META_REVIEW else person.signature or person.id
     return digest(repr((submission_id, task.owes.value, who)))[:20]
@@ -297,7 +300,7 @@ def pending_tasks_of(entries: Iterable[QueueEntry], now: datetime | None) -> lis
 
 
 def most_pressing_first(pending_tasks: Iterable[PendingTask]) -> list[PendingTask]:
-    """Submissions that are shortest of reviews lead, and among them the longest overdue."""
+    """Sort by how short of reviews the submission is, and then by how long the task is overdue."""
 
     def pressure(pending_task: PendingTask) -> tuple[int, timedelta, int, str]:
         entry = pending_task.entry
@@ -314,7 +317,10 @@ def most_pressing_first(pending_tasks: Iterable[PendingTask]) -> list[PendingTas
 
 
 def grouped(pending_tasks: Iterable[PendingTask], by: Grouping) -> list[list[PendingTask]]:
-    """In the order given. Someone whom the reader may not know is a group on each submission."""
+    """Group the tasks by person or by submission, keeping their order.
+
+    A person whom the reader may not know forms one group on each submission.
+    """
     groups: dict[object, list[PendingTask]] = defaultdict(list)
     for pending_task in pending_tasks:
         person, submission_id = pending_task.task.person, pending_task.entry.submission_id
@@ -339,6 +345,7 @@ def shortages_of(
     phase: Phase,
     now: datetime | None,
 ) -> list[Shortage]:
+    """Find the submissions that need an emergency reviewer, those that need most first."""
     owed: dict[str, list[PendingTask]] = defaultdict(list)
     for pending_task in pending_tasks:
         if pending_task.task.owes is Owed.REVIEW:
@@ -356,7 +363,10 @@ def shortages_of(
 def _short_of_reviews(
     entries: Iterable[QueueEntry], phase: Phase, now: datetime | None
 ) -> Iterator[QueueEntry]:
-    """Without its assignments, a submission's missing reviews may be on their way until the end."""
+    """Yield the open submissions that have too few reviews.
+
+    Without assignments, missing reviews may still be on their way until reviewing is over.
+    """
     for entry in entries:
         workflow = entry.workflow
         if entry.is_open and entry.reviews < workflow.reviews_wanted:

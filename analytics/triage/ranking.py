@@ -14,13 +14,17 @@ from ..phrasing import listed, reviewer_name
 def make_flag(
     reason: Reason, weight: float, text: str, facts: object, threads: Sequence[Thread] = ()
 ) -> Flag:
-    """A flag that a chair has handled returns when its `facts` change, so they hold no wording."""
+    """Build a flag, whose evidence is a digest of `facts` and of the reviews' ids.
+
+    A handled flag returns when its evidence changes, so keep wording out of `facts`.
+    """
     ids = tuple(thread.id for thread in threads)
     evidence = digest(repr((facts, ids)))
     return Flag(reason=reason, weight=weight, text=text, evidence=evidence, review_ids=ids)
 
 
 def names(threads: Sequence[Thread], report: Report) -> str:
+    """List the writers of these reviews, as in "Reviewer 1 and Reviewer 3"."""
     return listed(reviewer_name(thread, report.paper) for thread in threads)
 
 
@@ -39,7 +43,10 @@ class Tier(StrEnum):
 
 
 def urgency(flags: Iterable[Flag]) -> float:
-    """Each further reason counts half as much, so many small ones don't bury a grave one."""
+    """Add up the flags' weights, with each further one counting half as much as the last.
+
+    That way many small reasons don't outrank a grave one.
+    """
     total = 0.0
     for weight in sorted([flag.weight for flag in flags]):
         total = weight + total / 2
@@ -53,7 +60,7 @@ def tier(entry: QueueEntry) -> Tier:
 
 
 def rank(entries: Iterable[QueueEntry]) -> list[QueueEntry]:
-    """Most urgent first, then nearest to the line. An entry's priority is its place, from 1."""
+    """Sort the queue: most urgent first, and then nearest to the acceptance line."""
     return sorted(
         entries,
         key=lambda entry: (
@@ -67,6 +74,6 @@ def rank(entries: Iterable[QueueEntry]) -> list[QueueEntry]:
 
 
 def count_reasons(entries: Iterable[QueueEntry]) -> dict[Reason, int]:
-    """The reasons that occur, in their usual order."""
+    """Count the flags by reason, in the order of `Reason`."""
     counts = Counter(flag.reason for entry in entries for flag in entry.flags)
     return {reason: counts[reason] for reason in Reason if counts[reason]}

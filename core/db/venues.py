@@ -1,4 +1,7 @@
-"""Saves and loads venues with every version of their records, in any order."""
+"""Saves and loads venues with every version of their records.
+
+Saving a version twice, or out of order, changes nothing.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -47,8 +50,6 @@ from .jobs import JobKind, mark
 from .key_value import KeyValueTable
 from .schema import audit_keys, contents, metadata, predictions, venues, versions
 
-# Every version of every record. Saving one twice, or out of order, changes nothing.
-
 # These names are part of the stored format.
 _NAMES: dict[type[AnyRecord], str] = {
     Submission: "submission",
@@ -78,7 +79,7 @@ Only submissions that were imported without their questions' numbers have an ent
 
 
 def save_records(connection: Connection, venue: str, records: Sequence[AnyRecord]) -> set[str]:
-    """Stores what is new, and marks its submissions as due. Returns their ids."""
+    """Store the versions that are new, mark their submissions as due, and return those ids."""
     changed: set[str] = set()
     for batch in batches(records):
         changed |= _save_batch(connection, venue, batch)
@@ -92,7 +93,7 @@ def replace_records(
     records: Sequence[AnyRecord],
     superseded: Mapping[str, Collection[datetime]],
 ) -> None:
-    """Saves records that were derived anew, and drops what was derived before and no longer holds.
+    """Save records that were derived anew, and drop the versions that no longer hold.
 
     `superseded` has, for each submission, every time at which this source may have put a version.
     Versions from other sources, such as an imported snapshot, stay.
@@ -117,7 +118,7 @@ def replace_records(
 
 
 def remove_versions(connection: Connection, venue: str, records: Iterable[AnyRecord]) -> None:
-    """Removes all that is stored for each record's id at its time, and the content with it."""
+    """Delete all versions that have a record's id and time, and their content with them."""
     for record in records:
         own = {"venue": venue, "kind": kind_name(record), "record_id": record.id}
         removed = delete(versions).filter_by(**own, at=record.at).returning(versions.c.digest)
@@ -185,7 +186,7 @@ def without_answers(record: AnyRecord, headings: Collection[str]) -> AnyRecord:
 def load_records(
     connection: Connection, venue: str, submission_ids: Iterable[str] | None = None
 ) -> Iterator[AnyRecord]:
-    """All versions, of the whole venue or of some submissions, in no particular order."""
+    """Load all versions, of the whole venue or of some submissions, in no particular order."""
     ids = None if submission_ids is None else list(submission_ids)
     withheld = (
         WITHHELD.all(connection, venue) if ids is None else WITHHELD.some(connection, venue, ids)
@@ -201,7 +202,10 @@ def load_submissions(
     *,
     with_deleted: bool = False,
 ) -> dict[str, Submission]:
-    """Submissions as they stand. Access goes by these, since a report can lag behind a conflict."""
+    """Load submissions as they stand now, by id.
+
+    Access goes by these and never by a report, which can lag behind a new conflict.
+    """
     # Daily exports repeat a submission, and only the last of its equal states is needed.
     is_submission = (versions.c.kind == _NAMES[Submission]) & _is_latest("digest")
     states: dict[str, list[Submission]] = defaultdict(list)
@@ -232,13 +236,13 @@ def cached_submissions(connection: Connection, venue: str) -> dict[str, Submissi
 
 
 def stored_submission_ids(connection: Connection, venue: str) -> list[str]:
-    """Including those of which only replies have arrived so far."""
+    """Return the ids of all submissions, even those of which only replies have arrived."""
     query = select(versions.c.submission_id).filter_by(venue=venue).distinct()
     return list(connection.scalars(query))
 
 
 def count_records(connection: Connection, kind: type[AnyRecord], venue: str | None = None) -> int:
-    """How many of a kind stand now: not deleted, and each once however often it was edited."""
+    """Count the records of a kind that are not deleted, each once however often it was edited."""
     standing = select(versions.c.venue, versions.c.record_id).where(
         versions.c.kind == _NAMES[kind], ~versions.c.deleted, _is_latest()
     )
@@ -249,7 +253,7 @@ def count_records(connection: Connection, kind: type[AnyRecord], venue: str | No
 
 
 def count_submissions(connection: Connection, venue: str) -> int:
-    """Those that stand, and those that are so far known only from a review."""
+    """Count the submissions that stand, and those that are so far known only from a review."""
     ids = select(versions.c.submission_id).filter_by(venue=venue)
     awaited = ids.filter_by(kind=_NAMES[Review]).except_(ids.filter_by(kind=_NAMES[Submission]))
     count = select(func.count()).select_from(awaited.subquery())
@@ -259,7 +263,10 @@ def count_submissions(connection: Connection, venue: str) -> int:
 def count_ever_stored(
     connection: Connection, venue: str, also: Iterable[str] = ()
 ) -> dict[str, int]:
-    """By kind, for the kinds that a venue's fit depends on. Far cheaper than `count_records`."""
+    """Count the records of each kind that a venue's fit depends on, deleted ones included.
+
+    This is far cheaper than `count_records`.
+    """
     kinds = (_NAMES[Submission], _NAMES[Review], _NAMES[Decision], _SNAPSHOT, *also)
     query = select(versions.c.kind, func.count(versions.c.record_id.distinct()))
     query = query.where(versions.c.venue == venue, versions.c.kind.in_(kinds))
@@ -284,7 +291,7 @@ def _drop_unused_contents(
 
 
 def _is_latest(*alike: str) -> ColumnElement[bool]:
-    """Among the versions of its record, or among those that share the columns `alike` too."""
+    """Match the latest version of each record, or of those that also share the columns `alike`."""
     # Not NOT EXISTS, which PostgreSQL plans in quadratic time until it has analysed a new venue.
     own = versions.alias()
     same = (own.c[name] == versions.c[name] for name in ("venue", "kind", "record_id", *alike))
@@ -368,7 +375,7 @@ def save_venue(
     facts: VenueFacts | None = None,
     config: VenueConfig | None = None,
 ) -> None:
-    """Creates the venue if it is new. What is not given stays as it was."""
+    """Store a venue's facts or settings, and create it if it is new. What is not given stays."""
     given = {"facts": encode(facts)} if facts else {}
     if config:
         # A setting that was never given must stay so, or it would overrule what a format implies.
@@ -408,13 +415,13 @@ def is_stored(connection: Connection, venue: str) -> bool:
 
 
 def stored_config(connection: Connection, venue: str) -> VenueConfig:
-    """The defaults, for a venue that is not stored yet."""
+    """Return a venue's settings, or the defaults if it is not stored yet."""
     payload = connection.scalar(_CONFIG, {"venue": venue})
     return decode(VenueConfig, payload) if payload else VenueConfig()
 
 
 def lock_config(connection: Connection, venue: str) -> VenueConfig:
-    """A stored venue's, which nobody else can change until this writing transaction ends."""
+    """Return a venue's settings, which nobody else can change until this transaction ends."""
     return decode(
         VenueConfig, connection.execute(_CONFIG.with_for_update(), {"venue": venue}).scalar_one()
     )
