@@ -27,7 +27,7 @@ import torch
 from service import installation, load, simulated_notes
 from support.service import Processes
 
-from chairside.cli import rebuttal_models
+from chairside.cli import models as model_commands
 from chairside.core.config import VenueConfig
 from chairside.core.db.cache import PredictionCache
 from chairside.core.errors import ChairsideError
@@ -279,7 +279,7 @@ def passes(name: str, check: Callable[[], str]) -> bool:
     help="Check this model, and not the one trained here.",
 )
 @click.option("--minilm", default=MINILM, metavar="NAME|DIR", help="Where MiniLM is, if anywhere.")
-@rebuttal_models.device_option
+@model_commands.device_option
 def main(venue: Path | None, tuned: Path | None, minilm: str, device: str | None) -> None:
     started = time.perf_counter()
     os.environ["HF_HUB_OFFLINE"] = "1"  # Read when transformers is imported, here and in workers.

@@ -16,7 +16,8 @@ import numpy as np
 import torch
 from rival_models.contest import NAMES, Contest, Run
 
-from chairside.cli import common, rebuttal_models
+from chairside.cli import common
+from chairside.cli import models as model_commands
 from chairside.cli.common import progress_bars
 from chairside.core.config import VenueConfig
 from chairside.core.errors import ChairsideError
@@ -92,7 +93,7 @@ def gaps(papers: Sequence[TrainingPaper], systems: Mapping[str, System]) -> Iter
 
 
 @click.command(help=__doc__)
-@rebuttal_models.venues_argument
+@model_commands.venues_argument
 @click.option("--epochs", type=click.IntRange(1), default=3, show_default=True)
 @click.option(
     "--papers", type=click.IntRange(1), metavar="N", help="Train on a sample, to save time."
@@ -127,11 +128,11 @@ def gaps(papers: Sequence[TrainingPaper], systems: Mapping[str, System]) -> Iter
 )
 @click.option("--split", type=click.Choice(["dev", "test"]), default="test", show_default=True)
 @click.option("--seed", type=click.IntRange(0, 2**32), default=0)
-@rebuttal_models.json_option
-@rebuttal_models.device_option
+@model_commands.json_option
+@model_commands.device_option
 def main(json_path: Path | None, **given: object) -> None:
     try:
-        rebuttal_models.show_tables(compare(**given), json_path)
+        model_commands.show_tables(compare(**given), json_path)
     except ChairsideError as error:
         raise click.UsageError(str(error)) from error
 
@@ -140,9 +141,9 @@ def compare(paths, accepted, names, rates, papers, encoder, layers, split, devic
     device = device or "auto"
     readers = {name: load_predictor(name, device) for name in names if name not in NAMES}
     with progress_bars() as progress:
-        venues = rebuttal_models.load_venues(paths, VenueConfig(), progress)
+        venues = model_commands.load_venues(paths, VenueConfig(), progress)
         if accepted:
-            unrated = rebuttal_models.load_venues(accepted, VenueConfig(), progress)
+            unrated = model_commands.load_venues(accepted, VenueConfig(), progress)
             venues = [with_decisions_as_ratings(past, False) for past in venues]
             venues += [with_decisions_as_ratings(past, True) for past in unrated]
         material = TrainingData.of(venues)

@@ -21,7 +21,7 @@ _GPU_DRIVERS = "/dev/nvidiactl", "/dev/kfd", "/dev/dxg"
 
 
 def uses_gpu(name: Device) -> bool:
-    """PyTorch is asked only on a machine that has a GPU's driver."""
+    """Tell whether the models run on a GPU. PyTorch is imported only if there is a GPU driver."""
     has_driver = any(Path(path).exists() for path in _GPU_DRIVERS) or shutil.which("nvidia-smi")
     if name == "cpu" or (name == "auto" and not has_driver):
         return False
@@ -39,7 +39,7 @@ def choose_device(name: Device) -> "torch.device":
 
 
 def describe_device(device: "torch.device") -> str:
-    """Every process calls its first visible GPU number 0, so the index alone would not tell."""
+    """Name the device for a log. The index alone is ambiguous: each process has its own GPU 0."""
     import torch
 
     if device.type != "cuda":
@@ -66,7 +66,7 @@ def quickest_dtype(device: "torch.device") -> "torch.dtype":
 
 
 def within_budget(sizes: Sequence[int], budget: int) -> Iterator[slice]:
-    """Consecutive runs whose sizes add up to `budget` at most. A larger item goes alone."""
+    """Yield consecutive runs whose sizes add up to `budget` at most. A larger item goes alone."""
     start = total = 0
     for index, size in enumerate(sizes):
         if total + size > budget and index > start:
@@ -78,7 +78,7 @@ def within_budget(sizes: Sequence[int], budget: int) -> Iterator[slice]:
 
 
 class Batcher:
-    """Works through items in batches, and halves its budget for good when a GPU runs out."""
+    """Works through items in batches, and halves their size when a GPU runs out of memory."""
 
     def __init__(self, budget: int) -> None:
         self.budget = budget
@@ -86,7 +86,7 @@ class Batcher:
     def map(
         self, work: Callable[[Sequence[Item]], Result], items: Sequence[Item], sizes: Sequence[int]
     ) -> Iterator[Result]:
-        """One result for each batch, in the order of the items."""
+        """Yield the result of `work` for each batch, in the order of the items."""
         import torch
 
         while items:
@@ -128,5 +128,5 @@ class _AcrossCores(Batcher):
 
 
 def inference_batcher(device: "torch.device", budget: int) -> Batcher:
-    """For work that changes no shared state, and so can run on several threads."""
+    """Return a batcher for work that changes no shared state, and so can use several threads."""
     return _AcrossCores(budget) if device.type == "cpu" else Batcher(budget)

@@ -32,7 +32,7 @@ def has_text_model(folder: Path) -> bool:
 
 
 def copy_text_model(name_or_path: str | Path, folder: Path) -> None:
-    """Makes `folder`, which holds a rebuttal model alone, read reviews as the given model does."""
+    """Copy a text model into a rebuttal model's `folder`, unless it is the shipped one."""
     source = text_folder(name_or_path)
     if source != SHIPPED_WEIGHTS / SHIPPED:
         (folder / _COPIED_TEXT_MODEL).mkdir()

@@ -1,4 +1,4 @@
-"""The models of one process. Each loads on first use, so scores alone load none."""
+"""The models of one process. Each loads on first use, so an input without text loads none."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -28,5 +28,5 @@ class Models:
         return load_rebuttal_model(self.name)
 
     def load(self) -> None:
-        """Now, for a process that has nothing else to do yet."""
+        """Load both models now instead of on first use."""
         _ = self.text, self.rebuttal

@@ -21,7 +21,7 @@ from .thresholds import (
 )
 
 # A distance from the acceptance line, as a share of the scale.
-_SETTLED = 0.3
+_FAR_FROM_THE_LINE = 0.3
 
 _LIKELY_ENOUGH_TO_CROSS = 0.25
 # Shares of the confidence scale: the lowest value, and 2 of 5.
@@ -32,10 +32,14 @@ Rule = Callable[[Report, FlagThresholds], Flag | None]
 
 
 def raise_flags(report: Report, thresholds: FlagThresholds) -> tuple[Flag, ...]:
-    """Weightiest first. A fault weighs less where the outcome is plain whatever comes of it."""
+    """Return the submission's flags, weightiest first.
+
+    Most of them weigh less the further the submission is from the acceptance line, because its
+    outcome is then plain anyway.
+    """
     if not report.paper.is_active:
         return ()
-    stake = 1 - 0.5 * min(report.distance / _SETTLED, 1)
+    stake = 1 - 0.5 * min(report.distance / _FAR_FROM_THE_LINE, 1)
     flags = [*audit_flags(report), *meta_flags(report, thresholds)]
     flags += [flag for rule in _ALWAYS_MATTER if (flag := rule(report, thresholds))]
     flags += [
@@ -82,7 +86,7 @@ def _too_few_reviews(report: Report, thresholds: FlagThresholds) -> Flag | None:
 
 
 def _on_their_way(report: Report, thresholds: FlagThresholds) -> int:
-    """Until the deadline, a review that someone is still to write is not missing."""
+    """Count the reviews that are still to come in time. Until the deadline they aren't missing."""
     due = report.workflow.deadlines.reviews
     if due is None or not UNDATED < thresholds.now <= due:
         return 0
@@ -129,7 +133,7 @@ def _mismatch(report: Report, thresholds: FlagThresholds) -> Flag | None:
 
 
 def _disagreement(report: Report, thresholds: FlagThresholds) -> Flag | None:
-    # Rounding keeps a spread that equals the standard from passing it by a last bit.
+    # Rounding keeps a spread that equals the threshold from passing it by a last bit.
     if round(spread(report.paper) - thresholds.far_apart, 9) <= 0:
         return None
     ratings = sorted(report.paper.ratings)

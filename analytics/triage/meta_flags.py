@@ -28,7 +28,7 @@ def meta_flags(report: Report, thresholds: FlagThresholds) -> Iterator[Flag]:
 
 
 def with_copy_flag_renewed(report: Report) -> Report:
-    """For a report whose findings have been cut down to what one chair may know."""
+    """Raise the flag for a copied meta-review again, from what one chair may know of it."""
     others = [flag for flag in report.flags if flag.reason is not Reason.META_REVIEW_COPIED]
     if len(others) == len(report.flags):
         return report
@@ -36,7 +36,7 @@ def with_copy_flag_renewed(report: Report) -> Report:
 
 
 def reasons_in_decision(report: Report, thresholds: FlagThresholds) -> str:
-    """A last sentence for `decision_at_odds`, where the decision's comment is the meta-review."""
+    """Say whether the decision's comment gives a reason, where it serves as the meta-review."""
     note = thresholds.meta_reviews.note_of(report.paper)
     return f" {_on_reasons(report, note, thresholds)}" if isinstance(note, Decision) else ""
 
@@ -82,7 +82,7 @@ def _at_odds(report: Report, thresholds: FlagThresholds) -> Flag | None:
     note, mean = paper.meta_review, paper.mean_rating
     if note is None or note.accepts is None or mean is None or line is None:
         return None
-    with_the_mean = [one for one in paper.ratings if line.is_reached_by(one) != note.accepts]
+    with_the_mean = [r for r in paper.ratings if line.is_reached_by(r) != note.accepts]
     is_united = len(with_the_mean) >= max(2, _CLEAR_MAJORITY * len(paper.ratings))
     if not is_united or not thresholds.goes_against(note.accepts, paper):
         return None
@@ -133,7 +133,7 @@ def _copied(report: Report) -> Flag | None:
     text = f"{_subject(note)} shares most of its text with {listed(dict.fromkeys(places))}."
     # One that stands under two submissions may be about the wrong one.
     is_elsewhere = similarity.has_hidden_duplicate or not all(
-        t.on_same_paper for t in similarity.duplicates
+        duplicate.on_same_paper for duplicate in similarity.duplicates
     )
     weight = 8 if is_elsewhere else 2.5 if _is_decided(report.paper) else 4
     # The duplicates are left out of the facts, since chairs differ in which of them they may know.
@@ -160,7 +160,7 @@ def _is_thin(
 
 
 def _is_close_call(report: Report, note: MetaReview | Decision) -> bool:
-    """Reviewers stand on both sides of the line, and their mean is near it or is overruled."""
+    """Tell whether the note overrules the mean rating, or the panel is split and borderline."""
     line, mean = report.line, report.paper.mean_rating
     if line is None or mean is None:
         return False
@@ -170,6 +170,7 @@ def _is_close_call(report: Report, note: MetaReview | Decision) -> bool:
 
 
 def _on_reasons(report: Report, note: MetaReview | Decision, thresholds: FlagThresholds) -> str:
+    """Write the sentence that says whether the note gives a reason."""
     if report.meta_findings.contradiction:
         return f"{_subject(note)} itself sides with the reviewers."
     if report.meta_findings.reason:

@@ -1,4 +1,11 @@
-"""Estimates which reviewers score above or below their colleagues, with a linear mixed model."""
+"""Estimates which reviewers score above or below their colleagues, with a linear mixed model.
+
+A rating is the sum of three independent normal parts: the paper's quality, the reviewer's leniency
+and noise. Papers and reviewers are crossed, which general mixed-model libraries fit with dense
+matrices. Here the papers are eliminated, and the sparse system that is left for the reviewers is
+solved by conjugate gradients. The variances are maximum-likelihood estimates, found by Newton's
+method.
+"""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -12,12 +19,6 @@ from scipy import sparse
 from ...core.predictions import Floats, Integers
 from ...core.report import PanelBias
 from ...core.venue import Paper, Venue
-
-# A score as the sum of three independent normal parts: paper quality, reviewer leniency, noise.
-#
-# Papers and reviewers are crossed, which general mixed-model libraries fit with dense matrices.
-# Here the papers are eliminated, and the sparse system that is left for the reviewers is solved by
-# conjugate gradients. The variances are maximum-likelihood estimates, found by Newton's method.
 
 # Up to this many reviewers, the inverse's diagonal is exact. Beyond, random probes estimate it.
 _EXACT_UP_TO = 256
@@ -43,7 +44,7 @@ class MixedFit:
 
 
 def fit_mixed_model(scores: Floats, papers: Integers, reviewers: Integers) -> MixedFit:
-    """`scores` are centred and not all zero. Papers and reviewers are numbered from zero."""
+    """Fit the model. `scores` are centred and not all zero. Papers and reviewers count from 0."""
     total = float(np.mean(scores**2))
     variances = total * np.array([0.4, 0.1, 0.5])
     probes = _probes(int(reviewers.max()) + 1)
@@ -77,26 +78,15 @@ def fit_mixed_model(scores: Floats, papers: Integers, reviewers: Integers) -> Mi
 
 
 def _mean_above_zero(estimate: float, error: float) -> float:
-    """The mean of a normal distribution around `estimate` that is cut off below zero."""
+    """Return the mean of a normal distribution around `estimate` that is cut off below zero."""
     if error == 0:
         return float(estimate)
     normal, distance = NormalDist(), estimate / error
     return float(estimate + error * normal.pdf(distance) / normal.cdf(distance))
 
 
-def leniency_given(
-    variances: Floats, scores: Floats, papers: Integers, reviewers: Integers
-) -> tuple[Floats, Floats]:
-    """Each reviewer's leniency and its error, in a moment, where the variances are known.
-
-    The error is taken as if the other reviewers' leniency were known, so it is a little low.
-    """
-    system = _HendersonEquations(papers, reviewers, variances)
-    return system.split(scores)[1], np.sqrt(variances[2] / system.matrix.diagonal())
-
-
 def _newton_step(variances: Floats, gradient: Floats, information: Floats, floor: float) -> Floats:
-    """A variance that presses against the floor stays there, and none leaps far at once."""
+    """Update the variances. None falls below `floor`, or changes by more than `_MAX_FACTOR`."""
     free = (variances > floor) | (gradient > 0)
     step = np.zeros_like(variances)
     step[free] = np.linalg.lstsq(information[np.ix_(free, free)], gradient[free])[0]
@@ -106,7 +96,7 @@ def _newton_step(variances: Floats, gradient: Floats, information: Floats, floor
 
 
 def _probes(size: int) -> Floats:
-    """Columns whose outer products sum to the identity, exactly or on average."""
+    """Return columns whose outer products sum to the identity, exactly or on average."""
     if size <= _EXACT_UP_TO:
         return np.eye(size)
     signs: Floats = np.random.default_rng(0).choice([-1.0, 1.0], (size, _PROBES))
@@ -126,7 +116,7 @@ class _HendersonEquations:
         self.matrix = (loads - assignments.T @ self.panel_means).tocsr()
 
     def solve(self, targets: Floats, start: Floats) -> Floats:
-        """Preconditioned conjugate gradients on all columns at once; SciPy's takes just one."""
+        """Solve for all columns at once by conjugate gradients. SciPy's solver takes just one."""
         scaling = 1 / self.matrix.diagonal()[:, None]
         solution = start.copy()
         residual = targets - self.matrix @ solution
@@ -147,7 +137,7 @@ class _HendersonEquations:
         return solution
 
     def split(self, scores: Floats) -> tuple[Floats, Floats, Floats]:
-        """The expected quality by paper, leniency by reviewer and noise by review."""
+        """Split the scores into quality by paper, leniency by reviewer and noise by review."""
         paper_sums = np.bincount(self.papers, scores)
         target = (np.bincount(self.reviewers, scores) - self.panel_means.T @ paper_sums)[:, None]
         leniency = self.solve(target, start=np.zeros_like(target))[:, 0]
@@ -155,7 +145,7 @@ class _HendersonEquations:
         return quality, leniency, scores - quality[self.papers] - leniency[self.reviewers]
 
     def gradient(self, scores: Floats, probes: Floats, solved_probes: Floats) -> Floats:
-        """Of the log-likelihood. It is zero where each variance is its part's mean square."""
+        """Return the gradient of the log-likelihood with respect to the three variances."""
         reviewer_trace = np.vdot(probes, solved_probes)
         paper_trace = self.paper_weights.sum() + np.vdot(
             self.panel_means @ probes, self.panel_means @ solved_probes
@@ -168,7 +158,7 @@ class _HendersonEquations:
         return gradient
 
     def information(self, scores: Floats) -> Floats:
-        """The average of the observed and the expected information, which needs no traces."""
+        """Return the average of the observed and expected information, which needs no traces."""
         quality, leniency, noise = self.split(scores)
         parts = np.array([quality[self.papers], leniency[self.reviewers], noise])
         parts /= self.variances[:, None]
@@ -214,7 +204,10 @@ class ReviewerBias:
     """Somewhat above `leniency` where that is uncertain. The reviewers' figures rest on it."""
 
     def panel(self, paper: Paper) -> PanelBias | None:
-        """None if none of its reviewers is known. One who joined since counts as average."""
+        """Return how lenient the paper's reviewers are together, or None if none is known.
+
+        A reviewer who has joined since the fit counts as average.
+        """
         people = [t.review.reviewer_id for t in paper.threads if t.review.rating is not None]
         if paper.mean_rating is None or not any(person in self.reviewers for person in people):
             return None
@@ -230,14 +223,14 @@ class ReviewerBias:
 
 
 def fit_reviewer_bias(venue: Venue) -> ReviewerBias | None:
-    """For a venue with one scale. None where leniency can't be told apart.
+    """Estimate leniency at a venue with one scale. Return None if the data can't show it.
 
     It is fitted to the earlier ratings where they are known. Later ones have converged, which hides
     whose leniency it was, while the panel's mean keeps it.
     """
-    rated = [(d, t) for d in venue.papers for t in d.threads if t.review.rating is not None]
-    papers, people = [d for d, _ in rated], [t.review.reviewer_id for _, t in rated]
-    if not _is_linked([(d.id, person) for d, person in zip(papers, people, strict=True)]):
+    rated = [(p, t) for p in venue.papers for t in p.threads if t.review.rating is not None]
+    papers, people = [p for p, _ in rated], [t.review.reviewer_id for _, t in rated]
+    if not _is_linked([(p.id, person) for p, person in zip(papers, people, strict=True)]):
         return None
     paper_numbers = _numbered([paper.id for paper in papers])
     # A review without an identity is its own reviewer.
@@ -268,15 +261,18 @@ def fit_reviewer_bias(venue: Venue) -> ReviewerBias | None:
 def leniencies_among(
     ratings: Sequence[tuple[str, str, str, float]], variances: Sequence[float]
 ) -> dict[str, Leniency]:
-    """From these ratings alone, so it tells nothing of a submission that was left out of them.
+    """Estimate leniency from these ratings alone, given the model's three variances.
 
-    Each is a submission's id, its track, a pseudonym (or none) and a rating, higher for better.
+    The result tells nothing of a submission that was left out. Each rating is a submission's id,
+    its track, a pseudonym (or none) and a value, higher for better.
     """
     ids, tracks, people, favour = zip(*ratings, strict=True)
     papers = _numbered(ids)
     reviewers = _numbered([person or row for row, person in enumerate(people)])
     scores = _centred(np.array(favour), papers, tracks)
-    offsets, errors = leniency_given(np.array(variances), scores, papers, reviewers)
+    system = _HendersonEquations(papers, reviewers, np.array(variances))
+    # These errors treat the other reviewers' leniency as known, so they are a little low.
+    offsets, errors = system.split(scores)[1], np.sqrt(variances[2] / system.matrix.diagonal())
     found = zip(offsets.tolist(), errors.tolist(), np.bincount(reviewers).tolist(), strict=True)
     by_number = [Leniency(*figures) for figures in found]
     numbers = zip(people, reviewers.tolist(), strict=True)
@@ -284,7 +280,7 @@ def leniencies_among(
 
 
 def _is_linked(assignments: Sequence[tuple[str, str | None]]) -> bool:
-    """Leniency shows only where people score several papers that others have scored too."""
+    """Tell whether enough people have rated several papers that others have rated too."""
     panel_sizes = Counter(paper for paper, _ in assignments)
     shared = {(paper, person) for paper, person in assignments if person and panel_sizes[paper] > 1}
     loads = Counter(person for _, person in shared)
@@ -301,7 +297,7 @@ def _numbered(keys: Sequence[Hashable]) -> Integers:
 
 
 def _centred(scores: Floats, papers: Integers, tracks: Sequence[str]) -> Floats:
-    """Less the mean of the track, so that a strong track doesn't make its reviewers look kind."""
+    """Subtract each track's mean, so that a strong track doesn't make its reviewers look kind."""
     sizes = Counter(dict(zip(papers.tolist(), tracks, strict=True)).values())
     large = {track for track, size in sizes.items() if size >= _MIN_SUBMISSIONS}
     groups = _numbered([track if track in large else None for track in tracks])

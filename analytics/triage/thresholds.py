@@ -24,7 +24,7 @@ _MOSTLY_DONE = 0.5
 
 
 def usual_deadlines(of_each: Iterable[Deadlines]) -> Deadlines:
-    """The venue's own, which are those that most submissions have."""
+    """Return the venue's own deadlines: for each stage, the date that most submissions have."""
     counts = Counter(of_each)
 
     def commonest(stage: str) -> datetime | None:
@@ -38,7 +38,7 @@ def usual_deadlines(of_each: Iterable[Deadlines]) -> Deadlines:
 
 
 def next_deadline(venue: Venue) -> datetime | None:
-    """The first still to come of those by which reports change."""
+    """Return the next deadline whose passing can change a report."""
     distinct = {paper.submission.deadlines for paper in venue.papers if paper.is_active}
     stages = ((one.reviews, one.rebuttal, one.discussion, one.meta_reviews) for one in distinct)
     dates = (date for own in stages for date in own)
@@ -46,10 +46,10 @@ def next_deadline(venue: Venue) -> datetime | None:
 
 
 def phase_of(venue: Venue) -> Phase:
-    """The later of what the calendar says and what the notes show."""
+    """Return the later of the phase that the deadlines imply and the phase that the notes show."""
     active = [paper for paper in venue.papers if paper.is_active]
     deadlines = usual_deadlines(paper.submission.deadlines for paper in active)
-    shown = _as_shown([paper for paper in active if paper.threads], venue)
+    shown = _phase_shown([paper for paper in active if paper.threads], venue)
     # Reviewers may answer, and so seem to be in discussion, while authors can still respond.
     if shown is Phase.DISCUSSION and deadlines.rebuttal and venue.now <= deadlines.rebuttal:
         shown = Phase.REBUTTAL
@@ -57,11 +57,12 @@ def phase_of(venue: Venue) -> Phase:
 
 
 def phase_at(now: datetime | None, deadlines: Deadlines, shown: Phase) -> Phase:
-    planned = _as_planned(deadlines, now) if now else shown
+    """Return the later of `shown` and the phase that the deadlines imply at `now`."""
+    planned = _phase_planned(deadlines, now) if now else shown
     return shown if shown.has_reached(planned) else planned
 
 
-def _as_shown(reviewed: Sequence[Paper], venue: Venue) -> Phase:
+def _phase_shown(reviewed: Sequence[Paper], venue: Venue) -> Phase:
     def share(has_it: Callable[[Paper], object]) -> float:
         return sum(bool(has_it(paper)) for paper in reviewed) / max(len(reviewed), 1)
 
@@ -69,15 +70,18 @@ def _as_shown(reviewed: Sequence[Paper], venue: Venue) -> Phase:
         return Phase.DECIDED
     if share(lambda paper: paper.meta_review) >= _BEGUN:
         return Phase.META_REVIEWS
-    has_reaction = share(lambda d: any(t.follow_ups or t.change for t in d.threads)) >= _BEGUN
+    has_reaction = share(lambda p: any(t.follow_ups or t.change for t in p.threads)) >= _BEGUN
     if has_reaction or venue.config.rebuttal == "closed":
         return Phase.DISCUSSION
-    has_responses = share(lambda d: any(thread.responses for thread in d.threads)) >= _BEGUN
+    has_responses = share(lambda p: any(thread.responses for thread in p.threads)) >= _BEGUN
     return Phase.REBUTTAL if has_responses else Phase.REVIEWING
 
 
-def _as_planned(deadlines: Deadlines, now: datetime) -> Phase:
-    """The review deadline starts nothing, since the days after it are spent chasing reviews."""
+def _phase_planned(deadlines: Deadlines, now: datetime) -> Phase:
+    """Return the phase that the deadlines imply.
+
+    The review deadline starts no phase, because the days after it are spent chasing reviews.
+    """
 
     def has_passed(date: datetime | None) -> bool:
         return date is not None and date < now
@@ -86,8 +90,6 @@ def _as_planned(deadlines: Deadlines, now: datetime) -> Phase:
         return Phase.META_REVIEWS
     return Phase.DISCUSSION if has_passed(deadlines.rebuttal) else Phase.REVIEWING
 
-
-# Draws the acceptance lines of one scale. Reports and the worksheet both get theirs here.
 
 _DECISIONS_TO_DRAW_A_LINE = 10
 # Until this share has a rating, the others are still being reviewed and keep their part of the
@@ -108,6 +110,8 @@ class RatedSubmission(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class AcceptanceLines:
+    """The acceptance lines of one scale, for reports and the worksheet alike."""
+
     assumed: AcceptanceLine | None
     decided: AcceptanceLine | None
     """Where decisions turn, or `assumed` until most are in."""
@@ -116,7 +120,7 @@ class AcceptanceLines:
     def draw(
         cls, contenders: Sequence[RatedSubmission], direction: int, places: int | None, rate: float
     ) -> "AcceptanceLines":
-        """For submissions that compete for the same `places`. Without those, the `rate` serves."""
+        """Draw the lines for submissions that compete for `places`, or else for a share `rate`."""
         reviewed = [one for one in contenders if one.mean_rating is not None]
         rated = [one for one in reviewed if one.is_active]
         active = sum(one.is_active for one in contenders)
@@ -163,7 +167,7 @@ class MetaReviewThresholds:
     @classmethod
     def of(cls, reviewed: Sequence[Paper]) -> "MetaReviewThresholds":
         written = [one.text for paper in reviewed if (one := paper.meta_review)]
-        comments = [d.decision.comment for d in reviewed if d.decision and d.accepted is not None]
+        comments = [p.decision.comment for p in reviewed if p.decision and p.accepted is not None]
         are_in_decisions = not written and _are_meta_reviews(comments)
         return cls(
             are_mostly_in=2 * len(written) > len(reviewed),
@@ -173,13 +177,13 @@ class MetaReviewThresholds:
         )
 
     def note_of(self, paper: Paper) -> MetaReview | Decision | None:
-        """The meta-review, or the decision where its comment serves as one."""
+        """Return the meta-review, or the decision where its comment serves as one."""
         is_decided = self.are_in_decisions and paper.accepted is not None
         return paper.meta_review or (paper.decision if is_decided else None)
 
 
 def words_in(text: str) -> int:
-    """Some scripts have no spaces, so there the characters are counted."""
+    """Count the words. In a script without spaces, estimate them from the characters."""
     words = text.split()
     return max(len(words), sum(map(len, words)) // _CHARACTERS_A_WORD)
 
@@ -190,7 +194,7 @@ def _usual_words(texts: Sequence[str]) -> int:
 
 
 def _are_meta_reviews(comments: Sequence[str]) -> bool:
-    """A form letter has the same words for most, even with each paper's title filled in."""
+    """Tell whether the decisions' comments are written for each paper, and are no form letter."""
     if _usual_words(comments) < _SHORTEST_META_REVIEWS or len(comments) < 2:
         return False
     words = sorted(
@@ -249,15 +253,15 @@ class FlagThresholds:
 
     @classmethod
     def of(cls, venue: Venue) -> "FlagThresholds":
-        """For a venue with one scale."""
+        """Work out the thresholds of a venue with one scale."""
         reviewed = [paper for paper in venue.papers if paper.is_active and paper.threads]
         rated = [paper for paper in reviewed if paper.ratings]
         places = venue.config.places if isinstance(venue.config.places, int) else None
         lines = AcceptanceLines.draw(venue.papers, venue.scale.direction, places, venue.accept_rate)
-        panels = [size for d in venue.papers if d.is_active and (size := panel_size(d))]
+        panels = [size for p in venue.papers if p.is_active and (size := panel_size(p))]
         usual_reviews = median_low(panels or [_USUAL_REVIEWS])
         spreads = [spread(paper) for paper in rated if len(paper.ratings) > 1]
-        lengths = [word_count(t.review.text) for d in reviewed for t in d.threads]
+        lengths = [word_count(t.review.text) for p in reviewed for t in p.threads]
         return cls(
             line=lines.assumed,
             decided_line=lines.decided,
@@ -278,12 +282,12 @@ class FlagThresholds:
         )
 
     def in_track(self, track: str) -> "FlagThresholds":
-        """With the lines against which that track's submissions are measured."""
+        """Return the thresholds with the acceptance lines that hold for this track."""
         lines = self.track_lines.get(track) or self.track_lines.get("")
         return replace(self, line=lines.assumed, decided_line=lines.decided) if lines else self
 
     def is_at_odds(self, paper: Paper) -> bool:
-        """The decision went one way, and the ratings clearly the other."""
+        """Tell whether the decision went one way, and the ratings clearly the other."""
         return self.goes_against(paper.accepted, paper)
 
     def goes_against(self, accepts: bool | None, paper: Paper) -> bool:
@@ -296,11 +300,12 @@ class FlagThresholds:
 
 
 def panel_size(paper: Paper) -> int:
-    """Early in reviewing, only the assignments tell how many reviews it is meant to get."""
+    """Return how many reviews the paper has or, going by its assignments, is meant to get."""
     return max(len(paper.threads), len(paper.assignments))
 
 
 def spread(paper: Paper) -> float:
+    """Return the distance from the lowest rating to the highest, as a share of the scale."""
     ratings = paper.ratings
     return (max(ratings) - min(ratings)) / paper.scale.span if ratings else 0.0
 
@@ -310,7 +315,11 @@ def word_count(text: str) -> int:
 
 
 def _widest_usual(spreads: list[float]) -> float:
-    """On a coarse scale many spreads tie with the widest tenth, and stand or fall together."""
+    """Return the widest spread of ratings that is not among the venue's widest tenth.
+
+    On a coarse scale many papers tie at the edge of that tenth. They count as usual if flagging
+    them would flag over a quarter of the venue, unless their spread is very wide.
+    """
     rounded = np.round(spreads or [0], 9)
     edge = np.quantile(rounded, 0.9, method="higher")
     if edge < _WIDE_HOWEVER_COMMON and np.mean(rounded >= edge) > _COMMON_SHARE:
@@ -337,6 +346,7 @@ _WITHIN_REACH = 0.1
 
 
 def has_reacted(thread: Thread) -> bool:
+    """Tell whether the reviewer has replied, or changed the review, since the authors responded."""
     if thread.follow_ups or thread.wrote_to_chairs or thread.change or thread.review.last_word:
         return True
     if thread.earlier and thread.earlier.sections:
@@ -345,12 +355,12 @@ def has_reacted(thread: Thread) -> bool:
 
 
 def is_silent(thread: Thread, thresholds: FlagThresholds) -> bool:
-    """True only where the source would have shown a reaction."""
+    """Tell whether a response has drawn no reaction, in an input that would have shown one."""
     return thresholds.has_discussion and bool(thread.responses) and not has_reacted(thread)
 
 
 def is_still_in_play(report: Report) -> bool:
-    """Most rebuttals get no answer. That matters where one could change the outcome."""
+    """Tell whether a reviewer's reaction could still change the submission's outcome."""
     mean, line = report.paper.mean_rating, report.line
     if mean is None or line is None or report.paper.accepted:
         return False

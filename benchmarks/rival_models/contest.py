@@ -143,6 +143,4 @@ class Contest:
 
     @cached_property
     def _encoder(self) -> SentenceEncoder:
-        return SentenceEncoder(
-            self.encoder_name, self.device, cache=self.workspace, layers=self.layers
-        )
+        return SentenceEncoder(self.encoder_name, self.device, layers=self.layers)

@@ -23,14 +23,15 @@ from ..metrics import MetricTable, Row, confusion_table, f1_by_class
 from ..rebuttal.cases import DECREASE, INCREASE, KEEP, MOVES, ForecastCase
 from ..training.rebuttal import Examples
 
-# The features of Gao et al. (2019), under the names of their Table 14. Unknown values are NaN.
-
 _STATISTICS = ("max", "min", "mean", "median", "std")
 _QUALITIES = ("spec", "plt", "cvc")
 
 
 def gao_features(cases: Sequence[ForecastCase]) -> pd.DataFrame:
-    """Ratings run from 0 for the worst to 1 for the best."""
+    """Compute the features of Gao et al., under the names of their Table 14.
+
+    Ratings run from 0 for the worst to 1 for the best. Unknown values are NaN.
+    """
     own = np.array([case.scale.to_unit(case.own.rating) for case in cases])
     peers = [[case.scale.to_unit(peer.rating) for peer in case.peers] for case in cases]
     confidences = [[p.confidence for p in c.peers if p.confidence is not None] for c in cases]
@@ -56,7 +57,7 @@ def gao_features(cases: Sequence[ForecastCase]) -> pd.DataFrame:
 
 
 def feature_sets(names: Sequence[str]) -> dict[str, list[str]]:
-    """The rows of the paper's Table 8."""
+    """Return the sets of features that the paper's Table 8 compares."""
     sets = {
         prefix: [name for name in names if name.startswith(prefix)]
         for prefix in (*_QUALITIES, "log_leng", "sim")
@@ -89,7 +90,7 @@ _CORRELATED = 0.5
 
 
 def benchmark_rows(examples: Examples) -> Integers:
-    """The paper's Full set: reviews with a direct response and two or more peers.
+    """Return the paper's Full set: reviews with a direct response and two or more peers.
 
     Without a response almost nobody moves, so counting those reviews would flatter any method.
     """
@@ -103,6 +104,7 @@ def benchmark_rows(examples: Examples) -> Integers:
 
 
 def is_enough(examples: Examples, rows: Integers) -> bool:
+    """Tell whether every fold can get a paper with a changed rating, and one with a kept one."""
     is_kept, papers = examples.moves[rows] == KEEP, examples.papers[rows]
     return all(len(np.unique(papers[side])) >= FOLDS for side in (is_kept, ~is_kept))
 
@@ -110,7 +112,7 @@ def is_enough(examples: Examples, rows: Integers) -> bool:
 def grouped_folds(
     papers: Integers, random: np.random.Generator
 ) -> Iterator[tuple[Integers, Integers]]:
-    """Training and test rows. A paper's reviews share their peers, so they stay together."""
+    """Yield each fold's training and test rows. The reviews of one paper stay together."""
     names, paper_of = np.unique(papers, return_inverse=True)
     fold_of = (random.permutation(len(names)) % FOLDS)[paper_of]
     for fold in np.unique(fold_of):
@@ -118,7 +120,7 @@ def grouped_folds(
 
 
 def information_gain(column: Floats, moves: Integers) -> float:
-    """Of a feature cut into deciles, in nats."""
+    """Return what a feature, cut into deciles, tells about the move, in nats."""
     cuts = np.unique(np.quantile(column, np.arange(1, _BINS) / _BINS))
     cells = np.searchsorted(cuts, column) * len(MOVES) + moves
     joint = np.bincount(cells, minlength=_BINS * len(MOVES)).reshape(_BINS, -1) / len(moves)
@@ -127,7 +129,7 @@ def information_gain(column: Floats, moves: Integers) -> float:
 
 
 def select_features(standard: Floats, moves: Integers) -> list[int]:
-    """The better half by information gain, less each that correlates with a better one kept."""
+    """Keep the better half by information gain, except any that correlates with a better one."""
     gains = np.array([information_gain(column, moves) for column in standard.T])
     correlations = np.abs(standard.T @ standard) / len(standard)
     kept: list[int] = []
@@ -138,7 +140,7 @@ def select_features(standard: Floats, moves: Integers) -> list[int]:
 
 
 def down_sample(moves: Integers, random: np.random.Generator) -> Integers:
-    """Every change, and as many kept scores."""
+    """Choose all the rows with a change, and as many without."""
     changed, kept = np.flatnonzero(moves != KEEP), np.flatnonzero(moves == KEEP)
     return np.concatenate([changed, random.permutation(kept)[: len(changed)]])
 
@@ -154,7 +156,7 @@ class GaoClassifier:
     def fit(
         cls, features: Floats, moves: Integers, random: np.random.Generator, kind: str = "logistic"
     ) -> "GaoClassifier":
-        """Every step sees the training rows alone. A missing value becomes their mean."""
+        """Select features and fit the classifier. A missing value becomes the training mean."""
         masked = np.ma.masked_invalid(features)
         centre, spread = masked.mean(axis=0).filled(0), masked.std(axis=0).filled(1)
         spread[spread < 1e-9] = 1
@@ -174,7 +176,7 @@ class GaoClassifier:
         return chances
 
     def weights(self) -> dict[int, Floats]:
-        """For each selected column, one for each move. Empty unless it's a three-way regression."""
+        """Return each selected column's three weights, if this is a three-way regression."""
         if not isinstance(self.classifier, LogisticRegression) or len(self.classifier.coef_) == 1:
             return {}
         return dict(zip(self.selected, self.classifier.coef_.T, strict=True))
@@ -192,14 +194,14 @@ _BORDERLINE = (0.4, 0.7)
 
 @dataclass
 class _Results:
-    """Of every fold of every repeat."""
+    """The confusion tables and the weights from every fold of every repeat."""
 
     size: int
     confusions: dict[str, list[Integers]] = field(default_factory=lambda: defaultdict(list))
     weights: dict[str, list[Floats]] = field(default_factory=lambda: defaultdict(list))
 
     def by_repeat(self, name: str) -> tuple[Floats, Floats, Floats]:
-        """Folds are pooled, since one alone often has no fall in it."""
+        """Return `_scores` for each repeat. Its folds are pooled, as one often has no fall."""
         return _scores(np.reshape(self.confusions[name], (-1, FOLDS, 3, 3)).sum(axis=1))
 
     def by_fold(self, name: str) -> Floats:
@@ -210,6 +212,7 @@ class _Results:
 def run_protocol(
     examples: Examples, classifier: str, repeats: int, progress: Progress
 ) -> Iterator[MetricTable]:
+    """Cross-validate each set of features, and yield the paper's tables."""
     features, full = gao_features(examples.cases), benchmark_rows(examples)
     is_borderline = features["all_mean"].round(9).between(*_BORDERLINE).to_numpy()
     subsets = {"BRD": full[is_borderline[full]], "Full": full}
@@ -264,14 +267,14 @@ def _cross_validate(
 
 
 def _scores(confusions: Integers) -> tuple[Floats, Floats, Floats]:
-    """Precision, recall and F1 of each class, for a stack of tables with the truth in rows."""
+    """Return each class's precision, recall and F1, for a stack of confusion tables."""
     right = confusions.diagonal(axis1=1, axis2=2)
     named, true = confusions.sum(axis=1), confusions.sum(axis=2)
     return right / named.clip(1), right / true.clip(1), f1_by_class(confusions)
 
 
 def _weights(results: _Results) -> dict[str, Row]:
-    """Means over the folds that kept the feature, for those that most folds kept."""
+    """Average the weights of the features that at least half of the folds selected."""
     folds = len(results.confusions[_ALL])
     means = {name: np.mean(w, axis=0) for name, w in results.weights.items() if len(w) >= folds / 2}
     return {
@@ -306,9 +309,9 @@ def _significance(results: _Results) -> dict[str, Row]:
 
 
 def corrected_t_test(gaps: Floats) -> float:
-    """Folds share training rows, so a plain t-test finds anything significant in enough repeats.
+    """Return the p-value of the folds' gaps, corrected as Nadeau and Bengio (2003) propose.
 
-    This one widens the variance as Nadeau and Bengio (2003) propose.
+    Folds share training rows, so with enough repeats a plain t-test finds anything significant.
     """
     variance = gaps.var(ddof=1) * (1 / len(gaps) + 1 / (FOLDS - 1))
     if not variance:

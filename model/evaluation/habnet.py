@@ -23,11 +23,18 @@ from .. import metrics
 from ..habnet.predictor import TextPredictor
 from ..metrics import MetricTable, Row, by_paper, spearman
 from ..text.sentences import FormText
-from ..training.corpus import PastVenue, Split, TrainingPaper, check_enough, examples_of, papers_of
+from ..training.corpus import (
+    PastVenue,
+    Split,
+    TrainingPaper,
+    check_enough,
+    examples_of,
+    in_batches,
+    papers_of,
+)
 from ..venue_fit.ratings import fit_ratings, levels_of, worst_to_best
 
 Column = NDArray[np.floating[Any]]
-_TEXTS_AT_ONCE = 500
 _RIDGE_PENALTIES = (0.5, 1.0, 2.0, 4.0)
 
 
@@ -48,6 +55,8 @@ class Ratings:
 
 @dataclass(frozen=True, slots=True)
 class System:
+    """What one model or baseline predicts for the measured papers."""
+
     ratings: Ratings | None
     """For each review."""
     acceptance: Column | None
@@ -67,23 +76,13 @@ def ratings_of(papers: Sequence[TrainingPaper]) -> list[float]:
 
 
 def in_papers(values: Sequence[Any] | Column, papers: Sequence[TrainingPaper]) -> list[list[Any]]:
+    """Group the values, one for each review, by paper."""
     rest = iter(values)
     return [list(islice(rest, len(paper.reviews))) for paper in papers]
 
 
-def read_all(
-    reader: TextPredictor, texts: Sequence[FormText], progress: Progress
-) -> list[TextPrediction]:
-    advance = progress("Reading reviews", len(texts))
-    predictions = []
-    for start in range(0, len(texts), _TEXTS_AT_ONCE):
-        predictions += reader.read(part := texts[start : start + _TEXTS_AT_ONCE])
-        advance(len(part))
-    return predictions
-
-
 def on_scale(splits: Splits, dev_scores: Sequence[float], scores: Sequence[float]) -> Ratings:
-    """Scores become ratings by a fit to the dev split, so no measured rating is used."""
+    """Turn scores into ratings by a fit to the dev split, so that no measured rating is used."""
     scale = splits.measured[0].scale
     fit = fit_ratings(dev_scores, ratings_of(splits.dev), scale)
     probabilities = np.array([fit.probabilities(score) for score in scores])
@@ -113,6 +112,7 @@ class TfidfRidge:
 
 
 def baselines(splits: Splits) -> Iterator[tuple[str, System]]:
+    """Train the simple models, and yield each one's name and predictions."""
     ridge = TfidfRidge(splits.train, splits.dev)
     scale = splits.measured[0].scale
     reviews = ridge.tfidf.transform(texts_of(splits.measured))
@@ -169,6 +169,7 @@ _MOST_REVIEWS = 600
 def attended_words(
     name: str, papers: Sequence[TrainingPaper], predictions: Sequence[TextPrediction]
 ) -> MetricTable:
+    """List the attended words that are most typical of accepted and of rejected papers."""
     counts: dict[bool | None, Counter[str]] = {True: Counter(), False: Counter(), None: Counter()}
     for paper, panel in zip(papers, in_papers(predictions, papers), strict=True):
         for example, prediction in zip(paper.reviews, panel, strict=True):
@@ -191,6 +192,7 @@ def attended_words(
 def errors(
     name: str, papers: Sequence[TrainingPaper], expected: Column, acceptance: Column
 ) -> MetricTable:
+    """Count the large errors in each direction."""
     scale = papers[0].scale
     gaps = (expected - ratings_of(papers)) * scale.direction / scale.span
     outcomes = Counter(
@@ -208,11 +210,14 @@ def errors(
 
 def faithfulness(
     name: str,
-    reader: TextPredictor,
+    predictor: TextPredictor,
     papers: Sequence[TrainingPaper],
     predictions: Sequence[TextPrediction],
 ) -> MetricTable:
-    """Removes sentences and reads again. Changes are in standard deviations of the ratings."""
+    """Test the highlights by removing the highlighted sentences and predicting again.
+
+    Changes are in standard deviations of the ratings.
+    """
     random = np.random.default_rng(0)
     owners = [(paper.venue, paper.id) for paper in papers for _ in paper.reviews]
     long = [i for i, r in enumerate(predictions) if len(r.sentence_spans) >= _FEWEST_SENTENCES]
@@ -231,7 +236,7 @@ def faithfulness(
             for i, rank in zip(chosen, ranks, strict=True)
         ]
         changes = np.subtract(
-            [r.score for r in reader.read(shortened)], [predictions[i].score for i in chosen]
+            [r.score for r in predictor.read(shortened)], [predictions[i].score for i in chosen]
         )
         rows[label] = {
             "Mean change": by_paper(groups, np.mean, changes),
@@ -244,7 +249,7 @@ def faithfulness(
 
 
 def _without(form: FormText, prediction: TextPrediction, removed: Sequence[int]) -> FormText:
-    """Line breaks take the sentences' place, so that each field begins where it did."""
+    """Replace the removed sentences with line breaks, so that each field begins where it did."""
     text = form.text
     for start, end in prediction.sentence_spans[list(removed)].tolist():
         text = text[:start] + "\n" * (end - start) + text[end:]
@@ -253,13 +258,14 @@ def _without(form: FormText, prediction: TextPrediction, removed: Sequence[int])
 
 def benchmark(
     venues: Sequence[PastVenue],
-    readers: Mapping[str, TextPredictor],
+    predictors: Mapping[str, TextPredictor],
     split: Split,
     *,
     with_baselines: bool = False,
     with_insights: bool = False,
     progress: Progress = silent,
 ) -> Iterator[MetricTable]:
+    """Measure the models' ratings and decisions, pooling the venues that share a scale."""
     progress("Splitting sentences", None)
     train = papers_of(venues, "train") if with_baselines else []
     dev, measured = papers_of(venues, "dev"), papers_of(venues, split)
@@ -272,8 +278,8 @@ def benchmark(
             progress("Training baselines", None)
             systems |= baselines(splits)
         extras: list[MetricTable] = []
-        for name, reader in readers.items():
-            systems[name], tables = system_of(name, reader, splits, with_insights, progress)
+        for name, predictor in predictors.items():
+            systems[name], tables = system_of(name, predictor, splits, with_insights, progress)
             extras += tables
         yield from scored(splits.measured, systems, split)
         yield from extras
@@ -286,18 +292,22 @@ def _with_scale(
 
 
 def system_of(
-    name: str, reader: TextPredictor, splits: Splits, with_insights: bool, progress: Progress
+    name: str, predictor: TextPredictor, splits: Splits, with_insights: bool, progress: Progress
 ) -> tuple[System, list[MetricTable]]:
+    """Run one model. Return its predictions, and the tables of `--insights` if asked for."""
     papers = splits.measured
-    dev, predictions = (read_all(reader, forms_of(part), progress) for part in (splits.dev, papers))
+    dev, predictions = (
+        in_batches(predictor.read, forms_of(part), "Reading reviews", progress)
+        for part in (splits.dev, papers)
+    )
     ratings = on_scale(splits, [r.score for r in dev], [r.score for r in predictions])
-    acceptance = expit(reader.paper_scores(in_papers(predictions, papers)))
+    acceptance = expit(predictor.paper_scores(in_papers(predictions, papers)))
     tables = []
     if with_insights:
         tables = [
             attended_words(name, papers, predictions),
             errors(name, papers, ratings.expected, acceptance),
-            faithfulness(name, reader, papers, predictions),
+            faithfulness(name, predictor, papers, predictions),
         ]
     return System(ratings, acceptance), tables
 
@@ -305,6 +315,7 @@ def system_of(
 def scored(
     papers: Sequence[TrainingPaper], systems: Mapping[str, System], split: Split
 ) -> Iterator[MetricTable]:
+    """Yield the tables that compare the systems' ratings and decisions."""
     where = f"{split} split, scale {papers[0].scale}"
     rows = {name: _rating_row(papers, s.ratings) for name, s in systems.items() if s.ratings}
     yield MetricTable(f"Ratings: {len(ratings_of(papers)):,} reviews, {where}", rows)
@@ -319,7 +330,7 @@ def scored(
 
 
 def _rating_row(papers: Sequence[TrainingPaper], ratings: Ratings) -> Row:
-    """Accuracy, F1 and OP take the likeliest rating, and DM the one nearest to the expected."""
+    """Measure ratings. Accuracy, F1 and OP take the likeliest, and DM the nearest to expected."""
     scale, truth = papers[0].scale, ratings_of(papers)
     nearest = worst_to_best(scale)[levels_of(ratings.expected, scale)]
     measure = partial(
@@ -341,7 +352,7 @@ def _decision_row(papers: Sequence[TrainingPaper], probabilities: Column) -> Row
     return {
         "Accuracy": measure(metrics.accuracy, truth, predicted),
         "Macro-F1": measure(metrics.macro_f1, truth, predicted),
-        "Micro-F1": measure(metrics.micro_f1, truth, predicted),
+        "Micro-F1": measure(metrics.accuracy, truth, predicted),  # The same, with one label each.
         "Weighted F1": measure(metrics.weighted_f1, truth, predicted),
         "AUC": measure(metrics.auc, truth, probabilities),
         "Calibration error": measure(metrics.calibration_error, truth, probabilities),

@@ -41,7 +41,7 @@ from ..training.rebuttal_scorers import (
     weakness_labels,
 )
 from .answers import evaluate_alignment, evaluate_concerns, evaluate_pairs, read_disapere
-from .gao_protocol import GaoClassifier, benchmark_rows, gao_features, grouped_folds, run_protocol
+from .gao_protocol import GaoClassifier, benchmark_rows, gao_features, grouped_folds
 
 TEST_COLUMNS = TRAINING_COLUMNS | {
     "politeness_reviews": ("text", "score", "source"),
@@ -49,13 +49,10 @@ TEST_COLUMNS = TRAINING_COLUMNS | {
 }
 _EXTREMES = 10
 _SHORTEST_LISTED = 10
-# PolitePEER's 1 and 2 are impolite.
-_RUDE = 2
-_RUDEST_SHARES = (0.01, 0.05)
 
 
 def evaluate_scorers(labels: Labels, scorers: Scorers) -> MetricTable:
-    """Each scorer beside length alone, counted in words or in characters, whichever does better."""
+    """Compare each scorer with length alone, in words or characters, whichever does better."""
     rows: dict[str, Row] = {}
     for name, quality, table in _test_sets(labels):
         index = QUALITIES.index(quality)
@@ -76,11 +73,11 @@ def evaluate_scorers(labels: Labels, scorers: Scorers) -> MetricTable:
 
 
 def evaluate_critique(labels: Labels, scorers: Scorers) -> MetricTable:
-    """Kinds over all sentences, and types over those that the annotators found critical."""
+    """Measure the kinds on all sentences, and the types of weakness on the critical ones."""
     table = labels["review_aspects"]
     sentences, tags = table["text"].tolist(), table["tags"]
     logits = scorers.aspect_logits(sentences)
-    kinds = classify(sentences, logits)
+    kinds = classify(sentences, logits, [len(sentences)])
     is_critical = has_tag(tags, "-NEG")
     # A question is shown as a concern, whatever its tone.
     is_statement = np.array([kind is not PointKind.QUESTION for kind in kinds])
@@ -96,22 +93,8 @@ def evaluate_critique(labels: Labels, scorers: Scorers) -> MetricTable:
     return MetricTable("Review sentences on the test split", rows)
 
 
-def evaluate_rudeness(labels: Labels, scorers: Scorers) -> MetricTable:
-    """Would a flag on the least polite sentences be right? One blog of insults is left out."""
-    table = labels["politeness_reviews"].query("source != 'ShitMyReviewerSay'")
-    politeness = scorers.score(table["text"].tolist())[:, QUALITIES.index("politeness")]
-    is_rude = (table["score"] <= _RUDE).to_numpy()
-    rows = {
-        f"least polite {share:.0%}": _retrieval(
-            is_rude, politeness <= np.quantile(politeness, share)
-        )
-        for share in _RUDEST_SHARES
-    }
-    return MetricTable("Rude sentences in real reviews", rows)
-
-
 def extreme_sentences(sentences: Sequence[str], scores: Floats) -> dict[str, Row]:
-    """The top and bottom ten. As in the paper, sentences of under ten words are passed over."""
+    """List the top and bottom ten. As in the paper, sentences under ten words are skipped."""
     scored = zip(sentences, scores.tolist(), strict=True)
     score_of = {text: score for text, score in scored if len(text.split()) >= _SHORTEST_LISTED}
     ranked = sorted(score_of, key=score_of.__getitem__)
@@ -170,7 +153,7 @@ class _Forecasts:
 def evaluate_forecaster(
     past: PastVenue, examples: Examples, start: Forecaster, start_name: str
 ) -> Iterator[MetricTable]:
-    """`start` is measured as it is, and refitted in each fold, thresholds included."""
+    """Measure `start` as it is, and refitted in each fold, beside the method of Gao et al."""
     rows = benchmark_rows(examples)
     ours, theirs = _cross_validate(examples, rows, start)
     design = examples.design
@@ -234,7 +217,7 @@ def _measure(examples: Examples, rows: Integers, made: _Forecasts) -> Row:
 def _paired(
     examples: Examples, rows: Integers, ours: _Forecasts, theirs: _Forecasts
 ) -> dict[str, Row]:
-    """An interval from drawing papers, and p from swapping the methods' answers paper by paper."""
+    """Test the gap between two methods, by swapping their answers on random papers."""
     moves, papers = examples.moves[rows], examples.papers[rows]
     swaps = np.random.default_rng(0).random((_PERMUTATIONS, papers.max() + 1)) < 0.5
     # Ranks put the two methods' chances on one scale, without which swapping would mix them up.
@@ -265,7 +248,7 @@ def _measure_crossing(venue: Venue, examples: Examples, chances: Floats, model: 
         case.review_id: Forecast(p_increase=up, p_keep=keep, p_decrease=down, label=Move.KEEP)
         for case, (up, keep, down) in zip(examples.cases, chances.tolist(), strict=True)
     }
-    means = {d.id: mean for d in venue.papers if (mean := d.mean_rating) is not None}
+    means = {p.id: mean for p in venue.papers if (mean := p.mean_rating) is not None}
     line = AcceptanceLine.draw(list(means.values()), venue.scale, venue.config.accept_rate)
     outcomes = [
         (line.is_reached_by(means[paper.id]) == found.upward, found.probability, paper.id)
@@ -287,13 +270,10 @@ def _measure_crossing(venue: Venue, examples: Examples, chances: Floats, model: 
 def measure_scorers(
     labels: Path, venues: Sequence[PastVenue], model: RebuttalModel, progress: Progress = silent
 ) -> Iterator[MetricTable]:
-    tables, scorers = (
-        read_labels(labels, TEST_COLUMNS, "test"),
-        model.scorers,
-    )
+    """Measure the sentence scorers on `labels`, and list each venue's extreme sentences."""
+    tables, scorers = read_labels(labels, TEST_COLUMNS, "test"), model.scorers
     yield evaluate_scorers(tables, scorers)
     yield evaluate_critique(tables, scorers)
-    yield evaluate_rudeness(tables, scorers)
     if pairs := read_disapere(labels):
         yield evaluate_concerns(pairs, scorers)
         yield evaluate_alignment(pairs, scorers)
@@ -305,7 +285,7 @@ def measure_scorers(
 def measure_forecaster(
     past: PastVenue, others: Sequence[PastVenue], models: Models, progress: Progress = silent
 ) -> Iterator[MetricTable]:
-    """With `others`, a forecaster trained on them alone takes the place of the model's own."""
+    """Measure the model's forecaster on `past`, or one trained on `others` if there are any."""
     past = replace(past, venue=past.venue.by_scale()[0]) if past.venue.papers else past
     examples = gather_examples(
         past, models.rebuttal, read_earlier_texts(past, models, progress), progress
@@ -316,16 +296,6 @@ def measure_forecaster(
         start, name = models.rebuttal.forecaster, "the model as it is"
     progress("Cross-validating", None)
     return evaluate_forecaster(past, examples, start, name)
-
-
-def measure_protocol(
-    past: PastVenue,
-    model: RebuttalModel,
-    classifier: str,
-    repeats: int,
-    progress: Progress = silent,
-) -> Iterator[MetricTable]:
-    return run_protocol(gather_examples(past, model, {}, progress), classifier, repeats, progress)
 
 
 def _extremes(past: PastVenue, model: RebuttalModel, progress: Progress) -> Iterator[MetricTable]:

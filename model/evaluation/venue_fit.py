@@ -16,9 +16,9 @@ from .. import metrics
 from ..habnet.predictor import TextPredictor
 from ..metrics import MetricTable, Row, by_paper
 from ..text.sentences import FormText
-from ..training.corpus import PastVenue, Split, papers_of
+from ..training.corpus import PastVenue, Split, in_batches, papers_of
 from ..venue_fit.fit import VenueFit, fit_venue
-from .habnet import TfidfRidge, read_all
+from .habnet import TfidfRidge
 
 _PLANTED_SHARE = 0.05
 _PLANTED_DISTANCE = 0.4
@@ -36,12 +36,12 @@ class _Rated:
 
 def measure_venues(
     venues: Sequence[PastVenue],
-    readers: Mapping[str, TextPredictor],
+    predictors: Mapping[str, TextPredictor],
     split: Split | Literal["all"],
     ridge_on: Sequence[PastVenue] = (),
     progress: Progress = silent,
 ) -> Iterator[MetricTable]:
-    """Each venue is fitted from the reviews of `split` alone, as if they were all it had."""
+    """Fit each venue to the reviews of `split` alone, and measure what reports would show."""
     ridge = None
     if ridge_on:
         progress("Training the TF-IDF ridge", None)
@@ -49,22 +49,23 @@ def measure_venues(
     for past in venues:
         for venue in past.part(split).by_scale():
             rows: dict[str, Row] = defaultdict(dict)
-            for name, reader in readers.items():
-                for measure, value in _measure(venue, reader, ridge, progress).items():
+            for name, predictor in predictors.items():
+                for measure, value in _measure(venue, predictor, ridge, progress).items():
                     rows[measure][name] = value
             part = "whole" if split == "all" else f"{split} split"
             yield MetricTable(f"{past.name}, {part}, scale {venue.scale}", dict(rows))
 
 
 def _measure(
-    venue: Venue, reader: TextPredictor, ridge: TfidfRidge | None, progress: Progress
+    venue: Venue, predictor: TextPredictor, ridge: TfidfRidge | None, progress: Progress
 ) -> Row:
     threads = list(venue.threads())
-    read = read_all(reader, [FormText.of(thread.review) for thread in threads], progress)
+    texts = [FormText.of(thread.review) for thread in threads]
+    read = in_batches(predictor.read, texts, "Reading reviews", progress)
     predictions = {thread.id: prediction for thread, prediction in zip(threads, read, strict=True)}
     panels = [[predictions[thread.id] for thread in paper.threads] for paper in venue.papers]
     ids = [paper.id for paper in venue.papers]
-    paper_scores = dict(zip(ids, reader.paper_scores(panels).tolist(), strict=True))
+    paper_scores = dict(zip(ids, predictor.paper_scores(panels).tolist(), strict=True))
     fit = fit_venue(venue, predictions, paper_scores)
     rated = _rate(venue, fit, predictions)
     if not rated:
@@ -116,7 +117,7 @@ def _rating_row(rated: list[_Rated], scale: Scale, ridge: TfidfRidge | None) -> 
 
 
 def _planted_row(venue: Venue, predictions: Mapping[str, TextPrediction]) -> Row:
-    """Replaces some ratings with distant ones, fits again, and looks for them."""
+    """Replace some ratings with distant ones, fit again, and measure how many are found."""
     random, scale = np.random.default_rng(0), venue.scale
     planted: dict[str, Thread] = {}
     for thread in venue.threads():
@@ -145,7 +146,7 @@ def _planted_row(venue: Venue, predictions: Mapping[str, TextPrediction]) -> Row
 
 
 def _slips_row(venue: Venue, fit: VenueFit, predictions: Mapping[str, TextPrediction]) -> Row:
-    """Makes each low rating a high one and the reverse, one review at a time.
+    """Make each low rating a high one and the reverse, and measure how many are flagged.
 
     The fit that rates a review never saw its rating, so nothing needs fitting again.
     """

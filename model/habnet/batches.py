@@ -15,7 +15,7 @@ from torch.nn import functional
 
 from ...core.predictions import ReviewPart
 from .manifest import USUAL_PART
-from .tokens import SentenceIds, TokenizedReview, Vocabulary, WordIds
+from .tokens import SentenceIds, TokenizedReview, Vocabulary
 from .transformer import SentenceEncoder
 
 # Lower odds count for nothing beside 1, and would become subnormal numbers, which are slow.
@@ -23,7 +23,7 @@ _LOWEST_EXPONENT = -60
 
 
 class Groups:
-    """The words of each sentence, the sentences of each review, or the reviews of each paper."""
+    """Divides consecutive rows into groups, such as words into sentences."""
 
     def __init__(self, lengths: Sequence[int] | Tensor, device: torch.device | None = None) -> None:
         self.lengths = torch.as_tensor(lengths, dtype=torch.int64, device=device)
@@ -53,7 +53,7 @@ class Groups:
         return padded
 
     def cut(self, longest: int) -> "Groups":
-        """The same rows, with longer groups split into pieces."""
+        """Split the groups that have more than `longest` rows."""
         if int(self.lengths.max()) <= longest:
             return self
         pieces = [
@@ -71,25 +71,25 @@ class Groups:
         return self.sum(rows) / self.lengths[:, None]
 
     def softmax(self, scores: Tensor) -> Tensor:
-        """Over each group's rows, for each column. Base 2 is quicker than `exp` on some CPUs."""
+        """Take the softmax over each group's rows. Base 2 is quicker than `exp` on some CPUs."""
         peaks = _reduce(scores.detach(), self, "max")
         exponents = (scores - self.spread(peaks)).mul_(1 / math.log(2))
         odds = exponents.clamp_(min=_LOWEST_EXPONENT).exp2_()
         return odds * self.spread(self.sum(odds).reciprocal())
 
     def spread(self, values: Tensor) -> Tensor:
-        """Each group's value, once for each of its rows."""
+        """Repeat each group's value for each of its rows."""
         return values.index_select(0, self.owners)
 
 
 def _reduce(rows: Tensor, groups: Groups, mode: str) -> Tensor:
-    """A bag lookup is the quickest way in PyTorch to reduce groups of rows."""
+    """Take each group's sum or maximum. A bag lookup is PyTorch's quickest way to do so."""
     each = torch.arange(len(rows), device=rows.device)
     return functional.embedding_bag(each, rows, groups.bounds[:-1], mode=mode)
 
 
 class _Sum(torch.autograd.Function):
-    """The bag lookup's own gradient is slow."""
+    """Sums each group, with a quicker gradient than the bag lookup's own."""
 
     @staticmethod
     def forward(ctx: Any, rows: Tensor, groups: Groups) -> Tensor:
@@ -107,7 +107,10 @@ NO_PIECE = -1
 
 
 class Pieces:
-    """Splits the words that every other model reads, so scores stay hidden and words markable."""
+    """Splits HabNet's words into a transformer's tokens.
+
+    Starting from those words keeps the numbers hidden, and lets pages highlight whole words.
+    """
 
     def __init__(self, definition: str) -> None:
         """`definition` is the content of a tokenizer.json."""
@@ -120,13 +123,13 @@ class Pieces:
         self._tokenizer.no_truncation()
 
     def frame(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
-        """What goes before and after a sentence, such as [CLS] and [SEP]."""
+        """Return the tokens that go before and after a sentence, such as [CLS] and [SEP]."""
         framed = self._tokenizer.encode("the")
         own = np.flatnonzero(np.array(framed.special_tokens_mask) == 0)
         return tuple(framed.ids[: own[0]]), tuple(framed.ids[own[-1] + 1 :])
 
     def encode(self, reviews: Sequence[TokenizedReview]) -> list[NDArray[np.int32]]:
-        """For each review (words, `MOST_PIECES`), with `NO_PIECE` after a word's last."""
+        """Return each review's tokens as (words, `MOST_PIECES`), padded with `NO_PIECE`."""
         words = [list(chain.from_iterable(prose.words)) for prose in reviews]
         rows = {word: row for row, word in enumerate(dict.fromkeys(chain.from_iterable(words)))}
         table = np.full((len(rows), MOST_PIECES), NO_PIECE, dtype=np.int32)
@@ -150,21 +153,16 @@ class ReviewInput(NamedTuple):
     def of(cls, review: SentenceIds) -> "ReviewInput":
         return cls(torch.from_numpy(review.ids), torch.from_numpy(review.lengths), review.parts)
 
-    def words(self) -> WordIds:
-        """For the n-grams, from an input of word ids."""
-        return WordIds(self.rows.numpy(), self.parts.repeat(self.lengths.numpy()))
-
 
 def word_input(prose: TokenizedReview, vocabulary: Vocabulary) -> ReviewInput:
-    return _by_word(prose, vocabulary.encode(prose))
+    return ReviewInput.of(vocabulary.encode(prose))
 
 
 def piece_inputs(reviews: Sequence[TokenizedReview], pieces: Pieces) -> list[ReviewInput]:
-    return list(map(_by_word, reviews, pieces.encode(reviews)))
-
-
-def _by_word(prose: TokenizedReview, ids: NDArray[np.integer]) -> ReviewInput:
-    return ReviewInput(torch.from_numpy(ids), torch.from_numpy(prose.lengths), prose.parts())
+    return [
+        ReviewInput(torch.from_numpy(ids), torch.from_numpy(prose.lengths), prose.parts())
+        for prose, ids in zip(reviews, pieces.encode(reviews), strict=True)
+    ]
 
 
 def context_inputs(
@@ -194,7 +192,7 @@ class TensorBatch(NamedTuple):
         )
 
     def layout(self) -> Tensor:
-        """For each sentence: which part it is in, and how long each part of its review is."""
+        """Describe each sentence by the part that it is in, and the length of each part."""
         own = nn.functional.one_hot(self.parts, len(ReviewPart)).float()
         rows = self.reviews.sum(own * self.sentences.lengths[:, None])
         lengths = torch.where(rows > 0, (rows / USUAL_PART).log(), 0)

@@ -1,4 +1,4 @@
-"""What a text model's folder says about its weights. Nothing is guessed from file names."""
+"""The manifest of a text model, which describes its networks and how it was trained."""
 
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -21,7 +21,7 @@ USUAL_PART = 90
 
 
 class Transformer(StrictModel):
-    """One whose weights are among the network's own, so that nothing is downloaded to read."""
+    """A transformer whose weights are saved with the network's, so nothing is downloaded."""
 
     config: dict[str, Any]
     """As in its config.json, with the layers that were kept."""
@@ -50,7 +50,7 @@ class Architecture(StrictModel):
 
     @property
     def review_width(self) -> int:
-        """Each of the two lower levels doubles the width, unless the variant drops it."""
+        """The width of a review's vector. Each lower level that the variant keeps doubles it."""
         drops_one = self.variant == "v3" or (self.variant == "v2" and not self.frozen_encoder)
         return self.width * (2 if drops_one else 4)
 
@@ -63,6 +63,7 @@ class Blend(StrictModel):
 
 
 def blended(blend: Blend, columns: Sequence[ArrayLike]) -> NDArray[np.float64]:
+    """Apply a blend to the columns, one for each of its weights."""
     # Not a matrix product, which may round an entry differently by its place.
     terms = zip(blend.weights, np.array(columns, dtype=np.float64), strict=True)
     return np.asarray(sum(weight * column for weight, column in terms) + blend.bias)
@@ -82,7 +83,7 @@ class Manifest(StrictModel):
 
     @property
     def venues(self) -> set[str]:
-        """The names of those that it trained on, or that a model it started from did."""
+        """The names of the venues that trained this model, or a model that it started from."""
         names, training = set(), self.training
         while training:
             names.update(training.get("reviews", ()))

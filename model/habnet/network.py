@@ -17,14 +17,14 @@ from ..kernels import SCORE_BOUND, torch_attention
 from .batches import NO_PIECE, Groups, TensorBatch
 from .manifest import RATING_CLASSES, WINDOW, Architecture, Loss, Transformer
 
-# HabNet's attention as the equations have it, over padded batches.
-#
-# A GPU runs this form, and tests hold the CPU's kernels to it.
-# Shapes: h and r are (groups, length, width), and a mask is (groups, length).
-
 
 def attend(h: Tensor, key: Tensor, query: Tensor, mask: Tensor, looks_back: bool) -> Tensor:
-    """r_i = sum_j softmax_j(s_ij) h_j over j < i, or else j > i. 0 where there is no such j."""
+    """Compute directional attention as the paper's equations have it, over padded groups.
+
+    r_i = sum_j softmax_j(s_ij) h_j over j < i if it `looks_back`, and else over j > i. It is 0
+    where there is no such j. h and r are (groups, length, width), and `mask` is (groups, length). A
+    GPU runs this form, and tests compare the CPU's kernels with it.
+    """
     i = torch.arange(h.shape[1], device=h.device)[:, None]
     j = i.T
     in_reach = (j < i if looks_back else j > i) & (i // WINDOW == j // WINDOW)
@@ -32,11 +32,6 @@ def attend(h: Tensor, key: Tensor, query: Tensor, mask: Tensor, looks_back: bool
     s = SCORE_BOUND * torch.tanh((key[:, None, :] + query[:, :, None]) / SCORE_BOUND)
     weights = s.masked_fill(~allowed, torch.finfo(s.dtype).min).softmax(dim=2) * allowed
     return (weights * h[:, None, :]).sum(dim=2)
-
-
-# The block that each of HabNet's three levels is made of: Bi-SAN, then source2token pooling.
-#
-# Both come from DiSAN (Shen et al., 2018). Inputs are unpadded: (rows, width), with their `Groups`.
 
 
 class Encoding(NamedTuple):
@@ -84,7 +79,11 @@ class Source2Token(nn.Module):
 
 
 class Encoder(nn.Module):
-    """One vector for each group, twice as wide as the rows."""
+    """The block of each of HabNet's levels: Bi-SAN, then source2token pooling.
+
+    Both come from DiSAN (Shen et al., 2018). It takes unpadded (rows, width) with their `Groups`,
+    and gives each group one vector of twice that width.
+    """
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -102,7 +101,7 @@ class Encoder(nn.Module):
 
 
 class Average(nn.Module):
-    """What stands in for an `Encoder` in the paper's variants."""
+    """Takes each group's mean. It replaces an `Encoder` in the paper's ablations."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -119,7 +118,7 @@ _TOKEN_BUDGET = {"cpu": 768, "cuda": 16384}
 
 
 class ContextualWords(nn.Module):
-    """Runs the transformer in bfloat16 where the hardware has it, unless it is set to `exact`."""
+    """Gives each word a transformer's vector, in bfloat16 where possible unless `exact` is set."""
 
     def __init__(self, shape: Transformer, width: int) -> None:
         import transformers  # It takes seconds, and `fast` never needs it.
@@ -137,7 +136,7 @@ class ContextualWords(nn.Module):
         self._padding: int = getattr(config, "pad_token_id", None) or 0
 
     def forward(self, pieces: Tensor, sentences: Groups) -> Tensor:
-        """From (words, most pieces) to (words, width). A word is the mean of its pieces."""
+        """Turn (words, most pieces) into (words, width). A word is the mean of its pieces."""
         is_piece = pieces != NO_PIECE
         words = Groups(is_piece.sum(dim=1), pieces.device)
         lengths = torch.zeros_like(sentences.lengths).index_add_(0, sentences.owners, words.lengths)
@@ -161,9 +160,9 @@ class ContextualWords(nn.Module):
             start += count
 
     def _checkpointed(self, ids: Tensor, is_real: Tensor) -> Tensor:
-        """Gradient checkpointing: the backward pass reads each batch of sentences again.
+        """Run the transformer with gradient checkpointing, if it is being trained.
 
-        So the transformer's activations are held for one batch at a time, however large the step.
+        The backward pass runs each batch again, so only one batch's activations are held at a time.
         """
         if not (self.training and any(w.requires_grad for w in self.transformer.parameters())):
             return self._read(ids, is_real)
@@ -188,7 +187,7 @@ class ContextualWords(nn.Module):
 
 
 class TwoHeads(nn.Module):
-    """What training needs of a network. HabNet is one; the benchmarks have its rivals."""
+    """A network with a rating head and a decision head, which is all that training needs."""
 
     def add_heads(
         self, width: int, papers: nn.Module, paper_width: int, loss: Loss, dropout: float
@@ -200,20 +199,20 @@ class TwoHeads(nn.Module):
         self.dropout = nn.Dropout(dropout)
 
     def encode(self, batch: TensorBatch) -> Tensor:
-        """A vector for each review."""
+        """Return a vector for each review."""
         raise NotImplementedError
 
     def pretrained(self) -> nn.Module | None:
-        """The part that training must change only gently, if there is one."""
+        """Return the pretrained part, if there is one. Training changes it only gently."""
         return None
 
     def rate(self, reviews: Tensor) -> Tensor:
-        """(reviews, classes) logits, or (reviews, 1) values."""
+        """Return the rating head's output: (reviews, classes) logits, or (reviews, 1) values."""
         ratings: Tensor = self.rating(self.dropout(reviews))
         return ratings.float()
 
     def scores(self, reviews: Tensor) -> Tensor:
-        """How favourable each encoded review is: the regression's value, or the expected class."""
+        """Return how favourable each review is: the regression's value, or the expected class."""
         ratings: Tensor = self.rating(reviews).float()
         if self.loss == "regression":
             return ratings[:, 0]
@@ -221,7 +220,7 @@ class TwoHeads(nn.Module):
         return (ratings.softmax(dim=1) * levels).sum(dim=1)
 
     def decide(self, reviews: Tensor, papers: Groups) -> Tensor:
-        """The log-odds of acceptance, from the encoded reviews of each paper.
+        """Return the log-odds of acceptance, given the encoded reviews of each paper.
 
         A GRU depends on order, so it reads each paper's reviews from the harshest to the kindest.
         """
@@ -235,8 +234,6 @@ class TwoHeads(nn.Module):
 class Output(NamedTuple):
     sentences: Encoding
     reviews: Encoding
-    ratings: Tensor
-    """(reviews, classes) logits, or (reviews, 1) values."""
 
 
 class WordsToSentences(nn.Module):
@@ -307,20 +304,18 @@ class ReviewsToPapers(nn.Module):
         return encoding
 
 
-def _first_level(
-    architecture: Architecture,
-) -> WordsToSentences | PiecesToSentences | ContextToSentences:
-    if architecture.tuned:
-        return PiecesToSentences(architecture, architecture.tuned)
-    return (ContextToSentences if architecture.encoder else WordsToSentences)(architecture)
-
-
 class HabNet(TwoHeads):
     def __init__(self, architecture: Architecture, dropout: float = 0.0) -> None:
         super().__init__()
         self.architecture = architecture
         variant = architecture.variant
-        self.sentences = _first_level(architecture)
+        self.sentences: WordsToSentences | PiecesToSentences | ContextToSentences
+        if architecture.tuned:
+            self.sentences = PiecesToSentences(architecture, architecture.tuned)
+        elif architecture.encoder:
+            self.sentences = ContextToSentences(architecture)
+        else:
+            self.sentences = WordsToSentences(architecture)
         self.reviews = (Average if variant == "v3" else Encoder)(self.sentences.width)
         papers = (Average if variant == "v1" else ReviewsToPapers)(self.reviews.width)
         self.add_heads(self.reviews.width, papers, papers.width, architecture.loss, dropout)
@@ -329,11 +324,12 @@ class HabNet(TwoHeads):
             self.layout = nn.Parameter(torch.zeros(2 * len(ReviewPart), self.sentences.width))
 
     def forward(self, batch: TensorBatch) -> Output:
-        sentences, reviews = self._levels(batch)
-        return Output(sentences, reviews, self.rate(reviews.vectors))
+        sentences = self.sentences(batch.rows, batch.sentences)
+        placed = self.placed(self.dropout(sentences.vectors), batch)
+        return Output(sentences, self.reviews(placed, batch.reviews))
 
     def encode(self, batch: TensorBatch) -> Tensor:
-        return self._levels(batch)[1].vectors
+        return self.forward(batch).reviews.vectors
 
     def pretrained(self) -> nn.Module | None:
         return self.contextual.transformer if self.contextual else None
@@ -343,13 +339,8 @@ class HabNet(TwoHeads):
         """The part that holds a tuned transformer, if there is one."""
         return self.sentences.words if isinstance(self.sentences, PiecesToSentences) else None
 
-    def _levels(self, batch: TensorBatch) -> tuple[Encoding, Encoding]:
-        sentences = self.sentences(batch.rows, batch.sentences)
-        placed = self.placed(self.dropout(sentences.vectors), batch)
-        return sentences, self.reviews(placed, batch.reviews)
-
     def placed(self, sentences: Tensor, batch: TensorBatch) -> Tensor:
-        """The sentences' vectors, each with its place in the form added."""
+        """Add to each sentence's vector which part of the review it is in."""
         if not self.architecture.reads_parts:
             return sentences
         return sentences + batch.layout() @ self.layout

@@ -23,7 +23,7 @@ class _EncodedRows(NamedTuple):
 
 
 class ReviewNetwork:
-    """One thread at a time may use it, since it reuses its scratch space."""
+    """HabNet's two lower levels. It reuses its buffers, so only one thread may run it at once."""
 
     def __init__(self, weights: Weights) -> None:
         self._weights = weights
@@ -32,30 +32,32 @@ class ReviewNetwork:
         # Rows that lie a round number of bytes apart would compete for the same cache lines.
         self._scratch = _aligned(5, (WINDOW + 1) * len(weights.sentences.pool_score))
 
-    def views(self, reviews: Sequence[SentenceIds]) -> list[NetworkOutput]:
+    def run(self, reviews: Sequence[SentenceIds]) -> list[NetworkOutput]:
         # Level by level, so that one level's weights stay in the processor's cache.
         layouts = list(map(_layout, reviews))
         longest = max((len(review.ids) for review in reviews), default=0)
-        room = _aligned(3, longest, self._words.shape[2])
-        sentences = [self._sentences(review, room) for review in reviews]
-        return [self._view(layout, *own) for layout, own in zip(layouts, sentences, strict=True)]
+        buffers = _aligned(3, longest, self._words.shape[2])
+        sentences = [self._sentences(review, buffers) for review in reviews]
+        return [
+            self._run_review(layout, *own) for layout, own in zip(layouts, sentences, strict=True)
+        ]
 
-    def _sentences(self, review: SentenceIds, room: Rows) -> tuple[Rows, Rows]:
-        """A vector for each sentence, and the attention to each word."""
+    def _sentences(self, review: SentenceIds, buffers: Rows) -> tuple[Rows, Rows]:
+        """Return a vector for each sentence, and the attention that each word gets."""
         bounds = np.concatenate([[0], review.lengths.cumsum()])
         # No sentence is longer than a window.
-        words = self._encode(self._weights.words, self._words, review.ids, bounds, bounds, room)
+        words = self._encode(self._weights.words, self._words, review.ids, bounds, bounds, buffers)
         return words.vectors, _row_means(words.weights)
 
-    def _view(self, layout: Rows, sentences: Rows, word_attention: Rows) -> NetworkOutput:
+    def _run_review(self, layout: Rows, sentences: Rows, word_attention: Rows) -> NetworkOutput:
         weights, count = self._weights, len(sentences)
         if weights.layout is not None:
             sentences = sentences + layout @ weights.layout
         projected = _project(weights.sentences, sentences)
         windows, whole = np.array([*range(0, count, WINDOW), count]), np.array([0, count])
-        room = _aligned(3, count, projected.shape[2])
+        buffers = _aligned(3, count, projected.shape[2])
         pooled, states, shares = self._encode(
-            weights.sentences, projected, np.arange(count), windows, whole, room
+            weights.sentences, projected, np.arange(count), windows, whole, buffers
         )
         # Leaving out a row with weight w moves the pooled vector by w (x - pooled) / (1 - w).
         moves = shares * (states - pooled) / np.maximum(1 - shares, 1e-3)
@@ -75,14 +77,14 @@ class ReviewNetwork:
         index: Index,
         windows: Index,
         groups: Index,
-        room: Rows,
+        buffers: Rows,
     ) -> _EncodedRows:
-        """The rows `projected[index]` attend within `windows`, and are pooled by `groups`.
+        """Let the rows `projected[index]` attend within `windows`, and pool them by `groups`.
 
-        The states and weights are left in `room`, which has three arrays of at least as many rows.
+        The states and weights are left in `buffers`: three arrays with at least as many rows.
         """
         width = projected.shape[2]
-        states, hidden, scores = room[:, : len(index)]
+        states, hidden, scores = buffers[:, : len(index)]
         vectors = np.empty((len(groups) - 1, width), dtype=np.float32)
         layers.attend(projected, index, windows, self._scratch, states)
         sides = slice(width // 2), slice(width // 2, width)
@@ -97,17 +99,19 @@ class ReviewNetwork:
 
 
 def _project(encoder: EncoderWeights, rows: Rows) -> Rows:
-    """(rows, 4, both directions): all that the attention needs of each row alone."""
+    """Return each row's value, key, query and gate, as (rows, 4, both directions)."""
     projected = _aligned(len(rows), 4, 2 * rows.shape[1])
     for side, (hidden, projections, _) in enumerate(encoder.directions):
         values = rows @ hidden.matrix
         layers.add_and_elu(values, hidden.bias)
-        layers.place(values, values @ projections.matrix, projections.bias, side, projected)
+        layers.fill_projections(
+            values, values @ projections.matrix, projections.bias, side, projected
+        )
     return projected
 
 
 def _layout(review: SentenceIds) -> Rows:
-    """For each sentence: which part it is in, and how long each part of its review is."""
+    """Describe each sentence by the part that it is in, and the length of each part."""
     words = np.bincount(review.parts, review.lengths, len(ReviewPart))
     layout = np.zeros((len(review.parts), 2 * len(ReviewPart)), dtype=np.float32)
     layout[np.arange(len(layout)), review.parts] = 1
@@ -120,7 +124,7 @@ def _row_means(rows: Rows) -> Rows:
 
 
 def _aligned(*shape: int) -> Rows:
-    """An empty array that starts on a cache line. Wide loads that straddle two cost double."""
+    """Make an empty array that starts on a cache line. Loads that straddle two cost double."""
     size = 4 * math.prod(shape)
     raw = np.empty(size + _CACHE_LINE, dtype=np.uint8)
     start = -raw.ctypes.data % _CACHE_LINE

@@ -34,11 +34,13 @@ if TYPE_CHECKING:
 _RUNNING = Lock()
 
 
-def can_run(manifest: Manifest) -> bool:
+def _runs_without_torch(manifest: Manifest) -> bool:
     return all(not shape.encoder and shape.variant == "full" for shape in manifest.networks)
 
 
 class NumpyNetworks:
+    """Runs a model's networks on the CPU, without PyTorch."""
+
     place = "cpu"
 
     def __init__(self, files: ModelFiles) -> None:
@@ -48,11 +50,11 @@ class NumpyNetworks:
         ]
         self._libraries = ThreadpoolController()
 
-    def views(
+    def run(
         self, reviews: Sequence[TokenizedReview], words: Sequence[SentenceIds]
     ) -> list[list[NetworkOutput]]:
         with self._one_thread():
-            return [network.views(words) for network in self._networks]
+            return [network.run(words) for network in self._networks]
 
     def decisions(self, panels: Sequence[Rows]) -> list[Rows]:
         by_size = defaultdict(list)
@@ -76,33 +78,36 @@ class NumpyNetworks:
 
     @contextmanager
     def _one_thread(self) -> Iterator[None]:
-        """More threads gain nothing on matrices this small, and may round differently."""
+        """Use one BLAS thread. More gain nothing on such small matrices, and round differently."""
         with _RUNNING, self._libraries.limit(limits=1, user_api="blas"):
             yield
 
 
-# Part of a reader's version: raise it when the same weights come to give other predictions.
+# Part of a predictor's version: raise it when the same weights come to give other predictions.
 _REVISION = 6
 _CHARACTERS_AT_ONCE = 1_000_000
 _PAPERS_AT_ONCE = 256
 
 
 class Networks(Protocol):
-    """Each method answers for each of a model's networks in turn."""
+    """Runs a model's networks. Each method returns a list with an item for each network."""
 
     place: str
     """Where they run, in words."""
 
-    def views(
+    def run(
         self, reviews: Sequence[TokenizedReview], words: Sequence[SentenceIds]
     ) -> list[list[NetworkOutput]]: ...
 
     def decisions(self, panels: Sequence[NDArray[np.float32]]) -> list[NDArray[np.float32]]:
-        """The log-odds of acceptance, from the vectors of each paper's reviews."""
+        """Return the log-odds of acceptance, given the vectors of each paper's reviews."""
 
 
 class TextPredictor:
-    """On a CPU, a result depends on nothing else in the call, nor on the number of threads."""
+    """Predicts from reviews' texts. Make one with `load_predictor`.
+
+    On a CPU, a result depends neither on the other texts in the call nor on the number of threads.
+    """
 
     def __init__(
         self,
@@ -111,7 +116,7 @@ class TextPredictor:
         device: "torch.device | None" = None,
         encoder: "SentenceEncoder | None" = None,
     ) -> None:
-        """Given the bare files, it reads without PyTorch."""
+        """A `TextModel` runs in PyTorch, and `ModelFiles` run in NumPy."""
         self._model, self.manifest, self.version = model, model.manifest, version
         self.networks: Networks
         if isinstance(model, ModelFiles):
@@ -124,13 +129,13 @@ class TextPredictor:
 
     @cached_property
     def model(self) -> "TextModel":
-        """As PyTorch holds it."""
+        """The model as PyTorch modules."""
         from .torch_model import TextModel
 
         return TextModel.of(self._model) if isinstance(self._model, ModelFiles) else self._model
 
     def read(self, texts: Sequence[str | FormText]) -> list[TextPrediction]:
-        """A plain string is read as a review with one field."""
+        """Predict from each review. A plain string is read as a review with one field."""
         forms = list(map(_excerpt, texts))
         # A GPU's batches change the last bits of a result, so they follow no caller's order.
         distinct = sorted(set(forms))
@@ -143,7 +148,7 @@ class TextPredictor:
         return [predictions[form] for form in forms]
 
     def paper_scores(self, papers: Sequence[Sequence[TextPrediction]]) -> NDArray[np.float64]:
-        """The log-odds of acceptance from text alone. NaN for a paper with no readable review."""
+        """Return each paper's log-odds of acceptance from text, or NaN if none is readable."""
         ignored = Unreadable.EMPTY, Unreadable.NOT_ENGLISH
         panels = [
             sorted((r for r in predictions if r.unreadable not in ignored), key=_content)
@@ -158,13 +163,12 @@ class TextPredictor:
         return scores
 
     def _read(self, reviews: Sequence[TokenizedReview]) -> list[TextPrediction]:
-        vocabulary = self._model.vocabulary
-        words = [SentenceIds(vocabulary.encode(p), p.lengths, p.parts()) for p in reviews]
-        views = self.networks.views(reviews, words)
+        words = list(map(self._model.vocabulary.encode, reviews))
+        outputs = self.networks.run(reviews, words)
         ngrams = self._model.ngrams
         # One step for all reviews before the next, which keeps its tables in the processor's cache.
-        by_word = [ngrams.word_pushes(review.words()) if ngrams else None for review in words]
-        rows = zip(reviews, words, by_word, *views, strict=True)
+        by_word = [ngrams.word_pushes(review) if ngrams else None for review in words]
+        rows = zip(reviews, words, by_word, *outputs, strict=True)
         return [self._prediction(*review) for review in rows]
 
     def _prediction(
@@ -172,22 +176,22 @@ class TextPredictor:
         prose: TokenizedReview,
         words: SentenceIds,
         by_word: NDArray[np.float64] | None,
-        *views: NetworkOutput,
+        *outputs: NetworkOutput,
     ) -> TextPrediction:
         blend, lengths = self.manifest.review_blend, words.lengths
-        scores, pushes = [view.score for view in views], [view.pushes for view in views]
+        scores, pushes = [output.score for output in outputs], [output.pushes for output in outputs]
         if by_word is not None:
             scores.append(float(by_word.sum()))
             pushes.append(np.add.reduceat(by_word, lengths.cumsum() - lengths))
-        attention = np.add.reduce([view.sentence_attention for view in views]) / len(views)
+        attention = np.add.reduce([output.sentence_attention for output in outputs]) / len(outputs)
         reads_words = not self.manifest.networks[0].frozen_encoder
         return TextPrediction(
             score=sum(map(mul, blend.weights, scores)) + blend.bias,
-            vector=np.concatenate([view.vector for view in views]).astype(np.float16),
+            vector=np.concatenate([output.vector for output in outputs]).astype(np.float16),
             sentence_spans=np.array(prose.spans, dtype=np.int32),
             sentence_attention=attention,
             sentence_push=(blended(blend, pushes) - blend.bias).astype(np.float32),
-            word_spans=top_words(prose, views[0].row_attention, attention)
+            word_spans=top_words(prose, outputs[0].row_attention, attention)
             if reads_words
             else _no_spans(),
             unreadable=prose.unreadable(),
@@ -215,18 +219,14 @@ class TextPredictor:
 
 
 def load_predictor(
-    name_or_path: str | Path = "fast",
-    device: Device = "auto",
-    *,
-    exact: bool = False,
-    vector_cache: Path | None = None,
+    name_or_path: str | Path = "fast", device: Device = "auto", exact: bool = False
 ) -> TextPredictor:
-    """`exact` and `vector_cache` concern a model's transformer, if it has one."""
+    """Load a text model. With `exact`, a transformer in it runs in full precision."""
     on_gpu = uses_gpu(device)
     with explaining_damage(name_or_path):
         files = ModelFiles.read(name_or_path)
         version = f"{files.digest}.{_REVISION}"
-        if can_run(files.manifest) and not on_gpu:
+        if _runs_without_torch(files.manifest) and not on_gpu:
             return TextPredictor(files, version)
         # These import PyTorch, which takes seconds.
         from .torch_model import TextModel
@@ -235,7 +235,7 @@ def load_predictor(
         model = TextModel.of(files)
     chosen = choose_device(device)
     name = model.manifest.encoder
-    encoder = SentenceEncoder(name, chosen, exact, vector_cache) if name else None
+    encoder = SentenceEncoder(name, chosen, exact) if name else None
     for network in model.networks:
         if network.contextual:
             network.contextual.exact = exact

@@ -1,4 +1,4 @@
-"""A review as words, word ids and n-grams, and the way back from a score to the words behind it."""
+"""Turns a review into the word ids and n-grams that a text model reads."""
 
 import re
 from collections import Counter
@@ -42,6 +42,8 @@ _NON_LATIN_LETTER = re.compile(r"[^\x00-\x7fÀ-ɏ\W\d]")
 
 @dataclass(frozen=True, slots=True, eq=False)
 class TokenizedReview:
+    """A review's sentences and words, as HabNet reads them."""
+
     text: str
     spans: list[tuple[int, int]]
     lengths: NDArray[np.int64]
@@ -77,7 +79,7 @@ class TokenizedReview:
 
     @property
     def words(self) -> list[list[str]]:
-        """For each span. Every number reads as "0". Reading needs none of these strings."""
+        """The words of each span, in lower case and with every number as "0"."""
         words = [_normal(self.text[start:end]) for start, end in self.word_bounds.tolist()]
         return [words[a:b] for a, b in pairwise(accumulate(self.lengths.tolist(), initial=0))]
 
@@ -89,13 +91,11 @@ class TokenizedReview:
         return self.form.parts_of(self.spans)
 
     def sentences(self) -> list[str]:
+        """Return the text of each span, with every number as "0" so that no rating shows."""
         return [_NUMBER.sub("0", self.text[start:end]) for start, end in self.spans]
 
-    def word_spans(self, sentence: int, most: int | None = None) -> list[tuple[int, int]]:
-        bounds = self.word_bounds[self.lengths[:sentence].sum() :][: self.lengths[sentence]]
-        return [(start, end) for start, end in bounds[:most].tolist()]
-
     def unreadable(self) -> Unreadable | None:
+        """Say why the model can't be trusted on this text, or return None if it can."""
         if not self.spans:
             return Unreadable.EMPTY
         starts, ends = self.word_bounds.T
@@ -115,7 +115,7 @@ class TokenizedReview:
 
 
 class WordList:
-    """Looks up all the words of a review at once."""
+    """A list of words in which all the words of a review are looked up at once."""
 
     def __init__(self, words: Sequence[str]) -> None:
         from ..kernels.words import NOT_ASCII, KeyTable, keys_of
@@ -124,7 +124,7 @@ class WordList:
         self._places = {word: place for place, word in enumerate(words)}
 
     def places(self, prose: TokenizedReview) -> NDArray[np.int64]:
-        """The place of each word in the list, or -1."""
+        """Return the index of each of the review's words in the list, or -1."""
         places = self._table.find(prose.word_keys).astype(np.int64)
         for word in (prose.word_keys == self._not_ascii).nonzero()[0]:
             start, end = prose.word_bounds[word]
@@ -155,6 +155,8 @@ UNKNOWN = 0
 
 
 class Vocabulary:
+    """The words that a model knows, numbered from 1. Any other word is `UNKNOWN`."""
+
     def __init__(self, words: Sequence[str]) -> None:
         self.words = list(words)
 
@@ -169,84 +171,74 @@ class Vocabulary:
     def collect(
         cls, papers: Iterable[Iterable[TokenizedReview]], fewest_papers: int
     ) -> "Vocabulary":
-        """Counting by paper keeps the names that belong to one submission out of a model."""
+        """Collect the words that occur in the reviews of at least `fewest_papers` papers.
+
+        Counting papers keeps the names that belong to one submission out of a model.
+        """
         counts: Counter[str] = Counter()
         for reviews in papers:
             counts.update({word for prose in reviews for word in chain(*prose.words)})
         return cls(sorted(word for word, count in counts.items() if count >= fewest_papers))
 
-    def encode(self, prose: TokenizedReview) -> NDArray[np.int64]:
-        """The words of all sentences, end to end."""
-        return self._list.places(prose) + (UNKNOWN + 1)
+    def encode(self, prose: TokenizedReview) -> "SentenceIds":
+        return SentenceIds(self._list.places(prose) + (UNKNOWN + 1), prose.lengths, prose.parts())
 
     @cached_property
     def _list(self) -> WordList:
         return WordList(self.words)
 
 
-# A linear model on runs of one to three words. It errs in other places than HabNet does.
-#
-# Each word also counts together with its part of the review: "novel" means one thing among the
-# strengths, and another among the weaknesses.
-
 Ids = NDArray[np.int64]
 _BITS_PER_WORD = 21
 
 
-class WordIds(NamedTuple):
-    """Those of one review."""
-
-    ids: Ids
-    parts: NDArray[np.uint8]
-
-
 class SentenceIds(NamedTuple):
-    """The same words, by sentence."""
+    """The ids of a review's words, with the length and the `ReviewPart` of each sentence."""
 
     ids: Ids
     lengths: Ids
     parts: NDArray[np.uint8]
 
-    def words(self) -> WordIds:
-        return WordIds(self.ids, self.parts.repeat(self.lengths))
 
-
-def ngram_keys(words: WordIds) -> Ids:
-    """(4, words): for the runs of one to three words that end at each word, and for its part."""
+def ngram_keys(words: SentenceIds) -> Ids:
+    """Return four keys for each word: the three n-grams that end at it, and it with its part."""
     padded = np.concatenate([[0, 0], words.ids + 1])
     one, two, three = padded[2:], padded[1:-1] + 1, padded[:-2] + 1
     pairs = one | two << _BITS_PER_WORD
     # No run has a third word without a second, so these keys are free.
-    in_part = one | (words.parts.astype(np.int64) + 1) << 2 * _BITS_PER_WORD
+    in_part = one | (words.parts.repeat(words.lengths).astype(np.int64) + 1) << 2 * _BITS_PER_WORD
     return np.array([one, pairs, pairs | three << 2 * _BITS_PER_WORD, in_part])
 
 
 @dataclass(frozen=True, eq=False)
 class NGrams:
+    """A linear model on runs of one to three words, whose errors differ from HabNet's.
+
+    Each word also counts together with its part of the review: "novel" means one thing among the
+    strengths, and another among the weaknesses.
+    """
+
     keys: Ids
     """Ascending."""
     importance: NDArray[np.float32]
     weights: NDArray[np.float32]
 
     def features(self, keys: Ids, counts: Ids) -> tuple[Ids, NDArray[np.float64]]:
-        """The columns and values of one review's unit vector. Unknown keys have the value 0."""
+        """Return the columns and values of a review's unit vector. Unknown keys get 0."""
         columns = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
         values = (1 + np.log(counts)) * self.importance[columns] * (self.keys[columns] == keys)
         return columns, values / (np.sqrt(values @ values) or 1)
 
-    def word_pushes(self, words: WordIds) -> NDArray[np.float64]:
-        """Each word's share of the review's score. A run counts for its last word."""
+    def word_pushes(self, words: SentenceIds) -> NDArray[np.float64]:
+        """Return each word's share of the review's score. An n-gram counts for its last word."""
         from ..kernels.words import word_shares
 
         keys = ngram_keys(words)
         return word_shares(self._table.find(keys.ravel()).reshape(keys.shape), self._terms)
 
-    def scores(self, reviews: Sequence[WordIds]) -> NDArray[np.float64]:
-        return np.array([self.word_pushes(words).sum() for words in reviews])
-
     @cached_property
     def _terms(self) -> NDArray[np.float32]:
-        """Side by side, so that one fetch from memory brings both."""
+        """The importance and the weight side by side, so that one memory fetch brings both."""
         return np.column_stack([self.importance, self.weights])
 
     @cached_property
@@ -278,7 +270,7 @@ def top_words(
     word_attention: NDArray[np.float32],
     sentence_attention: NDArray[np.float32],
 ) -> NDArray[np.int32]:
-    """The spans of the words with the most attention, through both levels."""
+    """Return the spans of the words that get the most attention, over both levels."""
     lengths = prose.lengths
     # Only attention beyond an equal share counts, or short sentences would hold all the top words.
     weights = (word_attention - (1 / lengths).repeat(lengths)) * sentence_attention.repeat(lengths)

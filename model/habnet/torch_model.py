@@ -20,11 +20,13 @@ from .tokens import NetworkOutput, NGrams, SentenceIds, TokenizedReview, Vocabul
 from .transformer import SentenceEncoder
 from .weights import ModelFiles, explaining_damage
 
-FILES = MANIFEST, VOCABULARY, WEIGHTS = TEXT_FILES
+MANIFEST, VOCABULARY, WEIGHTS = TEXT_FILES
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class TextModel:
+    """A text model as PyTorch modules, with its vocabulary and its n-gram model."""
+
     manifest: Manifest
     vocabulary: Vocabulary
     networks: Sequence[HabNet]
@@ -61,7 +63,7 @@ class TextModel:
 
 
 def load_text_model(name_or_path: str | Path) -> tuple[TextModel, str]:
-    """The model, and a digest of its files."""
+    """Return the model, and a digest of its files."""
     with explaining_damage(name_or_path):
         files = ModelFiles.read(name_or_path)
         return TextModel.of(files), files.digest
@@ -72,7 +74,10 @@ _ROW_BUDGET = 32768
 
 
 class TorchNetworks:
-    """A batch changes the last bits of a result, so on a CPU each review and paper goes alone."""
+    """Runs a model's networks with PyTorch.
+
+    Batching changes the last bits of a result, so on a CPU each review and paper runs alone.
+    """
 
     def __init__(
         self,
@@ -86,7 +91,7 @@ class TorchNetworks:
         self._batcher = inference_batcher(device, 1 if device.type == "cpu" else _ROW_BUDGET)
         self.place = describe_device(device)
 
-    def views(
+    def run(
         self, reviews: Sequence[TokenizedReview], words: Sequence[SentenceIds]
     ) -> list[list[NetworkOutput]]:
         plain = list(map(ReviewInput.of, words))
@@ -94,7 +99,7 @@ class TorchNetworks:
         if self._pieces:
             context = piece_inputs(reviews, self._pieces)
         return [
-            self._views(network, context if network.architecture.encoder else plain)
+            self._run_network(network, context if network.architecture.encoder else plain)
             for network in self._networks
         ]
 
@@ -102,15 +107,15 @@ class TorchNetworks:
         batches = self._batcher.map(self._decide, panels, list(map(len, panels)))
         return list(np.hstack(list(batches)))
 
-    def _views(self, network: HabNet, inputs: Sequence[ReviewInput]) -> list[NetworkOutput]:
+    def _run_network(self, network: HabNet, inputs: Sequence[ReviewInput]) -> list[NetworkOutput]:
         sizes = [len(review.rows) for review in inputs]
-        batches = self._batcher.map(lambda part: self._view_batch(network, part), inputs, sizes)
-        return [view for batch in batches for view in batch]
+        batches = self._batcher.map(lambda part: self._run_batch(network, part), inputs, sizes)
+        return [output for batch in batches for output in batch]
 
     @torch.inference_mode()
-    def _view_batch(self, network: HabNet, inputs: Sequence[ReviewInput]) -> list[NetworkOutput]:
+    def _run_batch(self, network: HabNet, inputs: Sequence[ReviewInput]) -> list[NetworkOutput]:
         batch = TensorBatch.of(inputs, self._device)
-        sentences, reviews, _ = network(batch)
+        sentences, reviews = network(batch)
         in_sentences = [len(review.lengths) for review in inputs]
         columns = (
             network.scores(reviews.vectors).tolist(),
@@ -123,7 +128,7 @@ class TorchNetworks:
 
     @torch.inference_mode()
     def _decide(self, panels: Sequence[Rows]) -> Rows:
-        """(networks, papers)."""
+        """Return the log-odds of acceptance, as (networks, papers)."""
         papers = Groups(list(map(len, panels)), self._device)
         vectors = torch.from_numpy(np.concatenate(panels)).to(self._device)
         parts = torch.split(vectors, [network.reviews.width for network in self._networks], 1)
@@ -132,7 +137,7 @@ class TorchNetworks:
 
 
 def sentence_pushes(network: HabNet, encoding: Encoding, reviews: Groups) -> Tensor:
-    """How far each review's score would fall if the pooling left one sentence out.
+    """Return how far each review's score would fall if the pooling left one sentence out.
 
     Taking a row with weight w out of a softmax moves the pooled vector by w (x - pooled) / (1 - w),
     so no review has to be read again.

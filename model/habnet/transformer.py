@@ -1,10 +1,7 @@
 """Sentence vectors from a frozen transformers encoder, given by its name or its folder."""
 
-import sqlite3
 from collections.abc import Sequence
-from contextlib import closing
 from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -23,9 +20,10 @@ _PADDING_STEP = 4
 def load_pretrained(
     name: str, dtype: torch.dtype = torch.float32, layers: int | None = None
 ) -> tuple[Any, Any]:
-    """The tokenizer, and the network's lower `layers`, or half. A name is downloaded once.
+    """Load a tokenizer and the lower `layers` of its network, by default half of them.
 
-    Upper layers keep a sentence's topic and lose its tone: the middle predicts ratings better.
+    Upper layers keep a sentence's topic and lose its tone, so the middle predicts ratings better. A
+    model that is given by name is downloaded once.
     """
     import transformers  # It takes seconds, and `fast` never needs it.
 
@@ -47,7 +45,7 @@ def load_pretrained(
 
 
 def identity_of(network: nn.Module, dtype: torch.dtype = torch.float32) -> str:
-    """A folder's name says nothing about the weights in it, so they identify a network."""
+    """Return a digest of the network's weights, since a folder's name says nothing of them."""
     # The pooler is unused, and random if the checkpoint has none.
     used = [weights for part, weights in network.named_parameters() if "pooler" not in part]
     sums = [f"{weights.double().sum().item():.6g}" for weights in used]
@@ -55,19 +53,10 @@ def identity_of(network: nn.Module, dtype: torch.dtype = torch.float32) -> str:
 
 
 class SentenceEncoder:
-    """Runs in 16 bits where the hardware is quicker so, unless it is told to be `exact`.
-
-    Training and evaluation read the same sentences many times, and keep their vectors in a `cache`
-    folder under each sentence's hash.
-    """
+    """Turns sentences into vectors, in 16 bits where that is quicker, unless it is `exact`."""
 
     def __init__(
-        self,
-        name: str,
-        device: torch.device,
-        exact: bool = False,
-        cache: Path | None = None,
-        layers: int | None = None,
+        self, name: str, device: torch.device, exact: bool = False, layers: int | None = None
     ) -> None:
         dtype = torch.float32 if exact else quickest_dtype(device)
         self._tokenizer, network = load_pretrained(name, dtype, layers)
@@ -76,30 +65,13 @@ class SentenceEncoder:
         self._network, self._device = network.to(device), device
         self._most_tokens = min(_MOST_TOKENS, self._tokenizer.model_max_length)
         self._batcher = inference_batcher(device, 1 if device.type == "cpu" else _GPU_TOKENS)
-        self._cache = cache / f"vectors-{self.identity}.db" if cache else None
 
     def encode(self, sentences: Sequence[str]) -> Tensor:
-        """(sentences, width), in float16 on the CPU."""
-        distinct = sorted(set(sentences))
-        vectors = self._through(self._cache, distinct) if self._cache else self._encode(distinct)
-        data = bytearray().join(vectors[sentence] for sentence in sentences)
-        return torch.frombuffer(data, dtype=torch.float16).view(len(sentences), self.width)
+        """Return the vectors as (sentences, width), in float16 on the CPU."""
+        vectors = self._encode(sorted(set(sentences)))
+        return torch.stack([vectors[sentence] for sentence in sentences])
 
-    def _through(self, path: Path, sentences: Sequence[str]) -> dict[str, bytes]:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(path, timeout=600)) as cache, cache:
-            cache.execute("CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, vector BLOB)")
-            query = "SELECT vector FROM vectors WHERE key = ?"
-            rows = ((s, cache.execute(query, (digest(s),)).fetchone()) for s in sentences)
-            known = {sentence: row[0] for sentence, row in rows if row}
-            new = self._encode([sentence for sentence in sentences if sentence not in known])
-            keyed = [(digest(sentence), vector) for sentence, vector in new.items()]
-            cache.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", keyed)
-        return known | new
-
-    def _encode(self, sentences: Sequence[str]) -> dict[str, bytes]:
-        if not sentences:
-            return {}
+    def _encode(self, sentences: Sequence[str]) -> dict[str, Tensor]:
         # The tokenizer refuses the half characters that JSON can carry.
         whole = [sentence.encode(errors="replace").decode() for sentence in sentences]
         ids = self._tokenizer(whole, truncation=True, max_length=self._most_tokens)["input_ids"]
@@ -115,10 +87,13 @@ class SentenceEncoder:
             sizes = list(map(len, ids))
             pooled = self._batcher.map(lambda part: self._pooled(part, len(part[0])), ids, sizes)
         vectors = torch.cat(list(pooled))
-        return {sentences[i]: row.tobytes() for i, row in zip(order, vectors.numpy(), strict=True)}
+        return {sentences[i]: row for i, row in zip(order, vectors, strict=True)}
 
     def _shape(self, sentence: list[int]) -> tuple[int, int]:
-        """That of its batch on a CPU. Rounding follows it, so no other sentence has a say."""
+        """Return the rows and the length of the batch that this sentence runs in on a CPU.
+
+        Rounding depends on that shape, so it must not depend on the other sentences.
+        """
         padded = min((len(sentence) // _PADDING_STEP + 1) * _PADDING_STEP, self._most_tokens)
         return _CPU_TOKENS // padded, padded
 
@@ -130,6 +105,7 @@ class SentenceEncoder:
         return batches
 
     def _filled(self, ids: list[list[int]]) -> Tensor:
+        """Run one batch, filled up to its fixed shape with copies of its first sentence."""
         rows, padded = self._shape(ids[0])
         return self._pooled(ids + ids[:1] * (rows - len(ids)), padded)[: len(ids)]
 

@@ -19,11 +19,11 @@ from ..model_folders import SHIPPED, TEXT_FILES, text_folder
 from .manifest import RATING_CLASSES, WINDOW, Architecture, Manifest
 from .tokens import NGrams, Vocabulary
 
-# Reads a text model's folder: a manifest, a vocabulary and safetensors. No pickle, no PyTorch.
-
 
 @dataclass(frozen=True, slots=True, eq=False)
 class ModelFiles:
+    """The content of a text model's folder: a manifest, a vocabulary and safetensors."""
+
     manifest: Manifest
     vocabulary: Vocabulary
     ngrams: NGrams | None
@@ -61,7 +61,7 @@ class ModelFiles:
 
 @contextmanager
 def explaining_damage(name_or_path: str | Path) -> Iterator[None]:
-    """Around all that reads a model's files or builds networks from them."""
+    """Turn the errors from reading a model's files into an `InputError` that says what to do."""
     cure = f"Use {SHIPPED}, or a folder that `chairside train text` wrote."
     try:
         yield
@@ -108,6 +108,8 @@ class GruWeights(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Weights:
+    """One network's weights, as NumPy arrays."""
+
     embedding: Rows
     words: EncoderWeights
     layout: Rows | None
@@ -119,7 +121,7 @@ class Weights:
 
     @classmethod
     def of(cls, shape: Architecture, tensors: Mapping[str, NDArray[Any]]) -> "Weights":
-        """Raises KeyError or ValueError if the tensors are not those of such a network."""
+        """Arrange a network's tensors. Raise KeyError or ValueError if they don't fit `shape`."""
         source, width = _TensorSource(dict(tensors)), shape.width
         ratings = RATING_CLASSES if shape.loss == "classes" else 1
         weights = cls(
@@ -139,7 +141,7 @@ class Weights:
         return weights
 
     def scores(self, reviews: Rows) -> Rows:
-        """How favourable each encoded review is: the regression's value, or the expected class."""
+        """Return how favourable each review is: the regression's value, or the expected class."""
         ratings = self.rating(reviews)
         if ratings.shape[-1] == 1:
             return ratings[..., 0]
@@ -150,6 +152,8 @@ class Weights:
 
 @dataclass(frozen=True, slots=True)
 class _TensorSource:
+    """Hands out each tensor once and checks its shape, so that any left over can be noticed."""
+
     left: dict[str, NDArray[Any]]
 
     def take(self, name: str, *shape: int) -> Rows:
@@ -191,18 +195,17 @@ class _TensorSource:
         )
 
 
-# Reviews to a paper, in NumPy alone, since a rerun needs this even if it reads no review.
-#
-# Arrays are (papers, reviews, width). NumPy multiplies each paper's matrix by itself, so no paper's
-# result depends on the others.
-
-
 def decide(weights: Weights, reviews: Rows) -> Rows:
-    """The log-odds of acceptance. The GRU reads from the harshest review to the kindest."""
+    """Return the log-odds of acceptance, given review vectors as (papers, reviews, width).
+
+    The GRU reads from the harshest review to the kindest. This level uses no Numba kernel, because
+    a rerun needs it even if it reads no review. NumPy multiplies each paper's matrix separately, so
+    no paper's result depends on the others.
+    """
     order = np.argsort(weights.scores(reviews), axis=1, kind="stable")
     reviews = np.take_along_axis(reviews, order[..., None], axis=1)
     onward, reverse = weights.gru
-    rows = np.dstack([_recur(onward, reviews), _flip(_recur(reverse, _flip(reviews)))])
+    rows = np.dstack([_run_gru(onward, reviews), _flip(_run_gru(reverse, _flip(reviews)))])
     encoder = weights.reviews
     backwards, forwards = encoder.directions
     windows = np.split(rows, range(WINDOW, rows.shape[1], WINDOW), axis=1)
@@ -215,7 +218,7 @@ def decide(weights: Weights, reviews: Rows) -> Rows:
     return weights.decision(pooled)[:, 0, 0]
 
 
-def _recur(gru: GruWeights, rows: Rows) -> Rows:
+def _run_gru(gru: GruWeights, rows: Rows) -> Rows:
     inputs = gru.of_input(rows)
     state = np.zeros((len(rows), 1, len(gru.of_state.matrix)), dtype=np.float32)
     states = []
@@ -229,7 +232,7 @@ def _recur(gru: GruWeights, rows: Rows) -> Rows:
 
 
 def _attend(direction: DirectionWeights, rows: Rows) -> Rows:
-    """Each row looks back at those before it."""
+    """Let each row attend to those before it."""
     value = _elu(direction.hidden(rows))
     key, query, gate = np.split(direction.projections(value), 3, axis=2)
     context = np.zeros_like(value)

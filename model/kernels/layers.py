@@ -27,7 +27,7 @@ _LARGEST_EXPONENT = np.float32(60)
 
 
 def _series(rate: float, low: float, high: float) -> Rows:
-    """The coefficients of a polynomial of degree 5 that is close to exp(rate * x)."""
+    """Return the coefficients of a polynomial of degree 5 that is close to exp(rate * x)."""
     fitted = Chebyshev.interpolate(lambda x: np.exp(rate * x), 5, domain=[low, high])
     return fitted.convert(kind=Polynomial).coef.astype(np.float32)
 
@@ -38,7 +38,7 @@ _W0, _W1, _W2, _W3, _W4, _W5 = _series(-2 * SCORE_BOUND / 8, 0, 1)
 
 @compiled
 def _exp(x: np.float32) -> np.float32:
-    """To 3e-7. Unlike the C library's it vectorises: the whole power of 2 is set as bits."""
+    """Return exp(x) to within 3e-7. Unlike the C library's function, this one vectorises."""
     x *= _LOG2_E
     x = x if x > -_LARGEST_EXPONENT else -_LARGEST_EXPONENT
     x = x if x < _LARGEST_EXPONENT else _LARGEST_EXPONENT
@@ -50,7 +50,7 @@ def _exp(x: np.float32) -> np.float32:
 
 @compiled
 def _weight(key: np.float32, query: np.float32) -> np.float32:
-    """exp(5 tanh((k + q) / 5) - 5), to 3e-5. That is exp(-10u): a series, squared three times."""
+    """Return exp(5 tanh((k + q) / 5) - 5) to within 3e-5, as a polynomial squared three times."""
     u = _ONE / (_ONE + key * query)
     weight = _W0 + u * (_W1 + u * (_W2 + u * (_W3 + u * (_W4 + u * _W5))))
     weight *= weight
@@ -59,8 +59,8 @@ def _weight(key: np.float32, query: np.float32) -> np.float32:
 
 
 @compiled
-def place(values: Rows, products: Rows, bias: Rows, side: int, projected: Rows) -> None:
-    """Fills one direction of `projected`. `products` are keys, queries and gates without `bias`.
+def fill_projections(values: Rows, products: Rows, bias: Rows, side: int, projected: Rows) -> None:
+    """Fill one direction of `projected`. `products` are keys, queries and gates without `bias`.
 
     tanh((k + q) / 5) = 1 - 2 / (1 + exp(2k / 5) exp(2q / 5)), so no pair of rows needs a tanh.
     """
@@ -79,7 +79,7 @@ def place(values: Rows, products: Rows, bias: Rows, side: int, projected: Rows) 
 
 @compiled
 def attend(projected: Rows, index: Index, bounds: Index, scratch: Rows, context: Rows) -> None:
-    """Fills `context` with what each row `projected[index]` attends to within its group.
+    """Fill `context` with what each row `projected[index]` attends to within its group.
 
     The second direction is copied to `scratch` in reverse, so that both look back. All pairs at one
     distance are then two contiguous stretches, which makes the inner loop long.
@@ -124,7 +124,7 @@ def attend(projected: Rows, index: Index, bounds: Index, scratch: Rows, context:
 
 @compiled
 def fuse(projected: Rows, index: Index, gates: Rows, context: Rows) -> None:
-    """Moves each row of `context` towards its own value, as far as its gate opens."""
+    """Move each row of `context` towards its own value, as far as its gate opens."""
     for row in range(len(index)):
         own = index[row]
         for c in range(context.shape[1]):
@@ -143,7 +143,7 @@ def add_and_elu(rows: Rows, bias: Rows) -> None:
 
 @compiled
 def pool(states: Rows, scores: Rows, bounds: Index, scratch: Rows, pooled: Rows) -> None:
-    """Turns `scores` into their softmax over each group, and sums `states` by it."""
+    """Turn `scores` into their softmax over each group, and sum `states` by it."""
     width = states.shape[1]
     peak, total = scratch[0], scratch[1]
     for group in range(len(bounds) - 1):

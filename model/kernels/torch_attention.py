@@ -1,4 +1,4 @@
-"""Directional attention and its gradient, for PyTorch. `network.py` has the plain equations.
+"""Directional attention and its gradient, for PyTorch. `habnet/network.py` has the equations.
 
 The plain form builds a length x length x width tensor, half of it masked. Here nothing larger
 than the input is stored, and only real pairs are visited:
@@ -32,7 +32,7 @@ _LARGEST_EXPONENT = 60
 
 @compiled
 def _weight(t: np.float32) -> np.float32:
-    """exp(5t) for |t| <= 1, to 1e-6: a series for exp(5t / 16), squared four times."""
+    """Return exp(5t) for |t| <= 1 to within 1e-6, as a series squared four times."""
     power = _ONE + t * (_C1 + t * (_C2 + t * (_C3 + t * (_C4 + t * (_C5 + t * _C6)))))
     for _ in range(4):
         power *= power
@@ -41,7 +41,7 @@ def _weight(t: np.float32) -> np.float32:
 
 @compiled
 def _slices(start: int, end: int, shift: int, looks_back: bool) -> tuple[slice, slice]:
-    """Where the attending rows (i) and the attended rows (j) of one distance lie."""
+    """Return the attending rows (i) and the attended rows (j) that are `shift` apart."""
     earlier, later = slice(start, end - shift), slice(start + shift, end)
     return (later, earlier) if looks_back else (earlier, later)
 
@@ -135,6 +135,6 @@ class _Attend(torch.autograd.Function):
 
 
 def attend(h: Tensor, key: Tensor, query: Tensor, bounds: Tensor, looks_back: bool) -> Tensor:
-    """`equations.attend` for float32 rows (rows, width), grouped by `bounds`."""
+    """Compute `network.attend` on unpadded float32 rows, which `bounds` divides into groups."""
     r: Tensor = _Attend.apply(h, key, query, bounds, looks_back)  # type: ignore[no-untyped-call]
     return r

@@ -19,6 +19,8 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class KeyTable:
+    """A hash table that finds the index of many integer keys at once."""
+
     def __init__(self, keys: Keys) -> None:
         # At most half of the slots are taken, so most searches end at their first.
         self._slots = np.full(2 << len(keys).bit_length(), MISSING, dtype=np.int32)
@@ -26,7 +28,7 @@ class KeyTable:
         _search(self._slots, self._keys, self._keys, np.empty(len(keys), np.int32), True)
 
     def find(self, keys: Keys) -> Places:
-        """The place of each among the table's keys, or `MISSING`."""
+        """Return the index of each key among those that the table was made of, or `MISSING`."""
         places = np.empty(len(keys), dtype=np.int32)
         _search(self._slots, self._keys, keys, places, False)
         return places
@@ -34,6 +36,7 @@ class KeyTable:
 
 @compiled
 def _search(slots: Places, known: Keys, keys: Keys, places: Places, adds: bool) -> None:
+    """Look up each key by linear probing. With `adds`, store its index in the table first."""
     last = len(slots) - 1
     for n in range(len(keys)):
         slot = np.int64(np.uint64(keys[n]) * _MIXER >> np.uint64(32)) & last
@@ -43,10 +46,6 @@ def _search(slots: Places, known: Keys, keys: Keys, places: Places, adds: bool) 
             slots[slot] = n
         places[n] = slots[slot]
 
-
-# Finds the words of a text, and a number for each, without making a string of any.
-#
-# A word is a run of up to 40 letters with an ending such as 's or 've, a number, or one of .,;:!?+-
 
 Codes = NDArray[np.uint32]
 Spans = NDArray[np.int32]
@@ -71,6 +70,11 @@ class FoundWords(NamedTuple):
 
 
 def find_words(text: str, sentences: Sequence[tuple[int, int]]) -> FoundWords:
+    """Find and hash the words of each sentence, without making a string of any.
+
+    A word is a run of up to 40 letters with an ending such as 's or 've, a number, or one of the
+    marks .,;:!?+-
+    """
     codes = code_points(text)
     spans, counts = np.empty((len(codes), 2), np.int32), np.empty(len(sentences), np.int64)
     _scan(codes, _kinds(), np.array(sentences, np.int32).reshape(-1, 2), spans, counts)
@@ -79,6 +83,7 @@ def find_words(text: str, sentences: Sequence[tuple[int, int]]) -> FoundWords:
 
 
 def keys_of(words: Sequence[str]) -> Keys:
+    """Return the hash that `find_words` would give to each word."""
     lengths = np.fromiter(map(len, words), np.int32, len(words))
     ends = lengths.cumsum(dtype=np.int32)
     return _keys(code_points("".join(words)), np.column_stack([ends - lengths, ends]))
@@ -97,7 +102,7 @@ def _keys(codes: Codes, spans: Spans) -> Keys:
 
 @cache
 def _kinds() -> NDArray[np.uint8]:
-    """By code point."""
+    """Return the kind of every character, indexed by its code point."""
     characters = np.arange(0x110000, dtype=np.uint32).view("U1")
     kinds = np.full(len(characters), _OTHER, dtype=np.uint8)
     in_words = np.flatnonzero(np.strings.isalnum(characters))
@@ -162,7 +167,11 @@ def _hash(codes: Codes, kinds: NDArray[np.uint8], spans: Spans, keys: Keys) -> N
 
 
 def word_shares(columns: Places, terms: NDArray[np.float32]) -> NDArray[np.float64]:
-    """`columns` is (kinds, words), and indexes `terms`: an importance and a weight in each row."""
+    """Return each word's share of the n-gram model's score.
+
+    `columns` is (kinds of n-gram, words) and indexes `terms`, each row of which holds an n-gram's
+    importance and weight.
+    """
     tally = np.zeros((2 << columns.size.bit_length(), 2), dtype=np.int32)
     shares = np.zeros(columns.shape[1])
     squares = _add_shares(columns, terms, tally, np.empty_like(columns), shares)
@@ -177,13 +186,16 @@ def _add_shares(
     slots: Places,
     shares: NDArray[np.float64],
 ) -> float:
-    """`tally` is a hash table of columns and their counts. Returns the vector's squared length."""
+    """Fill `shares` and return the feature vector's squared length.
+
+    `tally` is an empty hash table, in which each column is counted.
+    """
     kinds, words = columns.shape
     last, squares = len(tally) - 1, 0.0
     for kind in range(kinds):
         for word in range(words):
             column = columns[kind, word]
-            slot = column * 40503 & last  # An odd factor parts neighbouring columns.
+            slot = column * 40503 & last  # An odd factor separates neighbouring columns.
             while tally[slot, 1] and tally[slot, 0] != column:
                 slot = (slot + 1) & last
             tally[slot, 0], slots[kind, word] = column, slot

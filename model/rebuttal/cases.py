@@ -1,4 +1,7 @@
-"""All that a forecast may know about a review. Nothing else here reads a thread's ratings."""
+"""Gathers all that a forecast may know about a review.
+
+No other input of the forecaster reads a thread, so this is where later ratings are kept out.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -21,7 +24,7 @@ INCREASE, KEEP, DECREASE = range(len(MOVES))
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Opinion:
-    """One review before the rebuttal."""
+    """What one review said before the rebuttal."""
 
     rating: float
     """On the venue's scale."""
@@ -32,6 +35,8 @@ class Opinion:
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class ResponseFacts:
+    """What the forecaster knows of the authors' responses to one review."""
+
     words: int
     direct_words: int | None
     """None where the authors only wrote to all reviewers at once."""
@@ -47,6 +52,8 @@ class ResponseFacts:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ForecastCase:
+    """One review to forecast, with its co-reviews and the response to it."""
+
     review_id: str
     submission_id: str
     scale: Scale
@@ -67,6 +74,7 @@ class ForecastCase:
 def opinion_of(
     thread: Thread, confidences: Scale | None, predictions: Predictions
 ) -> Opinion | None:
+    """Return the review's state before the rebuttal, or None if that had no known rating."""
     basis = thread.forecast_basis
     if basis is None or basis.rating is None:
         return None
@@ -79,17 +87,19 @@ def opinion_of(
 
 
 def usable_responses(thread: Thread) -> list[Comment]:
-    """The responses, the direct ones first, less any that knows what the reviewer did."""
+    """Return the responses, direct ones first, except those that reveal the reviewer's move."""
     return [c for c in thread.responses if not cues.tells_the_outcome(c.text)]
 
 
 def seconds(time: datetime | None) -> float | None:
+    """Return the time in seconds since 1970, or None if it is unknown."""
     return time.timestamp() if time and time > UNDATED else None
 
 
 def gather_cases(
     venue: Venue, responses: Responses, predictions: Predictions, lexicon: Lexicon
 ) -> list[ForecastCase]:
+    """Return a case for each review that has a rating to forecast from."""
     described = dict(_describe_responses(venue, responses, lexicon))
     cases = []
     for paper in venue.papers:
@@ -120,7 +130,10 @@ def _confidence(review: Review, scale: Scale | None) -> float | None:
 
 
 def _may_see(thread: Thread, peer: Thread) -> bool:
-    """Beside a known earlier rating, a peer's current one would be news from the future."""
+    """Tell whether the forecast for `thread` may use the rating of `peer`.
+
+    Where the thread's earlier rating is known, a peer's current one would be news from the future.
+    """
     return peer is not thread and (peer.rating_before is not None or thread.rating_before is None)
 
 

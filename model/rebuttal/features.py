@@ -1,4 +1,7 @@
-"""Builds the forecaster's inputs, each measured against what is usual at the venue."""
+"""Builds the forecaster's inputs. An unknown input is NaN.
+
+Each is measured against what is usual at the venue, so one forecaster fits any rating scale.
+"""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
@@ -24,8 +27,6 @@ from .cases import (
     usable_responses,
 )
 
-# What is usual at one venue. A forecast measures each review against it, and so fits any scale.
-
 # A small venue is taken to be like most: its ratings are joined by this many typical ones.
 _PRIOR_RATINGS = 20
 _PRIOR_MEAN, _PRIOR_SPREAD = 0.48, 0.22
@@ -40,7 +41,7 @@ _FEW_DIRECT = 0.25
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class TextScoreLine:
-    """The line from a rating (0 to 1) to its text's score, and the scatter about it."""
+    """The regression of a text's score on its rating (0 to 1), and the scatter about it."""
 
     intercept: float
     slope: float
@@ -49,6 +50,8 @@ class TextScoreLine:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Distributions:
+    """What is usual among a group of the venue's reviews and their responses."""
+
     shares: tuple[float, ...]
     """Of the ratings, for each value of the scale from the worst to the best."""
     text: TextScoreLine | None
@@ -72,7 +75,7 @@ class RebuttalStats:
 
 
 def fit_rebuttal_stats(venue: Venue, predictions: Predictions) -> RebuttalStats:
-    """`venue` has one scale."""
+    """Find what is usual at a venue with one scale."""
     threads = [thread for thread in venue.threads() if thread.forecast_basis]
     known = [thread for thread in threads if thread.rating_before is not None]
     answers = [comments for t in venue.threads() if (comments := usable_responses(t))]
@@ -81,7 +84,7 @@ def fit_rebuttal_stats(venue: Venue, predictions: Predictions) -> RebuttalStats:
     count_words = cache(lambda text: len(text.split()))
     response_words = [sum(count_words(c.text) for c in comments) for comments in answers]
 
-    def standing(group: Sequence[Thread]) -> Distributions:
+    def distributions(group: Sequence[Thread]) -> Distributions:
         opinions = [o for thread in group if (o := opinion_of(thread, None, predictions))]
         texts = [basis.text for thread in group if (basis := thread.forecast_basis)]
         return Distributions(
@@ -96,18 +99,18 @@ def fit_rebuttal_stats(venue: Venue, predictions: Predictions) -> RebuttalStats:
         )
 
     # In a live venue, what is current now becomes the earlier state once the authors respond.
-    general = standing(threads)
+    general = distributions(threads)
     is_mixed = 0 < len(known) < len(threads)
-    return RebuttalStats(earlier=standing(known) if is_mixed else general, general=general)
+    return RebuttalStats(earlier=distributions(known) if is_mixed else general, general=general)
 
 
 def unit_values(scale: Scale) -> Floats:
-    """The scale's values from 0, the worst, to 1."""
+    """Return the scale's values from 0, the worst, to 1."""
     return np.sort([scale.to_unit(value) for value in scale.values])
 
 
 def nearest_steps(units: Floats, values: Floats) -> Integers:
-    """The index of the nearest of `values` to each of `units`."""
+    """Return the index of the nearest of `values` to each of `units`."""
     steps: Integers = np.searchsorted((values[1:] + values[:-1]) / 2, units)
     return steps
 
@@ -146,13 +149,8 @@ def _quantiles(times: Iterable[float | None]) -> tuple[float, ...]:
     return tuple(quantiles.tolist()) if quantiles[-2] - quantiles[1] > _DAY else ()
 
 
-# The shipped forecaster's inputs, each measured against the venue's rebuttal stats.
-#
-# Unknown is NaN.
-
-
 class Stage(StrEnum):
-    """Each has weights of its own."""
+    """Whether the authors have responded. The forecaster has separate weights for each stage."""
 
     ANSWERED = "answered"
     UNANSWERED = "unanswered"
@@ -202,7 +200,7 @@ _LIMIT = 3.0
 
 @dataclass(frozen=True, slots=True, eq=False)
 class DesignMatrix:
-    """A row for each case."""
+    """The forecaster's inputs, with a row for each case."""
 
     features: Floats
     stages: Integers
@@ -224,15 +222,16 @@ class DesignMatrix:
 def make_design(
     cases: Sequence[ForecastCase], rebuttal_stats: RebuttalStats, rebuttal_open: bool
 ) -> DesignMatrix:
+    """Compute the features and the stage of each case."""
     rows, stages = [], []
     for case in cases:
-        standing = rebuttal_stats.earlier if case.is_earlier_known else rebuttal_stats.general
-        named = _of_ratings(case, standing) | _of_review(case, standing)
+        usual = rebuttal_stats.earlier if case.is_earlier_known else rebuttal_stats.general
+        named = _rating_features(case, usual) | _review_features(case, usual)
         if case.response:
-            named |= _of_response(case.response, standing, named["rating"], rebuttal_open)
+            named |= _response_features(case.response, usual, named["rating"], rebuttal_open)
             stage = Stage.ANSWERED
         else:
-            is_expected = rebuttal_open or not standing.has_responses
+            is_expected = rebuttal_open or not usual.has_responses
             stage = Stage.AWAITING if is_expected else Stage.UNANSWERED
         rows.append([named.get(name, nan) for name in NAMES])
         stages.append(STAGES.index(stage))
@@ -244,18 +243,18 @@ def make_design(
 
 
 @lru_cache(maxsize=256)
-def _place(scale: Scale, shares: tuple[float, ...], rating: float) -> tuple[float, float]:
-    """A rating in standard deviations from the venue's mean, and the share of higher ones."""
+def _standing_of(scale: Scale, shares: tuple[float, ...], rating: float) -> tuple[float, float]:
+    """Return a rating in standard deviations from the mean, and the share of higher ratings."""
     values, unit = unit_values(scale), scale.to_unit(rating)
     mean = float(values @ shares)
     spread = sqrt(float((values - mean) ** 2 @ shares))
     step = int(nearest_steps(np.array(unit), values))
-    return _limited((unit - mean) / spread), sum(shares[step + 1 :])
+    return _clip((unit - mean) / spread), sum(shares[step + 1 :])
 
 
-def _of_ratings(case: ForecastCase, standing: Distributions) -> dict[str, float]:
-    own, above = _place(case.scale, standing.shares, case.own.rating)
-    peers = [_place(case.scale, standing.shares, peer.rating)[0] for peer in case.peers]
+def _rating_features(case: ForecastCase, usual: Distributions) -> dict[str, float]:
+    own, above = _standing_of(case.scale, usual.shares, case.own.rating)
+    peers = [_standing_of(case.scale, usual.shares, peer.rating)[0] for peer in case.peers]
     named = {
         "rating": own,
         "log_share_above": log(min(above + 0.005, _CROWDED_ABOVE)),
@@ -269,37 +268,37 @@ def _of_ratings(case: ForecastCase, standing: Distributions) -> dict[str, float]
     return named
 
 
-def _of_review(case: ForecastCase, standing: Distributions) -> dict[str, float]:
+def _review_features(case: ForecastCase, usual: Distributions) -> dict[str, float]:
     def surplus(opinion: Opinion) -> float | None:
-        """How much more favourable the text is than others with its rating."""
-        if opinion.text_score is None or (line := standing.text) is None:
+        """Return how much more favourable the text is than others with its rating."""
+        if opinion.text_score is None or (line := usual.text) is None:
             return None
         expected = line.intercept + line.slope * case.scale.to_unit(opinion.rating)
-        return _limited((opinion.text_score - expected) / line.spread)
+        return _clip((opinion.text_score - expected) / line.spread)
 
     words = case.review_words
     return {
-        "text_surplus": _mean([surplus(case.own)]),
-        "peer_text_surplus": _mean([surplus(peer) for peer in case.peers]),
-        "offers_to_move": _mean([case.offers_to_move]),
-        "review_length": _length(words, standing.review_words) if words else nan,
-        "review_lateness": _lateness(case.review_posted, standing.review_times),
-        "confidence": _mean([case.own.confidence]),
-        "peer_confidence": _mean([peer.confidence for peer in case.peers]),
+        "text_surplus": _mean_of_known([surplus(case.own)]),
+        "peer_text_surplus": _mean_of_known([surplus(peer) for peer in case.peers]),
+        "offers_to_move": _mean_of_known([case.offers_to_move]),
+        "review_length": _log_length_ratio(words, usual.review_words) if words else nan,
+        "review_lateness": _lateness(case.review_posted, usual.review_times),
+        "confidence": _mean_of_known([case.own.confidence]),
+        "peer_confidence": _mean_of_known([peer.confidence for peer in case.peers]),
     }
 
 
-def _of_response(
-    response: ResponseFacts, standing: Distributions, rating: float, rebuttal_open: bool
+def _response_features(
+    response: ResponseFacts, usual: Distributions, rating: float, rebuttal_open: bool
 ) -> dict[str, float]:
-    direct_words = response.words if standing.responds_to_all else response.direct_words
-    direct = _length(direct_words or 0, standing.response_words)
-    per_typical = TYPICAL_WORDS / standing.response_words
+    direct_words = response.words if usual.responds_to_all else response.direct_words
+    direct = _log_length_ratio(direct_words or 0, usual.response_words)
+    per_typical = TYPICAL_WORDS / usual.response_words
     # Until all responses are in, nobody knows which were the late ones.
-    lateness = nan if rebuttal_open else _lateness(response.posted, standing.response_times)
+    lateness = nan if rebuttal_open else _lateness(response.posted, usual.response_times)
     style = response.scores.mean(axis=0).tolist() if len(response.scores) else [nan] * 3
     return {
-        "length": _length(response.words, standing.response_words),
+        "length": _log_length_ratio(response.words, usual.response_words),
         "direct_length": direct,
         "length_by_rating": direct * rating,
         "only_general": direct_words is None,
@@ -308,21 +307,21 @@ def _of_response(
         "quotes_an_offer": response.quotes_an_offer,
         "response_lateness": lateness,
         "last_minute": max(lateness - _LAST_MINUTE, 0),
-        "similarity": _mean([response.similarity]),
+        "similarity": _mean_of_known([response.similarity]),
         **dict(zip(RESPONSE_FEATURES["style"], style, strict=True)),
     }
 
 
-def _limited(value: float) -> float:
+def _clip(value: float) -> float:
     return max(-_LIMIT, min(float(value), _LIMIT))
 
 
-def _length(words: int, usual: float) -> float:
-    return _limited(log1p(words) - log1p(usual))
+def _log_length_ratio(words: int, usual: float) -> float:
+    return _clip(log1p(words) - log1p(usual))
 
 
 def _lateness(time: float | None, quantiles: Sequence[float]) -> float:
-    """The share of the venue's posts that came before."""
+    """Return the share of the venue's posts that came before this time."""
     if time is None or not quantiles:
         return nan
     passed = bisect_right(quantiles, time)
@@ -332,6 +331,6 @@ def _lateness(time: float | None, quantiles: Sequence[float]) -> float:
     return (passed - 1 + (time - before) / (after - before)) / (len(quantiles) - 1)
 
 
-def _mean(values: Sequence[float | None]) -> float:
+def _mean_of_known(values: Sequence[float | None]) -> float:
     known = [value for value in values if value is not None]
     return fsum(known) / len(known) if known else nan

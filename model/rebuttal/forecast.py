@@ -27,22 +27,24 @@ _LEAST_NAMED_FALL = 0.15
 
 
 Moments = dict[str, tuple[float, float]]
-"""The mean and standard deviation of each feature that varied in training. No other counts."""
+"""The mean and standard deviation of each feature that varied in training. Others are ignored."""
 
 
 class Head(StrictModel):
-    """Log odds against keeping the rating."""
+    """One stage's weights for the log odds of a rise and of a fall, against keeping the rating."""
 
     intercepts: tuple[float, float]
     weights: dict[str, tuple[float, float]]
     """For each standardised feature: of an increase and of a decrease."""
 
     def matrix(self) -> Floats:
-        """A row for each feature, and then the intercepts."""
+        """Return the weights with a row for each feature, and the intercepts as the last row."""
         return np.array([*(self.weights[name] for name in NAMES), self.intercepts])
 
 
 class Forecaster(StrictModel):
+    """A multinomial logistic regression of a reviewer's move. It is saved as JSON."""
+
     moments: Moments
     heads: dict[Stage, Head]
     thresholds: tuple[float, float]
@@ -61,7 +63,7 @@ class Forecaster(StrictModel):
         return self
 
     def contributions(self, design: DesignMatrix) -> Floats:
-        """(cases, features and then the intercept, 2): what each adds to the two log odds."""
+        """Return what each feature adds to the two log odds, as (cases, features + 1, 2)."""
         weights = np.stack([self.heads[stage].matrix() for stage in STAGES])[design.stages]
         parts: Floats = standardise(design, self.moments)[:, :, None] * weights
         return parts
@@ -74,31 +76,27 @@ class Forecaster(StrictModel):
 
 
 def standardise(design: DesignMatrix, moments: Moments) -> Floats:
-    """An unknown value counts as the usual one. The last column is 1, for the intercept."""
+    """Standardise the features, with 0 for an unknown one, and add a column of ones."""
     centre, spread = np.array([moments.get(name, (np.nan, 1)) for name in NAMES]).T
     standard = np.clip(np.nan_to_num((design.features - centre) / spread), -_LIMIT, _LIMIT)
     return np.column_stack([standard, np.ones(len(standard))])
 
 
 def chances_from(log_odds: Floats, possible: Mask) -> Floats:
+    """Turn the two log odds into the chances of the three moves. Impossible ones get 0."""
     logits = np.where(possible, np.insert(log_odds, KEEP, 0, axis=1), -np.inf)
     chances: Floats = softmax(logits, axis=1)
     return chances
 
 
 def labels_from(probabilities: Floats, thresholds: tuple[float, float]) -> Integers:
-    """The change that is furthest past its threshold, if either is."""
+    """Name the change that is furthest past its threshold, or `KEEP` if neither is past it."""
     ratios = probabilities / (thresholds[0], 1, max(thresholds[1], _LEAST_NAMED_FALL))
     ratios[probabilities[:, DECREASE] <= probabilities[:, INCREASE], DECREASE] = 0
     ratios[:, KEEP] = 1
     labels: Integers = ratios.argmax(axis=1)
     return labels
 
-
-# The chance that reviewers' moves carry a submission's mean across the acceptance line.
-#
-# One rebuttal persuades several reviewers or none, so their moves share one normal factor (a
-# Gaussian copula). Given the factor they are independent, and their sum is a convolution.
 
 _FACTORS, _WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
 FACTOR_WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
@@ -108,7 +106,10 @@ _LARGEST_PANEL = 30
 
 
 def given_factor(probabilities: Floats, correlation: float) -> Floats:
-    """(factors, reviews, moves). Averaged by `FACTOR_WEIGHTS`, these are `probabilities` again."""
+    """Return the moves' chances at each value of the shared factor: (factors, reviews, moves).
+
+    Their average by `FACTOR_WEIGHTS` is `probabilities` again.
+    """
     shift = np.sqrt(correlation) * _FACTORS[:, None]
     rest = np.sqrt(1 - correlation)
     up = ndtr((ndtri(probabilities[:, INCREASE]) + shift) / rest)
@@ -117,7 +118,7 @@ def given_factor(probabilities: Floats, correlation: float) -> Floats:
 
 
 def step_chances(distances: Floats, decay: float) -> Floats:
-    """Where a move ends. `distances` are to the values on its side, as shares of the scale."""
+    """Return the chance that a move ends at each of `distances`, given as shares of the scale."""
     weights = np.exp(-distances / decay)
     chances: Floats = weights / (weights.sum() or 1)
     return chances
@@ -126,6 +127,12 @@ def step_chances(distances: Floats, decay: float) -> Floats:
 def crossing(
     paper: Paper, forecasts: Mapping[str, Forecast], line: AcceptanceLine, model: Forecaster
 ) -> Crossing | None:
+    """Return the chance that the reviewers' moves carry the mean across the acceptance line.
+
+    One rebuttal persuades several reviewers or none, so their moves share one normal factor (a
+    Gaussian copula). Given the factor they are independent, and their sum is a convolution. The
+    result is None unless every rated review has a forecast.
+    """
     ratings, chances = [], []
     for thread in paper.threads:
         basis, forecast = thread.forecast_basis, forecasts.get(thread.id)
@@ -147,7 +154,7 @@ def crossing(
 
 @lru_cache(maxsize=1024)
 def _crosses(scale: Scale, line: AcceptanceLine, mean: float, panel: int) -> Mask:
-    """For each total gain of a panel, whether its mean ends on the other side of the line."""
+    """Tell for each total gain of a panel whether its mean ends on the other side of the line."""
     reach = _grid(scale) * panel
     gains = np.arange(-reach, reach + 1) / _grid(scale) / panel * scale.span
     ends = (mean + gains * scale.direction).tolist()
@@ -156,20 +163,20 @@ def _crosses(scale: Scale, line: AcceptanceLine, mean: float, panel: int) -> Mas
 
 @lru_cache(maxsize=256)
 def _spectra(scale: Scale, rating: float, decay: float, panel: int) -> NDArray[np.complex128]:
-    """The Fourier transforms of `_moves`, with room for the sum of a panel's."""
+    """Return the Fourier transforms of `_moves`, padded to hold the sum of a whole panel's."""
     return np.fft.rfft(_moves(scale, rating, decay), 2 * _grid(scale) * panel + 1)
 
 
 @lru_cache(maxsize=16)
 def _grid(scale: Scale) -> int:
-    """The fewest equal steps across the scale that meet all its values, so that ties are exact."""
+    """Return the fewest equal steps that meet all the scale's values, so that ties are exact."""
     units = np.array([scale.to_unit(value) for value in scale.values])
     exact = (n for n in range(1, _FINEST_GRID) if np.allclose(units * n, np.round(units * n)))
     return next(exact, _FINEST_GRID)
 
 
 def _moves(scale: Scale, rating: float, decay: float) -> Floats:
-    """(moves, 2 * grid + 1): the chance of each gain, from minus to plus the whole scale."""
+    """Return each move's chance of each gain, from minus to plus the whole scale."""
     grid = _grid(scale)
     gains = np.array([scale.to_unit(value) for value in scale.values]) - scale.to_unit(rating)
     table = np.zeros((3, 2 * grid + 1))
@@ -181,11 +188,11 @@ def _moves(scale: Scale, rating: float, decay: float) -> Floats:
     return table
 
 
-_MOST = 2
+_MOST_REASONS = 2
 # In log odds: less than this changes a chance by under a fifth of itself.
 _NOTICEABLE = 0.18
 _FEW_ABOVE = 0.15
-# The three scorers' joint push has no reading that a chair could check, so it goes unnamed.
+# A chair could not check the three sentence scorers' effect, so it is never given as a reason.
 _NAMED = {group: names for group, names in GROUPS.items() if group != "style"}
 _MEMBERS = np.array([[name in names for name in NAMES] for names in _NAMED.values()], float)
 
@@ -213,7 +220,10 @@ def explain(
     moments: Moments,
     change: Move,
 ) -> tuple[str, ...]:
-    """`pushes` is what each feature adds to the log odds of `change`."""
+    """Give the main reasons for a forecast, as sentences for a chair.
+
+    `pushes` is what each feature adds to the log odds of `change`.
+    """
     named = dict(zip(NAMES, features.tolist(), strict=True))
     by_group = dict(zip(_NAMED, (_MEMBERS @ pushes).tolist(), strict=True))
     noun, direction = ("a rise", 1) if change is Move.INCREASE else ("a fall", -1)
@@ -222,7 +232,7 @@ def explain(
     reasons = [
         f"{_fact(group, case, named, moments)}, which makes {noun} "
         f"{'more' if push > 0 else 'less'} likely."
-        for group, push in sorted(by_group.items(), key=lambda pair: -abs(pair[1]))[:_MOST]
+        for group, push in sorted(by_group.items(), key=lambda pair: -abs(pair[1]))[:_MOST_REASONS]
         if abs(push) >= _NOTICEABLE
     ]
     if stage is Stage.UNANSWERED:
@@ -230,11 +240,11 @@ def explain(
     if case.scale.to_unit(case.own.rating) >= 1:
         best = "The rating is already the best on the scale."
         reasons = [best, *reasons] if change is Move.DECREASE else [best]
-    return tuple(reasons[:_MOST]) or ("No single reason stands out.",)
+    return tuple(reasons[:_MOST_REASONS]) or ("No single reason stands out.",)
 
 
 def _ratings_show(named: Mapping[str, float], upward_push: float) -> bool:
-    """Whether a reader would draw the same lesson. The model also weighs subtler things."""
+    """Tell whether a reader would see in the ratings what the model does."""
     is_high = exp(named["log_share_above"]) < _FEW_ABOVE
     return named["peer_gap"] * upward_push > 0 or (is_high and upward_push < 0)
 

@@ -43,7 +43,7 @@ class RebuttalModel:
         return read_reviews(list(map(first_part, texts)), self.scorers)
 
     def read_responses(self, texts: Sequence[str]) -> list[ResponseScores]:
-        """Each text is one comment."""
+        """Score the sentences of each response. Each text is one comment."""
         return self.scorers.read_responses(list(map(first_part, texts)))
 
     def cover(
@@ -53,7 +53,7 @@ class RebuttalModel:
         responses: Responses,
         outlines: Mapping[str, Outline] | None = None,
     ) -> dict[str, Coverage]:
-        """By review id, for the threads with a response. `critiques` are of the current texts."""
+        """Find what each response answers, by review id. `critiques` are of the current texts."""
         return cover(threads, critiques, responses, self.scorers.lexicon, outlines)
 
     def forecast(
@@ -63,7 +63,7 @@ class RebuttalModel:
         responses: Responses,
         predictions: Predictions,
     ) -> dict[str, Forecast]:
-        """By review id, for the threads with a basis. `venue` may hold any few of its papers."""
+        """Forecast each reviewer's move, by review id. `venue` may hold just a few papers."""
         cases = gather_cases(venue, responses, predictions, self.scorers.lexicon)
         design = make_design(cases, rebuttal_stats, venue.rebuttal_open)
         pushes = self.forecaster.contributions(design)
@@ -94,7 +94,7 @@ class RebuttalModel:
     def crossing(
         self, paper: Paper, forecasts: Mapping[str, Forecast], line: AcceptanceLine
     ) -> Crossing | None:
-        """None unless every rated review has a forecast."""
+        """Return the chance that the reviewers' moves carry the mean across the line."""
         return crossing(paper, forecasts, line, self.forecaster)
 
     def save(self, folder: Path) -> None:
@@ -118,7 +118,7 @@ class RebuttalModel:
 
 
 def load_rebuttal_model(name_or_path: str | Path = "fast") -> RebuttalModel:
-    """All shipped text models share one rebuttal model, and so does a folder without its own."""
+    """Load the rebuttal model in a folder, or the shipped one if the folder has none."""
     own = Path(name_or_path).expanduser() / REBUTTAL_FOLDER
     folder = own if name_or_path != SHIPPED and own.is_dir() else SHIPPED_WEIGHTS / REBUTTAL_FOLDER
     cure = "Write it again with `chairside train rebuttal`."

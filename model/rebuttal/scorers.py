@@ -30,7 +30,7 @@ _RARE = 9.0
 
 @dataclass(frozen=True, slots=True, eq=False)
 class SentenceFeatures:
-    """A row for each sentence."""
+    """The scorers' inputs, with a row for each sentence."""
 
     grams: sparse.csr_array
     """Hashed counts of words and word pairs."""
@@ -38,11 +38,11 @@ class SentenceFeatures:
     shape: Floats
 
     def design(self) -> sparse.csr_array:
-        """The three parts side by side, for training."""
+        """Return the three parts side by side, for training."""
         return sparse.hstack([self.grams, self.meaning, self.shape], "csr", dtype=np.float64)
 
     def apply(self, weights: Floats) -> Floats:
-        """`weights` has a row for each column of the design, and then the intercept."""
+        """Apply linear models. `weights` has a row for each column of `design`, then intercepts."""
         dense, per_output = np.hstack([self.meaning, self.shape]), weights[BUCKETS:-1].T.copy()
         # A matrix product would round each sentence's sum by its place in the batch.
         of_dense = np.einsum("sf,of->so", dense, per_output)
@@ -51,6 +51,7 @@ class SentenceFeatures:
 
 
 def encode(sentences: Sequence[str], lexicon: Lexicon) -> SentenceFeatures:
+    """Describe each sentence by its words, their mean vector, and their length and rarity."""
     words = SplitWords.of(sentences)
     entries = lexicon.look_up(words)
     return SentenceFeatures(
@@ -91,7 +92,7 @@ class Scorers:
     """Weights, with columns for criticism, for praise and for each kind of `Weakness`."""
 
     def score(self, sentences: Sequence[str]) -> Floats:
-        """(sentences, qualities), from 0 to 1."""
+        """Return each sentence's `QUALITIES`, from 0 to 1."""
         scores: Floats = expit(encode(sentences, self.lexicon).apply(self.qualities))
         return scores
 
@@ -99,6 +100,7 @@ class Scorers:
         return encode(sentences, self.lexicon).apply(self.aspects)
 
     def read_responses(self, texts: Sequence[str]) -> list[ResponseScores]:
+        """Score the authors' own sentences in each response, and mark what they quote."""
         parts = [split_response(text) for text in texts]
         pairs = list(zip(texts, parts, strict=True))
         scores = self.score([text[start:end] for text, (own, _) in pairs for start, end in own])
@@ -137,25 +139,21 @@ _REQUEST = CuedPattern(
 
 
 def read_reviews(texts: Sequence[str], scorers: Scorers) -> list[Critique]:
+    """Find the strengths, weaknesses and questions in each review."""
     documents = list(map(Document.of, texts))
     spans = [document.sentences for document in documents]
     sentences = [sentence for document in documents for sentence in document.sentence_texts()]
     logits = scorers.aspect_logits(sentences)
     lengths = [len(own) for own in spans]
-    kinds = _classify(sentences, logits, lengths)
+    kinds = classify(sentences, logits, lengths)
     found = zip(chain.from_iterable(spans), kinds, weakness_types(logits), strict=True)
     return [_critique(islice(found, length)) for length in lengths]
 
 
-def classify(sentences: Sequence[str], logits: Floats) -> list[PointKind | None]:
-    """The kind of each sentence of one review, in order."""
-    return _classify(sentences, logits, [len(sentences)])
-
-
-def _classify(
+def classify(
     sentences: Sequence[str], logits: Floats, lengths: Sequence[int]
 ) -> list[PointKind | None]:
-    """Of several reviews, with so many sentences each."""
+    """Return the kind of each sentence. `lengths` gives the number of sentences in each review."""
     # Criticism and praise come in runs, so a sentence's neighbours are evidence too.
     own, rows, ends = logits[:, :2], np.arange(len(logits)), np.cumsum(lengths, dtype=int)
     before = np.maximum(rows - 1, np.repeat(ends - lengths, lengths).astype(int))
@@ -166,7 +164,7 @@ def _classify(
 
 
 def weakness_types(logits: Floats) -> list[Weakness | None]:
-    """What each sentence would be criticising, where that is clear."""
+    """Return what each sentence would be criticising, or None where that is unclear."""
     chances = expit(logits[:, 2:])
     best = (chances * _TYPE_PREFERENCE).argmax(axis=1)
     is_clear = chances[np.arange(len(best)), best] >= _CLEAR_TYPE[best]

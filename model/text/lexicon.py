@@ -1,10 +1,16 @@
-"""Splits sentences into words, and looks up each word's vector and rarity."""
+"""Word vectors and word rarity, learnt from reviews and responses.
+
+Gao et al. train skip-gram vectors. We factorise the matrix of positive pointwise mutual information
+instead. Skip-gram does that implicitly (Levy and Goldberg, 2014), and this way takes a minute. The
+lexicon and the sentence scorers were trained on `SplitWords`, which differ from a `Document`'s
+words in their punctuation, numbers and apostrophes.
+"""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from hashlib import blake2b
+from functools import cached_property, lru_cache
+from itertools import chain
 from struct import Struct
 from zlib import crc32
 
@@ -13,22 +19,18 @@ from scipy import sparse
 
 from ...core.predictions import Floats, Integers
 
-# Splits many sentences into words at once. Later steps work on arrays and on distinct words.
-
 # Marks that say something of tone or detail count as words. Others only separate words.
 _MARKS = b'?!,:%("'
-# UTF-8 never has this byte, so it can end each sentence.
-_END = 0xFF
 _SPACES = bytes(
     byte if byte > 127 or chr(byte).isalnum() or byte in _MARKS else ord(" ") for byte in range(256)
 )
-_FIRST_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 _TYPOGRAPHY = (("’", "'"), ("“", '"'), ("”", '"'), ("—", " "), ("–", " "), ("\xa0", " "))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class SplitWords:
+    """The words of many sentences, as indexes into a list of the distinct words."""
+
     distinct: list[bytes]
     """In UTF-8, with their case."""
     ids: Integers
@@ -38,77 +40,47 @@ class SplitWords:
 
     @classmethod
     def of(cls, sentences: Sequence[str]) -> "SplitWords":
-        # Methods of bytes are several times quicker than a regular expression.
-        data = (b" %c " % _END).join([*map(_plain, sentences), bytes(8)]).translate(_SPACES)
-        for mark in _MARKS:
-            data = data.replace(b"%c" % mark, b" %c " % mark)
-        codes = np.frombuffer(data, np.uint8)
-        is_end = codes == _END
-        edges = np.diff((codes != ord(" ")) & ~is_end, prepend=False).nonzero()[0]
-        starts, ends = edges[::2], edges[1::2]
-        numbers, ids = np.unique(_numbers(data, starts, ends - starts), return_inverse=True)
-        example = np.empty(len(numbers), int)
-        example[ids] = np.arange(len(ids))
-        spans = map(slice, starts[example].tolist(), ends[example].tolist())
-        bounds = np.append(0, starts.searchsorted(is_end.nonzero()[0]))
-        return cls(
-            list(map(data.__getitem__, spans)), ids.astype(np.int32), bounds.astype(np.int32)
-        )
+        by_sentence = list(map(_split_words, sentences))
+        words = list(chain.from_iterable(by_sentence))
+        places = {word: place for place, word in enumerate(dict.fromkeys(words))}
+        ids = np.fromiter(map(places.__getitem__, words), np.int32, len(words))
+        return cls(list(places), ids, np.cumsum([0, *map(len, by_sentence)], dtype=np.int32))
 
     @property
     def lengths(self) -> Integers:
         return np.diff(self.bounds)
 
-    @property
-    def sentence_of_word(self) -> Integers:
-        return np.repeat(np.arange(len(self.bounds) - 1), self.lengths)
-
     def counts(self, columns: Integers, width: int) -> sparse.csr_array:
-        """A row for each sentence, in which each of its words adds 1 to its column."""
+        """Count the words of each sentence in a row. `columns` gives the column of each word."""
         ones = np.ones(len(columns), np.float32)
         return sparse.csr_array(
             (ones, columns, self.bounds), (len(self.bounds) - 1, width), copy=True
         )
 
     def total(self, per_distinct: Floats) -> Floats:
-        """Sums a row for each distinct word over each sentence."""
+        """Add up the values of each sentence's words, given a row for each distinct word."""
         totals: Floats = self.counts(self.ids, len(self.distinct)) @ per_distinct
         return totals
 
 
-def _plain(sentence: str) -> bytes:
+def _split_words(sentence: str) -> list[bytes]:
     if not sentence.isascii():
         for fancy, plain in _TYPOGRAPHY:
             sentence = sentence.replace(fancy, plain)
-    return sentence.encode(errors="replace")
-
-
-def _numbers(data: bytes, starts: Integers, lengths: Integers) -> Integers:
-    """One for each word: its own bytes if they fit into 64 bits, and else a hash of them."""
-    # The eight bytes from every place in the text, as overlapping integers.
-    windows: Integers = np.ndarray(len(data) - 7, "<u8", data, strides=1)
-    numbers: Integers = windows[starts] & _FIRST_BYTES.take(lengths, mode="clip")
-    longer = (lengths > 8).nonzero()[0]
-    mixed = numbers[longer] * _MIXER
-    rest = windows[starts[longer] + 8] & _FIRST_BYTES.take(lengths[longer] - 8, mode="clip")
-    numbers[longer] = (mixed ^ mixed >> 32) * _MIXER + rest
-    for place in (lengths > 16).nonzero()[0].tolist():
-        word = data[starts[place] : starts[place] + lengths[place]]
-        numbers[place] = int.from_bytes(blake2b(word, digest_size=8).digest())
-    return numbers
+    # The methods of bytes are several times quicker than a regular expression.
+    data = sentence.encode(errors="replace").translate(_SPACES)
+    for mark in _MARKS:
+        if mark in data:
+            data = data.replace(b"%c" % mark, b" %c " % mark)
+    return data.split()
 
 
 def unit_rows(vectors: Floats) -> Floats:
-    """Rows of length 1. A zero row stays zero."""
+    """Scale each row to length 1. A row of zeros stays as it is."""
     lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))
     scaled: Floats = vectors / np.maximum(lengths, 1e-9)[..., None]
     return scaled
 
-
-# Word vectors and word rarity, learnt from the field's own prose.
-#
-# Gao et al. train skip-gram vectors. These factorise the matrix of positive pointwise mutual
-# information, which skip-gram does implicitly (Levy and Goldberg, 2014), and take a minute to fit.
 
 _VOCABULARY = 20_000
 _WIDTH = 128
@@ -116,13 +88,13 @@ _WINDOW = 4
 _CONTEXT_SMOOTHING = 0.75
 _INT8_RANGE = 127
 _STEM = 6
-_REMEMBERED_WORDS, _LONGEST_REMEMBERED = 80_000, 40
+_WORDS_KEPT = 80_000
 _ENTRY = Struct("7I")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Entries:
-    """What is known of each of some words."""
+    """What the lexicon knows of some words. Each array has a row for each word."""
 
     rows: Integers
     """In the lexicon's arrays."""
@@ -152,44 +124,32 @@ class Lexicon:
         return {word.encode(): row for row, word in enumerate(self.vocabulary)}
 
     @cached_property
-    def _packed(self) -> "_PackedEntries":
-        return _PackedEntries(self._row_of)
+    def _entry_of(self) -> Callable[[bytes], bytes]:
+        """A word's row of `Entries`, packed as bytes because those join quickly into an array."""
+
+        @lru_cache(_WORDS_KEPT)
+        def entry_of(word: bytes) -> bytes:
+            lower = word.lower()
+            row = self._row_of.get(lower, len(self._row_of))
+            spelling = word.isalpha(), word.isdigit(), word.istitle()
+            return _ENTRY.pack(row, crc32(lower), crc32(lower[:_STEM]), len(word), *spelling)
+
+        return entry_of
 
     def look_up(self, words: SplitWords) -> Entries:
-        """Each distinct word."""
-        packed = b"".join(map(self._packed.__getitem__, words.distinct))
+        """Look up each distinct word."""
+        packed = b"".join(map(self._entry_of, words.distinct))
         table = np.frombuffer(packed, np.uint32).reshape(-1, _ENTRY.size // 4)
         rows, hashes, stems, lengths = table[:, :4].T
         return Entries(rows, hashes, stems, lengths, table[:, 4:])
 
-    def rows(self, words: SplitWords) -> Integers:
-        """The row of each distinct word."""
-        return self.look_up(words).rows
-
     def rarity_of(self, word: str) -> float:
-        """Of a word in lower case."""
+        """Return the rarity of a word, which must be in lower case."""
         return self.rarity.item(self._row_of.get(word.encode(), -1))
 
 
-class _PackedEntries(dict[bytes, bytes]):
-    """By word. Most words of a batch were in the last one, and the entries join into an array."""
-
-    def __init__(self, row_of: Mapping[bytes, int]) -> None:
-        self._row_of = row_of
-
-    def __missing__(self, word: bytes) -> bytes:
-        lowered = word.lower()
-        row = self._row_of.get(lowered, len(self._row_of))
-        spelling = word.isalpha(), word.isdigit(), word.istitle()
-        entry = _ENTRY.pack(row, crc32(lowered), crc32(lowered[:_STEM]), len(word), *spelling)
-        if len(self) >= _REMEMBERED_WORDS:
-            self.clear()
-        if len(word) <= _LONGEST_REMEMBERED:
-            self[word] = entry
-        return entry
-
-
 def fit_lexicon(sentences: Sequence[str]) -> Lexicon:
+    """Learn the vector and the rarity of the commonest words of the sentences."""
     from sklearn.utils.extmath import randomized_svd
 
     words = SplitWords.of([sentence.lower() for sentence in sentences])
@@ -202,7 +162,7 @@ def fit_lexicon(sentences: Sequence[str]) -> Lexicon:
 
     holders = (words.counts(rows, size + 1) > 0).sum(axis=0)
     holders[size] = holders[:size].min()
-    information = _mutual_information(rows, words.sentence_of_word, size)
+    information = _mutual_information(rows, np.arange(len(sentences)).repeat(words.lengths), size)
     basis, strengths, _ = randomized_svd(information, min(_WIDTH, size), n_iter=3, random_state=0)
     vectors = basis * np.sqrt(strengths)
     vectors = np.vstack([vectors - vectors.mean(axis=0), np.zeros(len(strengths))])

@@ -14,7 +14,7 @@ _Finder = Callable[..., re.Match[str] | None]
 
 
 class LazyPattern:
-    """Has the methods of a compiled pattern, and is compiled when one is first used."""
+    """A regular expression that is compiled when it is first used."""
 
     def __init__(self, source: str, flags: re.RegexFlag = re.NOFLAG) -> None:
         self._source, self._flags = source, flags
@@ -41,13 +41,12 @@ class LazyPattern:
 
 
 class Fragments:
-    """Many short strings, all looked for in one pass and in either case.
+    """Short strings, separated by "|", that are all looked for in one pass and in any case.
 
     Characters beyond ASCII are not told apart from each other, or from a question mark.
     """
 
     def __init__(self, fragments: str) -> None:
-        """They are separated by "|"."""
         # With this kind of match, a few dozen fragments are found by vector instructions.
         automaton = BytesAhoCorasick(_folded(fragments).split(b"|"), MatchKind.LeftmostFirst)
         self._find = automaton.find_matches_as_indexes
@@ -56,12 +55,15 @@ class Fragments:
         return bool(self._find(_folded(text)))
 
     def starts_in(self, text: str) -> list[int]:
-        """In order. A fragment that begins inside another is passed over."""
+        """Return where fragments start, in order. One that begins inside another is skipped."""
         return [start for _, start, _ in self._find(_folded(text))]
 
 
 class CuedPattern:
-    """Is tried only where one of its `openings` stands, so every match must begin with one."""
+    """A regular expression that is tried only where one of its `openings` stands.
+
+    Every match must therefore begin with one of them. They are separated by "|".
+    """
 
     def __init__(self, source: str, flags: re.RegexFlag = re.NOFLAG, *, openings: str) -> None:
         listed = tuple(openings.split("|"))
@@ -77,7 +79,7 @@ class CuedPattern:
         return None
 
     def count(self, text: str) -> int:
-        """Of matches that don't overlap."""
+        """Count the matches that don't overlap."""
         count = end = 0
         for start in self._openings.starts_in(text):
             if start >= end and (match := self._pattern.match(text, start)):
@@ -86,5 +88,5 @@ class CuedPattern:
 
 
 def _folded(text: str) -> bytes:
-    """One byte for each character, so that offsets carry over."""
+    """Encode the text in lower case with one byte for each character, so offsets stay the same."""
     return text.encode("ascii", "replace").lower()

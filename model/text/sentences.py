@@ -80,7 +80,7 @@ _ABBREVIATIONS = (
     "fig figs eq eqs eqn eqns sec secs sect tab thm lem prop def alg algo app ref refs p pp pg "
     "vol proc dr prof".split()
 )
-# A look behind has one width, so there is one for each length of abbreviation.
+# A look-behind has one width, so there is one for each length of abbreviation.
 _AFTER_NO_ABBREVIATION = "".join(
     rf"(?<!\b(?i:{'|'.join(map(re.escape, alike))})\.)"
     for _, alike in groupby(sorted(_ABBREVIATIONS, key=len), len)
@@ -101,25 +101,29 @@ _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
 
 def most_sentences(text: str) -> int:
-    """An upper bound on their number, which is far quicker to find than the sentences."""
+    """Return an upper bound on the number of sentences. It is far quicker than splitting."""
     return 1 + sum(map(text.count, _BOUNDARY_MARKS))
 
 
 def _sentence_ends(text: str) -> list[int]:
-    """Where each sentence ends, but for the dots of list marks and the breaks of wrapped lines."""
+    """Find where sentences end. The dot of a list mark and a wrapped line's break end none."""
     ends, start = [], 0
     for mark, end in map(re.Match.span, _BOUNDARY.finditer(text)):
         if mark - start <= _LONGEST_LIST_MARK:
             if text[mark] == "." and _LIST_MARK.fullmatch(text, start, mark):
                 continue
-        elif text[mark] == "\n" and mark - start >= _SHORTEST_WRAPPED_LINE and _wraps(text, mark):
+        elif (
+            text[mark] == "\n"
+            and mark - start >= _SHORTEST_WRAPPED_LINE
+            and _is_wrapped_line(text, mark)
+        ):
             continue
         ends.append(end)
         start = end
     return [*ends, len(text)]
 
 
-def _wraps(text: str, line_break: int) -> bool:
+def _is_wrapped_line(text: str, line_break: int) -> bool:
     return bool(
         _GOES_ON.match(text, line_break + 1)
         and _ENDS_MID_SENTENCE.search(text, line_break - 4, line_break)
@@ -167,7 +171,7 @@ _PARAGRAPH_END = re.compile(r"[.!?]\s{0,3}\n")
 
 @dataclass(frozen=True, slots=True, order=True)
 class FormText:
-    """A review's prose, and what its form asked for in each field."""
+    """A review's text, and which part of the review each field of its form holds."""
 
     text: str
     fields: tuple[Start, ...] = ()
@@ -184,10 +188,11 @@ class FormText:
         return cls(review.text, tuple(fields))
 
     def __str__(self) -> str:
-        """All that a prediction depends on. The cache takes its key from this."""
+        """Return all that a prediction depends on. The cache makes its key from this."""
         return "".join(f"\0{start} {part.value}\0" for start, part in self.fields) + self.text
 
     def parts_of(self, sentences: Sequence[tuple[int, int]]) -> NDArray[np.uint8]:
+        """Return each sentence's `ReviewPart`, going by its field or else by the headings."""
         firsts = np.array([start for start, _ in sentences], dtype=np.int64)
         fields = self.fields or ((0, ReviewPart.OTHER),)
         bounds = [*np.searchsorted(firsts, [start for start, _ in fields]).tolist(), len(firsts)]
@@ -202,13 +207,16 @@ class FormText:
 
 @lru_cache(maxsize=1024)
 def part_named(name: str) -> ReviewPart:
-    """By the first telling word. A field for both strengths and weaknesses is `OTHER`."""
+    """Tell which part a field holds, by the first telling word of its name.
+
+    A field for both strengths and weaknesses is `OTHER`.
+    """
     found = _IN_A_NAME.search(name[:_LONGEST_NAME].replace("_", " "))
     return ReviewPart[found.lastgroup] if found and found.lastgroup else ReviewPart.OTHER
 
 
 def _under_headings(text: str, sentences: Sequence[tuple[int, int]]) -> Iterator[Start]:
-    """The index of each sentence that begins a part, with that part."""
+    """Yield the index of each sentence that begins a part, with that part."""
     part, begun, has_judged = ReviewPart.OTHER, 0, False
     for index, (start, end) in enumerate(sentences):
         found = _NUMBERED.match(text, start, end)
@@ -230,14 +238,11 @@ def _under_headings(text: str, sentences: Sequence[tuple[int, int]]) -> Iterator
                 return
 
 
-# What the models read of an over-long text or thread: its first part, within the limits in
-# `core/venue.py`.
-#
-# Only ends are cut off, so a span in an excerpt is the same span in the whole text. Predictions are
-# cached by the excerpt, so none that was made of a whole over-long text is ever used.
-
-
 def first_part(text: str) -> str:
+    """Cut an over-long text to what the models read. `core/venue.py` sets the limits.
+
+    Only the end is cut off, so a span in the result is the same span in the whole text.
+    """
     text = text[: venue.CHARACTERS_OF_A_TEXT]
     if most_sentences(text) > venue.SENTENCES_OF_A_TEXT:
         spans = split_sentences(text)
@@ -251,8 +256,12 @@ def is_read_whole(text: str) -> bool:
 
 
 def first_responses(responses: Sequence[Comment]) -> tuple[Comment, ...]:
-    """A comment is cut alike in every thread that it answers, since they share its prediction."""
-    cut = [_comment(comment) for comment in responses[: venue.RESPONSES_TO_A_REVIEW]]
+    """Cut the responses to one review down to what the models read.
+
+    Each comment is cut the same way in every thread that it answers, because those threads share
+    its prediction.
+    """
+    cut = [_cut_comment(comment) for comment in responses[: venue.RESPONSES_TO_A_REVIEW]]
     totals = accumulate(len(comment.text) for comment in cut)
     return tuple(cut[: sum(total <= venue.CHARACTERS_OF_RESPONSES for total in totals)])
 
@@ -262,28 +271,28 @@ def are_read_whole(responses: Sequence[Comment]) -> bool:
 
 
 def as_read(venue: Venue) -> Venue:
-    """The venue to give to the models. Pages show the original."""
-    papers = (replace(d, threads=tuple(map(_thread, d.threads))) for d in venue.papers)
+    """Return the venue with its texts cut to what the models read. Pages show the original."""
+    papers = (replace(p, threads=tuple(map(_cut_thread, p.threads))) for p in venue.papers)
     return replace(venue, papers=tuple(papers))
 
 
-def _thread(thread: Thread) -> Thread:
+def _cut_thread(thread: Thread) -> Thread:
     responses, direct = first_responses(thread.responses), len(thread.direct_responses)
     return replace(
         thread,
-        review=_review(thread.review),
-        earlier=thread.earlier and _review(thread.earlier),
+        review=_cut_review(thread.review),
+        earlier=thread.earlier and _cut_review(thread.earlier),
         direct_responses=responses[:direct],
         general_responses=responses[direct:],
     )
 
 
-def _comment(comment: Comment) -> Comment:
+def _cut_comment(comment: Comment) -> Comment:
     text = first_part(comment.text)
     return comment if len(text) == len(comment.text) else replace(comment, text=text)
 
 
-def _review(review: Review) -> Review:
+def _cut_review(review: Review) -> Review:
     text = review.text
     room = len(first_part(text))
     if room == len(text):
@@ -319,7 +328,10 @@ _NOT_LETTERS = bytes(byte for byte in range(128) if not chr(byte).isalpha() and 
 
 
 def split_response(text: str) -> tuple[list[Span], list[Span]]:
-    """The authors' sentences, and those that are marked as a quotation or a heading."""
+    """Split a response into the authors' own sentences, and its quotations and headings.
+
+    Formulas, tables, code and references are in neither list.
+    """
     # Blanks of the same length keep every offset.
     if "$$" in text or "```" in text:
         text = _DISPLAY.sub(_blanks, text)

@@ -2,20 +2,26 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 
+from ...core.db.database import batches
 from ...core.errors import ChairsideError
 from ...core.predictions import Unreadable
+from ...core.progress_callback import Progress
 from ...core.scales import Scale
 from ...core.venue import Paper, Venue
 from ..habnet.tokens import TokenizedReview
 from ..text.sentences import FormText, first_part
 
 Split = Literal["train", "dev", "test"]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_AT_ONCE = 500
 _DEV_SHARE = _TEST_SHARE = 0.15
 _FEWEST_TRAIN_REVIEWS, _FEWEST_DEV_REVIEWS = 50, 10
 
@@ -33,7 +39,7 @@ class PastVenue:
         return self.splits.get(submission_id, drawn)
 
     def part(self, split: Split | Literal["all"]) -> Venue:
-        chosen = (d for d in self.venue.papers if split in ("all", self.split_of(d.id)))
+        chosen = (paper for paper in self.venue.papers if split in ("all", self.split_of(paper.id)))
         return replace(self.venue, papers=tuple(chosen))
 
 
@@ -55,19 +61,18 @@ class TrainingPaper:
 
 
 def chance(text: str) -> float:
-    """A number from 0 to 1 that depends on the text alone."""
+    """Return a number from 0 to 1 that looks random but depends on the text alone."""
     return int.from_bytes(hashlib.sha256(text.encode(errors="replace")).digest()[-6:]) / 2**48
 
 
 def papers_of(venues: Sequence[PastVenue], split: Split) -> list[TrainingPaper]:
-    """The papers with a rated review in English. Only training ratings set the common scale."""
-    rebuttal_stats = _rebuttal_stats(
-        paper for past in venues for paper in past.part("train").papers
-    )
+    """Return the split's papers that have a rated review in English.
+
+    Only the ratings of the train split set the common scale.
+    """
+    moments = _rating_moments(paper for past in venues for paper in past.part("train").papers)
     papers = [
-        TrainingPaper(
-            paper.id, past.name, paper.scale, paper.accepted, _examples(paper, rebuttal_stats)
-        )
+        TrainingPaper(paper.id, past.name, paper.scale, paper.accepted, _examples(paper, moments))
         for past in venues
         for paper in past.part(split).papers
     ]
@@ -82,6 +87,7 @@ def examples_of(papers: Iterable[TrainingPaper]) -> list[Example]:
 
 
 def check_enough(train: Sequence[TrainingPaper], dev: Sequence[TrainingPaper]) -> None:
+    """Raise an error if there are too few reviews, or too few distinct ratings, to train on."""
     counts = len(examples_of(train)), len(examples_of(dev))
     if counts[0] < _FEWEST_TRAIN_REVIEWS or counts[1] < _FEWEST_DEV_REVIEWS:
         raise ChairsideError(
@@ -95,8 +101,22 @@ def check_enough(train: Sequence[TrainingPaper], dev: Sequence[TrainingPaper]) -
         )
 
 
-def _rebuttal_stats(papers: Iterable[Paper]) -> dict[tuple[float, ...], tuple[float, float]]:
-    """The mean and spread of each scale. A four-point scale is used far more widely than 1-10."""
+def in_batches(
+    work: Callable[[Sequence[Item]], list[Result]],
+    items: Sequence[Item],
+    stage: str,
+    progress: Progress,
+) -> list[Result]:
+    """Apply `work` to a batch of the items at a time, and show its progress as `stage`."""
+    advance, results = progress(stage, len(items)), []
+    for batch in batches(items, _AT_ONCE):
+        results += work(batch)
+        advance(len(batch))
+    return results
+
+
+def _rating_moments(papers: Iterable[Paper]) -> dict[tuple[float, ...], tuple[float, float]]:
+    """Return each scale's mean and spread. Four points are used more fully than ten are."""
     units: dict[tuple[float, ...], list[float]] = defaultdict(list)
     for paper in papers:
         units[paper.scale.values] += map(paper.scale.to_unit, paper.ratings)
@@ -108,9 +128,9 @@ def _rebuttal_stats(papers: Iterable[Paper]) -> dict[tuple[float, ...], tuple[fl
 
 
 def _examples(
-    paper: Paper, rebuttal_stats: Mapping[tuple[float, ...], tuple[float, float]]
+    paper: Paper, moments: Mapping[tuple[float, ...], tuple[float, float]]
 ) -> tuple[Example, ...]:
-    mean, spread = rebuttal_stats.get(paper.scale.values, (0.5, 0.2))
+    mean, spread = moments.get(paper.scale.values, (0.5, 0.2))
     forms = [(FormText.of(thread.review), thread.review.rating) for thread in paper.threads]
     rated = [
         (TokenizedReview.parse(first_part(form.text), form.fields), rating)

@@ -17,10 +17,10 @@ from torch import Tensor, nn
 from ...core.codec import digest
 from ...core.errors import ChairsideError, InputError
 from ...core.progress_callback import Progress, silent
-from ..habnet.batches import MOST_PIECES, Groups, Pieces, context_inputs, piece_inputs, word_input
+from ..habnet.batches import MOST_PIECES, Groups, Pieces, context_inputs, piece_inputs
 from ..habnet.manifest import Architecture, Blend, Manifest, Transformer, blended
 from ..habnet.network import ContextToSentences, HabNet
-from ..habnet.tokens import LONGEST_SENTENCE, Ids, NGrams, Vocabulary, WordIds, ngram_keys
+from ..habnet.tokens import LONGEST_SENTENCE, Ids, NGrams, SentenceIds, Vocabulary, ngram_keys
 from ..habnet.torch_model import TextModel
 from ..habnet.transformer import SentenceEncoder, identity_of, load_pretrained
 from ..metrics import spearman
@@ -40,7 +40,7 @@ _GLOVE_CURE = "Give a text file with a word and its numbers on each line, as Glo
 
 
 def pretrained_vectors(source: str, vocabulary: Vocabulary) -> Tensor:
-    """(vocabulary, the source's width). A word that the source lacks is all zeros."""
+    """Load a vector for each word of the vocabulary. A word that the source lacks gets zeros."""
     read = _from_file if Path(source).is_file() else _from_transformer
     known = read(source, vocabulary.words)
     if len(known) < 2:
@@ -116,6 +116,7 @@ class Pretrained(NamedTuple):
 
 
 def load_for_tuning(name: str, layers: int | None) -> Pretrained:
+    """Load a transformer to train with the network, or say why it is unsuitable."""
     tokenizer, network = load_pretrained(name, layers=layers)
     config = network.config
     if config.is_encoder_decoder:
@@ -139,7 +140,8 @@ _FEWEST_OF_EACH_DECISION = 10
 _USUAL_SLOPE, _USUAL_ODDS = 3, -0.9
 
 
-def fit_ngrams(reviews: Sequence[WordIds], targets: Sequence[float]) -> NGrams:
+def fit_ngrams(reviews: Sequence[SentenceIds], targets: Sequence[float]) -> NGrams:
+    """Fit a ridge regression of the targets on the commonest n-grams."""
     counted = [np.unique(ngram_keys(words), return_counts=True) for words in reviews]
     keys, frequencies = np.unique(np.concatenate([k for k, _ in counted]), return_counts=True)
     commonest = np.sort(np.argsort(-frequencies, kind="stable")[:_MOST_NGRAMS])
@@ -172,7 +174,7 @@ def fit_review_blend(scores: Sequence[ArrayLike], targets: Sequence[float]) -> B
 
 
 def fit_paper_blend(columns: Sequence[ArrayLike], accepted: Sequence[bool | None]) -> Blend:
-    """The last column is the mean score of the paper's reviews."""
+    """Fit the decisions to the columns, the last of which is the mean score of the reviews."""
     decided = [index for index, outcome in enumerate(accepted) if outcome is not None]
     outcomes = [accepted[index] for index in decided]
     if min(outcomes.count(True), outcomes.count(False)) < _FEWEST_OF_EACH_DECISION:
@@ -187,16 +189,16 @@ _TrainAndDev = tuple[list[TrainingCase], list[TrainingCase]]
 
 @dataclass(frozen=True, slots=True)
 class _Job:
-    material: TrainingData
+    data: TrainingData
     start: TextModel | None
     device: torch.device
     workspace: Path
     progress: Progress
 
     def cases(self, recipe: NetworkRecipe, inputs: Inputs) -> _TrainAndDev:
-        papers = sample(self.material.train, recipe.papers_per_venue)
-        train = self.material.cases(papers, inputs, self.progress)
-        return train, self.material.cases(self.material.dev, inputs, self.progress)
+        papers = sample(self.data.train, recipe.papers_per_venue)
+        train = self.data.cases(papers, inputs, self.progress)
+        return train, self.data.cases(self.data.dev, inputs, self.progress)
 
 
 class _Trained(NamedTuple):
@@ -213,14 +215,15 @@ def train_text_model(
     progress: Progress = silent,
     start: TextModel | None = None,
 ) -> TextModel:
-    """Reads no test split. Checkpoints in `workspace` let the same call go on where it stopped.
+    """Train a text model on the venues' train splits, and blend its members on the dev splits.
 
-    With `start`, the networks go on from its own, and its vocabulary is kept.
+    Checkpoints in `workspace` let the same call go on where it stopped. With `start`, training goes
+    on from that model's networks and keeps its vocabulary.
     """
     progress("Splitting sentences", None)
-    material = TrainingData.of(venues, start.vocabulary if start else None)
-    train, dev, vocabulary = material.train, material.dev, material.vocabulary
-    job = _Job(material, start, device, workspace, progress)
+    data = TrainingData.of(venues, start.vocabulary if start else None)
+    train, dev, vocabulary = data.train, data.dev, data.vocabulary
+    job = _Job(data, start, device, workspace, progress)
     trained = [_train_network(job, network) for network in recipe.networks]
     networks, predictions, pieces = zip(*trained, strict=True)
 
@@ -229,12 +232,10 @@ def train_text_model(
     if recipe.ngrams:
         progress("Fitting n-grams", None)
         examples = examples_of(train)
-        words, dev_words = (
-            [word_input(example.prose, vocabulary).words() for example in part]
-            for part in (examples, examples_of(dev))
-        )
+        words = [vocabulary.encode(example.prose) for example in examples]
         ngrams = fit_ngrams(words, [example.target for example in examples])
-        scores.append(ngrams.scores(dev_words))
+        dev_words = (vocabulary.encode(example.prose) for example in examples_of(dev))
+        scores.append(np.array([ngrams.word_pushes(review).sum() for review in dev_words]))
 
     targets = [example.target for example in examples_of(dev)]
     review_blend = fit_review_blend(scores, targets)
@@ -259,25 +260,25 @@ def train_text_model(
 
 def _train_network(job: _Job, recipe: NetworkRecipe) -> _Trained:
     if recipe.tunes_encoder:
-        return _over_pieces(job, recipe)
-    return (_over_sentences if recipe.encoder else _over_words)(job, recipe)
+        return _train_on_pieces(job, recipe)
+    return (_train_on_sentences if recipe.encoder else _train_on_words)(job, recipe)
 
 
-def _over_words(job: _Job, recipe: NetworkRecipe) -> _Trained:
+def _train_on_words(job: _Job, recipe: NetworkRecipe) -> _Trained:
     if job.start:
         network = _continued(recipe, job.start)
-        return _Trained(network, _fit(job, recipe, network, job.cases(recipe, job.material.words)))
-    pretrained = pretrained_vectors(recipe.vectors, job.material.vocabulary)
+        return _Trained(network, _fit(job, recipe, network, job.cases(recipe, job.data.words)))
+    pretrained = pretrained_vectors(recipe.vectors, job.data.vocabulary)
     network = _untrained(recipe, len(pretrained))
     network.sentences.embedding = embedding = TunedEmbedding(pretrained, recipe.width)
-    cases = job.cases(recipe, job.material.words)
+    cases = job.cases(recipe, job.data.words)
     on_dev = _fit(job, recipe, network, cases, digest(pretrained.numpy().tobytes()))
     network.sentences.embedding = embedding.folded()
     return _Trained(network, on_dev)
 
 
-def _over_sentences(job: _Job, recipe: NetworkRecipe) -> _Trained:
-    encoder = SentenceEncoder(cast(str, recipe.encoder), job.device, cache=job.workspace)
+def _train_on_sentences(job: _Job, recipe: NetworkRecipe) -> _Trained:
+    encoder = SentenceEncoder(cast(str, recipe.encoder), job.device)
     network = _continued(recipe, job.start) if job.start else _untrained(recipe, encoder.width)
     train, dev = job.cases(recipe, partial(context_inputs, encoder=encoder))
     if not job.start:
@@ -286,7 +287,7 @@ def _over_sentences(job: _Job, recipe: NetworkRecipe) -> _Trained:
     return _Trained(network, _fit(job, recipe, network, (train, dev), encoder.identity))
 
 
-def _over_pieces(job: _Job, recipe: NetworkRecipe) -> _Trained:
+def _train_on_pieces(job: _Job, recipe: NetworkRecipe) -> _Trained:
     if job.start:
         network, pieces = _continued(recipe, job.start), cast(Pieces, job.start.pieces)
     else:
@@ -300,9 +301,9 @@ def _over_pieces(job: _Job, recipe: NetworkRecipe) -> _Trained:
 def _fit(
     job: _Job, recipe: NetworkRecipe, network: HabNet, cases: _TrainAndDev, vectors: str = ""
 ) -> NetworkPredictions:
-    """`vectors` identifies what the network reads with, besides its own weights."""
+    """Train the network and predict the dev split. `vectors` identifies its pretrained inputs."""
     settings = f"{recipe.model_dump_json()} {identity_of(network)} {vectors}"
-    checkpoint = job.workspace / job.material.checkpoint_name(settings)
+    checkpoint = job.workspace / job.data.checkpoint_name(settings)
     train, dev = cases
     Trainer(network, recipe, job.device).run(train, dev, checkpoint, job.progress)
     return predict(network, dev, job.device)
@@ -315,6 +316,7 @@ def _untrained(recipe: NetworkRecipe, inputs: int, tuned: Transformer | None = N
 
 
 def _continued(recipe: NetworkRecipe, start: TextModel) -> HabNet:
+    """Copy the network of `start` that matches the recipe."""
     for earlier in start.networks:
         shape = earlier.architecture
         is_alike = shape.model_dump(include=_SHAPE) == recipe.model_dump(include=_SHAPE)

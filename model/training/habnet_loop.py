@@ -23,14 +23,21 @@ from ..habnet.manifest import RATING_CLASSES
 from ..habnet.network import TwoHeads
 from ..habnet.tokens import UNKNOWN, TokenizedReview, Vocabulary
 from ..metrics import spearman
-from .corpus import PastVenue, TrainingPaper, chance, check_enough, examples_of, papers_of
+from .corpus import (
+    PastVenue,
+    TrainingPaper,
+    chance,
+    check_enough,
+    examples_of,
+    in_batches,
+    papers_of,
+)
 from .habnet_recipes import NetworkRecipe
 
 Inputs = Callable[[Sequence[TokenizedReview]], list[ReviewInput]]
 
 _FEWEST_PAPERS_FOR_A_WORD = 4
 _DEV_PAPERS_PER_VENUE = 400
-_PAPERS_AT_ONCE = 100
 
 
 class TrainingCase(NamedTuple):
@@ -49,7 +56,7 @@ class TrainingCase(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class TrainingData:
-    """It holds nothing of a test split."""
+    """The train and dev splits, with their vocabulary. It holds nothing of a test split."""
 
     train: Sequence[TrainingPaper]
     dev: Sequence[TrainingPaper]
@@ -66,31 +73,27 @@ class TrainingData:
         return cls(train, dev, vocabulary, _finest_scale(train))
 
     def words(self, reviews: Sequence[TokenizedReview]) -> list[ReviewInput]:
-        """The `Inputs` of a network over static vectors."""
+        """Return the inputs of a network over static word vectors."""
         return [word_input(prose, self.vocabulary) for prose in reviews]
 
     def cases(
         self, papers: Sequence[TrainingPaper], inputs: Inputs, progress: Progress
     ) -> list[TrainingCase]:
-        advance = progress("Preparing reviews", len(papers))
-        cases = []
-        for start in range(0, len(papers), _PAPERS_AT_ONCE):
-            chunk = papers[start : start + _PAPERS_AT_ONCE]
-            reviews = iter(inputs([example.prose for example in examples_of(chunk)]))
-            cases += [
-                TrainingCase(
-                    reviews=[next(reviews) for _ in paper.reviews],
-                    targets=[example.target for example in paper.reviews],
-                    units=[self.to_unit(example.target) for example in paper.reviews],
-                    accepted=paper.accepted,
-                )
-                for paper in chunk
-            ]
-            advance(len(chunk))
-        return cases
+        """Turn the papers' reviews into a network's `inputs`."""
+        texts = [example.prose for example in examples_of(papers)]
+        reviews = iter(in_batches(inputs, texts, "Preparing reviews", progress))
+        return [
+            TrainingCase(
+                reviews=[next(reviews) for _ in paper.reviews],
+                targets=[example.target for example in paper.reviews],
+                units=[self.to_unit(example.target) for example in paper.reviews],
+                accepted=paper.accepted,
+            )
+            for paper in papers
+        ]
 
     def checkpoint_name(self, settings: str) -> str:
-        """After all that a network depends on, so that it is never resumed on other data."""
+        """Name a checkpoint by a hash of the settings and data, so it never resumes on others."""
         state = hashlib.sha256(settings.encode())
         for paper in (*self.train, *self.dev):
             reviews = [(e.prose.form, e.prose.spans, e.rating, e.target) for e in paper.reviews]
@@ -99,6 +102,7 @@ class TrainingData:
 
 
 def sample(papers: Sequence[TrainingPaper], per_venue: int | None) -> list[TrainingPaper]:
+    """Choose up to `per_venue` papers of each venue, the same ones every time."""
     by_venue = defaultdict(list)
     for paper in sorted(papers, key=lambda paper: chance(f"sample {paper.id}")):
         by_venue[paper.venue].append(paper)
@@ -106,7 +110,7 @@ def sample(papers: Sequence[TrainingPaper], per_venue: int | None) -> list[Train
 
 
 def _finest_scale(papers: Sequence[TrainingPaper]) -> Callable[[float], float]:
-    """From a target to its place on the scale with the most ratings in use, from 0 to 1."""
+    """Return the map from a target to 0-1 on the scale that has the most ratings in use."""
     by_scale = defaultdict(set)
     for paper in papers:
         places = {(e.target, paper.scale.to_unit(e.rating)) for e in paper.reviews}
@@ -150,7 +154,7 @@ def predict(
 
 
 def _by_learning_rate(network: TwoHeads, recipe: NetworkRecipe) -> list[dict[str, Any]]:
-    """A pretrained transformer takes far smaller steps than the layers that start from nothing."""
+    """Group the parameters for the optimizer. A pretrained transformer takes far smaller steps."""
     pretrained = network.pretrained() or nn.Module()
     if not recipe.encoder_learning_rate:
         pretrained.requires_grad_(False)
@@ -184,7 +188,7 @@ class Trainer:
         checkpoint: Path,
         progress: Progress,
     ) -> None:
-        """Goes on from `checkpoint`, and leaves the network at its best epoch on `dev`."""
+        """Train the network, resuming from `checkpoint`, and leave it at its best epoch."""
         if checkpoint.exists():
             self._restore(checkpoint)
         targets = [target for case in dev for target in case.targets]
@@ -251,7 +255,7 @@ class Trainer:
         self.optimizer.step()
 
     def _loss(self, cases: Sequence[TrainingCase]) -> Tensor:
-        reviews = [self._thinned(review) for case in cases for review in case.reviews]
+        reviews = [self._with_dropout(review) for case in cases for review in case.reviews]
         vectors = self.network.encode(TensorBatch.of(reviews, self.device))
         ratings = self.network.rate(vectors)
         papers = Groups([len(case.reviews) for case in cases], self.device)
@@ -272,6 +276,7 @@ class Trainer:
         return loss + self.recipe.decision_weight * decision
 
     def _order_loss(self, reviews: Tensor, units: Tensor, papers: Groups) -> Tensor:
+        """Penalise the distance from the true rating, and co-reviews in the wrong order."""
         scores = _SPAN * self.network.scores(reviews)
         error = functional.mse_loss(scores, _SPAN * units)
         is_above = (papers.owners[:, None] == papers.owners) & (units[:, None] > units)
@@ -279,8 +284,8 @@ class Trainer:
         ranking = functional.softplus(-2 * leads).sum() / max(len(leads), 1)
         return self.recipe.error_weight * error + self.recipe.ranking_weight * ranking
 
-    def _thinned(self, review: ReviewInput) -> ReviewInput:
-        """Without some sentences and words, so that no single one is relied on."""
+    def _with_dropout(self, review: ReviewInput) -> ReviewInput:
+        """Drop some sentences and words, so that the network relies on no single one."""
         draws = torch.rand(len(review.lengths))
         kept = (draws >= self.recipe.sentence_dropout) | (draws == draws.max())
         rows = review.rows[kept.repeat_interleave(review.lengths)]
@@ -288,10 +293,12 @@ class Trainer:
             rows = functional.dropout(rows.float(), self.recipe.word_dropout)
         elif rows.ndim == 1:  # A tuned transformer has its own dropout.
             rows = rows.masked_fill(torch.rand(len(rows)) < self.recipe.word_dropout, UNKNOWN)
-        return ReviewInput(rows, review.lengths[kept], self._blurred(review.parts[kept.numpy()]))
+        return ReviewInput(
+            rows, review.lengths[kept], self._with_part_dropout(review.parts[kept.numpy()])
+        )
 
-    def _blurred(self, parts: NDArray[np.uint8]) -> NDArray[np.uint8]:
-        """Now and then as on a form with fewer fields, since many venues have such forms."""
+    def _with_part_dropout(self, parts: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        """Now and then, merge the review's parts, because many venues' forms have few fields."""
         draw = float(torch.rand(())) if self.recipe.reads_parts else 1
         if draw < self.recipe.part_dropout:
             return np.full_like(parts, ReviewPart.OTHER)

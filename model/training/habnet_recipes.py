@@ -1,4 +1,4 @@
-"""What is trained, and how. Settings were compared on dev splits only."""
+"""The recipes that `chairside train text` offers. Their settings were chosen on dev splits."""
 
 from typing import Any
 
@@ -34,9 +34,9 @@ class NetworkRecipe(StrictModel):
     decision_weight: float = 0.3
     weight_decay: float = 0.05
     error_weight: float = 0
-    """Of the squared error of the expected class. Cross-entropy alone ignores how far off it is."""
+    """The weight of the expected class's squared error, since cross-entropy ignores distance."""
     ranking_weight: float = 0
-    """Of a loss for putting two reviews of one paper in the wrong order."""
+    """The weight of a loss for putting two reviews of one paper in the wrong order."""
     reads_parts: bool = False
     part_dropout: float = 0.1
     """The share of reviews shown as plain text. As many again get one field for pros and cons."""
@@ -51,9 +51,10 @@ class Recipe(StrictModel):
         return any(network.tunes_encoder for network in self.networks)
 
     def changed(self, encoder: str | None = None, **changes: Any) -> "Recipe":
-        """`changes` go to every network.
+        """Return the recipe with `changes` made to every network.
 
-        An `encoder` is the one to tune. In other recipes it joins an ensemble, or replaces words.
+        In the recipe `tuned`, `encoder` is the transformer to tune. In the others a network over
+        its sentence vectors is added, or in `plain` replaces the one over words.
         """
         networks = self.networks
         if encoder and self.tunes_encoder:

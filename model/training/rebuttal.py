@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 
-from ...core.db.database import batches
 from ...core.errors import ChairsideError
 from ...core.predictions import Floats, Integers, ResponseScores, TextPrediction
 from ...core.progress_callback import Progress, silent
@@ -42,7 +41,7 @@ from ..rebuttal.forecast import (
 from ..rebuttal.rebuttal_model import RebuttalModel
 from ..text.lexicon import Lexicon
 from ..text.sentences import Document, FormText
-from .corpus import PastVenue, chance
+from .corpus import PastVenue, chance, in_batches
 from .rebuttal_scorers import TRAINING_COLUMNS, fit_scorers, read_labels
 
 # Precisions of normal priors on the weights, which centre on zero or on an earlier fit.
@@ -71,7 +70,7 @@ class Examples:
     def of(
         cls, venue: Venue, responses: Responses, predictions: Predictions, lexicon: Lexicon
     ) -> "Examples":
-        """`venue` has one scale."""
+        """Gather the examples of a venue with one scale."""
         changes = {thread.id: thread.change for thread in venue.threads()}
         cases = gather_cases(venue, responses, predictions, lexicon)
         cases = [case for case in cases if changes[case.review_id] is not None]
@@ -107,7 +106,7 @@ class Examples:
 
 
 def fit_forecaster(examples: Examples, start: Forecaster | None = None) -> Forecaster:
-    """With `start`, the weights leave its own only as far as the examples justify."""
+    """Fit a forecaster. With `start`, it leaves those weights only as far as the data justify."""
     # A rating outside the declared scale can make a move that the model rules out.
     is_possible = examples.design.possible[np.arange(len(examples.gains)), examples.moves]
     examples = examples.take(np.flatnonzero(is_possible))
@@ -161,7 +160,10 @@ def _fit_head(stage: Stage, inputs: Floats, examples: Examples, start: Forecaste
 def _most_probable(
     inputs: Floats, possible: Mask, truth: Floats, counts: Floats, prior: Floats, penalties: Floats
 ) -> Floats:
-    """scikit-learn can neither rule out a class for some rows nor centre its penalty."""
+    """Fit a multinomial logistic regression with a normal prior around `prior`.
+
+    scikit-learn can neither rule out a class for some rows nor centre its penalty.
+    """
 
     def loss(flat: Floats) -> tuple[float, Floats]:
         shift = flat.reshape(prior.shape)
@@ -181,7 +183,7 @@ def _most_probable(
 def _fit_thresholds(
     chances: Floats, examples: Examples, earlier: tuple[float, float] | None
 ) -> tuple[float, float]:
-    """Those with the best macro-F1, found for one change at a time."""
+    """Find the thresholds with the best macro-F1, first for a rise and then for a fall."""
     moves, weights = examples.moves, examples.weights
 
     def merit(thresholds: tuple[float, float]) -> float:
@@ -198,6 +200,7 @@ def _fit_thresholds(
 
 
 def _fit_step_decay(examples: Examples) -> float:
+    """Fit how quickly longer moves grow rarer, by maximum likelihood."""
     changed = np.flatnonzero(examples.gains).tolist()
     steps = Counter(
         (examples.cases[i].scale, examples.cases[i].own.rating, examples.gains[i]) for i in changed
@@ -215,6 +218,7 @@ def _fit_step_decay(examples: Examples) -> float:
 
 
 def _fit_correlation(chances: Floats, examples: Examples) -> float:
+    """Fit how far the reviewers of one paper move together, by maximum likelihood."""
     rows, moves = np.arange(len(chances)), examples.moves
 
     def loss(correlation: float) -> float:
@@ -225,7 +229,6 @@ def _fit_correlation(chances: Floats, examples: Examples) -> float:
     return round(float(minimize_scalar(loss, bounds=(0, 0.6), options={"xatol": 0.02}).x), 2)
 
 
-_TEXTS_AT_ONCE = 1000
 # More than these barely improves the word vectors.
 _TEXTS_FOR_VECTORS = 40_000
 
@@ -233,7 +236,7 @@ _TEXTS_FOR_VECTORS = 40_000
 def train_scorers(
     venues: Sequence[PastVenue], labels: Path, models: Models, progress: Progress = silent
 ) -> RebuttalModel:
-    """The word vectors come from the venues' prose, and everything else from `labels`."""
+    """Train word vectors on the venues' texts, and the sentence scorers on `labels`."""
     tables = read_labels(labels, TRAINING_COLUMNS, "train")
     progress("Training the sentence models", None)
     threads = [thread for past in venues for thread in past.part("train").threads()]
@@ -246,7 +249,7 @@ def train_scorers(
 def train_forecaster(
     venues: Sequence[PastVenue], models: Models, from_scratch: bool, progress: Progress = silent
 ) -> Forecaster:
-    """Papers that a split.csv assigns to the test split are left out."""
+    """Train the forecaster on the venues, except on papers that a split.csv marks as test."""
     parts, counts = [], {}
     for past in venues:
         examples = gather_examples(
@@ -286,19 +289,13 @@ def read_responses(
     venue: Venue, model: RebuttalModel, progress: Progress
 ) -> dict[str, ResponseScores]:
     texts = {comment.id: comment.text for thread in venue.threads() for comment in thread.responses}
-    advance = progress("Reading responses", len(texts))
-    predictions: dict[str, ResponseScores] = {}
-    for ids in batches(list(texts), _TEXTS_AT_ONCE):
-        predictions.update(zip(ids, model.read_responses([texts[i] for i in ids]), strict=True))
-        advance(len(ids))
-    return predictions
+    scores = in_batches(model.read_responses, list(texts.values()), "Reading responses", progress)
+    return dict(zip(texts, scores, strict=True))
 
 
 def has_learnt_outcomes(models: Models, past: PastVenue) -> bool:
     """Whether the text model trained on the final ratings of earlier texts that it would read."""
-    if not _earlier_texts(past):
-        return False
-    return past.name in models.text.manifest.venues
+    return bool(_earlier_texts(past)) and past.name in models.text.manifest.venues
 
 
 def _earlier_texts(past: PastVenue) -> dict[str, FormText]:
@@ -309,11 +306,9 @@ def _earlier_texts(past: PastVenue) -> dict[str, FormText]:
 def read_earlier_texts(
     past: PastVenue, models: Models, progress: Progress
 ) -> dict[str, TextPrediction]:
-    """Nothing where the predictions would give the changes away."""
-    texts = {} if has_learnt_outcomes(models, past) else _earlier_texts(past)
-    advance = progress("Reading earlier reviews", len(texts))
-    predictions: dict[str, TextPrediction] = {}
-    for ids in batches(list(texts), _TEXTS_AT_ONCE):
-        predictions.update(zip(ids, models.text.read([texts[i] for i in ids]), strict=True))
-        advance(len(ids))
-    return predictions
+    """Predict from the reviews' earlier texts, unless the text model knows the later ratings."""
+    texts = _earlier_texts(past)
+    if not texts or has_learnt_outcomes(models, past):
+        return {}
+    read = in_batches(models.text.read, list(texts.values()), "Reading earlier reviews", progress)
+    return dict(zip(texts, read, strict=True))

@@ -49,12 +49,12 @@ def has_tag(tags: "pd.Series[str]", pattern: str) -> Mask:
 
 
 def weakness_labels(tags: "pd.Series[str]") -> Mask:
-    """(sentences, types): whether the sentence criticises that."""
+    """Tell for each sentence and type of weakness whether the sentence criticises that."""
     return np.column_stack([has_tag(tags, f"(?:{_TAGS[kind]})-NEG") for kind in Weakness])
 
 
 def fit_scorers(labels: Labels, prose: Sequence[str]) -> Scorers:
-    """`prose` is unlabelled sentences of the field, for the word vectors."""
+    """Train the scorers. `prose` is unlabelled sentences of the field, for the word vectors."""
     labelled = [text for table in labels.values() for text in table.get("text", ())]
     lexicon = fit_lexicon([*prose, *labelled])
     qualities = [
@@ -67,6 +67,7 @@ def fit_scorers(labels: Labels, prose: Sequence[str]) -> Scorers:
 
 
 def _as_shipped(columns: Sequence[Floats]) -> Floats:
+    """Round the weights as saving them does, so a model is the same before and after that."""
     return np.column_stack(columns).astype(np.float16).astype(np.float32)
 
 
@@ -75,14 +76,14 @@ def _design(texts: "pd.Series[str]", lexicon: Lexicon) -> sparse.csr_array:
 
 
 def _standard(table: pd.DataFrame) -> Floats:
-    """Sources rate on different scales."""
+    """Standardise the table's scores, because the sources rate on different scales."""
     scores = table["score"].to_numpy(float)
     standard: Floats = (scores - scores.mean()) / (scores.std() or 1)
     return standard
 
 
-def _spread(model: Ridge, design: sparse.csr_array) -> Floats:
-    """Weights whose outputs have mean 0 and variance 1 on `design`."""
+def _standardised_weights(model: Ridge, design: sparse.csr_array) -> Floats:
+    """Return the weights and the intercept that give `design` a mean of 0 and a variance of 1."""
     outputs = design @ model.coef_
     weights: Floats = np.append(model.coef_, -outputs.mean()) / (outputs.std() or 1)
     return weights
@@ -91,11 +92,11 @@ def _spread(model: Ridge, design: sparse.csr_array) -> Floats:
 def _fit_quality(tables: Sequence[pd.DataFrame], lexicon: Lexicon) -> Floats:
     design = _design(pd.concat([table["text"] for table in tables]), lexicon)
     targets = np.concatenate([_standard(table) for table in tables])
-    return _spread(Ridge(_PENALTY).fit(design, targets), design)
+    return _standardised_weights(Ridge(_PENALTY).fit(design, targets), design)
 
 
 def _fit_convincingness(labels: Labels, lexicon: Lexicon) -> Floats:
-    """One function for both sources: it meets the ratings and ranks each pair."""
+    """Fit one model both to the rated arguments and to the ranked pairs."""
     rated, pairs = labels["convincingness_arguments"], labels["convincingness_pairs"]
     design = _design(rated["text"], lexicon)
     gaps = _design(pairs["better"], lexicon) - _design(pairs["worse"], lexicon)
@@ -104,7 +105,7 @@ def _fit_convincingness(labels: Labels, lexicon: Lexicon) -> Floats:
         np.concatenate([_standard(rated), np.repeat([1, -1], len(pairs))]),
         sample_weight=np.repeat([1, _PAIR_WEIGHT], [len(rated), 2 * len(pairs)]),
     )
-    return _spread(model, design)
+    return _standardised_weights(model, design)
 
 
 def _fit_aspects(table: pd.DataFrame, lexicon: Lexicon) -> list[Floats]:
@@ -126,6 +127,7 @@ UNREADABLE = (OSError, EOFError, ValueError, zlib.error)
 
 
 def read_labels(folder: Path, columns: Mapping[str, Sequence[str]], split: str) -> Labels:
+    """Read one split of each of the named tables."""
     return {
         name: _read_table(folder / f"{name}.csv.gz", wanted, split)
         for name, wanted in columns.items()

@@ -1,4 +1,8 @@
-"""Fits the text model to a venue, and finds the ratings that are at odds with their own text."""
+"""Fits the text model to a venue, and finds the ratings that are at odds with their own text.
+
+No decision is read. Submissions fall into folds by their ids, and each is rated by a fit to the
+other folds. So neither a review's own rating nor its co-reviewers' affects its estimate.
+"""
 
 import hashlib
 import re
@@ -31,11 +35,7 @@ from .ratings import (
     levels_of,
 )
 
-# Chooses the sentences to quote for a text's rating: whole ones that judge the paper.
-#
-# A line of the summary or a reference can move the score too, but it shows a chair nothing.
-
-_MOST = 3
+_MOST_QUOTED = 3
 _FEWEST_WORDS, _MOST_WORDS = 6, 70
 # A quoted sentence pushes at least this share as hard as the first.
 _SHARE_OF_STRONGEST = 0.2
@@ -76,13 +76,17 @@ _TITLE = re.compile(r"[\W\d]{0,8}\*\*[^*]+\*\*\W{0,2}")
 def judging_sentences(
     text: str, prediction: TextPrediction, favourable: bool
 ) -> tuple[tuple[int, int], ...]:
-    """The spans that push the score hardest one way, strongest first. There may be none."""
+    """Return the spans of the sentences to quote for a text's rating, strongest first.
+
+    Only whole sentences that judge the paper qualify, so there may be none. A line of the summary
+    or a reference can move the score too, but it shows a chair nothing.
+    """
     pushes = prediction.sentence_push * (1 if favourable else -1)
     parts = prediction.sentence_parts
     chosen: dict[str, int] = {}
     floor = 0.0
     for index in np.argsort(-pushes, kind="stable").tolist():
-        if pushes[index] <= floor or len(chosen) == _MOST:
+        if pushes[index] <= floor or len(chosen) == _MOST_QUOTED:
             break
         sentence = text[slice(*prediction.sentence_spans[index])]
         part = ReviewPart.OTHER if parts is None else ReviewPart(parts[index])
@@ -117,12 +121,6 @@ def _judges(sentence: str, part: ReviewPart, favourable: bool) -> bool:
     return bool(_BLAME.search(sentence))
 
 
-# When a rating is at odds with the rest of its review in a way that could change a decision.
-#
-# The text alone mostly objects to the ends of the scale, where it doesn't matter: a 10 that reads
-# like an 8 is still an accept. So the rest of the review must lie across the acceptance line, and
-# the sub-scores, where there are any, must bear the text out.
-
 FLAG_LEVEL = 0.03
 """A rating is flagged only if one so far out is this unlikely, so at most about this share is."""
 # Shares of the scale: between the whole form's estimate and the rating, and each one and the line.
@@ -133,7 +131,12 @@ _FROM_THE_LINE = 0.01
 def is_at_odds(
     rating: float, implied: TextRating, surprise: float, scale: Scale, line: AcceptanceLine | None
 ) -> bool:
-    """`surprise` is the rating's mismatch with the text and the sub-scores together."""
+    """Tell whether a rating contradicts its review in a way that could change a decision.
+
+    The text mostly objects to the ends of the scale, where that doesn't matter: a 10 that reads
+    like an 8 is still an accept. So the text, and any sub-scores, must lie across the acceptance
+    line. `surprise` is the rating's mismatch with the text and the sub-scores together.
+    """
     if line is None:
         middle = scale.from_unit(0.5)
         line = AcceptanceLine(middle, middle, middle, scale.direction)
@@ -160,12 +163,6 @@ def was_written_for(earlier: Review, review: Review) -> bool:
     return 2 * (old & new).total() >= old.total()
 
 
-# Puts the models' scores on a venue's own scale, and says which ratings are at odds with them.
-#
-# No decision is read. Submissions fall into folds by their ids, and each is rated by a fit to the
-# other folds, so, given the scale, neither its own rating nor its co-reviewers' affects an
-# estimate.
-
 _FOLDS = 10
 
 # Log-odds of acceptance for each standard deviation. Logistic fits to the dev split of ICLR 2017-19
@@ -179,6 +176,8 @@ _USUAL_MEAN_RATINGS = Standardizer(mean=0.5, spread=0.16)
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class VenueFit:
+    """Turns the text model's scores into ratings and chances of acceptance at one venue."""
+
     scale: Scale
     reviews: int
     """How many reviews, with both a rating and a readable text, the fit rests on."""
@@ -200,7 +199,7 @@ class VenueFit:
         line: AcceptanceLine | None,
         earlier: Review | None = None,
     ) -> TextRating | None:
-        """`rate` with all that the review holds, and the sentences to quote if it is flagged.
+        """Rate a review as `rate` does, and add the sentences to quote if it is flagged.
 
         Reviewers who change a rating seldom rewrite their text, and some change it to correct a
         typo. So a text that was written for the `earlier` rating is at odds only if neither fits.
@@ -229,9 +228,10 @@ class VenueFit:
         aspects: Mapping[str, float] | None = None,
         line: AcceptanceLine | None = None,
     ) -> TextRating | None:
-        """None for a text that the model can make nothing of. A short one is never flagged.
+        """Estimate the rating that the text implies, and compare it with the real `rating`.
 
-        The line decides the flag and nothing else. Without one, the middle of the scale does.
+        Return None for an empty text or one that is not in English. A short text is never flagged.
+        `line` only decides the flag, and defaults to the middle of the scale.
         """
         if prediction.unreadable in (Unreadable.EMPTY, Unreadable.NOT_ENGLISH):
             return None
@@ -264,7 +264,7 @@ class VenueFit:
         )
 
     def acceptance(self, paper_score: float | None, ratings: Sequence[float]) -> Acceptance:
-        """`paper_score` is None or NaN for a submission without a readable review."""
+        """Return the chances of acceptance. `paper_score` is None or NaN if no text is readable."""
         text = self._text_odds(paper_score)
         from_text = None if text is None else float(expit(text + self.text_intercept))
         if not ratings:
@@ -309,7 +309,7 @@ def fit_venue(
     with threadpool_limits(1, "blas"):  # Rounding must not depend on the cores either.
         adaptations, folds, forms = _fit_folds(examples, sub_scores, venue.scale)
     papers = [
-        (paper_scores.get(d.id, np.nan), d.ratings) for d in venue.papers if d.id not in left_out
+        (paper_scores.get(p.id, np.nan), p.ratings) for p in venue.papers if p.id not in left_out
     ]
     texts = [score for score, _ in papers if isfinite(score)]
     rated = [(score, ratings) for score, ratings in papers if ratings]
@@ -343,7 +343,7 @@ class _RatedText(NamedTuple):
 def _fit_folds(
     examples: Sequence[Sequence[_RatedText]], sub_scores: SubScores, scale: Scale
 ) -> tuple[tuple[Adaptation | None, ...], tuple[RatingFit, ...], tuple[FormFit, ...]]:
-    """For each fold, what is learnt from all the others."""
+    """Fit each fold's regressions to the reviews of all the other folds."""
     ratings = [np.array([example.rating for example in fold]) for fold in examples]
     given = [sub_scores.table([example.aspects for example in fold]) for fold in examples]
     adapted = adapt(

@@ -13,18 +13,11 @@ from scipy.special import expit, ndtr, ndtri, stdtr
 from ...core.predictions import Floats, ReviewPart, TextPrediction
 from ...core.scales import Scale
 
-# From a text's score to a distribution over a venue's own ratings.
-#
-# Each rating is a band of a hidden, normally distributed opinion, and the score is correlated with
-# that opinion. The bands follow from how often each rating is given, so gaps, halves and uneven
-# use of a scale need no special case. Every part is shrunk towards what the scale alone suggests,
-# which is all there is when a venue has three reviews.
-
 # The prior: ratings on the unit interval, the models' scores, and how closely the two agree.
 _RATING_MEAN, _RATING_SPREAD = 0.5, 0.21
 _SCORE_SPREAD = 0.7
 _CORRELATION = 0.7
-_REVIEWS_OF_RATING_PRIOR = 10
+_PRIOR_REVIEWS = 10
 _REVIEWS_OF_PRIOR_CORRELATION = 30
 _HIGHEST_CORRELATION = 0.95
 # Student's t: some ratings are typos, and with few reviews the fit itself is in doubt.
@@ -43,22 +36,29 @@ def worst_to_best(scale: Scale) -> NDArray[np.float64]:
 
 
 def levels_of(ratings: ArrayLike, scale: Scale) -> NDArray[np.intp]:
-    """The place of each rating from the worst, which is 0. One off the scale takes the nearest."""
+    """Number the ratings from 0, the worst. One that is off the scale takes the nearest level."""
     values = worst_to_best(scale) * scale.direction
     return ((values[:-1] + values[1:]) / 2).searchsorted(np.multiply(ratings, scale.direction))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class RatingFit:
+    """An ordinal regression from a text's score to a distribution over the venue's ratings.
+
+    Each rating is a band of a hidden, normally distributed opinion, and the score is correlated
+    with that opinion. The bands follow from how often each rating is given, so gaps, halves and
+    uneven use of a scale need no special case.
+    """
+
     cuts: Floats
     """Between neighbouring ratings, from the worst, in units of the residual."""
     slope: float
     degrees: float
     usual_mismatch: float = _COVERAGE
-    """What 80% of ratings stay within. It is below 0.8 on a coarse scale."""
+    """The mismatch that 80% of ratings stay within. It is below 0.8 on a coarse scale."""
 
     def cumulative(self, score: float) -> NDArray[np.float64]:
-        """0, then the probability of each rating or a worse one."""
+        """Return 0, and then the probability of each rating or a worse one."""
         cumulative = np.zeros(len(self.cuts) + 2)
         cumulative[1:-1] = stdtr(self.degrees, self.cuts - self.slope * score)
         cumulative[-1] = 1
@@ -71,15 +71,16 @@ class RatingFit:
         return _mean(self.cumulative(score), scale)
 
     def mismatch(self, score: float, level: int) -> float:
-        """`mismatches` for one rating."""
+        """Return what `mismatches` does, more quickly for a single rating."""
         below, up_to = self.cumulative(score)[level : level + 2].tolist()
         return float(abs(below + up_to - 1))
 
     def mismatches(self, scores: ArrayLike, levels: NDArray[np.intp]) -> NDArray[np.float64]:
-        """One less the two-sided tail probability of each rating.
+        """Say how surprising each rating is for its text: near 0 is typical, near 1 very unusual.
 
-        A tail counts half of the rating's own probability. Counting all of it would leave no
-        rating of a four-point scale surprising.
+        That is one minus the rating's two-sided tail probability. A tail counts half of the
+        rating's own probability, because with all of it no rating of a four-point scale would be
+        surprising.
         """
         edges = np.concatenate([[-np.inf], self.cuts, [np.inf]])
         centres = np.multiply(self.slope, scores)
@@ -88,7 +89,7 @@ class RatingFit:
         return np.asarray(np.abs(below + up_to - 1))
 
     def estimate(self, score: float, scale: Scale) -> tuple[float, float, float]:
-        """The expected rating, and the lowest and highest whose mismatch would be usual."""
+        """Return the expected rating and the two ends of its 80% interval."""
         cumulative, values = self.cumulative(score), worst_to_best(scale)
         expected = _mean(cumulative, scale)
         signed_mismatches = cumulative[:-1] + cumulative[1:] - 1
@@ -97,20 +98,18 @@ class RatingFit:
 
 
 def fit_ratings(scores: ArrayLike, ratings: ArrayLike, scale: Scale) -> RatingFit:
-    order = np.lexsort(
-        np.array([ratings, scores])
-    )  # So that not even rounding depends on the order.
+    """Fit the ratings to the scores. With few reviews, the fit stays close to a prior."""
+    # Sorted, so that not even rounding depends on the order of the input.
+    order = np.lexsort(np.array([ratings, scores]))
     x, levels = np.array(scores)[order], levels_of(ratings, scale)[order]
     count = len(x)
 
-    shares = np.bincount(levels, minlength=len(scale.values)) + _REVIEWS_OF_RATING_PRIOR * _prior(
-        scale
-    )
+    shares = np.bincount(levels, minlength=len(scale.values)) + _PRIOR_REVIEWS * _prior(scale)
     shares /= shares.sum()
     cuts = ndtri(np.cumsum(shares)[:-1])
-    mean = x.sum() / (count + _REVIEWS_OF_RATING_PRIOR)
-    squares = ((x - mean) ** 2).sum() + _REVIEWS_OF_RATING_PRIOR * _SCORE_SPREAD**2
-    spread = np.sqrt(squares / (count + _REVIEWS_OF_RATING_PRIOR))
+    mean = x.sum() / (count + _PRIOR_REVIEWS)
+    squares = ((x - mean) ** 2).sum() + _PRIOR_REVIEWS * _SCORE_SPREAD**2
+    spread = np.sqrt(squares / (count + _PRIOR_REVIEWS))
 
     # The mean opinion within each band. Regressing the score on it gives the correlation.
     density = np.pad(np.exp(-(cuts**2) / 2) / np.sqrt(2 * np.pi), 1)
@@ -119,10 +118,8 @@ def fit_ratings(scores: ArrayLike, ratings: ArrayLike, scale: Scale) -> RatingFi
     correlation = agreement / (opinions @ opinions + _REVIEWS_OF_PRIOR_CORRELATION)
     correlation = np.clip(correlation, 0, _HIGHEST_CORRELATION)
 
-    degrees = min(_FEWEST_DEGREES + count / _REVIEWS_OF_RATING_PRIOR, _MOST_DEGREES)
-    doubt = 1 + _DOUBT_WITHOUT_REVIEWS * _REVIEWS_OF_RATING_PRIOR / (
-        count + _REVIEWS_OF_RATING_PRIOR
-    )
+    degrees = min(_FEWEST_DEGREES + count / _PRIOR_REVIEWS, _MOST_DEGREES)
+    doubt = 1 + _DOUBT_WITHOUT_REVIEWS * _PRIOR_REVIEWS / (count + _PRIOR_REVIEWS)
     residual = np.sqrt((1 - correlation**2) * (_MOST_DEGREES - 2) / _MOST_DEGREES * doubt)
     slope = correlation / spread
     fit = RatingFit((cuts + slope * mean) / residual, float(slope / residual), degrees)
@@ -139,7 +136,7 @@ def _mean(cumulative: NDArray[np.float64], scale: Scale) -> float:
 
 
 def _student(degrees: float, t: NDArray[np.float64]) -> NDArray[np.float64]:
-    """`stdtr`. For even degrees, which any fit to 70 reviews has, a short sum is far quicker."""
+    """Compute `stdtr`. For even degrees, as from 70 reviews on, a short sum is far quicker."""
     if degrees % 2:
         return np.asarray(stdtr(degrees, t))
     t = t.clip(-_FAR_OUT, _FAR_OUT)
@@ -156,14 +153,9 @@ def _prior(scale: Scale) -> NDArray[np.float64]:
     return np.diff(np.concatenate([[0.0], below, [1.0]]))
 
 
-# Adapts the text's score to one venue's form and habits, from that venue's own ratings.
-#
-# A ridge regression learns what the score misses from the review's encoding and the lengths of its
-# parts. It is solved from each fold's sums of products, so the cost is linear in the reviews.
-
 # With this many reviews or fewer nothing is learnt, and with twice as many half of it is used.
 _HANDFUL = 100
-# Ridge penalties on standardised features, in reviews: where as many weigh as much as the prior.
+# Ridge penalties on standardised features: the prior weighs as much as this many reviews.
 _LENGTH_PENALTY, _ENCODING_PENALTY = 200, 5000
 # In characters. It keeps "None." from seeming far shorter than one short sentence.
 _LENGTH_FLOOR = 50
@@ -175,6 +167,12 @@ _LEAST_VARIANCE = 1e-3
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Adaptation:
+    """Corrects the text's score for one venue's form and habits.
+
+    A ridge regression learns what the score misses from the review's vector and the lengths of its
+    parts. It is solved from each fold's sums of products, so its cost is linear in the reviews.
+    """
+
     weights: Floats
     offset: float
 
@@ -193,7 +191,7 @@ class Adaptation:
 def adapt(
     predictions: Sequence[Sequence[TextPrediction]], ratings: Sequence[Floats]
 ) -> Iterator[tuple[Adaptation | None, Floats]]:
-    """Both come in folds. For each fold: what the others teach, and their own adapted scores.
+    """Yield for each fold the adaptation fitted to the other folds, and their adapted scores.
 
     Those scores come from fits that leave their own fold out as well. Otherwise they would agree
     too well with their ratings, and intervals would be too narrow.
@@ -229,7 +227,7 @@ def _table(predictions: Sequence[TextPrediction], width: int) -> Floats:
 
 
 def _products(table: Floats, ratings: Floats) -> Floats:
-    """Of every two among the features, the rating and 1."""
+    """Return the sums of products of every two among the features, the rating and a constant."""
     columns = np.column_stack([table, ratings, np.ones(len(table))])
     return columns.T @ columns
 
@@ -253,11 +251,6 @@ def _solve(products: Floats) -> Adaptation | None:
     return Adaptation(weights, offset)
 
 
-# Acceptance probabilities without a single decision.
-#
-# How steeply the odds rise with a submission's standing is much the same at every venue. Where
-# they pass one half is not, and is set so that the probabilities average to the acceptance rate.
-
 _PAPERS_OF_PRIOR = 8
 _PRIOR_STANDINGS = ndtri((np.arange(_PAPERS_OF_PRIOR) + 0.5) / _PAPERS_OF_PRIOR)
 _WIDEST_ODDS = 200
@@ -266,7 +259,7 @@ _HALVINGS = 60
 
 @dataclass(frozen=True, slots=True)
 class Standardizer:
-    """Places a value among a venue's, in standard deviations."""
+    """Converts a value to standard deviations from a mean."""
 
     mean: float
     spread: float
@@ -275,7 +268,7 @@ class Standardizer:
         return (value - self.mean) / self.spread
 
     def updated(self, values: Sequence[float]) -> "Standardizer":
-        """With this one as the prior, worth a few papers."""
+        """Return the standardizer of `values`, with this one as a prior worth a few papers."""
         count = len(values) + _PAPERS_OF_PRIOR
         mean = (fsum(values) + _PAPERS_OF_PRIOR * self.mean) / count
         squares = fsum((value - mean) ** 2 for value in values) + _PAPERS_OF_PRIOR * self.spread**2
@@ -283,7 +276,12 @@ class Standardizer:
 
 
 def intercept_for(log_odds: ArrayLike, slope: float, accept_rate: float) -> float:
-    """What to add to `log_odds`. A few imagined papers keep a tiny venue from being a contest."""
+    """Return what to add to `log_odds` so that the chances average to the acceptance rate.
+
+    The odds rise with a submission's standing about equally steeply at every venue, so no decision
+    is needed. A few imagined papers are added, or a tiny venue's papers would compete with each
+    other.
+    """
     odds = np.sort(np.concatenate([log_odds, slope * _PRIOR_STANDINGS]))
     reach = _WIDEST_ODDS + np.abs(odds).max()
     # Bisection, because importing SciPy's root finders takes longer than a whole fit.
@@ -293,11 +291,6 @@ def intercept_for(log_odds: ArrayLike, slope: float, accept_rate: float) -> floa
         shift += reach if expit(odds + shift).mean() < accept_rate else -reach
     return float(shift)
 
-
-# What the form's other scores, such as soundness and clarity, say of the rating.
-#
-# Each is measured against its own use at the venue, so its scale need not be known. They start with
-# equal weights, which the venue's ratings then correct as far as their number allows.
 
 _MOST_QUESTIONS = 32
 # Until answers show otherwise, a question runs from 1 to 4 and is used about this way.
@@ -315,6 +308,11 @@ _REVIEWS_OF_FORM_PRIOR = 30
 
 @dataclass(frozen=True, slots=True)
 class SubScores:
+    """How a venue uses its form's other scores, such as soundness and clarity.
+
+    Each is measured against its own use at the venue, so its scale need not be known.
+    """
+
     usual: dict[str, Standardizer] = field(default_factory=dict)
     """By question. No rating goes into these."""
     direction: int = 1
@@ -330,7 +328,10 @@ class SubScores:
         return cls({q: _standing(answers[q]) for q in commonest[:_MOST_QUESTIONS]}, direction)
 
     def standings(self, aspects: Mapping[str, float]) -> Floats | None:
-        """None if no question is answered. One that is skipped counts as the mean of the others."""
+        """Standardise a review's answers, or return None if it has none.
+
+        A question that was skipped counts as the mean of the others.
+        """
         known = {
             question: self.direction * max(-_LIMIT, min(usual(aspects[question]), _LIMIT))
             for question, usual in self.usual.items()
@@ -342,7 +343,7 @@ class SubScores:
         return np.array([known.get(question, mean) for question in self.usual])
 
     def table(self, reviews: Sequence[Mapping[str, float]]) -> Floats:
-        """A row of `standings` for each review, or of NaN."""
+        """Return a row of `standings` for each review, or of NaN if it has no answers."""
         table = np.full((len(reviews), len(self.usual)), np.nan)
         for row, aspects in zip(table, reviews, strict=True):
             if (standings := self.standings(aspects)) is not None:
@@ -352,6 +353,8 @@ class SubScores:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class FormFit:
+    """The regressions of the rating on the sub-scores alone, and on them with the text's score."""
+
     weights_alone: Floats
     alone: RatingFit
     weights_with_text: Floats
@@ -366,6 +369,7 @@ class FormFit:
 
 
 def fit_form(text_scores: Floats, standings: Floats, ratings: Floats, scale: Scale) -> FormFit:
+    """Fit the ratings to the sub-scores, whose weights start equal and move as the data allows."""
     is_given = ~np.isnan(standings[:, 0])
     standings, ratings = standings[is_given], ratings[is_given]
     with_text = np.column_stack([text_scores[is_given], standings])
@@ -393,7 +397,7 @@ def _standing(answers: Sequence[float]) -> Standardizer:
 
 
 def _weights(features: Floats, targets: Floats, prior: Floats) -> Floats:
-    """A ridge regression that shrinks towards `prior`."""
+    """Solve a ridge regression that shrinks towards `prior`."""
     if not len(targets):
         return prior
     centred = features - features.mean(axis=0)

@@ -15,7 +15,6 @@ TRUTH, PREDICTED = [1, 1, 1, 2, 2, 4], [1, 1, 2, 2, 4, 4]
     ("metric", "expected"),
     [
         (metrics.accuracy, 4 / 6),
-        (metrics.micro_f1, 4 / 6),
         (metrics.macro_f1, (4 / 5 + 1 / 2 + 2 / 3) / 3),
         (metrics.weighted_f1, (3 * 4 / 5 + 2 * 1 / 2 + 2 / 3) / 6),
         (metrics.mean_absolute_error, 3 / 6),
@@ -44,7 +43,7 @@ def test_agrees_with_scipy_and_scikit_learn():
     truth, predicted = np.random.default_rng(0).integers([[5], [7]], size=(2, 200))
     for ours, average in [
         (metrics.macro_f1, "macro"),
-        (metrics.micro_f1, "micro"),
+        (metrics.accuracy, "micro"),
         (metrics.weighted_f1, "weighted"),
     ]:
         assert ours(truth, predicted) == pytest.approx(f1_score(truth, predicted, average=average))
@@ -56,12 +55,12 @@ def test_undefined_measures_are_nan():
     assert isnan(metrics.spearman([1, 1], [1, 2]))
     assert isnan(metrics.auc([True, True], [1, 2]))
     assert isnan(metrics.optimized_precision([1, 1], [1, 2]))
-    assert isnan(metrics.bootstrap(len, []).estimate)
+    assert isnan(metrics.by_paper([], len, []).estimate)
 
 
 def test_copies_within_a_paper_do_not_narrow_the_interval():
     values = np.random.default_rng(0).normal(size=100)
-    single = metrics.bootstrap(lambda rows: values[rows].mean(), range(100))
-    copied = metrics.bootstrap(lambda rows: values[rows // 4].mean(), np.arange(400) // 4)
+    single = metrics.by_paper(range(100), np.mean, values)
+    copied = metrics.by_paper(np.arange(400) // 4, np.mean, values.repeat(4))
     assert single.high - single.low == pytest.approx(2 * 1.96 * values.std() / 10, rel=0.15)
     assert (copied.low, copied.high) == pytest.approx((single.low, single.high))

@@ -15,7 +15,6 @@ from threadpoolctl import threadpool_limits
 from chairside.core.codec import encode
 from chairside.core.errors import InputError
 from chairside.core.predictions import ReviewPart
-from chairside.model.habnet.batches import word_input
 from chairside.model.habnet.manifest import WINDOW, Architecture, Blend, Manifest
 from chairside.model.habnet.network import HabNet
 from chairside.model.habnet.predictor import NumpyNetworks, TextPredictor, load_predictor
@@ -135,9 +134,7 @@ assert "torch" not in sys.modules
 
 def test_the_words_shares_add_up_to_the_linear_models_score():
     model = load_predictor("fast", "cpu").model
-    words = word_input(
-        TokenizedReview.parse(f"{PLAIN_TEXT} {review_text(9, 9)}"), model.vocabulary
-    ).words()
+    words = model.vocabulary.encode(TokenizedReview.parse(f"{PLAIN_TEXT} {review_text(9, 9)}"))
     columns, values = model.ngrams.features(*np.unique(ngram_keys(words), return_counts=True))
     expected = values @ model.ngrams.weights[columns]
     assert model.ngrams.word_pushes(words).sum() == pytest.approx(expected, abs=1e-6)

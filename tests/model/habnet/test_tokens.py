@@ -82,8 +82,9 @@ def test_an_endless_sentence_is_read_whole_in_pieces():
 @given(st.text() | st.text(alphabet="İa's’1.² \n-", min_size=100))
 def test_each_word_has_its_span(text):
     prose = TokenizedReview.parse(text)
-    for index, words in enumerate(prose.words):
-        assert 0 < len(words) == len(prose.word_spans(index)) <= LONGEST_SENTENCE
+    assert list(map(len, prose.words)) == prose.lengths.tolist()
+    assert all(0 < length <= LONGEST_SENTENCE for length in prose.lengths)
+    assert prose.lengths.sum() == len(prose.word_bounds)
 
 
 WORD = re.compile(r"[^\W\d_]{1,40}(?:['’][a-z]{1,2}\b)?|\d+(?:\.\d+)?|[.,;:!?+-]")
@@ -100,4 +101,4 @@ def test_words_are_those_of_the_pattern_and_find_their_ids(text):
     assert prose.word_bounds.tolist() == [list(word.span()) for word in found]
     words = list(chain(*prose.words))
     vocabulary = Vocabulary(sorted(set(words))[::2])
-    assert vocabulary.encode(prose).tolist() == [vocabulary.ids.get(w, UNKNOWN) for w in words]
+    assert vocabulary.encode(prose).ids.tolist() == [vocabulary.ids.get(w, UNKNOWN) for w in words]

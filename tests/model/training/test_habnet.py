@@ -98,14 +98,14 @@ def test_training_can_start_from_a_model_with_the_same_networks(tmp_path, table)
     assert "lacks a network" in message
 
 
-def test_sentence_vectors_ignore_padding_precision_and_the_cache(tmp_path, encoder):
+def test_sentence_vectors_ignore_padding_precision_and_order(encoder):
     sentences = ["The proof is poor and the method is flawed.", "Novel.", "half \ud83d", "Novel."]
     exact = SentenceEncoder(str(encoder), CPU, exact=True)
     alone = torch.cat([exact.encode([sentence]) for sentence in sentences])
-    cached = SentenceEncoder(str(encoder), CPU, cache=tmp_path)
-    first = cached.encode(sentences)
+    quick = SentenceEncoder(str(encoder), CPU)
+    first = quick.encode(sentences)
     torch.testing.assert_close(first, alone, atol=0.05, rtol=0)
-    assert torch.equal(cached.encode(sentences[::-1]).flip(0), first)
+    assert torch.equal(quick.encode(sentences[::-1]).flip(0), first)
 
 
 def weights_after(venues, glove, workspace, progress=lambda *_: lambda done: None, seed=0):
