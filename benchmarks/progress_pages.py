@@ -20,11 +20,11 @@ from support.service import Service
 
 from chairside.core.config import load_config
 from chairside.core.db.database import batches
+from chairside.core.db.roster import save_roster
 from chairside.core.db.venues import is_stored, save_records, save_venue
 from chairside.core.permissions import Chair, ChairRole, Pseudonyms
 from chairside.core.records import Audience, Person
 from chairside.core.report import Report
-from chairside.plugin.service.chair_view import ROSTER
 from chairside.plugin.service.stored_reports import EncodedReports, ReportView
 from chairside.plugin.service.urls import queue_path
 from chairside.plugin.web.app import tune_garbage_collector
@@ -83,7 +83,7 @@ def fill(service: Service, count: int) -> None:
     config = config.model_copy(update={"places": round(config.accept_rate * count)})
     with service.store.writing() as connection:
         save_venue(connection, VENUE, config=config)
-        ROSTER.put_many(connection, VENUE, {chair.id: chair for chair in roster})
+        save_roster(connection, VENUE, roster)
         for some in batches(list(copies(reports, count, service.context.pseudonyms))):
             by_id = {report.paper.id: report for report in some}
             save_records(connection, VENUE, [report.paper.submission for report in some])

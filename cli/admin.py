@@ -14,6 +14,7 @@ from ..core.config import load_config
 from ..core.db import jobs
 from ..core.db.database import Store
 from ..core.db.jobs import Failure, JobKind, mark
+from ..core.db.roster import load_chair, load_roster, venues_of
 from ..core.db.venues import load_setup, purge_venue
 from ..core.errors import ChairsideError
 from ..core.permissions import chair_id
@@ -22,8 +23,8 @@ from ..core.settings import load_settings
 from ..plugin.importers.files.sources import check_venue_name
 from ..plugin.ingest import configuring
 from ..plugin.ingest.configuring import open_upgraded_store
-from ..plugin.service.chair_view import ROSTER, ChairView, venues_of
-from ..plugin.service.digest import OPT_OUTS, build_digest
+from ..plugin.service.chair_view import ChairView
+from ..plugin.service.digest import build_digest, opted_out
 from ..plugin.webhooks import venue_secret
 from ..workers import admin
 from ..workers.admin import VenueStatus, read_status
@@ -287,7 +288,7 @@ def digest_command() -> None:
 def preview(venue: str, address: str, html: bool) -> None:
     """Print the digest that the chair with this ADDRESS would get now. Nothing is sent."""
     with installation(venue) as context, context.store.reading() as connection:
-        if (chair := ROSTER.get(connection, venue, chair_id(address))) is None:
+        if (chair := load_chair(connection, venue, chair_id(address))) is None:
             raise ChairsideError(f"{address} is not on the roster of {venue}.")
         digest = build_digest(connection, ChairView(venue, chair, context.pseudonyms))
     if digest is None:
@@ -304,8 +305,8 @@ def send(venue: str) -> None:
     with installation(venue) as context, context.store.writing() as connection:
         if obstacle := why_no_digests(connection, venue, context.settings):
             raise ChairsideError(f"No digest was sent. {obstacle}")
-        if not (roster := ROSTER.all(connection, venue)):
+        if not (roster := load_roster(connection, venue)):
             raise ChairsideError(f"No digest was sent. {venue} has no roster of chairs yet.")
-        chairs = roster.keys() - OPT_OUTS.all(connection, venue).keys()
+        chairs = roster.keys() - opted_out(connection, venue)
         mark(connection, venue, JobKind.DIGEST, chairs)
     click.echo(f"Of {counted(len(chairs), 'chair')} with digests on, those with news will get one.")

@@ -14,10 +14,10 @@ from ..core.records import Audience
 from ..plugin.openreview.hook import Loss, install_hook, refuse_losses, remove_hook
 from ..plugin.openreview.poller import Pull
 from ..plugin.openreview.posting import (
-    POSTED,
     POSTING,
     Posting,
     create_report_invitation,
+    load_posted,
     program_chairs,
 )
 from ..plugin.webhooks import venue_secret
@@ -175,7 +175,7 @@ def off(venue: str) -> None:
     """Stop posting. The notes stay as they are."""
     with installation(venue) as context, context.store.writing() as connection:
         POSTING.remove(connection, venue)
-        posted = POSTED.all(connection, venue).values()
+        posted = load_posted(connection, venue).values()
     click.echo("Posting is off.")
     if shared := sum(note.audience is not Audience.PROGRAM_CHAIRS for note in posted):
         click.echo(

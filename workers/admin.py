@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from ..core.db import jobs
 from ..core.db.database import Store
 from ..core.db.jobs import JobKind, mark
+from ..core.db.roster import load_roster, save_roster
 from ..core.db.venues import (
     count_records,
     count_submissions,
@@ -29,16 +30,14 @@ from ..plugin.importers.extras import SignalTable, read_signals
 from ..plugin.openreview.client import Client, Pause, current_pauses, lockout_end
 from ..plugin.openreview.names import CONNECTED, VenueNames
 from ..plugin.openreview.poller import POSITION
-from ..plugin.openreview.posting import POSTED, POSTING, Posting
-from ..plugin.service.chair_view import ROSTER
+from ..plugin.openreview.posting import POSTING, Posting, load_posted
 from ..plugin.service.roster import read_roster
 from ..plugin.service.stored_reports import ENTRIES
 from .jobs.venue_state import FIT_INPUTS, UNREAD, RosterChairs, misses_a_conflict
 
-# What a chair sets up for a venue. Each change marks the jobs that it makes necessary.
-
 
 def read_live_names(client: Client, venue: str) -> VenueNames:
+    """Fetch the names of the venue's groups and invitations, or refuse a venue on API v1."""
     if (names := client.read_names(venue)) is None:
         cure = "Use `chairside pull`, and then `chairside report` or `chairside import`."
         raise ChairsideError(
@@ -48,8 +47,8 @@ def read_live_names(client: Client, venue: str) -> VenueNames:
 
 
 def connect(connection: Connection, names: VenueNames) -> None:
-    """Connecting again starts another full sync."""
-    _require_profile_ids(ROSTER.all(connection, names.id).values())
+    """Start polling a venue on OpenReview. Connecting again starts another full sync."""
+    _require_profile_ids(load_roster(connection, names.id).values())
     save_venue(connection, names.id)
     CONNECTED.put(connection, names.id, names)
     POSITION.remove(connection, names.id)
@@ -68,14 +67,14 @@ def connected_names(connection: Connection, venue: str) -> VenueNames:
 
 
 def set_roster(connection: Connection, venue: str, chairs: Sequence[Chair]) -> list[str]:
-    """Returns the submissions that the roster names and the venue doesn't have, or not yet."""
+    """Replace the roster, and return its entries that name no submission of the venue."""
     load_setup(connection, venue)
     submissions = load_submissions(connection, venue)
     # Only OpenReview's submissions have an address, whether they were pushed, polled or imported.
     if CONNECTED.get(connection, venue) or any(one.url for one in submissions.values()):
         _require_profile_ids(chairs)
     _renew_staffed(connection, venue, chairs, submissions.values())
-    ROSTER.replace_all(connection, venue, {chair.id: chair for chair in chairs})
+    save_roster(connection, venue, chairs)
     if misses_a_conflict(connection, venue, Pseudonyms(load_settings().key())):
         mark(connection, venue, JobKind.FIT)
     if POSTING.get(connection, venue):
@@ -88,18 +87,18 @@ def set_roster(connection: Connection, venue: str, chairs: Sequence[Chair]) -> l
 def _renew_staffed(
     connection: Connection, venue: str, chairs: Sequence[Chair], submissions: Iterable[Submission]
 ) -> None:
-    """Reports name their area chairs, so those to which the new roster gives others are due."""
+    """Mark as due the reports on submissions to which the new roster gives other area chairs."""
     pseudonyms = Pseudonyms(load_settings().key())
-    old = RosterChairs(ROSTER.all(connection, venue).values(), pseudonyms)
+    old = RosterChairs(load_roster(connection, venue).values(), pseudonyms)
     new = RosterChairs(chairs, pseudonyms)
     changed = [one.id for one in submissions if old.staffed(one) != new.staffed(one)]
     mark(connection, venue, JobKind.REPORT, changed, in_background=True)
 
 
 def read_new_roster(connection: Connection, venue: str, path: Path) -> list[Chair]:
-    """The file's chairs, checked against the venue's submissions and its present roster."""
+    """Read the file's chairs, checked against the venue's submissions and its present roster."""
     known = _names(load_submissions(connection, venue).values())
-    return read_roster(path, known, ROSTER.all(connection, venue))
+    return read_roster(path, known, load_roster(connection, venue))
 
 
 def _names(submissions: Iterable[Submission]) -> set[str]:
@@ -107,7 +106,7 @@ def _names(submissions: Iterable[Submission]) -> set[str]:
 
 
 def set_signals(store: Store, venue: str, path: Path) -> SignalTable:
-    """The file's signals replace all that the venue had."""
+    """Replace all the venue's signals by those in the file."""
     with store.reading() as connection:
         now, papers = datetime.now(UTC), load_stored_venue(connection, venue).papers
     homes = {thread.id: paper.id for paper in papers for thread in paper.threads}
@@ -198,12 +197,12 @@ def _venue_status(connection: Connection, venue: str) -> VenueStatus:
         reports=ENTRIES.count(connection, venue),
         set_aside=sum(row.set_aside for row in backlog),
         pending_by_kind={row.kind.value: row.pending for row in backlog if row.pending},
-        chairs=ROSTER.count(connection, venue),
+        chairs=len(load_roster(connection, venue)),
         connected=CONNECTED.get(connection, venue) is not None,
         polled_at=position.polled_at if position else None,
         fitted_at=fit_inputs.at if fit_inputs else None,
         posting=POSTING.get(connection, venue) is not None,
-        posted=POSTED.count(connection, venue),
+        posted=len(load_posted(connection, venue)),
         failures=jobs.failures(connection, venue),
         problems=[problem for id in sorted(unread) for problem in unread[id].problems],
         unconfirmed=position.unconfirmed if position else (),

@@ -11,6 +11,7 @@ from sqlalchemy.exc import DatabaseError
 
 from ..core.db import jobs
 from ..core.db.backups import find_damage
+from ..core.db.roster import load_roster
 from ..core.db.venues import stored_config, venue_names
 from ..core.errors import ChairsideError, TryLaterError
 from ..core.logs import reason_for
@@ -21,7 +22,6 @@ from ..plugin.ingest.hiding import describe_withheld
 from ..plugin.openreview.client import current_pauses, has_account
 from ..plugin.openreview.names import CONNECTED
 from ..plugin.openreview.posting import POSTING, program_chairs
-from ..plugin.service.chair_view import ROSTER
 from ..plugin.service.mail import has_smtp, smtp_session
 from ..plugin.webhooks import Verifier
 from .admin import read_live_names
@@ -160,7 +160,7 @@ def _rate_limits(context: Context) -> str:
 
 def _roster(context: Context, venue: str) -> str:
     with context.store.reading() as connection:
-        chairs, config = ROSTER.count(connection, venue), stored_config(connection, venue)
+        chairs, config = len(load_roster(connection, venue)), stored_config(connection, venue)
     if not chairs:
         raise _Caution("It is empty, so nobody can sign in. Run `chairside venue roster`.")
     if config.digest.at and config.digest.channel == "smtp" and not has_smtp(context.settings):

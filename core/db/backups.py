@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, Engine, inspect, select
+from sqlalchemy import URL, Connection, Engine, column, inspect, select, table
 from sqlalchemy.exc import DatabaseError
 
 from ..errors import ChairsideError, InputError
@@ -19,7 +19,7 @@ from ..settings import KEY_FILE, SETTINGS_FILE, Settings
 from ..temp_folders import scratch_folder
 from .database import engine_for
 from .opening import check_key
-from .schema import contents, key_values, versions
+from .schema import contents, versions
 
 # These names are part of a backup's format. A backup holds one of the two copies.
 _SQLITE_COPY, _POSTGRESQL_COPY = "chairside.db", "postgresql.dump"
@@ -37,7 +37,7 @@ def make_backup(settings: Settings, file: Path) -> None:
     with _database(settings.store_url()) as engine, _file_errors(file):
         if not _holds_a_store(engine):
             cure = "Check CHAIRSIDE_HOME and CHAIRSIDE_DATABASE_URL."
-            raise InputError(_place(engine), "there is no store to back up", cure)
+            raise InputError(_location(engine), "there is no store to back up", cure)
         with scratch_folder(file.parent) as folder:
             copy = _copy_store(engine, folder)
             with engine.begin() as connection:
@@ -56,10 +56,10 @@ def restore_backup(settings: Settings, file: Path) -> list[str]:
     with _database(settings.store_url()) as engine, _file_errors(file):
         if _holds_a_store(engine):
             cure = "Restore into an empty home folder, or with PostgreSQL into an empty database."
-            raise InputError(_place(engine), "there is a store already", cure)
+            raise InputError(_location(engine), "there is a store already", cure)
         with scratch_folder(settings.path("")) as folder:
             copy = _unpack(file, folder)
-            _check_fit(settings, engine, file, copy)
+            _check_usable(settings, engine, file, copy)
             notices = _restore_key(settings, folder / KEY_FILE)
             if engine.dialect.name == "sqlite":
                 _restore_sqlite(copy, Path(str(engine.url.database)))
@@ -87,14 +87,15 @@ def _damage(connection: Connection) -> str | None:
     needed = select(versions.c.venue, versions.c.digest)
     if connection.execute(needed.except_(select(contents.c.venue, contents.c.digest))).first():
         return "a record has lost its content"
-    for table in (contents, key_values):
-        in_pages = {"yield_per": 500}
-        with connection.scalars(select(table.c.payload), execution_options=in_pages) as payloads:
+    # A store that has not been upgraded yet has the last table in place of the one before it.
+    for name in filter(inspect(connection).has_table, ("contents", "key_values", "shelves")):
+        query = select(table(name, column("payload"))).execution_options(yield_per=500)
+        with connection.scalars(query) as payloads:
             try:
                 for payload in payloads:
                     json.loads(payload)
             except ValueError:
-                return f"a row of the table {table.name} can't be read"
+                return f"a row of the table {name} can't be read"
     return None
 
 
@@ -105,7 +106,7 @@ def _database(url: str) -> Iterator[Engine]:
         yield engine
     except DatabaseError as error:
         cause = f"the store can't be read: {error.orig}"
-        raise InputError(_place(engine), cause, "Run `chairside doctor`.") from error
+        raise InputError(_location(engine), cause, "Run `chairside doctor`.") from error
     finally:
         engine.dispose()
 
@@ -119,7 +120,7 @@ def _file_errors(file: Path) -> Iterator[None]:
         raise InputError(file, error.strerror or str(error), cure) from error
 
 
-def _place(engine: Engine) -> str:
+def _location(engine: Engine) -> str:
     return engine.url.render_as_string(hide_password=True)
 
 
@@ -153,7 +154,7 @@ def _copy_store(engine: Engine, folder: Path) -> Path:
         damage = find_damage(engine)
     if damage:
         cause = f"the store is damaged ({damage}), so no backup was made"
-        raise InputError(_place(engine), cause, "Restore an earlier backup into an empty home.")
+        raise InputError(_location(engine), cause, "Restore an earlier backup into an empty home.")
     return copy
 
 
@@ -198,7 +199,7 @@ def _unpack(file: Path, folder: Path) -> Path:
     return folder / copies.pop()
 
 
-def _check_fit(settings: Settings, engine: Engine, file: Path, copy: Path) -> None:
+def _check_usable(settings: Settings, engine: Engine, file: Path, copy: Path) -> None:
     """Raise InputError unless the backup is sound and this installation can use it."""
     if (copy.name == _SQLITE_COPY) != (engine.dialect.name == "sqlite"):
         kind, cure = "SQLite", "Unset CHAIRSIDE_DATABASE_URL."

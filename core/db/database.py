@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, closing
 from functools import cache, partial
 from typing import TYPE_CHECKING, Self, TypeAlias, TypeVar, cast
 
+from pydantic_core import to_json
 from sqlalchemy import (
     Connection,
     Engine,
@@ -70,7 +71,7 @@ class Store:
         return self.engine.begin()
 
     def writing(self) -> AbstractContextManager[Connection]:
-        """Commits on leaving, or rolls back on an error. SQLite has one writer: keep it short."""
+        """Begin a transaction that may write. Keep it short, since SQLite has one writer."""
         return self._writer.begin()
 
     def compact(self) -> None:
@@ -105,14 +106,14 @@ class Store:
 
 
 def upsert(connection: Connection, table: Table) -> Upsert:
-    """An INSERT that offers `on_conflict_do_nothing` and `on_conflict_do_update`."""
+    """Return an INSERT that offers `on_conflict_do_nothing` and `on_conflict_do_update`."""
     return _insert(connection.dialect.name, table)
 
 
 def reusable_upsert(
     table: Table, complete: Callable[[Upsert], Executable]
 ) -> Callable[[Connection], Executable]:
-    """For a hot path, where building a statement takes longer than running it."""
+    """Build an upsert once for each database, where building takes longer than running it."""
     built = cache(lambda dialect: complete(_insert(dialect, table)))
     return lambda connection: built(connection.dialect.name)
 
@@ -137,13 +138,14 @@ def engine_for(address: str) -> Engine:
     except (ArgumentError, ValueError) as error:
         raise InputError("CHAIRSIDE_DATABASE_URL", "not a database URL", cure) from error
     # `hide_parameters` keeps review text out of error messages, and so out of logs.
+    common = {"hide_parameters": True, "json_serializer": lambda value: to_json(value).decode()}
     if url.get_backend_name() in ("postgres", "postgresql"):
         url = url.set(drivername="postgresql+psycopg")
-        return create_engine(url, pool_pre_ping=True, hide_parameters=True)
+        return create_engine(url, pool_pre_ping=True, **common)
     if url.get_backend_name() != "sqlite":
         raise InputError("CHAIRSIDE_DATABASE_URL", "neither SQLite nor PostgreSQL", cure)
     options = {"timeout": _SECONDS_TO_WAIT_FOR_WRITER, "isolation_level": None}
-    engine = create_engine(url, connect_args=options, hide_parameters=True)
+    engine = create_engine(url, connect_args=options, **common)
     event.listen(engine, "connect", partial(_prepare_sqlite, str(url.database)))
     event.listen(engine, "begin", partial(_begin_sqlite, str(url.database)))
     return engine
@@ -152,6 +154,7 @@ def engine_for(address: str) -> Engine:
 def _prepare_sqlite(file: str, connection: sqlite3.Connection, _record: object) -> None:
     # Changing the journal mode ignores the busy timeout, so a race on a new file needs retries.
     _run_when_free(connection, "PRAGMA journal_mode = WAL", file)
+    connection.execute("PRAGMA foreign_keys = ON")
     # Confidential text that is deleted must not linger in the file's free pages.
     connection.execute("PRAGMA secure_delete = ON")
 
@@ -167,7 +170,10 @@ def _begin_sqlite(file: str, connection: Connection) -> None:
 
 
 def _run_when_free(connection: sqlite3.Connection, statement: str, file: str) -> None:
-    """SQLite's own waiting backs off to a tenth of a second, and so misses a busy writer's gaps."""
+    """Run a statement as soon as the database is free.
+
+    SQLite's own waiting backs off to a tenth of a second, and so misses a busy writer's gaps.
+    """
     start, is_announced = time.monotonic(), False
     connection.execute("PRAGMA busy_timeout = 0")
     try:

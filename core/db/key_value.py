@@ -1,4 +1,7 @@
-"""Tables of typed values that are fetched by key, such as reports, rosters and cursors."""
+"""Stores the machine's own state that is only fetched whole, such as a poll's position or the fit.
+
+What people enter belongs in a table of its own in `schema.py`.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
@@ -55,29 +58,16 @@ class KeyValueTable(Generic[Value]):
         self, connection: Connection, venues: Iterable[str], key: str = ""
     ) -> dict[str, Value]:
         """The value under one key, for each of the venues that has one."""
-        query = select(key_values.c.venue, key_values.c.payload).filter_by(shelf=self.name, key=key)
+        query = select(key_values.c.venue, key_values.c.payload).filter_by(name=self.name, key=key)
         rows = connection.execute(query.where(key_values.c.venue.in_(list(venues))))
         return self._decoded(sorted(rows))
 
     def count(self, connection: Connection, venue: str) -> int:
         return connection.execute(select(func.count()).where(self._of(venue))).scalar_one()
 
-    def lock(
-        self, connection: Connection, venue: str, keys: Iterable[str], blank: Value
-    ) -> dict[str, Value]:
-        """The values, which nobody else can change until this writing transaction ends.
-
-        Only a row can be locked, so a key that has no value is given `blank`.
-        """
-        found: dict[str, Value] = {}
-        common = {"venue": venue, "shelf": self.name, "payload": encode(blank)}
-        for batch in batches(sorted(keys)):
-            rows = [common | {"key": key} for key in batch]
-            connection.execute(upsert(connection, key_values).on_conflict_do_nothing(), rows)
-            query = select(key_values.c.key, key_values.c.payload).order_by(key_values.c.key)
-            wanted = query.where(self._of(venue), key_values.c.key.in_(batch)).with_for_update()
-            found |= self._decoded(connection.execute(wanted))
-        return found
+    def put_if_absent(self, connection: Connection, venue: str, value: Value) -> None:
+        row = {"venue": venue, "name": self.name, "key": "", "payload": encode(value)}
+        connection.execute(upsert(connection, key_values).on_conflict_do_nothing(), row)
 
     def put(self, connection: Connection, venue: str, value: Value, key: str = "") -> None:
         self.put_many(connection, venue, {key: value})
@@ -89,7 +79,7 @@ class KeyValueTable(Generic[Value]):
         self, connection: Connection, venue: str, payloads: Mapping[str, bytes]
     ) -> None:
         """For large values, which are better encoded before the transaction begins."""
-        common = {"venue": venue, "shelf": self.name, "revision": self._revision()}
+        common = {"venue": venue, "name": self.name, "revision": self._revision()}
         if rows := [common | {"key": key, "payload": payloads[key]} for key in sorted(payloads)]:
             connection.execute(_PUT(connection), rows)
 
@@ -110,7 +100,7 @@ class KeyValueTable(Generic[Value]):
         return changed
 
     def _of(self, venue: str) -> ColumnElement[bool]:
-        return (key_values.c.venue == venue) & (key_values.c.shelf == self.name)
+        return (key_values.c.venue == venue) & (key_values.c.name == self.name)
 
     def _load(self, connection: Connection, condition: ColumnElement[bool]) -> dict[str, Value]:
         rows = connection.execute(select(key_values.c.key, key_values.c.payload).where(condition))
@@ -172,4 +162,4 @@ def has_outdated_values(connection: Connection, venue: str) -> bool:
 def forget_derived(connection: Connection, venue: str, keep: Iterable[str] = ()) -> None:
     """Delete the venue's derived values, except those on the tables named in `keep`."""
     derived = delete(key_values).filter_by(venue=venue).where(key_values.c.revision.is_not(None))
-    connection.execute(derived.where(key_values.c.shelf.not_in(list(keep))))
+    connection.execute(derived.where(key_values.c.name.not_in(list(keep))))

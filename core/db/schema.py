@@ -1,13 +1,21 @@
-"""The store's tables. The venue is part of every key. Changing one needs a migration."""
+"""The store's tables: first what sources and workers write, then what chairs enter.
+
+A change here needs the same change in the latest migration, or a new one if that is released.
+"""
 
 from datetime import UTC, datetime
 
 from sqlalchemy import (
+    JSON,
     BigInteger,
     Boolean,
     Column,
     DateTime,
     Dialect,
+    Double,
+    Enum,
+    ForeignKey,
+    ForeignKeyConstraint,
     Index,
     Integer,
     LargeBinary,
@@ -16,6 +24,7 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
 )
+from sqlalchemy.schema import SchemaItem
 
 
 class UtcDateTime(TypeDecorator[datetime]):
@@ -31,8 +40,43 @@ class UtcDateTime(TypeDecorator[datetime]):
         return value and value.replace(tzinfo=UTC)
 
 
+class TypedText(TypeDecorator[str]):
+    """Text that a person gave. PostgreSQL can't store the character NUL, so that is dropped."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "")
+
+
 metadata = MetaData()
 
+
+def _table(name: str, *parts: SchemaItem) -> Table:
+    """Define a table whose rows belong to a venue, and are deleted with it."""
+    owner = ForeignKey("venues.venue", ondelete="CASCADE")
+    return Table(name, metadata, Column("venue", Text, owner, primary_key=True), *parts)
+
+
+def _part_of(table: str, column: str) -> ForeignKeyConstraint:
+    """Tie each row to a row of another table, with which it is deleted."""
+    targets = [f"{table}.venue", f"{table}.{column}"]
+    return ForeignKeyConstraint(["venue", column], targets, ondelete="CASCADE")
+
+
+def _one_of(name: str, *values: str) -> Enum:
+    return Enum(*values, name=name, native_enum=False, create_constraint=True, length=32)
+
+
+def _by_and_at() -> tuple[Column[str], Column[datetime]]:
+    """Return the columns for the name of the chair who entered something, and the time."""
+    return Column("by", TypedText, nullable=False), Column("at", UtcDateTime, nullable=False)
+
+
+_AUDIENCE = _one_of("audience", "program_chairs", "senior_area_chairs", "area_chairs")
+
+# Each venue, with what its source says about it and the settings that its chairs gave.
 venues = Table(
     "venues",
     metadata,
@@ -41,7 +85,7 @@ venues = Table(
     Column("config", LargeBinary, nullable=False),
 )
 
-# Daily exports repeat most records, so a content is kept once and each version points at it.
+# The content of each record, as JSON. Daily exports repeat most records, so each is kept once.
 contents = Table(
     "contents",
     metadata,
@@ -50,6 +94,7 @@ contents = Table(
     Column("payload", LargeBinary, nullable=False),
 )
 
+# Every version of each submission, review, reply and decision. It points at its content.
 versions = Table(
     "versions",
     metadata,
@@ -64,8 +109,9 @@ versions = Table(
     Index("versions_by_submission", "venue", "submission_id"),
 )
 
+# The models' results, cached by the model's version and a digest of the text.
 predictions = Table(
-    "readings",
+    "predictions",
     metadata,
     Column("venue", Text, primary_key=True),
     Column("model", Text, primary_key=True),
@@ -83,6 +129,77 @@ audit_keys = Table(
     Column("key", BigInteger, primary_key=True, autoincrement=False),
     Column("submission_id", Text, primary_key=True),
     Index("audit_keys_by_submission", "venue", "submission_id"),
+)
+
+# The names and conflicts of each standing submission, kept in step with `versions`.
+submissions = Table(
+    "submissions",
+    metadata,
+    Column("venue", Text, primary_key=True),
+    Column("submission_id", Text, primary_key=True),
+    Column("names", Text, nullable=False),
+    Column("conflicts", Text, nullable=False),
+)
+
+# Each distinct copy of a submission's report, with what the queue shows, sorts and filters by.
+reports = Table(
+    "reports",
+    metadata,
+    Column("venue", Text, primary_key=True),
+    Column("submission_id", Text, primary_key=True),
+    Column("copy", Integer, primary_key=True),
+    Column("is_preliminary", Boolean, nullable=False),
+    Column("number", BigInteger),
+    Column("title", TypedText, nullable=False),
+    Column("track", TypedText, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("reviews", Integer, nullable=False),
+    Column("mean_rating", Double),
+    Column("distance", Double, nullable=False),
+    Column("p_accept_text", Double),
+    Column("p_accept", Double),
+    Column("p_cross", Double),
+    Column("decision", TypedText, nullable=False),
+    Column("accepted", Boolean),
+    Column("recommendation", TypedText, nullable=False),
+    Column("side", Text),
+    Column("url", TypedText, nullable=False),
+    Column("ratings", LargeBinary, nullable=False),
+    Column("ratings_before", LargeBinary, nullable=False),
+    Column("open_crossing", LargeBinary, nullable=False),
+    Column("flags", LargeBinary, nullable=False),
+    Column("signals", LargeBinary, nullable=False),
+    Column("mentions", LargeBinary, nullable=False),
+    Column("wordings", LargeBinary, nullable=False),
+    Column("workflow", LargeBinary, nullable=False),
+    Column("placing", LargeBinary, nullable=False),
+    Column("open_workflow", LargeBinary, nullable=False),
+    Column("conduct", LargeBinary, nullable=False),
+    Column("paper_digest", Text, nullable=False),
+    Column("findings_digest", Text, nullable=False),
+    Column("rest_digest", Text, nullable=False),
+    Column("rows_digest", Text, nullable=False),
+)
+
+# The compressed parts of reports. Copies of a report share the parts that are equal.
+report_parts = Table(
+    "report_parts",
+    metadata,
+    Column("venue", Text, primary_key=True),
+    Column("submission_id", Text, primary_key=True),
+    Column("digest", Text, primary_key=True),
+    Column("payload", LargeBinary, nullable=False),
+)
+
+# Which copy of a report serves each group of readers. Without a row, it is not ready for them.
+report_views = Table(
+    "report_views",
+    metadata,
+    Column("venue", Text, primary_key=True),
+    Column("submission_id", Text, primary_key=True),
+    Column("view", Text, primary_key=True),
+    Column("copy", Integer, nullable=False),
+    sqlite_with_rowid=False,
 )
 
 # Work that is still to do; `jobs.py` explains the life of a row.
@@ -103,6 +220,7 @@ jobs = Table(
     Index("jobs_by_lease", "lease"),
 )
 
+# When each periodic task, such as a poll or a digest, is next due.
 timers = Table(
     "timers",
     metadata,
@@ -111,15 +229,15 @@ timers = Table(
     Column("next_at", UtcDateTime, nullable=False),
 )
 
-# Values that are only ever fetched by key, as JSON; see `key_value.py`.
+# The machine's own state that is only fetched whole, such as a poll's position or the fit.
 key_values = Table(
-    "shelves",
+    "key_values",
     metadata,
     Column("venue", Text, primary_key=True),
-    Column("shelf", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
     Column("key", Text, primary_key=True),
     Column("payload", LargeBinary, nullable=False),
-    # That of the code which derived the value. It is empty for what a person or a source gave.
+    # The revision of the code that derived the value. Empty for what can't be derived again.
     Column("revision", Text),
 )
 
@@ -136,4 +254,204 @@ note_events = Table(
     Column("seen", UtcDateTime, nullable=False),
     Column("payload", LargeBinary, nullable=False),
     Index("note_events_by_forum", "venue", "forum"),
+)
+
+# The roster. A chair's id is a digest of their address. What a chair has entered outlives their
+# place on the roster, so only `chair_entries` has a foreign key to this table.
+chairs = _table(
+    "chairs",
+    Column("chair_id", Text, primary_key=True),
+    Column("email", TypedText, nullable=False),
+    Column("name", TypedText, nullable=False),
+    Column(
+        "role", _one_of("role", "program_chair", "senior_area_chair", "area_chair"), nullable=False
+    ),
+    Index("chairs_by_id", "chair_id"),
+)
+
+# The entries of the four lists that the roster gives for each chair, as they were typed.
+chair_entries = _table(
+    "chair_entries",
+    Column("chair_id", Text, primary_key=True),
+    Column(
+        "list",
+        _one_of("list", "aliases", "submissions", "conflicts", "area_chairs"),
+        primary_key=True,
+    ),
+    Column("position", Integer, primary_key=True),
+    Column("entry", TypedText, nullable=False),
+    _part_of("chairs", "chair_id"),
+)
+
+# Chairs' notes on a submission, one for each group of chairs who may read it.
+private_notes = _table(
+    "private_notes",
+    Column("submission_id", Text, primary_key=True),
+    Column("audience", _AUDIENCE, primary_key=True),
+    Column("text", TypedText, nullable=False),
+    *_by_and_at(),
+)
+
+# Which chair has taken charge of a submission. `chair_id` is empty once it was given up.
+owners = _table(
+    "owners",
+    Column("submission_id", Text, primary_key=True),
+    Column("chair_id", Text, nullable=False),
+    *_by_and_at(),
+)
+
+# A chair's question about a submission, to its senior area chair or to the program chairs.
+questions = _table(
+    "questions",
+    Column("question_id", Text, primary_key=True),
+    Column("submission_id", Text, nullable=False),
+    Column("chair_id", Text, nullable=False),
+    Column("to", _AUDIENCE, nullable=False),
+    Column("question", TypedText, nullable=False),
+    *_by_and_at(),
+    Index("questions_by_submission", "venue", "submission_id"),
+)
+
+# The answers to a question, of which the first closes it. An empty one only closes it.
+answers = _table(
+    "answers",
+    Column("question_id", Text, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("chair_id", Text, nullable=False),
+    Column("answer", TypedText, nullable=False),
+    *_by_and_at(),
+    _part_of("questions", "question_id"),
+)
+
+# The flags that chairs have marked as handled. A mark holds until the flag's evidence changes.
+handled_flags = _table(
+    "handled_flags",
+    Column("submission_id", Text, primary_key=True),
+    Column("reason", Text, primary_key=True),
+    Column("evidence", Text, primary_key=True),
+    Column("audience", _AUDIENCE, nullable=False),
+    Column("seen_as", JSON(none_as_null=True)),
+    *_by_and_at(),
+)
+
+# Program chairs' decisions before their upload. `DraftDecision` explains the columns.
+draft_decisions = _table(
+    "draft_decisions",
+    Column("submission_id", Text, primary_key=True),
+    Column("label", TypedText, nullable=False),
+    Column("accepts", Boolean),
+    Column("comment", TypedText, nullable=False),
+    Column("comment_for", TypedText, nullable=False),
+    Column("in_bulk", Boolean, nullable=False),
+    Column("decision_seen", TypedText),
+    Column("decision_seen_since", UtcDateTime, nullable=False),
+    *_by_and_at(),
+)
+
+# How the platform's decision form spells a label, where a program chair has said so.
+label_spellings = _table(
+    "label_spellings",
+    Column("label", TypedText, primary_key=True),
+    Column("spelling", TypedText, nullable=False),
+)
+
+# A reminder that a chair is writing. It has no subject and message until they send the form.
+reminder_drafts = _table(
+    "reminder_drafts",
+    Column("draft_id", Text, primary_key=True),
+    Column("chair_id", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("left_over", Integer, nullable=False),
+    Column("subject", TypedText),
+    Column("message", TypedText),
+    Column("at", UtcDateTime, nullable=False),
+)
+
+# The pending tasks that were selected for a draft. A task's key is a digest of who owes what.
+reminder_draft_tasks = _table(
+    "reminder_draft_tasks",
+    Column("draft_id", Text, primary_key=True),
+    Column("task_key", Text, primary_key=True),
+    _part_of("reminder_drafts", "draft_id"),
+)
+
+# Every reminder about a pending task, and what became of it.
+reminders = _table(
+    "reminders",
+    Column("task_key", Text, primary_key=True),
+    Column("at", UtcDateTime, primary_key=True),
+    Column("by", TypedText, nullable=False),
+    Column(
+        "delivery",
+        _one_of("delivery", "waiting", "sent", "unsure", "refused", "exported"),
+        nullable=False,
+    ),
+    Column("cause", TypedText, nullable=False),
+    Column("draft", Text, nullable=False),
+)
+
+# The texts of the reminders that wait for a worker to send them.
+reminder_outbox = _table(
+    "reminder_outbox",
+    Column("task_key", Text, primary_key=True),
+    Column("submission_id", Text, nullable=False),
+    Column("subject", TypedText, nullable=False),
+    Column("message", TypedText, nullable=False),
+    Column("due", UtcDateTime),
+    Column("audience", _AUDIENCE, nullable=False),
+)
+
+# How each chair's submissions stood in their last digest, with which the next one is compared.
+last_digests = _table(
+    "last_digests",
+    Column("chair_id", Text, primary_key=True),
+    Column("digests", Integer, nullable=False),
+    Column("standings", JSON, nullable=False),
+    Column("steps", JSON, nullable=False),
+)
+
+# Each chair's recent digests: how the submissions with news had stood before.
+sent_digests = _table(
+    "sent_digests",
+    Column("chair_id", Text, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("earlier", JSON, nullable=False),
+)
+
+# The chairs who want no digests.
+digest_opt_outs = _table("digest_opt_outs", Column("chair_id", Text, primary_key=True))
+
+# The note that Chairside has posted in each OpenReview forum, with a digest of what it says.
+posted_notes = _table(
+    "posted_notes",
+    Column("submission_id", Text, primary_key=True),
+    Column("note_id", Text, nullable=False),
+    Column("gist", Text, nullable=False),
+    Column("audience", _AUDIENCE, nullable=False),
+)
+
+# Recent requests for a sign-in link, which are counted so that nobody can flood a mailbox.
+sign_in_requests = Table(
+    "sign_in_requests",
+    metadata,
+    Column("chair_id", Text, primary_key=True),
+    Column("expires", UtcDateTime, primary_key=True),
+)
+
+# The sign-in links that have been used, until they expire. Each starts the session with its id.
+used_links = Table(
+    "used_links",
+    metadata,
+    Column("session_id", Text, primary_key=True),
+    Column("browser", Text, nullable=False),
+    Column("at", UtcDateTime, nullable=False),
+    Column("expires", UtcDateTime, nullable=False),
+)
+
+# A session lives in its cookie. Those that were signed out of are here, until no copy can be valid.
+ended_sessions = Table(
+    "ended_sessions",
+    metadata,
+    Column("session_id", Text, primary_key=True),
+    Column("expires", UtcDateTime, nullable=False),
 )

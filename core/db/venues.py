@@ -389,8 +389,9 @@ def save_venue(
 
 
 def purge_venue(connection: Connection, venue: str) -> None:
-    for table in metadata.sorted_tables:
-        connection.execute(delete(table).filter_by(venue=venue))
+    for table in reversed(metadata.sorted_tables):
+        if "venue" in table.c:
+            connection.execute(delete(table).filter_by(venue=venue))
 
 
 def forget_predictions(connection: Connection, venue: str) -> None:
@@ -423,7 +424,8 @@ def stored_config(connection: Connection, venue: str) -> VenueConfig:
 def lock_config(connection: Connection, venue: str) -> VenueConfig:
     """Return a venue's settings, which nobody else can change until this transaction ends."""
     return decode(
-        VenueConfig, connection.execute(_CONFIG.with_for_update(), {"venue": venue}).scalar_one()
+        VenueConfig,
+        connection.execute(_CONFIG.with_for_update(key_share=True), {"venue": venue}).scalar_one(),
     )
 
 

@@ -45,7 +45,7 @@ from .people import (
     renew_panels,
     walk_conflicts,
 )
-from .posting import POSTED
+from .posting import forget_posted, load_posted
 
 log = structlog.get_logger(__name__)
 
@@ -278,13 +278,13 @@ class Poller:
         notes = [e["note"] for e in edits if e.get("invitation") == self._names.report_invitation]
         if standing := [note for note in notes if "forum" in note and not note.get("ddate")]:
             with self._store.writing() as connection:
-                posted = POSTED.some(connection, self._venue, {note["forum"] for note in standing})
+                posted = load_posted(connection, self._venue, {note["forum"] for note in standing})
                 doubled = {
                     note["forum"]
                     for note in standing
                     if note["forum"] in posted and posted[note["forum"]].note_id != note["id"]
                 }
-                POSTED.remove(connection, self._venue, doubled)
+                forget_posted(connection, self._venue, doubled)
                 mark(connection, self._venue, JobKind.POST, doubled)
 
     def _save(self, items: list[Json], **progress: Any) -> None:

@@ -8,10 +8,13 @@ from datetime import UTC, datetime
 import requests
 from openreview import OpenReviewException
 from openreview.api import Invitation, Note, OpenReviewClient
+from sqlalchemy import Connection, delete, select
 from urllib3.exceptions import NewConnectionError
 
 from ...analytics import phrasing
 from ...core.db.key_value import KeyValueTable
+from ...core.db.rows import from_row, save_rows, to_row
+from ...core.db.schema import posted_notes
 from ...core.errors import ChairsideError
 from ...core.permissions import Chair, ChairRole, Pseudonyms, Viewer
 from ...core.records import Audience, Submission
@@ -131,13 +134,35 @@ class Posting:
 
 @dataclass(frozen=True, slots=True)
 class Posted:
+    """The note that Chairside has posted in a forum."""
+
     note_id: str
     gist: str
-    audience: Audience = Audience.PROGRAM_CHAIRS
+    """A digest of what it says, leaving out the estimates that drift with every fit."""
+    audience: Audience
 
 
 POSTING = KeyValueTable("posting", Posting)
-POSTED = KeyValueTable("posted", Posted)
+
+
+def load_posted(
+    connection: Connection, venue: str, forums: Iterable[str] | None = None
+) -> dict[str, Posted]:
+    """Return the note that was posted in each of these forums, or by default in all."""
+    query = select(posted_notes).filter_by(venue=venue)
+    if forums is not None:
+        query = query.where(posted_notes.c.submission_id.in_(list(forums)))
+    return {row.submission_id: from_row(Posted, row) for row in connection.execute(query)}
+
+
+def save_posted(connection: Connection, venue: str, forum: str, note: Posted) -> None:
+    row = to_row(posted_notes, note, venue=venue, submission_id=forum)
+    save_rows(connection, posted_notes, [row])
+
+
+def forget_posted(connection: Connection, venue: str, forums: Iterable[str]) -> None:
+    for forum in sorted(forums):
+        connection.execute(delete(posted_notes).filter_by(venue=venue, submission_id=forum))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

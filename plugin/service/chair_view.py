@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 from sqlalchemy import Connection
 
@@ -17,7 +18,8 @@ from ...core.config import DigestConfig
 from ...core.db import jobs
 from ...core.db.database import Store
 from ...core.db.jobs import JobKind
-from ...core.db.key_value import DerivedTable, KeyValueTable
+from ...core.db.key_value import DerivedTable
+from ...core.db.roster import load_chair, load_roster
 from ...core.db.venues import (
     cached_submissions,
     count_records,
@@ -25,22 +27,18 @@ from ...core.db.venues import (
     load_setup,
     load_submissions,
     stored_config,
-    venue_names,
 )
 from ...core.permissions import Chair, ChairRole, Pseudonyms, Rights, Viewer
 from ...core.records import Audience, Decision
 from ...core.report import Flag, QueueEntry, Report
+from .handled import Handled, flag_key, load_marks, remove_marks, save_mark
 from .stored_reports import (
     ENTRIES,
-    HANDLED,
     REPORTS,
     WHOLE,
-    Handled,
     ReportView,
     cached_reports_for,
     entries_for,
-    keys_of,
-    mark_on,
     redacted,
     reports_for,
     without_unknown_people,
@@ -48,13 +46,8 @@ from .stored_reports import (
 
 # What one chair gets to see of a venue. Pages, downloads and digests read reports only here.
 
-ROSTER = KeyValueTable("chair", Chair)
-"""By the chair's id."""
+ROSTER = SimpleNamespace(all=load_roster, get=load_chair)
 _REPORTS_AT_ONCE = 200
-
-
-def venues_of(connection: Connection, chair_id: str) -> dict[str, Chair]:
-    return ROSTER.by_venue(connection, venue_names(connection), chair_id)
 
 
 def venue_title(connection: Connection, venue: str) -> str:
@@ -88,11 +81,13 @@ class ChairView:
         entries |= {id: r.entry() for id, r in self._cut(connection, reports, pointing).items()}
         if not self.viewer.can_view_whole_venue():
             entries = {id: _as_known_to(entry, audiences[id]) for id, entry in entries.items()}
-        handled = HANDLED.all(connection, self.venue)
+        handled = load_marks(connection, self.venue)
 
         def open_only(entry: QueueEntry) -> QueueEntry:
             id = entry.submission_id
-            marks = {flag: mark for flag in entry.flags if (mark := mark_on(flag, id, handled))}
+            marks = {
+                flag: mark for flag in entry.flags if (mark := handled.get(flag_key(id, flag)))
+            }
             if not marks:
                 return entry
             flags = tuple(flag for flag in entry.flags if flag not in marks)
@@ -135,26 +130,22 @@ class ChairView:
 
     def handled(self, connection: Connection, report: Report) -> dict[Flag, Handled]:
         id = report.paper.id
-        marks = HANDLED.some(
-            connection, self.venue, (key for f in report.flags for key in keys_of(id, f))
-        )
-        return {flag: mark for flag in report.flags if (mark := mark_on(flag, id, marks))}
+        marks = load_marks(connection, self.venue, id)
+        return {flag: mark for flag in report.flags if (mark := marks.get(flag_key(id, flag)))}
 
     def set_handled(
         self, connection: Connection, report: Report, flag: Flag, is_handled: bool
     ) -> None:
-        keys = keys_of(report.paper.id, flag)
+        key = flag_key(report.paper.id, flag)
         if is_handled:
             whole = REPORTS.get(connection, self.venue, report.paper.id)
             seen_as = self.viewer if whole and whole.mentions else None
             name = self.chair.name or self.chair.email
             audience = self.audiences(connection, [report.paper.id])[report.paper.id]
-            mark = Handled(flag.evidence, name, datetime.now(UTC), seen_as, audience)
-            HANDLED.put(connection, self.venue, mark, keys[0])
+            mark = Handled(name, datetime.now(UTC), seen_as, audience)
+            save_mark(connection, self.venue, key, mark)
         else:
-            marks = HANDLED.some(connection, self.venue, keys).items()
-            own = [key for key, mark in marks if mark.evidence == flag.evidence]
-            HANDLED.remove(connection, self.venue, own)
+            remove_marks(connection, self.venue, [key])
 
     def _reports(self, connection: Connection, audiences: dict[str, Audience]) -> dict[str, Report]:
         reports = reports_for(connection, self.venue, self._views(connection, audiences))
@@ -280,7 +271,7 @@ def readers_by_key(
 ) -> dict[str, ChairView]:
     """Find one reader for each analysis that the venue's program chairs need."""
     chair_views = (
-        ChairView(venue, chair, pseudonyms) for chair in ROSTER.all(connection, venue).values()
+        ChairView(venue, chair, pseudonyms) for chair in load_roster(connection, venue).values()
     )
     readers = [chair_view for chair_view in chair_views if chair_view.viewer.can_view_analysis()]
     # Until the roster names a program chair, the analysis is made for one without any conflict.

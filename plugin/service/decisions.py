@@ -8,32 +8,31 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from ...analytics.decisions.agenda import AgendaTopic, unsettled_flags
 from ...analytics.decisions.pools import Pool, WorksheetList
 from ...core.acceptance import Quota
 from ...core.codec import digest
 from ...core.config import VenueConfig
+from ...core.db import schema
 from ...core.db.jobs import JobKind, mark
-from ...core.db.key_value import KeyValueTable
+from ...core.db.rows import from_row, lock, save_rows, to_row
 from ...core.db.venues import load_decisions, lock_config, save_venue
 from ...core.records import UNDATED, Status
 from ...core.report import QueueEntry, Reason
 from ..importers.batch import Outcome, outcome_of
 from ..openreview.names import CONNECTED
 from .chair_view import ChairView
-from .teamwork import ChairInput, open_asks, put_unless_changed
+from .teamwork import ChairInput, load_input, open_questions, save_unless_changed
 
 
 def not_ready(
     connection: Connection, chair_view: ChairView, pools: Sequence[Pool]
 ) -> dict[str, str]:
-    """Return, by submission id, why a draft decision for a whole list must leave the submission
-    out.
-    """
+    """Return, by submission id, why a submission must be left out of a decision in bulk."""
     entries = [entry for pool in pools for entry in pool.entries]
-    asked = {one.submission.id for one in open_asks(connection, chair_view)}
+    asked = {one.submission.id for one in open_questions(connection, chair_view)}
     agenda = (row for pool in pools for row in pool.rows(WorksheetList.DISCUSS))
     in_doubt = {row.entry.submission_id for row in agenda if row.topic is AgendaTopic.FINDING}
     meta_reviewed_tracks = {entry.track for entry in entries if entry.workflow.has_meta_review}
@@ -56,10 +55,8 @@ def not_ready(
     return {entry.submission_id: why for entry in entries if (why := obstacle(entry))}
 
 
-# Program chairs' own draft decisions. They decide nothing until a chair uploads them to the
-# platform.
-#
-# No other chair learns of them, since a draft decision is a decision that has not been released.
+# Draft decisions decide nothing until a program chair uploads them to the platform. No other
+# chair learns of them, since they are decisions that have not been released.
 
 _MOST_LABELS_FOUND = 8
 _DEFAULT_LABELS = {"Accept": True, "Reject": False}
@@ -86,7 +83,7 @@ class DraftDecision(ChairInput):
         return self.comment if self.label and self.comment_for == self.label else ""
 
     def predates(self, decision: str, since: datetime) -> bool:
-        """Whether this decision came after the draft decision. In doubt, it did."""
+        """Tell whether the platform's decision came after this draft. In doubt, it did."""
         if self.decision_seen is None:
             return since == UNDATED or since > self.at
         return decision != self.decision_seen or since > self.decision_seen_since
@@ -109,17 +106,6 @@ class Tally:
     open: int
 
 
-@dataclass(frozen=True, slots=True)
-class _Spelling:
-    """A label as the platform's decision form has it."""
-
-    text: str
-
-
-_DRAFT_DECISIONS = KeyValueTable("call", DraftDecision)
-"""By submission id."""
-_SPELLINGS = KeyValueTable("spelling", _Spelling)
-"""By label."""
 _NO_DRAFT_DECISION = DraftDecision()
 
 
@@ -133,11 +119,14 @@ class DraftDecisions:
         queue: Sequence[QueueEntry],
         config: VenueConfig,
     ) -> None:
-        stored = _DRAFT_DECISIONS.all(connection, chair_view.venue)
+        stored = _load_drafts(connection, chair_view.venue)
         self.entries = [entry for entry in queue if entry.status is Status.ACTIVE]
         ids = (entry.submission_id for entry in self.entries)
         self._draft_decisions = {id: stored[id] for id in ids if id in stored}
-        self._spellings = _SPELLINGS.all(connection, chair_view.venue)
+        spellings = select(schema.label_spellings).filter_by(venue=chair_view.venue)
+        self._spellings: dict[str, str] = {
+            row.label: row.spelling for row in connection.execute(spellings)
+        }
         names = CONNECTED.get(connection, chair_view.venue)
         on_form = names.decisions if names else {}
         self._meanings = on_form | config.decisions
@@ -164,7 +153,7 @@ class DraftDecisions:
 
     def spelling(self, label: str) -> str:
         """Return the label as it is uploaded."""
-        return self._spellings[label].text if label in self._spellings else _one_line(label)
+        return self._spellings.get(label, _one_line(label))
 
     def state_of(self, entry: QueueEntry) -> CallState:
         draft_decision = self.on(entry)
@@ -235,21 +224,17 @@ def save_draft_decision(
     A row's form sends its comment with every click. A comment that is unchanged therefore keeps the
     label for which it was written, unless the chair clicked `for_comment`, to save just that.
     """
-    old = _DRAFT_DECISIONS.lock(connection, chair_view.venue, [id], _NO_DRAFT_DECISION)[id]
+    table, venue = schema.draft_decisions, chair_view.venue
+    lock(connection, table, venue)
+    old = load_input(connection, table, DraftDecision, venue=venue, submission_id=id)
     is_written_now = for_comment or draft_decision.comment != old.comment
     draft_decision = replace(
         draft_decision,
         comment_for=draft_decision.label if is_written_now else old.comment_for,
         decision_seen_since=_decided_since(connection, chair_view.venue, [id]).get(id, UNDATED),
     )
-    return put_unless_changed(
-        _DRAFT_DECISIONS,
-        connection,
-        chair_view.venue,
-        id,
-        draft_decision.signed(chair_view.chair),
-        seen,
-    )
+    signed = draft_decision.signed(chair_view.chair)
+    return save_unless_changed(connection, table, signed, seen, venue=venue, submission_id=id)
 
 
 def draft_in_bulk(
@@ -259,17 +244,20 @@ def draft_in_bulk(
     entries: Sequence[QueueEntry],
     label: str,
 ) -> bool:
-    """Make one draft decision for all the entries.
-
-    If any has changed since `draft_decisions`, make none.
-    """
+    """Give all the entries one label. If any draft has changed since it was read, return False."""
+    table, venue = schema.draft_decisions, chair_view.venue
+    lock(connection, table, venue)
+    stored = _load_drafts(connection, venue)
     seen = {entry.submission_id: draft_decisions.on(entry) for entry in entries}
-    if _DRAFT_DECISIONS.lock(connection, chair_view.venue, seen, _NO_DRAFT_DECISION) != seen:
+    if any(stored.get(id, _NO_DRAFT_DECISION) != draft for id, draft in seen.items()):
         return False
-    since = _decided_since(connection, chair_view.venue, seen)
-    made = {
-        entry.submission_id: replace(
+    since = _decided_since(connection, venue, seen)
+    rows = (
+        to_row(
+            table,
             draft_decisions.on(entry).signed(chair_view.chair),
+            venue=venue,
+            submission_id=entry.submission_id,
             label=label,
             accepts=draft_decisions.labels.get(label),
             in_bulk=bool(label),
@@ -277,15 +265,23 @@ def draft_in_bulk(
             decision_seen_since=since.get(entry.submission_id, UNDATED),
         )
         for entry in entries
-    }
-    _DRAFT_DECISIONS.put_many(connection, chair_view.venue, made)
+    )
+    save_rows(connection, table, rows)
     return True
 
 
 def save_spellings(connection: Connection, venue: str, spellings: Mapping[str, str]) -> None:
     """Remember how the platform's form spells these labels."""
-    typed = {label: _Spelling(_one_line(text) or label) for label, text in spellings.items()}
-    _SPELLINGS.put_many(connection, venue, typed)
+    rows = (
+        {"venue": venue, "label": label, "spelling": _one_line(text) or label}
+        for label, text in sorted(spellings.items())
+    )
+    save_rows(connection, schema.label_spellings, rows)
+
+
+def _load_drafts(connection: Connection, venue: str) -> dict[str, DraftDecision]:
+    rows = connection.execute(select(schema.draft_decisions).filter_by(venue=venue))
+    return {row.submission_id: from_row(DraftDecision, row) for row in rows}
 
 
 def _decided_since(connection: Connection, venue: str, ids: Iterable[str]) -> dict[str, datetime]:
@@ -310,9 +306,7 @@ def _labels(
     *,
     has_form: bool,
 ) -> dict[str, bool | None]:
-    """Return the venue's labels: from its form and file, its decisions, and earlier draft
-    decisions.
-    """
+    """Return the labels from the venue's form and settings, its decisions and earlier drafts."""
     outcomes = {label: Outcome(meaning) for label, meaning in meanings.items()}
     labels = {label: o.accepted for label, o in outcomes.items() if o.status is Status.ACTIVE}
     found = Counter((e.decision, e.accepted) for e in entries if e.accepted is not None)
@@ -322,9 +316,9 @@ def _labels(
     # An upload is refused for a label that is not on the platform's form.
     defaults = {} if has_form else _DEFAULT_LABELS
     missing = {label: one for label, one in defaults.items() if one not in labels.values()}
-    called = {draft_decision.label: draft_decision.accepts for draft_decision in draft_decisions}
-    for label in sorted(called.keys() | missing.keys()):
-        labels.setdefault(label, (called | missing)[label])
+    drafted = {draft_decision.label: draft_decision.accepts for draft_decision in draft_decisions}
+    for label in sorted(drafted.keys() | missing.keys()):
+        labels.setdefault(label, (drafted | missing)[label])
     order = [True, None, False]
     return {
         name: labels[name] for name in sorted(labels, key=lambda n: order.index(labels[n])) if name
@@ -336,7 +330,7 @@ def version_of_quota(quota: Quota) -> str:
 
 
 def set_places(connection: Connection, venue: str, quota: Quota, seen: str) -> bool:
-    """False if they have changed since the version `seen`. The reports follow with the next fit."""
+    """Save the venue's places. Return False if they have changed since the version `seen`."""
     config = lock_config(connection, venue)
     if config.places == quota:
         return True
@@ -347,11 +341,8 @@ def set_places(connection: Connection, venue: str, quota: Quota, seen: str) -> b
     return True
 
 
-# Draft decisions as the files that OpenReview and CMT take. Neither has a header or a byte-order
-# mark.
-#
-# Unlike our spreadsheets, they put no apostrophe before "-" or "=": the platform would show it to
-# the authors.
+# The files that upload decisions to OpenReview and CMT have no header or byte-order mark. Unlike
+# our spreadsheets they put no apostrophe before "-" or "=", since the authors would see it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -402,6 +393,6 @@ def for_openreview(rows: Sequence[UploadRow]) -> bytes:
 
 
 def for_cmt(rows: Sequence[UploadRow]) -> bytes:
-    """Write the papers' status, which has no comment."""
+    """Return CMT's file of paper statuses, which has no place for a comment."""
     changed = (row for row in rows if row.number is not None and row.changes_the_label)
     return "".join(f"{row.number}\t{row.label}\r\n" for row in changed).encode()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, delete, select
 
 from ...analytics import phrasing
 from ...analytics.pages.templating import render
@@ -12,7 +12,8 @@ from ...analytics.phrasing import counted, number
 from ...analytics.triage.ranking import Tier, tier
 from ...core import codec
 from ...core.config import DigestConfig
-from ...core.db.key_value import KeyValueTable
+from ...core.db.rows import from_row, save_rows, to_row
+from ...core.db.schema import digest_opt_outs, last_digests, sent_digests
 from ...core.records import Status
 from ...core.report import Flag, QueueEntry
 from .chair_view import ChairView, venue_title
@@ -41,7 +42,7 @@ class EntrySnapshot:
     flags: dict[str, str] = field(default_factory=dict)
     """Each reason with its evidence."""
     wordings: dict[str, str] = field(default_factory=dict)
-    """By review id. Of a review that is missing here, no edit can be told."""
+    """A digest of each review's text, by its id, from which an edit is noticed."""
     asks: tuple[str, ...] = ()
     """The keys of the news about chairs' questions."""
 
@@ -65,13 +66,9 @@ class LastDigest:
 
     standings: dict[str, EntrySnapshot] = field(default_factory=dict)
     digests: int = 0
+    """How many the chair has had."""
     steps: dict[str, int] = field(default_factory=dict)
     """The count of each thing that was to be done, by its name."""
-
-
-@dataclass(frozen=True, slots=True)
-class OptOut:
-    """The chair wants no digests from this venue. It outlives a new roster."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,12 +77,6 @@ class _Sent:
 
     earlier: dict[str, EntrySnapshot]
     """How each submission with news had stood before, in the digest's order."""
-
-
-LAST_DIGESTS = KeyValueTable("told", LastDigest)
-_SENT = KeyValueTable("sent_digest", _Sent)
-"""By the chair's id and the digest's number."""
-OPT_OUTS = KeyValueTable("opt_out", OptOut)
 
 
 @dataclass(frozen=True, slots=True)
@@ -176,8 +167,8 @@ class Digest:
 
 
 def build_digest(connection: Connection, chair_view: ChairView) -> Digest | None:
-    """None if there is nothing to tell."""
-    told = LAST_DIGESTS.get(connection, chair_view.venue, chair_view.chair.id) or LastDigest()
+    """Return the digest that this chair would get now, or None if there is nothing to tell."""
+    told = last_digest(connection, chair_view)
     queue, awaited = chair_view.queue_and_awaited(connection)
     questions = question_news(connection, chair_view)
     items = (
@@ -212,25 +203,47 @@ def build_digest(connection: Connection, chair_view: ChairView) -> Digest | None
 
 def record_sent(connection: Connection, digest: Digest) -> None:
     """Note what the chair has been told, and keep the digest for its page."""
-    venue, chair_id, number = digest.venue, digest.chair_id, digest.told.digests
-    LAST_DIGESTS.put(connection, venue, digest.told, chair_id)
+    key, number = {"venue": digest.venue, "chair_id": digest.chair_id}, digest.told.digests
+    save_rows(connection, last_digests, [to_row(last_digests, digest.told, **key)])
     earlier = {item.entry.submission_id: item.before for item in digest.items}
-    _SENT.put(connection, venue, _Sent(earlier), f"{chair_id} {number}")
-    _SENT.remove(connection, venue, [f"{chair_id} {number - _DIGESTS_KEPT}"])
+    save_rows(connection, sent_digests, [key | {"number": number, "earlier": earlier}])
+    connection.execute(delete(sent_digests).filter_by(number=number - _DIGESTS_KEPT, **key))
 
 
 def news_of_sent_digest(
     connection: Connection, chair_view: ChairView, number: int
 ) -> list[DigestItem] | None:
     """Return all the news of a digest, brought up to date. None if the digest is no longer kept."""
-    sent = _SENT.get(connection, chair_view.venue, f"{chair_view.chair.id} {number}")
-    if sent is None:
+    if not 0 < number <= last_digest(connection, chair_view).digests:
         return None
+    key = {"venue": chair_view.venue, "chair_id": chair_view.chair.id, "number": number}
+    if (row := connection.execute(select(sent_digests).filter_by(**key)).first()) is None:
+        return None
+    sent = from_row(_Sent, row)
     entries = {entry.submission_id: entry for entry in chair_view.queue(connection)}
     questions = question_news(connection, chair_view)
     visible = ((id, before) for id, before in sent.earlier.items() if id in entries)
     items = (_item(entries[id], before, questions.get(id, {})) for id, before in visible)
     return [item for item in items if item.changes or item.flags]
+
+
+def last_digest(connection: Connection, chair_view: ChairView) -> LastDigest:
+    query = select(last_digests).filter_by(venue=chair_view.venue, chair_id=chair_view.chair.id)
+    row = connection.execute(query).first()
+    return from_row(LastDigest, row) if row else LastDigest()
+
+
+def opted_out(connection: Connection, venue: str) -> set[str]:
+    """Return the ids of the chairs who want no digests from this venue."""
+    return set(connection.scalars(select(digest_opt_outs.c.chair_id).filter_by(venue=venue)))
+
+
+def set_digests_wanted(connection: Connection, venue: str, chair_id: str, wanted: bool) -> None:
+    key = {"venue": venue, "chair_id": chair_id}
+    if wanted:
+        connection.execute(delete(digest_opt_outs).filter_by(**key))
+    else:
+        save_rows(connection, digest_opt_outs, [key])
 
 
 def next_digest_time(config: DigestConfig, after: datetime) -> datetime | None:

@@ -1,29 +1,34 @@
 """Reminders that a chair has drafted or sent, and the rule that nobody gets two in one day."""
 
 import secrets
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 
-from sqlalchemy import Connection
+from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
 from ...analytics.pages.progress import ReminderWording, letter_for
 from ...analytics.phrasing import ago
 from ...analytics.progress.tasks import ChaseList, PendingTask, most_pressing_first
-from ...core.db.jobs import JobKind, clear_timer, mark, take_turn
-from ...core.db.key_value import KeyValueTable
-from ...core.records import UNDATED, Audience
+from ...core.db.database import batches
+from ...core.db.jobs import JobKind, mark
+from ...core.db.rows import from_row, lock, save_rows, to_row
+from ...core.db.schema import reminder_draft_tasks, reminder_drafts, reminder_outbox, reminders
+from ...core.records import Audience
 from .chair_view import ChairView
+from .teamwork import name_of
 
 # A little under a day, so that a chair who chases every morning needn't watch the clock.
 _BETWEEN_REMINDERS = timedelta(hours=20)
 _DRAFT_LIFE = timedelta(days=7)
+_MOST_SHOWN = 5
 MOST_AT_ONCE = 2_000
 
 
 class ReminderStatus(StrEnum):
-    """The values are part of the stored format."""
+    """What became of a reminder. The table `reminders` allows just these values."""
 
     WAITING = "waiting"
     SENT = "sent"
@@ -52,21 +57,19 @@ class LastReminder:
     cause: str = ""
     """Why it was not sent."""
     draft: str = ""
+    """The id of the draft whose mail-merge file holds it."""
     earlier: "LastReminder | None" = None
 
     def is_fresh(self, now: datetime) -> bool:
+        """Tell whether it is too soon for another reminder."""
         return self.delivery is ReminderStatus.WAITING or (
             self.delivery is not ReminderStatus.REFUSED and now - self.at < _BETWEEN_REMINDERS
         )
 
     def describe(self, now: datetime) -> list[str]:
+        """Return a line for this reminder, and for each of the last few before it."""
         own = f"{_WORDS[self.delivery]}, {ago(self.at, now)} ({self.by}). {self.cause}".strip()
-        return [own, *(self.earlier.describe(now) if self.earlier else ())]
-
-    def cut_to(self, count: int) -> "LastReminder":
-        return replace(
-            self, earlier=self.earlier.cut_to(count - 1) if self.earlier and count > 1 else None
-        )
+        return [own, *(self.earlier.describe(now) if self.earlier else ())][:_MOST_SHOWN]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -81,12 +84,10 @@ class ReminderDraft:
     """How many more were selected than can be reminded at once."""
     wording: ReminderWording | None = None
     """None until the chair has sent the form."""
-    at: datetime = UNDATED
 
-    def among(self, pending_tasks: Iterable[PendingTask]) -> list[PendingTask]:
-        return most_pressing_first(
-            d for d in pending_tasks if d.can_be_reminded and d.key in self.keys
-        )
+    def among(self, tasks: Iterable[PendingTask]) -> list[PendingTask]:
+        """Return those of the tasks that were selected, most pressing first."""
+        return most_pressing_first(t for t in tasks if t.can_be_reminded and t.key in self.keys)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -94,29 +95,32 @@ class Letter:
     """A reminder that waits for a worker. It is removed before it is sent."""
 
     submission_id: str
-    wording: ReminderWording
+    subject: str
+    message: str
     due: datetime | None
     """As the chair saw it. A later deadline on the platform calls the reminder off."""
-    audience: Audience = Audience.PROGRAM_CHAIRS
+    audience: Audience
     """The sender's. A reminder that was called off by a hidden decision would give it away."""
 
 
-REMINDED = KeyValueTable("reminded", LastReminder)
-OUTBOX = KeyValueTable("reminder_outbox", Letter)
-"""Both by the pending task's key."""
-_DRAFTS = KeyValueTable("reminder_draft", ReminderDraft)
-"""Each key begins with the chair's id."""
-
-_REMEMBERED = 5
+def last_reminders(
+    connection: Connection, venue: str, keys: Iterable[str]
+) -> dict[str, LastReminder]:
+    """Return the latest reminder about each of the pending tasks with these keys that has one."""
+    latest: dict[str, LastReminder] = {}
+    query = select(reminders).filter_by(venue=venue).order_by(reminders.c.at)
+    for batch in batches(sorted(set(keys))):
+        for row in connection.execute(query.where(reminders.c.task_key.in_(batch))):
+            latest[row.task_key] = from_row(LastReminder, row, earlier=latest.get(row.task_key))
+    return latest
 
 
 def choose(
-    connection: Connection, venue: str, kind: ChaseList, pending_tasks: Iterable[PendingTask]
+    connection: Connection, venue: str, kind: ChaseList, tasks: Iterable[PendingTask]
 ) -> ReminderDraft:
-    """Those of the pending tasks about which a reminder may go out now."""
-    now, reminded = datetime.now(UTC), REMINDED.all(connection, venue)
-    keys = [pending_task.key for pending_task in pending_tasks if pending_task.can_be_reminded]
-    keys = [key for key in keys if key not in reminded or not reminded[key].is_fresh(now)]
+    """Start a draft for those of the tasks about which a reminder may go out now."""
+    remindable = [task for task in tasks if task.can_be_reminded]
+    keys = [task.key for task in _not_just_reminded(connection, venue, remindable)]
     return ReminderDraft(
         id=secrets.token_hex(8),
         kind=kind,
@@ -127,9 +131,23 @@ def choose(
 
 def drafts_of(connection: Connection, chair_view: ChairView) -> dict[str, ReminderDraft]:
     """Return this chair's drafts by their ids, oldest first."""
-    stored = _DRAFTS.all(connection, chair_view.venue).items()
-    own = (draft for key, draft in stored if key.startswith(chair_view.chair.id))
-    return {draft.id: draft for draft in sorted(own, key=lambda draft: draft.at)}
+    own = {"venue": chair_view.venue, "chair_id": chair_view.chair.id}
+    drafts = select(reminder_drafts).filter_by(**own).order_by(reminder_drafts.c.at)
+    keys = defaultdict(set)
+    for task in connection.execute(
+        drafts.join(reminder_draft_tasks).with_only_columns(reminder_draft_tasks)
+    ):
+        keys[task.draft_id].add(task.task_key)
+    return {
+        row.draft_id: ReminderDraft(
+            id=row.draft_id,
+            kind=ChaseList(row.kind),
+            keys=frozenset(keys[row.draft_id]),
+            left_over=row.left_over,
+            wording=None if row.subject is None else ReminderWording(row.subject, row.message),
+        )
+        for row in connection.execute(drafts)
+    }
 
 
 def last_wording(drafts: Iterable[ReminderDraft], kind: ChaseList) -> ReminderWording | None:
@@ -140,32 +158,36 @@ def last_wording(drafts: Iterable[ReminderDraft], kind: ChaseList) -> ReminderWo
 
 def save_draft(connection: Connection, chair_view: ChairView, draft: ReminderDraft) -> None:
     """Store the draft, and remove the venue's old ones."""
-    now, venue = datetime.now(UTC), chair_view.venue
-    old = [key for key, one in _DRAFTS.all(connection, venue).items() if now - one.at > _DRAFT_LIFE]
-    _DRAFTS.remove(connection, venue, old)
-    _DRAFTS.put(connection, venue, replace(draft, at=now), f"{chair_view.chair.id} {draft.id}")
+    now, venue, wording = datetime.now(UTC), chair_view.venue, draft.wording
+    lock(connection, reminder_drafts, venue)
+    is_stale = (reminder_drafts.c.draft_id == draft.id) | (reminder_drafts.c.at < now - _DRAFT_LIFE)
+    connection.execute(delete(reminder_drafts).filter_by(venue=venue).where(is_stale))
+    key = {"venue": venue, "draft_id": draft.id}
+    text = {"subject": wording and wording.subject, "message": wording and wording.message}
+    row = to_row(reminder_drafts, draft, chair_id=chair_view.chair.id, at=now, **key, **text)
+    save_rows(connection, reminder_drafts, [row])
+    save_rows(connection, reminder_draft_tasks, (key | {"task_key": task} for task in draft.keys))
 
 
 def queue(
     connection: Connection,
     chair_view: ChairView,
-    pending_tasks: Sequence[PendingTask],
+    tasks: Sequence[PendingTask],
     wording: ReminderWording,
 ) -> int:
-    """Hands the reminders to the workers, and returns how many there are."""
-    audiences = chair_view.audiences(
-        connection, [pending_task.entry.submission_id for pending_task in pending_tasks]
-    )
-    letters = {
-        pending_task.key: Letter(
-            submission_id=pending_task.entry.submission_id,
-            wording=letter_for(pending_task, wording),
-            due=pending_task.task.due,
-            audience=audiences.get(pending_task.entry.submission_id, Audience.AREA_CHAIRS),
+    """Hand the reminders to the workers, and return how many there are."""
+    audiences = chair_view.audiences(connection, [task.entry.submission_id for task in tasks])
+    letters = {}
+    for pending in _record(connection, chair_view, tasks, ReminderStatus.WAITING):
+        id, filled_in = pending.entry.submission_id, letter_for(pending, wording)
+        letters[pending.key] = Letter(
+            submission_id=id,
+            subject=filled_in.subject,
+            message=filled_in.message,
+            due=pending.task.due,
+            audience=audiences.get(id, Audience.AREA_CHAIRS),
         )
-        for pending_task in _record(connection, chair_view, pending_tasks, ReminderStatus.WAITING)
-    }
-    OUTBOX.put_many(connection, chair_view.venue, letters)
+    put_in_outbox(connection, chair_view.venue, letters)
     mark(connection, chair_view.venue, JobKind.REMIND, letters)
     return len(letters)
 
@@ -174,62 +196,70 @@ def export(
     connection: Connection,
     chair_view: ChairView,
     draft: ReminderDraft,
-    pending_tasks: Sequence[PendingTask],
+    tasks: Sequence[PendingTask],
 ) -> list[PendingTask]:
-    """Those for the file. Saving one draft again gives them again, since a download can fail."""
-    _record(connection, chair_view, pending_tasks, ReminderStatus.EXPORTED, draft.id)
-    reminded = REMINDED.some(connection, chair_view.venue, draft.keys)
-    return [
-        pending_task
-        for pending_task in pending_tasks
-        if pending_task.key in reminded and reminded[pending_task.key].draft == draft.id
-    ]
+    """Record reminders as saved for mail merge, and return the tasks for the file.
+
+    Exporting one draft again returns them again, since a download can fail.
+    """
+    _record(connection, chair_view, tasks, ReminderStatus.EXPORTED, draft.id)
+    latest = last_reminders(connection, chair_view.venue, draft.keys)
+    return [task for task in tasks if task.key in latest and latest[task.key].draft == draft.id]
+
+
+def put_in_outbox(connection: Connection, venue: str, letters: dict[str, Letter]) -> None:
+    """Store letters, each under the key of its pending task."""
+    rows = (to_row(reminder_outbox, letters[key], venue=venue, task_key=key) for key in letters)
+    save_rows(connection, reminder_outbox, rows)
+
+
+def take_from_outbox(connection: Connection, venue: str, key: str) -> Letter | None:
+    """Remove the letter about a pending task, and return it."""
+    removal = delete(reminder_outbox).filter_by(venue=venue, task_key=key)
+    row = connection.execute(removal.returning(reminder_outbox)).first()
+    return from_row(Letter, row) if row else None
 
 
 def note_delivery(
     connection: Connection, venue: str, key: str, delivery: ReminderStatus, cause: str = ""
 ) -> None:
-    if reminded := REMINDED.get(connection, venue, key):
-        REMINDED.put(connection, venue, replace(reminded, delivery=delivery, cause=cause), key)
-    if delivery is ReminderStatus.REFUSED:
-        clear_timer(connection, venue, _timer(key))
+    """Record what became of the latest reminder about a pending task."""
+    latest = update(reminders).where(_is_latest(venue, key))
+    connection.execute(latest.values(delivery=delivery, cause=cause))
 
 
 def call_off(connection: Connection, venue: str, key: str) -> None:
-    """For a reminder that is no longer needed by the time of its turn."""
-    reminded = REMINDED.get(connection, venue, key)
-    if reminded and reminded.earlier:
-        REMINDED.put(connection, venue, reminded.earlier, key)
-    else:
-        REMINDED.remove(connection, venue, [key])
-    clear_timer(connection, venue, _timer(key))
+    """Forget the latest reminder about a task that was done before the reminder went out."""
+    connection.execute(delete(reminders).where(_is_latest(venue, key)))
+
+
+def _is_latest(venue: str, key: str) -> ColumnElement[bool]:
+    is_about_it = (reminders.c.venue == venue) & (reminders.c.task_key == key)
+    last_time = select(func.max(reminders.c.at)).where(is_about_it).correlate(None)
+    return is_about_it & (reminders.c.at == last_time.scalar_subquery())
+
+
+def _not_just_reminded(
+    connection: Connection, venue: str, tasks: Sequence[PendingTask]
+) -> list[PendingTask]:
+    now, latest = datetime.now(UTC), last_reminders(connection, venue, (t.key for t in tasks))
+    return [task for task in tasks if not (task.key in latest and latest[task.key].is_fresh(now))]
 
 
 def _record(
     connection: Connection,
     chair_view: ChairView,
-    pending_tasks: Sequence[PendingTask],
+    tasks: Sequence[PendingTask],
     delivery: ReminderStatus,
     draft: str = "",
 ) -> list[PendingTask]:
-    """Of two chairs who press the button at once, the timer lets only one through."""
-    venue, now = chair_view.venue, datetime.now(UTC)
-    by_key = dict(
-        sorted({pending_task.key: pending_task for pending_task in pending_tasks}.items())
-    )
-    earlier = REMINDED.some(connection, venue, by_key)
-    taken = [
-        key
-        for key in by_key
-        if not (key in earlier and earlier[key].is_fresh(now))
-        and take_turn(connection, venue, _timer(key), now + _BETWEEN_REMINDERS)
-    ]
-    by = chair_view.chair.name or chair_view.chair.email
-    latest = LastReminder(at=now, by=by, delivery=delivery, draft=draft)
-    records = {key: replace(latest, earlier=earlier.get(key)).cut_to(_REMEMBERED) for key in taken}
-    REMINDED.put_many(connection, venue, records)
-    return [by_key[key] for key in taken]
-
-
-def _timer(key: str) -> str:
-    return f"remind {key}"
+    """Record a reminder for each task that may have one now, and return those tasks."""
+    venue = chair_view.venue
+    # Of two chairs who press the button at once, the second must see the first one's reminders.
+    lock(connection, reminders, venue)
+    due = {task.key: task for task in _not_just_reminded(connection, venue, tasks)}
+    by = name_of(chair_view.chair)
+    reminder = LastReminder(at=datetime.now(UTC), by=by, delivery=delivery, draft=draft)
+    rows = (to_row(reminders, reminder, venue=venue, task_key=key) for key in due)
+    save_rows(connection, reminders, rows)
+    return list(due.values())

@@ -1,10 +1,10 @@
-"""Stores each report as its readers may see it, and chairs' marks on handled flags."""
+"""Stores each report as its readers may see it."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import replace
 from functools import cache
+from types import SimpleNamespace
 from typing import NamedTuple, TypeVar
 
 from sqlalchemy import Connection
@@ -14,11 +14,12 @@ from ...analytics.triage.audit_flags import with_audit_flags_renewed
 from ...analytics.triage.meta_flags import with_copy_flag_renewed
 from ...core.audit import Similarity, WrongPaper
 from ...core.codec import encode
-from ...core.db.key_value import DerivedTable, KeyValueTable
+from ...core.db.key_value import DerivedTable
 from ...core.db.venues import load_submissions
 from ...core.permissions import Disclosure, Rights, Viewer
 from ...core.records import Audience, Submission
-from ...core.report import Flag, QueueEntry, Report
+from ...core.report import QueueEntry, Report
+from .handled import FlagKey, load_marks, remove_marks
 
 Value = TypeVar("Value")
 
@@ -214,54 +215,27 @@ def _entries(name: str) -> DerivedTable[QueueEntry]:
     return ENTRIES if name == WHOLE.name else DerivedTable(f"entry for {name}", QueueEntry)
 
 
-@dataclass(frozen=True, slots=True)
-class Handled:
-    """A chair has dealt with a flag. This holds for all chairs, until its evidence changes."""
-
-    evidence: str
-    by: str
-    at: datetime
-    seen_as: Viewer | None = None
-    """Kept where the evidence lies in other submissions, of which each chair may see less."""
-    audience: Audience = Audience.AREA_CHAIRS
-    """The place that this chair had on the submission."""
-
-    def is_from_below(self, audience: Audience) -> bool:
-        """Tell whether the mark was made by someone whom chairs of this audience oversee."""
-        return not audience.includes(self.audience)
-
-
-HANDLED = KeyValueTable("handled", Handled)
-
-
-def keys_of(submission_id: str, flag: Flag) -> tuple[str, str]:
-    """Chairs may see different evidence, so each has a key. Format 1 has the second kind alone."""
-    return f"{flag.reason} {submission_id} {flag.evidence}", f"{flag.reason} {submission_id}"
-
-
-def mark_on(flag: Flag, submission_id: str, marks: Mapping[str, Handled]) -> Handled | None:
-    found = (marks[key] for key in keys_of(submission_id, flag) if key in marks)
-    return next((mark for mark in found if mark.evidence == flag.evidence), None)
+HANDLED = SimpleNamespace(remove=remove_marks)
 
 
 def lapsed_marks(
     connection: Connection, venue: str, reports: Mapping[ReportView, Mapping[str, Report]]
-) -> list[str]:
+) -> list[FlagKey]:
     """The keys of the marks whose evidence these reports, which are not stored yet, have lost.
 
     Left in place, a mark would hide its flag if the evidence changed back. A flag that a new fit
     alone takes away keeps its mark, since nothing has happened that a chair should look at.
     """
     whole, lapsed = reports[WHOLE], []
-    for key, mark in HANDLED.all(connection, venue).items():
-        reason, _, id = key.removesuffix(f" {mark.evidence}").partition(" ")
+    for key, mark in load_marks(connection, venue).items():
+        id, reason, evidence = key
         if id not in whole:
             continue
         views = [own[id] for own in reports.values() if id in own]
         if mark.seen_as:
             others = load_submissions(connection, venue, whole[id].mentions)
             views = [redacted(view, [mark.seen_as], others) for view in views]
-        if (reason, mark.evidence) in {(f.reason, f.evidence) for v in views for f in v.flags}:
+        if (reason, evidence) in {(f.reason, f.evidence) for v in views for f in v.flags}:
             continue
         if (stored := REPORTS.get(connection, venue, id)) and _facts(stored) != _facts(whole[id]):
             lapsed.append(key)

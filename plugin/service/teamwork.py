@@ -2,34 +2,35 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Self, TypeVar
 
-from sqlalchemy import Connection
+from sqlalchemy import ColumnElement, Connection, Table, exists, select
 
 from ...core.codec import digest, encode
-from ...core.db.key_value import KeyValueTable
+from ...core.db.roster import load_roster
+from ...core.db.rows import from_row, lock, save_rows, to_row
+from ...core.db.schema import answers, owners, private_notes, questions
 from ...core.db.venues import load_submissions
 from ...core.permissions import Chair, Pseudonyms, Rights, Viewer
 from ...core.records import UNDATED, Audience, Submission
-from .chair_view import ROSTER, ChairView
+from .chair_view import ChairView
 
 LONGEST_TEXT = 4_000
-"""In characters. Whatever their script, so many fit into one request."""
+"""The most characters in a typed text. That many fit into one request, in any script."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ChairInput:
-    """With no arguments, a subclass gives the state in which nothing has been entered."""
+    """Something that a chair entered. A subclass without arguments is the blank value."""
 
     by: str = ""
     at: datetime = UNDATED
 
     @property
     def version(self) -> str:
-        """A form carries this back, to tell what its chair had in front of them."""
+        """A digest of the content, which a form sends back to say what its chair had seen."""
         return digest(encode(replace(self, by="", at=UNDATED)))[:16]
 
     def signed(self, chair: Chair) -> Self:
@@ -39,21 +40,23 @@ class ChairInput:
 Value = TypeVar("Value", bound=ChairInput)
 
 
-def put_unless_changed(
-    table: KeyValueTable[Value],
-    connection: Connection,
-    venue: str,
-    key: str,
-    value: Value,
-    seen: str,
+def load_input(connection: Connection, table: Table, kind: type[Value], **key: str) -> Value:
+    """Return what was entered in the row with this key, or a blank value if there is none."""
+    row = connection.execute(select(table).filter_by(**key)).first()
+    return from_row(kind, row) if row else kind()
+
+
+def save_unless_changed(
+    connection: Connection, table: Table, value: Value, seen: str, **key: str
 ) -> Value | None:
-    """Stores `value` over the version `seen`. If another has come since, returns that instead."""
-    stored = table.lock(connection, venue, [key], table.kind())[key]
+    """Save `value` over the version `seen`. If another has come since, return that instead."""
+    lock(connection, table, key["venue"])
+    stored = load_input(connection, table, type(value), **key)
     if stored.version == value.version:
         return None
     if stored.version != seen:
         return stored
-    table.put(connection, venue, value, key)
+    save_rows(connection, table, [to_row(table, value, **key)])
     return None
 
 
@@ -63,7 +66,7 @@ def name_of(chair: Chair) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Team:
-    """Those on the roster who may see a submission, from the view of one of them."""
+    """The chairs who may see a submission, as one of them knows them."""
 
     chair_view: ChairView
     submission: Submission
@@ -77,7 +80,7 @@ class Team:
         submission: Submission,
         pseudonyms: Pseudonyms,
     ) -> "Team":
-        roster = sorted(ROSTER.all(connection, chair_view.venue).values(), key=name_of)
+        roster = sorted(load_roster(connection, chair_view.venue).values(), key=name_of)
         everyone = {chair: Viewer.of(chair, pseudonyms).rights_on(submission) for chair in roster}
         members = {chair: own for chair, own in everyone.items() if own.can_view_submission()}
         return cls(chair_view, submission, members)
@@ -99,7 +102,7 @@ class Team:
         ]
 
     def groups_to_ask(self) -> list[Audience]:
-        """Those in which a question would reach somebody."""
+        """Return the groups in which a question would reach somebody."""
         groups = (Audience.SENIOR_AREA_CHAIRS, Audience.PROGRAM_CHAIRS)
         return [group for group in groups if self.others_among(group)]
 
@@ -115,22 +118,19 @@ class PrivateNote(ChairInput):
     text: str = ""
 
 
-NOTES = KeyValueTable("private_note", PrivateNote)
-
-
 def audiences_of(chair_view: ChairView, submission: Submission) -> list[Audience]:
-    """Those whose note this chair may read and write, narrowest first."""
+    """Return the groups whose note this chair may read and write, narrowest first."""
     return list(filter(chair_view.viewer.rights_on(submission).can_view_note, Audience))
 
 
 def notes_on(
     connection: Connection, chair_view: ChairView, submission: Submission
 ) -> dict[Audience, PrivateNote]:
-    keys = {
-        audience: _key(submission, audience) for audience in audiences_of(chair_view, submission)
+    key = _key(chair_view, submission)
+    return {
+        audience: load_input(connection, private_notes, PrivateNote, audience=audience, **key)
+        for audience in audiences_of(chair_view, submission)
     }
-    stored = NOTES.some(connection, chair_view.venue, keys.values())
-    return {audience: stored.get(key, PrivateNote()) for audience, key in keys.items()}
 
 
 def save_note(
@@ -141,15 +141,13 @@ def save_note(
     text: str,
     seen: str,
 ) -> PrivateNote | None:
-    """Returns another chair's note if that came first, and then saves nothing."""
-    note = PrivateNote(text=text).signed(chair_view.chair)
-    return put_unless_changed(
-        NOTES, connection, chair_view.venue, _key(submission, audience), note, seen
-    )
+    """Save a note. If another chair's came after the version `seen`, return that instead."""
+    note, key = PrivateNote(text=text).signed(chair_view.chair), _key(chair_view, submission)
+    return save_unless_changed(connection, private_notes, note, seen, audience=audience, **key)
 
 
-def _key(submission: Submission, audience: Audience) -> str:
-    return f"{audience} {submission.id}"
+def _key(chair_view: ChairView, submission: Submission) -> dict[str, str]:
+    return {"venue": chair_view.venue, "submission_id": submission.id}
 
 
 # Which chair has taken charge of a submission. Being its owner gives no access to it.
@@ -161,25 +159,24 @@ class Owner(ChairInput):
     """It counts only while that chair is on the submission's team."""
 
 
-OWNERS = KeyValueTable("owner", Owner)
-"""By submission id."""
-
-
 def owner_of(connection: Connection, chair_view: ChairView, submission: Submission) -> Owner:
-    return OWNERS.get(connection, chair_view.venue, submission.id) or Owner()
+    return load_input(connection, owners, Owner, **_key(chair_view, submission))
 
 
 def set_owner(
     connection: Connection, chair_view: ChairView, submission: Submission, chair_id: str, seen: str
 ) -> Owner | None:
-    """Returns another chair's choice if that came first, and then saves nothing."""
+    """Save the owner. If another chair's choice came after the version `seen`, return that."""
     owner = Owner(chair_id=chair_id).signed(chair_view.chair)
-    return put_unless_changed(OWNERS, connection, chair_view.venue, submission.id, owner, seen)
+    return save_unless_changed(connection, owners, owner, seen, **_key(chair_view, submission))
 
 
 def owned_by(connection: Connection, chair_view: ChairView) -> list[Submission]:
-    own_id, owners = chair_view.chair.id, OWNERS.all(connection, chair_view.venue)
-    ids = [id for id, owner in owners.items() if owner.chair_id == own_id]
+    """Return the submissions that this chair owns and may still see, by number."""
+    query = select(owners.c.submission_id)
+    ids = connection.scalars(
+        query.filter_by(venue=chair_view.venue, chair_id=chair_view.chair.id)
+    ).all()
     owned = load_submissions(connection, chair_view.venue, ids).values()
     visible = filter(chair_view.viewer.can_view_submission, owned)
     return sorted(visible, key=lambda submission: (submission.number or 0, submission.id))
@@ -193,6 +190,8 @@ def owned_by(connection: Connection, chair_view: ChairView) -> list[Submission]:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Closing(ChairInput):
+    """A chair has closed a question, with or without an answer."""
+
     chair_id: str
     answer: str = ""
 
@@ -200,6 +199,7 @@ class Closing(ChairInput):
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ChairQuestion(ChairInput):
     id: str
+    submission_id: str
     chair_id: str
     to: Audience
     question: str = ""
@@ -212,11 +212,6 @@ class ChairQuestion(ChairInput):
 
 
 @dataclass(frozen=True, slots=True)
-class _ChairQuestions:
-    oldest_first: tuple[ChairQuestion, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
 class SubmissionQuestion:
     """A question with the submission that it is about."""
 
@@ -224,73 +219,51 @@ class SubmissionQuestion:
     question: ChairQuestion
 
 
-_QUESTIONS = KeyValueTable("asks", _ChairQuestions)
-"""By submission id."""
+_IS_OPEN = ~exists().where(
+    answers.c.venue == questions.c.venue, answers.c.question_id == questions.c.question_id
+).correlate(questions)
+
+
+def open_questions(connection: Connection, chair_view: ChairView) -> list[SubmissionQuestion]:
+    """Return the open questions that this chair may read, oldest first."""
+    return _readable(connection, chair_view, _IS_OPEN)
 
 
 def questions_for(connection: Connection, chair_view: ChairView) -> list[SubmissionQuestion]:
-    """The open questions that wait for this chair, oldest first."""
-    own_id = chair_view.chair.id
-    waiting = _visible(
-        connection, chair_view, lambda question: question.is_open and question.chair_id != own_id
-    )
+    """Return the open questions that wait for this chair, oldest first."""
     return [
-        one
-        for one in waiting
-        if chair_view.viewer.rights_on(one.submission).can_be_asked(one.question.to)
+        asked
+        for asked in open_questions(connection, chair_view)
+        if asked.question.chair_id != chair_view.chair.id
+        and chair_view.viewer.rights_on(asked.submission).can_be_asked(asked.question.to)
     ]
-
-
-def answers_for(connection: Connection, chair_view: ChairView) -> list[SubmissionQuestion]:
-    """This chair's questions that someone else has closed."""
-    own_id = chair_view.chair.id
-
-    def is_answered(question: ChairQuestion) -> bool:
-        return (
-            question.chair_id == own_id
-            and not question.is_open
-            and question.closings[0].chair_id != own_id
-        )
-
-    return _visible(connection, chair_view, is_answered)
-
-
-def open_asks(connection: Connection, chair_view: ChairView) -> list[SubmissionQuestion]:
-    """Return the open questions that this chair may read, whoever asked them."""
-    found = _visible(connection, chair_view, lambda question: question.is_open)
-    return [one for one in found if _may_read(chair_view, one.submission, one.question)]
 
 
 def questions_on(
     connection: Connection, chair_view: ChairView, submission: Submission
 ) -> list[ChairQuestion]:
-    stored = _QUESTIONS.get(connection, chair_view.venue, submission.id) or _ChairQuestions()
-    return [
-        question for question in stored.oldest_first if _may_read(chair_view, submission, question)
-    ]
+    """Return the questions on a submission that this chair may read, oldest first."""
+    found = _load(connection, chair_view.venue, questions.c.submission_id == submission.id)
+    return [question for question in found if _may_read(chair_view, submission, question)]
 
 
 def add_question(
-    connection: Connection,
-    chair_view: ChairView,
-    submission: Submission,
-    to: Audience,
-    question: str,
+    connection: Connection, chair_view: ChairView, submission: Submission, to: Audience, text: str
 ) -> None:
-    questions, own_id = _locked(connection, chair_view, submission), chair_view.chair.id
-    # A double click sends the form twice.
-    if (own_id, to, question) not in {
-        (a.chair_id, a.to, a.question) for a in questions if a.is_open
-    }:
-        chair_question = ChairQuestion(
-            id=secrets.token_hex(8), chair_id=own_id, to=to, question=question
-        )
-        _QUESTIONS.put(
-            connection,
-            chair_view.venue,
-            _ChairQuestions((*questions, chair_question.signed(chair_view.chair))),
-            submission.id,
-        )
+    """Save a question, unless a double click has just sent the same one."""
+    lock(connection, questions, chair_view.venue)
+    chair, earlier = chair_view.chair, questions_on(connection, chair_view, submission)
+    if any((q.chair_id, q.to, q.question) == (chair.id, to, text) for q in earlier if q.is_open):
+        return
+    question = ChairQuestion(
+        id=secrets.token_hex(8),
+        submission_id=submission.id,
+        chair_id=chair.id,
+        to=to,
+        question=text,
+    )
+    row = to_row(questions, question.signed(chair), venue=chair_view.venue, question_id=question.id)
+    save_rows(connection, questions, [row])
 
 
 def close_question(
@@ -300,69 +273,71 @@ def close_question(
     question_id: str,
     answer: str,
 ) -> bool:
-    """Whoever may read a question may close it. False if this chair has no such question."""
-    questions = {question.id: question for question in _locked(connection, chair_view, submission)}
-    if (question := questions.get(question_id)) is None or not _may_read(
-        chair_view, submission, question
-    ):
+    """Close a question, or add an answer to it. Return False if this chair may not read it."""
+    lock(connection, questions, chair_view.venue)
+    readable = {q.id: q for q in questions_on(connection, chair_view, submission)}
+    if (question := readable.get(question_id)) is None:
         return False
     closing = Closing(chair_id=chair_view.chair.id, answer=answer).signed(chair_view.chair)
-    if question.is_open or (
-        answer and closing.version not in {one.version for one in question.closings}
-    ):
-        questions[question_id] = replace(question, closings=(*question.closings, closing))
-        _QUESTIONS.put(
-            connection, chair_view.venue, _ChairQuestions(tuple(questions.values())), submission.id
-        )
+    is_repeat = any(earlier.version == closing.version for earlier in question.closings)
+    if question.is_open or (answer and not is_repeat):
+        key = {"venue": chair_view.venue, "question_id": question_id}
+        row = to_row(answers, closing, position=len(question.closings), **key)
+        save_rows(connection, answers, [row])
     return True
 
 
-def _may_read(chair_view: ChairView, submission: Submission, question: ChairQuestion) -> bool:
-    rights, is_own = (
-        chair_view.viewer.rights_on(submission),
-        question.chair_id == chair_view.chair.id,
-    )
-    return rights.can_view_submission() if is_own else rights.can_view_question(question.to)
-
-
-def _locked(
-    connection: Connection, chair_view: ChairView, submission: Submission
-) -> tuple[ChairQuestion, ...]:
-    return _QUESTIONS.lock(connection, chair_view.venue, [submission.id], _ChairQuestions())[
-        submission.id
-    ].oldest_first
-
-
-def _visible(
-    connection: Connection, chair_view: ChairView, is_wanted: Callable[[ChairQuestion], bool]
-) -> list[SubmissionQuestion]:
-    stored = _QUESTIONS.all(connection, chair_view.venue).items()
-    wanted = {
-        id: own
-        for id, questions in stored
-        if (own := list(filter(is_wanted, questions.oldest_first)))
-    }
-    submissions = load_submissions(connection, chair_view.venue, wanted).values()
-    found = (
-        SubmissionQuestion(one, question)
-        for one in filter(chair_view.viewer.can_view_submission, submissions)
-        for question in wanted[one.id]
-    )
-    return sorted(found, key=lambda one: one.question.at)
-
-
-# Questions and answers as news for a digest. Mail tells that there is one, never what it says.
-
-
 def question_news(connection: Connection, chair_view: ChairView) -> dict[str, dict[str, str]]:
-    """By submission id, a sentence for each event, under a key by which it is told only once."""
+    """Return, by submission id, a sentence for each question to this chair and answer for them.
+
+    Each has a key by which a digest tells it only once. None quotes what was typed.
+    """
+    own_id = chair_view.chair.id
     news: dict[str, dict[str, str]] = defaultdict(dict)
-    for one in questions_for(connection, chair_view):
-        news[one.submission.id][one.question.id] = f"{one.question.by} asks you to look at it."
-    for one in answers_for(connection, chair_view):
-        closing = one.question.closings[0]
-        verb = "answered" if closing.answer else "closed"
-        news[one.submission.id][f"{one.question.id} closed"] = (
-            f"{closing.by} has {verb} your question."
-        )
+    for asked in questions_for(connection, chair_view):
+        sentence = f"{asked.question.by} asks you to look at it."
+        news[asked.submission.id][asked.question.id] = sentence
+    for asked in _readable(connection, chair_view, ~_IS_OPEN & (questions.c.chair_id == own_id)):
+        if (closing := asked.question.closings[0]).chair_id != own_id:
+            sentence = (
+                f"{closing.by} has {'answered' if closing.answer else 'closed'} your question."
+            )
+            news[asked.submission.id][f"{asked.question.id} closed"] = sentence
     return dict(news)
+
+
+def _may_read(chair_view: ChairView, submission: Submission, question: ChairQuestion) -> bool:
+    rights = chair_view.viewer.rights_on(submission)
+    if question.chair_id == chair_view.chair.id:
+        return rights.can_view_submission()
+    return rights.can_view_question(question.to)
+
+
+def _readable(
+    connection: Connection, chair_view: ChairView, condition: ColumnElement[bool]
+) -> list[SubmissionQuestion]:
+    found = _load(connection, chair_view.venue, condition)
+    submissions = load_submissions(connection, chair_view.venue, {q.submission_id for q in found})
+    return [
+        SubmissionQuestion(submission, question)
+        for question in found
+        if (submission := submissions.get(question.submission_id))
+        and _may_read(chair_view, submission, question)
+    ]
+
+
+def _load(
+    connection: Connection, venue: str, condition: ColumnElement[bool]
+) -> list[ChairQuestion]:
+    """Return the questions that meet the condition, with their answers, oldest first."""
+    wanted = questions.c.venue == venue, condition
+    rows = connection.execute(select(questions).where(*wanted).order_by(questions.c.at)).all()
+    closings = defaultdict(list)
+    for row in connection.execute(
+        select(answers).join(questions).where(*wanted).order_by(answers.c.position)
+    ):
+        closings[row.question_id].append(from_row(Closing, row))
+    return [
+        from_row(ChairQuestion, row, id=row.question_id, closings=closings[row.question_id])
+        for row in rows
+    ]

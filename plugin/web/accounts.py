@@ -1,25 +1,25 @@
 """Routes for a chair's own account: signing in and out, and their digests."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 from flask import Blueprint, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from ...analytics.pages.progress import ListPage
-from ...core.db.jobs import JobKind, mark, next_turn, retry, take_turn
-from ...core.db.key_value import INSTALLATION
+from ...core.db.jobs import JobKind, mark, next_turn, retry
+from ...core.db.roster import venues_of
+from ...core.db.sessions import request_link
 from ...core.db.venues import stored_config
 from ...core.permissions import Viewer, chair_id
-from ..service.chair_view import ROSTER, venue_title, venues_of
+from ..service.chair_view import venue_title
 from ..service.digest import (
-    LAST_DIGESTS,
-    OPT_OUTS,
     TIMER,
     DigestItem,
-    LastDigest,
-    OptOut,
     build_digest,
+    last_digest,
     news_of_sent_digest,
+    opted_out,
+    set_digests_wanted,
 )
 from ..service.mail import has_smtp
 from .guards import end_session, open_chair_view, outside_venues, redeem, requires
@@ -28,7 +28,7 @@ from .site import plain_page, progress_urls_for, site, urls_for
 
 account_routes = Blueprint("accounts", __name__)
 
-# So many links go to one address in so many minutes, lest a stranger flood a chair's mailbox.
+# Without a limit on the links to one address, a stranger could flood a chair's mailbox.
 _MOST_LINKS, _WITHIN_MINUTES = 3, 3
 
 
@@ -41,9 +41,7 @@ def sign_in() -> ResponseReturnValue:
     id = chair_id(request.form.get("email", ""))
     with site().store.writing() as connection:
         # Strangers' addresses are counted too, or the refusal would tell who is a chair.
-        until = datetime.now(UTC) + timedelta(minutes=_WITHIN_MINUTES)
-        timers = (f"sign-in {id} {number}" for number in range(_MOST_LINKS))
-        if not any(take_turn(connection, INSTALLATION, timer, until) for timer in timers):
+        if not request_link(connection, id, _MOST_LINKS, timedelta(minutes=_WITHIN_MINUTES)):
             notice = (
                 f"No new link was sent, since {_MOST_LINKS} have just been asked for. "
                 f"Look in your spam folder, or ask again in {_WITHIN_MINUTES} minutes."
@@ -62,7 +60,7 @@ def sign_in() -> ResponseReturnValue:
 @account_routes.route("/sign-in/<token>", methods=["GET", "POST"])
 @outside_venues
 def follow_link(token: str) -> ResponseReturnValue:
-    """Mail scanners open every link, so only the button on the page uses it up."""
+    """Sign in by a link. Mail scanners open every link, so only the page's button uses it up."""
     link = site().addresses.read_sign_in(token)
     if link and request.method != "POST":
         return plain_page("confirm.html", heading="Sign in to Chairside", button="Sign in")
@@ -88,13 +86,13 @@ def sign_out() -> ResponseReturnValue:
 def opt_out(token: str) -> ResponseReturnValue:
     venue, id = site().addresses.read_opt_out(token) or abort(404)
     with site().store.writing() as connection:
-        if ROSTER.get(connection, venue, id) is None:
+        if venue not in venues_of(connection, id):
             abort(404)
         title = venue_title(connection, venue)
         if request.method != "POST":
             heading = f"Stop the digests of {title}?"
             return plain_page("confirm.html", heading=heading, button="Stop the digests")
-        OPT_OUTS.put(connection, venue, OptOut(), id)
+        set_digests_wanted(connection, venue, id, False)
     message = f"You will get no more digests of {title}. Sign in to turn them on again."
     return plain_page("message.html", heading="Digests stopped", message=message)
 
@@ -112,7 +110,7 @@ def show(slug: str) -> str:
         chair_view = open_chair_view(connection, slug)
         config = stored_config(connection, chair_view.venue)
         next_at = next_turn(connection, chair_view.venue, TIMER)
-        told = LAST_DIGESTS.get(connection, chair_view.venue, chair_view.chair.id) or LastDigest()
+        told = last_digest(connection, chair_view)
         items: list[DigestItem] | None
         if number is None:
             digest = build_digest(connection, chair_view)
@@ -131,7 +129,7 @@ def show(slug: str) -> str:
             number=number,
             previous=told.digests if number is None else number - 1,
             next_at=next_at and next_at.astimezone(config.digest.time_zone),
-            opted_out=OPT_OUTS.get(connection, chair_view.venue, chair_view.chair.id) is not None,
+            opted_out=chair_view.chair.id in opted_out(connection, chair_view.venue),
         )
 
 
@@ -140,8 +138,6 @@ def show(slug: str) -> str:
 def choose(slug: str) -> ResponseReturnValue:
     with site().store.writing() as connection:
         chair_view = open_chair_view(connection, slug)
-        if request.form.get("wanted") == "yes":
-            OPT_OUTS.remove(connection, chair_view.venue, [chair_view.chair.id])
-        else:
-            OPT_OUTS.put(connection, chair_view.venue, OptOut(), chair_view.chair.id)
+        is_wanted = request.form.get("wanted") == "yes"
+        set_digests_wanted(connection, chair_view.venue, chair_view.chair.id, is_wanted)
     return redirect(url_for(".show", slug=slug), 303)

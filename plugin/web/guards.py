@@ -9,10 +9,10 @@ from flask import abort, current_app, redirect, request, session, url_for
 from sqlalchemy import Connection
 
 from ...core.codec import digest
-from ...core.db.jobs import next_turn, take_turn
-from ...core.db.key_value import INSTALLATION
+from ...core.db.roster import venues_of
+from ...core.db.sessions import has_ended, record_end, use_link
 from ...core.permissions import Chair, Rights, Viewer
-from ..service.chair_view import ChairView, venues_of
+from ..service.chair_view import ChairView
 from ..service.urls import SignIn, venue_slug
 from .site import has_typed_text, site
 
@@ -20,21 +20,12 @@ from .site import has_typed_text, site
 
 IDLE_LIFE = timedelta(hours=24)
 
-_BETWEEN_CLICKS = timedelta(minutes=1)
 _FORM_TOKEN = "csrf_token"
 
 
 def redeem(connection: Connection, link: SignIn, start: str) -> str | None:
-    """Signs in, and returns the page that was wanted, or else `start`. None if the link is spent.
-
-    A double click posts the form twice, and the browser may drop the first answer with its
-    cookie. So for a moment the browser that spent a link may do so again, for the same session.
-    """
-    now, by_this_browser = datetime.now(UTC), f"link {link.nonce} {digest(session[_FORM_TOKEN])}"
-    if take_turn(connection, INSTALLATION, f"link {link.nonce}", link.expires):
-        take_turn(connection, INSTALLATION, by_this_browser, now + _BETWEEN_CLICKS)
-    may_repeat_until = next_turn(connection, INSTALLATION, by_this_browser)
-    if not may_repeat_until or may_repeat_until < now or _has_ended(connection, link.nonce):
+    """Sign in, and return the page that was wanted, or else `start`. None if the link is spent."""
+    if not use_link(connection, link.nonce, link.expires, digest(session[_FORM_TOKEN])):
         return None
     if session.get("id") != link.nonce:
         landing = session.get("wanted", start)
@@ -45,28 +36,18 @@ def redeem(connection: Connection, link: SignIn, start: str) -> str | None:
 
 
 def end_session(connection: Connection) -> None:
-    """A copy of the cookie dies too. It is remembered for longer than any copy can last."""
+    """Sign out, in such a way that a copy of the cookie stops working too."""
     if "id" in session:
-        take_turn(
-            connection, INSTALLATION, _ended(session["id"]), datetime.now(UTC) + 2 * IDLE_LIFE
-        )
+        record_end(connection, session["id"], datetime.now(UTC) + 2 * IDLE_LIFE)
     # The token stays, or a second click on the same form would be refused as a forgery.
     for key in session.keys() - {_FORM_TOKEN}:
         del session[key]
 
 
 def signed_in_chair(connection: Connection) -> str | None:
-    if "id" not in session or _has_ended(connection, session["id"]):
+    if "id" not in session or has_ended(connection, session["id"]):
         return None
     return session.get("chair")
-
-
-def _has_ended(connection: Connection, id: str) -> bool:
-    return next_turn(connection, INSTALLATION, _ended(id)) is not None
-
-
-def _ended(id: str) -> str:
-    return f"ended session {id}"
 
 
 # Decorators by which every route declares what a visitor needs. A route without one is refused.

@@ -38,7 +38,7 @@ from ...core.permissions import Viewer
 from ..openreview.names import CONNECTED
 from ..service import reminders
 from ..service.chair_view import ChairView, venue_title
-from ..service.reminders import REMINDED, ReminderDraft
+from ..service.reminders import ReminderDraft
 from .guards import open_chair_view, requires
 from .helpers import open_pages, page_number
 from .site import as_csv_file, page_context, progress_urls_for, site, urls_for
@@ -82,7 +82,7 @@ def chase(slug: str) -> str:
         kind = _choice(ChaseList, "list", pages.leading_list())
         list_page = pages.chase_page(kind, by, request.args.get("page", 1, int), _GROUPS_A_PAGE)
         keys = (pending_task.key for group in list_page.items for pending_task in group)
-        reminded = REMINDED.some(connection, chair_view.venue, keys)
+        reminded = reminders.last_reminders(connection, chair_view.venue, keys)
         is_connected = CONNECTED.get(connection, chair_view.venue) is not None
         own_drafts = reminders.drafts_of(connection, chair_view)
     draft_address = url_for(".draft", slug=slug, list=kind, area_chair=area_chair or None)

@@ -45,7 +45,7 @@ DAMAGE = {
     "schema": lambda path: overwrite(path, 100, PAGE),
     "middle": lambda path: overwrite(path, path.stat().st_size // 2, 20 * PAGE),
     "table": lambda path: execute(path, "DROP TABLE readings"),
-    "payload": lambda path: execute(path, "UPDATE readings SET payload = x'a5a5'"),
+    "payload": lambda path: execute(path, "UPDATE predictions SET payload = x'a5a5'"),
 }
 
 

@@ -102,7 +102,7 @@ def fill_store(folder, scratch):
                 },
             }
             with service.store.writing() as connection:
-                connection.execute(text("DELETE FROM shelves WHERE shelf = 'openreview_token'"))
+                connection.execute(text("DELETE FROM key_values WHERE name = 'openreview_token'"))
             service.store.compact()
     return expected
 
@@ -191,7 +191,7 @@ def remind(browser, number, send):
     page = browser.get(f"{PAGES}/chase?list=late-reviews&by=paper").text
     rows = (row for row in page.split("<tr") if f"Study number {number}" in row)
     (key,) = {key for row in rows for key in re.findall(r'name="debt" value="(\w+)"', row)}
-    draft = submit(browser, f"{PAGES}/chase/draft?list=late-reviews", pending_task=key).location
+    draft = submit(browser, f"{PAGES}/chase/draft?list=late-reviews", debt=key).location
     if send:
         submit(browser, draft, action="send", subject="Late", message="Please: [submissions]")
     return draft

@@ -19,7 +19,7 @@ from support.conference import Conference
 from support.factories import PLAIN_TEXT
 from support.mailbox import body
 from support.openreview import VENUE
-from support.service import PAGES, Service, cli
+from support.service import PAGES, Service, cli, submit
 
 from chairside.core.codec import digest
 from chairside.plugin.service.urls import venue_slug
@@ -112,7 +112,7 @@ def test_what_the_settings_hide_is_hidden_without_an_import(upgraded, home):
     page = pat.get(f"{CMT}/submission?id=2").text
     assert "Spotlight" in page and "Point 3." in page
     with upgraded.store.reading() as connection:
-        for table in ("contents", "shelves", "note_events"):
+        for table in ("contents", "key_values", "note_events"):
             query = text(f"SELECT payload FROM {table} WHERE venue != :venue")
             payloads = b"".join(connection.scalars(query, {"venue": NUMBERED_VENUE}))
             assert b"Secret" not in payloads and b"Ann Lee" not in payloads
@@ -191,9 +191,32 @@ def test_a_mark_counts_by_the_role_of_who_made_it(stored, home, marker, role):
     alter(home, replacing("shelves", '"by":"Pat Example"', f'"by":"{marker} Example"'))
     cli("status")
     with closing(sqlite3.connect(home / "chairside.db")) as store:
-        marks = store.execute("SELECT payload FROM shelves WHERE shelf = 'handled'").fetchall()
-    audiences = {json.loads(payload)["audience"] for (payload,) in marks}
-    assert audiences == {role}
+        marks = store.execute("SELECT audience FROM handled_flags").fetchall()
+    assert set(marks) == {(role,)}
+
+
+@ON_SQLITE
+def test_earlier_reminders_odd_text_and_used_links_come_across(stored, home, mailbox, monkeypatch):
+    earlier = '{"at":"2020-01-01T00:00:00Z","by":"Ida","delivery":"refused","cause":"No group.",'
+    alter(
+        home,
+        replacing("shelves", "We lean to", r"We\u0000 lean to"),
+        replacing("shelves", '"earlier":null', f'"earlier":{earlier}"draft":"","earlier":null}}'),
+        "UPDATE timers SET next_at = '2999-01-01 00:00:00.000000'",
+    )
+    cli("status")
+    with Service() as service:
+        catch_up(service)
+        pat = service.browser("pat@example.org")
+        assert "We lean to reject." in pat.get(f"{PAGES}/submission?id=paper2").text
+        chase = words(pat.get(f"{PAGES}/chase?list=late-reviews&by=paper"))
+        assert chase.count("(Ida). No group.") == 2 and "Being sent, " in chase
+        # A session's id is that of the link which started it.
+        sessions = service.app.session_interface.get_signing_serializer(service.app)
+        used = sessions.loads_unsafe(stored["sessions"]["open"])[1]["id"]
+        monkeypatch.setattr("secrets.token_hex", lambda _: used)
+        link = cli("link", "pat@example.org").strip().removeprefix(service.settings.public_url)
+        assert submit(service.browser(), link).status_code == 401
 
 
 @ON_SQLITE

@@ -8,10 +8,11 @@ import html
 import re
 from contextlib import contextmanager
 
+from chairside.core.db.roster import save_roster
 from chairside.core.db.venues import save_records, save_venue
 from chairside.core.permissions import Chair, ChairRole, Pseudonyms
 from chairside.core.records import VenueFacts
-from chairside.plugin.service.chair_view import ROSTER, ChairView
+from chairside.plugin.service.chair_view import ChairView
 
 from .browser import chromium
 from .factories import TEN_POINTS, review, submission
@@ -40,7 +41,7 @@ class Committee(Service):
         self.pseudonyms, self._browsers = Pseudonyms(self.settings.key()), {}
         with self.store.writing() as connection:
             save_venue(connection, VENUE, VenueFacts(name="Conf 2030", scale=TEN_POINTS))
-            ROSTER.put_many(connection, VENUE, {one.id: one for one in map(chair, ROLES)})
+            save_roster(connection, VENUE, list(map(chair, ROLES)))
         for number, own in ratings.items():
             self.add(self.paper(number), *self.reviews(number, own))
 

@@ -15,7 +15,8 @@ from ...analytics.progress.tasks import PendingTask, pending_tasks_of
 from ...core.codec import digest
 from ...core.db import jobs
 from ...core.db.jobs import Claim, JobKind
-from ...core.db.venues import load_submissions, stored_config
+from ...core.db.roster import load_chair, load_roster
+from ...core.db.venues import is_stored, load_submissions, stored_config
 from ...core.errors import ChairsideError, TryLaterError
 from ...core.permissions import Chair, ChairRole, Viewer
 from ...core.records import Audience, Submission
@@ -25,7 +26,6 @@ from ...plugin.openreview.client import has_account
 from ...plugin.openreview.names import CONNECTED, VenueNames
 from ...plugin.openreview.people import PANELS, Panel
 from ...plugin.openreview.posting import (
-    POSTED,
     POSTING,
     ForumNote,
     MaybeSentError,
@@ -35,14 +35,23 @@ from ...plugin.openreview.posting import (
     Readership,
     ReadershipRules,
     create_report_invitation,
+    load_posted,
     program_chairs,
     publish,
+    save_posted,
     send_reminder,
 )
-from ...plugin.service.chair_view import ROSTER, ChairView
-from ...plugin.service.digest import OPT_OUTS, Digest, build_digest, record_sent
+from ...plugin.service.chair_view import ChairView
+from ...plugin.service.digest import Digest, build_digest, opted_out, record_sent
 from ...plugin.service.mail import NO_MAIL_SERVER, has_smtp, send_mail, sign_in_mail
-from ...plugin.service.reminders import OUTBOX, Letter, ReminderStatus, call_off, note_delivery
+from ...plugin.service.reminders import (
+    Letter,
+    ReminderStatus,
+    call_off,
+    note_delivery,
+    put_in_outbox,
+    take_from_outbox,
+)
 from ...plugin.service.stored_reports import (
     ALL_CHAIRS,
     ReportView,
@@ -72,11 +81,11 @@ def why_no_digests(connection: Connection, venue: str, settings: Settings) -> st
 
 
 def send_digest(context: Context, claim: Claim) -> None:
-    """It is recorded after it is sent. A crash in between repeats a digest, but loses none."""
+    """Send one chair's digest, then record it. A crash in between repeats it, but loses none."""
     venue, (chair_id,) = claim.venue, claim.subjects
     with context.store.reading() as connection:
-        chair = ROSTER.get(connection, venue, chair_id)
-        if chair is None or OPT_OUTS.get(connection, venue, chair_id):
+        chair = load_chair(connection, venue, chair_id)
+        if chair is None or chair_id in opted_out(connection, venue):
             log.info("digest skipped", reason="opted out, or off the roster", chair=chair_id)
             return
         digest = build_digest(connection, ChairView(venue, chair, context.pseudonyms))
@@ -94,9 +103,9 @@ def send_digest(context: Context, claim: Claim) -> None:
 
 
 def send_sign_in_link(context: Context, claim: Claim) -> None:
-    """By SMTP alone: other program chairs can read what a venue sends through OpenReview."""
+    """Mail a sign-in link. It never goes through OpenReview, where other chairs could read it."""
     with context.store.reading() as connection:
-        chair = ROSTER.get(connection, claim.venue, claim.subjects[0])
+        chair = load_chair(connection, claim.venue, claim.subjects[0])
     if chair:
         send_mail(context.settings, chair, sign_in_mail(chair, context.addresses))
 
@@ -116,21 +125,21 @@ def _send_through_openreview(context: Context, chair: Chair, digest: Digest) -> 
         )
 
 
-# The job that sends one reminder through OpenReview. In doubt it sends none, and never two.
-
 _WAIT_FOR_REPORT = timedelta(seconds=30)
 # It gives no reason, since an area chair must not learn that a program chair has a conflict.
 _NOT_THIS_WAY = "Chairside can't send messages about this submission. Write from its forum."
 
 
 def remind(context: Context, claim: Claim) -> None:
+    """Send one reminder through OpenReview. In doubt it sends none, and never two."""
     venue, (key,), store = claim.venue, claim.subjects, context.store
     # The letter is taken out first, so a worker that dies while sending leaves none to send again.
     with store.writing() as connection:
-        letter, names = OUTBOX.get(connection, venue, key), CONNECTED.get(connection, venue)
-        if letter is None or key not in jobs.held(connection, claim):
+        if key not in jobs.held(connection, claim):
             return
-        OUTBOX.remove(connection, venue, [key])
+        letter, names = take_from_outbox(connection, venue, key), CONNECTED.get(connection, venue)
+        if letter is None:
+            return
         pending_task = _still_owed(connection, venue, key, letter)
         if pending_task is None:
             call_off(connection, venue, key)
@@ -155,8 +164,10 @@ def remind(context: Context, claim: Claim) -> None:
             note_delivery(connection, venue, key, ReminderStatus.REFUSED, str(refusal))
     except TryLaterError:
         with store.writing() as connection:
-            OUTBOX.put(connection, venue, letter, key)
-            note_delivery(connection, venue, key, ReminderStatus.WAITING)
+            # The venue may have been purged in the meantime.
+            if is_stored(connection, venue):
+                put_in_outbox(connection, venue, {key: letter})
+                note_delivery(connection, venue, key, ReminderStatus.WAITING)
         raise
 
 
@@ -165,14 +176,14 @@ def _is_hidden_from_a_program_chair(
 ) -> bool:
     """Tell whether a message would reach a conflicted chair, who can look up all the venue's."""
     submission = load_submissions(connection, venue, [submission_id]).get(submission_id)
-    roster = ROSTER.all(connection, venue).values()
+    roster = load_roster(connection, venue).values()
     chairs = (chair for chair in roster if chair.role is ChairRole.PROGRAM_CHAIR)
     viewers = (Viewer.of(chair, context.pseudonyms) for chair in chairs)
     return submission is None or not all(one.can_view_submission(submission) for one in viewers)
 
 
 def _still_owed(connection: Connection, venue: str, key: str, letter: Letter) -> PendingTask | None:
-    """A rate limit can hold a reminder up for hours, in which the review may arrive."""
+    """Return the task if it is still pending. A rate limit can hold a reminder up for hours."""
     views = {letter.submission_id: ReportView(letter.audience)}
     entries = entries_for(connection, venue, views).values()
     is_coming = jobs.is_pending(connection, venue, JobKind.REPORT, letter.submission_id)
@@ -187,7 +198,7 @@ def _still_owed(connection: Connection, venue: str, key: str, letter: Letter) ->
 
 
 def _send(context: Context, names: VenueNames, pending_task: PendingTask, letter: Letter) -> None:
-    task, wording = pending_task.task, letter.wording
+    task = pending_task.task
     if pending_task.entry.number is None:
         raise NotSentError("OpenReview hasn't told the submission's number.")
     try:
@@ -201,8 +212,8 @@ def _send(context: Context, names: VenueNames, pending_task: PendingTask, letter
             pending_task.entry.number,
             task.person.signature,
             task.owes,
-            wording.subject,
-            wording.message,
+            letter.subject,
+            letter.message,
             due=letter.due,
         )
 
@@ -211,6 +222,7 @@ _FLAGS_IN_A_LINE = 3
 
 
 def post_notes(context: Context, claim: Claim) -> None:
+    """Post or update the chairs' note in each of the claimed forums."""
     venue, store = claim.venue, context.store
     with store.reading() as connection:
         names, posting = CONNECTED.get(connection, venue), POSTING.get(connection, venue)
@@ -233,7 +245,9 @@ def post_notes(context: Context, claim: Claim) -> None:
                 if not jobs.finish(connection, claim, [note.forum]):
                     # The lease has lapsed, so the rest of the batch is another worker's now.
                     return
-                POSTED.put(connection, venue, Posted(note_id, note.gist, note.audience), note.forum)
+                save_posted(
+                    connection, venue, note.forum, Posted(note_id, note.gist, note.audience)
+                )
 
 
 def _needs_new_fit(context: Context, venue: str, members: Iterable[str]) -> bool:
@@ -258,7 +272,7 @@ def notes_to_post(
     ids: Sequence[str],
     posting: Posting | None = None,
 ) -> list[tuple[ForumNote, Posted | None]]:
-    """The notes that are missing or out of date, each with what was posted before.
+    """Return the notes that are missing or out of date, each with what was posted before.
 
     `members` are those of the program chairs' group. `posting` is by default the venue's own.
     """
@@ -266,7 +280,7 @@ def notes_to_post(
     with context.store.reading() as connection:
         posting = posting or POSTING.get(connection, venue) or Posting()
         rules = ReadershipRules(
-            names, members, ROSTER.all(connection, venue).values(), context.pseudonyms
+            names, members, load_roster(connection, venue).values(), context.pseudonyms
         )
         own = load_submissions(connection, venue, ids)
         panels = PANELS.some(connection, venue, (str(one.number) for one in own.values()))
@@ -280,7 +294,7 @@ def notes_to_post(
         reports = reports_for(connection, venue, views)
         mentioned = {id for report in reports.values() for id in report.mentions}
         others = load_submissions(connection, venue, mentioned)
-        posted = POSTED.some(connection, venue, ids)
+        posted = load_posted(connection, venue, ids)
     notes = (
         _note(context, venue, report, others, readerships[id], posting)
         for id, report in sorted(reports.items())
@@ -327,7 +341,7 @@ def _note(
 
 
 def _one_line(report: Report) -> str:
-    """The consoles show the ratings themselves, so this only names the flags."""
+    """Name the flags, for OpenReview's consoles, which show the ratings themselves."""
     labels = [flag.reason.label for flag in report.flags]
     if len(labels) > _FLAGS_IN_A_LINE:
         labels[_FLAGS_IN_A_LINE:] = [f"and {len(labels) - _FLAGS_IN_A_LINE} more"]
@@ -335,7 +349,7 @@ def _one_line(report: Report) -> str:
 
 
 def _what_matters(report: Report) -> tuple[object, ...]:
-    """Facts and flags. Estimates drift with every fit, and that alone is not worth an edit."""
+    """Return the facts and flags. Estimates drift with every fit, which is not worth an edit."""
     paper = report.paper
     return (
         [(t.id, t.rating_before, t.review.rating, bool(t.responses)) for t in paper.threads],

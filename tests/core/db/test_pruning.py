@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import delete, func, select
 
-from chairside.core.db import cache, jobs, schema
+from chairside.core.db import cache, schema, sessions
 from chairside.core.db.cache import PredictionCache
 
 
@@ -67,11 +67,9 @@ def test_a_submission_keeps_only_its_latest_value(any_store):
 def test_a_used_link_is_remembered_only_while_it_could_be_used_again(any_store):
     now, hour = datetime.now(UTC), timedelta(hours=1)
     with any_store.writing() as connection:
-        for name, until in (
-            ("link old", now - hour),
-            ("link new", now + hour),
-            ("digest", now - hour),
-        ):
-            jobs.take_turn(connection, "", name, until)
-        jobs.forget_run_out(connection, ["link "])
-        assert set(connection.scalars(select(schema.timers.c.name))) == {"link new", "digest"}
+        for id, until in (("old", now - hour), ("new", now + hour)):
+            assert sessions.use_link(connection, id, until, "browser")
+            sessions.record_end(connection, id, until)
+        sessions.forget_expired(connection)
+        for table in (schema.used_links, schema.ended_sessions):
+            assert connection.scalars(select(table.c.session_id)).all() == ["new"]

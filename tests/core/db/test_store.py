@@ -8,7 +8,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from hypothesis import given
 from hypothesis import strategies as st
-from sqlalchemy import func, select
+from sqlalchemy import func, inspect, select
 from support.factories import TEN_POINTS, comment, day, decision, review, submission
 
 from chairside.core.config import VenueConfig
@@ -76,14 +76,28 @@ def finish(store, claimed):
         return jobs.finish(connection, claimed, claimed.subjects)
 
 
+def constraints_of(connection):
+    """Return each table's primary key and checks, which Alembic does not compare."""
+    database = inspect(connection)
+    return {
+        name: (
+            database.get_pk_constraint(name)["constrained_columns"],
+            sorted(check["sqltext"] for check in database.get_check_constraints(name)),
+        )
+        for name in database.get_table_names()
+    }
+
+
 def test_migrations_build_the_tables_that_a_new_store_has(store):
     with store.writing() as connection:
         assert upgrading.is_up_to_date(connection)
+        constraints = constraints_of(connection)
         schema.metadata.drop_all(connection)
         connection.exec_driver_sql("DROP TABLE alembic_version")
         upgrading.run_migrations(connection)
         assert upgrading.is_up_to_date(connection)
         assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+        assert constraints_of(connection) == constraints
 
 
 def test_every_version_of_a_review_is_kept(store):
@@ -218,9 +232,8 @@ def test_purging_a_venue_leaves_the_others(store):
     save(store, CYCLE, "W")
     with store.writing() as connection:
         purge_venue(connection, "V")
-        left = {
-            v for t in schema.metadata.sorted_tables for v in connection.scalars(select(t.c.venue))
-        }
+        tables = (table for table in schema.metadata.sorted_tables if "venue" in table.c)
+        left = {venue for table in tables for venue in connection.scalars(select(table.c.venue))}
     assert left == {"W"}
     assert len(stored(store, "W").papers) == 1
 

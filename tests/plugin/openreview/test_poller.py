@@ -6,6 +6,7 @@ from support.openreview import VENUE
 from support.service import Service, cli
 
 from chairside.core.db.jobs import JobKind, clear_timer
+from chairside.core.db.roster import load_roster
 from chairside.plugin.openreview import client, poller
 from chairside.plugin.service import chair_view
 from chairside.workers.loading import load_venue
@@ -206,7 +207,7 @@ def test_a_pulled_file_keeps_the_access_rule_when_imported(
         "email,role\na@example.org,pc\n", status=2
     )
     service.load_roster(ROSTER)
-    chairs = service.read(chair_view.ROSTER.all, VENUE).values()
+    chairs = service.read(load_roster, VENUE).values()
     chair_views = {
         chair.name: chair_view.ChairView(VENUE, chair, service.context.pseudonyms)
         for chair in chairs

@@ -16,8 +16,8 @@ from support.openreview import VENUE
 from support.service import cli
 from support.snapshots import all_that_is_shown, differences
 
+from chairside.core.db.roster import load_roster, save_roster
 from chairside.core.records import Audience, MetaReview
-from chairside.plugin.service.chair_view import ROSTER
 
 NUMBERS = range(1, 11)
 IDS = [f"p{number}" for number in range(1, 17)]
@@ -99,7 +99,8 @@ def test_a_chair_with_a_new_conflict_waits_for_reports_of_their_own():
         assert "Study number 2" in words(service.get("pat", "submission?id=p2"))
         with service.store.writing() as connection:
             conflicted = replace(chair("pat"), conflicts=("4",))
-            ROSTER.put(connection, VENUE, conflicted, conflicted.id)
+            roster = load_roster(connection, VENUE) | {conflicted.id: conflicted}
+            save_roster(connection, VENUE, roster.values())
         assert "Not ready yet" in words(service.get("pat", "submission?id=p2"))
         assert "5 reports are still being made" in words(service.get("pat", ""))
         for page in ("", "chase"):

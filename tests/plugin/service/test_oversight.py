@@ -7,11 +7,11 @@ from support.committee import Committee, field, words
 from support.factories import day, decision
 from support.openreview import VENUE
 
+from chairside.core.db.roster import load_roster, save_roster
 from chairside.core.db.schema import key_values
 from chairside.core.permissions import Chair, ChairRole
 from chairside.core.records import Audience, MetaReview
 from chairside.core.report import Reason
-from chairside.plugin.service.chair_view import ROSTER
 
 
 @pytest.fixture
@@ -57,7 +57,7 @@ def test_a_mark_from_below_waits_for_a_program_chair_to_confirm_it(service):
 def test_the_roster_adds_no_senior_where_the_platform_names_one(service):
     sue = Chair(email="sue@example.org", role=ChairRole.SENIOR_AREA_CHAIR, submissions=("2",))
     with service.store.writing() as connection:
-        ROSTER.put(connection, VENUE, sue, sue.id)
+        save_roster(connection, VENUE, [*load_roster(connection, VENUE).values(), sue])
     service.post("arun", "ask?id=p2", audience="senior_area_chairs", text="For Sam alone")
     question = field(service.get("sam", "submission?id=p2").text, "ask")
     page = words(service.get("sue", "submission?id=p2"))
@@ -69,9 +69,7 @@ def test_without_a_copy_for_its_readers_a_report_is_not_ready(service):
     service.add(replace(decision(True, "p2"), label="Secret", audience=Audience.PROGRAM_CHAIRS))
     service.settle()
     with service.store.writing() as connection:
-        connection.execute(
-            key_values.delete().where(key_values.c.shelf.not_in(["report", "chair"]))
-        )
+        connection.execute(key_values.delete().where(key_values.c.name != "report"))
     assert "Secret" in words(service.get("pat", "submission?id=p2"))
     assert "Not ready yet" in words(service.get("arun", "submission?id=p2"))
 

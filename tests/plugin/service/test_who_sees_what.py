@@ -6,8 +6,8 @@ from support.conference import ROSTER, content
 from support.openreview import CHAIRS, VENUE
 from support.service import PAGES, cli, submit
 
+from chairside.core.db.roster import load_chair
 from chairside.core.permissions import chair_id
-from chairside.plugin.service.chair_view import ROSTER as STORED_ROSTER
 from chairside.plugin.service.chair_view import ChairView
 from chairside.workers.jobs.venue_state import FitInputs
 
@@ -16,7 +16,7 @@ PAPER = f"{VENUE}/Submission3"
 
 
 def visible(service, person, venue=VENUE):
-    chair = service.read(STORED_ROSTER.get, venue, chair_id(f"{person}@example.org"))
+    chair = service.read(load_chair, venue, chair_id(f"{person}@example.org"))
     return service.read(ChairView(venue, chair, service.context.pseudonyms).visible)
 
 

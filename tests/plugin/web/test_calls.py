@@ -1,6 +1,5 @@
 """What becomes of a call and its comment as the meeting goes on and the platform changes."""
 
-import json
 import re
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -11,7 +10,8 @@ from support.cycles import meta_review
 from support.factories import day, decision
 from support.openreview import VENUE
 
-from chairside.core.db.key_value import KeyValueTable
+from chairside.core.db.rows import save_rows, to_row
+from chairside.core.db.schema import draft_decisions
 from chairside.plugin.openreview.names import CONNECTED, VenueNames
 from chairside.plugin.service.decisions import DraftDecision
 
@@ -69,11 +69,10 @@ def decide(service, *decisions):
 
 def store_as_released(service, id, **fields):
     """Stores a call with only the fields that it had before comments were tied to labels."""
-    call = {"by": "Pat", "at": NOW.isoformat(), "comment": "", "in_bulk": False} | fields
+    draft = DraftDecision(by="Pat", at=NOW, **fields)
     with service.store.writing() as connection:
-        KeyValueTable("call", DraftDecision).put_encoded(
-            connection, VENUE, {id: json.dumps(call).encode()}
-        )
+        row = to_row(draft_decisions, draft, venue=VENUE, submission_id=id)
+        save_rows(connection, draft_decisions, [row])
 
 
 @pytest.mark.parametrize("in_bulk", [True, False])

@@ -10,7 +10,7 @@ from support.mailbox import body
 from support.openreview import VENUE
 from support.service import PAGES, cli
 
-from chairside.core.db.schema import key_values
+from chairside.core.db import schema
 from chairside.core.records import Audience
 from chairside.plugin.service.teamwork import (
     Owner,
@@ -170,9 +170,9 @@ def test_a_question_reaches_its_addressees_and_nobody_with_a_conflict(service):
 def test_two_answers_are_both_kept_and_only_a_reader_may_answer(service):
     post_question(service, "arun", "program_chairs")
     question = field(page(service, "pat"), "ask")
-    assert service.post("sam", "answer?id=p2", question=question).status_code == 404
+    assert service.post("sam", "answer?id=p2", ask=question).status_code == 404
     for person, text in (("pat", "It is."), ("pat", "It is."), ("cora", "Not lemma 2.")):
-        service.post(person, "answer?id=p2", question=question, text=text)
+        service.post(person, "answer?id=p2", ask=question, text=text)
     assert waiting(service, "pat") == waiting(service, "cora") == []
     assert [page(service, "arun").count(text) for text in ("It is.", "Not lemma 2.")] == [1, 1]
 
@@ -196,24 +196,30 @@ def test_a_digest_leads_with_a_question_once_and_never_quotes_it(service, mailbo
     assert "proof" not in text
     assert digests("sam") == []
     question = field(page(service, "sam", "p3"), "ask")
-    service.post("sam", "answer?id=p3", question=question, text="The proof holds.")
+    service.post("sam", "answer?id=p3", ask=question, text="The proof holds.")
     (text,) = digests("arun")
     assert "Sam Example has answered your question." in text
     assert "proof" not in text
 
 
-def test_what_chairs_typed_is_never_derived_and_goes_with_a_purge(service):
+def test_what_chairs_typed_goes_with_a_purge(service):
     write(service, "pat", "Remember this.")
     post_question(service, "arun", "program_chairs", "Remember that.")
     own(service, "pat", "pat")
 
-    def typed():
-        rows = service.read(lambda connection: connection.execute(select(key_values)).all())
-        return {row.shelf: row.revision for row in rows if b'"by":' in row.payload}
+    def stored():
+        with service.store.reading() as connection:
+            tables = schema.metadata.sorted_tables
+            return {table.name for table in tables if connection.execute(select(table)).first()}
 
-    assert typed() == {"private_note": None, "asks": None, "owner": None}
+    assert stored() >= {"chairs", "private_notes", "questions", "owners"}
     cli("purge", VENUE, "--yes")
-    assert typed() == {}
+    assert stored() <= {"key_values", "timers", "used_links"}
+
+
+def test_a_note_with_a_character_that_postgresql_refuses_is_saved(service):
+    write(service, "pat", "Pasted\0 from a PDF.")
+    assert "Pasted from a PDF." in service.get("pat", "submission?id=p2").text
 
 
 def test_a_question_is_answered_from_the_queue(service, url):

@@ -1,12 +1,13 @@
 from support.openreview import VENUE
 from support.service import PAGES, cli, submit
 
+from chairside.core.db.roster import load_chair
 from chairside.core.permissions import chair_id
-from chairside.plugin.service.chair_view import ANALYSED, ROSTER, ChairView, analysis_for
+from chairside.plugin.service.chair_view import ANALYSED, ChairView, analysis_for
 
 
 def analysis_of(service, person):
-    chair = service.read(ROSTER.get, VENUE, chair_id(f"{person}@example.org"))
+    chair = service.read(load_chair, VENUE, chair_id(f"{person}@example.org"))
     return service.read(analysis_for, ChairView(VENUE, chair, service.context.pseudonyms))
 
 

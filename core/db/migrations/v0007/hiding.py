@@ -8,11 +8,7 @@ import json
 import re
 from typing import Any
 
-from alembic import op
 from sqlalchemy import Connection, column, delete, insert, select, table, update
-
-revision = "0007"
-down_revision = "0006"
 
 _AUDIENCES = {
     "program_chair": "program_chairs",
@@ -32,8 +28,7 @@ _versions = table(
 _contents = table("contents", *map(column, ("venue", "digest", "payload")))
 
 
-def upgrade() -> None:
-    connection = op.get_bind()
+def hide_from_unknown_readers(connection: Connection) -> None:
     for venue, config in connection.execute(select(_venues)).all():
         stored = update(_venues).filter_by(venue=venue)
         connection.execute(stored.values(config=_encoded(_as_given(json.loads(bytes(config))))))

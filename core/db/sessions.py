@@ -1,0 +1,51 @@
+"""Remembers requests for sign-in links, the links that were used, and the sessions that ended."""
+
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import Connection, delete, func, select
+
+from .database import upsert
+from .rows import lock, save_rows
+from .schema import ended_sessions, sign_in_requests, used_links
+
+_BETWEEN_CLICKS = timedelta(minutes=1)
+
+
+def request_link(connection: Connection, chair_id: str, most: int, within: timedelta) -> bool:
+    """Count a request for a link. Return False if there have been `most` within that time."""
+    lock(connection, sign_in_requests, chair_id)
+    now, requests = datetime.now(UTC), sign_in_requests.c
+    recent = select(func.count()).where(requests.chair_id == chair_id, requests.expires > now)
+    if connection.execute(recent).scalar_one() >= most:
+        return False
+    save_rows(connection, sign_in_requests, [{"chair_id": chair_id, "expires": now + within}])
+    return True
+
+
+def use_link(connection: Connection, session_id: str, expires: datetime, browser: str) -> bool:
+    """Use up a sign-in link. Return False if it has been used before.
+
+    A double click posts the form twice, and the browser may drop the first answer with its
+    cookie. So for a moment the browser that used a link may do so again, for the same session.
+    """
+    now = datetime.now(UTC)
+    row = {"session_id": session_id, "browser": browser, "at": now, "expires": expires}
+    connection.execute(upsert(connection, used_links).on_conflict_do_nothing(), row)
+    first = connection.execute(select(used_links).filter_by(session_id=session_id)).one()
+    is_same_click = first.browser == browser and now - first.at < _BETWEEN_CLICKS
+    return is_same_click and not has_ended(connection, session_id)
+
+
+def record_end(connection: Connection, session_id: str, expires: datetime) -> None:
+    """Remember that a session has ended, until no copy of its cookie can be valid."""
+    save_rows(connection, ended_sessions, [{"session_id": session_id, "expires": expires}])
+
+
+def has_ended(connection: Connection, session_id: str) -> bool:
+    query = select(ended_sessions).filter_by(session_id=session_id)
+    return connection.execute(query).first() is not None
+
+
+def forget_expired(connection: Connection) -> None:
+    for table in (sign_in_requests, used_links, ended_sessions):
+        connection.execute(delete(table).where(table.c.expires <= datetime.now(UTC)))
