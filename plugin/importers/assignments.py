@@ -40,6 +40,7 @@ _DUE = ("due", "duedate", "deadline", "dueby", "dueon", "dueat")
 _CONFLICT = re.compile(r"conflict|\bcoi\b", re.IGNORECASE)
 _CURE = "Give a table with the columns submission_id, role, person and, if you like, due."
 _DATE_CURE = "Write it as 2030-03-25, or with a time as 2030-03-25T18:00+01:00."
+_ID_CURE = "Name each submission by its id or its number, as the input does."
 _LONGEST_PERSON = 200
 _SHOWN = 40
 
@@ -57,12 +58,8 @@ class AssignmentRow:
     due: datetime | None
 
 
-def is_assignments(table: Table) -> bool:
-    return table.has(*_SUBMISSION) and table.has("role") and table.has("person")
-
-
 def read_rows(path: Path, problems: list[Problem]) -> list[AssignmentRow]:
-    """A row that could be misread is an error, since it would have the wrong person chased."""
+    """Read the table. An unclear row is an error, since the wrong person could be chased."""
     lines: list[tuple[str, TableRow]] = []
     for table in tables_at(path, {*_SUBMISSION[:2], "role"}, _CURE):
         needed = {"submission_id": _SUBMISSION, "role": ("role",), "person": _PERSON}
@@ -81,9 +78,8 @@ def read_rows(path: Path, problems: list[Problem]) -> list[AssignmentRow]:
     for submission, line in lines:
         if (cell := line.get(*_DUE)) and cell not in dues:
             dues[cell] = _due(path, line, day_first)
-        if line.get(*_PERSON) or (
-            line.get("role") and _task(path, line) is not AssignedRole.REVIEWER
-        ):
+        is_for_chair = line.get("role") and _role(path, line) is not AssignedRole.REVIEWER
+        if line.get(*_PERSON) or is_for_chair:
             rows += _rows(path, submission, line, dues.get(cell))
         else:
             problems.append(Problem(str(path), line.place, "skipped because it names no person"))
@@ -95,7 +91,7 @@ def read_rows(path: Path, problems: list[Problem]) -> list[AssignmentRow]:
 def _rows(
     path: Path, submission: str, line: TableRow, due: datetime | None
 ) -> Iterator[AssignmentRow]:
-    """One cell may list several people, with semicolons between them."""
+    """Yield a row for each person in the line. One cell may list several, between semicolons."""
     cell = line.get(*_PERSON)
     people = confidential.addresses(cell)
     if len(people) < 2:
@@ -111,7 +107,7 @@ def _rows(
             place=line.place,
             submission=submission,
             title=" ".join(line.get("title", "papertitle").split()),
-            role=_task(path, line),
+            role=_role(path, line),
             person=own_address or person,
             name=" ".join(name.split()) or (own_name if own_address else person),
             email=own_address or next(iter(confidential.addresses(email)), ""),
@@ -119,7 +115,7 @@ def _rows(
         )
 
 
-def _task(path: Path, line: TableRow) -> AssignedRole:
+def _role(path: Path, line: TableRow) -> AssignedRole:
     role = line.get("role")[:_SHOWN]
     for assigned_role, spellings in _SPELLINGS.items():
         if re.fullmatch(rf"(?:{spellings})s?\d*", column_key(role)):
@@ -138,8 +134,11 @@ def _due(path: Path, line: TableRow, day_first: bool | None) -> datetime:
 
 
 class StrayAssignments(FormatReader):
+    """Recognises a table of assignments among the inputs, to tell the chair how to give it."""
+
     def add_table(self, table: Table, earlier: bool) -> bool:
-        if not is_assignments(table) or table.has("rating", "text"):
+        is_assignments = table.has(*_SUBMISSION) and table.has("role") and table.has("person")
+        if not is_assignments or table.has("rating", "text"):
             return False
         cause = "it is a table of assignments, which is read only as --assignments"
         cure = "Give it with that option, beside the reviews."
@@ -147,17 +146,8 @@ class StrayAssignments(FormatReader):
         return True
 
 
-# Joins a table of assignments to whatever the input and the store say of the same submissions.
-#
-# The table adds to the input that it comes with. Against earlier imports it is the whole truth for
-# each role that it lists on a submission, and it says nothing of the others. A table of most of the
-# submissions is the whole truth for a role even where it names nobody in it.
-
-_ID_CURE = "Name each submission by its id or its number, as the input does."
-
-
 @dataclass
-class _Known:
+class _KnownSubmission:
     """What is known of one submission without the table."""
 
     id: str
@@ -168,12 +158,17 @@ class _Known:
     reviews: list[Review] = field(default_factory=list)
 
     @property
-    def standing(self) -> Submission:
+    def current(self) -> Submission:
         return merge_states([*self.stored, *self.states] or [Submission(id=self.id)])
 
 
 def add_assignments(batch: ImportBatch, path: Path, stored: Iterable[AnyRecord] = ()) -> None:
-    """Call it once the batch's reviews are records. `stored` is what earlier imports left."""
+    """Add the table's reviewers, chairs and due dates to a batch whose reviews have been read.
+
+    `stored` is what earlier imports left. For each role that the table lists on a submission, it
+    replaces the stored people. A table of most of the submissions does so even on those where it
+    names nobody in that role.
+    """
     rows = read_rows(path, batch.problems)
     known = _gather(batch.records, stored)
     by_submission = _by_submission(batch, path, rows, known)
@@ -183,16 +178,16 @@ def add_assignments(batch: ImportBatch, path: Path, stored: Iterable[AnyRecord] 
     covered = _covered(known, by_submission.keys())
     everywhere = {row.role for row in rows} if covered else set()
     for submission_id in [*by_submission, *sorted(covered - by_submission.keys())]:
-        one = known.setdefault(submission_id, _Known(submission_id))
+        one = known.setdefault(submission_id, _KnownSubmission(submission_id))
         own = by_submission.get(submission_id, [])
-        tasks = everywhere | {row.role for row in own}
-        if not own and not (one.standing.area_chairs and tasks - {AssignedRole.REVIEWER}):
+        roles = everywhere | {row.role for row in own}
+        if not own and not (one.current.area_chairs and roles - {AssignedRole.REVIEWER}):
             continue
-        if own and AssignedRole.REVIEWER in tasks:
+        if own and AssignedRole.REVIEWER in roles:
             batch.fully_assigned.add(submission_id)
         # A one-shot run has no time of its own, and the table must not bring one.
         at = max([batch.at, *(record.at for record in (*one.states, *one.assignments))])
-        added.append(_submission(batch, one, own, tasks, at))
+        added.append(_submission(batch, one, own, roles, at))
         replaced.update(id(state) for state in one.states if state.at == at)
         if reviewers := [row for row in own if row.role is AssignedRole.REVIEWER]:
             added += _assignments(batch, one, reviewers, writers, at)
@@ -201,11 +196,13 @@ def add_assignments(batch: ImportBatch, path: Path, stored: Iterable[AnyRecord] 
     _warn_of_strangers(batch, path, [known[key] for key in by_submission], added)
 
 
-def _gather(records: Iterable[AnyRecord], stored: Iterable[AnyRecord]) -> dict[str, _Known]:
-    known: dict[str, _Known] = {}
+def _gather(
+    records: Iterable[AnyRecord], stored: Iterable[AnyRecord]
+) -> dict[str, _KnownSubmission]:
+    known: dict[str, _KnownSubmission] = {}
     for is_stored, source in ((True, stored), (False, records)):
         for record in source:
-            one = known.setdefault(record.submission_id, _Known(record.submission_id))
+            one = known.setdefault(record.submission_id, _KnownSubmission(record.submission_id))
             if isinstance(record, Submission):
                 (one.stored if is_stored else one.states).append(record)
             elif isinstance(record, Review) and not record.deleted:
@@ -215,18 +212,21 @@ def _gather(records: Iterable[AnyRecord], stored: Iterable[AnyRecord]) -> dict[s
     return known
 
 
-def _covered(known: dict[str, _Known], named: Set[str]) -> set[str]:
-    """The stored submissions in the table's tracks, unless the table is only a part of those."""
-    tracks = {key: one.standing.track for key, one in known.items() if one.stored}
+def _covered(known: dict[str, _KnownSubmission], named: Set[str]) -> set[str]:
+    """Return the stored submissions in the table's tracks, if it names most of them."""
+    tracks = {key: one.current.track for key, one in known.items() if one.stored}
     named_tracks = {tracks[key] for key in named if key in tracks}
     within = {key for key, track in tracks.items() if track in named_tracks}
     return within if 2 * len(within & named) > len(within) else set()
 
 
 def _by_submission(
-    batch: ImportBatch, path: Path, rows: Sequence[AssignmentRow], known: dict[str, _Known]
+    batch: ImportBatch,
+    path: Path,
+    rows: Sequence[AssignmentRow],
+    known: dict[str, _KnownSubmission],
 ) -> dict[str, list[AssignmentRow]]:
-    submissions = [one.standing for one in known.values()]
+    submissions = [one.current for one in known.values()]
     ids_by_name: dict[str, set[str]] = defaultdict(set)
     for submission in submissions:
         for name in names_of(submission):
@@ -261,7 +261,10 @@ def _by_submission(
 
 
 def _find(
-    path: Path, row: AssignmentRow, known: dict[str, _Known], ids_by_name: dict[str, set[str]]
+    path: Path,
+    row: AssignmentRow,
+    known: dict[str, _KnownSubmission],
+    ids_by_name: dict[str, set[str]],
 ) -> str:
     if row.submission in known:
         return row.submission
@@ -278,58 +281,58 @@ def _find(
 
 def _submission(
     batch: ImportBatch,
-    known: _Known,
+    known: _KnownSubmission,
     rows: Sequence[AssignmentRow],
-    tasks: Set[AssignedRole],
+    roles: Set[AssignedRole],
     at: datetime,
 ) -> Submission:
-    """The input's own state of this moment, if it has one, with the table's chairs and dates.
+    """Return the submission's state at this moment, with the table's chairs and due dates.
 
-    Stored chairs stay only in the roles that are not among `tasks`.
+    Stored chairs stay only in the roles that are not among `roles`.
     """
-    standing = known.standing
+    current = known.current
     blank = Submission(
         id=known.id,
         at=at,
-        created=standing.created,
-        deleted=standing.deleted,
-        ethics_flag=standing.ethics_flag,
+        created=current.created,
+        deleted=current.deleted,
+        ethics_flag=current.ethics_flag,
         silent_on=get_args(Topic),
     )
     state = merge_states([state for state in known.states if state.at == at] or [blank])
     given = merge_states(known.states or [blank])
     chair_rows = (row for row in rows if row.person and row.role is not AssignedRole.REVIEWER)
-    listed = [(_chair(batch, row, standing), row) for row in chair_rows]
+    listed = [(_chair(batch, row, current), row) for row in chair_rows]
     seniors = [person.id for person, row in listed if row.role is AssignedRole.SENIOR_AREA_CHAIR]
     others = [person.id for person, row in listed if row.role is not AssignedRole.SENIOR_AREA_CHAIR]
-    seniors += (given if AssignedRole.SENIOR_AREA_CHAIR in tasks else standing).senior_area_chairs
-    lists_area_chairs = others or AssignedRole.AREA_CHAIR in tasks
-    others += area_chairs_of(given if lists_area_chairs else standing)
+    seniors += (given if AssignedRole.SENIOR_AREA_CHAIR in roles else current).senior_area_chairs
+    lists_area_chairs = others or AssignedRole.AREA_CHAIR in roles
+    others += area_chairs_of(given if lists_area_chairs else current)
     # Someone in both roles is described by their row as area chair, which may say "secondary".
     listed.sort(key=lambda pair: pair[1].role is not AssignedRole.SENIOR_AREA_CHAIR)
-    described = {person.id: person for person in (*standing.chairs, *(p for p, _ in listed))}
+    described = {person.id: person for person in (*current.chairs, *(p for p, _ in listed))}
     chairs = sorted({*others, *seniors})
     return replace(
         with_chair_roles(state, sorted(others), sorted(seniors)),
-        title=state.title or ("" if standing.title else max((r.title for r in rows), default="")),
+        title=state.title or ("" if current.title else max((r.title for r in rows), default="")),
         chairs=tuple(described[id] for id in chairs if id in described),
         deadlines=_deadlines(rows, given.deadlines).over(state.deadlines),
         silent_on=tuple(sorted(silences(state) - {"area_chairs", "senior_area_chairs"})),
     )
 
 
-def _chair(batch: ImportBatch, row: AssignmentRow, standing: Submission) -> Person:
-    """Known by their address, as on the roster, unless the input knows them already."""
+def _chair(batch: ImportBatch, row: AssignmentRow, current: Submission) -> Person:
+    """Return the row's chair, identified by address unless the input already knows them."""
     ids = [batch.pseudonyms(identity) for identity in (row.email, row.person) if identity]
-    id = next((id for id in ids if id in standing.area_chairs), ids[0])
-    person = next((person for person in standing.chairs if person.id == id), Person(id=id))
-    name, email = _called(row, person)
+    id = next((id for id in ids if id in current.area_chairs), ids[0])
+    person = next((person for person in current.chairs if person.id == id), Person(id=id))
+    name, email = _name_and_address(row, person)
     is_secondary = row.role is AssignedRole.SECONDARY_AREA_CHAIR
     return replace(person, name=name, email=email, is_secondary=is_secondary)
 
 
-def _called(row: AssignmentRow, known: Person | Assignment) -> tuple[str, str]:
-    """A name and an address. What stands under `person` may be a mere id, so it comes last."""
+def _name_and_address(row: AssignmentRow, known: Person | Assignment) -> tuple[str, str]:
+    """Choose a name and an address. The cell `person` may be a mere id, so it comes last."""
     name = known.name if row.name == row.person else row.name
     return name or known.name or row.name, row.email or known.email
 
@@ -347,18 +350,18 @@ def _deadlines(rows: Sequence[AssignmentRow], given: Deadlines) -> Deadlines:
 
 def _assignments(
     batch: ImportBatch,
-    known: _Known,
+    known: _KnownSubmission,
     rows: Sequence[AssignmentRow],
     writers: set[str | None],
     at: datetime,
 ) -> list[Assignment]:
-    """The table's, and those of the input that say who is asked and so can't be the same ones."""
+    """Return the table's assignments, joined with those of the input that name a reviewer."""
     found = {one.reviewer_id: one for one in known.assignments if one.reviewer_id}
     dues: dict[str, list[datetime]] = defaultdict(list)
     for row in rows:
         reviewer, signature = _reviewer(batch, known, row, writers)
         old = found.get(reviewer) or batch.assignment(known.id, reviewer)
-        name, email = _called(row, old) if batch.config.show_names else ("", "")
+        name, email = _name_and_address(row, old) if batch.config.show_names else ("", "")
         dues[reviewer] += [row.due] if row.due else []
         found[reviewer] = replace(
             old,
@@ -374,9 +377,9 @@ def _assignments(
 
 
 def _reviewer(
-    batch: ImportBatch, known: _Known, row: AssignmentRow, writers: set[str | None]
+    batch: ImportBatch, known: _KnownSubmission, row: AssignmentRow, writers: set[str | None]
 ) -> tuple[str, str]:
-    """Their pseudonym, and their label on the submission if the table calls them by that."""
+    """Return the reviewer's pseudonym, and their label if the table calls them by that."""
     ids = [batch.pseudonyms(identity) for identity in (row.person, row.email, row.name) if identity]
     assigned = {one.reviewer_id for one in known.assignments}
     if id := next((id for id in ids if id in writers or id in assigned), None):
@@ -391,9 +394,9 @@ def _reviewer(
 
 
 def _warn_of_strangers(
-    batch: ImportBatch, path: Path, listed: Sequence[_Known], added: Sequence[AnyRecord]
+    batch: ImportBatch, path: Path, listed: Sequence[_KnownSubmission], added: Sequence[AnyRecord]
 ) -> None:
-    """A table that names reviewers otherwise than the reviews do would make everybody late."""
+    """Add a notice if no assigned reviewer wrote any review, as the ids then probably differ."""
     asked = {one.reviewer_id for one in added if isinstance(one, Assignment)}
     writers = {review.reviewer_id for one in listed for review in one.reviews} - {None}
     if asked and writers and asked.isdisjoint(writers):

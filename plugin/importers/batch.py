@@ -16,6 +16,7 @@ from ...core.records import (
     Assignment,
     Audience,
     Decision,
+    MetaReview,
     Person,
     Review,
     Status,
@@ -64,7 +65,7 @@ _MEANINGS = (
 
 
 def outcome_of(label: str, chairs_meanings: Mapping[str, str]) -> Outcome:
-    """`chairs_meanings` is the `[decisions]` table of the config file, and comes first."""
+    """Interpret a decision's label. `chairs_meanings`, the config's `[decisions]`, comes first."""
     if chosen := _as_configured(label, chairs_meanings):
         return chosen
     if label.endswith("?"):
@@ -92,7 +93,7 @@ _SIDES = (
 
 
 def recommends_acceptance(label: str, config: VenueConfig) -> bool | None:
-    """The side that a meta-review takes. Unlike a decision, a leaning counts."""
+    """Return the side that a meta-review takes, or None. Unlike in a decision, a leaning counts."""
     if chosen := _as_configured(label, config.decisions):
         return chosen.accepted
     label = label[:_LONGEST_LABEL]
@@ -111,10 +112,6 @@ def _sides(text: str) -> set[bool | None]:
             sides.add(side)
     return sides
 
-
-# What the readers collect.
-#
-# Reviews wait as raw reviews, since a form is known only from all of them.
 
 NO_DECISION = "No decision"
 # The platforms' words for none. They take back a decision from an earlier import.
@@ -142,9 +139,9 @@ class FormLayout:
         return FormConfig.model_validate(defaults | given.model_dump(exclude_unset=True))
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class RawReview:
-    """A review whose answers are not yet understood."""
+    """A review whose answers are not yet interpreted. That needs all the reviews on its form."""
 
     review: Review
     answers: dict[str, str]
@@ -170,6 +167,8 @@ class EarlierRating:
 
 @dataclass(kw_only=True)
 class ImportBatch:
+    """Everything that the readers collect from one set of files."""
+
     config: VenueConfig
     pseudonyms: Pseudonyms
     as_of: datetime | None = None
@@ -215,7 +214,10 @@ class ImportBatch:
         return [raw for raw in self.raw_reviews if not raw.review.before_rebuttal]
 
     def identify(self, name: str, email: str = "", identity: str = "") -> str:
-        """Notes what someone is called. Their pseudonym comes from the surest of the three."""
+        """Remember someone's name and address, and return their pseudonym.
+
+        The pseudonym is made from `identity`, or else from the address, or else from the name.
+        """
         id = self.pseudonyms(identity or email or name)
         known = self.directory.get(id)
         if not known or (name and not known.name) or (email and not known.email):
@@ -223,11 +225,28 @@ class ImportBatch:
             self.directory[id] = Person(id=id, name=" ".join(name.split()), email=email)
         return id
 
+    def label_on(self, paper: str, person: str) -> str:
+        """Return a short label for someone, which is stable but differs from paper to paper."""
+        return self.pseudonyms(f"{paper} {person}")[:6]
+
+    def meta_review(
+        self, id: str, paper: str, recommendation: str, text: str, created: datetime | None = None
+    ) -> MetaReview:
+        return MetaReview(
+            id=id,
+            submission_id=paper,
+            at=self.at,
+            created=created,
+            recommendation=recommendation,
+            accepts=recommends_acceptance(recommendation, self.config),
+            text=text,
+        )
+
     def chairs(self, ids: Iterable[str]) -> tuple[Person, ...]:
         return tuple(self.directory[id] for id in ids if id in self.directory)
 
     def assignment(self, submission_id: str, reviewer_id: str) -> Assignment:
-        """It has the reviewer's name and address only where the venue shows them."""
+        """Make an assignment, with the reviewer's name and address if the venue shows them."""
         known = self.directory.get(reviewer_id) if self.config.show_names else None
         return Assignment(
             id=f"{submission_id}-{reviewer_id}",
@@ -239,7 +258,7 @@ class ImportBatch:
         )
 
     def name_writers(self) -> None:
-        """A reviewer's name is kept on their assignment, so whoever wrote a review needs one."""
+        """Add an assignment for each review's writer, since that is where names are stored."""
         if not self.config.show_names:
             return
         listed = {record.id for record in self.records if isinstance(record, Assignment)}
@@ -251,21 +270,19 @@ class ImportBatch:
                     self.records.append(replace(assignment, is_implied=True))
 
     def add_submission(self, submission: Submission, status: str) -> None:
-        """Adds a submission from a spreadsheet, where one cell gives its decision or its fate."""
-        outcome = outcome_of(status, self.config.decisions)
+        """Add a submission from a spreadsheet, where one cell gives its decision or its fate."""
         if not status:
             self.records.append(replace(submission, silent_on=(*submission.silent_on, "status")))
-        else:
-            self.records.append(replace(submission, status=outcome.status))
-            is_released = self.config.decisions_released
-            self.records.append(
-                Decision(
-                    id=f"{submission.id}-decision",
-                    submission_id=submission.id,
-                    at=self.at,
-                    audience=Audience.AREA_CHAIRS if is_released else Audience.PROGRAM_CHAIRS,
-                    label=status,
-                    accepted=outcome.accepted,
-                    deleted=status.casefold() in _NOT_DECIDED,
-                )
-            )
+            return
+        outcome = outcome_of(status, self.config.decisions)
+        is_released = self.config.decisions_released
+        decision = Decision(
+            id=f"{submission.id}-decision",
+            submission_id=submission.id,
+            at=self.at,
+            audience=Audience.AREA_CHAIRS if is_released else Audience.PROGRAM_CHAIRS,
+            label=status,
+            accepted=outcome.accepted,
+            deleted=status.casefold() in _NOT_DECIDED,
+        )
+        self.records += [replace(submission, status=outcome.status), decision]

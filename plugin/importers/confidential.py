@@ -19,7 +19,7 @@ _NOT_NAMES = frozenset({"reviewer", "meta", "chair", "area", "senior", "the", "p
 
 @dataclass(frozen=True, slots=True)
 class CommitteeMember:
-    """One person's part in one paper. It lives only as long as the files are being read."""
+    """Someone with a role on one paper. It is never stored."""
 
     role: Role
     alias: str
@@ -38,7 +38,7 @@ class CommitteeMember:
 
 
 def entries(cell: str) -> list[str]:
-    """The people in "Ann Lee (Univ A; Lab B)*; Bo Wu", or the addresses in a list like it."""
+    """Split a list such as "Ann Lee (Univ A; Lab B)*; Bo Wu" into names or addresses."""
     text = cell.replace("*", "")
     for _ in range(3):  # An affiliation can hold brackets of its own.
         text = re.sub(r"\([^()]*\)", "", text)
@@ -50,7 +50,10 @@ def addresses(cell: str) -> list[str]:
 
 
 def without_full_names(text: str, members: list[CommitteeMember]) -> str:
-    """For a review, where a name may be a citation: an alias would tell who a reviewer is."""
+    """Replace the members' full names and addresses in a review with "[name]" and "[address]".
+
+    A name in a review may be a citation, so an alias such as "Reviewer 2" would unmask them.
+    """
     lowered = text.lower()
     for member in members:
         if member.address and member.address.lower() in lowered:
@@ -63,12 +66,12 @@ def without_full_names(text: str, members: list[CommitteeMember]) -> str:
 
 
 def _is_placeholder(name: str) -> bool:
-    """Such as "Reviewer 2", from a chair who made the export anonymous."""
+    """Tell whether a name is one such as "Reviewer 2", from an export that was made anonymous."""
     return all(part in _NOT_NAMES or part.isdigit() for part in _parts(name))
 
 
 def without_names(text: str, members: list[CommitteeMember]) -> str:
-    """For a discussion, where people greet each other by any part of their names."""
+    """Replace every part of the members' names in a discussion with their aliases."""
     text = _ADDRESS.sub("[address]", text)
     members = [member for member in members if not _is_placeholder(member.name)]
     aliases: dict[str, str] = {}
@@ -98,15 +101,14 @@ def _parts(name: str) -> list[str]:
     return re.findall(r"[\w'’-]+", " ".join(entries(name)).lower())
 
 
-# Which fields to use, where an export holds hidden ones too and doesn't say which they are.
-#
-# A list of confidential names can never be complete, so here a field has to be known as harmless.
+# Some exports hold hidden fields and don't say which they are. No list of confidential names can be
+# complete, so a field from such an export is used only if it is known to be harmless.
 
 _MAIN_SCORES = (wording.OVERALL, wording.CONFIDENCE, wording.EXPERTISE)
 
 
 def _is_usual_score(question: Question) -> bool:
-    """A score gives less away than prose, so any name of an aspect will do."""
+    """Tell whether it is an aspect score. Any aspect will do, as a score gives little away."""
     is_aspect = question.mentions(wording.ASPECT) or question.is_about(wording.VAGUE)
     return is_aspect and question.is_picked
 
@@ -116,7 +118,7 @@ def _casts_doubt(text: str) -> bool:
 
 
 def doubtful(questions: Sequence[Question]) -> list[Question]:
-    """The questions that may be hidden. The form itself drops those that say they are."""
+    """Return the questions that may be hidden, apart from those that plainly say they are."""
     # A plain "Comments" is the review, unless another field is the one for the authors.
     is_addressed = any(
         wording.is_addressed_to_authors(q.wording) and is_for_authors(q.wording) for q in questions
@@ -131,12 +133,12 @@ def doubtful(questions: Sequence[Question]) -> list[Question]:
 
 
 def withhold(batch: ImportBatch, source: str, questions: Iterable[Question]) -> frozenset[str]:
-    """The keys of those `questions` that the chair hasn't asked for. The chair is told of them."""
+    """Return the keys of those `questions` that the chair hasn't asked for, and add a notice."""
     asked_for = _asked_for(batch.config)
     withheld = [
         question
         for question in questions
-        if asked_for.isdisjoint(_spellings(question)) and not _is_main_score(question)
+        if asked_for.isdisjoint(question.spellings) and not _is_main_score(question)
     ]
     names = ", ".join(f'"{question}"' for question in withheld if question.answers)
     notice = (
@@ -150,7 +152,7 @@ def withhold(batch: ImportBatch, source: str, questions: Iterable[Question]) -> 
 
 
 def _is_main_score(question: Question) -> bool:
-    """Chairs need the rating and the confidence whoever else may see them."""
+    """Tell whether it is the rating or the confidence, which are used even if they are hidden."""
     is_named = any(question.is_about(one) or question.asks_about(one) for one in _MAIN_SCORES)
     is_rating = (question.is_numeric or question.has_verdicts) and question.mentions(wording.SCORE)
     return question.is_picked and (is_named or (is_rating and not _casts_doubt(question.wording)))
@@ -171,14 +173,10 @@ def _asked_for(config: VenueConfig) -> set[str]:
     }
 
 
-def _spellings(question: Question) -> Iterable[str]:
-    return map(column_key, (question.key, question.wording, wording.headline(question.wording)))
-
-
 def confidential_fields(config: VenueConfig, questions: Iterable[Question]) -> set[str]:
-    """The keys that their wording or the chair rules out, for text that no form will sift."""
+    """Return the keys that are confidential by their wording or by the config file."""
     banned = set(map(column_key, config.form.confidential))
-    return {q.key for q in questions if q.is_confidential or not banned.isdisjoint(_spellings(q))}
+    return {q.key for q in questions if q.is_confidential or not banned.isdisjoint(q.spellings)}
 
 
 # A review's text fields in one cell, each after a heading such as (SUMMARY), as in EasyChair.
@@ -199,7 +197,7 @@ _SHARE_OF_A_FORM_FIELD = 0.25
 
 
 def split_texts(texts: Sequence[str]) -> list[dict[str, str]]:
-    """For each text, its fields by name."""
+    """Split each text at its headings, and return its fields by name."""
     candidates = [list(_candidates(text)) for text in texts]
     counts = Counter(name for found in candidates for name in set(map(_name, found)))
     starts = [match for found in candidates for match in found if _starts_a_line(match)]
@@ -235,7 +233,7 @@ def split_texts(texts: Sequence[str]) -> list[dict[str, str]]:
 
 
 def has_headings(texts: Sequence[str]) -> bool:
-    """Whether texts from some other table were copied out of such a cell."""
+    """Tell whether the texts have EasyChair's headings, and so were copied from there."""
     found = [match for text in texts for match in _candidates(text)]
     opening = sum(match.start() == 0 for match in found)
     return 2 * opening > len(texts) or any(

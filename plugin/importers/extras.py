@@ -39,8 +39,10 @@ class SignalTable:
     problems: list[Problem]
 
 
-def read_signals(path: Path, homes: Mapping[str, str], at: datetime = UNDATED) -> SignalTable:
-    """`homes` gives the submission of each review. A row for any other review is a problem."""
+def read_signals(
+    path: Path, submission_of: Mapping[str, str], at: datetime = UNDATED
+) -> SignalTable:
+    """Read a table of signals. `submission_of` maps each known review to its submission."""
     signals: dict[str, Signal] = {}
     problems: list[Problem] = []
     for table in tables_at(path, {"reviewid"}, _SIGNALS_CURE):
@@ -49,12 +51,12 @@ def read_signals(path: Path, homes: Mapping[str, str], at: datetime = UNDATED) -
         table.refuse_doubles("reviewid", "name", "value")
         for review_id, line in table.lines(("reviewid",), problems):
             name, value = _name_and_value(path, line)
-            if review_id not in homes:
+            if review_id not in submission_of:
                 problems.append(Problem(str(path), line.place, "skipped: there is no such review"))
             elif value:
-                id, home = f"{review_id} {name}", homes[review_id]
+                id, paper = f"{review_id} {name}", submission_of[review_id]
                 signal = Signal(
-                    id=id, at=at, submission_id=home, review_id=review_id, name=name, value=value
+                    id=id, at=at, submission_id=paper, review_id=review_id, name=name, value=value
                 )
                 if signals.setdefault(id, signal) != signal:
                     cause = f"an earlier row gives this review another {name}"
@@ -78,8 +80,6 @@ def _name_and_value(path: Path, line: TableRow) -> tuple[str, str]:
     return name, value if number is None else f"{number:.10g}"
 
 
-# Reads a chair's table of reviewers. Only the columns asked for are kept, so no name ever is.
-
 _OTHER_NAMES = {
     "country": ("countryregion",),
     "institution": ("affiliation", "organisation", "organization"),
@@ -88,7 +88,7 @@ _OTHER_NAMES = {
 
 
 def read_pool(path: Path, traits: Sequence[str]) -> list[dict[str, str]]:
-    """For each row under the header, its answers to those of `traits` that the table has."""
+    """Read a table of reviewers. Only the columns in `traits` are kept, so no name ever is."""
     cure = f"Give a table with a row for each reviewer, and any of: {', '.join(traits)}."
     keys = {trait: (trait, *_OTHER_NAMES.get(trait, ())) for trait in traits}
     pool: list[dict[str, str]] = []
@@ -150,9 +150,10 @@ class _EarlierAnalysis(BaseModel):
 
 
 def read_years(paths: Sequence[Path], out: Path | None = None) -> list[Year]:
-    """In the order of their names. A path may also be a folder with a folder for each year.
+    """Read the analyses of earlier years, sorted by name.
 
-    Such a folder may hold `out` too, whose analysis is the one being replaced.
+    A path may also be a folder with a folder for each year. If `out` is among those, it is skipped,
+    since its analysis is being replaced.
     """
     files = list(dict.fromkeys(file.resolve() for path in paths for file in _files(path, out)))
     if len(files) > _MOST_YEARS:
@@ -194,15 +195,11 @@ def _read(path: Path) -> Year:
         raise InputError(path, error.strerror or "can't be read", _ANALYSIS_CURE) from error
     except ValidationError as error:
         place = ".".join(map(str, error.errors()[0]["loc"]))
-        raise InputError(
-            path, "it is not an analysis by Chairside", _ANALYSIS_CURE, place
-        ) from error
-    except json.JSONDecodeError as error:
-        raise InputError(
-            path, "it is not valid JSON", _ANALYSIS_CURE, f"line {error.lineno}"
-        ) from error
+        cause = "it is not an analysis by Chairside"
+        raise InputError(path, cause, _ANALYSIS_CURE, place) from error
     except (ValueError, RecursionError) as error:
-        raise InputError(path, "it is not valid JSON", _ANALYSIS_CURE) from error
+        place = f"line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise InputError(path, "it is not valid JSON", _ANALYSIS_CURE, place) from error
 
 
 def _count(count: int | None, document: _EarlierAnalysis) -> Cell:
@@ -241,7 +238,7 @@ def _in_table(measure: Measure, study: _EarlierStudy) -> dict[str, Any]:
 
 
 def _cases(measure: Measure, study: _EarlierStudy, document: _EarlierAnalysis) -> int:
-    """What a share is a share of, or what an estimate rests on."""
+    """Return the number of cases behind a share or an estimate."""
     if measure.figure == "toward_share":
         return (document.conformity.toward or 0) + (document.conformity.away or 0)
     if measure.figure.endswith("_effect"):
@@ -251,7 +248,7 @@ def _cases(measure: Measure, study: _EarlierStudy, document: _EarlierAnalysis) -
 
 
 def _share(effect: _Effect, total: int) -> Share:
-    """The counts behind it, so that a public version can protect them as it does this year's."""
+    """Recover a share's counts, so that a public version can protect them like this year's."""
     hits = min(max(round(effect.estimate * total), 0), total)
     if not effect.low or not effect.high or effect.low * effect.high <= 0:
         return Share(hits, total)

@@ -8,10 +8,9 @@ from ...core.assembly import with_chair_roles
 from ...core.errors import InputError, Problem
 from ...core.records import Submission
 from .batch import NO_DECISION, ImportBatch, Outcome, outcome_of
+from .files.cells import read_count
 from .files.sources import Source
 from .files.tables import Table, TableRow
-
-# What a reader of one format looks like. `plugin/ingest/dispatch.py` lists them all.
 
 Items = Iterable[tuple[str, Any]]
 """The top-level items of a JSON file, each with its place."""
@@ -34,28 +33,27 @@ class FormatReader:
         return False
 
     def add_json(self, first: Any, items: Items, source: Source, earlier: bool) -> bool:
-        """`items` can be read only once, so judge by `first`, with which they begin."""
+        """Read a JSON file. `items` can be read only once, so recognise it by its `first` item."""
         return False
 
     def add_document(self, source: Source, earlier: bool) -> bool:
-        """For a file that is neither a known table nor JSON, such as a PDF."""
+        """Read a file that is neither a known table nor JSON, such as a PDF."""
         return False
 
     def flush(self) -> None:
-        """Hands over any reviews that were held back. It is called after each state's files."""
+        """Add any waiting reviews to the batch. Called after the current and the earlier files."""
 
     def finish(self) -> None:
-        """Hands over the rest, once every file is read."""
+        """Add everything else to the batch, once every file is read."""
 
 
 People = Literal["authors", "area_chairs", "senior_area_chairs", "conflicts"]
 ReviewType = Literal["primary", "secondary", "external"]
-_LONGEST_NUMBER = 9
 
 
 @dataclass
 class ImportedPaper:
-    """People are addresses or names here, and pseudonyms in the records."""
+    """A submission as several files describe it. People are addresses or names until stored."""
 
     id: str
     title: str = ""
@@ -86,7 +84,7 @@ class ImportedPaper:
 
 
 class ImportedPapers(dict[str, ImportedPaper]):
-    """By id. Asking for a paper that isn't there yet adds it."""
+    """The papers by id. Asking for one that isn't there yet adds it."""
 
     def __init__(self, batch: ImportBatch) -> None:
         super().__init__()
@@ -96,7 +94,7 @@ class ImportedPapers(dict[str, ImportedPaper]):
         return self.setdefault(key, ImportedPaper(key))
 
     def decide(self, key: str, status: str, source: str, place: str) -> None:
-        """Notes one file's decision. Two whose meanings disagree are an error.
+        """Note one file's decision. Two whose meanings disagree are an error.
 
         A decision outranks a file from before it was made, and a word of unknown meaning.
         """
@@ -114,6 +112,7 @@ class ImportedPapers(dict[str, ImportedPaper]):
         return outcome_of(status, self.batch.config.decisions)
 
     def hand_over(self) -> None:
+        """Add every paper to the batch, with its decision and its assignments."""
         for paper in self.values():
             self.batch.add_submission(self._submission(paper), paper.status)
             types = {self.batch.pseudonyms(who): kind for who, kind in paper.review_types.items()}
@@ -126,12 +125,11 @@ class ImportedPapers(dict[str, ImportedPaper]):
             kind: self._pseudonyms(paper.people.get(kind, set())) for kind in get_args(People)
         }
         area_chairs, seniors = people["area_chairs"], people["senior_area_chairs"]
-        is_numbered = paper.id.isdecimal() and len(paper.id) <= _LONGEST_NUMBER
         submission = Submission(
             id=paper.id,
             at=self.batch.at,
             deleted=paper.is_deleted,
-            number=int(paper.id) if is_numbered else None,
+            number=read_count(paper.id),
             title=paper.title,
             abstract=paper.abstract,
             track=paper.track,
@@ -152,7 +150,7 @@ class ImportedPapers(dict[str, ImportedPaper]):
 def conflict_lines(
     batch: ImportBatch, table: Table, keys: Sequence[str]
 ) -> Iterator[tuple[str, TableRow]]:
-    """Each row of a list of authors or conflicts, with the number of its paper."""
+    """Yield each row of a list of authors or conflicts, with the number of its paper."""
     problems: list[Problem] = []
     for paper, line in table.lines(keys, problems):
         if paper.isdecimal():
@@ -164,7 +162,7 @@ def conflict_lines(
 
 
 def report_unclear_conflict(batch: ImportBatch, problem: Problem) -> None:
-    """Notes the problem. In an import it is an error, since the service would show the paper."""
+    """Note the problem. In an import it is an error, since the service would show the paper."""
     if batch.is_import:
         cause = f"a conflict can't be understood ({problem.cause})"
         cure = "Download all the files again, and give them as they are."

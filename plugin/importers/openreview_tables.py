@@ -1,4 +1,4 @@
-"""The CSV files that OpenReview's guide has chairs write, and those that its consoles export."""
+"""Reads the CSV files that OpenReview's guide has chairs write, and those of its consoles."""
 
 import ast
 import re
@@ -52,7 +52,7 @@ class OpenReviewTables(FormatReader):
         return True
 
     def finish(self) -> None:
-        """Beside the guide's file, a console's supplies the titles and decisions that it lacks."""
+        """Take the titles and decisions that the guide's file lacks from a console's export."""
         for source, lines in self._consoles.items():
             known = [line for line in lines if _forum(line.get("forum")) in self._papers]
             for line in known:
@@ -95,28 +95,24 @@ class OpenReviewTables(FormatReader):
             paper = _forum(forum)
             counts[paper] += 1
             cells = {name: _unwrapped(line.cells[index]) for name, index in fields.items()}
+            review = self._review(paper, line.get("profileid"), counts[paper], earlier)
+            answers = {name: text for name, (text, _) in cells.items() if not is_blank(text)}
+            hidden = frozenset(name for name, (_, is_hidden) in cells.items() if is_hidden)
             raw_reviews.append(
-                RawReview(
-                    review=self._review(paper, line.get("profileid"), counts[paper], earlier),
-                    answers={name: text for name, (text, _) in cells.items() if not is_blank(text)},
-                    hidden=frozenset(name for name, (_, is_hidden) in cells.items() if is_hidden),
-                    layout=layout,
-                    source=source,
-                    place=line.place,
-                )
+                RawReview(review, answers, layout, source, line.place, hidden=hidden)
             )
             if not earlier:
                 self._papers[paper].url = f"https://openreview.net/forum?id={paper}"
-        questions = collect_questions(layout, (raw_review.answers for raw_review in raw_reviews))
+        questions = collect_questions(layout, (raw.answers for raw in raw_reviews))
         withheld = confidential.withhold(self.batch, source, confidential.doubtful(questions))
         self.batch.raw_reviews += (
-            replace(raw_review, hidden=raw_review.hidden | withheld) for raw_review in raw_reviews
+            replace(raw, hidden=raw.hidden | withheld) for raw in raw_reviews
         )
 
     def _review(self, paper: str, profile: str, position: int, earlier: bool) -> Review:
         reviewer = self.batch.pseudonyms(profile) if profile else None
         # A position would shift between exports, so it is the last resort.
-        label = self.batch.pseudonyms(f"{paper} {reviewer}")[:6] if reviewer else str(position)
+        label = self.batch.label_on(paper, reviewer) if reviewer else str(position)
         return Review(
             id=f"{paper}-{label}",
             submission_id=paper,
@@ -129,12 +125,12 @@ class OpenReviewTables(FormatReader):
 
 
 def _forum(cell: str) -> str:
-    """The id, also where the cell holds a link."""
+    """Return the id, also where the cell holds a link."""
     return cell.rpartition("id=")[2]
 
 
 def _realigned(table: Table) -> Table:
-    """One of the guide's recipes writes an empty cell after the forum, which has no heading."""
+    """Remove the empty cell without a heading that one of the guide's recipes writes."""
     rows, gap = list(table.rows), table.columns["forum"] + 1
     width = max(index for index, name in enumerate(table.header) if name) + 1
     is_longer = any(len(row.cells) > len(table.header) or any(row.cells[width:]) for row in rows)
@@ -144,7 +140,7 @@ def _realigned(table: Table) -> Table:
 
 
 def _unwrapped(cell: str) -> tuple[str, bool]:
-    """A cell's answer, and whether the authors can't read it. A recipe writes {'value': 6}."""
+    """Return a cell's answer, and whether it is hidden. One recipe writes {'value': 6}."""
     if not _WRAPPED_VALUE.match(cell):
         return cell, False
     with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):

@@ -1,4 +1,4 @@
-"""The PeerRead corpus, in which a JSON file holds one paper with all that was written of it."""
+"""Reads the PeerRead corpus, in which a JSON file holds one paper with its reviews."""
 
 import re
 from contextlib import suppress
@@ -72,11 +72,7 @@ class PeerRead(FormatReader):
                 before_rebuttal=earlier,
             )
             answers = {key: entry[key] for key in _FIELDS if key in entry}
-            self.batch.raw_reviews.append(
-                RawReview(
-                    review=review, answers=answers, layout=_LAYOUT, source=source.name, place=place
-                )
-            )
+            self.batch.raw_reviews.append(RawReview(review, answers, _LAYOUT, source.name, place))
         if earlier:
             return
         self._papers[paper].describe(_text(item.get("title")), _text(item.get("abstract")))
@@ -89,9 +85,9 @@ class PeerRead(FormatReader):
             self.batch.splits[paper] = folders[-1]
         for entry in entries:
             if not _is_review(entry) and "comments" in entry:
-                self._add_finding(paper, entry, _text(item.get("authors")))
+                self._add_comment(paper, entry, _text(item.get("authors")))
 
-    def _add_finding(self, paper: str, entry: Entry, authors: str) -> None:
+    def _add_comment(self, paper: str, entry: Entry, authors: str) -> None:
         writer, text = entry.get("OTHER_KEYS", ""), entry["comments"]
         key = f"{paper}-{sha256(text.encode()).hexdigest()[:12]}"
         number = _reviewer_number(entry)
@@ -121,9 +117,9 @@ def _is_paper(item: Any) -> bool:
 
 
 def _distinct(raw_entries: list[Any]) -> list[Entry]:
-    """ICLR's files hold each entry twice, once perhaps with the aspect scores added later.
+    """Merge the entries that ICLR's files hold twice, and drop their supposed meta-reviews.
 
-    What they mark as a meta-review is one more copy of a review's text.
+    The second copy may add aspect scores. A "meta-review" there is a copy of a review's text.
     """
     entries: dict[tuple[str, ...], Entry] = {}
     for raw in raw_entries:
@@ -135,7 +131,7 @@ def _distinct(raw_entries: list[Any]) -> list[Entry]:
 
 
 def _is_review(entry: Entry) -> bool:
-    """A venue without a forum has reviews alone, and NIPS's have no rating."""
+    """Tell a review from a comment. Without a forum, every entry is a review, even if unrated."""
     is_forum_post = "OTHER_KEYS" in entry or "DATE" in entry
     is_meta = "True" in (entry.get("is_meta_review"), entry.get("IS_META_REVIEW"))
     return not is_meta and (
@@ -149,7 +145,7 @@ def _reviewer_number(entry: Entry) -> str:
 
 
 def _posted(entry: Entry) -> datetime | None:
-    """From a date such as "16 Dec 2016 (modified: 23 Jan 2017)"."""
+    """Read a date such as "16 Dec 2016 (modified: 23 Jan 2017)"."""
     with suppress(ValueError):
         return read_time(entry.get("DATE", "").partition("(")[0], day_first=True)
     return None

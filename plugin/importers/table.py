@@ -1,4 +1,4 @@
-"""The plain table with a row for each review, and the table of earlier ratings."""
+"""Reads the plain table with a row for each review, and the table of earlier ratings."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,7 @@ from ...core.records import (
     Submission,
 )
 from . import table_columns
-from .batch import EarlierRating, FormLayout, ImportBatch, RawReview, recommends_acceptance
+from .batch import EarlierRating, FormLayout, ImportBatch, RawReview
 from .confidential import (
     addresses,
     confidential_fields,
@@ -39,6 +39,7 @@ _OWN_COLUMNS = frozenset(
     {*_SUBMISSION, *_TITLE, *_REVIEWER, *_DECISION, "reviewid", "track", "ratingbefore", "response"}
     | {"abstract", "metareview", "due"}
 )
+_PROGRESS = ("completed", "complete", "done", "inprogress", "overdue")
 _CALLED_OFF = ("declined", "cancelled", "canceled")
 _DOCUMENTED_QUESTIONS = ("rating", "confidence", "text")
 
@@ -59,13 +60,13 @@ class PlainTable(FormatReader):
 
 
 def _other_columns(table: Table) -> dict[str, int]:
-    """The place of each column that is none of the table's own, and so may be a question."""
+    """Return the place of each column that is none of the table's own, and so may be a question."""
     own = {place for key, place in table.columns.items() if key in _OWN_COLUMNS}
     return {name: place for place, name in enumerate(table.header) if name and place not in own}
 
 
 def is_earlier_ratings(table: Table, earlier: bool) -> bool:
-    """False for a whole earlier export, whose text and confidence are of use too."""
+    """Tell whether a table holds only earlier ratings, as against a whole earlier export."""
     if not table.has(*_SUBMISSION):
         return table.has("reviewid")
     is_bare = list(map(column_key, _other_columns(table))) == ["rating"]
@@ -73,13 +74,13 @@ def is_earlier_ratings(table: Table, earlier: bool) -> bool:
 
 
 def add_earlier_ratings(batch: ImportBatch, table: Table) -> None:
-    """Call it after the current reviews are read, whose ids may start with their submission's."""
+    """Read a table of earlier ratings. The current reviews must have been read already."""
     if not table.has("rating", "ratingbefore"):
         cure = "A table of earlier ratings has the columns review_id and rating."
         raise InputError(table.source.name, "it has no rating column", cure, "the header")
     table.refuse_doubles("reviewid", "rating", "ratingbefore")
     column = "ratingbefore" if table.has("ratingbefore") else "rating"
-    known = {raw_review.review.id for raw_review in batch.raw_reviews}
+    known = {raw.review.id for raw in batch.raw_reviews}
     found: dict[str, EarlierRating] = {}
     for own_id, line in table.lines(("reviewid",), batch.problems):
         long_id = f"{read_id(line.get(*_SUBMISSION))}-{own_id}"
@@ -94,7 +95,7 @@ def add_earlier_ratings(batch: ImportBatch, table: Table) -> None:
 
 
 def has_reviews(table: Table) -> bool:
-    """Whether a table is meant as one of reviews, even if it lacks a column."""
+    """Tell whether a table is meant as one of reviews, even if it lacks a column."""
     if not table_columns.id_candidates(table):
         return False
     names = [plain_words(name) for name in table.header if column_key(name) not in _DECISION]
@@ -117,6 +118,9 @@ def add_plain_table(batch: ImportBatch, table: Table, earlier: bool) -> None:
     papers: dict[str, list[TableRow]] = {}
     for submission_id, line in rows:
         papers.setdefault(submission_id, []).append(line)
+    # "Status" may say how far each review is, in place of what became of the submission.
+    is_progress = any(column_key(line.get("status")) in _PROGRESS for _, line in rows)
+    decision_keys = ("decision",) if is_progress else _DECISION
     is_recommended = _has_chairs_recommendation(batch, table, papers)
     questions = {
         name: index
@@ -125,20 +129,20 @@ def add_plain_table(batch: ImportBatch, table: Table, earlier: bool) -> None:
         if not table_columns.is_date_column(name, [line.cells[index] for _, line in rows])
     }
     layout, source = _layout(table, list(questions)), table.source.name
-    telling = _columns_that_make_a_review(batch, layout, questions, rows)
-    raw_reviews, asked, has_open_assignment = [], [], False
+    answer_columns = _columns_that_make_a_review(batch, layout, questions, rows)
+    raw_reviews, assigned, has_open_assignment = [], [], False
     # Open assignments are numbered too, so that filling one in gives no other review a new id.
     for (submission_id, line), review_id in zip(rows, _review_ids(batch, table, rows), strict=True):
         answers = {k: line.cells[i] for k, i in questions.items() if not is_blank(line.cells[i])}
         # "N/A" may stand for a review that has no rating, so that row is kept and reported.
-        is_empty = not any(line.cells[index].strip() for index in telling)
+        is_empty = all(line.cells[i].casefold() in ("", "not answered") for i in answer_columns)
         if is_empty and not line.get("ratingbefore", "response"):
             batch.left_out["rows without a review in them"] += 1
             if _is_open_assignment(line):
-                asked.append((submission_id, line))
+                assigned.append((submission_id, line))
                 has_open_assignment = True
             continue
-        asked.append((submission_id, line))
+        assigned.append((submission_id, line))
         review = Review(
             id=review_id,
             submission_id=submission_id,
@@ -147,26 +151,22 @@ def add_plain_table(batch: ImportBatch, table: Table, earlier: bool) -> None:
             reviewer_id=_reviewer(batch, line),
             before_rebuttal=earlier,
         )
-        raw_reviews.append(
-            RawReview(
-                review=review, answers=answers, layout=layout, source=source, place=line.place
-            )
-        )
+        raw_reviews.append(RawReview(review, answers, layout, source, line.place))
         if not earlier:
             _add_rebuttal(batch, review, line, source)
     _remove_hidden_parts(batch, table, raw_reviews)
     hidden = _hidden_columns(batch, table, layout, raw_reviews)
-    batch.raw_reviews += (replace(raw_review, hidden=hidden) for raw_review in raw_reviews)
+    batch.raw_reviews += (replace(raw, hidden=hidden) for raw in raw_reviews)
     if not earlier:
         for submission_id, own_lines in papers.items():
-            _add_submission(batch, table, submission_id, own_lines)
+            _add_submission(batch, source, submission_id, own_lines, decision_keys)
             _add_meta_review(batch, submission_id, own_lines, is_recommended)
         if has_open_assignment:
-            _add_assignments(batch, source, asked)
+            _add_assignments(batch, source, assigned)
         columns = {
             Comment: table.has("response"),
             MetaReview: table.has("metareview") or is_recommended,
-            Decision: table.has(*_DECISION),
+            Decision: table.has(*decision_keys),
         }
         batch.listed_kinds.update(kind for kind, is_listed in columns.items() if is_listed)
 
@@ -177,12 +177,12 @@ def _columns_that_make_a_review(
     columns: Mapping[str, int],
     rows: Sequence[tuple[str, TableRow]],
 ) -> list[int]:
-    """The places of scores and prose. Others, such as a round, are filled before a review is."""
-    sheets = (
+    """Return the columns of scores and prose. Others, such as a round, are filled in advance."""
+    answer_sets = (
         {name: line.cells[place] for name, place in columns.items() if line.cells[place]}
         for _, line in rows
     )
-    questions = collect_questions(layout, sheets)
+    questions = collect_questions(layout, answer_sets)
     unknown = {q.key for q in questions if q.is_confidential}
     unknown |= {q.key for q in doubtful(questions)}
     forms = (batch.config.form, *batch.config.tracks.values())
@@ -198,7 +198,7 @@ def _columns_that_make_a_review(
 
 
 def _is_open_assignment(line: TableRow) -> bool:
-    """Whether a row without answers stands for a review to come, and not just for its paper."""
+    """Tell whether a row without answers stands for a review to come, or just for its paper."""
     answers = (column_key(line.get(key)) for key in _CALLED_OFF)
     is_called_off = any(answer in ("yes", "y", "true", "1") for answer in answers)
     if is_called_off or column_key(line.get("reviewstatus", "status")) in _CALLED_OFF:
@@ -207,7 +207,7 @@ def _is_open_assignment(line: TableRow) -> bool:
 
 
 def _add_assignments(batch: ImportBatch, source: str, rows: Sequence[tuple[str, TableRow]]) -> None:
-    """A table that has rows for reviews still to come says who was asked, and by when."""
+    """Add an assignment for each row, in a table that also lists the reviews still to come."""
     day_first = day_order(line.get("due") for _, line in rows)
     assignments: dict[str, Assignment] = {}
     seats: Counter[str] = Counter()
@@ -237,7 +237,10 @@ def _reviewer(batch: ImportBatch, line: TableRow) -> str | None:
 def _has_chairs_recommendation(
     batch: ImportBatch, table: Table, papers: dict[str, list[TableRow]]
 ) -> bool:
-    """Many forms call the reviewer's own rating a recommendation. A chair's is one to a paper."""
+    """Tell whether "recommendation" is the chair's, of which a paper has just one.
+
+    Many forms use that word for the reviewer's own rating.
+    """
     forms = (batch.config.form, *batch.config.tracks.values())
     named = {
         column_key(name) for form in forms for name in (form.rating, form.rating_after) if name
@@ -251,17 +254,17 @@ def _has_chairs_recommendation(
 def _remove_hidden_parts(
     batch: ImportBatch, table: Table, raw_reviews: Sequence[RawReview]
 ) -> None:
-    """A `text` that was copied from EasyChair has the confidential remarks inside it."""
+    """Cut the confidential remarks out of a `text` column that was copied from EasyChair."""
     column = table.header[table.columns["text"]] if table.has("text") else ""
-    sheets = [raw_review.answers for raw_review in raw_reviews if column in raw_review.answers]
-    texts = [answers[column] for answers in sheets]
+    answer_sets = [raw.answers for raw in raw_reviews if column in raw.answers]
+    texts = [answers[column] for answers in answer_sets]
     if not has_headings(texts):
         return
     parts = split_texts(texts)
     questions = collect_questions(FormLayout(), parts)
     hidden = withhold(batch, table.source.name, doubtful(questions))
     confidential = confidential_fields(batch.config, questions)
-    for answers, fields in zip(sheets, parts, strict=True):
+    for answers, fields in zip(answer_sets, parts, strict=True):
         kept = (text for name, text in fields.items() if name not in hidden | confidential)
         answers[column] = SECTION_BREAK.join(kept)
         if not answers[column]:
@@ -273,12 +276,10 @@ def _remove_hidden_parts(
 def _hidden_columns(
     batch: ImportBatch, table: Table, layout: FormLayout, raw_reviews: Sequence[RawReview]
 ) -> frozenset[str]:
-    """A chair may have made the table from an export that holds hidden fields too."""
+    """Return the columns that may be confidential, since the table may come from any export."""
     others = [
         question
-        for question in doubtful(
-            collect_questions(layout, (raw_review.answers for raw_review in raw_reviews))
-        )
+        for question in doubtful(collect_questions(layout, (raw.answers for raw in raw_reviews)))
         if column_key(question.key) not in _DOCUMENTED_QUESTIONS
         # Beside `text` no prose is used unless the chair asks for it, which needs no notice.
         if not (table.has("text") and question.is_prose)
@@ -298,7 +299,7 @@ def _require_columns(batch: ImportBatch, table: Table, earlier: bool) -> None:
 
 
 def _layout(table: Table, questions: Sequence[str]) -> FormLayout:
-    """The documented columns need no detection. Any others get it."""
+    """Return the table's form, in which the documented columns already have their roles."""
     defaults: dict[str, str | tuple[str, ...]] = {
         key: key for key in ("rating", "confidence") if table.has(key)
     }
@@ -311,7 +312,7 @@ def _layout(table: Table, questions: Sequence[str]) -> FormLayout:
 def _review_ids(
     batch: ImportBatch, table: Table, rows: Sequence[tuple[str, TableRow]]
 ) -> list[str]:
-    """Ids that are unique in the venue, though a table may number its reviews paper by paper."""
+    """Return an id for each row that is unique in the venue, even if the table's own are not."""
     pairs = [(paper, read_id(line.get("reviewid"))) for paper, line in rows]
     papers_by_id = Counter(review_id for _, review_id in set(pairs) if review_id)
     is_by_paper = any(count > 1 for count in papers_by_id.values())
@@ -355,36 +356,25 @@ def _add_meta_review(
     batch: ImportBatch, paper: str, lines: Sequence[TableRow], is_recommended: bool
 ) -> None:
     recommendation = _first(lines, "recommendation") if is_recommended else ""
-    meta_review = MetaReview(
-        id=f"{paper}-meta",
-        submission_id=paper,
-        at=batch.at,
-        recommendation=recommendation,
-        accepts=recommends_acceptance(recommendation, batch.config),
-        text=_first(lines, "metareview"),
-    )
-    if meta_review.recommendation or meta_review.text:
-        batch.records.append(meta_review)
+    text = _first(lines, "metareview")
+    if recommendation or text:
+        batch.records.append(batch.meta_review(f"{paper}-meta", paper, recommendation, text))
 
 
 def _add_submission(
-    batch: ImportBatch, table: Table, submission_id: str, lines: Sequence[TableRow]
+    batch: ImportBatch, source: str, id: str, lines: Sequence[TableRow], decisions: Sequence[str]
 ) -> None:
     def first(*keys: str) -> str:
         return " ".join(_first(lines, *keys).split())
 
     submission = Submission(
-        id=submission_id,
-        at=batch.at,
-        title=first(*_TITLE),
-        abstract=first("abstract"),
-        track=first("track"),
+        id=id, at=batch.at, title=first(*_TITLE), abstract=first("abstract"), track=first("track")
     )
-    label = first(*_DECISION)
+    label = first(*decisions)
     for line in lines:
-        if column_key(line.get(*_DECISION)) not in ("", column_key(label)):
+        if column_key(line.get(*decisions)) not in ("", column_key(label)):
             cause = "its decision differs from that in an earlier row, so none is used"
-            batch.problems.append(Problem(table.source.name, line.place, cause))
+            batch.problems.append(Problem(source, line.place, cause))
             label = ""
             break
     batch.add_submission(submission, label)

@@ -10,16 +10,22 @@ from .files.tables import Table
 
 _SUBMISSIONS = (
     *("paper", "submission", "proposal", "manuscript", "article", "contribution"),
-    *("application", "talk", "poster", "ms"),
+    *("application", "talk", "poster", "ms", "entry", "project"),
 )
 _NUMBERED = ("id", "no", "nr", "num", "number", "code", "ref", "reference")
-_ID_KEYS = frozenset(map("".join, product((*_SUBMISSIONS, "abstract", "session"), _NUMBERED)))
+# These name the submission only together with a word for a number.
+_NUMBERED_THINGS = (*_SUBMISSIONS, "abstract", "session", "tracking")
+_ID_KEYS = frozenset(
+    key
+    for thing, number in product(_NUMBERED_THINGS, _NUMBERED)
+    for key in (thing + number, f"{number}of{thing}", f"{number}ofthe{thing}")
+)
 # Alone, these may as well hold a title, or number the rows.
 _VAGUE_ID_KEYS = frozenset({*_SUBMISSIONS, "id"})
-MARKS = _ID_KEYS | _VAGUE_ID_KEYS
+MARKS = _ID_KEYS | _VAGUE_ID_KEYS | {"abstract"}
 
 _OF_THE_SUBMISSION = rf"(?:{'|'.join(_SUBMISSIONS)}|abstract|session)"
-_REVIEWER = "(?:reviewer|referee|evaluator|assessor)"
+_REVIEWER = "(?:reviewer|referee|evaluator|assessor|judge)"
 # By the documented column's key, the keys of the columns that stand in for it.
 _OTHER_NAMES = {
     "title": rf"{_OF_THE_SUBMISSION}(?:title|name)",
@@ -38,18 +44,18 @@ _LONGEST_NAME_OF_A_DATE = 4
 
 
 def id_candidates(table: Table) -> list[int]:
-    """The places of the columns that could hold the submission's id, by their names."""
+    """Return the places of the columns that could hold the submission's id, by their names."""
     keys = [column_key(name) for name in table.header]
     numbered = [
         place
         for place, (name, key) in enumerate(zip(table.header, keys, strict=True))
-        if key in _ID_KEYS or (key in _SUBMISSIONS and "#" in name)
+        if key in _ID_KEYS or (key in _NUMBERED_THINGS and "#" in name)
     ]
     return numbered or [place for place, key in enumerate(keys) if key in _VAGUE_ID_KEYS]
 
 
 def add_documented_names(table: Table) -> None:
-    """Makes each column known by its documented name too. Raises InputError if two could serve."""
+    """Make each column known by its documented name too. Raises InputError if two could serve."""
     if not table.has("submissionid", "paperid"):
         _choose(table, "submissionid", id_candidates(table))
         _refuse_row_numbers(table)
@@ -71,7 +77,7 @@ def _choose(table: Table, documented: str, places: Sequence[int]) -> None:
 
 
 def _refuse_row_numbers(table: Table) -> None:
-    """A column called just "ID" is the submission's only if several rows share a value."""
+    """Raise InputError if a column called just "ID" has no repeats, and so may number reviews."""
     place = table.columns["submissionid"]
     if column_key(table.header[place]) != "id":
         return
@@ -85,7 +91,7 @@ def _refuse_row_numbers(table: Table) -> None:
 
 
 def is_date_column(name: str, cells: Sequence[str]) -> bool:
-    """Whether a column says when something happened or is due, and so holds no answers."""
+    """Tell whether a column says when something happened or is due, and so holds no answers."""
     words, filled = plain_words(name), [cell for cell in cells if not is_blank(cell)]
     # A question such as "Is the related work up to date?" is longer.
     is_named = len(words.split()) <= _LONGEST_NAME_OF_A_DATE and _DATE_IN_NAME.search(words)

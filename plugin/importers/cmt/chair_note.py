@@ -1,4 +1,4 @@
-"""The way back to CMT: a Chair Note to import, and the queue as a spreadsheet."""
+"""Writes the results for CMT: a Chair Note to import, and the queue as a spreadsheet."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -28,14 +28,14 @@ _COLUMNS = (
 
 
 def write_results(folder: Path, ranked: Sequence[QueueEntry]) -> None:
-    """Writes the two forms of the Chair Note and the spreadsheet. `ranked` is in queue order."""
+    """Write the two forms of the Chair Note and the spreadsheet. `ranked` is in queue order."""
     _write_note(folder / CHAIR_NOTE, ranked, _label)
     _write_note(folder / CHAIR_NOTE_OPTIONS, ranked, tier)
     _write_queue(folder / QUEUE, ranked)
 
 
 def _label(entry: QueueEntry) -> str:
-    """Only the strongest reason, and no number that could be read as a verdict."""
+    """Name the tier and the strongest reason, with no number that could be read as a verdict."""
     return f"{tier(entry)}: {entry.flags[0].reason.label}" if entry.flags else tier(entry)
 
 

@@ -9,7 +9,16 @@ from enum import Enum, auto
 from ....core.records import Submission
 from .. import confidential
 from ..batch import FormLayout, ImportBatch
-from ..files.cells import column_key, is_blank, plain_words, puts_day_first, read_number, read_time
+from ..files.cells import (
+    column_key,
+    day_order,
+    is_blank,
+    plain_words,
+    puts_day_first,
+    read_count,
+    read_number,
+    read_time,
+)
 from ..files.tables import Table, TableRow
 from ..forms import wording
 from ..forms.questions import Question
@@ -44,14 +53,14 @@ class QuestionColumn:
 
 
 def kind_of(table: Table) -> CmtExportKind | None:
-    """None for a table that is not CMT's, and for exports of no use here, such as bids."""
+    """Return which of CMT's exports a table is. None if it is none, or of no use, such as bids."""
     name = plain_words(table.source.path.stem)
     if not table.has("paperid") or re.search(r"\bnotes?\b|camera ready", name):
         return None
     questions = [plain_words(wording.headline(c.wording)) for c in question_columns(table).values()]
     if questions and table.has(REVIEWER_NAME, REVIEWER_EMAIL, "reviewernumber"):
         return CmtExportKind.REVIEWS
-    if not questions and table.has("rating", "reviewid"):
+    if not questions and _is_plain_table(table):
         return None
     if table.has("status", "abstract", "authoremails", "revieweremails", "metarevieweremails"):
         return CmtExportKind.PAPERS
@@ -67,11 +76,19 @@ def kind_of(table: Table) -> CmtExportKind | None:
     return None
 
 
+def _is_plain_table(table: Table) -> bool:
+    """Tell whether each row is a review, though "Status" or "Abstract" suggests CMT's papers."""
+    names = (plain_words(name) for name in table.header if column_key(name) != "decision")
+    is_rated = any(map(wording.OVERALL.search, names))
+    has_review = table.has("reviewer", "reviewerid", "referee", REVIEWER_NAME, "review", *MESSAGE)
+    return table.has("rating", "reviewid") or (is_rated and has_review)
+
+
 def submission(paper: str, line: TableRow, track: str) -> Submission:
-    """Undated, so that a mention in a Reviews export never replaces the Papers export's record."""
+    """Make an undated submission, so that it never replaces the one from the Papers export."""
     return Submission(
         id=paper,
-        number=int(paper) if paper.isdecimal() and len(paper) < 10 else None,
+        number=read_count(paper),
         title=" ".join(line.get("papertitle", "title").split()),
         track=line.get("trackname", "track") or track,
     )
@@ -98,7 +115,7 @@ def question_columns(table: Table) -> dict[str, QuestionColumn]:
 
 
 def feedback_columns(table: Table) -> dict[str, QuestionColumn]:
-    """No sample of this export is public, so a plainly named column will do as well."""
+    """Return the columns with the authors' feedback: numbered questions, or plainly named ones."""
     named = re.compile(r"(?:authors? )?(?:feedback|rebuttal|response)(?: text)?")
     return question_columns(table) or {
         header: QuestionColumn(header, index)
@@ -110,7 +127,7 @@ def feedback_columns(table: Table) -> dict[str, QuestionColumn]:
 def open_questions(
     batch: ImportBatch, export: str, questions: Sequence[Question], own_name: re.Pattern[str]
 ) -> list[str]:
-    """The keys of a meta-review's or a rebuttal's questions that are plainly not confidential.
+    """Return the keys of a meta-review's or a rebuttal's questions that are plainly safe to use.
 
     `own_name` matches what such a text is called. The chair is told of the other questions, and
     brings one in by its wording, since its number also stands for a question of the review form.
@@ -120,7 +137,7 @@ def open_questions(
     doubtful = confidential.doubtful(questions)
 
     def is_open(question: Question) -> bool:
-        names = set(map(column_key, (question.wording, wording.headline(question.wording))))
+        names = set(question.spellings[1:])
         is_plain = question not in doubtful or question.is_about(own_name)
         is_safe = is_plain and not wording.hints_at_secrecy(question.wording)
         return names.isdisjoint(banned) and (is_safe or not names.isdisjoint(wanted))
@@ -136,7 +153,7 @@ def open_questions(
 def read_answers(
     line: TableRow, columns: Mapping[str, QuestionColumn], known: dict[str, str]
 ) -> dict[str, str]:
-    """`known` keeps one copy of each option's label, and of text that a snapshot repeats."""
+    """Return a row's answers by question. `known` lets equal answers share one string."""
     answers = {}
     for key, column in columns.items():
         answer, value = (_cell(line, index) for index in (column.answer, column.value))
@@ -155,7 +172,7 @@ def _cell(line: TableRow, index: int | None) -> str:
 
 
 def track_of(table: Table) -> str:
-    """CMT cuts a sheet's name to 31 characters, and writes the whole name above the header."""
+    """Return the track's name. CMT cuts a sheet's to 31 characters, but has it whole in a title."""
     is_unnamed = not table.sheet or _UNNAMED_SHEET.fullmatch(table.sheet.casefold())
     is_cut = plain_words(table.title).startswith(plain_words(table.sheet)[:25])
     return table.title if is_unnamed or is_cut else table.sheet
@@ -164,14 +181,14 @@ def track_of(table: Table) -> str:
 def read_times(
     batch: ImportBatch, table: Table, cells: Iterable[tuple[str, str]]
 ) -> dict[str, datetime]:
-    """The time in each cell, given with its place. One file spells all its dates one way."""
+    """Return the time in each cell, and add a notice of those that can't be read."""
     places = {cell: place for place, cell in cells if cell}
-    proofs = {proof for cell in places if (proof := puts_day_first(cell)) is not None}
-    day_first = proofs.pop() if len(proofs) == 1 else None
+    day_first = day_order(places)
     times, faults = {}, []
     for cell, place in places.items():
         try:
-            times[cell] = read_time(cell, puts_day_first(cell) if proofs else day_first)
+            own_order = puts_day_first(cell)
+            times[cell] = read_time(cell, day_first if own_order is None else own_order)
         except ValueError as error:
             faults.append(f"{place}: a date is not used because {error}")
     if faults:

@@ -20,9 +20,9 @@ from ....core.records import (
 )
 from ....core.venue import REVIEWS_OF_A_SUBMISSION
 from .. import confidential
-from ..batch import ImportBatch, RawReview, recommends_acceptance
+from ..batch import ImportBatch, RawReview
 from ..confidential import CommitteeMember
-from ..files.cells import read_id
+from ..files.cells import read_count
 from ..files.tables import Table, TableRow
 from ..forms import wording
 from ..forms.detection import likeliest_rating
@@ -38,7 +38,7 @@ _SENIORS = "seniormetareviewers", "seniormetarevieweremails"
 
 @dataclass(frozen=True, slots=True)
 class _PaperPeople:
-    """None is a column that the chair hid before exporting."""
+    """Who reviews a paper. None stands for a column that the chair hid before exporting."""
 
     reviewers: list[CommitteeMember] | None
     assigned: int | None
@@ -46,7 +46,7 @@ class _PaperPeople:
 
 
 class CmtAssignments:
-    """Holds the people back until the reviews are read, which tell who still owes one."""
+    """Collects each paper's reviewers and chairs. Who owes a review is known once all are read."""
 
     def __init__(self, batch: ImportBatch) -> None:
         self.batch = batch
@@ -54,7 +54,7 @@ class CmtAssignments:
         self._meta_reviewers: dict[str, set[str]] = defaultdict(set)
 
     def add_paper(self, submission: Submission, line: TableRow) -> Submission:
-        """Returns the submission with its authors and chairs."""
+        """Return the submission with its authors and chairs."""
         is_listed = any(column in line.columns for column in _REVIEWERS)
         self._panels[submission.id] = _PaperPeople(
             _members(line, *_REVIEWERS) if is_listed else None,
@@ -75,7 +75,7 @@ class CmtAssignments:
             self._meta_reviewers[paper].add(self._pseudonym(member))
 
     def with_chairs(self, submission: Submission) -> Submission:
-        """Where no list names a paper's meta-reviewers, whoever wrote its meta-review is one."""
+        """Add the chairs' names. If none are listed, whoever wrote the meta-review is the chair."""
         writers = self._meta_reviewers.get(submission.id, set())
         is_listed = bool(area_chairs_of(submission))
         if writers and not is_listed and "area_chairs" in (silent_on := silences(submission)):
@@ -118,7 +118,7 @@ class CmtAssignments:
             yield replace(self.batch.assignment(paper, ""), id=f"{paper}-seat-{seat + 1}")
 
     def _reviewer(self, member: CommitteeMember, writers: Sequence[str]) -> str:
-        """One export may have a reviewer's address where the other has only the name."""
+        """Return the member's pseudonym, matching them to a review by address or by name."""
         for writer in writers:
             known = self.batch.directory[writer]
             if member.is_called(known.name, known.email):
@@ -130,7 +130,7 @@ class CmtAssignments:
         return tuple(dict.fromkeys(map(self._pseudonym, members)))
 
     def _is_identified(self, chair: CommitteeMember) -> bool:
-        """A stored venue knows its chairs by address, so a bare name would be a second person."""
+        """Tell whether a chair can be identified. A stored venue needs their address for that."""
         return bool(chair.address or (chair.name and not self.batch.is_import))
 
     def _pseudonym(self, member: CommitteeMember) -> str:
@@ -138,7 +138,7 @@ class CmtAssignments:
 
 
 def _members(line: TableRow, names_column: str, addresses_column: str) -> list[CommitteeMember]:
-    """The two cells list the same people in the same order."""
+    """Pair a cell of names with a cell of addresses, which lists the people in the same order."""
     names = confidential.entries(line.get(names_column))
     addresses = confidential.addresses(line.get(addresses_column))
     if len(names) != len(addresses):
@@ -150,13 +150,12 @@ def _members(line: TableRow, names_column: str, addresses_column: str) -> list[C
 
 
 def _count(cell: str) -> int | None:
-    number = read_id(cell)
-    is_count = number.isdecimal() and len(number) < 10
-    return min(int(number), REVIEWS_OF_A_SUBMISSION) if is_count else None
+    count = read_count(cell)
+    return count and min(count, REVIEWS_OF_A_SUBMISSION)
 
 
 def _silences(line: TableRow) -> tuple[Topic, ...]:
-    """A chair can hide columns before exporting. An empty cell of chairs says there are none."""
+    """Return the topics that the row says nothing of. An empty cell of chairs means none."""
     is_stated: dict[Topic, bool] = {
         "authors": bool(line.get("authoremails")),
         "area_chairs": "metarevieweremails" in line.columns,
@@ -170,10 +169,10 @@ _META_REVIEWER = "the meta-reviewer"
 
 
 class CommitteePosts:
-    """Holds the texts back until every export has told who sits on each paper's committee."""
+    """Collects meta-reviews and discussion, and removes names once all of them are known."""
 
-    def __init__(self, batch: ImportBatch, staffing: CmtAssignments) -> None:
-        self.batch, self._staffing = batch, staffing
+    def __init__(self, batch: ImportBatch, assignments: CmtAssignments) -> None:
+        self.batch, self._assignments = batch, assignments
         # The inner dictionaries are sets that keep their order.
         self._members: dict[str, dict[CommitteeMember, None]] = defaultdict(dict)
         self._meta_reviews: list[MetaReview] = []
@@ -183,15 +182,13 @@ class CommitteePosts:
         yield from (replace(review, text=self._scrubbed(review)) for review in self._meta_reviews)
         yield from (self._signed(post, poster) for post, poster in self._posts)
 
-    def remove_names(self, raw_review: RawReview) -> None:
-        members = list(self._members[raw_review.review.submission_id])
-        for key in raw_review.answers.keys() - raw_review.layout.choices:
-            raw_review.answers[key] = confidential.without_full_names(
-                raw_review.answers[key], members
-            )
+    def remove_names(self, raw: RawReview) -> None:
+        members = list(self._members[raw.review.submission_id])
+        for key in raw.answers.keys() - raw.layout.choices:
+            raw.answers[key] = confidential.without_full_names(raw.answers[key], members)
 
     def join(self, paper: str, member: CommitteeMember) -> None:
-        """A member with the public's role is only a name to remove."""
+        """Add someone to a paper's committee. With `Role.PUBLIC`, it is only a name to remove."""
         self._members[paper][member] = None
 
     def add_meta_reviews(self, table: Table) -> None:
@@ -209,22 +206,15 @@ class CommitteePosts:
                 Role.CHAIR, _META_REVIEWER, line.get(META_NAME), line.get(META_EMAIL)
             )
             self.join(paper, member)
-            self._staffing.add_meta_reviewer(paper, member)
-            writer = self.batch.pseudonyms(f"{paper} {member.address or member.name}")[:6]
+            self._assignments.add_meta_reviewer(paper, member)
+            writer = self.batch.label_on(paper, member.address or member.name)
             verdict = given.get(rating.key, "") if rating else ""
             option = numbered(verdict)
             recommendation = short_label(option.label if option else verdict) or verdict
-            self._meta_reviews.append(
-                MetaReview(
-                    id=f"{paper}-meta-{writer}",
-                    submission_id=paper,
-                    at=self.batch.at,
-                    created=times.get(line.get("created")),
-                    recommendation=recommendation,
-                    accepts=recommends_acceptance(recommendation, self.batch.config),
-                    text=SECTION_BREAK.join(given[key] for key in prose if key in given),
-                )
-            )
+            text = SECTION_BREAK.join(given[key] for key in prose if key in given)
+            id, created = f"{paper}-meta-{writer}", times.get(line.get("created"))
+            meta_review = self.batch.meta_review(id, paper, recommendation, text, created)
+            self._meta_reviews.append(meta_review)
 
     def add_discussion(self, table: Table) -> None:
         rows = [
@@ -250,7 +240,7 @@ class CommitteePosts:
             self._posts.append((post, poster))
 
     def _signed(self, post: Comment, poster: CommitteeMember) -> Comment:
-        """The post with its writer's role and alias, and with nobody's name."""
+        """Return the post with its writer's role and alias, and with nobody's name."""
         known = [m for m in self._members[post.submission_id] if m.role is not Role.PUBLIC]
         writer = next((m for m in known if m.is_called(poster.name, poster.address)), poster)
         signature = writer.alias if writer.role is Role.REVIEWER else ""
@@ -270,21 +260,17 @@ def _poster(line: TableRow) -> CommitteeMember:
         "name", REVIEWER_NAME, "username", "postedby", "poster", "author", "user", "from"
     )
     name = name or f"{line.get('firstname')} {line.get('lastname')}".strip()
-    address = next(iter(confidential.addresses(" ".join(_address_cells(line)))), "")
+    others = " ".join(line.get(key) for key in line.columns if key not in columns.MESSAGE)
+    address = next(iter(confidential.addresses(others)), "")
     title = line.get("role").casefold()
     number = re.search(r"\d+", f"{line.get('reviewernumber')} {title}")
-    role = Role.REVIEWER
-    if "author" in title or re.search("meta|chair", title):
-        role = Role.AUTHOR if "author" in title else Role.CHAIR
+    role = Role.CHAIR if re.search("meta|chair", title) else Role.REVIEWER
+    role = Role.AUTHOR if "author" in title else role
     return CommitteeMember(role, f"Reviewer {number[0]}" if number else "", name, address)
 
 
-def _address_cells(line: TableRow) -> Iterator[str]:
-    return (line.get(key) for key in line.columns if key not in columns.MESSAGE)
-
-
 def _without_markup(text: str) -> str:
-    """CMT's discussion editor saves HTML. A post in plain text stays as it is, with any "a<b"."""
+    """Turn the HTML of CMT's discussion editor into text. Plain text stays, with any "a<b"."""
     if not re.search(r"</(?:p|div|span|b|i|li|a|strong|em)>|<br ?/?>", text):
         return text
     from bs4 import BeautifulSoup  # It is slow to load, and few posts need it.

@@ -63,7 +63,7 @@ class Heading(NamedTuple):
 
 
 def split_by_reviewer(text: str) -> dict[int | None, str]:
-    """Each reviewer's part by number, and under None what counts for all. No text is lost."""
+    """Split a rebuttal into each reviewer's part, by number. The part for all is under None."""
     headings = [Heading(0, 0, frozenset()), *_headings(text)]
     ends = [heading.start for heading in headings[1:]] + [len(text)]
     parts: dict[int | None, list[str]] = defaultdict(list)
@@ -79,7 +79,7 @@ def split_by_reviewer(text: str) -> dict[int | None, str]:
 
 
 def reviewers_addressed(heading: str) -> frozenset[int]:
-    """For a form with a question for each reviewer, such as "Response to Reviewer 2"."""
+    """Return the reviewers' numbers in a heading such as "Response to Reviewer 2"."""
     match = _HEADING.match(heading)
     return _numbers(match) if match else frozenset()
 
@@ -111,7 +111,7 @@ def _numbers(match: re.Match[str]) -> frozenset[int]:
 
 
 def rebuttal_paper(source: Source) -> str | None:
-    """The paper whose rebuttal a PDF is, going by a path such as 12/Rebuttal/answer.pdf."""
+    """Return the paper whose rebuttal a PDF is, going by a path such as 12/Rebuttal/answer.pdf."""
     is_rebuttal = re.compile(r"rebuttal|feedback|response").search
     *folders, name = (plain_words(part) for part in source.path.with_suffix("").parts[-3:])
     if len(folders) == 2 and folders[0].isdecimal():
@@ -126,7 +126,7 @@ def rebuttal_paper(source: Source) -> str | None:
 
 
 def pdf_text(source: Source) -> str:
-    """Raises ValueError, whose text completes "the rebuttal ..."."""
+    """Return a PDF's text. Raises ValueError, whose message completes "the rebuttal ..."."""
     from pypdf import PdfReader
 
     # Its warnings quote the file, which is confidential.
@@ -150,7 +150,7 @@ def pdf_text(source: Source) -> str:
 def read_reviews(
     batch: ImportBatch, table: Table, committee: CommitteePosts, texts: dict[str, str]
 ) -> tuple[list[RawReview], list[Submission]]:
-    """The reviews, and the little that they tell of their submissions."""
+    """Return the reviews, and the little that they tell of their submissions."""
     track, questions = columns.track_of(table), columns.question_columns(table)
     layout = columns.layout(track, questions)
     counts: Counter[str] = Counter()
@@ -169,22 +169,21 @@ def read_reviews(
             batch.problems.append(Problem(table.source.name, line.place, cause))
             continue
         answers = columns.read_answers(line, questions, texts)
-        source = table.source.name
-        raw_reviews.append(
-            RawReview(
-                review=review, answers=answers, layout=layout, source=source, place=line.place
-            )
-        )
+        raw_reviews.append(RawReview(review, answers, layout, table.source.name, line.place))
         dates.append((line.get("created"), line.get("lastmodified")))
     if not table.has("reviewernumber"):
         batch.notices.append(
             f"{table.source.name} has no Reviewer Number, so a rebuttal's parts for "
             '"Reviewer 2" may not reach the right review.'
         )
-    asked = collect_questions(layout, (raw_review.answers for raw_review in raw_reviews))
+    asked = collect_questions(layout, (raw.answers for raw in raw_reviews))
     hidden = confidential.withhold(batch, columns.SOURCE, confidential.doubtful(asked))
-    raw_reviews = [replace(raw_review, hidden=hidden) for raw_review in raw_reviews]
-    return _dated(batch, table, raw_reviews, dates), submissions
+    rows = list(zip(raw_reviews, dates, strict=True))
+    times = columns.read_times(batch, table, ((raw.place, at) for raw, own in rows for at in own))
+    for index, (raw, (created, edited)) in enumerate(rows):
+        review = replace(raw.review, created=times.get(created), edited=times.get(edited))
+        raw_reviews[index] = replace(raw, review=review, hidden=hidden)
+    return raw_reviews, submissions
 
 
 def _review(
@@ -195,7 +194,7 @@ def _review(
     number = read_id(line.get("reviewernumber")).removeprefix("#")
     if not number.isdecimal():
         # A position would shift between exports, and pair one reviewer's states with another's.
-        number = batch.pseudonyms(f"{paper} {pseudonym}")[:6] if pseudonym else str(position)
+        number = batch.label_on(paper, pseudonym) if pseudonym else str(position)
     review = Review(
         id=f"{paper}-{number}",
         submission_id=paper,
@@ -205,17 +204,6 @@ def _review(
         reviewer_id=pseudonym,
     )
     return review, CommitteeMember(Role.REVIEWER, review.signature, name, address)
-
-
-def _dated(
-    batch: ImportBatch, table: Table, raw_reviews: list[RawReview], dates: list[tuple[str, str]]
-) -> list[RawReview]:
-    rows = list(zip(raw_reviews, dates, strict=True))
-    times = columns.read_times(batch, table, ((d.place, cell) for d, pair in rows for cell in pair))
-    return [
-        replace(d, review=replace(d.review, created=times.get(created), edited=times.get(edited)))
-        for d, (created, edited) in rows
-    ]
 
 
 class Cmt(FormatReader):
@@ -228,12 +216,11 @@ class Cmt(FormatReader):
         self._mentioned: dict[str, Submission] = {}
         self._statuses: dict[str, tuple[str, str]] = {}
         self._listed: list[Submission] = []
-        self._staffing = CmtAssignments(batch)
-        self._committee = CommitteePosts(batch, self._staffing)
+        self._assignments = CmtAssignments(batch)
+        self._committee = CommitteePosts(batch, self._assignments)
         self._feedback: dict[str, list[str]] = defaultdict(list)
 
     def add_table(self, table: Table, earlier: bool) -> bool:
-        """Whether the table is one of CMT's. Of an earlier state, only the reviews are read."""
         kind = columns.kind_of(table)
         readers = {
             CmtExportKind.PAPERS: self._add_papers,
@@ -249,7 +236,7 @@ class Cmt(FormatReader):
         return kind is not None
 
     def add_document(self, source: Source, earlier: bool) -> bool:
-        """Whether the PDF is a rebuttal."""
+        """Read a PDF, if its path shows that it is a rebuttal."""
         paper = rebuttal_paper(source) if source.format is Format.PDF and not earlier else None
         if paper is None or len(paper) > sources.ID_CHARACTERS:
             return False
@@ -262,12 +249,12 @@ class Cmt(FormatReader):
         return True
 
     def finish(self) -> None:
-        for raw_review in self._raw_reviews:
-            self._committee.remove_names(raw_review)
+        for raw in self._raw_reviews:
+            self._committee.remove_names(raw)
         records = self.batch.records
         self._add_submissions()
         reviews = [raw.review for raw in self._raw_reviews if not raw.review.before_rebuttal]
-        records += self._staffing.assignments(reviews)
+        records += self._assignments.assignments(reviews)
         known = self._mentioned.keys() | self._statuses.keys()
         if known and (strays := self._feedback.keys() - known):
             self.batch.notices.append(
@@ -279,7 +266,7 @@ class Cmt(FormatReader):
         records += self._committee.records()
 
     def _add_submissions(self) -> None:
-        with_chairs = self._staffing.with_chairs
+        with_chairs = self._assignments.with_chairs
         for submission in self._listed:
             self.batch.add_submission(with_chairs(submission), self._statuses[submission.id][0])
         unlisted = (s for paper, s in self._mentioned.items() if paper not in self._statuses)
@@ -289,7 +276,7 @@ class Cmt(FormatReader):
         raw_reviews, submissions = read_reviews(self.batch, table, self._committee, self._texts)
         if earlier:
             raw_reviews = [
-                replace(d, review=replace(d.review, before_rebuttal=True)) for d in raw_reviews
+                replace(r, review=replace(r.review, before_rebuttal=True)) for r in raw_reviews
             ]
         else:
             self._mentioned |= {submission.id: submission for submission in submissions}
@@ -312,7 +299,7 @@ class Cmt(FormatReader):
                 abstract=line.get("abstract"),
                 subject_areas=tuple(filter(None, map(str.strip, areas.split(";")))),
             )
-            self._listed.append(self._staffing.add_paper(submission, line))
+            self._listed.append(self._assignments.add_paper(submission, line))
             for column in ("reviewers", "metareviewers", "seniormetareviewers"):
                 for name in confidential.entries(line.get(column)):
                     self._committee.join(paper, CommitteeMember(Role.PUBLIC, "[name]", name))

@@ -9,8 +9,16 @@ from datetime import datetime
 from ....core.errors import InputError
 from ....core.records import SECTION_BREAK, MetaReview, Review
 from .. import confidential
-from ..batch import NO_DECISION, FormLayout, ImportBatch, RawReview, recommends_acceptance
-from ..files.cells import column_key, is_blank, plain_words, puts_day_first, read_id, read_time
+from ..batch import NO_DECISION, FormLayout, ImportBatch, RawReview
+from ..files.cells import (
+    column_key,
+    is_blank,
+    plain_words,
+    puts_day_first,
+    read_count,
+    read_id,
+    read_time,
+)
 from ..files.tables import Table, TableRow
 from ..format_reader import FormatReader, ImportedPapers, conflict_lines
 from ..forms import wording
@@ -30,14 +38,13 @@ class ReviewRow:
 
     @property
     def version(self) -> int:
-        version = read_id(self.line.get("version"))
-        return int(version) if version.isdecimal() and len(version) < 10 else 0
+        return read_count(self.line.get("version")) or 0
 
 
 def read_raw_reviews(
     batch: ImportBatch, rows: Sequence[ReviewRow], track: str, committee: ProgramCommittee
 ) -> Iterator[RawReview]:
-    """The reviews of one track, which has a form of its own."""
+    """Yield the reviews of one track, which has a form of its own."""
     labelled = list(_latest_versions(rows))
     scores = [_scores(row.line) for _, row in labelled]
     score_names = dict.fromkeys(name for sheet in scores for name in sheet)
@@ -69,18 +76,12 @@ def read_raw_reviews(
             reviewer_id=batch.identify(writer.name, writer.address) if writer.identity else None,
             before_rebuttal=row.is_earlier,
         )
-        yield RawReview(
-            review=review,
-            answers={name: confidential.without_full_names(a, names) for name, a in sheet.items()},
-            layout=layout,
-            source=row.source,
-            place=row.line.place,
-            hidden=hidden,
-        )
+        answers = {name: confidential.without_full_names(a, names) for name, a in sheet.items()}
+        yield RawReview(review, answers, layout, row.source, row.line.place, hidden=hidden)
 
 
 def written_at(line: TableRow) -> datetime | None:
-    """None also for a date that a spreadsheet has made ambiguous."""
+    """Return a row's time, or None if it has none or a spreadsheet has made it ambiguous."""
     day, clock = line.get("date"), line.get("time")
     # A workbook gives the day with its midnight, and may give the time as a fraction of a day.
     cell = f"{day.partition('T')[0]} {clock}" if ":" in clock and not day.isdecimal() else day
@@ -91,7 +92,7 @@ def written_at(line: TableRow) -> datetime | None:
 
 
 def _latest_versions(rows: Sequence[ReviewRow]) -> Iterator[tuple[str, ReviewRow]]:
-    """Each with its number among its paper's reviews, which a revision keeps, unlike its `#`."""
+    """Yield each review's latest version with its number, which unlike `#` survives a revision."""
     reviews: dict[tuple[str, str, bool], list[ReviewRow]] = defaultdict(list)
     members: dict[tuple[str, str], str] = {}
     for row in rows:
@@ -106,7 +107,7 @@ def _latest_versions(rows: Sequence[ReviewRow]) -> Iterator[tuple[str, ReviewRow
 
 
 def _scores(line: TableRow) -> dict[str, str]:
-    """On a form without an overall score, the total serves. A chair may have renamed it."""
+    """Return a row's scores by name. The total stands in if there is no overall score."""
     matches = filter(
         None, (_SCORE.fullmatch(part.strip()) for part in line.get("scores").split("\n"))
     )
@@ -117,7 +118,7 @@ def _scores(line: TableRow) -> dict[str, str]:
 
 
 def _texts(rows: Sequence[ReviewRow], scores: set[str]) -> list[dict[str, str]]:
-    """A field may have both a score and a text, which need different names."""
+    """Return each row's text fields by name, renaming those that share a name with a score."""
     return [
         {
             f"Reasons for the {name.lower()}" if column_key(name) in scores else name: text
@@ -126,8 +127,6 @@ def _texts(rows: Sequence[ReviewRow], scores: set[str]) -> list[dict[str, str]]:
         for fields in confidential.split_texts([row.line.get("text") for row in rows])
     ]
 
-
-# Reads EasyChair's tables. They refer to each other, so records wait until all are read.
 
 _ID_COLUMNS = {EasyChairTable.COMMITTEE: ("#",), EasyChairTable.SUBMISSIONS: (*SUBMISSION, "#")}
 _YES = ("yes", "true", "1", "✔")
@@ -138,6 +137,8 @@ _GET_REVIEWS = (
 
 
 class EasyChair(FormatReader):
+    """Reads EasyChair's tables. They refer to each other, so records wait until all are read."""
+
     marks = MARKS
 
     def __init__(self, batch: ImportBatch) -> None:
@@ -215,17 +216,12 @@ class EasyChair(FormatReader):
         self._papers.hand_over()
 
     def _meta_review_records(self) -> Iterator[MetaReview]:
-        """The column "PC-only part" is never read."""
+        """Yield the meta-reviews. The column "PC-only part" is never read."""
         texts = confidential.split_texts([line.get("text") for _, line in self._meta_reviews])
         for (paper, line), fields in zip(self._meta_reviews, texts, strict=True):
             writer = self._committee.meta_reviewer(paper, line)
             text = SECTION_BREAK.join(t for n, t in fields.items() if is_for_authors(n))
-            yield MetaReview(
-                id=f"{paper}-meta-{self.batch.pseudonyms(f'{paper} {writer.name}')[:6]}",
-                submission_id=paper,
-                at=self.batch.at,
-                created=written_at(line),
-                recommendation=line.get("recommendation"),
-                accepts=recommends_acceptance(line.get("recommendation"), self.batch.config),
-                text=confidential.without_names(text, self._committee.names_to_remove(paper)),
-            )
+            text = confidential.without_names(text, self._committee.names_to_remove(paper))
+            id = f"{paper}-meta-{self.batch.label_on(paper, writer.name)}"
+            recommendation = line.get("recommendation")
+            yield self.batch.meta_review(id, paper, recommendation, text, written_at(line))

@@ -61,7 +61,7 @@ _SCORE = re.compile(r"[^\n]+: *[-+−]?\d")
 
 
 def recognise(table: Table) -> tuple[EasyChairTable, Table] | None:
-    """What the table is, and the table with a header."""
+    """Return which of EasyChair's tables this is, and the table with any missing header added."""
     if not table.header:
         rows = [row for row in table.above if _is_number(row.cells[0])]
         header = _missing_header(table, rows) if rows else None
@@ -109,7 +109,7 @@ def _named_kind(table: Table) -> EasyChairTable | None:
 
 
 def _missing_header(table: Table, rows: Sequence[SheetRow]) -> list[str] | None:
-    """Reviews and submissions show what they are. The other tables go by their files' names."""
+    """Infer a header: from the cells for reviews and submissions, else from the file's name."""
     if header := _review_header(rows):
         return header
     for start in (["#"], ["#", "track #", "track name"]):
@@ -124,7 +124,7 @@ def _missing_header(table: Table, rows: Sequence[SheetRow]) -> list[str] | None:
 
 
 def _review_header(rows: Sequence[SheetRow]) -> list[str] | None:
-    """Exports differ in whether they have `version` and `total score`."""
+    """Infer the header of review.csv, which may or may not have `version` and `total score`."""
     if not all(_is_number(cell) for index in (1, 2, 4) for cell in _column(rows, index)):
         return None
     header = list(_REVIEW_START)
@@ -167,7 +167,7 @@ class EasyChairMember:
 
 
 class ProgramCommittee:
-    """Holds rows back until every table is read, since any may come before committee.csv."""
+    """Works out who has which role on each paper. Rows wait, as committee.csv may come last."""
 
     def __init__(self, papers: ImportedPapers) -> None:
         self._papers = papers
@@ -202,7 +202,7 @@ class ProgramCommittee:
         return self._members.get(number, EasyChairMember(name))
 
     def reviewer(self, paper: str, line: TableRow) -> EasyChairMember:
-        """Notes who wrote a review: the member, or a subreviewer in their place."""
+        """Record and return who wrote a review: the member, or a subreviewer in their place."""
         member = self.member(line)
         stand_in = EasyChairMember(_name(line, "reviewer"), line.get("revieweremail"))
         writer = stand_in if stand_in.identity else member
@@ -252,7 +252,7 @@ class ProgramCommittee:
                     del batch.directory[id]
 
     def _require_addresses(self, source: str) -> None:
-        """A stored venue must keep chairs from their conflicts, and knows chairs by address."""
+        """Refuse to import conflicts without committee.csv, which has the members' addresses."""
         if not self._members and self._papers.batch.is_import:
             cause = "its conflicts name members by number, and nothing gives their addresses"
             raise InputError(source, cause, "Give committee.csv from the same export with it.")

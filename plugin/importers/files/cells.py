@@ -34,36 +34,36 @@ _YEARS = range(1990, 2200)
 
 
 def is_blank(cell: str) -> bool:
-    """Empty, or one of the usual ways to write "no answer"."""
+    """Tell whether a cell is empty, or holds one of the usual ways to write "no answer"."""
     text = cell.strip()
     return len(text) <= _LONGEST_BLANK and text.casefold() in _BLANKS
 
 
 @lru_cache(maxsize=4096)
 def plain_words(text: str) -> str:
-    """The same for "Paper ID", "paper_id", "PaperId" and "# Paper  ID"."""
+    """Return the words in lower case, so that "Paper ID", "paper_id" and "PaperId" are equal."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", text))
     return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
 def column_key(header: str) -> str:
-    """A header without its case, spacing and punctuation."""
+    """Return a header without its case, spaces and punctuation: "Paper ID" becomes "paperid"."""
     return plain_words(header).replace(" ", "")
 
 
 def is_header(cells: list[str], marks: Collection[str] = ID_COLUMNS, narrowest: int = 2) -> bool:
-    """Whether a row names at least `narrowest` columns, one of which has its key in `marks`."""
+    """Tell whether a row has at least `narrowest` names, one of which has its key in `marks`."""
     keys = (column_key(cell) for cell in cells if len(cell) < _LONGEST_MARK)
     return any(key in marks for key in keys) and sum(map(bool, cells)) >= narrowest
 
 
 def to_number(text: str) -> float:
-    """The value of a match of `NUMBER`. No scale reaches a thousand, so a comma is decimal."""
+    """Convert a match of `NUMBER`. A comma is a decimal one, since no scale reaches a thousand."""
     return float(text.replace(",", ".").replace("−", "-").replace("–", "-"))
 
 
 def read_number(cell: str) -> float | None:
-    """A cell that holds just a number, in any of a spreadsheet's formats: 2,5, 2.5E+00, (2), 2-."""
+    """Read a cell that holds just a number, as any spreadsheet writes it: 2,5, 2.5E+00, (2), 2-."""
     text = cell if cell.isascii() else unicodedata.normalize("NFKC", cell)
     match = _FORMATTED_NUMBER.fullmatch(text.strip().removeprefix("'"))
     if not match:
@@ -72,7 +72,7 @@ def read_number(cell: str) -> float | None:
 
 
 def read_id(cell: str) -> str:
-    """Undoes what a spreadsheet does to an id that looks like a number: 843.0, 1,843, '843."""
+    """Undo what a spreadsheet does to an id that looks like a number: 843.0, 1,843, '843."""
     text = cell.strip()
     if marked := re.fullmatch(r"'(\d+)|=\"(.*)\"", text):
         return marked[1] or marked[2]
@@ -82,8 +82,14 @@ def read_id(cell: str) -> str:
     return str(round(number)) if number is not None and number < 1e6 else text
 
 
+def read_count(cell: str) -> int | None:
+    """Read a whole number of at most nine digits, such as a paper's number. Else return None."""
+    text = read_id(cell)
+    return int(text) if text.isdecimal() and len(text) < 10 else None
+
+
 def puts_day_first(cell: str) -> bool | None:
-    """What a date such as 25/3/2030 proves about its column. None where it proves nothing."""
+    """Tell whether a date such as 25/3/2030 has the day first. Return None if it can't tell."""
     match = _DAY_OR_MONTH_FIRST.match(cell.strip())
     if not match:
         return None
@@ -94,7 +100,7 @@ def puts_day_first(cell: str) -> bool | None:
 
 
 def read_time(cell: str, day_first: bool | None) -> datetime:
-    """Raises ValueError with the cause. A time without an offset is taken as UTC."""
+    """Read a date and time, in UTC unless it has an offset. Raises ValueError with the cause."""
     text = " ".join(cell.split())
     if _SERIAL_DATE.fullmatch(text):
         return _SERIAL_ZERO + timedelta(seconds=round(to_number(text) * _SECONDS_IN_A_DAY))
@@ -132,13 +138,16 @@ _LONGEST = 60
 
 
 def day_order(cells: Iterable[str]) -> bool | None:
-    """Whether a column puts the day first. None where its dates don't tell, or disagree."""
+    """Tell whether a column puts the day first. None where its dates don't tell, or disagree."""
     proofs = set(map(puts_day_first, cells)) - {None}
     return proofs.pop() if len(proofs) == 1 else None
 
 
 def read_deadline(cell: str, day_first: bool | None = None) -> datetime:
-    """A date alone lasts until its day has ended everywhere. Raises ValueError with the cause."""
+    """Read a due date. Raises ValueError with the cause.
+
+    A date without a time lasts until that day has ended everywhere on Earth.
+    """
     if len(cell) > _LONGEST:
         raise ValueError("it is not a date")
     text = _ZONE_BEFORE_OFFSET.sub(r" \1", _ANYWHERE_ON_EARTH.sub(" -12:00", cell))
@@ -157,6 +166,6 @@ def read_deadline(cell: str, day_first: bool | None = None) -> datetime:
 
 
 def _names_a_day(text: str) -> bool:
-    """The parser fills in what is missing, as in "March 2030", from its default."""
+    """Tell whether the text has a day. In "March 2030" the parser would silently supply one."""
     defaults = (datetime(2000, month, month, tzinfo=UTC) for month in (1, 2))
     return len({parser.parse(text, default=default).date() for default in defaults}) == 1

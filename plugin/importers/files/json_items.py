@@ -1,4 +1,4 @@
-"""The top-level items of a JSON or JSON Lines file, each with its place."""
+"""Reads the top-level items of a JSON or JSON Lines file."""
 
 import json
 import re
@@ -19,7 +19,7 @@ _MOST_BAD_LINES = 1000
 
 
 def json_items(source: Source, problems: list[Problem]) -> Iterator[tuple[str, Any]]:
-    """JSON Lines are streamed, and a broken line among good ones is only a problem."""
+    """Yield each item with its place. A broken line among good ones is added to `problems`."""
     with source.open_text() as stream:
         lines = _numbered_lines(source, stream)
         try:
@@ -53,7 +53,7 @@ def _numbered_lines(source: Source, stream: IO[str]) -> Iterator[tuple[int, str]
 
 
 def _refuse_endless_value(source: Source) -> None:
-    """Notes are full of quotation marks, so a long stretch without one needs no parsing."""
+    """Raise InputError if a huge stretch has no quotation mark, before the file is loaded."""
     stretch = 0
     with source.open() as stream:
         while chunk := stream.read(sources.MB):
@@ -110,7 +110,7 @@ def _lines(
 
 
 def _documents(source: Source, text: str, problems: list[Problem]) -> Iterator[tuple[str, Any]]:
-    """One document, or several in a row as `jq` and `cat` leave them."""
+    """Yield the items of one document, or of several in a row as `jq` and `cat` leave them."""
     decoder = json.JSONDecoder(strict=False)
     position = count = 0
     while (position := _skip_space(text, position)) < len(text):
@@ -140,7 +140,7 @@ def _skip_space(text: str, position: int) -> int:
 def _shortened(
     source: Source, place: str, item: Any, most_text: int, problems: list[Problem]
 ) -> tuple[str, Any]:
-    """Cuts over-long texts. Skipping their note would lose a rating, or who wrote a submission."""
+    """Cut over-long texts in an item. Skipping the whole note would lose a rating or an author."""
     longest = sources.TEXT_CHARACTERS
     # Only an item cut from a long text can hold a long text, so short lines skip the walk.
     pending = [item] if most_text > longest and isinstance(item, dict | list) else []

@@ -88,7 +88,7 @@ _HARMLESS = bytes({*b"\t\n", *range(32, 256)} - {0xA0, 0xED, 0xEF})
 
 
 def encoding_of(stream: IO[bytes], most_bytes: int = FILE_BYTES) -> str:
-    """Reads only as far as the first text that is not plain ASCII."""
+    """Detect a stream's encoding. It is read only as far as the first text that is not ASCII."""
     sample = _sample(stream, most_bytes)
     found = chardet.detect(
         sample, max_bytes=2 * _BLOCK_BYTES, include_encodings=_ENCODINGS, prefer_superset=True
@@ -97,7 +97,7 @@ def encoding_of(stream: IO[bytes], most_bytes: int = FILE_BYTES) -> str:
 
 
 def _sample(stream: IO[bytes], most_bytes: int) -> bytes:
-    """Plain ASCII says nothing of the encoding, and a file may start with megabytes of it."""
+    """Return the first lines that are not plain ASCII, since only those show the encoding."""
     while block := stream.read(_BLOCK_BYTES) + stream.readline(_BLOCK_BYTES):
         if not _is_plain(block):
             first, *others = block.splitlines(keepends=True)
@@ -116,7 +116,7 @@ def decode(content: bytes) -> str:
 
 
 def clean(text: str) -> str:
-    """Without outer space and control characters, and with plain spaces and line feeds."""
+    """Remove outer space and control characters, and make all spaces and line breaks plain ones."""
     if not text.isprintable() and text.encode(errors="surrogatepass").translate(None, _HARMLESS):
         text = _UNSTORABLE.sub("", _LINE_BREAK.sub("\n", text)).replace("\xa0", " ")
     return text.strip()
@@ -159,6 +159,8 @@ _MAGIC = {
 
 @dataclass(frozen=True)
 class Source:
+    """One input file, on disk or in an archive."""
+
     name: str
     """Its path for messages, which may lead through an archive."""
     size: int
@@ -188,7 +190,7 @@ class Source:
 
     @contextmanager
     def open_text(self) -> Iterator[io.TextIOWrapper]:
-        """With every kind of line ending as a line feed."""
+        """Open the file as text, with every kind of line ending read as a line feed."""
         with self.open() as stream:
             yield io.TextIOWrapper(stream, self.encoding, errors="replace")
 
@@ -224,7 +226,7 @@ class Source:
 
     @cached_property
     def format(self) -> Format:
-        """By content, since CMT's `.xls` is XML and chairs rename files."""
+        """The format that the content shows. CMT's `.xls` is XML, and chairs rename files."""
         for magic, found in _MAGIC.items():
             if self.head.startswith(magic):
                 return self._zip_format() if found is Format.ZIP else found
@@ -248,7 +250,10 @@ class Source:
 
 
 def find_sources(path: Path, stack: ExitStack) -> list[Source]:
-    """Archives stay open until `stack` closes. Nothing is unpacked to disk."""
+    """List the files at a path, looking into folders and archives.
+
+    Archives stay open until `stack` closes. Nothing is unpacked to disk.
+    """
     if not path.exists():
         raise InputError(path, "there is no such file or folder", "Check the path.")
     if not path.is_dir():
@@ -267,6 +272,7 @@ def find_sources(path: Path, stack: ExitStack) -> list[Source]:
 
 
 def counted(items: Iterable[Item], advance: Advance) -> Iterator[Item]:
+    """Yield the items, and report progress on the way."""
     for count, item in enumerate(items, start=1):
         if count % _ITEMS_PER_TICK == 0:
             advance(_ITEMS_PER_TICK)
@@ -274,7 +280,7 @@ def counted(items: Iterable[Item], advance: Advance) -> Iterator[Item]:
 
 
 def _check_archive(source: Source, archive: zipfile.ZipFile) -> None:
-    """`zipfile` never reads past a member's declared size, so the declared sizes can be trusted."""
+    """Check a zip against the limits. `zipfile` never reads past a member's declared size."""
     members = archive.infolist()
     if len(members) > FILES:
         raise too_large(source.name, "the number of files", f"{FILES:,}")

@@ -28,7 +28,7 @@ _SAMPLE_ROWS = 100
 def delimited_rows(
     source: Source, marks: Collection[str] = ID_COLUMNS
 ) -> Iterator[tuple[str, int, list[str]]]:
-    """Each row with its first line's number, under a sheet without a name."""
+    """Yield each row of a text file as its sheet (always ""), its line number and its cells."""
     csv.field_size_limit(max(csv.field_size_limit(), sources.TEXT_CHARACTERS + 1))
     with source.open_text() as stream:
         delimiter = _delimiter(_sample(stream.read(_OPENING_CHARACTERS), marks))
@@ -53,7 +53,7 @@ def delimited_rows(
 
 
 def _lines(source: Source, taken: list[str]) -> Iterator[str]:
-    """Notes each line in `taken`. An empty one at the end shows up any quotation left open."""
+    """Yield the lines, and append each to `taken`. A final "" there reveals an unclosed quote."""
     with source.open_text() as stream:
         while line := stream.readline(sources.LINE_CHARACTERS + 1):
             if len(line) > sources.LINE_CHARACTERS:
@@ -64,7 +64,7 @@ def _lines(source: Source, taken: list[str]) -> Iterator[str]:
 
 
 def _is_well_quoted(lines: list[str], delimiter: str) -> bool:
-    """Within one line a stray mark does no harm. Across lines it swallows other rows."""
+    """Tell whether a row of several lines is quoted properly. A stray quote swallows other rows."""
     unpadded = (re.sub(rf'" +(?={re.escape(delimiter)}|$)', '"', line) for line in lines)
     try:
         next(csv.reader(unpadded, delimiter=delimiter, skipinitialspace=True, strict=True))
@@ -74,7 +74,7 @@ def _is_well_quoted(lines: list[str], delimiter: str) -> bool:
 
 
 def _sample(opening: str, marks: Collection[str]) -> str:
-    """The start of the header, or else of the file. Prose would mislead by its commas."""
+    """Return the start of the header, or else of the file, since commas in prose would mislead."""
     lines = opening.strip().split("\n")[:_SAMPLE_ROWS]
     header = next(
         (line for line in lines if is_header(_ANY_DELIMITER.split(line), marks)), lines[0]
@@ -83,7 +83,7 @@ def _sample(opening: str, marks: Collection[str]) -> str:
 
 
 def _delimiter(sample: str) -> str:
-    """Commas, where the sample shows none: it has one column, or a space after each comma."""
+    """Detect the delimiter. It is a comma where the sample shows none."""
     if set(_ANY_DELIMITER.findall(sample)) <= {","}:
         return ","
     import clevercsv  # It is slow to load.
@@ -106,7 +106,7 @@ _UNFINISHED = {
 
 
 def spreadsheetml_rows(source: Source) -> Iterator[tuple[str, int, list[str]]]:
-    """Each row's sheet, number and cells. Other XML has no rows."""
+    """Yield each row's sheet, number and cells. XML that is no workbook yields nothing."""
     workbook = _Workbook(source.name)
     # The text is decoded already, so a declaration that a re-save made untrue is overruled.
     parser = expat.ParserCreate("utf-8")
@@ -146,7 +146,7 @@ class _Workbook:
         self._parts: list[str] | None = None
 
     def refuse_doctype(self, *declaration: object) -> None:
-        """Entities can only be declared in a DOCTYPE, so refusing that turns them all off."""
+        """Raise InputError. Only a DOCTYPE can declare entities, so this rules them all out."""
         cause = "it has a DOCTYPE, which no spreadsheet has and which could define entities"
         raise InputError(self._source, cause, "Export it from CMT again.")
 
@@ -216,7 +216,7 @@ class SheetRow(NamedTuple):
 
 
 def read_rows(source: Source, marks: Collection[str] = ID_COLUMNS) -> Iterator[SheetRow]:
-    """The rows that hold anything, sheet after sheet, whether or not there is a header.
+    """Yield the rows that hold anything, sheet after sheet, whether or not there is a header.
 
     Where a text file has one with any of `marks`, its delimiter is taken from there.
     """

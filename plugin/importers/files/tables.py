@@ -1,8 +1,8 @@
-"""The one reader of every table that a user brings. It gives a sheet's rows by column name.
+"""Reads any table that a user brings, and gives its rows by column name.
 
 `tables_at` takes a path, and `read_tables` a file that is found already. Both know the header by
 its `marks`: the keys of some columns, as `column_key` gives them, of which it has at least one.
-For a file without a header, `grids.read_rows` gives the bare rows.
+For a file without a header, `spreadsheets.read_rows` gives the bare rows.
 """
 
 import re
@@ -24,7 +24,7 @@ _MOST_TITLE_ROWS = 30
 _OTHER_IDS = ("reviewid", "reviewernumber")
 _ID = re.compile(r"[\w.-]+")
 _FAILED_FORMULA = re.compile(r"#(?:DIV/0|NULL|NUM|REF|SPILL|VALUE)!|#NAME\?")
-# Rules and fences.
+# Horizontal rules and code fences, in a table that was pasted from Markdown.
 _MARKUP = re.compile(r"[-=`_ ]*")
 _TOTAL = re.compile(r"(?:grand |sub)?(?:totals?|sum|average|mean|median|count):?", re.IGNORECASE)
 
@@ -38,7 +38,7 @@ class TableRow:
     place: str
 
     def get(self, *keys: str) -> str:
-        """The first of these columns that has an answer. Keys are as `column_key` gives them."""
+        """Return the first answer in these columns, or "". Keys are as `column_key` gives them."""
         cells = (self.cells[self.columns[key]] for key in keys if key in self.columns)
         return next((cell for cell in cells if not is_blank(cell)), "")
 
@@ -61,9 +61,11 @@ class Table:
         self.columns = {column_key(name): i for i, name in reversed(list(enumerate(self.header)))}
 
     def has(self, *keys: str) -> bool:
+        """Tell whether the table has any of these columns."""
         return any(key in self.columns for key in keys)
 
     def refuse_doubles(self, *keys: str) -> None:
+        """Raise InputError if two columns share one of these names."""
         names = [column_key(name) for name in self.header]
         for key in keys:
             if names.count(key) > 1:
@@ -71,17 +73,17 @@ class Table:
                 raise InputError(self.source.name, cause, "Rename or remove one.", "the header")
 
     def body(self) -> Iterator[SheetRow]:
-        """The rows under the header, less rules and repeats of the header."""
+        """Yield the rows under the header, without horizontal rules and repeats of the header."""
         for row in self.rows:
             if row.cells != self.header and not _MARKUP.fullmatch("".join(row.cells)[:20]):
                 yield row
 
     def all_lines(self) -> Iterator[TableRow]:
-        """Each row by column name, for a table whose rows need no id."""
+        """Return each row by column name, for a table whose rows need no id."""
         return (line for line in map(self._line, self.body()) if any(line.cells))
 
     def lines(self, keys: Sequence[str], problems: list[Problem]) -> Iterator[tuple[str, TableRow]]:
-        """Each row with its id, from the first of `keys`. Other rows go to `problems`."""
+        """Yield each row with its id, from the first of `keys`. Others go to `problems`."""
         for line in self.all_lines():
             filled = [cell for cell in line.cells if cell]
             identifier = read_id(line.get(*keys))
@@ -113,7 +115,7 @@ class Table:
 
 
 def tables_at(path: Path, marks: Collection[str], cure: str) -> Iterator[Table]:
-    """Each sheet of one file that has a header. Read one before taking the next.
+    """Yield each sheet of one file that has a header. Read one before taking the next.
 
     Raises InputError, with `cure`, where there is none.
     """
@@ -133,7 +135,7 @@ def tables_at(path: Path, marks: Collection[str], cure: str) -> Iterator[Table]:
 def read_tables(
     source: Source, advance: Advance, marks: Collection[str] = ID_COLUMNS
 ) -> Iterator[Table]:
-    """Each sheet, whose header is empty if none is found. Read one before taking the next."""
+    """Yield each sheet, whose header is empty if none is found. Read one before taking the next."""
     tables = _sheets(source, counted(read_rows(source, marks), advance), marks, narrowest=2)
     if source.format is not Format.TEXT:
         yield from tables

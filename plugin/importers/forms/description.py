@@ -14,6 +14,7 @@ _LABELS_SHOWN = 8
 
 
 def describe_form(form: Form, detection: FormDetector) -> str:
+    """Say which question was given which role, and what the chair should check."""
     names = {question.key: str(question) for question in detection.questions}
     roles = {
         "Rating after the rebuttal (no answer counts as unchanged)": [form.rating_after],
@@ -57,7 +58,7 @@ def _describe_rating(form: Form, detection: FormDetector) -> str:
 
 
 def describe_unused_settings(detections: Sequence[FormDetector], config: VenueConfig) -> list[str]:
-    """A misspelt name must not pass unnoticed, least of all that of a confidential question."""
+    """Name the settings that match no question or track. A misspelt one could leak an answer."""
     names = {
         name
         for form in (config.form, *config.tracks.values())
@@ -87,7 +88,7 @@ def decision_labels(records: Iterable[AnyRecord]) -> Counter[str]:
 
 
 def decision_outcomes(records: Iterable[AnyRecord], config: VenueConfig) -> dict[str, Outcome]:
-    """What each label means. A platform that has said so itself outranks the label's words."""
+    """Return what each decision's label means. The platform's own verdict outranks the words."""
     outcomes = {}
     for decision in (r for r in records if isinstance(r, Decision) and not r.deleted):
         outcome = outcome_of(decision.label, config.decisions)
@@ -115,7 +116,7 @@ def describe_decisions(records: Iterable[AnyRecord], config: VenueConfig) -> lis
 
 
 def describe_recommendations(records: Iterable[AnyRecord]) -> list[str]:
-    """A "Borderline" among clear words needs no question, but a form of bare numbers does."""
+    """Ask what the meta-reviews' recommendations mean, if most of them take no side."""
     given = [r for r in records if isinstance(r, MetaReview) and r.recommendation]
     unclear = [one.recommendation for one in given if one.accepts is None]
     if 2 * len(unclear) <= len(given):

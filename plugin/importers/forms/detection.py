@@ -37,9 +37,10 @@ class UnknownWordsError(InputError):
 
 @dataclass
 class FormDetector:
-    """Understands one form.
+    """Works out which of a form's questions is which.
 
-    `form` leaves the rating questions in `rated`, and what a chair should check in `doubts`.
+    Calling `form` also fills `rated` with the rating questions, and `doubts` with what a chair
+    should check.
     """
 
     questions: Sequence[Question]
@@ -53,6 +54,7 @@ class FormDetector:
     doubts: list[str] = field(default_factory=list)
 
     def form(self) -> Form:
+        """Return the form. Raises InputError where the chair has to say which the rating is."""
         self.doubts = []
         rating, rating_after = self._ratings()
         vote = None
@@ -103,29 +105,22 @@ class FormDetector:
         )
 
     def find(self, name: str | None) -> Question | None:
-        """The question that a config file means, by its key or by its wording."""
+        """Return the question that a config file means, by its key or by its wording."""
         wanted = column_key(name or "")
-        for spelling in (
-            lambda q: q.key,
-            lambda q: q.wording,
-            lambda q: wording.headline(q.wording),
-        ):
-            for question in self.questions:
-                if wanted and column_key(spelling(question)) == wanted:
-                    return question
-        return None
+        found = [q for q in self.questions if wanted and wanted in q.spellings]
+        return min(found, key=lambda q: q.spellings.index(wanted), default=None)
 
     def _named(self, names: Iterable[str] | None) -> list[Question]:
         return [question for name in names or () if (question := self.find(name))]
 
     def _may_be_shown(self, question: Question) -> bool:
-        """Prose that is missing from a given list of prose may have been left out as private."""
+        """Tell whether an unused answer may be shown. Prose that was left out may be private."""
         if self.config.prose is not None and question.is_prose:
             return wording.is_for_authors(question.wording)
         return True
 
     def _is_comparable(self, first: Question, final: Question) -> bool:
-        """Whether the change from the first rating to the final one can be worked out."""
+        """Tell whether the change from the first rating to the final one can be worked out."""
         if self.config.rating_after or are_alike(first, final):
             return True
         self.doubts.append(
@@ -141,7 +136,10 @@ class FormDetector:
         prose: Sequence[Question],
         secret: Sequence[Question],
     ) -> list[Question]:
-        """One that the source hides from the authors counts too, but its text is never read."""
+        """Return the prose questions that are answered after the rebuttal.
+
+        One that the source hides from the authors counts too, but its text is never read.
+        """
         banned = self._named(self.config.confidential)
         later = [
             question
@@ -175,7 +173,7 @@ class FormDetector:
         return first, final if final and final.answers else None
 
     def _ask_about_aspects(self, questions: Sequence[Question], *unknown: Question) -> None:
-        """A form may score only aspects, of which one serves its chairs as the rating."""
+        """Raise InputError if the form scores only aspects, so that the chair picks one."""
         scores = [q for q in questions if q in unknown or (_is_aspect(q) and not q.is_confidential)]
         scores = [q for q in scores if not q.is_about(wording.FIT)]
         if scores and self.config.aspects is None:
@@ -233,7 +231,7 @@ class FormDetector:
         return found[0] if found else None
 
     def _vocabulary(self, rated: Sequence[Question]) -> dict[str, float]:
-        """The values of the rating's words. Unknown words are asked about, unless they are rare."""
+        """Return the values of the rating's words. Raises InputError if many are unknown."""
         known = dict(self.config.words)
         worded = [q for q in rated if not q.is_numeric and q.answers]
         if not known:
@@ -256,10 +254,8 @@ class FormDetector:
 
 
 def likeliest_rating(questions: Sequence[Question]) -> Question | None:
-    """For a form whose rating is only shown, so that a doubt is not worth a question."""
-    rated = [
-        question for question in questions if _evidence(question) > RatingEvidence.ONLY_A_NUMBER
-    ]
+    """Guess the rating without ever asking the chair, for a form whose rating is only shown."""
+    rated = [q for q in questions if _evidence(q) > RatingEvidence.ONLY_A_NUMBER]
     return max(rated, key=lambda q: (_evidence(q), _is_after_rebuttal(q)), default=None)
 
 
@@ -271,11 +267,8 @@ def _evidence(question: Question) -> RatingEvidence:
     if _is_confidence_under_heading(question):
         return RatingEvidence.NONE
     if question.is_about(wording.ASPECT) and not question.has_verdicts:
-        return (
-            RatingEvidence.SCORE_IN_WORDING
-            if is_overall and question.is_numeric
-            else RatingEvidence.NONE
-        )
+        is_score = is_overall and question.is_numeric
+        return RatingEvidence.SCORE_IN_WORDING if is_score else RatingEvidence.NONE
     if question.is_about(wording.FIT) and not is_overall:
         return RatingEvidence.NONE  # Its lowest option often reads "Out of scope: reject".
     if question.is_numeric:
@@ -286,12 +279,10 @@ def _evidence(question: Question) -> RatingEvidence:
             return RatingEvidence.VERDICT_LABELS
         is_score = question.mentions(wording.SCORE)
         return RatingEvidence.SCORE_IN_WORDING if is_score else RatingEvidence.ONLY_A_NUMBER
+    if question.has_verdicts and is_overall:
+        return RatingEvidence.OVERALL_WITHOUT_NUMBERS
     if question.has_verdicts:
-        return (
-            RatingEvidence.OVERALL_WITHOUT_NUMBERS
-            if is_overall
-            else RatingEvidence.VERDICTS_WITHOUT_NUMBERS
-        )
+        return RatingEvidence.VERDICTS_WITHOUT_NUMBERS
     is_short = all(len(short_label(a).split()) <= _WORDS_OF_A_LABEL for a in question.answers)
     if is_overall and is_short and question.could_be_worded_scale and not question.is_prose:
         return RatingEvidence.VERDICTS_WITHOUT_NUMBERS
@@ -299,7 +290,7 @@ def _evidence(question: Question) -> RatingEvidence:
 
 
 def _is_confidence_under_heading(question: Question) -> bool:
-    """As in "About you. How confident are you?". A heading that names another score holds."""
+    """Tell whether it asks for the confidence as in "About you. How confident are you?"."""
     is_other_score = question.is_about(wording.ASPECT) or question.is_about(wording.OVERALL)
     is_asked = question.asks_about(wording.CONFIDENCE) or question.asks_about(wording.EXPERTISE)
     return is_asked and not is_other_score
@@ -332,7 +323,7 @@ def _is_aspect(question: Question) -> bool:
 
 
 def _is_worded_score(question: Question) -> bool:
-    """Its answers are grades such as "Very good", or a few short options that recur."""
+    """Tell whether its answers are grades such as "Very good", or a few short recurring options."""
     answers = question.answers
     options = [answer for answer in answers if not is_tick(answer)]
     if not options or not question.could_be_worded_scale or question.has_verdicts:

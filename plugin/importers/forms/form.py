@@ -32,7 +32,7 @@ class UnreadableRatingError(ValueError):
 
 
 class Form(StrictModel):
-    """Questions go by their keys. `model_dump(mode="json")` and `model_validate` round-trip."""
+    """The role of each question on a review form. Questions are named by their keys."""
 
     titles: dict[str, str] = Field(default_factory=dict)
     """Every question on the form, with a heading for it."""
@@ -59,7 +59,7 @@ class Form(StrictModel):
     def read(
         self, blank: Review, answers: Mapping[str, str], hidden: Collection[str] = ()
     ) -> tuple[list[Review], str | None]:
-        """Fills in a review. Returns its states, and what was wrong with its rating if anything.
+        """Fill in a review. Returns its states, and what was wrong with its rating if anything.
 
         A form that asks for a second rating yields the earlier state as well.
         """
@@ -105,7 +105,7 @@ class Form(StrictModel):
             return [review], f"the rating {error}, so the review counts as unrated"
 
     def _is_only_shown(self, key: str, answer: str) -> bool:
-        """Whether an answer would be missing from the page unless it is among the other answers."""
+        """Tell whether an answer has no other place on the page than among the other answers."""
         if key in (self.rating, self.rating_after):
             return worth(answer, self.words) is None
         if key == self.confidence:
@@ -115,7 +115,7 @@ class Form(StrictModel):
         return key in self.other or (key in (*self.prose, *self.last_word) and is_tick(answer))
 
     def with_questions_of(self, found: "Form") -> "Form":
-        """This form with the questions that a later stage has added, in their roles on `found`."""
+        """Return this form with the questions that a later stage added, in their roles there."""
         lists = {
             role: (*getattr(self, role), *(k for k in getattr(found, role) if k not in self.titles))
             for role in ("prose", "last_word", "other")
@@ -131,12 +131,12 @@ class Form(StrictModel):
         )
 
     def without_rating(self) -> "Form":
-        """This form with its ratings shown among the other answers, and counted nowhere."""
+        """Return this form with its ratings shown among the other answers, and not counted."""
         other = (*filter(None, (self.rating, self.rating_after)), *self.other)
         return self.model_copy(update={"rating": None, "rating_after": None, "other": other})
 
     def guarded(self, blank: Review, audiences: Mapping[str, Audience]) -> Review:
-        """Notes who may read the scores. They are kept even where other answers would not be."""
+        """Record on the review who may read its rating and its confidence."""
         if not audiences:
             return blank
 
@@ -183,7 +183,7 @@ class Form(StrictModel):
         )
 
     def as_config(self) -> FormConfig:
-        """The settings that would give this form, except for its direction, which is checked."""
+        """Return the settings that would give this form, except for the scale's direction."""
         return FormConfig(
             rating=self.rating or "",
             rating_after=self.rating_after,
@@ -198,10 +198,9 @@ class Form(StrictModel):
 
 
 def worth(answer: str, words: Mapping[str, float]) -> float | None:
-    """An answer's value. `words` come first, so that a chair can renumber any option."""
+    """Return an answer's value. `words` come first, so that a chair can renumber any option."""
     if words:
-        spellings = (plain_words(answer), plain_words(short_label(answer)))
-        for spelling in spellings:
+        for spelling in (plain_words(answer), plain_words(short_label(answer))):
             for word, value in words.items():
                 if plain_words(word) == spelling:
                     return value
@@ -209,7 +208,7 @@ def worth(answer: str, words: Mapping[str, float]) -> float | None:
 
 
 def rating_only(review: Review, rating: float, at: datetime) -> Review:
-    """An earlier state of which only the rating is known. Later text must not stand in for it."""
+    """Return an earlier state that has only a rating, so that no later text passes for earlier."""
     return Review(
         id=review.id,
         submission_id=review.submission_id,
@@ -223,14 +222,14 @@ def rating_only(review: Review, rating: float, at: datetime) -> Review:
 
 
 def quote(answer: str) -> str:
-    """An answer for a message. One in the wrong column may be an address or a whole review."""
+    """Quote an answer for a message, unless it could be an address or a whole review."""
     if "@" in answer or len(short_label(answer)) > _LONGEST_QUOTE:
         return "(text not shown)"
     return f'"{short_label(answer) if len(answer) > _LONGEST_QUOTE else answer}"'
 
 
 def _score(answer: str) -> tuple[float | None, str]:
-    """Like a confidence, but words of unknown order are kept too."""
+    """Return an aspect score's value and words. Words are kept even if their value is unknown."""
     value, words = _confidence(answer)
     if value is None and len(label := short_label(answer)) <= _LONGEST_QUOTE:
         return None, label
@@ -238,7 +237,7 @@ def _score(answer: str) -> tuple[float | None, str]:
 
 
 def _confidence(answer: str) -> tuple[float | None, str]:
-    """Its value, and its words where it has no number of its own."""
+    """Return an answer's value, and its words if it has no number of its own."""
     if option := numbered(answer):
         return option.value, ""
     rank = grade(answer) if answer else None
@@ -257,7 +256,7 @@ _SHORT_SCALE, _LONG_SCALE = 3, 8
 
 
 def word_values(question: Question) -> dict[str, float]:
-    """Values for the answers that have no number, as far as their words are known."""
+    """Return values for the answers that have no number, as far as their words are known."""
     ladder = verdict if question.has_verdicts else grade
     return {
         short_label(answer): value
@@ -269,7 +268,7 @@ def word_values(question: Question) -> dict[str, float]:
 def read_scale(
     questions: Sequence[Question], words: Mapping[str, float], config: FormConfig
 ) -> Scale:
-    """The one scale that `questions` share."""
+    """Return the one scale that `questions` share."""
     counts: Counter[float] = Counter()
     labels = {value: word for word, value in config.words.items()}
     for question in questions:
@@ -302,7 +301,7 @@ def read_scale(
 
 
 def are_alike(first: Question, second: Question) -> bool:
-    """Whether two questions use one scale, as far as their answers and wording show."""
+    """Tell whether two questions use one scale, as far as their answers and wording show."""
     if not first.is_numeric or not second.is_numeric:
         # Accept or Reject, after a finer scale, is another scale even though its words recur.
         both = [set(word_values(question).values()) for question in (first, second)]
@@ -330,7 +329,7 @@ def are_alike(first: Question, second: Question) -> bool:
 
 
 def is_narrower(scale: Scale, own: Sequence[float], others: Sequence[float]) -> bool:
-    """Whether the ratings `own`, which fit `scale`, can't be on the same scale as `others`.
+    """Tell whether the ratings `own`, which fit `scale`, can't be on the same scale as `others`.
 
     Only ratings beyond the scale count, so a step that nobody has used changes nothing.
     """
@@ -359,7 +358,7 @@ def _worded_scale(words: Mapping[str, float], is_given: bool) -> Scale:
 
 
 def _trimmed(scale: Scale, labels: Mapping[float, str]) -> Scale:
-    """Ends a guessed scale where its labels show that it ends.
+    """End a guessed scale where its labels show that it ends.
 
     Options mirror each other. So if the lowest value is "Strong reject" and the highest one given
     is "Strong accept", the value that the guess has beyond it is not on offer.
@@ -380,7 +379,7 @@ def _trimmed(scale: Scale, labels: Mapping[float, str]) -> Scale:
 
 
 def _stated_range(wording: str, ratings: list[float]) -> Scale | None:
-    """The widest range that the question names, as in "on a scale of 1-8", if the answers fit.
+    """Return the widest range in the wording, as in "on a scale of 1-8", if the answers fit it.
 
     Ranges that adjoin are one, as in "5-8: accept; 1-4: reject".
     """
@@ -397,7 +396,7 @@ def _stated_range(wording: str, ratings: list[float]) -> Scale | None:
 
 
 def aspect_direction(question: Question) -> int:
-    """1 if higher is better for an aspect score, -1 if lower is, and 0 if nothing tells."""
+    """Return 1 if higher is better for an aspect score, -1 if lower is, and 0 if nothing tells."""
     if not question.is_numeric:
         return 1  # Its values are our own ranks of its words.
     labels = {option.value: option.label for option in question.options.values()}

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
-from ..files.cells import plain_words
+from ..files.cells import column_key, plain_words
 from . import wording
 from .wording import (
     LONGEST_OPTION,
@@ -29,11 +29,12 @@ _WORDS_OF_AN_OPTION = 3
 
 
 def is_tick(answer: str) -> bool:
+    """Tell whether an answer is only a ticked box, such as "Yes" or "Agreement accepted"."""
     return len(answer) <= _LONGEST_TICK and plain_words(answer) in _TICKS
 
 
 def is_no_answer(answer: str) -> bool:
-    """Whether it only says that nothing was entered, or that an earlier answer stands."""
+    """Tell whether it only says that nothing was entered, or that an earlier answer stands."""
     return (
         len(answer) <= _LONGEST_TICK and wording.NO_ANSWER.search(plain_words(answer)) is not None
     )
@@ -45,7 +46,7 @@ def _is_bare_verdict(answer: str) -> bool:
 
 @dataclass(eq=False)
 class Question:
-    """Fill in `answers` before asking anything else, since the conclusions are cached."""
+    """A question and all its answers. Fill in `answers` first, since the conclusions are cached."""
 
     key: str
     """The field's name, or its number in CMT."""
@@ -63,11 +64,17 @@ class Question:
         is_self_explaining = plain_words(self.key) == plain_words(self.wording)
         return self.key if is_self_explaining else f"{self.key} ({name})"
 
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        """The names by which a config file may mean this question, the most exact one first."""
+        return tuple(map(column_key, (self.key, self.wording, headline(self.wording))))
+
     @cached_property
     def _headline(self) -> str:
         return plain_words(wording.headline(self.wording))
 
     def is_about(self, topic: re.Pattern[str]) -> bool:
+        """Tell whether the question's headline matches the topic."""
         return topic.search(self._headline) is not None
 
     def asks_about(self, topic: re.Pattern[str]) -> bool:
@@ -100,7 +107,7 @@ class Question:
 
     @cached_property
     def has_verdicts(self) -> bool:
-        """Most answers speak of accepting or rejecting, with or without a number."""
+        """Whether most answers speak of accepting or rejecting, with or without a number."""
         if not self.is_numeric and (self._asks_for_prose or not self.could_be_worded_scale):
             return False
         count = sum(n for answer, n in self.answers.items() if verdict(answer) is not None)
@@ -159,8 +166,6 @@ class Question:
 
 # A form's ethics questions. Only their ticks are ever kept, since the prose is for chairs.
 
-_MOST_ETHICS_OPTIONS = 12
-
 _ETHICS = any_of("<ethics>")
 _ASSURANCE = any_of("<ethics_assurance>")
 _DETAILS = any_of("<details>")
@@ -174,20 +179,20 @@ _SEPARATOR = re.compile(r"""(?:;|\n|(?<=['"]), (?=['"]))(?![^()]*\))""")
 
 @lru_cache(maxsize=1024)
 def is_ethics_question(wording: str) -> bool:
-    """Whether it asks if the paper raises a concern, as against what the concern is."""
+    """Tell whether it asks if the paper raises a concern, as against what the concern is."""
     heading, asked = plain_words(headline(wording)), _asked(wording)
     is_other = _ASSURANCE.search(asked) or _DETAILS.search(asked) or _DETAILS.search(heading)
     return _ETHICS.search(f"{heading} {asked}") is not None and not is_other
 
 
 def _asked(wording: str) -> str:
-    """What a yes answers: the question under a heading, if there is one, or else the headline."""
+    """Return the question under the heading if there is one, or else the headline."""
     under = plain_words(under_heading(wording))
     return under if under and "?" in wording else plain_words(headline(wording))
 
 
 def is_ticked_off(question: Question) -> bool:
-    """Whether it is an ethics question whose answers are picked, and not written."""
+    """Tell whether it is an ethics question whose answers are picked, and not written."""
     if not is_ethics_question(question.wording):
         return False
     if question.is_choice or question.lists_all_options:
@@ -199,19 +204,18 @@ def is_ticked_off(question: Question) -> bool:
     ticks = [tick for answer in answers.elements() for tick in _raised(answer)]
     if _calls_for_review(question.wording) and all(map(is_option, ticks)):
         return True
-    return 0 < len(set(ticks)) <= min(
-        _MOST_ETHICS_OPTIONS, len(ticks) / 3
-    ) and not question.mentions(_DETAILS)
+    is_repeated = 0 < len(set(ticks)) <= min(_MOST_OPTIONS, len(ticks) / 3)
+    return is_repeated and not question.mentions(_DETAILS)
 
 
 def is_option(answer: str) -> bool:
-    """Whether one answer, seen by itself, is surely no prose."""
+    """Tell whether one answer, seen by itself, is surely no prose."""
     used = (word for tick in _ticks(answer) for word in plain_words(tick).split())
     return all(map(_OPTION_WORD.fullmatch, used))
 
 
 def concerns(answers: Mapping[str, str]) -> tuple[str, ...]:
-    """The ticked categories among one review's answers, which go by their questions' wording."""
+    """Return the ethics concerns that one review ticks. `answers` are keyed by wording."""
     raised = {wording: _raised(answer) for wording, answer in answers.items()}
     calls = [ticks for wording, ticks in raised.items() if _calls_for_review(wording)]
     if calls and not any(calls):
@@ -232,7 +236,7 @@ def _raised(answer: str) -> list[str]:
 
 
 def _ticks(answer: str) -> list[str]:
-    """Several are joined by semicolons, or stand in a table's cell as Python prints a list."""
+    """Split an answer into its options, which are joined by semicolons or printed as a list."""
     if (option := numbered(answer)) and option.label:
         answer = option.label
     parts = (part.strip().strip("[]'\"") for part in _SEPARATOR.split(answer))

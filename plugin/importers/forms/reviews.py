@@ -1,6 +1,4 @@
-"""Turns raw reviews into reviews: sorts them by form, understands each form and
-reads the answers.
-"""
+"""Turns raw reviews into reviews: groups them by form, detects each form, and reads the answers."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -40,13 +38,15 @@ class FormGroup:
     form: Form
 
 
-def collect_questions(layout: FormLayout, sheets: Iterable[Mapping[str, str]]) -> list[Question]:
-    """The questions of a form, each with all the answers on the filled-in `sheets`."""
+def collect_questions(
+    layout: FormLayout, answer_sets: Iterable[Mapping[str, str]]
+) -> list[Question]:
+    """Return a form's questions, each with all its answers in `answer_sets`."""
     questions = {
         key: Question(key, wording, is_choice=key in layout.choices)
         for key, wording in layout.wordings
     }
-    for answers in sheets:
+    for answers in answer_sets:
         for key, answer in answers.items():
             if key not in questions:
                 questions[key] = Question(key, key)
@@ -56,14 +56,10 @@ def collect_questions(layout: FormLayout, sheets: Iterable[Mapping[str, str]]) -
 
 
 def questions_of(raw_reviews: Sequence[RawReview]) -> list[Question]:
-    """The same for raw reviews with one layout, adding what each says of its own fields."""
-    questions = collect_questions(
-        raw_reviews[0].layout, (raw_review.answers for raw_review in raw_reviews)
-    )
-    choices = {key for raw_review in raw_reviews for key in raw_review.choices}
-    hidden = Counter(
-        key for raw_review in raw_reviews for key in raw_review.hidden if key in raw_review.answers
-    )
+    """Return the questions of raw reviews that share a layout, marking the hidden ones."""
+    questions = collect_questions(raw_reviews[0].layout, (raw.answers for raw in raw_reviews))
+    choices = {key for raw in raw_reviews for key in raw.choices}
+    hidden = Counter(key for raw in raw_reviews for key in raw.hidden if key in raw.answers)
     for question in questions:
         question.is_choice |= question.key in choices
         question.is_restricted = 2 * hidden[question.key] > question.answers.total()
@@ -73,7 +69,7 @@ def questions_of(raw_reviews: Sequence[RawReview]) -> list[Question]:
 def detections(
     batch: ImportBatch, apart: Iterable[str] = ()
 ) -> Iterable[tuple[str, list[RawReview], FormDetector]]:
-    """Each form in the batch: its name, its raw reviews and a way to understand it.
+    """Yield each form in the batch: its name, its raw reviews and a way to understand it.
 
     The main review stage comes first, and then the larger forms.
     The tracks in `apart` get a form of their own, as do those in the config file.
@@ -83,9 +79,9 @@ def detections(
     keys = {name: column_key(name) for name in {*tracks.values(), ""}}
     earlier = {rating.review_id: rating.answer for rating in batch.earlier_ratings}
     grouped: dict[tuple[FormLayout, str], list[RawReview]] = defaultdict(list)
-    for raw_review in batch.raw_reviews:
-        track = configured.get(keys[tracks.get(raw_review.review.submission_id, "")], "")
-        grouped[raw_review.layout, track].append(raw_review)
+    for raw in batch.raw_reviews:
+        track = configured.get(keys[tracks.get(raw.review.submission_id, "")], "")
+        grouped[raw.layout, track].append(raw)
     forms = [
         (layout, track, raw_reviews, mark)
         for (layout, track), alike in grouped.items()
@@ -100,24 +96,21 @@ def detections(
         config = layout.settings(form_config(batch.config, track))
         answers = Counter(earlier[d.review.id] for d in raw_reviews if d.review.id in earlier)
         source = raw_reviews[0].source
-        yield (
-            name,
-            raw_reviews,
-            FormDetector(questions_of(raw_reviews), config, source, section, answers),
-        )
+        detector = FormDetector(questions_of(raw_reviews), config, source, section, answers)
+        yield name, raw_reviews, detector
 
 
 def _split_by_fields(raw_reviews: list[RawReview]) -> dict[str, list[RawReview]]:
-    """Tells apart two forms that go by one name. The smaller is keyed by a field of its own.
+    """Tell apart two forms that go by one name. The smaller is keyed by a field of its own.
 
     Each must have a field that all its reviews answer and none of the other's, and no submission
     may have reviews on both. Optional fields, and those that were added later, don't pass that.
     """
     # A live venue's raw reviews include parts of earlier states, so fields are gathered by review.
     answered: dict[str, set[str]] = defaultdict(set)
-    for raw_review in raw_reviews:
-        answered[raw_review.review.id].update(raw_review.answers)
-    papers = {raw_review.review.id: raw_review.review.submission_id for raw_review in raw_reviews}
+    for raw in raw_reviews:
+        answered[raw.review.id].update(raw.answers)
+    papers = {raw.review.id: raw.review.submission_id for raw in raw_reviews}
     counts = Counter(key for keys in answered.values() for key in keys)
     marks = (key for key, count in counts.items() if _REVIEWS_OF_A_FORM <= count <= len(papers) / 2)
     for mark in sorted(marks):
@@ -127,19 +120,20 @@ def _split_by_fields(raw_reviews: list[RawReview]) -> dict[str, list[RawReview]]
         is_apart = {papers[id] for id in own}.isdisjoint(papers[id] for id in rest)
         if is_apart and any(counts[key] == len(rest) for key in lacking):
             return {
-                "": [raw_review for raw_review in raw_reviews if raw_review.review.id in rest],
-                mark: [raw_review for raw_review in raw_reviews if raw_review.review.id in own],
+                "": [raw for raw in raw_reviews if raw.review.id in rest],
+                mark: [raw for raw in raw_reviews if raw.review.id in own],
             }
     return {"": raw_reviews}
 
 
 def form_config(config: VenueConfig, track: str) -> FormConfig:
-    """A track's own settings, over those for all tracks."""
+    """Return a track's form settings, laid over those for all tracks."""
     own = config.tracks.get(track, FormConfig())
     return config.form.model_copy(update=own.model_dump(exclude_unset=True))
 
 
 def understand(batch: ImportBatch) -> list[FormGroup]:
+    """Group the batch's raw reviews by form, and work out each form and its scale."""
     groups, tracks = _groups(batch), _tracks(batch)
     if apart := [name for group in groups for name in _tracks_on_other_scales(group, tracks)]:
         groups = _groups(batch, apart)
@@ -147,37 +141,31 @@ def understand(batch: ImportBatch) -> list[FormGroup]:
     return groups
 
 
-def read_raw_review(raw_review: RawReview, form: Form) -> tuple[list[Review], str | None]:
-    """Returns the review's states, and what was wrong with its rating if anything."""
-    if form.final_vote in raw_review.audiences:
+def read_raw_review(raw: RawReview, form: Form) -> tuple[list[Review], str | None]:
+    """Return the review's states, and what was wrong with its rating if anything."""
+    if form.final_vote in raw.audiences:
         # A record keeps no readers for a vote, so one that some chairs may not see is left out.
         form = form.model_copy(update={"final_vote": None})
-    return form.read(
-        form.guarded(raw_review.review, raw_review.audiences), raw_review.answers, raw_review.hidden
-    )
+    return form.read(form.guarded(raw.review, raw.audiences), raw.answers, raw.hidden)
 
 
 def read_reviews(batch: ImportBatch) -> VenueFacts:
-    """Adds the batch's reviews to its records, and says what was chosen."""
+    """Add the batch's reviews to its records, and says what was chosen."""
     groups = understand(batch)
     forms: dict[str, tuple[Review, Form]] = {}
     leading = _leading_groups(groups)
     for group in groups:
-        for raw_review in group.raw_reviews:
-            form, lead = group.form, leading.get(raw_review.review.submission_id, group)
-            if (
-                form.rating
-                and form.scale != lead.form.scale
-                and not raw_review.review.before_rebuttal
-            ):
+        for raw in group.raw_reviews:
+            form, lead = group.form, leading.get(raw.review.submission_id, group)
+            if form.rating and form.scale != lead.form.scale and not raw.review.before_rebuttal:
                 form = form.without_rating()
                 batch.left_out["from means, ratings on a submission's second scale"] += 1
-            states, fault = read_raw_review(raw_review, form)
+            states, fault = read_raw_review(raw, form)
             batch.records += states
-            if fault and not raw_review.review.deleted:
-                batch.problems.append(Problem(raw_review.source, raw_review.place, fault))
-            if not raw_review.review.before_rebuttal:
-                forms[raw_review.review.id] = states[0], form
+            if fault and not raw.review.deleted:
+                batch.problems.append(Problem(raw.source, raw.place, fault))
+            if not raw.review.before_rebuttal:
+                forms[raw.review.id] = states[0], form
     _add_earlier_ratings(batch, forms)
     _match_earlier_states(batch, forms.keys())
     batch.notices += _descriptions(groups)
@@ -186,10 +174,8 @@ def read_reviews(batch: ImportBatch) -> VenueFacts:
 
 
 def _groups(batch: ImportBatch, apart: Iterable[str] = ()) -> list[FormGroup]:
-    return [
-        FormGroup(name, raw_reviews, how, how.form())
-        for name, raw_reviews, how in detections(batch, apart)
-    ]
+    found = detections(batch, apart)
+    return [FormGroup(name, raws, detector, detector.form()) for name, raws, detector in found]
 
 
 def _tracks(batch: ImportBatch) -> dict[str, str]:
@@ -197,17 +183,17 @@ def _tracks(batch: ImportBatch) -> dict[str, str]:
 
 
 def _tracks_on_other_scales(group: FormGroup, tracks: Mapping[str, str]) -> list[str]:
-    """A table may hold a track rated 1 to 5 beside one rated 1 to 10. Only the ratings tell."""
+    """Find the tracks whose ratings show a scale of their own, such as 1 to 5 beside 1 to 10."""
     form = group.form
     if not form.rating or not form.scale or not form.scale.provisional or form.scale.worded:
         return []
     ratings: dict[str, list[float]] = defaultdict(list)
     papers: dict[str, set[str]] = defaultdict(set)
-    for raw_review in group.raw_reviews:
-        track = tracks.get(raw_review.review.submission_id, "")
-        if (rating := worth(raw_review.answers.get(form.rating, ""), form.words)) is not None:
+    for raw in group.raw_reviews:
+        track = tracks.get(raw.review.submission_id, "")
+        if (rating := worth(raw.answers.get(form.rating, ""), form.words)) is not None:
             ratings[track].append(rating)
-            papers[track].add(raw_review.review.submission_id)
+            papers[track].add(raw.review.submission_id)
 
     def is_apart(track: str) -> bool:
         others = [rating for name in ratings.keys() - {track} for rating in ratings[name]]
@@ -222,7 +208,7 @@ def _tracks_on_other_scales(group: FormGroup, tracks: Mapping[str, str]) -> list
 
 
 def _share_scales(groups: Sequence[FormGroup]) -> None:
-    """Forms with the same rating question pool their answers, so small tracks get whole scales."""
+    """Give forms with the same rating question one scale, inferred from all their answers."""
     pools: list[list[FormGroup]] = []
     for group in (group for group in groups if group.form.rating):
         pool = next((pool for pool in pools if _rate_alike(pool[0], group)), None)
@@ -263,15 +249,11 @@ def _add_earlier_ratings(batch: ImportBatch, reviews: Mapping[str, tuple[Review,
 
 
 def _match_earlier_states(batch: ImportBatch, review_ids: Iterable[str]) -> None:
-    """Keeps one kind of earlier state for each review, and none for reviews that are gone."""
+    """Keep one kind of earlier state for each review, and none for reviews that are gone."""
     current = set(review_ids)
-    snapshots = {
-        raw_review.review.id: raw_review
-        for raw_review in batch.raw_reviews
-        if raw_review.review.before_rebuttal
-    }
+    snapshots = {raw.review.id: raw for raw in batch.raw_reviews if raw.review.before_rebuttal}
     offered = {rating.review_id: rating.source for rating in batch.earlier_ratings}
-    offered |= {key: raw_review.source for key, raw_review in snapshots.items()}
+    offered |= {key: raw.source for key, raw in snapshots.items()}
     if offered and current.isdisjoint(offered):
         raise InputError(
             next(iter(offered.values())),
@@ -307,23 +289,19 @@ def _descriptions(groups: Sequence[FormGroup]) -> list[str]:
 
 
 def _leading_groups(groups: Sequence[FormGroup]) -> dict[str, FormGroup]:
-    """For each submission, the first form on which it is rated. That sets its scale."""
+    """Return for each submission the first form on which it is rated, which sets its scale."""
     return {
-        raw_review.review.submission_id: group
+        raw.review.submission_id: group
         for group in reversed(groups)
         if group.form.scale
-        for raw_review in group.raw_reviews
-        if not raw_review.review.before_rebuttal
+        for raw in group.raw_reviews
+        if not raw.review.before_rebuttal
     }
 
 
 def venue_facts(batch: ImportBatch, groups: Sequence[FormGroup]) -> VenueFacts:
-    """The first form sets the venue's scale. Each other scale needs a track to belong to."""
-    current = [
-        g
-        for g in groups
-        if any(not raw_review.review.before_rebuttal for raw_review in g.raw_reviews)
-    ]
+    """Return the venue's name and scales, and put each submission on another scale in a track."""
+    current = [g for g in groups if any(not raw.review.before_rebuttal for raw in g.raw_reviews)]
     scale = next((group.form.scale for group in current if group.form.scale), None)
     apart = {
         submission_id: (group.name, group.form.scale)

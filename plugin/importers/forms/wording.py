@@ -10,10 +10,7 @@ from typing import NamedTuple
 
 from ..files.cells import NUMBER, plain_words, read_number, to_number
 
-# What a question's wording says about its purpose. The word lists are in `wording.toml`.
-#
-# Every pattern here is meant for text that has been through `plain_words`.
-
+# Every pattern in these lists is meant for text that has been through `plain_words`.
 LISTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 
 _LONGEST_TITLE = 60
@@ -31,7 +28,7 @@ _SENTENCE_END = re.compile(r"(?<=[a-zA-Z\"')])[.?:;](?: |$)| \(")
 
 
 def any_of(*patterns: str) -> re.Pattern[str]:
-    """Matches any of these as whole words. They may use the notation of `wording.toml`."""
+    """Compile a pattern for any of these as whole words, in the notation of `wording.toml`."""
     return re.compile(rf"\b(?:{'|'.join(map(_expanded, patterns))})\b")
 
 
@@ -81,12 +78,12 @@ _HINT_OF_SECRECY = any_of("<hint_of_secrecy>")
 
 
 def headline(wording: str) -> str:
-    """The part that names a question: its [tag] or first sentence, without the small print."""
+    """Return the part that names a question: its [tag] or its first sentence."""
     return _parts(wording)[0]
 
 
 def under_heading(wording: str) -> str:
-    """The sentence that asks the question, where the headline is only a heading. Else empty."""
+    """Return the sentence that asks the question if the headline is only a heading, else ""."""
     heading, rest = _parts(wording)
     is_heading = len(heading.split()) <= _WORDS_OF_A_HEADING and not rest.startswith("?")
     return _first_sentence(rest.lstrip(" .:;(-–—"))[0] if is_heading else ""
@@ -94,7 +91,7 @@ def under_heading(wording: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _parts(wording: str) -> tuple[str, str]:
-    """The headline, and all that follows it."""
+    """Return the headline, and all that follows it."""
     text, stage = " ".join(wording.replace("_", " ").split())[:_LONGEST_WORDING], ""
     if prefix := _PREFIX.match(text):
         text = text[prefix.end() :]
@@ -111,7 +108,7 @@ def _first_sentence(text: str) -> tuple[str, str]:
 
 
 def title(wording: str) -> str:
-    """A heading for the answers to a question."""
+    """Return a heading for the answers to a question."""
     text = headline(wording)
     if len(text) > _LONGEST_TITLE:
         text = text[:_LONGEST_TITLE].rsplit(" ", 1)[0] + "…"
@@ -120,7 +117,10 @@ def title(wording: str) -> str:
 
 @lru_cache(maxsize=1024)
 def is_confidential(wording: str) -> bool:
-    """Errs towards yes: a lost paragraph costs less than a leaked one."""
+    """Tell whether the wording says that the answer is confidential.
+
+    It errs towards yes, since a lost paragraph costs less than a leaked one.
+    """
     name = plain_words(headline(wording))
     if SENSITIVE.search(name) or (_TO_COMMITTEE.search(name) and "author" not in name):
         return True
@@ -129,7 +129,7 @@ def is_confidential(wording: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def hints_at_secrecy(wording: str) -> bool:
-    """Whether anything in the wording casts doubt on the authors' reading the answer."""
+    """Tell whether anything in the wording casts doubt on the authors' reading the answer."""
     # A remark in another script, or in letters that English lacks, could say anything.
     is_foreign = any(letter.isalpha() and not letter.isascii() for letter in wording)
     asides = [plain_words(aside) for aside in _TAG.findall(wording, pos=1)]
@@ -140,7 +140,7 @@ def hints_at_secrecy(wording: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def is_for_authors(wording: str) -> bool:
-    """Whether the wording leaves no doubt that the authors read the answer."""
+    """Tell whether the wording leaves no doubt that the authors read the answer."""
     if hints_at_secrecy(wording):
         return False
     name, asked = (plain_words(part) for part in (headline(wording), under_heading(wording)))
@@ -155,7 +155,7 @@ def is_addressed_to_authors(wording: str) -> bool:
 
 
 def names_committee(wording: str) -> bool:
-    """Whether a question's name speaks of the committee's business. Long small print may."""
+    """Tell whether a question's name speaks of the committee's business. Long small print may."""
     name = plain_words(wording if _is_short(wording) else headline(wording))
     return _COMMITTEE_MATTER.search(name) is not None
 
@@ -165,7 +165,7 @@ def _is_short(wording: str) -> bool:
 
 
 def _sentences(wording: str) -> list[str]:
-    """Its sentences and short asides in plain words, without those about other fields."""
+    """Return the sentences and short asides in plain words, without those about other fields."""
     first, *rest = map(plain_words, re.split(r"(?<=[.?!])\s|\n", wording))
     rest += (plain_words(aside) for aside in _TAG.findall(wording) if aside.count(" ") < 3)
     kept = (first, *(sentence for sentence in rest if not _ELSEWHERE.search(sentence)))
@@ -174,7 +174,7 @@ def _sentences(wording: str) -> list[str]:
 
 @lru_cache(maxsize=1024)
 def is_last_word(wording: str) -> bool:
-    """Whether prose under this wording is written after the rebuttal, and not for chairs alone."""
+    """Tell whether the question is answered after the rebuttal, and not for chairs alone."""
     name = plain_words(headline(wording))
     is_other = _LOOKS_AHEAD.search(name) or HOUSEKEEPING.search(name) or is_confidential(wording)
     return _LAST_WORD.search(name) is not None and not is_other
@@ -192,12 +192,12 @@ _NUMBER_LAST = re.compile(rf"(?P<label>[^\n]*?)\s*[(\[](?P<number>{NUMBER})[)\]]
 _EXPLANATION = re.compile(r"[.:;(\n]|\s[-–—]\s")
 
 
-def _ladder(name: str) -> tuple[tuple[re.Pattern[str], float], ...]:
-    rungs = LISTS["values"][name].items()
-    return tuple((any_of(pattern), value) for pattern, (value, _example) in rungs)
+def _value_patterns(name: str) -> tuple[tuple[re.Pattern[str], float], ...]:
+    entries = LISTS["values"][name].items()
+    return tuple((any_of(pattern), value) for pattern, (value, _example) in entries)
 
 
-_VERDICTS, _GRADES = _ladder("verdicts"), _ladder("grades")
+_VERDICTS, _GRADES = _value_patterns("verdicts"), _value_patterns("grades")
 
 
 class Option(NamedTuple):
@@ -206,7 +206,7 @@ class Option(NamedTuple):
 
 
 def numbered(answer: str) -> Option | None:
-    """Reads 6, 3,5, "6: text", "3 good", "(4) Weak Accept", "7/10" and "Very confident (4)"."""
+    """Read 6, 3,5, "6: text", "3 good", "(4) Weak Accept", "7/10" and "Very confident (4)"."""
     return _numbered(answer) if len(answer) <= LONGEST_OPTION else None
 
 
@@ -228,7 +228,7 @@ def _numbered(answer: str) -> Option | None:
 
 
 def short_label(label: str) -> str:
-    """A label without its explanation, and without a number of its own."""
+    """Return a label without its explanation, and without a number of its own."""
     if (inner := numbered(label)) and inner.label:
         label = inner.label
     head = _EXPLANATION.split(label.lstrip("(").strip(), maxsplit=1)[0]
@@ -236,24 +236,24 @@ def short_label(label: str) -> str:
 
 
 def verdict(label: str) -> float | None:
-    """From -4 to 4 for words of rejection and acceptance: -1 is a weak reject, 2 an accept."""
-    return _climb(_VERDICTS, label)
+    """Return -4 to 4 for words of rejection and acceptance: -1 is a weak reject, 2 an accept."""
+    return _value_of(_VERDICTS, label)
 
 
 def grade(label: str) -> float | None:
-    """From 1 to 5 for words of quality or of certainty."""
-    return _climb(_GRADES, label)
+    """Return 1 to 5 for words of quality or of certainty."""
+    return _value_of(_GRADES, label)
 
 
 def is_bare_grade(answer: str) -> bool:
-    """Such as "Very good", as against a sentence that has such a word in it."""
+    """Tell whether an answer is only a grade, such as "Very good", and no sentence with one."""
     words = plain_words(answer[:LONGEST_OPTION])
     return any(pattern.fullmatch(words) for pattern, _ in _GRADES)
 
 
-def _climb(ladder: Sequence[tuple[re.Pattern[str], float]], label: str) -> float | None:
+def _value_of(patterns: Sequence[tuple[re.Pattern[str], float]], label: str) -> float | None:
     words = plain_words(short_label(label[:LONGEST_OPTION]))
-    return next((value for pattern, value in ladder if pattern.search(words)), None)
+    return next((value for pattern, value in patterns if pattern.search(words)), None)
 
 
 # The dash in "6-4" or "6 - 4" makes a range, and only one that follows no number is a minus sign.
@@ -269,7 +269,7 @@ Labels = Mapping[float, str]
 
 
 def direction(labels: Labels, wording: str) -> int:
-    """1 if high values are the good ones, -1 if low ones are, and 0 if nothing plainly tells.
+    """Return 1 if high values are better, -1 if low ones are, and 0 if nothing plainly tells.
 
     The options' own labels count first, then a statement such as "lower is better", then what the
     wording says of single values.
@@ -285,16 +285,16 @@ def direction_of_verdicts(labels: Labels) -> int:
 
 
 def _of_values(wording: str) -> int:
-    """Reads "1 = poor, 5 = good" and "poor (1), good (5)".
+    """Read "1 = poor, 5 = good" and "poor (1), good (5)".
 
     Either layout can be misread as the other, by one label less. So the fuller reading counts.
     """
     text = re.sub(r"[\"'“”‘’]", "", " ".join(wording.lower().split()))
-    predictions = [_described_values(pattern, text) for pattern in (_LABEL_AFTER, _LABEL_BEFORE)]
-    fullest = max(map(len, predictions))
+    readings = [_described_values(pattern, text) for pattern in (_LABEL_AFTER, _LABEL_BEFORE)]
+    fullest = max(map(len, readings))
     return _agreed(
         _of_extremes(labels) or direction_of_verdicts(labels) or _trend(labels, grade)
-        for labels in predictions
+        for labels in readings
         if len(labels) == fullest
     )
 
@@ -309,12 +309,12 @@ def _described_values(pattern: re.Pattern[str], text: str) -> Labels:
 
 
 def _of_extremes(labels: Labels) -> int:
-    """One value that is called the best or the worst is enough, since scales start at 1 or less."""
+    """Return the direction from values called the best or the worst. Scales start at 1 or less."""
     return _agreed(_extreme(label) * (1 if value > 1 else -1) for value, label in labels.items())
 
 
 def _extreme(label: str) -> int:
-    """1 for a label that calls its value the best, -1 for the worst, and else 0."""
+    """Return 1 for a label that calls its value the best, -1 for the worst, and else 0."""
     if verdict(label) is not None:
         return 0  # "The strongest reject" is not the strongest paper.
     return bool(BEST.search(label)) - bool(WORST.search(label))
@@ -327,6 +327,6 @@ def _trend(labels: Labels, worth_of: Callable[[str], float | None]) -> int:
 
 
 def _agreed(directions: Iterable[int]) -> int:
-    """The direction that all of these give, as far as they give one."""
+    """Return the direction that all of these give, as far as they give one."""
     told = set(directions) - {0}
     return told.pop() if len(told) == 1 else 0

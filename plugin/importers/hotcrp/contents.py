@@ -77,7 +77,7 @@ class Field:
 
 
 def full_name(keyword: str, names: Collection[str], answers: Collection[str]) -> str | None:
-    """The name that "OveMer" or "ComAut" stands for: one of the site's `names`, or a usual one."""
+    """Expand a keyword such as "OveMer" to one of the site's `names`, or to a usual one."""
     if not _KEYWORD.fullmatch(keyword):
         return None
     parts = plain_words(keyword).split()
@@ -91,7 +91,7 @@ def full_name(keyword: str, names: Collection[str], answers: Collection[str]) ->
 
 
 def _is_shortened_to(name: str, parts: list[str]) -> bool:
-    """A keyword has the start of the name's first three words, or of more to keep it unique."""
+    """Tell whether a keyword's parts abbreviate the name: its first three words, or more."""
     words = [word for word in plain_words(name).split() if word not in _SKIPPED_WORDS]
     if len(parts) < min(len(words) - name.count("-"), _WORDS_IN_A_KEYWORD):
         return False
@@ -108,7 +108,7 @@ def is_symbol(answer: str) -> bool:
 
 
 def letter_values(letters: Collection[str]) -> dict[str, float]:
-    """The first letter is the best. HotCRP's own scales are A to D and X to Z.
+    """Give each letter a value, with the first as the best. HotCRP's are A to D and X to Z.
 
     A letter's value never depends on the others, so that a later export shifts no stored rating.
     """
@@ -116,8 +116,6 @@ def letter_values(letters: Collection[str]) -> dict[str, float]:
     first, last = min(*letters, "X" if worst == "Z" else "A"), max(*letters, worst)
     return {chr(code): 1.0 + ord(worst) - code for code in range(ord(first), ord(last) + 1)}
 
-
-# HotCRP's responses and comments. Text is kept only where the authors can read it.
 
 LEFT_OUT = "drafts of comments, and comments for administrators alone"
 
@@ -137,7 +135,7 @@ class HotCrpComment:
 
 
 def response_key(response_round: str) -> str:
-    """A paper has one response in each round, which answers all its reviews."""
+    """Return the key of a paper's one response in a round, which answers all its reviews."""
     name = column_key(response_round)
     # The one unnamed round is "1" in some downloads and true in others.
     is_unnamed = name in ("", "1", "true")
@@ -147,7 +145,10 @@ def response_key(response_round: str) -> str:
 def as_records(
     batch: ImportBatch, postings: Iterable[HotCrpComment], signatures: Mapping[tuple[str, str], str]
 ) -> list[Comment]:
-    """One comment for each key. `signatures` are by paper and by address in lower case."""
+    """Return one comment for each key, with its text only if the authors can read it.
+
+    `signatures` are keyed by paper and by address in lower case.
+    """
     comments: dict[str, Comment] = {}
     for posting in postings:
         id = f"{posting.paper}-{posting.key}"
@@ -171,7 +172,7 @@ def as_records(
 
 
 def read_seconds(seconds: object) -> datetime | None:
-    """One of HotCRP's times. It writes 0 or 1 for a time that is unknown or hidden."""
+    """Read one of HotCRP's times. It writes 0 or 1 for a time that is unknown or hidden."""
     try:
         return datetime.fromtimestamp(time, UTC) if (time := float(str(seconds))) > 1 else None
     except (ValueError, OverflowError, OSError):
@@ -203,6 +204,8 @@ class ShownReview:
 
 
 class DownloadContents:
+    """What all of a conference's downloads hold, gathered before any of it becomes a record."""
+
     def __init__(self, batch: ImportBatch) -> None:
         self.batch = batch
         self.papers = ImportedPapers(batch)
@@ -234,12 +237,12 @@ class DownloadContents:
         return self.refused | {p for p in bare if is_telling and not self.papers[p].people}
 
     def note_status(self, paper: str, status: str, source: str, place: str) -> None:
-        """Notes a decision or a status, which `decide` weighs once all files are read."""
+        """Note a decision or a status, which `decide` weighs once all files are read."""
         if status:
             self._statuses.setdefault((paper, status), (source, place))
 
     def explain_decision(self, name: str, status: str) -> None:
-        """Learns from JSON what one of the site's decisions means, where its name would mislead."""
+        """Learn from JSON what one of the site's decisions means, where its name would mislead."""
         meaning, by_name = outcome_of(status, {}), outcome_of(name, self.batch.config.decisions)
         is_chairs_choice = by_name is not outcome_of(name, {})
         if meaning not in (by_name, Outcome.UNKNOWN) and not is_chairs_choice:
@@ -248,7 +251,7 @@ class DownloadContents:
             self._explained[column_key(name)] = explained if is_clear else status
 
     def decide(self) -> None:
-        """Gives each paper the one decision that the downloads agree on."""
+        """Give each paper the one decision that the downloads agree on."""
         hidden = self.hidden
         withdrawn = {paper for paper, status in self._statuses if column_key(status) == "withdrawn"}
         for (paper, status), (source, place) in self._statuses.items():
@@ -282,7 +285,10 @@ _CONFIDENCE = {"X": "X, high", "Y": "Y, medium", "Z": "Z, low"}
 
 
 class ReviewForm:
-    """A field's key is its full name, or its keyword where no download gives the name."""
+    """The one review form behind the downloads' differently named fields.
+
+    A field's key is its full name, or its keyword where no download gives the name.
+    """
 
     def __init__(self, contents: DownloadContents, shown_reviews: Sequence[ShownReview]) -> None:
         self._contents = contents
@@ -323,7 +329,7 @@ class ReviewForm:
         return self._fields[key].labels if key in self._fields else {}
 
     def _letter_values(self, key: str) -> dict[str, float]:
-        """The value of each letter, or nothing for a field that isn't lettered."""
+        """Return the value of each letter, or nothing for a field that isn't lettered."""
         offered, symbols = self._labels(key), self._symbols.get(key, set())
         if not symbols or not all(map(is_letter, symbols)):
             return {}
@@ -331,7 +337,7 @@ class ReviewForm:
         return {k: v for k, v in values.items() if k in offered or k in symbols or not offered}
 
     def answers(self, shown: ShownReview) -> dict[str, str]:
-        """By key, with each score spelt out as far as the form is known."""
+        """Return a review's answers by key, with each score spelt out if the form is known."""
         given = {self._keys[name]: answer for name, answer in shown.answers.items()}
         return {key: self._spelt_out(key, answer) for key, answer in given.items()}
 
@@ -351,7 +357,7 @@ class ReviewForm:
         return f"{symbol}: {label}" if label else symbol
 
     def label(self, key: str, answer: str) -> str:
-        """What a lettered rating stands for, where the form says."""
+        """Return what a lettered rating stands for, where the form says."""
         return self._labels(key).get(answer, "")
 
     def layout(self) -> FormLayout:
@@ -369,7 +375,10 @@ class ReviewForm:
         return collect_questions(self.layout(), sheets)
 
     def hidden(self, questions: Sequence[Question], source: str) -> frozenset[str]:
-        """What the form hides from authors, or else what their view lacks, or else what may be."""
+        """Return the keys of the fields that are hidden from the authors, or may be.
+
+        The form's own description counts first, then the authors' view, and then the wording.
+        """
         batch, shown = self._contents.batch, self._contents.authors_view
         unknown = [question for question in questions if question.key not in self._fields]
         if shown is None and not self._fields:
@@ -381,7 +390,7 @@ class ReviewForm:
         return confidential.withhold(batch, source, unsafe) | known
 
     def hidden_prose(self, questions: Sequence[Question], hidden: Set[str]) -> set[str]:
-        """The names of the `hidden` text fields that a download without the form would let pass."""
+        """Return the hidden text fields' names that would pass as harmless in another download."""
         doubtful = [q for q in confidential.doubtful(questions) if q.key not in self._fields]
         return {
             question.wording

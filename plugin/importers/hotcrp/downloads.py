@@ -33,8 +33,11 @@ _PLAIN_COLUMNS = ("ratingbefore", "response", "track", "reviewid", "reviewerid")
 _PAPER_DETAILS = ("status", "decision", "abstract", "authors", "tags", "reviews")
 _REVIEW_NAME = re.compile(r"#?\d+([A-Z]{1,3})")
 _UNFINISHED = re.compile("draft|empty|acknowledged|accepted|delivered|pending|started")
-_ASSIGNMENT = re.compile(r"(primary|secondary|optional|pc|external|meta|)(?:review)?")
-_CSV_REVIEW_TYPES: dict[str, ReviewType] = {"secondary": "secondary", "external": "external"}
+_ASSIGNMENT = re.compile(r"(primary|secondary|optional|pc|external|)(?:review)?")
+_REVIEW_TYPES: dict[str, ReviewType] = {
+    **dict.fromkeys(("1", "external"), "external"),
+    **dict.fromkeys(("3", "secondary"), "secondary"),
+}
 # Comments that the authors can read are numbered cA1, cA2, and those for reviewers c1, c2.
 _COMMENT_NAME = re.compile(r"c(A?)\d{1,9}")
 _CSV_NO_CONFLICT = ("none", "noconflict", "unconflicted", "pinnedunconflicted", "pinnednonconflict")
@@ -44,6 +47,7 @@ Download = Callable[[DownloadContents, Table], None]
 
 
 def add_table(contents: DownloadContents, table: Table, earlier: bool) -> bool:
+    """Read a table if it is one of HotCRP's downloads, and tell whether it is."""
     if _has_reviews(table):
         is_narrow = table.has("field") and table.has("data")
         (_add_fields_and_comments if is_narrow else _add_reviews)(contents, table, earlier)
@@ -90,7 +94,7 @@ def _other_download(table: Table) -> Download | None:
 def _lines(
     contents: DownloadContents, table: Table, earlier: bool = False
 ) -> Iterator[tuple[str, TableRow]]:
-    """Each row with its paper, whose title is noted on the way."""
+    """Yield each row with its paper, whose title is noted on the way."""
     for paper, line in table.lines((*_PAPER, "id"), contents.batch.problems):
         # For a paper that the chair has a conflict with, the row's title is only an excuse.
         if table.has("action") and not line.get("action", "email"):
@@ -139,7 +143,7 @@ def _add_reviews(contents: DownloadContents, table: Table, earlier: bool) -> Non
 
 
 def _add_fields_and_comments(contents: DownloadContents, table: Table, earlier: bool) -> None:
-    """The script's narrow layout has a row for each field of a review, and for each comment."""
+    """Read `reviewcsv.php --narrow`, which has a row for each field and for each comment."""
     reviews: dict[tuple[str, str, str], ShownReview] = {}
     unfinished = set()
     for paper, line in _lines(contents, table, earlier):
@@ -213,13 +217,10 @@ def _add_assignments(contents: DownloadContents, table: Table) -> None:
             contents.batch.fully_assigned.add(paper)
         elif action == "conflict":
             contents.papers[paper].add("conflicts", address)
+        elif action in ("meta", "metareview"):
+            contents.assign_meta_reviewer(paper, address, _name(line))
         elif action and (kind := _ASSIGNMENT.fullmatch(action)):
-            if kind[1] == "meta":
-                contents.assign_meta_reviewer(paper, address, _name(line))
-            else:
-                contents.assign(
-                    paper, address, _name(line), _CSV_REVIEW_TYPES.get(kind[1], "primary")
-                )
+            contents.assign(paper, address, _name(line), _REVIEW_TYPES.get(kind[1], "primary"))
 
 
 def _person_in_row(line: TableRow) -> str:
@@ -232,10 +233,6 @@ def _name(line: TableRow) -> str:
 
 _WRAPPED = ("papers", "paper", "reviews", "review", "comments", "comment")
 _META_REVIEW = (5, "meta", "metareview")
-_JSON_REVIEW_TYPES: dict[str, ReviewType] = {
-    **dict.fromkeys(("1", "external"), "external"),
-    **dict.fromkeys(("3", "secondary"), "secondary"),
-}
 _FINISHED = ("", "complete", "approved", "submitted")
 _FOR_AUTHORS = ("au", "audec", "author", "authordec")
 _FOR_REVIEWERS = ("rev", "pc")
@@ -275,7 +272,7 @@ def add_item(contents: DownloadContents, item: Any, source: str, place: str, ear
 
 
 def _objects(item: Any, paper: str) -> Iterator[tuple[str, Object]]:
-    """Each paper, review and comment in the item, with its paper's id."""
+    """Yield each paper, review and comment in the item, with its paper's id."""
     if not isinstance(item, dict):
         yield "", {}
         return
@@ -298,22 +295,17 @@ def _add_paper(contents: DownloadContents, key: str, found: Object) -> None:
         paper.subject_areas = tuple(filter(None, map(_text, topics)))
     for kind in ("authors", "contacts"):
         if isinstance(people := found.get(kind), list):
-            paper.add(
-                "authors",
-                *map(_person_in_json, people),
-                complete=kind == "authors" and bool(people),
-            )
+            is_complete = kind == "authors" and bool(people)
+            paper.add("authors", *map(_person_in_json, people), complete=is_complete)
     conflicts = found.get("pc_conflicts")
     if isinstance(conflicts, dict):
-        conflicts = [
-            address for address, kind in conflicts.items() if kind not in _JSON_NO_CONFLICT
-        ]
+        conflicts = [who for who, kind in conflicts.items() if kind not in _JSON_NO_CONFLICT]
     if isinstance(conflicts, list):
         paper.add("conflicts", *map(_person_in_json, conflicts), complete=True)
 
 
 def _decision(contents: DownloadContents, found: Object) -> str:
-    """The site's own name for it, or else HotCRP's status."""
+    """Return the site's own name for a paper's decision, or else HotCRP's status."""
     name, status = _text(found.get("decision")), _text(found.get("status")).replace("_", " ")
     if not name or found.get("withdrawn") or status == "withdrawn":
         return status
@@ -326,7 +318,7 @@ def _add_review(
 ) -> None:
     address, is_meta = _text(found.get("reviewer_email")), found.get("rtype") in _META_REVIEW
     name, status = _text(found.get("reviewer")), _text(found.get("status"))
-    review_type = _JSON_REVIEW_TYPES.get(_text(found.get("rtype")), "primary")
+    review_type = _REVIEW_TYPES.get(_text(found.get("rtype")), "primary")
     if found.get("draft") or status not in _FINISHED:
         contents.batch.left_out["reviews that are not submitted yet"] += 1
         # A delivered review waits for the approval of whoever asked for it, and not for its writer.

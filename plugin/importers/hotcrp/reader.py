@@ -8,18 +8,10 @@ from typing import Any
 
 from ....core.assembly import natural_order
 from ....core.errors import InputError
-from ....core.records import (
-    AREA_CHAIR,
-    SECTION_BREAK,
-    AnyRecord,
-    EthicsFlag,
-    MetaReview,
-    Review,
-    Role,
-)
+from ....core.records import AREA_CHAIR, SECTION_BREAK, AnyRecord, EthicsFlag, Review, Role
 from ....core.venue import REVIEWS_OF_A_SUBMISSION
 from .. import confidential
-from ..batch import ImportBatch, RawReview, recommends_acceptance
+from ..batch import ImportBatch, RawReview
 from ..confidential import CommitteeMember
 from ..files.sources import Format, Source
 from ..files.tables import Table
@@ -72,15 +64,13 @@ class HotCrp(FormatReader):
         return True
 
     def flush(self) -> None:
-        """Hands over all reviews anew, since a file of either state may say what is hidden."""
+        """Add all reviews to the batch anew, since a later file may show that a field is hidden."""
         batch, shown_reviews = self.batch, self._contents.shown_reviews
         if self._sources_read == len(self._contents.sources):
             return
         self._sources_read = len(self._contents.sources)
         outdated = set(map(id, self._handed_over))
-        batch.raw_reviews = [
-            raw_review for raw_review in batch.raw_reviews if id(raw_review) not in outdated
-        ]
+        batch.raw_reviews = [raw for raw in batch.raw_reviews if id(raw) not in outdated]
         batch.records = [record for record in batch.records if id(record) not in outdated]
         raw_reviews, records = len(batch.raw_reviews), len(batch.records)
         if batch.is_import:
@@ -106,15 +96,9 @@ class HotCrp(FormatReader):
                 for name, answer in form.in_order(found.answers).items()
             }
             if not self._is_meta(found):
-                raw_review = RawReview(
-                    review=self._review(key, found),
-                    answers=answers,
-                    layout=layout,
-                    source=found.source,
-                    place=found.place,
-                    hidden=hidden,
-                )
-                self.batch.raw_reviews.append(raw_review)
+                review = self._review(key, found)
+                raw = RawReview(review, answers, layout, found.source, found.place, hidden=hidden)
+                self.batch.raw_reviews.append(raw)
             elif not found.is_earlier:
                 meta = replace(found, answers=answers)
                 self._add_meta_review(key, meta, form, questions, hidden)
@@ -136,12 +120,12 @@ class HotCrp(FormatReader):
         self.batch.records += as_records(self.batch, postings, signatures)
 
     def _hidden_without_conflicts(self) -> set[str]:
-        """Someone has a conflict with these papers, and the service could not tell who."""
+        """Return the hidden papers whose conflicts no download lists. They can't be guarded."""
         papers = self._contents.papers
         return {key for key in self._contents.hidden if "conflicts" not in papers[key].complete}
 
     def _leave_out_hidden_papers(self) -> set[str]:
-        """Removes and names the hidden papers whose reviews no other download supplies."""
+        """Remove and names the hidden papers whose reviews no other download supplies."""
         contents = self._contents
         missing = contents.hidden - {review.paper for review in self._current.values()}
         self.batch.hidden_submissions |= missing
@@ -170,7 +154,7 @@ class HotCrp(FormatReader):
             )
 
     def _assign_writers(self) -> dict[tuple[str, str], str]:
-        """Completes the assignments from the reviews. Returns each writer's signature."""
+        """Complete the assignments from the reviews. Returns each writer's signature."""
         contents, signatures = self._contents, {}
         for key, review in self._current.items():
             if not review.address:
@@ -184,10 +168,10 @@ class HotCrp(FormatReader):
         return signatures
 
     def _keep_what_serves_without_reviews(self) -> None:
-        """Papers may go with reviews in another format, stored ones, or those still due."""
+        """Keep papers that go with other, stored or future reviews. Else report the download."""
         contents = self._contents
         is_too_early = bool(contents.has_assignments) and contents.shows_progress
-        if reviewed := {raw_review.review.submission_id for raw_review in self.batch.raw_reviews}:
+        if reviewed := {raw.review.submission_id for raw in self.batch.raw_reviews}:
             if reviewed & {*contents.papers, *(posting.paper for posting in contents.comments)}:
                 return
             contents.papers.clear()
@@ -197,7 +181,7 @@ class HotCrp(FormatReader):
         self.batch.unusable.append(InputError(contents.sources[0], cause, _GET_REVIEWS))
 
     def _merged(self, shown_reviews: Sequence[ShownReview]) -> dict[tuple[str, bool], ShownReview]:
-        """Each review by its id and its state, with all the answers that any download has."""
+        """Return each review by its id and its state, with the answers from all downloads."""
         ordinals = {
             (s.paper, s.address): s.ordinal for s in shown_reviews if s.address and s.ordinal
         }
@@ -209,7 +193,7 @@ class HotCrp(FormatReader):
             if found.ordinal:
                 key = f"{found.paper}{found.ordinal}"
             elif person := found.address or found.name:
-                key = f"{found.paper}-{self.batch.pseudonyms(f'{found.paper} {person}')[:6]}"
+                key = f"{found.paper}-{self.batch.label_on(found.paper, person)}"
             else:
                 key = f"{found.paper}-{positions[found.source, found.paper]}"
             first = reviews.setdefault((key, found.is_earlier), found)
@@ -222,7 +206,7 @@ class HotCrp(FormatReader):
         return reviews
 
     def _is_meta(self, found: ShownReview) -> bool:
-        """A CSV file doesn't say so, but the list of assignments does."""
+        """Tell whether it is a meta-review. For CSV, only the list of assignments shows that."""
         paper = self._contents.papers.get(found.paper)
         chairs = paper.people.get("area_chairs", set()) if paper else set()
         return found.is_meta or found.address.casefold() in map(str.casefold, chairs)
@@ -258,17 +242,9 @@ class HotCrp(FormatReader):
             answer = found.answers[rating.key]
             verdict = form.label(rating.key, answer) or short_label(answer)
         prose = (found.answers[q.key] for q in answered if q.is_prose and q.key not in banned)
-        self.batch.records.append(
-            MetaReview(
-                id=f"{key}-meta",
-                submission_id=found.paper,
-                at=self.batch.at,
-                created=found.edited,
-                recommendation=verdict,
-                accepts=recommends_acceptance(verdict, self.batch.config),
-                text=SECTION_BREAK.join(prose),
-            )
-        )
+        id, text = f"{key}-meta", SECTION_BREAK.join(prose)
+        meta_review = self.batch.meta_review(id, found.paper, verdict, text, found.edited)
+        self.batch.records.append(meta_review)
         if concerns({q.wording: found.answers[q.key] for q in answered if is_ticked_off(q)}):
             flag = EthicsFlag(
                 id=f"{key}-ethics", submission_id=found.paper, at=self.batch.at, is_raised=True
@@ -281,7 +257,7 @@ def _signature(key: str, review: ShownReview) -> str:
 
 
 def _require_agreement(key: str, first: ShownReview, other: ShownReview) -> None:
-    """Downloads may wrap a text's lines differently, but must have the same words."""
+    """Raise InputError if two downloads differ on a review in more than its line breaks."""
     shared = first.answers.keys() & other.answers.keys()
     if any(first.answers[name].split() != other.answers[name].split() for name in shared):
         raise InputError(

@@ -111,3 +111,36 @@ def test_a_row_without_answers_is_owed_whatever_else_it_holds(tmp_path, who):
     assert [task.is_done for task in tasks] == [True, False]
     assert tasks[1].due == end_of_day(date(2030, 2, 1))
     assert "Invited" not in repr(export) and not export.problems
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        ["Entry ID", "Judge", "Score", "Feedback"],
+        ["Abstract #", "Reviewer", "Mark", "Comments"],
+        ["ID of the project", "Evaluator", "Stars", "Review"],
+        ["Tracking Number", "Referee", "Overall", "Remarks"],
+    ],
+)
+def test_more_names_from_other_systems(tmp_path, header):
+    rows = [header, [1, "ann", 4, "It is clear."], [1, "bo", 2, "It is not new."]]
+    (paper,) = read(write_table(tmp_path / "t.csv", rows))[0].papers
+    assert [(t.review.rating, t.review.text) for t in paper.threads] == [
+        (4, "It is clear."),
+        (2, "It is not new."),
+    ]
+
+
+@pytest.mark.parametrize("extra", [("Status", "Accepted"), ("Abstract", "On moths.")])
+def test_a_status_or_an_abstract_does_not_make_it_cmt_s_list_of_papers(tmp_path, extra):
+    rows = [["Paper ID", "Reviewer", "Score", extra[0]], [1, "ann", 4, extra[1]]]
+    assert read(write_table(tmp_path / "t.csv", rows))[0].papers[0].ratings == [4]
+
+
+@pytest.mark.parametrize("nothing", ["", "Not Answered"])
+def test_a_review_s_own_status_is_no_decision(tmp_path, nothing):
+    header = ["Paper ID", "Reviewer", "Score", "Comments", "Status"]
+    rows = [header, [1, "ann", 4, "Fine.", "Completed"], [1, "bo", nothing, nothing, "Pending"]]
+    venue, export = read(write_table(tmp_path / "t.csv", rows))
+    (paper,) = venue.papers
+    assert (len(paper.threads), len(paper.assignments), export.problems) == (1, 2, [])
