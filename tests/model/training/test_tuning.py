@@ -119,7 +119,7 @@ def test_checkpointing_keeps_less_and_gives_the_same_gradients(tuned, is_mixed):
             torch.autograd.graph.saved_tensors_hooks(lambda x: kept.append(x) or x, lambda x: x),
             torch.autocast("cpu", enabled=is_mixed),  # As a GPU trains.
         ):
-            loss = network(batch).ratings.square().sum()
+            loss = network.rate(network.encode(batch)).square().sum()
         loss.backward()
         found = [w.grad for w in network.pretrained().parameters() if w.grad is not None]
         return found, sum(x.numel() for x in kept)
