@@ -20,7 +20,7 @@ from ..core.settings import Settings
 
 @dataclass(frozen=True, slots=True)
 class _Salt:
-    """The store keeps only this, so that a copy of it can't be used to sign."""
+    """With the installation's key it gives a venue's secret, so the store alone can't sign."""
 
     value: str
 
@@ -38,6 +38,7 @@ class Sender:
 
 
 def venue_secret(connection: Connection, venue: str, key: bytes, renew: bool = False) -> str:
+    """Return the secret that signs this venue's deliveries. Renewing it ends the old one."""
     salt = None if renew else _SALTS.get(connection, venue)
     if salt is None:
         _SALTS.put(connection, venue, salt := _Salt(secrets.token_hex(16)))
@@ -60,7 +61,7 @@ class Verifier:
         self._operator = _signers(secret.get_secret_value()) if secret else []
 
     def sender(self, body: bytes, headers: Mapping[str, str]) -> Sender | None:
-        """None if the signature is missing, wrong, or more than five minutes old."""
+        """Return who signed, or None if the signature is missing, wrong or five minutes old."""
         if any(_is_signed(signer, body, headers) for signer in self._operator):
             return Sender(None)
         with self._store.reading() as connection:
@@ -77,7 +78,7 @@ def _secret(salt: _Salt, key: bytes) -> str:
 
 
 def _signers(secret: str) -> list[Webhook]:
-    """Without the prefix, senders differ on whether a secret is base64 or the key itself."""
+    """Return a signer for each way to read a secret: as base64, or as the key itself."""
     signers = []
     with suppress(ValueError, EmptyWebhookSecretError):
         signers.append(Webhook(secret))

@@ -38,10 +38,11 @@ class Diagnosis:
 
 
 class _Caution(ChairsideError):
-    """Worth knowing, but the service can run."""
+    """A check found something worth knowing, but the service can run."""
 
 
 def examine(settings: Settings) -> Iterator[Diagnosis]:
+    """Check the store, then each other part of the installation, and then each venue."""
     with ExitStack() as stack:
         try:
             store = stack.enter_context(open_upgraded_store(settings))

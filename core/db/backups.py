@@ -52,7 +52,7 @@ def make_backup(settings: Settings, file: Path) -> None:
 
 
 def restore_backup(settings: Settings, file: Path) -> list[str]:
-    """Fill an installation that has no store from a backup. Returns notices for the operator."""
+    """Fill an installation that has no store from a backup. Return notices for the operator."""
     with _database(settings.store_url()) as engine, _file_errors(file):
         if _holds_a_store(engine):
             cure = "Restore into an empty home folder, or with PostgreSQL into an empty database."
@@ -184,7 +184,7 @@ def _move_into_place(source: Path, target: Path) -> None:
 
 
 def _unpack(file: Path, folder: Path) -> Path:
-    """Unpack a backup, which checks each part against its checksum. Returns the store's copy."""
+    """Unpack a backup, which checks each part against its checksum. Return the store's copy."""
     parts = {_SQLITE_COPY, _POSTGRESQL_COPY, KEY_FILE, SETTINGS_FILE}
     try:
         with zipfile.ZipFile(file) as pack:

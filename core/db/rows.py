@@ -1,6 +1,6 @@
 """Reads and writes the rows of a table as dataclasses whose fields are named like its columns."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import Any, TypeVar
 
@@ -11,7 +11,7 @@ from .database import upsert
 
 Value = TypeVar("Value")
 
-_adapter = cache(TypeAdapter[Any])
+_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def from_row(kind: type[Value], row: Row[Any], **more: object) -> Value:

@@ -90,6 +90,8 @@ class DraftDecision(ChairInput):
 
 
 class CallState(StrEnum):
+    """How a draft decision stands to the decision on the platform."""
+
     NONE = "none"
     PENDING = "pending"
     """It is still to be uploaded."""
@@ -106,7 +108,7 @@ class Tally:
     open: int
 
 
-_NO_DRAFT_DECISION = DraftDecision()
+_NO_DRAFT = DraftDecision()
 
 
 class DraftDecisions:
@@ -122,7 +124,7 @@ class DraftDecisions:
         stored = _load_drafts(connection, chair_view.venue)
         self.entries = [entry for entry in queue if entry.status is Status.ACTIVE]
         ids = (entry.submission_id for entry in self.entries)
-        self._draft_decisions = {id: stored[id] for id in ids if id in stored}
+        self._drafts = {id: stored[id] for id in ids if id in stored}
         spellings = select(schema.label_spellings).filter_by(venue=chair_view.venue)
         self._spellings: dict[str, str] = {
             row.label: row.spelling for row in connection.execute(spellings)
@@ -139,34 +141,32 @@ class DraftDecisions:
         )
         self._decided_since = _decided_since(connection, chair_view.venue, in_doubt)
         labels = _labels(
-            self._meanings, self.entries, self._draft_decisions.values(), has_form=bool(on_form)
+            self._meanings, self.entries, self._drafts.values(), has_form=bool(on_form)
         )
         respelt = {self.spelling(label) for label in labels if self.spelling(label) != label}
-        repeats = respelt - {
-            draft_decision.label for draft_decision in self._draft_decisions.values()
-        }
+        repeats = respelt - {draft.label for draft in self._drafts.values()}
         self.labels = {label: accepts for label, accepts in labels.items() if label not in repeats}
         """Those on offer, each with whether it accepts."""
 
     def on(self, entry: QueueEntry) -> DraftDecision:
-        return self._draft_decisions.get(entry.submission_id, _NO_DRAFT_DECISION)
+        return self._drafts.get(entry.submission_id, _NO_DRAFT)
 
     def spelling(self, label: str) -> str:
         """Return the label as it is uploaded."""
         return self._spellings.get(label, _one_line(label))
 
     def state_of(self, entry: QueueEntry) -> CallState:
-        draft_decision = self.on(entry)
-        if not draft_decision.label:
+        draft = self.on(entry)
+        if not draft.label:
             return CallState.NONE
         if not entry.decision:
             return CallState.PENDING
-        is_old = draft_decision.predates(
+        is_old = draft.predates(
             entry.decision, self._decided_since.get(entry.submission_id, UNDATED)
         )
-        if self.spelling(draft_decision.label) != _one_line(entry.decision):
+        if self.spelling(draft.label) != _one_line(entry.decision):
             return CallState.OUTRANKED if is_old else CallState.PENDING
-        adds_a_comment = draft_decision.comment_for_authors and not is_old
+        adds_a_comment = draft.comment_for_authors and not is_old
         return CallState.PENDING if adds_a_comment else CallState.UPLOADED
 
     def in_state(self, state: CallState) -> list[QueueEntry]:
@@ -186,9 +186,9 @@ class DraftDecisions:
 
     def version_of(self, entries: Iterable[QueueEntry]) -> str:
         """Return a digest by which a form notices that these draft decisions have changed."""
-        draft_decisions = ((entry.submission_id, self.on(entry)) for entry in entries)
+        drafts = ((entry.submission_id, self.on(entry)) for entry in entries)
         return digest(
-            repr(sorted((id, c.label, c.comment_for_authors) for id, c in draft_decisions))
+            repr(sorted((id, draft.label, draft.comment_for_authors) for id, draft in drafts))
         )[:16]
 
     def _outcome(self, entry: QueueEntry) -> bool | None:
@@ -214,7 +214,7 @@ def save_draft_decision(
     connection: Connection,
     chair_view: ChairView,
     id: str,
-    draft_decision: DraftDecision,
+    draft: DraftDecision,
     seen: str,
     *,
     for_comment: bool = False,
@@ -227,20 +227,20 @@ def save_draft_decision(
     table, venue = schema.draft_decisions, chair_view.venue
     lock(connection, table, venue)
     old = load_input(connection, table, DraftDecision, venue=venue, submission_id=id)
-    is_written_now = for_comment or draft_decision.comment != old.comment
-    draft_decision = replace(
-        draft_decision,
-        comment_for=draft_decision.label if is_written_now else old.comment_for,
+    is_written_now = for_comment or draft.comment != old.comment
+    draft = replace(
+        draft,
+        comment_for=draft.label if is_written_now else old.comment_for,
         decision_seen_since=_decided_since(connection, chair_view.venue, [id]).get(id, UNDATED),
     )
-    signed = draft_decision.signed(chair_view.chair)
+    signed = draft.signed(chair_view.chair)
     return save_unless_changed(connection, table, signed, seen, venue=venue, submission_id=id)
 
 
 def draft_in_bulk(
     connection: Connection,
     chair_view: ChairView,
-    draft_decisions: DraftDecisions,
+    drafts: DraftDecisions,
     entries: Sequence[QueueEntry],
     label: str,
 ) -> bool:
@@ -248,18 +248,18 @@ def draft_in_bulk(
     table, venue = schema.draft_decisions, chair_view.venue
     lock(connection, table, venue)
     stored = _load_drafts(connection, venue)
-    seen = {entry.submission_id: draft_decisions.on(entry) for entry in entries}
-    if any(stored.get(id, _NO_DRAFT_DECISION) != draft for id, draft in seen.items()):
+    seen = {entry.submission_id: drafts.on(entry) for entry in entries}
+    if any(stored.get(id, _NO_DRAFT) != draft for id, draft in seen.items()):
         return False
     since = _decided_since(connection, venue, seen)
     rows = (
         to_row(
             table,
-            draft_decisions.on(entry).signed(chair_view.chair),
+            drafts.on(entry).signed(chair_view.chair),
             venue=venue,
             submission_id=entry.submission_id,
             label=label,
-            accepts=draft_decisions.labels.get(label),
+            accepts=drafts.labels.get(label),
             in_bulk=bool(label),
             decision_seen=entry.decision,
             decision_seen_since=since.get(entry.submission_id, UNDATED),
@@ -302,7 +302,7 @@ def _one_line(text: str) -> str:
 def _labels(
     meanings: Mapping[str, str],
     entries: Sequence[QueueEntry],
-    draft_decisions: Iterable[DraftDecision],
+    drafts: Iterable[DraftDecision],
     *,
     has_form: bool,
 ) -> dict[str, bool | None]:
@@ -316,7 +316,7 @@ def _labels(
     # An upload is refused for a label that is not on the platform's form.
     defaults = {} if has_form else _DEFAULT_LABELS
     missing = {label: one for label, one in defaults.items() if one not in labels.values()}
-    drafted = {draft_decision.label: draft_decision.accepts for draft_decision in draft_decisions}
+    drafted = {draft.label: draft.accepts for draft in drafts}
     for label in sorted(drafted.keys() | missing.keys()):
         labels.setdefault(label, (drafted | missing)[label])
     order = [True, None, False]
@@ -363,26 +363,20 @@ class UploadRow:
         return self.label != self.entry.decision
 
 
-def upload_rows(draft_decisions: DraftDecisions) -> list[UploadRow]:
+def upload_rows(drafts: DraftDecisions) -> list[UploadRow]:
     """Return a row for each pending draft decision.
 
     Any other would undo a decision or empty its comment.
     """
-    pending = (
-        (entry, draft_decisions.on(entry)) for entry in draft_decisions.in_state(CallState.PENDING)
-    )
+    pending = ((entry, drafts.on(entry)) for entry in drafts.in_state(CallState.PENDING))
     return [
-        UploadRow(
-            entry,
-            draft_decision,
-            platform_number(entry),
-            draft_decisions.spelling(draft_decision.label),
-        )
-        for entry, draft_decision in pending
+        UploadRow(entry, draft, platform_number(entry), drafts.spelling(draft.label))
+        for entry, draft in pending
     ]
 
 
 def for_openreview(rows: Sequence[UploadRow]) -> bytes:
+    """Return the CSV file that OpenReview's decision stage takes."""
     text = io.StringIO(newline="")
     csv.writer(text).writerows(
         [row.number, *filter(None, (row.label, row.comment))]

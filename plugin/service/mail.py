@@ -21,7 +21,7 @@ from .urls import MAILED_LINK_LIFE, ServiceUrls
 NO_MAIL_SERVER = "Mail is not set up. Set CHAIRSIDE_SMTP_HOST and CHAIRSIDE_MAIL_FROM."
 
 _TIMEOUT_SECONDS = 30
-_GO_ON, _LOGGED_IN, _FINAL = 334, 235, 500
+_SMTP_CONTINUE, _SMTP_LOGGED_IN, _SMTP_PERMANENT_ERROR = 334, 235, 500
 # Refolding a header would decode the encoded words in it, and break up a long link.
 _POLICY = policy.SMTP.clone(refold_source="none")
 
@@ -48,6 +48,7 @@ def send_mail(settings: Settings, chair: Chair, mail: Mail) -> None:
 
 @contextmanager
 def smtp_session(settings: Settings) -> Iterator[smtplib.SMTP]:
+    """Connect and log in. A failure that may pass by itself is raised as OutageError."""
     if not settings.smtp_host or not has_smtp(settings):
         raise ChairsideError(NO_MAIL_SERVER)
     host, port = settings.smtp_host, settings.smtp_port
@@ -78,10 +79,13 @@ def smtp_session(settings: Settings) -> Iterator[smtplib.SMTP]:
 
 
 def _is_refusal(error: OSError) -> bool:
-    """Replies from 500 up are final. Repeating a wrong password could even lock the account."""
+    """Tell whether trying again is useless. Repeating a wrong password could lock the account."""
     if isinstance(error, smtplib.SMTPRecipientsRefused):
-        return any(code >= _FINAL for code, _ in error.recipients.values())
-    return isinstance(error, smtplib.SMTPResponseException) and error.smtp_code >= _FINAL
+        return any(code >= _SMTP_PERMANENT_ERROR for code, _ in error.recipients.values())
+    return (
+        isinstance(error, smtplib.SMTPResponseException)
+        and error.smtp_code >= _SMTP_PERMANENT_ERROR
+    )
 
 
 def _log_in(server: smtplib.SMTP, username: str, password: str) -> None:
@@ -95,10 +99,10 @@ def _log_in(server: smtplib.SMTP, username: str, password: str) -> None:
     else:
         mechanism, answers = "LOGIN", [username, password]
     code, reply = server.docmd("AUTH", mechanism)
-    while code == _GO_ON and answers:
+    while code == _SMTP_CONTINUE and answers:
         answer = answers.pop(0).encode(errors="surrogateescape")
         code, reply = server.docmd(b64encode(answer).decode())
-    if code != _LOGGED_IN:
+    if code != _SMTP_LOGGED_IN:
         raise smtplib.SMTPAuthenticationError(code, reply)
 
 
@@ -140,7 +144,7 @@ def _header_text(text: str) -> Header:
 
 
 def _is_plain(text: str) -> bool:
-    """Whether a mail program shows it as it stands. Other text is encoded as a whole."""
+    """Tell whether a mail program shows this text as it stands, so that it needs no encoding."""
     return text.isascii() and text.isprintable() and "=?" not in text
 
 

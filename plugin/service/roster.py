@@ -15,8 +15,6 @@ from ..importers.files.cells import column_key, is_blank
 from ..importers.files.spreadsheets import SheetRow
 from ..importers.files.tables import Table, tables_at
 
-# Reads a roster's list of submissions. An unclear entry would hide nothing, so it is refused.
-
 _LEAD_IN = re.compile(r"\b(?:submissions?|papers?|no\.)\s+(?=#?\d)|#\s*(?=\d)", re.IGNORECASE)
 _THROUGH = re.compile(r"(?<=\d)\s*(?:[-–—]|\sto\s)\s*(?=\d+\b)")
 _BETWEEN_ENTRIES = re.compile(r"\s(?:and|&)\s|,?[\s;|]+")
@@ -29,14 +27,14 @@ _NUMBERS_BEYOND_THE_LAST = 5
 
 
 class UnclearEntryError(ValueError):
-    """Its text says which entry, and why."""
+    """An entry in a list of submissions is unclear. As a conflict, it would hide nothing."""
 
 
 class SubmissionListReader:
-    """Checks each entry against `known`, which holds `names_of` each submission of the venue.
+    """Reads a cell that lists submissions, and refuses an entry that can name none.
 
-    With None, any word may be an id. An empty venue has no ids to go by, so there an entry must
-    be a number, a link or an id such as OpenReview's.
+    `known` holds the ids and numbers of the venue's submissions. With None, any word may be an
+    id. In an empty venue an entry must be a number, a link or an id such as OpenReview's.
     """
 
     def __init__(self, known: Collection[str] | None) -> None:
@@ -60,7 +58,7 @@ class SubmissionListReader:
         return tuple(re.sub(r"^(\d+)\.0+$", r"\1", entry) for entry in entries)
 
     def _split_at_commas(self, part: str, is_conflicts: bool) -> Iterator[str]:
-        """Only the venue's own numbers tell whether "1,407" is one submission or two."""
+        """Split at commas. Only the venue's numbers tell whether "1,407" is one entry or two."""
         if _THOUSANDS.fullmatch(part):
             known, whole = self._known, part.replace(",", "")
             if (known and whole in known) or not (known or is_conflicts):
@@ -86,7 +84,7 @@ class SubmissionListReader:
         return not self._last_number or number <= self._last_number + _NUMBERS_BEYOND_THE_LAST
 
     def _could_be_an_id(self, entry: str) -> bool:
-        """Whether a submission that is still to come could be called so."""
+        """Tell whether a submission that is still to come could be called so."""
         # A spreadsheet turns the range 8-9 into a date.
         if self._has_only_numbers or _MONTH.fullmatch(entry):
             return False
@@ -128,7 +126,7 @@ email_validator.SPECIAL_USE_DOMAIN_NAMES.clear()
 def read_roster(
     path: Path, known: Collection[str] | None = None, earlier: Mapping[str, Chair] | None = None
 ) -> list[Chair]:
-    """All of it or nothing: a line that was skipped could be a conflict that is ignored.
+    """Read a roster file. One bad line refuses it all, since that line could hold a conflict.
 
     `known` are the names of the venue's submissions, against which the lists are checked. `earlier`
     is the roster that this one replaces. Its conflicts and aliases stay unless the file has a
@@ -167,7 +165,7 @@ def _with_stored_details(
     missing_columns: Mapping[str, frozenset[str]],
     earlier: Mapping[str, Chair],
 ) -> list[Chair]:
-    """Fills the columns that the file lacks from the earlier roster, even if an address changed."""
+    """Fill the columns that the file lacks from the earlier roster, even if an address changed."""
     gone = [chair for id, chair in earlier.items() if id not in chairs]
     before = {id: earlier.get(id) or _same_person(chair, gone) for id, chair in chairs.items()}
     unmatched = [chair for chair in gone if chair not in before.values()]
@@ -186,7 +184,7 @@ def _with_stored_details(
 
 
 def _same_person(chair: Chair, gone: Sequence[Chair]) -> Chair | None:
-    """The one chair among `gone` who shares an address or a profile id, or else the name."""
+    """Find the one chair among `gone` with the same address or profile id, or else name."""
     identities = set(map(str.casefold, chair.identities))
     found = [one for one in gone if not identities.isdisjoint(map(str.casefold, one.identities))]
     found = found or [one for one in gone if one.name.casefold() == chair.name.casefold() != ""]
@@ -208,7 +206,7 @@ def _refuse_possible_change_of_address(
 
 
 def _with_overseen(senior: Chair, by_identity: Mapping[str, Chair]) -> Chair:
-    """An area chair who is on the roster too brings their aliases and their submissions."""
+    """Give a senior the aliases and submissions of their area chairs who are on the roster."""
     listed = filter(None, (by_identity.get(name.casefold()) for name in senior.area_chairs))
     identities, submissions = list(senior.area_chairs), list(senior.submissions)
     for chair in listed:
@@ -243,7 +241,7 @@ def _lists_a_chair(row: SheetRow) -> bool:
 
 
 def _rows(path: Path, table: Table) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each row's place, and its cells by column."""
+    """Yield each row's place in the file, and its cells by column."""
     keys = {index: column_key(name) for index, name in enumerate(table.header) if name}
     for row in table.body():
         filled = {index: cell for index, cell in enumerate(row.cells) if cell}
@@ -293,7 +291,7 @@ def _chair(path: Path, place: str, row: dict[str, str], lists: SubmissionListRea
 
 
 def _is_profile_id(text: str) -> bool:
-    """A program that lacks a letter writes a question mark or a symbol, which no name has."""
+    """Tell whether this is a profile id. A question mark or symbol shows a wrong encoding."""
     is_garbled = any(unicodedata.category(char) in ("So", "Sc", "Cc", "No") for char in text)
     return _PROFILE_ID.fullmatch(text) is not None and not is_garbled
 

@@ -13,7 +13,7 @@ _FORMAT = Table("alembic_version", MetaData(), Column("version_num", String(32),
 
 
 class NewerFormatError(Exception):
-    pass
+    """The store was written by a later release, whose migrations are unknown here."""
 
 
 def is_up_to_date(connection: Connection) -> bool:
@@ -22,6 +22,7 @@ def is_up_to_date(connection: Connection) -> bool:
 
 
 def bring_up_to_date(connection: Connection) -> None:
+    """Create the tables in an empty database, or migrate those of an older store."""
     if not inspect(connection).get_table_names():
         metadata.create_all(connection, checkfirst=False)
         _FORMAT.create(connection)
