@@ -13,8 +13,9 @@ from chairside.core.config import VenueConfig
 from chairside.core.errors import InputError
 from chairside.model.habnet import network as network_module
 from chairside.model.habnet.batches import TensorBatch, piece_inputs
-from chairside.model.habnet.predictor import TextPredictor, load_predictor
+from chairside.model.habnet.predictor import load_predictor
 from chairside.model.habnet.tokens import TokenizedReview
+from chairside.model.habnet.torch_model import TorchNetworks
 from chairside.model.habnet.transformer import load_pretrained
 from chairside.model.models import Models
 from chairside.model.training import habnet_loop
@@ -185,7 +186,7 @@ def test_training_goes_on_from_a_tuned_model(tmp_path, tuned, table):
 def test_a_report_uses_it_and_caches_its_predictions(tmp_path, tuned):
     venue = write_past_venue(tmp_path / "new.csv", papers=6, seed=1)
     cli("report", venue, "--model", tuned, "--out", tmp_path / "first")
-    with patch.object(TextPredictor, "read", side_effect=AssertionError("read again")):
+    with patch.object(TorchNetworks, "run", side_effect=AssertionError("read again")):
         cli("report", venue, "--model", tuned, "--out", tmp_path / "again")
     first, again = ((tmp_path / name / "reviews.csv").read_text() for name in ("first", "again"))
     assert first == again
