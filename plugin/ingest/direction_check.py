@@ -4,17 +4,18 @@ Bare numbers don't tell, and wording can be misread. Every command and the servi
 `check_direction` on the assembled venue, so they come to the same conclusion.
 """
 
+import functools
 import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from statistics import StatisticsError, correlation, fmean
 from typing import TYPE_CHECKING
 
 from ...core.codec import digest
+from ...core.db.cache import PredictionCache
 from ...core.errors import InputError
-from ...core.predictions import Unreadable
+from ...core.predictions import TextPrediction, Unreadable
 from ...core.records import Review
 from ...core.scales import Scale
 from ...core.venue import Thread, Venue
@@ -41,10 +42,11 @@ class _Evidence:
     """In standard errors. It is positive if it agrees with the scale's present direction."""
 
 
-def check_direction(venue: Venue) -> tuple[Venue, list[str]]:
+def check_direction(venue: Venue, cache: PredictionCache | None = None) -> tuple[Venue, list[str]]:
     """Reverse each scale that clearly runs the other way. Return the venue and notices of that.
 
     Raises InputError where the evidence conflicts. A direction in the config file always holds.
+    With a `cache`, a rerun reads no text again.
     """
     checked: dict[Scale, Scale] = {}
     notices = []
@@ -52,7 +54,7 @@ def check_direction(venue: Venue) -> tuple[Venue, list[str]]:
         scale = part.scale
         if (given := _configured_direction(part, venue)) is not None:
             checked[scale] = replace(scale, higher_is_better=given)
-        elif sources := _reasons_to_turn(part, _section(part, venue)):
+        elif sources := _reasons_to_turn(part, _section(part, venue), cache):
             checked[scale] = replace(
                 scale, higher_is_better=not scale.higher_is_better, turned=True
             )
@@ -91,13 +93,14 @@ def _configured_direction(part: Venue, venue: Venue) -> bool | None:
     return venue.config.form.higher_is_better
 
 
-def _reasons_to_turn(part: Venue, section: str) -> str:
+def _reasons_to_turn(part: Venue, section: str, cache: PredictionCache | None) -> str:
     """Name the evidence that the scale runs the other way, or return "" if it is right."""
     scale = part.scale
     if scale.worded or direction_of_verdicts(dict(zip(scale.values, scale.labels, strict=False))):
         return ""  # The reviewers chose "Accept" or "Reject" in so many words.
     reviews = [review for review in map(_as_first_rated, part.threads()) if review]
-    evidence = [_texts(reviews, scale), _decisions(reviews, part), _other_scores(reviews, part)]
+    texts = _texts(reviews, scale, cache)
+    evidence = [texts, _decisions(reviews, part), _other_scores(reviews, part)]
     against = [one for one in evidence if one.support <= -_SIGNIFICANT]
     in_favour = [one for one in evidence if one.support >= _SIGNIFICANT]
     strength = math.hypot(*(one.support for one in against))
@@ -137,7 +140,7 @@ def _unclear_direction(
     )
 
 
-def _texts(reviews: Sequence[Review], scale: Scale) -> _Evidence:
+def _texts(reviews: Sequence[Review], scale: Scale, cache: PredictionCache | None) -> _Evidence:
     """Compare the ratings with the text model's scores, on a fixed sample of distinct texts."""
     source = "the reviews' texts"
     written = sorted((r for r in reviews if r.sections), key=lambda review: digest(review.id))
@@ -146,16 +149,20 @@ def _texts(reviews: Sequence[Review], scale: Scale) -> _Evidence:
         return _Evidence(source, 0)
     from ...model.text.sentences import FormText
 
-    predictions = _text_model().read([FormText.of(review) for review in sample])
+    model, texts = _text_model(), {review.id: FormText.of(review) for review in sample}
+    if cache:
+        predictions = cache.read(texts, TextPrediction, model.version, model.read)
+    else:
+        predictions = dict(zip(texts, model.read(list(texts.values())), strict=True))
     pairs = [
-        (review.rating or 0, prediction.score)
-        for review, prediction in zip(sample, predictions, strict=True)
-        if prediction.unreadable in (None, Unreadable.TOO_SHORT)
+        (review.rating or 0, predictions[review.id].score)
+        for review in sample
+        if predictions[review.id].unreadable in (None, Unreadable.TOO_SHORT)
     ]
     return _Evidence(source, _support(pairs, scale))
 
 
-@cache
+@functools.cache
 def _text_model() -> "TextPredictor":
     """Load the shipped model on the CPU, so that `--model` and the device change nothing."""
     from ...model.habnet.predictor import load_predictor  # It is slow to import.
