@@ -11,14 +11,15 @@ from pathlib import Path
 from random import Random
 
 import click
+import numpy as np
 
 from chairside.analytics.triage.meta_flags import meta_flags
 from chairside.analytics.triage.thresholds import FlagThresholds
 from chairside.core.audit import Similarity
 from chairside.core.records import MetaReview
 from chairside.core.report import Report
-from chairside.model.audit.similarity import find_meta_copies, meta_keys
-from chairside.model.audit.text_index import MemoryIndex, term_extractor_of
+from chairside.model.audit.similarity import find_meta_copies, index_of, meta_keys
+from chairside.model.audit.text_index import term_extractor_of
 from chairside.workers.loading import load_venue
 from chairside.workers.pipeline import audit_lexicon, audit_meta_review
 
@@ -26,9 +27,8 @@ PLANTED = 100
 
 
 def copies(papers, among):
-    found = find_meta_copies(
-        papers, MemoryIndex(among, meta_keys), term_extractor_of(audit_lexicon())
-    )
+    index = index_of(among, {one.id: np.fromiter(meta_keys(one), np.int64) for one in among})
+    found = find_meta_copies(papers, index, term_extractor_of(audit_lexicon()))
     return {id: Similarity(duplicates=duplicates) for id, duplicates in found.items()}
 
 

@@ -21,7 +21,7 @@ from sklearn.linear_model import LogisticRegression
 from chairside.core.audit import Similarity
 from chairside.core.db.database import batches
 from chairside.core.records import Section
-from chairside.model.audit.similarity import compare, index_venue
+from chairside.model.audit.similarity import compare, index_of, keys_of
 from chairside.model.audit.text_index import summary_span, term_extractor_of
 from chairside.model.audit.wrong_paper import PaperTopic, TopicOverlap
 from chairside.model.rebuttal.rebuttal_model import load_rebuttal_model
@@ -34,6 +34,10 @@ PLANTED_OF_A_KIND = 100
 SMALL_VENUE = 20
 # Planted swaps are far more frequent than real ones.
 WEIGHT_OF_A_SWAP = 0.02
+
+
+def index_venue(papers, lexicon):
+    return index_of(papers, {paper.id: keys_of(paper, lexicon) for paper in papers})
 
 
 @click.command(help=__doc__)
@@ -84,7 +88,7 @@ def measure_rates(papers, lexicon):
     found = audit(papers, index, lexicon)
     seconds, reviews = time.process_time() - start, sum(len(d.threads) for d in papers)
     print(f"{reviews} reviews, {seconds / reviews * 20_000:.1f} CPU-seconds for 20,000")
-    print(f"{len(index) / len(papers):.0f} keys a submission")
+    print(f"{sum(len(index.keys(p.id)) for p in papers) / len(papers):.0f} keys a submission")
     wrong = [one.wrong_paper for one in found.values() if one.wrong_paper]
     for name, count in {
         "copied": sum(bool(one.duplicates) for one in found.values()),
@@ -270,7 +274,7 @@ def print_sample(papers, found, count):
             print(f"  {'rests on' if wrong.rests_on_match else 'match'}: {wrong.match.title}")
 
 
-def fit_weights(folders, glossary):
+def fit_weights(folders, extractor):
     """Every real review is taken to belong to its paper, as all but a few do."""
     random, signs, is_swapped = Random(0), [], []
     for folder in folders:
@@ -278,21 +282,18 @@ def fit_weights(folders, glossary):
         papers = [paper for paper in papers if splits[paper.id] != "test"]
         ranked = ranker(papers)
         for paper in papers:
-            topic, others = PaperTopic(paper, glossary), ranked(paper)
+            topic, others = PaperTopic(paper, extractor), ranked(paper)
             cases = [
                 (review_terms, topic.co_reviews(review_terms), False)
-                for review_terms in topic.review_terms_by_id
+                for review_terms in topic.reviews
             ]
             for places in KINSHIP.values():
-                strangers = PaperTopic(random.choice(others[places]), glossary).review_terms_by_id
-                cases += [
-                    (review_terms, topic.review_terms_by_id[1:], True)
-                    for review_terms in strangers[:1]
-                ]
+                strangers = PaperTopic(random.choice(others[places]), extractor).reviews
+                cases += [(review_terms, topic.reviews[1:], True) for review_terms in strangers[:1]]
             # In a live venue, the first reviews to arrive have few co-reviews.
             most = random.choice((0, 1, None, None, None, None))
             for review_terms, co_reviews, label in cases:
-                if found := topic.signs(review_terms, co_reviews[:most]):
+                if found := topic.overlap(review_terms, co_reviews[:most]):
                     signs.append(found)
                     is_swapped.append(label)
     weights = np.where(is_swapped, WEIGHT_OF_A_SWAP, 1)

@@ -11,7 +11,7 @@ import click
 import chairside
 from chairside.core.db.database import batches
 from chairside.core.venue import Venue
-from chairside.model.audit.similarity import compare, index_venue
+from chairside.model.audit.similarity import compare, index_of, keys_of
 from chairside.model.audit.wording import check_wording
 from chairside.workers.pipeline import audit_lexicon
 
@@ -45,7 +45,7 @@ def _time(venue: Venue) -> list[float]:
         for thread in paper.threads:
             check_wording(paper, thread)
     times.append(time.process_time())
-    index = index_venue(venue.papers, audit_lexicon())
+    index = index_of(venue.papers, {p.id: keys_of(p, audit_lexicon()) for p in venue.papers})
     times.append(time.process_time())
     for papers in batches(venue.papers, SUBMISSIONS_AT_ONCE):
         compare(papers, index, audit_lexicon())

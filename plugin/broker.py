@@ -1,4 +1,4 @@
-"""The way to the workers. Tasks go by name, so that sending one imports none of their code."""
+"""Wakes the workers through Celery. Tasks go by name, so none of their code is imported here."""
 
 import json
 import threading
@@ -23,7 +23,7 @@ log = structlog.get_logger(__name__)
 
 
 class _AtomicChannel(filesystem.Channel):
-    """kombu's own lets a consumer take a message file that is still being written."""
+    """Writes each message file in one step. kombu's own channel lets half-written ones be read."""
 
     supports_fanout = False
 
@@ -70,7 +70,7 @@ def task_name(kind: JobKind) -> str:
 
 
 def wake(app: Any, kinds: Iterable[JobKind]) -> None:
-    """A failure is only logged: the jobs are in the store, where the next sweep finds them."""
+    """Tell workers that jobs are due. A failure is only logged, as the next sweep tries again."""
     try:
         for kind in kinds:
             app.send_task(task_name(kind))

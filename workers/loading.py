@@ -22,6 +22,8 @@ from ..plugin.importers.files.tables import tables_at
 from ..plugin.ingest.direction_check import check_direction
 from ..plugin.ingest.dispatch import read_inputs
 
+SPLIT_FILE = "split.csv"
+
 
 def load_venue(
     paths: Sequence[Path],
@@ -33,7 +35,7 @@ def load_venue(
     assignments: Path | None = None,
     now: datetime | None = None,
 ) -> tuple[Venue, Export]:
-    """The venue, and the export with the reader's notices and problems."""
+    """Read the files. Return the venue, and the export with its notices and problems."""
     config = config or VenueConfig()
     pseudonyms = Pseudonyms(load_settings().key())
     export = read_inputs(
@@ -61,7 +63,7 @@ def load_venue(
 
 
 def read_now(given: date | str | None) -> datetime | None:
-    """A day stands for its end, as a due date does, so lateness comes out in whole days."""
+    """Parse `--now`. A day stands for its end, as a due date does."""
     if given is None:
         return None
     text = given if isinstance(given, str) else given.isoformat()
@@ -72,18 +74,15 @@ def read_now(given: date | str | None) -> datetime | None:
         raise InputError("--now", f"{text!r} can't be used because {error}", cure) from error
 
 
-SPLIT_FILE = "split.csv"
-
-
 def workspace() -> Path:
-    """Where checkpoints and sentence vectors are kept. It can be deleted at any time."""
+    """Return the folder for checkpoints of training. It can be deleted at any time."""
     return load_settings().path("training")
 
 
 def load_past_venues(
     paths: Sequence[Path], config: VenueConfig, progress: Progress = silent
 ) -> list[tuple[PastVenue, Export]]:
-    """Each path is one venue: a file, or a folder that may also hold a split.csv."""
+    """Load a venue from each path: a file, or a folder that may also hold a split.csv."""
     loaded: list[tuple[PastVenue, Export]] = []
     for path in dict.fromkeys(path.resolve() for path in paths):
         venue, export = load_venue([path], config=config, progress=progress)

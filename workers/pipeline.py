@@ -1,4 +1,11 @@
-"""Turns a venue into reports: text predictions, each paper's features, venue stats and flags."""
+"""Turns a venue into reports, in three steps that `report` and the service both take.
+
+1. `read_papers` runs the text model over a few papers at a time, and finds their keys for the
+   audit's index. It needs nothing from the rest of the venue, and its results are cached.
+2. `fit_venue_stats` looks at the whole venue, once.
+3. `assess` makes the reports of a few papers from those venue stats. A new review therefore renews
+   one report and shifts no other.
+"""
 
 import functools
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -17,12 +24,19 @@ from ..core.briefs import Brief
 from ..core.codec import code_revision, digest, encode
 from ..core.db.cache import PredictionCache
 from ..core.db.database import batches
-from ..core.predictions import Coverage, Critique, Forecast, ResponseScores, TextPrediction
-from ..core.progress_callback import Progress, silent
+from ..core.predictions import (
+    Coverage,
+    Critique,
+    Forecast,
+    Integers,
+    ResponseScores,
+    TextPrediction,
+)
 from ..core.records import Review
 from ..core.report import MetaFindings, Report, ReviewFindings
 from ..core.scales import Scale
 from ..core.venue import Paper, Thread, Venue
+from ..model.audit.similarity import keys_of
 from ..model.audit.wording import check_wording, find_contradiction, find_dissent
 from ..model.brief.selection import write_brief
 from ..model.models import Models
@@ -34,41 +48,49 @@ from ..model.text.lexicon import Lexicon
 from ..model.text.sentences import FormText, as_read
 from ..model.venue_fit.fit import VenueFit, fit_venue
 
-# What the models make of submissions without knowing the rest of their venue. It is all cached.
+# It is the same for any number of processes, so that not even the last bit of a result can differ.
+BATCH_SIZE = 50
 
 
 @dataclass(slots=True)
 class TextPredictions:
-    """By review id or submission id. What has no text is left out."""
+    """The text model's predictions, by review or submission id. Reviews without text have none."""
 
     current: dict[str, TextPrediction] = field(default_factory=dict)
     earlier: dict[str, TextPrediction] = field(default_factory=dict)
-    """Of the state that a forecast may read."""
+    """Those for the state of each review that a forecast may read."""
     paper_scores: dict[str, float] = field(default_factory=dict)
 
-    def add(self, other: "TextPredictions") -> None:
-        self.current |= other.current
-        self.earlier |= other.earlier
-        self.paper_scores |= other.paper_scores
 
-    def for_venue_stats(self) -> "TextPredictions":
-        """Without the highlights.
+@dataclass(frozen=True, slots=True)
+class IndexKeys:
+    """One submission's entry in the audit's index."""
 
-        The venue stats need none, and they would take much of its memory.
-        """
-        both = (*self.current.values(), *self.earlier.values())
-        # Most reviews are unedited, and have one prediction for both states.
-        bare = {prediction: prediction.without_highlights() for prediction in dict.fromkeys(both)}
-        return TextPredictions(
-            {key: bare[prediction] for key, prediction in self.current.items()},
-            {key: bare[prediction] for key, prediction in self.earlier.items()},
-            self.paper_scores,
-        )
+    digest: str
+    """It changes with anything that another submission's findings can take from this one."""
+    values: Integers
+
+
+@dataclass(slots=True)
+class FirstPass:
+    """What must be known of every submission before any report can be completed."""
+
+    predictions: TextPredictions = field(default_factory=TextPredictions)
+    keys: dict[str, IndexKeys] = field(default_factory=dict)
+
+    def add(self, other: "FirstPass") -> None:
+        self.predictions.current |= other.predictions.current
+        self.predictions.earlier |= other.predictions.earlier
+        self.predictions.paper_scores |= other.predictions.paper_scores
+        self.keys |= other.keys
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PaperFeatures:
-    """Of one submission. It points into the texts and holds none of them. Parts go by review id."""
+    """What the rebuttal model and the audit find in one submission. The dicts go by review id.
+
+    It refers to places in the texts, and holds no text itself.
+    """
 
     critiques: dict[str, Critique]
     coverage: dict[str, Coverage]
@@ -76,13 +98,211 @@ class PaperFeatures:
     brief: Brief
 
 
-def read_reviews(
+@dataclass(frozen=True, slots=True)
+class ScaleFigures:
+    """The figures of the tracks that share one rating scale."""
+
+    scale: Scale
+    tracks: frozenset[str]
+    thresholds: FlagThresholds
+
+
+@dataclass(frozen=True, slots=True)
+class Figures:
+    """The venue-wide figures that need no model, such as the acceptance line and the phase."""
+
+    parts: tuple[ScaleFigures, ...]
+    """One for each rating scale, the largest first."""
+    confidence_scale: Scale | None
+    rebuttal_open: bool
+
+    @classmethod
+    def of(cls, venue: Venue) -> "Figures":
+        parts = tuple(
+            ScaleFigures(
+                part.scale,
+                frozenset(paper.submission.track for paper in part.papers),
+                FlagThresholds.of(part),
+            )
+            for part in venue.by_scale() or [venue]
+        )
+        return cls(parts, venue.confidence_scale, venue.rebuttal_open)
+
+    def within(self, visible: Venue) -> "Figures":
+        """Work the figures out again, from only the part of the venue that a chair may see."""
+        by_scale = {one.scale: one for one in visible.by_scale()}
+        parts = []
+        for part in self.parts:
+            own = by_scale.get(part.scale) or replace(visible, scale=part.scale, papers=())
+            parts.append(replace(part, thresholds=FlagThresholds.of(own)))
+        return replace(self, parts=tuple(parts), rebuttal_open=visible.rebuttal_open)
+
+    def divide(self, venue: Venue) -> Iterator[Venue]:
+        """Share some of the venue's papers out among `parts`.
+
+        A few papers can't tell the scale or the phase of the cycle, so these are filled in.
+        """
+        for part in self.parts:
+            own = (paper for paper in venue.papers if self._part_for(paper) is part)
+            yield replace(
+                venue,
+                papers=tuple(replace(paper, scale=part.scale) for paper in own),
+                scale=part.scale,
+                confidence_scale=self.confidence_scale,
+                rebuttal_open=self.rebuttal_open,
+            )
+
+    def _part_for(self, paper: Paper) -> ScaleFigures:
+        track = paper.submission.track
+        return next((part for part in self.parts if track in part.tracks), self.parts[0])
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ScaleFit:
+    """What is fitted to the tracks that share one rating scale."""
+
+    ratings: VenueFit
+    rebuttal_stats: RebuttalStats
+    reviewer_bias: ReviewerBias | None
+
+
+@dataclass(frozen=True, slots=True)
+class VenueStats:
+    """All that a report takes from the rest of its venue. `core.codec` can store it."""
+
+    figures: Figures
+    fits: tuple[ScaleFit, ...]
+    """One for each of the figures' parts."""
+
+
+def in_batches(venue: Venue) -> Iterator[Venue]:
+    """Split a venue into batches of papers, each with one rating scale."""
+    for part in venue.by_scale():
+        yield from (replace(part, papers=tuple(some)) for some in batches(part.papers, BATCH_SIZE))
+
+
+def read_papers(venue: Venue, models: Models, cache: PredictionCache) -> FirstPass:
+    """Make the first pass over a batch of papers."""
+    read = _read_reviews(as_read(venue).papers, models, cache)
+    # The venue stats need no highlights, which would take most of the memory. An unedited review
+    # has one prediction for both of its states, and keeps sharing it.
+    bare = {
+        one: one.without_highlights() for one in {*read.current.values(), *read.earlier.values()}
+    }
+    predictions = TextPredictions(
+        {id: bare[prediction] for id, prediction in read.current.items()},
+        {id: bare[prediction] for id, prediction in read.earlier.items()},
+        read.paper_scores,
+    )
+    return FirstPass(predictions, index_keys(venue.papers, cache))
+
+
+def index_keys(papers: Sequence[Paper], cache: PredictionCache) -> dict[str, IndexKeys]:
+    """Return each submission's entry for the audit's index."""
+    by_id = {paper.id: paper for paper in papers}
+    digests = {paper.id: _indexed_digest(paper) for paper in papers}
+
+    def compute(ids: Sequence[str]) -> list[IndexKeys]:
+        return [IndexKeys(digests[id], keys_of(by_id[id], audit_lexicon())) for id in ids]
+
+    return cache.latest(digests, IndexKeys, audit_model().version, compute)
+
+
+def fit_venue_stats(
+    venue: Venue, predictions: TextPredictions, left_out: Collection[str] = ()
+) -> VenueStats:
+    """Fit the venue stats to the predictions for all of its reviews.
+
+    `left_out` names the submissions that must not show in some chair's figures. All chairs share
+    the forecasts, the chances of acceptance and the reviewers' leniency, so these ignore them.
+    """
+    fits = []
+    # The order of a sum, and so its last bits, would vary with the number of threads.
+    with threadpool_limits(1, "blas"):
+        for part in venue.by_scale() or [venue]:
+            shared = without_submissions(part, left_out) if left_out else part
+            fit = ScaleFit(
+                ratings=fit_venue(part, predictions.current, predictions.paper_scores, left_out),
+                rebuttal_stats=fit_rebuttal_stats(as_read(shared), predictions.earlier),
+                reviewer_bias=fit_reviewer_bias(shared),
+            )
+            fits.append(fit)
+    return VenueStats(Figures.of(venue), tuple(fits))
+
+
+def assess(
+    venue: Venue,
+    venue_stats: VenueStats,
+    models: Models,
+    cache: PredictionCache,
+    similarity: Mapping[str, Similarity] | None = None,
+    paper_scores: Mapping[str, float] | None = None,
+) -> Iterator[Report]:
+    """Make the reports of a batch of papers.
+
+    `similarity` is what comparing their reviews with the whole venue has found, by review id.
+    `paper_scores` are those of the first pass, if the caller has kept them.
+    """
+    figures = venue_stats.figures
+    for some, part, fit in zip(figures.divide(venue), figures.parts, venue_stats.fits, strict=True):
+        if some.papers:
+            yield from _assess_part(
+                some, part.thresholds, fit, models, cache, similarity or {}, paper_scores
+            )
+
+
+def assess_without_models(venue: Venue, figures: Figures) -> Iterator[Report]:
+    """Make reports that have only what follows from the ratings, the people and the dates."""
+    for some, part in zip(figures.divide(venue), figures.parts, strict=True):
+        for paper in some.papers:
+            thresholds = part.thresholds.in_track(paper.submission.track)
+            report = _report_without_findings(some, paper, thresholds)
+            yield replace(report, flags=raise_flags(report, thresholds))
+
+
+def audit_meta_review(
+    paper: Paper, thresholds: FlagThresholds, similarity: Mapping[str, Similarity]
+) -> MetaFindings:
+    """Check a paper's meta-review against its ratings, its own verdict and other texts."""
+    if (note := thresholds.meta_reviews.note_of(paper)) is None:
+        return MetaFindings()
+    is_against = thresholds.goes_against(note.accepts, paper)
+    return MetaFindings(
+        reason=find_dissent(note.text, bool(note.accepts)) if is_against else None,
+        contradiction=None if note.accepts is None else find_contradiction(note.text, note.accepts),
+        similarity=similarity.get(note.id, Similarity()),
+    )
+
+
+@functools.cache
+def audit_model() -> RebuttalModel:
+    """Load the shipped rebuttal model. The audit's thresholds were set for its lexicon alone."""
+    return load_rebuttal_model()
+
+
+def audit_lexicon() -> Lexicon:
+    return audit_model().scorers.lexicon
+
+
+def _indexed_digest(paper: Paper) -> str:
+    submission = paper.submission
+    reviews = [
+        (t.id, t.review.signature, t.review.audience, t.review.sections) for t in paper.threads
+    ]
+    described = submission.title, submission.abstract, submission.number, submission.status
+    # A forum note that names this submission has to follow its conflicts.
+    people = submission.authors, submission.conflicts
+    versions = code_revision(), audit_model().version
+    return digest(repr((versions, described, people, reviews, paper.summing_up)))
+
+
+def _read_reviews(
     papers: Sequence[Paper],
     models: Models,
     cache: PredictionCache,
     paper_scores: Mapping[str, float] | None = None,
 ) -> TextPredictions:
-    """Like the functions below, it takes papers that `as_read` has cut to size."""
+    """Run the text model. Like the functions below, it takes papers shortened by `as_read`."""
 
     def read(reviews: Mapping[str, Review | None]) -> dict[str, TextPrediction]:
         texts = {key: FormText.of(r) for key, r in reviews.items() if r and r.sections}
@@ -110,7 +330,7 @@ def _is_unedited(thread: Thread) -> bool:
     return basis is not None and basis.sections == thread.review.sections
 
 
-def read_responses(
+def _read_responses(
     papers: Sequence[Paper], models: Models, cache: PredictionCache
 ) -> dict[str, ResponseScores]:
     threads, model = (t for paper in papers for t in paper.threads), models.rebuttal
@@ -118,25 +338,20 @@ def read_responses(
     return cache.read(texts, ResponseScores, model.version, model.read_responses)
 
 
-def extract_features(
+def _cached_features(
     papers: Sequence[Paper],
     responses: Mapping[str, ResponseScores],
     models: Models,
     cache: PredictionCache,
 ) -> dict[str, PaperFeatures]:
-    """By submission id."""
+    """Return each submission's features. They are kept until the paper or our code changes."""
     by_id = {paper.id: paper for paper in papers}
     return cache.latest(
-        cache_keys_of(papers),
+        {paper.id: code_revision() + digest(encode(paper)) for paper in papers},
         PaperFeatures,
         models.rebuttal.version,
         lambda ids: _extract_features([by_id[id] for id in ids], responses, models, cache),
     )
-
-
-def cache_keys_of(papers: Sequence[Paper]) -> dict[str, str]:
-    """By submission id. A cache key changes with anything in its paper, and with the code."""
-    return {paper.id: code_revision() + digest(encode(paper)) for paper in papers}
 
 
 def _extract_features(
@@ -161,211 +376,60 @@ def _extract_features(
     ]
 
 
-# From a venue to its reports. One-shot commands and Celery tasks both call these functions.
-#
-# `fit_venue_stats` looks at the whole venue. `assess` needs only those venue stats and the
-# submissions at hand, so one new review renews one report and shifts no other.
-
-# Enough to fill the models' batches, and few enough that memory doesn't grow with the venue.
-_SUBMISSIONS_AT_ONCE = 250
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class ScaleStats:
-    """For the tracks that share one rating scale."""
-
-    scale: Scale
-    tracks: frozenset[str]
-    fit: VenueFit
-    rebuttal_stats: RebuttalStats
-    thresholds: FlagThresholds
-    reviewer_bias: ReviewerBias | None
-
-
-@dataclass(frozen=True, slots=True)
-class Figures:
-    """The venue-wide figures that chairs are shown, worked out from what some of them may see."""
-
-    thresholds: tuple[FlagThresholds, ...]
-    """One for each part of the venue stats."""
-    rebuttal_open: bool
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class VenueStats:
-    """All that a report takes from the rest of its venue. `core.codec` can store it."""
-
-    parts: tuple[ScaleStats, ...]
-    """Largest first."""
-    confidence_scale: Scale | None
-    rebuttal_open: bool
-
-    def part_for(self, paper: Paper) -> ScaleStats:
-        track = paper.submission.track
-        return next((part for part in self.parts if track in part.tracks), self.parts[0])
-
-    @property
-    def figures(self) -> Figures:
-        return Figures(tuple(part.thresholds for part in self.parts), self.rebuttal_open)
-
-    def figures_of(self, visible: Venue) -> Figures:
-        """Work the figures out again from a part of the venue."""
-        by_scale = {one.scale: one for one in visible.by_scale()}
-        parts = (
-            by_scale.get(part.scale) or replace(visible, scale=part.scale, papers=())
-            for part in self.parts
-        )
-        return Figures(tuple(map(FlagThresholds.of, parts)), visible.rebuttal_open)
-
-    def with_figures(self, figures: Figures) -> "VenueStats":
-        pairs = zip(self.parts, figures.thresholds, strict=True)
-        parts = tuple(replace(part, thresholds=thresholds) for part, thresholds in pairs)
-        return replace(self, parts=parts, rebuttal_open=figures.rebuttal_open)
-
-
-def fit_venue_stats(
-    venue: Venue,
-    models: Models,
-    cache: PredictionCache,
-    progress: Progress = silent,
-    left_out: Collection[str] = (),
-) -> VenueStats:
-    """Read every review of the venue, and fit the venue stats to them."""
-    predictions, advance = TextPredictions(), progress("Reading reviews", len(venue.papers))
-    for papers in batches(as_read(venue).papers, _SUBMISSIONS_AT_ONCE):
-        predictions.add(read_reviews(papers, models, cache).for_venue_stats())
-        advance(len(papers))
-    return venue_stats_from(venue, predictions, left_out)
-
-
-def venue_stats_from(
-    venue: Venue, predictions: TextPredictions, left_out: Collection[str] = ()
-) -> VenueStats:
-    """Fit the venue stats to reviews that have been read.
-
-    All chairs share the forecasts, the chances of acceptance and the reviewers' leniency, so these
-    don't learn from `left_out`: the submissions that must not show in some chair's figures.
-    """
-    # The order of a sum, and so its last bits, would vary with the number of threads.
-    with threadpool_limits(1, "blas"):
-        by_scale = venue.by_scale() or [venue]
-        parts = tuple(_scale_stats(part, predictions, left_out) for part in by_scale)
-    return VenueStats(
-        parts=parts, confidence_scale=venue.confidence_scale, rebuttal_open=venue.rebuttal_open
-    )
-
-
-def _scale_stats(
-    venue: Venue, predictions: TextPredictions, left_out: Collection[str]
-) -> ScaleStats:
-    shared = without_submissions(venue, left_out) if left_out else venue
-    return ScaleStats(
-        scale=venue.scale,
-        tracks=frozenset(paper.submission.track for paper in venue.papers),
-        fit=fit_venue(venue, predictions.current, predictions.paper_scores, left_out),
-        rebuttal_stats=fit_rebuttal_stats(as_read(shared), predictions.earlier),
-        thresholds=FlagThresholds.of(venue),
-        reviewer_bias=fit_reviewer_bias(shared),
-    )
-
-
-def assess(
-    venue: Venue,
-    venue_stats: VenueStats,
-    models: Models,
-    cache: PredictionCache,
-    similarity: Mapping[str, Similarity] | None = None,
-    paper_scores: Mapping[str, float] | None = None,
-) -> Iterator[Report]:
-    """A report for each of `venue`'s papers, which may be any few of the same venue.
-
-    `similarity` is what comparing its reviews with the whole venue has found, by review id.
-    `paper_scores` saves working them out again, where `read_reviews` has just done so.
-    """
-    for part in venue_stats.parts:
-        # A few papers can't tell the scale or the phase of the cycle; the venue stats can.
-        own = [
-            replace(d, scale=part.scale) for d in venue.papers if venue_stats.part_for(d) is part
-        ]
-        for papers in batches(own, _SUBMISSIONS_AT_ONCE):
-            batch = replace(
-                venue,
-                papers=tuple(papers),
-                scale=part.scale,
-                confidence_scale=venue_stats.confidence_scale,
-                rebuttal_open=venue_stats.rebuttal_open,
-            )
-            yield from _assess_batch(batch, part, models, cache, similarity or {}, paper_scores)
-
-
-@functools.cache
-def audit_model() -> RebuttalModel:
-    """Always the shipped one, for whose lexicon the audit's thresholds were set."""
-    return load_rebuttal_model()
-
-
-def audit_lexicon() -> Lexicon:
-    return audit_model().scorers.lexicon
-
-
-def read_ahead(venue: Venue, models: Models, cache: PredictionCache) -> None:
-    """Only fills the cache, so that several workers can share the reading before a first fit."""
-    read_reviews(as_read(venue).papers, models, cache)
-
-
 @functools.cache
 def _thread_pools() -> ThreadpoolController:
-    """Finding them takes milliseconds, which is too long to do for every batch."""
+    """Find the libraries' thread pools once, since it takes too long to do for every batch."""
     return ThreadpoolController()
-
-
-def audit_meta_review(
-    paper: Paper, thresholds: FlagThresholds, similarity: Mapping[str, Similarity]
-) -> MetaFindings:
-    """It needs no model, and no model reads what it finds."""
-    if (note := thresholds.meta_reviews.note_of(paper)) is None:
-        return MetaFindings()
-    is_against = thresholds.goes_against(note.accepts, paper)
-    return MetaFindings(
-        reason=find_dissent(note.text, bool(note.accepts)) if is_against else None,
-        contradiction=None if note.accepts is None else find_contradiction(note.text, note.accepts),
-        similarity=similarity.get(note.id, Similarity()),
-    )
 
 
 def _by_phase(venue: Venue) -> Iterator[Venue]:
     for is_open in (True, False):
-        if papers := [d for d in venue.papers if venue.is_rebuttal_open_for(d) is is_open]:
+        if papers := [p for p in venue.papers if venue.is_rebuttal_open_for(p) is is_open]:
             yield replace(venue, papers=tuple(papers), rebuttal_open=is_open)
 
 
-def _assess_batch(
+def _report_without_findings(venue: Venue, paper: Paper, thresholds: FlagThresholds) -> Report:
+    has_ended = venue.config.rebuttal != "open" and is_discussion_over(paper, thresholds)
+    is_open = venue.is_rebuttal_open_for(paper) and not has_ended
+    report = Report(
+        venue_name=venue.name,
+        paper=paper,
+        findings={thread.id: ReviewFindings() for thread in paper.threads},
+        line=thresholds.decided_line,
+        accept_rate=venue.config.accept_rate,
+        rebuttal_open=is_open,
+        rebuttal_over=has_ended or (not is_open and thresholds.has_outcomes),
+        confidence_direction=venue.confidence_scale.direction if venue.confidence_scale else 1,
+    )
+    return replace(report, workflow=workflow_of(report, thresholds, venue.config))
+
+
+def _assess_part(
     venue: Venue,
-    venue_stats: ScaleStats,
+    venue_thresholds: FlagThresholds,
+    fit: ScaleFit,
     models: Models,
     cache: PredictionCache,
     similarity: Mapping[str, Similarity],
     paper_scores: Mapping[str, float] | None,
 ) -> Iterator[Report]:
-    rebuttal, fit = models.rebuttal, venue_stats.fit
-    excerpts = as_read(venue)
-    read = read_reviews(excerpts.papers, models, cache, paper_scores)
+    """Make the reports of papers that share one rating scale."""
+    rebuttal, excerpts = models.rebuttal, as_read(venue)
+    read = _read_reviews(excerpts.papers, models, cache, paper_scores)
     # On matrices as small as these, more threads only wait for each other.
     with _thread_pools().limit(limits=1, user_api="blas"):
-        responses = read_responses(excerpts.papers, models, cache)
-        features_by_id = extract_features(excerpts.papers, responses, models, cache)
+        responses = _read_responses(excerpts.papers, models, cache)
+        features_by_id = _cached_features(excerpts.papers, responses, models, cache)
         forecasts: dict[str, Forecast] = {}
         for phase in _by_phase(excerpts):
-            forecasts |= rebuttal.forecast(
-                phase, venue_stats.rebuttal_stats, responses, read.earlier
-            )
+            forecasts |= rebuttal.forecast(phase, fit.rebuttal_stats, responses, read.earlier)
 
     def findings(thresholds: FlagThresholds, thread: Thread) -> ReviewFindings:
         prediction, line = read.current.get(thread.id), thresholds.decided_line
         features = features_by_id[thread.review.submission_id]
         return ReviewFindings(
             prediction=prediction,
-            text_rating=fit.judge(thread.review, prediction, line, thread.earlier)
+            text_rating=fit.ratings.judge(thread.review, prediction, line, thread.earlier)
             if prediction
             else None,
             critique=features.critiques.get(thread.id),
@@ -377,29 +441,18 @@ def _assess_batch(
         )
 
     for paper in venue.papers:
-        thresholds = venue_stats.thresholds.in_track(paper.submission.track)
-        acceptance = fit.acceptance(read.paper_scores.get(paper.id), paper.ratings)
-        has_ended = venue.config.rebuttal != "open" and is_discussion_over(paper, thresholds)
-        is_open = venue.is_rebuttal_open_for(paper) and not has_ended
+        thresholds = venue_thresholds.in_track(paper.submission.track)
+        acceptance = fit.ratings.acceptance(read.paper_scores.get(paper.id), paper.ratings)
         assumed_line = thresholds.line
-        report = Report(
-            venue_name=venue.name,
-            paper=paper,
+        report = replace(
+            _report_without_findings(venue, paper, thresholds),
             findings={thread.id: findings(thresholds, thread) for thread in paper.threads},
             meta_findings=audit_meta_review(paper, thresholds, similarity),
-            line=thresholds.decided_line,
-            accept_rate=venue.config.accept_rate,
-            rebuttal_open=is_open,
-            rebuttal_over=has_ended or (not is_open and thresholds.has_outcomes),
             acceptance=acceptance if venue.config.show_acceptance else None,
             crossing=rebuttal.crossing(paper, forecasts, assumed_line) if assumed_line else None,
-            panel=venue_stats.reviewer_bias.panel(paper) if venue_stats.reviewer_bias else None,
+            panel=fit.reviewer_bias.panel(paper) if fit.reviewer_bias else None,
             brief=features_by_id[paper.id].brief,
-            confidence_direction=venue.confidence_scale.direction if venue.confidence_scale else 1,
         )
-        report = replace(report, workflow=workflow_of(report, thresholds, venue.config))
         if venue.config.scorecards:
-            report = replace(
-                report, conduct=conduct_of(report, thresholds, venue_stats.reviewer_bias)
-            )
+            report = replace(report, conduct=conduct_of(report, thresholds, fit.reviewer_bias))
         yield replace(report, flags=raise_flags(report, thresholds))

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import pickle
 import signal
 import threading
 import time
@@ -22,7 +21,6 @@ from ..core.db.cache import CacheFile
 from ..core.errors import ChairsideError, describe_fault
 from ..core.settings import Device, load_settings
 from ..model.models import Models
-from .parcels import pack
 
 CACHE_FILE = "cache.db"
 
@@ -62,10 +60,10 @@ class _Setup:
 
 
 class WorkerPool:
-    """Does the work in this process until `start_workers` is called. The results are the same
-    either way.
+    """Runs work in several processes, or in this one until `start_workers` is called.
 
-    `jobs` is the most processes to use, and None stands for one on each core.
+    The results are the same either way. `jobs` is the most processes to use, and None stands for
+    one on each core.
     """
 
     def __init__(self, model: str | None = None, jobs: int | None = 1) -> None:
@@ -74,7 +72,7 @@ class WorkerPool:
         self.models = Models(self._setup.model, settings.device)
         self._size = jobs or min(loky.cpu_count(), _MOST_BY_DEFAULT)
         self._pool: Any = None
-        self._tools: dict[str, WorkerState] = {}
+        self._states: dict[str, WorkerState] = {}
         self._open = ExitStack()
 
     def __enter__(self) -> Self:
@@ -82,56 +80,56 @@ class WorkerPool:
 
     def __exit__(self, *exception: object) -> None:
         self._open.close()
-        self._pool, self._tools = None, {}
+        self._pool, self._states = None, {}
 
     def start_workers(self) -> None:
-        """Starts the processes. They load their libraries while this one goes on."""
+        """Start the processes. They load their libraries while this one goes on."""
         if self._size == 1 or self._pool:
             return
         # Unlike the standard library's, these never run the caller's script a second time.
         self._pool = loky.ProcessPoolExecutor(
             self._size,
-            initializer=_settle_in,
+            initializer=_prepare_worker,
             initargs=(os.getpid(),),
             env=_ONE_THREAD | _NEVER_REPLACED,
         )
         self._open.callback(self._pool.shutdown, kill_workers=True)
-        with _deaf_to_interrupts():
+        with _ignoring_interrupts():
             # The pool starts its processes only with its first task.
             self._pool.submit(os.getpid)
 
     def load_models(self) -> None:
-        """For started processes that would only wait. A failure recurs when a model is needed."""
+        """Load the models in idle workers. An error is ignored, as it recurs on first use."""
         for _ in range(self._size if self._pool else 0):
             self._pool.submit(_load_models, self._setup)
 
     def tools(self, venue: str) -> WorkerState:
-        """This process's own."""
-        if venue not in self._tools:
-            self._tools[venue] = self._setup.open(venue, self.models)
-            self._open.enter_context(self._tools[venue].cache)
-        return self._tools[venue]
+        """Return this process's own models and cache."""
+        if venue not in self._states:
+            self._states[venue] = self._setup.open(venue, self.models)
+            self._open.enter_context(self._states[venue].cache)
+        return self._states[venue]
 
     def map(
         self, venue: str, work: Callable[[WorkerState, Item], Result], items: Iterable[Item]
     ) -> Iterator[Result]:
-        """In the order of `items`. `work` must be a function of a module, or a partial of one."""
+        """Run `work` on each item, and yield the results in order. `work` must be picklable."""
         # Opening the cache here first settles its format before several processes try to.
-        tools = self.tools(venue)
+        state = self.tools(venue)
         if self._pool is None:
-            yield from (work(tools, item) for item in items)
+            yield from (work(state, item) for item in items)
             return
         with _explaining_deaths():
             submit = partial(self._pool.submit, _run, self._setup, venue, work)
-            started = map(submit, map(pack, items))
-            waiting: deque[Future[bytes]] = deque(islice(started, _AHEAD * self._size))
+            started = map(submit, items)
+            waiting: deque[Future[Result]] = deque(islice(started, _AHEAD * self._size))
             while waiting:
-                result = pickle.loads(waiting.popleft().result())
+                result = waiting.popleft().result()
                 waiting.extend(islice(started, 1))
                 yield result
 
     def start(self, work: Callable[[], Result]) -> Callable[[], Result]:
-        """For work that needs no tools, while this process goes on. Call what it returns last."""
+        """Start work that needs no models, and return a function that waits for its result."""
         if self._pool is None:
             return work
         with _explaining_deaths():
@@ -140,7 +138,7 @@ class WorkerPool:
 
 
 def reduce_garbage_collection() -> None:
-    """A run makes millions of objects and hardly any cycles, so looking for them wastes time."""
+    """Look for reference cycles less often. A run makes millions of objects and few cycles."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
@@ -153,8 +151,8 @@ def _explaining_deaths() -> Iterator[None]:
 
 
 @contextmanager
-def _deaf_to_interrupts() -> Iterator[None]:
-    """Processes started meanwhile stay so. Ctrl-C then reaches only this one, which stops them."""
+def _ignoring_interrupts() -> Iterator[None]:
+    """Start processes that ignore Ctrl-C, so that it reaches only this one, which stops them."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
@@ -165,7 +163,7 @@ def _deaf_to_interrupts() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
 
 
-def _settle_in(parent: int) -> None:
+def _prepare_worker(parent: int) -> None:
     def follow_parent() -> None:
         while os.getppid() == parent:
             time.sleep(0.2)
@@ -186,15 +184,15 @@ def _load_models(setup: _Setup) -> None:
 
 
 @cache
-def _own_tools(setup: _Setup, venue: str) -> WorkerState:
+def _own_state(setup: _Setup, venue: str) -> WorkerState:
     return setup.open(venue, _own_models(setup))
 
 
 def _run(
-    setup: _Setup, venue: str, work: Callable[[WorkerState, Any], object], item: bytes
-) -> bytes:
+    setup: _Setup, venue: str, work: Callable[[WorkerState, Item], Result], item: Item
+) -> Result:
     try:
-        return pack(work(_own_tools(setup, venue), pickle.loads(item)))
+        return work(_own_state(setup, venue), item)
     except OSError:
         raise
     except Exception as error:

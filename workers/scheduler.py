@@ -27,14 +27,17 @@ _BETWEEN_DEADLINE_FITS = timedelta(hours=1)
 
 @dataclass(frozen=True, slots=True)
 class _Renewed:
-    """Its revision is that of the code which last looked for outdated values in a venue."""
+    """An empty value. Its revision tells which code last looked for outdated values."""
 
 
 _RENEWED = DerivedTable("renewed", _Renewed)
 
 
 def sweep(settings: Settings, store: Store) -> None:
-    """Any number may run at once: a timer moves in the transaction that marks its jobs."""
+    """Mark the jobs whose time has come.
+
+    Several sweeps may run at once, since a timer moves in the transaction that marks its jobs.
+    """
     with store.writing() as connection:
         jobs.release_abandoned(connection)
         if jobs.take_turn(connection, INSTALLATION, "tidy", datetime.now(UTC) + _BETWEEN_TIDYING):
@@ -54,7 +57,7 @@ def due_kinds(store: Store) -> list[JobKind]:
 
 
 def _plan_renewal(connection: Connection, venue: str) -> None:
-    """After an upgrade, all that was derived is made anew. Until then pages show the old."""
+    """After an upgrade, have all derived values made again. Until then pages show the old."""
     if _RENEWED.is_current(connection, venue):
         return
     is_outdated = has_outdated_values(connection, venue)

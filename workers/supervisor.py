@@ -49,7 +49,7 @@ class _Child:
                 os.setpriority(os.PRIO_PROCESS, self.process.pid, _WORKER_NICENESS)
         log.info("started", command=" ".join(self._arguments), pid=self.process.pid)
 
-    def revive(self) -> None:
+    def restart_if_ended(self) -> None:
         if (status := self.process.poll()) is None:
             return
         now = time.monotonic()
@@ -64,7 +64,7 @@ class _Child:
 
 
 def supervise(listener: socket.socket, variables: Mapping[str, str]) -> None:
-    """Returns after SIGTERM or Ctrl-C. The socket stays open while the web process restarts."""
+    """Run the service until SIGTERM or Ctrl-C. The socket stays open during a web restart."""
     stop: list[int] = []
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN or number is signal.SIGINT:
@@ -77,7 +77,7 @@ def supervise(listener: socket.socket, variables: Mapping[str, str]) -> None:
     ]
     while not stop:
         for child in children:
-            child.revive()
+            child.restart_if_ended()
         time.sleep(0.1)
     _stop([child.process for child in children])
 
@@ -98,7 +98,7 @@ def _stop(processes: Sequence[subprocess.Popen[bytes]]) -> None:
 
 
 def end_with_supervisor() -> None:
-    """Call it first thing in a child. If the supervisor is killed, so is this process."""
+    """Make this process end if its supervisor is killed. Call it first thing in a child."""
 
     def wait() -> None:
         os.read(sys.stdin.fileno(), 1)

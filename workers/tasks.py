@@ -27,6 +27,10 @@ from .scheduler import due_kinds, sweep
 
 log = structlog.get_logger(__name__)
 
+# After this long a task gives the other kinds of job their turn, and asks for another.
+_TURN_SECONDS = 2
+_THREADS = 4
+
 
 @dataclass(frozen=True, slots=True)
 class Handler:
@@ -52,7 +56,7 @@ HANDLERS = {
 
 
 def run_batch(context: Context, kind: JobKind) -> bool:
-    """False if nothing of this kind was due."""
+    """Claim a batch of jobs, run it and record how it went. Return False if none was due."""
     handler, store = HANDLERS[kind], context.store
     lease = timedelta(seconds=context.settings.lease_seconds)
     with store.writing() as connection:
@@ -85,7 +89,7 @@ def run_batch(context: Context, kind: JobKind) -> bool:
 
 @contextmanager
 def _kept_alive(context: Context, claim: Claim, lease: timedelta) -> Iterator[None]:
-    """A short lease that is renewed frees a dead worker's jobs soon, however long a job takes."""
+    """Keep renewing the lease. It can then be short, so a dead worker's jobs are soon freed."""
     done = threading.Event()
 
     def renew() -> None:
@@ -105,14 +109,8 @@ def _kept_alive(context: Context, claim: Claim, lease: timedelta) -> Iterator[No
         renewer.join()
 
 
-# The Celery tasks: one for each kind of job, and the sweep. All they do is in plain functions.
-
-# After this long a task gives the other kinds of job their turn, and asks for another.
-_TURN_SECONDS = 2
-_THREADS = 4
-
-
 def run_worker(settings: Settings, queues: Sequence[str]) -> None:
+    """Run a Celery worker until it is stopped, with a task for each kind of job and the sweep."""
     with open_upgraded_store(settings) as store:
         context = Context(settings, store)
         app = create_celery(settings)

@@ -1,8 +1,7 @@
-"""Stored results that save work: the models' predictions, and the audit's index."""
+"""The cache of the models' predictions, in the service's store or in a file of its own."""
 
 import logging
 import os
-from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,17 +10,15 @@ from functools import partial
 from pathlib import Path
 from typing import Self, TypeVar
 
-from sqlalchemy import Connection, delete, insert, or_, select, update
+from sqlalchemy import delete, or_, select, update
 from sqlalchemy.exc import DatabaseError
 
 from ..codec import decode, digest, encode
 from ..errors import InputError, StorageFault, fault_behind
-from ..venue import Paper
 from .database import Store, batches, reusable_upsert
 from .jobs import take_turn
 from .key_value import INSTALLATION, KeyValueTable
-from .schema import audit_keys, predictions, venues
-from .venues import load_stored_venue
+from .schema import predictions
 
 Cached = TypeVar("Cached")
 Text = TypeVar("Text")
@@ -30,9 +27,8 @@ _log = logging.getLogger(__name__)
 
 
 _DAYS_KEPT = 60
-# Noting every use would rewrite the whole cache on every run.
-_DAYS_UNNOTED = 7
-# In hexadecimal, since a path need not be valid text.
+# A use is recorded at most this often, or every run would rewrite the whole cache.
+_DAYS_BETWEEN_RECORDED_USES = 7
 # A type is stored under its own name, except these, which released stores know by another.
 _STORED_NAMES = {
     "TextPrediction": "TextReading",
@@ -61,7 +57,7 @@ class PredictionCache:
         model_version: str,
         compute: Callable[[Sequence[Text]], Sequence[Cached]],
     ) -> dict[str, Cached]:
-        """A prediction under each key. `compute` gets only texts never read before, each once.
+        """Return the prediction for each text. `compute` gets only the new texts, each once.
 
         A text need not be a string, as long as `str` gives all that its prediction depends on.
         """
@@ -80,7 +76,10 @@ class PredictionCache:
         model_version: str,
         compute: Callable[[Sequence[str]], Sequence[Cached]],
     ) -> dict[str, Cached]:
-        """Keeps one value for each key. `compute` gets the keys whose cache keys have changed."""
+        """Return the one value that is kept for each id, such as a submission's.
+
+        `compute` gets the ids whose cache keys have changed, and its values replace the old ones.
+        """
         keys = {digest(key): key for key in cache_keys}
         by_digest = {name: cache_keys[key] for name, key in keys.items()}
         found = self._get(
@@ -89,7 +88,7 @@ class PredictionCache:
         return {key: found[name] for name, key in keys.items()}
 
     def forget_other_models(self, versions: Collection[str]) -> None:
-        """For the service, which has no way back to the models that it used before."""
+        """Delete the venue's predictions by all models but these."""
         is_current = or_(
             *(predictions.c.model.endswith(f"/{v}", autoescape=True) for v in versions)
         )
@@ -97,7 +96,7 @@ class PredictionCache:
             connection.execute(delete(predictions).filter_by(venue=self.venue).where(~is_current))
 
     def forget_unused(self) -> None:
-        """Of every venue: old texts, old models, and venues that are over. It looks once a day."""
+        """Delete every venue's predictions that have long gone unused. It looks once a day."""
         tomorrow = datetime.now(UTC) + timedelta(days=1)
         with self.store.writing() as connection:
             if take_turn(connection, INSTALLATION, "forget readings", tomorrow):
@@ -112,7 +111,7 @@ class PredictionCache:
         model_version: str,
         compute: Callable[[Sequence[str]], Sequence[Cached]],
     ) -> dict[str, Cached]:
-        """A payload begins with its cache key."""
+        """Fetch or compute the values. A stored payload begins with its cache key."""
         model = f"{_STORED_NAMES.get(kind.__name__, kind.__name__)}/{model_version}"
         found: dict[str, Cached] = {}
         for name, payload in self._fetch(model, list(cache_keys)):
@@ -137,7 +136,7 @@ class PredictionCache:
             ]
         today = _today()
         for batch in batches(
-            sorted(name for name, _, used in rows if used < today - _DAYS_UNNOTED)
+            sorted(name for name, _, used in rows if used < today - _DAYS_BETWEEN_RECORDED_USES)
         ):
             with self.store.writing() as connection:
                 chosen = update(predictions).where(own, predictions.c.digest.in_(batch))
@@ -201,7 +200,7 @@ class CacheFile(PredictionCache):
             return step()
 
     def _begin_anew(self, error: Exception) -> Store:
-        """Damage shows in many ways, such as a missing table, so only other causes are listed."""
+        """Replace the file with an empty one, unless the error has another cause than damage."""
         if (
             fault_behind(error) in (StorageFault.FULL, StorageFault.LOCKED)
             or not self._path.is_file()
@@ -215,66 +214,3 @@ class CacheFile(PredictionCache):
             raise InputError(self._path, "it can't be used or replaced", cure) from refusal
         _log.warning("%s could not be read, so it is being rebuilt.", self._path)
         return Store(self._url)
-
-
-_ROWS_AT_ONCE = 2000
-
-
-@dataclass(frozen=True, slots=True)
-class StoredIndex:
-    connection: Connection
-    venue: str
-
-    def holders(self, keys: Collection[int], at_most: int) -> dict[int, list[str]]:
-        found: dict[int, list[str]] = {}
-        for batch in batches(sorted(keys)):
-            while batch:
-                batch = self._add_holders(found, batch, at_most)
-        return found
-
-    def keys(self, ids: Collection[str]) -> dict[str, set[int]]:
-        query = select(audit_keys.c.submission_id, audit_keys.c.key).filter_by(venue=self.venue)
-        found: dict[str, set[int]] = defaultdict(set)
-        for batch in batches(list(ids)):
-            for id, key in self.connection.execute(
-                query.where(audit_keys.c.submission_id.in_(batch))
-            ):
-                found[id].add(key)
-        return dict(found)
-
-    def papers(self, ids: Collection[str]) -> dict[str, Paper]:
-        venue = load_stored_venue(self.connection, self.venue, ids) if ids else None
-        return {paper.id: paper for paper in venue.papers} if venue else {}
-
-    def lock(self) -> None:
-        """Two workers that indexed duplicates at the same moment would each miss the other's."""
-        own_row = select(venues.c.venue).filter_by(venue=self.venue)
-        self.connection.execute(own_row.with_for_update())
-
-    def replace(self, submission_id: str, keys: set[int]) -> set[int]:
-        """Returns the keys that the submission had before."""
-        before = self.keys([submission_id]).get(submission_id, set())
-        own = {"venue": self.venue, "submission_id": submission_id}
-        for batch in batches(sorted(before - keys)):
-            stale = delete(audit_keys).filter_by(**own).where(audit_keys.c.key.in_(batch))
-            self.connection.execute(stale)
-        if rows := [own | {"key": key} for key in sorted(keys - before)]:
-            self.connection.execute(insert(audit_keys), rows)
-        return before
-
-    def _add_holders(
-        self, found: dict[int, list[str]], keys: Sequence[int], at_most: int
-    ) -> Sequence[int]:
-        """Returns the keys still to ask for. A key that the whole venue holds is not read whole."""
-        limit = max(_ROWS_AT_ONCE, at_most)
-        query = select(audit_keys.c.key, audit_keys.c.submission_id).filter_by(venue=self.venue)
-        query = query.where(audit_keys.c.key.in_(keys)).order_by(*audit_keys.primary_key)
-        rows = self.connection.execute(query.limit(limit)).all()
-        page: dict[int, list[str]] = defaultdict(list)
-        for key, id in rows:
-            page[key].append(id)
-        found |= {key: ids[:at_most] for key, ids in page.items()}
-        if len(rows) < limit:
-            return ()
-        last = rows[-1].key
-        return [key for key in keys if key > last or (key == last and len(page[key]) < at_most)]

@@ -1,4 +1,10 @@
-"""The queue of jobs, and timers for what may happen only so often."""
+"""The queue of jobs, and timers for what may happen only so often.
+
+The store is the only record of the work to do: a broker merely wakes the workers. A job is marked
+in the transaction that makes it necessary. A worker claims it with a lease, which it renews while
+it lives, and deletes it when done. Marking a job again raises its revision, so a change that
+arrives during the work is not lost. A job that keeps failing is set aside.
+"""
 
 import secrets
 from collections.abc import Iterable, Sequence
@@ -25,12 +31,6 @@ from sqlalchemy import (
 
 from .database import Upsert, reusable_upsert, upsert
 from .schema import jobs, timers
-
-# Work that is still to do. The store is its only record: a broker merely wakes the workers.
-#
-# A job is marked in the transaction that makes it necessary. A worker claims it with a lease, which
-# it renews while it lives, and deletes it when done. Marking a job again raises its revision, so a
-# change that arrives during the work is not lost. A job that keeps failing is set aside.
 
 _RETRY_SECONDS = (1, 5, 30, 300)
 MAX_ATTEMPTS = len(_RETRY_SECONDS) + 1
@@ -109,7 +109,10 @@ def mark(
     *,
     in_background: bool = False,
 ) -> None:
-    """A job that is waiting keeps its time, and one that was set aside gets one more attempt."""
+    """Make jobs due. Those `in_background` run after all others of their kind.
+
+    A job that is waiting keeps its place, and one that was set aside gets one more attempt.
+    """
     common = {"venue": venue, "kind": kind, "revision": 1, "attempts": 0}
     common |= {"due_at": datetime.now(UTC), "in_background": in_background}
     # Rows go in key order, so that two writers can't each hold a row that the other needs.
@@ -118,18 +121,19 @@ def mark(
 
 
 def is_due(connection: Connection, kind: JobKind, venue: str | None = None) -> bool:
-    """Whether a worker would find something to claim."""
+    """Tell whether a worker would find something to claim."""
     query = select(jobs.c.subject).where(_is_free(kind), _of(venue)).limit(1)
     return connection.execute(query).first() is not None
 
 
 def is_pending(connection: Connection, venue: str, kind: JobKind, subject: str = "") -> bool:
+    """Tell whether a job is waiting or running."""
     query = select(jobs.c.due_at).filter_by(venue=venue, kind=kind, subject=subject)
     return connection.scalar(query) is not None
 
 
 def unfinished(connection: Connection, venue: str, kind: JobKind) -> tuple[set[str], set[str]]:
-    """The subjects for which a change waits, and those whose jobs were set aside."""
+    """Return the subjects for which a change waits, and those whose jobs were set aside."""
     query = select(jobs.c.subject).filter_by(venue=venue, kind=kind)
     waiting = query.where(jobs.c.due_at.is_not(None), ~jobs.c.in_background)
     set_aside = query.where(jobs.c.due_at.is_(None))
@@ -137,6 +141,7 @@ def unfinished(connection: Connection, venue: str, kind: JobKind) -> tuple[set[s
 
 
 def claim(connection: Connection, kind: JobKind, limit: int, duration: timedelta) -> Claim | None:
+    """Lease up to `limit` of one venue's due jobs, the oldest first."""
     free = select(jobs.c.venue, jobs.c.subject, jobs.c.revision, jobs.c.attempts)
     free = free.where(_is_free(kind)).order_by(jobs.c.in_background, jobs.c.due_at)
     rows = connection.execute(free.limit(limit).with_for_update(skip_locked=True)).all()
@@ -164,12 +169,15 @@ def renew(connection: Connection, claimed: Claim, duration: timedelta) -> None:
 
 
 def held(connection: Connection, claimed: Claim) -> list[str]:
-    """The subjects that are neither finished nor lost to another worker."""
+    """Return the subjects that are neither finished nor lost to another worker."""
     return list(connection.scalars(select(jobs.c.subject).filter_by(lease=claimed.lease)))
 
 
 def finish(connection: Connection, claimed: Claim, subjects: Sequence[str]) -> set[str]:
-    """Returns those that the worker still held. It may store results for these alone."""
+    """Record that jobs are done, and return the subjects that the worker still held.
+
+    It may store results for these alone. A job that was marked again meanwhile stays due.
+    """
     if not subjects:
         return set()
     _for_each(connection, claimed, update(jobs).values(attempts=0, error=None), subjects)
@@ -185,7 +193,7 @@ def finish(connection: Connection, claimed: Claim, subjects: Sequence[str]) -> s
 def fail(
     connection: Connection, claimed: Claim, reason: str, pauses: Sequence[int] | None = None
 ) -> None:
-    """`pauses` are the seconds before each further attempt, where the usual ones don't suit."""
+    """Schedule the jobs' next attempt, or set them aside. `pauses` are in seconds."""
     pauses, due_at = pauses or _RETRY_SECONDS, None
     if claimed.attempts <= len(pauses):
         due_at = datetime.now(UTC) + timedelta(seconds=pauses[claimed.attempts - 1])
@@ -194,7 +202,7 @@ def fail(
 
 
 def postpone(connection: Connection, claimed: Claim, until: datetime) -> None:
-    """Gives the jobs back without counting an attempt. Others of their kind wait as well."""
+    """Give the jobs back without counting an attempt. Others of their kind wait as well."""
     released = update(jobs).values(lease=None, leased_until=None, attempts=claimed.attempts - 1)
     _for_each(connection, claimed, released, claimed.subjects)
     alike = _of(claimed.venue) & (jobs.c.kind == claimed.kind) & (jobs.c.due_at < until)
@@ -210,7 +218,7 @@ def take_back(connection: Connection, venue: str, kinds: Iterable[JobKind]) -> N
 
 
 def release_abandoned(connection: Connection) -> None:
-    """Frees the jobs of dead workers. The attempt counts, since the job may be what killed them."""
+    """Free the jobs of dead workers. The attempt counts, since the job may be what killed them."""
     expired = jobs.c.lease.is_not(None) & (jobs.c.leased_until < datetime.now(UTC))
     due_at = case((jobs.c.attempts < MAX_ATTEMPTS, jobs.c.due_at))
     statement = update(jobs).where(_unlocked(expired))
@@ -222,7 +230,7 @@ def release_abandoned(connection: Connection) -> None:
 def retry(
     connection: Connection, venue: str | None = None, kind: JobKind | None = None, subject: str = ""
 ) -> int:
-    """Makes failed jobs due at once, with all their attempts: all, or one. Returns how many."""
+    """Give all failed jobs, or one, a fresh set of attempts. Return how many there were."""
     failed = jobs.c.error.is_not(None) & jobs.c.lease.is_(None) & _of(venue)
     if kind:
         failed &= (jobs.c.kind == kind) & (jobs.c.subject == subject)
@@ -242,7 +250,7 @@ def backlog(connection: Connection, venue: str | None = None) -> list[Backlog]:
 
 
 def failures(connection: Connection, venue: str | None = None) -> list[Failure]:
-    """Jobs whose last attempt failed, whether they will run again or were set aside."""
+    """Return the jobs whose last attempt failed, whether they will run again or not."""
     query = select(jobs).where(jobs.c.error.is_not(None), _of(venue)).order_by(*jobs.primary_key)
     return [
         Failure(
@@ -266,7 +274,7 @@ def _of(venue: str | None) -> ColumnElement[bool]:
 
 
 def _unlocked(condition: ColumnElement[bool]) -> ColumnElement[bool]:
-    """The matching rows that nobody is changing. Waiting for them in any order could deadlock."""
+    """Match only rows that nobody is changing, since waiting for the others could deadlock."""
     keys = select(*jobs.primary_key).where(condition).with_for_update(skip_locked=True)
     return tuple_(*jobs.primary_key).in_(keys.correlate(None))
 
@@ -274,7 +282,7 @@ def _unlocked(condition: ColumnElement[bool]) -> ColumnElement[bool]:
 def _for_each(
     connection: Connection, claimed: Claim, statement: Update | Delete, subjects: Iterable[str]
 ) -> None:
-    """Runs the statement on the jobs that are still held, in the order that `mark` takes."""
+    """Run the statement on the jobs that are still held, in the order that `mark` takes."""
     one = statement.filter_by(venue=claimed.venue, kind=claimed.kind).where(
         jobs.c.lease == claimed.lease, jobs.c.subject == bindparam("claimed_subject")
     )
@@ -286,7 +294,7 @@ def _for_each(
 
 
 def take_turn(connection: Connection, venue: str, name: str, next_at: datetime) -> bool:
-    """True for just one caller once the timer has run out, or if it was never set."""
+    """Set a timer that has run out or was never set. Return True to the one caller who did."""
     insert = upsert(connection, timers).values(venue=venue, name=name, next_at=next_at)
     statement = insert.on_conflict_do_update(
         index_elements=list(timers.primary_key),

@@ -1,4 +1,4 @@
-"""Finds reviews of which much stands in another review.
+"""Finds reviews that share much of their text with another review.
 
 Each sentence has a key (see `text_index.py`), so the index tells how many submissions hold it. Only
 reviews that share uncommon keys are compared word by word.
@@ -17,9 +17,10 @@ from .text_index import (
     HashedSentence,
     Hashes,
     Holders,
-    Index,
     KeyKind,
+    TextIndex,
     align,
+    crossing_a_limit,
     length,
     prose_of,
     summary_span,
@@ -55,6 +56,7 @@ _MOST_DUPLICATES = 5
 
 
 def sentence_keys(paper: Paper) -> set[int]:
+    """Return the keys of a paper's review sentences, for the index."""
     by_review = _keys_by_review([t.review for t in paper.threads if t.review.sections])
     keys = set().union(*by_review)
     if sum(map(len, by_review)) - len(keys) >= _FEWEST_SHARED_KEYS:
@@ -63,9 +65,9 @@ def sentence_keys(paper: Paper) -> set[int]:
 
 
 def find_copies(
-    papers: Sequence[Paper], keys: Mapping[str, Collection[int]], index: Index
+    papers: Sequence[Paper], keys: Mapping[str, Collection[int]], index: TextIndex
 ) -> dict[str, tuple[Duplicate, ...]]:
-    """By review id, for the reviews that have a duplicate. `keys` are those of `papers`."""
+    """Return the duplicates of each review that has any. `keys` are those of `papers`."""
     sentences = KeyKind.SENTENCE.among(chain.from_iterable(keys.values()))
     spread = _Spread(index.holders(sentences | {_REVIEWED}, _MOST_HOLDERS))
     # Most submissions are cleared by their keys, and need not be read again.
@@ -75,15 +77,15 @@ def find_copies(
         if (own := keys.get(paper.id))
         and (_CO_REVIEWS_OVERLAP in own or spread.sharers(own, paper.id))
     }
-    reviews_by_paper = {
+    sharers_by_review = {
         review: spread.sharers(review.keys, id)
         for id, panel in panels.items()
         for review in panel.reviews
     }
-    absent = set().union(*reviews_by_paper.values()) - panels.keys()
+    absent = set().union(*sharers_by_review.values()) - panels.keys()
     panels |= {id: _PaperReviews(paper) for id, paper in index.papers(absent).items()}
     found = {}
-    for review, ids in reviews_by_paper.items():
+    for review, ids in sharers_by_review.items():
         near = [panels[id] for id in (review.submission.id, *ids) if id in panels]
         duplicates = [
             duplicate
@@ -104,35 +106,35 @@ def find_copies(
     return found
 
 
-def copies_affected(before: set[int], after: set[int], index: Index) -> set[str]:
-    """The submissions whose duplicates may change with one that had and now has these keys."""
-    keys, changed = KeyKind.SENTENCE.among(before | after), before ^ after
-    holders = index.holders(keys | {_REVIEWED}, _MOST_HOLDERS)
-    if _REVIEWED in changed and len(reviewed := holders.get(_REVIEWED, ())) < _MOST_HOLDERS:
-        # In a venue this small, one more reviewed submission shifts what counts as boilerplate.
-        return set(reviewed)
-    few_pastes, most_pastes = _limits(holders)
-    shared: Counter[str] = Counter()
-    affected: set[str] = set()
-    for key in keys:
-        ids = holders.get(key, ())
-        count_with_it = len(ids) + (key not in after)
-        if count_with_it <= most_pastes:
-            shared.update(ids)
-        if key in changed and count_with_it - 1 in (few_pastes, most_pastes):
-            # The sentence has just passed a limit, for all who hold it.
-            affected.update(ids)
-    return affected | {id for id, count in shared.items() if count >= _FEWEST_SHARED_KEYS}
+def copies_affected(changes: Sequence[set[int]], before: TextIndex, after: TextIndex) -> set[str]:
+    """Return the submissions whose duplicates may differ between the two indexes.
+
+    `changes` has, for each submission that changed, its old and new keys together.
+    """
+    keys = KeyKind.SENTENCE.among(chain.from_iterable(changes))
+    old, new = (index.holders(keys | {_REVIEWED}, _MOST_HOLDERS) for index in (before, after))
+    few_pastes, most_pastes = _limits(new)
+    if _limits(old) != (few_pastes, most_pastes):
+        # In a small venue, one more reviewed submission changes what counts as boilerplate.
+        return {*old[_REVIEWED], *new[_REVIEWED]}
+    crossing = crossing_a_limit(old, new, few_pastes, most_pastes)
+    affected = {id for key in crossing for id in (*old[key], *new[key])}
+    for own in changes:
+        shared = Counter(
+            id for key in own & keys if len(new[key]) <= most_pastes for id in new[key]
+        )
+        affected.update(id for id, count in shared.items() if count >= _FEWEST_SHARED_KEYS)
+    return affected
 
 
 def _limits(holders: Holders) -> tuple[int, int]:
-    """Past so many holders a sentence is widespread, and past so many it is boilerplate."""
+    """Return the numbers of holders above which a sentence is widespread, and is boilerplate."""
     reviewed = len(holders.get(_REVIEWED, ()))
     return min(reviewed // 8, _FEW_PASTES), min(2 * reviewed // 3, _MOST_PASTES)
 
 
 def _most_frequent(holders: Sequence[Sequence[str]], own_id: str) -> list[str]:
-    """Given the holders of each of a review's keys, those that are worth comparing with it."""
+    """Given the holders of each of a review's keys, return those worth comparing with it."""
     if len(holders) < _FEWEST_SHARED_KEYS:
         return []
     counts = Counter(chain.from_iterable(holders))
@@ -150,6 +152,7 @@ class _Spread:
         self._telling = {key: ids for key, ids in holders.items() if 1 < len(ids) <= most_pastes}
 
     def sharers(self, keys: Iterable[int], own_id: str) -> list[str]:
+        """Return the other submissions that hold several of these keys, boilerplate aside."""
         return _most_frequent(list(filter(None, map(self._telling.get, keys))), own_id)
 
 
@@ -161,7 +164,7 @@ class _IndexedReview:
 
     @cached_property
     def runs(self) -> tuple[set[int], set[int]]:
-        """All of them, and those outside the summary."""
+        """The runs of the whole text, and the runs outside its summary."""
         text, (start, end) = self.record.text, summary_span(self.record)
         before, summary, after = Hashes([text[:start], text[start:end], text[end:]]).runs()
         return {*before, *summary, *after}, {*before, *after}
@@ -200,7 +203,7 @@ class _PaperReviews:
 
 
 def _overlap_enough(review: _IndexedReview, other: _IndexedReview) -> bool:
-    """A quick test, which spares most pairs the splitting into sentences."""
+    """Tell quickly whether a pair is worth the slower comparison by sentences."""
     (ours, our_later), (theirs, their_later) = review.runs, other.runs
     shared = ours & theirs
     fewer, more = sorted((len(ours), len(theirs)))
@@ -217,7 +220,10 @@ def _overlap_enough(review: _IndexedReview, other: _IndexedReview) -> bool:
 def _as_duplicate(
     review: _IndexedReview, other: _IndexedReview, spread: _Spread
 ) -> Duplicate | None:
-    """The answer is the same from either side, unless just one is made of stock phrases."""
+    """Return `other` as a duplicate of `review`, or None if they share too little.
+
+    The answer is the same from either side, unless just one is made of stock phrases.
+    """
     keys = review.keys & other.keys
     # Boilerplate that only one of them has stays in, or a third submission could change the answer.
     ignored = keys & spread.boilerplate
@@ -251,11 +257,11 @@ def _as_duplicate(
 
 
 def _share(part: Sequence[HashedSentence], whole: Sequence[HashedSentence]) -> float:
-    """By sentences or by words, whichever is more."""
+    """Return the part's share of the sentences or of the words, whichever is larger."""
     return max(len(part) / len(whole), length(part) / length(whole))
 
 
 def _keys_by_review(reviews: Sequence[Review]) -> list[set[int]]:
-    """A long review keeps its least keys, as any copy of it does too."""
+    """Return each review's keys. A long review keeps its smallest, as any copy of it will."""
     found = Hashes([review.text for review in reviews]).keys()
     return [set(sorted(keys)[:_MOST_KEYS_A_REVIEW]) for keys in found]

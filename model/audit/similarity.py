@@ -1,10 +1,17 @@
-"""Compares reviews with the rest of their venue, and finds meta-reviews that are copied."""
+"""Compares reviews with the rest of their venue, and finds meta-reviews that are copied.
+
+The `keys_of` every paper go into a `TextIndex`, and `compare` looks a few papers up in it. When
+papers change, they are compared again, along with the submissions that `affected_by` names.
+"""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain
 
+import numpy as np
+
 from ...core.audit import Duplicate, Similarity, Span
+from ...core.predictions import Integers
 from ...core.records import Decision, MetaReview, Review
 from ...core.venue import Paper
 from ..text.lexicon import Lexicon
@@ -14,12 +21,11 @@ from .text_index import (
     LONGEST_TEXT,
     HashedSentence,
     Hashes,
-    Index,
     KeyKind,
-    MemoryIndex,
     Pair,
     Term,
     TermExtractor,
+    TextIndex,
     align,
     length,
     prose_of,
@@ -29,11 +35,7 @@ from .text_index import (
 )
 from .wrong_paper import find_wrong_papers, topic_keys, wrong_papers_affected
 
-# Finds meta-reviews of which most stands in the paper's reviews, or in another meta-review.
-#
-# Only text that is about a paper counts, since stock phrases and boilerplate are everybody's.
-
-# It keeps these keys apart from those of reviews' sentences, which are counted on their own.
+# It keeps the keys of meta-reviews apart from those of reviews, which are counted separately.
 _SALT = KeyKind.FACT.key_of(b"meta-review")
 _MOST_KEYS = 40
 _MOST_PASTES = 4
@@ -76,16 +78,58 @@ _CREDITS_THE_REST = LazyPattern(
 _NAMES_A_REVIEWER = LazyPattern(rf"\b{_REVIEWER}\b", re.IGNORECASE)
 
 
+def keys_of(paper: Paper, lexicon: Lexicon) -> Integers:
+    """Return a paper's keys for the index. They change with the lexicon and with this code."""
+    keys = sentence_keys(paper) | topic_keys(paper, term_extractor_of(lexicon)) | meta_keys(paper)
+    return np.array(sorted(keys), np.int64)
+
+
+def index_of(papers: Sequence[Paper], keys_by_id: Mapping[str, Integers]) -> TextIndex:
+    """Return the index of papers that are all in memory."""
+    by_id = {paper.id: paper for paper in papers}
+    return TextIndex(lambda ids: {id: by_id[id] for id in ids}).updated(keys_by_id)
+
+
+def compare(papers: Sequence[Paper], index: TextIndex, lexicon: Lexicon) -> dict[str, Similarity]:
+    """Find the reviews and meta-reviews that are copied or seem to be about another paper.
+
+    The findings are returned by the id of the review or meta-review. `index` must hold `papers`.
+    """
+    keys = {paper.id: index.keys(paper.id) for paper in papers}
+    duplicates = find_copies(papers, keys, index)
+    duplicates |= find_meta_copies(papers, index, term_extractor_of(lexicon))
+    wrong = find_wrong_papers(papers, keys, index, term_extractor_of(lexicon))
+    return {
+        id: Similarity(duplicates=duplicates.get(id, ()), wrong_paper=wrong.get(id))
+        for id in sorted(duplicates.keys() | wrong.keys())
+    }
+
+
+def affected_by(changed: Collection[str], before: TextIndex, after: TextIndex) -> set[str]:
+    """Return the submissions to compare again now that some have changed. These may be among them.
+
+    A submission counts as changed even if its keys are the same, since others may quote its text.
+    """
+    changes = [{*before.keys(id), *after.keys(id)} for id in changed]
+    checks = copies_affected, wrong_papers_affected, _meta_copies_affected
+    return set().union(*(check(changes, before, after) for check in checks))
+
+
 def meta_keys(paper: Paper) -> set[int]:
+    """Return the keys of the sentences in a paper's meta-review, for the index."""
     if (note := paper.summing_up) is None:
         return set()
     return set(sorted(set(map(_salted, Hashes([note.text]).keys()[0])))[:_MOST_KEYS])
 
 
 def find_meta_copies(
-    papers: Sequence[Paper], index: Index, glossary: TermExtractor
+    papers: Sequence[Paper], index: TextIndex, extractor: TermExtractor
 ) -> dict[str, tuple[Duplicate, ...]]:
-    """By the id of a paper's `summing_up`, for those that have a duplicate."""
+    """Find meta-reviews that mostly repeat the paper's reviews or another meta-review.
+
+    Only text that is about a paper counts, since everybody uses stock phrases. The duplicates are
+    returned by the id of the paper's `summing_up`.
+    """
     keys = {paper.id: meta_keys(paper) for paper in papers}
     holders = index.holders(set().union(*keys.values()), _MOST_PASTES + 1)
     boilerplate = {key for key, ids in holders.items() if len(ids) > _MOST_PASTES}
@@ -101,18 +145,21 @@ def find_meta_copies(
         own = [one for one in sentences if stock.isdisjoint(map(_salted, one.keys))]
         near = [others[id] for id in sorted(sharers[paper.id]) if id in others]
         duplicates = [
-            *_in_reviews(paper, note.text, own, glossary),
-            *_in_meta_reviews(paper, note.text, own, near, glossary),
+            *_in_reviews(paper, note.text, own, extractor),
+            *_in_meta_reviews(paper, note.text, own, near, extractor),
         ]
         if duplicates:
             found[note.id] = tuple(duplicates)
     return found
 
 
-def meta_copies_affected(before: set[int], after: set[int], index: Index) -> set[str]:
-    """Those that share a sentence which is no boilerplate, or has just become that."""
-    holders = index.holders(KeyKind.FACT.among(before | after), _MOST_PASTES + 2)
-    return {id for ids in holders.values() if len(ids) <= _MOST_PASTES + 1 for id in ids}
+def _meta_copies_affected(
+    changes: Sequence[set[int]], before: TextIndex, after: TextIndex
+) -> set[str]:
+    """Return the submissions that share a changed sentence, unless it stays boilerplate."""
+    keys = KeyKind.FACT.among(chain.from_iterable(changes))
+    both = (index.holders(keys, _MOST_PASTES + 1).values() for index in (before, after))
+    return {id for ids in chain(*both) if len(ids) <= _MOST_PASTES for id in ids}
 
 
 def _salted(key: int) -> int:
@@ -124,9 +171,9 @@ def _sharers(keys: Collection[int], holders: Mapping[int, Sequence[str]]) -> set
 
 
 def _in_reviews(
-    paper: Paper, text: str, own: Sequence[HashedSentence], glossary: TermExtractor
+    paper: Paper, text: str, own: Sequence[HashedSentence], extractor: TermExtractor
 ) -> list[Duplicate]:
-    """A patchwork of several reviews counts as a whole."""
+    """Return the paper's reviews that the meta-review repeats. Pieces of several add up."""
     reviews = [thread.review for thread in paper.threads]
     runs = set(chain.from_iterable(Hashes([review.text for review in reviews]).runs()))
     echoed = [one for one in own if not runs.isdisjoint(one.runs)]
@@ -139,7 +186,7 @@ def _in_reviews(
     shared = list({ours.span: ours for _, pairs in sources for ours, _ in pairs}.values())
     if not _is_most(shared, own) or _borrows_only_a_summary(sources, shared, own):
         return []
-    if len(_terms(text, shared, glossary)) < _FEWEST_TERMS_OF_A_REVIEW:
+    if len(_terms(text, shared, extractor)) < _FEWEST_TERMS_OF_A_REVIEW:
         return []
     duplicates = (
         _duplicate(paper, review, pairs, own, on_same_paper=True) for review, pairs in sources
@@ -152,7 +199,7 @@ def _in_meta_reviews(
     text: str,
     own: Sequence[HashedSentence],
     near: Sequence[Paper],
-    glossary: TermExtractor,
+    extractor: TermExtractor,
 ) -> list[Duplicate]:
     duplicates = []
     for other in near:
@@ -163,8 +210,8 @@ def _in_meta_reviews(
         if not _is_most(shared, own):
             continue
         # What an area chair fills into their template for each paper is on one side only.
-        theirs = _terms(note.text, [counterpart for _, counterpart in pairs], glossary)
-        if _is_about([paper, other], _terms(text, shared, glossary) & theirs, glossary):
+        theirs = _terms(note.text, [counterpart for _, counterpart in pairs], extractor)
+        if _is_about([paper, other], _terms(text, shared, extractor) & theirs, extractor):
             duplicates.append(_duplicate(other, note, pairs, own, on_same_paper=False))
     return sorted(duplicates, key=lambda duplicate: -duplicate.share)[:_MOST_DUPLICATES]
 
@@ -178,7 +225,7 @@ def _borrows_only_a_summary(
     shared: Sequence[HashedSentence],
     own: Sequence[HashedSentence],
 ) -> bool:
-    """Many area chairs take a reviewer's account of the paper, and judge in their own words."""
+    """Tell whether it takes only a reviewer's account of the paper, as many area chairs do."""
     if length(shared) >= _NEARLY_ALL * length(own):
         return False
     borrowed = set()
@@ -205,20 +252,20 @@ def _is_credited(sentence: HashedSentence, text: str, quoted: Sequence[Span]) ->
     return is_quoted or _NAMES_A_REVIEWER.search(text, *sentence.span) is not None
 
 
-def _terms(text: str, sentences: Sequence[HashedSentence], glossary: TermExtractor) -> set[Term]:
-    terms = glossary.read(" ".join(text[slice(*one.span)] for one in sentences)).distinct
-    terms -= glossary.read(_SHOP_TALK).distinct
-    return {term for term in terms if glossary.weight(term) >= _LEAST_WEIGHT_OF_A_TERM}
+def _terms(text: str, sentences: Sequence[HashedSentence], extractor: TermExtractor) -> set[Term]:
+    terms = extractor.read(" ".join(text[slice(*one.span)] for one in sentences)).distinct
+    terms -= extractor.read(_SHOP_TALK).distinct
+    return {term for term in terms if extractor.weight(term) >= _LEAST_WEIGHT_OF_A_TERM}
 
 
-def _is_about(papers: Sequence[Paper], terms: set[Term], glossary: TermExtractor) -> bool:
-    return any(len(terms & _topic(paper, glossary)) >= _FEWEST_TERMS for paper in papers)
+def _is_about(papers: Sequence[Paper], terms: set[Term], extractor: TermExtractor) -> bool:
+    return any(len(terms & _topic(paper, extractor)) >= _FEWEST_TERMS for paper in papers)
 
 
-def _topic(paper: Paper, glossary: TermExtractor) -> set[Term]:
+def _topic(paper: Paper, extractor: TermExtractor) -> set[Term]:
     submission, reviews = paper.submission, (thread.review for thread in paper.threads)
     summaries = (one.text[slice(*summary_span(one))] for one in reviews)
-    return glossary.read(" ".join([submission.title, submission.abstract, *summaries])).distinct
+    return extractor.read(" ".join([submission.title, submission.abstract, *summaries])).distinct
 
 
 def _duplicate(
@@ -239,43 +286,3 @@ def _duplicate(
         share=length(ours for ours, _ in pairs) / length(own),
         sentences=to_show(pairs, note.text),
     )
-
-
-# Compares reviews with the rest of their venue: `copied`, `wrong_paper`, `meta_review_copied`.
-#
-#     index = index_venue(venue.papers, lexicon)
-#     found = compare(venue.papers[:250], index, lexicon)
-#
-# A live venue keeps its index in the store. When a paper changes, its `keys_of` replace its old
-# ones, and it is compared again along with the submissions that `affected_by` names.
-
-
-def keys_of(paper: Paper, lexicon: Lexicon) -> set[int]:
-    """The same in every process. Another lexicon, or a change to this code, needs a new index."""
-    return sentence_keys(paper) | topic_keys(paper, term_extractor_of(lexicon)) | meta_keys(paper)
-
-
-def index_venue(papers: Sequence[Paper], lexicon: Lexicon) -> MemoryIndex:
-    return MemoryIndex(papers, lambda paper: keys_of(paper, lexicon))
-
-
-def compare(papers: Sequence[Paper], index: Index, lexicon: Lexicon) -> dict[str, Similarity]:
-    """By id, for reviews and meta-reviews with a finding. `index` must hold these papers."""
-    keys = index.keys([paper.id for paper in papers])
-    duplicates = find_copies(papers, keys, index)
-    duplicates |= find_meta_copies(papers, index, term_extractor_of(lexicon))
-    wrong = find_wrong_papers(papers, keys, index, term_extractor_of(lexicon))
-    return {
-        id: Similarity(duplicates=duplicates.get(id, ()), wrong_paper=wrong.get(id))
-        for id in sorted(duplicates.keys() | wrong.keys())
-    }
-
-
-def affected_by(before: set[int], after: set[int], index: Index) -> set[str]:
-    """The submissions to compare again now that one has changed. It may be among them.
-
-    `index` already holds `after`, which is empty for a deletion, and no later change. Ask even if
-    the keys are the same as `before`, since the text that others quote may not be.
-    """
-    checks = copies_affected, wrong_papers_affected, meta_copies_affected
-    return set().union(*(check(before, after, index) for check in checks))

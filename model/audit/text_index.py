@@ -4,14 +4,14 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property, lru_cache
 from hashlib import blake2b
 from itertools import accumulate, pairwise, repeat
-from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...core.audit import SharedSentence, Span
 from ...core.predictions import Integers
@@ -36,60 +36,79 @@ class KeyKind(IntEnum):
     """Something true of the submission: that it is reviewed, or a sentence of its meta-review."""
 
     def key_of(self, name: bytes) -> int:
+        """Return the key of this kind for a name."""
         return self.key(int.from_bytes(blake2b(name, digest_size=8).digest(), signed=True))
 
     def key(self, hashed: int) -> int:
+        """Turn a hash, or a key of another kind, into a key of this kind."""
         return hashed & ~3 | self.value
 
     def among(self, keys: Iterable[int]) -> set[int]:
+        """Return those of the keys that are of this kind."""
         bits = self.value
         return {key for key in keys if key & 3 == bits}
 
 
-class Index(Protocol):
-    """Holds the `keys_of` every paper of one venue. Keys are signed 64-bit integers."""
+def _no_integers() -> Integers:
+    return np.empty(0, np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class TextIndex:
+    """Tells which submissions of a venue hold a key. Keys are signed 64-bit integers.
+
+    It starts out empty and never changes: `updated` returns a new one.
+    """
+
+    papers: Callable[[Collection[str]], Mapping[str, Paper]]
+    """Loads papers by their ids. It leaves out those that no longer exist."""
+    _keys_by_id: Mapping[str, Integers] = field(default_factory=dict)
+    _sorted_keys: Integers = field(default_factory=_no_integers)
+    _owners: Integers = field(default_factory=_no_integers)
+    """For each of the sorted keys, the position of its submission in `_keys_by_id`."""
+
+    def updated(self, keys_by_id: Mapping[str, Integers]) -> "TextIndex":
+        """Return an index in which these submissions have these keys, and no others."""
+        merged = {**self._keys_by_id, **keys_by_id}
+        position = {id: number for number, id in enumerate(merged)}
+        changed = np.array([position[id] for id in keys_by_id], np.int64)
+        kept = ~np.isin(self._owners, changed)
+        keys = np.concatenate([self._sorted_keys[kept], *keys_by_id.values()])
+        new_owners = changed.repeat([len(own) for own in keys_by_id.values()])
+        owners = np.concatenate([self._owners[kept], new_owners], dtype=np.int32)
+        # A stable sort is quick when most of the keys are in order already.
+        order = np.argsort(keys, kind="stable")
+        return TextIndex(self.papers, merged, keys[order], owners[order])
 
     def holders(self, keys: Collection[int], at_most: int) -> Holders:
-        """The ids of the submissions with each key, in any order. Unheld keys may be left out.
-
-        Of a key with more holders than `at_most`, any `at_most` of them will do.
-        """
-
-    def keys(self, ids: Collection[str]) -> Mapping[str, Collection[int]]:
-        """By submission id. Those without keys may be left out."""
-
-    def papers(self, ids: Collection[str]) -> Mapping[str, Paper]:
-        """By submission id. Those that have gone are left out."""
-
-
-class MemoryIndex:
-    """For a venue that is read whole."""
-
-    def __init__(self, papers: Sequence[Paper], keys_of: Callable[[Paper], Iterable[int]]) -> None:
-        self._papers = {paper.id: paper for paper in papers}
-        self._held = {d.id: np.fromiter(keys_of(d), np.int64) for d in papers}
-        keys = np.concatenate([np.empty(0, np.int64), *self._held.values()])
-        ids = np.repeat(np.array(list(self._held), object), list(map(len, self._held.values())))
-        order = np.argsort(keys)
-        self._keys = keys[order]
-        self._ids: tuple[str, ...] = tuple(ids[order].tolist())
-
-    def __len__(self) -> int:
-        """The number of rows that a table would have."""
-        return len(self._keys)
-
-    def holders(self, keys: Collection[int], at_most: int) -> Holders:
+        """Return the ids of up to `at_most` submissions that hold each key, in any order."""
         wanted = np.sort(np.fromiter(keys, np.int64))
-        starts = self._keys.searchsorted(wanted)
-        ends = np.minimum(self._keys.searchsorted(wanted, "right"), starts + at_most)
-        places = zip(wanted.tolist(), starts.tolist(), ends.tolist(), strict=True)
-        return {key: self._ids[start:end] for key, start, end in places}
+        starts = self._sorted_keys.searchsorted(wanted)
+        counts = np.minimum(self._sorted_keys.searchsorted(wanted, "right") - starts, at_most)
+        # All ids are looked up in one step, and then cut into a list for each key.
+        ends = counts.cumsum()
+        rows = np.arange(counts.sum()) + (starts + counts - ends).repeat(counts)
+        ids = self._ids[self._owners[rows]].tolist()
+        bounds = zip(wanted.tolist(), pairwise([0, *ends.tolist()]), strict=True)
+        return {key: ids[start:end] for key, (start, end) in bounds}
 
-    def keys(self, ids: Collection[str]) -> Mapping[str, Collection[int]]:
-        return {id: self._held[id].tolist() for id in ids if id in self._held}
+    def keys(self, id: str) -> list[int]:
+        """Return a submission's keys. An unknown submission has none."""
+        keys: list[int] = self._keys_by_id.get(id, _no_integers()).tolist()
+        return keys
 
-    def papers(self, ids: Collection[str]) -> Mapping[str, Paper]:
-        return {id: self._papers[id] for id in ids if id in self._papers}
+    @cached_property
+    def _ids(self) -> NDArray[np.object_]:
+        return np.array(list(self._keys_by_id), object)
+
+
+def crossing_a_limit(before: Holders, after: Holders, *limits: int) -> list[int]:
+    """Return the keys whose number of holders has passed one of the limits, either way."""
+    return [
+        key
+        for key, ids in after.items()
+        if any((len(ids) > limit) != (len(before[key]) > limit) for limit in limits)
+    ]
 
 
 # Nothing past this is read, so that no text can hold up a worker.
@@ -112,7 +131,7 @@ _COMMON, _RAREST = 4.0, 10.0
 
 
 def summary_span(review: Review) -> Span:
-    """The answer that the form calls a summary, or else the opening of the text."""
+    """Return where the answer that the form calls a summary is, or else the text's opening."""
     start = 0
     for section in review.sections:
         length = len(section.text)
@@ -147,13 +166,13 @@ class Terms:
 
     @cached_property
     def repeated(self) -> list[Term]:
-        """Each term once for its second use, and once more for a third."""
+        """The terms that are used twice. Those used three times or more are listed twice."""
         again = [term for term, count in self.counts.items() if count > 1]
         return again + [term for term in again if self.counts[term] > 2]
 
     @cached_property
     def pairs(self) -> set[tuple[Term, Term]]:
-        """Neighbours, such as "sentiment analysis", which tell kindred papers apart."""
+        """Neighbouring terms, such as "sentiment analysis". They tell related papers apart."""
         return set(filter(all, pairwise(self.in_order)))
 
 
@@ -192,7 +211,8 @@ class TermExtractor:
         return Terms(list(map(self._stems.__getitem__, data.split())))
 
     def total(self, terms: Iterable[Term]) -> float:
-        # A set's order differs between processes, and only this sum is the same in any order.
+        """Return the sum of the terms' weights."""
+        # A set's order differs between processes, and `fsum` gives the same sum in any order.
         return math.fsum(map(self.weight, terms))
 
     def knows(self, term: Term) -> bool:
@@ -209,10 +229,6 @@ def _stem(word: bytes) -> Term:
     is_plural = len(word) > 3 and word.endswith(b"s") and not word.endswith(b"ss")
     return (word[:-1] if is_plural else word)[:_STEM_LETTERS]
 
-
-# Turns texts into numbers that are the same in every process, for finding shared wording.
-#
-# Words of under four letters are passed over, and a word is known by its first eight bytes.
 
 _RUN = 4
 _SHORTEST_WORD = 4
@@ -233,7 +249,10 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Hashes:
-    """Each method gives a list for each text.
+    """Turns texts into numbers that are the same in every process, to find shared wording.
+
+    Each method returns a list for each text. Words of under four letters are skipped, and a word is
+    known by its first eight bytes.
 
     Any full stop ends a sentence here, which is cruder than `split_sentences` but far quicker.
     """
@@ -267,11 +286,11 @@ class Hashes:
         return self._by_text(self._words, self._word_places)
 
     def runs(self) -> list[list[int]]:
-        """Of every four words that follow each other within a sentence."""
+        """Return a hash of each run: four words that follow each other within a sentence."""
         return self._by_text(self._runs, self._run_places)
 
     def keys(self) -> list[list[int]]:
-        """The least run of each sentence, which often outlasts a light edit."""
+        """Return a key for each sentence: its smallest run, which often survives a light edit."""
         is_first = np.ones(len(self._runs), bool)
         is_first[1:] = self._run_sentences[1:] != self._run_sentences[:-1]
         firsts = is_first.nonzero()[0]
@@ -318,7 +337,7 @@ Pair = tuple[HashedSentence, HashedSentence]
 
 
 def prose_of(text: str, submission: Submission) -> list[HashedSentence]:
-    """The sentences that are neither references nor quoted from the paper's abstract."""
+    """Return the sentences that are neither references nor quoted from the paper's abstract."""
     lines = text[:LONGEST_TEXT].split("\n")
     text = "\n".join(" " * len(line) if _is_reference(line) else line for line in lines)
     spans = split_sentences(text)
@@ -334,7 +353,7 @@ def prose_of(text: str, submission: Submission) -> list[HashedSentence]:
 
 
 def align(ours: Sequence[HashedSentence], theirs: Sequence[HashedSentence]) -> Iterator[Pair]:
-    """Each of our sentences that stands in theirs, once, with its closest counterpart."""
+    """Pair each of our sentences that their text also has with its closest counterpart there."""
     place_of = {run: place for place, sentence in enumerate(theirs) for run in sentence.runs}
     seen: set[tuple[int, ...]] = set()
     for sentence in ours:
@@ -350,11 +369,12 @@ def align(ours: Sequence[HashedSentence], theirs: Sequence[HashedSentence]) -> I
 
 
 def length(sentences: Iterable[HashedSentence]) -> int:
+    """Count the longer words of the sentences."""
     return sum(len(sentence.words) for sentence in sentences)
 
 
 def to_show(pairs: Sequence[Pair], their_text: str) -> tuple[SharedSentence, ...]:
-    """The longest few, in the order of our text."""
+    """Return the longest few shared sentences, in the order of our text."""
     longest = sorted(pairs, key=lambda pair: -len(pair[0].words))[:_MOST_SHOWN]
     return tuple(
         SharedSentence(span=own.span, duplicate_text=their_text[slice(*counterpart.span)])

@@ -19,13 +19,21 @@ from typing import NamedTuple, TypeVar
 from ...core.audit import MatchingPaper, WrongPaper
 from ...core.records import Review
 from ...core.venue import Paper
-from .text_index import Index, KeyKind, Term, TermExtractor, Terms, summary_span
+from .text_index import (
+    KeyKind,
+    Term,
+    TermExtractor,
+    Terms,
+    TextIndex,
+    crossing_a_limit,
+    summary_span,
+)
 
 Item = TypeVar("Item")
 
 
 class TopicOverlap(NamedTuple):
-    """How a review stands to a paper. Amounts of terms are weighted by their rarity."""
+    """What a review and a paper have in common. Terms are weighted by their rarity."""
 
     core_named: float
     """The log of the share of the paper's recurring terms that the review uses."""
@@ -98,8 +106,9 @@ _INTRODUCTION_REACH = 90
 _LEAST_NAME_WEIGHT = 4.5
 
 
-def topic_keys(paper: Paper, glossary: TermExtractor) -> set[int]:
-    subject = PaperTopic(paper, glossary)
+def topic_keys(paper: Paper, extractor: TermExtractor) -> set[int]:
+    """Return the keys of a paper's topics, and of the topics of its reviews that are in doubt."""
+    subject = PaperTopic(paper, extractor)
     keys = {KeyKind.TOPIC.key_of(topic) for topic in subject.topics()}
     for review_terms, _ in subject.doubted:
         keys |= subject.stray_keys(review_terms)
@@ -109,13 +118,13 @@ def topic_keys(paper: Paper, glossary: TermExtractor) -> set[int]:
 def find_wrong_papers(
     papers: Sequence[Paper],
     keys: Mapping[str, Collection[int]],
-    index: Index,
-    glossary: TermExtractor,
+    index: TextIndex,
+    extractor: TermExtractor,
 ) -> dict[str, WrongPaper]:
-    """By review id, for the reviews that seem to be about another paper."""
+    """Return a finding for each review that seems to be about another paper, by review id."""
     # Indexing has cleared most submissions already, and they need not be read again.
     topics = [
-        PaperTopic(d, glossary) for d in papers if KeyKind.STRAY_TOPIC.among(keys.get(d.id, ()))
+        PaperTopic(d, extractor) for d in papers if KeyKind.STRAY_TOPIC.among(keys.get(d.id, ()))
     ]
     doubts = [
         _Suspect(topic, review_terms, odds, _as(KeyKind.TOPIC, topic.stray_keys(review_terms)))
@@ -125,27 +134,30 @@ def find_wrong_papers(
     holders = index.holders(set().union(*(doubt.keys for doubt in doubts)), _MOST_HOLDERS)
     candidates = [doubt.candidates(holders) for doubt in doubts]
     others = index.papers(set().union(*candidates))
-    read = {id: PaperTopic(paper, glossary) for id, paper in others.items()}
+    read = {id: PaperTopic(paper, extractor) for id, paper in others.items()}
     return {
         doubt.review_terms.review.id: finding
         for doubt, ids in zip(doubts, candidates, strict=True)
-        if (finding := doubt.settle([read[id] for id in ids if id in read]))
+        if (finding := doubt.finding([read[id] for id in ids if id in read]))
     }
 
 
-def wrong_papers_affected(before: set[int], after: set[int], index: Index) -> set[str]:
-    """The submissions with a review that may seem to be about one that had or has these keys."""
-    topics = KeyKind.TOPIC.among(before | after)
-    changed = topics & (before ^ after)
-    counts = index.holders(changed, _MOST_HOLDERS + 1)
-    at_limit = {
-        key for key in changed if len(counts.get(key, ())) + (key not in after) == _MOST_HOLDERS
-    }
-    strays = index.holders(_as(KeyKind.STRAY_TOPIC, topics), _MOST_STRAYS)
-    shared = Counter(chain.from_iterable(strays.values()))
-    return {id for id, count in shared.items() if count >= _FEWEST_SHARED_TOPICS}.union(
-        *(strays.get(key, ()) for key in _as(KeyKind.STRAY_TOPIC, at_limit))
-    )
+def wrong_papers_affected(
+    changes: Sequence[set[int]], before: TextIndex, after: TextIndex
+) -> set[str]:
+    """Return the submissions with a review that may seem to be about one that changed.
+
+    `changes` has, for each submission that changed, its old and new keys together.
+    """
+    topics = KeyKind.TOPIC.among(chain.from_iterable(changes))
+    old, new = (index.holders(topics, _MOST_HOLDERS) for index in (before, after))
+    strays = after.holders(_as(KeyKind.STRAY_TOPIC, topics), _MOST_STRAYS)
+    crossing = set(crossing_a_limit(old, new, _MOST_HOLDERS - 1))
+    affected = {id for key in _as(KeyKind.STRAY_TOPIC, crossing) for id in strays[key]}
+    for own in changes:
+        shared = Counter(id for key in _as(KeyKind.STRAY_TOPIC, own & topics) for id in strays[key])
+        affected.update(id for id, count in shared.items() if count >= _FEWEST_SHARED_TOPICS)
+    return affected
 
 
 def _as(kind: KeyKind, keys: set[int]) -> set[int]:
@@ -155,18 +167,18 @@ def _as(kind: KeyKind, keys: set[int]) -> set[int]:
 class ReviewTerms:
     """A review's terms."""
 
-    def __init__(self, review: Review, glossary: TermExtractor) -> None:
-        self.review, self._glossary = review, glossary
+    def __init__(self, review: Review, extractor: TermExtractor) -> None:
+        self.review, self._extractor = review, extractor
         self.span = summary_span(review)
         self.summary_text = review.text[slice(*self.span)]
-        self.summary = glossary.read(self.summary_text)
-        self.summary_size = glossary.total(self.summary.distinct)
+        self.summary = extractor.read(self.summary_text)
+        self.summary_size = extractor.total(self.summary.distinct)
 
     @cached_property
     def whole(self) -> Terms:
         # A reviewer with one thing to say pastes it under every question.
         answers = dict.fromkeys(section.text for section in self.review.sections)
-        return self._glossary.read(" ".join(answers))
+        return self._extractor.read(" ".join(answers))
 
     @cached_property
     def can_be_judged(self) -> bool:
@@ -174,19 +186,19 @@ class ReviewTerms:
         words = self.summary.in_order
         return (
             self.summary_size >= _LEAST_SUMMARY
-            and sum(map(self._glossary.knows, words)) >= _LEAST_KNOWN_WORDS * len(words)
+            and sum(map(self._extractor.knows, words)) >= _LEAST_KNOWN_WORDS * len(words)
             and _DESCRIBES.search(self.summary_text) is not None
         )
 
     @cached_property
     def introduced_names(self) -> set[Term]:
-        text, glossary = self.summary_text, self._glossary
+        text, extractor = self.summary_text, self._extractor
         return {
             term
             for name in _NAME.finditer(text)
             if _INTRODUCES.search(text, max(name.start() - _INTRODUCTION_REACH, 0), name.start())
-            for term in glossary.read(name[0]).distinct
-            if glossary.weight(term) >= _LEAST_NAME_WEIGHT
+            for term in extractor.read(name[0]).distinct
+            if extractor.weight(term) >= _LEAST_NAME_WEIGHT
         }
 
     def repeats(self, other: "ReviewTerms") -> bool:
@@ -197,19 +209,19 @@ class ReviewTerms:
 class PaperTopic:
     """What a submission is about, by its own account and its reviewers'."""
 
-    def __init__(self, paper: Paper, glossary: TermExtractor) -> None:
-        self.paper, self._glossary = paper, glossary
+    def __init__(self, paper: Paper, extractor: TermExtractor) -> None:
+        self.paper, self._extractor = paper, extractor
         submission = paper.submission
-        self._title = glossary.read(submission.title)
+        self._title = extractor.read(submission.title)
         # The common word between them keeps the title's last term from pairing with the next.
-        self._abstract = glossary.read(f"{submission.title} and {submission.abstract}")
+        self._abstract = extractor.read(f"{submission.title} and {submission.abstract}")
         reviews = sorted(
             (t.review for t in paper.threads if t.review.sections), key=attrgetter("id")
         )
-        self.review_terms_by_id = [ReviewTerms(review, glossary) for review in reviews]
+        self.reviews = [ReviewTerms(review, extractor) for review in reviews]
         self._accounts = [
             self._abstract,
-            *(review_terms.summary for review_terms in self.review_terms_by_id),
+            *(review_terms.summary for review_terms in self.reviews),
         ]
         # One review of another paper adds nothing here, since two accounts must agree.
         self._echoes = _after_the_first([terms.distinct for terms in self._accounts])
@@ -217,38 +229,36 @@ class PaperTopic:
     @cached_property
     def doubted(self) -> list[tuple[ReviewTerms, float]]:
         """The reviews that may be about another paper, each with its log odds."""
-        total, agreed, found = self._glossary.total, set(self._echoes), []
-        for review_terms in self.review_terms_by_id:
+        total, agreed, found = self._extractor.total, set(self._echoes), []
+        for review_terms in self.reviews:
             if (
                 total(review_terms.summary.distinct & agreed)
                 < _CLEARLY_ECHOED * review_terms.summary_size
             ):
-                signs = self.signs(review_terms, self.co_reviews(review_terms))
-                if signs and (odds := _log_odds(signs)) > _SOME_DOUBT:
+                overlap = self.overlap(review_terms, self.co_reviews(review_terms))
+                if overlap and (odds := _log_odds(overlap)) > _SOME_DOUBT:
                     found.append((review_terms, odds))
         return found
 
     def odds_against(self, stranger: ReviewTerms) -> float:
-        """The log odds that another paper's review is not about this one."""
+        """Return the log odds that another paper's review is not about this one."""
         # A copy of that review on this paper would make any paper fit.
         others = [
             review_terms
             for review_terms in self.co_reviews(stranger)
             if not review_terms.repeats(stranger)
         ]
-        signs = self.signs(stranger, others)
-        return _log_odds(signs) if signs else math.inf
+        overlap = self.overlap(stranger, others)
+        return _log_odds(overlap) if overlap else math.inf
 
     def co_reviews(self, review_terms: ReviewTerms) -> list[ReviewTerms]:
-        return list(
-            islice((r for r in self.review_terms_by_id if r is not review_terms), _MOST_CO_REVIEWS)
-        )
+        return list(islice((r for r in self.reviews if r is not review_terms), _MOST_CO_REVIEWS))
 
-    def signs(
+    def overlap(
         self, review_terms: ReviewTerms, co_reviews: Sequence[ReviewTerms]
     ) -> TopicOverlap | None:
-        """None where there is too little to go by."""
-        total, weight = self._glossary.total, self._glossary.weight
+        """Compare a review with this paper. Return None where there is too little to go by."""
+        total, weight = self._extractor.total, self._extractor.weight
         summary, whole, title = (
             review_terms.summary.distinct,
             review_terms.whole,
@@ -286,14 +296,14 @@ class PaperTopic:
         )
 
     def topics(self) -> list[bytes]:
-        """The terms and pairs by which a review that belongs here would find this paper."""
+        """Return the terms and pairs by which a review that belongs here would find this paper."""
         mentions = Counter([*self._echoes, *self._title.distinct, *self._abstract.repeated])
         accounts = (self._title, *self._accounts[:_MOST_CO_REVIEWS])
         pairs = Counter(_after_the_first([terms.pairs for terms in accounts]))
         return self._weightiest(mentions, pairs, _TOPICS)
 
     def stray_keys(self, review_terms: ReviewTerms) -> set[int]:
-        """They are indexed too, so that a change to the paper it is about finds this review."""
+        """Return a doubted review's keys, by which a change to its real paper finds it."""
         counts = review_terms.whole.counts
         terms = {term: min(counts[term], _MOST_REPEATS) for term in review_terms.summary.distinct}
         pairs = {pair: min(terms[pair[0]], terms[pair[1]]) for pair in review_terms.summary.pairs}
@@ -302,8 +312,8 @@ class PaperTopic:
     def _weightiest(
         self, terms: Mapping[Term, int], pairs: Mapping[tuple[Term, Term], int], most: int
     ) -> list[bytes]:
-        """So many terms, and as many pairs."""
-        weight = self._glossary.weight
+        """Return the `most` weightiest terms, and as many pairs."""
+        weight = self._extractor.weight
         single = [(weight(term) ** 2 * count, term) for term, count in terms.items()]
         double = [((weight(a) + weight(b)) * n, b"%b %b" % (a, b)) for (a, b), n in pairs.items()]
         return [topic for ranked in (single, double) for _, topic in sorted(ranked)[-most:]]
@@ -315,7 +325,7 @@ class _Suspect:
     review_terms: ReviewTerms
     odds: float
     keys: set[int]
-    """Those that the paper it is about would hold."""
+    """The keys that the paper which it is really about would hold."""
 
     def candidates(self, holders: Mapping[int, Sequence[str]]) -> list[str]:
         found = (holders.get(key, ()) for key in self.keys)
@@ -325,7 +335,7 @@ class _Suspect:
         often = [id for id, count in votes.items() if count >= fewest]
         return sorted(often, key=lambda id: (-votes[id], id))[:_MOST_COMPARED]
 
-    def settle(self, candidates: Sequence[PaperTopic]) -> WrongPaper | None:
+    def finding(self, candidates: Sequence[PaperTopic]) -> WrongPaper | None:
         match = next((_as_match(other.paper) for other in candidates if self._fits(other)), None)
         # An opinion in the place of a summary often names nothing of its paper, and is no fault.
         is_opinion = _FIRST_PERSON.search(self.review_terms.summary_text) is not None
@@ -345,12 +355,12 @@ class _Suspect:
         )
 
 
-def _log_odds(signs: TopicOverlap) -> float:
-    return _INTERCEPT + math.fsum(map(mul, _WEIGHTS, signs))
+def _log_odds(overlap: TopicOverlap) -> float:
+    return _INTERCEPT + math.fsum(map(mul, _WEIGHTS, overlap))
 
 
 def _after_the_first(sets: Sequence[set[Item]]) -> list[Item]:
-    """Each item, once for every set that has it but the first."""
+    """List each item once for every set that has it, except the first such set."""
     seen: set[Item] = set()
     again: list[Item] = []
     for items in sets:

@@ -12,7 +12,7 @@ from chairside.workers.demo.simulation import write_simulated_cycle
 
 @pytest.fixture
 def report(tmp_path, monkeypatch):
-    monkeypatch.setattr(one_shot, "_BATCH", 4)
+    monkeypatch.setattr(pipeline, "BATCH_SIZE", 4)
     monkeypatch.setattr(one_shot, "_WORTH_A_POOL", 1)
     files = write_simulated_cycle(tmp_path, 14)
 
@@ -49,8 +49,8 @@ def test_a_rerun_does_only_what_changed_and_equals_a_fresh_run(report, home, tmp
     outline, parse = pipeline.outline, markdown.parse
     monkeypatch.setattr(pipeline, "outline", lambda one: extracted.append(one.id) or outline(one))
     monkeypatch.setattr(markdown, "parse", lambda *a, **k: parsed.append(1) or parse(*a, **k))
-    indexed, keys_of = [], one_shot.keys_of
-    monkeypatch.setattr(one_shot, "keys_of", lambda d, *a: indexed.append(d.id) or keys_of(d, *a))
+    indexed, keys_of = [], pipeline.keys_of
+    monkeypatch.setattr(pipeline, "keys_of", lambda d, *a: indexed.append(d.id) or keys_of(d, *a))
     rerun = report("second", "--jobs", 1)
     assert {id[:8] for id in extracted} == set(indexed) == {"sim00003"}
     in_rerun = len(parsed)

@@ -1,11 +1,13 @@
 """Invented papers and reviews for the checks that compare a review with its venue."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
 from random import Random
 
-from chairside.model.audit.similarity import affected_by, compare, index_venue, keys_of
+import numpy as np
+
+from chairside.model.audit.similarity import affected_by, compare, index_of, keys_of
+from chairside.model.audit.text_index import TextIndex
 from support import factories as make
 from support.rebuttals import shipped
 
@@ -83,6 +85,10 @@ def bystanders(count):
     return [paper(f"b{number}", " ".join(prose(f"b{number}"))) for number in range(count)]
 
 
+def index_venue(papers, lexicon):
+    return index_of(papers, {paper.id: keys_of(paper, lexicon) for paper in papers})
+
+
 def audit(papers):
     return compare(papers, index_venue(papers, lexicon()), lexicon())
 
@@ -92,36 +98,27 @@ class LiveVenue:
 
     def __init__(self):
         self.held, self.fetched = {}, set()
-        self._keys, self._holders, self._found = {}, defaultdict(list), {}
+        self._index, self._found = TextIndex(self._papers), {}
 
-    def holders(self, keys, at_most):
-        return {key: self._holders[key][-at_most:] for key in keys if self._holders.get(key)}
+    def put(self, *papers):
+        self.held |= {paper.id: paper for paper in papers}
+        return self._renew({paper.id: keys_of(paper, lexicon()) for paper in papers})
 
-    def keys(self, ids):
-        return {id: self._keys[id] for id in ids}
-
-    def papers(self, ids):
-        self.fetched.update(ids)
-        return {id: self.held[id] for id in ids if id in self.held}
-
-    def put(self, paper):
-        self.held[paper.id] = paper
-        return self._renew(paper.id, keys_of(paper, lexicon()))
-
-    def delete(self, id):
-        del self.held[id], self._found[id]
-        return self._renew(id, set())
+    def delete(self, *ids):
+        for id in ids:
+            del self.held[id], self._found[id]
+        return self._renew(dict.fromkeys(ids, np.empty(0, np.int64)))
 
     @property
     def found(self):
         return {id: one for found in self._found.values() for id, one in found.items()}
 
-    def _renew(self, id, after):
-        before, self._keys[id] = self._keys.get(id, set()), after
-        for key in before:
-            self._holders[key].remove(id)
-        for key in after:
-            self._holders[key].append(id)
-        due = (affected_by(before, after, self) | {id}) & self.held.keys()
-        self._found |= {id: compare([self.held[id]], self, lexicon()) for id in due}
+    def _papers(self, ids):
+        self.fetched.update(ids)
+        return {id: self.held[id] for id in ids if id in self.held}
+
+    def _renew(self, keys):
+        before, self._index = self._index, self._index.updated(keys)
+        due = (affected_by(keys, before, self._index) | keys.keys()) & self.held.keys()
+        self._found |= {id: compare([self.held[id]], self._index, lexicon()) for id in due}
         return due

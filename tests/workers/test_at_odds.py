@@ -8,7 +8,7 @@ from chairside.core.db.cache import CacheFile
 from chairside.core.records import Section
 from chairside.core.report import Reason
 from chairside.model.models import Models
-from chairside.workers.pipeline import assess, fit_venue_stats
+from chairside.workers.pipeline import assess, fit_venue_stats, read_papers
 
 BLAME = "The method is not novel, and the experiments are far too weak to support its claims."
 SECTIONS = (
@@ -23,7 +23,14 @@ def test_a_typo_is_flagged_only_where_the_sub_scores_bear_the_text_out(tmp_path)
     grumbler = review(2, 10, sections=SECTIONS, aspects={"soundness": 4, "clarity": 4})
     whole, models = venue(slip, grumbler, *ordinary_papers(10)), Models()
     with CacheFile(tmp_path / "cache.db", "test") as cache:
-        reports = list(assess(whole, fit_venue_stats(whole, models, cache), models, cache))
+        reports = list(
+            assess(
+                whole,
+                fit_venue_stats(whole, read_papers(whole, models, cache).predictions),
+                models,
+                cache,
+            )
+        )
     (report,) = (report for report in reports if report.paper.id == "p1")
     (flag,) = (flag for flag in report.flags if flag.reason is Reason.MISMATCH)
     assert flag.review_ids == (slip.id,)

@@ -18,7 +18,7 @@ from chairside.core.records import Section
 from chairside.model.habnet.tokens import LONGEST_SENTENCE
 from chairside.model.models import Models
 from chairside.model.text.sentences import as_read, first_part, most_sentences, split_sentences
-from chairside.workers.pipeline import assess, fit_venue_stats
+from chairside.workers.pipeline import assess, fit_venue_stats, read_papers
 
 models = cache(Models)
 LONG_REVIEW = "This review is very long, so the models read only its first part"
@@ -33,7 +33,12 @@ def predictions():
 
 def report_and_page(predictions, *records):
     whole = venue(submission(), *records)
-    [report] = assess(whole, fit_venue_stats(whole, models(), predictions), models(), predictions)
+    [report] = assess(
+        whole,
+        fit_venue_stats(whole, read_papers(whole, models(), predictions).predictions),
+        models(),
+        predictions,
+    )
     return report, render_submission(report, PageUrls("", "", str))
 
 

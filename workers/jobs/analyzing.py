@@ -30,6 +30,7 @@ _REPORTS_AT_ONCE = 200
 
 
 def analyze_venue(context: Context, claim: Claim) -> None:
+    """Make one analysis. A job for the whole venue marks one for each analysis that is needed."""
     # Imported late: pandas and statsmodels would slow every worker's start, and seldom run.
     from ...analytics.studies.disclosure import for_public
     from ...analytics.studies.suite import analyze

@@ -29,13 +29,13 @@ class Context:
 
     @property
     def addresses(self) -> ServiceUrls:
-        """Not kept, since the web process may start later, or again on another port."""
+        """The service's URLs. They are read each time, as the web process may change its port."""
         with self.store.reading() as connection:
             return ServiceUrls(self.settings, SERVED.get(connection, INSTALLATION))
 
     @cached_property
     def reporter(self) -> "Reporter":
-        """Holds the models. It is imported late, since only the gpu queue needs them."""
+        """Runs the jobs that need models. It is imported late, as only the gpu queue has any."""
         from ...model.models import Models
         from .reporting import Reporter
 

@@ -39,6 +39,7 @@ _FORUMS_A_TRANSACTION = 5
 
 
 def poll(context: Context, claim: Claim) -> None:
+    """Fetch what has changed on OpenReview since the last poll."""
     with context.store.reading() as connection:
         names = CONNECTED.get(connection, claim.venue)
         position = POSITION.get(connection, claim.venue)
@@ -54,6 +55,7 @@ def poll(context: Context, claim: Claim) -> None:
 
 
 def read_events(context: Context, claim: Claim) -> None:
+    """Turn the logged notes and edits of the claimed forums into records."""
     venue, store = claim.venue, context.store
     _scrub_late_events(store, claim)
     with store.reading() as connection:
@@ -115,8 +117,7 @@ def _read_batch(
         UNREAD.put_many(connection, venue, unread)
         if any(results[id][1] for id in held):
             jobs.mark(connection, venue, JobKind.DETECTED_FORMS)
-        # A form detection that finished meanwhile may not have known of these forums, and so marked
-        # none.
+        # A detection that finished meanwhile may not have known of these forums.
         if not (DETECTED_FORMS.get(connection, venue) or DetectedForms()).reads_like(
             reader.detected_forms
         ):
@@ -124,6 +125,7 @@ def _read_batch(
 
 
 def redetect_forms(context: Context, claim: Claim) -> None:
+    """Work out the venue's review forms from all its notes, and read them again if they differ."""
     venue, store = claim.venue, context.store
     with store.reading() as connection:
         config, events = load_setup(connection, venue)[1], event_log.count_events(connection, venue)
@@ -148,9 +150,7 @@ def redetect_forms(context: Context, claim: Claim) -> None:
 
 
 def _with_detected_forms(facts: VenueFacts, earlier: VenueFacts, new: VenueFacts) -> VenueFacts:
-    """The new form detection replaces what the earlier one found, and adds to what
-    an import told.
-    """
+    """Replace the facts that the earlier detection found, and keep those from imports."""
     imported = replace(
         facts,
         scale=None if facts.scale == earlier.scale else facts.scale,
@@ -165,7 +165,7 @@ def _with_detected_forms(facts: VenueFacts, earlier: VenueFacts, new: VenueFacts
 def _facts(
     connection: Connection, venue: str, facts: VenueFacts, config: VenueConfig, form: Form | None
 ) -> VenueFacts:
-    """A declared form, or else a chair's word, outranks what the reviews suggest."""
+    """Return the facts, with the scale from a declared form or else from the chair's settings."""
     if names := CONNECTED.get(connection, venue):
         facts = replace(facts, name=names.title)
     if form and form.scale and not form.scale.provisional:

@@ -1,19 +1,18 @@
 """The jobs that need the models: fitting a venue, and reporting on its due submissions."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import lru_cache, partial
+from functools import cache, partial
 
 from sqlalchemy import Connection
 
 from ...analytics.triage.thresholds import next_deadline
 from ...core.assembly import assemble, without_submissions
 from ...core.audit import Similarity
-from ...core.codec import code_revision, digest
 from ...core.config import VenueConfig
 from ...core.db import jobs
-from ...core.db.cache import PredictionCache, StoredIndex
+from ...core.db.cache import PredictionCache
 from ...core.db.database import Store, batches
 from ...core.db.jobs import Claim, JobKind
 from ...core.db.key_value import DerivedTable
@@ -29,8 +28,8 @@ from ...core.db.venues import (
 from ...core.permissions import Pseudonyms, readable_by
 from ...core.records import AnyRecord, Audience, VenueFacts
 from ...core.report import Report
-from ...core.venue import Paper, Venue
-from ...model.audit.similarity import affected_by, compare, keys_of
+from ...core.venue import Venue
+from ...model.audit.similarity import compare
 from ...model.models import Models
 from ...plugin.ingest.direction_check import check_direction
 from ...plugin.openreview.posting import POSTING
@@ -44,7 +43,19 @@ from ...plugin.service.stored_reports import (
     ReportView,
     lapsed_marks,
 )
-from ..pipeline import Figures, VenueStats, assess, audit_lexicon, fit_venue_stats, read_ahead
+from ..pipeline import (
+    Figures,
+    FirstPass,
+    VenueStats,
+    assess,
+    audit_lexicon,
+    audit_model,
+    fit_venue_stats,
+    in_batches,
+    index_keys,
+    read_papers,
+)
+from .indexing import LiveIndex
 from .venue_state import (
     FIT_INPUTS,
     PHASE_KINDS,
@@ -55,64 +66,6 @@ from .venue_state import (
     note_ratings_set_aside,
     setup_digest,
 )
-
-# SQLite has one writer, and the receiver must not wait long for its turn.
-_SUBMISSIONS_A_TRANSACTION = 5
-
-
-@dataclass(frozen=True, slots=True)
-class _Indexed:
-    """A digest of all that other submissions' findings can take from this one."""
-
-    content: str
-
-
-_INDEXED = DerivedTable("indexed", _Indexed)
-
-
-def update_index(store: Store, venue: str, ids: Collection[str], papers: Sequence[Paper]) -> None:
-    """`ids` without a paper have gone. Whoever resembles a changed one becomes due."""
-    by_id = {paper.id: paper for paper in papers}
-    cache_keys = {id: _indexed_content(paper) for id, paper in by_id.items()}
-    with store.reading() as connection:
-        indexed = _INDEXED.some(connection, venue, ids)
-    changed = sorted(id for id in ids if cache_keys.get(id) != indexed.get(id) or id not in by_id)
-    for batch in batches(changed, _SUBMISSIONS_A_TRANSACTION):
-        keys = {id: keys_of(by_id[id], audit_lexicon()) for id in batch if id in by_id}
-        with store.writing() as connection:
-            (index := StoredIndex(connection, venue)).lock()
-            if not is_stored(connection, venue):
-                return  # It has been purged in the meantime.
-            affected: set[str] = set()
-            for id in batch:
-                after = keys.get(id, set())
-                affected |= affected_by(index.replace(id, after), after, index)
-            _INDEXED.remove(connection, venue, batch)
-            _INDEXED.put_many(connection, venue, {id: cache_keys[id] for id in keys})
-            jobs.mark(connection, venue, JobKind.REPORT, affected.difference(ids))
-
-
-def compare_stored(store: Store, venue: str, papers: Sequence[Paper]) -> dict[str, Similarity]:
-    with store.reading() as connection:
-        return compare(papers, StoredIndex(connection, venue), audit_lexicon())
-
-
-def _indexed_content(paper: Paper) -> _Indexed:
-    submission = paper.submission
-    reviews = [
-        (t.id, t.review.signature, t.review.audience, t.review.sections) for t in paper.threads
-    ]
-    # A forum note that names this submission has to follow its conflicts.
-    facts = (
-        submission.title,
-        submission.abstract,
-        submission.number,
-        submission.status,
-        submission.authors,
-        submission.conflicts,
-    )
-    return _Indexed(digest(repr((code_revision(), facts, reviews, paper.summing_up))))
-
 
 # SQLite has one writer, and the receiver must not wait long for its turn.
 _REPORTS_A_TRANSACTION = 10
@@ -129,16 +82,15 @@ _FIT = DerivedTable("baseline", _StoredFit)
 
 
 class Reporter:
-    """One for each process, so that the models are loaded and the venue stats are decoded only
-    once.
-    """
+    """Runs the jobs that need the models. Each process has one, which keeps what it has loaded."""
 
     def __init__(self, store: Store, models: Models, pseudonyms: Pseudonyms) -> None:
         self._store, self._models, self._pseudonyms = store, models, pseudonyms
         self._fits: dict[str, tuple[FitInputs, _StoredFit]] = {}
+        self._index_of = cache(partial(LiveIndex, store))
 
     def load_models(self) -> str:
-        """Returns their versions."""
+        """Load the models, and return their versions."""
         return f"{self._models.text.version} {self._models.rebuttal.version}"
 
     def describe_device(self) -> str:
@@ -164,13 +116,15 @@ class Reporter:
         fit_inputs = replace(
             fit_inputs, unreleased=unreleased, released=released, next_deadline=next_deadline(venue)
         )
-        cache = PredictionCache(self._store, name)
-        venue_stats = fit_venue_stats(
-            venue, self._models, cache, left_out=fit_inputs.left_out[ALL_CHAIRS]
-        )
-        fit = _StoredFit(venue_stats, _figures_by_view(venue, venue_stats, fit_inputs.left_out))
-        cache.forget_other_models(models.split())
-        cache.forget_unused()
+        predictions, first_pass = PredictionCache(self._store, name), FirstPass()
+        for batch in in_batches(venue):
+            first_pass.add(read_papers(batch, self._models, predictions))
+        left_out = fit_inputs.left_out
+        venue_stats = fit_venue_stats(venue, first_pass.predictions, left_out[ALL_CHAIRS])
+        fit = _StoredFit(venue_stats, _figures_by_view(venue, venue_stats.figures, left_out))
+        self._index_of(name).replace_all(claim, first_pass.keys)
+        predictions.forget_other_models([*models.split(), audit_model().version])
+        predictions.forget_unused()
         with self._store.writing() as connection:
             if jobs.finish(connection, claim, claim.subjects):
                 _FIT.put(connection, name, fit)
@@ -179,6 +133,7 @@ class Reporter:
                 everything = {
                     *stored_submission_ids(connection, name),
                     *ENTRIES.keys(connection, name),
+                    *first_pass.keys,
                 }
                 jobs.mark(connection, name, JobKind.REPORT, everything, in_background=True)
 
@@ -187,22 +142,26 @@ class Reporter:
             records = list(load_records(connection, claim.venue, claim.subjects))
             facts, config = load_setup(connection, claim.venue)
         present = assemble(records, facts, config)
-        update_index(self._store, claim.venue, claim.subjects, present.papers)
+        predictions = PredictionCache(self._store, claim.venue)
         usable = self._usable_fit(claim.venue)
         if usable is None:
             # The fit will make them due again. Meanwhile all workers can share the reading for it.
-            read_ahead(present, self._models, PredictionCache(self._store, claim.venue))
+            read_papers(present, self._models, predictions)
             self._follow_with(claim, JobKind.FIT, lambda connection, name: True)
             return
         fit_inputs, fit = usable
-        facts_with_scale = replace(facts, scale=facts.scale or fit.venue_stats.parts[0].scale)
+        facts_with_scale = replace(
+            facts, scale=facts.scale or fit.venue_stats.figures.parts[0].scale
+        )
         seen = _as_seen(records, facts_with_scale, config)
         whole = seen[Audience.PROGRAM_CHAIRS]
         if facts.scale is None and self._doubts_scale(claim.venue, whole, fit_inputs):
             # This can't wait for the end of a burst, whose later batches would see no need.
             self._mark(claim.venue, JobKind.FIT)
             return
-        reports = self._assess(claim.venue, self._staffed(claim.venue, seen), fit)
+        index = self._index_of(claim.venue).update(claim, index_keys(present.papers, predictions))
+        similarity = compare(whole.papers, index, audit_lexicon())
+        reports = self._assess(self._staffed(claim.venue, seen), fit, predictions, similarity)
         if fit_inputs.misses_a_release(whole.papers):
             self._mark(claim.venue, JobKind.FIT)
         conflicts_changed = partial(misses_a_conflict, pseudonyms=self._pseudonyms)
@@ -217,11 +176,13 @@ class Reporter:
         return {audience: staffing.applied_to(venue) for audience, venue in seen.items()}
 
     def _assess(
-        self, name: str, seen: dict[Audience, Venue], fit: _StoredFit
+        self,
+        seen: dict[Audience, Venue],
+        fit: _StoredFit,
+        predictions: PredictionCache,
+        similarity: Mapping[str, Similarity],
     ) -> dict[ReportView, dict[str, Report]]:
         """Make the reports of every view. Views that agree on a submission share its report."""
-        cache = PredictionCache(self._store, name)
-        similarity = compare_stored(self._store, name, seen[Audience.PROGRAM_CHAIRS].papers)
         reports: dict[ReportView, dict[str, Report]] = {}
         for view, figures in fit.figures:
             venue = seen[view.audience]
@@ -233,9 +194,9 @@ class Reporter:
                 if (report := made.get(paper.id)) and report.paper == paper
             }
             if rest := tuple(paper for paper in venue.papers if paper.id not in own):
-                venue_stats = fit.venue_stats.with_figures(figures)
+                venue_stats = replace(fit.venue_stats, figures=figures)
                 new = assess(
-                    replace(venue, papers=rest), venue_stats, self._models, cache, similarity
+                    replace(venue, papers=rest), venue_stats, self._models, predictions, similarity
                 )
                 own |= {report.paper.id: report for report in new}
             reports[view] = own
@@ -304,7 +265,7 @@ class Reporter:
 
 
 def _figures_by_view(
-    venue: Venue, venue_stats: VenueStats, left_out: Mapping[str, frozenset[str]]
+    venue: Venue, whole: Figures, left_out: Mapping[str, frozenset[str]]
 ) -> tuple[tuple[ReportView, Figures], ...]:
     """Work out the venue-wide figures of each view, from no more than its chairs may see."""
     undecided = (
@@ -314,12 +275,12 @@ def _figures_by_view(
     released = replace(venue, papers=tuple(undecided))
     has_unreleased = any(paper.has_unreleased_decision for paper in venue.papers)
 
-    @lru_cache
+    @cache
     def figures(hidden: frozenset[str], released_only: bool) -> Figures:
         if not hidden and not released_only:
-            return venue_stats.figures
+            return whole
         visible = released if released_only else venue
-        return venue_stats.figures_of(without_submissions(visible, hidden))
+        return whole.within(without_submissions(visible, hidden))
 
     return tuple(
         (ReportView(audience, id), figures(hidden, has_unreleased and audience != WHOLE.audience))

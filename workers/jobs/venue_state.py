@@ -19,8 +19,7 @@ from ...core.venue import Paper, Venue
 from ...plugin.service.chair_view import ROSTER
 from ...plugin.service.stored_reports import ALL_CHAIRS
 
-# When a venue's fit is renewed. A new fit shifts every report, so it is rare.
-
+# A new fit shifts every report, so a venue must grow this much to get one early.
 _GROWTH = 1.25
 # These tell only the phase, so it is enough to look again each time that they have doubled.
 PHASE_KINDS = ("comment", "meta_review")
@@ -42,7 +41,7 @@ class FitInputs:
     next_deadline: datetime | None = None
     """Once it has passed, the phase may have changed and more is overdue."""
     left_out: dict[str, frozenset[str]] = field(default_factory=dict)
-    """What `left_out_by_chair` gave."""
+    """By chair id, the submissions that their venue-wide figures leave out."""
 
     def misses_a_release(self, papers: Iterable[Paper]) -> bool:
         """Tell whether a decision has been released, or hidden again, since the fit.
@@ -55,7 +54,7 @@ class FitInputs:
         )
 
     def is_outgrown(self, connection: Connection, venue: str) -> bool:
-        """A quarter more submissions, reviews or decisions, or the first of a kind."""
+        """Tell whether submissions, reviews or decisions have grown by a quarter since the fit."""
         counts = count_ever_stored(connection, venue, PHASE_KINDS)
         return any(
             count > (_SLOW_GROWTH if kind in PHASE_KINDS else _GROWTH) * self.counts.get(kind, 0)
@@ -63,6 +62,7 @@ class FitInputs:
         )
 
     def is_behind(self, connection: Connection, venue: str) -> bool:
+        """Tell whether anything has been stored since the fit."""
         return self.versions != count_versions(connection, venue)
 
 
@@ -98,17 +98,17 @@ def misses_a_conflict(connection: Connection, venue: str, pseudonyms: Pseudonyms
 
 
 def setup_digest(connection: Connection, venue: str) -> str:
-    """Changes with whatever a source or a chair can say that bears on the reports."""
+    """Return a digest of the venue's facts and of the settings that bear on its reports."""
     facts, config = load_setup(connection, venue)
     return digest(encode(facts) + encode(config.model_copy(update={"digest": DigestConfig()})))
 
 
-# Adds the roster's word on area chairs to the platform's, so that reports can name them.
-#
-# Access never goes by this. `ChairView` reads the roster itself, on every request.
-
-
 class RosterChairs:
+    """Adds the roster's area chairs to those that the platform names, for reports to show.
+
+    Access never goes by this. `ChairView` reads the roster itself, on every request.
+    """
+
     def __init__(self, roster: Iterable[Chair], pseudonyms: Pseudonyms) -> None:
         self._by_pseudonym: dict[str, Chair] = {}
         self._listing: dict[str, list[tuple[str, Viewer]]] = defaultdict(list)
@@ -161,6 +161,7 @@ UNREAD = KeyValueTable("unread", Unread)
 def note_ratings_set_aside(
     connection: Connection, venue: str, ids: set[str], reports: Sequence[Report]
 ) -> None:
+    """Record the ratings that are off the scale, for `chairside status` to list."""
     problems = {
         report.paper.id: tuple(
             f"note {thread.id}: the rating {rating:g} is off the scale {report.paper.scale}, "

@@ -12,7 +12,7 @@ from chairside.core.predictions import Crossing, Forecast, Move
 from chairside.core.records import Deadlines, MetaReview, Status
 from chairside.core.report import ReviewFindings
 from chairside.model.models import Models
-from chairside.workers.pipeline import assess, fit_venue_stats
+from chairside.workers.pipeline import assess, fit_venue_stats, read_papers
 
 URLS = PageUrls("assets", "index.html", str)
 FORECAST = Forecast(p_increase=0.37, p_keep=0.61, p_decrease=0.02, label=Move.INCREASE)
@@ -64,7 +64,12 @@ def test_no_forecast_outlives_the_discussion(discussion_ends, has_meta_review, i
     records = [paper, *rated(5, 6, 6), comment("a", "p1-1"), *[meta_review] * has_meta_review]
     whole, models = replace(venue(*records, *ordinary_papers(10)), now=day(20)), Models()
     with CacheFile(tmp_path / "cache.db", "test") as cache:
-        reports = assess(whole, fit_venue_stats(whole, models, cache), models, cache)
+        reports = assess(
+            whole,
+            fit_venue_stats(whole, read_papers(whole, models, cache).predictions),
+            models,
+            cache,
+        )
         report = next(report for report in reports if report.paper.id == "p1")
     assert report.crossing is not None
     assert (report.open_crossing is not None, report.rebuttal_open) == (is_open, is_open)

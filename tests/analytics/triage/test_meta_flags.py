@@ -14,7 +14,7 @@ from chairside.core.db.cache import CacheFile
 from chairside.core.records import Deadlines, MetaReview
 from chairside.core.report import Reason
 from chairside.model.models import Models
-from chairside.workers.pipeline import assess, audit_meta_review, fit_venue_stats
+from chairside.workers.pipeline import assess, audit_meta_review, fit_venue_stats, read_papers
 
 FORM_LETTER = (
     "We thank the authors for their response and their active engagement during the discussion. "
@@ -239,7 +239,12 @@ def test_no_prediction_reads_a_meta_review_or_a_decisions_comment(tmp_path):
     def predictions(*more):
         records = *rated(8, 4, 6), comment_on_first, *ordinary_papers(6), *more
         whole = venue(*records, rebuttal="open")
-        reports = assess(whole, fit_venue_stats(whole, models, cache), models, cache)
+        reports = assess(
+            whole,
+            fit_venue_stats(whole, read_papers(whole, models, cache).predictions),
+            models,
+            cache,
+        )
         return [
             ([(f.text_rating, f.forecast) for f in r.findings.values()], r.acceptance, r.crossing)
             for r in reports

@@ -67,6 +67,17 @@ def test_a_sentence_that_becomes_boilerplate_clears_all_who_hold_it():
     assert len(live.found) == 25
 
 
+def test_many_changes_at_once_may_pass_a_limit_by_any_distance():
+    text = " ".join(prose("form"))
+    live = live_venue([*(paper(f"p{n}", text) for n in range(3)), *bystanders(40)])
+    assert len(live.found) == 3
+    more = [paper(f"q{n}", text) for n in range(45)]
+    live.put(*more)
+    assert not live.found
+    live.delete(*(each.id for each in more))
+    assert len(live.found) == 3
+
+
 def test_a_new_review_touches_only_its_duplicate_and_clears_it_on_leaving():
     live = live_venue(bystanders(45))
     assert live.put(paper("new", " ".join(prose("b7")))) == {"new", "b7"}
@@ -100,7 +111,7 @@ def test_keys_are_the_same_in_another_process():
         capture_output=True,
         check=True,
     )
-    assert set(map(int, result.stdout.split())) == keys_of(faulty_papers()[0], lexicon())
+    assert set(map(int, result.stdout.split())) == set(keys_of(faulty_papers()[0], lexicon()))
 
 
 @pytest.mark.parametrize(
@@ -141,6 +152,6 @@ def test_labelled_faults_of_a_real_venue_are_found(shared_data):
         return sum(bool(getattr(found.get(id), field, None)) for id in ids) / len(ids)
 
     # Two of the eight labelled pairs share little but a list of references, which we leave out.
-    assert share_raised("copied", "1", "twins") >= 0.75
+    assert share_raised("copied", "1", "duplicates") >= 0.75
     assert share_raised("wrong_paper", "1", "wrong_paper") >= 0.75
     assert share_raised("wrong_paper", "0", "wrong_paper") <= 0.25

@@ -8,10 +8,10 @@ from support.openreview import CHAIRS, VENUE
 from support.service import PAGES, cli
 from support.similarity import prose
 
-from chairside.core.db.cache import StoredIndex
 from chairside.core.permissions import chair_id
 from chairside.core.report import Reason
 from chairside.plugin.service.chair_view import ROSTER, ChairView
+from chairside.workers.jobs import indexing
 from chairside.workers.jobs.venue_state import FitInputs
 
 SHARED = prose("shared", 12)
@@ -41,13 +41,13 @@ def test_a_new_copy_marks_both_sides_and_a_deleted_duplicate_clears_the_flag(
     monkeypatch.setattr(FitInputs, "is_outgrown", lambda *arguments: False)
     copy(live, conference, 3)
     assert copied(live) == set()
-    fetched, fetch = set(), StoredIndex.papers
+    fetched, fetch = set(), indexing.load_stored_venue
 
-    def noting(index, ids):
+    def noting(connection, venue, ids):
         fetched.update(ids)
-        return fetch(index, ids)
+        return fetch(connection, venue, ids)
 
-    monkeypatch.setattr(StoredIndex, "papers", noting)
+    monkeypatch.setattr(indexing, "load_stored_venue", noting)
     copy(live, conference, 5)
     assert copied(live) == {"paper3", "paper5"}
     assert fetched <= {"paper3", "paper5"}
