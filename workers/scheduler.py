@@ -5,21 +5,20 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
 
-from ..core.db import jobs
+from ..core.db import jobs, sessions
 from ..core.db.database import Store
 from ..core.db.jobs import JobKind
 from ..core.db.key_value import INSTALLATION, DerivedTable, has_outdated_values
+from ..core.db.roster import load_roster
 from ..core.db.venues import stored_config, stored_submission_ids, venue_names
 from ..core.settings import Settings
 from ..plugin.openreview import event_log
 from ..plugin.openreview.names import CONNECTED
 from ..plugin.service import digest
-from ..plugin.service.chair_view import ANALYSED, ROSTER
+from ..plugin.service.chair_view import ANALYSED
 from .jobs.sending import why_no_digests
 from .jobs.venue_state import FIT_INPUTS
 
-# Each sign-in link, ended session and reminder leaves a timer behind.
-_PASSING_TIMERS = ("link ", "sign-in ", "ended session ", "remind ")
 _BETWEEN_TIDYING = timedelta(hours=1)
 # Extensions can give a venue many deadlines in one day.
 _BETWEEN_DEADLINE_FITS = timedelta(hours=1)
@@ -41,7 +40,7 @@ def sweep(settings: Settings, store: Store) -> None:
     with store.writing() as connection:
         jobs.release_abandoned(connection)
         if jobs.take_turn(connection, INSTALLATION, "tidy", datetime.now(UTC) + _BETWEEN_TIDYING):
-            jobs.forget_run_out(connection, _PASSING_TIMERS)
+            sessions.forget_expired(connection)
         venues = venue_names(connection)
     for venue in venues:
         with store.writing() as connection:
@@ -103,4 +102,4 @@ def _plan_digests(connection: Connection, venue: str, settings: Settings) -> Non
     # The first turn only sets the timer. After an outage, one digest stands for all those missed.
     was_set = jobs.next_turn(connection, venue, digest.TIMER) is not None
     if jobs.take_turn(connection, venue, digest.TIMER, next_at) and was_set:
-        jobs.mark(connection, venue, JobKind.DIGEST, ROSTER.all(connection, venue))
+        jobs.mark(connection, venue, JobKind.DIGEST, load_roster(connection, venue))

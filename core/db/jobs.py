@@ -23,7 +23,6 @@ from sqlalchemy import (
     case,
     delete,
     func,
-    or_,
     select,
     tuple_,
     update,
@@ -312,9 +311,3 @@ def next_turn(connection: Connection, venue: str, name: str) -> datetime | None:
     query = select(timers.c.next_at).filter_by(venue=venue, name=name)
     next_at: datetime | None = connection.scalar(query)
     return next_at
-
-
-def forget_run_out(connection: Connection, prefixes: Iterable[str]) -> None:
-    """For timers that only bar a repeat. One that has run out is as good as one never set."""
-    is_such = or_(*(timers.c.name.startswith(prefix) for prefix in prefixes))
-    connection.execute(delete(timers).where(is_such, timers.c.next_at <= datetime.now(UTC)))

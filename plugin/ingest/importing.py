@@ -16,6 +16,7 @@ from ...core.assembly import assemble, merge_states
 from ...core.config import VenueConfig
 from ...core.db.database import Store
 from ...core.db.jobs import JobKind, mark
+from ...core.db.roster import load_roster
 from ...core.db.venues import (
     load_records,
     load_setup,
@@ -47,71 +48,12 @@ from ...core.scales import Scale
 from ..importers.batch import ImportBatch
 from ..importers.files.sources import check_venue_name
 from ..openreview import event_log
-from ..service.chair_view import ROSTER
 from ..webhooks import signed_headers
 from .configuring import add_confidential, config_for_import, configure_for_import
 from .direction_check import check_direction
 from .dispatch import collect, conclude
 from .hiding import hide_stored, remember_questions
 from .removals import Extent, Listing, Removals, details_of, follow_export, keys_in
-
-
-def _updated_assignments(
-    export: Export, stored: Iterable[AnyRecord], now: datetime, show_names: bool
-) -> Iterator[Assignment]:
-    """The assignments to store in place of the export's own. `stored` are the latest states."""
-    old, new = _by_submission(stored), _by_submission(export.records)
-    for submission_id in sorted(new.keys() | export.fully_assigned):
-        current = {one.id: one for one in old[submission_id] if not one.deleted}
-        listed = [_completed(one, current.get(one.id), show_names) for one in new[submission_id]]
-        if submission_id not in export.fully_assigned:
-            yield from listed
-            continue
-        listed = _with_known_names(listed, list(current.values()))
-        yield from listed
-        ids = {one.id for one in listed}
-        # Nobody should be chased for a review that has since been given to someone else.
-        for one in current.values():
-            if one.id not in ids and one.at < now:
-                yield replace(one, at=now, deleted=True)
-
-
-def _by_submission(records: Iterable[AnyRecord]) -> dict[str, list[Assignment]]:
-    grouped: dict[str, list[Assignment]] = defaultdict(list)
-    for record in records:
-        if isinstance(record, Assignment):
-            grouped[record.submission_id].append(record)
-    return grouped
-
-
-def _completed(new: Assignment, old: Assignment | None, show_names: bool) -> Assignment:
-    """An export has no due dates, so those from an earlier table stay."""
-    if old is None:
-        return new
-    new = replace(
-        new,
-        due=new.due or old.due,
-        signature=new.signature or old.signature,
-        is_implied=new.is_implied and old.is_implied,
-    )
-    if not show_names:
-        return new
-    return replace(new, name=new.name or old.name, email=new.email or old.email)
-
-
-def _with_known_names(listed: list[Assignment], current: Sequence[Assignment]) -> list[Assignment]:
-    """An export that only counts reviewers leaves those in their seats who still fit the count."""
-    ids = {one.id for one in listed}
-    counted = [one for one in listed if _is_anonymous(one)]
-    known = [one for one in current if not _is_anonymous(one) and one.id not in ids]
-    if len(known) > len(counted):
-        return listed
-    return [*(one for one in listed if not _is_anonymous(one)), *known, *counted[len(known) :]]
-
-
-def _is_anonymous(assignment: Assignment) -> bool:
-    return not assignment.reviewer_id and not assignment.signature
-
 
 _TIMEOUT_SECONDS = (10, 600)
 _COLUMN_GROUPS: dict[type, str] = {
@@ -285,7 +227,7 @@ def _remove_missing(
     # OpenReview itself tells of deletions in the submissions that come from it live.
     live = event_log.all_forums(connection, venue)
     imported = (record for record in records if record.submission_id not in live)
-    viewers = (Viewer.of(chair, pseudonyms) for chair in ROSTER.all(connection, venue).values())
+    viewers = (Viewer.of(chair, pseudonyms) for chair in load_roster(connection, venue).values())
     program_chairs = [viewer for viewer in viewers if viewer.can_view_whole_venue()]
     return follow_export(connection, venue, listing, imported, program_chairs)
 

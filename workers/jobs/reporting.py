@@ -16,6 +16,7 @@ from ...core.db.cache import PredictionCache
 from ...core.db.database import Store, batches
 from ...core.db.jobs import Claim, JobKind
 from ...core.db.key_value import DerivedTable
+from ...core.db.roster import load_roster
 from ...core.db.venues import (
     count_ever_stored,
     count_versions,
@@ -33,11 +34,11 @@ from ...model.audit.similarity import compare
 from ...model.models import Models
 from ...plugin.ingest.direction_check import check_direction
 from ...plugin.openreview.posting import POSTING
-from ...plugin.service.chair_view import ROSTER, mark_outdated_analyses
+from ...plugin.service.chair_view import mark_outdated_analyses
+from ...plugin.service.handled import remove_marks
 from ...plugin.service.stored_reports import (
     ALL_CHAIRS,
     ENTRIES,
-    HANDLED,
     WHOLE,
     EncodedReports,
     ReportView,
@@ -172,7 +173,7 @@ class Reporter:
 
     def _staffed(self, name: str, seen: dict[Audience, Venue]) -> dict[Audience, Venue]:
         with self._store.reading() as connection:
-            staffing = RosterChairs(ROSTER.all(connection, name).values(), self._pseudonyms)
+            staffing = RosterChairs(load_roster(connection, name).values(), self._pseudonyms)
         return {audience: staffing.applied_to(venue) for audience, venue in seen.items()}
 
     def _assess(
@@ -234,7 +235,7 @@ class Reporter:
             lapsed = lapsed_marks(connection, claim.venue, reports)
         if lapsed:
             with self._store.writing() as connection:
-                HANDLED.remove(connection, claim.venue, lapsed)
+                remove_marks(connection, claim.venue, lapsed)
         for ids in batches(sorted(claim.subjects), _REPORTS_A_TRANSACTION):
             encoded = EncodedReports(reports, ids)
             with self._store.writing() as connection:

@@ -8,9 +8,10 @@ from support.openreview import CHAIRS, VENUE
 from support.service import PAGES, cli
 from support.similarity import prose
 
+from chairside.core.db.roster import load_chair
 from chairside.core.permissions import chair_id
 from chairside.core.report import Reason
-from chairside.plugin.service.chair_view import ROSTER, ChairView
+from chairside.plugin.service.chair_view import ChairView
 from chairside.workers.jobs import indexing
 from chairside.workers.jobs.venue_state import FitInputs
 
@@ -123,7 +124,7 @@ def test_a_table_of_signals_replaces_the_last_one(live, tmp_path):
 
 def test_chairs_who_see_different_evidence_keep_their_own_marks(live, conference):
     copy(live, conference, 3, 5)
-    chair = live.read(ROSTER.get, VENUE, chair_id("pat@example.org"))
+    chair = live.read(load_chair, VENUE, chair_id("pat@example.org"))
     chair_view, report = ChairView(VENUE, chair, live.context.pseudonyms), live.reports()["paper3"]
     other = replace(report.flags[0], evidence="as an area chair sees it")
     with live.context.store.writing() as connection:
