@@ -8,6 +8,7 @@ from typing import cast, get_args
 
 from ..core.assembly import assemble
 from ..core.config import VenueConfig
+from ..core.db.cache import CacheFile
 from ..core.errors import InputError, Problem
 from ..core.permissions import Pseudonyms
 from ..core.progress_callback import Progress, silent
@@ -21,6 +22,7 @@ from ..plugin.importers.files.cells import read_deadline, read_id
 from ..plugin.importers.files.tables import tables_at
 from ..plugin.ingest.direction_check import check_direction
 from ..plugin.ingest.dispatch import read_inputs
+from .pool import CACHE_FILE
 
 SPLIT_FILE = "split.csv"
 
@@ -37,7 +39,8 @@ def load_venue(
 ) -> tuple[Venue, Export]:
     """Read the files. Return the venue, and the export with its notices and problems."""
     config = config or VenueConfig()
-    pseudonyms = Pseudonyms(load_settings().key())
+    settings = load_settings()
+    pseudonyms = Pseudonyms(settings.key())
     export = read_inputs(
         paths,
         before=before,
@@ -51,7 +54,9 @@ def load_venue(
         table = read_signals(signals, homes)
         export.records += table.signals
         export.problems += table.problems
-    venue, turned = check_direction(assemble(export.records, export.facts, config))
+    venue = assemble(export.records, export.facts, config)
+    with CacheFile(settings.path(CACHE_FILE), venue.name) as cache:
+        venue, turned = check_direction(venue, cache)
     export.notices += turned
     cause = f"it is past the limit of {REVIEWS_OF_A_SUBMISSION} reviews, so later ones are left out"
     export.problems += (
