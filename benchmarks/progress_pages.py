@@ -33,7 +33,7 @@ from chairside.workers.demo.simulation import write_simulated_cycle
 from chairside.workers.loading import load_venue
 from chairside.workers.one_shot import assess_venue
 
-VENUE, DISTINCT, WORKLOAD, WORKLOADS_A_SENIOR, REPEATS = "Large", 200, 20, 10, 5
+VENUE, DISTINCT, WORKLOAD, WORKLOADS_A_SENIOR, REPEATS = "Large", 200, 20, 10, 2
 
 
 def copies(reports: list[Report], count: int, pseudonyms: Pseudonyms) -> Iterator[Report]:
@@ -96,7 +96,7 @@ def measure(service: Service) -> None:
     shared = ("", "chase", "chase?list=late-reviews&by=paper", "chase?list=emergencies")
     shared += ("area-chairs", workload, "submission?id=s1", "digest")
     for person, paths in (
-        ("pc", (*shared, "worksheet", "reviewers")),
+        ("pc", (*shared, "worksheet", "reviewers", "reviews.csv")),
         ("sac", shared),
         ("ac", shared),
     ):
@@ -110,7 +110,7 @@ def measure(service: Service) -> None:
                 cpu.append(time.process_time() - cpu_start)
             print(
                 f"{person:4}{path[:34] or 'Today':36}{response.status_code}",
-                f"first {seconds[0]:5.2f} s, then {median(seconds[1:]):.2f} s",
+                f"first {seconds[0]:5.2f} s (CPU {cpu[0]:.2f} s), then {median(seconds[1:]):.2f} s",
                 f"(CPU {median(cpu[1:]):.2f} s), {len(response.data) / 1e6:.2f} MB",
             )
 

@@ -32,7 +32,7 @@ from chairside.core.db.jobs import JobKind, backlog, mark
 from chairside.core.db.venues import load_records, save_records, stored_submission_ids, venue_names
 from chairside.core.records import Review, Submission
 from chairside.plugin.broker import create_celery, wake
-from chairside.plugin.service.stored_reports import ENTRIES
+from chairside.plugin.service.stored_reports import whole_report
 from chairside.workers.demo.simulation import VENUE, write_simulated_venue
 
 SENDERS = 32
@@ -101,7 +101,7 @@ def webhook(servers, rate, seconds):
 
 def time_to_report(processes, review):
     def reviews():
-        return processes.read(ENTRIES.get, VENUE, review["forum"]).reviews
+        return len(processes.read(whole_report, VENUE, review["forum"]).paper.threads)
 
     before, started = reviews(), time.perf_counter()
     processes.send(review).raise_for_status()

@@ -3,7 +3,7 @@
 import hmac
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, StrEnum
 
@@ -45,6 +45,11 @@ def names_of(submission: Submission) -> set[str]:
     id = submission.id.casefold()
     number = int(id) if submission.number is None and id.isdecimal() else submission.number
     return {id} if number is None else {id, str(number)}
+
+
+def terms_of(submission: Submission) -> set[str]:
+    """Return the submission's names and its chairs, for matching with `Viewer.search_terms`."""
+    return names_of(submission).union(submission.area_chairs, submission.senior_area_chairs)
 
 
 def meanings_of(entry: str) -> set[str]:
@@ -250,17 +255,37 @@ class Viewer:
         """Return the ids that this chair may see. Filter first, and count or rank afterwards."""
         return {one.id for one in submissions if self.can_view_submission(one)}
 
-    def left_out_of_figures(self, venue: Collection[Submission]) -> frozenset[str]:
+    @property
+    def search_terms(self) -> frozenset[str]:
+        """The names and the chairs by which a submission can be related to this chair.
+
+        A submission is related if `terms_of` it has one of these, or if one of the chair's
+        pseudonyms is among its authors or conflicts. Whatever `rights_on` goes by belongs here.
+        """
+        return self.pseudonyms | self.area_chairs | self.submissions | self.conflicts
+
+    def rights_on_unrelated(self) -> Rights:
+        """Return the rights on any submission that is not related to this chair.
+
+        They are the same for all, so a page need not load a whole venue's submissions.
+        """
+        return _PROGRAM_CHAIR if self.role is ChairRole.PROGRAM_CHAIR else _OUTSIDER
+
+    def left_out_of_figures(
+        self, venue_size: int, load_related: Callable[[], Collection[Submission]]
+    ) -> frozenset[str]:
         """Return the ids that must not count in the venue-wide figures shown to this chair.
 
         Whoever sees most of a venue can count it, and could then read a hidden submission's
         ratings or decision off the acceptance line. A chair who sees only a small part can't.
+        `load_related` returns at least the submissions that are related to this chair.
         """
-        if not self.can_view_whole_venue() and (
-            len(venue) > _LARGEST_SMALL_VENUE or 2 * len(self.visible(venue)) < len(venue)
-        ):
+        if not self.can_view_whole_venue() and venue_size > _LARGEST_SMALL_VENUE:
             return frozenset()
-        return frozenset(one.id for one in venue if self._has_conflict(one))
+        related = load_related()
+        if not self.can_view_whole_venue() and 2 * len(self.visible(related)) < venue_size:
+            return frozenset()
+        return frozenset(one.id for one in related if self._has_conflict(one))
 
     def _has_conflict(self, submission: Submission) -> bool:
         return not (

@@ -32,7 +32,7 @@ from ..plugin.openreview.names import CONNECTED, VenueNames
 from ..plugin.openreview.poller import POSITION
 from ..plugin.openreview.posting import POSTING, Posting, load_posted
 from ..plugin.service.roster import read_roster
-from ..plugin.service.stored_reports import ENTRIES
+from ..plugin.service.stored_reports import count_reports
 from .jobs.venue_state import FIT_INPUTS, UNREAD, RosterChairs, misses_a_conflict
 
 
@@ -194,7 +194,7 @@ def _venue_status(connection: Connection, venue: str) -> VenueStatus:
         submissions=count_submissions(connection, venue),
         reviews=count_records(connection, Review, venue),
         pending=sum(row.pending for row in backlog),
-        reports=ENTRIES.count(connection, venue),
+        reports=count_reports(connection, venue),
         set_aside=sum(row.set_aside for row in backlog),
         pending_by_kind={row.kind.value: row.pending for row in backlog if row.pending},
         chairs=len(load_roster(connection, venue)),

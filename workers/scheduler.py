@@ -15,7 +15,7 @@ from ..core.settings import Settings
 from ..plugin.openreview import event_log
 from ..plugin.openreview.names import CONNECTED
 from ..plugin.service import digest
-from ..plugin.service.chair_view import ANALYSED
+from ..plugin.service.stored_analyses import ANALYSED
 from .jobs.sending import why_no_digests
 from .jobs.venue_state import FIT_INPUTS
 

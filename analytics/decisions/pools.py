@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
@@ -71,6 +71,7 @@ class Pool:
     line: AcceptanceLine | None
     places: int | None
     """None where none are set, or the pool is only some of those who compete for them."""
+    _sorted: dict[WorksheetList, list[WorksheetRow]] = field(default_factory=dict, init=False)
 
     @cached_property
     def sides(self) -> Counter[Side | None]:
@@ -101,7 +102,9 @@ class Pool:
 
     def rows(self, listing: WorksheetList) -> list[WorksheetRow]:
         """Return a list's rows by topic, and within a topic the better rated first."""
-        return sorted(self._lists[listing], key=WorksheetRow.place)
+        if listing not in self._sorted:
+            self._sorted[listing] = sorted(self._lists[listing], key=WorksheetRow.place)
+        return self._sorted[listing]
 
     @cached_property
     def _lists(self) -> dict[WorksheetList, list[WorksheetRow]]:

@@ -3,7 +3,7 @@
 What people enter belongs in a table of its own in `schema.py`.
 """
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -12,7 +12,6 @@ from pydantic import ValidationError
 from sqlalchemy import ColumnElement, Connection, delete, func, select
 
 from ..codec import code_revision, decode, encode
-from ..recall import DecodedCache
 from .database import batches, reusable_upsert, upsert
 from .schema import key_values
 
@@ -21,9 +20,6 @@ Value = TypeVar("Value")
 INSTALLATION = ""
 """Stands for the venue where a value belongs to none."""
 
-# For more keys than these it is quicker to read the whole table.
-_FEW_KEYS = 5_000
-_DECODED: DecodedCache[Any] = DecodedCache()
 
 _PUT = reusable_upsert(
     key_values,
@@ -122,17 +118,6 @@ class DerivedTable(KeyValueTable[Value]):
     def keys(self, connection: Connection, venue: str) -> set[str]:
         """Those that have a value, whether or not it decodes."""
         return set(connection.scalars(select(key_values.c.key).where(self._of(venue))))
-
-    def cached(self, connection: Connection, venue: str, keys: Set[str]) -> dict[str, Value]:
-        """Like `some`, for values that are read far more often than they change."""
-        query = select(key_values.c.key, key_values.c.payload).where(self._of(venue))
-        if len(keys) <= _FEW_KEYS:
-            query = query.where(key_values.c.key.in_(keys))
-        payloads = {key: payload for key, payload in connection.execute(query) if key in keys}
-        cache_keys = {key: hash(payload) for key, payload in payloads.items()}
-        return _DECODED.values(
-            (venue, self.name), cache_keys, lambda new: self._decoded((k, payloads[k]) for k in new)
-        )
 
     def is_current(self, connection: Connection, venue: str, key: str = "") -> bool:
         query = select(key_values.c.revision).where(self._of(venue), key_values.c.key == key)

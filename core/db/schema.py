@@ -121,23 +121,15 @@ predictions = Table(
     Column("used", Integer, nullable=False),
 )
 
-# The audit's inverted index: hashes of sentences and rare terms, and who holds each.
-audit_keys = Table(
-    "audit_keys",
-    metadata,
-    Column("venue", Text, primary_key=True),
-    Column("key", BigInteger, primary_key=True, autoincrement=False),
-    Column("submission_id", Text, primary_key=True),
-    Index("audit_keys_by_submission", "venue", "submission_id"),
-)
-
 # The names and conflicts of each standing submission, kept in step with `versions`.
 submissions = Table(
     "submissions",
     metadata,
     Column("venue", Text, primary_key=True),
     Column("submission_id", Text, primary_key=True),
+    # Its id, its number and its chairs' pseudonyms, with spaces between them.
     Column("names", Text, nullable=False),
+    # Likewise, the pseudonyms of its authors and of those who have a conflict with it.
     Column("conflicts", Text, nullable=False),
 )
 
@@ -164,6 +156,7 @@ reports = Table(
     Column("recommendation", TypedText, nullable=False),
     Column("side", Text),
     Column("url", TypedText, nullable=False),
+    # The nested fields of `QueueEntry`, as JSON. A page reads only those that it needs.
     Column("ratings", LargeBinary, nullable=False),
     Column("ratings_before", LargeBinary, nullable=False),
     Column("open_crossing", LargeBinary, nullable=False),
@@ -173,8 +166,9 @@ reports = Table(
     Column("wordings", LargeBinary, nullable=False),
     Column("workflow", LargeBinary, nullable=False),
     Column("placing", LargeBinary, nullable=False),
-    Column("open_workflow", LargeBinary, nullable=False),
+    Column("open_workflow", LargeBinary, nullable=False),  # Without the tasks that are done.
     Column("conduct", LargeBinary, nullable=False),
+    # The whole report and its rows of reviews.csv, in `report_parts`.
     Column("paper_digest", Text, nullable=False),
     Column("findings_digest", Text, nullable=False),
     Column("rest_digest", Text, nullable=False),

@@ -13,9 +13,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Executable,
-    Text,
     bindparam,
-    cast,
     delete,
     func,
     or_,
@@ -26,7 +24,6 @@ from ..assembly import assemble, merge_states
 from ..codec import decode, digest, encode
 from ..config import VenueConfig
 from ..errors import ChairsideError
-from ..recall import DecodedCache
 from ..records import (
     UNDATED,
     Absence,
@@ -45,10 +42,11 @@ from ..records import (
     Withdrawal,
 )
 from ..venue import Venue
+from . import submission_index
 from .database import batches, upsert
 from .jobs import JobKind, mark
 from .key_value import KeyValueTable
-from .schema import audit_keys, contents, metadata, predictions, venues, versions
+from .schema import contents, metadata, predictions, venues, versions
 
 # These names are part of the stored format.
 _NAMES: dict[type[AnyRecord], str] = {
@@ -67,7 +65,6 @@ _NAMES: dict[type[AnyRecord], str] = {
 }
 _SNAPSHOT = "review_before_rebuttal"
 _KINDS = {name: kind for kind, name in _NAMES.items()} | {_SNAPSHOT: Review}
-_SUBMISSIONS: DecodedCache[Submission] = DecodedCache()
 
 LAST_WORD = "(last word)"
 """Stands for the heading of a review's `last_word`, which is stored without one."""
@@ -112,6 +109,7 @@ def replace_records(
         )
     news = [record for key, record in new.items() if key not in old or old[key].seen != record.seen]
     changed = {old[key].submission_id for key in stale}
+    index_submissions(connection, venue, {k[0] for k in stale if old[k].kind == _NAMES[Submission]})
     for batch in batches(news):
         changed |= _save_batch(connection, venue, batch)
     mark(connection, venue, JobKind.REPORT, changed)
@@ -123,6 +121,7 @@ def remove_versions(connection: Connection, venue: str, records: Iterable[AnyRec
         own = {"venue": venue, "kind": kind_name(record), "record_id": record.id}
         removed = delete(versions).filter_by(**own, at=record.at).returning(versions.c.digest)
         _drop_unused_contents(connection, own, set(connection.scalars(removed)))
+        _index_any_submissions(connection, venue, [record])
 
 
 def remove_deletion(connection: Connection, venue: str, deletion: AnyRecord) -> None:
@@ -131,6 +130,7 @@ def remove_deletion(connection: Connection, venue: str, deletion: AnyRecord) -> 
     removed = delete(versions).filter_by(**own, at=deletion.at, deleted=True)
     digests = set(connection.scalars(removed.returning(versions.c.digest)))
     _drop_unused_contents(connection, own, digests)
+    _index_any_submissions(connection, venue, [deletion])
     mark(connection, venue, JobKind.REPORT, [deletion.submission_id])
 
 
@@ -157,7 +157,20 @@ def rewrite_records(
                 rewritten.append(new)
         changed |= {record.submission_id for record in rewritten}
         save_records(connection, venue, rewritten)
+        _index_any_submissions(connection, venue, rewritten)
     return changed
+
+
+def index_submissions(connection: Connection, venue: str, ids: Collection[str]) -> None:
+    """Bring these rows of the table `submissions` in line with the stored versions.
+
+    Every transaction that changes a submission's versions does this, so a new conflict holds at
+    once.
+    """
+    for batch in batches(sorted(ids)):
+        submission_index.lock(connection, venue, batch)
+        standing = load_submissions(connection, venue, batch)
+        submission_index.replace(connection, venue, batch, standing.values())
 
 
 def load_reviews_in_full(
@@ -222,17 +235,6 @@ def load_decisions(
     """Return all versions of these submissions' decisions, oldest first."""
     records = _load(connection, venue, submission_ids, versions.c.kind == _NAMES[Decision])
     return sorted((r for r in records if isinstance(r, Decision)), key=lambda r: r.at)
-
-
-def cached_submissions(connection: Connection, venue: str) -> dict[str, Submission]:
-    """All of `load_submissions`, of which only those with other versions than before are read."""
-    version = versions.c.digest + cast(versions.c.at, Text)
-    query = select(versions.c.record_id, func.aggregate_strings(version, " "))
-    query = query.filter_by(venue=venue, kind=_NAMES[Submission]).group_by(versions.c.record_id)
-    cache_keys = {id: hash(listed) for id, listed in connection.execute(query)}
-    return _SUBMISSIONS.values(
-        venue, cache_keys, lambda ids: load_submissions(connection, venue, ids)
-    )
 
 
 def stored_submission_ids(connection: Connection, venue: str) -> list[str]:
@@ -363,7 +365,15 @@ def _save_batch(connection: Connection, venue: str, records: Sequence[AnyRecord]
         set_={"seen": seen},
         where=seen.is_not(None) & or_(versions.c.seen.is_(None), seen < versions.c.seen),
     ).returning(versions.c.submission_id)
-    return set(connection.execute(statement, [rows[key] for key in sorted(rows)]).scalars())
+    changed = set(connection.execute(statement, [rows[key] for key in sorted(rows)]).scalars())
+    _index_any_submissions(connection, venue, (one for one in records if one.id in changed))
+    return changed
+
+
+def _index_any_submissions(
+    connection: Connection, venue: str, records: Iterable[AnyRecord]
+) -> None:
+    index_submissions(connection, venue, {one.id for one in records if isinstance(one, Submission)})
 
 
 _CONFIG = select(venues.c.config).filter_by(venue=bindparam("venue"))
@@ -396,8 +406,7 @@ def purge_venue(connection: Connection, venue: str) -> None:
 
 def forget_predictions(connection: Connection, venue: str) -> None:
     """Delete what the models and the audit have made of the venue's texts."""
-    for table in (predictions, audit_keys):
-        connection.execute(delete(table).filter_by(venue=venue))
+    connection.execute(delete(predictions).filter_by(venue=venue))
 
 
 def venue_names(connection: Connection) -> list[str]:

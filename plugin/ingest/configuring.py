@@ -16,6 +16,7 @@ from ...core.db.key_value import KeyValueTable
 from ...core.db.opening import open_store
 from ...core.db.venues import (
     WITHHELD,
+    index_submissions,
     load_setup,
     lock_config,
     save_venue,
@@ -151,6 +152,7 @@ def _finish_upgrade(connection: Connection, venue: str) -> Configured:
     if (upgraded := _UPGRADED.get(connection, venue)) is None:
         return Configured()  # Another process was first.
     _UPGRADED.remove(connection, venue)
+    index_submissions(connection, venue, stored_submission_ids(connection, venue))
     if config.places is not None:
         # A chair may have set these before the upgrade, so the next import must not replace them.
         _LAST_GIVEN.put(connection, venue, _LastGiven(with_import={"places": _UNKNOWN}))

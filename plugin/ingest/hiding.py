@@ -52,7 +52,8 @@ from ..openreview.form_detection import DETECTED_FORMS
 from ..openreview.notes.events import DELETE, Event
 from ..openreview.notes.readers import is_confidential
 from ..openreview.people import PANELS
-from ..service.chair_view import ANALYSED
+from ..service.stored_analyses import ANALYSED
+from ..service.stored_reports import forget_reports
 
 _QUESTION_NUMBER = re.compile(r"q(\d{1,4})")
 _JOBS_THAT_DERIVE = (JobKind.READ, JobKind.FIT, JobKind.REPORT, JobKind.ANALYZE)
@@ -157,6 +158,7 @@ def discard_reports(connection: Connection, venue: str) -> None:
     if ANALYSED.count(connection, venue):
         jobs.mark(connection, venue, JobKind.ANALYZE)
     forget_derived(connection, venue, keep=[DETECTED_FORMS.name])
+    forget_reports(connection, venue)
     jobs.mark(connection, venue, JobKind.REPORT, stored_submission_ids(connection, venue))
 
 

@@ -1,52 +1,41 @@
-"""What one chair may see of a venue. Pages, downloads and digests read reports only here."""
+"""What one chair may see of a venue. Pages, downloads and digests read reports only here.
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+Nothing is remembered between calls: each asks `Viewer` about the submissions as they stand, so a
+new conflict holds at once, even while the stored reports lag behind.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from types import SimpleNamespace
 
 from sqlalchemy import Connection
 
 from ...analytics.decisions.pools import with_own_sides
+from ...analytics.pages.exports import Row, review_rows
 from ...analytics.pages.today import Today, today_for
 from ...analytics.pages.urls import ProgressUrls
 from ...analytics.progress.overview import Overview
-from ...analytics.studies.results import Analysis
 from ...analytics.triage.ranking import rank
-from ...core.codec import digest, encode
-from ...core.config import DigestConfig
-from ...core.db import jobs
-from ...core.db.database import Store
+from ...core.db import jobs, submission_index
+from ...core.db.database import batches
 from ...core.db.jobs import JobKind
-from ...core.db.key_value import DerivedTable
-from ...core.db.roster import load_chair, load_roster
-from ...core.db.venues import (
-    cached_submissions,
-    count_records,
-    is_stored,
-    load_setup,
-    load_submissions,
-    stored_config,
-)
-from ...core.permissions import Chair, ChairRole, Pseudonyms, Rights, Viewer
-from ...core.records import Audience, Decision
+from ...core.db.venues import load_setup, load_submissions, stored_config
+from ...core.permissions import Chair, ChairRole, Disclosure, Pseudonyms, Rights, Viewer
+from ...core.records import Audience, Submission
 from ...core.report import Flag, QueueEntry, Report
-from .handled import Handled, flag_key, load_marks, remove_marks, save_mark
+from .handled import FlagKey, Handled, flag_key, load_marks, remove_marks, save_mark
+from .redaction import redacted, without_unknown_people
 from .stored_reports import (
-    ENTRIES,
-    REPORTS,
-    WHOLE,
     ReportView,
-    cached_reports_for,
+    Views,
+    count_reports,
     entries_for,
-    redacted,
+    reported_ids,
     reports_for,
-    without_unknown_people,
+    review_rows_for,
+    whole_report,
 )
 
-# What one chair gets to see of a venue. Pages, downloads and digests read reports only here.
-
-ROSTER = SimpleNamespace(all=load_roster, get=load_chair)
 _REPORTS_AT_ONCE = 200
 
 
@@ -55,55 +44,82 @@ def venue_title(connection: Connection, venue: str) -> str:
     return config.name or facts.name or venue
 
 
+def left_out_of_figures(connection: Connection, venue: str, viewer: Viewer) -> frozenset[str]:
+    """Find the submissions that must not count in the venue-wide figures shown to this chair."""
+
+    def load_related() -> Collection[Submission]:
+        found = submission_index.search(connection, venue, viewer)
+        return load_submissions(connection, venue, filter(found.get, found)).values()
+
+    return viewer.left_out_of_figures(submission_index.count(connection, venue), load_related)
+
+
 class ChairView:
-    """Nobody sees a submission of which only replies have arrived: its authors are unknown."""
+    """One chair's access to one venue.
+
+    Nobody sees a submission of which only replies have arrived, since its authors are unknown.
+    """
 
     def __init__(self, venue: str, chair: Chair, pseudonyms: Pseudonyms) -> None:
         self.venue, self.chair = venue, chair
         self.viewer = Viewer.of(chair, pseudonyms)
-        self._figures_for: str | None = None
+
+    def rights_on(self, connection: Connection, submission_id: str) -> Rights:
+        """Return this chair's rights on a submission. One that doesn't exist gives none."""
+        return self._rights(connection, [submission_id]).get(submission_id, Rights())
+
+    def audiences(
+        self, connection: Connection, ids: Iterable[str] | None = None
+    ) -> dict[str, Audience]:
+        """Return this chair's place on each submission that they may see, of `ids` or of all."""
+        rights = self._rights(connection, ids)
+        return {id: own.audience for id, own in rights.items() if own.audience}
 
     def visible(self, connection: Connection) -> set[str]:
         return set(self.audiences(connection))
 
-    def queue(self, connection: Connection) -> list[QueueEntry]:
-        """Most urgent first, without the flags that were handled."""
-        return self.queue_and_awaited(connection)[0]
+    def has_conflicts(self, connection: Connection) -> bool:
+        return any(rights.has_conflict for rights in self._rights(connection).values())
 
-    def queue_and_awaited(self, connection: Connection) -> tuple[list[QueueEntry], set[str]]:
-        """The queue, and the ids of this chair's submissions whose report is still to come."""
-        audiences = self.audiences(connection)
-        entries = entries_for(connection, self.venue, self._views(connection, audiences))
-        # Few entries point to another submission, and only those need their whole report.
-        pointing = {id: audiences[id] for id, entry in entries.items() if entry.mentions}
-        entries = {id: entry for id, entry in entries.items() if id not in pointing}
-        reports = cached_reports_for(connection, self.venue, self._views(connection, pointing))
-        entries |= {id: r.entry() for id, r in self._cut(connection, reports, pointing).items()}
+    def queue(self, connection: Connection, *, with_reviews: bool = False) -> list[QueueEntry]:
+        """Return this chair's entries, most urgent first, without the flags that were handled.
+
+        Only `with_reviews` do they have `REVIEW_FIELDS` and the tasks that are done.
+        """
+        return self.queue_and_awaited(connection, with_reviews=with_reviews)[0]
+
+    def awaited(self, connection: Connection) -> set[str]:
+        """Return the ids of this chair's submissions whose report is still to come."""
+        views = self._views(connection)
+        return views.keys() - entries_for(connection, self.venue, views).keys()
+
+    def queue_and_awaited(
+        self, connection: Connection, *, with_reviews: bool = False
+    ) -> tuple[list[QueueEntry], set[str]]:
+        """Return what `queue` and `awaited` return, from one reading."""
+        views = self._views(connection)
+        entries = entries_for(connection, self.venue, views, with_reviews=with_reviews)
+        to_redact = {id: views[id] for id in self._mentioning_hidden(connection, entries)}
+        entries = {id: entry for id, entry in entries.items() if id not in to_redact}
+        entries |= {id: report.entry() for id, report in self._load(connection, to_redact).items()}
         if not self.viewer.can_view_whole_venue():
-            entries = {id: _as_known_to(entry, audiences[id]) for id, entry in entries.items()}
-        handled = load_marks(connection, self.venue)
-
-        def open_only(entry: QueueEntry) -> QueueEntry:
-            id = entry.submission_id
-            marks = {
-                flag: mark for flag in entry.flags if (mark := handled.get(flag_key(id, flag)))
+            entries = {
+                id: replace(entry, workflow=entry.workflow.as_known_to(views[id].audience))
+                for id, entry in entries.items()
             }
-            if not marks:
-                return entry
-            flags = tuple(flag for flag in entry.flags if flag not in marks)
-            below = tuple(flag for flag, mark in marks.items() if mark.is_from_below(audiences[id]))
-            return replace(entry, flags=flags, handled_below=below)
-
-        ranked = rank(open_only(entry) if entry.flags else entry for entry in entries.values())
+        marks = load_marks(connection, self.venue)
+        for id in entries.keys() & {id for id, _, _ in marks}:
+            entries[id] = _without_handled_flags(entries[id], marks, views[id].audience)
+        ranked = rank(entries.values())
         if self.viewer.can_view_whole_venue():
             ranked = with_own_sides(ranked, stored_config(connection, self.venue))
-        return ranked, audiences.keys() - entries.keys()
+        return ranked, views.keys() - entries.keys()
 
     def role_among(self, entries: Iterable[QueueEntry]) -> ChairRole:
-        """The platform may make a senior area chair of one whom the roster calls an area chair."""
+        """Return the chair's role. The platform may name as senior one whom the roster doesn't."""
         if self.chair.role is not ChairRole.AREA_CHAIR:
             return self.chair.role
-        seniors = (one.id for entry in entries for one in entry.workflow.senior_area_chairs)
+        seniors = (senior.id for entry in entries for senior in entry.workflow.senior_area_chairs)
         is_senior = not self.viewer.pseudonyms.isdisjoint(seniors)
         return ChairRole.SENIOR_AREA_CHAIR if is_senior else ChairRole.AREA_CHAIR
 
@@ -112,86 +128,115 @@ class ChairView:
         return today_for(overview, places, self.role_among(queue), self.viewer.pseudonyms)
 
     def report(self, connection: Connection, submission_id: str) -> Report | None:
-        """None alike for a submission that doesn't exist and one that this chair may not see."""
-        audiences = self.audiences(connection, [submission_id])
-        return self._reports(connection, audiences).get(submission_id)
+        """Load a report. It is None if it isn't ready, doesn't exist or is not for this chair."""
+        return next(self.reports(connection, [submission_id]), None)
 
-    def reports(self, connection: Connection, ids: list[str] | None = None) -> Iterator[Report]:
-        """All that this chair may see, by id. A large venue's would not fit in memory at once."""
-        audiences = sorted(self.audiences(connection, ids).items())
-        for start in range(0, len(audiences), _REPORTS_AT_ONCE):
-            some = self._reports(connection, dict(audiences[start : start + _REPORTS_AT_ONCE]))
-            yield from (some[id] for id in sorted(some))
+    def reports(self, connection: Connection, ids: Iterable[str] | None = None) -> Iterator[Report]:
+        """Yield the reports that this chair may see, of `ids` or of all, in the order of ids."""
+        for views in _in_batches(self._views(connection, ids)):
+            reports = self._load(connection, views)
+            yield from (reports[id] for id in sorted(reports))
 
-    def rights_on(self, connection: Connection, submission_id: str) -> Rights:
-        """A submission that doesn't exist gives no rights."""
-        submission = load_submissions(connection, self.venue, [submission_id]).get(submission_id)
-        return self.viewer.rights_on(submission) if submission else Rights()
+    def review_rows(self, connection: Connection) -> Iterator[Row]:
+        """Yield this chair's rows of `reviews.csv`, in the order of the submissions' ids."""
+        for views in _in_batches(self._views(connection)):
+            entries = entries_for(connection, self.venue, views)
+            to_redact = {id: views[id] for id in self._mentioning_hidden(connection, entries)}
+            as_stored = {id: views[id] for id in entries.keys() - to_redact.keys()}
+            rows = review_rows_for(connection, self.venue, as_stored)
+            for id, report in self._load(connection, to_redact).items():
+                rows[id] = list(review_rows(report))
+            yield from (row for id in sorted(rows) for row in rows[id])
 
     def handled(self, connection: Connection, report: Report) -> dict[Flag, Handled]:
+        """Return the report's flags that a chair has marked as handled, each with its mark."""
         id = report.paper.id
-        marks = load_marks(connection, self.venue, id)
-        return {flag: mark for flag in report.flags if (mark := marks.get(flag_key(id, flag)))}
+        return _marks_on(report.flags, id, load_marks(connection, self.venue, id))
 
     def set_handled(
         self, connection: Connection, report: Report, flag: Flag, is_handled: bool
     ) -> None:
-        key = flag_key(report.paper.id, flag)
-        if is_handled:
-            whole = REPORTS.get(connection, self.venue, report.paper.id)
-            seen_as = self.viewer if whole and whole.mentions else None
-            name = self.chair.name or self.chair.email
-            audience = self.audiences(connection, [report.paper.id])[report.paper.id]
-            mark = Handled(name, datetime.now(UTC), seen_as, audience)
-            save_mark(connection, self.venue, key, mark)
-        else:
-            remove_marks(connection, self.venue, [key])
+        id = report.paper.id
+        if not is_handled:
+            remove_marks(connection, self.venue, [flag_key(id, flag)])
+            return
+        whole = whole_report(connection, self.venue, id)
+        mark = Handled(
+            by=self.chair.name or self.chair.email,
+            at=datetime.now(UTC),
+            seen_as=self.viewer if whole and whole.mentions else None,
+            audience=self.audiences(connection, [id])[id],
+        )
+        save_mark(connection, self.venue, flag_key(id, flag), mark)
 
-    def _reports(self, connection: Connection, audiences: dict[str, Audience]) -> dict[str, Report]:
-        reports = reports_for(connection, self.venue, self._views(connection, audiences))
-        return self._cut(connection, reports, audiences)
+    def _rights(
+        self, connection: Connection, ids: Iterable[str] | None = None
+    ) -> dict[str, Rights]:
+        """Work out this chair's rights on the standing submissions, of `ids` or of all."""
+        rights = {}
+        if ids is None:
+            found = submission_index.search(connection, self.venue, self.viewer)
+            unrelated = self.viewer.rights_on_unrelated()
+            rights = {id: unrelated for id, is_related in found.items() if not is_related}
+            ids = found.keys() - rights.keys()
+        submissions = load_submissions(connection, self.venue, ids)
+        return rights | {id: self.viewer.rights_on(one) for id, one in submissions.items()}
 
-    def _views(
-        self, connection: Connection, audiences: dict[str, Audience]
-    ) -> dict[str, ReportView]:
+    def _views(self, connection: Connection, ids: Iterable[str] | None = None) -> Views:
         """Choose the copy of each report whose notes and venue-wide figures this chair may see."""
-        if self._figures_for is None:
-            submissions = cached_submissions(connection, self.venue).values()
-            has_own = self.viewer.left_out_of_figures(submissions)
-            self._figures_for = self.chair.id if has_own else ""
-        views = {audience: ReportView(audience, self._figures_for) for audience in Audience}
-        return {id: views[audience] for id, audience in audiences.items()}
+        has_own_figures = left_out_of_figures(connection, self.venue, self.viewer)
+        chair_id = self.chair.id if has_own_figures else ""
+        views = {audience: ReportView(audience, chair_id) for audience in Audience}
+        return {id: views[audience] for id, audience in self.audiences(connection, ids).items()}
 
-    def _cut(
-        self, connection: Connection, reports: dict[str, Report], audiences: dict[str, Audience]
-    ) -> dict[str, Report]:
+    def _load(self, connection: Connection, views: Views) -> dict[str, Report]:
+        """Load these reports, without what this chair may not know of people and submissions."""
+        reports = reports_for(connection, self.venue, views)
         mentioned = {id for report in reports.values() for id in report.mentions}
         others = load_submissions(connection, self.venue, mentioned)
         return {
-            id: without_unknown_people(redacted(report, [self.viewer], others), audiences[id])
+            id: without_unknown_people(redacted(report, [self.viewer], others), views[id].audience)
             for id, report in reports.items()
         }
 
-    def audiences(
-        self, connection: Connection, ids: list[str] | None = None
-    ) -> dict[str, Audience]:
-        """As whom this chair reads each of the submissions that they may see."""
-        viewer, venue = self.viewer, self.venue
-        found = (
-            cached_submissions(connection, venue)
-            if ids is None
-            else load_submissions(connection, venue, ids)
-        )
-        return {id: own for id, one in found.items() if (own := viewer.rights_on(one).audience)}
+    def _mentioning_hidden(
+        self, connection: Connection, entries: Mapping[str, QueueEntry]
+    ) -> list[str]:
+        """Find the entries whose flags rest on a submission that this chair can't read in full."""
+        mentioned = {id for entry in entries.values() for id in entry.mentions}
+        readable = {
+            id
+            for id, rights in self._rights(connection, mentioned).items()
+            if rights.disclosure(Audience.PROGRAM_CHAIRS) is Disclosure.ALL
+        }
+        return [id for id, entry in entries.items() if not readable.issuperset(entry.mentions)]
 
 
-def _as_known_to(entry: QueueEntry, audience: Audience) -> QueueEntry:
-    return replace(entry, workflow=entry.workflow.as_known_to(audience))
+def _in_batches(views: Views) -> Iterator[Views]:
+    """Split the views in the order of their ids, since a large venue's reports fill the memory."""
+    return ({id: views[id] for id in ids} for ids in batches(sorted(views), _REPORTS_AT_ONCE))
+
+
+def _marks_on(
+    flags: Iterable[Flag], submission_id: str, marks: Mapping[FlagKey, Handled]
+) -> dict[Flag, Handled]:
+    return {flag: mark for flag in flags if (mark := marks.get(flag_key(submission_id, flag)))}
+
+
+def _without_handled_flags(
+    entry: QueueEntry, marks: Mapping[FlagKey, Handled], audience: Audience
+) -> QueueEntry:
+    handled = _marks_on(entry.flags, entry.submission_id, marks)
+    return replace(
+        entry,
+        flags=tuple(flag for flag in entry.flags if flag not in handled),
+        handled_below=tuple(flag for flag, mark in handled.items() if mark.is_from_below(audience)),
+    )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Outstanding:
-    """The counts are of the submissions that this chair may see."""
+    """The work that is still to be done on the submissions that one chair may see."""
 
     missing: int
     """Reports that are being made for the first time."""
@@ -210,150 +255,19 @@ class Outstanding:
 def outstanding_for(
     connection: Connection, chair_view: ChairView, ready: Collection[str], awaited: set[str]
 ) -> Outstanding:
-    """`ready` and `awaited` are the ids of the chair's submissions with and without a report."""
-    unread, never_read = jobs.unfinished(connection, chair_view.venue, JobKind.READ)
-    unreported, never_reported = jobs.unfinished(connection, chair_view.venue, JobKind.REPORT)
+    """Count the work still to be done, given the ids of submissions with and without a report."""
+    venue = chair_view.venue
+    unread, never_read = jobs.unfinished(connection, venue, JobKind.READ)
+    unreported, never_reported = jobs.unfinished(connection, venue, JobKind.REPORT)
     failed = (never_read | never_reported) & {*ready, *awaited}
-    is_first_poll = not ready and jobs.is_pending(connection, chair_view.venue, JobKind.POLL)
-    strangers = unread and unread - awaited - ENTRIES.keys(connection, chair_view.venue)
-    reasons = [
-        f.reason for f in jobs.failures(connection, chair_view.venue) if f.kind is JobKind.FIT
-    ]
+    is_first_poll = not ready and jobs.is_pending(connection, venue, JobKind.POLL)
+    unknown = unread and unread - awaited - reported_ids(connection, venue)
+    reasons = [job.reason for job in jobs.failures(connection, venue) if job.kind is JobKind.FIT]
     return Outstanding(
         missing=len(awaited - failed),
         outdated=len((unread | unreported).intersection(ready) - failed),
         failed=len(failed),
         is_stopped=bool(reasons),
         why_stopped=" ".join(reasons) if chair_view.viewer.can_view_whole_venue() else "",
-        has_unread=bool(strangers)
-        or (is_first_poll and not ENTRIES.count(connection, chair_view.venue)),
-    )
-
-
-# A venue's latest end-of-cycle analyses, which workers store and the web process shows.
-#
-# A program chair's analysis leaves out the submissions with which they have a conflict, and nothing
-# about those decides whether or when it is made. Chairs with the same conflicts share one.
-
-_DECIDED_SHARE = 0.9
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class AnalysisInputs:
-    """What an analysis was made from."""
-
-    at: datetime
-    submission_ids: tuple[str, ...]
-    outcomes: str = ""
-    """What `outcomes_digest` gave."""
-
-
-ANALYSIS = DerivedTable("analysis", Analysis)
-PUBLIC_ANALYSIS = DerivedTable("public analysis", Analysis)
-ANALYSED = DerivedTable("analysed", AnalysisInputs)
-"""All three go by `analysis_key`."""
-
-
-def analysis_key(connection: Connection, chair_view: ChairView) -> str:
-    """Name the submissions that this chair's analysis leaves out. It is empty if there are none."""
-    submissions = cached_submissions(connection, chair_view.venue).values()
-    left_out = chair_view.viewer.left_out_of_figures(submissions)
-    return digest(repr(sorted(left_out))) if left_out else ""
-
-
-def job_subject(key: str) -> str:
-    """Name the job that makes one analysis. The job for the whole venue asks for all of them."""
-    return f"without {key or 'any conflict'}"
-
-
-def readers_by_key(
-    connection: Connection, venue: str, pseudonyms: Pseudonyms
-) -> dict[str, ChairView]:
-    """Find one reader for each analysis that the venue's program chairs need."""
-    chair_views = (
-        ChairView(venue, chair, pseudonyms) for chair in load_roster(connection, venue).values()
-    )
-    readers = [chair_view for chair_view in chair_views if chair_view.viewer.can_view_analysis()]
-    # Until the roster names a program chair, the analysis is made for one without any conflict.
-    readers = readers or [
-        ChairView(venue, Chair(email="", role=ChairRole.PROGRAM_CHAIR), pseudonyms)
-    ]
-    return {analysis_key(connection, chair_view): chair_view for chair_view in readers}
-
-
-def analysis_for(
-    connection: Connection, chair_view: ChairView, *, public: bool = False
-) -> Analysis | None:
-    """Fetch this chair's analysis, or None if none has been made for their present conflicts."""
-    if coverage_for(connection, chair_view) is None:
-        return None
-    stored = PUBLIC_ANALYSIS if public else ANALYSIS
-    return stored.get(connection, chair_view.venue, analysis_key(connection, chair_view))
-
-
-def coverage_for(connection: Connection, chair_view: ChairView) -> AnalysisInputs | None:
-    """Fetch what this chair's analysis was made from, if they may see all of that."""
-    coverage = ANALYSED.get(connection, chair_view.venue, analysis_key(connection, chair_view))
-    if coverage is None or not chair_view.viewer.can_view_analysis():
-        return None
-    # One that was deleted since is still in the figures, and is hidden from whom it was before.
-    gone = set(coverage.submission_ids) - chair_view.visible(connection)
-    deleted = load_submissions(connection, chair_view.venue, gone, with_deleted=True)
-    return coverage if gone <= chair_view.viewer.visible(deleted.values()) else None
-
-
-def is_outdated(connection: Connection, chair_view: ChairView) -> bool:
-    """Tell whether this chair's analysis is missing, or was made from other outcomes or code."""
-    coverage = coverage_for(connection, chair_view)
-    return (
-        coverage is None
-        or coverage.outcomes != outcomes_digest(connection, chair_view)
-        or not ANALYSED.is_current(
-            connection, chair_view.venue, analysis_key(connection, chair_view)
-        )
-    )
-
-
-def outcomes_digest(connection: Connection, chair_view: ChairView) -> str:
-    """Digest the venue's settings, and how each submission that this chair may see stands."""
-    outcomes = [
-        (id, e.track, e.status, e.decision, e.accepted, e.ratings, e.ratings_before)
-        for id, e in sorted(_entries(connection, chair_view).items())
-    ]
-    config = stored_config(connection, chair_view.venue).model_copy(
-        update={"digest": DigestConfig()}
-    )
-    return digest(encode(config) + repr(outcomes).encode())
-
-
-def mark_outdated_analyses(store: Store, venue: str, pseudonyms: Pseudonyms) -> None:
-    """Ask for each analysis that is missing or outdated, once its decisions are nearly all in."""
-    with store.reading() as connection:
-        # This waits for the end of a burst of changes, or it would be done again and again.
-        is_fitting = jobs.is_pending(connection, venue, JobKind.FIT)
-        is_busy = is_fitting or jobs.is_due(connection, JobKind.REPORT, venue)
-        if is_busy or not count_records(connection, Decision, venue):
-            return
-        due = [
-            job_subject(key)
-            for key, chair_view in readers_by_key(connection, venue, pseudonyms).items()
-            if _are_decisions_in(connection, chair_view) and is_outdated(connection, chair_view)
-        ]
-    if due:
-        with store.writing() as connection:
-            # The venue may have been purged in the meantime.
-            if is_stored(connection, venue):
-                jobs.mark(connection, venue, JobKind.ANALYZE, due)
-
-
-def _are_decisions_in(connection: Connection, chair_view: ChairView) -> bool:
-    entries = _entries(connection, chair_view).values()
-    decided = [entry.accepted is not None for entry in entries if entry.reviews and entry.is_active]
-    return any(decided) and sum(decided) >= _DECIDED_SHARE * len(decided)
-
-
-def _entries(connection: Connection, chair_view: ChairView) -> dict[str, QueueEntry]:
-    """Fetch the rows of what this chair may see. Only each one's own facts are read from them."""
-    return entries_for(
-        connection, chair_view.venue, dict.fromkeys(chair_view.visible(connection), WHOLE)
+        has_unread=bool(unknown) or (is_first_poll and not count_reports(connection, venue)),
     )

@@ -169,7 +169,7 @@ class Digest:
 def build_digest(connection: Connection, chair_view: ChairView) -> Digest | None:
     """Return the digest that this chair would get now, or None if there is nothing to tell."""
     told = last_digest(connection, chair_view)
-    queue, awaited = chair_view.queue_and_awaited(connection)
+    queue, awaited = chair_view.queue_and_awaited(connection, with_reviews=True)
     questions = question_news(connection, chair_view)
     items = (
         _item(
@@ -220,7 +220,8 @@ def news_of_sent_digest(
     if (row := connection.execute(select(sent_digests).filter_by(**key)).first()) is None:
         return None
     sent = from_row(_Sent, row)
-    entries = {entry.submission_id: entry for entry in chair_view.queue(connection)}
+    queue = chair_view.queue(connection, with_reviews=True)
+    entries = {entry.submission_id: entry for entry in queue}
     questions = question_news(connection, chair_view)
     visible = ((id, before) for id, before in sent.earlier.items() if id in entries)
     items = (_item(entries[id], before, questions.get(id, {})) for id, before in visible)

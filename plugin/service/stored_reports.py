@@ -1,101 +1,41 @@
-"""Stores each report as its readers may see it."""
+"""Stores the service's reports, with a copy for each view in which chairs see a submission.
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import replace
-from functools import cache
-from types import SimpleNamespace
-from typing import NamedTuple, TypeVar
+A report is only ever shown in the view that it was made for. Where there is no copy for a view,
+the report is not ready. So is one that an earlier version stored and that no longer decodes.
 
-from sqlalchemy import Connection
+Views that give the same report share one copy, and copies share the parts that are equal, so a
+submission's texts are seldom stored twice. Callers decide who may see a view: see `chair_view.py`.
+"""
 
-from ...analytics.progress.scorecards import with_findings_renewed
-from ...analytics.triage.audit_flags import with_audit_flags_renewed
-from ...analytics.triage.meta_flags import with_copy_flag_renewed
-from ...core.audit import Similarity, WrongPaper
-from ...core.codec import encode
-from ...core.db.key_value import DerivedTable
-from ...core.db.venues import load_submissions
-from ...core.permissions import Disclosure, Rights, Viewer
-from ...core.records import Audience, Submission
-from ...core.report import QueueEntry, Report
-from .handled import FlagKey, load_marks, remove_marks
+import zlib
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
+from typing import Any, NamedTuple, get_type_hints
 
-Value = TypeVar("Value")
+import msgspec
+from pydantic import ValidationError
+from pydantic_core import to_json
+from sqlalchemy import (
+    Connection,
+    LargeBinary,
+    Select,
+    and_,
+    bindparam,
+    delete,
+    func,
+    insert,
+    select,
+)
 
-
-def redacted(
-    report: Report, readers: Sequence[Viewer], submissions: Mapping[str, Submission]
-) -> Report:
-    """It suits the least entitled reader. `submissions` are those it mentions, as they stand."""
-    if not report.mentions:
-        return report
-    rule = _Redactor(readers, submissions)
-    findings = {
-        id: replace(found, similarity=rule.apply(found.similarity))
-        for id, found in report.findings.items()
-    }
-    meta_findings = replace(
-        report.meta_findings, similarity=rule.apply(report.meta_findings.similarity)
-    )
-    cut_down = replace(report, findings=findings, meta_findings=meta_findings)
-    return with_findings_renewed(with_copy_flag_renewed(with_audit_flags_renewed(cut_down)))
-
-
-def without_unknown_people(report: Report, audience: Audience) -> Report:
-    """The platform may keep reviewers' names even from their area chair."""
-    if audience is Audience.PROGRAM_CHAIRS:
-        return report
-    rights = Rights(audience=audience)
-    assignments = tuple(
-        one
-        if rights.can_view_reviewer_identity(one)
-        else replace(one, reviewer_id="", name="", email="")
-        for one in report.paper.assignments
-    )
-    paper = replace(report.paper, assignments=assignments)
-    return replace(report, paper=paper, workflow=report.workflow.as_known_to(audience))
-
-
-class _Redactor:
-    def __init__(self, readers: Sequence[Viewer], submissions: Mapping[str, Submission]) -> None:
-        self._readers, self._submissions = readers, submissions
-
-    def apply(self, similarity: Similarity) -> Similarity:
-        duplicates = {
-            duplicate: self._disclosure(duplicate.submission_id, duplicate.audience)
-            for duplicate in similarity.duplicates
-        }
-        return Similarity(
-            duplicates=tuple(
-                duplicate for duplicate, allowed in duplicates.items() if allowed is Disclosure.ALL
-            ),
-            has_hidden_duplicate=Disclosure.EXISTENCE in duplicates.values(),
-            wrong_paper=self._wrong_paper(similarity.wrong_paper),
-        )
-
-    def _wrong_paper(self, wrong: WrongPaper | None) -> WrongPaper | None:
-        if wrong is None or wrong.match is None:
-            return wrong
-        allowed = self._disclosure(wrong.match.submission_id, Audience.AREA_CHAIRS)
-        if allowed is Disclosure.ALL:
-            return wrong
-        if allowed is Disclosure.NOTHING and wrong.rests_on_match:
-            return None
-        return replace(wrong, match=None, has_hidden_match=allowed is Disclosure.EXISTENCE)
-
-    def _disclosure(self, submission_id: str, audience: Audience) -> Disclosure:
-        # Without the submission itself, nobody can tell who has a conflict with it.
-        if (submission := self._submissions.get(submission_id)) is None:
-            return Disclosure.NOTHING
-        allowed = (reader.rights_on(submission).disclosure(audience) for reader in self._readers)
-        return min(allowed, default=Disclosure.NOTHING)
-
-
-# The service's stored reports, with a copy for each view in which chairs see a submission.
-#
-# A report is only ever shown in the view that it was made for. Where there is no copy for a view,
-# the report is not ready.
+from ...analytics.pages.exports import Row, review_rows
+from ...core.codec import decode, digest, encode
+from ...core.db.database import batches
+from ...core.db.schema import report_parts, report_views, reports
+from ...core.records import Audience, Status, Submission
+from ...core.report import QueueEntry, Report, ReviewFindings
+from ...core.venue import Paper
+from ...core.workflow import Side
 
 ALL_CHAIRS = "all"
 """Stands for a chair's id in the view for forum notes, which several chairs read."""
@@ -117,132 +57,187 @@ class ReportView(NamedTuple):
 WHOLE = ReportView(Audience.PROGRAM_CHAIRS)
 """The view of a program chair without any conflict."""
 
-REPORTS = DerivedTable("report", Report)
-ENTRIES = DerivedTable("entry", QueueEntry)
-"""These two hold the whole view."""
-# Most views of a submission give the same report, which is stored once. By submission id, this
-# maps the name of each view that is ready to the name under which its report is stored.
-_COPIES = DerivedTable("report copies", dict[str, str])
+Views = Mapping[str, ReportView]
+"""By submission id, the view in which its report is wanted."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Findings:
+    by_review: dict[str, ReviewFindings]
 
 
 class EncodedReports:
     """Reports that are ready to store. Encoding is slow, so it comes before the transaction."""
 
-    def __init__(self, reports: Mapping[ReportView, Mapping[str, Report]], ids: Collection[str]):
-        self._copies: dict[str, dict[str, str]] = {}
-        self._payloads: dict[str, dict[str, tuple[bytes, bytes]]] = defaultdict(dict)
-        for id in (id for id in ids if id in reports[WHOLE]):
-            distinct, self._copies[id] = {WHOLE.name: reports[WHOLE][id]}, {}
-            for view, own in reports.items():
-                if report := own.get(id):
-                    same = (name for name, other in distinct.items() if other == report)
-                    self._copies[id][view.name] = name = next(same, view.name)
-                    distinct[name] = report
-            for name, report in distinct.items():
-                self._payloads[name][id] = encode(report), encode(report.entry())
+    def __init__(self, by_view: Mapping[ReportView, Mapping[str, Report]], ids: Collection[str]):
+        self._copies: list[dict[str, Any]] = []
+        self._views: list[dict[str, Any]] = []
+        self._parts: dict[tuple[str, str], bytes] = {}
+        for id in sorted(by_view[WHOLE].keys() & ids):
+            distinct: list[Report] = []
+            for view, made in by_view.items():
+                if (report := made.get(id)) is None:
+                    continue
+                if report not in distinct:
+                    self._add_copy(report, number=len(distinct))
+                    distinct.append(report)
+                copy = distinct.index(report)
+                self._views.append({"submission_id": id, "view": view.name, "copy": copy})
 
     def replace(self, connection: Connection, venue: str, ids: set[str]) -> set[str]:
-        """Store these reports in place of the old ones, and return the ids that have any."""
-        _remove(connection, venue, ids)
-        for name, payloads in self._payloads.items():
-            own = {id: pair for id, pair in payloads.items() if id in ids}
-            _reports(name).put_encoded(connection, venue, {id: own[id][0] for id in own})
-            _entries(name).put_encoded(connection, venue, {id: own[id][1] for id in own})
-        made = ids & self._copies.keys()
-        _COPIES.put_many(connection, venue, {id: self._copies[id] for id in made})
-        return made
+        """Store the reports of `ids` in place of the old ones, and return the ids that have any."""
+        parts: list[dict[str, Any]] = [
+            {"submission_id": id, "digest": name, "payload": payload}
+            for (id, name), payload in self._parts.items()
+        ]
+        tables = {report_views: self._views, reports: self._copies, report_parts: parts}
+        for table, rows in tables.items():
+            for batch in batches(sorted(ids)):
+                old = delete(table).filter_by(venue=venue).where(table.c.submission_id.in_(batch))
+                connection.execute(old)
+            if new := [row | {"venue": venue} for row in rows if row["submission_id"] in ids]:
+                connection.execute(insert(table), new)
+        return ids & {row["submission_id"] for row in self._copies}
+
+    def _add_copy(self, report: Report, number: int) -> None:
+        paper = report.paper
+        # `reports_for` puts the paper and the findings back.
+        rest = replace(
+            report, paper=Paper(submission=_NO_SUBMISSION, scale=paper.scale), findings={}
+        )
+        parts = {
+            "paper_digest": encode(paper),
+            "findings_digest": encode(_Findings(report.findings)),
+            "rest_digest": encode(rest),
+            "rows_digest": to_json(list(review_rows(report)), inf_nan_mode="null"),
+        }
+        row = _columns_of(report.entry()) | {"copy": number}
+        for column, payload in parts.items():
+            row[column] = name = digest(payload)
+            if (paper.id, name) not in self._parts:
+                self._parts[paper.id, name] = zlib.compress(payload, _COMPRESSION_LEVEL)
+        self._copies.append(row)
+
+
+def entries_for(
+    connection: Connection, venue: str, views: Views, *, with_reviews: bool = False
+) -> dict[str, QueueEntry]:
+    """Load each submission's row of the queue. Those that aren't ready are left out.
+
+    Most pages show nothing about single reviews, which would take longer to read than all else.
+    So the entries lack `REVIEW_FIELDS` and the tasks that are done, unless `with_reviews` is set.
+    """
+    columns = {name: reports.c[name] for name in _ENTRY_FIELDS}
+    if not with_reviews:
+        columns = {name: column for name, column in columns.items() if name not in REVIEW_FIELDS}
+        columns["workflow"] = reports.c.open_workflow
+    decoders = [(name, decoder) for name, decoder in _DECODERS.items() if name in columns]
+    entries = {}
+    for row in _rows(connection, venue, views, select(*columns.values())):
+        values = dict(zip(columns, row, strict=True))
+        try:
+            for name, decoder in decoders:
+                values[name] = decoder(values[name])
+        except ValueError:
+            continue
+        entries[values["submission_id"]] = QueueEntry(**values)
+    return entries
+
+
+def reports_for(connection: Connection, venue: str, views: Views) -> dict[str, Report]:
+    """Load each submission's report. Those that aren't ready are left out."""
+    found = {}
+    wanted = "rest_digest", "paper_digest", "findings_digest"
+    for id, (rest, paper, findings) in _parts(connection, venue, views, *wanted):
+        with suppress(ValidationError):
+            found[id] = replace(
+                decode(Report, rest),
+                paper=decode(Paper, paper),
+                findings=decode(_Findings, findings).by_review,
+            )
+    return found
+
+
+def whole_report(connection: Connection, venue: str, submission_id: str) -> Report | None:
+    """Load one report with nothing left out. It is not for showing to a chair."""
+    return reports_for(connection, venue, {submission_id: WHOLE}).get(submission_id)
+
+
+def review_rows_for(connection: Connection, venue: str, views: Views) -> dict[str, list[Row]]:
+    """Load each submission's rows of `reviews.csv`, without decoding its report."""
+    parts = _parts(connection, venue, views, "rows_digest")
+    return {id: msgspec.json.decode(rows) for id, (rows,) in parts}
+
+
+def reported_ids(connection: Connection, venue: str) -> set[str]:
+    """Return the ids of the submissions that have a stored report."""
+    return set(connection.scalars(select(reports.c.submission_id).filter_by(venue=venue, copy=0)))
+
+
+def count_reports(connection: Connection, venue: str) -> int:
+    query = select(func.count()).select_from(reports).filter_by(venue=venue, copy=0)
+    return connection.execute(query).scalar_one()
 
 
 def forget_reports(connection: Connection, venue: str) -> None:
     """Delete all of a venue's reports, so that none is shown until workers have made it again."""
-    _remove(connection, venue, REPORTS.keys(connection, venue))
+    for table in (report_views, reports, report_parts):
+        connection.execute(delete(table).filter_by(venue=venue))
 
 
-def reports_for(
-    connection: Connection, venue: str, views: Mapping[str, ReportView]
-) -> dict[str, Report]:
-    """Fetch each submission's report in the given view. Those that aren't ready are left out."""
-    return _fetch(_reports, connection, venue, views, DerivedTable.some)
+REVIEW_FIELDS = ("ratings_before", "wordings", "conduct")
+"""The fields of `QueueEntry` that only digests, scorecards and the analysis need."""
+
+_NO_SUBMISSION = Submission(id="")
+_COMPRESSION_LEVEL = 3
+
+# Each field of an entry has the column of its name. Nested values are stored as JSON.
+_ENTRY_FIELDS = [field.name for field in fields(QueueEntry) if field.name != "handled_below"]
+_JSON_FIELDS = [name for name in _ENTRY_FIELDS if isinstance(reports.c[name].type, LargeBinary)]
+# A page decodes these for every submission, which msgspec does in half of pydantic's time.
+_DECODERS: dict[str, Callable[[Any], object]] = {
+    name: msgspec.json.Decoder(kind, strict=False).decode
+    for name, kind in get_type_hints(QueueEntry).items()
+    if name in _JSON_FIELDS
+} | {"status": Status, "side": lambda side: side and Side(side)}
 
 
-def cached_reports_for(
-    connection: Connection, venue: str, views: Mapping[str, ReportView]
-) -> dict[str, Report]:
-    """Like `reports_for`, for the few reports that every page needs. They stay in memory."""
-    return _fetch(_reports, connection, venue, views, DerivedTable.cached)
+def _columns_of(entry: QueueEntry) -> dict[str, Any]:
+    values = {name: getattr(entry, name) for name in _ENTRY_FIELDS}
+    pending = tuple(task for task in entry.workflow.tasks if not task.is_done)
+    values["open_workflow"] = replace(entry.workflow, tasks=pending)
+    for name, value in values.items():
+        if isinstance(reports.c[name].type, LargeBinary):
+            values[name] = to_json(value, inf_nan_mode="null")
+    return values
 
 
-def entries_for(
-    connection: Connection, venue: str, views: Mapping[str, ReportView]
-) -> dict[str, QueueEntry]:
-    """Like `reports_for`, for the rows of the queue."""
-    return _fetch(_entries, connection, venue, views, DerivedTable.cached)
+def _parts(
+    connection: Connection, venue: str, views: Views, *digest_columns: str
+) -> Iterator[tuple[str, list[bytes]]]:
+    """Yield each submission's id, with the JSON of the parts that these columns point to."""
+    payloads = [
+        select(report_parts.c.payload)
+        .filter_by(venue=venue, submission_id=reports.c.submission_id, digest=reports.c[column])
+        .scalar_subquery()
+        for column in digest_columns
+    ]
+    for id, *parts in _rows(connection, venue, views, select(reports.c.submission_id, *payloads)):
+        yield id, list(map(zlib.decompress, parts))
 
 
-def _fetch(
-    table_of: Callable[[str], DerivedTable[Value]],
-    connection: Connection,
-    venue: str,
-    views: Mapping[str, ReportView],
-    read: Callable[[DerivedTable[Value], Connection, str, set[str]], dict[str, Value]],
-) -> dict[str, Value]:
-    lesser = {id for id, view in views.items() if view != WHOLE}
-    wanted = defaultdict(set, {WHOLE.name: views.keys() - lesser})
-    for id, copies in _COPIES.cached(connection, venue, lesser).items():
-        if name := copies.get(views[id].name):
-            wanted[name].add(id)
-    found: dict[str, Value] = {}
-    for name, ids in wanted.items():
-        found |= read(table_of(name), connection, venue, ids)
-    return found
-
-
-def _remove(connection: Connection, venue: str, ids: Collection[str]) -> None:
-    copies = _COPIES.some(connection, venue, ids).values()
-    for name in set(map(str, Audience)).union(*(own.values() for own in copies)):
-        _reports(name).remove(connection, venue, ids)
-        _entries(name).remove(connection, venue, ids)
-    _COPIES.remove(connection, venue, ids)
-
-
-@cache
-def _reports(name: str) -> DerivedTable[Report]:
-    return REPORTS if name == WHOLE.name else DerivedTable(f"report for {name}", Report)
-
-
-@cache
-def _entries(name: str) -> DerivedTable[QueueEntry]:
-    return ENTRIES if name == WHOLE.name else DerivedTable(f"entry for {name}", QueueEntry)
-
-
-HANDLED = SimpleNamespace(remove=remove_marks)
-
-
-def lapsed_marks(
-    connection: Connection, venue: str, reports: Mapping[ReportView, Mapping[str, Report]]
-) -> list[FlagKey]:
-    """The keys of the marks whose evidence these reports, which are not stored yet, have lost.
-
-    Left in place, a mark would hide its flag if the evidence changed back. A flag that a new fit
-    alone takes away keeps its mark, since nothing has happened that a chair should look at.
-    """
-    whole, lapsed = reports[WHOLE], []
-    for key, mark in load_marks(connection, venue).items():
-        id, reason, evidence = key
-        if id not in whole:
-            continue
-        views = [own[id] for own in reports.values() if id in own]
-        if mark.seen_as:
-            others = load_submissions(connection, venue, whole[id].mentions)
-            views = [redacted(view, [mark.seen_as], others) for view in views]
-        if (reason, evidence) in {(f.reason, f.evidence) for v in views for f in v.flags}:
-            continue
-        if (stored := REPORTS.get(connection, venue, id)) and _facts(stored) != _facts(whole[id]):
-            lapsed.append(key)
-    return lapsed
-
-
-def _facts(report: Report) -> object:
-    """All in a report that a new fit leaves as it is."""
-    similarity = {id: found.similarity for id, found in report.findings.items()}
-    return report.paper, similarity, report.meta_findings.similarity
+def _rows(
+    connection: Connection, venue: str, views: Views, query: Select[Any]
+) -> Iterator[Sequence[Any]]:
+    """Run a query of `reports` on the one copy of each report that was made for the given view."""
+    is_the_copy = (
+        reports.c[key] == report_views.c[key] for key in ("venue", "submission_id", "copy")
+    )
+    query = query.select_from(report_views.join(reports, and_(*is_the_copy))).where(
+        report_views.c.venue == venue,
+        report_views.c.view == bindparam("view"),
+        report_views.c.submission_id.in_(bindparam("ids", expanding=True)),
+    )
+    for view in set(views.values()):
+        for ids in batches([id for id, wanted in views.items() if wanted == view]):
+            yield from connection.execute(query, {"view": view.name, "ids": ids}).all()

@@ -1,7 +1,6 @@
 """Routes for the chase lists, reminders, area chairs and reviewers' scorecards."""
 
 import io
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -193,9 +192,6 @@ def _choice(kind: type[Choice], parameter: str, default: Choice) -> Choice:
 
 scorecard_routes = Blueprint("scorecards", __name__, url_prefix="/venues/<slug>")
 
-# Turning the pages of a large venue would otherwise count every review again.
-_RECENT: deque[Scorecards] = deque(maxlen=2)
-
 
 @scorecard_routes.get("/reviewers")
 @requires(Viewer.can_view_scorecards)
@@ -238,11 +234,5 @@ def _open(connection: Connection, slug: str) -> tuple[ChairView, VenueConfig, Sc
     chair_view = open_chair_view(connection, slug)
     if not (config := stored_config(connection, chair_view.venue)).scorecards:
         abort(404)
-    queue, hour = (
-        chair_view.queue(connection),
-        datetime.now(UTC).replace(minute=0, second=0, microsecond=0),
-    )
-    scorecards = next((one for one in list(_RECENT) if one.is_made_from(queue, hour)), None)
-    if scorecards is None:
-        _RECENT.append(scorecards := Scorecards(queue, hour))
-    return chair_view, config, scorecards
+    queue = chair_view.queue(connection, with_reviews=True)
+    return chair_view, config, Scorecards(queue, datetime.now(UTC))

@@ -30,7 +30,7 @@ from ..openreview.client import lockout_end
 from ..openreview.notes.events import sort_delivery
 from ..openreview.notes.note import MalformedNoteError
 from ..openreview.poller import POSITION
-from ..service.stored_reports import ENTRIES
+from ..service.stored_reports import count_reports
 from ..webhooks import Sender
 from .guards import outside_venues
 from .site import site
@@ -215,7 +215,7 @@ class _StoreMetrics(Collector):
                 set_aside.add_metric((venue, kind), row.set_aside if row else 0)
                 oldest = min(row.oldest or now, now) if row else now
                 wait.add_metric((venue, kind), (now - oldest).total_seconds())
-            reports.add_metric((venue,), ENTRIES.count(self._connection, venue))
+            reports.add_metric((venue,), count_reports(self._connection, venue))
             if (position := POSITION.get(self._connection, venue)) and position.polled_at:
                 polled.add_metric((venue,), position.polled_at.timestamp())
         yield from (pending, set_aside, wait, reports, polled)

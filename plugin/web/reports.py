@@ -15,16 +15,14 @@ from ...core.db.jobs import WHOLE_VENUE, JobKind, is_pending, mark
 from ...core.db.venues import load_setup, stored_config
 from ...core.permissions import Rights, Viewer
 from ..importers.cmt.chair_note import write_results
-from ..service.chair_view import (
+from ..service.chair_view import ChairView, outstanding_for, venue_title
+from ..service.stored_analyses import (
     PUBLIC_ANALYSIS,
-    ChairView,
     analysis_for,
     analysis_key,
     coverage_for,
     is_outdated,
     job_subject,
-    outstanding_for,
-    venue_title,
 )
 from ..service.urls import venue_slug
 from .guards import (
@@ -107,7 +105,7 @@ def download_for_cmt(slug: str) -> Response:
 def _chair_view_once_ready(connection: Connection, slug: str) -> ChairView:
     """Refuse a download while reports are missing, as a file can't show that it lacks rows."""
     chair_view = open_chair_view(connection, slug)
-    _, awaited = chair_view.queue_and_awaited(connection)
+    awaited = chair_view.awaited(connection)
     if awaited and (missing := outstanding_for(connection, chair_view, (), awaited).missing):
         lack = counted(missing, "submission")
         abort(503, f"The file would lack {lack} whose report is not ready. Try again in a minute.")
@@ -115,8 +113,7 @@ def _chair_view_once_ready(connection: Connection, slug: str) -> ChairView:
 
 
 def _reviews(connection: Connection, chair_view: ChairView) -> ExportTable:
-    rows = (row for report in chair_view.reports(connection) for row in exports.review_rows(report))
-    return exports.reviews_table(list(rows))
+    return exports.reviews_table(list(chair_view.review_rows(connection)))
 
 
 report_routes = Blueprint("pages", __name__)

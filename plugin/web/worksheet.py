@@ -28,7 +28,7 @@ from ...analytics.phrasing import counted
 from ...core.acceptance import Quota, places_of_track, read_count, tracks_not_found
 from ...core.config import VenueConfig
 from ...core.db.jobs import JobKind
-from ...core.db.venues import cached_submissions, load_setup, stored_config
+from ...core.db.venues import load_setup, stored_config
 from ...core.permissions import Rights, Viewer
 from ...core.report import QueueEntry
 from ..service import decisions
@@ -95,13 +95,12 @@ class _Meeting:
         config = stored_config(connection, chair_view.venue)
         queue, awaited = chair_view.queue_and_awaited(connection)
         pools = pools_of(queue, config, is_whole=True)
-        submissions = cached_submissions(connection, chair_view.venue).values()
         return cls(
             draft_decisions=DraftDecisions(connection, chair_view, queue, config),
             config=config,
             pools=pools,
             not_ready=not_ready(connection, chair_view, pools),
-            has_conflicts=not all(map(chair_view.viewer.can_view_submission, submissions)),
+            has_conflicts=chair_view.has_conflicts(connection),
             awaited=_count_awaited(queue, awaited),
             outstanding=outstanding_for(
                 connection, chair_view, [e.submission_id for e in queue], awaited

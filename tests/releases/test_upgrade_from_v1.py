@@ -1,6 +1,9 @@
 """What users stored with release 0.1 opens, whole, with this one."""
 
+import gzip
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -11,11 +14,13 @@ from support.service import PAGES, Service, cli
 
 from chairside.analytics.triage.flags import raise_flags
 from chairside.analytics.triage.thresholds import FlagThresholds
-from chairside.core.codec import digest
+from chairside.core.codec import decode, digest, encode
 from chairside.core.config import load_config
 from chairside.core.db import schema
 from chairside.core.db.key_value import has_outdated_values
 from chairside.core.db.venues import stored_config
+from chairside.core.report import Report
+from chairside.plugin.service.handled import flag_key, load_marks
 from chairside.plugin.service.urls import venue_slug
 from chairside.workers.scheduler import sweep
 from releases import CMT_VENUE, install
@@ -68,11 +73,18 @@ def still_raised(handled):
     return [[id, reason] for id, reason in handled if reason != "mismatch"]
 
 
-def test_a_stored_mismatch_has_the_evidence_that_it_would_get_today(upgraded):
-    stored = upgraded.reports()["paper2"]
-    today = raise_flags(stored, FlagThresholds.of(upgraded.venue(VENUE)))
-    then, now = ({f.reason: f.evidence for f in flags} for flags in (stored.flags, today))
-    assert now["mismatch"] == then["mismatch"]
+def test_a_handled_mismatch_has_the_evidence_that_it_would_get_today(upgraded, tmp_path):
+    (frozen := tmp_path / "v1.db").write_bytes(gzip.decompress((V1 / "sqlite.db.gz").read_bytes()))
+    with closing(sqlite3.connect(frozen)) as connection:
+        query = "SELECT payload FROM shelves WHERE shelf = 'report' AND key = 'paper2'"
+        fields = json.loads(connection.execute(query).fetchone()[0])
+    paper = next(paper for paper in upgraded.venue(VENUE).papers if paper.id == "paper2")
+    fields["paper"] = json.loads(encode(paper))
+    today = raise_flags(
+        decode(Report, json.dumps(fields)), FlagThresholds.of(upgraded.venue(VENUE))
+    )
+    (mismatch,) = (flag for flag in today if flag.reason == "mismatch")
+    assert flag_key("paper2", mismatch) in upgraded.read(load_marks, VENUE)
 
 
 def test_all_that_was_stored_is_there(upgraded, database):
@@ -88,7 +100,9 @@ def test_all_that_was_stored_is_there(upgraded, database):
 
 
 def test_pages_answer_before_and_after_the_workers_catch_up(upgraded, database):
-    assert_pages_answer(upgraded, database["handled"])
+    pat = upgraded.browser("pat@example.org")
+    assert "8 reports are still being made" in pat.get(f"{PAGES}/").text
+    assert pat.get(f"{PAGES}/submissions.csv").status_code == 503
     catch_up(upgraded)
     assert_pages_answer(upgraded, still_raised(database["handled"]))
 

@@ -22,7 +22,7 @@ from chairside.core.db.jobs import JobKind, backlog
 from chairside.core.db.venues import load_stored_venue
 from chairside.core.settings import load_settings
 from chairside.model.models import Models
-from chairside.plugin.service.stored_reports import REPORTS
+from chairside.plugin.service.stored_reports import WHOLE, reported_ids, reports_for
 from chairside.plugin.service.urls import venue_slug
 from chairside.plugin.web.app import create_app
 from chairside.plugin.webhooks import signed_headers
@@ -78,7 +78,7 @@ class Installation:
         return self.read(load_stored_venue, name)
 
     def reports(self, name=VENUE):
-        return self.read(REPORTS.all, name)
+        return self.read(reports_for, name, dict.fromkeys(self.read(reported_ids, name), WHOLE))
 
     def load_roster(self, text, venue=VENUE, **expected):
         (path := self.settings.path("roster.csv")).write_text(text)

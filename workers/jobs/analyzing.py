@@ -13,12 +13,12 @@ from ...core.db.venues import load_stored_venue
 from ...core.errors import TryLaterError
 from ...core.report import Report
 from ...plugin.ingest.direction_check import check_direction
-from ...plugin.service.chair_view import (
+from ...plugin.service.chair_view import ChairView
+from ...plugin.service.stored_analyses import (
     ANALYSED,
     ANALYSIS,
     PUBLIC_ANALYSIS,
     AnalysisInputs,
-    ChairView,
     job_subject,
     outcomes_digest,
     readers_by_key,

@@ -34,15 +34,14 @@ from ...model.audit.similarity import compare
 from ...model.models import Models
 from ...plugin.ingest.direction_check import check_direction
 from ...plugin.openreview.posting import POSTING
-from ...plugin.service.chair_view import mark_outdated_analyses
-from ...plugin.service.handled import remove_marks
+from ...plugin.service.handled import lapsed_marks, remove_marks
+from ...plugin.service.stored_analyses import mark_outdated_analyses
 from ...plugin.service.stored_reports import (
     ALL_CHAIRS,
-    ENTRIES,
     WHOLE,
     EncodedReports,
     ReportView,
-    lapsed_marks,
+    reported_ids,
 )
 from ..pipeline import (
     Figures,
@@ -133,7 +132,7 @@ class Reporter:
                 # A report whose submission has gone meanwhile is removed by its job.
                 everything = {
                     *stored_submission_ids(connection, name),
-                    *ENTRIES.keys(connection, name),
+                    *reported_ids(connection, name),
                     *first_pass.keys,
                 }
                 jobs.mark(connection, name, JobKind.REPORT, everything, in_background=True)

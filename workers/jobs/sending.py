@@ -44,6 +44,7 @@ from ...plugin.openreview.posting import (
 from ...plugin.service.chair_view import ChairView
 from ...plugin.service.digest import Digest, build_digest, opted_out, record_sent
 from ...plugin.service.mail import NO_MAIL_SERVER, has_smtp, send_mail, sign_in_mail
+from ...plugin.service.redaction import redacted, without_unknown_people
 from ...plugin.service.reminders import (
     Letter,
     ReminderStatus,
@@ -52,14 +53,7 @@ from ...plugin.service.reminders import (
     put_in_outbox,
     take_from_outbox,
 )
-from ...plugin.service.stored_reports import (
-    ALL_CHAIRS,
-    ReportView,
-    entries_for,
-    redacted,
-    reports_for,
-    without_unknown_people,
-)
+from ...plugin.service.stored_reports import ALL_CHAIRS, ReportView, entries_for, reports_for
 from .context import Context
 from .venue_state import FORUM_READERS, misses_a_conflict
 

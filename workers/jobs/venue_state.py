@@ -12,11 +12,12 @@ from ...core.codec import digest, encode
 from ...core.config import DigestConfig
 from ...core.db.key_value import DerivedTable, KeyValueTable
 from ...core.db.roster import load_roster
-from ...core.db.venues import cached_submissions, count_ever_stored, count_versions, load_setup
+from ...core.db.venues import count_ever_stored, count_versions, load_setup
 from ...core.permissions import Chair, ChairRole, Pseudonyms, Viewer, names_of
 from ...core.records import Person, Submission
 from ...core.report import Report
 from ...core.venue import Paper, Venue
+from ...plugin.service.chair_view import left_out_of_figures
 from ...plugin.service.stored_reports import ALL_CHAIRS
 
 # A new fit shifts every report, so a venue must grow this much to get one early.
@@ -78,13 +79,12 @@ def left_out_by_chair(
 
     Chairs for whom there are none are missing. `ALL_CHAIRS` is always there, with everybody's.
     """
-    submissions = cached_submissions(connection, venue).values()
     chairs = list(load_roster(connection, venue).values())
     # Program chairs read the forum notes whether or not the roster lists them.
     readers = FORUM_READERS.get(connection, venue) or frozenset()
     viewers = {chair.id: Viewer.of(chair, pseudonyms) for chair in chairs}
     viewers[ALL_CHAIRS] = Viewer(role=ChairRole.PROGRAM_CHAIR, pseudonyms=readers)
-    found = {id: viewer.left_out_of_figures(submissions) for id, viewer in viewers.items()}
+    found = {id: left_out_of_figures(connection, venue, viewer) for id, viewer in viewers.items()}
     everybodys = frozenset[str]().union(*found.values())
     return {id: own for id, own in found.items() if own} | {ALL_CHAIRS: everybodys}
 

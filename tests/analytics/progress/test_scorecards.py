@@ -20,7 +20,7 @@ from chairside.core.audit import AuditCheck, AuditFinding, Duplicate, Similarity
 from chairside.core.permissions import Chair, ChairRole, Pseudonyms, Viewer
 from chairside.core.records import Complaint, Deadlines, Excuse, Grade, Role, Status
 from chairside.core.report import ReviewFindings
-from chairside.plugin.service.stored_reports import redacted
+from chairside.plugin.service.redaction import redacted
 
 PAPERS = ("p1", "p2", "p3", "p4")
 DUE = Deadlines(reviews=day(10))

@@ -12,23 +12,26 @@ from sqlalchemy import func, inspect, select
 from support.factories import TEN_POINTS, comment, day, decision, review, submission
 
 from chairside.core.config import VenueConfig
-from chairside.core.db import jobs, schema
+from chairside.core.db import jobs, schema, submission_index
 from chairside.core.db.cache import PredictionCache
 from chairside.core.db.database import Store
 from chairside.core.db.migrations import upgrading
 from chairside.core.db.venues import (
-    cached_submissions,
     count_records,
     load_records,
     load_setup,
     load_stored_venue,
     load_submissions,
     purge_venue,
+    remove_deletion,
+    remove_versions,
     replace_records,
+    rewrite_records,
     save_records,
     save_venue,
 )
 from chairside.core.errors import ChairsideError, InputError
+from chairside.core.permissions import ChairRole, Viewer
 from chairside.core.predictions import TextPrediction
 from chairside.core.records import Review, VenueFacts
 
@@ -238,17 +241,21 @@ def test_purging_a_venue_leaves_the_others(store):
     assert len(stored(store, "W").papers) == 1
 
 
-def test_cached_submissions_follow_every_change_of_their_versions(store):
-    def conflicts_after(change, *arguments):
+def test_the_index_of_submissions_follows_every_change_of_their_versions(store):
+    viewer = Viewer(role=ChairRole.PROGRAM_CHAIR, pseudonyms=frozenset({"carol"}))
+
+    def related_after(change, *arguments):
         with store.writing() as connection:
             change(connection, "v", *arguments)
-            cached = cached_submissions(connection, "v")
-            assert cached == load_submissions(connection, "v")
-        return [one.conflicts for one in cached.values()]
+            return submission_index.search(connection, "v", viewer)
 
-    free, barred = submission(authors=("a",)), submission(authors=("a",), conflicts=("c",))
-    assert conflicts_after(save_records, [free]) == [()]
-    assert conflicts_after(replace_records, [barred], {"p1": [day(0)]}) == [("c",)]
-    assert conflicts_after(save_records, [replace(free, at=day(1))]) == [()]
-    assert conflicts_after(save_records, [replace(barred, at=day(2))]) == [("c",)]
-    assert conflicts_after(save_records, [replace(free, at=day(3), deleted=True)]) == []
+    free, barred = submission(authors=("a",)), submission(authors=("a",), conflicts=("carol",))
+    freed, deletion = replace(free, at=day(1)), replace(free, at=day(3), deleted=True)
+    assert related_after(save_records, [free]) == {"p1": False}
+    assert related_after(replace_records, [barred], {"p1": [day(0)]}) == {"p1": True}
+    assert related_after(save_records, [freed]) == {"p1": False}
+    assert related_after(remove_versions, [freed]) == {"p1": True}
+    assert related_after(save_records, [deletion]) == {}
+    assert related_after(remove_deletion, deletion) == {"p1": True}
+    assert related_after(rewrite_records, lambda record: free) == {"p1": False}
+    assert related_after(replace_records, [], {"p1": [day(0)]}) == {}

@@ -14,7 +14,6 @@ from chairside.core.db.jobs import JobKind
 from chairside.core.records import Audience, Excuse
 from chairside.core.workflow import Owed
 from chairside.plugin.openreview import poller
-from chairside.plugin.service.stored_reports import ENTRIES
 from chairside.workers.loading import load_venue
 from chairside.workers.one_shot import assess_venue
 
@@ -82,7 +81,7 @@ def test_polled_pulled_and_pushed_workflow_is_the_same(mid_cycle, service, tmp_p
     seniors = f"sam@example.org,senior_area_chair,,{SAM},\n"
     service.load_roster(f"{ROSTER}{seniors}sue@example.org,area_chair,,{SUE},\n")
     service.settle()
-    polled = {id: entry.workflow for id, entry in service.read(ENTRIES.all, VENUE).items()}
+    polled = {id: report.workflow for id, report in service.reports().items()}
     meta_due = PAST + timedelta(milliseconds=1)
     assert owed(polled["paper2"]) == {
         (Owed.REVIEW, "Reviewer r4"): (PAST + timedelta(days=4), Excuse.DELAY),
@@ -130,7 +129,7 @@ def test_polled_pulled_and_pushed_workflow_is_the_same(mid_cycle, service, tmp_p
     cli("purge", VENUE, "--yes")
     assert service.send({"notes": list(map(json.loads, lines.splitlines()))}).status_code == 202
     service.settle()
-    assert {id: e.workflow for id, e in service.read(ENTRIES.all, VENUE).items()} == polled
+    assert {id: report.workflow for id, report in service.reports().items()} == polled
 
 
 @pytest.fixture

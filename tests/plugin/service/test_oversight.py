@@ -8,7 +8,7 @@ from support.factories import day, decision
 from support.openreview import VENUE
 
 from chairside.core.db.roster import load_roster, save_roster
-from chairside.core.db.schema import key_values
+from chairside.core.db.schema import report_views
 from chairside.core.permissions import Chair, ChairRole
 from chairside.core.records import Audience, MetaReview
 from chairside.core.report import Reason
@@ -69,7 +69,7 @@ def test_without_a_copy_for_its_readers_a_report_is_not_ready(service):
     service.add(replace(decision(True, "p2"), label="Secret", audience=Audience.PROGRAM_CHAIRS))
     service.settle()
     with service.store.writing() as connection:
-        connection.execute(key_values.delete().where(key_values.c.name != "report"))
+        connection.execute(report_views.delete().filter_by(view="area_chairs"))
     assert "Secret" in words(service.get("pat", "submission?id=p2"))
     assert "Not ready yet" in words(service.get("arun", "submission?id=p2"))
 

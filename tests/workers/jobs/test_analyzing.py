@@ -3,7 +3,8 @@ from support.service import PAGES, cli, submit
 
 from chairside.core.db.roster import load_chair
 from chairside.core.permissions import chair_id
-from chairside.plugin.service.chair_view import ANALYSED, ChairView, analysis_for
+from chairside.plugin.service.chair_view import ChairView
+from chairside.plugin.service.stored_analyses import ANALYSED, analysis_for
 
 
 def analysis_of(service, person):

@@ -14,6 +14,12 @@ def upgrade() -> None:
     hiding.hide_from_unknown_readers(connection)
     tables.create_tables(connection)
     moving.move_into_tables(connection)
+    # Workers make the reports again, in their new tables.
+    op.execute(
+        "DELETE FROM shelves WHERE shelf IN ('report', 'entry', 'report copies') "
+        "OR shelf LIKE 'report for %' OR shelf LIKE 'entry for %'"
+    )
+    op.drop_table("audit_keys")
     op.rename_table("readings", "predictions")
     op.rename_table("shelves", "key_values")
     op.alter_column("key_values", "shelf", new_column_name="name")

@@ -1,0 +1,62 @@
+"""Lists a venue's standing submissions, and finds those that are related to a chair.
+
+This only narrows the search. `Viewer.rights_on` decides what a chair may see of what is found.
+`venues.py` keeps the table in step with the submissions' versions.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from sqlalchemy import Connection, delete, false, func, insert, or_, select
+
+from ..permissions import Viewer, terms_of
+from ..records import Submission
+from .database import upsert
+from .schema import submissions
+
+
+def count(connection: Connection, venue: str) -> int:
+    return connection.execute(select(func.count()).where(submissions.c.venue == venue)).scalar_one()
+
+
+def search(connection: Connection, venue: str, viewer: Viewer) -> dict[str, bool]:
+    """Tell for each standing submission, by id, whether it may be related to this chair."""
+    is_named = (submissions.c.conflicts.contains(id, autoescape=True) for id in viewer.pseudonyms)
+    query = select(submissions.c.submission_id, submissions.c.names, or_(false(), *is_named))
+    # A roster can list more submissions than a statement can hold, so these are matched here.
+    terms = set(_joined(viewer.search_terms).split())
+    return {
+        id: bool(has_conflict) or not terms.isdisjoint(names.split())
+        for id, names, has_conflict in connection.execute(query.filter_by(venue=venue)).all()
+    }
+
+
+def lock(connection: Connection, venue: str, ids: Sequence[str]) -> None:
+    """Wait for others who are changing these submissions, so that their versions are seen too."""
+    rows = [{"venue": venue, "submission_id": id, "names": "", "conflicts": ""} for id in ids]
+    statement = upsert(connection, submissions).on_conflict_do_update(
+        index_elements=list(submissions.primary_key), set_={"names": ""}
+    )
+    connection.execute(statement, rows)
+
+
+def replace(
+    connection: Connection, venue: str, ids: Sequence[str], standing: Collection[Submission]
+) -> None:
+    """Replace the rows of `ids` by rows for those of them that still stand."""
+    old = delete(submissions).filter_by(venue=venue).where(submissions.c.submission_id.in_(ids))
+    connection.execute(old)
+    rows = [
+        {
+            "venue": venue,
+            "submission_id": one.id,
+            "names": _joined(terms_of(one)),
+            "conflicts": _joined((*one.authors, *one.conflicts)),
+        }
+        for one in standing
+    ]
+    if rows:
+        connection.execute(insert(submissions), rows)
+
+
+def _joined(terms: Iterable[str]) -> str:
+    return " ".join(sorted(terms))

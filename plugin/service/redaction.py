@@ -1,0 +1,83 @@
+"""Removes from a stored report what its readers may not know of other submissions and of people."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from ...analytics.progress.scorecards import with_findings_renewed
+from ...analytics.triage.audit_flags import with_audit_flags_renewed
+from ...analytics.triage.meta_flags import with_copy_flag_renewed
+from ...core.audit import Similarity, WrongPaper
+from ...core.permissions import Disclosure, Rights, Viewer
+from ...core.records import Audience, Submission
+from ...core.report import Report
+
+
+def redacted(
+    report: Report, readers: Sequence[Viewer], submissions: Mapping[str, Submission]
+) -> Report:
+    """Cut a report's findings about other submissions down to what all the readers may know.
+
+    `submissions` are those that the report mentions, as they stand now.
+    """
+    if not report.mentions:
+        return report
+    redactor = _Redactor(readers, submissions)
+    findings = {
+        id: replace(found, similarity=redactor.apply(found.similarity))
+        for id, found in report.findings.items()
+    }
+    meta_findings = replace(
+        report.meta_findings, similarity=redactor.apply(report.meta_findings.similarity)
+    )
+    cut_down = replace(report, findings=findings, meta_findings=meta_findings)
+    return with_findings_renewed(with_copy_flag_renewed(with_audit_flags_renewed(cut_down)))
+
+
+def without_unknown_people(report: Report, audience: Audience) -> Report:
+    """Remove the identity of each reviewer whom the platform hides from these chairs."""
+    if audience is Audience.PROGRAM_CHAIRS:
+        return report
+    rights = Rights(audience=audience)
+    assignments = tuple(
+        assignment
+        if rights.can_view_reviewer_identity(assignment)
+        else replace(assignment, reviewer_id="", name="", email="")
+        for assignment in report.paper.assignments
+    )
+    paper = replace(report.paper, assignments=assignments)
+    return replace(report, paper=paper, workflow=report.workflow.as_known_to(audience))
+
+
+class _Redactor:
+    def __init__(self, readers: Sequence[Viewer], submissions: Mapping[str, Submission]) -> None:
+        self._readers, self._submissions = readers, submissions
+
+    def apply(self, similarity: Similarity) -> Similarity:
+        duplicates = {
+            duplicate: self._disclosure(duplicate.submission_id, duplicate.audience)
+            for duplicate in similarity.duplicates
+        }
+        return Similarity(
+            duplicates=tuple(
+                duplicate for duplicate, allowed in duplicates.items() if allowed is Disclosure.ALL
+            ),
+            has_hidden_duplicate=Disclosure.EXISTENCE in duplicates.values(),
+            wrong_paper=self._wrong_paper(similarity.wrong_paper),
+        )
+
+    def _wrong_paper(self, wrong: WrongPaper | None) -> WrongPaper | None:
+        if wrong is None or wrong.match is None:
+            return wrong
+        allowed = self._disclosure(wrong.match.submission_id, Audience.AREA_CHAIRS)
+        if allowed is Disclosure.ALL:
+            return wrong
+        if allowed is Disclosure.NOTHING and wrong.rests_on_match:
+            return None
+        return replace(wrong, match=None, has_hidden_match=allowed is Disclosure.EXISTENCE)
+
+    def _disclosure(self, submission_id: str, audience: Audience) -> Disclosure:
+        # Without the submission itself, nobody can tell who has a conflict with it.
+        if (submission := self._submissions.get(submission_id)) is None:
+            return Disclosure.NOTHING
+        allowed = (reader.rights_on(submission).disclosure(audience) for reader in self._readers)
+        return min(allowed, default=Disclosure.NOTHING)
