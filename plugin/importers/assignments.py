@@ -58,7 +58,54 @@ class AssignmentRow:
     due: datetime | None
 
 
-def read_rows(path: Path, problems: list[Problem]) -> list[AssignmentRow]:
+class StrayAssignments(FormatReader):
+    """Recognises a table of assignments among the inputs, to tell the chair how to give it."""
+
+    def add_table(self, table: Table, earlier: bool) -> bool:
+        is_assignments = table.has(*_SUBMISSION) and table.has("role") and table.has("person")
+        if not is_assignments or table.has("rating", "text"):
+            return False
+        cause = "it is a table of assignments, which is read only as --assignments"
+        cure = "Give it with that option, beside the reviews."
+        self.batch.unusable.append(InputError(table.source.name, cause, cure))
+        return True
+
+
+def add_assignments(batch: ImportBatch, path: Path, stored: Iterable[AnyRecord] = ()) -> None:
+    """Add the table's reviewers, chairs and due dates to a batch whose reviews have been read.
+
+    `stored` is what earlier imports left. For each role that the table lists on a submission, it
+    replaces the stored people. A table of most of the submissions does so even on those where it
+    names nobody in that role.
+    """
+    rows = _read_rows(path, batch.problems)
+    known = _gather(batch.records, stored)
+    by_submission = _by_submission(batch, path, rows, known)
+    writers = {review.reviewer_id for one in known.values() for review in one.reviews}
+    added: list[AnyRecord] = []
+    replaced: set[int] = set()
+    covered = _covered(known, by_submission.keys())
+    everywhere = {row.role for row in rows} if covered else set()
+    for submission_id in [*by_submission, *sorted(covered - by_submission.keys())]:
+        one = known.setdefault(submission_id, _KnownSubmission(submission_id))
+        own = by_submission.get(submission_id, [])
+        roles = everywhere | {row.role for row in own}
+        if not own and not (one.current.area_chairs and roles - {AssignedRole.REVIEWER}):
+            continue
+        if own and AssignedRole.REVIEWER in roles:
+            batch.fully_assigned.add(submission_id)
+        # A one-shot run has no time of its own, and the table must not bring one.
+        at = max([batch.at, *(record.at for record in (*one.states, *one.assignments))])
+        added.append(_submission(batch, one, own, roles, at))
+        replaced.update(id(state) for state in one.states if state.at == at)
+        if reviewers := [row for row in own if row.role is AssignedRole.REVIEWER]:
+            added += _assignments(batch, one, reviewers, writers, at)
+            replaced.update(map(id, one.assignments))
+    batch.records = [*(r for r in batch.records if id(r) not in replaced), *added]
+    _warn_of_strangers(batch, path, [known[key] for key in by_submission], added)
+
+
+def _read_rows(path: Path, problems: list[Problem]) -> list[AssignmentRow]:
     """Read the table. An unclear row is an error, since the wrong person could be chased."""
     lines: list[tuple[str, TableRow]] = []
     for table in tables_at(path, {*_SUBMISSION[:2], "role"}, _CURE):
@@ -133,19 +180,6 @@ def _due(path: Path, line: TableRow, day_first: bool | None) -> datetime:
         raise InputError(path, cause, _DATE_CURE, line.place) from error
 
 
-class StrayAssignments(FormatReader):
-    """Recognises a table of assignments among the inputs, to tell the chair how to give it."""
-
-    def add_table(self, table: Table, earlier: bool) -> bool:
-        is_assignments = table.has(*_SUBMISSION) and table.has("role") and table.has("person")
-        if not is_assignments or table.has("rating", "text"):
-            return False
-        cause = "it is a table of assignments, which is read only as --assignments"
-        cure = "Give it with that option, beside the reviews."
-        self.batch.unusable.append(InputError(table.source.name, cause, cure))
-        return True
-
-
 @dataclass
 class _KnownSubmission:
     """What is known of one submission without the table."""
@@ -160,40 +194,6 @@ class _KnownSubmission:
     @property
     def current(self) -> Submission:
         return merge_states([*self.stored, *self.states] or [Submission(id=self.id)])
-
-
-def add_assignments(batch: ImportBatch, path: Path, stored: Iterable[AnyRecord] = ()) -> None:
-    """Add the table's reviewers, chairs and due dates to a batch whose reviews have been read.
-
-    `stored` is what earlier imports left. For each role that the table lists on a submission, it
-    replaces the stored people. A table of most of the submissions does so even on those where it
-    names nobody in that role.
-    """
-    rows = read_rows(path, batch.problems)
-    known = _gather(batch.records, stored)
-    by_submission = _by_submission(batch, path, rows, known)
-    writers = {review.reviewer_id for one in known.values() for review in one.reviews}
-    added: list[AnyRecord] = []
-    replaced: set[int] = set()
-    covered = _covered(known, by_submission.keys())
-    everywhere = {row.role for row in rows} if covered else set()
-    for submission_id in [*by_submission, *sorted(covered - by_submission.keys())]:
-        one = known.setdefault(submission_id, _KnownSubmission(submission_id))
-        own = by_submission.get(submission_id, [])
-        roles = everywhere | {row.role for row in own}
-        if not own and not (one.current.area_chairs and roles - {AssignedRole.REVIEWER}):
-            continue
-        if own and AssignedRole.REVIEWER in roles:
-            batch.fully_assigned.add(submission_id)
-        # A one-shot run has no time of its own, and the table must not bring one.
-        at = max([batch.at, *(record.at for record in (*one.states, *one.assignments))])
-        added.append(_submission(batch, one, own, roles, at))
-        replaced.update(id(state) for state in one.states if state.at == at)
-        if reviewers := [row for row in own if row.role is AssignedRole.REVIEWER]:
-            added += _assignments(batch, one, reviewers, writers, at)
-            replaced.update(map(id, one.assignments))
-    batch.records = [*(r for r in batch.records if id(r) not in replaced), *added]
-    _warn_of_strangers(batch, path, [known[key] for key in by_submission], added)
 
 
 def _gather(

@@ -55,157 +55,6 @@ _TO_ALL = re.compile(
 _SUBHEADING_REACH = 60
 
 
-class Heading(NamedTuple):
-    start: int
-    end: int
-    reviewers: frozenset[int]
-    """Empty for a heading that addresses them all."""
-
-
-def split_by_reviewer(text: str) -> dict[int | None, str]:
-    """Split a rebuttal into each reviewer's part, by number. The part for all is under None."""
-    headings = [Heading(0, 0, frozenset()), *_headings(text)]
-    ends = [heading.start for heading in headings[1:]] + [len(text)]
-    parts: dict[int | None, list[str]] = defaultdict(list)
-    # Headings with nothing between them share the text that follows.
-    addressed: set[int] = set()
-    for heading, end in zip(headings, ends, strict=True):
-        addressed |= heading.reviewers
-        if re.search(r"\w", text[heading.end : end]):
-            for reviewer in sorted(addressed) if heading.reviewers else (None,):
-                parts[reviewer].append(text[heading.start : end].strip())
-            addressed.clear()
-    return {reviewer: SECTION_BREAK.join(pieces) for reviewer, pieces in parts.items()}
-
-
-def reviewers_addressed(heading: str) -> frozenset[int]:
-    """Return the reviewers' numbers in a heading such as "Response to Reviewer 2"."""
-    match = _HEADING.match(heading)
-    return _numbers(match) if match else frozenset()
-
-
-def _headings(text: str) -> Iterator[Heading]:
-    matches = list(_HEADING.finditer(text)) or list(_THANKS.finditer(text))
-    # Where a reviewer has a full heading, a stray "R1:" elsewhere is a reference or a label.
-    full = {number for match in matches if _is_full(match) for number in _numbers(match)}
-    found = [
-        Heading(match.start(), match.end(), _numbers(match))
-        for match in matches
-        if _is_full(match) or len(_numbers(match)) > 1 or not _numbers(match) <= full
-    ]
-    found += (Heading(match.start(), match.end(), frozenset()) for match in _TO_ALL.finditer(text))
-    last = Heading(0, 0, frozenset())
-    for heading in sorted(found, key=lambda heading: heading.start):
-        is_general = "general" in text[heading.start : heading.end].lower()
-        is_subheading = is_general and heading.start - last.end < _SUBHEADING_REACH
-        if heading.reviewers != last.reviewers and not is_subheading:
-            yield (last := heading)
-
-
-def _is_full(match: re.Match[str]) -> bool:
-    return len(match["word"].strip(" #")) > 1 and "dear" not in (match["lead"] or "").lower()
-
-
-def _numbers(match: re.Match[str]) -> frozenset[int]:
-    return frozenset(map(int, re.findall(r"\d+", match["numbers"])))
-
-
-def rebuttal_paper(source: Source) -> str | None:
-    """Return the paper whose rebuttal a PDF is, going by a path such as 12/Rebuttal/answer.pdf."""
-    is_rebuttal = re.compile(r"rebuttal|feedback|response").search
-    *folders, name = (plain_words(part) for part in source.path.with_suffix("").parts[-3:])
-    if len(folders) == 2 and folders[0].isdecimal():
-        # The folder gives the kind of file. A paper's own name may well have "feedback" in it.
-        return folders[0] if is_rebuttal(folders[1]) else None
-    if not any(map(is_rebuttal, (*folders, name))):
-        return None
-    if folders and folders[-1].isdecimal():
-        return folders[-1]
-    numbers = re.findall(r"\d+", name)
-    return str(int(numbers[0][:12])) if len(numbers) == 1 else None
-
-
-def pdf_text(source: Source) -> str:
-    """Return a PDF's text. Raises ValueError, whose message completes "the rebuttal ..."."""
-    from pypdf import PdfReader
-
-    # Its warnings quote the file, which is confidential.
-    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
-    with source.open() as stream:
-        content = stream.read(sources.PDF_BYTES + 1)
-    if len(content) > sources.PDF_BYTES:
-        raise ValueError(f"is past the limit of {sources.PDF_BYTES // sources.MB} MB")
-    try:
-        pages = PdfReader(io.BytesIO(content)).pages
-        texts = [page.extract_text() for page in pages] if len(pages) <= sources.PDF_PAGES else None
-    except Exception as error:  # A damaged file raises whatever the parser happens to trip on.
-        raise ValueError("is a damaged PDF, or has a password") from error
-    if texts is None or sum(map(len, texts)) > sources.TEXT_CHARACTERS:
-        raise ValueError(f"is past the limit of {sources.PDF_PAGES} pages, or has too much text")
-    if not (text := clean("\n".join(texts))):
-        raise ValueError("has no text, and may be a scan")
-    return text
-
-
-def read_reviews(
-    batch: ImportBatch, table: Table, committee: CommitteePosts, texts: dict[str, str]
-) -> tuple[list[RawReview], list[Submission]]:
-    """Return the reviews, and the little that they tell of their submissions."""
-    track, questions = columns.track_of(table), columns.question_columns(table)
-    layout = columns.layout(track, questions)
-    counts: Counter[str] = Counter()
-    raw_reviews, dates, submissions = [], [], []
-    for paper, line in table.lines(("paperid",), batch.problems):
-        counts[paper] += 1
-        if counts[paper] == 1:
-            submissions.append(columns.submission(paper, line, track))
-        review, member = _review(batch, paper, line, counts[paper])
-        committee.join(paper, member)
-        # Each review is searched for each member's name, so the limit has to hold here already.
-        if counts[paper] > REVIEWS_OF_A_SUBMISSION:
-            cause = (
-                f"skipped because its paper is past the limit of {REVIEWS_OF_A_SUBMISSION} reviews"
-            )
-            batch.problems.append(Problem(table.source.name, line.place, cause))
-            continue
-        answers = columns.read_answers(line, questions, texts)
-        raw_reviews.append(RawReview(review, answers, layout, table.source.name, line.place))
-        dates.append((line.get("created"), line.get("lastmodified")))
-    if not table.has("reviewernumber"):
-        batch.notices.append(
-            f"{table.source.name} has no Reviewer Number, so a rebuttal's parts for "
-            '"Reviewer 2" may not reach the right review.'
-        )
-    asked = collect_questions(layout, (raw.answers for raw in raw_reviews))
-    hidden = confidential.withhold(batch, columns.SOURCE, confidential.doubtful(asked))
-    rows = list(zip(raw_reviews, dates, strict=True))
-    times = columns.read_times(batch, table, ((raw.place, at) for raw, own in rows for at in own))
-    for index, (raw, (created, edited)) in enumerate(rows):
-        review = replace(raw.review, created=times.get(created), edited=times.get(edited))
-        raw_reviews[index] = replace(raw, review=review, hidden=hidden)
-    return raw_reviews, submissions
-
-
-def _review(
-    batch: ImportBatch, paper: str, line: TableRow, position: int
-) -> tuple[Review, CommitteeMember]:
-    name, address = line.get(columns.REVIEWER_NAME), line.get(columns.REVIEWER_EMAIL)
-    pseudonym = batch.identify(name, address) if address or name else None
-    number = read_id(line.get("reviewernumber")).removeprefix("#")
-    if not number.isdecimal():
-        # A position would shift between exports, and pair one reviewer's states with another's.
-        number = batch.label_on(paper, pseudonym) if pseudonym else str(position)
-    review = Review(
-        id=f"{paper}-{number}",
-        submission_id=paper,
-        at=batch.at,
-        seen=batch.as_of,
-        signature=f"Reviewer {number}",
-        reviewer_id=pseudonym,
-    )
-    return review, CommitteeMember(Role.REVIEWER, review.signature, name, address)
-
-
 class Cmt(FormatReader):
     """Reads CMT's exports. They refer to each other, so some records wait until all are read."""
 
@@ -335,3 +184,154 @@ class Cmt(FormatReader):
                 parent_id=None if number is None else f"{paper}-{number}",
                 text=SECTION_BREAK.join(pieces),
             )
+
+
+def read_reviews(
+    batch: ImportBatch, table: Table, committee: CommitteePosts, texts: dict[str, str]
+) -> tuple[list[RawReview], list[Submission]]:
+    """Return the reviews, and the little that they tell of their submissions."""
+    track, questions = columns.track_of(table), columns.question_columns(table)
+    layout = columns.layout(track, questions)
+    counts: Counter[str] = Counter()
+    raw_reviews, dates, submissions = [], [], []
+    for paper, line in table.lines(("paperid",), batch.problems):
+        counts[paper] += 1
+        if counts[paper] == 1:
+            submissions.append(columns.submission(paper, line, track))
+        review, member = _review(batch, paper, line, counts[paper])
+        committee.join(paper, member)
+        # Each review is searched for each member's name, so the limit has to hold here already.
+        if counts[paper] > REVIEWS_OF_A_SUBMISSION:
+            cause = (
+                f"skipped because its paper is past the limit of {REVIEWS_OF_A_SUBMISSION} reviews"
+            )
+            batch.problems.append(Problem(table.source.name, line.place, cause))
+            continue
+        answers = columns.read_answers(line, questions, texts)
+        raw_reviews.append(RawReview(review, answers, layout, table.source.name, line.place))
+        dates.append((line.get("created"), line.get("lastmodified")))
+    if not table.has("reviewernumber"):
+        batch.notices.append(
+            f"{table.source.name} has no Reviewer Number, so a rebuttal's parts for "
+            '"Reviewer 2" may not reach the right review.'
+        )
+    asked = collect_questions(layout, (raw.answers for raw in raw_reviews))
+    hidden = confidential.withhold(batch, columns.SOURCE, confidential.doubtful(asked))
+    rows = list(zip(raw_reviews, dates, strict=True))
+    times = columns.read_times(batch, table, ((raw.place, at) for raw, own in rows for at in own))
+    for index, (raw, (created, edited)) in enumerate(rows):
+        review = replace(raw.review, created=times.get(created), edited=times.get(edited))
+        raw_reviews[index] = replace(raw, review=review, hidden=hidden)
+    return raw_reviews, submissions
+
+
+def _review(
+    batch: ImportBatch, paper: str, line: TableRow, position: int
+) -> tuple[Review, CommitteeMember]:
+    name, address = line.get(columns.REVIEWER_NAME), line.get(columns.REVIEWER_EMAIL)
+    pseudonym = batch.identify(name, address) if address or name else None
+    number = read_id(line.get("reviewernumber")).removeprefix("#")
+    if not number.isdecimal():
+        # A position would shift between exports, and pair one reviewer's states with another's.
+        number = batch.label_on(paper, pseudonym) if pseudonym else str(position)
+    review = Review(
+        id=f"{paper}-{number}",
+        submission_id=paper,
+        at=batch.at,
+        seen=batch.as_of,
+        signature=f"Reviewer {number}",
+        reviewer_id=pseudonym,
+    )
+    return review, CommitteeMember(Role.REVIEWER, review.signature, name, address)
+
+
+class Heading(NamedTuple):
+    start: int
+    end: int
+    reviewers: frozenset[int]
+    """Empty for a heading that addresses them all."""
+
+
+def split_by_reviewer(text: str) -> dict[int | None, str]:
+    """Split a rebuttal into each reviewer's part, by number. The part for all is under None."""
+    headings = [Heading(0, 0, frozenset()), *_headings(text)]
+    ends = [heading.start for heading in headings[1:]] + [len(text)]
+    parts: dict[int | None, list[str]] = defaultdict(list)
+    # Headings with nothing between them share the text that follows.
+    addressed: set[int] = set()
+    for heading, end in zip(headings, ends, strict=True):
+        addressed |= heading.reviewers
+        if re.search(r"\w", text[heading.end : end]):
+            for reviewer in sorted(addressed) if heading.reviewers else (None,):
+                parts[reviewer].append(text[heading.start : end].strip())
+            addressed.clear()
+    return {reviewer: SECTION_BREAK.join(pieces) for reviewer, pieces in parts.items()}
+
+
+def reviewers_addressed(heading: str) -> frozenset[int]:
+    """Return the reviewers' numbers in a heading such as "Response to Reviewer 2"."""
+    match = _HEADING.match(heading)
+    return _numbers(match) if match else frozenset()
+
+
+def _headings(text: str) -> Iterator[Heading]:
+    matches = list(_HEADING.finditer(text)) or list(_THANKS.finditer(text))
+    # Where a reviewer has a full heading, a stray "R1:" elsewhere is a reference or a label.
+    full = {number for match in matches if _is_full(match) for number in _numbers(match)}
+    found = [
+        Heading(match.start(), match.end(), _numbers(match))
+        for match in matches
+        if _is_full(match) or len(_numbers(match)) > 1 or not _numbers(match) <= full
+    ]
+    found += (Heading(match.start(), match.end(), frozenset()) for match in _TO_ALL.finditer(text))
+    last = Heading(0, 0, frozenset())
+    for heading in sorted(found, key=lambda heading: heading.start):
+        is_general = "general" in text[heading.start : heading.end].lower()
+        is_subheading = is_general and heading.start - last.end < _SUBHEADING_REACH
+        if heading.reviewers != last.reviewers and not is_subheading:
+            yield (last := heading)
+
+
+def _is_full(match: re.Match[str]) -> bool:
+    return len(match["word"].strip(" #")) > 1 and "dear" not in (match["lead"] or "").lower()
+
+
+def _numbers(match: re.Match[str]) -> frozenset[int]:
+    return frozenset(map(int, re.findall(r"\d+", match["numbers"])))
+
+
+def rebuttal_paper(source: Source) -> str | None:
+    """Return the paper whose rebuttal a PDF is, going by a path such as 12/Rebuttal/answer.pdf."""
+    is_rebuttal = re.compile(r"rebuttal|feedback|response").search
+    *folders, name = (plain_words(part) for part in source.path.with_suffix("").parts[-3:])
+    if len(folders) == 2 and folders[0].isdecimal():
+        # The folder gives the kind of file. A paper's own name may well have "feedback" in it.
+        return folders[0] if is_rebuttal(folders[1]) else None
+    if not any(map(is_rebuttal, (*folders, name))):
+        return None
+    if folders and folders[-1].isdecimal():
+        return folders[-1]
+    numbers = re.findall(r"\d+", name)
+    return str(int(numbers[0][:12])) if len(numbers) == 1 else None
+
+
+def pdf_text(source: Source) -> str:
+    """Return a PDF's text. Raises ValueError, whose message completes "the rebuttal ..."."""
+    from pypdf import PdfReader
+
+    # Its warnings quote the file, which is confidential.
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+    with source.open() as stream:
+        content = stream.read(sources.PDF_BYTES + 1)
+    if len(content) > sources.PDF_BYTES:
+        raise ValueError(f"is past the limit of {sources.PDF_BYTES // sources.MB} MB")
+    try:
+        pages = PdfReader(io.BytesIO(content)).pages
+        texts = [page.extract_text() for page in pages] if len(pages) <= sources.PDF_PAGES else None
+    except Exception as error:  # A damaged file raises whatever the parser happens to trip on.
+        raise ValueError("is a damaged PDF, or has a password") from error
+    if texts is None or sum(map(len, texts)) > sources.TEXT_CHARACTERS:
+        raise ValueError(f"is past the limit of {sources.PDF_PAGES} pages, or has too much text")
+    if not (text := clean("\n".join(texts))):
+        raise ValueError("has no text, and may be a scan")
+    return text

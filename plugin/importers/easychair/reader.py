@@ -26,6 +26,12 @@ from ..forms.reviews import collect_questions
 from ..forms.wording import is_for_authors
 from .tables import MARKS, SUBMISSION, EasyChairTable, ProgramCommittee, recognise
 
+_ID_COLUMNS = {EasyChairTable.COMMITTEE: ("#",), EasyChairTable.SUBMISSIONS: (*SUBMISSION, "#")}
+_YES = ("yes", "true", "1", "✔")
+_GET_REVIEWS = (
+    "In EasyChair, choose Administration > Conference data download > CSV, and give the whole "
+    "zip, with review.csv in it."
+)
 _SCORE = re.compile(r"(.+?):\s*+([-+−]?\d.*|[^:]*)")
 
 
@@ -39,101 +45,6 @@ class ReviewRow:
     @property
     def version(self) -> int:
         return read_count(self.line.get("version")) or 0
-
-
-def read_raw_reviews(
-    batch: ImportBatch, rows: Sequence[ReviewRow], track: str, committee: ProgramCommittee
-) -> Iterator[RawReview]:
-    """Yield the reviews of one track, which has a form of its own."""
-    labelled = list(_latest_versions(rows))
-    scores = [_scores(row.line) for _, row in labelled]
-    score_names = dict.fromkeys(name for sheet in scores for name in sheet)
-    texts = _texts([row for _, row in labelled], set(map(column_key, score_names)))
-    text_names = dict.fromkeys(name for sheet in texts for name in sheet)
-    layout = FormLayout(
-        track,
-        wordings=tuple((name, name) for name in (*text_names, *score_names)),
-        choices=frozenset(score_names),
-    )
-    sheets = [text | score for text, score in zip(texts, scores, strict=True)]
-    hidden = confidential.withhold(
-        batch, rows[0].source, confidential.doubtful(collect_questions(layout, sheets))
-    )
-    # No setting brings back what the form itself calls confidential.
-    hidden |= {name for name in text_names if wording.CONFIDENTIAL.search(plain_words(name))}
-    writers = [committee.reviewer(row.paper, row.line) for _, row in labelled]
-    for (label, row), sheet, writer in zip(labelled, sheets, writers, strict=True):
-        names = committee.names_to_remove(row.paper)
-        review = Review(
-            id=f"{row.paper}-{label}",
-            submission_id=row.paper,
-            at=batch.at,
-            seen=batch.as_of,
-            # A row is dated by its own version, which for a revised review is not the first.
-            created=written_at(row.line) if row.version <= 1 else None,
-            edited=written_at(row.line),
-            signature=f"Reviewer {label}",
-            reviewer_id=batch.identify(writer.name, writer.address) if writer.identity else None,
-            before_rebuttal=row.is_earlier,
-        )
-        answers = {name: confidential.without_full_names(a, names) for name, a in sheet.items()}
-        yield RawReview(review, answers, layout, row.source, row.line.place, hidden=hidden)
-
-
-def written_at(line: TableRow) -> datetime | None:
-    """Return a row's time, or None if it has none or a spreadsheet has made it ambiguous."""
-    day, clock = line.get("date"), line.get("time")
-    # A workbook gives the day with its midnight, and may give the time as a fraction of a day.
-    cell = f"{day.partition('T')[0]} {clock}" if ":" in clock and not day.isdecimal() else day
-    try:
-        return read_time(cell, puts_day_first(day)) if day else None
-    except ValueError:
-        return None
-
-
-def _latest_versions(rows: Sequence[ReviewRow]) -> Iterator[tuple[str, ReviewRow]]:
-    """Yield each review's latest version with its number, which unlike `#` survives a revision."""
-    reviews: dict[tuple[str, str, bool], list[ReviewRow]] = defaultdict(list)
-    members: dict[tuple[str, str], str] = {}
-    for row in rows:
-        member = read_id(row.line.get("member"))
-        label = read_id(row.line.get("number")) or read_id(row.line.get("#", "reviewid")) or member
-        if members.setdefault((row.paper, label), member) != member:
-            label = f"{label}.{member}"
-        reviews[row.paper, label, row.is_earlier].append(row)
-    for (_, label, _), versions in reviews.items():
-        latest = max(row.version for row in versions)
-        yield from ((label, row) for row in versions if row.version == latest)
-
-
-def _scores(line: TableRow) -> dict[str, str]:
-    """Return a row's scores by name. The total stands in if there is no overall score."""
-    matches = filter(
-        None, (_SCORE.fullmatch(part.strip()) for part in line.get("scores").split("\n"))
-    )
-    scores = {match[1].strip(): match[2] for match in matches}
-    if not any(wording.OVERALL.search(plain_words(name)) for name in scores):
-        scores["Total score"] = line.get("totalscore", "rating")
-    return {name: answer for name, answer in scores.items() if not is_blank(answer)}
-
-
-def _texts(rows: Sequence[ReviewRow], scores: set[str]) -> list[dict[str, str]]:
-    """Return each row's text fields by name, renaming those that share a name with a score."""
-    return [
-        {
-            f"Reasons for the {name.lower()}" if column_key(name) in scores else name: text
-            for name, text in fields.items()
-        }
-        for fields in confidential.split_texts([row.line.get("text") for row in rows])
-    ]
-
-
-_ID_COLUMNS = {EasyChairTable.COMMITTEE: ("#",), EasyChairTable.SUBMISSIONS: (*SUBMISSION, "#")}
-_YES = ("yes", "true", "1", "✔")
-_GET_REVIEWS = (
-    "In EasyChair, choose Administration > Conference data download > CSV, and give the whole "
-    "zip, with review.csv in it."
-)
 
 
 class EasyChair(FormatReader):
@@ -225,3 +136,90 @@ class EasyChair(FormatReader):
             id = f"{paper}-meta-{self.batch.label_on(paper, writer.name)}"
             recommendation = line.get("recommendation")
             yield self.batch.meta_review(id, paper, recommendation, text, written_at(line))
+
+
+def read_raw_reviews(
+    batch: ImportBatch, rows: Sequence[ReviewRow], track: str, committee: ProgramCommittee
+) -> Iterator[RawReview]:
+    """Yield the reviews of one track, which has a form of its own."""
+    labelled = list(_latest_versions(rows))
+    scores = [_scores(row.line) for _, row in labelled]
+    score_names = dict.fromkeys(name for sheet in scores for name in sheet)
+    texts = _texts([row for _, row in labelled], set(map(column_key, score_names)))
+    text_names = dict.fromkeys(name for sheet in texts for name in sheet)
+    layout = FormLayout(
+        track,
+        wordings=tuple((name, name) for name in (*text_names, *score_names)),
+        choices=frozenset(score_names),
+    )
+    sheets = [text | score for text, score in zip(texts, scores, strict=True)]
+    hidden = confidential.withhold(
+        batch, rows[0].source, confidential.doubtful(collect_questions(layout, sheets))
+    )
+    # No setting brings back what the form itself calls confidential.
+    hidden |= {name for name in text_names if wording.CONFIDENTIAL.search(plain_words(name))}
+    writers = [committee.reviewer(row.paper, row.line) for _, row in labelled]
+    for (label, row), sheet, writer in zip(labelled, sheets, writers, strict=True):
+        names = committee.names_to_remove(row.paper)
+        review = Review(
+            id=f"{row.paper}-{label}",
+            submission_id=row.paper,
+            at=batch.at,
+            seen=batch.as_of,
+            # A row is dated by its own version, which for a revised review is not the first.
+            created=written_at(row.line) if row.version <= 1 else None,
+            edited=written_at(row.line),
+            signature=f"Reviewer {label}",
+            reviewer_id=batch.identify(writer.name, writer.address) if writer.identity else None,
+            before_rebuttal=row.is_earlier,
+        )
+        answers = {name: confidential.without_full_names(a, names) for name, a in sheet.items()}
+        yield RawReview(review, answers, layout, row.source, row.line.place, hidden=hidden)
+
+
+def written_at(line: TableRow) -> datetime | None:
+    """Return a row's time, or None if it has none or a spreadsheet has made it ambiguous."""
+    day, clock = line.get("date"), line.get("time")
+    # A workbook gives the day with its midnight, and may give the time as a fraction of a day.
+    cell = f"{day.partition('T')[0]} {clock}" if ":" in clock and not day.isdecimal() else day
+    try:
+        return read_time(cell, puts_day_first(day)) if day else None
+    except ValueError:
+        return None
+
+
+def _latest_versions(rows: Sequence[ReviewRow]) -> Iterator[tuple[str, ReviewRow]]:
+    """Yield each review's latest version with its number, which unlike `#` survives a revision."""
+    reviews: dict[tuple[str, str, bool], list[ReviewRow]] = defaultdict(list)
+    members: dict[tuple[str, str], str] = {}
+    for row in rows:
+        member = read_id(row.line.get("member"))
+        label = read_id(row.line.get("number")) or read_id(row.line.get("#", "reviewid")) or member
+        if members.setdefault((row.paper, label), member) != member:
+            label = f"{label}.{member}"
+        reviews[row.paper, label, row.is_earlier].append(row)
+    for (_, label, _), versions in reviews.items():
+        latest = max(row.version for row in versions)
+        yield from ((label, row) for row in versions if row.version == latest)
+
+
+def _scores(line: TableRow) -> dict[str, str]:
+    """Return a row's scores by name. The total stands in if there is no overall score."""
+    matches = filter(
+        None, (_SCORE.fullmatch(part.strip()) for part in line.get("scores").split("\n"))
+    )
+    scores = {match[1].strip(): match[2] for match in matches}
+    if not any(wording.OVERALL.search(plain_words(name)) for name in scores):
+        scores["Total score"] = line.get("totalscore", "rating")
+    return {name: answer for name, answer in scores.items() if not is_blank(answer)}
+
+
+def _texts(rows: Sequence[ReviewRow], scores: set[str]) -> list[dict[str, str]]:
+    """Return each row's text fields by name, renaming those that share a name with a score."""
+    return [
+        {
+            f"Reasons for the {name.lower()}" if column_key(name) in scores else name: text
+            for name, text in fields.items()
+        }
+        for fields in confidential.split_texts([row.line.get("text") for row in rows])
+    ]

@@ -20,7 +20,7 @@ from ....core.progress_callback import Advance
 
 Item = TypeVar("Item")
 
-# How much the readers take. A venue of 30,000 papers brings about 1 GB, and 500,000 notes.
+# Limits on the input. A venue of 30,000 papers brings about 1 GB, and 500,000 notes.
 
 MB = 1024 * 1024
 
