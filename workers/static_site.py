@@ -4,7 +4,6 @@ import re
 import shutil
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,6 @@ from pathlib import Path
 from ..analytics.decisions.pools import Pool, WorksheetList, pools_of
 from ..analytics.pages import exports
 from ..analytics.pages.exports import WORKBOOK, as_csv, cycle_tables, forums_of, tables_as_workbook
-from ..analytics.pages.kept_parts import KeptParts
 from ..analytics.pages.progress import ProgressPages
 from ..analytics.pages.reports import PageUrls, render_queue, render_submission
 from ..analytics.pages.scorecards import (
@@ -196,19 +194,13 @@ class _PageWriter:
     names: dict[str, str]
     has_scorecards: bool
     stage: Path
-    last_folder: Path
 
     def urls(self, root: str) -> PageUrls:
         return urls_from(root, self.names.__getitem__, self.has_scorecards)
 
     def __call__(self, report: Report) -> _Written:
         name = Path("submissions", self.names[report.paper.id])
-        last_page = b""
-        with suppress(OSError):
-            last_page = (self.last_folder / name).read_bytes()
-        kept = KeptParts(report, last_page)
-        page = render_submission(report, self.urls("../"), kept=kept)
-        (self.stage / name).write_bytes(kept.filled_in(page))
+        (self.stage / name).write_bytes(render_submission(report, self.urls("../")).encode())
         rows = list(exports.review_rows(report))
         return _Written(report.entry(), rows, describe_line(report), key_quotes_of(report))
 
@@ -224,17 +216,14 @@ def make_reports(
     def pages(writer: _PageWriter) -> list[_Written]:
         return list(assess_with(pool, venue, writer, progress))
 
-    last_folder = pool.tools(venue.name).cache.swap_last_folder(folder.resolve())
-    return _write_folder(pool, venue, export, folder, last_folder or folder, pages)
+    return _write_folder(pool, venue, export, folder, pages)
 
 
 def write_reports(
     venue: Venue, export: Export, reports: Iterable[Report], folder: Path
 ) -> list[QueueEntry]:
     """Likewise, for reports that are made elsewhere."""
-    return _write_folder(
-        WorkerPool(), venue, export, folder, folder, lambda write: [*map(write, reports)]
-    )
+    return _write_folder(WorkerPool(), venue, export, folder, lambda write: [*map(write, reports)])
 
 
 def _write_folder(
@@ -242,14 +231,13 @@ def _write_folder(
     venue: Venue,
     export: Export,
     folder: Path,
-    last_folder: Path,
     pages: Callable[[_PageWriter], list[_Written]],
 ) -> list[QueueEntry]:
     names = page_names([paper.id for paper in venue.papers])
     # Whatever goes wrong, the processes must stop before their folder is removed.
     with staged_output(folder, "report") as stage, pool:
         (stage / "submissions").mkdir()
-        writer = _PageWriter(names, venue.config.scorecards, stage, last_folder)
+        writer = _PageWriter(names, venue.config.scorecards, stage)
         written, urls = pages(writer), writer.urls
         ranked = rank(one.entry for one in written)
         reviews = [row for one in written for row in one.reviews]

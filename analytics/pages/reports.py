@@ -20,7 +20,6 @@ from ..triage.audit_flags import BREACHES, audit_findings_of, submission_name
 from ..triage.ranking import Tier, count_reasons, tier
 from .brief_quotes import BriefView, quoted_answer, quoted_reaction
 from .exports import SignalColumn, signal_columns
-from .kept_parts import made_anew
 from .review_text import quoted, quoted_finding, rendered_sections
 from .summary import describe_line, describe_scale, summarize
 from .templating import environment, render
@@ -233,13 +232,11 @@ def render_submission(
     urls: PageUrls,
     *,
     template: str = "reports/submission.html",
-    kept: Callable[..., str] = made_anew,
     **extra: object,
 ) -> str:
     return render(
         template,
         report=report,
-        kept=kept,
         summary=summarize(report),
         scale_description=describe_scale(report),
         line_description=describe_line(report),
