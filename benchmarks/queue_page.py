@@ -9,9 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from support.browser import chromium
+from support.pages import page_of, visit_of
 
-from chairside.analytics.pages.reports import PageUrls, render_queue
-from chairside.analytics.pages.templating import ASSETS
+from chairside.analytics.pages.templating import TEMPLATES
 from chairside.analytics.triage.ranking import rank
 from chairside.workers.demo.simulation import write_simulated_venue
 from chairside.workers.loading import load_venue
@@ -25,9 +25,8 @@ def write_queue(folder: Path) -> Path:
     entries = [report.entry() for report in assess_venue(load_venue([notes], before)[0])]
     rows = [replace(entries[n % DISTINCT], submission_id=f"s{n}", number=n) for n in range(ROWS)]
     path = folder / "index.html"
-    path.write_text(
-        render_queue("Simulated", rank(rows), PageUrls(ASSETS.as_uri(), "", str)), "utf-8"
-    )
+    page = page_of("queue", visit_of(rank(rows)), lambda name, **args: TEMPLATES.as_uri() + name)
+    path.write_text(page, "utf-8")
     return path
 
 

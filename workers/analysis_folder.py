@@ -1,4 +1,4 @@
-"""From a venue to its end-of-cycle analysis. `analyze`, `demo` and the service all come here."""
+"""Makes a venue's end-of-cycle analysis and writes it to a folder, for `analyze` and `demo`."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -28,7 +28,7 @@ def write_analysis(
     earlier: Sequence[Year] = (),
     progress: Progress = silent,
 ) -> Analysis:
-    """Writes the page, `analysis.json`, `tables/` and `charts/`, and returns what they show."""
+    """Write the page, `analysis.json`, `tables/` and `charts/`, and return what they show."""
     if public:
         check_for_publishing(folder)
     pool = read_pool(reviewers, TRAITS) if reviewers else ()

@@ -12,7 +12,7 @@ from ..core.temp_folders import scratch_folder
 
 @contextmanager
 def staged_output(folder: Path, name: str) -> Iterator[Path]:
-    """Yields an empty folder, whose files move into `folder` once the block has succeeded.
+    """Yield an empty folder, whose files move into `folder` once the block has succeeded.
 
     What the last run of the same `name` wrote, and this one didn't, is removed. Nothing else in
     `folder` is touched.
@@ -30,7 +30,7 @@ def staged_output(folder: Path, name: str) -> Iterator[Path]:
 
 
 def manifest_of(folder: Path, name: str) -> Path:
-    """The file that lists what the last run of this `name` wrote."""
+    """Return the file that lists what the last run of this `name` wrote."""
     return folder / f".chairside-{name}.json"
 
 
@@ -61,7 +61,7 @@ _SHOWN = 3
 
 
 def check_for_publishing(folder: Path) -> list[str]:
-    """Refuses a folder in which confidential results would remain. Returns warnings of the rest.
+    """Refuse a folder in which confidential results would remain, and warn of other files in it.
 
     It looks two levels deep, as the folder may be large.
     """
@@ -97,6 +97,6 @@ def _is_confidential(path: Path) -> bool:
 
 
 def _named(paths: list[Path], folder: Path) -> str:
-    """Those that a chair sees first: not hidden, and near the top."""
+    """Name the few files that a chair would see first: not hidden, and near the top."""
     first = sorted(paths, key=lambda path: (path.name.startswith("."), len(path.parts)))[:_SHOWN]
     return ", ".join(path.relative_to(folder).as_posix() for path in first)

@@ -3,31 +3,23 @@
 import re
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from ..analytics.decisions.pools import Pool, WorksheetList, pools_of
-from ..analytics.pages import exports
-from ..analytics.pages.exports import WORKBOOK, as_csv, cycle_tables, forums_of, tables_as_workbook
-from ..analytics.pages.progress import ProgressPages
-from ..analytics.pages.reports import PageUrls, render_queue, render_submission
-from ..analytics.pages.scorecards import (
-    ReviewerList,
-    Scorecards,
-    render_scorecards,
-    scorecards_table,
-)
+from ..analytics.pages.exports import WORKBOOK, Row, as_csv, forums_of, review_rows, tables_as_workbook
+from ..analytics.pages.registry import DOWNLOADS, PAGES, in_workbook, render_page
+from ..analytics.pages.reports import submission_context
 from ..analytics.pages.summary import describe_line
 from ..analytics.pages.templating import ASSETS
-from ..analytics.pages.today import today_for
-from ..analytics.pages.urls import ProgressUrls
-from ..analytics.pages.worksheet import KeyQuote, WorksheetPages, WorksheetView, key_quotes_of
+from ..analytics.pages.visit import Args, Context, Value, Visit, with_query
 from ..analytics.progress.overview import Overview
-from ..analytics.progress.tasks import ChaseList, Grouping
 from ..analytics.triage.ranking import rank
 from ..core.codec import digest
+from ..core.config import VenueConfig
+from ..core.permissions import ChairRole, Viewer
 from ..core.progress_callback import Progress, silent
 from ..core.records import Export
 from ..core.report import QueueEntry, Report
@@ -37,232 +29,130 @@ from .one_shot import assess_with
 from .output_folder import staged_output
 from .pool import WorkerPool
 
-WORKSHEET = "worksheet.html"
-REVIEWERS = "reviewers.html"
 
-UrlsFrom = Callable[[str], PageUrls]
-"""Takes the way from a page to the top of the folder: "" or "../"."""
+def _rows_of_reviews(report: Report) -> list[Row]:
+    return list(review_rows(report))
 
 
-def write_meeting(
-    folder: Path,
-    venue: Venue,
-    overview: Overview,
-    key_quotes_by_id: Mapping[str, Sequence[KeyQuote]],
-    urls_from: UrlsFrom,
-) -> None:
-    def write(pages: Iterator[tuple[str, str]]) -> None:
-        for name, page in pages:
-            (folder / name).parent.mkdir(exist_ok=True)
-            (folder / name).write_text(page, encoding="utf-8", newline="")
+Extracts = dict[Callable[[Report], Any], Any]
+"""What each of `_EXTRACTORS` took from one report, which is dropped once its page is written."""
 
-    write(_worksheet(venue, overview, key_quotes_by_id, urls_from))
-    if venue.config.scorecards:
-        write(_scorecards(venue, overview, urls_from))
-
-
-def _worksheet(
-    venue: Venue,
-    overview: Overview,
-    key_quotes_by_id: Mapping[str, Sequence[KeyQuote]],
-    urls_from: UrlsFrom,
-) -> Iterator[tuple[str, str]]:
-    pools = pools_of(overview.ranked, venue.config, is_whole=True)
-    top, inner = (
-        WorksheetPages(
-            venue_name=venue.name,
-            config=venue.config,
-            pools=pools,
-            is_whole=True,
-            urls=urls_from(root),
-            address=partial(_list_file, root),
-        )
-        for root in ("", "../")
-    )
-    yield WORKSHEET, top.render(WorksheetView.of(pools[0]) if pools else None, key_quotes_by_id)
-    for pool in pools:
-        for listing in filter(pool.size_of, WorksheetList):
-            for view in WorksheetView.of(pool, listing).all_pages():
-                yield (
-                    _list_file("", pool, listing, view.list_page.number),
-                    inner.render(view, key_quotes_by_id),
-                )
-
-
-def _list_file(root: str, pool: Pool, listing: WorksheetList, number: int) -> str:
-    return f"{root}worksheet/{pool.key}-{listing}-{number}.html"
-
-
-def _scorecards(venue: Venue, overview: Overview, urls_from: UrlsFrom) -> Iterator[tuple[str, str]]:
-    scorecards = Scorecards(overview.ranked, overview.now)
-    table = scorecards_table(scorecards, show_names=venue.config.show_names)
-
-    def page(root: str, reviewer_list: ReviewerList, number: int) -> str:
-        return render_scorecards(
-            venue.name,
-            scorecards,
-            reviewer_list,
-            number,
-            show_names=venue.config.show_names,
-            urls=urls_from(root),
-            address=partial(_reviewer_list_file, root),
-            table_address=root + table.file_name,
-        )
-
-    yield table.file_name, as_csv(table.columns, table.rows)
-    yield REVIEWERS, page("", scorecards.first_reviewer_list(), 1)
-    for reviewer_list in ReviewerList if scorecards.cards else ():
-        for number in range(1, scorecards.list_page(reviewer_list, 1).last + 1):
-            yield _reviewer_list_file("", reviewer_list, number), page("../", reviewer_list, number)
-
-
-def _reviewer_list_file(root: str, reviewer_list: ReviewerList, number: int) -> str:
-    return f"{root}reviewers/{reviewer_list}-{number}.html"
-
-
-PAGES = {"Chase": "chase.html", "Area chairs": "area-chairs.html", "Decisions": WORKSHEET}
-"""The navigation bar."""
-
-# A file has no further pages. `chase.csv` has every row.
-_MOST_GROUPS = 3_000
-
-
-def urls_from(root: str, page_name: Callable[[str], str], has_scorecards: bool) -> PageUrls:
-    """`root` leads from the page to the top of the folder: "" or "../"."""
-    pages = PAGES | {"Reviewers": REVIEWERS} if has_scorecards else PAGES
-    return PageUrls(
-        assets=f"{root}assets",
-        queue=f"{root}index.html",
-        submission=lambda id: f"{root}submissions/{page_name(id)}",
-        pages={name: root + file for name, file in pages.items()},
-    )
-
-
-def progress_urls_from(root: str) -> ProgressUrls:
-    return ProgressUrls(
-        queue=f"{root}index.html",
-        area_chairs=root + PAGES["Area chairs"],
-        area_chair=lambda id: f"{root}area-chairs/{id}.html",
-        chase=lambda kind, by: f"{root}chase/{kind}-by-{by}.html",
-        table=lambda name: f"{root}{name}.csv",
-        worksheet=root + WORKSHEET,
-    )
-
-
-def write_cycle(
-    folder: Path, venue_name: str, overview: Overview, urls: Callable[[str], PageUrls]
-) -> None:
-    def write(name: str, page: str) -> None:
-        (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_text(page, encoding="utf-8")
-
-    def chase(pages: ProgressPages, kind: ChaseList, by: Grouping) -> str:
-        return pages.chase(kind, by, pages.chase_page(kind, by, 1, _MOST_GROUPS))
-
-    top, inner = (
-        ProgressPages(venue_name, overview, urls(root), progress_urls_from(root))
-        for root in ("", "../")
-    )
-    write(PAGES["Chase"], chase(top, top.leading_list(), Grouping.PERSON))
-    for kind in ChaseList:
-        for by in Grouping if overview.count_on(kind) else ():
-            write(top.progress_urls.chase(kind, by), chase(inner, kind, by))
-    write(PAGES["Area chairs"], top.area_chairs())
-    for workload in overview.workloads:
-        write(top.progress_urls.area_chair(workload.chair.id), inner.area_chair(workload))
-
-
+_EXTRACTORS: tuple[Callable[[Report], Any], ...] = (
+    Report.entry,
+    describe_line,
+    _rows_of_reviews,
+    *(resource.from_report for resource in (*PAGES.values(), *DOWNLOADS) if resource.from_report),
+)
 _UNSAFE = re.compile(r"[^A-Za-z0-9_-]+")
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 _LONGEST_NAME = 64
 
 
-@dataclass(frozen=True, slots=True)
-class _Written:
-    """What the queue and the tables need of a report, which is dropped once its page is written."""
-
-    entry: QueueEntry
-    reviews: list[exports.Row]
-    line: str
-    key_quotes: tuple[KeyQuote, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class _PageWriter:
-    """It travels to the processes that make the reports."""
-
-    names: dict[str, str]
-    has_scorecards: bool
-    stage: Path
-
-    def urls(self, root: str) -> PageUrls:
-        return urls_from(root, self.names.__getitem__, self.has_scorecards)
-
-    def __call__(self, report: Report) -> _Written:
-        name = Path("submissions", self.names[report.paper.id])
-        (self.stage / name).write_bytes(render_submission(report, self.urls("../")).encode())
-        rows = list(exports.review_rows(report))
-        return _Written(report.entry(), rows, describe_line(report), key_quotes_of(report))
-
-
 def make_reports(
     pool: WorkerPool, venue: Venue, export: Export, folder: Path, progress: Progress = silent
 ) -> list[QueueEntry]:
-    """Assesses the venue and writes its folder.
-
-    Returns the ranked queue. The worker pool is let go.
-    """
-
-    def pages(writer: _PageWriter) -> list[_Written]:
-        return list(assess_with(pool, venue, writer, progress))
-
-    return _write_folder(pool, venue, export, folder, pages)
+    """Assess the venue, write its folder, and return the ranked queue. This closes the pool."""
+    return _write_folder(
+        pool, venue, export, folder, lambda write: assess_with(pool, venue, write, progress)
+    )
 
 
 def write_reports(
     venue: Venue, export: Export, reports: Iterable[Report], folder: Path
 ) -> list[QueueEntry]:
-    """Likewise, for reports that are made elsewhere."""
-    return _write_folder(WorkerPool(), venue, export, folder, lambda write: [*map(write, reports)])
+    """Write the folder from reports that are made already, and return the ranked queue."""
+    return _write_folder(WorkerPool(), venue, export, folder, lambda write: map(write, reports))
+
+
+class FolderVisit(Visit):
+    """The whole venue, as a program chair without a conflict sees it."""
+
+    live = False
+
+    def __init__(
+        self,
+        venue_name: str,
+        config: VenueConfig,
+        overview: Overview,
+        extracts: Mapping[str, Extracts] | None = None,
+    ) -> None:
+        super().__init__(
+            venue_name, config, Viewer(role=ChairRole.PROGRAM_CHAIR, pseudonyms=frozenset())
+        )
+        self._overview, self._extracts = overview, extracts or {}
+
+    @property
+    def overview(self) -> Overview:
+        return self._overview
+
+    def review_rows(self) -> list[Row]:
+        return [row for rows in self.from_reports(_rows_of_reviews).values() for row in rows]
+
+    def from_reports(
+        self, extract: Callable[[Report], Value], ids: list[str] | None = None
+    ) -> dict[str, Value]:
+        return {id: self._extracts[id][extract] for id in (self._extracts if ids is None else ids)}
+
+
+@dataclass(frozen=True, slots=True)
+class _Folder:
+    path: Path
+    page_names: Mapping[str, str]
+    """The file name of each submission's page."""
+
+    def url(self, root: str, name: str, anchor: str = "", **args: object) -> str:
+        """Return a relative URL. `root` leads from the linking page to the top of the folder."""
+        args = {key: value for key, value in args.items() if value}
+        page = PAGES.get(name)
+        if page is None:
+            file = name.removeprefix("/")
+        elif name == "submission":
+            file = f"submissions/{self.page_names[str(args.pop('id'))]}"
+        elif page.variants and args:
+            file, args = page.variants.file.format_map(args), {}
+        else:
+            file = page.file
+        return with_query(root + file, anchor, args)
+
+    def write(self, file: str, text: str) -> None:
+        (self.path / file).parent.mkdir(exist_ok=True)
+        (self.path / file).write_bytes(text.encode())
+
+    def write_page(self, visit: Visit, name: str, args: Args, context: Context) -> None:
+        file = self.url("", name, **args)
+        url = partial(self.url, "../" * file.count("/"))
+        self.write(file, render_page(PAGES[name].template, visit, url, context))
+
+    def write_submission(self, visit: Visit, report: Report) -> Extracts:
+        """Write a submission's page. This runs in the process that made the report."""
+        self.write_page(visit, "submission", {"id": report.paper.id}, submission_context(report))
+        return {extract: extract(report) for extract in _EXTRACTORS}
 
 
 def _write_folder(
     pool: WorkerPool,
     venue: Venue,
     export: Export,
-    folder: Path,
-    pages: Callable[[_PageWriter], list[_Written]],
+    target: Path,
+    for_each_report: Callable[[Callable[[Report], Extracts]], Iterable[Extracts]],
 ) -> list[QueueEntry]:
-    names = page_names([paper.id for paper in venue.papers])
     # Whatever goes wrong, the processes must stop before their folder is removed.
-    with staged_output(folder, "report") as stage, pool:
-        (stage / "submissions").mkdir()
-        writer = _PageWriter(names, venue.config.scorecards, stage)
-        written, urls = pages(writer), writer.urls
-        ranked = rank(one.entry for one in written)
-        reviews = [row for one in written for row in one.reviews]
-        key_quotes_by_id = {one.entry.submission_id: one.key_quotes for one in written}
-        notes = [*filter(None, dict.fromkeys(one.line for one in written)), *export.notices]
-        problems = [str(problem) for problem in export.problems]
-        tables = [exports.submissions_table(ranked), exports.reviews_table(reviews)]
-        overview = Overview(ranked, venue.now)
-        tables += cycle_tables(overview)
-        # The workbook takes as long as all that follows.
-        workbook = pool.start(partial(tables_as_workbook, tables, forums_of(ranked)))
-        for table in tables:
-            exports.write_csv(stage / table.file_name, table.columns, table.rows)
-        write_cycle(stage, venue.name, overview, urls)
-        write_meeting(stage, venue, overview, key_quotes_by_id, urls)
-        queue = render_queue(
-            venue.name,
-            ranked,
-            urls(""),
-            notes=notes,
-            problems=problems,
-            downloads={name: name for name in (WORKBOOK, *(t.file_name for t in tables))},
-            today=today_for(overview, progress_urls_from("")),
-        )
-        (stage / "index.html").write_text(queue, encoding="utf-8")
+    with staged_output(target, "report") as stage, pool:
+        folder = _Folder(stage, page_names([paper.id for paper in venue.papers]))
+        # There is no queue yet, and the submissions' pages need none.
+        visit = FolderVisit(venue.name, venue.config, Overview([], venue.now))
+        written = for_each_report(partial(folder.write_submission, visit))
+        extracts = {taken[Report.entry].submission_id: taken for taken in written}
+        ranked = rank(taken[Report.entry] for taken in extracts.values())
+        visit = FolderVisit(venue.name, venue.config, Overview(ranked, venue.now), extracts)
+
+        tables = {file.name: file.table(visit) for file in DOWNLOADS if file.is_open_to(visit)}
+        sheets = [tables[file.name] for file in in_workbook(visit)]
+        # The workbook takes as long as all that follows, so another process makes it meanwhile.
+        workbook = pool.start(partial(tables_as_workbook, sheets, forums_of(ranked)))
+        for name, table in tables.items():
+            folder.write(name, as_csv(table.columns, table.rows))
+        _write_pages(folder, visit, export)
         if export.facts.takes_chair_notes:
             write_results(stage, ranked)
         (stage / "assets").mkdir()
@@ -272,8 +162,22 @@ def _write_folder(
     return ranked
 
 
+def _write_pages(folder: _Folder, visit: Visit, export: Export) -> None:
+    lines = dict.fromkeys(visit.from_reports(describe_line).values())
+    about_the_input = {
+        "notes": [*filter(None, lines), *export.notices],
+        "problems": list(map(str, export.problems)),
+    }
+    for page in PAGES.values():
+        if not page.is_open_to(visit):
+            continue
+        plain: list[Args] = [{}] if page.file else []
+        for args in (*plain, *(page.variants.args(visit) if page.variants else ())):
+            folder.write_page(visit, page.name, args, page.context(visit, args) | about_the_input)
+
+
 def page_names(submission_ids: Sequence[str]) -> dict[str, str]:
-    """A file name for each id: the id itself if that is safe everywhere, else a digest of it."""
+    """Name each submission's file by its id, with a digest added where the id is unsafe."""
     # Windows and macOS take "a1" and "A1" for one file.
     spellings = Counter(submission_id.casefold() for submission_id in submission_ids)
     names = {}

@@ -34,8 +34,8 @@ from .drawing import (
     wrapped,
 )
 from .exports import as_csv
-from .reports import PageUrls
 from .templating import render
+from .visit import Context
 
 Row = dict[str, object]
 
@@ -151,35 +151,31 @@ class _StudySection:
     """Each without its empty columns, and their names."""
 
 
-def render_page(
-    analysis: Analysis,
-    urls: PageUrls | None = None,
-    template: str = "studies/analysis.html",
-    **extra: object,
-) -> str:
-    """With `urls` the page links its styles, as a strict policy demands, or else holds them."""
+def render_analysis(analysis: Analysis) -> str:
+    """Render the page as one file that holds its own styles."""
+    return render("studies/analysis.html", live=False, **analysis_context(analysis))
+
+
+def analysis_context(analysis: Analysis) -> Context:
     sections = [_section(s, s.result) for s in analysis.studies if s.result]
     lacking: dict[str, list[Study]] = {}
     for study in analysis.studies:
         if study.result is None:
             lacking.setdefault(study.lacks, []).append(study)
-    return render(
-        template,
-        file_name=file_name,
-        phone_width=PHONE_WIDTH,
-        is_broad=_is_broad,
-        is_aside=lambda cell: isinstance(cell, str | Withheld | None),
-        analysis=analysis,
-        opening=opening(analysis),
-        sections=sections,
-        lacking=lacking,
-        urls=urls,
-        draw=draw,
-        in_table=in_table,
-        in_sentence=in_sentence,
-        is_clear=_is_clear,
-        **extra,
-    )
+    return {
+        "file_name": file_name,
+        "phone_width": PHONE_WIDTH,
+        "is_broad": _is_broad,
+        "is_aside": lambda cell: isinstance(cell, str | Withheld | None),
+        "analysis": analysis,
+        "opening": opening(analysis),
+        "sections": sections,
+        "lacking": lacking,
+        "draw": draw,
+        "in_table": in_table,
+        "in_sentence": in_sentence,
+        "is_clear": _is_clear,
+    }
 
 
 def file_name(study: Study, table: StudyTable | SubmissionList, kind: str) -> str:
@@ -224,7 +220,7 @@ def _is_clear(cell: Cell) -> bool:
 
 def write_files(analysis: Analysis, folder: Path) -> None:
     """`folder` must exist."""
-    (folder / "analysis.html").write_text(render_page(analysis), encoding="utf-8")
+    (folder / "analysis.html").write_text(render_analysis(analysis), encoding="utf-8")
     (folder / "analysis.json").write_text(as_json(analysis), encoding="utf-8")
     (folder / "tables").mkdir(exist_ok=True)
     for name, make in linked_files(analysis):

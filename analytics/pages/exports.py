@@ -229,10 +229,6 @@ def area_chairs_table(overview: Overview) -> ExportTable:
     return ExportTable("area_chairs", AREA_CHAIR_COLUMNS, list(_area_chair_rows(overview)))
 
 
-def cycle_tables(overview: Overview) -> list[ExportTable]:
-    return [chase_table(overview), area_chairs_table(overview)]
-
-
 def _chase_rows(overview: Overview) -> Iterator[Row]:
     for pending_task in most_pressing_first(overview.pending_tasks):
         entry, task = pending_task.entry, pending_task.task

@@ -1,16 +1,14 @@
-"""Renders the chase lists and the area chairs' pages, and words the reminders."""
+"""The chase lists, the area chairs' pages, and the wording of reminders."""
 
-import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 from ...core.permissions import ChairRole
 from ...core.report import QueueEntry
 from ...core.workflow import Phase
 from ..phrasing import moment
-from ..progress.overview import Overview, Workload, reviews_missing
+from ..progress.overview import Overview, reviews_missing
 from ..progress.tasks import (
     GIVEN_UP_AFTER,
     ChaseList,
@@ -21,12 +19,8 @@ from ..progress.tasks import (
 )
 from ..triage.ranking import Tier, tier
 from .exports import as_csv
-from .reports import PageUrls
-from .templating import render
 from .today import lacking
-from .urls import ProgressUrls
-
-Item = TypeVar("Item")
+from .visit import Args, Context, ListPage, PageNotFoundError, Visit, choice, page_number
 
 MERGE_COLUMNS = ("person", "email", "submissions", "subject", "message")
 LONGEST_SUBJECT = 200
@@ -60,13 +54,13 @@ _REQUESTS = {
 
 @dataclass(frozen=True, slots=True)
 class ReminderWording:
-    """`[name]` and `[submissions]` are filled in for each recipient."""
+    """A reminder's text, in which `[name]` and `[submissions]` are filled in for each recipient."""
 
     subject: str
     message: str
 
     def fault(self) -> str:
-        """Why it can't be sent. Empty if it can."""
+        """Say why it can't be sent, or nothing if it can."""
         if not self.subject.strip() or not self.message.strip():
             return "A reminder needs a subject and a message."
         if len(self.subject) > LONGEST_SUBJECT or len(self.message) > LONGEST_MESSAGE:
@@ -77,7 +71,7 @@ class ReminderWording:
         return ""
 
     def filled_in(self, name: str, pending_tasks: Sequence[PendingTask]) -> "ReminderWording":
-        """In one pass, so that a title which holds "[name]" stays as it is."""
+        """Fill in the blanks in one pass, so that a title which holds "[name]" stays as it is."""
         blanks = {"name": name, "submissions": "\n".join(map(submission_line, pending_tasks))}
 
         def fill(text: str) -> str:
@@ -86,11 +80,12 @@ class ReminderWording:
         return ReminderWording(" ".join(fill(self.subject).split()), fill(self.message))
 
 
-def default_wording(kind: ChaseList, venue_name: str, sender: str) -> ReminderWording:
-    """`sender` is a role, since reviewers often may not know who their area chair is."""
+def default_wording(visit: Visit, kind: ChaseList) -> ReminderWording:
+    """Word a reminder, signed with a role: reviewers often may not know their area chair."""
+    sender = _SENDERS[visit.role]
     subject, opening, request = _REQUESTS[kind]
     paragraphs = "Dear [name],", opening, "[submissions]", request, f"Thank you,\n{sender}"
-    return ReminderWording(f"{venue_name}: {subject}", "\n\n".join(paragraphs))
+    return ReminderWording(f"{visit.venue_name}: {subject}", "\n\n".join(paragraphs))
 
 
 def submission_label(entry: QueueEntry) -> str:
@@ -105,19 +100,19 @@ def submission_line(pending_task: PendingTask) -> str:
 
 
 def salutation(pending_task: PendingTask) -> str:
-    """Never the pseudonym, which would mean nothing to its bearer."""
+    """Return the name to greet someone by. Their pseudonym would mean nothing to them."""
     return pending_task.task.person.name or "colleague"
 
 
 def letter_for(pending_task: PendingTask, wording: ReminderWording) -> ReminderWording:
-    """For the platform's own messages, which go by the anonymous name on one submission."""
+    """Fill in a message that the platform sends, to the anonymous name on one submission."""
     return wording.filled_in(
         pending_task.task.person.signature or salutation(pending_task), [pending_task]
     )
 
 
 def merge_file(wording: ReminderWording, pending_tasks: Iterable[PendingTask]) -> str:
-    """A row for each person. Mail programs need the byte-order mark to read accents."""
+    """Return a CSV file for mail merge, with the byte-order mark that mail programs need."""
     return "\ufeff" + as_csv(MERGE_COLUMNS, _letters(wording, pending_tasks))
 
 
@@ -148,140 +143,114 @@ _SENDERS = {
     ChairRole.AREA_CHAIR: "The area chair",
 }
 _LEADING_LIST = {Phase.DISCUSSION: ChaseList.REPLIES, Phase.META_REVIEWS: ChaseList.META_REVIEWS}
+_GROUPS_A_PAGE = 100
+# The folder has only the first page of each list. `chase.csv` has every row.
+_GROUPS_IN_A_FILE = 3_000
 
 
-@dataclass(frozen=True, slots=True)
-class ListPage(Generic[Item]):
-    """One page of a long list."""
+def chase_page(visit: Visit, args: Args) -> Context:
+    area_chair = args.get("area_chair", "")
+    overview = visit.overview.of_area_chair(area_chair) if area_chair else visit.overview
+    kind = choice(ChaseList, args.get("list", _leading_list(overview)))
+    by = choice(Grouping, args.get("by", Grouping.PERSON))
+    if kind is None or by is None:
+        raise PageNotFoundError
+    names = dict(_LIST_NAMES)
+    if not overview.is_timed(ChaseList.LATE_REVIEWS):
+        names[ChaseList.LATE_REVIEWS] = "Missing reviews"
+    is_of_papers = kind is ChaseList.EMERGENCIES
+    groups = grouped(most_pressing_first(overview.chase_lists[kind]), by)
+    rows: Sequence[object] = overview.shortages if is_of_papers else groups
+    size = _GROUPS_A_PAGE if visit.live else _GROUPS_IN_A_FILE
+    chairs = (workload.chair for workload in overview.workloads) if area_chair else ()
+    return _REMINDER_CONTEXT | {
+        "overview": overview,
+        "area_chair_id": area_chair,
+        "area_chair": next((chair for chair in chairs if chair.id == area_chair), None),
+        "kind": kind,
+        "by": by,
+        "list_page": ListPage(rows, page_number(args), size),
+        "names": names,
+        "Grouping": Grouping,
+        "may_remind": may_remind(visit, kind),
+        "given_up_days": GIVEN_UP_AFTER.days,
+        "lacking": lacking(overview, visit.role),
+        "wording": None if is_of_papers else default_wording(visit, kind),
+    }
 
-    whole: Sequence[Item]
-    asked_for: int
-    size: int
 
-    @property
-    def last(self) -> int:
-        return max(math.ceil(len(self.whole) / self.size), 1)
-
-    @property
-    def number(self) -> int:
-        return min(max(self.asked_for, 1), self.last)
-
-    @property
-    def items(self) -> Sequence[Item]:
-        return self.whole[(self.number - 1) * self.size : self.number * self.size]
+def chase_variants(visit: Visit) -> list[Args]:
+    kinds = filter(visit.overview.count_on, ChaseList)
+    return [{"list": kind, "by": by} for kind in kinds for by in Grouping]
 
 
-@dataclass(frozen=True, slots=True)
-class ProgressPages:
-    venue_name: str
-    overview: Overview
-    urls: PageUrls
-    progress_urls: ProgressUrls
-    role: ChairRole = ChairRole.PROGRAM_CHAIR
-    extra: Mapping[str, object] = field(default_factory=lambda: {"live": False})
-    """What the service adds to every page."""
+def area_chairs_page(visit: Visit, args: Args) -> Context:
+    overview = visit.overview
+    unchaired = [e for e in overview.active if e.is_open and e.workflow.needs_area_chair]
+    return {"overview": overview, "unchaired": unchaired}
 
-    def leading_list(self) -> ChaseList:
-        """The one that matters most in this phase, of those that have any row."""
-        first = _LEADING_LIST.get(self.overview.phase, ChaseList.LATE_REVIEWS)
-        return next((kind for kind in (first, *ChaseList) if self.overview.count_on(kind)), first)
 
-    def may_remind(self, kind: ChaseList) -> bool:
-        """An area chair who reminded themselves would hold up the program chairs' reminder."""
-        return kind is not ChaseList.META_REVIEWS or self.role is not ChairRole.AREA_CHAIR
+def area_chair_page(visit: Visit, args: Args) -> Context:
+    overview = visit.overview
+    workload = next((one for one in overview.workloads if one.chair.id == args.get("id")), None)
+    if workload is None:
+        raise PageNotFoundError
+    pending_tasks = most_pressing_first(workload.pending_tasks)
+    if leading := _LEADING_LIST.get(overview.phase):
+        pending_tasks = sorted(pending_tasks, key=lambda pending: pending.listed_on is not leading)
+    return {
+        "overview": overview,
+        "workload": workload,
+        "pending_tasks": pending_tasks,
+        "is_urgent": lambda entry: tier(entry) is Tier.FIRST,
+        "reviews_missing": reviews_missing,
+    }
 
-    def chase_page(
-        self, kind: ChaseList, by: Grouping, number: int, size: int
-    ) -> ListPage[list[PendingTask]]:
-        groups = grouped(most_pressing_first(self.overview.chase_lists[kind]), by)
-        return ListPage(groups, number, size)
 
-    def chase(
-        self, kind: ChaseList, by: Grouping, list_page: ListPage[list[PendingTask]], **more: object
-    ) -> str:
-        names = dict(_LIST_NAMES)
-        if not self.overview.is_timed(ChaseList.LATE_REVIEWS):
-            names[ChaseList.LATE_REVIEWS] = "Missing reviews"
-        is_of_papers = kind is ChaseList.EMERGENCIES
-        return self._render(
-            "chase.html",
-            kind=kind,
-            by=by,
-            list_page=ListPage(self.overview.shortages, list_page.asked_for, list_page.size)
-            if is_of_papers
-            else list_page,
-            names=names,
-            Grouping=Grouping,
-            may_remind=self.may_remind(kind),
-            given_up_days=GIVEN_UP_AFTER.days,
-            lacking=lacking(self.overview, self.role),
-            wording=None if is_of_papers else self.drafted(kind),
-            **more,
-        )
+def area_chair_variants(visit: Visit) -> list[Args]:
+    return [{"id": workload.chair.id} for workload in visit.overview.workloads]
 
-    def drafted(self, kind: ChaseList) -> ReminderWording:
-        return default_wording(kind, self.venue_name, _SENDERS[self.role])
 
-    def reminder(
-        self,
-        kind: ChaseList,
-        pending_tasks: Sequence[PendingTask],
-        wording: ReminderWording,
-        *,
-        sends_itself: bool,
-        left_over: int,
-        draft_id: str,
-    ) -> str:
-        """`sends_itself` is false where the chair gets a file for mail merge."""
-        people = grouped(pending_tasks, Grouping.PERSON)
-        merged = wording.filled_in(salutation(pending_tasks[0]), people[0])
-        return self._render(
-            "reminder.html",
-            kind=kind,
-            pending_tasks=pending_tasks,
-            letters=[[pending_task] for pending_task in pending_tasks] if sends_itself else people,
-            wording=wording,
-            preview=letter_for(pending_tasks[0], wording) if sends_itself else merged,
-            sends_itself=sends_itself,
-            left_over=left_over,
-            draft_id=draft_id,
-            is_reworded=wording != self.drafted(kind),
-        )
+def _leading_list(overview: Overview) -> ChaseList:
+    """Return the list that matters most in this phase, of those that have any row."""
+    first = _LEADING_LIST.get(overview.phase, ChaseList.LATE_REVIEWS)
+    return next((kind for kind in (first, *ChaseList) if overview.count_on(kind)), first)
 
-    def area_chairs(self) -> str:
-        unchaired = [e for e in self.overview.active if e.is_open and e.workflow.needs_area_chair]
-        return self._render("area_chairs.html", unchaired=unchaired)
 
-    def area_chair(self, workload: Workload, **more: object) -> str:
-        leading, pending_tasks = (
-            _LEADING_LIST.get(self.overview.phase),
-            most_pressing_first(workload.pending_tasks),
-        )
-        return self._render(
-            "area_chair.html",
-            workload=workload,
-            pending_tasks=sorted(
-                pending_tasks, key=lambda pending_task: pending_task.listed_on is not leading
-            )
-            if leading
-            else pending_tasks,
-            is_urgent=lambda entry: tier(entry) is Tier.FIRST,
-            reviews_missing=reviews_missing,
-            **more,
-        )
+def may_remind(visit: Visit, kind: ChaseList) -> bool:
+    """Tell whether this chair may remind the people on a list.
 
-    def _render(self, template: str, **context: object) -> str:
-        return render(
-            f"progress/{template}",
-            venue_name=self.venue_name,
-            overview=self.overview,
-            urls=self.urls,
-            progress_urls=self.progress_urls,
-            submission_label=submission_label,
-            submission_line=submission_line,
-            salutation=salutation,
-            LONGEST_SUBJECT=LONGEST_SUBJECT,
-            LONGEST_MESSAGE=LONGEST_MESSAGE,
-            **self.extra,
-            **context,
-        )
+    An area chair who reminded themselves would hold up the program chairs' reminder.
+    """
+    return kind is not ChaseList.META_REVIEWS or visit.role is not ChairRole.AREA_CHAIR
+
+
+def reminder_context(
+    visit: Visit,
+    kind: ChaseList,
+    pending_tasks: Sequence[PendingTask],
+    wording: ReminderWording,
+    *,
+    sends_itself: bool,
+) -> Context:
+    """Preview a reminder. `sends_itself` is false where the chair gets a file for mail merge."""
+    people = grouped(pending_tasks, Grouping.PERSON)
+    merged = wording.filled_in(salutation(pending_tasks[0]), people[0])
+    return _REMINDER_CONTEXT | {
+        "kind": kind,
+        "pending_tasks": pending_tasks,
+        "letters": [[pending] for pending in pending_tasks] if sends_itself else people,
+        "wording": wording,
+        "preview": letter_for(pending_tasks[0], wording) if sends_itself else merged,
+        "sends_itself": sends_itself,
+        "is_reworded": wording != default_wording(visit, kind),
+    }
+
+
+_REMINDER_CONTEXT: Context = {
+    "submission_label": submission_label,
+    "submission_line": submission_line,
+    "salutation": salutation,
+    "LONGEST_SUBJECT": LONGEST_SUBJECT,
+    "LONGEST_MESSAGE": LONGEST_MESSAGE,
+}

@@ -1,15 +1,14 @@
-"""Renders the attention queue and each submission's page."""
+"""The attention queue and each submission's page."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
 from markupsafe import Markup
 
 from ...core.acceptance import AcceptanceLine
 from ...core.predictions import TextRating
-from ...core.recall import DecodedCache
 from ...core.records import Comment, Role
 from ...core.report import QueueEntry, Report
 from ...core.scales import Scale
@@ -22,19 +21,14 @@ from .brief_quotes import BriefView, quoted_answer, quoted_reaction
 from .exports import SignalColumn, signal_columns
 from .review_text import quoted, quoted_finding, rendered_sections
 from .summary import describe_line, describe_scale, summarize
-from .templating import environment, render
-
-# The queue's rows as HTML. Drawing 20,000 takes seconds, so the service keeps them.
-
-DrawnRow = tuple[Markup, Markup]
-"""What comes before the row's priority, and what comes after it."""
-
-_DRAWN: DecodedCache[DrawnRow] = DecodedCache()
-_WORTH_KEEPING = 1_000
+from .today import today_for
+from .visit import Args, Context, NotReadyError, Visit
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class QueueColumns:
+    """Which of the queue's optional columns have anything to show."""
+
     has_tracks: bool
     has_area_chairs: bool
     has_acceptance: bool
@@ -43,42 +37,62 @@ class QueueColumns:
     signals: Sequence[SignalColumn]
 
 
-def draw_rows(
-    ranked: Sequence[QueueEntry], columns: QueueColumns, address_of: Callable[[str], str]
-) -> list[DrawnRow]:
-    macros = vars(environment().get_template("reports/queue_row.html").module)
-    entries = {entry.submission_id: entry for entry in ranked}
-
-    def draw(ids: list[str]) -> dict[str, DrawnRow]:
-        return {id: draw_row(entries[id]) for id in ids}
-
-    def draw_row(entry: QueueEntry) -> DrawnRow:
-        own_tier, address = tier(entry), address_of(entry.submission_id)
-        # Jinja's own joins would take a quarter of the time.
-        reasons = " ".join([flag.reason for flag in entry.flags])
-        ratings = ", ".join(map(number, sorted(entry.ratings)))
-        chairs = entry.workflow.area_chairs + entry.workflow.senior_area_chairs
-        people = " ".join([chair.name for chair in chairs])
-        return (
-            macros["opening"](entry, own_tier, reasons, people),
-            macros["cells"](entry, own_tier, address, ratings, columns),
-        )
-
-    if len(ranked) < _WORTH_KEEPING:
-        return list(map(draw_row, ranked))
-    # One address stands for them all, since they differ only in the submission's id.
-    scope = repr(columns), address_of(min(entries))
-    cache_keys = {id: (entry,) for id, entry in entries.items()}
-    return list(_DRAWN.values(scope, cache_keys, draw).values())
-
-
-def numbered(rows: Sequence[DrawnRow], first: int) -> Markup:
-    return Markup(
-        "".join(
-            f'{opening}<td class="rank" data-value="{priority}">{priority}</td>{cells}'
-            for priority, (opening, cells) in enumerate(rows, start=first)
-        )
+def queue_page(visit: Visit, args: Args) -> Context:
+    ranked = visit.overview.ranked
+    tracks, area_chairs = sorted({entry.track for entry in ranked} - {""}), _area_chairs(ranked)
+    columns = QueueColumns(
+        has_tracks=len(tracks) > 1,
+        has_area_chairs=len(area_chairs) > 1,
+        has_acceptance=any(entry.p_accept is not None for entry in ranked),
+        has_crossing=any(entry.open_crossing for entry in ranked),
+        has_decisions=any(entry.decision for entry in ranked),
+        signals=signal_columns(ranked),
     )
+    return {
+        "rows": ranked,
+        "columns": columns,
+        "signals": columns.signals,
+        "tier": tier,
+        "tier_counts": Counter(map(tier, ranked)),
+        "Tier": Tier,
+        "reasons": count_reasons(ranked),
+        "tracks": tracks,
+        "area_chairs": area_chairs,
+        "review_count": sum(entry.reviews for entry in ranked),
+        "today": today_for(visit.overview, visit.role, visit.viewer.pseudonyms),
+        "notes": (),
+        "problems": (),
+    }
+
+
+def submission_page(visit: Visit, args: Args) -> Context:
+    for context in visit.from_reports(submission_context, [args["id"]]).values():
+        return context
+    raise NotReadyError("This submission's report is being made. Reload the page in a minute.")
+
+
+def submission_context(report: Report) -> Context:
+    return {
+        "report": report,
+        "summary": summarize(report),
+        "scale_description": describe_scale(report),
+        "line_description": describe_line(report),
+        "brief_view": BriefView(report),
+        "discussion": Discussion(report.paper),
+        "writer_of": writer_of,
+        "aspects": _aspects(report),
+        "rating_plot": rating_plot,
+        "rendered_sections": rendered_sections,
+        "quoted": quoted,
+        "quoted_answer": quoted_answer,
+        "quoted_reaction": quoted_reaction,
+        "quoted_finding": quoted_finding,
+        "first_part": first_part,
+        "are_read_whole": are_read_whole,
+        "audit_findings_of": audit_findings_of,
+        "submission_name": submission_name,
+        "breaches": BREACHES,
+    }
 
 
 _WRITERS = {
@@ -98,6 +112,8 @@ class Post:
 
 
 class Discussion:
+    """All comments on a submission, each once, in the order in which they were posted."""
+
     def __init__(self, paper: Paper) -> None:
         placed: dict[str, tuple[Comment, Thread | None]] = {}
         for thread in paper.threads:
@@ -114,7 +130,7 @@ class Discussion:
 
     @property
     def is_worth_listing(self) -> bool:
-        """One response under each review, and nothing else, has no order to show."""
+        """Whether there is more to list than the authors' responses under the reviews."""
         return any(p.thread is None or p.comment.role is not Role.AUTHOR for p in self.posts)
 
     def post(self, comment: Comment) -> Post:
@@ -125,14 +141,10 @@ class Discussion:
 
 
 def writer_of(comment: Comment) -> str:
-    """Authors and members of the public who sign by name have a reviewer's kind of alias."""
+    """Name who wrote a comment: a reviewer or chair by their signature, others by their role."""
     is_on_the_panel = comment.role in (Role.REVIEWER, Role.CHAIR)
     return comment.signature if is_on_the_panel and comment.signature else _WRITERS[comment.role]
 
-
-# One review on the venue's scale. Shapes carry the meaning, so the plot reads the same in grey.
-#
-# It holds only numbers, and as a template it took a sixth of the time of a page that is made again.
 
 _MARGIN, _LENGTH = 14, 312
 _MOST_TICKS = 11
@@ -141,6 +153,7 @@ _MOST_TICKS = 11
 def rating_plot(
     scale: Scale, thread: Thread, implied: TextRating | None, line: AcceptanceLine | None
 ) -> Markup:
+    """Draw one review on the venue's scale. Shapes carry the meaning, so it reads in grey too."""
     shapes = [_axis(scale)]
     if implied:
         low, high = _x(scale, implied.low), _x(scale, implied.high)
@@ -167,97 +180,6 @@ def _axis(scale: Scale) -> str:
 def _x(scale: Scale, value: float) -> float:
     low = scale.low
     return round(_MARGIN + _LENGTH * (min(max(value, low), scale.high) - low) / scale.span, 1)
-
-
-@dataclass(frozen=True, slots=True)
-class PageUrls:
-    """Where things are, as seen from the page being rendered."""
-
-    assets: str
-    queue: str
-    submission: Callable[[str], str]
-    pages: Mapping[str, str] = field(default_factory=dict)
-    """The venue's other pages that this reader has, by their names in the navigation bar."""
-
-
-def render_queue(
-    venue_name: str,
-    ranked: Sequence[QueueEntry],
-    urls: PageUrls,
-    *,
-    notes: Sequence[str] = (),
-    problems: Sequence[str] = (),
-    downloads: Mapping[str, str] | None = None,
-    template: str = "reports/queue.html",
-    **extra: object,
-) -> str:
-    """Every count on the page comes from `ranked`, so it shows nothing that was left out of it.
-
-    `downloads` are the addresses of the tables, by their file names.
-    """
-    tiers = [tier(entry) for entry in ranked]
-    tracks, area_chairs = sorted({entry.track for entry in ranked} - {""}), _area_chairs(ranked)
-    columns = QueueColumns(
-        has_tracks=len(tracks) > 1,
-        has_area_chairs=len(area_chairs) > 1,
-        has_acceptance=any(entry.p_accept is not None for entry in ranked),
-        has_crossing=any(entry.open_crossing for entry in ranked),
-        has_decisions=any(entry.decision for entry in ranked),
-        signals=signal_columns(ranked),
-    )
-    return render(
-        template,
-        venue_name=venue_name,
-        rows=ranked,
-        drawn_rows=draw_rows(ranked, columns, urls.submission),
-        numbered=numbered,
-        columns=columns,
-        tier_counts=Counter(tiers),
-        Tier=Tier,
-        reasons=count_reasons(ranked),
-        tracks=tracks,
-        area_chairs=area_chairs,
-        review_count=sum(entry.reviews for entry in ranked),
-        signals=columns.signals,
-        notes=notes,
-        problems=problems,
-        downloads=downloads or {},
-        urls=urls,
-        **extra,
-    )
-
-
-def render_submission(
-    report: Report,
-    urls: PageUrls,
-    *,
-    template: str = "reports/submission.html",
-    **extra: object,
-) -> str:
-    return render(
-        template,
-        report=report,
-        summary=summarize(report),
-        scale_description=describe_scale(report),
-        line_description=describe_line(report),
-        brief_view=BriefView(report),
-        discussion=Discussion(report.paper),
-        writer_of=writer_of,
-        aspects=_aspects(report),
-        rating_plot=rating_plot,
-        rendered_sections=rendered_sections,
-        quoted=quoted,
-        quoted_answer=quoted_answer,
-        quoted_reaction=quoted_reaction,
-        quoted_finding=quoted_finding,
-        first_part=first_part,
-        are_read_whole=are_read_whole,
-        audit_findings_of=audit_findings_of,
-        submission_name=submission_name,
-        breaches=BREACHES,
-        urls=urls,
-        **extra,
-    )
 
 
 def _area_chairs(entries: Sequence[QueueEntry]) -> list[str]:

@@ -1,7 +1,7 @@
-"""Renders the reviewers' scorecards as pages and as `reviewers.csv`."""
+"""The reviewers' scorecards, as pages and as `reviewers.csv`."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
@@ -17,9 +17,7 @@ from ..progress.scorecards import (
 )
 from ..triage.reviewer_bias import Leniency, leniencies_among
 from .exports import ExportTable, Row
-from .progress import ListPage
-from .reports import PageUrls
-from .templating import render
+from .visit import Args, Context, ListPage, Visit, choice, page_number
 
 CARDS_A_PAGE = 100
 
@@ -35,10 +33,10 @@ class ReviewerList(StrEnum):
 
 
 class Scorecards:
-    """It knows only `entries`, so no figure can tell of a submission that was left out of them."""
+    """Every reviewer's card, counted from `entries` alone, so that hidden papers leave no trace."""
 
     def __init__(self, entries: Sequence[QueueEntry], now: datetime | None) -> None:
-        self.entries, self._now = _by_number(entries), now
+        self.entries = _by_number(entries)
         self.usual = MedianReview.among(entries)
         self.cards = scorecards_of(self.entries, self.usual, now)
         self.standings = {card.id: card.standing() for card in self.cards}
@@ -54,21 +52,18 @@ class Scorecards:
             ReviewerList.ALL: self.cards,
         }
 
-    def is_made_from(self, entries: Sequence[QueueEntry], now: datetime | None) -> bool:
-        return now == self._now and _by_number(entries) == self.entries
-
     @property
     def too_few(self) -> int:
         return list(self.standings.values()).count(ReviewerStanding.TOO_FEW)
 
     @property
     def is_awaited(self) -> bool:
-        """Some reports were made before the venue turned scorecards on."""
+        """Whether some reports were made before the venue turned scorecards on."""
         return any(entry.conduct is None for entry in self.entries)
 
     @cached_property
     def leniencies(self) -> dict[str, Leniency]:
-        """Each reviewer's on the scale on which they have rated most."""
+        """Each reviewer's leniency, on the scale on which they have rated most."""
         ratings: dict[str, list[tuple[str, str, str, float]]] = defaultdict(list)
         variances = {}
         for entry in self.entries:
@@ -103,38 +98,38 @@ class Scorecards:
         )
 
 
-def render_scorecards(
-    venue_name: str,
-    scorecards: Scorecards,
-    reviewer_list: ReviewerList,
-    number: int,
-    *,
-    show_names: bool,
-    urls: PageUrls,
-    address: Callable[[ReviewerList, int], str],
-    table_address: str,
-    extra: Mapping[str, object] | None = None,
-) -> str:
-    return render(
-        "progress/scorecards.html",
-        venue_name=venue_name,
-        scorecards=scorecards,
-        reviewer_list=reviewer_list,
-        list_page=scorecards.list_page(reviewer_list, number),
-        show_names=show_names,
-        urls=urls,
-        address=address,
-        table_address=table_address,
-        reviews_to_tell=REVIEWS_TO_TELL,
-        ReviewerList=ReviewerList,
-        Standing=ReviewerStanding,
-        Timing=Timing,
-        **extra or {"live": False},
-    )
+def scorecards_page(visit: Visit, args: Args) -> Context:
+    scorecards = visit.once(_scorecards_in)
+    reviewer_list = choice(ReviewerList, args.get("list")) or scorecards.first_reviewer_list()
+    return {
+        "scorecards": scorecards,
+        "reviewer_list": reviewer_list,
+        "list_page": scorecards.list_page(reviewer_list, page_number(args)),
+        "show_names": visit.config.show_names,
+        "reviews_to_tell": REVIEWS_TO_TELL,
+        "ReviewerList": ReviewerList,
+        "Standing": ReviewerStanding,
+        "Timing": Timing,
+    }
+
+
+def scorecards_variants(visit: Visit) -> Iterator[Args]:
+    scorecards = visit.once(_scorecards_in)
+    for reviewer_list in ReviewerList if scorecards.cards else ():
+        for number in range(1, scorecards.list_page(reviewer_list, 1).last + 1):
+            yield {"list": reviewer_list, "page": str(number)}
+
+
+def scorecards_download(visit: Visit) -> ExportTable:
+    return scorecards_table(visit.once(_scorecards_in), show_names=visit.config.show_names)
+
+
+def _scorecards_in(visit: Visit) -> Scorecards:
+    return Scorecards(visit.queue_with_reviews(), visit.now)
 
 
 def _by_number(entries: Sequence[QueueEntry]) -> list[QueueEntry]:
-    """The cards follow this order, which ranks nobody."""
+    """Sort by submission number, so that the order of the cards ranks nobody."""
     return sorted(entries, key=lambda entry: (entry.number or 0, entry.submission_id))
 
 

@@ -1,7 +1,7 @@
 """What needs doing in the present phase. The first screen and the digests lead with it."""
 
 from collections import Counter
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass
 from datetime import datetime
 from typing import ClassVar
@@ -11,9 +11,8 @@ from ...core.report import QueueEntry, Reason
 from ...core.workflow import Phase, Side
 from ..phrasing import counted, duration, moment
 from ..progress.overview import Overview, reviews_missing
-from ..progress.tasks import ChaseList
+from ..progress.tasks import ChaseList, Grouping
 from ..triage.ranking import Tier, tier
-from .urls import ProgressUrls
 
 # What leads in each phase. Whatever a phase doesn't list is too early or too late for it.
 _ORDER = {
@@ -37,7 +36,8 @@ class Step:
     lead: str
     count: int
     noun: str
-    address: str
+    link: Mapping[str, str]
+    """The keyword arguments of `url()`."""
     rest: str = ""
 
     @property
@@ -81,15 +81,11 @@ class Today:
 
 def today_for(
     overview: Overview,
-    progress_urls: ProgressUrls,
     role: ChairRole = ChairRole.PROGRAM_CHAIR,
     reader: Set[str] = frozenset(),
 ) -> Today:
-    """`reader` holds the pseudonyms of the chair for whom it is made."""
-    found = (
-        *_steps(overview, progress_urls, role),
-        _meta_reviews(overview, progress_urls, role, reader),
-    )
+    """Work out what a chair should do next. `reader` holds that chair's pseudonyms."""
+    found = *_steps(overview, role), _meta_reviews(overview, role, reader)
     steps = {step.name: step for step in found if step.count}
     progress, (what, due), now = _progress(overview), _deadline(overview), overview.now
     return Today(
@@ -104,7 +100,7 @@ def today_for(
 
 
 def lacking(overview: Overview, role: ChairRole) -> str:
-    """Only program chairs can do anything about it."""
+    """Say what the input lacks and how to supply it, to program chairs, who alone can."""
     if (
         role is not ChairRole.PROGRAM_CHAIR
         or overview.phase is Phase.DECIDED
@@ -133,30 +129,30 @@ def _gaps(overview: Overview) -> Iterator[str]:
         yield "The input holds no meta-review. If some are written, add them before you chase."
 
 
-def _steps(overview: Overview, progress_urls: ProgressUrls, role: ChairRole) -> Iterator[Step]:
-    yield from _chasing(overview, progress_urls)
-    yield from _what_to_read(overview, progress_urls)
+def _steps(overview: Overview, role: ChairRole) -> Iterator[Step]:
+    yield from _chasing(overview)
+    yield from _what_to_read(overview)
     if role is not ChairRole.AREA_CHAIR:
         quiet = sum(workload.is_quiet for workload in overview.workloads)
         rest = "with late work and no post for a week"
-        yield Step("quiet", "Check on", quiet, "area chair", progress_urls.area_chairs, rest)
+        yield Step("quiet", "Check on", quiet, "area chair", {"name": "area-chairs"}, rest)
     if role is ChairRole.PROGRAM_CHAIR and overview.has_area_chairs:
         count = sum(e.is_open and e.workflow.needs_area_chair for e in overview.active)
-        address = f"{progress_urls.area_chairs}#unchaired"
-        yield Step("unchaired", "Find an area chair for", count, "submission", address)
-    if role is ChairRole.PROGRAM_CHAIR and progress_urls.worksheet:
+        link = {"name": "area-chairs", "anchor": "unchaired"}
+        yield Step("unchaired", "Find an area chair for", count, "submission", link)
+    if role is ChairRole.PROGRAM_CHAIR:
         undecided = [entry for entry in overview.active if entry.is_open]
         tied = sum(entry.side is Side.TIED for entry in undecided)
         rest = "tied on the acceptance line"
-        yield Step("tied", "Prepare to discuss", tied, "submission", progress_urls.worksheet, rest)
+        yield Step("tied", "Prepare to discuss", tied, "submission", {"name": "worksheet"}, rest)
         yield Step(
-            "undecided", "Decide on the last", len(undecided), "submission", progress_urls.worksheet
+            "undecided", "Decide on the last", len(undecided), "submission", {"name": "worksheet"}
         )
 
 
-def _chasing(overview: Overview, progress_urls: ProgressUrls) -> Iterator[Step]:
+def _chasing(overview: Overview) -> Iterator[Step]:
     def step(name: str, kind: ChaseList, lead: str, noun: str, rest: str = "") -> Step:
-        return Step(name, lead, overview.count_on(kind), noun, progress_urls.chase_list(kind), rest)
+        return Step(name, lead, overview.count_on(kind), noun, _chase_link(kind), rest)
 
     yield step("emergencies", ChaseList.EMERGENCIES, "Find an emergency reviewer for", "submission")
     state = "late" if overview.is_timed(ChaseList.LATE_REVIEWS) else "missing"
@@ -165,9 +161,7 @@ def _chasing(overview: Overview, progress_urls: ProgressUrls) -> Iterator[Step]:
     yield step("replies", ChaseList.REPLIES, "Ask", "silent reviewer", rest)
 
 
-def _meta_reviews(
-    overview: Overview, progress_urls: ProgressUrls, role: ChairRole, reader: Set[str]
-) -> Step:
+def _meta_reviews(overview: Overview, role: ChairRole, reader: Set[str]) -> Step:
     pending_tasks, writes = (
         overview.chase_lists[ChaseList.META_REVIEWS],
         role is ChairRole.AREA_CHAIR,
@@ -184,7 +178,7 @@ def _meta_reviews(
         "Write" if writes else "Chase" if late else "Follow up",
         len(pending_tasks),
         "late meta-review" if late == len(pending_tasks) else "missing meta-review",
-        progress_urls.chase_list(ChaseList.META_REVIEWS),
+        _chase_link(ChaseList.META_REVIEWS),
         f"({late:,} late)" if 0 < late < len(pending_tasks) else "",
     )
 
@@ -193,19 +187,25 @@ def _is_secondary(entry: QueueEntry, reader: Set[str]) -> bool:
     return any(chair.is_secondary and chair.id in reader for chair in entry.workflow.area_chairs)
 
 
-def _what_to_read(overview: Overview, progress_urls: ProgressUrls) -> Iterator[Step]:
+def _what_to_read(overview: Overview) -> Iterator[Step]:
     reasons = Counter(flag.reason.value for entry in overview.active for flag in entry.flags)
 
     def step(name: str, reason: str, noun: str, rest: str) -> Step:
-        return Step(
-            name, "Check", reasons[reason], noun, progress_urls.in_queue(reason=reason), rest
-        )
+        return Step(name, "Check", reasons[reason], noun, _queue_link(reason=reason), rest)
 
     yield step("at_odds", "meta_review_at_odds", "meta-review", "at odds with a clear panel")
     yield step("departs", "decision_departs", "decision", "at odds with the area chair")
     yield step("odd_decisions", Reason.DECISION_AT_ODDS, "decision", "at odds with the reviews")
     first = sum(tier(entry) is Tier.FIRST for entry in overview.active)
-    yield Step("first", "Look first at", first, "submission", progress_urls.in_queue(tier="first"))
+    yield Step("first", "Look first at", first, "submission", _queue_link(tier="first"))
+
+
+def _chase_link(kind: ChaseList) -> dict[str, str]:
+    return {"name": "chase", "list": kind, "by": Grouping.PERSON}
+
+
+def _queue_link(**filters: str) -> dict[str, str]:
+    return {"name": "queue", "anchor": "filters", **filters}
 
 
 def _deadline(overview: Overview) -> tuple[str, datetime | None]:

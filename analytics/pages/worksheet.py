@@ -1,23 +1,20 @@
-"""Renders the decision worksheet, with a few quotations for each submission."""
+"""The decision worksheet, with a few quotations for each submission."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from markupsafe import Markup
 
 from ...core.acceptance import tracks_not_found
 from ...core.briefs import Quote, Verdict
-from ...core.config import VenueConfig
 from ...core.report import Report
 from ...core.workflow import Side
 from ..decisions.agenda import AgendaTopic, shown_flags
-from ..decisions.pools import Pool, WorksheetList, WorksheetRow
+from ..decisions.pools import Pool, WorksheetList, WorksheetRow, pools_of
 from ..phrasing import line_origin, reviewer_name
 from . import review_text
-from .progress import ListPage
-from .reports import PageUrls
-from .templating import render
+from .visit import Args, Context, ListPage, Visit, choice, page_number
 
 _STRENGTHS = 1
 _CONCERNS = 2
@@ -35,7 +32,7 @@ class KeyQuote:
 
 
 def key_quotes_of(report: Report) -> tuple[KeyQuote, ...]:
-    """Shared concerns come before those of one reviewer."""
+    """Pick one strength and two concerns to quote, those that reviewers share first."""
     brief, threads = report.brief, {thread.id: thread for thread in report.paper.threads}
 
     def quoted(
@@ -63,6 +60,8 @@ ROWS_A_PAGE = 50
 
 @dataclass(frozen=True, slots=True)
 class WorksheetView:
+    """One page of one of a pool's lists."""
+
     pool: Pool
     listing: WorksheetList
     list_page: ListPage[WorksheetRow]
@@ -74,12 +73,8 @@ class WorksheetView:
         listing = listing or pool.first_listing
         return cls(pool, listing, ListPage(pool.rows(listing), number, ROWS_A_PAGE))
 
-    def all_pages(self) -> Iterator["WorksheetView"]:
-        for number in range(1, self.list_page.last + 1):
-            yield replace(self, list_page=ListPage(self.list_page.whole, number, ROWS_A_PAGE))
-
     def agenda(self) -> list[tuple[AgendaTopic, int, int]]:
-        """Each topic of the list, with its number of rows and the page on which it begins."""
+        """List each topic with its number of rows and the page on which it begins."""
         counts = Counter(row.topic for row in self.list_page.whole if row.topic)
         agenda, rows_before = [], 0
         for topic, count in counts.items():
@@ -88,40 +83,43 @@ class WorksheetView:
         return agenda
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class WorksheetPages:
-    venue_name: str
-    config: VenueConfig
-    pools: Sequence[Pool]
-    is_whole: bool
-    """As for `pools_of`."""
-    urls: PageUrls
-    address: Callable[[Pool, WorksheetList, int], str]
-    """Of a page of a list."""
-    extra: Mapping[str, object] = field(default_factory=lambda: {"live": False, "meeting": None})
-    """What the service adds."""
+def worksheet_page(visit: Visit, args: Args) -> Context:
+    pools, config = visit.once(pools_in), visit.config
+    is_whole = visit.viewer.can_view_whole_venue()
+    view = requested_view(pools, args) or (WorksheetView.of(pools[0]) if pools else None)
+    shown = [row.entry.submission_id for row in view.list_page.items] if view else []
+    tracks = {track for pool in pools for track in pool.tracks}
+    line = view.pool.line if view else None
+    return {
+        "config": config,
+        "pools": pools,
+        "is_whole": is_whole,
+        "view": view,
+        "key_quotes_by_id": visit.from_reports(key_quotes_of, shown),
+        "tracks": tracks,
+        "unknown_tracks": tracks_not_found(config.places, tracks) if is_whole else [],
+        "line_origin": line_origin(line, config.accept_rate) if line else "",
+        "shown_flags": shown_flags,
+        "Listing": WorksheetList,
+        "Side": Side,
+        "meeting": None,
+    }
 
-    def render(
-        self, view: WorksheetView | None, key_quotes_by_id: Mapping[str, Sequence[KeyQuote]]
-    ) -> str:
-        """`key_quotes_by_id` are by submission id, for the rows of the `view` at least."""
-        tracks = {track for pool in self.pools for track in pool.tracks}
-        line = view.pool.line if view else None
-        return render(
-            "decisions/worksheet.html",
-            venue_name=self.venue_name,
-            urls=self.urls,
-            config=self.config,
-            pools=self.pools,
-            is_whole=self.is_whole,
-            address=self.address,
-            view=view,
-            key_quotes_by_id=key_quotes_by_id,
-            tracks=tracks,
-            unknown_tracks=tracks_not_found(self.config.places, tracks) if self.is_whole else [],
-            line_origin=line_origin(line, self.config.accept_rate) if line else "",
-            shown_flags=shown_flags,
-            Listing=WorksheetList,
-            Side=Side,
-            **self.extra,
-        )
+
+def worksheet_variants(visit: Visit) -> Iterator[Args]:
+    for pool in visit.once(pools_in):
+        for listing in filter(pool.size_of, WorksheetList):
+            for number in range(1, WorksheetView.of(pool, listing).list_page.last + 1):
+                yield {"pool": pool.key, "list": listing, "page": str(number)}
+
+
+def pools_in(visit: Visit) -> list[Pool]:
+    is_whole = visit.viewer.can_view_whole_venue()
+    return pools_of(visit.overview.ranked, visit.config, is_whole=is_whole)
+
+
+def requested_view(pools: Sequence[Pool], args: Args) -> WorksheetView | None:
+    """Return the page of the list that the arguments name, or None if they name no pool."""
+    pool = next((pool for pool in pools if pool.key == args.get("pool")), None)
+    listing = choice(WorksheetList, args.get("list"))
+    return WorksheetView.of(pool, listing, page_number(args)) if pool else None

@@ -13,7 +13,6 @@ from sqlalchemy import Connection
 from ...analytics.decisions.pools import with_own_sides
 from ...analytics.pages.exports import Row, review_rows
 from ...analytics.pages.today import Today, today_for
-from ...analytics.pages.urls import ProgressUrls
 from ...analytics.progress.overview import Overview
 from ...analytics.triage.ranking import rank
 from ...core.db import jobs, submission_index
@@ -123,9 +122,9 @@ class ChairView:
         is_senior = not self.viewer.pseudonyms.isdisjoint(seniors)
         return ChairRole.SENIOR_AREA_CHAIR if is_senior else ChairRole.AREA_CHAIR
 
-    def today(self, queue: Sequence[QueueEntry], places: ProgressUrls, awaited: int = 0) -> Today:
+    def today(self, queue: Sequence[QueueEntry], awaited: int = 0) -> Today:
         overview = Overview(queue, datetime.now(UTC), awaited)
-        return today_for(overview, places, self.role_among(queue), self.viewer.pseudonyms)
+        return today_for(overview, self.role_among(queue), self.viewer.pseudonyms)
 
     def report(self, connection: Connection, submission_id: str) -> Report | None:
         """Load a report. It is None if it isn't ready, doesn't exist or is not for this chair."""

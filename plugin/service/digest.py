@@ -19,7 +19,7 @@ from ...core.report import Flag, QueueEntry
 from .chair_view import ChairView, venue_title
 from .mail import Mail
 from .teamwork import question_news
-from .urls import ServiceUrls, progress_urls_under, queue_path
+from .urls import ServiceUrls, page_path, venue_slug
 
 TIMER = "digest"
 _MOST_LISTED = 25
@@ -121,7 +121,7 @@ class Digest:
     @property
     def path(self) -> str:
         """The page that has all its news, once it has been sent."""
-        return f"{queue_path(self.venue)}digest?number={self.told.digests}"
+        return page_path(venue_slug(self.venue), "digest", number=self.told.digests)
 
     @property
     def headline(self) -> str:
@@ -180,8 +180,7 @@ def build_digest(connection: Connection, chair_view: ChairView) -> Digest | None
         for e in queue
     )
     news = [item for item in items if item.changes or item.flags]
-    progress_urls = progress_urls_under(queue_path(chair_view.venue))
-    today = chair_view.today(queue, progress_urls, len(awaited))
+    today = chair_view.today(queue, len(awaited))
     steps = {step.name: step.count for step in today.steps}
     # A deadline passes without any note being posted, and that is news too.
     if not news and all(count <= told.steps.get(name, 0) for name, count in steps.items()):

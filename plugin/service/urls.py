@@ -3,11 +3,11 @@
 import secrets
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlsplit
 
 from itsdangerous import BadData, URLSafeSerializer
 
-from ...analytics.pages.urls import ProgressUrls
+from ...analytics.pages.visit import with_query
 from ...core.codec import digest
 from ...core.db.key_value import KeyValueTable
 from ...core.settings import Settings
@@ -34,25 +34,15 @@ SERVED = KeyValueTable("served", ServedUrl)
 
 
 def venue_slug(venue: str) -> str:
-    """A venue's id has slashes, which would make paths ambiguous."""
+    """Return the venue's part of a URL. Its id has slashes, which would make paths ambiguous."""
     return digest(venue)[:12]
 
 
-def queue_path(venue: str) -> str:
-    return f"/venues/{venue_slug(venue)}/"
-
-
-def progress_urls_under(queue: str, area_chair: str = "") -> ProgressUrls:
-    """The pages of the cycle, from the queue's address. Chase lists may keep to one workload."""
-    kept = {"area_chair": area_chair} if area_chair else {}
-    return ProgressUrls(
-        queue=queue,
-        area_chairs=f"{queue}area-chairs",
-        area_chair=lambda id: f"{queue}area-chair?{urlencode({'id': id})}",
-        chase=lambda kind, by: f"{queue}chase?{urlencode({'list': kind, 'by': by, **kept})}",
-        table=lambda name: f"{queue}{name}.csv",
-        worksheet=f"{queue}worksheet",
-    )
+def page_path(slug: str, name: str, anchor: str = "", **args: object) -> str:
+    """Return the path of a venue's page, file or form. A name with a leading slash is a path."""
+    if not name.startswith("/"):
+        name = f"/venues/{slug}/{'' if name == 'queue' else name}"
+    return with_query(name, anchor, args)
 
 
 class ServiceUrls:
@@ -70,11 +60,14 @@ class ServiceUrls:
     def webhook(self) -> str:
         return f"{self.base}/webhooks/openreview"
 
+    def page(self, venue: str, name: str, anchor: str = "", **args: object) -> str:
+        return self.base + page_path(venue_slug(venue), name, anchor, **args)
+
     def queue(self, venue: str) -> str:
-        return self.base + queue_path(venue)
+        return self.page(venue, "queue")
 
     def submission(self, venue: str, submission_id: str) -> str:
-        return f"{self.queue(venue)}submission?{urlencode({'id': submission_id})}"
+        return self.page(venue, "submission", id=submission_id)
 
     def sign_in(self, chair_id: str, life: timedelta) -> str:
         expires = int((datetime.now(UTC) + life).timestamp())
@@ -83,7 +76,7 @@ class ServiceUrls:
         )
 
     def read_sign_in(self, token: str) -> SignIn | None:
-        """None if the token is forged or has expired."""
+        """Decode a sign-in link's token, or return None if it is forged or has expired."""
         try:
             chair_id, nonce, seconds = self._sign_in.loads(token)
         except BadData:
@@ -95,7 +88,7 @@ class ServiceUrls:
         return f"{self.base}/opt-out/{self._opt_out.dumps([venue, chair_id])}"
 
     def read_opt_out(self, token: str) -> tuple[str, str] | None:
-        """The venue and the chair's id."""
+        """Return the venue and the chair's id in an opt-out token, or None if it is forged."""
         try:
             venue, chair_id = self._opt_out.loads(token)
         except BadData:

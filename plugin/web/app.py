@@ -27,9 +27,10 @@ from ..ingest.configuring import open_upgraded_store
 from ..openreview.event_log import Inbox
 from ..service.urls import SERVED, ServedUrl, ServiceUrls
 from ..webhooks import Verifier
-from . import accounts, progress, receivers, reports, teamwork, worksheet
+from . import accounts, analysis, digests, progress, receivers, reports, teamwork, worksheet
 from .guards import IDLE_LIFE, refuse_undeclared
 from .listening import address_of
+from .pages import register_pages
 from .receivers import MEGABYTE
 from .site import ASSETS_PATH, Site, has_typed_text, plain_page, unsaved_page
 
@@ -75,21 +76,11 @@ def create_app(settings: Settings, store: Store, wake: Callable[[JobKind], None]
     # These carry a signature of their own, and no session is read.
     csrf.exempt(receivers.receiver_routes)
     csrf.exempt(accounts.opt_out)
-    for blueprint in (
-        accounts.account_routes,
-        reports.analysis_routes,
-        accounts.digest_routes,
-        reports.download_routes,
-        receivers.monitoring_routes,
-        reports.report_routes,
-        receivers.receiver_routes,
-        progress.area_chair_routes,
-        progress.chase_routes,
-        progress.scorecard_routes,
-        teamwork.routes,
-        worksheet.routes,
-    ):
-        app.register_blueprint(blueprint)
+    register_pages(app)
+    for subject in (accounts, analysis, digests, progress, reports, teamwork, worksheet):
+        app.register_blueprint(subject.routes)
+    app.register_blueprint(receivers.monitoring_routes)
+    app.register_blueprint(receivers.receiver_routes)
     app.after_request(_finish)
     app.register_error_handler(Exception, _explain)
     return app
@@ -137,7 +128,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def run_web(settings: Settings, listener: socket.socket) -> None:
-    """Returns after SIGTERM, once the requests in hand are answered."""
+    """Serve until SIGTERM, and return once the requests in hand are answered."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     # Waitress warns whenever a request waits for a thread, which is normal in a burst.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
@@ -161,6 +152,6 @@ def run_web(settings: Settings, listener: socket.socket) -> None:
 
 
 def tune_garbage_collector() -> None:
-    """The code, and a large venue's entries, live long. Walking them often would stall requests."""
+    """Collect garbage rarely: a large venue's page makes many objects, and would stall often."""
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)

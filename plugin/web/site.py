@@ -1,30 +1,35 @@
-"""What every view needs: the installation's parts, navigation, and pages for refused forms."""
+"""What every view needs: the installation's parts, URLs, downloads and refused forms."""
 
 import io
 import tempfile
 import zipfile
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from flask import Response, current_app, request, send_file, session, url_for
+from flask import (
+    Response,
+    current_app,
+    get_flashed_messages,
+    redirect,
+    request,
+    send_file,
+    session,
+)
+from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import generate_csrf
+from markupsafe import Markup
 from werkzeug.exceptions import RequestEntityTooLarge
 
-from ...analytics.pages.exports import ExportTable, as_csv
-from ...analytics.pages.reports import PageUrls
 from ...analytics.pages.templating import render
-from ...analytics.pages.urls import ProgressUrls
-from ...core.config import VenueConfig
 from ...core.db.database import Store
 from ...core.db.jobs import JobKind
 from ...core.permissions import Pseudonyms
 from ...core.settings import Settings
 from ..openreview.event_log import Inbox
-from ..service.chair_view import ChairView
-from ..service.urls import ServiceUrls, progress_urls_under, venue_slug
+from ..service.urls import ServiceUrls, page_path
 from ..webhooks import Verifier
 
 ASSETS_PATH = "/assets"
@@ -46,69 +51,54 @@ def site() -> Site:
     return current
 
 
-def urls(venue: str) -> PageUrls:
-    slug = venue_slug(venue)
-    return PageUrls(
-        assets=ASSETS_PATH,
-        queue=url_for("pages.queue", slug=slug),
-        submission=lambda id: url_for("pages.submission", slug=slug, id=id),
-    )
+def url(name: str, anchor: str = "", **args: object) -> str:
+    """Return the path of a page, file or form of the venue that the request is about."""
+    return page_path((request.view_args or {}).get("slug", ""), name, anchor, **args)
 
 
-def page_context() -> dict[str, Any]:
+def see_other(name: str, anchor: str = "", **args: object) -> ResponseReturnValue:
+    """Answer a form by sending the browser on to a page."""
+    return redirect(url(name, anchor, **args), 303)
+
+
+def session_context() -> dict[str, Any]:
+    """Return the variables that every template has in the service."""
     return {
-        "url_for": url_for,
-        "csrf_token": generate_csrf,
+        "csrf_field": _csrf_field,
+        "flashed_messages": get_flashed_messages,
         "signed_in": "chair" in session,
         "chair_id": session.get("chair", ""),
     }
 
 
 def plain_page(template: str, **context: object) -> str:
-    """One that belongs to a venue is given that venue's `urls`."""
-    return render(f"web/{template}", **{"urls": {"assets": ASSETS_PATH}} | page_context() | context)
+    """Render a page of `templates/web/` that has no venue's navigation bar."""
+    return render(f"web/{template}", url=url, live=True, **session_context(), **context)
 
 
-def as_csv_file(table: ExportTable) -> Response:
-    file = io.BytesIO(as_csv(table.columns, table.rows).encode())
-    return send_file(file, "text/csv", as_attachment=True, download_name=table.file_name)
+def attachment(name: str, content: bytes) -> Response:
+    # Windows would guess that a CSV file is an Excel workbook.
+    mimetype = "text/csv" if name.endswith(".csv") else None
+    return send_file(io.BytesIO(content), mimetype, as_attachment=True, download_name=name)
 
 
 def zipped(name: str, write: Callable[[Path], None]) -> Response:
-    """A download of whatever `write` puts into the folder that it is given."""
+    """Send an archive of whatever `write` puts into the folder that it is given."""
     archive = io.BytesIO()
     with tempfile.TemporaryDirectory() as folder:
         write(Path(folder))
         with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as packed:
             for path in sorted(filter(Path.is_file, Path(folder).rglob("*"))):
                 packed.write(path, path.relative_to(folder))
-    archive.seek(0)
-    return send_file(archive, as_attachment=True, download_name=name)
+    return attachment(name, archive.getvalue())
 
 
-def urls_for(chair_view: ChairView, config: VenueConfig) -> PageUrls:
-    endpoints = {"Chase": "chasing.chase", "Area chairs": "area_chairs.table"}
-    endpoints["Decisions"] = "worksheet.show"
-    if config.scorecards and chair_view.viewer.can_view_scorecards():
-        endpoints["Reviewers"] = "scorecards.show_scorecards"
-    if chair_view.viewer.can_view_analysis():
-        endpoints["Analysis"] = "analysis.show_analysis"
-    endpoints["Digest"] = "digests.show"
-    slug = venue_slug(chair_view.venue)
-    pages = {name: url_for(endpoint, slug=slug) for name, endpoint in endpoints.items()}
-    return replace(urls(chair_view.venue), pages=pages)
+def _csrf_field() -> Markup:
+    return Markup('<input type="hidden" name="csrf_token" value="{}">').format(generate_csrf())
 
 
-def progress_urls_for(chair_view: ChairView, area_chair: str = "") -> ProgressUrls:
-    return progress_urls_under(
-        url_for("pages.queue", slug=venue_slug(chair_view.venue)), area_chair
-    )
-
-
-# Hands a refused form back with all that was typed in it, so that it can be sent again.
-#
+# A refused form is handed back with all that was typed in it, so that it can be sent again.
 # `assets/unsaved.js` looks after the text in a page's other forms.
-
 TYPED_FIELDS = {
     "text": "Yours",
     "subject": "Subject",
@@ -179,11 +169,11 @@ def _origin_page() -> str:
     """Return the address of the page on which the form was first filled in."""
     address = urlsplit(request.form.get("back") or request.referrer or "")
     if not address.path.startswith("/venues/"):
-        return url_for("pages.home")
+        return "/"
     return f"{address.path}?{address.query}".removesuffix("?")
 
 
 def _is_foreign() -> bool:
-    """A form that another site has forged must not come back with a valid token."""
+    """Tell whether another site sent the form, which must not come back with a valid token."""
     own_hosts = (request.host, urlsplit(site().addresses.base).netloc)
     return request.origin is not None and request.origin.partition("://")[2] not in own_hosts

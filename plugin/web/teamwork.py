@@ -1,9 +1,10 @@
 """A submission's private notes, its owner, and the questions that chairs ask about it."""
 
-from flask import Blueprint, abort, redirect, request, url_for
+from flask import Blueprint, abort, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
+from ...analytics.pages.visit import Context
 from ...core.permissions import Rights
 from ...core.records import Audience, Submission
 from ..service.chair_view import ChairView
@@ -22,25 +23,25 @@ from ..service.teamwork import (
     save_note,
     set_owner,
 )
+from .forms import came_second, requested_submission, too_long, typed_text
 from .guards import open_chair_view, requires_on_submission
-from .helpers import came_second, requested_submission, too_long, typed_text
-from .site import site
+from .pages import ServiceVisit, adds_to
+from .site import see_other, site
 
 routes = Blueprint("teamwork", __name__, url_prefix="/venues/<slug>")
 
 
-def teamwork_card(connection: Connection, chair_view: ChairView) -> dict[str, object]:
-    """For `web/teamwork.html`, on the page of the requested submission."""
+@adds_to("submission")
+def teamwork_card(visit: ServiceVisit, context: Context) -> Context:
+    connection, chair_view = visit.connection, visit.chair_view
     submission = requested_submission(connection, chair_view)
-    team, owner = (
-        _team(connection, chair_view, submission),
-        owner_of(connection, chair_view, submission),
-    )
+    team = _team(connection, chair_view, submission)
+    owner = owner_of(connection, chair_view, submission)
     notes = notes_on(connection, chair_view, submission)
     seniors = Audience.SENIOR_AREA_CHAIRS
     if seniors in notes and not (notes[seniors].text or submission.senior_area_chairs):
         del notes[seniors]
-    return {
+    card = {
         "chair": chair_view.chair,
         "owner": team.member(owner.chair_id),
         "owner_version": owner.version,
@@ -50,14 +51,14 @@ def teamwork_card(connection: Connection, chair_view: ChairView) -> dict[str, ob
         "groups_to_ask": team.groups_to_ask(),
         "longest": LONGEST_TEXT,
     }
+    return {"teamwork": card}
 
 
-def own_work(connection: Connection, chair_view: ChairView) -> dict[str, object]:
-    """For `web/own_work.html`, at the top of the queue."""
-    return {
-        "asked": questions_for(connection, chair_view),
-        "owned": owned_by(connection, chair_view),
-    }
+@adds_to("queue")
+def own_work(visit: ServiceVisit, context: Context) -> Context:
+    """Find the questions that were asked of this chair, and the submissions that they own."""
+    asked = questions_for(visit.connection, visit.chair_view)
+    return {"own_work": {"asked": asked, "owned": owned_by(visit.connection, visit.chair_view)}}
 
 
 @routes.post("/note")
@@ -71,7 +72,7 @@ def write_note(slug: str) -> ResponseReturnValue:
             return refusal
         if first := save_note(connection, chair_view, submission, audience, typed_text(), _seen()):
             return came_second(submission, first, "this note", first.text)
-    return redirect(_card(slug, submission), 303)
+    return _back_to_card(submission)
 
 
 @routes.post("/owner")
@@ -83,14 +84,14 @@ def choose_owner(slug: str) -> ResponseReturnValue:
         team, chosen = _team(connection, chair_view, submission), request.form.get("owner", "")
         offered = {"nobody": ""} | {chair.id: chair.id for chair in team.possible_owners()}
         if chosen == "unchanged":
-            return redirect(_card(slug, submission), 303)
+            return _back_to_card(submission)
         if chosen not in offered:
             abort(400, "That chair is not among those on offer. Go back and reload the page.")
         if first := set_owner(connection, chair_view, submission, offered[chosen], _seen()):
             owner = team.member(first.chair_id)
             now = f"It is now {name_of(owner)}." if owner else "There is none now."
             abort(409, f"The owner was changed after you had opened the page. {now}")
-    return redirect(_card(slug, submission), 303)
+    return _back_to_card(submission)
 
 
 @routes.post("/ask")
@@ -104,7 +105,7 @@ def ask_question(slug: str) -> ResponseReturnValue:
         if refusal := too_long(submission):
             return refusal
         add_question(connection, chair_view, submission, group, typed_text())
-    return redirect(_card(slug, submission), 303)
+    return _back_to_card(submission)
 
 
 @routes.post("/answer")
@@ -120,8 +121,8 @@ def answer(slug: str) -> ResponseReturnValue:
         ):
             abort(404)
     if "from_queue" in request.form:
-        return redirect(url_for("pages.queue", slug=slug), 303)
-    return redirect(_card(slug, submission), 303)
+        return see_other("queue")
+    return _back_to_card(submission)
 
 
 def _team(connection: Connection, chair_view: ChairView, submission: Submission) -> Team:
@@ -137,5 +138,5 @@ def _seen() -> str:
     return request.form.get("seen", "")
 
 
-def _card(slug: str, submission: Submission) -> str:
-    return url_for("pages.submission", slug=slug, id=submission.id, _anchor="teamwork")
+def _back_to_card(submission: Submission) -> ResponseReturnValue:
+    return see_other("submission", "teamwork", id=submission.id)

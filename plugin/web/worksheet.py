@@ -1,38 +1,27 @@
-"""The decision worksheet. Each chair has one of their submissions.
+"""What the service adds to the worksheet: draft decisions, places, and the file to upload."""
 
-Draft decisions are program chairs'.
-"""
-
-import io
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from flask import (
     Blueprint,
     abort,
     flash,
-    get_flashed_messages,
-    redirect,
     request,
-    send_file,
-    url_for,
 )
 from flask.typing import ResponseReturnValue
-from sqlalchemy import Connection
 
-from ...analytics.decisions.pools import Pool, WorksheetList, pools_of
-from ...analytics.pages.templating import render
-from ...analytics.pages.worksheet import WorksheetPages, WorksheetView, key_quotes_of
+from ...analytics.decisions.pools import Pool
+from ...analytics.pages.visit import Context
+from ...analytics.pages.worksheet import WorksheetView, pools_in, requested_view
 from ...analytics.phrasing import counted
 from ...core.acceptance import Quota, places_of_track, read_count, tracks_not_found
 from ...core.config import VenueConfig
 from ...core.db.jobs import JobKind
-from ...core.db.venues import load_setup, stored_config
+from ...core.db.venues import stored_config
 from ...core.permissions import Rights, Viewer
 from ...core.report import QueueEntry
 from ..service import decisions
-from ..service.chair_view import ChairView, Outstanding, outstanding_for, venue_title
+from ..service.chair_view import Outstanding
 from ..service.decisions import (
     CallState,
     DraftDecision,
@@ -45,9 +34,10 @@ from ..service.decisions import (
     version_of_quota,
 )
 from ..service.teamwork import LONGEST_TEXT
+from .forms import came_second, requested_submission, too_long, typed_text
 from .guards import open_chair_view, requires, requires_on_submission
-from .helpers import came_second, page_number, requested_submission, too_long, typed_text
-from .site import page_context, site, unsaved_page, urls_for
+from .pages import ServiceVisit, adds_to, open_visit
+from .site import attachment, see_other, site, unsaved_page
 
 routes = Blueprint("worksheet", __name__, url_prefix="/venues/<slug>/worksheet")
 
@@ -68,10 +58,7 @@ class _BulkCall:
 
     ready: list[QueueEntry]
     left_out: list[QueueEntry]
-    """Those that are not ready.
-
-    An earlier draft decision for the list can still be taken back from them.
-    """
+    """Those that are not ready. An earlier decision for the list can be taken back from them."""
     version: str
 
 
@@ -91,20 +78,16 @@ class _Meeting:
     longest: int = LONGEST_TEXT
 
     @classmethod
-    def of(cls, connection: Connection, chair_view: ChairView) -> "_Meeting":
-        config = stored_config(connection, chair_view.venue)
-        queue, awaited = chair_view.queue_and_awaited(connection)
-        pools = pools_of(queue, config, is_whole=True)
+    def of(cls, visit: ServiceVisit) -> "_Meeting":
+        connection, chair_view, pools = visit.connection, visit.chair_view, visit.once(pools_in)
         return cls(
-            draft_decisions=DraftDecisions(connection, chair_view, queue, config),
-            config=config,
+            draft_decisions=_draft_decisions(visit),
+            config=visit.config,
             pools=pools,
             not_ready=not_ready(connection, chair_view, pools),
             has_conflicts=chair_view.has_conflicts(connection),
-            awaited=_count_awaited(queue, awaited),
-            outstanding=outstanding_for(
-                connection, chair_view, [e.submission_id for e in queue], awaited
-            ),
+            awaited=_count_awaited(visit),
+            outstanding=visit.outstanding,
         )
 
     @property
@@ -130,50 +113,30 @@ class _Meeting:
         return _BulkCall(ready, left_out, self.draft_decisions.version_of(ready))
 
 
-@routes.get("")
-@requires(Viewer.can_view_venue)
-def show(slug: str) -> str:
-    with site().store.reading() as connection:
-        chair_view = open_chair_view(connection, slug)
-        is_whole = chair_view.viewer.can_view_whole_venue()
-        meeting = (
-            _Meeting.of(connection, chair_view) if chair_view.viewer.can_draft_decisions() else None
-        )
-        if meeting:
-            config, pools, coming = meeting.config, meeting.pools, meeting.awaited
-        else:
-            config = stored_config(connection, chair_view.venue)
-            queue, awaited = chair_view.queue_and_awaited(connection)
-            pools = pools_of(queue, config, is_whole=is_whole)
-            coming = _count_awaited(queue, awaited)
-        view = _requested_view(pools) or (WorksheetView.of(pools[0]) if pools else None)
-        shown = [row.entry.submission_id for row in view.list_page.items] if view else []
-        key_quotes_by_id = {
-            one.paper.id: key_quotes_of(one) for one in chair_view.reports(connection, shown)
-        }
-        title = venue_title(connection, chair_view.venue)
-    live = {"live": True, "slug": slug, "meeting": meeting, "awaited": coming}
-    pages = WorksheetPages(
-        venue_name=title,
-        config=config,
-        pools=pools,
-        is_whole=is_whole,
-        urls=urls_for(chair_view, config),
-        address=partial(_address, slug),
-        extra={**live, "notices": get_flashed_messages(), **page_context()},
-    )
-    return pages.render(view, key_quotes_by_id)
+@adds_to("worksheet")
+def draft_decisions_so_far(visit: ServiceVisit, context: Context) -> Context:
+    meeting = _Meeting.of(visit) if visit.viewer.can_draft_decisions() else None
+    return {"meeting": meeting, "awaited": _count_awaited(visit)}
+
+
+@adds_to("worksheet/upload")
+def rows_to_upload(visit: ServiceVisit, context: Context) -> Context:
+    meeting, is_from_cmt = _Meeting.of(visit), visit.facts.takes_chair_notes
+    rows = decisions.upload_rows(meeting.draft_decisions)
+    return {
+        "meeting": meeting,
+        "rows": [row for row in rows if row.changes_the_label] if is_from_cmt else rows,
+        "outranked": meeting.draft_decisions.in_state(CallState.OUTRANKED),
+        "is_from_cmt": is_from_cmt,
+        "is_from_openreview": any(entry.url for entry in meeting.draft_decisions.entries),
+    }
 
 
 @routes.post("/call")
 @requires_on_submission(Rights.can_draft_decision)
 def draft_one(slug: str) -> ResponseReturnValue:
-    with site().store.reading() as connection:
-        chair_view = open_chair_view(connection, slug)
-        config = stored_config(connection, chair_view.venue)
-        draft_decisions = DraftDecisions(
-            connection, chair_view, chair_view.queue(connection), config
-        )
+    with open_visit(slug) as visit:
+        chair_view, draft_decisions = visit.chair_view, _draft_decisions(visit)
     label = _chosen_label(draft_decisions)
     with site().store.writing() as connection:
         submission = requested_submission(connection, chair_view)
@@ -195,20 +158,19 @@ def draft_one(slug: str) -> ResponseReturnValue:
             theirs = f"{first.label or 'No call'}\n\n{first.comment}".strip()
             return came_second(submission, first, "this call", theirs)
     if "from_export" in request.args:
-        return redirect(url_for(".upload", slug=slug, _anchor="held"), 303)
-    return redirect(_here(slug, f"at-{submission.id}"), 303)
+        return see_other("worksheet/upload", "held")
+    return _back_to_list(f"at-{submission.id}")
 
 
 @routes.post("/calls")
 @requires(Viewer.can_draft_decisions)
 def draft_a_list(slug: str) -> ResponseReturnValue:
-    with site().store.reading() as connection:
-        chair_view = open_chair_view(connection, slug)
-        meeting = _Meeting.of(connection, chair_view)
+    with open_visit(slug) as visit:
+        chair_view, meeting = visit.chair_view, _Meeting.of(visit)
     draft_decisions, label = meeting.draft_decisions, _chosen_label(meeting.draft_decisions)
     if label and meeting.outstanding.missing:
         abort(409, f"Nothing was saved. {_BEING_READ}")
-    bulk = meeting.bulk(_requested_view(meeting.pools) or abort(409, _LIST_CHANGED))
+    bulk = meeting.bulk(requested_view(meeting.pools, request.args) or abort(409, _LIST_CHANGED))
     reached = bulk.ready if label else [*bulk.ready, *bulk.left_out]
     # A double click finds its own work done.
     if not (reached and all(draft_decisions.on(entry).label == label for entry in reached)):
@@ -224,7 +186,7 @@ def draft_a_list(slug: str) -> ResponseReturnValue:
             f"Recorded for {counted(len(reached), 'submission')}. "
             f"Left out as not ready: {len(bulk.left_out):,}. Each row says why."
         )
-    return redirect(_here(slug), 303)
+    return _back_to_list()
 
 
 @routes.post("/places")
@@ -235,34 +197,7 @@ def places(slug: str) -> ResponseReturnValue:
         if not set_places(connection, venue, _typed_quota(), request.form.get("seen", "")):
             return _places_came_second(stored_config(connection, venue).places)
     site().wake(JobKind.FIT)
-    return redirect(_here(slug), 303)
-
-
-@routes.get("/upload")
-@requires(Viewer.can_draft_decisions)
-def upload(slug: str) -> str:
-    with site().store.reading() as connection:
-        chair_view = open_chair_view(connection, slug)
-        meeting, (facts, config) = (
-            _Meeting.of(connection, chair_view),
-            load_setup(connection, chair_view.venue),
-        )
-        title = venue_title(connection, chair_view.venue)
-    rows = decisions.upload_rows(meeting.draft_decisions)
-    return render(
-        "decisions/upload.html",
-        venue_name=title,
-        urls=urls_for(chair_view, config),
-        live=True,
-        slug=slug,
-        meeting=meeting,
-        rows=[row for row in rows if row.changes_the_label] if facts.takes_chair_notes else rows,
-        notices=get_flashed_messages(),
-        outranked=meeting.draft_decisions.in_state(CallState.OUTRANKED),
-        is_from_cmt=facts.takes_chair_notes,
-        is_from_openreview=any(entry.url for entry in meeting.draft_decisions.entries),
-        **page_context(),
-    )
+    return _back_to_list()
 
 
 @routes.route("/file", methods=["GET", "POST"])
@@ -272,15 +207,15 @@ def file(slug: str) -> ResponseReturnValue:
 
     The export page's form also sends the spellings, which are remembered.
     """
-    export_page = redirect(url_for(".upload", slug=slug), 303)
+    export_page = see_other("worksheet/upload")
     if request.method == "POST":
         spellings = zip(request.form.getlist("label"), request.form.getlist("spelt"), strict=False)
         with site().store.writing() as connection:
             save_spellings(connection, open_chair_view(connection, slug).venue, dict(spellings))
         if "for" not in request.form:
             return export_page
-    with site().store.reading() as connection:
-        meeting = _Meeting.of(connection, open_chair_view(connection, slug))
+    with open_visit(slug) as visit:
+        meeting = _Meeting.of(visit)
     # The file must hold no draft decision or comment that was not on the chair's screen.
     if request.method == "POST" and request.form.get("seen") != meeting.upload_version:
         flash("No file was made, since the calls have changed. Check them, and download again.")
@@ -291,11 +226,16 @@ def file(slug: str) -> ResponseReturnValue:
         return export_page
     name, write = _FILES.get(request.values.get("for", "")) or abort(404)
     content = write(decisions.upload_rows(meeting.draft_decisions))
-    return send_file(io.BytesIO(content), as_attachment=True, download_name=name)
+    return attachment(name, content)
 
 
-def _count_awaited(queue: Sequence[QueueEntry], awaited: set[str]) -> int:
-    return len(awaited) + sum(entry.placing is None for entry in queue)
+def _draft_decisions(visit: ServiceVisit) -> DraftDecisions:
+    return DraftDecisions(visit.connection, visit.chair_view, visit.overview.ranked, visit.config)
+
+
+def _count_awaited(visit: ServiceVisit) -> int:
+    """Count the submissions that can't be placed against the line yet."""
+    return visit.overview.awaited + sum(entry.placing is None for entry in visit.overview.ranked)
 
 
 def _places_came_second(quota: Quota) -> ResponseReturnValue:
@@ -305,21 +245,10 @@ def _places_came_second(quota: Quota) -> ResponseReturnValue:
     return unsaved_page(message, their_text=theirs, seen=version_of_quota(quota)), 409
 
 
-def _requested_view(pools: list[Pool]) -> WorksheetView | None:
-    pool = next((one for one in pools if one.key == request.args.get("pool")), None)
-    listing = next((one for one in WorksheetList if one == request.args.get("list")), None)
-    return WorksheetView.of(pool, listing, page_number()) if pool else None
-
-
-def _address(slug: str, pool: Pool, listing: WorksheetList, number: int) -> str:
-    page = number if number > 1 else None
-    return url_for("worksheet.show", slug=slug, pool=pool.key, list=listing, page=page)
-
-
-def _here(slug: str, anchor: str | None = None) -> str:
-    """The page from which a form was sent."""
-    pool, listing, page = map(request.args.get, ("pool", "list", "page"))
-    return url_for("worksheet.show", slug=slug, pool=pool, list=listing, page=page, _anchor=anchor)
+def _back_to_list(anchor: str = "") -> ResponseReturnValue:
+    """Send the browser to the page of the list from which the form came."""
+    args = {name: request.args.get(name) for name in ("pool", "list", "page")}
+    return see_other("worksheet", anchor, **args)
 
 
 def _chosen_label(draft_decisions: DraftDecisions) -> str:

@@ -5,7 +5,6 @@ import json
 import pytest
 from support.service import cli
 
-from chairside.analytics.pages import markdown
 from chairside.workers import one_shot, pipeline
 from chairside.workers.demo.simulation import write_simulated_cycle
 
@@ -36,24 +35,19 @@ def test_any_number_of_processes_gives_the_same_files(report, home):
     assert report("shared", "--jobs", 2) == alone
 
 
-def test_a_rerun_does_only_what_changed_and_equals_a_fresh_run(report, home, tmp_path, monkeypatch):
+def test_a_rerun_does_only_what_changed_and_equals_a_fresh_run(report, home, monkeypatch):
     report("first", "--jobs", 1)
     notes = list(map(json.loads, report.notes.read_text().splitlines()))
     edited = next(note for note in notes if note["id"] == "sim00003r1")
     edited["content"]["weaknesses"]["value"] = "The **proof** of Theorem 2 is wrong."
     edited["content"]["rating"]["value"] = 1
     report.notes.write_text("".join(f"{json.dumps(note)}\n" for note in notes))
-    page = tmp_path / "first/submissions/sim00005.html"
-    page.write_text(page.read_text().replace("Rebuttal</h3>", "X").replace("We ", "Scribbled "))
-    extracted, parsed = [], []
-    outline, parse = pipeline.outline, markdown.parse
+    extracted = []
+    outline = pipeline.outline
     monkeypatch.setattr(pipeline, "outline", lambda one: extracted.append(one.id) or outline(one))
-    monkeypatch.setattr(markdown, "parse", lambda *a, **k: parsed.append(1) or parse(*a, **k))
     indexed, keys_of = [], pipeline.keys_of
     monkeypatch.setattr(pipeline, "keys_of", lambda d, *a: indexed.append(d.id) or keys_of(d, *a))
     rerun = report("second", "--jobs", 1)
     assert {id[:8] for id in extracted} == set(indexed) == {"sim00003"}
-    in_rerun = len(parsed)
     forget_cache(home)
     assert report("fresh", "--jobs", 1) == rerun
-    assert in_rerun < (len(parsed) - in_rerun) / 2

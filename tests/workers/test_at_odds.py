@@ -1,9 +1,9 @@
 """A typo on a form with sections and sub-scores, from the records to the page and the table."""
 
 from support.factories import review, venue
+from support.pages import render_submission
 from support.reports import ordinary_papers
 
-from chairside.analytics.pages.reports import PageUrls, render_submission
 from chairside.core.db.cache import CacheFile
 from chairside.core.records import Section
 from chairside.core.report import Reason
@@ -37,6 +37,6 @@ def test_a_typo_is_flagged_only_where_the_sub_scores_bear_the_text_out(tmp_path)
     assert "the other scores suggest" in flag.text
     found = report.findings[slip.id].text_rating
     assert [slip.text[start:end] for start, end in found.evidence] == [BLAME]
-    page = render_submission(report, PageUrls("", "", str))
+    page = render_submission(report)
     assert f"<blockquote>{BLAME}</blockquote>" in page
     assert f"{found.form_rating:.1f} with its other scores" in page

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.exports import cmt_reviews, paper_note, read, review_note, write_cmt, write_table
 from support.factories import PLAIN_TEXT, comment, day, review, submission, venue
+from support.pages import render_submission
 from support.service import OPERATOR_SECRET, Service, cli
 
-from chairside.analytics.pages.reports import PageUrls, render_submission
 from chairside.core import venue as venue_module
 from chairside.core.db.cache import PredictionCache
 from chairside.core.db.database import Store
@@ -39,7 +39,7 @@ def report_and_page(predictions, *records):
         models(),
         predictions,
     )
-    return report, render_submission(report, PageUrls("", "", str))
+    return report, render_submission(report)
 
 
 @pytest.mark.parametrize("unit", [PLAIN_TEXT, ".", "a", "\n", "a\n", "| ", "> a\n", "$", "[("])
@@ -146,6 +146,8 @@ def test_cmt_rows_past_the_limit_are_named_and_skipped(tmp_path):
     header = next(row for row in export if "Reviewer Number" in row)
     for number, row in enumerate(export[-150:], start=1):
         row[0], row[header.index("Reviewer Number")] = 1, number
+        for column in {"Reviewer Name", "Reviewer Email"}.intersection(header):
+            row[header.index(column)] = f"r{number}@example.org"
     whole, found = read(write_cmt(tmp_path / "Reviews.xls", export))
     assert len(whole.papers[0].threads) == 100
     assert sum("limit of 100 reviews" in problem.cause for problem in found.problems) == 50

@@ -6,9 +6,9 @@ from html import unescape
 
 from support import factories as make
 from support.briefs import form, read
+from support.pages import page_of, render_submission
 
 from chairside.analytics.pages.brief_quotes import BriefView
-from chairside.analytics.pages.reports import PageUrls, render_submission
 from chairside.analytics.pages.summary import summarize
 from chairside.core.briefs import Brief, Quote
 from chairside.core.report import Report, ReviewFindings
@@ -29,7 +29,7 @@ def report_of(*records):
 
 
 def page_of(*records):
-    return render_submission(report_of(*records), PageUrls("", "", str))
+    return render_submission(report_of(*records))
 
 
 def brief_of(*records):
@@ -85,7 +85,7 @@ def test_the_summary_counts_and_quotes_nothing():
 
 def test_a_report_without_a_brief_has_no_such_card():
     report = replace(report_of(*REVIEWS), brief=Brief())
-    assert "The brief" not in render_submission(report, PageUrls("", "", str))
+    assert "The brief" not in render_submission(report)
 
 
 def test_quotations_that_overlap_share_a_place_and_lose_no_text():
@@ -94,7 +94,7 @@ def test_quotations_that_overlap_share_a_place_and_lose_no_text():
     first, second = map(BriefView(report).anchor, quotes[1:])
     assert (
         f'ab<span class="place" id="{first}">cdef</span><span class="place" id="{second}">g</span>h'
-    ) in render_submission(report, PageUrls("", "", str))
+    ) in render_submission(report)
 
 
 def test_quotations_show_no_markup():

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 from support.factories import comment, day, decision, review, submission, venue
+from support.pages import page_of, render_submission, visit_of
 from support.reports import ordinary_papers, rated, report_on
 
-from chairside.analytics.pages.reports import PageUrls, render_queue, render_submission
 from chairside.core.db.cache import CacheFile
 from chairside.core.predictions import Crossing, Forecast, Move
 from chairside.core.records import Deadlines, MetaReview, Status
@@ -14,7 +14,6 @@ from chairside.core.report import ReviewFindings
 from chairside.model.models import Models
 from chairside.workers.pipeline import assess, fit_venue_stats, read_papers
 
-URLS = PageUrls("assets", "index.html", str)
 FORECAST = Forecast(p_increase=0.37, p_keep=0.61, p_decrease=0.02, label=Move.INCREASE)
 
 
@@ -28,7 +27,7 @@ def pages(*records, **options):
         **options,
     )
     assert report.entry().p_cross == 0.43
-    return render_submission(report, URLS), render_queue("Venue", [report.entry()], URLS)
+    return render_submission(report), page_of("queue", visit_of([report.entry()]))
 
 
 def test_an_open_forecast_is_shown_with_its_direction():

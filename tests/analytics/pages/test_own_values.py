@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
+from support.pages import render_submission
 from support.reports import rated, report_on
 
 from chairside.analytics.pages.exports import review_rows
-from chairside.analytics.pages.reports import PageUrls, render_submission
 from chairside.core.scales import Scale
 
 
 def page(report, scale=None):
     report = replace(report, paper=replace(report.paper, scale=scale or report.paper.scale))
-    return render_submission(report, PageUrls("assets", "index.html", str))
+    return render_submission(report)
 
 
 def test_a_confidence_in_words_is_shown_in_words():

@@ -8,7 +8,6 @@ from chairside.analytics.progress.overview import Overview
 from chairside.core.permissions import ChairRole
 from chairside.core.records import Person, Role, Withdrawal
 from chairside.core.workflow import Phase
-from chairside.workers.static_site import progress_urls_from
 
 DEADLINES = {
     "reviews": day(10),
@@ -32,7 +31,7 @@ DECIDED = [decision(False, id) for id in IDS[:9]]
 
 
 def today(view, role=ChairRole.PROGRAM_CHAIR):
-    return today_for(view, progress_urls_from(""), role)
+    return today_for(view, role)
 
 
 @pytest.mark.parametrize(
@@ -83,9 +82,9 @@ def test_reviews_lead_before_the_rebuttal_and_meta_reviews_after_it():
         "Check on 1 area chair with late work and no post for a week",
     ]
     own = today(late.of_area_chair("bob"), ChairRole.AREA_CHAIR).steps
-    assert (str(own[0]), own[0].address) == (
+    assert (str(own[0]), own[0].link) == (
         "Write 4 late meta-reviews",
-        "chase/meta-reviews-by-person.html",
+        {"name": "chase", "list": "meta-reviews", "by": "person"},
     )
     assert "quiet" not in [step.name for step in own]
 
@@ -129,7 +128,7 @@ def test_a_secondary_area_chair_is_not_told_to_write_the_meta_review():
     shared = submission(area_chairs=("ada", "bob"), chairs=chairs)
     view = overview(shared, *panel("p1", [5, 5, 5]), now=28, deadlines=DEADLINES)
     for reader, steps in (("bob", ["Write 1 late meta-review"]), ("ada", [])):
-        found = today_for(view, progress_urls_from(""), ChairRole.AREA_CHAIR, {reader})
+        found = today_for(view, ChairRole.AREA_CHAIR, {reader})
         assert [str(step) for step in found.steps if step.name == "meta_reviews"] == steps
 
 

@@ -4,13 +4,11 @@ from dataclasses import replace
 import pytest
 from support.cycles import absence, assignment
 from support.factories import PLAIN_TEXT, comment, day, review, submission, venue
+from support.pages import page_of, visit_of
 from support.reports import flagged_report
 
-from chairside.analytics.pages.reports import PageUrls
 from chairside.analytics.pages.scorecards import (
-    ReviewerList,
     Scorecards,
-    render_scorecards,
     scorecards_table,
 )
 from chairside.analytics.progress.scorecards import Lapse, ReviewerStanding, Timing, conduct_of
@@ -159,15 +157,8 @@ def test_leniency_is_the_reviewer_bias_and_has_no_part_in_the_lists():
 def test_names_only_where_the_venue_shows_them(show_names):
     named = (assignment("kim", id, name="Kim <Example>") for id in PAPERS)
     cards = scorecards(*papers(), *named, *written())
-    page = render_scorecards(
-        "Venue",
-        cards,
-        ReviewerList.THANKS,
-        1,
-        show_names=show_names,
-        urls=PageUrls("assets", "index.html", str),
-        address=lambda reviewer_list, number: reviewer_list,
-        table_address="reviewers.csv",
+    page = page_of(
+        "reviewers", visit_of(cards.entries, day(30), show_names=show_names), list="thanks"
     )
     assert ("Kim" in page, "Kim &lt;Example&gt;" in page) == (show_names, show_names)
     assert "Reviewer 4" in page

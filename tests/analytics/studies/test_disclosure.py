@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support.simulated_scores import simulate, with_deadline, with_threads
 from support.simulated_texts import reports_of, with_texts
 
-from chairside.analytics.pages.analysis import as_json, linked_files, render_page
+from chairside.analytics.pages.analysis import as_json, linked_files, render_analysis
 from chairside.analytics.pages.charts import draw
 from chairside.analytics.studies import peer_influence
 from chairside.analytics.studies.disclosure import for_public
@@ -55,7 +55,7 @@ def public(analysis):
 def everything_written(analysis):
     """But for the PNG files, which are pictures of the SVG files."""
     files = (make().decode() for name, make in linked_files(analysis) if name[-3:] != "png")
-    return "\n".join([render_page(analysis), as_json(analysis), *files])
+    return "\n".join([render_analysis(analysis), as_json(analysis), *files])
 
 
 def cells_of(analysis):

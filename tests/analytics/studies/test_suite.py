@@ -11,7 +11,7 @@ from support.simulated_scores import TEN_POINTS, simulate, with_deadline, with_r
 from support.simulated_texts import reports_of, with_texts
 from support.validity import cycle_of
 
-from chairside.analytics.pages.analysis import as_json, render_page
+from chairside.analytics.pages.analysis import as_json, render_analysis
 from chairside.analytics.studies import reviewers
 from chairside.analytics.studies.disclosure import for_public
 from chairside.analytics.studies.results import Analysis
@@ -100,8 +100,8 @@ def test_it_survives_storage(analysis):
 
 
 def test_it_speaks_of_peer_influence_only_with_the_instrument(analysis):
-    assert "There is peer influence" in render_page(analysis)
-    page = render_page(analyze(simulate(identities=False, **WORLD).venue))
+    assert "There is peer influence" in render_analysis(analysis)
+    page = render_analysis(analyze(simulate(identities=False, **WORLD).venue))
     assert "Scores show convergence" in page
     assert "peer influence" not in page.lower()
 
@@ -157,7 +157,7 @@ def test_the_first_screen_says_when_the_rebuttal_can_not_be_studied(analysis, un
     lacking = analyze(with_threads(simulate(papers=20).venue, forgotten))
 
     own, public = (
-        render_page(a).partition("<h2>Findings")[0] for a in (lacking, for_public(lacking))
+        render_analysis(a).partition("<h2>Findings")[0] for a in (lacking, for_public(lacking))
     )
     assert "rebuttal did is missing" in own and "--before FILE" in own
     assert "rebuttal did is missing" in public and "--before FILE" not in public
@@ -215,7 +215,7 @@ def test_degenerate_venues_give_strict_json_and_a_page(papers, copies, scale):
     assert sum(json.loads(as_json(analysis))["score_changes"].values()) == analysis.reviews
     for version in (analysis, for_public(analysis)):
         assert decode(Analysis, encode(version)) == version
-        assert "nan" not in render_page(version).replace("unanimity", "").lower()
+        assert "nan" not in render_analysis(version).replace("unanimity", "").lower()
 
 
 def test_changes_in_other_scores_are_counted_where_both_states_have_them():

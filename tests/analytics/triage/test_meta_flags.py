@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 from support.factories import comment, day, decision, review, submission, venue
+from support.pages import render_submission
 from support.reports import flagged_report, ordinary_papers, rated
 from support.similarity import CHOIRS, GLACIERS, audit
 
-from chairside.analytics.pages.reports import PageUrls, render_submission
 from chairside.analytics.triage.ranking import Tier, tier
 from chairside.analytics.triage.thresholds import FlagThresholds
 from chairside.core.db.cache import CacheFile
@@ -60,7 +60,7 @@ def assessed(*records, among=None, now=None, **config):
 
 
 def page(report):
-    return render_submission(report, PageUrls("", "", str))
+    return render_submission(report)
 
 
 def test_an_ordinary_meta_review_is_shown_and_raises_nothing():

@@ -31,8 +31,8 @@ OPEN_ROUTES = {
     "receivers.openreview",
     "receivers.cmt",
 }
-# These take forms of their own. The tests in cycle/ try them in every role.
-TESTED_APART = {"area_chairs", "chasing", "teamwork", "worksheet", "scorecards"}
+# These take forms of their own. Their own tests try them in every role.
+TESTED_APART = ("area-chair", "chasing", "teamwork", "worksheet", "reviewers")
 
 
 @pytest.fixture
@@ -47,7 +47,7 @@ def analysed(live):
 
 def guarded_routes(app):
     for rule in app.url_map.iter_rules():
-        if rule.endpoint not in OPEN_ROUTES and rule.endpoint.split(".")[0] not in TESTED_APART:
+        if rule.endpoint not in OPEN_ROUTES and not rule.endpoint.startswith(TESTED_APART):
             for method in rule.methods - {"HEAD", "OPTIONS"}:
                 path = rule.rule.replace("<path:name>", "tables/funnel.csv")
                 yield method, path.replace("<slug>", venue_slug(VENUE))

@@ -1,0 +1,63 @@
+"""A chair's digests as a page, and the switch that turns their mail on or off."""
+
+from flask import Blueprint, request
+from flask.typing import ResponseReturnValue
+
+from ...analytics.pages.today import Today, today_for
+from ...analytics.pages.visit import Context, ListPage, page_number
+from ...core.db.jobs import next_turn
+from ...core.permissions import Viewer
+from ..service.digest import (
+    TIMER,
+    DigestItem,
+    build_digest,
+    last_digest,
+    news_of_sent_digest,
+    opted_out,
+    set_digests_wanted,
+)
+from .guards import open_chair_view, requires
+from .pages import ServiceVisit, adds_to
+from .site import see_other, site
+
+routes = Blueprint("digests", __name__, url_prefix="/venues/<slug>/digest")
+
+_ITEMS_A_PAGE = 100
+
+
+@adds_to("digest")
+def news(visit: ServiceVisit, context: Context) -> Context:
+    """Load the news since the chair's last digest, or those of the digest that `?number=` names."""
+    connection, chair_view = visit.connection, visit.chair_view
+    number = request.args.get("number", type=int)
+    next_at = next_turn(connection, chair_view.venue, TIMER)
+    told = last_digest(connection, chair_view)
+    items: list[DigestItem] | None
+    today: Today | None
+    if number is None:
+        digest = build_digest(connection, chair_view)
+        items, today = (digest.items, digest.today) if digest else ([], None)
+    else:
+        digest, items = None, news_of_sent_digest(connection, chair_view, number)
+        today = today_for(visit.overview, visit.role, visit.viewer.pseudonyms)
+    return {
+        "digest": digest,
+        "today": today,
+        "news": None
+        if items is None
+        else ListPage(items, page_number(request.args), _ITEMS_A_PAGE),
+        "number": number,
+        "previous": told.digests if number is None else number - 1,
+        "next_at": next_at and next_at.astimezone(visit.config.digest.time_zone),
+        "opted_out": chair_view.chair.id in opted_out(connection, chair_view.venue),
+    }
+
+
+@routes.post("")
+@requires(Viewer.can_view_venue)
+def choose(slug: str) -> ResponseReturnValue:
+    with site().store.writing() as connection:
+        chair_view = open_chair_view(connection, slug)
+        is_wanted = request.form.get("wanted") == "yes"
+        set_digests_wanted(connection, chair_view.venue, chair_view.chair.id, is_wanted)
+    return see_other("digest")

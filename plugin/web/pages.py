@@ -1,0 +1,146 @@
+"""Serves the pages and downloads in `analytics/pages/registry.py`, each behind its permission."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import cached_property, partial
+from typing import Any
+
+from flask import Flask, Response, abort, request
+from sqlalchemy import Connection
+
+from ...analytics.pages.exports import Row, as_csv
+from ...analytics.pages.registry import DOWNLOADS, PAGES, Download, Page, Resource, render_page
+from ...analytics.pages.visit import Context, NotReadyError, PageNotFoundError, Value, Visit
+from ...analytics.phrasing import counted
+from ...analytics.progress.overview import Overview
+from ...core.db.venues import load_setup
+from ...core.permissions import ChairRole
+from ...core.report import QueueEntry, Report
+from ..service.chair_view import ChairView, Outstanding, outstanding_for, venue_title
+from ..service.urls import page_path
+from .guards import open_chair_view, requires, requires_on_submission
+from .site import attachment, plain_page, session_context, site, url
+
+
+class ServiceVisit(Visit):
+    """A signed-in chair's visit. It reads from the store only what a page asks for."""
+
+    live = True
+
+    def __init__(self, connection: Connection, chair_view: ChairView) -> None:
+        self.connection, self.chair_view, self.venue = connection, chair_view, chair_view.venue
+        self.facts, config = load_setup(connection, self.venue)
+        super().__init__(venue_title(connection, self.venue), config, chair_view.viewer)
+
+    @cached_property
+    def _queue_and_awaited(self) -> tuple[list[QueueEntry], set[str]]:
+        return self.chair_view.queue_and_awaited(self.connection)
+
+    @cached_property
+    def overview(self) -> Overview:
+        queue, awaited = self._queue_and_awaited
+        return Overview(queue, self.now, len(awaited))
+
+    @property
+    def now(self) -> datetime:
+        return datetime.now(UTC)
+
+    @cached_property
+    def role(self) -> ChairRole:
+        return self.chair_view.role_among(self.overview.ranked)
+
+    @cached_property
+    def outstanding(self) -> Outstanding:
+        """The work on this chair's reports that is still to be done."""
+        queue, awaited = self._queue_and_awaited
+        ready = [entry.submission_id for entry in queue]
+        return outstanding_for(self.connection, self.chair_view, ready, awaited)
+
+    def queue_with_reviews(self) -> list[QueueEntry]:
+        return self.chair_view.queue(self.connection, with_reviews=True)
+
+    def review_rows(self) -> list[Row]:
+        return list(self.chair_view.review_rows(self.connection))
+
+    def from_reports(
+        self, extract: Callable[[Report], Value], ids: list[str] | None = None
+    ) -> dict[str, Value]:
+        reports = self.chair_view.reports(self.connection, ids)
+        return {report.paper.id: extract(report) for report in reports}
+
+    def render(self, template: str, context: Context) -> str:
+        return render_page(template, self, url, session_context() | context)
+
+    def refuse_incomplete_download(self) -> None:
+        """Refuse while reports are missing, since a file can't show that it lacks rows."""
+        awaited = self.chair_view.awaited(self.connection)
+        if missing := outstanding_for(self.connection, self.chair_view, (), awaited).missing:
+            lack = counted(missing, "submission")
+            abort(
+                503, f"The file would lack {lack} whose report is not ready. Try again in a minute."
+            )
+
+
+@contextmanager
+def open_visit(slug: str) -> Iterator[ServiceVisit]:
+    """Open the venue for reading, as the chair who is signed in."""
+    with site().store.reading() as connection:
+        yield ServiceVisit(connection, open_chair_view(connection, slug))
+
+
+Addition = Callable[[ServiceVisit, Context], Context]
+_ADDITIONS: dict[str, list[Addition]] = defaultdict(list)
+
+
+def adds_to(name: str) -> Callable[[Addition], Addition]:
+    """Register a function that gives a page further variables, in the service alone.
+
+    It is called with the visit and the variables so far.
+    """
+
+    def register(addition: Addition) -> Addition:
+        _ADDITIONS[PAGES[name].name].append(addition)
+        return addition
+
+    return register
+
+
+def register_pages(app: Flask) -> None:
+    for page in PAGES.values():
+        view: Callable[..., Any] = partial(_show, page)
+        if page.permission_on_submission:
+            view = requires_on_submission(page.permission_on_submission)(view)
+        _add_route(app, page, view)
+    for download in DOWNLOADS:
+        _add_route(app, download, partial(_download, download))
+
+
+def _add_route(app: Flask, resource: Resource, view: Callable[..., Any]) -> None:
+    rule = page_path("<slug>", resource.name)
+    app.add_url_rule(rule, resource.name, requires(resource.permission)(view))
+
+
+def _show(page: Page, slug: str) -> str:
+    with open_visit(slug) as visit:
+        if not page.is_open_to(visit):
+            abort(404)
+        try:
+            context = page.context(visit, request.args)
+        except PageNotFoundError:
+            abort(404)
+        except NotReadyError as error:
+            return plain_page("message.html", heading="Not ready yet", message=str(error))
+        for addition in _ADDITIONS[page.name]:
+            context |= addition(visit, context)
+        return visit.render(page.template, context)
+
+
+def _download(download: Download, slug: str) -> Response:
+    with open_visit(slug) as visit:
+        if not download.is_open_to(visit):
+            abort(404)
+        visit.refuse_incomplete_download()
+        table = download.table(visit)
+        return attachment(download.name, as_csv(table.columns, table.rows).encode())
