@@ -50,6 +50,7 @@ def rounded(number: float | None) -> float | None:
 
 
 def effect(cell: Cell) -> dict[str, float | None] | None:
+    """Return an estimate with its interval for JSON, or None if the cell holds none."""
     if (estimate := as_estimate(cell)) is None:
         return None
     numbers = {"estimate": estimate.value, "low": estimate.low, "high": estimate.high}
@@ -57,6 +58,7 @@ def effect(cell: Cell) -> dict[str, float | None] | None:
 
 
 def plain(cell: Cell) -> object:
+    """Return a cell as a value that JSON can hold."""
     if isinstance(cell, int | str):
         return cell
     estimate, numbers = as_estimate(cell), effect(cell)
@@ -66,7 +68,7 @@ def plain(cell: Cell) -> object:
 
 
 def flat(table: StudyTable) -> tuple[list[str], list[Row]]:
-    """Columns and rows in which an interval's ends and a p-value have columns of their own.
+    """Return columns and rows in which an interval's ends and a p-value have columns of their own.
 
     A withheld cell is empty, as an unknown one is, and a last column names it.
     """
@@ -102,7 +104,7 @@ def _fields(columns: list[str], row: list[Cell]) -> Iterator[tuple[str, object]]
 
 
 def _as_typed(value: object) -> object:
-    """Labels have a true minus sign, which a spreadsheet takes for text."""
+    """Replace the true minus sign in a label, which a spreadsheet would take for text."""
     if not isinstance(value, str):
         return value
     text = value.replace("−", "-")
@@ -132,12 +134,10 @@ def as_svg(table: StudyTable, source: str = "") -> bytes:
 
 
 def as_png(table: StudyTable, source: str = "") -> bytes:
-    """The typeface comes with the package, since a server may have none."""
+    """Draw a table's chart in a typeface that we install, since a server may have none."""
     svg, fonts = as_svg(table, source).decode(), [font_roboto.Roboto]
     return resvg_py.svg_to_bytes(svg, zoom=_SHARPNESS, font_files=fonts)
 
-
-# The analysis as one page. It doesn't need pandas, so the web process can render it.
 
 _PADDING = 16
 
@@ -179,7 +179,7 @@ def analysis_context(analysis: Analysis) -> Context:
 
 
 def file_name(study: Study, table: StudyTable | SubmissionList, kind: str) -> str:
-    """The path of a table's CSV file, or of an image of its chart."""
+    """Return the path of a table's CSV file, or of an image of its chart."""
     return f"{'tables' if kind == 'csv' else 'charts'}/{table.name}{study.suffix}.{kind}"
 
 
@@ -189,7 +189,7 @@ def _section(study: Study, result: StudyResult) -> _StudySection:
 
 
 def _says_anything(table: StudyTable) -> bool:
-    """That a number is withheld is worth saying too."""
+    """Tell whether the table has any number, or says that one is withheld."""
     return any(not isinstance(cell, str | None) for row in table.rows for cell in row)
 
 
@@ -219,7 +219,7 @@ def _is_clear(cell: Cell) -> bool:
 
 
 def write_files(analysis: Analysis, folder: Path) -> None:
-    """`folder` must exist."""
+    """Write the page, the JSON file, the tables and the charts into an existing folder."""
     (folder / "analysis.html").write_text(render_analysis(analysis), encoding="utf-8")
     (folder / "analysis.json").write_text(as_json(analysis), encoding="utf-8")
     (folder / "tables").mkdir(exist_ok=True)
@@ -229,7 +229,7 @@ def write_files(analysis: Analysis, folder: Path) -> None:
 
 
 def linked_files(analysis: Analysis) -> Iterator[tuple[str, Callable[[], bytes]]]:
-    """The path of each file that the page links to, and what makes it."""
+    """Yield the path of each file that the page links to, and a function that makes it."""
     for study in analysis.studies:
         if study.result is None:
             continue
@@ -247,7 +247,7 @@ def _as_csv(table: StudyTable | SubmissionList) -> bytes:
 
 
 def as_json(analysis: Analysis) -> str:
-    """Strict JSON. What can't be estimated, or is withheld, is null."""
+    """Write strict JSON, in which what can't be estimated, or is withheld, is null."""
     document = {
         "venue": analysis.venue,
         "audience": analysis.audience,
@@ -262,7 +262,7 @@ def as_json(analysis: Analysis) -> str:
 
 
 def _contract(analysis: Analysis) -> dict[str, object]:
-    """The keys that scripts rely on, which are there even if their study couldn't run."""
+    """Return the keys that scripts rely on, which are there even if their study couldn't run."""
     figures = {study.key: study.result.figures for study in analysis.studies if study.result}
     changes = figures.get("score_changes", {"unknown": analysis.reviews})
     conformity = figures.get("conformity", {})

@@ -15,7 +15,7 @@ from .review_text import Span, quoted
 
 
 class BriefView:
-    """What `reports/brief.html` asks of one report."""
+    """Looks up the reviews and anchors of a brief's quotations, for `reports/brief.html`."""
 
     def __init__(self, report: Report) -> None:
         threads = report.paper.threads
@@ -49,7 +49,7 @@ class BriefView:
         return self._anchor(quote.review_id, start)
 
     def is_first_showing(self, objection: Objection) -> bool:
-        """A reviewer's reaction to the whole response is quoted once, under their first concern."""
+        """Tell whether to quote the reaction here: one to the whole response is shown once."""
         review_id, reaction = objection.quote.review_id, objection.reaction
         alike = (
             o
@@ -59,6 +59,7 @@ class BriefView:
         return next(alike) == objection
 
     def places(self, thread: Thread) -> list[Overlay]:
+        """Return the spans of a review to which the brief links."""
         return [
             Overlay(start, end, "span", "place", self._anchor(thread.id, start))
             for start, end in self._places[thread.id]

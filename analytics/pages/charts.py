@@ -61,7 +61,7 @@ class Plot:
 
 
 def reach_of(cell: Cell) -> tuple[float, ...]:
-    """The ends of a cell's interval, or nothing if it has no number."""
+    """Return the ends of a cell's interval, or nothing if it has no number."""
     if (point := as_estimate(cell)) is None:
         return ()
     if point.low is None or point.high is None:
@@ -70,7 +70,7 @@ def reach_of(cell: Cell) -> tuple[float, ...]:
 
 
 def size_of(cell: Cell) -> float:
-    """The length of its bar."""
+    """Return the length of a cell's bar."""
     return point.value if (point := as_estimate(cell)) else 0
 
 
@@ -132,7 +132,7 @@ def _text(cell: Cell) -> str:
 
 
 def _letters(place: int) -> str:
-    """A to Z, and then AA, as in a spreadsheet."""
+    """Name a position as a spreadsheet names its columns: A to Z, and then AA."""
     return (_letters(place // 26 - 1) if place >= 26 else "") + chr(ord("A") + place % 26)
 
 
@@ -164,7 +164,7 @@ def draw_dots(plot: Plot) -> float:
 
 
 def draw_horizontal_bars(plot: Plot) -> float:
-    """Stacked, and each followed by its numbers."""
+    """Draw stacked bars, each followed by its numbers."""
     canvas, rows = plot.canvas, plot.rows()
     words = [" + ".join(filter(None, (in_table(cell)[0] for cell in cells))) for cells in rows]
     ends = [sum(map(size_of, cells)) for cells in rows]
@@ -184,7 +184,7 @@ def draw_horizontal_bars(plot: Plot) -> float:
 
 
 def _say(plot: Plot, x: float, y: float, words: str, colour: str) -> None:
-    """With a white edge, so that no rule runs through the words."""
+    """Write words with a white edge, so that no grid line runs through them."""
     edge = {"stroke": "#ffffff", "stroke_width": "3", "paint_order": "stroke"}
     plot.canvas.text(x, y, words, "start", colour, **edge)
 
@@ -192,7 +192,7 @@ def _say(plot: Plot, x: float, y: float, words: str, colour: str) -> None:
 def _horizontal_frame(
     plot: Plot, top: float, depth: float, values: list[float] | None = None, right: float = 0
 ) -> _HorizontalFrame:
-    """Draws the labels and the axis. Labels stand beside their rows if they fit, and else above."""
+    """Draw the axis, and the labels: beside their rows if they fit, and else above them."""
     canvas = plot.canvas
     if plot.chart.kind in ("curves", "bars"):
         # It was meant to stand upright, with this title under its labels.
@@ -224,7 +224,7 @@ def _horizontal_frame(
 
 
 def _rule(plot: Plot, axis: Axis, top: float, bottom: float, *, is_closed: bool) -> None:
-    """One row's part of the grid."""
+    """Draw one row's part of the grid."""
     rules = "".join(f"M{axis(value):.1f} {top:.1f}V{bottom:.1f}" for value, _ in axis.ticks)
     above = f"M{axis.start:.1f} {top:.1f}H{axis.end:.1f}" if is_closed else ""
     plot.canvas.add("path", d=rules + above, stroke=RULE)
@@ -308,7 +308,7 @@ def _slot(plot: Plot) -> float:
 
 
 def _vertical_frame(plot: Plot, top: float, values: list[float] | None = None) -> _VerticalFrame:
-    """Draws the axes."""
+    """Draw the axes."""
     canvas, slot = plot.canvas, _slot(plot)
     top = canvas.caption(plot.chart.axis, top, "start") + 16
     axis = plot.axis(bottom := top + _DEPTH, top, 6, values)
@@ -323,8 +323,6 @@ def _vertical_frame(plot: Plot, top: float, values: list[float] | None = None) -
     return _VerticalFrame(axis, places, canvas.caption(plot.row_title, foot, left=_LEFT) + 3)
 
 
-# Draws a table as SVG, in a layout that suits the width. Withheld numbers are marked as such.
-
 _LAYOUTS = {
     "dots": draw_dots,
     "rows": draw_horizontal_bars,
@@ -336,12 +334,12 @@ _LAID_DOWN = {"curves": draw_dots, "bars": draw_horizontal_bars}
 
 
 def has_chart(table: StudyTable) -> bool:
-    """It has one, and a number for it."""
+    """Tell whether a table asks for a chart, and has any number to show in it."""
     return table.chart is not None and Plot(table, table.chart, WIDTH).has_numbers
 
 
 def draw(table: StudyTable, width: float = WIDTH) -> Markup | None:
-    """For use within a page."""
+    """Draw a table's chart as SVG for a page, in a layout that suits the width."""
     if not has_chart(table):
         return None
     canvas, height = lay_out(table, width)
@@ -349,7 +347,7 @@ def draw(table: StudyTable, width: float = WIDTH) -> Markup | None:
 
 
 def lay_out(table: StudyTable, width: float) -> tuple[Canvas, float]:
-    """The drawing and its height. A chart whose labels don't fit side by side is laid down."""
+    """Return the drawing and its height. A chart whose labels don't fit is turned on its side."""
     assert table.chart
     plot, kind = Plot(table, table.chart, width), table.chart.kind
     is_cramped = kind in _LAID_DOWN and not has_room(plot)

@@ -63,6 +63,7 @@ def _summed_up(lead: str, topics: list[str]) -> str:
 
 
 def opening(analysis: Analysis) -> KeyFindings:
+    """Choose the findings with which the analysis opens."""
     said = [(s, statements(s.result)) for s in analysis.studies if s.result]
     headlines = [(s, [each for each in group if each.finding.headline]) for s, group in said]
     if sum(each.is_answered for _, group in headlines for each in group) >= _ENOUGH_HEADLINES:
@@ -77,6 +78,7 @@ def opening(analysis: Analysis) -> KeyFindings:
 
 
 def statements(result: StudyResult) -> list[StudyStatement]:
+    """Put a study's findings into sentences."""
     return [_statement(finding, result.figures) for finding in result.findings]
 
 
@@ -102,6 +104,7 @@ def _statement(finding: StudyFinding, figures: dict[str, Cell]) -> StudyStatemen
 
 
 def in_sentence(cell: Cell) -> str:
+    """Format a cell for running text."""
     if isinstance(cell, Withheld):
         return "[withheld]"
     value, interval = in_table(cell)
@@ -109,7 +112,7 @@ def in_sentence(cell: Cell) -> str:
 
 
 def in_table(cell: Cell) -> tuple[str, str]:
-    """The value, and its interval if it has one."""
+    """Format a cell as its value, and its interval if it has one."""
     match cell:
         case str():
             return cell, ""
@@ -130,7 +133,7 @@ def numeral(number: float, digits: int, percent: bool = False) -> str:
 
 
 def _numerals(estimate: Estimate) -> list[str]:
-    """With the digits that its uncertainty deserves, less any zeros that all of them end in."""
+    """Format an estimate and its ends with the digits that its uncertainty deserves."""
     factor = 100 if estimate.percent else 1
     numbers = [factor * n for n in (estimate.value, estimate.low, estimate.high) if n is not None]
     reach = (numbers[2] - numbers[1]) / 6 if len(numbers) > 1 else abs(numbers[0]) / 10
@@ -141,8 +144,6 @@ def _numerals(estimate: Estimate) -> list[str]:
     return [numeral(number, digits, estimate.percent) for number in numbers]
 
 
-# The strokes that charts are made of.
-#
 # All styling is by attributes, which a strict content security policy allows, and series differ in
 # shape as well as in colour. The XML writer escapes every label.
 
@@ -188,7 +189,7 @@ class Axis:
     def around(
         cls, values: Iterable[float], start: float, end: float, percent: bool, steps: int = 6
     ) -> "Axis":
-        """With about as many `steps`, or fewer."""
+        """Make an axis that holds the values, with about `steps` steps or fewer."""
         numbers = list(values)
         low, high = min(numbers), max(numbers)
         span = high - low or abs(high) or 1
@@ -207,6 +208,8 @@ class Axis:
 
 
 class Canvas:
+    """An SVG drawing in the making."""
+
     def __init__(self, description: str, width: float = WIDTH) -> None:
         self.width = width
         label = _NOT_IN_XML.sub(" ", description)
@@ -228,7 +231,7 @@ class Canvas:
         fill: str = INK,
         **style: float | str,
     ) -> None:
-        """Centred on `y`."""
+        """Write words, centred vertically on `y`."""
         element = self.add("text", x=x, y=y + 4, text_anchor=anchor, fill=fill, **style)
         element.text = _NOT_IN_XML.sub(" ", words)
 
@@ -239,7 +242,7 @@ class Canvas:
             self.text(x, top + LINE_HEIGHT * index, line, anchor, fill)
 
     def caption(self, words: str, top: float, anchor: str = "middle", left: float = 0) -> float:
-        """On as many lines as it needs right of `left`. Returns where they end."""
+        """Write words on as many lines as they need right of `left`, and return where they end."""
         lines = wrapped(words, self.width - left, 4)
         x = left if anchor == "start" else (left + self.width) / 2
         self.block(x, top + LINE_HEIGHT / 2, lines, anchor, SOFT)
@@ -262,7 +265,7 @@ class Canvas:
     def legend(
         self, names: Sequence[str], as_bars: bool = False, looks: Sequence[SeriesStyle] = LOOKS
     ) -> float:
-        """At the top, on as many lines as it needs. Returns its height."""
+        """Draw the legend at the top, on as many lines as it needs, and return its height."""
         x, y = 0.0, 8.0
         for name, look in zip(names, looks, strict=False):
             (words,) = wrapped(name, self.width - 20, 1)
@@ -281,7 +284,7 @@ class Canvas:
         return Markup(tostring(self._root, encoding="unicode"))
 
     def as_file(self, box: Mapping[str, float], typefaces: str) -> bytes:
-        """The part in `box`: x, y, width and height. A file has no page to give it a background."""
+        """Return the part in `box` (x, y, width, height) as an SVG file with a background."""
         sizes = {name: f"{box[name]:g}" for name in ("x", "y", "width", "height")}
         self._root.insert(0, Element("rect", sizes, fill="#ffffff"))
         self._root.attrib |= {
@@ -295,7 +298,7 @@ class Canvas:
 
 
 def text_width(words: str) -> float:
-    """Near enough, and rather too much, since the reader's typeface is unknown."""
+    """Estimate the width of words, generously, since the reader's typeface is unknown."""
     return sum(map(_letter_width, words))
 
 
@@ -306,7 +309,7 @@ def _letter_width(letter: str) -> float:
 
 
 def wrapped(label: str, room: float, most_lines: int = 2) -> list[str]:
-    """Breaks between words only. What is still too long ends in an ellipsis."""
+    """Break a label into lines between words. What is still too long ends in an ellipsis."""
     lines: list[str] = []
     for word in label.split():
         if lines and (len(lines) == most_lines or text_width(f"{lines[-1]} {word}") <= room):

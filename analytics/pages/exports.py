@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import xlsxwriter
@@ -36,6 +35,7 @@ def is_number(value: str) -> bool:
 
 
 def signal_columns(entries: Iterable[QueueEntry]) -> list[SignalColumn]:
+    """Describe a column of the queue for each signal that an outside tool has sent."""
     values: dict[str, set[str]] = defaultdict(set)
     for entry in entries:
         for name, own in entry.signals.items():
@@ -106,10 +106,6 @@ class ExportTable:
     columns: Sequence[str]
     rows: Sequence[Mapping[str, object]]
 
-    @property
-    def file_name(self) -> str:
-        return f"{self.name}.csv"
-
 
 def submissions_table(ranked: Sequence[QueueEntry]) -> ExportTable:
     return ExportTable("submissions", SUBMISSION_COLUMNS, list(submission_rows(ranked)))
@@ -120,7 +116,7 @@ def reviews_table(rows: Sequence[Row]) -> ExportTable:
 
 
 def review_columns(rows: Iterable[Row]) -> list[str]:
-    """The usual ones, and one for each outside signal in `rows`."""
+    """Return the usual columns, and one for each outside signal in `rows`."""
     signals = {column for row in rows for column in row if column.startswith(_SIGNAL)}
     return [*REVIEW_COLUMNS, *sorted(signals)]
 
@@ -182,18 +178,14 @@ def submission_rows(ranked: Sequence[QueueEntry]) -> Iterator[Row]:
 
 
 def as_text(text: str) -> str:
-    """Puts an apostrophe before whatever a spreadsheet would take for a formula."""
+    """Put an apostrophe before whatever a spreadsheet would take for a formula."""
     return f"'{text}" if _FORMULA.match(text) and not _HYPHENATED_ID.fullmatch(text) else text
-
-
-def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
-    path.write_text(as_csv(columns, rows), encoding="utf-8", newline="")
 
 
 def as_csv(
     columns: Sequence[str], rows: Iterable[Mapping[str, object]], headings: Sequence[object] = ()
 ) -> str:
-    """None and NaN become empty cells. `headings` stand in the first row for the columns' names."""
+    """Write rows as CSV, with None and NaN left empty. `headings` replace the columns' names."""
     text = io.StringIO(newline="")
     writer = csv.writer(text)
     writer.writerow(map(_cell, headings or columns))
@@ -297,12 +289,13 @@ class Sheet(NamedTuple):
 
 
 def forums_of(entries: Iterable[QueueEntry]) -> dict[str, Hyperlink]:
+    """Return a link to each submission's forum, by its id, where Excel can hold the URL."""
     linked = (entry for entry in entries if _ADDRESS.fullmatch(entry.url))
     return {entry.submission_id: Hyperlink(entry.submission_id, entry.url) for entry in linked}
 
 
 def tables_as_workbook(tables: Iterable[ExportTable], forums: Mapping[str, Hyperlink]) -> bytes:
-    """A sheet for each table, in which a `submission_id` links to its forum."""
+    """Make a workbook with a sheet for each table. A `submission_id` links to its forum."""
     return as_workbook(_sheet_of(table, forums) for table in tables)
 
 
@@ -369,4 +362,5 @@ def _fill(book: Any, sheet: Sheet) -> None:
 
 
 def _fit(text: str) -> str:
+    """Drop the characters that XML forbids, and cut the text to Excel's limit."""
     return _NOT_IN_XML.sub("", text)[:_LONGEST_CELL]

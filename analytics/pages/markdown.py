@@ -59,7 +59,7 @@ class _TooComplexError(Exception):
 # A page quotes from the same few texts many times.
 @lru_cache(maxsize=128)
 def parse(text: str, *, is_one_line: bool = False) -> ParsedText:
-    """One line, such as a title, has no links, and no blocks if it begins with a word."""
+    """Parse Markdown and TeX into runs of text, each with the tags around it."""
     try:
         return _Parser(text, is_one_line).document()
     except _TooComplexError:
@@ -192,7 +192,7 @@ class _Parser:
         return _BLOCKS["Paragraph"]
 
     def _item(self, start: int) -> tuple[str, str]:
-        """Answers to points 2 and 5 keep those numbers, while "1. 1. 1." counts on."""
+        """Open a list item. Answers to points 2 and 5 keep their numbers; 1. 1. 1. counts on."""
         if (typed := _ITEM_NUMBER.match(self._masked, start)) is None:
             return "<li>", "</li>"
         number = self._item_numbers[-1] = max(int(typed[1]), self._item_numbers[-1] + 1)
@@ -217,7 +217,7 @@ def _link(address: str) -> Tag:
 
 
 def _is_code(event: Any) -> bool:
-    """Between backticks or fences. An indented block is seldom meant as code."""
+    """Tell whether it is between backticks or fences. An indented block is seldom meant as code."""
     match event:
         case {"Code": _} | {"Start": {"CodeBlock": dict()}}:
             return True
@@ -235,13 +235,13 @@ _END = attrgetter("end")
 
 
 def prose(text: str, overlays: Sequence[Overlay] = ()) -> Markup:
-    """A block. Of two overlays on the same words, the earlier is the outer one."""
+    """Render a text as HTML blocks. Of two overlays on the same words, the earlier is the outer."""
     runs, ending = parse(text)
     return Markup(f'<div class="prose">{_html(text, runs, overlays)}{ending}</div>')
 
 
 def inline(text: str) -> Markup:
-    """A title or a fragment. It has no blocks and no links, so it can stand in a link."""
+    """Render a title or a fragment without blocks or links, so that it can stand in a link."""
     if not _MARKUP.search(text):
         return escape(text)
     line = _LEAD + text
@@ -250,19 +250,19 @@ def inline(text: str) -> Markup:
 
 
 def plain(text: str) -> str:
-    """The same without elements, for a window's title or an attribute."""
+    """Return a title without any markup, for a window's title or an attribute."""
     if not _MARKUP.search(text):
         return text
     return unescape(_TAG.sub("", _FORMULA.sub(_in_plain_letters, inline(text))))
 
 
 def excerpt(text: str, start: int, end: int, overlays: Sequence[Overlay] = ()) -> Markup:
-    """A span on one line, styled as in its whole text. A formula is never cut."""
+    """Render a span on one line, styled as in its whole text. A formula is never cut."""
     return Markup(_html(text, _on_one_line(text, parse(text).runs, start, end), overlays))
 
 
 def opening(text: str, length: int) -> Markup:
-    """About `length` characters, up to the end of a word."""
+    """Render about the first `length` characters, up to the end of a word."""
     if len(text) <= length:
         return excerpt(text, 0, length)
     return Markup(f"{excerpt(text, 0, max(text.rfind(' ', 0, length), length // 2))} …")
@@ -273,7 +273,7 @@ def _in_plain_letters(formula: re.Match[str]) -> str:
 
 
 def _on_one_line(text: str, runs: list[Run], start: int, end: int) -> list[Run]:
-    """Those of a span, without links, and with a gap in the place of blocks' edges."""
+    """Return a span's runs without links, and with a space wherever a block begins or ends."""
     line: list[Run] = []
     blocks = ""
     for run in islice(runs, bisect_right(runs, start, key=_END), None):
@@ -295,7 +295,7 @@ def _on_one_line(text: str, runs: list[Run], start: int, end: int) -> list[Run]:
 
 
 def _is_lone_star(text: str, run: Run) -> bool:
-    """The parser makes a run of each star that it could not pair."""
+    """Tell whether a run is a star that the parser could not pair."""
     starts = (run.start, max(run.start - 1, 0))
     return text[run.start] == "*" and any(_LONE_STARS.match(text, start) for start in starts)
 
@@ -325,7 +325,7 @@ def _html(text: str, runs: Iterable[Run], overlays: Sequence[Overlay]) -> str:
 
 
 def _laid_over(runs: Iterable[Run], overlays: Sequence[Overlay]) -> Iterator[Run]:
-    """The runs, cut at the overlays' edges, and with the overlays outside their own tags."""
+    """Cut the runs at the overlays' edges, and put the overlays around their own tags."""
     cuts = sorted({cut for overlay in overlays for cut in (overlay.start, overlay.end)})
     # Those that cover the text just before each cut, and then the text after the last.
     covering: list[Layers] = [()] * (len(cuts) + 1)

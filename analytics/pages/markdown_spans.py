@@ -41,6 +41,8 @@ Layers = tuple[Overlay | Tag, ...]
 # A venue has millions of these, and a frozen one takes three times as long to make.
 @dataclass(slots=True)
 class Run:
+    """A stretch of text with the same tags around it."""
+
     start: int
     end: int
     tags: Layers
@@ -57,7 +59,7 @@ class ParsedText(NamedTuple):
 
 
 def as_html(text: str) -> str:
-    """For the content of an element, and not for an attribute."""
+    """Escape text for the content of an element. It is not safe in an attribute."""
     return escape(text, quote=False)
 
 
@@ -136,7 +138,7 @@ def find_formulas(text: str) -> Iterator[Formula]:
 
 
 def as_mathml(formula: Formula) -> str | None:
-    """None for TeX that is broken or too large."""
+    """Convert a formula to MathML, or return None if its TeX is broken or too large."""
     return _converted(formula.tex, formula.is_displayed) if len(formula.tex) <= _LONGEST else None
 
 
@@ -151,7 +153,7 @@ def _depth(tex: str) -> int:
 
 
 def _is_prose(between: str, following: str) -> bool:
-    """As in "$5 or $10" and "cost ($) and gain ($)", or after a dollar that was never closed."""
+    """Tell whether two dollar signs enclose prose, as in "$5 or $10" or "cost ($) and gain ($)"."""
     if "{" not in between and _WORDS.search(between):
         return True
     if _SIGN_OF_TEX.search(between) or _ONE_SYMBOL.fullmatch(between):
@@ -180,12 +182,10 @@ def _without_attributes(mathml: str) -> str:
 
 
 def _as_class(attribute: re.Match[str]) -> str:
-    """The service forbids inline styles, and a writer's labels must not become the page's ids."""
+    """Turn an alignment into a class, and drop other styles and ids, which are unsafe here."""
     alignment = _ALIGNMENT.search(attribute[1])
     return f' class="{alignment[1]}"' if alignment else ""
 
-
-# Makes the copy of a text that the Markdown parser sees. Every character keeps its place.
 
 FILLER = "x"
 """Takes the place of what a parser must not see, so that all offsets still hold."""
@@ -214,15 +214,17 @@ _WHITESPACE = re.compile(r"\s")
 
 
 def masked(text: str) -> str:
+    """Return the copy of a text that the Markdown parser sees. Every character keeps its place."""
     return _LOOSE_BOLD.sub(_tightened, _LITERAL.sub(_hidden, text))
 
 
 def masked_line(text: str) -> str:
-    """Also without line ends, links and entities, and "__init__" stays a name."""
+    """Mask a title: also its line ends, links and entities, and names such as "__init__"."""
     return _WHITESPACE.sub(" ", _LITERAL_IN_A_LINE.sub(_hidden, masked(text)))
 
 
 def filled(text: str, spans: list[tuple[int, int]], filler: str = FILLER) -> str:
+    """Overwrite the spans with a filler, keeping the text's length."""
     parts: list[str] = []
     position = 0
     for start, end in spans:
@@ -251,6 +253,8 @@ _URL = "\\url{"
 
 
 class ProtectedSpan(NamedTuple):
+    """A formula or other span that must not be read as Markdown."""
+
     start: int
     end: int
     html: str
@@ -258,7 +262,7 @@ class ProtectedSpan(NamedTuple):
 
 
 def find_protected_spans(text: str, code: list[tuple[int, int]]) -> list[ProtectedSpan]:
-    """In order, and outside the spans of `code`. Of two that overlap, the first stays."""
+    """Find them in order, outside the spans of `code`. Of two that overlap, the first stays."""
     found = list(_addresses(text)) if "://" in text else []
     if "$" in text or "\\" in text:
         found += [*_formulas(text, filled(text, code, "\0")), *_styled_words(text)]

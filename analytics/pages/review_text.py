@@ -1,8 +1,6 @@
 """Renders a review's text with the model's highlights, whole or in quotations."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from markupsafe import Markup
@@ -14,28 +12,15 @@ from ...core.venue import Thread
 from .markdown import excerpt, prose
 from .markdown_spans import Overlay
 
-# Which sentences and words of a review are marked. No HTML is made here.
-
 _MARKED_EACH_WAY = 3
 # A sentence is marked only if it pushes at least this share of the strongest push.
 _SHARE_OF_STRONGEST = 0.3
 _MOST_ATTENDED = 2
-# Times the mean attention. Where attention is level, its top is an accident.
+# A sentence must draw this many times the mean attention, as the top of level attention is chance.
 _PEAK = 1.25
 
 Span = tuple[int, int]
 Mark = Literal["up", "down", "attended", ""]
-
-
-class TextPiece(NamedTuple):
-    text: str
-    is_key_word: bool
-
-
-@dataclass(frozen=True, slots=True)
-class MarkedText:
-    mark: Mark
-    pieces: list[TextPiece]
 
 
 class Marks(NamedTuple):
@@ -46,6 +31,7 @@ class Marks(NamedTuple):
 
 
 def marks_of(prediction: TextPrediction | None) -> Marks:
+    """Choose the sentences and words that weighed most with the model."""
     if prediction is None or prediction.unreadable:
         return Marks([], [])
     # On a few dozen numbers, lists are several times faster than arrays.
@@ -61,59 +47,21 @@ def marks_of(prediction: TextPrediction | None) -> Marks:
     )
 
 
-def strongest_sentences(prediction: TextPrediction, direction: int) -> list[Span]:
-    """The spans that push hardest one way (1 is favourable), strongest first."""
-    chosen = _strongest(prediction.sentence_push.tolist(), direction)
-    return list(map(tuple, prediction.sentence_spans[chosen].tolist()))
-
-
-def marked_sections(
-    review: Review, prediction: TextPrediction | None
-) -> list[tuple[str, list[MarkedText]]]:
-    """Each section's name and its whole text, cut at the marks."""
-    if prediction is None or prediction.unreadable:
-        return [
-            (part.name, [MarkedText("", [TextPiece(part.text, False)])]) for part in review.sections
-        ]
-    sentences, words = marks_of(prediction)
-    marks = dict(sentences)
-    text, start, sections = review.text, 0, []
-    for section in review.sections:
-        end = start + len(section.text)
-        cuts = sorted({start, end} | {cut for span in marks for cut in span if start < cut < end})
-        stretches = [
-            MarkedText(marks.get((left, right), ""), _pieces(text, left, right, words))
-            for left, right in pairwise(cuts)
-        ]
-        sections.append((section.name, stretches))
-        start = end + len(SECTION_BREAK)
-    return sections
-
-
 def _strongest(push: list[float], direction: int) -> list[int]:
     floor = _SHARE_OF_STRONGEST * max(map(abs, push), default=0)
     return _highest([one * direction for one in push], _MARKED_EACH_WAY, floor)
 
 
 def _highest(values: list[float], most: int, floor: float) -> list[int]:
-    """The indices of those above the floor, highest first."""
+    """Return the indices of the values above the floor, highest first."""
     above = [index for index, value in enumerate(values) if value > floor]
     return sorted(above, key=values.__getitem__, reverse=True)[:most]
-
-
-def _pieces(text: str, start: int, end: int, words: list[Span]) -> list[TextPiece]:
-    pieces = []
-    for left, right in words:
-        if start <= left and right <= end:
-            pieces += [TextPiece(text[start:left], False), TextPiece(text[left:right], True)]
-            start = right
-    return [*pieces, TextPiece(text[start:end], False)]
 
 
 def rendered_sections(
     review: Review, prediction: TextPrediction | None, places: Sequence[Overlay]
 ) -> Iterator[tuple[str, Markup]]:
-    """Each section's name and its HTML. `places` are the spans to which the brief links."""
+    """Yield each section's name and its HTML. `places` are the spans to which the brief links."""
     sentences, words = marks_of(prediction)
     marks = [*sentences, *((span, "word") for span in words)]
     for offset, section in _sections(review):
@@ -127,7 +75,7 @@ def rendered_sections(
 
 
 def quoted(review: Review, start: int, end: int, overlays: Sequence[Overlay] = ()) -> Markup:
-    """The span counts from the start of `Review.text`, and may cross sections."""
+    """Render a span of `Review.text`, which may cross sections."""
     parts = [
         excerpt(section.text, start - offset, end - offset, _within(overlays, offset, section))
         for offset, section in _sections(review)
@@ -137,6 +85,7 @@ def quoted(review: Review, start: int, end: int, overlays: Sequence[Overlay] = (
 
 
 def quoted_finding(thread: Thread, finding: AuditFinding) -> Markup:
+    """Render the passage that an audit finding quotes, with its evidence marked."""
     if not finding.mark:
         return _finding_with(thread, finding, ())
     text, (start, end) = finding.quote(thread), (cut - finding.span[0] for cut in finding.mark)
@@ -164,7 +113,10 @@ def _sections(review: Review) -> Iterator[tuple[int, Section]]:
 
 
 def _within(overlays: Sequence[Overlay], offset: int, section: Section) -> list[Overlay]:
-    """Counted from the section's start. One that began in an earlier section has its id there."""
+    """Return the overlays in a section, counted from its start.
+
+    One that began in an earlier section has its anchor there.
+    """
     return [
         Overlay(start - offset, end - offset, element, style, anchor if start >= offset else "")
         for start, end, element, style, anchor in overlays

@@ -1,11 +1,8 @@
 """A report in a few plain sentences."""
 
-from collections import defaultdict
-
-from ...core.predictions import TextRating, Weakness
+from ...core.predictions import TextRating
 from ...core.records import Status
 from ...core.report import Report
-from ...core.venue import Thread
 from ..phrasing import counted, line_origin, listed, number, opening_count, reviewer_name
 
 # A share of the scale. One rating in five is outside its likely range, mostly by far less.
@@ -13,13 +10,13 @@ _FAR_FROM_THE_TEXT = 0.4
 
 
 def summarize(report: Report) -> list[str]:
-    """Where the submission stands. Nothing here quotes a review."""
+    """Say in a few sentences where the submission stands, without quoting a review."""
     parts = (_status, _left_out, _standing, _texts, _rebuttal, _concerns)
     return [sentence for part in parts if (sentence := part(report))]
 
 
 def describe_line(report: Report) -> str:
-    """The same for all reports on one scale. Empty where there are no ratings yet."""
+    """Say where the acceptance line is, or nothing if there are no ratings yet."""
     line = report.line
     if line is None:
         return ""
@@ -33,7 +30,7 @@ def describe_line(report: Report) -> str:
 
 
 def describe_scale(report: Report) -> str:
-    """What a chair must know of the scale besides its values. Often nothing."""
+    """Say what a chair must know of the scale besides its values, which is often nothing."""
     scale = report.paper.scale
     if report.line is None and not report.paper.ratings:
         return f"No review has a rating, so the texts are placed on a scale of {scale}."
@@ -49,20 +46,6 @@ def describe_scale(report: Report) -> str:
     if not scale.higher_is_better:
         text += " A rise is a move towards the best rating."
     return text.strip()
-
-
-def shared_concerns(report: Report) -> dict[Weakness, list[Thread]]:
-    """The kinds of weakness that two or more reviews raise, commonest first.
-
-    One kind is seldom one concern, so pages use `Report.brief` instead.
-    """
-    raised: dict[Weakness, list[Thread]] = defaultdict(list)
-    for thread in report.paper.threads:
-        critique = report.findings[thread.id].critique
-        for weakness in critique.weaknesses if critique else ():
-            raised[weakness].append(thread)
-    shared = [weakness for weakness in Weakness if len(raised[weakness]) > 1]
-    return {key: raised[key] for key in sorted(shared, key=lambda key: -len(raised[key]))}
 
 
 def _status(report: Report) -> str:
@@ -104,7 +87,7 @@ def _standing(report: Report) -> str:
 
 
 def _texts(report: Report) -> str:
-    """Says how the ratings fit their texts, in agreement with the figures on the page."""
+    """Say how the ratings fit their texts, in agreement with the figures on the page."""
     judged = [
         (thread, rating, implied)
         for thread in report.paper.threads

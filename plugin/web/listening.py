@@ -16,7 +16,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def address_of(listener: socket.socket, settings: Settings) -> str:
-    """The address that is set, or else the one at which this machine reaches the listener."""
+    """Return the public URL if it is set, and else the one at which this machine reaches us."""
     if settings.has_public_url:
         return settings.public_url
     host, port = listener.getsockname()[:2]

@@ -68,7 +68,7 @@ def openreview() -> ResponseReturnValue:
 @receiver_routes.post("/cmt")
 @outside_venues
 def cmt() -> ResponseReturnValue:
-    """A multipart form, so that the signature covers the venue and the time as well."""
+    """Take a CMT export, as a multipart form so that the signature covers venue and time."""
     _, sender = _signed_body(site().settings.max_upload_mb)
     venue = request.form.get("venue", sender.venue or "").strip()
     if not venue or not venue.isprintable() or not request.files.getlist("file"):
@@ -92,7 +92,7 @@ def _contents(export: Export) -> str:
 
 
 def _import_upload(venue: str, as_of: datetime | None) -> tuple[Imported, Path]:
-    """Also returns the folder in which the files lay, whose name is in the notices."""
+    """Import the uploaded files. Also return their temporary folder, which the notices name."""
     # The files hold names and confidential answers, so they last only while they are being read.
     with scratch_folder(site().settings.path("")) as folder:
         paths = [_unpack(file, folder) for file in request.files.getlist("file")]
@@ -145,7 +145,7 @@ def _extent() -> Extent | None:
 
 
 def _unpack(file: FileStorage, folder: Path) -> Path:
-    """Under its own name, which tells a snapshot from an export."""
+    """Save an uploaded file under its own name, which tells a snapshot from an export."""
     name = secure_filename(file.filename or "")[-100:] or "upload"
     path = Path(tempfile.mkdtemp(dir=folder), name)
     file.save(path)
@@ -166,7 +166,7 @@ REQUESTS = Histogram(
 @monitoring_routes.get("/healthz")
 @outside_venues
 def health() -> Response:
-    """The broker is not part of it: without one, events are still taken and kept."""
+    """Check the store. The broker is left out: without one, events are still taken and kept."""
     try:
         with site().store.reading() as connection:
             connection.execute(select(1))
@@ -178,7 +178,7 @@ def health() -> Response:
 @monitoring_routes.get("/metrics")
 @outside_venues
 def metrics() -> Response:
-    """Behind a token, since a venue's counts are not for a chair with a conflict."""
+    """Serve Prometheus's metrics behind a token, as a venue's counts are not for every chair."""
     if (token := site().settings.metrics_token) is None:
         abort(404)
     offered = request.headers.get("Authorization", "").encode()
@@ -192,7 +192,7 @@ def metrics() -> Response:
 
 
 class _StoreMetrics(Collector):
-    """Read from the store, so that one address covers the workers on every machine."""
+    """The metrics that are read from the store, which cover the workers on every machine."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection

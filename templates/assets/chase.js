@@ -1,4 +1,4 @@
-// Selecting rows of a chase list. Without the service, it also makes the file for mail merge.
+// Selects rows of a chase list. Without the service, it also makes the file for mail merge.
 "use strict";
 (() => {
   const form = document.getElementById("chase");

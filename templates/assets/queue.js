@@ -1,4 +1,4 @@
-// Draws the view of the queue that the URL describes. Only the rows on view are in the table.
+// Draws the view of the queue that the URL describes. Only the rows that are shown are in the table.
 "use strict";
 
 const table = document.getElementById("queue");
@@ -13,7 +13,7 @@ const byPriority = [...table.tBodies[0].rows, ...furtherRows.querySelectorAll("t
 const counted = (count) => count.toLocaleString("en");
 const linkOf = (row) => row.querySelector(".paper a");
 
-// The view is what a chair would share. The place is how far down it they have come.
+// The view is the filters and the order, which a link can share. The place is how far down a chair is.
 const view = new URLSearchParams(location.search);
 const place = Object.fromEntries(["rows", "at", "row", "step"].map((name) => [name, view.get(name)]));
 Object.keys(place).forEach((name) => view.delete(name));
@@ -89,7 +89,7 @@ function addressOf(row) {
   return address.href;
 }
 
-// Copies, because taking a row out of a long template is slow.
+// Rows are copied, because taking a row out of a long template is slow.
 function copyOf(row) {
   const copy = document.importNode(row, true);
   if (view.size) linkOf(copy).href = addressOf(row);

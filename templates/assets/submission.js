@@ -14,7 +14,7 @@ function inView(address, view) {
 
 function currentView() {
   const view = new URLSearchParams(location.search).get("view");
-  // A form on this page comes back to it without the view.
+  // A form on this page returns here without the queue's filters in the URL.
   const before = new URL(document.referrer || queue);
   if (view !== null || before.searchParams.get("id") !== steps.dataset.id) return view ?? "";
   const kept = before.searchParams.get("view") ?? "";
@@ -71,7 +71,7 @@ const widths = new ResizeObserver((changes) => {
 const scrolling = ".prose, .wide, math[display=block], :is(h1, blockquote, dd, td, .opening):has(math)";
 document.querySelectorAll(scrolling).forEach((part) => widths.observe(part));
 
-// Paper can't be clicked, so folded parts open for printing.
+// Folded parts are opened for printing.
 window.addEventListener("beforeprint", () => {
   const folded = document.querySelectorAll("details:not([open])");
   folded.forEach((part) => (part.open = true));

@@ -4,7 +4,7 @@ import pytest
 from support.factories import review, submission
 from support.reports import report_on
 
-from chairside.analytics.pages.exports import as_text, review_rows, write_csv
+from chairside.analytics.pages.exports import as_csv, as_text, review_rows
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "\r1", "  =cmd|x"])
@@ -19,7 +19,7 @@ def test_other_text_and_hyphenated_ids_are_untouched(text):
 
 def test_numbers_stay_numbers_and_unknowns_are_empty(tmp_path):
     row = {"a": -3.0, "b": None, "c": float("nan"), "d": 0.25, "e": 'x,"y"\nz'}
-    write_csv(tmp_path / "t.csv", list(row), [row])
+    (tmp_path / "t.csv").write_bytes(as_csv(list(row), [row]).encode())
     with (tmp_path / "t.csv").open(newline="") as file:
         assert list(csv.reader(file))[1] == ["-3", "", "", "0.25", 'x,"y"\nz']
 

@@ -1,9 +1,10 @@
+import re
 from dataclasses import replace
 
 import numpy as np
 from support.factories import review
 
-from chairside.analytics.pages.review_text import marked_sections
+from chairside.analytics.pages.review_text import marks_of, rendered_sections
 from chairside.core.predictions import TextPrediction
 from chairside.core.records import Section
 
@@ -18,14 +19,10 @@ def test_marks_follow_the_push_and_no_text_is_lost():
         sentence_push=np.array([0.3, 0.01, -0.5]),
         word_spans=np.array([[2, 6], [28, 32]]),
     )
-    marked = dict(marked_sections(review(sections=sections), prediction))
-    for section in sections:
-        pieces = [piece for stretch in marked[section.name] for piece in stretch.pieces]
-        assert "".join(piece.text for piece in pieces) == section.text
-    stretches = marked["good"] + marked["bad"]
-    assert [stretch.mark for stretch in stretches] == ["up", "", "attended", "down"]
-    assert [p.text for s in stretches for p in s.pieces if p.is_key_word] == ["fine", "Weak"]
+    good, bad = (html for _, html in rendered_sections(review(sections=sections), prediction, ()))
+    assert [good.striptags(), bad.striptags()] == [sections[0].text, "Weak tests."]
+    assert re.findall(r'class="(up|down|attended)"', good + bad) == ["up", "attended", "down"]
+    assert re.findall(r'class="word">(\w+)', good + bad) == ["fine", "Weak"]
 
     level = replace(prediction, sentence_attention=np.array([0.33, 0.34, 0.33]))
-    (_, good), _ = marked_sections(review(sections=sections), level)
-    assert [stretch.mark for stretch in good] == ["up", ""]
+    assert [mark for _, mark in marks_of(level).sentences] == ["up", "down"]
