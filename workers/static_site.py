@@ -9,7 +9,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..analytics.pages.exports import WORKBOOK, Row, as_csv, forums_of, review_rows, tables_as_workbook
+from ..analytics.pages.exports import (
+    WORKBOOK,
+    Row,
+    as_csv,
+    forums_of,
+    review_rows,
+    tables_as_workbook,
+)
 from ..analytics.pages.registry import DOWNLOADS, PAGES, in_workbook, render_page
 from ..analytics.pages.reports import submission_context
 from ..analytics.pages.summary import describe_line

@@ -6,7 +6,7 @@ from html import unescape
 
 from support import factories as make
 from support.briefs import form, read
-from support.pages import page_of, render_submission
+from support.pages import render_submission
 
 from chairside.analytics.pages.brief_quotes import BriefView
 from chairside.analytics.pages.summary import summarize

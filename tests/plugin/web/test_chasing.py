@@ -88,9 +88,7 @@ def test_every_route_in_every_role(service):
             assert (f"{name.title()} Example" in service.get(person, "area-chairs").text) == bool(
                 shared
             )
-        assert (
-            mentioned(service.get(person, draft(service, person, pending_task=every_key))) == sees
-        )
+        assert mentioned(service.get(person, draft(service, person, debt=every_key))) == sees
     assert service.get("pat", "chase?list=nonsense").status_code == 404
 
 
@@ -112,9 +110,7 @@ def test_a_conflicted_chairs_pages_do_not_move_with_that_submission(service):
 
     before = pages()
     service.add(assignment("other", "p1", due=PAST), meta_review("p1"))
-    save(
-        service, "pat", draft(service, "pat", pending_task=keys(service.get("arun", LISTS[0]))[:1])
-    )
+    save(service, "pat", draft(service, "pat", debt=keys(service.get("arun", LISTS[0]))[:1]))
     service.settle()
     assert pages() == before
 
@@ -139,10 +135,8 @@ def test_a_mail_merge_is_recorded_and_nobody_is_in_two(service):
 
 def test_a_mail_merge_can_be_fetched_again_after_another_draft(service):
     first, *others = keys(service.get("pat", LISTS[0]))
-    file = save(
-        service, "pat", draft(service, "pat", pending_task=first), "Hurry with [submissions]"
-    )
-    save(service, "pat", draft(service, "pat", pending_task=others), "Other words")
+    file = save(service, "pat", draft(service, "pat", debt=first), "Hurry with [submissions]")
+    save(service, "pat", draft(service, "pat", debt=others), "Other words")
     links = re.findall(r'(chase/reminder[^"]+)">Get the file', service.get("pat", LISTS[0]).text)
     assert len(links) == 6
     (path,) = (link for link in links if "Hurry with" in service.get("pat", link).text)
@@ -151,9 +145,9 @@ def test_a_mail_merge_can_be_fetched_again_after_another_draft(service):
 
 
 def test_the_wording_is_kept_when_nobody_is_left_to_remind(service):
-    pats = draft(service, "pat", pending_task=keys(service.get("pat", LISTS[0]))[-1:])
+    pats = draft(service, "pat", debt=keys(service.get("pat", LISTS[0]))[-1:])
     own = keys(service.get("pat", LISTS[0]))[-1:]
-    save(service, "pat", draft(service, "pat", pending_task=own), "First words")
+    save(service, "pat", draft(service, "pat", debt=own), "First words")
     assert save(service, "pat", pats, "Careful words").status_code == 303
     assert "Your wording is kept" in service.get("pat", LISTS[0]).text
     path = draft(service, "pat", which="all")
