@@ -158,21 +158,22 @@ reports = Table(
     Column("url", TypedText, nullable=False),
     # The nested fields of `QueueEntry`, as JSON. A page reads only those that it needs.
     Column("ratings", LargeBinary, nullable=False),
-    Column("ratings_before", LargeBinary, nullable=False),
     Column("open_crossing", LargeBinary, nullable=False),
     Column("flags", LargeBinary, nullable=False),
     Column("signals", LargeBinary, nullable=False),
     Column("mentions", LargeBinary, nullable=False),
-    Column("wordings", LargeBinary, nullable=False),
-    Column("workflow", LargeBinary, nullable=False),
     Column("placing", LargeBinary, nullable=False),
     Column("open_workflow", LargeBinary, nullable=False),  # Without the tasks that are done.
-    Column("conduct", LargeBinary, nullable=False),
     # The whole report and its rows of reviews.csv, in `report_parts`.
     Column("paper_digest", Text, nullable=False),
     Column("findings_digest", Text, nullable=False),
     Column("rest_digest", Text, nullable=False),
     Column("rows_digest", Text, nullable=False),
+    # Few pages need these. They come last, so that SQLite need not read past them.
+    Column("ratings_before", LargeBinary, nullable=False),
+    Column("wordings", LargeBinary, nullable=False),
+    Column("conduct", LargeBinary, nullable=False),
+    Column("workflow", LargeBinary, nullable=False),
 )
 
 # The compressed parts of reports. Copies of a report share the parts that are equal.

@@ -32,10 +32,9 @@ from ...analytics.pages.exports import Row, review_rows
 from ...core.codec import decode, digest, encode
 from ...core.db.database import batches
 from ...core.db.schema import report_parts, report_views, reports
-from ...core.records import Audience, Status, Submission
+from ...core.records import Audience, Submission
 from ...core.report import QueueEntry, Report, ReviewFindings
 from ...core.venue import Paper
-from ...core.workflow import Side
 
 ALL_CHAIRS = "all"
 """Stands for a chair's id in the view for forum notes, which several chairs read."""
@@ -135,12 +134,10 @@ def entries_for(
     entries = {}
     for row in _rows(connection, venue, views, select(*columns.values())):
         values = dict(zip(columns, row, strict=True))
-        try:
+        with suppress(msgspec.ValidationError):
             for name, decoder in decoders:
                 values[name] = decoder(values[name])
-        except ValueError:
-            continue
-        entries[values["submission_id"]] = QueueEntry(**values)
+            entries[values["submission_id"]] = msgspec.convert(values, QueueEntry)
     return entries
 
 
@@ -199,7 +196,7 @@ _DECODERS: dict[str, Callable[[Any], object]] = {
     name: msgspec.json.Decoder(kind, strict=False).decode
     for name, kind in get_type_hints(QueueEntry).items()
     if name in _JSON_FIELDS
-} | {"status": Status, "side": lambda side: side and Side(side)}
+}
 
 
 def _columns_of(entry: QueueEntry) -> dict[str, Any]:
