@@ -26,7 +26,7 @@ from chairside.core.permissions import Chair, ChairRole, Pseudonyms
 from chairside.core.records import Audience, Person
 from chairside.core.report import Report
 from chairside.plugin.service.stored_reports import EncodedReports, ReportView
-from chairside.plugin.service.urls import queue_path
+from chairside.plugin.service.urls import page_path, venue_slug
 from chairside.plugin.web.app import tune_garbage_collector
 from chairside.workers.demo import simulation
 from chairside.workers.demo.simulation import write_simulated_cycle
@@ -105,7 +105,7 @@ def measure(service: Service) -> None:
             seconds, cpu = [], []
             for _ in range(1 + REPEATS):
                 start, cpu_start = time.perf_counter(), time.process_time()
-                response = browser.get(queue_path(VENUE) + path)
+                response = browser.get(page_path(venue_slug(VENUE), "queue") + path)
                 seconds.append(time.perf_counter() - start)
                 cpu.append(time.process_time() - cpu_start)
             print(
