@@ -37,7 +37,7 @@ from .common import console, describe
 
 @contextmanager
 def installation(venue: str | None = None) -> Iterator[Context]:
-    """A venue that is given has to exist, so that a misspelt one doesn't pass for an empty one."""
+    """Open the store. A venue that is given must exist, so that a misspelt one is an error."""
     settings = load_settings()
     with open_upgraded_store(settings) as store:
         if venue is not None:

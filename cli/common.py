@@ -18,17 +18,15 @@ from rich.progress import Progress as Bars
 from ..core.progress_callback import Advance, Progress
 from ..core.records import Export
 
-# Messages and progress bars. Both go to standard error, which leaves the output to results.
-
 _PROBLEMS_SHOWN = 10
 
-# Messages quote users' text, which must not be read as markup.
+# Messages go to standard error. They quote users' text, which must not be read as markup.
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
-    """Bars on a terminal, and a line for each stage in a log."""
+    """Show progress as bars on a terminal, or as a line for each stage in a log."""
     columns = (
         TextColumn("{task.description}", markup=False),
         BarColumn(),
@@ -50,7 +48,7 @@ def progress_bars() -> Iterator[Progress]:
 
 
 def describe(export: Export) -> None:
-    """Says what the reader chose, and what it could not read."""
+    """Print what the reader chose, and what it could not read."""
     for notice in export.notices:
         console.print(notice)
     if export.problems:
@@ -61,7 +59,7 @@ def describe(export: Export) -> None:
         console.print(f"  and {len(export.problems) - _PROBLEMS_SHOWN:,} more")
 
 
-# Whether a path exists is the readers' business, which can name the cure.
+# The readers check that a path exists, because their messages can say what to do about it.
 PATH = click.Path(path_type=Path)
 
 inputs = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=PATH)

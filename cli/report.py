@@ -84,6 +84,7 @@ def _size(inputs: Sequence[Path]) -> int:
 
 
 def announce(ranked: Sequence[QueueEntry], out: Path) -> None:
+    """Print a summary of the queue, and which file to open."""
     reviews = counted(sum(entry.reviews for entry in ranked), "review")
     urgent = sum(tier(entry) is Tier.FIRST for entry in ranked)
     advice = f"Look first at {urgent:,}." if urgent else "None is urgent."

@@ -27,11 +27,6 @@ from .notes.note import Json, dig
 
 Result = TypeVar("Result")
 
-# Keeps all of an installation's processes within OpenReview's rate limits.
-#
-# OpenReview counts requests for each route, and every answer says how many are left. So the
-# processes need not count together. They share only the pauses, through the store.
-
 # The account's owner may be at work on the web site, and other workers have requests under way.
 _SHARE_LEFT_UNUSED = 0.2
 _LONGEST_SLEEP = timedelta(seconds=2)
@@ -41,6 +36,8 @@ _LONGEST_PAUSE = timedelta(hours=2)
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Pause:
+    """A time during which no process may call one route of the API."""
+
     route: str
     until: datetime
     is_lockout: bool
@@ -65,7 +62,7 @@ def current_pauses(connection: Connection) -> list[Pause]:
 
 
 def lockout_end(connection: Connection) -> datetime | None:
-    """None unless OpenReview is refusing the account on some route."""
+    """Return when OpenReview will stop refusing the account, or None if it isn't refusing it."""
     ends = (pause.until for pause in current_pauses(connection) if pause.is_lockout)
     return max(ends, default=None)
 
@@ -75,11 +72,17 @@ def route_of(request: PreparedRequest) -> str:
 
 
 class Pacer:
+    """Keeps all of an installation's processes within OpenReview's rate limits.
+
+    OpenReview counts requests for each route, and every answer says how many are left. So the
+    processes need not count together, and share only their pauses, through the store.
+    """
+
     def __init__(self, store: Store, account: str) -> None:
         self._store, self._account = store, account
 
     def wait_for_turn(self, request: PreparedRequest) -> None:
-        """Sleeps through a pause that is nearly over. For a longer one the work is put off."""
+        """Sleep through a pause that is nearly over. Raise `TryLaterError` for a longer one."""
         with self._store.reading() as connection:
             pause = _PAUSES.get(connection, INSTALLATION, self._key(request))
         if pause is None:
@@ -90,7 +93,7 @@ class Pacer:
         time.sleep(max(left.total_seconds(), 0))
 
     def heed(self, response: Response) -> None:
-        """Starts a pause if the answer calls for one. Raises `LockoutError` if it is a refusal."""
+        """Start a pause if the answer calls for one. Raise `LockoutError` if it is a refusal."""
         is_lockout = response.status_code == 429
         if not is_lockout and not _is_near_limit(response):
             return
@@ -118,7 +121,7 @@ def _is_near_limit(response: Response) -> bool:
 
 
 def _end_of_limit(response: Response) -> datetime:
-    """An answer can give it in three ways. Each of these outranks the ones before it."""
+    """Return when the rate limit resets. Of the three sources here, the last present counts."""
     now, wait = datetime.now(UTC), _USUAL_PAUSE
     with suppress(KeyError, ValueError, OverflowError):
         reset = float(response.headers["x-ratelimit-reset"])
@@ -164,7 +167,10 @@ def has_account(settings: Settings) -> bool:
 
 
 class Client:
-    """Raises `TryLaterError` at a rate limit, and `OpenReviewError` for any other fault."""
+    """Calls OpenReview as the account in the settings.
+
+    Its methods raise `TryLaterError` at a rate limit, and `OpenReviewError` for any other fault.
+    """
 
     def __init__(self, settings: Settings, store: Store) -> None:
         if not has_account(settings):
@@ -194,7 +200,7 @@ class Client:
         self._api.session.close()
 
     def wait_out_limits(self, announce: Callable[[TryLaterError], object]) -> None:
-        """For a command, which unlike a worker has nothing else to do in the meantime."""
+        """From now on, sleep through rate limits instead of raising. Each wait is announced."""
         self._announce_wait = announce
 
     def call(self, request: Callable[[OpenReviewClient], Result]) -> Result:
@@ -220,7 +226,7 @@ class Client:
             self._token = self._log_in()
 
     def get(self, path: str, query: Mapping[str, object], *, v1: bool = False) -> Json:
-        """Raw JSON, since the library's classes drop fields and its methods lack filters."""
+        """Fetch raw JSON. The library's classes drop fields, and its methods lack filters."""
         # The two APIs share their tokens.
         v1_url = self._settings.openreview_v1_url or self._url.replace("//api2.", "//api.")
         url = (v1_url.rstrip("/") if v1 else self._url) + path
@@ -231,7 +237,7 @@ class Client:
         return answer
 
     def find(self, collection: str, id: str, **options: object) -> Json | None:
-        """One of the "groups" or "invitations", or None if it is absent or hidden."""
+        """Fetch one of the "groups" or "invitations". Return None if it is absent or hidden."""
         try:
             return next(iter(self.get(f"/{collection}", {"id": id, **options})[collection]), None)
         except OpenReviewError as error:
@@ -248,7 +254,7 @@ class Client:
         v1: bool = False,
         collection: str = "notes",
     ) -> Iterator[list[Json]]:
-        """Items in the order of their ids, so that the last id of a page resumes the walk."""
+        """Yield pages of items in the order of their ids, starting after the id `after`."""
         while True:
             paging = {"sort": "id", "limit": size, "after": after}
             if not (items := self.get(f"/{collection}", {**query, **paging}, v1=v1)[collection]):
@@ -257,7 +263,7 @@ class Client:
             after = items[-1]["id"]
 
     def read_names(self, venue: str) -> VenueNames | None:
-        """None for a venue on API v1, which keeps no settings in its group."""
+        """Fetch the venue's names for its roles and stages. A venue on API v1 gives None."""
         if (group := self.find("groups", venue)) is None:
             cure = "Check the id, and that the account is one of its program chairs."
             raise OpenReviewError(f"OpenReview shows no venue {venue!r}. {cure}")
@@ -313,7 +319,10 @@ class Client:
         self._api.headers["Authorization"] = f"Bearer {self._token.value}"
 
     def _log_in(self) -> _Token:
-        """Not by the library, which at a terminal asks for a second factor that no worker has."""
+        """Log in, and share the token with the other processes through the store.
+
+        The library's own login would ask for a second factor at the terminal.
+        """
         password = self._settings.openreview_password
         answer = self._post_as_guest(
             "/login",

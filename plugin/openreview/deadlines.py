@@ -16,6 +16,8 @@ _WALK_EVERY = timedelta(hours=12)
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class StageDates:
+    """The deadlines of one stage, such as reviewing: the usual one, and the exceptions."""
+
     stage: str
     """The field of `Deadlines` that these are for."""
     usual: datetime | None = None
@@ -36,7 +38,7 @@ DATES = KeyValueTable("openreview_dates", StageDates)
 def read_stage(
     client: Client, names: VenueNames, name: str, known: StageDates
 ) -> Iterator[StageDates]:
-    """Yields the place reached after each page, and last the finished reading."""
+    """Fetch a stage's deadlines. Yield the progress after each page, and last the result."""
     query = {"invitation": names.invitation(name), "domain": names.id, "expired": True}
     query |= {"select": "id,duedate,expdate,tmdate", "limit": PAGE_SIZE}
 
@@ -62,11 +64,13 @@ def read_stage(
 
 
 def moved_papers(old: StageDates, new: StageDates) -> set[str]:
-    """The numbers of those whose own date has changed."""
+    """Return the numbers of the papers whose own deadline has changed."""
     return {_number(key) for key, _ in old.own.items() ^ new.own.items()}
 
 
 class Calendar:
+    """Looks up a paper's deadlines by its number."""
+
     def __init__(self, stages: Iterable[StageDates]) -> None:
         self._stages = [(stage, _by_number(stage)) for stage in stages]
 
@@ -81,7 +85,10 @@ class Calendar:
 
 
 def _ends_the_discussion(dates: Deadlines) -> bool:
-    """Comments may also close before the reviews are in, or stay open long after the decisions."""
+    """Tell whether the closing of comments marks the end of the discussion.
+
+    It does not if it comes before the reviews are due, or after the meta-reviews or decisions.
+    """
     if (end := dates.discussion) is None:
         return False
     before = filter(None, (dates.reviews, dates.rebuttal))
@@ -90,7 +97,7 @@ def _ends_the_discussion(dates: Deadlines) -> bool:
 
 
 def _by_number(stage: StageDates) -> dict[str, list[datetime | None]]:
-    """A paper has several invitations where each review gets a rebuttal of its own."""
+    """Group the dates by paper. A paper has several if each review gets its own rebuttal."""
     dates = defaultdict(list)
     for key, date in stage.own.items():
         dates[_number(key)].append(date)
@@ -117,6 +124,7 @@ def _has_every_change(latest: list[Json], known: StageDates) -> bool:
 
 
 def _with(known: StageDates, invitations: list[Json], names: VenueNames) -> StageDates:
+    """Return `known` with the dates of these papers' invitations added."""
     read = {one["id"].removeprefix(names.paper("")): _date(one) for one in invitations}
     own = {
         key: date

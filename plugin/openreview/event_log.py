@@ -71,7 +71,7 @@ class Forum:
         return next((note for note in latest if note["id"] == self.id), {})
 
     def notes(self, states: list[NoteState]) -> list[NoteState]:
-        """One history, with what the submission and its groups tell about the people in it."""
+        """Return a note's states, with what the submission and its groups tell of its people."""
         if states[-1].note["id"] == self.id:
             return self._submission_states(states)
         signature = next(iter(states[-1].note.get("signatures", [])), "")
@@ -92,7 +92,7 @@ class Forum:
         return [NoteState(state.note | known, state.seen) for state in states]
 
     def _submission_states(self, states: list[NoteState]) -> list[NoteState]:
-        """Only the last says who works on it, so that a reviewer who was taken off is gone."""
+        """Add the people. Only the last state lists the reviewers, so a removed one is gone."""
         notes = [self._with_people(state.note) for state in states]
         staffing = {key: note.pop(key) for note in notes for key in STAFFING_KEYS if key in note}
         chairs = self.panel.chairs if self.has_groups else None
@@ -150,7 +150,7 @@ def all_forums(connection: Connection, venue: str) -> set[str]:
 
 
 def load_forums(connection: Connection, venue: str, ids: Sequence[str]) -> list[Forum]:
-    """Those of the forums for which any event is stored."""
+    """Rebuild these forums from their events. One without events is left out."""
     members = select(note_events.c.note_id).filter_by(venue=venue)
     members = members.where(note_events.c.forum.in_(ids)).correlate(None)
     query = select(note_events).filter_by(venue=venue).where(note_events.c.note_id.in_(members))
@@ -195,7 +195,7 @@ def _with_role_names(
 
 
 def _with_polled(connection: Connection, venue: str, forums: list[Forum]) -> list[Forum]:
-    """Groups and invitations know a submission by its number alone."""
+    """Add each forum's panel and deadlines, which are stored by submission number."""
     numbers = [str(forum.submission.get("number")) for forum in forums]
     panels = PANELS.some(connection, venue, numbers)
     stages = DATES.all(connection, venue).values()
@@ -228,7 +228,7 @@ def read_forum(
     pseudonyms: Pseudonyms,
     forms: Mapping[str, Form] | None = None,
 ) -> Export:
-    """The records of every state. Problems are those of the current states.
+    """Convert every state of the forum's notes to records. Only current states add problems.
 
     `forms` has a form for some reviews, by their ids. The others are read with `form`.
     """
@@ -258,9 +258,10 @@ def read_forum(
 
 
 def _is_unwanted(state: NoteState, by_note: Mapping[str, Sequence[LoggedEvent]]) -> bool:
-    """An earlier release may have stored it, or an edit may not have shown what it is.
+    """Tell whether a stored note should be deleted: it is of no use, or holds private prose.
 
-    A note of which only ticks may be kept goes if more was stored. The next sync brings it back.
+    An earlier release may have stored it, or an edit may not have shown what it is. The next sync
+    brings back the part that may be kept.
     """
     kind = _kind(state.note)
     if kind not in TICKED_KINDS:
@@ -293,9 +294,6 @@ def _forums(connection: Connection, venue: str, *conditions: Any) -> set[str]:
     return set(connection.scalars(query.where(note_events.c.forum.is_not(None), *conditions)))
 
 
-# Stores the webhook's deliveries. Those that arrive together share one commit.
-
-
 @dataclass(slots=True)
 class CheckedDelivery:
     """A delivery that has been checked and scrubbed."""
@@ -310,6 +308,8 @@ class CheckedDelivery:
 
 
 class Inbox:
+    """Stores the webhook's deliveries. Those that arrive together share one commit."""
+
     def __init__(self, store: Store, pseudonyms: Pseudonyms) -> None:
         self._store, self._pseudonyms = store, pseudonyms
         self._joining, self._writing = threading.Lock(), threading.Lock()
@@ -317,7 +317,7 @@ class Inbox:
         self._scrubber = lru_cache(maxsize=64)(self._load_scrubber)
 
     def prepare(self, delivery: Delivery, senders_venue: str | None) -> CheckedDelivery:
-        """Raises MalformedNoteError, in which case none of the delivery is to be stored."""
+        """Check and scrub a delivery. Raises MalformedNoteError if any part of it is bad."""
         checked = CheckedDelivery()
         for named, items in delivery.items.items():
             if (venue := named or senders_venue) is None:
@@ -332,7 +332,7 @@ class Inbox:
         return checked
 
     def save(self, checked: CheckedDelivery) -> None:
-        """Returns once it is committed. While one commit runs, the next gathers its deliveries."""
+        """Store a delivery, and return once it is committed."""
         with self._joining:
             is_first = self._next is None
             shared, committed = self._next = self._next or (CheckedDelivery(), Future())
@@ -349,7 +349,7 @@ class Inbox:
         committed.result()
 
     def _load_scrubber(self, venue: str, _second: int) -> Scrubber:
-        """The second is part of the cache's key, so a venue's choices are read once in each."""
+        """Load the venue's scrubber. `_second` makes the cached one expire after a second."""
         with self._store.reading() as connection:
             config, names = stored_config(connection, venue), CONNECTED.get(connection, venue)
         return Scrubber.of(self._pseudonyms, config, names)

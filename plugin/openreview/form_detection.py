@@ -52,18 +52,21 @@ class DetectedForms:
     """The chair has to say which question is the rating. Detecting again would not tell."""
 
     def is_outgrown(self, events: int) -> bool:
+        """Tell whether the venue has changed enough to detect its forms again."""
         is_old = self.at is None or datetime.now(UTC) - self.at > _LIFE
         has_grown = events <= _FEW_EVENTS or events > _GROWTH * self.events
         return events != self.events and (is_old or has_grown)
 
     def reads_like(self, other: "DetectedForms") -> bool:
+        """Tell whether both would read every review in the same way."""
+
         def essence(detected_forms: DetectedForms) -> list[object]:
             return [replace(detected, ratings=()) for detected in detected_forms.forms]
 
         return essence(self) == essence(other)
 
     def form_for(self, raw_review: RawReview, track: str) -> DetectedForm | None:
-        """Of the forms of a review's stage, that of its track which has most of its fields."""
+        """Choose the form of the review's stage that best matches its track and its fields."""
 
         def similarity(detected: DetectedForm) -> tuple[bool, int]:
             return track in detected.tracks, len(
@@ -79,19 +82,16 @@ DETECTED_FORMS = DerivedTable("openreview_survey", DetectedForms)
 
 @dataclass(frozen=True, slots=True)
 class LiveReader:
+    """Converts a live venue's forums to records, with the forms known so far."""
+
     config: VenueConfig
     pseudonyms: Pseudonyms
     detected_forms: DetectedForms
     declared: Form | None
-    """The form in the main stage's invitation.
-
-    It lists every option, so it outranks the form detection.
-    """
+    """The form in the main stage's invitation. It lists every option, so it outranks detection."""
 
     def read(self, forum: Forum) -> tuple[Export, bool]:
-        """The records, and whether the reviews hold something that the form
-        detection has not seen.
-        """
+        """Return the forum's records, and whether its reviews call for a new form detection."""
         batch = _current_notes([forum], self.config, self.pseudonyms)
         track = next((r.track for r in batch.records if isinstance(r, Submission)), "")
         forms, has_news = {}, False
@@ -133,6 +133,7 @@ def detect_forms(
     events: int,
     earlier: DetectedForms,
 ) -> DetectedForms:
+    """Detect the venue's forms from all its forums. `events` is how many events are stored."""
     empty = DetectedForms(events=events, at=datetime.now(UTC), config=config)
     batch = _current_notes(forums, config, pseudonyms, with_earlier_options=True)
     tracks = {record.id: record.track for record in batch.records if isinstance(record, Submission)}
@@ -186,14 +187,12 @@ def _current_notes(
 
 
 def _is_rated_later(raw_review: RawReview, declared: Form) -> bool:
-    """A journal's review form has no rating, so only the form detection can tell
-    what one is worth.
-    """
+    """Tell whether the review's rating came from a later note, as a journal's does."""
     return declared.rating is None and not raw_review.answers.keys() <= declared.titles.keys()
 
 
 def _earlier_options(states: list[RawReview]) -> Iterator[RawReview]:
-    """A rating that was changed later is on the scale too. Earlier prose tells nothing new."""
+    """Yield the options that a review's earlier states had picked, which are on the scale too."""
     *earlier, current = states
     seen = set(current.answers.items())
     for raw_review in earlier:
@@ -204,6 +203,7 @@ def _earlier_options(states: list[RawReview]) -> Iterator[RawReview]:
 
 
 def _is_news(raw_review: RawReview, track: str, detected: DetectedForm) -> bool:
+    """Tell whether the review has a track, a field or a rating that the form has not seen."""
     is_known = track in detected.tracks and raw_review.answers.keys() <= detected.form.titles.keys()
     return not is_known or not _ratings(raw_review, detected.form).issubset(detected.ratings)
 

@@ -16,13 +16,6 @@ from .client import PAGE_SIZE, Client
 from .names import VenueNames
 from .notes.note import Json
 
-# Works out what a venue would lose if one of its stages were saved.
-#
-# A stage is a parent invitation with a template. Whenever it is saved, OpenReview builds every
-# paper's own invitation anew from the template, deletes those of papers that the stage no longer
-# covers, and gives the notes under them the template's readers. openreview-py has that script, as
-# `venue/process/invitation_edit_process.py`.
-
 _THREADS_A_PAGE = 250
 _REFERENCE = re.compile(r"\$\{\d+/content/(\w+)/value\}")
 _SET_BY_THE_SERVER = {
@@ -34,6 +27,8 @@ _LONGEST_ANSWER_KEPT = 200
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Loss:
+    """A setting of one paper that saving its stage would undo."""
+
     paper: str
     item: str
     """An invitation's id, or a note's."""
@@ -57,7 +52,15 @@ class Loss:
 def find_losses(
     client: Client, names: VenueNames, stages: Sequence[Json], is_ignored: Callable[[Json], bool]
 ) -> list[Loss]:
-    """Only reads. Scripts among the `postprocesses` for which `is_ignored` holds don't count."""
+    """Work out what single papers would lose if these stages were saved. Nothing is written.
+
+    A stage is a parent invitation with a template. Whenever it is saved, OpenReview builds every
+    paper's own invitation anew from the template, deletes those of papers that the stage no longer
+    covers, and gives the notes under them the template's readers. openreview-py has that script, as
+    `venue/process/invitation_edit_process.py`.
+
+    Scripts among the `postprocesses` for which `is_ignored` holds don't count.
+    """
     if not stages:
         return []
     venue = Group.from_json(client.find("groups", names.id) or {"id": names.id})
@@ -73,6 +76,8 @@ def find_losses(
 
 @dataclass(frozen=True, slots=True)
 class _Rebuild:
+    """Predicts how OpenReview would rebuild the papers' invitations from one stage."""
+
     stage: Json
     venue: Group
     names: VenueNames
@@ -98,7 +103,7 @@ class _Rebuild:
                     yield self._loss(child, "the invitation", "open", "deleted")
 
     def _covered(self, papers: Sequence[Json]) -> Iterator[tuple[Json, Json]]:
-        """Each paper that gets an invitation, with the note that it is for: itself, or a reply."""
+        """Yield each paper that gets an invitation, with the note that the invitation is for."""
         stage = Invitation.from_json(deepcopy(self.stage))
         active = self.venue.get_content_value("submission_venue_id")
         source = {"venueid": [active]} | tools.get_invitation_source(stage, self.venue)
@@ -133,7 +138,7 @@ class _Rebuild:
         }
 
     def _note_readers(self, subject: Json) -> list[str]:
-        """Venues with an ethics review keep the readers beside the template."""
+        """Return the readers that a venue with an ethics review keeps beside the template."""
         setting, number = self.venue.get_content_value, str(subject.get("number"))
         listed = _answer(self.stage, "review_readers") or _answer(self.stage, "comment_readers")
         readers = [one.replace("{number}", number) for one in listed or () if one != "{signatures}"]
@@ -209,7 +214,7 @@ def _differences(now: Any, afterwards: Any, path: str = "") -> Iterator[tuple[st
 
 
 def _comparable(value: object) -> object:
-    """An empty setting is as good as none, and the order of groups means nothing."""
+    """Normalise a setting: an empty one is as good as none, and groups have no order."""
     if value in ("", [], {}):
         return None
     is_names = isinstance(value, list) and all(isinstance(item, str) for item in value)
@@ -234,7 +239,7 @@ def _filled(template: Any, values: Mapping[str, Any]) -> Any:
 
 
 def _without_prose(thread: Json) -> Json:
-    """Lets the threads of a large venue fit in memory. Short answers can decide what is covered."""
+    """Empty the thread's long answers, so that a large venue fits in memory."""
     for note in (thread, *_replies(thread)):
         for field in note.get("content", {}).values():
             if isinstance(field.get("value"), str) and len(field["value"]) > _LONGEST_ANSWER_KEPT:
@@ -311,7 +316,7 @@ def refuse_losses(losses: Sequence[Loss]) -> None:
 def install_hook(
     client: Client, names: VenueNames, url: str, secret: str, on_losses: OnLosses = refuse_losses
 ) -> list[str]:
-    """Returns the invitations that have it now. A stage that is not set up yet has none."""
+    """Add the script to the stages that are set up, and return their invitations' ids."""
     parents, field = _parents(client, names), {"value": secret, "readers": [names.id]}
     wanted = {}
     for parent in parents:
@@ -335,7 +340,7 @@ def install_hook(
 def remove_hook(
     client: Client, names: VenueNames, on_losses: OnLosses = refuse_losses
 ) -> list[str]:
-    """Returns the invitations that had it."""
+    """Take the script out of the stages, and return the ids of those that had it."""
     hooked = [parent for parent in _parents(client, names) if any(map(_is_ours, _scripts(parent)))]
     if losses := find_losses(client, names, hooked, is_ignored=_is_ours):
         on_losses(losses)
@@ -346,7 +351,7 @@ def remove_hook(
 
 
 def _parents(client: Client, names: VenueNames) -> list[Json]:
-    """The invitations from which OpenReview builds each submission's own."""
+    """Fetch the stages' invitations, from which OpenReview builds each submission's own."""
     # To any other account the stages are hidden, and so would seem not to be set up.
     client.require_chair_rights(names)
     ids = map(names.invitation, (*names.reviews, *names.other_replies))

@@ -10,11 +10,6 @@ from ...core.db.key_value import KeyValueTable
 from ...core.permissions import Pseudonyms
 from ...core.records import Audience
 
-# What OpenReview's groups stand for, as a note's signers and readers.
-#
-# Venues choose their own names: AAAI's "Area_Chairs" are its senior area chairs. So a group's
-# spelling counts only where neither the venue's settings nor its notes tell which role it has.
-
 ROLES_KEY = "role_names"
 """Added to a note where its venue's settings are known."""
 COMMITMENT_READERS = "Commitment_Readers"
@@ -43,7 +38,11 @@ _cached = lru_cache(maxsize=1024)
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RoleNames:
-    """A venue's names for the groups of each role. A role without any goes by spelling."""
+    """A venue's names for the groups of each role.
+
+    Venues choose their own: AAAI's "Area_Chairs" are its senior area chairs. So a role is
+    recognised by its usual spellings only where no names are known for it.
+    """
 
     reviewers: tuple[str, ...] = ()
     area_chairs: tuple[str, ...] = ()
@@ -146,7 +145,7 @@ class RoleEvidence:
             self._meta_review_signers.add(_role_of(signature))
 
     def role_names(self) -> RoleNames:
-        """Where several groups could be the area chairs', all count, so a note needs them all."""
+        """Return the likeliest names. If several groups could be the area chairs', all count."""
         # Every rank of a paper's chairs reads its reviews, whatever the rank is called.
         chairs = self._chairs(self._review_readers)
         chairs = chairs or self._chairs(filter(_CHAIRS.search, self._readers))
@@ -177,12 +176,12 @@ def own_name(group: str) -> str:
 
 @_cached
 def label_of(group: str) -> str:
-    """An anonymous group as people know it, such as "Reviewer k3Zp"."""
+    """Return an anonymous group's name as people know it, such as "Reviewer k3Zp"."""
     return re.sub(r"^AnonReviewer ?", "Reviewer ", own_name(group).replace("_", " "))
 
 
 def pseudonym_of(identity: str, pseudonyms: Pseudonyms) -> str:
-    """In a pulled or stored note it is a pseudonym already."""
+    """Return a person's pseudonym. An identity that is one already is returned as it is."""
     return identity if re.fullmatch("[0-9a-f]{20}", identity) else pseudonyms(identity)
 
 
@@ -191,7 +190,7 @@ def is_person(identity: str) -> bool:
 
 
 def is_role(group: str) -> bool:
-    """Such as all of a venue's reviewers, as against the venue itself."""
+    """Tell whether a group is a role, such as all of a venue's reviewers, and not the venue."""
     return "/" in group and _ROLE.search(own_name(group)) is not None
 
 
@@ -202,7 +201,7 @@ def is_anonymous(group: str) -> bool:
 
 @_cached
 def _role_of(group: str) -> str:
-    """The singular that a role's group and its anonymous members share, such as "Area_Chair"."""
+    """Return the singular that a role's group and its members share, such as "Area_Chair"."""
     return _MEMBER_SUFFIX.sub("", own_name(group.removesuffix("/Submitted"))).removesuffix("s")
 
 
@@ -219,13 +218,13 @@ def _paper_roles(groups: Iterable[str]) -> Iterable[str]:
     return (_role_of(one) for one in groups if _OF_ONE_PAPER.search(one) and _is_whole_role(one))
 
 
-# What a venue calls its roles and stages. Venues rename all of them, so none is assumed.
-
 REPORT_NAME = "Chair_Report"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class VenueNames:
+    """What a venue calls its roles and stages. Venues rename all of them, so none is assumed."""
+
     id: str
     title: str
     meta_invitation: str
@@ -257,7 +256,7 @@ class VenueNames:
 
     @classmethod
     def of(cls, group: Mapping[str, Any]) -> "VenueNames":
-        """From the venue's group. Its content can hold API keys, so only these names are kept."""
+        """Read the names from the venue's group. Its other content can hold API keys."""
         venue, content = group["id"], group.get("content") or {}
 
         def setting(name: str, default: Any = None) -> Any:

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import datetime
 
 from ...core.db.key_value import KeyValueTable
 from ...core.permissions import Pseudonyms
@@ -24,14 +24,14 @@ class GroupMember:
 
 @dataclass(frozen=True, slots=True)
 class PaperGroups:
-    """Groups go by the last part of their ids here, such as "Reviewers"."""
+    """One paper's groups, by the last part of their ids, such as "Reviewers"."""
 
     paper: str
     groups: Mapping[str, Json]
     names: VenueNames
 
     def people_in(self, *roles: str) -> set[str]:
-        """A member is a person or another group, such as the secondary area chairs'.
+        """Return everyone in these roles, also through nested groups such as secondary chairs'.
 
         An anonymous group outlives its assignment, so only those that are still listed count.
         """
@@ -44,7 +44,7 @@ class PaperGroups:
         return {member for member in reached if self._name(member) not in self.groups}
 
     def listed_in(self, *roles: str) -> Iterator[GroupMember]:
-        """Those whom the roles list themselves, by anonymous group or by name."""
+        """Yield the roles' direct members, whether listed by anonymous group or by name."""
         for role in roles:
             anonymous = self.anonymous_in(role)
             signatures = {identity: label_of(name) for name, identity in anonymous.items()}
@@ -58,7 +58,7 @@ class PaperGroups:
                     yield GroupMember("", label_of(name))
 
     def anonymous_in(self, role: str) -> dict[str, str]:
-        """Who is behind each of the role's anonymous groups, listed or not."""
+        """Map each of the role's anonymous groups to its person, still assigned or not."""
         own = (
             name
             for name in sorted(self.groups)
@@ -67,7 +67,10 @@ class PaperGroups:
         return {name: members[0] for name in own if (members := self._members(name))}
 
     def who_may_identify(self, role: str) -> Audience:
-        """An audience includes all chairs above it, so it counts only if they are all listed."""
+        """Return the widest audience of chairs who may know the names of the role's members.
+
+        An audience includes all chairs above it, so it counts only if they are all listed.
+        """
         listed = strings(self.groups.get(role, {}).get("deanonymizers"))
 
         def is_listed(chairs: str) -> bool:
@@ -87,7 +90,7 @@ class PaperGroups:
 
 
 def readable_names(identities: Iterable[str]) -> dict[str, str]:
-    """By profile id, which spells the name. Namesakes keep the number that tells them apart."""
+    """Map profile ids to the names that they spell. Namesakes keep their numbers."""
     parts = {
         identity: (" ".join(match[1].split("_")), match[2])
         for identity in identities
@@ -105,6 +108,8 @@ People = tuple[str, ...]
 
 @dataclass(frozen=True, slots=True)
 class Conflicts:
+    """The pseudonyms of the chairs who have a conflict with one paper."""
+
     people: People
     by_role: dict[str, People] = field(default_factory=dict)
     """By the role's conflict invitation. The first release did not record it."""
@@ -127,7 +132,7 @@ class ConflictWalk:
     may_have_gaps: bool = False
 
     def interrupted(self) -> "ConflictWalk":
-        """Edges are paged by offset, so a page that is read much later can skip a paper."""
+        """Record an interruption. Edges are paged by offset, so resuming can skip a paper."""
         is_amid_a_role = self.found.keys() != set(self.finished_roles)
         return replace(self, may_have_gaps=self.may_have_gaps or is_amid_a_role)
 
@@ -135,7 +140,7 @@ class ConflictWalk:
 def walk_conflicts(
     client: Client, names: VenueNames, pseudonyms: Pseudonyms, walk: ConflictWalk
 ) -> Iterator[ConflictWalk]:
-    """Goes on from `walk`, and yields the place reached after each request."""
+    """Fetch the conflicts, going on from `walk`. Yield the progress after each request."""
     for role in names.conflict_invitations:
         while role not in walk.finished_roles:
             known = walk.found.get(role, {})
@@ -180,11 +185,11 @@ def _edges_by_paper(
 def renew_conflicts(
     stored: Mapping[str, Conflicts], walk: ConflictWalk, in_full_view: Collection[str]
 ) -> tuple[dict[str, Conflicts], set[str]]:
-    """The conflicts after a finished walk, and the forums with any that the walk did not confirm.
+    """Merge a finished walk into the stored conflicts. Also return the forums left unconfirmed.
 
     A hidden edge looks just like a deleted one. So a role's silence about a paper lifts a conflict
-    only if the role has listed other papers, and the paper is known to be `in_full_view`, or
-    if its edges are in the trash.
+    only if the role has listed other papers, and the paper is known to be `in_full_view`, or if its
+    edges are in the trash.
     """
     answering = {role for role, forums in walk.found.items() if forums}
     in_view = () if walk.may_have_gaps else in_full_view
@@ -205,6 +210,8 @@ def renew_conflicts(
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Panel:
+    """The people of one paper, as pseudonyms, read from its groups."""
+
     authors: tuple[str, ...] = ()
     area_chairs: tuple[str, ...] = ()
     """Senior ones included."""
@@ -229,6 +236,7 @@ PANELS = KeyValueTable("panel", Panel)
 def read_panels(
     client: Client, names: VenueNames, pseudonyms: Pseudonyms, show_names: bool = False
 ) -> dict[str, Panel]:
+    """Fetch the people of every paper whose groups the account can see, by paper number."""
     query = {"prefix": names.paper(".*"), "stream": True, "domain": names.id}
     pattern = re.compile(rf"{re.escape(names.paper(''))}(\d+)/([^/]+)")
     by_number: dict[str, dict[str, Json]] = defaultdict(dict)
@@ -252,7 +260,7 @@ def read_panels(
 def renew_panels(
     stored: Mapping[str, Panel], shown: Mapping[str, Panel]
 ) -> tuple[dict[str, Panel], set[str]]:
-    """The panels after a reading, and the numbers of the papers whose authors it did not show.
+    """Merge new panels into the stored ones. Also return the papers whose authors were hidden.
 
     OpenReview leaves hidden groups out of its answer, and silence must never widen access. So
     authors are kept, while chairs whom nothing confirms lose the paper.
@@ -267,17 +275,8 @@ def renew_panels(
     return renewed, unconfirmed
 
 
-def read_conflicts(
-    client: Client, names: VenueNames, pseudonyms: Pseudonyms
-) -> dict[str, Conflicts]:
-    """All at once. The poller uses `walk_conflicts`, which can be resumed."""
-    start = ConflictWalk(started=datetime.now(UTC))
-    *_, finished = walk_conflicts(client, names, pseudonyms, start)
-    return renew_conflicts({}, finished, in_full_view=())[0]
-
-
 def _ethics_chairs(client: Client, names: VenueNames, seniors: set[str]) -> set[str]:
-    """An ethics flag puts them into a paper's group of senior area chairs, which they are not."""
+    """Find the ethics chairs whom a flag has put among a paper's senior area chairs."""
 
     def members(group: str) -> set[str]:
         return set((client.find("groups", group) or {}).get("members") or ())
@@ -354,5 +353,5 @@ class _VenueCommittee:
 
 
 def _address(identity: str) -> str:
-    """Someone without a profile is listed by address. OpenReview masks everyone else's."""
+    """Return the identity if it is a mail address, as it is for someone without a profile."""
     return identity if "@" in identity else ""

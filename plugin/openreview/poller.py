@@ -49,10 +49,6 @@ from .posting import forget_posted, load_posted
 
 log = structlog.get_logger(__name__)
 
-# Follows a venue: a full sync at first and now and then, and its feed of edits in between.
-#
-# Each page is stored together with the place reached, so a rate limit or a crash costs one request.
-
 _RESYNC_EVERY = timedelta(hours=12)
 _PEOPLE_EVERY = timedelta(minutes=15)
 _DATES_EVERY = timedelta(minutes=15)
@@ -70,7 +66,7 @@ _EVENTS_A_TRANSACTION = 100
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PollPosition:
-    """The default is a venue that has never been read."""
+    """How far the polling of a venue has come. The defaults mean that it was never read."""
 
     people_at: datetime | None = None
     synced_at: datetime | None = None
@@ -103,7 +99,10 @@ _REVIEW_FIELDS = KeyValueTable("openreview_fields", ReviewFields)
 
 
 def venue_form(connection: Connection, venue: str, config: VenueConfig) -> Form | None:
-    """None until a poll has found one. Raises InputError if the chair has to name the rating."""
+    """Return the form in the venue's review invitation, or None until a poll has found it.
+
+    Raises InputError if the chair has to say which question is the rating.
+    """
     if (stored := _REVIEW_FIELDS.get(connection, venue)) is None:
         return None
     names = CONNECTED.get(connection, venue)
@@ -114,6 +113,12 @@ def venue_form(connection: Connection, venue: str, config: VenueConfig) -> Form 
 
 
 class Poller:
+    """Follows a venue: a full sync at first and now and then, and its feed of edits in between.
+
+    Each page is stored together with the place reached, so a rate limit or a crash costs one
+    request.
+    """
+
     def __init__(self, client: Client, store: Store, names: VenueNames, pseudonyms: Pseudonyms):
         self._client, self._store, self._pseudonyms = client, store, pseudonyms
         self._names, self._venue = names, names.id
@@ -121,7 +126,7 @@ class Poller:
             self._position = POSITION.get(connection, self._venue) or PollPosition()
 
     def poll(self) -> Iterator[int]:
-        """Yields the size of each page once it is stored. The caller may stop at any of them."""
+        """Fetch and store what is due, yielding each page's size. The caller may stop at any."""
         # People come first, so that no submission is ever shown before its conflicts are known.
         if _is_older(self._position.people_at, _PEOPLE_EVERY):
             self._read_people()
@@ -131,7 +136,7 @@ class Poller:
         yield from self._read_feed()
 
     def _read_form(self) -> None:
-        """Stages are set up one by one during the cycle, and each adds names and fields."""
+        """Fetch the venue's names and review form, which change as its stages are set up."""
         self._names = self._client.read_names(self._venue) or self._names
         invitation = self._client.find(
             "invitations", self._names.invitation(self._names.reviews[0])
@@ -174,7 +179,7 @@ class Poller:
     def _store_people(
         self, connection: Connection, shown: dict[str, Panel], walk: ConflictWalk
     ) -> tuple[str, ...]:
-        """Returns the forums with authors or conflicts that this reading did not confirm."""
+        """Store the panels and conflicts. Return the forums whose people it couldn't confirm."""
         venue = self._venue
         panels, without_authors = renew_panels(PANELS.all(connection, venue), shown)
         in_view = [number for number, panel in shown.items() if panel.shows_chairs]
@@ -192,7 +197,7 @@ class Poller:
         )
 
     def _read_dates(self) -> Iterator[int]:
-        """Notes matter more, so nothing that goes wrong here may hold them up."""
+        """Fetch the deadlines. Errors are only logged, so that they don't hold up the notes."""
         stages = {name: stage for stage, names in self._names.stages.items() for name in names}
         for name, stage in stages.items():
             if _is_older(self._position.dates_at.get(name), _DATES_EVERY):
@@ -255,7 +260,7 @@ class Poller:
                 yield {**raw, "forum": moved.forum, "replyto": moved.replyto}
 
     def _read_feed(self) -> Iterator[int]:
-        """Newest first, back to the watermark. The first walk so recovers every earlier score."""
+        """Fetch the edits, newest first, back to the watermark. They hold the earlier scores."""
         query = {"domain": self._venue, "trash": True, "sort": "tmdate:desc"}
         while True:
             position = self._position
@@ -274,7 +279,10 @@ class Poller:
             yield len(edits)
 
     def _find_doubled_reports(self, edits: Iterable[Json]) -> None:
-        """A post that timed out can land after its successor. Posting anew removes the extra."""
+        """Queue a repost where our report appears twice in a forum, which removes the extra.
+
+        That happens when a post that timed out lands after its successor.
+        """
         notes = [e["note"] for e in edits if e.get("invitation") == self._names.report_invitation]
         if standing := [note for note in notes if "forum" in note and not note.get("ddate")]:
             with self._store.writing() as connection:
@@ -309,7 +317,7 @@ class Poller:
 
 
 def usable_events(items: Iterable[Json], scrubber: Scrubber) -> Iterator[Event]:
-    """One odd note must not stop a venue from being read, so it is only logged."""
+    """Convert notes and edits to events. A malformed one is logged and skipped."""
     for item in items:
         try:
             if event := to_event(item, scrubber):

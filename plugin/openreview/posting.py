@@ -27,6 +27,8 @@ from .people import Panel
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Readership:
+    """Who may read our note in one forum."""
+
     audience: Audience
     readers: tuple[str, ...]
     nonreaders: tuple[str, ...]
@@ -35,7 +37,7 @@ class Readership:
 
 
 class ReadershipRules:
-    """The roster adds conflicts, and ties together the names under which one person goes."""
+    """Chooses each note's readers. The roster adds conflicts and a chair's other names."""
 
     def __init__(
         self,
@@ -57,9 +59,10 @@ class ReadershipRules:
         ]
 
     def readership(self, submission: Submission, panel: Panel, widest: Audience) -> Readership:
-        """Whoever reads a note sees its nonreaders, and a conflict hints at who the authors are.
+        """Choose the readers of a submission's note, up to the audience `widest`.
 
-        So a note from which someone must be shut out by name is for program chairs alone.
+        A note from which someone must be shut out by name is for program chairs alone. Its readers
+        can see who is shut out, and a conflict hints at who the authors are.
         """
         authors = self._names.authors_of(submission.number or 0)
         conflicted = [
@@ -100,7 +103,7 @@ def chair_roles(names: VenueNames, audience: Audience) -> tuple[str, ...]:
 def _admitted_chairs(
     names: VenueNames, panel: Panel, audience: Audience
 ) -> tuple[list[str], tuple[str, ...]]:
-    """Their groups, as far as these exist, and their pseudonyms."""
+    """Return the paper's groups that the audience includes, and their members' pseudonyms."""
     roles = [role for role in chair_roles(names, audience) if role in panel.chair_roles]
     return (
         roles,
@@ -182,7 +185,7 @@ class ForumNote:
 def create_report_invitation(
     client: Client, names: VenueNames, audience: Audience = Audience.PROGRAM_CHAIRS
 ) -> None:
-    """It allows no readers beyond the audience, so that no note can be posted with wider ones."""
+    """Create the invitation for our notes. It allows no readers beyond the audience."""
     chairs = [names.program_chairs]
     submission = {"param": {"withInvitation": names.submission_invitation}}
     text = {"type": "string", "maxLength": _MAX_LENGTH, "markdown": True, "input": "textarea"}
@@ -236,7 +239,7 @@ def _escaped(text: str) -> str:
 
 
 def program_chairs(client: Client, names: VenueNames) -> list[str]:
-    """Everyone who could read a note, by profile id or address."""
+    """Fetch the members of the program chairs' group, by profile id or address."""
     if (group := client.find("groups", names.program_chairs)) is None:
         cure = "Have a program chair add it to that group."
         raise OpenReviewError(f"The account can't see the group {names.program_chairs}. {cure}")
@@ -390,7 +393,7 @@ def _route(names: VenueNames, number: int, signature: str, owes: Owed) -> _Route
 def _check_still_due(
     client: Client, names: VenueNames, number: int, owes: Owed, due: datetime
 ) -> None:
-    """An extension may be newer than the last poll, or than the page that the chair acted on."""
+    """Raise NotSentError if the deadline has been extended since the last poll."""
     stage = {Owed.REVIEW: "reviews", Owed.META_REVIEW: "meta_reviews"}.get(owes)
     for name in names.stages[stage] if stage else ():
         invitation = client.find("invitations", f"{names.paper(number)}/-/{name}", expired=True)
@@ -400,7 +403,7 @@ def _check_still_due(
 
 
 def _is_refusal(error: Exception) -> bool:
-    """A server's fault, or a lost answer, may well come after the mail has been queued."""
+    """Tell whether the error proves that no mail went out. A server's fault does not."""
     if isinstance(error, OpenReviewError):
         return error.status is not None and error.status < 500
     cause = getattr(error.args[0], "reason", None) if error.args else None
@@ -408,12 +411,12 @@ def _is_refusal(error: Exception) -> bool:
 
 
 def _without_tags(text: str) -> str:
-    """The server fills in `{{fullname}}`, even in a paper's title, and would so name a reviewer."""
+    """Break up tags such as `{{fullname}}`, which the server would fill with a reviewer's name."""
     return re.sub(r"\{(?=\{)", "{ ", text)
 
 
 def _as_markdown(text: str) -> str:
-    """Lines and paragraphs stay, and so do links to a forum."""
+    """Escape plain text as Markdown, keeping its lines, its paragraphs and links to a forum."""
 
     def line_of(line: str) -> str:
         parts = _FORUM_LINK.split(line)

@@ -80,7 +80,7 @@ def anonymous_name(batch: ImportBatch, note: Note) -> str:
 
 
 def signed_name(batch: ImportBatch, forum: str, pseudonym: str) -> str:
-    """A name for one who signed with their own. It differs by paper, as OpenReview's do."""
+    """Make up a label for a reviewer who signed by name. It differs from paper to paper."""
     return f"Reviewer {batch.pseudonyms(f'{forum} {pseudonym}')[:6]}"
 
 
@@ -118,7 +118,7 @@ def add_decision(batch: ImportBatch, note: Note, reply: ReplyFields) -> None:
 
 
 def add_implied_decision(batch: ImportBatch, note: Note, label: str, audience: Audience) -> None:
-    """It is undated, so that any decision note overrules it."""
+    """Add the decision that another note implies. It is undated, so a decision note wins."""
     batch.records.append(
         Decision(
             id=f"{note.id}-decision",
@@ -133,7 +133,7 @@ def add_implied_decision(batch: ImportBatch, note: Note, label: str, audience: A
 
 
 def _as_guarded(note: Note, reply: ReplyFields, keys: Iterable[str]) -> ReplyFields:
-    """The field that holds a verdict may have fewer readers than its note."""
+    """Narrow the reply's audience to those who may read the field that holds its verdict."""
     verdicts = [note.audience_of(key) for key in keys if note.text(key)]
     return {**reply, "audience": Audience.narrowest([reply["audience"], *verdicts[:1]])}
 
@@ -229,7 +229,7 @@ def raw_review_of(
 
 
 def without_guarded_ethics(batch: ImportBatch, review: Note, reply: ReplyFields) -> Note:
-    """Ticks that area chairs may not read become a record that is kept from them."""
+    """Move ethics answers that area chairs may not read from the review to a separate record."""
     named = {plain_words(name) for name in batch.config.form.ethics or ()}
     guarded = {
         key: audience
@@ -249,13 +249,13 @@ def without_guarded_ethics(batch: ImportBatch, review: Note, reply: ReplyFields)
 
 
 def _layout(review: Note) -> FormLayout:
-    """Each review stage has a form of its own."""
+    """Return the layout of the review's stage, since each stage has a form of its own."""
     is_main = review.stage in USUAL_REVIEWS
     return FormLayout(review.venue if is_main else review.stage.capitalize(), is_main=is_main)
 
 
 def _review_answers(note: Note) -> dict[str, str]:
-    """A review's title leads its prose, unless it is a stock phrase or only repeats the rating."""
+    """Return the answers with the title first. A stock title, such as "Review", is dropped."""
     answers = note.answers()
     title = answers.pop("title", "")
     return answers if _STOCK_TITLE.fullmatch(plain_words(title)) else {"title": title, **answers}

@@ -52,7 +52,7 @@ LIST_CHANGES = ("add", "append", "remove")
 
 @dataclass(frozen=True, slots=True)
 class Scrubber:
-    """Leaves a note in the shape of API v2's content, whichever API it came from."""
+    """Removes names and confidential answers from notes, and gives them API v2's shape."""
 
     pseudonyms: Pseudonyms
     form: FormConfig
@@ -107,7 +107,7 @@ class Scrubber:
         return kept
 
     def meta_review(self, raw: Json, note: Note) -> dict[str, Json]:
-        """The recommendation stays, though most venues keep it from the authors."""
+        """Scrub a meta-review. Its recommendation stays, even if the authors may not read it."""
         kept = self.content(raw, is_submission=False)
         kept |= dict.fromkeys(filter(is_for_chairs, kept), DELETE)
         banned = set(map(column_key, self.form.confidential))
@@ -119,7 +119,7 @@ class Scrubber:
         return kept
 
     def ticks(self, note: Note) -> dict[str, Json]:
-        """The content of a note of which no prose is kept. An edit may also untick a box."""
+        """Reduce a note to its ticked boxes. The rest are deletions, as an edit may untick."""
         ticks = {key: tick for key, tick in ticks_of(note).items() if _is_answer(tick)}
         return {key: {"value": ticks[key]} if key in ticks else DELETE for key in note.values}
 
@@ -147,7 +147,7 @@ class Scrubber:
         return kept
 
     def _readers(self, value: object) -> list[str] | dict[str, list[str]]:
-        """A list of groups, or an edit's change to such a list."""
+        """Mask the people in a list of groups, or in an edit's change to such a list."""
         if isinstance(value, dict) and (changes := [key for key in LIST_CHANGES if key in value]):
             return {key: self._groups(value[key]) for key in changes}
         return self._groups(value)
@@ -157,7 +157,7 @@ class Scrubber:
 
 
 def _is_answer(value: object) -> bool:
-    """False for nested data, and for a field that holds just profile ids or addresses."""
+    """Tell whether a value may be stored. Nested data, profile ids and addresses may not."""
     items = value if isinstance(value, list) else [value]
     is_plain = all(isinstance(item, str | int | float) for item in items)
     return is_plain and not any(_IDENTITY.fullmatch(str(item).strip()) for item in items)
@@ -196,7 +196,7 @@ class Event:
     """The edit has been deleted."""
 
     def encode(self) -> bytes:
-        """Rare fields are left out, so that an event stored without them keeps its digest."""
+        """Encode it as JSON. Empty rare fields are left out, so that old digests still match."""
         rare = ("altered_at", "is_undone")
         fields = {name: value for name, value in vars(self).items() if value or name not in rare}
         return json.dumps(fields, separators=(",", ":")).encode()
@@ -219,7 +219,7 @@ class Delivery:
 
 
 def sort_delivery(body: object) -> Delivery:
-    """Raises MalformedNoteError unless all of it is notes, edits or ids."""
+    """Sort a request's body by venue. Raises MalformedNoteError for anything unknown in it."""
     delivery = Delivery()
     for item, outer_venue in _unpacked(body, None):
         venue = _venue_of(item) or outer_venue
@@ -242,7 +242,7 @@ def with_replies(note: Json) -> Iterator[Json]:
 
 
 def to_event(item: Json, scrubber: Scrubber) -> Event | None:
-    """None for what no report needs, such as Chairside's own notes or an ethics review."""
+    """Scrub a note or an edit. Return None if no report needs it, as for an ethics review."""
     if item.get("ddate") and item.keys().isdisjoint(("content", "note")):
         # A bare deletion doesn't tell what kind of note it is, so it is laid over that note.
         deletion = {key: item.get(key) for key in ("id", "ddate")}
@@ -268,7 +268,7 @@ def _unpacked(body: object, venue: str | None, depth: int = 0) -> Iterator[tuple
 
 
 def _is_edit(item: Json) -> bool:
-    """An edit wraps a note, but so may an envelope. Only a whole note lists its invitations."""
+    """Tell an edit from an envelope around a whole note, which lists its own invitations."""
     if not isinstance(note := item.get("note"), dict):
         return False
     is_whole = "invitations" in note or "invitation" in note
@@ -291,7 +291,7 @@ def _identifier(value: object, role: str) -> str:
 
 
 def _check_limits(note: Json) -> None:
-    """Those of files, since the same models and the same store come after."""
+    """Refuse a note whose ids or texts exceed the limits that files are held to."""
     for key in ("replyto", "reviewer_id"):
         if note.get(key):
             _identifier(note[key], key)
@@ -358,7 +358,7 @@ def _from_edit(edit: Json, scrubber: Scrubber) -> Event | None:
 
 
 def _as_if_new(edit: Json, note_id: str, scrubber: Scrubber) -> Note:
-    """An edit names only the invitation that it was made with, and perhaps no forum."""
+    """Parse an edit as if it created its note, in order to tell what kind of note that is."""
     # A change such as {"add": [...]} does not tell who reads the note.
     raw = {k: v for k, v in edit["note"].items() if k != "readers" or not isinstance(v, dict)}
     times = map(edit.get, ("tcdate", "tmdate", "cdate"))
@@ -379,7 +379,7 @@ def _as_if_new(edit: Json, note_id: str, scrubber: Scrubber) -> Note:
 
 
 def _is_wanted(edited: Note) -> bool:
-    """An edit of an unknown kind either changes a known note, or makes one that is of no use."""
+    """Tell whether to keep an edit. One of unknown kind is kept if it may change a known note."""
     if edited.kind is not NoteKind.OTHER:
         return edited.kind is not NoteKind.OWN_REPORT
     if _revises_a_reply(edited):
@@ -389,7 +389,10 @@ def _is_wanted(edited: Note) -> bool:
 
 
 def _revises_a_reply(edited: Note) -> bool:
-    """Going by its invitation. A report on a review has a `rating` too, so fields prove little."""
+    """Tell whether an edit of unknown kind revises a review or another reply.
+
+    Its invitation decides where it can, because a report on a review has a `rating` field too.
+    """
     if edited.id == edited.forum or SIDE_STAGE.search(edited.name):
         return False
     if wording.is_confidential(edited.name):

@@ -25,10 +25,6 @@ from ..names import label_of, pseudonym_of
 from .kinds import ISSUE_CODE, NoteKind
 from .note import Json, Note, as_text, dig, milliseconds, strings, time_of
 
-# What is kept of reports on a review and its grades, ethics flags and journals' recommendations.
-#
-# Their prose is for chairs alone. Files and the live service both reduce them to these ticks.
-
 PAPER_FLAG = "flagged_for_ethics_review"
 TICKED_KINDS = (NoteKind.COMPLAINT, NoteKind.ETHICS_FLAG, NoteKind.GRADE, NoteKind.RECOMMENDATION)
 
@@ -41,7 +37,10 @@ _NO_RECOMMENDATION = wording.any_of("certification|track|award|comments?")
 
 
 def ticks_of(note: Note) -> dict[str, Any]:
-    """The fields of a note of these kinds that hold no prose. A second pass changes nothing."""
+    """Return the fields without prose of a note whose kind is among the `TICKED_KINDS`.
+
+    The prose of those notes is for chairs alone. Applying this twice changes nothing.
+    """
     reduce = {NoteKind.RECOMMENDATION: _recommendation, NoteKind.GRADE: _grade}.get(
         note.kind, _tick
     )
@@ -59,7 +58,7 @@ def is_yes(value: object) -> bool:
 
 
 def complaint_codes(note: Note) -> tuple[str, ...] | None:
-    """None if the note is praise, or a flag that was taken back."""
+    """Return what a complaint ticks, or None if it is praise or a flag that was taken back."""
     ticks = ticks_of(note)
     codes = tuple(code for key, tick in ticks.items() for code in _codes(key, tick))
     if "irresponsible" in note.name:
@@ -74,7 +73,7 @@ def complaint_codes(note: Note) -> tuple[str, ...] | None:
 
 
 def quality_of(note: Note) -> Literal[-1, 0, 1] | None:
-    """What a grade or a report says of its review. None if it is on a scale that we don't know."""
+    """Return a review's grade from -1 to 1, or None if it is on a scale that we don't know."""
     ticks = ticks_of(note)
     if note.kind is NoteKind.GRADE:
         return next(map(_GRADES.get, ticks.values()), None)
@@ -143,7 +142,7 @@ _FOR_CHAIRS = wording.any_of("(?:great|poor) reviews|reviews to remove|best pape
 
 
 def recommendation_fields(meta_review: Note) -> tuple[str, ...]:
-    """The first of these that has an answer counts."""
+    """List the fields that may hold the recommendation. The first with an answer counts."""
     worded = (key for key in meta_review.values if _is_recommendation(key, meta_review))
     named = strings(meta_review.extras.get(RECOMMENDATION_KEY))
     return ("final_recommendation", *named, *_RECOMMENDATIONS, *worded)
@@ -158,6 +157,7 @@ def decision_meanings(note: Note, config: VenueConfig) -> dict[str, str]:
 
 
 def accepts(meta_review: Note, recommendation: str, config: VenueConfig) -> bool | None:
+    """Tell whether the recommendation is to accept, or return None if that is unclear."""
     if DECISIONS_KEY in meta_review.extras:
         config = config.model_copy(update={"decisions": decision_meanings(meta_review, config)})
     score = numbered(recommendation)
@@ -208,10 +208,6 @@ def _is_recommendation(key: str, meta_review: Note) -> bool:
     return is_verdict and key not in _META_REVIEW_PROSE and not wording.is_confidential(key)
 
 
-# Who works on a submission, and until when, as keys that Chairside adds to its note.
-#
-# OpenReview keeps all this in groups and invitations. docs/openreview.md shows the keys.
-
 STAFFING_KEYS = ("chairs", "assignments", "deadlines")
 _LONGEST_NAME = 200
 
@@ -232,7 +228,11 @@ class AssignedReviewer:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class NotePeople:
-    """None is what the note is silent about."""
+    """Who works on a submission, and until when. A field is None if the note doesn't say.
+
+    OpenReview keeps this in groups and invitations. We add it to the submission's note, under the
+    keys that docs/openreview.md shows.
+    """
 
     chairs: tuple[Person, ...] | None = None
     seats: tuple[AssignedReviewer, ...] | None = None
@@ -240,7 +240,7 @@ class NotePeople:
 
     @classmethod
     def read(cls, note: Json, pseudonyms: Pseudonyms, show_names: bool) -> "NotePeople":
-        """Other scripts may use these keys for something else, so any other shape is ignored."""
+        """Read the keys from a note. Any other shape is ignored, as another script's."""
         chairs, seats, dates = map(note.get, STAFFING_KEYS)
         return cls(
             chairs=tuple(_chairs(chairs, pseudonyms)) if _is_table(chairs) else None,
@@ -324,7 +324,7 @@ def read_decision_labels(group: Json, stage: Json) -> dict[str, str]:
 
 
 def _meaning(label: str, accepting: tuple[str, ...]) -> Outcome:
-    """Weigh the venue's list against the wording. By default it has every label with "accept"."""
+    """Decide what a label means, from its wording and the venue's list of accepting labels."""
     worded, words = outcome_of(label, {}), plain_words(label)
     if label in accepting:
         if "accept" in words:
@@ -383,7 +383,7 @@ def _latest(raw_reviews: Sequence[RawReview]) -> dict[_Writer, RawReview]:
 
 
 def _joined(raw_review: RawReview, recommendation: RawReview) -> RawReview:
-    """It counts as an edit, so that no forecast starts from what was said after the response."""
+    """Add a recommendation to its review. That counts as an edit, so no forecast reads it."""
     review, later = raw_review.review, recommendation.review
     keys = {
         key: f"final_{key}" if key in raw_review.answers else key for key in recommendation.answers
@@ -401,7 +401,7 @@ def _joined(raw_review: RawReview, recommendation: RawReview) -> RawReview:
 
 
 def _guarded(recommendation: RawReview) -> dict[str, Audience]:
-    """Its answers join a note that more chairs may read, so each takes its own readers along."""
+    """Return the audience of each answer in a recommendation that area chairs may not read."""
     of_note = recommendation.review.audience
     audiences = {
         key: Audience.narrowest((of_note, recommendation.audiences.get(key, of_note)))

@@ -44,7 +44,7 @@ class LoggedEvent:
 
     @property
     def seen(self) -> datetime:
-        """An edit is part of a kept history, which is as good as having watched it happen."""
+        """When we knew of this state. For an edit that is its own time, as edits are dated."""
         return self.time if self.event.is_edit else self.received
 
 
@@ -55,7 +55,7 @@ class NoteState:
 
 
 def states_of(logged_events: Iterable[LoggedEvent]) -> list[NoteState]:
-    """Whole notes, oldest first. Edits whose note has not arrived yet give none."""
+    """Rebuild a note's states, oldest first. Edits whose note has not arrived yet give none."""
     ordered = _standing(sorted(logged_events, key=_order))
     if (identity := _identity(ordered)) is None:
         return []
@@ -98,7 +98,7 @@ def _adds_to(earlier: dict[str, Any], later: dict[str, Any]) -> bool:
 
 
 def _with_field_readers(note: dict[str, Any], current: dict[str, Any]) -> dict[str, Any]:
-    """Who may read a field now holds for its past too."""
+    """Give an earlier state's fields the readers that those fields have now."""
     content = {
         key: field | {"readers": current[key].get("readers", [])}
         if key in current and field.get("readers") != current[key].get("readers")
@@ -109,7 +109,7 @@ def _with_field_readers(note: dict[str, Any], current: dict[str, Any]) -> dict[s
 
 
 def _standing(ordered: list[LoggedEvent]) -> list[LoggedEvent]:
-    """Without the edits that were altered or deleted later, and the whole notes that held them."""
+    """Drop the edits that were altered or deleted later, and the whole notes that held them."""
     edits = [logged for logged in ordered if logged.event.is_edit]
     last_forms = {
         s.at: s for s in sorted(edits, key=_alteration) if s.event.is_undone or s.event.altered_at
@@ -154,7 +154,7 @@ def _identity(ordered: list[LoggedEvent]) -> dict[str, Any] | None:
 
 
 def _creates(logged: LoggedEvent, identity: dict[str, Any]) -> bool:
-    """A later edit may be partial, so it can't stand in for the ones before it."""
+    """Tell whether this edit created the note. A later one may hold only a part of it."""
     created = identity.get("tcdate", logged.at)
     return logged.event.may_create and logged.at - created <= _CREATION_MILLISECONDS
 

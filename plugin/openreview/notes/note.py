@@ -23,8 +23,6 @@ from .kinds import (
     kind_by_name,
 )
 
-# One shape for the notes of both API versions. A note's place and readers tell its kind.
-
 Json = Mapping[str, Any]
 
 
@@ -49,6 +47,8 @@ class MalformedNoteError(ValueError):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Note:
+    """A note of either API version, in one shape. Its name, place and readers tell its kind."""
+
     id: str
     forum: str
     replyto: str | None
@@ -173,7 +173,7 @@ class Note:
         return NoteKind.OTHER if named is NoteKind.COMMENT and self._is_by_machine() else named
 
     def _is_submission(self) -> bool:
-        """Answers to a recruitment, and the head notes of registrations, have no forum either."""
+        """Tell a submission from other notes that head a forum, such as a registration's."""
         if is_role(self.invitation.partition("/-/")[0]):
             return False
         is_paper = "submission" in self.name or "abstract" in self.values
@@ -183,14 +183,14 @@ class Note:
         return any(map(ISSUE_CODE.match, self.values))
 
     def _has_rating_of_paper(self) -> bool:
-        """For a venue whose name for reviews has no "review" in it, or a dump without names."""
+        """Tell whether a reviewer rates the paper here, which makes it a review by any name."""
         is_rated = any(_RATING_FIELD.search(plain_words(key)) for key in self.values)
         is_by_reviewer = self.role is Role.REVIEWER or not self.signature
         is_other_stage = NO_REVIEW.search(self.name) or SIDE_STAGE.search(self.name)
         return is_rated and is_by_reviewer and not is_other_stage
 
     def _stands_where_reviews_do(self) -> bool:
-        """It answers the submission itself, and is neither by a chair nor for their eyes alone."""
+        """Tell whether it answers the submission, and is neither by nor only for chairs."""
         if self.replyto not in (None, self.forum) or _UNDER_A_NOTE.search(self.invitation):
             return False
         is_for_panel = self.audience is Audience.AREA_CHAIRS or self.signature in self.readers
@@ -218,13 +218,13 @@ class Note:
 
     @property
     def is_for_chairs_alone(self) -> bool:
-        """Nobody may read it but chairs and whoever wrote it."""
+        """Whether nobody may read it but chairs and whoever wrote it."""
         others = set(self.readers) - {self.signature, self.venue}
         is_private = bool(self.readers) and all(map(self.roles.is_chair, others))
         return is_private or "confidential" in self.name or "ethic" in self.name
 
     def text(self, *keys: str) -> str:
-        """The first of these fields that has an answer."""
+        """Return the answer to the first of these fields that has one."""
         return next(filter(None, (as_text(self.values.get(key)) for key in keys)), "")
 
     def answers(self) -> dict[str, str]:
@@ -267,7 +267,7 @@ def infer_role_names(notes: Iterable[Note]) -> RoleNames:
 
 
 def paper_number(raw: Json) -> str:
-    """As a note's groups and invitations show it, since `Note.to_json()` leaves `number` out."""
+    """Find the paper's number in a note's groups and invitations, for notes that lack `number`."""
     keys = ("invitations", "invitation", "signatures", "writers", "readers")
     paths = (path for key in keys for path in strings(raw.get(key)))
     return next((match[1] for path in paths if (match := _PAPER_NUMBER.search(path))), "")
@@ -298,7 +298,7 @@ def hides_from_authors(readers: object) -> bool:
 
 
 def _unwrap(content: Json) -> tuple[dict[str, Any], dict[str, tuple[str, ...]]]:
-    """API v2 wraps each value with its readers, and leaves the value out where it is hidden."""
+    """Split the content into its values and its fields' readers, which API v2 wraps together."""
     values, readers = {}, {}
     for raw_key, field in content.items():
         key = clean(raw_key)
@@ -313,7 +313,7 @@ def milliseconds(time: datetime) -> int:
 
 
 def time_of(value: object) -> datetime | None:
-    """Epoch milliseconds, which a pass through a script may have made seconds or a date."""
+    """Read a time given as epoch milliseconds, epoch seconds or a date. Otherwise return None."""
     if value is None:
         return None
     if isinstance(value, str):
@@ -334,7 +334,7 @@ _NO_REPLIES = frozenset(
 
 
 def flatten(item: Any) -> Iterator[Any]:
-    """Each note in an item. What holds no note at all comes out whole, to be named as a problem."""
+    """Yield each note in an item. An item without any is yielded whole, to be reported."""
     pending = [item]
     while pending:
         item = pending.pop()
@@ -355,7 +355,7 @@ def flatten(item: Any) -> Iterator[Any]:
 
 
 def replies_of(note: Json) -> list[Any]:
-    """Those nested right in it, under any key. They may hold further ones."""
+    """Return the replies nested directly in a note, under any key. They may hold further ones."""
     if "note" in note and "content" not in note:
         return []  # It is an edit, and what it wraps is only a part of a note.
     details = note.get("details")
@@ -370,7 +370,7 @@ def _has_no_place(item: Any) -> bool:
 
 
 def _is_trimmed_submission(item: Json, replies: list[Any]) -> bool:
-    """A script may keep no more of a submission than its id, its number and its content."""
+    """Tell whether this is a submission that a script cut down to id, number and content."""
     content = item.get("content")
     is_bare = _has_no_place(item) and not (item.get("invitations") or item.get("invitation"))
     has_title = isinstance(content, dict) and "title" in content
@@ -378,7 +378,7 @@ def _is_trimmed_submission(item: Json, replies: list[Any]) -> bool:
 
 
 def _notes_within(holder: Json, skip: str = "") -> list[dict[str, Any]]:
-    """The outermost ones, in their order."""
+    """Find the outermost notes nested in `holder`, in their order."""
     notes = []
     pending = _parts(holder, skip)
     while pending:

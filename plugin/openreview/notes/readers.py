@@ -90,7 +90,7 @@ def moved_to(commitment: str, reply: Note) -> Note:
 
 
 INSTALLATION_KEY = "pulled_by"
-"""Added to a pulled submission: the pseudonym of this very word, which differs by secret key."""
+"""Added to a pulled submission, to tell which installation's secret key made its pseudonyms."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -178,7 +178,7 @@ class OpenReviewNotes(FormatReader):
             self._assigned_at[note.id] = max(at, self._assigned_at.get(note.id, at))
 
     def _keep(self, own: ImportBatch, earlier: bool) -> None:
-        """Of an earlier state, only the reviews count."""
+        """Add `own` to the batch. Of the state before the rebuttal, only the reviews are kept."""
         self.batch.problems += own.problems
         if earlier:
             self.batch.raw_reviews += (
@@ -210,19 +210,19 @@ class OpenReviewNotes(FormatReader):
         ]
 
     def _is_taken_back(self, record: AnyRecord) -> bool:
-        """Of two pulls, the later one says who reviews a submission."""
+        """Tell whether a later pull no longer lists this assignment."""
         is_pulled = isinstance(record, Assignment) and record in self._assignments
         return is_pulled and record.at < self._assigned_at[record.submission_id]
 
     def _with_number(self, record: AnyRecord) -> AnyRecord:
-        """A submission that has lost its number may still show it in the groups of its replies."""
+        """Give a submission without a number the one in the groups of its replies."""
         if isinstance(record, Submission) and record.number is None:
             number = self._numbers.get(record.id)
             return replace(record, number=int(number)) if number else record
         return record
 
     def _with_role(self, record: AnyRecord, authors: Iterable[str]) -> AnyRecord:
-        """That a comment signed with a name is an author's shows only on the submission."""
+        """Mark a comment as the authors' if one of them signed it by name."""
         if isinstance(record, Comment) and record.signature:
             names = (signed_name(self.batch, record.submission_id, author) for author in authors)
             if record.signature in names:
