@@ -1,233 +1,214 @@
-"""How fast the live service is. Everything runs on loopback.
+"""Times the service on a venue, with the embedded defaults and everything on loopback.
 
-PYTHONPATH=tests python benchmarks/service.py webhook [--servers]
-PYTHONPATH=tests python benchmarks/service.py workers ../shared/data/venues/iclr2024/notes.jsonl.gz
-PYTHONPATH=tests python benchmarks/service.py one-change
+    python benchmarks/service.py ../shared/data/venues/iclr2024
+    python benchmarks/service.py ../shared/data/venues/iclr2024 --submissions 20000
+
+The unit is the time that the commit `--against` takes for `report` on the same input. With
+`--submissions`, the venue is cut or repeated to that size.
 """
 
+import argparse
 import gzip
-import http.client
-import json
 import os
+import re
+import socket
+import subprocess
+import sys
 import tempfile
 import threading
 import time
-from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import click
-import numpy as np
 import psutil
-import structlog
-from sqlalchemy import delete, func, select
-from support.servers import PostgreSQL, Redis
-from support.service import OPERATOR_SECRET, Processes, Service, signed
+import requests
+from report import check_out, edit, resize
 
-from chairside.core.db import schema
-from chairside.core.db.database import batches
-from chairside.core.db.jobs import JobKind, backlog, mark
-from chairside.core.db.venues import load_records, save_records, stored_submission_ids, venue_names
-from chairside.core.records import Review, Submission
-from chairside.plugin.broker import create_celery, wake
-from chairside.plugin.service.stored_reports import whole_report
-from chairside.workers.demo.simulation import VENUE, write_simulated_venue
+from chairside.core.db.database import Store
+from chairside.core.db.jobs import JobKind, backlog
+from chairside.core.db.venues import count_submissions
+from chairside.core.settings import load_settings
+from chairside.plugin.service.stored_reports import count_reports
+from chairside.plugin.service.urls import venue_slug
 
-SENDERS = 32
+VENUE, CHAIR = "Benchmark", "chair@example.org"
+ROSTER = f"email,role,aliases\n{CHAIR},program_chair,~Program_Chair1\n"
+CHAIRSIDE = [sys.executable, "-P", "-m", "chairside"]
+REPORT_STEPS = (JobKind.FIGURES, JobKind.FIT, JobKind.REPORT)
 
 
-@click.group(help=__doc__)
-def main():
-    structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
+def chairside(*arguments, **variables):
+    done = subprocess.run(
+        [*CHAIRSIDE, *arguments], env=os.environ | variables, capture_output=True, text=True
+    )
+    if done.returncode:
+        sys.exit(done.stderr)
+    return done.stdout
+
+
+def seconds(work, *arguments, **keywords):
+    start = time.perf_counter()
+    work(*arguments, **keywords)
+    return time.perf_counter() - start
+
+
+def wait_until(condition):
+    while not condition():
+        time.sleep(0.2)
 
 
 @contextmanager
-def installation(with_servers=False):
-    """An empty one, whatever this machine's own settings are."""
-    with ExitStack() as stack:
-        for name in [name for name in os.environ if name.startswith("CHAIRSIDE_")]:
-            del os.environ[name]
-        os.environ["CHAIRSIDE_HOME"] = stack.enter_context(tempfile.TemporaryDirectory())
-        os.environ["CHAIRSIDE_WEBHOOK_SECRET"] = OPERATOR_SECRET
-        if with_servers:
-            os.environ["CHAIRSIDE_DATABASE_URL"] = stack.enter_context(PostgreSQL()).new_database()
-            os.environ["CHAIRSIDE_BROKER_URL"] = stack.enter_context(Redis()).url
-        yield
+def largest(measure, pause):
+    """Measure again and again in a thread. The list that this yields holds the largest value."""
+    peak, done = [0], threading.Event()
+
+    def watch():
+        while not done.wait(pause):
+            peak[0] = max(peak[0], measure())
+
+    (watcher := threading.Thread(target=watch)).start()
+    try:
+        yield peak
+    finally:
+        done.set()
+        watcher.join()
 
 
-def simulated_notes(submissions):
-    with tempfile.TemporaryDirectory() as folder:
-        path, _ = write_simulated_venue(Path(folder), submissions)
-        return [json.loads(line) for line in path.read_text().splitlines()]
+def memory_of_children():
+    """Where the system can tell, pages that processes share are counted once."""
+    total = 0
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            memory = child.memory_full_info()
+            total += getattr(memory, "pss", memory.rss)
+    return total
 
 
-def is_review(note):
-    return note["invitations"][0].endswith("/Official_Review")
+class Service:
+    def __init__(self, store, log):
+        self.store, self.log, self.browser = store, log, requests.Session()
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            self.port = listener.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
+
+    @contextmanager
+    def running(self):
+        """Start `serve`, and wait until its workers have loaded their models."""
+        with self.log.open("w") as log:
+            command = [*CHAIRSIDE, "serve", "--port", str(self.port)]
+            process = subprocess.Popen(command, stdout=log, stderr=log)
+        try:
+            wait_until(lambda: process.poll() is not None or self._has_started())
+            self.browser.get(f"{self.url}/healthz").raise_for_status()
+            yield
+        finally:
+            process.terminate()
+            process.wait()
+
+    def sign_in(self):
+        link = chairside("link", CHAIR, CHAIRSIDE_PUBLIC_URL=self.url).strip()
+        token = re.search(r'name="csrf_token" value="([^"]+)"', self.browser.get(link).text)[1]
+        self.browser.post(link, data={"csrf_token": token}).raise_for_status()
+
+    def fetch(self, page):
+        response = self.browser.get(f"{self.url}/venues/{venue_slug(VENUE)}/{page}")
+        if response.status_code != 200 or "sign-in" in response.url:
+            sys.exit(f"The page {page!r} was refused.")
+
+    def save(self):
+        """Take the lock for writing, as a chair's save does."""
+        with self.store.writing():
+            pass
+
+    def is_listed(self):
+        with self.store.reading() as connection:
+            return count_reports(connection, VENUE) >= count_submissions(connection, VENUE)
+
+    def has_done(self, kinds):
+        with self.store.reading() as connection:
+            rows = backlog(connection)
+        if any(row.set_aside for row in rows):
+            sys.exit(f"A job has failed:\n{self.log.read_text()[-3000:]}")
+        return not any(row.pending for row in rows if row.kind in kinds)
+
+    def _has_started(self):
+        log = self.log.read_text()
+        return 0 < log.count('"worker --queue') == log.count('"working"')
 
 
-def load(processes, notes):
-    for batch in batches(notes, 200):
-        processes.send({"notes": batch}).raise_for_status()
-    processes.settle()
+def measure(service, notes, later, options):
+    """Return the seconds that each step took."""
+    taken = {}
+    with service.running():
+        service.sign_in()
+        start = time.perf_counter()
+        chairside("import", notes, "--venue", VENUE, *options)
+        taken["The import has ended"] = time.perf_counter() - start
+        wait_until(service.is_listed)
+        taken["Every submission is listed"] = time.perf_counter() - start
+        wait_until(lambda: service.has_done(REPORT_STEPS))
+        taken["Every report is complete"] = time.perf_counter() - start
+        wait_until(lambda: service.has_done(JobKind))
+        taken["The analysis is made too"] = time.perf_counter() - start
 
-
-@main.command()
-@click.option("--servers", is_flag=True, help="PostgreSQL and Redis, and not the embedded default.")
-@click.option("--rate", type=click.IntRange(1, 1000), default=200, show_default=True)
-@click.option("--seconds", type=click.IntRange(1, 60), default=15, show_default=True)
-def webhook(servers, rate, seconds):
-    """The time from a new review to its report, and then the receiver under a steady load."""
-    known = 100
-    notes = simulated_notes(known + rate * seconds // 5)
-    first = [note for note in notes if int(note["forum"][3:]) <= known]
-    held_back = list({note["forum"]: note for note in first if is_review(note)}.values())[:10]
-    with installation(servers), Processes() as processes:
-        processes.start("serve")
-        # Before the decisions, so that no analysis is running.
-        load(processes, [n for n in first if n not in held_back and "decision" not in n["content"]])
-        delays = [time_to_report(processes, note) for note in held_back]
-        print(f"Review to report: median {np.median(delays):.2f} s, worst {max(delays):.2f} s")
-        events = notes[len(first) :][: rate * seconds]
-        latencies, taken = send_steadily(processes.port, events, rate)
-        middle, tail, worst = np.percentile(latencies, (50, 99, 100)) * 1000
-        print(f"{len(events):,} events at {len(events) / taken:.0f} a second, the workers running:")
-        print(f"  p50 {middle:.1f} ms, p99 {tail:.1f} ms, worst {worst:.1f} ms")
-        started = time.perf_counter()
-        processes.settle()
-        print(f"  all reports made {time.perf_counter() - started:.1f} s after the last event")
-
-
-def time_to_report(processes, review):
-    def reviews():
-        return len(processes.read(whole_report, VENUE, review["forum"]).paper.threads)
-
-    before, started = reviews(), time.perf_counter()
-    processes.send(review).raise_for_status()
-    processes.wait_for(lambda: reviews() > before, "the report", pause=0.02)
-    taken = time.perf_counter() - started
-    processes.settle()
+        start = time.perf_counter()
+        chairside("import", later, "--venue", VENUE, *options)
+        wait_until(lambda: service.has_done(JobKind))
+        taken["An export with 1% of reviews edited is worked off"] = time.perf_counter() - start
+    with service.running():
+        taken["The first page after a restart"] = seconds(service.fetch, "")
+        taken["reviews.csv"] = seconds(service.fetch, "reviews.csv")
     return taken
 
 
-def send_steadily(port, events, rate):
-    """Each is timed from when it was due, so a stall counts against all that queue behind it."""
-    requests = [signed(event) for event in events]
-    local, start = threading.local(), time.perf_counter() + 0.2
-
-    def send(index):
-        if not hasattr(local, "connection"):
-            local.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
-        due = start + index / rate
-        time.sleep(max(due - time.perf_counter(), 0))
-        body, headers = requests[index]["data"], requests[index]["headers"]
-        local.connection.request("POST", "/webhooks/openreview", body, headers)
-        with local.connection.getresponse() as response:
-            if response.status != 202:
-                raise RuntimeError(response.read())
-            response.read()
-        return time.perf_counter() - due
-
-    with ThreadPoolExecutor(SENDERS) as pool:
-        latencies = list(pool.map(send, range(len(events))))
-    return latencies, time.perf_counter() - start
+def unpacked_size(path):
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
+        return file.seek(0, os.SEEK_END)
 
 
-@main.command()
-@click.argument("file", type=click.Path(exists=True))
-@click.option("--submissions", type=click.IntRange(50), default=1000, show_default=True)
-def workers(file, submissions):
-    """One single-thread worker against two, on PostgreSQL and Redis, with no text read before.
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("venue", type=Path, help="a folder with notes.jsonl.gz and before.*")
+    parser.add_argument("--submissions", type=int)
+    parser.add_argument("--against", metavar="COMMIT", default="0ccc8ab")
+    arguments = parser.parse_args()
+    for name in [name for name in os.environ if name.startswith("CHAIRSIDE_")]:
+        del os.environ[name]
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        for name in ("input", "later", "old"):
+            (folder / name).mkdir()
+        notes = arguments.venue / "notes.jsonl.gz"
+        before = next(arguments.venue.glob("before.*"), None)
+        if arguments.submissions:
+            notes, before = resize(notes, before, arguments.submissions, folder / "input")
+        later, options = edit(notes, folder / "later"), ["--before", before] if before else []
 
-    FILE is a real venue's gzipped notes, of which the first submissions are taken.
-    """
-    with gzip.open(file, "rt", encoding="utf-8") as lines:
-        notes = [note for note in map(json.loads, lines) if "decision" not in note["content"]]
-    forums = set(list(dict.fromkeys(note["forum"] for note in notes))[:submissions])
-    notes = [note for note in notes if note["forum"] in forums]
-    with installation(with_servers=True), Processes() as processes:
-        for command in (["worker", "--queue", "default"], ["scheduler"], ["web"]):
-            processes.start(*command)
-        for name in ("first", "second"):
-            processes.start("worker", "--queue", "gpu", name=name)
-        # Loading the venue fits it, and warms both workers up.
-        load(processes, notes)
-        two = report_afresh(processes)
-        for name, process in processes.running.items():
-            print(f"Memory of {name}: {psutil.Process(process.pid).memory_info().rss / 1e6:.0f} MB")
-        processes.kill("second")
-        one = report_afresh(processes)
-    print(f"One worker:  {submissions / one:.1f} submissions a second")
-    print(
-        f"Two workers: {submissions / two:.1f} submissions a second, {one / two:.2f} times as many"
-    )
+        old = check_out(arguments.against, folder / "old")
+        variables = {"PYTHONPATH": str(old), "CHAIRSIDE_HOME": str(old / "home")}
+        unit = seconds(chairside, "report", notes, "--out", old / "out", *options, **variables)
 
+        os.environ["CHAIRSIDE_HOME"] = str(folder / "home")
+        (roster := folder / "roster.csv").write_text(ROSTER)
+        (config := folder / "venue.toml").touch()
+        chairside("venue", "configure", VENUE, config)
+        chairside("venue", "roster", VENUE, roster)
+        with Store(load_settings().store_url()) as store:
+            service = Service(store, folder / "log")
+            with (
+                largest(memory_of_children, pause=1) as memory,
+                largest(lambda: seconds(service.save), pause=0.1) as wait,
+            ):
+                taken = measure(service, notes, later, options)
+        stored = sum(file.stat().st_size for file in (folder / "home").glob("*.db*"))
+        given = sum(map(unpacked_size, filter(None, (notes, before))))
 
-def report_afresh(processes):
-    with processes.store.writing() as connection:
-        # PostgreSQL does this itself within a minute of a load. Until then it plans badly.
-        connection.exec_driver_sql("ANALYZE")
-        connection.execute(delete(schema.predictions))
-        (venue,) = venue_names(connection)
-        mark(connection, venue, JobKind.REPORT, stored_submission_ids(connection, venue))
-    started = time.perf_counter()
-    wake(create_celery(processes.settings), [JobKind.REPORT] * 2)
-    processes.settle()
-    return time.perf_counter() - started
-
-
-@main.command("one-change")
-@click.option("--submissions", type=click.IntRange(200), default=20_000, show_default=True)
-def one_change(submissions):
-    """What one changed review costs in a large store.
-
-    The store is filled with copies of 200 submissions, since reading them all would take minutes.
-    """
-    notes = [note for note in simulated_notes(200) if "decision" not in note["content"]]
-    with installation(), Service() as service:
-        service.send(notes)
-        service.work()
-        fill_with_copies(service, submissions // 200 - 1)
-        cached = service.read(count_predictions)
-        review = next(filter(is_review, notes))
-        edit = {"id": review["id"], "content": {"summary": {"value": "I have thought again."}}}
-        started = time.perf_counter()
-        service.send(
-            {"invitation": f"{VENUE}/-/Edit", "tcdate": review["tmdate"] + 1, "note": edit}
-        )
-        service.work(JobKind.READ)
-        due = sum(row.pending for row in service.read(backlog))
-        service.work()
-        taken = time.perf_counter() - started
-        read, status = service.read(count_predictions) - cached, service.status()
-    print(f"In a store of {status.submissions:,} submissions and {status.reviews:,} reviews:")
-    print(f"  {taken:.2f} s; reports renewed: {due}; texts read, by kind of reading: {dict(read)}")
-
-
-def fill_with_copies(service, copies):
-    with service.store.writing() as connection:
-        originals = list(load_records(connection, VENUE))
-        for copy in range(copies):
-            records = [
-                replace(r, id=f"{r.id}-{copy}") for r in originals if isinstance(r, Submission)
-            ]
-            records += (
-                replace(r, id=f"{r.id}-{copy}", submission_id=f"{r.submission_id}-{copy}")
-                for r in originals
-                if isinstance(r, Review)
-            )
-            save_records(connection, VENUE, records)
-        mark(connection, VENUE, JobKind.FIT)
-    service.work(JobKind.FIT)
-    with service.store.writing() as connection:
-        connection.execute(delete(schema.jobs))
-
-
-def count_predictions(connection):
-    """The cache gains one for each text that a model reads."""
-    rows = connection.execute(select(schema.predictions.c.model, func.count()).group_by("model"))
-    return Counter({model.partition("/")[0]: count for model, count in rows})
+    print(f"One unit is {unit:.1f} s, on {os.cpu_count()} cores.")
+    for step, time_taken in taken.items():
+        print(f"{step:52}{time_taken:8.2f} s{time_taken / unit:8.3f} units")
+    print(f"{'The longest wait of a save':52}{wait[0]:8.2f} s")
+    print(f"{'The peak memory of all processes':52}{memory[0] / 1e9:8.2f} GB")
+    print(f"{'The store':52}{stored / 1e6:8.0f} MB{stored / given:7.1f} times its input")
 
 
 if __name__ == "__main__":

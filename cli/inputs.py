@@ -17,6 +17,7 @@ from ..plugin.ingest.configuring import open_upgraded_store
 from ..plugin.ingest.importing import import_inputs, upload_exports
 from ..plugin.ingest.inspection import inspect_inputs
 from ..plugin.ingest.removals import Extent
+from ..workers.pool import reduce_garbage_collection
 from . import common
 from .common import console, describe, progress_bars
 
@@ -124,6 +125,7 @@ def import_command(
     time = _read_time(as_of) if as_of is not None else None
     choices = load_config(config) if config else None
     settings = load_settings()
+    reduce_garbage_collection()
     with open_upgraded_store(settings) as store, progress_bars() as progress:
         imported = import_inputs(
             store,

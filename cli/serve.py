@@ -14,8 +14,14 @@ from . import common
 @click.command("serve")
 @common.host
 @common.port
-def serve_command(host: str, port: int) -> None:
-    """Run the web process, a worker for each queue and the scheduler, until stopped."""
+@click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="How many workers run the models. By default one for each core, up to 4.",
+)
+def serve_command(host: str, port: int, jobs: int | None) -> None:
+    """Run the web process, the workers and the scheduler, until stopped."""
     settings = load_settings()
     # A bad setting should end the command here, and not have its children fail over and over.
     with open_upgraded_store(settings) as store:
@@ -24,4 +30,4 @@ def serve_command(host: str, port: int) -> None:
         address = address_of(listener, settings)
         start_logging(settings, "serve")
         click.echo(f"Chairside is starting at {address}. Stop it with Ctrl-C.")
-        supervise(listener, {"CHAIRSIDE_PUBLIC_URL": address})
+        supervise(listener, {"CHAIRSIDE_PUBLIC_URL": address}, jobs)

@@ -5,7 +5,9 @@ import threading
 import time
 import uuid
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+from queue import Empty
 from typing import Any
 
 import structlog
@@ -23,7 +25,10 @@ log = structlog.get_logger(__name__)
 
 
 class _AtomicChannel(filesystem.Channel):
-    """Writes each message file in one step. kombu's own channel lets half-written ones be read."""
+    """Puts and takes each message file in one step.
+
+    kombu's own channel lets a half-written file be read, and two workers take the same one.
+    """
 
     supports_fanout = False
 
@@ -32,6 +37,14 @@ class _AtomicChannel(filesystem.Channel):
         draft = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}")
         draft.write_text(json.dumps(message))
         draft.rename(f"{draft}.{queue}.msg")
+
+    def _get(self, queue: str) -> Any:  # type: ignore[override]
+        for path in sorted(Path(self.data_folder_in).glob(f"*.{queue}.msg")):
+            with suppress(FileNotFoundError):
+                message = path.read_text()
+                path.unlink()
+                return json.loads(message)
+        raise Empty
 
 
 class EmbeddedTransport(filesystem.Transport):

@@ -32,7 +32,7 @@ _MOST_BY_DEFAULT = 8
 # So many batches wait for each process, which keeps it busy while the main one does other work.
 _AHEAD = 6
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
-_ONE_THREAD = dict.fromkeys(
+ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
 # Loky replaces a process that grows by 300 MB, and loading the models alone can take that much.
@@ -91,7 +91,7 @@ class WorkerPool:
             self._size,
             initializer=_prepare_worker,
             initargs=(os.getpid(),),
-            env=_ONE_THREAD | _NEVER_REPLACED,
+            env=ONE_THREAD | _NEVER_REPLACED,
         )
         self._open.callback(self._pool.shutdown, kill_workers=True)
         with _ignoring_interrupts():

@@ -10,15 +10,19 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
+import loky
 import structlog
 
 from ..celery_config import DEFAULT_QUEUE, GPU_QUEUE
+from .pool import ONE_THREAD
 
 _SUPERVISED = "CHAIRSIDE_SUPERVISED"
 _SECONDS_TO_STOP = 6
 _LONGEST_RESTART_SECONDS = 60
-# Workers yield to the receiver, which senders are waiting for.
-_WORKER_NICENESS = 5
+# Each holds the models, and one of them the whole venue during a fit.
+_MOST_MODEL_WORKERS = 4
+# Pages and the receiver come first, then mail and the list of new submissions, then the models.
+_WORKER_NICENESS, _MODEL_NICENESS = 5, 15
 
 log = structlog.get_logger(__name__)
 
@@ -27,10 +31,15 @@ class _Child:
     """A `chairside` command that is started again whenever it ends."""
 
     def __init__(
-        self, arguments: Sequence[str], variables: Mapping[str, str], socket_fd: int | None = None
+        self,
+        arguments: Sequence[str],
+        variables: Mapping[str, str],
+        *,
+        socket_fd: int | None = None,
+        niceness: int = _WORKER_NICENESS,
     ) -> None:
         self._arguments, self._variables, self._socket_fd = arguments, variables, socket_fd
-        self._pause = 0.0
+        self._niceness, self._pause = niceness, 0.0
         self._start()
 
     def _start(self) -> None:
@@ -46,7 +55,7 @@ class _Child:
         self._started, self._ended = time.monotonic(), 0.0
         if self._socket_fd is None:
             with suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, self.process.pid, _WORKER_NICENESS)
+                os.setpriority(os.PRIO_PROCESS, self.process.pid, self._niceness)
         log.info("started", command=" ".join(self._arguments), pid=self.process.pid)
 
     def restart_if_ended(self) -> None:
@@ -63,18 +72,26 @@ class _Child:
             self._start()
 
 
-def supervise(listener: socket.socket, variables: Mapping[str, str]) -> None:
-    """Run the service until SIGTERM or Ctrl-C. The socket stays open during a web restart."""
+def supervise(
+    listener: socket.socket, variables: Mapping[str, str], jobs: int | None = None
+) -> None:
+    """Run the service until SIGTERM or Ctrl-C. The socket stays open during a web restart.
+
+    `jobs` is the number of workers that run the models, and None stands for one on each core.
+    """
     stop: list[int] = []
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN or number is signal.SIGINT:
             signal.signal(number, lambda received, _frame: stop.append(received))
     children = [
-        _Child(["web", "--fd", str(listener.fileno())], variables, listener.fileno()),
-        _Child(["worker", "--queue", GPU_QUEUE], variables),
+        _Child(["web", "--fd", str(listener.fileno())], variables, socket_fd=listener.fileno()),
         _Child(["worker", "--queue", DEFAULT_QUEUE], variables),
         _Child(["scheduler"], variables),
     ]
+    # Most of the models' work is Python, which needs a process for each core.
+    for _ in range(jobs or min(loky.cpu_count(), _MOST_MODEL_WORKERS)):
+        arguments = ["worker", "--queue", GPU_QUEUE]
+        children.append(_Child(arguments, {**variables, **ONE_THREAD}, niceness=_MODEL_NICENESS))
     while not stop:
         for child in children:
             child.restart_if_ended()

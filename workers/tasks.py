@@ -21,8 +21,9 @@ from ..core.logs import reason_for
 from ..core.settings import Settings
 from ..plugin.broker import create_celery, task_name, wake
 from ..plugin.ingest.configuring import open_upgraded_store
-from .jobs import analyzing, ingesting, sending
+from .jobs import analyzing, figures, ingesting, sending
 from .jobs.context import Context
+from .pool import reduce_garbage_collection
 from .scheduler import due_kinds, sweep
 
 log = structlog.get_logger(__name__)
@@ -45,6 +46,7 @@ HANDLERS = {
     JobKind.POLL: Handler(ingesting.poll),
     JobKind.READ: Handler(ingesting.read_events, batch_size=100),
     JobKind.DETECTED_FORMS: Handler(ingesting.redetect_forms),
+    JobKind.FIGURES: Handler(figures.follow_import),
     JobKind.FIT: Handler(lambda context, claim: context.reporter.fit(claim)),
     JobKind.REPORT: Handler(lambda context, claim: context.reporter.report(claim), batch_size=50),
     JobKind.POST: Handler(sending.post_notes, batch_size=20),
@@ -125,6 +127,7 @@ def run_worker(settings: Settings, queues: Sequence[str]) -> None:
             _load_models(context)
         # The libraries and models live for good; collections, and the one at exit, can skip them.
         gc.freeze()
+        reduce_garbage_collection()
         log.info("working", queues=list(queues))
         if not has_models:
             # A message that can't be acknowledged during an outage counts against the limit for

@@ -1,7 +1,7 @@
 """The cache of the models' predictions, in the service's store or in a file of its own."""
 
 import logging
-import os
+import zlib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from ..codec import decode, digest, encode
 from ..errors import InputError, StorageFault, fault_behind
 from .database import Store, batches, reusable_upsert
 from .jobs import take_turn
-from .key_value import INSTALLATION, KeyValueTable
+from .key_value import INSTALLATION
 from .schema import predictions
 
 Cached = TypeVar("Cached")
@@ -29,13 +29,6 @@ _log = logging.getLogger(__name__)
 _DAYS_KEPT = 60
 # A use is recorded at most this often, or every run would rewrite the whole cache.
 _DAYS_BETWEEN_RECORDED_USES = 7
-# A type is stored under its own name, except these, which released stores know by another.
-_STORED_NAMES = {
-    "TextPrediction": "TextReading",
-    "ResponseScores": "ResponseReading",
-    "PaperFeatures": "Perusal",
-}
-_LAST_FOLDER = KeyValueTable("last_folder", str)
 _SAVE = reusable_upsert(
     predictions,
     lambda insert: insert.on_conflict_do_update(
@@ -111,17 +104,18 @@ class PredictionCache:
         model_version: str,
         compute: Callable[[Sequence[str]], Sequence[Cached]],
     ) -> dict[str, Cached]:
-        """Fetch or compute the values. A stored payload begins with its cache key."""
-        model = f"{_STORED_NAMES.get(kind.__name__, kind.__name__)}/{model_version}"
+        """Fetch or compute the values. A payload is its cache key, and then compressed JSON."""
+        model = f"{kind.__name__}/{model_version}"
         found: dict[str, Cached] = {}
         for name, payload in self._fetch(model, list(cache_keys)):
             if payload.startswith(cache_key := cache_keys[name].encode()):
                 # A prediction that no longer decodes is made again, and replaced.
-                with suppress(ValueError, TypeError):
-                    found[name] = decode(kind, payload[len(cache_key) :])
+                with suppress(ValueError, TypeError, zlib.error):
+                    found[name] = decode(kind, zlib.decompress(payload[len(cache_key) :]))
         if missing := [name for name in cache_keys if name not in found]:
             computed = dict(zip(missing, compute(missing), strict=True))
-            self._save(model, {n: cache_keys[n].encode() + encode(computed[n]) for n in missing})
+            packed = {name: zlib.compress(encode(computed[name]), level=1) for name in missing}
+            self._save(model, {name: cache_keys[name].encode() + packed[name] for name in missing})
             found |= computed
         return found
 
@@ -170,17 +164,6 @@ class CacheFile(PredictionCache):
 
     def __exit__(self, *exception: object) -> None:
         self.store.close()
-
-    def swap_last_folder(self, folder: Path) -> Path | None:
-        """Where the venue's pages were last written. The next ones can reuse parts of them."""
-
-        def swap() -> Path | None:
-            with self.store.writing() as connection:
-                last = _LAST_FOLDER.get(connection, self.venue)
-                _LAST_FOLDER.put(connection, self.venue, os.fsencode(folder).hex())
-            return Path(os.fsdecode(bytes.fromhex(last))) if last else None
-
-        return self._mending(swap)
 
     def forget_unused(self) -> None:
         self._mending(super().forget_unused)

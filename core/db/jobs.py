@@ -33,6 +33,7 @@ from .schema import jobs, timers
 
 _RETRY_SECONDS = (1, 5, 30, 300)
 MAX_ATTEMPTS = len(_RETRY_SECONDS) + 1
+_TICK = timedelta(microseconds=1)
 _ABANDONED = "The worker stopped before it had finished. It may have run out of memory."
 
 WHOLE_VENUE = ("",)
@@ -45,6 +46,7 @@ class JobKind(StrEnum):
     POLL = "poll"
     READ = "read"
     DETECTED_FORMS = "survey"
+    FIGURES = "figures"
     FIT = "fit"
     REPORT = "report"
     POST = "post"
@@ -107,15 +109,21 @@ def mark(
     subjects: Iterable[str] = WHOLE_VENUE,
     *,
     in_background: bool = False,
+    first: Sequence[str] = (),
 ) -> None:
     """Make jobs due. Those `in_background` run after all others of their kind.
 
+    Subjects that are also in `first` run in that order, before the rest.
     A job that is waiting keeps its place, and one that was set aside gets one more attempt.
     """
+    now = datetime.now(UTC)
+    due_at = {subject: now - (len(first) - place) * _TICK for place, subject in enumerate(first)}
     common = {"venue": venue, "kind": kind, "revision": 1, "attempts": 0}
-    common |= {"due_at": datetime.now(UTC), "in_background": in_background}
+    common |= {"in_background": in_background}
     # Rows go in key order, so that two writers can't each hold a row that the other needs.
-    if rows := [common | {"subject": subject} for subject in sorted(set(subjects))]:
+    if rows := [
+        common | {"subject": s, "due_at": due_at.get(s, now)} for s in sorted(set(subjects))
+    ]:
         connection.execute(_MARK(connection), rows)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
+from time import sleep
 
 import requests
 from sqlalchemy import Connection
@@ -14,8 +15,8 @@ from urllib3 import encode_multipart_formdata
 
 from ...core.assembly import assemble, merge_states
 from ...core.config import VenueConfig
-from ...core.db.database import Store
-from ...core.db.jobs import JobKind, mark
+from ...core.db.database import Store, batches
+from ...core.db.jobs import JobKind, is_pending, mark
 from ...core.db.roster import load_roster
 from ...core.db.venues import (
     load_records,
@@ -25,7 +26,9 @@ from ...core.db.venues import (
     remove_versions,
     save_records,
     save_venue,
+    stored_config,
     stored_submission_ids,
+    venue_names,
 )
 from ...core.errors import ChairsideError, InputError
 from ...core.permissions import Pseudonyms, Viewer
@@ -53,9 +56,13 @@ from .configuring import add_confidential, config_for_import, configure_for_impo
 from .direction_check import check_direction
 from .dispatch import collect, conclude
 from .hiding import hide_stored, remember_questions
-from .removals import Extent, Listing, Removals, details_of, follow_export, keys_in
+from .removals import Extent, Listing, RemovalPlan, details_of, keys_in, plan_removals
 
 _TIMEOUT_SECONDS = (10, 600)
+# So many submissions are stored within a third of a second, and reported on within seconds.
+_SMALL_VENUE = 300
+_SHARE_FOR_A_FIT = 0.1
+_SUBMISSIONS_A_STEP, _SECONDS_BETWEEN_STEPS = 100, 0.01
 _COLUMN_GROUPS: dict[type, str] = {
     Comment: "response",
     MetaReview: "meta_review",
@@ -87,8 +94,9 @@ def import_inputs(
     assignments: Path | None = None,
     extent: Extent | None = None,
 ) -> Imported:
-    """Store an export, all or nothing, and remove what a whole export no longer has.
+    """Store an export, and remove what a whole export no longer has.
 
+    Bad input stores nothing. Neither does an interruption, except as `_save_in_steps` says.
     `config` changes only the settings that it names, and `as_of` is now by default. Without
     `extent`, the content has to show whether the export is whole.
     """
@@ -96,6 +104,7 @@ def import_inputs(
     given, time = config or VenueConfig(), as_of or datetime.now(UTC)
     with store.reading() as connection:
         config = config_for_import(connection, venue, given)
+        stored_settings = stored_config(connection, venue)
         earlier = list(load_records(connection, venue)) if assignments else []
     batch = ImportBatch(
         config=config, pseudonyms=pseudonyms, as_of=time, has_assignments=bool(assignments)
@@ -114,18 +123,28 @@ def import_inputs(
     ]
     if as_of is None:
         records = _without_unchanged(records, latest, time)
-    superseded = _superseded(history, records)
+    listing = _listing(batch, history, extent if paths else Extent.PART, is_dated=bool(as_of))
+    # An export mostly repeats what is stored, so only the submissions with news are looked at.
+    with_news = _submissions_with_news(records, history)
+    records = [record for record in records if record.submission_id in with_news]
+    their_history = [record for record in history if record.submission_id in with_news]
+    altered = _changed_submissions(records, their_history, latest)
+    superseded = _superseded(their_history, records)
     replaced = {(_key(record), record.at) for record in superseded}
     kept = [record for record in history if (_key(record), record.at) not in replaced]
-    listing = _listing(batch, history, extent if paths else Extent.PART, is_dated=bool(as_of))
+    with store.reading() as connection:
+        removal_plan = _plan_removals(connection, venue, listing, [*kept, *records], pseudonyms)
+    saved, rest = _save_in_steps(store, venue, stored_settings, records, superseded)
     with store.writing() as connection:
         save_venue(connection, venue)
         # Imports and changes of settings take turns.
         lock_config(connection, venue)
         remove_versions(connection, venue, superseded)
-        saved = save_records(connection, venue, records)
-        removals = _remove_missing(connection, venue, listing, [*kept, *records], pseudonyms)
-        changed = saved & _changed_submissions(records, history, latest) | removals.submission_ids
+        saved |= save_records(connection, venue, rest)
+        if not removal_plan.is_current(connection, venue):
+            removal_plan = _plan_removals(connection, venue, listing, [*kept, *records], pseudonyms)
+        removals = removal_plan.carry_out(connection, venue)
+        changed = saved & altered | removals.submission_ids
         _update_facts(connection, venue, export.facts, has_removed=bool(removals.removed))
         has_erased = remember_questions(connection, venue, batch.raw_reviews, export.records)
         configured = configure_for_import(connection, venue, given)
@@ -133,9 +152,8 @@ def import_inputs(
         if (final := lock_config(connection, venue)) != config:
             has_erased |= hide_stored(connection, venue, final).has_erased
         banned = add_confidential(connection, venue, batch.hidden_questions)
-        if changed and history:
-            # The acceptance line must follow the export now, and not at the next scheduled fit.
-            mark(connection, venue, JobKind.FIT)
+        if changed:
+            _mark_venue_jobs(connection, venue, len(changed), is_first=not history)
     if has_erased or configured.has_erased or banned.has_erased:
         store.compact()
     return Imported(export, changed, [*configured.notices, *banned.notices, *removals.notices()])
@@ -217,19 +235,82 @@ def _is_outdated(batch: ImportBatch, history: Sequence[AnyRecord]) -> bool:
     return any(at < stored.get(id, at) for id, at in last_edits(batch.records).items())
 
 
-def _remove_missing(
+def _submissions_with_news(records: Sequence[AnyRecord], history: Sequence[AnyRecord]) -> set[str]:
+    """Return the submissions with a record that is not stored already, just as it is."""
+    stored: dict[tuple[str, datetime], list[AnyRecord]] = defaultdict(list)
+    for record in history:
+        stored[record.id, record.at].append(record)
+
+    def is_stored(new: AnyRecord) -> bool:
+        # Of the times at which a version was seen, the store keeps the earliest.
+        return any(
+            old == new
+            or (old.seen and new.seen and old.seen < new.seen and _state(old) == _state(new))
+            for old in stored.get((new.id, new.at), ())
+        )
+
+    return {record.submission_id for record in records if not is_stored(record)}
+
+
+def _save_in_steps(
+    store: Store,
+    venue: str,
+    config: VenueConfig,
+    records: Sequence[AnyRecord],
+    superseded: Sequence[AnyRecord],
+) -> tuple[set[str], list[AnyRecord]]:
+    """Save most of a large import in short transactions, if chairs would have to wait for one.
+
+    SQLite has one writer at a time. Each submission is saved whole, and importing again completes
+    an import that was interrupted. Returns the ids of those saved, and the records still to save.
+    """
+    by_submission: dict[str, list[AnyRecord]] = defaultdict(list)
+    for record in records:
+        by_submission[record.submission_id].append(record)
+    with store.reading() as connection:
+        has_chairs = any(load_roster(connection, name) for name in venue_names(connection))
+    saved: set[str] = set()
+    if has_chairs and store.engine.dialect.name == "sqlite" and len(by_submission) > _SMALL_VENUE:
+        ids = sorted(by_submission.keys() - {record.submission_id for record in superseded})
+        for step in batches(ids, _SUBMISSIONS_A_STEP):
+            with store.writing() as connection:
+                save_venue(connection, venue)
+                if lock_config(connection, venue) != config:
+                    break  # A chair may have hidden something, which the last step sees to.
+                some = [record for id in step for record in by_submission.pop(id)]
+                saved |= save_records(connection, venue, some)
+            sleep(_SECONDS_BETWEEN_STEPS)
+    return saved, [record for own in by_submission.values() for record in own]
+
+
+def _mark_venue_jobs(connection: Connection, venue: str, changed: int, is_first: bool) -> None:
+    """Have the acceptance line follow the export now, and not at the next scheduled fit.
+
+    A fit renews every report. After a small change to a large venue, the job for the figures
+    therefore looks first whether they have moved at all.
+    """
+    submissions = len(stored_submission_ids(connection, venue))
+    if is_large := submissions > _SMALL_VENUE:
+        mark(connection, venue, JobKind.FIGURES)
+    is_minor = is_large and changed < _SHARE_FOR_A_FIT * submissions
+    # A fit that is under way may have missed this import.
+    if is_pending(connection, venue, JobKind.FIT) or not (is_first or is_minor):
+        mark(connection, venue, JobKind.FIT)
+
+
+def _plan_removals(
     connection: Connection,
     venue: str,
     listing: Listing,
     records: Sequence[AnyRecord],
     pseudonyms: Pseudonyms,
-) -> Removals:
+) -> RemovalPlan:
     # OpenReview itself tells of deletions in the submissions that come from it live.
     live = event_log.all_forums(connection, venue)
     imported = (record for record in records if record.submission_id not in live)
     viewers = (Viewer.of(chair, pseudonyms) for chair in load_roster(connection, venue).values())
     program_chairs = [viewer for viewer in viewers if viewer.can_view_whole_venue()]
-    return follow_export(connection, venue, listing, imported, program_chairs)
+    return plan_removals(connection, venue, listing, imported, program_chairs)
 
 
 def _update_facts(connection: Connection, venue: str, new: VenueFacts, has_removed: bool) -> None:

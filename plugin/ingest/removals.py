@@ -129,49 +129,62 @@ def group_of(record: AnyRecord) -> str:
     return "response" if is_response else kind_name(record)
 
 
-def follow_export(
+@dataclass(frozen=True)
+class RemovalPlan:
+    """What follows from an export. Working it out is slow, so it comes before the transaction."""
+
+    listing: Listing
+    content: str
+    """A digest of the listing. Daily exports mostly list the same, and only the newest is kept."""
+    listing_times: dict[str, datetime]
+    stored: dict[str, "_Removal"]
+    records: "_Records"
+    kept_because: str
+
+    def is_current(self, connection: Connection, venue: str) -> bool:
+        """Tell whether no other export has been stored since the plan was made."""
+        times, stored = _LISTING_TIMES.all(connection, venue), _REMOVALS.all(connection, venue)
+        return (times, stored) == (self.listing_times, self.stored)
+
+    def carry_out(self, connection: Connection, venue: str) -> Removals:
+        """Store the listing, with the removals and restorations that follow from it."""
+        records, stored = self.records, self.stored
+        if self.listing_times.get(self.content, UNDATED) <= self.listing.at:
+            _LISTINGS.put(connection, venue, self.listing, self.content)
+            _LISTING_TIMES.put(connection, venue, self.listing.at, self.content)
+        result = Removals(kept_because=self.kept_because)
+        for key, removal in stored.items():
+            if records.removals.get(key) != removal and key in records.latest:
+                remove_deletion(connection, venue, replace(records.latest[key], at=removal.at))
+                if key not in records.removals:
+                    result.restored.append(records.latest[key])
+        news = {key: one for key, one in records.removals.items() if stored.get(key) != one}
+        deletions = {
+            key: replace(records.latest[key], at=removal.at, seen=None, deleted=True)
+            for key, removal in news.items()
+        }
+        save_records(connection, venue, list(deletions.values()))
+        _REMOVALS.replace_all(connection, venue, records.removals)
+        result.removed = [record for key, record in deletions.items() if key not in stored]
+        return result
+
+
+def plan_removals(
     connection: Connection,
     venue: str,
     listing: Listing,
     history: Iterable[AnyRecord],
     program_chairs: Sequence[Viewer],
-) -> Removals:
-    """Store the removals that follow from an export. `history` includes the export's records."""
-    stored = _REMOVALS.all(connection, venue)
+) -> RemovalPlan:
+    """Work out the removals that follow from an export. `history` includes the export's records."""
+    times, stored = _LISTING_TIMES.all(connection, venue), _REMOVALS.all(connection, venue)
     records = _Records(history, stored, program_chairs)
-    later = _store_listing(connection, venue, listing)
     kept_because = records.apply(listing)
-    for newer in later:
+    later = _LISTINGS.some(connection, venue, (key for key, at in times.items() if at > listing.at))
+    for newer in sorted(later.values(), key=lambda one: one.at):
         records.apply(newer)
-    result = Removals(kept_because="" if later else kept_because)
-    for key, removal in stored.items():
-        if records.removals.get(key) != removal and key in records.latest:
-            remove_deletion(connection, venue, replace(records.latest[key], at=removal.at))
-            if key not in records.removals:
-                result.restored.append(records.latest[key])
-    news = {key: one for key, one in records.removals.items() if stored.get(key) != one}
-    deletions = {
-        key: replace(records.latest[key], at=removal.at, seen=None, deleted=True)
-        for key, removal in news.items()
-    }
-    save_records(connection, venue, list(deletions.values()))
-    _REMOVALS.replace_all(connection, venue, records.removals)
-    result.removed = [record for key, record in deletions.items() if key not in stored]
-    return result
-
-
-def _store_listing(connection: Connection, venue: str, listing: Listing) -> list[Listing]:
-    """Store a listing, and return the newer ones, oldest first.
-
-    Daily exports mostly list the same records, and of such listings only the newest is needed.
-    """
     content = digest(repr((sorted(listing.keys), listing.extent, listing.doubt)))
-    times = _LISTING_TIMES.all(connection, venue)
-    if times.get(content, UNDATED) <= listing.at:
-        _LISTINGS.put(connection, venue, listing, content)
-        _LISTING_TIMES.put(connection, venue, listing.at, content)
-    newer = _LISTINGS.some(connection, venue, (k for k, at in times.items() if at > listing.at))
-    return sorted(newer.values(), key=lambda one: one.at)
+    return RemovalPlan(listing, content, times, stored, records, "" if later else kept_because)
 
 
 class _Records:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import Connection
 
 from ...core.db import jobs
+from ...core.db.cache import PredictionCache
 from ...core.db.database import Store, batches
 from ...core.db.jobs import WHOLE_VENUE, Claim, JobKind
 from ...core.db.venues import load_stored_venue
@@ -27,6 +28,13 @@ from .context import Context
 
 _WAIT_FOR_REPORTS = timedelta(seconds=3)
 _REPORTS_AT_ONCE = 200
+_EARLIER_STEPS = (
+    JobKind.READ,
+    JobKind.DETECTED_FORMS,
+    JobKind.FIGURES,
+    JobKind.FIT,
+    JobKind.REPORT,
+)
 
 
 def analyze_venue(context: Context, claim: Claim) -> None:
@@ -37,8 +45,9 @@ def analyze_venue(context: Context, claim: Claim) -> None:
 
     name, now = claim.venue, datetime.now(UTC)
     with context.store.reading() as connection:
-        earlier_steps = (JobKind.READ, JobKind.DETECTED_FORMS, JobKind.FIT, JobKind.REPORT)
-        if any(row.pending and row.kind in earlier_steps for row in jobs.backlog(connection, name)):
+        if any(
+            row.pending and row.kind in _EARLIER_STEPS for row in jobs.backlog(connection, name)
+        ):
             raise TryLaterError("Reports are still being made.", now + _WAIT_FOR_REPORTS)
         readers = readers_by_key(connection, name, context.pseudonyms)
     if tuple(claim.subjects) == WHOLE_VENUE:
@@ -55,7 +64,7 @@ def analyze_venue(context: Context, claim: Claim) -> None:
         outcomes = outcomes_digest(connection, chair_view)
         # Hidden records aren't even loaded, so they have no part in an inferred scale or phase.
         venue = load_stored_venue(connection, name, chair_view.visible(connection))
-    venue, _ = check_direction(venue)
+    venue, _ = check_direction(venue, PredictionCache(context.store, name))
     ids = [paper.id for paper in venue.papers]
     analysis = analyze(venue, _reports(context.store, chair_view, ids))
     if key:

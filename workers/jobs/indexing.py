@@ -9,11 +9,12 @@ from ...core.db import jobs
 from ...core.db.database import Store, batches
 from ...core.db.jobs import Claim, JobKind
 from ...core.db.key_value import DerivedTable
-from ...core.db.venues import load_stored_venue, lock_config
+from ...core.db.venues import load_stored_venue
 from ...core.venue import Paper
 from ...model.audit.similarity import affected_by
 from ...model.audit.text_index import TextIndex
 from ..pipeline import IndexKeys
+from .venue_state import lock_venue
 
 _KEYS = DerivedTable("index keys", IndexKeys)
 # The digest of every submission's keys, in one value. One read shows a worker what has changed.
@@ -37,7 +38,7 @@ class LiveIndex:
             stored = _DIGESTS.get(connection, self._venue) or {}
         for ids in batches(_outdated(stored, keys, {*stored, *keys}), _SUBMISSIONS_A_TRANSACTION):
             with self._store.writing() as connection:
-                if self._lock(connection, claim):
+                if lock_venue(connection, claim):
                     self._save(connection, keys, ids)
 
     def update(self, claim: Claim, keys: Mapping[str, IndexKeys]) -> TextIndex:
@@ -50,7 +51,8 @@ class LiveIndex:
         if not (changed := _outdated(self._digests, keys, claim.subjects)):
             return index
         with self._store.writing() as connection:
-            if not self._lock(connection, claim):
+            # Two workers that indexed duplicates at the same moment would each miss the other's.
+            if not lock_venue(connection, claim):
                 return index
             before = self._refresh(connection)
             self._save(connection, keys, changed)
@@ -58,16 +60,6 @@ class LiveIndex:
             affected = affected_by(changed, before, after).difference(claim.subjects)
             jobs.mark(connection, self._venue, JobKind.REPORT, affected)
         return after
-
-    def _lock(self, connection: Connection, claim: Claim) -> bool:
-        """Wait for other workers' changes to the index. Return False if the claim was taken back.
-
-        Two workers that indexed duplicates at the same moment would each miss the other's.
-        """
-        if not jobs.held(connection, claim):
-            return False
-        lock_config(connection, self._venue)
-        return bool(jobs.held(connection, claim))
 
     def _save(
         self, connection: Connection, keys: Mapping[str, IndexKeys], ids: Collection[str]

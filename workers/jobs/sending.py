@@ -53,7 +53,14 @@ from ...plugin.service.reminders import (
     put_in_outbox,
     take_from_outbox,
 )
-from ...plugin.service.stored_reports import ALL_CHAIRS, ReportView, entries_for, reports_for
+from ...plugin.service.stored_reports import (
+    ALL_CHAIRS,
+    WHOLE,
+    ReportView,
+    entries_for,
+    reported_ids,
+    reports_for,
+)
 from .context import Context
 from .venue_state import FORUM_READERS, misses_a_conflict
 
@@ -82,6 +89,7 @@ def send_digest(context: Context, claim: Claim) -> None:
         if chair is None or chair_id in opted_out(connection, venue):
             log.info("digest skipped", reason="opted out, or off the roster", chair=chair_id)
             return
+        _wait_for_findings(connection, venue)
         digest = build_digest(connection, ChairView(venue, chair, context.pseudonyms))
         channel = stored_config(connection, venue).digest.channel
     if digest is None:
@@ -94,6 +102,16 @@ def send_digest(context: Context, claim: Claim) -> None:
     with context.store.writing() as connection:
         if jobs.finish(connection, claim, claim.subjects):
             record_sent(connection, digest)
+
+
+def _wait_for_findings(connection: Connection, venue: str) -> None:
+    """Put a digest off while preliminary reports are being completed, as it would lack flags."""
+    steps = (JobKind.FIGURES, JobKind.FIT, JobKind.REPORT)
+    if any(row.pending and row.kind in steps for row in jobs.backlog(connection, venue)):
+        views = dict.fromkeys(reported_ids(connection, venue), WHOLE)
+        if any(entry.is_preliminary for entry in entries_for(connection, venue, views).values()):
+            until = datetime.now(UTC) + _WAIT_FOR_REPORT
+            raise TryLaterError("The reviews are still being read.", until)
 
 
 def send_sign_in_link(context: Context, claim: Claim) -> None:
@@ -285,7 +303,9 @@ def notes_to_post(
             if one.number is not None
         }
         views = {id: ReportView(own.audience, ALL_CHAIRS) for id, own in readerships.items()}
-        reports = reports_for(connection, venue, views)
+        found = reports_for(connection, venue, views)
+        # Completing a report makes its note due again.
+        reports = {id: report for id, report in found.items() if not report.is_preliminary}
         mentioned = {id for report in reports.values() for id in report.mentions}
         others = load_submissions(connection, venue, mentioned)
         posted = load_posted(connection, venue, ids)

@@ -10,9 +10,12 @@ from sqlalchemy import Connection
 from ...core.assembly import area_chairs_of, with_chair_roles
 from ...core.codec import digest, encode
 from ...core.config import DigestConfig
+from ...core.db import jobs
+from ...core.db.database import Store
+from ...core.db.jobs import Claim, JobKind
 from ...core.db.key_value import DerivedTable, KeyValueTable
 from ...core.db.roster import load_roster
-from ...core.db.venues import count_ever_stored, count_versions, load_setup
+from ...core.db.venues import count_ever_stored, count_versions, is_stored, load_setup, lock_config
 from ...core.permissions import Chair, ChairRole, Pseudonyms, Viewer, names_of
 from ...core.records import Person, Submission
 from ...core.report import Report
@@ -70,6 +73,24 @@ class FitInputs:
 FIT_INPUTS = DerivedTable("fit_stamp", FitInputs)
 FORUM_READERS = KeyValueTable("forum_readers", frozenset[str])
 """The pseudonyms of those in OpenReview's group of program chairs."""
+
+
+def ask_for_fit(store: Store, venue: str) -> None:
+    with store.writing() as connection:
+        # The venue may have been purged in the meantime.
+        if is_stored(connection, venue):
+            jobs.mark(connection, venue, JobKind.FIT)
+
+
+def lock_venue(connection: Connection, claim: Claim) -> bool:
+    """Make other workers' venue-wide changes wait for this transaction.
+
+    Return False if the claim has been taken back, in which case nothing may be stored.
+    """
+    if not jobs.held(connection, claim):
+        return False
+    lock_config(connection, claim.venue)
+    return bool(jobs.held(connection, claim))
 
 
 def left_out_by_chair(

@@ -161,7 +161,7 @@ def children(processes):
 
 def test_serve_needs_no_other_server_and_outlives_its_children(events, orderly):
     with Processes() as processes:
-        serve = processes.start("serve")
+        serve = processes.start("serve", "--jobs", "2", name="serve")
         for event in disorderly(events):
             assert processes.send(event).status_code == 202
         processes.wait_for(lambda: processes.events("models loaded"), "the models")
@@ -177,7 +177,7 @@ def test_serve_needs_no_other_server_and_outlives_its_children(events, orderly):
         assert "Choose another --port" in cli("serve", "--port", processes.port, status=2)
         serve.terminate()
         assert serve.wait(60) == 0
-        assert len(children(processes)) == 6
+        assert len(children(processes)) == 8
         assert not any(map(is_running, children(processes)))
         assert orderly[0][0][0].text[:40] not in processes.log.read_text()
 

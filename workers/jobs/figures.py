@@ -1,0 +1,175 @@
+"""The work on a live venue that needs no model: its figures, and preliminary reports.
+
+A report is made for each view, from the notes and the venue-wide figures that its readers may see.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cache
+
+from sqlalchemy import Connection
+
+from ...analytics.triage.thresholds import next_deadline
+from ...core.assembly import assemble, without_submissions
+from ...core.config import VenueConfig
+from ...core.db import jobs
+from ...core.db.cache import PredictionCache
+from ...core.db.database import Store, batches
+from ...core.db.jobs import Claim, JobKind
+from ...core.db.key_value import DerivedTable
+from ...core.db.roster import load_roster
+from ...core.db.venues import load_records, load_setup
+from ...core.permissions import readable_by
+from ...core.records import AnyRecord, Audience, VenueFacts
+from ...core.report import Report
+from ...core.venue import Paper, Venue
+from ...plugin.ingest.direction_check import check_direction
+from ...plugin.service.stored_reports import WHOLE, EncodedReports, ReportView, entries_for
+from ..pipeline import Figures, VenueStats, assess_without_models
+from .context import Context
+from .venue_state import FIT_INPUTS, RosterChairs, ask_for_fit, left_out_by_chair, lock_venue
+
+FiguresByView = tuple[tuple[ReportView, Figures], ...]
+
+_REPORTS_A_TRANSACTION = 100
+
+
+@dataclass(frozen=True, slots=True)
+class StoredFit:
+    venue_stats: VenueStats
+    figures: FiguresByView
+    """For every view in which reports are made, beginning with the whole one."""
+
+
+STORED_FIT = DerivedTable("baseline", StoredFit)
+
+
+def follow_import(context: Context, claim: Claim) -> None:
+    """List a large import's new submissions at once, and ask for a fit if the figures have moved.
+
+    If they have not, the fit waits for its schedule, and unchanged submissions keep their reports.
+    """
+    name, store = claim.venue, context.store
+    with store.reading() as connection:
+        records = list(load_records(connection, name))
+        facts, config = load_setup(connection, name)
+        staffing = RosterChairs(load_roster(connection, name).values(), context.pseudonyms)
+        left_out = left_out_by_chair(connection, name, context.pseudonyms)
+        fit, fit_inputs = STORED_FIT.get(connection, name), FIT_INPUTS.get(connection, name)
+        is_fitting = jobs.is_pending(connection, name, JobKind.FIT)
+    seen = as_each_audience_sees(records, facts, config, staffing)
+    venue, _ = check_direction(seen[Audience.PROGRAM_CHAIRS], PredictionCache(store, name))
+    if fit and fit_inputs and not is_fitting:
+        # Judged at the time of the fit, the figures differ only by what has been stored since.
+        then = replace(venue, now=fit_inputs.at)
+        is_same = figures_by_view(then, Figures.of(then), left_out) == fit.figures
+        if not is_same or next_deadline(then) != fit_inputs.next_deadline:
+            ask_for_fit(store, name)
+    with store.reading() as connection:
+        unlisted = _unlisted(connection, name, venue.papers)
+    if unlisted:
+        venue = replace(venue, now=datetime.now(UTC))
+        figures = figures_by_view(venue, Figures.of(venue), left_out)
+        for papers in batches(unlisted, _REPORTS_A_TRANSACTION):
+            _store_preliminary(store, claim, papers, seen, figures)
+
+
+def _unlisted(connection: Connection, venue: str, papers: Sequence[Paper]) -> list[Paper]:
+    """Return the papers whose stored reports have no findings to lose, and are out of date."""
+    entries = entries_for(connection, venue, {paper.id: WHOLE for paper in papers})
+    return [
+        paper
+        for paper in papers
+        if (entry := entries.get(paper.id)) is None
+        or entry.is_preliminary
+        or (paper.threads and not entry.reviews)
+    ]
+
+
+def _store_preliminary(
+    store: Store,
+    claim: Claim,
+    papers: Sequence[Paper],
+    seen: Mapping[Audience, Venue],
+    figures: FiguresByView,
+) -> None:
+    ids = {paper.id for paper in papers}
+    some = {
+        audience: replace(venue, papers=tuple(p for p in venue.papers if p.id in ids))
+        for audience, venue in seen.items()
+    }
+
+    def make(venue: Venue, own: Figures) -> Iterable[Report]:
+        return (replace(one, is_preliminary=True) for one in assess_without_models(venue, own))
+
+    encoded = EncodedReports(reports_by_view(some, figures, make), ids)
+    with store.writing() as connection:
+        if not lock_venue(connection, claim):
+            return
+        # Another worker may have completed some of these reports in the meantime.
+        wanted = {paper.id for paper in _unlisted(connection, claim.venue, papers)}
+        stored = encoded.replace(connection, claim.venue, wanted)
+        # Where there is no fit yet, the first one will make every report due.
+        if STORED_FIT.is_current(connection, claim.venue):
+            jobs.mark(connection, claim.venue, JobKind.REPORT, stored, in_background=True)
+
+
+def as_each_audience_sees(
+    records: list[AnyRecord], facts: VenueFacts, config: VenueConfig, staffing: RosterChairs
+) -> dict[Audience, Venue]:
+    """Assemble the submissions for each audience, from the notes that it may read."""
+    seen = dict.fromkeys(Audience, staffing.applied_to(assemble(records, facts, config)))
+    for audience in (Audience.SENIOR_AREA_CHAIRS, Audience.AREA_CHAIRS):
+        if (readable := readable_by(audience, records)) != records:
+            seen[audience] = staffing.applied_to(assemble(readable, facts, config))
+    return seen
+
+
+def figures_by_view(
+    venue: Venue, whole: Figures, left_out: Mapping[str, frozenset[str]]
+) -> FiguresByView:
+    """Work out the venue-wide figures of each view, from no more than its chairs may see."""
+    undecided = (
+        replace(paper, decision=None) if paper.has_unreleased_decision else paper
+        for paper in venue.papers
+    )
+    released = replace(venue, papers=tuple(undecided))
+    has_unreleased = any(paper.has_unreleased_decision for paper in venue.papers)
+
+    @cache
+    def figures(hidden: frozenset[str], released_only: bool) -> Figures:
+        if not hidden and not released_only:
+            return whole
+        visible = released if released_only else venue
+        return whole.within(without_submissions(visible, hidden))
+
+    return tuple(
+        (ReportView(audience, id), figures(hidden, has_unreleased and audience != WHOLE.audience))
+        for id, hidden in {"": frozenset[str](), **left_out}.items()
+        for audience in Audience
+    )
+
+
+def reports_by_view(
+    seen: Mapping[Audience, Venue],
+    figures_of_views: FiguresByView,
+    make: Callable[[Venue, Figures], Iterable[Report]],
+) -> dict[ReportView, dict[str, Report]]:
+    """Make the reports of every view. Views that agree on a submission share its report."""
+    reports: dict[ReportView, dict[str, Report]] = {}
+    for view, figures in figures_of_views:
+        venue = seen[view.audience]
+        alike = [reports[v] for v, other in figures_of_views if v in reports and other == figures]
+        own = {
+            paper.id: report
+            for paper in venue.papers
+            for made in alike
+            if (report := made.get(paper.id)) and report.paper == paper
+        }
+        if rest := tuple(paper for paper in venue.papers if paper.id not in own):
+            own |= {
+                report.paper.id: report for report in make(replace(venue, papers=rest), figures)
+            }
+        reports[view] = own
+    return reports
