@@ -94,7 +94,7 @@ def _without_names(study: Study) -> Study:
 
 
 def _without_telling_zeros(row: list[Cell]) -> list[Cell]:
-    """In a row of a few cases, "none accepted" would tell of each of them."""
+    """Withhold the zeros in a row of a few cases, where "none accepted" would tell of each."""
     largest = max((cell for cell in row if isinstance(cell, int)), default=0)
     return [Withheld() if cell == 0 and _is_small(largest) else cell for cell in row]
 
@@ -180,9 +180,9 @@ def _given(covariance: Floats, known: Iterable[int]) -> Floats:
 
 
 def _without_telling_labels(table: StudyTable) -> StudyTable:
-    """A label alone can tell that someone is from that country, or has that extreme score.
+    """Join the wholly withheld rows whose labels come from the data.
 
-    Such rows are joined in one that says so. Any other row stays, with its cells withheld.
+    Such a label alone can tell that someone is from that country, or has that extreme score.
     """
     filled = [place for place, row in enumerate(table.rows) if any(map(_shows_cases, row))]
     if table.labels == "fixed" or len(filled) == len(table.rows):

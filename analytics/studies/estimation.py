@@ -50,7 +50,7 @@ def sample(reviews: pd.DataFrame) -> dict[str, Cell]:
 
 
 def share(frame: pd.DataFrame, column: str) -> Share | None:
-    """Of the rows in which `column` is true or 1."""
+    """Return the share of rows in which `column` is true or 1."""
     known = frame[["paper", "case", column]].dropna().astype({column: float})
     if known["paper"].nunique() < MIN_SUPPORT:
         return None
@@ -78,7 +78,7 @@ def revealing(estimate: Estimate | None, *counts: Count) -> Estimate | None:
 
 
 def correlation(frame: pd.DataFrame, first: str, second: str) -> Estimate | None:
-    """Pearson's."""
+    """Estimate Pearson's correlation between two columns."""
     x, y = frame[first] - frame[first].mean(), frame[second] - frame[second].mean()
     terms = frame[["paper"]].assign(n=1, x=x, y=y, xx=x * x, yy=y * y, xy=x * y)
 
@@ -96,7 +96,7 @@ def jackknife(
     bounds: tuple[float, float] = (-inf, inf),
     percent: bool = False,
 ) -> Estimate | None:
-    """A `statistic` of the column sums of `terms`, with an interval from leaving each paper out.
+    """Compute a statistic of the column sums, with an interval from leaving each paper out.
 
     The statistic gets a frame with one row of sums for each case, and answers for all at once.
     """
@@ -125,7 +125,7 @@ def slope(
     tested: bool = True,
     percent: bool = False,
 ) -> Estimate | None:
-    """The coefficient of `regress`. For a yes-or-no predictor it is the difference of two means."""
+    """Estimate the coefficient of `predictor`. For a yes or no, it is a difference of means."""
     found = regress(frame, outcome, predictor, adjust=adjust, within=within)
     return found.estimate(tested=tested, percent=percent) if found else None
 
@@ -140,7 +140,7 @@ def regress(
     instrument: str | None = None,
     second_cluster: str | None = None,
 ) -> Coefficient | None:
-    """Least squares, given the numbers `adjust` and the categories `within`.
+    """Fit least squares, controlling for the numbers `adjust` and the categories `within`.
 
     With an `instrument` it is two-stage least squares.
     """
@@ -170,14 +170,20 @@ def regress(
 
 
 def unusual(values: "pd.Series[float]") -> int:
-    """How many differ from the commonest. A thousand reviews with three changes tell of three."""
+    """Count the values that differ from the commonest one.
+
+    A thousand reviews of which three changed are three cases of a change, and not a thousand.
+    """
     return len(values) - int(values.round(9).value_counts().to_numpy().max(initial=0))
 
 
 def _partial_out(
     frame: pd.DataFrame, columns: Sequence[str], adjust: Sequence[str], within: Sequence[str]
 ) -> tuple[Floats, int]:
-    """What the controls leave of `columns`, and their rank. Sparse, for hundreds of tracks."""
+    """Return the residuals of `columns` after the controls, and the rank of the controls.
+
+    The design matrix is sparse, since a venue can have hundreds of tracks.
+    """
     rows, ones = np.arange(len(frame)), np.ones(len(frame))
     numbers = np.column_stack([ones, frame[list(adjust)].to_numpy(float)])
     dummies = [sparse.csr_array((ones, (rows, pd.factorize(frame[name])[0]))) for name in within]
@@ -190,7 +196,7 @@ def _partial_out(
 
 
 def _variance(outcome: Floats, predictor: Floats, groups: Sequence[np.ndarray]) -> float:
-    """The largest of the plain and the clustered variances.
+    """Return the largest of the slope's plain and clustered variances.
 
     A clustered one alone is far too small when, say, nobody in a small track happened to move.
     """
@@ -202,6 +208,6 @@ def _variance(outcome: Floats, predictor: Floats, groups: Sequence[np.ndarray]) 
 
 
 def _effective_clusters(predictor: Floats, clusters: np.ndarray) -> float:
-    """Satterthwaite's degrees of freedom: few, if a few clusters carry most of the comparison."""
+    """Return Satterthwaite's degrees of freedom, which are few if a few clusters dominate."""
     weights = np.bincount(clusters, predictor**2)
     return max(float(weights.sum() ** 2 / (weights**2).sum()) - 1, 1.0)

@@ -22,8 +22,6 @@ from ..triage.thresholds import FlagThresholds, word_count
 from .estimation import count
 from .results import MIN_SUPPORT, Cell, Count, Estimate, MissingDataError, StudyTable
 
-# A reviewing cycle as the frames that the studies read.
-#
 # `score` and `before` are ratings turned so that higher is more favourable, and stretched to the
 # span of the venue's scale where a track has its own. NaN is unknown. `case` identifies a row's
 # review or submission across studies; see `Count`.
@@ -63,9 +61,11 @@ _REVIEW_TYPES: dict[str, type] = {
 
 @dataclass(frozen=True, eq=False)
 class CycleFrames:
+    """One review cycle, as the data frames that the studies read."""
+
     venue: Venue
     texts: pd.DataFrame
-    """From `texts.measure_texts`."""
+    """What `measure_texts` returns."""
     pool: Sequence[Mapping[str, str]] = ()
     """One row for each reviewer, as the chair supplied it."""
 
@@ -75,13 +75,13 @@ class CycleFrames:
 
     @cached_property
     def track_thresholds(self) -> dict[str, FlagThresholds]:
-        """By track. Each has the acceptance line that the queue uses for that track."""
+        """Each track's thresholds, with the acceptance line that the queue uses for it."""
         tracks = {paper.submission.track for paper in self.venue.papers}
         return {track: self.thresholds.in_track(track) for track in tracks}
 
     @cached_property
     def reviews(self) -> pd.DataFrame:
-        """In the order of `venue.threads()`. `paper` is the place in `venue.papers`."""
+        """One row for each review, in order. The column `paper` indexes `venue.papers`."""
         scales = [part.scale for part in self.venue.by_scale()]
         rows = [
             self._row(thread, paper, position, scales.index(paper.scale))
@@ -110,7 +110,7 @@ class CycleFrames:
 
     @cached_property
     def papers(self) -> pd.DataFrame:
-        """Those with a rating. `before` is known only if all their earlier scores are."""
+        """One row for each rated paper. `before` is known only if all its earlier scores are."""
         rated = self.reviews.dropna(subset="score").groupby("paper")
         frame = rated.agg(
             submission_id=("submission_id", "first"),
@@ -126,7 +126,7 @@ class CycleFrames:
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
-        """Each review with an earlier score beside each such peer. `row` indexes `reviews`."""
+        """One row for each two reviews of a paper with earlier scores. `row` indexes `reviews`."""
         columns = ["paper", "person", "before", "confidence", "confidence_before"]
         known = self.reviews.dropna(subset="before")[columns].reset_index(names="row")
         pairs = known.merge(known, on="paper", suffixes=("", "_peer"))
@@ -134,14 +134,14 @@ class CycleFrames:
         return pairs.assign(gap=(pairs["before_peer"] - pairs["before"]).round(9))
 
     def compared(self) -> pd.DataFrame:
-        """The reviews whose change is known."""
+        """Return the reviews whose change is known."""
         known = self.reviews.dropna(subset="change")
         if known.empty:
             raise MissingDataError(_NO_EARLIER_SCORES)
         return known
 
     def with_peers(self) -> pd.DataFrame:
-        """The reviews whose change is known, and that have a peer with an earlier score."""
+        """Return the reviews whose change is known, and that have a peer with an earlier score."""
         known = self.compared().dropna(subset="peers")
         if known.empty:
             raise MissingDataError(
@@ -156,7 +156,7 @@ class CycleFrames:
         return known
 
     def bands(self, scores: "pd.Series[float]") -> Bands:
-        """Scores as the scale's own values, or as ranges of a fine scale. Worst first."""
+        """Label scores with the scale's values, or with ranges of a fine scale, worst first."""
         scale = self.venue.scale
         ratings = scale.direction * scores
         # A rare rating between two steps joins the nearer, since a label of its own would show it.
@@ -194,13 +194,13 @@ class CycleFrames:
 
 
 def other_answers(review: Review) -> dict[str, float]:
-    """Its aspect scores and its confidence, by the names that a table shows."""
+    """Return a review's aspect scores and confidence, by the names that a table shows."""
     answers = {name.replace("_", " ").capitalize(): value for name, value in review.aspects.items()}
     return answers if review.confidence is None else answers | {"Confidence": review.confidence}
 
 
 def ranges(values: "pd.Series[float]", low: float, high: float, most: int) -> Bands:
-    """At most about `most` round ranges, each with its lower end. Outliers open the outer ones."""
+    """Sort values into about `most` round ranges or fewer. The outer ones take in outliers."""
     span = max(high - low, 1e-6)
     unit = 10 ** np.floor(np.log10(span / most))
     step = next(unit * size for size in (1, 2, 5, 10) if span / (unit * size) <= most)
@@ -215,12 +215,12 @@ def ranges(values: "pd.Series[float]", low: float, high: float, most: int) -> Ba
 
 
 def label(value: float, digits: int = 2) -> str:
-    """With a true minus sign, which no spreadsheet takes for the start of a formula."""
+    """Format a number with a true minus sign, which no spreadsheet takes for a formula."""
     return number(value, digits).replace("-", "−")
 
 
 def rating_label(rating: float, scale: Scale) -> str:
-    """A worded scale's numbers are ours. They follow the words, since means are given in them."""
+    """Format a rating. A rating in words is followed by its number, which means are made of."""
     words = scale.label(rating) if scale.worded else ""
     return f"{words} ({label(rating, 9)})" if words else label(rating, 9)
 
@@ -230,13 +230,13 @@ def _times(factor: float, value: float | None) -> float:
 
 
 def _people(reviewers: "pd.Series[str]") -> "pd.Series[int]":
-    """Numbered by first appearance. A review without an identity is a person of its own."""
+    """Number the reviewers. Each review without an identity counts as another person's."""
     known = pd.Series(pd.factorize(reviewers)[0], index=reviewers.index)
     return known.where(known >= 0, -1 - reviewers.index.to_series())
 
 
 def _levels(scores: "pd.Series[float]") -> "pd.Series[float]":
-    """Each score is a category of its own, unless there are too many."""
+    """Number the distinct scores as categories, joining neighbours if there are too many."""
     ranks = scores.rank(method="dense") - 1
     if scores.nunique() <= _MAX_LEVELS:
         return ranks
@@ -256,7 +256,7 @@ _MEASURES = (
 
 
 def measure_texts(reports: Iterable[Report]) -> pd.DataFrame:
-    """One row for each review. The reports are read once, and none is kept."""
+    """Collect the text models' numbers, in one row for each review. No report is kept."""
     rows = [
         {"submission_id": report.paper.id, "review_id": thread.id}
         | _measures(report.findings[thread.id], thread.review.text)
@@ -274,7 +274,7 @@ def check_column(reason: Reason) -> str:
 
 
 def _checks(report: Report, thread: Thread) -> dict[str, bool]:
-    """A review without text can't pass a check of its wording, so it isn't counted."""
+    """Tell which of the audit's checks found something. A review without text isn't counted."""
     found = checks_of(report, thread)
     if not found and not thread.review.sections:
         return {}
@@ -335,7 +335,7 @@ def lines_table(cycle: CycleFrames, name: str) -> StudyTable:
 
 
 def _as_figure(line: AcceptanceLine, papers: pd.DataFrame) -> Estimate:
-    """The line is some submission's own mean, so it describes the smaller of its two sides."""
+    """Return the line as a figure that rests on its smaller side, as it is one paper's mean."""
     is_above = reaches_line(papers, papers["score"])
     sides = [is_above, ~is_above]
     if not line.is_assumed:

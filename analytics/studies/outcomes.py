@@ -37,7 +37,7 @@ def study_decisions(cycle: CycleFrames) -> StudyResult:
     frame = frame.assign(rating=scale.direction * frame["score"], follows=follows)
     papers = (cycle.venue.papers[paper] for paper in frame["paper"])
     departures = frame[
-        [d.is_active and cycle.track_thresholds[d.submission.track].is_at_odds(d) for d in papers]
+        [p.is_active and cycle.track_thresholds[p.submission.track].is_at_odds(p) for p in papers]
     ]
     rows: list[list[Cell]] = [
         [
@@ -118,8 +118,8 @@ def _list_departures(cycle: CycleFrames, departures: pd.DataFrame) -> Submission
     furthest = departures.loc[distance.sort_values(ascending=False, kind="stable").index]
     papers = [cycle.venue.papers[paper] for paper in furthest["paper"]]
     rows: list[list[str | float | None]] = [
-        [d.id, d.submission.title, d.decision.label if d.decision else None, d.mean_rating]
-        for d in papers
+        [p.id, p.submission.title, p.decision.label if p.decision else None, p.mean_rating]
+        for p in papers
     ]
     columns = ["submission_id", "title", "decision", "mean_rating"]
     return SubmissionList("departures", "Decisions furthest from the scores", columns, rows)
@@ -237,7 +237,7 @@ class _Chances:
         return cls(model.predict_proba(real)[:, 1], model.predict_proba(if_level)[:, 1])
 
     def replay(self, happened: np.ndarray, pull_kept: float, luck: Floats) -> np.ndarray:
-        """Whether the move happens under the weaker pull, given whether it did under the real."""
+        """Draw whether each move happens under a weaker pull, given whether it really did."""
         readiness = np.where(happened, luck * self.real, self.real + luck * (1 - self.real))
         return readiness < self.if_level + pull_kept * (self.real - self.if_level)
 
@@ -245,7 +245,7 @@ class _Chances:
 def _without_peers(
     cycle: CycleFrames, papers: pd.DataFrame, plain: Estimate | None, caused: Estimate | None
 ) -> dict[str, Estimate]:
-    """The crossings each way. With `caused`, only that part of the pull is removed."""
+    """Estimate the crossings each way without the peers' pull, or without its `caused` part."""
     if plain is None or plain.value <= 0 or len(papers) < MIN_SUPPORT:
         return {}
     reviews, rng = cycle.compared(), np.random.default_rng(0)
@@ -274,7 +274,7 @@ def _without_peers(
 
 
 def _usual_move(reviews: pd.DataFrame, outcome: str) -> Floats:
-    """A review's own move of that kind, or else the usual one from its score (0 if none)."""
+    """Return each review's own rise or fall, or else the median one from its earlier score."""
     moves = reviews["change"].where(reviews[outcome] == 1)
     usual = moves.groupby(reviews["level"]).transform("median")
     return moves.fillna(usual).fillna(0).to_numpy()

@@ -38,8 +38,8 @@ _STRAGGLERS = 0.05
 _RATE = "Acceptance rate"
 _STAGES: dict[str, tuple[str, Callable[[Paper], bool]]] = {
     "submitted": ("Submitted", lambda paper: True),
-    "desk_rejected": ("Desk-rejected", lambda d: d.submission.status is Status.DESK_REJECTED),
-    "withdrawn": ("Withdrawn", lambda d: d.submission.status is Status.WITHDRAWN),
+    "desk_rejected": ("Desk-rejected", lambda p: p.submission.status is Status.DESK_REJECTED),
+    "withdrawn": ("Withdrawn", lambda p: p.submission.status is Status.WITHDRAWN),
     "reviewed": ("Reviewed", lambda paper: bool(paper.threads)),
     "accepted": ("Accepted", lambda paper: paper.accepted is True),
 }
@@ -50,7 +50,7 @@ def study_funnel(cycle: CycleFrames) -> StudyResult:
     if not papers:
         raise MissingDataError("It needs submissions.")
     # A desk rejection may come as a decision, and doesn't show that the others are in.
-    is_decided = any(d.accepted is not None and d.is_active for d in papers)
+    is_decided = any(p.accepted is not None and p.is_active for p in papers)
     stages = [key for key in _STAGES if is_decided or key != "accepted"]
     figures: dict[str, Cell] = {key: _count(papers, key) for key in stages}
     rows: list[list[Cell]] = [[_STAGES[key][0], figures[key]] for key in stages]
@@ -108,11 +108,11 @@ def _count(papers: Sequence[Paper], stage: str) -> Count:
 
 
 def _undecided(papers: Sequence[Paper]) -> Count:
-    return Count.of(d.id for d in papers if d.accepted is None and d.is_active)
+    return Count.of(p.id for p in papers if p.accepted is None and p.is_active)
 
 
 def _rate(papers: Sequence[Paper]) -> Share | None:
-    """Of all that were submitted, once nearly all are decided. Chance has no part in it."""
+    """Return the share accepted of all submitted, without an interval, once most are decided."""
     if _undecided(papers) > _STRAGGLERS * len(papers):
         return None
     return Share(_count(papers, "accepted"), _count(papers, "submitted"), design_effect=0)
@@ -123,7 +123,7 @@ def _by_track(papers: Sequence[Paper], stages: Sequence[str]) -> list[StudyTable
     if len(sizes) < 2:
         return []
     named = [track for track, _ in sizes.most_common(_MOST_TRACKS)]
-    groups = [(t or "No track", [d for d in papers if d.submission.track == t]) for t in named]
+    groups = [(t or "No track", [p for p in papers if p.submission.track == t]) for t in named]
     if rest := [paper for paper in papers if paper.submission.track not in named]:
         groups.append(("All others", rest))
     columns = ["Track", *(_STAGES[key][0] for key in stages)]
@@ -163,8 +163,8 @@ def study_punctuality(cycle: CycleFrames) -> StudyResult:
             "venue's TOML file, or as due times with --assignments."
         )
     late = [
-        (position, d.id, hash((d.id, task.review_id)), (task.done_at - due) / timedelta(days=1))
-        for position, d, task, due in tasks
+        (position, p.id, hash((p.id, task.review_id)), (task.done_at - due) / timedelta(days=1))
+        for position, p, task, due in tasks
         if task.done_at
     ]
     if not late:
@@ -279,7 +279,7 @@ _TOLD = {
 
 
 def with_earlier_years(analysis: Analysis, earlier: Sequence[Year]) -> Analysis:
-    """With the comparison as its second study. `earlier` is in order, with the latest last."""
+    """Insert the comparison with earlier years, oldest first, as the second study."""
     if not earlier:
         return analysis
     first, *rest = analysis.studies
@@ -326,7 +326,7 @@ def _year_of(analysis: Analysis) -> Year:
 
 
 def _untested(cell: Cell) -> Cell:
-    """Beside other years, the star of a clear result would seem to mark a difference."""
+    """Drop the p-value, since its star would seem to mark a difference between years."""
     return replace(cell, p=None) if isinstance(cell, Estimate) else cell
 
 

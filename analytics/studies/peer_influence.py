@@ -36,7 +36,7 @@ _GAPS = ("Far lower", "Lower", "About level", "Higher", "Far higher")
 
 
 def peer_effect(reviews: pd.DataFrame) -> Estimate | None:
-    """The change for each point of the peers' earlier mean, among equal own earlier scores."""
+    """Estimate the change for each point of the peers' earlier mean, at equal own scores."""
     return slope(reviews, "change", "peers", within=["level"])
 
 
@@ -113,7 +113,7 @@ _FINDINGS = [
 
 
 def _with_chances(reviews: pd.DataFrame) -> pd.DataFrame:
-    """Adds each change's direction, and its chances of each direction with shuffled peers.
+    """Add each change's direction, and its chances of each direction with shuffled peers.
 
     Low scores can mostly only rise, and mostly have higher peers, so chance gives well over a half.
     The chances are the exact average over all shuffles, so none needs to be drawn.
@@ -183,7 +183,7 @@ STRONG_F = 16.4
 
 
 def causal_effect(cycle: CycleFrames) -> tuple[Estimate | None, Coefficient | None]:
-    """The effect, which is None if the instrument is weak, and the first stage."""
+    """Estimate peer influence, which is None if the instrument is weak, and the first stage."""
     reviews = cycle.with_peers()
     reviews = reviews.assign(instrument=_peers_leniency(cycle))
 
@@ -270,7 +270,7 @@ def _is_strong(first: Coefficient) -> bool:
 
 
 def _peers_leniency(cycle: CycleFrames) -> "pd.Series[float]":
-    """For each review, its peers' mean lead over their own peers on other papers.
+    """Return, for each review, how far its peers rate above their own peers on other papers.
 
     Every paper that the two reviewers share is left out, not just this one. Otherwise a harsh
     reviewer would make their regular colleagues look lenient.
@@ -368,7 +368,7 @@ def _usual_distance(pairs: pd.DataFrame) -> float:
 
 
 def _tilt(pairs: pd.DataFrame) -> "pd.Series[float]":
-    """How far the most confident peers' mean lies above that of all peers."""
+    """Return how far the most confident peers' mean lies above that of all peers."""
     confidence = pairs["confidence_before_peer"].fillna(pairs["confidence_peer"])
     is_surest = confidence == confidence.groupby(pairs["row"]).transform("max")
     surest = pairs["gap"].where(is_surest).groupby(pairs["row"]).mean()

@@ -166,7 +166,7 @@ def study_response_phrases(cycle: CycleFrames) -> StudyResult:
 
 
 def _one_response_each_way(paper: Paper) -> dict[bool, str]:
-    """By whether the score rose. A response to all reviewers succeeded if it raised any."""
+    """Pick one response after which a score rose, and one after which none did, by that key."""
     texts: dict[bool, str] = {}
     for thread in paper.threads:
         responses = first_responses(thread.direct_responses or thread.general_responses)
@@ -182,7 +182,7 @@ def study_abstract_phrases(cycle: CycleFrames) -> StudyResult:
     cycle.decided()
     described = [paper for paper in cycle.venue.papers if paper.submission.abstract]
     accepted, rejected = (
-        [first_part(d.submission.abstract) for d in described if d.accepted is outcome]
+        [first_part(p.submission.abstract) for p in described if p.accepted is outcome]
         for outcome in (True, False)
     )
     if not accepted and not rejected:
@@ -229,7 +229,7 @@ def _compare(
 
 
 def _ranked(first: Sequence[str], second: Sequence[str]) -> tuple[list[list[Cell]], ...]:
-    """The rows of each group's most typical phrases."""
+    """Return, for each group of texts, the rows of its most typical phrases."""
     numbers: dict[str, int] = defaultdict(count(1).__next__, dict.fromkeys(_STOPS, 0))
     uses = [
         np.concatenate([_trigrams(text, numbers) for text in group]) for group in (first, second)
@@ -250,7 +250,7 @@ def _ranked(first: Sequence[str], second: Sequence[str]) -> tuple[list[list[Cell
 
 
 def _trigrams(text: str, numbers: dict[str, int]) -> Integers:
-    """The distinct ones, each packed into one integer, as a large venue has tens of millions."""
+    """Return a text's distinct trigrams, each packed into one integer to save memory."""
     tokens = _TOKEN.findall(_NUMBER.sub("DIGIT", text.lower()))
     ids = np.fromiter(map(numbers.__getitem__, tokens), np.int64, len(tokens))
     ids[ids >= 1 << _WORD_BITS] = 0
@@ -259,7 +259,7 @@ def _trigrams(text: str, numbers: dict[str, int]) -> Integers:
 
 
 def _log_likelihood_ratios(counts: Integers, sizes: Integers) -> Floats:
-    """Dunning's G², for each phrase's two-by-two table."""
+    """Compute Dunning's G² for each phrase's two-by-two table."""
     rate = counts.sum(axis=0) / sizes.sum()
     observed = np.array([counts, sizes[:, None] - counts])
     expected = np.array([np.outer(sizes, rate), np.outer(sizes, 1 - rate)])

@@ -17,7 +17,7 @@ from ...core.predictions import Integers
 # count, and `None` is "too few to tell".
 
 LEVEL = 0.05
-"""Of the tests; intervals are 95%."""
+"""The significance level of every test, so intervals are 95%."""
 Z = NormalDist().inv_cdf(1 - LEVEL / 2)
 MIN_SUPPORT = 10
 """Nothing is estimated from fewer cases, and no smaller count is published."""
@@ -39,7 +39,7 @@ class Count(int):
 
     @classmethod
     def of(cls, keys: Iterable[Hashable]) -> Self:
-        """A submission's key is its id, and a review's is that id together with its own."""
+        """Count the keys. A submission's key is its id, and a review's is both their ids."""
         return cls(np.fromiter(map(hash, keys), np.int64))
 
 
@@ -51,7 +51,7 @@ class Estimate:
     low: float | None = None
     high: float | None = None
     p: float | None = None
-    """Only for a test. The suite corrects it for all the report's tests."""
+    """The p-value, if this is a test. The suite corrects it for the number of tests."""
     percent: bool = False
     reveals: tuple[int, ...] = field(default=(), compare=False)
     """The counts that can be worked out from it, such as the one by which a mean was divided."""
@@ -69,7 +69,7 @@ class Share:
     """By how much the similarity of one paper's reviews inflates the variance. 0: no interval."""
 
     def estimate(self) -> Estimate:
-        """With Wilson's interval, which stays honest at 0% and 100%."""
+        """Return the share with Wilson's interval, which is valid at 0% and 100% too."""
         share, pull = self.hits / self.total, Z**2 * self.design_effect / self.total
         centre = (share + pull / 2) / (1 + pull)
         reach = sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
@@ -86,7 +86,7 @@ Cell = int | Estimate | Share | Withheld | str | None
 
 
 def as_estimate(cell: Cell) -> Estimate | None:
-    """Any number in one form, or None for a cell without one."""
+    """Convert any kind of number to an estimate. A cell without a number gives None."""
     match cell:
         case Share():
             return cell.estimate()
@@ -97,8 +97,6 @@ def as_estimate(cell: Cell) -> Estimate | None:
     return None
 
 
-# What the studies find. Plain data, so that the web process can show it without pandas.
-#
 # Figures go into cells and nowhere else. Titles, notes and findings are the same words at any
 # venue, so a public version needs to protect only the cells, and the labels of a table's rows.
 
@@ -112,7 +110,7 @@ class Chart:
     """How to draw a table. A chart has no data of its own, so it can't show more than the table."""
 
     kind: Literal["dots", "curves", "bars", "grid", "rows"]
-    """Rows are lying bars, each with its number."""
+    """`bars` stand upright, and `rows` are horizontal bars, each followed by its number."""
     axis: str
     columns: tuple[str, ...]
     reference: float | None = None
@@ -125,14 +123,14 @@ class StudyTable:
     title: str
     columns: list[str]
     rows: list[list[Cell]]
-    """Each starts with its label."""
+    """The first cell of each row is its label."""
     chart: Chart | None = None
     note: str = ""
     chart_only: bool = False
     """The page shows the chart without the numbers, which are in the CSV file."""
     labels: Literal["fixed", "steps", "names"] = "fixed"
-    """Whether a label tells anything by itself. The outer steps of an axis that was fitted to the
-    data do, and so do names that were found in it."""
+    """Where the rows' labels come from. Names that were found in the data, and the outer steps of
+    an axis that was fitted to it, can reveal a single case, so a public version may hide them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,9 +157,9 @@ class TestWording:
 @dataclass(frozen=True, slots=True)
 class StudyFinding:
     topic: str
-    """Completes "Too few to tell ...", which is said when a figure in `text` has no value."""
+    """The words that follow "Too few to tell", when a figure in `text` has no value."""
     text: str
-    """With the names of the study's figures as fields. It follows the verdict, if there is one."""
+    """A format string whose fields name the study's figures. It follows the verdict, if any."""
     verdicts: TestWording | None = None
     headline: bool = False
 
@@ -206,7 +204,7 @@ class Study:
     scope: str = ""
     """The part of the venue that it covers, if not all."""
     suffix: str = ""
-    """Tells its keys and files from those of the same study of another scale."""
+    """Added to its key and file names, when the study is run again for another scale."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -274,6 +272,6 @@ class Year:
     submissions: Cell
     reviews: Cell
     figures: dict[Measure, Cell]
-    """Without the measures whose study didn't run."""
+    """A measure is absent if its study didn't run."""
     is_public: bool = False
     """Its figures have been made safe to publish already."""

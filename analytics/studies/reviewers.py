@@ -91,7 +91,7 @@ def study_agreement(cycle: CycleFrames) -> StudyResult:
 
 
 def _terms(reviews: pd.DataFrame, column: str) -> pd.DataFrame:
-    """By paper, the sums of a one-way analysis of variance."""
+    """Return each paper's terms in the sums of a one-way analysis of variance."""
     scores = (reviews[column] - reviews[column].mean()).groupby(reviews["paper"])
     by_paper = scores.agg(["count", "mean", "var"]).dropna()
     size, level, variance = by_paper["count"], by_paper["mean"], by_paper["var"]
@@ -113,7 +113,7 @@ def _measures(terms: pd.DataFrame) -> dict[str, Estimate | None]:
 
 
 def _alpha(s: pd.DataFrame) -> "pd.Series[float]":
-    """With the interval metric."""
+    """Compute Krippendorff's alpha with the interval metric."""
     overall = (s["between"] + s["within"] - s["total"] ** 2 / s["n"]) / (s["n"] - 1)
     return 1 - s["pairwise"] / s["n"] / overall.where(overall > 1e-12)
 
@@ -135,14 +135,14 @@ def _icc_mean(s: pd.DataFrame) -> "pd.Series[float]":
 
 
 def _flip_share(s: pd.DataFrame, accept_rate: float) -> "pd.Series[float]":
-    """The chance that two normal means, correlated as the ICC says, straddle the line."""
+    """Compute the chance that two panels' means fall on opposite sides of the line."""
     similarity = _icc_mean(s).clip(0, 1)
     slant = ((1 - similarity) / (1 + similarity)) ** 0.5
     return pd.Series(4 * special.owens_t(stats.norm.isf(accept_rate), slant))
 
 
 def _accept_rate(cycle: CycleFrames) -> float:
-    """The real one, once most decisions are in."""
+    """Return the share accepted once most decisions are in, and until then the expected one."""
     accepted = cycle.papers["accepted"]
     if accepted.notna().mean() > 0.5 and accepted.nunique() > 1:
         return float(accepted.mean())
@@ -158,7 +158,7 @@ def study_leniency(cycle: CycleFrames) -> StudyResult:
         raise MissingDataError(
             "It needs reviewer identities, and reviewers with several submissions each."
         )
-    panels = [(d, panel) for d in cycle.venue.papers if (panel := reviewer_bias.panel(d))]
+    panels = [(p, panel) for p in cycle.venue.papers if (panel := reviewer_bias.panel(p))]
     reviewers = pd.DataFrame(
         {
             "case": Count.of(("reviewer", person) for person in reviewer_bias.reviewers).cases,
@@ -179,8 +179,8 @@ def study_leniency(cycle: CycleFrames) -> StudyResult:
             "quality_sd": quality,
             "leniency_sd": leniency,
             "noise_sd": noise,
-            "harsh_panels": Count.of(d.id for d, panel in panels if panel.lean == "harsh"),
-            "kind_panels": Count.of(d.id for d, panel in panels if panel.lean == "kind"),
+            "harsh_panels": Count.of(p.id for p, panel in panels if panel.lean == "harsh"),
+            "kind_panels": Count.of(p.id for p, panel in panels if panel.lean == "kind"),
         },
         findings=[
             StudyFinding(
@@ -232,8 +232,8 @@ def _offsets(reviewers: pd.DataFrame, span: float) -> StudyTable:
 
 def _panel_listings(panels: list[tuple[Paper, PanelBias]]) -> list[SubmissionList]:
     rows: list[list[str | float | None]] = [
-        [d.id, d.submission.title, panel.lean, d.mean_rating, panel.calibrated_mean]
-        for d, panel in sorted(panels, key=lambda pair: -abs(pair[1].leniency))
+        [p.id, p.submission.title, panel.lean, p.mean_rating, panel.calibrated_mean]
+        for p, panel in sorted(panels, key=lambda pair: -abs(pair[1].leniency))
     ]
     leaning = [row for row in rows if row[2]]
     return [
@@ -247,7 +247,7 @@ def _panel_listings(panels: list[tuple[Paper, PanelBias]]) -> list[SubmissionLis
 
 
 def _review_listing(cycle: CycleFrames, reviewer_bias: ReviewerBias) -> SubmissionList:
-    """By review and not by pseudonym, which would tell a chair nothing."""
+    """List each review's calibrated rating. A list by pseudonym would tell a chair nothing."""
     direction = cycle.venue.scale.direction
     rows: list[list[str | float | None]] = [
         [r.submission_id, r.id, r.rating, r.rating - direction * own.offset, own.offset, own.error]
@@ -301,7 +301,7 @@ def study_pool(cycle: CycleFrames) -> StudyResult:
 
 
 def _tally(answers: "pd.Series[str]") -> dict[str, Count]:
-    """Largest first. Answers that differ only in case or spacing are one, as first spelt."""
+    """Count each answer, commonest first. Letter case and spacing make no difference."""
     given = answers.dropna().map(lambda answer: " ".join(answer.split()))
     given = given[given != ""]
     names = given.groupby(given.map(str.casefold)).transform("first")

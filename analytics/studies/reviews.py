@@ -213,7 +213,7 @@ _FINDINGS = [
 
 
 def _confidence_bands(cycle: CycleFrames, reviews: pd.DataFrame) -> Bands:
-    """As the reviewers gave it: in words, as numbers, or in ranges of a fine scale."""
+    """Label each review's confidence as it was given: in words, as a number, or by its range."""
     surer = cycle.venue.confidence_scale.direction if cycle.venue.confidence_scale else 1
     given = surer * reviews["confidence"]
     if given.nunique() > _MOST_LEVELS:

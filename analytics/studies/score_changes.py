@@ -108,7 +108,7 @@ def study_moves(cycle: CycleFrames) -> StudyResult:
 
 
 def _papers_with(cycle: CycleFrames, move: Move) -> pd.DataFrame:
-    """A score whose change is unknown keeps its submission out of "all kept"."""
+    """Select the papers with any rise, with any fall, or whose scores are all known to be kept."""
     reviews = cycle.reviews.dropna(subset="score")
     hits = (reviews["move"] == move).groupby(reviews["paper"])
     chosen = hits.all() if move is Move.KEEP else hits.any()
@@ -285,7 +285,7 @@ def _design(cycle: CycleFrames) -> tuple[pd.DataFrame, list[str]]:
 
 
 def _borderline_papers(cycle: CycleFrames) -> list[int]:
-    """By their earlier scores, since choosing by the later ones would select on the outcome."""
+    """List the papers that began as borderline. Final scores would select on the outcome."""
     papers = cycle.reviews.groupby(["paper", "track"])["before"].mean().dropna().reset_index()
     return [
         paper
@@ -296,7 +296,7 @@ def _borderline_papers(cycle: CycleFrames) -> list[int]:
 
 
 def _weights(reviews: pd.DataFrame, outcome: str, features: list[str]) -> dict[str, Estimate]:
-    """Log-odds for each standard deviation. Empty where the cases are too few for a sound fit."""
+    """Estimate each feature's log-odds for a standard deviation. Too few cases give none."""
     cases = min(unusual(reviews[outcome]), int(reviews["paper"].nunique()))
     if not features or cases < max(MIN_SUPPORT, _CASES_PER_FEATURE * len(features)):
         return {}
@@ -319,7 +319,7 @@ def _weights(reviews: pd.DataFrame, outcome: str, features: list[str]) -> dict[s
 def _fit_logit(
     outcomes: "pd.Series[float]", design: pd.DataFrame, papers: "pd.Series[int]"
 ) -> tuple["pd.Series[float]", "pd.Series[float]"] | None:
-    """The weights and their errors, or None where the features separate the outcomes."""
+    """Return a logistic fit's weights and errors, or None if the outcomes are separated."""
     # The result is checked below, so the fit need not warn. Its own callback does nothing else.
     fit = partial(
         Logit(outcomes, design).fit, disp=False, warn_convergence=False, callback=lambda _: None

@@ -76,7 +76,7 @@ def analyze(
     pool: Sequence[Mapping[str, str]] = (),
     progress: Progress = silent,
 ) -> Analysis:
-    """Every study of `venue`. Without `reports`, those that need the text models say so."""
+    """Run every study. Without `reports`, those that need the text models say so."""
     texts = measure_texts(reports)
     parts = [CycleFrames(part, texts, pool) for part in venue.by_scale()]
     whole = parts[0] if len(parts) == 1 else CycleFrames(venue, texts, pool)
@@ -113,7 +113,7 @@ def _by_scale(plan: _Plan, parts: list[CycleFrames]) -> Iterator[Study]:
 
 
 def _holm(studies: list[Study]) -> dict[Cell, Cell]:
-    """Each test with its corrected p-value. One that is shown twice counts once."""
+    """Map each test to a copy with Holm's p-value. A test that is shown twice counts once."""
     cells = (cell for study in studies if study.result for cell in study.result.cells())
     tests = list(dict.fromkeys(c for c in cells if isinstance(c, Estimate) and c.p is not None))
     if not tests:
