@@ -60,7 +60,10 @@ def type_two_notes(tab, url):
 
 
 def test_every_field_in_which_chairs_type_is_handed_back():
-    pages = "".join(path.read_text() for path in (TEMPLATES / "cycle").glob("*.html"))
+    # These are no forms of a venue: the sign-in, a refused form, and the filters of the queue.
+    others = {"sign_in.html", "unsaved.html", "filters.html"}
+    templates = (path for path in TEMPLATES.rglob("*.html") if path.name not in others)
+    pages = "".join(path.read_text() for path in templates)
     fields = re.findall(
         r"<(?:textarea|input)(?![^>]*type=\"(?:hidden|checkbox|search))[^>]*", pages
     )
