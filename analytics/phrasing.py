@@ -63,6 +63,8 @@ def reviewer_name(thread: Thread, paper: Paper) -> str:
 
 
 def line_origin(line: AcceptanceLine, accept_rate: float) -> str:
+    if line.is_given:
+        return "It is assumed: a chair has set it."
     if line.places is not None:
         return f"It is assumed: the mean rating that fills {counted(line.places, 'place')}."
     if line.decided_share is None:

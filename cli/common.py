@@ -34,17 +34,23 @@ def progress_bars() -> Iterator[Progress]:
         TimeElapsedColumn(),
         TimeRemainingColumn(),
     )
-    with Bars(*columns, console=console, disable=not console.is_terminal, transient=True) as bars:
+    bars = Bars(*columns, console=console, disable=not console.is_terminal, transient=True)
 
-        def start(description: str, total: int | None) -> Advance:
-            if not console.is_terminal:
-                console.print(f"{description}...")
-            for finished in bars.tasks:
-                bars.update(finished.id, visible=finished.total is not None)
-            task = bars.add_task(description, total=total)
-            return lambda done: bars.advance(task, done)
+    def start(description: str, total: int | None) -> Advance:
+        if console.is_terminal:
+            # Only now, since the display would erase a question that is asked before the work.
+            bars.start()
+        else:
+            console.print(f"{description}...")
+        for finished in bars.tasks:
+            bars.update(finished.id, visible=finished.total is not None)
+        task = bars.add_task(description, total=total)
+        return lambda done: bars.advance(task, done)
 
+    try:
         yield start
+    finally:
+        bars.stop()
 
 
 def describe(export: Export) -> None:

@@ -17,7 +17,7 @@ COMMANDS = {
     "analyze": ("analyze", "Write the end-of-cycle analysis: rebuttal, conformity and agreement."),
     "train": ("models", "Train models on your own past venues."),
     "evaluate": ("models", "Measure models on past venues."),
-    "pull": ("openreview", "Fetch a venue from OpenReview into a file for report and analyze."),
+    "pull": ("openreview", "Fetch a venue, or an area chair's own submissions, from OpenReview."),
     "serve": ("serve", "Run the live service: web, workers and scheduler."),
     "venue": ("admin", "Connect a venue to the service, and set its choices, roster and secret."),
     "hook": ("openreview", "Have OpenReview tell the service of each change at once."),

@@ -1,6 +1,7 @@
 """`chairside pull`, `hook` and `posting`, which talk to OpenReview."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import click
@@ -9,10 +10,10 @@ from ..analytics.phrasing import counted
 from ..core.config import load_config
 from ..core.db.database import batches
 from ..core.db.venues import stored_submission_ids
-from ..core.errors import TryLaterError
+from ..core.errors import ChairsideError, TryLaterError
 from ..core.records import Audience
+from ..plugin.openreview.client import Login, has_account
 from ..plugin.openreview.hook import Loss, install_hook, refuse_losses, remove_hook
-from ..plugin.openreview.poller import Pull
 from ..plugin.openreview.posting import (
     POSTING,
     Posting,
@@ -20,6 +21,7 @@ from ..plugin.openreview.posting import (
     load_posted,
     program_chairs,
 )
+from ..plugin.openreview.pull import pull_venue
 from ..plugin.webhooks import venue_secret
 from ..workers import admin
 from ..workers.admin import read_live_names
@@ -39,18 +41,39 @@ _FILE = "notes.jsonl"
 def pull_command(venue: str, out: Path | None, config: Path | None) -> None:
     """Fetch VENUE from OpenReview, with its earlier scores, for `report` and `analyze`.
 
+    A program chair gets the whole venue, and an area chair their own submissions. Your login is
+    asked for, unless CHAIRSIDE_OPENREVIEW_USERNAME and CHAIRSIDE_OPENREVIEW_PASSWORD are set.
     People become pseudonyms, and answers meant for chairs alone are left out.
     """
     choices = load_config(config)
     folder = out or Path(venue.replace("/", "_"))
-    with (
-        installation() as context,
-        context.openreview() as client,
-        staged_output(folder, "pull") as stage,
-        progress_bars() as progress,
-    ):
-        count = Pull(client, context.pseudonyms, choices, progress).write(venue, stage / _FILE)
-    click.echo(f"Wrote {counted(count, 'version')} of notes to {folder / _FILE}.")
+    with installation() as context, staged_output(folder, "pull") as stage:
+        settings = context.settings
+        login = None if has_account(settings) else _ask_for_login(settings.openreview_username)
+        with progress_bars() as progress:
+            pulled = pull_venue(
+                settings,
+                context.store,
+                venue,
+                stage / _FILE,
+                login=login,
+                config=choices,
+                progress=progress,
+            )
+    whose = ", those that you chair," if pulled.is_partial else ""
+    click.echo(f"Wrote {counted(pulled.submissions, 'submission')}{whose} to {folder / _FILE}.")
+
+
+def _ask_for_login(username: str | None) -> Login:
+    try:
+        username = username or click.prompt("Your OpenReview address or profile id", err=True)
+        password = click.prompt("Password (it is not stored)", hide_input=True, err=True)
+    except click.Abort:
+        raise ChairsideError(
+            "No OpenReview login was given. In a script, set CHAIRSIDE_OPENREVIEW_USERNAME and "
+            "CHAIRSIDE_OPENREVIEW_PASSWORD."
+        ) from None
+    return Login(username, password, partial(click.prompt, err=True), can_wait_for_mail=True)
 
 
 _discard_option = click.option(

@@ -9,12 +9,14 @@ from ..analytics.phrasing import counted
 from ..analytics.triage.ranking import Tier, count_reasons, tier
 from ..core.acceptance import check_tracks, read_quota
 from ..core.config import load_config
+from ..core.errors import InputError
 from ..core.report import QueueEntry
+from ..core.venue import Venue
 from ..workers.loading import load_venue, read_now
 from ..workers.pool import WorkerPool, reduce_garbage_collection
 from ..workers.static_site import make_reports
 from . import common
-from .common import describe, progress_bars
+from .common import console, describe, progress_bars
 
 # With this much input, the processes may as well start while it is being read.
 _BYTES_WORTH_A_POOL = 5_000_000
@@ -36,6 +38,13 @@ _BYTES_WORTH_A_POOL = 5_000_000
     help="How many submissions can be accepted: overall, or repeated for each track. "
     "They draw the acceptance line.",
 )
+@click.option(
+    "--line",
+    type=float,
+    metavar="MEAN",
+    help="The mean rating that a submission needs, if you know it. One area chair's submissions "
+    "have no acceptance line without it.",
+)
 @common.config
 @click.option(
     "--signals",
@@ -53,6 +62,7 @@ def report_command(
     jobs: int | None,
     accept_rate: float | None,
     places: tuple[str, ...],
+    line: float | None,
     config: Path | None,
     signals: Path | None,
 ) -> None:
@@ -64,6 +74,8 @@ def report_command(
     choices = load_config(config, accept_rate)
     if places:
         choices = choices.model_copy(update={"places": read_quota(places)})
+    if line is not None:
+        choices = choices.model_copy(update={"line": line})
     reduce_garbage_collection()
     with progress_bars() as progress, WorkerPool(model, jobs) as pool:
         if _size(inputs) > _BYTES_WORTH_A_POOL:
@@ -73,9 +85,23 @@ def report_command(
             inputs, before, choices, progress, signals, assignments=assignments, now=read_now(now)
         )
         check_tracks(choices.places, {paper.submission.track for paper in venue.papers})
+        _check_line(venue)
         describe(export)
         ranked = make_reports(pool, venue, export, out, progress)
     announce(ranked, out)
+
+
+def _check_line(venue: Venue) -> None:
+    """Refuse a given line that is on none of the venue's scales, and say if there is no line."""
+    line, parts = venue.config.line, venue.by_scale()
+    if line is not None and parts and not any(part.given_line for part in parts):
+        cure = "Give a mean rating on that scale, or set `scale` under [form] in the config file."
+        raise InputError("line", f"{line:g} is outside the scale {venue.scale}", cure)
+    if venue.config.partial and line is None:
+        console.print(
+            "These submissions are only a part of the venue, so there is no acceptance line. "
+            "If you know the mean rating that is needed, give it with --line."
+        )
 
 
 def _size(inputs: Sequence[Path]) -> int:

@@ -74,6 +74,8 @@ def read_quota(options: Sequence[str]) -> Quota:
 
 
 BORDERLINE_SHARE = 0.2
+# Around a line that a chair gives, borderline reaches this share of the scale to either side.
+_GIVEN_BAND = 0.05
 # Means such as 17/3 differ in their last bits with the order of addition.
 _DIGITS = 9
 
@@ -90,10 +92,19 @@ class AcceptanceLine:
     """Set where real decisions drew the line: the share of them that are acceptances."""
     places: int | None = None
     """Set where it is assumed from a number of places, and not from the accept rate."""
+    is_given: bool = False
+    """A chair has set the line itself."""
 
     @property
     def is_assumed(self) -> bool:
         return self.decided_share is None
+
+    @classmethod
+    def given(cls, mean: float, scale: Scale) -> "AcceptanceLine":
+        """Make the line that a chair has set."""
+        reach = _GIVEN_BAND * scale.span
+        low, high = (round(mean + side * reach, 2) for side in (-1, 1))
+        return cls(mean, low, high, scale.direction, is_given=True)
 
     @classmethod
     def draw(

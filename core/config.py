@@ -96,6 +96,11 @@ class VenueConfig(StrictModel):
     accept_rate: float = Field(default=DEFAULT_ACCEPT_RATE, gt=0, lt=1)
     places: Quota = None
     """How many can be accepted, overall or by track. Where given, it outranks `accept_rate`."""
+    line: FiniteFloat | None = None
+    """The mean rating that a submission needs. Where given, it outranks both of these."""
+    partial: bool = False
+    """Only a part of the venue is here, such as one area chair's. That can't show where the line
+    is, so there is no line and no chance of acceptance without `line`, and never any leniency."""
     show_acceptance: bool = True
     min_reviews: int | None = Field(default=None, ge=1)
     """Fewer than this is "too few". By default 3, or the venue's usual number if that is less."""

@@ -358,3 +358,5 @@ class Export:
     """Where the files are a research corpus: train, dev or test, by submission id."""
     fully_assigned: set[str] = field(default_factory=set)
     """The submissions whose assignments are all here, so that any other has been taken back."""
+    is_partial: bool | None = None
+    """The files say that they hold only one area chair's submissions. None if they don't say."""

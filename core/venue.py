@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from statistics import fmean
 
-from .acceptance import places_of_track, shared_out
+from .acceptance import AcceptanceLine, places_of_track, shared_out
 from .config import VenueConfig
 from .records import (
     SECTION_BREAK,
@@ -208,8 +208,24 @@ class Venue:
     """The moment by which its phase is judged: the latest time in its records, unless set."""
 
     @property
+    def given_line(self) -> AcceptanceLine | None:
+        """The line in the venue's settings, unless it lies outside this scale."""
+        mean, scale = self.config.line, self.scale
+        is_on_scale = mean is not None and scale.low <= mean <= scale.high
+        return AcceptanceLine.given(mean, scale) if mean is not None and is_on_scale else None
+
+    @property
+    def can_place_papers(self) -> bool:
+        """Whether there can be a line and chances. A part of a venue needs to be given its line."""
+        return not self.config.partial or self.given_line is not None
+
+    @property
     def accept_rate(self) -> float:
-        """The share that is expected to be accepted: from the places, where there are any."""
+        """The share that is expected to be accepted: from the line or the places, if given."""
+        means = [mean for paper in self.papers if (mean := paper.mean_rating) is not None]
+        if (line := self.given_line) and means:
+            # The halves keep a few submissions that are all on one side from seeming certain.
+            return (sum(map(line.is_reached_by, means)) + 0.5) / (len(means) + 1)
         quota, rate = self.config.places, self.config.accept_rate
         tracks = Counter(p.submission.track for p in self.papers if p.is_active or p.ratings)
         if not quota or not tracks:

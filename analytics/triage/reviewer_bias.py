@@ -230,7 +230,8 @@ def fit_reviewer_bias(venue: Venue) -> ReviewerBias | None:
     """
     rated = [(p, t) for p in venue.papers for t in p.threads if t.review.rating is not None]
     papers, people = [p for p, _ in rated], [t.review.reviewer_id for _, t in rated]
-    if not _is_linked([(p.id, person) for p, person in zip(papers, people, strict=True)]):
+    pairs = [(paper.id, person) for paper, person in zip(papers, people, strict=True)]
+    if venue.config.partial or not _is_linked(pairs):
         return None
     paper_numbers = _numbered([paper.id for paper in papers])
     # A review without an identity is its own reviewer.

@@ -132,6 +132,21 @@ class AcceptanceLines:
         assumed = assumed and replace(assumed, places=places)
         return cls(assumed, _decided_line(rated, direction) or assumed)
 
+    @classmethod
+    def of(cls, venue: Venue) -> "AcceptanceLines":
+        """Return the lines of a venue with one scale. A part of a venue has only a given line."""
+        given = venue.given_line
+        if venue.config.partial:
+            return cls(given, given)
+        places = venue.config.places if isinstance(venue.config.places, int) else None
+        drawn = cls.draw(venue.papers, venue.scale.direction, places, venue.accept_rate)
+        return drawn.assuming(given) if given else drawn
+
+    def assuming(self, line: AcceptanceLine) -> "AcceptanceLines":
+        """Put a given line in place of the assumed one. Real decisions still outrank it."""
+        is_decided = self.decided is not None and not self.decided.is_assumed
+        return AcceptanceLines(line, self.decided if is_decided else line)
+
 
 def _line(rated: Sequence[RatedSubmission], direction: int, wanted: float) -> AcceptanceLine | None:
     means = [one.mean_rating for one in rated if one.mean_rating is not None]
@@ -256,8 +271,7 @@ class FlagThresholds:
         """Work out the thresholds of a venue with one scale."""
         reviewed = [paper for paper in venue.papers if paper.is_active and paper.threads]
         rated = [paper for paper in reviewed if paper.ratings]
-        places = venue.config.places if isinstance(venue.config.places, int) else None
-        lines = AcceptanceLines.draw(venue.papers, venue.scale.direction, places, venue.accept_rate)
+        lines = AcceptanceLines.of(venue)
         panels = [size for p in venue.papers if p.is_active and (size := panel_size(p))]
         usual_reviews = median_low(panels or [_USUAL_REVIEWS])
         spreads = [spread(paper) for paper in rated if len(paper.ratings) > 1]
@@ -328,6 +342,8 @@ def _widest_usual(spreads: list[float]) -> float:
 
 
 def _track_lines(venue: Venue) -> dict[str, AcceptanceLines]:
+    if venue.config.partial or venue.given_line:
+        return {}
     quota, rate = venue.config.places, venue.config.accept_rate
     pools: dict[str, list[Paper]] = defaultdict(list)
     for paper in venue.papers if isinstance(quota, dict) else ():
@@ -362,8 +378,10 @@ def is_silent(thread: Thread, thresholds: FlagThresholds) -> bool:
 def is_still_in_play(report: Report) -> bool:
     """Tell whether a reviewer's reaction could still change the submission's outcome."""
     mean, line = report.paper.mean_rating, report.line
-    if mean is None or line is None or report.paper.accepted:
+    if mean is None or report.paper.accepted:
         return False
+    if line is None:
+        return True
     is_just_short = not line.is_reached_by(mean) and report.distance <= _WITHIN_REACH
     return is_just_short or line.is_borderline(mean)
 

@@ -188,7 +188,8 @@ class ImportBatch:
     """Files that are recognised but have no reviews to give. Without any others, that is fatal."""
     splits: dict[str, str] = field(default_factory=dict)
     fully_assigned: set[str] = field(default_factory=set)
-    """This and `splits` are as on `Export`."""
+    is_partial: bool | None = None
+    """These three are as on `Export`."""
     listed_kinds: set[type] = field(default_factory=set)
     """The kinds of record for which the files have a column, so that an empty cell means none."""
     hidden_submissions: set[str] = field(default_factory=set)

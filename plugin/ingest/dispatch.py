@@ -140,6 +140,7 @@ def conclude(
         problems=batch.problems,
         splits=batch.splits,
         fully_assigned=batch.fully_assigned,
+        is_partial=batch.is_partial,
     )
 
 

@@ -162,25 +162,38 @@ class _Token:
 _TOKENS = KeyValueTable("openreview_token", _Token)
 
 
+@dataclass(frozen=True, slots=True)
+class Login:
+    """An account that a person has typed in. Neither its password nor its token is stored."""
+
+    username: str
+    password: str = field(repr=False)
+    ask_code: Callable[[str], str] = field(default=lambda prompt: "", repr=False)
+    """Given a prompt, returns the code of the second factor, or "" if the person has none."""
+    can_wait_for_mail: bool = False
+    """`ask_code` asks the person there and then, so OpenReview may first mail them a code."""
+
+
 def has_account(settings: Settings) -> bool:
     return bool(settings.openreview_username and settings.openreview_password)
 
 
 class Client:
-    """Calls OpenReview as the account in the settings.
+    """Calls OpenReview with `login`, or else as the account in the settings.
 
     Its methods raise `TryLaterError` at a rate limit, and `OpenReviewError` for any other fault.
     """
 
-    def __init__(self, settings: Settings, store: Store) -> None:
-        if not has_account(settings):
+    def __init__(self, settings: Settings, store: Store, login: Login | None = None) -> None:
+        if login is None and not has_account(settings):
             raise ChairsideError(
                 "There is no OpenReview account. "
                 "Set CHAIRSIDE_OPENREVIEW_USERNAME and CHAIRSIDE_OPENREVIEW_PASSWORD."
             )
-        self._settings, self._store = settings, store
+        self._settings, self._store, self._login = settings, store, login
         self._url = settings.openreview_url.rstrip("/")
-        self._account = digest(f"{self._url} {settings.openreview_username}")
+        self._name = login.username.strip() if login else settings.openreview_username or ""
+        self._account = digest(f"{self._url} {self._name}")
         self._token: _Token | None = None
         self._announce_wait: Callable[[TryLaterError], object] | None = None
         try:
@@ -217,8 +230,7 @@ class Client:
     @property
     def username(self) -> str:
         """The account's profile id or address, which OpenReview takes as a reader."""
-        name = self._settings.openreview_username or ""
-        return name if name.startswith("~") else name.lower()
+        return self._name if self._name.startswith("~") else self._name.lower()
 
     def check_password(self) -> None:
         """Logs in, even though a shared token may still be good."""
@@ -265,7 +277,7 @@ class Client:
     def read_names(self, venue: str) -> VenueNames | None:
         """Fetch the venue's names for its roles and stages. A venue on API v1 gives None."""
         if (group := self.find("groups", venue)) is None:
-            cure = "Check the id, and that the account is one of its program chairs."
+            cure = "Check the id, which follows ?id= in the address of the venue's page."
             raise OpenReviewError(f"OpenReview shows no venue {venue!r}. {cure}")
         if not group.get("domain"):
             return None
@@ -275,9 +287,12 @@ class Client:
         stage = self.find("invitations", names.invitation(*names.stages["decisions"]))
         return replace(names, decisions=read_decision_labels(group, stage or {}))
 
+    def has_chair_rights(self, names: VenueNames) -> bool:
+        """Tell whether the account is a program chair, as only those can read this invitation."""
+        return self.find("invitations", names.meta_invitation) is not None
+
     def require_chair_rights(self, names: VenueNames) -> None:
-        # Only the venue's organisers can read the invitation through which it is edited.
-        if self.find("invitations", names.meta_invitation) is None:
+        if not self.has_chair_rights(names):
             cure = f"Add it to the group {names.program_chairs}."
             raise OpenReviewError(f"The account lacks a program chair's rights. {cure}")
 
@@ -314,33 +329,53 @@ class Client:
             with _logging_in:
                 with self._store.reading() as connection:
                     shared = _TOKENS.get(connection, INSTALLATION, self._account)
-                self._token = shared if is_good(shared) else self._log_in()
+                # A typed password must be checked, even if the service has a token for that name.
+                self._token = shared if is_good(shared) and not self._login else self._log_in()
         assert self._token
         self._api.headers["Authorization"] = f"Bearer {self._token.value}"
 
     def _log_in(self) -> _Token:
-        """Log in, and share the token with the other processes through the store.
+        """Log in. The token of the service's own account is shared through the store.
 
         The library's own login would ask for a second factor at the terminal.
         """
-        password = self._settings.openreview_password
-        answer = self._post_as_guest(
-            "/login",
-            id=self._settings.openreview_username,
-            password=password and password.get_secret_value(),
-            expiresIn=int(_TOKEN_LIFE.total_seconds()),
-        )
+        stored = self._settings.openreview_password
+        password = self._login.password if self._login else stored and stored.get_secret_value()
+        life = int(_TOKEN_LIFE.total_seconds())
+        answer = self._post_as_guest("/login", id=self._name, password=password, expiresIn=life)
         if answer.get("mfaPending"):
-            code, pending = self._second_factor(answer["mfaMethods"]), answer["mfaPendingToken"]
+            methods, pending = answer["mfaMethods"], answer["mfaPendingToken"]
+            if self._login:
+                method, code = self._typed_code(self._login, methods, pending)
+            else:
+                method, code = "totp", self._generated_code(methods)
             answer = self._post_as_guest(
-                "/mfa/verify", mfaPendingToken=pending, method="totp", code=code
+                "/mfa/verify", mfaPendingToken=pending, method=method, code=code
             )
         token = _Token(answer["token"], datetime.now(UTC) + _TOKEN_LIFE - _TOKEN_MARGIN)
-        with self._store.writing() as connection:
-            _TOKENS.put(connection, INSTALLATION, token, self._account)
+        if self._login is None:
+            with self._store.writing() as connection:
+                _TOKENS.put(connection, INSTALLATION, token, self._account)
         return token
 
-    def _second_factor(self, methods: list[str]) -> str:
+    def _typed_code(self, login: Login, methods: list[str], pending: str) -> tuple[str, str]:
+        """Ask the person for their second factor. Return its method and its code."""
+        if "totp" in methods:
+            method, prompt = "totp", "The code from your authenticator app"
+        elif "emailOtp" in methods and login.can_wait_for_mail:
+            method, prompt = "emailOtp", "The code that OpenReview has just mailed you"
+            self._post_as_guest("/mfa/challenge", mfaPendingToken=pending, method=method)
+        else:
+            raise OpenReviewError(
+                "The OpenReview account needs a second factor that can't be given here. "
+                "Add an authenticator app to the account on OpenReview, and give its code."
+            )
+        if not (code := login.ask_code(prompt).replace(" ", "")):
+            raise OpenReviewError(f"OpenReview needs a second factor. {prompt} is missing.")
+        return method, code
+
+    def _generated_code(self, methods: list[str]) -> str:
+        """Compute the second factor of the service's own account from its key."""
         variable, secret = "CHAIRSIDE_OPENREVIEW_TOTP_SECRET", self._settings.openreview_totp_secret
         if "totp" not in methods:
             raise OpenReviewError(

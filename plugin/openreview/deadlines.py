@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from ...core.db.key_value import KeyValueTable
 from ...core.records import Deadlines
-from .client import PAGE_SIZE, Client
+from .client import PAGE_SIZE, Client, OpenReviewError
 from .names import VenueNames
 from .notes.note import Json, dig, time_of
 
@@ -61,6 +61,24 @@ def read_stage(
     while len(page := page_of(sort="id", after=known.cursor)) == PAGE_SIZE:
         yield (known := replace(_with(known, page, names), cursor=page[-1]["id"]))
     yield replace(_with(known, page, names), cursor=None)
+
+
+def read_visible_dates(client: Client, names: VenueNames) -> dict[str, StageDates]:
+    """Fetch the deadlines in the papers' invitations that an area chair can read, by stage name."""
+    found = {}
+    for stage, stage_names in names.stages.items():
+        for name in stage_names:
+            query = {"invitation": names.invitation(name), "domain": names.id, "expired": True}
+            query |= {"select": "id,duedate,expdate,tmdate"}
+            dates = StageDates(stage=stage, is_for_all=False)
+            try:
+                for page in client.pages(query, None, PAGE_SIZE, collection="invitations"):
+                    dates = _with(dates, page, names)
+            except OpenReviewError as error:
+                if error.status not in (403, 404):
+                    raise
+            found[name] = dates
+    return found
 
 
 def moved_papers(old: StageDates, new: StageDates) -> set[str]:

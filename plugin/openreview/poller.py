@@ -1,12 +1,8 @@
-"""Fetches a venue from OpenReview: continually into the store, or once into a file."""
+"""Follows a venue on OpenReview, and stores its notes, people and deadlines as they change."""
 
-import json
-import tempfile
-import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 from typing import Any
 
 import structlog
@@ -16,10 +12,9 @@ from ...core.config import VenueConfig
 from ...core.db.database import Store, batches
 from ...core.db.jobs import JobKind, mark
 from ...core.db.key_value import KeyValueTable
-from ...core.db.venues import save_venue, stored_config
+from ...core.db.venues import stored_config
 from ...core.errors import ChairsideError, TryLaterError
 from ...core.permissions import Pseudonyms
-from ...core.progress_callback import Progress
 from ..importers.forms.form import Form
 from . import event_log
 from .client import PAGE_SIZE, Client, OpenReviewError
@@ -28,7 +23,6 @@ from .names import CONNECTED, VenueNames
 from .notes.events import Event, Scrubber, to_event, with_replies
 from .notes.note import Json, MalformedNoteError, Note
 from .notes.readers import (
-    INSTALLATION_KEY,
     is_handed_over,
     is_shared,
     linked_forum,
@@ -236,28 +230,11 @@ class Poller:
         for page in self._client.pages(query, self._position.note_cursor, size):
             notes = [note for thread in page for note in with_replies(thread)]
             if self._names.takes_commitments:
-                notes += (note for thread in page for note in self._linked_notes(thread))
+                for thread in page:
+                    notes += linked_notes(self._client, self._venue, thread)
             self._save(notes, note_cursor=page[-1]["id"])
             yield len(notes)
         self._save([], note_cursor=None, synced_at=datetime.now(UTC))
-
-    def _linked_notes(self, commitment: Json) -> Iterator[Json]:
-        """Fetch what ARR shares of the forum that a commitment links to, as replies to it."""
-        if commitment.get("ddate") or not (forum := linked_forum(Note.parse(commitment))):
-            return
-        try:
-            notes = self._client.get("/notes", {"forum": forum, "trash": True})["notes"]
-        except OpenReviewError as error:
-            # Authors type the link, so it may lead nowhere.
-            if error.status not in (400, 403, 404):
-                raise
-            log.warning("linked forum not read", id=commitment["id"], reason=str(error))
-            return
-        for raw in notes:
-            note = Note.parse(raw)
-            if note.venue != self._venue and is_shared(note) and is_handed_over(note):
-                moved = moved_to(commitment["id"], note)
-                yield {**raw, "forum": moved.forum, "replyto": moved.replyto}
 
     def _read_feed(self) -> Iterator[int]:
         """Fetch the edits, newest first, back to the watermark. They hold the earlier scores."""
@@ -316,6 +293,25 @@ class Poller:
         return names
 
 
+def linked_notes(client: Client, venue: str, commitment: Json) -> Iterator[Json]:
+    """Fetch what ARR shares of the forum that a commitment links to, as replies to it."""
+    if commitment.get("ddate") or not (forum := linked_forum(Note.parse(commitment))):
+        return
+    try:
+        notes = client.get("/notes", {"forum": forum, "trash": True})["notes"]
+    except OpenReviewError as error:
+        # Authors type the link, so it may lead nowhere.
+        if error.status not in (400, 403, 404):
+            raise
+        log.warning("linked forum not read", id=commitment["id"], reason=str(error))
+        return
+    for raw in notes:
+        note = Note.parse(raw)
+        if note.venue != venue and is_shared(note) and is_handed_over(note):
+            moved = moved_to(commitment["id"], note)
+            yield {**raw, "forum": moved.forum, "replyto": moved.replyto}
+
+
 def usable_events(items: Iterable[Json], scrubber: Scrubber) -> Iterator[Event]:
     """Convert notes and edits to events. A malformed one is logged and skipped."""
     for item in items:
@@ -328,80 +324,3 @@ def usable_events(items: Iterable[Json], scrubber: Scrubber) -> Iterator[Event]:
 
 def _is_older(moment: datetime | None, age: timedelta) -> bool:
     return moment is None or datetime.now(UTC) - moment > age
-
-
-# A double-blind venue's forums hang from the blind copies. Withdrawing moves a note elsewhere.
-_V1_SUBMISSIONS = ("Blind_Submission", "Submission", "submission")
-_V1_REMOVED = ("Withdrawn_Submission", "Desk_Rejected_Submission")
-_V1_THREADS_A_PAGE = 250
-
-
-class Pull:
-    """Unlike a worker it has nothing else to do, so it waits out rate limits."""
-
-    def __init__(
-        self, client: Client, pseudonyms: Pseudonyms, config: VenueConfig, progress: Progress
-    ) -> None:
-        self._client, self._pseudonyms, self._config = client, pseudonyms, config
-        self._progress = progress
-        client.wait_out_limits(lambda limit: progress(f"{limit} Waiting", None))
-
-    def write(self, venue: str, path: Path) -> int:
-        """Returns the number of lines."""
-        names = self._client.read_names(venue)
-        notes = self._read_v2(names, path.parent) if names else self._read_v1(venue)
-        count, mark = 0, {INSTALLATION_KEY: self._pseudonyms(INSTALLATION_KEY)}
-        with path.open("w", encoding="utf-8") as file:
-            for note in notes:
-                own = mark if note["id"] == note["forum"] else {}
-                file.write(json.dumps({**note, **own}) + "\n")
-                count += 1
-        if not count:
-            cure = "Check that the account is one of its program chairs."
-            raise ChairsideError(f"OpenReview shows no submissions in {venue}. {cure}")
-        return count
-
-    def _read_v2(self, names: VenueNames, scratch: Path) -> Iterator[Json]:
-        """Every state of every note, by way of the service's own poller and a passing store."""
-        with (
-            tempfile.TemporaryDirectory(dir=scratch) as folder,
-            Store(f"sqlite:///{folder}/pull.db") as store,
-        ):
-            with store.writing() as connection:
-                save_venue(connection, names.id, config=self._config)
-                CONNECTED.put(connection, names.id, names)
-            advance = self._progress("Fetching notes and edits", None)
-            for count in Poller(self._client, store, names, self._pseudonyms).poll():
-                advance(count)
-            with store.reading() as connection:
-                for ids in batches(sorted(event_log.all_forums(connection, names.id)), 100):
-                    for forum in event_log.load_forums(connection, names.id, ids):
-                        yield from _states(forum)
-
-    def _read_v1(self, venue: str) -> Iterator[Json]:
-        """Current states only: API v1 has no feed of edits."""
-        advance = self._progress("Fetching notes from API v1", None)
-        scrubber = Scrubber.of(self._pseudonyms, self._config)
-        is_found = False
-        for name in (*_V1_SUBMISSIONS, *_V1_REMOVED):
-            if is_found and name in _V1_SUBMISSIONS:
-                continue
-            for note in self._v1_notes(f"{venue}/-/{name}"):
-                is_found = True
-                advance(1)
-                yield from (event.note for event in usable_events([note], scrubber))
-
-    def _v1_notes(self, invitation: str) -> Iterator[Json]:
-        query = {"invitation": invitation, "details": "replies,original"}
-        for page in self._client.pages(query, None, _V1_THREADS_A_PAGE, v1=True):
-            yield from (note for thread in page for note in with_replies(thread))
-
-
-def _states(forum: event_log.Forum) -> Iterator[Json]:
-    for history in forum.histories:
-        for state in (states := forum.notes(history)):
-            note = state.note | {"seen": round(state.seen.timestamp() * 1000)}
-            if state is states[-1] and note["id"] == forum.id:
-                # Its people are as of now, and so must outrank those in an earlier pull.
-                note["tmdate"] = max(note["tmdate"], round(time.time() * 1000))
-            yield note

@@ -174,6 +174,50 @@ class Conference:
         note = {"id": f"paper{number}", "number": number, "content": fields, "readers": [VENUE]}
         return self.server.edit(f"{VENUE}/-/Submission", note | {"signatures": [author]})
 
+    def admit_area_chair(self, password="Arun's own"):
+        """Gives Arun a login, and everything the readers that openreview-py's venue code gives it.
+
+        So he can't read the conflicts, the stages, the authors, or a paper's review invitation.
+        Call it last. He also reviews submission 4 and wrote 5, and so can read both.
+        """
+        server, roles = self.server, self.roles
+        server.passwords["~Arun_Example1"] = password
+        server.add_group(f"{VENUE}/Submission4/{roles.reviewers}", "~Arun_Example1")
+        server.groups[f"{VENUE}/Submission5/Authors"]["members"].append("~Arun_Example1")
+        for role in (roles.area_chairs, roles.seniors, "Program_Chairs"):
+            id = f"{VENUE}/{role}/-/Conflict"
+            server.invitations[id] = {"id": id, "readers": [VENUE]}
+        for note in server.notes.values():
+            if note["id"] == note["forum"]:
+                paper = f"{VENUE}/Submission{note['number']}"
+                note["readers"] = [VENUE, *self._everyone_on(paper)]
+                for key in ("authors", "authorids", "_bibtex"):
+                    note["content"][key]["readers"] = [VENUE, f"{paper}/Authors"]
+                self._guard_paper(paper)
+        return "~Arun_Example1", password
+
+    def _guard_paper(self, paper):
+        server, roles = self.server, self.roles
+        chairs = [f"{paper}/{role}" for role in (roles.seniors, roles.area_chairs)]
+        reviewers = f"{paper}/{roles.reviewers}"
+        may_identify = server.groups.get(reviewers, {}).get("deanonymizers", [])
+        group_readers = {roles.reviewers: [*chairs, reviewers], roles.area_chairs: chairs}
+        for id, group in server.groups.items():
+            if id.startswith(f"{paper}/"):
+                name = id.removeprefix(f"{paper}/")
+                is_reviewer = name.startswith(member(roles.reviewers, "r"))
+                others = may_identify if is_reviewer else group_readers.get(name, [])
+                group["readers"] = [VENUE, id, *others]
+        invitees = {"Official_Review": [reviewers], "Meta_Review": chairs[1:]}
+        invitees["Official_Comment"] = self._everyone_on(paper)
+        for id, invitation in server.invitations.items():
+            prefix, _, name = id.partition("/-/")
+            if prefix in (paper, VENUE):
+                invitation["readers"] = [
+                    VENUE,
+                    *(invitees.get(name, []) if prefix == paper else []),
+                ]
+
     def add_senior(self, number, person="~Sam_Example1"):
         self.server.add_group(f"{VENUE}/Submission{number}/{self.roles.seniors}", person)
 

@@ -65,6 +65,10 @@ def _allows(rule, groups):
     return bool(groups) and all(re.search(pattern, group) for group in groups)
 
 
+def address_of(profile_id):
+    return f"{profile_id.strip('~').lower()}@example.org"
+
+
 def lockout(seconds):
     """A fault that refuses a request as over the rate limit."""
     return timedelta(seconds=seconds)
@@ -85,6 +89,9 @@ class StandIn:
         self.totp_secret = None
         self.second_factors = []
         """Those besides an authenticator app: "emailOtp" and "passkey"."""
+        self.passwords = {ACCOUNT: PASSWORD}
+        """By profile id. Its owner can also log in as `address_of` it."""
+        self.mailed_code = None
         self._tokens, self._ids = set(), itertools.count(1)
         self._lock = threading.RLock()
         self._clock = 1_700_000_000_000
@@ -184,6 +191,8 @@ class StandIn:
         routes = {
             "POST /login": self._login,
             "POST /mfa/verify": self._verify_code,
+            "POST /mfa/challenge": self._mail_code,
+            "GET /profiles": self._get_profile,
             "GET /groups": self._get_groups,
             "GET /invitations": self._get_invitations,
             "GET /notes": self._get_notes,
@@ -202,7 +211,7 @@ class StandIn:
             if fault == "hang":
                 time.sleep(4)
             self._apply_rate_limit(route, lockout(1) if fault == "limit" else fault)
-            if path not in ("login", "mfa/verify"):
+            if path not in ("login", "mfa/challenge", "mfa/verify"):
                 self._authenticate()
             with self._lock:
                 response = jsonify(routes[route]())
@@ -237,20 +246,37 @@ class StandIn:
             rebuild(self, id)
 
     def _login(self):
-        if request.json["password"] != PASSWORD:
+        name = request.json["id"]
+        person = next((id for id in self.passwords if name in (id, address_of(id))), ACCOUNT)
+        if request.json["password"] != self.passwords[person]:
             refuse(400, "Error", "Invalid username or password")
         if methods := self.second_factors + (["totp"] if self.totp_secret else []):
-            return {"mfaPending": True, "mfaPendingToken": "pending", "mfaMethods": methods}
-        return self._issue_token()
+            return {"mfaPending": True, "mfaPendingToken": person, "mfaMethods": methods}
+        return self._issue_token(person)
+
+    def _mail_code(self):
+        self.mailed_code = "246810"
+        return {}
 
     def _verify_code(self):
-        is_right = pyotp.TOTP(self.totp_secret).verify(request.json["code"], valid_window=2)
-        return self._issue_token() if is_right else refuse(400, "Error", "Invalid code")
+        code = request.json["code"]
+        if request.json["method"] == "emailOtp":
+            is_right = code == self.mailed_code
+        else:
+            is_right = pyotp.TOTP(self.totp_secret).verify(code, valid_window=2)
+        if not is_right:
+            refuse(400, "Error", "Invalid code")
+        return self._issue_token(request.json["mfaPendingToken"])
 
-    def _issue_token(self):
-        user = {"id": ACCOUNT, "profile": {"id": ACCOUNT}}
+    def _issue_token(self, person):
+        user = {"id": person, "profile": {"id": person}}
         self._tokens.add(token := jwt.encode({"user": user, "n": next(self._ids)}, _KEY))
         return {"token": token, "user": user}
+
+    def _get_profile(self):
+        address = address_of(g.person)
+        content = {"names": [{"username": g.person}], "preferredEmail": address}
+        return {"profiles": [{"id": g.person, "content": content | {"emailsConfirmed": [address]}}]}
 
     def _authenticate(self):
         token = request.headers.get("Authorization", "").removeprefix("Bearer ")
@@ -270,6 +296,9 @@ class StandIn:
         if "id" in request.args:
             return {"groups": [self._one(self.groups)]}
         matching = [v for k, v in self.groups.items() if re.match(request.args["prefix"], k)]
+        if member := request.args.get("member"):
+            own = self._groups_of(member)
+            matching = [group for group in matching if group["id"] in own]
         return {"groups": self._selected(self._readable(matching))}
 
     def _get_invitations(self):
@@ -280,6 +309,7 @@ class StandIn:
                 refuse(400, "InvitationExpiredError")
             return {"invitations": [found]}
         children = self.children(request.args["invitation"], **wanted)
+        children = [child for child in children if self.may_read(g.person, child)]
         if request.args.get("sort") == "tmdate:desc":
             children.sort(key=lambda child: -child["tmdate"])
         return {"invitations": self._selected(self._page(children))}
@@ -303,13 +333,15 @@ class StandIn:
 
     def _get_notes(self):
         notes = self._readable(sorted(self.notes.values(), key=lambda note: note["id"]))
-        wanted = request.args.get("invitation")
+        notes = list(map(self._without_hidden_fields, notes))
+        wanted, numbers = request.args.get("invitation"), request.args.get("number")
         page = self._page(
             [
                 note
                 for note in notes
                 if (not wanted or wanted in note.get("invitations", [note.get("invitation")]))
                 and request.args.get("forum", note["forum"]) == note["forum"]
+                and (not numbers or str(note.get("number")) in numbers.split(","))
             ]
         )
         if "replies" not in request.args.get("details", ""):
@@ -317,7 +349,18 @@ class StandIn:
         replies = {n["id"]: [r for r in notes if r["forum"] == n["id"] != r["id"]] for n in page}
         return {"notes": [note | {"details": {"replies": replies[note["id"]]}} for note in page]}
 
+    def _without_hidden_fields(self, note):
+        content = {
+            key: field
+            for key, field in note["content"].items()
+            if not isinstance(field, dict) or self.may_read(g.person, field)
+        }
+        return note | {"content": content}
+
     def _get_edits(self):
+        if note_id := request.args.get("note.id"):
+            self._unless_hidden(self.notes[note_id])
+            return {"edits": self._readable(e for e in self.edits if e["note"]["id"] == note_id)}
         assert request.args["sort"] == "tmdate:desc"
         edits = [edit for edit in reversed(self.edits) if edit["id"] not in self.late_edits]
         return {"edits": self._page(self._readable(edits))}
@@ -340,6 +383,7 @@ class StandIn:
         """The invitation's constants are filled in, as the real server does."""
         invitation, note = request.json["invitation"], request.json["note"]
         template = self.invitations.get(invitation) or refuse(404, "NotFoundError")
+        self._unless_hidden(template)
         if "id" in note and note["id"] not in self.notes:
             refuse(404, "NotFoundError")
         rules = template["edit"]
@@ -359,6 +403,8 @@ class StandIn:
         """A paper's message invitation has rules. The venue's meta invitation has none."""
         message = request.json
         invitation = self.invitations.get(message["invitation"]) or refuse(404, "NotFoundError")
+        if message["signature"] not in self._groups_of(g.person):
+            refuse(403, "ForbiddenError", f"{g.person} is not signatory of {message['signature']}")
         if rules := invitation.get("message"):
             group = rules["groups"]["param"]["inGroup"]
             if (

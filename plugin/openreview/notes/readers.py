@@ -91,6 +91,8 @@ def moved_to(commitment: str, reply: Note) -> Note:
 
 INSTALLATION_KEY = "pulled_by"
 """Added to a pulled submission, to tell which installation's secret key made its pseudonyms."""
+PARTIAL_KEY = "partial"
+"""Added to a pulled submission: whether the pull held only one area chair's submissions."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,6 +129,9 @@ class OpenReviewNotes(FormatReader):
                 if note := parse_note(own, raw, source.name, place):
                     has_notes = True
                     self._check_installation(note, source.name)
+                    if not earlier and isinstance(partial := note.extras.get(PARTIAL_KEY), bool):
+                        # A part that comes together with the whole venue adds nothing to it.
+                        self.batch.is_partial = partial and self.batch.is_partial is not False
                     self._waiting[earlier].append(_Found(note, source.name, place))
                     if not self._numbers.get(note.forum):
                         self._numbers[note.forum] = paper_number(raw)
