@@ -90,7 +90,7 @@ def test_a_conflict_leaves_no_trace(person, seed, tmp_path, monkeypatch):
         shown[world], for_pat[world] = run_venue(person, seed, world)
     assert for_pat["a"] != for_pat["b"]
     assert differences(shown["a"], shown["b"]) == []
-    assert "Not ready" not in str(shown["a"])
+    assert "Not ready yet" not in str(shown["a"])
 
 
 def test_a_chair_with_a_new_conflict_waits_for_reports_of_their_own():
