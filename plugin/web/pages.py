@@ -74,8 +74,9 @@ class ServiceVisit(Visit):
         return render_page(template, self, url, session_context() | context)
 
     def refuse_incomplete_download(self) -> None:
-        """Refuse while reports are missing, since a file can't show that it lacks rows."""
-        awaited = self.chair_view.awaited(self.connection)
+        """Refuse while reports are missing or preliminary, which a file could not show."""
+        queue, awaited = self._queue_and_awaited
+        awaited = awaited | {entry.submission_id for entry in queue if entry.is_preliminary}
         if missing := outstanding_for(self.connection, self.chair_view, (), awaited).missing:
             lack = counted(missing, "submission")
             abort(

@@ -1,11 +1,12 @@
 """A large import: what is listed at once, in what order findings follow, and what is done again."""
 
 import json
+import re
 from dataclasses import replace
 
 import pytest
 from support.openreview import VENUE
-from support.service import cli
+from support.service import PAGES, cli
 
 from chairside.analytics.triage.ranking import rank
 from chairside.core.db import jobs
@@ -105,6 +106,25 @@ def test_a_slow_listing_does_not_replace_a_complete_report(service, load, undeci
     monkeypatch.setattr(figures, "EncodedReports", overtaken)
     service.run(JobKind.FIGURES)
     assert [report.is_preliminary for report in service.reports().values()] == [False] * SIZE
+
+
+def test_no_page_passes_a_preliminary_report_off_as_complete(service, load, undecided):
+    load(undecided)
+    service.load_roster(CHAIRS)
+    service.work(JobKind.FIGURES)
+    browser = service.browser("pat@example.org")
+
+    def warnings():
+        routes = ("", "worksheet", "chase", "submission?id=sim00001")
+        pages = [browser.get(f"{PAGES}/{route}") for route in routes]
+        assert {page.status_code for page in pages} == {200}
+        return [bool(re.search("not (been )?read (these reviews )?yet", p.text)) for p in pages]
+
+    assert all(warnings())
+    assert browser.get(f"{PAGES}/reviews.csv").status_code == 503
+    service.settle()
+    assert not any(warnings())
+    assert browser.get(f"{PAGES}/reviews.csv").status_code == 200
 
 
 def test_a_digest_waits_for_the_findings(service, load, undecided, mailbox):
