@@ -71,7 +71,7 @@ def assess_with(
     for outcomes in pool.map(venue.name, work, map(prepared, in_batches(venue))):
         yield from outcomes
         advance(len(outcomes))
-    pool.tools(venue.name).cache.forget_unused()
+    pool.state(venue.name).cache.forget_unused()
 
 
 def _read(state: WorkerState, batch: Venue) -> FirstPass:

@@ -103,7 +103,7 @@ class WorkerPool:
         for _ in range(self._size if self._pool else 0):
             self._pool.submit(_load_models, self._setup)
 
-    def tools(self, venue: str) -> WorkerState:
+    def state(self, venue: str) -> WorkerState:
         """Return this process's own models and cache."""
         if venue not in self._states:
             self._states[venue] = self._setup.open(venue, self.models)
@@ -115,7 +115,7 @@ class WorkerPool:
     ) -> Iterator[Result]:
         """Run `work` on each item, and yield the results in order. `work` must be picklable."""
         # Opening the cache here first settles its format before several processes try to.
-        state = self.tools(venue)
+        state = self.state(venue)
         if self._pool is None:
             yield from (work(state, item) for item in items)
             return

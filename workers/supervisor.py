@@ -22,7 +22,8 @@ _LONGEST_RESTART_SECONDS = 60
 # Each holds the models, and one of them the whole venue during a fit.
 _MOST_MODEL_WORKERS = 4
 # Pages and the receiver come first, then mail and the list of new submissions, then the models.
-_WORKER_NICENESS, _MODEL_NICENESS = 5, 15
+# A much lower priority would starve a worker that holds SQLite's lock, for which all others wait.
+_WORKER_NICENESS, _MODEL_NICENESS = 2, 6
 
 log = structlog.get_logger(__name__)
 

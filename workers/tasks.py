@@ -46,7 +46,9 @@ HANDLERS = {
     JobKind.POLL: Handler(ingesting.poll),
     JobKind.READ: Handler(ingesting.read_events, batch_size=100),
     JobKind.DETECTED_FORMS: Handler(ingesting.redetect_forms),
-    JobKind.FIGURES: Handler(figures.follow_import),
+    JobKind.FIGURES: Handler(
+        lambda context, claim: figures.follow_import(context.store, context.pseudonyms, claim)
+    ),
     JobKind.FIT: Handler(lambda context, claim: context.reporter.fit(claim)),
     JobKind.REPORT: Handler(lambda context, claim: context.reporter.report(claim), batch_size=50),
     JobKind.POST: Handler(sending.post_notes, batch_size=20),

@@ -20,14 +20,13 @@ from ...core.db.jobs import Claim, JobKind
 from ...core.db.key_value import DerivedTable
 from ...core.db.roster import load_roster
 from ...core.db.venues import load_records, load_setup
-from ...core.permissions import readable_by
+from ...core.permissions import Pseudonyms, readable_by
 from ...core.records import AnyRecord, Audience, VenueFacts
 from ...core.report import Report
 from ...core.venue import Paper, Venue
 from ...plugin.ingest.direction_check import check_direction
 from ...plugin.service.stored_reports import WHOLE, EncodedReports, ReportView, entries_for
 from ..pipeline import Figures, VenueStats, assess_without_models
-from .context import Context
 from .venue_state import FIT_INPUTS, RosterChairs, ask_for_fit, left_out_by_chair, lock_venue
 
 FiguresByView = tuple[tuple[ReportView, Figures], ...]
@@ -45,17 +44,17 @@ class StoredFit:
 STORED_FIT = DerivedTable("baseline", StoredFit)
 
 
-def follow_import(context: Context, claim: Claim) -> None:
+def follow_import(store: Store, pseudonyms: Pseudonyms, claim: Claim) -> None:
     """List a large import's new submissions at once, and ask for a fit if the figures have moved.
 
     If they have not, the fit waits for its schedule, and unchanged submissions keep their reports.
     """
-    name, store = claim.venue, context.store
+    name = claim.venue
     with store.reading() as connection:
         records = list(load_records(connection, name))
         facts, config = load_setup(connection, name)
-        staffing = RosterChairs(load_roster(connection, name).values(), context.pseudonyms)
-        left_out = left_out_by_chair(connection, name, context.pseudonyms)
+        staffing = RosterChairs(load_roster(connection, name).values(), pseudonyms)
+        left_out = left_out_by_chair(connection, name, pseudonyms)
         fit, fit_inputs = STORED_FIT.get(connection, name), FIT_INPUTS.get(connection, name)
         is_fitting = jobs.is_pending(connection, name, JobKind.FIT)
     seen = as_each_audience_sees(records, facts, config, staffing)
