@@ -7,6 +7,7 @@ memory on purpose, and starts a real worker. Without CUDA the same steps run on 
 the script and says nothing about a GPU. It exits with 1 if a check fails.
 """
 
+import json
 import os
 import sys
 import tempfile
@@ -24,12 +25,12 @@ import click
 import numpy as np
 import structlog
 import torch
-from service import installation, load, simulated_notes
-from support.service import Processes
+from support.service import OPERATOR_SECRET, Processes
 
 from chairside.cli import models as model_commands
 from chairside.core.config import VenueConfig
 from chairside.core.db.cache import PredictionCache
+from chairside.core.db.database import batches
 from chairside.core.errors import ChairsideError
 from chairside.core.predictions import TextPrediction
 from chairside.model.devices import Batcher, choose_device, describe_device, quickest_dtype
@@ -126,7 +127,9 @@ class Bench:
                     processes.start("worker", "--queue", queue)
                 processes.start("scheduler")
                 processes.start("web")
-                load(processes, notes)
+                for batch in batches(notes, 200):
+                    processes.send({"notes": batch}).raise_for_status()
+                processes.settle()
                 device = processes.events("models loaded")[0]["device"]
                 reports = len(processes.reports(VENUE))
                 texts = {t.id: FormText.of(t.review) for t in processes.venue(VENUE).threads()}
@@ -139,6 +142,22 @@ class Bench:
         expected = on_cpu.read([texts[key] for key in some])
         gap = within(MIXED_TOLERANCE, expected, [stored[key] for key in some])
         return f"{reports} reports from webhooks on {device}, with readings within {gap:.1e}"
+
+
+@contextmanager
+def installation() -> Iterator[None]:
+    """Switches to an empty installation, whatever this machine's own settings are."""
+    with tempfile.TemporaryDirectory() as home:
+        for name in [name for name in os.environ if name.startswith("CHAIRSIDE_")]:
+            del os.environ[name]
+        os.environ.update(CHAIRSIDE_HOME=home, CHAIRSIDE_WEBHOOK_SECRET=OPERATOR_SECRET)
+        yield
+
+
+def simulated_notes(submissions: int) -> list[dict]:
+    with tempfile.TemporaryDirectory() as folder:
+        path, _ = write_simulated_venue(Path(folder), submissions)
+        return [json.loads(line) for line in path.read_text().splitlines()]
 
 
 def _never_read(texts: Sequence[FormText]) -> list[TextPrediction]:
