@@ -12,7 +12,7 @@ from chairside.workers.output_folder import staged_output
 HOLDER = """
 import sys
 from pathlib import Path
-from chairside.core.scratch import scratch_folder
+from chairside.core.temp_folders import scratch_folder
 
 with scratch_folder(Path(sys.argv[1])) as folder:
     (folder / "review.txt").write_text("confidential")

@@ -19,6 +19,8 @@ from support.snapshots import all_that_is_shown, differences
 from chairside.core.db.roster import load_roster, save_roster
 from chairside.core.records import Audience, MetaReview
 
+pytestmark = pytest.mark.slow
+
 NUMBERS = range(1, 11)
 IDS = [f"p{number}" for number in range(1, 17)]
 
