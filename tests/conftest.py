@@ -13,6 +13,36 @@ pytest_plugins = ["support.service_fixtures"]
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+# A test is slow if it uses one of these fixtures, or lies in one of these places. Any other slow
+# test carries the mark itself.
+SLOW_FIXTURES = {
+    "browser",
+    "mailbox",
+    "openreview",
+    "postgresql",
+    "rabbitmq",
+    "redis",
+    "shared_data",
+}
+SLOW_PLACES = (
+    "tests/benchmarks/",
+    "tests/cli/",
+    "tests/model/audit/test_similarity.py",
+    "tests/model/training/",
+    "tests/plugin/web/",
+    "tests/releases/",
+    "tests/workers/",
+)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        # `any_store` asks for PostgreSQL only once it runs, so its parameter has to tell.
+        needs_server = SLOW_FIXTURES & set(item.fixturenames) or "postgresql" in item.name
+        if needs_server or item.nodeid.startswith(SLOW_PLACES):
+            item.add_marker(pytest.mark.slow)
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):

@@ -17,6 +17,8 @@ from chairside.core.scales import Scale
 from chairside.plugin.openreview import event_log
 from chairside.workers.tasks import HANDLERS
 
+pytestmark = pytest.mark.slow
+
 V1_SUBMISSION = {
     "id": "blind1",
     "forum": "blind1",

@@ -57,6 +57,7 @@ def folder(analysis, tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_the_page_stands_alone_and_its_charts_fit_a_phone_a_desk_and_paper(folder):
     with chromium() as browser:
         page, requests = browser.new_page(), []

@@ -17,6 +17,8 @@ from chairside.core.report import Flag, Reason, Report, ReviewFindings
 from chairside.core.workflow import Workflow
 from chairside.workers.static_site import write_reports
 
+pytestmark = pytest.mark.slow
+
 PAPERS = 280
 FORUM = "https://openreview.net/forum?id="
 SENTENCE = "It is **not new**, as $x_i^2$ shows."

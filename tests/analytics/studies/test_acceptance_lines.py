@@ -56,6 +56,7 @@ def test_borderline_is_where_the_decisions_turn():
     assert score_changes._borderline_papers(cycle_of(venue)) == expected != []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("identities", [True, False])
 def test_nothing_would_have_crossed_where_every_change_follows_the_peers(identities):
     venue = simulate(papers=800, leniency=1, identities=identities).venue

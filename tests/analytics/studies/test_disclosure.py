@@ -18,6 +18,8 @@ from chairside.analytics.studies.suite import analyze
 from chairside.core.codec import decode, encode
 from chairside.core.config import VenueConfig
 
+pytestmark = pytest.mark.slow
+
 POOL = [{"institution": "Large University"}] * 23 + [{"institution": "Middling College"}] * 11
 POOL += [{"institution": "Lone Institute"}] * 2
 

@@ -158,6 +158,7 @@ def test_the_log_likelihood_ratio_agrees_with_scipy():
     assert score.value == pytest.approx(expected.statistic)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("planted", [0, 0.2])
 def test_the_instrument_tells_influence_from_learning(planted):
     world = {"papers": 400, "leniency": 0.8, "learning": 0.2, "sticky": 0.3, "influence": planted}
@@ -190,6 +191,7 @@ def test_reviews_without_an_identity_leave_the_estimate_standing(venue):
     assert found.low < 0.2 < found.high
 
 
+@pytest.mark.slow
 def test_tests_keep_their_level_when_there_is_nothing_to_find():
     p_values = np.concatenate(list(null_p_values(8, papers=120).values()))
     assert len(p_values) > 200

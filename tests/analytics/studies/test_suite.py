@@ -20,7 +20,7 @@ from chairside.core.codec import decode, encode
 from chairside.core.scales import Scale
 from chairside.core.venue import Thread
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error")]
 
 REVERSED = Scale(TEN_POINTS.values, higher_is_better=False)
 WORLD = {"papers": 300, "influence": 0.25, "leniency": 0.9, "tracks": 2}

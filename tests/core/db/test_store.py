@@ -111,6 +111,7 @@ def test_every_version_of_a_review_is_kept(store):
     assert (second.rating_before, second.review.rating) == (7, 8)
 
 
+@pytest.mark.slow
 @given(st.permutations(CYCLE + CYCLE[1:5]), st.integers(1, 13))
 def test_order_repeats_and_batching_change_nothing(shuffled, size):
     with Store("sqlite://") as memory:

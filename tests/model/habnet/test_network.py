@@ -52,6 +52,7 @@ def test_the_oracle_matches_a_worked_example():
     )
 
 
+@pytest.mark.slow
 @given(LENGTHS, st.integers(1, 20), st.booleans(), st.sampled_from([0.1, 3, 20]))
 def test_the_kernel_equals_the_equations(lengths, width, looks_back, spread):
     torch.manual_seed(0)
@@ -79,6 +80,7 @@ def test_pooling_is_a_softmax_however_large_its_scores(lengths, offset, spread):
     assert_same_values_and_gradients(Groups(lengths).softmax(scores), expected, [scores])
 
 
+@pytest.mark.slow
 @given(st.lists(LENGTHS, min_size=1, max_size=3))
 def test_the_tuned_network_equals_the_padded_one(reviews):
     net, inputs = network(), batch(*reviews)

@@ -76,6 +76,7 @@ def panels_of(predictions):
     ]
 
 
+@pytest.mark.slow
 def test_it_agrees_with_pytorch(reader):
     oracle = TextPredictor(reader.model, reader.version)
     assert (type(reader.networks), type(oracle.networks)) == (NumpyNetworks, TorchNetworks)
@@ -89,6 +90,7 @@ def test_it_agrees_with_pytorch(reader):
     np.testing.assert_allclose(reader.paper_scores(panels), oracle.paper_scores(panels), atol=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("with_torch", [False, True])
 def test_neither_company_nor_threads_change_a_bit(reader, with_torch):
     reader = TextPredictor(reader.model, reader.version) if with_torch else reader
@@ -118,6 +120,7 @@ def test_weights_of_another_architecture_are_refused(tmp_path, change):
         load_predictor(tmp_path, "cpu")
 
 
+@pytest.mark.slow
 def test_fast_never_imports_pytorch_and_starts_numba_only_to_read():
     program = """
 import sys

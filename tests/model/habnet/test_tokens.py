@@ -78,6 +78,7 @@ def test_an_endless_sentence_is_read_whole_in_pieces():
     assert sum(map(len, prose.words)) == 1001
 
 
+@pytest.mark.slow
 @settings(deadline=None)
 @given(st.text() | st.text(alphabet="İa's’1.² \n-", min_size=100))
 def test_each_word_has_its_span(text):

@@ -55,6 +55,7 @@ def fit(reviews, predictions, paper_scores, scale=make.TEN_POINTS, **config):
     return fit_venue(make.venue(*reviews, scale=scale, **config), predictions, paper_scores)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scale", SCALES.values(), ids=SCALES)
 def test_is_calibrated_on_any_scale(scale):
     reviews, predictions, paper_scores = simulate(scale)
@@ -138,6 +139,7 @@ def test_a_venue_without_text_has_probabilities_from_its_scores():
     assert fitted.acceptance(float("nan"), [9, 9, 9]).from_text_and_scores > 0.95
 
 
+@pytest.mark.slow
 @given(
     st.sampled_from([*SCALES.values(), Scale((0.0, 1.0))]),
     st.lists(st.tuples(st.floats(-4, 4), st.none() | st.floats(0, 1)), max_size=12),

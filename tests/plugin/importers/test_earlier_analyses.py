@@ -22,6 +22,7 @@ def saved(folder, text, encoding="utf-8"):
     return folder
 
 
+@pytest.mark.slow
 def test_every_measure_comes_back_as_it_was_written(tmp_path):
     venue = with_texts(with_deadline(simulate(papers=300, influence=0.25, leniency=0.9).venue))
     analysis = analyze(venue, reports_of(venue))

@@ -11,6 +11,8 @@ from click.testing import CliRunner
 
 from chairside.cli.main import main
 
+pytestmark = pytest.mark.slow
+
 CASES = sorted(path.parent for path in Path(__file__).parent.glob("cases/*/expected.json"))
 AUDIT_FINDINGS = {"source", "note"}
 

@@ -56,6 +56,7 @@ def notes(**choices):
     return made
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("best", [1, 5])
 @pytest.mark.parametrize(
     "evidence",

@@ -118,6 +118,7 @@ def random_series(rng):
         yield without(state, *rng.sample(sorted(state), rng.randint(0, 3)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("write", FORMATS)
 @pytest.mark.parametrize("seed", range(3))
 def test_after_any_whole_exports_the_store_reads_like_the_last(store, files, write, seed):

@@ -22,6 +22,8 @@ from chairside.core.records import Audience
 from chairside.plugin.service.teamwork import PrivateNote
 from chairside.workers.jobs.venue_state import FitInputs
 
+pytestmark = pytest.mark.slow
+
 NUMBERS = range(1, 11)
 PEOPLE = ("pat", "cora", "arun", "bea")
 

@@ -161,6 +161,7 @@ def test_news_that_a_mail_has_no_room_for_is_on_its_page(mailbox):
         assert "no longer kept" in service.get("pat", "digest?number=9").text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("channel", "cause"), [("smtp", "Mail is not set up"), ("openreview", "a connected venue")]
 )

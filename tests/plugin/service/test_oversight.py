@@ -13,6 +13,8 @@ from chairside.core.permissions import Chair, ChairRole
 from chairside.core.records import Audience, MetaReview
 from chairside.core.report import Reason
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def service():

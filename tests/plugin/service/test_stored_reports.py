@@ -21,6 +21,8 @@ from chairside.plugin.service.stored_reports import (
     reports_for,
 )
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def service():

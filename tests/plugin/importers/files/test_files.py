@@ -126,6 +126,7 @@ def test_a_table_reads_the_same_however_it_is_saved(
     assert read(scratch)[0] == expected
 
 
+@pytest.mark.slow
 @given(st.text(st.characters(categories=["L", "N", "P", "S", "Zs"]) | st.just("\n")))
 def test_any_text_survives_every_container(scratch, text):
     text = f"It ]]> {text} ends."
@@ -134,6 +135,7 @@ def test_any_text_survives_every_container(scratch, text):
         assert next(read(scratch)[0].threads()).review.text == text
 
 
+@pytest.mark.slow
 @given(st.data())
 def test_a_damaged_file_is_read_or_refused_but_never_crashes(scratch, data):
     books = [write_cmt(scratch, REVIEWS, kind).read_bytes() for kind in ("xls", "csv")]
@@ -248,6 +250,7 @@ def test_limits(tmp_path, monkeypatch, limit, content, message):
         read(tmp_path / "input")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 @pytest.mark.parametrize("limit", ["IN_MEMORY_BYTES", "LINE_CHARACTERS"])
 def test_an_endless_line_is_refused_without_being_held(tmp_path, monkeypatch, pack, limit):

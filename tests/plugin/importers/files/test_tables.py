@@ -75,6 +75,7 @@ def test_all_tables_accept_the_same_files(tmp_path, kind, saver):
     assert reader(tmp_path / "table") == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("plain_rows", [0, 30_000], ids=["at once", "after a megabyte"])
 @pytest.mark.parametrize(
     ("encoding", "text"),

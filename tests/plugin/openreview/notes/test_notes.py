@@ -93,6 +93,7 @@ def test_a_thread(tmp_path):
     assert (paper.meta_reviews[0].text, paper.accepted) == ("Fine.", True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("packing", [bytes, gzip.compress])
 @pytest.mark.parametrize("version", [dict, as_v1])
 @pytest.mark.parametrize("container", CONTAINERS)
@@ -280,6 +281,7 @@ JSON = st.recursive(
 )
 
 
+@pytest.mark.slow
 @given(st.sampled_from(THREAD), JSON)
 def test_no_value_in_any_field_stops_the_reading(original, value):
     damaged = [original | {key: value} for key in [*original, "details", "ddate", "seen"]]
