@@ -100,11 +100,11 @@ class AcceptanceLine:
         return self.decided_share is None
 
     @classmethod
-    def given(cls, mean: float, scale: Scale) -> "AcceptanceLine":
+    def given(cls, mean: float, span: float, direction: int) -> "AcceptanceLine":
         """Make the line that a chair has set."""
-        reach = _GIVEN_BAND * scale.span
+        reach = _GIVEN_BAND * span
         low, high = (round(mean + side * reach, 2) for side in (-1, 1))
-        return cls(mean, low, high, scale.direction, is_given=True)
+        return cls(mean, low, high, direction, is_given=True)
 
     @classmethod
     def draw(

@@ -211,13 +211,9 @@ class Venue:
     def given_line(self) -> AcceptanceLine | None:
         """The line in the venue's settings, unless it lies outside this scale."""
         mean, scale = self.config.line, self.scale
-        is_on_scale = mean is not None and scale.low <= mean <= scale.high
-        return AcceptanceLine.given(mean, scale) if mean is not None and is_on_scale else None
-
-    @property
-    def can_place_papers(self) -> bool:
-        """Whether there can be a line and chances. A part of a venue needs to be given its line."""
-        return not self.config.partial or self.given_line is not None
+        if mean is None or not scale.low <= mean <= scale.high:
+            return None
+        return AcceptanceLine.given(mean, scale.span, scale.direction)
 
     @property
     def accept_rate(self) -> float:

@@ -25,6 +25,8 @@ class WorksheetList(StrEnum):
     TIED = "tied"
     JUST_BELOW = "just-below"
     BELOW = "below"
+    BY_RATING = "by-rating"
+    """All that have a rating, where there is no line to sort them by."""
     UNRATED = "unrated"
 
     @property
@@ -39,6 +41,7 @@ _LABELS = {
     WorksheetList.TIED: "Tied on the line",
     WorksheetList.JUST_BELOW: "Just below",
     WorksheetList.BELOW: "Clearly below",
+    WorksheetList.BY_RATING: "Best rated first",
     WorksheetList.UNRATED: "Without a rating",
 }
 
@@ -46,13 +49,17 @@ _LABELS = {
 class WorksheetRow(NamedTuple):
     entry: QueueEntry
     case: RatedEntry | None = None
-    """None without a rating."""
+    """None without a rating or a line."""
     topic: AgendaTopic | None = None
     why: str = ""
 
     def place(self) -> tuple[int, tuple[float, ...], int, str]:
         """Return the key by which a list is sorted."""
-        merit = self.case.merit() if self.case else ()
+        mean, placing = self.entry.mean_rating, self.entry.placing
+        merit: tuple[float, ...] = (
+            (-placing.direction * mean,) if placing and mean is not None else ()
+        )
+        merit = self.case.merit() if self.case else merit
         return self.topic or 0, merit, self.entry.number or 0, self.entry.submission_id
 
 
@@ -114,7 +121,8 @@ class Pool:
         for entry in self.entries:
             mean = entry.mean_rating
             if mean is None or line is None or entry.placing is None:
-                lists[WorksheetList.UNRATED].append(WorksheetRow(entry))
+                listing = WorksheetList.UNRATED if mean is None else WorksheetList.BY_RATING
+                lists[listing].append(WorksheetRow(entry))
                 continue
             case = RatedEntry(entry, entry.placing, line, mean, self.side_at[mean], mean in near)
             row = WorksheetRow(entry, case, *agenda_item_of(case) or ())
@@ -149,11 +157,9 @@ def pools_of(entries: Sequence[QueueEntry], config: VenueConfig, *, is_whole: bo
     for (track, scale_id), group in groups.items():
         placing, own = placings[track, scale_id], active[track, scale_id]
         places, line = None, placing.line
-        if is_whole:
+        if is_whole and not config.partial:
             places = own_places[track] if track else shares.get(scale_id)
-            line = AcceptanceLines.draw(
-                group, placing.direction, places, config.accept_rate
-            ).decided
+            line = _own_line(group, placing, places, config)
         pool = Pool(
             key=digest(f"{track} {scale_id}")[:8],
             name=track or _name(group, is_all=len(groups) == 1),
@@ -179,6 +185,18 @@ def with_own_sides(entries: Sequence[QueueEntry], config: VenueConfig) -> list[Q
         if (side := pool.side_at.get(entry.mean_rating)) is not entry.side
     }
     return [moved.get(entry.submission_id, entry) for entry in entries] if moved else list(entries)
+
+
+def _own_line(
+    group: Sequence[QueueEntry], placing: WorksheetFacts, places: int | None, config: VenueConfig
+) -> AcceptanceLine | None:
+    """Draw the line from these entries alone, unless a chair has given one for their scale."""
+    lines = AcceptanceLines.draw(group, placing.direction, places, config.accept_rate)
+    # Reports draw a line of their own where the given one lies outside their scale.
+    is_off_scale = placing.line and placing.line.is_assumed and not placing.line.is_given
+    if config.line is not None and not is_off_scale:
+        lines = lines.assuming(AcceptanceLine.given(config.line, placing.span, placing.direction))
+    return lines.decided
 
 
 def _listing_of(case: RatedEntry) -> WorksheetList:

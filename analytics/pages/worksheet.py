@@ -85,7 +85,7 @@ class WorksheetView:
 
 def worksheet_page(visit: Visit, args: Args) -> Context:
     pools, config = visit.once(pools_in), visit.config
-    is_whole = visit.viewer.can_view_whole_venue()
+    is_whole = visit.viewer.can_view_whole_venue() and not config.partial
     view = requested_view(pools, args) or (WorksheetView.of(pools[0]) if pools else None)
     shown = [row.entry.submission_id for row in view.list_page.items] if view else []
     tracks = {track for pool in pools for track in pool.tracks}

@@ -6,6 +6,7 @@ from flask.typing import ResponseReturnValue
 from ...analytics.pages.exports import WORKBOOK, forums_of, tables_as_workbook
 from ...analytics.pages.registry import in_workbook
 from ...analytics.pages.visit import Context
+from ...core.config import VenueConfig
 from ...core.permissions import Rights, Viewer
 from ..importers.cmt.chair_note import write_results
 from ..service.chair_view import venue_title
@@ -40,12 +41,9 @@ def home() -> ResponseReturnValue:
 
 @adds_to("queue")
 def state_of_the_queue(visit: ServiceVisit, context: Context) -> Context:
-    config = visit.config
-    by_rate = f"the top {config.accept_rate:.0%} of all reviewed submissions reach"
     notes = [
         "You see only the submissions that are yours to see. The counts and ranks are of those.",
-        "The acceptance line is where the decisions turn. Until most are in, it is assumed: the "
-        f"mean rating that {'fills the places' if config.places else by_rate}.",
+        _describe_line(visit.config),
         "A flag marked as handled stays out of the queue until its evidence changes.",
     ]
     return {
@@ -54,6 +52,22 @@ def state_of_the_queue(visit: ServiceVisit, context: Context) -> Context:
         "has_other_venues": len(chaired_venues(visit.connection)) > 1,
         "is_from_cmt": visit.facts.takes_chair_notes,
     }
+
+
+def _describe_line(config: VenueConfig) -> str:
+    if config.partial and config.line is None:
+        return "These submissions are only a part of the venue, so no line is drawn among them."
+    if config.partial:
+        return f"The acceptance line of {config.line:g} is the one in the venue's settings."
+    assumed = f"the top {config.accept_rate:.0%} of all reviewed submissions reach"
+    if config.line is not None:
+        assumed = "is in the venue's settings"
+    elif config.places:
+        assumed = "fills the places"
+    return (
+        "The acceptance line is where the decisions turn. Until most are in, it is assumed: the "
+        f"mean rating that {assumed}."
+    )
 
 
 @adds_to("submission")
