@@ -28,7 +28,6 @@ from chairside.core.report import Report
 from chairside.plugin.service.stored_reports import EncodedReports, ReportView
 from chairside.plugin.service.urls import page_path, venue_slug
 from chairside.plugin.web.app import tune_garbage_collector
-from chairside.workers.demo import simulation
 from chairside.workers.demo.simulation import write_simulated_cycle
 from chairside.workers.loading import load_venue
 from chairside.workers.one_shot import assess_venue
@@ -68,10 +67,8 @@ def copies(reports: list[Report], count: int, pseudonyms: Pseudonyms) -> Iterato
 
 
 def fill(service: Service, count: int) -> None:
-    # The simulated cycle is moved, so that its last day is today.
-    simulation._START -= simulation.moment_of(56) - int(datetime.now(UTC).timestamp() * 1000)
     with tempfile.TemporaryDirectory() as folder:
-        files = write_simulated_cycle(Path(folder), DISTINCT)
+        files = write_simulated_cycle(Path(folder), DISTINCT, today=datetime.now(UTC))
         config = load_config(files.config)
         reports = list(assess_venue(load_venue([files.notes], files.before, config)[0]))
     roles = {"pc": 1, "sac": count // WORKLOAD // WORKLOADS_A_SENIOR, "ac": count // WORKLOAD}

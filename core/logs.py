@@ -4,6 +4,7 @@ import logging
 import sys
 import traceback
 from pathlib import Path
+from typing import TextIO
 
 import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
@@ -12,8 +13,8 @@ from .errors import ChairsideError
 from .settings import Settings
 
 
-def start_logging(settings: Settings, process: str) -> None:
-    """Log one line for each event to standard error, from Chairside and its libraries alike."""
+def start_logging(settings: Settings, process: str, file: TextIO | None = None) -> None:
+    """Log one line for each event of Chairside or a library, to `file` or standard error."""
 
     def name_process(_logger: WrappedLogger, _method: str, event: EventDict) -> EventDict:
         return {"process": process, **event}
@@ -33,7 +34,7 @@ def start_logging(settings: Settings, process: str) -> None:
     renderer: Processor = structlog.processors.JSONRenderer()
     if settings.log_format == "text":
         renderer = structlog.dev.ConsoleRenderer(colors=sys.stderr.isatty())
-    handler = logging.StreamHandler()
+    handler = logging.StreamHandler(file)
     handler.setFormatter(formatting(processor=renderer, foreign_pre_chain=shared))
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("chairside").setLevel(logging.INFO)

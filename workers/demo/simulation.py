@@ -1,88 +1,23 @@
-"""Simulates a review cycle as OpenReview notes: reviews, responses, people and deadlines."""
+"""Simulates a review cycle as OpenReview notes: reviews, responses, people and deadlines.
+
+A rating is the paper's quality plus the reviewer's leniency plus noise. After the rebuttal,
+reviewers move towards their peers and with the effort of the response.
+"""
 
 import json
-import tomllib
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from datetime import datetime
 from pathlib import Path
 from random import Random
 from statistics import fmean
-from typing import Any
 
 from ...core.config import DEFAULT_ACCEPT_RATE
+from .examples import SHOWCASE, example_meta_review, has_example, plant_examples, planted_phrases
+from .notes import REPLY_DAY, RESPONSE_DAY, Note, forum_id, make_note, moment_of, write_notes
+from .notes import VENUE as VENUE
+from .writer import SimulatedReview, Writer
 
-
-@cache
-def _phrases() -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name("phrases.toml").read_text(encoding="utf-8"))
-
-
-@dataclass(frozen=True, slots=True)
-class SimulatedReview:
-    sections: dict[str, str]
-    answers: list[str]
-    """What the authors could say to each point raised."""
-
-
-class Writer:
-    """Writes about one paper."""
-
-    def __init__(self, random: Random) -> None:
-        self._random = random
-        self._slots = {name: random.choice(words) for name, words in _phrases()["slots"].items()}
-
-    def title(self) -> str:
-        method, task = self._slots["method"].title(), self._slots["task"].title()
-        return f"{self._slots['adjective']} {method} for {task}"
-
-    def say(self, kind: str, count: int = 1) -> str:
-        return " ".join(map(self._fill, self._random.sample(_phrases()["texts"][kind], count)))
-
-    def review(self, warmth: float) -> SimulatedReview:
-        """`warmth` runs from 0 (damning) to 1 (glowing)."""
-        random = self._random
-        warm = sum(random.random() < 2 * warmth - 0.6 for _ in range(4))
-        points = random.sample(_phrases()["points"], random.randint(3, 4) + (warmth < 0.4))
-        questions = random.sample(_phrases()["questions"], random.randint(1, 2))
-        criticism = [
-            point["harsh" if random.random() < 1.5 - 2 * warmth else "gentle"] for point in points
-        ]
-        tone = random.gauss(warmth, 0.08)
-        verdict = "warm" if tone > 0.62 else "cold" if tone < 0.36 else "mild"
-        praise = self.say("warm_praise", warm), self.say("faint_praise", 2 - warm // 2)
-        sections = {
-            "summary": f"{self.say('opening')} {self.say('description', 3)}",
-            "strengths": " ".join(praise),
-            "weaknesses": "".join(f"- {self._fill(text)}\n" for text in criticism)
-            + f"\n{self.say(f'{verdict}_verdict')}",
-            "questions": " ".join(self._fill(question["text"]) for question in questions),
-        }
-        answers = [self._fill(item["answer"]) for item in points + questions]
-        return SimulatedReview({name: text.strip() for name, text in sections.items()}, answers)
-
-    def response(self, draft: SimulatedReview, effort: float) -> str:
-        """Answers about the share `effort` of the points."""
-        given = [answer for answer in draft.answers if self._random.random() < effort]
-        closing = [self.say("evasion")] if len(given) < len(draft.answers) else []
-        return "\n\n".join([self.say("thanks"), *given, *closing])
-
-    def _fill(self, template: str) -> str:
-        varying = {key: self._random.choice(_phrases()["slots"][key]) for key in ("place", "gain")}
-        return template.format_map(self._slots | varying)
-
-
-# A full review cycle as OpenReview API v2 notes, with the faults that chairs look for.
-#
-# A rating is the paper's quality plus the reviewer's leniency plus noise. After the rebuttal,
-# reviewers move towards their peers and with the effort of the response.
-
-Note = dict[str, Any]
-
-VENUE = "Simulated.example/2030/Conference"
-_START = 1_893_456_000_000  # 1 January 2030, in milliseconds
-_DAY = 86_400_000
 _AREAS = ("Theory", "Applications", "Systems")
 _REVIEWS_PER_REVIEWER = 8
 _PEER_PULL = 0.25
@@ -91,9 +26,6 @@ _ACCEPTED_MEAN = 6.0
 _MISTYPED_RATING = 0.015
 _TERSE_REVIEW = 0.015
 _ODD_DECISION = 0.03
-# A policy violation is too rare to leave to chance, so it has its submission.
-_WITH_AN_POLICY_VIOLATION = 167
-_POLICY_VIOLATION = "The linked repository reveals the authors' names, which violates anonymity."
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,42 +39,21 @@ class _SimulatedReviewer:
 
 
 def write_simulated_venue(folder: Path, submissions: int, seed: int = 0) -> tuple[Path, Path]:
-    """Writes the final notes and the reviews before the rebuttal, and returns both paths."""
+    """Write the final notes and the reviews before the rebuttal, and return both paths."""
     paths = folder / "notes.jsonl", folder / "before.jsonl"
-    random = Random(seed)
-    pool = max(4 * submissions // _REVIEWS_PER_REVIEWER, 5)
-    leniency = [random.gauss(0, 0.7) for _ in range(pool)]
     with paths[0].open("w", encoding="utf-8") as final, paths[1].open("w", encoding="utf-8") as old:
-        for number in range(1, submissions + 1):
-            forum = _SimulatedForum(number, random, leniency)
+        for forum in _forums(submissions, seed, with_examples=False):
             old.writelines(f"{json.dumps(note)}\n" for note in forum.first_reviews())
             final.writelines(f"{json.dumps(note)}\n" for note in forum.whole_cycle())
     return paths
 
 
-def moment_of(day: float) -> int:
-    """In milliseconds, from the days since submission."""
-    return _START + int(day * _DAY)
-
-
-def make_note(number: int, suffix: str, kind: str, signer: str, day: float, content: Note) -> Note:
-    """A reply to the submission of this number."""
-    forum, group = _forum_id(number), f"{VENUE}/Submission{number}"
-    return {
-        "id": forum + suffix,
-        "forum": forum,
-        "replyto": forum,
-        "domain": VENUE,
-        "invitations": [f"{group}/-/{kind}"],
-        "signatures": [f"{VENUE if signer == 'Program_Chairs' else group}/{signer}"],
-        "tcdate": moment_of(day),
-        "tmdate": moment_of(day),
-        "content": {name: {"value": value} for name, value in content.items()},
-    }
-
-
-def _forum_id(number: int) -> str:
-    return f"sim{number:05}"
+def _forums(submissions: int, seed: int, with_examples: bool) -> Iterator["_SimulatedForum"]:
+    random = Random(seed)
+    pool = max(4 * submissions // _REVIEWS_PER_REVIEWER, 5)
+    leniency = [random.gauss(0, 0.7) for _ in range(pool)]
+    for number in range(1, submissions + 1):
+        yield _SimulatedForum(number, random, leniency, with_examples and has_example(number))
 
 
 def _on_scale(opinion: float, best: int = 10) -> int:
@@ -150,17 +61,18 @@ def _on_scale(opinion: float, best: int = 10) -> int:
 
 
 class _SimulatedForum:
-    def __init__(self, number: int, random: Random, leniency: list[float]) -> None:
+    def __init__(
+        self, number: int, random: Random, leniency: list[float], is_example: bool
+    ) -> None:
+        """A forum that is to hold an example has three reviews, and is not withdrawn."""
         self._number, self._random, self._writer = number, random, Writer(random)
-        self._id = _forum_id(number)
+        self._id, self._is_example = forum_id(number), is_example
         quality = random.gauss(5.1, 1.2)
-        size = random.choices((2, 3, 4), (3, 42, 55))[0]
+        size = 3 if is_example else random.choices((2, 3, 4), (3, 42, 55))[0]
         self._opinions = [
             self._opinion(place, reviewer, quality + leniency[reviewer])
             for place, reviewer in enumerate(random.sample(range(len(leniency)), size), start=1)
         ]
-        if number == _WITH_AN_POLICY_VIOLATION:
-            self._opinions[-1].draft.sections["questions"] = _POLICY_VIOLATION
 
     def first_reviews(self) -> Iterator[Note]:
         return (self._review(opinion, opinion.rating) for opinion in self._opinions)
@@ -170,7 +82,9 @@ class _SimulatedForum:
         yield self._submission()
         has_hope = fmean(opinion.rating for opinion in self._opinions) > random.gauss(3.6, 0.7)
         if has_hope and random.random() < 0.25:
-            yield self._comment("all", self._id, "Authors", 40, writer.say("general_response"))
+            yield self._comment(
+                "all", self._id, "Authors", RESPONSE_DAY, writer.say("general_response")
+            )
         ratings = []
         for opinion in self._opinions:
             effort = random.uniform(0.3, 1.1)
@@ -178,7 +92,7 @@ class _SimulatedForum:
             yield self._review(opinion, ratings[-1])
             if has_hope:
                 yield from self._exchange(opinion, effort, ratings[-1])
-        if not has_hope and random.random() < 0.2:
+        if not has_hope and random.random() < 0.2 and not self._is_example:
             yield self._note("w", "Withdrawal", "Authors", 41, {"withdrawal_confirmation": "Yes"})
             return
         is_accepted = (fmean(ratings) > random.gauss(_ACCEPTED_MEAN, 0.2)) != (
@@ -207,11 +121,11 @@ class _SimulatedForum:
     def _exchange(self, opinion: _SimulatedReviewer, effort: float, rating: int) -> Iterator[Note]:
         number, change = opinion.number, rating - opinion.rating
         response = self._writer.response(opinion.draft, effort)
-        yield self._comment(f"a{number}", f"{self._id}r{number}", "Authors", 40, response)
+        yield self._comment(f"a{number}", f"{self._id}r{number}", "Authors", RESPONSE_DAY, response)
         if self._random.random() < (0.85 if change else 0.3):
             mood = "persuaded" if change > 0 else "dissuaded" if change else "unmoved"
             parent, text = f"{self._id}a{number}", self._writer.say(mood)
-            yield self._comment(f"f{number}", parent, f"Reviewer_{number}", 44, text)
+            yield self._comment(f"f{number}", parent, f"Reviewer_{number}", REPLY_DAY, text)
 
     def _submission(self) -> Note:
         content = {
@@ -237,12 +151,12 @@ class _SimulatedForum:
         signer = f"Reviewer_{opinion.number}"
         note = self._note(f"r{opinion.number}", "Official_Review", signer, opinion.day, content)
         if rating != opinion.rating:
-            note["tmdate"] = moment_of(44)
+            note["tmdate"] = moment_of(REPLY_DAY)
         return note | {"reviewer_id": f"simulated-{opinion.reviewer}"}
 
     def _comment(self, suffix: str, parent: str, signer: str, day: float, text: str) -> Note:
-        note = self._note(suffix, "Official_Comment", signer, day, {"comment": text})
-        return note | {"replyto": parent}
+        answers = {"comment": text}
+        return make_note(self._number, suffix, "Official_Comment", signer, day, answers, parent)
 
     def _note(self, suffix: str, kind: str, signer: str, day: float, content: Note) -> Note:
         return make_note(self._number, suffix, kind, signer, day, content)
@@ -260,10 +174,7 @@ _REVIEW_OWED = 0.1
 _EMERGENCY = 0.15
 _DELAY = 0.15
 _META_REVIEW_AT_ODDS = 0.04
-_META_REVIEW_THIN = 0.03
 _GRADED = 0.5
-# These are too rare to leave to chance, so each has its submission.
-_FAULTS = {23: "declined", 58: "residue"}
 _CONFIG = """\
 # The simulated venue's choices. Names and scorecards are off unless a venue turns them on.
 places = {places}
@@ -274,60 +185,70 @@ scorecards = true
 
 @dataclass(frozen=True, slots=True)
 class SimulatedCycle:
+    """The files of a simulated venue in mid-cycle."""
+
     notes: Path
     """As they stand two days after the meta-reviews were due."""
     before: Path
     decided: Path
     """The same venue after its decisions."""
     config: Path
+    phrases: Path
 
     @classmethod
     def within(cls, folder: Path) -> "SimulatedCycle":
-        names = "notes.jsonl", "before.jsonl", "decided.jsonl", "venue.toml"
+        names = "notes.jsonl", "before.jsonl", "decided.jsonl", "venue.toml", "phrases.csv"
         return cls(*(folder / name for name in names))
 
 
-def write_simulated_cycle(folder: Path, submissions: int, seed: int = 0) -> SimulatedCycle:
-    files, random = SimulatedCycle.within(folder), Random(seed)
-    forums: dict[str, list[Note]] = defaultdict(list)
-    for line in write_simulated_venue(folder, submissions, seed)[0].read_text("utf-8").splitlines():
-        note = json.loads(line)
-        forums[note["forum"]].append(note)
-    pool = sorted(
-        {n["reviewer_id"] for notes in forums.values() for n in notes if "reviewer_id" in n}
-    )
-    area_chairs = max(round(submissions / _STACK), 2)
+def write_simulated_cycle(
+    folder: Path, submissions: int, seed: int = 0, today: datetime | None = None
+) -> SimulatedCycle:
+    """Write a venue with its committee and the examples. `today` moves the cycle to that date."""
+    forums, earlier = [], []
+    for number, forum in enumerate(_forums(submissions, seed, with_examples=True), start=1):
+        first = {note["id"]: note for note in forum.first_reviews()}
+        final = {note["id"]: note for note in forum.whole_cycle()}
+        plant_examples(number, final, first)
+        forums.append(list(final.values()))
+        earlier += first.values()
+    pool = sorted({review["reviewer_id"] for review in earlier})
+    area_chairs, random = max(round(submissions / _STACK), 2), Random(seed)
     notes = [
         note
-        for place, forum in enumerate(forums.values())
-        for note in _SimulatedCommittee(forum, place % area_chairs + 1, pool, random).notes()
+        for place, thread in enumerate(forums)
+        for note in _SimulatedCommittee(thread, place % area_chairs + 1, pool, random).notes()
     ]
-    _write(files.decided, notes)
-    _write(files.notes, (note for note in notes if note["tcdate"] <= moment_of(_TODAY)))
+    files, now = SimulatedCycle.within(folder), moment_of(_TODAY)
+    shift = round(today.timestamp() * 1000) - now if today else 0
+    write_notes(files.before, earlier, shift)
+    write_notes(files.decided, notes, shift)
+    write_notes(files.notes, (note for note in notes if note["tcdate"] <= now), shift)
     places = max(round(DEFAULT_ACCEPT_RATE * submissions), 1)
     files.config.write_text(_CONFIG.format(places=places), encoding="utf-8")
+    rows = [("submission_id", "phrase"), *planted_phrases(submissions).items()]
+    files.phrases.write_text("".join(f"{id},{phrase}\n" for id, phrase in rows), encoding="utf-8")
     return files
 
 
-def _write(path: Path, notes: Iterable[Note]) -> None:
-    path.write_text("".join(f"{json.dumps(note)}\n" for note in notes), encoding="utf-8")
-
-
 class _SimulatedCommittee:
+    """Adds people, deadlines and the area chair's work to one forum."""
+
     def __init__(self, notes: list[Note], area_chair: int, pool: list[str], random: Random) -> None:
         self._submission, *self._replies = notes
         self._reviews = [note for note in notes if "reviewer_id" in note]
-        self._area_chair, self._random, self._writer = area_chair, random, Writer(random)
+        self._area_chair, self._random = area_chair, random
+        self._number = self._submission["number"]
+        self._writer = Writer(random, self._submission["content"]["title"]["value"])
         self._is_quiet = area_chair % _QUIET_EVERY == 2
         self._reviewers = [review["reviewer_id"] for review in self._reviews]
         others = [one for one in pool[::4] if one not in self._reviewers]
-        self._owes = bool(others) and (len(self._reviews) < 3 or random.random() < _REVIEW_OWED)
+        is_short = len(self._reviews) < 3 or random.random() < _REVIEW_OWED
+        self._owes = bool(others) and is_short and self._number != SHOWCASE
         if self._owes:
             self._reviewers.append(random.choice(others))
 
     def notes(self) -> Iterator[Note]:
-        if fault := _FAULTS.get(self._submission["number"]):
-            self._reviews[0]["content"]["questions"] = {"value": self._writer.say(fault)}
         yield self._submission | self._people()
         yield from self._replies
         if self._owes:
@@ -379,8 +300,10 @@ class _SimulatedCommittee:
             call = {"comment": self._writer.say("call_to_discuss")}
             yield self._note("c", "Official_Comment", signer, random.uniform(42, 44), call)
         is_in = not self._is_quiet and random.random() < _META_REVIEW_WRITTEN
+        example = example_meta_review(self._number, self._reviews[0])
+        is_in = bool(example) or (is_in and self._number != SHOWCASE)
         day = _TODAY - min(random.expovariate(1 / 4), 9) if is_in else random.uniform(57, 59)
-        yield self._note("m", "Meta_Review", signer, day, self._meta_review())
+        yield self._note("m", "Meta_Review", signer, day, self._meta_review() | example)
         for place, review in enumerate(self._reviews, start=1):
             if random.random() < _GRADED:
                 is_terse = len(review["content"].keys() & {"strengths", "weaknesses"}) == 0
@@ -397,8 +320,8 @@ class _SimulatedCommittee:
         text = f"{writer.say('opening')} {writer.say('meta_account', 4)} {verdict}"
         return {
             "recommendation": "Accept (Poster)" if accepts else "Reject",
-            "metareview": "See the reviews." if random.random() < _META_REVIEW_THIN else text,
+            "metareview": text,
         }
 
     def _note(self, suffix: str, kind: str, signer: str, day: float, content: Note) -> Note:
-        return make_note(self._submission["number"], suffix, kind, signer, day, content)
+        return make_note(self._number, suffix, kind, signer, day, content)
