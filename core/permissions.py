@@ -194,6 +194,8 @@ class Viewer:
     submissions: frozenset[str] = frozenset()
     conflicts: frozenset[str] = frozenset()
     area_chairs: frozenset[str] = frozenset()
+    works_alone: bool = False
+    """They own the installation, and have added just their own part of this venue."""
 
     @classmethod
     def of(cls, chair: Chair, pseudonyms: Pseudonyms) -> "Viewer":
@@ -250,6 +252,21 @@ class Viewer:
 
     def can_draft_decisions(self) -> bool:
         return self.can_view_whole_venue()
+
+    def can_manage_venue(self) -> bool:
+        """Tell whether the chair may change the settings, add exports and purge the venue."""
+        return self.can_view_whole_venue() or self.works_alone
+
+    def can_manage_committee(self) -> bool:
+        return self.can_view_whole_venue()
+
+    def can_view_everything(self, related: Iterable[Submission]) -> bool:
+        """Tell whether nothing in the venue is hidden from the chair, or is going to be.
+
+        A backup or a colleague's sign-in link would show them whatever is.
+        """
+        has_conflict = bool(self.conflicts) or any(map(self._has_conflict, related))
+        return self.can_manage_venue() and not has_conflict
 
     def visible(self, submissions: Iterable[Submission]) -> set[str]:
         """Return the ids that this chair may see. Filter first, and count or rank afterwards."""

@@ -34,7 +34,8 @@ def remove_abandoned(parent: Path) -> None:
 def _owning(folder: Path) -> Iterator[None]:
     """Take the folder's lock, and on leaving remove both."""
     lock = folder.with_name(f"{folder.name}.lock")
-    held = FileLock(lock, blocking=False)
+    # An upload's folder is made by one thread of the web process, and removed by another.
+    held = FileLock(lock, blocking=False, thread_local=False)
     held.acquire()
     try:
         yield

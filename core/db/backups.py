@@ -26,7 +26,7 @@ _SQLITE_COPY, _POSTGRESQL_COPY = "chairside.db", "postgresql.dump"
 _OLDER_BACKUP = "Use an earlier backup."
 
 
-def make_backup(settings: Settings, file: Path) -> None:
+def make_backup(settings: Settings, file: Path, *, with_settings: bool = True) -> None:
     """Write a backup that only its owner can read. The service may go on working meanwhile.
 
     The store is copied in the format that it has, so a backup can be made just before an upgrade.
@@ -46,7 +46,7 @@ def make_backup(settings: Settings, file: Path) -> None:
             with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as pack:
                 pack.write(copy, copy.name)
                 pack.writestr(KEY_FILE, settings.key())
-                if settings.path(SETTINGS_FILE).exists():
+                if with_settings and settings.path(SETTINGS_FILE).exists():
                     pack.write(settings.path(SETTINGS_FILE), SETTINGS_FILE)
             _move_into_place(draft, file)
 

@@ -425,6 +425,15 @@ posted_notes = _table(
     Column("audience", _AUDIENCE, nullable=False),
 )
 
+# Those who may add venues. That gives them no access to a venue whose roster lacks them.
+installation_owners = Table(
+    "installation_owners",
+    metadata,
+    Column("chair_id", Text, primary_key=True),
+    Column("email", TypedText, nullable=False),
+    Column("name", TypedText, nullable=False),
+)
+
 # Recent requests for a sign-in link, which are counted so that nobody can flood a mailbox.
 sign_in_requests = Table(
     "sign_in_requests",

@@ -30,6 +30,13 @@ def search(connection: Connection, venue: str, viewer: Viewer) -> dict[str, bool
     }
 
 
+def all_terms(connection: Connection, venue: str) -> dict[str, tuple[list[str], list[str]]]:
+    """Return by id each submission's names and chairs, and those who have a conflict with it."""
+    query = select(submissions.c.submission_id, submissions.c.names, submissions.c.conflicts)
+    rows = connection.execute(query.filter_by(venue=venue))
+    return {id: (names.split(), conflicts.split()) for id, names, conflicts in rows}
+
+
 def lock(connection: Connection, venue: str, ids: Sequence[str]) -> None:
     """Wait for others who are changing these submissions, so that their versions are seen too."""
     rows = [{"venue": venue, "submission_id": id, "names": "", "conflicts": ""} for id in ids]

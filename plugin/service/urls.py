@@ -13,6 +13,7 @@ from ...core.db.key_value import KeyValueTable
 from ...core.settings import Settings
 
 MAILED_LINK_LIFE = timedelta(minutes=30)
+INVITATION_LIFE = timedelta(days=7)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +51,7 @@ class ServiceUrls:
         url = served.url if served and not settings.has_public_url else settings.public_url
         self.base = url.rstrip("/")
         self._sign_in = URLSafeSerializer(settings.key(), salt="sign-in")
+        self._claim = URLSafeSerializer(settings.key(), salt="claim")
         self._opt_out = URLSafeSerializer(settings.key(), salt="opt-out")
 
     @property
@@ -70,19 +72,17 @@ class ServiceUrls:
         return self.page(venue, "submission", id=submission_id)
 
     def sign_in(self, chair_id: str, life: timedelta) -> str:
-        expires = int((datetime.now(UTC) + life).timestamp())
-        return (
-            f"{self.base}/sign-in/{self._sign_in.dumps([chair_id, secrets.token_hex(8), expires])}"
-        )
+        return f"{self.base}/sign-in/{_token(self._sign_in, chair_id, life)}"
 
     def read_sign_in(self, token: str) -> SignIn | None:
-        """Decode a sign-in link's token, or return None if it is forged or has expired."""
-        try:
-            chair_id, nonce, seconds = self._sign_in.loads(token)
-        except BadData:
-            return None
-        expires = datetime.fromtimestamp(seconds, UTC)
-        return SignIn(chair_id, nonce, expires) if expires > datetime.now(UTC) else None
+        return _read_token(self._sign_in, token)
+
+    def claim(self) -> str:
+        """Return a link that makes its holder the owner of an empty installation."""
+        return f"{self.base}/claim/{_token(self._claim, '', INVITATION_LIFE)}"
+
+    def read_claim(self, token: str) -> SignIn | None:
+        return _read_token(self._claim, token)
 
     def opt_out(self, venue: str, chair_id: str) -> str:
         return f"{self.base}/opt-out/{self._opt_out.dumps([venue, chair_id])}"
@@ -94,3 +94,18 @@ class ServiceUrls:
         except BadData:
             return None
         return venue, chair_id
+
+
+def _token(signer: URLSafeSerializer, chair_id: str, life: timedelta) -> str:
+    expires = int((datetime.now(UTC) + life).timestamp())
+    return signer.dumps([chair_id, secrets.token_hex(8), expires])
+
+
+def _read_token(signer: URLSafeSerializer, token: str) -> SignIn | None:
+    """Decode a link's token, or return None if it is forged or has expired."""
+    try:
+        chair_id, nonce, seconds = signer.loads(token)
+    except BadData:
+        return None
+    expires = datetime.fromtimestamp(seconds, UTC)
+    return SignIn(chair_id, nonce, expires) if expires > datetime.now(UTC) else None

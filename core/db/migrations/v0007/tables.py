@@ -278,3 +278,10 @@ Table(
     Column("copy", Integer, nullable=False),
     sqlite_with_rowid=False,
 )
+Table(
+    "installation_owners",
+    metadata,
+    Column("chair_id", Text, primary_key=True),
+    Column("email", TypedText, nullable=False),
+    Column("name", TypedText, nullable=False),
+)
