@@ -1,6 +1,7 @@
 """Tells who is signed in, and guards each route with what a visitor needs for it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import wraps
 from typing import Any, TypeVar, cast
@@ -9,8 +10,10 @@ from flask import abort, current_app, redirect, request, session, url_for
 from sqlalchemy import Connection
 
 from ...core.codec import digest
+from ...core.db.installation_owners import load_owner
 from ...core.db.roster import venues_of
 from ...core.db.sessions import has_ended, record_end, use_link
+from ...core.db.venues import stored_config
 from ...core.permissions import Chair, Rights, Viewer
 from ..service.chair_view import ChairView
 from ..service.urls import SignIn, venue_slug
@@ -78,6 +81,19 @@ def outside_venues(handler: Handler) -> Handler:
     return handler
 
 
+def takes_files(handler: Handler) -> Handler:
+    """Declare a route to which a signed-in chair may send as much as the largest upload."""
+    vars(handler)["takes_files"] = True
+    return handler
+
+
+def allow_files() -> None:
+    """Raise the limit on the request's size. This must run before anything reads the form."""
+    handler = current_app.view_functions.get(request.endpoint or "")
+    if getattr(handler, "takes_files", False) and "chair" in session:
+        request.max_content_length = int(site().settings.max_upload_mb * 2**20)
+
+
 def declares_access(endpoint: str) -> bool:
     handler = current_app.view_functions[endpoint]
     return endpoint == "static" or getattr(handler, "declares_access", False)
@@ -108,7 +124,7 @@ def chaired_venues(connection: Connection) -> dict[str, Chair]:
     """The roster is read on every request, so taking a chair off it ends their access at once."""
     chair = signed_in_chair(connection)
     venues = venues_of(connection, chair) if chair else {}
-    if not venues:
+    if not venues and not (chair and load_owner(connection, chair)):
         session.pop("chair", None)
         if has_typed_text():
             abort(401)  # A redirect would lose the text, which the error page hands back.
@@ -122,4 +138,22 @@ def open_chair_view(connection: Connection, slug: str) -> ChairView:
     """Another's venue gets the same answer as one that doesn't exist."""
     venues = chaired_venues(connection)
     venue = next((venue for venue in venues if venue_slug(venue) == slug), None) or abort(404)
-    return ChairView(venue, venues[venue], site().pseudonyms)
+    return _chair_view(connection, venue, venues[venue])
+
+
+def viewers_by_venue(connection: Connection) -> dict[str, Viewer]:
+    """Return the signed-in chair as each of their venues knows them."""
+    venues = chaired_venues(connection)
+    return {venue: _chair_view(connection, venue, chair).viewer for venue, chair in venues.items()}
+
+
+def signed_in_owner(connection: Connection) -> Chair | None:
+    chaired_venues(connection)
+    return load_owner(connection, session["chair"])
+
+
+def _chair_view(connection: Connection, venue: str, chair: Chair) -> ChairView:
+    chair_view = ChairView(venue, chair, site().pseudonyms)
+    if load_owner(connection, chair.id) and stored_config(connection, venue).partial:
+        chair_view.viewer = replace(chair_view.viewer, works_alone=True)
+    return chair_view
