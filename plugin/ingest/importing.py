@@ -114,7 +114,7 @@ def import_inputs(
     export.notices += check_direction(assemble(export.records, export.facts, config))[1]
     progress("Storing", None)
     with store.reading() as connection:
-        history = list(load_records(connection, venue))
+        history = list(_sharing_texts(load_records(connection, venue), export.records))
     latest = _latest_states(history, time)
     others = [record for record in export.records if not isinstance(record, Assignment)]
     records = [
@@ -233,6 +233,16 @@ def _is_outdated(batch: ImportBatch, history: Sequence[AnyRecord]) -> bool:
         return True
     stored = last_edits(history)
     return any(at < stored.get(id, at) for id, at in last_edits(batch.records).items())
+
+
+def _sharing_texts(
+    stored: Iterable[AnyRecord], exported: Sequence[AnyRecord]
+) -> Iterator[AnyRecord]:
+    """Yield the stored records, but keep a text that the export repeats in memory only once."""
+    by_key = {_key(record): record for record in exported}
+    for old in stored:
+        same = (new := by_key.get(_key(old))) and replace(new, at=old.at, seen=old.seen)
+        yield same if same == old else old
 
 
 def _submissions_with_news(records: Sequence[AnyRecord], history: Sequence[AnyRecord]) -> set[str]:
