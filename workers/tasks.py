@@ -1,5 +1,6 @@
 """The Celery tasks. Each claims a batch of jobs, runs it and records how it went."""
 
+import ctypes
 import gc
 import threading
 import time
@@ -31,6 +32,7 @@ log = structlog.get_logger(__name__)
 # After this long a task gives the other kinds of job their turn, and asks for another.
 _TURN_SECONDS = 2
 _THREADS = 4
+_LOAD_THE_WHOLE_VENUE = (JobKind.FIGURES, JobKind.FIT, JobKind.ANALYZE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,10 +158,19 @@ def _add_job_task(app: Any, context: Context, kind: JobKind) -> None:
         started = time.monotonic()
         while not context.stopping.is_set() and run_batch(context, kind):
             wake(app, due_kinds(context.store))
+            if kind in _LOAD_THE_WHOLE_VENUE:
+                _release_memory()
             if time.monotonic() - started > _TURN_SECONDS:
                 return
 
     app.task(work, name=task_name(kind), shared=False)
+
+
+def _release_memory() -> None:
+    """Give freed memory back to the system. With glibc, each worker would keep a venue's worth."""
+    gc.collect()
+    if malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        malloc_trim(0)
 
 
 def _add_sweep_task(app: Any, context: Context) -> None:
