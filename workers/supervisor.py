@@ -9,6 +9,8 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
+from typing import TextIO
 
 import loky
 import structlog
@@ -38,9 +40,10 @@ class _Child:
         *,
         socket_fd: int | None = None,
         niceness: int = _WORKER_NICENESS,
+        log_file: TextIO | None = None,
     ) -> None:
         self._arguments, self._variables, self._socket_fd = arguments, variables, socket_fd
-        self._niceness, self._pause = niceness, 0.0
+        self._niceness, self._log_file, self._pause = niceness, log_file, 0.0
         self._start()
 
     def _start(self) -> None:
@@ -49,6 +52,7 @@ class _Child:
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "chairside", *self._arguments],
             stdin=subprocess.PIPE,
+            stderr=self._log_file,
             env={**os.environ, **self._variables, _SUPERVISED: "1"},
             pass_fds=() if self._socket_fd is None else (self._socket_fd,),
             process_group=0,
@@ -74,7 +78,10 @@ class _Child:
 
 
 def supervise(
-    listener: socket.socket, variables: Mapping[str, str], jobs: int | None = None
+    listener: socket.socket,
+    variables: Mapping[str, str],
+    jobs: int | None = None,
+    log_file: TextIO | None = None,
 ) -> None:
     """Run the service until SIGTERM or Ctrl-C. The socket stays open during a web restart.
 
@@ -84,15 +91,16 @@ def supervise(
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN or number is signal.SIGINT:
             signal.signal(number, lambda received, _frame: stop.append(received))
+    start = partial(_Child, log_file=log_file)
     children = [
-        _Child(["web", "--fd", str(listener.fileno())], variables, socket_fd=listener.fileno()),
-        _Child(["worker", "--queue", DEFAULT_QUEUE], variables),
-        _Child(["scheduler"], variables),
+        start(["web", "--fd", str(listener.fileno())], variables, socket_fd=listener.fileno()),
+        start(["worker", "--queue", DEFAULT_QUEUE], variables),
+        start(["scheduler"], variables),
     ]
     # Most of the models' work is Python, which needs a process for each core.
     for _ in range(jobs or min(loky.cpu_count(), _MOST_MODEL_WORKERS)):
         arguments = ["worker", "--queue", GPU_QUEUE]
-        children.append(_Child(arguments, {**variables, **ONE_THREAD}, niceness=_MODEL_NICENESS))
+        children.append(start(arguments, {**variables, **ONE_THREAD}, niceness=_MODEL_NICENESS))
     while not stop:
         for child in children:
             child.restart_if_ended()

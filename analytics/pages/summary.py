@@ -16,7 +16,7 @@ def summarize(report: Report) -> list[str]:
 
 
 def describe_line(report: Report) -> str:
-    """Say where the acceptance line is, or nothing if there are no ratings yet."""
+    """Say where the acceptance line is, or nothing if there is none."""
     line = report.line
     if line is None:
         return ""
