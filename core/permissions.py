@@ -174,6 +174,17 @@ class Rights:
             return self.can_view_submission()
         return self.audience is Audience.SENIOR_AREA_CHAIRS and not self.is_area_chair
 
+    def can_refer_case(self) -> bool:
+        return self.can_view_submission()
+
+    def can_close_case(self) -> bool:
+        """Tell whether the chair may clear, uphold or reopen a case."""
+        return self.audience is Audience.PROGRAM_CHAIRS
+
+    def can_write_to_reviewers(self) -> bool:
+        """Tell whether the chair may ask for a revision or for an emergency review."""
+        return self.can_view_submission()
+
     def can_draft_decision(self) -> bool:
         return self.audience is Audience.PROGRAM_CHAIRS
 
@@ -244,6 +255,10 @@ class Viewer:
         return self.can_view_whole_venue()
 
     def can_view_scorecards(self) -> bool:
+        return self.can_view_whole_venue()
+
+    def can_view_authorship(self) -> bool:
+        """Tell whether the chair may learn which submissions a reviewer wrote."""
         return self.can_view_whole_venue()
 
     def can_view_program_chairs(self) -> bool:

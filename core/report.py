@@ -22,6 +22,34 @@ from .venue import Paper, Thread
 from .workflow import Side, Workflow
 
 
+class FlagKind(StrEnum):
+    """What a flag is about. Pages list each kind under its own heading."""
+
+    CASE = "case"
+    """A reviewer reports a problem with the paper, which is no fault of the review."""
+    REVIEW_FAULT = "review_fault"
+    OTHER = "other"
+
+    @property
+    def label(self) -> str:
+        return {
+            FlagKind.CASE: "Problems reported with the paper",
+            FlagKind.REVIEW_FAULT: "Faults in reviews",
+            FlagKind.OTHER: "Ratings and process",
+        }[self]
+
+
+class FlagStatus(StrEnum):
+    """How far chairs have got with a flag. Only the service knows any but the first."""
+
+    OPEN = "open"
+    WAITING = "waiting"
+    """The reviewer has been asked for a revision."""
+    REFERRED = "referred"
+    CLEARED = "cleared"
+    UPHELD = "upheld"
+
+
 class Reason(StrEnum):
     """Why a submission may need a chair. The values appear in `submissions.csv`."""
 
@@ -50,6 +78,9 @@ class Reason(StrEnum):
     MAY_CROSS = "may_cross"
     BORDERLINE = "borderline"
     UNUSUAL_PANEL = "unusual_panel"
+    REVISED = "revised"
+    SILENCE = "silence"
+    """One flag stands for the next three reasons, which only the CSV files tell apart."""
     UNANSWERED_REBUTTAL = "unanswered_rebuttal"
     IGNORED_REBUTTAL = "ignored_rebuttal"
     UNEXPLAINED_CHANGE = "unexplained_change"
@@ -59,7 +90,19 @@ class Reason(StrEnum):
     def label(self) -> str:
         return _LABELS[self]
 
+    @property
+    def kind(self) -> FlagKind:
+        return _KINDS.get(self, FlagKind.OTHER)
 
+
+_KINDS = dict.fromkeys(("alarm", "ethics_flag"), FlagKind.CASE) | dict.fromkeys(
+    (
+        *("wrong_paper", "copied", "declined", "promise_not_kept", "reported", "chatbot_residue"),
+        *("rude", "identity_leak", "citation_pressure", "planted_phrase", "rating_off_scale"),
+        "revised",
+    ),
+    FlagKind.REVIEW_FAULT,
+)
 _LABELS = {
     Reason.WRONG_PAPER: "Seems to review another paper",
     Reason.COPIED: "Same text in two reviews",
@@ -86,9 +129,11 @@ _LABELS = {
     Reason.MAY_CROSS: "May cross the line",
     Reason.BORDERLINE: "Borderline",
     Reason.UNUSUAL_PANEL: "Harsh or kind panel",
-    Reason.UNANSWERED_REBUTTAL: "Rebuttal unanswered",
-    Reason.IGNORED_REBUTTAL: "Thorough rebuttal ignored",
-    Reason.UNEXPLAINED_CHANGE: "Change unexplained",
+    Reason.REVISED: "Revised on request",
+    Reason.SILENCE: "Silent reviewer",
+    Reason.UNANSWERED_REBUTTAL: "Silent reviewer",
+    Reason.IGNORED_REBUTTAL: "Silent reviewer",
+    Reason.UNEXPLAINED_CHANGE: "Silent reviewer",
     Reason.THIN_REVIEW: "Short or unsure review",
 }
 
@@ -104,6 +149,19 @@ class Flag:
     evidence: str
     """A digest of the facts behind the flag. It doesn't move when the venue's fit is renewed."""
     review_ids: tuple[str, ...] = ()
+    merged: tuple[Reason, ...] = ()
+    """The reasons that it stands for, if pages show several as one."""
+    status: FlagStatus = FlagStatus.OPEN
+
+    @property
+    def reasons(self) -> tuple[Reason, ...]:
+        """Its reasons as the CSV files spell them."""
+        return self.merged or (self.reason,)
+
+    @property
+    def label(self) -> str:
+        is_open = self.status is FlagStatus.OPEN
+        return self.reason.label if is_open else f"{self.reason.label} ({self.status})"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -216,6 +274,9 @@ class QueueEntry:
     flags: tuple[Flag, ...]
     handled_below: tuple[Flag, ...] = ()
     """Flags handled only by a chair whom the reader oversees. The worksheet still shows them."""
+    cleared_cases: tuple[Flag, ...] = ()
+    look_first: bool = False
+    """Set by `rank`, since it depends on which other submissions the reader sees."""
     signals: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """Outside tools' values for its reviews, by the signal's name."""
     mentions: tuple[str, ...] = ()

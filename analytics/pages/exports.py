@@ -166,7 +166,7 @@ def submission_rows(ranked: Sequence[QueueEntry]) -> Iterator[Row]:
             "p_accept": entry.p_accept,
             "accepted": None if entry.accepted is None else int(entry.accepted),
             "priority": priority,
-            "reasons": ";".join(flag.reason for flag in entry.flags),
+            "reasons": ";".join(reason for flag in entry.flags for reason in flag.reasons),
             "number": entry.number,
             "track": entry.track,
             "status": entry.status.value,

@@ -177,6 +177,20 @@ def _unusual_panel(report: Report, thresholds: FlagThresholds) -> Flag | None:
     return make_flag(Reason.UNUSUAL_PANEL, 3, text, (panel.lean, sorted(report.paper.ratings)))
 
 
+def _silence(report: Report, thresholds: FlagThresholds) -> Flag | None:
+    """Raise one flag for all the ways in which reviewers have said nothing after the rebuttal."""
+    rules = _unexplained_change, _unanswered_rebuttal, _ignored_rebuttal
+    if not (found := [flag for rule in rules if (flag := rule(report, thresholds))]):
+        return None
+    return replace(
+        found[0],
+        reason=Reason.SILENCE,
+        merged=tuple(flag.reason for flag in found),
+        text=" ".join(flag.text for flag in found),
+        review_ids=tuple(dict.fromkeys(id for flag in found for id in flag.review_ids)),
+    )
+
+
 def _unanswered_rebuttal(report: Report, thresholds: FlagThresholds) -> Flag | None:
     threads = report.paper.threads
     silent = [thread for thread in threads if is_silent(thread, thresholds)]
@@ -218,10 +232,16 @@ def _unexplained_change(report: Report, thresholds: FlagThresholds) -> Flag | No
                 f"{names([thread], report)} went from {number(before)} to {number(after)}, "
                 "and no explanation was found."
             )
-    if not threads:
+    line, mean = report.line, report.paper.mean_rating
+    if not threads or line is None or mean is None:
         return None
+    without = mean - sum(thread.change or 0 for thread in threads) / len(report.paper.ratings)
+    if line.is_reached_by(without) == line.is_reached_by(mean):
+        return None
+    way = "lifts it over" if line.is_reached_by(mean) else "drops it below"
+    text = f"{' '.join(sentences)} That {way} the acceptance line."
     facts = [(thread.rating_before, thread.review.rating) for thread in threads]
-    return make_flag(Reason.UNEXPLAINED_CHANGE, 2.5, " ".join(sentences), facts, threads)
+    return make_flag(Reason.UNEXPLAINED_CHANGE, 3.5, text, facts, threads)
 
 
 def _thin_review(report: Report, thresholds: FlagThresholds) -> Flag | None:
@@ -254,8 +274,6 @@ _MATTER_NEAR_THE_LINE: tuple[Rule, ...] = (
     _may_cross,
     _borderline,
     _unusual_panel,
-    _unanswered_rebuttal,
-    _ignored_rebuttal,
-    _unexplained_change,
+    _silence,
     _thin_review,
 )

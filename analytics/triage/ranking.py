@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from enum import StrEnum
 
 from ...core.codec import digest
 from ...core.records import Status
-from ...core.report import Flag, QueueEntry, Reason, Report
+from ...core.report import Flag, FlagKind, FlagStatus, QueueEntry, Reason, Report
 from ...core.venue import Thread
 from ..phrasing import listed, reviewer_name
 
@@ -32,8 +33,24 @@ def weightiest_first(flags: Iterable[Flag]) -> tuple[Flag, ...]:
     return tuple(sorted(flags, key=lambda flag: -flag.weight))
 
 
+def by_kind(flags: Sequence[Flag]) -> dict[FlagKind, list[Flag]]:
+    """Group flags under the headings that pages and digests give them."""
+    groups = {kind: [flag for flag in flags if flag.reason.kind is kind] for kind in FlagKind}
+    return {kind: own for kind, own in groups.items() if own}
+
+
 # One strong reason near the line, or several lesser ones, reach this.
 _LOOK_FIRST = 4.5
+_LOOK_FIRST_ONE_IN, _LOOK_FIRST_IN_A_SMALL_VENUE = 20, 5
+# These are on the Chase page, since they need a reminder and no reading.
+_MERELY_LATE = frozenset(
+    {
+        Reason.TOO_FEW_REVIEWS,
+        Reason.META_REVIEW_MISSING,
+        Reason.UNANSWERED_REBUTTAL,
+        Reason.IGNORED_REBUTTAL,
+    }
+)
 
 
 class Tier(StrEnum):
@@ -56,21 +73,40 @@ def urgency(flags: Iterable[Flag]) -> float:
 def tier(entry: QueueEntry) -> Tier:
     if not entry.flags:
         return Tier.NONE
-    return Tier.FIRST if urgency(entry.flags) >= _LOOK_FIRST else Tier.LATER
+    return Tier.FIRST if entry.look_first else Tier.LATER
 
 
 def rank(entries: Iterable[QueueEntry]) -> list[QueueEntry]:
-    """Sort the queue: most urgent first, and then nearest to the acceptance line."""
-    return sorted(
+    """Sort one chair's queue, and mark the few submissions to look at first.
+
+    They lead it. The rest follow by urgency, and then by nearness to the acceptance line.
+    """
+    ranked = sorted(
         entries,
         key=lambda entry: (
             entry.status is not Status.ACTIVE,
-            -urgency(entry.flags),
+            -urgency(flag for flag in entry.flags if flag.status is not FlagStatus.WAITING),
             entry.distance,
             entry.number or 0,
             entry.submission_id,
         ),
     )
+    active = sum(entry.is_active for entry in ranked)
+    most = max(active // _LOOK_FIRST_ONE_IN, _LOOK_FIRST_IN_A_SMALL_VENUE)
+    needs = [urgency(filter(_needs_reading, entry.flags)) for entry in ranked]
+    urgent = [place for place, need in enumerate(needs) if need >= _LOOK_FIRST]
+    first = dict.fromkeys(sorted(urgent, key=lambda place: -needs[place])[:most])
+    rest = (entry for place, entry in enumerate(ranked) if place not in first)
+    return [
+        *(replace(ranked[place], look_first=True) for place in first),
+        *(replace(entry, look_first=False) if entry.look_first else entry for entry in rest),
+    ]
+
+
+def _needs_reading(flag: Flag) -> bool:
+    """Tell whether a flag counts towards "Look first". Cases have a list of their own."""
+    is_elsewhere = flag.reason.kind is FlagKind.CASE or _MERELY_LATE.issuperset(flag.reasons)
+    return flag.status is FlagStatus.OPEN and not is_elsewhere
 
 
 def count_reasons(entries: Iterable[QueueEntry]) -> dict[Reason, int]:

@@ -197,6 +197,21 @@ report_views = Table(
     sqlite_with_rowid=False,
 )
 
+# Each review and comment in the reports. Its words are under its id in the venue's full-text
+# index, a table that `search_index.py` makes. An id is never used twice.
+search_texts = Table(
+    "search_texts",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("venue", Text, nullable=False),
+    Column("submission_id", Text, nullable=False),
+    Column("digest", Text, nullable=False),
+    # The groups of chairs who may read it, with spaces between them.
+    Column("audiences", Text, nullable=False),
+    Index("search_texts_by_submission", "venue", "submission_id"),
+    sqlite_autoincrement=True,
+)
+
 # Work that is still to do; `jobs.py` explains the life of a row.
 jobs = Table(
     "jobs",
@@ -329,6 +344,41 @@ handled_flags = _table(
     *_by_and_at(),
 )
 
+# Every step that chairs have taken in a case: an ethics flag or a reported breach.
+case_steps = _table(
+    "case_steps",
+    Column("submission_id", Text, primary_key=True),
+    Column("reason", Text, primary_key=True),
+    Column("at", UtcDateTime, primary_key=True),
+    Column("by", TypedText, nullable=False),
+    Column("audience", _AUDIENCE, nullable=False),
+    Column("evidence", Text, nullable=False),
+    Column("status", _one_of("status", "open", "referred", "cleared", "upheld"), nullable=False),
+    Column("referred_to", TypedText, nullable=False),
+)
+
+# The faults that reviewers were asked to mend. `RevisionRequest` explains the columns.
+revision_requests = _table(
+    "revision_requests",
+    Column("submission_id", Text, primary_key=True),
+    Column("review_id", Text, primary_key=True),
+    Column("reason", Text, primary_key=True),
+    Column("review_digest", Text, nullable=False),
+    Column("chair_id", Text, nullable=False),
+    Column("audience", _AUDIENCE, nullable=False),
+    Column("mentions_others", Boolean, nullable=False),
+    *_by_and_at(),
+)
+
+# Whom chairs have asked to review a submission in an emergency.
+emergency_invitations = _table(
+    "emergency_invitations",
+    Column("submission_id", Text, primary_key=True),
+    Column("person", TypedText, primary_key=True),
+    Column("audience", _AUDIENCE, primary_key=True),
+    *_by_and_at(),
+)
+
 # Program chairs' decisions before their upload. `DraftDecision` explains the columns.
 draft_decisions = _table(
     "draft_decisions",
@@ -394,6 +444,7 @@ reminder_outbox = _table(
     Column("message", TypedText, nullable=False),
     Column("due", UtcDateTime),
     Column("audience", _AUDIENCE, nullable=False),
+    Column("review_id", Text),
 )
 
 # How each chair's submissions stood in their last digest, with which the next one is compared.

@@ -36,7 +36,7 @@ class Handled:
 
 
 def flag_key(submission_id: str, flag: Flag) -> FlagKey:
-    return submission_id, flag.reason, flag.evidence
+    return submission_id, flag.reasons[0], flag.evidence
 
 
 def load_marks(

@@ -101,6 +101,8 @@ class Letter:
     """As the chair saw it. A later deadline on the platform calls the reminder off."""
     audience: Audience
     """The sender's. A reminder that was called off by a hidden decision would give it away."""
+    review_id: str | None = None
+    """Set where it asks for a revision of this review."""
 
 
 def last_reminders(

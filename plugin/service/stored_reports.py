@@ -188,8 +188,8 @@ REVIEW_FIELDS = ("ratings_before", "wordings", "conduct")
 _NO_SUBMISSION = Submission(id="")
 _COMPRESSION_LEVEL = 3
 
-# Each field of an entry has the column of its name. Nested values are stored as JSON.
-_ENTRY_FIELDS = [field.name for field in fields(QueueEntry) if field.name != "handled_below"]
+# Each stored field of an entry has the column of its name. Nested values are stored as JSON.
+_ENTRY_FIELDS = [field.name for field in fields(QueueEntry) if field.name in reports.c]
 _JSON_FIELDS = [name for name in _ENTRY_FIELDS if isinstance(reports.c[name].type, LargeBinary)]
 # A page decodes these for every submission, which msgspec does in half of pydantic's time.
 _DECODERS: dict[str, Callable[[Any], object]] = {

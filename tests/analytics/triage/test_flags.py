@@ -1,12 +1,15 @@
+from dataclasses import replace
+
 import pytest
 from support.factories import comment, decision, review, submission
 from support.reports import ordinary_papers, rated, report_on
 
+from chairside.analytics.pages.exports import submission_rows
 from chairside.analytics.pages.summary import summarize
 from chairside.analytics.triage.ranking import Tier, count_reasons, rank, tier
 from chairside.core.predictions import Coverage, Crossing, TextRating
 from chairside.core.records import Status
-from chairside.core.report import PanelBias, Reason, ReviewFindings
+from chairside.core.report import Flag, FlagStatus, PanelBias, Reason, ReviewFindings
 
 THOROUGH = Coverage(
     concerns=(),
@@ -24,7 +27,7 @@ DISCUSSED = [comment("x", "other0-1", paper="other0"), comment("y", "x", "other0
 
 
 def reasons(*records, **options):
-    return [flag.reason for flag in report_on(*records, **options).flags]
+    return [reason for flag in report_on(*records, **options).flags for reason in flag.reasons]
 
 
 def at_odds(expected):
@@ -101,14 +104,29 @@ def test_a_thorough_rebuttal_ignored_by_a_critic():
     records = [*rated(4, 7, 7), comment("a"), comment("b", "a", on=6, by=2)]
     findings = {f"p1-{number}": ReviewFindings(coverage=THOROUGH) for number in (1, 2, 3)}
     flags = {flag.reason: flag for flag in report_on(*records, findings=findings).flags}
-    assert flags[Reason.IGNORED_REBUTTAL].review_ids == ("p1-1",)
+    assert flags[Reason.SILENCE].reasons == (Reason.IGNORED_REBUTTAL,)
+    assert flags[Reason.SILENCE].review_ids == ("p1-1",)
 
 
-def test_a_change_without_a_word():
-    records = [*rated(4, 3, 3), review(1, 2, before_rebuttal=True)]
+def test_the_reasons_about_silence_are_one_flag_and_keep_their_spelling_in_the_csv():
+    records = [*rated(4, 7, 7), comment("a"), *DISCUSSED]
+    findings = {f"p1-{number}": ReviewFindings(coverage=THOROUGH) for number in (1, 2, 3)}
+    entry = report_on(*records, findings=findings).entry()
+    assert [flag.label for flag in entry.flags].count("Silent reviewer") == 1
+    (row,) = submission_rows([entry])
+    assert "unanswered_rebuttal;ignored_rebuttal" in row["reasons"]
+    assert "silence" not in row["reasons"]
+
+
+@pytest.mark.parametrize(
+    ("now", "before", "is_raised"),
+    [((8, 7, 7), 3, True), ((2, 7, 7), 8, True), ((4, 3, 3), 2, False), ((9, 9, 9), 7, False)],
+)
+def test_a_change_without_a_word_counts_only_across_the_line(now, before, is_raised):
+    records = [*rated(*now), review(1, before, before_rebuttal=True)]
     unexplained = {"p1-1": ReviewFindings(change_is_explained=False)}
-    assert reasons(*records, findings=unexplained) == [Reason.UNEXPLAINED_CHANGE]
-    assert reasons(*records) == []
+    assert (Reason.UNEXPLAINED_CHANGE in reasons(*records, findings=unexplained)) == is_raised
+    assert Reason.UNEXPLAINED_CHANGE not in reasons(*records)
 
 
 def test_a_likely_crossing_counts_only_before_the_decision():
@@ -132,9 +150,37 @@ def test_the_queue_puts_grave_and_close_cases_first():
         report_on(submission(status=Status.WITHDRAWN), *rated(6, 6, 7)),
     ]
     entries = [report.entry() for report in reports]
-    assert rank(reversed(entries)) == entries
-    assert [tier(entry) for entry in entries[1:4]] == [Tier.FIRST, Tier.LATER, Tier.NONE]
+    ranked = rank(reversed(entries))
+    assert [replace(entry, look_first=False) for entry in ranked] == entries
+    assert list(map(tier, ranked[1:4])) == [Tier.FIRST, Tier.LATER, Tier.NONE]
     assert count_reasons(entries)[Reason.MISMATCH] == 2
+
+
+def flagged(number, reason, weight, **fields):
+    flag = Flag(reason=reason, weight=weight, text="", evidence="", **fields)
+    return replace(report_on(*rated(3, 3, 3)).entry(), number=number, flags=(flag,))
+
+
+@pytest.mark.parametrize(("size", "most"), [(3, 3), (30, 5), (119, 5), (400, 20)])
+def test_look_first_is_one_in_twenty_or_five(size, most):
+    entry = flagged(0, Reason.RUDE, 10)
+    ranked = rank(replace(entry, number=number) for number in range(size))
+    assert [one.number for one in ranked if tier(one) is Tier.FIRST] == list(range(most))
+    assert sum(one.look_first for one in rank(ranked[: size // 4])) == min(size // 4, 5)
+
+
+def test_what_is_late_or_a_case_or_waiting_is_not_to_look_at_first():
+    elsewhere = [
+        flagged(1, Reason.TOO_FEW_REVIEWS, 10),
+        flagged(2, Reason.META_REVIEW_MISSING, 8),
+        flagged(3, Reason.ETHICS_FLAG, 10),
+        flagged(4, Reason.POLICY_VIOLATION, 12),
+        flagged(5, Reason.RUDE, 10, status=FlagStatus.WAITING),
+        flagged(6, Reason.SILENCE, 5, merged=(Reason.IGNORED_REBUTTAL,)),
+    ]
+    ranked = rank([*elsewhere, flagged(7, Reason.MISMATCH, 5)])
+    assert [(one.number, one.look_first) for one in ranked[:2]] == [(7, True), (4, False)]
+    assert list(map(tier, ranked[1:])) == [Tier.LATER] * 6
 
 
 def test_the_summary_tells_the_story():
@@ -152,4 +198,4 @@ def test_a_split_panel_is_urgent_only_until_its_submission_is_decided():
     pending, decided = report_on(*split), report_on(*split, decision(True))
     for report in (pending, decided):
         assert {flag.reason for flag in report.flags} == {Reason.DISAGREEMENT, Reason.BORDERLINE}
-    assert (tier(pending.entry()), tier(decided.entry())) == (Tier.FIRST, Tier.LATER)
+    assert list(map(tier, rank([pending.entry(), decided.entry()]))) == [Tier.FIRST, Tier.LATER]

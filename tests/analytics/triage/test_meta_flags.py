@@ -8,7 +8,6 @@ from support.pages import render_submission
 from support.reports import flagged_report, ordinary_papers, rated
 from support.similarity import CHOIRS, GLACIERS, audit
 
-from chairside.analytics.triage.ranking import Tier, tier
 from chairside.analytics.triage.thresholds import FlagThresholds
 from chairside.core.db.cache import CacheFile
 from chairside.core.records import Deadlines, MetaReview
@@ -78,9 +77,8 @@ def test_an_ordinary_meta_review_is_shown_and_raises_nothing():
 )
 def test_a_missing_one_is_raised_once_it_is_late(written, due, is_raised):
     paper = submission(deadlines=Deadlines(meta_reviews=due and day(due)))
-    report, flags = assessed(paper, *rated(8, 8, 8), among=others(written), now=day(12))
+    _, flags = assessed(paper, *rated(8, 8, 8), among=others(written), now=day(12))
     assert list(flags) == [Reason.META_REVIEW_MISSING] * is_raised
-    assert (tier(report.entry()) is Tier.FIRST) == is_raised
 
 
 def test_after_the_rebuttal_a_missing_meta_review_outweighs_a_missing_review():

@@ -173,6 +173,7 @@ _table(
     Column("message", TypedText, nullable=False),
     Column("due", UtcDateTime),
     Column("audience", _AUDIENCE, nullable=False),
+    Column("review_id", Text),
 )
 _table(
     "last_digests",
@@ -284,4 +285,44 @@ Table(
     Column("chair_id", Text, primary_key=True),
     Column("email", TypedText, nullable=False),
     Column("name", TypedText, nullable=False),
+)
+Table(
+    "search_texts",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("venue", Text, nullable=False),
+    Column("submission_id", Text, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("audiences", Text, nullable=False),
+    Index("search_texts_by_submission", "venue", "submission_id"),
+    sqlite_autoincrement=True,
+)
+_table(
+    "case_steps",
+    Column("submission_id", Text, primary_key=True),
+    Column("reason", Text, primary_key=True),
+    Column("at", UtcDateTime, primary_key=True),
+    Column("by", TypedText, nullable=False),
+    Column("audience", _AUDIENCE, nullable=False),
+    Column("evidence", Text, nullable=False),
+    Column("status", _one_of("status", "open", "referred", "cleared", "upheld"), nullable=False),
+    Column("referred_to", TypedText, nullable=False),
+)
+_table(
+    "revision_requests",
+    Column("submission_id", Text, primary_key=True),
+    Column("review_id", Text, primary_key=True),
+    Column("reason", Text, primary_key=True),
+    Column("review_digest", Text, nullable=False),
+    Column("chair_id", Text, nullable=False),
+    Column("audience", _AUDIENCE, nullable=False),
+    Column("mentions_others", Boolean, nullable=False),
+    *_by_and_at(),
+)
+_table(
+    "emergency_invitations",
+    Column("submission_id", Text, primary_key=True),
+    Column("person", TypedText, primary_key=True),
+    Column("audience", _AUDIENCE, primary_key=True),
+    *_by_and_at(),
 )
