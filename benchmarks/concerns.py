@@ -22,7 +22,7 @@ from chairside.model.concerns.weights import (
     save_concern_model,
 )
 from chairside.model.evaluation import concerns as evaluation
-from chairside.model.training.concern_examples import read_exchanges
+from chairside.model.training.concern_examples import as_plain_prose, read_exchanges
 from chairside.model.training.concerns import train_concern_model
 from chairside.model.training.corpus import chance
 from chairside.workers.loading import load_past_venues
@@ -78,7 +78,7 @@ def main() -> None:
         exchanges = read_exchanges(options.labels, options.split)
         for name, own in {
             "Pairs": exchanges,
-            "Pairs without line breaks": list(map(evaluation.as_plain_prose, exchanges)),
+            "Pairs without line breaks": list(map(as_plain_prose, exchanges)),
             "Pairs in one simulated rebuttal": list(evaluation.as_one_rebuttal(exchanges)),
         }.items():
             show(name, evaluation.measure_pairs(own, model))

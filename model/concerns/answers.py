@@ -38,7 +38,7 @@ from .weights import ConcernModel
 MOST_POINTS, MOST_SENTENCES = 60, 600
 COPIED = 0.55
 """A sentence with this share of its word triples in a point is a quotation of it."""
-_SURE_OF_DIRECT, _SURE_OF_GENERAL = 0.6, 0.75
+_SURE_OF_DIRECT, _SURE_OF_GENERAL = 0.6, 0.65
 _SURE_OF_NO_ANSWER = 0.05
 _PARTED_SHARE = 0.8
 _UNRELATED = 0.35
@@ -148,6 +148,7 @@ def set_beside(
     setting = columns(
         np.full((count, 3), [is_general, np.log(size), np.log(count)]),
         _addressees(forum, thread, sentences) if is_general else np.zeros((count, 2)),
+        _rivals(forum, thread, meanings[count:])[line_of] if is_general else np.zeros((count, 2)),
     )
     of_points = columns(
         [point.statements.max(axis=0) for point in points],
@@ -247,6 +248,17 @@ def _addressees(forum: ForumText, thread: Thread, sentences: Integers) -> Floats
     return addressees
 
 
+def _rivals(forum: ForumText, thread: Thread, meanings: Floats) -> Floats:
+    """(meanings, 2): the similarity to other reviews, and how far it exceeds that to this one."""
+    own = forum.sentences(QuoteSource.REVIEW, thread.id)
+    sentences = np.arange(min(forum.review_sentences, MOST_SENTENCES))
+    sentences = sentences[forum.roles[sentences, SentenceRole.SUMMARY] < 0.5]
+    similarity = meanings @ forum.meanings(singly(sentences)).T
+    is_own = (own.start <= sentences) & (sentences < own.stop)
+    best, rival = (similarity[:, part].max(axis=1, initial=0) for part in (is_own, ~is_own))
+    return columns(rival, rival - best)
+
+
 def _tag(signature: str) -> str:
     found = _REVIEWER.search(signature)
     return found[1] if found else signature
@@ -268,22 +280,21 @@ def _passages(
     is_heading = is_copied | is_restated | (marks[:, Mark.TITLE] & marks[:, Mark.ENDS_LINE])
     states = chances.argmax(axis=1).tolist()
     comments = marks[:, Mark.STARTS_TEXT].cumsum().tolist()
-    waiting: list[int] = []
     for (point, _), run in groupby(range(len(states)), lambda row: (states[row], comments[row])):
         rows = list(run)
         # What stands just before the quotation of a point is no part of its answer.
         opening = next((row for row in rows[:_LONGEST_PREAMBLE] if is_copied[row]), rows[0])
         own = [row for row in rows if row >= opening and not is_heading[row]]
         own = own or [row for row in rows if not is_heading[row]]
-        is_sure = point < chances.shape[1] - 1 and chances[own or rows, point].mean() >= sure
+        if not own or point == chances.shape[1] - 1 or chances[own, point].mean() < sure:
+            continue
         # Authors often quote or name several points, and then answer them together.
-        heading = slice(rows[0], own[0] if own else rows[-1] + 1)
-        is_meant = exchange.named[rows[0]] + is_quotation[heading].any(axis=0)
-        waiting += [point, *np.flatnonzero(is_meant).tolist()] if is_sure else []
-        if own:
-            if is_sure:
-                yield from ((one, range(own[0], own[-1] + 1)) for one in dict.fromkeys(waiting))
-            waiting = []
+        top = own[0]
+        while top and is_heading[top - 1]:
+            top -= 1
+        is_meant = exchange.named[rows[0]] + is_quotation[top : own[0]].any(axis=0)
+        for one in dict.fromkeys([point, *np.flatnonzero(is_meant).tolist()]):
+            yield one, range(own[0], own[-1] + 1)
 
 
 def _is_parted(forum: ForumText, exchange: Exchange, found: Sequence[tuple[int, range]]) -> bool:

@@ -252,10 +252,10 @@ class ForumText:
         self.marks = (bits[:, None] >> np.arange(len(Mark)) & 1).astype(bool)
 
         keys = self._gather_words(documents, counts)
-        self._review_sentences = sum(
+        self.review_sentences = sum(
             len(self.sentences(QuoteSource.REVIEW, t.id)) for t in paper.threads
         )
-        self._review_words = self._first_words[self._review_sentences]
+        self._review_words = self._first_words[self.review_sentences]
         self.rows = lexicon.table.find(keys) % len(lexicon.rarity)
         """Of words: their rows in the lexicon."""
         self._hash_words(keys.view(np.uint64))
@@ -329,7 +329,7 @@ class ForumText:
 
         All points on one paper share its subject. The other words tell what a point says of it.
         """
-        sentences, stems = self._review_sentences, self.stems[: self._review_words]
+        sentences, stems = self.review_sentences, self.stems[: self._review_words]
         sums_up = (self.roles[:sentences, SentenceRole.SUMMARY] > 0.5).repeat(
             self.lengths[:sentences]
         )

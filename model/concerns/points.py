@@ -33,7 +33,8 @@ from .weights import ConcernModel
 
 # How sure the model must be to cut within a paragraph, and between two paragraphs.
 _CUT_IN_A_LINE, _CUT_AT_A_LINE = 0.6, 0.3
-_IS_A_POINT, _IS_A_FRAME = 0.55, 0.4
+_IS_A_POINT, _MAY_BE_A_POINT, _IS_A_FRAME = 0.55, 0.4, 0.4
+_CRITICAL_PARTS = ReviewPart.WEAKNESSES, ReviewPart.QUESTIONS
 _LIES_IN_A_POINT = 0.3
 _CITES = 0.15
 _STATES_A_POINT = 0.5
@@ -128,7 +129,7 @@ def find_points(forum: ForumText, review: ReviewText, model: ConcernModel) -> li
     roles = forum.roles[review.sentences]
     raises *= ~marks[:, Mark.REFERENCE] * (1 - roles[:, SentenceRole.FILLS_A_FIELD])
     cites = roles[:, SentenceRole.CITATION].tolist()
-    is_listed = marks[:, _LIST_MARKS].any(axis=1).tolist()
+    is_listed = marks[:, _LIST_MARKS].any(axis=1)
     announces = marks[:, Mark.COLON] & (statements[:, Statement.STANDS_ALONE] < _STATES_A_POINT)
     raises[announces & np.roll(is_listed, -1)] = 0
     is_frame = (marks[:, Mark.ENDS_LINE] & (raises < _IS_A_FRAME)).tolist()
@@ -137,7 +138,10 @@ def find_points(forum: ForumText, review: ReviewText, model: ConcernModel) -> li
     places: Counter[ReviewPart] = Counter()
     for item in _items(forum, review, begins, statements):
         first, part = item.start, ReviewPart(review.parts[item.start])
-        if max(raised[first : item.stop]) < _IS_A_POINT or min(cites[first : item.stop]) > _CITES:
+        # A doubtful item among the weaknesses or questions is folded, and not dropped.
+        surest = max(raised[first : item.stop])
+        least = _MAY_BE_A_POINT if part in _CRITICAL_PARTS else _IS_A_POINT
+        if surest < least or min(cites[first : item.stop]) > _CITES:
             continue
         # A heading such as "Weaknesses:" is no part of the point that follows it.
         while is_frame[first] and not is_listed[first]:
@@ -155,7 +159,7 @@ def find_points(forum: ForumText, review: ReviewText, model: ConcernModel) -> li
                 label=labels[0] if labels else None,
                 place=places[part],
                 statements=own,
-                is_minor=bool(under_minor[first] or minor > _IS_MINOR),
+                is_minor=bool(under_minor[first] or minor > _IS_MINOR or surest < _IS_A_POINT),
             )
         )
     return points

@@ -10,11 +10,11 @@ from dataclasses import replace
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from ...core.concerns import ConcernTable, Fate, Point, Quote
-from ...core.venue import Paper
+from ...core.venue import Paper, Thread
 from ..concerns.table import find_concerns
 from ..concerns.weights import ConcernModel
 from ..text.sentences import split_sentences
-from ..training.concern_examples import LabelledExchange, Span, as_paper
+from ..training.concern_examples import LabelledExchange, Span
 
 _WORDS_READ = 70
 _SHORTEST_META_REVIEW = 80
@@ -48,13 +48,6 @@ def measure_pairs(exchanges: Sequence[LabelledExchange], model: ConcernModel) ->
     }
 
 
-def as_plain_prose(exchange: LabelledExchange) -> LabelledExchange:
-    """Take all line breaks out of the review and the response."""
-    (thread,) = exchange.paper.threads
-    texts = (text.replace("\n", " ") for text in (thread.review.text, thread.response_text))
-    return replace(exchange, paper=as_paper(exchange.paper.id, *texts))
-
-
 def as_one_rebuttal(exchanges: Sequence[LabelledExchange]) -> Iterator[LabelledExchange]:
     """Simulate one rebuttal to all reviewers, by joining a paper's responses without headings."""
     by_paper = defaultdict(list)
@@ -62,15 +55,15 @@ def as_one_rebuttal(exchanges: Sequence[LabelledExchange]) -> Iterator[LabelledE
         by_paper[exchange.paper.id].append(exchange)
     for own in (own for own in by_paper.values() if len(own) > 1):
         texts = [exchange.paper.threads[0].response_text + "\n\n" for exchange in own]
+        reviews = [exchange.paper.threads[0].review for exchange in own]
+        peers = [Thread(review=replace(review, id=str(n))) for n, review in enumerate(reviews)]
+        joined = replace(own[0].paper.threads[0].direct_responses[0], text="".join(texts))
         for index, exchange in enumerate(own):
-            (thread,) = exchange.paper.threads
-            joined = replace(thread.direct_responses[0], text="".join(texts))
-            thread = replace(thread, direct_responses=(), general_responses=(joined,))
+            thread = Thread(review=reviews[index], general_responses=(joined,))
+            paper = replace(exchange.paper, threads=(thread, *peers[:index], *peers[index + 1 :]))
             shift = sum(map(len, texts[:index]))
             answers = [(start + shift, end + shift, name) for start, end, name in exchange.answers]
-            yield replace(
-                exchange, paper=replace(exchange.paper, threads=(thread,)), answers=answers
-            )
+            yield replace(exchange, paper=paper, answers=answers)
 
 
 def measure_reasons(papers: Sequence[Paper], model: ConcernModel) -> dict[str, float]:

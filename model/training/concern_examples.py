@@ -114,6 +114,13 @@ def as_paper(id: str, review: str, response: str) -> Paper:
     return Paper(submission=Submission(id=id), scale=Scale((0.0, 1.0)), threads=(thread,))
 
 
+def as_plain_prose(exchange: LabelledExchange) -> LabelledExchange:
+    """Take all line breaks out of the review and the response."""
+    (thread,) = exchange.paper.threads
+    texts = (text.replace("\n", " ") for text in (thread.review.text, thread.response_text))
+    return replace(exchange, paper=as_paper(exchange.paper.id, *texts))
+
+
 def read_model_labels(name: str) -> dict[str, list[dict[str, str]]]:
     """Give the rows of a model-labelled file by submission. They hold ids and offsets, no text."""
     rows = defaultdict(list)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from random import Random
 from zlib import crc32
 
@@ -181,13 +182,21 @@ def aligned_by_authors(paper: Paper, model: ConcernModel) -> Iterator[Alignment]
             item = set(items[anchor.item].sentences)
             meant = [not item.isdisjoint(point.sentences) for point in points]
             allowed[anchor.heading.start : anchor.answer.stop] = [*meant, not any(meant)]
+        # What lies between the answers to neighbouring items goes on with the first, also in a
+        # further comment, unless it is a greeting or a title.
+        for anchor, following in pairwise(anchors):
+            if following.item == anchor.item + 1:
+                rest = np.arange(anchor.answer.stop, following.heading.start)
+                allowed[rest] = allowed[anchor.answer.start]
+                is_greeting = forum.roles[rest, SentenceRole.COURTESY] > 0.5
+                allowed[rest[is_greeting | forum.marks[rest, Mark.TITLE]], -1] = 1
         # Where the last answer ends and the farewell begins is not known.
         last = np.array(anchors[-1].answer)
         closing = last[forum.marks[last, Mark.STARTS_LINE].cumsum() > 1]
         allowed[closing, -1] = 1
         allowed[closing[forum.roles[closing, SentenceRole.COURTESY] > 0.7], :-1] = 0
 
-        is_general = random.random() < 0.2
+        is_general = random.random() < 0.3
         threads = paper.threads if is_general else (thread,)
         comments = [comment for one in threads for comment in one.direct_responses]
         sentences = forum.sentences_of_comments(comments)

@@ -17,6 +17,7 @@ from ..concerns.weights import ConcernModel, Scorer
 from ..text.sentences import FormText
 from .concern_examples import (
     LabelledExchange,
+    as_plain_prose,
     cuts_by_forms,
     cuts_by_people,
     has_reasons,
@@ -60,6 +61,7 @@ def train_concern_model(venues: Sequence[PastVenue], labels: Path) -> ConcernMod
     taken = labelled | {paper.id for paper in discussed}
     undiscussed = [paper for paper in forms if paper.id not in taken and not has_reasons(paper)]
     exchanges = read_exchanges(labels, "train") + read_exchanges(labels, "dev")
+    exchanges += map(as_plain_prose, exchanges[::2])
 
     model = _train_words(papers[:3000], earlier, undiscussed, labels)
     model = _train_points(model, papers, later[:260], exchanges)
