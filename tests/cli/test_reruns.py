@@ -40,7 +40,8 @@ def test_a_rerun_does_only_what_changed_and_equals_a_fresh_run(report, home, mon
     notes = list(map(json.loads, report.notes.read_text().splitlines()))
     edited = next(note for note in notes if note["id"] == "sim00003r1")
     edited["content"]["weaknesses"]["value"] = "The **proof** of Theorem 2 is wrong."
-    edited["content"]["rating"]["value"] = 1
+    # A rating that others have given too leaves the inferred scale as it is.
+    edited["content"]["rating"]["value"] = 4 if edited["content"]["rating"]["value"] == 7 else 7
     report.notes.write_text("".join(f"{json.dumps(note)}\n" for note in notes))
     extracted = []
     outline = pipeline.outline
