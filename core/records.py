@@ -331,6 +331,15 @@ AnyRecord = (
 )
 
 
+class Platform(StrEnum):
+    """The system on which a venue runs."""
+
+    OPENREVIEW = "openreview"
+    CMT = "cmt"
+    HOTCRP = "hotcrp"
+    EASYCHAIR = "easychair"
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class VenueFacts:
     """What a source says about the venue as a whole. A missing scale is inferred later."""
@@ -343,6 +352,8 @@ class VenueFacts:
     """For each aspect score whose labels or wording tell: 1 if higher is better, else -1."""
     takes_chair_notes: bool = False
     """The source is CMT, which has no API, so results go back as a file to upload."""
+    platform: Platform | None = None
+    """Whose exports were imported. It decides the file in which the decisions go back."""
 
 
 @dataclass(slots=True, kw_only=True)

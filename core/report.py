@@ -258,6 +258,8 @@ class QueueEntry:
     number: int | None
     title: str
     track: str
+    subject_areas: tuple[str, ...] = ()
+    """The primary area comes first."""
     status: Status
     reviews: int
     ratings: tuple[float, ...]
@@ -385,6 +387,7 @@ class Report:
             number=submission.number,
             title=submission.title,
             track=submission.track,
+            subject_areas=tuple(dict.fromkeys(submission.subject_areas)),
             status=submission.status,
             reviews=len(paper.threads),
             ratings=tuple(paper.ratings),

@@ -89,6 +89,7 @@ SUBMISSION_COLUMNS = (
     "area_chair",
     "recommendation",
     "side",
+    "subject_areas",
 )
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
@@ -174,6 +175,7 @@ def submission_rows(ranked: Sequence[QueueEntry]) -> Iterator[Row]:
             "area_chair": entry.area_chair,
             "recommendation": entry.recommendation,
             "side": entry.side,
+            "subject_areas": ";".join(entry.subject_areas),
         }
 
 

@@ -108,8 +108,15 @@ class ListPage(Generic[Value]):
 
 def with_query(path: str, anchor: str, args: Mapping[str, object]) -> str:
     """Append the arguments that are not empty, and the anchor, to a path."""
-    query = urlencode({key: value for key, value in args.items() if value not in (None, "")})
+    given = {key: value for key, value in args.items() if value not in (None, "")}
+    query = urlencode(given, doseq=True)
     return path + (f"?{query}" if query else "") + (f"#{quote(anchor)}" if anchor else "")
+
+
+def values_of(args: Args, name: str) -> list[str]:
+    """Return an argument's values that are not empty. In the service, it may be repeated."""
+    values = args.getlist(name) if hasattr(args, "getlist") else [args.get(name, "")]
+    return [value for value in values if value.strip()]
 
 
 def page_number(args: Args) -> int:

@@ -157,6 +157,7 @@ reports = Table(
     Column("side", Text),
     Column("url", TypedText, nullable=False),
     # The nested fields of `QueueEntry`, as JSON. A page reads only those that it needs.
+    Column("subject_areas", LargeBinary, nullable=False),
     Column("ratings", LargeBinary, nullable=False),
     Column("open_crossing", LargeBinary, nullable=False),
     Column("flags", LargeBinary, nullable=False),
@@ -387,7 +388,9 @@ draft_decisions = _table(
     Column("accepts", Boolean),
     Column("comment", TypedText, nullable=False),
     Column("comment_for", TypedText, nullable=False),
+    Column("is_waiting", Boolean, nullable=False),
     Column("in_bulk", Boolean, nullable=False),
+    Column("bulk_id", Text, nullable=False),
     Column("decision_seen", TypedText),
     Column("decision_seen_since", UtcDateTime, nullable=False),
     *_by_and_at(),
@@ -398,6 +401,13 @@ label_spellings = _table(
     "label_spellings",
     Column("label", TypedText, primary_key=True),
     Column("spelling", TypedText, nullable=False),
+)
+
+# How many submissions can be accepted in a tier, such as "Oral".
+tier_places = _table(
+    "tier_places",
+    Column("tier", TypedText, primary_key=True),
+    Column("places", Integer, nullable=False),
 )
 
 # A reminder that a chair is writing. It has no subject and message until they send the form.

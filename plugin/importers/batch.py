@@ -18,6 +18,7 @@ from ...core.records import (
     Decision,
     MetaReview,
     Person,
+    Platform,
     Review,
     Status,
     Submission,
@@ -175,6 +176,7 @@ class ImportBatch:
     has_assignments: bool = False
     """A table of assignments will join the records, so there need be no review yet."""
     takes_chair_notes: bool = False
+    platform: Platform | None = None
     names: Counter[str] = field(default_factory=Counter)
     """What the sources call the venue."""
     records: list[AnyRecord] = field(default_factory=list)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, get_args
 
 from ...core.assembly import with_chair_roles
 from ...core.errors import InputError, Problem
-from ...core.records import Submission
+from ...core.records import Platform, Submission
 from .batch import NO_DECISION, ImportBatch, Outcome, outcome_of
 from .files.cells import read_count
 from .files.sources import Source
@@ -25,6 +25,8 @@ class FormatReader:
 
     marks: ClassVar[frozenset[str]] = frozenset()
     """Column keys that tell a header from the rows above it, where it has no usual id column."""
+    platform: ClassVar[Platform | None] = None
+    """The platform that makes these files, if they tell."""
 
     def __init__(self, batch: ImportBatch) -> None:
         self.batch = batch

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ...core.errors import InputError
-from ...core.records import Review
+from ...core.records import Platform, Review
 from . import confidential
 from .batch import NO_DECISION, FormLayout, ImportBatch, RawReview
 from .files.cells import ID_COLUMNS, column_key, is_blank, plain_words
@@ -27,6 +27,7 @@ _GET_NOTES = "`chairside pull VENUE` fetches the reviews, with their responses a
 
 class OpenReviewTables(FormatReader):
     marks = frozenset({"forum", "profileid", *_TEXTS})
+    platform = Platform.OPENREVIEW
 
     def __init__(self, batch: ImportBatch) -> None:
         super().__init__(batch)

@@ -1,7 +1,7 @@
 """Reads whatever a chair has exported, by offering each file to the readers of all formats."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import datetime
@@ -124,7 +124,9 @@ def conclude(
     This is the second half of `read_inputs`. It raises InputError where the chair must say what a
     question is for.
     """
-    facts = replace(read_reviews(batch), takes_chair_notes=batch.takes_chair_notes)
+    facts = replace(
+        read_reviews(batch), takes_chair_notes=batch.takes_chair_notes, platform=batch.platform
+    )
     if assignments:
         add_assignments(batch, assignments, stored)
     notices = [
@@ -210,7 +212,7 @@ class _Dispatcher:
         rest = counted(json_items(source, self.batch.problems), self.advance)
         opening = list(islice(rest, 1))
         first, items = opening[0][1] if opening else None, chain(opening, rest)
-        return any(reader.add_json(first, items, source, earlier) for reader in self.readers)
+        return self._offer(lambda reader: reader.add_json(first, items, source, earlier))
 
     def _add_sheets(self, source: Source, earlier: bool) -> bool:
         # A word such as "paper" may stand in a title row too, so first look for an id column.
@@ -225,7 +227,14 @@ class _Dispatcher:
         return len(unused) < len(is_used)
 
     def _add_table(self, table: Table, earlier: bool) -> bool:
-        return any(reader.add_table(table, earlier) for reader in self.readers)
+        return self._offer(lambda reader: reader.add_table(table, earlier))
+
+    def _offer(self, add: Callable[[FormatReader], bool]) -> bool:
+        """Offer a file to each reader until one takes it, and note that reader's platform."""
+        reader = next(filter(add, self.readers), None)
+        if reader and reader.platform:
+            self.batch.platform = reader.platform
+        return reader is not None
 
 
 def _is_named_as_earlier(source: Source) -> bool:

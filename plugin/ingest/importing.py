@@ -168,6 +168,7 @@ def merge_facts(old: VenueFacts, new: VenueFacts, name: str) -> VenueFacts:
         confidence_scale=_better_known(old.confidence_scale, new.confidence_scale),
         aspect_directions=old.aspect_directions | new.aspect_directions,
         takes_chair_notes=old.takes_chair_notes or new.takes_chair_notes,
+        platform=new.platform or old.platform,
     )
 
 

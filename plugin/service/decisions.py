@@ -70,8 +70,12 @@ class DraftDecision(ChairInput):
     comment: str = ""
     comment_for: str = ""
     """The label for which the comment was written. Empty where that is not known."""
+    is_waiting: bool = False
+    """A program chair has put the decision off. The label is then empty."""
     in_bulk: bool = False
-    """It was made for a whole list at once, so another such draft decision may replace it."""
+    """It was made for a whole list at once, and nobody has changed it since."""
+    bulk_id: str = ""
+    """The same for all that were made at once. Empty where that is not known."""
     decision_seen: str | None = None
     """The platform's decision when the draft decision was made. None where that is not known."""
     decision_seen_since: datetime = UNDATED

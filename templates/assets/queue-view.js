@@ -53,6 +53,7 @@ function testsOf(view, signalControls) {
   };
   add("tier", (row, tier) => row.dataset.tier === tier);
   add("track", (row, track) => row.dataset.track === track);
+  add("subject_area", (row, area) => row.dataset.areas?.split("\t").includes(area));
   add("area_chair", (row, name) => `; ${row.dataset.areaChair}; `.includes(`; ${name}; `));
   signalControls.forEach((control, place) => {
     add(control.name, (row, wanted) => hasSignal(row, control, place, wanted));

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ....core.errors import InputError, Problem
-from ....core.records import SECTION_BREAK, Comment, Review, Role, Submission
+from ....core.records import SECTION_BREAK, Comment, Platform, Review, Role, Submission
 from ....core.venue import REVIEWS_OF_A_SUBMISSION
 from .. import confidential
 from ..batch import ImportBatch, RawReview
@@ -57,6 +57,8 @@ _SUBHEADING_REACH = 60
 
 class Cmt(FormatReader):
     """Reads CMT's exports. They refer to each other, so some records wait until all are read."""
+
+    platform = Platform.CMT
 
     def __init__(self, batch: ImportBatch) -> None:
         super().__init__(batch)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ....core.errors import InputError
-from ....core.records import SECTION_BREAK, MetaReview, Review
+from ....core.records import SECTION_BREAK, MetaReview, Platform, Review
 from .. import confidential
 from ..batch import NO_DECISION, FormLayout, ImportBatch, RawReview
 from ..files.cells import (
@@ -51,6 +51,7 @@ class EasyChair(FormatReader):
     """Reads EasyChair's tables. They refer to each other, so records wait until all are read."""
 
     marks = MARKS
+    platform = Platform.EASYCHAIR
 
     def __init__(self, batch: ImportBatch) -> None:
         super().__init__(batch)

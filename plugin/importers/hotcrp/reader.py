@@ -8,7 +8,15 @@ from typing import Any
 
 from ....core.assembly import natural_order
 from ....core.errors import InputError
-from ....core.records import AREA_CHAIR, SECTION_BREAK, AnyRecord, EthicsFlag, Review, Role
+from ....core.records import (
+    AREA_CHAIR,
+    SECTION_BREAK,
+    AnyRecord,
+    EthicsFlag,
+    Platform,
+    Review,
+    Role,
+)
 from ....core.venue import REVIEWS_OF_A_SUBMISSION
 from .. import confidential
 from ..batch import ImportBatch, RawReview
@@ -32,6 +40,7 @@ _GET_REVIEWS = (
 
 class HotCrp(FormatReader):
     marks = downloads.MARKS
+    platform = Platform.HOTCRP
 
     def __init__(self, batch: ImportBatch) -> None:
         super().__init__(batch)

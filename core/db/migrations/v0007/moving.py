@@ -85,7 +85,14 @@ def _questions(key: str, stored: Json) -> Rows:
 def _handled(key: str, mark: Json) -> Rows:
     # Only format 2 has the evidence in the key.
     reason, _, id = key.removesuffix(f" {mark['evidence']}").partition(" ")
-    yield "handled_flags", mark | {"submission_id": id, "reason": reason}
+    row = mark | {"submission_id": id, "reason": reason}
+    if reason not in ("alarm", "ethics_flag"):
+        yield "handled_flags", row
+    elif mark["audience"] == "program_chairs":
+        yield "case_steps", row | {"status": "cleared", "referred_to": ""}
+    else:
+        # These flags are cases now, which only program chairs close.
+        yield "case_steps", row | {"status": "referred", "referred_to": "the program chairs"}
 
 
 def _reminders(key: str, latest: Json) -> Rows:
@@ -118,7 +125,12 @@ _CONVERTERS: dict[str, Callable[[str, Json], Rows]] = {
     "asks": _questions,
     "handled": _handled,
     "call": _one_row(
-        "draft_decisions", "submission_id", comment_for="", decision_seen_since=_UNDATED
+        "draft_decisions",
+        "submission_id",
+        comment_for="",
+        is_waiting=False,
+        bulk_id="",
+        decision_seen_since=_UNDATED,
     ),
     "reminded": _reminders,
     "reminder_outbox": _letter,

@@ -126,7 +126,9 @@ _table(
     Column("accepts", Boolean),
     Column("comment", TypedText, nullable=False),
     Column("comment_for", TypedText, nullable=False),
+    Column("is_waiting", Boolean, nullable=False),
     Column("in_bulk", Boolean, nullable=False),
+    Column("bulk_id", Text, nullable=False),
     Column("decision_seen", TypedText),
     Column("decision_seen_since", UtcDateTime, nullable=False),
     *_by_and_at(),
@@ -135,6 +137,11 @@ _table(
     "label_spellings",
     Column("label", TypedText, primary_key=True),
     Column("spelling", TypedText, nullable=False),
+)
+_table(
+    "tier_places",
+    Column("tier", TypedText, primary_key=True),
+    Column("places", Integer, nullable=False),
 )
 _table(
     "reminder_drafts",
@@ -246,6 +253,7 @@ Table(
     Column("recommendation", TypedText, nullable=False),
     Column("side", Text),
     Column("url", TypedText, nullable=False),
+    Column("subject_areas", LargeBinary, nullable=False),
     Column("ratings", LargeBinary, nullable=False),
     Column("open_crossing", LargeBinary, nullable=False),
     Column("flags", LargeBinary, nullable=False),

@@ -1,0 +1,118 @@
+"""The search and the filters that narrow a list of submissions, as a page's URL gives them.
+
+`assets/queue-view.js` applies the same rules in a report's folder, which has no server.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from urllib.parse import parse_qs
+
+from ...core.report import QueueEntry
+from ..triage.ranking import tier
+from .exports import is_number
+from .visit import Args, values_of
+
+Test = Callable[[QueueEntry], bool]
+
+_SIGNAL = "signal_"
+# Each filter's argument, and the values that a submission has for it.
+_VALUES: dict[str, Callable[[QueueEntry], Iterable[str]]] = {
+    "tier": lambda entry: (tier(entry).name.lower(),),
+    "reason": lambda entry: (flag.reason for flag in entry.flags),
+    "track": lambda entry: (entry.track,),
+    "primary_area": lambda entry: entry.subject_areas[:1],
+    "subject_area": lambda entry: entry.subject_areas,
+    "area_chair": lambda entry: (
+        chair.name for chair in entry.workflow.area_chairs if not chair.is_secondary
+    ),
+    "recommendation": lambda entry: (entry.recommendation,),
+}
+
+
+class QueueFilter:
+    """A submission passes if it meets every filter that is set.
+
+    Of several values for one filter, any will do. Reasons are the exception: it needs all of them,
+    unless `match` is "any".
+    """
+
+    def __init__(self, args: Args) -> None:
+        names = [name for name in args if name in (*_VALUES, "q") or name.startswith(_SIGNAL)]
+        self.args = {name: values for name in names if (values := values_of(args, name))}
+        """The arguments that are set, for links that keep the filter."""
+        needs_all = args.get("match") != "any"
+        self._tests = [_test(name, values, needs_all) for name, values in self.args.items()]
+        if "reason" in self.args and not needs_all:
+            self.args["match"] = ["any"]
+
+    def passes(self, entry: QueueEntry) -> bool:
+        return all(test(entry) for test in self._tests)
+
+
+def choices_for(name: str, entries: Iterable[QueueEntry]) -> list[str]:
+    """Return the values that these submissions have for a filter, in alphabetical order."""
+    values_for = _VALUES[name]
+    found = {value for entry in entries for value in values_for(entry) if value}
+    return sorted(found, key=lambda value: (value.casefold(), value))
+
+
+def _test(name: str, values: Sequence[str], needs_all_reasons: bool) -> Test:
+    if name == "q":
+        return _search(values[0])
+    if name.startswith(_SIGNAL):
+        signal = name.removeprefix(_SIGNAL)
+        return lambda entry: any(
+            _signal_passes(own, value) for own in entry.signals.get(signal, ()) for value in values
+        )
+    wanted, values_for = set(values), _VALUES[name]
+    if name == "reason" and needs_all_reasons:
+        return lambda entry: wanted.issubset(values_for(entry))
+    return lambda entry: not wanted.isdisjoint(values_for(entry))
+
+
+def _signal_passes(value: str, wanted: str) -> bool:
+    """Tell whether a signal has the wanted label, or reaches the wanted number."""
+    are_numbers = is_number(value) and is_number(wanted)
+    return float(value) >= float(wanted) if are_numbers else value == wanted
+
+
+def _search(text: str) -> Test:
+    """Match the submissions that have every word, among those that any numbers or links name."""
+    names = set(filter(None, map(_named_by, text.split())))
+    words = [_folded(word) for word in text.split() if not _named_by(word)]
+
+    def passes(entry: QueueEntry) -> bool:
+        if names and names.isdisjoint((entry.submission_id, str(entry.number))):
+            return False
+        searched = _searched_text(entry)
+        return all(word in searched for word in words)
+
+    return passes
+
+
+def _named_by(word: str) -> str:
+    """Return the number or id in "#123" or in a pasted link. It is empty for an ordinary word."""
+    if number := re.fullmatch(r"#(\d+),?", word):
+        return number[1]
+    if not re.match(r"https?://|openreview\.net/", word):
+        return ""
+    path, _, query = word.partition("#")[0].partition("?")
+    parameters = parse_qs(query)
+    found = parameters.get("id") or parameters.get("p") or re.findall(r"/(\d+)/?$", path)
+    return found[0] if found else ""
+
+
+def _searched_text(entry: QueueEntry) -> str:
+    chairs = (*entry.workflow.area_chairs, *entry.workflow.senior_area_chairs)
+    number = "" if entry.number is None else f"#{entry.number}"
+    parts = entry.title, number, entry.submission_id, entry.track, *(c.name for c in chairs)
+    return _folded(" ".join(parts))
+
+
+def _folded(text: str) -> str:
+    """Drop accents and letter case."""
+    if text.isascii():
+        return text.lower()
+    letters = unicodedata.normalize("NFKD", text)
+    return "".join(letter for letter in letters if not unicodedata.combining(letter)).lower()
