@@ -1,7 +1,8 @@
 """Sorts submissions into the pools that compete for the same places, and each pool into lists."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
@@ -17,7 +18,7 @@ from .agenda import AgendaTopic, RatedEntry, agenda_item_of
 
 
 class WorksheetList(StrEnum):
-    """The worksheet's lists. A submission is on one, and a tied one is to be discussed too."""
+    """The worksheet's lists. A tied submission is to be discussed too, and the last two overlap."""
 
     DISCUSS = "discuss"
     ABOVE = "above"
@@ -28,6 +29,8 @@ class WorksheetList(StrEnum):
     BY_RATING = "by-rating"
     """All that have a rating, where there is no line to sort them by."""
     UNRATED = "unrated"
+    UNDISPUTED = "undisputed"
+    ALL = "all"
 
     @property
     def label(self) -> str:
@@ -43,6 +46,8 @@ _LABELS = {
     WorksheetList.BELOW: "Clearly below",
     WorksheetList.BY_RATING: "Best rated first",
     WorksheetList.UNRATED: "Without a rating",
+    WorksheetList.UNDISPUTED: "Not to discuss",
+    WorksheetList.ALL: "All",
 }
 
 
@@ -53,14 +58,14 @@ class WorksheetRow(NamedTuple):
     topic: AgendaTopic | None = None
     why: str = ""
 
-    def place(self) -> tuple[int, tuple[float, ...], int, str]:
-        """Return the key by which a list is sorted."""
+    def by_merit(self) -> tuple[tuple[float, ...], int, str]:
+        """Return a sort key that puts the better rated first, and the unrated last."""
         mean, placing = self.entry.mean_rating, self.entry.placing
-        merit: tuple[float, ...] = (
-            (-placing.direction * mean,) if placing and mean is not None else ()
-        )
-        merit = self.case.merit() if self.case else merit
-        return self.topic or 0, merit, self.entry.number or 0, self.entry.submission_id
+        if self.case:
+            merit = self.case.merit()
+        else:
+            merit = (-placing.direction * mean if placing and mean is not None else math.inf,)
+        return merit, self.entry.number or 0, self.entry.submission_id
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,31 +110,41 @@ class Pool:
         return next(filter(self.size_of, WorksheetList))
 
     def size_of(self, listing: WorksheetList) -> int:
-        return len(self._lists[listing])
+        return len(self.lists[listing])
 
     def rows(self, listing: WorksheetList) -> list[WorksheetRow]:
         """Return a list's rows by topic, and within a topic the better rated first."""
         if listing not in self._sorted:
-            self._sorted[listing] = sorted(self._lists[listing], key=WorksheetRow.place)
+            rows = self._sorted[listing] = sorted(self.lists[listing], key=WorksheetRow.by_merit)
+            if listing is not WorksheetList.ALL:
+                rows.sort(key=lambda row: row.topic or 0)
         return self._sorted[listing]
 
+    def narrowed(self, passes: Callable[[QueueEntry], bool]) -> "Pool":
+        """Return the part of the pool that passes a filter, against the same line."""
+        return replace(self, entries=list(filter(passes, self.entries)), places=None)
+
     @cached_property
-    def _lists(self) -> dict[WorksheetList, list[WorksheetRow]]:
+    def lists(self) -> dict[WorksheetList, list[WorksheetRow]]:
+        """The rows of each list, in no particular order."""
         lists: dict[WorksheetList, list[WorksheetRow]] = {listing: [] for listing in WorksheetList}
         line = self.line
         near = {m for m in self.side_at if line and m is not None and line.is_borderline(m)}
         for entry in self.entries:
             mean = entry.mean_rating
             if mean is None or line is None or entry.placing is None:
+                row = WorksheetRow(entry)
                 listing = WorksheetList.UNRATED if mean is None else WorksheetList.BY_RATING
-                lists[listing].append(WorksheetRow(entry))
-                continue
-            case = RatedEntry(entry, entry.placing, line, mean, self.side_at[mean], mean in near)
-            row = WorksheetRow(entry, case, *agenda_item_of(case) or ())
-            if row.topic:
-                lists[WorksheetList.DISCUSS].append(row)
-            if case.side is Side.TIED or not row.topic:
-                lists[_listing_of(case)].append(row)
+            else:
+                side = self.side_at[mean]
+                case = RatedEntry(entry, entry.placing, line, mean, side, mean in near)
+                row = WorksheetRow(entry, case, *agenda_item_of(case) or ())
+                listing = WorksheetList.DISCUSS if row.topic else _listing_of(case)
+                if side is Side.TIED:
+                    lists[WorksheetList.TIED].append(row)
+            lists[listing].append(row)
+            lists[WorksheetList.ALL].append(row)
+        lists[WorksheetList.UNDISPUTED] = [row for row in lists[WorksheetList.ALL] if not row.topic]
         return lists
 
 
@@ -200,7 +215,7 @@ def _own_line(
 
 
 def _listing_of(case: RatedEntry) -> WorksheetList:
-    if case.side is Side.TIED or case.is_clear:
+    if case.is_clear:
         return WorksheetList(case.side)
     return WorksheetList.JUST_ABOVE if case.side is Side.ABOVE else WorksheetList.JUST_BELOW
 

@@ -115,6 +115,11 @@ _PAGES = (
         variants=Variants("worksheet/{pool}-{list}-{page}.html", worksheet.worksheet_variants),
     ),
     Page(
+        name="worksheet/preview",
+        template="decisions/bulk_call.html",
+        permission=Viewer.can_draft_decisions,
+    ),
+    Page(
         name="worksheet/upload",
         template="decisions/upload.html",
         permission=Viewer.can_draft_decisions,

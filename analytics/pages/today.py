@@ -1,14 +1,15 @@
 """What needs doing in the present phase. The first screen and the digests lead with it."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Set
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import ClassVar
 
 from ...core.permissions import ChairRole
 from ...core.report import QueueEntry, Reason
 from ...core.workflow import Phase, Side
+from ..decisions.counts import Results, State
 from ..phrasing import counted, duration, moment
 from ..progress.overview import Overview, reviews_missing
 from ..progress.tasks import ChaseList, Grouping
@@ -97,6 +98,22 @@ def today_for(
         lacking=lacking(overview, role),
         awaited=overview.awaited,
     )
+
+
+def with_calls(
+    today: Today, entries: Sequence[QueueEntry], results: Results, pending: int
+) -> Today:
+    """Count a program chair's calls in the steps. `pending` of them are still to be uploaded."""
+    left = [e for e in entries if results[e.submission_id].state in (State.OPEN, State.WAITING)]
+    counts = {"undecided": len(left), "tied": sum(entry.side is Side.TIED for entry in left)}
+    waiting = sum(results[entry.submission_id].state is State.WAITING for entry in left)
+    link = {"name": "worksheet", "list": "all", "state": State.WAITING}
+    steps = [
+        *(replace(step, count=counts.get(step.name, step.count)) for step in today.steps),
+        Step("waiting", "Come back to", waiting, "waiting submission", link),
+        Step("upload", "Upload", pending, "call", {"name": "worksheet/upload"}),
+    ]
+    return replace(today, steps=[step for step in steps if step.count])
 
 
 def lacking(overview: Overview, role: ChairRole) -> str:

@@ -6,12 +6,14 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar
 from urllib.parse import quote, urlencode
 
 from ...core.config import VenueConfig
 from ...core.permissions import ChairRole, Viewer
 from ...core.report import QueueEntry, Report
+from ..decisions.counts import Results, result_of
 from ..progress.overview import Overview
 from .exports import Row
 
@@ -59,6 +61,11 @@ class Visit(ABC):
     @property
     def role(self) -> ChairRole:
         return self.viewer.role
+
+    @cached_property
+    def results(self) -> Results:
+        """Where each active submission stands, going by the platform's decisions."""
+        return {e.submission_id: result_of(e.decision, e.accepted) for e in self.overview.active}
 
     def queue_with_reviews(self) -> Sequence[QueueEntry]:
         """Return the queue with the facts about each review, which few pages need."""

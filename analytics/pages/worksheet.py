@@ -1,20 +1,25 @@
 """The decision worksheet, with a few quotations for each submission."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from markupsafe import Markup
 
 from ...core.acceptance import tracks_not_found
 from ...core.briefs import Quote, Verdict
-from ...core.report import Report
+from ...core.report import QueueEntry, Report
 from ...core.workflow import Side
 from ..decisions.agenda import AgendaTopic, shown_flags
+from ..decisions.counts import State, Tally, count_by_area, count_recommended, in_order_of_tiers
 from ..decisions.pools import Pool, WorksheetList, WorksheetRow, pools_of
 from ..phrasing import line_origin, reviewer_name
+from ..triage.ranking import count_reasons
 from . import review_text
-from .visit import Args, Context, ListPage, Visit, choice, page_number
+from .exports import signal_columns
+from .filters import QueueFilter, choices_for
+from .visit import Args, Context, ListPage, Visit, choice, page_number, values_of
 
 _STRENGTHS = 1
 _CONCERNS = 2
@@ -56,25 +61,42 @@ def key_quotes_of(report: Report) -> tuple[KeyQuote, ...]:
 
 
 ROWS_A_PAGE = 50
+# The filters that are offered as lists, by their arguments.
+_SELECTS = {
+    "track": "Track",
+    "subject_area": "Subject area",
+    "primary_area": "Primary area",
+    "area_chair": "Area chair",
+    "recommendation": "Recommendation",
+}
 
 
 @dataclass(frozen=True, slots=True)
 class WorksheetView:
-    """One page of one of a pool's lists."""
+    """One page of one of a pool's lists, narrowed by the filters."""
 
     pool: Pool
+    matching: Pool
+    """The part of the pool that passes the filters."""
+    filters: Mapping[str, Sequence[str]]
     listing: WorksheetList
-    list_page: ListPage[WorksheetRow]
+    page_number: int
 
-    @classmethod
-    def of(
-        cls, pool: Pool, listing: WorksheetList | None = None, number: int = 1
-    ) -> "WorksheetView":
-        listing = listing or pool.first_listing
-        return cls(pool, listing, ListPage(pool.rows(listing), number, ROWS_A_PAGE))
+    @property
+    def list_page(self) -> ListPage[WorksheetRow]:
+        return ListPage(self.matching.rows(self.listing), self.page_number, ROWS_A_PAGE)
+
+    @property
+    def args(self) -> dict[str, object]:
+        """The arguments of its own address."""
+        return {"pool": self.pool.key, "list": self.listing, "page": self.page_number} | dict(
+            self.filters
+        )
 
     def agenda(self) -> list[tuple[AgendaTopic, int, int]]:
         """List each topic with its number of rows and the page on which it begins."""
+        if self.listing is WorksheetList.ALL:
+            return []
         counts = Counter(row.topic for row in self.list_page.whole if row.topic)
         agenda, rows_before = [], 0
         for topic, count in counts.items():
@@ -86,7 +108,7 @@ class WorksheetView:
 def worksheet_page(visit: Visit, args: Args) -> Context:
     pools, config = visit.once(pools_in), visit.config
     is_whole = visit.viewer.can_view_whole_venue() and not config.partial
-    view = requested_view(pools, args) or (WorksheetView.of(pools[0]) if pools else None)
+    view = requested_view(visit, args)
     shown = [row.entry.submission_id for row in view.list_page.items] if view else []
     tracks = {track for pool in pools for track in pool.tracks}
     line = view.pool.line if view else None
@@ -103,14 +125,46 @@ def worksheet_page(visit: Visit, args: Args) -> Context:
         "Listing": WorksheetList,
         "Side": Side,
         "meeting": None,
+        **visit.once(_counts_and_choices),
+    }
+
+
+def _counts_and_choices(visit: Visit) -> Context:
+    """Return the counts and the filters' choices, which are the same for every list."""
+    entries = visit.overview.active
+    tally, signals = Tally(entries, visit.results), signal_columns(entries)
+    tiers = in_order_of_tiers(tally.tiers)
+    choices = {name: choices_for(name, entries) for name in _SELECTS}
+    # The two filters differ only where a submission has several areas.
+    if not any(entry.subject_areas[1:] for entry in entries):
+        choices["subject_area"] = []
+    choices |= {f"signal_{signal.name}": list(signal.labels) for signal in signals if signal.labels}
+    selects = [
+        (name, _SELECTS.get(name, name.removeprefix("signal_")), [(one, one) for one in own])
+        for name, own in choices.items()
+    ]
+    selects.append(("reason", "Flag", [(one.value, one.label) for one in count_reasons(entries)]))
+    if tally.open < tally.total:
+        states = [(state.value, state.capitalize()) for state in State]
+        of_tiers = [(tier, f"Accepted as {tier}") for tier in tiers if tiers[1:]]
+        selects.append(("state", "State", states + of_tiers))
+    return {
+        "tally": tally,
+        "tiers": tiers,
+        "areas": count_by_area(entries, visit.results) if choices["primary_area"] else [],
+        "has_recommendations": bool(choices["recommendation"]),
+        "all_recommended": count_recommended(entries),
+        "selects": selects,
+        "signals": signals,
     }
 
 
 def worksheet_variants(visit: Visit) -> Iterator[Args]:
     for pool in visit.once(pools_in):
         for listing in filter(pool.size_of, WorksheetList):
-            for number in range(1, WorksheetView.of(pool, listing).list_page.last + 1):
-                yield {"pool": pool.key, "list": listing, "page": str(number)}
+            if listing not in (WorksheetList.UNDISPUTED, WorksheetList.ALL):
+                for number in range(1, math.ceil(pool.size_of(listing) / ROWS_A_PAGE) + 1):
+                    yield {"pool": pool.key, "list": listing, "page": str(number)}
 
 
 def pools_in(visit: Visit) -> list[Pool]:
@@ -118,8 +172,27 @@ def pools_in(visit: Visit) -> list[Pool]:
     return pools_of(visit.overview.ranked, visit.config, is_whole=is_whole)
 
 
-def requested_view(pools: Sequence[Pool], args: Args) -> WorksheetView | None:
-    """Return the page of the list that the arguments name, or None if they name no pool."""
-    pool = next((pool for pool in pools if pool.key == args.get("pool")), None)
-    listing = choice(WorksheetList, args.get("list"))
-    return WorksheetView.of(pool, listing, page_number(args)) if pool else None
+def requested_view(visit: Visit, args: Args) -> WorksheetView | None:
+    """Return the page of the list that the arguments name. It is None without any submission.
+
+    A search goes through all lists, and on to the next pool if this one has no match.
+    """
+    pools, queue_filter = visit.once(pools_in), QueueFilter(args)
+    wanted = values_of(args, "state")
+    filters = queue_filter.args | ({"state": wanted} if wanted else {})
+
+    def passes(entry: QueueEntry) -> bool:
+        is_wanted = not wanted or any(part in wanted for part in visit.results[entry.submission_id])
+        return is_wanted and queue_filter.passes(entry)
+
+    named = [pool for pool in pools if pool.key == args.get("pool")]
+    # The search form names no list, and may find its matches in another pool.
+    candidates = named if named and args.get("list") else named + pools
+    parts = [(pool, pool.narrowed(passes) if filters else pool) for pool in candidates]
+    if not parts:
+        return None
+    pool, matching = next((part for part in parts if part[1].entries), parts[0])
+    is_search = "q" in filters or not matching.entries
+    usual = WorksheetList.ALL if is_search else matching.first_listing
+    listing = choice(WorksheetList, args.get("list")) or usual
+    return WorksheetView(pool, matching, filters, listing, page_number(args))

@@ -25,9 +25,11 @@ from ...core.report import Flag, QueueEntry, Report
 from .handled import FlagKey, Handled, flag_key, load_marks, remove_marks, save_mark
 from .redaction import redacted, without_unknown_people
 from .stored_reports import (
+    DecisionSummary,
     ReportView,
     Views,
     count_reports,
+    decision_summaries_for,
     entries_for,
     reported_ids,
     reports_for,
@@ -113,6 +115,10 @@ class ChairView:
         if self.viewer.can_view_whole_venue():
             ranked = with_own_sides(ranked, stored_config(connection, self.venue))
         return ranked, views.keys() - entries.keys()
+
+    def decision_summaries(self, connection: Connection) -> list[DecisionSummary]:
+        """Return the decision and the recommendation of each submission in this chair's queue."""
+        return decision_summaries_for(connection, self.venue, self._views(connection))
 
     def role_among(self, entries: Iterable[QueueEntry]) -> ChairRole:
         """Return the chair's role. The platform may name as senior one whom the roster doesn't."""

@@ -1,65 +1,29 @@
-"""Program chairs' draft decisions, the venue's places, and the files that upload the decisions."""
+"""Program chairs' draft decisions, which the pages name "calls".
 
-import csv
-import io
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+They decide nothing until a program chair uploads them to the platform. No other chair learns of
+them, since they are decisions that have not been released.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from enum import StrEnum
+from functools import cache, cached_property
+from typing import Any
 
 from sqlalchemy import Connection, select
 
-from ...analytics.decisions.agenda import AgendaTopic, unsettled_flags
-from ...analytics.decisions.pools import Pool, WorksheetList
-from ...core.acceptance import Quota
+from ...analytics.decisions.counts import Result, Results, State, result_of
 from ...core.codec import digest
-from ...core.config import VenueConfig
 from ...core.db import schema
-from ...core.db.jobs import JobKind, mark
-from ...core.db.rows import from_row, lock, save_rows, to_row
-from ...core.db.venues import load_decisions, lock_config, save_venue
-from ...core.records import UNDATED, Status
-from ...core.report import QueueEntry, Reason
-from ..importers.batch import Outcome, outcome_of
-from ..openreview.names import CONNECTED
+from ...core.db.rows import lock
+from ...core.db.venues import load_decisions, load_setup
+from ...core.records import UNDATED, Platform, Status, VenueFacts
+from ...core.report import QueueEntry
 from .chair_view import ChairView
-from .teamwork import ChairInput, load_input, open_questions, save_unless_changed
-
-
-def not_ready(
-    connection: Connection, chair_view: ChairView, pools: Sequence[Pool]
-) -> dict[str, str]:
-    """Return, by submission id, why a submission must be left out of a decision in bulk."""
-    entries = [entry for pool in pools for entry in pool.entries]
-    asked = {one.submission.id for one in open_questions(connection, chair_view)}
-    agenda = (row for pool in pools for row in pool.rows(WorksheetList.DISCUSS))
-    in_doubt = {row.entry.submission_id for row in agenda if row.topic is AgendaTopic.FINDING}
-    meta_reviewed_tracks = {entry.track for entry in entries if entry.workflow.has_meta_review}
-
-    def obstacle(entry: QueueEntry) -> str:
-        reasons, workflow = {flag.reason for flag in unsettled_flags(entry)}, entry.workflow
-        if entry.submission_id in asked:
-            return "an open question"
-        if Reason.ETHICS_FLAG in reasons:
-            return "an open ethics flag"
-        if Reason.POLICY_VIOLATION in reasons or entry.submission_id in in_doubt:
-            return "a finding to settle first"
-        # An area chair who wrote a meta-review has found the reviews to be enough.
-        if workflow.has_meta_review:
-            return ""
-        if workflow.deadlines.meta_reviews or entry.track in meta_reviewed_tracks:
-            return "no meta-review"
-        return "too few reviews" if Reason.TOO_FEW_REVIEWS in reasons or not entry.reviews else ""
-
-    return {entry.submission_id: why for entry in entries if (why := obstacle(entry))}
-
-
-# Draft decisions decide nothing until a program chair uploads them to the platform. No other
-# chair learns of them, since they are decisions that have not been released.
-
-_MOST_LABELS_FOUND = 8
-_DEFAULT_LABELS = {"Accept": True, "Reject": False}
+from .decision_labels import DecisionLabels, one_line
+from .stored_reports import DecisionSummary
+from .teamwork import ChairInput, load_input, save_unless_changed
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -97,6 +61,8 @@ class CallState(StrEnum):
     """How a draft decision stands to the decision on the platform."""
 
     NONE = "none"
+    WAITING = "waiting"
+    """The decision is put off, so there is nothing to upload."""
     PENDING = "pending"
     """It is still to be uploaded."""
     UPLOADED = "uploaded"
@@ -105,37 +71,31 @@ class CallState(StrEnum):
     """The platform has a newer decision, and another one."""
 
 
-@dataclass(frozen=True, slots=True)
-class Tally:
-    accepted: int
-    rejected: int
-    open: int
-
-
 _NO_DRAFT = DraftDecision()
 
 
 class DraftDecisions:
-    """The draft decisions on the submissions in one program chair's queue, and on no other."""
+    """The draft decisions on the submissions in one program chair's queue, and on no other.
+
+    The labels on offer depend on the whole queue. Where `queue` is only a part, give `whole` too.
+    """
 
     def __init__(
         self,
         connection: Connection,
         chair_view: ChairView,
         queue: Sequence[QueueEntry],
-        config: VenueConfig,
+        whole: Sequence[QueueEntry | DecisionSummary] = (),
     ) -> None:
-        stored = _load_drafts(connection, chair_view.venue)
-        self.entries = [entry for entry in queue if entry.status is Status.ACTIVE]
-        ids = (entry.submission_id for entry in self.entries)
-        self._drafts = {id: stored[id] for id in ids if id in stored}
-        spellings = select(schema.label_spellings).filter_by(venue=chair_view.venue)
-        self._spellings: dict[str, str] = {
-            row.label: row.spelling for row in connection.execute(spellings)
-        }
-        names = CONNECTED.get(connection, chair_view.venue)
-        on_form = names.decisions if names else {}
-        self._meanings = on_form | config.decisions
+        venue = chair_view.venue
+        self.entries = [entry for entry in queue if entry.is_active]
+        active = [one for one in whole or queue if one.status == Status.ACTIVE]
+        stored = load_drafts(connection, venue)
+        self._drafts = {id: stored[id] for one in active if (id := one.submission_id) in stored}
+        drafted = {draft.label: draft.accepts for draft in self._drafts.values()}
+        facts, config = load_setup(connection, venue)
+        self.platform = _platform(facts, queue)
+        self.labels = DecisionLabels(connection, venue, config, self.platform, active, drafted)
         # The date of a decision matters only where its label doesn't show that it is new.
         in_doubt = (
             entry.submission_id
@@ -143,24 +103,19 @@ class DraftDecisions:
             if entry.decision and self.on(entry).label
             if self.on(entry).decision_seen in (None, entry.decision)
         )
-        self._decided_since = _decided_since(connection, chair_view.venue, in_doubt)
-        labels = _labels(
-            self._meanings, self.entries, self._drafts.values(), has_form=bool(on_form)
-        )
-        respelt = {self.spelling(label) for label in labels if self.spelling(label) != label}
-        repeats = respelt - {draft.label for draft in self._drafts.values()}
-        self.labels = {label: accepts for label, accepts in labels.items() if label not in repeats}
-        """Those on offer, each with whether it accepts."""
+        self._decided_since = decided_since(connection, venue, in_doubt)
+
+    @property
+    def has_any(self) -> bool:
+        return any(draft.label or draft.is_waiting for draft in self._drafts.values())
 
     def on(self, entry: QueueEntry) -> DraftDecision:
         return self._drafts.get(entry.submission_id, _NO_DRAFT)
 
-    def spelling(self, label: str) -> str:
-        """Return the label as it is uploaded."""
-        return self._spellings.get(label, _one_line(label))
-
     def state_of(self, entry: QueueEntry) -> CallState:
         draft = self.on(entry)
+        if draft.is_waiting and not self.labels.is_decided(entry):
+            return CallState.WAITING
         if not draft.label:
             return CallState.NONE
         if not entry.decision:
@@ -168,44 +123,49 @@ class DraftDecisions:
         is_old = draft.predates(
             entry.decision, self._decided_since.get(entry.submission_id, UNDATED)
         )
-        if self.spelling(draft.label) != _one_line(entry.decision):
+        if self.labels.spelling(draft.label) != one_line(entry.decision):
             return CallState.OUTRANKED if is_old else CallState.PENDING
         adds_a_comment = draft.comment_for_authors and not is_old
         return CallState.PENDING if adds_a_comment else CallState.UPLOADED
 
     def in_state(self, state: CallState) -> list[QueueEntry]:
         """Return the submissions whose draft decision is in this state, by number."""
-        found = (entry for entry in self.entries if self.state_of(entry) is state)
+        found = (entry for entry in self.entries if self._states[entry.submission_id] is state)
         return sorted(found, key=lambda entry: (platform_number(entry) or 0, entry.submission_id))
 
-    def tally(self, entries: Iterable[QueueEntry]) -> Tally:
-        """Count the outcomes as they would be after an upload."""
-        outcomes = Counter(map(self._outcome, entries))
-        return Tally(outcomes[True], outcomes[False], outcomes[None])
+    @cached_property
+    def results(self) -> Results:
+        """Where each submission would stand after an upload."""
+        results, result_of_call = {}, cache(self.labels.result)
+        for entry in self.entries:
+            id, draft = entry.submission_id, self.on(entry)
+            if self._states[id] is CallState.WAITING:
+                results[id] = Result(State.WAITING)
+            elif self._states[id] is CallState.PENDING:
+                results[id] = result_of_call(draft.label, draft.accepts)
+            elif self._states[id] is CallState.UPLOADED:
+                accepts = draft.accepts if entry.accepted is None else entry.accepted
+                results[id] = result_of_call(draft.label, accepts)
+            else:
+                results[id] = result_of(entry.decision, entry.accepted)
+        return results
 
-    def open_to_bulk(self, entries: Iterable[QueueEntry]) -> list[QueueEntry]:
-        """Return those that have neither a decision nor a draft decision of their own."""
-        undecided = (entry for entry in entries if not self._is_decided(entry))
-        return [entry for entry in undecided if self.on(entry).in_bulk or not self.on(entry).label]
+    @property
+    def upload_version(self) -> str:
+        """A digest by which a form notices that the calls to upload have changed."""
+        pending = ((e.submission_id, self.on(e)) for e in self.in_state(CallState.PENDING))
+        return digest(repr([(id, one.label, one.comment_for_authors) for id, one in pending]))[:16]
 
-    def version_of(self, entries: Iterable[QueueEntry]) -> str:
-        """Return a digest by which a form notices that these draft decisions have changed."""
-        drafts = ((entry.submission_id, self.on(entry)) for entry in entries)
-        return digest(
-            repr(sorted((id, draft.label, draft.comment_for_authors) for id, draft in drafts))
-        )[:16]
+    @cached_property
+    def _states(self) -> dict[str, CallState]:
+        return {entry.submission_id: self.state_of(entry) for entry in self.entries}
 
-    def _outcome(self, entry: QueueEntry) -> bool | None:
-        state = self.state_of(entry)
-        if state is CallState.PENDING or (state is CallState.UPLOADED and entry.accepted is None):
-            return self.on(entry).accepts
-        return entry.accepted
 
-    def _is_decided(self, entry: QueueEntry) -> bool:
-        """A label that isn't understood counts as a decision. "Proceed to Phase 2" doesn't."""
-        if entry.accepted is not None or not entry.decision:
-            return entry.accepted is not None
-        return outcome_of(entry.decision, self._meanings) is not Outcome.UNDECIDED
+def _platform(facts: VenueFacts, entries: Iterable[QueueEntry]) -> Platform | None:
+    """Tell which platform a venue runs on. OpenReview's notes show it by their links."""
+    if any("openreview.net/" in entry.url for entry in entries):
+        return Platform.OPENREVIEW
+    return facts.platform or (Platform.CMT if facts.takes_chair_notes else None)
 
 
 def platform_number(entry: QueueEntry) -> int | None:
@@ -235,60 +195,26 @@ def save_draft_decision(
     draft = replace(
         draft,
         comment_for=draft.label if is_written_now else old.comment_for,
-        decision_seen_since=_decided_since(connection, chair_view.venue, [id]).get(id, UNDATED),
+        decision_seen_since=decided_since(connection, chair_view.venue, [id]).get(id, UNDATED),
     )
     signed = draft.signed(chair_view.chair)
     return save_unless_changed(connection, table, signed, seen, venue=venue, submission_id=id)
 
 
-def draft_in_bulk(
-    connection: Connection,
-    chair_view: ChairView,
-    drafts: DraftDecisions,
-    entries: Sequence[QueueEntry],
-    label: str,
-) -> bool:
-    """Give all the entries one label. If any draft has changed since it was read, return False."""
-    table, venue = schema.draft_decisions, chair_view.venue
-    lock(connection, table, venue)
-    stored = _load_drafts(connection, venue)
-    seen = {entry.submission_id: drafts.on(entry) for entry in entries}
-    if any(stored.get(id, _NO_DRAFT) != draft for id, draft in seen.items()):
-        return False
-    since = _decided_since(connection, venue, seen)
-    rows = (
-        to_row(
-            table,
-            drafts.on(entry).signed(chair_view.chair),
-            venue=venue,
-            submission_id=entry.submission_id,
-            label=label,
-            accepts=drafts.labels.get(label),
-            in_bulk=bool(label),
-            decision_seen=entry.decision,
-            decision_seen_since=since.get(entry.submission_id, UNDATED),
-        )
-        for entry in entries
-    )
-    save_rows(connection, table, rows)
-    return True
+def load_drafts(connection: Connection, venue: str) -> dict[str, DraftDecision]:
+    """Load all of a venue's draft decisions, by submission id."""
+    table, names = schema.draft_decisions, [field.name for field in fields(DraftDecision)]
+
+    # The thousands of rows of a bulk call are alike, so each distinct one is built once.
+    @cache
+    def draft(*values: Any) -> DraftDecision:
+        return DraftDecision(**dict(zip(names, values, strict=True)))
+
+    query = select(table.c.submission_id, *table.c[tuple(names)]).filter_by(venue=venue)
+    return {id: draft(*values) for id, *values in connection.execute(query).all()}
 
 
-def save_spellings(connection: Connection, venue: str, spellings: Mapping[str, str]) -> None:
-    """Remember how the platform's form spells these labels."""
-    rows = (
-        {"venue": venue, "label": label, "spelling": _one_line(text) or label}
-        for label, text in sorted(spellings.items())
-    )
-    save_rows(connection, schema.label_spellings, rows)
-
-
-def _load_drafts(connection: Connection, venue: str) -> dict[str, DraftDecision]:
-    rows = connection.execute(select(schema.draft_decisions).filter_by(venue=venue))
-    return {row.submission_id: from_row(DraftDecision, row) for row in rows}
-
-
-def _decided_since(connection: Connection, venue: str, ids: Iterable[str]) -> dict[str, datetime]:
+def decided_since(connection: Connection, venue: str, ids: Iterable[str]) -> dict[str, datetime]:
     """Return when each decision last changed. An export that only repeats it is no change."""
     since: dict[str, datetime] = {}
     latest: dict[str, tuple[str, str, bool]] = {}
@@ -297,100 +223,3 @@ def _decided_since(connection: Connection, venue: str, ids: Iterable[str]) -> di
         if latest.get(id) != content:
             since[id], latest[id] = decision.at, content
     return since
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
-
-
-def _labels(
-    meanings: Mapping[str, str],
-    entries: Sequence[QueueEntry],
-    drafts: Iterable[DraftDecision],
-    *,
-    has_form: bool,
-) -> dict[str, bool | None]:
-    """Return the labels from the venue's form and settings, its decisions and earlier drafts."""
-    outcomes = {label: Outcome(meaning) for label, meaning in meanings.items()}
-    labels = {label: o.accepted for label, o in outcomes.items() if o.status is Status.ACTIVE}
-    found = Counter((e.decision, e.accepted) for e in entries if e.accepted is not None)
-    commonest = sorted(found, key=lambda pair: (-found[pair], pair))[:_MOST_LABELS_FOUND]
-    for label, accepts in sorted(commonest):
-        labels.setdefault(label, accepts)
-    # An upload is refused for a label that is not on the platform's form.
-    defaults = {} if has_form else _DEFAULT_LABELS
-    missing = {label: one for label, one in defaults.items() if one not in labels.values()}
-    drafted = {draft.label: draft.accepts for draft in drafts}
-    for label in sorted(drafted.keys() | missing.keys()):
-        labels.setdefault(label, (drafted | missing)[label])
-    order = [True, None, False]
-    return {
-        name: labels[name] for name in sorted(labels, key=lambda n: order.index(labels[n])) if name
-    }
-
-
-def version_of_quota(quota: Quota) -> str:
-    return digest(repr(quota))[:16]
-
-
-def set_places(connection: Connection, venue: str, quota: Quota, seen: str) -> bool:
-    """Save the venue's places. Return False if they have changed since the version `seen`."""
-    config = lock_config(connection, venue)
-    if config.places == quota:
-        return True
-    if version_of_quota(config.places) != seen:
-        return False
-    save_venue(connection, venue, config=config.model_copy(update={"places": quota}))
-    mark(connection, venue, JobKind.FIT)
-    return True
-
-
-# The files that upload decisions to OpenReview and CMT have no header or byte-order mark. Unlike
-# our spreadsheets they put no apostrophe before "-" or "=", since the authors would see it.
-
-
-@dataclass(frozen=True, slots=True)
-class UploadRow:
-    entry: QueueEntry
-    draft_decision: DraftDecision
-    number: int | None
-    """Both platforms go by it, so a row without one is left out."""
-    label: str
-    """As the platform spells it."""
-
-    @property
-    def comment(self) -> str:
-        return self.draft_decision.comment_for_authors
-
-    @property
-    def changes_the_label(self) -> bool:
-        return self.label != self.entry.decision
-
-
-def upload_rows(drafts: DraftDecisions) -> list[UploadRow]:
-    """Return a row for each pending draft decision.
-
-    Any other would undo a decision or empty its comment.
-    """
-    pending = ((entry, drafts.on(entry)) for entry in drafts.in_state(CallState.PENDING))
-    return [
-        UploadRow(entry, draft, platform_number(entry), drafts.spelling(draft.label))
-        for entry, draft in pending
-    ]
-
-
-def for_openreview(rows: Sequence[UploadRow]) -> bytes:
-    """Return the CSV file that OpenReview's decision stage takes."""
-    text = io.StringIO(newline="")
-    csv.writer(text).writerows(
-        [row.number, *filter(None, (row.label, row.comment))]
-        for row in rows
-        if row.number is not None
-    )
-    return text.getvalue().encode()
-
-
-def for_cmt(rows: Sequence[UploadRow]) -> bytes:
-    """Return CMT's file of paper statuses, which has no place for a comment."""
-    changed = (row for row in rows if row.number is not None and row.changes_the_label)
-    return "".join(f"{row.number}\t{row.label}\r\n" for row in changed).encode()

@@ -141,6 +141,24 @@ def entries_for(
     return entries
 
 
+class DecisionSummary(NamedTuple):
+    """The few fields of a `QueueEntry` that tell which decisions a venue makes."""
+
+    submission_id: str
+    status: str
+    decision: str
+    accepted: bool | None
+    recommendation: str
+
+
+def decision_summaries_for(
+    connection: Connection, venue: str, views: Views
+) -> list[DecisionSummary]:
+    """Load these fields alone, which is several times quicker than loading the entries."""
+    query = select(*reports.c[DecisionSummary._fields])
+    return list(map(DecisionSummary._make, _rows(connection, venue, views, query)))
+
+
 def reports_for(connection: Connection, venue: str, views: Views) -> dict[str, Report]:
     """Load each submission's report. Those that aren't ready are left out."""
     found = {}

@@ -2,6 +2,7 @@
 
 import secrets
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Self, TypeVar
@@ -131,6 +132,19 @@ def notes_on(
         audience: load_input(connection, private_notes, PrivateNote, audience=audience, **key)
         for audience in audiences_of(chair_view, submission)
     }
+
+
+def written_notes(
+    connection: Connection, chair_view: ChairView, ids: Iterable[str]
+) -> dict[str, list[PrivateNote]]:
+    """Return, by submission id, the notes on these submissions that this chair may read."""
+    submissions = load_submissions(connection, chair_view.venue, ids)
+    query = select(private_notes).filter_by(venue=chair_view.venue).order_by(private_notes.c.at)
+    notes = defaultdict(list)
+    for row in connection.execute(query.where(private_notes.c.submission_id.in_(submissions))):
+        if row.text and row.audience in audiences_of(chair_view, submissions[row.submission_id]):
+            notes[row.submission_id].append(from_row(PrivateNote, row))
+    return dict(notes)
 
 
 def save_note(

@@ -10,6 +10,7 @@ from typing import Any
 from flask import Flask, Response, abort, request
 from sqlalchemy import Connection
 
+from ...analytics.decisions.counts import Results
 from ...analytics.pages.exports import Row, as_csv
 from ...analytics.pages.registry import DOWNLOADS, PAGES, Download, Page, Resource, render_page
 from ...analytics.pages.visit import Context, NotReadyError, PageNotFoundError, Value, Visit
@@ -19,6 +20,7 @@ from ...core.db.venues import load_setup
 from ...core.permissions import ChairRole
 from ...core.report import QueueEntry, Report
 from ..service.chair_view import ChairView, Outstanding, outstanding_for, venue_title
+from ..service.decisions import DraftDecisions
 from ..service.urls import page_path
 from .guards import open_chair_view, requires, requires_on_submission
 from .site import attachment, plain_page, session_context, site, url
@@ -57,6 +59,17 @@ class ServiceVisit(Visit):
         queue, awaited = self._queue_and_awaited
         ready = [entry.submission_id for entry in queue]
         return outstanding_for(self.connection, self.chair_view, ready, awaited)
+
+    @cached_property
+    def draft_decisions(self) -> DraftDecisions | None:
+        """The calls so far. Only program chairs have them."""
+        if not self.viewer.can_draft_decisions():
+            return None
+        return DraftDecisions(self.connection, self.chair_view, self.overview.ranked)
+
+    @cached_property
+    def results(self) -> Results:
+        return self.draft_decisions.results if self.draft_decisions else super().results
 
     def queue_with_reviews(self) -> list[QueueEntry]:
         return self.chair_view.queue(self.connection, with_reviews=True)

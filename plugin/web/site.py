@@ -105,6 +105,7 @@ TYPED_FIELDS = {
     "message": "Message",
     "overall": "Places overall",
     "places": "Places in {track}",
+    "tier_places": "Places as {tier}",
     "spelt": "The platform's spelling of {label}",
 }
 """The fields in which chairs type, with their labels. Braces name a hidden field beside it."""
@@ -161,7 +162,8 @@ def unsaved_page(
 
 
 def _label(name: str, position: int) -> str:
-    beside = {key: request.form.getlist(key)[position : position + 1] for key in ("track", "label")}
+    keys = "track", "tier", "label"
+    beside = {key: request.form.getlist(key)[position : position + 1] for key in keys}
     return TYPED_FIELDS.get(name, "").format_map({k: "".join(v) for k, v in beside.items()})
 
 

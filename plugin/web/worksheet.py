@@ -1,39 +1,33 @@
-"""What the service adds to the worksheet: draft decisions, places, and the file to upload."""
+"""What the service adds for the decision meeting: calls, places, and the file to upload."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
 
-from flask import (
-    Blueprint,
-    abort,
-    flash,
-    request,
-)
+from flask import Blueprint, abort, flash, request
 from flask.typing import ResponseReturnValue
+from sqlalchemy import Connection
 
-from ...analytics.decisions.pools import Pool
-from ...analytics.pages.visit import Context
+from ...analytics.decisions.counts import Results, Tally, in_order_of_tiers
+from ...analytics.decisions.pools import WorksheetList
+from ...analytics.pages.filters import QueueFilter
+from ...analytics.pages.today import with_calls
+from ...analytics.pages.visit import Context, choice
 from ...analytics.pages.worksheet import WorksheetView, pools_in, requested_view
 from ...analytics.phrasing import counted
-from ...core.acceptance import Quota, places_of_track, read_count, tracks_not_found
-from ...core.config import VenueConfig
+from ...core.acceptance import places_of_track, read_count, tracks_not_found
 from ...core.db.jobs import JobKind
-from ...core.db.venues import stored_config
 from ...core.permissions import Rights, Viewer
+from ...core.records import Platform
 from ...core.report import QueueEntry
-from ..service import decisions
-from ..service.chair_view import Outstanding
-from ..service.decisions import (
-    CallState,
-    DraftDecision,
-    DraftDecisions,
-    draft_in_bulk,
-    not_ready,
-    save_draft_decision,
-    save_spellings,
-    set_places,
-    version_of_quota,
-)
-from ..service.teamwork import LONGEST_TEXT
+from ...core.tiers import Tier
+from ..service.bulk_calls import BulkCall, PastBulkCall, not_ready, past_bulk_calls, undo_bulk_call
+from ..service.chair_view import ChairView
+from ..service.decision_files import DECISION_FILES
+from ..service.decision_labels import save_spellings
+from ..service.decisions import CallState, DraftDecision, DraftDecisions, save_draft_decision
+from ..service.places import Places, set_places
+from ..service.teamwork import LONGEST_TEXT, open_questions, written_notes
 from .forms import came_second, requested_submission, too_long, typed_text
 from .guards import open_chair_view, requires, requires_on_submission
 from .pages import ServiceVisit, adds_to, open_visit
@@ -41,152 +35,188 @@ from .site import attachment, see_other, site, unsaved_page
 
 routes = Blueprint("worksheet", __name__, url_prefix="/venues/<slug>/worksheet")
 
-_LIST_CHANGED = (
-    "Nothing was saved, since this list or its calls changed after you had opened the page. "
-    "Go back and reload it."
-)
+_LIST_CHANGED = "Nothing was saved, since the list or its calls have changed. Check it again."
 _BEING_READ = "Changes to some submissions are still being read. Try again in a minute."
-_FILES = {
-    "openreview": ("decisions.csv", decisions.for_openreview),
-    "cmt": ("paper-status.txt", decisions.for_cmt),
-}
 
 
-@dataclass(frozen=True, slots=True)
-class _BulkCall:
-    """What a draft decision for a whole list would reach."""
-
-    ready: list[QueueEntry]
-    left_out: list[QueueEntry]
-    """Those that are not ready. An earlier decision for the list can be taken back from them."""
-    version: str
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
 class _Meeting:
-    """All that one program chair's draft decisions are made and counted against."""
+    """All that one program chair's calls are made and counted against."""
 
-    draft_decisions: DraftDecisions
-    config: VenueConfig
-    pools: list[Pool]
-    not_ready: dict[str, str]
-    has_conflicts: bool
-    """Submissions that are hidden from this chair may take places."""
-    awaited: int
-    """How many submissions have no report yet. They may take places too."""
-    outstanding: Outstanding
-    longest: int = LONGEST_TEXT
+    def __init__(self, visit: ServiceVisit) -> None:
+        self._visit, self.pools = visit, visit.once(pools_in)
+        self.calls = visit.draft_decisions or abort(404)
+        self.places = Places(visit.config.places, self.calls.labels.tier_places)
+        self.has_conflicts = visit.chair_view.has_conflicts(visit.connection)
+        """Submissions that are hidden from this chair may take places."""
+        self.awaited = _count_awaited(visit)
+        """How many submissions have no report yet. They may take places too."""
 
-    @classmethod
-    def of(cls, visit: ServiceVisit) -> "_Meeting":
-        connection, chair_view, pools = visit.connection, visit.chair_view, visit.once(pools_in)
-        return cls(
-            draft_decisions=_draft_decisions(visit),
-            config=visit.config,
-            pools=pools,
-            not_ready=not_ready(connection, chair_view, pools),
-            has_conflicts=chair_view.has_conflicts(connection),
-            awaited=_count_awaited(visit),
-            outstanding=visit.outstanding,
-        )
+    @cached_property
+    def not_ready(self) -> dict[str, str]:
+        return not_ready(self._visit.connection, self._visit.chair_view, self.pools)
 
-    @property
-    def places_version(self) -> str:
-        return version_of_quota(self.config.places)
+    def tally(self, entries: Iterable[QueueEntry], results: Results | None = None) -> Tally:
+        return Tally(entries, results or self.calls.results)
 
-    @property
-    def upload_version(self) -> str:
-        return self.draft_decisions.version_of(self.draft_decisions.in_state(CallState.PENDING))
+    def tiers_of(self, tally: Tally) -> list[str]:
+        """Return the tiers that are worth counting: none where all acceptances are alike."""
+        names = in_order_of_tiers([*tally.tiers, *self.places.by_tier])
+        return names if names[1:] or self.places.by_tier else []
 
     def places_by_track(self) -> dict[str, int | None]:
-        quota, tracks = (
-            self.config.places,
-            sorted({e.track for e in self.draft_decisions.entries} - {""}),
-        )
+        quota, tracks = self.places.quota, sorted({t for pool in self.pools for t in pool.tracks})
         names = [*tracks, *tracks_not_found(quota, tracks)]
         return {name: places_of_track(quota, name) for name in names}
 
-    def bulk(self, view: WorksheetView) -> _BulkCall:
-        entries = self.draft_decisions.open_to_bulk(row.entry for row in view.list_page.whole)
-        ready = [entry for entry in entries if entry.submission_id not in self.not_ready]
-        left_out = [entry for entry in entries if entry.submission_id in self.not_ready]
-        return _BulkCall(ready, left_out, self.draft_decisions.version_of(ready))
+    def possible_tiers(self) -> list[str]:
+        """Return the tiers for which places can be set. Without a form, any usual one can."""
+        labels = self.calls.labels
+        own = [labels.result(label, True).tier for label, side in labels.accepts.items() if side]
+        usual = [] if labels.has_form else [tier.label for tier in Tier]
+        return in_order_of_tiers([*(own if own[1:] else []), *usual, *self.places.by_tier])
+
+    def bulk_call(self, view: WorksheetView, label: str) -> BulkCall:
+        entries = (row.entry for row in view.list_page.whole)
+        return BulkCall(self.calls, entries, self.not_ready, label)
+
+    def past_bulk_calls(self) -> list[PastBulkCall]:
+        return past_bulk_calls(self.calls)
 
 
 @adds_to("worksheet")
-def draft_decisions_so_far(visit: ServiceVisit, context: Context) -> Context:
-    meeting = _Meeting.of(visit) if visit.viewer.can_draft_decisions() else None
-    return {"meeting": meeting, "awaited": _count_awaited(visit)}
+def calls_notes_and_questions(visit: ServiceVisit, context: Context) -> Context:
+    view = context["view"]
+    shown = [row.entry.submission_id for row in view.list_page.items] if view else []
+    questions = defaultdict(list)
+    for asked in open_questions(visit.connection, visit.chair_view):
+        questions[asked.submission.id].append(asked.question)
+    return {
+        "meeting": _Meeting(visit) if visit.viewer.can_draft_decisions() else None,
+        "awaited": _count_awaited(visit),
+        "notes_by_id": written_notes(visit.connection, visit.chair_view, shown),
+        "questions_by_id": questions,
+        "longest": LONGEST_TEXT,
+    }
+
+
+@adds_to("worksheet/preview")
+def what_a_bulk_call_would_do(visit: ServiceVisit, context: Context) -> Context:
+    meeting, view = _Meeting(visit), requested_view(visit, request.args) or abort(404)
+    label = _offered(meeting.calls, request.args.get("label", ""))
+    bulk = meeting.bulk_call(view, label)
+    on_agenda = {row.entry.submission_id for row in view.matching.lists[WorksheetList.DISCUSS]}
+    return {
+        "meeting": meeting,
+        "view": view,
+        "label": label,
+        "bulk": bulk,
+        "to_discuss": sum(entry.submission_id in on_agenda for entry, _ in bulk.calls),
+    }
 
 
 @adds_to("worksheet/upload")
 def rows_to_upload(visit: ServiceVisit, context: Context) -> Context:
-    meeting, is_from_cmt = _Meeting.of(visit), visit.facts.takes_chair_notes
-    rows = decisions.upload_rows(meeting.draft_decisions)
+    meeting = _Meeting(visit)
+    file = DECISION_FILES[meeting.calls.platform]
+    rows = file.rows(meeting.calls)
     return {
         "meeting": meeting,
-        "rows": [row for row in rows if row.changes_the_label] if is_from_cmt else rows,
-        "outranked": meeting.draft_decisions.in_state(CallState.OUTRANKED),
-        "is_from_cmt": is_from_cmt,
-        "is_from_openreview": any(entry.url for entry in meeting.draft_decisions.entries),
+        "file": file,
+        "rows": [row for row in rows if file.can_hold(row)],
+        "unnumbered": [row for row in rows if not file.can_hold(row)],
+        "outranked": meeting.calls.in_state(CallState.OUTRANKED),
+        "longest": LONGEST_TEXT,
     }
+
+
+@adds_to("submission")
+def its_call(visit: ServiceVisit, context: Context) -> Context:
+    entry = context["report"].entry()
+    rights = visit.chair_view.rights_on(visit.connection, entry.submission_id)
+    if not (rights.can_draft_decision() and entry.is_active):
+        return {}
+    calls = _calls_on(visit.connection, visit.chair_view, [entry])
+    return {"calls": calls, "entry": entry, "longest": LONGEST_TEXT}
+
+
+@adds_to("queue")
+def calls_so_far(visit: ServiceVisit, context: Context) -> Context:
+    calls = visit.draft_decisions
+    if not (calls and calls.has_any):
+        return {}
+    pending = len(DECISION_FILES[calls.platform].rows(calls))
+    today = with_calls(context["today"], calls.entries, calls.results, pending)
+    return {"meeting": _Meeting(visit), "today": today}
 
 
 @routes.post("/call")
 @requires_on_submission(Rights.can_draft_decision)
-def draft_one(slug: str) -> ResponseReturnValue:
+def call_one(slug: str) -> ResponseReturnValue:
     with open_visit(slug) as visit:
-        chair_view, draft_decisions = visit.chair_view, _draft_decisions(visit)
-    label = _chosen_label(draft_decisions)
+        chair_view = visit.chair_view
+        entries = [
+            report.entry() for report in chair_view.reports(visit.connection, [request.args["id"]])
+        ]
+        calls = _calls_on(visit.connection, chair_view, entries)
+    label = _offered(calls, request.form.get("label"))
+    made = DraftDecision(
+        label=label,
+        accepts=calls.labels.accepts.get(label),
+        is_waiting=not label and "waiting" in request.args,
+        comment=typed_text(),
+        decision_seen=request.form.get("decision", entries[0].decision if entries else ""),
+    )
     with site().store.writing() as connection:
         submission = requested_submission(connection, chair_view)
         if refusal := too_long(submission):
             return refusal
-        decision = next(
-            (e.decision for e in draft_decisions.entries if e.submission_id == submission.id), ""
-        )
-        made = DraftDecision(
-            label=label,
-            accepts=draft_decisions.labels.get(label),
-            comment=typed_text(),
-            decision_seen=request.form.get("decision", decision),
-        )
         seen, for_comment = request.form.get("seen", ""), "comment" in request.args
         if first := save_draft_decision(
             connection, chair_view, submission.id, made, seen, for_comment=for_comment
         ):
-            theirs = f"{first.label or 'No call'}\n\n{first.comment}".strip()
-            return came_second(submission, first, "this call", theirs)
-    if "from_export" in request.args:
+            call = first.label or ("Waiting" if first.is_waiting else "No call")
+            return came_second(submission, first, "this call", f"{call}\n\n{first.comment}".strip())
+    if request.args.get("from") == "export":
         return see_other("worksheet/upload", "held")
-    return _back_to_list(f"at-{submission.id}")
+    if request.args.get("from") == "submission":
+        return see_other("submission", id=submission.id)
+    return _back_to("worksheet", f"at-{submission.id}")
 
 
 @routes.post("/calls")
 @requires(Viewer.can_draft_decisions)
-def draft_a_list(slug: str) -> ResponseReturnValue:
+def call_a_list(slug: str) -> ResponseReturnValue:
+    """Make the bulk call that the preview has shown."""
     with open_visit(slug) as visit:
-        chair_view, meeting = visit.chair_view, _Meeting.of(visit)
-    draft_decisions, label = meeting.draft_decisions, _chosen_label(meeting.draft_decisions)
-    if label and meeting.outstanding.missing:
-        abort(409, f"Nothing was saved. {_BEING_READ}")
-    bulk = meeting.bulk(requested_view(meeting.pools, request.args) or abort(409, _LIST_CHANGED))
-    reached = bulk.ready if label else [*bulk.ready, *bulk.left_out]
-    # A double click finds its own work done.
-    if not (reached and all(draft_decisions.on(entry).label == label for entry in reached)):
+        meeting = _Meeting(visit)
+        label = _offered(meeting.calls, request.form.get("label"))
+        if visit.outstanding.missing:
+            flash(f"Nothing was saved. {_BEING_READ}")
+            return _back_to("worksheet/preview", label=label)
+        bulk = meeting.bulk_call(requested_view(visit, request.args) or abort(404), label)
+    # A double click finds nothing left to do.
+    if bulk.calls:
         with site().store.writing() as connection:
             is_as_seen = bulk.version == request.form.get("seen")
-            if not (
-                is_as_seen
-                and draft_in_bulk(connection, chair_view, draft_decisions, reached, label)
-            ):
-                abort(409, _LIST_CHANGED)
-    if label and bulk.left_out:
-        flash(
-            f"Recorded for {counted(len(reached), 'submission')}. "
-            f"Left out as not ready: {len(bulk.left_out):,}. Each row says why."
-        )
-    return _back_to_list()
+            if not (is_as_seen and bulk.save(connection, visit.chair_view)):
+                flash(_LIST_CHANGED)
+                return _back_to("worksheet/preview", label=label)
+        left_out = sum(map(len, bulk.left_out.values()))
+        rest = f" Left out as not ready: {left_out:,}." if left_out else ""
+        flash(f"Recorded {counted(len(bulk.calls), 'call')}.{rest}")
+    return _back_to("worksheet")
+
+
+@routes.post("/undo")
+@requires(Viewer.can_draft_decisions)
+def undo(slug: str) -> ResponseReturnValue:
+    with open_visit(slug) as visit:
+        calls = visit.draft_decisions or abort(404)
+    with site().store.writing() as connection:
+        count = undo_bulk_call(connection, visit.chair_view, calls, request.form["bulk_id"])
+    if count:
+        flash(f"Took back {counted(count, 'call')}.")
+    return _back_to("worksheet")
 
 
 @routes.post("/places")
@@ -194,19 +224,19 @@ def draft_a_list(slug: str) -> ResponseReturnValue:
 def places(slug: str) -> ResponseReturnValue:
     with site().store.writing() as connection:
         venue = open_chair_view(connection, slug).venue
-        if not set_places(connection, venue, _typed_quota(), request.form.get("seen", "")):
-            return _places_came_second(stored_config(connection, venue).places)
+        if first := set_places(connection, venue, _typed_places(), request.form.get("seen", "")):
+            message = (
+                "The places were changed after you had opened the page. Saving now replaces them."
+            )
+            return unsaved_page(message, their_text=str(first), seen=first.version), 409
     site().wake(JobKind.FIT)
-    return _back_to_list()
+    return _back_to("worksheet")
 
 
 @routes.route("/file", methods=["GET", "POST"])
 @requires(Viewer.can_draft_decisions)
 def file(slug: str) -> ResponseReturnValue:
-    """Download the draft decisions.
-
-    The export page's form also sends the spellings, which are remembered.
-    """
+    """Download the calls. The export page's form also sends the spellings, which are remembered."""
     export_page = see_other("worksheet/upload")
     if request.method == "POST":
         spellings = zip(request.form.getlist("label"), request.form.getlist("spelt"), strict=False)
@@ -215,22 +245,30 @@ def file(slug: str) -> ResponseReturnValue:
         if "for" not in request.form:
             return export_page
     with open_visit(slug) as visit:
-        meeting = _Meeting.of(visit)
-    # The file must hold no draft decision or comment that was not on the chair's screen.
-    if request.method == "POST" and request.form.get("seen") != meeting.upload_version:
+        calls, outstanding = visit.draft_decisions or abort(404), visit.outstanding
+    # The file must hold no call or comment that was not on the chair's screen.
+    if request.method == "POST" and request.form.get("seen") != calls.upload_version:
         flash("No file was made, since the calls have changed. Check them, and download again.")
         return export_page
     # A report that is behind may lack a decision, which the file would then overwrite.
-    if meeting.outstanding.missing or meeting.outstanding.outdated:
+    if outstanding.missing or outstanding.outdated:
         flash(f"No file was made. {_BEING_READ}")
         return export_page
-    name, write = _FILES.get(request.values.get("for", "")) or abort(404)
-    content = write(decisions.upload_rows(meeting.draft_decisions))
-    return attachment(name, content)
+    # Where the input doesn't tell the platform, the address may.
+    named = choice(Platform, request.values.get("for"))
+    if named and calls.platform not in (None, named):
+        abort(404)
+    wanted = DECISION_FILES[calls.platform or named]
+    return attachment(wanted.name, wanted.content(calls))
 
 
-def _draft_decisions(visit: ServiceVisit) -> DraftDecisions:
-    return DraftDecisions(visit.connection, visit.chair_view, visit.overview.ranked, visit.config)
+def _calls_on(
+    connection: Connection, chair_view: ChairView, entries: list[QueueEntry]
+) -> DraftDecisions:
+    """Load the calls on a few submissions, without reading the whole queue."""
+    return DraftDecisions(
+        connection, chair_view, entries, chair_view.decision_summaries(connection)
+    )
 
 
 def _count_awaited(visit: ServiceVisit) -> int:
@@ -238,36 +276,35 @@ def _count_awaited(visit: ServiceVisit) -> int:
     return visit.overview.awaited + sum(entry.placing is None for entry in visit.overview.ranked)
 
 
-def _places_came_second(quota: Quota) -> ResponseReturnValue:
-    named = quota if isinstance(quota, dict) else {"Overall": quota} if quota else {}
-    theirs = "\n".join(f"{name}: {count:,}" for name, count in named.items())
-    message = "The places were changed after you had opened the page. Saving now replaces them."
-    return unsaved_page(message, their_text=theirs, seen=version_of_quota(quota)), 409
+def _back_to(page: str, anchor: str = "", **more: str) -> ResponseReturnValue:
+    """Send the browser to a page about the list, with its filters, from which the form came."""
+    view = {name: request.args.getlist(name) for name in ("pool", "list", "page", "state")}
+    return see_other(page, anchor, **view, **QueueFilter(request.args).args, **more)
 
 
-def _back_to_list(anchor: str = "") -> ResponseReturnValue:
-    """Send the browser to the page of the list from which the form came."""
-    args = {name: request.args.get(name) for name in ("pool", "list", "page")}
-    return see_other("worksheet", anchor, **args)
-
-
-def _chosen_label(draft_decisions: DraftDecisions) -> str:
-    """Return the label that the form sent. The empty one takes a draft decision back."""
-    label = request.form.get("label")
-    if label is None or (label and label not in draft_decisions.labels):
+def _offered(calls: DraftDecisions, label: str | None) -> str:
+    """Return the label that a form sent, or refuse it if it is neither on offer nor empty."""
+    if label is None or (label and label not in calls.labels.accepts):
         abort(400, "That is not one of this venue's decisions. Go back and choose another.")
     return label
 
 
-def _typed_quota() -> Quota:
+def _typed_places() -> Places:
     def count(text: str) -> int:
         return read_count(text) or abort(
             400, f"“{text[:20]}” is no number of places. Give a whole number from 1."
         )
 
-    typed = zip(request.form.getlist("track"), request.form.getlist("places"), strict=False)
-    by_track = {track: count(text) for track, text in typed if text.strip()}
-    overall = request.form.get("overall", "").strip()
-    if overall and by_track:
-        abort(400, "Give the places overall or by track, and not both. Empty one of them.")
-    return count(overall) if overall else by_track or None
+    def counts(names: str, numbers: str) -> dict[str, int]:
+        typed = zip(request.form.getlist(names), request.form.getlist(numbers), strict=False)
+        return {name: count(text) for name, text in typed if text.strip()}
+
+    by_track, typed = counts("track", "places"), request.form.get("overall", "").strip()
+    overall, total = count(typed) if typed else None, sum(by_track.values())
+    if by_track and overall not in (None, total):
+        abort(
+            400,
+            f"The tracks' places add up to {total:,}, and not to the {overall:,} overall. "
+            "Make them agree, or empty either the overall number or those of the tracks.",
+        )
+    return Places(by_track or overall, counts("tier", "tier_places"))

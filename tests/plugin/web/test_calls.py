@@ -8,6 +8,7 @@ import pytest
 from support.committee import Committee, field, words
 from support.cycles import meta_review
 from support.factories import day, decision
+from support.meeting import confirm, preview, undo
 from support.openreview import VENUE
 
 from chairside.core.db.rows import save_rows, to_row
@@ -49,9 +50,7 @@ def click(service, id, label, text=None, query=""):
 
 
 def call_those_below(service, label):
-    page = list_with(service, "under “Clearly below”")
-    action = re.search(r'worksheet/calls\?[^"]+', page)[0].replace("&amp;", "&")
-    return service.post("pat", action, label=label, seen=field(page, "seen", "in-bulk"))
+    return confirm(service, preview(service, list="below", label=label))
 
 
 def file(service):
@@ -164,18 +163,17 @@ def test_a_call_for_a_list_leaves_out_what_is_not_ready(service):
     decide(service, *(meta_review(f"p{number}", accepts=False) for number in (3, 6, 7, 9)))
     ask("p9")
     assert (
-        "leaves out 3 submissions that are not ready: "
-        "#7 has an open ethics flag, #8 has no meta-review, #9 has an open question"
-    ) in words(list_with(service, "under “Clearly below”"))
+        "1 with an open ethics flag: #7 1 with no meta-review: #8 1 with an open question: #9"
+    ) in words(preview(service, list="below", label="Reject"))
     call_those_below(service, "Reject")
     assert "Left out as not ready: 3" in service.get("pat", "worksheet").text
     assert file(service) == ["3,Reject", "6,Reject"]
     ask("p6")
     assert "not ready now: #6 has an open question" in export_page(service)
-    call_those_below(service, "")
+    undo(service)
     assert file(service) == []
     service.add(service.paper(10))
-    assert call_those_below(service, "Reject").status_code == 409
+    assert "still being read" in confirm(service, preview(service, label="Reject", list="below"))
 
 
 @pytest.mark.parametrize("places", ["1", "{Main = 1}"])

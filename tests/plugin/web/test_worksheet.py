@@ -5,26 +5,21 @@ import re
 import pytest
 from support.accessibility import assert_accessible
 from support.committee import Committee, chair, field, signed_in_page, without_tokens, words
+from support.cycles import meta_review
 from support.factories import day, decision, submission, venue
 from support.openreview import VENUE
 from support.reports import flagged_report
 from support.service import cli
 
 from chairside.analytics.triage.thresholds import FlagThresholds
-from chairside.core.config import VenueConfig
 from chairside.core.db.jobs import JobKind, mark
 from chairside.core.db.venues import save_venue, stored_config
 from chairside.core.permissions import Pseudonyms
 from chairside.core.records import Status
+from chairside.plugin.service.bulk_calls import BulkCall, past_bulk_calls, undo_bulk_call
 from chairside.plugin.service.chair_view import ChairView
-from chairside.plugin.service.decisions import (
-    DraftDecision,
-    DraftDecisions,
-    draft_in_bulk,
-    save_draft_decision,
-    set_places,
-    version_of_quota,
-)
+from chairside.plugin.service.decisions import DraftDecision, DraftDecisions, save_draft_decision
+from chairside.plugin.service.places import Places, set_places
 
 NO_DRAFT_DECISION = DraftDecision().version
 PROGRAM_CHAIRS_ROUTES = (
@@ -33,7 +28,9 @@ PROGRAM_CHAIRS_ROUTES = (
     ("get", "worksheet/upload"),
     ("get", "worksheet/file?for=cmt"),
     ("post", "worksheet/call?id=p2"),
+    ("get", "worksheet/preview"),
     ("post", "worksheet/calls"),
+    ("post", "worksheet/undo"),
     ("post", "worksheet/places"),
 )
 
@@ -79,14 +76,14 @@ def test_every_route_in_every_role(service):
         assert getattr(service, method)(None, path).location == "/sign-in"
     for method, path in PROGRAM_CHAIRS_ROUTES:
         form = (
-            {"label": "Accept", "overall": "3", "seen": NO_DRAFT_DECISION}
+            {"label": "Accept", "overall": "3", "bulk_id": "", "seen": NO_DRAFT_DECISION}
             if method == "post"
             else {}
         )
         for person in ("sam", "arun"):
             assert getattr(service, method)(person, path, **form).status_code == 404
         for person in ("pat", "cora"):
-            expected = 200 if method == "get" else 409 if path.endswith("calls") else 303
+            expected = 200 if method == "get" else 303
             assert getattr(service, method)(person, path, **form).status_code == expected
     sees = {"pat": "123456", "cora": "23456", "sam": "123", "arun": "123", "bea": "456"}
     for person, numbers in sees.items():
@@ -122,6 +119,11 @@ def test_draft_decisions_count_against_the_places_and_area_chairs_see_none(servi
 def test_a_conflicted_chair_sees_the_same_whatever_happens_to_that_submission(service):
     def view():
         paths = (
+            "",
+            "submission?id=p2",
+            "worksheet?q=study&state=accepted",
+            "worksheet/preview?list=all",
+            "worksheet/preview?list=all&label=Reject",
             "worksheet/upload",
             "worksheet/file?for=openreview",
             "reviewers.csv",
@@ -143,8 +145,13 @@ def test_a_conflicted_chair_sees_the_same_whatever_happens_to_that_submission(se
         lambda: draft_decision(service, "p1", "Accept", text="Well done."),
         lambda: service.add(*service.reviews(1, (1, 1, 1), on=3, reviewer_id="lee")),
         lambda: service.add(*service.reviews(1, (10, 10, 10), on=4)),
+        lambda: service.add(meta_review("p1", recommendation="Spotlight", accepts=True)),
         lambda: service.add(decision(True, "p1", label="Accept (Oral)")),
-        lambda: service.add(service.paper(1, track="Solo", status=Status.WITHDRAWN, at=day(5))),
+        lambda: service.add(
+            service.paper(
+                1, track="Solo", subject_areas=("Own",), status=Status.WITHDRAWN, at=day(5)
+            )
+        ),
     ):
         happen()
         refit(service)
@@ -168,28 +175,6 @@ def test_of_two_draft_decisions_at_once_the_second_is_handed_back(service):
     assert draft_decision(service, "p2", "Best paper").status_code == 400
 
 
-def test_one_draft_decision_for_a_list_spares_draft_decisions_of_their_own_and_can_be_taken_back(
-    service,
-):
-    def bulk(label, page=None):
-        page = page or below()
-        action = re.search(r"worksheet/calls\?[^\"]+", page)[0].replace("&amp;", "&")
-        return service.post("pat", action, label=label, seen=field(page, "seen", "in-bulk"))
-
-    def below():
-        return next(p.text for p in lists_of(service, "pat") if "under “Clearly below”" in p.text)
-
-    service.add(service.paper(7), *service.reviews(7, (1, 1, 1)))
-    service.settle()
-    stale = below()
-    draft_decision(service, "p3", "Accept", "cora")
-    assert bulk("Reject", stale).status_code == 409
-    bulk("Reject")
-    assert exported(service, "openreview") == b"3,Accept\r\n6,Reject\r\n7,Reject\r\n"
-    bulk("")
-    assert exported(service, "openreview") == b"3,Accept\r\n"
-
-
 def test_the_export_has_the_venues_labels_and_warns_of_what_it_overwrites(service):
     service.configure('[decisions]\n"Accepté, oral" = "accept"\n"Gone" = "withdrawn"')
     service.add(decision(False, "p2", label="Declined"), decision(False, "p3", label="Declined"))
@@ -200,7 +185,6 @@ def test_the_export_has_the_venues_labels_and_warns_of_what_it_overwrites(servic
     draft_decision(service, "p3", "Declined")
     draft_decision(service, "p5", "Declined", text='=1+1, "so"\r\nclose')
     page = words(service.get("pat", "worksheet/upload"))
-    assert "a row without a comment empties the comment of an existing decision" in page
     assert re.search("1 decision would be overwritten.* #2 Declined Accepté, oral none", page)
     rows = list(csv.reader(io.StringIO(exported(service, "openreview").decode(), newline="")))
     assert rows == [["2", "Accepté, oral"], ["5", "Declined", '=1+1, "so"\nclose']]
@@ -212,7 +196,7 @@ def test_the_export_has_the_venues_labels_and_warns_of_what_it_overwrites(servic
 
 def test_places_set_on_the_page_draw_the_line_and_outlast_a_silent_file(service):
     def save(seen=3, **fields):
-        return service.post("pat", "worksheet/places", seen=version_of_quota(seen), **fields)
+        return service.post("pat", "worksheet/places", seen=Places(seen).version, **fields)
 
     for bad in ({"overall": "-1"}, {"overall": "2", "track": "Main", "places": "1"}):
         assert save(**bad).status_code == 400
@@ -263,25 +247,48 @@ def test_what_has_changed_meanwhile_is_not_overwritten_on_either_database(any_st
     )
     with any_store.writing() as connection:
         save_venue(connection, VENUE)
-        unset = version_of_quota(None)
-        assert [set_places(connection, VENUE, n, unset) for n in (4, 4, 5)] == [True, True, False]
-        entries = [entry_of("p1"), entry_of("p2")]
-        draft_decisions = DraftDecisions(connection, chair_view, entries, VenueConfig())
+        four, five, unset = Places(4, {"Oral": 1}), Places(5), Places(None).version
+        saved = [set_places(connection, VENUE, one, unset) for one in (four, four, five)]
+        assert saved == [None, None, four]
+        entries = [entry_of("p1"), entry_of("p2"), entry_of("p3")]
+
+        def load():
+            return DraftDecisions(connection, chair_view, entries)
+
+        stale = BulkCall(load(), entries, {}, "Reject")
         assert save_draft_decision(connection, chair_view, "p1", accept, NO_DRAFT_DECISION) is None
-        assert not draft_in_bulk(connection, chair_view, draft_decisions, entries, "Reject")
-        assert save_draft_decision(connection, chair_view, "p2", accept, NO_DRAFT_DECISION) is None
+        assert not stale.save(connection, chair_view)
+        assert BulkCall(load(), entries, {}, "Reject").save(connection, chair_view)
+        drafts = load()
+        (past,) = past_bulk_calls(drafts)
+        seen = past.example.version
+        assert save_draft_decision(connection, chair_view, "p2", accept, seen) is None
+        assert undo_bulk_call(connection, chair_view, drafts, past.example.bulk_id) == 1
+        assert [load().on(entry).label for entry in entries] == ["Accept", "Accept", ""]
 
 
 def test_a_meeting_in_a_browser(service, url):
     service.add(*service.reviews(2, (6,), on=2, reviewer_id="kim"))
+    service.add(service.paper(6, url="https://openreview.net/forum?id=p6", at=day(2)))
     service.settle()
     with signed_in_page(service, url, "pat") as tab:
         tab.get_by_role("link", name="Decisions", exact=True).click()
-        tab.get_by_text("Make one call").click()
         tab.get_by_text("Change the places").click()
         assert_accessible(tab)
         tab.locator("#at-p5").get_by_role("button", name="Accept").click()
         tab.get_by_text("1 of 3 accepted").wait_for()
+        tab.get_by_label("Bulk call").select_option("Reject")
+        tab.get_by_role("button", name="Preview").click()
+        assert_accessible(tab)
+        tab.get_by_role("button", name="Record 4 calls").click()
+        tab.get_by_role("button", name="Undo 4 calls").click()
+        tab.get_by_role("searchbox").fill("#4")
+        tab.get_by_role("searchbox").press("Enter")
+        tab.get_by_role("link", name="Study number 4").click()
+        tab.get_by_role("button", name="Waiting").click()
+        tab.get_by_role("button", name="Waiting", pressed=True).wait_for()
+        assert_accessible(tab)
+        tab.get_by_role("link", name="Show it on the worksheet").click()
         tab.get_by_role("link", name="Export the calls").click()
         tab.get_by_label("1 × Accept").fill("Accept (Poster)")
         assert_accessible(tab)
