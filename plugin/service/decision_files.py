@@ -9,7 +9,8 @@ import io
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from ...analytics.pages.exports import as_csv
+from ...analytics.decisions.counts import State, in_order_of_tiers
+from ...analytics.pages.exports import as_csv, submission_rows
 from ...core.records import Platform
 from ...core.report import QueueEntry
 from .decisions import CallState, DraftDecision, DraftDecisions, platform_number
@@ -78,6 +79,22 @@ def _as_table(rows: Sequence[UploadRow]) -> str:
     columns = "submission_id", "title", "decision", "comment"
     cells = ((row.entry.submission_id, row.entry.title, row.label, row.comment) for row in rows)
     return as_csv(columns, (dict(zip(columns, row, strict=True)) for row in cells))
+
+
+def programme_table(drafts: DraftDecisions) -> str:
+    """Return a CSV file of all submissions with where they stand, by tier and then by area."""
+    tiers = in_order_of_tiers(result.tier for result in drafts.results.values())
+
+    def place(entry: QueueEntry) -> tuple[object, ...]:
+        state, tier = drafts.results[entry.submission_id]
+        return list(State).index(state), tiers.index(tier), entry.subject_areas, entry.number or 0
+
+    rows = (
+        row | drafts.results[str(row["submission_id"])]._asdict()
+        for row in submission_rows(sorted(drafts.entries, key=place))
+    )
+    columns = "submission_id", "number", "title", "track", "subject_areas", "area_chair"
+    return as_csv((*columns, "mean_rating", "recommendation", "state", "tier"), rows)
 
 
 _PLAIN_TABLE = DecisionFile(

@@ -23,7 +23,7 @@ from ...core.report import QueueEntry
 from ...core.tiers import Tier
 from ..service.bulk_calls import BulkCall, PastBulkCall, not_ready, past_bulk_calls, undo_bulk_call
 from ..service.chair_view import ChairView
-from ..service.decision_files import DECISION_FILES
+from ..service.decision_files import DECISION_FILES, programme_table
 from ..service.decision_labels import save_spellings
 from ..service.decisions import CallState, DraftDecision, DraftDecisions, save_draft_decision
 from ..service.places import Places, set_places
@@ -260,6 +260,15 @@ def file(slug: str) -> ResponseReturnValue:
         abort(404)
     wanted = DECISION_FILES[calls.platform or named]
     return attachment(wanted.name, wanted.content(calls))
+
+
+@routes.get("/programme.csv")
+@requires(Viewer.can_draft_decisions)
+def programme(slug: str) -> ResponseReturnValue:
+    with open_visit(slug) as visit:
+        visit.refuse_incomplete_download()
+        table = programme_table(visit.draft_decisions or abort(404))
+    return attachment("programme.csv", table.encode())
 
 
 def _calls_on(
