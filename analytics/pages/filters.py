@@ -57,6 +57,12 @@ def choices_for(name: str, entries: Iterable[QueueEntry]) -> list[str]:
     return sorted(found, key=lambda value: (value.casefold(), value))
 
 
+def values_by_filter(entry: QueueEntry) -> dict[str, list[str]]:
+    """Return a submission's values for every filter, for a script that does the filtering."""
+    values = {name: list(values_for(entry)) for name, values_for in _VALUES.items()}
+    return values | {_SIGNAL + name: list(own) for name, own in entry.signals.items()}
+
+
 def _test(name: str, values: Sequence[str], needs_all_reasons: bool) -> Test:
     if name == "q":
         return _search(values[0])

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from markupsafe import Markup
 
@@ -18,7 +18,7 @@ from ..phrasing import line_origin, reviewer_name
 from ..triage.ranking import count_reasons
 from . import review_text
 from .exports import signal_columns
-from .filters import QueueFilter, choices_for
+from .filters import QueueFilter, choices_for, values_by_filter
 from .visit import Args, Context, ListPage, Visit, choice, page_number, values_of
 
 _STRENGTHS = 1
@@ -81,10 +81,11 @@ class WorksheetView:
     filters: Mapping[str, Sequence[str]]
     listing: WorksheetList
     page_number: int
+    page_size: int = ROWS_A_PAGE
 
     @property
     def list_page(self) -> ListPage[WorksheetRow]:
-        return ListPage(self.matching.rows(self.listing), self.page_number, ROWS_A_PAGE)
+        return ListPage(self.matching.rows(self.listing), self.page_number, self.page_size)
 
     @property
     def args(self) -> dict[str, object]:
@@ -110,6 +111,15 @@ def worksheet_page(visit: Visit, args: Args) -> Context:
     is_whole = visit.viewer.can_view_whole_venue() and not config.partial
     view = requested_view(visit, args)
     shown = [row.entry.submission_id for row in view.list_page.items] if view else []
+    # A folder has the list of all on one page, for a script to filter. Quotations would bloat it.
+    is_filtered_by_script = False
+    if view and view.listing is WorksheetList.ALL and not visit.live:
+        view, shown = replace(view, page_size=len(view.pool.entries)), []
+        is_filtered_by_script = True
+
+    def filter_values(entry: QueueEntry) -> dict[str, list[str]]:
+        return values_by_filter(entry) | {"state": list(visit.results[entry.submission_id])}
+
     tracks = {track for pool in pools for track in pool.tracks}
     line = view.pool.line if view else None
     return {
@@ -118,6 +128,8 @@ def worksheet_page(visit: Visit, args: Args) -> Context:
         "is_whole": is_whole,
         "view": view,
         "key_quotes_by_id": visit.from_reports(key_quotes_of, shown),
+        "is_filtered_by_script": is_filtered_by_script,
+        "filter_values": filter_values,
         "tracks": tracks,
         "unknown_tracks": tracks_not_found(config.places, tracks) if is_whole else [],
         "line_origin": line_origin(line, config.accept_rate) if line else "",
@@ -161,10 +173,11 @@ def _counts_and_choices(visit: Visit) -> Context:
 
 def worksheet_variants(visit: Visit) -> Iterator[Args]:
     for pool in visit.once(pools_in):
-        for listing in filter(pool.size_of, WorksheetList):
-            if listing not in (WorksheetList.UNDISPUTED, WorksheetList.ALL):
-                for number in range(1, math.ceil(pool.size_of(listing) / ROWS_A_PAGE) + 1):
-                    yield {"pool": pool.key, "list": listing, "page": str(number)}
+        pages = {one: math.ceil(pool.size_of(one) / ROWS_A_PAGE) for one in WorksheetList}
+        pages |= {WorksheetList.UNDISPUTED: 0, WorksheetList.ALL: 1}
+        for listing, count in pages.items():
+            for number in range(1, count + 1):
+                yield {"pool": pool.key, "list": listing, "page": str(number)}
 
 
 def pools_in(visit: Visit) -> list[Pool]:

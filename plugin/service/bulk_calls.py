@@ -18,7 +18,7 @@ from ...core.codec import digest
 from ...core.db.rows import lock, save_rows, to_row
 from ...core.db.schema import draft_decisions
 from ...core.records import UNDATED
-from ...core.report import QueueEntry, Reason
+from ...core.report import FlagKind, FlagStatus, QueueEntry, Reason
 from .chair_view import ChairView
 from .decisions import CallState, DraftDecision, DraftDecisions, decided_since, load_drafts
 from .teamwork import open_questions
@@ -38,9 +38,9 @@ def not_ready(
         reasons, workflow = {flag.reason for flag in unsettled_flags(entry)}, entry.workflow
         if entry.submission_id in asked:
             return "an open question"
-        if Reason.ETHICS_FLAG in reasons:
-            return "an open ethics flag"
-        if Reason.POLICY_VIOLATION in reasons or entry.submission_id in in_doubt:
+        if case := next((flag for flag in entry.flags if flag.reason.kind is FlagKind.CASE), None):
+            return "an upheld case" if case.status is FlagStatus.UPHELD else "an open case"
+        if entry.submission_id in in_doubt:
             return "a finding to settle first"
         # An area chair who wrote a meta-review has found the reviews to be enough.
         if workflow.has_meta_review:

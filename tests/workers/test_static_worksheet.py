@@ -3,7 +3,10 @@ import re
 from collections import Counter
 
 import pytest
+from playwright.sync_api import expect
+from support.browser import chromium
 from support.committee import words
+from support.exports import paper_note, review_note, write_notes
 from support.factories import PLAIN_TEXT
 from support.service import cli
 
@@ -49,7 +52,7 @@ def test_the_folder_has_a_worksheet_and_scorecards_whose_links_all_lead_somewher
     for page in [*pages, out / "reviewers.html"]:
         text = page.read_text()
         assert "<i>" not in text
-        assert "<form" not in text
+        assert 'method="post"' not in text
         assert all(
             (page.parent / link).is_file() for link in re.findall(r'href="([\w./-]+)["#]', text)
         )
@@ -59,6 +62,26 @@ def test_the_folder_has_a_worksheet_and_scorecards_whose_links_all_lead_somewher
     cli("report", table, "--out", out)
     assert "No places are set" in (out / "worksheet.html").read_text()
     assert not list(out.glob("reviewers*.html")) + list(out.glob("reviewers/*"))
+
+
+@pytest.mark.slow
+def test_the_folders_queue_and_worksheet_are_filtered_by_subject_area(tmp_path):
+    notes = []
+    for n, areas in enumerate((["Vision", "Theory"], ["Theory"], ["Vision"], []), start=1):
+        fields = dict(zip(("primary_area", "secondary_area"), areas, strict=False))
+        notes += [paper_note(n, **fields), review_note(f"r{n}", n, paper=n)]
+    cli("report", write_notes(tmp_path / "notes.jsonl", notes), "--out", tmp_path / "out")
+    with chromium() as browser:
+        tab = browser.new_page()
+        tab.goto((tmp_path / "out/index.html").as_uri())
+        tab.get_by_label("Subject area").select_option("Theory")
+        expect(tab.locator("#queue tbody tr")).to_have_count(2)
+        tab.get_by_role("link", name="Decisions").click()
+        tab.get_by_text("Counts by subject area").click()
+        tab.get_by_role("link", name="Vision").click()
+        expect(tab.locator(".case:visible h3")).to_have_text(["Paper 3", "Paper 1"])
+        tab.get_by_role("searchbox").fill("#1 #2")
+        expect(tab.locator(".case:visible h3")).to_have_text(["Paper 1"])
 
 
 def test_a_misspelt_track_is_refused(table, tmp_path):

@@ -163,7 +163,7 @@ def test_a_call_for_a_list_leaves_out_what_is_not_ready(service):
     decide(service, *(meta_review(f"p{number}", accepts=False) for number in (3, 6, 7, 9)))
     ask("p9")
     assert (
-        "1 with an open ethics flag: #7 1 with no meta-review: #8 1 with an open question: #9"
+        "1 with an open case: #7 1 with no meta-review: #8 1 with an open question: #9"
     ) in words(preview(service, list="below", label="Reject"))
     call_those_below(service, "Reject")
     assert "Left out as not ready: 3" in service.get("pat", "worksheet").text
