@@ -10,7 +10,7 @@ from markupsafe import Markup
 from ...core.acceptance import AcceptanceLine
 from ...core.predictions import TextRating
 from ...core.records import Comment, Role
-from ...core.report import QueueEntry, Report
+from ...core.report import Report
 from ...core.scales import Scale
 from ...core.venue import Paper, Thread
 from ...model.text.sentences import are_read_whole, first_part
@@ -19,6 +19,7 @@ from ..triage.audit_flags import BREACHES, audit_findings_of, submission_name
 from ..triage.ranking import Tier, count_reasons, tier
 from .brief_quotes import BriefView, quoted_answer, quoted_reaction
 from .exports import SignalColumn, signal_columns
+from .filters import choices_for
 from .review_text import quoted, quoted_finding, rendered_sections
 from .summary import describe_line, describe_scale, summarize
 from .today import today_for
@@ -39,7 +40,7 @@ class QueueColumns:
 
 def queue_page(visit: Visit, args: Args) -> Context:
     ranked = visit.overview.ranked
-    tracks, area_chairs = sorted({entry.track for entry in ranked} - {""}), _area_chairs(ranked)
+    tracks, area_chairs = choices_for("track", ranked), choices_for("area_chair", ranked)
     columns = QueueColumns(
         has_tracks=len(tracks) > 1,
         has_area_chairs=len(area_chairs) > 1,
@@ -57,6 +58,7 @@ def queue_page(visit: Visit, args: Args) -> Context:
         "Tier": Tier,
         "reasons": count_reasons(ranked),
         "tracks": tracks,
+        "subject_areas": choices_for("subject_area", ranked),
         "area_chairs": area_chairs,
         "review_count": sum(entry.reviews for entry in ranked),
         "today": today_for(visit.overview, visit.role, visit.viewer.pseudonyms),
@@ -180,12 +182,6 @@ def _axis(scale: Scale) -> str:
 def _x(scale: Scale, value: float) -> float:
     low = scale.low
     return round(_MARGIN + _LENGTH * (min(max(value, low), scale.high) - low) / scale.span, 1)
-
-
-def _area_chairs(entries: Sequence[QueueEntry]) -> list[str]:
-    chairs = (chair for entry in entries for chair in entry.workflow.area_chairs)
-    names = {chair.name for chair in chairs if chair.name and not chair.is_secondary}
-    return sorted(names, key=str.casefold)
 
 
 def _aspects(report: Report) -> list[str]:
