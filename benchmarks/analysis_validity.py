@@ -1,18 +1,29 @@
-"""Do the analysis's intervals cover, and its tests keep their level? All venues are simulated.
+"""Do the analysis's intervals cover, and its tests keep their level?
 
 PYTHONPATH=tests python benchmarks/analysis_validity.py coverage|null|crossings [--runs N]
+PYTHONPATH=tests python benchmarks/analysis_validity.py bias EXPORT... [--runs N]
+
+`bias` simulates decisions over an export's real ratings. The others simulate whole venues.
 """
 
 from collections import defaultdict
+from pathlib import Path
 
 import click
 import numpy as np
 from scipy import stats
 from support.simulated_scores import simulate
-from support.validity import cycle_of, effects, null_p_values
+from support.validity import (
+    acceptance_gaps,
+    cycle_of,
+    effects,
+    null_p_values,
+    with_simulated_decisions,
+)
 
-from chairside.analytics.studies import outcomes
+from chairside.analytics.studies import bias, outcomes
 from chairside.analytics.studies.results import LEVEL
+from chairside.workers.loading import load_venue
 
 WORLDS = {
     "learning alone": {"learning": 0.25},
@@ -90,6 +101,34 @@ def crossings(runs):
     observed, truth, replayed, covered = np.mean(found, axis=0)
     print(f"Upwards: {observed:.0f} observed, {truth:.0f} truly without influence")
     print(f"Replayed: {replayed:.0f}; its interval covered the truth in {covered:.0%} of runs")
+
+
+@main.command("bias")
+@click.argument("exports", nargs=-1, required=True, type=Path)
+@runs
+def planted_bias(exports, runs):
+    """Whether planted gaps between groups and between area chairs are found, and no others."""
+    print(
+        "| Ratings of | Figure | True | Estimated | Covered | Called clear |\n" + "|---" * 6 + "|"
+    )
+    for export in exports:
+        real, found = load_venue([export], None)[0], defaultdict(list)
+        for seed in range(runs):
+            venue, groups, truth = with_simulated_decisions(real, seed, penalty=0.3)
+            for name, gap in acceptance_gaps(venue, groups).items():
+                found[f"Group, {name}"].append((truth[name], gap, gap.is_clear))
+            for name, spread in (("alike", 0), ("different", 0.4)):
+                venue, _, truth = with_simulated_decisions(real, seed, chairs_spread=spread)
+                result = bias.study_area_chairs(cycle_of(venue))
+                gap = result.figures["area_chairs"]
+                is_clear = gap.low > 0 or bool(result.listings[0].rows)
+                found[f"Area chairs, {name}"].append((truth["chairs"], gap, is_clear))
+        for name, own in found.items():
+            rows = [
+                (true, gap.value, gap.low <= true <= gap.high, clear) for true, gap, clear in own
+            ]
+            means = " | ".join(f"{mean:.1%}" for mean in np.mean(rows, axis=0))
+            print(f"| {export.parent.name} | {name} | {means} |")
 
 
 if __name__ == "__main__":

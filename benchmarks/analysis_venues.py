@@ -9,8 +9,8 @@ from pathlib import Path
 
 import click
 
-from chairside.analytics.pages.analysis import as_svg
-from chairside.analytics.pages.drawing import in_sentence
+from chairside.analytics.pages.charts import as_svg
+from chairside.analytics.pages.findings import in_sentence
 from chairside.analytics.studies import peer_influence, score_changes
 from chairside.analytics.studies.frames import CycleFrames, measure_texts
 from chairside.workers.loading import load_venue

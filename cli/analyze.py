@@ -5,12 +5,14 @@ from pathlib import Path
 
 import click
 
-from ..analytics.pages.drawing import opening
+from ..analytics.pages.findings import report_findings
+from ..analytics.studies.results import Groups
 from ..core.config import load_config
 from ..core.progress_callback import Progress
 from ..core.report import Report
 from ..core.venue import Venue
 from ..plugin.importers.extras import read_years
+from ..plugin.importers.groups import read_groups
 from ..workers.analysis_folder import write_analysis
 from ..workers.loading import load_venue, read_now
 from ..workers.output_folder import check_for_publishing
@@ -30,6 +32,13 @@ _NO_EARLIER_SCORES = (
 @common.assignments
 @common.now
 @click.option("--public", is_flag=True, help="No ids, titles or quotations, and no cell under 10.")
+@click.option(
+    "--groups",
+    "groups_file",
+    type=common.PATH,
+    metavar="FILE",
+    help="A table of submission_id and groups to compare, such as region or first-time authors.",
+)
 @click.option(
     "--reviewers",
     type=common.PATH,
@@ -55,6 +64,7 @@ def analyze_command(
     assignments: Path | None,
     now: str | None,
     public: bool,
+    groups_file: Path | None,
     reviewers: Path | None,
     compare: tuple[Path, ...],
     no_models: bool,
@@ -63,7 +73,7 @@ def analyze_command(
     accept_rate: float | None,
     config: Path | None,
 ) -> None:
-    """Write the end-of-cycle analysis: what the rebuttal did, and how reviewers behaved.
+    """Write the end-of-cycle analysis: were decisions fair, and what did the rebuttal do?
 
     INPUT is a file, a folder or a zip: OpenReview notes, an export of CMT, HotCRP or EasyChair,
     PeerRead's files, or a table with a row per review.
@@ -76,19 +86,23 @@ def analyze_command(
             inputs, before, choices, progress, assignments=assignments, now=read_now(now)
         )
         describe(export)
+        groups: Groups = {}
+        if groups_file:
+            groups, notices = read_groups(groups_file, [p.submission for p in venue.papers])
+            warnings += notices
         reports = () if no_models else _reports(venue, model, progress, jobs)
         analysis = write_analysis(
             venue,
             reports,
             out,
             public=public,
+            groups=groups,
             reviewers=reviewers,
             earlier=earlier,
             progress=progress,
         )
-    first = opening(analysis)
-    for text in filter(None, [*(text for _, text in first.answers), first.too_few, first.withheld]):
-        click.echo(f"- {text}")
+    for finding in report_findings(analysis):
+        click.echo(f"- {finding.question} {finding.answer}")
     if analysis.lacks_earlier_scores:
         warnings.append(_NO_EARLIER_SCORES)
     for warning in warnings:

@@ -1,4 +1,4 @@
-"""Writes the analysis as a page, JSON, CSV tables and images. It needs no pandas."""
+"""Writes the analysis as a page, JSON, CSV tables, images and slides. It needs no pandas."""
 
 import json
 import re
@@ -7,10 +7,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-import font_roboto
-import resvg_py
-
 from ..studies.results import (
+    GROUP_FIGURES,
     Analysis,
     Cell,
     Estimate,
@@ -21,19 +19,10 @@ from ..studies.results import (
     Withheld,
     as_estimate,
 )
-from .charts import draw, has_chart, lay_out
-from .drawing import (
-    PHONE_WIDTH,
-    WIDTH,
-    StudyStatement,
-    in_sentence,
-    in_table,
-    opening,
-    statements,
-    text_width,
-    wrapped,
-)
+from .charts import as_png, as_svg, draw, has_chart
+from .drawing import PHONE_WIDTH, in_table, text_width
 from .exports import as_csv
+from .findings import in_sentence, report_findings, sentences
 from .templating import render
 from .visit import Context
 
@@ -114,31 +103,6 @@ def _as_typed(value: object) -> object:
     return f"from {text}" if _NEGATIVE_RANGE.fullmatch(value) else text
 
 
-_MARGIN = 16
-_TITLE_SIZE, _TITLE_LINE = 15, 19
-_TYPEFACES = "Roboto, Helvetica, Arial, 'Liberation Sans', sans-serif"
-_SHARPNESS = 2
-"""Pixels for each unit of the drawing, which makes a PNG about as wide as a slide."""
-
-
-def as_svg(table: StudyTable, source: str = "") -> bytes:
-    canvas, height = lay_out(table, WIDTH)
-    if source:
-        height = canvas.caption(source, height + 6, "start")
-    lines = wrapped(table.title, WIDTH * 12 / _TITLE_SIZE)
-    top = -_TITLE_LINE * len(lines) - 8
-    for index, line in enumerate(lines):
-        canvas.text(0, top + _TITLE_LINE * (index + 0.5), line, "start", font_size=_TITLE_SIZE)
-    box = {"x": -_MARGIN, "y": top - _MARGIN, "width": WIDTH + 2 * _MARGIN}
-    return canvas.as_file(box | {"height": height - top + 2 * _MARGIN}, _TYPEFACES)
-
-
-def as_png(table: StudyTable, source: str = "") -> bytes:
-    """Draw a table's chart in a typeface that we install, since a server may have none."""
-    svg, fonts = as_svg(table, source).decode(), [font_roboto.Roboto]
-    return resvg_py.svg_to_bytes(svg, zoom=_SHARPNESS, font_files=fonts)
-
-
 _PADDING = 16
 
 
@@ -146,7 +110,7 @@ _PADDING = 16
 class _StudySection:
     study: Study
     result: StudyResult
-    statements: list[StudyStatement]
+    sentences: list[str]
     tables: list[tuple[StudyTable, list[str]]]
     """Each without its empty columns, and their names."""
 
@@ -168,7 +132,7 @@ def analysis_context(analysis: Analysis) -> Context:
         "is_broad": _is_broad,
         "is_aside": lambda cell: isinstance(cell, str | Withheld | None),
         "analysis": analysis,
-        "opening": opening(analysis),
+        "findings": report_findings(analysis),
         "sections": sections,
         "lacking": lacking,
         "draw": draw,
@@ -185,7 +149,7 @@ def file_name(study: Study, table: StudyTable | SubmissionList, kind: str) -> st
 
 def _section(study: Study, result: StudyResult) -> _StudySection:
     tables = map(_trimmed, filter(_says_anything, result.tables))
-    return _StudySection(study, result, statements(result), list(tables))
+    return _StudySection(study, result, sentences(result), list(tables))
 
 
 def _says_anything(table: StudyTable) -> bool:
@@ -205,7 +169,7 @@ def _trimmed(table: StudyTable) -> tuple[StudyTable, list[str]]:
 
 
 def _is_broad(table: StudyTable) -> bool:
-    """Whether its columns are too many for a phone, where each row then takes several lines."""
+    """Tell whether the table is too wide for a phone, where each row then takes several lines."""
     width = 0.0
     for name, *cells in zip(table.columns, *table.rows, strict=True):
         words = (w for cell in (name, *cells) for w in in_table(cell)[0].split())
@@ -219,7 +183,7 @@ def _is_clear(cell: Cell) -> bool:
 
 
 def write_files(analysis: Analysis, folder: Path) -> None:
-    """Write the page, the JSON file, the tables and the charts into an existing folder."""
+    """Write the page, the JSON file and all that the page links to into an existing folder."""
     (folder / "analysis.html").write_text(render_analysis(analysis), encoding="utf-8")
     (folder / "analysis.json").write_text(as_json(analysis), encoding="utf-8")
     (folder / "tables").mkdir(exist_ok=True)
@@ -230,6 +194,7 @@ def write_files(analysis: Analysis, folder: Path) -> None:
 
 def linked_files(analysis: Analysis) -> Iterator[tuple[str, Callable[[], bytes]]]:
     """Yield the path of each file that the page links to, and a function that makes it."""
+    yield "slides.pptx", partial(_as_slides, analysis)
     for study in analysis.studies:
         if study.result is None:
             continue
@@ -240,6 +205,13 @@ def linked_files(analysis: Analysis) -> Iterator[tuple[str, Callable[[], bytes]]
         for table in filter(has_chart, study.result.tables):
             yield file_name(study, table, "svg"), partial(as_svg, table, source)
             yield file_name(study, table, "png"), partial(as_png, table, source)
+
+
+def _as_slides(analysis: Analysis) -> bytes:
+    # Imported late, since python-pptx would slow the start of every command and process.
+    from .slides import as_slides
+
+    return as_slides(analysis)
 
 
 def _as_csv(table: StudyTable | SubmissionList) -> bytes:
@@ -278,7 +250,19 @@ def _contract(analysis: Analysis) -> dict[str, object]:
             "peer_effect": effect(conformity.get("peer_effect")),
             "causal_effect": effect(figures.get("influence", {}).get("causal_effect")),
         },
+        "groups": _groups(analysis),
     }
+
+
+def _groups(analysis: Analysis) -> dict[str, dict[str, Row]]:
+    """Return the figures of each group, by its column and its value."""
+
+    def figures(cells: list[Cell]) -> Row:
+        named = zip(GROUP_FIGURES, cells, strict=True)
+        return {name: cell if isinstance(cell, int) else effect(cell) for name, cell in named}
+
+    tables = (table for study in analysis.studies if study.result for table in study.result.tables)
+    return {t.by: {str(row[0]): figures(row[1:]) for row in t.rows} for t in tables if t.by}
 
 
 def _study(study: Study) -> dict[str, object]:
@@ -287,7 +271,7 @@ def _study(study: Study) -> dict[str, object]:
         return dict(heading)
     return heading | {
         "sample": {name: plain(cell) for name, cell in result.sample.items()},
-        "findings": [statement.text for statement in statements(result)],
+        "findings": sentences(result),
         "figures": {name: plain(cell) for name, cell in result.figures.items()},
         "tables": {table.name: flat(table)[1] for table in result.tables},
         "limits": result.limits,

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from itertools import groupby
 
+import font_roboto
+import resvg_py
 from markupsafe import Markup
 
 from ..studies.results import Cell, Chart, Estimate, StudyTable, Withheld, as_estimate
@@ -244,7 +246,7 @@ class _VerticalFrame:
 
 
 def has_room(plot: Plot) -> bool:
-    """Whether each label fits under its place."""
+    """Tell whether each label fits under its place."""
     return fits(plot.labels, _slot(plot) - 3, _MOST_LINES)
 
 
@@ -356,3 +358,29 @@ def lay_out(table: StudyTable, width: float) -> tuple[Canvas, float]:
     if kind in ("bars", "grid") and not is_cramped and Withheld() in plot.cells:
         height = plot.canvas.caption("“?” is withheld.", height + 4, "start") + 2
     return plot.canvas, height
+
+
+_MARGIN = 16
+_TITLE_SIZE, _TITLE_LINE = 15, 19
+_TYPEFACES = "Roboto, Helvetica, Arial, 'Liberation Sans', sans-serif"
+_SHARPNESS = 2
+"""Pixels for each unit of the drawing, which makes a PNG about as wide as a slide."""
+
+
+def as_svg(table: StudyTable, source: str = "") -> bytes:
+    """Draw a table's chart as a file, with its title above it and its `source` below."""
+    canvas, height = lay_out(table, WIDTH)
+    if source:
+        height = canvas.caption(source, height + 6, "start")
+    lines = wrapped(table.title, WIDTH * 12 / _TITLE_SIZE)
+    top = -_TITLE_LINE * len(lines) - 8
+    for index, line in enumerate(lines):
+        canvas.text(0, top + _TITLE_LINE * (index + 0.5), line, "start", font_size=_TITLE_SIZE)
+    box = {"x": -_MARGIN, "y": top - _MARGIN, "width": WIDTH + 2 * _MARGIN}
+    return canvas.as_file(box | {"height": height - top + 2 * _MARGIN}, _TYPEFACES)
+
+
+def as_png(table: StudyTable, source: str = "") -> bytes:
+    """Draw a table's chart in a typeface that we install, since a server may have none."""
+    svg, fonts = as_svg(table, source).decode(), [font_roboto.Roboto]
+    return resvg_py.svg_to_bytes(svg, zoom=_SHARPNESS, font_files=fonts)

@@ -1,114 +1,17 @@
-"""Puts the analysis's numbers into words, and draws the axes, marks and labels of charts."""
+"""Formats the analysis's numbers, and draws the axes, marks and labels of charts."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from math import ceil, floor, log10
-from string import Formatter
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from markupsafe import Markup
 
-from ..studies.results import (
-    MIN_SUPPORT,
-    Analysis,
-    Cell,
-    Estimate,
-    Study,
-    StudyFinding,
-    StudyResult,
-    Withheld,
-    as_estimate,
-)
+from ..studies.results import Cell, Estimate, Withheld, as_estimate
 
-_TOO_FEW = "Too few to tell"
-_WITHHELD = f"Withheld, since it would reveal a group of fewer than {MIN_SUPPORT}:"
 _MOST_DIGITS = 3
-# On fewer cases than this, finding no effect says more about the sample than about the effect.
-_ENOUGH_TO_DOUBT = 100
-# With fewer headlines than this there is room to open with every finding.
-_ENOUGH_HEADLINES = 5
-_MOST_OPEN_TOPICS = 5
-
-
-@dataclass(frozen=True, slots=True)
-class StudyStatement:
-    finding: StudyFinding
-    text: str
-    is_answered: bool
-    is_withheld: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class KeyFindings:
-    """What a report says first."""
-
-    answers: list[tuple[Study, str]]
-    open_topics: list[str]
-    withheld_topics: list[str] = field(default_factory=list)
-
-    @property
-    def too_few(self) -> str:
-        return _summed_up(_TOO_FEW, self.open_topics)
-
-    @property
-    def withheld(self) -> str:
-        return _summed_up(_WITHHELD, self.withheld_topics)
-
-
-def _summed_up(lead: str, topics: list[str]) -> str:
-    rest = ["and more, as each study says"] if topics[_MOST_OPEN_TOPICS:] else []
-    return f"{lead} {'; '.join(topics[:_MOST_OPEN_TOPICS] + rest)}." if topics else ""
-
-
-def opening(analysis: Analysis) -> KeyFindings:
-    """Choose the findings with which the analysis opens."""
-    said = [(s, statements(s.result)) for s in analysis.studies if s.result]
-    headlines = [(s, [each for each in group if each.finding.headline]) for s, group in said]
-    if sum(each.is_answered for _, group in headlines for each in group) >= _ENOUGH_HEADLINES:
-        said = headlines
-    answers = [(s, " ".join(each.text for each in group if each.is_answered)) for s, group in said]
-    unanswered = [each for _, group in said for each in group if not each.is_answered]
-    return KeyFindings(
-        [(s, f"In {s.scope}: {text}" if s.scope else text) for s, text in answers if text],
-        list(dict.fromkeys(each.finding.topic for each in unanswered if not each.is_withheld)),
-        list(dict.fromkeys(each.finding.topic for each in unanswered if each.is_withheld)),
-    )
-
-
-def statements(result: StudyResult) -> list[StudyStatement]:
-    """Put a study's findings into sentences."""
-    return [_statement(finding, result.figures) for finding in result.findings]
-
-
-def _statement(finding: StudyFinding, figures: dict[str, Cell]) -> StudyStatement:
-    names = {name for _, name, _, _ in Formatter().parse(finding.text) if name}
-    too_few, cells = f"{_TOO_FEW} {finding.topic}", [figures[name] for name in names]
-    if None in cells:
-        return StudyStatement(finding, f"{too_few}.", is_answered=False)
-    # A sentence with one number withheld may still have another that is worth quoting.
-    if Withheld() in cells and not any(map(as_estimate, cells)):
-        return StudyStatement(finding, f"{_WITHHELD} {finding.topic}.", False, is_withheld=True)
-    text = finding.text.format(**{name: in_sentence(figures[name]) for name in names})
-    verdicts = finding.verdicts
-    if verdicts is None or (test := as_estimate(figures[verdicts.test])) is None:
-        return StudyStatement(finding, text, is_answered=True)
-    if test.is_clear:
-        verdict = verdicts.above if test.value > 0 else verdicts.below
-    elif test.support < _ENOUGH_TO_DOUBT:
-        return StudyStatement(finding, f"{too_few}: {text}", is_answered=False)
-    else:
-        verdict = verdicts.unclear
-    return StudyStatement(finding, f"{verdict}: {text}", is_answered=True)
-
-
-def in_sentence(cell: Cell) -> str:
-    """Format a cell for running text."""
-    if isinstance(cell, Withheld):
-        return "[withheld]"
-    value, interval = in_table(cell)
-    return f"{value} ({interval})" if interval else value
 
 
 def in_table(cell: Cell) -> tuple[str, str]:

@@ -25,7 +25,7 @@ GIVEN_UP_AFTER = timedelta(days=3)
 def workflow_of(report: Report, thresholds: FlagThresholds, config: VenueConfig) -> Workflow:
     """Work out a submission's chairs, and every review, reply and meta-review asked for."""
     paper, submission = report.paper, report.paper.submission
-    area_chairs, seniors = _chairs(submission)
+    area_chairs, seniors = named_chairs(submission)
     has_meta_review = _has_meta_review(paper, thresholds)
     answered = [thread for thread in paper.threads if thread.responses]
     tasks = [*_reviews(paper), *_replies(report, thresholds)]
@@ -52,7 +52,7 @@ def review_tasks(paper: Paper, config: VenueConfig) -> list[Task]:
     return [_excused(task, paper, config) for task in _reviews(paper)]
 
 
-def _chairs(submission: Submission) -> tuple[tuple[Person, ...], tuple[Person, ...]]:
+def named_chairs(submission: Submission) -> tuple[tuple[Person, ...], tuple[Person, ...]]:
     """Return the area chairs and the senior area chairs, each with a name to show."""
     described = {person.id: person for person in submission.chairs}
 

@@ -3,7 +3,8 @@
 A count of 1 to 9 is withheld, and so is any figure that rests on so few cases. That alone would not
 do, since a total less its other parts gives the count back. So each count remembers its cases, and
 figures are released one by one, headlines first, unless one would give a small count back by
-adding and subtracting. No study has to declare which of its counts add up to which.
+adding and subtracting. No study has to declare which of its counts add up to which. A few
+withdrawals or gaps in the data (`LeftOut`) reveal no outcome, and take no other figure with them.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,6 +20,7 @@ from .results import (
     Cell,
     Count,
     Estimate,
+    LeftOut,
     Share,
     Study,
     StudyTable,
@@ -100,7 +102,11 @@ def _without_telling_zeros(row: list[Cell]) -> list[Cell]:
 
 
 def _headlines_first(studies: Sequence[Study]) -> Iterator[Cell]:
+    """Yield the cells in the order in which they are released, so those most quoted come first."""
     results = [study.result for study in studies if study.result]
+    yield from (cell for result in results[:1] for cell in result.figures.values())
+    of_groups = (table for result in results for table in result.tables if table.by)
+    yield from (cell for table in of_groups for row in table.rows for cell in row)
     yield from (cell for result in results for cell in result.figures.values())
     yield from (cell for result in results for cell in result.sample.values())
     yield from (cell for result in results for cell in result.cells())
@@ -141,6 +147,7 @@ def _released(cells: Iterable[Cell]) -> set[int]:
     places: dict[bytes, int] = {}
     counts: list[Count] = []
     candidates: dict[int, list[int]] = {}
+    small: list[int] = []
     for cell in {id(cell): cell for cell in cells}.values():
         revealed = _counts_in(cell)
         known = [count for count in revealed if isinstance(count, Count)]
@@ -148,9 +155,10 @@ def _released(cells: Iterable[Cell]) -> set[int]:
         for key, count in zip(keys, known, strict=True):
             if places.setdefault(key, len(counts)) == len(counts):
                 counts.append(count)
+            if _is_small(count) and not isinstance(count, LeftOut):
+                small.append(places[key])
         if len(known) == len(revealed) and not _is_small(cell):
             candidates[id(cell)] = [places[key] for key in keys]
-    small = [place for place, count in enumerate(counts) if _is_small(count)]
     uncertainty, released = _shared_cases(counts), set()
     for cell_id, own in candidates.items():
         left = _given(uncertainty, own)

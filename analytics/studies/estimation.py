@@ -29,11 +29,14 @@ class Coefficient:
     freedom: float
     support: int
 
-    def estimate(self, *, tested: bool, percent: bool = False) -> Estimate:
-        reach = float(stats.t.isf(LEVEL / 2, self.freedom)) * self.error
-        p = float(2 * stats.t.sf(abs(self.value) / self.error, self.freedom)) if tested else None
+    @property
+    def p(self) -> float:
+        return float(2 * stats.t.sf(abs(self.value) / self.error, self.freedom))
+
+    def estimate(self, *, tested: bool, percent: bool = False, level: float = LEVEL) -> Estimate:
+        reach = float(stats.t.isf(level / 2, self.freedom)) * self.error
         low, high = self.value - reach, self.value + reach
-        return Estimate(self.value, self.support, low, high, p, percent)
+        return Estimate(self.value, self.support, low, high, self.p if tested else None, percent)
 
 
 def count(frame: pd.DataFrame, where: "pd.Series[bool] | None" = None) -> Count:

@@ -1,7 +1,7 @@
 """The studies' input: a review cycle as data frames, with a few numbers from the text models."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from math import nan
@@ -20,7 +20,7 @@ from ..phrasing import number
 from ..triage.audit_flags import AUDIT_REASONS, checks_of
 from ..triage.thresholds import FlagThresholds, word_count
 from .estimation import count
-from .results import MIN_SUPPORT, Cell, Count, Estimate, MissingDataError, StudyTable
+from .results import MIN_SUPPORT, Cell, Count, Estimate, Groups, MissingDataError, StudyTable
 
 # `score` and `before` are ratings turned so that higher is more favourable, and stretched to the
 # span of the venue's scale where a track has its own. NaN is unknown. `case` identifies a row's
@@ -68,6 +68,7 @@ class CycleFrames:
     """What `measure_texts` returns."""
     pool: Sequence[Mapping[str, str]] = ()
     """One row for each reviewer, as the chair supplied it."""
+    groups: Groups = field(default_factory=dict)
 
     @cached_property
     def thresholds(self) -> FlagThresholds:
@@ -115,6 +116,7 @@ class CycleFrames:
         frame = rated.agg(
             submission_id=("submission_id", "first"),
             track=("track", "first"),
+            scale=("scale", "first"),
             accepted=("accepted", "first"),
             reviews=("score", "size"),
             score=("score", "mean"),

@@ -1,4 +1,4 @@
-"""Studies of outcomes: decisions by mean score, crossings of the acceptance line, and tracks."""
+"""Studies of outcomes: decisions and tiers by mean score, and crossings of the acceptance line."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,9 @@ from sklearn.linear_model import LogisticRegression
 
 from ...core.predictions import Floats
 from ...core.scales import Scale
-from .estimation import count, regress, resting_on, sample, share, unusual
+from ...core.tiers import Tier, tier_of
+from ..phrasing import listed
+from .estimation import count, mean, share, unusual
 from .frames import CycleFrames, label, lines_table, reaches_line, with_lines
 from .peer_influence import causal_effect, peer_effect
 from .results import (
@@ -22,11 +24,11 @@ from .results import (
     StudyResult,
     StudyTable,
     SubmissionList,
-    TestWording,
     Z,
 )
 
 _MOST_BARS = 18
+_MEAN = "Mean score (rounded)"
 
 
 def study_decisions(cycle: CycleFrames) -> StudyResult:
@@ -61,10 +63,9 @@ def study_decisions(cycle: CycleFrames) -> StudyResult:
             StudyTable(
                 "decisions_by_score",
                 "Decisions by mean score",
-                ["Mean score", "Accepted", "Not accepted", "Share accepted"],
+                [_MEAN, "Accepted", "Not accepted", "Share accepted"],
                 rows,
                 Chart("bars", "Submissions", ("Accepted", "Not accepted")),
-                note="Means are rounded.",
                 labels="steps",
             ),
             lines_table(cycle, "acceptance_lines"),
@@ -79,7 +80,8 @@ def study_decisions(cycle: CycleFrames) -> StudyResult:
 _FINDINGS = [
     StudyFinding(
         "how closely decisions followed the scores",
-        "A line through the mean scores reproduces {follow_scores} of the decisions.",
+        "Going by the mean score alone would give the same decision for {follow_scores} of the "
+        "submissions.",
         headline=True,
     ),
     StudyFinding(
@@ -90,6 +92,7 @@ _FINDINGS = [
         "how many decisions departed from the scores",
         "The chairs accepted {accepted_despite_scores} from well below the line and turned down "
         "{rejected_despite_scores} from well above it.",
+        headline=True,
     ),
 ]
 
@@ -123,6 +126,61 @@ def _list_departures(cycle: CycleFrames, departures: pd.DataFrame) -> Submission
     ]
     columns = ["submission_id", "title", "decision", "mean_rating"]
     return SubmissionList("departures", "Decisions furthest from the scores", columns, rows)
+
+
+def study_tiers(cycle: CycleFrames) -> StudyResult:
+    accepted, scale = cycle.decided().query("accepted == 1"), cycle.venue.scale
+    decisions = (cycle.venue.papers[paper].decision for paper in accepted["paper"])
+    # Beside orals or spotlights, a plain "Accept" is a poster.
+    tiers = [(decision and tier_of(decision.label)) or Tier.POSTER for decision in decisions]
+    accepted = accepted.assign(tier=tiers, rating=scale.direction * accepted["score"])
+    chosen = accepted[accepted["tier"] != Tier.POSTER]
+    if chosen.empty:
+        raise MissingDataError("It needs decisions that name orals or spotlights.")
+    best = accepted["score"].round(9).nlargest(len(chosen), keep="all")
+    chosen = chosen.assign(is_best=chosen.index.isin(best.index))
+    names = {tier: f"{tier.label}s" for tier in Tier if tier in tiers}
+    by_tier = {tier: accepted[accepted["tier"] == tier] for tier in names}
+    figures: dict[str, Cell] = {str(tier): count(own) for tier, own in by_tier.items()}
+    figures["follow_scores"] = share(chosen, "is_best")
+    higher = listed(name.lower() for tier, name in names.items() if tier is not Tier.POSTER)
+    counted = listed(f"{{{tier}}} as {name.lower()}" for tier, name in names.items())
+    by_score: list[list[Cell]] = [
+        [step, *(count(group, group["tier"] == tier) for tier in names)]
+        for step, group in _by_mean(accepted, scale).items()
+    ]
+    rows: list[list[Cell]] = [
+        [names[tier], figures[tier], mean(own, "rating")] for tier, own in by_tier.items()
+    ]
+    return StudyResult(
+        sample={"submissions": count(accepted)},
+        figures=figures,
+        findings=[
+            StudyFinding(
+                "how many each tier has", f"The chairs accepted {counted}.", headline=True
+            ),
+            StudyFinding(
+                "how closely the tiers followed the scores",
+                f"Of the {higher}, {{follow_scores}} would also have been picked by mean "
+                "score alone.",
+                headline=True,
+            ),
+        ],
+        tables=[
+            StudyTable(
+                "tiers_by_score",
+                "Accepted submissions by mean score",
+                [_MEAN, *names.values()],
+                by_score,
+                Chart("bars", "Submissions", tuple(names.values())),
+                chart_only=True,
+                labels="steps",
+            ),
+            StudyTable("tiers", "The tiers", ["Tier", "Submissions", "Mean score"], rows),
+        ],
+        limits="That the best scores make the best talks. Chairs also balance the topics. A tie "
+        "for the last place counts as picked, and submissions without a rating aren't counted.",
+    )
 
 
 # How many submissions crossed the acceptance line, and how many would have without their peers.
@@ -176,7 +234,6 @@ def study_crossings(cycle: CycleFrames) -> StudyResult:
             StudyFinding(
                 f"how many would have crossed without {cause}",
                 f"Without {cause}, an estimated {{up_without_peers}} would have gone up.",
-                headline=True,
             ),
             StudyFinding(
                 f"how many would have gone down without {cause}",
@@ -278,75 +335,3 @@ def _usual_move(reviews: pd.DataFrame, outcome: str) -> Floats:
     moves = reviews["change"].where(reviews[outcome] == 1)
     usual = moves.groupby(reviews["level"]).transform("median")
     return moves.fillna(usual).fillna(0).to_numpy()
-
-
-_MAX_TRACKS = 25
-_OTHERS = "All others"
-_LEAD = "Score, less the rest's"
-
-
-def study_tracks(cycle: CycleFrames) -> StudyResult:
-    papers = cycle.papers.assign(group=_groups(cycle))
-    if papers["group"].nunique() < 2:
-        raise MissingDataError(
-            "It needs two or more tracks or subject areas, one with ten submissions."
-        )
-    reviews = cycle.reviews.merge(papers[["paper", "group"]])
-    leads: dict[str, Estimate | None] = {}
-    rows: list[list[Cell]] = []
-    for name in map(str, papers["group"].value_counts().index):
-        inside = papers["group"] == name
-        leads[name] = _lead(reviews, name)
-        raised = share(reviews[reviews["group"] == name], "rose")
-        rows.append(
-            [name, count(papers, inside), leads[name], share(papers[inside], "accepted"), raised]
-        )
-    evidence = {name: lead.p for name, lead in leads.items() if lead and lead.p is not None}
-    clearest = min(evidence, key=evidence.__getitem__, default=None)
-    return StudyResult(
-        sample=sample(reviews),
-        figures={"clearest": clearest, "clearest_lead": leads.get(clearest or "")},
-        findings=[
-            StudyFinding(
-                "whether tracks differ in their scores",
-                "the clearest case is “{clearest}”, whose mean differs from the rest's by "
-                "{clearest_lead} points.",
-                TestWording(
-                    "clearest_lead",
-                    above="Tracks differ in their scores",
-                    below="Tracks differ in their scores",
-                    unclear="No track differs clearly from the rest",
-                ),
-            )
-        ],
-        tables=[
-            StudyTable(
-                "tracks",
-                "Tracks, largest first",
-                ["Track", "Submissions", _LEAD, "Accepted", "Scores raised"],
-                rows,
-                Chart("dots", "Mean score, less that of the other tracks", (_LEAD,), reference=0),
-            )
-        ],
-        limits="Whether a track has better submissions or kinder reviewers.",
-    )
-
-
-def _lead(reviews: pd.DataFrame, name: str) -> Estimate | None:
-    """Clustered by reviewer too, as a few lenient ones can lift a whole track."""
-    inside = reviews["group"] == name
-    cases = min(reviews.loc[side, "paper"].nunique() for side in (inside, ~inside))
-    found = regress(reviews.assign(inside=inside * 1.0), "score", "inside", second_cluster="person")
-    if found is None or cases < MIN_SUPPORT:
-        return None
-    return resting_on(found.estimate(tested=True), cases)
-
-
-def _groups(cycle: CycleFrames) -> "pd.Series[str]":
-    """Small groups are joined, as their figures would describe single submissions."""
-    names = cycle.papers["track"]
-    if names.nunique() < 2:
-        areas = [paper.submission.subject_areas for paper in cycle.venue.papers]
-        names = cycle.papers["paper"].map(lambda position: next(iter(areas[position]), ""))
-    sizes = names[names != ""].value_counts().head(_MAX_TRACKS)
-    return names.where(names.isin(sizes.index[sizes >= MIN_SUPPORT]), _OTHERS)

@@ -22,6 +22,7 @@ from .results import (
     Chart,
     Count,
     Estimate,
+    LeftOut,
     Measure,
     MissingDataError,
     Share,
@@ -104,11 +105,12 @@ _PARTLY_DECIDED = StudyFinding(
 
 
 def _count(papers: Sequence[Paper], stage: str) -> Count:
-    return Count.of(paper.id for paper in filter(_STAGES[stage][1], papers))
+    kind = LeftOut if stage in ("desk_rejected", "withdrawn") else Count
+    return kind.of(paper.id for paper in filter(_STAGES[stage][1], papers))
 
 
 def _undecided(papers: Sequence[Paper]) -> Count:
-    return Count.of(p.id for p in papers if p.accepted is None and p.is_active)
+    return LeftOut.of(p.id for p in papers if p.accepted is None and p.is_active)
 
 
 def _rate(papers: Sequence[Paper]) -> Share | None:
@@ -248,7 +250,6 @@ def study_audit(cycle: CycleFrames) -> StudyResult:
                 "how much the audit found",
                 "The audit found something worth a look in {found} of the reviews, on "
                 "{submissions} of the submissions.",
-                headline=True,
             ),
             StudyFinding("what share the audit marked", "That is {found_share} of all reviews."),
         ],
@@ -295,7 +296,7 @@ def _study(analysis: Analysis, earlier: Sequence[Year]) -> Study:
         ["Reviews", *(year.reviews for year in years)],
         *([m.label, *(year.figures.get(m, _NOT_STUDIED) for year in years)] for m in measures),
     ]
-    figures: dict[str, Cell] = {"last": last.name}
+    figures: dict[str, Cell] = {"last": last.label}
     figures |= {"submissions": now.submissions, "submissions_last": last.submissions}
     text = "Submissions went from {submissions_last} at “{last}” to {submissions}."
     findings = [StudyFinding("how the venue's size changed", text, headline=True)]
@@ -303,9 +304,9 @@ def _study(analysis: Analysis, earlier: Sequence[Year]) -> Study:
         if (key := measure.figure) in _TOLD and measure in now.figures.keys() & last.figures.keys():
             figures |= {key: now.figures[measure], f"{key}_last": last.figures[measure]}
             text = f"{_TOLD[key].capitalize()} went from {{{key}_last}} to {{{key}}}."
-            findings.append(StudyFinding(f"how {_TOLD[key]} changed", text))
+            findings.append(StudyFinding(f"how {_TOLD[key]} changed", text, headline=True))
     side_by_side = StudyTable(
-        "comparison", "Side by side", ["Figure", *(y.name for y in years)], rows
+        "comparison", "Side by side", ["Figure", *(y.label for y in years)], rows
     )
     result = StudyResult(
         sample={},
@@ -331,7 +332,7 @@ def _untested(cell: Cell) -> Cell:
 
 
 def _trend(measure: Measure, years: Sequence[Year]) -> StudyTable:
-    rows: list[list[Cell]] = [[y.name, y.figures[measure]] for y in years if measure in y.figures]
+    rows: list[list[Cell]] = [[y.label, y.figures[measure]] for y in years if measure in y.figures]
     return StudyTable(
         f"comparison_{measure.figure}",
         measure.label,

@@ -251,7 +251,7 @@ _ANSWER = StudyFinding(
     ),
     headline=True,
 )
-_NO_ANSWER = StudyFinding(_TOPIC, "{causal_effect}", headline=True)
+_NO_ANSWER = StudyFinding(_TOPIC, "{causal_effect}")
 _FIRST_STAGE = (
     "A point of the co-reviewers' leniency on other submissions went with {first_stage} points in "
     f"their mean here. The strength of this first stage is F = {{first_stage_f}}, and {STRONG_F} "

@@ -93,7 +93,6 @@ _FINDINGS = [
         "whether responding made a difference",
         "Of the reviews that got a response {raised_with_response} were raised, against "
         "{raised_without_response} of those that got none.",
-        headline=True,
     ),
     StudyFinding(
         "whether longer responses did better",

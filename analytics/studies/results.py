@@ -1,6 +1,6 @@
 """What the studies find, as plain data that the web process can show without pandas."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from math import sqrt
 from statistics import NormalDist
@@ -22,6 +22,18 @@ Z = NormalDist().inv_cdf(1 - LEVEL / 2)
 MIN_SUPPORT = 10
 """Nothing is estimated from fewer cases, and no smaller count is published."""
 
+Groups = Mapping[str, Mapping[str, str]]
+"""The groups that a chair supplies: for each column, the value of each submission id."""
+GROUP_FIGURES = {
+    "submissions": "Submissions",
+    "mean_rating": "Mean rating",
+    "rating_gap": "Gap in ratings",
+    "rise_gap": "Gap in the rise",
+    "accepted": "Accepted",
+    "acceptance_gap": "Gap in acceptance",
+}
+"""What a table of groups gives after each group's name: the key in JSON, and the heading."""
+
 
 class Count(int):
     """A count that remembers its cases, so that it is known which counts add up to which.
@@ -41,6 +53,13 @@ class Count(int):
     def of(cls, keys: Iterable[Hashable]) -> Self:
         """Count the keys. A submission's key is its id, and a review's is both their ids."""
         return cls(np.fromiter(map(hash, keys), np.int64))
+
+
+class LeftOut(Count):
+    """A count of the cases that other figures leave out, such as withdrawn submissions.
+
+    It tells nothing of any rating or decision, so no other figure is withheld to protect it.
+    """
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,11 +150,13 @@ class StudyTable:
     labels: Literal["fixed", "steps", "names"] = "fixed"
     """Where the rows' labels come from. Names that were found in the data, and the outer steps of
     an axis that was fitted to it, can reveal a single case, so a public version may hide them."""
+    by: str = ""
+    """For a table of groups, the column whose values they are."""
 
 
 @dataclass(frozen=True, slots=True)
 class SubmissionList:
-    """The only part of an analysis that names submissions. Each row starts with one's id."""
+    """The only part of an analysis that names submissions or people, one in each row."""
 
     name: str
     title: str
@@ -152,6 +173,8 @@ class TestWording:
     above: str
     below: str
     unclear: str
+    fewest_cases: int = 100
+    """With fewer, an unclear result is "too few to tell", since it says little about the effect."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -162,6 +185,7 @@ class StudyFinding:
     """A format string whose fields name the study's figures. It follows the verdict, if any."""
     verdicts: TestWording | None = None
     headline: bool = False
+    """It is plain and weighty enough for the opening report."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -177,6 +201,8 @@ class StudyResult:
     listings: list[SubmissionList] = field(default_factory=list)
     quotes: bool = False
     """It holds words that authors or reviewers wrote."""
+    is_corrected: bool = False
+    """It has corrected its own tests and intervals for how many there are."""
 
     def cells(self) -> Iterator[Cell]:
         yield from self.figures.values()
@@ -275,3 +301,9 @@ class Year:
     """A measure is absent if its study didn't run."""
     is_public: bool = False
     """Its figures have been made safe to publish already."""
+    is_rounded: bool = False
+    """An earlier release made it public by rounding its counts, which moved its shares too."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} (rounded)" if self.is_rounded else self.name

@@ -33,6 +33,7 @@ _LABELS = {
     "icc_one": "ICC of one score",
     "icc_mean": "ICC of the mean score",
 }
+_APART = ("All equal", "Up to a quarter of the scale", "Up to half of it", "Over half of it")
 _WHEN = {"before": "alpha_before", "score": "alpha_final"}
 
 
@@ -64,16 +65,16 @@ def study_agreement(cycle: CycleFrames) -> StudyResult:
                 "how far reviewers agree",
                 f"Agreement between reviewers{when} was {{alpha}} by Krippendorff's alpha, on "
                 "which 0 is chance and 1 is unanimity.",
-                headline=True,
             ),
             StudyFinding(
                 "how many decisions another panel would reverse",
-                f"Going by scores alone{when}, another panel would reverse {{flip_share}} of the "
-                "decisions.",
+                f"Going by scores alone{when}, other reviewers would reverse about "
+                "{flip_share} of the decisions.",
                 headline=True,
             ),
         ],
         tables=[
+            _disagreement(reviews, times[first], cycle.venue.scale.span),
             StudyTable(
                 "agreement",
                 "Agreement between reviewers",
@@ -82,11 +83,29 @@ def study_agreement(cycle: CycleFrames) -> StudyResult:
                 Chart("dots", "0 is chance and 1 is unanimity", tuple(times), reference=0),
                 note="The intraclass correlation (ICC) is the share of the variance that is due to "
                 "the submission, and not to who reviewed it.",
-            )
+            ),
         ],
         limits="Whether reviewers are right, or what chairs add. The reversals come from a normal "
         "model in which the best mean scores are accepted."
         + ("" if has_earlier else " Scores given after a discussion overstate the agreement."),
+    )
+
+
+def _disagreement(reviews: pd.DataFrame, column: str, span: float) -> StudyTable:
+    """Count the submissions by the distance between their highest and their lowest score."""
+    papers = (
+        reviews.groupby("submission_id")[column].agg(["count", "min", "max"]).query("count > 1")
+    )
+    apart = np.ceil(((papers["max"] - papers["min"]) / span * 4).round(9)).clip(upper=3)
+    rows: list[list[Cell]] = [
+        [name, Count.of(papers.index[apart == place])] for place, name in enumerate(_APART)
+    ]
+    title, chart = (
+        "How far apart a submission's scores lie",
+        Chart("rows", "Submissions", ("Submissions",)),
+    )
+    return StudyTable(
+        "score_ranges", title, ["Scores", "Submissions"], rows, chart, chart_only=True
     )
 
 
@@ -187,7 +206,6 @@ def study_leniency(cycle: CycleFrames) -> StudyResult:
                 "how much reviewers differ in leniency",
                 "Reviewers' leniency has a standard deviation of {leniency_sd} points, against "
                 "{quality_sd} for the submissions' quality.",
-                headline=True,
             ),
             StudyFinding(
                 "which submissions drew a harsh or a kind panel",

@@ -14,6 +14,7 @@ from .results import (
     Cell,
     Chart,
     Estimate,
+    LeftOut,
     MissingDataError,
     StudyFinding,
     StudyResult,
@@ -28,6 +29,12 @@ _CHANGES_AT_ACL = {
 }
 # Where a public version must withhold one of these counts, it keeps the earlier ones.
 _BY_INTEREST = (Move.INCREASE, Move.DECREASE, Move.KEEP)
+_AS_SHARES = [
+    StudyFinding(
+        "what share rose", "Reviewers raised {increase_share} of their scores.", headline=True
+    ),
+    StudyFinding("what share fell", "They lowered {decrease_share}.", headline=True),
+]
 
 
 def study_moves(cycle: CycleFrames) -> StudyResult:
@@ -50,7 +57,7 @@ def study_moves(cycle: CycleFrames) -> StudyResult:
             ]
             for move, label in MOVES.items()
         ],
-        Chart("dots", "Share of reviews", ("Share",)),
+        Chart("rows", "Share of reviews", ("Share",)),
     )
     acceptance = StudyTable(
         "acceptance_by_change",
@@ -68,27 +75,30 @@ def study_moves(cycle: CycleFrames) -> StudyResult:
         StudyFinding(
             "how many scores changed",
             "Of the scores, {increase} rose in the rebuttal, {decrease} fell and {keep} stayed.",
-            headline=True,
         ),
         StudyFinding(
             "how far scores moved", "On balance the mean score changed by {mean_change} points."
         ),
     ]
-    if unknown := count(cycle.reviews, cycle.reviews["change"].isna()):
+    if unknown := LeftOut(count(cycle.reviews, cycle.reviews["change"].isna()).cases):
         text = "For {unknown} more the change is unknown."
-        findings.insert(1, StudyFinding("how many changes are unknown", text, headline=True))
+        findings.insert(1, StudyFinding("how many changes are unknown", text))
         if counts[Move.KEEP] == len(reviews):
             # Often only the reviews that nobody edited are known, and those can't have moved.
             text = "Whether any score moved is unknown. All {keep} with an earlier score stayed."
-            findings[0] = StudyFinding("how many scores changed", text, headline=True)
+            findings[0] = StudyFinding("how many scores changed", text)
             del findings[-1]
+    if counts[Move.KEEP] < len(reviews):
+        findings += _AS_SHARES
     is_decided = reviews["accepted"].notna().any()
     if is_decided:
         text = (
             "Of submissions with a raised score {accepted_after_rise} were accepted, "
             "against {accepted_after_none} of those whose scores all stayed."
         )
-        findings.append(StudyFinding("whether a raised score went with acceptance", text))
+        findings.append(
+            StudyFinding("whether a raised score went with acceptance", text, headline=True)
+        )
     return StudyResult(
         sample=sample(reviews),
         figures={

@@ -8,10 +8,10 @@ from statsmodels.stats.multitest import multipletests
 from ...core.progress_callback import Progress, silent
 from ...core.report import Report
 from ...core.venue import Venue
-from . import outcomes, overview, peer_influence, responses, reviewers, reviews, score_changes
+from . import bias, outcomes, overview, peer_influence, responses, reviewers, reviews, score_changes
 from .estimation import count
 from .frames import CycleFrames, measure_texts, rating_label
-from .results import Analysis, Cell, Count, Estimate, MissingDataError, Study, StudyResult
+from .results import Analysis, Cell, Count, Estimate, Groups, MissingDataError, Study, StudyResult
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +25,11 @@ class _Plan:
 
 _PLANS = (
     _Plan("funnel", "From submission to acceptance", overview.study_funnel),
+    _Plan("tracks", "Bias in outcomes: tracks and subject areas", bias.study_tracks),
+    _Plan("groups", "Bias in outcomes: groups of submissions", bias.study_groups),
+    _Plan("area_chairs", "Bias in outcomes: area chairs", bias.study_area_chairs),
+    _Plan("decisions", "Decisions and scores", outcomes.study_decisions, True),
+    _Plan("tiers", "Orals, spotlights and posters", outcomes.study_tiers, True),
     _Plan("score_changes", "Rises, falls and kept scores", score_changes.study_moves),
     _Plan("conformity", "Movement towards the other reviewers", peer_influence.study_conformity),
     _Plan(
@@ -47,14 +52,12 @@ _PLANS = (
     ),
     _Plan("agreement", "Agreement, and the luck of the draw", reviewers.study_agreement, True),
     _Plan("calibration", "Harsh and kind reviewers", reviewers.study_leniency, True),
-    _Plan("decisions", "Decisions and scores", outcomes.study_decisions, True),
     _Plan(
         "correlations",
         "Overall, aspect and confidence scores",
         reviews.study_correlations,
         True,
     ),
-    _Plan("tracks", "Differences by track", outcomes.study_tracks, True),
     _Plan("punctuality", "Reviews on time", overview.study_punctuality),
     _Plan("timing", "Early and late reviews", reviewers.study_timing, True),
     _Plan("criticism", "Strengths, weaknesses and questions", reviews.study_criticism),
@@ -74,12 +77,13 @@ def analyze(
     reports: Iterable[Report] = (),
     *,
     pool: Sequence[Mapping[str, str]] = (),
+    groups: Groups | None = None,
     progress: Progress = silent,
 ) -> Analysis:
     """Run every study. Without `reports`, those that need the text models say so."""
     texts = measure_texts(reports)
-    parts = [CycleFrames(part, texts, pool) for part in venue.by_scale()]
-    whole = parts[0] if len(parts) == 1 else CycleFrames(venue, texts, pool)
+    parts = [CycleFrames(part, texts, pool, groups or {}) for part in venue.by_scale()]
+    whole = parts[0] if len(parts) == 1 else CycleFrames(venue, texts, pool, groups or {})
     advance = progress("Running the studies", len(_PLANS))
     studies: list[Study] = []
     for plan in _PLANS:
@@ -114,7 +118,8 @@ def _by_scale(plan: _Plan, parts: list[CycleFrames]) -> Iterator[Study]:
 
 def _holm(studies: list[Study]) -> dict[Cell, Cell]:
     """Map each test to a copy with Holm's p-value. A test that is shown twice counts once."""
-    cells = (cell for study in studies if study.result for cell in study.result.cells())
+    results = (s.result for s in studies if s.result and not s.result.is_corrected)
+    cells = (cell for result in results for cell in result.cells())
     tests = list(dict.fromkeys(c for c in cells if isinstance(c, Estimate) and c.p is not None))
     if not tests:
         return {}

@@ -410,6 +410,15 @@ tier_places = _table(
     Column("places", Integer, nullable=False),
 )
 
+# The groups that a program chair has uploaded for the analysis. `entry` is a submission's id or
+# number, as their file gave it.
+submission_groups = _table(
+    "submission_groups",
+    Column("grouping", TypedText, primary_key=True),
+    Column("entry", TypedText, primary_key=True),
+    Column("value", TypedText, nullable=False),
+)
+
 # A reminder that a chair is writing. It has no subject and message until they send the form.
 reminder_drafts = _table(
     "reminder_drafts",

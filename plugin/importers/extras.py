@@ -190,6 +190,7 @@ def _read(path: Path) -> Year:
             _count(document.reviews, document),
             dict(_figures(document)),
             is_public=document.audience == "public",
+            is_rounded=not (document.exact or document.is_whole),
         )
     except OSError as error:
         raise InputError(path, error.strerror or "can't be read", _ANALYSIS_CURE) from error

@@ -7,16 +7,17 @@ about those decides whether or when it is made. Chairs with the same conflicts s
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, delete, select
 
-from ...analytics.studies.results import Analysis
+from ...analytics.studies.results import Analysis, Groups
 from ...core.codec import digest, encode
 from ...core.config import DigestConfig
-from ...core.db import jobs
+from ...core.db import jobs, schema
 from ...core.db.database import Store
 from ...core.db.jobs import JobKind
 from ...core.db.key_value import DerivedTable
 from ...core.db.roster import load_roster
+from ...core.db.rows import lock, save_rows
 from ...core.db.venues import count_records, is_stored, load_submissions, stored_config
 from ...core.permissions import Chair, ChairRole, Pseudonyms
 from ...core.records import Decision
@@ -41,6 +42,28 @@ ANALYSIS = DerivedTable("analysis", Analysis)
 PUBLIC_ANALYSIS = DerivedTable("public analysis", Analysis)
 ANALYSED = DerivedTable("analysed", AnalysisInputs)
 """All three are stored under the `analysis_key` of their readers."""
+
+
+def load_groups(connection: Connection, venue: str) -> Groups:
+    """Load the groups that were uploaded, by the ids or numbers that their file gave."""
+    groups: dict[str, dict[str, str]] = {}
+    table = schema.submission_groups
+    query = select(table.c.grouping, table.c.entry, table.c.value).filter_by(venue=venue)
+    for grouping, entry, value in sorted(connection.execute(query)):
+        groups.setdefault(grouping, {})[entry] = value
+    return groups
+
+
+def replace_groups(connection: Connection, venue: str, groups: Groups) -> None:
+    table = schema.submission_groups
+    lock(connection, table, venue)
+    connection.execute(delete(table).filter_by(venue=venue))
+    rows = (
+        {"venue": venue, "grouping": grouping, "entry": entry, "value": value}
+        for grouping, values in groups.items()
+        for entry, value in values.items()
+    )
+    save_rows(connection, table, rows)
 
 
 def analysis_key(connection: Connection, chair_view: ChairView) -> str:
@@ -103,15 +126,16 @@ def is_outdated(connection: Connection, chair_view: ChairView) -> bool:
 
 
 def outcomes_digest(connection: Connection, chair_view: ChairView) -> str:
-    """Digest the venue's settings, and how each submission that this chair may see stands."""
+    """Digest the settings, the groups, and how each submission that this chair may see stands."""
     outcomes = [
-        (id, e.track, e.status, e.decision, e.accepted, e.ratings, e.ratings_before)
+        (id, e.track, e.status, e.decision, e.accepted, e.ratings, e.ratings_before, e.area_chair)
         for id, e in sorted(_entries(connection, chair_view).items())
     ]
     config = stored_config(connection, chair_view.venue).model_copy(
         update={"digest": DigestConfig()}
     )
-    return digest(encode(config) + repr(outcomes).encode())
+    groups = load_groups(connection, chair_view.venue)
+    return digest(encode(config) + repr((outcomes, groups)).encode())
 
 
 def mark_outdated_analyses(store: Store, venue: str, pseudonyms: Pseudonyms) -> None:

@@ -1,12 +1,22 @@
-"""The end-of-cycle analysis in the service: its page, its files, and making it anew."""
+"""The end-of-cycle analysis in the service: its page, its files, its groups, and making it."""
 
-from flask import Blueprint, Response, abort, make_response, request
+from pathlib import Path
+
+from flask import Blueprint, Response, abort, flash, make_response, request
 from flask.typing import ResponseReturnValue
+from sqlalchemy import Connection
+from werkzeug.utils import secure_filename
 
 from ...analytics.pages.analysis import analysis_context, linked_files, write_files
 from ...analytics.pages.visit import Context
+from ...analytics.studies.results import Groups
 from ...core.db.jobs import WHOLE_VENUE, JobKind, is_pending, mark
+from ...core.db.venues import load_submissions
+from ...core.errors import InputError
 from ...core.permissions import Viewer
+from ...core.temp_folders import scratch_folder
+from ..importers.groups import read_groups
+from ..service.chair_view import ChairView
 from ..service.stored_analyses import (
     PUBLIC_ANALYSIS,
     analysis_for,
@@ -14,12 +24,16 @@ from ..service.stored_analyses import (
     coverage_for,
     is_outdated,
     job_subject,
+    load_groups,
+    replace_groups,
 )
 from .guards import open_chair_view, requires
 from .pages import ServiceVisit, adds_to, open_visit
 from .site import attachment, see_other, site, zipped
 
 routes = Blueprint("analysis", __name__, url_prefix="/venues/<slug>")
+
+_LARGEST_UPLOAD = 10 * 1024 * 1024
 
 
 @adds_to("analysis")
@@ -30,27 +44,73 @@ def stored_analysis(visit: ServiceVisit, context: Context) -> Context:
     key = analysis_key(connection, chair_view)
     subjects = (*WHOLE_VENUE, job_subject(key))
     is_coming = any(is_pending(connection, visit.venue, JobKind.ANALYZE, s) for s in subjects)
-    if analysis is None or coverage is None:
-        abort(make_response(visit.render("studies/no_analysis.html", {"is_coming": is_coming})))
-    return analysis_context(analysis) | {
-        "made": coverage.at,
-        "is_outdated": is_outdated(connection, chair_view),
+    state: Context = {
         "is_coming": is_coming,
-        # One that an earlier release made has no public version until it is renewed.
-        "has_public_version": key in PUBLIC_ANALYSIS.keys(connection, visit.venue),
-        "has_conflicts": bool(key),
+        "groupings": list(load_groups(connection, visit.venue)),
     }
+    if analysis is None or coverage is None:
+        abort(make_response(visit.render("studies/no_analysis.html", state)))
+    return (
+        analysis_context(analysis)
+        | state
+        | {
+            "made": coverage.at,
+            "is_outdated": is_outdated(connection, chair_view),
+            # One that an earlier release made has no public version until it is renewed.
+            "has_public_version": key in PUBLIC_ANALYSIS.keys(connection, visit.venue),
+            "has_conflicts": bool(key),
+        }
+    )
 
 
 @routes.post("/analysis")
 @requires(Viewer.can_view_analysis)
 def renew(slug: str) -> ResponseReturnValue:
     with site().store.writing() as connection:
-        chair_view = open_chair_view(connection, slug)
-        subject = job_subject(analysis_key(connection, chair_view))
-        mark(connection, chair_view.venue, JobKind.ANALYZE, [subject])
+        _ask_for_analysis(connection, open_chair_view(connection, slug))
     site().wake(JobKind.ANALYZE)
     return see_other("analysis")
+
+
+def _ask_for_analysis(connection: Connection, chair_view: ChairView) -> None:
+    subject = job_subject(analysis_key(connection, chair_view))
+    mark(connection, chair_view.venue, JobKind.ANALYZE, [subject])
+
+
+def allow_upload() -> None:
+    """Lift the limit on a form's size for a table of groups, before the form is read."""
+    if request.endpoint == "analysis.set_groups":
+        request.max_content_length = _LARGEST_UPLOAD
+
+
+@routes.post("/analysis-groups")
+@requires(Viewer.can_view_analysis)
+def set_groups(slug: str) -> ResponseReturnValue:
+    """Replace or remove the venue's groups, and make the analysis anew."""
+    try:
+        groups, notices = ({}, []) if "remove" in request.form else _uploaded_groups(slug)
+    except InputError as error:
+        where = f" ({error.place})" if error.place else ""
+        flash(f"The file was not used: {error.cause}{where}. {error.cure}")
+        return see_other("analysis")
+    with site().store.writing() as connection:
+        chair_view = open_chair_view(connection, slug)
+        replace_groups(connection, chair_view.venue, groups)
+        _ask_for_analysis(connection, chair_view)
+    site().wake(JobKind.ANALYZE)
+    flash(" ".join(["The groups are saved." if groups else "The groups are removed.", *notices]))
+    return see_other("analysis")
+
+
+def _uploaded_groups(slug: str) -> tuple[Groups, list[str]]:
+    file = request.files.get("file") or abort(400, "Choose a file of groups.")
+    with site().store.reading() as connection:
+        chair_view = open_chair_view(connection, slug)
+        # A conflict is reported like an id that doesn't exist, and is kept for the other chairs.
+        visible = load_submissions(connection, chair_view.venue, chair_view.visible(connection))
+    with scratch_folder(site().settings.path("")) as folder:
+        file.save(path := Path(folder, secure_filename(file.filename or "")[-100:] or "upload"))
+        return read_groups(path, visible.values())
 
 
 @routes.get("/analysis.zip")
@@ -66,7 +126,7 @@ def download_all(slug: str) -> Response:
 @routes.get("/analysis/<path:name>")
 @requires(Viewer.can_view_analysis)
 def download_one(slug: str, name: str) -> Response:
-    """Send one table or chart, by the path that it has in the archive."""
+    """Send one table, one chart or the slides, by the path that it has in the archive."""
     with open_visit(slug) as visit:
         analysis = analysis_for(visit.connection, visit.chair_view) or abort(404)
     make = dict(linked_files(analysis)).get(name) or abort(404)

@@ -139,3 +139,13 @@ def test_iclr_2018_gives_its_known_figures(shared_data, tmp_path):
         0.103,
         None,
     )
+
+
+def test_groups_from_a_file_are_in_the_json(table, tmp_path):
+    rows = "".join(f"paper{n},{'yes' if n % 3 else 'no'}\n" for n in range(301))
+    (groups := tmp_path / "groups.csv").write_text(f"submission_id,industry\n{rows}")
+    result = analyze(table, "--out", tmp_path / "out", "--groups", groups)
+    found = read(tmp_path / "out")["groups"]["industry"]["no"]
+    assert (found["submissions"], found["acceptance_gap"]) == (100, None)
+    assert found["rise_gap"]["low"] < 0 < found["rise_gap"]["high"]
+    assert "paper300" in result.stderr

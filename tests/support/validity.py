@@ -1,9 +1,13 @@
 """Repeated simulations that check the studies' promises. The tests run few, the benchmark many."""
 
 from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import expit
 
 from chairside.analytics.studies import (
-    outcomes,
+    bias,
     peer_influence,
     responses,
     reviewers,
@@ -12,6 +16,8 @@ from chairside.analytics.studies import (
 )
 from chairside.analytics.studies.frames import CycleFrames, measure_texts
 from chairside.analytics.studies.results import Estimate
+from chairside.core.assembly import with_chair_roles
+from chairside.core.records import Decision
 
 from .simulated_scores import simulate
 from .simulated_texts import reports_of, with_texts
@@ -25,12 +31,61 @@ _TESTING_STUDIES = {
     "phrases of responses": responses.study_response_phrases,
     "responses": responses.study_responses,
     "timing": reviewers.study_timing,
-    "tracks": outcomes.study_tracks,
+    "tracks": bias.study_tracks,
 }
 
 
-def cycle_of(venue, reports=()):
-    return CycleFrames(venue, measure_texts(reports))
+def cycle_of(venue, reports=(), groups=None):
+    return CycleFrames(venue, measure_texts(reports), groups=groups or {})
+
+
+def with_simulated_decisions(venue, seed, penalty=0.0, chairs_spread=0.0, load=15):
+    """The venue's ratings with new decisions, its groups, and the true gaps.
+
+    A third of the papers, drawn at random, are judged as if rated `penalty` standard deviations
+    lower. Another group merely has lower ratings. Each area chair has a leniency of their own.
+    """
+    rng = np.random.default_rng(seed)
+    papers = [paper for paper in venue.papers if paper.ratings and paper.is_active]
+    means = np.array([paper.mean_rating for paper in papers])
+    merit = (means - np.quantile(means, 0.7)) / means.std()
+    is_penalised = rng.random(len(papers)) < 1 / 3
+    is_weak = rng.random(len(papers)) < expit(-1.5 - 1.5 * merit)
+    chairs = rng.permutation(len(papers)) // load
+    leniency = rng.normal(0, chairs_spread, chairs.max() + 1)[chairs]
+    fair = expit(5 * (merit + leniency))
+    chance = expit(5 * (merit + leniency - penalty * is_penalised))
+    decided = tuple(
+        replace(
+            paper,
+            submission=with_chair_roles(paper.submission, [f"chair{chair}"], []),
+            decision=Decision(
+                id=paper.id, submission_id=paper.id, label="", accepted=bool(accepted)
+            ),
+        )
+        for paper, chair, accepted in zip(
+            papers, chairs, rng.random(len(papers)) < chance, strict=True
+        )
+    )
+    groups = {
+        name: {
+            paper.id: "yes" if is_in else "no" for paper, is_in in zip(papers, members, strict=True)
+        }
+        for name, members in (("penalised", is_penalised), ("weak", is_weak))
+    }
+    by_chair = expit(5 * (merit + np.unique(leniency)[:, None])).mean(axis=1)
+    truth = {
+        "penalised": (chance - fair)[is_penalised].mean(),
+        "weak": 0.0,
+        "chairs": by_chair.std(),
+    }
+    return replace(venue, papers=decided), groups, truth
+
+
+def acceptance_gaps(venue, groups):
+    """The gap of each column's group "yes"."""
+    tables = bias.study_groups(cycle_of(venue, groups=groups)).tables
+    return {t.by: row[-1] for t in tables if t.by for row in t.rows if row[0] == "yes"}
 
 
 def effects(runs, **world):

@@ -13,6 +13,7 @@ from ...core.db.jobs import WHOLE_VENUE, Claim, JobKind
 from ...core.db.venues import load_stored_venue
 from ...core.errors import TryLaterError
 from ...core.report import Report
+from ...plugin.importers.groups import match_groups
 from ...plugin.ingest.direction_check import check_direction
 from ...plugin.service.chair_view import ChairView
 from ...plugin.service.stored_analyses import (
@@ -21,6 +22,7 @@ from ...plugin.service.stored_analyses import (
     PUBLIC_ANALYSIS,
     AnalysisInputs,
     job_subject,
+    load_groups,
     outcomes_digest,
     readers_by_key,
 )
@@ -61,12 +63,13 @@ def analyze_venue(context: Context, claim: Claim) -> None:
         return
     chair_view = readers[key]
     with context.store.reading() as connection:
-        outcomes = outcomes_digest(connection, chair_view)
+        outcomes, uploaded = outcomes_digest(connection, chair_view), load_groups(connection, name)
         # Hidden records aren't even loaded, so they have no part in an inferred scale or phase.
         venue = load_stored_venue(connection, name, chair_view.visible(connection))
     venue, _ = check_direction(venue, PredictionCache(context.store, name))
+    groups, _ = match_groups(uploaded, (paper.submission for paper in venue.papers))
     ids = [paper.id for paper in venue.papers]
-    analysis = analyze(venue, _reports(context.store, chair_view, ids))
+    analysis = analyze(venue, _reports(context.store, chair_view, ids), groups=groups)
     if key:
         note = "It leaves out the submissions with which a program chair has a conflict."
         analysis = replace(analysis, notes=[*analysis.notes, note])
@@ -81,7 +84,7 @@ def analyze_venue(context: Context, claim: Claim) -> None:
 
 
 def _reports(store: Store, chair_view: ChairView, ids: list[str]) -> Iterator[Report]:
-    """Fetch them as this chair sees them, since a review's flags depend on the acceptance line."""
+    """Load the reports as this chair sees them, since flags depend on the acceptance line."""
     for batch in batches(ids, _REPORTS_AT_ONCE):
         with store.reading() as connection:
             reports = list(chair_view.reports(connection, list(batch)))

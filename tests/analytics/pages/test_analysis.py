@@ -2,10 +2,12 @@ import csv
 from dataclasses import replace
 from functools import partial
 from xml.etree import ElementTree
+from zipfile import ZipFile
 
 import pytest
 import resvg_py
 from bs4 import BeautifulSoup
+from pptx import Presentation
 from support.accessibility import assert_accessible
 from support.browser import chromium
 from support.openreview import VENUE
@@ -13,8 +15,9 @@ from support.service import PAGES, cli
 from support.simulated_scores import simulate, with_deadline, with_reviews
 from support.simulated_texts import reports_of, with_texts
 
-from chairside.analytics.pages.analysis import as_png, render_analysis, table_as_csv, write_files
-from chairside.analytics.pages.drawing import in_sentence
+from chairside.analytics.pages.analysis import render_analysis, table_as_csv, write_files
+from chairside.analytics.pages.charts import as_png
+from chairside.analytics.pages.findings import in_sentence
 from chairside.analytics.studies.disclosure import for_public
 from chairside.analytics.studies.results import Estimate, Share, StudyTable, Withheld
 from chairside.analytics.studies.suite import analyze
@@ -25,11 +28,12 @@ MISPLACED = """() => [...document.querySelectorAll("svg")].filter(svg => svg.che
     .flatMap(svg => {
         const frame = svg.getBoundingClientRect(), texts = [...svg.querySelectorAll("text")];
         const boxes = texts.map(text => text.getBoundingClientRect());
+        const isShrunk = matchMedia("print").matches && svg.closest(".report");
         const apart = (a, b) => a.right < b.left + 1 || b.right < a.left + 1
             || a.bottom < b.top + 4 || b.bottom < a.top + 4;
         return texts.filter((text, place) => {
             const box = boxes[place];
-            return frame.right > innerWidth || box.height < 9
+            return frame.right > innerWidth || box.height < (isShrunk ? 4 : 9)
                 || box.left < frame.left - 1 || box.right > frame.right + 1
                 || box.top < frame.top - 2 || box.bottom > frame.bottom + 2
                 || boxes.slice(0, place).some(other => !apart(box, other));
@@ -47,7 +51,8 @@ def analysis():
         for place, d in enumerate(with_deadline(venue).papers)
     )
     venue = replace(venue, name=HOSTILE, papers=tuple(papers))
-    return analyze(venue, reports_of(venue), pool=[{"country": HOSTILE}] * 10)
+    groups = {HOSTILE: {d.id: tracks[place % 3 == 0] for place, d in enumerate(venue.papers)}}
+    return analyze(venue, reports_of(venue), pool=[{"country": HOSTILE}] * 10, groups=groups)
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +77,7 @@ def test_the_page_stands_alone_and_its_charts_fit_a_phone_a_desk_and_paper(folde
         assert len(requests) == 2
         assert page.inner_text("h1") == HOSTILE
         assert page.locator("img, script").count() == 0
-        assert page.locator("section[id]:not(:has(.phone svg))").count() == 0
+        assert page.locator("section[id]:not(#not-studied, :has(.phone svg))").count() == 0
         assert LONG in " ".join(page.locator("#tracks .phone text").all_text_contents())
 
 
@@ -85,6 +90,23 @@ def test_each_table_and_chart_has_its_files_linked_beside_it(folder):
         if figure.svg:
             assert HOSTILE in "".join(ElementTree.parse(files["SVG"]).getroot().itertext())
             assert files["PNG"].read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_report_and_the_slides_give_the_same_few_findings(analysis, folder):
+    page = BeautifulSoup((folder / "analysis.html").read_text("utf-8"), "html.parser")
+    items = page.select(".report li")
+    assert 8 <= len(items) <= 10
+    assert all(len(item.select("svg")) == 1 for item in items)
+    assert sum(len(item.p.text.split()) for item in items) < 450
+    path = folder / page.select_one(".report a[download]")["href"]
+    title, *slides = Presentation(path).slides
+    assert "Confidential" in title.placeholders[1].text
+    for item, slide in zip(items, slides, strict=True):
+        question, answer, chart = slide.shapes
+        assert question.text == item.h3.text
+        assert answer.text.split() == item.p.text.split()[:-1]
+        assert chart.image.ext == "png"
+    assert {entry.date_time[0] for entry in ZipFile(path).infolist()} == {1980}
 
 
 def test_a_png_has_its_words_on_a_machine_without_fonts(analysis, monkeypatch):
@@ -118,7 +140,7 @@ def test_the_served_page_is_accessible_and_its_links_download(live, url):
 
 
 def test_every_table_is_a_csv_file_without_formulas(analysis, folder):
-    results = [study.result for study in analysis.studies]
+    results = [study.result for study in analysis.studies if study.result]
     tables = [table for result in results for table in (*result.tables, *result.listings)]
     assert len(list((folder / "tables").iterdir())) == len(tables)
     for table in tables:

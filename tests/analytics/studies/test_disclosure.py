@@ -1,7 +1,9 @@
 import json
 import re
 from dataclasses import fields, is_dataclass, replace
-from itertools import combinations
+from io import BytesIO
+from itertools import combinations, cycle
+from zipfile import ZipFile
 
 import pytest
 from hypothesis import example, given, settings
@@ -13,10 +15,19 @@ from chairside.analytics.pages.analysis import as_json, linked_files, render_ana
 from chairside.analytics.pages.charts import draw
 from chairside.analytics.studies import peer_influence
 from chairside.analytics.studies.disclosure import for_public
-from chairside.analytics.studies.results import Analysis, Estimate, Share, StudyTable, Withheld
+from chairside.analytics.studies.results import (
+    Analysis,
+    Estimate,
+    LeftOut,
+    Share,
+    StudyTable,
+    Withheld,
+)
 from chairside.analytics.studies.suite import analyze
+from chairside.core.assembly import with_chair_roles
 from chairside.core.codec import decode, encode
 from chairside.core.config import VenueConfig
+from chairside.core.records import Status
 
 pytestmark = pytest.mark.slow
 
@@ -31,8 +42,16 @@ def venue_of(papers, accepted, seed=0, rare=3, places=None):
     forums = (
         replace(
             d,
-            submission=replace(d.submission, track="Rare" if place < rare else "Main"),
-            decision=replace(d.decision, accepted=d in best) if accepted else None,
+            submission=with_chair_roles(
+                replace(d.submission, track="Rare" if place < rare else "Main"),
+                [f"chair{place % 11}"],
+                [],
+            ),
+            decision=replace(
+                d.decision, accepted=d in best, label="Oral" if d in best[:rare] else ""
+            )
+            if accepted
+            else None,
         )
         for place, d in enumerate(venue.papers)
     )
@@ -41,7 +60,9 @@ def venue_of(papers, accepted, seed=0, rare=3, places=None):
 
 
 def analysed(venue):
-    return analyze(venue, reports_of(venue), pool=POOL)
+    regions = cycle(["Europe"] * 9 + ["Asia"] * 13 + ["Americas"] * 7 + ["Fiji"])
+    groups = {"region": {paper.id: next(regions) for paper in venue.papers}}
+    return analyze(venue, reports_of(venue), pool=POOL, groups=groups)
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +77,11 @@ def public(analysis):
 
 def everything_written(analysis):
     """But for the PNG files, which are pictures of the SVG files."""
-    files = (make().decode() for name, make in linked_files(analysis) if name[-3:] != "png")
+    made = {name: make() for name, make in linked_files(analysis) if name[-3:] != "png"}
+    slides = ZipFile(BytesIO(made.pop("slides.pptx")))
+    parts = (slides.read(name) for name in slides.namelist() if name.endswith(".xml"))
+    made["slides"] = re.sub(rb"<.*?>", b" ", b"".join(parts))
+    files = map(bytes.decode, made.values())
     return "\n".join([render_analysis(analysis), as_json(analysis), *files])
 
 
@@ -74,7 +99,14 @@ def table_of(analysis, name):
 
 def test_the_public_files_lack_what_the_chairs_files_have(analysis, public):
     own, published = everything_written(analysis), everything_written(public)
-    for secret in (r"paper\d", r"Title \d", "secret sauce", "Lone Institute", "Rare"):
+    for secret in (
+        r"paper\d",
+        r"Title \d",
+        "secret sauce",
+        "Lone Institute",
+        "Rare",
+        "Fiji",
+    ):
         assert re.search(secret, own)
         assert not re.search(f"{secret}|person\\d", published)
 
@@ -115,7 +147,7 @@ def counted_sets(analysis):
         if isinstance(cell, Share):
             hits, total = (frozenset(count.cases) for count in (cell.hits, cell.total))
             yield from (hits, total, total - hits)
-        elif isinstance(cell, int):
+        elif isinstance(cell, int) and not (isinstance(cell, LeftOut) and cell < 10):
             yield frozenset(cell.cases)
 
 
@@ -200,7 +232,7 @@ def published(analysis):
         (14, 11, [63, 14, 312, 11]),
         (0, 0, [63, 0, 337, 0]),
         (4, 0, [63, None, None, 0]),
-        (14, 3, [63, 14, None, None]),
+        (14, 3, [63, 14, 320, None]),
         (1, 1, [63, None, None, None]),
     ],
 )
@@ -210,8 +242,30 @@ def test_a_small_count_is_withheld_with_the_one_that_would_give_it_back(falls, u
     assert (view["reviews"], list(view["score_changes"].values())) == (400, shown)
     assert [row["Reviews"] for row in study["tables"]["score_changes"]] == [63, shown[2], shown[1]]
     # The mean change is the rises less the falls, over all that are known.
-    assert (study["figures"]["mean_change"] is None) == (None in shown)
-    assert (study["figures"]["increase_share"] is None) == (shown[3] is None)
+    assert (study["figures"]["mean_change"] is None) == (None in shown[:3])
+    assert study["figures"]["increase_share"]["estimate"] == round(63 / (400 - unknown), 6)
+
+
+def test_a_few_desk_rejections_take_no_other_figure_with_them():
+    venue = venue_of(200, 100, rare=40)
+    rejected = (
+        replace(d, submission=replace(d.submission, id=f"x{d.id}", status=Status.DESK_REJECTED))
+        for d in venue.papers[:3]
+    )
+    more = tuple(replace(d, threads=(), decision=None) for d in rejected)
+    whole = analyze(replace(venue, papers=venue.papers + more))
+
+    own, shown = json.loads(as_json(whole)), published(whole)
+
+    assert shown["studies"]["funnel"]["withheld"] == ["desk_rejected"]
+    assert shown["groups"] == own["groups"]
+    assert shown["studies"]["decisions"]["figures"]["accepted"]["estimate"] == 0.5
+
+
+def test_a_tiny_group_costs_only_the_next_smallest_its_figures(analysis, public):
+    own, shown = (json.loads(as_json(each))["groups"]["region"] for each in (analysis, public))
+    assert (shown["Asia"], shown["Europe"]) == (own["Asia"], own["Europe"])
+    assert shown["Americas"]["accepted"] is None
 
 
 def test_what_is_withheld_is_called_so_in_words_charts_and_files():

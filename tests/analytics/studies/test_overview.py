@@ -6,7 +6,7 @@ from support.simulated_scores import OPENING, simulate, with_deadline, with_revi
 from support.simulated_texts import reports_of, with_texts
 from support.validity import cycle_of
 
-from chairside.analytics.pages.drawing import statements
+from chairside.analytics.pages.findings import sentences
 from chairside.analytics.studies import overview
 from chairside.analytics.studies.disclosure import for_public
 from chairside.analytics.studies.frames import CycleFrames, measure_texts
@@ -60,13 +60,13 @@ def test_there_is_no_acceptance_rate_while_many_are_undecided():
 
     assert "acceptance_rate" not in result.figures
     assert "Acceptance rate" not in result.tables[1].columns
-    assert "So far 10 are accepted and 40 have no decision" in statements(result)[0].text
+    assert "So far 10 are accepted and 40 have no decision" in sentences(result)[0]
 
 
 @pytest.mark.parametrize(
-    ("desk_rejected", "shown"), [(13, [60, 13, 47, 24]), (3, [60, Withheld(), Withheld(), 24])]
+    ("desk_rejected", "shown"), [(13, [60, 13, 47, 24]), (3, [60, Withheld(), 57, 24])]
 )
-def test_a_public_funnel_withholds_a_small_step_and_what_gives_it_back(desk_rejected, shown):
+def test_a_public_funnel_withholds_a_small_step_and_keeps_the_totals(desk_rejected, shown):
     public = for_public(analyze(venue_with(desk_rejected, accepted=24)))
     figures = public.studies[0].result.figures
     assert [figures[key] for key in ("submitted", "desk_rejected", "reviewed", "accepted")] == shown

@@ -51,7 +51,9 @@ def found(analysis):
 
 
 def test_every_study_has_its_parts(analysis):
-    for study in analysis.studies:
+    lacking = {study.key for study in analysis.studies if study.lacks}
+    assert lacking == {"groups", "area_chairs", "tiers"}
+    for study in (study for study in analysis.studies if study.result):
         result = study.result
         assert result.sample and result.findings and result.limits, study.key
         assert any(table.chart for table in result.tables), study.key
@@ -157,7 +159,7 @@ def test_the_first_screen_says_when_the_rebuttal_can_not_be_studied(analysis, un
     lacking = analyze(with_threads(simulate(papers=20).venue, forgotten))
 
     own, public = (
-        render_analysis(a).partition("<h2>Findings")[0] for a in (lacking, for_public(lacking))
+        render_analysis(a).partition(">Findings</h2>")[0] for a in (lacking, for_public(lacking))
     )
     assert "rebuttal did is missing" in own and "--before FILE" in own
     assert "rebuttal did is missing" in public and "--before FILE" not in public

@@ -57,6 +57,7 @@ def test_a_count_that_an_earlier_release_rounded_is_marked_so(tmp_path):
     documents = {"a": old, "b": old | {"exact": True}}
     years = read_years([saved(tmp_path / name, json.dumps(d)) for name, d in documents.items()])
     assert [year.submissions for year in years] == ["about 120", 120]
+    assert [year.label.endswith(" (rounded)") for year in years] == [True, False]
 
 
 def test_a_folder_of_years_is_read_in_order_and_without_this_years_output(tmp_path):

@@ -1,10 +1,15 @@
+import json
+from io import BytesIO
+
 from support.openreview import VENUE
 from support.service import PAGES, cli, submit
 
+from chairside.analytics.pages.analysis import as_json
+from chairside.analytics.studies import bias
 from chairside.core.db.roster import load_chair
 from chairside.core.permissions import chair_id
 from chairside.plugin.service.chair_view import ChairView
-from chairside.plugin.service.stored_analyses import ANALYSED, analysis_for
+from chairside.plugin.service.stored_analyses import ANALYSED, analysis_for, load_groups
 
 
 def analysis_of(service, person):
@@ -112,3 +117,34 @@ def test_an_outdated_analysis_says_so(live, conference):
     submit(pat, f"{PAGES}/analysis")
     settle(live)
     assert not is_called_outdated()
+
+
+def test_program_chairs_upload_groups_and_a_conflict_looks_like_an_unknown_id(live):
+    def upload(person, rows):
+        browser, padding = live.browser(f"{person}@example.org"), "\n" * 100_000
+        file = BytesIO(f"submission_id,region\n{rows}{padding}".encode()), "groups.csv"
+        status = submit(browser, f"{PAGES}/analysis-groups", file=file).status_code
+        return status, browser.get(f"{PAGES}/analysis").text
+
+    assert upload("arun", "3,EU\n4,EU\n")[0] == 404
+    assert "for 2 ids in the groups: 1, 99." in upload("cora", "1,EU\n3,EU\n99,EU\n")[1]
+    assert "not used: an earlier row" in upload("pat", "3,EU\n3,Asia\n")[1]
+    assert live.read(load_groups, VENUE) == {"region": dict.fromkeys(["1", "3", "99"], "EU")}
+    settle(live)
+    cora, pat = (live.browser(f"{person}@example.org") for person in ("cora", "pat"))
+    assert "Groups to compare: region" in cora.get(f"{PAGES}/analysis").text
+    assert cora.get(f"{PAGES}/analysis/slides.pptx").data.startswith(b"PK")
+    submit(pat, f"{PAGES}/analysis-groups", remove="")
+    assert live.read(load_groups, VENUE) == {}
+    assert "out of date" in cora.get(f"{PAGES}/analysis").text
+
+
+def test_each_chairs_analysis_has_the_groups_of_their_own_submissions(live, monkeypatch):
+    monkeypatch.setattr(bias, "MIN_SUPPORT", 2)
+    file = BytesIO(b"submission_id,region\n1,EU\n3,EU\npaper4,EU\n"), "groups.csv"
+    submit(live.browser("pat@example.org"), f"{PAGES}/analysis-groups", file=file)
+    cli("venue", "analyze", VENUE)
+    settle(live)
+    for person, size in (("pat", 3), ("cora", 2)):
+        groups = json.loads(as_json(analysis_of(live, person)))["groups"]
+        assert groups["region"]["EU"]["submissions"] == size

@@ -144,6 +144,12 @@ _table(
     Column("places", Integer, nullable=False),
 )
 _table(
+    "submission_groups",
+    Column("grouping", TypedText, primary_key=True),
+    Column("entry", TypedText, primary_key=True),
+    Column("value", TypedText, nullable=False),
+)
+_table(
     "reminder_drafts",
     Column("draft_id", Text, primary_key=True),
     Column("chair_id", Text, nullable=False),

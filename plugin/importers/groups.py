@@ -1,0 +1,88 @@
+"""Reads the table of groups that a chair supplies for the analysis, such as regions of authors."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from ...analytics.phrasing import counted
+from ...analytics.studies.results import Groups
+from ...core.errors import InputError, Problem
+from ...core.permissions import meanings_of, names_of
+from ...core.records import Submission
+from .files.cells import column_key, is_blank, read_id
+from .files.tables import tables_at
+
+_IDS = ("submissionid", "paperid")
+_CURE = "Give a table with the column submission_id, and a column for each way to group them."
+_MOST_COLUMNS = 20
+_LONGEST_NAME = 200
+_MOST_SHOWN = 3
+# Elsewhere these mean no answer, but here they can be North America, or no funding.
+_NOT_BLANK = ("NA", "None", "none")
+
+
+def read_groups(path: Path, submissions: Iterable[Submission]) -> tuple[Groups, list[str]]:
+    """Return each column's values by the file's own ids, and notices of what was passed over.
+
+    Raises InputError if the file names none of the submissions.
+    """
+    groups, problems = _read(path)
+    matched, unknown = match_groups(groups, submissions)
+    if not matched:
+        cure = "Use the submissions' numbers, or the ids in submissions.csv."
+        raise InputError(path, "none of its submissions is in the venue", cure)
+    notices = [f"In the groups, {one.place}: {one.cause}." for one in problems[:_MOST_SHOWN]]
+    if unknown:
+        how_many = counted(len(unknown), "id")
+        examples = ", ".join(unknown[:_MOST_SHOWN]) + (" and more" if unknown[_MOST_SHOWN:] else "")
+        notices.append(f"No submission was found for {how_many} in the groups: {examples}.")
+    return groups, notices
+
+
+def match_groups(groups: Groups, submissions: Iterable[Submission]) -> tuple[Groups, list[str]]:
+    """Return the groups by these submissions' ids, and the entries that name none of them."""
+    ids = {name: one.id for one in submissions for name in (*names_of(one), one.id)}
+    found, unknown = {}, []
+    for entry in dict.fromkeys(entry for values in groups.values() for entry in values):
+        named = {ids[entry]} if entry in ids else {ids[m] for m in meanings_of(entry) if m in ids}
+        if len(named) == 1:
+            found[entry] = named.pop()
+        else:
+            unknown.append(entry)
+    matched = {
+        column: {found[entry]: value for entry, value in values.items() if entry in found}
+        for column, values in groups.items()
+    }
+    return {column: values for column, values in matched.items() if values}, unknown
+
+
+def _read(path: Path) -> tuple[Groups, list[Problem]]:
+    groups: dict[str, dict[str, str]] = defaultdict(dict)
+    spellings: dict[tuple[str, str], str] = {}
+    problems: list[Problem] = []
+    for table in tables_at(path, _IDS, _CURE):
+        table.refuse_doubles(*filter(None, table.columns))
+        names = {
+            i: _tidy(n) for i, n in enumerate(table.header) if column_key(n) not in ("", *_IDS)
+        }
+        for id, line in table.lines(_IDS, problems):
+            for place, column in names.items():
+                value = _tidy(read_id(line.cells[place]))
+                if is_blank(value) and value not in _NOT_BLANK:
+                    continue
+                value = spellings.setdefault((column, value.casefold()), value)
+                if groups[column].setdefault(id, value) != value:
+                    cause = f"an earlier row gives submission {id} another {column}"
+                    raise InputError(path, cause, "Keep one row for each submission.", line.place)
+    # A column in which no two submissions are alike holds titles or names, and is not kept.
+    groups = {name: own for name, own in groups.items() if len(set(own.values())) < len(own)}
+    if not groups:
+        raise InputError(path, "no column puts two submissions into one group", _CURE)
+    if len(groups) > _MOST_COLUMNS:
+        cause = f"it is past the limit of {_MOST_COLUMNS} columns"
+        raise InputError(path, cause, "Keep those that you want to study.")
+    return groups, problems
+
+
+def _tidy(cell: str) -> str:
+    return " ".join(cell.split())[:_LONGEST_NAME]
