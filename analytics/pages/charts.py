@@ -246,8 +246,14 @@ class _VerticalFrame:
 
 
 def has_room(plot: Plot) -> bool:
-    """Tell whether each label fits under its place."""
-    return fits(plot.labels, _slot(plot) - 3, _MOST_LINES)
+    """Tell whether enough of the labels fit under their places."""
+    return _label_step(plot) > 0
+
+
+def _label_step(plot: Plot) -> int:
+    """Return n, where every nth place has room for its label, or 0. Only bars may skip labels."""
+    steps = range(1, 4 if plot.chart.kind == "bars" else 2)
+    return next((n for n in steps if fits(plot.labels, n * _slot(plot) - 3, _MOST_LINES)), 0)
 
 
 def draw_curves(plot: Plot) -> float:
@@ -318,9 +324,12 @@ def _vertical_frame(plot: Plot, top: float, values: list[float] | None = None) -
         canvas.line([(_LEFT, axis(value)), (canvas.width, axis(value))], RULE)
         canvas.text(_LEFT - 6, axis(value), text, "end", SOFT)
     places = [_LEFT + slot * (row + 0.5) for row in range(len(plot.labels))]
-    labels = [wrapped(label, slot - 3, _MOST_LINES) for label in plot.labels]
-    for x, lines in zip(places, labels, strict=True):
-        canvas.block(x, bottom + 12, lines)
+    step = _label_step(plot)
+    labels = [wrapped(label, step * slot - 3, _MOST_LINES) for label in plot.labels[::step]]
+    for x, lines in zip(places[::step], labels, strict=True):
+        canvas.block(
+            min(x, canvas.width - max(map(text_width, lines), default=0) / 2), bottom + 12, lines
+        )
     foot = bottom + 11 + LINE_HEIGHT * max(map(len, labels))
     return _VerticalFrame(axis, places, canvas.caption(plot.row_title, foot, left=_LEFT) + 3)
 

@@ -95,7 +95,7 @@ def _sentence(finding: StudyFinding, figures: Mapping[str, Cell]) -> str:
         )
     text, verdicts = _Figures().vformat(finding.text, (), figures), finding.verdicts
     if verdicts is None or (test := as_estimate(figures[verdicts.test])) is None:
-        return text
+        return text[0].upper() + text[1:]
     if test.is_clear:
         return f"{verdicts.above if test.value > 0 else verdicts.below}: {text}"
     return f"{too_few if test.support < verdicts.fewest_cases else verdicts.unclear}: {text}"

@@ -92,12 +92,17 @@ _FINDINGS = [
             below="Scores moved apart",
             unclear="There is no clear sign of convergence",
         ),
-        headline=True,
     ),
     StudyFinding(
         "which way the changes went",
-        "Of the changes by reviewers who differed from their co-reviewers' mean, {toward_share} "
-        "went towards it, where chance alone would give {toward_share_shuffled}.",
+        "of the changes by those who differed from their co-reviewers' mean, {toward_share} went "
+        "towards it, where chance alone would give {toward_share_shuffled}.",
+        TestWording(
+            "peer_effect",
+            above="Reviewers moved towards each other",
+            below="Reviewers moved apart",
+            unclear="Reviewers did not clearly move towards each other",
+        ),
         headline=True,
     ),
     StudyFinding(

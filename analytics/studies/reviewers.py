@@ -52,6 +52,8 @@ def study_agreement(cycle: CycleFrames) -> StudyResult:
     first = next(iter(times))
     rate = _accept_rate(cycle)
     flips = jackknife(terms[first], lambda s: _flip_share(s, rate), bounds=(0, 1), percent=True)
+    # One area chair's submissions don't show where the venue's line lies.
+    has_line = not cycle.venue.config.partial
     rows: list[list[Cell]] = [
         [label, *(measures[time][key] for time in times)] for key, label in _LABELS.items()
     ]
@@ -59,7 +61,7 @@ def study_agreement(cycle: CycleFrames) -> StudyResult:
     alphas = {_WHEN[column]: measures[time]["alpha"] for time, column in times.items()}
     return StudyResult(
         sample=sample(reviews),
-        figures={**measures[first], "flip_share": flips, **alphas},
+        figures={**measures[first], "flip_share": flips if has_line else None, **alphas},
         findings=[
             StudyFinding(
                 "how far reviewers agree",
@@ -259,13 +261,13 @@ def _panel_listings(panels: list[tuple[Paper, PanelBias]]) -> list[SubmissionLis
             "unusual_panels", "The harshest and kindest panels", _PANEL_COLUMNS, leaning
         ),
         SubmissionList(
-            "calibrated_means", "All calibrated means", _PANEL_COLUMNS, rows, on_page=False
+            "calibrated_means", "All adjusted means", _PANEL_COLUMNS, rows, on_page=False
         ),
     ]
 
 
 def _review_listing(cycle: CycleFrames, reviewer_bias: ReviewerBias) -> SubmissionList:
-    """List each review's calibrated rating. A list by pseudonym would tell a chair nothing."""
+    """List each review's adjusted rating. A list by pseudonym would tell a chair nothing."""
     direction = cycle.venue.scale.direction
     rows: list[list[str | float | None]] = [
         [r.submission_id, r.id, r.rating, r.rating - direction * own.offset, own.offset, own.error]
@@ -274,7 +276,7 @@ def _review_listing(cycle: CycleFrames, reviewer_bias: ReviewerBias) -> Submissi
     ]
     columns = ["submission_id", "review_id", "rating", "calibrated_rating", "offset", "error"]
     return SubmissionList(
-        "calibrated_ratings", "All calibrated ratings", columns, rows, on_page=False
+        "calibrated_ratings", "All adjusted ratings", columns, rows, on_page=False
     )
 
 
