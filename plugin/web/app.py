@@ -72,7 +72,6 @@ def create_app(settings: Settings, store: Store, wake: Callable[[JobKind], None]
     )
     app.before_request(_start_clock)
     app.before_request(refuse_undeclared)
-    app.before_request(analysis.allow_upload)
     csrf = CSRFProtect(app)
     # These carry a signature of their own, and no session is read.
     csrf.exempt(receivers.receiver_routes)
