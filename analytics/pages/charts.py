@@ -372,24 +372,23 @@ def lay_out(table: StudyTable, width: float) -> tuple[Canvas, float]:
 _MARGIN = 16
 _TITLE_SIZE, _TITLE_LINE = 15, 19
 _TYPEFACES = "Roboto, Helvetica, Arial, 'Liberation Sans', sans-serif"
-_SHARPNESS = 2
-"""Pixels for each unit of the drawing, which makes a PNG about as wide as a slide."""
+_PIXELS = 1344
 
 
-def as_svg(table: StudyTable, source: str = "") -> bytes:
+def as_svg(table: StudyTable, source: str = "", width: int = WIDTH) -> bytes:
     """Draw a table's chart as a file, with its title above it and its `source` below."""
-    canvas, height = lay_out(table, WIDTH)
+    canvas, height = lay_out(table, width)
     if source:
         height = canvas.caption(source, height + 6, "start")
-    lines = wrapped(table.title, WIDTH * 12 / _TITLE_SIZE)
+    lines = wrapped(table.title, width * 12 / _TITLE_SIZE)
     top = -_TITLE_LINE * len(lines) - 8
     for index, line in enumerate(lines):
         canvas.text(0, top + _TITLE_LINE * (index + 0.5), line, "start", font_size=_TITLE_SIZE)
-    box = {"x": -_MARGIN, "y": top - _MARGIN, "width": WIDTH + 2 * _MARGIN}
+    box = {"x": -_MARGIN, "y": top - _MARGIN, "width": width + 2 * _MARGIN}
     return canvas.as_file(box | {"height": height - top + 2 * _MARGIN}, _TYPEFACES)
 
 
-def as_png(table: StudyTable, source: str = "") -> bytes:
+def as_png(table: StudyTable, source: str = "", width: int = WIDTH) -> bytes:
     """Draw a table's chart in a typeface that we install, since a server may have none."""
-    svg, fonts = as_svg(table, source).decode(), [font_roboto.Roboto]
-    return resvg_py.svg_to_bytes(svg, zoom=_SHARPNESS, font_files=fonts)
+    svg, fonts = as_svg(table, source, width).decode(), [font_roboto.Roboto]
+    return resvg_py.svg_to_bytes(svg, width=_PIXELS, font_files=fonts)

@@ -32,7 +32,7 @@ _QUESTIONS = {
     "How much was the luck of the draw?": ["agreement"],
     "Did the rebuttal change scores?": ["score_changes"],
     "Did reviewers follow each other?": ["conformity", "influence"],
-    "Did the rebuttal change who was above the line?": ["crossings"],
+    "How many crossed the acceptance line?": ["crossings"],
     "Did reviews come on time?": ["punctuality"],
 }
 

@@ -19,7 +19,9 @@ _WIDTH, _HEIGHT, _MARGIN = 960, 540, 40
 _BODY_TOP, _TEXT_WIDTH = 110, 290
 _BODY_HEIGHT = _HEIGHT - _BODY_TOP - _MARGIN
 _CHART_LEFT = _TEXT_WIDTH + 1.5 * _MARGIN
-_LONG_ANSWER = 330
+# A chart is drawn narrow and then enlarged, so that its words can be read across a hall.
+_DRAWN_WIDTH = 380
+_LONG_ANSWER = 260
 # The layout of python-pptx's default template with a title and a text without bullets.
 _LAYOUT = 0
 
@@ -37,10 +39,10 @@ def as_slides(analysis: Analysis) -> bytes:
     _write(slide, 1, subtitle, 20, (300, wide, 100))
     for finding in report_findings(analysis):
         slide = deck.slides.add_slide(deck.slide_layouts[_LAYOUT])
-        size = 16 if len(finding.answer) > _LONG_ANSWER else 20
+        size = 16 if len(finding.answer) > _LONG_ANSWER else 22
         _write(slide, 0, finding.question, 32, (_MARGIN, wide, 60))
         _write(slide, 1, finding.answer, size, (_BODY_TOP, _TEXT_WIDTH, _BODY_HEIGHT))
-        _add_chart(slide, as_png(finding.chart), finding.chart.title)
+        _add_chart(slide, as_png(finding.chart, width=_DRAWN_WIDTH), finding.chart.title)
         if (result := finding.study.result) and (notes := slide.notes_slide.notes_text_frame):
             notes.text = f"What this can't show. {result.limits}"
     deck.save(saved := io.BytesIO())

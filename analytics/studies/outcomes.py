@@ -234,6 +234,7 @@ def study_crossings(cycle: CycleFrames) -> StudyResult:
             StudyFinding(
                 f"how many would have crossed without {cause}",
                 f"Without {cause}, an estimated {{up_without_peers}} would have gone up.",
+                headline=True,
             ),
             StudyFinding(
                 f"how many would have gone down without {cause}",

@@ -27,13 +27,11 @@ from ..service.stored_analyses import (
     load_groups,
     replace_groups,
 )
-from .guards import open_chair_view, requires
+from .guards import open_chair_view, requires, takes_files
 from .pages import ServiceVisit, adds_to, open_visit
 from .site import attachment, see_other, site, zipped
 
 routes = Blueprint("analysis", __name__, url_prefix="/venues/<slug>")
-
-_LARGEST_UPLOAD = 10 * 1024 * 1024
 
 
 @adds_to("analysis")
@@ -77,14 +75,9 @@ def _ask_for_analysis(connection: Connection, chair_view: ChairView) -> None:
     mark(connection, chair_view.venue, JobKind.ANALYZE, [subject])
 
 
-def allow_upload() -> None:
-    """Lift the limit on a form's size for a table of groups, before the form is read."""
-    if request.endpoint == "analysis.set_groups":
-        request.max_content_length = _LARGEST_UPLOAD
-
-
 @routes.post("/analysis-groups")
 @requires(Viewer.can_view_analysis)
+@takes_files
 def set_groups(slug: str) -> ResponseReturnValue:
     """Replace or remove the venue's groups, and make the analysis anew."""
     try:
