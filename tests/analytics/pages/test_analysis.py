@@ -78,7 +78,7 @@ def test_the_page_stands_alone_and_its_charts_fit_a_phone_a_desk_and_paper(folde
         assert page.inner_text("h1") == HOSTILE
         assert page.locator("img, script").count() == 0
         assert page.locator("section[id]:not(#not-studied, :has(.phone svg))").count() == 0
-        assert LONG in " ".join(page.locator("#tracks .phone text").all_text_contents())
+        assert LONG in " ".join(page.locator("#funnel .phone text").all_text_contents())
 
 
 def test_each_table_and_chart_has_its_files_linked_beside_it(folder):
