@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 from ..core.acceptance import AcceptanceLine
+from ..core.concerns import ConcernCounts
 from ..core.venue import Paper, Thread
 
 _NUMERALS = ("One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
@@ -86,3 +87,20 @@ _MARKUP = re.compile(
 
 def escape_markdown(text: object) -> str:
     return _MARKUP.sub(r"\\\g<0>", " ".join(str(text).split()))
+
+
+def describe_concerns(counts: ConcernCounts) -> str:
+    """Say how many of a submission's main concerns are still open, without quoting any."""
+    if not counts.total:
+        return ""
+    total = counted(counts.total, "main concern")
+    if counts.open is None:
+        return f"The reviewers raise {total}."
+    parts = [f"{counts.open or 'none'} {'is' if counts.open < 2 else 'are'} still open"]
+    if counts.disputed:
+        parts[0] += f" (a reviewer objects to {counts.disputed})"
+    if answered := counts.total - counts.open - counts.settled:
+        parts.append(f"{answered} answered without a verdict")
+    if counts.settled:
+        parts.append(f"{counts.settled} settled")
+    return f"Of {total}, {listed(parts)}."

@@ -354,7 +354,7 @@ def evaluate_scorers(
     json_path: Path | None,
     config: Path | None,
 ) -> None:
-    """Measure the sentence models and coverage, and list each VENUE's extreme sentences."""
+    """Measure the sentence models, and list each VENUE's extreme sentences."""
     from ..model.evaluation.rebuttal import measure_scorers
 
     with progress_bars() as progress:

@@ -105,6 +105,19 @@ class LastWord:
     """The comments with which the authors went on after it."""
 
 
+@dataclass(frozen=True, slots=True)
+class ConcernCounts:
+    """How many main concerns a submission has. It quotes nothing, so it may be mailed."""
+
+    total: int = 0
+    open: int | None = None
+    """Those without a known answer, or to which a reviewer objects. None before any response."""
+    disputed: int = 0
+    """Those of the open ones to which a reviewer still objects."""
+    settled: int = 0
+    """Those whose reviewers have all accepted the answer. The rest are merely answered."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ConcernTable:
     """It depends only on one submission's abstract, reviews and comments, and on the model."""
@@ -115,3 +128,24 @@ class ConcernTable:
     concerns: tuple[Concern, ...] = ()
     """Weightiest first, and minor ones last."""
     last_words: tuple[LastWord, ...] = ()
+
+    @property
+    def points(self) -> list[Point]:
+        return [point for concern in self.concerns for point in concern.points]
+
+    def points_of(self, review_id: str) -> list[Point]:
+        """Return one review's points, without the minor ones."""
+        return [p for p in self.points if p.review_id == review_id and not p.is_minor]
+
+    def count(self, has_response: bool) -> ConcernCounts:
+        fates = [{point.fate for point in c.points} for c in self.concerns if not c.is_minor]
+        if not has_response:
+            return ConcernCounts(len(fates))
+        disputed = [Fate.STILL_OBJECTS in own for own in fates]
+        unanswered = [own <= {Fate.NO_ANSWER, Fate.UNKNOWN} for own in fates]
+        return ConcernCounts(
+            total=len(fates),
+            open=sum(disputed) + sum(unanswered),
+            disputed=sum(disputed),
+            settled=fates.count({Fate.ACCEPTED}),
+        )

@@ -125,7 +125,7 @@ class Weakness(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Point:
+class JudgedSentence:
     """One sentence of a review that praises, criticises or asks."""
 
     start: int
@@ -139,7 +139,7 @@ class Point:
 class Critique:
     """The sentences of one review that praise, criticise or ask."""
 
-    points: tuple[Point, ...] = ()
+    points: tuple[JudgedSentence, ...] = ()
     """In the order of the text."""
 
     @property
@@ -161,47 +161,18 @@ class ResponseScores:
     """Everything that is not marked as quoted, tables included."""
 
 
-@dataclass(frozen=True, slots=True)
-class AnswerSpan:
-    """A stretch of one of the authors' comments."""
-
-    comment_id: str
-    start: int
-    end: int
-
-
-@dataclass(frozen=True, slots=True)
-class Concern:
-    """A criticism or a question, with the sentences that seem to answer it."""
-
-    point: Point
-    answers: tuple[AnswerSpan, ...] = ()
-    """Empty where no answer was found, which is weaker than that none was given."""
-
-
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Coverage:
-    """How the authors' response meets one review."""
+class ResponseQuality:
+    """How the authors' whole response to one review is written."""
 
-    concerns: tuple[Concern, ...]
-    """Every sentence that criticises or asks, with a guess at its answer. They are only counted."""
     words: int
+    """Those that address this review. Beside a direct response, a general one doesn't count."""
     similarity: float | None
     """Cosine of the two texts' mean word vectors. None where either has no prose."""
     specificity: float | None
     politeness: float | None
     convincingness: float | None
     """Means over the authors' own sentences, from 0 to 1. None without any."""
-    thorough: bool
-    """A long response in which most concerns found an answer."""
-    pairs: tuple[Concern, ...] = ()
-    """The few matches that are sure enough to show. Each point may be several sentences long."""
-
-    @property
-    def answered_share(self) -> float | None:
-        if not self.concerns:
-            return None
-        return sum(bool(concern.answers) for concern in self.concerns) / len(self.concerns)
 
 
 class Move(StrEnum):

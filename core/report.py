@@ -6,14 +6,14 @@ from typing import Literal
 
 from .acceptance import AcceptanceLine
 from .audit import AuditFinding, Similarity, Span
-from .briefs import Brief
 from .codec import digest
+from .concerns import ConcernCounts, ConcernTable
 from .predictions import (
     Acceptance,
-    Coverage,
     Critique,
     Crossing,
     Forecast,
+    ResponseQuality,
     TextPrediction,
     TextRating,
 )
@@ -171,7 +171,7 @@ class ReviewFindings:
     prediction: TextPrediction | None = None
     text_rating: TextRating | None = None
     critique: Critique | None = None
-    coverage: Coverage | None = None
+    response: ResponseQuality | None = None
     forecast: Forecast | None = None
     change_is_explained: bool = True
     audit_findings: tuple[AuditFinding, ...] = ()
@@ -293,6 +293,7 @@ class QueueEntry:
     conduct: Conduct | None = None
     ratings_before: tuple[float | None, ...] = ()
     """For each review, its rating before the rebuttal."""
+    concerns: ConcernCounts = ConcernCounts()  # noqa: RUF009 (it is frozen)
     is_preliminary: bool = False
 
     @property
@@ -329,7 +330,7 @@ class Report:
     """None where the venue has switched it off."""
     crossing: Crossing | None = None
     panel: PanelBias | None = None
-    brief: Brief = field(default_factory=Brief)
+    concerns: ConcernTable = ConcernTable()  # noqa: RUF009 (it is frozen)
     flags: tuple[Flag, ...] = ()
     """Weightiest first."""
     workflow: Workflow = Workflow()  # noqa: RUF009 (it is frozen)
@@ -374,6 +375,10 @@ class Report:
         has_crossed = line.is_reached_by(mean) == crossing.upward
         return crossing if line.is_assumed and not has_crossed else None
 
+    @property
+    def concern_counts(self) -> ConcernCounts:
+        return self.concerns.count(any(thread.responses for thread in self.paper.threads))
+
     def open_forecast(self, thread: Thread) -> Forecast | None:
         """Return the forecast for a review's rating, unless the outcome is already known."""
         is_open = self.awaits_outcome and not thread.change
@@ -410,6 +415,7 @@ class Report:
             placing=self._placing(),
             conduct=self.conduct,
             ratings_before=tuple(thread.rating_before for thread in paper.threads),
+            concerns=self.concern_counts,
             is_preliminary=self.is_preliminary,
         )
 

@@ -20,15 +20,15 @@ from ..analytics.triage.reviewer_bias import ReviewerBias, fit_reviewer_bias
 from ..analytics.triage.thresholds import FlagThresholds, is_discussion_over
 from ..core.assembly import without_submissions
 from ..core.audit import AuditFinding, Similarity
-from ..core.briefs import Brief
 from ..core.codec import code_revision, digest, encode
+from ..core.concerns import ConcernTable
 from ..core.db.cache import PredictionCache
 from ..core.db.database import batches
 from ..core.predictions import (
-    Coverage,
     Critique,
     Forecast,
     Integers,
+    ResponseQuality,
     ResponseScores,
     TextPrediction,
 )
@@ -38,10 +38,8 @@ from ..core.scales import Scale
 from ..core.venue import Paper, Thread, Venue
 from ..model.audit.similarity import keys_of
 from ..model.audit.wording import check_wording, find_contradiction, find_dissent
-from ..model.brief.selection import write_brief
 from ..model.models import Models
-from ..model.rebuttal.answers.edits import explains_change
-from ..model.rebuttal.answers.outline import outline
+from ..model.rebuttal.edits import explains_change
 from ..model.rebuttal.features import RebuttalStats, fit_rebuttal_stats
 from ..model.rebuttal.rebuttal_model import RebuttalModel, load_rebuttal_model
 from ..model.text.lexicon import Lexicon
@@ -87,15 +85,15 @@ class FirstPass:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PaperFeatures:
-    """What the rebuttal model and the audit find in one submission. The dicts go by review id.
+    """What the models and the audit find in one submission. The dicts go by review id.
 
     It refers to places in the texts, and holds no text itself.
     """
 
     critiques: dict[str, Critique]
-    coverage: dict[str, Coverage]
+    responses: dict[str, ResponseQuality]
     audit_findings: dict[str, tuple[AuditFinding, ...]]
-    brief: Brief
+    concerns: ConcernTable
 
 
 @dataclass(frozen=True, slots=True)
@@ -363,16 +361,15 @@ def _extract_features(
     model, threads = models.rebuttal, [t for paper in papers for t in paper.threads]
     texts = {thread.id: thread.review.text for thread in threads if thread.review.sections}
     critiques = cache.read(texts, Critique, model.version, model.read_reviews)
-    outlines = {thread.id: outline(thread) for thread in threads}
-    coverage = model.cover(threads, critiques, responses, outlines)
+    qualities = model.judge_responses(threads, responses)
     return [
         PaperFeatures(
             critiques={t.id: critiques[t.id] for t in paper.threads if t.id in critiques},
-            coverage={t.id: coverage[t.id] for t in paper.threads if t.id in coverage},
+            responses={t.id: qualities[t.id] for t in paper.threads if t.id in qualities},
             audit_findings={thread.id: check_wording(paper, thread) for thread in paper.threads},
-            brief=write_brief(paper, outlines, critiques, coverage, model.scorers.lexicon),
+            concerns=concerns,
         )
-        for paper in papers
+        for paper, concerns in zip(papers, models.find_concerns(papers), strict=True)
     ]
 
 
@@ -433,7 +430,7 @@ def _assess_part(
             if prediction
             else None,
             critique=features.critiques.get(thread.id),
-            coverage=features.coverage.get(thread.id),
+            response=features.responses.get(thread.id),
             forecast=forecasts.get(thread.id),
             change_is_explained=not thread.change or explains_change(thread),
             audit_findings=features.audit_findings[thread.id],
@@ -451,7 +448,7 @@ def _assess_part(
             acceptance=acceptance if venue.config.show_acceptance else None,
             crossing=rebuttal.crossing(paper, forecasts, assumed_line) if assumed_line else None,
             panel=fit.reviewer_bias.panel(paper) if fit.reviewer_bias else None,
-            brief=features_by_id[paper.id].brief,
+            concerns=features_by_id[paper.id].concerns,
         )
         if venue.config.scorecards:
             report = replace(report, conduct=conduct_of(report, thresholds, fit.reviewer_bias))

@@ -12,7 +12,7 @@ from typing import Any
 from ..analytics.pages.exports import (
     WORKBOOK,
     Row,
-    as_csv,
+    csv_chunks,
     forums_of,
     review_rows,
     tables_as_workbook,
@@ -158,7 +158,8 @@ def _write_folder(
         # The workbook takes as long as all that follows, so another process makes it meanwhile.
         workbook = pool.start(partial(tables_as_workbook, sheets, forums_of(ranked)))
         for name, table in tables.items():
-            folder.write(name, as_csv(table.columns, table.rows))
+            with (stage / name).open("w", encoding="utf-8", newline="") as file:
+                file.writelines(csv_chunks(table.columns, table.rows))
         _write_pages(folder, visit, export)
         if export.facts.takes_chair_notes:
             write_results(stage, ranked)

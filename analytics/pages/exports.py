@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 import xlsxwriter
@@ -96,6 +97,7 @@ _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 # Some OpenReview ids start with a hyphen. They can't call anything, and scripts join on them.
 _HYPHENATED_ID = re.compile(r"-[A-Za-z0-9_-]{8,11}")
 _DIGITS = 8
+_ROWS_A_CHUNK = 500
 _SIGNAL = "signal_"
 
 
@@ -105,7 +107,8 @@ class ExportTable:
 
     name: str
     columns: Sequence[str]
-    rows: Sequence[Mapping[str, object]]
+    rows: Iterable[Mapping[str, object]]
+    """A table that is not in the workbook may make its rows as they are read, and only once."""
 
 
 def submissions_table(ranked: Sequence[QueueEntry]) -> ExportTable:
@@ -151,8 +154,8 @@ def review_rows(report: Report) -> Iterator[Row]:
             row["unreadable"] = found.prediction.unreadable.value
         if found.critique:
             row["weaknesses"] = ";".join(sorted(found.critique.weaknesses))
-        if found.coverage:
-            row["answered_share"] = found.coverage.answered_share
+        if thread.responses and (points := report.concerns.points_of(thread.id)):
+            row["answered_share"] = sum(bool(point.answer) for point in points) / len(points)
         yield row
 
 
@@ -188,11 +191,19 @@ def as_csv(
     columns: Sequence[str], rows: Iterable[Mapping[str, object]], headings: Sequence[object] = ()
 ) -> str:
     """Write rows as CSV, with None and NaN left empty. `headings` replace the columns' names."""
-    text = io.StringIO(newline="")
-    writer = csv.writer(text)
-    writer.writerow(map(_cell, headings or columns))
-    writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
-    return text.getvalue()
+    return "".join(csv_chunks(columns, rows, headings))
+
+
+def csv_chunks(
+    columns: Sequence[str], rows: Iterable[Mapping[str, object]], headings: Sequence[object] = ()
+) -> Iterator[str]:
+    """Yield the text of `as_csv` in pieces, for a file that is too large to hold in memory."""
+    cells = ([_cell(row.get(column)) for column in columns] for row in rows)
+    chunk = [list(map(_cell, headings or columns))]
+    while chunk:
+        csv.writer(text := io.StringIO(newline="")).writerows(chunk)
+        yield text.getvalue()
+        chunk = list(islice(cells, _ROWS_A_CHUNK))
 
 
 def _cell(value: object) -> object:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from ...core.config import VenueConfig
 from ...core.permissions import Rights, Viewer
 from ...core.report import Report
-from . import exports, progress, reports, scorecards, worksheet
+from . import concerns, exports, progress, reports, scorecards, worksheet
 from .exports import WORKBOOK, ExportTable
 from .templating import render
 from .visit import Args, Context, Visit
@@ -60,7 +60,7 @@ class Download(Resource):
 
     table: Callable[[Visit], ExportTable]
     in_workbook: bool = True
-    """Whether it is also a sheet of the workbook, and is offered above the queue."""
+    """Whether it is also a sheet of the workbook."""
 
 
 _PAGES = (
@@ -156,6 +156,13 @@ DOWNLOADS = (
         permission=Viewer.can_view_venue,
     ),
     Download(
+        name="concerns.csv",
+        table=concerns.concerns_download,
+        from_report=concerns.packed_concern_rows,
+        permission=Viewer.can_view_venue,
+        in_workbook=False,
+    ),
+    Download(
         name="chase.csv",
         table=lambda visit: exports.chase_table(visit.overview),
         permission=Viewer.can_view_venue,
@@ -193,6 +200,6 @@ def render_page(template: str, visit: Visit, url: Callable[..., str], context: C
         live=visit.live,
         venue_name=visit.venue_name,
         tabs=tabs,
-        downloads=[WORKBOOK, *(file.name for file in in_workbook(visit))],
+        downloads=[WORKBOOK, *(file.name for file in DOWNLOADS if file.is_open_to(visit))],
         **context,
     )

@@ -17,7 +17,7 @@ from ...model.text.sentences import are_read_whole, first_part
 from ..phrasing import number
 from ..triage.audit_flags import BREACHES, audit_findings_of, submission_name
 from ..triage.ranking import Tier, count_reasons, tier
-from .brief_quotes import BriefView, quoted_answer, quoted_reaction
+from .concerns import FATES, ConcernView
 from .exports import SignalColumn, signal_columns
 from .filters import choices_for
 from .review_text import quoted, quoted_finding, rendered_sections
@@ -79,15 +79,14 @@ def submission_context(report: Report) -> Context:
         "summary": summarize(report),
         "scale_description": describe_scale(report),
         "line_description": describe_line(report),
-        "brief_view": BriefView(report),
+        "concerns": ConcernView(report),
+        "fates": FATES,
         "discussion": Discussion(report.paper),
         "writer_of": writer_of,
         "aspects": _aspects(report),
         "rating_plot": rating_plot,
         "rendered_sections": rendered_sections,
         "quoted": quoted,
-        "quoted_answer": quoted_answer,
-        "quoted_reaction": quoted_reaction,
         "quoted_finding": quoted_finding,
         "first_part": first_part,
         "are_read_whole": are_read_whole,
@@ -156,10 +155,10 @@ def rating_plot(
     scale: Scale, thread: Thread, implied: TextRating | None, line: AcceptanceLine | None
 ) -> Markup:
     """Draw one review on the venue's scale. Shapes carry the meaning, so it reads in grey too."""
-    shapes = [_axis(scale)]
+    shapes, fold = [_axis(scale)], "" if implied and implied.flagged else " estimate"
     if implied:
         low, high = _x(scale, implied.low), _x(scale, implied.high)
-        shapes.append(f'<path class="interval" d="M{low} 14H{high}"/>')
+        shapes.append(f'<path class="interval{fold}" d="M{low} 14H{high}"/>')
     if line:
         shapes.append(f'<path class="line" d="M{_x(scale, line.mean)} 0V27"/>')
     if thread.change and (earlier := thread.rating_before) is not None:
@@ -167,7 +166,8 @@ def rating_plot(
     if (given := thread.review.rating) is not None:
         shapes.append(f'<circle class="given" cx="{_x(scale, given)}" cy="14" r="7.5"/>')
     if implied:
-        shapes.append(f'<path class="implied" d="M{_x(scale, implied.expected)} 8l6 6-6 6-6-6z"/>')
+        middle = _x(scale, implied.expected)
+        shapes.append(f'<path class="implied{fold}" d="M{middle} 8l6 6-6 6-6-6z"/>')
     frame = 'class="rating-plot" viewBox="0 0 340 40" aria-hidden="true"'
     return Markup(f"<svg {frame}>\n{''.join(shapes)}</svg>\n")
 

@@ -61,7 +61,7 @@ def _highest(values: list[float], most: int, floor: float) -> list[int]:
 def rendered_sections(
     review: Review, prediction: TextPrediction | None, places: Sequence[Overlay]
 ) -> Iterator[tuple[str, Markup]]:
-    """Yield each section's name and its HTML. `places` are the spans to which the brief links."""
+    """Yield each section's name and its HTML. `places` are the spans that quotations link to."""
     sentences, words = marks_of(prediction)
     marks = [*sentences, *((span, "word") for span in words)]
     for offset, section in _sections(review):

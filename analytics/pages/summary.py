@@ -3,7 +3,15 @@
 from ...core.predictions import TextRating
 from ...core.records import Status
 from ...core.report import Report
-from ..phrasing import counted, line_origin, listed, number, opening_count, reviewer_name
+from ..phrasing import (
+    counted,
+    describe_concerns,
+    line_origin,
+    listed,
+    number,
+    opening_count,
+    reviewer_name,
+)
 
 # A share of the scale. One rating in five is outside its likely range, mostly by far less.
 _FAR_FROM_THE_TEXT = 0.4
@@ -141,11 +149,4 @@ def _rebuttal(report: Report) -> str:
 
 
 def _concerns(report: Report) -> str:
-    brief, facts = report.brief, []
-    if brief.shared:
-        count = "a concern" if len(brief.shared) == 1 else counted(len(brief.shared), "concern")
-        facts.append(f"have {count} in common")
-    if brief.contradictions:
-        subjects = listed(found.subject.label for found in brief.contradictions)
-        facts.append(f"contradict each other on {subjects}")
-    return f"Some reviewers {', and some '.join(facts)}." if facts else ""
+    return describe_concerns(report.concern_counts)

@@ -27,6 +27,7 @@ def environment() -> Environment:
         percent=phrasing.percent,
         counted=phrasing.counted,
         listed=phrasing.listed,
+        describe_concerns=phrasing.describe_concerns,
         moment=phrasing.moment,
         duration=phrasing.duration,
         ago=phrasing.ago,

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -46,7 +46,7 @@ class Visit(ABC):
 
     def __init__(self, venue_name: str, config: VenueConfig, viewer: Viewer) -> None:
         self.venue_name, self.config, self.viewer = venue_name, config, viewer
-        self._computed: dict[Hashable, Any] = {}
+        self._computed: dict[Hashable, Iterator, Any] = {}
 
     @property
     @abstractmethod
@@ -83,6 +83,10 @@ class Visit(ABC):
 
         The folder keeps no whole report, so `extract` must be a `from_report` in `registry.py`.
         """
+
+    def each_report(self, extract: Callable[[Report], Value]) -> Iterator[Value]:
+        """Like `from_reports` for all submissions, but one at a time, for large results."""
+        return iter(self.from_reports(extract).values())
 
     def once(self, compute: Callable[["Visit"], Value]) -> Value:
         """Return `compute(self)`, and remember it, since a folder has many pages of one list."""

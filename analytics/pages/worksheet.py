@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from markupsafe import Markup
 
 from ...core.acceptance import tracks_not_found
-from ...core.briefs import Quote, Verdict
+from ...core.concerns import Fate, Quote
 from ...core.report import QueueEntry, Report
 from ...core.workflow import Side
 from ..decisions.agenda import AgendaTopic, shown_flags
@@ -16,13 +16,13 @@ from ..decisions.counts import State, Tally, count_by_area, count_recommended, i
 from ..decisions.pools import Pool, WorksheetList, WorksheetRow, pools_of
 from ..phrasing import line_origin, reviewer_name
 from ..triage.ranking import count_reasons
-from . import review_text
+from .concerns import ConcernView
 from .exports import signal_columns
 from .filters import QueueFilter, choices_for, values_by_filter
 from .visit import Args, Context, ListPage, Visit, choice, page_number, values_of
 
 _STRENGTHS = 1
-_CONCERNS = 2
+_CONCERNS = 3
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,31 +32,28 @@ class KeyQuote:
     reviewer: str
     rating: float | None
     shared_by: int = 1
-    verdict: Verdict | None = None
-    """What the reviewer said after the authors' response."""
+    fate: Fate = Fate.UNKNOWN
 
 
 def key_quotes_of(report: Report) -> tuple[KeyQuote, ...]:
-    """Pick one strength and two concerns to quote, those that reviewers share first."""
-    brief, threads = report.brief, {thread.id: thread for thread in report.paper.threads}
+    """Pick one strength and the weightiest concerns to quote."""
+    view = ConcernView(report)
 
-    def quoted(
-        quote: Quote, is_praise: bool, shared_by: int = 1, verdict: Verdict | None = None
-    ) -> KeyQuote:
-        thread = threads[quote.review_id]
+    def quoted(quote: Quote, is_praise: bool, shared_by: int, fate: Fate) -> KeyQuote:
+        thread = view.thread(quote)
         return KeyQuote(
             is_praise=is_praise,
-            words=review_text.quoted(thread.review, quote.start, quote.end),
+            words=view.line(quote),
             reviewer=reviewer_name(thread, report.paper),
             rating=thread.review.rating,
             shared_by=shared_by,
-            verdict=verdict,
+            fate=fate,
         )
 
-    key_quotes = [quoted(quote, True) for quote in brief.strengths[:_STRENGTHS]]
-    for first, *others in [*brief.shared, *((one,) for one in brief.objections)][:_CONCERNS]:
-        verdict = first.reaction.verdict if first.reaction else None
-        key_quotes.append(quoted(first.quote, False, 1 + len(others), verdict))
+    key_quotes = [quoted(q, True, 1, Fate.UNKNOWN) for q in view.table.strengths[:_STRENGTHS]]
+    for concern in view.main[:_CONCERNS]:
+        first, writers = concern.points[0], {point.review_id for point in concern.points}
+        key_quotes.append(quoted(first.headline, False, len(writers), first.fate))
     return tuple(key_quotes)
 
 

@@ -291,8 +291,8 @@ def _measures(found: ReviewFindings, text: str) -> dict[str, object]:
         row["written_for"] = found.text_rating.written_for
     if found.critique and is_readable:
         row |= _points(found.critique, text)
-    if found.coverage:
-        row |= {quality: getattr(found.coverage, quality) for quality in QUALITIES}
+    if found.response:
+        row |= {quality: getattr(found.response, quality) for quality in QUALITIES}
     return row
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ...core.records import UNDATED, Excuse
 from ...core.report import Flag, Reason, Report
+from ...core.venue import Thread
 from ...core.workflow import Owed, Phase
 from ..phrasing import counted, listed, number, percent
 from .audit_flags import audit_flags
@@ -29,6 +30,9 @@ _NO_CONFIDENCE = 0.1
 _LOW_CONFIDENCE = 0.25
 
 Rule = Callable[[Report, FlagThresholds], Flag | None]
+_THOROUGH_WORDS = 600
+_THOROUGH_POINTS = 3
+_THOROUGH_SHARE = 0.75
 
 
 def raise_flags(report: Report, thresholds: FlagThresholds) -> tuple[Flag, ...]:
@@ -201,6 +205,14 @@ def _unanswered_rebuttal(report: Report, thresholds: FlagThresholds) -> Flag | N
     return make_flag(Reason.UNANSWERED_REBUTTAL, 2.5, text, None, silent)
 
 
+def _has_thorough_response(report: Report, thread: Thread) -> bool:
+    """Tell whether a review got a long response that answers most of its points."""
+    response, points = report.findings[thread.id].response, report.concerns.points_of(thread.id)
+    if response is None or response.words < _THOROUGH_WORDS or len(points) < _THOROUGH_POINTS:
+        return False
+    return sum(bool(point.answer) for point in points) >= _THOROUGH_SHARE * len(points)
+
+
 def _ignored_rebuttal(report: Report, thresholds: FlagThresholds) -> Flag | None:
     line = report.line
     if line is None or not is_still_in_play(report):
@@ -208,8 +220,7 @@ def _ignored_rebuttal(report: Report, thresholds: FlagThresholds) -> Flag | None
     ignoring = [
         thread
         for thread in report.paper.threads
-        if (coverage := report.findings[thread.id].coverage)
-        and coverage.thorough
+        if _has_thorough_response(report, thread)
         and thread.review.rating is not None
         and not line.is_reached_by(thread.review.rating)
         and is_silent(thread, thresholds)

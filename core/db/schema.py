@@ -162,6 +162,7 @@ reports = Table(
     Column("open_crossing", LargeBinary, nullable=False),
     Column("flags", LargeBinary, nullable=False),
     Column("signals", LargeBinary, nullable=False),
+    Column("concerns", LargeBinary, nullable=False),
     Column("mentions", LargeBinary, nullable=False),
     Column("placing", LargeBinary, nullable=False),
     Column("open_workflow", LargeBinary, nullable=False),  # Without the tasks that are done.
@@ -301,6 +302,29 @@ private_notes = _table(
     Column("audience", _AUDIENCE, primary_key=True),
     Column("text", TypedText, nullable=False),
     *_by_and_at(),
+)
+
+# A chair's own draft of a submission's meta-review. `shared_with` is null until they share it.
+meta_review_drafts = _table(
+    "meta_review_drafts",
+    Column("submission_id", Text, primary_key=True),
+    Column("chair_id", Text, primary_key=True),
+    Column("text", TypedText, nullable=False),
+    Column("shared_with", _AUDIENCE),
+    *_by_and_at(),
+)
+
+# A chair's verdict on a point in the table of concerns, and the answer that they chose for it.
+concern_marks = _table(
+    "concern_marks",
+    Column("submission_id", Text, primary_key=True),
+    Column("chair_id", Text, primary_key=True),
+    Column("point_key", Text, primary_key=True),
+    Column("review_id", Text, nullable=False),
+    Column("position", Integer, nullable=False),
+    Column("sentences", JSON, nullable=False),
+    Column("verdict", _one_of("verdict", "resolved", "open", "decisive")),
+    Column("answer", JSON, nullable=False),
 )
 
 # Which chair has taken charge of a submission. `chair_id` is empty once it was given up.

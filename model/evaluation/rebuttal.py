@@ -18,8 +18,8 @@ from ...core.progress_callback import Progress, silent
 from ...core.venue import Venue
 from ..metrics import MetricTable, Row, auc, by_paper, calibration_error, macro_f1, spearman
 from ..models import Models
-from ..rebuttal.answers.exchange import Mask, Rebuttal, compare
 from ..rebuttal.cases import DECREASE, INCREASE, KEEP, MOVES
+from ..rebuttal.exchange import Mask, Rebuttal, compare
 from ..rebuttal.features import STAGES, DesignMatrix, Stage
 from ..rebuttal.forecast import Forecaster, crossing
 from ..rebuttal.rebuttal_model import RebuttalModel
@@ -40,7 +40,6 @@ from ..training.rebuttal_scorers import (
     read_labels,
     weakness_labels,
 )
-from .answers import evaluate_alignment, evaluate_concerns, evaluate_pairs, read_disapere
 from .gao_protocol import GaoClassifier, benchmark_rows, gao_features, grouped_folds
 
 TEST_COLUMNS = TRAINING_COLUMNS | {
@@ -274,10 +273,6 @@ def measure_scorers(
     tables, scorers = read_labels(labels, TEST_COLUMNS, "test"), model.scorers
     yield evaluate_scorers(tables, scorers)
     yield evaluate_critique(tables, scorers)
-    if pairs := read_disapere(labels):
-        yield evaluate_concerns(pairs, scorers)
-        yield evaluate_alignment(pairs, scorers)
-        yield evaluate_pairs(pairs, scorers)
     for past in venues:
         yield from _extremes(past, model, progress)
 

@@ -12,8 +12,8 @@ from ...core.records import UNDATED, Comment, Review
 from ...core.scales import Scale
 from ...core.venue import Thread, Venue
 from ..text.lexicon import Lexicon
-from .answers import cues
-from .answers.exchange import Rebuttal, Responses, compare
+from . import cues
+from .exchange import Rebuttal, Responses, compare
 
 Predictions = Mapping[str, TextPrediction]
 """By review id: the prediction of the text of `Thread.forecast_basis`."""

@@ -16,7 +16,6 @@ import numpy as np
 from ...core.predictions import Floats, Integers
 from ...core.scales import Scale
 from ...core.venue import Thread, Venue
-from .answers.exchange import Mask
 from .cases import (
     ForecastCase,
     Opinion,
@@ -26,6 +25,7 @@ from .cases import (
     seconds,
     usable_responses,
 )
+from .exchange import Mask
 
 # A small venue is taken to be like most: its ratings are joined by this many typical ones.
 _PRIOR_RATINGS = 20

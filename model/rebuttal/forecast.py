@@ -16,8 +16,8 @@ from ...core.config import StrictModel
 from ...core.predictions import Crossing, Floats, Forecast, Integers, Move
 from ...core.scales import Scale
 from ...core.venue import Paper
-from .answers.exchange import Mask
 from .cases import DECREASE, INCREASE, KEEP, ForecastCase
+from .exchange import Mask
 from .features import GROUPS, NAMES, STAGES, DesignMatrix, Stage
 
 # No input counts for more than this many standard deviations, however odd the venue.

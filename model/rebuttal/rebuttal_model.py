@@ -12,15 +12,13 @@ from safetensors.numpy import load, save
 from ...core.acceptance import AcceptanceLine
 from ...core.codec import digest
 from ...core.errors import InputError
-from ...core.predictions import Coverage, Critique, Crossing, Forecast, Move, ResponseScores
+from ...core.predictions import Critique, Crossing, Forecast, Move, ResponseQuality, ResponseScores
 from ...core.venue import Paper, Thread, Venue
 from ..model_folders import REBUTTAL_FOLDER, SHIPPED, SHIPPED_WEIGHTS
 from ..text.lexicon import Lexicon
 from ..text.sentences import first_part
-from .answers.coverage import cover
-from .answers.exchange import Responses
-from .answers.outline import Outline
 from .cases import DECREASE, MOVES, Predictions, gather_cases
+from .exchange import Rebuttal, Responses, compare
 from .features import STAGES, RebuttalStats, Stage, make_design
 from .forecast import Forecaster, chances_from, crossing, explain
 from .scorers import Scorers, read_reviews
@@ -46,15 +44,26 @@ class RebuttalModel:
         """Score the sentences of each response. Each text is one comment."""
         return self.scorers.read_responses(list(map(first_part, texts)))
 
-    def cover(
-        self,
-        threads: Iterable[Thread],
-        critiques: Mapping[str, Critique],
-        responses: Responses,
-        outlines: Mapping[str, Outline] | None = None,
-    ) -> dict[str, Coverage]:
-        """Find what each response answers, by review id. `critiques` are of the current texts."""
-        return cover(threads, critiques, responses, self.scorers.lexicon, outlines)
+    def judge_responses(
+        self, threads: Iterable[Thread], responses: Responses
+    ) -> dict[str, ResponseQuality]:
+        """Sum up the scores of the response to each review that has one, by review id."""
+        answered = [thread for thread in threads if thread.responses]
+        pairs = [(t.review.text, Rebuttal.of(t.responses, responses)) for t in answered]
+        qualities = {}
+        for thread, exchange in zip(answered, compare(pairs, self.scorers.lexicon), strict=True):
+            rebuttal = exchange.rebuttal
+            own = rebuttal.scores[rebuttal.is_own]
+            means = own.mean(axis=0).tolist() if len(own) else [None] * 3
+            words = sum(responses[c.id].words for c in thread.direct_responses or thread.responses)
+            qualities[thread.id] = ResponseQuality(
+                words=min(words, rebuttal.words),
+                similarity=exchange.similarity,
+                specificity=means[0],
+                politeness=means[1],
+                convincingness=means[2],
+            )
+        return qualities
 
     def forecast(
         self,

@@ -13,7 +13,7 @@ from ...core.predictions import (
     Critique,
     Floats,
     Integers,
-    Point,
+    JudgedSentence,
     PointKind,
     ResponseScores,
     Weakness,
@@ -175,7 +175,7 @@ def weakness_types(logits: Floats) -> list[Weakness | None]:
 def _critique(found: Iterable[tuple[Span, PointKind | None, Weakness | None]]) -> Critique:
     return Critique(
         points=tuple(
-            Point(start, end, kind, weakness if kind is PointKind.WEAKNESS else None)
+            JudgedSentence(start, end, kind, weakness if kind is PointKind.WEAKNESS else None)
             for (start, end), kind, weakness in found
             if kind
         )

@@ -15,8 +15,8 @@ from ...core.progress_callback import Progress, silent
 from ...core.venue import Venue
 from ..metrics import confusion_table, f1_by_class
 from ..models import Models
-from ..rebuttal.answers.exchange import Mask, Responses
 from ..rebuttal.cases import KEEP, MOVES, ForecastCase, Predictions, gather_cases
+from ..rebuttal.exchange import Mask, Responses
 from ..rebuttal.features import (
     NAMES,
     RESPONSE_COLUMNS,

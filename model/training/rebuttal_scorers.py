@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 
 from ...core.errors import InputError
 from ...core.predictions import Floats, Weakness
-from ..rebuttal.answers.exchange import Mask
+from ..rebuttal.exchange import Mask
 from ..rebuttal.scorers import Scorers, encode
 from ..text.lexicon import Lexicon, fit_lexicon
 

@@ -27,7 +27,17 @@ from ..ingest.configuring import open_upgraded_store
 from ..openreview.event_log import Inbox
 from ..service.urls import SERVED, ServedUrl, ServiceUrls
 from ..webhooks import Verifier
-from . import accounts, analysis, digests, progress, receivers, reports, teamwork, worksheet
+from . import (
+    accounts,
+    analysis,
+    digests,
+    meta_review_drafts,
+    progress,
+    receivers,
+    reports,
+    teamwork,
+    worksheet,
+)
 from .guards import IDLE_LIFE, refuse_undeclared
 from .listening import address_of
 from .pages import register_pages
@@ -38,6 +48,7 @@ log = structlog.get_logger(__name__)
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; "
+    "connect-src 'self'; "
     "img-src 'self' data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -77,7 +88,16 @@ def create_app(settings: Settings, store: Store, wake: Callable[[JobKind], None]
     csrf.exempt(receivers.receiver_routes)
     csrf.exempt(accounts.opt_out)
     register_pages(app)
-    for subject in (accounts, analysis, digests, progress, reports, teamwork, worksheet):
+    for subject in (
+        accounts,
+        analysis,
+        digests,
+        meta_review_drafts,
+        progress,
+        reports,
+        teamwork,
+        worksheet,
+    ):
         app.register_blueprint(subject.routes)
     app.register_blueprint(receivers.monitoring_routes)
     app.register_blueprint(receivers.receiver_routes)

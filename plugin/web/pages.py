@@ -11,7 +11,7 @@ from flask import Flask, Response, abort, request
 from sqlalchemy import Connection
 
 from ...analytics.decisions.counts import Results
-from ...analytics.pages.exports import Row, as_csv
+from ...analytics.pages.exports import Row, csv_chunks
 from ...analytics.pages.registry import DOWNLOADS, PAGES, Download, Page, Resource, render_page
 from ...analytics.pages.visit import Context, NotReadyError, PageNotFoundError, Value, Visit
 from ...analytics.phrasing import counted
@@ -23,7 +23,7 @@ from ..service.chair_view import ChairView, Outstanding, outstanding_for, venue_
 from ..service.decisions import DraftDecisions
 from ..service.urls import page_path
 from .guards import open_chair_view, requires, requires_on_submission
-from .site import attachment, plain_page, session_context, site, url
+from .site import plain_page, session_context, site, url
 
 
 class ServiceVisit(Visit):
@@ -82,6 +82,9 @@ class ServiceVisit(Visit):
     ) -> dict[str, Value]:
         reports = self.chair_view.reports(self.connection, ids)
         return {report.paper.id: extract(report) for report in reports}
+
+    def each_report(self, extract: Callable[[Report], Value]) -> Iterator[Value]:
+        return map(extract, self.chair_view.reports(self.connection))
 
     def render(self, template: str, context: Context) -> str:
         return render_page(template, self, url, session_context() | context)
@@ -156,5 +159,12 @@ def _download(download: Download, slug: str) -> Response:
         if not download.is_open_to(visit):
             abort(404)
         visit.refuse_incomplete_download()
-        table = download.table(visit)
-        return attachment(download.name, as_csv(table.columns, table.rows).encode())
+        store, chair_view = site().store, visit.chair_view
+
+    def chunks() -> Iterator[str]:
+        with store.reading() as connection:
+            table = download.table(ServiceVisit(connection, chair_view))
+            yield from csv_chunks(table.columns, table.rows)
+
+    headers = {"Content-Disposition": f"attachment; filename={download.name}"}
+    return Response(chunks(), mimetype="text/csv", headers=headers)

@@ -83,7 +83,7 @@ onKeys({
   j: () => next.click(),
   k: () => previous.click(),
   u: () => back.click(),
-  m: () => document.getElementById("show-marks")?.click(),
+  m: () => document.getElementById("show-estimates")?.click(),
 });
 
 linkNeighbours();

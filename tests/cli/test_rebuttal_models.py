@@ -138,15 +138,13 @@ def test_scorers_learn_their_labels_and_not_a_word_list(tmp_path, past, labels):
 
 
 def test_a_damaged_label_file_is_named(labels):
-    (labels / "disapere.jsonl.gz").write_bytes(gzip.compress(b'{"split": "test"}\n'))
+    (labels / "review_aspects.csv.gz").write_bytes(gzip.compress(b"split\ntest\n"))
     result = run("evaluate", "scorers", "--labels", labels)
     assert result.exit_code == 2
-    assert "disapere.jsonl.gz" in result.output
+    assert "review_aspects" in result.output
 
 
 def test_the_shipped_models_beat_their_baselines(tmp_path, shared_data):
     tables = evaluate(tmp_path, "scorers", "--labels", shared_data / "labels")
     for name, row in titled(tables, "Sentence scorers").items():
         assert row["scorer"] > row["length"] or name.startswith("politeness_reviews")
-    ours, *baselines = titled(tables, "Coverage").values()
-    assert all(ours["best sentence right"] > row["best sentence right"] + 0.1 for row in baselines)

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from chairside.core.predictions import (
-    Coverage,
     Critique,
-    Point,
+    JudgedSentence,
     PointKind,
+    ResponseQuality,
     TextPrediction,
     TextRating,
     Weakness,
@@ -66,7 +66,7 @@ def reports_of(venue, seed=0):
         counts = rng.binomial(4, [0.5, 0.75, 0.25])
         kinds = [kind for kind, count in zip(PointKind, counts, strict=True) for _ in range(count)]
         points = tuple(
-            Point(
+            JudgedSentence(
                 place * len(SENTENCE),
                 (place + 1) * len(SENTENCE),
                 kind,
@@ -83,9 +83,7 @@ def reports_of(venue, seed=0):
                 expected=implied, low=0, high=0, mismatch=0, flagged=rng.random() < 0.05
             ),
             critique=Critique(points=points),
-            coverage=Coverage(concerns=(), words=0, thorough=False, **scores)
-            if thread.responses
-            else None,
+            response=ResponseQuality(words=0, **scores) if thread.responses else None,
         )
 
     return [

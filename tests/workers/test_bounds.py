@@ -52,7 +52,7 @@ def test_only_the_first_part_of_a_huge_text_is_read(predictions, unit):
     pieces = venue_module.CHARACTERS_OF_A_TEXT // LONGEST_SENTENCE
     assert 0 < len(spans) <= venue_module.SENTENCES_OF_A_TEXT + pieces
     assert spans.max() <= venue_module.CHARACTERS_OF_A_TEXT
-    assert report.findings["p1-1"].coverage.words <= venue_module.CHARACTERS_OF_A_TEXT
+    assert report.findings["p1-1"].response.words <= venue_module.CHARACTERS_OF_A_TEXT
     assert LONG_REVIEW in page and LONG_RESPONSE in page
     assert page.count("The end.") == 2
 

@@ -43,7 +43,7 @@ def test_the_folder_has_a_worksheet_and_scorecards_whose_links_all_lead_somewher
     )
     first = (out / "worksheet.html").read_text()
     assert "60 submissions for 3 places. 2 are above the line of 8, 57 below it" in words(first)
-    assert "The whole brief" in first
+    assert "All concerns" in first
     with (out / "submissions.csv").open() as file:
         sides = Counter((row["track"], row["side"]) for row in csv.DictReader(file))
     assert (sides["Main", "above"], sides["Short", "above"], sides["Short", "tied"]) == (2, 1, 1)

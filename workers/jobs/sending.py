@@ -372,5 +372,6 @@ def _what_matters(report: Report) -> tuple[object, ...]:
         paper.decision and paper.decision.label,
         paper.submission.status.value,
         report.acceptance is None,
+        report.concern_counts,
         *sorted(report.mentions),
     )

@@ -7,19 +7,17 @@ from support.reports import ordinary_papers, rated, report_on
 from chairside.analytics.pages.exports import submission_rows
 from chairside.analytics.pages.summary import summarize
 from chairside.analytics.triage.ranking import Tier, count_reasons, rank, tier
-from chairside.core.predictions import Coverage, Crossing, TextRating
+from chairside.core.concerns import Concern, ConcernTable, Point, Quote, QuoteSource
+from chairside.core.predictions import Crossing, ResponseQuality, TextRating
 from chairside.core.records import Status
 from chairside.core.report import Flag, FlagStatus, PanelBias, Reason, ReviewFindings
 
-THOROUGH = Coverage(
-    concerns=(),
-    words=900,
-    similarity=None,
-    specificity=None,
-    politeness=None,
-    convincingness=None,
-    thorough=True,
+LONG = ResponseQuality(
+    words=900, similarity=None, specificity=None, politeness=None, convincingness=None
 )
+WORDS, ANSWER = Quote(QuoteSource.REVIEW, "p1-1", 0, 9), Quote(QuoteSource.COMMENT, "a", 0, 9)
+POINT = Point(quote=WORDS, headline=WORDS, rank=1, weight=1, is_minor=False, answer=(ANSWER,))
+ANSWERED = ConcernTable(concerns=(Concern((POINT,)),) * 3)
 
 
 # Somewhere else a reviewer has replied, so the source is known to hold replies.
@@ -102,16 +100,19 @@ def test_silence_is_not_claimed_where_the_source_cannot_show_a_reply():
 
 def test_a_thorough_rebuttal_ignored_by_a_critic():
     records = [*rated(4, 7, 7), comment("a"), comment("b", "a", on=6, by=2)]
-    findings = {f"p1-{number}": ReviewFindings(coverage=THOROUGH) for number in (1, 2, 3)}
-    flags = {flag.reason: flag for flag in report_on(*records, findings=findings).flags}
+    findings = {f"p1-{number}": ReviewFindings(response=LONG) for number in (1, 2, 3)}
+    report = report_on(*records, findings=findings, concerns=ANSWERED)
+    flags = {flag.reason: flag for flag in report.flags}
     assert flags[Reason.SILENCE].reasons == (Reason.IGNORED_REBUTTAL,)
     assert flags[Reason.SILENCE].review_ids == ("p1-1",)
+    unmatched = report_on(*records, findings=findings).flags
+    assert not any(Reason.IGNORED_REBUTTAL in flag.reasons for flag in unmatched)
 
 
 def test_the_reasons_about_silence_are_one_flag_and_keep_their_spelling_in_the_csv():
     records = [*rated(4, 7, 7), comment("a"), *DISCUSSED]
-    findings = {f"p1-{number}": ReviewFindings(coverage=THOROUGH) for number in (1, 2, 3)}
-    entry = report_on(*records, findings=findings).entry()
+    findings = {f"p1-{number}": ReviewFindings(response=LONG) for number in (1, 2, 3)}
+    entry = report_on(*records, findings=findings, concerns=ANSWERED).entry()
     assert [flag.label for flag in entry.flags].count("Silent reviewer") == 1
     (row,) = submission_rows([entry])
     assert "unanswered_rebuttal;ignored_rebuttal" in row["reasons"]

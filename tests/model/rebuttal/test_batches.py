@@ -8,12 +8,10 @@ from support import factories as make
 from support.rebuttals import read_responses, shipped
 
 from chairside.core.codec import encode
-from chairside.model.brief.selection import write_brief
-from chairside.model.rebuttal.answers.outline import outline
 from chairside.model.rebuttal.features import fit_rebuttal_stats
 
 THINGS = ["the pruning schedule", "the graph encoder", "the Zorblat loss", "the reward model"]
-AUDIT_FINDINGS = [
+REMARKS = [
     "The idea behind {} is novel and interesting.",
     "The ablation of {} is missing, so the gains are unconvincing.",
     "How does {} scale to larger datasets?",
@@ -36,10 +34,10 @@ def records(papers):
 
     for paper in map("p{}".format, range(papers)):
         for number in range(1, random.randint(2, 5)):
-            audit_findings, review = some(AUDIT_FINDINGS), f"{paper}-{number}"
-            yield make.review(number, random.randint(1, 10), paper, text="\n".join(audit_findings))
+            remarks, review = some(REMARKS), f"{paper}-{number}"
+            yield make.review(number, random.randint(1, 10), paper, text="\n".join(remarks))
             if random.random() < 0.8:
-                text = f"> {audit_findings[-1]}\n\n{' '.join(some(ANSWERS))}\n\n{audit_findings[0]}"
+                text = f"> {remarks[-1]}\n\n{' '.join(some(ANSWERS))}\n\n{remarks[0]}"
                 yield make.comment(f"{review}-answer", review, paper, text=text)
 
 
@@ -48,17 +46,12 @@ def findings(venue, rebuttal_stats):
     model, threads = shipped(), list(venue.threads())
     read = model.read_reviews([thread.review.text for thread in threads])
     critiques = dict(zip([thread.id for thread in threads], read, strict=True))
-    responses, outlines = read_responses(venue), {t.id: outline(t) for t in threads}
-    coverage = model.cover(threads, critiques, responses, outlines)
-    lexicon = model.scorers.lexicon
+    responses = read_responses(venue)
     kinds = {
         "critique": critiques,
         "response": responses,
-        "coverage": coverage,
+        "quality": model.judge_responses(threads, responses),
         "forecast": model.forecast(venue, rebuttal_stats, responses, {}),
-        "brief": {
-            d.id: write_brief(d, outlines, critiques, coverage, lexicon) for d in venue.papers
-        },
     }
     assert all(kinds.values()) or len(venue.papers) == 1
     return {(kind, id): encode(one) for kind, found in kinds.items() for id, one in found.items()}
@@ -77,8 +70,6 @@ def test_findings_are_the_same_in_any_batch(size):
 
 
 def test_a_sentence_scores_the_same_alone():
-    sentences = [
-        sentence.format(thing) for sentence in AUDIT_FINDINGS + ANSWERS for thing in THINGS
-    ]
+    sentences = [sentence.format(thing) for sentence in REMARKS + ANSWERS for thing in THINGS]
     for score in (shipped().scorers.score, shipped().scorers.aspect_logits):
         assert [score([one])[0].tolist() for one in sentences] == score(sentences).tolist()

@@ -86,6 +86,27 @@ _table(
     *_by_and_at(),
 )
 _table(
+    "meta_review_drafts",
+    Column("submission_id", Text, primary_key=True),
+    Column("chair_id", Text, primary_key=True),
+    Column("text", TypedText, nullable=False),
+    Column("shared_with", _AUDIENCE),
+    *_by_and_at(),
+)
+
+_table(
+    "concern_marks",
+    Column("submission_id", Text, primary_key=True),
+    Column("chair_id", Text, primary_key=True),
+    Column("point_key", Text, primary_key=True),
+    Column("review_id", Text, nullable=False),
+    Column("position", Integer, nullable=False),
+    Column("sentences", JSON, nullable=False),
+    Column("verdict", _one_of("verdict", "resolved", "open", "decisive")),
+    Column("answer", JSON, nullable=False),
+)
+
+_table(
     "owners",
     Column("submission_id", Text, primary_key=True),
     Column("chair_id", Text, nullable=False),
@@ -264,6 +285,7 @@ Table(
     Column("open_crossing", LargeBinary, nullable=False),
     Column("flags", LargeBinary, nullable=False),
     Column("signals", LargeBinary, nullable=False),
+    Column("concerns", LargeBinary, nullable=False),
     Column("mentions", LargeBinary, nullable=False),
     Column("placing", LargeBinary, nullable=False),
     Column("open_workflow", LargeBinary, nullable=False),

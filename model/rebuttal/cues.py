@@ -1,8 +1,8 @@
-"""Telling phrases. Case makes no difference."""
+"""Finds the phrases in reviews and responses that the forecast uses, whatever their case."""
 
 import re
 
-from ...text.patterns import CuedPattern, Fragments
+from ..text.patterns import CuedPattern, Fragments
 
 _REVISED = Fragments("we have|we've|we also|we now|we added|revis|updated")
 _FURTHER = "additional |new |more |extra "
@@ -26,22 +26,10 @@ _THANKS_FOR_MOVING = CuedPattern(
 )
 _RATING = Fragments(" score| rating")
 _REVIEWERS_OWN = Fragments("my score|my rating")
-_COURTESY = Fragments(
-    "thank|appreciat|sorry|apologi|we hope|let us know|feel free"
-    "|good point|good question|great point|great question"
-)
-_LONGEST_FILLER = 130
-
-
-def is_filler(sentence: str) -> bool:
-    """A mere courtesy, which answers nothing."""
-    if len(sentence) > _LONGEST_FILLER or not _COURTESY.occur_in(sentence):
-        return False
-    return not _REVISED.occur_in(sentence) and "we will" not in sentence.lower()
 
 
 def count_revisions(response: str) -> int:
-    """How often the authors speak of what they have already done."""
+    """Count how often the authors speak of what they have already done."""
     return len(_REVISED.starts_in(response))
 
 
@@ -54,10 +42,10 @@ def offers_to_move(review: str) -> bool:
 
 
 def quotes_an_offer(response: str) -> bool:
-    """Only a reviewer says "my score", so this shows an offer even without the review's text."""
+    """Tell whether the authors quote an offer to move. Only a reviewer says "my score"."""
     return _REVIEWERS_OWN.occur_in(response)
 
 
 def tells_the_outcome(response: str) -> bool:
-    """A reviewer can move without a word, and the authors' thanks then give it away."""
+    """Tell whether the authors thank a reviewer for moving, which a forecast must not read."""
     return _RATING.occur_in(response) and _THANKS_FOR_MOVING.search(response) is not None

@@ -2,10 +2,10 @@
 
 import re
 
-from ....core.records import SECTION_BREAK, Review
-from ....core.venue import Thread, is_by_reviewer_of
-from ...text.patterns import CuedPattern, Fragments, LazyPattern
-from ...text.sentences import Span, is_read_whole, split_sentences
+from ...core.records import SECTION_BREAK, Review
+from ...core.venue import Thread, is_by_reviewer_of
+from ..text.patterns import CuedPattern, Fragments, LazyPattern
+from ..text.sentences import Span, is_read_whole, split_sentences
 
 _FEWEST_WORDS = 4
 _DISCUSSION = r"(?:rebuttals?|responses?|reply|replies|feedback|discussions?|revisions?)"
@@ -34,7 +34,7 @@ _TOP = 0.2
 
 
 def additions(thread: Thread) -> list[Span]:
-    """Stretches of the current text that are new. Without the earlier text, those that say so."""
+    """Find the new parts of a review. Without its earlier text, find those that say they are."""
     text = thread.review.text
     if thread.earlier and (earlier := thread.earlier.text):
         if earlier == text:
@@ -45,7 +45,7 @@ def additions(thread: Thread) -> list[Span]:
 
 
 def explains_change(thread: Thread) -> bool:
-    """Whether the reviewer wrote anything new. Without all the text, they are taken to have."""
+    """Tell whether the reviewer wrote anything new. Without all the text, assume that they did."""
     own = [comment for comment in thread.discussion if is_by_reviewer_of(comment, thread.review)]
     comments = thread.follow_ups if thread.responses else own
     if comments or thread.review.last_word or not (text := thread.review.text):

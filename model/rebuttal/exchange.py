@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ....core.predictions import Floats, Integers, ResponseScores
-from ....core.records import Comment
-from ...text.lexicon import Lexicon, SplitWords, unit_rows
-from ...text.sentences import Span, split_sentences
+from ...core.predictions import Floats, Integers, ResponseScores
+from ...core.records import Comment
+from ..text.lexicon import Lexicon, SplitWords, unit_rows
+from ..text.sentences import split_sentences
 
 Mask = NDArray[np.bool_]
 Responses = Mapping[str, ResponseScores]
@@ -18,7 +18,6 @@ Responses = Mapping[str, ResponseScores]
 
 _BATCH = 500
 _SENTENCES_AT_ONCE = 100_000
-TERMS = 2**14
 _QUOTED_SHARE = 0.6
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -56,19 +55,15 @@ class Rebuttal:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Exchange:
-    review: str
-    review_spans: Sequence[Span]
+    """A response, after it has been compared with its review."""
+
     rebuttal: Rebuttal
     """Sentences copied from the review no longer count as the authors' own."""
     similarity: float | None
-    terms: Integers
-    """The hashed stem of every word: the review's, and then the rebuttal's."""
-    rarities: Floats
-    lengths: Integers
-    """How many of those words each sentence has."""
 
 
 def compare(pairs: Sequence[tuple[str, Rebuttal]], lexicon: Lexicon) -> Iterator[Exchange]:
+    """Compare each review with its response, in batches of bounded size."""
     start = sentences = 0
     for end, (_, rebuttal) in enumerate(pairs, start=1):
         sentences += len(rebuttal.places)
@@ -88,7 +83,7 @@ def _compare_batch(pairs: Sequence[tuple[str, Rebuttal]], lexicon: Lexicon) -> I
     words = SplitWords.of(sentences)
     entries, lengths, sides = lexicon.look_up(words), words.lengths, words.bounds[firsts]
     stems = entries.stems.take(words.ids)
-    terms, rarities = stems % TERMS, lexicon.rarity[entries.rows].take(words.ids)
+    rarities = lexicon.rarity[entries.rows].take(words.ids)
 
     is_own = np.ones(len(sentences), bool)
     for (_, rebuttal), first, last in zip(pairs, firsts[1::2], firsts[2::2], strict=True):
@@ -101,26 +96,20 @@ def _compare_batch(pairs: Sequence[tuple[str, Rebuttal]], lexicon: Lexicon) -> I
     similarities = _cosines(weights @ lexicon.vectors.take(entries.rows, axis=0))
     copied_before = np.append(0, np.cumsum(lengths * copied))[firsts].tolist()
 
-    for index, (review, rebuttal) in enumerate(pairs):
-        first, middle, last = firsts[2 * index : 2 * index + 3]
+    for index, (_, rebuttal) in enumerate(pairs):
+        middle, last = firsts[2 * index + 1 : 2 * index + 3]
         copied_words = copied_before[2 * index + 2] - copied_before[2 * index]
         own_words = max(rebuttal.words - copied_words, 0)
-        own_part = slice(words.bounds[first], words.bounds[last])
         yield Exchange(
-            review=review,
-            review_spans=spans[index],
             rebuttal=Rebuttal(
                 rebuttal.comments, rebuttal.places, is_own[middle:last], rebuttal.scores, own_words
             ),
             similarity=similarities[index],
-            terms=terms[own_part],
-            rarities=rarities[own_part],
-            lengths=lengths[first:last],
         )
 
 
 def _copied(stems: Integers, bounds: Integers, sides: Sequence[int]) -> Mask:
-    """Which sentences of the rebuttals have most of their word triples in their review.
+    """Find which sentences of the rebuttals have most of their word triples in their review.
 
     `bounds` has the first word of each sentence, and `sides` that of each review and rebuttal.
     """
@@ -143,7 +132,8 @@ def _copied(stems: Integers, bounds: Integers, sides: Sequence[int]) -> Mask:
 
 
 def _cosines(meanings: Floats) -> list[float | None]:
-    """Of the first row with the second, the third with the fourth, and so on."""
+    """Return the cosine of the first row with the second, the third with the fourth,
+    and so on."""
     units = unit_rows(meanings)
     cosines = np.einsum("pi,pi->p", units[::2], units[1::2]).tolist()
     sizes = np.count_nonzero(units, axis=1).tolist()

@@ -1,1 +1,0 @@
-"""Sets criticisms beside their answers, and finds what a reviewer added."""

@@ -1,0 +1,116 @@
+"""The draft of a meta-review beside the table of concerns, and the marks on that table."""
+
+from flask import Blueprint, abort, jsonify, request
+from flask.typing import ResponseReturnValue
+from sqlalchemy import Connection
+
+from ...analytics.pages.concerns import ConcernView
+from ...analytics.pages.visit import Context, choice
+from ...core.permissions import Rights
+from ...core.report import Report
+from ..service import meta_review_drafts as drafts
+from ..service.chair_view import ChairView
+from ..service.meta_review_drafts import LONGEST_DRAFT, MetaReviewDraft, Verdict
+from .guards import open_chair_view, requires_on_submission
+from .pages import ServiceVisit, adds_to, open_visit
+from .site import see_other, site
+
+routes = Blueprint("meta_review_drafts", __name__, url_prefix="/venues/<slug>")
+
+_GONE = "This point has changed since the page was loaded. Reload the page."
+
+
+@adds_to("submission")
+def draft_and_marks(visit: ServiceVisit, context: Context) -> Context:
+    connection, chair_view, report = visit.connection, visit.chair_view, context["report"]
+    rights = chair_view.rights_on(connection, report.paper.id)
+    marks = drafts.load_marks(connection, visit.venue, chair_view.chair.id, report)
+    shared = drafts.shared_drafts(connection, chair_view, report.paper.id, rights)
+    writing = {
+        "draft": drafts.load_draft(connection, chair_view, report.paper.id),
+        "marks": marks,
+        "shared": [
+            (draft, drafts.load_marks(connection, visit.venue, id, report))
+            for id, draft in shared.items()
+        ],
+        "rights": rights,
+        "verdicts": list(Verdict),
+        "longest": LONGEST_DRAFT,
+    }
+    corrected = drafts.with_corrections(report, marks.by_point)
+    return {"writing": writing, "concerns": ConcernView(corrected)}
+
+
+@routes.post("/meta-review")
+@requires_on_submission(Rights.can_view_submission)
+def save_draft(slug: str) -> ResponseReturnValue:
+    """Save the draft as it is typed. The page's script shows a refusal, and keeps the text."""
+    id, text = request.args["id"], request.form.get("text", "").replace("\r\n", "\n")
+    if len(text) > LONGEST_DRAFT:
+        return jsonify(error=f"It is longer than {LONGEST_DRAFT:,} characters."), 400
+    with site().store.writing() as connection:
+        chair_view = open_chair_view(connection, slug)
+        audience = chair_view.rights_on(connection, id).audience
+        draft = MetaReviewDraft(
+            text=text, shared_with=audience if "shared" in request.form else None
+        )
+        first = drafts.save_draft(connection, chair_view, id, draft, request.form.get("seen", ""))
+    if first:
+        error = "You changed this draft in another window."
+        return jsonify(error=error, other_text=first.text, seen=first.version), 409
+    return jsonify(seen=draft.version)
+
+
+@routes.post("/concern-mark")
+@requires_on_submission(Rights.can_view_submission)
+def mark_concern(slug: str) -> ResponseReturnValue:
+    verdict, point = choice(Verdict, request.form.get("verdict")), request.form.get("point", "")
+    with site().store.writing() as connection:
+        chair_view = open_chair_view(connection, slug)
+        report = _requested_report(connection, chair_view)
+        if not drafts.change_mark(connection, chair_view, report, point, verdict=verdict):
+            return jsonify(error=_GONE), 409
+    return jsonify({})
+
+
+@routes.get("/concern-answer")
+@requires_on_submission(Rights.can_view_submission)
+def choose_answer(slug: str) -> str:
+    """Show the authors' response, for the chair to tick the paragraphs that answer one point."""
+    with open_visit(slug) as visit:
+        report = _requested_report(visit.connection, visit.chair_view)
+        marks = drafts.load_marks(visit.connection, visit.venue, visit.chair_view.chair.id, report)
+        view = ConcernView(drafts.with_corrections(report, marks.by_point))
+        wanted = (
+            point for point in view.table.points if view.key(point) == request.args.get("point")
+        )
+        point = next(wanted, None) or abort(404)
+        paragraphs = drafts.paragraphs_for(view.thread(point.quote))
+        ticked = {
+            key
+            for key, quote in paragraphs.items()
+            if any(
+                a.id == quote.id and a.start < quote.end and quote.start < a.end
+                for a in point.answer
+            )
+        }
+        context = {"report": report, "concerns": view, "point": point}
+        context |= {"paragraphs": paragraphs, "ticked": ticked}
+        return visit.render("drafts/choose_answer.html", context)
+
+
+@routes.post("/concern-answer")
+@requires_on_submission(Rights.can_view_submission)
+def correct_answer(slug: str) -> ResponseReturnValue:
+    point = request.args.get("point", "")
+    answer = None if "reset" in request.form else tuple(request.form.getlist("paragraph"))
+    with site().store.writing() as connection:
+        chair_view = open_chair_view(connection, slug)
+        report = _requested_report(connection, chair_view)
+        if not drafts.change_mark(connection, chair_view, report, point, answer=answer):
+            abort(409, _GONE)
+    return see_other("submission", f"point-{point}", id=report.paper.id)
+
+
+def _requested_report(connection: Connection, chair_view: ChairView) -> Report:
+    return next(chair_view.reports(connection, [request.args["id"]]), None) or abort(409, _GONE)
