@@ -245,6 +245,8 @@ class VenueNames:
     """The groups of a paper that hold its reviewers."""
     secondary_area_chairs: str = "Secondary_Area_Chairs"
     ethics_chairs: str | None = None
+    contact: str | None = None
+    """The venue's own mail address, to which people can reply without learning who wrote."""
     reviewers_message: str | None = None
     area_chairs_message: str | None = None
     """The invitations for writing to a paper's people, with "{number}" in them."""
@@ -304,6 +306,7 @@ class VenueNames:
             ),
             secondary_area_chairs=setting("secondary_area_chairs_name", f"Secondary_{area_chairs}"),
             ethics_chairs=setting("ethics_chairs_id"),
+            contact=setting("contact"),
             reviewers_message=setting("reviewers_message_submission_id"),
             area_chairs_message=setting("area_chairs_message_submission_id"),
             has_area_chairs=bool(setting("area_chairs_name") or setting("area_chairs_id")),

@@ -331,7 +331,6 @@ def send_reminder(
     owes: Owed,
     subject: str,
     text: str,
-    reply_to: str | None = None,
     due: datetime | None = None,
 ) -> None:
     """Posts one message, at most once. `subject` and `text` are plain text, and arrive as such.
@@ -340,7 +339,7 @@ def send_reminder(
     Raises `NotSentError`, `MaybeSentError`, or at a rate limit `TryLaterError` with nothing sent.
     """
     route = _route(names, number, signature, owes)
-    address = (reply_to or "").lower()
+    address = (names.contact or "").strip().lower()
 
     def post(api: OpenReviewClient) -> None:
         try:

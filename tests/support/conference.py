@@ -57,6 +57,7 @@ class Conference:
         self.reviewer_roles = [*filter(None, (roles.reviewers, roles.second_reviewers))]
         settings = content(
             subtitle="Conf 2030",
+            contact="Chairs@example.org",
             review_rating="rating",
             api_key="SecretKey",
             reviewers_name=roles.reviewers,

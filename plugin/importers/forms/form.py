@@ -75,15 +75,16 @@ class Form(StrictModel):
             WITHHELD if key in hidden else answers[key] for key in self.last_word if key in answers
         )
         vote = answers.get(self.final_vote or "", "")
+        others = (
+            Section(self.titles[key], answer)
+            for key, answer in shown.items()
+            if self._is_only_shown(key, answer)
+        )
         review = replace(
             blank,
             final_vote=short_label(vote),
             votes_to_accept=side > 0 if (side := verdict(vote)) else None,
-            other_answers=tuple(
-                Section(self.titles[key], answer)
-                for key, answer in shown.items()
-                if self._is_only_shown(key, answer)
-            ),
+            other_answers=tuple(dict.fromkeys((*blank.other_answers, *others))),
             confidence=confidence,
             confidence_words=confidence_words,
             aspects={name: value for name, (value, _) in aspects.items() if value is not None},

@@ -7,6 +7,8 @@ from datetime import datetime
 from functools import partial
 from typing import TypedDict
 
+from ....analytics.pages.cases import explains_ethics
+from ....core.config import FormConfig
 from ....core.errors import Problem
 from ....core.records import (
     AREA_CHAIR,
@@ -24,15 +26,16 @@ from ....core.records import (
     MetaReview,
     Review,
     Role,
+    Section,
     Status,
     Submission,
     Topic,
     Withdrawal,
 )
 from ...importers.batch import FormLayout, ImportBatch, Outcome, RawReview, outcome_of
-from ...importers.files.cells import plain_words
-from ...importers.forms import questions
-from ..names import excludes_seniors, is_anonymous, is_person, label_of, pseudonym_of
+from ...importers.files.cells import column_key, plain_words
+from ...importers.forms import questions, wording
+from ..names import excludes_seniors, is_anonymous, is_person, label_of, own_name, pseudonym_of
 from .fields import (
     PAPER_FLAG,
     RECOMMENDATION,
@@ -50,7 +53,7 @@ from .fields import (
     ticks_of,
 )
 from .kinds import ACKNOWLEDGEMENT, USUAL_REVIEWS, NoteKind
-from .note import MalformedNoteError, Note, as_text, strings
+from .note import MalformedNoteError, Note, as_text, hides_from_authors, strings
 
 
 class RecordFields(TypedDict):
@@ -217,6 +220,7 @@ def raw_review_of(
             signature=anonymous_name(batch, note),
             reviewer_id=reviewer_id_of(batch, note),
             edited=note.modified,
+            other_answers=_ethics_explanations(batch, note),
         ),
         answers=_review_answers(note),
         layout=_layout(note),
@@ -226,6 +230,21 @@ def raw_review_of(
         hidden=note.hidden,
         audiences=note.guarded,
     )
+
+
+def is_open_ethics_explanation(note: Note, key: str, form: FormConfig) -> bool:
+    """Tell whether a field explains an ethics flag, to readers who include the authors."""
+    if not explains_ethics(plain_words(key)) or is_ticks(note.values[key]):
+        return False
+    is_shut_out = any(own_name(group).lower() == "authors" for group in note.nonreaders)
+    is_released = bool(note.readers) and not hides_from_authors([*note.readers]) and not is_shut_out
+    is_banned = column_key(key) in map(column_key, form.confidential)
+    return is_released and key not in note.hidden and not is_banned
+
+
+def _ethics_explanations(batch: ImportBatch, note: Note) -> tuple[Section, ...]:
+    keys = (k for k in note.values if is_open_ethics_explanation(note, k, batch.config.form))
+    return tuple(Section(wording.title(key), note.text(key)) for key in keys)
 
 
 def without_guarded_ethics(batch: ImportBatch, review: Note, reply: ReplyFields) -> Note:

@@ -16,6 +16,7 @@ from ...importers.forms.form import WITHHELD
 from ...importers.forms.questions import is_ethics_question
 from ...importers.forms.wording import is_last_word
 from ..names import ROLES_KEY, UNKNOWN_ROLES, RoleNames, VenueNames, is_person, pseudonym_of
+from .conversion import is_open_ethics_explanation
 from .fields import (
     PAPER_FLAG,
     RECOMMENDATION_KEY,
@@ -114,6 +115,15 @@ class Scrubber:
         for key in (self.recommendation_field, *recommendation_fields(note)):
             is_option = key and 0 < len(note.text(key)) <= _LONGEST_RECOMMENDATION
             if key in kept and is_option and column_key(key) not in banned:
+                field = raw["content"][key]
+                kept[key] = self._field(field if isinstance(field, dict) else {"value": field})
+        return kept
+
+    def review(self, raw: Json, note: Note) -> dict[str, Json]:
+        """Scrub a review. The explanation of an ethics flag stays, if the authors may read it."""
+        kept = self.content(raw, is_submission=False)
+        for key in kept.keys() & note.values.keys():
+            if is_open_ethics_explanation(note, key, self.form):
                 field = raw["content"][key]
                 kept[key] = self._field(field if isinstance(field, dict) else {"value": field})
         return kept
@@ -415,6 +425,8 @@ def _content(raw: Json, note: Note, scrubber: Scrubber) -> dict[str, Json]:
     is_revised = note.kind is NoteKind.OTHER and "meta review" in plain_words(note.invitation)
     if note.kind is NoteKind.META_REVIEW or is_revised:
         return scrubber.meta_review(raw, note)
+    if note.kind is NoteKind.REVIEW:
+        return scrubber.review(raw, note)
     return scrubber.content(raw, is_submission=note.kind is NoteKind.SUBMISSION)
 
 

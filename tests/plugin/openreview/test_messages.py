@@ -26,13 +26,13 @@ def send(service, conference):
 
 
 def test_a_reminder_goes_to_the_anonymous_group_under_the_papers_invitation(send, openreview):
-    send(reply_to="Pat@example.org")
-    send("Area Chair a1", Owed.META_REVIEW, reply_to="pat+conf@example.org")
+    send()
+    send("Area Chair a1", Owed.META_REVIEW)
     send("", Owed.META_REVIEW)
     assert [(m["invitation"], m["groups"], m.get("replyTo")) for m in openreview.messages] == [
-        (f"{PAPER}/-/Message", [f"{PAPER}/Reviewer_r1"], "pat@example.org"),
-        (f"{PAPER}/Area_Chairs/-/Message", [f"{PAPER}/Area_Chair_a1"], None),
-        (f"{PAPER}/Area_Chairs/-/Message", [f"{PAPER}/Area_Chairs"], None),
+        (f"{PAPER}/-/Message", [f"{PAPER}/Reviewer_r1"], "chairs@example.org"),
+        (f"{PAPER}/Area_Chairs/-/Message", [f"{PAPER}/Area_Chair_a1"], "chairs@example.org"),
+        (f"{PAPER}/Area_Chairs/-/Message", [f"{PAPER}/Area_Chairs"], "chairs@example.org"),
     ]
 
 

@@ -88,9 +88,28 @@ ETHICS = [
 
 def test_only_the_ticks_of_an_ethics_question_are_kept(paper_of):
     reviews = [review_with(f"r{index}", **fields) for index, (fields, _) in enumerate(ETHICS)]
-    threads = paper_of(paper_note(), *reviews).threads
+    threads = paper_of(paper_note(), *(one | {"readers": CHAIRS} for one in reviews)).threads
     assert [thread.review.ethics for thread in threads] == [ticks for _, ticks in ETHICS]
     assert {thread.review.text for thread in threads} == {"It is sound."}
+
+
+def test_an_ethics_flag_is_explained_only_where_the_authors_may_read_that(paper_of):
+    def flagged(id, explanation, **readers):
+        answers = {"flag_for_ethics_review": [PRIVACY], "details_of_ethics_concerns": explanation}
+        return review_with(id, **answers) | readers
+
+    authors, why = f"{PAPER}/Authors", "The faces were taken without consent."
+    reviews = [
+        flagged("r1", why, readers=["everyone"]),
+        flagged("r2", why, readers=[*CHAIRS, authors]),
+        flagged("r3", SECRET, readers=CHAIRS),
+        flagged("r4", SECRET, readers=["everyone"], nonreaders=[authors]),
+        flagged("r5", {"value": SECRET, "readers": CHAIRS}, readers=["everyone"]),
+        flagged("r6", SECRET, readers=[]),
+    ]
+    threads = paper_of(paper_note(), *reviews).threads
+    explained = [[answer.text for answer in thread.review.other_answers] for thread in threads]
+    assert explained == [[why], [why], [], [], [], []]
 
 
 def test_ticks_outlive_a_release_and_go_when_they_are_unticked(push):
