@@ -13,18 +13,22 @@ from ..core.codec import encode
 from ..core.config import load_config
 from ..core.db import jobs
 from ..core.db.database import Store
+from ..core.db.installation_owners import load_owner, remove_owner, save_owner
 from ..core.db.jobs import Failure, JobKind, mark
 from ..core.db.roster import load_chair, load_roster, venues_of
 from ..core.db.venues import load_setup, purge_venue
 from ..core.errors import ChairsideError
-from ..core.permissions import chair_id
+from ..core.permissions import ChairRole, chair_id
 from ..core.records import Export
 from ..core.settings import load_settings
 from ..plugin.importers.files.sources import check_venue_name
 from ..plugin.ingest import configuring
 from ..plugin.ingest.configuring import open_upgraded_store
+from ..plugin.service import committee
 from ..plugin.service.chair_view import ChairView
 from ..plugin.service.digest import build_digest, opted_out
+from ..plugin.service.roster import read_chair
+from ..plugin.service.urls import INVITATION_LIFE
 from ..plugin.webhooks import venue_secret
 from ..workers import admin
 from ..workers.admin import VenueStatus, read_status
@@ -64,7 +68,7 @@ def connect(venue: str, config: Path | None) -> None:
         names = admin.read_live_names(client, venue)
         with context.store.writing() as connection:
             configured = configuring.configure_for_import(connection, names.id, given)
-            admin.connect(connection, names)
+            committee.connect(connection, names)
         _conclude(context.store, configured)
     click.echo(f"{names.title} is connected. The service reads it next; see `chairside status`.")
 
@@ -74,7 +78,7 @@ def connect(venue: str, config: Path | None) -> None:
 def disconnect(venue: str) -> None:
     """Stop polling and posting. What is stored stays."""
     with installation(venue) as context, context.store.writing() as connection:
-        admin.disconnect(connection, venue)
+        committee.disconnect(connection, venue)
     click.echo(f"{venue} is disconnected.")
 
 
@@ -106,8 +110,8 @@ def roster(venue: str, file: Path) -> None:
     Its columns are email and role, and optionally name, aliases, submissions and conflicts.
     """
     with installation(venue) as context, context.store.writing() as connection:
-        chairs = admin.read_new_roster(connection, venue, file)
-        unknown = admin.set_roster(connection, venue, chairs)
+        chairs = committee.read_new_roster(connection, venue, file)
+        unknown = committee.set_roster(connection, venue, chairs, context.pseudonyms)
     click.echo(f"{venue} has {counted(len(chairs), 'chair')}.")
     if unknown:
         console.print(f"No such submission is stored yet: {', '.join(unknown)}.", style="yellow")
@@ -268,12 +272,34 @@ def link_command(address: str, hours: float) -> None:
     """Print a link that signs in the chair with this ADDRESS, once."""
     with installation() as context:
         with context.store.reading() as connection:
-            if not venues_of(connection, chair_id(address)):
+            id = chair_id(address)
+            if not (venues_of(connection, id) or load_owner(connection, id)):
                 raise ChairsideError(f"{address} is on no roster. See `chairside venue roster`.")
         addresses = context.addresses
     click.echo(addresses.sign_in(chair_id(address), timedelta(hours=hours)))
     if addresses.is_local and not context.settings.has_public_url:
         console.print("This link works on this machine. For others, set CHAIRSIDE_PUBLIC_URL.")
+
+
+@click.command("owner")
+@click.argument("address")
+@click.option("--name", default="", help="Shown beside what they do in the venues that they add.")
+@click.option("--remove", is_flag=True, help="End their ownership. Their roles in venues stay.")
+def owner_command(address: str, name: str, remove: bool) -> None:
+    """Let the person with this ADDRESS add venues in the browser, and print a link for them."""
+    owner = read_chair(
+        "ADDRESS", {"email": address, "name": name, "role": ChairRole.PROGRAM_CHAIR}, None
+    )
+    with installation() as context:
+        with context.store.writing() as connection:
+            if not remove:
+                save_owner(connection, owner)
+            elif load_owner(connection, owner.id):
+                remove_owner(connection, owner.id)
+            else:
+                raise ChairsideError(f"{address} is not an owner.")
+        link = context.addresses.sign_in(owner.id, INVITATION_LIFE)
+    click.echo(f"{address} is no longer an owner." if remove else link)
 
 
 @click.group("digest")

@@ -24,6 +24,7 @@ COMMANDS = {
     "posting": ("openreview", "Preview, start or stop the reports in OpenReview's forums."),
     "digest": ("admin", "Preview or send the chairs' digests."),
     "link": ("admin", "Print a sign-in link for a chair."),
+    "owner": ("admin", "Let someone add venues in the browser."),
     "upload": ("inputs", "Send exports to a service on another machine."),
     "status": ("admin", "Show what the service holds, has still to do, and has set aside."),
     "retry": ("admin", "Run the jobs that failed again."),

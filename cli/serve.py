@@ -2,9 +2,11 @@
 
 import click
 
+from ..core.db.installation_owners import is_unclaimed
 from ..core.logs import start_logging
 from ..core.settings import load_settings
 from ..plugin.ingest.configuring import open_upgraded_store
+from ..plugin.service.urls import ServedUrl, ServiceUrls
 from ..plugin.web.listening import address_of, listen
 from ..plugin.webhooks import Verifier
 from ..workers.supervisor import supervise
@@ -26,8 +28,13 @@ def serve_command(host: str, port: int, jobs: int | None) -> None:
     # A bad setting should end the command here, and not have its children fail over and over.
     with open_upgraded_store(settings) as store:
         Verifier(settings, store)
+        with store.writing() as connection:
+            needs_owner = is_unclaimed(connection)
     with listen(host, port) as listener:
         address = address_of(listener, settings)
         start_logging(settings, "serve")
         click.echo(f"Chairside is starting at {address}. Stop it with Ctrl-C.")
+        if needs_owner:
+            link = ServiceUrls(settings, ServedUrl(address)).claim()
+            click.echo(f"Open this link to become its owner. It works once:\n\n  {link}\n")
         supervise(listener, {"CHAIRSIDE_PUBLIC_URL": address}, jobs)

@@ -1,6 +1,5 @@
 """What an operator does: setting up a venue, and reading the service's status."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,30 +9,24 @@ from sqlalchemy import Connection
 from ..core.db import jobs
 from ..core.db.database import Store
 from ..core.db.jobs import JobKind, mark
-from ..core.db.roster import load_roster, save_roster
+from ..core.db.roster import load_roster
 from ..core.db.venues import (
     count_records,
     count_submissions,
-    load_setup,
     load_stored_venue,
-    load_submissions,
     save_records,
-    save_venue,
     stored_submission_ids,
     venue_names,
 )
 from ..core.errors import ChairsideError
-from ..core.permissions import Chair, Pseudonyms, meanings_of, names_of
-from ..core.records import Review, Submission
-from ..core.settings import load_settings
+from ..core.records import Review
 from ..plugin.importers.extras import SignalTable, read_signals
 from ..plugin.openreview.client import Client, Pause, current_pauses, lockout_end
 from ..plugin.openreview.names import CONNECTED, VenueNames
 from ..plugin.openreview.poller import POSITION
 from ..plugin.openreview.posting import POSTING, Posting, load_posted
-from ..plugin.service.roster import read_roster
 from ..plugin.service.stored_reports import count_reports
-from .jobs.venue_state import FIT_INPUTS, UNREAD, RosterChairs, misses_a_conflict
+from ..plugin.service.venue_state import FIT_INPUTS, UNREAD
 
 
 def read_live_names(client: Client, venue: str) -> VenueNames:
@@ -46,63 +39,10 @@ def read_live_names(client: Client, venue: str) -> VenueNames:
     return names
 
 
-def connect(connection: Connection, names: VenueNames) -> None:
-    """Start polling a venue on OpenReview. Connecting again starts another full sync."""
-    _require_profile_ids(load_roster(connection, names.id).values())
-    save_venue(connection, names.id)
-    CONNECTED.put(connection, names.id, names)
-    POSITION.remove(connection, names.id)
-    mark(connection, names.id, JobKind.POLL)
-
-
-def disconnect(connection: Connection, venue: str) -> None:
-    CONNECTED.remove(connection, venue)
-    POSTING.remove(connection, venue)
-
-
 def connected_names(connection: Connection, venue: str) -> VenueNames:
     if (names := CONNECTED.get(connection, venue)) is None:
         raise ChairsideError(f"{venue} is not connected. Run `chairside venue connect` first.")
     return names
-
-
-def set_roster(connection: Connection, venue: str, chairs: Sequence[Chair]) -> list[str]:
-    """Replace the roster, and return its entries that name no submission of the venue."""
-    load_setup(connection, venue)
-    submissions = load_submissions(connection, venue)
-    # Only OpenReview's submissions have an address, whether they were pushed, polled or imported.
-    if CONNECTED.get(connection, venue) or any(one.url for one in submissions.values()):
-        _require_profile_ids(chairs)
-    _renew_staffed(connection, venue, chairs, submissions.values())
-    save_roster(connection, venue, chairs)
-    if misses_a_conflict(connection, venue, Pseudonyms(load_settings().key())):
-        mark(connection, venue, JobKind.FIT)
-    if POSTING.get(connection, venue):
-        mark(connection, venue, JobKind.POST, submissions)
-    known = _names(submissions.values())
-    entries = {entry for chair in chairs for entry in (*chair.submissions, *chair.conflicts)}
-    return sorted(entry for entry in entries if known.isdisjoint(meanings_of(entry)))
-
-
-def _renew_staffed(
-    connection: Connection, venue: str, chairs: Sequence[Chair], submissions: Iterable[Submission]
-) -> None:
-    """Mark as due the reports on submissions to which the new roster gives other area chairs."""
-    pseudonyms = Pseudonyms(load_settings().key())
-    old = RosterChairs(load_roster(connection, venue).values(), pseudonyms)
-    new = RosterChairs(chairs, pseudonyms)
-    changed = [one.id for one in submissions if old.staffed(one) != new.staffed(one)]
-    mark(connection, venue, JobKind.REPORT, changed, in_background=True)
-
-
-def read_new_roster(connection: Connection, venue: str, path: Path) -> list[Chair]:
-    """Read the file's chairs, checked against the venue's submissions and its present roster."""
-    known = _names(load_submissions(connection, venue).values())
-    return read_roster(path, known, load_roster(connection, venue))
-
-
-def _names(submissions: Iterable[Submission]) -> set[str]:
-    return {name for submission in submissions for name in names_of(submission)}
 
 
 def set_signals(store: Store, venue: str, path: Path) -> SignalTable:
@@ -124,14 +64,6 @@ def start_posting(connection: Connection, venue: str, posting: Posting | None = 
     POSTING.put(connection, venue, posting or Posting())
     submissions = stored_submission_ids(connection, venue)
     mark(connection, venue, JobKind.POST, submissions, in_background=True)
-
-
-def _require_profile_ids(chairs: Iterable[Chair]) -> None:
-    if missing := sorted(chair.email for chair in chairs if chair.profile_id is None):
-        raise ChairsideError(
-            f"The roster gives no OpenReview profile id for {', '.join(missing[:5])}, who could "
-            "therefore see their own submissions. Add it in the column `aliases`."
-        )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -16,8 +16,8 @@ from ..plugin.openreview import event_log
 from ..plugin.openreview.names import CONNECTED
 from ..plugin.service import digest
 from ..plugin.service.stored_analyses import ANALYSED
+from ..plugin.service.venue_state import FIT_INPUTS
 from .jobs.sending import why_no_digests
-from .jobs.venue_state import FIT_INPUTS
 
 _BETWEEN_TIDYING = timedelta(hours=1)
 # Extensions can give a venue many deadlines in one day.

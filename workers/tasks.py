@@ -57,6 +57,7 @@ HANDLERS = {
     JobKind.ANALYZE: Handler(analyzing.analyze_venue),
     JobKind.DIGEST: Handler(sending.send_digest),
     JobKind.SIGN_IN: Handler(sending.send_sign_in_link, outage_pauses=sending.SIGN_IN_PAUSES),
+    JobKind.INVITE: Handler(sending.send_sign_in_link),
     JobKind.REMIND: Handler(sending.remind),
 }
 

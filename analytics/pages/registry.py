@@ -141,6 +141,17 @@ _PAGES = (
         tab="Analysis",
     ),
     Page(name="digest", template="web/digest.html", permission=Viewer.can_view_venue, tab="Digest"),
+    Page(
+        name="settings",
+        template="setup/settings.html",
+        permission=Viewer.can_manage_venue,
+        tab="Settings",
+    ),
+    Page(name="exports", template="setup/exports.html", permission=Viewer.can_manage_venue),
+    Page(name="committee", template="setup/committee.html", permission=Viewer.can_manage_committee),
+    Page(
+        name="committee/chair", template="setup/chair.html", permission=Viewer.can_manage_committee
+    ),
 )
 PAGES = {page.name: page for page in _PAGES}
 

@@ -53,6 +53,7 @@ class JobKind(StrEnum):
     ANALYZE = "analyze"
     DIGEST = "digest"
     SIGN_IN = "sign_in"
+    INVITE = "invite"
     REMIND = "remind"
 
 

@@ -31,6 +31,7 @@ from ..openreview import event_log
 from ..service import digest
 from .hiding import Configured as Configured
 from .hiding import discard_reports, follow_settings, hide_stored
+from .reinterpreting import describe_delayed, reinterpret
 
 _log = logging.getLogger(__name__)
 
@@ -80,7 +81,15 @@ def configure(
     last = _LAST_GIVEN.get(connection, venue) or _LastGiven()
     last.with_configure.update(_flattened(_table(given)))
     _LAST_GIVEN.put(connection, venue, last)
-    return _change(connection, venue, old, _config(_merged(kept, _table(given))))
+    new = _config(_merged(kept, _table(given)))
+    configured = _change(connection, venue, old, new)
+    configured.notices.extend(describe_delayed(connection, venue, old, new))
+    return configured
+
+
+def with_changes(config: VenueConfig, changes: Table) -> VenueConfig:
+    """Return the settings with these changes, which are nested tables as in a config file."""
+    return _config(_merged(_table(config), changes))
 
 
 def config_for_import(connection: Connection, venue: str, given: VenueConfig) -> VenueConfig:
@@ -123,7 +132,7 @@ def add_confidential(connection: Connection, venue: str, questions: Iterable[str
     if not changes:
         return Configured()
     change = {"form": {"confidential": [*old.form.confidential, *changes]}}
-    return _change(connection, venue, old, _config(_merged(_table(old), change)))
+    return _change(connection, venue, old, with_changes(old, change))
 
 
 @contextmanager
@@ -184,6 +193,7 @@ def _change(connection: Connection, venue: str, old: VenueConfig, new: VenueConf
         mark(connection, venue, JobKind.READ, forums)
         mark(connection, venue, JobKind.DETECTED_FORMS)
     mark(connection, venue, JobKind.REPORT, ids := stored_submission_ids(connection, venue))
+    reinterpret(connection, venue, old, new)
     hidden = follow_settings(connection, venue, old, new)
     if ids and _confidential(new) - _confidential(old) and not hidden.has_erased:
         notices.append("No stored answer was found for the newly confidential questions.")

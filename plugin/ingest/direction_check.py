@@ -35,6 +35,11 @@ _FEWEST_PAIRS = 5
 _TEXTS_READ = 150
 
 
+class UnclearDirectionError(InputError):
+    values: tuple[float, ...] = ()
+    """The ratings of the scale in question."""
+
+
 @dataclass(frozen=True, slots=True)
 class _Evidence:
     source: str
@@ -131,13 +136,15 @@ def _unclear_direction(
     scale = part.scale
     opposite = replace(scale, higher_is_better=not scale.higher_is_better)
     rest = f"{_named(in_favour)} suggest the opposite" if in_favour else "nothing confirms it"
-    return InputError(
+    error = UnclearDirectionError(
         part.name,
         f"the direction of the ratings from {scale.low:g} to {scale.high:g} is unclear: "
         f"{_named(against)} suggest that {_better_end(opposite)} is better, but {rest}",
         f"Which is it? Put higher_is_better = true, or false, under [{section}] in the venue's "
         "config file, and give that with --config or to `chairside venue configure`.",
     )
+    error.values = scale.values
+    return error
 
 
 def _texts(reviews: Sequence[Review], scale: Scale, cache: PredictionCache | None) -> _Evidence:

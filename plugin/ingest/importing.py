@@ -1,17 +1,13 @@
-"""Loads a chair's files into the store, here or on another machine, to build up a history."""
+"""Loads a chair's files into the store, to build up a history."""
 
-import io
-import zipfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from time import sleep
 
-import requests
 from sqlalchemy import Connection
-from urllib3 import encode_multipart_formdata
 
 from ...core.assembly import assemble, merge_states
 from ...core.config import VenueConfig
@@ -30,7 +26,6 @@ from ...core.db.venues import (
     stored_submission_ids,
     venue_names,
 )
-from ...core.errors import ChairsideError, InputError
 from ...core.permissions import Pseudonyms, Viewer
 from ...core.progress_callback import Progress, silent
 from ...core.records import (
@@ -51,14 +46,20 @@ from ...core.scales import Scale
 from ..importers.batch import ImportBatch
 from ..importers.files.sources import check_venue_name
 from ..openreview import event_log
-from ..webhooks import signed_headers
 from .configuring import add_confidential, config_for_import, configure_for_import
 from .direction_check import check_direction
 from .dispatch import collect, conclude
 from .hiding import hide_stored, remember_questions
-from .removals import Extent, Listing, RemovalPlan, details_of, keys_in, plan_removals
+from .removals import (
+    Extent,
+    Listing,
+    RemovalPlan,
+    details_of,
+    keys_in,
+    leave_untouched,
+    plan_removals,
+)
 
-_TIMEOUT_SECONDS = (10, 600)
 # So many submissions are stored within a third of a second, and reported on within seconds.
 _SMALL_VENUE = 300
 _SHARE_FOR_A_FIT = 0.1
@@ -93,12 +94,14 @@ def import_inputs(
     progress: Progress = silent,
     assignments: Path | None = None,
     extent: Extent | None = None,
+    untouched: Collection[str] = (),
 ) -> Imported:
     """Store an export, and remove what a whole export no longer has.
 
     Bad input stores nothing. Neither does an interruption, except as `_save_in_steps` says.
     `config` changes only the settings that it names, and `as_of` is now by default. Without
-    `extent`, the content has to show whether the export is whole.
+    `extent`, the content has to show whether the export is whole. Nothing is changed or removed
+    on the stored submissions in `untouched`.
     """
     check_venue_name("the venue", venue)
     given, time = config or VenueConfig(), as_of or datetime.now(UTC)
@@ -115,6 +118,7 @@ def import_inputs(
     progress("Storing", None)
     with store.reading() as connection:
         history = list(_sharing_texts(load_records(connection, venue), export.records))
+    leave_untouched(batch, history, untouched)
     latest = _latest_states(history, time)
     others = [record for record in export.records if not isinstance(record, Assignment)]
     records = [
@@ -170,34 +174,6 @@ def merge_facts(old: VenueFacts, new: VenueFacts, name: str) -> VenueFacts:
         takes_chair_notes=old.takes_chair_notes or new.takes_chair_notes,
         platform=new.platform or old.platform,
     )
-
-
-def upload_exports(
-    url: str, secret: str, fields: Mapping[str, str], files: Sequence[Path], before: Path | None
-) -> tuple[int, list[str]]:
-    """Send files to a service. Return how many submissions changed, and the service's notices."""
-    named = [("file", path) for path in files] + ([("before", before)] if before else [])
-    parts = [(role, _upload_part(path)) for role, path in named]
-    body, content_type = encode_multipart_formdata([*fields.items(), *parts])
-    try:
-        response = requests.post(
-            f"{url.rstrip('/')}/webhooks/cmt",
-            data=body,
-            headers={"Content-Type": content_type, **signed_headers(secret, body)},
-            timeout=_TIMEOUT_SECONDS,
-            allow_redirects=False,
-        )
-        if response.status_code == 413:
-            raise ChairsideError(
-                "The upload is too large. Zip it, or raise CHAIRSIDE_MAX_UPLOAD_MB."
-            )
-        answer = response.json()
-    except requests.RequestException as error:
-        cause = f"No Chairside service answers at {url} ({type(error).__name__})."
-        raise ChairsideError(f"{cause} Check the address.") from error
-    if response.status_code != 202:
-        raise ChairsideError(f"The service refused the upload. {answer.get('error', '')}")
-    return answer["changed"], answer["notices"]
 
 
 def _listing(
@@ -437,19 +413,6 @@ def _better_known(old: Scale | None, new: Scale | None) -> Scale | None:
     # An export of a few reviews can't tell that its 77 is a slip, but the venue's scale can.
     is_slip = old.is_common and not new.is_common and len(new.values) < len(old.values)
     return old if new.provisional and (is_narrower or is_slip) else new
-
-
-def _upload_part(path: Path) -> tuple[str, bytes]:
-    """Return a file's name and content. A folder is zipped, since its paths name the papers."""
-    try:
-        if not path.is_dir():
-            return path.name, path.read_bytes()
-        with zipfile.ZipFile(archive := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as packed:
-            for file in sorted(filter(Path.is_file, path.rglob("*"))):
-                packed.writestr(file.relative_to(path).as_posix(), file.read_bytes())
-        return f"{path.resolve().name}.zip", archive.getvalue()
-    except OSError as error:
-        raise InputError(path, error.strerror or "can't be read", "Check the path.") from error
 
 
 def _updated_assignments(

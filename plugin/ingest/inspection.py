@@ -24,12 +24,20 @@ from ..importers.forms.reviews import detections, understand
 from .direction_check import check_direction
 from .dispatch import collect, conclude
 
+DetectedForm = tuple[str, FormDetector, Form | InputError]
+"""A form's name, its questions, and their roles or else what the chair has to say about them."""
+
 
 @dataclass(frozen=True, slots=True)
 class Inspection:
-    config_text: str
+    batch: ImportBatch
+    forms: list[DetectedForm]
     outcome: tuple[Venue, Export] | InputError
-    """What was read, or the question that the chair has to answer in the config file first."""
+    """What was read, or the question that the chair has to answer first."""
+
+    @property
+    def config_text(self) -> str:
+        return _config_text(self.batch, self.forms)
 
 
 def inspect_inputs(
@@ -39,22 +47,25 @@ def inspect_inputs(
     # Nothing is kept, so the pseudonyms need no secret.
     batch = ImportBatch(config=config, pseudonyms=Pseudonyms(b""))
     collect(batch, paths, before, progress)
+    return inspect_batch(batch)
+
+
+def inspect_batch(batch: ImportBatch) -> Inspection:
+    """Work out the forms of files that have been read, and check the scale's direction."""
     try:
-        forms: list[tuple[str, FormDetector, Form | InputError]] = [
-            (group.name, group.detection, group.form) for group in understand(batch)
-        ]
+        forms: list[DetectedForm] = [(g.name, g.detection, g.form) for g in understand(batch)]
     except InputError as error:
         forms = [
             (name, detector, _form_or_error(detector)) for name, _, detector in detections(batch)
         ]
-        return Inspection(_config_text(batch, forms), error)
-    text, export = _config_text(batch, forms), conclude(batch)
+        return Inspection(batch, forms, error)
+    export = conclude(batch)
     try:
-        venue, turned = check_direction(assemble(export.records, export.facts, config))
+        venue, turned = check_direction(assemble(export.records, export.facts, batch.config))
     except InputError as error:
-        return Inspection(text, error)
+        return Inspection(batch, forms, error)
     export.notices += turned
-    return Inspection(text, (venue, export))
+    return Inspection(batch, forms, (venue, export))
 
 
 def _form_or_error(detection: FormDetector) -> Form | InputError:
@@ -64,9 +75,7 @@ def _form_or_error(detection: FormDetector) -> Form | InputError:
         return error
 
 
-def _config_text(
-    batch: ImportBatch, forms: Sequence[tuple[str, FormDetector, Form | InputError]]
-) -> str:
+def _config_text(batch: ImportBatch, forms: Sequence[DetectedForm]) -> str:
     document = tomlkit.document()
     document.add(tomlkit.comment("What Chairside understood. Edit it, and give it with --config."))
     kept = batch.config.model_dump(

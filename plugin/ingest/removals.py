@@ -30,6 +30,7 @@ from ...core.records import (
     Signal,
     Submission,
 )
+from ..importers.batch import ImportBatch
 
 # A whole export lacks at most this many of the stored submissions, or this share of them.
 _FEW_SUBMISSIONS, _SMALL_SHARE = 10, 0.2
@@ -393,3 +394,20 @@ def _named(records: Collection[AnyRecord]) -> str:
         where = shown if group == "submission" else f"on submission {shown}"
         parts.append(f"{counted(len(ids), group.replace('_', '-'))} ({where})")
     return listed(parts)
+
+
+def leave_untouched(batch: ImportBatch, history: Iterable[AnyRecord], ids: Collection[str]) -> None:
+    """Keep an import from changing or removing these submissions.
+
+    A record that has the id of one of theirs goes too, since it could take over its stored text.
+    """
+    if not ids:
+        return
+    theirs = {(type(one), one.id) for one in history if one.submission_id in ids}
+    batch.records[:] = (
+        record
+        for record in batch.records
+        if record.submission_id not in ids and (type(record), record.id) not in theirs
+    )
+    batch.fully_assigned.difference_update(ids)
+    batch.hidden_submissions.update(ids)

@@ -16,7 +16,7 @@ from ...analytics.pages.templating import render
 from ...core.errors import ChairsideError, OutageError
 from ...core.permissions import Chair
 from ...core.settings import Settings
-from .urls import MAILED_LINK_LIFE, ServiceUrls
+from .urls import INVITATION_LIFE, MAILED_LINK_LIFE, ServiceUrls
 
 NO_MAIL_SERVER = "Mail is not set up. Set CHAIRSIDE_SMTP_HOST and CHAIRSIDE_MAIL_FROM."
 
@@ -160,4 +160,19 @@ def sign_in_mail(chair: Chair, addresses: ServiceUrls) -> Mail:
         subject="Your link to Chairside",
         text=render("mail/sign_in.txt", link=link, minutes=minutes),
         html=render("mail/sign_in.html", link=link, minutes=minutes),
+    )
+
+
+def invitation_mail(chair: Chair, venue_name: str, addresses: ServiceUrls) -> Mail:
+    context = {
+        "link": addresses.sign_in(chair.id, INVITATION_LIFE),
+        "days": INVITATION_LIFE.days,
+        "venue_name": venue_name,
+        "start": addresses.base,
+    }
+    return Mail(
+        id=secrets.token_hex(16),
+        subject=f"{venue_name}: your invitation to Chairside",
+        text=render("mail/invitation.txt", **context),
+        html=render("mail/invitation.html", **context),
     )

@@ -149,8 +149,36 @@ def read_roster(
         cure = "Give a line for each chair under the header. The stored roster is unchanged."
         raise InputError(path, "it lists no chair", cure)
     completed = _with_stored_details(path, chairs, missing_columns, earlier or {})
-    by_identity = {name.casefold(): one for one in completed for name in one.identities}
-    return [_with_overseen(chair, by_identity) for chair in completed]
+    return with_overseen(completed)
+
+
+def read_chair(source: str, fields: Mapping[str, str], known: Collection[str] | None) -> Chair:
+    """Read one chair from a form whose fields are named like the roster's columns."""
+    row = {column_key(name): text.strip() for name, text in fields.items()}
+    return _chair(source, "", dict.fromkeys(_COLUMNS, "") | row, SubmissionListReader(known))
+
+
+def with_overseen(chairs: Sequence[Chair]) -> list[Chair]:
+    """Give each senior the aliases and submissions of their area chairs who are on the roster."""
+    by_identity = {name.casefold(): one for one in chairs for name in one.identities}
+    return [_with_overseen(chair, by_identity) for chair in chairs]
+
+
+def without_overseen(chairs: Sequence[Chair]) -> list[Chair]:
+    """Undo `with_overseen`, so that a change to an area chair can reach their senior."""
+    by_email = {one.email: one for one in chairs if one.role is ChairRole.AREA_CHAIR}
+
+    def own_part(senior: Chair) -> Chair:
+        overseen = [by_email[name] for name in senior.area_chairs if name in by_email]
+        aliases = {alias for one in overseen for alias in one.aliases if alias != one.email}
+        submissions = {entry for one in overseen for entry in one.submissions}
+        return replace(
+            senior,
+            area_chairs=tuple(name for name in senior.area_chairs if name not in aliases),
+            submissions=tuple(entry for entry in senior.submissions if entry not in submissions),
+        )
+
+    return list(map(own_part, chairs))
 
 
 def _require_ascii(path: Path, place: str, row: Mapping[str, str]) -> None:
@@ -206,7 +234,6 @@ def _refuse_possible_change_of_address(
 
 
 def _with_overseen(senior: Chair, by_identity: Mapping[str, Chair]) -> Chair:
-    """Give a senior the aliases and submissions of their area chairs who are on the roster."""
     listed = filter(None, (by_identity.get(name.casefold()) for name in senior.area_chairs))
     identities, submissions = list(senior.area_chairs), list(senior.submissions)
     for chair in listed:
@@ -251,7 +278,7 @@ def _rows(path: Path, table: Table) -> Iterator[tuple[str, dict[str, str]]]:
         yield row.place, dict.fromkeys(_COLUMNS, "") | {keys[i]: filled[i] for i in filled}
 
 
-def _chair(path: Path, place: str, row: dict[str, str], lists: SubmissionListReader) -> Chair:
+def _chair(path: Path | str, place: str, row: dict[str, str], lists: SubmissionListReader) -> Chair:
     if not (email := _address(row["email"])):
         cure = "Give one plain address, such as ada@example.org."
         raise InputError(path, f"{row['email']!r} is not an address", cure, place)

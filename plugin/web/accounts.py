@@ -1,21 +1,26 @@
-"""Routes for a chair's own account: signing in and out, and opting out of digests."""
+"""Routes for a chair's own account: becoming the owner, signing in and out, and opting out."""
 
+from dataclasses import replace
 from datetime import timedelta
 
-from flask import Blueprint, abort, redirect, request, url_for
+from flask import Blueprint, abort, redirect, request, session, url_for
 from flask.typing import ResponseReturnValue
 
+from ...core.db.installation_owners import is_unclaimed, load_owner, save_owner
 from ...core.db.jobs import JobKind, mark, retry
+from ...core.db.key_value import INSTALLATION
 from ...core.db.roster import venues_of
 from ...core.db.sessions import request_link
-from ...core.permissions import chair_id
+from ...core.errors import InputError
+from ...core.permissions import ChairRole, chair_id
 from ..service.chair_view import venue_title
 from ..service.digest import (
     set_digests_wanted,
 )
 from ..service.mail import has_smtp
+from ..service.roster import read_chair
 from .guards import end_session, outside_venues, redeem
-from .site import plain_page, site
+from .site import plain_page, setup_page, site
 
 routes = Blueprint("accounts", __name__)
 
@@ -38,7 +43,8 @@ def sign_in() -> ResponseReturnValue:
                 f"Look in your spam folder, or ask again in {_WITHIN_MINUTES} minutes."
             )
             return plain_page("sign_in.html", can_mail=can_mail, notice=notice), 429
-        if venue := next(iter(venues_of(connection, id)), None):
+        venue = next(iter(venues_of(connection, id)), INSTALLATION)
+        if venue != INSTALLATION or load_owner(connection, id):
             mark(connection, venue, JobKind.SIGN_IN, [id])
             # Whoever asks again is waiting, so a mail that has failed starts afresh.
             retry(connection, venue, JobKind.SIGN_IN, id)
@@ -57,10 +63,33 @@ def follow_link(token: str) -> ResponseReturnValue:
         return plain_page("confirm.html", heading="Sign in to Chairside", button="Sign in")
     if link:
         with site().store.writing() as connection:
-            is_chair = bool(venues_of(connection, link.chair_id))
-            if is_chair and (landing := redeem(connection, link, "/")):
+            is_known = venues_of(connection, link.chair_id) or load_owner(connection, link.chair_id)
+            if is_known and (landing := redeem(connection, link, "/")):
                 return redirect(landing, 303)
     notice = "That link has expired, or has been used."
+    return plain_page("sign_in.html", can_mail=has_smtp(site().settings), notice=notice), 401
+
+
+@routes.route("/claim/<token>", methods=["GET", "POST"])
+@outside_venues
+def claim(token: str) -> ResponseReturnValue:
+    """Make the holder of the link that `serve` printed the owner, if there is still none."""
+    link = site().addresses.read_claim(token)
+    with site().store.writing() as connection:
+        if link and is_unclaimed(connection):
+            if request.method != "POST":
+                return setup_page("claim.html", typed={}, refusal="")
+            fields = {name: request.form.get(name, "") for name in ("email", "name")}
+            try:
+                owner = read_chair("Your address", fields | {"role": ChairRole.PROGRAM_CHAIR}, None)
+            except InputError as error:
+                return setup_page("claim.html", typed=fields, refusal=str(error)), 400
+            if redeem(connection, replace(link, chair_id=owner.id), "/"):
+                save_owner(connection, owner)
+                return redirect("/new-venue", 303)
+        elif link and session.get("id") == link.nonce:
+            return redirect("/", 303)
+    notice = "That link has expired, or this service has been set up already."
     return plain_page("sign_in.html", can_mail=has_smtp(site().settings), notice=notice), 401
 
 

@@ -24,21 +24,25 @@ from ...core.permissions import Pseudonyms
 from ...core.settings import Settings
 from ..broker import Waker
 from ..ingest.configuring import open_upgraded_store
+from ..ingest.uploads import Uploads
 from ..openreview.event_log import Inbox
 from ..service.urls import SERVED, ServedUrl, ServiceUrls
 from ..webhooks import Verifier
 from . import (
     accounts,
     analysis,
+    committee,
     digests,
     meta_review_drafts,
     progress,
     receivers,
     reports,
     teamwork,
+    uploads,
+    venue_settings,
     worksheet,
 )
-from .guards import IDLE_LIFE, refuse_undeclared
+from .guards import IDLE_LIFE, allow_files, refuse_undeclared
 from .listening import address_of
 from .pages import register_pages
 from .receivers import MEGABYTE
@@ -55,6 +59,7 @@ _HEADERS = {
 }
 _EXPLANATIONS = {
     404: "There is no such page, or it is not yours to see.",
+    413: "That is more than this service takes at once. Zip the files, or send fewer.",
     500: "Something went wrong. The service's log has the details.",
 }
 _LARGEST_FORM = 64 * 1024
@@ -80,9 +85,11 @@ def create_app(settings: Settings, store: Store, wake: Callable[[JobKind], None]
         addresses=ServiceUrls(settings),
         verifier=Verifier(settings, store),
         inbox=Inbox(store, pseudonyms),
+        uploads=Uploads(settings, store, wake),
     )
     app.before_request(_start_clock)
     app.before_request(refuse_undeclared)
+    app.before_request(allow_files)
     csrf = CSRFProtect(app)
     # These carry a signature of their own, and no session is read.
     csrf.exempt(receivers.receiver_routes)
@@ -91,11 +98,14 @@ def create_app(settings: Settings, store: Store, wake: Callable[[JobKind], None]
     for subject in (
         accounts,
         analysis,
+        committee,
         digests,
         meta_review_drafts,
         progress,
         reports,
         teamwork,
+        uploads,
+        venue_settings,
         worksheet,
     ):
         app.register_blueprint(subject.routes)

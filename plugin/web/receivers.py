@@ -2,8 +2,6 @@
 
 import hmac
 import json
-import re
-import tempfile
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,8 +13,6 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 from sqlalchemy import Connection, select
 from sqlalchemy.exc import DBAPIError
-from werkzeug.datastructures import FileStorage
-from werkzeug.utils import secure_filename
 
 from ...analytics.phrasing import counted, listed
 from ...core.db.jobs import JobKind, backlog
@@ -33,7 +29,7 @@ from ..openreview.poller import POSITION
 from ..service.stored_reports import count_reports
 from ..webhooks import Sender
 from .guards import outside_venues
-from .site import site
+from .site import save_file, site, without_folders
 
 # The signed routes by which data comes in. Each answers 202 only once it is stored.
 
@@ -78,7 +74,7 @@ def cmt() -> ResponseReturnValue:
     export = imported.export
     site().wake(JobKind.REPORT)
     notices = [
-        _without_folders(line, folder)
+        without_folders(line, folder)
         for line in (*export.notices, *export.problems, *imported.notices)
     ]
     return jsonify(changed=len(imported.changed), notices=[*notices, _contents(export)]), 202
@@ -95,9 +91,9 @@ def _import_upload(venue: str, as_of: datetime | None) -> tuple[Imported, Path]:
     """Import the uploaded files. Also return their temporary folder, which the notices name."""
     # The files hold names and confidential answers, so they last only while they are being read.
     with scratch_folder(site().settings.path("")) as folder:
-        paths = [_unpack(file, folder) for file in request.files.getlist("file")]
+        paths = [save_file(file, folder) for file in request.files.getlist("file")]
         earlier = request.files.get("before")
-        before = None if earlier is None else _unpack(earlier, folder)
+        before = None if earlier is None else save_file(earlier, folder)
         try:
             imported = import_inputs(
                 site().store,
@@ -109,7 +105,7 @@ def _import_upload(venue: str, as_of: datetime | None) -> tuple[Imported, Path]:
                 extent=_extent(),
             )
         except ChairsideError as error:
-            abort(400, _without_folders(error, folder))
+            abort(400, without_folders(error, folder))
     return imported, folder
 
 
@@ -142,18 +138,6 @@ def _extent() -> Extent | None:
     if (text := request.form.get("extent", "")) not in ("", *Extent):
         abort(400, "Give extent as whole or part, or leave it out.")
     return Extent(text) if text else None
-
-
-def _unpack(file: FileStorage, folder: Path) -> Path:
-    """Save an uploaded file under its own name, which tells a snapshot from an export."""
-    name = secure_filename(file.filename or "")[-100:] or "upload"
-    path = Path(tempfile.mkdtemp(dir=folder), name)
-    file.save(path)
-    return path
-
-
-def _without_folders(message: object, folder: Path) -> str:
-    return re.sub(rf"{re.escape(str(folder))}/\w+/", "", str(message))
 
 
 monitoring_routes = Blueprint("monitoring", __name__)

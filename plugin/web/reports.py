@@ -17,6 +17,7 @@ from .guards import (
     outside_venues,
     requires,
     requires_on_submission,
+    signed_in_owner,
 )
 from .pages import ServiceVisit, adds_to, open_visit
 from .site import attachment, plain_page, see_other, site, zipped
@@ -34,9 +35,12 @@ def home() -> ResponseReturnValue:
             page_path(venue_slug(venue), "queue"): venue_title(connection, venue)
             for venue in chaired_venues(connection)
         }
-    if len(titles) == 1:
+        is_owner = signed_in_owner(connection) is not None
+    if not titles:
+        return redirect("/new-venue")
+    if len(titles) == 1 and not is_owner:
         return redirect(next(iter(titles)))
-    return plain_page("venues.html", titles=titles)
+    return plain_page("venues.html", titles=titles, is_owner=is_owner)
 
 
 @adds_to("queue")
@@ -49,7 +53,8 @@ def state_of_the_queue(visit: ServiceVisit, context: Context) -> Context:
     return {
         "notes": notes,
         "outstanding": visit.outstanding,
-        "has_other_venues": len(chaired_venues(visit.connection)) > 1,
+        "has_other_venues": len(chaired_venues(visit.connection)) > 1
+        or signed_in_owner(visit.connection) is not None,
         "is_from_cmt": visit.facts.takes_chair_notes,
     }
 

@@ -1,6 +1,7 @@
 """What every view needs: the installation's parts, URLs, downloads and refused forms."""
 
 import io
+import re
 import tempfile
 import zipfile
 from collections.abc import Callable
@@ -21,13 +22,16 @@ from flask import (
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import generate_csrf
 from markupsafe import Markup
+from werkzeug.datastructures import FileStorage
 from werkzeug.exceptions import RequestEntityTooLarge
+from werkzeug.utils import secure_filename
 
 from ...analytics.pages.templating import render
 from ...core.db.database import Store
 from ...core.db.jobs import JobKind
 from ...core.permissions import Pseudonyms
 from ...core.settings import Settings
+from ..ingest.uploads import Uploads
 from ..openreview.event_log import Inbox
 from ..service.urls import ServiceUrls, page_path
 from ..webhooks import Verifier
@@ -44,6 +48,7 @@ class Site:
     addresses: ServiceUrls
     verifier: Verifier
     inbox: Inbox
+    uploads: Uploads
 
 
 def site() -> Site:
@@ -76,6 +81,24 @@ def plain_page(template: str, **context: object) -> str:
     return render(f"web/{template}", url=url, live=True, **session_context(), **context)
 
 
+def setup_page(template: str, **context: object) -> str:
+    """Like `plain_page`, for `templates/setup/`."""
+    return render(f"setup/{template}", url=url, live=True, **session_context(), **context)
+
+
+def save_file(file: FileStorage, folder: Path) -> Path:
+    """Save an uploaded file under its own name, which tells a snapshot from an export."""
+    name = secure_filename(file.filename or "")[-100:] or "upload"
+    path = Path(tempfile.mkdtemp(dir=folder), name)
+    file.save(path)
+    return path
+
+
+def without_folders(message: object, folder: Path) -> str:
+    """Shorten the paths of the files in `folder` to their names."""
+    return re.sub(rf"{re.escape(str(folder))}/(?:tmp\w+/)?", "", str(message))
+
+
 def attachment(name: str, content: bytes) -> Response:
     # Windows would guess that a CSV file is an Excel workbook.
     mimetype = "text/csv" if name.endswith(".csv") else None
@@ -106,6 +129,13 @@ TYPED_FIELDS = {
     "overall": "Places overall",
     "places": "Places in {track}",
     "tier_places": "Places as {tier}",
+    "value": "{label}",
+    "email": "Address",
+    "name": "Name",
+    "aliases": "Aliases",
+    "submissions": "Submissions",
+    "conflicts": "Conflicts",
+    "area_chairs": "Area chairs",
     "spelt": "The platform's spelling of {label}",
 }
 """The fields in which chairs type, with their labels. Braces name a hidden field beside it."""
@@ -141,7 +171,8 @@ def unsaved_page(
     that sending the form again replaces it.
     """
     form = request.form.copy()
-    form.poplist("csrf_token")
+    for secret in ("csrf_token", "password", "code"):
+        form.poplist(secret)
     form["back"] = _origin_page()
     if seen is not None:
         form["seen"] = seen

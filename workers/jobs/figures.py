@@ -26,8 +26,14 @@ from ...core.report import Report
 from ...core.venue import Paper, Venue
 from ...plugin.ingest.direction_check import check_direction
 from ...plugin.service.stored_reports import WHOLE, EncodedReports, ReportView, entries_for
+from ...plugin.service.venue_state import (
+    FIT_INPUTS,
+    RosterChairs,
+    ask_for_fit,
+    left_out_by_chair,
+    lock_venue,
+)
 from ..pipeline import Figures, VenueStats, assess_without_models
-from .venue_state import FIT_INPUTS, RosterChairs, ask_for_fit, left_out_by_chair, lock_venue
 
 FiguresByView = tuple[tuple[ReportView, Figures], ...]
 

@@ -13,8 +13,8 @@ from ...core.db.venues import load_stored_venue
 from ...core.venue import Paper
 from ...model.audit.similarity import affected_by
 from ...model.audit.text_index import TextIndex
+from ...plugin.service.venue_state import lock_venue
 from ..pipeline import IndexKeys
-from .venue_state import lock_venue
 
 _KEYS = DerivedTable("index keys", IndexKeys)
 # The digest of every submission's keys, in one value. One read shows a worker what has changed.

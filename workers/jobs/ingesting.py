@@ -29,8 +29,8 @@ from ...plugin.openreview.form_detection import (
 )
 from ...plugin.openreview.names import CONNECTED
 from ...plugin.openreview.poller import POSITION, Poller, venue_form
+from ...plugin.service.venue_state import UNREAD, Unread
 from .context import Context
-from .venue_state import UNREAD, Unread
 
 # However many hints arrive, polls stay this far apart, and so within the rate limit.
 _BETWEEN_POLLS = timedelta(seconds=2)

@@ -41,6 +41,18 @@ from ...plugin.service.stored_reports import (
     entries_for,
     reported_ids,
 )
+from ...plugin.service.venue_state import (
+    FIT_INPUTS,
+    PHASE_KINDS,
+    FitInputs,
+    RosterChairs,
+    ask_for_fit,
+    left_out_by_chair,
+    lock_venue,
+    misses_a_conflict,
+    note_ratings_set_aside,
+    setup_digest,
+)
 from ..pipeline import (
     Figures,
     FirstPass,
@@ -54,18 +66,6 @@ from ..pipeline import (
 )
 from .figures import STORED_FIT, StoredFit, as_each_audience_sees, figures_by_view, reports_by_view
 from .indexing import LiveIndex
-from .venue_state import (
-    FIT_INPUTS,
-    PHASE_KINDS,
-    FitInputs,
-    RosterChairs,
-    ask_for_fit,
-    left_out_by_chair,
-    lock_venue,
-    misses_a_conflict,
-    note_ratings_set_aside,
-    setup_digest,
-)
 
 # SQLite has one writer, and the receiver must not wait long for its turn.
 _REPORTS_A_TRANSACTION = 10

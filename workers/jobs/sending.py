@@ -14,6 +14,7 @@ from ...analytics.pages.templating import render
 from ...analytics.progress.tasks import PendingTask, pending_tasks_of
 from ...core.codec import digest
 from ...core.db import jobs
+from ...core.db.installation_owners import load_owner
 from ...core.db.jobs import Claim, JobKind
 from ...core.db.roster import load_chair, load_roster
 from ...core.db.venues import is_stored, load_submissions, stored_config
@@ -41,9 +42,15 @@ from ...plugin.openreview.posting import (
     save_posted,
     send_reminder,
 )
-from ...plugin.service.chair_view import ChairView
+from ...plugin.service.chair_view import ChairView, venue_title
 from ...plugin.service.digest import Digest, build_digest, opted_out, record_sent
-from ...plugin.service.mail import NO_MAIL_SERVER, has_smtp, send_mail, sign_in_mail
+from ...plugin.service.mail import (
+    NO_MAIL_SERVER,
+    has_smtp,
+    invitation_mail,
+    send_mail,
+    sign_in_mail,
+)
 from ...plugin.service.redaction import redacted, without_unknown_people
 from ...plugin.service.reminders import (
     Letter,
@@ -61,8 +68,8 @@ from ...plugin.service.stored_reports import (
     reported_ids,
     reports_for,
 )
+from ...plugin.service.venue_state import FORUM_READERS, misses_a_conflict
 from .context import Context
-from .venue_state import FORUM_READERS, misses_a_conflict
 
 log = structlog.get_logger(__name__)
 
@@ -117,8 +124,13 @@ def _wait_for_findings(connection: Connection, venue: str) -> None:
 def send_sign_in_link(context: Context, claim: Claim) -> None:
     """Mail a sign-in link. It never goes through OpenReview, where other chairs could read it."""
     with context.store.reading() as connection:
-        chair = load_chair(connection, claim.venue, claim.subjects[0])
-    if chair:
+        (id,) = claim.subjects
+        is_invitation = claim.kind is JobKind.INVITE
+        chair = load_chair(connection, claim.venue, id) or load_owner(connection, id)
+        title = venue_title(connection, claim.venue) if is_invitation else ""
+    if chair and is_invitation:
+        send_mail(context.settings, chair, invitation_mail(chair, title, context.addresses))
+    elif chair:
         send_mail(context.settings, chair, sign_in_mail(chair, context.addresses))
 
 

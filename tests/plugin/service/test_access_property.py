@@ -20,7 +20,7 @@ from support.snapshots import all_that_is_shown, differences
 
 from chairside.core.records import Audience
 from chairside.plugin.service.teamwork import PrivateNote
-from chairside.workers.jobs.venue_state import FitInputs
+from chairside.plugin.service.venue_state import FitInputs
 
 pytestmark = pytest.mark.slow
 

@@ -9,7 +9,7 @@ from support.service import PAGES, cli, submit
 from chairside.core.db.roster import load_chair
 from chairside.core.permissions import chair_id
 from chairside.plugin.service.chair_view import ChairView
-from chairside.workers.jobs.venue_state import FitInputs
+from chairside.plugin.service.venue_state import FitInputs
 
 ROUTES = ("", "submission?id=paper2", "submission?id=paper3", "submissions.csv", "digest")
 PAPER = f"{VENUE}/Submission3"

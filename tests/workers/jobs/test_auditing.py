@@ -12,8 +12,8 @@ from chairside.core.db.roster import load_chair
 from chairside.core.permissions import chair_id
 from chairside.core.report import Reason
 from chairside.plugin.service.chair_view import ChairView
+from chairside.plugin.service.venue_state import FitInputs
 from chairside.workers.jobs import indexing
-from chairside.workers.jobs.venue_state import FitInputs
 
 SHARED = prose("shared", 12)
 

@@ -6,7 +6,7 @@ from support.service import PAGES, cli
 from support.similarity import GLACIERS
 
 from chairside.core.report import Reason
-from chairside.workers.jobs.venue_state import FitInputs
+from chairside.plugin.service.venue_state import FitInputs
 
 TEXT = f"{GLACIERS.reviews[0]} {GLACIERS.reviews[1]}"
 

@@ -6,7 +6,7 @@ from support.factories import submission
 
 from chairside.core.assembly import area_chairs_of, with_chair_roles
 from chairside.core.permissions import Chair, ChairRole, Pseudonyms
-from chairside.workers.jobs.venue_state import RosterChairs
+from chairside.plugin.service.venue_state import RosterChairs
 
 
 def test_the_rosters_area_chairs_are_named_in_reports_as_soon_as_it_is_loaded(mailbox):

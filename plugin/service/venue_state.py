@@ -20,8 +20,8 @@ from ...core.permissions import Chair, ChairRole, Pseudonyms, Viewer, names_of
 from ...core.records import Person, Submission
 from ...core.report import Report
 from ...core.venue import Paper, Venue
-from ...plugin.service.chair_view import left_out_of_figures
-from ...plugin.service.stored_reports import ALL_CHAIRS
+from .chair_view import left_out_of_figures
+from .stored_reports import ALL_CHAIRS
 
 # A new fit shifts every report, so a venue must grow this much to get one early.
 _GROWTH = 1.25

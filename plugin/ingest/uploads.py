@@ -1,0 +1,342 @@
+"""Takes an export from the browser through its steps: fetched, read, confirmed and stored.
+
+The steps run in a thread of the web process, and not as jobs. A job would need the password and
+the raw files, with their names and confidential answers, to be put into the store.
+"""
+
+import secrets
+import threading
+from collections import Counter
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import structlog
+from sqlalchemy import Connection
+
+from ...core.config import VenueConfig
+from ...core.db.database import Store
+from ...core.db.jobs import JobKind
+from ...core.db.roster import load_chair
+from ...core.db.venues import is_stored, load_stored_venue, load_submissions, stored_config
+from ...core.errors import ChairsideError, describe_fault
+from ...core.permissions import Chair, Pseudonyms, Viewer
+from ...core.progress_callback import Advance
+from ...core.records import Submission
+from ...core.settings import Settings
+from ...core.temp_folders import remove_abandoned, scratch_folder
+from ...core.venue import Paper
+from ..importers.batch import ImportBatch
+from ..openreview.client import Client, Login
+from ..openreview.pull import pull_venue
+from ..service import committee
+from ..service.roster import read_chair
+from .configuring import configure
+from .dispatch import collect
+from .importing import import_inputs
+from .removals import Extent
+from .understanding import Understanding, describe_batch, submissions_in
+
+log = structlog.get_logger(__name__)
+
+WAIT_FOR_CHAIR = timedelta(hours=1)
+"""After this long without a step, an upload's files are deleted."""
+
+
+@dataclass(frozen=True, slots=True)
+class Changes:
+    """What an export changed among the submissions that its chair may see."""
+
+    by_submission: list[tuple[Submission, list[str]]]
+    totals: Counter[str]
+    notices: list[str]
+
+
+@dataclass(kw_only=True)
+class Upload:
+    """One export on its way into the store."""
+
+    chair: Chair
+    venue: str
+    is_new: bool
+    config: VenueConfig
+    folder: Path
+    cleanup: ExitStack
+    id: str = field(default_factory=lambda: secrets.token_hex(16))
+    paths: list[Path] = field(default_factory=list)
+    before: Path | None = None
+    assignments: Path | None = None
+    extent: Extent | None = None
+    own_conflicts: str = ""
+    """As the owner typed them for a new venue. They can be checked only once it has been read."""
+    can_follow: bool = False
+    """It is a whole venue from OpenReview, which the service's own account may be able to poll."""
+    stored_config: VenueConfig | None = None
+    """The venue's settings when the upload began."""
+
+    is_busy: bool = False
+    stage: str = "Starting"
+    done: int = 0
+    total: int | None = None
+    refusal: str = ""
+    understanding: Understanding | None = None
+    changes: Changes | None = None
+    expiry: threading.Timer | None = None
+
+    def start_stage(self, description: str, total: int | None) -> Advance:
+        self.stage, self.done, self.total = description, 0, total
+
+        def advance(count: int) -> None:
+            self.done += count
+
+        return advance
+
+
+class Uploads:
+    """The uploads that this web process has in hand."""
+
+    def __init__(self, settings: Settings, store: Store, wake: Callable[[JobKind], None]) -> None:
+        self._settings, self._store, self._wake = settings, store, wake
+        self._pseudonyms = Pseudonyms(settings.key())
+        self._by_id: dict[str, Upload] = {}
+        self._lock = threading.Lock()
+        remove_abandoned(settings.path(""))
+
+    def begin(self, chair: Chair, venue: str, *, is_new: bool) -> Upload:
+        with self._store.reading() as connection:
+            config = stored_config(connection, venue)
+        cleanup = ExitStack()
+        folder = cleanup.enter_context(scratch_folder(self._settings.path("")))
+        upload = Upload(
+            chair=chair, venue=venue, is_new=is_new, config=config, folder=folder, cleanup=cleanup
+        )
+        upload.stored_config = config
+        self._by_id[upload.id] = upload
+        self._expire_later(upload)
+        return upload
+
+    def find(self, id: str, chair_id: str) -> Upload | None:
+        upload = self._by_id.get(id)
+        return upload if upload and upload.chair.id == chair_id else None
+
+    def discard(self, upload: Upload) -> None:
+        """Delete the files and forget the upload, unless a step is still at work on it."""
+        with self._lock:
+            if not upload.is_busy and self._by_id.pop(upload.id, None):
+                upload.cleanup.close()
+
+    def discard_all_of(self, venue: str) -> None:
+        for upload in [one for one in self._by_id.values() if one.venue == venue]:
+            self.discard(upload)
+
+    def read(self, upload: Upload, login: Login | None = None) -> None:
+        """Start to read the files. With a `login`, they are first fetched from OpenReview."""
+
+        def steps() -> None:
+            if login:
+                self._fetch(upload, login)
+            self._read(upload)
+
+        self._run(upload, steps)
+
+    def correct(self, upload: Upload, config: VenueConfig, *, keep: bool, follow: bool) -> None:
+        """Start to read the files again with these settings, and to `keep` them if all is clear."""
+
+        def steps() -> None:
+            if config != upload.config:
+                upload.config = config
+                self._read(upload)
+            if keep and upload.understanding and upload.understanding.is_settled:
+                self._keep(upload, follow and upload.can_follow)
+
+        self._run(upload, steps)
+
+    def _run(self, upload: Upload, steps: Callable[[], None]) -> None:
+        def work() -> None:
+            try:
+                steps()
+            except ChairsideError as error:
+                upload.refusal = str(error)
+            except Exception as error:
+                log.error("upload failed", exc_info=True)
+                unknown = "Something went wrong. The service's log has the details."
+                upload.refusal = describe_fault(error) or unknown
+            if upload.changes or not upload.understanding:
+                upload.cleanup.close()
+            self._expire_later(upload)
+            upload.is_busy = False
+
+        with self._lock:
+            # A double click sends the form twice.
+            if upload.is_busy or upload.changes:
+                return
+            upload.is_busy, upload.refusal = True, ""
+        upload.start_stage("Starting", None)
+        threading.Thread(target=work, daemon=True).start()
+
+    def _expire_later(self, upload: Upload) -> None:
+        if upload.expiry:
+            upload.expiry.cancel()
+        upload.expiry = threading.Timer(WAIT_FOR_CHAIR.total_seconds(), self.discard, [upload])
+        upload.expiry.daemon = True
+        upload.expiry.start()
+
+    def _fetch(self, upload: Upload, login: Login) -> None:
+        upload.paths = [upload.folder / "OpenReview.jsonl"]
+        pulled = pull_venue(
+            self._settings,
+            self._store,
+            upload.venue,
+            upload.paths[0],
+            login=login,
+            config=upload.config,
+            progress=upload.start_stage,
+        )
+        if upload.is_new:
+            aliases = tuple(dict.fromkeys((*pulled.chair.aliases, *upload.chair.aliases)))
+            upload.chair = replace(upload.chair, role=pulled.chair.role, aliases=aliases)
+            upload.can_follow = not pulled.is_partial
+        elif upload.config.partial:
+            # A paper that was taken from an area chair must go from their pages too.
+            upload.extent = Extent.WHOLE
+
+    def _read(self, upload: Upload) -> None:
+        batch = ImportBatch(
+            config=upload.config,
+            pseudonyms=self._pseudonyms,
+            as_of=datetime.now(UTC),
+            has_assignments=bool(upload.assignments),
+        )
+        collect(batch, upload.paths, upload.before, upload.start_stage, upload.assignments)
+        upload.start_stage("Working out the review form", None)
+        submissions = submissions_in(batch)
+        if upload.is_new:
+            upload.chair = _with_checked_details(upload, submissions)
+        with self._store.reading() as connection:
+            viewer = self._viewer(connection, upload)
+            submissions += load_submissions(connection, upload.venue, with_deleted=True).values()
+        upload.understanding = describe_batch(batch, _conflicted(viewer, submissions))
+
+    def _viewer(self, connection: Connection, upload: Upload) -> Viewer:
+        """Return the chair as the roster has them now. Raise if they may no longer go on."""
+        if upload.is_new and is_stored(connection, upload.venue):
+            raise ChairsideError(f"There is a venue called {upload.venue} already.")
+        listed = load_chair(connection, upload.venue, upload.chair.id)
+        if not upload.is_new and (listed is None or listed.role is not upload.chair.role):
+            raise ChairsideError("Your role in this venue has changed.")
+        return Viewer.of(listed or upload.chair, self._pseudonyms)
+
+    def _keep(self, upload: Upload, follow: bool) -> None:
+        store, venue = self._store, upload.venue
+        with store.reading() as connection:
+            viewer = self._viewer(connection, upload)
+            stored = load_submissions(connection, venue, with_deleted=True)
+            earlier = () if upload.is_new else load_stored_venue(connection, venue).papers
+        if follow:
+            self._follow(upload)
+            return
+        notices = [] if upload.is_new else self._apply_corrections(upload)
+        imported = import_inputs(
+            store,
+            venue,
+            upload.paths,
+            pseudonyms=self._pseudonyms,
+            before=upload.before,
+            assignments=upload.assignments,
+            config=upload.config if upload.is_new else None,
+            extent=upload.extent,
+            progress=upload.start_stage,
+            untouched=_conflicted(viewer, list(stored.values())),
+        )
+        if upload.is_new:
+            with store.writing() as connection:
+                committee.set_roster(connection, venue, [upload.chair], self._pseudonyms)
+        self._wake(JobKind.REPORT)
+        with store.reading() as connection:
+            papers = load_stored_venue(connection, venue).papers
+        hidden = _conflicted(viewer, [paper.submission for paper in (*earlier, *papers)])
+        old, new = ({p.id: p for p in own if p.id not in hidden} for own in (earlier, papers))
+        notices = [] if hidden or upload.is_new else [*notices, *imported.notices]
+        upload.changes = _compare(old, new, imported.changed, notices)
+
+    def _apply_corrections(self, upload: Upload) -> list[str]:
+        """Store what the chair has corrected, and leave the settings that others may have set."""
+        corrected = {
+            key: getattr(upload.config, key)
+            for key in ("form", "tracks", "decisions")
+            if getattr(upload.config, key) != getattr(upload.stored_config, key)
+        }
+        if not corrected:
+            return []
+        with self._store.writing() as connection:
+            configured = configure(connection, upload.venue, VenueConfig(**corrected))
+        if configured.has_erased:
+            self._store.compact()
+        return [notice for notice in configured.notices if notice.startswith("Deleted")]
+
+    def _follow(self, upload: Upload) -> None:
+        """Have the service poll the venue with its own account, in place of storing the file."""
+        with Client(self._settings, self._store) as client:
+            names = client.read_names(upload.venue)
+            if names is None or not client.has_chair_rights(names):
+                raise ChairsideError(
+                    "This service's own OpenReview account can't follow the venue. Make it a "
+                    "program chair there, or keep the venue without following it."
+                )
+        with self._store.writing() as connection:
+            configure(connection, names.id, upload.config)
+            committee.set_roster(connection, names.id, [upload.chair], self._pseudonyms)
+            committee.connect(connection, names)
+        self._wake(JobKind.POLL)
+        upload.changes = Changes([], Counter(), [])
+
+
+def _with_checked_details(upload: Upload, submissions: list[Submission]) -> Chair:
+    """Return the owner's line on a new venue's roster, with the conflicts that they typed."""
+    chair = upload.chair
+    if any(submission.url for submission in submissions) and not chair.profile_id:
+        raise ChairsideError(
+            "These files are from OpenReview. Give your profile id under “About you”, so that "
+            "your own submissions can be hidden from you."
+        )
+    fields = {"email": chair.email, "role": chair.role, "conflicts": upload.own_conflicts}
+    typed = read_chair("Your conflicts", fields, committee.known_names(submissions))
+    return replace(chair, conflicts=typed.conflicts)
+
+
+def _conflicted(viewer: Viewer, submissions: list[Submission]) -> set[str]:
+    return {one.id for one in submissions if viewer.rights_on(one).has_conflict}
+
+
+def _compare(
+    old: dict[str, Paper], new: dict[str, Paper], changed: set[str], notices: list[str]
+) -> Changes:
+    by_submission, totals = [], Counter[str]()
+    for id, paper in (old | new).items():
+        if id in changed and (counts := _count_changes(old.get(id), new.get(id))):
+            totals += counts
+            by_submission.append((paper.submission, list(counts)))
+    return Changes(by_submission, totals, notices)
+
+
+def _count_changes(old: Paper | None, new: Paper | None) -> Counter[str]:
+    """Count what differs between two states of a paper, under the heading of each kind."""
+    if new is None:
+        return Counter(["Removed submissions"])
+    before = {thread.id: thread.review for thread in old.threads} if old else {}
+    after = {thread.id: thread.review for thread in new.threads}
+    both = [(before[id], after[id]) for id in before.keys() & after.keys()]
+    decisions = [paper and paper.decision and paper.decision.label for paper in (old, new)]
+    counts = Counter(
+        {
+            "New submissions": int(old is None),
+            "New reviews": len(after.keys() - before.keys()),
+            "Changed ratings": sum(a.rating != b.rating for a, b in both),
+            "Edited reviews": sum(a.text != b.text for a, b in both),
+            "Removed reviews": len(before.keys() - after.keys()),
+            "New or changed decisions": int(decisions[0] != decisions[1]),
+        }
+    )
+    return +counts or Counter(["Other changes, such as rebuttals or assignments"])

@@ -1,0 +1,273 @@
+"""Changes a venue's roster, for the operator's command and for a program chair on its page.
+
+A program chair's own conflicts limit what they can change. They can't loosen their own line, are
+shown no entry that names a hidden submission, and can't give anybody access to one, since that
+anybody could be themselves under another address.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from ...core.db import submission_index
+from ...core.db.installation_owners import load_owner
+from ...core.db.jobs import JobKind, mark
+from ...core.db.roster import load_roster, save_roster, venues_of
+from ...core.db.venues import load_setup, load_submissions
+from ...core.errors import ChairsideError, InputError
+from ...core.permissions import Chair, ChairRole, Pseudonyms, Viewer, meanings_of, names_of
+from ...core.records import Person, Submission
+from ..openreview.names import CONNECTED, VenueNames
+from ..openreview.poller import POSITION
+from ..openreview.posting import POSTING
+from .chair_view import ChairView
+from .roster import read_roster, with_overseen, without_overseen
+from .venue_state import RosterChairs, misses_a_conflict
+
+_MOST_NAMESAKES = 300
+
+
+def connect(connection: Connection, names: VenueNames) -> None:
+    """Start polling a stored venue on OpenReview. Connecting again starts another full sync."""
+    require_profile_ids(load_roster(connection, names.id).values())
+    CONNECTED.put(connection, names.id, names)
+    POSITION.remove(connection, names.id)
+    mark(connection, names.id, JobKind.POLL)
+
+
+def disconnect(connection: Connection, venue: str) -> None:
+    CONNECTED.remove(connection, venue)
+    POSTING.remove(connection, venue)
+
+
+def read_new_roster(connection: Connection, venue: str, path: Path) -> list[Chair]:
+    """Read the file's chairs, checked against the venue's submissions and its present roster."""
+    known = known_names(load_submissions(connection, venue).values())
+    return read_roster(path, known, load_roster(connection, venue))
+
+
+def set_roster(
+    connection: Connection, venue: str, chairs: Sequence[Chair], pseudonyms: Pseudonyms
+) -> list[str]:
+    """Replace the roster, and return its entries that name no submission of the venue."""
+    load_setup(connection, venue)
+    submissions = load_submissions(connection, venue)
+    # Only OpenReview's submissions have an address, whether they were pushed, polled or imported.
+    if CONNECTED.get(connection, venue) or any(one.url for one in submissions.values()):
+        require_profile_ids(chairs)
+    old = RosterChairs(load_roster(connection, venue).values(), pseudonyms)
+    new = RosterChairs(chairs, pseudonyms)
+    restaffed = [one.id for one in submissions.values() if old.staffed(one) != new.staffed(one)]
+    mark(connection, venue, JobKind.REPORT, restaffed, in_background=True)
+    save_roster(connection, venue, chairs)
+    if misses_a_conflict(connection, venue, pseudonyms):
+        mark(connection, venue, JobKind.FIT)
+    if POSTING.get(connection, venue):
+        mark(connection, venue, JobKind.POST, submissions)
+    known = known_names(submissions.values())
+    entries = {entry for chair in chairs for entry in (*chair.submissions, *chair.conflicts)}
+    return sorted(entry for entry in entries if known.isdisjoint(meanings_of(entry)))
+
+
+def known_names(submissions: Iterable[Submission]) -> set[str]:
+    return {name for submission in submissions for name in names_of(submission)}
+
+
+def require_profile_ids(chairs: Iterable[Chair]) -> None:
+    if missing := sorted(chair.email for chair in chairs if chair.profile_id is None):
+        raise ChairsideError(
+            f"The roster gives no OpenReview profile id for {', '.join(missing[:5])}, who could "
+            "therefore see their own submissions. Add it under aliases, as in ~Ada_Example1."
+        )
+
+
+def sees_everything_in(
+    connection: Connection, viewers: dict[str, Viewer], venues: Iterable[str]
+) -> bool:
+    """Tell whether a chair, given as their viewer in each venue, manages and sees all of these."""
+    for venue in venues:
+        if (viewer := viewers.get(venue)) is None:
+            return False
+        found = submission_index.search(connection, venue, viewer)
+        related = load_submissions(connection, venue, filter(found.get, found))
+        if not viewer.can_view_everything(related.values()):
+            return False
+    return True
+
+
+def those_who_may_be_impersonated(
+    connection: Connection, editor: Chair, viewers: dict[str, Viewer], chairs: Iterable[Chair]
+) -> list[Chair]:
+    """Return the chairs whose sign-in links would show the editor nothing new.
+
+    A link signs its holder in to all of that chair's venues, and as an owner if they are one.
+    """
+    seen_whole = {venue for venue in viewers if sees_everything_in(connection, viewers, [venue])}
+    is_owner = load_owner(connection, editor.id) is not None
+    return [
+        chair
+        for chair in chairs
+        if seen_whole.issuperset(venues_of(connection, chair.id))
+        and (is_owner or not load_owner(connection, chair.id))
+    ]
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """A line of the roster, with the submissions that follow from it and the platform's data."""
+
+    chair: Chair
+    submissions: list[Submission]
+    conflicts: list[Submission]
+
+
+class Committee:
+    """A venue's roster as one program chair may see and change it."""
+
+    def __init__(self, connection: Connection, editor: ChairView, pseudonyms: Pseudonyms) -> None:
+        self._connection, self._venue, self._pseudonyms = connection, editor.venue, pseudonyms
+        self._editor = editor.chair
+        self._terms = submission_index.all_terms(connection, self._venue)
+        hidden = self._terms.keys() - editor.visible(connection)
+        self._hidden = list(load_submissions(connection, self._venue, hidden).values())
+        self._hidden_names = known_names(self._hidden)
+        stored = without_overseen(list(load_roster(connection, self._venue).values()))
+        self._stored = {chair.id: chair for chair in stored}
+        self.may_edit_self = editor.viewer.can_view_everything(self._hidden)
+
+    @property
+    def chairs(self) -> dict[str, Chair]:
+        """The roster by id, without the entries that name a hidden submission."""
+        return {
+            id: replace(
+                chair,
+                submissions=tuple(e for e in chair.submissions if not self._names_hidden(e)),
+                conflicts=tuple(e for e in chair.conflicts if not self._names_hidden(e)),
+            )
+            for id, chair in self._stored.items()
+        }
+
+    def known_names(self) -> set[str]:
+        return known_names(load_submissions(self._connection, self._venue).values())
+
+    def members(self, chairs: Sequence[Chair]) -> list[Member]:
+        """Work out each chair's submissions and conflicts, among those that the editor sees."""
+        expanded = {one.id: one for one in with_overseen(list(self._stored.values()))}
+        viewers = [Viewer.of(expanded[chair.id], self._pseudonyms) for chair in chairs]
+        wanted = {term for viewer in viewers for term in viewer.search_terms}
+        by_term = defaultdict(set)
+        for id, (names, conflicts) in self._visible_terms().items():
+            for term in wanted.intersection((*names, *conflicts)):
+                by_term[term].add(id)
+        loaded = load_submissions(self._connection, self._venue, set().union(*by_term.values()))
+        members = []
+        for chair, viewer in zip(chairs, viewers, strict=True):
+            ids = {id for term in viewer.search_terms for id in by_term.get(term, ())}
+            related = sorted((loaded[id] for id in ids), key=lambda one: (one.number or 0, one.id))
+            own = [one for one in related if viewer.can_view_submission(one)]
+            conflicted = [one for one in related if viewer.rights_on(one).has_conflict]
+            members.append(Member(chair, own, conflicted))
+        return members
+
+    def missing_from_platform(self) -> list[Chair]:
+        """Return the platform's chairs whom the roster lacks. Some may have no address yet."""
+        seen = {self._pseudonyms(i) for chair in self._stored.values() for i in chair.identities}
+        examples = []  # One submission for each chair is enough, and a venue has far fewer chairs.
+        covered = set(seen)
+        for id, (names, _) in self._visible_terms().items():
+            if new := {n for n in names if n != id.casefold() and not n.isdecimal()} - covered:
+                covered |= new
+                examples.append(id)
+        found = {}
+        for submission in load_submissions(self._connection, self._venue, examples).values():
+            for person in submission.chairs:
+                if person.id not in seen and (chair := self._as_chair(person, submission)):
+                    found[person.id] = chair
+        return sorted(found.values(), key=lambda chair: (chair.name, chair.email))
+
+    def read_table(self, path: Path) -> list[Chair]:
+        """Read a table of chairs. Those who are listed already keep what it has no column for."""
+        known, chairs = self.known_names(), self.chairs
+        listed = {chair.id for chair in read_roster(path, known)}
+        earlier = {id: chairs[id] for id in listed & chairs.keys()}
+        return without_overseen(read_roster(path, known, earlier))
+
+    def change(self, chairs: Sequence[Chair], removed: Collection[str] = ()) -> None:
+        """Add or replace these chairs and remove others by id. The venue must be locked."""
+        if self._editor.id in removed:
+            raise InputError(
+                "Your own line",
+                "you can't remove it or change its address",
+                "Ask another program chair.",
+            )
+        roster = {id: chair for id, chair in self._stored.items() if id not in removed}
+        for chair in chairs:
+            is_own = chair.id == self._editor.id
+            roster[chair.id] = self._own_line(chair) if is_own else self._colleague(chair)
+        expanded = with_overseen(list(roster.values()))
+        set_roster(self._connection, self._venue, expanded, self._pseudonyms)
+
+    def _own_line(self, new: Chair) -> Chair:
+        shown, stored = self.chairs[new.id], self._stored[new.id]
+        old_entries, entries = {*shown.aliases, *shown.conflicts}, {*new.aliases, *new.conflicts}
+        if self.may_edit_self and new.role is shown.role and entries >= old_entries:
+            return new
+        unchanged = {*stored.aliases, *stored.conflicts} >= entries >= old_entries
+        if new.role is shown.role and unchanged:
+            return replace(stored, name=new.name)
+        cause = "you can't change your own role, aliases or conflicts in this way"
+        raise InputError("Your own line", cause, "Ask another program chair.")
+
+    def _colleague(self, new: Chair) -> Chair:
+        own = set(map(self._pseudonyms, self._editor.identities))
+        if not own.isdisjoint(map(self._pseudonyms, new.identities)):
+            cure = "Each person has one line."
+            raise InputError(new.email, "the address or an alias is your own", cure)
+        old = self._stored.get(new.id) or Chair(email=new.email, role=ChairRole.AREA_CHAIR)
+        submissions = (*new.submissions, *filter(self._names_hidden, old.submissions))
+        conflicts = [*new.conflicts, *filter(self._names_hidden, old.conflicts)]
+        if self._may_gain_access(old, new):
+            stored = with_overseen([*self._stored.values(), old])[-1]
+            had = Viewer.of(stored, self._pseudonyms).visible(self._hidden)
+            had = had if new.id in self._stored else set()
+            conflicts += (one.id for one in self._hidden if one.id not in had)
+        return replace(
+            new,
+            submissions=tuple(dict.fromkeys(submissions)),
+            conflicts=tuple(dict.fromkeys(conflicts)),
+        )
+
+    def _may_gain_access(self, old: Chair, new: Chair) -> bool:
+        """Tell whether a change could open a hidden submission.
+
+        An address alone opens only what the platform has assigned to it.
+        """
+        return (
+            (new.role is ChairRole.PROGRAM_CHAIR and old.role is not new.role)
+            or set(new.aliases) != set(old.aliases)
+            or not set(new.area_chairs) <= set(old.area_chairs)
+            or any(map(self._names_hidden, new.submissions))
+        )
+
+    def _names_hidden(self, entry: str) -> bool:
+        return bool(self._hidden_names) and not self._hidden_names.isdisjoint(meanings_of(entry))
+
+    def _visible_terms(self) -> dict[str, tuple[list[str], list[str]]]:
+        hidden = {submission.id for submission in self._hidden}
+        return {id: terms for id, terms in self._terms.items() if id not in hidden}
+
+    def _as_chair(self, person: Person, submission: Submission) -> Chair | None:
+        """Make a line for the roster, unless nothing would link it to this person."""
+        is_senior = person.id in submission.senior_area_chairs
+        role = ChairRole.SENIOR_AREA_CHAIR if is_senior else ChairRole.AREA_CHAIR
+        chair = Chair(email=person.email, role=role, name=person.name)
+        if self._pseudonyms(person.email) == person.id:
+            return chair
+        # Only its pseudonym is stored of a profile id, but the name spells all except the number.
+        stem = "~" + person.name.rstrip("0123456789 ").replace(" ", "_")
+        spellings = (f"{stem}{number}" for number in range(1, _MOST_NAMESAKES))
+        profile_id = next((one for one in spellings if self._pseudonyms(one) == person.id), None)
+        return replace(chair, aliases=(profile_id,)) if profile_id else None

@@ -1,0 +1,194 @@
+"""The committee's page: who is on the roster, changing that, and inviting them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from flask import Blueprint, abort, flash, request
+from flask.typing import ResponseReturnValue
+from sqlalchemy import Connection
+
+from ...analytics.pages.visit import Context, ListPage, page_number
+from ...analytics.phrasing import counted
+from ...core.db.jobs import JobKind, failures, mark, retry
+from ...core.db.key_value import INSTALLATION
+from ...core.db.roster import load_roster
+from ...core.db.venues import lock_config
+from ...core.errors import ChairsideError, InputError
+from ...core.permissions import Chair, ChairRole, Viewer
+from ...core.temp_folders import scratch_folder
+from ..service.committee import Committee, those_who_may_be_impersonated
+from ..service.mail import has_smtp
+from ..service.roster import read_chair
+from ..service.urls import INVITATION_LIFE, SERVED, ServiceUrls
+from .guards import open_chair_view, requires, takes_files, viewers_by_venue
+from .pages import ServiceVisit, adds_to, open_visit
+from .site import save_file, see_other, site, without_folders
+
+routes = Blueprint("committee", __name__, url_prefix="/venues/<slug>/committee")
+
+ROLES = {role: role.replace("_", " ").capitalize() for role in ChairRole}
+_LISTS = ("aliases", "submissions", "conflicts", "area_chairs")
+_CHAIRS_A_PAGE = 50
+
+
+@adds_to("committee")
+def roster(visit: ServiceVisit, context: Context) -> Context:
+    committee = Committee(visit.connection, visit.chair_view, site().pseudonyms)
+    search = request.args.get("search", "").strip()
+    chairs = [
+        chair
+        for chair in committee.chairs.values()
+        if search.casefold() in f"{chair.name} {chair.email}".casefold()
+    ]
+    chairs.sort(key=lambda chair: (list(ChairRole).index(chair.role), chair.name, chair.email))
+    list_page = ListPage(chairs, page_number(request.args), _CHAIRS_A_PAGE)
+    failed = failures(visit.connection, visit.venue)
+    return {
+        "list_page": list_page,
+        "search": search,
+        "members": committee.members(list_page.items),
+        "missing": committee.missing_from_platform(),
+        "unsent": {job.subject for job in failed if job.kind is JobKind.INVITE},
+        "can_mail": has_smtp(site().settings),
+        **_common(visit, committee),
+    }
+
+
+@adds_to("committee/chair")
+def one_line(visit: ServiceVisit, context: Context) -> Context:
+    """Fill the form with the chair whom `?chair=` names. Without one, it adds a chair."""
+    committee = Committee(visit.connection, visit.chair_view, site().pseudonyms)
+    id = request.args.get("chair")
+    chair = (committee.chairs.get(id) or abort(404)) if id else None
+    common = _common(visit, committee)
+    return common | {
+        "member": chair and committee.members([chair])[0],
+        "typed": common["typed"] or (_as_fields(chair) if chair else {}),
+        "may_edit_self": committee.may_edit_self,
+    }
+
+
+@routes.post("/chair")
+@requires(Viewer.can_manage_committee)
+def save_chair(slug: str) -> ResponseReturnValue:
+    def change(committee: Committee) -> str:
+        listed, id = committee.chairs, request.args.get("chair", "")
+        old = (listed.get(id) or abort(404)) if id else None
+        if old and "remove" in request.form:
+            committee.change([], removed=[id])
+            return f"{old.email} is off the committee, and has lost access."
+        fields = {name: request.form.get(name, "") for name in ("email", "name", "role", *_LISTS)}
+        chair = read_chair("This chair", fields, committee.known_names())
+        if chair.id != id and chair.id in listed:
+            raise InputError(chair.email, "they are on the committee already", "Edit their line.")
+        if old and chair.id != id:
+            # The platform may still know them by the address that they had.
+            committee.change([replace(chair, aliases=(*chair.aliases, old.email))], removed=[id])
+        else:
+            committee.change([chair])
+        return f"{chair.email} is saved."
+
+    return _change(slug, change, "setup/chair.html", one_line)
+
+
+@routes.post("/table")
+@takes_files
+@requires(Viewer.can_manage_committee)
+def load_table(slug: str) -> ResponseReturnValue:
+    def change(committee: Committee) -> str:
+        with scratch_folder(site().settings.path("")) as folder:
+            if file := request.files.get("table"):
+                path = save_file(file, folder)
+            else:
+                (path := folder / "The table").write_text(request.form.get("text", ""), "utf-8")
+            try:
+                chairs = committee.read_table(path)
+            except InputError as error:
+                raise ChairsideError(without_folders(error, folder)) from error
+        committee.change(chairs)
+        return f"Saved {counted(len(chairs), 'chair')}. Nobody was invited yet."
+
+    return _change(slug, change, "setup/committee.html", roster)
+
+
+@routes.post("/platform")
+@takes_files
+@requires(Viewer.can_manage_committee)
+def take_from_platform(slug: str) -> ResponseReturnValue:
+    def change(committee: Committee) -> str:
+        chairs = []
+        for chair in committee.missing_from_platform():
+            if email := chair.email or request.form.get(f"email-{chair.profile_id}", "").strip():
+                typed = read_chair(chair.name, {"email": email, "role": chair.role}, None)
+                if typed.id in {*committee.chairs, *(one.id for one in chairs)}:
+                    raise InputError(email, "two people have this address", "Give each their own.")
+                chairs.append(replace(chair, email=typed.email))
+        committee.change(chairs)
+        return f"Added {counted(len(chairs), 'chair')}. Nobody was invited yet."
+
+    return _change(slug, change, "setup/committee.html", roster)
+
+
+@routes.post("/invite")
+@requires(Viewer.can_manage_committee)
+def invite(slug: str) -> ResponseReturnValue:
+    """Invite the chair whom the form names, or else all the others."""
+    with site().store.writing() as connection:
+        chair_view = open_chair_view(connection, slug)
+        listed = load_roster(connection, chair_view.venue)
+        id = request.form.get("chair")
+        others = [chair for chair in listed.values() if chair.id != chair_view.chair.id]
+        chairs = [listed.get(id) or abort(404)] if id else others
+        if can_mail := has_smtp(site().settings):
+            mark(connection, chair_view.venue, JobKind.INVITE, (chair.id for chair in chairs))
+            for chair in chairs:
+                retry(connection, chair_view.venue, JobKind.INVITE, chair.id)
+    if can_mail:
+        site().wake(JobKind.INVITE)
+        flash(f"An invitation is on its way to {counted(len(chairs), 'chair')}.")
+        return see_other("committee")
+    with open_visit(slug) as visit:
+        links = _links(visit.connection, chair_view.chair, chairs)
+        context = {"chairs": chairs, "links": links, "days": INVITATION_LIFE.days}
+        return visit.render("setup/links.html", context | {"viewer": visit.viewer})
+
+
+def _links(connection: Connection, editor: Chair, chairs: Sequence[Chair]) -> dict[str, str]:
+    addresses = ServiceUrls(site().settings, SERVED.get(connection, INSTALLATION))
+    viewers = viewers_by_venue(connection)
+    allowed = those_who_may_be_impersonated(connection, editor, viewers, chairs)
+    return {chair.id: addresses.sign_in(chair.id, INVITATION_LIFE) for chair in allowed}
+
+
+def _change(
+    slug: str,
+    change: Callable[[Committee], str],
+    template: str,
+    addition: Callable[[ServiceVisit, Context], Context],
+) -> ResponseReturnValue:
+    """Make a change to the roster. If it is refused, show its page again with what was typed."""
+    try:
+        with site().store.writing() as connection:
+            chair_view = open_chair_view(connection, slug)
+            lock_config(connection, chair_view.venue)
+            flash(change(Committee(connection, chair_view, site().pseudonyms)))
+    except ChairsideError as error:
+        with open_visit(slug) as visit:
+            return visit.render(template, addition(visit, {}) | {"refusal": str(error)}), 400
+    site().wake(JobKind.REPORT)
+    return see_other("committee")
+
+
+def _common(visit: ServiceVisit, committee: Committee) -> Context:
+    return {
+        "roles": ROLES,
+        "viewer": visit.viewer,
+        "has_conflicts": not committee.may_edit_self,
+        "typed": request.form,
+        "refusal": "",
+    }
+
+
+def _as_fields(chair: Chair) -> Mapping[str, str]:
+    lists = {name: " ".join(getattr(chair, name)) for name in _LISTS}
+    return {"email": chair.email, "name": chair.name, "role": chair.role, **lists}
