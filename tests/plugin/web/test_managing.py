@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import pytest
 from support.committee import Committee, words
 from support.openreview import VENUE
-from support.service import cli, submit
+from support.service import PAGES, cli, submit
 
 from chairside.core.db.roster import load_roster
 from chairside.core.db.venues import stored_config, venue_names
