@@ -88,7 +88,7 @@ def follow_settings(
     is_released = new.decisions_released and not old.decisions_released
     if is_released:
         rewrite_records(connection, venue, lambda one: _with_audience(one, Audience.AREA_CHAIRS))
-    if _is_switched_off(old, new, "show_acceptance", "show_names"):
+    if _is_switched_off(old, new, "show_acceptance", "show_names") or new.partial > old.partial:
         discard_reports(connection, venue)
     if _is_switched_off(old, new, "decisions_released", "show_names") or (
         (old.form, old.tracks) != (new.form, new.tracks)

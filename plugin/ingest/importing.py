@@ -46,7 +46,7 @@ from ...core.scales import Scale
 from ..importers.batch import ImportBatch
 from ..importers.files.sources import check_venue_name
 from ..openreview import event_log
-from .configuring import add_confidential, config_for_import, configure_for_import
+from .configuring import add_confidential, config_for_import, configure, configure_for_import
 from .direction_check import check_direction
 from .dispatch import collect, conclude
 from .hiding import hide_stored, remember_questions
@@ -119,6 +119,10 @@ def import_inputs(
     with store.reading() as connection:
         history = list(_sharing_texts(load_records(connection, venue), export.records))
     leave_untouched(batch, history, untouched)
+    is_partial = export.is_partial
+    if is_partial and history and not config.partial:
+        # One area chair's submissions join a whole venue, and say nothing about the rest of it.
+        is_partial, extent = None, Extent.PART
     latest = _latest_states(history, time)
     others = [record for record in export.records if not isinstance(record, Assignment)]
     records = [
@@ -152,6 +156,8 @@ def import_inputs(
         _update_facts(connection, venue, export.facts, has_removed=bool(removals.removed))
         has_erased = remember_questions(connection, venue, batch.raw_reviews, export.records)
         configured = configure_for_import(connection, venue, given)
+        if is_partial not in (None, config.partial):
+            configure(connection, venue, VenueConfig(partial=bool(is_partial)))
         # A chair may have hidden something while the files were being read.
         if (final := lock_config(connection, venue)) != config:
             has_erased |= hide_stored(connection, venue, final).has_erased

@@ -8,6 +8,7 @@ from support.accessibility import assert_accessible
 from support.browser import chromium
 from support.exports import cmt_reviews, write_cmt
 from support.factories import PLAIN_TEXT
+from support.servers import free_port
 from support.service import Service, cli
 
 from chairside.cli import serve
@@ -25,7 +26,7 @@ def service(monkeypatch):
 
 
 def printed_links():
-    return re.findall(r"/claim/\S+", cli("serve", "--port", 0))
+    return re.findall(r"/claim/\S+", cli("serve", "--port", free_port()))
 
 
 def export(path, *ratings):
