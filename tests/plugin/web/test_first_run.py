@@ -68,7 +68,7 @@ def test_the_first_run(service, url, tmp_path, width):
         go("Keep it", "Your venue is in")
 
         go("Set the deadlines", "Settings", "link")
-        page.get_by_label("Reviews due").fill("2030-03-25")
+        page.get_by_label("Reviews due", exact=True).fill("2030-03-25")
         go("Save the changes", "Settings")
         expect(page.get_by_role("status")).to_contain_text("Reviews due: 2030-03-25")
         expect(page.get_by_label("Rating scale")).to_have_value("0 to 10")
