@@ -223,7 +223,9 @@ def test_a_conflict_gives_no_sample_and_no_count_and_no_export_touches_it(servic
     hidden = service.venue(NAME).papers[0]
     assert hidden.accepted
     # A file of scores alone takes its texts from the stored reviews with the same ids.
-    borrowing = [row | {"submission_id": 2} for row in reviews()[:2]] + reviews()[2:]
+    borrowing = [
+        row | {"submission_id": 2, "title": "Study number 2"} for row in reviews()[:2]
+    ] + reviews()[2:]
     for rows in (reviews(rating=lambda paper: 5, text=text), reviews()[2:], borrowing):
         (wizard := add_export(owner, rows, extent="whole")).send()
         assert "What changed" in wizard.text and "number 1" not in wizard.text
