@@ -10,7 +10,7 @@ from ...core.permissions import Chair, ChairRole
 from ...core.progress_callback import Progress
 from ...core.records import AnyRecord, Submission
 from ...plugin.ingest.importing import import_inputs
-from ..admin import set_roster
+from ...plugin.service.committee import set_roster
 from ..jobs.context import Context
 from ..tasks import run_batch
 from .notes import VENUE
@@ -40,7 +40,7 @@ def load_demo(context: Context, submissions: int, seed: int, progress: Progress)
     with context.store.writing() as connection:
         rewrite_records(connection, VENUE, _without_forum_link)
         roster = _roster(list(load_submissions(connection, VENUE).values()))
-        set_roster(connection, VENUE, roster)
+        set_roster(connection, VENUE, roster, context.pseudonyms)
     progress("Reading the reviews", None)
     while sum(run_batch(context, kind) for kind in JobKind):
         pass
