@@ -204,7 +204,7 @@ def test_the_queue_links_to_every_table(visit, site):
     assert {link.get_attribute("href") for link in urls} == files >= {"tables.xlsx", "reviews.csv"}
 
 
-def test_the_models_marks_lie_on_rendered_text_and_stay_off_once_switched_off(visit):
+def test_the_models_marks_lie_on_rendered_text_and_stay_on_once_switched_on(visit):
     page = visit("submissions/p1.html")
     sentence, word = (page.locator(f"#review-1 mark.{style}") for style in ("down", "word"))
     expect(sentence.locator("strong")).to_have_text("not new")
@@ -212,11 +212,11 @@ def test_the_models_marks_lie_on_rendered_text_and_stay_off_once_switched_off(vi
     expect(word).to_have_text("shows")
     expect(word).to_have_css("font-weight", "400")
     clear = "rgba(0, 0, 0, 0)"
-    expect(sentence).not_to_have_css("background-color", clear)
+    expect(sentence).to_have_css("background-color", clear)
     page.keyboard.press("m")
     page.reload()
     for mark in (sentence, word):
-        expect(mark).to_have_css("background-color", clear)
+        expect(mark).not_to_have_css("background-color", clear)
 
 
 def test_the_reviewers_stand_side_by_side_and_lead_to_their_reviews(visit):
