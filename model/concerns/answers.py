@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import groupby
 
@@ -22,6 +22,7 @@ from .forum import (
     before,
     columns,
     part_headed,
+    past_restatement,
     singly,
 )
 from .points import RaisedPoint, ReviewText
@@ -91,7 +92,9 @@ def find_answers(
         found = list(_passages(forum, exchange, chances, sure))
         for point, rows in found:
             first, last = exchange.sentences[[rows[0], rows[-1]]].tolist()
-            passages[point].append(forum.quote(first, last + 1))
+            quote = forum.quote(first, last + 1)
+            start = past_restatement(forum.texts[quote.source, quote.id], quote.start, quote.end)
+            passages[point].append(replace(quote, start=start))
         is_parted |= not is_general and _is_parted(forum, exchange, found)
         is_mentioned |= chances[:, :-1].max(axis=0) > _SURE_OF_NO_ANSWER
         is_mentioned |= exchange.similarity.max(axis=0) > _UNRELATED

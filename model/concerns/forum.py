@@ -89,6 +89,8 @@ _LABEL = re.compile(
     r"(?P<numbers>\d\d?(?: ?(?:[,&/]|and) ?\d\d?\b){0,5})(?!\d)",
     re.IGNORECASE,
 )
+# What follows a label that is itself part of the sentence, as in "W1 and W2 remain open".
+_GOES_ON = re.compile(r",| [a-z&]")
 _NUMBER = re.compile(r"\d\d?")
 _DISPLAY = re.compile(r"\||\$\$|\\begin|```|[^|]{0,60}\|[^|]{0,40}\|[^|]{0,40}\|")
 _REFERENCE = re.compile(r"\[\w{0,3}\d?\]:? ?[A-Z\"“*][^?]{0,400}?(?:\b(?:19|20)\d\d|arXiv|http)")
@@ -96,6 +98,11 @@ _PART_HEADING = re.compile(rf"(?:\w+ ){{0,3}}(?P<name>{_NAME})\W*$", re.IGNORECA
 _MINOR_HEADING = re.compile(
     r"\W{0,4}(?:\w{1,12} ){0,3}?(?:minors?|typos?|nits?|nit-?picks?|small(?:er)? \w+s)\b", re.I
 )
+_ALL_BOLD = re.compile(r"\*\*([^*]+)\*\*[.:]?")
+_RESTATEMENT = re.compile(
+    r'[^\w\n"“*]{0,6}(?:\d\d?[.)] )?(?P<words>\*\*[^*\n]+\*\*|["“][^"“”\n]{20,}["”](?=\W*\n))[\s.:]*'
+)
+_IS_QUOTED = re.compile(r'^\**["“״]|\?\W*$')
 _BITS = {mark.name: 1 << mark for mark in Mark}
 _BITS_OF_GROUPS = [_BITS.get(name, 0) for name in _LEAD.groupindex]
 _LAST_CHARACTERS = dict.fromkeys(":：,", _BITS["COLON"]) | {"?": _BITS["QUESTION"]}
@@ -142,6 +149,25 @@ def part_headed(title: str) -> ReviewPart:
     return _part_named(found["name"]) if found else ReviewPart.OTHER
 
 
+def without_bold_number(text: str, start: int, end: int) -> tuple[int, int]:
+    """Narrow a span that is all in bold, such as "**2. Too slow.**", to its words."""
+    found = _ALL_BOLD.fullmatch(text, start, end)
+    lead = found and _LEAD.match(text, *found.span(1))
+    return (
+        (lead.end(), found.end(1)) if found and lead and lead.end() < found.end(1) else (start, end)
+    )
+
+
+def past_restatement(text: str, start: int, end: int) -> int:
+    """Give the place at which an answer begins, past a line's opening that restates the point."""
+    while found := _RESTATEMENT.match(text, text.rfind("\n", 0, start) + 1, end):
+        is_within = found.start("words") < start < found.end("words")
+        if not start < found.end() < end or not (is_within or _IS_QUOTED.search(found["words"])):
+            break
+        start = found.end()
+    return start
+
+
 def heads_minor_points(sentence: str) -> bool:
     return _MINOR_HEADING.match(sentence) is not None
 
@@ -168,7 +194,14 @@ def _read_lead(
         marks |= sum(compress(_BITS_OF_GROUPS, lead.groups()))
         # Emphasis that is still open keeps its opening, or a quotation would show a stray closing.
         is_open = lead["EMPHASIS"] and not lead["closed"] and lead.end() < end
-        start = lead.start("EMPHASIS") if is_open else lead.end()
+        if is_open:
+            start = lead.start("EMPHASIS")
+        elif (name := lead["NAMED"] or lead["ANSWER"]) and _GOES_ON.match(
+            text, start + lead[0].index(name) + len(name)
+        ):
+            start += lead[0].index(name)
+        else:
+            start = lead.end()
     if text[lead.end() : lead.end() + 1] in ('"', "“"):
         marks |= _BITS["QUOTATION_MARK"]
     return marks, labels, start, end

@@ -256,7 +256,7 @@ MOST_COMPARED = 200
 SAME_CONCERN = 0.65
 _LEAST_SIMILARITY = 0.25
 _COMMON, _STOP_WORD = 2.5, 0.7
-_LONG_HEADLINE = 36
+_LONG_HEADLINE = 28
 _QUESTION_WEIGHT, _DANGLING = 0.25, 0.1
 _GOOD_HEADLINE = 0.8
 # Of the two outputs of `ConcernModel.reasons`: repeated words, and repeated meaning.
@@ -284,9 +284,9 @@ def weigh(forum: ForumText, points: Sequence[RaisedPoint], model: ConcernModel) 
     quality[forum.marks[sentences, Mark.COLON] & is_last] *= _DANGLING
     quality = np.minimum(quality / _GOOD_HEADLINE, 1)
     merits = quality * reasons
-    # Within a point, the sentence that authors would quote is the more likely to state it.
-    is_quoted = forum.roles[sentences, SentenceRole.QUOTED]
-    fitness = quality * reasons**2 * np.sqrt(is_quoted)
+    # Within a point, a sentence that authors would quote, or that could open it, states it best.
+    is_quoted, opens = forum.roles[sentences][:, [SentenceRole.QUOTED, SentenceRole.OPENS_POINT]].T
+    fitness = quality * reasons**2 * np.sqrt(is_quoted * opens)
     headlines, weights, first = [], [], 0
     for point in points:
         best = int(fitness[first : first + len(point.sentences)].argmax())

@@ -1,6 +1,7 @@
 """Makes the table of concerns of a submission: each point, its answer and its fate."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,14 +20,14 @@ from ...core.predictions import Integers, ReviewPart
 from ...core.records import Comment, Role
 from ...core.venue import Paper, Thread
 from .answers import Answer, find_answers, find_reactions
-from .forum import ForumText, Mark, SentenceRole, as_ranges, singly
+from .forum import ForumText, Mark, SentenceRole, as_ranges, singly, without_bold_number
 from .points import RaisedPoint, ReviewText, find_points, group, read_review, weigh
 from .weights import ConcernModel, load_concern_model
 
 _STRENGTHS = 3
 _IS_PRAISE = 0.6
 _REPEATS = 0.5
-_SHORTEST_QUOTE, _LONGEST_QUOTE = 7, 60
+_SHORTEST_QUOTE, _LONGEST_QUOTE = 10, 60
 _SHORT_CLAIM, _NEARLY_BEST = 25, 0.7
 
 
@@ -77,9 +78,12 @@ def _concerns(
 
     def point(index: int) -> Point:
         raised, (answer, reaction, fate) = points[index], outcomes[index]
+        headline = forum.quote(*weighed.headlines[index])
+        text = forum.texts[headline.source, headline.id]
+        start, end = without_bold_number(text, headline.start, headline.end)
         return Point(
             quote=forum.quote(raised.sentences.start, raised.sentences.stop),
-            headline=forum.quote(*weighed.headlines[index]),
+            headline=replace(headline, start=start, end=end),
             rank=ranks[index],
             weight=round(float(weighed.weights[index]), 3),
             is_minor=raised.is_minor,

@@ -208,6 +208,24 @@ def test_an_objection_goes_to_its_own_point_and_a_later_reply_is_noted():
     assert read.table.last_words[0].later_reply_ids == ("c",)
 
 
+def test_a_label_that_is_part_of_a_sentence_is_quoted_with_it():
+    words = "Weakness 1, 2 and 3 in my review are still not addressed."
+    read = Read(THREE_POINTS, RESPONSE, comment("b", "a", on=6, by=1, text=words))
+    assert read.text(read.table.last_words[0].reaction.quote) == words
+
+
+def test_an_answer_begins_after_the_authors_bold_quotation():
+    restated = "**“novelty is limited”, “simple combination. Nothing new here”.** "
+    text = paragraphs(restated + ON_NOVELTY, f"**“{BASELINES}”**\n{ON_BASELINES}")
+    read = Read(THREE_POINTS, comment("a", "p1-1", text=text))
+    assert (read.answer(NOVELTY), read.answer(BASELINES)) == ([ON_NOVELTY], [ON_BASELINES])
+
+
+def test_a_bold_headline_is_quoted_without_its_number():
+    read = Read(form(1, f"**1. {NOVELTY}** See Section 2.\n\n**2. {COST}**"))
+    assert {read.text(point.headline) for point in read.points} == {NOVELTY, COST}
+
+
 def test_a_final_justification_is_the_last_word():
     words = "Unfortunately, my main concerns remain unaddressed."
     read = Read(replace(THREE_POINTS, last_word=words), RESPONSE)
