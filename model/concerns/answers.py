@@ -15,6 +15,7 @@ from ..kernels.concerns import align
 from .forum import (
     ForumText,
     Mark,
+    Mask,
     Ranges,
     SentenceRole,
     after,
@@ -194,7 +195,7 @@ def chances_of(exchange: Exchange, model: ConcernModel) -> Floats:
     return align(*odds(fits, model.moves.logits(exchange.turns)))[0]
 
 
-def _stretches(sentences: Integers, is_first: Integers) -> tuple[Ranges, Integers]:
+def _stretches(sentences: Integers, is_first: Mask) -> tuple[Ranges, Integers]:
     """Cut the sentences at each that is first. Give the ranges, and the one that each lies in."""
     firsts = np.flatnonzero(is_first)
     lasts = np.append(firsts[1:], len(sentences)) - 1
@@ -273,7 +274,7 @@ def _passages(
     """List each passage as its point and its rows of the exchange, without what it only quotes."""
     marks, roles = forum.marks[exchange.sentences], forum.roles[exchange.sentences]
     is_quotation = exchange.copied > COPIED
-    is_copied = is_quotation.any(axis=1)
+    is_copied = np.any(is_quotation, axis=1)
     is_marked = marks[:, [Mark.BLOCK_QUOTE, Mark.TITLE, Mark.QUESTION, Mark.NAMED]].any(axis=1)
     is_restated = is_marked & (roles[:, SentenceRole.BY_AUTHORS] < 0.5)
     # Some authors put their own answers behind quotation marks, and then the marks tell nothing.
@@ -385,11 +386,11 @@ def find_reactions(
     return Reactions(last_word or courtesy, by_point)
 
 
-def _is_quoted(forum: ForumText, review: ReviewText, post: Integers) -> Integers:
+def _is_quoted(forum: ForumText, review: ReviewText, post: Integers) -> Mask:
     """Tell which sentences only repeat the authors' words."""
     responses = [forum.sentences(QuoteSource.COMMENT, one.id) for one in review.thread.responses]
     copied = forum.copied(singly(post), as_ranges(responses)).max(axis=1, initial=0)
-    is_quoted: Integers = forum.marks[post, Mark.BLOCK_QUOTE] | (copied > (1 + COPIED) / 2)
+    is_quoted: Mask = forum.marks[post, Mark.BLOCK_QUOTE] | (copied > (1 + COPIED) / 2)
     return is_quoted
 
 

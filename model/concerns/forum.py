@@ -19,6 +19,8 @@ from ..kernels.concerns import TERMS, shared_weight, sum_rows
 from ..text.sentences import Document, first_part
 from .weights import ConcernModel, Scorer, WordTable
 
+Mask = NDArray[np.bool_]
+
 
 class Mark(IntEnum):
     """What can be seen of a sentence without reading it. Each is one bit of `Layout.marks`."""
@@ -81,7 +83,8 @@ _LEAD = re.compile(
     r"|Q(?=[*_]{0,3}[:：)]))"
     r"|(?P<NUMBERED>\d{1,2}(?:\.\d(?=[.):]))?(?=[.):\]/](?!\d)|\*\*| ?- ))"
     r"|(?P<LETTERED>(?:[a-h]|[iv]{1,3})(?=\)|\.\s))"
-    r")[.):：\]/ -]{0,3}(?P<closed>(?:\*{1,3}|_{1,2}|\}\$?)[.:：]?)?)?\s{0,4}",
+    r")[.):：\]/ -]{0,3}"
+    r"(?(EMPHASIS)(?P<closed>(?:\*{1,3}|_{1,2}|\}\$?)[.:：]?)?))?\s{0,4}",
     re.IGNORECASE,
 )
 _LABEL = re.compile(
@@ -100,7 +103,8 @@ _MINOR_HEADING = re.compile(
 )
 _ALL_BOLD = re.compile(r"\*\*([^*]+)\*\*[.:]?")
 _RESTATEMENT = re.compile(
-    r'[^\w\n"“*]{0,6}(?:\d\d?[.)] )?(?P<words>\*\*[^*\n]+\*\*|["“][^"“”\n]{20,}["”](?=\W*\n))[\s.:]*'
+    r'[^\w\n"“*]{0,6}(?:\d\d?[.)] )?'
+    r'(?P<words>\*\*[^*\n]+\*\*|["“][^"“”\n]{20,}["”](?=\W*\n))[\s.:]*'
 )
 _IS_QUOTED = re.compile(r'^\**["“״]|\?\W*$')
 _BITS = {mark.name: 1 << mark for mark in Mark}
@@ -282,7 +286,7 @@ class ForumText:
         self.indents = list(chain.from_iterable(layout.indents for layout in layouts))
         self.labels = list(chain.from_iterable(layout.labels for layout in layouts))
         bits = np.fromiter(chain.from_iterable(layout.marks for layout in layouts), np.int64)
-        self.marks = (bits[:, None] >> np.arange(len(Mark)) & 1).astype(bool)
+        self.marks: Mask = (bits[:, None] >> np.arange(len(Mark)) & 1).astype(bool)
 
         keys = self._gather_words(documents, counts)
         self.review_sentences = sum(
@@ -350,14 +354,14 @@ class ForumText:
         """Give a unit vector for each range. Those of kindred passages have a large product."""
         return _units(sum_rows(self._sentence_vectors, self._each[:, 0], ranges))
 
-    def meanings_of_words(self, ranges: Ranges, is_counted: Integers) -> Floats:
+    def meanings_of_words(self, ranges: Ranges, is_counted: Mask) -> Floats:
         """Give the meanings of ranges within the reviews, by some of the reviews' words alone."""
         bounds = np.append(0, is_counted.cumsum())[self.words_of(ranges)]
         rows = self.rows[: len(is_counted)][is_counted]
         return _units(sum_rows(self.lexicon.vectors, rows, bounds))
 
     @cached_property
-    def is_off_subject(self) -> Integers:
+    def is_off_subject(self) -> Mask:
         """Of the reviews' words: whether no summary of the paper has it.
 
         All points on one paper share its subject. The other words tell what a point says of it.
@@ -366,7 +370,7 @@ class ForumText:
         sums_up = (self.roles[:sentences, SentenceRole.SUMMARY] > 0.5).repeat(
             self.lengths[:sentences]
         )
-        is_off_subject: Integers = np.bincount(stems[sums_up], minlength=TERMS)[stems] == 0
+        is_off_subject: Mask = np.bincount(stems[sums_up], minlength=TERMS)[stems] == 0
         return is_off_subject
 
     def shared_stems(self, left: Ranges, right: Ranges) -> tuple[Floats, Floats]:
@@ -419,7 +423,8 @@ class ForumText:
         self.lengths: Integers = stop - first
         self._first_words: Integers = np.append(0, self.lengths.cumsum())
         skipped = (first - self._first_words[:-1]).repeat(self.lengths)
-        return np.concatenate([own.keys for own in words])[np.arange(len(skipped)) + skipped]
+        keys: NDArray[np.int64] = np.concatenate([own.keys for own in words])
+        return keys.take(np.arange(len(skipped)) + skipped)
 
     def _hash_words(self, keys: Integers) -> None:
         is_unknown = self.rows == len(self.lexicon.keys)

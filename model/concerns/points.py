@@ -8,7 +8,6 @@ from enum import IntEnum
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...core.concerns import QuoteSource
 from ...core.predictions import Floats, Integers, ReviewPart
@@ -20,6 +19,7 @@ from .forum import (
     ForumText,
     Label,
     Mark,
+    Mask,
     Ranges,
     SentenceRole,
     after,
@@ -129,7 +129,7 @@ def find_points(forum: ForumText, review: ReviewText, model: ConcernModel) -> li
     roles = forum.roles[review.sentences]
     raises *= ~marks[:, Mark.REFERENCE] * (1 - roles[:, SentenceRole.FILLS_A_FIELD])
     cites = roles[:, SentenceRole.CITATION].tolist()
-    is_listed = marks[:, _LIST_MARKS].any(axis=1)
+    is_listed = np.any(marks[:, _LIST_MARKS], axis=1)
     announces = marks[:, Mark.COLON] & (statements[:, Statement.STANDS_ALONE] < _STATES_A_POINT)
     raises[announces & np.roll(is_listed, -1)] = 0
     is_frame = (marks[:, Mark.ENDS_LINE] & (raises < _IS_A_FRAME)).tolist()
@@ -165,10 +165,10 @@ def find_points(forum: ForumText, review: ReviewText, model: ConcernModel) -> li
     return points
 
 
-def under_minor_heading(forum: ForumText, review: ReviewText) -> NDArray[np.bool_]:
+def under_minor_heading(forum: ForumText, review: ReviewText) -> Mask:
     """Tell which sentences the reviewer put under a heading such as "Typos"."""
     marks = forum.marks[review.sentences]
-    is_listed = marks[:, _LIST_MARKS].any(axis=1)
+    is_listed = np.any(marks[:, _LIST_MARKS], axis=1)
     is_heading = marks[:, Mark.TITLE] | (marks[:, Mark.COLON] & marks[:, Mark.ENDS_LINE])
     is_marked = marks[:, [Mark.COLON, Mark.HEADING, Mark.EMPHASIS]].any(axis=1)
     starts_section = review.starts_part | (marks[:, Mark.TITLE] & is_marked & ~is_listed)
@@ -253,7 +253,7 @@ class _Item:
 
 # Each point is compared with at most this many others, so a freak submission stays affordable.
 MOST_COMPARED = 200
-SAME_CONCERN = 0.65
+SAME_CONCERN = 0.7
 _LEAST_SIMILARITY = 0.25
 _COMMON, _STOP_WORD = 2.5, 0.7
 _LONG_HEADLINE = 28

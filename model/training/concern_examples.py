@@ -391,7 +391,7 @@ def reason_examples(paper: Paper, model: ConcernModel) -> Iterator[ScorerExample
 
 def topic_examples(forum: ForumText) -> ScorerExamples:
     """Label each titled item, and the first sentence after its title, by the title's topics."""
-    ranges, targets = [], []
+    ranges, targets = list[range](), []
     for item in (item for thread in forum.paper.threads for item in listed_items(forum, thread)):
         first = item.sentences.start
         title, colon, _ = forum.text(first).partition(":")

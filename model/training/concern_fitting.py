@@ -6,6 +6,7 @@ from copy import copy
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from random import Random
+from typing import Any
 from zlib import crc32
 
 import numpy as np
@@ -17,7 +18,7 @@ from ...core.concerns import QuoteSource
 from ...core.predictions import Floats, Integers, ReviewPart
 from ...core.venue import Paper, Thread
 from ..concerns.answers import COPIED, MOST_POINTS, Exchange, odds, set_beside
-from ..concerns.forum import ForumText, Mark, SentenceRole, as_ranges, singly
+from ..concerns.forum import ForumText, Mark, Mask, SentenceRole, as_ranges, singly
 from ..concerns.points import RaisedPoint, find_points, read_review, under_minor_heading
 from ..concerns.weights import ConcernModel, Scorer, WordTable
 from ..habnet.tokens import TokenizedReview, Vocabulary
@@ -341,9 +342,8 @@ def tune_vectors(lexicon: WordTable, papers: Sequence[Sequence[Pair]]) -> WordTa
     """
     table = torch.tensor(lexicon.vectors, requires_grad=True)
     loudness = torch.zeros(len(table), 1, requires_grad=True)
-    optimizer = torch.optim.Adam(
-        [{"params": [table]}, {"params": [loudness], "lr": 0.03}], 0.004, fused=True
-    )
+    groups: list[dict[str, Any]] = [{"params": [table]}, {"params": [loudness], "lr": 0.03}]
+    optimizer = torch.optim.Adam(groups, 0.004, fused=True)
     papers = [pairs for pairs in papers if pairs]
     batches = max(len(papers) // _PAPERS_IN_A_BATCH, 1)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, _EPOCHS * batches)
@@ -354,7 +354,8 @@ def tune_vectors(lexicon: WordTable, papers: Sequence[Sequence[Pair]]) -> WordTa
             vectors = table * loudness.exp()
             left, right = (_meanings(vectors, side) for side in zip(*pairs, strict=True))
             scores, truth = left @ right.T / _TEMPERATURE, torch.arange(len(pairs))
-            loss = sum(nn.functional.cross_entropy(side, truth) for side in (scores, scores.T))
+            loss = nn.functional.cross_entropy(scores, truth)
+            loss = loss + nn.functional.cross_entropy(scores.T, truth)
             optimizer.zero_grad()
             torch.autograd.backward(loss)
             optimizer.step()
@@ -378,7 +379,7 @@ def fault_examples(sentence: str, is_negative: bool, lexicon: WordTable) -> Scor
     return ScorerExamples.of_sentences(forum, np.arange(len(targets)), forum.shapes[:, :1], targets)
 
 
-_Labelled = tuple[Integers | Sequence[int], SentenceRole, Floats | Integers | bool]
+_Labelled = tuple[Integers | Sequence[int], SentenceRole, Mask | bool]
 
 
 def _roles_in_reviews(forum: ForumText) -> Iterator[_Labelled]:

@@ -226,6 +226,12 @@ def test_a_bold_headline_is_quoted_without_its_number():
     assert {read.text(point.headline) for point in read.points} == {NOVELTY, COST}
 
 
+def test_a_bold_title_after_a_number_keeps_both_its_marks():
+    item = f"**Missing baselines**: {BASELINES}"
+    read = Read(form(1, listed(item, COST)))
+    assert read.text(read.point(BASELINES).quote) == item
+
+
 def test_a_final_justification_is_the_last_word():
     words = "Unfortunately, my main concerns remain unaddressed."
     read = Read(replace(THREE_POINTS, last_word=words), RESPONSE)
