@@ -38,6 +38,17 @@ def result_of(label: str, accepts: bool | None) -> Result:
     return Result(State.ACCEPTED, tier.label if tier else label)
 
 
+OVERRULED = "overruled"
+
+
+def states_of(entry: QueueEntry, results: Results) -> list[str]:
+    """Return what the filter by state can find a submission by: its state, tier and `OVERRULED`."""
+    state, tier = results[entry.submission_id]
+    is_recommended = entry.placing.is_recommended if entry.placing else None
+    is_overruled = (state, is_recommended) in ((State.ACCEPTED, False), (State.REJECTED, True))
+    return [state, tier, OVERRULED] if is_overruled else [state, tier]
+
+
 def in_order_of_tiers(names: Iterable[str]) -> list[str]:
     """Sort the names of tiers: the usual ones from the highest down, then the venue's own."""
     rank = {tier.label: place for place, tier in enumerate(Tier)}

@@ -12,7 +12,16 @@ from ...core.concerns import Fate, Quote
 from ...core.report import QueueEntry, Report
 from ...core.workflow import Side
 from ..decisions.agenda import AgendaTopic, shown_flags
-from ..decisions.counts import State, Tally, count_by_area, count_recommended, in_order_of_tiers
+from ..decisions.chair_differences import ChairDifferences, compare_on_worksheet
+from ..decisions.counts import (
+    OVERRULED,
+    State,
+    Tally,
+    count_by_area,
+    count_recommended,
+    in_order_of_tiers,
+    states_of,
+)
 from ..decisions.pools import Pool, WorksheetList, WorksheetRow, pools_of
 from ..phrasing import line_origin, reviewer_name
 from ..triage.ranking import count_reasons
@@ -115,7 +124,7 @@ def worksheet_page(visit: Visit, args: Args) -> Context:
         is_filtered_by_script = True
 
     def filter_values(entry: QueueEntry) -> dict[str, list[str]]:
-        return values_by_filter(entry) | {"state": list(visit.results[entry.submission_id])}
+        return values_by_filter(entry) | {"state": states_of(entry, visit.results)}
 
     tracks = {track for pool in pools for track in pool.tracks}
     line = view.pool.line if view else None
@@ -134,6 +143,7 @@ def worksheet_page(visit: Visit, args: Args) -> Context:
         "Listing": WorksheetList,
         "Side": Side,
         "meeting": None,
+        "chair_differences": visit.once(_chair_differences) if is_whole else [],
         **visit.once(_counts_and_choices),
     }
 
@@ -156,7 +166,9 @@ def _counts_and_choices(visit: Visit) -> Context:
     if tally.open < tally.total:
         states = [(state.value, state.capitalize()) for state in State]
         of_tiers = [(tier, f"Accepted as {tier}") for tier in tiers if tiers[1:]]
-        selects.append(("state", "State", states + of_tiers))
+        selects.append(
+            ("state", "State", [*states, *of_tiers, (OVERRULED, "Area chair overruled")])
+        )
     return {
         "tally": tally,
         "tiers": tiers,
@@ -166,6 +178,14 @@ def _counts_and_choices(visit: Visit) -> Context:
         "selects": selects,
         "signals": signals,
     }
+
+
+def _chair_differences(visit: Visit) -> list[ChairDifferences]:
+    if not visit.viewer.can_view_scorecards():
+        return []
+    sides = {State.ACCEPTED: True, State.REJECTED: False}
+    accepted = {id: sides.get(result.state) for id, result in visit.results.items()}
+    return compare_on_worksheet(visit.overview.active, accepted)
 
 
 def worksheet_variants(visit: Visit) -> Iterator[Args]:
@@ -192,7 +212,7 @@ def requested_view(visit: Visit, args: Args) -> WorksheetView | None:
     filters = queue_filter.args | ({"state": wanted} if wanted else {})
 
     def passes(entry: QueueEntry) -> bool:
-        is_wanted = not wanted or any(part in wanted for part in visit.results[entry.submission_id])
+        is_wanted = not wanted or any(part in wanted for part in states_of(entry, visit.results))
         return is_wanted and queue_filter.passes(entry)
 
     named = [pool for pool in pools if pool.key == args.get("pool")]

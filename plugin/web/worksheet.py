@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
 from ...analytics.decisions.counts import Results, Tally, in_order_of_tiers
-from ...analytics.decisions.pools import WorksheetList
+from ...analytics.decisions.pools import Pool, WorksheetList
 from ...analytics.pages.filters import QueueFilter
 from ...analytics.pages.today import with_calls
 from ...analytics.pages.visit import Context, choice
@@ -43,13 +43,17 @@ class _Meeting:
     """All that one program chair's calls are made and counted against."""
 
     def __init__(self, visit: ServiceVisit) -> None:
-        self._visit, self.pools = visit, visit.once(pools_in)
+        self._visit = visit
         self.calls = visit.draft_decisions or abort(404)
         self.places = Places(visit.config.places, self.calls.labels.tier_places)
         self.has_conflicts = visit.chair_view.has_conflicts(visit.connection)
         """Submissions that are hidden from this chair may take places."""
         self.awaited = _count_awaited(visit)
         """How many submissions have no report yet. They may take places too."""
+
+    @property
+    def pools(self) -> list[Pool]:
+        return self._visit.once(pools_in)
 
     @cached_property
     def not_ready(self) -> dict[str, str]:
@@ -204,6 +208,9 @@ def call_a_list(slug: str) -> ResponseReturnValue:
         left_out = sum(map(len, bulk.left_out.values()))
         rest = f" Left out as not ready: {left_out:,}." if left_out else ""
         flash(f"Recorded {counted(len(bulk.calls), 'call')}.{rest}")
+    # Once all else is called, the meeting goes on with what is to be discussed.
+    if request.args.get("list") == WorksheetList.UNDISPUTED:
+        return _back_to("worksheet", list="")
     return _back_to("worksheet")
 
 
@@ -288,7 +295,7 @@ def _count_awaited(visit: ServiceVisit) -> int:
 def _back_to(page: str, anchor: str = "", **more: str) -> ResponseReturnValue:
     """Send the browser to a page about the list, with its filters, from which the form came."""
     view = {name: request.args.getlist(name) for name in ("pool", "list", "page", "state")}
-    return see_other(page, anchor, **view, **QueueFilter(request.args).args, **more)
+    return see_other(page, anchor, **{**view, **QueueFilter(request.args).args, **more})
 
 
 def _offered(calls: DraftDecisions, label: str | None) -> str:

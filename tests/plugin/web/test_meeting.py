@@ -71,7 +71,7 @@ def test_following_the_area_chairs_keeps_their_tiers_and_shows_that_first(servic
     for text in (
         "5 would get a call",
         "Accept as an oral Accept (Oral) 1",
-        "3 of 3 accepted , 0 places left. 2 rejected, 1 still open. 1 as Oral . 1 as Spotlight",
+        "3 of 3 accepted , 0 places left. 2 rejected, 1 still open. Oral: 1 · Spotlight: 1",
         "1 with a recommendation that names none of the decisions: #5",
         "It includes 1 submission on the list to discuss",
     ):
@@ -144,7 +144,7 @@ def test_tiers_have_places_and_each_subject_area_its_counts(service):
     confirm(service, preview(service, list="all"))
     call(service, "p5", "Accept (Oral)")
     page = words(service.get("pat", "worksheet"))
-    assert "2 of 1 as Oral , 1 too many . 1 as Spotlight . 1 of 2 as Poster , 1 place left" in page
+    assert "Oral: 2 of 1, too many · Spotlight: 1 · Poster: 1 of 2" in page
     assert (
         "Accepted Oral Spotlight Poster Rejected Open "
         "Théorie 3 1 2 67% 1 1 0 1 0 Vision 3 2 2 67% 1 0 1 1 0 All 6 3 4 67% 2 1 1 2 0"
@@ -171,6 +171,7 @@ def test_places_by_track_beside_the_overall_number_must_add_up_to_it(service):
 
 def test_the_worksheet_is_searched_and_filtered_like_the_queue(service):
     call(service, "p4", "Accept (Oral)")
+    call(service, "p1", "Reject")
     for query, numbers in {
         "q=%233+%234": "43",
         "q=NUMBER+p6": "6",
@@ -180,6 +181,7 @@ def test_the_worksheet_is_searched_and_filtered_like_the_queue(service):
         "list=below&subject_area=Robots": "6",
         "list=all&recommendation=Borderline&recommendation=Weak+accept": "52",
         "list=all&state=Oral": "4",
+        "list=all&state=overruled": "1",
         "list=all&state=open&subject_area=Vision": "26",
         "list=all&reason=alarm": "",
     }.items():

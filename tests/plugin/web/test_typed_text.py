@@ -60,8 +60,8 @@ def type_two_notes(tab, url):
 
 
 def test_every_field_in_which_chairs_type_is_handed_back():
-    # These are no forms of a venue: the sign-in, a refused form, and the filters of the queue.
-    others = {"sign_in.html", "unsaved.html", "filters.html"}
+    # These are no forms of a venue: the sign-in, a refused form, and the filters of lists.
+    others = {"sign_in.html", "unsaved.html", "filters.html", "narrowing.html"}
     templates = (path for path in TEMPLATES.rglob("*.html") if path.name not in others)
     # The pages for setting up give a type to each field that is quickly typed again, or secret.
     pages = "".join(
@@ -70,7 +70,7 @@ def test_every_field_in_which_chairs_type_is_handed_back():
         for text in [path.read_text()]
     )
     fields = re.findall(
-        r"<(?:textarea|input)(?![^>]*type=\"(?:hidden|checkbox|search))[^>]*", pages
+        r"<(?:textarea|input)(?![^>]*type=\"(?:hidden|checkbox|search|file))[^>]*", pages
     )
     assert {re.search(r'name="(\w+)"', one)[1] for one in fields} == TYPED_FIELDS.keys()
 
