@@ -185,7 +185,8 @@ def _paper(
     if submission.deleted:
         return None
     if withdrawals := _undeleted(records, Withdrawal):
-        submission = replace(submission, status=withdrawals[-1].status)
+        last = withdrawals[-1]
+        submission = replace(submission, status=last.status, status_comment=last.comment)
     if [flag.is_raised for flag in flags if flag.review_id is None][-1:] == [True]:
         submission = replace(submission, ethics_flag=True)
     if (given := config.deadlines.as_record()) != NO_DEADLINES:

@@ -103,6 +103,8 @@ class Submission(Record):
     track: str = ""
     subject_areas: tuple[str, ...] = ()
     status: Status = Status.ACTIVE
+    status_comment: str = ""
+    """The comment of the `Withdrawal` that set the status. It is filled in at assembly."""
     url: str = ""
     ethics_flag: bool = False
     """The platform has flagged it for an ethics review."""
@@ -238,6 +240,8 @@ class Withdrawal(Reply):
     """A note that takes a submission out of review. Deleting it puts the submission back."""
 
     status: Status = Status.WITHDRAWN
+    comment: str = ""
+    """The authors' statement, or the reason that they were given for a desk rejection."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

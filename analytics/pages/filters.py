@@ -11,15 +11,18 @@ from urllib.parse import parse_qs
 from ...core.report import QueueEntry
 from ..triage.ranking import tier
 from .exports import is_number
+from .markdown import plain
 from .visit import Args, values_of
 
 Test = Callable[[QueueEntry], bool]
 
 _SIGNAL = "signal_"
+_WORD = re.compile(r"[^\W_]+")
 # Each filter's argument, and the values that a submission has for it.
 _VALUES: dict[str, Callable[[QueueEntry], Iterable[str]]] = {
     "tier": lambda entry: (tier(entry).name.lower(),),
-    "reason": lambda entry: (flag.reason for flag in entry.flags),
+    "reason": lambda entry: (one for flag in entry.flags for one in (flag.reason, *flag.merged)),
+    "kind": lambda entry: (flag.reason.kind for flag in entry.flags),
     "track": lambda entry: (entry.track,),
     "primary_area": lambda entry: entry.subject_areas[:1],
     "subject_area": lambda entry: entry.subject_areas,
@@ -85,8 +88,10 @@ def _signal_passes(value: str, wanted: str) -> bool:
 
 def _search(text: str) -> Test:
     """Match the submissions that have every word, among those that any numbers or links name."""
-    names = set(filter(None, map(_named_by, text.split())))
-    words = [_folded(word) for word in text.split() if not _named_by(word)]
+    typed = re.sub(r"(?i)\b(submission) (?=\d)", r"\1", text).split()
+    # An id may look like "paper12" too.
+    names = {name for word in filter(_named_by, typed) for name in (_named_by(word), word)}
+    words = [folded(word) for word in typed if not _named_by(word)]
 
     def passes(entry: QueueEntry) -> bool:
         if names and names.isdisjoint((entry.submission_id, str(entry.number))):
@@ -98,11 +103,10 @@ def _search(text: str) -> Test:
 
 
 def _named_by(word: str) -> str:
-    """Return the number or id in "#123" or in a pasted link. It is empty for an ordinary word."""
-    if number := re.fullmatch(r"#(\d+),?", word):
-        return number[1]
+    """Return the number or id in "#123", "Submission123" or a link. Other words give none."""
     if not re.match(r"https?://|openreview\.net/", word):
-        return ""
+        number = re.match(r"(?i)(?:#|(?:.*/)?(?:submission|paper)[_#]?)(\d+)\b", word)
+        return number[1] if number else ""
     path, _, query = word.partition("#")[0].partition("?")
     parameters = parse_qs(query)
     found = parameters.get("id") or parameters.get("p") or re.findall(r"/(\d+)/?$", path)
@@ -113,12 +117,13 @@ def _searched_text(entry: QueueEntry) -> str:
     chairs = (*entry.workflow.area_chairs, *entry.workflow.senior_area_chairs)
     number = "" if entry.number is None else f"#{entry.number}"
     parts = entry.title, number, entry.submission_id, entry.track, *(c.name for c in chairs)
-    return _folded(" ".join(parts))
+    shown_title = plain(entry.title) if "$" in entry.title else ""
+    return folded(" ".join((*parts, shown_title)))
 
 
-def _folded(text: str) -> str:
-    """Drop accents and letter case."""
-    if text.isascii():
-        return text.lower()
-    letters = unicodedata.normalize("NFKD", text)
-    return "".join(letter for letter in letters if not unicodedata.combining(letter)).lower()
+def folded(text: str) -> str:
+    """Drop accents, letter case and apostrophes, and turn other punctuation into single spaces."""
+    if not text.isascii():
+        letters = unicodedata.normalize("NFKD", text).replace("’", "")
+        text = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return " ".join(_WORD.findall(text.replace("'", "").lower()))

@@ -36,6 +36,12 @@ _MOST_EVENTS = 40_000
 _MARKDOWN = Markdown(options=Options.ENABLE_TABLES | Options.ENABLE_STRIKETHROUGH)
 _CONTINUATION_BYTE = re.compile(rb"[\x80-\xbf]")
 _ITEM_NUMBER = re.compile(r"\s*(\d{1,9})[.)]")
+# OpenReview's parser starts a table directly under any line, such as a list item. Ours needs a
+# blank line there. This matches the line above such a table.
+_ABOVE_A_TABLE = re.compile(
+    r"^[ \t]*+[^\s|].*+\n(?=(?= {0,3}\S)[^|\n]*+\|.*+\n(?=[ :-]*+\|)[ |:]*+-[-:| \t]*+\r?$)",
+    re.MULTILINE,
+)
 _WEB = ("http://", "https://")
 
 _INLINE = {
@@ -50,6 +56,10 @@ _BLOCKS = {
     "BlockQuote": Tag("<blockquote>", "</blockquote>"),
     "CodeBlock": Tag("<pre>", "</pre>"),
 }
+
+
+Event = tuple[Any, int, int]
+"""What the parser found, with its start and end."""
 
 
 class _TooComplexError(Exception):
@@ -100,22 +110,19 @@ class _Parser:
                 self._add(start, end, "<br>")
         return ParsedText(self._runs, self._blocks)
 
-    def _events(self) -> list[tuple[Any, int, int]]:
-        source = self._masked
+    def _events(self) -> list[Event]:
+        source, inserted = _with_tables_set_apart(self._masked)
         # The parser fills up a table's short rows, so a small text can make a vast table.
         most = min(_MOST_EVENTS, 4 * len(source) + 8)
         found: Iterator[tuple[Any, Any]] = islice(_MARKDOWN.events_with_range(source), most + 1)
         events = [(event, place["start"], place["end"]) for event, place in found]
         if len(events) > most:
             raise _TooComplexError
-        if source.isascii():
-            return events
-        # The parser counts bytes, and everything else characters.
-        extra = [byte.start() for byte in _CONTINUATION_BYTE.finditer(source.encode())]
-        return [
-            (event, start - bisect_left(extra, start), end - bisect_left(extra, end))
-            for event, start, end in events
-        ]
+        if not source.isascii():
+            # The parser counts bytes, and everything else characters.
+            extra = [byte.start() for byte in _CONTINUATION_BYTE.finditer(source.encode())]
+            events = _without_positions(events, extra)
+        return _without_positions(events, inserted) if inserted else events
 
     def _code_spans(self) -> list[tuple[int, int]]:
         if "`" not in self._masked and "~~~" not in self._masked:
@@ -204,6 +211,32 @@ class _Parser:
         self._column += 1
         style = f' class="{alignment.lower()}"' if alignment in ("Center", "Right") else ""
         return f"<{element}{style}>", f"</{element}>"
+
+
+def _with_tables_set_apart(text: str) -> tuple[str, list[int]]:
+    """Put a blank line above each table outside code. Also return where the new line ends are."""
+    if "|" not in text:
+        return text, []
+    parts: list[str] = []
+    inserted: list[int] = []
+    start = counted_to = fences = 0
+    for found in _ABOVE_A_TABLE.finditer(text):
+        end = found.end()
+        fences += text.count("```", counted_to, end) + text.count("~~~", counted_to, end)
+        counted_to = end
+        if fences % 2 == 0:
+            inserted.append(end + len(inserted))
+            parts.append(text[start:end])
+            start = end
+    return "\n".join([*parts, text[start:]]), inserted
+
+
+def _without_positions(events: list[Event], extra: list[int]) -> list[Event]:
+    """Shift the events' spans as if the text had nothing at these positions."""
+    return [
+        (event, start - bisect_left(extra, start), end - bisect_left(extra, end))
+        for event, start, end in events
+    ]
 
 
 def is_link(tag: Overlay | Tag) -> bool:

@@ -1,6 +1,8 @@
 """Renders a review's text with the model's highlights, whole or in quotations."""
 
+import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from markupsafe import Markup
@@ -8,7 +10,9 @@ from markupsafe import Markup
 from ...core.audit import LAST_WORD, AuditFinding
 from ...core.predictions import TextPrediction
 from ...core.records import SECTION_BREAK, Review, Section
+from ...core.report import Flag, Reason, Report, ReviewFindings
 from ...core.venue import Thread
+from ...model.text.sentences import Document
 from .markdown import excerpt, prose
 from .markdown_spans import Overlay
 
@@ -18,6 +22,12 @@ _SHARE_OF_STRONGEST = 0.3
 _MOST_ATTENDED = 2
 # A sentence must draw this many times the mean attention, as the top of level attention is chance.
 _PEAK = 1.25
+
+# How many characters a quotation may gain on either side, so that it reads whole.
+_MOST_ADDED = 400
+_LIST_ITEM = re.compile(r"(?:[-*+•]|\(?(?:[A-Z]?\d{1,2}|[A-Za-z]|[ivx]+)[.)])\s")
+_INTRODUCES = re.compile(r"(?:[:：]|\b(?:such as|as follows|including|e\.g\.,?))[*_]*\Z")
+_BREAKS_OFF = re.compile(r"(?:[,;(]|\b(?:a|an|and|as|by|for|in|is|of|on|or|that|the|to|with))\Z")
 
 Span = tuple[int, int]
 Mark = Literal["up", "down", "attended", ""]
@@ -84,6 +94,56 @@ def quoted(review: Review, start: int, end: int, overlays: Sequence[Overlay] = (
     return Markup(" ".join(parts))
 
 
+def quoted_whole(review: Review, start: int, end: int, overlays: Sequence[Overlay] = ()) -> Markup:
+    """Render a span of `Review.text` with the rest of its sentence, and what that introduces."""
+    for offset, section in _sections(review):
+        if offset <= start < end <= offset + len(section.text):
+            own = _within(overlays, offset, section)
+            return whole_excerpt(section.text, start - offset, end - offset, own)
+    return quoted(review, start, end, overlays)
+
+
+def whole_excerpt(text: str, start: int, end: int, overlays: Sequence[Overlay] = ()) -> Markup:
+    """Render a span with the rest of its sentence, and with any list that it introduces.
+
+    An ellipsis stands where that would add too much.
+    """
+    first, last = _passage_around(text, start, end)
+    is_cut_before, is_cut_after = start - first > _MOST_ADDED, last - end > _MOST_ADDED
+    if is_cut_after:
+        last = max(text.rfind(" ", end, end + _MOST_ADDED), end)
+    words = excerpt(text, start if is_cut_before else first, last, overlays)
+    return Markup("{}{}{}").format("… " * is_cut_before, words, " …" * is_cut_after)
+
+
+def _passage_around(text: str, start: int, end: int) -> Span:
+    sentences = Document.of(text).sentences
+    touched = [index for index, (a, b) in enumerate(sentences) if a < end and start < b]
+    if start == end or not touched:
+        return start, end
+    first, last = touched[0], touched[-1]
+    while first > 0 and _runs_on(text, sentences[first - 1], sentences[first]):
+        first -= 1
+    is_in_list = False
+    for before, after in pairwise(sentences[last:]):
+        is_item = bool(_LIST_ITEM.match(text, after[0]))
+        if _INTRODUCES.search(text[slice(*before)]):
+            is_in_list |= is_item
+        elif not _runs_on(text, before, after):
+            is_same_line = "\n" not in text[before[1] : after[0]]
+            if not (is_in_list and (is_item or is_same_line)):
+                break
+        last += 1
+    return min(start, sentences[first][0]), max(end, sentences[last][1])
+
+
+def _runs_on(text: str, before: Span, after: Span) -> bool:
+    """Tell whether two pieces are one sentence, parted by a line break or an abbreviation."""
+    if text.count("\n", before[1], after[0]) > 1 or _LIST_ITEM.match(text, after[0]):
+        return False
+    return text[after[0]].islower() or bool(_BREAKS_OFF.search(text[slice(*before)]))
+
+
 def quoted_finding(thread: Thread, finding: AuditFinding) -> Markup:
     """Render the passage that an audit finding quotes, with its evidence marked."""
     if not finding.mark:
@@ -98,11 +158,53 @@ def quoted_finding(thread: Thread, finding: AuditFinding) -> Markup:
 
 def _finding_with(thread: Thread, finding: AuditFinding, overlays: Sequence[Overlay]) -> Markup:
     if finding.comment_id is None:
-        return quoted(thread.review, *finding.span, overlays)
+        return quoted_whole(thread.review, *finding.span, overlays)
     if finding.comment_id == LAST_WORD:
-        return excerpt(thread.review.last_word, *finding.span, overlays)
+        return whole_excerpt(thread.review.last_word, *finding.span, overlays)
     comment = next(one for one in thread.discussion if one.id == finding.comment_id)
-    return excerpt(comment.text, *finding.span, overlays)
+    return whole_excerpt(comment.text, *finding.span, overlays)
+
+
+class FlagPlaces:
+    """The sentence behind each flag in each review, for the links "See Reviewer"."""
+
+    def __init__(self, report: Report) -> None:
+        self._places: dict[tuple[Reason, str], tuple[str, Overlay]] = {}
+        for position, thread in enumerate(report.paper.threads, start=1):
+            for flag in report.flags:
+                found = report.findings[thread.id]
+                if thread.id in flag.review_ids and (sentence := _sentence_for(flag, found)):
+                    note, span = sentence
+                    place = Overlay(*span, "span", "place", f"{flag.reason}-{position}")
+                    self._places[flag.reason, thread.id] = note or "", place
+
+    def anchor(self, flag: Flag, thread: Thread) -> str:
+        """Return the sentence's anchor. It is empty if the flag is about the whole review."""
+        found = self._places.get((flag.reason, thread.id))
+        return found[1].anchor if found else ""
+
+    def within(self, thread: Thread | None, note: str = "") -> list[Overlay]:
+        """Return the places in a review or, given a comment's id or `LAST_WORD`, in that."""
+        return [
+            place
+            for (_, review_id), (own_note, place) in self._places.items()
+            if thread and review_id == thread.id and own_note == note
+        ]
+
+
+def _sentence_for(flag: Flag, found: ReviewFindings) -> tuple[str | None, Span] | None:
+    """Return the first sentence that a flag rests on, after its `AuditFinding.comment_id`."""
+    for finding in found.audit_findings:
+        if finding.kind == flag.reason.value and finding.span[0] < finding.span[1]:
+            return finding.comment_id, finding.span
+    spans: Sequence[Span] = ()
+    if flag.reason is Reason.MISMATCH and found.text_rating:
+        spans = found.text_rating.evidence
+    elif flag.reason is Reason.COPIED:
+        spans = [one.span for other in found.similarity.duplicates for one in other.sentences]
+    elif flag.reason is Reason.WRONG_PAPER and found.similarity.wrong_paper:
+        spans = [found.similarity.wrong_paper.summary]
+    return (None, spans[0]) if spans else None
 
 
 def _sections(review: Review) -> Iterator[tuple[int, Section]]:

@@ -38,8 +38,8 @@ class Workload:
     def late(self) -> int:
         return sum(pending_task.is_late for pending_task in self.pending_tasks)
 
-    def is_late_with(self, owes: Owed) -> bool:
-        return any(
+    def late_with(self, owes: Owed) -> int:
+        return sum(
             pending_task.is_late and pending_task.task.owes == owes
             for pending_task in self.pending_tasks
         )
@@ -130,7 +130,13 @@ def workloads_of(
     # Silence means something only where the source shows what any area chair has posted.
     quiet_since = now - QUIET_AFTER if now and shows_activity else None
     workloads = (_workload(chair, entries[id], owed, quiet_since) for id, chair in chairs.items())
-    return sorted(workloads, key=lambda s: (not s.is_quiet, -s.late, -s.look_first, s.chair.name))
+    return sorted(workloads, key=_most_behind_first)
+
+
+def _most_behind_first(workload: Workload) -> tuple[int, int, bool, int, str]:
+    """Order by the chair's own late meta-reviews, and then by all that is late in their stack."""
+    own = workload.late_with(Owed.META_REVIEW)
+    return -own, -workload.late, not workload.is_quiet, -workload.look_first, workload.chair.name
 
 
 def _workload(

@@ -13,7 +13,7 @@ from ...core.workflow import Owed, Phase
 from ..phrasing import counted, listed, number
 from .audit_flags import submission_name
 from .ranking import make_flag, names, weightiest_first
-from .thresholds import FlagThresholds, words_in
+from .thresholds import FlagThresholds, word_count
 
 # The fewest words, and the least share of the venue's usual length, whichever is less.
 _TOO_THIN = 15, 1 / 3
@@ -70,7 +70,7 @@ def _thin(report: Report, thresholds: FlagThresholds) -> Flag | None:
     is_close = _is_close_call(report, note)
     if not _is_thin(note, thresholds, _TOO_THIN_FOR_A_CLOSE_CALL if is_close else _TOO_THIN):
         return None
-    words = words_in(note.text)
+    words = word_count(note.text)
     text = f"{_subject(note)} has " + (f"only {counted(words, 'word')}" if words else "no text")
     text += ", though the ratings don't settle the matter." if is_close else "."
     weight = _ONCE_DECIDED if _is_decided(paper) else 2.5 + is_close
@@ -156,7 +156,7 @@ def _is_thin(
     note: MetaReview | Decision, thresholds: FlagThresholds, limit: tuple[int, float]
 ) -> bool:
     words, share = limit
-    return words_in(note.text) < min(words, int(share * thresholds.meta_reviews.usual_words))
+    return word_count(note.text) < min(words, int(share * thresholds.meta_reviews.usual_words))
 
 
 def _is_close_call(report: Report, note: MetaReview | Decision) -> bool:
@@ -177,7 +177,7 @@ def _on_reasons(report: Report, note: MetaReview | Decision, thresholds: FlagThr
         return f"{_subject(note)} seems to give a reason."
     if not note.text and not thresholds.meta_reviews.usual_words:
         return "The input doesn't hold the meta-review's text."
-    if words_in(note.text) < _TOO_THIN[0]:
+    if word_count(note.text) < _TOO_THIN[0]:
         return f"{_subject(note)} gives no reason."
     return f"No sentence that says why was found in {_subject(note).lower()}."
 

@@ -1,5 +1,6 @@
 """What flags are judged against: the venue's phase, its acceptance lines and its usual reviews."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -166,7 +167,13 @@ def _decided_line(rated: Sequence[RatedSubmission], direction: int) -> Acceptanc
 _RECOMMENDATIONS_TO_DRAW_A_LINE = 10
 _SHORTEST_META_REVIEWS = 20
 """Decisions whose usual comment has fewer words are mere notices."""
-_CHARACTERS_A_WORD = 8
+# Scripts that put no space between words, with about how many characters make a word.
+_UNSPACED_SCRIPTS = (
+    (re.compile(r"[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f]"), 1.6),  # Chinese
+    (re.compile(r"[\u3041-\u30ff]"), 3.0),  # Japanese kana
+    (re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"), 4.5),  # Thai, Lao, Burmese, Khmer
+)
+_WIDE_PUNCTUATION = re.compile(r"[\u3000-\u303f\uff01-\uff0f\uff1a-\uff20]")
 _MOST_SHARED = 0.5
 
 
@@ -197,15 +204,9 @@ class MetaReviewThresholds:
         return paper.meta_review or (paper.decision if is_decided else None)
 
 
-def words_in(text: str) -> int:
-    """Count the words. In a script without spaces, estimate them from the characters."""
-    words = text.split()
-    return max(len(words), sum(map(len, words)) // _CHARACTERS_A_WORD)
-
-
 def _usual_words(texts: Sequence[str]) -> int:
     """Return the median length, to the nearest five words, as one text more shouldn't move it."""
-    return 5 * round(median_low(map(words_in, texts)) / 5) if texts else 0
+    return 5 * round(median_low(map(word_count, texts)) / 5) if texts else 0
 
 
 def _are_meta_reviews(comments: Sequence[str]) -> bool:
@@ -325,7 +326,14 @@ def spread(paper: Paper) -> float:
 
 
 def word_count(text: str) -> int:
-    return len(text.split())
+    """Count the words. In a script without spaces, estimate them from the characters."""
+    if text.isascii():
+        return len(text.split())
+    estimate = 0.0
+    for script, characters_a_word in _UNSPACED_SCRIPTS:
+        text, count = script.subn(" ", text)
+        estimate += count / characters_a_word
+    return ceil(estimate) + len(_WIDE_PUNCTUATION.sub(" ", text).split())
 
 
 def _widest_usual(spreads: list[float]) -> float:

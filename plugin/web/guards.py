@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-from flask import abort, current_app, redirect, request, session, url_for
+from flask import abort, current_app, g, redirect, request, session, url_for
 from sqlalchemy import Connection
 
 from ...core.codec import digest
@@ -124,13 +124,15 @@ def chaired_venues(connection: Connection) -> dict[str, Chair]:
     """The roster is read on every request, so taking a chair off it ends their access at once."""
     chair = signed_in_chair(connection)
     venues = venues_of(connection, chair) if chair else {}
-    if not venues and not (chair and load_owner(connection, chair)):
+    person = next(iter(venues.values()), None) or (load_owner(connection, chair) if chair else None)
+    if person is None:
         session.pop("chair", None)
         if has_typed_text():
             abort(401)  # A redirect would lose the text, which the error page hands back.
         if request.method == "GET":
             session["wanted"] = request.full_path.removesuffix("?")
         abort(redirect(url_for("accounts.sign_in")))
+    g.chair = person
     return venues
 
 
@@ -138,6 +140,7 @@ def open_chair_view(connection: Connection, slug: str) -> ChairView:
     """Another's venue gets the same answer as one that doesn't exist."""
     venues = chaired_venues(connection)
     venue = next((venue for venue in venues if venue_slug(venue) == slug), None) or abort(404)
+    g.chair = venues[venue]
     return _chair_view(connection, venue, venues[venue])
 
 

@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from flask import (
     Response,
     current_app,
+    g,
     get_flashed_messages,
     redirect,
     request,
@@ -72,6 +73,7 @@ def session_context() -> dict[str, Any]:
         "csrf_field": _csrf_field,
         "flashed_messages": get_flashed_messages,
         "signed_in": "chair" in session,
+        "signed_in_as": g.get("chair"),
         "chair_id": session.get("chair", ""),
     }
 

@@ -104,6 +104,8 @@ def ask_question(slug: str) -> ResponseReturnValue:
         group = _chosen(groups, "That question would reach nobody. Go back and reload the page.")
         if refusal := too_long(submission):
             return refusal
+        if not typed_text():
+            abort(400, "The question is empty. Go back and say what you would like to know.")
         add_question(connection, chair_view, submission, group, typed_text())
     return _back_to_card(submission)
 

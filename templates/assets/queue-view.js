@@ -1,14 +1,17 @@
 // Which rows a view of the queue holds, and in what order. A view is a URL's parameters.
 "use strict";
 
+// Drops accents, letter case and apostrophes, and turns other punctuation into single spaces.
 function folded(text) {
-  return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  const letters = text.normalize("NFKD").replace(/[\p{M}'’]/gu, "").toLowerCase();
+  return letters.replace(/[^\p{L}\p{N}]+/gu, " ").trim();
 }
 
-// The submission that "#123" or a pasted address names. Null for an ordinary word.
+// The number or id in "#123", "Submission123" or a pasted link. Null for an ordinary word.
 function namedBy(word) {
-  if (/^#\d+,?$/.test(word)) return word.replace(/\D/g, "");
-  if (!/^https?:\/\/|^openreview\.net\//.test(word)) return null;
+  if (!/^https?:\/\/|^openreview\.net\//.test(word)) {
+    return word.match(/^(?:#|(?:.*\/)?(?:submission|paper)[_#]?)(\d+)\b/i)?.[1] ?? null;
+  }
   const [path, query] = word.split("#")[0].split("?");
   const parameters = new URLSearchParams(query);
   return parameters.get("id") ?? parameters.get("p") ?? path.match(/\/(\d+)\/?$/)?.[1] ?? null;
@@ -25,8 +28,9 @@ function searchText(row) {
 }
 
 function searchFor(text) {
-  const all = text.split(/\s+/).filter(Boolean);
-  const names = new Set(all.map(namedBy).filter(Boolean));
+  const all = text.replace(/\b(submission) (?=\d)/gi, "$1").split(/\s+/);
+  // An id may look like "paper12" too.
+  const names = new Set(all.filter(namedBy).flatMap((word) => [namedBy(word), word]));
   const words = all.filter((word) => !namedBy(word)).map(folded);
   return (row) =>
     (!names.size || names.has(row.dataset.id) || names.has(row.dataset.number)) &&

@@ -71,13 +71,42 @@ const widths = new ResizeObserver((changes) => {
 const scrolling = ".prose, .wide, math[display=block], :is(h1, blockquote, dd, td, .opening):has(math)";
 document.querySelectorAll(scrolling).forEach((part) => widths.observe(part));
 
+// The screen's pixels that fit across an indented part of an A4 sheet, whose type is smaller.
+const PRINTED_WIDTH = 700;
+
+function fitToSheet(parts) {
+  parts.forEach((part) => (part.style.width = "min-content"));
+  const needed = parts.map((part) => part.getBoundingClientRect().width);
+  parts.forEach((part, index) => {
+    part.style.width = "";
+    part.style.setProperty("--fit", Math.min(1, PRINTED_WIDTH / needed[index]));
+  });
+}
+
 // Folded parts are opened for printing.
 window.addEventListener("beforeprint", () => {
   const folded = document.querySelectorAll("details:not([open])");
   folded.forEach((part) => (part.open = true));
+  fitToSheet([...document.querySelectorAll(".prose table, math:not(.prose table *)")]);
   const refold = () => folded.forEach((part) => (part.open = false));
   window.addEventListener("afterprint", refold, { once: true });
 });
+// A form under a flag loads the page again. The flag then returns to its height on the screen.
+const flagsOnPage = () => [...document.querySelectorAll(".flags li")];
+document.addEventListener("submit", ({ target }) => {
+  const flag = target.closest(".flags li");
+  if (!flag) return;
+  const top = flag.getBoundingClientRect().top;
+  remember("sessionStorage", "flag", { id: steps.dataset.id, index: flagsOnPage().indexOf(flag), top });
+});
+
+function returnToFlag() {
+  const left = recall("sessionStorage", "flag");
+  remember("sessionStorage", "flag", null);
+  const flag = left?.id === steps.dataset.id && flagsOnPage()[left.index];
+  if (flag) window.scrollBy(0, flag.getBoundingClientRect().top - left.top);
+}
+
 window.addEventListener("hashchange", revealTarget);
 onKeys({
   j: () => next.click(),
@@ -88,3 +117,4 @@ onKeys({
 
 linkNeighbours();
 revealTarget();
+returnToFlag();

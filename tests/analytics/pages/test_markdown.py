@@ -159,3 +159,17 @@ def test_any_text_gives_sound_html_whose_words_no_mark_changes(typed, data):
         tree = ElementTree.fromstring(f"<div>{re.sub('<(br|hr)>', '', str(html))}</div>")
         assert all(ELEMENTS.fullmatch(element.tag) for element in tree.iter())
         assert all(link.get("href").startswith("https://") for link in tree.iter("a"))
+
+
+@pytest.mark.parametrize("above", ["- é", "1. é", "> é", "- a\n  é", "- a\n  - é", "é"])
+@pytest.mark.parametrize("table", ["| a | b |\n|---|:-:|\n| 1 | 2 |", "a | b\r\n-|-\r\n1 | 2"])
+def test_a_table_may_stand_directly_under_any_line(above, table):
+    text = f"{above}\n{table}\n\n" * 2 + "The end"
+    html = body(text, over(text, "end"))
+    assert (html.count("<table>"), html.count("<td"), "|" in html) == (2, 4, False)
+    assert html.endswith('The <mark class="up">end</mark></p>')
+
+
+def test_a_table_in_code_stays_as_typed():
+    code = "- a\n| a | b |\n|-|-|\n"
+    assert body(f"```\n{code}```") == f"<pre>{code}</pre>"

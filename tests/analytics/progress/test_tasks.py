@@ -181,3 +181,15 @@ def test_the_first_reviews_do_not_set_how_many_are_wanted():
 def test_a_review_is_not_missing_before_it_is_due():
     view = overview(*first_days(), absence("x", Excuse.EMERGENCY, "p2"), now=8, **DUE)
     assert short_of_reviews(view) == ["p2"]
+
+
+def test_many_late_meta_reviews_outrank_one_of_a_quiet_area_chair():
+    busy = [chaired(f"p{number}", by="busy") for number in range(9)]
+    view = overview(
+        *(*busy, meta_review("p0", on=29), chaired("q", by="quiet")),
+        *(record for paper in (*(one.id for one in busy), "q") for record in panel(paper, [5])),
+        now=30,
+        deadlines={"meta_reviews": day(25)},
+    )
+    found = [(one.chair.id, one.late, one.is_quiet) for one in view.workloads]
+    assert found == [("busy", 8, False), ("quiet", 1, True)]

@@ -3,7 +3,7 @@ from support.factories import decision, review, submission, venue
 from support.reports import ordinary_papers, rated, report_on
 
 from chairside.analytics.pages.summary import describe_line
-from chairside.analytics.triage.thresholds import FlagThresholds
+from chairside.analytics.triage.thresholds import FlagThresholds, word_count
 from chairside.core.records import Status
 from chairside.core.report import Reason
 
@@ -38,3 +38,18 @@ def test_the_line_is_assumed_until_most_decisions_are_in():
     assert "is 6.33 on the scale 1 to 10. It is assumed" in describe_line(early)
     assert "is 4 on the scale 1 to 10. It is where the decisions turn" in describe_line(late)
     assert "30%" not in describe_line(late)
+
+
+@pytest.mark.parametrize(
+    "sentence", ["本文的方法缺乏新意。", "この手法は新しくない。", "วิธีนี้ไม่ใหม่และการทดลองไม่เพียงพอ"]
+)
+def test_a_long_review_without_spaces_is_not_short(sentence):
+    def is_short(text):
+        flags = report_on(*rated(3, 3), review(3, 3, text=text)).flags
+        return Reason.THIN_REVIEW in [flag.reason for flag in flags]
+
+    assert (is_short(sentence), is_short(sentence * 100)) == (True, False)
+
+
+def test_words_of_mixed_scripts_add_up():
+    assert (word_count("naïve “Bayes” again"), word_count("使用BERT模型，效果很好。")) == (3, 6)

@@ -1,5 +1,6 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 import pytest
 from sqlalchemy import select
@@ -59,7 +60,7 @@ def test_every_route_in_every_role(service):
     forms = {
         "note": {"audience": "area_chairs", "text": "Seen.", "seen": BLANK},
         "owner": {"owner": chair("arun").id, "seen": Owner().version},
-        "ask": {"audience": "senior_area_chairs"},
+        "ask": {"audience": "senior_area_chairs", "text": "Why?"},
         "answer": {"ask": question},
     }
     for route, form in forms.items():
@@ -74,6 +75,18 @@ def test_every_route_in_every_role(service):
         for person in ("pat", "sam", "arun"):
             changes = {"audience": "program_chairs"} if (route, person) == ("ask", "sam") else {}
             assert service.post(person, f"{route}?id=p1", **form | changes).status_code == 303
+
+
+def test_an_empty_question_is_refused(service):
+    refused = post_question(service, "arun", "senior_area_chairs", " \r\n")
+    assert (refused.status_code, "The question is empty" in refused.text) == (400, True)
+    assert waiting(service, "sam") == []
+
+
+def test_pages_say_who_is_signed_in(service):
+    for person, name in product(("pat", "arun"), ("", "chase", "digest", "submission?id=p2")):
+        html = service.get(person, name).text
+        assert f"Signed in as {person}@example.org" in html.partition("</header>")[0]
 
 
 def test_a_note_is_read_by_its_audience_alone(service):
