@@ -38,6 +38,7 @@ def load(
     signals: File | None = None,
     assignments: File | None = None,
     now: date | str | None = None,
+    phrases: File | None = None,
 ) -> Venue:
     """Reads what `chairside report` reads. Warns of items that could not be read in full."""
     choices = load_config(Path(config) if config else None, accept_rate)
@@ -49,6 +50,7 @@ def load(
         signals=Path(signals) if signals else None,
         assignments=Path(assignments) if assignments else None,
         now=read_now(now),
+        phrases=Path(phrases) if phrases else None,
     )
     for problem in export.problems:
         warnings.warn(str(problem), stacklevel=2)

@@ -15,13 +15,15 @@ from ..core.db import jobs
 from ..core.db.database import Store
 from ..core.db.installation_owners import load_owner, remove_owner, save_owner
 from ..core.db.jobs import Failure, JobKind, mark
+from ..core.db.phrases import replace_phrases
 from ..core.db.roster import load_chair, load_roster, venues_of
-from ..core.db.venues import load_setup, purge_venue
+from ..core.db.venues import load_setup, load_submissions, purge_venue
 from ..core.errors import ChairsideError
 from ..core.permissions import ChairRole, chair_id
 from ..core.records import Export
 from ..core.settings import load_settings
 from ..plugin.importers.files.sources import check_venue_name
+from ..plugin.importers.phrases import read_phrases
 from ..plugin.ingest import configuring
 from ..plugin.ingest.configuring import open_upgraded_store
 from ..plugin.service import committee
@@ -126,6 +128,21 @@ def signals(venue: str, file: Path) -> None:
         table = admin.set_signals(context.store, venue, file)
     describe(Export(problems=table.problems))
     click.echo(f"{venue} has {counted(len(table.signals), 'signal')}.")
+
+
+@venue_command.command()
+@common.venue
+@_file
+def phrases(venue: str, file: Path) -> None:
+    """Replace the phrases hidden in the PDFs with a table of submission_id, phrase."""
+    with installation(venue) as context:
+        with context.store.reading() as connection:
+            submissions = load_submissions(connection, venue)
+        table = read_phrases(file, submissions.values())
+        with context.store.writing() as connection:
+            replace_phrases(connection, venue, submissions, table.phrases)
+    describe(Export(problems=table.problems))
+    click.echo(f"{venue} has {counted(table.count, 'phrase')}.")
 
 
 @venue_command.command()

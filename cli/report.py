@@ -52,6 +52,13 @@ _BYTES_WORTH_A_POOL = 5_000_000
     metavar="FILE",
     help="A table of review_id, name, value from an outside tool, to show and filter by.",
 )
+@click.option(
+    "--phrases",
+    type=common.PATH,
+    metavar="FILE",
+    help="A table of submission_id (empty for all) and phrase: what you hid in the PDFs. "
+    "The reports then show where reviews use them, so keep those to program chairs.",
+)
 def report_command(
     inputs: tuple[Path, ...],
     out: Path,
@@ -65,6 +72,7 @@ def report_command(
     line: float | None,
     config: Path | None,
     signals: Path | None,
+    phrases: Path | None,
 ) -> None:
     """Write the attention queue and a page for each submission.
 
@@ -82,7 +90,14 @@ def report_command(
             pool.start_workers()
             pool.load_models()
         venue, export = load_venue(
-            inputs, before, choices, progress, signals, assignments=assignments, now=read_now(now)
+            inputs,
+            before,
+            choices,
+            progress,
+            signals,
+            assignments=assignments,
+            now=read_now(now),
+            phrases=phrases,
         )
         check_tracks(choices.places, {paper.submission.track for paper in venue.papers})
         _check_line(venue)

@@ -1,5 +1,6 @@
 """What the audit finds in a review's wording and by comparing it with others, as plain data."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -11,6 +12,10 @@ from .venue import Thread
 LAST_WORD = "last word"
 """Stands for a comment's id where the sentence is in `Review.last_word`."""
 
+Phrases = Mapping[str, Collection[str]]
+"""The phrases that the organisers hid in the PDFs, by submission id or under `EVERY_SUBMISSION`."""
+EVERY_SUBMISSION = ""
+
 
 class AuditCheck(StrEnum):
     """The values are the names in the `checks` column."""
@@ -19,9 +24,10 @@ class AuditCheck(StrEnum):
     DECLINED = "declined"
     POLICY_VIOLATION = "alarm"
     PROMISE_NOT_KEPT = "promise_not_kept"
-    VAGUE_CRITICISM = "vague_criticism"
-    SUMMARY_ONLY = "summary_only"
     RUDE = "rude"
+    IDENTITY_LEAK = "identity_leak"
+    CITATION_PRESSURE = "citation_pressure"
+    PLANTED_PHRASE = "planted_phrase"
 
 
 class ViolationKind(StrEnum):
@@ -47,11 +53,13 @@ class AuditFinding:
     comment_id: str | None = None
     """The id of one of the reviewer's own comments, or `LAST_WORD`. None for the review itself."""
     mark: tuple[int, int] | None = None
-    """For residue, the mark. It lies within `span`, and counts from the same origin."""
+    """The words to mark. They lie within `span`, and count from the same origin."""
     breach: ViolationKind | None = None
     """For a policy violation."""
     promised_rating: float | None = None
     """For a promise that names a rating, which need not be one that the scale offers."""
+    is_reference: bool = False
+    """For citation pressure: the finding is among requested works that share an author."""
 
     def quote(self, thread: Thread) -> str:
         """The sentence, given the thread in which the finding was found."""
@@ -129,8 +137,11 @@ class Similarity:
     wrong_paper: WrongPaper | None = None
     has_hidden_duplicate: bool = False
     """In place of the duplicates of which a chair may learn only that they exist."""
+    same_lists: tuple[Duplicate, ...] = ()
+    """Reviews of other submissions that ask for the same references."""
 
     @property
     def submission_ids(self) -> set[str]:
         match = self.wrong_paper and self.wrong_paper.match
-        return {other.submission_id for other in (*self.duplicates, match) if other}
+        others = *self.duplicates, *self.same_lists, match
+        return {other.submission_id for other in others if other}

@@ -188,6 +188,10 @@ class Rights:
     def can_draft_decision(self) -> bool:
         return self.audience is Audience.PROGRAM_CHAIRS
 
+    def can_view_planted_phrases(self) -> bool:
+        """Tell whether the chair may learn that a review uses a phrase hidden in the PDF."""
+        return self.audience is Audience.PROGRAM_CHAIRS
+
     def disclosure(self, readers: Audience) -> Disclosure:
         """Tell what a finding elsewhere may reveal of a note here that has these readers."""
         if self.can_view_note(readers):
@@ -259,6 +263,10 @@ class Viewer:
 
     def can_view_authorship(self) -> bool:
         """Tell whether the chair may learn which submissions a reviewer wrote."""
+        return self.can_view_whole_venue()
+
+    def can_view_planted_phrases(self) -> bool:
+        """Tell whether the chair may read and replace the phrases that were hidden in the PDFs."""
         return self.can_view_whole_venue()
 
     def can_view_program_chairs(self) -> bool:

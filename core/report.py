@@ -62,8 +62,9 @@ class Reason(StrEnum):
     REPORTED = "reported"
     CHATBOT_RESIDUE = "chatbot_residue"
     RUDE = "rude"
-    VAGUE_CRITICISM = "vague_criticism"
-    SUMMARY_ONLY = "summary_only"
+    IDENTITY_LEAK = "identity_leak"
+    CITATION_PRESSURE = "citation_pressure"
+    PLANTED_PHRASE = "planted_phrase"
     DECISION_AT_ODDS = "decision_at_odds"
     DECISION_DEPARTS = "decision_departs"
     META_REVIEW_MISSING = "meta_review_missing"
@@ -113,8 +114,9 @@ _LABELS = {
     Reason.REPORTED: "Review was reported",
     Reason.CHATBOT_RESIDUE: "Chatbot marks in a review",
     Reason.RUDE: "Harsh personal wording",
-    Reason.VAGUE_CRITICISM: "Low rating, nothing concrete",
-    Reason.SUMMARY_ONLY: "Only a summary",
+    Reason.IDENTITY_LEAK: "Review may reveal an identity",
+    Reason.CITATION_PRESSURE: "Review presses for citations",
+    Reason.PLANTED_PHRASE: "Planted phrase in a review",
     Reason.DECISION_AT_ODDS: "Decision at odds with reviews",
     Reason.DECISION_DEPARTS: "Decision against recommendation",
     Reason.META_REVIEW_MISSING: "Meta-review missing",

@@ -136,6 +136,10 @@ class Paper:
     grades: tuple[Grade, ...] = ()
     area_chair_active: datetime | None = None
     """When an area chair last posted here, even a comment whose text is not kept."""
+    has_planted_text: bool = False
+    """The organisers hid text in its PDF."""
+    planted_phrases: tuple[str, ...] = ()
+    """The phrases of that text that its reviewers use. Only program chairs' reports have them."""
 
     @property
     def id(self) -> str:

@@ -15,11 +15,13 @@ from ..core.progress_callback import Progress, silent
 from ..core.records import Export, Review
 from ..core.settings import load_settings
 from ..core.venue import REVIEWS_OF_A_SUBMISSION, Venue
+from ..model.audit.planted_phrases import with_planted_phrases
 from ..model.text.sentences import as_read
 from ..model.training.corpus import PastVenue, Split
 from ..plugin.importers.extras import read_signals
 from ..plugin.importers.files.cells import read_deadline, read_id
 from ..plugin.importers.files.tables import tables_at
+from ..plugin.importers.phrases import read_phrases
 from ..plugin.ingest.direction_check import check_direction
 from ..plugin.ingest.dispatch import read_inputs
 from .pool import CACHE_FILE
@@ -36,6 +38,7 @@ def load_venue(
     *,
     assignments: Path | None = None,
     now: datetime | None = None,
+    phrases: Path | None = None,
 ) -> tuple[Venue, Export]:
     """Read the files. Return the venue, and the export with its notices and problems."""
     config = config or VenueConfig()
@@ -54,10 +57,16 @@ def load_venue(
         table = read_signals(signals, homes)
         export.records += table.signals
         export.problems += table.problems
+    if export.is_partial:
+        config = config.model_copy(update={"partial": True})
     venue = assemble(export.records, export.facts, config)
     with CacheFile(settings.path(CACHE_FILE), venue.name) as cache:
         venue, turned = check_direction(venue, cache)
     export.notices += turned
+    if phrases:
+        planted = read_phrases(phrases, (paper.submission for paper in venue.papers))
+        venue = with_planted_phrases(venue, planted.phrases, may_see_them=True)
+        export.problems += planted.problems
     cause = f"it is past the limit of {REVIEWS_OF_A_SUBMISSION} reviews, so later ones are left out"
     export.problems += (
         Problem(venue.name, f"submission {paper.id}", f"{cause} ({paper.reviews_left_out:,})")

@@ -36,8 +36,9 @@ from ..core.records import Review
 from ..core.report import MetaFindings, Report, ReviewFindings
 from ..core.scales import Scale
 from ..core.venue import Paper, Thread, Venue
+from ..model.audit.meta_reviews import find_contradiction, find_dissent
 from ..model.audit.similarity import keys_of
-from ..model.audit.wording import check_wording, find_contradiction, find_dissent
+from ..model.audit.wording import check_wording
 from ..model.models import Models
 from ..model.rebuttal.edits import explains_change
 from ..model.rebuttal.features import RebuttalStats, fit_rebuttal_stats
@@ -437,6 +438,7 @@ def _assess_part(
             similarity=similarity.get(thread.id, Similarity()),
         )
 
+    has_chances = venue.config.show_acceptance and (venue.given_line or not venue.config.partial)
     for paper in venue.papers:
         thresholds = venue_thresholds.in_track(paper.submission.track)
         acceptance = fit.ratings.acceptance(read.paper_scores.get(paper.id), paper.ratings)
@@ -445,7 +447,7 @@ def _assess_part(
             _report_without_findings(venue, paper, thresholds),
             findings={thread.id: findings(thresholds, thread) for thread in paper.threads},
             meta_findings=audit_meta_review(paper, thresholds, similarity),
-            acceptance=acceptance if venue.config.show_acceptance else None,
+            acceptance=acceptance if has_chances else None,
             crossing=rebuttal.crossing(paper, forecasts, assumed_line) if assumed_line else None,
             panel=fit.reviewer_bias.panel(paper) if fit.reviewer_bias else None,
             concerns=features_by_id[paper.id].concerns,

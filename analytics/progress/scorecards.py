@@ -17,10 +17,9 @@ from ..triage.reviewer_bias import ReviewerBias
 from ..triage.thresholds import FlagThresholds, word_count
 
 GRAVE = (Reason.WRONG_PAPER, Reason.COPIED, Reason.CHATBOT_RESIDUE, Reason.RUDE)
-NO_ASSESSMENT = (Reason.DECLINED, Reason.SUMMARY_ONLY)
 # The other checks follow from a low rating, from the authors' displeasure or from the reviewer's
 # vigilance, and none of these is a fault.
-_COUNTED = (*GRAVE, *NO_ASSESSMENT, Reason.PROMISE_NOT_KEPT)
+_COUNTED = (*GRAVE, Reason.DECLINED, Reason.PROMISE_NOT_KEPT)
 
 REVIEWS_TO_TELL = 3
 GRACE = timedelta(days=1)
@@ -265,7 +264,7 @@ def _lapses(timing: Timing, facts: ReviewFacts | None) -> tuple[Lapse, ...]:
     if facts is None:
         return (Lapse.MISSING,) if timing is Timing.MISSING else ()
     lapses = [Lapse.LATE] if timing is Timing.LATE else []
-    if facts.is_short or (facts.findings and any(one in NO_ASSESSMENT for one in facts.findings)):
+    if facts.is_short or Reason.DECLINED in facts.findings:
         lapses.append(Lapse.THIN)
     if facts.grade == -1:
         lapses.append(Lapse.GRADED_LOW)

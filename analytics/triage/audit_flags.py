@@ -119,13 +119,9 @@ def _remarked(
     if not (audit_findings := audit_findings_of(report, thread, kind)):
         return None
     quotes = [finding.quote(thread) for finding in audit_findings]
-    # A breach or a rude word stands whatever becomes of the rating.
-    stands_alone = kind in (
-        AuditCheck.POLICY_VIOLATION,
-        AuditCheck.CHATBOT_RESIDUE,
-        AuditCheck.RUDE,
-    )
-    facts = quotes if stands_alone else (quotes, thread.review.rating)
+    # Other findings stand whatever becomes of the rating.
+    is_about_the_rating = kind in (AuditCheck.DECLINED, AuditCheck.PROMISE_NOT_KEPT)
+    facts = (quotes, thread.review.rating) if is_about_the_rating else quotes
     return _CheckResult(f"{_name(report, thread)}{say(report, thread, audit_findings)}", facts)
 
 
@@ -152,6 +148,24 @@ def _policy_violation(report: Report, thread: Thread, audit_findings: list[Audit
         BREACHES[finding.breach or ViolationKind.UNSPECIFIED] for finding in audit_findings
     )
     return f" raises a concern about {listed(topics)}."
+
+
+def _citation_pressure(report: Report, thread: Thread) -> _CheckResult | None:
+    own = audit_findings_of(report, thread, AuditCheck.CITATION_PRESSURE)
+    same_lists = report.findings[thread.id].similarity.same_lists
+    signs = dict.fromkeys(
+        "asks to cite several works that share an author"
+        if finding.is_reference
+        else "ties their rating to citing something"
+        for finding in own
+    )
+    if others := dict.fromkeys(f"submission {submission_name(one)}" for one in same_lists):
+        signs[f"asks for the same references as a review of {listed(others)}"] = None
+    if not signs:
+        return None
+    # The other reviews are left out of the facts, since chairs differ in which they may know.
+    facts = [finding.quote(thread) for finding in own] or thread.review.text
+    return _CheckResult(f"{_name(report, thread)} {listed(signs)}.", facts)
 
 
 def _ethics(report: Report, thread: Thread) -> _CheckResult | None:
@@ -183,7 +197,7 @@ def _saying(kind: AuditCheck, text: str) -> Callable[[Report, Thread], _CheckRes
     return partial(_remarked, kind, lambda *_: text)
 
 
-# All the estimates of one submission together seldom reach 10. The last two are judgements.
+# All the estimates of one submission together seldom reach 10.
 _CHECKS: dict[Reason, tuple[float, Callable[[Report, Thread], _CheckResult | None]]] = {
     Reason.WRONG_PAPER: (14, _wrong_paper),
     Reason.COPIED: (12, _copied),
@@ -200,15 +214,14 @@ _CHECKS: dict[Reason, tuple[float, Callable[[Report, Thread], _CheckResult | Non
         _saying(AuditCheck.CHATBOT_RESIDUE, "'s review has marks of the kind that chatbots leave."),
     ),
     Reason.RUDE: (10, _saying(AuditCheck.RUDE, " uses words that the authors may find insulting.")),
-    Reason.VAGUE_CRITICISM: (
-        4,
-        _saying(AuditCheck.VAGUE_CRITICISM, " gives a low rating, and no concrete criticism."),
+    Reason.IDENTITY_LEAK: (
+        13,
+        _saying(AuditCheck.IDENTITY_LEAK, " may give away who they are, or who the authors are."),
     ),
-    Reason.SUMMARY_ONLY: (
-        4,
-        _saying(
-            AuditCheck.SUMMARY_ONLY, " describes the paper, and says nothing for or against it."
-        ),
+    Reason.CITATION_PRESSURE: (10, _citation_pressure),
+    Reason.PLANTED_PHRASE: (
+        12,
+        _saying(AuditCheck.PLANTED_PHRASE, " uses a phrase that the organisers hid in the PDF."),
     ),
 }
 AUDIT_REASONS = tuple(_CHECKS)

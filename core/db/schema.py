@@ -507,6 +507,13 @@ sent_digests = _table(
     Column("earlier", JSON, nullable=False),
 )
 
+# The phrases that the organisers hid in the PDFs. An empty id stands for every submission.
+planted_phrases = _table(
+    "planted_phrases",
+    Column("submission_id", Text, primary_key=True),
+    Column("phrase", TypedText, primary_key=True),
+)
+
 # The chairs who want no digests.
 digest_opt_outs = _table("digest_opt_outs", Column("chair_id", Text, primary_key=True))
 

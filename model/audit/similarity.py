@@ -17,6 +17,7 @@ from ...core.venue import Paper
 from ..text.lexicon import Lexicon
 from ..text.patterns import LazyPattern
 from .copies import copies_affected, find_copies, sentence_keys
+from .references import find_same_lists, reference_keys, same_lists_affected
 from .text_index import (
     LONGEST_TEXT,
     HashedSentence,
@@ -81,7 +82,7 @@ _NAMES_A_REVIEWER = LazyPattern(rf"\b{_REVIEWER}\b", re.IGNORECASE)
 def keys_of(paper: Paper, lexicon: Lexicon) -> Integers:
     """Return a paper's keys for the index. They change with the lexicon and with this code."""
     keys = sentence_keys(paper) | topic_keys(paper, term_extractor_of(lexicon)) | meta_keys(paper)
-    return np.array(sorted(keys), np.int64)
+    return np.array(sorted(keys | reference_keys(paper)), np.int64)
 
 
 def index_of(papers: Sequence[Paper], keys_by_id: Mapping[str, Integers]) -> TextIndex:
@@ -91,7 +92,7 @@ def index_of(papers: Sequence[Paper], keys_by_id: Mapping[str, Integers]) -> Tex
 
 
 def compare(papers: Sequence[Paper], index: TextIndex, lexicon: Lexicon) -> dict[str, Similarity]:
-    """Find the reviews and meta-reviews that are copied or seem to be about another paper.
+    """Find what is copied, seems to be about another paper, or asks for the same references.
 
     The findings are returned by the id of the review or meta-review. `index` must hold `papers`.
     """
@@ -99,9 +100,14 @@ def compare(papers: Sequence[Paper], index: TextIndex, lexicon: Lexicon) -> dict
     duplicates = find_copies(papers, keys, index)
     duplicates |= find_meta_copies(papers, index, term_extractor_of(lexicon))
     wrong = find_wrong_papers(papers, keys, index, term_extractor_of(lexicon))
+    lists = find_same_lists(papers, index)
     return {
-        id: Similarity(duplicates=duplicates.get(id, ()), wrong_paper=wrong.get(id))
-        for id in sorted(duplicates.keys() | wrong.keys())
+        id: Similarity(
+            duplicates=duplicates.get(id, ()),
+            wrong_paper=wrong.get(id),
+            same_lists=lists.get(id, ()),
+        )
+        for id in sorted({*duplicates, *wrong, *lists})
     }
 
 
@@ -111,7 +117,7 @@ def affected_by(changed: Collection[str], before: TextIndex, after: TextIndex) -
     A submission counts as changed even if its keys are the same, since others may quote its text.
     """
     changes = [{*before.keys(id), *after.keys(id)} for id in changed]
-    checks = copies_affected, wrong_papers_affected, _meta_copies_affected
+    checks = copies_affected, wrong_papers_affected, _meta_copies_affected, same_lists_affected
     return set().union(*(check(changes, before, after) for check in checks))
 
 

@@ -321,6 +321,10 @@ _REFERENCE = LazyPattern(
     re.IGNORECASE,
 )
 _PART_OF_A_REFERENCE = Fragments(f"19|20|http|pp.|{_PUBLISHED}")
+# A label and then a title or names, in a line that has none of the small words of a remark.
+_BARE_REFERENCE = LazyPattern(
+    r"\W{0,4}\[\w{1,3}\]\W{0,3}[A-Z](?!.*(?i:\b(?:is|are|was|it|this|not|paper|authors?)\b|\?))"
+)
 _LONGEST_REFERENCE = 400
 
 
@@ -383,5 +387,7 @@ def to_show(pairs: Sequence[Pair], their_text: str) -> tuple[SharedSentence, ...
 
 
 def _is_reference(line: str) -> bool:
-    could_be = len(line) <= _LONGEST_REFERENCE and _PART_OF_A_REFERENCE.occur_in(line)
-    return could_be and _REFERENCE.search(line) is not None
+    if len(line) > _LONGEST_REFERENCE:
+        return False
+    is_dated = _PART_OF_A_REFERENCE.occur_in(line) and _REFERENCE.search(line)
+    return bool(is_dated or _BARE_REFERENCE.match(line))

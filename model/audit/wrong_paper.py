@@ -16,9 +16,10 @@ from operator import attrgetter, mul
 from textwrap import shorten
 from typing import NamedTuple, TypeVar
 
-from ...core.audit import MatchingPaper, WrongPaper
+from ...core.audit import AuditCheck, MatchingPaper, WrongPaper
 from ...core.records import Review
 from ...core.venue import Paper
+from .matcher import Passage, load_matcher
 from .text_index import (
     KeyKind,
     Term,
@@ -67,7 +68,7 @@ _WEIGHTS = TopicOverlap(
 )
 _INTERCEPT = -15.65
 # Limits on the model's log odds.
-_GRAVE_DOUBT, _SOME_DOUBT = 1.5, -4.0
+_GRAVE_DOUBT, _GRAVE_DOUBT_OF_FEW_WORDS, _SOME_DOUBT = 1.5, 1.8, -4.0
 _PLAIN_FIT = -3.5
 # How much better the other paper must fit. Less will do if it has a review that belongs here.
 _PLAIN_GAP, _GAP_OF_A_SWAP = 6.5, 3.0
@@ -77,7 +78,7 @@ _CLEARLY_ECHOED = 0.35
 _MOST_CO_REVIEWS = 8
 _MOST_REPEATS = 4
 # Sums of weights. A term of the field, such as "pruning", weighs about 2, and a rare name 6.
-_LEAST_SUMMARY, _LEAST_PAPER = 20.0, 60.0
+_LEAST_SUMMARY, _FULL_SUMMARY, _LONG_SUMMARY, _LEAST_PAPER = 20.0, 32.0, 50.0, 60.0
 _LEAST_KNOWN_WORDS = 0.7
 
 _TOPICS, _STRAY_TOPICS = 10, 20
@@ -189,6 +190,18 @@ class ReviewTerms:
             and sum(map(self._extractor.knows, words)) >= _LEAST_KNOWN_WORDS * len(words)
             and _DESCRIBES.search(self.summary_text) is not None
         )
+
+    @cached_property
+    def reports_a_breach(self) -> bool:
+        """Whether the summary may be a note to the chairs, which is about no paper's subject."""
+        checks = {candidate.check for candidate in load_matcher().find(Passage(self.summary_text))}
+        return not checks.isdisjoint((AuditCheck.POLICY_VIOLATION, AuditCheck.DECLINED))
+
+    @cached_property
+    def is_a_full_account(self) -> bool:
+        """A short or general summary, or an opinion in its place, names little of any paper."""
+        is_opinion = _FIRST_PERSON.search(self.summary_text) is not None
+        return self.summary_size >= _FULL_SUMMARY and not is_opinion and not self.reports_a_breach
 
     @cached_property
     def introduced_names(self) -> set[Term]:
@@ -337,9 +350,9 @@ class _Suspect:
 
     def finding(self, candidates: Sequence[PaperTopic]) -> WrongPaper | None:
         match = next((_as_match(other.paper) for other in candidates if self._fits(other)), None)
-        # An opinion in the place of a summary often names nothing of its paper, and is no fault.
-        is_opinion = _FIRST_PERSON.search(self.review_terms.summary_text) is not None
-        is_grave = self.odds > _GRAVE_DOUBT and not is_opinion
+        is_long = self.review_terms.summary_size >= _LONG_SUMMARY
+        limit = _GRAVE_DOUBT if is_long else _GRAVE_DOUBT_OF_FEW_WORDS
+        is_grave = self.odds > limit and self.review_terms.is_a_full_account
         if not (is_grave or match):
             return None
         return WrongPaper(summary=self.review_terms.span, match=match, rests_on_match=not is_grave)
@@ -349,7 +362,10 @@ class _Suspect:
         gap = self.odds - odds_there
         if odds_there > _PLAIN_FIT or gap < _GAP_OF_A_SWAP:
             return False
-        return gap > _PLAIN_GAP or any(
+        is_telling = self.review_terms.is_a_full_account or (
+            self.odds > _GRAVE_DOUBT and not self.review_terms.reports_a_breach
+        )
+        return (gap > _PLAIN_GAP and is_telling) or any(
             odds - self.paper.odds_against(review_terms) > _GAP_OF_A_SWAP
             for review_terms, odds in other.doubted[:_MOST_CO_REVIEWS]
         )

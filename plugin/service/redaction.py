@@ -63,6 +63,11 @@ class _Redactor:
             ),
             has_hidden_duplicate=Disclosure.EXISTENCE in duplicates.values(),
             wrong_paper=self._wrong_paper(similarity.wrong_paper),
+            same_lists=tuple(
+                other
+                for other in similarity.same_lists
+                if self._disclosure(other.submission_id, other.audience) is Disclosure.ALL
+            ),
         )
 
     def _wrong_paper(self, wrong: WrongPaper | None) -> WrongPaper | None:

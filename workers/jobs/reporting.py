@@ -14,6 +14,7 @@ from ...core.db import jobs
 from ...core.db.cache import PredictionCache
 from ...core.db.database import Store, batches
 from ...core.db.jobs import Claim, JobKind
+from ...core.db.phrases import load_phrases
 from ...core.db.roster import load_roster
 from ...core.db.venues import (
     count_ever_stored,
@@ -23,10 +24,11 @@ from ...core.db.venues import (
     load_stored_venue,
     stored_submission_ids,
 )
-from ...core.permissions import Pseudonyms
+from ...core.permissions import Pseudonyms, Rights
 from ...core.records import Audience
 from ...core.report import Report
 from ...core.venue import Venue
+from ...model.audit.planted_phrases import with_planted_phrases
 from ...model.audit.similarity import compare
 from ...model.models import Models
 from ...plugin.ingest.direction_check import check_direction
@@ -135,6 +137,7 @@ class Reporter:
             records = list(load_records(connection, claim.venue, claim.subjects))
             facts, config = load_setup(connection, claim.venue)
             staffing = RosterChairs(load_roster(connection, claim.venue).values(), self._pseudonyms)
+            phrases = load_phrases(connection, claim.venue, claim.subjects)
         predictions = PredictionCache(self._store, claim.venue)
         usable = self._usable_fit(claim.venue)
         if usable is None:
@@ -146,6 +149,9 @@ class Reporter:
         is_scale_inferred = facts.scale is None
         facts = replace(facts, scale=facts.scale or fit.venue_stats.figures.parts[0].scale)
         seen = as_each_audience_sees(records, facts, config, staffing)
+        for audience, venue in seen.items():
+            may_see_them = Rights(audience=audience).can_view_planted_phrases()
+            seen[audience] = with_planted_phrases(venue, phrases, may_see_them=may_see_them)
         whole = seen[Audience.PROGRAM_CHAIRS]
         if is_scale_inferred and self._doubts_scale(claim.venue, whole, fit_inputs):
             # This can't wait for the end of a burst, whose later batches would see no need.

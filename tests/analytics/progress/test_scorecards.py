@@ -102,7 +102,7 @@ def test_a_grave_finding_counts_and_vigilance_or_an_authors_complaint_does_not()
     complaint = Complaint(id="c", submission_id="p2", review_id="p2-4", role=Role.AUTHOR)
     assert standing(AuditCheck.RUDE) is ReviewerStanding.LOOK
     assert standing(AuditCheck.POLICY_VIOLATION, complaint) is ReviewerStanding.THANKS
-    assert standing(AuditCheck.VAGUE_CRITICISM) is ReviewerStanding.THANKS
+    assert standing(AuditCheck.IDENTITY_LEAK) is ReviewerStanding.THANKS
 
 
 def test_a_copy_counts_only_for_a_chair_who_may_know_of_its_duplicate():

@@ -61,6 +61,7 @@ def test_an_excuse_or_a_placeholder_counts_when_it_is_all_there_is(text):
         "I can't assess the paper's novelty.",
         "I cannot evaluate this work without the missing tables.",
         "I cannot rate the paper any higher.",
+        "So much has changed in the revision that I can't review it again.",
         "Please ignore my review if I have misread the theorem.",
         "The paper is not qualified for this venue.",
         'The model answers "I am unable to review this paper" in a tenth of cases.',

@@ -84,3 +84,12 @@ def test_the_first_releases_invitation_gets_no_field_that_it_lacks(venue, openre
         start_posting(connection, VENUE, Posting())
     venue.settle()
     assert len(read_by(openreview, PAT)) == 6
+
+
+def test_a_planted_phrase_is_in_no_note_that_area_chairs_read(venue, openreview, tmp_path):
+    (tmp_path / "phrases.csv").write_text(f"phrase\n{prose('shared', 12)[0]}\n")
+    cli("venue", "phrases", VENUE, tmp_path / "phrases.csv")
+    share(venue, "program-chairs")
+    assert "Planted phrase" in str(read_by(openreview, PAT)[3])
+    share(venue, "area-chairs")
+    assert "Planted phrase" not in str(read_by(openreview, ARUN)[3])

@@ -222,6 +222,11 @@ _table(
     Column("number", Integer, primary_key=True),
     Column("earlier", JSON, nullable=False),
 )
+_table(
+    "planted_phrases",
+    Column("submission_id", Text, primary_key=True),
+    Column("phrase", Text, primary_key=True),
+)
 _table("digest_opt_outs", Column("chair_id", Text, primary_key=True))
 _table(
     "posted_notes",

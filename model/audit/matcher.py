@@ -1,0 +1,253 @@
+"""Loads the audit's rules from `rules/*.toml`, and finds the sentences that they match.
+
+Each file is named after a check. It has `[rules.NAME]` tables, whose keys are the fields of `Rule`,
+and may have `[terms]`: lists of wordings that its phrases use as `{name}`. The classifier is told
+which terms a sentence has, so some are there for it alone.
+
+A phrase is matched against `plain_words`. In it, `violat*` is a word with any ending, `(a|b)` a
+choice, `[very]` an optional word, `#` a number, and `~3` a gap of up to three words. One choice is
+written `<a|b>`, and holds the phrase's rarest words. A single quick pass looks for those of all
+phrases, so a phrase is tried on every sentence that it could match, and on few others.
+"""
+
+import re
+import tomllib
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import accumulate
+from pathlib import Path
+
+from ahocorasick_rs import AhoCorasick, Implementation
+from pydantic import BaseModel, Field
+
+from ...core.audit import AuditCheck, AuditFinding, Span, ViolationKind
+from ..text.sentences import split_sentences
+
+RULES_FOLDER = Path(__file__).with_name("rules")
+
+# Longer stretches are read in pieces, so that no text can make a rule's work grow faster than it.
+_LONGEST_SENTENCE = 800
+_SPELLED_OUT = {
+    "’": "'",
+    "cannot": "can not",
+    "can't": "can not",
+    "won't": "will not",
+    "n't": " not",
+    "i'm": "i am",
+    "i've": "i have",
+    "i'll": "i will",
+    "i'd": "i would",
+    "you'd": "you would",
+    "'": "",
+    "->": " to ",
+    "→": " to ",
+    " et al": " citedwork ",
+}
+_CITATION = re.compile(r"\[[a-z]?\d{1,3}(?:[,-] ?\d{1,3}){0,9}\]")
+_SENTENCE_BREAK = "\0"
+_LETTERS_AND_DIGITS = bytes(
+    byte if chr(byte).isalnum() or chr(byte) == _SENTENCE_BREAK else ord(" ") for byte in range(256)
+)
+_KEY_WORDS = re.compile(r"<([a-z*| ]+)>")
+_TERM = re.compile(r"\{([a-z_]+)\}")
+
+
+def plain_words(text: str) -> str:
+    """Reduce a text to lower-case words and numbers. A citation becomes the word "citedwork"."""
+    text = text.lower()
+    for short, full in _SPELLED_OUT.items():
+        text = text.replace(short, full)
+    letters = _CITATION.sub(" citedwork ", text).encode("ascii", "replace")
+    return b" ".join(letters.translate(_LETTERS_AND_DIGITS).split()).decode()
+
+
+@cache
+def compile_phrase(phrase: str) -> re.Pattern[str]:
+    """Make a pattern that finds the phrase, as whole words. Its group 1 holds the key words."""
+    source = phrase.replace("(", "(?:").replace("<", "(").replace(">", ")")
+    source = source.replace("*", r"\w*").replace("#", r"\d+")
+    source = re.sub(r"\[([^\]]+)\] ", r"(?:(?:\1) )?", source)
+    source = re.sub(r"~(\d+) ", r"(?:\\w+ ){0,\1}?", source)
+    return re.compile(rf"\b(?:{source})\b")
+
+
+class Passage:
+    """The sentences of a review, or of one of its writer's comments."""
+
+    def __init__(self, text: str, comment_id: str | None = None) -> None:
+        self.text, self.comment_id = text, comment_id
+        self.spans = [
+            (start, min(start + _LONGEST_SENTENCE, end))
+            for first, end in split_sentences(text)
+            for start in range(first, end, _LONGEST_SENTENCE)
+        ]
+        # One call for the whole text is several times quicker than one for each sentence.
+        safe = text.replace(_SENTENCE_BREAK, " ")
+        joined = f" {_SENTENCE_BREAK} ".join([safe[start:end] for start, end in self.spans])
+        self.words = f" {plain_words(joined)} ".split(_SENTENCE_BREAK)
+        """The `plain_words` of each sentence, with a space on either side."""
+
+    def sentence_at(self, offset: int) -> int:
+        """Return the index of the sentence around an offset, or else of the one before it."""
+        return max(bisect_right(self.spans, offset, key=lambda span: span[0]) - 1, 0)
+
+    def words_around(self, index: int, reach: int = 1) -> str:
+        """Return the words of a sentence and of its neighbours."""
+        return " ".join("".join(self.words[max(index - reach, 0) : index + reach + 1]).split())
+
+
+class Rule(BaseModel, frozen=True, extra="forbid"):
+    """One way in which a sentence may show a fault."""
+
+    check: AuditCheck
+    name: str
+    phrases: tuple[str, ...] = ()
+    patterns: tuple[re.Pattern[str], ...] = ()
+    """Regular expressions for the text as it was written. What they match is marked on the page."""
+    unless: tuple[str, ...] = ()
+    """Phrases that rule a sentence out. They need no key words."""
+    terms: dict[str, str] = {}
+    """Those of its file, as phrases."""
+    breach: ViolationKind | None = None
+    is_certain: bool = False
+    """A match is a finding. Otherwise it is a candidate, which the classifier judges."""
+    matches: tuple[str, ...] = Field(min_length=1)
+    """Invented findings, which the rule must match."""
+    misses: tuple[str, ...] = Field(min_length=1)
+    """Invented sentences that the rule must not match."""
+    harmless: tuple[str, ...] = ()
+    """Invented sentences that the rule matches, and that the classifier should clear."""
+
+
+@dataclass
+class Candidate:
+    """A sentence that one or more rules of a check match."""
+
+    check: AuditCheck
+    passage: Passage
+    index: int
+    rules: list[Rule] = field(default_factory=list)
+    """In the order of their file."""
+    matches: list[re.Match[str]] = field(default_factory=list)
+    """Those of phrases, in `words`."""
+    mark: Span | None = None
+
+    @property
+    def words(self) -> str:
+        return self.passage.words[self.index].strip()
+
+    @property
+    def text(self) -> str:
+        return self.passage.text[slice(*self.passage.spans[self.index])]
+
+    def finding(self) -> AuditFinding:
+        cuts = (*self.passage.spans[self.index], *(self.mark or ()))
+        return AuditFinding(
+            kind=self.check,
+            span=(min(cuts), max(cuts)),
+            comment_id=self.passage.comment_id,
+            mark=self.mark,
+            breach=self.rules[0].breach,
+        )
+
+
+class Matcher:
+    """Runs rules over a text. It refuses rules that fail their own examples."""
+
+    def __init__(self, rules: list[Rule]) -> None:
+        self.rules = rules
+        self._phrases: list[tuple[int, re.Pattern[str]]] = []
+        phrases_by_key_word = defaultdict(list)
+        for number, rule in enumerate(rules):
+            for phrase in rule.phrases:
+                for word in _key_words(phrase):
+                    phrases_by_key_word[word].append(len(self._phrases))
+                self._phrases.append((number, compile_phrase(phrase)))
+        self._key_words = AhoCorasick(list(phrases_by_key_word), implementation=Implementation.DFA)
+        self._phrases_of_key_word = list(phrases_by_key_word.values())
+        for rule in rules:
+            self._check_examples(rule)
+
+    def find(self, passage: Passage) -> list[Candidate]:
+        """Return a candidate for each sentence and check, in the order of the text."""
+        found: dict[tuple[int, AuditCheck], Candidate] = {}
+        hits = [*self._phrase_hits(passage), *self._pattern_hits(passage)] if passage.spans else []
+        for index, number, match in sorted(hits, key=lambda hit: hit[:2]):
+            rule, words = self.rules[number], passage.words[index].strip()
+            if any(compile_phrase(phrase).search(words) for phrase in rule.unless):
+                continue
+            candidate = found.setdefault((index, rule.check), Candidate(rule.check, passage, index))
+            if rule not in candidate.rules:
+                candidate.rules.append(rule)
+            if match.re in rule.patterns:
+                candidate.mark = candidate.mark or match.span(match.lastindex or 0)
+            else:
+                candidate.matches.append(match)
+        return list(found.values())
+
+    def _phrase_hits(self, passage: Passage) -> Iterator[tuple[int, int, re.Match[str]]]:
+        ends = list(accumulate(map(len, passage.words)))
+        seen = self._key_words.find_matches_as_indexes("".join(passage.words), overlapping=True)
+        worth_trying = {
+            (bisect_right(ends, start), phrase)
+            for key_word, start, _ in seen
+            for phrase in self._phrases_of_key_word[key_word]
+        }
+        for index, phrase in sorted(worth_trying):
+            number, pattern = self._phrases[phrase]
+            if match := pattern.search(passage.words[index].strip()):
+                yield index, number, match
+
+    def _pattern_hits(self, passage: Passage) -> Iterator[tuple[int, int, re.Match[str]]]:
+        for number, rule in enumerate(self.rules):
+            for pattern in rule.patterns:
+                for match in pattern.finditer(passage.text):
+                    yield passage.sentence_at(match.start(match.lastindex or 0)), number, match
+
+    def _check_examples(self, rule: Rule) -> None:
+        for example in (*rule.matches, *rule.harmless, *rule.misses):
+            is_matched = any(rule in one.rules for one in self.find(Passage(example)))
+            if is_matched == (example in rule.misses):
+                verb = "matches" if is_matched else "doesn't match"
+                raise ValueError(f"the rule {rule.check}.{rule.name} {verb} {example!r}")
+
+
+def _key_words(phrase: str) -> list[str]:
+    """Return the strings of which one stands in any sentence that the phrase matches."""
+    before, *rest = _KEY_WORDS.split(phrase)
+    outside = before + "".join(rest[1:])
+    is_optional = before.count("(") > before.count(")") or before.count("[") > before.count("]")
+    while (flatter := re.sub(r"\([^()]*\)|\[[^][]*\]", "", outside)) != outside:
+        outside = flatter
+    if len(rest) != len(("key words", "what follows")) or is_optional or "|" in outside:
+        raise ValueError(f"the phrase {phrase!r} needs one <choice> that is part of every match")
+    return [f" {words} ".partition("*")[0] for words in rest[0].split("|")]
+
+
+def read_rules(path: Path) -> list[Rule]:
+    """Read the rules of one check, with its terms filled in."""
+    document = tomllib.loads(path.read_text(encoding="utf-8"))
+    terms = {}
+    for name, term in document.get("terms", {}).items():
+        options = term.split(", ") if isinstance(term, str) else term
+        terms[name] = f"({'|'.join(options)})" if len(options) > 1 else options[0]
+
+    def filled_in(phrase: str) -> str:
+        return _TERM.sub(lambda term: filled_in(terms[term[1]]), phrase)
+
+    shared = {"check": path.stem, "terms": {name: filled_in(text) for name, text in terms.items()}}
+    rules = []
+    for name, table in document["rules"].items():
+        phrases = {key: list(map(filled_in, table.get(key, ()))) for key in ("phrases", "unless")}
+        rules.append(Rule.model_validate(table | shared | phrases | {"name": name}))
+    return rules
+
+
+@cache
+def load_matcher() -> Matcher:
+    return Matcher(
+        [rule for path in sorted(RULES_FOLDER.glob("*.toml")) for rule in read_rules(path)]
+    )

@@ -1,0 +1,55 @@
+"""The page on which program chairs upload the phrases that they hid in the PDFs."""
+
+from flask import Blueprint, abort, flash, request
+from flask.typing import ResponseReturnValue
+
+from ...analytics.pages.visit import Context
+from ...analytics.phrasing import counted
+from ...core.audit import EVERY_SUBMISSION
+from ...core.db.jobs import JobKind
+from ...core.db.phrases import load_phrases, replace_phrases
+from ...core.db.venues import load_submissions
+from ...core.errors import InputError
+from ...core.permissions import Viewer
+from ...core.temp_folders import scratch_folder
+from ..importers.phrases import read_phrases
+from .guards import open_chair_view, requires, takes_files
+from .pages import ServiceVisit, adds_to
+from .site import see_other, site
+
+routes = Blueprint("planted_phrases", __name__, url_prefix="/venues/<slug>/phrases")
+
+_MOST_PROBLEMS_SHOWN = 5
+
+
+@adds_to("phrases")
+def stored_phrases(visit: ServiceVisit, context: Context) -> Context:
+    connection, chair_view = visit.connection, visit.chair_view
+    phrases = dict(load_phrases(connection, chair_view.venue, chair_view.visible(connection)))
+    return {"for_all": sorted(phrases.pop(EVERY_SUBMISSION, ())), "by_submission": phrases}
+
+
+@routes.post("")
+@takes_files
+@requires(Viewer.can_view_planted_phrases)
+def upload(slug: str) -> ResponseReturnValue:
+    """Replace the phrases. Those of submissions that are hidden from this chair stay."""
+    file = request.files.get("file") or abort(400, "Choose a file first.")
+    with site().store.reading() as connection:
+        chair_view = open_chair_view(connection, slug)
+        visible = load_submissions(connection, chair_view.venue, chair_view.visible(connection))
+    with scratch_folder(site().settings.path("")) as folder:
+        file.save(path := folder / "upload")
+        try:
+            table = read_phrases(path, visible.values())
+        except InputError as error:
+            place = f" ({error.place})" if error.place else ""
+            flash(f"Nothing was changed, because {error.cause}{place}. {error.cure}")
+            return see_other("phrases")
+    with site().store.writing() as connection:
+        replace_phrases(connection, chair_view.venue, visible, table.phrases)
+    site().wake(JobKind.REPORT)
+    flash(f"Stored {counted(table.count, 'phrase')}. The reviews are being checked again.")
+    if skipped := [f"{one.place} ({one.cause})" for one in table.problems[:_MOST_PROBLEMS_SHOWN]]:
+        flash(f"{counted(len(table.problems), 'row')} could not be used: {', '.join(skipped)}.")
+    return see_other("phrases")
