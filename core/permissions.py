@@ -10,7 +10,7 @@ from enum import IntEnum, StrEnum
 from .assembly import area_chairs_of
 from .codec import digest
 from .records import AnyRecord, Assignment, Audience, Decision, Reply, Review, Submission
-from .report import Reason
+from .report import FlagKind, Reason
 
 # Still a profile id in shape, so that the note reader treats it as a person.
 _MASKED = re.compile(r"~#([0-9a-f]{20})")
@@ -170,6 +170,8 @@ class Rights:
 
     def can_dismiss_flag(self, reason: Reason) -> bool:
         """Tell whether the chair may mark a flag as handled, which hides it from all chairs."""
+        if reason.kind is FlagKind.CASE or reason is Reason.REVISED:
+            return False
         if reason not in FLAGS_ON_THE_AREA_CHAIR or self.audience is Audience.PROGRAM_CHAIRS:
             return self.can_view_submission()
         return self.audience is Audience.SENIOR_AREA_CHAIRS and not self.is_area_chair

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ...core.permissions import ChairRole
-from ...core.report import QueueEntry
+from ...core.report import QueueEntry, Reason
 from ...core.workflow import Phase
 from ..phrasing import moment
 from ..progress.overview import Overview, reviews_missing
@@ -50,6 +50,22 @@ _REQUESTS = {
         "Please hand it in as soon as you can, or tell us if you need help with it.",
     ),
 }
+# What a reviewer is asked for each fault. Mail is not confidential, so these quote nothing and
+# point to no other submission. A planted phrase has none, since asking would give it away.
+REVISION_REQUESTS = {
+    Reason.WRONG_PAPER: "Please check that the text which you entered is about this submission.",
+    Reason.COPIED: "Please make sure that the review is your own assessment of this submission.",
+    Reason.DECLINED: "Please assess the paper, or tell us if you can't, since your rating counts.",
+    Reason.PROMISE_NOT_KEPT: "You wrote of changing your rating. Please check that it is entered.",
+    Reason.REPORTED: "Please check it against our guidelines for reviewers.",
+    Reason.CHATBOT_RESIDUE: "Please remove any text that was not meant to be part of it.",
+    Reason.RUDE: "Please keep the criticism to the work, in words that can't be read as personal.",
+    "identity_leak": "Please remove anything that could identify you or the authors.",
+    "citation_pressure": "Please ask only for references that the paper needs, and say why.",
+    Reason.RATING_OFF_SCALE: "Please check your rating, which is not on the form's scale.",
+    Reason.MISMATCH: "Please check that your rating and your text say the same.",
+    Reason.THIN_REVIEW: "Please give your reasons more fully, so that we can weigh them.",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,15 +104,22 @@ def default_wording(visit: Visit, kind: ChaseList) -> ReminderWording:
     return ReminderWording(f"{visit.venue_name}: {subject}", "\n\n".join(paragraphs))
 
 
+def revision_wording(venue_name: str, role: ChairRole, faults: Sequence[Reason]) -> ReminderWording:
+    """Word a request that a reviewer mend these faults of their review."""
+    opening = "Thank you for your review of:", "[submissions]"
+    request = " ".join(["We would like you to revise it.", *(REVISION_REQUESTS[f] for f in faults)])
+    paragraphs = "Dear [name],", *opening, request, f"Thank you,\n{_SENDERS[role]}"
+    return ReminderWording(f"{venue_name}: please revise your review", "\n\n".join(paragraphs))
+
+
 def submission_label(entry: QueueEntry) -> str:
     return entry.submission_id if entry.number is None else f"#{entry.number}"
 
 
 def submission_line(pending_task: PendingTask) -> str:
     due = f"(due {moment(pending_task.task.due)})" if pending_task.task.due else ""
-    return " ".join(
-        f"{submission_label(pending_task.entry)} {pending_task.entry.title} {due}".split()
-    )
+    entry = pending_task.entry
+    return " ".join(f"{submission_label(entry)} {entry.title} {due} {entry.url}".split())
 
 
 def salutation(pending_task: PendingTask) -> str:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from ...core.config import VenueConfig
 from ...core.permissions import Rights, Viewer
 from ...core.report import Report
-from . import concerns, exports, progress, reports, scorecards, worksheet
+from . import cases, concerns, exports, progress, reports, scorecards, worksheet
 from .exports import WORKBOOK, ExportTable
 from .templating import render
 from .visit import Args, Context, Visit
@@ -89,6 +89,20 @@ _PAGES = (
         file="chase.html",
         variants=Variants("chase/{list}-by-{by}.html", progress.chase_variants),
     ),
+    Page(
+        name="chase/authors",
+        template="progress/late_authors.html",
+        permission=Viewer.can_view_authorship,
+    ),
+    Page(
+        name="cases",
+        context=cases.cases_page,
+        template="cases/list.html",
+        permission=Viewer.can_view_venue,
+        tab="Cases",
+        file="cases.html",
+    ),
+    Page(name="search", template="reports/search.html", permission=Viewer.can_view_venue),
     Page(
         name="area-chairs",
         context=progress.area_chairs_page,

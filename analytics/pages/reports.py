@@ -17,9 +17,11 @@ from ...model.text.sentences import are_read_whole, first_part
 from ..phrasing import number
 from ..triage.audit_flags import BREACHES, audit_findings_of, submission_name
 from ..triage.ranking import Tier, count_reasons, tier
+from .cases import explains_ethics
 from .concerns import FATES, ConcernView
 from .exports import SignalColumn, signal_columns
 from .filters import choices_for
+from .review_edits import edits_since_rebuttal
 from .review_text import quoted, quoted_finding, rendered_sections
 from .summary import describe_line, describe_scale, summarize
 from .today import today_for
@@ -82,6 +84,8 @@ def submission_context(report: Report) -> Context:
         "concerns": ConcernView(report),
         "fates": FATES,
         "discussion": Discussion(report.paper),
+        "edits": {thread.id: edits_since_rebuttal(thread) for thread in report.paper.threads},
+        "explains_ethics": explains_ethics,
         "writer_of": writer_of,
         "aspects": _aspects(report),
         "rating_plot": rating_plot,

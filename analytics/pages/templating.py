@@ -6,6 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
 from .. import phrasing
+from ..triage.ranking import by_kind
 from . import markdown
 
 TEMPLATES = Path(__file__).resolve().parents[2] / "templates"
@@ -33,6 +34,7 @@ def environment() -> Environment:
         ago=phrasing.ago,
         thousands="{:,}".format,
         reviewer_name=phrasing.reviewer_name,
+        by_kind=by_kind,
         prose=markdown.prose,
         excerpt=markdown.excerpt,
         inline=markdown.inline,

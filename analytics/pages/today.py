@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import ClassVar
 
 from ...core.permissions import ChairRole
-from ...core.report import QueueEntry, Reason
+from ...core.report import Flag, FlagKind, FlagStatus, QueueEntry, Reason
 from ...core.workflow import Phase, Side
 from ..decisions.counts import Results, State
 from ..phrasing import counted, duration, moment
@@ -15,17 +15,18 @@ from ..progress.overview import Overview, reviews_missing
 from ..progress.tasks import ChaseList, Grouping
 from ..triage.ranking import Tier, tier
 
+_READING = ("first", "revised", "faults", "cases")
 # What leads in each phase. Whatever a phase doesn't list is too early or too late for it.
 _ORDER = {
-    Phase.REVIEWING: ("unchaired", "emergencies", "reviews", "meta_reviews", "quiet", "first"),
-    Phase.REBUTTAL: ("unchaired", "emergencies", "reviews", "meta_reviews", "quiet", "first"),
+    Phase.REVIEWING: ("unchaired", "emergencies", "reviews", "meta_reviews", "quiet", *_READING),
+    Phase.REBUTTAL: ("unchaired", "emergencies", "reviews", "meta_reviews", "quiet", *_READING),
     Phase.DISCUSSION: (
-        *("unchaired", "replies", "emergencies", "meta_reviews", "quiet", "first", "reviews"),
+        *("unchaired", "replies", "emergencies", "meta_reviews", "quiet", *_READING, "reviews"),
     ),
     Phase.META_REVIEWS: (
-        *("unchaired", "meta_reviews", "quiet", "at_odds", "emergencies", "first", "tied"),
+        *("unchaired", "meta_reviews", "quiet", "at_odds", "emergencies", *_READING, "tied"),
     ),
-    Phase.DECIDED: ("undecided", "meta_reviews", "departs", "odd_decisions", "first"),
+    Phase.DECIDED: ("undecided", "meta_reviews", "departs", "odd_decisions", "cases", "first"),
 }
 
 
@@ -71,13 +72,16 @@ class Today:
     steps: list[Step]
     lacking: str
     """How to supply what the input lacks. Empty if it lacks nothing that this phase needs."""
+    ready: ProgressCount | None = None
+    """How many submissions' reviews could go to the authors. None once reviewing is over."""
     awaited: int = 0
     """How many submissions are still being read, and so are in none of the steps."""
 
     @property
     def standing(self) -> str:
         """The phase, the progress and the deadline, for where no bar can be drawn."""
-        return f"Phase: {self.phase.label.lower()}. {self.progress or ''} {self.deadline}".strip()
+        parts = f"Phase: {self.phase.label.lower()}.", self.progress, self.ready, self.deadline
+        return " ".join(map(str, filter(None, parts)))
 
 
 def today_for(
@@ -96,6 +100,7 @@ def today_for(
         progress=progress if progress.total else None,
         steps=[steps[name] for name in _ORDER[overview.phase] if name in steps],
         lacking=lacking(overview, role),
+        ready=_ready_for_release(overview),
         awaited=overview.awaited,
     )
 
@@ -213,8 +218,35 @@ def _what_to_read(overview: Overview) -> Iterator[Step]:
     yield step("at_odds", "meta_review_at_odds", "meta-review", "at odds with a clear panel")
     yield step("departs", "decision_departs", "decision", "at odds with the area chair")
     yield step("odd_decisions", Reason.DECISION_AT_ODDS, "decision", "at odds with the reviews")
+    yield step("revised", Reason.REVISED, "submission", "with a review that was revised on request")
+    faulty = sum(any(map(_is_new_fault, entry.flags)) for entry in overview.active)
+    link = _queue_link(kind=FlagKind.REVIEW_FAULT)
+    yield Step("faults", "Check", faulty, "submission", link, "with a fault in a review")
+    cases = (f for entry in overview.active for f in entry.flags if f.reason.kind is FlagKind.CASE)
+    unsettled = sum(flag.status is not FlagStatus.UPHELD for flag in cases)
+    rest = "of an ethics flag or a reported breach"
+    yield Step("cases", "Settle", unsettled, "open case", {"name": "cases"}, rest)
     first = sum(tier(entry) is Tier.FIRST for entry in overview.active)
     yield Step("first", "Look first at", first, "submission", _queue_link(tier="first"))
+
+
+def _is_new_fault(flag: Flag) -> bool:
+    is_fault = flag.reason.kind is FlagKind.REVIEW_FAULT and flag.reason is not Reason.REVISED
+    return is_fault and flag.status is FlagStatus.OPEN
+
+
+def _ready_for_release(overview: Overview) -> ProgressCount | None:
+    """Count the submissions that have enough reviews, and no fault in one that is left to mend."""
+    if overview.phase is not Phase.REVIEWING or not overview.active:
+        return None
+    ready = sum(
+        entry.reviews >= max(entry.workflow.reviews_wanted, 1)
+        and not entry.is_preliminary
+        and not any(flag.reason.kind is FlagKind.REVIEW_FAULT for flag in entry.flags)
+        for entry in overview.active
+    )
+    what = "submissions are ready for release: enough reviews, and no open fault in one"
+    return ProgressCount(ready, len(overview.active) + overview.awaited, what)
 
 
 def _chase_link(kind: ChaseList) -> dict[str, str]:

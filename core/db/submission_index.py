@@ -37,6 +37,12 @@ def all_terms(connection: Connection, venue: str) -> dict[str, tuple[list[str], 
     return {id: (names.split(), conflicts.split()) for id, names, conflicts in rows}
 
 
+def in_conflict_with(connection: Connection, venue: str, people: set[str]) -> set[str]:
+    """Find the submissions that any of these pseudonyms wrote or has a conflict with."""
+    query = select(submissions.c.submission_id, submissions.c.conflicts).filter_by(venue=venue)
+    return {id for id, listed in connection.execute(query) if not people.isdisjoint(listed.split())}
+
+
 def lock(connection: Connection, venue: str, ids: Sequence[str]) -> None:
     """Wait for others who are changing these submissions, so that their versions are seen too."""
     rows = [{"venue": venue, "submission_id": id, "names": "", "conflicts": ""} for id in ids]

@@ -42,7 +42,7 @@ from ..records import (
     Withdrawal,
 )
 from ..venue import Venue
-from . import submission_index
+from . import search_index, submission_index
 from .database import batches, upsert
 from .jobs import JobKind, mark
 from .key_value import KeyValueTable
@@ -399,6 +399,7 @@ def save_venue(
 
 
 def purge_venue(connection: Connection, venue: str) -> None:
+    search_index.erase(connection, venue)
     for table in reversed(metadata.sorted_tables):
         if "venue" in table.c:
             connection.execute(delete(table).filter_by(venue=venue))

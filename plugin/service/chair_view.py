@@ -18,12 +18,22 @@ from ...analytics.triage.ranking import rank
 from ...core.db import jobs, submission_index
 from ...core.db.database import batches
 from ...core.db.jobs import JobKind
-from ...core.db.venues import load_setup, load_submissions, stored_config
-from ...core.permissions import Chair, ChairRole, Disclosure, Pseudonyms, Rights, Viewer
-from ...core.records import Audience, Submission
-from ...core.report import Flag, QueueEntry, Report
+from ...core.db.venues import load_records, load_setup, load_submissions, stored_config
+from ...core.permissions import (
+    Chair,
+    ChairRole,
+    Disclosure,
+    Pseudonyms,
+    Rights,
+    Viewer,
+    readable_by,
+)
+from ...core.records import Audience, Review, Submission
+from ...core.report import Flag, FlagStatus, QueueEntry, Report
+from .cases import load_steps, with_case_status
 from .handled import FlagKey, Handled, flag_key, load_marks, remove_marks, save_mark
 from .redaction import redacted, without_unknown_people
+from .revisions import RevisionRequest, load_requests, visible_requests, with_revision_status
 from .stored_reports import (
     DecisionSummary,
     ReportView,
@@ -100,9 +110,17 @@ class ChairView:
         """Return what `queue` and `awaited` return, from one reading."""
         views = self._views(connection)
         entries = entries_for(connection, self.venue, views, with_reviews=with_reviews)
-        to_redact = {id: views[id] for id in self._mentioning_hidden(connection, entries)}
-        entries = {id: entry for id, entry in entries.items() if id not in to_redact}
-        entries |= {id: report.entry() for id, report in self._load(connection, to_redact).items()}
+        # These entries differ from the stored ones, so they are made from the whole reports.
+        with_requests = entries.keys() & load_requests(connection, self.venue).keys()
+        to_load = {id: views[id] for id in self._mentioning_hidden(connection, entries)}
+        to_load |= {id: views[id] for id in with_requests}
+        entries = {id: entry for id, entry in entries.items() if id not in to_load}
+        for id, steps in load_steps(connection, self.venue).items():
+            if id in entries and entries[id].is_active:
+                flags = with_case_status(entries[id].flags, steps, views[id].audience)
+                entries[id] = _with_cleared_cases_apart(replace(entries[id], flags=flags))
+        for id, report in self._load(connection, to_load).items():
+            entries[id] = _with_cleared_cases_apart(report.entry())
         if not self.viewer.can_view_whole_venue():
             entries = {
                 id: replace(entry, workflow=entry.workflow.as_known_to(views[id].audience))
@@ -158,6 +176,27 @@ class ChairView:
         id = report.paper.id
         return _marks_on(report.flags, id, load_marks(connection, self.venue, id))
 
+    def revision_requests(self, connection: Connection, report: Report) -> list[RevisionRequest]:
+        """Return the open requests for a revision of the report's reviews, oldest first."""
+        id = report.paper.id
+        requests = load_requests(connection, self.venue).get(id, ())
+        return visible_requests(
+            requests, report, self.chair.id, self.audiences(connection, [id])[id]
+        )
+
+    def review_versions(self, connection: Connection, report: Report) -> dict[str, list[Review]]:
+        """Return the versions of each review that this chair may read, oldest first."""
+        id = report.paper.id
+        audience = self.audiences(connection, [id])[id]
+        records = readable_by(audience, list(load_records(connection, self.venue, [id])))
+        # An earlier version can have had fewer readers than the review has now.
+        stored = (r for r in records if isinstance(r, Review) and r.audience.includes(audience))
+        in_order = sorted(stored, key=lambda review: (not review.before_rebuttal, review.at))
+        return {
+            thread.id: [*(r for r in in_order if _is_earlier(r, thread.review)), thread.review]
+            for thread in report.paper.threads
+        }
+
     def set_handled(
         self, connection: Connection, report: Report, flag: Flag, is_handled: bool
     ) -> None:
@@ -195,14 +234,24 @@ class ChairView:
         return {id: views[audience] for id, audience in self.audiences(connection, ids).items()}
 
     def _load(self, connection: Connection, views: Views) -> dict[str, Report]:
-        """Load these reports, without what this chair may not know of people and submissions."""
+        """Load these reports, without what this chair may not know of people and submissions.
+
+        Their flags say how far chairs have got with cases and with requests for a revision.
+        """
         reports = reports_for(connection, self.venue, views)
         mentioned = {id for report in reports.values() for id in report.mentions}
         others = load_submissions(connection, self.venue, mentioned)
-        return {
-            id: without_unknown_people(redacted(report, [self.viewer], others), views[id].audience)
-            for id, report in reports.items()
-        }
+        requests, steps = load_requests(connection, self.venue), load_steps(connection, self.venue)
+        for id, stored in reports.items():
+            audience = views[id].audience
+            report = without_unknown_people(redacted(stored, [self.viewer], others), audience)
+            if report.paper.is_active and id in requests:
+                visible = visible_requests(requests[id], report, self.chair.id, audience)
+                report = replace(report, flags=with_revision_status(report, visible))
+            if report.paper.is_active and id in steps:
+                report = replace(report, flags=with_case_status(report.flags, steps[id], audience))
+            reports[id] = report
+        return reports
 
     def _mentioning_hidden(
         self, connection: Connection, entries: Mapping[str, QueueEntry]
@@ -220,6 +269,19 @@ class ChairView:
 def _in_batches(views: Views) -> Iterator[Views]:
     """Split the views in the order of their ids, since a large venue's reports fill the memory."""
     return ({id: views[id] for id in ids} for ids in batches(sorted(views), _REPORTS_AT_ONCE))
+
+
+def _is_earlier(version: Review, review: Review) -> bool:
+    """Tell whether it is an earlier version of the review, and more than its earlier rating."""
+    is_whole = bool(version.sections) or not (version.before_rebuttal or review.sections)
+    is_before = version.before_rebuttal or version.at < review.at
+    return version.id == review.id and is_before and is_whole and not version.deleted
+
+
+def _with_cleared_cases_apart(entry: QueueEntry) -> QueueEntry:
+    cleared = tuple(flag for flag in entry.flags if flag.status is FlagStatus.CLEARED)
+    flags = tuple(flag for flag in entry.flags if flag not in cleared)
+    return replace(entry, flags=flags, cleared_cases=cleared)
 
 
 def _marks_on(

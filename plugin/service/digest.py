@@ -48,7 +48,7 @@ class EntrySnapshot:
 
     @classmethod
     def of(cls, entry: QueueEntry, questions: tuple[str, ...] = ()) -> "EntrySnapshot":
-        flags = {flag.reason.value: flag.evidence for flag in entry.flags}
+        flags = {flag.reasons[0].value: flag.evidence for flag in entry.flags}
         return cls(
             entry.ratings,
             entry.reviews,
@@ -266,8 +266,10 @@ def _item(entry: QueueEntry, before: EntrySnapshot, questions: dict[str, str]) -
         changes.append(f"{counted(added, 'new review')}.")
     if removed:
         changes.append(f"{counted(removed, 'review')} removed.")
-    if edited := sum(before.wordings.get(id, now) != now for id, now in entry.wordings.items()):
-        changes.append(f"{counted(edited, 'review')} edited.")
+    writers = {task.review_id: task.person.signature for task in entry.workflow.tasks}
+    if edited := [id for id, now in entry.wordings.items() if before.wordings.get(id, now) != now]:
+        names = phrasing.listed(writers.get(id) or "A reviewer" for id in edited)
+        changes.append(f"{names} edited their {'review' if len(edited) == 1 else 'reviews'}.")
     if entry.ratings != before.ratings:
         earlier = f" (were {_ratings(before.ratings)})" if before.ratings else ""
         changes.append(f"Ratings: {_ratings(entry.ratings)}{earlier}.")
@@ -275,7 +277,7 @@ def _item(entry: QueueEntry, before: EntrySnapshot, questions: dict[str, str]) -
         changes.append(f"Decision: {entry.decision or 'no longer shown'}.")
     if entry.status != before.status:
         changes.append(_STATUS_NEWS[entry.status])
-    flags = [flag for flag in entry.flags if before.flags.get(flag.reason) != flag.evidence]
+    flags = [flag for flag in entry.flags if before.flags.get(flag.reasons[0]) != flag.evidence]
     return DigestItem(entry, before, changes, flags, is_personal)
 
 

@@ -18,6 +18,7 @@ from ...core.db.rows import from_row, lock, save_rows, to_row
 from ...core.db.schema import reminder_draft_tasks, reminder_drafts, reminder_outbox, reminders
 from ...core.records import Audience
 from .chair_view import ChairView
+from .revisions import message_key
 from .teamwork import name_of
 
 # A little under a day, so that a chair who chases every morning needn't watch the clock.
@@ -65,6 +66,10 @@ class LastReminder:
         return self.delivery is ReminderStatus.WAITING or (
             self.delivery is not ReminderStatus.REFUSED and now - self.at < _BETWEEN_REMINDERS
         )
+
+    @property
+    def outcome(self) -> str:
+        return f"{_WORDS[self.delivery]}. {self.cause}".strip()
 
     def describe(self, now: datetime) -> list[str]:
         """Return a line for this reminder, and for each of the last few before it."""
@@ -192,6 +197,35 @@ def queue(
     put_in_outbox(connection, chair_view.venue, letters)
     mark(connection, chair_view.venue, JobKind.REMIND, letters)
     return len(letters)
+
+
+def queue_request(
+    connection: Connection,
+    chair_view: ChairView,
+    task: PendingTask,
+    wording: ReminderWording,
+    at: datetime,
+) -> bool:
+    """Hand a request for a revision to the workers, unless its reviewer has just had one."""
+    venue, id, review_id = chair_view.venue, task.entry.submission_id, task.task.review_id
+    key = message_key(id, review_id or "")
+    lock(connection, reminders, venue)
+    if (last := last_reminders(connection, venue, [key]).get(key)) and last.is_fresh(at):
+        return False
+    reminder = LastReminder(at=at, by=name_of(chair_view.chair), delivery=ReminderStatus.WAITING)
+    save_rows(connection, reminders, [to_row(reminders, reminder, venue=venue, task_key=key)])
+    filled_in = letter_for(task, wording)
+    letter = Letter(
+        submission_id=id,
+        subject=filled_in.subject,
+        message=filled_in.message,
+        due=None,
+        audience=chair_view.audiences(connection, [id])[id],
+        review_id=review_id,
+    )
+    put_in_outbox(connection, venue, {key: letter})
+    mark(connection, venue, JobKind.REMIND, [key])
+    return True
 
 
 def export(

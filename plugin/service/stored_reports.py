@@ -8,6 +8,7 @@ submission's texts are seldom stored twice. Callers decide who may see a view: s
 """
 
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
@@ -29,10 +30,12 @@ from sqlalchemy import (
 )
 
 from ...analytics.pages.exports import Row, review_rows
+from ...analytics.pages.reports import Discussion
 from ...core.codec import decode, digest, encode
+from ...core.db import search_index
 from ...core.db.database import batches
 from ...core.db.schema import report_parts, report_views, reports
-from ...core.records import Audience, Submission
+from ...core.records import Audience, Comment, Review, Submission
 from ...core.report import QueueEntry, Report, ReviewFindings
 from ...core.venue import Paper
 
@@ -72,6 +75,7 @@ class EncodedReports:
         self._copies: list[dict[str, Any]] = []
         self._views: list[dict[str, Any]] = []
         self._parts: dict[tuple[str, str], bytes] = {}
+        self._texts: dict[tuple[str, str], set[Audience]] = defaultdict(set)
         for id in sorted(by_view[WHOLE].keys() & ids):
             distinct: list[Report] = []
             for view, made in by_view.items():
@@ -82,6 +86,9 @@ class EncodedReports:
                     distinct.append(report)
                 copy = distinct.index(report)
                 self._views.append({"submission_id": id, "view": view.name, "copy": copy})
+                # Indexing would hold up the first listing of a large import.
+                if not report.is_preliminary:
+                    self._add_texts(report.paper, view.audience)
 
     def replace(self, connection: Connection, venue: str, ids: set[str]) -> set[str]:
         """Store the reports of `ids` in place of the old ones, and return the ids that have any."""
@@ -96,7 +103,14 @@ class EncodedReports:
                 connection.execute(old)
             if new := [row | {"venue": venue} for row in rows if row["submission_id"] in ids]:
                 connection.execute(insert(table), new)
+        search_index.replace_texts(connection, venue, ids, self._texts)
         return ids & {row["submission_id"] for row in self._copies}
+
+    def _add_texts(self, paper: Paper, audience: Audience) -> None:
+        notes: list[Review | Comment] = [thread.review for thread in paper.threads]
+        notes += (post.comment for post in Discussion(paper).posts)
+        for text in filter(None, map(text_of, notes)):
+            self._texts[paper.id, text].add(audience)
 
     def _add_copy(self, report: Report, number: int) -> None:
         paper = report.paper
@@ -116,6 +130,12 @@ class EncodedReports:
             if (paper.id, name) not in self._parts:
                 self._parts[paper.id, name] = zlib.compress(payload, _COMPRESSION_LEVEL)
         self._copies.append(row)
+
+
+def text_of(note: Review | Comment) -> str:
+    """Return the text of a review or a comment that can be searched."""
+    rest = note.last_word if isinstance(note, Review) else ""
+    return f"{note.text}\n{rest}".strip()
 
 
 def entries_for(
@@ -196,6 +216,7 @@ def count_reports(connection: Connection, venue: str) -> int:
 
 def forget_reports(connection: Connection, venue: str) -> None:
     """Delete all of a venue's reports, so that none is shown until workers have made it again."""
+    search_index.erase(connection, venue)
     for table in (report_views, reports, report_parts):
         connection.execute(delete(table).filter_by(venue=venue))
 

@@ -29,8 +29,10 @@ from ..openreview.event_log import Inbox
 from ..service.urls import SERVED, ServedUrl, ServiceUrls
 from ..webhooks import Verifier
 from . import (
+    absences,
     accounts,
     analysis,
+    cases,
     committee,
     digests,
     meta_review_drafts,
@@ -38,6 +40,7 @@ from . import (
     progress,
     receivers,
     reports,
+    revisions,
     teamwork,
     uploads,
     venue_settings,
@@ -97,14 +100,17 @@ def create_app(settings: Settings, store: Store, wake: Callable[[JobKind], None]
     csrf.exempt(accounts.opt_out)
     register_pages(app)
     for subject in (
+        absences,
         accounts,
         analysis,
+        cases,
         committee,
         digests,
         meta_review_drafts,
         phrases,
         progress,
         reports,
+        revisions,
         teamwork,
         uploads,
         venue_settings,

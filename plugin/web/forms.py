@@ -10,6 +10,8 @@ from ..service.chair_view import ChairView
 from ..service.teamwork import LONGEST_TEXT, ChairInput
 from .site import unsaved_page
 
+_LONGEST_NAME = 200
+
 
 def requested_submission(connection: Connection, chair_view: ChairView) -> Submission:
     """Load the submission that `?id=` names. A hidden one gets a 404, like a missing one."""
@@ -23,6 +25,14 @@ def requested_submission(connection: Connection, chair_view: ChairView) -> Submi
 def typed_text() -> str:
     """Return the field `text`, with line ends of one character, as browsers count them."""
     return request.form.get("text", "").replace("\r\n", "\n").strip()
+
+
+def typed_name(if_empty: str) -> str:
+    """Return the field `text` as the name of a person or a group, on one line."""
+    name = " ".join(typed_text().replace("\0", "").split())
+    if len(name) > _LONGEST_NAME:
+        abort(400, f"A name may have {_LONGEST_NAME} characters. Shorten it.")
+    return name or abort(400, if_empty)
 
 
 def too_long(submission: Submission) -> ResponseReturnValue | None:

@@ -10,6 +10,7 @@ from ...core.config import VenueConfig
 from ...core.permissions import Rights, Viewer
 from ..importers.cmt.chair_note import write_results
 from ..service.chair_view import venue_title
+from ..service.search import Query, search
 from ..service.urls import page_path, venue_slug
 from .guards import (
     chaired_venues,
@@ -73,6 +74,14 @@ def _describe_line(config: VenueConfig) -> str:
         "The acceptance line is where the decisions turn. Until most are in, it is assumed: the "
         f"mean rating that {assumed}."
     )
+
+
+@adds_to("search")
+def search_results(visit: ServiceVisit, context: Context) -> Context:
+    typed, start = request.args.get("q", ""), max(request.args.get("start", 0, type=int), 0)
+    query = Query(typed)
+    results = search(visit.connection, visit.chair_view, query, start) if query.words else None
+    return {"typed": typed, "results": results}
 
 
 @adds_to("submission")

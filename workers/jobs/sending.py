@@ -60,6 +60,7 @@ from ...plugin.service.reminders import (
     put_in_outbox,
     take_from_outbox,
 )
+from ...plugin.service.revisions import load_requests, task_of_reviewer
 from ...plugin.service.stored_reports import (
     ALL_CHAIRS,
     WHOLE,
@@ -209,10 +210,17 @@ def _is_hidden_from_a_program_chair(
 def _still_owed(connection: Connection, venue: str, key: str, letter: Letter) -> PendingTask | None:
     """Return the task if it is still pending. A rate limit can hold a reminder up for hours."""
     views = {letter.submission_id: ReportView(letter.audience)}
-    entries = entries_for(connection, venue, views).values()
+    entries = entries_for(connection, venue, views, with_reviews=True).values()
     is_coming = jobs.is_pending(connection, venue, JobKind.REPORT, letter.submission_id)
     if not entries and (is_coming or jobs.is_pending(connection, venue, JobKind.FIT)):
         raise TryLaterError("The report is being made.", datetime.now(UTC) + _WAIT_FOR_REPORT)
+    if letter.review_id is not None:
+        requests = load_requests(connection, venue).get(letter.submission_id, ())
+        is_wanted = any(request.review_id == letter.review_id for request in requests)
+        tasks = (
+            task_of_reviewer(e, letter.review_id) for e in entries if e.is_active and is_wanted
+        )
+        return next(tasks, None)
     pending_tasks = (
         pending_task
         for pending_task in pending_tasks_of(entries, None)
@@ -368,7 +376,7 @@ def _note(
 
 def _one_line(report: Report) -> str:
     """Name the flags, for OpenReview's consoles, which show the ratings themselves."""
-    labels = [flag.reason.label for flag in report.flags]
+    labels = [flag.label for flag in report.flags]
     if len(labels) > _FLAGS_IN_A_LINE:
         labels[_FLAGS_IN_A_LINE:] = [f"and {len(labels) - _FLAGS_IN_A_LINE} more"]
     return "; ".join(labels) or "Nothing flagged"
