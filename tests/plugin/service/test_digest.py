@@ -60,7 +60,7 @@ def test_an_edit_that_leaves_the_rating_alone_is_news(live, conference, mailbox)
         send(live)
     (message,) = mailbox.to("pat@example.org")
     assert numbers(message) == [4]
-    assert "1 review edited." in body(message)
+    assert " edited their review." in body(message)
     assert "lemma" not in body(message)
 
 

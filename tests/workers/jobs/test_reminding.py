@@ -49,7 +49,9 @@ def test_a_reminder_goes_out_once_and_only_when_asked(arun, service, openreview)
     service.settle()
     (message,) = openreview.messages
     assert message["groups"] == [f"{VENUE}/Submission2/Reviewer_r4"]
-    assert message["message"] == "Dear Reviewer r4, \\*please\\*:  \n\\#2 Study number 2"
+    forum = "<https://openreview.net/forum?id=paper2>"
+    assert message["message"] == f"Dear Reviewer r4, \\*please\\*:  \n\\#2 Study number 2 {forum}"
+    assert message["replyTo"] == "chairs@example.org"
     assert "Arun" not in str(message)
     assert "Sent, under an hour ago (Arun Example)" in words(pat.get(LIST))
     assert "reminder" not in draft(pat)
