@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
+from ....analytics.pages.cases import explains_ethics
 from ....core.config import VenueConfig
 from ....core.records import AnyRecord, Decision, MetaReview
 from ..batch import Outcome, outcome_of
@@ -16,6 +17,8 @@ _LABELS_SHOWN = 8
 def describe_form(form: Form, detection: FormDetector) -> str:
     """Say which question was given which role, and what the chair should check."""
     names = {question.key: str(question) for question in detection.questions}
+    banned = {q.key for name in detection.config.confidential if (q := detection.find(name))}
+    explanations = [key for key in form.confidential if explains_ethics(key) and key not in banned]
     roles = {
         "Rating after the rebuttal (no answer counts as unchanged)": [form.rating_after],
         "Final vote": [form.final_vote],
@@ -25,7 +28,8 @@ def describe_form(form: Form, detection: FormDetector) -> str:
         "The reviewer's last word, after the rebuttal": form.last_word,
         "Shown, but read by no model": form.other,
         "Ethics flags, of which only the ticks are kept": list(form.ethics),
-        "Confidential, never used": form.confidential,
+        "Kept only where OpenReview lets the authors read it": explanations,
+        "Confidential, never used": [key for key in form.confidential if key not in explanations],
     }
     used = {form.rating, *(key for keys in roles.values() for key in keys)}
     roles["Not used"] = [key for key in names if key not in used]
