@@ -136,16 +136,16 @@ def _gaps(overview: Overview) -> Iterator[str]:
     if not overview.has_assignments:
         yield (
             "The input doesn't say who was asked to review. "
-            "To see who is late, give the assignments with --assignments."
+            "To see who is late, add a table of assignments."
         )
     elif not overview.now:
-        yield "The input has no dates. To see who is late, say what time it is with --now."
+        yield "The input has no dates, so nobody can be shown as late."
     elif overview.pending_tasks and all(
         pending_task.task.due is None for pending_task in overview.pending_tasks
     ):
-        yield "No deadline is known. To see who is late, set [deadlines] in the venue's config."
+        yield "No deadline is known. To see who is late, add the deadlines to the venue's settings."
     if any(pending_task.is_by_pseudonym for pending_task in overview.pending_tasks):
-        yield "To see reviewers' names, set show_names = true in the venue's config."
+        yield "To see reviewers' names, turn them on in the venue's settings."
     has_any = any(entry.workflow.has_meta_review for entry in overview.active)
     if overview.count_on(ChaseList.META_REVIEWS) and not has_any:
         yield "The input holds no meta-review. If some are written, add them before you chase."
@@ -224,7 +224,7 @@ def _what_to_read(overview: Overview) -> Iterator[Step]:
     yield Step("faults", "Check", faulty, "submission", link, "with a fault in a review")
     cases = (f for entry in overview.active for f in entry.flags if f.reason.kind is FlagKind.CASE)
     unsettled = sum(flag.status is not FlagStatus.UPHELD for flag in cases)
-    rest = "of an ethics flag or a reported breach"
+    rest = "about problems that reviewers report with a paper"
     yield Step("cases", "Settle", unsettled, "open case", {"name": "cases"}, rest)
     first = sum(tier(entry) is Tier.FIRST for entry in overview.active)
     yield Step("first", "Look first at", first, "submission", _queue_link(tier="first"))

@@ -10,7 +10,7 @@ from ...core.workflow import Owed, Phase
 from ..phrasing import counted, listed, number, percent
 from .audit_flags import audit_flags
 from .meta_flags import meta_flags, reasons_in_decision
-from .ranking import make_flag, names, weightiest_first
+from .ranking import UNREVIEWED_WEIGHT, make_flag, names, weightiest_first
 from .thresholds import (
     SHORT_REVIEW_WORDS,
     FlagThresholds,
@@ -86,6 +86,9 @@ def _too_few_reviews(report: Report, thresholds: FlagThresholds) -> Flag | None:
     weight = 2.0 if report.paper.accepted is not None else 4 + 2 * (wanted - count)
     if count and thresholds.phase.has_reached(Phase.DISCUSSION):
         weight = min(weight, 2 + 2 * (wanted - count))
+    due = report.workflow.deadlines.reviews
+    if not count and report.paper.accepted is None and due and due < thresholds.now:
+        weight = UNREVIEWED_WEIGHT
     return make_flag(Reason.TOO_FEW_REVIEWS, weight, text, count)
 
 

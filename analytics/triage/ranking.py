@@ -39,6 +39,8 @@ def by_kind(flags: Sequence[Flag]) -> dict[FlagKind, list[Flag]]:
     return {kind: own for kind, own in groups.items() if own}
 
 
+UNREVIEWED_WEIGHT = 30.0
+"""The weight of having no review at all after the deadline. It outweighs all other flags."""
 # One strong reason near the line, or several lesser ones, reach this.
 _LOOK_FIRST = 4.5
 _LOOK_FIRST_ONE_IN, _LOOK_FIRST_IN_A_SMALL_VENUE = 20, 5
@@ -79,7 +81,8 @@ def tier(entry: QueueEntry) -> Tier:
 def rank(entries: Iterable[QueueEntry]) -> list[QueueEntry]:
     """Sort one chair's queue, and mark the few submissions to look at first.
 
-    They lead it. The rest follow by urgency, and then by nearness to the acceptance line.
+    They lead it, behind only those that have no review at all after the deadline. The rest follow
+    by urgency, and then by nearness to the acceptance line.
     """
     ranked = sorted(
         entries,
@@ -93,20 +96,34 @@ def rank(entries: Iterable[QueueEntry]) -> list[QueueEntry]:
     )
     active = sum(entry.is_active for entry in ranked)
     most = max(active // _LOOK_FIRST_ONE_IN, _LOOK_FIRST_IN_A_SMALL_VENUE)
-    needs = [urgency(filter(_needs_reading, entry.flags)) for entry in ranked]
+    needs = [_need_of_reading(entry) for entry in ranked]
     urgent = [place for place, need in enumerate(needs) if need >= _LOOK_FIRST]
     first = dict.fromkeys(sorted(urgent, key=lambda place: -needs[place])[:most])
     rest = (entry for place, entry in enumerate(ranked) if place not in first)
-    return [
+    marked = [
         *(replace(ranked[place], look_first=True) for place in first),
         *(replace(entry, look_first=False) if entry.look_first else entry for entry in rest),
     ]
+    return sorted(marked, key=lambda entry: not _is_unreviewed(entry))
 
 
-def _needs_reading(flag: Flag) -> bool:
-    """Tell whether a flag counts towards "Look first". Cases have a list of their own."""
-    is_elsewhere = flag.reason.kind is FlagKind.CASE or _MERELY_LATE.issuperset(flag.reasons)
-    return flag.status is FlagStatus.OPEN and not is_elsewhere
+def _is_unreviewed(entry: QueueEntry) -> bool:
+    return not entry.reviews and any(flag.weight == UNREVIEWED_WEIGHT for flag in entry.flags)
+
+
+def _need_of_reading(entry: QueueEntry) -> float:
+    """Add up the flags that count towards "Look first". Cases have a list of their own."""
+    flags = {
+        flag.reason: flag
+        for flag in entry.flags
+        if flag.status is FlagStatus.OPEN
+        and flag.reason.kind is not FlagKind.CASE
+        and not _MERELY_LATE.issuperset(flag.reasons)
+    }
+    # Both say that it is near the line, and together they would push out what can be mended.
+    if Reason.MAY_CROSS in flags:
+        flags.pop(Reason.BORDERLINE, None)
+    return urgency(flags.values())
 
 
 def count_reasons(entries: Iterable[QueueEntry]) -> dict[Reason, int]:

@@ -14,6 +14,7 @@ from ...analytics.pages.progress import (
     letter_for,
     merge_file,
     revision_wording,
+    salutation,
 )
 from ...analytics.pages.review_edits import edits_between
 from ...analytics.pages.visit import Context
@@ -96,13 +97,14 @@ def ask_for_revision(slug: str) -> ResponseReturnValue:
         elif action == "send":
             return attachment("revision.csv", merge_file(wording, [task]).encode())
         return see_other("submission", f"flag-{faults[0]}", id=report.paper.id)
+    merged = wording.filled_in(salutation(task), [task])
     context = {
         "report": report,
         "thread": thread,
         "recipient": task.task.person,
         "seen": review_digest(thread.review),
         "wording": wording,
-        "preview": letter_for(task, wording),
+        "preview": letter_for(task, wording) if is_connected else merged,
         "refusal": refusal,
         "sends_itself": is_connected,
         "LONGEST_SUBJECT": LONGEST_SUBJECT,

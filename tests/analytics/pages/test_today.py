@@ -90,8 +90,8 @@ def test_reviews_lead_before_the_rebuttal_and_meta_reviews_after_it():
 
 
 def test_what_the_input_lacks_is_named_once():
-    assert "--assignments" in today(overview(submission())).lacking
-    assert "[deadlines]" in today(overview(*REVIEWED)).lacking
+    assert "a table of assignments" in today(overview(submission())).lacking
+    assert "the deadlines" in today(overview(*REVIEWED)).lacking
     assert today(overview(*panel("p1", [5, 6, 7]), deadlines=DEADLINES)).lacking == ""
     assert today(overview(*REVIEWED), ChairRole.AREA_CHAIR).lacking == ""
 
@@ -117,7 +117,7 @@ def test_nobody_is_quiet_where_the_input_shows_nobodys_posts():
 
 
 def test_it_says_how_to_get_names_and_that_the_input_has_no_meta_review():
-    assert "show_names = true" in today(overview(*REVIEWED, now=12, deadlines=DEADLINES)).lacking
+    assert "reviewers' names" in today(overview(*REVIEWED, now=12, deadlines=DEADLINES)).lacking
     for written, is_said in (([], True), (WRITTEN, False)):
         found = today(overview(*REVIEWED, *written, now=28, deadlines=DEADLINES))
         assert ("holds no meta-review" in found.lacking) is is_said

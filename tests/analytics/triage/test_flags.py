@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 import pytest
-from support.factories import comment, decision, review, submission
+from support.factories import comment, day, decision, review, submission
 from support.reports import ordinary_papers, rated, report_on
 
 from chairside.analytics.pages.exports import submission_rows
@@ -184,6 +184,12 @@ def test_what_is_late_or_a_case_or_waiting_is_not_to_look_at_first():
     assert list(map(tier, ranked[1:])) == [Tier.LATER] * 6
 
 
+def test_being_near_the_line_counts_once_towards_look_first():
+    near = flagged(1, Reason.MAY_CROSS, 4)
+    both = replace(near, flags=near.flags + flagged(1, Reason.BORDERLINE, 3).flags)
+    assert list(map(tier, rank([both]))) == [Tier.LATER]
+
+
 def test_the_summary_tells_the_story():
     records = [*rated(6, 3, 3), review(1, 4, before_rebuttal=True), comment("a", "p1-1")]
     assert summarize(report_on(*records, decision(False))) == [
@@ -200,3 +206,11 @@ def test_a_split_panel_is_urgent_only_until_its_submission_is_decided():
     for report in (pending, decided):
         assert {flag.reason for flag in report.flags} == {Reason.DISAGREEMENT, Reason.BORDERLINE}
     assert list(map(tier, rank([pending.entry(), decided.entry()]))) == [Tier.FIRST, Tier.LATER]
+
+
+@pytest.mark.parametrize(("due", "order"), [(-1, [1, 2, 3]), (5, [2, 3, 1])])
+def test_no_review_at_all_after_the_deadline_leads_the_queue(due, order):
+    config = {"deadlines": {"reviews": day(due)}}
+    unreviewed = report_on(submission(number=1), config=config).entry()
+    ranked = rank([flagged(2, Reason.WRONG_PAPER, 14), flagged(3, Reason.RUDE, 11), unreviewed])
+    assert [one.number for one in ranked] == order
