@@ -10,7 +10,7 @@ from ..analytics.triage.ranking import Tier, count_reasons, tier
 from ..core.acceptance import check_tracks, read_quota
 from ..core.config import load_config
 from ..core.errors import InputError
-from ..core.report import QueueEntry
+from ..core.report import FlagKind, QueueEntry
 from ..core.venue import Venue
 from ..workers.loading import load_venue, read_now
 from ..workers.pool import WorkerPool, reduce_garbage_collection
@@ -130,6 +130,8 @@ def announce(ranked: Sequence[QueueEntry], out: Path) -> None:
     urgent = sum(tier(entry) is Tier.FIRST for entry in ranked)
     advice = f"Look first at {urgent:,}." if urgent else "None is urgent."
     click.echo(f"{counted(len(ranked), 'submission')}, {reviews}. {advice}")
-    for reason, count in count_reasons(ranked).items():
-        click.echo(f"{count:>8,}  {reason.label}")
+    counts = count_reasons(ranked)
+    for kind in FlagKind:
+        if lines := [f"{n:>8,}  {one.label}" for one, n in counts.items() if one.kind is kind]:
+            click.echo("\n".join([f"{kind.label}:", *lines]))
     click.echo(f"Open {out / 'index.html'}")

@@ -93,16 +93,18 @@ class Reason(StrEnum):
 
     @property
     def kind(self) -> FlagKind:
-        return _KINDS.get(self, FlagKind.OTHER)
+        if self in _CASES:
+            return FlagKind.CASE
+        return FlagKind.REVIEW_FAULT if self in _REVIEW_FAULTS else FlagKind.OTHER
 
 
-_KINDS = dict.fromkeys(("alarm", "ethics_flag"), FlagKind.CASE) | dict.fromkeys(
-    (
-        *("wrong_paper", "copied", "declined", "promise_not_kept", "reported", "chatbot_residue"),
-        *("rude", "identity_leak", "citation_pressure", "planted_phrase", "rating_off_scale"),
-        "revised",
-    ),
-    FlagKind.REVIEW_FAULT,
+_CASES = frozenset({Reason.POLICY_VIOLATION, Reason.ETHICS_FLAG})
+_REVIEW_FAULTS = frozenset(
+    {
+        *(Reason.WRONG_PAPER, Reason.COPIED, Reason.DECLINED, Reason.PROMISE_NOT_KEPT),
+        *(Reason.REPORTED, Reason.CHATBOT_RESIDUE, Reason.RUDE, Reason.IDENTITY_LEAK),
+        *(Reason.CITATION_PRESSURE, Reason.PLANTED_PHRASE, Reason.RATING_OFF_SCALE, Reason.REVISED),
+    }
 )
 _LABELS = {
     Reason.WRONG_PAPER: "Seems to review another paper",

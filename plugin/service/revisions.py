@@ -35,7 +35,7 @@ class RevisionRequest:
     audience: Audience
     """The place that this chair had on the submission."""
     mentions_others: bool
-    """The report pointed to other submissions, which some chairs may not see."""
+    """The fault was found by comparing with other submissions, which some chairs may not see."""
     by: str
     at: datetime
     was_refused: bool = False

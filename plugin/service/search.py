@@ -20,7 +20,7 @@ from .stored_reports import text_of
 _MOST_WORDS = 20
 _RESULTS_A_PAGE = 20
 # The index doesn't know the order of words, so a phrase is looked for in the reports themselves.
-_MOST_REPORTS_READ = 200
+_MOST_REPORTS_READ = 100
 _WORDS_AROUND = 15
 _PHRASE_OR_WORD = re.compile(r'["“”„]([^"“”„]*)["“”„]|(\S+)')
 

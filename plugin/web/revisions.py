@@ -41,6 +41,7 @@ from .site import attachment, see_other, site
 
 routes = Blueprint("revisions", __name__, url_prefix="/venues/<slug>")
 
+_FOUND_BY_COMPARING = (Reason.WRONG_PAPER, Reason.COPIED, Reason.CITATION_PRESSURE)
 _NO_FAULT = "This review has no open fault any more. Go back and reload the page."
 _CHANGED = "The review has changed since the page was loaded. Read it again before you ask."
 _TOO_SOON = "This reviewer was asked for a revision in the last day, so nothing was sent."
@@ -166,7 +167,7 @@ def _record(
             review_digest=review_digest(thread.review),
             chair_id=chair_view.chair.id,
             audience=chair_view.audiences(connection, [id])[id],
-            mentions_others=bool(whole and whole.mentions),
+            mentions_others=reason in _FOUND_BY_COMPARING and bool(whole and whole.mentions),
             by=name_of(chair_view.chair),
             at=at,
         )
