@@ -8,14 +8,12 @@ from sqlalchemy import Connection
 
 from ..core.db import jobs
 from ..core.db.database import Store
-from ..core.db.jobs import JobKind, mark
 from ..core.db.roster import load_roster
 from ..core.db.venues import (
     count_records,
     count_submissions,
     load_stored_venue,
     save_records,
-    stored_submission_ids,
     venue_names,
 )
 from ..core.errors import ChairsideError
@@ -24,7 +22,7 @@ from ..plugin.importers.extras import SignalTable, read_signals
 from ..plugin.openreview.client import Client, Pause, current_pauses, lockout_end
 from ..plugin.openreview.names import CONNECTED, VenueNames
 from ..plugin.openreview.poller import POSITION
-from ..plugin.openreview.posting import POSTING, Posting, load_posted
+from ..plugin.openreview.posting import POSTING, load_posted
 from ..plugin.service.stored_reports import count_reports
 from ..plugin.service.venue_state import FIT_INPUTS, UNREAD
 
@@ -58,12 +56,6 @@ def set_signals(store: Store, venue: str, path: Path) -> SignalTable:
     with store.writing() as connection:
         save_records(connection, venue, [*gone, *news])
     return table
-
-
-def start_posting(connection: Connection, venue: str, posting: Posting | None = None) -> None:
-    POSTING.put(connection, venue, posting or Posting())
-    submissions = stored_submission_ids(connection, venue)
-    mark(connection, venue, JobKind.POST, submissions, in_background=True)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from textwrap import shorten
 
 from ...core.config import FormConfig, VenueConfig
 from ...core.errors import InputError
@@ -16,7 +15,7 @@ from ..importers.batch import ImportBatch, Outcome
 from ..importers.files.cells import column_key
 from ..importers.forms import wording
 from ..importers.forms.description import decision_labels, decision_outcomes
-from ..importers.forms.detection import FormDetector, UnknownWordsError
+from ..importers.forms.detection import UnknownWordsError
 from ..importers.forms.form import Form
 from ..importers.forms.questions import Question
 from ..importers.forms.reviews import form_config
@@ -74,7 +73,6 @@ class UnderstoodForm:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Understanding:
-    name: str
     submissions: int
     reviews: int
     forms: list[UnderstoodForm]
@@ -112,7 +110,6 @@ def describe_batch(batch: ImportBatch, hidden: Collection[str]) -> Understanding
         decision_labels(batch.records),
     )
     return Understanding(
-        name=batch.config.name or max(batch.names, key=batch.names.__getitem__, default=""),
         submissions=len({one.submission_id for one in batch.records if not one.deleted}),
         reviews=len({raw.review.id for raw in batch.current_reviews if not raw.review.deleted}),
         forms=[_describe_form(inspection, form) for form in inspection.forms],
@@ -141,7 +138,8 @@ def _describe_form(inspection: Inspection, detected: DetectedForm) -> Understood
             rating = detector.rated[0].key
         unrated = replace(detector, config=detector.config.model_copy(update={"rating": ""}))
         form = unrated.form().model_copy(update={"rating": rating})
-    scale, higher_is_better = form.scale, form.scale and form.scale.higher_is_better
+    scale = form.scale
+    higher_is_better = scale.higher_is_better if scale else None
     if scale and isinstance(outcome, UnclearDirectionError) and outcome.values == scale.values:
         open_question, higher_is_better = outcome.cause, None
     elif scale and not isinstance(outcome, InputError):
@@ -152,7 +150,7 @@ def _describe_form(inspection: Inspection, detected: DetectedForm) -> Understood
     return UnderstoodForm(
         name=name,
         track="" if detector.section == "form" else name,
-        questions=[_describe_question(q, form, by_wording) for q in _asked(detector)],
+        questions=[_describe_question(q, form, by_wording) for q in detector.questions],
         scale=scale,
         higher_is_better=higher_is_better,
         words=words or {**form.words},
@@ -161,12 +159,8 @@ def _describe_form(inspection: Inspection, detected: DetectedForm) -> Understood
     )
 
 
-def _asked(detector: FormDetector) -> list[Question]:
-    return [question for question in detector.questions if question.key]
-
-
 def _describe_question(question: Question, form: Form, by_wording: bool) -> UnderstoodQuestion:
-    keys = {
+    keys: dict[QuestionRole, list[str | None]] = {
         QuestionRole.RATING: [form.rating],
         QuestionRole.RATING_AFTER: [form.rating_after],
         QuestionRole.CONFIDENCE: [form.confidence],
@@ -177,12 +171,13 @@ def _describe_question(question: Question, form: Form, by_wording: bool) -> Unde
     }
     role = next((role for role in keys if question.key in keys[role]), QuestionRole.OTHER)
     is_secret = role in _SECRET_ROLES or (question.is_confidential and question.is_prose)
-    usual = [] if is_secret else question.answers.most_common(1)
+    answers = [] if is_secret else sorted(question.answers.elements(), key=len)
+    typical = answers[len(answers) // 2] if answers else ""
     return UnderstoodQuestion(
         name=wording.headline(question.wording) if by_wording else question.key,
         title=wording.title(question.wording),
         role=role,
-        sample=shorten(usual[0][0], _SAMPLE_LENGTH, placeholder=" …") if usual else "",
+        sample=typical[:_SAMPLE_LENGTH] + ("…" if len(typical) > _SAMPLE_LENGTH else ""),
         spellings=question.spellings,
     )
 

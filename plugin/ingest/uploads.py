@@ -32,6 +32,7 @@ from ..importers.batch import ImportBatch
 from ..openreview.client import Client, Login
 from ..openreview.pull import pull_venue
 from ..service import committee
+from ..service.following import connect
 from ..service.roster import read_chair
 from .configuring import configure
 from .dispatch import collect
@@ -61,7 +62,10 @@ class Upload:
     chair: Chair
     venue: str
     is_new: bool
+    stored_config: VenueConfig
+    """The venue's settings when the upload began."""
     config: VenueConfig
+    """Those settings, with the chair's corrections."""
     folder: Path
     cleanup: ExitStack
     id: str = field(default_factory=lambda: secrets.token_hex(16))
@@ -73,14 +77,13 @@ class Upload:
     """As the owner typed them for a new venue. They can be checked only once it has been read."""
     can_follow: bool = False
     """It is a whole venue from OpenReview, which the service's own account may be able to poll."""
-    stored_config: VenueConfig | None = None
-    """The venue's settings when the upload began."""
 
     is_busy: bool = False
     stage: str = "Starting"
     done: int = 0
     total: int | None = None
     refusal: str = ""
+    needs_profile_id: bool = False
     understanding: Understanding | None = None
     changes: Changes | None = None
     expiry: threading.Timer | None = None
@@ -110,9 +113,14 @@ class Uploads:
         cleanup = ExitStack()
         folder = cleanup.enter_context(scratch_folder(self._settings.path("")))
         upload = Upload(
-            chair=chair, venue=venue, is_new=is_new, config=config, folder=folder, cleanup=cleanup
+            chair=chair,
+            venue=venue,
+            is_new=is_new,
+            stored_config=config,
+            config=config,
+            folder=folder,
+            cleanup=cleanup,
         )
-        upload.stored_config = config
         self._by_id[upload.id] = upload
         self._expire_later(upload)
         return upload
@@ -124,7 +132,8 @@ class Uploads:
     def discard(self, upload: Upload) -> None:
         """Delete the files and forget the upload, unless a step is still at work on it."""
         with self._lock:
-            if not upload.is_busy and self._by_id.pop(upload.id, None):
+            if not upload.is_busy:
+                self._by_id.pop(upload.id, None)
                 upload.cleanup.close()
 
     def discard_all_of(self, venue: str) -> None:
@@ -163,7 +172,7 @@ class Uploads:
                 log.error("upload failed", exc_info=True)
                 unknown = "Something went wrong. The service's log has the details."
                 upload.refusal = describe_fault(error) or unknown
-            if upload.changes or not upload.understanding:
+            if upload.changes or not (upload.understanding or upload.needs_profile_id):
                 upload.cleanup.close()
             self._expire_later(upload)
             upload.is_busy = False
@@ -213,7 +222,11 @@ class Uploads:
         upload.start_stage("Working out the review form", None)
         submissions = submissions_in(batch)
         if upload.is_new:
-            upload.chair = _with_checked_details(upload, submissions)
+            is_unknown = upload.chair.profile_id is None
+            upload.needs_profile_id = is_unknown and committee.is_from_openreview(submissions)
+            if upload.needs_profile_id:
+                return
+            upload.chair = _with_typed_conflicts(upload, submissions)
         with self._store.reading() as connection:
             viewer = self._viewer(connection, upload)
             submissions += load_submissions(connection, upload.venue, with_deleted=True).values()
@@ -288,19 +301,14 @@ class Uploads:
         with self._store.writing() as connection:
             configure(connection, names.id, upload.config)
             committee.set_roster(connection, names.id, [upload.chair], self._pseudonyms)
-            committee.connect(connection, names)
+            connect(connection, names)
         self._wake(JobKind.POLL)
         upload.changes = Changes([], Counter(), [])
 
 
-def _with_checked_details(upload: Upload, submissions: list[Submission]) -> Chair:
+def _with_typed_conflicts(upload: Upload, submissions: list[Submission]) -> Chair:
     """Return the owner's line on a new venue's roster, with the conflicts that they typed."""
     chair = upload.chair
-    if any(submission.url for submission in submissions) and not chair.profile_id:
-        raise ChairsideError(
-            "These files are from OpenReview. Give your profile id under “About you”, so that "
-            "your own submissions can be hidden from you."
-        )
     fields = {"email": chair.email, "role": chair.role, "conflicts": upload.own_conflicts}
     typed = read_chair("Your conflicts", fields, committee.known_names(submissions))
     return replace(chair, conflicts=typed.conflicts)

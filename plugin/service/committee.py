@@ -20,27 +20,14 @@ from ...core.db.venues import load_setup, load_submissions
 from ...core.errors import ChairsideError, InputError
 from ...core.permissions import Chair, ChairRole, Pseudonyms, Viewer, meanings_of, names_of
 from ...core.records import Person, Submission
-from ..openreview.names import CONNECTED, VenueNames
-from ..openreview.poller import POSITION
+from ..openreview.names import CONNECTED
 from ..openreview.posting import POSTING
 from .chair_view import ChairView
 from .roster import read_roster, with_overseen, without_overseen
 from .venue_state import RosterChairs, misses_a_conflict
 
 _MOST_NAMESAKES = 300
-
-
-def connect(connection: Connection, names: VenueNames) -> None:
-    """Start polling a stored venue on OpenReview. Connecting again starts another full sync."""
-    require_profile_ids(load_roster(connection, names.id).values())
-    CONNECTED.put(connection, names.id, names)
-    POSITION.remove(connection, names.id)
-    mark(connection, names.id, JobKind.POLL)
-
-
-def disconnect(connection: Connection, venue: str) -> None:
-    CONNECTED.remove(connection, venue)
-    POSTING.remove(connection, venue)
+_SAMPLE_SIZE = 20
 
 
 def read_new_roster(connection: Connection, venue: str, path: Path) -> list[Chair]:
@@ -55,8 +42,7 @@ def set_roster(
     """Replace the roster, and return its entries that name no submission of the venue."""
     load_setup(connection, venue)
     submissions = load_submissions(connection, venue)
-    # Only OpenReview's submissions have an address, whether they were pushed, polled or imported.
-    if CONNECTED.get(connection, venue) or any(one.url for one in submissions.values()):
+    if CONNECTED.get(connection, venue) or is_from_openreview(submissions.values()):
         require_profile_ids(chairs)
     old = RosterChairs(load_roster(connection, venue).values(), pseudonyms)
     new = RosterChairs(chairs, pseudonyms)
@@ -74,6 +60,11 @@ def set_roster(
 
 def known_names(submissions: Iterable[Submission]) -> set[str]:
     return {name for submission in submissions for name in names_of(submission)}
+
+
+def is_from_openreview(submissions: Iterable[Submission]) -> bool:
+    """Only OpenReview's submissions have a link, whether they were pushed, polled or imported."""
+    return any(submission.url for submission in submissions)
 
 
 def require_profile_ids(chairs: Iterable[Chair]) -> None:
@@ -98,7 +89,7 @@ def sees_everything_in(
     return True
 
 
-def those_who_may_be_impersonated(
+def with_harmless_links(
     connection: Connection, editor: Chair, viewers: dict[str, Viewer], chairs: Iterable[Chair]
 ) -> list[Chair]:
     """Return the chairs whose sign-in links would show the editor nothing new.
@@ -152,6 +143,10 @@ class Committee:
 
     def known_names(self) -> set[str]:
         return known_names(load_submissions(self._connection, self._venue).values())
+
+    def needs_profile_ids(self) -> bool:
+        some = load_submissions(self._connection, self._venue, list(self._terms)[:_SAMPLE_SIZE])
+        return is_from_openreview(some.values())
 
     def members(self, chairs: Sequence[Chair]) -> list[Member]:
         """Work out each chair's submissions and conflicts, among those that the editor sees."""

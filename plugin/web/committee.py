@@ -16,12 +16,12 @@ from ...core.db.venues import lock_config
 from ...core.errors import ChairsideError, InputError
 from ...core.permissions import Chair, ChairRole, Viewer
 from ...core.temp_folders import scratch_folder
-from ..service.committee import Committee, those_who_may_be_impersonated
+from ..service.committee import Committee, with_harmless_links
 from ..service.mail import has_smtp
 from ..service.roster import read_chair
 from ..service.urls import INVITATION_LIFE, SERVED, ServiceUrls
 from .guards import open_chair_view, requires, takes_files, viewers_by_venue
-from .pages import ServiceVisit, adds_to, open_visit
+from .pages import ServiceVisit, adds_to, open_visit, render_again
 from .site import save_file, see_other, site, without_folders
 
 routes = Blueprint("committee", __name__, url_prefix="/venues/<slug>/committee")
@@ -48,6 +48,7 @@ def roster(visit: ServiceVisit, context: Context) -> Context:
         "search": search,
         "members": committee.members(list_page.items),
         "missing": committee.missing_from_platform(),
+        "needs_profile_ids": committee.needs_profile_ids(),
         "unsent": {job.subject for job in failed if job.kind is JobKind.INVITE},
         "can_mail": has_smtp(site().settings),
         **_common(visit, committee),
@@ -88,7 +89,7 @@ def save_chair(slug: str) -> ResponseReturnValue:
             committee.change([chair])
         return f"{chair.email} is saved."
 
-    return _change(slug, change, "setup/chair.html", one_line)
+    return _change(slug, change, "committee/chair")
 
 
 @routes.post("/table")
@@ -108,7 +109,7 @@ def load_table(slug: str) -> ResponseReturnValue:
         committee.change(chairs)
         return f"Saved {counted(len(chairs), 'chair')}. Nobody was invited yet."
 
-    return _change(slug, change, "setup/committee.html", roster)
+    return _change(slug, change, "committee")
 
 
 @routes.post("/platform")
@@ -116,17 +117,21 @@ def load_table(slug: str) -> ResponseReturnValue:
 @requires(Viewer.can_manage_committee)
 def take_from_platform(slug: str) -> ResponseReturnValue:
     def change(committee: Committee) -> str:
-        chairs = []
+        chairs: dict[str, Chair] = {}
+        listed, needs_ids = committee.chairs, committee.needs_profile_ids()
         for chair in committee.missing_from_platform():
-            if email := chair.email or request.form.get(f"email-{chair.profile_id}", "").strip():
-                typed = read_chair(chair.name, {"email": email, "role": chair.role}, None)
-                if typed.id in {*committee.chairs, *(one.id for one in chairs)}:
-                    raise InputError(email, "two people have this address", "Give each their own.")
-                chairs.append(replace(chair, email=typed.email))
-        committee.change(chairs)
+            typed = request.form.get(f"detail-{chair.profile_id or chair.email}", "").strip()
+            email, alias = chair.email or typed, chair.profile_id or typed
+            if not email or (needs_ids and not alias):
+                continue
+            fields = {"email": email, "role": chair.role, "name": chair.name, "aliases": alias}
+            new = read_chair(chair.name or email, fields, None)
+            if new.id in listed or chairs.setdefault(new.id, new) is not new:
+                raise InputError(email, "two people have this address", "Give each their own.")
+        committee.change(list(chairs.values()))
         return f"Added {counted(len(chairs), 'chair')}. Nobody was invited yet."
 
-    return _change(slug, change, "setup/committee.html", roster)
+    return _change(slug, change, "committee")
 
 
 @routes.post("/invite")
@@ -156,16 +161,11 @@ def invite(slug: str) -> ResponseReturnValue:
 def _links(connection: Connection, editor: Chair, chairs: Sequence[Chair]) -> dict[str, str]:
     addresses = ServiceUrls(site().settings, SERVED.get(connection, INSTALLATION))
     viewers = viewers_by_venue(connection)
-    allowed = those_who_may_be_impersonated(connection, editor, viewers, chairs)
+    allowed = with_harmless_links(connection, editor, viewers, chairs)
     return {chair.id: addresses.sign_in(chair.id, INVITATION_LIFE) for chair in allowed}
 
 
-def _change(
-    slug: str,
-    change: Callable[[Committee], str],
-    template: str,
-    addition: Callable[[ServiceVisit, Context], Context],
-) -> ResponseReturnValue:
+def _change(slug: str, change: Callable[[Committee], str], page: str) -> ResponseReturnValue:
     """Make a change to the roster. If it is refused, show its page again with what was typed."""
     try:
         with site().store.writing() as connection:
@@ -174,7 +174,7 @@ def _change(
             flash(change(Committee(connection, chair_view, site().pseudonyms)))
     except ChairsideError as error:
         with open_visit(slug) as visit:
-            return visit.render(template, addition(visit, {}) | {"refusal": str(error)}), 400
+            return render_again(visit, page, refusal=str(error)), 400
     site().wake(JobKind.REPORT)
     return see_other("committee")
 

@@ -154,6 +154,15 @@ def _show(page: Page, slug: str) -> str:
         return visit.render(page.template, context)
 
 
+def render_again(visit: ServiceVisit, name: str, **more: object) -> str:
+    """Render a page whose form was refused, with the reason and what was typed in `more`."""
+    page = PAGES[name]
+    context = page.context(visit, request.args)
+    for addition in _ADDITIONS[name]:
+        context |= addition(visit, context)
+    return visit.render(page.template, context | more)
+
+
 def _download(download: Download, slug: str) -> Response:
     with open_visit(slug) as visit:
         if not download.is_open_to(visit):

@@ -31,7 +31,7 @@ from .guards import (
     takes_files,
     viewers_by_venue,
 )
-from .pages import ServiceVisit, adds_to, open_visit
+from .pages import ServiceVisit, adds_to, open_visit, render_again
 from .site import save_file, setup_page, site, without_folders
 
 routes = Blueprint("uploads", __name__)
@@ -78,9 +78,7 @@ def add_venue() -> ResponseReturnValue:
         if is_taken:
             cure = "Its program chairs can add exports under Settings."
             raise InputError(venue, "there is such a venue already", cure)
-        fields = {"email": owner.email, "role": owner.role, "aliases": request.form.get("own", "")}
-        aliases = read_chair("About you", fields, None).aliases
-        return _start(replace(owner, aliases=aliases), venue, is_new=True)
+        return _start(_with_typed_aliases(owner), venue, is_new=True)
     except ChairsideError as error:
         return setup_page("new_venue.html", typed=request.form, refusal=str(error)), 400
 
@@ -109,8 +107,7 @@ def add_export(slug: str) -> ResponseReturnValue:
         return _start(chair_view.chair, chair_view.venue, is_new=False)
     except ChairsideError as error:
         with open_visit(slug) as visit:
-            context = source_of_the_venue(visit, {}) | {"refusal": str(error)}
-            return visit.render("setup/exports.html", context), 400
+            return render_again(visit, "exports", refusal=str(error)), 400
 
 
 @routes.get("/uploads/<id>")
@@ -123,6 +120,8 @@ def show(id: str) -> ResponseReturnValue:
         return response
     if upload.changes:
         return _page("changes.html", upload, changes=upload.changes)
+    if upload.needs_profile_id:
+        return _page("profile_id.html", upload)
     if upload.understanding is None:
         return _page("refused.html", upload)
     return _confirmation(upload, {})
@@ -136,7 +135,14 @@ def answer(id: str) -> ResponseReturnValue:
     if action == "discard":
         site().uploads.discard(upload)
         return redirect(_start_page(upload), 303)
-    if upload.understanding and not (upload.is_busy or upload.changes):
+    if upload.needs_profile_id and not upload.is_busy:
+        try:
+            upload.chair = _with_typed_aliases(upload.chair)
+        except InputError as error:
+            upload.refusal = str(error)
+        else:
+            site().uploads.read(upload)
+    elif upload.understanding and not (upload.is_busy or upload.changes):
         try:
             config = _corrected_config(upload, upload.understanding)
         except InputError as error:
@@ -145,6 +151,11 @@ def answer(id: str) -> ResponseReturnValue:
         keep, follow = action == "keep", "follow" in request.form
         site().uploads.correct(upload, config, keep=keep, follow=follow)
     return redirect(request.path, 303)
+
+
+def _with_typed_aliases(chair: Chair) -> Chair:
+    fields = {"email": chair.email, "role": chair.role, "aliases": request.form.get("own", "")}
+    return replace(chair, aliases=chair.aliases + read_chair("About you", fields, None).aliases)
 
 
 def _typed_venue() -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
-from functools import reduce
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -24,13 +23,13 @@ from ...core.permissions import Viewer
 from ...core.scales import Scale
 from ...core.temp_folders import scratch_folder
 from ..importers.batch import Outcome, outcome_of
-from ..ingest.configuring import Table, configure, with_changes
+from ..ingest.configuring import configure, with_changes
 from ..ingest.understanding import read_scale_text, scale_text
 from ..service.chair_view import venue_title
-from ..service.committee import disconnect, sees_everything_in
+from ..service.committee import sees_everything_in
 from ..service.mail import has_smtp
 from .guards import open_chair_view, requires, viewers_by_venue
-from .pages import ServiceVisit, adds_to, open_visit
+from .pages import ServiceVisit, adds_to, open_visit, render_again
 from .site import see_other, site
 from .uploads import MEANINGS
 
@@ -83,12 +82,11 @@ def save(slug: str) -> ResponseReturnValue:
     with open_visit(slug) as visit:
         settings = [one for group in _groups(visit).values() for one in group if one.key in typed]
         try:
-            given = reduce(
-                lambda so_far, one: _with(so_far, one, typed[one.key]), settings, VenueConfig()
-            )
+            given = VenueConfig()
+            for setting in settings:
+                given = _with(given, setting, typed[setting.key])
         except InputError as error:
-            context = current_settings(visit, {}) | {"typed": typed, "refusal": str(error)}
-            return visit.render("setup/settings.html", context), 400
+            return render_again(visit, "settings", typed=typed, refusal=str(error)), 400
     with site().store.writing() as connection:
         configured = configure(connection, open_chair_view(connection, slug).venue, given)
     if configured.has_erased:
@@ -106,15 +104,6 @@ def retry(slug: str) -> ResponseReturnValue:
         jobs.retry(connection, open_chair_view(connection, slug).venue)
     flash("The work that had failed will be tried again.")
     return see_other("settings")
-
-
-@routes.post("/disconnect")
-@requires(Viewer.can_manage_venue)
-def stop_following(slug: str) -> ResponseReturnValue:
-    with site().store.writing() as connection:
-        disconnect(connection, open_chair_view(connection, slug).venue)
-    flash("Chairside no longer follows OpenReview. What is stored stays.")
-    return see_other("exports")
 
 
 @routes.post("/backup")
@@ -167,8 +156,7 @@ def _with(config: VenueConfig, setting: Setting, text: str) -> VenueConfig:
         change: Any = setting.read(text)
         for name in reversed(setting.path):
             change = {name: change}
-        table: Table = change
-        return with_changes(config, table)
+        return with_changes(config, change)
     except (ValidationError, ValueError, OverflowError) as error:
         cure = f"Write it as in {setting.example}." if setting.example else "Choose from the list."
         raise InputError(setting.label, f'"{text}" can\'t be used', cure) from error
@@ -209,7 +197,7 @@ def _deadlines(config: VenueConfig) -> list[Setting]:
         "rebuttal": ("Rebuttal ends", "After it, the venue moves on to the discussion."),
         "discussion": ("Discussion ends", "After it, reviewers who have not replied are late."),
         "meta_reviews": ("Meta-reviews due", "After it, missing meta-reviews are late."),
-        "decisions": ("Decisions due", "Today counts down to it."),
+        "decisions": ("Decisions due", "The page Today shows it as the last deadline."),
     }
     shown = {
         stage: f"{moment.astimezone(zone):%Y-%m-%d %H:%M}"
@@ -227,7 +215,7 @@ def _acceptance(config: VenueConfig) -> list[Setting]:
     line = Setting(
         ("line",),
         "Acceptance line",
-        "The mean rating that a paper needs, if you know it. Pages then place papers against it.",
+        "The mean rating that a paper needs, if you know it. It outranks any other estimate.",
         "" if config.line is None else f"{config.line:g}",
         lambda text: float(text) if text else None,
         example="5.5",
@@ -266,20 +254,20 @@ def _visibility(config: VenueConfig) -> list[Setting]:
     switches = {
         "show_names": (
             "Show reviewers' names",
-            "Yes keeps the names in the next export, and shows them to the chairs whom the "
-            "platform does. No deletes the stored names for good.",
+            "“Yes” keeps the names in the next export, and shows them to the chairs whom the "
+            "platform does. “No” deletes the stored names for good.",
         ),
         "decisions_released": (
             "Area chairs see decisions",
-            "No hides decisions from area chairs at once. OpenReview's own readers always hold.",
+            "“No” hides exported decisions from area chairs at once. OpenReview decides by itself.",
         ),
         "show_acceptance": (
             "Show chances of acceptance",
-            "No takes them off every page and download, once the reports are made again.",
+            "“No” takes them off every page and download, once the reports are made again.",
         ),
         "scorecards": (
             "Reviewer scorecards",
-            "Yes gives program chairs a page on how each reviewer has done.",
+            "“Yes” gives program chairs a page on how each reviewer has done.",
         ),
     }
     return [

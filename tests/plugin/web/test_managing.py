@@ -13,7 +13,7 @@ from support.service import PAGES, cli, submit
 from chairside.core.db.roster import load_roster
 from chairside.core.db.venues import stored_config, venue_names
 from chairside.core.permissions import chair_id
-from chairside.core.records import Person
+from chairside.core.records import Decision, Person
 from chairside.plugin.service.chair_view import ChairView
 
 
@@ -84,6 +84,14 @@ def test_a_bad_setting_saves_nothing_and_keeps_what_was_typed(service, bad):
     assert answer.status_code == 400 and 'value="Typed name"' in answer.text
     assert "can't be used. Write it as in" in words(answer)
     assert service.read(stored_config, VENUE).name is None
+
+
+def test_the_scale_and_the_decisions_are_settings_too(service):
+    service.add(Decision(id="d", submission_id="p2", label="Gold. Silver", accepted=None))
+    service.settle()
+    keys, values = ["form.scale", "decisions.Gold. Silver"], ["0 to 10", "accept"]
+    service.post("pat", "settings", key=keys, value=values, was=["", ""])
+    assert (str(service.venue().scale), service.venue().papers[1].accepted) == ("0 to 10", True)
 
 
 def test_the_committee_comes_from_a_table_and_is_edited_by_the_line(service):

@@ -9,7 +9,7 @@ from datetime import timedelta
 
 import pytest
 from support.committee import words
-from support.exports import cmt_reviews, write_cmt
+from support.exports import cmt_reviews, paper_note, review_note, write_cmt, write_notes
 from support.factories import PLAIN_TEXT
 from support.openreview import VENUE
 from support.service import cli, submit
@@ -18,6 +18,7 @@ from chairside.core.db.roster import load_roster
 from chairside.core.db.venues import load_setup, venue_names
 from chairside.core.permissions import ChairRole
 from chairside.plugin.openreview.names import CONNECTED
+from chairside.plugin.openreview.posting import POSTING
 from chairside.plugin.service.urls import venue_slug
 
 NAME = "Conf 2030"
@@ -198,6 +199,28 @@ def test_the_rating_is_chosen_among_equal_candidates(service, owner, tmp_path):
     assert sorted(thread.review.rating for thread in service.venue(NAME).threads()) == [1, 2, 5]
 
 
+def test_an_unclear_direction_is_asked_about(service, owner, tmp_path):
+    answers = [(str(n % 5 + 1), str(5 - n % 5)) for n in range(30)]
+    rows = cmt_reviews(["Overall rating", "Novelty"], *answers)
+    with write_cmt(tmp_path / "Reviews.xls", rows).open("rb") as file:
+        wizard = Wizard(owner, submit(owner, "/new-venue", venue=NAME, files=file))
+    wizard.send()
+    assert "is unclear" in wizard.text and wizard.shows("Best end") is None
+    assert service.read(venue_names) == []
+    wizard.send({"Best end": "high"})
+    assert service.read(load_setup, NAME)[1].form.higher_is_better is True
+
+
+def test_files_from_openreview_need_the_profile_id_first(service, owner, tmp_path):
+    notes = [paper_note(1, authorids=["~Olga_Example1"]), paper_note(2), review_note()]
+    with write_notes(tmp_path / "notes.json", notes).open("rb") as file:
+        wizard = Wizard(owner, submit(owner, "/new-venue", venue=NAME, files=file))
+    wizard.send(own="Olga")
+    assert "Who are you on OpenReview" in wizard.text and "unknown kind of alias" in wizard.text
+    wizard.send(own="~Olga_Example1")
+    assert "1 submission and 0 reviews" in wizard.text
+
+
 def test_a_later_export_says_what_changed(service, owner):
     add_venue(owner, reviews()).send()
     (wizard := add_export(owner, reviews())).send()
@@ -273,7 +296,12 @@ def test_a_program_chair_has_the_service_follow_the_venue(service, owner, confer
     service.work("poll", "read")
     pages = f"/venues/{venue_slug(VENUE)}"
     assert "Arun Example ~Arun_Example1 Area chair" in words(owner.get(f"{pages}/committee"))
-    submit(owner, f"{pages}/committee/platform", **{"email-~Arun_Example1": "arun@example.org"})
+    submit(owner, f"{pages}/committee/platform", **{"detail-~Arun_Example1": "arun@example.org"})
     assert "arun@example.org Area chair 2, 3" in words(owner.get(f"{pages}/committee"))
+    submit(owner, f"{pages}/settings/posting", readers="area_chairs")
+    assert service.read(POSTING.get, VENUE).audience == "area_chairs"
+    assert '"area_chairs" selected' in owner.get(f"{pages}/settings").text
+    submit(owner, f"{pages}/settings/posting", readers="")
+    assert not service.read(POSTING.get, VENUE)
     submit(owner, f"{pages}/settings/disconnect")
     assert not service.read(CONNECTED.get, VENUE)

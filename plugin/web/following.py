@@ -1,0 +1,68 @@
+"""What a program chair can change about a venue that follows OpenReview."""
+
+from flask import Blueprint, abort, flash, request
+from flask.typing import ResponseReturnValue
+
+from ...analytics.pages.visit import Context
+from ...core.db.jobs import JobKind
+from ...core.errors import ChairsideError
+from ...core.permissions import Viewer
+from ...core.records import Audience
+from ..openreview.client import Client
+from ..openreview.names import CONNECTED
+from ..openreview.posting import POSTING, Posting, create_report_invitation
+from ..service.following import disconnect, start_posting
+from .guards import open_chair_view, requires
+from .pages import ServiceVisit, adds_to
+from .site import see_other, site
+
+routes = Blueprint("following", __name__, url_prefix="/venues/<slug>/settings")
+
+_READERS = {
+    "": "Post nothing",
+    Audience.PROGRAM_CHAIRS: "For program chairs",
+    Audience.SENIOR_AREA_CHAIRS: "For senior area chairs too",
+    Audience.AREA_CHAIRS: "For senior area chairs and area chairs too",
+}
+
+
+@adds_to("settings")
+def connection_to_openreview(visit: ServiceVisit, context: Context) -> Context:
+    if CONNECTED.get(visit.connection, visit.venue) is None:
+        return {}
+    posting = POSTING.get(visit.connection, visit.venue)
+    return {"readers": _READERS, "posting_for": posting.audience if posting else ""}
+
+
+@routes.post("/posting")
+@requires(Viewer.can_manage_committee)
+def choose_readers(slug: str) -> ResponseReturnValue:
+    if (readers := request.form.get("readers")) not in _READERS:
+        abort(400)
+    with site().store.writing() as connection:
+        venue = open_chair_view(connection, slug).venue
+        names = CONNECTED.get(connection, venue) or abort(404)
+        if not readers:
+            POSTING.remove(connection, venue)
+            flash("Posting is off. The notes that are there stay, with the readers that they have.")
+            return see_other("settings")
+    posting = Posting(Audience(readers), has_summary=True, has_private_edits=True)
+    try:
+        with Client(site().settings, site().store) as client:
+            create_report_invitation(client, names, posting.audience)
+    except ChairsideError as error:
+        abort(502, f"Nothing was changed. {error}")
+    with site().store.writing() as connection:
+        start_posting(connection, venue, posting)
+    site().wake(JobKind.POST)
+    flash(f"Notes are being posted: {_READERS[posting.audience].lower()}.")
+    return see_other("settings")
+
+
+@routes.post("/disconnect")
+@requires(Viewer.can_manage_venue)
+def stop(slug: str) -> ResponseReturnValue:
+    with site().store.writing() as connection:
+        disconnect(connection, open_chair_view(connection, slug).venue)
+    flash("Chairside no longer follows OpenReview. What is stored stays.")
+    return see_other("settings")
