@@ -22,6 +22,7 @@ from ..plugin.openreview.posting import (
     program_chairs,
 )
 from ..plugin.openreview.pull import pull_venue
+from ..plugin.service.following import start_posting
 from ..plugin.webhooks import venue_secret
 from ..workers import admin
 from ..workers.admin import read_live_names
@@ -187,7 +188,7 @@ def on(venue: str, readers: str) -> None:
             names = admin.connected_names(connection, venue)
         create_report_invitation(client, names, posting.audience)
         with context.store.writing() as connection:
-            admin.start_posting(connection, venue, posting)
+            start_posting(connection, venue, posting)
     click.echo(f"Posting is on, through {names.report_invitation}.")
     click.echo(f"Readers: {_DESCRIPTIONS[posting.audience]}.")
 

@@ -33,7 +33,7 @@ OPEN_ROUTES = {
 }
 # These take forms of their own. Their own tests try them in every role.
 TESTED_APART = ("area-chair", "chasing", "teamwork", "worksheet", "reviewers")
-TESTED_APART += ("accounts.claim", "committee", "exports", "settings", "uploads")
+TESTED_APART += ("accounts.claim", "committee", "exports", "following", "settings", "uploads")
 
 
 @pytest.fixture
