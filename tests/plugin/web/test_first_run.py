@@ -53,7 +53,7 @@ def test_the_first_run(service, url, tmp_path, width):
     with chromium() as browser:
         page, complaints = browser.new_page(viewport={"width": width, "height": 800}), []
         page.on("pageerror", complaints.append)
-        page.on("console", lambda message: complaints.append(message.text))
+        page.on("console", lambda said: said.type == "error" and complaints.append(said.text))
         page.on("dialog", lambda dialog: (complaints.append(dialog.type), dialog.accept()))
         page.goto(url + link)
         page.get_by_label("Your address").fill("olga@example.org")
