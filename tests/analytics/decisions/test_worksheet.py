@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 from support.cycles import meta_review
 from support.factories import TEN_POINTS, decision, review, submission
+from support.pages import page_of, visit_of
 from support.reports import flagged_report
 
 from chairside.analytics.decisions.agenda import AgendaTopic
@@ -13,7 +14,8 @@ from chairside.core.acceptance import read_quota, shared_out
 from chairside.core.assembly import assemble
 from chairside.core.config import VenueConfig, load_config
 from chairside.core.errors import InputError
-from chairside.core.records import Status, VenueFacts
+from chairside.core.permissions import ChairRole
+from chairside.core.records import Person, Status, VenueFacts
 from chairside.core.report import Flag, PanelBias, Reason
 from chairside.core.scales import Scale
 from chairside.core.workflow import Side
@@ -220,3 +222,16 @@ def test_a_venues_file_says_what_is_wrong_with_its_places(value, tmp_path):
     (path := tmp_path / "venue.toml").write_text(f"places = {value}")
     with pytest.raises(InputError, match="whole number from 1"):
         load_config(path)
+
+
+def test_only_program_chairs_are_shown_an_area_chair_who_decides_differently():
+    records = []
+    for n in range(60):
+        chair = Person(id=f"c{n % 4}", name=f"Chair {n % 4}")
+        records += paper(f"p{n}", 5, 6, area_chairs=(chair.id,), chairs=(chair,))
+        records.append(meta_review(f"p{n}", accepts=n % 4 == 0))
+    visit = visit_of(entries_of(records, VenueConfig()))
+    assert "<b>Chair 0</b> has 15 of 15 accepted" in page_of("worksheet", visit, list="all")
+    visit = visit_of(visit.overview.ranked)
+    visit.viewer = replace(visit.viewer, role=ChairRole.SENIOR_AREA_CHAIR)
+    assert "decide differently" not in page_of("worksheet", visit, list="all")

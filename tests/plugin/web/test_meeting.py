@@ -4,10 +4,12 @@ import csv
 import io
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from support.committee import RATINGS, Committee, field, words
 from support.cycles import meta_review
+from support.exports import PSEUDONYMS
 from support.factories import TEN_POINTS, day, decision
 from support.meeting import confirm, preview, undo
 from support.openreview import VENUE
@@ -16,11 +18,14 @@ from chairside.core.config import VenueConfig
 from chairside.core.db.venues import save_venue, stored_config
 from chairside.core.records import Platform, VenueFacts
 from chairside.plugin.importers.batch import recommends_acceptance
+from chairside.plugin.ingest.dispatch import read_inputs
+from chairside.plugin.ingest.importing import merge_facts
 from chairside.plugin.openreview.names import CONNECTED, VenueNames
 from chairside.plugin.service.decision_labels import DecisionLabels
 from chairside.plugin.service.decisions import DraftDecision
 from chairside.plugin.service.places import Places
 
+CASES = Path(__file__).parents[1] / "ingest/cases"
 RECOMMENDED = {
     1: ("Accept (Spotlight)", True),
     2: ("Weak accept", True),
@@ -258,3 +263,16 @@ def test_each_venue_is_offered_its_own_platforms_file_and_no_other(service):
     assert service.get("pat", "worksheet/file?for=cmt").status_code == 404
     confirm(service, preview(service, list="tied"))
     assert "2,decision,Accepted\r\n" in service.get("pat", "worksheet/file").text
+
+
+@pytest.mark.parametrize(
+    ("case", "platform"),
+    [
+        ("cmt-ranges-in-rating-question", Platform.CMT),
+        ("hotcrp-api-json", Platform.HOTCRP),
+        ("easychair-export", Platform.EASYCHAIR),
+    ],
+)
+def test_the_platform_is_known_from_its_exports_and_outlasts_a_plain_table(case, platform):
+    facts = read_inputs([CASES / case / "input"], config=VenueConfig(), pseudonyms=PSEUDONYMS).facts
+    assert merge_facts(facts, VenueFacts(), "Conf").platform is platform
