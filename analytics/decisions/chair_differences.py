@@ -124,7 +124,7 @@ def _compare(
     own, own_accepted = np.zeros((2, len(ids), levels.max() + 1))
     np.add.at(own, (owners, levels[rows]), 1)
     np.add.at(own_accepted, (owners, levels[rows]), accepted[rows])
-    total, total_accepted = np.bincount(levels), np.bincount(levels, accepted)
+    total, total_accepted = np.bincount(levels), np.bincount(levels, accepted).astype(np.int64)
     # A level that one chair has all alone says nothing about them.
     own, own_accepted = own * (own < total), own_accepted * (own < total)
     others, rate = np.maximum(total - own, 1), total_accepted / total
@@ -166,7 +166,7 @@ def _variances(gaps: Floats, noise: Floats, sizes: Floats) -> list[float]:
     return [max(float(variance), 0.0) for variance in (weights @ gaps**2, value, *ends)]
 
 
-def _p_value(own: Floats, accepted: float, total: Integers, total_accepted: Floats) -> float:
+def _p_value(own: Floats, accepted: float, total: Integers, total_accepted: Integers) -> float:
     """Return the two-sided chance of so few or so many acceptances, if chairs make no difference.
 
     The acceptances at each level are then dealt out at random, which is hypergeometric.

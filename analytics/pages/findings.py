@@ -22,7 +22,7 @@ from .drawing import in_table
 _MOST_FINDINGS = 10
 # The report's questions in order, each with the studies that answer it. The first has the chart.
 _QUESTIONS = {
-    "How many were accepted?": ["funnel"],
+    "What became of the submissions?": ["funnel"],
     "What changed since last time?": ["comparison"],
     "Did decisions follow the scores?": ["decisions"],
     "Who got the orals and spotlights?": ["tiers"],

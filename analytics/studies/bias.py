@@ -136,7 +136,7 @@ def _groups_in(papers: pd.DataFrame, column: str, given: Mapping[str, str]) -> l
         named = sizes.index[sizes >= MIN_SUPPORT][:_MOST_GROUPS]
         values = values.where(values.isin(named) | values.isna(), _OTHERS)
     names = sorted(values.value_counts().index, key=lambda name: name in (_OTHERS, _NOT_GIVEN))
-    is_pair = len(names) == 2 and values.notna().all()
+    is_pair = len(names) == 2 and not values.hasnans
     mirror = _NOT_GIVEN if _NOT_GIVEN in names else names[0]
     return [_Group(column, n, papers[values == n], is_pair and n == mirror) for n in names]
 

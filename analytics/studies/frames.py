@@ -36,10 +36,7 @@ NO_RESPONSES = "It needs the authors' responses."
 # Beyond these, scores are too finely graded to serve as categories, or as a table's rows.
 _MAX_LEVELS = 30
 _MAX_BANDS = 11
-_NO_EARLIER_SCORES = (
-    "It needs the scores from before the rebuttal: give a snapshot with --before, "
-    "or a rating_before column."
-)
+_NO_EARLIER_SCORES = "It needs the scores from before the rebuttal."
 _REVIEW_TYPES: dict[str, type] = {
     "paper": int,
     "case": np.int64,

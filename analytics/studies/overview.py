@@ -161,8 +161,8 @@ def study_punctuality(cycle: CycleFrames) -> StudyResult:
     ]
     if not tasks:
         raise MissingDataError(
-            "It needs the time by which reviews were due: give it under [deadlines] in the "
-            "venue's TOML file, or as due times with --assignments."
+            "It needs the time by which reviews were due, from the venue's deadlines or from its "
+            "assignments."
         )
     late = [
         (position, p.id, hash((p.id, task.review_id)), (task.done_at - due) / timedelta(days=1))

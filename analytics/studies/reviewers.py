@@ -291,8 +291,7 @@ _SHOWN = 10
 def study_pool(cycle: CycleFrames) -> StudyResult:
     if not cycle.pool:
         raise MissingDataError(
-            "It needs a table of reviewers with their country, institution or seniority: "
-            "give one with --reviewers."
+            "It needs a table of reviewers with their country, institution or seniority."
         )
     figures: dict[str, Cell] = {}
     findings, tables = [], []

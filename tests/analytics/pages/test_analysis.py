@@ -125,7 +125,7 @@ def test_the_served_page_is_accessible_and_its_links_download(live, url):
         page.goto(f"{url}{PAGES}/analysis")
         page.goto(cli("link", "pat@example.org").strip().replace(live.settings.public_url, url))
         page.get_by_role("button", name="Sign in").click()
-        page.get_by_text("chairside import --before").wait_for()
+        page.get_by_text("What the rebuttal did is missing").wait_for()
         assert_accessible(page)
         with page.expect_download() as download:
             page.get_by_role("link", name="PNG of “Submissions by stage”").press("Enter")

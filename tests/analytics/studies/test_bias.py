@@ -7,15 +7,22 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from support.reports import flagged_report
 from support.simulated_scores import simulate, with_threads
 from support.validity import acceptance_gaps, cycle_of, with_simulated_decisions
 
-from chairside.analytics.decisions.chair_differences import Outcome, compare_chairs
+from chairside.analytics.decisions.chair_differences import (
+    Outcome,
+    compare_chairs,
+    compare_on_worksheet,
+)
 from chairside.analytics.pages.analysis import as_json, render_analysis
 from chairside.analytics.pages.findings import sentences
+from chairside.analytics.pages.templating import render
 from chairside.analytics.studies import bias, outcomes
 from chairside.analytics.studies.disclosure import for_public
 from chairside.analytics.studies.suite import analyze
+from chairside.analytics.triage.thresholds import FlagThresholds
 from chairside.core.assembly import with_chair_roles
 from chairside.core.records import Person
 from chairside.workers.loading import load_venue
@@ -149,6 +156,22 @@ def test_a_chair_who_stands_out_is_named_to_program_chairs_only(ratings):
     assert 0 < shrunken < (accepted - expected) / submissions
     assert "Ada L" in render_analysis(analysis)
     assert "Ada L" not in as_json(analysis) + render_analysis(for_public(analysis))
+
+
+def test_the_worksheet_goes_by_draft_decisions_before_anything_else(ratings):
+    venue, _, _ = with_simulated_decisions(
+        replace(ratings, papers=ratings.papers[:150]), 0, load=30
+    )
+    thresholds = FlagThresholds.of(venue)
+    entries = [flagged_report(venue, paper, thresholds).entry() for paper in venue.papers]
+
+    def shown(drafts):
+        found = compare_on_worksheet(entries, drafts)
+        return render("decisions/chair_differences.html", chair_differences=found)
+
+    drafts = {d.id: True for d in venue.papers if d.submission.area_chairs == ("chair0",)}
+    assert "No clear sign" in shown({}) and "Chair chair" not in shown({})
+    assert "<b>Chair chair0</b> has 30 of 30 accepted" in shown(drafts)
 
 
 def test_tracks_with_different_lines_make_no_difference_between_their_chairs():

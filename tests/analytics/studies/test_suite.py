@@ -145,7 +145,7 @@ def test_scores_alone_run_what_they_can_and_say_what_the_rest_need():
 
     assert found["score_changes"] == {"increase": 0, "decrease": 0, "keep": 0, "unknown": 240}
     assert list(found["conformity"].values()) == [0, 0, None, None, None]
-    assert "--before" in found["studies"]["conformity"]["lacks"]
+    assert "before the rebuttal" in found["studies"]["conformity"]["lacks"]
     assert "decisions" in found["studies"]["decisions"]["lacks"]
     assert "Krippendorff" in findings(found, "agreement")
 
