@@ -31,7 +31,6 @@ _TESTING_STUDIES = {
     "phrases of responses": responses.study_response_phrases,
     "responses": responses.study_responses,
     "timing": reviewers.study_timing,
-    "tracks": bias.study_tracks,
 }
 
 
