@@ -35,7 +35,7 @@ from .results import (
 )
 
 _MOST_GROUPS = 40
-_MOST_CHARTED = 8
+_MOST_CHARTED = 5
 _OTHERS, _NOT_GIVEN = "All others", "Not given"
 _MEASURES = {
     "acceptance_gap": (
@@ -95,6 +95,9 @@ def _study(
 ) -> StudyResult:
     papers = cycle.papers
     papers = papers.assign(level=rating_levels(papers["score"].to_numpy(), list(papers["scale"])))
+    # A withdrawal is the authors' decision, even where the platform records it as a rejection.
+    is_active = [cycle.venue.papers[paper].is_active for paper in papers["paper"]]
+    papers = papers.assign(chosen=papers["accepted"].where(pd.Series(is_active, dtype=bool)))
     groups = [g for column, values in columns.items() for g in _groups_in(papers, column, values)]
     if not groups:
         raise MissingDataError(lack)
@@ -154,7 +157,7 @@ def _gaps(group: _Group, papers: pd.DataFrame, reviews: pd.DataFrame) -> dict[st
     gaps = {
         "rating_gap": ratings and replace(ratings, support=fewest),
         "rise_gap": matched_gap(reviews, "change"),
-        "acceptance_gap": matched_gap(papers, "accepted"),
+        "acceptance_gap": matched_gap(papers, "chosen"),
     }
     return {measure: gap for measure, gap in gaps.items() if gap}
 
@@ -235,9 +238,12 @@ def _chart(name: str, title: str, gaps: list[tuple[str, Estimate]]) -> StudyTabl
 def _finding(measure: str, noun: str, verb: str, is_clear: bool) -> StudyFinding:
     is_acceptance = measure == "acceptance_gap"
     gap = "{acceptance_gap:points}" if is_acceptance else f"{{{measure}}} rating points"
+    case = f"“{{{measure}_group}}”"
     return StudyFinding(
         f"whether any {noun} {verb.format('more or less')}",
-        f"the clearest case is “{{{measure}_group}}”, with a gap of {gap}.",
+        f"the clearest case is {case}, with a gap of {gap}."
+        if is_clear
+        else f"even the gap of {case}, at {gap}, may be chance.",
         TestWording(
             measure,
             above=f"At least one {noun} {verb.format('more')}",

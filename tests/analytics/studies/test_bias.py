@@ -24,7 +24,7 @@ from chairside.analytics.studies.disclosure import for_public
 from chairside.analytics.studies.suite import analyze
 from chairside.analytics.triage.thresholds import FlagThresholds
 from chairside.core.assembly import with_chair_roles
-from chairside.core.records import Person
+from chairside.core.records import Person, Status
 from chairside.workers.loading import load_venue
 
 
@@ -96,6 +96,21 @@ def test_decisions_that_follow_the_ratings_exactly_show_no_gap(ratings):
     )
     gap = acceptance_gaps(replace(venue, papers=tuple(papers)), groups)["weak"]
     assert gap.low < gap.value == pytest.approx(0) and not gap.is_clear
+
+
+def test_a_group_that_withdraws_more_is_not_treated_worse(ratings):
+    venue, groups, _ = with_simulated_decisions(ratings, 0)
+    papers = (
+        replace(
+            d,
+            submission=replace(d.submission, status=Status.WITHDRAWN),
+            decision=replace(d.decision, accepted=False),
+        )
+        if place % 2 and groups["penalised"][d.id] == "yes"
+        else d
+        for place, d in enumerate(venue.papers)
+    )
+    assert not acceptance_gaps(replace(venue, papers=tuple(papers)), groups)["penalised"].is_clear
 
 
 def test_subject_areas_are_compared_by_the_first_one(ratings):
