@@ -1,11 +1,10 @@
 """The committee's page: who is on the roster, changing that, and inviting them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from flask import Blueprint, abort, flash, request
 from flask.typing import ResponseReturnValue
-from sqlalchemy import Connection
 
 from ...analytics.pages.visit import Context, ListPage, page_number
 from ...analytics.phrasing import counted
@@ -153,16 +152,18 @@ def invite(slug: str) -> ResponseReturnValue:
         flash(f"An invitation is on its way to {counted(len(chairs), 'chair')}.")
         return see_other("committee")
     with open_visit(slug) as visit:
-        links = _links(visit.connection, chair_view.chair, chairs)
-        context = {"chairs": chairs, "links": links, "days": INVITATION_LIFE.days}
-        return visit.render("setup/links.html", context | {"viewer": visit.viewer})
-
-
-def _links(connection: Connection, editor: Chair, chairs: Sequence[Chair]) -> dict[str, str]:
-    addresses = ServiceUrls(site().settings, SERVED.get(connection, INSTALLATION))
-    viewers = viewers_by_venue(connection)
-    allowed = with_harmless_links(connection, editor, viewers, chairs)
-    return {chair.id: addresses.sign_in(chair.id, INVITATION_LIFE) for chair in allowed}
+        connection = visit.connection
+        addresses = ServiceUrls(site().settings, SERVED.get(connection, INSTALLATION))
+        viewers = viewers_by_venue(connection)
+        allowed = with_harmless_links(connection, chair_view.chair, viewers, chairs)
+        context = {
+            "chairs": chairs,
+            "links": {chair.id: addresses.sign_in(chair.id, INVITATION_LIFE) for chair in allowed},
+            "days": INVITATION_LIFE.days,
+            "is_local": addresses.is_local,
+            "viewer": visit.viewer,
+        }
+        return visit.render("setup/links.html", context)
 
 
 def _change(slug: str, change: Callable[[Committee], str], page: str) -> ResponseReturnValue:
