@@ -424,7 +424,8 @@ class ForumText:
         self._first_words: Integers = np.append(0, self.lengths.cumsum())
         skipped = (first - self._first_words[:-1]).repeat(self.lengths)
         keys: NDArray[np.int64] = np.concatenate([own.keys for own in words])
-        return keys.take(np.arange(len(skipped)) + skipped)
+        kept: NDArray[np.int64] = np.arange(len(skipped)) + skipped
+        return keys[kept]
 
     def _hash_words(self, keys: Integers) -> None:
         is_unknown = self.rows == len(self.lexicon.keys)
