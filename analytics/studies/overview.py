@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.records import Status
+from ...core.report import FlagKind
 from ...core.venue import Paper
 from ..progress.tasks import review_tasks
 from ..triage.audit_flags import AUDIT_REASONS
@@ -233,6 +234,11 @@ def study_audit(cycle: CycleFrames) -> StudyResult:
         raise MissingDataError(NO_TEXTS)
     reviews = reviews.assign(found=reviews[list(columns.values())].any(axis="columns"))
     counts = {reason: count(reviews, reviews[column] == 1) for reason, column in columns.items()}
+
+    def count_kind(kind: FlagKind) -> Count:
+        own = [column for reason, column in columns.items() if reason.kind is kind]
+        return count(reviews, reviews[own].any(axis="columns"))
+
     # In the checks' own order, since a ranking would tell something of the withheld counts.
     rows: list[list[Cell]] = [
         [reason.label, counts[reason], share(reviews, column)] for reason, column in columns.items()
@@ -241,17 +247,19 @@ def study_audit(cycle: CycleFrames) -> StudyResult:
         sample=sample(reviews),
         figures={
             "found": count(reviews, reviews["found"]),
+            "faulty": count_kind(FlagKind.REVIEW_FAULT),
+            "reporting": count_kind(FlagKind.CASE),
             "found_share": share(reviews, "found"),
             "submissions": count_submissions(reviews[reviews["found"]]),
             **{str(reason): number for reason, number in counts.items()},
         },
         findings=[
+            StudyFinding("how many reviews have a fault", "Of the reviews, {faulty} have a fault."),
             StudyFinding(
-                "how much the audit found",
-                "The audit found something worth a look in {found} of the reviews, on "
-                "{submissions} of the submissions.",
+                "how many reviews report a problem",
+                "In {reporting} the reviewer reports a problem with the paper.",
             ),
-            StudyFinding("what share the audit marked", "That is {found_share} of all reviews."),
+            StudyFinding("what share the audit marked", "It marked {found_share} of all reviews."),
         ],
         tables=[
             StudyTable(

@@ -161,8 +161,8 @@ def test_the_first_screen_says_when_the_rebuttal_can_not_be_studied(analysis, un
     own, public = (
         render_analysis(a).partition(">Findings</h2>")[0] for a in (lacking, for_public(lacking))
     )
-    assert "rebuttal did is missing" in own and "--before FILE" in own
-    assert "rebuttal did is missing" in public and "--before FILE" not in public
+    assert "rebuttal did is missing" in own and "rating_before" in own
+    assert "rebuttal did is missing" in public and "rating_before" not in public
     assert not analysis.lacks_earlier_scores
 
 
