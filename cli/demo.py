@@ -4,6 +4,7 @@ import os
 import tempfile
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 import click
@@ -51,12 +52,13 @@ def _write(out: Path, submissions: int, seed: int) -> None:
         write_simulated_cycle(stage, submissions, seed)
     files = SimulatedCycle.within(out / "input")
     config = load_config(files.config)
+    load = partial(load_venue, phrases=files.phrases)
     with progress_bars() as progress:
-        venue, export = load_venue([files.notes], files.before, config, progress)
+        venue, export = load([files.notes], files.before, config, progress)
         describe(export)
         reports = assess_venue(_without_forum_links(venue), None, progress)
         ranked = write_reports(venue, export, reports, out)
-        decided, _ = load_venue([files.decided], files.before, config, progress)
+        decided, _ = load([files.decided], files.before, config, progress)
         write_analysis(decided, list(assess_venue(decided, None, progress)), out, progress=progress)
     announce(ranked, out)
     click.echo(f"The analysis, as it will be after the decisions, is in {out / 'analysis.html'}")

@@ -9,7 +9,9 @@ from click.testing import CliRunner
 
 import chairside
 from chairside.analytics.pages.exports import REVIEW_COLUMNS, SUBMISSION_COLUMNS
+from chairside.analytics.triage.audit_flags import AUDIT_REASONS
 from chairside.cli.main import main
+from chairside.core.report import Reason
 from chairside.workers.demo.simulation import write_simulated_venue
 
 
@@ -29,7 +31,7 @@ def simulated(tmp_path_factory):
     return write_simulated_venue(tmp_path_factory.mktemp("input"), 40)
 
 
-def test_the_demo_writes_a_page_and_a_row_for_everything(tmp_path):
+def test_the_demo_writes_a_page_and_a_row_for_everything_and_has_every_example(tmp_path):
     output = run("demo", "--submissions", 60, "--out", tmp_path).output
     reviews, submissions = rows(tmp_path / "reviews.csv"), rows(tmp_path / "submissions.csv")
     assert f"60 submissions, {len(reviews)} reviews" in output
@@ -37,6 +39,13 @@ def test_the_demo_writes_a_page_and_a_row_for_everything(tmp_path):
     assert [int(row["priority"]) for row in submissions] == list(range(1, 61))
     assert len(list((tmp_path / "submissions").iterdir())) == 60
     assert 0 < sum(bool(row["reasons"]) for row in submissions) < 45
+
+    reasons = {reason for row in submissions for reason in row["reasons"].split(";")}
+    of_meta_reviews = {reason for reason in Reason if reason.startswith("meta_review")}
+    assert {*AUDIT_REASONS, *of_meta_reviews} - reasons == set()
+    points = [row for row in rows(tmp_path / "concerns.csv") if row["submission_id"] == "sim00001"]
+    assert {"accepted", "still_objects", "no_answer"} <= {point["fate"] for point in points}
+    assert len({point["group"] for point in points}) < len(points)
 
     def column(name):
         return [float(row[name]) for row in reviews]

@@ -1,14 +1,17 @@
 """Loads the simulated venue into a service, for `chairside demo --serve`."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
 
 from ...core.config import load_config
 from ...core.db.jobs import JobKind
+from ...core.db.phrases import replace_phrases
 from ...core.db.venues import load_submissions, rewrite_records
 from ...core.permissions import Chair, ChairRole
 from ...core.progress_callback import Progress
 from ...core.records import AnyRecord, Submission
+from ...plugin.importers.phrases import read_phrases
 from ...plugin.ingest.importing import import_inputs
 from ...plugin.service.committee import set_roster
 from ..jobs.context import Context
@@ -39,8 +42,10 @@ def load_demo(context: Context, submissions: int, seed: int, progress: Progress)
     )
     with context.store.writing() as connection:
         rewrite_records(connection, VENUE, _without_forum_link)
-        roster = _roster(list(load_submissions(connection, VENUE).values()))
-        set_roster(connection, VENUE, roster, context.pseudonyms)
+        stored = load_submissions(connection, VENUE)
+        set_roster(connection, VENUE, _roster(stored.values()), context.pseudonyms)
+        phrases = read_phrases(files.phrases, stored.values()).phrases
+        replace_phrases(connection, VENUE, stored, phrases)
     progress("Reading the reviews", None)
     while sum(run_batch(context, kind) for kind in JobKind):
         pass
@@ -51,7 +56,7 @@ def _without_forum_link(record: AnyRecord) -> AnyRecord:
     return replace(record, url="") if isinstance(record, Submission) else record
 
 
-def _roster(submissions: list[Submission]) -> list[Chair]:
+def _roster(submissions: Iterable[Submission]) -> list[Chair]:
     """List a program chair, and all the chairs whom the submissions name."""
     first = Chair(
         email=GUESTS["Program chair"], role=ChairRole.PROGRAM_CHAIR, name="Program Chair 1"

@@ -1,21 +1,29 @@
 """One area chair pulls their own submissions, with no rights beyond their own."""
 
+import csv
+import html
 import json
+import re
+from collections import Counter
 
 import pyotp
 import pytest
 from click.testing import CliRunner
 from support.conference import AAAI, USUAL, Conference
 from support.openreview import VENUE
-from support.service import cli
+from support.service import PAGES, cli
 
 from chairside.cli.main import main
 from chairside.core.errors import ChairsideError
 from chairside.core.permissions import ChairRole
 from chairside.plugin.openreview.client import Client, Login, OpenReviewError
 from chairside.plugin.openreview.pull import pull_venue
+from chairside.plugin.service.committee import set_roster
 from chairside.workers.loading import load_venue
 
+OF_THE_WHOLE_VENUE = re.compile(
+    r"acceptance line(?! is\.)|the line\b|borderline|chance (?:of|to)|leniency", re.IGNORECASE
+)
 PAST = 1_700_000_000_000
 FUTURE = 4_102_444_800_000
 
@@ -130,3 +138,77 @@ def test_the_command_asks_for_the_login_and_a_mailed_code(openreview, login, mon
     assert login.password not in result.output
     notes = map(json.loads, (tmp_path / "mine" / "notes.jsonl").read_text().splitlines())
     assert {note["forum"] for note in notes} == {"paper2", "paper3"}
+
+
+def rows_of(path):
+    return list(csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()))
+
+
+def test_a_part_is_reported_without_a_line_unless_one_is_given(login, pull, tmp_path):
+    path, out = pull(login)[1], tmp_path / "out"
+    cli("report", path, "--out", out, "--places", 1)
+    for row in rows_of(out / "submissions.csv"):
+        assert (row["side"], row["p_accept"], row["p_accept_text"]) == ("", "", "")
+    owed = {(row["owes"], row["person"]) for row in rows_of(out / "chase.csv")}
+    assert owed == {("review", "Reviewer r4"), ("reply", "Reviewer r2")}
+    for page in out.rglob("*.html"):
+        assert not OF_THE_WHOLE_VENUE.findall(page.read_text()), page.name
+
+    assert "outside the scale" in cli("report", path, "--out", out, "--line", 55, status=2)
+    cli("report", path, "--out", out, "--line", 6.5)
+    second, third = sorted(rows_of(out / "submissions.csv"), key=lambda row: row["submission_id"])
+    assert (second["side"], third["side"]) == ("above", "below")
+    assert 0 < float(third["p_accept"]) < 1
+
+
+def all_pages(browser):
+    """Return the text of every page that the venue's first page leads to, by its path."""
+    seen, pages, waiting = set(), {}, {f"{PAGES}/"}
+    while waiting:
+        seen.add(path := waiting.pop())
+        if (answer := browser.get(path)).mimetype == "text/html":
+            pages[path] = answer.text
+            links = re.findall(rf'href="({PAGES}/[^"#]*)', answer.text)
+            waiting |= set(map(html.unescape, links)) - seen
+    return pages
+
+
+def test_the_service_draws_no_line_in_a_part_unless_one_is_given(login, pull, service):
+    pulled, path = pull(login)
+    cli("import", path, "--venue", VENUE)
+    with service.store.writing() as connection:
+        set_roster(connection, VENUE, [pulled.chair], service.context.pseudonyms)
+    service.settle()
+    assert {(r.line, r.acceptance, r.panel) for r in service.reports().values()} == {(None,) * 3}
+    browser = service.browser(pulled.chair.email)
+    pages = all_pages(browser)
+    assert {path: OF_THE_WHOLE_VENUE.findall(text) for path, text in pages.items()} == {
+        path: [] for path in pages
+    }
+    chased = "".join(text for path, text in pages.items() if "/chase" in path)
+    assert "Reviewer r4" in chased
+    assert "Reviewer r2" in chased
+    assert 'id="concerns"' in (submission := pages[f"{PAGES}/submission?id=paper2"])
+    assert 'id="draft"' in submission
+    digest = cli("digest", "preview", VENUE, pulled.chair.email)
+    assert "Study number" in digest
+    assert not OF_THE_WHOLE_VENUE.findall(digest)
+
+    service.configure("partial = true\nline = 6.5")
+    service.settle()
+    assert "above the line of 6.5" in browser.get(f"{PAGES}/worksheet").text
+
+
+def test_a_part_neither_shrinks_a_whole_venue_nor_outlasts_one(login, pull, service):
+    def load(login):
+        cli("import", pull(login)[1], "--venue", VENUE, "--whole")
+        return len(service.venue().papers), service.venue().config.partial
+
+    assert [load(login), load(None), load(login)] == [(2, True), (6, False), (6, False)]
+
+
+def test_a_given_line_also_holds_in_a_whole_venue(login, pull, tmp_path):
+    cli("report", pull(None)[1], "--out", tmp_path / "out", "--line", 5.5)
+    sides = Counter(row["side"] for row in rows_of(tmp_path / "out" / "submissions.csv"))
+    assert sides == {"above": 3, "tied": 1, "below": 2}
+    assert "above the line of 5.5" in (tmp_path / "out" / "worksheet.html").read_text()
