@@ -26,7 +26,8 @@ def planted_phrases(submissions: int) -> dict[str, str]:
 
 def example_meta_review(number: int, first_review: Note) -> dict[str, str]:
     """Return the answers that replace those of this submission's meta-review, if any."""
-    example = next((one for one in _examples()["meta_reviews"] if number in one["on"]), {})
+    matching = (one for one in _examples()["meta_reviews"] if number in one["on"])
+    example: dict[str, Any] = next(matching, {})
     if example.get("repeats_review"):
         prose = (field["value"] for key, field in first_review["content"].items() if key in _PROSE)
         return {"metareview": "\n\n".join(prose)}

@@ -205,7 +205,8 @@ def write_simulated_cycle(
     folder: Path, submissions: int, seed: int = 0, today: datetime | None = None
 ) -> SimulatedCycle:
     """Write a venue with its committee and the examples. `today` moves the cycle to that date."""
-    forums, earlier = [], []
+    forums: list[list[Note]] = []
+    earlier: list[Note] = []
     for number, forum in enumerate(_forums(submissions, seed, with_examples=True), start=1):
         first = {note["id"]: note for note in forum.first_reviews()}
         final = {note["id"]: note for note in forum.whole_cycle()}
