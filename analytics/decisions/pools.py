@@ -115,9 +115,10 @@ class Pool:
     def rows(self, listing: WorksheetList) -> list[WorksheetRow]:
         """Return a list's rows by topic, and within a topic the better rated first."""
         if listing not in self._sorted:
-            rows = self._sorted[listing] = sorted(self.lists[listing], key=WorksheetRow.by_merit)
+            rows = sorted(self.lists[listing], key=WorksheetRow.by_merit)
             if listing is not WorksheetList.ALL:
                 rows.sort(key=lambda row: row.topic or 0)
+            self._sorted[listing] = rows
         return self._sorted[listing]
 
     def narrowed(self, passes: Callable[[QueueEntry], bool]) -> "Pool":

@@ -113,7 +113,7 @@ class WorksheetView:
 
 
 def worksheet_page(visit: Visit, args: Args) -> Context:
-    pools, config = visit.once(pools_in), visit.config
+    pools, config = visit.once_per_queue(pools_in), visit.config
     is_whole = visit.viewer.can_view_whole_venue() and not config.partial
     view = requested_view(visit, args)
     shown = [row.entry.submission_id for row in view.list_page.items] if view else []
@@ -144,15 +144,15 @@ def worksheet_page(visit: Visit, args: Args) -> Context:
         "Side": Side,
         "meeting": None,
         "chair_differences": visit.once(_chair_differences) if is_whole else [],
-        **visit.once(_counts_and_choices),
+        **visit.once_per_queue(_filter_choices),
+        **visit.once(_counts),
     }
 
 
-def _counts_and_choices(visit: Visit) -> Context:
-    """Return the counts and the filters' choices, which are the same for every list."""
+def _filter_choices(visit: Visit) -> Context:
+    """Return what the filters offer: for each list its argument, its label and its options."""
     entries = visit.overview.active
-    tally, signals = Tally(entries, visit.results), signal_columns(entries)
-    tiers = in_order_of_tiers(tally.tiers)
+    signals = signal_columns(entries)
     choices = {name: choices_for(name, entries) for name in _SELECTS}
     # The two filters differ only where a submission has several areas.
     if not any(entry.subject_areas[1:] for entry in entries):
@@ -163,20 +163,30 @@ def _counts_and_choices(visit: Visit) -> Context:
         for name, own in choices.items()
     ]
     selects.append(("reason", "Flag", [(one.value, one.label) for one in count_reasons(entries)]))
-    if tally.open < tally.total:
-        states = [(state.value, state.capitalize()) for state in State]
-        of_tiers = [(tier, f"Accepted as {tier}") for tier in tiers if tiers[1:]]
-        selects.append(
-            ("state", "State", [*states, *of_tiers, (OVERRULED, "Area chair overruled")])
-        )
+    return {
+        "selects": selects,
+        "signals": signals,
+        "has_recommendations": bool(choices["recommendation"]),
+        "all_recommended": count_recommended(entries),
+    }
+
+
+def _counts(visit: Visit) -> Context:
+    """Return the counts by tier and by area, and the states that can be filtered by."""
+    entries = visit.overview.active
+    tally = Tally(entries, visit.results)
+    tiers = in_order_of_tiers(tally.tiers)
+    states = [
+        *((state.value, state.capitalize()) for state in State),
+        *((tier, f"Accepted as {tier}") for tier in tiers if tiers[1:]),
+        (OVERRULED, "Area chair overruled"),
+    ]
+    has_areas = any(entry.subject_areas for entry in entries)
     return {
         "tally": tally,
         "tiers": tiers,
-        "areas": count_by_area(entries, visit.results) if choices["primary_area"] else [],
-        "has_recommendations": bool(choices["recommendation"]),
-        "all_recommended": count_recommended(entries),
-        "selects": selects,
-        "signals": signals,
+        "areas": count_by_area(entries, visit.results) if has_areas else [],
+        "states": states if tally.open < tally.total else [],
     }
 
 
@@ -189,7 +199,7 @@ def _chair_differences(visit: Visit) -> list[ChairDifferences]:
 
 
 def worksheet_variants(visit: Visit) -> Iterator[Args]:
-    for pool in visit.once(pools_in):
+    for pool in visit.once_per_queue(pools_in):
         pages = {one: math.ceil(pool.size_of(one) / ROWS_A_PAGE) for one in WorksheetList}
         pages |= {WorksheetList.UNDISPUTED: 0, WorksheetList.ALL: 1}
         for listing, count in pages.items():
@@ -207,7 +217,7 @@ def requested_view(visit: Visit, args: Args) -> WorksheetView | None:
 
     A search goes through all lists, and on to the next pool if this one has no match.
     """
-    pools, queue_filter = visit.once(pools_in), QueueFilter(args)
+    pools, queue_filter = visit.once_per_queue(pools_in), QueueFilter(args)
     wanted = values_of(args, "state")
     filters = queue_filter.args | ({"state": wanted} if wanted else {})
 

@@ -13,6 +13,8 @@ from ..records import Submission
 from .database import upsert
 from .schema import submissions
 
+_MOST_TERMS_IN_SQL = 10
+
 
 def count(connection: Connection, venue: str) -> int:
     return connection.execute(select(func.count()).where(submissions.c.venue == venue)).scalar_one()
@@ -20,14 +22,24 @@ def count(connection: Connection, venue: str) -> int:
 
 def search(connection: Connection, venue: str, viewer: Viewer) -> dict[str, bool]:
     """Tell for each standing submission, by id, whether it may be related to this chair."""
-    is_named = (submissions.c.conflicts.contains(id, autoescape=True) for id in viewer.pseudonyms)
-    query = select(submissions.c.submission_id, submissions.c.names, or_(false(), *is_named))
-    # A roster can list more submissions than a statement can hold, so these are matched here.
+    ids = connection.scalars(select(submissions.c.submission_id).filter_by(venue=venue)).all()
+    return dict.fromkeys(ids, False) | dict.fromkeys(related(connection, venue, viewer), True)
+
+
+def related(connection: Connection, venue: str, viewer: Viewer) -> list[str]:
+    """Return the ids of the standing submissions that may be related to this chair."""
+    conflicts, names = submissions.c.conflicts, submissions.c.names
+    is_named = or_(false(), *(conflicts.contains(id, autoescape=True) for id in viewer.pseudonyms))
+    query = select(submissions.c.submission_id, names, is_named).filter_by(venue=venue)
     terms = set(_joined(viewer.search_terms).split())
-    return {
-        id: bool(has_conflict) or not terms.isdisjoint(names.split())
-        for id, names, has_conflict in connection.execute(query.filter_by(venue=venue)).all()
-    }
+    # A roster can list more submissions than a statement can hold. The exact match is made below.
+    if len(terms) <= _MOST_TERMS_IN_SQL:
+        query = query.where(or_(is_named, *(names.contains(t, autoescape=True) for t in terms)))
+    return [
+        id
+        for id, own, has_conflict in connection.execute(query).all()
+        if has_conflict or not terms.isdisjoint(own.split())
+    ]
 
 
 def all_terms(connection: Connection, venue: str) -> dict[str, tuple[list[str], list[str]]]:

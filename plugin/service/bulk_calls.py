@@ -182,4 +182,5 @@ def undo_bulk_call(
 
 
 def _called_in_bulk(drafts: DraftDecisions) -> list[QueueEntry]:
-    return [entry for entry in drafts.in_state(CallState.PENDING) if drafts.on(entry).in_bulk]
+    in_bulk = (entry for entry in drafts.entries if drafts.on(entry).in_bulk)
+    return [entry for entry in in_bulk if drafts.state_of(entry) is CallState.PENDING]

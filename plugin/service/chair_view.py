@@ -41,6 +41,7 @@ from .stored_reports import (
     count_reports,
     decision_summaries_for,
     entries_for,
+    report_digests,
     reported_ids,
     reports_for,
     review_rows_for,
@@ -59,8 +60,8 @@ def left_out_of_figures(connection: Connection, venue: str, viewer: Viewer) -> f
     """Find the submissions that must not count in the venue-wide figures shown to this chair."""
 
     def load_related() -> Collection[Submission]:
-        found = submission_index.search(connection, venue, viewer)
-        return load_submissions(connection, venue, filter(found.get, found)).values()
+        related = submission_index.related(connection, venue, viewer)
+        return load_submissions(connection, venue, related).values()
 
     return viewer.left_out_of_figures(submission_index.count(connection, venue), load_related)
 
@@ -90,7 +91,8 @@ class ChairView:
         return set(self.audiences(connection))
 
     def has_conflicts(self, connection: Connection) -> bool:
-        return any(rights.has_conflict for rights in self._rights(connection).values())
+        related = submission_index.related(connection, self.venue, self.viewer)
+        return any(rights.has_conflict for rights in self._rights(connection, related).values())
 
     def queue(self, connection: Connection, *, with_reviews: bool = False) -> list[QueueEntry]:
         """Return this chair's entries, most urgent first, without the flags that were handled.
@@ -107,7 +109,10 @@ class ChairView:
     def queue_and_awaited(
         self, connection: Connection, *, with_reviews: bool = False
     ) -> tuple[list[QueueEntry], set[str]]:
-        """Return what `queue` and `awaited` return, from one reading."""
+        """Return what `queue` and `awaited` return, from one reading.
+
+        Whatever this reads must be among the `queue_inputs` too.
+        """
         views = self._views(connection)
         entries = entries_for(connection, self.venue, views, with_reviews=with_reviews)
         # These entries differ from the stored ones, so they are made from the whole reports.
@@ -133,6 +138,20 @@ class ChairView:
         if self.viewer.can_view_whole_venue():
             ranked = with_own_sides(ranked, stored_config(connection, self.venue))
         return ranked, views.keys() - entries.keys()
+
+    def queue_inputs(self, connection: Connection) -> tuple[object, ...]:
+        """Read all that the queue is made from. While that stays equal, so does the queue."""
+        rights = self._rights(connection)
+        views = self._views_for(connection, rights)
+        return (
+            self.viewer,
+            rights,
+            report_digests(connection, self.venue, views),
+            stored_config(connection, self.venue),
+            load_marks(connection, self.venue),
+            load_steps(connection, self.venue),
+            load_requests(connection, self.venue),
+        )
 
     def decision_summaries(self, connection: Connection) -> list[DecisionSummary]:
         """Return the decision and the recommendation of each submission in this chair's queue."""
@@ -228,10 +247,13 @@ class ChairView:
 
     def _views(self, connection: Connection, ids: Iterable[str] | None = None) -> Views:
         """Choose the copy of each report whose notes and venue-wide figures this chair may see."""
+        return self._views_for(connection, self._rights(connection, ids))
+
+    def _views_for(self, connection: Connection, rights: Mapping[str, Rights]) -> Views:
         has_own_figures = left_out_of_figures(connection, self.venue, self.viewer)
         chair_id = self.chair.id if has_own_figures else ""
         views = {audience: ReportView(audience, chair_id) for audience in Audience}
-        return {id: views[audience] for id, audience in self.audiences(connection, ids).items()}
+        return {id: views[own.audience] for id, own in rights.items() if own.audience}
 
     def _load(self, connection: Connection, views: Views) -> dict[str, Report]:
         """Load these reports, without what this chair may not know of people and submissions.
