@@ -89,7 +89,7 @@ class SharedSentence:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Duplicate:
-    """Another note with much of the same text. Nothing here says which was written first."""
+    """Another note with much of the same text."""
 
     submission_id: str
     number: int | None
@@ -106,6 +106,10 @@ class Duplicate:
     """
     sentences: tuple[SharedSentence, ...]
     """The longest few, in the order of the text."""
+    is_earlier: bool | None = None
+    """Whether it was posted before this review. None if the dates are unknown or equal."""
+    has_same_writer: bool | None = None
+    """None if either writer is unknown, and for all but program chairs."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -40,9 +40,9 @@ class QueueFilter:
     unless `match` is "any".
     """
 
-    def __init__(self, args: Args) -> None:
+    def __init__(self, args: Args, without: str = "") -> None:
         names = [name for name in args if name in (*_VALUES, "q") or name.startswith(_SIGNAL)]
-        self.args = {name: values for name in names if (values := values_of(args, name))}
+        self.args = {n: values for n in names if n != without and (values := values_of(args, n))}
         """The arguments that are set, for links that keep the filter."""
         needs_all = args.get("match") != "any"
         self._tests = [_test(name, values, needs_all) for name, values in self.args.items()]

@@ -21,8 +21,9 @@ from .cases import explains_ethics
 from .concerns import FATES, ConcernView
 from .exports import SignalColumn, signal_columns
 from .filters import choices_for
+from .queue_view import QueueView
 from .review_edits import edits_since_rebuttal
-from .review_text import quoted, quoted_finding, rendered_sections
+from .review_text import FlagPlaces, quoted, quoted_finding, quoted_whole, rendered_sections
 from .summary import describe_line, describe_scale, summarize
 from .today import today_for
 from .visit import Args, Context, NotReadyError, Visit
@@ -53,6 +54,7 @@ def queue_page(visit: Visit, args: Args) -> Context:
     )
     return {
         "rows": ranked,
+        "view": QueueView(ranked, args),
         "columns": columns,
         "signals": columns.signals,
         "tier": tier,
@@ -90,7 +92,9 @@ def submission_context(report: Report) -> Context:
         "aspects": _aspects(report),
         "rating_plot": rating_plot,
         "rendered_sections": rendered_sections,
+        "flag_places": FlagPlaces(report),
         "quoted": quoted,
+        "quoted_whole": quoted_whole,
         "quoted_finding": quoted_finding,
         "first_part": first_part,
         "are_read_whole": are_read_whole,

@@ -1,6 +1,7 @@
 """Renders a review's text with the model's highlights, whole or in quotations."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -169,27 +170,26 @@ class FlagPlaces:
     """The sentence behind each flag in each review, for the links "See Reviewer"."""
 
     def __init__(self, report: Report) -> None:
-        self._places: dict[tuple[Reason, str], tuple[str, Overlay]] = {}
+        self._anchors: dict[tuple[Reason, str], str] = {}
+        self._places: dict[tuple[str, bool], list[Overlay]] = defaultdict(list)
         for position, thread in enumerate(report.paper.threads, start=1):
             for flag in report.flags:
                 found = report.findings[thread.id]
                 if thread.id in flag.review_ids and (sentence := _sentence_for(flag, found)):
-                    note, span = sentence
-                    place = Overlay(*span, "span", "place", f"{flag.reason}-{position}")
-                    self._places[flag.reason, thread.id] = note or "", place
+                    comment_id, span = sentence
+                    anchor = self._anchors[flag.reason, thread.id] = f"{flag.reason}-{position}"
+                    is_last_word = comment_id == LAST_WORD
+                    note_id = comment_id if comment_id and not is_last_word else thread.id
+                    place = Overlay(*span, "span", "place", anchor)
+                    self._places[note_id, is_last_word].append(place)
 
     def anchor(self, flag: Flag, thread: Thread) -> str:
         """Return the sentence's anchor. It is empty if the flag is about the whole review."""
-        found = self._places.get((flag.reason, thread.id))
-        return found[1].anchor if found else ""
+        return self._anchors.get((flag.reason, thread.id), "")
 
-    def within(self, thread: Thread | None, note: str = "") -> list[Overlay]:
-        """Return the places in a review or, given a comment's id or `LAST_WORD`, in that."""
-        return [
-            place
-            for (_, review_id), (own_note, place) in self._places.items()
-            if thread and review_id == thread.id and own_note == note
-        ]
+    def within(self, note_id: str, is_last_word: bool = False) -> list[Overlay]:
+        """Return the sentences in a review, in its last word or in a comment."""
+        return self._places[note_id, is_last_word]
 
 
 def _sentence_for(flag: Flag, found: ReviewFindings) -> tuple[str | None, Span] | None:

@@ -66,7 +66,19 @@ def _facts(report: Report, thread: Thread, thresholds: FlagThresholds) -> Review
 
 
 def _findings(report: Report, thread: Thread) -> tuple[Reason, ...]:
-    return tuple(reason for reason in checks_of(report, thread) if reason in _COUNTED)
+    found = [reason for reason in checks_of(report, thread) if reason in _COUNTED]
+    if Reason.COPIED in found and _was_copied_from(report, thread):
+        found.remove(Reason.COPIED)
+    return tuple(found)
+
+
+def _was_copied_from(report: Report, thread: Thread) -> bool:
+    """Tell whether all the review's duplicates were posted later, and none by its own writer."""
+    similarity = report.findings[thread.id].similarity
+    return not similarity.has_hidden_duplicate and all(
+        duplicate.is_earlier is False and not duplicate.has_same_writer
+        for duplicate in similarity.duplicates
+    )
 
 
 def _replied(report: Report, thread: Thread, thresholds: FlagThresholds) -> bool | None:

@@ -134,7 +134,9 @@ def _declined(report: Report, thread: Thread, audit_findings: list[AuditFinding]
     text = f" seems not to have judged the paper, yet their {_rating(thread)} counts."
     if not others or (mean := report.paper.mean_rating) is None:
         return f"{text} There is no other."
-    return f"{text} Without it the mean would be {number(fmean(others))}, not {number(mean)}."
+    if (without := number(fmean(others))) == number(mean):
+        return f"{text} The mean would be {without} without it too."
+    return f"{text} Without it the mean would be {without}, not {number(mean)}."
 
 
 def _promise(report: Report, thread: Thread, audit_findings: list[AuditFinding]) -> str:

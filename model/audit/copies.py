@@ -247,6 +247,8 @@ def _as_duplicate(
     is_stock |= len(review.keys & spread.widespread) > _SHARE_OF_A_STOCK_REVIEW * len(review.keys)
     if is_stock and words < _FEWEST_WORDS_OF_STOCK and min(share, their_share) < _NEARLY_ALL:
         return None
+    posted, their_posted = review.record.created, other.record.created
+    writers = review.record.reviewer_id, other.record.reviewer_id
     return Duplicate(
         submission_id=other.submission.id,
         number=other.submission.number,
@@ -257,6 +259,10 @@ def _as_duplicate(
         on_same_paper=review.submission.id == other.submission.id,
         share=share,
         sentences=to_show(pairs, other.record.text),
+        is_earlier=(
+            their_posted < posted if posted and their_posted and posted != their_posted else None
+        ),
+        has_same_writer=writers[0] == writers[1] if all(writers) else None,
     )
 
 

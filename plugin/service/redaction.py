@@ -45,7 +45,17 @@ def without_unknown_people(report: Report, audience: Audience) -> Report:
         for assignment in report.paper.assignments
     )
     paper = replace(report.paper, assignments=assignments)
-    return replace(report, paper=paper, workflow=report.workflow.as_known_to(audience))
+    findings = {
+        id: replace(found, similarity=_without_writers(found.similarity))
+        for id, found in report.findings.items()
+    }
+    workflow = report.workflow.as_known_to(audience)
+    return replace(report, paper=paper, findings=findings, workflow=workflow)
+
+
+def _without_writers(similarity: Similarity) -> Similarity:
+    duplicates = (replace(one, has_same_writer=None) for one in similarity.duplicates)
+    return replace(similarity, duplicates=tuple(duplicates))
 
 
 class _Redactor:

@@ -41,6 +41,10 @@ function reasonsOf(row) {
   return row.dataset.reasons.split(" ");
 }
 
+function kindsOf(row) {
+  return row.dataset.kinds.split(" ");
+}
+
 // A row passes if any of its reviews has the chosen label, or reaches the chosen number.
 function hasSignal(row, control, place, wanted) {
   const cell = row.querySelectorAll(".signal")[place];
@@ -56,6 +60,7 @@ function testsOf(view, signalControls) {
     if (values.length) tests.push((row) => values.some((value) => test(row, value)));
   };
   add("tier", (row, tier) => row.dataset.tier === tier);
+  add("kind", (row, kind) => kindsOf(row).includes(kind));
   add("track", (row, track) => row.dataset.track === track);
   add("subject_area", (row, area) => row.dataset.areas?.split("\t").includes(area));
   add("area_chair", (row, name) => `; ${row.dataset.areaChair}; `.includes(`; ${name}; `));
@@ -73,12 +78,14 @@ function withReasons(rows, view) {
   return rows.filter((row) => wanted[match]((reason) => reasonsOf(row).includes(reason)));
 }
 
-function sortName(header) {
-  return folded(header.textContent.trim()).replace(/\s+/g, "_");
+// The heading of the column that `sort` names. The first column is the priority.
+function headerFor(sort) {
+  const headers = [...document.querySelectorAll("[data-sort]")];
+  return headers.find((header) => header.dataset.sort === sort.replace(/^-/, "")) ?? headers[0];
 }
 
 function sortKey(cell, isNumeric) {
-  if (!isNumeric) return folded(cell.textContent.trim()) || null;
+  if (!isNumeric) return folded((cell.querySelector("a") ?? cell).textContent) || null;
   return cell.dataset.value === undefined ? null : Number(cell.dataset.value);
 }
 

@@ -1,67 +1,42 @@
-// Draws the view of the queue that the URL describes. Only the rows that are shown are in the table.
+// Shows the view of the queue that the URL describes, a page at a time.
+// The pages come from `source`, which is in queue-folder.js or queue-service.js.
 "use strict";
 
 const table = document.getElementById("queue");
+const body = table.tBodies[0];
 const filters = document.getElementById("filters");
-const more = document.getElementById("more");
 const controls = [...filters.querySelectorAll("[name]")];
-const signalControls = controls.filter((control) => "signal" in control.dataset);
-const headers = [...table.tHead.rows[0].cells].filter((header) => header.querySelector("button"));
-const pageSize = Number(table.dataset.pageSize);
-const furtherRows = document.getElementById("further-rows").content;
-const byPriority = [...table.tBodies[0].rows, ...furtherRows.querySelectorAll("tr")];
+const headers = [...table.querySelectorAll("[data-sort]")];
+const [pageSize, total] = [table.dataset.pageSize, table.dataset.total].map(Number);
 const counted = (count) => count.toLocaleString("en");
 const linkOf = (row) => row.querySelector(".paper a");
 
 // The view is the filters and the order, which a link can share. The place is how far down a chair is.
 const view = new URLSearchParams(location.search);
-const place = Object.fromEntries(["rows", "at", "row", "step"].map((name) => [name, view.get(name)]));
+const place = Object.fromEntries(["page", "at", "row", "step"].map((name) => [name, view.get(name)]));
 Object.keys(place).forEach((name) => view.delete(name));
-let limit = Math.max(pageSize, Number(place.rows) || 0);
-let ordered = byPriority;
-let matching = byPriority;
+// The page on the screen: its `rows` and their `start` in `order`, which has every match's id and address.
+let shown;
+let loading = Promise.resolve();
 let urlTimer;
+
+function addressWith(parameters) {
+  const whole = new URLSearchParams([...view, ...Object.entries(parameters).filter(([, value]) => value)]);
+  return whole.size ? `?${whole}` : location.pathname;
+}
+
+function currentPage() {
+  return shown.rows.length > pageSize ? "all" : shown.start / pageSize + 1;
+}
 
 function writeUrl() {
   clearTimeout(urlTimer);
-  const whole = new URLSearchParams(view);
-  if (limit > pageSize) whole.set("rows", limit);
-  if (place.at) whole.set("at", place.at);
-  history.replaceState({ row: indexOfPlace() }, "", whole.size ? `?${whole}` : location.pathname);
+  const page = currentPage();
+  history.replaceState({ row: indexOfPlace() }, "", addressWith({ page: page !== 1 && page, at: place.at }));
 }
 
 function isFiltered() {
   return controls.some((control) => control.name !== "match" && view.get(control.name));
-}
-
-function order() {
-  const [, minus, name] = (view.get("sort") ?? "").match(/^(-?)(.*)$/s);
-  const header = headers.find((one) => sortName(one) === name) ?? headers[0];
-  headers.forEach((other) => other.removeAttribute("aria-sort"));
-  header.setAttribute("aria-sort", minus ? "descending" : "ascending");
-  ordered = name ? sorted(byPriority, header, minus ? -1 : 1) : byPriority;
-}
-
-function filter() {
-  const tests = testsOf(view, signalControls);
-  const passing = ordered.filter((row) => tests.every((test) => test(row)));
-  matching = withReasons(passing, view);
-  countChips(view.get("match") === "any" ? passing : matching);
-  document.getElementById("match").hidden = !view.has("reason");
-  document.getElementById("clear").hidden = !isFiltered();
-  document.getElementById("view").textContent = describeView();
-}
-
-// A chip counts what it would show, given the other filters.
-function countChips(rows) {
-  const counts = new Map();
-  for (const reason of rows.flatMap(reasonsOf)) counts.set(reason, (counts.get(reason) ?? 0) + 1);
-  const first = matching.filter((row) => row.dataset.tier === "first").length;
-  for (const box of filters.querySelectorAll(".chips input")) {
-    const count = box.name === "tier" ? first : (counts.get(box.value) ?? 0);
-    box.parentElement.querySelector("b").textContent = counted(count);
-    box.parentElement.classList.toggle("empty", count === 0);
-  }
 }
 
 function labelOf(name, value) {
@@ -69,7 +44,7 @@ function labelOf(name, value) {
   const chip = own.find((control) => control.type === "checkbox" && control.value === value);
   if (chip) return chip.parentElement.querySelector("span").firstChild.textContent.trim();
   // A link may ask for a reason that no submission has any more, and so has no chip.
-  if (name === "reason" || name === "tier") return value.replaceAll("_", " ");
+  if (["reason", "tier", "kind"].includes(name)) return value.replaceAll("_", " ");
   return own.length ? `${own[0].dataset.label} “${value}”` : null;
 }
 
@@ -80,11 +55,11 @@ function describeView() {
     reasons.join(view.get("match") === "any" ? " or " : " and "),
     ...others.map(([name, value]) => labelOf(name, value)),
   ].filter(Boolean);
-  return parts.length ? `${counted(matching.length)} of ${counted(byPriority.length)}: ${parts.join(" · ")}` : "";
+  return parts.length ? `${counted(shown.order.length)} of ${counted(total)}: ${parts.join(" · ")}` : "";
 }
 
-function addressOf(row) {
-  const address = new URL(linkOf(row).getAttribute("href"), location.href);
+function inView(href) {
+  const address = new URL(href, location.href);
   if (view.size) address.searchParams.set("view", view);
   return address.href;
 }
@@ -92,18 +67,60 @@ function addressOf(row) {
 // Rows are copied, because taking a row out of a long template is slow.
 function copyOf(row) {
   const copy = document.importNode(row, true);
-  if (view.size) linkOf(copy).href = addressOf(row);
+  if (view.size) linkOf(copy).href = inView(linkOf(row).getAttribute("href"));
   return copy;
 }
 
-function draw(count = limit) {
-  const shown = document.createDocumentFragment();
-  for (const row of matching.slice(0, count)) shown.append(copyOf(row));
-  table.tBodies[0].replaceChildren(shown);
-  document.getElementById("shown").textContent = matching.length
-    ? `Showing ${counted(Math.min(count, matching.length))} of ${counted(matching.length)}`
+function drawRows(rows, start) {
+  const copies = document.createDocumentFragment();
+  for (const row of rows) copies.append(copyOf(row));
+  body.replaceChildren(copies);
+  document.getElementById("shown").textContent = rows.length
+    ? `Showing ${counted(start + 1)} to ${counted(start + rows.length)} of ${counted(shown.order.length)}`
     : "No submission matches.";
-  more.hidden = count >= matching.length;
+}
+
+function drawPager() {
+  const [page, count] = [currentPage(), shown.order.length];
+  const targets = {
+    "previous-page": shown.start > 0 && page - 1,
+    "next-page": shown.start + shown.rows.length < count && page + 1,
+    "all-pages": shown.canShowAll && shown.rows.length < count && "all",
+  };
+  for (const [id, target] of Object.entries(targets)) {
+    Object.assign(document.getElementById(id), { hidden: !target, href: addressWith({ page: target }) });
+  }
+}
+
+function show(page) {
+  shown = page;
+  drawRows(shown.rows, shown.start);
+  drawPager();
+  for (const box of filters.querySelectorAll(".chips input")) {
+    const count = shown.counts.get(box.value) ?? 0;
+    box.parentElement.querySelector("b").textContent = counted(count);
+    box.parentElement.classList.toggle("empty", count === 0);
+  }
+  const sort = view.get("sort") ?? "";
+  headers.forEach((header) => header.removeAttribute("aria-sort"));
+  headerFor(sort).setAttribute("aria-sort", sort.startsWith("-") ? "descending" : "ascending");
+  document.getElementById("match").hidden = !view.has("reason");
+  document.getElementById("clear").hidden = !isFiltered();
+  document.getElementById("view").textContent = describeView();
+  const textSearch = document.getElementById("text-search");
+  if (textSearch) textSearch.search = new URLSearchParams({ q: view.get("q") ?? "" });
+}
+
+async function goTo(page) {
+  table.setAttribute("aria-busy", "true");
+  const found = await (loading = source.load(view, page));
+  if (!found) return false;
+  table.removeAttribute("aria-busy");
+  place.at = null;
+  show(found);
+  writeUrl();
+  if (table.getBoundingClientRect().top < 0) table.scrollIntoView();
+  return true;
 }
 
 function showControls() {
@@ -120,53 +137,53 @@ function readControl(control) {
   if (control.type === "checkbox" ? control.checked : control.value) view.append(control.name, control.value);
 }
 
-function startOver() {
-  [limit, place.at] = [pageSize, null];
-  filter();
-  draw();
-  writeUrl();
-}
-
 function sortBy(header) {
-  const isDescending = header.getAttribute("aria-sort") === "ascending";
+  const sort = view.get("sort") ?? "";
+  const isDescending = headerFor(sort) === header && !sort.startsWith("-");
   if (header === headers[0] && !isDescending) view.delete("sort");
-  else view.set("sort", `${isDescending ? "-" : ""}${sortName(header)}`);
-  order();
-  startOver();
+  else view.set("sort", `${isDescending ? "-" : ""}${header.dataset.sort}`);
+  goTo(1);
 }
 
-function focusRow(index, options) {
-  if (!matching[index]) return;
-  if (index >= limit) {
-    limit = Math.ceil((index + 1) / pageSize) * pageSize;
-    draw();
-  }
-  linkOf(table.tBodies[0].rows[index]).focus(options);
+const rowAt = (index) => body.rows[index - shown.start];
+
+async function focusRow(index, options) {
+  if (!shown.order[index]) return;
+  if (!rowAt(index) && !(await goTo(Math.floor(index / pageSize) + 1))) return;
+  if (rowAt(index)) linkOf(rowAt(index)).focus(options);
 }
 
 function indexOfPlace() {
-  return matching.findIndex((row) => row.dataset.id === place.at);
+  return shown.order.findIndex(([id]) => id === place.at);
+}
+
+// Moves to the next or previous row. A chair who has scrolled away starts from the top row on the screen.
+function stepBy(step) {
+  const top = Math.max(table.tHead.getBoundingClientRect().bottom, 0);
+  const isBelowTop = (row) => row.getBoundingClientRect().bottom > top;
+  const index = indexOfPlace();
+  const row = rowAt(index);
+  if (row && isBelowTop(row) && row.getBoundingClientRect().top < window.innerHeight) focusRow(index + step);
+  else focusRow(shown.start + ([...body.rows].find(isBelowTop)?.sectionRowIndex ?? body.rows.length - 1));
 }
 
 // A submission's page finds its neighbours in this, without loading the queue again.
 function rememberOrder() {
-  const addresses = matching.map((row) => linkOf(row).getAttribute("href"));
-  remember("sessionStorage", "order", { queue: location.pathname, view: `${view}`, addresses });
+  remember("sessionStorage", "order", { queue: location.pathname, view: `${view}`, links: shown.order });
 }
 
-function arrive() {
+async function arrive() {
   let index = indexOfPlace();
   // A page that was opened from a shared link asks the queue for its neighbour.
-  const neighbour = index >= 0 && Number(place.step) && matching[index + Number(place.step)];
+  const neighbour = index >= 0 && Number(place.step) && shown.order[index + Number(place.step)];
   if (neighbour) {
     rememberOrder();
-    location.replace(addressOf(neighbour));
+    location.replace(inView(neighbour[1]));
     return;
   }
   // A submission leaves the view once its flag is handled. Another then stands in its row.
-  if (index < 0 && place.at) index = Math.min(Number(place.row ?? history.state?.row ?? -1), matching.length - 1);
-  draw();
-  focusRow(index, { preventScroll: true });
+  if (index < 0 && place.at) index = Math.min(Number(place.row ?? history.state?.row ?? -1), shown.order.length - 1);
+  await focusRow(index, { preventScroll: true });
   scrollToPlace(index);
 }
 
@@ -176,44 +193,50 @@ function scrollToPlace(index) {
   const left = recall("sessionStorage", "scrolling");
   const isReturn = performance.getEntriesByType("navigation")[0]?.type !== "navigate";
   if (isReturn && left?.address === location.href) window.scrollTo(0, left.top);
-  else if (index >= 0) table.tBodies[0].rows[index].scrollIntoView({ block: "center" });
+  else if (rowAt(index)) rowAt(index).scrollIntoView({ block: "center" });
   else if (isFiltered()) filters.scrollIntoView();
 }
+
+// On a phone, what stands above the queue is folded, so that the first rows are on the first screen.
+const phone = matchMedia("(max-width: 44rem)");
+const foldForPhone = () => document.querySelectorAll(".phone-fold").forEach((part) => (part.open = !phone.matches));
+phone.addEventListener("change", foldForPhone);
 
 for (const header of headers) {
   header.querySelector("button").addEventListener("click", () => sortBy(header));
 }
 filters.addEventListener("input", (event) => {
   readControl(event.target);
-  startOver();
+  goTo(1);
 });
 filters.addEventListener("submit", (event) => event.preventDefault());
-filters.elements.q.addEventListener("keydown", (event) => {
+filters.elements.q.addEventListener("keydown", async (event) => {
   if (event.key !== "Enter" || event.isComposing) return;
   event.preventDefault();
-  if (matching.length === 1) linkOf(table.tBodies[0].rows[0]).click();
-  else focusRow(0);
+  await loading;
+  if (shown.order.length === 1) linkOf(body.rows[0]).click();
+  else focusRow(shown.start);
 });
 document.getElementById("clear").addEventListener("click", () => {
-  for (const name of ["reason", "tier", ...controls.map((control) => control.name)]) view.delete(name);
+  for (const name of ["reason", "tier", "kind", ...controls.map((control) => control.name)]) view.delete(name);
   showControls();
-  startOver();
+  goTo(1);
   filters.elements.q.focus();
 });
-more.addEventListener("click", () => {
-  const firstNew = limit;
-  limit += 5 * pageSize;
-  draw();
-  focusRow(firstNew, { preventScroll: true });
-  writeUrl();
-});
-table.tBodies[0].addEventListener("focusin", (event) => {
+for (const link of document.querySelectorAll(".pager a")) {
+  link.addEventListener("click", async (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    if (await goTo(new URL(link.href).searchParams.get("page"))) focusRow(shown.start);
+  });
+}
+body.addEventListener("focusin", (event) => {
   place.at = event.target.closest("tr").dataset.id;
   // Browsers limit how often the URL may change, and a held key would pass that.
   clearTimeout(urlTimer);
   urlTimer = setTimeout(writeUrl, 150);
 });
-table.tBodies[0].addEventListener("click", (event) => {
+body.addEventListener("click", (event) => {
   if (!event.target.closest("a")) return;
   place.at = event.target.closest("tr").dataset.id;
   writeUrl();
@@ -222,18 +245,14 @@ table.tBodies[0].addEventListener("click", (event) => {
 window.addEventListener("pagehide", () => {
   remember("sessionStorage", "scrolling", { address: location.href, top: window.scrollY });
 });
-window.addEventListener("beforeprint", () => draw(Infinity));
+window.addEventListener("beforeprint", () => source.rowsToPrint() && drawRows(source.rowsToPrint(), 0));
 window.addEventListener("afterprint", () => {
-  draw();
+  drawRows(shown.rows, shown.start);
   focusRow(indexOfPlace(), { preventScroll: true });
 });
-onKeys({
-  j: () => focusRow(indexOfPlace() + 1),
-  k: () => focusRow(indexOfPlace() - 1),
-  "/": () => filters.elements.q.focus(),
-});
+onKeys({ j: () => stepBy(1), k: () => stepBy(-1), "/": () => filters.elements.q.focus() });
 
+foldForPhone();
 showControls();
-order();
-filter();
+show(source.firstPage(view, place.page));
 arrive();

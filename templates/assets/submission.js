@@ -32,17 +32,16 @@ function viaQueue(view, hints) {
 function linkNeighbours() {
   const view = currentView();
   const order = recall("sessionStorage", "order");
-  const own = new URL(steps.dataset.address, location.href).href;
-  const isKnown = order?.queue === queue.pathname && order.view === view;
-  const index = isKnown ? order.addresses.findIndex((one) => new URL(one, queue).href === own) : -1;
+  const isKnown = order?.links && order.queue === queue.pathname && order.view === view;
+  const index = isKnown ? order.links.findIndex(([id]) => id === steps.dataset.id) : -1;
   back.href = viaQueue(view, index < 0 ? {} : { row: index });
   for (const [link, step] of [[previous, -1], [next, 1]]) {
     if (index < 0) link.href = viaQueue(view, { step });
-    else if (order.addresses[index + step]) link.href = inView(order.addresses[index + step], view);
+    else if (order.links[index + step]) link.href = inView(order.links[index + step][1], view);
     else link.removeAttribute("href");
   }
   if (index < 0) return;
-  const [position, count] = [index + 1, order.addresses.length].map((n) => n.toLocaleString("en"));
+  const [position, count] = [index + 1, order.links.length].map((n) => n.toLocaleString("en"));
   document.getElementById("position").textContent = `${position} of ${count}`;
 }
 

@@ -364,6 +364,9 @@ def _author_ids(note: Note) -> list[str]:
     return list(dict.fromkeys(filter(is_person, listed)))
 
 
+# A withdrawal's form has a free statement, and a fixed sentence that the authors only tick.
+_STATEMENTS = frozenset({"comment", "desk_reject_comments"})
+_TICKS = frozenset({"withdrawal_confirmation", "withdrawal confirmation"})
 _STATUSES = {
     NoteKind.WITHDRAWAL: Status.WITHDRAWN,
     NoteKind.DESK_REJECTION: Status.DESK_REJECTED,
@@ -439,7 +442,8 @@ def _add(batch: ImportBatch, note: Note, source: str, place: str) -> None:
     elif kind is NoteKind.DECISION:
         add_decision(batch, note, reply)
     elif kind in _STATUSES:
-        batch.records.append(Withdrawal(**reply, status=_STATUSES[kind]))
+        comment = "" if note.is_for_chairs_alone else message(note, _STATEMENTS, _TICKS)
+        batch.records.append(Withdrawal(**reply, status=_STATUSES[kind], comment=comment))
     elif kind in (NoteKind.COMMENT, NoteKind.REBUTTAL):
         batch.records.append(comment_of(batch, note, reply))
     elif kind is NoteKind.OTHER:

@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import replace
+from urllib.parse import parse_qsl
 
 import numpy as np
 import pytest
@@ -10,7 +11,10 @@ from pypdf import PdfReader
 from support import factories as make
 from support.accessibility import assert_accessible
 from support.browser import chromium
+from werkzeug.datastructures import MultiDict
 
+from chairside.analytics.pages.queue_view import QueueView
+from chairside.analytics.triage.ranking import rank
 from chairside.core.predictions import TextPrediction, TextRating
 from chairside.core.records import Export, MetaReview, Person, Role
 from chairside.core.report import Flag, Reason, Report, ReviewFindings
@@ -25,6 +29,10 @@ SENTENCE = "It is **not new**, as $x_i^2$ shows."
 WIDE = "|" + " long heading |" * 12 + "\n|" + "-|" * 12 + "\n|" + " 1 |" * 12
 REVIEW = f"{SENTENCE}\n\n- one\n- two\n\n{WIDE}\n\n![plot](https://example.org/a.png)"
 
+TOO_WIDE_TO_PRINT = "\n".join(
+    ("| a " * 20, "|-" * 20, "| 0.123456 " * 20, "", "$$" + "x_1 + " * 60 + r"\text{theEnd}$$")
+)
+
 
 def records():
     for number in range(1, PAPERS + 1):
@@ -34,6 +42,7 @@ def records():
         yield make.review(2, 1 + number % 10, paper=id, aspects={"soundness": 3})
     yield make.review(1, 6, text=REVIEW, aspects={"soundness": 2}, confidence=4)
     yield make.review(1, 3, text="", before_rebuttal=True)
+    yield make.review(1, 3, paper="p2", text=TOO_WIDE_TO_PRINT)
     yield make.comment("public", on=2, role=Role.PUBLIC, text="See my **earlier** work.")
     yield make.comment("response", "p1-1", on=5, text="It *is* new.")
     yield make.comment("chair", on=6, role=Role.CHAIR, signature="Area Chair 9b", text="Reply!")
@@ -118,16 +127,17 @@ def test_the_filter_order_place_and_focus_survive_every_way_back(visit):
     page.click(".chips label:has-text('Borderline')")
     for _ in range(2):
         page.get_by_role("button", name="Mean rating").click()
-    page.click("#more")
+    assert numbers(page)[0] == 19
+    page.get_by_role("link", name="Next page").click()
     order = numbers(page)
-    assert (len(order), order[0]) == (140, 19)
+    assert len(order) == 40
     for go_back in (page.go_back, page.get_by_role("link", name="Attention queue").click):
-        page.locator("#queue tbody a").nth(129).click()
+        page.locator("#queue tbody a").nth(29).click()
         expect(page.locator("#position")).to_have_text("130 of 140")
         go_back()
-        assert_place(page, order, order[129])
+        assert_place(page, order, order[29])
     page.reload()
-    assert_place(page, order, order[129])
+    assert_place(page, order, order[29])
 
 
 def test_a_reload_right_after_scrolling_stays_where_it_was(visit):
@@ -161,7 +171,7 @@ def test_filters_in_a_link_combine(visit):
     for query, wanted in {
         "reason=borderline&reason=thin_review": lambda n: n % 6 == 1,
         "reason=borderline&reason=thin_review&match=any&track=Systems": lambda n: n % 6 == 4,
-        "tier=first&q=Study+27": lambda n: n in (127, 271, 277),
+        "tier=first&q=Study+7": lambda n: n in (7, 37, 67, 73, 79),
         "area_chair=Ana+Núñez&track=Systems": lambda n: n % 6 == 4,
         "reason=too_few_reviews": lambda n: False,
         "area_chair=Nobody": lambda n: False,
@@ -180,6 +190,9 @@ def test_search_takes_a_link_a_number_a_name_and_a_formula(visit):
         "#12": [12],
         "nunez 12": [112, 121, 124, 127],
         "sparse k-nn": [1],
+        "Submission12": [12],
+        "Venue/Submission12/Authors submission 5": [5, 12],
+        "“Sparse”, k–NN": [1],
         "Sparse $k$-NN": [1],
     }.items():
         page.get_by_role("searchbox").fill(text)
@@ -187,6 +200,68 @@ def test_search_takes_a_link_a_number_a_name_and_a_formula(visit):
     page.keyboard.press("Enter")
     expect(page.locator("h1 math")).to_be_visible()
     assert page.title() == "Sparse k-NN · Chairside"
+
+
+def test_the_service_finds_the_same_rows_and_counts_as_the_folder(visit):
+    ranked = rank(report_of(paper).entry() for paper in make.venue(*records()).papers)
+    for query in (
+        "sort=-mean_rating&page=2",
+        "sort=submission&page=99&kind=other",
+        "sort=-priority&track=Theory&page=all",
+        "reason=borderline&reason=thin_review&match=any&q=nunez",
+        "tier=first&sort=nothing&page=x",
+        "q=“sparse”,+k–NN",
+        "q=Submission+12+%237+paper9",
+    ):
+        page, view = visit(f"index.html?{query}"), QueueView(ranked, MultiDict(parse_qsl(query)))
+        assert numbers(page) == [entry.number for entry in view.page.items] != [], query
+        counts = page.locator(".chips input").evaluate_all(
+            "all => all.map(box => [box.value, +box.nextSibling.lastChild.textContent])"
+        )
+        assert counts == [[value, view.counts[value]] for value, _ in counts], query
+
+
+def test_keys_and_sorting_start_from_what_is_on_the_screen(visit):
+    page = visit("index.html")
+    rows = page.locator("#queue tbody a")
+    page.keyboard.press("j")
+    rows.nth(60).evaluate("link => link.scrollIntoView()")
+    page.keyboard.press("j")
+    assert 57 < page.evaluate("document.activeElement.closest('tr').sectionRowIndex") <= 60
+    page.get_by_role("button", name="Mean rating").click()
+    expect(rows.first).to_be_in_viewport()
+
+
+def test_a_phone_shows_the_first_row_and_the_reasons_at_once(visit):
+    page = visit("index.html")
+    page.set_viewport_size({"width": 390, "height": 664})
+    expect(page.locator("#queue tbody tr").first).to_be_in_viewport(ratio=1)
+    page.get_by_text("Filter by reason").click()
+    page.click(".chips label:has-text('Borderline')")
+    page.locator("#queue tbody a").first.click()
+    expect(page.locator(".flags li").first).to_be_in_viewport(ratio=1)
+
+
+def test_area_chairs_sort_by_any_column(visit):
+    page = visit("area-chairs.html")
+    for heading, first in (("Submissions", "Area"), ("Submissions", "Ana"), ("Area chair", "Ana")):
+        page.get_by_role("button", name=heading).click()
+        assert page.inner_text("#area-chairs tbody a").startswith(first)
+
+
+def test_in_print_what_is_too_wide_shrinks_alone_and_numbers_stay_whole(visit):
+    def printed(address):
+        pieces = []
+        for sheet in PdfReader(io.BytesIO(visit(address).pdf(format="A4"))).pages:
+            sheet.extract_text(
+                visitor_text=lambda text, scale, _, __, size: pieces.append((text, scale[0] * size))
+            )
+        [size] = [size for text, size in pieces if text.startswith("Confidential")]
+        return "".join(text for text, _ in pieces), size
+
+    text, size = printed("submissions/p2.html")
+    assert (text.count("0.123456"), "theEnd" in text) == (20, True)
+    assert size == pytest.approx(printed("submissions/p3.html")[1])
 
 
 def test_the_printed_queue_has_the_whole_view_and_headings_on_every_sheet(visit):

@@ -1,8 +1,15 @@
 """Quotations under a flag read whole, and lead to their place."""
 
+import re
+
 import pytest
+from support.factories import PLAIN_TEXT, comment, review
+from support.pages import render_submission
+from support.reports import rated, report_on
 
 from chairside.analytics.pages.review_text import whole_excerpt
+from chairside.core.audit import LAST_WORD, AuditCheck, AuditFinding
+from chairside.core.report import ReviewFindings
 
 
 @pytest.mark.parametrize(
@@ -26,3 +33,19 @@ from chairside.analytics.pages.review_text import whole_excerpt
 def test_a_quotation_neither_starts_nor_stops_midway(text, span, quotation):
     start = text.index(span)
     assert whole_excerpt(text, start, start + len(span)).striptags() == quotation
+
+
+@pytest.mark.parametrize("source", [None, LAST_WORD, "reply"])
+def test_see_reviewer_leads_to_the_sentence(source):
+    sentence = "The authors are clueless, as in:"
+    text = f"{PLAIN_TEXT}\n\n{sentence}\n- Lemma 2"
+    start = text.index(sentence)
+    rude = AuditFinding(
+        kind=AuditCheck.RUDE, span=(start, start + len(sentence)), comment_id=source
+    )
+    records = review(3, 3, text=text, last_word=text), comment("reply", "p1-3", by=3, text=text)
+    found = {"p1-3": ReviewFindings(audit_findings=(rude,))}
+    page = render_submission(report_on(*rated(3, 3), *records, findings=found))
+    [anchor] = re.findall('href="#([^"]*)">See Reviewer 3', page)
+    assert re.findall(f'id="{anchor}">([^<]*)', page) == [sentence]
+    assert f"<blockquote>{sentence} Lemma 2" in page

@@ -62,7 +62,9 @@ def titles(page):
 
 def test_the_queue_pages_searches_and_filters(page):
     assert len(titles(page)) == 100
-    page.click("#more")
+    page.get_by_role("link", name="Next page").click()
+    assert (len(titles(page)), page.inner_text("#shown")) == (31, "Showing 101 to 131 of 131")
+    page.get_by_role("link", name="Show all").click()
     assert len(titles(page)) == 131
     page.fill("[name=q]", "etude 12")
     page.select_option("[name=track]", "Theory")

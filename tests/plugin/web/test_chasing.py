@@ -246,3 +246,14 @@ def test_a_chair_goes_from_today_to_a_reminder(service, url):
         assert_accessible(page)
         page.get_by_role("link", name="Send reminders for this stack").click()
         assert page.locator("[name=debt]").count() == 3
+
+
+def test_a_long_error_leaves_the_table_in_shape(service, url):
+    error = "Not sent: POST /messages/requests with 404: " + "Venue/Submission1/Reviewers/" * 4
+    with signed_in_page(service, url, "pat") as page:
+        page.goto(f"{page.url}chase?list=late-reviews")
+        page.locator("[data-label=Reminded]").first.evaluate(
+            "(cell, html) => cell.innerHTML = html", f'<small class="reminded">{error}</small>'
+        )
+        assert page.locator(".pending").bounding_box()["width"] <= 1048
+        assert page.locator(".pending .paper").first.bounding_box()["width"] > 250

@@ -3,6 +3,7 @@
 import csv
 import io
 
+import pytest
 from playwright.sync_api import expect
 from support.accessibility import assert_accessible
 from support.browser import chromium
@@ -53,8 +54,12 @@ def test_the_view_outlasts_handling_a_flag(live, openreview, url):
         page.locator("#queue").get_by_role("link", name="Study number 3").click()
         expect(page.locator("#discussion math")).to_be_visible()
         flag = page.locator(".flags li", has_text="Reviewers far apart")
+        page.set_viewport_size({"width": 390, "height": 664})
+        flag.evaluate("flag => scrollBy(0, flag.getBoundingClientRect().top - 150)")
         flag.get_by_role("button", name="Mark as handled").click()
         page.get_by_text("Handled by Pat Example").wait_for()
+        page.wait_for_load_state()
+        assert flag.bounding_box()["y"] == pytest.approx(150, abs=2)
         expect(page.locator("#position")).to_have_text("1 of 3")
         assert_accessible(page)
         page.get_by_role("link", name="Attention queue").click()

@@ -1,3 +1,4 @@
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
@@ -87,6 +88,11 @@ def test_pages_say_who_is_signed_in(service):
     for person, name in product(("pat", "arun"), ("", "chase", "digest", "submission?id=p2")):
         html = service.get(person, name).text
         assert f"Signed in as {person}@example.org" in html.partition("</header>")[0]
+
+
+def test_the_digests_page_names_its_venue(service):
+    [name] = re.findall("<h1>(.*)</h1>", service.get("pat", "").text)
+    assert f'<p class="kicker">{name}</p>' in service.get("pat", "digest").text
 
 
 def test_a_note_is_read_by_its_audience_alone(service):

@@ -18,10 +18,12 @@ from support.exports import (
     write_notes,
     write_table,
 )
+from support.pages import render_submission
 
 from chairside.core.config import FormConfig, VenueConfig
 from chairside.core.errors import InputError
 from chairside.core.records import Complaint, Review, Status
+from chairside.core.report import Report
 from chairside.plugin.importers.forms.form import Form
 from chairside.plugin.openreview.notes.readers import is_confidential as is_secret
 from chairside.plugin.openreview.notes.readers import read_invitation, read_notes
@@ -141,6 +143,24 @@ def test_deleted_and_withdrawn_notes(tmp_path):
     assert (paper.threads, paper.submission.status) == ((), Status.WITHDRAWN)
     reversion = note("v", "Withdrawal_Reversion", {}, by="Program_Chairs", on=4)
     assert paper_of(tmp_path, paper_note(), withdrawal, reversion).is_active
+
+
+@pytest.mark.parametrize(
+    ("kind", "by", "field"),
+    [
+        ("Withdrawal", "Authors", "comment"),
+        ("Desk_Rejection", "Program_Chairs", "desk_reject_comments"),
+    ],
+)
+def test_the_statement_of_a_withdrawal_is_shown_unless_it_is_for_chairs(tmp_path, kind, by, field):
+    ticked = "I have read and agree with the venue's withdrawal policy on behalf of my co-authors."
+    content = {"withdrawal_confirmation": ticked, field: "Lemma 2 is **wrong**."}
+    for readers in (["everyone"], CHAIRS):
+        withdrawal = note("w", kind, content, by=by, on=3, readers=readers)
+        paper = paper_of(tmp_path, paper_note(), withdrawal)
+        page = render_submission(Report(venue_name="V", paper=paper, accept_rate=0.3))
+        assert ("Lemma 2 is <strong>wrong" in page) is (readers != CHAIRS)
+        assert "I have read" not in page
 
 
 @pytest.mark.parametrize(
