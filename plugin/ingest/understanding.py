@@ -70,6 +70,11 @@ class UnderstoodForm:
     open_question: str
     """What the chair has to settle before anything can be kept."""
 
+    @property
+    def lacks_rating(self) -> bool:
+        """The open question is which question gives the overall rating."""
+        return bool(self.open_question) and not (self.scale or self.words)
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Understanding:
@@ -90,6 +95,7 @@ class FormAnswers:
     scale: str
     higher_is_better: bool | None
     words: list[str]
+    has_no_rating: bool
 
 
 def describe_batch(batch: ImportBatch, hidden: Collection[str]) -> Understanding:
@@ -206,6 +212,11 @@ def corrected(
 
 def _form_changes(form: UnderstoodForm, answers: FormAnswers, config: FormConfig) -> Table:
     changes = _role_changes(form, answers.roles, config)
+    if form.lacks_rating:
+        if "rating" not in changes and not answers.has_no_rating:
+            cure = "Choose one below, or say that the form has none."
+            raise InputError("The overall rating", "no question is used for it", cure)
+        changes = {"rating": "", "rating_after": ""} | changes
     if "rating" in changes:
         # The scale on the page was that of another question.
         return changes | {"scale": None, "higher_is_better": None, "words": {}}
@@ -230,9 +241,6 @@ def _role_changes(form: UnderstoodForm, roles: list[QuestionRole], config: FormC
             raise InputError(both, "only one question can have that use", "Change the other.")
         if names != [question.name for question in form.questions if question.role is role]:
             changes[role.value] = "".join(names) if role in _SINGLE_ROLES else names
-    if form.open_question and not (form.scale or form.words):
-        # Giving no question the rating's role is an answer too.
-        changes = {"rating": "", "rating_after": ""} | changes
     secret = QuestionRole.CONFIDENTIAL
     banned = [q for q, role in chosen if role is secret and q.role is not secret]
     opened = [q for q, role in chosen if q.role is secret and role not in _SECRET_ROLES]

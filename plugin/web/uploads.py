@@ -217,6 +217,7 @@ def _corrected_config(upload: Upload, understanding: Understanding) -> VenueConf
                 scale=form.get(f"scale-{n}", "").strip(),
                 higher_is_better={"high": True, "low": False}.get(form.get(f"best-{n}", "")),
                 words=[form[f"word-{n}-{i}"] for i in range(len(one.words))],
+                has_no_rating=f"unrated-{n}" in form,
             )
             for n, one in enumerate(understanding.forms)
         ]

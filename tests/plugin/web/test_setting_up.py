@@ -193,6 +193,7 @@ def test_the_rating_is_chosen_among_equal_candidates(service, owner, tmp_path):
     with write_cmt(tmp_path / "Reviews.xls", rows).open("rb") as file:
         wizard = Wizard(owner, submit(owner, "/new-venue", venue=NAME, files=file))
     assert "the overall rating could be" in wizard.text
+    assert "no question is used for it" in words(wizard.send())
     both = wizard.send({"Overall score": "rating", "Overall rating": "rating"})
     assert "only one question" in words(both)
     wizard.send({"Overall score": "rating", "Overall rating": "other"})
