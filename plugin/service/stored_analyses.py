@@ -19,7 +19,7 @@ from ...core.db.key_value import DerivedTable
 from ...core.db.roster import load_roster
 from ...core.db.rows import lock, save_rows
 from ...core.db.venues import count_records, is_stored, load_submissions, stored_config
-from ...core.permissions import Chair, ChairRole, Pseudonyms
+from ...core.permissions import Chair, ChairRole, Pseudonyms, meanings_of, names_of
 from ...core.records import Decision
 from ...core.report import QueueEntry
 from .chair_view import ChairView, left_out_of_figures
@@ -54,9 +54,22 @@ def load_groups(connection: Connection, venue: str) -> Groups:
     return groups
 
 
-def replace_groups(connection: Connection, venue: str, groups: Groups) -> None:
-    table = schema.submission_groups
+def replace_groups(connection: Connection, chair_view: ChairView, groups: Groups) -> None:
+    """Store these groups. The submissions hidden from the chair keep the values that they had."""
+    table, venue = schema.submission_groups, chair_view.venue
     lock(connection, table, venue)
+    ids = left_out_of_figures(connection, venue, chair_view.viewer)
+    hidden = {
+        name for one in load_submissions(connection, venue, ids).values() for name in names_of(one)
+    }
+    stored = load_groups(connection, venue)
+    groups = {
+        grouping: {
+            **values,
+            **{e: v for e, v in stored.get(grouping, {}).items() if hidden & meanings_of(e)},
+        }
+        for grouping, values in groups.items()
+    }
     connection.execute(delete(table).filter_by(venue=venue))
     rows = (
         {"venue": venue, "grouping": grouping, "entry": entry, "value": value}

@@ -88,7 +88,7 @@ def set_groups(slug: str) -> ResponseReturnValue:
         return see_other("analysis")
     with site().store.writing() as connection:
         chair_view = open_chair_view(connection, slug)
-        replace_groups(connection, chair_view.venue, groups)
+        replace_groups(connection, chair_view, groups)
         _ask_for_analysis(connection, chair_view)
     site().wake(JobKind.ANALYZE)
     flash(" ".join(["The groups are saved." if groups else "The groups are removed.", *notices]))
