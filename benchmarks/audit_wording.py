@@ -1,6 +1,6 @@
 """Rates, recall and speed of the checks that read a review's own words, and a sample to read.
 
-    python benchmarks/audit_wording.py FOLDER... [--labels FILE] [--show N]
+    python benchmarks/audit_wording.py FOLDER... [--labels FILE] [--show N] [--split test]
 
 Each folder holds notes.jsonl.gz, and may hold a file called before.*. With --show the output
 quotes reviews, so it is as confidential as they are.
@@ -37,7 +37,8 @@ HOLDS_BACK = re.compile(
 @click.argument("folders", nargs=-1, required=True, type=Path)
 @click.option("--labels", type=Path, help="A table with review_id, fault and present.")
 @click.option("--show", default=0, help="How many reviews to draw for each check.")
-def main(folders, labels, show):
+@click.option("--split", help="Take only the papers to which split.csv gives this split.")
+def main(folders, labels, show, split):
     raised = defaultdict(dict)
     seen = set()
     promises = {}
@@ -46,7 +47,7 @@ def main(folders, labels, show):
     for folder in folders:
         before = next(folder.glob("before.*"), None)
         venue = chairside.load(folder / "notes.jsonl.gz", before=before)
-        cases = [(paper, thread) for paper in venue.papers for thread in paper.threads]
+        cases = [(paper, t) for paper in papers_in(venue, folder, split) for t in paper.threads]
         start = time.process_time()
         found = [check_wording(*case) for case in cases]
         seconds = (time.process_time() - start) * 20_000 / len(cases)
@@ -66,6 +67,14 @@ def main(folders, labels, show):
         print_recall(labels, raised, seen)
     if show:
         print_sample(raised, show)
+
+
+def papers_in(venue, folder, split):
+    if split is None:
+        return venue.papers
+    with (folder / "split.csv").open(encoding="utf-8") as file:
+        ids = {row["submission_id"] for row in csv.DictReader(file) if row["split"] == split}
+    return [paper for paper in venue.papers if paper.id in ids]
 
 
 def plant_promises(cases):
@@ -122,8 +131,7 @@ def print_sample(raised, size):
         cases = list(raised[kind].values())
         print(f"\n## {kind}: {min(size, len(cases))} of {len(cases)}\n")
         for name, thread, finding in random.Random(0).sample(cases, min(size, len(cases))):
-            is_about_absence = kind in (AuditCheck.VAGUE_CRITICISM, AuditCheck.SUMMARY_ONLY)
-            text = thread.review.text if is_about_absence else finding.quote(thread)
+            text = finding.quote(thread)
             facts = f"{name} {thread.id}, {thread.rating_before} to {thread.review.rating}"
             print(f"- {facts} {finding.breach or ''}: {' '.join(text.split())}")
 

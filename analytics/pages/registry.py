@@ -154,7 +154,7 @@ _PAGES = (
         permission=Viewer.can_view_analysis,
         tab="Analysis",
     ),
-    Page(name="phrases", template="web/phrases.html", permission=Viewer.can_view_planted_phrases),
+    Page(name="phrases", template="setup/phrases.html", permission=Viewer.can_view_planted_phrases),
     Page(name="digest", template="web/digest.html", permission=Viewer.can_view_venue, tab="Digest"),
     Page(
         name="settings",

@@ -51,7 +51,7 @@ _ASKS_TO_CITE = compile_phrase(
     "(references|citations|following (papers|works|articles|studies))"
     "|(missing|misses|uncited|omit*|overlook*) ~3 (references|citations|(related|relevant) work*)"
     "|(references|citations|papers|works) ~3 (missing|(should|must) be (added|included|discussed))"
-    "|(not|fail* to) [been] (cite|cited)"
+    "|(not|fail* to) [been] (cite|cited)|cite (these|the following)"
 )
 
 

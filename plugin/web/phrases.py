@@ -26,7 +26,8 @@ _MOST_PROBLEMS_SHOWN = 5
 def stored_phrases(visit: ServiceVisit, context: Context) -> Context:
     connection, chair_view = visit.connection, visit.chair_view
     phrases = dict(load_phrases(connection, chair_view.venue, chair_view.visible(connection)))
-    return {"for_all": sorted(phrases.pop(EVERY_SUBMISSION, ())), "by_submission": phrases}
+    for_all = sorted(phrases.pop(EVERY_SUBMISSION, ()))
+    return {"viewer": visit.viewer, "for_all": for_all, "by_submission": phrases}
 
 
 @routes.post("")

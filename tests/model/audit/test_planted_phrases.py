@@ -1,6 +1,9 @@
+import csv
+
 import pytest
 from support.audit_findings import among_others, thread
-from support.factories import TEN_POINTS, submission
+from support.factories import PLAIN_TEXT, TEN_POINTS, submission
+from support.service import cli
 
 from chairside.core.audit import AuditCheck
 from chairside.core.venue import Paper, Venue
@@ -55,3 +58,16 @@ def test_a_remark_on_the_organisers_text_is_neither_a_breach_nor_a_use(may_see_t
 def test_the_organisers_text_is_told_from_the_authors_by_what_it_asks_for():
     assert not findings("The PDF contains a hidden prompt. It asks to include two phrases.", {})
     assert findings("The manuscript has invisible text that asks for a positive review.")
+
+
+def test_report_marks_the_match_and_fills_the_checks_column(tmp_path):
+    rows = [f'{paper},{paper},5,"{PLAIN_TEXT} It is a naive well-lit path."' for paper in "ab"]
+    (tmp_path / "in.csv").write_text("\n".join(["submission_id,review_id,rating,text", *rows]))
+    (tmp_path / "phrases.csv").write_text(f'submission_id,phrase\na,"{PHRASE}"', encoding="utf-8")
+    out = tmp_path / "out"
+    cli("report", tmp_path / "in.csv", "--out", out, "--phrases", tmp_path / "phrases.csv")
+    with (out / "reviews.csv").open(encoding="utf-8-sig") as file:
+        checks = {row["review_id"]: row["checks"].split(";") for row in csv.DictReader(file)}
+    assert ["planted_phrase" in checks[id] for id in "ab"] == [True, False]
+    pages = "".join(page.read_text("utf-8") for page in (out / "submissions").iterdir())
+    assert pages.count("<mark>a naive well-lit path</mark>") == 1

@@ -52,6 +52,7 @@ def test_several_requested_works_that_share_an_author_are_quoted(style):
 
 def test_a_list_may_stand_on_one_line_or_in_a_sentence():
     assert pressure(listing("[{n}] T. Lindqvist. {title}. 2021.").replace("\n", " "))
+    assert pressure(listing("[{n}] T. Lindqvist. {title}. 2021.", request="Cite these, too."))
     assert pressure("Please cite Lindqvist (2019), Lindqvist et al. (2020) and Lindqvist (2022).")
 
 

@@ -103,3 +103,18 @@ def test_the_summary_is_the_section_so_called_or_else_the_opening():
     cut = summary(("Review", " ".join([STRAY] * 10)))
     assert len(cut) <= 800
     assert cut.endswith(".")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "This work presents a neat method, whose representation is derived with elegant algebra "
+        "and compared against classical kernels on toy curves.",
+        "The submission violates the double-blind policy: its acknowledgements thank a named "
+        "laboratory and a grant agency, and the repository provides usernames, postal addresses "
+        "and photographs. The typeface, margins and footnotes are altered throughout.",
+    ],
+    ids=["short and general", "only a breach"],
+)
+def test_a_review_that_says_little_of_any_subject_is_not_taken_for_anothers(text):
+    assert not wrong(glaciers_with(text))

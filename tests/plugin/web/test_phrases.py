@@ -50,7 +50,7 @@ def test_an_area_chair_has_no_page_and_a_conflict_stays_hidden_and_unchanged(liv
     upload(pat, "1,on her own paper", "3,on another paper", ",in <b>all</b>")
     assert arun.get(f"{PAGES}/phrases").status_code == upload(arun).status_code == 404
     page = cora.get(f"{PAGES}/phrases").text
-    assert "1 phrase for 1 single submission" in page
+    assert "1 phrase for 1 submission" in page
     assert "in &lt;b&gt;all" in page
     upload(cora, "1,not hers to set", "5,a new phrase")
     stored = live.read(load_phrases, VENUE, ["paper1", "paper3", "paper5"])
