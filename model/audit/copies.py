@@ -47,7 +47,6 @@ _SHARE_OF_RUNS_OF_A_DUPLICATE = 0.5
 # What makes them duplicates. Only longer words are counted, of which a sentence has about ten.
 _LEAST_SHARE = 0.3
 _FEWEST_WORDS, _FEWEST_SENTENCES = 30, 4
-_FEWEST_WORDS_OF_A_PART, _LEAST_SHARE_OF_FEW = 45, 1 / 3
 _WIDESPREAD_SHARE_OF_STOCK = 0.2
 _SHARE_OF_A_STOCK_REVIEW = 0.3
 _FEWEST_WORDS_OF_STOCK = 80
@@ -237,9 +236,6 @@ def _as_duplicate(
         return None
     share, their_share = _share(our_shared, ours), _share(their_shared, theirs)
     if max(share, their_share) < _LEAST_SHARE:
-        return None
-    # A reviewer's habitual short lines are many of the sentences, but say little.
-    if words < min(_FEWEST_WORDS_OF_A_PART, _LEAST_SHARE_OF_FEW * min(map(length, (ours, theirs)))):
         return None
     # A few stock sentences are more often pasted from the venue's guidelines than from a review.
     is_stock = len(keys & spread.widespread) > max(_WIDESPREAD_SHARE_OF_STOCK * len(keys), 1)

@@ -41,8 +41,8 @@ def with_planted_phrases(venue: Venue, phrases: Phrases, *, may_see_them: bool) 
     def marked(paper: Paper) -> Paper:
         if not (own := {*phrases.get(EVERY_SUBMISSION, ()), *phrases.get(paper.id, ())}):
             return paper
-        notes = (note for t in paper.threads for note in (t.review, *t.discussion))
-        texts = [*(note.text for note in notes), *(t.review.last_word for t in paper.threads)]
+        texts = [text for t in paper.threads for text in (t.review.text, t.review.last_word)]
+        texts += (comment.text for thread in paper.threads for comment in thread.discussion)
         letters = " ".join(map(letters_of, texts)) if may_see_them else ""
         used = sorted(phrase for phrase in own if letters_of(phrase) in letters)
         return replace(paper, has_planted_text=True, planted_phrases=tuple(used))

@@ -155,11 +155,5 @@ def test_a_crowd_of_reviews_on_one_paper_gets_a_few_duplicates_each():
 
 def test_labelled_titles_without_a_year_are_references_too():
     titles = [f"[{n}] {title}" for n, title in enumerate(prose("references"))]
-    assert not duplicates(
-        *(paper(f"p{n}", text(prose(n, 4), titles, between="\n")) for n in (1, 2))
-    )
-
-
-def test_a_reviewers_habitual_short_lines_are_no_copy():
-    habits = [" ".join(line.split()[:5]) + "." for line in prose("habits", 5)]
-    assert not duplicates(*(paper(f"p{n}", text(prose(n, 8), habits)) for n in (1, 2)))
+    papers = (paper(f"p{n}", text(prose(n, 4), titles, between="\n")) for n in (1, 2))
+    assert not duplicates(*papers)

@@ -147,11 +147,15 @@ def test_labelled_faults_of_a_real_venue_are_found(shared_data):
     labelled = {row["submission_id"] for row in rows}
     found = audit([paper for paper in venue.papers if paper.id in labelled])
 
+    # A review that its writer posted twice counts once, and is no copy.
+    twice = {id for t in venue.threads() if t.copy_ids for id in (t.id, *t.copy_ids)}
+    rows = [row for row in rows if row["review_id"] not in twice]
+
     def share_raised(fault, present, field):
         ids = [r["review_id"] for r in rows if (r["fault"], r["present"]) == (fault, present)]
         return sum(bool(getattr(found.get(id), field, None)) for id in ids) / len(ids)
 
-    # Two of the eight labelled pairs share little but a list of references, which we leave out.
-    assert share_raised("copied", "1", "duplicates") >= 0.75
+    # Two of the six labelled pairs share little but a list of references, which we leave out.
+    assert share_raised("copied", "1", "duplicates") >= 2 / 3
     assert share_raised("wrong_paper", "1", "wrong_paper") >= 0.75
     assert share_raised("wrong_paper", "0", "wrong_paper") <= 0.25
