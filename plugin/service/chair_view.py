@@ -4,6 +4,7 @@ Nothing is remembered between calls: each asks `Viewer` about the submissions as
 new conflict holds at once, even while the stored reports lag behind.
 """
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -38,8 +39,8 @@ from .stored_reports import (
     DecisionSummary,
     ReportView,
     Views,
+    count_decisions,
     count_reports,
-    decision_summaries_for,
     entries_for,
     report_digests,
     reported_ids,
@@ -153,9 +154,15 @@ class ChairView:
             load_requests(connection, self.venue),
         )
 
-    def decision_summaries(self, connection: Connection) -> list[DecisionSummary]:
-        """Return the decision and the recommendation of each submission in this chair's queue."""
-        return decision_summaries_for(connection, self.venue, self._views(connection))
+    def count_decisions(self, connection: Connection) -> Counter[DecisionSummary]:
+        """Count the decisions, recommendations and calls on the submissions that they may call."""
+        if not self.viewer.can_draft_decisions():
+            return Counter()
+        related = submission_index.related(connection, self.venue, self.viewer)
+        rights = self._rights(connection, related)
+        hidden = [id for id, own in rights.items() if not own.can_draft_decision()]
+        view = self._view_by_audience(connection)[Audience.PROGRAM_CHAIRS]
+        return count_decisions(connection, self.venue, view, hidden)
 
     def role_among(self, entries: Iterable[QueueEntry]) -> ChairRole:
         """Return the chair's role. The platform may name as senior one whom the roster doesn't."""
@@ -250,10 +257,13 @@ class ChairView:
         return self._views_for(connection, self._rights(connection, ids))
 
     def _views_for(self, connection: Connection, rights: Mapping[str, Rights]) -> Views:
+        views = self._view_by_audience(connection)
+        return {id: views[own.audience] for id, own in rights.items() if own.audience}
+
+    def _view_by_audience(self, connection: Connection) -> dict[Audience, ReportView]:
         has_own_figures = left_out_of_figures(connection, self.venue, self.viewer)
         chair_id = self.chair.id if has_own_figures else ""
-        views = {audience: ReportView(audience, chair_id) for audience in Audience}
-        return {id: views[own.audience] for id, own in rights.items() if own.audience}
+        return {audience: ReportView(audience, chair_id) for audience in Audience}
 
     def _load(self, connection: Connection, views: Views) -> dict[str, Report]:
         """Load these reports, without what this chair may not know of people and submissions.

@@ -1,7 +1,7 @@
 """The decisions that program chairs can choose from, and which of them an area chair means."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 
 from sqlalchemy import Connection, select
 
@@ -30,8 +30,7 @@ class DecisionLabels:
         venue: str,
         config: VenueConfig,
         platform: Platform | None,
-        submissions: Sequence[QueueEntry | DecisionSummary],
-        drafted: Mapping[str, bool | None],
+        submissions: Counter[DecisionSummary],
     ) -> None:
         spellings = connection.execute(select(schema.label_spellings).filter_by(venue=venue))
         self._spellings: dict[str, str] = {row.label: row.spelling for row in spellings}
@@ -48,6 +47,7 @@ class DecisionLabels:
             for_acceptance = (one for one in recommendations if recommends_acceptance(one, config))
             tiers = {*map(tier_of, for_acceptance), *filter(None, map(tier_of, self.tier_places))}
             labels |= _missing_labels(labels, tiers, platform)
+        drafted = {one.call: one.call_accepts for one in submissions if one.call}
         labels = drafted | labels
         # Once it is uploaded, a respelt label comes back as the platform's decision.
         respelt = {self.spelling(label) for label in labels if self.spelling(label) != label}
@@ -120,12 +120,15 @@ def one_line(text: str) -> str:
 
 
 def _known_labels(
-    meanings: Mapping[str, str], submissions: Iterable[QueueEntry | DecisionSummary]
+    meanings: Mapping[str, str], submissions: Counter[DecisionSummary]
 ) -> dict[str, bool | None]:
     """Return the labels of the venue's form and settings, and of its commonest decisions."""
     outcomes = {label: Outcome(meaning) for label, meaning in meanings.items()}
     labels = {label: o.accepted for label, o in outcomes.items() if o.status is Status.ACTIVE}
-    found = Counter((one.decision, one.accepted) for one in submissions if one.accepted is not None)
+    found: Counter[tuple[str, bool | None]] = Counter()
+    for one, count in submissions.items():
+        if one.accepted is not None:
+            found[one.decision, one.accepted] += count
     commonest = sorted(found, key=lambda pair: (-found[pair], pair))[:_MOST_LABELS_FOUND]
     return dict(commonest) | labels
 

@@ -4,6 +4,7 @@ They decide nothing until a program chair uploads them to the platform. No other
 them, since they are decisions that have not been released.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
@@ -18,7 +19,7 @@ from ...core.codec import digest
 from ...core.db import schema
 from ...core.db.rows import lock
 from ...core.db.venues import load_decisions, load_setup
-from ...core.records import UNDATED, Platform, Status, VenueFacts
+from ...core.records import UNDATED, Platform, VenueFacts
 from ...core.report import QueueEntry
 from .chair_view import ChairView
 from .decision_labels import DecisionLabels, one_line
@@ -77,7 +78,7 @@ _NO_DRAFT = DraftDecision()
 class DraftDecisions:
     """The draft decisions on the submissions in one program chair's queue, and on no other.
 
-    The labels on offer depend on the whole queue. Where `queue` is only a part, give `whole` too.
+    With `is_whole` false, the entries are only a few, and only their draft decisions are loaded.
     """
 
     def __init__(
@@ -85,17 +86,18 @@ class DraftDecisions:
         connection: Connection,
         chair_view: ChairView,
         queue: Sequence[QueueEntry],
-        whole: Sequence[QueueEntry | DecisionSummary] = (),
+        *,
+        is_whole: bool = True,
     ) -> None:
         venue = chair_view.venue
         self.entries = [entry for entry in queue if entry.is_active]
-        active = [one for one in whole or queue if one.status == Status.ACTIVE]
-        stored = load_drafts(connection, venue)
-        self._drafts = {id: stored[id] for one in active if (id := one.submission_id) in stored}
-        drafted = {draft.label: draft.accepts for draft in self._drafts.values()}
+        ids = [entry.submission_id for entry in self.entries]
+        stored = load_drafts(connection, venue, None if is_whole else ids)
+        self._drafts = {id: stored[id] for id in ids if id in stored}
         facts, config = load_setup(connection, venue)
         self.platform = _platform(facts, queue)
-        self.labels = DecisionLabels(connection, venue, config, self.platform, active, drafted)
+        counts = self._count_decisions() if is_whole else chair_view.count_decisions(connection)
+        self.labels = DecisionLabels(connection, venue, config, self.platform, counts)
         # The date of a decision matters only where its label doesn't show that it is new.
         in_doubt = (
             entry.submission_id
@@ -156,6 +158,13 @@ class DraftDecisions:
         pending = ((e.submission_id, self.on(e)) for e in self.in_state(CallState.PENDING))
         return digest(repr([(id, one.label, one.comment_for_authors) for id, one in pending]))[:16]
 
+    def _count_decisions(self) -> Counter[DecisionSummary]:
+        counts = Counter(
+            (entry.decision, entry.accepted, entry.recommendation, draft.label, draft.accepts)
+            for entry, draft in zip(self.entries, map(self.on, self.entries), strict=True)
+        )
+        return Counter({DecisionSummary(*values): count for values, count in counts.items()})
+
     @cached_property
     def _states(self) -> dict[str, CallState]:
         return {entry.submission_id: self.state_of(entry) for entry in self.entries}
@@ -201,8 +210,10 @@ def save_draft_decision(
     return save_unless_changed(connection, table, signed, seen, venue=venue, submission_id=id)
 
 
-def load_drafts(connection: Connection, venue: str) -> dict[str, DraftDecision]:
-    """Load all of a venue's draft decisions, by submission id."""
+def load_drafts(
+    connection: Connection, venue: str, ids: Sequence[str] | None = None
+) -> dict[str, DraftDecision]:
+    """Load the draft decisions on a few submissions, or on all, by submission id."""
     table, names = schema.draft_decisions, [field.name for field in fields(DraftDecision)]
 
     # The thousands of rows of a bulk call are alike, so each distinct one is built once.
@@ -211,6 +222,8 @@ def load_drafts(connection: Connection, venue: str) -> dict[str, DraftDecision]:
         return DraftDecision(**dict(zip(names, values, strict=True)))
 
     query = select(table.c.submission_id, *table.c[tuple(names)]).filter_by(venue=venue)
+    if ids is not None:
+        query = query.where(table.c.submission_id.in_(ids))
     return {id: draft(*values) for id, *values in connection.execute(query).all()}
 
 

@@ -8,7 +8,7 @@ submission's texts are seldom stored twice. Callers decide who may see a view: s
 """
 
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
@@ -18,9 +18,11 @@ import msgspec
 from pydantic import ValidationError
 from pydantic_core import to_json
 from sqlalchemy import (
+    ColumnElement,
     Connection,
     LargeBinary,
     Select,
+    Table,
     and_,
     bindparam,
     delete,
@@ -34,8 +36,8 @@ from ...analytics.pages.reports import Discussion
 from ...core.codec import decode, digest, encode
 from ...core.db import search_index
 from ...core.db.database import batches
-from ...core.db.schema import report_parts, report_views, reports
-from ...core.records import Audience, Comment, Review, Submission
+from ...core.db.schema import draft_decisions, report_parts, report_views, reports, submissions
+from ...core.records import Audience, Comment, Review, Status, Submission
 from ...core.report import QueueEntry, Report, ReviewFindings
 from ...core.venue import Paper
 
@@ -162,21 +164,35 @@ def entries_for(
 
 
 class DecisionSummary(NamedTuple):
-    """The few fields of a `QueueEntry` that tell which decisions a venue makes."""
+    """A submission's decision, recommendation and call, from which the labels on offer follow."""
 
-    submission_id: str
-    status: str
     decision: str
     accepted: bool | None
     recommendation: str
+    call: str | None
+    call_accepts: bool | None
 
 
-def decision_summaries_for(
-    connection: Connection, venue: str, views: Views
-) -> list[DecisionSummary]:
-    """Load these fields alone, which is several times quicker than loading the entries."""
-    query = select(*reports.c[DecisionSummary._fields])
-    return list(map(DecisionSummary._make, _rows(connection, venue, views, query)))
+def count_decisions(
+    connection: Connection, venue: str, view: ReportView, hidden: Collection[str]
+) -> Counter[DecisionSummary]:
+    """Count the active submissions that are not hidden, without loading their entries."""
+    calls = draft_decisions.c
+    columns = *reports.c["decision", "accepted", "recommendation"], calls.label, calls.accepts
+
+    def same(table: Table, *more: str) -> ColumnElement[bool]:
+        return and_(*(table.c[key] == reports.c[key] for key in ("venue", "submission_id", *more)))
+
+    query = (
+        select(func.count(), *columns)
+        .join_from(reports, report_views, same(report_views, "copy"))
+        .join(submissions, same(submissions))
+        .outerjoin(draft_decisions, same(draft_decisions))
+        .where(reports.c.venue == venue, report_views.c.view == view.name)
+        .where(reports.c.status == Status.ACTIVE.value, reports.c.submission_id.not_in(hidden))
+        .group_by(*columns)
+    )
+    return Counter({DecisionSummary(*row): count for count, *row in connection.execute(query)})
 
 
 def report_digests(connection: Connection, venue: str, views: Views) -> set[str]:

@@ -6,7 +6,6 @@ from functools import cached_property
 
 from flask import Blueprint, abort, flash, request
 from flask.typing import ResponseReturnValue
-from sqlalchemy import Connection
 
 from ...analytics.decisions.counts import Results, Tally, in_order_of_tiers
 from ...analytics.decisions.pools import Pool, WorksheetList
@@ -22,7 +21,6 @@ from ...core.records import Platform
 from ...core.report import QueueEntry
 from ...core.tiers import Tier
 from ..service.bulk_calls import BulkCall, PastBulkCall, not_ready, past_bulk_calls, undo_bulk_call
-from ..service.chair_view import ChairView
 from ..service.decision_files import DECISION_FILES, programme_table
 from ..service.decision_labels import save_spellings
 from ..service.decisions import CallState, DraftDecision, DraftDecisions, save_draft_decision
@@ -139,7 +137,7 @@ def its_call(visit: ServiceVisit, context: Context) -> Context:
     rights = visit.chair_view.rights_on(visit.connection, entry.submission_id)
     if not (rights.can_draft_decision() and entry.is_active):
         return {}
-    calls = _calls_on(visit.connection, visit.chair_view, [entry])
+    calls = DraftDecisions(visit.connection, visit.chair_view, [entry], is_whole=False)
     return {"calls": calls, "entry": entry, "longest": LONGEST_TEXT}
 
 
@@ -161,7 +159,7 @@ def call_one(slug: str) -> ResponseReturnValue:
         entries = [
             report.entry() for report in chair_view.reports(visit.connection, [request.args["id"]])
         ]
-        calls = _calls_on(visit.connection, chair_view, entries)
+        calls = DraftDecisions(visit.connection, chair_view, entries, is_whole=False)
     label = _offered(calls, request.form.get("label"))
     made = DraftDecision(
         label=label,
@@ -276,15 +274,6 @@ def programme(slug: str) -> ResponseReturnValue:
         visit.refuse_incomplete_download()
         table = programme_table(visit.draft_decisions or abort(404))
     return attachment("programme.csv", table.encode())
-
-
-def _calls_on(
-    connection: Connection, chair_view: ChairView, entries: list[QueueEntry]
-) -> DraftDecisions:
-    """Load the calls on a few submissions, without reading the whole queue."""
-    return DraftDecisions(
-        connection, chair_view, entries, chair_view.decision_summaries(connection)
-    )
 
 
 def _count_awaited(visit: ServiceVisit) -> int:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -134,7 +135,7 @@ def test_a_recommendation_becomes_the_one_label_of_the_form_that_it_names(servic
         form = dict.fromkeys(acceptances.split("|"), "accept") | others
         with service.store.writing() as connection:
             CONNECTED.put(connection, VENUE, replace(names, decisions=form))
-            labels = DecisionLabels(connection, VENUE, config, None, [], {})
+            labels = DecisionLabels(connection, VENUE, config, None, Counter())
         accepts = recommends_acceptance(recommendation, config)
         assert labels.following(recommendation, accepts) == label, recommendation
 

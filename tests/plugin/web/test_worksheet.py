@@ -266,6 +266,7 @@ def test_what_has_changed_meanwhile_is_not_overwritten_on_either_database(any_st
         seen = past.example.version
         assert save_draft_decision(connection, chair_view, "p2", accept, seen) is None
         assert undo_bulk_call(connection, chair_view, drafts, past.example.bulk_id) == 1
+        assert chair_view.count_decisions(connection) == {}, "no report is stored"
         assert [load().on(entry).label for entry in entries] == ["Accept", "Accept", ""]
 
 
