@@ -46,7 +46,7 @@ class Visit(ABC):
 
     def __init__(self, venue_name: str, config: VenueConfig, viewer: Viewer) -> None:
         self.venue_name, self.config, self.viewer = venue_name, config, viewer
-        self._computed: dict[Hashable, Iterator, Any] = {}
+        self._computed: dict[Hashable, Any] = {}
 
     @property
     @abstractmethod

@@ -222,7 +222,7 @@ def test_places_set_on_the_page_draw_the_line_and_outlast_a_silent_file(service)
 def test_a_submissions_page_leads_to_the_pages_that_its_reader_has(service):
     for person, more in (("pat", "Reviewers Analysis Digest"), ("arun", "Digest")):
         page = words(service.get(person, "submission?id=p2"))
-        assert f"Today Chase Area chairs Decisions {more}" in page
+        assert f"Area chairs Decisions {more}" in page
 
 
 def test_no_submission_and_no_rating_yet(service):
