@@ -130,8 +130,8 @@ def test_program_chairs_upload_groups_and_a_conflict_looks_like_an_unknown_id(li
     assert "for 2 ids in the groups: 1, 99." in upload("cora", "1,EU\n3,EU\n99,EU\n")[1]
     assert "not used: an earlier row" in upload("pat", "3,EU\n3,Asia\n")[1]
     assert live.read(load_groups, VENUE) == {"region": dict.fromkeys(["1", "3", "99"], "EU")}
-    upload("cora", "3,Asia\n")
-    assert live.read(load_groups, VENUE) == {"region": {"1": "EU", "3": "Asia"}}
+    upload("cora", "3,Asia\n4,Asia\n")
+    assert live.read(load_groups, VENUE) == {"region": {"1": "EU", "3": "Asia", "4": "Asia"}}
     settle(live)
     cora, pat = (live.browser(f"{person}@example.org") for person in ("cora", "pat"))
     assert "Groups to compare: region" in cora.get(f"{PAGES}/analysis").text
