@@ -58,7 +58,7 @@ def _write(slide: Slide, place: int, text: str, size: int, box: tuple[int, int, 
         paragraph.alignment = PP_ALIGN.LEFT
         for run in paragraph.runs:
             run.font.size, run.font.bold = Pt(size), place == 0
-            run.font.color.rgb = RGBColor(*bytes.fromhex(INK.lstrip("#")))
+            run.font.color.rgb = RGBColor.from_string(INK.lstrip("#"))  # type: ignore[no-untyped-call]
 
 
 def _add_chart(slide: Slide, png: bytes, description: str) -> None:

@@ -124,7 +124,8 @@ def load_marks(connection: Connection, venue: str, chair_id: str, report: Report
 
     pairs = [(m, p) for m in marks for p in free.values() if m.review_id == p.review_id]
     for mark, point in sorted(pairs, key=lambda pair: fit(*pair), reverse=True):
-        if any(fit(mark, point)) and mark in marks and free.pop(point.point_key, None):
+        if any(fit(mark, point)) and mark in marks and point.point_key in free:
+            del free[point.point_key]
             marks.remove(mark)
             placed.by_point[point.point_key] = mark
             if point.sentences != mark.sentences:
