@@ -20,7 +20,7 @@ from ..phrasing import reviewer_name
 from .exports import ExportTable, Row
 from .markdown import excerpt, prose
 from .markdown_spans import Overlay
-from .review_text import quoted
+from .review_text import quoted, whole_excerpt
 from .visit import Visit
 
 CONCERN_COLUMNS = (
@@ -62,6 +62,13 @@ class ConcernView:
         if quote.source is QuoteSource.REVIEW:
             return quoted(self.thread(quote).review, quote.start, quote.end)
         return excerpt(self._whole_text(quote), quote.start, quote.end)
+
+    def headline(self, point: Point) -> Markup:
+        """Render a point's headline. One that ends in a colon goes on, within the point."""
+        own, whole = point.headline, point.quote
+        if not self.words(own).endswith(":") or not whole.start <= own.start < whole.end:
+            return self.line(own)
+        return whole_excerpt(self.words(whole), own.start - whole.start, own.end - whole.start)
 
     def blocks(self, quote: Quote) -> Markup:
         """Render a quotation with its paragraphs, lists and tables."""

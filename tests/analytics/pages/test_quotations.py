@@ -9,6 +9,7 @@ from support.reports import rated, report_on
 
 from chairside.analytics.pages.review_text import whole_excerpt
 from chairside.core.audit import LAST_WORD, AuditCheck, AuditFinding
+from chairside.core.concerns import Concern, ConcernTable, Point, Quote, QuoteSource
 from chairside.core.report import ReviewFindings
 
 
@@ -49,3 +50,13 @@ def test_see_reviewer_leads_to_the_sentence(source):
     [anchor] = re.findall('href="#([^"]*)">See Reviewer 3', page)
     assert re.findall(f'id="{anchor}">([^<]*)', page) == [sentence]
     assert f"<blockquote>{sentence} Lemma 2" in page
+
+
+def test_a_concerns_headline_does_not_stop_at_a_colon():
+    text = "It lacks baselines, such as:\n- BERT\n- GPT\n\nAnother point."
+    headline, whole = (
+        Quote(QuoteSource.REVIEW, "p1-1", 0, text.index(end)) for end in ("\n", "\n\n")
+    )
+    point = Point(quote=whole, headline=headline, rank=1, weight=1, is_minor=False)
+    report = report_on(review(text=text), concerns=ConcernTable(concerns=(Concern((point,)),)))
+    assert '"headline">It lacks baselines, such as: BERT GPT<' in render_submission(report)
