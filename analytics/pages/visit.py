@@ -95,10 +95,6 @@ class Visit(ABC):
         value: Value = self._computed[compute]
         return value
 
-    def once_per_queue(self, compute: Callable[["Visit"], Value]) -> Value:
-        """Like `once`, for what depends only on the queue and the config. Later visits share it."""
-        return self.once(compute)
-
 
 @dataclass(frozen=True, slots=True)
 class ListPage(Generic[Value]):

@@ -113,7 +113,7 @@ class WorksheetView:
 
 
 def worksheet_page(visit: Visit, args: Args) -> Context:
-    pools, config = visit.once_per_queue(pools_in), visit.config
+    pools, config = visit.once(pools_in), visit.config
     is_whole = visit.viewer.can_view_whole_venue() and not config.partial
     view = requested_view(visit, args)
     shown = [row.entry.submission_id for row in view.list_page.items] if view else []
@@ -144,7 +144,7 @@ def worksheet_page(visit: Visit, args: Args) -> Context:
         "Side": Side,
         "meeting": None,
         "chair_differences": visit.once(_chair_differences) if is_whole else [],
-        **visit.once_per_queue(_filter_choices),
+        **visit.once(_filter_choices),
         **visit.once(_counts),
     }
 
@@ -199,7 +199,7 @@ def _chair_differences(visit: Visit) -> list[ChairDifferences]:
 
 
 def worksheet_variants(visit: Visit) -> Iterator[Args]:
-    for pool in visit.once_per_queue(pools_in):
+    for pool in visit.once(pools_in):
         pages = {one: math.ceil(pool.size_of(one) / ROWS_A_PAGE) for one in WorksheetList}
         pages |= {WorksheetList.UNDISPUTED: 0, WorksheetList.ALL: 1}
         for listing, count in pages.items():
@@ -217,7 +217,7 @@ def requested_view(visit: Visit, args: Args) -> WorksheetView | None:
 
     A search goes through all lists, and on to the next pool if this one has no match.
     """
-    pools, queue_filter = visit.once_per_queue(pools_in), QueueFilter(args)
+    pools, queue_filter = visit.once(pools_in), QueueFilter(args)
     wanted = values_of(args, "state")
     filters = queue_filter.args | ({"state": wanted} if wanted else {})
 

@@ -42,7 +42,6 @@ from .stored_reports import (
     count_decisions,
     count_reports,
     entries_for,
-    report_digests,
     reported_ids,
     reports_for,
     review_rows_for,
@@ -110,10 +109,7 @@ class ChairView:
     def queue_and_awaited(
         self, connection: Connection, *, with_reviews: bool = False
     ) -> tuple[list[QueueEntry], set[str]]:
-        """Return what `queue` and `awaited` return, from one reading.
-
-        Whatever this reads must be among the `queue_inputs` too.
-        """
+        """Return what `queue` and `awaited` return, from one reading."""
         views = self._views(connection)
         entries = entries_for(connection, self.venue, views, with_reviews=with_reviews)
         # These entries differ from the stored ones, so they are made from the whole reports.
@@ -139,20 +135,6 @@ class ChairView:
         if self.viewer.can_view_whole_venue():
             ranked = with_own_sides(ranked, stored_config(connection, self.venue))
         return ranked, views.keys() - entries.keys()
-
-    def queue_inputs(self, connection: Connection) -> tuple[object, ...]:
-        """Read all that the queue is made from. While that stays equal, so does the queue."""
-        rights = self._rights(connection)
-        views = self._views_for(connection, rights)
-        return (
-            self.viewer,
-            rights,
-            report_digests(connection, self.venue, views),
-            stored_config(connection, self.venue),
-            load_marks(connection, self.venue),
-            load_steps(connection, self.venue),
-            load_requests(connection, self.venue),
-        )
 
     def count_decisions(self, connection: Connection) -> Counter[DecisionSummary]:
         """Count the decisions, recommendations and calls on the submissions that they may call."""
@@ -254,11 +236,8 @@ class ChairView:
 
     def _views(self, connection: Connection, ids: Iterable[str] | None = None) -> Views:
         """Choose the copy of each report whose notes and venue-wide figures this chair may see."""
-        return self._views_for(connection, self._rights(connection, ids))
-
-    def _views_for(self, connection: Connection, rights: Mapping[str, Rights]) -> Views:
         views = self._view_by_audience(connection)
-        return {id: views[own.audience] for id, own in rights.items() if own.audience}
+        return {id: views[audience] for id, audience in self.audiences(connection, ids).items()}
 
     def _view_by_audience(self, connection: Connection) -> dict[Audience, ReportView]:
         has_own_figures = left_out_of_figures(connection, self.venue, self.viewer)

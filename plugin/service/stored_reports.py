@@ -195,12 +195,6 @@ def count_decisions(
     return Counter({DecisionSummary(*row): count for count, *row in connection.execute(query)})
 
 
-def report_digests(connection: Connection, venue: str, views: Views) -> set[str]:
-    """Return a text for each of these reports, which changes whenever the report does."""
-    digests = reports.c.paper_digest + reports.c.findings_digest + reports.c.rest_digest
-    return {row[0] for row in _rows(connection, venue, views, select(digests))}
-
-
 def reports_for(connection: Connection, venue: str, views: Views) -> dict[str, Report]:
     """Load each submission's report. Those that aren't ready are left out."""
     found = {}

@@ -21,7 +21,6 @@ from ...core.permissions import ChairRole
 from ...core.report import QueueEntry, Report
 from ..service.chair_view import ChairView, Outstanding, outstanding_for, venue_title
 from ..service.decisions import DraftDecisions
-from ..service.queue_cache import LoadedQueue, load_queue
 from ..service.urls import page_path
 from .guards import open_chair_view, requires, requires_on_submission
 from .site import plain_page, session_context, site, url
@@ -38,18 +37,12 @@ class ServiceVisit(Visit):
         super().__init__(venue_title(connection, self.venue), config, chair_view.viewer)
 
     @cached_property
-    def _queue(self) -> LoadedQueue:
-        return load_queue(self.connection, self.chair_view)
-
-    def once_per_queue(self, compute: Callable[[Visit], Value]) -> Value:
-        if compute not in self._queue.computed:
-            self._queue.computed[compute] = compute(self)
-        value: Value = self._queue.computed[compute]
-        return value
+    def _queue_and_awaited(self) -> tuple[list[QueueEntry], set[str]]:
+        return self.chair_view.queue_and_awaited(self.connection)
 
     @cached_property
     def overview(self) -> Overview:
-        queue, awaited = self._queue.entries, self._queue.awaited
+        queue, awaited = self._queue_and_awaited
         return Overview(queue, self.now, len(awaited))
 
     @property
@@ -63,7 +56,7 @@ class ServiceVisit(Visit):
     @cached_property
     def outstanding(self) -> Outstanding:
         """The work on this chair's reports that is still to be done."""
-        queue, awaited = self._queue.entries, self._queue.awaited
+        queue, awaited = self._queue_and_awaited
         ready = [entry.submission_id for entry in queue]
         return outstanding_for(self.connection, self.chair_view, ready, awaited)
 
@@ -98,7 +91,7 @@ class ServiceVisit(Visit):
 
     def refuse_incomplete_download(self) -> None:
         """Refuse while reports are missing or preliminary, which a file could not show."""
-        queue, awaited = self._queue.entries, self._queue.awaited
+        queue, awaited = self._queue_and_awaited
         awaited = awaited | {entry.submission_id for entry in queue if entry.is_preliminary}
         if missing := outstanding_for(self.connection, self.chair_view, (), awaited).missing:
             lack = counted(missing, "submission")

@@ -51,7 +51,7 @@ class _Meeting:
 
     @property
     def pools(self) -> list[Pool]:
-        return self._visit.once_per_queue(pools_in)
+        return self._visit.once(pools_in)
 
     @cached_property
     def not_ready(self) -> dict[str, str]:
