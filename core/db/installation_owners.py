@@ -27,3 +27,7 @@ def is_unclaimed(connection: Connection) -> bool:
     lock(connection, installation_owners, "")
     tables = (installation_owners, venues)
     return not any(connection.execute(select(table).limit(1)).first() for table in tables)
+
+
+def owner_ids(connection: Connection) -> set[str]:
+    return set(connection.scalars(select(installation_owners.c.chair_id)))

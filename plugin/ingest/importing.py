@@ -1,7 +1,7 @@
 """Loads a chair's files into the store, to build up a history."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -95,13 +95,15 @@ def import_inputs(
     assignments: Path | None = None,
     extent: Extent | None = None,
     untouched: Collection[str] = (),
+    ensure_venue: Callable[[Connection, str], None] = save_venue,
 ) -> Imported:
     """Store an export, and remove what a whole export no longer has.
 
     Bad input stores nothing. Neither does an interruption, except as `_save_in_steps` says.
     `config` changes only the settings that it names, and `as_of` is now by default. Without
     `extent`, the content has to show whether the export is whole. Nothing is changed or removed
-    on the stored submissions in `untouched`.
+    on the stored submissions in `untouched`. Each transaction that writes begins with
+    `ensure_venue`, which may raise to stop the import.
     """
     check_venue_name("the venue", venue)
     given, time = config or VenueConfig(), as_of or datetime.now(UTC)
@@ -142,9 +144,9 @@ def import_inputs(
     kept = [record for record in history if (_key(record), record.at) not in replaced]
     with store.reading() as connection:
         removal_plan = _plan_removals(connection, venue, listing, [*kept, *records], pseudonyms)
-    saved, rest = _save_in_steps(store, venue, stored_settings, records, superseded)
+    saved, rest = _save_in_steps(store, venue, stored_settings, records, superseded, ensure_venue)
     with store.writing() as connection:
-        save_venue(connection, venue)
+        ensure_venue(connection, venue)
         # Imports and changes of settings take turns.
         lock_config(connection, venue)
         remove_versions(connection, venue, superseded)
@@ -251,6 +253,7 @@ def _save_in_steps(
     config: VenueConfig,
     records: Sequence[AnyRecord],
     superseded: Sequence[AnyRecord],
+    ensure_venue: Callable[[Connection, str], None],
 ) -> tuple[set[str], list[AnyRecord]]:
     """Save most of a large import in short transactions, if chairs would have to wait for one.
 
@@ -267,7 +270,7 @@ def _save_in_steps(
         ids = sorted(by_submission.keys() - {record.submission_id for record in superseded})
         for step in batches(ids, _SUBMISSIONS_A_STEP):
             with store.writing() as connection:
-                save_venue(connection, venue)
+                ensure_venue(connection, venue)
                 if lock_config(connection, venue) != config:
                     break  # A chair may have hidden something, which the last step sees to.
                 some = [record for id in step for record in by_submission.pop(id)]

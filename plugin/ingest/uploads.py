@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import structlog
@@ -19,8 +20,14 @@ from sqlalchemy import Connection
 from ...core.config import VenueConfig
 from ...core.db.database import Store
 from ...core.db.jobs import JobKind
-from ...core.db.roster import load_chair
-from ...core.db.venues import is_stored, load_stored_venue, load_submissions, stored_config
+from ...core.db.roster import load_chair, save_roster
+from ...core.db.venues import (
+    is_stored,
+    load_stored_venue,
+    load_submissions,
+    save_venue,
+    stored_config,
+)
 from ...core.errors import ChairsideError, describe_fault
 from ...core.permissions import Chair, Pseudonyms, Viewer
 from ...core.progress_callback import Advance
@@ -262,10 +269,8 @@ class Uploads:
             extent=upload.extent,
             progress=upload.start_stage,
             untouched=_conflicted(viewer, list(stored.values())),
+            ensure_venue=partial(_ensure_venue, upload),
         )
-        if upload.is_new:
-            with store.writing() as connection:
-                committee.set_roster(connection, venue, [upload.chair], self._pseudonyms)
         self._wake(JobKind.REPORT)
         with store.reading() as connection:
             papers = load_stored_venue(connection, venue).papers
@@ -284,6 +289,7 @@ class Uploads:
         if not corrected:
             return []
         with self._store.writing() as connection:
+            _ensure_venue(upload, connection, upload.venue)
             configured = configure(connection, upload.venue, VenueConfig(**corrected))
         if configured.has_erased:
             self._store.compact()
@@ -304,6 +310,15 @@ class Uploads:
             connect(connection, names)
         self._wake(JobKind.POLL)
         upload.changes = Changes([], Counter(), [])
+
+
+def _ensure_venue(upload: Upload, connection: Connection, venue: str) -> None:
+    """Create a new venue together with its first chair. One that was purged must not come back."""
+    if upload.is_new and not is_stored(connection, venue):
+        save_venue(connection, venue)
+        save_roster(connection, venue, [upload.chair])
+    if load_chair(connection, venue, upload.chair.id) is None:
+        raise ChairsideError("The venue has been purged, or you are not one of its chairs.")
 
 
 def _with_typed_conflicts(upload: Upload, submissions: list[Submission]) -> Chair:

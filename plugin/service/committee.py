@@ -6,19 +6,27 @@ anybody could be themselves under another address.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 
 from sqlalchemy import Connection
 
 from ...core.db import submission_index
-from ...core.db.installation_owners import load_owner
 from ...core.db.jobs import JobKind, mark
-from ...core.db.roster import load_roster, save_roster, venues_of
+from ...core.db.roster import load_roster, save_roster
 from ...core.db.venues import load_setup, load_submissions
 from ...core.errors import ChairsideError, InputError
-from ...core.permissions import Chair, ChairRole, Pseudonyms, Viewer, meanings_of, names_of
+from ...core.permissions import (
+    Chair,
+    ChairRole,
+    Pseudonyms,
+    Viewer,
+    meanings_of,
+    names_of,
+    numbers_in,
+)
 from ...core.records import Person, Submission
 from ..openreview.names import CONNECTED
 from ..openreview.posting import POSTING
@@ -75,35 +83,10 @@ def require_profile_ids(chairs: Iterable[Chair]) -> None:
         )
 
 
-def sees_everything_in(
-    connection: Connection, viewers: dict[str, Viewer], venues: Iterable[str]
-) -> bool:
-    """Tell whether a chair, given as their viewer in each venue, manages and sees all of these."""
-    for venue in venues:
-        if (viewer := viewers.get(venue)) is None:
-            return False
-        found = submission_index.search(connection, venue, viewer)
-        related = load_submissions(connection, venue, filter(found.get, found))
-        if not viewer.can_view_everything(related.values()):
-            return False
-    return True
-
-
-def with_harmless_links(
-    connection: Connection, editor: Chair, viewers: dict[str, Viewer], chairs: Iterable[Chair]
-) -> list[Chair]:
-    """Return the chairs whose sign-in links would show the editor nothing new.
-
-    A link signs its holder in to all of that chair's venues, and as an owner if they are one.
-    """
-    seen_whole = {venue for venue in viewers if sees_everything_in(connection, viewers, [venue])}
-    is_owner = load_owner(connection, editor.id) is not None
-    return [
-        chair
-        for chair in chairs
-        if seen_whole.issuperset(venues_of(connection, chair.id))
-        and (is_owner or not load_owner(connection, chair.id))
-    ]
+def sees_everything_in(connection: Connection, venue: str, viewer: Viewer) -> bool:
+    found = submission_index.search(connection, venue, viewer)
+    related = load_submissions(connection, venue, filter(found.get, found))
+    return viewer.can_view_everything(related.values())
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,9 +107,11 @@ class Committee:
         self._terms = submission_index.all_terms(connection, self._venue)
         hidden = self._terms.keys() - editor.visible(connection)
         self._hidden = list(load_submissions(connection, self._venue, hidden).values())
-        self._hidden_names = known_names(self._hidden)
+        # A conflict on the roster may name a submission that is still to come.
+        self._hidden_names = known_names(self._hidden) | editor.viewer.conflicts
         stored = without_overseen(list(load_roster(connection, self._venue).values()))
-        self._stored = {chair.id: chair for chair in stored}
+        self._stored = {chair.id: self._with_split_ranges(chair) for chair in stored}
+        self._expanded = {one.id: one for one in with_overseen(list(self._stored.values()))}
         self.may_edit_self = editor.viewer.can_view_everything(self._hidden)
 
     @property
@@ -150,8 +135,7 @@ class Committee:
 
     def members(self, chairs: Sequence[Chair]) -> list[Member]:
         """Work out each chair's submissions and conflicts, among those that the editor sees."""
-        expanded = {one.id: one for one in with_overseen(list(self._stored.values()))}
-        viewers = [Viewer.of(expanded[chair.id], self._pseudonyms) for chair in chairs]
+        viewers = [Viewer.of(self._expanded[chair.id], self._pseudonyms) for chair in chairs]
         wanted = {term for viewer in viewers for term in viewer.search_terms}
         by_term = defaultdict(set)
         for id, (names, conflicts) in self._visible_terms().items():
@@ -188,21 +172,22 @@ class Committee:
         known, chairs = self.known_names(), self.chairs
         listed = {chair.id for chair in read_roster(path, known)}
         earlier = {id: chairs[id] for id in listed & chairs.keys()}
-        return without_overseen(read_roster(path, known, earlier))
+        return without_overseen(read_roster(path, known, earlier, is_update=True))
 
-    def change(self, chairs: Sequence[Chair], removed: Collection[str] = ()) -> None:
-        """Add or replace these chairs and remove others by id. The venue must be locked."""
-        if self._editor.id in removed:
-            raise InputError(
-                "Your own line",
-                "you can't remove it or change its address",
-                "Ask another program chair.",
-            )
-        roster = {id: chair for id, chair in self._stored.items() if id not in removed}
-        for chair in chairs:
+    def change(self, chairs: Sequence[Chair], replaced: str = "") -> None:
+        """Add or update these chairs, in place of the one with the id `replaced` if it is given.
+
+        The venue must be locked.
+        """
+        if replaced == self._editor.id:
+            cause = "you can't remove it or change its address"
+            raise InputError("Your own line", cause, "Ask another program chair.")
+        roster = {id: chair for id, chair in self._stored.items() if id != replaced}
+        for chair in map(self._with_split_ranges, chairs):
             is_own = chair.id == self._editor.id
-            roster[chair.id] = self._own_line(chair) if is_own else self._colleague(chair)
-        expanded = with_overseen(list(roster.values()))
+            old = self._stored.get(replaced or chair.id)
+            roster[chair.id] = self._own_line(chair) if is_own else self._colleague(chair, old)
+        expanded = list(map(self._without_gains, with_overseen(list(roster.values()))))
         set_roster(self._connection, self._venue, expanded, self._pseudonyms)
 
     def _own_line(self, new: Chair) -> Chair:
@@ -216,24 +201,55 @@ class Committee:
         cause = "you can't change your own role, aliases or conflicts in this way"
         raise InputError("Your own line", cause, "Ask another program chair.")
 
-    def _colleague(self, new: Chair) -> Chair:
+    def _colleague(self, new: Chair, old: Chair | None) -> Chair:
         own = set(map(self._pseudonyms, self._editor.identities))
         if not own.isdisjoint(map(self._pseudonyms, new.identities)):
             cure = "Each person has one line."
             raise InputError(new.email, "the address or an alias is your own", cure)
-        old = self._stored.get(new.id) or Chair(email=new.email, role=ChairRole.AREA_CHAIR)
+        old = old or Chair(email=new.email, role=ChairRole.AREA_CHAIR)
         submissions = (*new.submissions, *filter(self._names_hidden, old.submissions))
         conflicts = [*new.conflicts, *filter(self._names_hidden, old.conflicts)]
         if self._may_gain_access(old, new):
-            stored = with_overseen([*self._stored.values(), old])[-1]
-            had = Viewer.of(stored, self._pseudonyms).visible(self._hidden)
-            had = had if new.id in self._stored else set()
+            had, present = self._had_access(new.id), known_names(self._hidden)
             conflicts += (one.id for one in self._hidden if one.id not in had)
+            conflicts += (
+                entry
+                for entry in self._stored[self._editor.id].conflicts
+                if present.isdisjoint(meanings_of(entry))
+            )
         return replace(
             new,
             submissions=tuple(dict.fromkeys(submissions)),
             conflicts=tuple(dict.fromkeys(conflicts)),
         )
+
+    def _without_gains(self, chair: Chair) -> Chair:
+        """Keep a senior from gaining a hidden submission through one of their area chairs."""
+        if not (chair.area_chairs and self._hidden):
+            return chair
+        has = Viewer.of(chair, self._pseudonyms).visible(self._hidden)
+        gains = sorted(has - self._had_access(chair.id))
+        return replace(chair, conflicts=(*chair.conflicts, *gains))
+
+    def _had_access(self, chair_id: str) -> set[str]:
+        """Return the ids of the hidden submissions that a chair could see before the change."""
+        chair = self._expanded.get(chair_id)
+        return Viewer.of(chair, self._pseudonyms).visible(self._hidden) if chair else set()
+
+    def _with_split_ranges(self, chair: Chair) -> Chair:
+        """Split a range such as 5-9 around a hidden 7, so that the rest can be shown and edited."""
+
+        def split(entries: Iterable[str]) -> Iterator[str]:
+            for entry in entries:
+                if len(numbers := numbers_in(entry)) < 2 or not self._names_hidden(entry):
+                    yield entry
+                    continue
+                for is_hidden, group in groupby(map(str, numbers), self._names_hidden):
+                    run = list(group)
+                    yield from run if is_hidden or len(run) == 1 else [f"{run[0]}-{run[-1]}"]
+
+        submissions, conflicts = tuple(split(chair.submissions)), tuple(split(chair.conflicts))
+        return replace(chair, submissions=submissions, conflicts=conflicts)
 
     def _may_gain_access(self, old: Chair, new: Chair) -> bool:
         """Tell whether a change could open a hidden submission.

@@ -3,9 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 import email_validator
 
@@ -106,6 +105,7 @@ _HEADER_CURE = f"The header names the columns, once each, out of: {_COLUMN_NAMES
 # These say who someone is, or what is hidden from them, so every letter in them must be right.
 _EXACT_COLUMNS = ("email", "aliases", "conflicts", "areachairs")
 _KEPT_UNLESS_GIVEN = frozenset({"aliases", "conflicts"})
+_KEPT_IN_AN_UPDATE = _KEPT_UNLESS_GIVEN | {"name", "submissions", "area_chairs"}
 _PROFILE_ID = re.compile(r"~[^?%\ufffd]+\d")
 _ROLES = {
     "programchair": ChairRole.PROGRAM_CHAIR,
@@ -124,24 +124,29 @@ email_validator.SPECIAL_USE_DOMAIN_NAMES.clear()
 
 
 def read_roster(
-    path: Path, known: Collection[str] | None = None, earlier: Mapping[str, Chair] | None = None
+    path: Path,
+    known: Collection[str] | None = None,
+    earlier: Mapping[str, Chair] | None = None,
+    *,
+    is_update: bool = False,
 ) -> list[Chair]:
     """Read a roster file. One bad line refuses it all, since that line could hold a conflict.
 
     `known` are the names of the venue's submissions, against which the lists are checked. `earlier`
     is the roster that this one replaces. Its conflicts and aliases stay unless the file has a
-    column for them.
+    column for them. In an update, so does whatever else it has no column for.
     """
     chairs: dict[str, Chair] = {}
     missing_columns: dict[str, frozenset[str]] = {}
     lists = SubmissionListReader(known)
+    kept = _KEPT_IN_AN_UPDATE if is_update else _KEPT_UNLESS_GIVEN
     for table in tables_at(path, _REQUIRED, _HEADER_CURE):
         _check_header(path, table)
         for place, row in _rows(path, table):
             if table.source.has_uncertain_encoding:
                 _require_ascii(path, place, row)
             chair = _chair(path, place, row, lists)
-            missing_columns[chair.id] = _KEPT_UNLESS_GIVEN.difference(table.columns)
+            missing_columns[chair.id] = frozenset(n for n in kept if not table.has(column_key(n)))
             if chairs.setdefault(chair.id, chair) is not chair:
                 cause = f"{chair.email} is listed twice"
                 raise InputError(path, cause, "Keep one line for each chair.", place)
@@ -203,7 +208,8 @@ def _with_stored_details(
         if stored := before[id]:
             # The platform may still know them by the address that they had.
             aliases = stored.aliases if stored.id == id else stored.identities
-            kept: dict[str, Any] = {"aliases": aliases, "conflicts": stored.conflicts}
+            overseen = stored.area_chairs if chair.role is ChairRole.SENIOR_AREA_CHAIR else ()
+            kept = asdict(stored) | {"aliases": aliases, "area_chairs": overseen}
             completed.append(replace(chair, **{name: kept[name] for name in missing}))
         else:
             _refuse_possible_change_of_address(path, chair, missing, unmatched)

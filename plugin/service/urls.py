@@ -1,6 +1,7 @@
 """The service's URLs, for use outside a request: in mail, forum notes and commands."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlsplit
@@ -21,6 +22,8 @@ class SignIn:
     chair_id: str
     nonce: str
     expires: datetime
+    shown_to: tuple[str, ...] = ()
+    """The ids of other chairs who have seen the link, and so may be the ones who use it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,8 +74,8 @@ class ServiceUrls:
     def submission(self, venue: str, submission_id: str) -> str:
         return self.page(venue, "submission", id=submission_id)
 
-    def sign_in(self, chair_id: str, life: timedelta) -> str:
-        return f"{self.base}/sign-in/{_token(self._sign_in, chair_id, life)}"
+    def sign_in(self, chair_id: str, life: timedelta, shown_to: Sequence[str] = ()) -> str:
+        return f"{self.base}/sign-in/{_token(self._sign_in, chair_id, life, *shown_to)}"
 
     def read_sign_in(self, token: str) -> SignIn | None:
         return _read_token(self._sign_in, token)
@@ -96,16 +99,18 @@ class ServiceUrls:
         return venue, chair_id
 
 
-def _token(signer: URLSafeSerializer, chair_id: str, life: timedelta) -> str:
+def _token(signer: URLSafeSerializer, chair_id: str, life: timedelta, *shown_to: str) -> str:
     expires = int((datetime.now(UTC) + life).timestamp())
-    return signer.dumps([chair_id, secrets.token_hex(8), expires])
+    return signer.dumps([chair_id, secrets.token_hex(8), expires, *shown_to])
 
 
 def _read_token(signer: URLSafeSerializer, token: str) -> SignIn | None:
     """Decode a link's token, or return None if it is forged or has expired."""
     try:
-        chair_id, nonce, seconds = signer.loads(token)
+        chair_id, nonce, seconds, *shown_to = signer.loads(token)
     except BadData:
         return None
     expires = datetime.fromtimestamp(seconds, UTC)
-    return SignIn(chair_id, nonce, expires) if expires > datetime.now(UTC) else None
+    return (
+        SignIn(chair_id, nonce, expires, tuple(shown_to)) if expires > datetime.now(UTC) else None
+    )

@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from ...analytics.pages.visit import Context, ListPage, page_number
 from ...analytics.phrasing import counted
+from ...core.codec import digest
 from ...core.db.jobs import JobKind, failures, mark, retry
 from ...core.db.key_value import INSTALLATION
 from ...core.db.roster import load_roster
@@ -15,11 +16,11 @@ from ...core.db.venues import lock_config
 from ...core.errors import ChairsideError, InputError
 from ...core.permissions import Chair, ChairRole, Viewer
 from ...core.temp_folders import scratch_folder
-from ..service.committee import Committee, with_harmless_links
+from ..service.committee import Committee
 from ..service.mail import has_smtp
 from ..service.roster import read_chair
 from ..service.urls import INVITATION_LIFE, SERVED, ServiceUrls
-from .guards import open_chair_view, requires, takes_files, viewers_by_venue
+from .guards import open_chair_view, possible_visitors, requires, takes_files, venues_seen_whole
 from .pages import ServiceVisit, adds_to, open_visit, render_again
 from .site import save_file, see_other, site, without_folders
 
@@ -64,6 +65,7 @@ def one_line(visit: ServiceVisit, context: Context) -> Context:
     return common | {
         "member": chair and committee.members([chair])[0],
         "typed": common["typed"] or (_as_fields(chair) if chair else {}),
+        "seen": _version(chair) if chair else "",
         "may_edit_self": committee.may_edit_self,
     }
 
@@ -75,15 +77,21 @@ def save_chair(slug: str) -> ResponseReturnValue:
         listed, id = committee.chairs, request.args.get("chair", "")
         old = (listed.get(id) or abort(404)) if id else None
         if old and "remove" in request.form:
-            committee.change([], removed=[id])
+            committee.change([], replaced=id)
             return f"{old.email} is off the committee, and has lost access."
+        if old and request.form.get("seen", _version(old)) != _version(old):
+            lists = (f"{name}: {' '.join(getattr(old, name)) or 'none'}" for name in _LISTS)
+            raise ChairsideError(
+                "Not saved: another chair has changed this line since you opened it. Saving again "
+                f"replaces theirs, which has the role {ROLES[old.role]}; {'; '.join(lists)}."
+            )
         fields = {name: request.form.get(name, "") for name in ("email", "name", "role", *_LISTS)}
         chair = read_chair("This chair", fields, committee.known_names())
         if chair.id != id and chair.id in listed:
             raise InputError(chair.email, "they are on the committee already", "Edit their line.")
         if old and chair.id != id:
             # The platform may still know them by the address that they had.
-            committee.change([replace(chair, aliases=(*chair.aliases, old.email))], removed=[id])
+            committee.change([replace(chair, aliases=(*chair.aliases, old.email))], replaced=id)
         else:
             committee.change([chair])
         return f"{chair.email} is saved."
@@ -154,11 +162,18 @@ def invite(slug: str) -> ResponseReturnValue:
     with open_visit(slug) as visit:
         connection = visit.connection
         addresses = ServiceUrls(site().settings, SERVED.get(connection, INSTALLATION))
-        viewers = viewers_by_venue(connection)
-        allowed = with_harmless_links(connection, chair_view.chair, viewers, chairs)
+        visitors, seen_whole = (
+            possible_visitors(),
+            venues_seen_whole(connection, chair_view.chair.id),
+        )
+        links = {
+            chair.id: addresses.sign_in(chair.id, INVITATION_LIFE, shown_to=visitors)
+            for chair in chairs
+            if chair_view.venue in seen_whole
+        }
         context = {
             "chairs": chairs,
-            "links": {chair.id: addresses.sign_in(chair.id, INVITATION_LIFE) for chair in allowed},
+            "links": links,
             "days": INVITATION_LIFE.days,
             "is_local": addresses.is_local,
             "viewer": visit.viewer,
@@ -188,6 +203,10 @@ def _common(visit: ServiceVisit, committee: Committee) -> Context:
         "typed": request.form,
         "refusal": "",
     }
+
+
+def _version(chair: Chair) -> str:
+    return digest(repr(chair))
 
 
 def _as_fields(chair: Chair) -> Mapping[str, str]:

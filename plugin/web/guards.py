@@ -16,6 +16,7 @@ from ...core.db.sessions import has_ended, record_end, use_link
 from ...core.db.venues import stored_config
 from ...core.permissions import Chair, Rights, Viewer
 from ..service.chair_view import ChairView
+from ..service.committee import sees_everything_in
 from ..service.urls import SignIn, venue_slug
 from .site import has_typed_text, site
 
@@ -35,6 +36,7 @@ def redeem(connection: Connection, link: SignIn, start: str) -> str | None:
         end_session(connection)
         session.permanent = True
         session.update(chair=link.chair_id, id=link.nonce, landing=landing)
+        session["shown_to"] = link.shown_to
     return str(session["landing"])
 
 
@@ -124,7 +126,11 @@ def chaired_venues(connection: Connection) -> dict[str, Chair]:
     """The roster is read on every request, so taking a chair off it ends their access at once."""
     chair = signed_in_chair(connection)
     venues = venues_of(connection, chair) if chair else {}
-    person = next(iter(venues.values()), None) or (load_owner(connection, chair) if chair else None)
+    for issuer in session.get("shown_to", ()):
+        # A link that was shown to a program chair opens only what they can see anyway.
+        seen_whole = venues_seen_whole(connection, issuer)
+        venues = {venue: own for venue, own in venues.items() if venue in seen_whole}
+    person = next(iter(venues.values()), None) or (_owner(connection) if chair else None)
     if person is None:
         session.pop("chair", None)
         if has_typed_text():
@@ -144,15 +150,34 @@ def open_chair_view(connection: Connection, slug: str) -> ChairView:
     return _chair_view(connection, venue, venues[venue])
 
 
-def viewers_by_venue(connection: Connection) -> dict[str, Viewer]:
-    """Return the signed-in chair as each of their venues knows them."""
-    venues = chaired_venues(connection)
+def possible_visitors() -> list[str]:
+    """Return the ids of the signed-in chair, and of those to whom their link was shown."""
+    return list(dict.fromkeys((session["chair"], *session.get("shown_to", ()))))
+
+
+def viewers_of(connection: Connection, chair_id: str) -> dict[str, Viewer]:
+    """Return a chair as each of their venues knows them."""
+    venues = venues_of(connection, chair_id)
     return {venue: _chair_view(connection, venue, chair).viewer for venue, chair in venues.items()}
+
+
+def venues_seen_whole(connection: Connection, chair_id: str) -> set[str]:
+    """Return the venues that a chair manages and sees all of. It is worked out once a request."""
+    known: dict[str, set[str]] = g.setdefault("seen_whole", {})
+    if chair_id not in known:
+        viewers = viewers_of(connection, chair_id)
+        known[chair_id] = {v for v in viewers if sees_everything_in(connection, v, viewers[v])}
+    return known[chair_id]
 
 
 def signed_in_owner(connection: Connection) -> Chair | None:
     chaired_venues(connection)
-    return load_owner(connection, session["chair"])
+    return _owner(connection)
+
+
+def _owner(connection: Connection) -> Chair | None:
+    owners = [load_owner(connection, id) for id in possible_visitors()]
+    return owners[0] if all(owners) else None
 
 
 def _chair_view(connection: Connection, venue: str, chair: Chair) -> ChairView:

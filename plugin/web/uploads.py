@@ -29,7 +29,7 @@ from .guards import (
     requires,
     signed_in_owner,
     takes_files,
-    viewers_by_venue,
+    viewers_of,
 )
 from .pages import ServiceVisit, adds_to, open_visit, render_again
 from .site import save_file, setup_page, site, without_folders
@@ -193,12 +193,12 @@ def _start(chair: Chair, venue: str, *, is_new: bool) -> ResponseReturnValue:
 def _own_upload(id: str) -> Upload:
     """Return the upload if it is this chair's, and they still have the right that it needs."""
     with site().store.reading() as connection:
-        chaired_venues(connection)
+        venues = chaired_venues(connection)
         upload = site().uploads.find(id, session["chair"])
         if upload is None:
             abort(410, "This upload is over, and its files are deleted.")
-        viewer = viewers_by_venue(connection).get(upload.venue)
-        may_manage = viewer is not None and viewer.can_manage_venue()
+        viewer = viewers_of(connection, upload.chair.id).get(upload.venue)
+        may_manage = upload.venue in venues and viewer is not None and viewer.can_manage_venue()
         return (
             upload if (signed_in_owner(connection) if upload.is_new else may_manage) else abort(404)
         )

@@ -16,6 +16,7 @@ from ...core.acceptance import read_count
 from ...core.config import VenueConfig, end_of_day
 from ...core.db import jobs
 from ...core.db.backups import make_backup
+from ...core.db.installation_owners import owner_ids
 from ...core.db.jobs import JobKind
 from ...core.db.venues import load_setup, load_submissions, purge_venue, venue_names
 from ...core.errors import ChairsideError, InputError
@@ -26,9 +27,8 @@ from ..importers.batch import Outcome, outcome_of
 from ..ingest.configuring import configure, with_changes
 from ..ingest.understanding import read_scale_text, scale_text
 from ..service.chair_view import venue_title
-from ..service.committee import sees_everything_in
 from ..service.mail import has_smtp
-from .guards import open_chair_view, requires, viewers_by_venue
+from .guards import open_chair_view, possible_visitors, requires, venues_seen_whole, viewers_of
 from .pages import ServiceVisit, adds_to, open_visit, render_again
 from .site import see_other, site
 from .uploads import MEANINGS
@@ -61,12 +61,11 @@ class Setting:
 @adds_to("settings")
 def current_settings(visit: ServiceVisit, context: Context) -> Context:
     connection = visit.connection
-    venues = venue_names(connection)
     return {
         "groups": _groups(visit),
         "time_zone": visit.config.digest.time_zone.key,
         "viewer": visit.viewer,
-        "can_back_up": sees_everything_in(connection, viewers_by_venue(connection), venues),
+        "can_back_up": _may_have_backup(connection),
         "has_failures": bool(visit.outstanding.failed or visit.outstanding.is_stopped),
         "typed": {},
         "refusal": "",
@@ -111,7 +110,7 @@ def retry(slug: str) -> ResponseReturnValue:
 def back_up(slug: str) -> ResponseReturnValue:
     """Send a backup, without the operator's settings file and the passwords in it."""
     with site().store.reading() as connection:
-        if not _may_have_backup(connection):
+        if not _may_have_backup(connection) or _has_conflict_among_deleted(connection):
             abort(404)
     with scratch_folder(site().settings.path("")) as folder:
         try:
@@ -138,14 +137,20 @@ def purge(slug: str) -> ResponseReturnValue:
 
 
 def _may_have_backup(connection: Connection) -> bool:
-    """A backup holds every venue with its deleted submissions, and the key that signs links."""
-    viewers = viewers_by_venue(connection)
+    """A backup holds every venue, and the key with which anyone's link can be signed."""
+    owners, venues = owner_ids(connection), venue_names(connection)
     return all(
-        venue in viewers
-        and viewers[venue].can_view_everything(
-            load_submissions(connection, venue, with_deleted=True).values()
-        )
-        for venue in venue_names(connection)
+        (id in owners or not owners) and venues_seen_whole(connection, id).issuperset(venues)
+        for id in possible_visitors()
+    )
+
+
+def _has_conflict_among_deleted(connection: Connection) -> bool:
+    """Pages leave deleted submissions out, but a backup has them."""
+    return not all(
+        viewer.can_view_everything(load_submissions(connection, venue, with_deleted=True).values())
+        for id in possible_visitors()
+        for venue, viewer in viewers_of(connection, id).items()
     )
 
 

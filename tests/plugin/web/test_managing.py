@@ -6,7 +6,7 @@ import zipfile
 from datetime import UTC, datetime
 
 import pytest
-from support.committee import Committee, words
+from support.committee import Committee, field, words
 from support.openreview import VENUE
 from support.service import PAGES, cli, submit
 
@@ -15,6 +15,7 @@ from chairside.core.db.venues import stored_config, venue_names
 from chairside.core.permissions import chair_id
 from chairside.core.records import Decision, Person
 from chairside.plugin.service.chair_view import ChairView
+from chairside.plugin.service.urls import venue_slug
 
 
 @pytest.fixture
@@ -133,17 +134,61 @@ def test_invitations_are_mailed(mailbox):
         assert submit(service.browser(), path).status_code == 303
 
 
-def test_links_are_shown_only_to_whom_they_open_nothing_new(service):
-    def links(person):
-        return re.findall(r"/sign-in/[^<]+", service.post(person, "committee/invite").text)
+def test_a_link_that_is_shown_opens_no_more_than_its_issuer_sees(service):
+    def links(person, **fields):
+        page = service.post(person, "committee/invite", **fields).text
+        return re.findall(r"/sign-in/[^<]+", page)
 
-    assert links("cora") == []
-    assert len(shown := links("pat")) == 4
-    assert submit(service.browser(), shown[0]).status_code == 303
+    assert (links("cora"), len(links("pat"))) == ([], 4)
+    (link,) = links("pat", chair=chair_id("arun@example.org"))
+    submit(browser := service.browser(), link)
     service.configure("", "Other2030")
     service.load_roster("email,role\narun@example.org,pc\n", "Other2030")
-    cli("owner", "bea@example.org")
-    assert len(links("pat")) == 2
+    cli("owner", "arun@example.org")
+    paths = f"{PAGES}/digest", f"/venues/{venue_slug('Other2030')}/digest", "/new-venue"
+    assert [browser.get(path).status_code for path in paths] == [200, 404, 404]
+    service.post("pat", line_of("pat"), email="pat@example.org", role="pc", conflicts="2")
+    assert browser.get(paths[0]).location == "/sign-in"
+
+
+def test_a_second_address_takes_over_conflicts_that_are_still_to_come(service):
+    service.post("pat", line_of("pat"), email="pat@example.org", role="pc", conflicts="8")
+    for path in ("committee/chair", line_of("twin")):
+        service.post("pat", path, email="twin@example.org", role="pc")
+    service.add(service.paper(7), service.paper(8))
+    assert sees(service, "twin") == {f"p{number}" for number in range(1, 8)}
+
+
+def test_a_senior_gains_no_hidden_paper_through_an_area_chair(service):
+    senior = {"email": "sue@example.org", "role": "sac", "area_chairs": "bea@example.org"}
+    service.post("pat", "committee/chair", **senior)
+    service.post("cora", line_of("bea"), email="bea@example.org", role="ac", submissions="1 2")
+    assert sees(service, "sue") == {"p2", "p4", "p5", "p6"}
+
+
+def test_the_rest_of_a_range_with_a_hidden_paper_can_be_seen_and_changed(service):
+    service.post("pat", "committee/chair", email="q@example.org", role="pc", conflicts="1-3")
+    assert 'name="conflicts" value="2-3"' in service.get("cora", line_of("q")).text
+    service.post("cora", line_of("q"), email="new@example.org", role="pc", conflicts="2")
+    assert sees(service, "new") == {"p3", "p4", "p5", "p6"}
+
+
+def test_a_stale_form_lifts_no_conflict(service):
+    bea = {"email": "bea@example.org", "role": "ac"}
+    seen = field(service.get("pat", line_of("bea")).text, "seen")
+    service.post("cora", line_of("bea"), **bea, conflicts="4")
+    refused = service.post("pat", line_of("bea"), **bea, seen=seen)
+    assert "conflicts: 4" in words(refused) and "p4" not in sees(service, "bea")
+    service.post("pat", line_of("bea"), **bea, seen=field(refused.text, "seen"))
+    assert "p4" in sees(service, "bea")
+
+
+def test_a_table_keeps_what_it_has_no_column_for(service):
+    service.post(
+        "pat", line_of("bea"), email="bea@example.org", role="ac", name="B", submissions="2"
+    )
+    service.post("pat", "committee/table", text="email,role,conflicts\nbea@example.org,ac,4")
+    assert "B bea@example.org Area chair 2, 5, 6 4" in words(service.get("pat", "committee"))
 
 
 def test_nobody_loosens_their_own_line(service):
@@ -196,6 +241,10 @@ def test_a_backup_is_for_a_program_chair_from_whom_nothing_is_hidden(service):
     assert "Download a backup" not in service.get("cora", "settings").text
     service.add(service.paper(1, deleted=True, at=datetime.now(UTC)))
     assert service.post("cora", "settings/backup").status_code == 404
+    cli("owner", "olga@example.org")
+    assert service.post("pat", "settings/backup").status_code == 404
+    cli("owner", "pat@example.org")
+    assert service.post("pat", "settings/backup").status_code == 200
     service.configure("", "Other2030")
     assert service.post("pat", "settings/backup").status_code == 404
 

@@ -12,15 +12,18 @@ from support.committee import words
 from support.exports import cmt_reviews, paper_note, review_note, write_cmt, write_notes
 from support.factories import PLAIN_TEXT
 from support.openreview import VENUE
+from support.servers import wait_for
 from support.service import cli, submit
 
 from chairside.core.db.roster import load_roster
-from chairside.core.db.venues import load_setup, venue_names
-from chairside.core.permissions import ChairRole
+from chairside.core.db.venues import load_setup, purge_venue, venue_names
+from chairside.core.permissions import ChairRole, chair_id
+from chairside.plugin.ingest import importing
 from chairside.plugin.openreview.names import CONNECTED
 from chairside.plugin.openreview.posting import POSTING
 from chairside.plugin.service.urls import venue_slug
 
+OLGA = chair_id("olga@example.org")
 NAME = "Conf 2030"
 PAGES = f"/venues/{venue_slug(NAME)}"
 
@@ -256,6 +259,20 @@ def test_a_conflict_gives_no_sample_and_no_count_and_no_export_touches_it(servic
         first, *others = service.venue(NAME).papers
         assert replace(first, scale=hidden.scale) == hidden
         assert "Secret" not in repr(others)
+
+
+def test_a_venue_that_is_purged_during_an_import_stays_gone(service, owner, monkeypatch):
+    def purge_first(*arguments):
+        with service.store.writing() as connection:
+            purge_venue(connection, NAME)
+
+    add_venue(owner, reviews()).send()
+    wizard = add_export(owner, reviews(rating=lambda paper: 5))
+    monkeypatch.setattr(importing, "leave_untouched", purge_first)
+    upload = service.app.extensions["chairside"].uploads.find(wizard.path[9:], OLGA)
+    submit(owner, wizard.path, action="keep", **wizard.choices())
+    wait_for(lambda: not upload.is_busy, "the import")
+    assert "has been purged" in upload.refusal and service.read(venue_names) == []
 
 
 def test_a_conflict_that_names_nothing_is_refused(service, owner):
