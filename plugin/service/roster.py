@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import email_validator
 
@@ -209,7 +210,7 @@ def _with_stored_details(
             # The platform may still know them by the address that they had.
             aliases = stored.aliases if stored.id == id else stored.identities
             overseen = stored.area_chairs if chair.role is ChairRole.SENIOR_AREA_CHAIR else ()
-            kept = asdict(stored) | {"aliases": aliases, "area_chairs": overseen}
+            kept: dict[str, Any] = asdict(stored) | {"aliases": aliases, "area_chairs": overseen}
             completed.append(replace(chair, **{name: kept[name] for name in missing}))
         else:
             _refuse_possible_change_of_address(path, chair, missing, unmatched)
