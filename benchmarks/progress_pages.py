@@ -22,7 +22,8 @@ from chairside.core.config import load_config
 from chairside.core.db.database import batches
 from chairside.core.db.roster import save_roster
 from chairside.core.db.venues import is_stored, save_records, save_venue
-from chairside.core.permissions import Chair, ChairRole, Pseudonyms
+from chairside.core.identifiers import Pseudonyms
+from chairside.core.permissions import Chair, ChairRole
 from chairside.core.records import Audience, Person
 from chairside.core.report import Report
 from chairside.plugin.service.stored_reports import EncodedReports, ReportView

@@ -8,7 +8,7 @@ import click
 from ..analytics.phrasing import counted
 from ..core.config import load_config
 from ..core.errors import ChairsideError, InputError
-from ..core.permissions import Pseudonyms
+from ..core.identifiers import Pseudonyms
 from ..core.records import UNDATED
 from ..core.settings import load_settings
 from ..core.venue import Venue

@@ -1,78 +1,19 @@
-"""Who may see what: pseudonyms, the ways to name a submission, and the one access rule."""
+"""Who may see and do what. Pages, downloads, digests and forum notes all ask this module.
 
-import hmac
-import re
-import unicodedata
+`Viewer.rights_on` works out one chair's rights on one submission, and every question about that
+submission is a method of the result. Questions about the whole venue are methods of `Viewer`.
+Other modules ask these questions, and never work out an answer from a chair's role.
+"""
+
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from enum import IntEnum, StrEnum
 
 from .assembly import area_chairs_of
 from .codec import digest
+from .identifiers import Pseudonyms, meanings_of, names_of
 from .records import AnyRecord, Assignment, Audience, Decision, Reply, Review, Submission
 from .report import FlagKind, Reason
-
-# Still a profile id in shape, so that the note reader treats it as a person.
-_MASKED = re.compile(r"~#([0-9a-f]{20})")
-
-
-def masked(pseudonym: str) -> str:
-    """Stands for a person in a stored or pulled note. Reading it gives the pseudonym back."""
-    return f"~#{pseudonym}"
-
-
-@dataclass(frozen=True, slots=True)
-class Pseudonyms:
-    """Call it with a profile id, an address or a name. Letter case and spacing don't matter."""
-
-    key: bytes = field(repr=False)
-
-    def __call__(self, identity: str) -> str:
-        if known := _MASKED.fullmatch(identity):
-            return known[1]
-        plain = " ".join(unicodedata.normalize("NFKC", identity).casefold().split())
-        return hmac.digest(self.key, b"person:" + plain.encode(), "sha256")[:10].hex()
-
-
-_NUMBER = r"(?:(?:\S+/)?(?:submission|paper)[-_]?)?#?(\d{1,9})(?:\.0+)?"
-_NUMBER_OR_RANGE = re.compile(rf"{_NUMBER}(?:[-–—]{_NUMBER})?")
-_FORUM_LINK = re.compile(r"https?://\S+[?&]id=([\w-]+)(?:&\S*)?")
-_LONGEST_RANGE = 100_000
-
-
-def names_of(submission: Submission) -> set[str]:
-    """A chair names a submission if one of `meanings_of` their entry is among these."""
-    id = submission.id.casefold()
-    number = int(id) if submission.number is None and id.isdecimal() else submission.number
-    return {id} if number is None else {id, str(number)}
-
-
-def terms_of(submission: Submission) -> set[str]:
-    """Return the submission's names and its chairs, for matching with `Viewer.search_terms`."""
-    return names_of(submission).union(submission.area_chairs, submission.senior_area_chairs)
-
-
-def meanings_of(entry: str) -> set[str]:
-    """The entry as an id, and whatever else it spells: 05, #5, Submission5, 8-9 or a link."""
-    text = entry.casefold()
-    if link := _FORUM_LINK.fullmatch(text):
-        return {link[1]}
-    return {text, *map(str, numbers_in(entry))}
-
-
-def numbers_in(entry: str) -> range:
-    """Empty if the entry is neither a number nor a rising range."""
-    if not (match := _NUMBER_OR_RANGE.fullmatch(entry.casefold())):
-        return range(0)
-    numbers = range(int(match[1]), int(match[2] or match[1]) + 1)
-    return numbers if len(numbers) <= _LONGEST_RANGE else range(0)
-
-
-# Who may see and do what. Pages, downloads, digests and forum notes all ask this module.
-#
-# `Viewer.rights_on` works out one chair's rights on one submission, and every question about that
-# submission is a method of the result. Questions about the whole venue are methods of `Viewer`.
-# Other modules ask these questions, and never work out an answer from a chair's role.
 
 # These flags judge the area chair's own work, so they are there for whoever oversees it.
 FLAGS_ON_THE_AREA_CHAIR = frozenset(

@@ -10,7 +10,7 @@ from ..core.assembly import assemble
 from ..core.config import VenueConfig
 from ..core.db.cache import CacheFile
 from ..core.errors import InputError, Problem
-from ..core.permissions import Pseudonyms
+from ..core.identifiers import Pseudonyms
 from ..core.progress_callback import Progress, silent
 from ..core.records import Export, Review
 from ..core.settings import load_settings

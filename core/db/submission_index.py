@@ -8,7 +8,8 @@ from collections.abc import Collection, Iterable, Sequence
 
 from sqlalchemy import Connection, delete, false, func, insert, or_, select
 
-from ..permissions import Viewer, terms_of
+from ..identifiers import terms_of
+from ..permissions import Viewer
 from ..records import Submission
 from .database import upsert
 from .schema import submissions

@@ -11,7 +11,7 @@ from typing import get_args
 
 from ...core.assembly import area_chairs_of, merge_states, silences, with_chair_roles
 from ...core.errors import InputError, Problem
-from ...core.permissions import meanings_of, names_of
+from ...core.identifiers import meanings_of, names_of
 from ...core.records import AnyRecord, Assignment, Deadlines, Person, Review, Submission, Topic
 from . import confidential
 from .batch import ImportBatch

@@ -9,7 +9,7 @@ from enum import Enum
 
 from ...core.config import FormConfig, VenueConfig
 from ...core.errors import InputError, Problem
-from ...core.permissions import Pseudonyms
+from ...core.identifiers import Pseudonyms
 from ...core.records import (
     UNDATED,
     AnyRecord,

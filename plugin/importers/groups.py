@@ -7,7 +7,7 @@ from pathlib import Path
 from ...analytics.phrasing import counted
 from ...analytics.studies.results import Groups
 from ...core.errors import InputError, Problem
-from ...core.permissions import meanings_of, names_of
+from ...core.identifiers import meanings_of, names_of
 from ...core.records import Submission
 from .files.cells import column_key, is_blank, read_id
 from .files.tables import tables_at

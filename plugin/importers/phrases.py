@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...core.audit import EVERY_SUBMISSION, Phrases
 from ...core.errors import InputError, Problem
-from ...core.permissions import meanings_of, names_of
+from ...core.identifiers import meanings_of, names_of
 from ...core.records import Submission
 from .files.cells import read_id
 from .files.tables import tables_at

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ...core.config import VenueConfig
 from ...core.errors import InputError
-from ...core.permissions import Pseudonyms
+from ...core.identifiers import Pseudonyms
 from ...core.progress_callback import Advance, Progress, silent
 from ...core.records import AnyRecord, Export, Submission
 from ..importers.assignments import StrayAssignments, add_assignments

@@ -26,7 +26,8 @@ from ...core.db.venues import (
     stored_submission_ids,
     venue_names,
 )
-from ...core.permissions import Pseudonyms, Viewer
+from ...core.identifiers import Pseudonyms
+from ...core.permissions import Viewer
 from ...core.progress_callback import Progress, silent
 from ...core.records import (
     UNDATED,

@@ -11,7 +11,7 @@ from tomlkit.items import Table
 from ...core.assembly import assemble
 from ...core.config import FormConfig, VenueConfig
 from ...core.errors import InputError
-from ...core.permissions import Pseudonyms
+from ...core.identifiers import Pseudonyms
 from ...core.progress_callback import Progress, silent
 from ...core.records import Export
 from ...core.venue import Venue

@@ -29,7 +29,8 @@ from ...core.db.venues import (
     stored_config,
 )
 from ...core.errors import ChairsideError, describe_fault
-from ...core.permissions import Chair, Pseudonyms, Viewer
+from ...core.identifiers import Pseudonyms
+from ...core.permissions import Chair, Viewer
 from ...core.progress_callback import Advance
 from ...core.records import Submission
 from ...core.settings import Settings

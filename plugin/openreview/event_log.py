@@ -19,7 +19,7 @@ from ...core.db.database import Store, batches, reusable_upsert
 from ...core.db.jobs import JobKind, mark
 from ...core.db.schema import note_events
 from ...core.db.venues import is_stored, save_venue, stored_config, venue_names
-from ...core.permissions import Pseudonyms, masked
+from ...core.identifiers import Pseudonyms, masked
 from ...core.records import UNDATED, Deadlines, Export, Review
 from ..importers.forms.form import Form
 from .deadlines import DATES, Calendar

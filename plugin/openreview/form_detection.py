@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 from ...core.config import VenueConfig
 from ...core.db.key_value import DerivedTable
 from ...core.errors import InputError
-from ...core.permissions import Pseudonyms
+from ...core.identifiers import Pseudonyms
 from ...core.records import Export, Submission, VenueFacts
 from ..importers.batch import ImportBatch, RawReview
 from ..importers.files.cells import column_key

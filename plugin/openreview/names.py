@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from ...core.db.key_value import KeyValueTable
-from ...core.permissions import Pseudonyms
+from ...core.identifiers import Pseudonyms
 from ...core.records import Audience
 
 ROLES_KEY = "role_names"

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from ...core.db.key_value import KeyValueTable
-from ...core.permissions import Pseudonyms
+from ...core.identifiers import Pseudonyms
 from ...core.records import Audience, Person
 from .client import PAGE_SIZE, Client, OpenReviewError
 from .names import VenueNames, is_person, label_of

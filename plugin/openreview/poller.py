@@ -14,7 +14,7 @@ from ...core.db.jobs import JobKind, mark
 from ...core.db.key_value import KeyValueTable
 from ...core.db.venues import stored_config
 from ...core.errors import ChairsideError, TryLaterError
-from ...core.permissions import Pseudonyms
+from ...core.identifiers import Pseudonyms
 from ..importers.forms.form import Form
 from . import event_log
 from .client import PAGE_SIZE, Client, OpenReviewError

@@ -16,7 +16,8 @@ from ...core.db.key_value import KeyValueTable
 from ...core.db.rows import from_row, save_rows, to_row
 from ...core.db.schema import posted_notes
 from ...core.errors import ChairsideError
-from ...core.permissions import Chair, ChairRole, Pseudonyms, Viewer
+from ...core.identifiers import Pseudonyms
+from ...core.permissions import Chair, ChairRole, Viewer
 from ...core.records import Audience, Submission
 from ...core.workflow import Owed
 from .client import Client, OpenReviewError

@@ -12,7 +12,8 @@ from ...core.config import VenueConfig
 from ...core.db.database import Store, batches
 from ...core.db.venues import save_venue
 from ...core.errors import ChairsideError
-from ...core.permissions import Chair, ChairRole, Pseudonyms
+from ...core.identifiers import Pseudonyms
+from ...core.permissions import Chair, ChairRole
 from ...core.progress_callback import Progress, silent
 from ...core.settings import Settings
 from . import event_log

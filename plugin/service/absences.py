@@ -13,7 +13,8 @@ from ...core.db import submission_index
 from ...core.db.rows import from_row, save_rows, to_row
 from ...core.db.schema import emergency_invitations
 from ...core.db.venues import load_submissions
-from ...core.permissions import Pseudonyms, Rights
+from ...core.identifiers import Pseudonyms
+from ...core.permissions import Rights
 from ...core.records import Audience, Excuse
 from ...core.report import QueueEntry
 from ...core.workflow import Owed, Phase

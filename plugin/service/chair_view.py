@@ -20,15 +20,8 @@ from ...core.db import jobs, submission_index
 from ...core.db.database import batches
 from ...core.db.jobs import JobKind
 from ...core.db.venues import load_records, load_setup, load_submissions, stored_config
-from ...core.permissions import (
-    Chair,
-    ChairRole,
-    Disclosure,
-    Pseudonyms,
-    Rights,
-    Viewer,
-    readable_by,
-)
+from ...core.identifiers import Pseudonyms
+from ...core.permissions import Chair, ChairRole, Disclosure, Rights, Viewer, readable_by
 from ...core.records import Audience, Review, Submission
 from ...core.report import Flag, FlagStatus, QueueEntry, Report
 from .cases import load_steps, with_case_status

@@ -18,15 +18,8 @@ from ...core.db.jobs import JobKind, mark
 from ...core.db.roster import load_roster, save_roster
 from ...core.db.venues import load_setup, load_submissions
 from ...core.errors import ChairsideError, InputError
-from ...core.permissions import (
-    Chair,
-    ChairRole,
-    Pseudonyms,
-    Viewer,
-    meanings_of,
-    names_of,
-    numbers_in,
-)
+from ...core.identifiers import Pseudonyms, meanings_of, names_of, numbers_in
+from ...core.permissions import Chair, ChairRole, Viewer
 from ...core.records import Person, Submission
 from ..openreview.names import CONNECTED
 from ..openreview.posting import POSTING

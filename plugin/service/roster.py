@@ -10,7 +10,8 @@ from typing import Any
 import email_validator
 
 from ...core.errors import InputError
-from ...core.permissions import Chair, ChairRole, meanings_of, numbers_in
+from ...core.identifiers import meanings_of, numbers_in
+from ...core.permissions import Chair, ChairRole
 from ..importers.files.cells import column_key, is_blank
 from ..importers.files.spreadsheets import SheetRow
 from ..importers.files.tables import Table, tables_at

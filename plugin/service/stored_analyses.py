@@ -19,7 +19,8 @@ from ...core.db.key_value import DerivedTable
 from ...core.db.roster import load_roster
 from ...core.db.rows import lock, save_rows
 from ...core.db.venues import count_records, is_stored, load_submissions, stored_config
-from ...core.permissions import Chair, ChairRole, Pseudonyms, meanings_of, names_of
+from ...core.identifiers import Pseudonyms, meanings_of, names_of
+from ...core.permissions import Chair, ChairRole
 from ...core.records import Decision
 from ...core.report import QueueEntry
 from .chair_view import ChairView, left_out_of_figures

@@ -14,7 +14,8 @@ from ...core.db.roster import load_roster
 from ...core.db.rows import from_row, lock, save_rows, to_row
 from ...core.db.schema import answers, owners, private_notes, questions
 from ...core.db.venues import load_submissions
-from ...core.permissions import Chair, Pseudonyms, Rights, Viewer
+from ...core.identifiers import Pseudonyms
+from ...core.permissions import Chair, Rights, Viewer
 from ...core.records import UNDATED, Audience, Submission
 from .chair_view import ChairView
 

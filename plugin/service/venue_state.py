@@ -16,7 +16,8 @@ from ...core.db.jobs import Claim, JobKind
 from ...core.db.key_value import DerivedTable, KeyValueTable
 from ...core.db.roster import load_roster
 from ...core.db.venues import count_ever_stored, count_versions, is_stored, load_setup, lock_config
-from ...core.permissions import Chair, ChairRole, Pseudonyms, Viewer, names_of
+from ...core.identifiers import Pseudonyms, names_of
+from ...core.permissions import Chair, ChairRole, Viewer
 from ...core.records import Person, Submission
 from ...core.report import Report
 from ...core.venue import Paper, Venue

@@ -20,7 +20,7 @@ from ...core.db.database import Store
 from ...core.db.jobs import JobKind
 from ...core.db.key_value import INSTALLATION
 from ...core.errors import fault_behind
-from ...core.permissions import Pseudonyms
+from ...core.identifiers import Pseudonyms
 from ...core.settings import Settings
 from ..broker import Waker
 from ..ingest.configuring import open_upgraded_store

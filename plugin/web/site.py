@@ -30,7 +30,7 @@ from werkzeug.utils import secure_filename
 from ...analytics.pages.templating import render
 from ...core.db.database import Store
 from ...core.db.jobs import JobKind
-from ...core.permissions import Pseudonyms
+from ...core.identifiers import Pseudonyms
 from ...core.settings import Settings
 from ..ingest.uploads import Uploads
 from ..openreview.event_log import Inbox

@@ -1,7 +1,8 @@
 import pytest
 from support.factories import submission
 
-from chairside.core.permissions import Chair, ChairRole, Pseudonyms, Viewer
+from chairside.core.identifiers import Pseudonyms
+from chairside.core.permissions import Chair, ChairRole, Viewer
 
 PSEUDONYMS = Pseudonyms(b"key")
 ADA = (PSEUDONYMS("~Ada_Example1"),)

@@ -2,7 +2,7 @@ import pytest
 
 from chairside.core.config import load_config
 from chairside.core.errors import InputError
-from chairside.core.permissions import Pseudonyms
+from chairside.core.identifiers import Pseudonyms
 from chairside.core.settings import load_settings
 
 

@@ -10,7 +10,8 @@ from contextlib import contextmanager
 
 from chairside.core.db.roster import save_roster
 from chairside.core.db.venues import save_records, save_venue
-from chairside.core.permissions import Chair, ChairRole, Pseudonyms
+from chairside.core.identifiers import Pseudonyms
+from chairside.core.permissions import Chair, ChairRole
 from chairside.core.records import VenueFacts
 from chairside.plugin.service.chair_view import ChairView
 

@@ -10,7 +10,7 @@ import xlwt
 
 from chairside.core.assembly import assemble
 from chairside.core.config import VenueConfig
-from chairside.core.permissions import Pseudonyms
+from chairside.core.identifiers import Pseudonyms
 from chairside.plugin.ingest.dispatch import read_inputs
 
 PSEUDONYMS = Pseudonyms(b"for tests")

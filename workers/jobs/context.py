@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...core.db.database import Store
 from ...core.db.key_value import INSTALLATION
-from ...core.permissions import Pseudonyms
+from ...core.identifiers import Pseudonyms
 from ...core.settings import Settings
 from ...plugin.openreview.client import Client
 from ...plugin.service.urls import SERVED, ServiceUrls

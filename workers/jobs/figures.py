@@ -20,7 +20,8 @@ from ...core.db.jobs import Claim, JobKind
 from ...core.db.key_value import DerivedTable
 from ...core.db.roster import load_roster
 from ...core.db.venues import load_records, load_setup
-from ...core.permissions import Pseudonyms, readable_by
+from ...core.identifiers import Pseudonyms
+from ...core.permissions import readable_by
 from ...core.records import AnyRecord, Audience, VenueFacts
 from ...core.report import Report
 from ...core.venue import Paper, Venue

@@ -24,7 +24,8 @@ from ...core.db.venues import (
     load_stored_venue,
     stored_submission_ids,
 )
-from ...core.permissions import Pseudonyms, Rights
+from ...core.identifiers import Pseudonyms
+from ...core.permissions import Rights
 from ...core.records import Audience
 from ...core.report import Report
 from ...core.venue import Venue

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ....core.config import FormConfig, VenueConfig
-from ....core.permissions import Pseudonyms, masked
+from ....core.identifiers import Pseudonyms, masked
 from ....core.records import Role
 from ...importers.files import sources
 from ...importers.files.cells import column_key, plain_words

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from ....core.config import VenueConfig
-from ....core.permissions import Pseudonyms, masked
+from ....core.identifiers import Pseudonyms, masked
 from ....core.records import SECTION_BREAK, Audience, Deadlines, Person
 from ...importers.batch import (
     FormLayout,

@@ -9,7 +9,7 @@ from typing import Any
 
 from ....core.config import FormConfig, VenueConfig
 from ....core.errors import InputError, Problem
-from ....core.permissions import Pseudonyms
+from ....core.identifiers import Pseudonyms
 from ....core.records import AnyRecord, Assignment, Comment, Export, Role, Submission
 from ...importers.batch import FormLayout, ImportBatch, RawReview
 from ...importers.files.sources import Source

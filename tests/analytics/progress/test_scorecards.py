@@ -15,7 +15,8 @@ from chairside.analytics.progress.scorecards import Lapse, ReviewerStanding, Tim
 from chairside.analytics.triage.reviewer_bias import fit_reviewer_bias
 from chairside.analytics.triage.thresholds import FlagThresholds
 from chairside.core.audit import AuditCheck, AuditFinding, Duplicate, Similarity
-from chairside.core.permissions import Chair, ChairRole, Pseudonyms, Viewer
+from chairside.core.identifiers import Pseudonyms
+from chairside.core.permissions import Chair, ChairRole, Viewer
 from chairside.core.records import Complaint, Deadlines, Excuse, Grade, Role, Status
 from chairside.core.report import ReviewFindings
 from chairside.plugin.service.redaction import redacted

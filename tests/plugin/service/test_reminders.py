@@ -7,7 +7,7 @@ from support.committee import chair
 
 from chairside.analytics.progress.tasks import ChaseList
 from chairside.core.db.venues import save_venue
-from chairside.core.permissions import Pseudonyms
+from chairside.core.identifiers import Pseudonyms
 from chairside.plugin.service import reminders
 from chairside.plugin.service.chair_view import ChairView
 from chairside.plugin.service.reminders import ReminderStatus

@@ -2,7 +2,8 @@ import pytest
 from support.factories import submission
 
 from chairside.core.errors import InputError
-from chairside.core.permissions import Chair, ChairRole, Pseudonyms, Viewer, names_of
+from chairside.core.identifiers import Pseudonyms, names_of
+from chairside.core.permissions import Chair, ChairRole, Viewer
 from chairside.core.records import Audience, Person
 from chairside.plugin.service.roster import read_roster
 

@@ -14,7 +14,7 @@ from support.service import cli
 from chairside.analytics.triage.thresholds import FlagThresholds
 from chairside.core.db.jobs import JobKind, mark
 from chairside.core.db.venues import save_venue, stored_config
-from chairside.core.permissions import Pseudonyms
+from chairside.core.identifiers import Pseudonyms
 from chairside.core.records import Status
 from chairside.plugin.service.bulk_calls import BulkCall, past_bulk_calls, undo_bulk_call
 from chairside.plugin.service.chair_view import ChairView

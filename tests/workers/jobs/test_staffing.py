@@ -5,7 +5,8 @@ from support.committee import Committee
 from support.factories import submission
 
 from chairside.core.assembly import area_chairs_of, with_chair_roles
-from chairside.core.permissions import Chair, ChairRole, Pseudonyms
+from chairside.core.identifiers import Pseudonyms
+from chairside.core.permissions import Chair, ChairRole
 from chairside.plugin.service.venue_state import RosterChairs
 
 
