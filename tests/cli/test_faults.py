@@ -44,7 +44,7 @@ DAMAGE = {
     "head": lambda path: overwrite(path, 0, 100),
     "schema": lambda path: overwrite(path, 100, PAGE),
     "middle": lambda path: overwrite(path, path.stat().st_size // 2, 20 * PAGE),
-    "table": lambda path: execute(path, "DROP TABLE readings"),
+    "table": lambda path: execute(path, "DROP TABLE predictions"),
     "payload": lambda path: execute(path, "UPDATE predictions SET payload = x'a5a5'"),
 }
 
@@ -52,11 +52,11 @@ DAMAGE = {
 @pytest.mark.parametrize("place", DAMAGE)
 def test_a_damaged_cache_is_rebuilt(notes, home, tmp_path, place):
     cache, expected = home / "cache.db", report(notes, tmp_path)
-    predictions = sorted(execute(cache, "SELECT * FROM readings"))
+    predictions = sorted(execute(cache, "SELECT * FROM predictions"))
     DAMAGE[place](cache)
     assert report(notes, tmp_path) == expected
     assert execute(cache, "PRAGMA integrity_check") == [("ok",)]
-    assert sorted(execute(cache, "SELECT * FROM readings")) == predictions
+    assert sorted(execute(cache, "SELECT * FROM predictions")) == predictions
 
 
 @contextmanager
