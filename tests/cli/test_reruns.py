@@ -44,11 +44,16 @@ def test_a_rerun_does_only_what_changed_and_equals_a_fresh_run(report, home, mon
     edited["content"]["rating"]["value"] = 4 if edited["content"]["rating"]["value"] == 7 else 7
     report.notes.write_text("".join(f"{json.dumps(note)}\n" for note in notes))
     extracted = []
-    outline = pipeline.outline
-    monkeypatch.setattr(pipeline, "outline", lambda one: extracted.append(one.id) or outline(one))
+    extract = pipeline._extract_features
+
+    def recording(papers, *rest):
+        extracted.extend(paper.id for paper in papers)
+        return extract(papers, *rest)
+
+    monkeypatch.setattr(pipeline, "_extract_features", recording)
     indexed, keys_of = [], pipeline.keys_of
     monkeypatch.setattr(pipeline, "keys_of", lambda d, *a: indexed.append(d.id) or keys_of(d, *a))
     rerun = report("second", "--jobs", 1)
-    assert {id[:8] for id in extracted} == set(indexed) == {"sim00003"}
+    assert set(extracted) == set(indexed) == {"sim00003"}
     forget_cache(home)
     assert report("fresh", "--jobs", 1) == rerun
