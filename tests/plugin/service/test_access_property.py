@@ -145,7 +145,7 @@ def test_changing_what_a_chair_may_not_see_changes_nothing_for_them(
         home, roles = tmp_path / str(is_changed), AAAI if seed % 2 else USUAL
         with installation(home, cast, roles, monkeypatch) as (service, conference):
             server = conference.server
-            service.load_roster(cast.roster(dice))
+            service.load_roster(cast.roster(random.Random(seed)))
             hold_reviews(conference, cast, random.Random(seed))
             deliver(service, server.edits[:], dice)
             with monkeypatch.context() as patch:
