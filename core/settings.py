@@ -39,7 +39,7 @@ class Settings(BaseSettings):
     model: str = "fast"
     device: Device = "auto"
 
-    # The service; docs/deployment.md describes each.
+    # The service; docs/configuration.md describes each.
     broker_url: SecretStr | None = None
     public_url: str = Field(default="http://127.0.0.1:8000", pattern=r"^https?://[^/\s?#]+/?$")
     webhook_secret: SecretStr | None = None

@@ -20,7 +20,9 @@ COMMAND = re.compile(r"(?<![\w.-])(?<!import )chairside +((?:\\\n|\n +\[|[^\n&#]
 OPTION = re.compile(r"(?<![\w-])--[a-z][a-z0-9-]*")
 
 each_page = pytest.mark.parametrize(
-    "page", [*sorted(ROOT.glob("*.md")), *DOCS], ids=lambda page: page.name
+    "page",
+    [*sorted(ROOT.glob("*.md")), *DOCS, ROOT / "benchmarks" / "README.md"],
+    ids=lambda page: str(page.relative_to(ROOT)),
 )
 
 
@@ -79,6 +81,11 @@ def test_commands_and_their_options_exist(page):
 
 def test_the_readme_leads_to_every_page():
     assert set(DOCS) - {file for file, _ in links(README)} == set()
+
+
+def test_the_manual_stays_short():
+    assert len(DOCS) <= 15
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in DOCS) <= 20_000
 
 
 def test_a_wrong_command_or_option_would_be_found(tmp_path):

@@ -122,7 +122,7 @@ def _fit_aspects(table: pd.DataFrame, lexicon: Lexicon) -> list[Floats]:
     return [fit(critical), fit(has_tag(tags, "-POS")), *topics]
 
 
-CURE = "docs/rebuttals.md lists the files of the labels folder, and their columns."
+CURE = "docs/models.md lists the files of the labels folder, and their columns."
 UNREADABLE = (OSError, EOFError, ValueError, zlib.error)
 
 
