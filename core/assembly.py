@@ -19,7 +19,6 @@ from .records import (
     Absence,
     AnyRecord,
     Assignment,
-    Audience,
     Comment,
     Complaint,
     Decision,
@@ -163,9 +162,7 @@ def _is_rebuttal_open(
     if config.rebuttal != "auto":
         return config.rebuttal == "open"
     # Desk rejections come early, so only a reviewed submission's decision ends the rebuttal.
-    # One that is not released yet must not change what area chairs see of other submissions.
-    decisions = (p.decision for p in papers if p.decision and p.accepted is not None and p.threads)
-    is_decided = any(decision.audience is Audience.AREA_CHAIRS for decision in decisions)
+    is_decided = any(paper.accepted is not None and paper.threads for paper in papers)
     has_votes = any(thread.review.final_vote for paper in papers for thread in paper.threads)
     return not (is_decided or has_votes) and not any(review.before_rebuttal for review in reviews)
 

@@ -107,7 +107,7 @@ class VenueConfig(StrictModel):
     rebuttal: Literal["auto", "open", "closed"] = "auto"
     rebuttal_start: AwareDatetime | None = None
     """Cuts every review's history here, and not at the first author response."""
-    decisions_released: bool = True
+    decisions_released: bool = False
     """Whether area chairs may see decisions from exports, which don't say who may read them."""
     show_names: bool = False
     """Keep reviewers' names and addresses, and show them to whom the platform does."""

@@ -278,7 +278,8 @@ class ImportBatch:
             self.records.append(replace(submission, silent_on=(*submission.silent_on, "status")))
             return
         outcome = outcome_of(status, self.config.decisions)
-        is_released = self.config.decisions_released
+        # Whoever has only their own part of a venue has exported it, and has seen its decisions.
+        is_released = self.config.decisions_released or self.config.partial
         decision = Decision(
             id=f"{submission.id}-decision",
             submission_id=submission.id,

@@ -131,7 +131,7 @@ def hide_stored(connection: Connection, venue: str, config: VenueConfig) -> Conf
             if record.name or record.email:
                 erased["reviewers' names"].add(record.submission_id)
             return replace(record, name="", email="")
-        if config.decisions_released:
+        if config.decisions_released or config.partial:
             return record
         return _with_audience(record, Audience.PROGRAM_CHAIRS)
 

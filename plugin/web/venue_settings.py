@@ -264,7 +264,8 @@ def _visibility(config: VenueConfig) -> list[Setting]:
         ),
         "decisions_released": (
             "Area chairs see decisions",
-            "“No” hides exported decisions from area chairs at once. OpenReview decides by itself.",
+            "Exports don't say who may read a decision, so choose “Yes” once you have released "
+            "them. OpenReview decides by itself.",
         ),
         "show_acceptance": (
             "Show chances of acceptance",

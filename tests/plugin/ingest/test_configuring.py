@@ -143,15 +143,15 @@ def test_decisions_are_hidden_and_released_without_an_import(imported, configure
         return arun.get(f"{PAGES}/submission?id=1").text + arun.get(f"{PAGES}/").text
 
     arun = imported.browser("arun@example.org")
+    assert "Oral" not in page() and "pruning networks" in page()
+    configure("decisions_released = true")
+    imported.work("fit", "report")
     assert "Oral" in page()
     configure("decisions_released = false")
     assert "Oral" not in page()
     imported.work("fit", "report")
     assert "Oral" not in page() and "pruning networks" in page()
     assert "Oral" in imported.browser("pat@example.org").get(f"{PAGES}/submission?id=1").text
-    configure("decisions_released = true")
-    imported.work("fit", "report")
-    assert "Oral" in page()
 
 
 def test_reviewers_names_leave_the_store(imported, configure):

@@ -103,7 +103,7 @@ def test_a_configured_ethics_question_keeps_its_own_readers(seen):
 
 def test_a_table_s_decisions_can_be_held_back_and_then_released(seen):
     table = "submission_id,rating,decision\np1,3,Oral\np1,6,Oral\np1,8,Oral\n"
-    assert "Oral" not in repr(seen(table, decisions_released=False))
+    assert "Oral" not in repr(seen(table))
     assert "Oral" in repr(seen(table, decisions_released=True))
 
 

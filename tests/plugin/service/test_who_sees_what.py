@@ -218,7 +218,7 @@ def test_the_line_follows_the_decisions_that_each_chair_may_see(live, openreview
         note = {"id": f"verdict{number}", "forum": f"paper{number}", "replyto": f"paper{number}"}
         note |= {"readers": [CHAIRS], "signatures": [CHAIRS], "content": content(decision="Accept")}
         live.send(openreview.edit(f"{VENUE}/Submission{number}/-/Decision", note))
-    assert lines() == [(True, True), (False, True)]
+    assert lines() == [(True, False), (False, True)]
     for number in (1, 2, 4, 5):
         release = {"id": f"verdict{number}", "readers": ["everyone"]}
         live.send(openreview.edit(f"{VENUE}/-/Edit", release))
