@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from ..analytics.phrasing import counted
-from ..analytics.triage.ranking import Tier, count_reasons, tier
+from ..analytics.triage.ranking import Urgency, count_reasons, tier
 from ..core.acceptance import check_tracks, read_quota
 from ..core.config import load_config
 from ..core.errors import InputError
@@ -127,7 +127,7 @@ def _size(inputs: Sequence[Path]) -> int:
 def announce(ranked: Sequence[QueueEntry], out: Path) -> None:
     """Print a summary of the queue, and which file to open."""
     reviews = counted(sum(entry.reviews for entry in ranked), "review")
-    urgent = sum(tier(entry) is Tier.FIRST for entry in ranked)
+    urgent = sum(tier(entry) is Urgency.FIRST for entry in ranked)
     advice = f"Look first at {urgent:,}." if urgent else "None is urgent."
     click.echo(f"{counted(len(ranked), 'submission')}, {reviews}. {advice}")
     counts = count_reasons(ranked)

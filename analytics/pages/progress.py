@@ -17,7 +17,7 @@ from ..progress.tasks import (
     grouped,
     most_pressing_first,
 )
-from ..triage.ranking import Tier, tier
+from ..triage.ranking import Urgency, tier
 from .exports import as_csv
 from .today import lacking
 from .visit import Args, Context, ListPage, PageNotFoundError, Visit, choice, page_number
@@ -225,7 +225,7 @@ def area_chair_page(visit: Visit, args: Args) -> Context:
         "overview": overview,
         "workload": workload,
         "pending_tasks": pending_tasks,
-        "is_urgent": lambda entry: tier(entry) is Tier.FIRST,
+        "is_urgent": lambda entry: tier(entry) is Urgency.FIRST,
         "reviews_missing": reviews_missing,
     }
 

@@ -16,7 +16,7 @@ from ...core.venue import Paper, Thread
 from ...model.text.sentences import are_read_whole, first_part
 from ..phrasing import number
 from ..triage.audit_flags import BREACHES, audit_findings_of, submission_name
-from ..triage.ranking import Tier, count_reasons, tier
+from ..triage.ranking import Urgency, count_reasons, tier
 from .cases import explains_ethics
 from .concerns import FATES, ConcernView
 from .exports import SignalColumn, signal_columns
@@ -59,7 +59,7 @@ def queue_page(visit: Visit, args: Args) -> Context:
         "signals": columns.signals,
         "tier": tier,
         "tier_counts": Counter(map(tier, ranked)),
-        "Tier": Tier,
+        "Urgency": Urgency,
         "reasons": count_reasons(ranked),
         "tracks": tracks,
         "subject_areas": choices_for("subject_area", ranked),

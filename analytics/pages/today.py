@@ -13,7 +13,7 @@ from ..decisions.counts import Results, State
 from ..phrasing import counted, duration, moment
 from ..progress.overview import Overview, reviews_missing
 from ..progress.tasks import ChaseList, Grouping
-from ..triage.ranking import Tier, tier
+from ..triage.ranking import Urgency, tier
 
 _READING = ("first", "revised", "faults", "cases")
 # What leads in each phase. Whatever a phase doesn't list is too early or too late for it.
@@ -226,7 +226,7 @@ def _what_to_read(overview: Overview) -> Iterator[Step]:
     unsettled = sum(flag.status is not FlagStatus.UPHELD for flag in cases)
     rest = "about problems that reviewers report with a paper"
     yield Step("cases", "Settle", unsettled, "open case", {"name": "cases"}, rest)
-    first = sum(tier(entry) is Tier.FIRST for entry in overview.active)
+    first = sum(tier(entry) is Urgency.FIRST for entry in overview.active)
     yield Step("first", "Look first at", first, "submission", _queue_link(tier="first"))
 
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from ...core.records import UNDATED, Deadlines, Person, Status
 from ...core.report import QueueEntry
 from ...core.workflow import Owed, Phase
-from ..triage.ranking import Tier, tier
+from ..triage.ranking import Urgency, tier
 from ..triage.thresholds import phase_at, usual_deadlines
 from .tasks import ChaseList, PendingTask, Shortage, pending_tasks_of, shortages_of
 
@@ -161,7 +161,7 @@ def _workload(
         senior_area_chairs=sorted({one.name for p in papers for one in p.senior_area_chairs}),
         reviews_missing=sum(map(reviews_missing, entries)),
         meta_reviews_missing=_meta_reviews_missing(entries),
-        look_first=sum(tier(entry) is Tier.FIRST for entry in entries),
+        look_first=sum(tier(entry) is Urgency.FIRST for entry in entries),
         open_flags=sum(len(entry.flags) for entry in entries),
         last_active=last_active,
         is_quiet=is_silent and any(pending_task.is_late for pending_task in pending_tasks),

@@ -13,7 +13,12 @@ from statsmodels.regression.linear_model import WLS
 from statsmodels.stats.multitest import multipletests
 
 from ...core.venue import Paper
-from ..decisions.chair_differences import ChairDifferences, Outcome, compare_chairs, rating_levels
+from ..decisions.chair_differences import (
+    ChairDifferences,
+    ChairedOutcome,
+    compare_chairs,
+    rating_levels,
+)
 from ..progress.tasks import named_chairs
 from .estimation import Coefficient, count, mean, regress
 from .frames import CycleFrames
@@ -300,13 +305,13 @@ def study_area_chairs(cycle: CycleFrames) -> StudyResult:
     )
 
 
-def _outcome(paper: Paper) -> Outcome | None:
+def _outcome(paper: Paper) -> ChairedOutcome | None:
     recommended = paper.meta_review.accepts if paper.meta_review else None
     accepted = recommended if paper.accepted is None else paper.accepted
     if accepted is None or paper.mean_rating is None or not paper.is_active:
         return None
     submission = paper.submission
-    return Outcome(submission.track, paper.mean_rating, accepted, *named_chairs(submission))
+    return ChairedOutcome(submission.track, paper.mean_rating, accepted, *named_chairs(submission))
 
 
 def _list_unusual(roles: list[ChairDifferences]) -> SubmissionList:

@@ -55,7 +55,7 @@ _MERELY_LATE = frozenset(
 )
 
 
-class Tier(StrEnum):
+class Urgency(StrEnum):
     FIRST = "Look first"
     LATER = "Worth a look"
     NONE = "Nothing stands out"
@@ -72,10 +72,10 @@ def urgency(flags: Iterable[Flag]) -> float:
     return round(total, 3)
 
 
-def tier(entry: QueueEntry) -> Tier:
+def tier(entry: QueueEntry) -> Urgency:
     if not entry.flags:
-        return Tier.NONE
-    return Tier.FIRST if entry.look_first else Tier.LATER
+        return Urgency.NONE
+    return Urgency.FIRST if entry.look_first else Urgency.LATER
 
 
 def rank(entries: Iterable[QueueEntry]) -> list[QueueEntry]:

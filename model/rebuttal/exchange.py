@@ -54,7 +54,7 @@ class Rebuttal:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Exchange:
+class ComparedResponse:
     """A response, after it has been compared with its review."""
 
     rebuttal: Rebuttal
@@ -62,7 +62,7 @@ class Exchange:
     similarity: float | None
 
 
-def compare(pairs: Sequence[tuple[str, Rebuttal]], lexicon: Lexicon) -> Iterator[Exchange]:
+def compare(pairs: Sequence[tuple[str, Rebuttal]], lexicon: Lexicon) -> Iterator[ComparedResponse]:
     """Compare each review with its response, in batches of bounded size."""
     start = sentences = 0
     for end, (_, rebuttal) in enumerate(pairs, start=1):
@@ -72,7 +72,9 @@ def compare(pairs: Sequence[tuple[str, Rebuttal]], lexicon: Lexicon) -> Iterator
             start, sentences = end, 0
 
 
-def _compare_batch(pairs: Sequence[tuple[str, Rebuttal]], lexicon: Lexicon) -> Iterator[Exchange]:
+def _compare_batch(
+    pairs: Sequence[tuple[str, Rebuttal]], lexicon: Lexicon
+) -> Iterator[ComparedResponse]:
     spans = [split_sentences(review) for review, _ in pairs]
     sentences: list[str] = []
     # The first sentence of each review and of each rebuttal, in turn.
@@ -100,7 +102,7 @@ def _compare_batch(pairs: Sequence[tuple[str, Rebuttal]], lexicon: Lexicon) -> I
         middle, last = firsts[2 * index + 1 : 2 * index + 3]
         copied_words = copied_before[2 * index + 2] - copied_before[2 * index]
         own_words = max(rebuttal.words - copied_words, 0)
-        yield Exchange(
+        yield ComparedResponse(
             rebuttal=Rebuttal(
                 rebuttal.comments, rebuttal.places, is_own[middle:last], rebuttal.scores, own_words
             ),

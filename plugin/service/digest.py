@@ -9,7 +9,7 @@ from ...analytics import phrasing
 from ...analytics.pages.templating import render
 from ...analytics.pages.today import Today
 from ...analytics.phrasing import counted, number
-from ...analytics.triage.ranking import Tier, tier
+from ...analytics.triage.ranking import Urgency, tier
 from ...core import codec
 from ...core.config import DigestConfig
 from ...core.db.rows import from_row, save_rows, to_row
@@ -96,7 +96,7 @@ class DigestItem:
 
     @property
     def is_urgent(self) -> bool:
-        return tier(self.entry) is Tier.FIRST
+        return tier(self.entry) is Urgency.FIRST
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -6,7 +6,7 @@ from support.reports import ordinary_papers, rated, report_on
 
 from chairside.analytics.pages.exports import submission_rows
 from chairside.analytics.pages.summary import summarize
-from chairside.analytics.triage.ranking import Tier, count_reasons, rank, tier
+from chairside.analytics.triage.ranking import Urgency, count_reasons, rank, tier
 from chairside.core.concerns import Concern, ConcernTable, Point, Quote, QuoteSource
 from chairside.core.predictions import Crossing, ResponseQuality, TextRating
 from chairside.core.records import Status
@@ -153,7 +153,7 @@ def test_the_queue_puts_grave_and_close_cases_first():
     entries = [report.entry() for report in reports]
     ranked = rank(reversed(entries))
     assert [replace(entry, look_first=False) for entry in ranked] == entries
-    assert list(map(tier, ranked[1:4])) == [Tier.FIRST, Tier.LATER, Tier.NONE]
+    assert list(map(tier, ranked[1:4])) == [Urgency.FIRST, Urgency.LATER, Urgency.NONE]
     assert count_reasons(entries)[Reason.MISMATCH] == 2
 
 
@@ -166,7 +166,7 @@ def flagged(number, reason, weight, **fields):
 def test_look_first_is_one_in_twenty_or_five(size, most):
     entry = flagged(0, Reason.RUDE, 10)
     ranked = rank(replace(entry, number=number) for number in range(size))
-    assert [one.number for one in ranked if tier(one) is Tier.FIRST] == list(range(most))
+    assert [one.number for one in ranked if tier(one) is Urgency.FIRST] == list(range(most))
     assert sum(one.look_first for one in rank(ranked[: size // 4])) == min(size // 4, 5)
 
 
@@ -181,13 +181,13 @@ def test_what_is_late_or_a_case_or_waiting_is_not_to_look_at_first():
     ]
     ranked = rank([*elsewhere, flagged(7, Reason.MISMATCH, 5)])
     assert [(one.number, one.look_first) for one in ranked[:2]] == [(7, True), (4, False)]
-    assert list(map(tier, ranked[1:])) == [Tier.LATER] * 6
+    assert list(map(tier, ranked[1:])) == [Urgency.LATER] * 6
 
 
 def test_being_near_the_line_counts_once_towards_look_first():
     near = flagged(1, Reason.MAY_CROSS, 4)
     both = replace(near, flags=near.flags + flagged(1, Reason.BORDERLINE, 3).flags)
-    assert list(map(tier, rank([both]))) == [Tier.LATER]
+    assert list(map(tier, rank([both]))) == [Urgency.LATER]
 
 
 def test_the_summary_tells_the_story():
@@ -205,7 +205,10 @@ def test_a_split_panel_is_urgent_only_until_its_submission_is_decided():
     pending, decided = report_on(*split), report_on(*split, decision(True))
     for report in (pending, decided):
         assert {flag.reason for flag in report.flags} == {Reason.DISAGREEMENT, Reason.BORDERLINE}
-    assert list(map(tier, rank([pending.entry(), decided.entry()]))) == [Tier.FIRST, Tier.LATER]
+    assert list(map(tier, rank([pending.entry(), decided.entry()]))) == [
+        Urgency.FIRST,
+        Urgency.LATER,
+    ]
 
 
 @pytest.mark.parametrize(("due", "order"), [(-1, [1, 2, 3]), (5, [2, 3, 1])])
