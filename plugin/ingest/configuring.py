@@ -169,6 +169,10 @@ def _finish_upgrade(connection: Connection, venue: str) -> Configured:
         # CMT's questions go by number, and the earlier release stored only their headings.
         ids = stored_submission_ids(connection, venue)
         WITHHELD.put_many(connection, venue, dict.fromkeys(ids, frozenset()))
+    # This can't wait for the scheduler, which goes by the outdated values that may be deleted next.
+    if forums := event_log.all_forums(connection, venue):
+        mark(connection, venue, JobKind.DETECTED_FORMS)
+        mark(connection, venue, JobKind.READ, forums, in_background=True)
     if upgraded.has_changed_records or not (config.decisions_released and config.show_acceptance):
         discard_reports(connection, venue)
     hidden = hide_stored(connection, venue, config)

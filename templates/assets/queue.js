@@ -185,6 +185,10 @@ async function arrive() {
   if (index < 0 && place.at) index = Math.min(Number(place.row ?? history.state?.row ?? -1), shown.order.length - 1);
   await focusRow(index, { preventScroll: true });
   scrollToPlace(index);
+  // Turning to the row's page took it out of the URL, and a quick reload would lose it.
+  if (!shown.order[index]) return;
+  place.at = shown.order[index][0];
+  writeUrl();
 }
 
 // The browser's own memory of the scrolling lags, so a quick reload could land anywhere.

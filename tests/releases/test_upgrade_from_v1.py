@@ -118,12 +118,16 @@ def test_pending_jobs_are_done_and_a_digest_tells_only_the_news(upgraded, mailbo
     assert "new review" not in text
 
 
-def test_all_that_was_derived_is_renewed_once(upgraded):
-    assert upgraded.read(has_outdated_values, VENUE)
+def test_all_that_was_derived_is_renewed_once_for_each_release(upgraded):
     catch_up(upgraded)
     assert not any(upgraded.read(has_outdated_values, venue) for venue in (VENUE, CMT_VENUE))
     sweep(upgraded.settings, upgraded.store)
     assert not upgraded.run("read") and not upgraded.run("report")
+    derived = update(schema.key_values).where(schema.key_values.c.revision.is_not(None))
+    with upgraded.store.writing() as connection:
+        connection.execute(derived.values(revision="of an earlier release"))
+    sweep(upgraded.settings, upgraded.store)
+    assert upgraded.run("read") and upgraded.run("report")
 
 
 def test_pages_answer_even_if_nothing_derived_decodes(upgraded, database):
