@@ -12,7 +12,7 @@ from enum import IntEnum, StrEnum
 from .assembly import area_chairs_of
 from .codec import digest
 from .identifiers import Pseudonyms, meanings_of, names_of
-from .records import AnyRecord, Assignment, Audience, Decision, Reply, Review, Submission
+from .records import AnyRecord, Assignment, Audience, Reply, Review, Submission
 from .report import FlagKind, Reason
 
 # These flags judge the area chair's own work, so they are there for whoever oversees it.
@@ -94,9 +94,6 @@ class Rights:
     def can_view_note(self, readers: Audience) -> bool:
         """Tell whether the chair may read something that is meant for these readers."""
         return self.audience is not None and readers.includes(self.audience)
-
-    def can_view_decision(self, decision: Decision) -> bool:
-        return self.can_view_note(decision.audience)
 
     def can_view_reviewer_identity(self, assignment: Assignment) -> bool:
         return self.can_view_note(assignment.known_to)
@@ -316,8 +313,6 @@ def readable_by(audience: Audience, records: Sequence[AnyRecord]) -> list[AnyRec
 def _can_view(rights: Rights, reply: Reply, has_seniors: bool) -> bool:
     if reply.excludes_seniors and has_seniors and rights.audience is Audience.SENIOR_AREA_CHAIRS:
         return False
-    if isinstance(reply, Decision):
-        return rights.can_view_decision(reply)
     return rights.can_view_note(reply.audience)
 
 

@@ -1,6 +1,6 @@
-"""The tables that this migration creates. To add one, paste its definition from `schema.py`.
+"""The tables that this migration creates. To add one, paste its definition from the schema.
 
-They are copies, so that a later change to `schema.py` leaves this migration as it was released.
+They are copies, so that a later change to the schema leaves this migration as it was released.
 """
 
 from datetime import datetime
