@@ -26,7 +26,7 @@ from ..plugin.importers.files.sources import check_venue_name
 from ..plugin.importers.phrases import read_phrases
 from ..plugin.ingest import configuring
 from ..plugin.ingest.configuring import open_upgraded_store
-from ..plugin.service import committee, following
+from ..plugin.service import committee, connecting
 from ..plugin.service.chair_view import ChairView
 from ..plugin.service.digest import build_digest, opted_out
 from ..plugin.service.roster import read_chair
@@ -70,7 +70,7 @@ def connect(venue: str, config: Path | None) -> None:
         names = admin.read_live_names(client, venue)
         with context.store.writing() as connection:
             configured = configuring.configure_for_import(connection, names.id, given)
-            following.connect(connection, names)
+            connecting.connect(connection, names)
         _conclude(context.store, configured)
     click.echo(f"{names.title} is connected. The service reads it next; see `chairside status`.")
 
@@ -80,7 +80,7 @@ def connect(venue: str, config: Path | None) -> None:
 def disconnect(venue: str) -> None:
     """Stop polling and posting. What is stored stays."""
     with installation(venue) as context, context.store.writing() as connection:
-        following.disconnect(connection, venue)
+        connecting.disconnect(connection, venue)
     click.echo(f"{venue} is disconnected.")
 
 

@@ -22,7 +22,7 @@ from ..plugin.openreview.posting import (
     program_chairs,
 )
 from ..plugin.openreview.pull import pull_venue
-from ..plugin.service.following import start_posting
+from ..plugin.service.connecting import start_posting
 from ..plugin.webhooks import venue_secret
 from ..workers import admin
 from ..workers.admin import read_live_names

@@ -40,7 +40,7 @@ from ..importers.batch import ImportBatch
 from ..openreview.client import Client, Login
 from ..openreview.pull import pull_venue
 from ..service import committee
-from ..service.following import connect
+from ..service.connecting import connect
 from ..service.roster import read_chair
 from .configuring import configure
 from .dispatch import collect

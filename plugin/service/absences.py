@@ -19,7 +19,7 @@ from ...core.records import Audience, Excuse
 from ...core.report import QueueEntry
 from ...core.workflow import Owed, Phase
 from .chair_view import ChairView
-from .teamwork import name_of
+from .notes_and_questions import name_of
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

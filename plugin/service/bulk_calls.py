@@ -21,7 +21,7 @@ from ...core.records import UNDATED
 from ...core.report import FlagKind, FlagStatus, QueueEntry, Reason
 from .chair_view import ChairView
 from .decisions import CallState, DraftDecision, DraftDecisions, decided_since, load_drafts
-from .teamwork import open_questions
+from .notes_and_questions import open_questions
 
 
 def not_ready(

@@ -25,7 +25,7 @@ from ...core.permissions import Chair, ChairRole, Disclosure, Rights, Viewer, re
 from ...core.records import Audience, Review, Submission
 from ...core.report import Flag, FlagStatus, QueueEntry, Report
 from .cases import load_steps, with_case_status
-from .handled import FlagKey, Handled, flag_key, load_marks, remove_marks, save_mark
+from .handled_flags import FlagKey, Handled, flag_key, load_marks, remove_marks, save_mark
 from .redaction import redacted, without_unknown_people
 from .revisions import RevisionRequest, load_requests, visible_requests, with_revision_status
 from .stored_reports import (

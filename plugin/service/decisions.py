@@ -23,8 +23,8 @@ from ...core.records import UNDATED, Platform, VenueFacts
 from ...core.report import QueueEntry
 from .chair_view import ChairView
 from .decision_labels import DecisionLabels, one_line
+from .notes_and_questions import ChairInput, load_input, save_unless_changed
 from .stored_reports import DecisionSummary
-from .teamwork import ChairInput, load_input, save_unless_changed
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -18,7 +18,7 @@ from ...core.records import Status
 from ...core.report import Flag, QueueEntry
 from .chair_view import ChairView, venue_title
 from .mail import Mail
-from .teamwork import question_news
+from .notes_and_questions import question_news
 from .urls import ServiceUrls, page_path, venue_slug
 
 TIMER = "digest"

@@ -21,7 +21,7 @@ from ...core.records import Audience
 from ...core.report import Report
 from ...core.venue import Thread
 from .chair_view import ChairView
-from .teamwork import ChairInput, load_input, save_unless_changed
+from .notes_and_questions import ChairInput, load_input, save_unless_changed
 
 LONGEST_DRAFT = 15_000
 

@@ -18,8 +18,8 @@ from ...core.db.rows import from_row, lock, save_rows, to_row
 from ...core.db.schema import reminder_draft_tasks, reminder_drafts, reminder_outbox, reminders
 from ...core.records import Audience
 from .chair_view import ChairView
+from .notes_and_questions import name_of
 from .revisions import message_key
-from .teamwork import name_of
 
 # A little under a day, so that a chair who chases every morning needn't watch the clock.
 _BETWEEN_REMINDERS = timedelta(hours=20)

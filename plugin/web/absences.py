@@ -9,8 +9,9 @@ from ...core.permissions import Rights
 from ..service.absences import invitations_on, late_authors, record_invitation, remove_invitation
 from .forms import typed_name
 from .guards import open_chair_view, requires_on_submission
+from .installation import installation
 from .pages import ServiceVisit, adds_to
-from .site import see_other, site
+from .responses import see_other
 
 routes = Blueprint("absences", __name__, url_prefix="/venues/<slug>")
 
@@ -37,7 +38,7 @@ def invitations_on_submission(visit: ServiceVisit, context: Context) -> Context:
 def list_of_late_authors(visit: ServiceVisit, context: Context) -> Context:
     overview, show_names = visit.overview, visit.config.show_names
     found = (
-        late_authors(visit.connection, visit.venue, overview, site().pseudonyms)
+        late_authors(visit.connection, visit.venue, overview, installation().pseudonyms)
         if show_names
         else []
     )
@@ -49,7 +50,7 @@ def list_of_late_authors(visit: ServiceVisit, context: Context) -> Context:
 @requires_on_submission(Rights.can_write_to_reviewers)
 def note_who_was_asked(slug: str) -> ResponseReturnValue:
     id = request.args["id"]
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         chair_view = open_chair_view(connection, slug)
         if "remove" in request.form:
             remove_invitation(connection, chair_view, id, request.form["remove"])

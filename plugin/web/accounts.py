@@ -20,7 +20,8 @@ from ..service.digest import (
 from ..service.mail import has_smtp
 from ..service.roster import read_chair
 from .guards import end_session, outside_venues, redeem
-from .site import plain_page, setup_page, site
+from .installation import installation
+from .responses import plain_page, setup_page
 
 routes = Blueprint("accounts", __name__)
 
@@ -31,11 +32,11 @@ _MOST_LINKS, _WITHIN_MINUTES = 3, 3
 @routes.route("/sign-in", methods=["GET", "POST"])
 @outside_venues
 def sign_in() -> ResponseReturnValue:
-    can_mail = has_smtp(site().settings)
+    can_mail = has_smtp(installation().settings)
     if request.method != "POST" or not can_mail:
         return plain_page("sign_in.html", can_mail=can_mail, notice="")
     id = chair_id(request.form.get("email", ""))
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         # Strangers' addresses are counted too, or the refusal would tell who is a chair.
         if not request_link(connection, id, _MOST_LINKS, timedelta(minutes=_WITHIN_MINUTES)):
             notice = (
@@ -48,7 +49,7 @@ def sign_in() -> ResponseReturnValue:
             mark(connection, venue, JobKind.SIGN_IN, [id])
             # Whoever asks again is waiting, so a mail that has failed starts afresh.
             retry(connection, venue, JobKind.SIGN_IN, id)
-    site().wake(JobKind.SIGN_IN)
+    installation().wake(JobKind.SIGN_IN)
     # The answer is the same for any address, so that it doesn't tell who is a chair.
     message = "If that address is on a venue's roster, a link is on its way to it."
     return plain_page("message.html", heading="Check your mail", message=message)
@@ -58,24 +59,26 @@ def sign_in() -> ResponseReturnValue:
 @outside_venues
 def follow_link(token: str) -> ResponseReturnValue:
     """Sign in by a link. Mail scanners open every link, so only the page's button uses it up."""
-    link = site().addresses.read_sign_in(token)
+    link = installation().addresses.read_sign_in(token)
     if link and request.method != "POST":
         return plain_page("confirm.html", heading="Sign in to Chairside", button="Sign in")
     if link:
-        with site().store.writing() as connection:
+        with installation().store.writing() as connection:
             is_known = venues_of(connection, link.chair_id) or load_owner(connection, link.chair_id)
             if is_known and (landing := redeem(connection, link, "/")):
                 return redirect(landing, 303)
     notice = "That link has expired, or has been used."
-    return plain_page("sign_in.html", can_mail=has_smtp(site().settings), notice=notice), 401
+    return plain_page(
+        "sign_in.html", can_mail=has_smtp(installation().settings), notice=notice
+    ), 401
 
 
 @routes.route("/claim/<token>", methods=["GET", "POST"])
 @outside_venues
 def claim(token: str) -> ResponseReturnValue:
     """Make the holder of the link that `serve` printed the owner, if there is still none."""
-    link = site().addresses.read_claim(token)
-    with site().store.writing() as connection:
+    link = installation().addresses.read_claim(token)
+    with installation().store.writing() as connection:
         if link and is_unclaimed(connection):
             if request.method != "POST":
                 return setup_page("claim.html", typed={}, refusal="")
@@ -90,13 +93,15 @@ def claim(token: str) -> ResponseReturnValue:
         elif link and session.get("id") == link.nonce:
             return redirect("/", 303)
     notice = "That link has expired, or this service has been set up already."
-    return plain_page("sign_in.html", can_mail=has_smtp(site().settings), notice=notice), 401
+    return plain_page(
+        "sign_in.html", can_mail=has_smtp(installation().settings), notice=notice
+    ), 401
 
 
 @routes.post("/sign-out")
 @outside_venues
 def sign_out() -> ResponseReturnValue:
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         end_session(connection)
     return redirect(url_for("accounts.sign_in"), 303)
 
@@ -104,8 +109,8 @@ def sign_out() -> ResponseReturnValue:
 @routes.route("/opt-out/<token>", methods=["GET", "POST"])
 @outside_venues
 def opt_out(token: str) -> ResponseReturnValue:
-    venue, id = site().addresses.read_opt_out(token) or abort(404)
-    with site().store.writing() as connection:
+    venue, id = installation().addresses.read_opt_out(token) or abort(404)
+    with installation().store.writing() as connection:
         if venue not in venues_of(connection, id):
             abort(404)
         title = venue_title(connection, venue)

@@ -28,8 +28,9 @@ from ..service.stored_analyses import (
     replace_groups,
 )
 from .guards import open_chair_view, requires, takes_files
+from .installation import installation
 from .pages import ServiceVisit, adds_to, open_visit
-from .site import attachment, see_other, site, zipped
+from .responses import attachment, see_other, zipped
 
 routes = Blueprint("analysis", __name__, url_prefix="/venues/<slug>")
 
@@ -64,9 +65,9 @@ def stored_analysis(visit: ServiceVisit, context: Context) -> Context:
 @routes.post("/analysis")
 @requires(Viewer.can_view_analysis)
 def renew(slug: str) -> ResponseReturnValue:
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         _ask_for_analysis(connection, open_chair_view(connection, slug))
-    site().wake(JobKind.ANALYZE)
+    installation().wake(JobKind.ANALYZE)
     return see_other("analysis")
 
 
@@ -86,22 +87,22 @@ def set_groups(slug: str) -> ResponseReturnValue:
         where = f" ({error.place})" if error.place else ""
         flash(f"The file was not used: {error.cause}{where}. {error.cure}")
         return see_other("analysis")
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         chair_view = open_chair_view(connection, slug)
         replace_groups(connection, chair_view, groups)
         _ask_for_analysis(connection, chair_view)
-    site().wake(JobKind.ANALYZE)
+    installation().wake(JobKind.ANALYZE)
     flash(" ".join(["The groups are saved." if groups else "The groups are removed.", *notices]))
     return see_other("analysis")
 
 
 def _uploaded_groups(slug: str) -> tuple[Groups, list[str]]:
     file = request.files.get("file") or abort(400, "Choose a file of groups.")
-    with site().store.reading() as connection:
+    with installation().store.reading() as connection:
         chair_view = open_chair_view(connection, slug)
         # A conflict is reported like an id that doesn't exist, and is kept for the other chairs.
         visible = load_submissions(connection, chair_view.venue, chair_view.visible(connection))
-    with scratch_folder(site().settings.path("")) as folder:
+    with scratch_folder(installation().settings.path("")) as folder:
         file.save(path := Path(folder, secure_filename(file.filename or "")[-100:] or "upload"))
         return read_groups(path, visible.values())
 

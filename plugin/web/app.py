@@ -35,23 +35,24 @@ from . import (
     cases,
     committee,
     digests,
-    following,
     meta_review_drafts,
+    notes_and_questions,
     phrases,
+    posting,
     progress,
     receivers,
     reports,
     revisions,
-    teamwork,
     uploads,
     venue_settings,
     worksheet,
 )
 from .guards import IDLE_LIFE, allow_files, refuse_undeclared
+from .installation import Installation
 from .listening import address_of
 from .pages import register_pages
 from .receivers import MEGABYTE
-from .site import ASSETS_PATH, Site, has_typed_text, plain_page, unsaved_page
+from .responses import ASSETS_PATH, has_typed_text, plain_page, unsaved_page
 
 log = structlog.get_logger(__name__)
 
@@ -82,7 +83,7 @@ def create_app(settings: Settings, store: Store, wake: Callable[[JobKind], None]
         WTF_CSRF_TIME_LIMIT=None,
     )
     pseudonyms = Pseudonyms(settings.key())
-    app.extensions["chairside"] = Site(
+    app.extensions["chairside"] = Installation(
         settings=settings,
         store=store,
         wake=wake,
@@ -107,13 +108,13 @@ def create_app(settings: Settings, store: Store, wake: Callable[[JobKind], None]
         cases,
         committee,
         digests,
-        following,
+        posting,
         meta_review_drafts,
         phrases,
         progress,
         reports,
         revisions,
-        teamwork,
+        notes_and_questions,
         uploads,
         venue_settings,
         worksheet,

@@ -11,11 +11,12 @@ from ...core.db.schema import case_steps
 from ...core.permissions import Rights
 from ...core.report import FlagKind, FlagStatus
 from ..service.cases import CaseStep, load_steps, save_step, visible_steps
-from ..service.teamwork import name_of
+from ..service.notes_and_questions import name_of
 from .forms import typed_name
 from .guards import open_chair_view, requires_on_submission
+from .installation import installation
 from .pages import ServiceVisit, adds_to
-from .site import see_other, site
+from .responses import see_other
 
 routes = Blueprint("cases", __name__, url_prefix="/venues/<slug>")
 
@@ -49,7 +50,7 @@ def take_step(slug: str) -> ResponseReturnValue:
     if status is None or status is FlagStatus.WAITING:
         abort(400, "A case is open, referred, cleared or upheld.")
     referred_to = typed_name("Say to whom the case goes.") if status is FlagStatus.REFERRED else ""
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         chair_view = open_chair_view(connection, slug)
         lock(connection, case_steps, chair_view.venue)
         report = chair_view.report(connection, id) or abort(409, _CHANGED)

@@ -21,8 +21,9 @@ from ..service.mail import has_smtp
 from ..service.roster import read_chair
 from ..service.urls import INVITATION_LIFE, SERVED, ServiceUrls
 from .guards import open_chair_view, possible_visitors, requires, takes_files, venues_seen_whole
+from .installation import installation
 from .pages import ServiceVisit, adds_to, open_visit, render_again
-from .site import save_file, see_other, site, without_folders
+from .responses import save_file, see_other, without_folders
 
 routes = Blueprint("committee", __name__, url_prefix="/venues/<slug>/committee")
 
@@ -33,7 +34,7 @@ _CHAIRS_A_PAGE = 50
 
 @adds_to("committee")
 def roster(visit: ServiceVisit, context: Context) -> Context:
-    committee = Committee(visit.connection, visit.chair_view, site().pseudonyms)
+    committee = Committee(visit.connection, visit.chair_view, installation().pseudonyms)
     search = request.args.get("search", "").strip()
     chairs = [
         chair
@@ -50,7 +51,7 @@ def roster(visit: ServiceVisit, context: Context) -> Context:
         "missing": committee.missing_from_platform(),
         "needs_profile_ids": committee.needs_profile_ids(),
         "unsent": {job.subject for job in failed if job.kind is JobKind.INVITE},
-        "can_mail": has_smtp(site().settings),
+        "can_mail": has_smtp(installation().settings),
         **_common(visit, committee),
     }
 
@@ -58,7 +59,7 @@ def roster(visit: ServiceVisit, context: Context) -> Context:
 @adds_to("committee/chair")
 def one_line(visit: ServiceVisit, context: Context) -> Context:
     """Fill the form with the chair whom `?chair=` names. Without one, it adds a chair."""
-    committee = Committee(visit.connection, visit.chair_view, site().pseudonyms)
+    committee = Committee(visit.connection, visit.chair_view, installation().pseudonyms)
     id = request.args.get("chair")
     chair = (committee.chairs.get(id) or abort(404)) if id else None
     common = _common(visit, committee)
@@ -104,7 +105,7 @@ def save_chair(slug: str) -> ResponseReturnValue:
 @requires(Viewer.can_manage_committee)
 def load_table(slug: str) -> ResponseReturnValue:
     def change(committee: Committee) -> str:
-        with scratch_folder(site().settings.path("")) as folder:
+        with scratch_folder(installation().settings.path("")) as folder:
             if file := request.files.get("table"):
                 path = save_file(file, folder)
             else:
@@ -145,23 +146,23 @@ def take_from_platform(slug: str) -> ResponseReturnValue:
 @requires(Viewer.can_manage_committee)
 def invite(slug: str) -> ResponseReturnValue:
     """Invite the chair whom the form names, or else all the others."""
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         chair_view = open_chair_view(connection, slug)
         listed = load_roster(connection, chair_view.venue)
         id = request.form.get("chair")
         others = [chair for chair in listed.values() if chair.id != chair_view.chair.id]
         chairs = [listed.get(id) or abort(404)] if id else others
-        if can_mail := has_smtp(site().settings):
+        if can_mail := has_smtp(installation().settings):
             mark(connection, chair_view.venue, JobKind.INVITE, (chair.id for chair in chairs))
             for chair in chairs:
                 retry(connection, chair_view.venue, JobKind.INVITE, chair.id)
     if can_mail:
-        site().wake(JobKind.INVITE)
+        installation().wake(JobKind.INVITE)
         flash(f"An invitation is on its way to {counted(len(chairs), 'chair')}.")
         return see_other("committee")
     with open_visit(slug) as visit:
         connection = visit.connection
-        addresses = ServiceUrls(site().settings, SERVED.get(connection, INSTALLATION))
+        addresses = ServiceUrls(installation().settings, SERVED.get(connection, INSTALLATION))
         visitors, seen_whole = (
             possible_visitors(),
             venues_seen_whole(connection, chair_view.chair.id),
@@ -184,14 +185,14 @@ def invite(slug: str) -> ResponseReturnValue:
 def _change(slug: str, change: Callable[[Committee], str], page: str) -> ResponseReturnValue:
     """Make a change to the roster. If it is refused, show its page again with what was typed."""
     try:
-        with site().store.writing() as connection:
+        with installation().store.writing() as connection:
             chair_view = open_chair_view(connection, slug)
             lock_config(connection, chair_view.venue)
-            flash(change(Committee(connection, chair_view, site().pseudonyms)))
+            flash(change(Committee(connection, chair_view, installation().pseudonyms)))
     except ChairsideError as error:
         with open_visit(slug) as visit:
             return render_again(visit, page, refusal=str(error)), 400
-    site().wake(JobKind.REPORT)
+    installation().wake(JobKind.REPORT)
     return see_other("committee")
 
 

@@ -17,8 +17,9 @@ from ..service.digest import (
     set_digests_wanted,
 )
 from .guards import open_chair_view, requires
+from .installation import installation
 from .pages import ServiceVisit, adds_to
-from .site import see_other, site
+from .responses import see_other
 
 routes = Blueprint("digests", __name__, url_prefix="/venues/<slug>/digest")
 
@@ -56,7 +57,7 @@ def news(visit: ServiceVisit, context: Context) -> Context:
 @routes.post("")
 @requires(Viewer.can_view_venue)
 def choose(slug: str) -> ResponseReturnValue:
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         chair_view = open_chair_view(connection, slug)
         is_wanted = request.form.get("wanted") == "yes"
         set_digests_wanted(connection, chair_view.venue, chair_view.chair.id, is_wanted)

@@ -7,8 +7,8 @@ from sqlalchemy import Connection
 from ...core.db.venues import load_submissions
 from ...core.records import Submission
 from ..service.chair_view import ChairView
-from ..service.teamwork import LONGEST_TEXT, ChairInput
-from .site import unsaved_page
+from ..service.notes_and_questions import LONGEST_TEXT, ChairInput
+from .responses import unsaved_page
 
 _LONGEST_NAME = 200
 

@@ -18,7 +18,8 @@ from ...core.permissions import Chair, Rights, Viewer
 from ..service.chair_view import ChairView
 from ..service.committee import sees_everything_in
 from ..service.urls import SignIn, venue_slug
-from .site import has_typed_text, site
+from .installation import installation
+from .responses import has_typed_text
 
 # Who is signed in. The cookie holds the session, and the store those that were ended early.
 
@@ -93,7 +94,7 @@ def allow_files() -> None:
     """Raise the limit on the request's size. This must run before anything reads the form."""
     handler = current_app.view_functions.get(request.endpoint or "")
     if getattr(handler, "takes_files", False) and "chair" in session:
-        request.max_content_length = int(site().settings.max_upload_mb * 2**20)
+        request.max_content_length = int(installation().settings.max_upload_mb * 2**20)
 
 
 def declares_access(endpoint: str) -> bool:
@@ -111,7 +112,7 @@ def _guard(is_allowed: Callable[[Connection, ChairView], bool]) -> Callable[[Han
     def decorate(handler: Handler) -> Handler:
         @wraps(handler)
         def guarded(slug: str, **arguments: str) -> Any:
-            with site().store.reading() as connection:
+            with installation().store.reading() as connection:
                 if not is_allowed(connection, open_chair_view(connection, slug)):
                     abort(404)
             return handler(slug, **arguments)
@@ -181,7 +182,7 @@ def _owner(connection: Connection) -> Chair | None:
 
 
 def _chair_view(connection: Connection, venue: str, chair: Chair) -> ChairView:
-    chair_view = ChairView(venue, chair, site().pseudonyms)
+    chair_view = ChairView(venue, chair, installation().pseudonyms)
     if load_owner(connection, chair.id) and stored_config(connection, venue).partial:
         chair_view.viewer = replace(chair_view.viewer, works_alone=True)
     return chair_view

@@ -12,8 +12,9 @@ from ..service import meta_review_drafts as drafts
 from ..service.chair_view import ChairView
 from ..service.meta_review_drafts import LONGEST_DRAFT, MetaReviewDraft, Verdict
 from .guards import open_chair_view, requires_on_submission
+from .installation import installation
 from .pages import ServiceVisit, adds_to, open_visit
-from .site import see_other, site
+from .responses import see_other
 
 routes = Blueprint("meta_review_drafts", __name__, url_prefix="/venues/<slug>")
 
@@ -48,7 +49,7 @@ def save_draft(slug: str) -> ResponseReturnValue:
     id, text = request.args["id"], request.form.get("text", "").replace("\r\n", "\n")
     if len(text) > LONGEST_DRAFT:
         return jsonify(error=f"It is longer than {LONGEST_DRAFT:,} characters."), 400
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         chair_view = open_chair_view(connection, slug)
         audience = chair_view.rights_on(connection, id).audience
         draft = MetaReviewDraft(
@@ -65,7 +66,7 @@ def save_draft(slug: str) -> ResponseReturnValue:
 @requires_on_submission(Rights.can_view_submission)
 def mark_concern(slug: str) -> ResponseReturnValue:
     verdict, point = choice(Verdict, request.form.get("verdict")), request.form.get("point", "")
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         chair_view = open_chair_view(connection, slug)
         report = _requested_report(connection, chair_view)
         if not drafts.change_mark(connection, chair_view, report, point, verdict=verdict):
@@ -104,7 +105,7 @@ def choose_answer(slug: str) -> str:
 def correct_answer(slug: str) -> ResponseReturnValue:
     point = request.args.get("point", "")
     answer = None if "reset" in request.form else tuple(request.form.getlist("paragraph"))
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         chair_view = open_chair_view(connection, slug)
         report = _requested_report(connection, chair_view)
         if not drafts.change_mark(connection, chair_view, report, point, answer=answer):

@@ -23,7 +23,8 @@ from ..service.chair_view import ChairView, Outstanding, outstanding_for, venue_
 from ..service.decisions import DraftDecisions
 from ..service.urls import page_path
 from .guards import open_chair_view, requires, requires_on_submission
-from .site import plain_page, session_context, site, url
+from .installation import installation
+from .responses import plain_page, session_context, url
 
 
 class ServiceVisit(Visit):
@@ -103,7 +104,7 @@ class ServiceVisit(Visit):
 @contextmanager
 def open_visit(slug: str) -> Iterator[ServiceVisit]:
     """Open the venue for reading, as the chair who is signed in."""
-    with site().store.reading() as connection:
+    with installation().store.reading() as connection:
         yield ServiceVisit(connection, open_chair_view(connection, slug))
 
 
@@ -168,7 +169,7 @@ def _download(download: Download, slug: str) -> Response:
         if not download.is_open_to(visit):
             abort(404)
         visit.refuse_incomplete_download()
-        store, chair_view = site().store, visit.chair_view
+        store, chair_view = installation().store, visit.chair_view
 
     def chunks() -> Iterator[str]:
         with store.reading() as connection:

@@ -14,8 +14,9 @@ from ...core.permissions import Viewer
 from ...core.temp_folders import scratch_folder
 from ..importers.phrases import read_phrases
 from .guards import open_chair_view, requires, takes_files
+from .installation import installation
 from .pages import ServiceVisit, adds_to
-from .site import see_other, site
+from .responses import see_other
 
 routes = Blueprint("planted_phrases", __name__, url_prefix="/venues/<slug>/phrases")
 
@@ -36,10 +37,10 @@ def stored_phrases(visit: ServiceVisit, context: Context) -> Context:
 def upload(slug: str) -> ResponseReturnValue:
     """Replace the phrases. Those of submissions that are hidden from this chair stay."""
     file = request.files.get("file") or abort(400, "Choose a file first.")
-    with site().store.reading() as connection:
+    with installation().store.reading() as connection:
         chair_view = open_chair_view(connection, slug)
         visible = load_submissions(connection, chair_view.venue, chair_view.visible(connection))
-    with scratch_folder(site().settings.path("")) as folder:
+    with scratch_folder(installation().settings.path("")) as folder:
         file.save(path := folder / "upload")
         try:
             table = read_phrases(path, visible.values())
@@ -47,9 +48,9 @@ def upload(slug: str) -> ResponseReturnValue:
             place = f" ({error.place})" if error.place else ""
             flash(f"Nothing was changed, because {error.cause}{place}. {error.cure}")
             return see_other("phrases")
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         replace_phrases(connection, chair_view.venue, visible, table.phrases)
-    site().wake(JobKind.REPORT)
+    installation().wake(JobKind.REPORT)
     flash(f"Stored {counted(table.count, 'phrase')}. The reviews are being checked again.")
     if skipped := [f"{one.place} ({one.cause})" for one in table.problems[:_MOST_PROBLEMS_SHOWN]]:
         flash(f"{counted(len(table.problems), 'row')} could not be used: {', '.join(skipped)}.")

@@ -22,8 +22,9 @@ from ..openreview.names import CONNECTED
 from ..service import reminders
 from ..service.reminders import ReminderDraft
 from .guards import requires
+from .installation import installation
 from .pages import ServiceVisit, adds_to, open_visit
-from .site import attachment, see_other, site
+from .responses import attachment, see_other
 
 routes = Blueprint("chasing", __name__, url_prefix="/venues/<slug>")
 
@@ -60,7 +61,7 @@ def draft(slug: str) -> ResponseReturnValue:
     if not chosen.keys:
         flash(_NOBODY_LEFT if pending_tasks else "Select the rows to remind first.")
         return _back_to_list(kind)
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         reminders.save_draft(connection, visit.chair_view, chosen)
     return see_other("chase/reminder", draft=chosen.id)
 
@@ -87,7 +88,7 @@ def reminder(slug: str) -> ResponseReturnValue:
     message = request.form.get("message", "").replace("\r\n", "\n")
     wording = ReminderWording(request.form.get("subject", ""), message)
     chosen = replace(chosen, wording=wording)
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         reminders.save_draft(connection, chair_view, chosen)
         if not pending_tasks or wording.fault() or request.form.get("action") != "send":
             return _preview(visit, chosen, pending_tasks, wording, is_connected)
@@ -97,7 +98,7 @@ def reminder(slug: str) -> ResponseReturnValue:
             return attachment("reminders.csv", merge_file(wording, exported).encode())
         count = reminders.queue(connection, chair_view, pending_tasks, wording)
         reminders.save_draft(connection, chair_view, replace(chosen, keys=frozenset()))
-    site().wake(JobKind.REMIND)
+    installation().wake(JobKind.REMIND)
     flash(f"{counted(count, 'reminder')} on the way through OpenReview." if count else _NOBODY_LEFT)
     return _back_to_list(chosen.kind)
 

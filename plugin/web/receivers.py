@@ -29,7 +29,8 @@ from ..openreview.poller import POSITION
 from ..service.stored_reports import count_reports
 from ..webhooks import Sender
 from .guards import outside_venues
-from .site import save_file, site, without_folders
+from .installation import installation
+from .responses import save_file, without_folders
 
 # The signed routes by which data comes in. Each answers 202 only once it is stored.
 
@@ -41,7 +42,7 @@ MEGABYTE = 2**20
 @receiver_routes.post("/openreview")
 @outside_venues
 def openreview() -> ResponseReturnValue:
-    body, sender = _signed_body(site().settings.max_event_mb)
+    body, sender = _signed_body(installation().settings.max_event_mb)
     try:
         payload = json.loads(body)
     except (ValueError, RecursionError):
@@ -50,14 +51,14 @@ def openreview() -> ResponseReturnValue:
         delivery = sort_delivery(payload)
         for venue in filter(None, (*delivery.items, *delivery.hinted)):
             _check_venue(sender, venue)
-        checked = site().inbox.prepare(delivery, sender.venue)
+        checked = installation().inbox.prepare(delivery, sender.venue)
     except MalformedNoteError as error:
         abort(400, f"Nothing was stored. One item is malformed: {error}.")
-    site().inbox.save(checked)
+    installation().inbox.save(checked)
     if checked.events:
-        site().wake(JobKind.READ)
+        installation().wake(JobKind.READ)
     if checked.to_poll:
-        site().wake(JobKind.POLL)
+        installation().wake(JobKind.POLL)
     return jsonify(stored=sum(map(len, checked.events.values()))), 202
 
 
@@ -65,14 +66,14 @@ def openreview() -> ResponseReturnValue:
 @outside_venues
 def cmt() -> ResponseReturnValue:
     """Take a CMT export, as a multipart form so that the signature covers venue and time."""
-    _, sender = _signed_body(site().settings.max_upload_mb)
+    _, sender = _signed_body(installation().settings.max_upload_mb)
     venue = request.form.get("venue", sender.venue or "").strip()
     if not venue or not venue.isprintable() or not request.files.getlist("file"):
         abort(400, "Send a multipart form with a venue and one or more files, each named file.")
     _check_venue(sender, venue)
     imported, folder = _import_upload(venue, _as_of())
     export = imported.export
-    site().wake(JobKind.REPORT)
+    installation().wake(JobKind.REPORT)
     notices = [
         without_folders(line, folder)
         for line in (*export.notices, *export.problems, *imported.notices)
@@ -90,16 +91,16 @@ def _contents(export: Export) -> str:
 def _import_upload(venue: str, as_of: datetime | None) -> tuple[Imported, Path]:
     """Import the uploaded files. Also return their temporary folder, which the notices name."""
     # The files hold names and confidential answers, so they last only while they are being read.
-    with scratch_folder(site().settings.path("")) as folder:
+    with scratch_folder(installation().settings.path("")) as folder:
         paths = [save_file(file, folder) for file in request.files.getlist("file")]
         earlier = request.files.get("before")
         before = None if earlier is None else save_file(earlier, folder)
         try:
             imported = import_inputs(
-                site().store,
+                installation().store,
                 venue,
                 paths,
-                pseudonyms=site().pseudonyms,
+                pseudonyms=installation().pseudonyms,
                 before=before,
                 as_of=as_of,
                 extent=_extent(),
@@ -112,7 +113,7 @@ def _import_upload(venue: str, as_of: datetime | None) -> tuple[Imported, Path]:
 def _signed_body(megabytes: float) -> tuple[bytes, Sender]:
     request.max_content_length = int(megabytes * MEGABYTE)
     body = request.get_data()
-    if (sender := site().verifier.sender(body, dict(request.headers.items()))) is None:
+    if (sender := installation().verifier.sender(body, dict(request.headers.items()))) is None:
         abort(401, "The signature is missing, wrong, or more than five minutes old.")
     return body, sender
 
@@ -152,7 +153,7 @@ REQUESTS = Histogram(
 def health() -> Response:
     """Check the store. The broker is left out: without one, events are still taken and kept."""
     try:
-        with site().store.reading() as connection:
+        with installation().store.reading() as connection:
             connection.execute(select(1))
     except DBAPIError:
         abort(503, "The database can't be reached.")
@@ -163,14 +164,14 @@ def health() -> Response:
 @outside_venues
 def metrics() -> Response:
     """Serve Prometheus's metrics behind a token, as a venue's counts are not for every chair."""
-    if (token := site().settings.metrics_token) is None:
+    if (token := installation().settings.metrics_token) is None:
         abort(404)
     offered = request.headers.get("Authorization", "").encode()
     if not hmac.compare_digest(offered, f"Bearer {token.get_secret_value()}".encode()):
         abort(401, "Send CHAIRSIDE_METRICS_TOKEN as a bearer token.")
     registry = CollectorRegistry()
     registry.register(REQUESTS)
-    with site().store.reading() as connection:
+    with installation().store.reading() as connection:
         registry.register(_StoreMetrics(connection))
         return Response(generate_latest(registry), content_type=CONTENT_TYPE_LATEST)
 

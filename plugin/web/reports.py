@@ -20,8 +20,9 @@ from .guards import (
     requires_on_submission,
     signed_in_owner,
 )
+from .installation import installation
 from .pages import ServiceVisit, adds_to, open_visit
-from .site import attachment, plain_page, see_other, site, zipped
+from .responses import attachment, plain_page, see_other, zipped
 
 routes = Blueprint("reports", __name__)
 
@@ -31,7 +32,7 @@ _CHANGED = "This flag has changed since the page was loaded. Go back and reload 
 @routes.get("/")
 @outside_venues
 def home() -> ResponseReturnValue:
-    with site().store.reading() as connection:
+    with installation().store.reading() as connection:
         titles = {
             page_path(venue_slug(venue), "queue"): venue_title(connection, venue)
             for venue in chaired_venues(connection)
@@ -96,7 +97,7 @@ def handled_flags(visit: ServiceVisit, context: Context) -> Context:
 @routes.post("/venues/<slug>/submission")
 @requires_on_submission(Rights.can_view_submission)
 def handle_flag(slug: str) -> ResponseReturnValue:
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         chair_view = open_chair_view(connection, slug)
         report = chair_view.report(connection, request.args["id"]) or abort(409, _CHANGED)
         # Only the evidence that was on the chair's screen can be signed off.

@@ -25,6 +25,7 @@ from ...core.venue import Thread
 from ..openreview.names import CONNECTED
 from ..service import reminders
 from ..service.chair_view import ChairView
+from ..service.notes_and_questions import name_of
 from ..service.revisions import (
     RevisionRequest,
     close_requests,
@@ -34,10 +35,10 @@ from ..service.revisions import (
     task_of_reviewer,
 )
 from ..service.stored_reports import whole_report
-from ..service.teamwork import name_of
 from .guards import open_chair_view, requires_on_submission
+from .installation import installation
 from .pages import ServiceVisit, adds_to, open_visit
-from .site import attachment, see_other, site
+from .responses import attachment, see_other
 
 routes = Blueprint("revisions", __name__, url_prefix="/venues/<slug>")
 
@@ -89,12 +90,12 @@ def ask_for_revision(slug: str) -> ResponseReturnValue:
         refusal = _CHANGED
     if action in ("send", "record") and not refusal:
         now, sends = datetime.now(UTC), action == "send" and is_connected
-        with site().store.writing() as connection:
+        with installation().store.writing() as connection:
             if sends and not reminders.queue_request(connection, chair_view, task, wording, now):
                 abort(409, _TOO_SOON)
             _record(connection, chair_view, thread, faults, now)
         if sends:
-            site().wake(JobKind.REMIND)
+            installation().wake(JobKind.REMIND)
         elif action == "send":
             return attachment("revision.csv", merge_file(wording, [task]).encode())
         return see_other("submission", f"flag-{faults[0]}", id=report.paper.id)
@@ -118,7 +119,7 @@ def ask_for_revision(slug: str) -> ResponseReturnValue:
 @requires_on_submission(Rights.can_write_to_reviewers)
 def close_request(slug: str) -> ResponseReturnValue:
     """Stop waiting for a reviewer, or accept their revision."""
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         chair_view = open_chair_view(connection, slug)
         report, thread = _requested_review(connection, chair_view)
         if request.form.get("seen") != review_digest(thread.review):

@@ -31,8 +31,9 @@ from .guards import (
     takes_files,
     viewers_of,
 )
+from .installation import installation
 from .pages import ServiceVisit, adds_to, open_visit, render_again
-from .site import save_file, setup_page, site, without_folders
+from .responses import save_file, setup_page, without_folders
 
 routes = Blueprint("uploads", __name__)
 
@@ -67,7 +68,7 @@ _FOR_THE_TERMINAL = re.compile(r"--[a-z]|`|config file|under \[|in \[|CHAIRSIDE_
 @takes_files
 @outside_venues
 def add_venue() -> ResponseReturnValue:
-    with site().store.reading() as connection:
+    with installation().store.reading() as connection:
         owner = signed_in_owner(connection) or abort(404)
         venue = _typed_venue()
         is_taken = venue.isprintable() and is_stored(connection, venue)
@@ -101,7 +102,7 @@ def source_of_the_venue(visit: ServiceVisit, context: Context) -> Context:
 @takes_files
 @requires(Viewer.can_manage_venue)
 def add_export(slug: str) -> ResponseReturnValue:
-    with site().store.reading() as connection:
+    with installation().store.reading() as connection:
         chair_view = open_chair_view(connection, slug)
     try:
         return _start(chair_view.chair, chair_view.venue, is_new=False)
@@ -133,7 +134,7 @@ def show(id: str) -> ResponseReturnValue:
 def answer(id: str) -> ResponseReturnValue:
     upload, action = _own_upload(id), request.form.get("action")
     if action == "discard":
-        site().uploads.discard(upload)
+        installation().uploads.discard(upload)
         return redirect(_start_page(upload), 303)
     if upload.needs_profile_id and not upload.is_busy:
         try:
@@ -141,7 +142,7 @@ def answer(id: str) -> ResponseReturnValue:
         except InputError as error:
             upload.refusal = str(error)
         else:
-            site().uploads.read(upload)
+            installation().uploads.read(upload)
     elif upload.understanding and not (upload.is_busy or upload.changes):
         try:
             config = _corrected_config(upload, upload.understanding)
@@ -149,7 +150,7 @@ def answer(id: str) -> ResponseReturnValue:
             upload.refusal = str(error)
             return _confirmation(upload, request.form), 400
         keep, follow = action == "keep", "follow" in request.form
-        site().uploads.correct(upload, config, keep=keep, follow=follow)
+        installation().uploads.correct(upload, config, keep=keep, follow=follow)
     return redirect(request.path, 303)
 
 
@@ -176,7 +177,7 @@ def _start(chair: Chair, venue: str, *, is_new: bool) -> ResponseReturnValue:
             raise ChairsideError("Give the address and the password of your OpenReview account.")
     elif not (files.get("files") or (files.get("assignments") and not is_new)):
         raise ChairsideError("Choose the exported files, or drop them on the box.")
-    upload = site().uploads.begin(chair, venue, is_new=is_new)
+    upload = installation().uploads.begin(chair, venue, is_new=is_new)
 
     def saved(name: str) -> list[Path]:
         return [save_file(file, upload.folder) for file in files.get(name, ())]
@@ -186,15 +187,15 @@ def _start(chair: Chair, venue: str, *, is_new: bool) -> ResponseReturnValue:
     upload.assignments = next(iter(saved("assignments")), None)
     upload.extent = next((one for one in Extent if one == form.get("extent")), None)
     upload.own_conflicts = form.get("conflicts", "")
-    site().uploads.read(upload, login)
+    installation().uploads.read(upload, login)
     return redirect(f"/uploads/{upload.id}", 303)
 
 
 def _own_upload(id: str) -> Upload:
     """Return the upload if it is this chair's, and they still have the right that it needs."""
-    with site().store.reading() as connection:
+    with installation().store.reading() as connection:
         venues = chaired_venues(connection)
-        upload = site().uploads.find(id, session["chair"])
+        upload = installation().uploads.find(id, session["chair"])
         if upload is None:
             abort(410, "This upload is over, and its files are deleted.")
         viewer = viewers_of(connection, upload.chair.id).get(upload.venue)
@@ -235,7 +236,7 @@ def _confirmation(upload: Upload, typed: Mapping[str, str]) -> str:
         roles=ROLES,
         meanings=MEANINGS,
         scale_text=scale_text,
-        can_follow=upload.can_follow and has_account(site().settings),
+        can_follow=upload.can_follow and has_account(installation().settings),
     )
 
 

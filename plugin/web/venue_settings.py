@@ -29,8 +29,9 @@ from ..ingest.understanding import read_scale_text, scale_text
 from ..service.chair_view import venue_title
 from ..service.mail import has_smtp
 from .guards import open_chair_view, possible_visitors, requires, venues_seen_whole, viewers_of
+from .installation import installation
 from .pages import ServiceVisit, adds_to, open_visit, render_again
-from .site import see_other, site
+from .responses import see_other
 from .uploads import MEANINGS
 
 routes = Blueprint("settings", __name__, url_prefix="/venues/<slug>/settings")
@@ -86,11 +87,11 @@ def save(slug: str) -> ResponseReturnValue:
                 given = _with(given, setting, typed[setting.key])
         except InputError as error:
             return render_again(visit, "settings", typed=typed, refusal=str(error)), 400
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         configured = configure(connection, open_chair_view(connection, slug).venue, given)
     if configured.has_erased:
-        site().store.compact()
-    site().wake(JobKind.REPORT)
+        installation().store.compact()
+    installation().wake(JobKind.REPORT)
     changes = [f"{one.label}: {_in_words(one, typed[one.key])}." for one in settings]
     flash(f"Saved. {' '.join(changes)}"[:1500] if changes else "Nothing was changed.")
     return see_other("settings")
@@ -99,7 +100,7 @@ def save(slug: str) -> ResponseReturnValue:
 @routes.post("/retry")
 @requires(Viewer.can_manage_venue)
 def retry(slug: str) -> ResponseReturnValue:
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         jobs.retry(connection, open_chair_view(connection, slug).venue)
     flash("The work that had failed will be tried again.")
     return see_other("settings")
@@ -109,12 +110,12 @@ def retry(slug: str) -> ResponseReturnValue:
 @requires(Viewer.can_manage_venue)
 def back_up(slug: str) -> ResponseReturnValue:
     """Send a backup, without the operator's settings file and the passwords in it."""
-    with site().store.reading() as connection:
+    with installation().store.reading() as connection:
         if not _may_have_backup(connection) or _has_conflict_among_deleted(connection):
             abort(404)
-    with scratch_folder(site().settings.path("")) as folder:
+    with scratch_folder(installation().settings.path("")) as folder:
         try:
-            make_backup(site().settings, path := folder / "backup.zip", with_settings=False)
+            make_backup(installation().settings, path := folder / "backup.zip", with_settings=False)
         except ChairsideError:
             abort(503, "No backup could be made. Ask whoever runs this service to check it.")
         # The open file outlives its folder, and is closed once it has been sent.
@@ -125,14 +126,14 @@ def back_up(slug: str) -> ResponseReturnValue:
 @routes.post("/purge")
 @requires(Viewer.can_manage_venue)
 def purge(slug: str) -> ResponseReturnValue:
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         venue = open_chair_view(connection, slug).venue
         if request.form.get("confirmation", "").split() != venue_title(connection, venue).split():
             flash("Nothing was deleted, since that is not the venue's name.")
             return see_other("settings")
         purge_venue(connection, venue)
-    site().uploads.discard_all_of(venue)
-    site().store.compact()
+    installation().uploads.discard_all_of(venue)
+    installation().store.compact()
     return redirect("/", 303)
 
 
@@ -295,7 +296,7 @@ def _digests(config: VenueConfig) -> list[Setting]:
             raise ValueError(text) from error
 
     effect = "Each chair with news gets a mail at these times. If empty, nobody gets one."
-    if not has_smtp(site().settings) and config.digest.channel == "smtp":
+    if not has_smtp(installation().settings) and config.digest.channel == "smtp":
         effect += " This service has no mail server yet, so none is sent."
     times = ", ".join(f"{at:%H:%M}" for at in config.digest.at)
     zone = config.digest.time_zone.key

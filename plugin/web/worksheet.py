@@ -24,12 +24,13 @@ from ..service.bulk_calls import BulkCall, PastBulkCall, not_ready, past_bulk_ca
 from ..service.decision_files import DECISION_FILES, programme_table
 from ..service.decision_labels import save_spellings
 from ..service.decisions import CallState, DraftDecision, DraftDecisions, save_draft_decision
+from ..service.notes_and_questions import LONGEST_TEXT, open_questions, written_notes
 from ..service.places import Places, set_places
-from ..service.teamwork import LONGEST_TEXT, open_questions, written_notes
 from .forms import came_second, requested_submission, too_long, typed_text
 from .guards import open_chair_view, requires, requires_on_submission
+from .installation import installation
 from .pages import ServiceVisit, adds_to, open_visit
-from .site import attachment, see_other, site, unsaved_page
+from .responses import attachment, see_other, unsaved_page
 
 routes = Blueprint("worksheet", __name__, url_prefix="/venues/<slug>/worksheet")
 
@@ -168,7 +169,7 @@ def call_one(slug: str) -> ResponseReturnValue:
         comment=typed_text(),
         decision_seen=request.form.get("decision", entries[0].decision if entries else ""),
     )
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         submission = requested_submission(connection, chair_view)
         if refusal := too_long(submission):
             return refusal
@@ -198,7 +199,7 @@ def call_a_list(slug: str) -> ResponseReturnValue:
         bulk = meeting.bulk_call(requested_view(visit, request.args) or abort(404), label)
     # A double click finds nothing left to do.
     if bulk.calls:
-        with site().store.writing() as connection:
+        with installation().store.writing() as connection:
             is_as_seen = bulk.version == request.form.get("seen")
             if not (is_as_seen and bulk.save(connection, visit.chair_view)):
                 flash(_LIST_CHANGED)
@@ -217,7 +218,7 @@ def call_a_list(slug: str) -> ResponseReturnValue:
 def undo(slug: str) -> ResponseReturnValue:
     with open_visit(slug) as visit:
         calls = visit.draft_decisions or abort(404)
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         count = undo_bulk_call(connection, visit.chair_view, calls, request.form["bulk_id"])
     if count:
         flash(f"Took back {counted(count, 'call')}.")
@@ -227,14 +228,14 @@ def undo(slug: str) -> ResponseReturnValue:
 @routes.post("/places")
 @requires(Viewer.can_draft_decisions)
 def places(slug: str) -> ResponseReturnValue:
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         venue = open_chair_view(connection, slug).venue
         if first := set_places(connection, venue, _typed_places(), request.form.get("seen", "")):
             message = (
                 "The places were changed after you had opened the page. Saving now replaces them."
             )
             return unsaved_page(message, their_text=str(first), seen=first.version), 409
-    site().wake(JobKind.FIT)
+    installation().wake(JobKind.FIT)
     return _back_to("worksheet")
 
 
@@ -245,7 +246,7 @@ def file(slug: str) -> ResponseReturnValue:
     export_page = see_other("worksheet/upload")
     if request.method == "POST":
         spellings = zip(request.form.getlist("label"), request.form.getlist("spelt"), strict=False)
-        with site().store.writing() as connection:
+        with installation().store.writing() as connection:
             save_spellings(connection, open_chair_view(connection, slug).venue, dict(spellings))
         if "for" not in request.form:
             return export_page

@@ -20,7 +20,7 @@ from chairside.core.db import schema
 from chairside.core.db.key_value import has_outdated_values
 from chairside.core.db.venues import stored_config
 from chairside.core.report import Report
-from chairside.plugin.service.handled import flag_key, load_marks
+from chairside.plugin.service.handled_flags import flag_key, load_marks
 from chairside.plugin.service.urls import venue_slug
 from chairside.workers.scheduler import sweep
 from releases import CMT_VENUE, install

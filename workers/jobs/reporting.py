@@ -34,7 +34,7 @@ from ...model.audit.similarity import compare
 from ...model.models import Models
 from ...plugin.ingest.direction_check import check_direction
 from ...plugin.openreview.posting import POSTING
-from ...plugin.service.handled import lapsed_marks, remove_marks
+from ...plugin.service.handled_flags import lapsed_marks, remove_marks
 from ...plugin.service.stored_analyses import mark_outdated_analyses
 from ...plugin.service.stored_reports import (
     ALL_CHAIRS,

@@ -19,7 +19,7 @@ from support.service import PAGES, Service, cli, submit
 from support.snapshots import all_that_is_shown, differences
 
 from chairside.core.records import Audience
-from chairside.plugin.service.teamwork import PrivateNote
+from chairside.plugin.service.notes_and_questions import PrivateNote
 from chairside.plugin.service.venue_state import FitInputs
 
 pytestmark = pytest.mark.slow

@@ -14,7 +14,7 @@ from support.service import PAGES, cli
 
 from chairside.core.db import schema
 from chairside.core.records import Audience
-from chairside.plugin.service.teamwork import (
+from chairside.plugin.service.notes_and_questions import (
     Owner,
     PrivateNote,
     add_question,

@@ -9,9 +9,9 @@ from support.committee import Committee, field
 from support.service import PAGES, cli
 
 from chairside.analytics.pages.templating import TEMPLATES
-from chairside.plugin.service.teamwork import PrivateNote
-from chairside.plugin.web import teamwork
-from chairside.plugin.web.site import TYPED_FIELDS
+from chairside.plugin.service.notes_and_questions import PrivateNote
+from chairside.plugin.web import notes_and_questions
+from chairside.plugin.web.responses import TYPED_FIELDS
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def test_any_refusal_hands_the_text_back(service, monkeypatch):
     def fail(*arguments):
         raise OSError
 
-    monkeypatch.setattr(teamwork, "save_note", fail)
+    monkeypatch.setattr(notes_and_questions, "save_note", fail)
     for status, person, path, fields in (
         (400, "pat", "ask?id=p4", {"audience": "senior_area_chairs"}),
         (400, "pat", "worksheet/call?id=p2", {"label": "Best paper"}),

@@ -10,7 +10,7 @@ from support.similarity import prose
 
 from chairside.plugin.openreview import poller
 from chairside.plugin.openreview.posting import Posting
-from chairside.plugin.service.following import start_posting
+from chairside.plugin.service.connecting import start_posting
 
 ARUN, SAM, PAT, CORA = (f"~{name}_Example1" for name in ("Arun", "Sam", "Pat", "Cora"))
 

@@ -8,7 +8,7 @@ from ...analytics.pages.visit import Context
 from ...core.permissions import Rights
 from ...core.records import Audience, Submission
 from ..service.chair_view import ChairView
-from ..service.teamwork import (
+from ..service.notes_and_questions import (
     LONGEST_TEXT,
     Team,
     add_question,
@@ -25,8 +25,9 @@ from ..service.teamwork import (
 )
 from .forms import came_second, requested_submission, too_long, typed_text
 from .guards import open_chair_view, requires_on_submission
+from .installation import installation
 from .pages import ServiceVisit, adds_to
-from .site import see_other, site
+from .responses import see_other
 
 routes = Blueprint("teamwork", __name__, url_prefix="/venues/<slug>")
 
@@ -64,7 +65,7 @@ def own_work(visit: ServiceVisit, context: Context) -> Context:
 @routes.post("/note")
 @requires_on_submission(Rights.can_view_submission)
 def write_note(slug: str) -> ResponseReturnValue:
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         chair_view = open_chair_view(connection, slug)
         submission = requested_submission(connection, chair_view)
         audience = _chosen(audiences_of(chair_view, submission), "Choose who may read the note.")
@@ -78,7 +79,7 @@ def write_note(slug: str) -> ResponseReturnValue:
 @routes.post("/owner")
 @requires_on_submission(Rights.can_view_submission)
 def choose_owner(slug: str) -> ResponseReturnValue:
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         chair_view = open_chair_view(connection, slug)
         submission = requested_submission(connection, chair_view)
         team, chosen = _team(connection, chair_view, submission), request.form.get("owner", "")
@@ -97,7 +98,7 @@ def choose_owner(slug: str) -> ResponseReturnValue:
 @routes.post("/ask")
 @requires_on_submission(Rights.can_view_submission)
 def ask_question(slug: str) -> ResponseReturnValue:
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         chair_view = open_chair_view(connection, slug)
         submission = requested_submission(connection, chair_view)
         groups = _team(connection, chair_view, submission).groups_to_ask()
@@ -113,7 +114,7 @@ def ask_question(slug: str) -> ResponseReturnValue:
 @routes.post("/answer")
 @requires_on_submission(Rights.can_view_submission)
 def answer(slug: str) -> ResponseReturnValue:
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         chair_view = open_chair_view(connection, slug)
         submission = requested_submission(connection, chair_view)
         if refusal := too_long(submission):
@@ -128,7 +129,7 @@ def answer(slug: str) -> ResponseReturnValue:
 
 
 def _team(connection: Connection, chair_view: ChairView, submission: Submission) -> Team:
-    return Team.of(connection, chair_view, submission, site().pseudonyms)
+    return Team.of(connection, chair_view, submission, installation().pseudonyms)
 
 
 def _chosen(offered: list[Audience], complaint: str) -> Audience:

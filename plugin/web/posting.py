@@ -11,10 +11,11 @@ from ...core.records import Audience
 from ..openreview.client import Client
 from ..openreview.names import CONNECTED
 from ..openreview.posting import POSTING, Posting, create_report_invitation
-from ..service.following import disconnect, start_posting
+from ..service.connecting import disconnect, start_posting
 from .guards import open_chair_view, requires
+from .installation import installation
 from .pages import ServiceVisit, adds_to
-from .site import see_other, site
+from .responses import see_other
 
 routes = Blueprint("following", __name__, url_prefix="/venues/<slug>/settings")
 
@@ -39,7 +40,7 @@ def connection_to_openreview(visit: ServiceVisit, context: Context) -> Context:
 def choose_readers(slug: str) -> ResponseReturnValue:
     if (readers := request.form.get("readers")) not in _READERS:
         abort(400)
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         venue = open_chair_view(connection, slug).venue
         names = CONNECTED.get(connection, venue) or abort(404)
         if not readers:
@@ -48,13 +49,13 @@ def choose_readers(slug: str) -> ResponseReturnValue:
             return see_other("settings")
     posting = Posting(Audience(readers), has_summary=True, has_private_edits=True)
     try:
-        with Client(site().settings, site().store) as client:
+        with Client(installation().settings, installation().store) as client:
             create_report_invitation(client, names, posting.audience)
     except ChairsideError as error:
         abort(502, f"Nothing was changed. {error}")
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         start_posting(connection, venue, posting)
-    site().wake(JobKind.POST)
+    installation().wake(JobKind.POST)
     flash(f"Notes are being posted: {_READERS[posting.audience].lower()}.")
     return see_other("settings")
 
@@ -62,7 +63,7 @@ def choose_readers(slug: str) -> ResponseReturnValue:
 @routes.post("/disconnect")
 @requires(Viewer.can_manage_venue)
 def stop(slug: str) -> ResponseReturnValue:
-    with site().store.writing() as connection:
+    with installation().store.writing() as connection:
         disconnect(connection, open_chair_view(connection, slug).venue)
     flash("Chairside no longer follows OpenReview. What is stored stays.")
     return see_other("settings")

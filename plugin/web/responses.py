@@ -1,4 +1,4 @@
-"""What every view needs: the installation's parts, URLs, downloads and refused forms."""
+"""Builds the answers that routes give: redirects, plain pages, downloads and refused forms."""
 
 import io
 import re
@@ -12,7 +12,6 @@ from urllib.parse import urlsplit
 
 from flask import (
     Response,
-    current_app,
     g,
     get_flashed_messages,
     redirect,
@@ -28,33 +27,10 @@ from werkzeug.exceptions import RequestEntityTooLarge
 from werkzeug.utils import secure_filename
 
 from ...analytics.pages.templating import render
-from ...core.db.database import Store
-from ...core.db.jobs import JobKind
-from ...core.identifiers import Pseudonyms
-from ...core.settings import Settings
-from ..ingest.uploads import Uploads
-from ..openreview.event_log import Inbox
-from ..service.urls import ServiceUrls, page_path
-from ..webhooks import Verifier
+from ..service.urls import page_path
+from .installation import installation
 
 ASSETS_PATH = "/assets"
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Site:
-    settings: Settings
-    store: Store
-    wake: Callable[[JobKind], None]
-    pseudonyms: Pseudonyms
-    addresses: ServiceUrls
-    verifier: Verifier
-    inbox: Inbox
-    uploads: Uploads
-
-
-def site() -> Site:
-    current: Site = current_app.extensions["chairside"]
-    return current
 
 
 def url(name: str, anchor: str = "", **args: object) -> str:
@@ -210,5 +186,5 @@ def _origin_page() -> str:
 
 def _is_foreign() -> bool:
     """Tell whether another site sent the form, which must not come back with a valid token."""
-    own_hosts = (request.host, urlsplit(site().addresses.base).netloc)
+    own_hosts = (request.host, urlsplit(installation().addresses.base).netloc)
     return request.origin is not None and request.origin.partition("://")[2] not in own_hosts
