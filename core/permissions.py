@@ -65,6 +65,10 @@ class Chair:
         return chair_id(self.email)
 
     @property
+    def display_name(self) -> str:
+        return self.name or self.email
+
+    @property
     def identities(self) -> tuple[str, ...]:
         return (self.email, *self.aliases)
 

@@ -50,11 +50,6 @@ def sweep(settings: Settings, store: Store) -> None:
             _plan_digests(connection, venue, settings)
 
 
-def due_kinds(store: Store) -> list[JobKind]:
-    with store.reading() as connection:
-        return [kind for kind in JobKind if jobs.is_due(connection, kind)]
-
-
 def _plan_renewal(connection: Connection, venue: str) -> None:
     """After an upgrade, have all derived values made again. Until then pages show the old."""
     if _RENEWED.is_current(connection, venue):

@@ -25,7 +25,7 @@ from ..plugin.ingest.configuring import open_upgraded_store
 from .jobs import analyzing, figures, ingesting, sending
 from .jobs.context import Context
 from .pool import reduce_garbage_collection
-from .scheduler import due_kinds, sweep
+from .scheduler import sweep
 
 log = structlog.get_logger(__name__)
 
@@ -158,13 +158,19 @@ def _add_job_task(app: Any, context: Context, kind: JobKind) -> None:
     def work() -> None:
         started = time.monotonic()
         while not context.stopping.is_set() and run_batch(context, kind):
-            wake(app, due_kinds(context.store))
+            _wake_for_due_jobs(app, context)
             if kind in _LOAD_THE_WHOLE_VENUE:
                 _release_memory()
             if time.monotonic() - started > _TURN_SECONDS:
                 return
 
     app.task(work, name=task_name(kind), shared=False)
+
+
+def _wake_for_due_jobs(app: Any, context: Context) -> None:
+    with context.store.reading() as connection:
+        kinds = jobs.due_kinds(connection)
+    wake(app, kinds)
 
 
 def _release_memory() -> None:
@@ -177,6 +183,6 @@ def _release_memory() -> None:
 def _add_sweep_task(app: Any, context: Context) -> None:
     def sweep_and_wake() -> None:
         sweep(context.settings, context.store)
-        wake(app, due_kinds(context.store))
+        _wake_for_due_jobs(app, context)
 
     app.task(sweep_and_wake, name=SWEEP_TASK, shared=False)

@@ -134,6 +134,11 @@ def is_due(connection: Connection, kind: JobKind, venue: str | None = None) -> b
     return connection.execute(query).first() is not None
 
 
+def due_kinds(connection: Connection) -> list[JobKind]:
+    """Return the kinds of job for which a worker should be woken."""
+    return [kind for kind in JobKind if is_due(connection, kind)]
+
+
 def is_pending(connection: Connection, venue: str, kind: JobKind, subject: str = "") -> bool:
     """Tell whether a job is waiting or running."""
     query = select(jobs.c.due_at).filter_by(venue=venue, kind=kind, subject=subject)

@@ -1,6 +1,6 @@
 """Stores the machine's own state that is only fetched whole, such as a poll's position or the fit.
 
-What people enter belongs in a table of its own in `schema.py`.
+What people enter belongs in a table of its own in `schema/`.
 """
 
 from collections.abc import Iterable, Mapping, Sequence

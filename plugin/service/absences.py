@@ -19,7 +19,6 @@ from ...core.records import Audience, Excuse
 from ...core.report import QueueEntry
 from ...core.workflow import Owed, Phase
 from .chair_view import ChairView
-from .notes_and_questions import name_of
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -54,7 +53,7 @@ def record_invitation(connection: Connection, chair_view: ChairView, id: str, pe
         submission_id=id,
         person=person,
         audience=chair_view.audiences(connection, [id])[id],
-        by=name_of(chair_view.chair),
+        by=chair_view.chair.display_name,
         at=datetime.now(UTC),
     )
     row = to_row(emergency_invitations, invitation, venue=chair_view.venue)

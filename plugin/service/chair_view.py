@@ -207,7 +207,7 @@ class ChairView:
             return
         whole = whole_report(connection, self.venue, id)
         mark = Handled(
-            by=self.chair.name or self.chair.email,
+            by=self.chair.display_name,
             at=datetime.now(UTC),
             seen_as=self.viewer if whole and whole.mentions else None,
             audience=self.audiences(connection, [id])[id],

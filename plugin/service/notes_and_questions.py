@@ -36,7 +36,7 @@ class ChairInput:
         return digest(encode(replace(self, by="", at=UNDATED)))[:16]
 
     def signed(self, chair: Chair) -> Self:
-        return replace(self, by=name_of(chair), at=datetime.now(UTC))
+        return replace(self, by=chair.display_name, at=datetime.now(UTC))
 
 
 Value = TypeVar("Value", bound=ChairInput)
@@ -62,10 +62,6 @@ def save_unless_changed(
     return None
 
 
-def name_of(chair: Chair) -> str:
-    return chair.name or chair.email
-
-
 @dataclass(frozen=True, slots=True)
 class Team:
     """The chairs who may see a submission, as one of them knows them."""
@@ -82,7 +78,9 @@ class Team:
         submission: Submission,
         pseudonyms: Pseudonyms,
     ) -> "Team":
-        roster = sorted(load_roster(connection, chair_view.venue).values(), key=name_of)
+        roster = sorted(
+            load_roster(connection, chair_view.venue).values(), key=lambda chair: chair.display_name
+        )
         everyone = {chair: Viewer.of(chair, pseudonyms).rights_on(submission) for chair in roster}
         members = {chair: own for chair, own in everyone.items() if own.can_view_submission()}
         return cls(chair_view, submission, members)

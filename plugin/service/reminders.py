@@ -18,7 +18,6 @@ from ...core.db.rows import from_row, lock, save_rows, to_row
 from ...core.db.schema import reminder_draft_tasks, reminder_drafts, reminder_outbox, reminders
 from ...core.records import Audience
 from .chair_view import ChairView
-from .notes_and_questions import name_of
 from .revisions import message_key
 
 # A little under a day, so that a chair who chases every morning needn't watch the clock.
@@ -212,7 +211,9 @@ def queue_request(
     lock(connection, reminders, venue)
     if (last := last_reminders(connection, venue, [key]).get(key)) and last.is_fresh(at):
         return False
-    reminder = LastReminder(at=at, by=name_of(chair_view.chair), delivery=ReminderStatus.WAITING)
+    reminder = LastReminder(
+        at=at, by=chair_view.chair.display_name, delivery=ReminderStatus.WAITING
+    )
     save_rows(connection, reminders, [to_row(reminders, reminder, venue=venue, task_key=key)])
     filled_in = letter_for(task, wording)
     letter = Letter(
@@ -294,7 +295,7 @@ def _record(
     # Of two chairs who press the button at once, the second must see the first one's reminders.
     lock(connection, reminders, venue)
     due = {task.key: task for task in _not_just_reminded(connection, venue, tasks)}
-    by = name_of(chair_view.chair)
+    by = chair_view.chair.display_name
     reminder = LastReminder(at=datetime.now(UTC), by=by, delivery=delivery, draft=draft)
     rows = (to_row(reminders, reminder, venue=venue, task_key=key) for key in due)
     save_rows(connection, reminders, rows)

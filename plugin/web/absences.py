@@ -7,9 +7,10 @@ from ...analytics.pages.visit import Context, ListPage, page_number
 from ...analytics.progress.tasks import ChaseList
 from ...core.permissions import Rights
 from ..service.absences import invitations_on, late_authors, record_invitation, remove_invitation
+from ..service.chair_view import ChairView
 from .forms import typed_name
-from .guards import open_chair_view, requires_on_submission
-from .installation import installation
+from .guards import requires_on_submission
+from .installation import installation, writing
 from .pages import ServiceVisit, adds_to
 from .responses import see_other
 
@@ -48,10 +49,9 @@ def list_of_late_authors(visit: ServiceVisit, context: Context) -> Context:
 
 @routes.post("/chase/asked")
 @requires_on_submission(Rights.can_write_to_reviewers)
-def note_who_was_asked(slug: str) -> ResponseReturnValue:
+def note_who_was_asked(chair_view: ChairView) -> ResponseReturnValue:
     id = request.args["id"]
-    with installation().store.writing() as connection:
-        chair_view = open_chair_view(connection, slug)
+    with writing() as connection:
         if "remove" in request.form:
             remove_invitation(connection, chair_view, id, request.form["remove"])
         else:

@@ -27,8 +27,8 @@ from ..service.stored_analyses import (
     load_groups,
     replace_groups,
 )
-from .guards import open_chair_view, requires, takes_files
-from .installation import installation
+from .guards import requires, takes_files
+from .installation import installation, reading, writing
 from .pages import ServiceVisit, adds_to, open_visit
 from .responses import attachment, see_other, zipped
 
@@ -64,10 +64,9 @@ def stored_analysis(visit: ServiceVisit, context: Context) -> Context:
 
 @routes.post("/analysis")
 @requires(Viewer.can_view_analysis)
-def renew(slug: str) -> ResponseReturnValue:
-    with installation().store.writing() as connection:
-        _ask_for_analysis(connection, open_chair_view(connection, slug))
-    installation().wake(JobKind.ANALYZE)
+def renew(chair_view: ChairView) -> ResponseReturnValue:
+    with writing() as connection:
+        _ask_for_analysis(connection, chair_view)
     return see_other("analysis")
 
 
@@ -79,27 +78,24 @@ def _ask_for_analysis(connection: Connection, chair_view: ChairView) -> None:
 @routes.post("/analysis-groups")
 @requires(Viewer.can_view_analysis)
 @takes_files
-def set_groups(slug: str) -> ResponseReturnValue:
+def set_groups(chair_view: ChairView) -> ResponseReturnValue:
     """Replace or remove the venue's groups, and make the analysis anew."""
     try:
-        groups, notices = ({}, []) if "remove" in request.form else _uploaded_groups(slug)
+        groups, notices = ({}, []) if "remove" in request.form else _uploaded_groups(chair_view)
     except InputError as error:
         where = f" ({error.place})" if error.place else ""
         flash(f"The file was not used: {error.cause}{where}. {error.cure}")
         return see_other("analysis")
-    with installation().store.writing() as connection:
-        chair_view = open_chair_view(connection, slug)
+    with writing() as connection:
         replace_groups(connection, chair_view, groups)
         _ask_for_analysis(connection, chair_view)
-    installation().wake(JobKind.ANALYZE)
     flash(" ".join(["The groups are saved." if groups else "The groups are removed.", *notices]))
     return see_other("analysis")
 
 
-def _uploaded_groups(slug: str) -> tuple[Groups, list[str]]:
+def _uploaded_groups(chair_view: ChairView) -> tuple[Groups, list[str]]:
     file = request.files.get("file") or abort(400, "Choose a file of groups.")
-    with installation().store.reading() as connection:
-        chair_view = open_chair_view(connection, slug)
+    with reading() as connection:
         # A conflict is reported like an id that doesn't exist, and is kept for the other chairs.
         visible = load_submissions(connection, chair_view.venue, chair_view.visible(connection))
     with scratch_folder(installation().settings.path("")) as folder:
@@ -109,9 +105,9 @@ def _uploaded_groups(slug: str) -> tuple[Groups, list[str]]:
 
 @routes.get("/analysis.zip")
 @requires(Viewer.can_view_analysis)
-def download_all(slug: str) -> Response:
+def download_all(chair_view: ChairView) -> Response:
     is_public = "public" in request.args
-    with open_visit(slug) as visit:
+    with open_visit(chair_view) as visit:
         analysis = analysis_for(visit.connection, visit.chair_view, public=is_public) or abort(404)
     name = "public-analysis.zip" if is_public else "analysis.zip"
     return zipped(name, lambda folder: write_files(analysis, folder))
@@ -119,9 +115,9 @@ def download_all(slug: str) -> Response:
 
 @routes.get("/analysis/<path:name>")
 @requires(Viewer.can_view_analysis)
-def download_one(slug: str, name: str) -> Response:
+def download_one(chair_view: ChairView, name: str) -> Response:
     """Send one table, one chart or the slides, by the path that it has in the archive."""
-    with open_visit(slug) as visit:
+    with open_visit(chair_view) as visit:
         analysis = analysis_for(visit.connection, visit.chair_view) or abort(404)
     make = dict(linked_files(analysis)).get(name) or abort(404)
     return attachment(name.rpartition("/")[2], make())

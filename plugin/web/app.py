@@ -39,20 +39,21 @@ from . import (
     notes_and_questions,
     phrases,
     posting,
-    progress,
     receivers,
+    reminders,
     reports,
     revisions,
     uploads,
     venue_settings,
     worksheet,
 )
-from .guards import IDLE_LIFE, allow_files, refuse_undeclared
+from .guards import allow_files, refuse_undeclared
 from .installation import Installation
 from .listening import address_of
 from .pages import register_pages
 from .receivers import MEGABYTE
-from .responses import ASSETS_PATH, has_typed_text, plain_page, unsaved_page
+from .responses import ASSETS_PATH, has_typed_text, message_page, unsaved_page
+from .sessions import IDLE_LIFE
 
 log = structlog.get_logger(__name__)
 
@@ -111,7 +112,7 @@ def create_app(settings: Settings, store: Store, wake: Callable[[JobKind], None]
         posting,
         meta_review_drafts,
         phrases,
-        progress,
+        reminders,
         reports,
         revisions,
         notes_and_questions,
@@ -160,7 +161,7 @@ def _explain(error: Exception) -> ResponseReturnValue:
         return unsaved_page(message or error.name), status
     if request.path.startswith(("/webhooks/", "/healthz", "/metrics")):
         return jsonify(error=message), status
-    return plain_page("message.html", heading=error.name, message=message), status
+    return message_page(error.name, message), status
 
 
 _THREADS = 16

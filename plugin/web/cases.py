@@ -11,10 +11,10 @@ from ...core.db.schema import case_steps
 from ...core.permissions import Rights
 from ...core.report import FlagKind, FlagStatus
 from ..service.cases import CaseStep, load_steps, save_step, visible_steps
-from ..service.notes_and_questions import name_of
+from ..service.chair_view import ChairView
 from .forms import typed_name
-from .guards import open_chair_view, requires_on_submission
-from .installation import installation
+from .guards import requires_on_submission
+from .installation import writing
 from .pages import ServiceVisit, adds_to
 from .responses import see_other
 
@@ -45,13 +45,12 @@ def steps_on_listed_cases(visit: ServiceVisit, context: Context) -> Context:
 
 @routes.post("/case")
 @requires_on_submission(Rights.can_refer_case)
-def take_step(slug: str) -> ResponseReturnValue:
+def take_step(chair_view: ChairView) -> ResponseReturnValue:
     id, status = request.args["id"], choice(FlagStatus, request.form.get("status"))
     if status is None or status is FlagStatus.WAITING:
         abort(400, "A case is open, referred, cleared or upheld.")
     referred_to = typed_name("Say to whom the case goes.") if status is FlagStatus.REFERRED else ""
-    with installation().store.writing() as connection:
-        chair_view = open_chair_view(connection, slug)
+    with writing() as connection:
         lock(connection, case_steps, chair_view.venue)
         report = chair_view.report(connection, id) or abort(409, _CHANGED)
         # A chair can only act on the evidence and the status that were on their screen.
@@ -68,7 +67,7 @@ def take_step(slug: str) -> ResponseReturnValue:
             reason=flag.reason,
             status=status,
             referred_to=referred_to,
-            by=name_of(chair_view.chair),
+            by=chair_view.chair.display_name,
             at=datetime.now(UTC),
             audience=chair_view.audiences(connection, [id])[id],
             evidence=flag.evidence,

@@ -16,14 +16,16 @@ from ...core.db.venues import lock_config
 from ...core.errors import ChairsideError, InputError
 from ...core.permissions import Chair, ChairRole, Viewer
 from ...core.temp_folders import scratch_folder
+from ..service.chair_view import ChairView
 from ..service.committee import Committee
 from ..service.mail import has_smtp
 from ..service.roster import read_chair
-from ..service.urls import INVITATION_LIFE, SERVED, ServiceUrls
-from .guards import open_chair_view, possible_visitors, requires, takes_files, venues_seen_whole
-from .installation import installation
-from .pages import ServiceVisit, adds_to, open_visit, render_again
+from ..service.urls import INVITATION_LIFE, SERVED, ServiceUrls, venue_slug
+from .guards import requires, takes_files
+from .installation import installation, writing
+from .pages import ServiceVisit, adds_to, open_visit, refuse_form
 from .responses import save_file, see_other, without_folders
+from .sessions import open_chair_view, possible_visitors, venues_seen_whole
 
 routes = Blueprint("committee", __name__, url_prefix="/venues/<slug>/committee")
 
@@ -73,7 +75,7 @@ def one_line(visit: ServiceVisit, context: Context) -> Context:
 
 @routes.post("/chair")
 @requires(Viewer.can_manage_committee)
-def save_chair(slug: str) -> ResponseReturnValue:
+def save_chair(chair_view: ChairView) -> ResponseReturnValue:
     def change(committee: Committee) -> str:
         listed, id = committee.chairs, request.args.get("chair", "")
         old = (listed.get(id) or abort(404)) if id else None
@@ -97,13 +99,13 @@ def save_chair(slug: str) -> ResponseReturnValue:
             committee.change([chair])
         return f"{chair.email} is saved."
 
-    return _change(slug, change, "committee/chair")
+    return _change(chair_view, change, "committee/chair")
 
 
 @routes.post("/table")
 @takes_files
 @requires(Viewer.can_manage_committee)
-def load_table(slug: str) -> ResponseReturnValue:
+def load_table(chair_view: ChairView) -> ResponseReturnValue:
     def change(committee: Committee) -> str:
         with scratch_folder(installation().settings.path("")) as folder:
             if file := request.files.get("table"):
@@ -117,13 +119,13 @@ def load_table(slug: str) -> ResponseReturnValue:
         committee.change(chairs)
         return f"Saved {counted(len(chairs), 'chair')}. Nobody was invited yet."
 
-    return _change(slug, change, "committee")
+    return _change(chair_view, change, "committee")
 
 
 @routes.post("/platform")
 @takes_files
 @requires(Viewer.can_manage_committee)
-def take_from_platform(slug: str) -> ResponseReturnValue:
+def take_from_platform(chair_view: ChairView) -> ResponseReturnValue:
     def change(committee: Committee) -> str:
         chairs: dict[str, Chair] = {}
         listed, needs_ids = committee.chairs, committee.needs_profile_ids()
@@ -139,15 +141,14 @@ def take_from_platform(slug: str) -> ResponseReturnValue:
         committee.change(list(chairs.values()))
         return f"Added {counted(len(chairs), 'chair')}. Nobody was invited yet."
 
-    return _change(slug, change, "committee")
+    return _change(chair_view, change, "committee")
 
 
 @routes.post("/invite")
 @requires(Viewer.can_manage_committee)
-def invite(slug: str) -> ResponseReturnValue:
+def invite(chair_view: ChairView) -> ResponseReturnValue:
     """Invite the chair whom the form names, or else all the others."""
-    with installation().store.writing() as connection:
-        chair_view = open_chair_view(connection, slug)
+    with writing() as connection:
         listed = load_roster(connection, chair_view.venue)
         id = request.form.get("chair")
         others = [chair for chair in listed.values() if chair.id != chair_view.chair.id]
@@ -157,10 +158,9 @@ def invite(slug: str) -> ResponseReturnValue:
             for chair in chairs:
                 retry(connection, chair_view.venue, JobKind.INVITE, chair.id)
     if can_mail:
-        installation().wake(JobKind.INVITE)
         flash(f"An invitation is on its way to {counted(len(chairs), 'chair')}.")
         return see_other("committee")
-    with open_visit(slug) as visit:
+    with open_visit(chair_view) as visit:
         connection = visit.connection
         addresses = ServiceUrls(installation().settings, SERVED.get(connection, INSTALLATION))
         visitors, seen_whole = (
@@ -182,17 +182,20 @@ def invite(slug: str) -> ResponseReturnValue:
         return visit.render("setup/links.html", context)
 
 
-def _change(slug: str, change: Callable[[Committee], str], page: str) -> ResponseReturnValue:
+def _change(
+    chair_view: ChairView, change: Callable[[Committee], str], page: str
+) -> ResponseReturnValue:
     """Make a change to the roster. If it is refused, show its page again with what was typed."""
     try:
-        with installation().store.writing() as connection:
-            chair_view = open_chair_view(connection, slug)
+        with writing() as connection:
             lock_config(connection, chair_view.venue)
-            flash(change(Committee(connection, chair_view, installation().pseudonyms)))
+            # A colleague may have changed the editor's own line just before the lock was taken.
+            editor = open_chair_view(connection, venue_slug(chair_view.venue))
+            if not editor.viewer.can_manage_committee():
+                abort(404)
+            flash(change(Committee(connection, editor, installation().pseudonyms)))
     except ChairsideError as error:
-        with open_visit(slug) as visit:
-            return render_again(visit, page, refusal=str(error)), 400
-    installation().wake(JobKind.REPORT)
+        return refuse_form(chair_view, page, error)
     return see_other("committee")
 
 

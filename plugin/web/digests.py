@@ -7,6 +7,7 @@ from ...analytics.pages.today import Today, today_for
 from ...analytics.pages.visit import Context, ListPage, page_number
 from ...core.db.jobs import next_turn
 from ...core.permissions import Viewer
+from ..service.chair_view import ChairView
 from ..service.digest import (
     TIMER,
     DigestItem,
@@ -16,8 +17,8 @@ from ..service.digest import (
     opted_out,
     set_digests_wanted,
 )
-from .guards import open_chair_view, requires
-from .installation import installation
+from .guards import requires
+from .installation import writing
 from .pages import ServiceVisit, adds_to
 from .responses import see_other
 
@@ -56,9 +57,8 @@ def news(visit: ServiceVisit, context: Context) -> Context:
 
 @routes.post("")
 @requires(Viewer.can_view_venue)
-def choose(slug: str) -> ResponseReturnValue:
-    with installation().store.writing() as connection:
-        chair_view = open_chair_view(connection, slug)
+def choose(chair_view: ChairView) -> ResponseReturnValue:
+    with writing() as connection:
         is_wanted = request.form.get("wanted") == "yes"
         set_digests_wanted(connection, chair_view.venue, chair_view.chair.id, is_wanted)
     return see_other("digest")

@@ -1,12 +1,14 @@
 """Gives routes the parts of the running installation, such as its settings and its store."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 
 from flask import current_app
+from sqlalchemy import Connection
 
 from ...core.db.database import Store
-from ...core.db.jobs import JobKind
+from ...core.db.jobs import JobKind, due_kinds
 from ...core.identifiers import Pseudonyms
 from ...core.settings import Settings
 from ..ingest.uploads import Uploads
@@ -31,3 +33,17 @@ class Installation:
 def installation() -> Installation:
     current: Installation = current_app.extensions["chairside"]
     return current
+
+
+def reading() -> AbstractContextManager[Connection]:
+    return installation().store.reading()
+
+
+@contextmanager
+def writing() -> Iterator[Connection]:
+    """Begin a transaction that may write, and afterwards wake the workers for what is due."""
+    with installation().store.writing() as connection:
+        yield connection
+    with reading() as connection:
+        for kind in due_kinds(connection):
+            installation().wake(kind)

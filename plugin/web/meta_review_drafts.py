@@ -11,8 +11,8 @@ from ...core.report import Report
 from ..service import meta_review_drafts as drafts
 from ..service.chair_view import ChairView
 from ..service.meta_review_drafts import LONGEST_DRAFT, MetaReviewDraft, Verdict
-from .guards import open_chair_view, requires_on_submission
-from .installation import installation
+from .guards import requires_on_submission
+from .installation import writing
 from .pages import ServiceVisit, adds_to, open_visit
 from .responses import see_other
 
@@ -27,7 +27,7 @@ def draft_and_marks(visit: ServiceVisit, context: Context) -> Context:
     rights = chair_view.rights_on(connection, report.paper.id)
     marks = drafts.load_marks(connection, visit.venue, chair_view.chair.id, report)
     shared = drafts.shared_drafts(connection, chair_view, report.paper.id, rights)
-    writing = {
+    state = {
         "draft": drafts.load_draft(connection, chair_view, report.paper.id),
         "marks": marks,
         "shared": [
@@ -39,18 +39,17 @@ def draft_and_marks(visit: ServiceVisit, context: Context) -> Context:
         "longest": LONGEST_DRAFT,
     }
     corrected = drafts.with_corrections(report, marks.by_point)
-    return {"writing": writing, "concerns": ConcernView(corrected)}
+    return {"writing": state, "concerns": ConcernView(corrected)}
 
 
 @routes.post("/meta-review")
 @requires_on_submission(Rights.can_view_submission)
-def save_draft(slug: str) -> ResponseReturnValue:
+def save_draft(chair_view: ChairView) -> ResponseReturnValue:
     """Save the draft as it is typed. The page's script shows a refusal, and keeps the text."""
     id, text = request.args["id"], request.form.get("text", "").replace("\r\n", "\n")
     if len(text) > LONGEST_DRAFT:
         return jsonify(error=f"It is longer than {LONGEST_DRAFT:,} characters."), 400
-    with installation().store.writing() as connection:
-        chair_view = open_chair_view(connection, slug)
+    with writing() as connection:
         audience = chair_view.rights_on(connection, id).audience
         draft = MetaReviewDraft(
             text=text, shared_with=audience if "shared" in request.form else None
@@ -64,10 +63,9 @@ def save_draft(slug: str) -> ResponseReturnValue:
 
 @routes.post("/concern-mark")
 @requires_on_submission(Rights.can_view_submission)
-def mark_concern(slug: str) -> ResponseReturnValue:
+def mark_concern(chair_view: ChairView) -> ResponseReturnValue:
     verdict, point = choice(Verdict, request.form.get("verdict")), request.form.get("point", "")
-    with installation().store.writing() as connection:
-        chair_view = open_chair_view(connection, slug)
+    with writing() as connection:
         report = _requested_report(connection, chair_view)
         if not drafts.change_mark(connection, chair_view, report, point, verdict=verdict):
             return jsonify(error=_GONE), 409
@@ -76,9 +74,9 @@ def mark_concern(slug: str) -> ResponseReturnValue:
 
 @routes.get("/concern-answer")
 @requires_on_submission(Rights.can_view_submission)
-def choose_answer(slug: str) -> str:
+def choose_answer(chair_view: ChairView) -> str:
     """Show the authors' response, for the chair to tick the paragraphs that answer one point."""
-    with open_visit(slug) as visit:
+    with open_visit(chair_view) as visit:
         report = _requested_report(visit.connection, visit.chair_view)
         marks = drafts.load_marks(visit.connection, visit.venue, visit.chair_view.chair.id, report)
         view = ConcernView(drafts.with_corrections(report, marks.by_point))
@@ -102,11 +100,10 @@ def choose_answer(slug: str) -> str:
 
 @routes.post("/concern-answer")
 @requires_on_submission(Rights.can_view_submission)
-def correct_answer(slug: str) -> ResponseReturnValue:
+def correct_answer(chair_view: ChairView) -> ResponseReturnValue:
     point = request.args.get("point", "")
     answer = None if "reset" in request.form else tuple(request.form.getlist("paragraph"))
-    with installation().store.writing() as connection:
-        chair_view = open_chair_view(connection, slug)
+    with writing() as connection:
         report = _requested_report(connection, chair_view)
         if not drafts.change_mark(connection, chair_view, report, point, answer=answer):
             abort(409, _GONE)

@@ -14,7 +14,6 @@ from ..service.notes_and_questions import (
     add_question,
     audiences_of,
     close_question,
-    name_of,
     notes_on,
     owned_by,
     owner_of,
@@ -24,8 +23,8 @@ from ..service.notes_and_questions import (
     set_owner,
 )
 from .forms import came_second, requested_submission, too_long, typed_text
-from .guards import open_chair_view, requires_on_submission
-from .installation import installation
+from .guards import requires_on_submission
+from .installation import installation, writing
 from .pages import ServiceVisit, adds_to
 from .responses import see_other
 
@@ -64,9 +63,8 @@ def own_work(visit: ServiceVisit, context: Context) -> Context:
 
 @routes.post("/note")
 @requires_on_submission(Rights.can_view_submission)
-def write_note(slug: str) -> ResponseReturnValue:
-    with installation().store.writing() as connection:
-        chair_view = open_chair_view(connection, slug)
+def write_note(chair_view: ChairView) -> ResponseReturnValue:
+    with writing() as connection:
         submission = requested_submission(connection, chair_view)
         audience = _chosen(audiences_of(chair_view, submission), "Choose who may read the note.")
         if refusal := too_long(submission):
@@ -78,9 +76,8 @@ def write_note(slug: str) -> ResponseReturnValue:
 
 @routes.post("/owner")
 @requires_on_submission(Rights.can_view_submission)
-def choose_owner(slug: str) -> ResponseReturnValue:
-    with installation().store.writing() as connection:
-        chair_view = open_chair_view(connection, slug)
+def choose_owner(chair_view: ChairView) -> ResponseReturnValue:
+    with writing() as connection:
         submission = requested_submission(connection, chair_view)
         team, chosen = _team(connection, chair_view, submission), request.form.get("owner", "")
         offered = {"nobody": ""} | {chair.id: chair.id for chair in team.possible_owners()}
@@ -90,16 +87,15 @@ def choose_owner(slug: str) -> ResponseReturnValue:
             abort(400, "That chair is not among those on offer. Go back and reload the page.")
         if first := set_owner(connection, chair_view, submission, offered[chosen], _seen()):
             owner = team.member(first.chair_id)
-            now = f"It is now {name_of(owner)}." if owner else "There is none now."
+            now = f"It is now {owner.display_name}." if owner else "There is none now."
             abort(409, f"The owner was changed after you had opened the page. {now}")
     return _back_to_card(submission)
 
 
 @routes.post("/ask")
 @requires_on_submission(Rights.can_view_submission)
-def ask_question(slug: str) -> ResponseReturnValue:
-    with installation().store.writing() as connection:
-        chair_view = open_chair_view(connection, slug)
+def ask_question(chair_view: ChairView) -> ResponseReturnValue:
+    with writing() as connection:
         submission = requested_submission(connection, chair_view)
         groups = _team(connection, chair_view, submission).groups_to_ask()
         group = _chosen(groups, "That question would reach nobody. Go back and reload the page.")
@@ -113,9 +109,8 @@ def ask_question(slug: str) -> ResponseReturnValue:
 
 @routes.post("/answer")
 @requires_on_submission(Rights.can_view_submission)
-def answer(slug: str) -> ResponseReturnValue:
-    with installation().store.writing() as connection:
-        chair_view = open_chair_view(connection, slug)
+def answer(chair_view: ChairView) -> ResponseReturnValue:
+    with writing() as connection:
         submission = requested_submission(connection, chair_view)
         if refusal := too_long(submission):
             return refusal

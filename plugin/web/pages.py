@@ -5,26 +5,26 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cached_property, partial
-from typing import Any
 
 from flask import Flask, Response, abort, request
 from sqlalchemy import Connection
 
 from ...analytics.decisions.counts import Results
 from ...analytics.pages.exports import Row, csv_chunks
-from ...analytics.pages.registry import DOWNLOADS, PAGES, Download, Page, Resource, render_page
+from ...analytics.pages.registry import DOWNLOADS, PAGES, Download, Page, render_page
 from ...analytics.pages.visit import Context, NotReadyError, PageNotFoundError, Value, Visit
 from ...analytics.phrasing import counted
 from ...analytics.progress.overview import Overview
 from ...core.db.venues import load_setup
 from ...core.permissions import ChairRole
 from ...core.report import QueueEntry, Report
+from ..openreview.names import CONNECTED
 from ..service.chair_view import ChairView, Outstanding, outstanding_for, venue_title
 from ..service.decisions import DraftDecisions
 from ..service.urls import page_path
-from .guards import open_chair_view, requires, requires_on_submission
-from .installation import installation
-from .responses import plain_page, session_context, url
+from .guards import requires
+from .installation import installation, reading
+from .responses import message_page, session_context, url
 
 
 class ServiceVisit(Visit):
@@ -53,6 +53,11 @@ class ServiceVisit(Visit):
     @cached_property
     def role(self) -> ChairRole:
         return self.chair_view.role_among(self.overview.ranked)
+
+    @cached_property
+    def is_connected(self) -> bool:
+        """The service follows the venue on OpenReview, and so can send messages through it."""
+        return CONNECTED.get(self.connection, self.venue) is not None
 
     @cached_property
     def outstanding(self) -> Outstanding:
@@ -102,10 +107,10 @@ class ServiceVisit(Visit):
 
 
 @contextmanager
-def open_visit(slug: str) -> Iterator[ServiceVisit]:
+def open_visit(chair_view: ChairView) -> Iterator[ServiceVisit]:
     """Open the venue for reading, as the chair who is signed in."""
-    with installation().store.reading() as connection:
-        yield ServiceVisit(connection, open_chair_view(connection, slug))
+    with reading() as connection:
+        yield ServiceVisit(connection, chair_view)
 
 
 Addition = Callable[[ServiceVisit, Context], Context]
@@ -127,21 +132,15 @@ def adds_to(name: str) -> Callable[[Addition], Addition]:
 
 def register_pages(app: Flask) -> None:
     for page in PAGES.values():
-        view: Callable[..., Any] = partial(_show, page)
-        if page.permission_on_submission:
-            view = requires_on_submission(page.permission_on_submission)(view)
-        _add_route(app, page, view)
+        guard = requires(page.permission, page.permission_on_submission)
+        app.add_url_rule(page_path("<slug>", page.name), page.name, guard(partial(_show, page)))
     for download in DOWNLOADS:
-        _add_route(app, download, partial(_download, download))
+        route = requires(download.permission)(partial(_download, download))
+        app.add_url_rule(page_path("<slug>", download.name), download.name, route)
 
 
-def _add_route(app: Flask, resource: Resource, view: Callable[..., Any]) -> None:
-    rule = page_path("<slug>", resource.name)
-    app.add_url_rule(rule, resource.name, requires(resource.permission)(view))
-
-
-def _show(page: Page, slug: str) -> str:
-    with open_visit(slug) as visit:
+def _show(page: Page, chair_view: ChairView, **more: object) -> str:
+    with open_visit(chair_view) as visit:
         if not page.is_open_to(visit):
             abort(404)
         try:
@@ -149,27 +148,25 @@ def _show(page: Page, slug: str) -> str:
         except PageNotFoundError:
             abort(404)
         except NotReadyError as error:
-            return plain_page("message.html", heading="Not ready yet", message=str(error))
+            return message_page("Not ready yet", str(error))
         for addition in _ADDITIONS[page.name]:
             context |= addition(visit, context)
-        return visit.render(page.template, context)
+        return visit.render(page.template, context | more)
 
 
-def render_again(visit: ServiceVisit, name: str, **more: object) -> str:
-    """Render a page whose form was refused, with the reason and what was typed in `more`."""
-    page = PAGES[name]
-    context = page.context(visit, request.args)
-    for addition in _ADDITIONS[name]:
-        context |= addition(visit, context)
-    return visit.render(page.template, context | more)
+def refuse_form(
+    chair_view: ChairView, name: str, error: Exception, **more: object
+) -> tuple[str, int]:
+    """Show the page of a form again, with the reason why the form was refused."""
+    return _show(PAGES[name], chair_view, refusal=str(error), **more), 400
 
 
-def _download(download: Download, slug: str) -> Response:
-    with open_visit(slug) as visit:
+def _download(download: Download, chair_view: ChairView) -> Response:
+    with open_visit(chair_view) as visit:
         if not download.is_open_to(visit):
             abort(404)
         visit.refuse_incomplete_download()
-        store, chair_view = installation().store, visit.chair_view
+    store = installation().store
 
     def chunks() -> Iterator[str]:
         with store.reading() as connection:

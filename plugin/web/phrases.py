@@ -6,15 +6,15 @@ from flask.typing import ResponseReturnValue
 from ...analytics.pages.visit import Context
 from ...analytics.phrasing import counted
 from ...core.audit import EVERY_SUBMISSION
-from ...core.db.jobs import JobKind
 from ...core.db.phrases import load_phrases, replace_phrases
 from ...core.db.venues import load_submissions
 from ...core.errors import InputError
 from ...core.permissions import Viewer
 from ...core.temp_folders import scratch_folder
 from ..importers.phrases import read_phrases
-from .guards import open_chair_view, requires, takes_files
-from .installation import installation
+from ..service.chair_view import ChairView
+from .guards import requires, takes_files
+from .installation import installation, reading, writing
 from .pages import ServiceVisit, adds_to
 from .responses import see_other
 
@@ -34,11 +34,10 @@ def stored_phrases(visit: ServiceVisit, context: Context) -> Context:
 @routes.post("")
 @takes_files
 @requires(Viewer.can_view_planted_phrases)
-def upload(slug: str) -> ResponseReturnValue:
+def upload(chair_view: ChairView) -> ResponseReturnValue:
     """Replace the phrases. Those of submissions that are hidden from this chair stay."""
     file = request.files.get("file") or abort(400, "Choose a file first.")
-    with installation().store.reading() as connection:
-        chair_view = open_chair_view(connection, slug)
+    with reading() as connection:
         visible = load_submissions(connection, chair_view.venue, chair_view.visible(connection))
     with scratch_folder(installation().settings.path("")) as folder:
         file.save(path := folder / "upload")
@@ -48,9 +47,8 @@ def upload(slug: str) -> ResponseReturnValue:
             place = f" ({error.place})" if error.place else ""
             flash(f"Nothing was changed, because {error.cause}{place}. {error.cure}")
             return see_other("phrases")
-    with installation().store.writing() as connection:
+    with writing() as connection:
         replace_phrases(connection, chair_view.venue, visible, table.phrases)
-    installation().wake(JobKind.REPORT)
     flash(f"Stored {counted(table.count, 'phrase')}. The reviews are being checked again.")
     if skipped := [f"{one.place} ({one.cause})" for one in table.problems[:_MOST_PROBLEMS_SHOWN]]:
         flash(f"{counted(len(table.problems), 'row')} could not be used: {', '.join(skipped)}.")

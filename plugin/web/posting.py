@@ -4,16 +4,16 @@ from flask import Blueprint, abort, flash, request
 from flask.typing import ResponseReturnValue
 
 from ...analytics.pages.visit import Context
-from ...core.db.jobs import JobKind
 from ...core.errors import ChairsideError
 from ...core.permissions import Viewer
 from ...core.records import Audience
 from ..openreview.client import Client
 from ..openreview.names import CONNECTED
 from ..openreview.posting import POSTING, Posting, create_report_invitation
+from ..service.chair_view import ChairView
 from ..service.connecting import disconnect, start_posting
-from .guards import open_chair_view, requires
-from .installation import installation
+from .guards import requires
+from .installation import installation, writing
 from .pages import ServiceVisit, adds_to
 from .responses import see_other
 
@@ -37,11 +37,11 @@ def connection_to_openreview(visit: ServiceVisit, context: Context) -> Context:
 
 @routes.post("/posting")
 @requires(Viewer.can_manage_committee)
-def choose_readers(slug: str) -> ResponseReturnValue:
+def choose_readers(chair_view: ChairView) -> ResponseReturnValue:
     if (readers := request.form.get("readers")) not in _READERS:
         abort(400)
-    with installation().store.writing() as connection:
-        venue = open_chair_view(connection, slug).venue
+    with writing() as connection:
+        venue = chair_view.venue
         names = CONNECTED.get(connection, venue) or abort(404)
         if not readers:
             POSTING.remove(connection, venue)
@@ -53,17 +53,16 @@ def choose_readers(slug: str) -> ResponseReturnValue:
             create_report_invitation(client, names, posting.audience)
     except ChairsideError as error:
         abort(502, f"Nothing was changed. {error}")
-    with installation().store.writing() as connection:
+    with writing() as connection:
         start_posting(connection, venue, posting)
-    installation().wake(JobKind.POST)
     flash(f"Notes are being posted: {_READERS[posting.audience].lower()}.")
     return see_other("settings")
 
 
 @routes.post("/disconnect")
 @requires(Viewer.can_manage_venue)
-def stop(slug: str) -> ResponseReturnValue:
-    with installation().store.writing() as connection:
-        disconnect(connection, open_chair_view(connection, slug).venue)
+def stop(chair_view: ChairView) -> ResponseReturnValue:
+    with writing() as connection:
+        disconnect(connection, chair_view.venue)
     flash("Chairside no longer follows OpenReview. What is stored stays.")
     return see_other("settings")

@@ -29,7 +29,7 @@ from ..openreview.poller import POSITION
 from ..service.stored_reports import count_reports
 from ..webhooks import Sender
 from .guards import outside_venues
-from .installation import installation
+from .installation import installation, reading
 from .responses import save_file, without_folders
 
 # The signed routes by which data comes in. Each answers 202 only once it is stored.
@@ -153,7 +153,7 @@ REQUESTS = Histogram(
 def health() -> Response:
     """Check the store. The broker is left out: without one, events are still taken and kept."""
     try:
-        with installation().store.reading() as connection:
+        with reading() as connection:
             connection.execute(select(1))
     except DBAPIError:
         abort(503, "The database can't be reached.")
@@ -171,7 +171,7 @@ def metrics() -> Response:
         abort(401, "Send CHAIRSIDE_METRICS_TOKEN as a bearer token.")
     registry = CollectorRegistry()
     registry.register(REQUESTS)
-    with installation().store.reading() as connection:
+    with reading() as connection:
         registry.register(_StoreMetrics(connection))
         return Response(generate_latest(registry), content_type=CONTENT_TYPE_LATEST)
 

@@ -9,20 +9,14 @@ from ...analytics.pages.visit import Context
 from ...core.config import VenueConfig
 from ...core.permissions import Rights, Viewer
 from ..importers.cmt.chair_note import write_results
-from ..service.chair_view import venue_title
+from ..service.chair_view import ChairView, venue_title
 from ..service.search import Query, search
 from ..service.urls import page_path, venue_slug
-from .guards import (
-    chaired_venues,
-    open_chair_view,
-    outside_venues,
-    requires,
-    requires_on_submission,
-    signed_in_owner,
-)
-from .installation import installation
+from .guards import outside_venues, requires, requires_on_submission
+from .installation import reading, writing
 from .pages import ServiceVisit, adds_to, open_visit
 from .responses import attachment, plain_page, see_other, zipped
+from .sessions import chaired_venues, signed_in_owner
 
 routes = Blueprint("reports", __name__)
 
@@ -32,7 +26,7 @@ _CHANGED = "This flag has changed since the page was loaded. Go back and reload 
 @routes.get("/")
 @outside_venues
 def home() -> ResponseReturnValue:
-    with installation().store.reading() as connection:
+    with reading() as connection:
         titles = {
             page_path(venue_slug(venue), "queue"): venue_title(connection, venue)
             for venue in chaired_venues(connection)
@@ -42,7 +36,7 @@ def home() -> ResponseReturnValue:
         return redirect("/new-venue")
     if len(titles) == 1 and not is_owner:
         return redirect(next(iter(titles)))
-    return plain_page("venues.html", titles=titles, is_owner=is_owner)
+    return plain_page("web/venues.html", titles=titles, is_owner=is_owner)
 
 
 @adds_to("queue")
@@ -96,9 +90,8 @@ def handled_flags(visit: ServiceVisit, context: Context) -> Context:
 
 @routes.post("/venues/<slug>/submission")
 @requires_on_submission(Rights.can_view_submission)
-def handle_flag(slug: str) -> ResponseReturnValue:
-    with installation().store.writing() as connection:
-        chair_view = open_chair_view(connection, slug)
+def handle_flag(chair_view: ChairView) -> ResponseReturnValue:
+    with writing() as connection:
         report = chair_view.report(connection, request.args["id"]) or abort(409, _CHANGED)
         # Only the evidence that was on the chair's screen can be signed off.
         seen = request.form.get("reason"), request.form.get("evidence")
@@ -115,8 +108,8 @@ def handle_flag(slug: str) -> ResponseReturnValue:
 
 @routes.get(f"/venues/<slug>/{WORKBOOK}")
 @requires(Viewer.can_view_venue)
-def download_workbook(slug: str) -> Response:
-    with open_visit(slug) as visit:
+def download_workbook(chair_view: ChairView) -> Response:
+    with open_visit(chair_view) as visit:
         visit.refuse_incomplete_download()
         tables = [download.table(visit) for download in in_workbook(visit)]
         return attachment(WORKBOOK, tables_as_workbook(tables, forums_of(visit.overview.ranked)))
@@ -124,7 +117,7 @@ def download_workbook(slug: str) -> Response:
 
 @routes.get("/venues/<slug>/cmt.zip")
 @requires(Viewer.can_view_venue)
-def download_for_cmt(slug: str) -> Response:
-    with open_visit(slug) as visit:
+def download_for_cmt(chair_view: ChairView) -> Response:
+    with open_visit(chair_view) as visit:
         visit.refuse_incomplete_download()
         return zipped("for-cmt.zip", lambda folder: write_results(folder, visit.overview.ranked))

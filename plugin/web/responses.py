@@ -55,13 +55,12 @@ def session_context() -> dict[str, Any]:
 
 
 def plain_page(template: str, **context: object) -> str:
-    """Render a page of `templates/web/` that has no venue's navigation bar."""
-    return render(f"web/{template}", url=url, live=True, **session_context(), **context)
+    """Render a page that has no venue's navigation bar."""
+    return render(template, url=url, live=True, **session_context(), **context)
 
 
-def setup_page(template: str, **context: object) -> str:
-    """Like `plain_page`, for `templates/setup/`."""
-    return render(f"setup/{template}", url=url, live=True, **session_context(), **context)
+def message_page(heading: str, message: str | None) -> str:
+    return plain_page("web/message.html", heading=heading, message=message)
 
 
 def save_file(file: FileStorage, folder: Path) -> Path:
@@ -160,7 +159,7 @@ def unsaved_page(
         for position, value in enumerate(values)
     ]
     return plain_page(
-        "unsaved.html",
+        "web/unsaved.html",
         message=message,
         title=title,
         their_text=their_text,

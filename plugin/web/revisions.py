@@ -18,14 +18,11 @@ from ...analytics.pages.progress import (
 )
 from ...analytics.pages.review_edits import edits_between
 from ...analytics.pages.visit import Context
-from ...core.db.jobs import JobKind
 from ...core.permissions import Rights
 from ...core.report import Reason, Report
 from ...core.venue import Thread
-from ..openreview.names import CONNECTED
 from ..service import reminders
 from ..service.chair_view import ChairView
-from ..service.notes_and_questions import name_of
 from ..service.revisions import (
     RevisionRequest,
     close_requests,
@@ -35,8 +32,8 @@ from ..service.revisions import (
     task_of_reviewer,
 )
 from ..service.stored_reports import whole_report
-from .guards import open_chair_view, requires_on_submission
-from .installation import installation
+from .guards import requires_on_submission
+from .installation import writing
 from .pages import ServiceVisit, adds_to, open_visit
 from .responses import attachment, see_other
 
@@ -73,13 +70,12 @@ def requests_and_edits(visit: ServiceVisit, context: Context) -> Context:
 
 @routes.route("/revision", methods=["GET", "POST"])
 @requires_on_submission(Rights.can_write_to_reviewers)
-def ask_for_revision(slug: str) -> ResponseReturnValue:
+def ask_for_revision(chair_view: ChairView) -> ResponseReturnValue:
     """Preview a request, or send it as reminders are sent, or record one made in another way."""
     action = request.form.get("action", "preview")
-    with open_visit(slug) as visit:
-        chair_view = visit.chair_view
+    with open_visit(chair_view) as visit:
         report, thread, faults = _faulty_review(visit.connection, chair_view)
-        is_connected = CONNECTED.get(visit.connection, visit.venue) is not None
+        is_connected = visit.is_connected
     task = task_of_reviewer(report.entry(), thread.id) or abort(404)
     wording = revision_wording(visit.venue_name, chair_view.chair.role, faults)
     if request.method == "POST":
@@ -90,13 +86,11 @@ def ask_for_revision(slug: str) -> ResponseReturnValue:
         refusal = _CHANGED
     if action in ("send", "record") and not refusal:
         now, sends = datetime.now(UTC), action == "send" and is_connected
-        with installation().store.writing() as connection:
+        with writing() as connection:
             if sends and not reminders.queue_request(connection, chair_view, task, wording, now):
                 abort(409, _TOO_SOON)
             _record(connection, chair_view, thread, faults, now)
-        if sends:
-            installation().wake(JobKind.REMIND)
-        elif action == "send":
+        if action == "send" and not sends:
             return attachment("revision.csv", merge_file(wording, [task]).encode())
         return see_other("submission", f"flag-{faults[0]}", id=report.paper.id)
     merged = wording.filled_in(salutation(task), [task])
@@ -117,10 +111,9 @@ def ask_for_revision(slug: str) -> ResponseReturnValue:
 
 @routes.post("/revision/close")
 @requires_on_submission(Rights.can_write_to_reviewers)
-def close_request(slug: str) -> ResponseReturnValue:
+def close_request(chair_view: ChairView) -> ResponseReturnValue:
     """Stop waiting for a reviewer, or accept their revision."""
-    with installation().store.writing() as connection:
-        chair_view = open_chair_view(connection, slug)
+    with writing() as connection:
         report, thread = _requested_review(connection, chair_view)
         if request.form.get("seen") != review_digest(thread.review):
             abort(409, "The review has changed since the page was loaded. Go back and reload it.")
@@ -169,7 +162,7 @@ def _record(
             chair_id=chair_view.chair.id,
             audience=chair_view.audiences(connection, [id])[id],
             mentions_others=reason in _FOUND_BY_COMPARING and bool(whole and whole.mentions),
-            by=name_of(chair_view.chair),
+            by=chair_view.chair.display_name,
             at=at,
         )
         for reason in faults

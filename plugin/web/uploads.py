@@ -20,20 +20,14 @@ from ..ingest.understanding import FormAnswers, QuestionRole, Understanding, cor
 from ..ingest.uploads import Upload
 from ..openreview.client import Login, has_account
 from ..openreview.names import CONNECTED
+from ..service.chair_view import ChairView
 from ..service.roster import read_chair
 from ..service.urls import page_path, venue_slug
-from .guards import (
-    chaired_venues,
-    open_chair_view,
-    outside_venues,
-    requires,
-    signed_in_owner,
-    takes_files,
-    viewers_of,
-)
-from .installation import installation
-from .pages import ServiceVisit, adds_to, open_visit, render_again
-from .responses import save_file, setup_page, without_folders
+from .guards import outside_venues, requires, takes_files
+from .installation import installation, reading
+from .pages import ServiceVisit, adds_to, refuse_form
+from .responses import plain_page, save_file, without_folders
+from .sessions import chaired_venues, signed_in_owner, viewers_of
 
 routes = Blueprint("uploads", __name__)
 
@@ -68,12 +62,12 @@ _FOR_THE_TERMINAL = re.compile(r"--[a-z]|`|config file|under \[|in \[|CHAIRSIDE_
 @takes_files
 @outside_venues
 def add_venue() -> ResponseReturnValue:
-    with installation().store.reading() as connection:
+    with reading() as connection:
         owner = signed_in_owner(connection) or abort(404)
         venue = _typed_venue()
         is_taken = venue.isprintable() and is_stored(connection, venue)
     if request.method != "POST":
-        return setup_page("new_venue.html", typed={}, refusal="")
+        return plain_page("setup/new_venue.html", typed={}, refusal="")
     try:
         check_venue_name("The venue", venue)
         if is_taken:
@@ -81,7 +75,7 @@ def add_venue() -> ResponseReturnValue:
             raise InputError(venue, "there is such a venue already", cure)
         return _start(_with_typed_aliases(owner), venue, is_new=True)
     except ChairsideError as error:
-        return setup_page("new_venue.html", typed=request.form, refusal=str(error)), 400
+        return plain_page("setup/new_venue.html", typed=request.form, refusal=str(error)), 400
 
 
 @adds_to("exports")
@@ -101,14 +95,11 @@ def source_of_the_venue(visit: ServiceVisit, context: Context) -> Context:
 @routes.post("/venues/<slug>/exports")
 @takes_files
 @requires(Viewer.can_manage_venue)
-def add_export(slug: str) -> ResponseReturnValue:
-    with installation().store.reading() as connection:
-        chair_view = open_chair_view(connection, slug)
+def add_export(chair_view: ChairView) -> ResponseReturnValue:
     try:
         return _start(chair_view.chair, chair_view.venue, is_new=False)
     except ChairsideError as error:
-        with open_visit(slug) as visit:
-            return render_again(visit, "exports", refusal=str(error)), 400
+        return refuse_form(chair_view, "exports", error)
 
 
 @routes.get("/uploads/<id>")
@@ -193,7 +184,7 @@ def _start(chair: Chair, venue: str, *, is_new: bool) -> ResponseReturnValue:
 
 def _own_upload(id: str) -> Upload:
     """Return the upload if it is this chair's, and they still have the right that it needs."""
-    with installation().store.reading() as connection:
+    with reading() as connection:
         venues = chaired_venues(connection)
         upload = installation().uploads.find(id, session["chair"])
         if upload is None:
@@ -252,8 +243,8 @@ def _page(template: str, upload: Upload, **context: object) -> str:
     def in_venue(name: str, **args: object) -> str:
         return page_path(venue_slug(upload.venue), name, "", **args)
 
-    return setup_page(
-        template,
+    return plain_page(
+        f"setup/{template}",
         upload=upload,
         refusal=for_chair(upload.refusal),
         start_page=_start_page(upload),

@@ -17,7 +17,6 @@ from ...core.config import VenueConfig, end_of_day
 from ...core.db import jobs
 from ...core.db.backups import make_backup
 from ...core.db.installation_owners import owner_ids
-from ...core.db.jobs import JobKind
 from ...core.db.venues import load_setup, load_submissions, purge_venue, venue_names
 from ...core.errors import ChairsideError, InputError
 from ...core.permissions import Viewer
@@ -26,12 +25,13 @@ from ...core.temp_folders import scratch_folder
 from ..importers.batch import Outcome, outcome_of
 from ..ingest.configuring import configure, with_changes
 from ..ingest.understanding import read_scale_text, scale_text
-from ..service.chair_view import venue_title
+from ..service.chair_view import ChairView, venue_title
 from ..service.mail import has_smtp
-from .guards import open_chair_view, possible_visitors, requires, venues_seen_whole, viewers_of
-from .installation import installation
-from .pages import ServiceVisit, adds_to, open_visit, render_again
+from .guards import requires
+from .installation import installation, reading, writing
+from .pages import ServiceVisit, adds_to, open_visit, refuse_form
 from .responses import see_other
+from .sessions import possible_visitors, venues_seen_whole, viewers_of
 from .uploads import MEANINGS
 
 routes = Blueprint("settings", __name__, url_prefix="/venues/<slug>/settings")
@@ -75,23 +75,22 @@ def current_settings(visit: ServiceVisit, context: Context) -> Context:
 
 @routes.post("")
 @requires(Viewer.can_manage_venue)
-def save(slug: str) -> ResponseReturnValue:
+def save(chair_view: ChairView) -> ResponseReturnValue:
     """Save the fields that the chair has changed, so that a colleague's other changes stay."""
     sent = list(zip(*map(request.form.getlist, ("key", "value", "was")), strict=False))
     typed = {key: value.strip() for key, value, was in sent if value.strip() != was}
-    with open_visit(slug) as visit:
+    with open_visit(chair_view) as visit:
         settings = [one for group in _groups(visit).values() for one in group if one.key in typed]
-        try:
-            given = VenueConfig()
-            for setting in settings:
-                given = _with(given, setting, typed[setting.key])
-        except InputError as error:
-            return render_again(visit, "settings", typed=typed, refusal=str(error)), 400
-    with installation().store.writing() as connection:
-        configured = configure(connection, open_chair_view(connection, slug).venue, given)
+    try:
+        given = VenueConfig()
+        for setting in settings:
+            given = _with(given, setting, typed[setting.key])
+    except InputError as error:
+        return refuse_form(chair_view, "settings", error, typed=typed)
+    with writing() as connection:
+        configured = configure(connection, chair_view.venue, given)
     if configured.has_erased:
         installation().store.compact()
-    installation().wake(JobKind.REPORT)
     changes = [f"{one.label}: {_in_words(one, typed[one.key])}." for one in settings]
     flash(f"Saved. {' '.join(changes)}"[:1500] if changes else "Nothing was changed.")
     return see_other("settings")
@@ -99,18 +98,18 @@ def save(slug: str) -> ResponseReturnValue:
 
 @routes.post("/retry")
 @requires(Viewer.can_manage_venue)
-def retry(slug: str) -> ResponseReturnValue:
-    with installation().store.writing() as connection:
-        jobs.retry(connection, open_chair_view(connection, slug).venue)
+def retry(chair_view: ChairView) -> ResponseReturnValue:
+    with writing() as connection:
+        jobs.retry(connection, chair_view.venue)
     flash("The work that had failed will be tried again.")
     return see_other("settings")
 
 
 @routes.post("/backup")
 @requires(Viewer.can_manage_venue)
-def back_up(slug: str) -> ResponseReturnValue:
+def back_up(chair_view: ChairView) -> ResponseReturnValue:
     """Send a backup, without the operator's settings file and the passwords in it."""
-    with installation().store.reading() as connection:
+    with reading() as connection:
         if not _may_have_backup(connection) or _has_conflict_among_deleted(connection):
             abort(404)
     with scratch_folder(installation().settings.path("")) as folder:
@@ -125,9 +124,9 @@ def back_up(slug: str) -> ResponseReturnValue:
 
 @routes.post("/purge")
 @requires(Viewer.can_manage_venue)
-def purge(slug: str) -> ResponseReturnValue:
-    with installation().store.writing() as connection:
-        venue = open_chair_view(connection, slug).venue
+def purge(chair_view: ChairView) -> ResponseReturnValue:
+    with writing() as connection:
+        venue = chair_view.venue
         if request.form.get("confirmation", "").split() != venue_title(connection, venue).split():
             flash("Nothing was deleted, since that is not the venue's name.")
             return see_other("settings")

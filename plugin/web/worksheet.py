@@ -15,20 +15,20 @@ from ...analytics.pages.visit import Context, choice
 from ...analytics.pages.worksheet import WorksheetView, pools_in, requested_view
 from ...analytics.phrasing import counted
 from ...core.acceptance import places_of_track, read_count, tracks_not_found
-from ...core.db.jobs import JobKind
 from ...core.permissions import Rights, Viewer
 from ...core.records import Platform
 from ...core.report import QueueEntry
 from ...core.tiers import Tier
 from ..service.bulk_calls import BulkCall, PastBulkCall, not_ready, past_bulk_calls, undo_bulk_call
+from ..service.chair_view import ChairView
 from ..service.decision_files import DECISION_FILES, programme_table
 from ..service.decision_labels import save_spellings
 from ..service.decisions import CallState, DraftDecision, DraftDecisions, save_draft_decision
 from ..service.notes_and_questions import LONGEST_TEXT, open_questions, written_notes
 from ..service.places import Places, set_places
 from .forms import came_second, requested_submission, too_long, typed_text
-from .guards import open_chair_view, requires, requires_on_submission
-from .installation import installation
+from .guards import requires, requires_on_submission
+from .installation import writing
 from .pages import ServiceVisit, adds_to, open_visit
 from .responses import attachment, see_other, unsaved_page
 
@@ -154,9 +154,8 @@ def calls_so_far(visit: ServiceVisit, context: Context) -> Context:
 
 @routes.post("/call")
 @requires_on_submission(Rights.can_draft_decision)
-def call_one(slug: str) -> ResponseReturnValue:
-    with open_visit(slug) as visit:
-        chair_view = visit.chair_view
+def call_one(chair_view: ChairView) -> ResponseReturnValue:
+    with open_visit(chair_view) as visit:
         entries = [
             report.entry() for report in chair_view.reports(visit.connection, [request.args["id"]])
         ]
@@ -169,7 +168,7 @@ def call_one(slug: str) -> ResponseReturnValue:
         comment=typed_text(),
         decision_seen=request.form.get("decision", entries[0].decision if entries else ""),
     )
-    with installation().store.writing() as connection:
+    with writing() as connection:
         submission = requested_submission(connection, chair_view)
         if refusal := too_long(submission):
             return refusal
@@ -188,9 +187,9 @@ def call_one(slug: str) -> ResponseReturnValue:
 
 @routes.post("/calls")
 @requires(Viewer.can_draft_decisions)
-def call_a_list(slug: str) -> ResponseReturnValue:
+def call_a_list(chair_view: ChairView) -> ResponseReturnValue:
     """Make the bulk call that the preview has shown."""
-    with open_visit(slug) as visit:
+    with open_visit(chair_view) as visit:
         meeting = _Meeting(visit)
         label = _offered(meeting.calls, request.form.get("label"))
         if visit.outstanding.missing:
@@ -199,7 +198,7 @@ def call_a_list(slug: str) -> ResponseReturnValue:
         bulk = meeting.bulk_call(requested_view(visit, request.args) or abort(404), label)
     # A double click finds nothing left to do.
     if bulk.calls:
-        with installation().store.writing() as connection:
+        with writing() as connection:
             is_as_seen = bulk.version == request.form.get("seen")
             if not (is_as_seen and bulk.save(connection, visit.chair_view)):
                 flash(_LIST_CHANGED)
@@ -215,10 +214,10 @@ def call_a_list(slug: str) -> ResponseReturnValue:
 
 @routes.post("/undo")
 @requires(Viewer.can_draft_decisions)
-def undo(slug: str) -> ResponseReturnValue:
-    with open_visit(slug) as visit:
+def undo(chair_view: ChairView) -> ResponseReturnValue:
+    with open_visit(chair_view) as visit:
         calls = visit.draft_decisions or abort(404)
-    with installation().store.writing() as connection:
+    with writing() as connection:
         count = undo_bulk_call(connection, visit.chair_view, calls, request.form["bulk_id"])
     if count:
         flash(f"Took back {counted(count, 'call')}.")
@@ -227,30 +226,29 @@ def undo(slug: str) -> ResponseReturnValue:
 
 @routes.post("/places")
 @requires(Viewer.can_draft_decisions)
-def places(slug: str) -> ResponseReturnValue:
-    with installation().store.writing() as connection:
-        venue = open_chair_view(connection, slug).venue
+def places(chair_view: ChairView) -> ResponseReturnValue:
+    with writing() as connection:
+        venue = chair_view.venue
         if first := set_places(connection, venue, _typed_places(), request.form.get("seen", "")):
             message = (
                 "The places were changed after you had opened the page. Saving now replaces them."
             )
             return unsaved_page(message, their_text=str(first), seen=first.version), 409
-    installation().wake(JobKind.FIT)
     return _back_to("worksheet")
 
 
 @routes.route("/file", methods=["GET", "POST"])
 @requires(Viewer.can_draft_decisions)
-def file(slug: str) -> ResponseReturnValue:
+def file(chair_view: ChairView) -> ResponseReturnValue:
     """Download the calls. The export page's form also sends the spellings, which are remembered."""
     export_page = see_other("worksheet/upload")
     if request.method == "POST":
         spellings = zip(request.form.getlist("label"), request.form.getlist("spelt"), strict=False)
-        with installation().store.writing() as connection:
-            save_spellings(connection, open_chair_view(connection, slug).venue, dict(spellings))
+        with writing() as connection:
+            save_spellings(connection, chair_view.venue, dict(spellings))
         if "for" not in request.form:
             return export_page
-    with open_visit(slug) as visit:
+    with open_visit(chair_view) as visit:
         calls, outstanding = visit.draft_decisions or abort(404), visit.outstanding
     # The file must hold no call or comment that was not on the chair's screen.
     if request.method == "POST" and request.form.get("seen") != calls.upload_version:
@@ -270,8 +268,8 @@ def file(slug: str) -> ResponseReturnValue:
 
 @routes.get("/programme.csv")
 @requires(Viewer.can_draft_decisions)
-def programme(slug: str) -> ResponseReturnValue:
-    with open_visit(slug) as visit:
+def programme(chair_view: ChairView) -> ResponseReturnValue:
+    with open_visit(chair_view) as visit:
         visit.refuse_incomplete_download()
         table = programme_table(visit.draft_decisions or abort(404))
     return attachment("programme.csv", table.encode())

@@ -16,13 +16,13 @@ from ...analytics.pages.progress import (
 from ...analytics.pages.visit import Context, choice
 from ...analytics.phrasing import counted
 from ...analytics.progress.tasks import ChaseList, Grouping, PendingTask, most_pressing_first
-from ...core.db.jobs import JobKind
 from ...core.permissions import Viewer
 from ..openreview.names import CONNECTED
 from ..service import reminders
+from ..service.chair_view import ChairView
 from ..service.reminders import ReminderDraft
 from .guards import requires
-from .installation import installation
+from .installation import writing
 from .pages import ServiceVisit, adds_to, open_visit
 from .responses import attachment, see_other
 
@@ -45,11 +45,11 @@ def reminders_so_far(visit: ServiceVisit, context: Context) -> Context:
 
 @routes.post("/chase/draft")
 @requires(Viewer.can_view_venue)
-def draft(slug: str) -> ResponseReturnValue:
+def draft(chair_view: ChairView) -> ResponseReturnValue:
     """Store the selection, so that exactly those whom the chair saw are reminded."""
     kind = choice(ChaseList, request.args.get("list", ChaseList.LATE_REVIEWS)) or abort(404)
     area_chair = request.args.get("area_chair")
-    with open_visit(slug) as visit:
+    with open_visit(chair_view) as visit:
         if not may_remind(visit, kind):
             abort(404)
         overview = visit.overview.of_area_chair(area_chair) if area_chair else visit.overview
@@ -61,16 +61,16 @@ def draft(slug: str) -> ResponseReturnValue:
     if not chosen.keys:
         flash(_NOBODY_LEFT if pending_tasks else "Select the rows to remind first.")
         return _back_to_list(kind)
-    with installation().store.writing() as connection:
-        reminders.save_draft(connection, visit.chair_view, chosen)
+    with writing() as connection:
+        reminders.save_draft(connection, chair_view, chosen)
     return see_other("chase/reminder", draft=chosen.id)
 
 
 @routes.route("/chase/reminder", methods=["GET", "POST"])
 @requires(Viewer.can_view_venue)
-def reminder(slug: str) -> ResponseReturnValue:
+def reminder(chair_view: ChairView) -> ResponseReturnValue:
     """Preview a drafted reminder, or send it: through OpenReview, or as a file for mail merge."""
-    with open_visit(slug) as visit:
+    with open_visit(chair_view) as visit:
         drafts = reminders.drafts_of(visit.connection, visit.chair_view)
         chair_view, overview, is_connected = visit.chair_view, visit.overview, _is_connected(visit)
     chosen = drafts.get(request.args.get("draft", ""))
@@ -88,7 +88,7 @@ def reminder(slug: str) -> ResponseReturnValue:
     message = request.form.get("message", "").replace("\r\n", "\n")
     wording = ReminderWording(request.form.get("subject", ""), message)
     chosen = replace(chosen, wording=wording)
-    with installation().store.writing() as connection:
+    with writing() as connection:
         reminders.save_draft(connection, chair_view, chosen)
         if not pending_tasks or wording.fault() or request.form.get("action") != "send":
             return _preview(visit, chosen, pending_tasks, wording, is_connected)
@@ -98,7 +98,6 @@ def reminder(slug: str) -> ResponseReturnValue:
             return attachment("reminders.csv", merge_file(wording, exported).encode())
         count = reminders.queue(connection, chair_view, pending_tasks, wording)
         reminders.save_draft(connection, chair_view, replace(chosen, keys=frozenset()))
-    installation().wake(JobKind.REMIND)
     flash(f"{counted(count, 'reminder')} on the way through OpenReview." if count else _NOBODY_LEFT)
     return _back_to_list(chosen.kind)
 
