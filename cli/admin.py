@@ -24,8 +24,8 @@ from ..core.records import Export
 from ..core.settings import load_settings
 from ..plugin.importers.files.sources import check_venue_name
 from ..plugin.importers.phrases import read_phrases
-from ..plugin.ingest import configuring
-from ..plugin.ingest.configuring import open_upgraded_store
+from ..plugin.ingest import config_changes
+from ..plugin.ingest.upgrade import open_upgraded_store
 from ..plugin.service import committee, connecting
 from ..plugin.service.chair_view import ChairView
 from ..plugin.service.digest import build_digest, opted_out
@@ -69,7 +69,7 @@ def connect(venue: str, config: Path | None) -> None:
     with installation() as context, context.openreview() as client:
         names = admin.read_live_names(client, venue)
         with context.store.writing() as connection:
-            configured = configuring.configure_for_import(connection, names.id, given)
+            configured = config_changes.configure_for_import(connection, names.id, given)
             connecting.connect(connection, names)
         _conclude(context.store, configured)
     click.echo(f"{names.title} is connected. The service reads it next; see `chairside status`.")
@@ -96,7 +96,7 @@ def configure(venue: str, file: Path | None, reset: tuple[str, ...]) -> None:
     given = load_config(file)
     with installation(None if file else venue) as context:
         with context.store.writing() as connection:
-            configured = configuring.configure(connection, venue, given, reset)
+            configured = config_changes.configure(connection, venue, given, reset)
         _conclude(context.store, configured)
     click.echo(
         f"{venue}: {'all other settings stay' if configured.notices else 'nothing changed'}."
@@ -176,7 +176,7 @@ def _ask_for(venue: str, kind: JobKind) -> None:
         mark(connection, venue, kind)
 
 
-def _conclude(store: Store, configured: configuring.Configured) -> None:
+def _conclude(store: Store, configured: config_changes.ConfigResult) -> None:
     if configured.has_erased:
         store.compact()
     for notice in configured.notices:

@@ -13,11 +13,11 @@ from ..core.records import UNDATED
 from ..core.settings import load_settings
 from ..core.venue import Venue
 from ..plugin.importers.files.sources import check_venue_name
-from ..plugin.ingest.configuring import open_upgraded_store
 from ..plugin.ingest.importing import import_inputs
 from ..plugin.ingest.inspection import inspect_inputs
 from ..plugin.ingest.removals import Extent
-from ..plugin.ingest.sending import upload_exports
+from ..plugin.ingest.upgrade import open_upgraded_store
+from ..plugin.ingest.upload_client import upload_exports
 from ..workers.pool import reduce_garbage_collection
 from . import common
 from .common import console, describe, progress_bars

@@ -13,7 +13,7 @@ from ..core.db.venues import stored_submission_ids
 from ..core.errors import ChairsideError, TryLaterError
 from ..core.records import Audience
 from ..plugin.openreview.client import Login, has_account
-from ..plugin.openreview.hook import Loss, install_hook, refuse_losses, remove_hook
+from ..plugin.openreview.hook import LostSetting, install_hook, refuse_losses, remove_hook
 from ..plugin.openreview.posting import (
     POSTING,
     Posting,
@@ -120,7 +120,7 @@ def remove(venue: str, discard: bool) -> None:
     click.echo(f"Removed from: {', '.join(hooked) or 'nothing, since it was not installed'}.")
 
 
-def _list_losses(losses: Sequence[Loss]) -> None:
+def _list_losses(losses: Sequence[LostSetting]) -> None:
     click.echo("These settings are being undone. Keep this list, to put them back on OpenReview:")
     for loss in losses:
         click.echo(f"  {loss}")

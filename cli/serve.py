@@ -5,7 +5,7 @@ import click
 from ..core.db.installation_owners import is_unclaimed
 from ..core.logs import start_logging
 from ..core.settings import load_settings
-from ..plugin.ingest.configuring import open_upgraded_store
+from ..plugin.ingest.upgrade import open_upgraded_store
 from ..plugin.service.urls import ServedUrl, ServiceUrls
 from ..plugin.web.listening import address_of, listen
 from ..plugin.webhooks import Verifier

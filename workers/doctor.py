@@ -17,8 +17,8 @@ from ..core.errors import ChairsideError, TryLaterError
 from ..core.logs import reason_for
 from ..core.settings import Settings
 from ..plugin.broker import create_celery
-from ..plugin.ingest.configuring import open_upgraded_store
-from ..plugin.ingest.hiding import describe_withheld
+from ..plugin.ingest.hidden_data import describe_withheld
+from ..plugin.ingest.upgrade import open_upgraded_store
 from ..plugin.openreview.client import current_pauses, has_account
 from ..plugin.openreview.names import CONNECTED
 from ..plugin.openreview.posting import POSTING, program_chairs

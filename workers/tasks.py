@@ -21,7 +21,7 @@ from ..core.errors import LockoutError, OutageError, TryLaterError
 from ..core.logs import reason_for
 from ..core.settings import Settings
 from ..plugin.broker import create_celery, task_name, wake
-from ..plugin.ingest.configuring import open_upgraded_store
+from ..plugin.ingest.upgrade import open_upgraded_store
 from .jobs import analyzing, figures, ingesting, sending
 from .jobs.context import Context
 from .pool import reduce_garbage_collection

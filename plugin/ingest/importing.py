@@ -47,10 +47,10 @@ from ...core.scales import Scale
 from ..importers.batch import ImportBatch
 from ..importers.files.sources import check_venue_name
 from ..openreview import event_log
-from .configuring import add_confidential, config_for_import, configure, configure_for_import
+from .config_changes import add_confidential, config_for_import, configure, configure_for_import
 from .direction_check import check_direction
 from .dispatch import collect, conclude
-from .hiding import hide_stored, remember_questions
+from .hidden_data import hide_stored, remember_questions
 from .removals import (
     Extent,
     Listing,
@@ -75,7 +75,7 @@ States = dict[tuple[type, str, bool], AnyRecord]
 
 
 @dataclass(frozen=True, slots=True)
-class Imported:
+class ImportResult:
     export: Export
     changed: set[str]
     """The submissions of which something now reads otherwise. A later date alone is no change."""
@@ -97,7 +97,7 @@ def import_inputs(
     extent: Extent | None = None,
     untouched: Collection[str] = (),
     ensure_venue: Callable[[Connection, str], None] = save_venue,
-) -> Imported:
+) -> ImportResult:
     """Store an export, and remove what a whole export no longer has.
 
     Bad input stores nothing. Neither does an interruption, except as `_save_in_steps` says.
@@ -169,7 +169,9 @@ def import_inputs(
             _mark_venue_jobs(connection, venue, len(changed), is_first=not history)
     if has_erased or configured.has_erased or banned.has_erased:
         store.compact()
-    return Imported(export, changed, [*configured.notices, *banned.notices, *removals.notices()])
+    return ImportResult(
+        export, changed, [*configured.notices, *banned.notices, *removals.notices()]
+    )
 
 
 def merge_facts(old: VenueFacts, new: VenueFacts, name: str) -> VenueFacts:

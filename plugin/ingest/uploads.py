@@ -42,11 +42,11 @@ from ..openreview.pull import pull_venue
 from ..service import committee
 from ..service.connecting import connect
 from ..service.roster import read_chair
-from .configuring import configure
+from .config_changes import configure
 from .dispatch import collect
 from .importing import import_inputs
 from .removals import Extent
-from .understanding import Understanding, describe_batch, submissions_in
+from .upload_preview import UploadPreview, describe_batch, submissions_in
 
 log = structlog.get_logger(__name__)
 
@@ -55,7 +55,7 @@ WAIT_FOR_CHAIR = timedelta(hours=1)
 
 
 @dataclass(frozen=True, slots=True)
-class Changes:
+class UploadSummary:
     """What an export changed among the submissions that its chair may see."""
 
     by_submission: list[tuple[Submission, list[str]]]
@@ -92,8 +92,8 @@ class Upload:
     total: int | None = None
     refusal: str = ""
     needs_profile_id: bool = False
-    understanding: Understanding | None = None
-    changes: Changes | None = None
+    preview: UploadPreview | None = None
+    changes: UploadSummary | None = None
     expiry: threading.Timer | None = None
 
     def start_stage(self, description: str, total: int | None) -> Advance:
@@ -165,7 +165,7 @@ class Uploads:
             if config != upload.config:
                 upload.config = config
                 self._read(upload)
-            if keep and upload.understanding and upload.understanding.is_settled:
+            if keep and upload.preview and upload.preview.is_settled:
                 self._keep(upload, follow and upload.can_follow)
 
         self._run(upload, steps)
@@ -180,7 +180,7 @@ class Uploads:
                 log.error("upload failed", exc_info=True)
                 unknown = "Something went wrong. The service's log has the details."
                 upload.refusal = describe_fault(error) or unknown
-            if upload.changes or not (upload.understanding or upload.needs_profile_id):
+            if upload.changes or not (upload.preview or upload.needs_profile_id):
                 upload.cleanup.close()
             self._expire_later(upload)
             upload.is_busy = False
@@ -238,7 +238,7 @@ class Uploads:
         with self._store.reading() as connection:
             viewer = self._viewer(connection, upload)
             submissions += load_submissions(connection, upload.venue, with_deleted=True).values()
-        upload.understanding = describe_batch(batch, _conflicted(viewer, submissions))
+        upload.preview = describe_batch(batch, _conflicted(viewer, submissions))
 
     def _viewer(self, connection: Connection, upload: Upload) -> Viewer:
         """Return the chair as the roster has them now. Raise if they may no longer go on."""
@@ -310,7 +310,7 @@ class Uploads:
             committee.set_roster(connection, names.id, [upload.chair], self._pseudonyms)
             connect(connection, names)
         self._wake(JobKind.POLL)
-        upload.changes = Changes([], Counter(), [])
+        upload.changes = UploadSummary([], Counter(), [])
 
 
 def _ensure_venue(upload: Upload, connection: Connection, venue: str) -> None:
@@ -336,13 +336,13 @@ def _conflicted(viewer: Viewer, submissions: list[Submission]) -> set[str]:
 
 def _compare(
     old: dict[str, Paper], new: dict[str, Paper], changed: set[str], notices: list[str]
-) -> Changes:
+) -> UploadSummary:
     by_submission, totals = [], Counter[str]()
     for id, paper in (old | new).items():
         if id in changed and (counts := _count_changes(old.get(id), new.get(id))):
             totals += counts
             by_submission.append((paper.submission, list(counts)))
-    return Changes(by_submission, totals, notices)
+    return UploadSummary(by_submission, totals, notices)
 
 
 def _count_changes(old: Paper | None, new: Paper | None) -> Counter[str]:

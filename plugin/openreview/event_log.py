@@ -1,30 +1,26 @@
 """Stores a venue's notes and edits as events, and rebuilds its forums and records from them."""
 
 import json
-import threading
-import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from concurrent.futures import Future
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 from sqlalchemy import Connection, delete, func, select
 
 from ...core.codec import digest
 from ...core.config import VenueConfig
-from ...core.db.database import Store, batches, reusable_upsert
+from ...core.db.database import batches, reusable_upsert
 from ...core.db.jobs import JobKind, mark
 from ...core.db.schema import note_events
-from ...core.db.venues import is_stored, save_venue, stored_config, venue_names
 from ...core.identifiers import Pseudonyms, masked
 from ...core.records import UNDATED, Deadlines, Export, Review
 from ..importers.forms.form import Form
 from .deadlines import DATES, Calendar
 from .names import CONNECTED, ROLES_KEY, VenueNames
-from .notes.events import Delivery, Event, Scrubber, to_event
+from .notes.events import Event
 from .notes.fields import (
     DECISIONS_KEY,
     RECOMMENDATION_KEY,
@@ -147,6 +143,13 @@ def forums_numbered(connection: Connection, venue: str, numbers: Iterable[str]) 
 
 def all_forums(connection: Connection, venue: str) -> set[str]:
     return _forums(connection, venue)
+
+
+def read_all_again(connection: Connection, venue: str, *, in_background: bool = False) -> None:
+    """Queue the jobs that detect the venue's forms and turn all its events into records again."""
+    if forums := all_forums(connection, venue):
+        mark(connection, venue, JobKind.DETECTED_FORMS)
+        mark(connection, venue, JobKind.READ, forums, in_background=in_background)
 
 
 def load_forums(connection: Connection, venue: str, ids: Sequence[str]) -> list[Forum]:
@@ -292,73 +295,3 @@ def _kind(note: Mapping[str, Any]) -> NoteKind | None:
 def _forums(connection: Connection, venue: str, *conditions: Any) -> set[str]:
     query = select(note_events.c.forum).filter_by(venue=venue).distinct()
     return set(connection.scalars(query.where(note_events.c.forum.is_not(None), *conditions)))
-
-
-@dataclass(slots=True)
-class CheckedDelivery:
-    """A delivery that has been checked and scrubbed."""
-
-    events: dict[str, list[Event]] = field(default_factory=lambda: defaultdict(list))
-    to_poll: set[str] = field(default_factory=set)
-
-    def add(self, other: "CheckedDelivery") -> None:
-        for venue, events in other.events.items():
-            self.events[venue] += events
-        self.to_poll |= other.to_poll
-
-
-class Inbox:
-    """Stores the webhook's deliveries. Those that arrive together share one commit."""
-
-    def __init__(self, store: Store, pseudonyms: Pseudonyms) -> None:
-        self._store, self._pseudonyms = store, pseudonyms
-        self._joining, self._writing = threading.Lock(), threading.Lock()
-        self._next: tuple[CheckedDelivery, Future[None]] | None = None
-        self._scrubber = lru_cache(maxsize=64)(self._load_scrubber)
-
-    def prepare(self, delivery: Delivery, senders_venue: str | None) -> CheckedDelivery:
-        """Check and scrub a delivery. Raises MalformedNoteError if any part of it is bad."""
-        checked = CheckedDelivery()
-        for named, items in delivery.items.items():
-            if (venue := named or senders_venue) is None:
-                raise MalformedNoteError("no domain or invitation tells its venue")
-            scrubber = self._scrubber(venue, int(time.monotonic()))
-            checked.events[venue] += filter(None, (to_event(item, scrubber) for item in items))
-        # One poll answers any number of hints. Without a connection there is nothing to ask.
-        for named in delivery.hinted:
-            with self._store.reading() as connection:
-                venues = [one] if (one := named or senders_venue) else venue_names(connection)
-                checked.to_poll |= CONNECTED.by_venue(connection, venues).keys()
-        return checked
-
-    def save(self, checked: CheckedDelivery) -> None:
-        """Store a delivery, and return once it is committed."""
-        with self._joining:
-            is_first = self._next is None
-            shared, committed = self._next = self._next or (CheckedDelivery(), Future())
-            shared.add(checked)
-        if is_first:
-            with self._writing:
-                with self._joining:
-                    self._next = None
-                try:
-                    self._write(shared)
-                    committed.set_result(None)
-                except Exception as error:
-                    committed.set_exception(error)
-        committed.result()
-
-    def _load_scrubber(self, venue: str, _second: int) -> Scrubber:
-        """Load the venue's scrubber. `_second` makes the cached one expire after a second."""
-        with self._store.reading() as connection:
-            config, names = stored_config(connection, venue), CONNECTED.get(connection, venue)
-        return Scrubber.of(self._pseudonyms, config, names)
-
-    def _write(self, checked: CheckedDelivery) -> None:
-        with self._store.writing() as connection:
-            for venue in sorted(checked.events):
-                if not is_stored(connection, venue):
-                    save_venue(connection, venue)
-                save_events(connection, venue, checked.events[venue])
-            for venue in sorted(checked.to_poll):
-                mark(connection, venue, JobKind.POLL)

@@ -26,7 +26,7 @@ _LONGEST_ANSWER_KEPT = 200
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Loss:
+class LostSetting:
     """A setting of one paper that saving its stage would undo."""
 
     paper: str
@@ -51,7 +51,7 @@ class Loss:
 
 def find_losses(
     client: Client, names: VenueNames, stages: Sequence[Json], is_ignored: Callable[[Json], bool]
-) -> list[Loss]:
+) -> list[LostSetting]:
     """Work out what single papers would lose if these stages were saved. Nothing is written.
 
     A stage is a parent invitation with a template. Whenever it is saved, OpenReview builds every
@@ -83,7 +83,7 @@ class _Rebuild:
     names: VenueNames
     is_ignored: Callable[[Json], bool]
 
-    def losses(self, client: Client, papers: Sequence[Json]) -> Iterator[Loss]:
+    def losses(self, client: Client, papers: Sequence[Json]) -> Iterator[LostSetting]:
         template = self.stage["edit"]["invitation"]
         values_by_child = {}
         for paper, subject in self._covered(papers):
@@ -163,7 +163,7 @@ class _Rebuild:
             if name not in _SET_BY_THE_SERVER and not (isinstance(value, dict) and "param" in value)
         }
 
-    def _note_losses(self, child: Json, paper: Json, subject: Json) -> Iterator[Loss]:
+    def _note_losses(self, child: Json, paper: Json, subject: Json) -> Iterator[LostSetting]:
         rules = child.get("edit", {}).get("note", {})
         readers = rules.get("readers", [])
         # OpenReview leaves readers that a note's writer chose, and publishes no hidden paper.
@@ -172,7 +172,7 @@ class _Rebuild:
         for note in (paper, *_replies(paper)):
             if child.get("id") in note["invitations"]:
                 for setting, now, afterwards in _access_changes(note, rules):
-                    yield Loss(
+                    yield LostSetting(
                         paper=f"{self.names.submission}{paper['number']}",
                         item=f"note {note['id']}",
                         setting=setting,
@@ -180,9 +180,11 @@ class _Rebuild:
                         afterwards=afterwards,
                     )
 
-    def _loss(self, child: Json, setting: str, now: object, afterwards: object) -> Loss:
+    def _loss(self, child: Json, setting: str, now: object, afterwards: object) -> LostSetting:
         paper = child["id"].removeprefix(f"{self.names.id}/").partition("/")[0]
-        return Loss(paper=paper, item=child["id"], setting=setting, now=now, afterwards=afterwards)
+        return LostSetting(
+            paper=paper, item=child["id"], setting=setting, now=now, afterwards=afterwards
+        )
 
 
 def _access_changes(note: Json, rules: Json) -> Iterator[tuple[str, object, object]]:
@@ -295,7 +297,7 @@ def process(client, edit, invitation):
 class LossError(ChairsideError):
     """Saving the stages would undo what was set for single papers."""
 
-    def __init__(self, losses: Sequence[Loss]) -> None:
+    def __init__(self, losses: Sequence[LostSetting]) -> None:
         lines = (
             "Nothing was changed, since OpenReview would undo these settings of single papers:",
             *(f"  {loss}" for loss in losses),
@@ -305,11 +307,11 @@ class LossError(ChairsideError):
         self.losses = losses
 
 
-OnLosses = Callable[[Sequence[Loss]], None]
+OnLosses = Callable[[Sequence[LostSetting]], None]
 """Called before anything is saved, if something would be lost. By returning, it consents."""
 
 
-def refuse_losses(losses: Sequence[Loss]) -> None:
+def refuse_losses(losses: Sequence[LostSetting]) -> None:
     raise LossError(losses)
 
 

@@ -120,7 +120,7 @@ CONFLICTS = KeyValueTable("conflicts", Conflicts)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class ConflictWalk:
+class ConflictProgress:
     """How far one reading of the conflicts has come. A role is named by its conflict invitation."""
 
     started: datetime
@@ -131,15 +131,15 @@ class ConflictWalk:
     finished_roles: tuple[str, ...] = ()
     may_have_gaps: bool = False
 
-    def interrupted(self) -> "ConflictWalk":
+    def interrupted(self) -> "ConflictProgress":
         """Record an interruption. Edges are paged by offset, so resuming can skip a paper."""
         is_amid_a_role = self.found.keys() != set(self.finished_roles)
         return replace(self, may_have_gaps=self.may_have_gaps or is_amid_a_role)
 
 
 def walk_conflicts(
-    client: Client, names: VenueNames, pseudonyms: Pseudonyms, walk: ConflictWalk
-) -> Iterator[ConflictWalk]:
+    client: Client, names: VenueNames, pseudonyms: Pseudonyms, walk: ConflictProgress
+) -> Iterator[ConflictProgress]:
     """Fetch the conflicts, going on from `walk`. Yield the progress after each request."""
     for role in names.conflict_invitations:
         while role not in walk.finished_roles:
@@ -183,7 +183,7 @@ def _edges_by_paper(
 
 
 def renew_conflicts(
-    stored: Mapping[str, Conflicts], walk: ConflictWalk, in_full_view: Collection[str]
+    stored: Mapping[str, Conflicts], walk: ConflictProgress, in_full_view: Collection[str]
 ) -> tuple[dict[str, Conflicts], set[str]]:
     """Merge a finished walk into the stored conflicts. Also return the forums left unconfirmed.
 

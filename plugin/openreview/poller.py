@@ -32,7 +32,7 @@ from .notes.readers import (
 from .people import (
     CONFLICTS,
     PANELS,
-    ConflictWalk,
+    ConflictProgress,
     Panel,
     read_panels,
     renew_conflicts,
@@ -72,7 +72,7 @@ class PollPosition:
     """Where an unfinished walk goes on."""
     newest_edit: int = 0
     """Becomes the watermark once the walk through the feed is finished."""
-    conflict_walk: ConflictWalk | None = None
+    conflict_walk: ConflictProgress | None = None
     """Where an interrupted reading of the people goes on."""
     unconfirmed: tuple[str, ...] = ()
     """The forums with authors or conflicts that are kept, but that OpenReview no longer shows."""
@@ -151,7 +151,7 @@ class Poller:
         walk = self._position.conflict_walk
         if walk is None or _is_older(walk.started, _RESUME_PEOPLE_WITHIN):
             self._read_form()
-            walk = ConflictWalk(started=datetime.now(UTC))
+            walk = ConflictProgress(started=datetime.now(UTC))
         try:
             for reached in walk_conflicts(self._client, self._names, self._pseudonyms, walk):
                 walk = reached
@@ -171,7 +171,7 @@ class Poller:
         self._save([], people_at=datetime.now(UTC), conflict_walk=None, unconfirmed=kept)
 
     def _store_people(
-        self, connection: Connection, shown: dict[str, Panel], walk: ConflictWalk
+        self, connection: Connection, shown: dict[str, Panel], walk: ConflictProgress
     ) -> tuple[str, ...]:
         """Store the panels and conflicts. Return the forums whose people it couldn't confirm."""
         venue = self._venue

@@ -137,7 +137,7 @@ class Posting:
 
 
 @dataclass(frozen=True, slots=True)
-class Posted:
+class PostedNote:
     """The note that Chairside has posted in a forum."""
 
     note_id: str
@@ -151,15 +151,15 @@ POSTING = KeyValueTable("posting", Posting)
 
 def load_posted(
     connection: Connection, venue: str, forums: Iterable[str] | None = None
-) -> dict[str, Posted]:
+) -> dict[str, PostedNote]:
     """Return the note that was posted in each of these forums, or by default in all."""
     query = select(posted_notes).filter_by(venue=venue)
     if forums is not None:
         query = query.where(posted_notes.c.submission_id.in_(list(forums)))
-    return {row.submission_id: from_row(Posted, row) for row in connection.execute(query)}
+    return {row.submission_id: from_row(PostedNote, row) for row in connection.execute(query)}
 
 
-def save_posted(connection: Connection, venue: str, forum: str, note: Posted) -> None:
+def save_posted(connection: Connection, venue: str, forum: str, note: PostedNote) -> None:
     row = to_row(posted_notes, note, venue=venue, submission_id=forum)
     save_rows(connection, posted_notes, [row])
 

@@ -35,7 +35,7 @@ _NUMBERS_A_REQUEST = 100
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Pulled:
+class PullResult:
     chair: Chair
     """The account as a line of the roster, with its role in this venue."""
     submissions: int
@@ -55,7 +55,7 @@ def pull_venue(
     login: Login | None = None,
     config: VenueConfig | None = None,
     progress: Progress = silent,
-) -> Pulled:
+) -> PullResult:
     """Write all that an account chairs in a venue to `path`, as JSON Lines of notes.
 
     Without `login`, the account is the one in the settings. Nothing is written to OpenReview, and
@@ -74,7 +74,7 @@ class _Pull:
     config: VenueConfig
     progress: Progress
 
-    def write(self, venue: str, path: Path) -> Pulled:
+    def write(self, venue: str, path: Path) -> PullResult:
         names = self.client.read_names(venue)
         profile = self.client.get("/profiles", {})["profiles"][0]
         role, numbers = ChairRole.PROGRAM_CHAIR, None
@@ -93,7 +93,7 @@ class _Pull:
                 file.write("\n")
         if not forums:
             raise ChairsideError(f"OpenReview shows this account no submissions in {venue}.")
-        return Pulled(chair=_as_chair(profile, role), submissions=len(forums))
+        return PullResult(chair=_as_chair(profile, role), submissions=len(forums))
 
     def _find_own_papers(self, names: VenueNames, profile_id: str) -> tuple[ChairRole, list[str]]:
         """Return the account's role and its papers' numbers, as the area chair console finds them.

@@ -23,9 +23,9 @@ from ...core.errors import fault_behind
 from ...core.identifiers import Pseudonyms
 from ...core.settings import Settings
 from ..broker import Waker
-from ..ingest.configuring import open_upgraded_store
+from ..ingest.upgrade import open_upgraded_store
 from ..ingest.uploads import Uploads
-from ..openreview.event_log import Inbox
+from ..openreview.inbox import Inbox
 from ..service.urls import SERVED, ServedUrl, ServiceUrls
 from ..webhooks import Verifier
 from . import (

@@ -20,7 +20,7 @@ from ...core.db.venues import venue_names
 from ...core.errors import ChairsideError
 from ...core.records import Export, Review
 from ...core.temp_folders import scratch_folder
-from ..ingest.importing import Imported, import_inputs
+from ..ingest.importing import ImportResult, import_inputs
 from ..ingest.removals import Extent
 from ..openreview.client import lockout_end
 from ..openreview.notes.events import sort_delivery
@@ -88,7 +88,7 @@ def _contents(export: Export) -> str:
     return f"The upload holds {listed(held)}."
 
 
-def _import_upload(venue: str, as_of: datetime | None) -> tuple[Imported, Path]:
+def _import_upload(venue: str, as_of: datetime | None) -> tuple[ImportResult, Path]:
     """Import the uploaded files. Also return their temporary folder, which the notices name."""
     # The files hold names and confidential answers, so they last only while they are being read.
     with scratch_folder(installation().settings.path("")) as folder:

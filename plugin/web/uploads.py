@@ -16,7 +16,7 @@ from ...core.permissions import Chair, Viewer
 from ..importers.batch import Outcome
 from ..importers.files.sources import check_venue_name
 from ..ingest.removals import Extent
-from ..ingest.understanding import FormAnswers, QuestionRole, Understanding, corrected, scale_text
+from ..ingest.upload_preview import FormAnswers, QuestionRole, UploadPreview, corrected, scale_text
 from ..ingest.uploads import Upload
 from ..openreview.client import Login, has_account
 from ..openreview.names import CONNECTED
@@ -114,7 +114,7 @@ def show(id: str) -> ResponseReturnValue:
         return _page("changes.html", upload, changes=upload.changes)
     if upload.needs_profile_id:
         return _page("profile_id.html", upload)
-    if upload.understanding is None:
+    if upload.preview is None:
         return _page("refused.html", upload)
     return _confirmation(upload, {})
 
@@ -134,9 +134,9 @@ def answer(id: str) -> ResponseReturnValue:
             upload.refusal = str(error)
         else:
             installation().uploads.read(upload)
-    elif upload.understanding and not (upload.is_busy or upload.changes):
+    elif upload.preview and not (upload.is_busy or upload.changes):
         try:
-            config = _corrected_config(upload, upload.understanding)
+            config = _corrected_config(upload, upload.preview)
         except InputError as error:
             upload.refusal = str(error)
             return _confirmation(upload, request.form), 400
@@ -196,9 +196,9 @@ def _own_upload(id: str) -> Upload:
         )
 
 
-def _corrected_config(upload: Upload, understanding: Understanding) -> VenueConfig:
+def _corrected_config(upload: Upload, preview: UploadPreview) -> VenueConfig:
     form = request.form
-    labels = enumerate(understanding.decisions)
+    labels = enumerate(preview.decisions)
     meanings = {label: form.get(f"decision-{index}", "") for index, label in labels}
     if unclear := [label for label, meaning in meanings.items() if meaning not in MEANINGS]:
         raise InputError(f'The decision "{unclear[0]}"', "what does it mean", "Choose below.")
@@ -211,18 +211,18 @@ def _corrected_config(upload: Upload, understanding: Understanding) -> VenueConf
                 words=[form[f"word-{n}-{i}"] for i in range(len(one.words))],
                 has_no_rating=f"unrated-{n}" in form,
             )
-            for n, one in enumerate(understanding.forms)
+            for n, one in enumerate(preview.forms)
         ]
     except (KeyError, ValueError):
         abort(409, "That page was out of date. Go back and reload it.")
-    return corrected(upload.config, understanding, answers, meanings)
+    return corrected(upload.config, preview, answers, meanings)
 
 
 def _confirmation(upload: Upload, typed: Mapping[str, str]) -> str:
     return _page(
         "confirm.html",
         upload,
-        understood=upload.understanding,
+        understood=upload.preview,
         typed=typed,
         roles=ROLES,
         meanings=MEANINGS,

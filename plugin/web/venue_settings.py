@@ -23,8 +23,8 @@ from ...core.permissions import Viewer
 from ...core.scales import Scale
 from ...core.temp_folders import scratch_folder
 from ..importers.batch import Outcome, outcome_of
-from ..ingest.configuring import configure, with_changes
-from ..ingest.understanding import read_scale_text, scale_text
+from ..ingest.config_changes import configure, with_changes
+from ..ingest.upload_preview import read_scale_text, scale_text
 from ..service.chair_view import ChairView, venue_title
 from ..service.mail import has_smtp
 from .guards import requires

@@ -17,7 +17,7 @@ from ...core.errors import TryLaterError
 from ...core.records import VenueFacts
 from ...plugin.importers.forms.form import Form, read_scale
 from ...plugin.importers.forms.questions import Question
-from ...plugin.ingest.hiding import scrub_events
+from ...plugin.ingest.hidden_data import scrub_events
 from ...plugin.ingest.importing import merge_facts
 from ...plugin.openreview import event_log
 from ...plugin.openreview.event_log import Forum

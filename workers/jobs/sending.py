@@ -31,7 +31,7 @@ from ...plugin.openreview.posting import (
     ForumNote,
     MaybeSentError,
     NotSentError,
-    Posted,
+    PostedNote,
     Posting,
     Readership,
     ReadershipRules,
@@ -278,7 +278,7 @@ def post_notes(context: Context, claim: Claim) -> None:
                     # The lease has lapsed, so the rest of the batch is another worker's now.
                     return
                 save_posted(
-                    connection, venue, note.forum, Posted(note_id, note.gist, note.audience)
+                    connection, venue, note.forum, PostedNote(note_id, note.gist, note.audience)
                 )
 
 
@@ -303,7 +303,7 @@ def notes_to_post(
     members: Iterable[str],
     ids: Sequence[str],
     posting: Posting | None = None,
-) -> list[tuple[ForumNote, Posted | None]]:
+) -> list[tuple[ForumNote, PostedNote | None]]:
     """Return the notes that are missing or out of date, each with what was posted before.
 
     `members` are those of the program chairs' group. `posting` is by default the venue's own.

@@ -19,7 +19,7 @@ from ..importers.forms.detection import UnknownWordsError
 from ..importers.forms.form import Form
 from ..importers.forms.questions import Question
 from ..importers.forms.reviews import form_config
-from .configuring import Table, with_changes
+from .config_changes import Table, with_changes
 from .direction_check import UnclearDirectionError
 from .inspection import DetectedForm, Inspection, inspect_batch
 
@@ -47,7 +47,7 @@ _SECRET_ROLES = (QuestionRole.CONFIDENTIAL, QuestionRole.ETHICS)
 
 
 @dataclass(frozen=True, slots=True)
-class UnderstoodQuestion:
+class QuestionPreview:
     name: str
     """What the settings call it."""
     title: str
@@ -57,11 +57,11 @@ class UnderstoodQuestion:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class UnderstoodForm:
+class FormPreview:
     name: str
     track: str
     """The entry under `tracks` in the settings that governs it, or "" for `form`."""
-    questions: list[UnderstoodQuestion]
+    questions: list[QuestionPreview]
     scale: Scale | None
     higher_is_better: bool | None
     """None where the chair has to say."""
@@ -77,10 +77,10 @@ class UnderstoodForm:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Understanding:
+class UploadPreview:
     submissions: int
     reviews: int
-    forms: list[UnderstoodForm]
+    forms: list[FormPreview]
     decisions: dict[str, tuple[Outcome, int]]
     """Each label's meaning, and how many submissions have it."""
     notices: list[str]
@@ -98,7 +98,7 @@ class FormAnswers:
     has_no_rating: bool
 
 
-def describe_batch(batch: ImportBatch, hidden: Collection[str]) -> Understanding:
+def describe_batch(batch: ImportBatch, hidden: Collection[str]) -> UploadPreview:
     """Describe the files as if the `hidden` submissions were not in them."""
     hidden_reviews = {r.review.id for r in batch.raw_reviews if r.review.submission_id in hidden}
     batch = replace(
@@ -115,7 +115,7 @@ def describe_batch(batch: ImportBatch, hidden: Collection[str]) -> Understanding
         decision_outcomes(batch.records, batch.config),
         decision_labels(batch.records),
     )
-    return Understanding(
+    return UploadPreview(
         submissions=len({one.submission_id for one in batch.records if not one.deleted}),
         reviews=len({raw.review.id for raw in batch.current_reviews if not raw.review.deleted}),
         forms=[_describe_form(inspection, form) for form in inspection.forms],
@@ -133,7 +133,7 @@ def submissions_in(batch: ImportBatch) -> list[Submission]:
     return [*listed, *(Submission(id=id) for id in ids)]
 
 
-def _describe_form(inspection: Inspection, detected: DetectedForm) -> UnderstoodForm:
+def _describe_form(inspection: Inspection, detected: DetectedForm) -> FormPreview:
     name, detector, form = detected
     outcome, open_question, doubts = inspection.outcome, "", list(detector.doubts)
     words: dict[str, float | None] = {}
@@ -153,7 +153,7 @@ def _describe_form(inspection: Inspection, detected: DetectedForm) -> Understood
         higher_is_better = scale.higher_is_better != (scale.values in turned)
     # Where two exports of one track number their questions differently, only wording holds.
     by_wording = Counter(one.section for _, one, _ in inspection.forms)[detector.section] > 1
-    return UnderstoodForm(
+    return FormPreview(
         name=name,
         track="" if detector.section == "form" else name,
         questions=[_describe_question(q, form, by_wording) for q in detector.questions],
@@ -165,7 +165,7 @@ def _describe_form(inspection: Inspection, detected: DetectedForm) -> Understood
     )
 
 
-def _describe_question(question: Question, form: Form, by_wording: bool) -> UnderstoodQuestion:
+def _describe_question(question: Question, form: Form, by_wording: bool) -> QuestionPreview:
     keys: dict[QuestionRole, list[str | None]] = {
         QuestionRole.RATING: [form.rating],
         QuestionRole.RATING_AFTER: [form.rating_after],
@@ -179,7 +179,7 @@ def _describe_question(question: Question, form: Form, by_wording: bool) -> Unde
     is_secret = role in _SECRET_ROLES or (question.is_confidential and question.is_prose)
     answers = [] if is_secret else sorted(question.answers.elements(), key=len)
     typical = answers[len(answers) // 2] if answers else ""
-    return UnderstoodQuestion(
+    return QuestionPreview(
         name=wording.headline(question.wording) if by_wording else question.key,
         title=wording.title(question.wording),
         role=role,
@@ -190,7 +190,7 @@ def _describe_question(question: Question, form: Form, by_wording: bool) -> Unde
 
 def corrected(
     config: VenueConfig,
-    understanding: Understanding,
+    preview: UploadPreview,
     forms: Iterable[FormAnswers],
     meanings: Mapping[str, str],
 ) -> VenueConfig:
@@ -198,19 +198,19 @@ def corrected(
 
     What they left alone stays unset, so that a later export's new questions are still recognised.
     """
-    for form, answers in zip(understanding.forms, forms, strict=True):
+    for form, answers in zip(preview.forms, forms, strict=True):
         if changes := _form_changes(form, answers, form_config(config, form.track)):
             section = {"tracks": {form.track: changes}} if form.track else {"form": changes}
             config = with_changes(config, section)
     decisions = {
         label: meanings[label]
-        for label, (outcome, _) in understanding.decisions.items()
+        for label, (outcome, _) in preview.decisions.items()
         if meanings[label] != outcome.value
     }
     return with_changes(config, {"decisions": decisions}) if decisions else config
 
 
-def _form_changes(form: UnderstoodForm, answers: FormAnswers, config: FormConfig) -> Table:
+def _form_changes(form: FormPreview, answers: FormAnswers, config: FormConfig) -> Table:
     changes = _role_changes(form, answers.roles, config)
     if form.lacks_rating:
         if "rating" not in changes and not answers.has_no_rating:
@@ -231,7 +231,7 @@ def _form_changes(form: UnderstoodForm, answers: FormAnswers, config: FormConfig
     return changes
 
 
-def _role_changes(form: UnderstoodForm, roles: list[QuestionRole], config: FormConfig) -> Table:
+def _role_changes(form: FormPreview, roles: list[QuestionRole], config: FormConfig) -> Table:
     changes: Table = {}
     chosen = list(zip(form.questions, roles, strict=True))
     for role in (*_SINGLE_ROLES, *_LIST_ROLES):
@@ -251,7 +251,7 @@ def _role_changes(form: UnderstoodForm, roles: list[QuestionRole], config: FormC
 
 
 def _moved(
-    names: Iterable[str], add: list[UnderstoodQuestion], remove: list[UnderstoodQuestion]
+    names: Iterable[str], add: list[QuestionPreview], remove: list[QuestionPreview]
 ) -> list[str]:
     gone = {spelling for question in (*add, *remove) for spelling in question.spellings}
     return [*(name for name in names if column_key(name) not in gone), *(q.name for q in add)]

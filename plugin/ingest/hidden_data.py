@@ -72,7 +72,7 @@ _FORMS = KeyValueTable("imported_form", _ImportedForm)
 
 
 @dataclass(frozen=True, slots=True)
-class Configured:
+class ConfigResult:
     """The result of applying settings to a stored venue."""
 
     notices: list[str] = field(default_factory=list)
@@ -83,7 +83,7 @@ class Configured:
 
 def follow_settings(
     connection: Connection, venue: str, old: VenueConfig, new: VenueConfig
-) -> Configured:
+) -> ConfigResult:
     """Bring the stored data in line with a change of settings, in the same transaction."""
     is_released = new.decisions_released and not old.decisions_released
     if is_released:
@@ -94,7 +94,7 @@ def follow_settings(
         (old.form, old.tracks) != (new.form, new.tracks)
     ):
         return hide_stored(connection, venue, _with_retractions(old, new))
-    return Configured()
+    return ConfigResult()
 
 
 def _with_retractions(old: VenueConfig, new: VenueConfig) -> VenueConfig:
@@ -109,7 +109,7 @@ def _with_retractions(old: VenueConfig, new: VenueConfig) -> VenueConfig:
     return new.model_copy(update={"form": form_of(""), "tracks": tracks})
 
 
-def hide_stored(connection: Connection, venue: str, config: VenueConfig) -> Configured:
+def hide_stored(connection: Connection, venue: str, config: VenueConfig) -> ConfigResult:
     """Delete or restrict whatever the settings hide, and discard the reports that showed it."""
     confidential = _ConfidentialAnswers(connection, venue, config)
     erased: dict[str, set[str]] = defaultdict(set)
@@ -149,7 +149,7 @@ def hide_stored(connection: Connection, venue: str, config: VenueConfig) -> Conf
         for what, ids in erased.items()
     ]
     notices += filter(None, [describe_withheld(connection, venue)])
-    return Configured(notices, has_erased=bool(erased) or is_scrubbed)
+    return ConfigResult(notices, has_erased=bool(erased) or is_scrubbed)
 
 
 def discard_reports(connection: Connection, venue: str) -> None:

@@ -1,39 +1,28 @@
-"""Applies a venue's settings to what is stored: when a chair changes them, and after an upgrade."""
+"""Stores changes to a venue's settings, and applies them to the venue's stored data."""
 
 import json
-import logging
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 from sqlalchemy import Connection
 
 from ...core.config import VenueConfig
-from ...core.db.database import Store
 from ...core.db.jobs import JobKind, clear_timer, mark
 from ...core.db.key_value import KeyValueTable
-from ...core.db.opening import open_store
 from ...core.db.venues import (
-    WITHHELD,
-    index_submissions,
-    load_setup,
     lock_config,
     save_venue,
     stored_config,
     stored_submission_ids,
-    venue_names,
 )
 from ...core.errors import InputError
-from ...core.settings import Settings
 from ..importers.files.cells import column_key
 from ..openreview import event_log
 from ..service import digest
-from .hiding import Configured as Configured
-from .hiding import discard_reports, follow_settings, hide_stored
-from .reinterpreting import describe_delayed, reinterpret
-
-_log = logging.getLogger(__name__)
+from .hidden_data import ConfigResult as ConfigResult
+from .hidden_data import follow_settings
+from .scales_and_decisions import describe_delayed, reinterpret
 
 Table = dict[str, Any]
 
@@ -55,20 +44,12 @@ class _LastGiven:
         return value in earlier or earlier == (_UNKNOWN, None)
 
 
-@dataclass(frozen=True, slots=True)
-class _Upgraded:
-    """A migration leaves this on each venue whose settings have yet to be applied."""
-
-    has_changed_records: bool
-
-
-_UPGRADED = KeyValueTable("upgraded", _Upgraded)
 _LAST_GIVEN = KeyValueTable("settings_last_given", _LastGiven)
 
 
 def configure(
     connection: Connection, venue: str, given: VenueConfig, reset: Iterable[str] = ()
-) -> Configured:
+) -> ConfigResult:
     """Set the keys that `given` names, and put those in `reset` back to their defaults.
 
     The venue is created if it is new, so that its settings hold from its first event.
@@ -99,7 +80,7 @@ def config_for_import(connection: Connection, venue: str, given: VenueConfig) ->
     return _config(_merged(_table(stored_config(connection, venue)), changes))
 
 
-def configure_for_import(connection: Connection, venue: str, given: VenueConfig) -> Configured:
+def configure_for_import(connection: Connection, venue: str, given: VenueConfig) -> ConfigResult:
     """Set the keys whose values in `given` are not those that a file gave before.
 
     A daily script passes the same file each time, and must not undo what a chair has set since.
@@ -124,62 +105,23 @@ def configure_for_import(connection: Connection, venue: str, given: VenueConfig)
     return configured
 
 
-def add_confidential(connection: Connection, venue: str, questions: Iterable[str]) -> Configured:
+def add_confidential(connection: Connection, venue: str, questions: Iterable[str]) -> ConfigResult:
     """Add the questions that one export calls hidden to `confidential`, for the other files."""
     old = lock_config(connection, venue)
     settled = (*old.form.confidential, *old.form.for_authors, *(old.form.prose or ()))
     changes = [one for one in sorted(questions) if column_key(one) not in map(column_key, settled)]
     if not changes:
-        return Configured()
+        return ConfigResult()
     change = {"form": {"confidential": [*old.form.confidential, *changes]}}
     return _change(connection, venue, old, with_changes(old, change))
 
 
-@contextmanager
-def open_upgraded_store(settings: Settings) -> Iterator[Store]:
-    """Open the store, and after an upgrade first hide what each venue's settings hide.
-
-    Release 0.1 applied a setting only to what arrived after it was made.
-    """
-    with open_store(settings) as store:
-        with store.reading() as connection:
-            venues = _UPGRADED.by_venue(connection, venue_names(connection))
-        has_erased = False
-        for venue in venues:
-            with store.writing() as connection:
-                hidden = _finish_upgrade(connection, venue)
-            has_erased |= hidden.has_erased
-            for notice in hidden.notices:
-                _log.warning("%s: %s", venue, notice)
-        if has_erased:
-            store.compact()
-        yield store
+def keep_chairs_value(connection: Connection, venue: str, key: str) -> None:
+    """Keep the next import's config file from replacing a setting that a chair may have made."""
+    _LAST_GIVEN.put(connection, venue, _LastGiven(with_import={key: _UNKNOWN}))
 
 
-def _finish_upgrade(connection: Connection, venue: str) -> Configured:
-    config = lock_config(connection, venue)
-    if (upgraded := _UPGRADED.get(connection, venue)) is None:
-        return Configured()  # Another process was first.
-    _UPGRADED.remove(connection, venue)
-    index_submissions(connection, venue, stored_submission_ids(connection, venue))
-    if config.places is not None:
-        # A chair may have set these before the upgrade, so the next import must not replace them.
-        _LAST_GIVEN.put(connection, venue, _LastGiven(with_import={"places": _UNKNOWN}))
-    if load_setup(connection, venue)[0].takes_chair_notes:
-        # CMT's questions go by number, and the earlier release stored only their headings.
-        ids = stored_submission_ids(connection, venue)
-        WITHHELD.put_many(connection, venue, dict.fromkeys(ids, frozenset()))
-    # This can't wait for the scheduler, which goes by the outdated values that may be deleted next.
-    if forums := event_log.all_forums(connection, venue):
-        mark(connection, venue, JobKind.DETECTED_FORMS)
-        mark(connection, venue, JobKind.READ, forums, in_background=True)
-    if upgraded.has_changed_records or not (config.decisions_released and config.show_acceptance):
-        discard_reports(connection, venue)
-    hidden = hide_stored(connection, venue, config)
-    return Configured(hidden.notices, hidden.has_erased or upgraded.has_changed_records)
-
-
-def _change(connection: Connection, venue: str, old: VenueConfig, new: VenueConfig) -> Configured:
+def _change(connection: Connection, venue: str, old: VenueConfig, new: VenueConfig) -> ConfigResult:
     """Store the new settings, apply them to the stored data, and queue the work that follows."""
     save_venue(connection, venue, config=new)
     before, after = _settings(old), _settings(new)
@@ -192,16 +134,14 @@ def _change(connection: Connection, venue: str, old: VenueConfig, new: VenueConf
     if old.digest != new.digest:
         clear_timer(connection, venue, digest.TIMER)
     if old.model_copy(update={"digest": new.digest}) == new:
-        return Configured(notices)
-    if forums := event_log.all_forums(connection, venue):
-        mark(connection, venue, JobKind.READ, forums)
-        mark(connection, venue, JobKind.DETECTED_FORMS)
+        return ConfigResult(notices)
+    event_log.read_all_again(connection, venue)
     mark(connection, venue, JobKind.REPORT, ids := stored_submission_ids(connection, venue))
     reinterpret(connection, venue, old, new)
     hidden = follow_settings(connection, venue, old, new)
     if ids and _confidential(new) - _confidential(old) and not hidden.has_erased:
         notices.append("No stored answer was found for the newly confidential questions.")
-    return Configured([*notices, *hidden.notices], hidden.has_erased)
+    return ConfigResult([*notices, *hidden.notices], hidden.has_erased)
 
 
 def _confidential(config: VenueConfig) -> set[str]:
