@@ -82,7 +82,8 @@ def _assess(common: bytes, state: WorkerState, batch: _PaperBatch) -> list[Any]:
     venue_stats, finish = _unpickled(common)
     models, cache = state.models, state.cache
     reports = assess(batch.venue, venue_stats, models, cache, batch.similarity, batch.paper_scores)
-    return list(map(finish, reports))
+    # Finishing all reports after making all of them keeps each step in the processor's cache.
+    return list(map(finish, list(reports)))
 
 
 @lru_cache(maxsize=1)

@@ -5,9 +5,11 @@ The table holds only places in the texts. This module looks their words up.
 
 import re
 import zlib
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import orjson
 from markupsafe import Markup
@@ -39,40 +41,60 @@ _OPENING_LENGTH = 240
 _BULLET = re.compile(r"\A[-+*•]\s+")
 
 
+class Cited(NamedTuple):
+    """A rendered quotation, with the id of the element in which it stands in its own text."""
+
+    html: Markup
+    anchor: str
+
+
+class PointRow(NamedTuple):
+    """What one row of the table shows."""
+
+    point: Point
+    thread: Thread
+    key: str
+    headline: Cited
+    whole_point: Markup | None
+    """None where the headline says it all."""
+    answer_opening: Cited | None
+    whole_answer: list[Cited]
+    """Empty where the opening is all of it."""
+    fate: str
+    reaction: Cited | None
+    is_last_word: bool
+    """The reaction is the one that the table of reviewers quotes already."""
+
+
 class ConcernView:
     """Looks up the words, writers and anchors of the quotations in one report's table."""
 
     def __init__(self, report: Report) -> None:
         paper = report.paper
-        self.table, self._paper = report.concerns, paper
+        self.table = report.concerns
         self._threads = {thread.id: thread for thread in paper.threads}
-        comments = (c for t in paper.threads for c in (*t.responses, *t.discussion))
-        self._comments = {comment.id: comment for comment in comments}
-        self._numbers = {id: n for n, id in enumerate((*self._threads, *self._comments), 1)}
+        comments = {c.id: c.text for t in paper.threads for c in (*t.responses, *t.discussion)}
+        self._numbers = {id: n for n, id in enumerate((*self._threads, *comments), 1)}
+        self._texts = {
+            QuoteSource.ABSTRACT: {paper.id: paper.submission.abstract},
+            QuoteSource.REVIEW: {thread.id: thread.review.text for thread in paper.threads},
+            QuoteSource.LAST_WORD: {thread.id: thread.review.last_word for thread in paper.threads},
+            QuoteSource.COMMENT: comments,
+        }
         self.main = [concern for concern in self.table.concerns if not concern.is_minor]
         self.minor = [concern for concern in self.table.concerns if concern.is_minor]
         self.has_responses = any(thread.responses for thread in paper.threads)
+        self._shows_replies = any(thread.follow_ups for thread in paper.threads)
 
     def words(self, quote: Quote) -> str:
         """Return a quotation as its writer typed it."""
-        return self._whole_text(quote)[quote.start : quote.end]
+        return self._texts[quote.source][quote.id][quote.start : quote.end]
 
     def line(self, quote: Quote) -> Markup:
         """Render a quotation on one line."""
         if quote.source is QuoteSource.REVIEW:
             return quoted(self.thread(quote).review, quote.start, quote.end)
-        return excerpt(self._whole_text(quote), quote.start, quote.end)
-
-    def headline(self, point: Point) -> Markup:
-        """Render a point's headline. One that ends in a colon goes on, within the point."""
-        own, whole = point.headline, point.quote
-        if not self.words(own).endswith(":") or not whole.start <= own.start < whole.end:
-            return self.line(own)
-        return whole_excerpt(self.words(whole), own.start - whole.start, own.end - whole.start)
-
-    def blocks(self, quote: Quote) -> Markup:
-        """Render a quotation with its paragraphs, lists and tables."""
-        return prose(self.words(quote))
+        return excerpt(self._texts[quote.source][quote.id], quote.start, quote.end)
 
     def opening(self, quote: Quote) -> Markup:
         """Render the start of a quotation, up to the end of a word."""
@@ -80,23 +102,31 @@ class ConcernView:
             return self.line(quote)
         return self.line(Quote(quote.source, quote.id, quote.start, quote.start + length)) + " …"
 
-    def is_short(self, quotes: tuple[Quote, ...]) -> bool:
-        return len(quotes) == 1 and self.words(quotes[0]).find(" ", _OPENING_LENGTH) < 0
-
-    def has_more_than_headline(self, point: Point) -> bool:
-        rest = self.words(point.quote).replace(self.words(point.headline), "")
-        return len(rest.split()) > 2
+    def row(self, point: Point) -> PointRow:
+        """Render a point's quotations for the table."""
+        thread, whole = self.thread(point.quote), self.words(point.quote)
+        has_more = len(whole.replace(self.words(point.headline), "").split(maxsplit=2)) > 2
+        answer, reaction = point.answer, point.reaction and point.reaction.quote
+        is_short = len(answer) == 1 and self.words(answer[0]).find(" ", _OPENING_LENGTH) < 0
+        last = self.last_word(thread)
+        return PointRow(
+            point=point,
+            thread=thread,
+            key=self.key(point),
+            headline=Cited(self._headline(point), self.anchor(point.quote)),
+            whole_point=prose(whole) if has_more else None,
+            answer_opening=self._cited_opening(answer[0]) if answer else None,
+            whole_answer=[] if is_short else list(map(self._cited_whole, answer)),
+            fate=self._describe_fate(point, thread),
+            reaction=self._cited_opening(reaction) if reaction else None,
+            is_last_word=bool(last and last.reaction.quote == reaction),
+        )
 
     def thread(self, quote: Quote) -> Thread:
         return self._threads[quote.id]
 
     def last_word(self, thread: Thread) -> LastWord | None:
         return next((last for last in self.table.last_words if last.review_id == thread.id), None)
-
-    def is_last_word(self, point: Point) -> bool:
-        """Tell whether the reaction to a point is the one that the reviewers' table quotes."""
-        last = self.last_word(self.thread(point.quote))
-        return bool(last and point.reaction and last.reaction.quote == point.reaction.quote)
 
     def key(self, point: Point) -> str:
         """Name a point by its review, its place and its words, none of which a reply changes."""
@@ -111,7 +141,8 @@ class ConcernView:
             return "abstract"
         if quote.source is QuoteSource.LAST_WORD:
             return f"last-word-{self._numbers[quote.id]}"
-        start = max(start for start, _ in self._spans[quote.id] if start <= quote.start)
+        spans = self._spans[quote.id]
+        start, _ = spans[bisect_left(spans, (quote.start + 1,)) - 1]
         return f"quote-{self._numbers[quote.id]}-{start}"
 
     def places(self, note_id: str) -> list[Overlay]:
@@ -121,13 +152,25 @@ class ConcernView:
             for start, end in self._spans.get(note_id, ())
         ]
 
-    def _whole_text(self, quote: Quote) -> str:
-        if quote.source is QuoteSource.ABSTRACT:
-            return self._paper.submission.abstract
-        if quote.source is QuoteSource.COMMENT:
-            return self._comments[quote.id].text
-        review = self.thread(quote).review
-        return review.text if quote.source is QuoteSource.REVIEW else review.last_word
+    def _headline(self, point: Point) -> Markup:
+        """Render a point's headline. One that ends in a colon goes on, within the point."""
+        own, whole = point.headline, point.quote
+        if not self.words(own).endswith(":") or not whole.start <= own.start < whole.end:
+            return self.line(own)
+        return whole_excerpt(self.words(whole), own.start - whole.start, own.end - whole.start)
+
+    def _cited_opening(self, quote: Quote) -> Cited:
+        return Cited(self.opening(quote), self.anchor(quote))
+
+    def _cited_whole(self, quote: Quote) -> Cited:
+        return Cited(prose(self.words(quote)), self.anchor(quote))
+
+    def _describe_fate(self, point: Point, thread: Thread) -> str:
+        # "No reply" is said only where there is none, and the input would have shown one.
+        has_replied = thread.follow_ups or thread.review.last_word or point.reaction
+        if point.fate is Fate.ANSWERED and (has_replied or not self._shows_replies):
+            return "Answered"
+        return FATES.get(point.fate, "")
 
     @cached_property
     def _spans(self) -> dict[str, list[tuple[int, int]]]:

@@ -6,11 +6,11 @@ lexicon and the sentence scorers were trained on `SplitWords`, which differ from
 words in their punctuation, numbers and apostrophes.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import chain
+from itertools import count
 from struct import Struct
 from zlib import crc32
 
@@ -25,6 +25,8 @@ _SPACES = bytes(
     byte if byte > 127 or chr(byte).isalnum() or byte in _MARKS else ord(" ") for byte in range(256)
 )
 _TYPOGRAPHY = (("’", "'"), ("“", '"'), ("”", '"'), ("—", " "), ("–", " "), ("\xa0", " "))
+# This byte occurs in no UTF-8 text.
+_SENTENCE_END = b"\xff"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -40,11 +42,12 @@ class SplitWords:
 
     @classmethod
     def of(cls, sentences: Sequence[str]) -> "SplitWords":
-        by_sentence = list(map(_split_words, sentences))
-        words = list(chain.from_iterable(by_sentence))
-        places = {word: place for place, word in enumerate(dict.fromkeys(words))}
+        words = _split_words(sentences)
+        places = defaultdict(count().__next__, {_SENTENCE_END: -1})
         ids = np.fromiter(map(places.__getitem__, words), np.int32, len(words))
-        return cls(list(places), ids, np.cumsum([0, *map(len, by_sentence)], dtype=np.int32))
+        ends = np.flatnonzero(ids < 0)
+        bounds = np.append(0, ends - np.arange(len(ends))).astype(np.int32)
+        return cls(list(places)[1:], ids[ids >= 0], bounds)
 
     @property
     def lengths(self) -> Integers:
@@ -63,15 +66,16 @@ class SplitWords:
         return totals
 
 
-def _split_words(sentence: str) -> list[bytes]:
-    if not sentence.isascii():
-        for fancy, plain in _TYPOGRAPHY:
-            sentence = sentence.replace(fancy, plain)
+def _split_words(sentences: Sequence[str]) -> list[bytes]:
+    """List the words of all sentences, with `_SENTENCE_END` after each sentence."""
     # The methods of bytes are several times quicker than a regular expression.
-    data = sentence.encode(errors="replace").translate(_SPACES)
+    encoded = [sentence.encode(errors="replace") for sentence in sentences]
+    data = (b" %b " % _SENTENCE_END).join([*encoded, b""])
+    for fancy, plain in _TYPOGRAPHY:
+        data = data.replace(fancy.encode(), plain.encode())
+    data = data.translate(_SPACES)
     for mark in _MARKS:
-        if mark in data:
-            data = data.replace(b"%c" % mark, b" %c " % mark)
+        data = data.replace(b"%c" % mark, b" %c " % mark)
     return data.split()
 
 
@@ -142,10 +146,6 @@ class Lexicon:
         table = np.frombuffer(packed, np.uint32).reshape(-1, _ENTRY.size // 4)
         rows, hashes, stems, lengths = table[:, :4].T
         return Entries(rows, hashes, stems, lengths, table[:, 4:])
-
-    def rarity_of(self, word: str) -> float:
-        """Return the rarity of a word, which must be in lower case."""
-        return self.rarity.item(self._row_of.get(word.encode(), -1))
 
 
 def fit_lexicon(sentences: Sequence[str]) -> Lexicon:
