@@ -5,7 +5,7 @@ A source that says nothing about a submission's people removes nobody.
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import reduce
@@ -43,7 +43,7 @@ _DETAILS = ("title", "number", "abstract", "track", "subject_areas", "url")
 
 def merge_states(states: Sequence[Submission]) -> Submission:
     """Return a submission's latest state, with what it leaves out taken from earlier ones."""
-    return states[0] if len(states) == 1 else reduce(_merge_two, sorted(states, key=_order))
+    return reduce(_merge_two, _in_order(states))
 
 
 def area_chairs_of(submission: Submission) -> tuple[str, ...]:
@@ -63,11 +63,6 @@ def with_chair_roles(
         senior_area_chairs=seniors,
         in_both_roles=tuple(id for id in seniors if id in area_chairs),
     )
-
-
-def _order(state: Submission) -> tuple[datetime, str]:
-    # Equal times fall back on content, so that the order of arrival makes no difference.
-    return state.at, repr(replace(state, seen=None))
 
 
 def _merge_two(earlier: Submission, later: Submission) -> Submission:
@@ -109,6 +104,8 @@ def silences(state: Submission) -> set[Topic]:
 
 Kind = TypeVar("Kind", bound=Record)
 OnReview = TypeVar("OnReview", Complaint, Grade)
+_ByKind = Mapping[type, Sequence[Any]]
+"""One submission's records, by their class."""
 
 
 def assemble(
@@ -119,14 +116,18 @@ def assemble(
     Scales that `facts` lacks, and whether the rebuttal is open, are inferred from the records.
     """
     config = config or VenueConfig()
-    by_submission: dict[str, list[AnyRecord]] = defaultdict(list)
+    by_submission: dict[str, dict[type, list[Any]]] = defaultdict(dict)
+    now = UNDATED
     for record in records:
-        by_submission[record.submission_id].append(record)
-    reviews = [r for group in by_submission.values() for r in group if isinstance(r, Review)]
+        by_submission[record.submission_id].setdefault(type(record), []).append(record)
+        now = max(now, _last_time(record))
+    reviews = [review for own in by_submission.values() for review in own.get(Review, ())]
     scale = facts.scale or infer_despite_typos(r.rating for r in reviews if r.rating is not None)
     confidences = [review.confidence for review in reviews if review.confidence is not None]
     papers = [
-        paper for group in by_submission.values() if (paper := _paper(group, scale, facts, config))
+        paper
+        for id, own in by_submission.items()
+        if (paper := _paper(id, own, scale, facts, config))
     ]
     papers.sort(key=lambda paper: (paper.submission.number or 0, natural_order(paper.id)))
     return Venue(
@@ -138,7 +139,7 @@ def assemble(
         aspect_directions=facts.aspect_directions,
         rebuttal_open=_is_rebuttal_open(papers, reviews, config),
         config=config,
-        now=max((_last_time(r) for own in by_submission.values() for r in own), default=UNDATED),
+        now=now,
     )
 
 
@@ -168,18 +169,16 @@ def _is_rebuttal_open(
 
 
 def _paper(
-    records: Sequence[AnyRecord], scale: Scale, facts: VenueFacts, config: VenueConfig
+    id: str, records: _ByKind, scale: Scale, facts: VenueFacts, config: VenueConfig
 ) -> Paper | None:
-    states = [record for record in records if isinstance(record, Submission)]
+    """Build one paper. Return None if it is deleted, or has neither a submission nor a review."""
     # Reviews can arrive before their submission, or be exported without it.
-    submission = merge_states(states or [Submission(id=records[0].submission_id)])
+    submission = merge_states(records.get(Submission) or [Submission(id=id)])
     scale = facts.track_scales.get(submission.track, scale)
     flags = _undeleted(records, EthicsFlag)
-    reviews = (_with_ethics(r, flags) for r in records if isinstance(r, Review))
-    histories = _histories([_on_scale(review, scale) for review in reviews])
-    if not states and not histories:
-        return None
-    if submission.deleted:
+    reviews = [_on_scale(_with_ethics(one, flags), scale) for one in records.get(Review, ())]
+    histories = _histories(reviews)
+    if submission.deleted or not (Submission in records or histories):
         return None
     if withdrawals := _undeleted(records, Withdrawal):
         last = withdrawals[-1]
@@ -227,19 +226,20 @@ def _as_shown(assignment: Assignment, config: VenueConfig) -> Assignment:
     )
 
 
-def _area_chair_active(records: Sequence[AnyRecord]) -> datetime | None:
+def _area_chair_active(records: _ByKind) -> datetime | None:
+    """Return when an area chair last posted under the submission."""
     # A note's later edits may be the platform's own, as when it is released to more readers.
-    times = (
-        record.created
-        for record in records
-        if isinstance(record, MetaReview | Grade)
-        or (isinstance(record, Complaint) and record.role is Role.CHAIR)
-        or (isinstance(record, Comment) and record.signature.startswith(AREA_CHAIR))
+    posts = (
+        *records.get(MetaReview, ()),
+        *records.get(Grade, ()),
+        *(one for one in records.get(Complaint, ()) if one.role is Role.CHAIR),
+        *(one for one in records.get(Comment, ()) if one.signature.startswith(AREA_CHAIR)),
     )
-    return max(filter(None, times), default=None)
+    return max((post.created for post in posts if post.created), default=None)
 
 
 def _with_ethics(review: Review, flags: Sequence[EthicsFlag]) -> Review:
+    """Add the ethics concerns that are stored apart because they have readers of their own."""
     for flag in flags:
         if flag.review_id == review.id and flag.at >= review.at:
             review = replace(review, ethics=(*review.ethics, *flag.categories))
@@ -269,29 +269,33 @@ def _versions(records: Iterable[Kind]) -> dict[str, list[Kind]]:
     grouped: dict[str, list[Kind]] = defaultdict(list)
     for record in records:
         grouped[record.id].append(record)
-    return {key: _distinct(group) if len(group) > 1 else group for key, group in grouped.items()}
+    return {id: _in_order(states) for id, states in grouped.items()}
 
 
-def _distinct(versions: Sequence[Kind]) -> list[Kind]:
+def _in_order(states: Sequence[Kind]) -> list[Kind]:
+    """Return the distinct states of one record, oldest first."""
+    if len({state.at for state in states}) == len(states):
+        return sorted(states, key=lambda state: state.at)
     # Of equal states the one seen first stays. Equal times fall back on content, not on arrival.
-    by_time_seen = sorted(versions, key=lambda v: (v.seen is None, v.seen or UNDATED), reverse=True)
-    states = {(v.at, repr(replace(v, seen=None))): v for v in by_time_seen}
-    return [states[key] for key in sorted(states)]
+    by_time_seen = sorted(states, key=lambda v: (v.seen is None, v.seen or UNDATED), reverse=True)
+    distinct = {(v.at, repr(replace(v, seen=None))): v for v in by_time_seen}
+    return [distinct[key] for key in sorted(distinct)]
 
 
-def _latest(records: Iterable[AnyRecord], kind: type[Kind]) -> list[Kind]:
+def _latest(records: _ByKind, kind: type[Kind]) -> list[Kind]:
     """Return each id's current state. An undated one gets the time of its first version."""
-    groups = _versions(record for record in records if isinstance(record, kind)).values()
+    if kind not in records:
+        return []
     latest = [
-        replace(group[-1], created=group[0].at)
-        if group[-1].created is None and UNDATED < group[0].at < group[-1].at
-        else group[-1]
-        for group in groups
+        replace(states[-1], created=states[0].at)
+        if states[-1].created is None and UNDATED < states[0].at < states[-1].at
+        else states[-1]
+        for states in _versions(records[kind]).values()
     ]
     return sorted(latest, key=lambda record: (record.at, record.id))
 
 
-def _undeleted(records: Iterable[AnyRecord], kind: type[Kind]) -> list[Kind]:
+def _undeleted(records: _ByKind, kind: type[Kind]) -> list[Kind]:
     return [record for record in _latest(records, kind) if not record.deleted]
 
 

@@ -19,6 +19,7 @@ from ...core.db.venues import (
 from ...core.errors import InputError
 from ..importers.files.cells import column_key
 from ..openreview import event_log
+from ..openreview.notes.events import form_for_any_track
 from ..service import digest
 from .hidden_data import ConfigResult as ConfigResult
 from .hidden_data import follow_settings
@@ -139,13 +140,10 @@ def _change(connection: Connection, venue: str, old: VenueConfig, new: VenueConf
     mark(connection, venue, JobKind.REPORT, ids := stored_submission_ids(connection, venue))
     reinterpret(connection, venue, old, new)
     hidden = follow_settings(connection, venue, old, new)
-    if ids and _confidential(new) - _confidential(old) and not hidden.has_erased:
+    was_banned, is_banned = (set(form_for_any_track(one).confidential) for one in (old, new))
+    if ids and is_banned - was_banned and not hidden.has_erased:
         notices.append("No stored answer was found for the newly confidential questions.")
     return ConfigResult([*notices, *hidden.notices], hidden.has_erased)
-
-
-def _confidential(config: VenueConfig) -> set[str]:
-    return {name for form in (config.form, *config.tracks.values()) for name in form.confidential}
 
 
 def _table(config: VenueConfig) -> Table:

@@ -12,11 +12,13 @@ from dataclasses import dataclass, replace
 from statistics import StatisticsError, correlation, fmean
 from typing import TYPE_CHECKING
 
+from ...core.assembly import assemble
 from ...core.codec import digest
+from ...core.config import VenueConfig
 from ...core.db.cache import PredictionCache
 from ...core.errors import InputError
 from ...core.predictions import TextPrediction, Unreadable
-from ...core.records import Review
+from ...core.records import Export, Review
 from ...core.scales import Scale
 from ...core.venue import Thread, Venue
 from ..importers.files.cells import column_key
@@ -75,6 +77,20 @@ def check_direction(venue: Venue, cache: PredictionCache | None = None) -> tuple
     return replace(venue, scale=checked.get(venue.scale, venue.scale), papers=papers), notices
 
 
+def direction_notices(export: Export, config: VenueConfig) -> list[str]:
+    """Run `check_direction` for its notices and errors alone."""
+    scales = (export.facts.scale, *export.facts.track_scales.values())
+    if all(scale and _is_worded(scale) for scale in scales):
+        return []  # That saves assembling the venue.
+    return check_direction(assemble(export.records, export.facts, config))[1]
+
+
+def _is_worded(scale: Scale) -> bool:
+    """Tell whether the reviewers chose "Accept" or "Reject" in so many words."""
+    labels = dict(zip(scale.values, scale.labels, strict=False))
+    return scale.worded or bool(direction_of_verdicts(labels))
+
+
 def _section(part: Venue, venue: Venue) -> str:
     """Return the section of the config file that governs one scale of a venue."""
     track = part.papers[0].submission.track
@@ -101,11 +117,12 @@ def _configured_direction(part: Venue, venue: Venue) -> bool | None:
 def _reasons_to_turn(part: Venue, section: str, cache: PredictionCache | None) -> str:
     """Name the evidence that the scale runs the other way, or return "" if it is right."""
     scale = part.scale
-    if scale.worded or direction_of_verdicts(dict(zip(scale.values, scale.labels, strict=False))):
-        return ""  # The reviewers chose "Accept" or "Reject" in so many words.
+    if _is_worded(scale):
+        return ""
     reviews = [review for review in map(_as_first_rated, part.threads()) if review]
     texts = _texts(reviews, scale, cache)
-    evidence = [texts, _decisions(reviews, part), _other_scores(reviews, part)]
+    worded_scores = _aspect_scores(reviews, part.aspect_directions, scale)
+    evidence = [texts, _decisions(reviews, part), worded_scores]
     against = [one for one in evidence if one.support <= -_SIGNIFICANT]
     in_favour = [one for one in evidence if one.support >= _SIGNIFICANT]
     strength = math.hypot(*(one.support for one in against))
@@ -178,6 +195,7 @@ def _text_model() -> "TextPredictor":
 
 
 def _decisions(reviews: Sequence[Review], part: Venue) -> _Evidence:
+    """Compare the submissions' mean ratings with their decisions."""
     ratings: dict[str, list[float]] = defaultdict(list)
     for review in reviews:
         ratings[review.submission_id].append(review.rating or 0)
@@ -189,13 +207,8 @@ def _decisions(reviews: Sequence[Review], part: Venue) -> _Evidence:
     return _Evidence("the decisions", _support(pairs, part.scale))
 
 
-def _other_scores(reviews: Sequence[Review], part: Venue) -> _Evidence:
-    """Compare the ratings with the aspect scores whose wording tells which end is best."""
-    return _aspect_scores(reviews, part.aspect_directions, part.scale)
-
-
 def _bare_scores(reviews: Sequence[Review], part: Venue) -> _Evidence:
-    """Compare the ratings with the remaining aspect scores, assuming that higher is better."""
+    """Compare the ratings with the aspect scores that have no labels, as if higher were better."""
     names = {name for review in reviews for name in review.aspects} - part.aspect_directions.keys()
     # A form that says "1 is best" of its rating may well mean that for all its scores.
     assumed = dict.fromkeys(names, 1) if part.scale.higher_is_better else {}
@@ -205,6 +218,7 @@ def _bare_scores(reviews: Sequence[Review], part: Venue) -> _Evidence:
 def _aspect_scores(
     reviews: Sequence[Review], directions: dict[str, int], scale: Scale
 ) -> _Evidence:
+    """Compare the ratings with some aspect scores. A direction is 1 if higher is better, or -1."""
     supports = []
     for name, direction in sorted(directions.items()):
         scored = (review for review in reviews if name in review.aspects)

@@ -68,29 +68,30 @@ def read_inputs(
     as_of: datetime | None = None,
     progress: Progress = silent,
     assignments: Path | None = None,
-    stored: Sequence[AnyRecord] = (),
 ) -> Export:
     """Read files, folders and archives, each recognised by its content.
 
     `before` holds the state before the rebuttal. `as_of` is when the export was made, and dates
-    whatever the files don't. `assignments` is a table of who is asked for what, which may name
-    submissions that are `stored`. Raises InputError, unless a fault touches only single items.
+    whatever the files don't. `assignments` is a table of who is asked for what. Raises InputError,
+    unless a fault touches only single items.
     """
+    batch = read_files(paths, before, assignments, config, pseudonyms, progress, as_of)
+    return to_export(batch, assignments)
+
+
+def read_files(
+    paths: Iterable[Path | str],
+    before: Path | str | None,
+    assignments: Path | None,
+    config: VenueConfig,
+    pseudonyms: Pseudonyms,
+    progress: Progress,
+    as_of: datetime | None = None,
+) -> ImportBatch:
+    """Read the files into a batch, whose reviews are not yet interpreted. See `read_inputs`."""
     batch = ImportBatch(
         config=config, pseudonyms=pseudonyms, as_of=as_of, has_assignments=bool(assignments)
     )
-    collect(batch, paths, before, progress, assignments)
-    return conclude(batch, assignments, stored)
-
-
-def collect(
-    batch: ImportBatch,
-    paths: Iterable[Path | str],
-    before: Path | str | None,
-    progress: Progress,
-    assignments: Path | None = None,
-) -> None:
-    """Fill the batch from the files. This is the first half of `read_inputs`."""
     given = [Path(path) for path in paths]
     if not given and not assignments:
         raise InputError("the input", "none was given", WHAT_IS_READ)
@@ -114,15 +115,16 @@ def collect(
     batch.name_writers()
     if not batch.names and given and given[0].is_dir():
         batch.names[clean(given[0].resolve().name)] += 1
+    return batch
 
 
-def conclude(
+def to_export(
     batch: ImportBatch, assignments: Path | None = None, stored: Sequence[AnyRecord] = ()
 ) -> Export:
     """Work out the review forms, and turn the batch into an export.
 
-    This is the second half of `read_inputs`. It raises InputError where the chair must say what a
-    question is for.
+    The `assignments` may name submissions that are already `stored`. Raises InputError where the
+    chair must say what a question is for.
     """
     facts = replace(
         read_reviews(batch), takes_chair_notes=batch.takes_chair_notes, platform=batch.platform

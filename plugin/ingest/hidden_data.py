@@ -49,7 +49,7 @@ from ..importers.forms.questions import Question
 from ..importers.forms.reviews import form_config
 from ..openreview import event_log
 from ..openreview.form_detection import DETECTED_FORMS
-from ..openreview.notes.events import DELETE, Event
+from ..openreview.notes.events import DELETE, Event, form_for_any_track
 from ..openreview.notes.readers import is_confidential
 from ..openreview.people import PANELS
 from ..service.stored_analyses import ANALYSED
@@ -246,10 +246,8 @@ def _forget_polled_names(connection: Connection, venue: str) -> bool:
 
 def _scrubbed(note: dict[str, Any], config: VenueConfig) -> dict[str, Any]:
     """Return the note without confidential answers, and without names unless they are shown."""
-    # A note doesn't tell its track, so what is confidential in one is dropped from all.
-    names = [name for form in (config.form, *config.tracks.values()) for name in form.confidential]
-    form = config.form.model_copy(update={"confidential": names})
-    banned = set(map(column_key, names)) - set(map(column_key, form.ethics or ()))
+    form = form_for_any_track(config)
+    banned = set(map(column_key, form.confidential)) - set(map(column_key, form.ethics or ()))
     content = note["content"]
     answers = () if note.get("forum") == note["id"] else content
     named = (key for key in answers if column_key(key) in banned)

@@ -1,18 +1,18 @@
 """Loads a chair's files into the store, to build up a history."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from time import sleep
 
 from sqlalchemy import Connection
 
-from ...core.assembly import assemble, merge_states
 from ...core.config import VenueConfig
 from ...core.db.database import Store, batches
 from ...core.db.jobs import JobKind, is_pending, mark
+from ...core.db.key_value import KeyValueTable
 from ...core.db.roster import load_roster
 from ...core.db.venues import (
     load_records,
@@ -30,15 +30,11 @@ from ...core.identifiers import Pseudonyms
 from ...core.permissions import Viewer
 from ...core.progress_callback import Progress, silent
 from ...core.records import (
-    UNDATED,
     AnyRecord,
-    Assignment,
     Comment,
-    Complaint,
     Decision,
     Export,
     MetaReview,
-    Reply,
     Review,
     Submission,
     VenueFacts,
@@ -48,9 +44,10 @@ from ..importers.batch import ImportBatch
 from ..importers.files.sources import check_venue_name
 from ..openreview import event_log
 from .config_changes import add_confidential, config_for_import, configure, configure_for_import
-from .direction_check import check_direction
-from .dispatch import collect, conclude
+from .direction_check import direction_notices
+from .dispatch import read_files, to_export
 from .hidden_data import hide_stored, remember_questions
+from .new_versions import NewVersions, by_submission, find_new_versions, sharing_texts
 from .removals import (
     Extent,
     Listing,
@@ -64,6 +61,8 @@ from .removals import (
 # So many submissions are stored within a third of a second, and reported on within seconds.
 _SMALL_VENUE = 300
 _SHARE_FOR_A_FIT = 0.1
+# A later export of the same kind may have lost a few records.
+_SHARE_THAT_COMPLETES = 0.9
 _SUBMISSIONS_A_STEP, _SECONDS_BETWEEN_STEPS = 100, 0.01
 _COLUMN_GROUPS: dict[type, str] = {
     Comment: "response",
@@ -71,7 +70,12 @@ _COLUMN_GROUPS: dict[type, str] = {
     Decision: "decision",
 }
 
-States = dict[tuple[type, str, bool], AnyRecord]
+UNFINISHED_IMPORT = KeyValueTable("unfinished_import", int)
+"""While a large import is under way, or after it was interrupted: how many records it has."""
+UNFINISHED_IMPORT_NOTICE = (
+    "An import is not finished, so submissions or reviews may be missing. If it was interrupted, "
+    "import the same files again."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,51 +115,41 @@ def import_inputs(
     with store.reading() as connection:
         config = config_for_import(connection, venue, given)
         stored_settings = stored_config(connection, venue)
-        earlier = list(load_records(connection, venue)) if assignments else []
-    batch = ImportBatch(
-        config=config, pseudonyms=pseudonyms, as_of=time, has_assignments=bool(assignments)
-    )
-    collect(batch, paths, before, progress, assignments)
-    export = conclude(batch, assignments, [record for record in earlier if record.at <= time])
-    export.notices += check_direction(assemble(export.records, export.facts, config))[1]
+        earlier = (
+            [r for r in load_records(connection, venue) if r.at <= time] if assignments else []
+        )
+    batch = read_files(paths, before, assignments, config, pseudonyms, progress, as_of=time)
+    export = to_export(batch, assignments, earlier)
+    del earlier  # It is as large as the history, which is loaded next.
+    export.notices += direction_notices(export, config)
+
     progress("Storing", None)
     with store.reading() as connection:
-        history = list(_sharing_texts(load_records(connection, venue), export.records))
+        history = list(sharing_texts(load_records(connection, venue), export.records))
     leave_untouched(batch, history, untouched)
     is_partial = export.is_partial
     if is_partial and history and not config.partial:
         # One area chair's submissions join a whole venue, and say nothing about the rest of it.
         is_partial, extent = None, Extent.PART
-    latest = _latest_states(history, time)
-    others = [record for record in export.records if not isinstance(record, Assignment)]
-    records = [
-        *_with_stored_text(others, latest),
-        *_updated_assignments(export, latest.values(), time, config.show_names),
-    ]
-    if as_of is None:
-        records = _without_unchanged(records, latest, time)
+    new = find_new_versions(
+        export, history, time, is_dated=bool(as_of), show_names=config.show_names
+    )
     listing = _listing(batch, history, extent if paths else Extent.PART, is_dated=bool(as_of))
-    # An export mostly repeats what is stored, so only the submissions with news are looked at.
-    with_news = _submissions_with_news(records, history)
-    records = [record for record in records if record.submission_id in with_news]
-    their_history = [record for record in history if record.submission_id in with_news]
-    altered = _changed_submissions(records, their_history, latest)
-    superseded = _superseded(their_history, records)
-    replaced = {(_key(record), record.at) for record in superseded}
-    kept = [record for record in history if (_key(record), record.at) not in replaced]
+    plan = partial(_plan_removals, venue, listing, new.added_to(history), pseudonyms)
     with store.reading() as connection:
-        removal_plan = _plan_removals(connection, venue, listing, [*kept, *records], pseudonyms)
-    saved, rest = _save_in_steps(store, venue, stored_settings, records, superseded, ensure_venue)
+        removal_plan = plan(connection)
+
+    saved, rest = _save_in_steps(store, venue, stored_settings, new, export, ensure_venue)
     with store.writing() as connection:
         ensure_venue(connection, venue)
         # Imports and changes of settings take turns.
         lock_config(connection, venue)
-        remove_versions(connection, venue, superseded)
+        remove_versions(connection, venue, new.superseded)
         saved |= save_records(connection, venue, rest)
         if not removal_plan.is_current(connection, venue):
-            removal_plan = _plan_removals(connection, venue, listing, [*kept, *records], pseudonyms)
+            removal_plan = plan(connection)
         removals = removal_plan.carry_out(connection, venue)
-        changed = saved & altered | removals.submission_ids
+        changed = saved & new.changed | removals.submission_ids
         _update_facts(connection, venue, export.facts, has_removed=bool(removals.removed))
         has_erased = remember_questions(connection, venue, batch.raw_reviews, export.records)
         configured = configure_for_import(connection, venue, given)
@@ -165,6 +159,7 @@ def import_inputs(
         if (final := lock_config(connection, venue)) != config:
             has_erased |= hide_stored(connection, venue, final).has_erased
         banned = add_confidential(connection, venue, batch.hidden_questions)
+        _mark_finished(connection, venue, export)
         if changed:
             _mark_venue_jobs(connection, venue, len(changed), is_first=not history)
     if has_erased or configured.has_erased or banned.has_erased:
@@ -187,9 +182,21 @@ def merge_facts(old: VenueFacts, new: VenueFacts, name: str) -> VenueFacts:
     )
 
 
+def _better_known(old: Scale | None, new: Scale | None) -> Scale | None:
+    """Choose the new scale, unless it is only a poorer guess at the old one."""
+    if old is None or new is None:
+        return new or old
+    is_within = old.low <= new.low and new.high <= old.high and old.direction == new.direction
+    is_narrower = is_within and (new.span < old.span or not old.provisional)
+    # An export of a few reviews can't tell that its 77 is a slip, but the venue's scale can.
+    is_slip = old.is_common and not new.is_common and len(new.values) < len(old.values)
+    return old if new.provisional and (is_narrower or is_slip) else new
+
+
 def _listing(
     batch: ImportBatch, history: Sequence[AnyRecord], extent: Extent | None, is_dated: bool
 ) -> Listing:
+    """Sum up what the export holds, and whether there is reason to doubt that it is whole."""
     doubt = ""
     if any("skipped" in problem.cause for problem in batch.problems):
         doubt = "some of it could not be read"
@@ -223,63 +230,42 @@ def _is_outdated(batch: ImportBatch, history: Sequence[AnyRecord]) -> bool:
     return any(at < stored.get(id, at) for id, at in last_edits(batch.records).items())
 
 
-def _sharing_texts(
-    stored: Iterable[AnyRecord], exported: Sequence[AnyRecord]
-) -> Iterator[AnyRecord]:
-    """Yield the stored records, but keep a text that the export repeats in memory only once."""
-    by_key = {_key(record): record for record in exported}
-    for old in stored:
-        same = (new := by_key.get(_key(old))) and replace(new, at=old.at, seen=old.seen)
-        yield same if same == old else old
-
-
-def _submissions_with_news(records: Sequence[AnyRecord], history: Sequence[AnyRecord]) -> set[str]:
-    """Return the submissions with a record that is not stored already, just as it is."""
-    stored: dict[tuple[str, datetime], list[AnyRecord]] = defaultdict(list)
-    for record in history:
-        stored[record.id, record.at].append(record)
-
-    def is_stored(new: AnyRecord) -> bool:
-        # Of the times at which a version was seen, the store keeps the earliest.
-        return any(
-            old == new
-            or (old.seen and new.seen and old.seen < new.seen and _state(old) == _state(new))
-            for old in stored.get((new.id, new.at), ())
-        )
-
-    return {record.submission_id for record in records if not is_stored(record)}
-
-
 def _save_in_steps(
     store: Store,
     venue: str,
     config: VenueConfig,
-    records: Sequence[AnyRecord],
-    superseded: Sequence[AnyRecord],
+    new: NewVersions,
+    export: Export,
     ensure_venue: Callable[[Connection, str], None],
 ) -> tuple[set[str], list[AnyRecord]]:
     """Save most of a large import in short transactions, if chairs would have to wait for one.
 
-    SQLite has one writer at a time. Each submission is saved whole, and importing again completes
-    an import that was interrupted. Returns the ids of those saved, and the records still to save.
+    SQLite has one writer at a time. Each submission is saved whole, and the venue is marked as
+    unfinished until the last transaction. Returns the ids of the submissions that were saved, and
+    the records that are still to save.
     """
-    by_submission: dict[str, list[AnyRecord]] = defaultdict(list)
-    for record in records:
-        by_submission[record.submission_id].append(record)
     with store.reading() as connection:
         has_chairs = any(load_roster(connection, name) for name in venue_names(connection))
-    saved: set[str] = set()
-    if has_chairs and store.engine.dialect.name == "sqlite" and len(by_submission) > _SMALL_VENUE:
-        ids = sorted(by_submission.keys() - {record.submission_id for record in superseded})
+    waiting, saved = by_submission(new.records), set[str]()
+    if has_chairs and store.engine.dialect.name == "sqlite" and len(waiting) > _SMALL_VENUE:
+        ids = sorted(waiting.keys() - {record.submission_id for record in new.superseded})
         for step in batches(ids, _SUBMISSIONS_A_STEP):
             with store.writing() as connection:
                 ensure_venue(connection, venue)
                 if lock_config(connection, venue) != config:
                     break  # A chair may have hidden something, which the last step sees to.
-                some = [record for id in step for record in by_submission.pop(id)]
+                UNFINISHED_IMPORT.put_if_absent(connection, venue, len(export.records))
+                some = [record for id in step for record in waiting.pop(id)]
                 saved |= save_records(connection, venue, some)
             sleep(_SECONDS_BETWEEN_STEPS)
-    return saved, [record for own in by_submission.values() for record in own]
+    return saved, [record for own in waiting.values() for record in own]
+
+
+def _mark_finished(connection: Connection, venue: str, export: Export) -> None:
+    """End an unfinished import, unless this export is too small to stand in for that one."""
+    size = UNFINISHED_IMPORT.get(connection, venue)
+    if size is not None and len(export.records) >= _SHARE_THAT_COMPLETES * size:
+        UNFINISHED_IMPORT.remove(connection, venue)
 
 
 def _mark_venue_jobs(connection: Connection, venue: str, changed: int, is_first: bool) -> None:
@@ -298,11 +284,11 @@ def _mark_venue_jobs(connection: Connection, venue: str, changed: int, is_first:
 
 
 def _plan_removals(
-    connection: Connection,
     venue: str,
     listing: Listing,
     records: Sequence[AnyRecord],
     pseudonyms: Pseudonyms,
+    connection: Connection,
 ) -> RemovalPlan:
     # OpenReview itself tells of deletions in the submissions that come from it live.
     live = event_log.all_forums(connection, venue)
@@ -313,6 +299,7 @@ def _plan_removals(
 
 
 def _update_facts(connection: Connection, venue: str, new: VenueFacts, has_removed: bool) -> None:
+    """Store the export's scales and other facts, and renew the reports if they have changed."""
     old = load_setup(connection, venue)[0]
     facts = merge_facts(old, new, name=old.name or venue)
     is_guess = facts.scale is not None and facts.scale.provisional
@@ -326,162 +313,3 @@ def _update_facts(connection: Connection, venue: str, new: VenueFacts, has_remov
     if facts != old:
         save_venue(connection, venue, facts)
         mark(connection, venue, JobKind.REPORT, stored_submission_ids(connection, venue))
-
-
-def _changed_submissions(
-    records: Sequence[AnyRecord], history: Sequence[AnyRecord], latest: States
-) -> set[str]:
-    """Return the submissions that now read differently. A record that only repeats is no change."""
-    at_the_time = {(_key(old), old.at): old for old in history}
-    before, after = _merged_submissions(history), _merged_submissions([*history, *records])
-    return {id for id in after if after[id] != before.get(id)} | {
-        record.submission_id
-        for record in records
-        if not isinstance(record, Submission)
-        and _state(record) != _state(at_the_time.get((_key(record), record.at)))
-        and _state(record) != _state(latest.get(_key(record)))
-    }
-
-
-def _merged_submissions(records: Iterable[AnyRecord]) -> dict[str, AnyRecord | None]:
-    states: dict[str, list[Submission]] = defaultdict(list)
-    for record in records:
-        if isinstance(record, Submission):
-            states[record.id].append(record)
-    return {id: _state(replace(merge_states(own), silent_on=())) for id, own in states.items()}
-
-
-def _latest_states(stored: Iterable[AnyRecord], until: datetime) -> States:
-    latest: States = {}
-    for record in stored:
-        if latest.get(_key(record), record).at <= record.at <= until:
-            latest[_key(record)] = record
-    return latest
-
-
-def _with_stored_text(records: Sequence[AnyRecord], latest: States) -> Iterator[AnyRecord]:
-    """Give reviews their stored text and ethics flags, if the export holds only scores."""
-    has_text = any(isinstance(record, Review) and record.sections for record in records)
-    for record in records:
-        stored = None if has_text else latest.get(_key(record))
-        if isinstance(record, Review) and isinstance(stored, Review) and not record.before_rebuttal:
-            kept = replace(record, sections=stored.sections, last_word=stored.last_word)
-            others = record.other_answers or stored.other_answers
-            yield replace(kept, ethics=record.ethics or stored.ethics, other_answers=others)
-        else:
-            yield record
-
-
-def _superseded(history: Sequence[AnyRecord], records: Sequence[AnyRecord]) -> list[AnyRecord]:
-    """Return the stored versions that these records replace, since they are now read differently.
-
-    That happens, for example, after a question was named confidential.
-    """
-    fresh = {(_key(one), one.at): one for one in records if isinstance(one, Reply)}
-    differing = [
-        (old, new)
-        for old in history
-        if (new := fresh.get((_key(old), old.at))) and _state(new) != _state(old)
-    ]
-    # Another rating under the same date is a change that the source failed to date.
-    changed = {old.id for old, new in differing if _rating(old) != _rating(new)}
-    complaints = {one.id for one in records if isinstance(one, Complaint)}
-    return [
-        *(old for old, _ in differing if old.id not in changed),
-        *(old for old in history if isinstance(old, Review) and old.id in complaints),
-    ]
-
-
-def _rating(record: AnyRecord) -> float | None:
-    return record.rating if isinstance(record, Review) else None
-
-
-def _without_unchanged(
-    records: Sequence[AnyRecord], latest: States, now: datetime
-) -> list[AnyRecord]:
-    """Leave out records that differ only in their time, so that importing twice changes nothing."""
-    return [
-        record
-        for record in records
-        if record.at != now or _state(record) != _state(latest.get(_key(record)))
-    ]
-
-
-def _key(record: AnyRecord) -> tuple[type, str, bool]:
-    return type(record), record.id, isinstance(record, Review) and record.before_rebuttal
-
-
-def _state(record: AnyRecord | None) -> AnyRecord | None:
-    """Return the record without its times, so that two versions can be compared."""
-    return record and replace(record, at=UNDATED, seen=None)
-
-
-def _better_known(old: Scale | None, new: Scale | None) -> Scale | None:
-    """Choose the new scale, unless it is only a poorer guess at the old one."""
-    if old is None or new is None:
-        return new or old
-    is_within = old.low <= new.low and new.high <= old.high and old.direction == new.direction
-    is_narrower = is_within and (new.span < old.span or not old.provisional)
-    # An export of a few reviews can't tell that its 77 is a slip, but the venue's scale can.
-    is_slip = old.is_common and not new.is_common and len(new.values) < len(old.values)
-    return old if new.provisional and (is_narrower or is_slip) else new
-
-
-def _updated_assignments(
-    export: Export, stored: Iterable[AnyRecord], now: datetime, show_names: bool
-) -> Iterator[Assignment]:
-    """Yield the assignments to store. `stored` are the latest states of the venue's records.
-
-    A stored assignment is removed only where the export lists all of that submission's.
-    """
-    old, new = _by_submission(stored), _by_submission(export.records)
-    for submission_id in sorted(new.keys() | export.fully_assigned):
-        current = {one.id: one for one in old[submission_id] if not one.deleted}
-        listed = [_completed(one, current.get(one.id), show_names) for one in new[submission_id]]
-        if submission_id not in export.fully_assigned:
-            yield from listed
-            continue
-        listed = _with_known_names(listed, list(current.values()))
-        yield from listed
-        ids = {one.id for one in listed}
-        # Nobody should be chased for a review that has since been given to someone else.
-        for one in current.values():
-            if one.id not in ids and one.at < now:
-                yield replace(one, at=now, deleted=True)
-
-
-def _by_submission(records: Iterable[AnyRecord]) -> dict[str, list[Assignment]]:
-    grouped: dict[str, list[Assignment]] = defaultdict(list)
-    for record in records:
-        if isinstance(record, Assignment):
-            grouped[record.submission_id].append(record)
-    return grouped
-
-
-def _completed(new: Assignment, old: Assignment | None, show_names: bool) -> Assignment:
-    """Fill in what the export's assignment lacks, such as its due date, from the stored one."""
-    if old is None:
-        return new
-    new = replace(
-        new,
-        due=new.due or old.due,
-        signature=new.signature or old.signature,
-        is_implied=new.is_implied and old.is_implied,
-    )
-    if not show_names:
-        return new
-    return replace(new, name=new.name or old.name, email=new.email or old.email)
-
-
-def _with_known_names(listed: list[Assignment], current: Sequence[Assignment]) -> list[Assignment]:
-    """Replace anonymous assignments with the stored reviewers, if there are enough for all."""
-    ids = {one.id for one in listed}
-    counted = [one for one in listed if _is_anonymous(one)]
-    known = [one for one in current if not _is_anonymous(one) and one.id not in ids]
-    if len(known) > len(counted):
-        return listed
-    return [*(one for one in listed if not _is_anonymous(one)), *known, *counted[len(known) :]]
-
-
-def _is_anonymous(assignment: Assignment) -> bool:
-    return not assignment.reviewer_id and not assignment.signature

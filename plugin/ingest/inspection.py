@@ -22,7 +22,7 @@ from ..importers.forms.detection import FormDetector, UnknownWordsError
 from ..importers.forms.form import Form
 from ..importers.forms.reviews import detections, understand
 from .direction_check import check_direction
-from .dispatch import collect, conclude
+from .dispatch import read_files, to_export
 
 DetectedForm = tuple[str, FormDetector, Form | InputError]
 """A form's name, its questions, and their roles or else what the chair has to say about them."""
@@ -45,9 +45,7 @@ def inspect_inputs(
 ) -> Inspection:
     """Read the input as `report` would, and return a config file even if a question stays open."""
     # Nothing is kept, so the pseudonyms need no secret.
-    batch = ImportBatch(config=config, pseudonyms=Pseudonyms(b""))
-    collect(batch, paths, before, progress)
-    return inspect_batch(batch)
+    return inspect_batch(read_files(paths, before, None, config, Pseudonyms(b""), progress))
 
 
 def inspect_batch(batch: ImportBatch) -> Inspection:
@@ -59,7 +57,7 @@ def inspect_batch(batch: ImportBatch) -> Inspection:
             (name, detector, _form_or_error(detector)) for name, _, detector in detections(batch)
         ]
         return Inspection(batch, forms, error)
-    export = conclude(batch)
+    export = to_export(batch)
     try:
         venue, turned = check_direction(assemble(export.records, export.facts, batch.config))
     except InputError as error:

@@ -36,14 +36,13 @@ from ...core.records import Submission
 from ...core.settings import Settings
 from ...core.temp_folders import remove_abandoned, scratch_folder
 from ...core.venue import Paper
-from ..importers.batch import ImportBatch
 from ..openreview.client import Client, Login
 from ..openreview.pull import pull_venue
 from ..service import committee
 from ..service.connecting import connect
 from ..service.roster import read_chair
 from .config_changes import configure
-from .dispatch import collect
+from .dispatch import read_files
 from .importing import import_inputs
 from .removals import Extent
 from .upload_preview import UploadPreview, describe_batch, submissions_in
@@ -220,13 +219,9 @@ class Uploads:
             upload.extent = Extent.WHOLE
 
     def _read(self, upload: Upload) -> None:
-        batch = ImportBatch(
-            config=upload.config,
-            pseudonyms=self._pseudonyms,
-            as_of=datetime.now(UTC),
-            has_assignments=bool(upload.assignments),
-        )
-        collect(batch, upload.paths, upload.before, upload.start_stage, upload.assignments)
+        files = upload.paths, upload.before, upload.assignments
+        now = datetime.now(UTC)
+        batch = read_files(*files, upload.config, self._pseudonyms, upload.start_stage, as_of=now)
         upload.start_stage("Working out the review form", None)
         submissions = submissions_in(batch)
         if upload.is_new:

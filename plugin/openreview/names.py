@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...core.db.key_value import KeyValueTable
 from ...core.identifiers import Pseudonyms
@@ -36,8 +36,7 @@ _OF_ONE_PAPER = re.compile(r"/[A-Za-z_]+\d+/[^/]+(?:/Submitted)?$")
 _cached = lru_cache(maxsize=1024)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class RoleNames:
+class RoleNames(NamedTuple):
     """A venue's names for the groups of each role.
 
     Venues choose their own: AAAI's "Area_Chairs" are its senior area chairs. So a role is
@@ -53,19 +52,20 @@ class RoleNames:
     def from_json(cls, value: object) -> "RoleNames":
         if not isinstance(value, dict):
             return UNKNOWN_ROLES
-        lists = {role.name: value.get(role.name) for role in fields(cls)}
+        lists = {role: value.get(role) for role in cls._fields}
         return cls(**{k: tuple(map(str, v)) for k, v in lists.items() if isinstance(v, list)})
 
     def to_json(self) -> dict[str, list[str]]:
-        return {role.name: list(getattr(self, role.name)) for role in fields(self)}
+        return {role: list(groups) for role, groups in self._asdict().items()}
 
     def is_chair(self, group: str) -> bool:
+        """Tell whether this is a group of chairs of any rank, or one member of such a group."""
         if _belongs_to(group, self.area_chairs + self.senior_area_chairs + self.program_chairs):
             return True
         return not _belongs_to(group, self.reviewers) and bool(_CHAIRS.search(own_name(group)))
 
     def is_area_chair(self, group: str) -> bool:
-        """Whether this is the group of area chairs, or one member of it."""
+        """Tell whether this is the group of area chairs, or one member of it."""
         if self.area_chairs:
             return _belongs_to(group, self.area_chairs)
         role = _role_of(group)
@@ -171,6 +171,7 @@ class RoleEvidence:
 
 
 def own_name(group: str) -> str:
+    """Return the last part of a group's id."""
     return group.rpartition("/")[2]
 
 
@@ -195,7 +196,7 @@ def is_role(group: str) -> bool:
 
 
 def is_anonymous(group: str) -> bool:
-    """Whether the group stands for one of a paper's people."""
+    """Tell whether a group stands for one person on one paper, such as "Reviewer_k3Zp"."""
     return _OF_ONE_PAPER.search(group) is not None and not _is_whole_role(group)
 
 

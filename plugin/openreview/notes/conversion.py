@@ -292,7 +292,7 @@ def add_submission(batch: ImportBatch, note: Note, common: RecordFields) -> None
     if "withdrawn" in state or "desk rejected" in state:
         status = Status.WITHDRAWN if "withdrawn" in state else Status.DESK_REJECTED
     batch.names[note.venue] += 1
-    authors, shut_out = _author_ids(note), filter(is_person, note.nonreaders)
+    authors, shut_out = note.authors, filter(is_person, note.nonreaders)
     is_stated: dict[Topic, bool] = {
         "authors": bool(authors),
         "area_chairs": "area_chairs" in extras,
@@ -356,14 +356,6 @@ def _add_assignments(batch: ImportBatch, staffing: NotePeople, submission: Recor
     )
 
 
-def _author_ids(note: Note) -> list[str]:
-    authors = note.values.get("authors")
-    profiles = [a for a in authors if isinstance(a, dict)] if isinstance(authors, list) else []
-    listed = strings(note.values.get("authorids")) + note.original_authors
-    listed += strings([profile.get("username") for profile in profiles])
-    return list(dict.fromkeys(filter(is_person, listed)))
-
-
 # A withdrawal's form has a free statement, and a fixed sentence that the authors only tick.
 _STATEMENTS = frozenset({"comment", "desk_reject_comments"})
 _TICKS = frozenset({"withdrawal_confirmation", "withdrawal confirmation"})
@@ -376,12 +368,12 @@ _STATUSES = {
 
 def add_note(batch: ImportBatch, raw: object, source: str, place: str) -> None:
     """Add the note's records to the batch, or a raw review or a problem."""
-    if note := parse_note(batch, raw, source, place):
+    if note := parse_note(raw, source, place, batch.problems):
         convert_note(batch, note, source, place)
 
 
-def parse_note(batch: ImportBatch, raw: object, source: str, place: str) -> Note | None:
-    """Return the note, or else add a problem to the batch that says why this is none."""
+def parse_note(raw: object, source: str, place: str, problems: list[Problem]) -> Note | None:
+    """Return the note, or else add to `problems` why this is none."""
     try:
         if not isinstance(raw, dict):
             raise MalformedNoteError("it is not a JSON object")
@@ -389,7 +381,7 @@ def parse_note(batch: ImportBatch, raw: object, source: str, place: str) -> Note
         if not note.invitation and "forum" not in raw and note.replyto is None:
             raise MalformedNoteError("it has neither an invitation nor a forum")
     except MalformedNoteError as error:
-        batch.problems.append(Problem(source, place, f"the note was skipped because {error}"))
+        problems.append(Problem(source, place, f"the note was skipped because {error}"))
         return None
     return note
 

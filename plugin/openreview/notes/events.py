@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -51,6 +51,16 @@ LIST_CHANGES = ("add", "append", "remove")
 """An edit may give these in place of a whole list of readers. "append" is the older "add"."""
 
 
+def form_for_any_track(config: VenueConfig) -> FormConfig:
+    """Return the form's settings, with what is confidential in one track confidential in all.
+
+    A note doesn't tell to which track it belongs.
+    """
+    forms = (config.form, *config.tracks.values())
+    banned = tuple(name for form in forms for name in form.confidential)
+    return config.form.model_copy(update={"confidential": banned})
+
+
 @dataclass(frozen=True, slots=True)
 class Scrubber:
     """Removes names and confidential answers from notes, and gives them API v2's shape."""
@@ -65,10 +75,7 @@ class Scrubber:
     def of(
         cls, pseudonyms: Pseudonyms, config: VenueConfig, names: VenueNames | None = None
     ) -> "Scrubber":
-        # A note doesn't tell its track, so what is confidential in one is dropped from all.
-        forms = (config.form, *config.tracks.values())
-        banned = tuple(name for form in forms for name in form.confidential)
-        form = config.form.model_copy(update={"confidential": banned})
+        form = form_for_any_track(config)
         if names is None:
             return cls(pseudonyms, form, config.show_names)
         return cls(pseudonyms, form, config.show_names, names.recommendation_field, names.roles)
@@ -78,7 +85,7 @@ class Scrubber:
         return Note.parse({**note, ROLES_KEY: self.roles.to_json()})
 
     def envelope(self, note: Json) -> dict[str, Any]:
-        """Everything that is kept of a note, except for its content."""
+        """Return what is kept of a note besides its content."""
         kept = {key: note[key] for key in _PLAIN_KEYS if isinstance(note.get(key), str | int)}
         kept |= {key: note[key] for key in _TIME_KEYS if isinstance(note.get(key), int | float)}
         kept |= {key: self._readers(note[key]) for key in _GROUP_KEYS if key in note}
@@ -88,50 +95,47 @@ class Scrubber:
             kept["reviewer_id"] = pseudonym_of(reviewer, self.pseudonyms)
         return kept | NotePeople.read(note, self.pseudonyms, self.show_names).as_keys()
 
-    def content(self, note: Json, is_submission: bool) -> dict[str, Json]:
-        fields = {
-            key: field if isinstance(field, dict) else {"value": field}
-            for key, field in (note.get("content") or {}).items()
-        }
-        if is_submission:
-            kept = {
-                key: self._field(f) for key, f in fields.items() if _SUBMISSION_FIELD.search(key)
-            }
+    def content(self, raw: Json, note: Note) -> dict[str, Json]:
+        """Return what is kept of a note's content, which depends on the kind of note."""
+        kind = note.kind
+        if kind in TICKED_KINDS:
+            return _ticked_boxes(note)
+        if kind is NoteKind.ABSENCE or (kind is NoteKind.COMMENT and note.is_for_chairs_alone):
+            return {}
+        given = (raw.get("content") or {}).items()
+        fields = {key: one if isinstance(one, dict) else {"value": one} for key, one in given}
+        # An edit of unknown kind that revises no reply may still change a submission.
+        if kind is NoteKind.SUBMISSION or (kind is NoteKind.OTHER and not _revises_a_reply(note)):
+            kept = {k: self._field(one) for k, one in fields.items() if _SUBMISSION_FIELD.search(k)}
         else:
-            kept = {
-                key: self._answer(key, field)
-                for key, field in fields.items()
-                if not _NAMING_FIELD.match(key)
-            }
-        if authors := _authors(note, fields):
-            kept["authorids"] = {"value": self._groups(authors)}
+            kept = self._reply(fields, note)
+        if note.authors:
+            kept["authorids"] = {"value": self._groups(list(note.authors))}
         return kept
 
-    def meta_review(self, raw: Json, note: Note) -> dict[str, Json]:
-        """Scrub a meta-review. Its recommendation stays, even if the authors may not read it."""
-        kept = self.content(raw, is_submission=False)
-        kept |= dict.fromkeys(filter(is_for_chairs, kept), DELETE)
-        banned = set(map(column_key, self.form.confidential))
-        for key in (self.recommendation_field, *recommendation_fields(note)):
-            is_option = key and 0 < len(note.text(key)) <= _LONGEST_RECOMMENDATION
-            if key in kept and is_option and column_key(key) not in banned:
-                field = raw["content"][key]
-                kept[key] = self._field(field if isinstance(field, dict) else {"value": field})
-        return kept
+    def _reply(self, fields: dict[str, Json], note: Note) -> dict[str, Json]:
+        """Scrub a reply's fields. Two kinds of answer stay although they look confidential.
 
-    def review(self, raw: Json, note: Note) -> dict[str, Json]:
-        """Scrub a review. The explanation of an ethics flag stays, if the authors may read it."""
-        kept = self.content(raw, is_submission=False)
-        for key in kept.keys() & note.values.keys():
-            if is_open_ethics_explanation(note, key, self.form):
-                field = raw["content"][key]
-                kept[key] = self._field(field if isinstance(field, dict) else {"value": field})
-        return kept
+        These are a meta-review's recommendation, and the explanation of a review's ethics flag if
+        the authors may read it.
+        """
+        kept = {k: self._answer(k, one) for k, one in fields.items() if not _NAMING_FIELD.match(k)}
+        exempt: list[str] = []
+        is_revised = note.kind is NoteKind.OTHER and "meta review" in plain_words(note.invitation)
+        if note.kind is NoteKind.META_REVIEW or is_revised:
+            kept |= dict.fromkeys(filter(is_for_chairs, kept), DELETE)
+            exempt = [
+                key
+                for key in (self.recommendation_field, *recommendation_fields(note))
+                if key and 0 < len(note.text(key)) <= _LONGEST_RECOMMENDATION
+                if not self._is_banned(key)
+            ]
+        elif note.kind is NoteKind.REVIEW:
+            exempt = [k for k in note.values if is_open_ethics_explanation(note, k, self.form)]
+        return kept | {key: self._field(fields[key]) for key in exempt if key in kept}
 
-    def ticks(self, note: Note) -> dict[str, Json]:
-        """Reduce a note to its ticked boxes. The rest are deletions, as an edit may untick."""
-        ticks = {key: tick for key, tick in ticks_of(note).items() if _is_answer(tick)}
-        return {key: {"value": ticks[key]} if key in ticks else DELETE for key in note.values}
+    def _is_banned(self, key: str) -> bool:
+        return column_key(key) in map(column_key, self.form.confidential)
 
     def _answer(self, key: str, field: Json) -> Json:
         if self.form.ethics is not None:
@@ -140,8 +144,7 @@ class Scrubber:
             is_kept = is_ethics_question(key) and is_ticks(field.get("value"))
         if is_kept or not is_confidential(key, field, self.form):
             return self._field(field)
-        is_banned = column_key(key) in map(column_key, self.form.confidential)
-        if is_last_word(key) and not is_banned and strings(field.get("value")):
+        if is_last_word(key) and not self._is_banned(key) and strings(field.get("value")):
             return self._field({**field, "value": WITHHELD})
         # A deletion, since an edit may make confidential what an earlier one left open.
         return DELETE
@@ -173,14 +176,10 @@ def _is_answer(value: object) -> bool:
     return is_plain and not any(_IDENTITY.fullmatch(str(item).strip()) for item in items)
 
 
-def _authors(note: Json, fields: Mapping[str, Json]) -> list[str]:
-    original: Any = note
-    for key in ("details", "original", "content", "authorids"):
-        original = original.get(key) if isinstance(original, dict) else None
-    listed = fields.get("authors", {}).get("value")
-    profiles = [one for one in listed if isinstance(one, dict)] if isinstance(listed, list) else []
-    found = strings(fields.get("authorids", {}).get("value")) + strings(original)
-    return [id for id in (*found, *strings([p.get("username") for p in profiles])) if is_person(id)]
+def _ticked_boxes(note: Note) -> dict[str, Json]:
+    """Reduce a note to its ticked boxes. The rest are deletions, as an edit may untick one."""
+    ticks = {key: tick for key, tick in ticks_of(note).items() if _is_answer(tick)}
+    return {key: {"value": ticks[key]} if key in ticks else DELETE for key in note.values}
 
 
 _CONTAINERS = ("notes", "edits", "edit", "data")
@@ -245,6 +244,7 @@ def sort_delivery(body: object) -> Delivery:
 
 
 def with_replies(note: Json) -> Iterator[Json]:
+    """Yield a note, and then all the replies that are nested in it."""
     pending = [note]
     while pending:
         yield (note := pending.pop())
@@ -322,7 +322,7 @@ def _from_note(raw: Json, scrubber: Scrubber) -> Event | None:
         "id": _identifier(raw["id"], "id"),
         "forum": _identifier(note.forum, "forum"),
         "number": note.number,
-        "content": _content(raw, note, scrubber),
+        "content": scrubber.content(raw, note),
     }
     return Event(note=kept, at=_milliseconds(note))
 
@@ -342,13 +342,11 @@ def _from_edit(edit: Json, scrubber: Scrubber) -> Event | None:
         return Event(note=undone, at=at, is_edit=True, altered_at=altered_at, is_undone=True)
     _check_limits(raw)
     forum = note.forum if note.forum != _UNKNOWN_FORUM else None
-    # An edit that may not change a reply's prose can still change a submission, or who reads it.
-    has_prose = note.kind is not NoteKind.OTHER or _revises_a_reply(note)
     kept = scrubber.envelope(raw) | {
         "id": note_id,
         "forum": _identifier(forum, "forum") if forum else None,
         "number": note.number,
-        "content": _content(raw, note, scrubber) if has_prose else scrubber.content(raw, True),
+        "content": scrubber.content(raw, note),
     }
     if "ddate" in raw and "ddate" not in kept:
         kept["ddate"] = DELETE
@@ -413,21 +411,6 @@ def _revises_a_reply(edited: Note) -> bool:
     if is_under_a_note and edited.role is Role.CHAIR and has_rating:
         return False
     return bool(REVISING.search(edited.name)) or (is_own_rating and not is_under_a_note)
-
-
-def _content(raw: Json, note: Note, scrubber: Scrubber) -> dict[str, Json]:
-    if note.kind in TICKED_KINDS:
-        return scrubber.ticks(note)
-    if note.kind is NoteKind.ABSENCE or (
-        note.kind is NoteKind.COMMENT and note.is_for_chairs_alone
-    ):
-        return {}
-    is_revised = note.kind is NoteKind.OTHER and "meta review" in plain_words(note.invitation)
-    if note.kind is NoteKind.META_REVIEW or is_revised:
-        return scrubber.meta_review(raw, note)
-    if note.kind is NoteKind.REVIEW:
-        return scrubber.review(raw, note)
-    return scrubber.content(raw, is_submission=note.kind is NoteKind.SUBMISSION)
 
 
 def _milliseconds(note: Note) -> int | None:

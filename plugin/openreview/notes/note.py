@@ -45,7 +45,7 @@ class MalformedNoteError(ValueError):
     """Its text says what is wrong, and quotes nothing from the note."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class Note:
     """A note of either API version, in one shape. Its name, place and readers tell its kind."""
 
@@ -53,10 +53,12 @@ class Note:
     forum: str
     replyto: str | None
     invitation: str
+    name: str
+    """The invitation's own name in plain words, such as "official review"."""
     venue: str
     signature: str
     readers: tuple[str, ...]
-    nonreaders: tuple[str, ...] = ()
+    nonreaders: tuple[str, ...]
     number: int | None
     created: datetime | None
     modified: datetime | None
@@ -71,17 +73,18 @@ class Note:
     stage: str
     """Its stage in plain words. Unlike `name`, it tells a track's reviews from the main ones."""
     is_v2: bool
-    original_authors: tuple[str, ...]
-    """A blind submission of API v1 keeps its authors in the original."""
+    authors: tuple[str, ...]
+    """The profile ids and addresses of a submission's authors."""
     extras: Json
     """Its other keys, such as those that `chairside pull` adds."""
 
     @classmethod
     def parse(cls, raw: Json) -> "Note":
+        """Parse a note's JSON. Raises MalformedNoteError if it lacks an id or content."""
         identifier, content = raw.get("id"), raw.get("content")
         if not isinstance(identifier, str | int) or not as_text(identifier):
             raise MalformedNoteError("it has no id")
-        if not isinstance(content, Mapping) and not (content is None and raw.get("ddate")):
+        if not isinstance(content, dict) and not (content is None and raw.get("ddate")):
             raise MalformedNoteError("it has no content")
         invitation = next(iter(strings(raw.get("invitations") or raw.get("invitation"))), "")
         replyto = clean(str(raw["replyto"])) if raw.get("replyto") else None
@@ -100,6 +103,7 @@ class Note:
             forum=forum,
             replyto=replyto,
             invitation=invitation,
+            name=_name_of(invitation),
             venue=_venue_of(invitation),
             signature=next(iter(strings(raw.get("signatures"))), ""),
             readers=strings(raw.get("readers")),
@@ -115,8 +119,8 @@ class Note:
             roles=RoleNames.from_json(raw.get(ROLES_KEY)),
             stage=_name_of(next(iter(strings(raw.get("parentInvitations"))), invitation)),
             is_v2="invitations" in raw,
-            original_authors=strings(dig(raw, "details", "original", "content", "authorids")),
-            extras={key: value for key, value in raw.items() if key not in _PARSED_KEYS},
+            authors=_authors(raw, values),
+            extras={key: raw[key] for key in raw.keys() - _PARSED_KEYS},
         )
 
     @property
@@ -139,12 +143,8 @@ class Note:
         return audience_of(self.roles, self.field_readers.get(key, ()), (), self._is_decision)
 
     @property
-    def name(self) -> str:
-        """The invitation's own name in plain words, such as "official review"."""
-        return _name_of(self.invitation)
-
-    @property
     def kind(self) -> NoteKind:
+        """What the note is, going by its invitation's name, its writer and its place."""
         named = kind_by_name(self.name)
         if named is NoteKind.OWN_REPORT:
             return named
@@ -274,17 +274,22 @@ def paper_number(raw: Json) -> str:
 
 
 def dig(item: Any, *keys: str) -> Any:
+    """Look up a path of keys in nested JSON. Return None where the path ends early."""
     for key in keys:
         item = item.get(key) if isinstance(item, dict) else None
     return item
 
 
 def strings(value: object) -> tuple[str, ...]:
+    """Return the texts in a JSON value, which may be one text or a list. Anything else is left."""
+    if value is None:
+        return ()
     items = value if isinstance(value, list) else [value]
     return tuple([clean(item) for item in items if isinstance(item, str) and item])
 
 
 def as_text(value: object) -> str:
+    """Return a JSON value as text. The items of a list are joined by semicolons."""
     if isinstance(value, str):
         return clean(value)
     if isinstance(value, list):
@@ -306,6 +311,19 @@ def _unwrap(content: Json) -> tuple[dict[str, Any], dict[str, tuple[str, ...]]]:
         if isinstance(field, dict) and "readers" in field:
             readers[key] = strings(field["readers"])
     return values, readers
+
+
+def _authors(raw: Json, values: Json) -> tuple[str, ...]:
+    if "authorids" not in values and "authors" not in values and "details" not in raw:
+        return ()
+    profiles = values["authors"] if isinstance(values.get("authors"), list) else []
+    listed = (
+        *strings(values.get("authorids")),
+        # A blind submission of API v1 keeps its authors in the original.
+        *strings(dig(raw, "details", "original", "content", "authorids")),
+        *strings([dig(profile, "username") for profile in profiles]),
+    )
+    return tuple(dict.fromkeys(filter(is_person, listed)))
 
 
 def milliseconds(time: datetime) -> int:
@@ -396,5 +414,5 @@ def _parts(holder: Json, skip: str = "") -> list[Any]:
     return [
         part
         for key, part in reversed([*holder.items()])
-        if key not in _NO_REPLIES and key != skip and isinstance(part, (dict, list))
+        if isinstance(part, (dict, list)) and key not in _NO_REPLIES and key != skip
     ]

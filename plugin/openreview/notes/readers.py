@@ -1,9 +1,9 @@
 """Reads many notes into records, from a file or from a live venue."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -95,13 +95,6 @@ PARTIAL_KEY = "partial"
 """Added to a pulled submission: whether the pull held only one area chair's submissions."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Found:
-    note: Note
-    source: str
-    place: str
-
-
 class OpenReviewNotes(FormatReader):
     """Reads OpenReview's notes from JSON files.
 
@@ -110,8 +103,8 @@ class OpenReviewNotes(FormatReader):
 
     def __init__(self, batch: ImportBatch) -> None:
         super().__init__(batch)
-        self._waiting: dict[bool, list[_Found]] = {False: [], True: []}
-        """By whether they are of the state before the rebuttal."""
+        self._waiting: dict[bool, deque[tuple[Note, str, str]]] = {False: deque(), True: deque()}
+        """Each note with its file and place, by whether it is of the state before the rebuttal."""
         self._commitments: dict[str, str] = {}
         self._originals: set[str] = set()
         self._numbers: dict[str, str] = {}
@@ -121,83 +114,70 @@ class OpenReviewNotes(FormatReader):
 
     def add_json(self, first: Any, items: Items, source: Source, earlier: bool) -> bool:
         """Look for notes in the whole file. That uses up `items`, so no reader can follow."""
-        own = self._new_batch()
-        has_notes, is_empty = False, True
+        problems: list[Problem] = []
+        has_notes = False
         for place, item in items:
             for raw in flatten(item):
-                is_empty = False
-                if note := parse_note(own, raw, source.name, place):
+                if note := parse_note(raw, source.name, place, problems):
                     has_notes = True
-                    self._check_installation(note, source.name)
-                    if not earlier and isinstance(partial := note.extras.get(PARTIAL_KEY), bool):
-                        # A part that comes together with the whole venue adds nothing to it.
-                        self.batch.is_partial = partial and self.batch.is_partial is not False
-                    self._waiting[earlier].append(_Found(note, source.name, place))
+                    self._check_pull_marks(note, source.name, earlier)
+                    self._waiting[earlier].append((note, source.name, place))
                     if not self._numbers.get(note.forum):
                         self._numbers[note.forum] = paper_number(raw)
                     if isinstance(raw.get("original"), str) and raw["original"] != raw["id"]:
                         self._originals.add(raw["original"])
         if has_notes:
-            self.batch.problems += own.problems
-        return has_notes or is_empty
+            self.batch.problems += problems
+        return has_notes or not problems
 
-    def flush(self) -> None:
-        for earlier, waiting in self._waiting.items():
-            own = self._new_batch()
-            for note, found in self._in_context(waiting):
-                convert_note(own, note, found.source, found.place)
-                if "assignments" in note.extras and not earlier:
-                    self._note_assignments(note, own)
-            self._keep(own, earlier)
-            waiting.clear()
-
-    def _new_batch(self) -> ImportBatch:
-        batch = self.batch
-        return ImportBatch(config=batch.config, pseudonyms=batch.pseudonyms, as_of=batch.as_of)
-
-    def _check_installation(self, note: Note, source: str) -> None:
-        ours = self.batch.pseudonyms(INSTALLATION_KEY) if INSTALLATION_KEY in note.extras else None
-        if self.batch.is_import and note.extras.get(INSTALLATION_KEY) != ours:
+    def _check_pull_marks(self, note: Note, source: str, earlier: bool) -> None:
+        """Check that a pulled note has our pseudonyms, and record whether the pull was partial."""
+        batch, extras = self.batch, note.extras
+        is_checked = batch.is_import and INSTALLATION_KEY in extras
+        if is_checked and extras[INSTALLATION_KEY] != batch.pseudonyms(INSTALLATION_KEY):
             cause = "it was pulled under another secret key, so no conflict would be recognised"
             raise InputError(source, cause, "Run `chairside pull` with this installation.")
+        if not earlier and isinstance(is_partial := extras.get(PARTIAL_KEY), bool):
+            # A part that comes together with the whole venue adds nothing to it.
+            batch.is_partial = is_partial and batch.is_partial is not False
 
-    def _in_context(self, waiting: list[_Found]) -> Iterator[tuple[Note, _Found]]:
-        """Give each note its venue's role names, and move ARR's notes to their commitments."""
+    def flush(self) -> None:
+        """Convert the waiting notes. Of the state before the rebuttal, only reviews are kept."""
+        batch, start = self.batch, len(self.batch.records)
+        for note, source, place in self._take_waiting(earlier=False):
+            convert_note(batch, note, source, place)
+            if "assignments" in note.extras and note.id in batch.fully_assigned:
+                at = note.modified or batch.at
+                self._assigned_at[note.id] = max(at, self._assigned_at.get(note.id, at))
+        self._assignments.update(r for r in batch.records[start:] if isinstance(r, Assignment))
+
+        before = ImportBatch(config=batch.config, pseudonyms=batch.pseudonyms, as_of=batch.as_of)
+        for note, source, place in self._take_waiting(earlier=True):
+            convert_note(before, note, source, place)
+        batch.problems += before.problems
+        batch.raw_reviews += (
+            replace(raw, review=replace(raw.review, before_rebuttal=True))
+            for raw in before.raw_reviews
+            if not raw.review.deleted
+        )
+
+    def _take_waiting(self, earlier: bool) -> Iterator[tuple[Note, str, str]]:
+        """Yield the notes with their venue's role names, and ARR's moved to their commitments."""
+        waiting = self._waiting[earlier]
         by_venue: dict[str, list[Note]] = defaultdict(list)
-        for found in waiting:
-            by_venue[found.note.venue].append(found.note)
-        roles = {venue: infer_role_names(notes) for venue, notes in by_venue.items()}
-        self._commitments |= commitments_by_forum(found.note for found in waiting)
-        for found in waiting:
-            note = found.note
+        for note, _, _ in waiting:
+            by_venue[note.venue].append(note)
+        roles = {venue: infer_role_names(by_venue.pop(venue)) for venue in list(by_venue)}
+        self._commitments |= commitments_by_forum(note for note, _, _ in waiting)
+        # Each note is let go as soon as it is converted, which saves memory.
+        while waiting:
+            note, source, place = waiting.popleft()
             if note.roles is UNKNOWN_ROLES:
-                note = replace(note, roles=roles[note.venue])
+                note.roles = roles[note.venue]
             if note.forum not in self._commitments:
-                yield note, found
+                yield note, source, place
             elif is_handed_over(note):
-                yield moved_to(self._commitments[note.forum], note), found
-
-    def _note_assignments(self, note: Note, own: ImportBatch) -> None:
-        if note.id in own.fully_assigned:
-            at = note.modified or own.at
-            self._assigned_at[note.id] = max(at, self._assigned_at.get(note.id, at))
-
-    def _keep(self, own: ImportBatch, earlier: bool) -> None:
-        """Add `own` to the batch. Of the state before the rebuttal, only the reviews are kept."""
-        self.batch.problems += own.problems
-        if earlier:
-            self.batch.raw_reviews += (
-                replace(raw_review, review=replace(raw_review.review, before_rebuttal=True))
-                for raw_review in own.raw_reviews
-                if not raw_review.review.deleted
-            )
-        else:
-            self.batch.raw_reviews += own.raw_reviews
-            self.batch.records += own.records
-            self.batch.names += own.names
-            self.batch.left_out += own.left_out
-            self.batch.fully_assigned |= own.fully_assigned
-            self._assignments.update(one for one in own.records if isinstance(one, Assignment))
+                yield moved_to(self._commitments[note.forum], note), source, place
 
     def finish(self) -> None:
         join_recommendations(self.batch)
