@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -29,34 +29,35 @@ from .visit import Context
 Row = dict[str, object]
 
 _DIGITS = 6
+_CELL_PADDING = 16
 _WITHHELD = "Withheld"
 _NEGATIVE = re.compile(r"−[0-9]+(\.[0-9]+)?")
 _NEGATIVE_RANGE = re.compile(r"−[0-9.]+ to −?[0-9.]+")
 
 
-def rounded(number: float | None) -> float | None:
+def _rounded(number: float | None) -> float | None:
     return None if number is None else round(number, _DIGITS) + 0.0
 
 
-def effect(cell: Cell) -> dict[str, float | None] | None:
+def _effect(cell: Cell) -> dict[str, float | None] | None:
     """Return an estimate with its interval for JSON, or None if the cell holds none."""
     if (estimate := as_estimate(cell)) is None:
         return None
     numbers = {"estimate": estimate.value, "low": estimate.low, "high": estimate.high}
-    return {name: rounded(number) for name, number in numbers.items()}
+    return {name: _rounded(number) for name, number in numbers.items()}
 
 
-def plain(cell: Cell) -> object:
+def _json_value(cell: Cell) -> object:
     """Return a cell as a value that JSON can hold."""
     if isinstance(cell, int | str):
         return cell
-    estimate, numbers = as_estimate(cell), effect(cell)
+    estimate, numbers = as_estimate(cell), _effect(cell)
     if estimate and numbers and estimate.p is not None:
         return numbers | {"p_corrected": float(f"{estimate.p:.3g}")}
     return numbers
 
 
-def flat(table: StudyTable) -> tuple[list[str], list[Row]]:
+def _flattened(table: StudyTable) -> tuple[list[str], list[Row]]:
     """Return columns and rows in which an interval's ends and a p-value have columns of their own.
 
     A withheld cell is empty, as an unknown one is, and a last column names it.
@@ -74,17 +75,19 @@ def flat(table: StudyTable) -> tuple[list[str], list[Row]]:
 
 
 def table_as_csv(table: StudyTable | SubmissionList) -> str:
+    """Write a table or a list as CSV, with numbers that a spreadsheet reads as numbers."""
     if isinstance(table, SubmissionList):
         return as_csv(table.columns, (dict(zip(table.columns, r, strict=True)) for r in table.rows))
-    columns, rows = flat(table)
+    columns, rows = _flattened(table)
     typed = ({name: _as_typed(value) for name, value in row.items()} for row in rows)
     return as_csv(columns, typed, headings=list(map(_as_typed, columns)))
 
 
 def _fields(columns: list[str], row: list[Cell]) -> Iterator[tuple[str, object]]:
+    """Yield the heading and value of each field that one row has in a CSV file."""
     cells = list(zip(columns, row, strict=True))
     for name, cell in cells:
-        value = plain(cell)
+        value = _json_value(cell)
         for part, number in (value if isinstance(value, dict) else {"estimate": value}).items():
             if number is not None:
                 yield (name if part == "estimate" else f"{name} ({part})"), number
@@ -103,25 +106,13 @@ def _as_typed(value: object) -> object:
     return f"from {text}" if _NEGATIVE_RANGE.fullmatch(value) else text
 
 
-_PADDING = 16
-
-
-@dataclass(frozen=True, slots=True)
-class _StudySection:
-    study: Study
-    result: StudyResult
-    sentences: list[str]
-    tables: list[tuple[StudyTable, list[str]]]
-    """Each without its empty columns, and their names."""
-
-
 def render_analysis(analysis: Analysis) -> str:
     """Render the page as one file that holds its own styles."""
     return render("studies/analysis.html", live=False, **analysis_context(analysis))
 
 
 def analysis_context(analysis: Analysis) -> Context:
-    sections = [_section(s, s.result) for s in analysis.studies if s.result]
+    """Return what the page's template needs. `lacking` groups the studies left out by reason."""
     lacking: dict[str, list[Study]] = {}
     for study in analysis.studies:
         if study.result is None:
@@ -133,12 +124,14 @@ def analysis_context(analysis: Analysis) -> Context:
         "is_aside": lambda cell: isinstance(cell, str | Withheld | None),
         "analysis": analysis,
         "findings": report_findings(analysis),
-        "sections": sections,
+        "studies": [study for study in analysis.studies if study.result],
+        "sentences": sentences,
+        "shown_tables": _shown_tables,
         "lacking": lacking,
         "draw": draw,
         "in_table": in_table,
         "in_sentence": in_sentence,
-        "is_clear": _is_clear,
+        "is_clear": lambda cell: isinstance(cell, Estimate) and cell.is_clear,
     }
 
 
@@ -147,25 +140,17 @@ def file_name(study: Study, table: StudyTable | SubmissionList, kind: str) -> st
     return f"{'tables' if kind == 'csv' else 'charts'}/{table.name}{study.suffix}.{kind}"
 
 
-def _section(study: Study, result: StudyResult) -> _StudySection:
-    tables = map(_trimmed, filter(_says_anything, result.tables))
-    return _StudySection(study, result, sentences(result), list(tables))
-
-
-def _says_anything(table: StudyTable) -> bool:
-    """Tell whether the table has any number, or says that one is withheld."""
-    return any(not isinstance(cell, str | None) for row in table.rows for cell in row)
-
-
-def _trimmed(table: StudyTable) -> tuple[StudyTable, list[str]]:
-    places = range(len(table.columns))
-    kept = [place for place in places if any(row[place] is not None for row in table.rows)]
-    trimmed = replace(
-        table,
-        columns=[table.columns[place] for place in kept],
-        rows=[[row[place] for place in kept] for row in table.rows],
-    )
-    return trimmed, [table.columns[place] for place in places if place not in kept]
+def _shown_tables(result: StudyResult) -> Iterator[tuple[StudyTable, list[str]]]:
+    """Yield each table that has a figure without its empty columns, and the names of those."""
+    for table in result.tables:
+        if all(isinstance(cell, str | None) for row in table.rows for cell in row):
+            continue
+        places = range(len(table.columns))
+        kept = [place for place in places if any(row[place] is not None for row in table.rows)]
+        columns = [table.columns[place] for place in kept]
+        rows = [[row[place] for place in kept] for row in table.rows]
+        empty = [table.columns[place] for place in places if place not in kept]
+        yield replace(table, columns=columns, rows=rows), empty
 
 
 def _is_broad(table: StudyTable) -> bool:
@@ -174,12 +159,8 @@ def _is_broad(table: StudyTable) -> bool:
     for name, *cells in zip(table.columns, *table.rows, strict=True):
         words = (w for cell in (name, *cells) for w in in_table(cell)[0].split())
         intervals = (in_table(cell)[1] for cell in cells)
-        width += max(map(text_width, (*words, *intervals))) + _PADDING
+        width += max(map(text_width, (*words, *intervals))) + _CELL_PADDING
     return width > PHONE_WIDTH
-
-
-def _is_clear(cell: Cell) -> bool:
-    return isinstance(cell, Estimate) and cell.is_clear
 
 
 def write_files(analysis: Analysis, folder: Path) -> None:
@@ -224,16 +205,16 @@ def as_json(analysis: Analysis) -> str:
         "venue": analysis.venue,
         "audience": analysis.audience,
         "exact": True,
-        "submissions": plain(analysis.submissions),
-        "reviews": plain(analysis.reviews),
+        "submissions": _json_value(analysis.submissions),
+        "reviews": _json_value(analysis.reviews),
         "notes": analysis.notes,
-        **_contract(analysis),
+        **_documented_keys(analysis),
         "studies": {study.key + study.suffix: _study(study) for study in analysis.studies},
     }
     return json.dumps(document, indent=1, allow_nan=False) + "\n"
 
 
-def _contract(analysis: Analysis) -> dict[str, object]:
+def _documented_keys(analysis: Analysis) -> dict[str, object]:
     """Return the keys that scripts rely on, which are there even if their study couldn't run."""
     figures = {study.key: study.result.figures for study in analysis.studies if study.result}
     changes = figures.get("score_changes", {"unknown": analysis.reviews})
@@ -241,14 +222,15 @@ def _contract(analysis: Analysis) -> dict[str, object]:
     shuffled = as_estimate(conformity.get("toward_share_shuffled"))
     return {
         "score_changes": {
-            key: plain(changes.get(key, 0)) for key in ("increase", "decrease", "keep", "unknown")
+            key: _json_value(changes.get(key, 0))
+            for key in ("increase", "decrease", "keep", "unknown")
         },
         "conformity": {
-            "toward": plain(conformity.get("toward", 0)),
-            "away": plain(conformity.get("away", 0)),
-            "toward_share_shuffled": rounded(shuffled.value) if shuffled else None,
-            "peer_effect": effect(conformity.get("peer_effect")),
-            "causal_effect": effect(figures.get("influence", {}).get("causal_effect")),
+            "toward": _json_value(conformity.get("toward", 0)),
+            "away": _json_value(conformity.get("away", 0)),
+            "toward_share_shuffled": _rounded(shuffled.value) if shuffled else None,
+            "peer_effect": _effect(conformity.get("peer_effect")),
+            "causal_effect": _effect(figures.get("influence", {}).get("causal_effect")),
         },
         "groups": _groups(analysis),
     }
@@ -259,7 +241,7 @@ def _groups(analysis: Analysis) -> dict[str, dict[str, Row]]:
 
     def figures(cells: list[Cell]) -> Row:
         named = zip(GROUP_FIGURES, cells, strict=True)
-        return {name: cell if isinstance(cell, int) else effect(cell) for name, cell in named}
+        return {name: cell if isinstance(cell, int) else _effect(cell) for name, cell in named}
 
     tables = (table for study in analysis.studies if study.result for table in study.result.tables)
     return {t.by: {str(row[0]): figures(row[1:]) for row in t.rows} for t in tables if t.by}
@@ -270,10 +252,10 @@ def _study(study: Study) -> dict[str, object]:
     if (result := study.result) is None:
         return dict(heading)
     return heading | {
-        "sample": {name: plain(cell) for name, cell in result.sample.items()},
+        "sample": {name: _json_value(cell) for name, cell in result.sample.items()},
         "findings": sentences(result),
-        "figures": {name: plain(cell) for name, cell in result.figures.items()},
-        "tables": {table.name: flat(table)[1] for table in result.tables},
+        "figures": {name: _json_value(cell) for name, cell in result.figures.items()},
+        "tables": {table.name: _flattened(table)[1] for table in result.tables},
         "limits": result.limits,
         "withheld": [name for name, cell in result.figures.items() if cell == Withheld()],
     }

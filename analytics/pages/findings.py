@@ -81,10 +81,12 @@ def sentences(result: StudyResult) -> list[str]:
 
 
 def _cells(finding: StudyFinding, figures: Mapping[str, Cell]) -> list[Cell]:
+    """Return the figures that the finding's text names."""
     return [figures[name] for _, name, _, _ in Formatter().parse(finding.text) if name]
 
 
 def _sentence(finding: StudyFinding, figures: Mapping[str, Cell]) -> str:
+    """Fill in a finding's figures, and put the verdict of its test in front."""
     too_few, cells = f"Too few to tell {finding.topic}", _cells(finding, figures)
     if None in cells:
         return f"{too_few}."
@@ -93,7 +95,7 @@ def _sentence(finding: StudyFinding, figures: Mapping[str, Cell]) -> str:
         return (
             f"Withheld, since it would reveal a group of fewer than {MIN_SUPPORT}: {finding.topic}."
         )
-    text, verdicts = _Figures().vformat(finding.text, (), figures), finding.verdicts
+    text, verdicts = _FigureFormatter().vformat(finding.text, (), figures), finding.verdicts
     if verdicts is None or (test := as_estimate(figures[verdicts.test])) is None:
         return text[0].upper() + text[1:]
     if test.is_clear:
@@ -101,7 +103,7 @@ def _sentence(finding: StudyFinding, figures: Mapping[str, Cell]) -> str:
     return f"{too_few if test.support < verdicts.fewest_cases else verdicts.unclear}: {text}"
 
 
-class _Figures(Formatter):
+class _FigureFormatter(Formatter):
     """Formats the cells in a finding. `{name:points}` is a difference between two shares."""
 
     def format_field(self, value: Cell, format_spec: str) -> str:

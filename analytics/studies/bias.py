@@ -13,12 +13,7 @@ from statsmodels.regression.linear_model import WLS
 from statsmodels.stats.multitest import multipletests
 
 from ...core.venue import Paper
-from ..decisions.chair_differences import (
-    ChairDifferences,
-    ChairedOutcome,
-    compare_chairs,
-    rating_levels,
-)
+from ..decisions.chair_differences import ChairedOutcome, compare_chairs, rating_levels
 from ..progress.tasks import named_chairs
 from .estimation import Coefficient, count, mean, regress
 from .frames import CycleFrames
@@ -26,17 +21,13 @@ from .results import (
     GROUP_FIGURES,
     LEVEL,
     MIN_SUPPORT,
+    CaseCount,
     Cell,
     Chart,
-    Count,
     Estimate,
     MissingDataError,
     Share,
-    StudyFinding,
     StudyResult,
-    StudyTable,
-    SubmissionList,
-    TestWording,
 )
 
 _MOST_GROUPS = 40
@@ -50,42 +41,37 @@ _MEASURES = {
     "rating_gap": ("Ratings", "was rated {} favourably"),
     "rise_gap": ("Rise from the same first ratings", "gained {} in the rebuttal"),
 }
-_NOTE = (
-    "Each gap is to all other submissions: in the rise, at the same first ratings, and in "
-    "acceptance, at the same final mean. Their intervals allow for the number of comparisons."
-)
-_LIMITS = (
-    "Discrimination, or that there is none. Equal ratings don't make equal papers: chairs also "
-    "read the reviews, and a group may differ in topic or track. A bias in the ratings themselves "
-    "can't be told from a difference in quality, and then doesn't show in the other two gaps."
-)
 
 
 def study_tracks(cycle: CycleFrames) -> StudyResult:
+    """Compare the tracks, and the primary subject areas."""
     submissions = [paper.submission for paper in cycle.venue.papers]
     columns = {
         "track": {one.id: one.track for one in submissions},
         "subject_area": {one.id: one.subject_areas[0] for one in submissions if one.subject_areas},
     }
     lack = "It needs two or more tracks or subject areas, one with ten rated submissions."
-    return _study(cycle, columns, "tracks", "track or subject area", lack)
+    return _compare_groups(cycle, columns, "tracks", "track or subject area", lack)
 
 
 def study_groups(cycle: CycleFrames) -> StudyResult:
+    """Compare the groups that a chair has supplied."""
     lack = (
         "It needs a table of groups, such as first-time authors or regions, that gives some group "
         "ten rated submissions."
     )
-    return _study(cycle, cycle.groups, "groups", "group", lack)
+    return _compare_groups(cycle, cycle.groups, "groups", "group", lack)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class _Group:
+    """The papers that have one value in a column."""
+
     column: str
     name: str
     papers: pd.DataFrame
     is_mirror: bool
-    """It is all that is left beside one other group, so its gaps repeat that group's."""
+    """Whether it is the rest beside one other group, so that its gaps repeat that group's."""
 
     @property
     def full_name(self) -> str:
@@ -95,7 +81,7 @@ class _Group:
 _Gaps = dict[_Group, dict[str, Estimate]]
 
 
-def _study(
+def _compare_groups(
     cycle: CycleFrames, columns: Mapping[str, Mapping[str, str]], key: str, noun: str, lack: str
 ) -> StudyResult:
     papers = cycle.papers
@@ -107,28 +93,42 @@ def _study(
     if not groups:
         raise MissingDataError(lack)
     gaps = _corrected({group: _gaps(group, papers, cycle.reviews) for group in groups})
-    figures: dict[str, Cell] = {}
-    findings, tables = [], []
-    for measure, (title, verb) in _MEASURES.items():
-        ranked = _clearest_first(gaps, measure, with_column=key == "groups")
-        figures[f"{measure}_group"], figures[measure] = ranked[0] if ranked else (None, None)
-        findings.append(_finding(measure, noun, verb, bool(ranked) and ranked[0][1].is_clear))
-        tables.append(_chart(f"{key}_{measure}", title, ranked[:_MOST_CHARTED]))
-    for number, column in enumerate(dict.fromkeys(group.column for group in groups), start=1):
-        rows = [_row(cycle, group, gaps[group]) for group in groups if group.column == column]
-        name, title = f"{key}_{number}".removesuffix("_1"), f"By {column.replace('_', ' ')}"
-        headings = ["Group", *GROUP_FIGURES.values()]
-        tables.append(
-            StudyTable(name, title, headings, rows, note=_NOTE, labels="names", by=column)
-        )
-    return StudyResult(
+    result = StudyResult(
         sample={"submissions": count(papers)},
-        figures=figures,
-        findings=findings,
-        tables=tables,
-        limits=_LIMITS,
+        figures={},
+        limits="Discrimination, or that there is none. Equal ratings don't make equal papers: "
+        "chairs also read the reviews, and a group may differ in topic or track. A bias in the "
+        "ratings themselves can't be told from a difference in quality, and then doesn't show in "
+        "the other two gaps.",
         is_corrected=True,
     )
+    for measure, (title, verb) in _MEASURES.items():
+        ranked = _clearest_first(gaps, measure, with_column=key == "groups")
+        name, gap = ranked[0] if ranked else (None, None)
+        result.figures.update({f"{measure}_group": name, measure: gap})
+        _add_clearest_gap(result, measure, noun, verb, is_clear=bool(gap and gap.is_clear))
+        result.add_table(
+            f"{key}_{measure}",
+            f"{title}: the clearest gaps",
+            ["Group", "Gap"],
+            ranked[:_MOST_CHARTED],
+            Chart("dots", "Gap to all other submissions", reference=0),
+            chart_only=True,
+            labels="names",
+        )
+    for number, column in enumerate(dict.fromkeys(group.column for group in groups), start=1):
+        result.add_table(
+            f"{key}_{number}".removesuffix("_1"),
+            f"By {column.replace('_', ' ')}",
+            ["Group", *GROUP_FIGURES.values()],
+            [_row(cycle, group, gaps[group]) for group in groups if group.column == column],
+            note="Each gap is to all other submissions: in the rise, at the same first ratings, "
+            "and in acceptance, at the same final mean. Their intervals allow for the number of "
+            "comparisons.",
+            labels="names",
+            by=column,
+        )
+    return result
 
 
 def _groups_in(papers: pd.DataFrame, column: str, given: Mapping[str, str]) -> list[_Group]:
@@ -233,58 +233,56 @@ def _clearest_first(gaps: _Gaps, measure: str, *, with_column: bool) -> list[tup
     return [(g.full_name if with_column else g.name, gaps[g][measure]) for g in groups]
 
 
-def _chart(name: str, title: str, gaps: list[tuple[str, Estimate]]) -> StudyTable:
-    chart = Chart("dots", "Gap to all other submissions", ("Gap",), reference=0)
-    rows: list[list[Cell]] = [list(pair) for pair in gaps]
-    title = f"{title}: the clearest gaps"
-    return StudyTable(name, title, ["Group", "Gap"], rows, chart, chart_only=True, labels="names")
-
-
-def _finding(measure: str, noun: str, verb: str, is_clear: bool) -> StudyFinding:
+def _add_clearest_gap(
+    result: StudyResult, measure: str, noun: str, verb: str, *, is_clear: bool
+) -> None:
     is_acceptance = measure == "acceptance_gap"
     gap = "{acceptance_gap:points}" if is_acceptance else f"{{{measure}}} rating points"
     case = f"“{{{measure}_group}}”"
-    return StudyFinding(
+    result.add_test(
         f"whether any {noun} {verb.format('more or less')}",
         f"the clearest case is {case}, with a gap of {gap}."
         if is_clear
         else f"even the gap of {case}, at {gap}, may be chance.",
-        TestWording(
-            measure,
-            above=f"At least one {noun} {verb.format('more')}",
-            below=f"At least one {noun} {verb.format('less')}",
-            unclear=f"There is no clear sign that any {noun} {verb.format('more or less')}",
-            fewest_cases=0,
-        ),
+        test=measure,
+        above=f"At least one {noun} {verb.format('more')}",
+        below=f"At least one {noun} {verb.format('less')}",
+        unclear=f"There is no clear sign that any {noun} {verb.format('more or less')}",
+        fewest_cases=0,
         headline=is_acceptance or is_clear,
     )
 
 
 def study_area_chairs(cycle: CycleFrames) -> StudyResult:
+    """Test whether area chairs, and their seniors, decide differently at the same ratings."""
     decided = {p.id: outcome for p in cycle.venue.papers if (outcome := _outcome(p))}
     if not (roles := compare_chairs(list(decided.values()))):
         raise MissingDataError(
             "It needs three or more area chairs, with thirty decisions or recommendations in all."
         )
-    figures: dict[str, Cell] = {}
-    findings = []
-    rows: list[list[Cell]] = []
+    result = StudyResult(
+        sample={"submissions": CaseCount.of(decided)},
+        figures={},
+        limits="That a chair decided wrongly. Their area may have its own standards or kinder "
+        "reviewers, a decision may be the program chairs' own, and a senior's gap includes their "
+        "area chairs'. A dozen submissions seldom suffice to tell anything of one person.",
+    )
+    rows = []
     for found in roles:
         key, who = found.role.lower().replace(" ", "_"), found.role.lower()
-        figures[key] = Estimate(found.spread, found.chairs, found.low, found.high, percent=True)
+        spread = Estimate(found.spread, found.chairs, found.low, found.high, percent=True)
         raw = Estimate(found.raw_spread, found.chairs, percent=True)
-        rows.append(
-            [found.role, Count.of((key, n) for n in range(found.chairs)), raw, figures[key]]
-        )
+        result.figures[key] = spread
+        rows.append((found.role, CaseCount.of((key, n) for n in range(found.chairs)), raw, spread))
         subject = found.role if found.differ else f"There is no clear sign that {who}"
-        text = (
+        result.add_finding(
+            f"whether {who} decide differently",
             f"{subject} decide differently at the same ratings: beyond chance, their typical gap "
-            f"in the share accepted is {{{key}:points}}."
+            f"in the share accepted is {{{key}:points}}.",
+            headline=found.differ or found is roles[0],
         )
-        is_headline = found.differ or found is roles[0]
-        findings.append(StudyFinding(f"whether {who} decide differently", text, None, is_headline))
     spreads = ("As it looks", "With chance taken out")
-    table = StudyTable(
+    result.add_table(
         "area_chairs",
         "How far chairs differ at the same ratings",
         ["Role", "People", *spreads],
@@ -293,16 +291,17 @@ def study_area_chairs(cycle: CycleFrames) -> StudyResult:
         note="A chair's gap is to the other chairs of the track. The typical gap is their standard "
         "deviation. A submission without a decision counts as it was recommended.",
     )
-    return StudyResult(
-        sample={"submissions": Count.of(decided)},
-        figures=figures,
-        findings=findings,
-        tables=[table],
-        listings=[_list_unusual(roles)],
-        limits="That a chair decided wrongly. Their area may have its own standards or kinder "
-        "reviewers, a decision may be the program chairs' own, and a senior's gap includes their "
-        "area chairs'. A dozen submissions seldom suffice to tell anything of one person.",
+    result.add_listing(
+        "unusual_chairs",
+        "Chairs whose gap is beyond chance",
+        ["name", "role", "submissions", "accepted", "others_would_accept", "shrunken_gap"],
+        [
+            (c.chair.name, found.role[:-1], c.submissions, c.accepted, c.expected, c.shrunken_gap)
+            for found in roles
+            for c in found.unusual
+        ],
     )
+    return result
 
 
 def _outcome(paper: Paper) -> ChairedOutcome | None:
@@ -312,20 +311,3 @@ def _outcome(paper: Paper) -> ChairedOutcome | None:
         return None
     submission = paper.submission
     return ChairedOutcome(submission.track, paper.mean_rating, accepted, *named_chairs(submission))
-
-
-def _list_unusual(roles: list[ChairDifferences]) -> SubmissionList:
-    rows: list[list[str | float | None]] = [
-        [
-            one.chair.name,
-            found.role[:-1],
-            one.submissions,
-            one.accepted,
-            one.expected,
-            one.shrunken_gap,
-        ]
-        for found in roles
-        for one in found.unusual
-    ]
-    columns = ["name", "role", "submissions", "accepted", "others_would_accept", "shrunken_gap"]
-    return SubmissionList("unusual_chairs", "Chairs whose gap is beyond chance", columns, rows)

@@ -4,7 +4,7 @@ A count of 1 to 9 is withheld, and so is any figure that rests on so few cases. 
 do, since a total less its other parts gives the count back. So each count remembers its cases, and
 figures are released one by one, headlines first, unless one would give a small count back by
 adding and subtracting. No study has to declare which of its counts add up to which. A few
-withdrawals or gaps in the data (`LeftOut`) reveal no outcome, and take no other figure with them.
+withdrawals or gaps in the data reveal no outcome, so nothing else is withheld to protect them.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,10 +17,10 @@ from ...core.predictions import Floats
 from .results import (
     MIN_SUPPORT,
     Analysis,
+    CaseCount,
     Cell,
-    Count,
     Estimate,
-    LeftOut,
+    LeftOutCount,
     Share,
     Study,
     StudyTable,
@@ -79,7 +79,7 @@ def year_for_public(year: Year) -> Year:
 
 
 def _without_names(study: Study) -> Study:
-    """Drop what names or quotes anybody, and what is so narrow that even a zero would."""
+    """Drop the lists and quotations, and withhold a study of so few that even a zero would tell."""
     if (result := study.result) is None:
         return study
     if result.quotes:
@@ -129,8 +129,8 @@ def _counts_in(cell: Cell) -> tuple[int, ...]:
     match cell:
         case int():
             return (cell,)
-        case Share(Count() as hits, Count() as total):
-            return hits, Count(np.setdiff1d(total.cases, hits.cases))
+        case Share(CaseCount() as hits, CaseCount() as total):
+            return hits, CaseCount(np.setdiff1d(total.cases, hits.cases))
         case Share(hits, total):
             return hits, total
         case Estimate():
@@ -145,17 +145,17 @@ def _released(cells: Iterable[Cell]) -> set[int]:
     doesn't know its cases can't be checked, and is never released.
     """
     places: dict[bytes, int] = {}
-    counts: list[Count] = []
+    counts: list[CaseCount] = []
     candidates: dict[int, list[int]] = {}
     small: list[int] = []
     for cell in {id(cell): cell for cell in cells}.values():
         revealed = _counts_in(cell)
-        known = [count for count in revealed if isinstance(count, Count)]
+        known = [count for count in revealed if isinstance(count, CaseCount)]
         keys = [np.sort(count.cases).tobytes() for count in known]
         for key, count in zip(keys, known, strict=True):
             if places.setdefault(key, len(counts)) == len(counts):
                 counts.append(count)
-            if _is_small(count) and not isinstance(count, LeftOut):
+            if _is_small(count) and not isinstance(count, LeftOutCount):
                 small.append(places[key])
         if len(known) == len(revealed) and not _is_small(cell):
             candidates[id(cell)] = [places[key] for key in keys]
@@ -168,8 +168,11 @@ def _released(cells: Iterable[Cell]) -> set[int]:
     return released
 
 
-def _shared_cases(counts: Sequence[Count]) -> Floats:
-    """Count the cases that each two counts share, which is their covariance to a reader."""
+def _shared_cases(counts: Sequence[CaseCount]) -> Floats:
+    """Count the cases that each two counts share.
+
+    This is the covariance of the counts for a reader who is equally unsure of every case.
+    """
     cases = np.concatenate([np.empty(0, np.int64), *(count.cases for count in counts)])
     rows = np.repeat(np.arange(len(counts)), [len(count.cases) for count in counts])
     distinct, columns = np.unique(cases, return_inverse=True)

@@ -15,15 +15,17 @@ from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.sandwich_covariance import cov_cluster, cov_cluster_2groups
 
 from ...core.predictions import Floats
-from .results import LEVEL, MIN_SUPPORT, Cell, Count, Estimate, Share
+from .results import LEVEL, MIN_SUPPORT, CaseCount, Cell, Estimate, MissingDataError, Share
 
-_NOTHING = 1e-9
+_TOLERANCE = 1e-9
 
 Statistic = Callable[[pd.DataFrame], "pd.Series[float]"]
 
 
 @dataclass(frozen=True, slots=True)
 class Coefficient:
+    """A regression's coefficient, with its standard error and degrees of freedom."""
+
     value: float
     error: float
     freedom: float
@@ -39,43 +41,51 @@ class Coefficient:
         return Estimate(self.value, self.support, low, high, self.p if tested else None, percent)
 
 
-def count(frame: pd.DataFrame, where: "pd.Series[bool] | None" = None) -> Count:
-    """Count the frame's rows, or those `where` something holds, by their column `case`."""
-    return Count((frame["case"] if where is None else frame["case"][where]).to_numpy())
+def require(frame: pd.DataFrame, need: str) -> pd.DataFrame:
+    """Return the frame. If it is empty, end the study with `need` as the reason."""
+    if frame.empty:
+        raise MissingDataError(need)
+    return frame
 
 
-def count_submissions(reviews: pd.DataFrame) -> Count:
-    return Count.of(reviews["submission_id"].unique())
+def count(frame: pd.DataFrame, where: "pd.Series[bool] | None" = None) -> CaseCount:
+    """Count the frame's rows, or those `where` a condition holds. It may cover more rows."""
+    return CaseCount((frame["case"] if where is None else frame["case"][where]).to_numpy())
+
+
+def count_submissions(reviews: pd.DataFrame) -> CaseCount:
+    return CaseCount.of(reviews["submission_id"].unique())
 
 
 def sample(reviews: pd.DataFrame) -> dict[str, Cell]:
     return {"reviews": count(reviews), "submissions": count_submissions(reviews)}
 
 
-def share(frame: pd.DataFrame, column: str) -> Share | None:
-    """Return the share of rows in which `column` is true or 1."""
-    known = frame[["paper", "case", column]].dropna().astype({column: float})
+def share(frame: pd.DataFrame, where: "str | pd.Series[bool]") -> Share | None:
+    """Return the share of the frame's rows `where` a condition holds, or a column is true or 1."""
+    is_hit = frame[where] if isinstance(where, str) else where
+    known = frame[["paper", "case"]].assign(hit=is_hit.reindex(frame.index).astype(float)).dropna()
     if known["paper"].nunique() < MIN_SUPPORT:
         return None
-    hits, total = count(known, known[column] == 1), count(known)
-    gaps = known[column] - hits / total
+    hits, total = count(known, known["hit"] == 1), count(known)
+    gaps = known["hit"] - hits / total
     clustered = (gaps.groupby(known["paper"]).sum() ** 2).sum()
-    return Share(hits, total, max(float(clustered / max((gaps**2).sum(), _NOTHING)), 1.0))
+    return Share(hits, total, max(float(clustered / max((gaps**2).sum(), _TOLERANCE)), 1.0))
 
 
 def mean(frame: pd.DataFrame, column: str) -> Estimate | None:
     terms = frame[["paper"]].assign(total=frame[column], n=1)
     found = jackknife(terms, lambda sums: sums["total"] / sums["n"])
-    found = resting_on(found, unusual(frame[column].dropna()))
+    found = resting_on(found, count_uncommon(frame[column].dropna()))
     return revealing(found, count(frame, frame[column].notna()))
 
 
 def resting_on(estimate: Estimate | None, cases: int) -> Estimate | None:
-    """Note that the estimate describes a group of so few `cases`, to keep a small one private."""
+    """Lower the estimate's support to `cases`, so that it is withheld if those are too few."""
     return estimate and replace(estimate, support=min(estimate.support, cases))
 
 
-def revealing(estimate: Estimate | None, *counts: Count) -> Estimate | None:
+def revealing(estimate: Estimate | None, *counts: CaseCount) -> Estimate | None:
     """Note that `counts` can be worked out from the estimate, so that it is withheld with them."""
     return estimate and replace(estimate, reveals=(*estimate.reveals, *counts))
 
@@ -87,7 +97,7 @@ def correlation(frame: pd.DataFrame, first: str, second: str) -> Estimate | None
 
     def pearson(s: pd.DataFrame) -> "pd.Series[float]":
         spreads = (s["xx"] - s["x"] ** 2 / s["n"]) * (s["yy"] - s["y"] ** 2 / s["n"])
-        return (s["xy"] - s["x"] * s["y"] / s["n"]) / spreads.where(spreads > _NOTHING) ** 0.5
+        return (s["xy"] - s["x"] * s["y"] / s["n"]) / spreads.where(spreads > _TOLERANCE) ** 0.5
 
     return jackknife(terms, pearson, bounds=(-1, 1))
 
@@ -101,7 +111,7 @@ def jackknife(
 ) -> Estimate | None:
     """Compute a statistic of the column sums, with an interval from leaving each paper out.
 
-    The statistic gets a frame with one row of sums for each case, and answers for all at once.
+    `statistic` is given many rows of sums at once, and returns a value for each.
     """
     by_paper = terms.dropna().groupby("paper").sum().astype(float)
     papers = len(by_paper)
@@ -125,12 +135,11 @@ def slope(
     *,
     adjust: Sequence[str] = (),
     within: Sequence[str] = (),
-    tested: bool = True,
     percent: bool = False,
 ) -> Estimate | None:
     """Estimate the coefficient of `predictor`. For a yes or no, it is a difference of means."""
     found = regress(frame, outcome, predictor, adjust=adjust, within=within)
-    return found.estimate(tested=tested, percent=percent) if found else None
+    return found.estimate(tested=True, percent=percent) if found else None
 
 
 def regress(
@@ -152,27 +161,27 @@ def regress(
     frame = frame.dropna(subset=[*main, *adjust, *within, *clusters])
     support = min(
         *(int(frame[cluster].nunique()) for cluster in clusters),
-        *(unusual(frame[column]) for column in main),
+        *(count_uncommon(frame[column]) for column in main),
     )
     if support < MIN_SUPPORT:
         return None
     residuals, controls = _partial_out(frame, main, adjust, within)
     y, x, z = residuals.T
     freedom = len(frame) - controls - 1
-    if freedom < MIN_SUPPORT or abs(z @ x) < _NOTHING or z @ z < _NOTHING:
+    if freedom < MIN_SUPPORT or abs(z @ x) < _TOLERANCE or z @ z < _TOLERANCE:
         return None
     value = float(z @ y / (z @ x))
     # The second stage has the first's fitted values as its design, but the real ones' residuals.
     fitted = z * (z @ x) / (z @ z)
     groups = [pd.factorize(frame[cluster])[0] for cluster in clusters]
     variance = _variance(y - value * (x - fitted), fitted, groups) * (len(frame) - 1) / freedom
-    if variance < _NOTHING**2:
+    if variance < _TOLERANCE**2:
         return None
     cluster_freedom = min(_effective_clusters(fitted, group) for group in groups)
     return Coefficient(value, variance**0.5, cluster_freedom, support)
 
 
-def unusual(values: "pd.Series[float]") -> int:
+def count_uncommon(values: "pd.Series[float]") -> int:
     """Count the values that differ from the commonest one.
 
     A thousand reviews of which three changed are three cases of a change, and not a thousand.

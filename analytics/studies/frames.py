@@ -1,4 +1,9 @@
-"""The studies' input: a review cycle as data frames, with a few numbers from the text models."""
+"""The studies' input: a review cycle as data frames, with a few numbers from the text models.
+
+In every frame, `score` and `before` are the final and the earlier rating. They are turned so that
+higher is more favourable, and stretched to the span of the venue's scale where a track has its own.
+NaN is unknown. `case` identifies a row's review or submission across studies; see `CaseCount`.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -19,12 +24,8 @@ from ...core.venue import Paper, Thread, Venue
 from ..phrasing import number
 from ..triage.audit_flags import AUDIT_REASONS, checks_of
 from ..triage.thresholds import FlagThresholds, word_count
-from .estimation import count
-from .results import MIN_SUPPORT, Cell, Count, Estimate, Groups, MissingDataError, StudyTable
-
-# `score` and `before` are ratings turned so that higher is more favourable, and stretched to the
-# span of the venue's scale where a track has its own. NaN is unknown. `case` identifies a row's
-# review or submission across studies; see `Count`.
+from .estimation import count, require
+from .results import MIN_SUPPORT, CaseCount, Estimate, Groups, StudyResult
 
 Bands: TypeAlias = "pd.Series[Any]"
 """Ordered categories, each named by its label."""
@@ -36,7 +37,6 @@ NO_RESPONSES = "It needs the authors' responses."
 # Beyond these, scores are too finely graded to serve as categories, or as a table's rows.
 _MAX_LEVELS = 30
 _MAX_BANDS = 11
-_NO_EARLIER_SCORES = "It needs the scores from before the rebuttal."
 _REVIEW_TYPES: dict[str, type] = {
     "paper": int,
     "case": np.int64,
@@ -79,7 +79,11 @@ class CycleFrames:
 
     @cached_property
     def reviews(self) -> pd.DataFrame:
-        """One row for each review, in order. The column `paper` indexes `venue.papers`."""
+        """One row for each review, in order. The column `paper` indexes `venue.papers`.
+
+        `peers` is the co-reviewers' earlier mean, and `gap` is that less the own earlier score.
+        `level` is the own earlier score as a category, for comparing reviews that began alike.
+        """
         scales = [part.scale for part in self.venue.by_scale()]
         rows = [
             self._row(thread, paper, position, scales.index(paper.scale))
@@ -120,7 +124,7 @@ class CycleFrames:
             before=("before", "mean"),
         )
         is_complete = rated["before"].count() == frame["reviews"]
-        cases = Count.of(frame["submission_id"]).cases
+        cases = CaseCount.of(frame["submission_id"]).cases
         return frame.assign(before=frame["before"].where(is_complete), case=cases).reset_index()
 
     @cached_property
@@ -134,25 +138,17 @@ class CycleFrames:
 
     def compared(self) -> pd.DataFrame:
         """Return the reviews whose change is known."""
-        known = self.reviews.dropna(subset="change")
-        if known.empty:
-            raise MissingDataError(_NO_EARLIER_SCORES)
-        return known
+        need = "It needs the scores from before the rebuttal."
+        return require(self.reviews.dropna(subset="change"), need)
 
     def with_peers(self) -> pd.DataFrame:
         """Return the reviews whose change is known, and that have a peer with an earlier score."""
-        known = self.compared().dropna(subset="peers")
-        if known.empty:
-            raise MissingDataError(
-                "It needs submissions with two or more scores from before the rebuttal."
-            )
-        return known
+        need = "It needs submissions with two or more scores from before the rebuttal."
+        return require(self.compared().dropna(subset="peers"), need)
 
     def decided(self) -> pd.DataFrame:
-        known = self.papers.dropna(subset="accepted")
-        if known.empty:
-            raise MissingDataError("It needs the decisions.")
-        return known
+        """Return the rated papers that have a decision."""
+        return require(self.papers.dropna(subset="accepted"), "It needs the decisions.")
 
     def bands(self, scores: "pd.Series[float]") -> Bands:
         """Label scores with the scale's values, or with ranges of a fine scale, worst first."""
@@ -169,27 +165,28 @@ class CycleFrames:
             banded = ranges(ratings, scale.low, scale.high, _MAX_BANDS)
         return banded.cat.reorder_categories(banded.cat.categories[:: scale.direction])
 
-    def _row(self, thread: Thread, paper: Paper, position: int, scale: int) -> tuple[object, ...]:
+    def _row(self, thread: Thread, paper: Paper, position: int, scale: int) -> dict[str, object]:
         review, submission = thread.review, paper.submission
         stretch = paper.scale.direction * self.venue.scale.span / paper.scale.span
         surer = self.venue.confidence_scale.direction if self.venue.confidence_scale else 1
-        return (
-            position,
-            hash((submission.id, thread.id)),
-            submission.id,
-            thread.id,
-            review.reviewer_id,
-            submission.track,
-            scale,
-            _times(stretch, review.rating),
-            _times(stretch, thread.rating_before),
-            _times(surer, review.confidence),
-            review.confidence_words,
-            _times(surer, thread.earlier.confidence if thread.earlier else None),
-            review.created.timestamp() if review.created and review.created > UNDATED else nan,
-            sum(word_count(response.text) for response in thread.responses),
-            paper.accepted,
-        )
+        posted = review.created
+        return {
+            "paper": position,
+            "case": hash((submission.id, thread.id)),
+            "submission_id": submission.id,
+            "review_id": thread.id,
+            "reviewer": review.reviewer_id,
+            "track": submission.track,
+            "scale": scale,
+            "score": _times(stretch, review.rating),
+            "before": _times(stretch, thread.rating_before),
+            "confidence": _times(surer, review.confidence),
+            "confidence_words": review.confidence_words,
+            "confidence_before": _times(surer, thread.earlier and thread.earlier.confidence),
+            "posted": posted.timestamp() if posted and posted > UNDATED else nan,
+            "response_words": sum(word_count(response.text) for response in thread.responses),
+            "accepted": paper.accepted,
+        }
 
 
 def other_answers(review: Review) -> dict[str, float]:
@@ -303,9 +300,6 @@ def _points(critique: Critique, text: str) -> dict[str, int]:
     return counts | {f"weak_{weakness}": types.count(weakness) for weakness in Weakness}
 
 
-# The acceptance lines as the studies use and show them. A track with places has its own.
-
-
 def with_lines(cycle: CycleFrames, papers: pd.DataFrame) -> pd.DataFrame:
     """Keep the papers that have a line, and add it as the column `line`, turned like `score`."""
     means = {
@@ -320,21 +314,22 @@ def reaches_line(papers: pd.DataFrame, scores: "pd.Series[float]") -> "pd.Series
     return scores.round(9) >= papers["line"]
 
 
-def lines_table(cycle: CycleFrames, name: str) -> StudyTable:
-    """List each line, whom it is for and where it comes from."""
+def add_lines_table(result: StudyResult, cycle: CycleFrames, name: str) -> None:
+    """Add a table of the acceptance lines. A track with places of its own has its own line."""
     papers, own = with_lines(cycle, cycle.papers), cycle.thresholds.track_lines.keys() - {""}
     rest = "All other tracks" if own else "All submissions"
-    rows: list[list[Cell]] = []
-    for label, group in papers.groupby(papers["track"].where(papers["track"].isin(own), rest)):
-        line = cycle.track_thresholds[group["track"].iloc[0]].decided_line
-        assert line
-        rows.append([str(label), _as_figure(line, group), _origin(line)])
+    whose = papers["track"].where(papers["track"].isin(own), rest)
+    rows = [
+        (str(label), _as_figure(line, group), _origin(line))
+        for label, group in papers.groupby(whose)
+        if (line := cycle.track_thresholds[group["track"].iloc[0]].decided_line)
+    ]
     columns = ["For", "Mean rating", "It is"]
-    return StudyTable(name, "The acceptance line", columns, rows, labels="names")
+    result.add_table(name, "The acceptance line", columns, rows, labels="names")
 
 
 def _as_figure(line: AcceptanceLine, papers: pd.DataFrame) -> Estimate:
-    """Return the line as a figure that rests on its smaller side, as it is one paper's mean."""
+    """Return the line as a figure, which is withheld if few papers lie on either side of it."""
     is_above = reaches_line(papers, papers["score"])
     sides = [is_above, ~is_above]
     if not line.is_assumed:

@@ -10,91 +10,74 @@ from ...core.predictions import Floats
 from ...core.scales import Scale
 from ...core.tiers import Tier, tier_of
 from ..phrasing import listed
-from .estimation import count, mean, share, unusual
-from .frames import CycleFrames, label, lines_table, reaches_line, with_lines
+from .estimation import count, count_uncommon, mean, require, share
+from .frames import CycleFrames, add_lines_table, label, reaches_line, with_lines
 from .peer_influence import causal_effect, peer_effect
-from .results import (
-    LEVEL,
-    MIN_SUPPORT,
-    Cell,
-    Chart,
-    Estimate,
-    MissingDataError,
-    StudyFinding,
-    StudyResult,
-    StudyTable,
-    SubmissionList,
-    Z,
-)
+from .results import LEVEL, MIN_SUPPORT, Chart, Estimate, StudyResult, Z
 
 _MOST_BARS = 18
 _MEAN = "Mean score (rounded)"
 
 
 def study_decisions(cycle: CycleFrames) -> StudyResult:
-    frame, scale = with_lines(cycle, cycle.decided()), cycle.venue.scale
-    if frame.empty:
-        raise MissingDataError("It needs decisions on submissions that weren't withdrawn.")
-    follows = reaches_line(frame, frame["score"]) == (frame["accepted"] == 1)
-    frame = frame.assign(rating=scale.direction * frame["score"], follows=follows)
-    papers = (cycle.venue.papers[paper] for paper in frame["paper"])
+    """Tell how closely the decisions followed the mean scores, and list those that didn't."""
+    frame, venue = with_lines(cycle, cycle.decided()), cycle.venue
+    require(frame, "It needs decisions on submissions that weren't withdrawn.")
+    is_accepted = frame["accepted"] == 1
+    papers = (venue.papers[paper] for paper in frame["paper"])
     departures = frame[
         [p.is_active and cycle.track_thresholds[p.submission.track].is_at_odds(p) for p in papers]
     ]
-    rows: list[list[Cell]] = [
-        [
-            name,
-            count(group, group["accepted"] == 1),
-            count(group, group["accepted"] == 0),
-            share(group, "accepted"),
-        ]
-        for name, group in _by_mean(frame, scale).items()
-    ]
-    return StudyResult(
+    result = StudyResult(
         sample={"submissions": count(frame)},
         figures={
-            "accepted": share(frame, "accepted"),
-            "follow_scores": share(frame, "follows"),
-            "accepted_despite_scores": count(departures, departures["accepted"] == 1),
-            "rejected_despite_scores": count(departures, departures["accepted"] == 0),
+            "accepted": share(frame, is_accepted),
+            "follow_scores": share(frame, reaches_line(frame, frame["score"]) == is_accepted),
+            "accepted_despite_scores": count(departures, is_accepted),
+            "rejected_despite_scores": count(departures, ~is_accepted),
         },
-        findings=_FINDINGS,
-        tables=[
-            StudyTable(
-                "decisions_by_score",
-                "Decisions by mean score",
-                [_MEAN, "Accepted", "Not accepted", "Share accepted"],
-                rows,
-                Chart("bars", "Submissions", ("Accepted", "Not accepted")),
-                labels="steps",
-            ),
-            lines_table(cycle, "acceptance_lines"),
-        ],
-        listings=[_list_departures(cycle, departures)],
         limits="That a departure was a mistake. Chairs read the reviews, and scores are noisy.",
         at_acl="24.6% were accepted, a few of them with low scores, while some with high scores "
         "were rejected.",
     )
-
-
-_FINDINGS = [
-    StudyFinding(
+    result.add_finding(
         "how closely decisions followed the scores",
         "Going by the mean score alone would give the same decision for {follow_scores} of the "
         "submissions.",
         headline=True,
-    ),
-    StudyFinding(
-        "what share was accepted",
-        "Of the submissions with reviews and a decision, {accepted} were accepted.",
-    ),
-    StudyFinding(
+    )
+    text = "Of the submissions with reviews and a decision, {accepted} were accepted."
+    result.add_finding("what share was accepted", text)
+    result.add_finding(
         "how many decisions departed from the scores",
         "The chairs accepted {accepted_despite_scores} from well below the line and turned down "
         "{rejected_despite_scores} from well above it.",
         headline=True,
-    ),
-]
+    )
+    result.add_table(
+        "decisions_by_score",
+        "Decisions by mean score",
+        [_MEAN, "Accepted", "Not accepted", "Share accepted"],
+        [
+            (step, count(group, is_accepted), count(group, ~is_accepted), share(group, is_accepted))
+            for step, group in _by_mean(frame, venue.scale).items()
+        ],
+        Chart("bars", "Submissions", ("Accepted", "Not accepted")),
+        labels="steps",
+    )
+    add_lines_table(result, cycle, "acceptance_lines")
+    distance = (departures["score"] - departures["line"]).abs()
+    furthest = departures["paper"][distance.sort_values(ascending=False, kind="stable").index]
+    result.add_listing(
+        "departures",
+        "Decisions furthest from the scores",
+        ["submission_id", "title", "decision", "mean_rating"],
+        [
+            (p.id, p.submission.title, p.decision.label if p.decision else None, p.mean_rating)
+            for p in (venue.papers[paper] for paper in furthest)
+        ],
+    )
+    return result
 
 
 def _by_mean(papers: pd.DataFrame, scale: Scale) -> dict[str, pd.DataFrame]:
@@ -102,10 +85,11 @@ def _by_mean(papers: pd.DataFrame, scale: Scale) -> dict[str, pd.DataFrame]:
 
     The most extreme hundredth on each side joins the outer step, whose label then says so.
     """
-    inner = papers["rating"].quantile([0.01, 0.99], "nearest")
+    ratings = scale.direction * papers["score"]
+    inner = ratings.quantile([0.01, 0.99], "nearest")
     finest = float(np.diff(scale.values).min() / papers["reviews"].mode().iloc[0])
     width = finest * max(np.ceil((inner.max() - inner.min()) / finest / _MOST_BARS), 1)
-    steps = ((papers["rating"] / width + 0.5).round(9) // 1).astype(int)
+    steps = ((ratings / width + 0.5).round(9) // 1).astype(int)
     first, last = map(int, steps.quantile([0.01, 0.99], "nearest"))
     groups = {}
     for step in range(first, last + 1):
@@ -116,80 +100,47 @@ def _by_mean(papers: pd.DataFrame, scale: Scale) -> dict[str, pd.DataFrame]:
     return groups if len(groups) > 1 or first == steps.min() == steps.max() else {"All": papers}
 
 
-def _list_departures(cycle: CycleFrames, departures: pd.DataFrame) -> SubmissionList:
-    distance = (departures["score"] - departures["line"]).abs()
-    furthest = departures.loc[distance.sort_values(ascending=False, kind="stable").index]
-    papers = [cycle.venue.papers[paper] for paper in furthest["paper"]]
-    rows: list[list[str | float | None]] = [
-        [p.id, p.submission.title, p.decision.label if p.decision else None, p.mean_rating]
-        for p in papers
-    ]
-    columns = ["submission_id", "title", "decision", "mean_rating"]
-    return SubmissionList("departures", "Decisions furthest from the scores", columns, rows)
-
-
 def study_tiers(cycle: CycleFrames) -> StudyResult:
+    """Count the orals, spotlights and posters, and tell whether they followed the scores."""
     accepted, scale = cycle.decided().query("accepted == 1"), cycle.venue.scale
     decisions = (cycle.venue.papers[paper].decision for paper in accepted["paper"])
     # Beside orals or spotlights, a plain "Accept" is a poster.
     tiers = [(decision and tier_of(decision.label)) or Tier.POSTER for decision in decisions]
     accepted = accepted.assign(tier=tiers, rating=scale.direction * accepted["score"])
     chosen = accepted[accepted["tier"] != Tier.POSTER]
-    if chosen.empty:
-        raise MissingDataError("It needs decisions that name orals or spotlights.")
-    best = accepted["score"].round(9).nlargest(len(chosen), keep="all")
-    chosen = chosen.assign(is_best=chosen.index.isin(best.index))
+    require(chosen, "It needs decisions that name orals or spotlights.")
+    scores = accepted["score"].round(9)
+    is_best = scores >= scores.nlargest(len(chosen)).min()
     names = {tier: f"{tier.label}s" for tier in Tier if tier in tiers}
     by_tier = {tier: accepted[accepted["tier"] == tier] for tier in names}
-    figures: dict[str, Cell] = {str(tier): count(own) for tier, own in by_tier.items()}
-    figures["follow_scores"] = share(chosen, "is_best")
-    higher = listed(name.lower() for tier, name in names.items() if tier is not Tier.POSTER)
-    counted = listed(f"{{{tier}}} as {name.lower()}" for tier, name in names.items())
-    by_score: list[list[Cell]] = [
-        [step, *(count(group, group["tier"] == tier) for tier in names)]
-        for step, group in _by_mean(accepted, scale).items()
-    ]
-    rows: list[list[Cell]] = [
-        [names[tier], figures[tier], mean(own, "rating")] for tier, own in by_tier.items()
-    ]
-    return StudyResult(
+    counts = {str(tier): count(own) for tier, own in by_tier.items()}
+    result = StudyResult(
         sample={"submissions": count(accepted)},
-        figures=figures,
-        findings=[
-            StudyFinding(
-                "how many each tier has", f"The chairs accepted {counted}.", headline=True
-            ),
-            StudyFinding(
-                "how closely the tiers followed the scores",
-                f"Of the {higher}, {{follow_scores}} would also have been picked by mean "
-                "score alone.",
-                headline=True,
-            ),
-        ],
-        tables=[
-            StudyTable(
-                "tiers_by_score",
-                "Accepted submissions by mean score",
-                [_MEAN, *names.values()],
-                by_score,
-                Chart("bars", "Submissions", tuple(names.values())),
-                chart_only=True,
-                labels="steps",
-            ),
-            StudyTable("tiers", "The tiers", ["Tier", "Submissions", "Mean score"], rows),
-        ],
+        figures={**counts, "follow_scores": share(chosen, is_best)},
         limits="That the best scores make the best talks. Chairs also balance the topics. A tie "
         "for the last place counts as picked, and submissions without a rating aren't counted.",
     )
+    counted = listed(f"{{{tier}}} as {name.lower()}" for tier, name in names.items())
+    result.add_finding("how many each tier has", f"The chairs accepted {counted}.", headline=True)
+    higher = listed(name.lower() for tier, name in names.items() if tier is not Tier.POSTER)
+    text = f"Of the {higher}, {{follow_scores}} would also have been picked by mean score alone."
+    result.add_finding("how closely the tiers followed the scores", text, headline=True)
+    result.add_table(
+        "tiers_by_score",
+        "Accepted submissions by mean score",
+        [_MEAN, *names.values()],
+        [
+            [step, *(count(group, group["tier"] == tier) for tier in names)]
+            for step, group in _by_mean(accepted, scale).items()
+        ],
+        Chart("bars", "Submissions"),
+        chart_only=True,
+        labels="steps",
+    )
+    rows = [(names[tier], counts[tier], mean(own, "rating")) for tier, own in by_tier.items()]
+    result.add_table("tiers", "The tiers", ["Tier", "Submissions", "Mean score"], rows)
+    return result
 
-
-# How many submissions crossed the acceptance line, and how many would have without their peers.
-#
-# Subtracting the peer effect from each score would answer nothing, as the gaps within a paper sum
-# to zero. What shifts a mean is that reviewers rise and fall unequally readily. So the chances of a
-# rise and of a fall are fitted apart, and the rebuttal is replayed with each reviewer's peers level
-# with them. A replay keeps each reviewer's own readiness to move, and undoes only what the gap
-# explains.
 
 # The chances are fitted again and again to reweighted papers, so that the interval has their error.
 _FITS, _REPLAYS_OF_A_FIT = 20, 10
@@ -198,76 +149,59 @@ _FEWEST_LEVEL = 20
 
 
 def study_crossings(cycle: CycleFrames) -> StudyResult:
+    """Count the submissions that crossed the line, and how many would have without peers' pull."""
     reviews = cycle.compared()
     papers = with_lines(cycle, cycle.papers.dropna(subset="before"))
-    if papers.empty:
-        raise MissingDataError(
-            "It needs submissions whose scores from before the rebuttal are all known."
-        )
+    require(papers, "It needs submissions whose scores from before the rebuttal are all known.")
     was, now = (reaches_line(papers, papers[when]) for when in ("before", "score"))
-    papers = papers.assign(up=now & ~was, down=was & ~now, crossed=was != now)
+    papers = papers.assign(up=now & ~was, down=was & ~now)
     plain = peer_effect(reviews)
     caused = causal_effect(cycle)[0] if plain else None
     without = _without_peers(cycle, papers, plain, caused)
     cause = "peer influence" if caused else "convergence"
-    rows: list[list[Cell]] = [
-        [label, count(papers, papers[way]), without.get(way)]
-        for way, label in (("up", "Upwards"), ("down", "Downwards"))
-    ]
-    return StudyResult(
+    up, down = count(papers, papers["up"]), count(papers, papers["down"])
+    result = StudyResult(
         sample={"submissions": count(papers)},
         figures={
             "submissions": count(papers),
-            "up": count(papers, papers["up"]),
-            "down": count(papers, papers["down"]),
-            "crossed": share(papers, "crossed"),
+            "up": up,
+            "down": down,
+            "crossed": share(papers, was != now),
             "up_without_peers": without.get("up"),
             "down_without_peers": without.get("down"),
         },
-        findings=[
-            StudyFinding(
-                "how many submissions crossed the acceptance line",
-                "Of the submissions, {up} crossed the acceptance line upwards during the "
-                "rebuttal and {down} downwards.",
-                headline=True,
-            ),
-            StudyFinding(
-                f"how many would have crossed without {cause}",
-                f"Without {cause}, an estimated {{up_without_peers}} would have gone up.",
-                headline=True,
-            ),
-            StudyFinding(
-                f"how many would have gone down without {cause}",
-                f"Without {cause}, {{down_without_peers}} would have gone down.",
-            ),
-            StudyFinding("what share crossed", "The share that really crossed is {crossed}."),
-        ],
-        tables=[
-            StudyTable(
-                "crossings",
-                "Submissions that crossed the line",
-                ["Direction", "Observed", f"Without {cause}"],
-                rows,
-                Chart("dots", "Submissions", ("Observed", f"Without {cause}")),
-                note="The acceptance line is that of the final scores, and is held fixed.",
-            ),
-            lines_table(cycle, "crossings_lines"),
-        ],
-        listings=[_list_crossings(cycle, papers[papers["crossed"]])],
         limits="Changed decisions: had scores not moved, the line would lie elsewhere. The replay "
         "is a model, in which each reviewer's co-reviewers had begun level with them."
         + ("" if caused else " It removes all convergence, even what the rebuttal itself caused."),
     )
-
-
-def _list_crossings(cycle: CycleFrames, crossed: pd.DataFrame) -> SubmissionList:
-    direction, papers = cycle.venue.scale.direction, cycle.venue.papers
-    rows: list[list[str | float | None]] = [
-        [papers[paper].id, papers[paper].submission.title, direction * old, direction * new]
-        for paper, old, new in crossed[["paper", "before", "score"]].itertuples(index=False)
+    result.add_finding(
+        "how many submissions crossed the acceptance line",
+        "Of the submissions, {up} crossed the acceptance line upwards during the rebuttal and "
+        "{down} downwards.",
+        headline=True,
+    )
+    text = f"Without {cause}, an estimated {{up_without_peers}} would have gone up."
+    result.add_finding(f"how many would have crossed without {cause}", text, headline=True)
+    text = f"Without {cause}, {{down_without_peers}} would have gone down."
+    result.add_finding(f"how many would have gone down without {cause}", text)
+    result.add_finding("what share crossed", "The share that really crossed is {crossed}.")
+    result.add_table(
+        "crossings",
+        "Submissions that crossed the line",
+        ["Direction", "Observed", f"Without {cause}"],
+        [("Upwards", up, without.get("up")), ("Downwards", down, without.get("down"))],
+        Chart("dots", "Submissions"),
+        note="The acceptance line is that of the final scores, and is held fixed.",
+    )
+    add_lines_table(result, cycle, "crossings_lines")
+    crossed, direction = papers[was != now], cycle.venue.scale.direction
+    rows = [
+        (id, cycle.venue.papers[paper].submission.title, direction * old, direction * new)
+        for id, paper, old, new in crossed[["submission_id", "paper", "before", "score"]].to_numpy()
     ]
     columns = ["submission_id", "title", "mean_before", "mean_rating"]
-    return SubmissionList("crossed", "Submissions that crossed", columns, rows, on_page=False)
+    result.add_listing("crossed", "Submissions that crossed", columns, rows, on_page=False)
+    return result
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -279,7 +213,7 @@ class _Chances:
 
     @classmethod
     def fit(cls, reviews: pd.DataFrame, outcome: str, weights: Floats) -> "_Chances":
-        if unusual(reviews[outcome]) < MIN_SUPPORT:
+        if count_uncommon(reviews[outcome]) < MIN_SUPPORT:
             return cls(np.full(len(reviews), 0.5), np.full(len(reviews), 0.5))
         distance = reviews["gap"].abs()
         is_apart = distance > distance.nsmallest(_FEWEST_LEVEL).max()
@@ -303,7 +237,13 @@ class _Chances:
 def _without_peers(
     cycle: CycleFrames, papers: pd.DataFrame, plain: Estimate | None, caused: Estimate | None
 ) -> dict[str, Estimate]:
-    """Estimate the crossings each way without the peers' pull, or without its `caused` part."""
+    """Estimate the crossings each way without the peers' pull, or without its `caused` part.
+
+    Subtracting the peer effect from each score would answer nothing, as the gaps within a paper sum
+    to zero. What shifts a mean is that reviewers rise more readily than they fall, or the reverse.
+    So the two chances are fitted apart, and the rebuttal is replayed with each reviewer's peers
+    level with them. A replay keeps each reviewer's own readiness to move.
+    """
     if plain is None or plain.value <= 0 or len(papers) < MIN_SUPPORT:
         return {}
     reviews, rng = cycle.compared(), np.random.default_rng(0)

@@ -1,5 +1,7 @@
 """Studies of how far reviewers follow each other, and of the other biases in Gao et al."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -16,22 +18,10 @@ from .estimation import (
     slope,
 )
 from .frames import CycleFrames
-from .results import (
-    MIN_SUPPORT,
-    Cell,
-    Chart,
-    Count,
-    Estimate,
-    MissingDataError,
-    StudyFinding,
-    StudyResult,
-    StudyTable,
-    TestWording,
-)
+from .results import MIN_SUPPORT, CaseCount, Cell, Chart, Estimate, MissingDataError, StudyResult
 
 # Shares of the scale's span.
 _SLIGHTLY, _CLEARLY = 0.05, 0.2
-_BY_CHANCE = "Raised, with co-reviewers shuffled"
 _GAPS = ("Far lower", "Lower", "About level", "Higher", "Far higher")
 
 
@@ -41,6 +31,7 @@ def peer_effect(reviews: pd.DataFrame) -> Estimate | None:
 
 
 def study_conformity(cycle: CycleFrames) -> StudyResult:
+    """Test whether scores moved towards the co-reviewers' more often than chance would have it."""
     reviews = cycle.with_peers()
     movers = _with_chances(reviews)[reviews["change"] != 0]
     sided = movers[movers["gap"] != 0]
@@ -49,7 +40,7 @@ def study_conformity(cycle: CycleFrames) -> StudyResult:
     spreads = _spreads(reviews)
     terms = spreads[["paper", "before", "score"]]
     drop = jackknife(terms, lambda sums: 1 - sums["score"] / sums["before"], percent=True)
-    return StudyResult(
+    result = StudyResult(
         sample=sample(reviews),
         figures={
             "toward": count(movers, movers["toward"]),
@@ -62,59 +53,44 @@ def study_conformity(cycle: CycleFrames) -> StudyResult:
             "peer_effect": peer_effect(reviews),
             "disagreement_drop": resting_on(drop, len(movers)),
         },
-        findings=_FINDINGS,
-        tables=[
-            _by_gap(reviews, cycle.venue.scale.span),
-            StudyTable(
-                "disagreement",
-                "Disagreement within a submission",
-                ["When", "Standard deviation of its scores"],
-                [
-                    ["Before the rebuttal", mean(spreads, "before")],
-                    ["After it", mean(spreads, "score")],
-                ],
-            ),
-        ],
         limits="Why scores converge, or that anyone was wrong to move. Reviewers who each learn "
         "the paper's true worth from the rebuttal would converge too, without reading each other.",
         at_acl="The gap to the other reviewers' mean was by far the best predictor of a change.",
     )
-
-
-_FINDINGS = [
-    StudyFinding(
+    result.add_test(
         "whether reviewers' scores converged",
         "among reviewers who began with the same score, those whose co-reviewers averaged a "
         "point more ended {peer_effect} points higher.",
-        TestWording(
-            "peer_effect",
-            above="Scores show convergence",
-            below="Scores moved apart",
-            unclear="There is no clear sign of convergence",
-        ),
-    ),
-    StudyFinding(
+        test="peer_effect",
+        above="Scores show convergence",
+        below="Scores moved apart",
+        unclear="There is no clear sign of convergence",
+    )
+    result.add_test(
         "which way the changes went",
         "of the changes by those who differed from their co-reviewers' mean, {toward_share} went "
         "towards it, where chance alone would give {toward_share_shuffled}.",
-        TestWording(
-            "peer_effect",
-            above="Reviewers moved towards each other",
-            below="Reviewers moved apart",
-            unclear="Reviewers did not clearly move towards each other",
-        ),
+        test="peer_effect",
+        above="Reviewers moved towards each other",
+        below="Reviewers moved apart",
+        unclear="Reviewers did not clearly move towards each other",
         headline=True,
-    ),
-    StudyFinding(
+    )
+    result.add_finding(
         "how far that exceeds chance",
         "Chance here means co-reviewers shuffled among equal own scores, and the excess over it is "
         "{beyond_chance} of those changes.",
-    ),
-    StudyFinding(
-        "whether disagreement fell",
-        "The spread of scores within a submission shrank by {disagreement_drop}.",
-    ),
-]
+    )
+    text = "The spread of scores within a submission shrank by {disagreement_drop}."
+    result.add_finding("whether disagreement fell", text)
+    _add_changes_by_gap(result, reviews, cycle.venue.scale.span)
+    result.add_table(
+        "disagreement",
+        "Disagreement within a submission",
+        ["When", "Standard deviation of its scores"],
+        [("Before the rebuttal", mean(spreads, "before")), ("After it", mean(spreads, "score"))],
+    )
+    return result
 
 
 def _with_chances(reviews: pd.DataFrame) -> pd.DataFrame:
@@ -135,6 +111,8 @@ def _with_chances(reviews: pd.DataFrame) -> pd.DataFrame:
 
 
 def _beyond_chance(movers: pd.DataFrame) -> Estimate | None:
+    """Estimate the share of changes towards the peers, less the share with shuffled peers."""
+
     def excess(sums: pd.DataFrame) -> "pd.Series[float]":
         by_chance = sums["by_chance_toward"] / (sums["by_chance_toward"] + sums["by_chance_away"])
         return sums["toward"] / (sums["toward"] + sums["away"]) - by_chance
@@ -147,40 +125,35 @@ def _beyond_chance(movers: pd.DataFrame) -> Estimate | None:
 def _spreads(reviews: pd.DataFrame) -> pd.DataFrame:
     by_paper = reviews.groupby(["paper", "submission_id"])
     spreads = by_paper[["before", "score"]].std().dropna().reset_index()
-    return spreads.assign(case=Count.of(spreads["submission_id"]).cases)
+    return spreads.assign(case=CaseCount.of(spreads["submission_id"]).cases)
 
 
-def _by_gap(reviews: pd.DataFrame, span: float) -> StudyTable:
+def _add_changes_by_gap(result: StudyResult, reviews: pd.DataFrame, span: float) -> None:
     near, far = round(_SLIGHTLY * span, 9), round(_CLEARLY * span, 9)
     distance = (reviews["gap"].abs() > near).astype(int) + (reviews["gap"].abs() > far)
     reviews = reviews.assign(by_chance=reviews.groupby("level")["rose"].transform("mean"))
     side = np.sign(reviews["gap"]) * distance
     groups = {label: reviews[side == place] for place, label in enumerate(_GAPS, start=-2)}
-    rows: list[list[Cell]] = [
-        [label, count(group), share(group, "rose"), share(group, "fell"), _rises_by_chance(group)]
-        for label, group in groups.items()
-    ]
-    return StudyTable(
+    shares = "Raised", "Lowered", "Raised, with co-reviewers shuffled"
+    result.add_table(
         "changes_by_gap",
         "Who moved, by where their co-reviewers stood",
-        ["Co-reviewers' mean, beside one's own score", "Reviews", "Raised", "Lowered", _BY_CHANCE],
-        rows,
-        Chart("curves", "Share of reviews", ("Raised", "Lowered", _BY_CHANCE)),
+        ["Co-reviewers' mean, beside one's own score", "Reviews", *shares],
+        [
+            (label, count(group), share(group, "rose"), share(group, "fell"), _by_chance(group))
+            for label, group in groups.items()
+        ],
+        Chart("curves", "Share of reviews", shares),
         note="“About level” is within a twentieth of the scale, and “far” is beyond a fifth. The "
         "shuffled figures are what the reviewers' own scores alone would give.",
     )
 
 
-def _rises_by_chance(group: pd.DataFrame) -> Estimate | None:
+def _by_chance(group: pd.DataFrame) -> Estimate | None:
     if group["paper"].nunique() < MIN_SUPPORT:
         return None
     return Estimate(float(group["by_chance"].mean()), int(group["rose"].sum()), percent=True)
 
-
-# Whether co-reviewers' scores cause a change, with their leniency elsewhere as the instrument.
-#
-# That your co-reviewers are lenient on other papers raises their scores on this one, but says
-# nothing about this paper. So if you move with it, it is their scores that you follow.
 
 # Stock and Yogo's bound for one instrument. The customary 10 is too lax here, because each score
 # also enters the instrument of its reviewer's other papers, which inflates F.
@@ -188,28 +161,22 @@ STRONG_F = 16.4
 
 
 def causal_effect(cycle: CycleFrames) -> tuple[Estimate | None, Coefficient | None]:
-    """Estimate peer influence, which is None if the instrument is weak, and the first stage."""
-    reviews = cycle.with_peers()
-    reviews = reviews.assign(instrument=_peers_leniency(cycle))
+    """Estimate peer influence, which is None if the instrument is weak, and the first stage.
 
-    def stage(outcome: str, predictor: str, instrument: str | None = None) -> Coefficient | None:
-        return regress(
-            reviews,
-            outcome,
-            predictor,
-            within=["level", "track"],
-            instrument=instrument,
-            second_cluster="person",
-        )
-
+    The instrument is the co-reviewers' leniency on other papers. It raises their scores on this
+    paper, but says nothing about it. So a reviewer who moves with it is following their scores.
+    """
+    reviews = cycle.with_peers().assign(instrument=_peers_leniency(cycle))
+    stage = partial(regress, reviews, within=["level", "track"], second_cluster="person")
     first = stage("peers", "instrument")
     if first is None or not _is_strong(first):
         return None, first
-    second = stage("change", "peers", "instrument")
+    second = stage("change", "peers", instrument="instrument")
     return second.estimate(tested=True) if second else None, first
 
 
 def study_influence(cycle: CycleFrames) -> StudyResult:
+    """Test whether the co-reviewers' scores caused the changes, or only went with them."""
     reviews = cycle.with_peers()
     effect, first = causal_effect(cycle)
     if first is None:
@@ -217,53 +184,45 @@ def study_influence(cycle: CycleFrames) -> StudyResult:
             "It needs reviewer identities, and reviewers who each scored several submissions with "
             "different colleagues. Without them this report speaks of convergence only."
         )
-    plain, first_stage = peer_effect(reviews), first.estimate(tested=False)
-    table = StudyTable(
-        "influence",
-        "Change for each point of the co-reviewers' mean",
-        ["Estimate", "Points"],
-        [
-            ["All convergence, whatever its cause", plain],
-            ["Caused by the co-reviewers' scores", effect],
-        ],
-        Chart("dots", "Points of change", ("Points",), reference=0),
-    )
-    return StudyResult(
+    result = StudyResult(
         sample=sample(reviews),
         figures={
             "causal_effect": effect,
-            "first_stage": first_stage,
+            "first_stage": first.estimate(tested=False),
             "first_stage_f": Estimate(_strength(first), first.support),
         },
-        findings=[_ANSWER if effect else _NO_ANSWER, _STRONG if _is_strong(first) else _WEAK],
-        tables=[table],
         limits="That a reviewer was wrong to move: one who sensibly takes colleagues' scores as "
         "evidence gives the same estimate. It also assumes that, within a track, lenient "
         "reviewers weren't assigned the better papers.",
     )
-
-
-_TOPIC = "whether it was the co-reviewers who moved them"
-_ANSWER = StudyFinding(
-    _TOPIC,
-    "where co-reviewers scored a point higher merely because they are lenient, a "
-    "reviewer moved by {causal_effect} points. This doesn't show that anyone was wrong to move.",
-    TestWording(
-        "causal_effect",
+    result.add_test(
+        "whether it was the co-reviewers who moved them",
+        "where co-reviewers scored a point higher merely because they are lenient, a reviewer "
+        "moved by {causal_effect} points. This doesn't show that anyone was wrong to move.",
+        test="causal_effect",
         above="There is peer influence",
         below="Peer influence ran in reverse",
         unclear="There is no clear sign of peer influence",
-    ),
-    headline=True,
-)
-_NO_ANSWER = StudyFinding(_TOPIC, "{causal_effect}")
-_FIRST_STAGE = (
-    "A point of the co-reviewers' leniency on other submissions went with {first_stage} points in "
-    f"their mean here. The strength of this first stage is F = {{first_stage_f}}, and {STRONG_F} "
-    "with a positive sign is needed"
-)
-_STRONG = StudyFinding("how strong the instrument is", f"{_FIRST_STAGE}.")
-_WEAK = StudyFinding("how strong the instrument is", f"{_FIRST_STAGE}, so no estimate is given.")
+        headline=True,
+    )
+    ending = "." if _is_strong(first) else ", so no estimate is given."
+    result.add_finding(
+        "how strong the instrument is",
+        "A point of the co-reviewers' leniency on other submissions went with {first_stage} points "
+        "in their mean here. The strength of this first stage is F = {first_stage_f}, and "
+        f"{STRONG_F} with a positive sign is needed{ending}",
+    )
+    result.add_table(
+        "influence",
+        "Change for each point of the co-reviewers' mean",
+        ["Estimate", "Points"],
+        [
+            ("All convergence, whatever its cause", peer_effect(reviews)),
+            ("Caused by the co-reviewers' scores", effect),
+        ],
+        Chart("dots", "Points of change", reference=0),
+    )
+    return result
 
 
 def _strength(first: Coefficient) -> float:
@@ -295,18 +254,55 @@ def _peers_leniency(cycle: CycleFrames) -> "pd.Series[float]":
 
 
 def study_biases(cycle: CycleFrames) -> StudyResult:
+    """Test whether reviewers follow the confident, ignore distant peers, or move away from them."""
     reviews = cycle.with_peers()
-    reach = _usual_distance(cycle.pairs)
-    pairs = cycle.pairs.assign(far=lambda p: p["gap"].where(p["gap"].abs() > reach, 0.0))
+    distances = cycle.pairs["gap"].abs()
+    usual = distances[distances > 0].quantile(0.5, interpolation="lower")
+    pairs = cycle.pairs.assign(far=cycle.pairs["gap"].where(distances > usual, 0.0))
     far = pairs.groupby("row")["far"].mean()
     reviews = reviews.assign(far=far, near=reviews["gap"] - far, tilt=_tilt(pairs))
-    figures = {
+    figures: dict[str, Cell] = {
         "conformity": peer_effect(reviews),
         "confident": slope(reviews, "change", "tilt", adjust=["gap"], within=["level"]),
         "distant_less_near": slope(reviews, "change", "far", adjust=["gap"], within=["level"]),
         "distant": slope(reviews, "change", "far", adjust=["near"], within=["level"]),
     }
-    table = StudyTable(
+    result = StudyResult(
+        sample=sample(reviews),
+        figures=figures,
+        limits="Causes: a pull may be what all learnt from the rebuttal, and confident reviewers "
+        "may simply be right more often. Where only the final confidence is known, it stands in "
+        "for the earlier one.",
+    )
+    topic = "whether reviewers follow the confident"
+    if reviews["tilt"].isna().all():
+        result.add_finding(topic, "Testing who is followed most needs confidence scores.")
+    else:
+        result.add_test(
+            topic,
+            "their extra pull is {confident}.",
+            test="confident",
+            above="Reviewers follow their most confident colleagues more than the others",
+            below="Reviewers follow their most confident colleagues less than the others",
+            unclear="There is no clear sign that the most confident reviewers are followed more",
+        )
+    result.add_test(
+        "whether distant co-reviewers are ignored",
+        "the difference in pull for each point is {distant_less_near}.",
+        test="distant_less_near",
+        above="Distant co-reviewers are not ignored, but count for more than near ones",
+        below="Distant co-reviewers count for less than near ones",
+        unclear="There is no clear sign that distant co-reviewers are ignored",
+    )
+    result.add_test(
+        "whether reviewers move away from distant co-reviewers",
+        "their pull is {distant}.",
+        test="distant",
+        above="Reviewers move towards distant co-reviewers, not away",
+        below="Reviewers move away from distant co-reviewers",
+        unclear="There is no clear sign that reviewers move away from distant co-reviewers",
+    )
+    result.add_table(
         "biases",
         "The pull of co-reviewers' scores",
         ["Pull of", "Points for each point", "The bias would make it", "At ACL 2018"],
@@ -320,56 +316,7 @@ def study_biases(cycle: CycleFrames) -> StudyResult:
         note="The rows test conformity, following the confident, ignoring distant peers and moving "
         "away from them. A co-reviewer is distant when further off than in the usual disagreement.",
     )
-    has_confidence = reviews["tilt"].notna().any()
-    return StudyResult(
-        sample=sample(reviews),
-        figures=dict(figures),
-        findings=[_CONFIDENT if has_confidence else _NO_CONFIDENCE, _IGNORING, _REPELLED],
-        tables=[table],
-        limits="Causes: a pull may be what all learnt from the rebuttal, and confident reviewers "
-        "may simply be right more often. Where only the final confidence is known, it stands in "
-        "for the earlier one.",
-    )
-
-
-_CONFIDENT = StudyFinding(
-    "whether reviewers follow the confident",
-    "their extra pull is {confident}.",
-    TestWording(
-        "confident",
-        above="Reviewers follow their most confident colleagues more than the others",
-        below="Reviewers follow their most confident colleagues less than the others",
-        unclear="There is no clear sign that the most confident reviewers are followed more",
-    ),
-)
-_NO_CONFIDENCE = StudyFinding(
-    _CONFIDENT.topic, "Testing who is followed most needs confidence scores."
-)
-_IGNORING = StudyFinding(
-    "whether distant co-reviewers are ignored",
-    "the difference in pull for each point is {distant_less_near}.",
-    TestWording(
-        "distant_less_near",
-        above="Distant co-reviewers are not ignored, but count for more than near ones",
-        below="Distant co-reviewers count for less than near ones",
-        unclear="There is no clear sign that distant co-reviewers are ignored",
-    ),
-)
-_REPELLED = StudyFinding(
-    "whether reviewers move away from distant co-reviewers",
-    "their pull is {distant}.",
-    TestWording(
-        "distant",
-        above="Reviewers move towards distant co-reviewers, not away",
-        below="Reviewers move away from distant co-reviewers",
-        unclear="There is no clear sign that reviewers move away from distant co-reviewers",
-    ),
-)
-
-
-def _usual_distance(pairs: pd.DataFrame) -> float:
-    distances = pairs["gap"].abs()
-    return float(distances[distances > 0].quantile(0.5, interpolation="lower"))
+    return result
 
 
 def _tilt(pairs: pd.DataFrame) -> "pd.Series[float]":

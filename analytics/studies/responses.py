@@ -12,20 +12,9 @@ from scipy import special, stats
 from ...core.predictions import Floats, Integers
 from ...core.venue import Paper
 from ...model.text.sentences import first_part, first_responses
-from .estimation import mean, sample, share, slope
+from .estimation import mean, require, sample, share, slope
 from .frames import MOVES, NO_RESPONSES, QUALITIES, CycleFrames, ranges
-from .results import (
-    MIN_SUPPORT,
-    Cell,
-    Chart,
-    Estimate,
-    MissingDataError,
-    StudyFinding,
-    StudyResult,
-    StudyTable,
-    TestWording,
-    Z,
-)
+from .results import MIN_SUPPORT, Cell, Chart, Estimate, MissingDataError, StudyResult, Z
 
 # Raised, kept and lowered. The paper's scorers had other ranges, so only the order compares.
 _AT_ACL = {
@@ -35,110 +24,85 @@ _AT_ACL = {
     "politeness": "about 0.19 each",
     "convincingness": "0.60, 0.58, 0.49",
 }
-_LEAD = "Raised, less the rest"
 
 
 def study_responses(cycle: CycleFrames) -> StudyResult:
+    """Compare the responses after which a score rose with the others."""
     compared = cycle.compared()
     is_answered = compared["response_words"] > 0
-    reviews = compared[is_answered]
-    if reviews.empty:
-        raise MissingDataError(NO_RESPONSES)
-    qualities = [quality for quality in QUALITIES if reviews[quality].notna().any()]
-    measures = {"response_words": "Length in words"} | {q: q.capitalize() for q in qualities}
-    groups = [reviews[reviews["move"] == move] for move in MOVES]
-    means: list[list[Cell]] = [
-        [label, *(mean(group, measure) for group in groups), _AT_ACL[measure]]
-        for measure, label in measures.items()
-    ]
+    reviews = require(compared[is_answered], NO_RESPONSES)
     reviews = reviews.assign(log_words=np.log2(reviews["response_words"]))
-    leads = {"Length": _lead(reviews, "log_words")}
-    leads |= {quality.capitalize(): _lead(reviews, quality) for quality in qualities}
-    return StudyResult(
+    qualities = {name: name.capitalize() for name in QUALITIES if reviews[name].notna().any()}
+    result = StudyResult(
         sample=sample(reviews),
         figures={
             "raised_with_response": share(reviews, "rose"),
             "raised_without_response": share(compared[~is_answered], "rose"),
             "per_doubling": slope(reviews, "rose", "log_words", within=["level"], percent=True),
         },
-        findings=_FINDINGS if not is_answered.all() else _FINDINGS[1:],
-        tables=[
-            StudyTable(
-                "response_effects",
-                "How the responses to raised scores stand out",
-                ["Measure", _LEAD],
-                [[label, lead] for label, lead in leads.items()],
-                Chart("dots", "Difference in standard deviations", (_LEAD,), reference=0),
-                note="Among reviews that began with the same score. Length is on a log scale.",
-            ),
-            StudyTable(
-                "responses",
-                "The average response, by what became of the score",
-                ["Measure", *MOVES.values(), "At ACL 2018"],
-                means,
-                note="The other measures run from 0 to 1. ACL's came from other scorers, so only "
-                "their order compares."
-                if qualities
-                else "The other measures need the text models.",
-            ),
-            *(_distribution(reviews, quality) for quality in qualities),
-        ],
         limits="That writing more, or more politely, would help: authors with a good case write "
         "more, and those without hope don't respond. The scorers learnt from other kinds of text.",
     )
-
-
-_FINDINGS = [
-    StudyFinding(
-        "whether responding made a difference",
-        "Of the reviews that got a response {raised_with_response} were raised, against "
-        "{raised_without_response} of those that got none.",
-    ),
-    StudyFinding(
+    if not is_answered.all():
+        result.add_finding(
+            "whether responding made a difference",
+            "Of the reviews that got a response {raised_with_response} were raised, against "
+            "{raised_without_response} of those that got none.",
+        )
+    result.add_test(
         "whether longer responses did better",
         "doubling the length goes with {per_doubling} added to the share of scores raised.",
-        TestWording(
-            "per_doubling",
-            above="Longer responses did better",
-            below="Longer responses did worse",
-            unclear="Longer responses did not clearly do better",
-        ),
-    ),
-]
+        test="per_doubling",
+        above="Longer responses did better",
+        below="Longer responses did worse",
+        unclear="Longer responses did not clearly do better",
+    )
+    measures = {"log_words": "Length"} | qualities
+    result.add_table(
+        "response_effects",
+        "How the responses to raised scores stand out",
+        ["Measure", "Raised, less the rest"],
+        [(label, _lead_of_raised(reviews, measure)) for measure, label in measures.items()],
+        Chart("dots", "Difference in standard deviations", reference=0),
+        note="Among reviews that began with the same score. Length is on a log scale.",
+    )
+    by_move = [reviews[reviews["move"] == move] for move in MOVES]
+    measures = {"response_words": "Length in words"} | qualities
+    result.add_table(
+        "responses",
+        "The average response, by what became of the score",
+        ["Measure", *MOVES.values(), "At ACL 2018"],
+        [[label, *(mean(g, m) for g in by_move), _AT_ACL[m]] for m, label in measures.items()],
+        note="The other measures run from 0 to 1. ACL's came from other scorers, so only their "
+        "order compares."
+        if qualities
+        else "The other measures need the text models.",
+    )
+    for quality in qualities:
+        _add_distribution(result, reviews.dropna(subset=quality), quality)
+    return result
 
 
-def _lead(reviews: pd.DataFrame, measure: str) -> Estimate | None:
+def _lead_of_raised(reviews: pd.DataFrame, measure: str) -> Estimate | None:
+    """Estimate by how many standard deviations the measure is higher where the score rose."""
     standardised = reviews.assign(z=reviews[measure] / reviews[measure].std())
     return slope(standardised.replace(np.inf, np.nan), "z", "rose", within=["level"])
 
 
-def _distribution(reviews: pd.DataFrame, quality: str) -> StudyTable:
-    reviews = reviews.dropna(subset=quality)
+def _add_distribution(result: StudyResult, reviews: pd.DataFrame, quality: str) -> None:
     low, high = reviews[quality].quantile([0.02, 0.98])
     bands = ranges(reviews[quality], low, high, 8)
-    rows: list[list[Cell]] = [
-        [
-            str(band),
-            *(share(reviews.assign(hit=bands == band)[reviews["move"] == m], "hit") for m in MOVES),
-        ]
-        for band in bands.cat.categories
-    ]
-    return StudyTable(
+    by_move = [reviews[reviews["move"] == move] for move in MOVES]
+    result.add_table(
         f"response_{quality}",
         f"The distribution of {quality}",
         [quality.capitalize(), *MOVES.values()],
-        rows,
-        Chart("curves", "Share of responses", tuple(MOVES.values())),
+        [[band, *(share(g, bands == band) for g in by_move)] for band in bands.cat.categories],
+        Chart("curves", "Share of responses"),
         chart_only=True,
         labels="steps",
     )
 
-
-# Trigrams that set one group of texts apart, by log-likelihood ratio (Gao et al., Tables 6, 11).
-#
-# Each submission gives a group one text, in which a phrase counts once, so that one author's habit
-# can't lead the list. Counts are set against all of the group's, so that long texts don't win
-# always.
 
 # In a large venue, phrases that are rarer than this fill the list by chance.
 _MIN_SUBMISSIONS, _MIN_SHARE = 7, 0.01
@@ -148,10 +112,10 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 # A word, or a mark that no phrase runs across.
 _TOKEN = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*|[.!?:;|$\\\n]")
 _STOPS = ".!?:;|$\\\n"
-_SCORE = "Log-likelihood ratio"
 
 
 def study_response_phrases(cycle: CycleFrames) -> StudyResult:
+    """Find the phrases that are typical of the responses after which a score rose."""
     cycle.compared()
     by_outcome = [_one_response_each_way(paper) for paper in cycle.venue.papers]
     groups = (
@@ -165,7 +129,7 @@ def study_response_phrases(cycle: CycleFrames) -> StudyResult:
 
 
 def _one_response_each_way(paper: Paper) -> dict[bool, str]:
-    """Pick one response after which a score rose, and one after which none did, by that key."""
+    """Pick one response after which a score rose (True), and one after which it didn't (False)."""
     texts: dict[bool, str] = {}
     for thread in paper.threads:
         responses = first_responses(thread.direct_responses or thread.general_responses)
@@ -178,6 +142,7 @@ def _one_response_each_way(paper: Paper) -> dict[bool, str]:
 
 
 def study_abstract_phrases(cycle: CycleFrames) -> StudyResult:
+    """Find the phrases that are typical of accepted abstracts."""
     cycle.decided()
     described = [paper for paper in cycle.venue.papers if paper.submission.abstract]
     accepted, rejected = (
@@ -194,37 +159,38 @@ def study_abstract_phrases(cycle: CycleFrames) -> StudyResult:
 def _compare(
     key: str, groups: tuple[list[str], list[str]], names: tuple[str, str], at_acl: str
 ) -> StudyResult:
+    """Find the trigrams that set two groups of texts apart, as Gao et al. do in Tables 6 and 11.
+
+    Each submission gives a group one text, in which a phrase counts once, so that one author's
+    habit can't lead the list. Counts are shares of all the group's phrases, to allow for length.
+    """
     has_enough = min(map(len, groups)) >= MIN_SUPPORT
     for_first, for_second = _ranked(*groups) if has_enough else ([], [])
-    columns = ["Phrase", "Submissions here", "In the other group", _SCORE, "Times as common"]
-    chart = Chart("dots", _SCORE, (_SCORE,))
-    return StudyResult(
+    result = StudyResult(
         sample={f"submissions with {n}": len(g) for n, g in zip(names, groups, strict=True)},
         figures={
             "phrase": for_first[0][0] if for_first else None,
             "ratio": for_first[0][-1] if for_first else None,
         },
-        findings=[
-            StudyFinding(
-                f"which phrases mark the {names[0]}",
-                "the most typical is “{phrase}”, which is {ratio} times as common there.",
-                TestWording(
-                    "ratio",
-                    above=f"Some phrases mark the {names[0]}",
-                    below=f"Some phrases mark the {names[0]}",
-                    unclear=f"No phrase marks the {names[0]} beyond what chance would give",
-                ),
-            )
-        ],
-        tables=[
-            StudyTable(f"{key}_phrases", f"Typical of {names[0]}", columns, for_first, chart),
-            StudyTable(f"{key}_phrases_other", f"Typical of {names[1]}", columns, for_second),
-        ],
         limits="That using a phrase would help. These are the most extreme of thousands, so their "
         "ratios are overstated. “Times as common” allows for length, and DIGIT is any number.",
         at_acl=at_acl,
         quotes=True,
     )
+    result.add_test(
+        f"which phrases mark the {names[0]}",
+        "the most typical is “{phrase}”, which is {ratio} times as common there.",
+        test="ratio",
+        above=f"Some phrases mark the {names[0]}",
+        below=f"Some phrases mark the {names[0]}",
+        unclear=f"No phrase marks the {names[0]} beyond what chance would give",
+    )
+    score = "Log-likelihood ratio"
+    columns = ["Phrase", "Submissions here", "In the other group", score, "Times as common"]
+    chart = Chart("dots", score, (score,))
+    result.add_table(f"{key}_phrases", f"Typical of {names[0]}", columns, for_first, chart)
+    result.add_table(f"{key}_phrases_other", f"Typical of {names[1]}", columns, for_second)
+    return result
 
 
 def _ranked(first: Sequence[str], second: Sequence[str]) -> tuple[list[list[Cell]], ...]:
@@ -269,6 +235,7 @@ def _log_likelihood_ratios(counts: Integers, sizes: Integers) -> Floats:
 def _rows(
     codes: Integers, counts: Integers, sizes: Integers, words: dict[int, str], support: int
 ) -> Iterator[list[Cell]]:
+    """Yield the phrases that are most typical of the first of the two groups."""
     scores = _log_likelihood_ratios(counts, sizes)
     typical = np.flatnonzero(counts[0] * sizes[1] > counts[1] * sizes[0])
     for rank, index in enumerate(typical[np.argsort(-scores[typical], kind="stable")[:_SHOWN]]):

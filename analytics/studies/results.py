@@ -1,6 +1,11 @@
-"""What the studies find, as plain data that the web process can show without pandas."""
+"""What the studies find, as plain data that the web process can show without pandas.
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+Every number from the data is a `Cell`, and never part of a string. Titles, notes and findings are
+the same words at any venue. So one place can correct all tests together, and one place can make all
+figures safe to publish.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import sqrt
 from statistics import NormalDist
@@ -9,12 +14,6 @@ from typing import Literal, Self
 import numpy as np
 
 from ...core.predictions import Integers
-
-# The kinds of number that a study may report.
-#
-# Every number from the data is one of these, and never part of a string. That is what lets one
-# place correct all tests together, and one place make all of them safe to publish. An `int` is a
-# count, and `None` is "too few to tell".
 
 LEVEL = 0.05
 """The significance level of every test, so intervals are 95%."""
@@ -35,7 +34,7 @@ GROUP_FIGURES = {
 """What a table of groups gives after each group's name: the key in JSON, and the heading."""
 
 
-class Count(int):
+class CaseCount(int):
     """A count that remembers its cases, so that it is known which counts add up to which.
 
     Only such a count can be published. Arithmetic and storage turn it into a plain `int`.
@@ -55,7 +54,7 @@ class Count(int):
         return cls(np.fromiter(map(hash, keys), np.int64))
 
 
-class LeftOut(Count):
+class LeftOutCount(CaseCount):
     """A count of the cases that other figures leave out, such as withdrawn submissions.
 
     It tells nothing of any rating or decision, so no other figure is withheld to protect it.
@@ -64,6 +63,8 @@ class LeftOut(Count):
 
 @dataclass(frozen=True, slots=True)
 class Estimate:
+    """An estimated number, usually with its 95% interval."""
+
     value: float
     support: int
     """The size of the smallest group that it rests on."""
@@ -82,6 +83,8 @@ class Estimate:
 
 @dataclass(frozen=True, slots=True)
 class Share:
+    """A share, kept as its two counts so that a public version can protect them."""
+
     hits: int
     total: int
     design_effect: float = 1.0
@@ -102,6 +105,7 @@ class Withheld:
 
 
 Cell = int | Estimate | Share | Withheld | str | None
+"""One figure of a study. An `int` is a count, and None is "too few to tell"."""
 
 
 def as_estimate(cell: Cell) -> Estimate | None:
@@ -116,28 +120,32 @@ def as_estimate(cell: Cell) -> Estimate | None:
     return None
 
 
-# Figures go into cells and nowhere else. Titles, notes and findings are the same words at any
-# venue, so a public version needs to protect only the cells, and the labels of a table's rows.
-
-
 class MissingDataError(Exception):
     """A study can't run. The message tells the chair what it needs, and holds no figure."""
+
+
+RowLabels = Literal["fixed", "steps", "names"]
+ChartKind = Literal["dots", "curves", "bars", "grid", "rows"]
+"""`bars` stand upright, and `rows` are horizontal bars, each followed by its number."""
 
 
 @dataclass(frozen=True, slots=True)
 class Chart:
     """How to draw a table. A chart has no data of its own, so it can't show more than the table."""
 
-    kind: Literal["dots", "curves", "bars", "grid", "rows"]
-    """`bars` stand upright, and `rows` are horizontal bars, each followed by its number."""
+    kind: ChartKind
     axis: str
-    columns: tuple[str, ...]
+    """The title of the axis of values."""
+    columns: tuple[str, ...] = ()
+    """The columns to draw. `StudyResult.add_table` fills in all of them if none is given."""
     reference: float | None = None
     """Where to draw the line of "no effect"."""
 
 
 @dataclass(frozen=True, slots=True)
 class StudyTable:
+    """A table of figures, which the page may also draw as a chart."""
+
     name: str
     title: str
     columns: list[str]
@@ -147,7 +155,7 @@ class StudyTable:
     note: str = ""
     chart_only: bool = False
     """The page shows the chart without the numbers, which are in the CSV file."""
-    labels: Literal["fixed", "steps", "names"] = "fixed"
+    labels: RowLabels = "fixed"
     """Where the rows' labels come from. Names that were found in the data, and the outer steps of
     an axis that was fitted to it, can reveal a single case, so a public version may hide them."""
     by: str = ""
@@ -161,13 +169,13 @@ class SubmissionList:
     name: str
     title: str
     columns: list[str]
-    rows: list[list[str | float | None]]
+    rows: list[list[str | int | float | None]]
     on_page: bool = True
 
 
 @dataclass(frozen=True, slots=True)
 class TestWording:
-    """The words for each outcome of the test in the study's figure `test`."""
+    """The verdicts on the figure `test`: that it is clearly above zero, below it, or neither."""
 
     test: str
     above: str
@@ -179,36 +187,92 @@ class TestWording:
 
 @dataclass(frozen=True, slots=True)
 class StudyFinding:
+    """One sentence about a study's figures."""
+
     topic: str
     """The words that follow "Too few to tell", when a figure in `text` has no value."""
     text: str
     """A format string whose fields name the study's figures. It follows the verdict, if any."""
     verdicts: TestWording | None = None
     headline: bool = False
-    """It is plain and weighty enough for the opening report."""
+    """Whether it belongs in the one-page report with which the analysis opens."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class StudyResult:
+    """What one study found. The study computes its figures, and then adds findings and tables."""
+
     sample: dict[str, Cell]
+    """How many reviews, submissions or people it is based on."""
     figures: dict[str, Cell]
-    findings: list[StudyFinding]
-    tables: list[StudyTable]
     limits: str
     """What the study can't show."""
     at_acl: str = ""
     """What Gao et al. found at ACL 2018."""
+    findings: list[StudyFinding] = field(default_factory=list)
+    tables: list[StudyTable] = field(default_factory=list)
     listings: list[SubmissionList] = field(default_factory=list)
     quotes: bool = False
-    """It holds words that authors or reviewers wrote."""
+    """Whether it holds words that authors or reviewers wrote."""
     is_corrected: bool = False
-    """It has corrected its own tests and intervals for how many there are."""
+    """Whether it has corrected its own tests and intervals for how many there are."""
+
+    def add_finding(self, topic: str, text: str, *, headline: bool = False) -> None:
+        self.findings.append(StudyFinding(topic, text, None, headline))
+
+    def add_test(
+        self,
+        topic: str,
+        text: str,
+        *,
+        test: str,
+        above: str,
+        below: str,
+        unclear: str,
+        fewest_cases: int = 100,
+        headline: bool = False,
+    ) -> None:
+        """Add a finding that opens with a verdict on the figure `test`; see `TestWording`."""
+        verdicts = TestWording(test, above, below, unclear, fewest_cases)
+        self.findings.append(StudyFinding(topic, text, verdicts, headline))
+
+    def add_table(
+        self,
+        name: str,
+        title: str,
+        columns: Sequence[str],
+        rows: Iterable[Sequence[Cell]],
+        chart: Chart | None = None,
+        *,
+        note: str = "",
+        chart_only: bool = False,
+        labels: RowLabels = "fixed",
+        by: str = "",
+    ) -> None:
+        if chart and not chart.columns:
+            chart = replace(chart, columns=tuple(columns[1:]))
+        cells = [list(row) for row in rows]
+        table = StudyTable(name, title, list(columns), cells, chart, note, chart_only, labels, by)
+        self.tables.append(table)
+
+    def add_listing(
+        self,
+        name: str,
+        title: str,
+        columns: Sequence[str],
+        rows: Iterable[Sequence[str | int | float | None]],
+        *,
+        on_page: bool = True,
+    ) -> None:
+        cells = [list(row) for row in rows]
+        self.listings.append(SubmissionList(name, title, list(columns), cells, on_page))
 
     def cells(self) -> Iterator[Cell]:
         yield from self.figures.values()
         yield from (cell for table in self.tables for row in table.rows for cell in row)
 
     def with_cells(self, change: Callable[[Cell], Cell]) -> "StudyResult":
+        """Return a copy in which `change` has been applied to every cell."""
         return replace(
             self,
             sample={name: change(cell) for name, cell in self.sample.items()},
@@ -222,6 +286,8 @@ class StudyResult:
 
 @dataclass(frozen=True, slots=True)
 class Study:
+    """A study with its result, or with the reason why it could not run."""
+
     key: str
     title: str
     result: StudyResult | None = None
@@ -235,6 +301,8 @@ class Study:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Analysis:
+    """All the studies of one review cycle."""
+
     venue: str
     submissions: Cell
     reviews: Cell
@@ -247,43 +315,29 @@ class Analysis:
     """No change of a score can be told, so the studies of the rebuttal are missing."""
 
 
-# The figures by which cycles are compared. None of them depends on a venue's scale.
-
-
 @dataclass(frozen=True, slots=True)
 class Measure:
+    """A figure by which years can be compared, since it doesn't depend on the rating scale."""
+
     study: str
     figure: str
     label: str
     is_share: bool = True
-    is_charted: bool = False
 
 
 MEASURES = (
     Measure("funnel", "acceptance_rate", "Accepted, of those submitted"),
-    Measure("decisions", "accepted", "Accepted, of those reviewed", is_charted=True),
-    Measure("punctuality", "on_time", "Reviews on time", is_charted=True),
-    Measure("score_changes", "increase_share", "Scores raised", is_charted=True),
+    Measure("decisions", "accepted", "Accepted, of those reviewed"),
+    Measure("punctuality", "on_time", "Reviews on time"),
+    Measure("score_changes", "increase_share", "Scores raised"),
     Measure("score_changes", "decrease_share", "Scores lowered"),
     Measure("conformity", "toward_share", "Changes towards the co-reviewers"),
-    Measure(
-        "conformity",
-        "peer_effect",
-        "Convergence, in points for each point",
-        is_share=False,
-        is_charted=True,
-    ),
+    Measure("conformity", "peer_effect", "Convergence, in points for each point", is_share=False),
     Measure(
         "influence", "causal_effect", "Peer influence, in points for each point", is_share=False
     ),
     Measure("crossings", "crossed", "Submissions that crossed the line"),
-    Measure(
-        "agreement",
-        "alpha_before",
-        "Agreement before the rebuttal (alpha)",
-        is_share=False,
-        is_charted=True,
-    ),
+    Measure("agreement", "alpha_before", "Agreement before the rebuttal (alpha)", is_share=False),
     Measure("agreement", "alpha_final", "Agreement of the final scores (alpha)", is_share=False),
     Measure("decisions", "follow_scores", "Decisions that follow the scores"),
     Measure("audit", "found_share", "Reviews in which the audit found something"),

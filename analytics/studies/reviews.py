@@ -1,30 +1,30 @@
 """Studies of reviews: how their scores relate, what they criticise, and text against rating."""
 
-from dataclasses import replace
 from itertools import combinations_with_replacement
 from math import inf
-from typing import Literal
 
 import pandas as pd
 
 from ...core.predictions import PointKind, Weakness
-from .estimation import correlation, count, jackknife, mean, resting_on, sample, share, slope
-from .frames import NO_TEXTS, Bands, CycleFrames, label, other_answers, ranges
-from .results import (
-    Cell,
-    Chart,
-    Estimate,
-    MissingDataError,
-    StudyFinding,
-    StudyResult,
-    StudyTable,
-    TestWording,
+from .estimation import (
+    correlation,
+    count,
+    jackknife,
+    mean,
+    require,
+    resting_on,
+    sample,
+    share,
+    slope,
 )
+from .frames import NO_TEXTS, Bands, CycleFrames, label, other_answers, ranges
+from .results import Chart, ChartKind, Estimate, MissingDataError, RowLabels, StudyResult
 
 _OVERALL = "Overall score"
 
 
 def study_correlations(cycle: CycleFrames) -> StudyResult:
+    """Correlate the overall score, the aspect scores and the confidence with each other."""
     answers = pd.DataFrame([other_answers(thread.review) for thread in cycle.venue.threads()])
     others = [str(name) for name in answers.columns if name != _OVERALL]
     if not others:
@@ -37,37 +37,33 @@ def study_correlations(cycle: CycleFrames) -> StudyResult:
     with_overall = {name: found[_OVERALL, name] for name in others}
     strengths = {name: abs(each.value) for name, each in with_overall.items() if each}
     closest = max(strengths, key=strengths.__getitem__, default=None)
-    tables = [
-        StudyTable(
-            "correlations_with_overall",
-            "Correlation with the overall score",
-            ["Question", "Correlation"],
-            [[name, each] for name, each in with_overall.items()],
-            Chart("dots", "Pearson's correlation", ("Correlation",), reference=0),
-        )
-    ]
-    if len(others) > 1:
-        rows: list[list[Cell]] = [[a, *(found[a, b] for b in names)] for a in names]
-        chart = Chart("grid", "Pearson's correlation", tuple(names))
-        columns = ["Correlation of", *names]
-        tables.append(
-            StudyTable("correlations", "All correlations", columns, rows, chart, chart_only=True)
-        )
-    text = "“{closest}” has a correlation of {closest_correlation} with the overall score"
-    return StudyResult(
+    result = StudyResult(
         sample=sample(cycle.reviews[reviews[others].notna().any(axis="columns")]),
         figures={"closest": closest, "closest_correlation": with_overall.get(closest or "")},
-        findings=[
-            StudyFinding(
-                "which scores go with the overall one",
-                f"{text}, the strongest of all." if len(others) > 1 else f"{text}.",
-            )
-        ],
-        tables=tables,
         limits="What drives the overall score: reviewers may fill in the others to match it.",
         at_acl="Soundness and substance went most closely with the overall score, and then "
         "originality and meaningful comparison.",
     )
+    text = "“{closest}” has a correlation of {closest_correlation} with the overall score"
+    text += ", the strongest of all." if len(others) > 1 else "."
+    result.add_finding("which scores go with the overall one", text)
+    result.add_table(
+        "correlations_with_overall",
+        "Correlation with the overall score",
+        ["Question", "Correlation"],
+        with_overall.items(),
+        Chart("dots", "Pearson's correlation", reference=0),
+    )
+    if len(others) > 1:
+        result.add_table(
+            "correlations",
+            "All correlations",
+            ["Correlation of", *names],
+            [[row, *(found[row, column] for column in names)] for row in names],
+            Chart("grid", "Pearson's correlation"),
+            chart_only=True,
+        )
+    return result
 
 
 _KINDS = {
@@ -86,62 +82,51 @@ _TYPES_AT_ACL = {
 
 
 def study_criticism(cycle: CycleFrames) -> StudyResult:
-    reviews = cycle.reviews.dropna(subset=PointKind.WEAKNESS.value)
-    if reviews.empty:
-        raise MissingDataError(NO_TEXTS)
-    numbers = {kind: mean(reviews, kind) for kind in PointKind}
-    anatomy: list[list[Cell]] = [
-        [label, numbers[kind], _ratio(reviews, f"{kind}_words", kind), at_acl]
-        for kind, (label, at_acl) in _KINDS.items()
-    ]
+    """Count a review's strengths, weaknesses and questions, and the types of its weaknesses."""
+    reviews = require(cycle.reviews.dropna(subset=PointKind.WEAKNESS.value), NO_TEXTS)
+    numbers = {str(kind): mean(reviews, kind) for kind in PointKind}
     columns = {weakness: f"weak_{weakness}" for weakness in Weakness}
     reviews = reviews.assign(typed=reviews[list(columns.values())].sum(axis=1))
-    raising = {w: share(reviews.assign(hit=reviews[c] > 0), "hit") for w, c in columns.items()}
-    types: list[list[Cell]] = [
-        [w.capitalize(), raising[w], _ratio(reviews, c, "typed", percent=True), _TYPES_AT_ACL[w]]
-        for w, c in columns.items()
-    ]
+    shares = {weakness: share(reviews, reviews[column] > 0) for weakness, column in columns.items()}
     commonest = max(Weakness, key=lambda weakness: (reviews[columns[weakness]] > 0).sum())
-    return StudyResult(
+    result = StudyResult(
         sample=sample(reviews),
-        figures={
-            **{str(kind): number for kind, number in numbers.items()},
-            "commonest": str(commonest),
-            "commonest_share": raising[commonest],
-        },
-        findings=[
-            StudyFinding(
-                "what reviews are made of",
-                "The average review has {strength} sentences of praise, {weakness} of criticism "
-                "and {question} questions.",
-            ),
-            StudyFinding(
-                "what reviewers criticise most",
-                "Criticism is most often of type “{commonest}”, in {commonest_share} of reviews.",
-            ),
-        ],
-        tables=[
-            StudyTable(
-                "review_parts",
-                "The parts of a review",
-                ["Part", "Sentences in a review", "Words in a sentence", "Arguments at ACL 2018"],
-                anatomy,
-                Chart("dots", "Sentences in a review", ("Sentences in a review",)),
-                note="ACL's form asked for whole arguments, which often run to several sentences.",
-            ),
-            StudyTable(
-                "weakness_types",
-                "What is criticised",
-                ["Type", "Reviews that raise it", "Share of typed criticisms", "At ACL 2018"],
-                types,
-                Chart("dots", "Share of reviews", ("Reviews that raise it",)),
-            ),
-        ],
+        figures={**numbers, "commonest": str(commonest), "commonest_share": shares[commonest]},
         limits="Exact counts. Sentences are model-labelled, and get a type only if it is clear.",
     )
+    result.add_finding(
+        "what reviews are made of",
+        "The average review has {strength} sentences of praise, {weakness} of criticism and "
+        "{question} questions.",
+    )
+    text = "Criticism is most often of type “{commonest}”, in {commonest_share} of reviews."
+    result.add_finding("what reviewers criticise most", text)
+    result.add_table(
+        "review_parts",
+        "The parts of a review",
+        ["Part", "Sentences in a review", "Words in a sentence", "Arguments at ACL 2018"],
+        [
+            (label, numbers[kind], _ratio(reviews, f"{kind}_words", kind), at_acl)
+            for kind, (label, at_acl) in _KINDS.items()
+        ],
+        Chart("dots", "Sentences in a review", ("Sentences in a review",)),
+        note="ACL's form asked for whole arguments, which often run to several sentences.",
+    )
+    result.add_table(
+        "weakness_types",
+        "What is criticised",
+        ["Type", "Reviews that raise it", "Share of typed criticisms", "At ACL 2018"],
+        [
+            (w.capitalize(), shares[w], _ratio(reviews, c, "typed", percent=True), _TYPES_AT_ACL[w])
+            for w, c in columns.items()
+        ],
+        Chart("dots", "Share of reviews", ("Reviews that raise it",)),
+    )
+    return result
 
 
 def _ratio(reviews: pd.DataFrame, part: str, whole: str, percent: bool = False) -> Estimate | None:
+    """Estimate the sum of the column `part`, divided by that of `whole`."""
     terms = reviews[["paper"]].assign(part=reviews[part], whole=reviews[whole])
     ratio = jackknife(
         terms[terms["whole"] > 0],
@@ -153,15 +138,12 @@ def _ratio(reviews: pd.DataFrame, part: str, whole: str, percent: bool = False) 
     return resting_on(ratio, cases)
 
 
-_DISTANCE = "Mean distance from the text's rating"
 _MOST_LEVELS = 11
-_Kind = Literal["curves", "dots"]
 
 
 def study_mismatch(cycle: CycleFrames) -> StudyResult:
-    reviews = cycle.reviews.dropna(subset=["text_rating", "score"])
-    if reviews.empty:
-        raise MissingDataError(NO_TEXTS)
+    """Tell how far ratings lie from what their text implies, by score and by confidence."""
+    reviews = require(cycle.reviews.dropna(subset=["text_rating", "score"]), NO_TEXTS)
     # A text that is older than its rating is set against the rating that it was written for.
     direction = cycle.venue.scale.direction
     reviews = reviews.assign(score=(direction * reviews["written_for"]).fillna(reviews["score"]))
@@ -171,45 +153,36 @@ def study_mismatch(cycle: CycleFrames) -> StudyResult:
         distance=(reviews["score"] - implied).abs(),
         band=cycle.bands(reviews["score"]),
     )
-    findings, tables = _FINDINGS[:1], [_table(reviews, "score", reviews["band"], "curves")]
-    if reviews["confidence"].nunique() > 1:
-        findings = _FINDINGS
-        # Dots have room for sentences.
-        kind: _Kind = "dots" if (reviews["confidence_words"] != "").any() else "curves"
-        table = _table(reviews, "confidence", _confidence_bands(cycle, reviews), kind)
-        tables.append(replace(table, labels="names" if kind == "dots" else "steps"))
-    return StudyResult(
+    result = StudyResult(
         sample=sample(reviews),
         figures={
             "correlation": correlation(reviews, "score", "implied"),
             "flagged": share(reviews, "flagged"),
             "distance_per_confidence": slope(reviews, "distance", "confidence", within=["band"]),
         },
-        findings=findings,
-        tables=tables,
         limits="Whether the reviewer or the model is off. The model seldom expects an extreme "
         "rating, so those lie furthest from it, and it fits best the venues that it learnt from.",
     )
-
-
-_FINDINGS = [
-    StudyFinding(
+    result.add_finding(
         "how well ratings match their text",
         "Ratings have a correlation of {correlation} with what their text implies, and {flagged} "
         "are flagged as at odds with it.",
-    ),
-    StudyFinding(
-        "whether confident reviewers match their text better",
-        "at equal scores, each point of confidence goes with "
-        "{distance_per_confidence} points of distance.",
-        TestWording(
-            "distance_per_confidence",
+    )
+    _add_distances(result, reviews, "score", reviews["band"])
+    if reviews["confidence"].nunique() > 1:
+        result.add_test(
+            "whether confident reviewers match their text better",
+            "at equal scores, each point of confidence goes with {distance_per_confidence} points "
+            "of distance.",
+            test="distance_per_confidence",
             above="Confident reviewers' ratings lie further from their text",
             below="Confident reviewers' ratings lie nearer to their text",
             unclear="Confidence makes no clear difference",
-        ),
-    ),
-]
+        )
+        bands = _confidence_bands(cycle, reviews)
+        labels: RowLabels = "names" if (reviews["confidence_words"] != "").any() else "steps"
+        _add_distances(result, reviews, "confidence", bands, labels)
+    return result
 
 
 def _confidence_bands(cycle: CycleFrames, reviews: pd.DataFrame) -> Bands:
@@ -225,15 +198,20 @@ def _confidence_bands(cycle: CycleFrames, reviews: pd.DataFrame) -> Bands:
     return given.map(names).astype(pd.CategoricalDtype(list(dict.fromkeys(names.values())), True))
 
 
-def _table(reviews: pd.DataFrame, by: str, groups: Bands, kind: _Kind) -> StudyTable:
-    rows: list[list[Cell]] = [
-        [str(band), count(group), mean(group, "distance"), share(group, "flagged")]
-        for band, group in reviews.groupby(groups, observed=False)
-    ]
-    return StudyTable(
+def _add_distances(
+    result: StudyResult, reviews: pd.DataFrame, by: str, bands: Bands, labels: RowLabels = "fixed"
+) -> None:
+    distance = "Mean distance from the text's rating"
+    # A confidence in words is often a whole sentence, for which only dots have room.
+    kind: ChartKind = "dots" if labels == "names" else "curves"
+    result.add_table(
         f"mismatch_by_{by}",
         f"Mismatch by {by}",
-        [by.capitalize(), "Reviews", _DISTANCE, "Flagged"],
-        rows,
-        Chart(kind, "Points from the text's rating", (_DISTANCE,)),
+        [by.capitalize(), "Reviews", distance, "Flagged"],
+        [
+            (str(band), count(group), mean(group, "distance"), share(group, "flagged"))
+            for band, group in reviews.groupby(bands, observed=False)
+        ],
+        Chart(kind, "Points from the text's rating", (distance,)),
+        labels=labels,
     )

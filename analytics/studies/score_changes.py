@@ -7,102 +7,28 @@ import pandas as pd
 from statsmodels.discrete.discrete_model import Logit
 
 from ...core.predictions import Integers, Move
-from .estimation import Coefficient, count, mean, revealing, sample, share, unusual
+from .estimation import Coefficient, count, count_uncommon, mean, require, revealing, sample, share
 from .frames import MOVES, QUALITIES, CycleFrames, other_answers
-from .results import (
-    MIN_SUPPORT,
-    Cell,
-    Chart,
-    Estimate,
-    LeftOut,
-    MissingDataError,
-    StudyFinding,
-    StudyResult,
-    StudyTable,
-    TestWording,
-)
+from .results import MIN_SUPPORT, Chart, Estimate, LeftOutCount, StudyResult
 
-_CHANGES_AT_ACL = {
-    Move.INCREASE: ("6.3%", "49.8%"),
-    Move.KEEP: ("87.3%", "22.8%"),
-    Move.DECREASE: ("6.4%", "7.2%"),
-}
+_CHANGES_AT_ACL = {Move.INCREASE: "6.3%", Move.KEEP: "87.3%", Move.DECREASE: "6.4%"}
+_ACCEPTED_AT_ACL = {Move.INCREASE: "49.8%", Move.KEEP: "22.8%", Move.DECREASE: "7.2%"}
 # Where a public version must withhold one of these counts, it keeps the earlier ones.
 _BY_INTEREST = (Move.INCREASE, Move.DECREASE, Move.KEEP)
-_AS_SHARES = [
-    StudyFinding(
-        "what share rose", "Reviewers raised {increase_share} of their scores.", headline=True
-    ),
-    StudyFinding("what share fell", "They lowered {decrease_share}.", headline=True),
-]
 
 
 def study_moves(cycle: CycleFrames) -> StudyResult:
+    """Count the scores that rose, fell and stayed, and tell what became of their submissions."""
     reviews = cycle.compared()
+    counts = {str(move): count(reviews, reviews["move"] == move) for move in _BY_INTEREST}
+    shares = {move: share(reviews, reviews["move"] == move) for move in MOVES}
+    unknown = LeftOutCount(count(cycle.reviews, cycle.reviews["change"].isna()).cases)
     papers = {move: _papers_with(cycle, move) for move in MOVES}
     accepted = {move: share(papers[move], "accepted") for move in MOVES}
-    shares = {move: share(reviews.assign(hit=reviews["move"] == move), "hit") for move in MOVES}
-    counts = {move: count(reviews, reviews["move"] == move) for move in _BY_INTEREST}
-    outcomes = StudyTable(
-        "score_changes",
-        "What became of the scores",
-        ["Score", "Reviews", "Share", "Mean change", "Share at ACL 2018"],
-        [
-            [
-                label,
-                counts[move],
-                shares[move],
-                "" if move is Move.KEEP else mean(reviews[reviews["move"] == move], "change"),
-                _CHANGES_AT_ACL[move][0],
-            ]
-            for move, label in MOVES.items()
-        ],
-        Chart("rows", "Share of reviews", ("Share",)),
-    )
-    acceptance = StudyTable(
-        "acceptance_by_change",
-        "What became of the submissions",
-        ["Scores", "Submissions", "Accepted", "Accepted at ACL 2018"],
-        [
-            [label, count(papers[move]), accepted[move], _CHANGES_AT_ACL[move][1]]
-            for move, label in zip(MOVES, ("Any raised", "All kept", "Any lowered"), strict=True)
-        ],
-        Chart("dots", "Share accepted", ("Accepted",)),
-        note="A submission with both a rise and a fall is in both rows. “All kept” needs "
-        "all its earlier scores to be known.",
-    )
-    findings = [
-        StudyFinding(
-            "how many scores changed",
-            "Of the scores, {increase} rose in the rebuttal, {decrease} fell and {keep} stayed.",
-        ),
-        StudyFinding(
-            "how far scores moved", "On balance the mean score changed by {mean_change} points."
-        ),
-    ]
-    if unknown := LeftOut(count(cycle.reviews, cycle.reviews["change"].isna()).cases):
-        text = "For {unknown} more the change is unknown."
-        findings.insert(1, StudyFinding("how many changes are unknown", text))
-        if counts[Move.KEEP] == len(reviews):
-            # Often only the reviews that nobody edited are known, and those can't have moved.
-            text = "Whether any score moved is unknown. All {keep} with an earlier score stayed."
-            findings[0] = StudyFinding("how many scores changed", text)
-            del findings[-1]
-    if counts[Move.KEEP] < len(reviews):
-        findings += _AS_SHARES
-    is_decided = reviews["accepted"].notna().any()
-    if is_decided:
-        text = (
-            "Of submissions with a raised score {accepted_after_rise} were accepted, "
-            "against {accepted_after_none} of those whose scores all stayed."
-        )
-        findings.append(
-            StudyFinding("whether a raised score went with acceptance", text, headline=True)
-        )
-    return StudyResult(
+    result = StudyResult(
         sample=sample(reviews),
         figures={
-            **{str(move): number for move, number in counts.items()},
+            **counts,
             "unknown": unknown,
             "increase_share": shares[Move.INCREASE],
             "decrease_share": shares[Move.DECREASE],
@@ -110,11 +36,61 @@ def study_moves(cycle: CycleFrames) -> StudyResult:
             "accepted_after_rise": accepted[Move.INCREASE],
             "accepted_after_none": accepted[Move.KEEP],
         },
-        findings=findings,
-        tables=[outcomes, acceptance] if is_decided else [outcomes],
         limits="That a rise caused an acceptance: promising submissions are likelier to get both. "
         "A review without an earlier score counts as unknown, not as kept.",
     )
+    _add_findings_on_moves(result, has_moves=counts[Move.KEEP] < len(reviews))
+    means = {move: mean(reviews[reviews["move"] == move], "change") for move in MOVES}
+    result.add_table(
+        "score_changes",
+        "What became of the scores",
+        ["Score", "Reviews", "Share", "Mean change", "Share at ACL 2018"],
+        [
+            (label, counts[m], shares[m], "" if m is Move.KEEP else means[m], _CHANGES_AT_ACL[m])
+            for m, label in MOVES.items()
+        ],
+        Chart("rows", "Share of reviews", ("Share",)),
+    )
+    if reviews["accepted"].notna().any():
+        result.add_finding(
+            "whether a raised score went with acceptance",
+            "Of submissions with a raised score {accepted_after_rise} were accepted, against "
+            "{accepted_after_none} of those whose scores all stayed.",
+            headline=True,
+        )
+        labels = {Move.INCREASE: "Any raised", Move.KEEP: "All kept", Move.DECREASE: "Any lowered"}
+        result.add_table(
+            "acceptance_by_change",
+            "What became of the submissions",
+            ["Scores", "Submissions", "Accepted", "Accepted at ACL 2018"],
+            [(labels[m], count(papers[m]), accepted[m], _ACCEPTED_AT_ACL[m]) for m in MOVES],
+            Chart("dots", "Share accepted", ("Accepted",)),
+            note="A submission with both a rise and a fall is in both rows. “All kept” needs all "
+            "its earlier scores to be known.",
+        )
+    return result
+
+
+def _add_findings_on_moves(result: StudyResult, *, has_moves: bool) -> None:
+    has_unknown = result.figures["unknown"] != 0
+    # Often only the reviews that nobody edited are known, and those can't have moved.
+    can_tell = has_moves or not has_unknown
+    result.add_finding(
+        "how many scores changed",
+        "Of the scores, {increase} rose in the rebuttal, {decrease} fell and {keep} stayed."
+        if can_tell
+        else "Whether any score moved is unknown. All {keep} with an earlier score stayed.",
+    )
+    if has_unknown:
+        text = "For {unknown} more the change is unknown."
+        result.add_finding("how many changes are unknown", text)
+    if can_tell:
+        text = "On balance the mean score changed by {mean_change} points."
+        result.add_finding("how far scores moved", text)
+    if has_moves:
+        text = "Reviewers raised {increase_share} of their scores."
+        result.add_finding("what share rose", text, headline=True)
+        result.add_finding("what share fell", "They lowered {decrease_share}.", headline=True)
 
 
 def _papers_with(cycle: CycleFrames, move: Move) -> pd.DataFrame:
@@ -126,6 +102,7 @@ def _papers_with(cycle: CycleFrames, move: Move) -> pd.DataFrame:
 
 
 def study_change_matrix(cycle: CycleFrames) -> StudyResult:
+    """Count the reviews by their score before and after the rebuttal."""
     reviews = cycle.compared()
     # Banded together, so that rows and columns are the same.
     bands = cycle.bands(pd.concat([reviews["before"], reviews["score"]]))
@@ -134,78 +111,57 @@ def study_change_matrix(cycle: CycleFrames) -> StudyResult:
     # Steps of the scale itself, since one band of a fine scale spans many.
     steps = abs(_places(cycle, reviews["score"]) - _places(cycle, reviews["before"]))
     movers = reviews.assign(one_step=steps <= 1)[reviews["change"] != 0]
-    rows: list[list[Cell]] = [
-        [was, *(count(reviews, (old == was) & (new == now)) for now in labels)] for was in labels
-    ]
-    return StudyResult(
+    result = StudyResult(
         sample=sample(reviews),
         figures={"one_step": share(movers, "one_step")},
-        findings=[
-            StudyFinding(
-                "how large the changes were",
-                "Of the scores that changed, {one_step} went no further than the next step.",
-            )
-        ],
-        tables=[
-            StudyTable(
-                "before_after",
-                "Reviews by their score before (rows) and after (columns)",
-                ["Before", *labels],
-                rows,
-                Chart("grid", "Score after the rebuttal", tuple(labels)),
-                chart_only=True,
-            )
-        ],
         limits="A score that moved and came back.",
         at_acl="Changes were mostly of one point, and mostly between the borderline scores.",
     )
+    text = "Of the scores that changed, {one_step} went no further than the next step."
+    result.add_finding("how large the changes were", text)
+    result.add_table(
+        "before_after",
+        "Reviews by their score before (rows) and after (columns)",
+        ["Before", *labels],
+        [[was, *(count(reviews, (old == was) & (new == now)) for now in labels)] for was in labels],
+        Chart("grid", "Score after the rebuttal"),
+        chart_only=True,
+    )
+    return result
 
 
 def _places(cycle: CycleFrames, scores: "pd.Series[float]") -> Integers:
+    """Return each score's position among the values of the scale."""
     scale = cycle.venue.scale
     return np.searchsorted(scale.values, scale.direction * scores - 1e-9)
 
 
 def study_other_scores(cycle: CycleFrames) -> StudyResult:
+    """Count the changes of aspect scores and of confidence during the rebuttal."""
     changes = _other_changes(cycle)
-    if changes.empty:
-        raise MissingDataError("It needs aspect or confidence scores from before the rebuttal.")
+    require(changes, "It needs aspect or confidence scores from before the rebuttal.")
     changes = changes.assign(changed=changes["shift"] != 0)
-    rows: list[list[Cell]] = [
-        [
-            str(name),
-            count(group),
-            count(group, group["shift"] > 0),
-            count(group, group["shift"] < 0),
-            share(group, "changed"),
-        ]
-        for name, group in changes.groupby("name", sort=False)
-    ]
     reviews = changes.groupby(["paper", "submission_id", "case"])["changed"].any().reset_index()
-    return StudyResult(
+    result = StudyResult(
         sample=sample(reviews),
         figures={"changed": share(reviews, "changed")},
-        findings=[
-            StudyFinding(
-                "how often other scores changed",
-                "Of the reviews, {changed} changed a score other than the overall one.",
-            )
-        ],
-        tables=[
-            StudyTable(
-                "other_changes",
-                "Changes by question",
-                ["Question", "Reviews", "Up", "Down", "Changed"],
-                rows,
-                Chart("dots", "Share of reviews that changed it", ("Changed",)),
-            )
-        ],
         limits="Whether reviewers changed their minds and didn't trouble to update these scores.",
         at_acl="5% of reviews changed an aspect score, and 1% their confidence.",
     )
+    text = "Of the reviews, {changed} changed a score other than the overall one."
+    result.add_finding("how often other scores changed", text)
+    rows = []
+    for name, group in changes.groupby("name", sort=False):
+        up, down = count(group, group["shift"] > 0), count(group, group["shift"] < 0)
+        rows.append((str(name), count(group), up, down, share(group, "changed")))
+    columns = ["Question", "Reviews", "Up", "Down", "Changed"]
+    chart = Chart("dots", "Share of reviews that changed it", ("Changed",))
+    result.add_table("other_changes", "Changes by question", columns, rows, chart)
+    return result
 
 
 def _other_changes(cycle: CycleFrames) -> pd.DataFrame:
+    """Return a row for each aspect score or confidence whose earlier value is known."""
     rows = []
     keys = cycle.reviews[["paper", "submission_id", "case"]]
     for key, thread in zip(keys.itertuples(index=False), cycle.venue.threads(), strict=True):
@@ -215,11 +171,6 @@ def _other_changes(cycle: CycleFrames) -> pd.DataFrame:
         rows += [(*key, name, new[name] - old[name]) for name in new if name in old]
     return pd.DataFrame(rows, columns=[*keys.columns, "name", "shift"])
 
-
-# What goes with a rise or a fall, all else equal (Gao et al., Tables 9 and 10).
-#
-# The paper's multinomial model is fitted as two logistic ones, each against the kept scores, so
-# that rises can be studied where falls are too few.
 
 _CASES_PER_FEATURE = 5
 _LABELS = {
@@ -251,37 +202,54 @@ _DRIVERS_AT_ACL = {
 
 
 def study_drivers(cycle: CycleFrames) -> StudyResult:
-    reviews, all_features = _design(cycle)
+    """Find what goes with a rise or a fall, all else equal, as Gao et al. do in Tables 9 and 10.
+
+    Their multinomial model is fitted as two logistic ones, each against the kept scores, so that
+    rises can be studied where falls are too few.
+    """
+    reviews, features = _design(cycle)
     borderline = reviews[reviews["paper"].isin(_borderline_papers(cycle))]
-    figures: dict[str, Cell] = {}
-    findings, tables = [], []
-    # Borderline papers have about the same mean, so the own score there says what the gap says.
-    groups = {
-        "all": (reviews, all_features),
-        "borderline": (borderline, [name for name in all_features if name != "before"]),
-    }
-    for key, (group, features) in groups.items():
-        rises = _weights(group[group["fell"] == 0], "rose", features)
-        falls = _weights(group[group["rose"] == 0], "fell", features)
-        tables.append(_table(key, features, rises, falls))
-        strongest = max(rises, key=lambda name: abs(rises[name].value), default="")
-        figures[f"strongest_{key}"] = _LABELS[strongest].lower() if strongest else None
-        figures[f"weight_{key}"] = rises.get(strongest)
-        findings.append(_finding(key))
-    return StudyResult(
+    result = StudyResult(
         sample=sample(reviews) | {"borderline reviews": count(borderline)},
-        figures=figures,
-        findings=findings,
-        tables=tables,
+        figures={},
         limits="Causes. The score features overlap, so read their weights together. Where "
         "there are responses, only reviews that got one are counted.",
         at_acl="The gap to the co-reviewers outweighed everything about the response, which "
         "mattered more for borderline papers. Its sample was balanced and its features differ "
         "a little, so compare signs and order only.",
     )
+    _add_drivers(result, "all", reviews, features)
+    # Borderline papers have about the same mean, so the own score there says what the gap says.
+    _add_drivers(result, "borderline", borderline, [name for name in features if name != "before"])
+    return result
+
+
+def _add_drivers(result: StudyResult, key: str, reviews: pd.DataFrame, features: list[str]) -> None:
+    rises = _weights(reviews[reviews["fell"] == 0], "rose", features)
+    falls = _weights(reviews[reviews["rose"] == 0], "fell", features)
+    strongest = max(rises, key=lambda name: abs(rises[name].value), default="")
+    result.figures[f"strongest_{key}"] = _LABELS[strongest].lower() if strongest else None
+    result.figures[f"weight_{key}"] = rises.get(strongest)
+    result.add_test(
+        f"what goes with a rise among {key} submissions",
+        f"the largest weight is that of “{{strongest_{key}}}”, at {{weight_{key}}}.",
+        test=f"weight_{key}",
+        above=f"Among {key} submissions a rise is partly predictable",
+        below=f"Among {key} submissions a rise is partly predictable",
+        unclear=f"Among {key} submissions no feature clearly leads",
+    )
+    at_acl = _DRIVERS_AT_ACL[key]
+    result.add_table(
+        f"drivers_{key}",
+        f"Weights among {key} submissions",
+        ["Feature", "For a rise", "For a fall", "ACL 2018 (rise, fall)"],
+        [(_LABELS[f], rises.get(f), falls.get(f), at_acl.get(f, "")) for f in features],
+        Chart("dots", "Log-odds for each standard deviation", ("For a rise", "For a fall"), 0),
+    )
 
 
 def _design(cycle: CycleFrames) -> tuple[pd.DataFrame, list[str]]:
+    """Return the features that vary at this venue, and the reviews that have them all."""
     reviews = cycle.with_peers()
     words = reviews["response_words"]
     reviews = reviews.assign(
@@ -307,7 +275,7 @@ def _borderline_papers(cycle: CycleFrames) -> list[int]:
 
 def _weights(reviews: pd.DataFrame, outcome: str, features: list[str]) -> dict[str, Estimate]:
     """Estimate each feature's log-odds for a standard deviation. Too few cases give none."""
-    cases = min(unusual(reviews[outcome]), int(reviews["paper"].nunique()))
+    cases = min(count_uncommon(reviews[outcome]), int(reviews["paper"].nunique()))
     if not features or cases < max(MIN_SUPPORT, _CASES_PER_FEATURE * len(features)):
         return {}
     design = reviews[features].apply(lambda column: (column - column.mean()) / column.std())
@@ -317,13 +285,9 @@ def _weights(reviews: pd.DataFrame, outcome: str, features: list[str]) -> dict[s
     fit = _fit_logit(reviews[outcome], design, reviews["paper"])
     if fit is None:
         return {}
-    weights, errors = fit
-    return {
-        name: Coefficient(float(weights[name]), float(errors[name]), cases - 1, cases).estimate(
-            tested=True
-        )
-        for name in design.columns.drop("intercept")
-    }
+    weights, errors = (values.drop("intercept").to_dict() for values in fit)
+    found = {name: Coefficient(weights[name], errors[name], cases - 1, cases) for name in weights}
+    return {name: coefficient.estimate(tested=True) for name, coefficient in found.items()}
 
 
 def _fit_logit(
@@ -345,29 +309,3 @@ def _fit_logit(
     except np.linalg.LinAlgError:
         return None
     return (clustered.params, errors) if np.isfinite(errors).all() else None
-
-
-def _table(
-    key: str, features: list[str], rises: dict[str, Estimate], falls: dict[str, Estimate]
-) -> StudyTable:
-    return StudyTable(
-        f"drivers_{key}",
-        f"Weights among {key} submissions",
-        ["Feature", "For a rise", "For a fall", "ACL 2018 (rise, fall)"],
-        [
-            [_LABELS[f], rises.get(f), falls.get(f), _DRIVERS_AT_ACL[key].get(f, "")]
-            for f in features
-        ],
-        Chart("dots", "Log-odds for each standard deviation", ("For a rise", "For a fall"), 0),
-    )
-
-
-def _finding(key: str) -> StudyFinding:
-    clear = f"Among {key} submissions a rise is partly predictable"
-    return StudyFinding(
-        f"what goes with a rise among {key} submissions",
-        f"the largest weight is that of “{{strongest_{key}}}”, at {{weight_{key}}}.",
-        TestWording(
-            f"weight_{key}", clear, clear, f"Among {key} submissions no feature clearly leads"
-        ),
-    )

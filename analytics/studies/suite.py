@@ -11,16 +11,27 @@ from ...core.venue import Venue
 from . import bias, outcomes, overview, peer_influence, responses, reviewers, reviews, score_changes
 from .estimation import count
 from .frames import CycleFrames, measure_texts, rating_label
-from .results import Analysis, Cell, Count, Estimate, Groups, MissingDataError, Study, StudyResult
+from .results import (
+    Analysis,
+    CaseCount,
+    Cell,
+    Estimate,
+    Groups,
+    MissingDataError,
+    Study,
+    StudyResult,
+)
 
 
 @dataclass(frozen=True, slots=True)
 class _Plan:
+    """A study to run, with its key in `analysis.json` and its title on the page."""
+
     key: str
     title: str
     run: Callable[[CycleFrames], StudyResult]
     per_scale: bool = False
-    """It compares ratings of different submissions, which holds only within one scale."""
+    """Whether it runs once for each scale, because it compares different submissions' ratings."""
 
 
 _PLANS = (
@@ -32,11 +43,7 @@ _PLANS = (
     _Plan("tiers", "Orals, spotlights and posters", outcomes.study_tiers, True),
     _Plan("score_changes", "Rises, falls and kept scores", score_changes.study_moves),
     _Plan("conformity", "Movement towards the other reviewers", peer_influence.study_conformity),
-    _Plan(
-        "influence",
-        "Did peers move them, or the rebuttal?",
-        peer_influence.study_influence,
-    ),
+    _Plan("influence", "Did peers move them, or the rebuttal?", peer_influence.study_influence),
     _Plan("crossings", "Crossing the acceptance line", outcomes.study_crossings, True),
     _Plan("biases", "Whom reviewers follow", peer_influence.study_biases),
     _Plan("before_after", "Scores before and after", score_changes.study_change_matrix, True),
@@ -45,29 +52,18 @@ _PLANS = (
     ),
     _Plan("drivers", "What goes with a change", score_changes.study_drivers, True),
     _Plan("responses", "Author responses by outcome", responses.study_responses),
-    _Plan(
-        "response_phrases",
-        "Phrases of successful responses",
-        responses.study_response_phrases,
-    ),
+    _Plan("response_phrases", "Phrases of successful responses", responses.study_response_phrases),
     _Plan("agreement", "Agreement, and the luck of the draw", reviewers.study_agreement, True),
     _Plan("calibration", "Harsh and kind reviewers", reviewers.study_leniency, True),
     _Plan(
-        "correlations",
-        "Overall, aspect and confidence scores",
-        reviews.study_correlations,
-        True,
+        "correlations", "Overall, aspect and confidence scores", reviews.study_correlations, True
     ),
     _Plan("punctuality", "Reviews on time", overview.study_punctuality),
     _Plan("timing", "Early and late reviews", reviewers.study_timing, True),
     _Plan("criticism", "Strengths, weaknesses and questions", reviews.study_criticism),
     _Plan("mismatch", "Ratings at odds with their text", reviews.study_mismatch, True),
     _Plan("audit", "What the audit found", overview.study_audit),
-    _Plan(
-        "abstract_phrases",
-        "Phrases of accepted abstracts",
-        responses.study_abstract_phrases,
-    ),
+    _Plan("abstract_phrases", "Phrases of accepted abstracts", responses.study_abstract_phrases),
     _Plan("pool", "The reviewer pool", reviewers.study_pool),
 )
 
@@ -93,7 +89,7 @@ def analyze(
     moves = whole.reviews["change"]
     return Analysis(
         venue=venue.name,
-        submissions=Count.of(paper.id for paper in venue.papers),
+        submissions=CaseCount.of(paper.id for paper in venue.papers),
         reviews=count(whole.reviews),
         tests=len(corrected),
         notes=list(_notes(whole.venue, len(parts))),
@@ -134,6 +130,7 @@ def _with_tests(study: Study, corrected: dict[Cell, Cell]) -> Study:
 
 
 def _notes(venue: Venue, scales: int) -> Iterator[str]:
+    """Yield what a reader must know of the scales and the phase to understand the figures."""
     source = ", inferred from the ratings given" if venue.scale.provisional else ""
     if venue.scale.worded:
         words = ", ".join(rating_label(value, venue.scale) for value in venue.scale.values)

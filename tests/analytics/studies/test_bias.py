@@ -21,9 +21,11 @@ from chairside.analytics.pages.findings import sentences
 from chairside.analytics.pages.templating import render
 from chairside.analytics.studies import bias, outcomes
 from chairside.analytics.studies.disclosure import for_public
+from chairside.analytics.studies.results import Analysis
 from chairside.analytics.studies.suite import analyze
 from chairside.analytics.triage.thresholds import FlagThresholds
 from chairside.core.assembly import with_chair_roles
+from chairside.core.codec import decode, encode
 from chairside.core.records import Person, Status
 from chairside.workers.loading import load_venue
 
@@ -170,6 +172,8 @@ def test_a_chair_who_stands_out_is_named_to_program_chairs_only(ratings):
     assert (name, role, submissions, accepted) == ("Ada L", "Area chair", 30, 30)
     assert 0 < shrunken < (accepted - expected) / submissions
     assert "Ada L" in render_analysis(analysis)
+    # The service shows a stored copy, in which a count must not become "30.00".
+    assert render_analysis(decode(Analysis, encode(analysis))) == render_analysis(analysis)
     assert "Ada L" not in as_json(analysis) + render_analysis(for_public(analysis))
 
 

@@ -13,12 +13,11 @@ from support.simulated_texts import reports_of, with_texts
 
 from chairside.analytics.pages.analysis import as_json, linked_files, render_analysis
 from chairside.analytics.pages.charts import draw
-from chairside.analytics.studies import peer_influence
 from chairside.analytics.studies.disclosure import for_public
 from chairside.analytics.studies.results import (
     Analysis,
     Estimate,
-    LeftOut,
+    LeftOutCount,
     Share,
     StudyTable,
     Withheld,
@@ -137,8 +136,9 @@ def texts_in(value):
 
 @pytest.fixture(scope="module")
 def wording(public):
-    texts = texts_in([public, peer_influence._STRONG, peer_influence._WEAK])
-    return {text for text in texts if re.search(r"\d", text)}
+    texts = {text for text in texts_in(public) if re.search(r"\d", text)}
+    if_weak = {text.replace("is needed.", "is needed, so no estimate is given.") for text in texts}
+    return texts | if_weak
 
 
 def counted_sets(analysis):
@@ -147,7 +147,7 @@ def counted_sets(analysis):
         if isinstance(cell, Share):
             hits, total = (frozenset(count.cases) for count in (cell.hits, cell.total))
             yield from (hits, total, total - hits)
-        elif isinstance(cell, int) and not (isinstance(cell, LeftOut) and cell < 10):
+        elif isinstance(cell, int) and not (isinstance(cell, LeftOutCount) and cell < 10):
             yield frozenset(cell.cases)
 
 
