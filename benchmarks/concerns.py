@@ -24,7 +24,7 @@ from chairside.model.concerns.weights import (
 from chairside.model.evaluation import concerns as evaluation
 from chairside.model.training.concern_examples import as_plain_prose, read_exchanges
 from chairside.model.training.concerns import train_concern_model
-from chairside.model.training.corpus import chance
+from chairside.model.training.corpus import stable_random
 from chairside.workers.loading import load_past_venues
 
 BORDERLINE = 0.38, 0.6
@@ -38,7 +38,7 @@ def print_borderline_papers(papers: Sequence[Paper], model: ConcernModel) -> Non
     chosen = [
         paper for paper in rated if low <= paper.scale.to_unit(paper.mean_rating or 0) <= high
     ]
-    chosen = sorted(chosen, key=lambda paper: chance(f"read {paper.id}"))[:PAPERS_READ]
+    chosen = sorted(chosen, key=lambda paper: stable_random(f"read {paper.id}"))[:PAPERS_READ]
     for paper, table in zip(chosen, find_concerns(chosen, model), strict=True):
         print(f"\n{paper.id} {paper.ratings}")
         texts = {thread.id: thread.review.text for thread in paper.threads}

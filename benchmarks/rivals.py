@@ -26,10 +26,16 @@ from chairside.core.scales import Scale
 from chairside.core.venue import Paper
 from chairside.model import metrics
 from chairside.model.devices import choose_device
-from chairside.model.evaluation.habnet import Splits, System, ratings_of, scored, system_of
+from chairside.model.evaluation.habnet import (
+    Splits,
+    SystemPredictions,
+    comparison_tables,
+    ratings_of,
+    run_model,
+)
 from chairside.model.habnet.predictor import load_predictor
 from chairside.model.metrics import MetricTable, by_paper
-from chairside.model.training.corpus import PastVenue, TrainingPaper, chance, papers_of
+from chairside.model.training.corpus import PastVenue, TrainingPaper, papers_of, stable_random
 from chairside.model.training.habnet_loop import TrainingData
 from chairside.model.training.habnet_recipes import MINILM, NetworkRecipe
 from chairside.workers.loading import workspace
@@ -71,7 +77,9 @@ def choices(runs: Sequence[Run], papers: int) -> MetricTable:
     return MetricTable(f"Dev Spearman after each epoch, trained on {papers:,} papers", rows)
 
 
-def gaps(papers: Sequence[TrainingPaper], systems: Mapping[str, System]) -> Iterator[MetricTable]:
+def gaps(
+    papers: Sequence[TrainingPaper], systems: Mapping[str, SystemPredictions]
+) -> Iterator[MetricTable]:
     """Drawing the same papers for two systems shows gaps that their own intervals would hide."""
     (first, reference), *others = systems.items()
     owners = [index for index, paper in enumerate(papers) for _ in paper.reviews]
@@ -148,7 +156,9 @@ def compare(paths, accepted, names, rates, papers, encoder, layers, split, devic
             venues += [with_decisions_as_ratings(past, True) for past in unrated]
         material = TrainingData.of(venues)
         splits = splits_of(venues, material, split)
-        train = sorted(material.train, key=lambda paper: chance(f"sample {paper.id}"))[:papers]
+        train = sorted(material.train, key=lambda paper: stable_random(f"sample {paper.id}"))[
+            :papers
+        ]
         contest = Contest(
             material,
             train,
@@ -164,13 +174,13 @@ def compare(paths, accepted, names, rates, papers, encoder, layers, split, devic
         systems = {}
         for name in names:
             if name in readers:
-                systems[name], _ = system_of(name, readers[name], splits, False, progress)
+                systems[name], _ = run_model(name, readers[name], splits, False, progress)
             else:
                 best = max((r for r in runs if r.name == name), key=lambda r: max(r.dev_spearman))
                 systems[name] = contest.system(best, splits)
     if accepted:
         systems = {name: replace(system, ratings=None) for name, system in systems.items()}
-    tables = choices(runs, len(train)), *scored(splits.measured, systems, split)
+    tables = choices(runs, len(train)), *comparison_tables(splits.measured, systems, split)
     return [table for table in (*tables, *gaps(splits.measured, systems)) if table.rows]
 
 

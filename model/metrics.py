@@ -1,6 +1,7 @@
 """The measures that the models are judged by, and the tables that report them.
 
-A measure that the data leaves undefined is NaN.
+A measure that the data leaves undefined is NaN. scikit-learn has most of them, but it checks its
+input on every call, which would take most of the time of a bootstrap.
 """
 
 from collections.abc import Callable, Hashable, Sequence
@@ -127,5 +128,7 @@ Row = dict[str, Cell]
 
 @dataclass(frozen=True, slots=True)
 class MetricTable:
+    """A table for `chairside evaluate` to print: cells by the names of their row and column."""
+
     title: str
     rows: dict[str, Row]

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from chairside.core.codec import digest
 from chairside.core.progress_callback import Progress, silent
-from chairside.model.evaluation.habnet import Splits, System, in_papers, on_scale
+from chairside.model.evaluation.habnet import Splits, SystemPredictions, in_papers, on_scale
 from chairside.model.habnet.batches import context_inputs
 from chairside.model.habnet.manifest import Architecture, blended
 from chairside.model.habnet.network import HabNet, TwoHeads
@@ -106,7 +106,7 @@ class Contest:
             clock.write_text(str(seconds := time.process_time() - started))
         return Run(name, learning_rate, network, trainer.dev_history, seconds)
 
-    def system(self, run: Run, splits: Splits) -> System:
+    def system(self, run: Run, splits: Splits) -> SystemPredictions:
         """Outputs become ratings and decisions by fits to dev, as those of `--recipe plain` do."""
         parts = splits.dev, splits.measured
         outputs = [predict(run.network, self._cases_of(run.name, p), self.device) for p in parts]
@@ -118,7 +118,7 @@ class Contest:
             for output, values, papers in zip(outputs, scores, parts, strict=True)
         )
         paper_blend = fit_paper_blend(on_dev, [paper.accepted for paper in splits.dev])
-        return System(on_scale(splits, *scores), expit(blended(paper_blend, measured)))
+        return SystemPredictions(on_scale(splits, *scores), expit(blended(paper_blend, measured)))
 
     def _untrained(self, name: str, train: Sequence[TrainingCase]) -> tuple[TwoHeads, str]:
         """The network, and what identifies the vectors that it reads."""

@@ -21,7 +21,7 @@ from ...core.predictions import Floats, Integers
 from ...core.progress_callback import Advance, Progress
 from ..metrics import MetricTable, Row, confusion_table, f1_by_class
 from ..rebuttal.cases import DECREASE, INCREASE, KEEP, MOVES, ForecastCase
-from ..training.rebuttal import Examples
+from ..training.rebuttal import ForecastExamples
 
 _STATISTICS = ("max", "min", "mean", "median", "std")
 _QUALITIES = ("spec", "plt", "cvc")
@@ -89,7 +89,7 @@ _BINS = 10
 _CORRELATED = 0.5
 
 
-def benchmark_rows(examples: Examples) -> Integers:
+def benchmark_rows(examples: ForecastExamples) -> Integers:
     """Return the paper's Full set: reviews with a direct response and two or more peers.
 
     Without a response almost nobody moves, so counting those reviews would flatter any method.
@@ -103,7 +103,7 @@ def benchmark_rows(examples: Examples) -> Integers:
     return rows
 
 
-def is_enough(examples: Examples, rows: Integers) -> bool:
+def is_enough(examples: ForecastExamples, rows: Integers) -> bool:
     """Tell whether every fold can get a paper with a changed rating, and one with a kept one."""
     is_kept, papers = examples.moves[rows] == KEEP, examples.papers[rows]
     return all(len(np.unique(papers[side])) >= FOLDS for side in (is_kept, ~is_kept))
@@ -147,6 +147,8 @@ def down_sample(moves: Integers, random: np.random.Generator) -> Integers:
 
 @dataclass(frozen=True, eq=False)
 class GaoClassifier:
+    """The paper's method: standardise, select features, down-sample and classify."""
+
     centre: Floats
     spread: Floats
     selected: list[int]
@@ -193,7 +195,7 @@ _BORDERLINE = (0.4, 0.7)
 
 
 @dataclass
-class _Results:
+class _FoldResults:
     """The confusion tables and the weights from every fold of every repeat."""
 
     size: int
@@ -210,7 +212,7 @@ class _Results:
 
 
 def run_protocol(
-    examples: Examples, classifier: str, repeats: int, progress: Progress
+    examples: ForecastExamples, classifier: str, repeats: int, progress: Progress
 ) -> Iterator[MetricTable]:
     """Cross-validate each set of features, and yield the paper's tables."""
     features, full = gao_features(examples.cases), benchmark_rows(examples)
@@ -243,12 +245,16 @@ def run_protocol(
 
 
 def _cross_validate(
-    features: pd.DataFrame, examples: Examples, classifier: str, repeats: int, advance: Advance
-) -> _Results:
+    features: pd.DataFrame,
+    examples: ForecastExamples,
+    classifier: str,
+    repeats: int,
+    advance: Advance,
+) -> _FoldResults:
     random, moves = np.random.default_rng(0), examples.moves
     sets = feature_sets(features.columns.tolist())
     values = {name: features[columns].to_numpy() for name, columns in sets.items()}
-    results = _Results(len(moves))
+    results = _FoldResults(len(moves))
     for _ in range(repeats):
         for train, test in grouped_folds(examples.papers, random):
             methods = {
@@ -273,7 +279,7 @@ def _scores(confusions: Integers) -> tuple[Floats, Floats, Floats]:
     return right / named.clip(1), right / true.clip(1), f1_by_class(confusions)
 
 
-def _weights(results: _Results) -> dict[str, Row]:
+def _weights(results: _FoldResults) -> dict[str, Row]:
     """Average the weights of the features that at least half of the folds selected."""
     folds = len(results.confusions[_ALL])
     means = {name: np.mean(w, axis=0) for name, w in results.weights.items() if len(w) >= folds / 2}
@@ -286,7 +292,7 @@ def _weights(results: _Results) -> dict[str, Row]:
     }
 
 
-def _classes(results: _Results) -> dict[str, Row]:
+def _classes(results: _FoldResults) -> dict[str, Row]:
     return {
         name: {
             f"{label}-{measure}": float(values[:, move].mean())
@@ -297,7 +303,7 @@ def _classes(results: _Results) -> dict[str, Row]:
     }
 
 
-def _significance(results: _Results) -> dict[str, Row]:
+def _significance(results: _FoldResults) -> dict[str, Row]:
     return {
         name: {
             f"against {other}": corrected_t_test(results.by_fold(name) - results.by_fold(other))

@@ -40,7 +40,7 @@ _RIDGE_PENALTIES = (0.5, 1.0, 2.0, 4.0)
 
 @dataclass(frozen=True, slots=True)
 class Splits:
-    """The papers of one scale."""
+    """The papers of one scale: those to train on, those to tune on, and those to measure."""
 
     train: Sequence[TrainingPaper]
     dev: Sequence[TrainingPaper]
@@ -48,17 +48,18 @@ class Splits:
 
 
 @dataclass(frozen=True, slots=True)
-class Ratings:
+class PredictedRatings:
+    """For each review, the mean and the mode of the predicted distribution of its rating."""
+
     expected: Column
     likeliest: Column
 
 
 @dataclass(frozen=True, slots=True)
-class System:
+class SystemPredictions:
     """What one model or baseline predicts for the measured papers."""
 
-    ratings: Ratings | None
-    """For each review."""
+    ratings: PredictedRatings | None
     acceptance: Column | None
     """For each paper, the probability; from a system without one, 0 or 1."""
 
@@ -81,13 +82,15 @@ def in_papers(values: Sequence[Any] | Column, papers: Sequence[TrainingPaper]) -
     return [list(islice(rest, len(paper.reviews))) for paper in papers]
 
 
-def on_scale(splits: Splits, dev_scores: Sequence[float], scores: Sequence[float]) -> Ratings:
+def on_scale(
+    splits: Splits, dev_scores: Sequence[float], scores: Sequence[float]
+) -> PredictedRatings:
     """Turn scores into ratings by a fit to the dev split, so that no measured rating is used."""
     scale = splits.measured[0].scale
     fit = fit_ratings(dev_scores, ratings_of(splits.dev), scale)
     probabilities = np.array([fit.probabilities(score) for score in scores])
     values = worst_to_best(scale)
-    return Ratings(probabilities @ values, values[probabilities.argmax(axis=1)])
+    return PredictedRatings(probabilities @ values, values[probabilities.argmax(axis=1)])
 
 
 class TfidfRidge:
@@ -111,7 +114,7 @@ class TfidfRidge:
         return scores
 
 
-def baselines(splits: Splits) -> Iterator[tuple[str, System]]:
+def baselines(splits: Splits) -> Iterator[tuple[str, SystemPredictions]]:
     """Train the simple models, and yield each one's name and predictions."""
     ridge = TfidfRidge(splits.train, splits.dev)
     scale = splits.measured[0].scale
@@ -129,16 +132,16 @@ def baselines(splits: Splits) -> Iterator[tuple[str, System]]:
         classifier.fit(ridge.features, levels_of(ratings_of(splits.train), scale))
         ratings = worst_to_best(scale)[classifier.predict(reviews)]
         decisions = _decide(classifier, train_papers, splits.train, papers)
-        yield name, System(Ratings(ratings, ratings), decisions)
+        yield name, SystemPredictions(PredictedRatings(ratings, ratings), decisions)
 
     dev_scores, scores = (ridge.scores(texts_of(part)) for part in (splits.dev, splits.measured))
     means = _means(dev_scores, splits.dev), _means(scores, splits.measured)
     acceptance = _decide(LogisticRegression(C=100), means[0], splits.dev, means[1])
-    yield "TF-IDF ridge", System(on_scale(splits, dev_scores, scores), acceptance)
+    yield "TF-IDF ridge", SystemPredictions(on_scale(splits, dev_scores, scores), acceptance)
 
     known, unknown = (_means(ratings_of(part), part) for part in (splits.train, splits.measured))
     acceptance = _decide(LogisticRegression(C=100), known, splits.train, unknown)
-    yield "Scores alone", System(None, acceptance)
+    yield "Scores alone", SystemPredictions(None, acceptance)
 
 
 def _means(values: Sequence[float], papers: Sequence[TrainingPaper]) -> Column:
@@ -148,6 +151,7 @@ def _means(values: Sequence[float], papers: Sequence[TrainingPaper]) -> Column:
 def _decide(
     classifier: Any, known: Any, papers: Sequence[TrainingPaper], unknown: Any
 ) -> Column | None:
+    """Fit a classifier of decisions to the papers' `known` features, and apply it to `unknown`."""
     decided = [index for index, paper in enumerate(papers) if paper.accepted is not None]
     outcomes = [papers[index].accepted for index in decided]
     if len(set(outcomes)) < 2:
@@ -273,15 +277,15 @@ def benchmark(
         raise ChairsideError(f"The {split} split has no rated review in English. Add venues.")
     for scale in dict.fromkeys((p.scale.values, p.scale.direction) for p in measured):
         splits = Splits(*(_with_scale(scale, papers) for papers in (train, dev, measured)))
-        systems: dict[str, System] = {}
+        systems: dict[str, SystemPredictions] = {}
         if with_baselines:
             progress("Training baselines", None)
             systems |= baselines(splits)
         extras: list[MetricTable] = []
         for name, predictor in predictors.items():
-            systems[name], tables = system_of(name, predictor, splits, with_insights, progress)
+            systems[name], tables = run_model(name, predictor, splits, with_insights, progress)
             extras += tables
-        yield from scored(splits.measured, systems, split)
+        yield from comparison_tables(splits.measured, systems, split)
         yield from extras
 
 
@@ -291,9 +295,9 @@ def _with_scale(
     return [paper for paper in papers if (paper.scale.values, paper.scale.direction) == scale]
 
 
-def system_of(
+def run_model(
     name: str, predictor: TextPredictor, splits: Splits, with_insights: bool, progress: Progress
-) -> tuple[System, list[MetricTable]]:
+) -> tuple[SystemPredictions, list[MetricTable]]:
     """Run one model. Return its predictions, and the tables of `--insights` if asked for."""
     papers = splits.measured
     dev, predictions = (
@@ -309,11 +313,11 @@ def system_of(
             errors(name, papers, ratings.expected, acceptance),
             faithfulness(name, predictor, papers, predictions),
         ]
-    return System(ratings, acceptance), tables
+    return SystemPredictions(ratings, acceptance), tables
 
 
-def scored(
-    papers: Sequence[TrainingPaper], systems: Mapping[str, System], split: Split
+def comparison_tables(
+    papers: Sequence[TrainingPaper], systems: Mapping[str, SystemPredictions], split: Split
 ) -> Iterator[MetricTable]:
     """Yield the tables that compare the systems' ratings and decisions."""
     where = f"{split} split, scale {papers[0].scale}"
@@ -329,7 +333,7 @@ def scored(
         yield MetricTable(f"Decisions: {len(decided):,} papers, {where}", rows)
 
 
-def _rating_row(papers: Sequence[TrainingPaper], ratings: Ratings) -> Row:
+def _rating_row(papers: Sequence[TrainingPaper], ratings: PredictedRatings) -> Row:
     """Measure ratings. Accuracy, F1 and OP take the likeliest, and DM the nearest to expected."""
     scale, truth = papers[0].scale, ratings_of(papers)
     nearest = worst_to_best(scale)[levels_of(ratings.expected, scale)]

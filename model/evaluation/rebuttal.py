@@ -26,7 +26,7 @@ from ..rebuttal.rebuttal_model import RebuttalModel
 from ..rebuttal.scorers import QUALITIES, Scorers, classify, weakness_types
 from ..training.corpus import PastVenue
 from ..training.rebuttal import (
-    Examples,
+    ForecastExamples,
     fit_forecaster,
     gather_examples,
     read_earlier_texts,
@@ -50,7 +50,18 @@ _EXTREMES = 10
 _SHORTEST_LISTED = 10
 
 
-def evaluate_scorers(labels: Labels, scorers: Scorers) -> MetricTable:
+def measure_scorers(
+    labels: Path, venues: Sequence[PastVenue], model: RebuttalModel, progress: Progress = silent
+) -> Iterator[MetricTable]:
+    """Measure the sentence scorers on `labels`, and list each venue's extreme sentences."""
+    tables, scorers = read_labels(labels, TEST_COLUMNS, "test"), model.scorers
+    yield _measure_qualities(tables, scorers)
+    yield _measure_critique(tables, scorers)
+    for past in venues:
+        yield from _extremes(past, model, progress)
+
+
+def _measure_qualities(labels: Labels, scorers: Scorers) -> MetricTable:
     """Compare each scorer with length alone, in words or characters, whichever does better."""
     rows: dict[str, Row] = {}
     for name, quality, table in _test_sets(labels):
@@ -71,7 +82,7 @@ def evaluate_scorers(labels: Labels, scorers: Scorers) -> MetricTable:
     return MetricTable("Sentence scorers on their test sets", rows)
 
 
-def evaluate_critique(labels: Labels, scorers: Scorers) -> MetricTable:
+def _measure_critique(labels: Labels, scorers: Scorers) -> MetricTable:
     """Measure the kinds on all sentences, and the types of weakness on the critical ones."""
     table = labels["review_aspects"]
     sentences, tags = table["text"].tolist(), table["tags"]
@@ -92,7 +103,25 @@ def evaluate_critique(labels: Labels, scorers: Scorers) -> MetricTable:
     return MetricTable("Review sentences on the test split", rows)
 
 
-def extreme_sentences(sentences: Sequence[str], scores: Floats) -> dict[str, Row]:
+def _extremes(past: PastVenue, model: RebuttalModel, progress: Progress) -> Iterator[MetricTable]:
+    """List the sentences of a venue's responses that each scorer rates highest and lowest."""
+    responses = read_responses(past.venue, model, progress)
+    pairs = [
+        (thread.review.text, Rebuttal.of(thread.direct_responses or thread.responses, responses))
+        for thread in past.venue.threads()
+        if thread.responses
+    ]
+    sentences: list[str] = []
+    scores: list[list[float]] = []
+    for rebuttal in (exchange.rebuttal for exchange in compare(pairs, model.scorers.lexicon)):
+        sentences += compress(rebuttal.sentences(), rebuttal.is_own)
+        scores += rebuttal.scores[rebuttal.is_own].tolist()
+    for quality, column in zip(QUALITIES, np.reshape(scores, (-1, len(QUALITIES))).T, strict=True):
+        rows = _top_and_bottom(sentences, column)
+        yield MetricTable(f"{past.name}: the top and bottom sentences in {quality}", rows)
+
+
+def _top_and_bottom(sentences: Sequence[str], scores: Floats) -> dict[str, Row]:
     """List the top and bottom ten. As in the paper, sentences under ten words are skipped."""
     scored = zip(sentences, scores.tolist(), strict=True)
     score_of = {text: score for text, score in scored if len(text.split()) >= _SHORTEST_LISTED}
@@ -136,6 +165,8 @@ _PERMUTATIONS = 1000
 
 @dataclass(frozen=True, slots=True, eq=False)
 class _Forecasts:
+    """For each review, the chance of each move, and the move that is named."""
+
     chances: Floats
     labels: Integers
 
@@ -149,10 +180,21 @@ class _Forecasts:
         return cls(chances, model.labels(chances))
 
 
-def evaluate_forecaster(
-    past: PastVenue, examples: Examples, start: Forecaster, start_name: str
+def measure_forecaster(
+    past: PastVenue, others: Sequence[PastVenue], models: Models, progress: Progress = silent
 ) -> Iterator[MetricTable]:
-    """Measure `start` as it is, and refitted in each fold, beside the method of Gao et al."""
+    """Measure a forecaster on `past` as it is, and refitted in each fold, beside Gao et al.'s.
+
+    It is the model's own, or one trained on `others` if there are any.
+    """
+    past = replace(past, venue=past.venue.by_scale()[0]) if past.venue.papers else past
+    earlier_texts = read_earlier_texts(past, models, progress)
+    examples = gather_examples(past, models.rebuttal, earlier_texts, progress)
+    start = (
+        train_forecaster(others, models, True, progress) if others else models.rebuttal.forecaster
+    )
+    start_name = "trained on the others" if others else "the model as it is"
+    progress("Cross-validating", None)
     rows = benchmark_rows(examples)
     ours, theirs = _cross_validate(examples, rows, start)
     design = examples.design
@@ -184,8 +226,9 @@ def evaluate_forecaster(
 
 
 def _cross_validate(
-    examples: Examples, benchmark: Integers, start: Forecaster
+    examples: ForecastExamples, benchmark: Integers, start: Forecaster
 ) -> tuple[_Forecasts, _Forecasts]:
+    """Forecast each fold from the others, by a refit of `start` and by the paper's method."""
     random, moves = np.random.default_rng(0), examples.moves
     features = gao_features(examples.cases).to_numpy()
     ours, theirs = _Forecasts.blank(len(moves)), _Forecasts.blank(len(moves))
@@ -201,7 +244,7 @@ def _cross_validate(
     return ours, theirs
 
 
-def _measure(examples: Examples, rows: Integers, made: _Forecasts) -> Row:
+def _measure(examples: ForecastExamples, rows: Integers, made: _Forecasts) -> Row:
     moves, chances = examples.moves[rows], made.chances[rows]
     estimate = partial(by_paper, examples.papers[rows].tolist())
     return {
@@ -214,7 +257,7 @@ def _measure(examples: Examples, rows: Integers, made: _Forecasts) -> Row:
 
 
 def _paired(
-    examples: Examples, rows: Integers, ours: _Forecasts, theirs: _Forecasts
+    examples: ForecastExamples, rows: Integers, ours: _Forecasts, theirs: _Forecasts
 ) -> dict[str, Row]:
     """Test the gap between two methods, by swapping their answers on random papers."""
     moves, papers = examples.moves[rows], examples.papers[rows]
@@ -242,7 +285,10 @@ def _gap(metric: Callable[..., float], truth: Integers, first: Floats, second: F
     return metric(truth, first) - metric(truth, second)
 
 
-def _measure_crossing(venue: Venue, examples: Examples, chances: Floats, model: Forecaster) -> Row:
+def _measure_crossing(
+    venue: Venue, examples: ForecastExamples, chances: Floats, model: Forecaster
+) -> Row:
+    """Compare each submission's chance of crossing the acceptance line with whether it did."""
     forecasts = {
         case.review_id: Forecast(p_increase=up, p_keep=keep, p_decrease=down, label=Move.KEEP)
         for case, (up, keep, down) in zip(examples.cases, chances.tolist(), strict=True)
@@ -264,47 +310,3 @@ def _measure_crossing(venue: Venue, examples: Examples, chances: Floats, model: 
         "AUC": by_paper(papers, auc, crossed, probabilities),
         "calibration error": calibration_error(crossed, probabilities),
     }
-
-
-def measure_scorers(
-    labels: Path, venues: Sequence[PastVenue], model: RebuttalModel, progress: Progress = silent
-) -> Iterator[MetricTable]:
-    """Measure the sentence scorers on `labels`, and list each venue's extreme sentences."""
-    tables, scorers = read_labels(labels, TEST_COLUMNS, "test"), model.scorers
-    yield evaluate_scorers(tables, scorers)
-    yield evaluate_critique(tables, scorers)
-    for past in venues:
-        yield from _extremes(past, model, progress)
-
-
-def measure_forecaster(
-    past: PastVenue, others: Sequence[PastVenue], models: Models, progress: Progress = silent
-) -> Iterator[MetricTable]:
-    """Measure the model's forecaster on `past`, or one trained on `others` if there are any."""
-    past = replace(past, venue=past.venue.by_scale()[0]) if past.venue.papers else past
-    examples = gather_examples(
-        past, models.rebuttal, read_earlier_texts(past, models, progress), progress
-    )
-    if others:
-        start, name = train_forecaster(others, models, True, progress), "trained on the others"
-    else:
-        start, name = models.rebuttal.forecaster, "the model as it is"
-    progress("Cross-validating", None)
-    return evaluate_forecaster(past, examples, start, name)
-
-
-def _extremes(past: PastVenue, model: RebuttalModel, progress: Progress) -> Iterator[MetricTable]:
-    responses = read_responses(past.venue, model, progress)
-    pairs = [
-        (thread.review.text, Rebuttal.of(thread.direct_responses or thread.responses, responses))
-        for thread in past.venue.threads()
-        if thread.responses
-    ]
-    sentences: list[str] = []
-    scores: list[list[float]] = []
-    for rebuttal in (exchange.rebuttal for exchange in compare(pairs, model.scorers.lexicon)):
-        sentences += compress(rebuttal.sentences(), rebuttal.is_own)
-        scores += rebuttal.scores[rebuttal.is_own].tolist()
-    for quality, column in zip(QUALITIES, np.reshape(scores, (-1, len(QUALITIES))).T, strict=True):
-        rows = extreme_sentences(sentences, column)
-        yield MetricTable(f"{past.name}: the top and bottom sentences in {quality}", rows)

@@ -22,12 +22,14 @@ from .habnet import TfidfRidge
 
 _PLANTED_SHARE = 0.05
 _PLANTED_DISTANCE = 0.4
-# A typo exchanges the mildest ratings within this share of the ends: 2 and 8, from 0 to 10.
+# A slip swaps the two innermost ratings within this share of the ends: 2 and 8 on a scale of 0-10.
 _SLIP_ENDS = 0.25
 
 
 @dataclass(frozen=True, slots=True)
-class _Rated:
+class _RatedReview:
+    """A review's real rating, beside what a report would say of its text."""
+
     paper: str
     thread: Thread
     rating: float
@@ -79,10 +81,12 @@ def _measure(
     )
 
 
-def _rate(venue: Venue, fit: VenueFit, predictions: Mapping[str, TextPrediction]) -> list[_Rated]:
+def _rate(
+    venue: Venue, fit: VenueFit, predictions: Mapping[str, TextPrediction]
+) -> list[_RatedReview]:
     line = _assumed_line(venue)
     return [
-        _Rated(paper.id, thread, rating, text)
+        _RatedReview(paper.id, thread, rating, text)
         for paper in venue.papers
         for thread in paper.threads
         if (rating := thread.review.rating) is not None
@@ -95,7 +99,7 @@ def _assumed_line(venue: Venue) -> AcceptanceLine | None:
     return AcceptanceLine.draw(means, venue.scale, venue.config.accept_rate)
 
 
-def _rating_row(rated: list[_Rated], scale: Scale, ridge: TfidfRidge | None) -> Row:
+def _rating_row(rated: list[_RatedReview], scale: Scale, ridge: TfidfRidge | None) -> Row:
     papers, truth = [r.paper for r in rated], [r.rating for r in rated]
     expected = [r.text.expected for r in rated]
     row: Row = {

@@ -33,7 +33,7 @@ from ..concerns.points import (
     weigh,
 )
 from ..concerns.weights import ConcernModel
-from .corpus import Split, chance
+from .corpus import Split, stable_random
 from .rebuttal_scorers import read_labels
 
 Span = tuple[int, int, str]
@@ -41,13 +41,13 @@ Span = tuple[int, int, str]
 
 _WHITESPACE_TOKENS = {"[line_break_token]": "\n", "[tab_token]": "\t"}
 _TOKEN = re.compile("|".join(map(re.escape, _WHITESPACE_TOKENS)))
-
-
 _MOST_BUCKETS = 2**17
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class ScorerExamples:
+    """What one of the model's scorers learns from: features, targets and hashed n-grams."""
+
     features: Floats
     targets: Floats
     """(examples, outputs), from 0 to 1. NaN is unknown."""
@@ -57,7 +57,7 @@ class ScorerExamples:
     def of_sentences(
         cls, forum: ForumText, sentences: Integers, features: Floats, targets: Floats
     ) -> "ScorerExamples":
-        """Leave out the sentences of which nothing is known."""
+        """Make an example of each of the sentences that has any known target."""
         known = ~np.isnan(targets).all(axis=1)
         ranges = 2 * forum.words_of(singly(sentences[known]))
         sizes = np.diff(ranges)[:, 0]
@@ -80,10 +80,10 @@ class LabelledExchange:
 
 
 def read_exchanges(folder: Path, split: Split) -> list[LabelledExchange]:
-    """The corpus comes without its test part, so half of its dev papers stand in for that."""
+    """Read one split of the RR corpus. It lacks its test part, so half of dev stands in."""
     exchanges = []
     for row in _json_rows(folder / "review_rebuttal_pairs.jsonl.gz", split.replace("test", "dev")):
-        if split != "train" and (chance(row["submission_id"]) < 0.5) != (split == "dev"):
+        if split != "train" and (stable_random(row["submission_id"]) < 0.5) != (split == "dev"):
             continue
         review, concerns = _restored(row["review"], row["concerns"])
         response, answers = _restored(row["response"], row["answers"])
@@ -107,6 +107,7 @@ def read_faults(folder: Path) -> list[tuple[str, bool]]:
 
 
 def as_paper(id: str, review: str, response: str) -> Paper:
+    """Make a paper with one review and one response."""
     thread = Thread(
         review=Review(id="review", submission_id=id, sections=(Section("review", review),)),
         direct_responses=(Comment(id="answer", submission_id=id, role=Role.AUTHOR, text=response),),
@@ -160,8 +161,8 @@ class ListedItem:
 
 
 @dataclass(frozen=True, slots=True)
-class Anchor:
-    """An answer that says which item it is for. The ranges are of sentences in the forum."""
+class HeadedAnswer:
+    """An answer whose heading quotes or names an item. The ranges are of the forum's sentences."""
 
     item: int
     heading: range
@@ -169,6 +170,7 @@ class Anchor:
 
 
 def listed_items(forum: ForumText, thread: Thread) -> list[ListedItem]:
+    """Split a review's weaknesses and questions at its list marks, or else at its lines."""
     review = read_review(forum, thread)
     items = []
     for part in (ReviewPart.WEAKNESSES, ReviewPart.QUESTIONS):
@@ -184,7 +186,9 @@ def listed_items(forum: ForumText, thread: Thread) -> list[ListedItem]:
     return items
 
 
-def find_anchors(forum: ForumText, thread: Thread, items: Sequence[ListedItem]) -> list[Anchor]:
+def find_headed_answers(
+    forum: ForumText, thread: Thread, items: Sequence[ListedItem]
+) -> list[HeadedAnswer]:
     """List the direct answers that begin by quoting an item, or by naming it as "W2" does."""
     if not items:
         return []
@@ -205,7 +209,7 @@ def find_anchors(forum: ForumText, thread: Thread, items: Sequence[ListedItem]) 
     is_heading = is_quoted | marks[:, _HEADING_MARKS].any(axis=1)
     may_turn = is_heading | marks[:, [Mark.STARTS_TEXT, Mark.EMPHASIS, Mark.NUMBERED]].any(axis=1)
     may_turn &= marks[:, Mark.STARTS_LINE] & ~marks[:, Mark.ANSWER]
-    anchors = []
+    headed = []
     for row, following in pairwise([*meant, len(sentences)]):
         first = row
         while first < following and (is_heading[first] or marks[first, Mark.QUESTION]):
@@ -216,10 +220,9 @@ def find_anchors(forum: ForumText, thread: Thread, items: Sequence[ListedItem]) 
         stop = next((n for n in range(first + 1, following) if ends[n]), following)
         if first < stop and sentences[stop - 1] - sentences[row] == stop - 1 - row:
             heading = range(sentences[row], sentences[first])
-            anchors.append(
-                Anchor(meant[row], heading, range(heading.stop, sentences[stop - 1] + 1))
-            )
-    return anchors
+            answer = range(heading.stop, sentences[stop - 1] + 1)
+            headed.append(HeadedAnswer(meant[row], heading, answer))
+    return headed
 
 
 def answered_items(forum: ForumText) -> list[list[tuple[range, range]]]:
@@ -227,17 +230,15 @@ def answered_items(forum: ForumText) -> list[list[tuple[range, range]]]:
     reviews = []
     for thread in forum.paper.threads:
         items = listed_items(forum, thread)
-        anchors = find_anchors(forum, thread, items)
-        reviews.append([(items[anchor.item].sentences, anchor.answer) for anchor in anchors])
+        headed = find_headed_answers(forum, thread, items)
+        reviews.append([(items[found.item].sentences, found.answer) for found in headed])
     return reviews
 
 
 def answered_alike(
     forum: ForumText, reviews: Sequence[Sequence[tuple[range, range]]]
 ) -> Iterator[tuple[range, range, bool]]:
-    """Pair the items of different reviews, and tell whether the authors pasted one
-    answer to both.
-    """
+    """Pair the items of different reviews, and tell whether both got the same pasted answer."""
     for one, other in combinations(filter(None, reviews), 2):
         left, right = (as_ranges([answer for _, answer in side]) for side in (one, other))
         shares = np.minimum(forum.copied(left, right), forum.copied(right, left).T)
@@ -300,6 +301,7 @@ def point_names(forum: ForumText, sentences: Sequence[int], spans: Sequence[Span
 
 
 def cuts_by_people(exchange: LabelledExchange, model: ConcernModel) -> ScorerExamples:
+    """Label whether each sentence begins a point and lies in one, as people marked it."""
     forum = ForumText.read(exchange.paper, model)
     review = read_review(forum, forum.paper.threads[0])
     names = np.array(point_names(forum, review.sentences.tolist(), exchange.concerns), str)
@@ -345,6 +347,7 @@ def labelled_sentence(forum: ForumText, source: QuoteSource, id: str, offset: st
 def statement_examples(
     forum: ForumText, labels: Sequence[Mapping[str, str]], model: ConcernModel
 ) -> Iterator[ScorerExamples]:
+    """Yield the review sentences whose kind of statement is model-labelled."""
     for thread in forum.paper.threads:
         if own := [row for row in labels if row["review_id"] == thread.id]:
             review = read_review(forum, thread)
@@ -362,6 +365,7 @@ def all_points(forum: ForumText, model: ConcernModel) -> list[RaisedPoint]:
 
 
 def has_reasons(paper: Paper) -> bool:
+    """Tell whether the paper's meta-review is long enough to give reasons."""
     meta_review = paper.summing_up.text if paper.summing_up else ""
     return len(meta_review.split()) >= _SHORTEST_META_REVIEW
 
@@ -423,6 +427,7 @@ def pair_examples(
 def stance_examples(
     forum: ForumText, labels: Sequence[Mapping[str, str]]
 ) -> Iterator[ScorerExamples]:
+    """Yield the reviewers' later sentences whose stance is model-labelled."""
     targets = np.full((len(forum.spans), len(Says)), _UNKNOWN)
     for row in labels:
         sentence = labelled_sentence(forum, QuoteSource(row["source"]), row["id"], row["start"])

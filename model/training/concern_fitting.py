@@ -30,16 +30,37 @@ from .concern_examples import (
     answered_alike,
     answered_items,
     as_paper,
-    find_anchors,
+    find_headed_answers,
     listed_items,
     point_names,
 )
 from .habnet import pretrained_vectors
+from .habnet_recipes import MINILM
 
-_FITTING_BATCH = 1024
+# A scorer with many examples takes batches that are four times as large.
+_BATCH, _MANY_EXAMPLES = 1024, 100_000
 
 
-class Network(nn.Module):
+def _steps(optimizer: torch.optim.Optimizer, batches: Sequence[Integers]) -> Iterator[Integers]:
+    """Yield each batch, and then step by the gradients that the caller has computed for it.
+
+    The learning rate falls linearly to zero.
+    """
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, len(batches))
+    for batch in batches:
+        optimizer.zero_grad()
+        yield batch
+        optimizer.step()
+        schedule.step()
+
+
+def _shuffled_batches(count: int, size: int, epochs: int) -> list[Integers]:
+    """Deal the numbers below `count` into batches of about `size`, anew for each epoch."""
+    random, parts = np.random.default_rng(0), max(count // size, 1)
+    return [one for _ in range(epochs) for one in np.array_split(random.permutation(count), parts)]
+
+
+class ScorerNetwork(nn.Module):
     """The trainable form of a scorer's network, which standardises its features."""
 
     def __init__(self, sample: Floats, units: int, outputs: int, dropout: float = 0) -> None:
@@ -57,6 +78,7 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def scorer(self, wording: Floats | None = None) -> Scorer:
+        """Return the trained scorer, with the standardisation folded into its first layer."""
         weights = self.hidden.weight / self.spread
         hidden = torch.vstack([weights.T, self.hidden.bias - weights @ self.mean]).numpy()
         output = torch.vstack([self.output.weight.T, self.output.bias]).numpy()
@@ -79,31 +101,25 @@ def fit_scorer(
     targets = torch.from_numpy(np.concatenate([part.targets for part in examples])).float()
     is_known, targets = ~targets.isnan(), targets.nan_to_num()
     shares = is_known / is_known.float().mean(dim=0).clamp(min=1e-6)
-    network = Network(features, units, targets.shape[1], dropout)
+    network = ScorerNetwork(features, units, targets.shape[1], dropout)
     grams = _wording(examples, buckets)
     wording = torch.zeros(grams.shape[1], targets.shape[1], requires_grad=True)
     groups = [
         {"params": network.parameters(), "weight_decay": decay, "lr": 0.01},
         {"params": [wording], "weight_decay": wording_decay, "lr": 0.05},
     ]
-    optimizer = torch.optim.Adam(groups, fused=True)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, steps)
-    random = np.random.default_rng(0)
-    for _ in range(steps):
-        rows = random.integers(
-            len(features), size=_FITTING_BATCH * (1 + 3 * (len(features) > 10**5))
-        )
+    size = _BATCH * (4 if len(features) > _MANY_EXAMPLES else 1)
+    batches = list(np.random.default_rng(0).integers(len(features), size=(steps, size)))
+    for rows in _steps(torch.optim.Adam(groups, fused=True), batches):
         batch = grams[rows]
-        # SciPy multiplies sparse matrices much faster than PyTorch, so this gradient is ours.
+        # SciPy multiplies sparse matrices much faster than PyTorch, so the gradient of
+        # `wording` is computed here and not by autograd.
         sums = torch.from_numpy(batch @ wording.detach().numpy()).requires_grad_()
         loss = nn.functional.binary_cross_entropy_with_logits(
             network(features[rows]) + sums, targets[rows], shares[rows], reduction="sum"
         )
-        optimizer.zero_grad()
         torch.autograd.backward(loss / len(rows))
         wording.grad = torch.from_numpy(batch.T @ np.asarray(sums.grad))
-        optimizer.step()
-        schedule.step()
     return network.scorer(wording.detach().numpy())
 
 
@@ -115,30 +131,30 @@ def _wording(examples: Sequence[ScorerExamples], buckets: int) -> sparse.csr_arr
     return sparse.csr_array(parts, (grams.shape[0], buckets))
 
 
-# Trains the conditional random field that gives the sentences of a response to points.
-#
-# Labels say which points a sentence may belong to, and may leave that open. Training raises the
-# total chance of all alignments that agree with them.
-
 _FORBIDDEN = 1e-12
 _ANSWERS_BATCH = 32
 _LONGEST = 200
-_ANCHORED_SHARE = 0.5
+_LEAST_COVERED = 0.5
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Alignment:
+class AlignmentExample:
+    """A response beside a review's points, with the labels on which sentence answers which."""
+
     pairs: Floats
     turns: Floats
     allowed: Floats
     """(sentences, points + 1): 1 where the labels let the sentence answer the point, or none."""
 
     @classmethod
-    def of(cls, exchange: Exchange, allowed: Floats) -> "Alignment":
+    def of(cls, exchange: Exchange, allowed: Floats) -> "AlignmentExample":
         return cls(exchange.pairs, exchange.turns, np.maximum(allowed, _FORBIDDEN))
 
 
-def aligned_by_people(labelled: LabelledExchange, model: ConcernModel) -> Iterator[Alignment]:
+def aligned_by_people(
+    labelled: LabelledExchange, model: ConcernModel
+) -> Iterator[AlignmentExample]:
+    """Label a response by the answers that people marked in it."""
     forum = ForumText.read(labelled.paper, model)
     (thread,) = forum.paper.threads
     points = _points(forum, thread, model)
@@ -157,10 +173,10 @@ def aligned_by_people(labelled: LabelledExchange, model: ConcernModel) -> Iterat
         below = names[row] or (below if is_heading[row] else "")
         allowed[row, :-1] = [bool(below) and below in own for own in held]
         allowed[row, -1] = not allowed[row].any()
-    yield Alignment.of(exchange, allowed)
+    yield AlignmentExample.of(exchange, allowed)
 
 
-def aligned_by_authors(paper: Paper, model: ConcernModel) -> Iterator[Alignment]:
+def aligned_by_authors(paper: Paper, model: ConcernModel) -> Iterator[AlignmentExample]:
     """Label responses by their own quotations and numbers, and mostly hide those afterwards.
 
     Some are also set among the responses to the other reviews, to simulate a general response.
@@ -168,10 +184,10 @@ def aligned_by_authors(paper: Paper, model: ConcernModel) -> Iterator[Alignment]
     forum, random = ForumText.read(paper, model), Random(paper.id)
     for thread in paper.threads:
         items = listed_items(forum, thread)
-        anchors = find_anchors(forum, thread, items)
+        headed = find_headed_answers(forum, thread, items)
         own = forum.sentences_of_comments(thread.direct_responses)
-        anchored = sum(len(anchor.heading) + len(anchor.answer) for anchor in anchors)
-        if not anchors or len(own) > _LONGEST or anchored < _ANCHORED_SHARE * len(own):
+        covered = sum(len(found.heading) + len(found.answer) for found in headed)
+        if not headed or len(own) > _LONGEST or covered < _LEAST_COVERED * len(own):
             continue
         if not (points := _points(forum, thread, model)):
             continue
@@ -179,20 +195,20 @@ def aligned_by_authors(paper: Paper, model: ConcernModel) -> Iterator[Alignment]
         allowed[:, -1] = 1
         allowed[own[forum.roles[own, SentenceRole.COURTESY] < 0.7]] = 1
         allowed[own[forum.marks[own, Mark.REFERENCE]], :-1] = 0
-        for anchor in anchors:
-            item = set(items[anchor.item].sentences)
+        for found in headed:
+            item = set(items[found.item].sentences)
             meant = [not item.isdisjoint(point.sentences) for point in points]
-            allowed[anchor.heading.start : anchor.answer.stop] = [*meant, not any(meant)]
+            allowed[found.heading.start : found.answer.stop] = [*meant, not any(meant)]
         # What lies between the answers to neighbouring items goes on with the first, also in a
         # further comment, unless it is a greeting or a title.
-        for anchor, following in pairwise(anchors):
-            if following.item == anchor.item + 1:
-                rest = np.arange(anchor.answer.stop, following.heading.start)
-                allowed[rest] = allowed[anchor.answer.start]
+        for found, following in pairwise(headed):
+            if following.item == found.item + 1:
+                rest = np.arange(found.answer.stop, following.heading.start)
+                allowed[rest] = allowed[found.answer.start]
                 is_greeting = forum.roles[rest, SentenceRole.COURTESY] > 0.5
                 allowed[rest[is_greeting | forum.marks[rest, Mark.TITLE]], -1] = 1
         # Where the last answer ends and the farewell begins is not known.
-        last = np.array(anchors[-1].answer)
+        last = np.array(headed[-1].answer)
         closing = last[forum.marks[last, Mark.STARTS_LINE].cumsum() > 1]
         allowed[closing, -1] = 1
         allowed[closing[forum.roles[closing, SentenceRole.COURTESY] > 0.7], :-1] = 0
@@ -201,35 +217,32 @@ def aligned_by_authors(paper: Paper, model: ConcernModel) -> Iterator[Alignment]
         threads = paper.threads if is_general else (thread,)
         comments = [comment for one in threads for comment in one.direct_responses]
         sentences = forum.sentences_of_comments(comments)
-        headings = [anchor.heading for anchor in anchors]
+        headings = [found.heading for found in headed]
         hidden = random.choice(
             [[], headings, headings, random.sample(headings, len(headings) // 2)]
         )
-        seen = _disguised(forum, hidden, hides_labels=random.random() < 0.7)
+        seen = _without_headings(forum, hidden, hides_labels=random.random() < 0.7)
         sentences = sentences[~np.isin(sentences, [s for heading in hidden for s in heading])]
         if len(sentences) <= 2 * _LONGEST:
             exchange = set_beside(seen, thread, points, sentences, is_general)
-            yield Alignment.of(exchange, allowed[sentences])
+            yield AlignmentExample.of(exchange, allowed[sentences])
 
 
-def fit_alignment(examples: Sequence[Alignment], epochs: int) -> tuple[Scorer, Scorer]:
-    """Give `ConcernModel.fits` and `ConcernModel.moves`."""
-    random = np.random.default_rng(0)
+def fit_alignment(examples: Sequence[AlignmentExample], epochs: int) -> tuple[Scorer, Scorer]:
+    """Train the conditional random field that gives each sentence of a response to a point.
+
+    Labels may leave open which point a sentence answers, so training raises the total chance of all
+    alignments that agree with them. The result is `ConcernModel.fits` and `ConcernModel.moves`.
+    """
     pairs, turns = _stacked(examples[:: max(len(examples) // 300, 1)])
-    fits, moves = Network(pairs, 32, 1), Network(turns, 48, MOVES, dropout=0.1)
+    fits, moves = ScorerNetwork(pairs, 32, 1), ScorerNetwork(turns, 48, MOVES, dropout=0.1)
     optimizer = torch.optim.AdamW([*fits.parameters(), *moves.parameters()], 0.01, weight_decay=0.1)
-    batches = max(len(examples) // _ANSWERS_BATCH, 1)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, epochs * batches)
-    for _ in range(epochs):
-        for chosen in np.array_split(random.permutation(len(examples)), batches):
-            batch = [examples[index] for index in chosen]
-            pairs, turns = _stacked(batch)
-            logits = fits(pairs)[:, 0], moves(turns)
-            gradients = _gradients(batch, *(part.detach().numpy() for part in logits))
-            optimizer.zero_grad()
-            torch.autograd.backward(logits, [torch.from_numpy(part) for part in gradients])
-            optimizer.step()
-            schedule.step()
+    for chosen in _steps(optimizer, _shuffled_batches(len(examples), _ANSWERS_BATCH, epochs)):
+        batch = [examples[index] for index in chosen]
+        pairs, turns = _stacked(batch)
+        logits = fits(pairs)[:, 0], moves(turns)
+        gradients = _gradients(batch, *(part.detach().numpy() for part in logits))
+        torch.autograd.backward(logits, [torch.from_numpy(part) for part in gradients])
     return fits.scorer(), moves.scorer()
 
 
@@ -237,7 +250,7 @@ def _points(forum: ForumText, thread: Thread, model: ConcernModel) -> list[Raise
     return find_points(forum, read_review(forum, thread), model)[:MOST_POINTS]
 
 
-def _disguised(forum: ForumText, hidden: Sequence[range], hides_labels: bool) -> ForumText:
+def _without_headings(forum: ForumText, hidden: Sequence[range], hides_labels: bool) -> ForumText:
     """Make the answers under hidden headings look as if they had never had any."""
     seen = copy(forum)
     seen.marks, seen.labels = forum.marks.copy(), list(forum.labels)
@@ -254,12 +267,14 @@ def _disguised(forum: ForumText, hidden: Sequence[range], hides_labels: bool) ->
     return seen
 
 
-def _stacked(examples: Sequence[Alignment]) -> tuple[Floats, Floats]:
+def _stacked(examples: Sequence[AlignmentExample]) -> tuple[Floats, Floats]:
     pairs = [one.pairs.reshape(-1, one.pairs.shape[2]) for one in examples]
     return np.concatenate(pairs), np.concatenate([one.turns for one in examples])
 
 
-def _gradients(batch: Sequence[Alignment], fits: Floats, moves: Floats) -> tuple[Floats, Floats]:
+def _gradients(
+    batch: Sequence[AlignmentExample], fits: Floats, moves: Floats
+) -> tuple[Floats, Floats]:
     """Give the loss's gradients: the chances without the labels, less those with them."""
     of_fits, of_moves = [], []
     for one in batch:
@@ -273,7 +288,6 @@ def _gradients(batch: Sequence[Alignment], fits: Floats, moves: Floats) -> tuple
     return np.concatenate(of_fits, dtype=np.float32), np.concatenate(of_moves, dtype=np.float32)
 
 
-PRETRAINED = "sentence-transformers/all-MiniLM-L6-v2"
 _WORDS, _WIDTH, _STEM = 16_000, 128, 6
 _FEWEST_PAPERS = 5
 _PAPERS_IN_A_BATCH, _EPOCHS = 24, 4
@@ -290,7 +304,7 @@ Pair = tuple[Integers, Integers]
 """The words of two passages that are about the same thing."""
 
 
-def start_lexicon(papers: Sequence[Paper], pretrained: str) -> WordTable:
+def start_lexicon(papers: Sequence[Paper]) -> WordTable:
     """Choose the words, and give them pretrained vectors.
 
     A word must occur under several papers, which keeps the names of methods out of the weights.
@@ -310,7 +324,7 @@ def start_lexicon(papers: Sequence[Paper], pretrained: str) -> WordTable:
     chosen = [word for _, word in common if word.isascii()][:_WORDS]
     assert NOT_ASCII not in keys_of(chosen)
     rarity = np.log(texts / np.array([*(in_texts[word] for word in chosen), _FEWEST_PAPERS]))
-    table = pretrained_vectors(pretrained, Vocabulary(chosen)).roll(-1, dims=0)
+    table = pretrained_vectors(MINILM, Vocabulary(chosen)).roll(-1, dims=0)
     axes = torch.linalg.eigh(table.T @ table).eigenvectors[:, -_WIDTH:]
     vectors = (
         nn.functional.normalize(table @ axes).numpy() * np.sqrt(rarity / rarity.max())[:, None]
@@ -319,7 +333,7 @@ def start_lexicon(papers: Sequence[Paper], pretrained: str) -> WordTable:
     return WordTable(keys_of(chosen), stems, rarity.astype(np.float32), vectors.astype(np.float32))
 
 
-def kindred_passages(forum: ForumText) -> list[Pair]:
+def related_passages(forum: ForumText) -> list[Pair]:
     """Pair each item with its answer, its own opening, and items that got the same answer."""
     reviews = answered_items(forum)
     pairs = [pair for review in reviews for pair in review]
@@ -335,32 +349,24 @@ def kindred_passages(forum: ForumText) -> list[Pair]:
 
 
 def tune_vectors(lexicon: WordTable, papers: Sequence[Sequence[Pair]]) -> WordTable:
-    """Draw kindred passages together.
+    """Train the word vectors so that related passages get similar sums.
 
     A batch holds whole papers, so the vectors must tell a paper's points apart, and gain little
     by knowing its subject.
     """
     table = torch.tensor(lexicon.vectors, requires_grad=True)
-    loudness = torch.zeros(len(table), 1, requires_grad=True)
-    groups: list[dict[str, Any]] = [{"params": [table]}, {"params": [loudness], "lr": 0.03}]
+    log_lengths = torch.zeros(len(table), 1, requires_grad=True)
+    groups: list[dict[str, Any]] = [{"params": [table]}, {"params": [log_lengths], "lr": 0.03}]
     optimizer = torch.optim.Adam(groups, 0.004, fused=True)
     papers = [pairs for pairs in papers if pairs]
-    batches = max(len(papers) // _PAPERS_IN_A_BATCH, 1)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, _EPOCHS * batches)
-    random = np.random.default_rng(0)
-    for _ in range(_EPOCHS):
-        for chosen in np.array_split(random.permutation(len(papers)), batches):
-            pairs = [pair for paper in chosen for pair in papers[paper]]
-            vectors = table * loudness.exp()
-            left, right = (_meanings(vectors, side) for side in zip(*pairs, strict=True))
-            scores, truth = left @ right.T / _TEMPERATURE, torch.arange(len(pairs))
-            loss = nn.functional.cross_entropy(scores, truth)
-            loss = loss + nn.functional.cross_entropy(scores.T, truth)
-            optimizer.zero_grad()
-            torch.autograd.backward(loss)
-            optimizer.step()
-            schedule.step()
-    return replace(lexicon, vectors=(table * loudness.exp()).detach().numpy())
+    for chosen in _steps(optimizer, _shuffled_batches(len(papers), _PAPERS_IN_A_BATCH, _EPOCHS)):
+        pairs = [pair for paper in chosen for pair in papers[paper]]
+        vectors = table * log_lengths.exp()
+        left, right = (_meanings(vectors, side) for side in zip(*pairs, strict=True))
+        scores, truth = left @ right.T / _TEMPERATURE, torch.arange(len(pairs))
+        loss = nn.functional.cross_entropy(scores, truth)
+        torch.autograd.backward(loss + nn.functional.cross_entropy(scores.T, truth))
+    return replace(lexicon, vectors=(table * log_lengths.exp()).detach().numpy())
 
 
 def role_examples(forum: ForumText) -> ScorerExamples:
@@ -372,6 +378,7 @@ def role_examples(forum: ForumText) -> ScorerExamples:
 
 
 def fault_examples(sentence: str, is_negative: bool, lexicon: WordTable) -> ScorerExamples:
+    """Make an example of a sentence that people labelled as negative or not."""
     forum = ForumText(as_paper("", sentence, ""), lexicon)
     targets = np.full((len(forum.spans), len(SentenceRole)), np.nan, np.float32)
     if len(targets):
@@ -380,6 +387,7 @@ def fault_examples(sentence: str, is_negative: bool, lexicon: WordTable) -> Scor
 
 
 _Labelled = tuple[Integers | Sequence[int], SentenceRole, Mask | bool]
+"""Some sentences, a role, and whether each or all of them have it."""
 
 
 def _roles_in_reviews(forum: ForumText) -> Iterator[_Labelled]:

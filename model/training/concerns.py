@@ -31,18 +31,17 @@ from .concern_examples import (
     topic_examples,
 )
 from .concern_fitting import (
-    PRETRAINED,
     aligned_by_authors,
     aligned_by_people,
     fault_examples,
     fit_alignment,
     fit_scorer,
-    kindred_passages,
+    related_passages,
     role_examples,
     start_lexicon,
     tune_vectors,
 )
-from .corpus import PastVenue, chance
+from .corpus import PastVenue, stable_random
 
 _UNTRAINED = Scorer(*np.zeros((3, 1, 1), np.float32))
 _LABEL_FILES = "statements", "pairs", "stances"
@@ -51,7 +50,7 @@ _LABEL_FILES = "statements", "pairs", "stances"
 def train_concern_model(venues: Sequence[PastVenue], labels: Path) -> ConcernModel:
     """Train on the venues' training papers, and on the folder of labels that people gave."""
     papers = [paper for past in venues for paper in past.part("train").papers if paper.threads]
-    papers.sort(key=lambda paper: chance(f"concerns {paper.id}"))
+    papers.sort(key=lambda paper: stable_random(f"concerns {paper.id}"))
     # A later part must see the earlier ones' mistakes, so it never learns from the same papers.
     labelled = {id for name in _LABEL_FILES for id in read_model_labels(name)}
     forms = [paper for paper in papers if _has_form(paper)]
@@ -72,14 +71,13 @@ def train_concern_model(venues: Sequence[PastVenue], labels: Path) -> ConcernMod
 def _train_words(
     sample: Sequence[Paper], discussed: Sequence[Paper], others: Sequence[Paper], labels: Path
 ) -> ConcernModel:
-    lexicon = start_lexicon(sample, PRETRAINED)
-    passages, roles = (
-        [],
-        [fault_examples(*sentence, lexicon) for sentence in read_faults(labels)] * 2,
-    )
+    """Train the word vectors, and the scorer of what role a sentence plays."""
+    lexicon = start_lexicon(sample)
+    passages = []
+    roles = [fault_examples(*sentence, lexicon) for sentence in read_faults(labels)] * 2
     for paper in (*discussed, *others):
         forum = ForumText(paper, lexicon)
-        passages.append(kindred_passages(forum))
+        passages.append(related_passages(forum))
         if len(passages) <= len(discussed) + 1200:
             roles.append(role_examples(forum))
     return ConcernModel(
@@ -95,6 +93,7 @@ def _train_points(
     forms: Sequence[Paper],
     exchanges: Sequence[LabelledExchange],
 ) -> ConcernModel:
+    """Train the scorers that cut a review into points and choose each point's headline."""
     cuts = [cuts_by_people(exchange, model) for exchange in exchanges]
     for number, paper in enumerate(forms):
         cuts += cuts_by_forms(paper, model, as_prose=number % 3 == 0)
@@ -113,6 +112,7 @@ def _train_points(
 def _train_ranking(
     model: ConcernModel, papers: Sequence[Paper], forms: Sequence[Paper]
 ) -> ConcernModel:
+    """Train the scorers that weigh points and group those of different reviewers."""
     # The meta-reviews of the papers that were rated lowest give the most reasons against.
     explained = sorted(filter(has_reasons, papers), key=_standing)[:2600]
     reasons = [examples for paper in explained for examples in reason_examples(paper, model)]
@@ -136,6 +136,7 @@ def _train_answers(
     discussed: Sequence[Paper],
     exchanges: Sequence[LabelledExchange],
 ) -> ConcernModel:
+    """Train the scorers that find each point's answer and the reviewer's reaction to it."""
     alignments = [one for exchange in exchanges for one in aligned_by_people(exchange, model)] * 2
     alignments += [one for paper in discussed for one in aligned_by_authors(paper, model)]
     fits, moves = fit_alignment(alignments, epochs=10)

@@ -28,23 +28,28 @@ _FEWEST_TRAIN_REVIEWS, _FEWEST_DEV_REVIEWS = 50, 10
 
 @dataclass(frozen=True, slots=True)
 class PastVenue:
+    """A finished venue, with its submissions split into train, dev and test."""
+
     name: str
     venue: Venue
     splits: Mapping[str, Split]
     """By submission id. One that is missing gets its split from a hash of its id."""
 
     def split_of(self, submission_id: str) -> Split:
-        draw = chance(submission_id)
+        draw = stable_random(submission_id)
         drawn: Split = "test" if draw < _TEST_SHARE else "dev" if draw > 1 - _DEV_SHARE else "train"
         return self.splits.get(submission_id, drawn)
 
     def part(self, split: Split | Literal["all"]) -> Venue:
+        """Return the venue with only the papers of one split."""
         chosen = (paper for paper in self.venue.papers if split in ("all", self.split_of(paper.id)))
         return replace(self.venue, papers=tuple(chosen))
 
 
 @dataclass(frozen=True, slots=True)
 class Example:
+    """A rated review."""
+
     prose: TokenizedReview
     rating: float
     target: float
@@ -53,6 +58,8 @@ class Example:
 
 @dataclass(frozen=True, slots=True)
 class TrainingPaper:
+    """A paper, reduced to what a text model learns from."""
+
     id: str
     venue: str
     scale: Scale
@@ -60,7 +67,7 @@ class TrainingPaper:
     reviews: tuple[Example, ...]
 
 
-def chance(text: str) -> float:
+def stable_random(text: str) -> float:
     """Return a number from 0 to 1 that looks random but depends on the text alone."""
     return int.from_bytes(hashlib.sha256(text.encode(errors="replace")).digest()[-6:]) / 2**48
 
@@ -76,10 +83,7 @@ def papers_of(venues: Sequence[PastVenue], split: Split) -> list[TrainingPaper]:
         for past in venues
         for paper in past.part(split).papers
     ]
-    return sorted(
-        (training_paper for training_paper in papers if training_paper.reviews),
-        key=lambda p: (p.venue, p.id),
-    )
+    return sorted((paper for paper in papers if paper.reviews), key=lambda p: (p.venue, p.id))
 
 
 def examples_of(papers: Iterable[TrainingPaper]) -> list[Example]:
@@ -116,7 +120,7 @@ def in_batches(
 
 
 def _rating_moments(papers: Iterable[Paper]) -> dict[tuple[float, ...], tuple[float, float]]:
-    """Return each scale's mean and spread. Four points are used more fully than ten are."""
+    """Return the mean and standard deviation of the ratings on each scale, taken as 0 to 1."""
     units: dict[tuple[float, ...], list[float]] = defaultdict(list)
     for paper in papers:
         units[paper.scale.values] += map(paper.scale.to_unit, paper.ratings)

@@ -104,19 +104,13 @@ class TunedEmbedding(nn.Module):
         return nn.Embedding(len(table), table.shape[1], _weight=table)
 
 
-# With room for what frames a sentence, and for the positions that RoBERTa keeps to itself.
+# The extra eight are for the tokens around a sentence, and the positions that RoBERTa reserves.
 _POSITIONS_NEEDED = LONGEST_SENTENCE * MOST_PIECES + 8
 _CURE = "Choose an encoder like BERT, RoBERTa or MiniLM."
 
 
-class Pretrained(NamedTuple):
-    shape: Transformer
-    pieces: Pieces
-    network: Any
-
-
-def load_for_tuning(name: str, layers: int | None) -> Pretrained:
-    """Load a transformer to train with the network, or say why it is unsuitable."""
+def _load_for_tuning(name: str, layers: int | None) -> tuple[Transformer, Pieces, Any]:
+    """Load a transformer's shape, tokenizer and network to tune, or say why it is unsuitable."""
     tokenizer, network = load_pretrained(name, layers=layers)
     config = network.config
     if config.is_encoder_decoder:
@@ -128,7 +122,7 @@ def load_for_tuning(name: str, layers: int | None) -> Pretrained:
     pieces = Pieces(tokenizer.backend_tokenizer.to_str())
     opening, closing = pieces.frame()
     shape = Transformer(config=config.to_diff_dict(), opening=opening, closing=closing)
-    return Pretrained(shape, pieces, network)
+    return shape, pieces, network
 
 
 _FEWEST_REVIEWS = 4
@@ -149,7 +143,8 @@ def fit_ngrams(reviews: Sequence[SentenceIds], targets: Sequence[float]) -> NGra
     keys, frequencies = keys[kept], frequencies[kept]
     ones = np.ones(len(keys), dtype=np.float32)
     present = _matrix(NGrams(keys, ones, ones), counted) > 0
-    # In place of IDF: how far the ratings that go with an n-gram lean, shrunk if it is rare.
+    # An n-gram's importance takes the place of IDF. It says how far the ratings of the reviews
+    # that use it lie from the mean, and is shrunk towards zero if they are few.
     lean = np.abs(present.T @ (np.array(targets) - np.mean(targets))) / (frequencies + _SHRINKAGE)
     importance = (lean + _LEAST_IMPORTANCE).astype(np.float32)
     matrix = _matrix(NGrams(keys, importance, ones), counted)
@@ -169,6 +164,7 @@ def _matrix(ngrams: NGrams, counted: Sequence[tuple[Ids, Ids]]) -> sparse.csr_ar
 
 
 def fit_review_blend(scores: Sequence[ArrayLike], targets: Sequence[float]) -> Blend:
+    """Fit the weights, none negative, with which the members' scores are added."""
     fit = LinearRegression(positive=True).fit(np.column_stack(scores), targets)
     return Blend(weights=tuple(fit.coef_), bias=fit.intercept_)
 
@@ -184,24 +180,11 @@ def fit_paper_blend(columns: Sequence[ArrayLike], accepted: Sequence[bool | None
 
 
 _SHAPE = {"width", "loss", "variant", "encoder"}
-_TrainAndDev = tuple[list[TrainingCase], list[TrainingCase]]
 
 
-@dataclass(frozen=True, slots=True)
-class _Job:
-    data: TrainingData
-    start: TextModel | None
-    device: torch.device
-    workspace: Path
-    progress: Progress
+class _TrainedNetwork(NamedTuple):
+    """A trained network, with its predictions on the dev split and its tokenizer, if any."""
 
-    def cases(self, recipe: NetworkRecipe, inputs: Inputs) -> _TrainAndDev:
-        papers = sample(self.data.train, recipe.papers_per_venue)
-        train = self.data.cases(papers, inputs, self.progress)
-        return train, self.data.cases(self.data.dev, inputs, self.progress)
-
-
-class _Trained(NamedTuple):
     network: HabNet
     on_dev: NetworkPredictions
     pieces: Pieces | None = None
@@ -223,8 +206,10 @@ def train_text_model(
     progress("Splitting sentences", None)
     data = TrainingData.of(venues, start.vocabulary if start else None)
     train, dev, vocabulary = data.train, data.dev, data.vocabulary
-    job = _Job(data, start, device, workspace, progress)
-    trained = [_train_network(job, network) for network in recipe.networks]
+    trained = [
+        _NetworkTraining(network, data, start, device, workspace, progress).run()
+        for network in recipe.networks
+    ]
     networks, predictions, pieces = zip(*trained, strict=True)
 
     scores = [prediction.scores for prediction in predictions]
@@ -258,55 +243,67 @@ def train_text_model(
     return TextModel(manifest, vocabulary, networks, ngrams, next(filter(None, pieces), None))
 
 
-def _train_network(job: _Job, recipe: NetworkRecipe) -> _Trained:
-    if recipe.tunes_encoder:
-        return _train_on_pieces(job, recipe)
-    return (_train_on_sentences if recipe.encoder else _train_on_words)(job, recipe)
+@dataclass(frozen=True, slots=True)
+class _NetworkTraining:
+    """The training of one network of a recipe, from scratch or from the model `start`."""
 
+    recipe: NetworkRecipe
+    data: TrainingData
+    start: TextModel | None
+    device: torch.device
+    workspace: Path
+    progress: Progress
 
-def _train_on_words(job: _Job, recipe: NetworkRecipe) -> _Trained:
-    if job.start:
-        network = _continued(recipe, job.start)
-        return _Trained(network, _fit(job, recipe, network, job.cases(recipe, job.data.words)))
-    pretrained = pretrained_vectors(recipe.vectors, job.data.vocabulary)
-    network = _untrained(recipe, len(pretrained))
-    network.sentences.embedding = embedding = TunedEmbedding(pretrained, recipe.width)
-    cases = job.cases(recipe, job.data.words)
-    on_dev = _fit(job, recipe, network, cases, digest(pretrained.numpy().tobytes()))
-    network.sentences.embedding = embedding.folded()
-    return _Trained(network, on_dev)
+    def run(self) -> _TrainedNetwork:
+        if self.recipe.tunes_encoder:
+            return self._with_transformer()
+        return self._over_sentence_vectors() if self.recipe.encoder else self._over_word_vectors()
 
+    def _over_word_vectors(self) -> _TrainedNetwork:
+        if self.start:
+            return self._fit(_continued(self.recipe, self.start), *self._cases(self.data.words))
+        pretrained = pretrained_vectors(self.recipe.vectors, self.data.vocabulary)
+        network = _untrained(self.recipe, len(pretrained))
+        network.sentences.embedding = embedding = TunedEmbedding(pretrained, self.recipe.width)
+        train, dev = self._cases(self.data.words)
+        trained = self._fit(network, train, dev, digest(pretrained.numpy().tobytes()))
+        network.sentences.embedding = embedding.folded()
+        return trained
 
-def _train_on_sentences(job: _Job, recipe: NetworkRecipe) -> _Trained:
-    encoder = SentenceEncoder(cast(str, recipe.encoder), job.device)
-    network = _continued(recipe, job.start) if job.start else _untrained(recipe, encoder.width)
-    train, dev = job.cases(recipe, partial(context_inputs, encoder=encoder))
-    if not job.start:
-        vectors = torch.cat([review.rows for case in dev for review in case.reviews])
-        cast(ContextToSentences, network.sentences).standardise(vectors)
-    return _Trained(network, _fit(job, recipe, network, (train, dev), encoder.identity))
+    def _over_sentence_vectors(self) -> _TrainedNetwork:
+        recipe, start = self.recipe, self.start
+        encoder = SentenceEncoder(cast(str, recipe.encoder), self.device)
+        network = _continued(recipe, start) if start else _untrained(recipe, encoder.width)
+        train, dev = self._cases(partial(context_inputs, encoder=encoder))
+        if not start:
+            vectors = torch.cat([review.rows for case in dev for review in case.reviews])
+            cast(ContextToSentences, network.sentences).standardise(vectors)
+        return self._fit(network, train, dev, encoder.identity)
 
+    def _with_transformer(self) -> _TrainedNetwork:
+        recipe, start = self.recipe, self.start
+        if start:
+            network, pieces = _continued(recipe, start), cast(Pieces, start.pieces)
+        else:
+            shape, pieces, source = _load_for_tuning(cast(str, recipe.encoder), recipe.layers)
+            network = _untrained(recipe, source.config.hidden_size, shape)
+            cast(nn.Module, network.pretrained()).load_state_dict(source.state_dict())
+        train, dev = self._cases(partial(piece_inputs, pieces=pieces))
+        return self._fit(network, train, dev)._replace(pieces=pieces)
 
-def _train_on_pieces(job: _Job, recipe: NetworkRecipe) -> _Trained:
-    if job.start:
-        network, pieces = _continued(recipe, job.start), cast(Pieces, job.start.pieces)
-    else:
-        shape, pieces, source = load_for_tuning(cast(str, recipe.encoder), recipe.layers)
-        network = _untrained(recipe, source.config.hidden_size, shape)
-        cast(nn.Module, network.pretrained()).load_state_dict(source.state_dict())
-    cases = job.cases(recipe, partial(piece_inputs, pieces=pieces))
-    return _Trained(network, _fit(job, recipe, network, cases), pieces)
+    def _cases(self, inputs: Inputs) -> tuple[list[TrainingCase], list[TrainingCase]]:
+        papers = sample(self.data.train, self.recipe.papers_per_venue)
+        train = self.data.cases(papers, inputs, self.progress)
+        return train, self.data.cases(self.data.dev, inputs, self.progress)
 
-
-def _fit(
-    job: _Job, recipe: NetworkRecipe, network: HabNet, cases: _TrainAndDev, vectors: str = ""
-) -> NetworkPredictions:
-    """Train the network and predict the dev split. `vectors` identifies its pretrained inputs."""
-    settings = f"{recipe.model_dump_json()} {identity_of(network)} {vectors}"
-    checkpoint = job.workspace / job.data.checkpoint_name(settings)
-    train, dev = cases
-    Trainer(network, recipe, job.device).run(train, dev, checkpoint, job.progress)
-    return predict(network, dev, job.device)
+    def _fit(
+        self, network: HabNet, train: list[TrainingCase], dev: list[TrainingCase], vectors: str = ""
+    ) -> _TrainedNetwork:
+        """Train the network and predict the dev split. `vectors` names its pretrained inputs."""
+        settings = f"{self.recipe.model_dump_json()} {identity_of(network)} {vectors}"
+        checkpoint = self.workspace / self.data.checkpoint_name(settings)
+        Trainer(network, self.recipe, self.device).run(train, dev, checkpoint, self.progress)
+        return _TrainedNetwork(network, predict(network, dev, self.device))
 
 
 def _untrained(recipe: NetworkRecipe, inputs: int, tuned: Transformer | None = None) -> HabNet:

@@ -26,11 +26,11 @@ from ..metrics import spearman
 from .corpus import (
     PastVenue,
     TrainingPaper,
-    chance,
     check_enough,
     examples_of,
     in_batches,
     papers_of,
+    stable_random,
 )
 from .habnet_recipes import NetworkRecipe
 
@@ -104,7 +104,7 @@ class TrainingData:
 def sample(papers: Sequence[TrainingPaper], per_venue: int | None) -> list[TrainingPaper]:
     """Choose up to `per_venue` papers of each venue, the same ones every time."""
     by_venue = defaultdict(list)
-    for paper in sorted(papers, key=lambda paper: chance(f"sample {paper.id}")):
+    for paper in sorted(papers, key=lambda paper: stable_random(f"sample {paper.id}")):
         by_venue[paper.venue].append(paper)
     return [paper for venue in sorted(by_venue) for paper in by_venue[venue][:per_venue]]
 
@@ -132,16 +132,18 @@ _SPAN = 6
 
 @dataclass(frozen=True, slots=True)
 class NetworkPredictions:
+    """A network's score for each review, and its log-odds of acceptance for each paper."""
+
     scores: NDArray[np.float32]
-    """For each review."""
     odds: NDArray[np.float32]
-    """For each paper."""
 
 
 @torch.no_grad()
 def predict(
     network: TwoHeads, cases: Sequence[TrainingCase], device: torch.device
 ) -> NetworkPredictions:
+    """Run the network on the cases, in batches that fit in memory."""
+
     def work(part: Sequence[TrainingCase]) -> tuple[Tensor, Tensor]:
         batch = TensorBatch.of([review for case in part for review in case.reviews], device)
         vectors = network.encode(batch)
@@ -159,17 +161,15 @@ def _by_learning_rate(network: TwoHeads, recipe: NetworkRecipe) -> list[dict[str
     if not recipe.encoder_learning_rate:
         pretrained.requires_grad_(False)
     slow = dict.fromkeys(pretrained.parameters())
-    groups = (
-        (
-            [weights for weights in network.parameters() if weights not in slow],
-            recipe.learning_rate,
-        ),
-        ([weights for weights in slow if weights.requires_grad], recipe.encoder_learning_rate),
-    )
+    own = [weights for weights in network.parameters() if weights not in slow]
+    tuned = [weights for weights in slow if weights.requires_grad]
+    groups = (own, recipe.learning_rate), (tuned, recipe.encoder_learning_rate)
     return [{"params": weights, "peak": rate} for weights, rate in groups if weights]
 
 
 class Trainer:
+    """Trains one network, and stops early once its Spearman on the dev split stops rising."""
+
     def __init__(self, network: TwoHeads, recipe: NetworkRecipe, device: torch.device) -> None:
         self.network, self.recipe, self.device = network.to(device), recipe, device
         self.optimizer = torch.optim.AdamW(
@@ -201,9 +201,8 @@ class Trainer:
             scores = predict(self.network, dev, self.device).scores
             self.dev_history.append(float(np.nan_to_num(spearman(targets, scores))))
             if self.dev_history[-1] == max(self.dev_history):
-                self._best = {
-                    k: v.to("cpu", copy=True) for k, v in self.network.state_dict().items()
-                }
+                state = self.network.state_dict()
+                self._best = {name: value.to("cpu", copy=True) for name, value in state.items()}
             self._save(checkpoint)
         self.network.load_state_dict(self._best)
         self.network.eval()
@@ -247,7 +246,8 @@ class Trainer:
             torch.autograd.backward(loss)
 
         budget = None
-        while budget != self._batcher.budget:  # Running out of memory leaves half a gradient.
+        # Running out of memory shrinks the budget and leaves a partial gradient, so start again.
+        while budget != self._batcher.budget:
             budget = self._batcher.budget
             self.optimizer.zero_grad()
             list(self._batcher.map(backward, cases, [case.size for case in cases]))
@@ -293,9 +293,8 @@ class Trainer:
             rows = functional.dropout(rows.float(), self.recipe.word_dropout)
         elif rows.ndim == 1:  # A tuned transformer has its own dropout.
             rows = rows.masked_fill(torch.rand(len(rows)) < self.recipe.word_dropout, UNKNOWN)
-        return ReviewInput(
-            rows, review.lengths[kept], self._with_part_dropout(review.parts[kept.numpy()])
-        )
+        parts = self._with_part_dropout(review.parts[kept.numpy()])
+        return ReviewInput(rows, review.lengths[kept], parts)
 
     def _with_part_dropout(self, parts: NDArray[np.uint8]) -> NDArray[np.uint8]:
         """Now and then, merge the review's parts, because many venues' forms have few fields."""
@@ -303,9 +302,7 @@ class Trainer:
         if draw < self.recipe.part_dropout:
             return np.full_like(parts, ReviewPart.OTHER)
         if draw < 2 * self.recipe.part_dropout:
-            parts[(parts == ReviewPart.STRENGTHS) | (parts == ReviewPart.WEAKNESSES)] = (
-                ReviewPart.OTHER
-            )
+            parts[np.isin(parts, [ReviewPart.STRENGTHS, ReviewPart.WEAKNESSES])] = ReviewPart.OTHER
         return parts
 
     def _save(self, path: Path) -> None:

@@ -9,6 +9,8 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 class NetworkRecipe(StrictModel):
+    """The shape of one network, and how it is trained."""
+
     loss: Loss = "classes"
     variant: Variant = "full"
     width: int = 48
@@ -43,6 +45,8 @@ class NetworkRecipe(StrictModel):
 
 
 class Recipe(StrictModel):
+    """A text model: its networks, and whether a ridge regression on n-grams joins them."""
+
     networks: tuple[NetworkRecipe, ...]
     ngrams: bool
 

@@ -41,7 +41,7 @@ from ..rebuttal.forecast import (
 from ..rebuttal.rebuttal_model import RebuttalModel
 from ..text.lexicon import Lexicon
 from ..text.sentences import Document, FormText
-from .corpus import PastVenue, chance, in_batches
+from .corpus import PastVenue, in_batches, stable_random
 from .rebuttal_scorers import TRAINING_COLUMNS, fit_scorers, read_labels
 
 # Precisions of normal priors on the weights, which centre on zero or on an earlier fit.
@@ -56,20 +56,21 @@ _FALL_THRESHOLDS = np.arange(0.02, 0.31, 0.005)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Examples:
-    """Reviews whose change is known."""
+class ForecastExamples:
+    """The reviews whose change of rating is known, as the forecaster sees them."""
 
     cases: Sequence[ForecastCase]
     design: DesignMatrix
     gains: Floats
-    """As a share of the scale. Positive is more favourable."""
+    """Each change, as a share of the scale. Positive is more favourable."""
     papers: Integers
+    """A number for each review's submission."""
     weights: Floats
 
     @classmethod
     def of(
         cls, venue: Venue, responses: Responses, predictions: Predictions, lexicon: Lexicon
-    ) -> "Examples":
+    ) -> "ForecastExamples":
         """Gather the examples of a venue with one scale."""
         changes = {thread.id: thread.change for thread in venue.threads()}
         cases = gather_cases(venue, responses, predictions, lexicon)
@@ -84,7 +85,7 @@ class Examples:
         )
 
     @classmethod
-    def join(cls, parts: Sequence["Examples"]) -> "Examples":
+    def join(cls, parts: Sequence["ForecastExamples"]) -> "ForecastExamples":
         offsets = np.cumsum([0, *(part.papers.max(initial=-1) + 1 for part in parts[:-1])])
         return cls(
             [case for part in parts for case in part.cases],
@@ -94,10 +95,10 @@ class Examples:
             np.concatenate([part.weights for part in parts]),
         )
 
-    def take(self, rows: Integers) -> "Examples":
+    def take(self, rows: Integers) -> "ForecastExamples":
         cases = [self.cases[row] for row in rows]
         parts = (self.gains[rows], self.papers[rows], self.weights[rows])
-        return Examples(cases, self.design.take(rows), *parts)
+        return ForecastExamples(cases, self.design.take(rows), *parts)
 
     @property
     def moves(self) -> Integers:
@@ -105,7 +106,7 @@ class Examples:
         return moves
 
 
-def fit_forecaster(examples: Examples, start: Forecaster | None = None) -> Forecaster:
+def fit_forecaster(examples: ForecastExamples, start: Forecaster | None = None) -> Forecaster:
     """Fit a forecaster. With `start`, it leaves those weights only as far as the data justify."""
     # A rating outside the declared scale can make a move that the model rules out.
     is_possible = examples.design.possible[np.arange(len(examples.gains)), examples.moves]
@@ -130,6 +131,7 @@ def fit_forecaster(examples: Examples, start: Forecaster | None = None) -> Forec
 
 
 def _moments(design: DesignMatrix) -> Moments:
+    """Return the mean and standard deviation of each feature that varies."""
     columns = zip(NAMES, design.features.T, strict=True)
     known = {name: column[~np.isnan(column)] for name, column in columns}
     return {
@@ -139,7 +141,10 @@ def _moments(design: DesignMatrix) -> Moments:
     }
 
 
-def _fit_head(stage: Stage, inputs: Floats, examples: Examples, start: Forecaster | None) -> Head:
+def _fit_head(
+    stage: Stage, inputs: Floats, examples: ForecastExamples, start: Forecaster | None
+) -> Head:
+    """Fit the weights for one stage of the rebuttal."""
     # Before a response is due, every review is a fair example, answered in the end or not.
     rows = (examples.design.stages == STAGES.index(stage)) | (stage is Stage.AWAITING)
     is_used = np.append(~RESPONSE_COLUMNS | (stage is Stage.ANSWERED), True)
@@ -181,7 +186,7 @@ def _most_probable(
 
 
 def _fit_thresholds(
-    chances: Floats, examples: Examples, earlier: tuple[float, float] | None
+    chances: Floats, examples: ForecastExamples, earlier: tuple[float, float] | None
 ) -> tuple[float, float]:
     """Find the thresholds with the best macro-F1, first for a rise and then for a fall."""
     moves, weights = examples.moves, examples.weights
@@ -199,7 +204,7 @@ def _fit_thresholds(
     return round(rise, 3), round(fall, 3)
 
 
-def _fit_step_decay(examples: Examples) -> float:
+def _fit_step_decay(examples: ForecastExamples) -> float:
     """Fit how quickly longer moves grow rarer, by maximum likelihood."""
     changed = np.flatnonzero(examples.gains).tolist()
     steps = Counter(
@@ -217,7 +222,7 @@ def _fit_step_decay(examples: Examples) -> float:
     return round(float(minimize_scalar(loss, bounds=(0.02, 1), options={"xatol": 1e-3}).x), 3)
 
 
-def _fit_correlation(chances: Floats, examples: Examples) -> float:
+def _fit_correlation(chances: Floats, examples: ForecastExamples) -> float:
     """Fit how far the reviewers of one paper move together, by maximum likelihood."""
     rows, moves = np.arange(len(chances)), examples.moves
 
@@ -241,7 +246,7 @@ def train_scorers(
     progress("Training the sentence models", None)
     threads = [thread for past in venues for thread in past.part("train").threads()]
     texts = {t.review.text for t in threads} | {c.text for t in threads for c in t.responses}
-    sample = sorted(texts, key=chance)[:_TEXTS_FOR_VECTORS]
+    sample = sorted(texts, key=stable_random)[:_TEXTS_FOR_VECTORS]
     prose = [sentence for text in sample for sentence in Document(text).sentence_texts()]
     return replace(models.rebuttal, scorers=fit_scorers(tables, prose))
 
@@ -258,7 +263,7 @@ def train_forecaster(
         is_free = [past.splits.get(case.submission_id) != "test" for case in examples.cases]
         parts.append(examples.take(np.flatnonzero(is_free)))
         counts[past.name] = sum(is_free)
-    together = Examples.join(parts)
+    together = ForecastExamples.join(parts)
     changes = int(np.count_nonzero(together.gains))
     if changes < (ENOUGH_CHANGES if from_scratch else 1):
         raise ChairsideError(
@@ -272,17 +277,17 @@ def train_forecaster(
 
 def gather_examples(
     past: PastVenue, model: RebuttalModel, predictions: Predictions, progress: Progress
-) -> Examples:
+) -> ForecastExamples:
+    """Read a past venue's responses, and return its examples on all of its scales."""
     if all(thread.change is None for thread in past.venue.threads()):
         raise ChairsideError(
             f"{past.name}: no review has a known rating from before the rebuttal. Put that state "
             'in the venue\'s folder, in a file named "before", or add a column rating_before.'
         )
     responses = read_responses(past.venue, model, progress)
-    lexicon = model.scorers.lexicon
-    return Examples.join(
-        [Examples.of(part, responses, predictions, lexicon) for part in past.venue.by_scale()]
-    )
+    lexicon, venues = model.scorers.lexicon, past.venue.by_scale()
+    parts = [ForecastExamples.of(venue, responses, predictions, lexicon) for venue in venues]
+    return ForecastExamples.join(parts)
 
 
 def read_responses(
@@ -294,7 +299,7 @@ def read_responses(
 
 
 def has_learnt_outcomes(models: Models, past: PastVenue) -> bool:
-    """Whether the text model trained on the final ratings of earlier texts that it would read."""
+    """Tell whether the text model trained on this venue, whose final ratings it would leak."""
     return bool(_earlier_texts(past)) and past.name in models.text.manifest.venues
 
 

@@ -122,8 +122,7 @@ def _fit_aspects(table: pd.DataFrame, lexicon: Lexicon) -> list[Floats]:
     return [fit(critical), fit(has_tag(tags, "-POS")), *topics]
 
 
-CURE = "docs/models.md lists the files of the labels folder, and their columns."
-UNREADABLE = (OSError, EOFError, ValueError, zlib.error)
+_CURE = "docs/models.md lists the files of the labels folder, and their columns."
 
 
 def read_labels(folder: Path, columns: Mapping[str, Sequence[str]], split: str) -> Labels:
@@ -138,10 +137,10 @@ def _read_table(path: Path, columns: Sequence[str], split: str) -> pd.DataFrame:
     types = {column: float if column == "score" else str for column in (*columns, "split")}
     try:
         table = pd.read_csv(path, usecols=list(types), dtype=types, keep_default_na=False)
-    except UNREADABLE as error:
+    except (OSError, EOFError, ValueError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
-        raise InputError(path, f"can't be read: {cause}", CURE) from error
+        raise InputError(path, f"can't be read: {cause}", _CURE) from error
     table = table[table["split"] == split]
     if table.empty:
-        raise InputError(path, f"no row has the split {split}", CURE)
+        raise InputError(path, f"no row has the split {split}", _CURE)
     return table

@@ -7,7 +7,7 @@ import numpy as np
 
 from chairside.model.rebuttal.features import fit_rebuttal_stats
 from chairside.model.rebuttal.rebuttal_model import load_rebuttal_model
-from chairside.model.training.rebuttal import Examples
+from chairside.model.training.rebuttal import ForecastExamples
 from support import factories as make
 
 shipped = cache(load_rebuttal_model)
@@ -26,7 +26,7 @@ def forecasts(venue, predictions=None, model=None):
 
 
 def examples(venue):
-    return Examples.of(venue, read_responses(venue), {}, shipped().scorers.lexicon)
+    return ForecastExamples.of(venue, read_responses(venue), {}, shipped().scorers.lexicon)
 
 
 def history(papers, seed=0, pull=1.0, base=-2.0):
