@@ -12,7 +12,7 @@ from chairside.analytics.studies.disclosure import for_public
 from chairside.analytics.studies.frames import CycleFrames, measure_texts
 from chairside.analytics.studies.results import MissingDataError, Withheld
 from chairside.analytics.studies.suite import analyze
-from chairside.core.audit import AuditCheck, AuditFinding
+from chairside.core.audit import AuditFinding
 from chairside.core.records import Assignment, Decision, Status
 
 
@@ -105,9 +105,7 @@ def test_without_a_deadline_no_review_is_late():
 def test_the_audit_counts_a_review_once_and_under_each_check():
     venue = with_texts(simulate(papers=20).venue)
     reports = reports_of(venue)
-    rude, residue = (
-        AuditFinding(kind=AuditCheck(k), span=(0, 4)) for k in ("rude", "chatbot_residue")
-    )
+    rude, residue = (AuditFinding(kind=k, span=(0, 4)) for k in ("rude", "chatbot_residue"))
     findings = reports[0].findings
     for id, audit_findings in zip(findings, [(rude, residue), (rude,)], strict=False):
         findings[id] = replace(findings[id], audit_findings=audit_findings)
