@@ -49,7 +49,7 @@ def studies(notes, before):
 
 
 @main.command()
-def reviewer_bias():
+def calibration():
     """80,000 simulated reviews by 20,000 reviewers."""
     venue = simulate(papers=20_000, panel=4, load=4).venue
     with measured("Calibration"):

@@ -1,4 +1,4 @@
-"""A report in a few plain sentences."""
+"""Sums up a submission's report in a few plain sentences, for its page, notes and digests."""
 
 from ...core.predictions import TextRating
 from ...core.records import Status
@@ -13,7 +13,8 @@ from ..phrasing import (
     reviewer_name,
 )
 
-# A share of the scale. One rating in five is outside its likely range, mostly by far less.
+# A rating is mentioned only if it is this share of the scale from what its text implies. Being
+# outside the 80% interval is not enough, since one rating in five is.
 _FAR_FROM_THE_TEXT = 0.4
 
 

@@ -169,7 +169,7 @@ class CycleFrames:
         review, submission = thread.review, paper.submission
         stretch = paper.scale.direction * self.venue.scale.span / paper.scale.span
         surer = self.venue.confidence_scale.direction if self.venue.confidence_scale else 1
-        posted = review.created
+        posted, earlier = review.created, thread.earlier
         return {
             "paper": position,
             "case": hash((submission.id, thread.id)),
@@ -182,7 +182,7 @@ class CycleFrames:
             "before": _times(stretch, thread.rating_before),
             "confidence": _times(surer, review.confidence),
             "confidence_words": review.confidence_words,
-            "confidence_before": _times(surer, thread.earlier and thread.earlier.confidence),
+            "confidence_before": _times(surer, earlier.confidence if earlier else None),
             "posted": posted.timestamp() if posted and posted > UNDATED else nan,
             "response_words": sum(word_count(response.text) for response in thread.responses),
             "accepted": paper.accepted,

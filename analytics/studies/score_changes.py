@@ -285,8 +285,11 @@ def _weights(reviews: pd.DataFrame, outcome: str, features: list[str]) -> dict[s
     fit = _fit_logit(reviews[outcome], design, reviews["paper"])
     if fit is None:
         return {}
-    weights, errors = (values.drop("intercept").to_dict() for values in fit)
-    found = {name: Coefficient(weights[name], errors[name], cases - 1, cases) for name in weights}
+    weights, errors = fit
+    found = {
+        name: Coefficient(float(weights[name]), float(errors[name]), cases - 1, cases)
+        for name in design.columns.drop("intercept")
+    }
     return {name: coefficient.estimate(tested=True) for name, coefficient in found.items()}
 
 
