@@ -349,19 +349,16 @@ def _cached_features(
         {paper.id: code_revision() + digest(encode(paper)) for paper in papers},
         PaperFeatures,
         models.rebuttal.version,
-        lambda ids: _extract_features([by_id[id] for id in ids], responses, models, cache),
+        lambda ids: _extract_features([by_id[id] for id in ids], responses, models),
     )
 
 
 def _extract_features(
-    papers: Sequence[Paper],
-    responses: Mapping[str, ResponseScores],
-    models: Models,
-    cache: PredictionCache,
+    papers: Sequence[Paper], responses: Mapping[str, ResponseScores], models: Models
 ) -> list[PaperFeatures]:
     model, threads = models.rebuttal, [t for paper in papers for t in paper.threads]
     texts = {thread.id: thread.review.text for thread in threads if thread.review.sections}
-    critiques = cache.read(texts, Critique, model.version, model.read_reviews)
+    critiques = dict(zip(texts, model.read_reviews(list(texts.values())), strict=True))
     qualities = model.judge_responses(threads, responses)
     return [
         PaperFeatures(

@@ -4,12 +4,12 @@ import re
 
 from ...core.records import SECTION_BREAK, Review
 from ...core.venue import Thread, is_by_reviewer_of
-from ..text.patterns import CuedPattern, Fragments, LazyPattern
+from ..text.patterns import CuedPattern, Fragments
 from ..text.sentences import Span, is_read_whole, split_sentences
 
 _FEWEST_WORDS = 4
 _DISCUSSION = r"(?:rebuttals?|responses?|reply|replies|feedback|discussions?|revisions?)"
-_UPDATE = LazyPattern(
+_UPDATE = re.compile(
     r"^[\W_]{0,12}(?:edit|updated?|addendum)\b[^\n:]{0,30}(?::|[\W_]{0,12}$)"
     rf"|\b(?:post|after)[\s-](?:the |reading |author(?:s|s'|'s)? ){{0,3}}{_DISCUSSION}\b"
     rf"|\b(?:I have|I've|I|having) read [^.\n]{{0,40}}\b{_DISCUSSION}\b"
