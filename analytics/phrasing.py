@@ -12,12 +12,12 @@ _NUMERALS = ("One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Ni
 
 
 def number(value: float, digits: int = 2) -> str:
-    """Without trailing zeros: 6, 5.5, 5.67."""
+    """Format a number without trailing zeros: 6, 5.5, 5.67."""
     return f"{round(value, digits) + 0.0:g}"
 
 
 def percent(probability: float) -> str:
-    """Never 0% or 100%, which no estimate here can promise."""
+    """Format a chance. It is never 0% or 100%, which no estimate here can promise."""
     if probability < 0.01:
         return "<1%"
     return ">99%" if probability > 0.99 else f"{probability:.0%}"
@@ -28,20 +28,20 @@ def counted(count: int, noun: str) -> str:
 
 
 def opening_count(count: int, noun: str) -> str:
-    """For the start of a sentence, where a digit would run into the figure before it."""
+    """Spell out a small count, so that it can start a sentence after one that ends in a figure."""
     if not 0 < count <= len(_NUMERALS):
         return counted(count, noun)
     return counted(count, noun).replace(str(count), _NUMERALS[count - 1], 1)
 
 
 def moment(time: datetime) -> str:
-    """In UTC, since the readers of one page live in many zones."""
+    """Format a time in UTC, since the readers of one page live in many zones."""
     utc = time.astimezone(UTC)
     return f"{utc.day} {utc:%b %Y, %H:%M} UTC"
 
 
 def duration(span: timedelta) -> str:
-    """Rounded down, whichever its sign."""
+    """Format a span in whole days or hours, ignoring its sign."""
     hours = int(abs(span) / timedelta(hours=1))
     if hours >= 48:
         return counted(hours // 24, "day")
@@ -64,18 +64,18 @@ def reviewer_name(thread: Thread, paper: Paper) -> str:
 
 
 def line_origin(line: AcceptanceLine, accept_rate: float) -> str:
+    """Say where an acceptance line comes from."""
     if line.is_given:
         return "It is assumed: a chair has set it."
     if line.places is not None:
-        return f"It is assumed: the mean rating that fills {counted(line.places, 'place')}."
+        return f"It is assumed: the lowest mean rating that fills {counted(line.places, 'place')}."
     if line.decided_share is None:
-        return (
-            f"It is assumed: the mean rating that the top {number(100 * accept_rate, 1)}% "
-            "of reviewed submissions reach."
-        )
+        top = f"{number(100 * accept_rate, 1)}%"
+        return f"It is assumed: the lowest mean rating among the top {top} of submissions."
+    top = f"{line.decided_share:.0%}"
     return (
-        "It is where the decisions turn: the mean rating that the top "
-        f"{line.decided_share:.0%} of decided submissions reach, as that many were accepted."
+        f"It follows the decisions: {top} were accepted, so it is the lowest mean rating "
+        f"among the top {top}."
     )
 
 
@@ -96,11 +96,16 @@ def describe_concerns(counts: ConcernCounts) -> str:
     total = counted(counts.total, "main concern")
     if counts.open is None:
         return f"The reviewers raise {total}."
-    parts = [f"{counts.open or 'none'} {'is' if counts.open < 2 else 'are'} still open"]
+    still_open = f"{counts.open or 'none'} {'is' if counts.open < 2 else 'are'} still open"
     if counts.disputed:
-        parts[0] += f" (a reviewer objects to {counts.disputed})"
-    if answered := counts.total - counts.open - counts.settled:
-        parts.append(f"{answered} answered without a verdict")
+        still_open += f" (a reviewer objects to {counts.disputed})"
+    answered, sentences = (
+        counts.total - counts.open - counts.settled,
+        [f"Of {total}, {still_open}."],
+    )
     if counts.settled:
-        parts.append(f"{counts.settled} settled")
-    return f"Of {total}, {listed(parts)}."
+        sentences.append(f"Reviewers accepted the answer to {counts.settled}.")
+    if answered:
+        more = " more" if counts.settled else ""
+        sentences.append(f"The authors answered {answered}{more}, with no clear reaction.")
+    return " ".join(sentences)

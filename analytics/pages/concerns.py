@@ -32,7 +32,7 @@ CONCERN_COLUMNS = (
 FATES = {
     Fate.ACCEPTED: "Reviewer accepts the answer",
     Fate.STILL_OBJECTS: "Reviewer still objects",
-    Fate.ANSWERED: "Answered, no reply",
+    Fate.ANSWERED: "Answered; reviewer silent",
     Fate.NO_ANSWER: "No answer found",
 }
 

@@ -57,7 +57,9 @@ def test_without_a_response_nobody_is_said_to_be_silent():
 
 
 def test_the_summary_counts_what_is_still_open_and_quotes_nothing():
-    assert summarize(report())[-1] == "Of 2 main concerns, 1 is still open and 1 settled."
+    assert summarize(report())[-1] == (
+        "Of 2 main concerns, 1 is still open. Reviewers accepted the answer to 1."
+    )
 
 
 def test_the_rows_of_the_file_are_quotations():

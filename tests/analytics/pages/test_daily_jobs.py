@@ -307,7 +307,7 @@ def test_the_discussion_is_in_order_and_leads_into_folded_parts(visit):
     page = visit("submissions/p1.html")
     writers = page.locator("#discussion .fine b").all_inner_texts()
     assert writers == ["Public comment", "Authors", "Area Chair 9b"]
-    page.get_by_role("link", name="read under Reviewer 1").click()
+    page.get_by_role("link", name="full text under Reviewer 1").click()
     expect(page.locator("#review-1 .post em")).to_be_in_viewport()
 
 

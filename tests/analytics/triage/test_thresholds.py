@@ -36,7 +36,7 @@ def test_the_line_is_assumed_until_most_decisions_are_in():
     early = report_on(review(), among=ordinary_papers() + generous[-12:])
     late = report_on(review(), among=ordinary_papers() + generous)
     assert "is 6.33 on the scale 1 to 10. It is assumed" in describe_line(early)
-    assert "is 4 on the scale 1 to 10. It is where the decisions turn" in describe_line(late)
+    assert "is 4 on the scale 1 to 10. It follows the decisions" in describe_line(late)
     assert "30%" not in describe_line(late)
 
 

@@ -212,7 +212,7 @@ def test_the_line_follows_the_decisions_that_each_chair_may_see(live, openreview
     def lines():
         live.settle()
         pages = (chair.get(f"{PAGES}/submission?id=paper3").text for chair in (pat, arun))
-        return [("where the decisions turn" in page, "Forecast" in page) for page in pages]
+        return [("It follows the decisions" in page, "Forecast" in page) for page in pages]
 
     for number in (1, 2, 4, 5):
         note = {"id": f"verdict{number}", "forum": f"paper{number}", "replyto": f"paper{number}"}
