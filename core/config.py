@@ -121,6 +121,11 @@ class VenueConfig(StrictModel):
     tracks: dict[str, FormConfig] = {}
     decisions: dict[str, Literal["accept", "reject", "desk reject", "withdrawn", "undecided"]] = {}
 
+    @property
+    def all_forms(self) -> tuple[FormConfig, ...]:
+        """The form's settings for the whole venue, and those for each track."""
+        return self.form, *self.tracks.values()
+
     @field_validator("places", mode="wrap")
     @classmethod
     def _is_a_count(cls, value: object, check: ValidatorFunctionWrapHandler) -> object:

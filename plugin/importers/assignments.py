@@ -11,13 +11,13 @@ from typing import get_args
 
 from ...core.assembly import area_chairs_of, merge_states, silences, with_chair_roles
 from ...core.errors import InputError, Problem
-from ...core.identifiers import meanings_of, names_of
 from ...core.records import AnyRecord, Assignment, Deadlines, Person, Review, Submission, Topic
-from . import confidential
 from .batch import ImportBatch
 from .files.cells import column_key, day_order, read_deadline, read_id
-from .files.tables import Table, TableRow, tables_at
+from .files.tables import Row, Table, TableRow, tables_at
 from .format_reader import FormatReader
+from .papers import SubmissionIndex
+from .people import addresses, entries, first_address
 
 
 class AssignedRole(StrEnum):
@@ -47,6 +47,8 @@ _SHOWN = 40
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class AssignmentRow:
+    """One person's role on one submission, as the table gives it."""
+
     place: str
     submission: str
     title: str
@@ -107,16 +109,15 @@ def add_assignments(batch: ImportBatch, path: Path, stored: Iterable[AnyRecord] 
 
 def _read_rows(path: Path, problems: list[Problem]) -> list[AssignmentRow]:
     """Read the table. An unclear row is an error, since the wrong person could be chased."""
-    lines: list[tuple[str, TableRow]] = []
+    lines: list[Row] = []
     for table in tables_at(path, {*_SUBMISSION[:2], "role"}, _CURE):
         needed = {"submission_id": _SUBMISSION, "role": ("role",), "person": _PERSON}
         for name, keys in needed.items():
             if not table.has(*keys):
-                raise InputError(path, f"it has no column {name}", _CURE, table.header_place)
+                raise table.error(f"it has no column {name}", _CURE)
         if column := next((name for name in table.header if _CONFLICT.search(name)), None):
             cause = f"its column {column!r} would hide no submission from anyone"
-            cure = "List conflicts in the roster, and remove the column."
-            raise InputError(path, cause, cure, table.header_place)
+            raise table.error(cause, "List conflicts in the roster, and remove the column.")
         table.refuse_doubles(*_SUBMISSION, "role", *_PERSON, *_DUE)
         lines += table.lines(_SUBMISSION, problems)
     day_first = day_order(line.get(*_DUE) for _, line in lines)
@@ -124,60 +125,58 @@ def _read_rows(path: Path, problems: list[Problem]) -> list[AssignmentRow]:
     rows: list[AssignmentRow] = []
     for submission, line in lines:
         if (cell := line.get(*_DUE)) and cell not in dues:
-            dues[cell] = _due(path, line, day_first)
-        is_for_chair = line.get("role") and _role(path, line) is not AssignedRole.REVIEWER
+            dues[cell] = _due(line, day_first)
+        is_for_chair = line.get("role") and _role(line) is not AssignedRole.REVIEWER
         if line.get(*_PERSON) or is_for_chair:
-            rows += _rows(path, submission, line, dues.get(cell))
+            rows += _rows(submission, line, dues.get(cell))
         else:
-            problems.append(Problem(str(path), line.place, "skipped because it names no person"))
+            problems.append(line.problem("skipped because it names no person"))
     if not rows:
         raise InputError(path, "it has no assignments under its header", _CURE)
     return rows
 
 
-def _rows(
-    path: Path, submission: str, line: TableRow, due: datetime | None
-) -> Iterator[AssignmentRow]:
+def _rows(submission: str, line: TableRow, due: datetime | None) -> Iterator[AssignmentRow]:
     """Yield a row for each person in the line. One cell may list several, between semicolons."""
     cell = line.get(*_PERSON)
-    people = confidential.addresses(cell)
+    people = addresses(cell)
     if len(people) < 2:
-        people = confidential.entries(cell) if ";" in cell else [cell]
+        people = entries(cell) if ";" in cell else [cell]
     for person in (" ".join(read_id(one).split()) for one in people):
         name, email = (line.get("name"), line.get(*_EMAIL)) if len(people) == 1 else ("", "")
         if max(map(len, (person, name, email))) > _LONGEST_PERSON:
             cause = f"a person is past the limit of {_LONGEST_PERSON} characters"
-            raise InputError(path, cause, "Give an id, a name or an address.", line.place)
-        own_address = next(iter(confidential.addresses(person)), "")
+            raise line.error(cause, "Give an id, a name or an address.")
+        own_address = first_address(person)
         own_name = person.replace(own_address, "").removeprefix("mailto:").strip(' <>()",')
         yield AssignmentRow(
             place=line.place,
             submission=submission,
             title=" ".join(line.get("title", "papertitle").split()),
-            role=_role(path, line),
+            role=_role(line),
             person=own_address or person,
             name=" ".join(name.split()) or (own_name if own_address else person),
-            email=own_address or next(iter(confidential.addresses(email)), ""),
+            email=own_address or first_address(email),
             due=due,
         )
 
 
-def _role(path: Path, line: TableRow) -> AssignedRole:
+def _role(line: TableRow) -> AssignedRole:
     role = line.get("role")[:_SHOWN]
     for assigned_role, spellings in _SPELLINGS.items():
         if re.fullmatch(rf"(?:{spellings})s?\d*", column_key(role)):
             return assigned_role
     cause = f"unknown role {role!r}" if role else "it has no role"
-    raise InputError(path, cause, "Use reviewer, area_chair or senior_area_chair.", line.place)
+    raise line.error(cause, "Use reviewer, area_chair or senior_area_chair.")
 
 
-def _due(path: Path, line: TableRow, day_first: bool | None) -> datetime:
+def _due(line: TableRow, day_first: bool | None) -> datetime:
     cell = line.get(*_DUE)
     try:
         return read_deadline(cell, day_first)
     except ValueError as error:
         cause = f"the due date {cell[:_SHOWN]!r} can't be used because {error}"
-        raise InputError(path, cause, _DATE_CURE, line.place) from error
+        raise line.error(cause, _DATE_CURE) from error
 
 
 @dataclass
@@ -186,9 +185,11 @@ class _KnownSubmission:
 
     id: str
     stored: list[Submission] = field(default_factory=list)
+    """Its states from earlier imports."""
     states: list[Submission] = field(default_factory=list)
-    """This and `assignments` are from the input."""
+    """Its states in this input."""
     assignments: list[Assignment] = field(default_factory=list)
+    """Those in this input."""
     reviews: list[Review] = field(default_factory=list)
 
     @property
@@ -226,18 +227,17 @@ def _by_submission(
     rows: Sequence[AssignmentRow],
     known: dict[str, _KnownSubmission],
 ) -> dict[str, list[AssignmentRow]]:
+    """Group the rows by the id of the submission that they name."""
     submissions = [one.current for one in known.values()]
-    ids_by_name: dict[str, set[str]] = defaultdict(set)
-    for submission in submissions:
-        for name in names_of(submission):
-            ids_by_name[name].add(submission.id)
+    index = SubmissionIndex(submissions)
     found: dict[str, list[AssignmentRow]] = defaultdict(list)
     unknown = []
     for row in rows:
-        if submission_id := _find(path, row, known, ids_by_name):
-            found[submission_id].append(row)
-        else:
-            unknown.append(row)
+        ids = index.find(row.submission) or index.find(row.submission.replace(" ", ""))
+        if len(ids) > 1:
+            cause = f"{row.submission!r} could be any of {len(ids)} submissions"
+            raise InputError(path, cause, "Name it by its id.", row.place)
+        (found[min(ids)] if ids else unknown).append(row)
     if not unknown:
         return found
     first = unknown[0]
@@ -258,25 +258,6 @@ def _by_submission(
         f"{len({row.submission for row in unknown}):,}, such as {first.submission} ({first.place})."
     )
     return found
-
-
-def _find(
-    path: Path,
-    row: AssignmentRow,
-    known: dict[str, _KnownSubmission],
-    ids_by_name: dict[str, set[str]],
-) -> str:
-    if row.submission in known:
-        return row.submission
-    meanings = meanings_of(row.submission.replace(" ", ""))
-    ids = ids_by_name.get(row.submission.casefold())
-    # An id such as 2030-17 is no range of numbers.
-    if not ids and len(meanings) <= 2:
-        ids = {id for name in meanings for id in ids_by_name.get(name, ())}
-    if ids and len(ids) > 1:
-        cause = f"{row.submission!r} could be any of {len(ids)} submissions"
-        raise InputError(path, cause, "Name it by its id.", row.place)
-    return min(ids) if ids else ""
 
 
 def _submission(

@@ -1,8 +1,8 @@
 """Collects what the readers find, and understands each venue's words for its decisions."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import Enum
@@ -15,18 +15,23 @@ from ...core.records import (
     AnyRecord,
     Assignment,
     Audience,
+    Comment,
     Decision,
     MetaReview,
     Person,
     Platform,
     Review,
+    Role,
     Status,
     Submission,
 )
 from .files.cells import column_key, plain_words
+from .people import Committee
 
 
 class Outcome(Enum):
+    """What a decision's label means."""
+
     ACCEPT = "accept"
     REJECT = "reject"
     DESK_REJECT = "desk reject"
@@ -133,7 +138,7 @@ class FormLayout:
     is_main: bool = True
     """False for a further review stage, such as one for position papers."""
     words: tuple[tuple[str, float], ...] = ()
-    """Like the defaults: the value of each rating, where the source has letters for them."""
+    """The value of each rating that the source gives as a letter, unless the chair gives others."""
 
     def settings(self, given: FormConfig) -> FormConfig:
         defaults = {"words": dict(self.words), **dict(self.defaults)}
@@ -151,7 +156,7 @@ class RawReview:
     source: str
     place: str
     choices: frozenset[str] = frozenset()
-    """Like the layout's, where only the answers show it."""
+    """Further keys of picked answers, where the source tells that review by review."""
     hidden: frozenset[str] = frozenset()
     """The keys whose answers the authors, or some of the chairs, may not read."""
     audiences: Mapping[str, Audience] = field(default_factory=dict)
@@ -160,6 +165,8 @@ class RawReview:
 
 @dataclass(frozen=True, slots=True)
 class EarlierRating:
+    """A review's rating from before the rebuttal, as a table gives it."""
+
     review_id: str
     answer: str
     source: str
@@ -191,7 +198,7 @@ class ImportBatch:
     splits: dict[str, str] = field(default_factory=dict)
     fully_assigned: set[str] = field(default_factory=set)
     is_partial: bool | None = None
-    """These three are as on `Export`."""
+    """This, `splits` and `fully_assigned` are explained on `Export`."""
     listed_kinds: set[type] = field(default_factory=set)
     """The kinds of record for which the files have a column, so that an empty cell means none."""
     hidden_submissions: set[str] = field(default_factory=set)
@@ -199,7 +206,9 @@ class ImportBatch:
     hidden_questions: set[str] = field(default_factory=set)
     """The names of the text questions that the platform says it hides from the authors."""
     directory: dict[str, Person] = field(default_factory=dict, repr=False)
-    """Names and addresses by pseudonym. Only `chairs` and `assignment` put them into records."""
+    """Names and addresses by pseudonym. A reviewer's are stored only with `show_names`."""
+    committees: defaultdict[str, Committee] = field(default_factory=lambda: defaultdict(Committee))
+    """By submission, the people whose names are removed from its texts."""
 
     @property
     def is_import(self) -> bool:
@@ -222,15 +231,32 @@ class ImportBatch:
         The pseudonym is made from `identity`, or else from the address, or else from the name.
         """
         id = self.pseudonyms(identity or email or name)
-        known = self.directory.get(id)
-        if not known or (name and not known.name) or (email and not known.email):
-            name, email = (known.name or name, known.email or email) if known else (name, email)
-            self.directory[id] = Person(id=id, name=" ".join(name.split()), email=email)
+        known = self.directory.get(id, Person(id=id))
+        name, email = known.name or " ".join(name.split()), known.email or email
+        self.directory[id] = Person(id=id, name=name, email=email)
         return id
 
     def label_on(self, paper: str, person: str) -> str:
         """Return a short label for someone, which is stable but differs from paper to paper."""
         return self.pseudonyms(f"{paper} {person}")[:6]
+
+    def review(self, paper: str, label: str, earlier: bool, writer: str | None = None) -> Review:
+        """Make an empty review, which its form fills in later. `writer` is a pseudonym."""
+        return Review(
+            id=f"{paper}-{label}",
+            submission_id=paper,
+            at=self.at,
+            seen=self.as_of,
+            signature=f"Reviewer {label}",
+            reviewer_id=writer,
+            before_rebuttal=earlier,
+        )
+
+    def response(self, id: str, paper: str, text: str, review_id: str | None) -> Comment:
+        """Make the authors' response to one review, or with None to all of them."""
+        return Comment(
+            id=id, submission_id=paper, at=self.at, role=Role.AUTHOR, parent_id=review_id, text=text
+        )
 
     def meta_review(
         self, id: str, paper: str, recommendation: str, text: str, created: datetime | None = None
@@ -245,9 +271,6 @@ class ImportBatch:
             text=text,
         )
 
-    def chairs(self, ids: Iterable[str]) -> tuple[Person, ...]:
-        return tuple(self.directory[id] for id in ids if id in self.directory)
-
     def assignment(self, submission_id: str, reviewer_id: str) -> Assignment:
         """Make an assignment, with the reviewer's name and address if the venue shows them."""
         known = self.directory.get(reviewer_id) if self.config.show_names else None
@@ -260,8 +283,16 @@ class ImportBatch:
             email=known.email if known else "",
         )
 
+    def seat(self, submission_id: str, number: int) -> Assignment:
+        """Make an assignment for a reviewer whom the source counts but doesn't name."""
+        return replace(self.assignment(submission_id, ""), id=f"{submission_id}-seat-{number}")
+
     def name_writers(self) -> None:
-        """Add an assignment for each review's writer, since that is where names are stored."""
+        """Keep reviewers' names out of the reviews, and in assignments if the venue shows them."""
+        for raw in self.raw_reviews:
+            if committee := self.committees.get(raw.review.submission_id):
+                for key in raw.answers.keys() - raw.layout.choices:
+                    raw.answers[key] = committee.without_full_names(raw.answers[key])
         if not self.config.show_names:
             return
         listed = {record.id for record in self.records if isinstance(record, Assignment)}

@@ -47,12 +47,12 @@ def read_signals(
     problems: list[Problem] = []
     for table in tables_at(path, {"reviewid"}, _SIGNALS_CURE):
         if missing := [key for key in ("name", "value") if not table.has(key)]:
-            raise InputError(path, f"it has no column {missing[0]!r}", _SIGNALS_CURE, "the header")
+            raise table.error(f"it has no column {missing[0]!r}", _SIGNALS_CURE)
         table.refuse_doubles("reviewid", "name", "value")
         for review_id, line in table.lines(("reviewid",), problems):
-            name, value = _name_and_value(path, line)
+            name, value = _name_and_value(line)
             if review_id not in submission_of:
-                problems.append(Problem(str(path), line.place, "skipped: there is no such review"))
+                problems.append(line.problem("skipped: there is no such review"))
             elif value:
                 id, paper = f"{review_id} {name}", submission_of[review_id]
                 signal = Signal(
@@ -60,7 +60,7 @@ def read_signals(
                 )
                 if signals.setdefault(id, signal) != signal:
                     cause = f"an earlier row gives this review another {name}"
-                    raise InputError(path, cause, "Keep one row for each name.", line.place)
+                    raise line.error(cause, "Keep one row for each name.")
     if problems and not signals:
         cure = "Use the ids in the review_id column of reviews.csv."
         raise InputError(path, "none of its reviews is in the venue", cure)
@@ -70,12 +70,12 @@ def read_signals(
     return SignalTable(list(signals.values()), problems)
 
 
-def _name_and_value(path: Path, line: TableRow) -> tuple[str, str]:
+def _name_and_value(line: TableRow) -> tuple[str, str]:
     # "None" is a label that a detector may well give, so only an empty cell is no value.
     name, value = (" ".join(line.cells[line.columns[key]].split()) for key in ("name", "value"))
     if not 0 < len(name) <= _LONGEST_NAME or len(value) > _LONGEST_VALUE:
         cure = f"A name has up to {_LONGEST_NAME} characters, and a value up to {_LONGEST_VALUE}."
-        raise InputError(path, "a name is missing, or a cell is too long", cure, line.place)
+        raise line.error("a name is missing, or a cell is too long", cure)
     number = read_number(value.removesuffix("%"))
     return name, value if number is None else f"{number:.10g}"
 

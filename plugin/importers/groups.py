@@ -7,10 +7,10 @@ from pathlib import Path
 from ...analytics.phrasing import counted
 from ...analytics.studies.results import Groups
 from ...core.errors import InputError, Problem
-from ...core.identifiers import meanings_of, names_of
 from ...core.records import Submission
 from .files.cells import column_key, is_blank, read_id
 from .files.tables import tables_at
+from .papers import SubmissionIndex
 
 _IDS = ("submissionid", "paperid")
 _CURE = "Give a table with the column submission_id, and a column for each way to group them."
@@ -41,18 +41,14 @@ def read_groups(path: Path, submissions: Iterable[Submission]) -> tuple[Groups, 
 
 def match_groups(groups: Groups, submissions: Iterable[Submission]) -> tuple[Groups, list[str]]:
     """Return the groups by these submissions' ids, and the entries that name none of them."""
-    ids = {name: one.id for one in submissions for name in (*names_of(one), one.id)}
-    found, unknown = {}, []
-    for entry in dict.fromkeys(entry for values in groups.values() for entry in values):
-        named = {ids[entry]} if entry in ids else {ids[m] for m in meanings_of(entry) if m in ids}
-        if len(named) == 1:
-            found[entry] = named.pop()
-        else:
-            unknown.append(entry)
+    index = SubmissionIndex(submissions)
+    named = {entry: index.find(entry) for values in groups.values() for entry in values}
+    found = {entry: min(ids) for entry, ids in named.items() if len(ids) == 1}
     matched = {
         column: {found[entry]: value for entry, value in values.items() if entry in found}
         for column, values in groups.items()
     }
+    unknown = [entry for entry in named if entry not in found]
     return {column: values for column, values in matched.items() if values}, unknown
 
 
@@ -73,7 +69,7 @@ def _read(path: Path) -> tuple[Groups, list[Problem]]:
                 value = spellings.setdefault((column, value.casefold()), value)
                 if groups[column].setdefault(id, value) != value:
                     cause = f"an earlier row gives submission {id} another {column}"
-                    raise InputError(path, cause, "Keep one row for each submission.", line.place)
+                    raise line.error(cause, "Keep one row for each submission.")
     # A column in which no two submissions are alike holds titles or names, and is not kept.
     groups = {name: own for name, own in groups.items() if len(set(own.values())) < len(own)}
     if not groups:

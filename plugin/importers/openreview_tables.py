@@ -4,18 +4,16 @@ import ast
 import re
 from collections import Counter
 from contextlib import suppress
-from dataclasses import replace
 
 from ...core.errors import InputError
-from ...core.records import Platform, Review
+from ...core.records import Platform
 from . import confidential
 from .batch import NO_DECISION, FormLayout, ImportBatch, RawReview
 from .files.cells import ID_COLUMNS, column_key, is_blank, plain_words
 from .files.sources import clean
 from .files.tables import Table, TableRow
-from .format_reader import FormatReader, ImportedPapers
+from .format_reader import FormatReader
 from .forms import wording
-from .forms.reviews import collect_questions
 from .table_columns import id_candidates
 
 _OWN_COLUMNS = ("forum", "profileid", "")
@@ -31,7 +29,6 @@ class OpenReviewTables(FormatReader):
 
     def __init__(self, batch: ImportBatch) -> None:
         super().__init__(batch)
-        self._papers = ImportedPapers(batch)
         self._consoles: dict[str, list[TableRow]] = {}
 
     def add_table(self, table: Table, earlier: bool) -> bool:
@@ -55,19 +52,19 @@ class OpenReviewTables(FormatReader):
     def finish(self) -> None:
         """Take the titles and decisions that the guide's file lacks from a console's export."""
         for source, lines in self._consoles.items():
-            known = [line for line in lines if _forum(line.get("forum")) in self._papers]
+            known = [line for line in lines if _forum(line.get("forum")) in self.papers]
             for line in known:
                 paper, decision = _forum(line.get("forum")), line.get("decision")
-                self._papers[paper].describe(line.get("title"), line.get("abstract"))
+                self.papers[paper].describe(line.get("title"), line.get("abstract"))
                 is_decided = column_key(decision) not in ("undefined", column_key(NO_DECISION))
-                self._papers.decide(paper, decision if is_decided else "", source, line.place)
+                self.papers.decide(paper, decision if is_decided else "", source, line.place)
             if not known:
                 cause = (
                     "it is the export of an OpenReview console, which has a row for each paper "
                     "and no single review"
                 )
                 self.batch.unusable.append(InputError(source, cause, _GET_NOTES))
-        self._papers.hand_over()
+        super().finish()
 
     def _refuse_without_forum(self, source: str) -> None:
         cause = "it has no forum or submission_id to say which paper a review is of"
@@ -78,51 +75,32 @@ class OpenReviewTables(FormatReader):
         self.batch.unusable.append(InputError(source, cause, cure))
 
     def _add_reviews(self, table: Table, earlier: bool) -> None:
-        source = table.source.name
-        table = _realigned(table)
-        rows = list(table.rows)
-        place = table.columns["forum"]
-        if rows and not any(any(row.cells[place : place + 1]) for row in rows):
-            self._refuse_without_forum(source)
+        _realign(table)
+        if table.rows and not table.preview("forum"):
+            self._refuse_without_forum(table.source.name)
             return
         if earlier and not table.has("profileid"):
             cure = "Export both states with the column profileID, or give notes."
-            raise InputError(source, "nothing in it tells one review of a paper from another", cure)
+            raise table.error("nothing in it tells one review of a paper from another", cure)
         fields = {n: i for i, n in enumerate(table.header) if column_key(n) not in _OWN_COLUMNS}
         layout = FormLayout(wordings=tuple((name, name) for name in fields))
         counts: Counter[str] = Counter()
         raw_reviews = []
-        for forum, line in replace(table, rows=iter(rows)).lines(("forum",), self.batch.problems):
+        for forum, line in table.lines(("forum",), self.batch.problems):
             paper = _forum(forum)
             counts[paper] += 1
             cells = {name: _unwrapped(line.cells[index]) for name, index in fields.items()}
-            review = self._review(paper, line.get("profileid"), counts[paper], earlier)
+            writer = self.batch.pseudonyms(line.get("profileid")) if line.get("profileid") else None
+            # A position would shift between exports, so it is the last resort.
+            label = self.batch.label_on(paper, writer) if writer else str(counts[paper])
+            review = self.batch.review(paper, label, earlier, writer)
             answers = {name: text for name, (text, _) in cells.items() if not is_blank(text)}
             hidden = frozenset(name for name, (_, is_hidden) in cells.items() if is_hidden)
-            raw_reviews.append(
-                RawReview(review, answers, layout, source, line.place, hidden=hidden)
-            )
+            raw = RawReview(review, answers, layout, line.source, line.place, hidden=hidden)
+            raw_reviews.append(raw)
             if not earlier:
-                self._papers[paper].url = f"https://openreview.net/forum?id={paper}"
-        questions = collect_questions(layout, (raw.answers for raw in raw_reviews))
-        withheld = confidential.withhold(self.batch, source, confidential.doubtful(questions))
-        self.batch.raw_reviews += (
-            replace(raw, hidden=raw.hidden | withheld) for raw in raw_reviews
-        )
-
-    def _review(self, paper: str, profile: str, position: int, earlier: bool) -> Review:
-        reviewer = self.batch.pseudonyms(profile) if profile else None
-        # A position would shift between exports, so it is the last resort.
-        label = self.batch.label_on(paper, reviewer) if reviewer else str(position)
-        return Review(
-            id=f"{paper}-{label}",
-            submission_id=paper,
-            at=self.batch.at,
-            seen=self.batch.as_of,
-            signature=f"Reviewer {label}",
-            reviewer_id=reviewer,
-            before_rebuttal=earlier,
-        )
+                self.papers[paper].url = f"https://openreview.net/forum?id={paper}"
+        confidential.add_reviews(self.batch, raw_reviews)
 
 
 def _forum(cell: str) -> str:
@@ -130,14 +108,14 @@ def _forum(cell: str) -> str:
     return cell.rpartition("id=")[2]
 
 
-def _realigned(table: Table) -> Table:
+def _realign(table: Table) -> None:
     """Remove the empty cell without a heading that one of the guide's recipes writes."""
     rows, gap = list(table.rows), table.columns["forum"] + 1
     width = max(index for index, name in enumerate(table.header) if name) + 1
     is_longer = any(len(row.cells) > len(table.header) or any(row.cells[width:]) for row in rows)
     if is_longer and not any(any(row.cells[gap : gap + 1]) for row in rows):
         rows = [row._replace(cells=row.cells[:gap] + row.cells[gap + 1 :]) for row in rows]
-    return replace(table, rows=iter(rows))
+    table.rows = rows
 
 
 def _unwrapped(cell: str) -> tuple[str, bool]:

@@ -2,17 +2,18 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from hashlib import sha256
 from typing import Any
 
 from ...core.errors import Problem
-from ...core.records import Comment, MetaReview, Review, Role
-from .batch import FormLayout, ImportBatch, RawReview
+from ...core.records import Comment, Role
+from .batch import FormLayout, RawReview
 from .files import sources
 from .files.cells import read_time
 from .files.sources import Source, clean
-from .format_reader import FormatReader, ImportedPapers, Items
+from .format_reader import FormatReader, Items
 
 _ASPECTS = (
     "APPROPRIATENESS",
@@ -34,10 +35,6 @@ Entry = dict[str, str]
 
 
 class PeerRead(FormatReader):
-    def __init__(self, batch: ImportBatch) -> None:
-        super().__init__(batch)
-        self._papers = ImportedPapers(batch)
-
     def add_json(self, first: Any, items: Items, source: Source, earlier: bool) -> bool:
         if not _is_paper(first):
             return False
@@ -49,9 +46,6 @@ class PeerRead(FormatReader):
                 self.batch.problems.append(Problem(source.name, place, cause))
         return True
 
-    def finish(self) -> None:
-        self._papers.hand_over()
-
     def _add_paper(self, item: dict[str, Any], source: Source, place: str, earlier: bool) -> None:
         paper = _text(item["id"])
         entries = _distinct(item["reviews"])
@@ -62,23 +56,15 @@ class PeerRead(FormatReader):
             if number in taken:
                 number = f"{number}.{position}"
             taken.add(number)
-            review = Review(
-                id=f"{paper}-{number}",
-                submission_id=paper,
-                at=self.batch.at,
-                seen=self.batch.as_of,
-                created=_posted(entry),
-                signature=f"Reviewer {number}",
-                before_rebuttal=earlier,
-            )
+            review = replace(self.batch.review(paper, number, earlier), created=_posted(entry))
             answers = {key: entry[key] for key in _FIELDS if key in entry}
             self.batch.raw_reviews.append(RawReview(review, answers, _LAYOUT, source.name, place))
         if earlier:
             return
-        self._papers[paper].describe(_text(item.get("title")), _text(item.get("abstract")))
+        self.papers[paper].describe(_text(item.get("title")), _text(item.get("abstract")))
         if isinstance(item.get("accepted"), bool):
             decision = "Accept" if item["accepted"] else "Reject"
-            self._papers.decide(paper, decision, source.name, place)
+            self.papers.decide(paper, decision, source.name, place)
         # The corpus keeps a paper at <split>/reviews/<id>.json.
         folders = [part for part in source.path.parts[-3:-1] if part != "reviews"]
         if folders and folders[-1] in _SPLITS:
@@ -92,8 +78,7 @@ class PeerRead(FormatReader):
         key = f"{paper}-{sha256(text.encode()).hexdigest()[:12]}"
         number = _reviewer_number(entry)
         if _CHAIRS.search(writer):
-            record = MetaReview(id=key, submission_id=paper, at=self.batch.at, text=text)
-            self.batch.records.append(record)
+            self.batch.records.append(self.batch.meta_review(key, paper, "", text))
         elif number or (writer and writer in authors):
             comment = Comment(
                 id=key,

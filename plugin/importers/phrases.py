@@ -7,10 +7,10 @@ from pathlib import Path
 
 from ...core.audit import EVERY_SUBMISSION, Phrases
 from ...core.errors import InputError, Problem
-from ...core.identifiers import meanings_of, names_of
 from ...core.records import Submission
 from .files.cells import read_id
 from .files.tables import tables_at
+from .papers import SubmissionIndex
 
 _CURE = "Give a table with the columns submission_id (empty for all) and phrase."
 _ID_KEYS = ("submissionid", "paperid", "forum", "submission", "paper", "id", "number")
@@ -33,24 +33,24 @@ class PhraseTable:
 
 def read_phrases(path: Path, submissions: Iterable[Submission]) -> PhraseTable:
     """Read the table. A row names its submission by id or number, and is skipped if none fits."""
-    ids = {name: submission.id for submission in submissions for name in names_of(submission)}
+    index = SubmissionIndex(submissions)
     phrases: dict[str, set[str]] = defaultdict(set)
     problems = []
     for table in tables_at(path, _PHRASE_KEYS, _CURE):
         # Without this, phrases for single submissions could be taken for phrases for all.
         if not table.has(*_ID_KEYS) and sum(map(bool, table.header)) > 1:
-            raise InputError(path, "it has no column 'submission_id'", _CURE, "the header")
+            raise table.error("it has no column 'submission_id'", _CURE)
         table.refuse_doubles(*_ID_KEYS, *_PHRASE_KEYS)
         for line in table.all_lines():
             name, phrase = read_id(line.get(*_ID_KEYS)), " ".join(line.get(*_PHRASE_KEYS).split())
-            named = {ids[one] for one in meanings_of(name) if one in ids}
+            named = index.find(name)
             if not phrase or (name and not named):
                 cause = "there is no such submission" if phrase else "it has no phrase"
-                problems.append(Problem(str(path), line.place, f"skipped: {cause}"))
+                problems.append(line.problem(f"skipped: {cause}"))
                 continue
             if sum(map(str.isalnum, phrase)) < _FEWEST_LETTERS or len(phrase) > _LONGEST_PHRASE:
                 cure = f"A phrase has {_FEWEST_LETTERS} to {_LONGEST_PHRASE} letters."
-                raise InputError(path, "the phrase is too short or too long", cure, line.place)
+                raise line.error("the phrase is too short or too long", cure)
             for id in named or [EVERY_SUBMISSION]:
                 phrases[id].add(phrase)
     if problems and not phrases:

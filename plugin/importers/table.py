@@ -1,35 +1,20 @@
 """Reads the plain table with a row for each review, and the table of earlier ratings."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from ...core.errors import InputError, Problem
-from ...core.records import (
-    SECTION_BREAK,
-    Assignment,
-    Comment,
-    Decision,
-    MetaReview,
-    Review,
-    Role,
-    Submission,
-)
+from ...core.records import SECTION_BREAK, Assignment, Comment, Decision, MetaReview, Submission
 from . import table_columns
 from .batch import EarlierRating, FormLayout, ImportBatch, RawReview
-from .confidential import (
-    addresses,
-    confidential_fields,
-    doubtful,
-    has_headings,
-    split_texts,
-    withhold,
-)
-from .files.cells import column_key, day_order, is_blank, plain_words, read_deadline, read_id
-from .files.tables import Table, TableRow
+from .confidential import confidential_fields, doubtful, withhold
+from .easychair.headings import has_headings, split_texts
+from .files.cells import column_key, day_order, plain_words, read_deadline, read_id
+from .files.tables import Row, Table, TableRow
 from .format_reader import FormatReader
 from .forms import wording
 from .forms.reviews import collect_questions
+from .people import CommitteeMember, first_address
 
 _SUBMISSION = ("submissionid", "paperid")
 _TITLE = ("title", "papertitle")
@@ -48,12 +33,12 @@ class PlainTable(FormatReader):
     marks = table_columns.MARKS
 
     def add_table(self, table: Table, earlier: bool) -> bool:
-        if has_reviews(table):
+        if _has_reviews(table):
             table_columns.add_documented_names(table)
-        if is_earlier_ratings(table, earlier):
-            add_earlier_ratings(self.batch, table)
-        elif has_reviews(table):
-            add_plain_table(self.batch, table, earlier)
+        if _is_earlier_ratings(table, earlier):
+            _add_earlier_ratings(self.batch, table)
+        elif _has_reviews(table):
+            _add_plain_table(self.batch, table, earlier)
         else:
             return False
         return True
@@ -65,7 +50,7 @@ def _other_columns(table: Table) -> dict[str, int]:
     return {name: place for place, name in enumerate(table.header) if name and place not in own}
 
 
-def is_earlier_ratings(table: Table, earlier: bool) -> bool:
+def _is_earlier_ratings(table: Table, earlier: bool) -> bool:
     """Tell whether a table holds only earlier ratings, as against a whole earlier export."""
     if not table.has(*_SUBMISSION):
         return table.has("reviewid")
@@ -73,11 +58,11 @@ def is_earlier_ratings(table: Table, earlier: bool) -> bool:
     return earlier and table.has("reviewid") and (is_bare or table.has("ratingbefore"))
 
 
-def add_earlier_ratings(batch: ImportBatch, table: Table) -> None:
+def _add_earlier_ratings(batch: ImportBatch, table: Table) -> None:
     """Read a table of earlier ratings. The current reviews must have been read already."""
     if not table.has("rating", "ratingbefore"):
         cure = "A table of earlier ratings has the columns review_id and rating."
-        raise InputError(table.source.name, "it has no rating column", cure, "the header")
+        raise table.error("it has no rating column", cure)
     table.refuse_doubles("reviewid", "rating", "ratingbefore")
     column = "ratingbefore" if table.has("ratingbefore") else "rating"
     known = {raw.review.id for raw in batch.raw_reviews}
@@ -86,15 +71,15 @@ def add_earlier_ratings(batch: ImportBatch, table: Table) -> None:
         long_id = f"{read_id(line.get(*_SUBMISSION))}-{own_id}"
         review_id = long_id if long_id in known and own_id not in known else own_id
         if answer := line.get(column):
-            rating = EarlierRating(review_id, answer, table.source.name, line.place)
+            rating = EarlierRating(review_id, answer, line.source, line.place)
             first = found.setdefault(review_id, rating)
             if first.answer != answer:
                 cause = f"this review has another rating at {first.place}"
-                raise InputError(table.source.name, cause, "Keep one row a review.", line.place)
+                raise line.error(cause, "Keep one row a review.")
     batch.earlier_ratings += found.values()
 
 
-def has_reviews(table: Table) -> bool:
+def _has_reviews(table: Table) -> bool:
     """Tell whether a table is meant as one of reviews, even if it lacks a column."""
     if not table_columns.id_candidates(table):
         return False
@@ -111,71 +96,57 @@ def has_reviews(table: Table) -> bool:
     return has_writer_or_prose and any(map(wording.OVERALL.search, names))
 
 
-def add_plain_table(batch: ImportBatch, table: Table, earlier: bool) -> None:
+def _add_plain_table(batch: ImportBatch, table: Table, earlier: bool) -> None:
     table.refuse_doubles(*_OWN_COLUMNS, *_DOCUMENTED_QUESTIONS)
     _require_columns(batch, table, earlier)
     rows = list(table.lines(_SUBMISSION, batch.problems))
-    papers: dict[str, list[TableRow]] = {}
-    for submission_id, line in rows:
-        papers.setdefault(submission_id, []).append(line)
-    # "Status" may say how far each review is, in place of what became of the submission.
-    is_progress = any(column_key(line.get("status")) in _PROGRESS for _, line in rows)
-    decision_keys = ("decision",) if is_progress else _DECISION
-    is_recommended = _has_chairs_recommendation(batch, table, papers)
+    is_recommended = _has_chairs_recommendation(batch, table, rows)
     questions = {
         name: index
         for name, index in _other_columns(table).items()
         if not (is_recommended and column_key(name) == "recommendation")
         if not table_columns.is_date_column(name, [line.cells[index] for _, line in rows])
     }
-    layout, source = _layout(table, list(questions)), table.source.name
-    answer_columns = _columns_that_make_a_review(batch, layout, questions, rows)
-    raw_reviews, assigned, has_open_assignment = [], [], False
+    _add_reviews(batch, table, rows, questions, earlier)
+    if not earlier:
+        _add_submissions(batch, table, rows, is_recommended)
+
+
+def _add_reviews(
+    batch: ImportBatch, table: Table, rows: Sequence[Row], columns: Mapping[str, int], earlier: bool
+) -> None:
+    """Add a review for each row that has one. If any row is an open assignment, add those too."""
+    layout = _layout(table, list(columns))
+    answer_columns = _columns_that_make_a_review(batch, layout, columns, rows)
+    raw_reviews, assigned = [], []
     # Open assignments are numbered too, so that filling one in gives no other review a new id.
-    for (submission_id, line), review_id in zip(rows, _review_ids(batch, table, rows), strict=True):
-        answers = {k: line.cells[i] for k, i in questions.items() if not is_blank(line.cells[i])}
+    for (paper, line), id in zip(rows, _review_ids(batch, table, rows), strict=True):
+        writer = _reviewer(batch, paper, line)
         # "N/A" may stand for a review that has no rating, so that row is kept and reported.
         is_empty = all(line.cells[i].casefold() in ("", "not answered") for i in answer_columns)
         if is_empty and not line.get("ratingbefore", "response"):
             batch.left_out["rows without a review in them"] += 1
             if _is_open_assignment(line):
-                assigned.append((submission_id, line))
-                has_open_assignment = True
+                assigned.append((paper, line))
             continue
-        assigned.append((submission_id, line))
-        review = Review(
-            id=review_id,
-            submission_id=submission_id,
-            at=batch.at,
-            seen=batch.as_of,
-            reviewer_id=_reviewer(batch, line),
-            before_rebuttal=earlier,
+        assigned.append((paper, line))
+        review = replace(batch.review(paper, "", earlier, writer), id=id, signature="")
+        raw_reviews.append(
+            RawReview(review, line.answers(columns), layout, line.source, line.place)
         )
-        raw_reviews.append(RawReview(review, answers, layout, source, line.place))
-        if not earlier:
-            _add_rebuttal(batch, review, line, source)
+        if not earlier and (answer := line.get("ratingbefore")):
+            batch.earlier_ratings.append(EarlierRating(id, answer, line.source, line.place))
+        if not earlier and (text := line.get("response")):
+            batch.records.append(batch.response(f"{id}-response", paper, text, id))
     _remove_hidden_parts(batch, table, raw_reviews)
     hidden = _hidden_columns(batch, table, layout, raw_reviews)
     batch.raw_reviews += (replace(raw, hidden=hidden) for raw in raw_reviews)
-    if not earlier:
-        for submission_id, own_lines in papers.items():
-            _add_submission(batch, source, submission_id, own_lines, decision_keys)
-            _add_meta_review(batch, submission_id, own_lines, is_recommended)
-        if has_open_assignment:
-            _add_assignments(batch, source, assigned)
-        columns = {
-            Comment: table.has("response"),
-            MetaReview: table.has("metareview") or is_recommended,
-            Decision: table.has(*decision_keys),
-        }
-        batch.listed_kinds.update(kind for kind, is_listed in columns.items() if is_listed)
+    if not earlier and len(assigned) > len(raw_reviews):
+        _add_assignments(batch, assigned)
 
 
 def _columns_that_make_a_review(
-    batch: ImportBatch,
-    layout: FormLayout,
-    columns: Mapping[str, int],
-    rows: Sequence[tuple[str, TableRow]],
+    batch: ImportBatch, layout: FormLayout, columns: Mapping[str, int], rows: Sequence[Row]
 ) -> list[int]:
     """Return the columns of scores and prose. Others, such as a round, are filled in advance."""
     answer_sets = (
@@ -183,17 +154,15 @@ def _columns_that_make_a_review(
         for _, line in rows
     )
     questions = collect_questions(layout, answer_sets)
-    unknown = {q.key for q in questions if q.is_confidential}
-    unknown |= {q.key for q in doubtful(questions)}
-    forms = (batch.config.form, *batch.config.tracks.values())
+    unknown = [*doubtful(questions), *(q for q in questions if q.is_confidential)]
     known = set(_DOCUMENTED_QUESTIONS)
-    for form in forms:
+    for form in batch.config.all_forms:
         named = (form.rating, form.rating_after, *form.for_authors, *(form.prose or ()))
         known.update(column_key(name) for name in named if name)
     return [
         columns[q.key]
         for q in questions
-        if q.key not in unknown or column_key(q.key) in known or q.is_about(wording.SCORE)
+        if q not in unknown or column_key(q.key) in known or q.is_about(wording.SCORE)
     ]
 
 
@@ -206,49 +175,48 @@ def _is_open_assignment(line: TableRow) -> bool:
     return bool(line.get(*_REVIEWER, "reviewid", "due", "dateassigned", "assigned"))
 
 
-def _add_assignments(batch: ImportBatch, source: str, rows: Sequence[tuple[str, TableRow]]) -> None:
+def _add_assignments(batch: ImportBatch, rows: Sequence[Row]) -> None:
     """Add an assignment for each row, in a table that also lists the reviews still to come."""
     day_first = day_order(line.get("due") for _, line in rows)
     assignments: dict[str, Assignment] = {}
     seats: Counter[str] = Counter()
     for paper, line in rows:
-        assignment = batch.assignment(paper, _reviewer(batch, line) or "")
-        if not assignment.reviewer_id:
+        if reviewer := _reviewer(batch, paper, line):
+            assignment = batch.assignment(paper, reviewer)
+        else:
             seats[paper] += 1
-            assignment = replace(assignment, id=f"{paper}-seat-{seats[paper]}")
+            assignment = batch.seat(paper, seats[paper])
         try:
             due = read_deadline(line.get("due"), day_first) if line.get("due") else None
         except ValueError as error:
-            cause = f"its due date is not used because {error}"
-            batch.problems.append(Problem(source, line.place, cause))
+            batch.problems.append(line.problem(f"its due date is not used because {error}"))
             due = None
         assignments[assignment.id] = replace(assignment, due=due)
     batch.records += assignments.values()
 
 
-def _reviewer(batch: ImportBatch, line: TableRow) -> str | None:
+def _reviewer(batch: ImportBatch, paper: str, line: TableRow) -> str | None:
+    """Return the pseudonym of a row's reviewer, and add them to the paper's committee."""
     if not (identity := read_id(line.get(*_REVIEWER))):
         return None
-    email = next(iter(addresses(f"{line.get('revieweremail')} {identity}")), "")
+    email = first_address(f"{line.get('revieweremail')} {identity}")
     name = line.get("reviewername") or ("" if identity == email else identity)
+    batch.committees[paper].add(CommitteeMember(name, email))
     return batch.identify(name, email, identity)
 
 
-def _has_chairs_recommendation(
-    batch: ImportBatch, table: Table, papers: dict[str, list[TableRow]]
-) -> bool:
+def _has_chairs_recommendation(batch: ImportBatch, table: Table, rows: Sequence[Row]) -> bool:
     """Tell whether "recommendation" is the chair's, of which a paper has just one.
 
     Many forms use that word for the reviewer's own rating.
     """
-    forms = (batch.config.form, *batch.config.tracks.values())
-    named = {
-        column_key(name) for form in forms for name in (form.rating, form.rating_after) if name
-    }
+    ratings = (name for form in batch.config.all_forms for name in (form.rating, form.rating_after))
+    named = {column_key(name) for name in ratings if name}
     if not table.has("recommendation") or "recommendation" in named:
         return False
-    answers = ({line.get("recommendation") for line in lines} - {""} for lines in papers.values())
-    return (table.has("rating") or bool(named)) and all(len(given) <= 1 for given in answers)
+    given = {(paper, answer) for paper, line in rows if (answer := line.get("recommendation"))}
+    is_one_each = len(given) == len({paper for paper, _ in given})
+    return (table.has("rating") or bool(named)) and is_one_each
 
 
 def _remove_hidden_parts(
@@ -289,13 +257,12 @@ def _hidden_columns(
 
 def _require_columns(batch: ImportBatch, table: Table, earlier: bool) -> None:
     is_rated = any(wording.SCORE.search(plain_words(name)) for name in _other_columns(table))
-    forms = (batch.config.form, *batch.config.tracks.values())
-    if not is_rated and all(form.rating is None for form in forms):
+    if not is_rated and all(form.rating is None for form in batch.config.all_forms):
         cure = "Call the column of overall ratings `rating`, or name it under [form] in --config."
-        raise InputError(table.source.name, "it has no rating column", cure, "the header")
+        raise table.error("it has no rating column", cure)
     if earlier and not table.has("reviewid"):
         cure = "Add it, since nothing else tells which review an earlier rating belongs to."
-        raise InputError(table.source.name, "it has no review_id column", cure, "the header")
+        raise table.error("it has no review_id column", cure)
 
 
 def _layout(table: Table, questions: Sequence[str]) -> FormLayout:
@@ -309,9 +276,7 @@ def _layout(table: Table, questions: Sequence[str]) -> FormLayout:
     return FormLayout(table.sheet, wordings, defaults=tuple(defaults.items()))
 
 
-def _review_ids(
-    batch: ImportBatch, table: Table, rows: Sequence[tuple[str, TableRow]]
-) -> list[str]:
+def _review_ids(batch: ImportBatch, table: Table, rows: Sequence[Row]) -> list[str]:
     """Return an id for each row that is unique in the venue, even if the table's own are not."""
     pairs = [(paper, read_id(line.get("reviewid"))) for paper, line in rows]
     papers_by_id = Counter(review_id for _, review_id in set(pairs) if review_id)
@@ -332,49 +297,44 @@ def _review_ids(
     return given
 
 
-def _add_rebuttal(batch: ImportBatch, review: Review, line: TableRow, source: str) -> None:
-    if answer := line.get("ratingbefore"):
-        batch.earlier_ratings.append(EarlierRating(review.id, answer, source, line.place))
-    if response := line.get("response"):
-        batch.records.append(
-            Comment(
-                id=f"{review.id}-response",
-                submission_id=review.submission_id,
-                at=batch.at,
-                role=Role.AUTHOR,
-                parent_id=review.id,
-                text=response,
-            )
+def _add_submissions(
+    batch: ImportBatch, table: Table, rows: Sequence[Row], is_recommended: bool
+) -> None:
+    """Add each submission with its decision and its meta-review, from any of its rows."""
+    # "Status" may say how far each review is, in place of what became of the submission.
+    is_progress = any(column_key(line.get("status")) in _PROGRESS for _, line in rows)
+    decision_keys = ("decision",) if is_progress else _DECISION
+    papers: dict[str, list[TableRow]] = defaultdict(list)
+    for paper, line in rows:
+        papers[paper].append(line)
+    for paper, lines in papers.items():
+        title, abstract, track = (
+            " ".join(_first(lines, *keys).split()) for keys in (_TITLE, ("abstract",), ("track",))
         )
+        submission = Submission(id=paper, at=batch.at, title=title, abstract=abstract, track=track)
+        batch.add_submission(submission, _decision(batch, lines, decision_keys))
+        recommendation = _first(lines, "recommendation") if is_recommended else ""
+        text = batch.committees[paper].without_full_names(_first(lines, "metareview"))
+        if recommendation or text:
+            batch.records.append(batch.meta_review(f"{paper}-meta", paper, recommendation, text))
+    listed = {
+        Comment: table.has("response"),
+        MetaReview: table.has("metareview") or is_recommended,
+        Decision: table.has(*decision_keys),
+    }
+    batch.listed_kinds.update(kind for kind, is_listed in listed.items() if is_listed)
 
 
 def _first(lines: Sequence[TableRow], *keys: str) -> str:
     return next(filter(None, (line.get(*keys) for line in lines)), "")
 
 
-def _add_meta_review(
-    batch: ImportBatch, paper: str, lines: Sequence[TableRow], is_recommended: bool
-) -> None:
-    recommendation = _first(lines, "recommendation") if is_recommended else ""
-    text = _first(lines, "metareview")
-    if recommendation or text:
-        batch.records.append(batch.meta_review(f"{paper}-meta", paper, recommendation, text))
-
-
-def _add_submission(
-    batch: ImportBatch, source: str, id: str, lines: Sequence[TableRow], decisions: Sequence[str]
-) -> None:
-    def first(*keys: str) -> str:
-        return " ".join(_first(lines, *keys).split())
-
-    submission = Submission(
-        id=id, at=batch.at, title=first(*_TITLE), abstract=first("abstract"), track=first("track")
-    )
-    label = first(*decisions)
+def _decision(batch: ImportBatch, lines: Sequence[TableRow], keys: Sequence[str]) -> str:
+    """Return the decision in a submission's rows, or "" if they disagree."""
+    label = " ".join(_first(lines, *keys).split())
     for line in lines:
-        if column_key(line.get(*decisions)) not in ("", column_key(label)):
+        if column_key(line.get(*keys)) not in ("", column_key(label)):
             cause = "its decision differs from that in an earlier row, so none is used"
-            batch.problems.append(Problem(source, line.place, cause))
-            label = ""
-            break
-    batch.add_submission(submission, label)
+            batch.problems.append(line.problem(cause))
+            return ""
+    return label

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from itertools import product
 
-from ...core.errors import InputError
 from .files.cells import column_key, is_blank, plain_words
 from .files.tables import Table
 
@@ -71,7 +70,7 @@ def _choose(table: Table, documented: str, places: Sequence[int]) -> None:
         name = re.sub(r"(?<=\w)(id|email|name)$", r"_\1", documented)
         rivals = " or ".join(f'"{table.header[place]}"' for place in places)
         cause, cure = f"its {name} could be {rivals}", f"Which is it? Call that column {name}."
-        raise InputError(table.source.name, cause, cure, "the header")
+        raise table.error(cause, cure)
     if places:
         table.columns[documented] = places[0]
 
@@ -81,13 +80,11 @@ def _refuse_row_numbers(table: Table) -> None:
     place = table.columns["submissionid"]
     if column_key(table.header[place]) != "id":
         return
-    rows = list(table.rows)
-    table.rows = iter(rows)
-    ids = [cell for row in rows for cell in row.cells[place : place + 1] if cell]
+    ids = table.preview("submissionid")
     if len(ids) == len(set(ids)):
         cause = f'"{table.header[place]}" could be the id of the review or of the submission'
         cure = "Call the column that says which paper a review is of submission_id."
-        raise InputError(table.source.name, cause, cure, "the header")
+        raise table.error(cause, cure)
 
 
 def is_date_column(name: str, cells: Sequence[str]) -> bool:

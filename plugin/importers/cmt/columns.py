@@ -1,30 +1,20 @@
 """Tells CMT's exports apart by their columns, and reads the columns that they share."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
 
-from ....core.records import Submission
 from .. import confidential
 from ..batch import FormLayout, ImportBatch
-from ..files.cells import (
-    column_key,
-    day_order,
-    is_blank,
-    plain_words,
-    puts_day_first,
-    read_count,
-    read_number,
-    read_time,
-)
-from ..files.tables import Table, TableRow
+from ..files.cells import column_key, day_order, plain_words, read_number, read_time
+from ..files.tables import Row, Table, TableRow
 from ..forms import wording
 from ..forms.questions import Question
 from ..forms.wording import LONGEST_OPTION, numbered
 
-SOURCE = "CMT's export"
 REVIEWER_NAME, REVIEWER_EMAIL = "reviewername", "revieweremail"
 META_NAME, META_EMAIL = "metareviewername", "metarevieweremail"
 MESSAGE = ("message", "comment", "comments", "text", "post", "body", "content", "discussion")
@@ -32,6 +22,7 @@ MESSAGE = ("message", "comment", "comments", "text", "post", "body", "content", 
 # The wording holds brackets and line breaks of its own, so only the two ends can be relied on.
 _QUESTION = re.compile(r"q[ _]?(\d{1,4})(?![^\W_])[ _:.]*(.*)", re.IGNORECASE)
 _VALUE = re.compile(r"[-–][ _]?value[ _]?$", re.IGNORECASE)
+_FEEDBACK = re.compile(r"(?:authors? )?(?:feedback|rebuttal|response)(?: text)?")
 _UNNAMED_SHEET = re.compile(r"(?:sheet|tabelle|feuil|hoja|foglio|blad|planilha) ?\d*|reviews\w*")
 
 
@@ -44,12 +35,28 @@ class CmtExportKind(Enum):
 
 
 @dataclass
-class QuestionColumn:
-    """Where one question's answers are. "Options with Value" has a second column for the number."""
+class QuestionColumns:
+    """The questions in one of CMT's tables, by keys such as "Q3", and where their answers are."""
 
-    wording: str
-    answer: int | None = None
-    value: int | None = None
+    wordings: dict[str, str] = field(default_factory=dict)
+    answers: dict[str, int] = field(default_factory=dict)
+    values: dict[str, int] = field(default_factory=dict)
+    """A question of the kind "Options with Value" has a second column, for the number."""
+
+    def layout(self, track: str = "") -> FormLayout:
+        return FormLayout(track, tuple(self.wordings.items()), frozenset(self.values))
+
+    def read(self, line: TableRow) -> dict[str, str]:
+        """Return a row's answers by key. An option with a value becomes "5: its label"."""
+        answers = line.answers(self.answers)
+        for key, value in line.answers(self.values).items():
+            label = answers.get(key, "")
+            if (number := read_number(value)) is not None:
+                label = inner.label if (inner := numbered(label)) else label
+                answers[key] = f"{number:g}: {label[: LONGEST_OPTION // 2]}".removesuffix(": ")
+            answers.setdefault(key, value)
+        # The same long labels recur in every row, so equal answers share one string.
+        return {key: sys.intern(answers[key]) for key in self.wordings if key in answers}
 
 
 def kind_of(table: Table) -> CmtExportKind | None:
@@ -57,7 +64,9 @@ def kind_of(table: Table) -> CmtExportKind | None:
     name = plain_words(table.source.path.stem)
     if not table.has("paperid") or re.search(r"\bnotes?\b|camera ready", name):
         return None
-    questions = [plain_words(wording.headline(c.wording)) for c in question_columns(table).values()]
+    questions = [
+        plain_words(wording.headline(w)) for w in question_columns(table).wordings.values()
+    ]
     if questions and table.has(REVIEWER_NAME, REVIEWER_EMAIL, "reviewernumber"):
         return CmtExportKind.REVIEWS
     if not questions and _is_plain_table(table):
@@ -72,7 +81,7 @@ def kind_of(table: Table) -> CmtExportKind | None:
     if table.has(*MESSAGE) and (is_posts or re.search("discussion|comments", name)):
         return CmtExportKind.DISCUSSION
     if re.search("feedback|rebuttal|response", " ".join([name, *questions, *table.columns])):
-        return CmtExportKind.AUTHOR_FEEDBACK if questions or feedback_columns(table) else None
+        return CmtExportKind.AUTHOR_FEEDBACK if feedback_columns(table).wordings else None
     return None
 
 
@@ -84,44 +93,27 @@ def _is_plain_table(table: Table) -> bool:
     return table.has("rating", "reviewid") or (is_rated and has_review)
 
 
-def submission(paper: str, line: TableRow, track: str) -> Submission:
-    """Make an undated submission, so that it never replaces the one from the Papers export."""
-    return Submission(
-        id=paper,
-        number=read_count(paper),
-        title=" ".join(line.get("papertitle", "title").split()),
-        track=line.get("trackname", "track") or track,
-    )
-
-
-def layout(track: str, questions: Mapping[str, QuestionColumn]) -> FormLayout:
-    wordings = tuple((key, column.wording) for key, column in questions.items())
-    choices = frozenset(key for key, column in questions.items() if column.value is not None)
-    return FormLayout(track, wordings, choices)
-
-
-def question_columns(table: Table) -> dict[str, QuestionColumn]:
-    columns: dict[str, QuestionColumn] = {}
+def question_columns(table: Table) -> QuestionColumns:
+    """Find the columns with headers such as "Q3 (Rating)" and "Q3 (Rating - Value)"."""
+    columns = QuestionColumns()
     for index, header in enumerate(table.header):
         if match := _QUESTION.fullmatch(" ".join(header.split())):
+            key = f"Q{int(match[1])}"
             text = match[2][1:].removesuffix(")") if match[2].startswith("(") else match[2]
             text, is_value = _VALUE.subn("", text)
-            column = columns.setdefault(f"Q{int(match[1])}", QuestionColumn(text.strip()))
-            if is_value or column.answer is not None:
-                column.value = index
-            else:
-                column.answer = index
+            columns.wordings.setdefault(key, text.strip())
+            (columns.values if is_value or key in columns.answers else columns.answers)[key] = index
     return columns
 
 
-def feedback_columns(table: Table) -> dict[str, QuestionColumn]:
+def feedback_columns(table: Table) -> QuestionColumns:
     """Return the columns with the authors' feedback: numbered questions, or plainly named ones."""
-    named = re.compile(r"(?:authors? )?(?:feedback|rebuttal|response)(?: text)?")
-    return question_columns(table) or {
-        header: QuestionColumn(header, index)
-        for index, header in enumerate(table.header)
-        if named.fullmatch(plain_words(header))
+    if (numbered_columns := question_columns(table)).wordings:
+        return numbered_columns
+    named = {
+        name: i for i, name in enumerate(table.header) if _FEEDBACK.fullmatch(plain_words(name))
     }
+    return QuestionColumns({name: name for name in named}, named)
 
 
 def open_questions(
@@ -150,27 +142,6 @@ def open_questions(
     return [question.key for question in questions if is_open(question)]
 
 
-def read_answers(
-    line: TableRow, columns: Mapping[str, QuestionColumn], known: dict[str, str]
-) -> dict[str, str]:
-    """Return a row's answers by question. `known` lets equal answers share one string."""
-    answers = {}
-    for key, column in columns.items():
-        answer, value = (_cell(line, index) for index in (column.answer, column.value))
-        if (number := read_number(value)) is not None:
-            value = f"{number:g}"
-            inner = numbered(answer)
-            label = inner.label if inner else answer
-            answer = f"{value}: {label[: LONGEST_OPTION // 2]}" if label else value
-        if answer := answer or value:
-            answers[key] = known.setdefault(answer, answer)
-    return answers
-
-
-def _cell(line: TableRow, index: int | None) -> str:
-    return "" if index is None or is_blank(line.cells[index]) else line.cells[index]
-
-
 def track_of(table: Table) -> str:
     """Return the track's name. CMT cuts a sheet's to 31 characters, but has it whole in a title."""
     is_unnamed = not table.sheet or _UNNAMED_SHEET.fullmatch(table.sheet.casefold())
@@ -178,20 +149,17 @@ def track_of(table: Table) -> str:
     return table.title if is_unnamed or is_cut else table.sheet
 
 
-def read_times(
-    batch: ImportBatch, table: Table, cells: Iterable[tuple[str, str]]
-) -> dict[str, datetime]:
-    """Return the time in each cell, and add a notice of those that can't be read."""
-    places = {cell: place for place, cell in cells if cell}
-    day_first = day_order(places)
-    times, faults = {}, []
-    for cell, place in places.items():
+def read_times(batch: ImportBatch, rows: Sequence[Row], *keys: str) -> dict[str, datetime]:
+    """Return the time in each cell of these columns, and add a notice of any that is unreadable."""
+    lines = {cell: line for _, line in rows for key in keys if (cell := line.get(key))}
+    day_first = day_order(lines)
+    times, problems = {}, []
+    for cell, line in lines.items():
         try:
-            own_order = puts_day_first(cell)
-            times[cell] = read_time(cell, day_first if own_order is None else own_order)
+            times[cell] = read_time(cell, day_first)
         except ValueError as error:
-            faults.append(f"{place}: a date is not used because {error}")
-    if faults:
-        more = f" (and {len(faults) - 1:,} more)" if len(faults) > 1 else ""
-        batch.notices.append(f"{table.source.name}, {faults[0]}{more}. Write dates as 2030-03-25.")
+            problems.append(line.problem(f"a date is not used because {error}"))
+    if problems:
+        more = f" (and {len(problems) - 1:,} more)" if len(problems) > 1 else ""
+        batch.notices.append(f"{problems[0]}{more}. Write dates as 2030-03-25.")
     return times

@@ -2,271 +2,187 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from hashlib import sha256
-from typing import get_args
+from typing import NamedTuple
 
-from ....core.assembly import area_chairs_of, silences, with_chair_roles
-from ....core.records import (
-    SECTION_BREAK,
-    Assignment,
-    Comment,
-    MetaReview,
-    Review,
-    Role,
-    Submission,
-    Topic,
-)
+from ....core.records import SECTION_BREAK, Comment, MetaReview, Role
 from ....core.venue import REVIEWS_OF_A_SUBMISSION
-from .. import confidential
-from ..batch import ImportBatch, RawReview
-from ..confidential import CommitteeMember
+from .. import people
 from ..files.cells import read_count
 from ..files.tables import Table, TableRow
 from ..forms import wording
 from ..forms.detection import likeliest_rating
 from ..forms.reviews import collect_questions
 from ..forms.wording import numbered, short_label
+from ..papers import ImportedPapers, People
+from ..people import CommitteeMember
 from . import columns
 from .columns import META_EMAIL, META_NAME, REVIEWER_NAME
 
+# The columns of names and of addresses in the Papers export.
 _REVIEWERS = "reviewers", "revieweremails"
-_META_REVIEWERS = "metareviewers", "metarevieweremails"
-_SENIORS = "seniormetareviewers", "seniormetarevieweremails"
+_CHAIRS: dict[People, tuple[str, str]] = {
+    "area_chairs": ("metareviewers", "metarevieweremails"),
+    "senior_area_chairs": ("seniormetareviewers", "seniormetarevieweremails"),
+}
+_POSTED = ("date", "posted", "postedon", "created", "time")
 
 
-@dataclass(frozen=True, slots=True)
-class _PaperPeople:
-    """Who reviews a paper. None stands for a column that the chair hid before exporting."""
+class _Panel(NamedTuple):
+    """A paper's reviewers, as the Papers export names and counts them."""
 
-    reviewers: list[CommitteeMember] | None
-    assigned: int | None
-    completed: int | None
-
-
-class CmtAssignments:
-    """Collects each paper's reviewers and chairs. Who owes a review is known once all are read."""
-
-    def __init__(self, batch: ImportBatch) -> None:
-        self.batch = batch
-        self._panels: dict[str, _PaperPeople] = {}
-        self._meta_reviewers: dict[str, set[str]] = defaultdict(set)
-
-    def add_paper(self, submission: Submission, line: TableRow) -> Submission:
-        """Return the submission with its authors and chairs."""
-        is_listed = any(column in line.columns for column in _REVIEWERS)
-        self._panels[submission.id] = _PaperPeople(
-            _members(line, *_REVIEWERS) if is_listed else None,
-            _count(line.get("assigned")),
-            _count(line.get("completed")),
-        )
-        cell = f"{line.get('authoremails')};{line.get('primarycontactauthoremail')}"
-        authors = map(self.batch.pseudonyms, confidential.addresses(cell))
-        seniors, area_chairs = self._chairs(line, *_SENIORS), self._chairs(line, *_META_REVIEWERS)
-        return replace(
-            with_chair_roles(submission, area_chairs, seniors),
-            authors=tuple(dict.fromkeys(authors)),
-            silent_on=_silences(line),
-        )
-
-    def add_meta_reviewer(self, paper: str, member: CommitteeMember) -> None:
-        if self._is_identified(member):
-            self._meta_reviewers[paper].add(self._pseudonym(member))
-
-    def with_chairs(self, submission: Submission) -> Submission:
-        """Add the chairs' names. If none are listed, whoever wrote the meta-review is the chair."""
-        writers = self._meta_reviewers.get(submission.id, set())
-        is_listed = bool(area_chairs_of(submission))
-        if writers and not is_listed and "area_chairs" in (silent_on := silences(submission)):
-            submission = replace(
-                with_chair_roles(submission, sorted(writers), submission.senior_area_chairs),
-                silent_on=tuple(topic for topic in get_args(Topic) if topic in silent_on),
-            )
-        return replace(submission, chairs=self.batch.chairs(submission.area_chairs))
-
-    def assignments(self, reviews: Sequence[Review]) -> Iterator[Assignment]:
-        written: dict[str, list[Review]] = defaultdict(list)
-        for review in reviews:
-            written[review.submission_id].append(review)
-        # An import of Papers alone joins reviews that are stored.
-        has_all_reviews = bool(reviews) or not self.batch.is_import
-        behind = 0
-        for paper, panel in self._panels.items():
-            if panel.reviewers is None and panel.assigned is None:
-                continue
-            self.batch.fully_assigned.add(paper)
-            unseen = max((panel.completed or 0) - len(written[paper]), 0) * has_all_reviews
-            behind += bool(unseen)
-            yield from self._assignments(paper, panel, written[paper], unseen)
-        if behind:
-            self.batch.notices.append(
-                f"Papers for which CMT counts more completed reviews than the input holds: "
-                f"{behind:,}. Who owes a review of those is unknown. Export Reviews again."
-            )
-
-    def _assignments(
-        self, paper: str, panel: _PaperPeople, written: Sequence[Review], unseen: int
-    ) -> Iterator[Assignment]:
-        writers = [review.reviewer_id for review in written if review.reviewer_id]
-        listed = panel.reviewers or []
-        named = writers if unseen else [*writers, *(self._reviewer(m, writers) for m in listed)]
-        named = list(dict.fromkeys(named))
-        yield from (self.batch.assignment(paper, reviewer) for reviewer in named)
-        seats = len(listed) or panel.assigned or 0
-        for seat in range(len(named), seats - unseen):
-            yield replace(self.batch.assignment(paper, ""), id=f"{paper}-seat-{seat + 1}")
-
-    def _reviewer(self, member: CommitteeMember, writers: Sequence[str]) -> str:
-        """Return the member's pseudonym, matching them to a review by address or by name."""
-        for writer in writers:
-            known = self.batch.directory[writer]
-            if member.is_called(known.name, known.email):
-                return writer
-        return self._pseudonym(member)
-
-    def _chairs(self, line: TableRow, names: str, addresses: str) -> tuple[str, ...]:
-        members = filter(self._is_identified, _members(line, names, addresses))
-        return tuple(dict.fromkeys(map(self._pseudonym, members)))
-
-    def _is_identified(self, chair: CommitteeMember) -> bool:
-        """Tell whether a chair can be identified. A stored venue needs their address for that."""
-        return bool(chair.address or (chair.name and not self.batch.is_import))
-
-    def _pseudonym(self, member: CommitteeMember) -> str:
-        return self.batch.identify(member.name, member.address)
+    reviewers: list[CommitteeMember]
+    assigned: int
+    completed: int
 
 
-def _members(line: TableRow, names_column: str, addresses_column: str) -> list[CommitteeMember]:
-    """Pair a cell of names with a cell of addresses, which lists the people in the same order."""
-    names = confidential.entries(line.get(names_column))
-    addresses = confidential.addresses(line.get(addresses_column))
-    if len(names) != len(addresses):
-        names, addresses = (
-            ([""] * len(addresses), addresses) if addresses else (names, [""] * len(names))
-        )
-    pairs = list(zip(names, addresses, strict=True))[:REVIEWS_OF_A_SUBMISSION]
-    return [CommitteeMember(Role.PUBLIC, "", name, address) for name, address in pairs]
+class CmtCommittee:
+    """Collects each paper's people and posts.
 
+    Who owes a review, and whose names must go from a post, is known only once all files are read.
+    """
 
-def _count(cell: str) -> int | None:
-    count = read_count(cell)
-    return count and min(count, REVIEWS_OF_A_SUBMISSION)
-
-
-def _silences(line: TableRow) -> tuple[Topic, ...]:
-    """Return the topics that the row says nothing of. An empty cell of chairs means none."""
-    is_stated: dict[Topic, bool] = {
-        "authors": bool(line.get("authoremails")),
-        "area_chairs": "metarevieweremails" in line.columns,
-        "senior_area_chairs": "seniormetarevieweremails" in line.columns,
-        "conflicts": False,
-    }
-    return tuple(topic for topic, stated in is_stated.items() if not stated)
-
-
-_META_REVIEWER = "the meta-reviewer"
-
-
-class CommitteePosts:
-    """Collects meta-reviews and discussion, and removes names once all of them are known."""
-
-    def __init__(self, batch: ImportBatch, assignments: CmtAssignments) -> None:
-        self.batch, self._assignments = batch, assignments
-        # The inner dictionaries are sets that keep their order.
-        self._members: dict[str, dict[CommitteeMember, None]] = defaultdict(dict)
-        self._meta_reviews: list[MetaReview] = []
+    def __init__(self, papers: ImportedPapers) -> None:
+        self.batch, self._papers = papers.batch, papers
+        self.writers: dict[str, list[CommitteeMember]] = defaultdict(list)
+        """By paper, the writer of each current review."""
+        self._panels: dict[str, _Panel] = {}
+        self._meta_reviews: list[tuple[MetaReview, CommitteeMember]] = []
         self._posts: list[tuple[Comment, CommitteeMember]] = []
 
-    def records(self) -> Iterator[MetaReview | Comment]:
-        yield from (replace(review, text=self._scrubbed(review)) for review in self._meta_reviews)
-        yield from (self._signed(post, poster) for post, poster in self._posts)
-
-    def remove_names(self, raw: RawReview) -> None:
-        members = list(self._members[raw.review.submission_id])
-        for key in raw.answers.keys() - raw.layout.choices:
-            raw.answers[key] = confidential.without_full_names(raw.answers[key], members)
-
-    def join(self, paper: str, member: CommitteeMember) -> None:
-        """Add someone to a paper's committee. With `Role.PUBLIC`, it is only a name to remove."""
-        self._members[paper][member] = None
+    def add_paper(self, paper: str, line: TableRow) -> None:
+        """Read the reviewers and the chairs in a row of the Papers export."""
+        assigned, completed = read_count(line.get("assigned")), read_count(line.get("completed"))
+        # A chair may have hidden any of these columns before exporting.
+        if assigned is not None or any(column in line.columns for column in _REVIEWERS):
+            counts = (min(count or 0, REVIEWS_OF_A_SUBMISSION) for count in (assigned, completed))
+            self._panels[paper] = _Panel(_members(line, *_REVIEWERS), *counts)
+        for kind, (names, addresses) in _CHAIRS.items():
+            self._papers[paper].add(kind, complete=addresses in line.columns)
+            for chair in filter(self._can_be_chair, _members(line, names, addresses)):
+                self._papers.add_chair(paper, kind, chair)
+        for names, _ in (_REVIEWERS, *_CHAIRS.values()):
+            for name in people.entries(line.get(names)):
+                self.batch.committees[paper].add(CommitteeMember(name))
 
     def add_meta_reviews(self, table: Table) -> None:
         questions = columns.question_columns(table)
         rows = list(table.lines(("paperid",), self.batch.problems))
-        answers = [columns.read_answers(line, questions, {}) for _, line in rows]
-        asked = collect_questions(columns.layout("", questions), answers)
+        answers = [questions.read(line) for _, line in rows]
+        asked = collect_questions(questions.layout(), answers)
         rating = likeliest_rating(asked)
         written = [q for q in asked if q.is_prose and q is not rating]
         prose = columns.open_questions(self.batch, "Meta-reviews", written, wording.META_REVIEW)
-        dates = ((line.place, line.get("created")) for _, line in rows)
-        times = columns.read_times(self.batch, table, dates)
+        times = columns.read_times(self.batch, rows, "created")
         for (paper, line), given in zip(rows, answers, strict=True):
-            member = CommitteeMember(
-                Role.CHAIR, _META_REVIEWER, line.get(META_NAME), line.get(META_EMAIL)
-            )
-            self.join(paper, member)
-            self._assignments.add_meta_reviewer(paper, member)
-            writer = self.batch.label_on(paper, member.address or member.name)
+            name, address = line.get(META_NAME), line.get(META_EMAIL)
+            writer = CommitteeMember(name, address, Role.CHAIR, "the meta-reviewer")
+            self.batch.committees[paper].add(writer)
             verdict = given.get(rating.key, "") if rating else ""
             option = numbered(verdict)
-            recommendation = short_label(option.label if option else verdict) or verdict
-            text = SECTION_BREAK.join(given[key] for key in prose if key in given)
-            id, created = f"{paper}-meta-{writer}", times.get(line.get("created"))
-            meta_review = self.batch.meta_review(id, paper, recommendation, text, created)
-            self._meta_reviews.append(meta_review)
+            meta_review = self.batch.meta_review(
+                id=f"{paper}-meta-{self.batch.label_on(paper, writer.identity)}",
+                paper=paper,
+                recommendation=short_label(option.label if option else verdict) or verdict,
+                text=SECTION_BREAK.join(given[key] for key in prose if key in given),
+                created=times.get(line.get("created")),
+            )
+            self._meta_reviews.append((meta_review, writer))
 
     def add_discussion(self, table: Table) -> None:
-        rows = [
-            (paper, line)
-            for paper, line in table.lines(("paperid",), self.batch.problems)
-            if line.get(*columns.MESSAGE)
-        ]
-        dates = [line.get("date", "posted", "postedon", "created", "time") for _, line in rows]
-        places = (line.place for _, line in rows)
-        times = columns.read_times(self.batch, table, zip(places, dates, strict=True))
-        for (paper, line), date in zip(rows, dates, strict=True):
+        lines = table.lines(("paperid",), self.batch.problems)
+        rows = [(paper, line) for paper, line in lines if line.get(*columns.MESSAGE)]
+        times = columns.read_times(self.batch, rows, *_POSTED)
+        for paper, line in rows:
             poster, text = _poster(line), _without_markup(line.get(*columns.MESSAGE))
-            self.join(paper, replace(poster, role=Role.PUBLIC, alias="[name]"))
-            fingerprint = sha256(f"{times.get(date)} {text}".encode()).hexdigest()[:12]
+            self.batch.committees[paper].add(CommitteeMember(poster.name, poster.address))
+            posted = times.get(line.get(*_POSTED))
+            fingerprint = sha256(f"{posted} {text}".encode()).hexdigest()[:12]
             post = Comment(
                 id=f"{paper}-post-{fingerprint}",
                 submission_id=paper,
-                at=times.get(date, self.batch.at),
-                created=times.get(date),
+                at=posted or self.batch.at,
+                created=posted,
                 role=poster.role,
                 text=text,
             )
             self._posts.append((post, poster))
 
-    def _signed(self, post: Comment, poster: CommitteeMember) -> Comment:
-        """Return the post with its writer's role and alias, and with nobody's name."""
-        known = [m for m in self._members[post.submission_id] if m.role is not Role.PUBLIC]
-        writer = next((m for m in known if m.is_called(poster.name, poster.address)), poster)
-        signature = writer.alias if writer.role is Role.REVIEWER else ""
-        text = self._scrubbed(post)
-        return replace(post, role=writer.role, signature=signature, text=text)
+    def finish(self) -> None:
+        """Add the assignments to the batch, and the meta-reviews and posts without any names."""
+        self._add_assignments()
+        # Where the Papers export lists no area chairs, whoever wrote a meta-review is one.
+        unchaired = {
+            paper.id
+            for paper in self._papers.values()
+            if "area_chairs" not in paper.complete and not paper.people.get("area_chairs")
+        }
+        for meta_review, writer in self._meta_reviews:
+            paper = meta_review.submission_id
+            if paper in unchaired and self._can_be_chair(writer):
+                self._papers.add_chair(paper, "area_chairs", writer)
+            text = self.batch.committees[paper].without_names(meta_review.text)
+            self.batch.records.append(replace(meta_review, text=text))
+        for post, poster in self._posts:
+            committee = self.batch.committees[post.submission_id]
+            writer, text = committee.with_role(poster), committee.without_names(post.text)
+            signature = writer.alias if writer.role is Role.REVIEWER else ""
+            post = replace(post, role=writer.role, signature=signature, text=text)
+            self.batch.records.append(post)
 
-    def _scrubbed(self, record: MetaReview | Comment) -> str:
-        members = self._members[record.submission_id]
-        known = [member for member in members if member.role is not Role.PUBLIC]
-        names = {member.name_in_any_order for member in known}
-        others = [m for m in members if not m.name or m.name_in_any_order not in names]
-        return confidential.without_names(record.text, known + others)
+    def _add_assignments(self) -> None:
+        batch = self.batch
+        # An import of Papers alone joins reviews that are stored.
+        has_all_reviews = bool(self.writers) or not batch.is_import
+        papers_behind = 0
+        for paper, panel in self._panels.items():
+            writers = self.writers[paper]
+            unseen = max(panel.completed - len(writers), 0) if has_all_reviews else 0
+            papers_behind += bool(unseen)
+            owing = [m for m in panel.reviewers if not any(map(m.is_same_person, writers))]
+            # If a completed review is not in the input, any of them may have written it.
+            named = writers if unseen else writers + owing
+            ids = dict.fromkeys(batch.identify(m.name, m.address) for m in named if m.identity)
+            seats = (len(panel.reviewers) or panel.assigned) - unseen
+            batch.fully_assigned.add(paper)
+            batch.records += (batch.assignment(paper, id) for id in ids)
+            batch.records += (batch.seat(paper, seat + 1) for seat in range(len(ids), seats))
+        if papers_behind:
+            batch.notices.append(
+                f"Papers for which CMT counts more completed reviews than the input holds: "
+                f"{papers_behind:,}. Who owes a review of those is unknown. Export Reviews again."
+            )
+
+    def _can_be_chair(self, member: CommitteeMember) -> bool:
+        """Tell whether a chair can be identified. A stored venue needs their address for that."""
+        return bool(member.address or (member.name and not self.batch.is_import))
+
+
+def _members(line: TableRow, names_column: str, addresses_column: str) -> list[CommitteeMember]:
+    """Pair a cell of names with a cell of addresses, which lists the people in the same order."""
+    names = people.entries(line.get(names_column))
+    addresses = people.addresses(line.get(addresses_column))
+    if not addresses:
+        addresses = [""] * len(names)
+    elif len(names) != len(addresses):
+        names = [""] * len(addresses)
+    return list(map(CommitteeMember, names, addresses))[:REVIEWS_OF_A_SUBMISSION]
 
 
 def _poster(line: TableRow) -> CommitteeMember:
+    """Return who wrote a post, from whichever columns the Discussion export has."""
     name = line.get(
         "name", REVIEWER_NAME, "username", "postedby", "poster", "author", "user", "from"
     )
     name = name or f"{line.get('firstname')} {line.get('lastname')}".strip()
     others = " ".join(line.get(key) for key in line.columns if key not in columns.MESSAGE)
-    address = next(iter(confidential.addresses(others)), "")
     title = line.get("role").casefold()
     number = re.search(r"\d+", f"{line.get('reviewernumber')} {title}")
     role = Role.CHAIR if re.search("meta|chair", title) else Role.REVIEWER
     role = Role.AUTHOR if "author" in title else role
-    return CommitteeMember(role, f"Reviewer {number[0]}" if number else "", name, address)
+    alias = f"Reviewer {number[0]}" if number else ""
+    return CommitteeMember(name, people.first_address(others), role, alias)
 
 
 def _without_markup(text: str) -> str:

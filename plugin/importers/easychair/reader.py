@@ -3,28 +3,21 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from datetime import datetime
 
 from ....core.errors import InputError
-from ....core.records import SECTION_BREAK, MetaReview, Platform, Review
+from ....core.records import SECTION_BREAK, Platform
 from .. import confidential
 from ..batch import NO_DECISION, FormLayout, ImportBatch, RawReview
-from ..files.cells import (
-    column_key,
-    is_blank,
-    plain_words,
-    puts_day_first,
-    read_count,
-    read_id,
-    read_time,
-)
-from ..files.tables import Table, TableRow
-from ..format_reader import FormatReader, ImportedPapers, conflict_lines
+from ..files.cells import column_key, is_blank, plain_words, read_count, read_id, read_time
+from ..files.tables import Row, Table, TableRow
+from ..format_reader import FormatReader
 from ..forms import wording
-from ..forms.reviews import collect_questions
-from ..forms.wording import is_for_authors
-from .tables import MARKS, SUBMISSION, EasyChairTable, ProgramCommittee, recognise
+from ..papers import conflict_lines
+from .committee import ProgramCommittee
+from .headings import split_texts
+from .tables import MARKS, SUBMISSION, EasyChairTable, recognise
 
 _ID_COLUMNS = {EasyChairTable.COMMITTEE: ("#",), EasyChairTable.SUBMISSIONS: (*SUBMISSION, "#")}
 _YES = ("yes", "true", "1", "✔")
@@ -35,30 +28,17 @@ _GET_REVIEWS = (
 _SCORE = re.compile(r"(.+?):\s*+([-+−]?\d.*|[^:]*)")
 
 
-@dataclass(frozen=True, slots=True)
-class ReviewRow:
-    paper: str
-    line: TableRow
-    source: str
-    is_earlier: bool
-
-    @property
-    def version(self) -> int:
-        return read_count(self.line.get("version")) or 0
-
-
 class EasyChair(FormatReader):
-    """Reads EasyChair's tables. They refer to each other, so records wait until all are read."""
+    """Reads EasyChair's tables. They refer to each other, so rows wait until all are read."""
 
     marks = MARKS
     platform = Platform.EASYCHAIR
 
     def __init__(self, batch: ImportBatch) -> None:
         super().__init__(batch)
-        self._papers = ImportedPapers(batch)
-        self._committee = ProgramCommittee(self._papers)
-        self._reviews: list[ReviewRow] = []
-        self._meta_reviews: list[tuple[str, TableRow]] = []
+        self._committee = ProgramCommittee(self.papers)
+        self._rows: dict[EasyChairTable, list[Row]] = defaultdict(list)
+        self._earlier_reviews: list[Row] = []
         self._sources: dict[EasyChairTable, str] = {}
 
     def add_table(self, table: Table, earlier: bool) -> bool:
@@ -68,53 +48,25 @@ class EasyChair(FormatReader):
         kind, table = recognised
         if earlier and kind is not EasyChairTable.REVIEWS:
             return True
-        source = self._sources[kind] = table.source.name
+        self._sources[kind] = table.source.name
         table.refuse_doubles(*SUBMISSION, "text", "scores", "decision")
-        keys = _ID_COLUMNS.get(kind, SUBMISSION)
-        if kind in (EasyChairTable.AUTHORS, EasyChairTable.CONFLICTS, EasyChairTable.BIDS):
-            lines = conflict_lines(self.batch, table, keys)
+        keys, rows = _ID_COLUMNS.get(kind, SUBMISSION), self._rows[kind]
+        if earlier:
+            self._earlier_reviews += table.lines(keys, self.batch.problems)
+        elif kind in (EasyChairTable.AUTHORS, EasyChairTable.CONFLICTS, EasyChairTable.BIDS):
+            rows += conflict_lines(self.batch, table, keys)
         else:
-            lines = table.lines(keys, self.batch.problems)
-        for key, line in lines:
-            if kind is EasyChairTable.REVIEWS:
-                self._reviews.append(ReviewRow(key, line, source, earlier))
-            else:
-                self._add_row(kind, key, line, source)
+            rows += table.lines(keys, self.batch.problems)
         return True
 
-    def _add_row(self, kind: EasyChairTable, key: str, line: TableRow, source: str) -> None:
-        if kind is EasyChairTable.SUBMISSIONS:
-            self._add_submission(key, line, source)
-        elif kind is EasyChairTable.META_REVIEWS:
-            self._meta_reviews.append((key, line))
-        elif kind is EasyChairTable.COMMITTEE:
-            self._committee.add_member(key, line)
-        elif kind is EasyChairTable.AUTHORS:
-            self._committee.add_author(key, line)
-        elif kind is EasyChairTable.ASSIGNMENTS:
-            self._committee.add_assignment(key, line)
-        elif kind is EasyChairTable.CONFLICTS or plain_words(line.get("bid")) == "conflict":
-            self._committee.add_conflict(key, line, source)
-
-    def _add_submission(self, key: str, line: TableRow, source: str) -> None:
-        paper = self._papers[key]
-        paper.describe(line.get("title"), line.get("abstract"))
-        paper.track = line.get("trackname")
-        paper.is_deleted = line.get("deleted").casefold() in _YES
-        if paper.is_deleted:
-            self.batch.left_out["deleted submissions, with their reviews"] += 1
-        elif "decision" in line.columns:
-            self._papers.decide(key, line.get("decision") or NO_DECISION, source, line.place)
-
     def flush(self) -> None:
-        tracks: dict[str, list[ReviewRow]] = defaultdict(list)
-        for row in self._reviews:
-            paper = self._papers.get(row.paper) if row.is_earlier else self._papers[row.paper]
-            if not paper or not paper.is_deleted:
-                tracks[paper.track if paper else ""].append(row)
-        self._reviews = []
-        for track, rows in tracks.items():
-            self.batch.raw_reviews += read_raw_reviews(self.batch, rows, track, self._committee)
+        for number, line in self._rows.pop(EasyChairTable.COMMITTEE, []):
+            self._committee.add_member(number, line)
+        for key, line in self._rows.pop(EasyChairTable.SUBMISSIONS, []):
+            self._add_submission(key, line)
+        self._add_reviews(self._rows.pop(EasyChairTable.REVIEWS, []), earlier=False)
+        self._add_reviews(self._earlier_reviews, earlier=True)
+        self._earlier_reviews = []
 
     def finish(self) -> None:
         has_assignments = self.batch.has_assignments or EasyChairTable.ASSIGNMENTS in self._sources
@@ -123,104 +75,116 @@ class EasyChair(FormatReader):
             source = self._sources.get(EasyChairTable.SUBMISSIONS) or min(self._sources.values())
             cause = "it is part of an export from EasyChair, but one without reviews"
             self.batch.unusable.append(InputError(source, cause, _GET_REVIEWS))
-        self.batch.records += self._meta_review_records()
-        self._committee.finish()
-        self._papers.hand_over()
+        self._add_meta_reviews(self._rows[EasyChairTable.META_REVIEWS])
+        for paper, line in self._rows[EasyChairTable.AUTHORS]:
+            self._committee.add_author(paper, line)
+        for paper, line in self._rows[EasyChairTable.CONFLICTS]:
+            self._committee.add_conflict(paper, line)
+        for paper, line in self._rows[EasyChairTable.BIDS]:
+            if plain_words(line.get("bid")) == "conflict":
+                self._committee.add_conflict(paper, line)
+        for paper, line in self._rows[EasyChairTable.ASSIGNMENTS]:
+            self._committee.add_assignment(paper, line)
+        super().finish()
 
-    def _meta_review_records(self) -> Iterator[MetaReview]:
-        """Yield the meta-reviews. The column "PC-only part" is never read."""
-        texts = confidential.split_texts([line.get("text") for _, line in self._meta_reviews])
-        for (paper, line), fields in zip(self._meta_reviews, texts, strict=True):
-            writer = self._committee.meta_reviewer(paper, line)
-            text = SECTION_BREAK.join(t for n, t in fields.items() if is_for_authors(n))
-            text = confidential.without_names(text, self._committee.names_to_remove(paper))
-            id = f"{paper}-meta-{self.batch.label_on(paper, writer.name)}"
-            recommendation = line.get("recommendation")
-            yield self.batch.meta_review(id, paper, recommendation, text, written_at(line))
+    def _add_submission(self, key: str, line: TableRow) -> None:
+        paper = self.papers[key]
+        paper.describe(line.get("title"), line.get("abstract"))
+        paper.track = line.get("trackname")
+        paper.is_deleted = line.get("deleted").casefold() in _YES
+        if paper.is_deleted:
+            self.batch.left_out["deleted submissions, with their reviews"] += 1
+        elif "decision" in line.columns:
+            self.papers.decide(key, line.get("decision") or NO_DECISION, line.source, line.place)
 
+    def _add_reviews(self, rows: Sequence[Row], earlier: bool) -> None:
+        """Add the reviews track by track, since each track has a form of its own."""
+        tracks: dict[str, list[Row]] = defaultdict(list)
+        for key, line in rows:
+            paper = self.papers.get(key) if earlier else self.papers[key]
+            if not paper or not paper.is_deleted:
+                tracks[paper.track if paper else ""].append((key, line))
+        for track, own in tracks.items():
+            confidential.add_reviews(self.batch, list(self._raw_reviews(own, track, earlier)))
 
-def read_raw_reviews(
-    batch: ImportBatch, rows: Sequence[ReviewRow], track: str, committee: ProgramCommittee
-) -> Iterator[RawReview]:
-    """Yield the reviews of one track, which has a form of its own."""
-    labelled = list(_latest_versions(rows))
-    scores = [_scores(row.line) for _, row in labelled]
-    score_names = dict.fromkeys(name for sheet in scores for name in sheet)
-    texts = _texts([row for _, row in labelled], set(map(column_key, score_names)))
-    text_names = dict.fromkeys(name for sheet in texts for name in sheet)
-    layout = FormLayout(
-        track,
-        wordings=tuple((name, name) for name in (*text_names, *score_names)),
-        choices=frozenset(score_names),
-    )
-    sheets = [text | score for text, score in zip(texts, scores, strict=True)]
-    hidden = confidential.withhold(
-        batch, rows[0].source, confidential.doubtful(collect_questions(layout, sheets))
-    )
-    # No setting brings back what the form itself calls confidential.
-    hidden |= {name for name in text_names if wording.CONFIDENTIAL.search(plain_words(name))}
-    writers = [committee.reviewer(row.paper, row.line) for _, row in labelled]
-    for (label, row), sheet, writer in zip(labelled, sheets, writers, strict=True):
-        names = committee.names_to_remove(row.paper)
-        review = Review(
-            id=f"{row.paper}-{label}",
-            submission_id=row.paper,
-            at=batch.at,
-            seen=batch.as_of,
+    def _raw_reviews(self, rows: Sequence[Row], track: str, earlier: bool) -> Iterator[RawReview]:
+        latest = list(_latest_versions(rows))
+        scores = [_scores(line) for _, _, line in latest]
+        score_names = dict.fromkeys(name for own in scores for name in own)
+        texts = _texts([line for _, _, line in latest], set(map(column_key, score_names)))
+        text_names = dict.fromkeys(name for own in texts for name in own)
+        wordings = tuple((name, name) for name in (*text_names, *score_names))
+        layout = FormLayout(track, wordings, choices=frozenset(score_names))
+        # No setting brings back what the form itself calls confidential.
+        hidden = frozenset(n for n in text_names if wording.CONFIDENTIAL.search(plain_words(n)))
+        for (paper, label, line), text, score in zip(latest, texts, scores, strict=True):
+            writer, time = self._committee.add_reviewer(paper, line), _written_at(line)
+            review = self.batch.review(paper, label, earlier, writer)
             # A row is dated by its own version, which for a revised review is not the first.
-            created=written_at(row.line) if row.version <= 1 else None,
-            edited=written_at(row.line),
-            signature=f"Reviewer {label}",
-            reviewer_id=batch.identify(writer.name, writer.address) if writer.identity else None,
-            before_rebuttal=row.is_earlier,
-        )
-        answers = {name: confidential.without_full_names(a, names) for name, a in sheet.items()}
-        yield RawReview(review, answers, layout, row.source, row.line.place, hidden=hidden)
+            review = replace(review, created=time if _version(line) <= 1 else None, edited=time)
+            yield RawReview(review, text | score, layout, line.source, line.place, hidden=hidden)
+
+    def _add_meta_reviews(self, rows: Sequence[Row]) -> None:
+        """Add the meta-reviews. The column "PC-only part" is never read."""
+        batch, texts = self.batch, split_texts([line.get("text") for _, line in rows])
+        writers = [self._committee.add_meta_reviewer(paper, line) for paper, line in rows]
+        for (paper, line), fields, writer in zip(rows, texts, writers, strict=True):
+            text = SECTION_BREAK.join(t for n, t in fields.items() if wording.is_for_authors(n))
+            meta_review = batch.meta_review(
+                id=f"{paper}-meta-{batch.label_on(paper, writer.name)}",
+                paper=paper,
+                recommendation=line.get("recommendation"),
+                text=batch.committees[paper].without_names(text),
+                created=_written_at(line),
+            )
+            batch.records.append(meta_review)
 
 
-def written_at(line: TableRow) -> datetime | None:
+def _written_at(line: TableRow) -> datetime | None:
     """Return a row's time, or None if it has none or a spreadsheet has made it ambiguous."""
     day, clock = line.get("date"), line.get("time")
     # A workbook gives the day with its midnight, and may give the time as a fraction of a day.
     cell = f"{day.partition('T')[0]} {clock}" if ":" in clock and not day.isdecimal() else day
     try:
-        return read_time(cell, puts_day_first(day)) if day else None
+        return read_time(cell) if day else None
     except ValueError:
         return None
 
 
-def _latest_versions(rows: Sequence[ReviewRow]) -> Iterator[tuple[str, ReviewRow]]:
-    """Yield each review's latest version with its number, which unlike `#` survives a revision."""
-    reviews: dict[tuple[str, str, bool], list[ReviewRow]] = defaultdict(list)
+def _version(line: TableRow) -> int:
+    return read_count(line.get("version")) or 0
+
+
+def _latest_versions(rows: Sequence[Row]) -> Iterator[tuple[str, str, TableRow]]:
+    """Yield each review's paper, its number and its latest row. `#` changes with each revision."""
+    reviews: dict[tuple[str, str], list[TableRow]] = defaultdict(list)
     members: dict[tuple[str, str], str] = {}
-    for row in rows:
-        member = read_id(row.line.get("member"))
-        label = read_id(row.line.get("number")) or read_id(row.line.get("#", "reviewid")) or member
-        if members.setdefault((row.paper, label), member) != member:
+    for paper, line in rows:
+        member = read_id(line.get("member"))
+        label = read_id(line.get("number", "#", "reviewid")) or member
+        if members.setdefault((paper, label), member) != member:
             label = f"{label}.{member}"
-        reviews[row.paper, label, row.is_earlier].append(row)
-    for (_, label, _), versions in reviews.items():
-        latest = max(row.version for row in versions)
-        yield from ((label, row) for row in versions if row.version == latest)
+        reviews[paper, label].append(line)
+    for (paper, label), lines in reviews.items():
+        latest = max(map(_version, lines))
+        yield from ((paper, label, line) for line in lines if _version(line) == latest)
 
 
 def _scores(line: TableRow) -> dict[str, str]:
     """Return a row's scores by name. The total stands in if there is no overall score."""
-    matches = filter(
-        None, (_SCORE.fullmatch(part.strip()) for part in line.get("scores").split("\n"))
-    )
-    scores = {match[1].strip(): match[2] for match in matches}
+    matches = (_SCORE.fullmatch(part.strip()) for part in line.get("scores").split("\n"))
+    scores = {match[1].strip(): match[2] for match in matches if match}
     if not any(wording.OVERALL.search(plain_words(name)) for name in scores):
         scores["Total score"] = line.get("totalscore", "rating")
     return {name: answer for name, answer in scores.items() if not is_blank(answer)}
 
 
-def _texts(rows: Sequence[ReviewRow], scores: set[str]) -> list[dict[str, str]]:
+def _texts(lines: Sequence[TableRow], scores: set[str]) -> list[dict[str, str]]:
     """Return each row's text fields by name, renaming those that share a name with a score."""
     return [
         {
             f"Reasons for the {name.lower()}" if column_key(name) in scores else name: text
             for name, text in fields.items()
         }
-        for fields in confidential.split_texts([row.line.get("text") for row in rows])
+        for fields in split_texts([line.get("text") for line in lines])
     ]

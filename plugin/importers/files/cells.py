@@ -28,8 +28,8 @@ _WHOLE_NUMBER = re.compile(r"(\d+)(?:\.0+|,00?)?|(\d{1,3}(?:,\d{3})+)(?:\.0+)?")
 _SERIAL_DATE = re.compile(r"[3-7]\d{4}(?:[.,]\d+)?")
 _SERIAL_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
 _SECONDS_IN_A_DAY = 86_400
-_CMT_DATE = "%m/%d/%Y %I:%M:%S %p %z"
 _DAY_OR_MONTH_FIRST = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2\d{2,4}\b")
+_NO_DATE = datetime.min.replace(tzinfo=UTC)
 _YEARS = range(1990, 2200)
 
 
@@ -74,6 +74,8 @@ def read_number(cell: str) -> float | None:
 def read_id(cell: str) -> str:
     """Undo what a spreadsheet does to an id that looks like a number: 843.0, 1,843, '843."""
     text = cell.strip()
+    if text.isascii() and text.isalnum():
+        return text
     if marked := re.fullmatch(r"'(\d+)|=\"(.*)\"", text):
         return marked[1] or marked[2]
     if whole := _WHOLE_NUMBER.fullmatch(unicodedata.normalize("NFKC", text)):
@@ -88,7 +90,7 @@ def read_count(cell: str) -> int | None:
     return int(text) if text.isdecimal() and len(text) < 10 else None
 
 
-def puts_day_first(cell: str) -> bool | None:
+def _puts_day_first(cell: str) -> bool | None:
     """Tell whether a date such as 25/3/2030 has the day first. Return None if it can't tell."""
     match = _DAY_OR_MONTH_FIRST.match(cell.strip())
     if not match:
@@ -99,31 +101,33 @@ def puts_day_first(cell: str) -> bool | None:
     return False if int(match[3]) > 12 or re.search(r"[AP]M [-+]\d\d:\d\d$", cell) else None
 
 
-def read_time(cell: str, day_first: bool | None) -> datetime:
-    """Read a date and time, in UTC unless it has an offset. Raises ValueError with the cause."""
+def day_order(cells: Iterable[str]) -> bool | None:
+    """Tell whether a column puts the day first. None where its dates don't tell, or disagree."""
+    proofs = set(map(_puts_day_first, cells)) - {None}
+    return proofs.pop() if len(proofs) == 1 else None
+
+
+def read_time(cell: str, day_first: bool | None = None) -> datetime:
+    """Read a date and time, in UTC unless it has an offset. Raises ValueError with the cause.
+
+    `day_first` settles a date such as 01/02/2030, which doesn't show its own order.
+    """
     text = " ".join(cell.split())
     if _SERIAL_DATE.fullmatch(text):
         return _SERIAL_ZERO + timedelta(seconds=round(to_number(text) * _SECONDS_IN_A_DAY))
+    if (own_order := _puts_day_first(text)) is not None:
+        day_first = own_order
     numeric = _DAY_OR_MONTH_FIRST.match(text)
     if numeric and day_first is None and int(numeric[1]) != int(numeric[3]):
         raise ValueError("it could have the day or the month first")
     try:
-        time = _parse_time(text, bool(numeric and day_first))
+        # Missing parts come from the default. Without one they would come from the clock.
+        time = parser.parse(text, dayfirst=bool(numeric and day_first), default=_NO_DATE)
         if time.year not in _YEARS:
             raise ValueError(time.year)
-        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+        return time.astimezone(UTC)
     except (ValueError, OverflowError) as error:
         raise ValueError("it is not a date") from error
-
-
-def _parse_time(text: str, day_first: bool) -> datetime:
-    if not day_first:
-        try:
-            return datetime.strptime(text, _CMT_DATE)  # noqa: DTZ007 (the format has an offset)
-        except ValueError:
-            pass  # The general parser is ten times slower, so it comes second.
-    # Missing parts come from the default. Without one they would come from the clock.
-    return parser.parse(text, dayfirst=day_first, default=datetime.min)  # noqa: DTZ901
 
 
 # Due dates as people type them. A misread one would make someone late who isn't.
@@ -134,13 +138,7 @@ _ZONE_BEFORE_OFFSET = re.compile(r"\(?(?:UTC|GMT) ?([-+−]\d\d?(?::?\d\d)?)\)?"
 _CLOCK = re.compile(r"\d:\d\d|\d ?[ap]\.?m\b|\dT\d", re.IGNORECASE)
 _ZONE = re.compile(r"(?:z|utc|gmt|:\d\d(?:\.\d+)? ?(?:[ap]m )?[-+][\d:]+)$", re.IGNORECASE)
 _NAMED_ZONE = re.compile(r"\b(?!(?:UTC|GMT|SAT|OCT|SEPT)\b)[A-Z]{1,4}T\b")
-_LONGEST = 60
-
-
-def day_order(cells: Iterable[str]) -> bool | None:
-    """Tell whether a column puts the day first. None where its dates don't tell, or disagree."""
-    proofs = set(map(puts_day_first, cells)) - {None}
-    return proofs.pop() if len(proofs) == 1 else None
+_LONGEST_DATE = 60
 
 
 def read_deadline(cell: str, day_first: bool | None = None) -> datetime:
@@ -148,7 +146,7 @@ def read_deadline(cell: str, day_first: bool | None = None) -> datetime:
 
     A date without a time lasts until that day has ended everywhere on Earth.
     """
-    if len(cell) > _LONGEST:
+    if len(cell) > _LONGEST_DATE:
         raise ValueError("it is not a date")
     text = _ZONE_BEFORE_OFFSET.sub(r" \1", _ANYWHERE_ON_EARTH.sub(" -12:00", cell))
     text = " ".join(text.replace("−", "-").removeprefix("'").split())
@@ -156,8 +154,7 @@ def read_deadline(cell: str, day_first: bool | None = None) -> datetime:
         text = dateless
     if _NAMED_ZONE.search(text):
         raise ValueError("the names of time zones are ambiguous")
-    proof = puts_day_first(text)
-    moment = read_time(text, day_first if proof is None else proof)
+    moment = read_time(text, day_first)
     if read_number(text) is None and not _names_a_day(text):
         raise ValueError("it names no day")
     # A spreadsheet saves a date as its midnight.

@@ -4,120 +4,77 @@ import json
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, islice
-from typing import IO, Any
-
-import orjson
+from typing import Any
 
 from ....core.errors import InputError, Problem
 from . import sources
-from .sources import EXPORT_AGAIN, Source, decode
+from .sources import EXPORT_AGAIN, Source
 
-_SPACE = re.compile(r"[\s\ufeff\x1a]*")
+# Scripts leave raw tabs and line breaks in strings, which strict JSON forbids.
+_DECODER = json.JSONDecoder(strict=False)
+_NOT_SPACE = re.compile(r"[^\s\ufeff\x1a]")
 _LAST_TOKEN = re.compile(r"[\w\\.+-]{0,20}\s*")
 _MOST_BAD_LINES = 1000
 
 
 def json_items(source: Source, problems: list[Problem]) -> Iterator[tuple[str, Any]]:
     """Yield each item with its place. A broken line among good ones is added to `problems`."""
+    try:
+        yield from (_lines if _is_json_lines(source) else _documents)(source, problems)
+    except RecursionError as error:
+        raise sources.too_large(source.name, "the nesting", "about 1,000 levels") from error
+
+
+def _is_json_lines(source: Source) -> bool:
+    """Tell whether the file has an item on each line, going by its first two."""
     with source.open_text() as stream:
-        lines = _numbered_lines(source, stream)
-        try:
-            opening = list(islice(lines, 2))
-        except _LongLineError:
-            opening = []  # A whole document may be on one line.
-        if len(opening) == 2 and _are_json_lines(opening[0][1], opening[1][1]):
-            yield from _lines(source, chain(opening, lines), problems)
-            return
-    opening.clear()
-    source.check_fits_in_memory()
-    _refuse_endless_value(source)
-    yield from _documents(source, decode(source.read()), problems)
-
-
-class _LongLineError(InputError):
-    def __init__(self, source: Source, number: int) -> None:
-        cause = f"the line is past the limit of {sources.LINE_CHARACTERS:,} characters"
-        super().__init__(
-            source.name, cause, "Remove it, or put one note on a line.", f"line {number}"
-        )
-
-
-def _numbered_lines(source: Source, stream: IO[str]) -> Iterator[tuple[int, str]]:
-    read_line = partial(stream.readline, sources.LINE_CHARACTERS + 1)
-    for number, line in enumerate(iter(read_line, ""), start=1):
-        if len(line) > sources.LINE_CHARACTERS:
-            raise _LongLineError(source, number)
-        if not line.isspace():
-            yield number, line.strip()
-
-
-def _refuse_endless_value(source: Source) -> None:
-    """Raise InputError if a huge stretch has no quotation mark, before the file is loaded."""
-    stretch = 0
-    with source.open() as stream:
-        while chunk := stream.read(sources.MB):
-            stretch = 0 if b'"' in chunk else stretch + len(chunk)
-            if stretch > sources.LINE_CHARACTERS:
-                raise sources.too_large(
-                    source.name, "one value", f"{sources.LINE_CHARACTERS:,} bytes"
-                )
-
-
-def _are_json_lines(first: str, second: str) -> bool:
-    if first.startswith("[") or first.endswith(("{", "[", ":", ",")):
+        lines = iter(partial(stream.readline, sources.LINE_CHARACTERS), "")
+        filled = filter(None, map(str.strip, lines))
+        first, second = next(filled, ""), next(filled, "")
+    if not second or first.startswith("[") or first.endswith(("{", "[", ":", ",")):
         return False
-    return _is_object(second) or _is_object(first)
+    return isinstance(_parse_line(first) or _parse_line(second), dict)
 
 
-def _is_object(line: str) -> bool:
+def _parse_line(line: str) -> Any:
+    """Return the line's value, or None if it is not valid JSON."""
     try:
-        return isinstance(_parse(line), dict)
-    except (ValueError, RecursionError):
-        return False
+        return _DECODER.decode(line.strip().lstrip("\ufeff").removesuffix(","))
+    except ValueError:
+        return None
 
 
-def _parse(text: str) -> Any:
-    try:
-        return orjson.loads(text)
-    except orjson.JSONDecodeError:
-        # Python's own dumps may hold NaN or half of a surrogate pair, which orjson refuses.
-        return json.loads(text.lstrip("\ufeff"), strict=False)
-
-
-def _lines(
-    source: Source, lines: Iterator[tuple[int, str]], problems: list[Problem]
-) -> Iterator[tuple[str, Any]]:
-    bad: list[int] = []
-    for number, line in lines:
-        try:
-            item = _parse(line.removesuffix(","))
-        except RecursionError as error:
-            raise _too_deep(source, f"line {number}") from error
-        except ValueError:
-            bad.append(number)
-            if len(bad) > _MOST_BAD_LINES:
-                cause = "too many lines are not valid JSON"
-                raise InputError(source.name, cause, EXPORT_AGAIN, f"line {bad[0]}") from None
+def _lines(source: Source, problems: list[Problem]) -> Iterator[tuple[str, Any]]:
+    skipped: list[Problem] = []
+    is_cut = False
+    for number, line in enumerate(source.lines(), start=1):
+        if line.isspace():
+            continue
+        place, item = f"line {number}", _parse_line(line)
+        is_cut = item is None and line.lstrip().startswith("{")
+        if item is None:
+            skipped.append(Problem(source.name, place, "not valid JSON, so it was skipped"))
         else:
-            yield _shortened(source, f"line {number}", item, len(line), problems)
-    if bad[-1:] == [number] and line.startswith("{"):
+            if len(line) > sources.TEXT_CHARACTERS:
+                problems += _shorten_texts(item, source, place)
+            yield place, item
+        if len(skipped) > _MOST_BAD_LINES:
+            cause = "too many lines are not valid JSON"
+            raise InputError(source.name, cause, EXPORT_AGAIN, skipped[0].place)
+    if is_cut:
         cause = "the file is cut short, or its last line is not valid JSON"
-        raise InputError(source.name, cause, EXPORT_AGAIN, f"line {number}")
-    problems += (
-        Problem(source.name, f"line {n}", "not valid JSON, so it was skipped") for n in bad
-    )
+        raise InputError(source.name, cause, EXPORT_AGAIN, place)
+    problems += skipped
 
 
-def _documents(source: Source, text: str, problems: list[Problem]) -> Iterator[tuple[str, Any]]:
+def _documents(source: Source, problems: list[Problem]) -> Iterator[tuple[str, Any]]:
     """Yield the items of one document, or of several in a row as `jq` and `cat` leave them."""
-    decoder = json.JSONDecoder(strict=False)
+    _refuse_endless_value(source)
+    text = source.read().decode(source.encoding, "replace")
     position = count = 0
-    while (position := _skip_space(text, position)) < len(text):
+    while start := _NOT_SPACE.search(text, position):
         try:
-            document, position = decoder.raw_decode(text, position)
-        except RecursionError as error:
-            raise _too_deep(source, "") from error
+            document, position = _DECODER.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
             is_cut = error.msg.startswith("Unterminated") or _LAST_TOKEN.fullmatch(text, error.pos)
             cause = "the file is cut short" if is_cut else f"not valid JSON: {error.msg.lower()}"
@@ -129,32 +86,33 @@ def _documents(source: Source, text: str, problems: list[Problem]) -> Iterator[t
             document = document.get("notes", document)
         for item in document if isinstance(document, list) else [document]:
             count += 1
-            yield _shortened(source, f"note {count}", item, len(text), problems)
+            problems += _shorten_texts(item, source, f"note {count}")
+            yield f"note {count}", item
 
 
-def _skip_space(text: str, position: int) -> int:
-    match = _SPACE.match(text, position)
-    return match.end() if match else position
+def _refuse_endless_value(source: Source) -> None:
+    """Raise InputError if a huge stretch has no quotation mark, before the file is loaded."""
+    stretch = 0
+    with source.open() as stream:
+        while chunk := stream.read(sources.MB):
+            stretch = 0 if b'"' in chunk else stretch + len(chunk)
+            if stretch > sources.LINE_CHARACTERS:
+                limit = f"{sources.LINE_CHARACTERS:,} bytes"
+                raise sources.too_large(source.name, "one value", limit)
 
 
-def _shortened(
-    source: Source, place: str, item: Any, most_text: int, problems: list[Problem]
-) -> tuple[str, Any]:
-    """Cut over-long texts in an item. Skipping the whole note would lose a rating or an author."""
+def _shorten_texts(item: Any, source: Source, place: str) -> Iterator[Problem]:
+    """Cut each over-long text in the item, and yield a problem for it.
+
+    Skipping the whole note would lose a rating or an author.
+    """
+    if not isinstance(item, dict | list):
+        return
     longest = sources.TEXT_CHARACTERS
-    # Only an item cut from a long text can hold a long text, so short lines skip the walk.
-    pending = [item] if most_text > longest and isinstance(item, dict | list) else []
-    while pending:
-        holder = pending.pop()
-        for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
-            if isinstance(value, dict | list):
-                pending.append(value)
-            elif isinstance(value, str) and len(value) > longest:
-                holder[key] = value[:longest]
-                cause = f"a text is past the limit of {longest:,} characters, so its end is dropped"
-                problems.append(Problem(source.name, place, cause))
-    return place, item
-
-
-def _too_deep(source: Source, place: str) -> InputError:
-    return sources.too_large(source.name, "the nesting", "about 1,000 levels", place)
+    for key, value in item.items() if isinstance(item, dict) else enumerate(item):
+        if not isinstance(value, str):
+            yield from _shorten_texts(value, source, place)
+        elif len(value) > longest:
+            item[key] = value[:longest]
+            cause = f"a text is past the limit of {longest:,} characters, so its end is dropped"
+            yield Problem(source.name, place, cause)

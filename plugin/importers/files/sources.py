@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property, partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, Any, TypeVar, cast
 
 import chardet
@@ -35,7 +35,6 @@ PACKING_RATIO = 500
 PACKING_RATIO_FROM = 64 * MB
 FILES = 250_000
 ARCHIVE_DEPTH = 3
-MARKUP_DEPTH = 100
 TEXT_CHARACTERS = 2_000_000
 """In one cell or field. OpenReview's longest usual field has 200,000."""
 LINE_CHARACTERS = 10 * TEXT_CHARACTERS
@@ -47,6 +46,7 @@ PDF_PAGES = 50
 
 
 def too_large(source: str, what: str, limit: str, place: str = "") -> InputError:
+    """Return the error for something that is past one of the limits."""
     cure = "Check that this is the right file. If it is, split it and give the parts together."
     return InputError(source, f"{what} is past the limit of {limit}", cure, place)
 
@@ -66,20 +66,13 @@ def check_venue_name(source: str, name: str) -> None:
         raise InputError(source, f"the name is past the limit of {ID_CHARACTERS} characters", cure)
 
 
-def too_long(source: str, place: str) -> InputError:
-    cause = f"a text is past the limit of {TEXT_CHARACTERS:,} characters"
-    cure = "Shorten it, or look for a quotation mark that is never closed."
-    return InputError(source, cause, cure, place)
-
-
 # Among more candidates, such as Windows-1250, a lone accent in English text is often misread.
 _ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"),
 )
-_BLOCK_BYTES = 1 << 18
-# JSON that is plain ASCII for this long was written with escapes, so the rest need not be unpacked.
-_JSON_SAMPLE = 16 * MB
+# JSON may be too large to hold, and a program wrote it, so its start shows its encoding.
+_JSON_SAMPLE = 2 * MB
 # Databases, XML and UTF-8 each refuse some of these.
 _UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufeff\ufffe\uffff]")
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c]")
@@ -87,32 +80,9 @@ _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c]")
 _HARMLESS = bytes({*b"\t\n", *range(32, 256)} - {0xA0, 0xED, 0xEF})
 
 
-def encoding_of(stream: IO[bytes], most_bytes: int = FILE_BYTES) -> str:
-    """Detect a stream's encoding. It is read only as far as the first text that is not ASCII."""
-    sample = _sample(stream, most_bytes)
-    found = chardet.detect(
-        sample, max_bytes=2 * _BLOCK_BYTES, include_encodings=_ENCODINGS, prefer_superset=True
-    )
-    return found["encoding"] or "utf-8"  # What is not text at all has no encoding.
-
-
-def _sample(stream: IO[bytes], most_bytes: int) -> bytes:
-    """Return the first lines that are not plain ASCII, since only those show the encoding."""
-    while block := stream.read(_BLOCK_BYTES) + stream.readline(_BLOCK_BYTES):
-        if not _is_plain(block):
-            first, *others = block.splitlines(keepends=True)
-            return first + b"".join(line for line in others if not _is_plain(line))
-        if stream.tell() > most_bytes:
-            break
-    return b""
-
-
-def _is_plain(content: bytes) -> bool:
-    return content.isascii() and b"\x00" not in content
-
-
-def decode(content: bytes) -> str:
-    return content.decode(encoding_of(io.BytesIO(content)), "replace")
+def _encoding_of(content: bytes) -> str:
+    found = chardet.detect(content, max_bytes=FILE_BYTES, include_encodings=_ENCODINGS)["encoding"]
+    return "utf-8" if found is None or found == "ascii" else found
 
 
 def clean(text: str) -> str:
@@ -168,8 +138,6 @@ class Source:
     opener: Callable[[], IO[bytes]]
     was_named: bool
     """The chair gave this very file, and not a folder or an archive around it."""
-    declared_size: int = 0
-    """The unpacked size of a zip's member."""
 
     @property
     def path(self) -> PurePosixPath:
@@ -194,19 +162,23 @@ class Source:
         with self.open() as stream:
             yield io.TextIOWrapper(stream, self.encoding, errors="replace")
 
-    def check_fits_in_memory(self) -> None:
-        if self._unpacked_size > IN_MEMORY_BYTES:
-            raise too_large(self.name, "its size", f"{IN_MEMORY_BYTES // MB:,} MB")
+    def lines(self) -> Iterator[str]:
+        """Yield each line of text, with its line feed. Raises InputError if one is too long."""
+        with self.open_text() as stream:
+            read_line = partial(stream.readline, LINE_CHARACTERS + 1)
+            for number, line in enumerate(iter(read_line, ""), start=1):
+                if len(line) > LINE_CHARACTERS:
+                    limit = f"{LINE_CHARACTERS:,} characters"
+                    raise too_large(self.name, "the line", limit, f"line {number}")
+                yield line
 
     def read(self) -> bytes:
-        self.check_fits_in_memory()
+        """Return the whole content, if it fits in memory."""
         with self.open() as stream:
+            if stream.seek(0, io.SEEK_END) > IN_MEMORY_BYTES:
+                raise too_large(self.name, "its size", f"{IN_MEMORY_BYTES // MB:,} MB")
+            stream.seek(0)
             return stream.read()
-
-    @cached_property
-    def _unpacked_size(self) -> int:
-        with self.open() as stream:
-            return self.declared_size or stream.seek(0, io.SEEK_END)
 
     @cached_property
     def head(self) -> bytes:
@@ -216,13 +188,13 @@ class Source:
     @cached_property
     def encoding(self) -> str:
         with self.open() as stream:
-            return encoding_of(stream, _JSON_SAMPLE if self.format is Format.JSON else FILE_BYTES)
+            return _encoding_of(stream.read(_JSON_SAMPLE if self.format is Format.JSON else -1))
 
     @property
     def has_uncertain_encoding(self) -> bool:
         """Whether it is text in a code page, whose letters beyond ASCII can only be guessed."""
-        is_text = self.format is Format.TEXT
-        return is_text and not self.encoding.lower().startswith(("utf", "ascii"))
+        is_text = self.format in (Format.TEXT, Format.JSON, Format.XML)
+        return is_text and not self.encoding.lower().startswith("utf")
 
     @cached_property
     def format(self) -> Format:
@@ -230,7 +202,7 @@ class Source:
         for magic, found in _MAGIC.items():
             if self.head.startswith(magic):
                 return self._zip_format() if found is Format.ZIP else found
-        text = decode(self.head).lstrip()
+        text = self.head.decode(_encoding_of(self.head), "replace").lstrip()
         if not text and len(self.head) < _HEAD_BYTES:
             return Format.EMPTY
         if text.count("\x00") > _STRAY_NULS:
@@ -240,9 +212,13 @@ class Source:
         return Format.XML if text[:1] == "<" else Format.TEXT
 
     def _zip_format(self) -> Format:
+        """Check a zip against the limits, and tell an archive from a workbook or a document."""
         with self.open() as stream, zipfile.ZipFile(stream) as archive:
-            _check_archive(self, archive)
-            names = archive.namelist()
+            names, members = archive.namelist(), archive.infolist()
+        if len(members) > FILES:
+            raise too_large(self.name, "the number of files", f"{FILES:,}")
+        # `zipfile` never reads past the size that a member declares.
+        _check_unpacked(self.name, sum(member.file_size for member in members), self.size)
         if "xl/workbook.xml" in names:
             return Format.XLSX
         is_document = "[Content_Types].xml" in names or "mimetype" in names
@@ -261,9 +237,7 @@ def find_sources(path: Path, stack: ExitStack) -> list[Source]:
     sources: list[Source] = []
     results = {mark.parent for mark in path.rglob(_RESULTS_MARK)} - {path}
     for file in path.rglob("*"):
-        is_input = results.isdisjoint(file.parents) and not _is_clutter(
-            file.relative_to(path).parts
-        )
+        is_input = results.isdisjoint(file.parents) and not _is_clutter(file.relative_to(path))
         if is_input and file.is_file():
             sources += _unpack(_on_disk(file, was_named=False), stack, depth=0)
         if len(sources) > FILES:
@@ -279,14 +253,6 @@ def counted(items: Iterable[Item], advance: Advance) -> Iterator[Item]:
         yield item
 
 
-def _check_archive(source: Source, archive: zipfile.ZipFile) -> None:
-    """Check a zip against the limits. `zipfile` never reads past a member's declared size."""
-    members = archive.infolist()
-    if len(members) > FILES:
-        raise too_large(source.name, "the number of files", f"{FILES:,}")
-    _check_unpacked(source.name, sum(member.file_size for member in members), source.size)
-
-
 def _on_disk(path: Path, was_named: bool) -> Source:
     if not path.is_file():
         raise InputError(path, "it is not a regular file", "Save it as a file, and give that.")
@@ -297,11 +263,12 @@ def _on_disk(path: Path, was_named: bool) -> Source:
     return Source(clean(str(path)), size, lambda: path.open("rb"), was_named)
 
 
-def _is_clutter(parts: tuple[str, ...]) -> bool:
-    return any(part.startswith(_CLUTTER) and part != ".." for part in parts)
+def _is_clutter(path: PurePath) -> bool:
+    return any(part.startswith(_CLUTTER) and part != ".." for part in path.parts)
 
 
 def _unpack(source: Source, stack: ExitStack, depth: int) -> Iterator[Source]:
+    """Yield the file itself or, if it is an archive, the files inside it."""
     if not source.was_named and _AUTHORS_FILE.search(str(source.path)):
         return
     if source.format not in (Format.GZIP, Format.ZIP):
@@ -315,11 +282,11 @@ def _unpack(source: Source, stack: ExitStack, depth: int) -> Iterator[Source]:
         return
     archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(source.opener())))
     for member in sorted(archive.infolist(), key=lambda member: member.filename):
-        if not member.is_dir() and not _is_clutter(PurePosixPath(member.filename).parts):
+        if not member.is_dir() and not _is_clutter(PurePosixPath(member.filename)):
             name = f"{source.name}/{member.filename}"
             opener = partial(_open_member, archive, member, name)
             # A member's size is its packed one, so that nested archives can't multiply the ratio.
-            inner = Source(name, member.compress_size, opener, False, member.file_size)
+            inner = Source(name, member.compress_size, opener, was_named=False)
             yield from _unpack(inner, stack, depth + 1)
 
 
@@ -332,10 +299,10 @@ def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -
 
 
 def _gunzip(source: Source) -> IO[bytes]:
-    return cast(IO[bytes], io.BufferedReader(_Unpacking(source), MB))
+    return cast(IO[bytes], io.BufferedReader(_LimitedGzip(source), MB))
 
 
-class _Unpacking(io.RawIOBase):
+class _LimitedGzip(io.RawIOBase):
     """A gzip stream that stops at the limit, since gzip declares no size beforehand."""
 
     def __init__(self, source: Source) -> None:

@@ -5,207 +5,34 @@ import io
 import re
 import warnings
 from collections import deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime
-from functools import partial
-from typing import NamedTuple
-from xml.parsers import expat
+from itertools import islice
+from typing import Any, NamedTuple
 
 from ....core.errors import InputError
 from . import sources
 from .cells import ID_COLUMNS, is_header
 from .sources import EXPORT_AGAIN, Format, Source, clean
 
-_DELIMITERS = ",;\t|"
-_ANY_DELIMITER = re.compile(f"[{_DELIMITERS}]")
-# A column's name may be a question, with brackets, commas and apostrophes of its own.
-_WORDING = re.compile(r"\([^()]*\)|, |['\\]")
-_OPENING_CHARACTERS = 200_000
-_SAMPLE_CHARACTERS = 80
-_SAMPLE_ROWS = 100
-
-
-def delimited_rows(
-    source: Source, marks: Collection[str] = ID_COLUMNS
-) -> Iterator[tuple[str, int, list[str]]]:
-    """Yield each row of a text file as its sheet (always ""), its line number and its cells."""
-    csv.field_size_limit(max(csv.field_size_limit(), sources.TEXT_CHARACTERS + 1))
-    with source.open_text() as stream:
-        delimiter = _delimiter(_sample(stream.read(_OPENING_CHARACTERS), marks))
-    number, taken = 1, list[str]()
-    widths: deque[int] = deque(maxlen=_SAMPLE_ROWS)
-    try:
-        for cells in csv.reader(_lines(source, taken), delimiter=delimiter, skipinitialspace=True):
-            if len(taken) > 1 and not _is_well_quoted(taken, delimiter):
-                cause = "a quotation mark is never closed, or the file is cut short"
-                cure = "Write a quotation mark inside a cell twice, or export the file again."
-                raise InputError(source.name, cause, cure, f"line {number}")
-            if not taken[-1].endswith("\n") and len(cells) < min(widths, default=0):
-                cause = "the file is cut short"
-                raise InputError(source.name, cause, EXPORT_AGAIN, f"line {number}")
-            if len(cells) > 1:
-                widths.append(len(cells))
-            yield "", number, cells
-            number += len(taken)
-            taken.clear()
-    except csv.Error as error:
-        raise sources.too_long(source.name, f"line {number}") from error
-
-
-def _lines(source: Source, taken: list[str]) -> Iterator[str]:
-    """Yield the lines, and append each to `taken`. A final "" there reveals an unclosed quote."""
-    with source.open_text() as stream:
-        while line := stream.readline(sources.LINE_CHARACTERS + 1):
-            if len(line) > sources.LINE_CHARACTERS:
-                raise csv.Error("the line is too long")
-            taken.append(line)
-            yield line
-    taken.append("")
-
-
-def _is_well_quoted(lines: list[str], delimiter: str) -> bool:
-    """Tell whether a row of several lines is quoted properly. A stray quote swallows other rows."""
-    unpadded = (re.sub(rf'" +(?={re.escape(delimiter)}|$)', '"', line) for line in lines)
-    try:
-        next(csv.reader(unpadded, delimiter=delimiter, skipinitialspace=True, strict=True))
-    except csv.Error:
-        return False
-    return True
-
-
-def _sample(opening: str, marks: Collection[str]) -> str:
-    """Return the start of the header, or else of the file, since commas in prose would mislead."""
-    lines = opening.strip().split("\n")[:_SAMPLE_ROWS]
-    header = next(
-        (line for line in lines if is_header(_ANY_DELIMITER.split(line), marks)), lines[0]
-    )
-    return _WORDING.sub("", header)[:_SAMPLE_CHARACTERS]
-
-
-def _delimiter(sample: str) -> str:
-    """Detect the delimiter. It is a comma where the sample shows none."""
-    if set(_ANY_DELIMITER.findall(sample)) <= {","}:
-        return ","
-    import clevercsv  # It is slow to load.
-
-    dialect = clevercsv.Detector().detect(sample, delimiters=list(_DELIMITERS))
-    return (dialect and dialect.delimiter) or ","
-
-
-_CHUNK = 1 << 18
-# Reviewers paste these in from PDFs, and XML forbids them even inside CDATA.
-_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:x0*[bcBC]|0*1[12]);")
-_UNFINISHED = {
-    expat.errors.codes[message]
-    for message in (
-        expat.errors.XML_ERROR_NO_ELEMENTS,
-        expat.errors.XML_ERROR_UNCLOSED_TOKEN,
-        expat.errors.XML_ERROR_UNCLOSED_CDATA_SECTION,
-    )
-}
-
-
-def spreadsheetml_rows(source: Source) -> Iterator[tuple[str, int, list[str]]]:
-    """Yield each row's sheet, number and cells. XML that is no workbook yields nothing."""
-    workbook = _Workbook(source.name)
-    # The text is decoded already, so a declaration that a re-save made untrue is overruled.
-    parser = expat.ParserCreate("utf-8")
-    parser.buffer_text = True
-    parser.StartDoctypeDeclHandler = workbook.refuse_doctype
-    parser.StartElementHandler = workbook.start
-    parser.EndElementHandler = workbook.end
-    parser.CharacterDataHandler = workbook.text
-    with source.open_text() as stream:
-        chunk = stream.read(_CHUNK).lstrip()
-        if not re.search(r"<(?:\w+:)?Workbook\b", chunk):
-            return
-        try:
-            while chunk:
-                parser.Parse(_FORBIDDEN.sub(" ", chunk), False)
-                yield from workbook.rows
-                workbook.rows.clear()
-                chunk = stream.read(_CHUNK)
-            parser.Parse("", True)
-        except expat.ExpatError as error:
-            cause = f"not valid XML: {expat.ErrorString(error.code)}"
-            cause = "the file is cut short" if error.code in _UNFINISHED else cause
-            raise InputError(source.name, cause, EXPORT_AGAIN, f"line {error.lineno}") from error
-    yield from workbook.rows
-
-
-class _Workbook:
-    """Collects rows from the parser's events. Empty rows and cells are absent, hence `Index`."""
-
-    def __init__(self, source: str) -> None:
-        self.rows: list[tuple[str, int, list[str]]] = []
-        self._source = source
-        self._sheet = ""
-        self._number = self._length = self._merged = 0
-        self._open: list[str] = []
-        self._cells: list[str] = []
-        self._parts: list[str] | None = None
-
-    def refuse_doctype(self, *declaration: object) -> None:
-        """Raise InputError. Only a DOCTYPE can declare entities, so this rules them all out."""
-        cause = "it has a DOCTYPE, which no spreadsheet has and which could define entities"
-        raise InputError(self._source, cause, "Export it from CMT again.")
-
-    def start(self, tag: str, attributes: dict[str, str]) -> None:
-        name = tag.rpartition(":")[2]
-        if name == "Data" and self._open[-1:] == ["Cell"]:
-            self._parts, self._length = [], 0
-        elif name == "Cell":
-            column = self._integer(attributes, "Index", len(self._cells) + 1)
-            self._merged = self._integer(attributes, "MergeAcross", 0)
-            if max(column, len(self._cells)) + self._merged > sources.COLUMNS:
-                raise sources.too_large(
-                    self._source, "the number of columns", f"{sources.COLUMNS:,}"
-                )
-            self._cells += [""] * max(column - len(self._cells), 1)
-        elif name == "Row":
-            self._number = self._integer(attributes, "Index", self._number + 1)
-            self._cells = []
-        elif name == "Worksheet":
-            self._sheet, self._number = _attribute(attributes, "Name"), 0
-        self._open.append(name)
-        if len(self._open) > sources.MARKUP_DEPTH:
-            raise sources.too_large(self._source, "the nesting", f"{sources.MARKUP_DEPTH} levels")
-
-    def end(self, tag: str) -> None:
-        name = self._open.pop()
-        if name == "Data" and self._parts is not None and self._cells:
-            self._cells[-1], self._parts = "".join(self._parts), None
-        elif name == "Cell":
-            self._cells += [""] * self._merged
-        elif name == "Row":
-            self.rows.append((self._sheet, self._number, self._cells))
-
-    def text(self, text: str) -> None:
-        if self._parts is not None:
-            self._parts.append(text)
-            self._length += len(text)
-            if self._length > sources.TEXT_CHARACTERS:
-                raise sources.too_long(self._source, f"row {self._number}")
-
-    @staticmethod
-    def _integer(attributes: dict[str, str], name: str, default: int) -> int:
-        text = _attribute(attributes, name) if attributes else ""
-        return int(text[:12]) if text.isdecimal() else default
-
-
-def _attribute(attributes: dict[str, str], name: str) -> str:
-    return next((value for key, value in attributes.items() if key.rpartition(":")[2] == name), "")
-
-
 # openpyxl warns of styles and extensions that it drops, and only the cells matter here. The filter
 # is set once, since changing it around each call is not safe while other threads run.
 warnings.filterwarnings("ignore", category=UserWarning, module=r"openpyxl\.")
 
+_DELIMITERS = ",;\t|"
+# A column's name may be a question, with brackets, commas and apostrophes of its own.
+_WORDING = re.compile(r"\([^()]*\)|, |['\\]")
+_SAMPLE_CHARACTERS = 80
+_SAMPLE_ROWS = 100
+_XML_CHUNK = 1 << 18
+# Reviewers paste these in from PDFs, and XML forbids them even inside CDATA.
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:x0*[bcBC]|0*1[12]);")
 _EXCEL_ESCAPE = re.compile(r"_x(00[01][0-9A-F])_")
 
 
 class SheetRow(NamedTuple):
     sheet: str
+    """Empty in a text file."""
     number: int
     """As the chair's program shows it: a spreadsheet's row, or a text file's line."""
     cells: list[str]
@@ -220,23 +47,175 @@ def read_rows(source: Source, marks: Collection[str] = ID_COLUMNS) -> Iterator[S
 
     Where a text file has one with any of `marks`, its delimiter is taken from there.
     """
-    readers: dict[Format, Callable[[Source], Iterator[tuple[str, int, list[str]]]]] = {
-        Format.XML: spreadsheetml_rows,
-        Format.XLS: _xls_rows,
-        Format.XLSX: _xlsx_rows,
-        Format.TEXT: partial(delimited_rows, marks=marks),
-    }
-    if source.format not in readers:
-        return
-    for sheet, number, raw in readers[source.format](source):
-        if max(map(len, raw), default=0) > sources.TEXT_CHARACTERS:
-            raise sources.too_long(source.name, f"row {number}")
-        if len(raw) > sources.COLUMNS:
-            limit = f"{sources.COLUMNS:,}"
-            raise sources.too_large(source.name, "the number of columns", limit, f"row {number}")
-        cells = [clean(cell) for cell in raw]
-        if any(cells):
+    match source.format:
+        case Format.TEXT:
+            rows = _csv_rows(source, _delimiter(source, marks))
+        case Format.XML:
+            rows = _spreadsheetml_rows(source)
+        case Format.XLS | Format.XLSX:
+            rows = _excel_rows(source)
+        case _:
+            return
+    for row in rows:
+        if max(map(len, row.cells), default=0) > sources.TEXT_CHARACTERS:
+            raise _too_long(source, row.place)
+        _check_width(source, len(row.cells), row.place)
+        if any(cells := [clean(cell) for cell in row.cells]):
+            yield row._replace(cells=cells)
+
+
+def _too_long(source: Source, place: str) -> InputError:
+    cause = f"a text is past the limit of {sources.TEXT_CHARACTERS:,} characters"
+    cure = "Shorten it, or look for a quotation mark that is never closed."
+    return InputError(source.name, cause, cure, place)
+
+
+def _check_width(source: Source, width: int, place: str = "") -> None:
+    if width > sources.COLUMNS:
+        raise sources.too_large(source.name, "the number of columns", f"{sources.COLUMNS:,}", place)
+
+
+def _delimiter(source: Source, marks: Collection[str]) -> str:
+    """Detect the delimiter from the header, or else the first line. Prose would mislead."""
+    import clevercsv  # It is slow to load.
+
+    lines = list(islice(filter(str.strip, source.lines()), _SAMPLE_ROWS))
+    headers = (line for line in lines if is_header(re.split(f"[{_DELIMITERS}]", line), marks))
+    sample = _WORDING.sub("", next(headers, "".join(lines[:1])))[:_SAMPLE_CHARACTERS]
+    dialect = clevercsv.Detector().detect(sample.strip("\n"), delimiters=list(_DELIMITERS))
+    return (dialect and dialect.delimiter) or ","
+
+
+def _csv_rows(source: Source, delimiter: str) -> Iterator[SheetRow]:
+    """Yield a text file's rows. Raises InputError where `csv` alone would silently lose some."""
+    row_lines: list[str] = []
+
+    def lines() -> Iterator[str]:
+        for line in source.lines():
+            row_lines.append(line)
+            yield line
+        row_lines.append("")  # Only a row with an unclosed quotation mark reads this far.
+
+    csv.field_size_limit(max(csv.field_size_limit(), sources.TEXT_CHARACTERS + 1))
+    number, widths = 1, deque[int](maxlen=_SAMPLE_ROWS)
+    try:
+        for cells in csv.reader(lines(), delimiter=delimiter, skipinitialspace=True):
+            row = SheetRow("", number, cells)
+            if len(row_lines) > 1 and not _is_well_quoted(row_lines, delimiter):
+                cause = "a quotation mark is never closed, or the file is cut short"
+                cure = "Write a quotation mark inside a cell twice, or export the file again."
+                raise InputError(source.name, cause, cure, row.place)
+            if not row_lines[-1].endswith("\n") and len(cells) < min(widths, default=0):
+                raise InputError(source.name, "the file is cut short", EXPORT_AGAIN, row.place)
+            if len(cells) > 1:
+                widths.append(len(cells))
+            yield row
+            number += len(row_lines)
+            row_lines.clear()
+    except csv.Error as error:
+        raise _too_long(source, f"line {number}") from error
+
+
+def _is_well_quoted(lines: list[str], delimiter: str) -> bool:
+    """Tell whether a row of several lines is quoted properly. A stray quote swallows other rows."""
+    unpadded = (re.sub(rf'" +(?={re.escape(delimiter)}|$)', '"', line) for line in lines)
+    try:
+        next(csv.reader(unpadded, delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return False
+    return True
+
+
+def _spreadsheetml_rows(source: Source) -> Iterator[SheetRow]:
+    """Yield the rows of Excel 2003's XML, which CMT saves as `.xls`.
+
+    Empty rows and cells are left out of it, and the next one has an `Index`.
+    """
+    sheet, number = "", 0
+    for event, element in _xml_events(source):
+        if event == "start" and element.tag.endswith("Worksheet"):
+            sheet, number = _attribute(element, "Name"), 0
+        elif event == "end" and element.tag.endswith("Row"):
+            number = _integer(element, "Index") or number + 1
+            cells: list[str] = []
+            for cell in element.iterchildren("{*}Cell"):
+                gap, merged = (
+                    _integer(cell, "Index") - len(cells) - 1,
+                    _integer(cell, "MergeAcross"),
+                )
+                _check_width(source, len(cells) + max(gap, 0) + merged)
+                texts = (text for data in cell.iterchildren("{*}Data") for text in data.itertext())
+                cells += [*[""] * gap, "".join(texts), *[""] * merged]
+            element.clear()
             yield SheetRow(sheet, number, cells)
+
+
+def _xml_events(source: Source) -> Iterator[tuple[str, Any]]:
+    """Yield the start and the end of each sheet and row. XML that is no workbook has none."""
+    from lxml import etree  # It is slow to load.
+
+    tags = ("{*}Worksheet", "{*}Row")
+    parser = etree.XMLPullParser(("start", "end"), tag=tags, resolve_entities=False)
+    with source.open_text() as stream:
+        chunk = stream.read(_XML_CHUNK).lstrip()
+        if not re.search(r"<(?:\w+:)?Workbook\b", chunk):
+            return
+        try:
+            while chunk:
+                parser.feed(_NOT_XML.sub(" ", chunk))
+                for event, element in parser.read_events():
+                    if element.getroottree().docinfo.doctype:
+                        cause = "it has a DOCTYPE, which no spreadsheet has"
+                        raise InputError(source.name, cause, "Export it from CMT again.")
+                    yield event, element
+                chunk = stream.read(_XML_CHUNK)
+            parser.close()
+        except etree.XMLSyntaxError as error:
+            # The parser's own message may quote the file, which is confidential.
+            cause = (
+                "it is not valid XML, or is nested too deeply" if chunk else "the file is cut short"
+            )
+            raise InputError(source.name, cause, EXPORT_AGAIN, f"line {error.lineno}") from error
+
+
+def _attribute(element: Any, name: str) -> str:
+    """Return an attribute in any namespace, or "" if there is none."""
+    return next((value for key, value in element.items() if key.rpartition("}")[2] == name), "")
+
+
+def _integer(element: Any, name: str) -> int:
+    text = _attribute(element, name)
+    return int(text[:12]) if text.isdecimal() else 0
+
+
+def _excel_rows(source: Source) -> Iterator[SheetRow]:
+    # An xlsx is a zip, whose reader seeks. That would be slow inside another archive.
+    content = source.read()
+    try:
+        yield from _xls_rows(content) if source.format is Format.XLS else _xlsx_rows(content)
+    except Exception as error:  # A damaged file raises whatever the parser happens to trip on.
+        cause = "the workbook is damaged, cut short or has a password"
+        cure = "Export it again, or save it without a password."
+        raise InputError(source.name, cause, cure) from error
+
+
+def _xls_rows(content: bytes) -> Iterator[SheetRow]:
+    import xlrd
+
+    for sheet in xlrd.open_workbook(file_contents=content, logfile=io.StringIO(), ragged_rows=True):
+        for number, cells in enumerate(sheet.get_rows(), start=1):
+            texts = ["#N/A" if c.ctype == xlrd.XL_CELL_ERROR else _as_text(c.value) for c in cells]
+            yield SheetRow(sheet.name, number, texts)
+
+
+def _xlsx_rows(content: bytes) -> Iterator[SheetRow]:
+    import openpyxl
+
+    book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()  # Some programs declare a wrong size.
+        for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
+            yield SheetRow(sheet.title, number, [_as_text(value) for value in values])
 
 
 def _as_text(value: object) -> str:
@@ -247,37 +226,3 @@ def _as_text(value: object) -> str:
     if isinstance(value, str):
         return _EXCEL_ESCAPE.sub(lambda match: chr(int(match[1], 16)), value)
     return "" if value is None else str(value)
-
-
-def _unreadable_workbook(source: Source) -> InputError:
-    cause = "the workbook is damaged, cut short or has a password"
-    return InputError(source.name, cause, "Export it again, or save it without a password.")
-
-
-def _xls_rows(source: Source) -> Iterator[tuple[str, int, list[str]]]:
-    import xlrd
-
-    content = source.read()
-    try:
-        book = xlrd.open_workbook(file_contents=content, logfile=io.StringIO(), ragged_rows=True)
-    except Exception as error:  # A damaged file raises whatever the parser happens to trip on.
-        raise _unreadable_workbook(source) from error
-    for sheet in book.sheets():
-        for number, cells in enumerate(sheet.get_rows(), start=1):
-            texts = ["#N/A" if c.ctype == xlrd.XL_CELL_ERROR else _as_text(c.value) for c in cells]
-            yield sheet.name, number, texts
-
-
-def _xlsx_rows(source: Source) -> Iterator[tuple[str, int, list[str]]]:
-    import openpyxl
-
-    # A workbook is a zip, whose reader seeks; that is slow inside another archive.
-    content = io.BytesIO(source.read())
-    try:
-        book = openpyxl.load_workbook(content, read_only=True, data_only=True)
-        for sheet in book.worksheets:
-            sheet.reset_dimensions()  # Some programs declare a wrong size.
-            for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
-                yield sheet.title, number, [_as_text(value) for value in values]
-    except Exception as error:  # As above.
-        raise _unreadable_workbook(source) from error

@@ -6,7 +6,7 @@ For a file without a header, `spreadsheets.read_rows` gives the bare rows.
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import groupby, islice
@@ -35,6 +35,7 @@ class TableRow:
 
     cells: list[str]
     columns: dict[str, int]
+    source: str
     place: str
 
     def get(self, *keys: str) -> str:
@@ -42,15 +43,31 @@ class TableRow:
         cells = (self.cells[self.columns[key]] for key in keys if key in self.columns)
         return next((cell for cell in cells if not is_blank(cell)), "")
 
+    def answers(self, columns: Mapping[str, int]) -> dict[str, str]:
+        """Return the cells at these places by name, without the blank ones."""
+        return {name: self.cells[i] for name, i in columns.items() if not is_blank(self.cells[i])}
+
+    def problem(self, cause: str) -> Problem:
+        return Problem(self.source, self.place, cause)
+
+    def error(self, cause: str, cure: str) -> InputError:
+        return InputError(self.source, cause, cure, self.place)
+
+
+Row = tuple[str, TableRow]
+"""A row with its id, which in most tables is the submission's."""
+
 
 @dataclass
 class Table:
+    """One sheet or text file. Its rows are read from the file on demand, and so only once."""
+
     source: Source
     sheet: str
     title: str
     """A lone cell above the header, where CMT writes the track's full name."""
     header: list[str]
-    rows: Iterator[SheetRow]
+    rows: Iterable[SheetRow]
     header_place: str = ""
     above: Sequence[SheetRow] = ()
     """The rows that were passed over in search of the header."""
@@ -64,13 +81,22 @@ class Table:
         """Tell whether the table has any of these columns."""
         return any(key in self.columns for key in keys)
 
+    def preview(self, key: str) -> list[str]:
+        """Return a column's filled cells, and leave the rows to be read again."""
+        self.rows, place = list(self.rows), self.columns[key]
+        return [cell for row in self.rows for cell in row.cells[place : place + 1] if cell]
+
+    def error(self, cause: str, cure: str) -> InputError:
+        """Return the error for a fault in the header."""
+        return InputError(self.source.name, cause, cure, self.header_place)
+
     def refuse_doubles(self, *keys: str) -> None:
         """Raise InputError if two columns share one of these names."""
         names = [column_key(name) for name in self.header]
         for key in keys:
             if names.count(key) > 1:
                 cause = f'two columns are called "{self.header[self.columns[key]]}"'
-                raise InputError(self.source.name, cause, "Rename or remove one.", "the header")
+                raise self.error(cause, "Rename or remove one.")
 
     def body(self) -> Iterator[SheetRow]:
         """Yield the rows under the header, without horizontal rules and repeats of the header."""
@@ -82,7 +108,7 @@ class Table:
         """Return each row by column name, for a table whose rows need no id."""
         return (line for line in map(self._line, self.body()) if any(line.cells))
 
-    def lines(self, keys: Sequence[str], problems: list[Problem]) -> Iterator[tuple[str, TableRow]]:
+    def lines(self, keys: Sequence[str], problems: list[Problem]) -> Iterator[Row]:
         """Yield each row with its id, from the first of `keys`. Others go to `problems`."""
         for line in self.all_lines():
             filled = [cell for cell in line.cells if cell]
@@ -101,7 +127,7 @@ class Table:
             else:
                 yield identifier, line
                 continue
-            problems.append(Problem(self.source.name, line.place, f"skipped because {cause}"))
+            problems.append(line.problem(f"skipped because {cause}"))
 
     def _line(self, row: SheetRow) -> TableRow:
         width = len(self.header)
@@ -109,9 +135,8 @@ class Table:
             cause = f"it has {len(row.cells)} cells, but the header has {width}"
             cure = "Put quotation marks around any cell that holds the separator."
             raise InputError(self.source.name, cause, cure, row.place)
-        return TableRow(
-            row.cells[:width] + [""] * (width - len(row.cells)), self.columns, row.place
-        )
+        cells = row.cells[:width] + [""] * (width - len(row.cells))
+        return TableRow(cells, self.columns, self.source.name, row.place)
 
 
 def tables_at(path: Path, marks: Collection[str], cure: str) -> Iterator[Table]:
@@ -163,6 +188,7 @@ def _sheets(
 
 
 def _title(rows: Sequence[SheetRow]) -> str:
+    """Return the first cell that stands alone in its row, unless it is markup or Excel's "sep="."""
     for row in rows:
         first, *others = filter(None, row.cells)
         if not others and first[0].isalnum() and not first.startswith("sep="):

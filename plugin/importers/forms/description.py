@@ -65,7 +65,7 @@ def describe_unused_settings(detections: Sequence[FormDetector], config: VenueCo
     """Name the settings that match no question or track. A misspelt one could leak an answer."""
     names = {
         name
-        for form in (config.form, *config.tracks.values())
+        for form in config.all_forms
         for name in (
             form.rating_after,
             form.confidence,

@@ -24,7 +24,7 @@ WITHHELD = "(It was hidden from the authors, so its text is not kept.)"
 
 
 class UnreadableRatingError(ValueError):
-    """Its text completes the sentence "the rating ..."."""
+    """A rating that can't be used. The message completes the sentence "the rating ..."."""
 
     def __init__(self, cause: str, off_scale: float | None = None) -> None:
         super().__init__(cause)
@@ -54,7 +54,7 @@ class Form(StrictModel):
     scale: Scale | None = None
     confidence_scale: Scale | None = None
     aspect_directions: dict[str, int] = Field(default_factory=dict)
-    """As on `VenueFacts`."""
+    """By an aspect's name, 1 if higher is better and -1 if lower is."""
 
     def read(
         self, blank: Review, answers: Mapping[str, str], hidden: Collection[str] = ()
@@ -80,8 +80,18 @@ class Form(StrictModel):
             for key, answer in shown.items()
             if self._is_only_shown(key, answer)
         )
+        rating = earlier = off_scale = fault = None
+        try:
+            rating, earlier = self._ratings(answers, blank.before_rebuttal)
+        except UnreadableRatingError as error:
+            off_scale, fault = (
+                error.off_scale,
+                f"the rating {error}, so the review counts as unrated",
+            )
         review = replace(
             blank,
+            rating=rating,
+            rating_set_aside=off_scale,
             final_vote=short_label(vote),
             votes_to_accept=side > 0 if (side := verdict(vote)) else None,
             other_answers=tuple(dict.fromkeys((*blank.other_answers, *others))),
@@ -99,11 +109,8 @@ class Form(StrictModel):
                 {self.ethics[key]: answers[key] for key in self.ethics if key in answers}
             ),
         )
-        try:
-            return self._rated(review, answers), None
-        except UnreadableRatingError as error:
-            review = replace(review, rating_set_aside=error.off_scale)
-            return [review], f"the rating {error}, so the review counts as unrated"
+        earlier_states = [] if earlier is None else [rating_only(review, earlier, review.at)]
+        return [review, *earlier_states], fault
 
     def _is_only_shown(self, key: str, answer: str) -> bool:
         """Tell whether an answer has no other place on the page than among the other answers."""
@@ -150,22 +157,25 @@ class Form(StrictModel):
             confidence_audience=audience_of(self.confidence),
         )
 
-    def _rated(self, review: Review, answers: Mapping[str, str]) -> list[Review]:
+    def _ratings(
+        self, answers: Mapping[str, str], is_earlier: bool
+    ) -> tuple[float | None, float | None]:
+        """Return a review's rating and, if the form asks twice, the one before the rebuttal."""
+        first, final = answers.get(self.rating or ""), answers.get(self.rating_after or "")
         if self.rating is None:
-            return [review]
-        first, final = answers.get(self.rating), answers.get(self.rating_after or "")
+            return None, None
         if first is None and wording.LATER_RATING.search(plain_words(self.rating)):
-            return [review]
-        if first is None and final is not None and not review.before_rebuttal:
-            return [replace(review, rating=self.value_of(final))]
+            return None, None
+        if self.rating_after is None or is_earlier:
+            return self.value_of(first), None
+        if first is None:
+            return self.value_of(final), None
         rating = self.value_of(first)
-        if self.rating_after is None or review.before_rebuttal:
-            return [replace(review, rating=rating)]
         # Reviewers who keep their rating leave the second question empty, or answer "N/A".
-        current = rating if final is None else self.value_of(final)
-        return [replace(review, rating=current), rating_only(review, rating, review.at)]
+        return rating if final is None else self.value_of(final), rating
 
     def value_of(self, answer: str | None) -> float:
+        """Return a rating's value. Raises UnreadableRatingError if it has none on the scale."""
         if answer is None:
             raise UnreadableRatingError("is missing")
         value = worth(answer, self.words)

@@ -150,7 +150,7 @@ def read_raw_review(raw: RawReview, form: Form) -> tuple[list[Review], str | Non
 
 
 def read_reviews(batch: ImportBatch) -> VenueFacts:
-    """Add the batch's reviews to its records, and says what was chosen."""
+    """Add the batch's reviews to its records, and say what was chosen."""
     groups = understand(batch)
     forms: dict[str, tuple[Review, Form]] = {}
     leading = _leading_groups(groups)

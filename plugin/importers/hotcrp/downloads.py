@@ -2,25 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import chain, islice
+from datetime import UTC, datetime
+from hashlib import sha256
 from typing import Any
 
 from ....core.errors import Problem
 from ..files import sources
 from ..files.cells import column_key, is_blank, plain_words, read_id
 from ..files.sources import clean
-from ..files.tables import Table, TableRow
-from ..format_reader import ReviewType, conflict_lines, report_unclear_conflict
-from .contents import (
-    LEFT_OUT,
-    DownloadContents,
-    Field,
-    HotCrpComment,
-    ShownReview,
-    is_letter,
-    read_seconds,
-    response_key,
-)
+from ..files.tables import Row, Table, TableRow
+from ..papers import conflict_lines, report_unclear_conflict
+from ..people import CommitteeMember
+from .contents import DownloadContents, HotCrpReviewType, ShownReview
+from .form import FormField, is_letter
 
 MARKS = frozenset({"paper", "pid", "id"})
 _PAPER = ("paper", "pid", "submissionid", "paperid")
@@ -33,15 +27,17 @@ _PLAIN_COLUMNS = ("ratingbefore", "response", "track", "reviewid", "reviewerid")
 _PAPER_DETAILS = ("status", "decision", "abstract", "authors", "tags", "reviews")
 _REVIEW_NAME = re.compile(r"#?\d+([A-Z]{1,3})")
 _UNFINISHED = re.compile("draft|empty|acknowledged|accepted|delivered|pending|started")
-_ASSIGNMENT = re.compile(r"(primary|secondary|optional|pc|external|)(?:review)?")
-_REVIEW_TYPES: dict[str, ReviewType] = {
+_ASSIGNMENT = re.compile(r"(primary|secondary|optional|pc|external|meta|)(?:review)?")
+_REVIEW_TYPES: dict[str, HotCrpReviewType] = {
     **dict.fromkeys(("1", "external"), "external"),
     **dict.fromkeys(("3", "secondary"), "secondary"),
+    **dict.fromkeys(("5", "meta", "metareview"), "meta"),
 }
 # Comments that the authors can read are numbered cA1, cA2, and those for reviewers c1, c2.
 _COMMENT_NAME = re.compile(r"c(A?)\d{1,9}")
 _CSV_NO_CONFLICT = ("none", "noconflict", "unconflicted", "pinnedunconflicted", "pinnednonconflict")
-_ROWS_TO_JUDGE_BY = 20
+_UNSUBMITTED_REVIEWS = "reviews that are not submitted yet"
+_UNUSED_COMMENTS = "drafts of comments, and comments for administrators alone"
 
 Download = Callable[[DownloadContents, Table], None]
 
@@ -66,14 +62,12 @@ def _has_reviews(table: Table) -> bool:
     if is_plain or not table.has(*_PAPER) or not table.has("review"):
         return False
     # A chair may have renamed columns, but reviews are still called "12A".
-    rows = list(islice(table.rows, _ROWS_TO_JUDGE_BY))
-    table.rows = chain(rows, table.rows)
-    place = table.columns["review"]
-    names = chain.from_iterable(row.cells[place : place + 1] for row in rows)
+    names = table.preview("review")
     return any(map(_REVIEW_NAME.fullmatch, names)) or (table.has("pid") and table.has("round"))
 
 
 def _other_download(table: Table) -> Download | None:
+    """Return the function that reads a download without reviews, if the table is one."""
     if table.has("rating", "score", "recommendation", "text"):
         return None
     if table.has("paper") and table.has("email"):
@@ -91,9 +85,7 @@ def _other_download(table: Table) -> Download | None:
     return _add_papers if is_papers and not is_other else None
 
 
-def _lines(
-    contents: DownloadContents, table: Table, earlier: bool = False
-) -> Iterator[tuple[str, TableRow]]:
+def _lines(contents: DownloadContents, table: Table, earlier: bool = False) -> Iterator[Row]:
     """Yield each row with its paper, whose title is noted on the way."""
     for paper, line in table.lines((*_PAPER, "id"), contents.batch.problems):
         # For a paper that the chair has a conflict with, the row's title is only an excuse.
@@ -106,16 +98,14 @@ def _lines(
         yield paper, line
 
 
-def _shown_review(table: Table, paper: str, line: TableRow, earlier: bool) -> ShownReview:
+def _shown_review(paper: str, line: TableRow, earlier: bool) -> ShownReview:
     ordinal = _REVIEW_NAME.fullmatch(line.get("review"))
     return ShownReview(
         paper=paper,
         ordinal=ordinal[1] if ordinal else "",
-        name=line.get("reviewername"),
-        address=line.get("email"),
-        answers={},
+        writer=_person_in_row(line),
         is_earlier=earlier,
-        source=table.source.name,
+        source=line.source,
         place=line.place,
     )
 
@@ -126,20 +116,18 @@ def _add_reviews(contents: DownloadContents, table: Table, earlier: bool) -> Non
     contents.shows_progress = True
     # The Scores download has keywords, which are single words, in place of names.
     if any(" " in name for name in fields):
-        contents.names |= dict.fromkeys(fields)
+        contents.form.names |= dict.fromkeys(fields)
     if "aureviews" in column_key(table.source.path.name):
-        contents.authors_view = {*fields, *(contents.authors_view or ())}
+        contents.form.authors_view = {*fields, *(contents.form.authors_view or ())}
     for paper, line in _lines(contents, table, earlier):
         if _UNFINISHED.search(line.get("status").lower()) and table.has("pid"):
-            contents.batch.left_out["reviews that are not submitted yet"] += 1
+            contents.batch.left_out[_UNSUBMITTED_REVIEWS] += 1
             continue
-        review = _shown_review(table, paper, line, earlier)
-        review.answers = {
-            n: line.cells[i] for n, i in fields.items() if not is_blank(line.cells[i])
-        }
+        review = _shown_review(paper, line, earlier)
+        review.answers = line.answers(fields)
         contents.shown_reviews.append(review)
         if not earlier:
-            contents.note_status(paper, line.get("decision"), table.source.name, line.place)
+            contents.note_status(paper, line.get("decision"), line.source, line.place)
 
 
 def _add_fields_and_comments(contents: DownloadContents, table: Table, earlier: bool) -> None:
@@ -155,29 +143,43 @@ def _add_fields_and_comments(contents: DownloadContents, table: Table, earlier: 
         elif _UNFINISHED.search(status):
             unfinished.add(key)
         elif name and text:
-            contents.names[name] = None
-            reviews.setdefault(key, _shown_review(table, paper, line, earlier)).answers[name] = text
+            contents.form.names[name] = None
+            reviews.setdefault(key, _shown_review(paper, line, earlier)).answers[name] = text
     contents.shown_reviews += reviews.values()
     if unfinished:
-        contents.batch.left_out["reviews that are not submitted yet"] += len(unfinished)
+        contents.batch.left_out[_UNSUBMITTED_REVIEWS] += len(unfinished)
 
 
 def _add_csv_comment(contents: DownloadContents, paper: str, status: str, line: TableRow) -> None:
     is_response, name = status == "response", _COMMENT_NAME.fullmatch(line.get("review"))
     if status.startswith("draft") or not (is_response or name):
-        contents.batch.left_out[LEFT_OUT] += 1
+        contents.batch.left_out[_UNUSED_COMMENTS] += 1
         return
-    contents.comments.append(
-        HotCrpComment(
-            paper=paper,
-            key=response_key(line.get("round")) if is_response else line.get("review"),
-            text=line.get("data"),
-            address=line.get("email"),
-            posted=read_seconds(line.get("submittedat")),
-            is_by_author=is_response or status == "author comment",
-            is_for_authors=is_response or bool(name and name[1]),
-        )
+    contents.add_comment(
+        paper,
+        _response_key(line.get("round")) if is_response else line.get("review"),
+        line.get("data"),
+        address=line.get("email"),
+        posted=_time(line.get("submittedat")),
+        is_by_author=is_response or status == "author comment",
+        is_for_authors=is_response or bool(name and name[1]),
     )
+
+
+def _response_key(response_round: str) -> str:
+    """Return the key of a paper's one response in a round, which answers all its reviews."""
+    name = column_key(response_round)
+    # The one unnamed round is "1" in some downloads and true in others.
+    is_unnamed = name in ("", "1", "true")
+    return "response" if is_unnamed else f"response-{sha256(name.encode()).hexdigest()[:6]}"
+
+
+def _time(seconds: object) -> datetime | None:
+    """Read one of HotCRP's times. It writes 0 or 1 for a time that is unknown or hidden."""
+    try:
+        return datetime.fromtimestamp(time, UTC) if (time := float(str(seconds))) > 1 else None
+    except (ValueError, OverflowError, OSError):
+        return None
 
 
 def _add_papers(contents: DownloadContents, table: Table) -> None:
@@ -189,13 +191,13 @@ def _add_papers(contents: DownloadContents, table: Table) -> None:
                 contents.refused.add(paper)
             if status == "Submitted":
                 continue  # HotCRP writes this in place of a decision that it hides.
-        contents.note_status(paper, status, table.source.name, line.place)
+        contents.note_status(paper, status, line.source, line.place)
 
 
 def _add_authors(contents: DownloadContents, table: Table) -> None:
     for paper, line in conflict_lines(contents.batch, table, _PAPER):
         contents.papers[paper].describe(line.get("title"))
-        contents.papers[paper].add("authors", _person_in_row(line), complete=True)
+        contents.papers[paper].add("authors", _person_in_row(line).identity, complete=True)
 
 
 def _add_conflicts(contents: DownloadContents, table: Table) -> None:
@@ -204,35 +206,30 @@ def _add_conflicts(contents: DownloadContents, table: Table) -> None:
         if column_key(line.get("conflicttype")) in _CSV_NO_CONFLICT:
             continue
         if "@" not in line.get("email"):
-            problem = Problem(table.source.name, line.place, "it has no address")
-            report_unclear_conflict(contents.batch, problem)
-        contents.papers[paper].add("conflicts", _person_in_row(line), complete=True)
+            report_unclear_conflict(contents.batch, line.problem("it has no address"))
+        contents.papers[paper].add("conflicts", _person_in_row(line).identity, complete=True)
 
 
 def _add_assignments(contents: DownloadContents, table: Table) -> None:
     for paper, line in _lines(contents, table):
-        action, address = column_key(line.get("action")), line.get("email")
+        action, person = column_key(line.get("action")), _person_in_row(line)
         if action == "clearreview":
             contents.papers[paper].add("area_chairs", complete=True)
             contents.batch.fully_assigned.add(paper)
         elif action == "conflict":
-            contents.papers[paper].add("conflicts", address)
-        elif action in ("meta", "metareview"):
-            contents.assign_meta_reviewer(paper, address, _name(line))
+            contents.papers[paper].add("conflicts", person.address)
         elif action and (kind := _ASSIGNMENT.fullmatch(action)):
-            contents.assign(paper, address, _name(line), _REVIEW_TYPES.get(kind[1], "primary"))
+            contents.assign(paper, person, _REVIEW_TYPES.get(kind[1], "primary"))
 
 
-def _person_in_row(line: TableRow) -> str:
-    return line.get("email") or _name(line)
+def _person_in_row(line: TableRow) -> CommitteeMember:
+    name = f"{line.get('givenname', 'first')} {line.get('familyname', 'last')}".strip()
+    return CommitteeMember(line.get("reviewername") or name, line.get("email"))
 
 
-def _name(line: TableRow) -> str:
-    return f"{line.get('givenname', 'first')} {line.get('familyname', 'last')}".strip()
-
+# The JSON downloads, and the answers of HotCRP's API.
 
 _WRAPPED = ("papers", "paper", "reviews", "review", "comments", "comment")
-_META_REVIEW = (5, "meta", "metareview")
 _FINISHED = ("", "complete", "approved", "submitted")
 _FOR_AUTHORS = ("au", "audec", "author", "authordec")
 _FOR_REVIEWERS = ("rev", "pc")
@@ -242,6 +239,7 @@ Object = dict[str, Any]
 
 
 def is_hotcrp(item: Any) -> bool:
+    """Tell whether a top-level item of a JSON file comes from HotCRP."""
     if not isinstance(item, dict):
         return False
     if "hotcrp_version" in item or ("ok" in item and any(key in item for key in _WRAPPED)):
@@ -250,11 +248,11 @@ def is_hotcrp(item: Any) -> bool:
 
 
 def add_item(contents: DownloadContents, item: Any, source: str, place: str, earlier: bool) -> None:
+    """Read the form, papers, reviews and comments in a top-level item of a JSON file."""
     if isinstance(item, dict):
-        contents.form |= _form(item.get("reviewform"))
+        contents.form.fields |= _form(item.get("reviewform"))
         contents.shows_progress |= any(key in item for key in ("reviewform", "reviews", "rid"))
     for paper, found in _objects(item, ""):
-        where = f"paper {paper}"
         if not paper or len(paper) > sources.ID_CHARACTERS:
             contents.batch.problems.append(Problem(source, place, "skipped because it has no pid"))
         elif "cid" in found or found.get("object") == "comment":
@@ -268,7 +266,7 @@ def add_item(contents: DownloadContents, item: Any, source: str, place: str, ear
             contents.refused.add(paper)
         else:
             _add_paper(contents, paper, found)
-            contents.note_status(paper, _decision(contents, found), source, where)
+            contents.note_status(paper, _decision(contents, found), source, f"paper {paper}")
 
 
 def _objects(item: Any, paper: str) -> Iterator[tuple[str, Object]]:
@@ -316,32 +314,26 @@ def _decision(contents: DownloadContents, found: Object) -> str:
 def _add_review(
     contents: DownloadContents, paper: str, found: Object, source: str, earlier: bool
 ) -> None:
-    address, is_meta = _text(found.get("reviewer_email")), found.get("rtype") in _META_REVIEW
-    name, status = _text(found.get("reviewer")), _text(found.get("status"))
+    writer = CommitteeMember(_text(found.get("reviewer")), _text(found.get("reviewer_email")))
+    status = _text(found.get("status"))
     review_type = _REVIEW_TYPES.get(_text(found.get("rtype")), "primary")
     if found.get("draft") or status not in _FINISHED:
-        contents.batch.left_out["reviews that are not submitted yet"] += 1
+        contents.batch.left_out[_UNSUBMITTED_REVIEWS] += 1
         # A delivered review waits for the approval of whoever asked for it, and not for its writer.
-        if earlier or status == "delivered":
-            return
-        if is_meta:
-            contents.assign_meta_reviewer(paper, address, name)
-        else:
-            contents.assign(paper, address, name, review_type)
+        if not earlier and status != "delivered":
+            contents.assign(paper, writer, review_type)
         return
     # HotCRP's own keys are in lower case, and a field's keyword never is.
-    fields = [key for key in found if key in contents.form or key != key.lower()]
+    fields = [key for key in found if key in contents.form.fields or key != key.lower()]
     answers = {clean(key): _answer(found[key]) for key in fields}
     ordinal = _text(found.get("ordinal"))
     contents.shown_reviews.append(
         ShownReview(
             paper=paper,
             ordinal=ordinal if all(map(is_letter, ordinal)) else "",
-            name=name,
-            address=address,
+            writer=writer,
             answers={key: answer for key, answer in answers.items() if not is_blank(answer)},
-            edited=read_seconds(found.get("modified_at")),
-            is_meta=is_meta,
+            edited=_time(found.get("modified_at")),
             review_type=review_type,
             is_earlier=earlier,
             source=source,
@@ -353,29 +345,27 @@ def _add_review(
 def _add_json_comment(contents: DownloadContents, paper: str, found: Object) -> None:
     response, visibility = found.get("response"), found.get("visibility")
     if found.get("draft") or not (response or visibility in (*_FOR_AUTHORS, *_FOR_REVIEWERS)):
-        contents.batch.left_out[LEFT_OUT] += 1
+        contents.batch.left_out[_UNUSED_COMMENTS] += 1
         return
     number = _text(found.get("ordinal")) or f"x{_text(found.get('cid'))}"
-    contents.comments.append(
-        HotCrpComment(
-            paper=paper,
-            key=response_key(_text(response)) if response else f"c{number[:20]}",
-            text=_text(found.get("text")),
-            address=_text(found.get("author_email")),
-            posted=read_seconds(found.get("modified_at")),
-            is_by_author=bool(response or found.get("by_author")),
-            is_for_authors=bool(response) or visibility in _FOR_AUTHORS,
-        )
+    contents.add_comment(
+        paper,
+        _response_key(_text(response)) if response else f"c{number[:20]}",
+        _text(found.get("text")),
+        address=_text(found.get("author_email")),
+        posted=_time(found.get("modified_at")),
+        is_by_author=bool(response or found.get("by_author")),
+        is_for_authors=bool(response) or visibility in _FOR_AUTHORS,
     )
 
 
-def _form(described: Any) -> dict[str, Field]:
+def _form(described: Any) -> dict[str, FormField]:
     if isinstance(described, list):
         described = {_text(f.get("uid")): f for f in described if isinstance(f, dict)}
     if not isinstance(described, dict):
         return {}
     return {
-        key: Field(
+        key: FormField(
             name=_text(field.get("name")) or key,
             is_visible=field.get("visibility", field.get("view_score")) in _FOR_AUTHORS,
             labels=_labels(field),

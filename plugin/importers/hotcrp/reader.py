@@ -1,8 +1,8 @@
 """Puts HotCRP's downloads together, so that a review counts once however many of them hold it."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,23 +12,24 @@ from ....core.records import (
     AREA_CHAIR,
     SECTION_BREAK,
     AnyRecord,
+    Comment,
     EthicsFlag,
     Platform,
-    Review,
     Role,
 )
-from ....core.venue import REVIEWS_OF_A_SUBMISSION
 from .. import confidential
-from ..batch import ImportBatch, RawReview
-from ..confidential import CommitteeMember
+from ..batch import FormLayout, ImportBatch, RawReview
 from ..files.sources import Format, Source
 from ..files.tables import Table
 from ..format_reader import FormatReader, Items
 from ..forms.detection import likeliest_rating
 from ..forms.questions import Question, concerns, is_ticked_off
+from ..forms.reviews import collect_questions
 from ..forms.wording import short_label
+from ..people import CommitteeMember
 from . import downloads
-from .contents import DownloadContents, ReviewForm, ShownReview, as_records
+from .contents import DownloadContents, ShownReview
+from .form import ReviewForm
 
 _REVIEWS_AS_TEXT = re.compile(rb"^==\+== |^Review #\d+[A-Z]+\r?\n=====", re.MULTILINE)
 _GET_REVIEWS = (
@@ -44,12 +45,12 @@ class HotCrp(FormatReader):
 
     def __init__(self, batch: ImportBatch) -> None:
         super().__init__(batch)
-        self._contents = DownloadContents(batch)
+        self._contents = DownloadContents(self.papers)
+        self._layout: FormLayout | None = None
+        """That of the reviews which are in the batch, if there are any."""
         self._current: dict[str, ShownReview] = {}
         """The reviews and meta-reviews as they now stand, by id."""
-        self._has_reviews = False
-        self._sources_read = 0
-        self._handed_over: list[RawReview | AnyRecord] = []
+        self._meta_records: list[AnyRecord] = []
 
     def add_table(self, table: Table, earlier: bool) -> bool:
         is_own = downloads.add_table(self._contents, table, earlier)
@@ -74,43 +75,37 @@ class HotCrp(FormatReader):
 
     def flush(self) -> None:
         """Add all reviews to the batch anew, since a later file may show that a field is hidden."""
-        batch, shown_reviews = self.batch, self._contents.shown_reviews
-        if self._sources_read == len(self._contents.sources):
-            return
-        self._sources_read = len(self._contents.sources)
-        outdated = set(map(id, self._handed_over))
-        batch.raw_reviews = [raw for raw in batch.raw_reviews if id(raw) not in outdated]
-        batch.records = [record for record in batch.records if id(record) not in outdated]
-        raw_reviews, records = len(batch.raw_reviews), len(batch.records)
-        if batch.is_import:
-            unguarded = self._hidden_without_conflicts()
-            shown_reviews = [found for found in shown_reviews if found.paper not in unguarded]
-        if shown_reviews:
-            self._has_reviews = True
-            self._add_reviews(shown_reviews)
-        self._handed_over = [*batch.raw_reviews[raw_reviews:], *batch.records[records:]]
+        batch, contents = self.batch, self._contents
+        batch.raw_reviews = [raw for raw in batch.raw_reviews if raw.layout is not self._layout]
+        self._layout, self._current, self._meta_records = None, {}, []
+        # The service may show a hidden paper only if some download lists its conflicts.
+        hidden = contents.hidden if batch.is_import else ()
+        unguarded = {key for key in hidden if "conflicts" not in self.papers[key].complete}
+        if shown := [found for found in contents.shown_reviews if found.paper not in unguarded]:
+            self._add_reviews(shown)
 
-    def _add_reviews(self, shown_reviews: Sequence[ShownReview]) -> None:
-        form = ReviewForm(self._contents, shown_reviews)
-        reviews = self._merged([replace(s, answers=form.answers(s)) for s in shown_reviews])
-        questions = form.questions([review.answers for review in reviews.values()])
-        fullest = max(shown_reviews, key=lambda shown: len(shown.answers))
-        layout, hidden = form.layout(), form.hidden(questions, fullest.source)
-        self.batch.hidden_questions |= form.hidden_prose(questions, hidden)
-        members = _members(list(reviews.values()))
-        self._current |= {key: found for (key, earlier), found in reviews.items() if not earlier}
-        for (key, _), found in reviews.items():
-            answers = {
-                name: confidential.without_full_names(answer, members[found.paper])
-                for name, answer in form.in_order(found.answers).items()
-            }
+    def _add_reviews(self, shown: Sequence[ShownReview]) -> None:
+        batch = self.batch
+        form = ReviewForm(batch, self._contents.form, (found.answers for found in shown))
+        reviews = self._merged([replace(s, answers=form.by_key(s.answers)) for s in shown])
+        layout = self._layout = form.layout()
+        questions = collect_questions(layout, (found.answers for found in reviews.values()))
+        hidden = form.withhold(questions, max(shown, key=lambda found: len(found.answers)).source)
+        for found in reviews.values():
+            batch.committees[found.paper].add(found.writer)
+        for (key, earlier), found in reviews.items():
+            writer, answers = found.writer, form.in_order(found.answers)
+            if not earlier:
+                self._current[key] = found
             if not self._is_meta(found):
-                review = self._review(key, found)
+                pseudonym = batch.identify(writer.name, writer.address) if writer.identity else None
+                review = batch.review(found.paper, _label(key, found), earlier, pseudonym)
+                review = replace(review, id=key, edited=found.edited)
                 raw = RawReview(review, answers, layout, found.source, found.place, hidden=hidden)
-                self.batch.raw_reviews.append(raw)
-            elif not found.is_earlier:
-                meta = replace(found, answers=answers)
-                self._add_meta_review(key, meta, form, questions, hidden)
+                batch.raw_reviews.append(raw)
+            elif not earlier:
+                answered = [question for question in questions if question.key in answers]
+                self._meta_records += self._meta_review(key, found, form, answered, hidden)
 
     def finish(self) -> None:
         contents = self._contents
@@ -118,28 +113,22 @@ class HotCrp(FormatReader):
             return
         contents.decide()
         missing = self._leave_out_hidden_papers()
-        if not self._has_reviews:
+        if self._layout is None:
             self._keep_what_serves_without_reviews()
         self._warn_of_unknown_review_types()
-        signatures = self._assign_writers()
-        for paper in contents.papers.values():
+        self._assign_writers()
+        for paper in self.papers.values():
             paper.is_meta_review_optional = True
-        contents.papers.hand_over()
-        postings = (posting for posting in contents.comments if posting.paper not in missing)
-        self.batch.records += as_records(self.batch, postings, signatures)
-
-    def _hidden_without_conflicts(self) -> set[str]:
-        """Return the hidden papers whose conflicts no download lists. They can't be guarded."""
-        papers = self._contents.papers
-        return {key for key in self._contents.hidden if "conflicts" not in papers[key].complete}
+        super().finish()
+        self.batch.records += self._meta_records
+        self.batch.records += (c for c in self._comments() if c.submission_id not in missing)
 
     def _leave_out_hidden_papers(self) -> set[str]:
-        """Remove and names the hidden papers whose reviews no other download supplies."""
-        contents = self._contents
-        missing = contents.hidden - {review.paper for review in self._current.values()}
+        """Remove and name the hidden papers whose reviews no other download supplies."""
+        missing = self._contents.hidden - {review.paper for review in self._current.values()}
         self.batch.hidden_submissions |= missing
         for key in missing:
-            contents.papers.pop(key, None)
+            self.papers.pop(key, None)
         if missing:
             self.batch.notices.append(
                 "Missing, because HotCRP hides them from whoever downloaded the files: "
@@ -154,7 +143,7 @@ class HotCrp(FormatReader):
             review.paper
             for review in self._current.values()
             if not review.review_type
-            if not (review.address and review.paper in self.batch.fully_assigned)
+            if not (review.writer.address and review.paper in self.batch.fully_assigned)
         }
         if papers:
             self.batch.notices.append(
@@ -162,107 +151,102 @@ class HotCrp(FormatReader):
                 f'{len(papers):,}). To tell them apart, add "JSON for reviewqualitycollector.org".'
             )
 
-    def _assign_writers(self) -> dict[tuple[str, str], str]:
-        """Complete the assignments from the reviews. Returns each writer's signature."""
-        contents, signatures = self._contents, {}
-        for key, review in self._current.items():
-            if not review.address:
-                continue
-            is_meta = self._is_meta(review)
-            signature = AREA_CHAIR if is_meta else _signature(key, review)
-            signatures[review.paper, review.address.casefold()] = signature
-            # The API lists only the assignments that are open. CSV doesn't give a review's type.
-            if review.paper in contents.has_assignments and review.review_type and not is_meta:
-                contents.assign(review.paper, review.address, review.name, review.review_type)
-        return signatures
+    def _assign_writers(self) -> None:
+        """Complete the assignments from the reviews. The API lists only those that are open."""
+        for review in self._current.values():
+            is_listed = bool(self.papers[review.paper].reviewers)
+            if self._is_meta(review):
+                self._contents.assign(review.paper, review.writer, "meta")
+            elif is_listed and review.review_type:
+                self._contents.assign(review.paper, review.writer, review.review_type)
+
+    def _comments(self) -> Iterator[Comment]:
+        """Yield the responses and the comments. A reviewer's are signed like their review."""
+        signatures = {
+            (review.paper, review.writer.address.casefold()): (
+                AREA_CHAIR if self._is_meta(review) else f"Reviewer {_label(key, review)}"
+            )
+            for key, review in self._current.items()
+            if review.writer.address
+        }
+        for comment, address in self._contents.comments.values():
+            if comment.role is not Role.AUTHOR:
+                signature = signatures.get((comment.submission_id, address.casefold()), "")
+                role = Role.CHAIR if signature in ("", AREA_CHAIR) else Role.REVIEWER
+                text = self.batch.committees[comment.submission_id].without_full_names(comment.text)
+                comment = replace(comment, role=role, signature=signature, text=text)
+            yield comment
 
     def _keep_what_serves_without_reviews(self) -> None:
         """Keep papers that go with other, stored or future reviews. Else report the download."""
         contents = self._contents
-        is_too_early = bool(contents.has_assignments) and contents.shows_progress
+        is_too_early = contents.shows_progress and any(p.reviewers for p in self.papers.values())
         if reviewed := {raw.review.submission_id for raw in self.batch.raw_reviews}:
-            if reviewed & {*contents.papers, *(posting.paper for posting in contents.comments)}:
+            commented = (comment.submission_id for comment, _ in contents.comments.values())
+            if reviewed & {*self.papers, *commented}:
                 return
-            contents.papers.clear()
+            self.papers.clear()
         elif self.batch.is_import or self.batch.has_assignments or is_too_early:
             return
         cause = "it looks like a download from HotCRP, but one without submitted reviews"
         self.batch.unusable.append(InputError(contents.sources[0], cause, _GET_REVIEWS))
 
-    def _merged(self, shown_reviews: Sequence[ShownReview]) -> dict[tuple[str, bool], ShownReview]:
+    def _merged(self, shown: Sequence[ShownReview]) -> dict[tuple[str, bool], ShownReview]:
         """Return each review by its id and its state, with the answers from all downloads."""
-        ordinals = {
-            (s.paper, s.address): s.ordinal for s in shown_reviews if s.address and s.ordinal
-        }
+        ordinals = {(s.paper, s.writer.address): s.ordinal for s in shown if s.ordinal}
         positions: Counter[tuple[str, str]] = Counter()
         reviews: dict[tuple[str, bool], ShownReview] = {}
-        for found in shown_reviews:
-            positions[found.source, found.paper] += 1
-            found.ordinal = found.ordinal or ordinals.get((found.paper, found.address), "")
+        for found in shown:
+            paper, writer = found.paper, found.writer
+            positions[found.source, paper] += 1
+            if writer.address and not found.ordinal:
+                found.ordinal = ordinals.get((paper, writer.address), "")
             if found.ordinal:
-                key = f"{found.paper}{found.ordinal}"
-            elif person := found.address or found.name:
-                key = f"{found.paper}-{self.batch.label_on(found.paper, person)}"
+                key = f"{paper}{found.ordinal}"
+            elif writer.identity:
+                key = f"{paper}-{self.batch.label_on(paper, writer.identity)}"
             else:
-                key = f"{found.paper}-{positions[found.source, found.paper]}"
+                key = f"{paper}-{positions[found.source, paper]}"
             first = reviews.setdefault((key, found.is_earlier), found)
             _require_agreement(key, first, found)
+            name, address = first.writer.name or writer.name, first.writer.address or writer.address
+            first.writer = CommitteeMember(name, address)
             first.answers = found.answers | first.answers
-            first.name, first.address = first.name or found.name, first.address or found.address
             first.edited = first.edited or found.edited
-            first.is_meta = first.is_meta or found.is_meta
             first.review_type = first.review_type or found.review_type
         return reviews
 
     def _is_meta(self, found: ShownReview) -> bool:
         """Tell whether it is a meta-review. For CSV, only the list of assignments shows that."""
-        paper = self._contents.papers.get(found.paper)
-        chairs = paper.people.get("area_chairs", set()) if paper else set()
-        return found.is_meta or found.address.casefold() in map(str.casefold, chairs)
+        paper = self.papers.get(found.paper)
+        chairs = map(str.casefold, paper.people.get("area_chairs", ()) if paper else ())
+        return found.review_type == "meta" or found.writer.address.casefold() in chairs
 
-    def _review(self, key: str, found: ShownReview) -> Review:
-        person = found.address or found.name
-        if not found.is_earlier:
-            self._contents.papers[found.paper].describe("")
-        return Review(
-            id=key,
-            submission_id=found.paper,
-            at=self.batch.at,
-            seen=self.batch.as_of,
-            edited=found.edited,
-            signature=_signature(key, found),
-            reviewer_id=self.batch.identify(found.name, found.address) if person else None,
-            before_rebuttal=found.is_earlier,
-        )
-
-    def _add_meta_review(
+    def _meta_review(
         self,
         key: str,
         found: ShownReview,
         form: ReviewForm,
-        questions: Sequence[Question],
+        answered: Sequence[Question],
         hidden: frozenset[str],
-    ) -> None:
-        self._contents.assign_meta_reviewer(found.paper, found.address, found.name)
-        answered = [question for question in questions if question.key in found.answers]
-        banned = confidential.confidential_fields(self.batch.config, answered) | hidden
+    ) -> Iterator[AnyRecord]:
+        """Yield a meta-review, which is written on the review form, and any ethics flag in it."""
+        batch, paper, answers = self.batch, found.paper, found.answers
+        banned = confidential.confidential_fields(batch.config, answered) | hidden
         verdict = ""
         if rating := likeliest_rating(answered):
-            answer = found.answers[rating.key]
-            verdict = form.label(rating.key, answer) or short_label(answer)
-        prose = (found.answers[q.key] for q in answered if q.is_prose and q.key not in banned)
-        id, text = f"{key}-meta", SECTION_BREAK.join(prose)
-        meta_review = self.batch.meta_review(id, found.paper, verdict, text, found.edited)
-        self.batch.records.append(meta_review)
-        if concerns({q.wording: found.answers[q.key] for q in answered if is_ticked_off(q)}):
-            flag = EthicsFlag(
-                id=f"{key}-ethics", submission_id=found.paper, at=self.batch.at, is_raised=True
+            verdict = form.label(rating.key, answers[rating.key]) or short_label(
+                answers[rating.key]
             )
-            self.batch.records.append(flag)
+        prose = (answers[q.key] for q in answered if q.is_prose and q.key not in banned)
+        text = batch.committees[paper].without_full_names(SECTION_BREAK.join(prose))
+        yield batch.meta_review(f"{key}-meta", paper, verdict, text, found.edited)
+        if concerns({q.wording: answers[q.key] for q in answered if is_ticked_off(q)}):
+            yield EthicsFlag(id=f"{key}-ethics", submission_id=paper, at=batch.at, is_raised=True)
 
 
-def _signature(key: str, review: ShownReview) -> str:
-    return f"Reviewer {review.ordinal or key.rpartition('-')[2]}"
+def _label(key: str, review: ShownReview) -> str:
+    return review.ordinal or key.rpartition("-")[2]
 
 
 def _require_agreement(key: str, first: ShownReview, other: ShownReview) -> None:
@@ -276,13 +260,3 @@ def _require_agreement(key: str, first: ShownReview, other: ShownReview) -> None
             "of date, remove it.",
             other.place,
         )
-
-
-def _members(reviews: Sequence[ShownReview]) -> dict[str, list[CommitteeMember]]:
-    members: dict[str, list[CommitteeMember]] = defaultdict(list)
-    for review in reviews:
-        if len(members[review.paper]) < REVIEWS_OF_A_SUBMISSION:
-            members[review.paper].append(
-                CommitteeMember(Role.REVIEWER, "", review.name, review.address)
-            )
-    return members

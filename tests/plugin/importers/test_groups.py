@@ -26,6 +26,15 @@ def test_a_table_as_typed_gives_clean_groups(tmp_path):
     assert notices == ["No submission was found for 1 id in the groups: 9."]
 
 
+def test_a_number_that_two_tracks_share_names_neither_submission():
+    submissions = [*SUBMISSIONS, Submission(id="Short1", number=1)]
+    groups = {"Region": {"1": "EU", "2": "EU", "Short1": "Asia"}}
+    assert match_groups(groups, submissions) == (
+        {"Region": {"Forum2": "EU", "Short1": "Asia"}},
+        ["1"],
+    )
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

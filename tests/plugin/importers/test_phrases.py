@@ -22,6 +22,12 @@ def test_a_row_names_a_submission_by_id_or_number_or_is_for_all(tmp_path):
     ]
 
 
+def test_a_number_that_two_tracks_share_gives_both_submissions_the_phrase(tmp_path):
+    (path := tmp_path / "phrases.csv").write_text("submission_id,phrase\n7,a lit path\n")
+    table = read_phrases(path, [*SUBMISSIONS, submission(id="gHi", number=7)])
+    assert table.phrases == {"aBc": {"a lit path"}, "gHi": {"a lit path"}}
+
+
 def test_a_lone_column_is_for_all_and_a_lone_header_holds_none(tmp_path):
     assert read(tmp_path, "phrase\nin all\n").phrases == {"": {"in all"}}
     assert read(tmp_path, "submission_id,phrase\n").phrases == {}

@@ -30,6 +30,21 @@ def test_a_writer_is_named_only_where_the_venue_shows_names(tmp_path):
     assert assignment.reviewer_id == paper.threads[0].review.reviewer_id
 
 
+def test_a_signed_review_and_a_meta_review_lose_the_reviewers_names(tmp_path):
+    header = ["submission_id", "rating", "reviewer name", "reviewer email", "text", "meta_review"]
+    row = [
+        1,
+        6,
+        "Ann Lee",
+        "ann@example.org",
+        "Fine. Ann Lee, ann@example.org",
+        "Ann Lee is right.",
+    ]
+    (paper,) = read(write_table(tmp_path / "t.csv", [header, row]))[0].papers
+    assert paper.threads[0].review.text == "Fine. [name], [address]"
+    assert paper.meta_review.text == "[name] is right."
+
+
 def test_a_recommendation_without_a_rating_is_the_reviewers_own(tmp_path):
     rows = [["submission_id", "recommendation"], [1, 6], [2, 3]]
     venue, _ = read(write_table(tmp_path / "t.csv", rows))

@@ -12,7 +12,7 @@ from chairside.analytics.triage.ranking import rank
 from chairside.core.errors import InputError
 from chairside.core.records import Role, Status
 from chairside.plugin.importers.cmt import chair_note
-from chairside.plugin.importers.cmt.reader import split_by_reviewer
+from chairside.plugin.importers.cmt.rebuttals import split_by_reviewer
 
 QUESTIONS = ["[Comments] Describe (briefly).\n", "Overall score\n#", "Confidential comments"]
 LABELS = {1: "Reject", 2: "Weak Reject", 4: "Weak Accept", 5: "Accept"}

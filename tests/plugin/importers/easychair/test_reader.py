@@ -5,7 +5,7 @@ import pytest
 from support.exports import PSEUDONYMS, read, threads, write_cmt, write_table
 
 from chairside.core.errors import InputError
-from chairside.plugin.importers.confidential import split_texts
+from chairside.plugin.importers.easychair.headings import split_texts
 
 SECRET = "Between us, I would not trust this group."
 CONFIDENTIAL = "(CONFIDENTIAL REMARKS FOR THE PROGRAM COMMITTEE)"
@@ -161,6 +161,17 @@ def test_an_earlier_export_gives_the_changes(tmp_path):
     before = write(tmp_path / "old", tables() | {"review": [review(1, 1, -1), review(2, 1, -2)]})
     venue, _ = read(write(tmp_path / "new", tables()), before=before)
     assert [thread.change for thread in venue.threads()] == [3, None, 0]
+
+
+def test_a_paper_that_only_the_earlier_export_has_stays_out(tmp_path):
+    before = write(tmp_path / "old", {"review": [review(1, 1, -1), review(9, 1, -2)]})
+    venue, _ = read(write(tmp_path / "new", {"review": [review(1, 1, 2)]}), before=before)
+    assert [paper.id for paper in venue.papers] == ["1"]
+
+
+def test_a_review_loses_the_name_of_its_papers_meta_reviewer(tmp_path):
+    content = tables() | {"review": [review(1, 1, 2, "(SUMMARY) Cy Young asked me.")]}
+    assert threads(read(write(tmp_path, content))[0])["1-1"].review.text == "[name] asked me."
 
 
 def test_no_setting_brings_the_confidential_remarks_back(tmp_path):

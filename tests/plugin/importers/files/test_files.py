@@ -203,7 +203,7 @@ REFUSED = {
     'two columns are called "rating"': b"submission_id,rating,Rating\n1,2,3\n",
     "line 3: review a is also at line 2": b"submission_id,review_id,rating\n1,a,2\n1,a,3\n",
     "DOCTYPE": XML.replace(b"<Workbook", b'<!DOCTYPE a [<!ENTITY b "c">]><Workbook'),
-    "nesting is past the limit of 100": XML.replace(b"<Table>", b"<Table>" * 200),
+    "nested too deeply": XML.replace(b"<Table>", b"<Table>" * 300),
     "nesting is past the limit of about": b"[" * 100_000,
     "nesting of archives": zipped(a=zipped(b=zipped(c=zipped(d=XML)))),
     "number of columns": XML.replace(b"<Cell>", b'<Cell ss:Index="999999999">'),

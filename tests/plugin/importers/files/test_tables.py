@@ -1,12 +1,13 @@
 """Every table that a user brings is read alike, however it was saved."""
 
 import gzip
+import json
 import zipfile
 from contextlib import ExitStack
 
 import openpyxl
 import pytest
-from support.exports import read, write_table
+from support.exports import read, review_note, write_table
 
 from chairside.core.errors import InputError
 from chairside.plugin.importers.extras import read_pool
@@ -85,14 +86,35 @@ def test_all_tables_accept_the_same_files(tmp_path, kind, saver):
         ("cp1252", "A naïve baseline."),
         ("cp1252", "It’s fine."),
         ("cp1252", "The paper should cite Núñez on this point."),
-        ("gbk", "这篇论文写得很清楚，实验也很充分。"),
-        ("cp1251", "Статья написана ясно, эксперименты убедительны."),
-        ("shift_jis", "この論文は明確に書かれており、実験も十分です。"),
     ],
 )
 def test_encodings(tmp_path, encoding, text, plain_rows):
     rows = [["id", "text"], *[[1, "The paper is clear and well argued."]] * plain_rows, [2, text]]
     assert texts(write_table(tmp_path / "t", rows, encoding))[-1] == text
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("gbk", "这篇论文写得很清楚，实验也很充分。"),
+        ("cp1251", "Статья написана ясно, эксперименты убедительны."),
+        ("shift_jis", "この論文は明確に書かれており、実験も十分です。"),
+    ],
+)
+def test_code_pages_of_other_scripts(tmp_path, encoding, text):
+    assert texts(write_table(tmp_path / "t", [["id", "text"], [2, text]], encoding)) == [text]
+    # Among much English, one such sentence is too little to go by. The chair is told of the guess.
+    rows = [["submission_id", "rating", "text"], *[[1, 4, "It is well argued."]] * 90, [2, 3, text]]
+    export = read(write_table(tmp_path / "t", rows, encoding))[1]
+    assert any("is not in UTF-8, and is read as" in notice for notice in export.notices)
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "utf-8", "cp1252"])
+def test_a_guessed_encoding_is_named_for_json_too(tmp_path, encoding):
+    note = json.dumps(review_note("r1"), ensure_ascii=False).replace("sound", "naïve")
+    (tmp_path / "notes.json").write_text(note, encoding, errors="ignore")
+    notices = read(tmp_path / "notes.json")[1].notices
+    assert any("is not in UTF-8" in notice for notice in notices) == (encoding == "cp1252")
 
 
 @pytest.mark.parametrize("delimiter", ",;\t|")

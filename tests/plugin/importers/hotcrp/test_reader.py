@@ -12,7 +12,7 @@ from chairside.core.db.opening import open_store
 from chairside.core.db.venues import load_records
 from chairside.core.errors import InputError
 from chairside.core.settings import load_settings
-from chairside.plugin.importers.hotcrp.contents import full_name
+from chairside.plugin.importers.hotcrp.form import full_name
 from chairside.plugin.ingest.importing import import_inputs
 
 PEOPLE = {"A": ("Ann Lee", "ann@example.org"), "B": ("Bo Wu", "bo@example.org")}
@@ -342,6 +342,13 @@ def test_comments_that_the_authors_can_read_are_read(tmp_path, as_json):
     others = [(c.role.value, c.text) for c in venue.papers[0].other_comments if c.text]
     assert others == [("chair", "Please add it to the paper.")]
     assert SECRET not in repr(export)
+
+
+def test_a_signed_comment_loses_the_reviewers_name(tmp_path):
+    comment = {"pid": 1, "cid": 5, "visibility": "au", "author_email": "ann@example.org"}
+    given = [review_json(OveMer=4), comment | {"text": "Thanks. Ann Lee"}]
+    export = read(write_json(tmp_path / "api.json", given))[1]
+    assert "Thanks. [name]" in repr(export) and "Ann Lee" not in repr(export)
 
 
 def test_a_download_from_before_the_rebuttal_says_what_is_hidden_now(tmp_path):
