@@ -72,7 +72,7 @@ _ENCODINGS = (
     *("cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"),
 )
 # JSON may be too large to hold, and a program wrote it, so its start shows its encoding.
-_JSON_SAMPLE = 2 * MB
+_JSON_SAMPLE = MB
 # Databases, XML and UTF-8 each refuse some of these.
 _UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufeff\ufffe\uffff]")
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c]")
