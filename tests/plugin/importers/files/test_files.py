@@ -254,6 +254,8 @@ def test_limits(tmp_path, monkeypatch, limit, content, message):
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 @pytest.mark.parametrize("limit", ["IN_MEMORY_BYTES", "LINE_CHARACTERS"])
 def test_an_endless_line_is_refused_without_being_held(tmp_path, monkeypatch, pack, limit):
+    (tmp_path / "input").write_bytes(NOTES)
+    read(tmp_path / "input")  # The first read loads chardet's models, which are not the line's.
     monkeypatch.setattr(sources, "LINE_CHARACTERS", 3000)
     monkeypatch.setattr(sources, limit, 3000)
     (tmp_path / "input").write_bytes(pack(b'{"id": "' + b"a" * 40 * sources.MB))
