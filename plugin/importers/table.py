@@ -155,6 +155,9 @@ def _columns_that_make_a_review(
     )
     questions = collect_questions(layout, answer_sets)
     unknown = [*doubtful(questions), *(q for q in questions if q.is_confidential)]
+    if "text" in map(column_key, columns):
+        # The review's prose is all there, so a column such as "Remarks" is the chair's own.
+        unknown += (q for q in questions if not q.is_numeric)
     known = set(_DOCUMENTED_QUESTIONS)
     for form in batch.config.all_forms:
         named = (form.rating, form.rating_after, *form.for_authors, *(form.prose or ()))

@@ -142,11 +142,11 @@ class EasyChair(FormatReader):
 
 def _written_at(line: TableRow) -> datetime | None:
     """Return a row's time, or None if it has none or a spreadsheet has made it ambiguous."""
-    day, clock = line.get("date"), line.get("time")
-    # A workbook gives the day with its midnight, and may give the time as a fraction of a day.
-    cell = f"{day.partition('T')[0]} {clock}" if ":" in clock and not day.isdecimal() else day
+    clock = line.get("time")
     try:
-        return read_time(cell) if day else None
+        day = read_time(line.get("date"))
+        # A workbook may give the time as a fraction of a day, which is not used.
+        return read_time(f"{day.date()} {clock}") if ":" in clock else day
     except ValueError:
         return None
 

@@ -402,4 +402,6 @@ def _person_in_json(person: Any) -> str:
 
 
 def _text(value: Any) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))  # A script may have written 5 as 5.0.
     return clean(str(value)) if isinstance(value, str | int | float) else ""

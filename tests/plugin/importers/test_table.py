@@ -128,6 +128,13 @@ def test_a_row_without_answers_is_owed_whatever_else_it_holds(tmp_path, who):
     assert "Invited" not in repr(export) and not export.problems
 
 
+def test_a_remark_beside_an_empty_rating_and_text_is_no_review(tmp_path):
+    header = ["submission_id", "reviewer_id", "rating", "text", "Remarks"]
+    rows = [header, [1, "a", 4, "Fine.", ""], [1, "b", "", "", "Reminded on Monday"]]
+    (paper,) = read(write_table(tmp_path / "t.csv", rows))[0].papers
+    assert [task.is_done for task in review_tasks(paper, VenueConfig())] == [True, False]
+
+
 @pytest.mark.parametrize(
     "header",
     [

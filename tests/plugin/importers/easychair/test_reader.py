@@ -174,6 +174,13 @@ def test_a_review_loses_the_name_of_its_papers_meta_reviewer(tmp_path):
     assert threads(read(write(tmp_path, content))[0])["1-1"].review.text == "[name] asked me."
 
 
+@pytest.mark.parametrize("day", ["2030-02-01", "2030-02-01T00:00:00", "47515", "1.2.2030"])
+def test_a_review_keeps_its_time_however_a_spreadsheet_wrote_the_day(tmp_path, day):
+    row = [day if cell == "2030-02-01" else cell for cell in review(1, 1, 2)]
+    venue, _ = read(write(tmp_path, {"review": [row]}))
+    assert threads(venue)["1-1"].review.created == datetime(2030, 2, 1, 10, tzinfo=UTC)
+
+
 def test_no_setting_brings_the_confidential_remarks_back(tmp_path):
     path = write(tmp_path, {"review": [review(1, 1, 2)]})
     assert SECRET not in repr(read(path, form={"prose": [CONFIDENTIAL.strip("()")]})[1])

@@ -296,6 +296,13 @@ def test_a_pid_that_a_script_wrote_with_a_point_is_the_same_paper(tmp_path):
     assert [(paper.id, len(paper.threads)) for paper in venue.papers] == [("1", 2)]
 
 
+@pytest.mark.parametrize("rtype", [5, 5.0, "5", "meta"])
+def test_a_meta_review_however_its_type_is_written(tmp_path, rtype):
+    given = [review_json(OveMer=4), review_json("B", OveMer=2, rtype=rtype)]
+    (paper,) = read(write_json(tmp_path / "api.json", given))[0].papers
+    assert (len(paper.threads), len(paper.meta_reviews)) == (1, 1)
+
+
 def test_a_failed_formula_is_named_and_becomes_no_paper(tmp_path):
     path = reviews_csv(tmp_path / "c-reviews.csv", ["Overall merit"], [4], [2], [3])
     path.write_text(path.read_text().replace("2,Paper 2", "#REF!,Paper 2"))
