@@ -40,7 +40,7 @@ def load(
     now: date | str | None = None,
     phrases: File | None = None,
 ) -> Venue:
-    """Reads what `chairside report` reads. Warns of items that could not be read in full."""
+    """Load a venue as `chairside report` does. Warn of items that could not be read in full."""
     choices = load_config(Path(config) if config else None, accept_rate)
     paths = [Path(path) for path in inputs]
     venue, export = load_venue(
@@ -58,7 +58,7 @@ def load(
 
 
 def predict(venue: Venue, model: File | None = None) -> Predictions:
-    """`model` is "fast" (the default) or a trained model's folder."""
+    """Run the models and checks on a venue. `model` is "fast" or a trained model's folder."""
     reports = list(assess_venue(venue, str(model) if model else None))
     reviews = [row for report in reports for row in exports.review_rows(report)]
     submissions = exports.submission_rows(rank(report.entry() for report in reports))

@@ -49,7 +49,7 @@ def describe_device(device: "torch.device") -> str:
 
 
 def has_bfloat16(device: "torch.device") -> bool:
-    """Whether the hardware computes in bfloat16. Where it is emulated, float32 is quicker."""
+    """Tell whether the hardware computes in bfloat16. Emulating it is slower than float32."""
     import torch
 
     if device.type == "cuda":

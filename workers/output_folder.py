@@ -84,7 +84,7 @@ def check_for_publishing(folder: Path) -> list[str]:
 
 
 def _is_confidential(path: Path) -> bool:
-    """Whether Chairside wrote it for chairs alone."""
+    """Tell whether Chairside wrote the file for chairs alone."""
     try:
         if path.name == "analysis.json":
             return bool(json.loads(path.read_bytes())["audience"] != "public")

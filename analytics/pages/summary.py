@@ -48,7 +48,11 @@ def describe_scale(report: Report) -> str:
         worths = [f"“{label}” as {number(value)}" for label, value in pairs if label]
         text = f"The ratings are words, which count here as numbers: {', '.join(worths)}."
     else:
-        text = "The scale is provisional: inferred from the ratings." if scale.provisional else ""
+        text = (
+            "The scale is provisional: it is inferred from the ratings."
+            if scale.provisional
+            else ""
+        )
     if scale.turned:
         better = "higher" if scale.higher_is_better else "lower"
         text += f" The reviews show that {better} is better."
@@ -117,11 +121,11 @@ def _texts(report: Report) -> str:
 
 
 def _distance_from_text(reviewer: str, rating: float, implied: TextRating) -> str:
-    text = f"{reviewer} gave {number(rating)} with a text that reads like "
+    text = f"{reviewer} gave {number(rating)}, but the review's wording suggests about "
     text += number(implied.expected, 1)
     if implied.written_for is None:
         return f"{text}."
-    return f"{text}, written when their rating was {number(implied.written_for)}."
+    return f"{text}. It was written when their rating was {number(implied.written_for)}."
 
 
 def _rebuttal(report: Report) -> str:

@@ -1,4 +1,9 @@
-"""Finds the authors' answer to each point, and what the reviewer then said of it."""
+"""Finds the authors' answer to each point, and what the reviewer then said of it.
+
+A conditional random field gives each sentence of the response to one point or to none. One network
+scores how well a sentence fits a point, and another whether it turns to a new point. So an answer
+runs on past the sentence that names its point, and the order of the points counts as evidence.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -28,13 +33,6 @@ from .forum import (
 )
 from .points import RaisedPoint, ReviewText
 from .weights import ConcernModel
-
-# Finds the passages of a response that answer each point of a review.
-#
-# A conditional random field gives each sentence of the response to one point or to none. One
-# network scores how well a sentence fits a point, and another whether it turns to a new point. So
-# an answer runs on past the sentence that names its point, and the order of the points counts as
-# evidence.
 
 # The work grows with the sentences and the square of the points. Few real threads pass these.
 MOST_POINTS, MOST_SENTENCES = 60, 600
@@ -189,7 +187,7 @@ def odds(fits: Floats, moves: Floats) -> tuple[Floats, Floats]:
 
 
 def chances_of(exchange: Exchange, model: ConcernModel) -> Floats:
-    """(sentences, points + 1): the chance that a sentence answers each point, and last, none."""
+    """Return each sentence's chance of answering each point. The last column is for none."""
     pairs = exchange.pairs
     fits = model.fits.logits(pairs.reshape(-1, pairs.shape[2])).reshape(pairs.shape[:2])
     return align(*odds(fits, model.moves.logits(exchange.turns)))[0]
@@ -203,7 +201,7 @@ def _stretches(sentences: Integers, is_first: Mask) -> tuple[Ranges, Integers]:
 
 
 def _label_matches(forum: ForumText, sentences: Integers, points: Sequence[RaisedPoint]) -> Floats:
-    """(sentences, points, 7): the ways in which a label such as "W2" may mean a point, or not."""
+    """Compare labels such as "W2" with the points in seven ways: (sentences, points, 7)."""
     matches = np.zeros((len(sentences), len(points), 7), np.float32)
     is_question = np.array([
         (p.label.part or p.part if p.label else p.part) is ReviewPart.QUESTIONS for p in points
@@ -234,7 +232,7 @@ def _label_matches(forum: ForumText, sentences: Integers, points: Sequence[Raise
 
 
 def _addressees(forum: ForumText, thread: Thread, sentences: Integers) -> Floats:
-    """(sentences, 2): 1 where a general response speaks to this reviewer, or only to others."""
+    """Tell for each sentence whether it addresses this reviewer, and whether only others."""
     tags = {t.id: _tag(t.review.signature) for t in forum.paper.threads}
     addressees = np.zeros((len(sentences), 2), np.float32)
     marks = forum.marks[sentences]
@@ -253,7 +251,7 @@ def _addressees(forum: ForumText, thread: Thread, sentences: Integers) -> Floats
 
 
 def _rivals(forum: ForumText, thread: Thread, meanings: Floats) -> Floats:
-    """(meanings, 2): the similarity to other reviews, and how far it exceeds that to this one."""
+    """Return each passage's similarity to the other reviews, and its lead over this review."""
     own = forum.sentences(QuoteSource.REVIEW, thread.id)
     sentences = np.arange(min(forum.review_sentences, MOST_SENTENCES))
     sentences = sentences[forum.roles[sentences, SentenceRole.SUMMARY] < 0.5]
@@ -334,7 +332,7 @@ class Says(IntEnum):
 
 @dataclass(frozen=True, slots=True)
 class Reactions:
-    """Of one reviewer."""
+    """What one reviewer said of the response as a whole, and of single points."""
 
     last_word: Reaction | None
     by_point: dict[int, Reaction]
@@ -365,7 +363,7 @@ def stance_features(forum: ForumText, post: Integers) -> Floats:
 def find_reactions(
     forum: ForumText, review: ReviewText, points: Sequence[RaisedPoint], model: ConcernModel
 ) -> Reactions:
-    """Of each point, the latest post that speaks of it counts."""
+    """Find what a reviewer said after the response. The latest post about a point counts."""
     last_word, courtesy, by_point = None, None, dict[int, Reaction]()
     for post in posts_of(forum, review):
         says = forum.chances(model.stances, post, stance_features(forum, post))

@@ -54,7 +54,7 @@ class Mark(IntEnum):
 
 @dataclass(frozen=True, slots=True)
 class Label:
-    """Such as "W2" or "Question 1". A bare "3." has the part `OTHER`."""
+    """A point's number, such as "W2" or "Question 1". A bare "3." has the part `OTHER`."""
 
     part: ReviewPart
     number: int
@@ -267,11 +267,14 @@ class SentenceRole(IntEnum):
     QUOTED = 14
     """Of the sentences of a point, it is the one that authors quote above their answer."""
     FINDS_FAULT = 15
-    """People labelled this one."""
+    """It criticises. Unlike the others, this role is learnt from people's labels."""
 
 
 class ForumText:
-    """Arrays have a row for each sentence, unless they are said to be of words."""
+    """The sentences and words of all texts under one submission, numbered in one sequence.
+
+    Its arrays have a row for each sentence, unless they are said to be of words.
+    """
 
     def __init__(self, paper: Paper, lexicon: WordTable) -> None:
         self.paper, self.lexicon = paper, lexicon

@@ -264,14 +264,14 @@ _SHARES_OF_REASONS = np.array([0.85, 0.15])
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Weighed:
-    """Arrays with a row for each point."""
+class PointWeights:
+    """Each point's headline and weight."""
 
     headlines: Ranges
     weights: Floats
 
 
-def weigh(forum: ForumText, points: Sequence[RaisedPoint], model: ConcernModel) -> Weighed:
+def weigh(forum: ForumText, points: Sequence[RaisedPoint], model: ConcernModel) -> PointWeights:
     """Choose each point's headline, and weigh the point by what meta-reviews tend to repeat."""
     sentences, features = reason_features(forum, points)
     reasons = forum.chances(model.reasons, sentences, features) @ _SHARES_OF_REASONS
@@ -295,7 +295,7 @@ def weigh(forum: ForumText, points: Sequence[RaisedPoint], model: ConcernModel) 
         headlines.append(range(start, start + 1 + is_open))
         weights.append(merits[first + best])
         first += len(point.sentences)
-    return Weighed(as_ranges(headlines), np.array(weights))
+    return PointWeights(as_ranges(headlines), np.array(weights))
 
 
 def reason_features(forum: ForumText, points: Sequence[RaisedPoint]) -> tuple[Integers, Floats]:
@@ -400,7 +400,7 @@ def views_of(forum: ForumText, ranges: Ranges) -> list[Floats]:
 
 
 def group(
-    forum: ForumText, points: Sequence[RaisedPoint], weighed: Weighed, model: ConcernModel
+    forum: ForumText, points: Sequence[RaisedPoint], weighed: PointWeights, model: ConcernModel
 ) -> list[list[int]]:
     """Join the points that are one concern, and order the concerns from weightiest to minor.
 
@@ -426,7 +426,7 @@ def group(
 
 
 def _weightiest_first(
-    forum: ForumText, groups: list[list[int]], weighed: Weighed
+    forum: ForumText, groups: list[list[int]], weighed: PointWeights
 ) -> list[list[int]]:
     """Order the concerns, and hold back one whose headline mostly repeats an earlier one."""
     # Further reviewers add to a concern's weight, though less than the first.

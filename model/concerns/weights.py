@@ -76,7 +76,7 @@ class ConcernModel:
     moves: Scorer
     """Whether a sentence of a response stays with a point or turns to another."""
     stances: Scorer
-    """What a reviewer's sentence says of the response: see `reactions.Says`."""
+    """What a reviewer's sentence says of the response: see `answers.Says`."""
 
 
 @cache

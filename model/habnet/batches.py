@@ -113,7 +113,7 @@ class Pieces:
     """
 
     def __init__(self, definition: str) -> None:
-        """`definition` is the content of a tokenizer.json."""
+        """Build the tokenizer from `definition`, the content of a tokenizer.json."""
         self.definition = definition
         try:
             self._tokenizer = Tokenizer.from_str(definition)

@@ -93,7 +93,7 @@ class Encoder(nn.Module):
         self.pool = Source2Token(self.width)
 
     def forward(self, x: Tensor, groups: Groups, index: Tensor | None = None) -> Encoding:
-        """With an `index` the rows are `x[index]`, and each distinct row is projected once."""
+        """Attend over the rows, or over `x[index]`, whose distinct rows are projected only once."""
         windows = groups.cut(WINDOW)
         both = [self.backwards(x, windows, index), self.forwards(x, windows, index)]
         encoding: Encoding = self.pool(torch.cat(both, dim=-1), groups)
@@ -192,7 +192,7 @@ class TwoHeads(nn.Module):
     def add_heads(
         self, width: int, papers: nn.Module, paper_width: int, loss: Loss, dropout: float
     ) -> None:
-        """`papers` pools the vectors of a paper's reviews, which are `width` wide."""
+        """Add the rating and decision heads. `papers` pools review vectors of this `width`."""
         self.papers, self.loss = papers, loss
         self.rating = nn.Linear(width, RATING_CLASSES if loss == "classes" else 1)
         self.decision = nn.Linear(paper_width, 1)

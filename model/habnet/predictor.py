@@ -116,7 +116,7 @@ class TextPredictor:
         device: "torch.device | None" = None,
         encoder: "SentenceEncoder | None" = None,
     ) -> None:
-        """A `TextModel` runs in PyTorch, and `ModelFiles` run in NumPy."""
+        """Set the networks up: a `TextModel` in PyTorch, or `ModelFiles` in NumPy."""
         self._model, self.manifest, self.version = model, model.manifest, version
         self.networks: Networks
         if isinstance(model, ModelFiles):

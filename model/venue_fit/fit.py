@@ -152,7 +152,7 @@ def is_at_odds(
 
 
 def was_written_for(earlier: Review, review: Review) -> bool:
-    """Whether the rating has changed since the `earlier` state, while the text is much the same.
+    """Tell whether the rating has changed since `earlier`, while the text is much the same.
 
     A text counts as rewritten once it has lost half of its earlier words. Where those are unknown,
     it is taken to have been kept, as nearly all are.
