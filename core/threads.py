@@ -198,6 +198,7 @@ def _ancestries(comments: Sequence[Comment], reviews: Mapping[str, Review]) -> d
 
 
 def _review_answered(ancestry: _Ancestry, reviews: Mapping[str, Review]) -> str | None:
+    """Return the id of the review under which a comment belongs, if any."""
     top = ancestry.top
     if top.parent_id in reviews:
         return top.parent_id
@@ -244,6 +245,7 @@ def _thread(
     everything: Sequence[Comment],
     rebuttal_start: datetime | None,
 ) -> Thread:
+    """Build one review's thread: its responses, its discussion and its earlier state."""
     review = history.current
     direct = [c for c in attached if c.role is Role.AUTHOR and _follows(c, review)]
     general = [c for c in general if _follows(c, review)]

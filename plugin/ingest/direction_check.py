@@ -38,6 +38,8 @@ _TEXTS_READ = 150
 
 
 class UnclearDirectionError(InputError):
+    """The evidence conflicts, so the chair has to say which end of a scale is best."""
+
     values: tuple[float, ...] = ()
     """The ratings of the scale in question."""
 

@@ -157,6 +157,7 @@ class _Dispatcher:
         self.skipped: list[Source] = []
 
     def read(self, source: Source, earlier: bool) -> bool:
+        """Offer a file to the readers, and return whether one took it."""
         if self._recognises(source, earlier):
             if source.has_uncertain_encoding:
                 self.batch.notices.append(
@@ -287,6 +288,7 @@ def _report_unused(batch: ImportBatch, paths: Sequence[Path], skipped: Sequence[
 
 
 def _require_content(batch: ImportBatch, paths: Sequence[Path], skipped: Sequence[Source]) -> None:
+    """Raise InputError, with the likeliest cause, unless input without reviews is of use."""
     # An import may add rebuttals or decisions to what is stored, but nothing else can use them.
     if batch.is_import and batch.records:
         return

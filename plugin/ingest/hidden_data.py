@@ -277,10 +277,11 @@ class _ConfidentialAnswers:
         return [one for one in _headings(review) if column_key(one) in self._by_submission[id]]
 
     def _headings_for(self, submission_id: str) -> Iterator[str]:
+        """Yield the headings under which a submission's confidential answers would be stored."""
         track = self._tracks.get(submission_id, "")
         forms = [form for form in self._forms if submission_id in form.submission_ids]
         for form in forms or [_ImportedForm("", (), frozenset())]:
-            names = _form_settings(self._config, track, form.name).confidential
+            names = form_settings(self._config, track, form.name).confidential
             keys = set(map(column_key, names))
             asked = (text for key, text in form.wordings if column_key(key) in keys)
             for question in (*names, *asked):
@@ -299,7 +300,7 @@ def _withhold_uncertain_answers(connection: Connection, venue: str, config: Venu
     for review in load_reviews_in_full(connection, venue, ids):
         by_track[tracks.get(review.submission_id, "")].append(review)
     uncertain = {
-        track: frozenset(_uncertain_headings(reviews, _form_settings(config, track)))
+        track: frozenset(_uncertain_headings(reviews, form_settings(config, track)))
         for track, reviews in by_track.items()
     }
     withheld = {id: uncertain.get(tracks.get(id, ""), frozenset()) for id in ids}
@@ -343,7 +344,7 @@ def _tracks(connection: Connection, venue: str) -> dict[str, str]:
     return {id: submission.track for id, submission in submissions.items()}
 
 
-def _form_settings(config: VenueConfig, *tracks: str) -> FormConfig:
+def form_settings(config: VenueConfig, *tracks: str) -> FormConfig:
     """Return the settings of the first of these tracks that has its own, or else the venue's."""
     configured = {column_key(name): name for name in config.tracks}
     own = (configured[key] for key in map(column_key, tracks) if key in configured)

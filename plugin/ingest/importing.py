@@ -80,6 +80,8 @@ UNFINISHED_IMPORT_NOTICE = (
 
 @dataclass(frozen=True, slots=True)
 class ImportResult:
+    """What an import has read, and what it has changed in the store."""
+
     export: Export
     changed: set[str]
     """The submissions of which something now reads otherwise. A later date alone is no change."""
@@ -254,7 +256,10 @@ def _save_in_steps(
                 ensure_venue(connection, venue)
                 if lock_config(connection, venue) != config:
                     break  # A chair may have hidden something, which the last step sees to.
-                UNFINISHED_IMPORT.put_if_absent(connection, venue, len(export.records))
+                if not saved:
+                    UNFINISHED_IMPORT.put_if_absent(connection, venue, len(export.records))
+                    # The workers start on these submissions at once, and need their scale.
+                    _update_facts(connection, venue, export.facts, has_removed=False)
                 some = [record for id in step for record in waiting.pop(id)]
                 saved |= save_records(connection, venue, some)
             sleep(_SECONDS_BETWEEN_STEPS)

@@ -24,14 +24,25 @@ from ..importers.forms.reviews import detections, understand
 from .direction_check import check_direction
 from .dispatch import read_files, to_export
 
-DetectedForm = tuple[str, FormDetector, Form | InputError]
-"""A form's name, its questions, and their roles or else what the chair has to say about them."""
+
+@dataclass(frozen=True, slots=True)
+class InspectedForm:
+    """One review form of the input."""
+
+    name: str
+    detector: FormDetector
+    form: Form | InputError
+    """The questions' roles, or else what the chair has to say about them."""
+    by_wording: bool
+    """Another export of its track numbers the questions differently, so only wording names them."""
 
 
 @dataclass(frozen=True, slots=True)
 class Inspection:
+    """How an input was understood."""
+
     batch: ImportBatch
-    forms: list[DetectedForm]
+    forms: list[InspectedForm]
     outcome: tuple[Venue, Export] | InputError
     """What was read, or the question that the chair has to answer first."""
 
@@ -51,12 +62,10 @@ def inspect_inputs(
 def inspect_batch(batch: ImportBatch) -> Inspection:
     """Work out the forms of files that have been read, and check the scale's direction."""
     try:
-        forms: list[DetectedForm] = [(g.name, g.detection, g.form) for g in understand(batch)]
+        forms = _inspected([(g.name, g.detection, g.form) for g in understand(batch)])
     except InputError as error:
-        forms = [
-            (name, detector, _form_or_error(detector)) for name, _, detector in detections(batch)
-        ]
-        return Inspection(batch, forms, error)
+        found = [(name, one, _form_or_error(one)) for name, _, one in detections(batch)]
+        return Inspection(batch, _inspected(found), error)
     export = to_export(batch)
     try:
         venue, turned = check_direction(assemble(export.records, export.facts, batch.config))
@@ -66,6 +75,11 @@ def inspect_batch(batch: ImportBatch) -> Inspection:
     return Inspection(batch, forms, (venue, export))
 
 
+def _inspected(forms: Sequence[tuple[str, FormDetector, Form | InputError]]) -> list[InspectedForm]:
+    sections = Counter(detector.section for _, detector, _ in forms)
+    return [InspectedForm(name, one, form, sections[one.section] > 1) for name, one, form in forms]
+
+
 def _form_or_error(detection: FormDetector) -> Form | InputError:
     try:
         return detection.form()
@@ -73,22 +87,20 @@ def _form_or_error(detection: FormDetector) -> Form | InputError:
         return error
 
 
-def _config_text(batch: ImportBatch, forms: Sequence[DetectedForm]) -> str:
+def _config_text(batch: ImportBatch, forms: Sequence[InspectedForm]) -> str:
     document = tomlkit.document()
     document.add(tomlkit.comment("What Chairside understood. Edit it, and give it with --config."))
     kept = batch.config.model_dump(
         mode="json", exclude_defaults=True, exclude={"form", "tracks", "decisions"}
     )
     document.update(kept)
-    sections = Counter(detection.section for _, detection, _ in forms)
     tracks = tomlkit.table(is_super_table=True)
-    for name, detection, form in reversed(forms):
-        # Where two exports of one track number their questions differently, only wording holds.
-        table = _form_table(detection, form, by_wording=sections[detection.section] > 1)
-        if detection.section == "form":
+    for one in reversed(forms):
+        table = _form_table(one.detector, one.form, one.by_wording)
+        if one.detector.section == "form":
             document["form"] = table
         else:
-            tracks[name] = table
+            tracks[one.name] = table
     if tracks:
         document["tracks"] = tracks
     if labels := decision_labels(batch.records):
@@ -99,6 +111,7 @@ def _config_text(batch: ImportBatch, forms: Sequence[DetectedForm]) -> str:
 
 
 def _form_table(detection: FormDetector, form: Form | InputError, by_wording: bool) -> Table:
+    """Write one form's settings, with its questions and any open question as comments."""
     table = tomlkit.table()
     for question in detection.questions:
         kind = "numbers" if question.is_numeric else "prose" if question.is_prose else "other"

@@ -105,6 +105,7 @@ class Removals:
 
 
 def key_of(record: AnyRecord) -> str:
+    """Return the name of a record in a listing, such as "review r1"."""
     return f"{kind_name(record)} {record.id}"
 
 
@@ -132,7 +133,7 @@ def group_of(record: AnyRecord) -> str:
 
 @dataclass(frozen=True)
 class RemovalPlan:
-    """What follows from an export. Working it out is slow, so it comes before the transaction."""
+    """The removals that follow from an export, worked out before the transaction begins."""
 
     listing: Listing
     content: str
@@ -312,6 +313,7 @@ class _Comparison:
         return [s for s in _submissions(self.missing) if details_of(s) <= self.listing.details]
 
     def _lacks_too_much(self, held: list[Submission], absent: list[Submission]) -> str | None:
+        """Return what the export lacks, if that is too much for a whole one."""
         ids = {one.id for one in held}
         known = len(ids & {one.submission_id for one in self.repeated})
         few = max(_FEW_SUBMISSIONS, _SMALL_SHARE * (known + len(absent)))

@@ -26,6 +26,7 @@ from ..importers.batch import outcome_of, recommends_acceptance
 from ..importers.files.cells import column_key
 from ..importers.forms.reviews import form_config
 from ..openreview import event_log
+from .hidden_data import form_settings
 
 # After a change to one of these, the stored ratings are no longer those that the scale is for.
 _WHAT_A_RATING_IS = ("rating", "words")
@@ -71,6 +72,7 @@ def _changed(old: FormConfig, new: FormConfig, keys: Iterable[str]) -> list[str]
 def _follow_decisions(
     connection: Connection, venue: str, old: VenueConfig, new: VenueConfig
 ) -> None:
+    """Give the stored decisions and recommendations the new meanings of their labels."""
     changed = {column_key(label) for label, _ in old.decisions.items() ^ new.decisions.items()}
     decisions = load_decisions(connection, venue, stored_submission_ids(connection, venue))
     decisions = [one for one in decisions if column_key(one.label) in changed]
@@ -97,16 +99,15 @@ def _follow_decisions(
 
 
 def _follow_scales(connection: Connection, venue: str, old: VenueConfig, new: VenueConfig) -> None:
+    """Give the venue and its tracks the newly configured scales and directions."""
     facts = load_setup(connection, venue)[0]
     if facts.scale is None:
         return
     main = _as_configured(facts.scale, old.form, new.form)
-    names = {column_key(name): name for name in old.tracks | new.tracks}
     track_scales = {}
     for track in {one.track for one in load_submissions(connection, venue).values()}:
-        name = names.get(column_key(track), "")
         own = facts.track_scales.get(track, facts.scale)
-        own = _as_configured(own, form_config(old, name), form_config(new, name))
+        own = _as_configured(own, form_settings(old, track), form_settings(new, track))
         if own != main or track in facts.track_scales:
             track_scales[track] = own
     followed = replace(facts, scale=main, track_scales=facts.track_scales | track_scales)

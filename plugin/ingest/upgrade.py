@@ -58,6 +58,7 @@ def open_upgraded_store(settings: Settings) -> Iterator[Store]:
 
 
 def _finish_upgrade(connection: Connection, venue: str) -> ConfigResult:
+    """Index one venue's migrated records, and hide what its settings hide."""
     config = lock_config(connection, venue)
     if (upgraded := _UPGRADED.get(connection, venue)) is None:
         return ConfigResult()  # Another process was first.

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -21,7 +20,7 @@ from ..importers.forms.questions import Question
 from ..importers.forms.reviews import form_config
 from .config_changes import Table, with_changes
 from .direction_check import UnclearDirectionError
-from .inspection import DetectedForm, Inspection, inspect_batch
+from .inspection import InspectedForm, Inspection, inspect_batch
 
 _SAMPLE_LENGTH = 140
 _MOST_RATINGS = 1001
@@ -48,6 +47,8 @@ _SECRET_ROLES = (QuestionRole.CONFIDENTIAL, QuestionRole.ETHICS)
 
 @dataclass(frozen=True, slots=True)
 class QuestionPreview:
+    """One question, with the use that Chairside has chosen for it and a sample answer."""
+
     name: str
     """What the settings call it."""
     title: str
@@ -58,6 +59,8 @@ class QuestionPreview:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class FormPreview:
+    """One review form, as the chair is asked to confirm it."""
+
     name: str
     track: str
     """The entry under `tracks` in the settings that governs it, or "" for `form`."""
@@ -78,6 +81,8 @@ class FormPreview:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class UploadPreview:
+    """What the chair is shown of an upload before it is stored."""
+
     submissions: int
     reviews: int
     forms: list[FormPreview]
@@ -111,10 +116,8 @@ def describe_batch(batch: ImportBatch, hidden: Collection[str]) -> UploadPreview
     inspection = inspect_batch(batch)
     notices += (f"Left out: {what} ({count:,})." for what, count in sorted(batch.left_out.items()))
     notices += (f"Not read in full: {problem}." for problem in batch.problems)
-    outcomes, labels = (
-        decision_outcomes(batch.records, batch.config),
-        decision_labels(batch.records),
-    )
+    labels = decision_labels(batch.records)
+    outcomes = decision_outcomes(batch.records, batch.config)
     return UploadPreview(
         submissions=len({one.submission_id for one in batch.records if not one.deleted}),
         reviews=len({raw.review.id for raw in batch.current_reviews if not raw.review.deleted}),
@@ -133,8 +136,8 @@ def submissions_in(batch: ImportBatch) -> list[Submission]:
     return [*listed, *(Submission(id=id) for id in ids)]
 
 
-def _describe_form(inspection: Inspection, detected: DetectedForm) -> FormPreview:
-    name, detector, form = detected
+def _describe_form(inspection: Inspection, inspected: InspectedForm) -> FormPreview:
+    name, detector, form = inspected.name, inspected.detector, inspected.form
     outcome, open_question, doubts = inspection.outcome, "", list(detector.doubts)
     words: dict[str, float | None] = {}
     if isinstance(form, InputError):
@@ -151,12 +154,10 @@ def _describe_form(inspection: Inspection, detected: DetectedForm) -> FormPrevie
     elif scale and not isinstance(outcome, InputError):
         turned = {paper.scale.values for paper in outcome[0].papers if paper.scale.turned}
         higher_is_better = scale.higher_is_better != (scale.values in turned)
-    # Where two exports of one track number their questions differently, only wording holds.
-    by_wording = Counter(one.section for _, one, _ in inspection.forms)[detector.section] > 1
     return FormPreview(
         name=name,
         track="" if detector.section == "form" else name,
-        questions=[_describe_question(q, form, by_wording) for q in detector.questions],
+        questions=[_describe_question(q, form, inspected.by_wording) for q in detector.questions],
         scale=scale,
         higher_is_better=higher_is_better,
         words=words or {**form.words},
@@ -211,6 +212,7 @@ def corrected(
 
 
 def _form_changes(form: FormPreview, answers: FormAnswers, config: FormConfig) -> Table:
+    """Return the settings that follow from the chair's answers about one form."""
     changes = _role_changes(form, answers.roles, config)
     if form.lacks_rating:
         if "rating" not in changes and not answers.has_no_rating:
@@ -232,6 +234,7 @@ def _form_changes(form: FormPreview, answers: FormAnswers, config: FormConfig) -
 
 
 def _role_changes(form: FormPreview, roles: list[QuestionRole], config: FormConfig) -> Table:
+    """Return the settings that follow from the uses that the chair gave the questions."""
     changes: Table = {}
     chosen = list(zip(form.questions, roles, strict=True))
     for role in (*_SINGLE_ROLES, *_LIST_ROLES):

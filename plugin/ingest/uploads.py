@@ -115,6 +115,7 @@ class Uploads:
         remove_abandoned(settings.path(""))
 
     def begin(self, chair: Chair, venue: str, *, is_new: bool) -> Upload:
+        """Start an upload, with an empty folder for its files."""
         with self._store.reading() as connection:
             config = stored_config(connection, venue)
         cleanup = ExitStack()
@@ -170,6 +171,8 @@ class Uploads:
         self._run(upload, steps)
 
     def _run(self, upload: Upload, steps: Callable[[], None]) -> None:
+        """Run the steps in a thread, and keep any error on the upload for its page to show."""
+
         def work() -> None:
             try:
                 steps()
@@ -200,6 +203,7 @@ class Uploads:
         upload.expiry.start()
 
     def _fetch(self, upload: Upload, login: Login) -> None:
+        """Pull the venue from OpenReview into the upload's folder."""
         upload.paths = [upload.folder / "OpenReview.jsonl"]
         pulled = pull_venue(
             self._settings,
@@ -219,6 +223,7 @@ class Uploads:
             upload.extent = Extent.WHOLE
 
     def _read(self, upload: Upload) -> None:
+        """Read the upload's files, and make the preview that the chair confirms."""
         files = upload.paths, upload.before, upload.assignments
         now = datetime.now(UTC)
         batch = read_files(*files, upload.config, self._pseudonyms, upload.start_stage, as_of=now)
@@ -245,6 +250,7 @@ class Uploads:
         return Viewer.of(listed or upload.chair, self._pseudonyms)
 
     def _keep(self, upload: Upload, follow: bool) -> None:
+        """Store the upload and sum up what it has changed, or else start to follow the venue."""
         store, venue = self._store, upload.venue
         with store.reading() as connection:
             viewer = self._viewer(connection, upload)

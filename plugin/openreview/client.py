@@ -57,6 +57,7 @@ _PAUSES = KeyValueTable("openreview_pause", Pause)
 
 
 def current_pauses(connection: Connection) -> list[Pause]:
+    """Return the pauses that are not over yet."""
     now, stored = datetime.now(UTC), _PAUSES.all(connection, INSTALLATION).values()
     return sorted((pause for pause in stored if pause.until > now), key=lambda pause: pause.route)
 
@@ -148,6 +149,8 @@ _logging_in = threading.Lock()
 
 
 class OpenReviewError(ChairsideError):
+    """A failed request. `status` and `name` are those of OpenReview's answer, if it gave one."""
+
     def __init__(self, message: str, status: int | None = None, name: str = "") -> None:
         super().__init__(message)
         self.status, self.name = status, name
@@ -175,6 +178,7 @@ class Login:
 
 
 def has_account(settings: Settings) -> bool:
+    """Tell whether the service has an OpenReview account of its own."""
     return bool(settings.openreview_username and settings.openreview_password)
 
 
@@ -217,7 +221,7 @@ class Client:
         self._announce_wait = announce
 
     def call(self, request: Callable[[OpenReviewClient], Result]) -> Result:
-        """Runs a method of openreview-py, logging in first, and again if the token is refused."""
+        """Run a method of openreview-py. Log in first, and again if the token is refused."""
         while True:
             try:
                 return self._call_with_token(request)
@@ -233,7 +237,7 @@ class Client:
         return self._name if self._name.startswith("~") else self._name.lower()
 
     def check_password(self) -> None:
-        """Logs in, even though a shared token may still be good."""
+        """Log in, even though a shared token may still be good."""
         with self._network_faults():
             self._token = self._log_in()
 
@@ -322,6 +326,8 @@ class Client:
             raise OpenReviewError(f"{cause} Check the network and the address.") from error
 
     def _authorise(self, refused: _Token | None) -> None:
+        """Put a good token into the headers: the one in hand, the shared one, or a new one."""
+
         def is_good(token: _Token | None) -> bool:
             return token is not None and token != refused and token.expires > datetime.now(UTC)
 
@@ -403,6 +409,8 @@ class Client:
 
 
 class _PacedAdapter(HTTPAdapter):
+    """Sends each request with a time-out, and only when the rate limit allows it."""
+
     def __init__(self, pacer: Pacer) -> None:
         super().__init__()
         self._pacer = pacer

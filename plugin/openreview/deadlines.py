@@ -27,8 +27,9 @@ class StageDates:
     """Those that differ from it, by what follows "Submission" in the invitation's id."""
     newest_change: int = 0
     walked_at: datetime | None = None
+    """When all the papers' invitations were last read. In between, only the newest changes are."""
     cursor: str | None = None
-    """Where an unfinished walk through the papers' invitations goes on."""
+    """The last id that was read, while the papers' invitations are read page by page."""
 
 
 DATES = KeyValueTable("openreview_dates", StageDates)
@@ -39,8 +40,7 @@ def read_stage(
     client: Client, names: VenueNames, name: str, known: StageDates
 ) -> Iterator[StageDates]:
     """Fetch a stage's deadlines. Yield the progress after each page, and last the result."""
-    query = {"invitation": names.invitation(name), "domain": names.id, "expired": True}
-    query |= {"select": "id,duedate,expdate,tmdate", "limit": PAGE_SIZE}
+    query = _query(names, name) | {"limit": PAGE_SIZE}
 
     def page_of(**paging: object) -> list[Json]:
         return list(client.get("/invitations", query | paging)["invitations"])
@@ -55,12 +55,12 @@ def read_stage(
         if is_same and known.walked_at and now - known.walked_at < _WALK_EVERY:
             latest = page_of(sort="tmdate:desc")
             if _has_every_change(latest, known):
-                yield _with(known, latest, names)
+                yield _with_dates(known, latest, names)
                 return
         known = StageDates(stage=known.stage, usual=usual, is_for_all=is_for_all, walked_at=now)
     while len(page := page_of(sort="id", after=known.cursor)) == PAGE_SIZE:
-        yield (known := replace(_with(known, page, names), cursor=page[-1]["id"]))
-    yield replace(_with(known, page, names), cursor=None)
+        yield (known := replace(_with_dates(known, page, names), cursor=page[-1]["id"]))
+    yield replace(_with_dates(known, page, names), cursor=None)
 
 
 def read_visible_dates(client: Client, names: VenueNames) -> dict[str, StageDates]:
@@ -68,17 +68,23 @@ def read_visible_dates(client: Client, names: VenueNames) -> dict[str, StageDate
     found = {}
     for stage, stage_names in names.stages.items():
         for name in stage_names:
-            query = {"invitation": names.invitation(name), "domain": names.id, "expired": True}
-            query |= {"select": "id,duedate,expdate,tmdate"}
             dates = StageDates(stage=stage, is_for_all=False)
             try:
-                for page in client.pages(query, None, PAGE_SIZE, collection="invitations"):
-                    dates = _with(dates, page, names)
+                for page in client.pages(
+                    _query(names, name), None, PAGE_SIZE, collection="invitations"
+                ):
+                    dates = _with_dates(dates, page, names)
             except OpenReviewError as error:
                 if error.status not in (403, 404):
                     raise
             found[name] = dates
     return found
+
+
+def _query(names: VenueNames, stage_name: str) -> dict[str, object]:
+    """Return the query for the dates in the papers' own invitations of one stage."""
+    stage, fields = names.invitation(stage_name), "id,duedate,expdate,tmdate"
+    return {"invitation": stage, "domain": names.id, "expired": True, "select": fields}
 
 
 def moved_papers(old: StageDates, new: StageDates) -> set[str]:
@@ -127,7 +133,7 @@ def _number(key: str) -> str:
 
 
 def _selects_papers(parent: Json) -> bool:
-    """Whether the stage is only for the papers with a certain answer, such as their track."""
+    """Tell whether the stage is only for the papers with a certain answer, such as their track."""
     settings = parent.get("content")
     older_query = dig(settings, "source_submissions_query", "value")
     return bool(dig(settings, "source", "value", "content") or older_query)
@@ -141,7 +147,7 @@ def _has_every_change(latest: list[Json], known: StageDates) -> bool:
     return len(latest) < PAGE_SIZE or latest[-1].get("tmdate", 0) <= known.newest_change
 
 
-def _with(known: StageDates, invitations: list[Json], names: VenueNames) -> StageDates:
+def _with_dates(known: StageDates, invitations: list[Json], names: VenueNames) -> StageDates:
     """Return `known` with the dates of these papers' invitations added."""
     read = {one["id"].removeprefix(names.paper("")): _date(one) for one in invitations}
     own = {

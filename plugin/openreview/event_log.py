@@ -19,7 +19,7 @@ from ...core.identifiers import Pseudonyms, masked
 from ...core.records import UNDATED, Deadlines, Export, Review
 from ..importers.forms.form import Form
 from .deadlines import DATES, Calendar
-from .names import CONNECTED, ROLES_KEY, VenueNames
+from .names import CONNECTED, ROLES_KEY, VenueNames, own_name
 from .notes.events import Event
 from .notes.fields import (
     DECISIONS_KEY,
@@ -31,7 +31,7 @@ from .notes.fields import (
 )
 from .notes.history import LoggedEvent, NoteState, states_of
 from .notes.kinds import NoteKind
-from .notes.note import MalformedNoteError, Note, infer_role_names
+from .notes.note import Json, Note, dig, infer_role_names
 from .notes.readers import read_notes
 from .people import CONFLICTS, PANELS, Conflicts, Panel
 
@@ -45,20 +45,19 @@ _SAVE = reusable_upsert(
 
 @dataclass(frozen=True, kw_only=True)
 class Forum:
-    """All that is known of one submission's thread."""
+    """One submission's notes, each with all its states, and what polling has found out about it."""
 
     id: str
     histories: list[list[NoteState]]
     times: set[datetime]
     """Every time that a record of these events can bear, or could before more of them arrived."""
-    panel: Panel
-    conflicts: Conflicts
-    has_groups: bool = False
-    """The venue's groups were read, so a panel without area chairs means that there are none."""
-    unwanted: tuple[str, ...] = ()
+    unwanted: tuple[str, ...]
     """Notes that turned out to be of no use, or for chairs alone. They have no history here."""
+    names: VenueNames | None
+    conflicts: Conflicts | None
+    panel: Panel | None = None
     deadlines: Deadlines | None = None
-    names: VenueNames | None = None
+    """These four come from polling, and are None for a venue that only sends webhooks."""
 
     @cached_property
     def submission(self) -> dict[str, Any]:
@@ -71,17 +70,13 @@ class Forum:
         if states[-1].note["id"] == self.id:
             return self._submission_states(states)
         signature = next(iter(states[-1].note.get("signatures", [])), "")
-        authors = self.submission.get("content", {}).get("authorids", {}).get("value", [])
         known: dict[str, object] = {}
-        if signature in authors:
+        if signature in _author_ids(self.submission):
             known["signatures"] = [f"{self.id}/Authors"]
-        elif reviewer := self.panel.reviewers.get(signature.rpartition("/")[2]):
+        elif self.panel and (reviewer := self.panel.reviewers.get(own_name(signature))):
             known["reviewer_id"] = reviewer
-        if self.names and (kind := _kind(states[-1].note)) in (
-            NoteKind.META_REVIEW,
-            NoteKind.DECISION,
-        ):
-            if self.names.recommendation_field and kind is NoteKind.META_REVIEW:
+        if self.names and states[-1].kind in (NoteKind.META_REVIEW, NoteKind.DECISION):
+            if self.names.recommendation_field and states[-1].kind is NoteKind.META_REVIEW:
                 known[RECOMMENDATION_KEY] = self.names.recommendation_field
             if self.names.decisions:
                 known[DECISIONS_KEY] = self.names.decisions
@@ -91,28 +86,33 @@ class Forum:
         """Add the people. Only the last state lists the reviewers, so a removed one is gone."""
         notes = [self._with_people(state.note) for state in states]
         staffing = {key: note.pop(key) for note in notes for key in STAFFING_KEYS if key in note}
-        chairs = self.panel.chairs if self.has_groups else None
-        polled = NotePeople(chairs=chairs, seats=self.panel.seats, deadlines=self.deadlines)
+        chairs, seats = (self.panel.chairs, self.panel.seats) if self.panel else (None, None)
+        polled = NotePeople(chairs=chairs, seats=seats, deadlines=self.deadlines)
         notes[-1] |= staffing | polled.as_keys()
         return [NoteState(note, state.seen) for note, state in zip(notes, states, strict=True)]
 
     def _with_people(self, submission: dict[str, Any]) -> dict[str, Any]:
-        content = submission["content"]
-        authors = [*content.get("authorids", {}).get("value", []), *map(masked, self.panel.authors)]
-        known: dict[str, object] = {"content": content | {"authorids": {"value": authors}}}
-        if self.has_groups:
-            known["area_chairs"] = list(map(masked, self.panel.area_chairs))
-            known["senior_area_chairs"] = list(map(masked, self.panel.senior_area_chairs))
-        if self.panel.in_both_roles:
-            known["in_both_roles"] = list(map(masked, self.panel.in_both_roles))
-        if self.has_groups or self.conflicts.people:
-            polled = map(masked, self.conflicts.people)
-            known["conflicts"] = [*submission.get("conflicts", ()), *polled]
-        return submission | known
+        """Add the authors, chairs and conflicts from polling to one state of the submission."""
+        authors, known = _author_ids(submission), {}
+        if panel := self.panel:
+            authors += map(masked, panel.authors)
+            known["area_chairs"] = list(map(masked, panel.area_chairs))
+            known["senior_area_chairs"] = list(map(masked, panel.senior_area_chairs))
+            if panel.in_both_roles:
+                known["in_both_roles"] = list(map(masked, panel.in_both_roles))
+        # Once a paper's groups have been read, so have its conflicts, and it may have none.
+        if (polled := self.conflicts.people if self.conflicts else ()) or panel:
+            known["conflicts"] = [*submission.get("conflicts", ()), *map(masked, polled)]
+        content = submission["content"] | {"authorids": {"value": authors}}
+        return submission | {"content": content, **known}
+
+
+def _author_ids(submission: Json) -> list[str]:
+    return list(dig(submission, "content", "authorids", "value") or ())
 
 
 def save_events(connection: Connection, venue: str, events: Iterable[Event]) -> None:
-    """Stores those that are new, and marks their threads to be read again."""
+    """Store the events that are new, and mark their forums to be read again."""
     now = datetime.now(UTC)
     rows = {}
     for event in events:
@@ -133,15 +133,18 @@ def save_events(connection: Connection, venue: str, events: Iterable[Event]) -> 
 
 
 def forums_of(connection: Connection, venue: str, note_ids: Collection[str]) -> set[str]:
+    """Return the ids of the forums to which these notes belong."""
     return _forums(connection, venue, note_events.c.note_id.in_(note_ids))
 
 
 def forums_numbered(connection: Connection, venue: str, numbers: Iterable[str]) -> set[str]:
+    """Return the ids of the submissions that have these numbers."""
     chosen = (note_events.c.number.in_(batch) for batch in batches(list(map(int, numbers))))
     return {forum for condition in chosen for forum in _forums(connection, venue, condition)}
 
 
 def all_forums(connection: Connection, venue: str) -> set[str]:
+    """Return the ids of all forums that have events. Imported submissions have none."""
     return _forums(connection, venue)
 
 
@@ -168,20 +171,14 @@ def load_forums(connection: Connection, venue: str, ids: Sequence[str]) -> list[
         notes = [by_note[note_id] for note_id in sorted(homes[forum])]
         histories = [s for s in map(states_of, notes) if s and s[-1].note["forum"] == forum]
         histories = _with_role_names(histories, names)
-        unwanted = {
-            states[-1].note["id"] for states in histories if _is_unwanted(states[-1], by_note)
-        }
+        unwanted = {s[-1].note["id"] for s in histories if _is_unwanted(s[-1], by_note)}
         forums.append(
             Forum(
                 id=forum,
                 histories=[states for states in histories if states[-1].note["id"] not in unwanted],
                 unwanted=tuple(sorted(unwanted)),
-                times={
-                    UNDATED,
-                    *(logged.time for logged_events in notes for logged in logged_events),
-                },
-                panel=Panel(),
-                conflicts=conflicts.get(forum, Conflicts(())),
+                times={UNDATED, *(logged.time for events in notes for logged in events)},
+                conflicts=conflicts.get(forum),
                 names=names,
             )
         )
@@ -192,7 +189,7 @@ def _with_role_names(
     histories: list[list[NoteState]], names: VenueNames | None
 ) -> list[list[NoteState]]:
     """Add the venue's role names to every state. Unless it is connected, its notes must tell."""
-    latest = filter(None, (_parsed(states[-1].note) for states in histories))
+    latest = (Note.parse(states[-1].note) for states in histories if states[-1].kind)
     known = {ROLES_KEY: (names.roles if names else infer_role_names(latest)).to_json()}
     return [[NoteState(state.note | known, state.seen) for state in states] for states in histories]
 
@@ -206,8 +203,7 @@ def _with_polled(connection: Connection, venue: str, forums: list[Forum]) -> lis
     return [
         replace(
             forum,
-            panel=panels.get(number, forum.panel),
-            has_groups=number in panels,
+            panel=panels.get(number),
             deadlines=calendar.deadlines_of(number) if stages else None,
         )
         for forum, number in zip(forums, numbers, strict=True)
@@ -215,6 +211,7 @@ def _with_polled(connection: Connection, venue: str, forums: list[Forum]) -> lis
 
 
 def forget_notes(connection: Connection, venue: str, note_ids: Sequence[str]) -> None:
+    """Delete all events of these notes."""
     for batch in batches(note_ids):
         events = delete(note_events).filter_by(venue=venue)
         connection.execute(events.where(note_events.c.note_id.in_(batch)))
@@ -229,17 +226,16 @@ def read_forum(
     config: VenueConfig,
     form: Form | None,
     pseudonyms: Pseudonyms,
-    forms: Mapping[str, Form] | None = None,
+    forms: Mapping[str, Form],
 ) -> Export:
     """Convert every state of the forum's notes to records. Only current states add problems.
 
     `forms` has a form for some reviews, by their ids. The others are read with `form`.
     """
     export = Export()
-    latest = [history[-1].note for history in forum.histories]
-    recommendations = [note for note in latest if _kind(note) is NoteKind.RECOMMENDATION]
+    recommendations = [h[-1].note for h in forum.histories if h[-1].kind is NoteKind.RECOMMENDATION]
     for history in forum.histories:
-        own_form = (forms or {}).get(history[-1].note["id"], form)
+        own_form = forms.get(history[-1].note["id"], form)
         for state in (states := forum.notes(history)):
             later = recommendations if state is states[-1] else []
             read = read_notes(
@@ -266,9 +262,8 @@ def _is_unwanted(state: NoteState, by_note: Mapping[str, Sequence[LoggedEvent]])
     An earlier release may have stored it, or an edit may not have shown what it is. The next sync
     brings back the part that may be kept.
     """
-    kind = _kind(state.note)
-    if kind not in TICKED_KINDS:
-        return kind is NoteKind.OTHER
+    if state.kind not in TICKED_KINDS:
+        return state.kind is NoteKind.OTHER
     stored = (logged.event.note["content"] for logged in by_note[state.note["id"]])
     notes = (Note.parse(state.note | {"content": content}) for content in stored)
     return any(
@@ -276,20 +271,6 @@ def _is_unwanted(state: NoteState, by_note: Mapping[str, Sequence[LoggedEvent]])
         for note in notes
         for key, value in note.values.items()
     )
-
-
-def _parsed(note: Mapping[str, Any]) -> Note | None:
-    try:
-        return Note.parse(note)
-    except MalformedNoteError:
-        return None
-
-
-def _kind(note: Mapping[str, Any]) -> NoteKind | None:
-    try:
-        return Note.parse(note).kind
-    except MalformedNoteError:
-        return None
 
 
 def _forums(connection: Connection, venue: str, *conditions: Any) -> set[str]:

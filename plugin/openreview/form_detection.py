@@ -30,6 +30,8 @@ _LIFE = timedelta(hours=1)
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class DetectedForm:
+    """One review form, and the reviews that are read with it."""
+
     name: str
     stage: str
     tracks: tuple[str, ...]
@@ -42,6 +44,8 @@ class DetectedForm:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class DetectedForms:
+    """The result of a detection, with the state of the venue that it was made from."""
+
     forms: tuple[DetectedForm, ...] = ()
     """The main review stage first, and then by size."""
     facts: VenueFacts = VenueFacts()  # noqa: RUF009 (it is frozen)
@@ -170,6 +174,7 @@ def _current_notes(
     pseudonyms: Pseudonyms,
     with_earlier_options: bool = False,
 ) -> ImportBatch:
+    """Collect the forums' submissions and raw reviews as they stand now."""
     batch = ImportBatch(config=config, pseudonyms=pseudonyms)
     earlier: list[RawReview] = []
     for states in (history for forum in forums for history in forum.histories):

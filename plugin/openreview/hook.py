@@ -1,4 +1,7 @@
-"""Installs the script by which OpenReview announces changes, unless settings would be lost."""
+"""Installs the hook: a script by which OpenReview tells the service of each edit at once.
+
+Saving a stage resets what was set for single papers, so that is looked for first.
+"""
 
 import json
 import re
@@ -84,6 +87,7 @@ class _Rebuild:
     is_ignored: Callable[[Json], bool]
 
     def losses(self, client: Client, papers: Sequence[Json]) -> Iterator[LostSetting]:
+        """Yield what the rebuild would change in the papers' invitations and in their notes."""
         template = self.stage["edit"]["invitation"]
         values_by_child = {}
         for paper, subject in self._covered(papers):
@@ -120,6 +124,7 @@ class _Rebuild:
                     yield paper, subject
 
     def _template_values(self, paper: Json, subject: Json) -> Json:
+        """Return the values that OpenReview fills into the template for one paper or reply."""
         notes = {note["id"]: note for note in (paper, *_replies(paper))}
         answered = notes.get(subject.get("replyto"), {})
         number = subject.get("number")
@@ -164,6 +169,7 @@ class _Rebuild:
         }
 
     def _note_losses(self, child: Json, paper: Json, subject: Json) -> Iterator[LostSetting]:
+        """Yield the changes of access to the notes that were posted under one invitation."""
         rules = child.get("edit", {}).get("note", {})
         readers = rules.get("readers", [])
         # OpenReview leaves readers that a note's writer chose, and publishes no hidden paper.
@@ -188,6 +194,8 @@ class _Rebuild:
 
 
 def _access_changes(note: Json, rules: Json) -> Iterator[tuple[str, object, object]]:
+    """Yield each list of readers or writers that `rules` would reset, with old and new value."""
+
     def resolved(groups: object) -> list[str]:
         listed = groups if isinstance(groups, list) else []
         return list(dict.fromkeys(_signer(note) if "signatures" in one else one for one in listed))
@@ -224,7 +232,7 @@ def _comparable(value: object) -> object:
 
 
 def _filled(template: Any, values: Mapping[str, Any]) -> Any:
-    """Puts the values in place of references such as `${2/content/noteNumber/value}`."""
+    """Put the values in place of references such as `${2/content/noteNumber/value}`."""
     if isinstance(template, dict):
         return {name: _filled(part, values) for name, part in template.items()}
     if isinstance(template, list):

@@ -187,6 +187,7 @@ def pseudonym_of(identity: str, pseudonyms: Pseudonyms) -> str:
 
 
 def is_person(identity: str) -> bool:
+    """Tell a profile id or an email address from the id of a group."""
     return identity.startswith("~") or "@" in identity
 
 
@@ -326,7 +327,7 @@ class VenueNames:
         )
 
     def anonymous_prefix(self, role: str) -> str:
-        """What the names of a role's anonymous groups begin with, such as "Reviewer_"."""
+        """Return how the names of a role's anonymous groups begin, such as "Reviewer_"."""
         is_main = role == self.reviewer_roles[0]
         return self.reviewer_prefix if is_main else role.removesuffix("s") + "_"
 
@@ -354,8 +355,13 @@ class VenueNames:
         return f"{self.id}/-/{name}"
 
     def paper(self, number: int | str) -> str:
-        """What the ids of a submission's groups and invitations begin with."""
+        """Return how the ids of a submission's groups and invitations begin."""
         return f"{self.id}/{self.submission}{number}"
+
+    def split_group(self, group: str) -> tuple[str, str] | None:
+        """Split the id of a paper's group into the paper's number and the group's own name."""
+        match = re.fullmatch(rf"{re.escape(self.paper(''))}(\d+)/([^/]+)", group)
+        return (match[1], match[2]) if match else None
 
     def authors_of(self, number: int) -> str:
         return f"{self.paper(number)}/{self.authors}"

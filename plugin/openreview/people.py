@@ -17,6 +17,8 @@ from .notes.note import Json, strings
 
 @dataclass(frozen=True, slots=True)
 class GroupMember:
+    """Someone in a paper's group, with their anonymous name there if they have one."""
+
     identity: str
     """A profile id or an address. Empty if the account may not know who it is."""
     signature: str
@@ -185,7 +187,7 @@ def _edges_by_paper(
 def renew_conflicts(
     stored: Mapping[str, Conflicts], walk: ConflictProgress, in_full_view: Collection[str]
 ) -> tuple[dict[str, Conflicts], set[str]]:
-    """Merge a finished walk into the stored conflicts. Also return the forums left unconfirmed.
+    """Merge the fetched conflicts into the stored ones. Also return the forums left unconfirmed.
 
     A hidden edge looks just like a deleted one. So a role's silence about a paper lifts a conflict
     only if the role has listed other papers, and the paper is known to be `in_full_view`, or if its
@@ -238,11 +240,11 @@ def read_panels(
 ) -> dict[str, Panel]:
     """Fetch the people of every paper whose groups the account can see, by paper number."""
     query = {"prefix": names.paper(".*"), "stream": True, "domain": names.id}
-    pattern = re.compile(rf"{re.escape(names.paper(''))}(\d+)/([^/]+)")
     by_number: dict[str, dict[str, Json]] = defaultdict(dict)
     for group in client.get("/groups", query | {"select": "id,members,deanonymizers"})["groups"]:
-        if match := pattern.fullmatch(group["id"]):
-            by_number[match[1]][match[2]] = group
+        if parts := names.split_group(group["id"]):
+            number, name = parts
+            by_number[number][name] = group
     papers = {n: PaperGroups(names.paper(n), groups, names) for n, groups in by_number.items()}
 
     def everyone_in(*roles: str) -> set[str]:
@@ -287,7 +289,7 @@ def _ethics_chairs(client: Client, names: VenueNames, seniors: set[str]) -> set[
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class _VenueCommittee:
-    """What a panel needs to know of the whole venue."""
+    """Builds each paper's panel, with the names and roles that hold for the whole venue."""
 
     pseudonyms: Pseudonyms
     chair_names: Mapping[str, str]
@@ -322,6 +324,7 @@ class _VenueCommittee:
         return tuple(sorted(set(map(self.pseudonyms, people))))
 
     def _described(self, chairs: set[str], paper: PaperGroups) -> Iterator[Person]:
+        """Yield each of the paper's chairs with their name and signature."""
         names = paper.names
         first = {one.identity: one.signature for one in paper.listed_in(*names.chair_roles[:-1])}
         second = {
@@ -337,6 +340,7 @@ class _VenueCommittee:
             )
 
     def _seats(self, paper: PaperGroups) -> Iterator[AssignedReviewer]:
+        """Yield the paper's reviewers, with their names only if the venue shows them."""
         for role in paper.names.reviewer_roles:
             known_to = paper.who_may_identify(role)
             for member in paper.listed_in(role):

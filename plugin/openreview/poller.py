@@ -23,11 +23,12 @@ from .names import CONNECTED, VenueNames
 from .notes.events import Event, Scrubber, to_event, with_replies
 from .notes.note import Json, MalformedNoteError, Note
 from .notes.readers import (
+    form_fields,
     is_handed_over,
     is_shared,
     linked_forum,
     moved_to,
-    read_invitation,
+    read_form,
 )
 from .people import (
     CONFLICTS,
@@ -69,9 +70,9 @@ class PollPosition:
     """Every edit up to this time is stored."""
     note_cursor: str | None = None
     edit_cursor: str | None = None
-    """Where an unfinished walk goes on."""
+    """The last id that was read, while the notes or the edits are read page by page."""
     newest_edit: int = 0
-    """Becomes the watermark once the walk through the feed is finished."""
+    """Becomes the watermark once all new edits have been read."""
     conflict_walk: ConflictProgress | None = None
     """Where an interrupted reading of the people goes on."""
     unconfirmed: tuple[str, ...] = ()
@@ -99,11 +100,10 @@ def venue_form(connection: Connection, venue: str, config: VenueConfig) -> Form 
     """
     if (stored := _REVIEW_FIELDS.get(connection, venue)) is None:
         return None
-    names = CONNECTED.get(connection, venue)
-    if names and config.form.rating is None and names.rating_field in stored.fields:
-        form = config.form.model_copy(update={"rating": names.rating_field})
-        config = config.model_copy(update={"form": form})
-    return read_invitation({"id": venue, "edit": {"note": {"content": stored.fields}}}, config)
+    form, names = config.form, CONNECTED.get(connection, venue)
+    if names and form.rating is None and names.rating_field in stored.fields:
+        form = form.model_copy(update={"rating": names.rating_field})
+    return read_form(stored.fields, form, venue)
 
 
 class Poller:
@@ -132,11 +132,8 @@ class Poller:
     def _read_form(self) -> None:
         """Fetch the venue's names and review form, which change as its stages are set up."""
         self._names = self._client.read_names(self._venue) or self._names
-        invitation = self._client.find(
-            "invitations", self._names.invitation(self._names.reviews[0])
-        )
-        edit = (invitation or {}).get("edit", {})
-        fields = edit.get("invitation", {}).get("edit", edit).get("note", {}).get("content")
+        review_stage = self._names.invitation(self._names.reviews[0])
+        fields = form_fields(self._client.find("invitations", review_stage) or {})
         with self._store.writing() as connection:
             earlier = self._check_connected(connection)
             CONNECTED.put(connection, self._venue, self._names)
@@ -148,6 +145,7 @@ class Poller:
                 mark(connection, self._venue, JobKind.READ, forums, in_background=True)
 
     def _read_people(self) -> None:
+        """Fetch and store each paper's groups and conflicts, going on after any interruption."""
         walk = self._position.conflict_walk
         if walk is None or _is_older(walk.started, _RESUME_PEOPLE_WITHIN):
             self._read_form()
@@ -206,6 +204,7 @@ class Poller:
                 self._save([], date_walks=walks, dates_at=dates_at)
 
     def _read_stage(self, name: str, stage: str) -> Iterator[int]:
+        """Fetch one stage's deadlines, and mark the forums whose deadline has moved."""
         with self._store.reading() as connection:
             old = DATES.get(connection, self._venue, name) or StageDates(stage=stage)
         start = old if name in self._position.dates_at else StageDates(stage=stage)
@@ -224,6 +223,7 @@ class Poller:
             mark(connection, self._venue, JobKind.READ, forums)
 
     def _read_notes(self) -> Iterator[int]:
+        """Fetch every submission with its replies, as they stand now."""
         query = {"invitation": self._names.submission_invitation, "domain": self._venue}
         query |= {"details": "replies", "trash": "true"}
         size = _COMMITMENTS_A_PAGE if self._names.takes_commitments else _THREADS_A_PAGE
@@ -273,6 +273,7 @@ class Poller:
                 mark(connection, self._venue, JobKind.POST, doubled)
 
     def _save(self, items: list[Json], **progress: Any) -> None:
+        """Store these notes or edits, and then the position, updated with `progress`."""
         scrubber = Scrubber.of(self._pseudonyms, self._config(), self._names)
         for batch in batches(list(usable_events(items, scrubber)), _EVENTS_A_TRANSACTION):
             with self._store.writing() as connection:

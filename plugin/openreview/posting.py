@@ -93,7 +93,7 @@ class ReadershipRules:
 
 
 def chair_roles(names: VenueNames, audience: Audience) -> tuple[str, ...]:
-    """The groups of a paper that read its note, besides the program chairs."""
+    """Return the groups of a paper that read its note, besides the program chairs."""
     return {
         Audience.PROGRAM_CHAIRS: (),
         Audience.SENIOR_AREA_CHAIRS: (names.senior_area_chairs,),
@@ -127,7 +127,7 @@ _MAX_LENGTH = 200_000
 
 @dataclass(frozen=True, slots=True)
 class Posting:
-    """A chair has turned posting on for the venue."""
+    """How a venue's notes are posted. It is stored while posting is turned on."""
 
     audience: Audience = Audience.PROGRAM_CHAIRS
     has_summary: bool = False
@@ -165,12 +165,15 @@ def save_posted(connection: Connection, venue: str, forum: str, note: PostedNote
 
 
 def forget_posted(connection: Connection, venue: str, forums: Iterable[str]) -> None:
+    """Forget these forums' notes, so that the next post searches each forum first."""
     for forum in sorted(forums):
         connection.execute(delete(posted_notes).filter_by(venue=venue, submission_id=forum))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ForumNote:
+    """Chairside's note on one submission, ready to be posted."""
+
     forum: str
     markdown: str
     nonreaders: tuple[str, ...]
@@ -248,7 +251,7 @@ def program_chairs(client: Client, names: VenueNames) -> list[str]:
 
 
 def publish(client: Client, names: VenueNames, note: ForumNote, note_id: str | None) -> str:
-    """Updates the note in place, or creates it. Returns its id.
+    """Update the note in place, or create it. Return its id.
 
     OpenReview has no idempotency key, and may store a note whose answer never arrives. So
     whenever the id is unknown, the forum is searched first.
@@ -290,6 +293,7 @@ def _post(
     note_id: str | None,
     deleted_at: int | None = None,
 ) -> str:
+    """Create, edit or delete the note, and return its id."""
     change = Note(
         id=note_id,
         forum=note.forum,
@@ -334,7 +338,7 @@ def send_reminder(
     text: str,
     due: datetime | None = None,
 ) -> None:
-    """Posts one message, at most once. `subject` and `text` are plain text, and arrive as such.
+    """Send one message, at most once. `subject` and `text` are plain text, and arrive as such.
 
     `signature` is a `Person`'s. With `due`, OpenReview is first asked whether it has been extended.
     Raises `NotSentError`, `MaybeSentError`, or at a rate limit `TryLaterError` with nothing sent.
@@ -368,6 +372,7 @@ def send_reminder(
 
 
 def _route(names: VenueNames, number: int, signature: str, owes: Owed) -> _Route:
+    """Find the invitation and the groups through which one of a paper's people is reached."""
     paper, anonymous = names.paper(number), signature.replace(" ", "_")
     if owes is Owed.META_REVIEW:
         roles = names.chair_roles[:-1]

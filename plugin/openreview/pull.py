@@ -1,7 +1,6 @@
 """Fetches a venue once into a file: all of it for a program chair, or an area chair's own part."""
 
 import json
-import re
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
@@ -36,6 +35,8 @@ _NUMBERS_A_REQUEST = 100
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PullResult:
+    """Who has pulled a venue, and how many submissions they got."""
+
     chair: Chair
     """The account as a line of the roster, with its role in this venue."""
     submissions: int
@@ -69,6 +70,8 @@ def pull_venue(
 
 @dataclass(frozen=True, slots=True)
 class _Pull:
+    """Fetches one venue with one account."""
+
     client: Client
     pseudonyms: Pseudonyms
     config: VenueConfig
@@ -102,17 +105,17 @@ class _Pull:
         """
         query = {"member": profile_id, "prefix": names.paper(".*"), "domain": names.id}
         groups = self.client.get("/groups", query | {"select": "id", "stream": True})["groups"]
-        pattern = re.compile(rf"{re.escape(names.paper(''))}(\d+)/([^/]+)")
         roles = (*names.chair_roles, names.secondary_area_chairs)
-        own = [m for group in groups if (m := pattern.fullmatch(group["id"])) and m[2] in roles]
+        found = filter(None, (names.split_group(group["id"]) for group in groups))
+        own = [(number, name) for number, name in found if name in roles]
         if not own:
             raise ChairsideError(
                 f"{profile_id} is not a program chair of {names.id}, and is the area chair of none "
                 "of its submissions. Check the account, and that the assignments are released."
             )
-        is_senior = all(match[2] == names.senior_area_chairs for match in own)
+        is_senior = all(name == names.senior_area_chairs for _, name in own)
         role = ChairRole.SENIOR_AREA_CHAIR if is_senior else ChairRole.AREA_CHAIR
-        return role, sorted({match[1] for match in own}, key=int)
+        return role, sorted({number for number, _ in own}, key=int)
 
     def _read_v2(
         self, names: VenueNames, numbers: list[str] | None, scratch: Path

@@ -57,6 +57,8 @@ from .note import MalformedNoteError, Note, as_text, hides_from_authors, strings
 
 
 class RecordFields(TypedDict):
+    """The fields that every record has."""
+
     id: str
     at: datetime
     seen: datetime | None
@@ -65,18 +67,22 @@ class RecordFields(TypedDict):
 
 
 class ReplyFields(RecordFields):
+    """The fields that every reply has."""
+
     submission_id: str
     audience: Audience
     excludes_seniors: bool
 
 
 def reviewer_id_of(batch: ImportBatch, note: Note) -> str | None:
+    """Return the pseudonym of the note's writer, if the note tells who that is."""
     if note.reviewer_id is None:
         return batch.pseudonyms(note.signature) if note.is_signed_by_name else None
     return pseudonym_of(note.reviewer_id, batch.pseudonyms)
 
 
 def anonymous_name(batch: ImportBatch, note: Note) -> str:
+    """Return the label of the note's writer on this paper, such as "Reviewer k3Zp"."""
     if note.is_signed_by_name:
         return signed_name(batch, note.forum, batch.pseudonyms(note.signature))
     return "" if note.role is Role.PUBLIC else label_of(note.signature)
@@ -84,7 +90,7 @@ def anonymous_name(batch: ImportBatch, note: Note) -> str:
 
 def signed_name(batch: ImportBatch, forum: str, pseudonym: str) -> str:
     """Make up a label for a reviewer who signed by name. It differs from paper to paper."""
-    return f"Reviewer {batch.pseudonyms(f'{forum} {pseudonym}')[:6]}"
+    return f"Reviewer {batch.label_on(forum, pseudonym)}"
 
 
 # Until 2019 the paper's number came after the dash, and a meta-review could be the decision.
@@ -108,6 +114,7 @@ def add_meta_review(batch: ImportBatch, note: Note, reply: ReplyFields) -> None:
 
 
 def add_decision(batch: ImportBatch, note: Note, reply: ReplyFields) -> None:
+    """Add a decision, and also a withdrawal if the decision ends the review."""
     keys = "decision", "recommendation", *(key for key in note.values if "decision" in key.lower())
     label, reply = note.text(*keys), _as_guarded(note, reply, keys)
     if not label and not note.deleted:
@@ -142,6 +149,7 @@ def _as_guarded(note: Note, reply: ReplyFields, keys: Iterable[str]) -> ReplyFie
 
 
 def comment_of(batch: ImportBatch, note: Note, reply: ReplyFields) -> Comment:
+    """Convert a comment or a rebuttal. One that is for chairs alone keeps no text."""
     comment = partial(
         Comment,
         **reply,
@@ -286,6 +294,7 @@ _AREA_FIELDS = ("primary_area", "research_area", "subject_areas", "subject_area"
 
 
 def add_submission(batch: ImportBatch, note: Note, common: RecordFields) -> None:
+    """Add a submission, with the assignments, ethics flag and decision that its note holds."""
     stage, extras = note.text("venueid"), note.extras
     state = f"{note.name} {stage.rpartition('/')[2].replace('_', ' ').lower()}"
     status = Status.ACTIVE
@@ -387,6 +396,7 @@ def parse_note(raw: object, source: str, place: str, problems: list[Problem]) ->
 
 
 def convert_note(batch: ImportBatch, note: Note, source: str, place: str) -> None:
+    """Add a parsed note's records to the batch, or a problem if it is malformed."""
     place = f"{place} (id {note.id[:40]})"
     try:
         _add(batch, note, source, place)

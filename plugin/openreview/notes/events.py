@@ -138,6 +138,7 @@ class Scrubber:
         return column_key(key) in map(column_key, self.form.confidential)
 
     def _answer(self, key: str, field: Json) -> Json:
+        """Scrub one answer of a reply. A confidential one becomes a deletion."""
         if self.form.ethics is not None:
             is_kept = column_key(key) in map(column_key, self.form.ethics)
         else:
@@ -150,6 +151,7 @@ class Scrubber:
         return DELETE
 
     def _field(self, field: Json) -> Json:
+        """Keep a field's value if it is a plain answer, and its readers as pseudonyms."""
         if field == DELETE:
             return DELETE
         kept: dict[str, Any] = {}
@@ -261,6 +263,7 @@ def to_event(item: Json, scrubber: Scrubber) -> Event | None:
 
 
 def _unpacked(body: object, venue: str | None, depth: int = 0) -> Iterator[tuple[Json, str | None]]:
+    """Yield each note, edit or id in a request's body, with the venue named around it."""
     if depth > _DEEPEST:
         raise MalformedNoteError("it is nested too deeply")
     if isinstance(body, list):
@@ -328,6 +331,7 @@ def _from_note(raw: Json, scrubber: Scrubber) -> Event | None:
 
 
 def _from_edit(edit: Json, scrubber: Scrubber) -> Event | None:
+    """Scrub an edit. Return None if it changes no note that a report needs."""
     raw = edit["note"]
     note_id = _identifier(raw.get("id"), "note's id")
     note = _as_if_new(edit, note_id, scrubber)

@@ -49,7 +49,7 @@ def ticks_of(note: Note) -> dict[str, Any]:
 
 
 def is_ticks(value: object) -> bool:
-    """Whether the answer to a review's ethics question was picked, and not written."""
+    """Tell whether the answer to a review's ethics question was picked, and not written."""
     return isinstance(value, list | bool) or questions.is_option(as_text(value))
 
 
@@ -92,6 +92,7 @@ def _codes(key: str, tick: object) -> tuple[str, ...]:
 
 
 def _tick(key: str, value: object) -> object:
+    """Reduce an answer to what was ticked or picked. Return None for prose."""
     text = as_text(value)
     if ISSUE_CODE.match(key) or (wording.FLAG.search(plain_words(key)) and value is not None):
         # A ticked box holds its own label.
@@ -106,6 +107,7 @@ def _tick(key: str, value: object) -> object:
 
 
 def _grade(key: str, value: object) -> object:
+    """Reduce an answer to "below", "meets" or "exceeds". Return None if it is no grade."""
     name, text = plain_words(key), as_text(value)
     if wording.EXPLANATION.search(name) or not re.search("quality|rating", name):
         return None
@@ -116,6 +118,7 @@ def _grade(key: str, value: object) -> object:
 
 
 def _recommendation(key: str, value: object) -> object:
+    """Reduce an answer to its verdict or score. Return None if it is neither."""
     name, text = plain_words(key), as_text(value)
     is_other = _NO_RECOMMENDATION.search(name) or wording.EXPLANATION.search(name)
     if is_other or not wording.SCORE.search(name) or isinstance(value, list | bool):
@@ -149,7 +152,7 @@ def recommendation_fields(meta_review: Note) -> tuple[str, ...]:
 
 
 def decision_meanings(note: Note, config: VenueConfig) -> dict[str, str]:
-    """What the venue's labels mean. The config file's come first, since the first match counts."""
+    """Return what the venue's labels mean. The config file's come first, and so override."""
     given = note.extras.get(DECISIONS_KEY)
     known = [outcome.value for outcome in Outcome]
     venues = {k: v for k, v in given.items() if v in known} if isinstance(given, dict) else {}
@@ -169,19 +172,20 @@ def accepts(meta_review: Note, recommendation: str, config: VenueConfig) -> bool
 
 
 def reasoning(note: Note, verdict_fields: tuple[str, ...]) -> str:
-    """The prose of a meta-review or a decision, without the verdict itself."""
+    """Return the prose of a meta-review or a decision, without the verdict itself."""
     private = filter(is_for_chairs, note.values)
     return message(note, _META_REVIEW_PROSE, frozenset((*verdict_fields, *private)))
 
 
 def is_for_chairs(key: str) -> bool:
+    """Tell whether a field of a meta-review is for chairs alone, going by its name."""
     return _FOR_CHAIRS.search(plain_words(key)) is not None
 
 
 def message(
     note: Note, always: frozenset[str] = _MESSAGES, never: frozenset[str] = frozenset()
 ) -> str:
-    """The prose of a note that is no review, as far as its authors may come to read it."""
+    """Return the prose of a note that is no review, as far as its authors may come to read it."""
     left_out = never | note.hidden | {"title"}
     return SECTION_BREAK.join(
         answer
@@ -345,7 +349,7 @@ _Writer = tuple[str, str, bool]
 
 
 def join_recommendations(batch: ImportBatch) -> None:
-    """Makes each reviewer's last recommendation a part of their review as it stands."""
+    """Make each reviewer's last recommendation a part of their review as it stands."""
     recommendations = _latest([d for d in batch.raw_reviews if d.layout is RECOMMENDATION])
     if not recommendations:
         return

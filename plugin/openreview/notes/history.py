@@ -4,11 +4,14 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any
 
 from ....core.records import UNDATED
 from .events import DELETE, LIST_CHANGES, PEOPLE_KEYS, Event
 from .fields import STAFFING_KEYS
+from .kinds import NoteKind
+from .note import MalformedNoteError, Note
 
 # These never change, so whichever event knows one of them speaks for all states.
 _IDENTITY = (
@@ -31,6 +34,8 @@ _CREATION_MILLISECONDS = 10_000
 
 @dataclass(frozen=True, slots=True)
 class LoggedEvent:
+    """An event, with the time at which it was stored."""
+
     event: Event
     received: datetime
 
@@ -48,10 +53,20 @@ class LoggedEvent:
         return self.time if self.event.is_edit else self.received
 
 
-@dataclass(slots=True)
+@dataclass
 class NoteState:
+    """A note as it stood at one time, and when we first knew of that."""
+
     note: dict[str, Any]
     seen: datetime
+
+    @cached_property
+    def kind(self) -> NoteKind | None:
+        """What kind of note it is, or None if it is malformed."""
+        try:
+            return Note.parse(self.note).kind
+        except MalformedNoteError:
+            return None
 
 
 def states_of(logged_events: Iterable[LoggedEvent]) -> list[NoteState]:
@@ -93,6 +108,7 @@ def states_of(logged_events: Iterable[LoggedEvent]) -> list[NoteState]:
 
 
 def _adds_to(earlier: dict[str, Any], later: dict[str, Any]) -> bool:
+    """Tell whether the later note has all the earlier one's answers, and more."""
     ours, theirs = _values(earlier), _values(later)
     return len(ours) < len(theirs) and ours.items() <= theirs.items()
 
@@ -141,6 +157,7 @@ def _order(logged: LoggedEvent) -> tuple[int, bool, str]:
 
 
 def _identity(ordered: list[LoggedEvent]) -> dict[str, Any] | None:
+    """Return the keys that all states of a note share, or None if no event tells them."""
     sources = [s for s in reversed(ordered) if not s.event.is_edit]
     sources += [s for s in ordered if s.event.may_create]
     if not sources:
@@ -160,6 +177,7 @@ def _creates(logged: LoggedEvent, identity: dict[str, Any]) -> bool:
 
 
 def _merged(base: dict[str, Any], change: dict[str, Any]) -> dict[str, Any]:
+    """Apply an edit's change to a note, as OpenReview does."""
     merged = dict(base)
     for key, value in change.items():
         if value == DELETE:
@@ -176,6 +194,7 @@ def _merged(base: dict[str, Any], change: dict[str, Any]) -> dict[str, Any]:
 
 
 def _substance(note: dict[str, Any]) -> tuple[object, ...]:
+    """Return what makes one state of a note differ from another. Its readers don't."""
     people = [note.get(key) for key in (*PEOPLE_KEYS, *STAFFING_KEYS)]
     return bool(note.get("ddate")), _values(note), people
 

@@ -73,4 +73,5 @@ _KINDS = (
 
 @lru_cache(maxsize=256)
 def kind_by_name(name: str) -> NoteKind:
+    """Return the kind that an invitation's name suggests. `Note.kind` has the last word."""
     return next((kind for pattern, kind in _KINDS if re.fullmatch(pattern, name)), NoteKind.OTHER)

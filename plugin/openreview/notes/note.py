@@ -139,7 +139,7 @@ class Note:
         return {key: own for key, own in audiences.items() if own is not Audience.AREA_CHAIRS}
 
     def audience_of(self, key: str) -> Audience:
-        """The chairs whom a field's own readers let in."""
+        """Return the chairs whom a field's own readers let in."""
         return audience_of(self.roles, self.field_readers.get(key, ()), (), self._is_decision)
 
     @property
@@ -298,6 +298,7 @@ def as_text(value: object) -> str:
 
 
 def hides_from_authors(readers: object) -> bool:
+    """Tell whether a list of readers leaves out the authors. An empty one hides nothing."""
     groups = [own_name(group).lower() for group in strings(readers)]
     return bool(groups) and "everyone" not in groups and "authors" not in groups
 

@@ -47,17 +47,18 @@ _ARRS_OWN = (
 
 
 def linked_forum(submission: Note) -> str | None:
+    """Return the id of the ARR forum that a commitment's `paper_link` names, if any."""
     match = _FORUM_LINK.search(as_text(submission.values.get(LINK_FIELD)))
     return match[1] if match else None
 
 
 def is_shared(note: Note) -> bool:
-    """Whether ARR has made the note public, or opened it to the conference."""
+    """Tell whether ARR has made the note public, or opened it to the conference."""
     return not {"everyone", COMMITMENT_READERS}.isdisjoint(map(own_name, note.readers))
 
 
 def is_handed_over(reply: Note) -> bool:
-    """Whether a note of the ARR forum belongs to the commitment. ARR's own discussion does not."""
+    """Tell whether a note of the ARR forum goes to the commitment. ARR's discussion does not."""
     kind = kind_by_name(reply.name)
     is_open = is_shared(reply) or not hides_from_authors(list(reply.readers))
     is_wanted = kind in (NoteKind.REVIEW, NoteKind.META_REVIEW) or (
@@ -85,6 +86,7 @@ def commitments_by_forum(notes: Iterable[Note]) -> dict[str, str]:
 
 
 def moved_to(commitment: str, reply: Note) -> Note:
+    """Return a reply from the ARR forum as if it had been posted under the commitment."""
     replyto = commitment if reply.replyto == reply.forum else reply.replyto
     return replace(reply, forum=commitment, replyto=replyto)
 
@@ -180,6 +182,7 @@ class OpenReviewNotes(FormatReader):
                 yield moved_to(self._commitments[note.forum], note), source, place
 
     def finish(self) -> None:
+        """Complete the records with what only all the notes together can tell."""
         join_recommendations(self.batch)
         if count := len(self._commitments):
             self.batch.notices.append(
@@ -226,7 +229,7 @@ def read_notes(
     form: Form | None = None,
     seen: datetime | None = None,
 ) -> Export:
-    """Reads live notes. Each is read by itself, so their order and batching change nothing.
+    """Convert live notes to records. Each is read by itself, so their order changes nothing.
 
     Only a journal's recommendation has to come together with its review.
     Without `form`, each review's own fields have to show which is which. A bad note becomes one of
@@ -235,9 +238,8 @@ def read_notes(
     batch = ImportBatch(config=config, pseudonyms=pseudonyms, as_of=seen)
     if form and form.scale and form.scale.provisional:
         form = form.model_copy(update={"scale": None})  # A guess must not turn a rating away.
-    for index, item in enumerate(notes, start=1):
-        for raw in flatten(item):
-            add_note(batch, raw, _LIVE, f"note {index}")
+    for index, raw in enumerate(notes, start=1):
+        add_note(batch, raw, _LIVE, f"note {index}")
     join_recommendations(batch)
     for raw_review in batch.raw_reviews:
         try:
@@ -250,24 +252,26 @@ def read_notes(
         batch.records += states
         if fault and not raw_review.review.deleted:
             batch.problems.append(Problem(_LIVE, raw_review.place, fault))
-    return Export(facts=(form or Form()).facts(), records=batch.records, problems=batch.problems)
+    return Export(records=batch.records, problems=batch.problems)
 
 
-def read_invitation(invitation: Json, config: VenueConfig) -> Form | None:
-    """The form that a review invitation defines, or None if it defines none.
+def form_fields(invitation: Json) -> Json | None:
+    """Return the fields of the form that a review invitation defines, if it defines one."""
+    paths = (("edit", "invitation", "edit", "note"), ("edit", "note"))
+    return next(filter(None, (dig(invitation, *path, "content") for path in paths)), None)
+
+
+def read_form(fields: Json, config: FormConfig, source: str) -> Form:
+    """Work out a form from its invitation's fields.
 
     Raises InputError where the chair has to say which field is the rating.
     """
-    paths = (("edit", "invitation", "edit", "note"), ("edit", "note"), ("reply",))
-    fields = next(filter(None, (dig(invitation, *path, "content") for path in paths)), None)
-    if not isinstance(fields, dict):
-        return None
     questions = [_question(key, spec) for key, spec in fields.items() if isinstance(spec, dict)]
-    return FormDetector(questions, config.form, str(invitation.get("id", _LIVE))).form()
+    return FormDetector(questions, config, source).form()
 
 
 def is_confidential(name: str, field: object, config: FormConfig) -> bool:
-    """Whether a review's field is for chairs alone, so that it need not even be stored.
+    """Tell whether a review's field is for chairs alone, so that it need not even be stored.
 
     A rating or a confidence is always needed, whoever else may see it.
     """
@@ -287,6 +291,7 @@ def is_confidential(name: str, field: object, config: FormConfig) -> bool:
 
 
 def _form_for(raw_review: RawReview, known: Form | None, config: FormConfig) -> Form:
+    """Return the form with which to read a review: the known one, extended if need be."""
     if known is None:
         return _detect(raw_review, config)
     if raw_review.answers.keys() <= known.titles.keys():
@@ -303,10 +308,10 @@ def _detect(raw_review: RawReview, config: FormConfig) -> Form:
 
 
 def _question(key: str, spec: Json) -> Question:
+    """Turn one field of an invitation into a question, with its options as the answers."""
     param = dig(spec, "value", "param")
     param = param if isinstance(param, dict) else spec
-    lists = ("enum", "items", "value-dropdown", "value-radio", "values-checkbox", "values-dropdown")
-    offered = (param.get(name) for name in lists)
+    offered = (param.get("enum"), param.get("items"))
     options: list[object] = next((each for each in offered if isinstance(each, list)), [])
     ends = param.get("range") or [param.get("minimum"), param.get("maximum")]
     if not options and isinstance(ends, list) and [type(end) for end in ends] == [int, int]:
@@ -316,7 +321,7 @@ def _question(key: str, spec: Json) -> Question:
         key,
         key,
         Counter(map(_option_text, options)),
-        is_choice=not is_text or "value-checkbox" in param,
+        is_choice=not is_text,
         is_restricted=hides_from_authors(spec.get("readers")),
         lists_all_options=bool(options),
     )

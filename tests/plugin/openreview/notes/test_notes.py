@@ -25,8 +25,8 @@ from chairside.core.errors import InputError
 from chairside.core.records import Complaint, Review, Status
 from chairside.core.report import Report
 from chairside.plugin.importers.forms.form import Form
+from chairside.plugin.openreview.notes.readers import form_fields, read_form, read_notes
 from chairside.plugin.openreview.notes.readers import is_confidential as is_secret
-from chairside.plugin.openreview.notes.readers import read_invitation, read_notes
 
 CHAIRS = [f"{VENUE}/Program_Chairs", f"{VENUE}/Submission1/Area_Chairs"]
 AUTHORS = f"{VENUE}/Submission1/Authors"
@@ -272,7 +272,7 @@ def test_the_form_of_an_invitation_outlives_storage_and_a_revision_stage():
         "aside": {"value": {"param": {"type": "string"}}, "readers": CHAIRS},
     }
     invitation = {"edit": {"invitation": {"edit": {"note": {"content": content}}}}}
-    form = read_invitation(invitation, VenueConfig())
+    form = read_form(form_fields(invitation), VenueConfig().form, "the invitation")
     form = Form.model_validate_json(form.model_dump_json())
     assert (form.scale.values, form.scale.higher_is_better) == ((1, 4), False)
     answers = {"assessment": 4, "avis": "Bien.", "aside": "Hm.", "final_rating": 1}
