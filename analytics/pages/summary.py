@@ -121,7 +121,7 @@ def _texts(report: Report) -> str:
 
 
 def _distance_from_text(reviewer: str, rating: float, implied: TextRating) -> str:
-    text = f"{reviewer} gave {number(rating)}, but the review's wording suggests about "
+    text = f"{reviewer} gave {number(rating)}, but their text suggests about "
     text += number(implied.expected, 1)
     if implied.written_for is None:
         return f"{text}."

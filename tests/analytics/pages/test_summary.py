@@ -14,12 +14,12 @@ PREDICTION = TextPrediction(score=0, vector=(), **dict.fromkeys(SPANS, ()))
     [
         (5.5, None, ["No rating stands out against its text."]),
         (4.5, None, []),
-        (1.9, None, ["Reviewer 1 gave 6, but the review's wording suggests about 1.9."]),
+        (1.9, None, ["Reviewer 1 gave 6, but their text suggests about 1.9."]),
         (
             1.9,
             3,
             [
-                "Reviewer 1 gave 6, but the review's wording suggests about 1.9. "
+                "Reviewer 1 gave 6, but their text suggests about 1.9. "
                 "It was written when their rating was 3."
             ],
         ),
