@@ -163,7 +163,7 @@ FLAGGED = replacing("contents", '"ethics_flag":false', '"ethics_flag":true')
 @pytest.mark.parametrize(
     ("change", "sees_decision", "sees_flag"),
     [
-        ("SELECT 'as imported'", True, True),
+        ("SELECT 'as imported'", False, True),
         (replacing("contents", '"audience":"area_chairs",', ""), False, True),
         (replacing("contents", '"Reviewer r', '"Program Committee r'), False, False),
     ],

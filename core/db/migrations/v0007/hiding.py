@@ -89,7 +89,13 @@ def _hide_notes_of_unknown_readers(connection: Connection, venue: str) -> bool:
     for digest in reports:
         for rows in (_versions, _contents):
             connection.execute(delete(rows).filter_by(venue=venue, digest=digest))
-    unknown = {digest: one for digest, one in stored("decision").items() if "audience" not in one}
+    # Release 0.2 took a decision note that reviewers could read as released to area chairs too.
+    # A decision that another note only implies has that note's readers, which were read rightly.
+    unknown = {
+        digest: one
+        for digest, one in stored("decision").items()
+        if "audience" not in one or not one["id"].endswith("-decision")
+    }
     # Later releases misread the readers of a venue that has its own names for the roles.
     signers = [reviews[digest] for digest in reviews.keys() - reports]
     signatures = {note.get("signature") for note in (*signers, *stored("meta_review").values())}
