@@ -171,6 +171,11 @@ def import_inputs(
     )
 
 
+def describe_unfinished_import(connection: Connection, venue: str) -> str | None:
+    """Warn the chair if a large import is under way or was interrupted."""
+    return None if UNFINISHED_IMPORT.get(connection, venue) is None else UNFINISHED_IMPORT_NOTICE
+
+
 def merge_facts(old: VenueFacts, new: VenueFacts, name: str) -> VenueFacts:
     """Combine what is known of a venue with what an export tells, which may be only a part."""
     return VenueFacts(

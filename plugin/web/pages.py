@@ -18,6 +18,7 @@ from ...analytics.progress.overview import Overview
 from ...core.db.venues import load_setup
 from ...core.permissions import ChairRole
 from ...core.report import QueueEntry, Report
+from ..ingest.importing import describe_unfinished_import
 from ..openreview.names import CONNECTED
 from ..service.chair_view import ChairView, Outstanding, outstanding_for, venue_title
 from ..service.decisions import DraftDecisions
@@ -93,10 +94,13 @@ class ServiceVisit(Visit):
         return map(extract, self.chair_view.reports(self.connection))
 
     def render(self, template: str, context: Context) -> str:
-        return render_page(template, self, url, session_context() | context)
+        warning = {"venue_warning": describe_unfinished_import(self.connection, self.venue)}
+        return render_page(template, self, url, session_context() | warning | context)
 
     def refuse_incomplete_download(self) -> None:
         """Refuse while reports are missing or preliminary, which a file could not show."""
+        if unfinished := describe_unfinished_import(self.connection, self.venue):
+            abort(503, unfinished)
         queue, awaited = self._queue_and_awaited
         awaited = awaited | {entry.submission_id for entry in queue if entry.is_preliminary}
         if missing := outstanding_for(self.connection, self.chair_view, (), awaited).missing:

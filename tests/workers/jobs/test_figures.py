@@ -181,3 +181,27 @@ def test_an_import_lets_chairs_save_and_is_completed_by_running_it_again(
     cli("import", tmp_path / "export.jsonl", "--venue", "Other", AS_OF)
     assert service.venue().papers == service.read(load_stored_venue, "Other").papers
     assert len(service.venue().papers) == SIZE
+
+
+def test_an_interrupted_import_does_not_look_complete(service, load, notes, monkeypatch):
+    service.configure("[form]\nhigher_is_better = false")
+    service.load_roster(CHAIRS)
+    with monkeypatch.context() as patch:
+        patch.setattr(importing, "sleep", lambda seconds: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            load(notes, AS_OF)
+    assert len(service.venue().papers) == 5
+    assert not service.venue().scale.higher_is_better
+    browser = service.browser("pat@example.org")
+
+    def looks_complete():
+        service.settle()
+        has_warning = "An import is not finished" in browser.get(f"{PAGES}/chase").text
+        assert browser.get(f"{PAGES}/submissions.csv").status_code == (503 if has_warning else 200)
+        return not has_warning
+
+    assert not looks_complete()
+    load([note for note in notes if note["forum"] == notes[0]["forum"]], "--part")
+    assert not looks_complete()
+    load(notes, AS_OF)
+    assert looks_complete()
